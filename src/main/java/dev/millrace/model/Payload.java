@@ -1,0 +1,17 @@
+package dev.millrace.model;
+
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+
+/**
+ * Whole record batches on their way to a reader, in memory or still in their file. The holder may
+ * be on any thread, and must release them exactly once.
+ */
+public interface Payload {
+  int size();
+
+  /** Appends the bytes to {@code target}. A file's bytes are in the page cache by now. */
+  void copyTo(ByteBuf target) throws IOException;
+
+  void release();
+}

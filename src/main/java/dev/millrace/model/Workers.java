@@ -1,0 +1,10 @@
+package dev.millrace.model;
+
+import io.vertx.core.Future;
+import java.util.concurrent.Callable;
+
+/** Runs blocking work off the event loop. */
+public interface Workers {
+  /** Jobs may run side by side. The future completes on the loop that asked. */
+  <T> Future<T> run(Callable<T> job);
+}

@@ -1,0 +1,169 @@
+package dev.millrace.record;
+
+import io.netty.buffer.ByteBuf;
+import java.util.zip.CRC32C;
+
+/**
+ * A view of the record batch that starts at index {@code at} of {@code buffer}. It owns nothing.
+ * Only the header has to be there, except for the checksum.
+ *
+ * <pre>
+ *  0 base offset   8 length   12 leader epoch   16 magic (2)   17 CRC-32C of all that follows
+ * 21 attributes   23 last offset delta   27 base timestamp   35 max timestamp
+ * 43 producer id  51 producer epoch      53 base sequence    57 record count   61 records
+ * </pre>
+ */
+public record Batch(ByteBuf buffer, int at) {
+  public static final int HEADER_BYTES = 61;
+
+  /** The offset and length fields, which the length does not count. */
+  public static final int PREFIX_BYTES = 12;
+
+  /** Where the checksummed bytes begin. */
+  public static final int CHECKED_FROM = 21;
+
+  public static final byte MAGIC = 2;
+  public static final long NO_PRODUCER = -1;
+  public static final long NO_TIMESTAMP = -1;
+
+  static final int LENGTH_AT = 8;
+  static final int LEADER_EPOCH_AT = 12;
+  static final int MAGIC_AT = 16;
+  static final int CHECKSUM_AT = 17;
+  static final int ATTRIBUTES_AT = 21;
+  static final int LAST_OFFSET_DELTA_AT = 23;
+  static final int BASE_TIMESTAMP_AT = 27;
+  static final int MAX_TIMESTAMP_AT = 35;
+  static final int PRODUCER_ID_AT = 43;
+  static final int PRODUCER_EPOCH_AT = 51;
+  static final int BASE_SEQUENCE_AT = 53;
+  static final int COUNT_AT = 57;
+
+  static final int CODEC_MASK = 0x07;
+  static final int LOG_APPEND_TIME_FLAG = 0x08;
+  static final int TRANSACTIONAL_FLAG = 0x10;
+  static final int CONTROL_FLAG = 0x20;
+  static final int DELETE_HORIZON_FLAG = 0x40;
+
+  /** The batch at the buffer's reader index. */
+  public static Batch of(ByteBuf buffer) {
+    return new Batch(buffer, buffer.readerIndex());
+  }
+
+  public long baseOffset() {
+    return buffer.getLong(at);
+  }
+
+  /** The offset that follows this batch's last. */
+  public long nextOffset() {
+    return baseOffset() + lastOffsetDelta() + 1;
+  }
+
+  public int lastOffsetDelta() {
+    return buffer.getInt(at + LAST_OFFSET_DELTA_AT);
+  }
+
+  /** Bytes in all, as the header claims. Below {@link #HEADER_BYTES} if the length is nonsense. */
+  public int size() {
+    return PREFIX_BYTES + buffer.getInt(at + LENGTH_AT);
+  }
+
+  public int leaderEpoch() {
+    return buffer.getInt(at + LEADER_EPOCH_AT);
+  }
+
+  public byte magic() {
+    return buffer.getByte(at + MAGIC_AT);
+  }
+
+  public int storedChecksum() {
+    return buffer.getInt(at + CHECKSUM_AT);
+  }
+
+  public long baseTimestamp() {
+    return buffer.getLong(at + BASE_TIMESTAMP_AT);
+  }
+
+  public long maxTimestamp() {
+    return buffer.getLong(at + MAX_TIMESTAMP_AT);
+  }
+
+  public long producerId() {
+    return buffer.getLong(at + PRODUCER_ID_AT);
+  }
+
+  public boolean hasProducer() {
+    return producerId() >= 0;
+  }
+
+  public short producerEpoch() {
+    return buffer.getShort(at + PRODUCER_EPOCH_AT);
+  }
+
+  public int baseSequence() {
+    return buffer.getInt(at + BASE_SEQUENCE_AT);
+  }
+
+  public int count() {
+    return buffer.getInt(at + COUNT_AT);
+  }
+
+  public Codec codec() {
+    return Codec.withId(attributes() & CODEC_MASK);
+  }
+
+  public boolean isCompressed() {
+    return (attributes() & CODEC_MASK) != 0;
+  }
+
+  /** Whether the max timestamp is the broker's, and stands for every record's. */
+  public boolean hasLogAppendTime() {
+    return (attributes() & LOG_APPEND_TIME_FLAG) != 0;
+  }
+
+  public boolean isTransactional() {
+    return (attributes() & TRANSACTIONAL_FLAG) != 0;
+  }
+
+  public boolean isControl() {
+    return (attributes() & CONTROL_FLAG) != 0;
+  }
+
+  public boolean checksumMatches() {
+    return computeChecksum() == storedChecksum();
+  }
+
+  /** Gives the batch its place in a log. Neither field is under the checksum. */
+  public void place(long baseOffset, int leaderEpoch) {
+    buffer.setLong(at, baseOffset).setInt(at + LEADER_EPOCH_AT, leaderEpoch);
+  }
+
+  /** Makes the broker's clock the time of every record. */
+  public void stampLogAppendTime(long nowMs) {
+    rewriteTime(attributes() | LOG_APPEND_TIME_FLAG, nowMs);
+  }
+
+  void rewriteTime(int attributes, long maxTimestamp) {
+    buffer.setShort(at + ATTRIBUTES_AT, attributes).setLong(at + MAX_TIMESTAMP_AT, maxTimestamp);
+    seal();
+  }
+
+  void seal() {
+    buffer.setInt(at + CHECKSUM_AT, computeChecksum());
+  }
+
+  int attributes() {
+    return buffer.getShort(at + ATTRIBUTES_AT);
+  }
+
+  /** The records, still compressed if they are. */
+  ByteBuf body() {
+    return buffer.slice(at + HEADER_BYTES, size() - HEADER_BYTES);
+  }
+
+  private int computeChecksum() {
+    CRC32C checksum = new CRC32C();
+    checksum.update(buffer.nioBuffer(at + CHECKED_FROM, size() - CHECKED_FROM));
+    return (int) checksum.getValue();
+  }
+}

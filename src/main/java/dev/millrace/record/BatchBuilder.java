@@ -1,0 +1,106 @@
+package dev.millrace.record;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import java.io.ByteArrayOutputStream;
+import org.jspecify.annotations.Nullable;
+
+/** Builds one batch, at offset 0. */
+public final class BatchBuilder {
+  private final ByteArrayOutputStream records = new ByteArrayOutputStream();
+  private final ByteArrayOutputStream record = new ByteArrayOutputStream();
+  private int count;
+  private long baseTimestamp;
+  private long maxTimestamp = Batch.NO_TIMESTAMP;
+  private long producerId = Batch.NO_PRODUCER;
+  private short producerEpoch = -1;
+  private int baseSequence = -1;
+
+  public BatchBuilder producer(long id, short epoch, int sequence) {
+    producerId = id;
+    producerEpoch = epoch;
+    baseSequence = sequence;
+    return this;
+  }
+
+  public BatchBuilder add(Message message) {
+    if (count == 0) {
+      baseTimestamp = message.timestamp();
+    }
+    maxTimestamp = Math.max(maxTimestamp, message.timestamp());
+    record.reset();
+    record.write(0);
+    writeNumber(record, message.timestamp() - baseTimestamp);
+    writeNumber(record, count++);
+    writeField(message.key());
+    writeField(message.value());
+    writeNumber(record, message.headers().size());
+    for (Header header : message.headers()) {
+      writeField(header.name().getBytes(UTF_8));
+      writeField(header.value());
+    }
+    writeNumber(records, record.size());
+    records.writeBytes(record.toByteArray());
+    return this;
+  }
+
+  public int count() {
+    return count;
+  }
+
+  /** The size that the batch would have now, uncompressed. */
+  public int size() {
+    return Batch.HEADER_BYTES + records.size();
+  }
+
+  /** The batch, uncompressed, in heap bytes that need no release. */
+  public ByteBuf build() {
+    return build(Codec.NONE);
+  }
+
+  public ByteBuf build(Codec codec) {
+    ByteBuf header = Unpooled.wrappedBuffer(new byte[Batch.HEADER_BYTES]);
+    header
+        .setInt(Batch.LEADER_EPOCH_AT, -1)
+        .setByte(Batch.MAGIC_AT, Batch.MAGIC)
+        .setInt(Batch.LAST_OFFSET_DELTA_AT, count - 1)
+        .setLong(Batch.BASE_TIMESTAMP_AT, baseTimestamp)
+        .setLong(Batch.MAX_TIMESTAMP_AT, maxTimestamp)
+        .setLong(Batch.PRODUCER_ID_AT, producerId)
+        .setShort(Batch.PRODUCER_EPOCH_AT, producerEpoch)
+        .setInt(Batch.BASE_SEQUENCE_AT, baseSequence)
+        .setInt(Batch.COUNT_AT, count);
+    return assemble(Batch.of(header), Unpooled.wrappedBuffer(records.toByteArray()), codec);
+  }
+
+  /** A new batch with the header of {@code model} and these records, compressed by the codec. */
+  static ByteBuf assemble(Batch model, ByteBuf plainRecords, Codec codec) {
+    ByteBuf body = codec.compress(plainRecords, Batch.MAGIC);
+    ByteBuf batch = Unpooled.wrappedBuffer(new byte[Batch.HEADER_BYTES + body.readableBytes()]);
+    batch
+        .setBytes(0, ByteBufUtil.getBytes(model.buffer(), model.at(), Batch.HEADER_BYTES))
+        .setBytes(Batch.HEADER_BYTES, body, body.readerIndex(), body.readableBytes())
+        .setInt(Batch.LENGTH_AT, batch.readableBytes() - Batch.PREFIX_BYTES)
+        .setShort(Batch.ATTRIBUTES_AT, (model.attributes() & ~Batch.CODEC_MASK) | codec.id());
+    Batch.of(batch).seal();
+    return batch;
+  }
+
+  private void writeField(byte @Nullable [] field) {
+    writeNumber(record, field == null ? -1 : field.length);
+    if (field != null) {
+      record.writeBytes(field);
+    }
+  }
+
+  private static void writeNumber(ByteArrayOutputStream out, long value) {
+    long rest = (value << 1) ^ (value >> 63);
+    for (; rest >>> 7 != 0; rest >>>= 7) {
+      out.write((int) (rest | 0x80));
+    }
+    out.write((int) rest);
+  }
+}

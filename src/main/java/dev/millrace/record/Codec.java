@@ -1,0 +1,116 @@
+package dev.millrace.record;
+
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Refusal;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.Locale;
+import org.apache.kafka.common.compress.Compression;
+import org.apache.kafka.common.utils.internals.BufferSupplier;
+import org.apache.kafka.common.utils.internals.ByteBufferOutputStream;
+
+/** How a batch's records are compressed. */
+public enum Codec {
+  NONE(0),
+  GZIP(1),
+  SNAPPY(2),
+  LZ4(3),
+  ZSTD(4);
+
+  /** The most that one batch may hold once decompressed. */
+  public static final int MAX_DECOMPRESSED_BYTES = 64 << 20;
+
+  private static final int CHUNK_BYTES = 16 << 10;
+
+  private final int id;
+
+  Codec(int id) {
+    this.id = id;
+  }
+
+  int id() {
+    return id;
+  }
+
+  static Codec withId(int id) {
+    return switch (id) {
+      case 0 -> NONE;
+      case 1 -> GZIP;
+      case 2 -> SNAPPY;
+      case 3 -> LZ4;
+      case 4 -> ZSTD;
+      default -> throw new Refusal(ErrorCode.CORRUPT_MESSAGE, "Unknown compression codec " + id);
+    };
+  }
+
+  /** Returns heap bytes that need no release, or {@code packed} itself for {@link #NONE}. */
+  ByteBuf decompress(ByteBuf packed, byte magic, int maxBytes) {
+    if (this == NONE) {
+      return packed;
+    }
+    if (this == SNAPPY) {
+      SnappyBlocks.requireAtMost(packed, maxBytes);
+    }
+    int guess = (int) Math.min(maxBytes, Math.max(4L * packed.readableBytes(), CHUNK_BYTES));
+    ByteBuf plain = Unpooled.wrappedBuffer(new byte[guess]).clear();
+    ByteBuffer input = ByteBuffer.wrap(ByteBufUtil.getBytes(packed));
+    try (InputStream in = compression().wrapForInput(input, magic, BufferSupplier.NO_CACHING)) {
+      while (true) {
+        if (!plain.isWritable()) {
+          int next = in.read();
+          if (next < 0) {
+            return plain;
+          }
+          plain = grown(plain, maxBytes).writeByte(next);
+        } else if (plain.writeBytes(in, plain.writableBytes()) < 0) {
+          return plain;
+        }
+      }
+    } catch (Refusal refusal) {
+      throw refusal;
+    } catch (IOException | RuntimeException e) {
+      throw new Refusal(
+          ErrorCode.CORRUPT_MESSAGE, "The records are not valid " + label() + " data");
+    }
+  }
+
+  ByteBuf compress(ByteBuf plain, byte magic) {
+    if (this == NONE) {
+      return plain;
+    }
+    var packed = new ByteBufferOutputStream(plain.readableBytes() / 2 + 64);
+    try (OutputStream out = compression().wrapForOutput(packed, magic)) {
+      plain.getBytes(plain.readerIndex(), out, plain.readableBytes());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return Unpooled.wrappedBuffer(packed.buffer().flip());
+  }
+
+  static Refusal tooLarge(int maxBytes) {
+    return new Refusal(
+        ErrorCode.MESSAGE_TOO_LARGE, "The batch decompresses to more than " + maxBytes + " bytes");
+  }
+
+  private static ByteBuf grown(ByteBuf full, int maxBytes) {
+    if (full.capacity() >= maxBytes) {
+      throw tooLarge(maxBytes);
+    }
+    int capacity = (int) Math.min(maxBytes, 2L * full.capacity());
+    return Unpooled.wrappedBuffer(new byte[capacity]).clear().writeBytes(full);
+  }
+
+  private Compression compression() {
+    return Compression.of(label()).build();
+  }
+
+  private String label() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,184 @@
+package dev.millrace.record;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Refusal;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Steps through a batch's records, checking each one's framing and copying only what is asked for.
+ *
+ * <pre>
+ * record: length, attributes (one byte), timestamp delta, offset delta, key, value, header count, headers
+ * header: name, value
+ * </pre>
+ *
+ * Numbers are zigzag varints. Keys, values and names are a length, -1 for null, and the bytes.
+ */
+public final class RecordCursor {
+  private final Batch batch;
+  private final ByteBuf bytes;
+  private final long baseTimestamp;
+  private final int end;
+  private int position;
+  private int recordEnd;
+
+  private long timestampDelta;
+  private int offsetDelta;
+  private int keyAt;
+  private int keyLength;
+  private int valueAt;
+  private int valueLength;
+  private int headersAt;
+
+  /** Decompresses the batch if need be, which is work for a worker when it is large. */
+  public RecordCursor(Batch batch) {
+    this(batch, Codec.MAX_DECOMPRESSED_BYTES);
+  }
+
+  /** Refuses with {@code MESSAGE_TOO_LARGE} rather than decompress more than {@code maxBytes}. */
+  public RecordCursor(Batch batch, int maxBytes) {
+    this.batch = batch;
+    baseTimestamp = batch.baseTimestamp();
+    if (batch.isCompressed()) {
+      bytes = batch.codec().decompress(batch.body(), Batch.MAGIC, maxBytes);
+      position = bytes.readerIndex();
+      end = bytes.writerIndex();
+    } else {
+      bytes = batch.buffer();
+      position = batch.at() + Batch.HEADER_BYTES;
+      end = batch.at() + batch.size();
+    }
+    recordEnd = position;
+  }
+
+  /** Moves to the next record, if there is one. */
+  public boolean next() {
+    position = recordEnd;
+    if (position == end) {
+      return false;
+    }
+    recordEnd = end;
+    int length = readInt();
+    if (length < 1 || length > end - position) {
+      throw malformed();
+    }
+    recordEnd = position + length;
+    position++;
+    timestampDelta = readLong();
+    offsetDelta = readInt();
+    keyLength = skipField();
+    keyAt = position - keyLength;
+    valueLength = skipField();
+    valueAt = position - valueLength;
+    headersAt = position;
+    int headers = readInt();
+    for (int i = 0; i < headers; i++) {
+      if (skipField() < 0) {
+        throw malformed();
+      }
+      skipField();
+    }
+    if (headers < 0 || position != recordEnd) {
+      throw malformed();
+    }
+    return true;
+  }
+
+  public long offset() {
+    return batch.baseOffset() + offsetDelta;
+  }
+
+  public long timestamp() {
+    return batch.hasLogAppendTime() ? batch.maxTimestamp() : createTime();
+  }
+
+  public byte @Nullable [] key() {
+    return copy(keyAt, keyLength);
+  }
+
+  public byte @Nullable [] value() {
+    return copy(valueAt, valueLength);
+  }
+
+  public boolean isTombstone() {
+    return valueLength < 0;
+  }
+
+  public List<Header> headers() {
+    position = headersAt;
+    int count = readInt();
+    if (count == 0) {
+      return List.of();
+    }
+    List<Header> headers = new ArrayList<>(count);
+    for (int i = 0; i < count; i++) {
+      int nameLength = skipField();
+      String name = bytes.toString(position - nameLength, nameLength, UTF_8);
+      int length = skipField();
+      headers.add(new Header(name, copy(position - length, length)));
+    }
+    return headers;
+  }
+
+  public Message message() {
+    return new Message(timestamp(), key(), value(), headers());
+  }
+
+  int offsetDelta() {
+    return offsetDelta;
+  }
+
+  long createTime() {
+    return baseTimestamp + timestampDelta;
+  }
+
+  /** All the records, uncompressed. */
+  ByteBuf plainBody() {
+    return batch.isCompressed() ? bytes : batch.body();
+  }
+
+  private byte @Nullable [] copy(int at, int length) {
+    return length < 0 ? null : ByteBufUtil.getBytes(bytes, at, length);
+  }
+
+  private int skipField() {
+    int length = readInt();
+    if (length > recordEnd - position) {
+      throw malformed();
+    }
+    position += Math.max(length, 0);
+    return length;
+  }
+
+  private int readInt() {
+    int from = position;
+    long value = readLong();
+    // Clients stop reading an int at its fifth byte, so a longer one would stall them for good.
+    if (value != (int) value || position - from > 5) {
+      throw malformed();
+    }
+    return (int) value;
+  }
+
+  private long readLong() {
+    long zigzag = 0;
+    for (int shift = 0; shift < Long.SIZE && position < recordEnd; shift += 7) {
+      byte next = bytes.getByte(position++);
+      zigzag |= (long) (next & 0x7f) << shift;
+      if (next >= 0) {
+        return (zigzag >>> 1) ^ -(zigzag & 1);
+      }
+    }
+    throw malformed();
+  }
+
+  private static Refusal malformed() {
+    return new Refusal(ErrorCode.INVALID_RECORD, "A record's fields do not add up to its length");
+  }
+}

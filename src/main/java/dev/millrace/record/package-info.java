@@ -1,0 +1,8 @@
+/**
+ * Kafka's record batch, the one form in which records are stored: its layout, checks, reader and
+ * builder, and conversion to and from the classic message layout.
+ */
+@NullMarked
+package dev.millrace.record;
+
+import org.jspecify.annotations.NullMarked;
