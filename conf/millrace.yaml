@@ -1,0 +1,79 @@
+# Millrace's settings, at their defaults. Use with:  ./millrace serve --config conf/millrace.yaml
+#
+# Every setting is optional. MILLRACE_DATA_DIR and the like beat this file, and --set KEY=VALUE beats both.
+# ${VAR} and ${VAR:-fallback} in a value are read from the environment. See docs/configuration.md.
+
+# This node's number. It is kept in the data folder, and checked at each start.
+node: 1
+
+# Where the logs are kept. Made if missing, and locked while in use.
+data-dir: data
+
+# The address that listeners bind. 0.0.0.0 opens them to other machines, and nobody is asked for a password.
+host: 127.0.0.1
+
+# Threads that serve connections and own partitions. The default is one a processor, and at most 8.
+#event-loops: 4
+
+log:
+  # error, warn, info, debug or trace. The log goes to standard error.
+  level: info
+
+# Kafka's protocol.
+tcp:
+  # Overrides `host` for this listener.
+  #host: 127.0.0.1
+  # 0 takes any free port.
+  port: 9092
+  # What clients are told to connect to. Set it in a container or behind NAT.
+  #advertised: broker.example.com:9092
+  # More listeners, for clients that reach this node by another address.
+  #listeners:
+  #  internal:
+  #    host: 0.0.0.0
+  #    port: 19092
+  #    advertised: millrace:19092
+  # A larger request closes its connection.
+  max-request-bytes: 104857600
+  # A connection that is silent for this long is closed.
+  idle-timeout-ms: 600000
+
+# WebSocket, server-sent events, REST, health and metrics.
+http:
+  # Overrides `host` for this listener.
+  #host: 127.0.0.1
+  port: 8080
+  # Other sites whose pages may connect, such as https://app.example.com.
+  allowed-origins: []
+  # Further names that a loopback listener accepts in the Host header, for a reverse proxy.
+  allowed-hosts: []
+
+topics:
+  # Create a topic when a producer first writes to it, or a Kafka client asks for it.
+  auto-create: true
+  # For a topic created without a number.
+  partitions: 1
+  # Across all topics.
+  max-partitions: 100000
+
+producers:
+  # How long a partition remembers an idempotent producer that has stopped writing.
+  expiry-ms: 86400000
+
+storage:
+  # Log files held open at once. Keep it well below `ulimit -n`, which counts connections too.
+  max-open-files: 2048
+
+groups:
+  # Hand a Kafka consumer's partitions on soon after its connections close, instead of waiting out its session.
+  fast-takeover: true
+
+auth:
+  # This release has no authentication, and refuses to start if this is true.
+  required: false
+
+# This release runs one node, and refuses to start if members are listed.
+cluster:
+  members: []
+  #host: 127.0.0.1
+  port: 9700

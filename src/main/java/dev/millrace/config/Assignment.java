@@ -1,0 +1,44 @@
+package dev.millrace.config;
+
+import dev.millrace.model.StartupException;
+
+/**
+ * A value as it was given, before it is understood.
+ *
+ * @param isList the text is a YAML list's items, joined with commas
+ * @param source where to go to change it: a file and line, a variable, or {@code --set}
+ */
+record Assignment(String key, String text, boolean isList, String source) {
+  private static final int MAX_QUOTED_CHARS = 200;
+
+  Assignment(String key, String text, String source) {
+    this(key, text, false, source);
+  }
+
+  <T> T parse(ValueType<T> type) {
+    if (isList && !type.isList()) {
+      throw refuse("expected " + type.expected() + ", not a list");
+    }
+    return type.parser()
+        .apply(text.strip())
+        .orElseThrow(() -> refuse("expected " + type.expected()));
+  }
+
+  StartupException refuse(String reason) {
+    return new StartupException(source + ": " + key + " is " + quote(text) + "; " + reason);
+  }
+
+  /** Quotes a user's text so that it stays on one short line, and nothing in it is invisible. */
+  static String quote(String text) {
+    StringBuilder quoted = new StringBuilder("\"");
+    for (int i = 0; i < Math.min(text.length(), MAX_QUOTED_CHARS); i++) {
+      char c = text.charAt(i);
+      boolean invisible =
+          Character.isISOControl(c)
+              || Character.getType(c) == Character.FORMAT
+              || (c != ' ' && Character.isSpaceChar(c));
+      quoted.append(invisible ? String.format("\\u%04x", (int) c) : c);
+    }
+    return quoted.append(text.length() > MAX_QUOTED_CHARS ? "...\"" : "\"").toString();
+  }
+}

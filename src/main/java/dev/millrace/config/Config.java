@@ -1,0 +1,142 @@
+package dev.millrace.config;
+
+import dev.millrace.model.StartupException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+/** A node's settings, all checked and never changed. {@link ConfigLoader} gathers them. */
+public final class Config {
+  private final Map<String, Assignment> given = new LinkedHashMap<>();
+  private final Map<Setting<?>, Object> values = new HashMap<>();
+  private final List<ListenerConfig> tcpListeners;
+
+  /** A later assignment to a key beats an earlier one. */
+  Config(List<Assignment> assignments) {
+    for (Assignment assignment : assignments) {
+      if (!Keys.isKnown(assignment.key())) {
+        throw Keys.unknown(assignment.key(), assignment.source());
+      }
+      given.put(assignment.key(), assignment);
+    }
+    for (Setting<?> setting : Settings.all()) {
+      parse(setting.key(), setting.type()).ifPresent(value -> values.put(setting, value));
+    }
+    tcpListeners = readListeners();
+    refuseWhatThisReleaseLacks();
+    refuseSharedPorts();
+    refuseImpossiblePartitionDefault();
+  }
+
+  /**
+   * The defaults, overridden by these dotted keys. The environment plays no part.
+   *
+   * @throws StartupException if a key is unknown or a value is wrong
+   */
+  public static Config of(Map<String, String> settings) {
+    return new Config(
+        settings.entrySet().stream()
+            .map(entry -> new Assignment(entry.getKey(), entry.getValue(), "settings"))
+            .toList());
+  }
+
+  @SuppressWarnings("unchecked") // Each value came from its own setting's parser.
+  public <T> T get(Setting<T> setting) {
+    return (T) values.getOrDefault(setting, setting.defaultValue());
+  }
+
+  /** The listeners for Kafka's protocol. The first is {@link ListenerConfig#DEFAULT_NAME}. */
+  public List<ListenerConfig> tcpListeners() {
+    return tcpListeners;
+  }
+
+  public String httpHost() {
+    return get(Settings.HTTP_HOST).orElse(get(Settings.HOST));
+  }
+
+  private <T> Optional<T> parse(String key, ValueType<T> type) {
+    return Optional.ofNullable(given.get(key)).map(assignment -> assignment.parse(type));
+  }
+
+  private List<ListenerConfig> readListeners() {
+    Map<String, ListenerConfig> named = new LinkedHashMap<>();
+    for (Assignment assignment : given.values()) {
+      Keys.listenerName(assignment.key())
+          .ifPresent(name -> named.computeIfAbsent(name, unused -> readListener(name, assignment)));
+    }
+    List<ListenerConfig> listeners = new ArrayList<>();
+    listeners.add(
+        new ListenerConfig(
+            ListenerConfig.DEFAULT_NAME,
+            get(Settings.TCP_HOST).orElse(get(Settings.HOST)),
+            get(Settings.TCP_PORT),
+            get(Settings.TCP_ADVERTISED).orElse(null)));
+    listeners.addAll(named.values());
+    return List.copyOf(listeners);
+  }
+
+  private ListenerConfig readListener(String name, Assignment firstMention) {
+    if (name.equalsIgnoreCase(ListenerConfig.DEFAULT_NAME)) {
+      throw firstMention.refuse("that listener is set by tcp.host, tcp.port and tcp.advertised");
+    }
+    String prefix = "tcp.listeners." + name + ".";
+    return new ListenerConfig(
+        name,
+        parse(prefix + "host", ValueType.HOST).orElse(get(Settings.HOST)),
+        parse(prefix + "port", ValueType.PORT)
+            .orElseThrow(() -> firstMention.refuse("this listener needs " + prefix + "port too")),
+        parse(prefix + "advertised", ValueType.ADVERTISED).orElse(null));
+  }
+
+  private void refuseWhatThisReleaseLacks() {
+    if (get(Settings.AUTH_REQUIRED)) {
+      throw refuse(Settings.AUTH_REQUIRED.key(), "this release has no authentication");
+    }
+    if (!get(Settings.CLUSTER_MEMBERS).isEmpty()) {
+      throw refuse(Settings.CLUSTER_MEMBERS.key(), "this release runs one node, so leave it empty");
+    }
+  }
+
+  /** Vert.x would let two servers share one port in silence, and deal connections out to both. */
+  private void refuseSharedPorts() {
+    Map<String, HostPort> taken = new LinkedHashMap<>();
+    taken.put(Settings.HTTP_PORT.key(), new HostPort(httpHost(), get(Settings.HTTP_PORT)));
+    for (ListenerConfig listener : tcpListeners) {
+      String key = listener.key("port");
+      HostPort address = new HostPort(listener.host(), listener.port());
+      taken.forEach(
+          (otherKey, other) -> {
+            if (collide(address, other)) {
+              throw given.containsKey(key)
+                  ? refuse(key, otherKey + " already uses that port")
+                  : refuse(otherKey, key + " already uses that port");
+            }
+          });
+      taken.put(key, address);
+    }
+  }
+
+  private static boolean collide(HostPort a, HostPort b) {
+    return a.port() != 0
+        && a.port() == b.port()
+        && (a.host().equalsIgnoreCase(b.host()) || a.isWildcard() || b.isWildcard());
+  }
+
+  private void refuseImpossiblePartitionDefault() {
+    int limit = get(Settings.TOPICS_MAX_PARTITIONS);
+    if (get(Settings.TOPICS_PARTITIONS) > limit) {
+      throw refuse(
+          Settings.TOPICS_PARTITIONS.key(),
+          "expected at most " + Settings.TOPICS_MAX_PARTITIONS + ", which is " + limit);
+    }
+  }
+
+  /** For a key that must have been given, since its default is never wrong. */
+  private StartupException refuse(String key, String reason) {
+    return Objects.requireNonNull(given.get(key)).refuse(reason);
+  }
+}

@@ -1,0 +1,104 @@
+package dev.millrace.config;
+
+import static dev.millrace.config.ValueType.BOOLEAN;
+import static dev.millrace.config.ValueType.integer;
+import static dev.millrace.config.ValueType.oneOf;
+import static dev.millrace.config.ValueType.wholeNumber;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Every setting of a node. To add one, declare it here and describe it in {@code
+ * conf/millrace.yaml} and {@code docs/configuration.md}.
+ */
+public final class Settings {
+  private static final List<Setting<?>> ALL = new ArrayList<>();
+
+  public static final Setting<Integer> NODE = declare("node", integer(0, Integer.MAX_VALUE), 1);
+
+  public static final Setting<Path> DATA_DIR = declare("data-dir", ValueType.PATH, Path.of("data"));
+
+  public static final Setting<String> HOST = declare("host", ValueType.HOST, "127.0.0.1");
+
+  public static final Setting<Integer> EVENT_LOOPS =
+      declare(
+          "event-loops", integer(1, 256), Math.min(8, Runtime.getRuntime().availableProcessors()));
+
+  public static final Setting<String> LOG_LEVEL =
+      declare("log.level", oneOf("error", "warn", "info", "debug", "trace"), "info");
+
+  public static final Setting<Optional<String>> TCP_HOST = declareUnset("tcp.host", ValueType.HOST);
+
+  public static final Setting<Integer> TCP_PORT = declare("tcp.port", ValueType.PORT, 9092);
+
+  public static final Setting<Optional<HostPort>> TCP_ADVERTISED =
+      declareUnset("tcp.advertised", ValueType.ADVERTISED);
+
+  public static final Setting<Integer> TCP_MAX_REQUEST_BYTES =
+      declare("tcp.max-request-bytes", integer(1024, 1 << 30), 104_857_600);
+
+  public static final Setting<Long> TCP_IDLE_TIMEOUT_MS =
+      declare("tcp.idle-timeout-ms", wholeNumber(1, Long.MAX_VALUE), 600_000L);
+
+  public static final Setting<Optional<String>> HTTP_HOST =
+      declareUnset("http.host", ValueType.HOST);
+
+  public static final Setting<Integer> HTTP_PORT = declare("http.port", ValueType.PORT, 8080);
+
+  /** As browsers send them: in lower case, with no default port and no final slash. */
+  public static final Setting<List<String>> HTTP_ALLOWED_ORIGINS =
+      declare("http.allowed-origins", ValueType.ORIGINS, List.of());
+
+  /** In lower case, with no port, and with no brackets around an IPv6 address. */
+  public static final Setting<List<String>> HTTP_ALLOWED_HOSTS =
+      declare("http.allowed-hosts", ValueType.HOST_NAMES, List.of());
+
+  public static final Setting<Boolean> TOPICS_AUTO_CREATE =
+      declare("topics.auto-create", BOOLEAN, true);
+
+  public static final Setting<Integer> TOPICS_PARTITIONS =
+      declare("topics.partitions", integer(1, Integer.MAX_VALUE), 1);
+
+  public static final Setting<Integer> TOPICS_MAX_PARTITIONS =
+      declare("topics.max-partitions", integer(1, Integer.MAX_VALUE), 100_000);
+
+  public static final Setting<Long> PRODUCERS_EXPIRY_MS =
+      declare("producers.expiry-ms", wholeNumber(1, Long.MAX_VALUE), 86_400_000L);
+
+  public static final Setting<Integer> STORAGE_MAX_OPEN_FILES =
+      declare("storage.max-open-files", integer(1, Integer.MAX_VALUE), 2048);
+
+  public static final Setting<Boolean> GROUPS_FAST_TAKEOVER =
+      declare("groups.fast-takeover", BOOLEAN, true);
+
+  public static final Setting<Boolean> AUTH_REQUIRED = declare("auth.required", BOOLEAN, false);
+
+  public static final Setting<List<ClusterMember>> CLUSTER_MEMBERS =
+      declare("cluster.members", ValueType.MEMBERS, List.of());
+
+  public static final Setting<Optional<String>> CLUSTER_HOST =
+      declareUnset("cluster.host", ValueType.HOST);
+
+  /** The first of five ports in a row, all of which must exist. */
+  public static final Setting<Integer> CLUSTER_PORT =
+      declare("cluster.port", integer(0, HostPort.MAX_PORT - 4), 9700);
+
+  private Settings() {}
+
+  static List<Setting<?>> all() {
+    return List.copyOf(ALL);
+  }
+
+  private static <T> Setting<T> declare(String key, ValueType<T> type, T defaultValue) {
+    Setting<T> setting = new Setting<>(key, type, defaultValue);
+    ALL.add(setting);
+    return setting;
+  }
+
+  private static <T> Setting<Optional<T>> declareUnset(String key, ValueType<T> type) {
+    return declare(key, type.optional(), Optional.empty());
+  }
+}

@@ -1,0 +1,142 @@
+package dev.millrace.config;
+
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * How a setting's text becomes a value.
+ *
+ * @param expected completes "expected ..." in an error
+ * @param parser gives nothing for text that is not of this type
+ */
+record ValueType<T>(String expected, boolean isList, Function<String, Optional<T>> parser) {
+  private static final Pattern ORIGIN_SYNTAX =
+      Pattern.compile("([a-z][a-z0-9+.-]*)://(\\[[^\\]]*]|[^:/]+)(?::(\\d{1,5}))?/?");
+
+  static final ValueType<Boolean> BOOLEAN =
+      oneOf("true", "false").map("true or false", Boolean::parseBoolean);
+
+  static final ValueType<Integer> PORT =
+      integer(0, HostPort.MAX_PORT).map("a port from 1 to 65535, or 0 for any free one", p -> p);
+
+  static final ValueType<Path> PATH = scalar("a path", ValueType::parsePath);
+
+  static final ValueType<String> HOST =
+      scalar("a host name or IP address, without a port", HostPort::parseHost);
+
+  static final ValueType<HostPort> ADVERTISED =
+      scalar(
+          "an address that clients can reach, such as broker.example.com:9092 or [::1]:9092",
+          text -> HostPort.parse(text).filter(address -> !address.isWildcard()));
+
+  static final ValueType<List<String>> ORIGINS =
+      list(
+          "origins without a path or wildcard, such as https://app.example.com:8443",
+          ValueType::parseOrigin);
+
+  static final ValueType<List<String>> HOST_NAMES =
+      list(
+          "host names without a scheme or port, such as logs.example.com",
+          text -> HostPort.parseHost(text.toLowerCase(Locale.ROOT)));
+
+  static final ValueType<List<ClusterMember>> MEMBERS =
+      list("members as NODE@HOST:PORT, such as 1@alpha:9700,2@beta:9700", ClusterMember::parse);
+
+  static ValueType<Integer> integer(int min, int max) {
+    ValueType<Long> wide = wholeNumber(min, max);
+    return wide.map(wide.expected(), Math::toIntExact);
+  }
+
+  static ValueType<Long> wholeNumber(long min, long max) {
+    String range = max == Long.MAX_VALUE ? "of " + min + " or more" : "from " + min + " to " + max;
+    return scalar(
+        "a whole number " + range, text -> parseLong(text).filter(n -> n >= min && n <= max));
+  }
+
+  /** One of these lower-case words, given in any case. */
+  static ValueType<String> oneOf(String... words) {
+    return scalar(
+        "one of " + String.join(", ", words),
+        text -> Optional.of(text.toLowerCase(Locale.ROOT)).filter(List.of(words)::contains));
+  }
+
+  /** The same type, for a setting whose default is "not set". */
+  ValueType<Optional<T>> optional() {
+    return map(expected, Optional::of);
+  }
+
+  private <R> ValueType<R> map(String nowExpected, Function<T, R> convert) {
+    return new ValueType<>(nowExpected, isList, text -> parser.apply(text).map(convert));
+  }
+
+  private static <T> ValueType<T> scalar(String expected, Function<String, Optional<T>> parser) {
+    return new ValueType<>(expected, false, parser);
+  }
+
+  private static <T> ValueType<List<T>> list(String expected, Function<String, Optional<T>> item) {
+    return new ValueType<>(expected, true, text -> parseList(text, item));
+  }
+
+  private static <T> Optional<List<T>> parseList(String text, Function<String, Optional<T>> item) {
+    List<T> items = new ArrayList<>();
+    for (String part : text.split(",", -1)) {
+      if (!part.isBlank()) {
+        Optional<T> parsed = item.apply(part.strip());
+        if (parsed.isEmpty()) {
+          return Optional.empty();
+        }
+        items.add(parsed.get());
+      }
+    }
+    return Optional.of(List.copyOf(items));
+  }
+
+  private static Optional<Long> parseLong(String text) {
+    try {
+      return Optional.of(Long.parseLong(text));
+    } catch (NumberFormatException e) {
+      return Optional.empty();
+    }
+  }
+
+  private static Optional<Path> parsePath(String text) {
+    if (text.isEmpty() || text.chars().anyMatch(Character::isISOControl)) {
+      return Optional.empty();
+    }
+    // No shell has seen a path in a file, and nobody wants a folder called "~".
+    boolean inHome = text.equals("~") || text.startsWith("~/");
+    try {
+      return Optional.of(
+          Path.of(inHome ? System.getProperty("user.home") + text.substring(1) : text));
+    } catch (InvalidPathException e) {
+      return Optional.empty();
+    }
+  }
+
+  /** Gives the form that browsers send: lower case, with no default port and no final slash. */
+  private static Optional<String> parseOrigin(String text) {
+    Matcher parts = ORIGIN_SYNTAX.matcher(text.toLowerCase(Locale.ROOT));
+    if (!parts.matches() || HostPort.parseHost(parts.group(2)).isEmpty()) {
+      return Optional.empty();
+    }
+    String scheme = parts.group(1);
+    String origin = scheme + "://" + parts.group(2);
+    if (parts.group(3) == null) {
+      return Optional.of(origin);
+    }
+    int port = Integer.parseInt(parts.group(3));
+    if (port < 1 || port > HostPort.MAX_PORT) {
+      return Optional.empty();
+    }
+    boolean implied =
+        (scheme.equals("http") && port == 80) || (scheme.equals("https") && port == 443);
+    return Optional.of(implied ? origin : origin + ":" + port);
+  }
+}
