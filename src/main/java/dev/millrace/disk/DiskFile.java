@@ -1,0 +1,27 @@
+package dev.millrace.disk;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import org.jspecify.annotations.Nullable;
+
+/** An open file, which several threads may use at once. */
+public interface DiskFile extends Closeable {
+  long size() throws IOException;
+
+  /** Writes all of the buffers, one after another. After a failure, any part may be there. */
+  void write(long position, ByteBuffer... buffers) throws IOException;
+
+  /** Fills {@code target}, or throws {@link java.io.EOFException}. */
+  void read(long position, ByteBuffer target) throws IOException;
+
+  /** Shortens the file, if it is longer. */
+  void truncate(long size) throws IOException;
+
+  /** Makes the bytes and the size durable. */
+  void sync() throws IOException;
+
+  /** For sending regions to a socket. It must not be closed, and a fake file has none. */
+  @Nullable FileChannel channel();
+}

@@ -1,0 +1,78 @@
+package dev.millrace.disk;
+
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The operating system's files. */
+public final class RealDisk implements Disk {
+  private static final boolean WINDOWS = System.getProperty("os.name", "").startsWith("Windows");
+
+  @Override
+  public DiskFile open(Path file) throws IOException {
+    return new RealFile(file, FileChannel.open(file, READ, WRITE, CREATE));
+  }
+
+  @Override
+  public DiskFile openExisting(Path file) throws IOException {
+    return new RealFile(file, FileChannel.open(file, READ, WRITE));
+  }
+
+  @Override
+  public boolean exists(Path path) {
+    return Files.exists(path);
+  }
+
+  @Override
+  public List<Path> list(Path folder) throws IOException {
+    try (Stream<Path> entries = Files.list(folder)) {
+      return entries.sorted().toList();
+    } catch (UncheckedIOException failure) {
+      throw new IOException("Cannot list " + folder, failure);
+    }
+  }
+
+  @Override
+  public void createDirectories(Path folder) throws IOException {
+    Files.createDirectories(folder);
+  }
+
+  @Override
+  public void syncDirectory(Path folder) throws IOException {
+    if (WINDOWS) {
+      return; // A folder cannot be opened there.
+    }
+    try (RealFile entries = new RealFile(folder, FileChannel.open(folder, READ))) {
+      entries.syncWithMetadata();
+    }
+  }
+
+  @Override
+  public void move(Path from, Path to) throws IOException {
+    Files.move(from, to, StandardCopyOption.ATOMIC_MOVE);
+  }
+
+  @Override
+  public void delete(Path path) throws IOException {
+    Files.deleteIfExists(path);
+  }
+
+  @Override
+  public long usableBytes(Path path) throws IOException {
+    return Files.getFileStore(path).getUsableSpace();
+  }
+
+  @Override
+  public long totalBytes(Path path) throws IOException {
+    return Files.getFileStore(path).getTotalSpace();
+  }
+}

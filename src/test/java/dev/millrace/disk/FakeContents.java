@@ -1,0 +1,83 @@
+package dev.millrace.disk;
+
+import java.util.Arrays;
+import java.util.Random;
+
+/** One file's bytes: as programs see them, and as the last sync left them. */
+final class FakeContents {
+  private static final int SECTOR_BYTES = 512;
+
+  private byte[] bytes = new byte[0];
+  private int size;
+  private byte[] durable = new byte[0];
+  private int durableSize;
+  private int dirtyFrom = Integer.MAX_VALUE;
+
+  int size() {
+    return size;
+  }
+
+  byte[] read(int position, int length) {
+    return Arrays.copyOfRange(bytes, position, position + length);
+  }
+
+  void write(int position, byte[] source, int length) {
+    if (length == 0) {
+      return;
+    }
+    if (position + length > bytes.length) {
+      bytes = Arrays.copyOf(bytes, Math.max(position + length, 2 * bytes.length));
+    }
+    System.arraycopy(source, 0, bytes, position, length);
+    dirtyFrom = Math.min(dirtyFrom, Math.min(position, size));
+    size = Math.max(size, position + length);
+  }
+
+  void truncate(int newSize) {
+    if (newSize < size) {
+      Arrays.fill(bytes, newSize, size, (byte) 0);
+      size = newSize;
+      dirtyFrom = Math.min(dirtyFrom, newSize);
+    }
+  }
+
+  void sync() {
+    if (durable.length < size) {
+      durable = Arrays.copyOf(durable, bytes.length);
+    }
+    if (dirtyFrom < size) {
+      System.arraycopy(bytes, dirtyFrom, durable, dirtyFrom, size - dirtyFrom);
+    }
+    durableSize = size;
+    dirtyFrom = Integer.MAX_VALUE;
+  }
+
+  /** Keeps none, all, a prefix or some sectors of what was not synced. A sector is never mixed. */
+  void losePower(Random random) {
+    if (dirtyFrom == Integer.MAX_VALUE) {
+      return;
+    }
+    int fate = random.nextInt(4);
+    int newSize =
+        switch (fate) {
+          case 0 -> durableSize;
+          case 1 -> size;
+          default ->
+              size > durableSize
+                  ? durableSize + random.nextInt(size - durableSize + 1)
+                  : random.nextBoolean() ? size : durableSize;
+        };
+    byte[] left = new byte[newSize];
+    System.arraycopy(durable, 0, left, 0, Math.min(durableSize, newSize));
+    int written = Math.min(size, newSize);
+    for (int at = 0; at < written; at += SECTOR_BYTES) {
+      if (fate == 3 ? random.nextInt(3) > 0 : fate != 0) {
+        System.arraycopy(bytes, at, left, at, Math.min(SECTOR_BYTES, written - at));
+      }
+    }
+    bytes = left;
+    size = newSize;
+    dirtyFrom = 0;
+    sync();
+  }
+}
