@@ -1,0 +1,105 @@
+package dev.millrace.log;
+
+import dev.millrace.disk.Disk;
+import dev.millrace.disk.DiskFile;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The two files that spare recovery its reading. {@code checkpoint} is overwritten after each
+ * flush, without a sync, and a recent snapshot follows it in the same file. {@code snapshot} is an
+ * older one that is synced, for when a power cut tears the other.
+ */
+record CheckpointFiles(Disk disk, Path folder) {
+  /** What could be read. */
+  record Saved(
+      @Nullable Checkpoint checkpoint, @Nullable Snapshot recent, @Nullable Snapshot durable) {}
+
+  Saved read() throws IOException {
+    byte[] both = readIfThere(checkpoint());
+    return new Saved(
+        Checkpoint.decode(both, checkpoint()),
+        Snapshot.decode(both, Checkpoint.BYTES, checkpoint()),
+        Snapshot.decode(readIfThere(snapshot()), 0, snapshot()));
+  }
+
+  /** Leaves proof that nothing was flushed yet, as opposed to a checkpoint that went missing. */
+  void announce() throws IOException {
+    disk.open(announcement()).close();
+  }
+
+  boolean isOnlyAnnounced() throws IOException {
+    return disk.exists(announcement()) && !disk.exists(checkpoint());
+  }
+
+  /** The first checkpoint is synced before it gets its name, so that a power cut cannot tear it. */
+  void writeFirst(Checkpoint checkpoint, byte[] snapshot) throws IOException {
+    Path target = disk.exists(announcement()) ? announcement() : checkpoint();
+    try (DiskFile file = disk.open(target)) {
+      file.write(0, join(checkpoint, snapshot));
+      file.sync();
+    }
+    if (!target.equals(checkpoint())) {
+      disk.move(target, checkpoint());
+    }
+  }
+
+  /** With an empty {@code snapshot}, the one that is there stays. */
+  void write(Checkpoint checkpoint, byte[] snapshot) throws IOException {
+    try (DiskFile file = disk.open(checkpoint())) {
+      file.write(0, join(checkpoint, snapshot));
+    }
+  }
+
+  void writeDurable(byte[] snapshot) throws IOException {
+    disk.replace(snapshot(), snapshot);
+  }
+
+  void sync() throws IOException {
+    if (disk.exists(checkpoint())) {
+      try (DiskFile file = disk.openExisting(checkpoint())) {
+        file.sync();
+      }
+    }
+  }
+
+  /** Durably takes back every claim about what follows an earlier point. It needs no room. */
+  void rewind(Checkpoint earlier, boolean dropDurable) throws IOException {
+    if (dropDurable) {
+      disk.delete(snapshot());
+    }
+    disk.syncDirectory(folder);
+    if (disk.exists(checkpoint())) {
+      try (DiskFile file = disk.openExisting(checkpoint())) {
+        if (file.size() >= Checkpoint.BYTES) {
+          file.truncate(Checkpoint.BYTES);
+          file.write(0, ByteBuffer.wrap(earlier.encode()));
+          file.sync();
+        }
+      }
+    }
+  }
+
+  private static ByteBuffer join(Checkpoint checkpoint, byte[] snapshot) {
+    ByteBuffer both = ByteBuffer.allocate(Checkpoint.BYTES + snapshot.length);
+    return both.put(checkpoint.encode()).put(snapshot).flip();
+  }
+
+  private byte[] readIfThere(Path file) throws IOException {
+    return disk.exists(file) ? disk.readAll(file) : new byte[0];
+  }
+
+  private Path checkpoint() {
+    return folder.resolve("checkpoint");
+  }
+
+  private Path announcement() {
+    return folder.resolve("checkpoint.new");
+  }
+
+  private Path snapshot() {
+    return folder.resolve("snapshot");
+  }
+}

@@ -1,0 +1,224 @@
+package dev.millrace.log;
+
+import dev.millrace.model.Workers;
+import io.netty.buffer.ByteBuf;
+import io.vertx.core.Future;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One partition's batches, in order. It belongs to one event loop: every call comes from there, and
+ * every future completes there. What can wait for the disk runs on workers.
+ */
+public final class Log {
+  private final Contents log;
+  private final OpenFiles files;
+  private final Workers workers;
+
+  /** Whatever syncs or reshapes the files takes its turn here. */
+  private final Chores chores = new Chores();
+
+  private final Appender appender;
+  private final LogReader reader;
+  private final Flusher flusher;
+  private final Trimmer trimmer;
+  private final Truncator truncator;
+  private LogSettings settings;
+  private int truncationsUnderWay;
+
+  Log(
+      Recovery.Result recovered,
+      LogSettings settings,
+      OpenFiles files,
+      Workers workers,
+      ByteBuffer staging,
+      ByteBuf scratch) {
+    this.log = recovered.contents();
+    this.settings = settings;
+    this.files = files;
+    this.workers = workers;
+    appender = new Appender(log, files, staging);
+    reader = new LogReader(log, files, workers, chores, scratch);
+    flusher = new Flusher(log, chores, workers, recovered.start());
+    trimmer = new Trimmer(log, files, workers, chores, flusher);
+    truncator = new Truncator(log, files, workers, flusher, reader);
+  }
+
+  public long startOffset() {
+    return log.startOffset;
+  }
+
+  /** The offset that the next record gets. */
+  public long endOffset() {
+    return log.endOffset();
+  }
+
+  /** Every record below this offset survives a power cut. */
+  public long flushedOffset() {
+    return Math.max(log.startOffset, log.flushed.offset());
+  }
+
+  public long sizeBytes() {
+    return log.sizeBytes;
+  }
+
+  /** Bytes appended since the log was opened. It never falls. */
+  public long appendedBytes() {
+    return log.appendedBytes;
+  }
+
+  /** Why the log takes no more writes, if it is offline. Reads go on. */
+  public @Nullable Throwable failure() {
+    return log.failure;
+  }
+
+  public void configure(LogSettings newSettings) {
+    settings = newSettings;
+  }
+
+  /**
+   * Hands the batches to the operating system in one write, or stores none of them. Each buffer is
+   * one valid batch that has its offsets, at or past the end. The buffers are left as they were.
+   */
+  public void append(List<ByteBuf> batches, long nowMs) throws IOException {
+    if (log.failure != null || log.closed) {
+      throw new IOException(
+          log.folder.path() + (log.closed ? " is closed" : " is offline"), log.failure);
+    }
+    if (truncationsUnderWay > 0) {
+      throw new IllegalStateException("An append must wait until the truncation is done");
+    }
+    log.nowMs = nowMs;
+    if (!batches.isEmpty()) {
+      appender.append(batches, settings);
+    }
+  }
+
+  public boolean needsFlush() {
+    return flusher.needsFlush() && log.failure == null;
+  }
+
+  /** Makes all that was appended durable. Callers who arrive during a sync share the next one. */
+  public Future<Void> flush() {
+    return flusher.flush();
+  }
+
+  /**
+   * Whole batches of one segment, from the one that holds {@code offset} or follows it, and below
+   * {@code upToOffset}. The future is already complete for recent ones. It fails with {@code
+   * OFFSET_OUT_OF_RANGE}, or with {@code CORRUPT_MESSAGE} if the first batch is damaged.
+   *
+   * @param atLeastOne whether to give the first batch even if it is over {@code maxBytes}
+   */
+  public Future<Slice> read(long offset, long upToOffset, int maxBytes, boolean atLeastOne) {
+    return reader.read(new ReadRequest(offset, upToOffset, maxBytes, atLeastOne));
+  }
+
+  /** The record with the lowest offset among those that are this recent. */
+  public Future<Optional<TimedOffset>> firstAtOrAfter(long timestampMs, long upToOffset) {
+    return reader.search(upToOffset, search -> search.firstAtOrAfter(timestampMs));
+  }
+
+  /** The first of the records with the largest timestamp. */
+  public Future<Optional<TimedOffset>> newest(long upToOffset) {
+    return reader.search(upToOffset, TimeSearch::newest);
+  }
+
+  /**
+   * The largest stored epoch that is not above this one, and where it ends. If all are above, this
+   * epoch and where they begin.
+   */
+  public Optional<EpochEnd> endOfEpoch(int epoch) {
+    return log.epochs.endOf(epoch, log.startOffset, log.endOffset());
+  }
+
+  /** The epoch of the last batch that starts at or before this offset. */
+  public OptionalInt epochAt(long offset) {
+    return log.epochs.at(offset);
+  }
+
+  public OptionalInt lastEpoch() {
+    return log.epochs.at(Long.MAX_VALUE);
+  }
+
+  /** Durably moves the start up to this offset, which must not be past the end. */
+  public Future<Void> deleteBefore(long offset) {
+    if (log.closed) {
+      return Future.failedFuture(log.closedRefusal());
+    }
+    return offset > endOffset()
+        ? Future.failedFuture(reader.outOfRange(offset))
+        : trimmer.deleteBefore(offset);
+  }
+
+  /**
+   * Deletes the segments that are too old or too many. It is also the log's clock, so call it about
+   * once a second whatever the settings. It takes constant time when nothing is due.
+   */
+  public Future<Void> applyRetention(long nowMs) {
+    if (log.closed || log.failure != null) {
+      return Future.succeededFuture();
+    }
+    log.nowMs = nowMs;
+    appender.expireRecent();
+    flusher.catchUp();
+    return trimmer.applyRetention(settings);
+  }
+
+  /**
+   * Durably drops every batch that has an offset at or past this one, and rebuilds the state. Below
+   * the start, it is {@link #restartAt}. Nothing may be appended until it completes.
+   */
+  public Future<Void> truncateTo(long offset) {
+    return truncating(offset, () -> truncator.truncateTo(offset));
+  }
+
+  /** Durably drops everything, resets the state, and goes on at this offset. */
+  public Future<Void> restartAt(long offset) {
+    return truncating(offset, () -> truncator.restartAt(offset));
+  }
+
+  /** Flushes, and leaves a snapshot, so that the next open reads no segment. */
+  public Future<Void> close() {
+    if (log.closed) {
+      return chores.idle();
+    }
+    log.closed = true;
+    return afterDeletions(
+        () ->
+            flusher
+                .sync(Flusher.Snapshotting.IF_CHANGED)
+                .andThen(done -> log.segments.forEach(files::drop)));
+  }
+
+  /** Closes the log and removes its folder. Slices stay readable until they are released. */
+  public Future<Void> delete() {
+    log.closed = true;
+    return afterDeletions(
+        () -> {
+          log.segments.forEach(files::retire);
+          log.failure = log.closedRefusal(); // A flush that comes later has no files to sync.
+          return Blocking.run(workers, () -> log.folder.disk().deleteTree(log.folder.path()));
+        });
+  }
+
+  private Future<Void> truncating(long offset, Supplier<Future<Void>> chore) {
+    if (offset < 0) {
+      return Future.failedFuture(reader.outOfRange(offset));
+    }
+    if (log.closed) {
+      return Future.failedFuture(log.closedRefusal());
+    }
+    truncationsUnderWay++;
+    return afterDeletions(chore).andThen(done -> truncationsUnderWay--);
+  }
+
+  private Future<Void> afterDeletions(Supplier<Future<Void>> chore) {
+    return chores.submit(() -> trimmer.idle().compose(idle -> chore.get()));
+  }
+}

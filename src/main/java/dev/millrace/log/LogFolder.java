@@ -1,0 +1,125 @@
+package dev.millrace.log;
+
+import dev.millrace.disk.Disk;
+import dev.millrace.disk.DiskFile;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * The names in a log's folder. The start offset is the name of an empty file, because a full disk
+ * still allows a rename, and moving the start is how room comes back.
+ */
+record LogFolder(Disk disk, Path path) {
+  static final String SEGMENT = "log";
+  static final String INDEX = "index";
+  static final String START = "start";
+  static final String RESTART = "restart";
+
+  private static final int DIGITS = 20;
+  private static final Pattern NUMBERED = Pattern.compile("(0[0-8][0-9]{18})\\.([a-z]+)");
+
+  Path segment(long baseOffset) {
+    return numbered(baseOffset, SEGMENT);
+  }
+
+  SegmentIndex index(long baseOffset) {
+    return new SegmentIndex(disk, numbered(baseOffset, INDEX));
+  }
+
+  CheckpointFiles checkpoints() {
+    return new CheckpointFiles(disk, path);
+  }
+
+  /** The offsets that name the entries of one kind. */
+  static NavigableSet<Long> offsetsIn(List<Path> entries, String kind) {
+    NavigableSet<Long> offsets = new TreeSet<>();
+    for (Path entry : entries) {
+      Matcher name = NUMBERED.matcher(String.valueOf(entry.getFileName()));
+      if (name.matches() && name.group(2).equals(kind)) {
+        offsets.add(Long.parseLong(name.group(1)));
+      }
+    }
+    return offsets;
+  }
+
+  /** Opens a segment to read it, and reports a missing one as damage. */
+  DiskFile openToRead(SegmentInfo segment) throws IOException {
+    Path file = segment(segment.baseOffset());
+    try {
+      return disk.openExisting(file);
+    } catch (NoSuchFileException missing) {
+      Damage.Found damage = new Damage.Found(new Damage(file, segment.start(), segment.end()));
+      damage.initCause(missing);
+      throw damage;
+    }
+  }
+
+  BatchScanner scan(SegmentInfo segment, DiskFile file, Boundary from, EpochHistory epochs)
+      throws IOException {
+    return new BatchScanner(segment(segment.baseOffset()), file, from, segment.end(), epochs);
+  }
+
+  /** Durably records the start offset. */
+  void markStart(long previous, long offset) throws IOException {
+    if (previous != offset && disk.exists(numbered(previous, START))) {
+      disk.move(numbered(previous, START), numbered(offset, START));
+    } else {
+      disk.open(numbered(offset, START)).close();
+    }
+    sync();
+  }
+
+  void deleteSegment(long baseOffset) throws IOException {
+    disk.delete(numbered(baseOffset, INDEX));
+    disk.delete(segment(baseOffset));
+  }
+
+  /** Durably ends the log at a position of one segment, and deletes the later ones. */
+  void cut(long baseOffset, long position, Iterable<Long> later) throws IOException {
+    for (long base : later) {
+      deleteSegment(base);
+    }
+    sync();
+    if (position == 0) {
+      deleteSegment(baseOffset);
+      sync();
+    } else if (disk.exists(segment(baseOffset))) {
+      index(baseOffset).cut(position);
+      try (DiskFile file = disk.openExisting(segment(baseOffset))) {
+        file.truncate(position);
+        file.sync();
+      }
+    }
+  }
+
+  /** Empties the folder. The intent is recorded first, so that recovery can finish the job. */
+  void restartAt(long offset) throws IOException {
+    Path intent = numbered(offset, RESTART);
+    disk.open(intent).close();
+    sync();
+    disk.syncDirectory(Disk.folderOf(path));
+    for (Path entry : disk.list(path)) {
+      if (!entry.equals(intent)) {
+        disk.deleteTree(entry);
+      }
+    }
+    sync();
+    disk.move(intent, numbered(offset, START));
+    sync();
+  }
+
+  void sync() throws IOException {
+    disk.syncDirectory(path);
+  }
+
+  private Path numbered(long offset, String kind) {
+    String digits = Long.toString(offset);
+    return path.resolve("0".repeat(DIGITS - digits.length()) + digits + "." + kind);
+  }
+}

@@ -1,0 +1,175 @@
+package dev.millrace.log;
+
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Refusal;
+import dev.millrace.model.Workers;
+import dev.millrace.record.Batch;
+import io.netty.buffer.ByteBuf;
+import io.vertx.core.Future;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Finds batches: recent ones on the event loop, and the rest on a worker. */
+final class LogReader {
+  private static final Logger LOG = LoggerFactory.getLogger(Log.class);
+  private static final int MAX_REPORTS_REMEMBERED = 256;
+
+  private final Contents log;
+  private final OpenFiles files;
+  private final Workers workers;
+  private final Reindexer reindexer;
+  private final ByteBuf scratch;
+  private final Set<Slice> live = ConcurrentHashMap.newKeySet(2);
+  private final Set<String> reported = new HashSet<>();
+
+  LogReader(Contents log, OpenFiles files, Workers workers, Chores chores, ByteBuf scratch) {
+    this.log = log;
+    this.files = files;
+    this.workers = workers;
+    this.scratch = scratch;
+    reindexer = new Reindexer(log, chores, workers);
+  }
+
+  Future<Slice> read(ReadRequest request) {
+    long offset = request.offset();
+    if (log.closed) {
+      return Future.failedFuture(log.closedRefusal());
+    }
+    if (offset < log.startOffset || offset > log.endOffset()) {
+      return Future.failedFuture(outOfRange(offset));
+    }
+    if (offset >= Math.min(request.upToOffset(), log.endOffset())
+        || (request.maxBytes() < Batch.HEADER_BYTES && !request.atLeastOne())) {
+      return Future.succeededFuture(Slice.empty(offset));
+    }
+    Segment segment = log.segments.get(log.indexOf(offset));
+    RecentBatches recent = segment.recent;
+    if (recent != null && recent.holds(offset, log.nowMs, log.appendedBytes)) {
+      try {
+        return Future.succeededFuture(readRecent(segment, recent, request));
+      } catch (IOException failure) {
+        // The slow path checks everything, and names what is wrong.
+        segment.recent = null;
+      }
+    }
+    return readCold(segment, request);
+  }
+
+  interface Lookup {
+    Optional<TimedOffset> in(TimeSearch search) throws IOException;
+  }
+
+  Future<Optional<TimedOffset>> search(long upToOffset, Lookup lookup) {
+    if (log.closed) {
+      return Future.failedFuture(log.closedRefusal());
+    }
+    long start = log.startOffset;
+    int truncations = log.truncations;
+    TimeSearch search =
+        new TimeSearch(log.folder, log.between(start, upToOffset), log.epochs, start, upToOffset);
+    return workers
+        .run(() -> lookup.in(search))
+        .transform(
+            result -> {
+              if (log.closed || start != log.startOffset || truncations != log.truncations) {
+                return search(upToOffset, lookup);
+              }
+              return result.succeeded()
+                  ? Future.succeededFuture(result.result())
+                  : Future.failedFuture(explain(result.cause()));
+            });
+  }
+
+  /** Tells the holders of slices that reach past this offset. */
+  void truncateSlices(long endOffset) {
+    for (Slice slice : live) {
+      if (slice.nextOffset() > endOffset) {
+        try {
+          slice.truncate();
+        } catch (RuntimeException failure) {
+          LOG.error("A reader failed to handle a truncation", failure);
+        }
+      }
+    }
+  }
+
+  Refusal outOfRange(long offset) {
+    return new Refusal(
+        ErrorCode.OFFSET_OUT_OF_RANGE,
+        String.format(
+            Locale.ROOT,
+            "Offset %d is outside the partition, which runs from %d to %d",
+            offset,
+            log.startOffset,
+            log.endOffset()));
+  }
+
+  private Slice readRecent(Segment segment, RecentBatches recent, ReadRequest request)
+      throws IOException {
+    SharedFile file = files.get(segment, log.folder);
+    FileWindow window = new FileWindow(file.file(), segment.size, scratch);
+    Boundary start = recent.lastWithin(request.offset(), Long.MAX_VALUE, window);
+    long maxPosition = start.position() + Math.max(0, request.maxBytes());
+    Boundary end = recent.lastWithin(request.upToOffset(), maxPosition, window);
+    if (end.equals(start) && request.atLeastOne()) {
+      Boundary next = recent.after(start, window);
+      end = request.allows(start, end, next) ? next : end;
+    }
+    return slice(file, start, end, request);
+  }
+
+  private Future<Slice> readCold(Segment segment, ReadRequest request) {
+    SegmentInfo info = segment.info();
+    EpochHistory epochs = log.epochs;
+    int truncations = log.truncations;
+    return workers
+        .run(() -> ColdRead.of(log.folder, info, pin(segment, info), epochs, request))
+        .transform(
+            result -> {
+              boolean outdated = log.closed || segment.retired || truncations != log.truncations;
+              if (result.failed()) {
+                return outdated ? read(request) : Future.failedFuture(explain(result.cause()));
+              }
+              ColdRead found = result.result();
+              try {
+                if (outdated) {
+                  return read(request);
+                }
+                files.offer(segment, found.file());
+                reindexer.consider(segment, found);
+                return Future.succeededFuture(
+                    slice(found.file(), found.start(), found.end(), request));
+              } finally {
+                found.file().release();
+              }
+            });
+  }
+
+  private SharedFile pin(Segment segment, SegmentInfo info) throws IOException {
+    SharedFile open = SharedFile.pinIfOpen(segment);
+    return open != null ? open : new SharedFile(log.folder.openToRead(info), segment, workers);
+  }
+
+  private Slice slice(SharedFile file, Boundary start, Boundary end, ReadRequest request) {
+    return end.equals(start)
+        ? Slice.empty(request.offset())
+        : Slice.pinning(file, start, end, live);
+  }
+
+  private Throwable explain(Throwable failure) {
+    if (!(failure instanceof Damage.Found)) {
+      return failure;
+    }
+    String message = String.valueOf(failure.getMessage());
+    if (reported.size() < MAX_REPORTS_REMEMBERED && reported.add(message)) {
+      LOG.error("{}", message);
+    }
+    return new Refusal(ErrorCode.CORRUPT_MESSAGE, message);
+  }
+}

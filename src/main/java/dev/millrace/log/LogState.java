@@ -1,0 +1,20 @@
+package dev.millrace.log;
+
+import dev.millrace.record.Batch;
+
+/**
+ * What a log's owner derives from batch headers. While the log opens, calls come from a worker;
+ * after that, only from the owner's thread.
+ */
+public interface LogState {
+  /** Takes in a stored batch. Only its header is there, and only during the call. */
+  void apply(Batch header, long nowMs);
+
+  /** The whole state, in bytes that carry their own version and are not changed afterwards. */
+  byte[] snapshot();
+
+  /** Replaces the whole state. */
+  void restore(byte[] snapshot);
+
+  void reset();
+}

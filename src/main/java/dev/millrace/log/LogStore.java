@@ -1,0 +1,57 @@
+package dev.millrace.log;
+
+import dev.millrace.disk.Disk;
+import dev.millrace.model.Workers;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.vertx.core.Future;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+
+/** Opens the logs of one event loop, which share its open files and its buffers. */
+public final class LogStore {
+  private static final int STAGING_BYTES = 128 << 10;
+  private static final int HEADER_WALK_BYTES = 16 << 10;
+
+  /** A folder that one worker is making must not look ready to another before it is durable. */
+  private static final Object PARENTS = new Object();
+
+  private final Disk disk;
+  private final Workers workers;
+  private final OpenFiles files;
+  private final ByteBuffer staging = ByteBuffer.allocateDirect(STAGING_BYTES);
+  private final ByteBuf scratch =
+      Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(HEADER_WALK_BYTES));
+
+  /** Unreleased slices hold their files open beyond {@code maxOpenFiles}. */
+  public LogStore(Disk disk, int maxOpenFiles, Workers workers) {
+    this.disk = disk;
+    this.workers = workers;
+    files = new OpenFiles(maxOpenFiles, workers);
+  }
+
+  /**
+   * Recovers the log in a folder, or starts one. {@code state} must be new, and is the worker's
+   * until the future completes. A format of a later release fails with {@code StartupException}.
+   */
+  public Future<Log> open(Path folder, LogSettings settings, LogState state, long nowMs) {
+    return workers
+        .run(
+            () -> {
+              createIfMissing(folder);
+              return Recovery.run(new LogFolder(disk, folder), state, nowMs);
+            })
+        .map(recovered -> new Log(recovered, settings, files, workers, staging, scratch));
+  }
+
+  /** The folder's own name is synced by the log's first flush. */
+  private void createIfMissing(Path folder) throws IOException {
+    if (!disk.exists(folder)) {
+      synchronized (PARENTS) {
+        disk.createDirectoriesDurably(Disk.folderOf(folder));
+      }
+      disk.createDirectories(folder);
+    }
+  }
+}

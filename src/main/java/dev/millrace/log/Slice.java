@@ -1,0 +1,120 @@
+package dev.millrace.log;
+
+import dev.millrace.model.Payload;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Whole batches that are still in their segment file. The slice keeps that file open and readable,
+ * deleted or not, until it is released. Any thread may use it.
+ */
+public final class Slice implements Payload {
+  private final @Nullable SharedFile file;
+  private final Boundary start;
+  private final Boundary end;
+
+  /** The log's unreleased slices. */
+  private final Set<Slice> live;
+
+  private volatile boolean truncated;
+  private @Nullable Runnable onTruncated;
+
+  private Slice(@Nullable SharedFile file, Boundary start, Boundary end, Set<Slice> live) {
+    this.file = file;
+    this.start = start;
+    this.end = end;
+    this.live = live;
+  }
+
+  static Slice empty(long offset) {
+    Boundary nowhere = new Boundary(offset, 0);
+    return new Slice(null, nowhere, nowhere, Set.of());
+  }
+
+  static Slice pinning(SharedFile file, Boundary start, Boundary end, Set<Slice> live) {
+    Slice slice = new Slice(file.pin(), start, end, live);
+    live.add(slice);
+    return slice;
+  }
+
+  @Override
+  public int size() {
+    return (int) (end.position() - start.position());
+  }
+
+  /** Where the next read starts. For an empty slice, that is where this one did. */
+  public long nextOffset() {
+    return end.offset();
+  }
+
+  /** Where the bytes start in {@link #channel}. */
+  public long position() {
+    return start.position();
+  }
+
+  /** The file, which must not be closed. An empty slice has none, nor has one on a fake disk. */
+  public @Nullable FileChannel channel() {
+    return file == null ? null : file.file().channel();
+  }
+
+  @Override
+  public void copyTo(ByteBuf target) throws IOException {
+    if (file == null) {
+      return;
+    }
+    failIfTruncated();
+    int at = target.ensureWritable(size()).writerIndex();
+    if (target.nioBufferCount() == 1) {
+      file.file().read(position(), target.nioBuffer(at, size()));
+    } else {
+      byte[] bytes = new byte[size()];
+      file.file().read(position(), ByteBuffer.wrap(bytes));
+      target.setBytes(at, bytes);
+    }
+    failIfTruncated();
+    target.writerIndex(at + size());
+  }
+
+  @Override
+  public void release() {
+    if (file != null && live.remove(this)) {
+      file.release();
+    }
+  }
+
+  /**
+   * Runs the action if truncation drops any of these batches: on the log's thread before the file
+   * is cut, or at once if that has happened. It replaces an earlier action.
+   */
+  public void onTruncated(Runnable action) {
+    synchronized (this) {
+      if (!truncated) {
+        onTruncated = action;
+        return;
+      }
+    }
+    action.run();
+  }
+
+  void truncate() {
+    Runnable action;
+    synchronized (this) {
+      truncated = true;
+      action = onTruncated;
+      onTruncated = null;
+    }
+    if (action != null) {
+      action.run();
+    }
+  }
+
+  private void failIfTruncated() throws IOException {
+    if (truncated) {
+      throw new IOException("The log was truncated below offset " + end.offset());
+    }
+  }
+}

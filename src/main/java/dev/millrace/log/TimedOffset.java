@@ -1,0 +1,4 @@
+package dev.millrace.log;
+
+/** A record that was found by its time. */
+public record TimedOffset(long timestamp, long offset, int leaderEpoch) {}

@@ -1,0 +1,136 @@
+package dev.millrace.log;
+
+import dev.millrace.model.Workers;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** Moves the start of a log forward, for retention or on request. It needs no room on the disk. */
+final class Trimmer {
+  private final Contents log;
+  private final OpenFiles files;
+  private final Workers workers;
+  private final Chores chores;
+  private final Flusher flusher;
+
+  /** Deleting a large file is slow, and flushes must not wait behind it. */
+  private final Chores deletions = new Chores();
+
+  private Future<Void> retention = Future.succeededFuture();
+
+  Trimmer(Contents log, OpenFiles files, Workers workers, Chores chores, Flusher flusher) {
+    this.log = log;
+    this.files = files;
+    this.workers = workers;
+    this.chores = chores;
+    this.flusher = flusher;
+  }
+
+  Future<Void> applyRetention(LogSettings settings) {
+    if (!retention.isComplete()) {
+      return retention;
+    }
+    if (!isExpired(log.first(), log.sizeBytes, settings)) {
+      return Future.succeededFuture();
+    }
+    retention = trim(() -> firstKept(settings));
+    return retention;
+  }
+
+  Future<Void> deleteBefore(long offset) {
+    return trim(() -> Math.min(offset, log.endOffset()));
+  }
+
+  /** Completes when the files of dropped segments are gone, and their names can be used again. */
+  Future<Void> idle() {
+    return deletions.idle();
+  }
+
+  private Future<Void> trim(Supplier<Long> target) {
+    return chores
+        .submit(() -> advanceTo(Math.max(log.startOffset, target.get())))
+        .compose(Function.identity());
+  }
+
+  private long firstKept(LogSettings settings) {
+    long sizeBytes = log.sizeBytes;
+    for (Segment segment : log.segments) {
+      if (!isExpired(segment, sizeBytes, settings)) {
+        return segment.baseOffset;
+      }
+      sizeBytes -= segment.size;
+    }
+    return log.endOffset();
+  }
+
+  /** By size, a segment goes only if what stays is still as large as the limit. */
+  private boolean isExpired(Segment oldest, long sizeBytes, LogSettings settings) {
+    return oldest.endOffset > oldest.baseOffset
+        && ((settings.retentionMs() >= 0 && oldest.ageMs(log.nowMs) > settings.retentionMs())
+            || (settings.retentionBytes() >= 0
+                && sizeBytes - oldest.size >= settings.retentionBytes()));
+  }
+
+  /** The inner future is the deletion of the files, which goes on after the chore. */
+  private Future<Future<Void>> advanceTo(long offset) {
+    if (offset == log.endOffset()) {
+      log.roll();
+    }
+    long previous = log.startOffset;
+    long keptBase = log.segments.get(log.indexOf(offset)).baseOffset;
+    boolean deletes = keptBase > log.first().baseOffset;
+    // The owner's state must not depend on batches that are about to go.
+    boolean snapshot = deletes && flusher.durableOffset() < keptBase;
+    return flusher
+        .sync(snapshot ? Flusher.Snapshotting.DURABLY : Flusher.Snapshotting.IF_DUE)
+        .compose(
+            flushed ->
+                Blocking.run(workers, () -> log.folder.markStart(previous, offset))
+                    .transform(
+                        marked -> {
+                          if (marked.succeeded()) {
+                            return Future.succeededFuture(deleteLater(drop(offset)));
+                          }
+                          return deletes
+                              ? makeRoomAndMark(previous, offset)
+                                  .map(Future.<Void>succeededFuture())
+                              : Future.failedFuture(marked.cause());
+                        }));
+  }
+
+  private List<Segment> drop(long offset) {
+    log.reshaped |= offset > log.startOffset;
+    List<Segment> dropped = log.dropBelow(offset);
+    dropped.forEach(files::retire);
+    return dropped;
+  }
+
+  private Future<Void> deleteLater(List<Segment> dropped) {
+    if (dropped.isEmpty()) {
+      return Future.succeededFuture();
+    }
+    Blocking job =
+        () -> {
+          for (Segment segment : dropped) {
+            log.folder.deleteSegment(segment.baseOffset);
+          }
+        };
+    return deletions.submit(() -> Blocking.run(workers, job));
+  }
+
+  /** Some file systems refuse even a new name when full. Then the segments have to go first. */
+  private Future<Void> makeRoomAndMark(long previous, long offset) {
+    List<Segment> dropped = drop(offset);
+    return Blocking.run(
+        workers,
+        () -> {
+          log.folder.checkpoints().sync();
+          for (Segment segment : dropped) {
+            log.folder.deleteSegment(segment.baseOffset);
+            log.folder.sync(); // Oldest first: a hole in the middle would look like a lost tail.
+          }
+          log.folder.markStart(previous, offset);
+        });
+  }
+}
