@@ -8,6 +8,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
 
 /** A node's settings, all checked and never changed. {@link ConfigLoader} gathers them. */
 public final class Config {
@@ -56,6 +58,13 @@ public final class Config {
 
   public String httpHost() {
     return get(Settings.HTTP_HOST).orElse(get(Settings.HOST));
+  }
+
+  /** The settings that were given rather than left at their defaults, as text, by key. */
+  public SortedMap<String, String> given() {
+    SortedMap<String, String> texts = new TreeMap<>();
+    given.forEach((key, assignment) -> texts.put(key, assignment.text().strip()));
+    return texts;
   }
 
   private <T> Optional<T> parse(String key, ValueType<T> type) {

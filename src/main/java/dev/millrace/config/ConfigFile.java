@@ -55,11 +55,7 @@ final class ConfigFile {
     try {
       return new Compose(LoadSettings.builder().build()).composeString(yaml);
     } catch (MarkedYamlEngineException e) {
-      String problem =
-          e.getProblem().contains("(TAB)")
-              ? "YAML does not allow a tab here; use spaces"
-              : "this is not valid YAML: " + e.getProblem().replaceAll("\\p{Cntrl}", " ");
-      throw new StartupException(at(line(e.getProblemMark())) + ": " + problem, e);
+      throw new StartupException(explain(e, yaml), e);
     } catch (ReaderException e) {
       throw new StartupException(
           "%s: the control character U+%04X is not allowed in YAML"
@@ -71,6 +67,24 @@ final class ConfigFile {
     } catch (StackOverflowError e) {
       throw new StartupException(file + ": this is nested too deeply to be a config file", e);
     }
+  }
+
+  /**
+   * Names the two causes that cannot be seen in an editor, or else passes on the parser's words.
+   */
+  private String explain(MarkedYamlEngineException error, String yaml) {
+    int line = line(error.getProblemMark());
+    if (error.getProblem().contains("(TAB)")) {
+      return at(line) + ": YAML does not allow a tab here; use spaces";
+    }
+    int hardSpace = yaml.indexOf(":\u00a0");
+    if (hardSpace >= 0) {
+      return at(TextFile.lineAt(yaml, hardSpace))
+          + ": a no-break space (U+00A0) follows the colon; use a plain space";
+    }
+    return at(line)
+        + ": this is not valid YAML: "
+        + error.getProblem().replaceAll("\\p{Cntrl}", " ");
   }
 
   private void readRoot(Node root) {

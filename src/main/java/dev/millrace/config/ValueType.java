@@ -26,7 +26,12 @@ record ValueType<T>(String expected, boolean isList, Function<String, Optional<T
   static final ValueType<Integer> PORT =
       integer(0, HostPort.MAX_PORT).map("a port from 1 to 65535, or 0 for any free one", p -> p);
 
-  static final ValueType<Path> PATH = scalar("a path", ValueType::parsePath);
+  static final ValueType<Path> PATH =
+      scalar(
+          "UTF-8".equals(System.getProperty("sun.jnu.encoding"))
+              ? "a path"
+              : "a path that this locale can spell (LC_ALL=C.UTF-8 allows any)",
+          ValueType::parsePath);
 
   static final ValueType<String> HOST =
       scalar("a host name or IP address, without a port", HostPort::parseHost);
