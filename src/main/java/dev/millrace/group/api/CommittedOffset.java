@@ -1,0 +1,11 @@
+package dev.millrace.group.api;
+
+import dev.millrace.model.PartitionId;
+
+/** Where a group goes on reading. The leader epoch is -1 if the client gave none. */
+public record CommittedOffset(
+    PartitionId partition, long offset, int leaderEpoch, String metadata) {
+  public static CommittedOffset plain(PartitionId partition, long offset) {
+    return new CommittedOffset(partition, offset, -1, "");
+  }
+}

@@ -1,0 +1,20 @@
+package dev.millrace.group.api;
+
+/** Who decides which member reads what. */
+public enum GroupProtocol {
+  /** One of the members. A group that only ever stored offsets counts as classic too. */
+  CLASSIC("classic"),
+  /** The broker. WebSocket members belong to such groups. */
+  CONSUMER("consumer");
+
+  private final String label;
+
+  GroupProtocol(String label) {
+    this.label = label;
+  }
+
+  /** The value of a Kafka consumer's {@code group.protocol}. */
+  public String label() {
+    return label;
+  }
+}
