@@ -57,12 +57,9 @@ record CheckpointFiles(Disk disk, Path folder) {
     disk.replace(snapshot(), snapshot);
   }
 
-  void sync() throws IOException {
-    if (disk.exists(checkpoint())) {
-      try (DiskFile file = disk.openExisting(checkpoint())) {
-        file.sync();
-      }
-    }
+  /** Durably replaces the checkpoint if there is one, which needs no room. */
+  void overwrite(Checkpoint checkpoint) throws IOException {
+    overwrite(checkpoint, Long.MAX_VALUE);
   }
 
   /** Durably takes back every claim about what follows an earlier point. It needs no room. */
@@ -71,11 +68,15 @@ record CheckpointFiles(Disk disk, Path folder) {
       disk.delete(snapshot());
     }
     disk.syncDirectory(folder);
+    overwrite(earlier, Checkpoint.BYTES);
+  }
+
+  private void overwrite(Checkpoint checkpoint, long maxFileBytes) throws IOException {
     if (disk.exists(checkpoint())) {
       try (DiskFile file = disk.openExisting(checkpoint())) {
         if (file.size() >= Checkpoint.BYTES) {
-          file.truncate(Checkpoint.BYTES);
-          file.write(0, ByteBuffer.wrap(earlier.encode()));
+          file.truncate(maxFileBytes);
+          file.write(0, ByteBuffer.wrap(checkpoint.encode()));
           file.sync();
         }
       }

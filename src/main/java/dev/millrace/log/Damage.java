@@ -1,5 +1,7 @@
 package dev.millrace.log;
 
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Refusal;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Locale;
@@ -8,6 +10,14 @@ import java.util.Locale;
 record Damage(Path file, Boundary from, Boundary to) {
   boolean losesOffsetsFrom(long offset) {
     return to.offset() > Math.max(offset, from.offset());
+  }
+
+  boolean hides(long offset) {
+    return offset >= from.offset() && offset < to.offset();
+  }
+
+  Refusal refusal() {
+    return new Refusal(ErrorCode.CORRUPT_MESSAGE, describe());
   }
 
   String describe() {
@@ -25,8 +35,11 @@ record Damage(Path file, Boundary from, Boundary to) {
   static final class Found extends IOException {
     private static final long serialVersionUID = 1L;
 
+    final transient Damage damage;
+
     Found(Damage damage) {
       super(damage.describe());
+      this.damage = damage;
     }
   }
 }

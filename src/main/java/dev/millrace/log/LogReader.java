@@ -7,7 +7,8 @@ import dev.millrace.record.Batch;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import java.io.IOException;
-import java.util.HashSet;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
@@ -18,7 +19,7 @@ import org.slf4j.LoggerFactory;
 /** Finds batches: recent ones on the event loop, and the rest on a worker. */
 final class LogReader {
   private static final Logger LOG = LoggerFactory.getLogger(Log.class);
-  private static final int MAX_REPORTS_REMEMBERED = 256;
+  private static final int MAX_KNOWN_DAMAGE = 256;
 
   private final Contents log;
   private final OpenFiles files;
@@ -26,7 +27,9 @@ final class LogReader {
   private final Reindexer reindexer;
   private final ByteBuf scratch;
   private final Set<Slice> live = ConcurrentHashMap.newKeySet(2);
-  private final Set<String> reported = new HashSet<>();
+
+  /** Clients retry without end, and must cost neither a search nor a line in the log each time. */
+  private final List<Damage> knownDamage = new ArrayList<>();
 
   LogReader(Contents log, OpenFiles files, Workers workers, Chores chores, ByteBuf scratch) {
     this.log = log;
@@ -88,6 +91,7 @@ final class LogReader {
 
   /** Tells the holders of slices that reach past this offset. */
   void truncateSlices(long endOffset) {
+    knownDamage.clear();
     for (Slice slice : live) {
       if (slice.nextOffset() > endOffset) {
         try {
@@ -125,6 +129,11 @@ final class LogReader {
   }
 
   private Future<Slice> readCold(Segment segment, ReadRequest request) {
+    for (Damage damage : knownDamage) {
+      if (damage.hides(request.offset())) {
+        return Future.failedFuture(damage.refusal());
+      }
+    }
     SegmentInfo info = segment.info();
     EpochHistory epochs = log.epochs;
     int truncations = log.truncations;
@@ -163,13 +172,16 @@ final class LogReader {
   }
 
   private Throwable explain(Throwable failure) {
-    if (!(failure instanceof Damage.Found)) {
+    if (!(failure instanceof Damage.Found found)) {
       return failure;
     }
-    String message = String.valueOf(failure.getMessage());
-    if (reported.size() < MAX_REPORTS_REMEMBERED && reported.add(message)) {
-      LOG.error("{}", message);
+    if (!knownDamage.contains(found.damage)) {
+      LOG.error("{}", found.damage.describe());
+      if (knownDamage.size() == MAX_KNOWN_DAMAGE) {
+        knownDamage.remove(0);
+      }
+      knownDamage.add(found.damage);
     }
-    return new Refusal(ErrorCode.CORRUPT_MESSAGE, message);
+    return found.damage.refusal();
   }
 }

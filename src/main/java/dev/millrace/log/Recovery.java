@@ -156,7 +156,8 @@ final class Recovery {
       replay.readStored(
           segment, file, new Boundary(flushed.offset(), flushed.position()), flushedMs);
     }
-    segment.unsynced = fileSize > segment.size;
+    // Even with no new bytes: the last process may have cut the file, and died before the sync.
+    segment.unsynced = file != null;
     if (nextBase != null && flushedUnknown) {
       replay.readStored(segment, file, new Boundary(nextBase, fileSize), nowMs);
     } else if (file != null && fileSize > segment.size) {
@@ -178,7 +179,7 @@ final class Recovery {
           later.size(),
           segment.endOffset);
       folder.cut(segment.baseOffset, segment.size, later);
-      segment.unsynced &= segment.size > 0;
+      segment.unsynced = false;
     }
     if (fileSize < segment.size) {
       if (segment.endOffset > startOffset) {
@@ -208,7 +209,7 @@ final class Recovery {
     log.dropBelow(startOffset);
     log.flushed = flushed.orLater(FlushPoint.startOf(log.first().baseOffset));
     log.virgin = files.isEmpty() && saved.checkpoint() == null && snapshot == null;
-    if (segments.stream().anyMatch(segment -> segment.unsynced)) {
+    if (log.endOffset() > log.flushed.offset()) {
       log.writes++;
     }
     NavigableSet<Long> leftOver = files.headSet(log.first().baseOffset, false);

@@ -122,10 +122,12 @@ final class Trimmer {
   /** Some file systems refuse even a new name when full. Then the segments have to go first. */
   private Future<Void> makeRoomAndMark(long previous, long offset) {
     List<Segment> dropped = drop(offset);
+    Checkpoint checkpoint = log.checkpointAt(log.flushed);
     return Blocking.run(
         workers,
         () -> {
-          log.folder.checkpoints().sync();
+          log.folder.checkpoints().overwrite(checkpoint);
+          log.folder.sync();
           for (Segment segment : dropped) {
             log.folder.deleteSegment(segment.baseOffset);
             log.folder.sync(); // Oldest first: a hole in the middle would look like a lost tail.

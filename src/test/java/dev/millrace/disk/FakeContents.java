@@ -33,11 +33,11 @@ final class FakeContents {
     size = Math.max(size, position + length);
   }
 
-  void truncate(int newSize) {
+  void truncate(long newSize) {
     if (newSize < size) {
-      Arrays.fill(bytes, newSize, size, (byte) 0);
-      size = newSize;
-      dirtyFrom = Math.min(dirtyFrom, newSize);
+      Arrays.fill(bytes, (int) newSize, size, (byte) 0);
+      size = (int) newSize;
+      dirtyFrom = Math.min(dirtyFrom, size);
     }
   }
 

@@ -64,6 +64,11 @@ public final class FakeDisk implements Disk {
     operationsLeft = Long.MAX_VALUE;
   }
 
+  /** Makes everything durable, as the operating system does by itself in time. */
+  public synchronized void writeBack() {
+    tree.syncAll();
+  }
+
   /** Fails every operation from now until {@link #crash} or {@link #kill}. */
   public void halt() {
     haltAfter(0);
@@ -277,7 +282,7 @@ public final class FakeDisk implements Disk {
       synchronized (FakeDisk.this) {
         checkOpen();
         begin(Operation.TRUNCATE, path);
-        contents.truncate(Math.toIntExact(size));
+        contents.truncate(size);
       }
     }
 

@@ -82,6 +82,12 @@ final class FakeTree {
         });
   }
 
+  void syncAll() {
+    unsynced.forEach(Change::makeDurable);
+    unsynced.clear();
+    forEachFile(FakeContents::sync);
+  }
+
   /** Any unsynced change may be lost, but a folder gains new names in the order they were made. */
   void losePower(Random random) {
     Set<Node> stoppedGaining = new HashSet<>();

@@ -1,0 +1,44 @@
+package dev.millrace.log;
+
+import dev.millrace.record.Batch;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A state that simply lists the batches it was given, so that a miss or a repeat shows. */
+final class AppliedBatches implements LogState {
+  record Applied(long baseOffset, int checksum) {}
+
+  final List<Applied> applied = new ArrayList<>();
+  int snapshots;
+
+  @Override
+  public void apply(Batch header, long nowMs) {
+    applied.add(new Applied(header.baseOffset(), header.storedChecksum()));
+  }
+
+  @Override
+  public byte[] snapshot() {
+    snapshots++;
+    ByteBuffer out = ByteBuffer.allocate(12 * applied.size());
+    applied.forEach(each -> out.putLong(each.baseOffset).putInt(each.checksum));
+    return out.array();
+  }
+
+  @Override
+  public void restore(byte[] snapshot) {
+    reset();
+    for (ByteBuffer in = ByteBuffer.wrap(snapshot); in.hasRemaining(); ) {
+      applied.add(new Applied(in.getLong(), in.getInt()));
+    }
+  }
+
+  @Override
+  public void reset() {
+    applied.clear();
+  }
+
+  List<Long> offsets() {
+    return applied.stream().map(Applied::baseOffset).toList();
+  }
+}

@@ -1,0 +1,321 @@
+package dev.millrace.log;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.disk.FakeDisk;
+import dev.millrace.record.Codec;
+import io.vertx.core.Future;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Random;
+import java.util.TreeMap;
+
+/** One seeded history of a log on a disk that fails, checked against a model at every step. */
+final class LogSimulation {
+  private static final long RETENTION_MS = 100_000;
+
+  private final Random random;
+  private final FakeDisk disk;
+  private final LogRig rig;
+  private final LogModel model = new LogModel();
+  private final SimulatedReaders readers;
+  private final Map<Long, Long> appendedMs = new HashMap<>();
+  private final Map<Path, byte[]> oldIndexes = new TreeMap<>();
+  private final int maxValueBytes;
+
+  private long promisedEnd;
+  private long promisedStart;
+
+  /** As far as the start may be without retention. */
+  private long allowedStart;
+
+  /** Set while a restart may or may not have happened. */
+  private OptionalLong restarting = OptionalLong.empty();
+
+  /** Whether the state may have lost batches below the start, for want of a snapshot. */
+  private boolean mayForget;
+
+  private boolean full;
+
+  LogSimulation(long seed) {
+    random = new Random(seed);
+    disk = new FakeDisk(random.nextLong());
+    disk.namesNeedRoom(random.nextInt(3) == 0);
+    boolean large = random.nextInt(3) == 0;
+    maxValueBytes = large ? 6000 : 150;
+    long segmentBytes = large ? 300_000 : random.nextInt(500, 30_000);
+    int limit = random.nextInt(4);
+    LogSettings settings =
+        new LogSettings(
+            segmentBytes,
+            random.nextBoolean() ? 200_000 : Long.MAX_VALUE,
+            limit == 0 ? RETENTION_MS : LogSettings.NO_LIMIT,
+            limit == 1 ? random.nextLong(2 * segmentBytes) : LogSettings.NO_LIMIT);
+    rig = new LogRig(disk, Path.of("/data/logs/events-0"), settings, random.nextLong()).open();
+    readers = new SimulatedReaders(rig, model, disk, random);
+  }
+
+  void run(int steps) throws IOException {
+    for (int i = 0; i < steps; i++) {
+      act();
+      readers.throwViolation();
+      if (disk.isHalted()) {
+        crash();
+      }
+      assertThat(rig.log.failure()).as("only a failed sync takes a log offline").isNull();
+      assertThat(rig.log.endOffset()).isEqualTo(model.endOffset());
+      checkStartMovedWithReason();
+    }
+    crash();
+    closeAndReopen();
+  }
+
+  private void act() throws IOException {
+    int dice = random.nextInt(100);
+    if (dice < 28) {
+      append();
+    } else if (dice < 38) {
+      long end = model.endOffset();
+      rig.log.flush().onSuccess(done -> promisedEnd = Math.max(promisedEnd, end));
+    } else if (dice < 58) {
+      for (int n = random.nextInt(6); n >= 0; n--) {
+        rig.workers.step();
+      }
+    } else if (dice < 70) {
+      readers.read();
+    } else if (dice < 75) {
+      readers.releaseOne();
+    } else if (dice < 80) {
+      readers.lookUp();
+    } else if (dice < 88) {
+      rig.nowMs += random.nextInt(3) == 0 ? random.nextInt(70_000) : random.nextInt(1500);
+      rig.log.applyRetention(rig.nowMs);
+    } else {
+      disturb();
+    }
+  }
+
+  private void disturb() throws IOException {
+    switch (random.nextInt(12)) {
+      case 0, 1 -> deleteBefore();
+      case 2, 3 -> truncate();
+      case 4, 5 -> disk.haltAfter(random.nextInt(30));
+      case 6 -> disk.halt();
+      case 7 -> closeAndReopen();
+      case 8 -> spoilIndex();
+      case 9 -> {
+        disk.setCapacity(disk.usedBytes() + (random.nextBoolean() ? 0 : random.nextInt(500)));
+        full = true;
+        mayForget = true;
+      }
+      default -> makeRoom();
+    }
+  }
+
+  private void makeRoom() {
+    disk.makeRoom();
+    full = false;
+  }
+
+  private void append() {
+    List<Stored> batches = new ArrayList<>();
+    long offset = model.endOffset();
+    for (int n = random.nextInt(random.nextInt(8) == 0 ? 40 : 4); n >= 0; n--) {
+      rig.epoch += random.nextInt(15) == 0 ? 1 + random.nextInt(2) : 0;
+      offset += random.nextInt(30) == 0 ? random.nextInt(5) : 0;
+      long[] times =
+          random.longs(1 + random.nextInt(3), rig.nowMs - 5000, rig.nowMs + 5000).toArray();
+      Codec codec = random.nextInt(20) == 0 ? Codec.GZIP : Codec.NONE;
+      batches.add(Stored.of(offset, rig.epoch, codec, random.nextInt(maxValueBytes), times));
+      appendedMs.put(offset, rig.nowMs);
+      offset += times.length;
+    }
+    try {
+      rig.log.append(Stored.buffers(batches), rig.nowMs);
+      model.batches.addAll(batches);
+    } catch (IOException refused) {
+      assertThat(full || disk.isHalted()).as("%s", refused).isTrue();
+      if (disk.isHalted()) {
+        model.batches.addAll(batches); // The process died in the write, so any prefix may stay.
+      }
+    }
+  }
+
+  private void deleteBefore() {
+    long offset = random.nextLong(rig.log.startOffset(), model.endOffset() + 1);
+    allowedStart = Math.max(allowedStart, offset);
+    rig.log.deleteBefore(offset).onSuccess(done -> promisedStart = Math.max(promisedStart, offset));
+  }
+
+  private void truncate() {
+    if (random.nextInt(4) == 0) {
+      disk.haltAfter(random.nextInt(40));
+    }
+    // Work that is under way goes first, and may move the start.
+    rig.workers.finish(rig.log.truncateTo(model.endOffset()));
+    checkStartMovedWithReason();
+    long start = rig.log.startOffset();
+    long offset = Math.max(0, model.endOffset() - random.nextInt(random.nextBoolean() ? 8 : 60));
+    boolean restart = random.nextInt(8) == 0;
+    offset += restart ? random.nextInt(100) : 0;
+    long end = model.boundaryAtOrBelow(offset);
+    if (restart || offset < start || end < start) {
+      makeRoom();
+      restarting = OptionalLong.of(restart ? offset : Math.min(offset, start));
+    }
+    readers.read();
+    readers.lookUp();
+    Future<Void> done = restart ? rig.log.restartAt(offset) : rig.log.truncateTo(offset);
+    rig.workers.finish(done);
+    readers.truncatedTo(rig.log.endOffset());
+    promisedEnd = restarting.isPresent() ? promisedEnd : Math.min(promisedEnd, end);
+    mayForget = true;
+    if (done.failed()) {
+      assertThat(disk.isHalted()).as("%s", done.cause()).isTrue();
+    } else if (restarting.isPresent()) {
+      restarted();
+    } else {
+      model.truncateTo(offset);
+      promisedEnd = end;
+    }
+    if (!disk.isHalted()) {
+      checkStateEqualsReplay();
+      checkEpochs();
+    }
+  }
+
+  private void restarted() {
+    model.restartAt(restarting.getAsLong());
+    promisedEnd = model.origin;
+    promisedStart = model.origin;
+    allowedStart = model.origin;
+    restarting = OptionalLong.empty();
+  }
+
+  private void spoilIndex() throws IOException {
+    try {
+      for (Path index : rig.files(".index")) {
+        byte[] bytes = disk.readAll(index);
+        switch (bytes.length == 0 ? 0 : random.nextInt(4)) {
+          case 0 -> disk.delete(index);
+          case 1 -> rig.flip(index, random.nextInt(bytes.length), 1 << random.nextInt(8));
+          case 2 -> rig.shorten(index, random.nextInt(bytes.length));
+          default -> rig.overwrite(index, 0, oldIndexes.getOrDefault(index, bytes));
+        }
+        oldIndexes.put(index, bytes);
+      }
+    } catch (IOException failure) {
+      if (!full && !disk.isHalted()) {
+        throw failure;
+      }
+    }
+  }
+
+  private void closeAndReopen() throws IOException {
+    rig.workers.drain();
+    readers.releaseAll();
+    Future<Void> closed = rig.workers.finish(rig.log.close());
+    rig.workers.drain();
+    if (!disk.isHalted()) {
+      assertThat(closed.cause()).isNull();
+      assertThat(disk.openFiles()).as("no pin or open file leaks").isZero();
+      promisedEnd = model.endOffset();
+    }
+    crash();
+  }
+
+  private void crash() throws IOException {
+    readers.throwViolation();
+    readers.forget();
+    boolean keepsAll = !disk.isHalted();
+    do {
+      if (random.nextBoolean()) {
+        disk.crash();
+        keepsAll = false;
+      } else {
+        disk.kill();
+      }
+      if (random.nextInt(4) == 0) {
+        disk.haltAfter(random.nextInt(20));
+      }
+      if (!disk.exists(rig.folder) || restarting.isPresent()) {
+        makeRoom();
+      }
+      Future<Log> opened = rig.tryOpen();
+      assertThat(opened.succeeded() || disk.isHalted()).as("%s", opened.cause()).isTrue();
+    } while (disk.isHalted());
+    disk.haltAfter(Integer.MAX_VALUE);
+    if (keepsAll) {
+      assertThat(rig.log.endOffset())
+          .as("a killed process loses nothing")
+          .isEqualTo(model.endOffset());
+    }
+    checkSurvivors();
+  }
+
+  private void checkSurvivors() throws IOException {
+    Log log = rig.log;
+    if (restarting.equals(OptionalLong.of(log.startOffset())) && log.sizeBytes() == 0) {
+      restarted();
+    }
+    restarting = OptionalLong.empty();
+    assertThat(log.endOffset()).as("flushed records survive").isGreaterThanOrEqualTo(promisedEnd);
+    assertThat(log.startOffset())
+        .as("deleted records stay so")
+        .isGreaterThanOrEqualTo(promisedStart);
+    model.truncateTo(log.endOffset());
+    assertThat(log.endOffset()).as("nothing is made up").isEqualTo(model.endOffset());
+    if (rig.settings.retentionBytes() >= 0) {
+      allowedStart = Math.max(allowedStart, log.startOffset()); // The lost tail counted too.
+    }
+    assertThat(rig.readFrom(log.startOffset()))
+        .as("what survives is a prefix")
+        .isEqualTo(Stored.buffers(model.between(log.startOffset(), Long.MAX_VALUE)));
+    checkStateEqualsReplay();
+    checkEpochs();
+  }
+
+  private void checkStateEqualsReplay() {
+    long from = mayForget ? rig.log.startOffset() : 0;
+    List<AppliedBatches.Applied> applied = rig.state.applied;
+    List<AppliedBatches.Applied> needed =
+        model.between(from, Long.MAX_VALUE).stream().map(Stored::applied).toList();
+    assertThat(applied.subList(Math.max(0, applied.size() - needed.size()), applied.size()))
+        .as("state equals replay")
+        .isEqualTo(needed);
+    assertThat(rig.state.offsets()).isSorted().doesNotHaveDuplicates();
+    assertThat(model.batches.stream().map(Stored::applied).toList().containsAll(applied))
+        .as("state knows of no dropped batch")
+        .isTrue();
+  }
+
+  private void checkEpochs() {
+    long start = rig.log.startOffset();
+    for (Stored batch : model.between(start, Long.MAX_VALUE)) {
+      assertThat(rig.log.epochAt(batch.next() - 1)).hasValue(batch.epoch());
+      assertThat(rig.log.endOfEpoch(batch.epoch()))
+          .as("epochs end where the next begins")
+          .contains(new EpochEnd(batch.epoch(), model.endOfEpoch(batch.epoch(), start)));
+    }
+  }
+
+  private void checkStartMovedWithReason() {
+    long start = rig.log.startOffset();
+    long limit = rig.settings.retentionBytes();
+    if (start > allowedStart && (limit < 0 || rig.log.sizeBytes() < limit)) {
+      for (Stored batch : model.between(allowedStart, start)) {
+        long newest = Math.max(appendedMs.get(batch.base()), Collections.max(batch.timestamps()));
+        assertThat(rig.settings.retentionMs() >= 0 && rig.nowMs - newest > RETENTION_MS)
+            .as("retention deletes only what is due")
+            .isTrue();
+      }
+    }
+    allowedStart = Math.max(allowedStart, start);
+  }
+}

@@ -1,0 +1,57 @@
+package dev.millrace.log;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.model.Workers;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.Callable;
+
+/** Workers that run only when told, in a seeded order. A job and its completion are two steps. */
+final class ManualWorkers implements Workers {
+  private final Random random;
+  private final List<Runnable> pending = new ArrayList<>();
+
+  ManualWorkers(long seed) {
+    random = new Random(seed);
+  }
+
+  @Override
+  public <T> Future<T> run(Callable<T> job) {
+    Promise<T> promise = Promise.promise();
+    pending.add(
+        () -> {
+          try {
+            T result = job.call();
+            pending.add(() -> promise.complete(result));
+          } catch (Exception failure) {
+            pending.add(() -> promise.fail(failure));
+          }
+        });
+    return promise.future();
+  }
+
+  boolean step() {
+    if (pending.isEmpty()) {
+      return false;
+    }
+    pending.remove(random.nextInt(pending.size())).run();
+    return true;
+  }
+
+  void drain() {
+    for (int steps = 0; step(); steps++) {
+      assertThat(steps).as("work comes to an end").isLessThan(1_000_000);
+    }
+  }
+
+  <T> Future<T> finish(Future<T> future) {
+    while (!future.isComplete()) {
+      assertThat(step()).as("an unfinished future has work behind it").isTrue();
+    }
+    return future;
+  }
+}
