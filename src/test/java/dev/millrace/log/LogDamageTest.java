@@ -72,6 +72,16 @@ class LogDamageTest {
   }
 
   @Test
+  void aBaseOffsetThatJumpsAheadIsNotTakenForAGap() throws IOException {
+    LogRig rig = LogRig.on(disk, LogRig.KEEP_ALL);
+    rig.append(10, 100);
+    rig.close();
+    rig.flip(rig.segment(0), rig.appended.get(0).size() + 7L, 4);
+
+    rig.open().assertLostOnly(Set.of(rig.appended.get(1)));
+  }
+
+  @Test
   void aBatchInsideAValueIsNotTakenForTheNextOne() throws IOException {
     LogRig rig = LogRig.on(disk, LogRig.KEEP_ALL);
     byte[] forged = ByteBufUtil.getBytes(Stored.of(1, 0, Codec.NONE, 10, 5).bytes());

@@ -73,6 +73,16 @@ class LogRetentionTest {
   }
 
   @Test
+  void stateOutlivesDeletedSegmentsEvenIfTheUnsyncedSnapshotIsLost() throws IOException {
+    rig.append(12, 100);
+    rig.await(rig.log.deleteBefore(11));
+    disk.kill();
+    rig.shorten(rig.folder.resolve("checkpoint"), Checkpoint.BYTES);
+
+    assertThat(rig.open().state.applied).hasSize(12);
+  }
+
+  @Test
   void bySizeWhatStaysIsAtLeastTheLimit() throws IOException {
     rig.append(17, 100);
     rig.log.configure(new LogSettings(1000, Long.MAX_VALUE, NONE, 7 * 170 + 1));
