@@ -43,11 +43,20 @@ public record Batch(ByteBuf buffer, int at) {
   static final int LOG_APPEND_TIME_FLAG = 0x08;
   static final int TRANSACTIONAL_FLAG = 0x10;
   static final int CONTROL_FLAG = 0x20;
-  static final int DELETE_HORIZON_FLAG = 0x40;
+
+  /** The attributes that a producer has a say in. */
+  static final int PRODUCERS_FLAGS = CODEC_MASK | TRANSACTIONAL_FLAG;
 
   /** The batch at the buffer's reader index. */
   public static Batch of(ByteBuf buffer) {
     return new Batch(buffer, buffer.readerIndex());
+  }
+
+  /** Whether these unchecked bytes start with a batch header that names zstd. */
+  public static boolean looksZstd(ByteBuf bytes) {
+    return bytes.isReadable(HEADER_BYTES)
+        && of(bytes).magic() == MAGIC
+        && (of(bytes).attributes() & CODEC_MASK) == Codec.ZSTD.id();
   }
 
   public long baseOffset() {

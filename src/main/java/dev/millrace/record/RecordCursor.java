@@ -26,6 +26,7 @@ public final class RecordCursor {
   private final long baseTimestamp;
   private final int end;
   private int position;
+  private int recordStart;
   private int recordEnd;
 
   private long timestampDelta;
@@ -68,6 +69,7 @@ public final class RecordCursor {
     if (length < 1 || length > end - position) {
       throw malformed();
     }
+    recordStart = position;
     recordEnd = position + length;
     position++;
     timestampDelta = readLong();
@@ -128,6 +130,10 @@ public final class RecordCursor {
 
   public Message message() {
     return new Message(timestamp(), key(), value(), headers());
+  }
+
+  int size() {
+    return recordEnd - recordStart;
   }
 
   int offsetDelta() {

@@ -1,0 +1,134 @@
+package dev.millrace.record;
+
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Refusal;
+import io.netty.buffer.ByteBuf;
+
+/** Checks a producer's batch, and makes it what the topic stores. */
+public final class BatchCheck {
+  /** Checking this much uncompressed takes well under a millisecond. */
+  private static final int QUICK_BYTES = 2 << 20;
+
+  private BatchCheck() {}
+
+  /** Whether {@link #admit} is quick enough for an event loop. */
+  public static boolean isQuick(ByteBuf bytes, BatchRules rules) {
+    return bytes.readableBytes() < Batch.HEADER_BYTES
+        || (bytes.readableBytes() <= QUICK_BYTES
+            && !Batch.of(bytes).isCompressed()
+            && (rules.codec() == null || rules.codec() == Codec.NONE));
+  }
+
+  /**
+   * Returns {@code bytes}, perhaps with a corrected header, or a copy in the topic's codec that
+   * needs no release. Anything but exactly one sound batch is refused.
+   */
+  public static ByteBuf admit(ByteBuf bytes, BatchRules rules, long nowMs) {
+    Batch batch = framed(bytes);
+    requireFit(batch, rules);
+    if (!batch.checksumMatches()) {
+      throw new Refusal(ErrorCode.CORRUPT_MESSAGE, "The batch does not match its checksum");
+    }
+    checkHeader(batch);
+    var records = new RecordCursor(batch);
+    long maxTimestamp = checkRecords(batch, records, rules, nowMs);
+    // Some clients leave the max timestamp unset, and time lookups and retention rely on it.
+    int attributes = batch.attributes() & Batch.PRODUCERS_FLAGS;
+    if (maxTimestamp != batch.maxTimestamp() || attributes != batch.attributes()) {
+      batch.rewriteTime(attributes, maxTimestamp);
+    }
+    Codec codec = rules.codec();
+    if (codec == null || codec == batch.codec()) {
+      return bytes;
+    }
+    ByteBuf recoded = BatchBuilder.assemble(batch, records.plainBody(), codec);
+    requireFit(Batch.of(recoded), rules);
+    return recoded;
+  }
+
+  private static Batch framed(ByteBuf bytes) {
+    Batch batch = Batch.of(bytes);
+    int given = bytes.readableBytes();
+    if (given <= Batch.MAGIC_AT) {
+      throw invalid("The records field holds no batch");
+    }
+    if (batch.magic() != Batch.MAGIC) {
+      boolean isClassic = batch.magic() == 0 || batch.magic() == 1;
+      throw new Refusal(
+          isClassic ? ErrorCode.INVALID_RECORD : ErrorCode.CORRUPT_MESSAGE,
+          "A batch must have magic 2, not " + batch.magic());
+    }
+    if (batch.size() < Batch.HEADER_BYTES || batch.size() > given) {
+      throw new Refusal(
+          ErrorCode.CORRUPT_MESSAGE,
+          "The batch claims " + batch.size() + " bytes, but " + given + " came");
+    }
+    if (batch.size() < given) {
+      throw invalid("A request may hold only one batch for each partition");
+    }
+    return batch;
+  }
+
+  private static void requireFit(Batch batch, BatchRules rules) {
+    if (batch.size() > rules.maxBatchBytes()) {
+      throw new Refusal(
+          ErrorCode.MESSAGE_TOO_LARGE,
+          "The batch has %d bytes, and the topic's max.message.bytes is %d"
+              .formatted(batch.size(), rules.maxBatchBytes()));
+    }
+  }
+
+  private static void checkHeader(Batch batch) {
+    if (batch.count() < 1 || batch.lastOffsetDelta() != batch.count() - 1) {
+      throw invalid(
+          "The batch claims %d records, and a last offset delta of %d"
+              .formatted(batch.count(), batch.lastOffsetDelta()));
+    }
+    if (batch.isControl()) {
+      throw invalid("Producers cannot write control records");
+    }
+    if (batch.hasProducer() && batch.baseSequence() < 0) {
+      throw invalid("A batch with a producer id needs a sequence number");
+    }
+  }
+
+  /** Returns the largest timestamp. */
+  private static long checkRecords(
+      Batch batch, RecordCursor records, BatchRules rules, long nowMs) {
+    int maxRecordBytes =
+        batch.isCompressed() ? rules.maxDecompressedRecordBytes() : Integer.MAX_VALUE;
+    long maxTimestamp = Batch.NO_TIMESTAMP;
+    int count = 0;
+    for (; records.next(); count++) {
+      if (records.offsetDelta() != count) {
+        throw invalid("Record " + count + " has the offset delta " + records.offsetDelta());
+      }
+      if (records.size() > maxRecordBytes) {
+        throw invalid("Record " + count + " exceeds the topic's max.decompressed.message.bytes");
+      }
+      long timestamp = records.createTime();
+      if (!rules.logAppendTime() && timestamp != Batch.NO_TIMESTAMP) {
+        checkTime(timestamp, count, rules, nowMs);
+      }
+      maxTimestamp = Math.max(maxTimestamp, timestamp);
+    }
+    if (count != batch.count()) {
+      throw invalid("The batch claims " + batch.count() + " records, but holds " + count);
+    }
+    return maxTimestamp;
+  }
+
+  private static void checkTime(long timestamp, int record, BatchRules rules, long nowMs) {
+    boolean isAhead = timestamp > nowMs && timestamp - nowMs > rules.maxAheadMs();
+    if (isAhead || timestamp < nowMs - rules.maxAgeMs()) {
+      throw new Refusal(
+          ErrorCode.INVALID_TIMESTAMP,
+          "Record %d has the timestamp %d, further from now (%d) than message.timestamp.%s.max.ms allows"
+              .formatted(record, timestamp, nowMs, isAhead ? "after" : "before"));
+    }
+  }
+
+  private static Refusal invalid(String message) {
+    return new Refusal(ErrorCode.INVALID_RECORD, message);
+  }
+}
