@@ -1,0 +1,13 @@
+package dev.millrace.bus;
+
+/**
+ * A question from one verticle to another, answered by an {@code R}.
+ *
+ * <p>Requests and answers are records of primitives, strings, UUIDs, enums, byte arrays, lists,
+ * sets, maps with string or number keys, other records, sealed interfaces of records, {@code
+ * ByteBuf}s and {@code Payload}s. Their class and component names are their names on the wire.
+ * Counted bytes pass to the receiver, who releases them.
+ *
+ * @param <R> the answer, or {@code Void}
+ */
+public interface Request<R> {}
