@@ -1,0 +1,60 @@
+package dev.millrace.metadata;
+
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.Refusal;
+import java.util.List;
+import java.util.UUID;
+
+/** A topic at one moment. */
+public record Topic(UUID id, String name, List<Placement> partitions, TopicSettings settings) {
+  /** The group coordinator's log. */
+  public static final String GROUPS = "__millrace_groups";
+
+  /** Fixed for good: a group's name picks its partition. */
+  public static final int GROUPS_PARTITIONS = 12;
+
+  static final String RESERVED_PREFIX = "__millrace";
+
+  /** Clients may read such a topic, but not write to it or change it. */
+  public boolean isInternal() {
+    return name.startsWith(RESERVED_PREFIX);
+  }
+
+  public boolean has(int partition) {
+    return partition >= 0 && partition < partitions.size();
+  }
+
+  /** Refuses a partition that the topic does not have. */
+  public PartitionId partition(int index) {
+    if (!has(index)) {
+      throw new Refusal(
+          ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
+          "Topic %s has partitions 0 to %d, not %d".formatted(name, partitions.size() - 1, index));
+    }
+    return new PartitionId(id, index);
+  }
+
+  public int replicas() {
+    return partitions.get(0).replicas().size();
+  }
+
+  public int minInSyncReplicas() {
+    return settings.minInSyncReplicas().orElse(replicas() >= 3 ? 2 : 1);
+  }
+
+  /** The value in force, as text, whether it was set or not. */
+  public String valueOf(TopicSetting setting) {
+    return setting == TopicSetting.MIN_INSYNC_REPLICAS
+        ? String.valueOf(minInSyncReplicas())
+        : settings.text(setting);
+  }
+
+  Topic withPartitions(List<Placement> changed) {
+    return new Topic(id, name, List.copyOf(changed), settings);
+  }
+
+  Topic withSettings(TopicSettings changed) {
+    return new Topic(id, name, partitions, changed);
+  }
+}

@@ -1,0 +1,112 @@
+package dev.millrace.metadata;
+
+import static dev.millrace.metadata.ValueRule.flag;
+import static dev.millrace.metadata.ValueRule.fraction;
+import static dev.millrace.metadata.ValueRule.intBetween;
+import static dev.millrace.metadata.ValueRule.intFrom;
+import static dev.millrace.metadata.ValueRule.listOf;
+import static dev.millrace.metadata.ValueRule.longFrom;
+import static dev.millrace.metadata.ValueRule.oneOf;
+import static dev.millrace.metadata.ValueRule.onlyFalse;
+
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Refusal;
+import java.util.Locale;
+
+/** Every setting that a topic can have, with Kafka's names, defaults and ranges. */
+@SuppressWarnings("ImmutableEnumChecker") // The rules are stateless.
+public enum TopicSetting {
+  // Honoured.
+  CLEANUP_POLICY("delete", listOf("delete, or empty: this release does not compact", "delete")),
+  COMPRESSION_TYPE("producer", oneOf("producer", "uncompressed", "gzip", "snappy", "lz4", "zstd")),
+  FLUSH_MESSAGES(Long.MAX_VALUE, longFrom(1)),
+  FLUSH_MS(Long.MAX_VALUE, longFrom(0)),
+  MAX_DECOMPRESSED_MESSAGE_BYTES(2_147_483_639, intBetween(1, 2_147_483_639)),
+  MAX_MESSAGE_BYTES(1_048_588, intFrom(0)),
+  MESSAGE_TIMESTAMP_AFTER_MAX_MS(3_600_000, longFrom(0)),
+  MESSAGE_TIMESTAMP_BEFORE_MAX_MS(Long.MAX_VALUE, longFrom(0)),
+  MESSAGE_TIMESTAMP_TYPE("CreateTime", oneOf("CreateTime", "LogAppendTime")),
+  MIN_INSYNC_REPLICAS(1, intFrom(1)),
+  RETENTION_BYTES(-1, longFrom(Long.MIN_VALUE)),
+  RETENTION_MS(604_800_000, longFrom(-1)),
+  SEGMENT_BYTES(1 << 30, intFrom(1 << 20)),
+  SEGMENT_MS(604_800_000, longFrom(1)),
+
+  // Refused when they ask for something that is not there.
+  ERRORS_DEADLETTERQUEUE_GROUP_ENABLE(false, onlyFalse("there are no share groups")),
+  REMOTE_STORAGE_ENABLE(false, onlyFalse("there is no tiered storage")),
+  UNCLEAN_LEADER_ELECTION_ENABLE(false, onlyFalse("a replica that is behind never leads")),
+
+  // Kept without effect: they tune Kafka's internals, or a feature that is refused above.
+  COMPRESSION_GZIP_LEVEL(-1, intBetween(-1, 9)),
+  COMPRESSION_LZ4_LEVEL(9, intBetween(1, 17)),
+  COMPRESSION_ZSTD_LEVEL(3, intBetween(-131_072, 22)),
+  DELETE_RETENTION_MS(86_400_000, longFrom(0)),
+  FILE_DELETE_DELAY_MS(60_000, longFrom(0)),
+  FOLLOWER_REPLICATION_THROTTLED_REPLICAS("", replicaList()),
+  INDEX_INTERVAL_BYTES(4096, intFrom(0)),
+  LEADER_REPLICATION_THROTTLED_REPLICAS("", replicaList()),
+  LOCAL_RETENTION_BYTES(-2, longFrom(-2)),
+  LOCAL_RETENTION_MS(-2, longFrom(-2)),
+  MAX_COMPACTION_LAG_MS(Long.MAX_VALUE, longFrom(1)),
+  MIN_CLEANABLE_DIRTY_RATIO(0.5, fraction()),
+  MIN_COMPACTION_LAG_MS(0, longFrom(0)),
+  PREALLOCATE(false, flag()),
+  REMOTE_COPY_LAG_BYTES(-1, longFrom(-1)),
+  REMOTE_COPY_LAG_MS(0, longFrom(-1)),
+  REMOTE_LOG_COPY_DISABLE(false, flag()),
+  REMOTE_LOG_DELETE_ON_DISABLE(false, flag()),
+  SEGMENT_INDEX_BYTES(10_485_760, intFrom(4)),
+  SEGMENT_JITTER_MS(0, longFrom(0));
+
+  private static final int MAX_VALUE_LENGTH = 10_000;
+
+  private final String key = name().toLowerCase(Locale.ROOT).replace('_', '.');
+  private final String defaultValue;
+  private final ValueRule rule;
+
+  TopicSetting(Object defaultValue, ValueRule rule) {
+    this.defaultValue = defaultValue.toString();
+    this.rule = rule;
+  }
+
+  static TopicSetting named(String key) {
+    for (TopicSetting setting : values()) {
+      if (setting.key.equals(key)) {
+        return setting;
+      }
+    }
+    throw new Refusal(ErrorCode.INVALID_CONFIG, "Unknown topic setting: " + key);
+  }
+
+  public String key() {
+    return key;
+  }
+
+  public String defaultValue() {
+    return defaultValue;
+  }
+
+  public ValueRule.Type type() {
+    return rule.type();
+  }
+
+  /** The value as it is stored. */
+  String checked(String value) {
+    String text = value.strip();
+    if (text.length() > MAX_VALUE_LENGTH) {
+      throw new Refusal(
+          ErrorCode.INVALID_CONFIG, key + " is longer than " + MAX_VALUE_LENGTH + " characters");
+    }
+    if (!rule.accepts().test(text)) {
+      throw new Refusal(
+          ErrorCode.INVALID_CONFIG,
+          "Invalid value \"%s\" for %s; it must be %s".formatted(text, key, rule.expected()));
+    }
+    return text;
+  }
+
+  private static ValueRule replicaList() {
+    return listOf("* or a list of PARTITION:NODE", "\\*|\\d+:\\d+");
+  }
+}

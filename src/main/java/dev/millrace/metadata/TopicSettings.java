@@ -1,0 +1,145 @@
+package dev.millrace.metadata;
+
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonValue;
+import dev.millrace.log.LogSettings;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Refusal;
+import dev.millrace.record.BatchRules;
+import dev.millrace.record.Codec;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** One topic's settings: what was set, and what follows from that and the defaults. */
+public final class TopicSettings {
+  public static final TopicSettings DEFAULTS = new TopicSettings(Map.of());
+
+  private static final long UNLIMITED = -1;
+
+  private final Map<String, String> overrides;
+  private final BatchRules batchRules;
+
+  /** For values that were checked before they were stored. */
+  @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+  TopicSettings(Map<String, String> overrides) {
+    this.overrides = Collections.unmodifiableMap(new TreeMap<>(overrides));
+    batchRules =
+        new BatchRules(
+            (int) number(TopicSetting.MAX_MESSAGE_BYTES),
+            (int) number(TopicSetting.MAX_DECOMPRESSED_MESSAGE_BYTES),
+            codec(text(TopicSetting.COMPRESSION_TYPE)),
+            text(TopicSetting.MESSAGE_TIMESTAMP_TYPE).equals("LogAppendTime"),
+            number(TopicSetting.MESSAGE_TIMESTAMP_BEFORE_MAX_MS),
+            number(TopicSetting.MESSAGE_TIMESTAMP_AFTER_MAX_MS));
+  }
+
+  /** The settings that were given, by key. */
+  @JsonValue
+  public Map<String, String> overrides() {
+    return overrides;
+  }
+
+  public BatchRules batchRules() {
+    return batchRules;
+  }
+
+  public LogSettings logSettings() {
+    boolean deletes = !text(TopicSetting.CLEANUP_POLICY).isEmpty();
+    return new LogSettings(
+        number(TopicSetting.SEGMENT_BYTES),
+        number(TopicSetting.SEGMENT_MS),
+        deletes ? number(TopicSetting.RETENTION_MS) : UNLIMITED,
+        deletes ? Math.max(number(TopicSetting.RETENTION_BYTES), UNLIMITED) : UNLIMITED);
+  }
+
+  /** A write that leaves this many records unflushed waits for a flush. */
+  public long flushMessages() {
+    return flushMs() == 0 ? 1 : number(TopicSetting.FLUSH_MESSAGES);
+  }
+
+  public long flushMs() {
+    return number(TopicSetting.FLUSH_MS);
+  }
+
+  OptionalInt minInSyncReplicas() {
+    String given = overrides.get(TopicSetting.MIN_INSYNC_REPLICAS.key());
+    return given == null ? OptionalInt.empty() : OptionalInt.of(Integer.parseInt(given));
+  }
+
+  String text(TopicSetting setting) {
+    return overrides.getOrDefault(setting.key(), setting.defaultValue());
+  }
+
+  /** Refuses the first change that is wrong, by name. */
+  TopicSettings with(List<SettingChange> changes) {
+    Map<String, String> changed = new TreeMap<>(overrides);
+    Set<TopicSetting> seen = new HashSet<>();
+    for (SettingChange change : changes) {
+      TopicSetting setting = TopicSetting.named(change.key());
+      if (!seen.add(setting)) {
+        throw new Refusal(ErrorCode.INVALID_REQUEST, setting.key() + " is given twice");
+      }
+      if (change.kind() == SettingChange.Kind.RESET) {
+        changed.remove(setting.key());
+      } else {
+        changed.put(setting.key(), setting.checked(valueAfter(change, setting)));
+      }
+    }
+    return new TopicSettings(changed);
+  }
+
+  private String valueAfter(SettingChange change, TopicSetting setting) {
+    String value = change.value();
+    if (value == null) {
+      throw new Refusal(ErrorCode.INVALID_CONFIG, setting.key() + " needs a value");
+    }
+    if (change.kind() == SettingChange.Kind.SET) {
+      return value;
+    }
+    if (setting.type() != ValueRule.Type.LIST) {
+      throw new Refusal(ErrorCode.INVALID_CONFIG, setting.key() + " is not a list");
+    }
+    Set<String> items = new LinkedHashSet<>(ValueRule.items(text(setting)));
+    if (change.kind() == SettingChange.Kind.ADD_TO_LIST) {
+      items.addAll(ValueRule.items(value));
+    } else {
+      ValueRule.items(value).forEach(items::remove);
+    }
+    return String.join(",", items);
+  }
+
+  private long number(TopicSetting setting) {
+    return Long.parseLong(text(setting));
+  }
+
+  private static @Nullable Codec codec(String compressionType) {
+    return switch (compressionType) {
+      case "producer" -> null;
+      case "uncompressed" -> Codec.NONE;
+      default -> Codec.valueOf(compressionType.toUpperCase(Locale.ROOT));
+    };
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof TopicSettings that && overrides.equals(that.overrides);
+  }
+
+  @Override
+  public int hashCode() {
+    return overrides.hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return overrides.toString();
+  }
+}
