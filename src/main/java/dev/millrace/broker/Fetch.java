@@ -1,0 +1,146 @@
+package dev.millrace.broker;
+
+import dev.millrace.bus.Address;
+import dev.millrace.bus.Courier;
+import dev.millrace.bus.Loop;
+import dev.millrace.partition.Owners;
+import dev.millrace.partition.PartitionRequest.EndWatch;
+import dev.millrace.partition.PartitionRequest.Position;
+import dev.millrace.partition.PartitionRequest.Standing;
+import dev.millrace.partition.PartitionRequest.Watch;
+import dev.millrace.partition.PartitionRequest.WatchId;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One long poll over many partitions. It watches them at all their owners, reads those that have
+ * records, and goes round again while that is too little and time is left. While it waits, it holds
+ * no records.
+ */
+public final class Fetch {
+  public record Want(Position position, int maxBytes) {}
+
+  /** The first batch found comes whole, even if it is over either limit on bytes. */
+  public record Limits(int maxBytes, int minBytes, long maxWaitMs) {}
+
+  private final Loop loop;
+  private final Courier courier;
+  private final Owners owners;
+  private final Supplier<WatchId> watchIds;
+  private final List<Want> wants;
+  private final Limits limits;
+  private final long deadlineMs;
+  private final Map<Address, List<Integer>> wantsByOwner = new HashMap<>();
+  private final Map<Address, WatchId> watching = new HashMap<>();
+  private final Promise<List<Fetched>> result = Promise.promise();
+  private boolean hurried;
+
+  Fetch(
+      Loop loop,
+      Courier courier,
+      Owners owners,
+      Supplier<WatchId> watchIds,
+      List<Want> wants,
+      Limits limits) {
+    this.loop = loop;
+    this.courier = courier;
+    this.owners = owners;
+    this.watchIds = watchIds;
+    this.wants = wants;
+    this.limits = limits;
+    deadlineMs = loop.steadyMs() + (limits.minBytes() > 0 ? limits.maxWaitMs() : 0);
+    for (int i = 0; i < wants.size(); i++) {
+      Address owner = owners.of(wants.get(i).position().partition());
+      wantsByOwner.computeIfAbsent(owner, unused -> new ArrayList<>()).add(i);
+    }
+  }
+
+  /** One entry for each want, in order, for the caller to release. */
+  public Future<List<Fetched>> result() {
+    return result.future();
+  }
+
+  /** Stops waiting. The result still comes, with whatever is there. */
+  public void hurry() {
+    hurried = true;
+    endWatches();
+  }
+
+  void begin() {
+    round(null, limits.minBytes());
+  }
+
+  private void round(@Nullable List<Fetched> seen, long missingBytes) {
+    watch(seen, missingBytes)
+        .compose(
+            standings -> new Gathering(courier, owners, wants, limits.maxBytes()).read(standings))
+        .onSuccess(this::finishOrRepeat)
+        .onFailure(result::fail);
+  }
+
+  private void finishOrRepeat(List<Fetched> fetched) {
+    long bytes = fetched.stream().mapToLong(Fetched::size).sum();
+    if (bytes >= limits.minBytes()
+        || waitLeftMs() <= 0
+        || !fetched.stream().allMatch(Fetch::isAtEnd)) {
+      result.complete(fetched);
+    } else {
+      fetched.forEach(Fetched::release);
+      round(fetched, limits.minBytes() - bytes);
+    }
+  }
+
+  /** Waiting helps only where everything has been read: not after an error, or at a limit. */
+  private static boolean isAtEnd(Fetched fetched) {
+    return fetched instanceof Fetched.Records records
+        && records.chunk().nextOffset() >= records.chunk().bounds().highWatermark();
+  }
+
+  private Future<List<Standing>> watch(@Nullable List<Fetched> seen, long missingBytes) {
+    Standing[] standings = new Standing[wants.size()];
+    List<Future<?>> answers = new ArrayList<>();
+    // If the missing bytes arrive, then some owner gets at least an even share of them.
+    long share = missingBytes / Math.max(wantsByOwner.size(), 1);
+    wantsByOwner.forEach(
+        (owner, indexes) -> {
+          List<Position> positions = indexes.stream().map(i -> unseen(i, seen)).toList();
+          WatchId id = watchIds.get();
+          watching.put(owner, id);
+          answers.add(
+              courier
+                  .ask(owner, new Watch(id, positions, waitLeftMs(), share))
+                  .andThen(
+                      answer -> {
+                        watching.remove(owner);
+                        endWatches();
+                        for (int i = 0; answer.succeeded() && i < indexes.size(); i++) {
+                          standings[indexes.get(i)] = answer.result().get(i);
+                        }
+                      }));
+        });
+    return Future.join(answers).map(unused -> Arrays.asList(standings));
+  }
+
+  private Position unseen(int want, @Nullable List<Fetched> seen) {
+    Position position = wants.get(want).position();
+    return seen != null && seen.get(want) instanceof Fetched.Records records
+        ? new Position(position.partition(), position.leaderEpoch(), records.chunk().nextOffset())
+        : position;
+  }
+
+  private void endWatches() {
+    watching.forEach((owner, id) -> courier.ask(owner, new EndWatch(id)));
+    watching.clear();
+  }
+
+  private long waitLeftMs() {
+    return hurried ? 0 : deadlineMs - loop.steadyMs();
+  }
+}

@@ -1,0 +1,75 @@
+package dev.millrace.broker;
+
+import dev.millrace.bus.Address;
+import dev.millrace.bus.Courier;
+import dev.millrace.bus.Loop;
+import dev.millrace.metadata.ControllerRequest;
+import dev.millrace.metadata.ControllerRequest.CreateTopic;
+import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.TopicNames;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Principal;
+import dev.millrace.model.Refusal;
+import io.vertx.core.Future;
+
+/** Finding, creating, changing and deleting topics. */
+public final class Topics {
+  private final Courier courier;
+  private final Address controller;
+  private final MetadataView view;
+  private final Loop loop;
+  private final boolean autoCreate;
+
+  Topics(Courier courier, Address controller, MetadataView view, Loop loop, boolean autoCreate) {
+    this.courier = courier;
+    this.controller = controller;
+    this.view = view;
+    this.loop = loop;
+    this.autoCreate = autoCreate;
+  }
+
+  /** The metadata as this user may see it. */
+  public Metadata metadata(Principal who) {
+    return view.current();
+  }
+
+  /** Runs {@code action} on this loop after every change to the metadata, until the node stops. */
+  public void onChange(Runnable action) {
+    view.watch(loop, action);
+  }
+
+  /** The topic, which is first created if {@code mayCreate} and the node's settings allow. */
+  public Future<Topic> find(Principal who, String name, boolean mayCreate) {
+    Topic topic = metadata(who).find(name);
+    if (topic != null) {
+      return Future.succeededFuture(topic);
+    }
+    return Attempt.of(
+        () -> {
+          TopicNames.check(name);
+          if (!mayCreate || !autoCreate) {
+            return Future.succeededFuture(metadata(who).require(name));
+          }
+          return change(who, CreateTopic.withDefaults(name))
+              .recover(
+                  failure ->
+                      Refusal.of(failure).code() == ErrorCode.TOPIC_ALREADY_EXISTS
+                          ? Future.succeededFuture(metadata(who).require(name))
+                          : Future.failedFuture(failure));
+        });
+  }
+
+  /** Creates, grows, configures or deletes a topic, and answers with what it then is, or was. */
+  public Future<Topic> change(Principal who, ControllerRequest<Topic> request) {
+    return courier.ask(controller, request);
+  }
+
+  static void requireWritable(Topic topic) {
+    if (topic.isInternal()) {
+      throw new Refusal(
+          ErrorCode.INVALID_TOPIC_EXCEPTION, topic.name() + " is internal, and can only be read");
+    }
+  }
+}

@@ -1,0 +1,100 @@
+package dev.millrace.partition;
+
+import dev.millrace.bus.Address;
+import dev.millrace.bus.Request;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.Payload;
+import io.netty.buffer.ByteBuf;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a partition's owner can be asked, and its answers. A {@code leaderEpoch} is the one that the
+ * asker believes in, or {@link #ANY_EPOCH}.
+ */
+public interface PartitionRequest {
+  int ANY_EPOCH = -1;
+
+  /**
+   * Stores one batch that has been checked. With {@code awaitCommit}, the answer waits until
+   * readers can see it; either way it waits for a flush that the topic asks for.
+   */
+  record Append(PartitionId partition, int leaderEpoch, ByteBuf batch, boolean awaitCommit)
+      implements Request<Appended> {}
+
+  /** {@code logAppendTime} is -1 unless the topic uses the broker's clock. */
+  record Appended(long baseOffset, long logAppendTime, long startOffset) {}
+
+  /** Whole batches, beginning with the one that holds {@code offset}. It does not wait. */
+  record Read(PartitionId partition, int leaderEpoch, long offset, int maxBytes, boolean atLeastOne)
+      implements Request<Chunk> {}
+
+  /** The asker releases the payload. */
+  record Chunk(Payload payload, long nextOffset, Bounds bounds) {}
+
+  /**
+   * Answered, with a standing for each position, at once if any has records or an error; else when
+   * {@code wakeAfterBytes} have arrived in all, after {@code waitMs}, or on {@link EndWatch}.
+   */
+  record Watch(WatchId id, List<Position> positions, long waitMs, long wakeAfterBytes)
+      implements Request<List<Standing>> {}
+
+  record EndWatch(WatchId id) implements Request<Void> {}
+
+  record WatchId(Address asker, long number) {}
+
+  record Position(PartitionId partition, int leaderEpoch, long offset) {}
+
+  /** How a position stands. */
+  sealed interface Standing {
+    record Open(Bounds bounds) implements Standing {}
+
+    record Closed(ErrorCode code, String message) implements Standing {}
+  }
+
+  /** {@code timestamp} counts for {@link Landmark#TIME} only. */
+  record FindOffset(PartitionId partition, int leaderEpoch, Landmark landmark, long timestamp)
+      implements Request<Found> {}
+
+  enum Landmark {
+    EARLIEST,
+    LATEST,
+    /** The first record at or after a time. */
+    TIME,
+    /** The record with the largest timestamp. */
+    NEWEST_TIMESTAMP
+  }
+
+  sealed interface Found {
+    /** The timestamp is -1 at either end of the log. */
+    record At(long offset, long timestamp, int leaderEpoch) implements Found {}
+
+    record Nothing() implements Found {}
+  }
+
+  /** Where the records of {@code epoch}, or of the last epoch before it, end. */
+  record FindEpochEnd(PartitionId partition, int leaderEpoch, int epoch)
+      implements Request<Found> {}
+
+  /** Answered with the new start offset. A null offset means everything that readers can see. */
+  record DeleteRecords(PartitionId partition, @Nullable Long beforeOffset)
+      implements Request<Long> {}
+
+  record Inspect(PartitionId partition) implements Request<Status> {}
+
+  record Status(Bounds bounds, long sizeBytes) {}
+
+  /** Asks about the disk that the owner's partitions are on. */
+  record MeasureDisk() implements Request<DiskUse> {}
+
+  record DiskUse(String folder, long totalBytes, long usableBytes) {}
+
+  record ListProducers(PartitionId partition) implements Request<List<ActiveProducer>> {}
+
+  record ActiveProducer(long id, short epoch, int lastSequence, long lastTimestamp) {}
+
+  /** What this owner's partitions of the topic hold under an idempotency key. */
+  record FindKeyedWrite(UUID topicId, long producerId) implements Request<List<KeyedWrite>> {}
+}

@@ -1,0 +1,124 @@
+package dev.millrace.partition;
+
+import dev.millrace.bus.Loop;
+import dev.millrace.model.Refusal;
+import dev.millrace.partition.PartitionRequest.Position;
+import dev.millrace.partition.PartitionRequest.Standing;
+import dev.millrace.partition.PartitionRequest.Watch;
+import dev.millrace.partition.PartitionRequest.WatchId;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The readers that wait for records in one verticle's partitions. */
+final class Watches {
+  private final Loop loop;
+  private final Partitions partitions;
+  private final Map<WatchId, Waiting> waiting = new HashMap<>();
+
+  Watches(Loop loop, Partitions partitions) {
+    this.loop = loop;
+    this.partitions = partitions;
+  }
+
+  Future<List<Standing>> begin(Watch watch) {
+    var reader = new Waiting(watch);
+    waiting.put(watch.id(), reader);
+    partitions
+        .whenSettled(watch.positions().stream().map(Position::partition))
+        .onComplete(unused -> reader.begin());
+    return reader.answer.future();
+  }
+
+  void end(WatchId id) {
+    Waiting reader = waiting.get(id);
+    if (reader != null) {
+      reader.hurry();
+    }
+  }
+
+  private Standing standingOf(Position position) {
+    try {
+      Partition partition = partitions.leading(position.partition(), position.leaderEpoch());
+      Lookups.requireInRange(partition, position.offset());
+      return new Standing.Open(partition.bounds());
+    } catch (Refusal refusal) {
+      return new Standing.Closed(refusal.code(), refusal.getMessage());
+    }
+  }
+
+  private final class Waiting implements Partition.Watcher {
+    private final Watch watch;
+    private final Promise<List<Standing>> answer = Promise.promise();
+    private final List<Partition> watched = new ArrayList<>();
+    private boolean hurried;
+    private long bytes;
+    private long timer;
+
+    Waiting(Watch watch) {
+      this.watch = watch;
+    }
+
+    void begin() {
+      List<Standing> standings = standings();
+      if (hurried || watch.waitMs() <= 0 || watch.positions().isEmpty() || hasNews(standings)) {
+        finish(standings);
+        return;
+      }
+      for (Position position : watch.positions()) {
+        Partition partition = partitions.leading(position.partition(), position.leaderEpoch());
+        partition.watch(this);
+        watched.add(partition);
+      }
+      timer = loop.after(watch.waitMs(), this::hurry);
+    }
+
+    @Override
+    public void onCommitted(long committedBytes) {
+      bytes += Math.max(committedBytes, 1);
+      if (bytes >= watch.wakeAfterBytes()) {
+        hurry();
+      }
+    }
+
+    @Override
+    public void onClosed() {
+      hurry();
+    }
+
+    void hurry() {
+      hurried = true;
+      if (!watched.isEmpty()) {
+        loop.cancel(timer);
+        watched.forEach(partition -> partition.unwatch(this));
+        watched.clear();
+        // Later in the turn, so that one answer covers all the partitions that were written in it.
+        loop.endOfTurn(() -> finish(standings()));
+      }
+    }
+
+    private void finish(List<Standing> standings) {
+      waiting.remove(watch.id());
+      answer.complete(standings);
+    }
+
+    private List<Standing> standings() {
+      List<Standing> standings = new ArrayList<>(watch.positions().size());
+      watch.positions().forEach(position -> standings.add(standingOf(position)));
+      return standings;
+    }
+
+    private boolean hasNews(List<Standing> standings) {
+      for (int i = 0; i < standings.size(); i++) {
+        if (!(standings.get(i) instanceof Standing.Open open)
+            || open.bounds().highWatermark() > watch.positions().get(i).offset()) {
+          return true;
+        }
+      }
+      return false;
+    }
+  }
+}

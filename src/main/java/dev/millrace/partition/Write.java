@@ -1,0 +1,8 @@
+package dev.millrace.partition;
+
+import dev.millrace.partition.PartitionRequest.Appended;
+import io.vertx.core.Promise;
+
+/** A batch that has its place, and whose producer waits to hear that the place is safe. */
+record Write(
+    long baseOffset, long nextOffset, long logAppendTime, int bytes, Promise<Appended> answer) {}
