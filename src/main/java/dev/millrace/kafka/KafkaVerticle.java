@@ -1,0 +1,76 @@
+package dev.millrace.kafka;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.broker.Listening;
+import dev.millrace.config.HostPort;
+import dev.millrace.config.ListenerConfig;
+import dev.millrace.kafka.admin.AdminApis;
+import dev.millrace.kafka.data.DataApis;
+import dev.millrace.kafka.net.ApiTable;
+import dev.millrace.kafka.net.Connections;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.vertx.core.Future;
+import io.vertx.core.VerticleBase;
+import io.vertx.core.net.NetServer;
+import io.vertx.core.net.NetServerOptions;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Serves one event loop's share of the connections to every TCP listener. */
+public final class KafkaVerticle extends VerticleBase {
+  private static final int ACCEPT_BACKLOG = 4096;
+
+  private final String name;
+  private final Broker.Shared shared;
+  private final MeterRegistry meters;
+  private final List<HostPort> addresses = new ArrayList<>();
+
+  @SuppressWarnings("NullAway.Init") // Needs the context, which comes with start().
+  private Connections connections;
+
+  public KafkaVerticle(int number, Broker.Shared shared, MeterRegistry meters) {
+    this.name = "kafka-" + number;
+    this.shared = shared;
+    this.meters = meters;
+  }
+
+  /** Where the listeners are bound, in their order, once started. */
+  public List<HostPort> addresses() {
+    return List.copyOf(addresses);
+  }
+
+  @Override
+  public Future<?> start() {
+    var broker = new Broker(context, name, shared);
+    var apis = new ApiTable();
+    AdminApis.addTo(apis, broker, shared.config());
+    DataApis.addTo(apis, broker);
+    connections = new Connections(context, broker, apis, shared.config(), meters);
+    Future<?> started = broker.open();
+    for (ListenerConfig listener : shared.config().tcpListeners()) {
+      started = started.compose(unused -> listen(listener));
+    }
+    return started;
+  }
+
+  @Override
+  public Future<?> stop() {
+    connections.stop();
+    return Future.succeededFuture();
+  }
+
+  private Future<?> listen(ListenerConfig listener) {
+    var options =
+        new NetServerOptions()
+            .setTcpNoDelay(true)
+            .setTcpKeepAlive(true)
+            .setAcceptBacklog(ACCEPT_BACKLOG);
+    NetServer server =
+        vertx
+            .createNetServer(options)
+            .connectHandler(socket -> connections.accept(socket, listener));
+    var wanted = new HostPort(listener.host(), listener.port());
+    return Listening.on(wanted, addresses.size() + 1, listener.key("port"), server::listen)
+        .andThen(bound -> addresses.add(new HostPort(listener.host(), server.actualPort())));
+  }
+}

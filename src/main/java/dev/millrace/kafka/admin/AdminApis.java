@@ -1,0 +1,56 @@
+package dev.millrace.kafka.admin;
+
+import static org.apache.kafka.common.message.ApiMessageType.ALTER_CONFIGS;
+import static org.apache.kafka.common.message.ApiMessageType.API_VERSIONS;
+import static org.apache.kafka.common.message.ApiMessageType.CREATE_PARTITIONS;
+import static org.apache.kafka.common.message.ApiMessageType.CREATE_TOPICS;
+import static org.apache.kafka.common.message.ApiMessageType.DELETE_TOPICS;
+import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_CLUSTER;
+import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_CONFIGS;
+import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_LOG_DIRS;
+import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_TOPIC_PARTITIONS;
+import static org.apache.kafka.common.message.ApiMessageType.INCREMENTAL_ALTER_CONFIGS;
+import static org.apache.kafka.common.message.ApiMessageType.LIST_CONFIG_RESOURCES;
+import static org.apache.kafka.common.message.ApiMessageType.METADATA;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.config.Config;
+import dev.millrace.kafka.net.ApiTable;
+import org.apache.kafka.common.message.AlterConfigsRequestData;
+import org.apache.kafka.common.message.CreatePartitionsRequestData;
+import org.apache.kafka.common.message.CreateTopicsRequestData;
+import org.apache.kafka.common.message.DeleteTopicsRequestData;
+import org.apache.kafka.common.message.DescribeClusterRequestData;
+import org.apache.kafka.common.message.DescribeConfigsRequestData;
+import org.apache.kafka.common.message.DescribeLogDirsRequestData;
+import org.apache.kafka.common.message.DescribeTopicPartitionsRequestData;
+import org.apache.kafka.common.message.IncrementalAlterConfigsRequestData;
+import org.apache.kafka.common.message.ListConfigResourcesRequestData;
+import org.apache.kafka.common.message.MetadataRequestData;
+
+/** Lists this package's calls. */
+public final class AdminApis {
+  private AdminApis() {}
+
+  public static void addTo(ApiTable table, Broker broker, Config config) {
+    table.addRaw(API_VERSIONS, 0, new VersionsApi(broker, table)::handle);
+    table.add(METADATA, MetadataRequestData.class, new MetadataApi(broker)::handle);
+    table.add(
+        DESCRIBE_TOPIC_PARTITIONS,
+        DescribeTopicPartitionsRequestData.class,
+        new TopicPartitionsApi(broker)::handle);
+    var cluster = new ClusterApis(broker);
+    table.add(DESCRIBE_CLUSTER, DescribeClusterRequestData.class, cluster::describe);
+    table.add(DESCRIBE_LOG_DIRS, DescribeLogDirsRequestData.class, cluster::describeLogDirs);
+    var topics = new TopicApis(broker);
+    table.add(CREATE_TOPICS, CreateTopicsRequestData.class, topics::create);
+    table.add(CREATE_PARTITIONS, CreatePartitionsRequestData.class, topics::addPartitions);
+    table.add(DELETE_TOPICS, DeleteTopicsRequestData.class, topics::delete);
+    var describe = new DescribeConfigApis(broker, config);
+    table.add(DESCRIBE_CONFIGS, DescribeConfigsRequestData.class, describe::describe);
+    table.add(LIST_CONFIG_RESOURCES, ListConfigResourcesRequestData.class, describe::list);
+    var alter = new AlterConfigApis(broker);
+    table.add(ALTER_CONFIGS, AlterConfigsRequestData.class, alter::replace);
+    table.add(INCREMENTAL_ALTER_CONFIGS, IncrementalAlterConfigsRequestData.class, alter::change);
+  }
+}

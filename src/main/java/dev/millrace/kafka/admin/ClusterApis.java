@@ -1,0 +1,110 @@
+package dev.millrace.kafka.admin;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.config.HostPort;
+import dev.millrace.kafka.net.Call;
+import dev.millrace.kafka.net.KafkaTypes;
+import dev.millrace.kafka.net.Outcomes;
+import dev.millrace.metadata.Topic;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.EndpointType;
+import org.apache.kafka.common.message.DescribeClusterRequestData;
+import org.apache.kafka.common.message.DescribeClusterResponseData;
+import org.apache.kafka.common.message.DescribeClusterResponseData.DescribeClusterBroker;
+import org.apache.kafka.common.message.DescribeLogDirsRequestData;
+import org.apache.kafka.common.message.DescribeLogDirsResponseData;
+import org.apache.kafka.common.message.DescribeLogDirsResponseData.DescribeLogDirsPartition;
+import org.apache.kafka.common.message.DescribeLogDirsResponseData.DescribeLogDirsResult;
+import org.apache.kafka.common.message.DescribeLogDirsResponseData.DescribeLogDirsTopic;
+import org.apache.kafka.common.protocol.Errors;
+
+/** DescribeCluster and DescribeLogDirs. */
+final class ClusterApis {
+  private final Broker broker;
+
+  ClusterApis(Broker broker) {
+    this.broker = broker;
+  }
+
+  static String clusterId(Broker broker, Call call) {
+    return KafkaTypes.toKafka(broker.topics().metadata(call.principal()).clusterId()).toString();
+  }
+
+  Future<DescribeClusterResponseData> describe(Call call, DescribeClusterRequestData request) {
+    var response = new DescribeClusterResponseData();
+    if (request.endpointType() != EndpointType.BROKER.id()) {
+      boolean isKnown = request.endpointType() == EndpointType.CONTROLLER.id();
+      Errors error = isKnown ? Errors.MISMATCHED_ENDPOINT_TYPE : Errors.UNSUPPORTED_ENDPOINT_TYPE;
+      return Future.succeededFuture(
+          response.setErrorCode(error.code()).setErrorMessage("This endpoint is a broker's"));
+    }
+    HostPort address = call.client().advertised();
+    response.setClusterId(clusterId(broker, call)).setControllerId(broker.node());
+    response
+        .brokers()
+        .add(
+            new DescribeClusterBroker()
+                .setBrokerId(broker.node())
+                .setHost(address.host())
+                .setPort(address.port()));
+    if (request.includeClusterAuthorizedOperations()) {
+      response.setClusterAuthorizedOperations(Operations.ON_CLUSTER);
+    }
+    return Future.succeededFuture(response);
+  }
+
+  Future<DescribeLogDirsResponseData> describeLogDirs(
+      Call call, DescribeLogDirsRequestData request) {
+    var folder = new DescribeLogDirsResult().setLogDir("");
+    var outcomes = new Outcomes();
+    outcomes.add(
+        () -> broker.reads().diskUse(call.principal()),
+        use -> {
+          folder.setErrorCode(KafkaTypes.code(use.cause()));
+          if (use.succeeded()) {
+            folder.setLogDir(use.result().folder());
+            folder
+                .setTotalBytes(use.result().totalBytes())
+                .setUsableBytes(use.result().usableBytes());
+          }
+        });
+    for (Topic topic : broker.topics().metadata(call.principal()).topics()) {
+      List<Integer> partitions = wanted(topic, request);
+      if (!partitions.isEmpty()) {
+        folder.topics().add(sizes(call, topic, partitions, outcomes));
+      }
+    }
+    return outcomes.then(new DescribeLogDirsResponseData().setResults(List.of(folder)));
+  }
+
+  private static List<Integer> wanted(Topic topic, DescribeLogDirsRequestData request) {
+    if (request.topics() == null) {
+      return IntStream.range(0, topic.partitions().size()).boxed().toList();
+    }
+    var asked = request.topics().find(topic.name());
+    return asked == null
+        ? List.of()
+        : asked.partitions().stream().distinct().filter(topic::has).toList();
+  }
+
+  private DescribeLogDirsTopic sizes(
+      Call call, Topic topic, List<Integer> partitions, Outcomes outcomes) {
+    var result = new DescribeLogDirsTopic().setName(topic.name());
+    for (int index : partitions) {
+      var partition = new DescribeLogDirsPartition().setPartitionIndex(index);
+      result.partitions().add(partition);
+      outcomes.add(
+          () -> broker.reads().status(call.principal(), topic.partition(index)),
+          status -> {
+            if (status.succeeded()) {
+              partition.setPartitionSize(status.result().sizeBytes());
+            } else {
+              result.partitions().remove(partition);
+            }
+          });
+    }
+    return result;
+  }
+}

@@ -1,0 +1,173 @@
+package dev.millrace.kafka.admin;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.config.Config;
+import dev.millrace.config.Settings;
+import dev.millrace.kafka.net.Call;
+import dev.millrace.kafka.net.KafkaTypes;
+import dev.millrace.kafka.net.Outcomes;
+import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.TopicSetting;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Refusal;
+import io.vertx.core.Future;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.message.DescribeConfigsRequestData;
+import org.apache.kafka.common.message.DescribeConfigsRequestData.DescribeConfigsResource;
+import org.apache.kafka.common.message.DescribeConfigsResponseData;
+import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsResourceResult;
+import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsResult;
+import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsSynonym;
+import org.apache.kafka.common.message.ListConfigResourcesRequestData;
+import org.apache.kafka.common.message.ListConfigResourcesResponseData;
+import org.apache.kafka.common.requests.DescribeConfigsResponse.ConfigSource;
+import org.apache.kafka.common.requests.DescribeConfigsResponse.ConfigType;
+
+/** DescribeConfigs and ListConfigResources. */
+final class DescribeConfigApis {
+  private static final byte TOPIC = ConfigResource.Type.TOPIC.id();
+  private static final byte BROKER = ConfigResource.Type.BROKER.id();
+
+  private final Broker broker;
+  private final Config config;
+
+  DescribeConfigApis(Broker broker, Config config) {
+    this.broker = broker;
+    this.config = config;
+  }
+
+  static ConfigSource sourceOf(Topic topic, TopicSetting setting) {
+    boolean isSet = topic.settings().overrides().containsKey(setting.key());
+    return isSet ? ConfigSource.TOPIC_CONFIG : ConfigSource.DEFAULT_CONFIG;
+  }
+
+  Future<DescribeConfigsResponseData> describe(Call call, DescribeConfigsRequestData request) {
+    var response = new DescribeConfigsResponseData();
+    var outcomes = new Outcomes();
+    for (DescribeConfigsResource asked : request.resources().stream().distinct().toList()) {
+      var result = new DescribeConfigsResult();
+      response
+          .results()
+          .add(result.setResourceType(asked.resourceType()).setResourceName(asked.resourceName()));
+      List<String> keys = asked.configurationKeys();
+      outcomes.add(
+          () -> entries(call, asked, request.includeSynonyms()),
+          found -> {
+            result
+                .setErrorCode(KafkaTypes.code(found.cause()))
+                .setErrorMessage(KafkaTypes.message(found.cause()));
+            if (found.succeeded()) {
+              result.setConfigs(
+                  found.result().stream()
+                      .filter(
+                          entry -> keys == null || keys.isEmpty() || keys.contains(entry.name()))
+                      .toList());
+            }
+          });
+    }
+    return outcomes.then(response);
+  }
+
+  /** Version 0 lists only client metrics, of which there are none. */
+  Future<ListConfigResourcesResponseData> list(Call call, ListConfigResourcesRequestData request) {
+    var response = new ListConfigResourcesResponseData();
+    boolean all = call.version() > 0 && request.resourceTypes().isEmpty();
+    if (all || request.resourceTypes().contains(TOPIC)) {
+      for (Topic topic : broker.topics().metadata(call.principal()).topics()) {
+        response.configResources().add(resource(TOPIC, topic.name()));
+      }
+    }
+    if (all || request.resourceTypes().contains(BROKER)) {
+      response.configResources().add(resource(BROKER, String.valueOf(broker.node())));
+    }
+    return Future.succeededFuture(response);
+  }
+
+  private Future<List<DescribeConfigsResourceResult>> entries(
+      Call call, DescribeConfigsResource asked, boolean withSynonyms) {
+    String name = asked.resourceName();
+    if (asked.resourceType() == TOPIC) {
+      return broker
+          .topics()
+          .find(call.principal(), name, false)
+          .map(
+              topic ->
+                  Arrays.stream(TopicSetting.values())
+                      .map(s -> entry(topic, s, withSynonyms))
+                      .toList());
+    }
+    if (asked.resourceType() != BROKER) {
+      throw new Refusal(ErrorCode.INVALID_REQUEST, "Only topics and brokers have settings");
+    }
+    if (!name.isEmpty() && !name.equals(String.valueOf(broker.node()))) {
+      throw new Refusal(
+          ErrorCode.INVALID_REQUEST, "This is node " + broker.node() + ", not " + name);
+    }
+    // The empty name asks for defaults that were set while running, and there are none.
+    return Future.succeededFuture(name.isEmpty() ? List.of() : nodeEntries());
+  }
+
+  private static DescribeConfigsResourceResult entry(
+      Topic topic, TopicSetting setting, boolean withSynonyms) {
+    String value = topic.valueOf(setting);
+    ConfigSource source = sourceOf(topic, setting);
+    var entry = entry(setting.key(), value, ConfigType.valueOf(setting.type().name()), source);
+    if (withSynonyms) {
+      entry
+          .synonyms()
+          .add(
+              new DescribeConfigsSynonym()
+                  .setName(setting.key())
+                  .setValue(value)
+                  .setSource(source.id()));
+    }
+    return entry;
+  }
+
+  /** What tools look for, under Kafka's names. */
+  private List<DescribeConfigsResourceResult> nodeEntries() {
+    return List.of(
+        fixed(
+            "auto.create.topics.enable",
+            config.get(Settings.TOPICS_AUTO_CREATE),
+            ConfigType.BOOLEAN),
+        fixed("broker.id", broker.node(), ConfigType.INT),
+        fixed("connections.max.idle.ms", config.get(Settings.TCP_IDLE_TIMEOUT_MS), ConfigType.LONG),
+        fixed("default.replication.factor", 1, ConfigType.INT),
+        fixed("delete.topic.enable", true, ConfigType.BOOLEAN),
+        fixed("log.cleanup.policy", TopicSetting.CLEANUP_POLICY.defaultValue(), ConfigType.LIST),
+        fixed("log.retention.bytes", TopicSetting.RETENTION_BYTES.defaultValue(), ConfigType.LONG),
+        fixed("log.retention.ms", TopicSetting.RETENTION_MS.defaultValue(), ConfigType.LONG),
+        fixed("message.max.bytes", TopicSetting.MAX_MESSAGE_BYTES.defaultValue(), ConfigType.INT),
+        fixed("node.id", broker.node(), ConfigType.INT),
+        fixed("num.partitions", config.get(Settings.TOPICS_PARTITIONS), ConfigType.INT),
+        fixed(
+            "producer.id.expiration.ms", config.get(Settings.PRODUCERS_EXPIRY_MS), ConfigType.LONG),
+        fixed(
+            "socket.request.max.bytes",
+            config.get(Settings.TCP_MAX_REQUEST_BYTES),
+            ConfigType.INT));
+  }
+
+  private static DescribeConfigsResourceResult fixed(String key, Object value, ConfigType type) {
+    return entry(key, value.toString(), type, ConfigSource.STATIC_BROKER_CONFIG).setReadOnly(true);
+  }
+
+  private static DescribeConfigsResourceResult entry(
+      String key, String value, ConfigType type, ConfigSource source) {
+    return new DescribeConfigsResourceResult()
+        .setName(key)
+        .setValue(value)
+        .setConfigType(type.id())
+        .setConfigSource(source.id())
+        .setDocumentation(null);
+  }
+
+  private static ListConfigResourcesResponseData.ConfigResource resource(byte type, String name) {
+    return new ListConfigResourcesResponseData.ConfigResource()
+        .setResourceType(type)
+        .setResourceName(name);
+  }
+}

@@ -1,0 +1,125 @@
+package dev.millrace.kafka.admin;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.config.HostPort;
+import dev.millrace.kafka.net.BadFrame;
+import dev.millrace.kafka.net.Call;
+import dev.millrace.kafka.net.KafkaTypes;
+import dev.millrace.kafka.net.Outcomes;
+import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.Placement;
+import dev.millrace.metadata.Topic;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.message.MetadataRequestData;
+import org.apache.kafka.common.message.MetadataRequestData.MetadataRequestTopic;
+import org.apache.kafka.common.message.MetadataResponseData;
+import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseBroker;
+import org.apache.kafka.common.message.MetadataResponseData.MetadataResponsePartition;
+import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseTopic;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Metadata. A topic that the request creates is in its answer already. */
+final class MetadataApi {
+  private static final int FIRST_WITH_LOOKUP_BY_ID = 12;
+
+  private final Broker broker;
+
+  MetadataApi(Broker broker) {
+    this.broker = broker;
+  }
+
+  Future<MetadataResponseData> handle(Call call, MetadataRequestData request) {
+    Metadata metadata = broker.topics().metadata(call.principal());
+    MetadataResponseData response = nodes(call, request);
+    List<MetadataResponseTopic> topics = new ArrayList<>();
+    var outcomes = new Outcomes();
+    if (request.topics() == null || (call.version() == 0 && request.topics().isEmpty())) {
+      metadata.topics().forEach(topic -> topics.add(describe(topic, request)));
+    } else {
+      for (MetadataRequestTopic asked : new LinkedHashSet<>(request.topics())) {
+        int place = topics.size();
+        topics.add(new MetadataResponseTopic());
+        outcomes.add(
+            () -> find(call, asked, request.allowAutoTopicCreation()),
+            found ->
+                topics.set(
+                    place,
+                    found.succeeded()
+                        ? describe(found.result(), request)
+                        : missing(asked, found.cause())));
+      }
+    }
+    return outcomes.then(response).andThen(unused -> response.topics().addAll(topics));
+  }
+
+  private MetadataResponseData nodes(Call call, MetadataRequestData request) {
+    HostPort address = call.client().advertised();
+    var response =
+        new MetadataResponseData()
+            .setClusterId(ClusterApis.clusterId(broker, call))
+            .setControllerId(broker.node());
+    response
+        .brokers()
+        .add(
+            new MetadataResponseBroker()
+                .setNodeId(broker.node())
+                .setHost(address.host())
+                .setPort(address.port()));
+    if (request.includeClusterAuthorizedOperations()) {
+      response.setClusterAuthorizedOperations(Operations.ON_CLUSTER);
+    }
+    return response;
+  }
+
+  private Future<Topic> find(Call call, MetadataRequestTopic asked, boolean mayCreate) {
+    if (!isById(asked)) {
+      return broker.topics().find(call.principal(), asked.name(), mayCreate);
+    }
+    if (call.version() < FIRST_WITH_LOOKUP_BY_ID) {
+      throw new BadFrame("Metadata needs topic names before version " + FIRST_WITH_LOOKUP_BY_ID);
+    }
+    Metadata metadata = broker.topics().metadata(call.principal());
+    return Future.succeededFuture(metadata.require(KafkaTypes.fromKafka(asked.topicId())));
+  }
+
+  private static boolean isById(MetadataRequestTopic asked) {
+    return asked.name() == null || !asked.topicId().equals(Uuid.ZERO_UUID);
+  }
+
+  private static MetadataResponseTopic missing(MetadataRequestTopic asked, Throwable failure) {
+    short code = KafkaTypes.code(failure);
+    return new MetadataResponseTopic()
+        .setName(isById(asked) ? null : asked.name())
+        .setTopicId(asked.topicId())
+        // The topic could not be stored just now, and this is the error on which clients ask again.
+        .setErrorCode(
+            code == Errors.KAFKA_STORAGE_ERROR.code() ? Errors.LEADER_NOT_AVAILABLE.code() : code);
+  }
+
+  private static MetadataResponseTopic describe(Topic topic, MetadataRequestData request) {
+    var described =
+        new MetadataResponseTopic()
+            .setName(topic.name())
+            .setTopicId(KafkaTypes.toKafka(topic.id()))
+            .setIsInternal(topic.isInternal());
+    if (request.includeTopicAuthorizedOperations()) {
+      described.setTopicAuthorizedOperations(Operations.ON_TOPIC);
+    }
+    for (Placement placement : topic.partitions()) {
+      described
+          .partitions()
+          .add(
+              new MetadataResponsePartition()
+                  .setPartitionIndex(described.partitions().size())
+                  .setLeaderId(placement.leader())
+                  .setLeaderEpoch(placement.leaderEpoch())
+                  .setReplicaNodes(placement.replicas())
+                  .setIsrNodes(placement.inSync()));
+    }
+    return described;
+  }
+}

@@ -1,0 +1,81 @@
+package dev.millrace.kafka.admin;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.kafka.net.Call;
+import dev.millrace.kafka.net.KafkaTypes;
+import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.Placement;
+import dev.millrace.metadata.Topic;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import org.apache.kafka.common.message.DescribeTopicPartitionsRequestData;
+import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData;
+import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData.Cursor;
+import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData.DescribeTopicPartitionsResponsePartition;
+import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData.DescribeTopicPartitionsResponseTopic;
+
+/** DescribeTopicPartitions: topics in order of name, a page of partitions at a time. */
+final class TopicPartitionsApi {
+  private static final int MAX_PAGE = 2000;
+
+  private final Broker broker;
+
+  TopicPartitionsApi(Broker broker) {
+    this.broker = broker;
+  }
+
+  Future<DescribeTopicPartitionsResponseData> handle(
+      Call call, DescribeTopicPartitionsRequestData request) {
+    Metadata metadata = broker.topics().metadata(call.principal());
+    NavigableSet<String> names = new TreeSet<>();
+    request.topics().forEach(topic -> names.add(topic.name()));
+    if (names.isEmpty()) {
+      metadata.topics().forEach(topic -> names.add(topic.name()));
+    }
+    String firstName = request.cursor() == null ? "" : request.cursor().topicName();
+    var response = new DescribeTopicPartitionsResponseData();
+    int room = Math.max(1, Math.min(request.responsePartitionLimit(), MAX_PAGE));
+    for (String name : names.tailSet(firstName, true)) {
+      if (room == 0) {
+        return endAt(response, name, 0);
+      }
+      var result = new DescribeTopicPartitionsResponseTopic().setName(name);
+      response.topics().add(result);
+      Future<Topic> found = broker.topics().find(call.principal(), name, false);
+      if (found.failed()) {
+        result.setErrorCode(KafkaTypes.code(found.cause()));
+        continue;
+      }
+      Topic topic = found.result();
+      result.setTopicId(KafkaTypes.toKafka(topic.id())).setIsInternal(topic.isInternal());
+      result.setTopicAuthorizedOperations(Operations.ON_TOPIC);
+      int index = name.equals(firstName) ? Math.max(0, request.cursor().partitionIndex()) : 0;
+      for (; topic.has(index); index++, room--) {
+        if (room == 0) {
+          return endAt(response, name, index);
+        }
+        result.partitions().add(describe(index, topic.partitions().get(index)));
+      }
+    }
+    return Future.succeededFuture(response);
+  }
+
+  private static Future<DescribeTopicPartitionsResponseData> endAt(
+      DescribeTopicPartitionsResponseData response, String topic, int partition) {
+    return Future.succeededFuture(
+        response.setNextCursor(new Cursor().setTopicName(topic).setPartitionIndex(partition)));
+  }
+
+  private static DescribeTopicPartitionsResponsePartition describe(int index, Placement placement) {
+    return new DescribeTopicPartitionsResponsePartition()
+        .setPartitionIndex(index)
+        .setLeaderId(placement.leader())
+        .setLeaderEpoch(placement.leaderEpoch())
+        .setReplicaNodes(placement.replicas())
+        .setIsrNodes(placement.inSync())
+        .setEligibleLeaderReplicas(List.of())
+        .setLastKnownElr(List.of());
+  }
+}

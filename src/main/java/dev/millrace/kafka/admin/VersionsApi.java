@@ -1,0 +1,63 @@
+package dev.millrace.kafka.admin;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.kafka.net.Answer;
+import dev.millrace.kafka.net.ApiTable;
+import dev.millrace.kafka.net.Call;
+import dev.millrace.kafka.net.Input;
+import io.vertx.core.Future;
+import org.apache.kafka.common.message.ApiVersionsRequestData;
+import org.apache.kafka.common.message.ApiVersionsResponseData;
+import org.apache.kafka.common.message.ApiVersionsResponseData.ApiVersion;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.requests.ApiVersionsRequest;
+
+/** ApiVersions. */
+final class VersionsApi {
+  private final Broker broker;
+  private final ApiTable table;
+
+  VersionsApi(Broker broker, ApiTable table) {
+    this.broker = broker;
+    this.table = table;
+  }
+
+  Future<Answer> handle(Call call, Input in) {
+    short version = call.version();
+    if (version < 0 || version > ApiVersionsRequestData.HIGHEST_SUPPORTED_VERSION) {
+      // In version 0, which every client reads, so that it can ask again at one that we know.
+      var refusal = served().setErrorCode(Errors.UNSUPPORTED_VERSION.code());
+      return Future.succeededFuture(Answer.of(refusal, (short) 0));
+    }
+    Errors error = check(call, new ApiVersionsRequestData(in, version));
+    var response =
+        error == Errors.NONE ? served() : new ApiVersionsResponseData().setErrorCode(error.code());
+    return Future.succeededFuture(Answer.of(response, version));
+  }
+
+  private Errors check(Call call, ApiVersionsRequestData request) {
+    if (!new ApiVersionsRequest(request, call.version()).isValid()) {
+      return Errors.INVALID_REQUEST;
+    }
+    // The client meant another node: this address has changed hands since it last asked.
+    boolean isMisrouted =
+        request.clusterId() != null
+            && (!request.clusterId().equals(ClusterApis.clusterId(broker, call))
+                || request.nodeId() != broker.node());
+    return isMisrouted ? Errors.REBOOTSTRAP_REQUIRED : Errors.NONE;
+  }
+
+  private ApiVersionsResponseData served() {
+    var response = new ApiVersionsResponseData();
+    for (ApiTable.Api api : table.all()) {
+      response
+          .apiKeys()
+          .add(
+              new ApiVersion()
+                  .setApiKey(api.type().apiKey())
+                  .setMinVersion(api.minVersion())
+                  .setMaxVersion(api.maxVersion()));
+    }
+    return response;
+  }
+}

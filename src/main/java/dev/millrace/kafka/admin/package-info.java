@@ -1,0 +1,5 @@
+/** The Kafka calls about the cluster, its topics and their settings. */
+@NullMarked
+package dev.millrace.kafka.admin;
+
+import org.jspecify.annotations.NullMarked;

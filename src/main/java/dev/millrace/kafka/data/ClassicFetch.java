@@ -1,0 +1,105 @@
+package dev.millrace.kafka.data;
+
+import dev.millrace.broker.Fetched;
+import dev.millrace.kafka.data.FetchSession.Entry;
+import dev.millrace.kafka.net.Input;
+import dev.millrace.kafka.net.Output;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.MemoryPayload;
+import dev.millrace.model.Refusal;
+import dev.millrace.partition.PartitionRequest.Chunk;
+import dev.millrace.record.ClassicMessages;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
+import org.apache.kafka.common.message.FetchRequestData.FetchTopic;
+import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.message.FetchResponseData.FetchableTopicResponse;
+import org.apache.kafka.common.message.FetchResponseData.PartitionData;
+
+/** Fetch v2 and v3, which carry classic messages, and which Kafka's classes no longer know. */
+final class ClassicFetch {
+  static final int FIRST_WITH_BATCHES = 4;
+
+  /** Converted records wait in memory, not in their files, so a response is kept small. */
+  private static final int MAX_BYTES = 2 << 20;
+
+  private ClassicFetch() {}
+
+  static FetchRequestData read(Input in, short version) {
+    in.readInt(); // The replica id.
+    var request = new FetchRequestData().setMaxWaitMs(in.readInt()).setMinBytes(in.readInt());
+    request.setMaxBytes(version >= 3 ? Math.min(in.readInt(), MAX_BYTES) : MAX_BYTES);
+    for (int topicsLeft = in.arrayLength(); topicsLeft > 0; topicsLeft--) {
+      var topic = new FetchTopic().setTopic(in.string());
+      for (int left = in.arrayLength(); left > 0; left--) {
+        topic
+            .partitions()
+            .add(
+                new FetchPartition()
+                    .setPartition(in.readInt())
+                    .setFetchOffset(in.readLong())
+                    .setPartitionMaxBytes(in.readInt()));
+      }
+      request.topics().add(topic);
+    }
+    return request;
+  }
+
+  /**
+   * Blocks. The limits apply anew, since records take more room as messages. Releases the batches.
+   */
+  static List<Fetched> convert(
+      FetchRequestData request, List<Entry> entries, List<Fetched> batches) {
+    List<Fetched> converted = new ArrayList<>();
+    int bytes = 0;
+    for (int i = 0; i < entries.size(); i++) {
+      Fetched result = batches.get(i);
+      if (result instanceof Fetched.Records read) {
+        FetchPartition asked = entries.get(i).asked();
+        int room = Math.min(asked.partitionMaxBytes(), request.maxBytes() - bytes);
+        result = convert(read.chunk(), asked.fetchOffset(), room, bytes == 0);
+        bytes += result.size();
+      }
+      converted.add(result);
+    }
+    return converted;
+  }
+
+  static void write(FetchResponseData response, Output out) {
+    out.writeInt(0); // Throttle time.
+    out.arrayLength(response.responses().size());
+    for (FetchableTopicResponse topic : response.responses()) {
+      out.string(topic.topic());
+      out.arrayLength(topic.partitions().size());
+      for (PartitionData partition : topic.partitions()) {
+        out.writeInt(partition.partitionIndex());
+        out.writeShort(partition.errorCode());
+        out.writeLong(partition.highWatermark());
+        out.writeInt(partition.records().sizeInBytes());
+        out.writeRecords(partition.records());
+      }
+    }
+  }
+
+  private static Fetched convert(Chunk chunk, long offset, int maxBytes, boolean atLeastOne) {
+    try {
+      ByteBuf stored = Unpooled.wrappedBuffer(new byte[chunk.payload().size()]).clear();
+      chunk.payload().copyTo(stored);
+      var messages =
+          new MemoryPayload(ClassicMessages.fromBatches(stored, offset, maxBytes, atLeastOne));
+      return new Fetched.Records(new Chunk(messages, chunk.nextOffset(), chunk.bounds()));
+    } catch (IOException e) {
+      return new Fetched.Failed(
+          new Refusal(ErrorCode.KAFKA_STORAGE_ERROR, "The disk failed: " + e));
+    } catch (Refusal refusal) {
+      return new Fetched.Failed(refusal);
+    } finally {
+      chunk.payload().release();
+    }
+  }
+}

@@ -1,0 +1,114 @@
+package dev.millrace.kafka.data;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
+import org.apache.kafka.common.message.FetchRequestData.FetchTopic;
+import org.apache.kafka.common.message.FetchRequestData.ForgottenTopic;
+import org.apache.kafka.common.message.FetchResponseData.PartitionData;
+
+/**
+ * The partitions that a consumer fetches, so that it need send, and be sent, only what changes. A
+ * fetch outside any session uses one for itself alone.
+ */
+final class FetchSession {
+  static final int NO_ID = 0;
+
+  record Key(TopicRef topic, int partition) {}
+
+  /** One partition: what the consumer asked last, and what it was told last. */
+  static final class Entry {
+    private final Key key;
+    private FetchPartition asked;
+    private long toldEnd = -1;
+    private long toldStart = -1;
+
+    Entry(Key key, FetchPartition asked) {
+      this.key = key;
+      this.asked = asked;
+    }
+
+    Key key() {
+      return key;
+    }
+
+    FetchPartition asked() {
+      return asked;
+    }
+  }
+
+  private final Map<Key, Entry> entries = new LinkedHashMap<>();
+  private final boolean usesTopicIds;
+  private int id = NO_ID;
+  private int nextEpoch;
+  private long lastUsedMs;
+
+  FetchSession(boolean usesTopicIds) {
+    this.usesTopicIds = usesTopicIds;
+  }
+
+  int id() {
+    return id;
+  }
+
+  void setId(int id) {
+    this.id = id;
+  }
+
+  int nextEpoch() {
+    return nextEpoch;
+  }
+
+  long lastUsedMs() {
+    return lastUsedMs;
+  }
+
+  boolean usesTopicIds() {
+    return usesTopicIds;
+  }
+
+  int size() {
+    return entries.size();
+  }
+
+  List<Entry> entries() {
+    return List.copyOf(entries.values());
+  }
+
+  void update(FetchRequestData request, long nowMs) {
+    lastUsedMs = nowMs;
+    nextEpoch = nextEpoch == Integer.MAX_VALUE ? 1 : nextEpoch + 1;
+    for (FetchTopic topic : request.topics()) {
+      TopicRef ref = usesTopicIds ? TopicRef.byId(topic.topicId()) : TopicRef.byName(topic.topic());
+      for (FetchPartition partition : topic.partitions()) {
+        entries.computeIfAbsent(
+                    new Key(ref, partition.partition()), key -> new Entry(key, partition))
+                .asked =
+            partition;
+      }
+    }
+    for (ForgottenTopic topic : request.forgottenTopicsData()) {
+      TopicRef ref = usesTopicIds ? TopicRef.byId(topic.topicId()) : TopicRef.byName(topic.topic());
+      topic.partitions().forEach(partition -> entries.remove(new Key(ref, partition)));
+    }
+  }
+
+  /** Notes what the partition's answer is, and returns whether any of it is news. */
+  boolean tell(Entry entry, PartitionData answer) {
+    boolean hasRecords = answer.records().sizeInBytes() > 0;
+    boolean isNews =
+        hasRecords
+            || answer.errorCode() != 0
+            || answer.highWatermark() != entry.toldEnd
+            || answer.logStartOffset() != entry.toldStart;
+    entry.toldEnd = answer.highWatermark();
+    entry.toldStart = answer.logStartOffset();
+    // To the back of the line, so that under a tight limit every partition gets its turn.
+    if (hasRecords && entries.remove(entry.key, entry)) {
+      entries.put(entry.key, entry);
+    }
+    return isNews;
+  }
+}

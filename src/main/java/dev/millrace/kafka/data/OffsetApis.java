@@ -1,0 +1,166 @@
+package dev.millrace.kafka.data;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.kafka.net.Call;
+import dev.millrace.kafka.net.KafkaTypes;
+import dev.millrace.kafka.net.Outcomes;
+import dev.millrace.metadata.Topic;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.Refusal;
+import dev.millrace.partition.PartitionRequest.FindEpochEnd;
+import dev.millrace.partition.PartitionRequest.FindOffset;
+import dev.millrace.partition.PartitionRequest.Found;
+import dev.millrace.partition.PartitionRequest.Landmark;
+import io.vertx.core.Future;
+import java.util.Set;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.message.DeleteRecordsRequestData;
+import org.apache.kafka.common.message.DeleteRecordsResponseData;
+import org.apache.kafka.common.message.DeleteRecordsResponseData.DeleteRecordsPartitionResult;
+import org.apache.kafka.common.message.DeleteRecordsResponseData.DeleteRecordsTopicResult;
+import org.apache.kafka.common.message.ListOffsetsRequestData;
+import org.apache.kafka.common.message.ListOffsetsRequestData.ListOffsetsPartition;
+import org.apache.kafka.common.message.ListOffsetsResponseData;
+import org.apache.kafka.common.message.ListOffsetsResponseData.ListOffsetsPartitionResponse;
+import org.apache.kafka.common.message.ListOffsetsResponseData.ListOffsetsTopicResponse;
+import org.apache.kafka.common.message.OffsetForLeaderEpochRequestData;
+import org.apache.kafka.common.message.OffsetForLeaderEpochResponseData;
+import org.apache.kafka.common.message.OffsetForLeaderEpochResponseData.EpochEndOffset;
+import org.apache.kafka.common.message.OffsetForLeaderEpochResponseData.OffsetForLeaderTopicResult;
+import org.apache.kafka.common.requests.DeleteRecordsRequest;
+import org.apache.kafka.common.requests.ListOffsetsRequest;
+
+/** ListOffsets, OffsetForLeaderEpoch and DeleteRecords. */
+final class OffsetApis {
+  private static final int FIRST_WITH_EPOCHS = 4;
+
+  /** The first version of ListOffsets for each special timestamp, from -1 down to -6. */
+  private static final int[] FIRST_VERSIONS = {1, 1, 7, 8, 9, 11};
+
+  private final Broker broker;
+
+  OffsetApis(Broker broker) {
+    this.broker = broker;
+  }
+
+  Future<ListOffsetsResponseData> listOffsets(Call call, ListOffsetsRequestData request) {
+    Set<TopicPartition> repeated =
+        Outcomes.repeated(
+            request.topics().stream()
+                .flatMap(
+                    topic ->
+                        topic.partitions().stream()
+                            .map(each -> new TopicPartition(topic.name(), each.partitionIndex()))));
+    var response = new ListOffsetsResponseData();
+    var outcomes = new Outcomes();
+    for (var topic : request.topics()) {
+      var topicResult = new ListOffsetsTopicResponse().setName(topic.name());
+      response.topics().add(topicResult);
+      for (var asked : topic.partitions()) {
+        var result = new ListOffsetsPartitionResponse().setPartitionIndex(asked.partitionIndex());
+        topicResult.partitions().add(result);
+        outcomes.add(
+            () -> {
+              if (repeated.contains(new TopicPartition(topic.name(), asked.partitionIndex()))) {
+                throw new Refusal(ErrorCode.INVALID_REQUEST, "A partition is asked about twice");
+              }
+              return find(call, topic(call, topic.name()).partition(asked.partitionIndex()), asked);
+            },
+            found -> {
+              result.setErrorCode(KafkaTypes.codeByName(found.cause()));
+              if (found.result() instanceof Found.At at) {
+                result.setOffset(at.offset()).setTimestamp(at.timestamp());
+                result.setLeaderEpoch(call.version() >= FIRST_WITH_EPOCHS ? at.leaderEpoch() : -1);
+              }
+            });
+      }
+    }
+    return outcomes.then(response);
+  }
+
+  Future<OffsetForLeaderEpochResponseData> epochEnds(
+      Call call, OffsetForLeaderEpochRequestData request) {
+    var response = new OffsetForLeaderEpochResponseData();
+    var outcomes = new Outcomes();
+    for (var topic : request.topics()) {
+      var topicResult = new OffsetForLeaderTopicResult().setTopic(topic.topic());
+      response.topics().add(topicResult);
+      for (var asked : topic.partitions()) {
+        var result = new EpochEndOffset().setPartition(asked.partition());
+        topicResult.partitions().add(result);
+        outcomes.add(
+            () -> {
+              PartitionId id = topic(call, topic.topic()).partition(asked.partition());
+              var question = new FindEpochEnd(id, asked.currentLeaderEpoch(), asked.leaderEpoch());
+              return broker.reads().findEpochEnd(call.principal(), question);
+            },
+            found -> {
+              result.setErrorCode(KafkaTypes.codeByName(found.cause()));
+              if (found.result() instanceof Found.At at) {
+                result.setEndOffset(at.offset()).setLeaderEpoch(at.leaderEpoch());
+              }
+            });
+      }
+    }
+    return outcomes.then(response);
+  }
+
+  Future<DeleteRecordsResponseData> deleteRecords(Call call, DeleteRecordsRequestData request) {
+    var response = new DeleteRecordsResponseData();
+    var outcomes = new Outcomes();
+    for (var topic : request.topics()) {
+      var topicResult = new DeleteRecordsTopicResult().setName(topic.name());
+      response.topics().add(topicResult);
+      for (var asked : topic.partitions()) {
+        var result = new DeleteRecordsPartitionResult().setPartitionIndex(asked.partitionIndex());
+        topicResult.partitions().add(result);
+        Long before = asked.offset() == DeleteRecordsRequest.HIGH_WATERMARK ? null : asked.offset();
+        outcomes.add(
+            () ->
+                broker
+                    .reads()
+                    .deleteRecords(
+                        call.principal(),
+                        topic(call, topic.name()),
+                        asked.partitionIndex(),
+                        before),
+            start ->
+                result
+                    .setErrorCode(KafkaTypes.codeByName(start.cause()))
+                    .setLowWatermark(start.succeeded() ? start.result() : -1));
+      }
+    }
+    return outcomes.then(response);
+  }
+
+  private Future<Found> find(Call call, PartitionId id, ListOffsetsPartition asked) {
+    long time = asked.timestamp();
+    if (time < 0
+        && (time < -FIRST_VERSIONS.length || call.version() < FIRST_VERSIONS[(int) -time - 1])) {
+      throw new Refusal(ErrorCode.UNSUPPORTED_VERSION, "The timestamp " + time + " is not known");
+    }
+    Landmark landmark;
+    if (time >= 0) {
+      landmark = Landmark.TIME;
+    } else if (time == ListOffsetsRequest.LATEST_TIMESTAMP) {
+      landmark = Landmark.LATEST;
+    } else if (time == ListOffsetsRequest.MAX_TIMESTAMP) {
+      landmark = Landmark.NEWEST_TIMESTAMP;
+    } else if (time == ListOffsetsRequest.EARLIEST_TIMESTAMP
+        || time == ListOffsetsRequest.EARLIEST_LOCAL_TIMESTAMP) {
+      landmark = Landmark.EARLIEST;
+    } else {
+      // The rest ask about tiered storage, where nothing ever is.
+      return Future.succeededFuture(new Found.Nothing());
+    }
+    return broker
+        .reads()
+        .findOffset(
+            call.principal(), new FindOffset(id, asked.currentLeaderEpoch(), landmark, time));
+  }
+
+  private Topic topic(Call call, String name) {
+    return broker.topics().metadata(call.principal()).require(name);
+  }
+}

@@ -1,0 +1,81 @@
+package dev.millrace.kafka.data;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.kafka.net.Call;
+import dev.millrace.kafka.net.KafkaTypes;
+import dev.millrace.kafka.net.Outcomes;
+import dev.millrace.metadata.Metadata;
+import dev.millrace.partition.PartitionRequest.ActiveProducer;
+import io.vertx.core.Future;
+import org.apache.kafka.common.message.DescribeProducersRequestData;
+import org.apache.kafka.common.message.DescribeProducersResponseData;
+import org.apache.kafka.common.message.DescribeProducersResponseData.PartitionResponse;
+import org.apache.kafka.common.message.DescribeProducersResponseData.ProducerState;
+import org.apache.kafka.common.message.DescribeProducersResponseData.TopicResponse;
+import org.apache.kafka.common.message.InitProducerIdRequestData;
+import org.apache.kafka.common.message.InitProducerIdResponseData;
+import org.apache.kafka.common.protocol.Errors;
+
+/** InitProducerId and DescribeProducers. */
+final class ProducerApis {
+  private final Broker broker;
+
+  ProducerApis(Broker broker) {
+    this.broker = broker;
+  }
+
+  /** A producer without a transactional id gets a new id, even if it names its old one. */
+  Future<InitProducerIdResponseData> initProducerId(Call call, InitProducerIdRequestData request) {
+    if (request.transactionalId() != null
+        || (request.producerId() == -1) != (request.producerEpoch() == -1)) {
+      return Future.succeededFuture(noId(Errors.INVALID_REQUEST));
+    }
+    return broker
+        .producerIds()
+        .next(call.principal())
+        .map(id -> new InitProducerIdResponseData().setProducerId(id).setProducerEpoch((short) 0))
+        // Clients retry this error, and give up on a storage error.
+        .otherwise(unused -> noId(Errors.COORDINATOR_LOAD_IN_PROGRESS));
+  }
+
+  Future<DescribeProducersResponseData> describe(Call call, DescribeProducersRequestData request) {
+    Metadata metadata = broker.topics().metadata(call.principal());
+    var response = new DescribeProducersResponseData();
+    var outcomes = new Outcomes();
+    for (var topic : request.topics()) {
+      var topicResult = new TopicResponse().setName(topic.name());
+      response.topics().add(topicResult);
+      for (int index : topic.partitionIndexes().stream().distinct().toList()) {
+        var result = new PartitionResponse().setPartitionIndex(index);
+        topicResult.partitions().add(result);
+        outcomes.add(
+            () ->
+                broker
+                    .reads()
+                    .producers(call.principal(), metadata.require(topic.name()).partition(index)),
+            found -> {
+              result.setErrorCode(KafkaTypes.codeByName(found.cause()));
+              result.setErrorMessage(KafkaTypes.message(found.cause()));
+              if (found.succeeded()) {
+                result.setActiveProducers(
+                    found.result().stream().map(ProducerApis::state).toList());
+              }
+            });
+      }
+    }
+    return outcomes.then(response);
+  }
+
+  private static InitProducerIdResponseData noId(Errors error) {
+    return new InitProducerIdResponseData().setErrorCode(error.code()).setProducerEpoch((short) -1);
+  }
+
+  private static ProducerState state(ActiveProducer producer) {
+    return new ProducerState()
+        .setProducerId(producer.id())
+        .setProducerEpoch(producer.epoch())
+        .setLastSequence(producer.lastSequence())
+        .setLastTimestamp(producer.lastTimestamp())
+        .setCoordinatorEpoch(-1);
+  }
+}

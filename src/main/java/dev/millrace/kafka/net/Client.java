@@ -1,0 +1,83 @@
+package dev.millrace.kafka.net;
+
+import dev.millrace.broker.BatchWriter;
+import dev.millrace.config.HostPort;
+import dev.millrace.model.Principal;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** The other end of one connection, as handlers see it. */
+public final class Client {
+  private static final AtomicLong IDS = new AtomicLong();
+
+  public interface CloseHook {
+    /** {@code byClient} is false if this node hung up, for example on stopping. */
+    void onClosed(boolean byClient);
+  }
+
+  private final long connectionId = IDS.incrementAndGet();
+  private final String host;
+  private final String listener;
+  private final HostPort advertised;
+  private final BatchWriter writer;
+  private final Set<CloseHook> hooks = new LinkedHashSet<>();
+  private boolean closed;
+  private boolean closedByClient;
+
+  Client(String host, String listener, HostPort advertised, BatchWriter writer) {
+    this.host = host;
+    this.listener = listener;
+    this.advertised = advertised;
+    this.writer = writer;
+  }
+
+  /** Unique in this process. */
+  public long connectionId() {
+    return connectionId;
+  }
+
+  public Principal principal() {
+    return Principal.ANONYMOUS;
+  }
+
+  /** Its IP address. */
+  public String host() {
+    return host;
+  }
+
+  /** The name of the listener that it came in by. */
+  public String listener() {
+    return listener;
+  }
+
+  /** Where this client is told to find this node. */
+  public HostPort advertised() {
+    return advertised;
+  }
+
+  public BatchWriter writer() {
+    return writer;
+  }
+
+  /** Runs the hook when the connection closes, or now if it has. Equal hooks count once. */
+  public void onClose(CloseHook hook) {
+    if (closed) {
+      hook.onClosed(closedByClient);
+    } else {
+      hooks.add(hook);
+    }
+  }
+
+  public void cancelOnClose(CloseHook hook) {
+    hooks.remove(hook);
+  }
+
+  void closed(boolean byClient) {
+    closed = true;
+    closedByClient = byClient;
+    List.copyOf(hooks).forEach(hook -> hook.onClosed(byClient));
+    hooks.clear();
+  }
+}

@@ -1,0 +1,232 @@
+package dev.millrace.kafka.net;
+
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One client's requests, started and answered in order. Produce requests overlap. Any other request
+ * runs alone, until its answer has left, so it sees what came before it and a client that never
+ * reads holds one answer at most.
+ */
+final class Connection implements RawSocket.Listener, RequestMemory.Holder {
+  private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
+  private static final int MAX_IN_FLIGHT = 256;
+  private static final int MAX_IN_FLIGHT_BYTES = 8 << 20;
+
+  /** Reading goes on a little past what can be started, so that a client's close is noticed. */
+  private static final int MAX_WAITING_BYTES = 16 << 10;
+
+  private static final long MID_FRAME_TIMEOUT_MS = 30_000;
+
+  private final RawSocket socket;
+  private final Client client;
+  private final Connections all;
+  private final Frames frames;
+  private final Output output;
+  private final Queue<Exchange> inFlight = new ArrayDeque<>(2);
+  private long inFlightBytes;
+  private long accountedBytes;
+  private long lastActiveMs;
+  private boolean runningAlone;
+  private boolean reading = true;
+  private boolean turnEndScheduled;
+  private boolean closed;
+  private boolean hungUp;
+
+  /** Set by bad bytes. The requests before them are still answered. */
+  private @Nullable String hangUpReason;
+
+  Connection(RawSocket socket, Client client, Connections all) {
+    this.socket = socket;
+    this.client = client;
+    this.all = all;
+    frames = new Frames(socket.allocator(), all.maxFrameBytes());
+    output = new Output(socket);
+    lastActiveMs = all.coarseNowMs();
+  }
+
+  @Override
+  public void onBytes(ByteBuf bytes) {
+    if (hangUpReason != null || hungUp) {
+      bytes.release();
+      return;
+    }
+    lastActiveMs = all.coarseNowMs();
+    try {
+      frames.add(bytes);
+    } catch (BadFrame bad) {
+      hangUpReason = bad.getMessage();
+    }
+    advance();
+  }
+
+  @Override
+  public void onWritable() {
+    scheduleTurnEnd();
+  }
+
+  /** Whole requests are still carried out: a producer with {@code acks=0} sends and then closes. */
+  @Override
+  public void onClosed() {
+    if (!closed) {
+      closed = true;
+      all.remove(this);
+      frames.dropPartial();
+      client.closed(!hungUp && !all.isStopping());
+      scheduleTurnEnd();
+    }
+  }
+
+  @Override
+  public void reconsiderReading() {
+    scheduleTurnEnd();
+  }
+
+  /** Writes the answers that are due, with one flush, and starts what had to wait for them. */
+  void onTurnEnd() {
+    turnEndScheduled = false;
+    boolean answeredAlone = false;
+    for (Exchange next = inFlight.peek();
+        next != null && next.answer().isComplete();
+        next = inFlight.peek()) {
+      inFlight.remove();
+      inFlightBytes -= next.requestBytes();
+      answeredAlone |= !next.isProduce();
+      lastActiveMs = all.coarseNowMs();
+      write(next);
+    }
+    if (closed || hungUp) {
+      output.discard();
+    }
+    if (!output.isEmpty()) {
+      output.send(answeredAlone ? this::onAnswerLeft : null);
+    } else if (answeredAlone) {
+      runningAlone = false;
+    }
+    advance();
+  }
+
+  void closeIfStalled(long nowMs, long idleTimeoutMs) {
+    long quietMs = nowMs - lastActiveMs;
+    if (reading && frames.isMidFrame() && quietMs > MID_FRAME_TIMEOUT_MS) {
+      hangUp("it sent nothing for " + quietMs + " ms in the middle of a request");
+    } else if (inFlight.isEmpty() && quietMs > idleTimeoutMs) {
+      hangUp(null);
+    }
+  }
+
+  void hangUp(@Nullable String reason) {
+    if (!hungUp && !closed && reason != null) {
+      LOG.warn("Closing the connection from {}: {}", socket.remoteAddress(), reason);
+    }
+    hungUp = true;
+    frames.dropAll();
+    socket.close();
+  }
+
+  private void onAnswerLeft() {
+    runningAlone = false;
+    lastActiveMs = all.coarseNowMs();
+    if (frames.peek() != null || hangUpReason != null) {
+      scheduleTurnEnd();
+    }
+  }
+
+  @SuppressWarnings("ReferenceEquality") // A marker.
+  private void write(Exchange exchange) {
+    if (exchange.answer().failed()) {
+      // The answers before it still go out, as far as the socket takes them now.
+      output.send(null);
+      hangUp(describe(exchange.answer().cause()));
+      return;
+    }
+    Answer answer = exchange.answer().result();
+    try {
+      if (!closed && !hungUp && answer != Answer.SILENCE) {
+        output.frame(
+            exchange.correlationId(), exchange.flexibleHeader(), exchange.flexibleBody(), answer);
+      }
+    } catch (RuntimeException e) {
+      hangUp(describe(e));
+    } finally {
+      answer.discard();
+    }
+  }
+
+  private void advance() {
+    for (ByteBuf next = frames.peek(); next != null && mayStart(next); next = frames.peek()) {
+      start(frames.take());
+    }
+    if (hangUpReason != null && frames.peek() == null && inFlight.isEmpty() && !runningAlone) {
+      hangUp(hangUpReason);
+    }
+    regulateReading();
+  }
+
+  private boolean mayStart(ByteBuf frame) {
+    if (runningAlone || !(closed || socket.isWritable())) {
+      return false;
+    }
+    return inFlight.isEmpty()
+        || (Exchange.isProduce(frame)
+            && inFlight.size() < MAX_IN_FLIGHT
+            && inFlightBytes < MAX_IN_FLIGHT_BYTES);
+  }
+
+  private void start(ByteBuf frame) {
+    try {
+      Exchange exchange = Exchange.start(frame, client, all.apis());
+      inFlight.add(exchange);
+      inFlightBytes += exchange.requestBytes();
+      runningAlone = !exchange.isProduce();
+      all.countRequest();
+      exchange.answer().onComplete((answer, failure) -> scheduleTurnEnd());
+    } catch (RuntimeException e) {
+      LOG.debug("A request from {} could not be read", socket.remoteAddress(), e);
+      hangUpReason = e instanceof BadFrame ? e.getMessage() : "a request is malformed: " + e;
+      frames.dropAll();
+    } finally {
+      frame.release();
+    }
+  }
+
+  private void regulateReading() {
+    long held = frames.heldBytes() + inFlightBytes;
+    RequestMemory memory = all.memory();
+    memory.change(held - accountedBytes);
+    accountedBytes = held;
+    if (closed) {
+      memory.forget(this);
+      return;
+    }
+    boolean onlyPartial = inFlight.isEmpty() && frames.peek() == null;
+    boolean wanted =
+        memory.mayRead(this, held, onlyPartial)
+            && frames.waitingBytes() <= MAX_WAITING_BYTES
+            && hangUpReason == null;
+    if (wanted != reading) {
+      reading = wanted;
+      lastActiveMs = all.coarseNowMs();
+      socket.setReading(wanted);
+    }
+  }
+
+  private void scheduleTurnEnd() {
+    if (!turnEndScheduled) {
+      turnEndScheduled = true;
+      all.atTurnEnd(this);
+    }
+  }
+
+  private static String describe(Throwable failure) {
+    if (failure instanceof BadFrame) {
+      return String.valueOf(failure.getMessage());
+    }
+    LOG.error("A request failed", failure);
+    return failure.toString();
+  }
+}

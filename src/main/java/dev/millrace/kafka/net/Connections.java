@@ -1,0 +1,131 @@
+package dev.millrace.kafka.net;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.config.Config;
+import dev.millrace.config.HostPort;
+import dev.millrace.config.ListenerConfig;
+import dev.millrace.config.Settings;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.vertx.core.Context;
+import io.vertx.core.net.NetSocket;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** All the connections of one event loop, and what they share. */
+public final class Connections {
+  private static final long SWEEP_MS = 1000;
+
+  /** Direct memory is as large as the heap unless set, and requests get an eighth, or this. */
+  private static final long MAX_REQUEST_MEMORY_BYTES = 256 << 20;
+
+  private final Context context;
+  private final Broker broker;
+  private final ApiTable apis;
+  private final int maxFrameBytes;
+  private final long idleTimeoutMs;
+  private final RequestMemory memory;
+  private final Counter requests;
+  private final Set<Connection> open = new HashSet<>();
+  private List<Connection> atTurnEnd = new ArrayList<>();
+  private long coarseNowMs;
+  private int uncountedRequests;
+  private boolean stopping;
+
+  public Connections(
+      Context context, Broker broker, ApiTable apis, Config config, MeterRegistry meters) {
+    this.context = context;
+    this.broker = broker;
+    this.apis = apis;
+    maxFrameBytes = config.get(Settings.TCP_MAX_REQUEST_BYTES);
+    idleTimeoutMs = config.get(Settings.TCP_IDLE_TIMEOUT_MS);
+    long nodeBytes = Math.min(MAX_REQUEST_MEMORY_BYTES, Runtime.getRuntime().maxMemory() / 8);
+    memory = new RequestMemory(nodeBytes / config.get(Settings.EVENT_LOOPS));
+    requests =
+        Counter.builder("millrace.tcp.requests").description("Kafka requests").register(meters);
+    coarseNowMs = broker.loop().steadyMs();
+    broker.loop().every(SWEEP_MS, this::sweep);
+  }
+
+  public void accept(NetSocket accepted, ListenerConfig listener) {
+    var socket = new RawSocket(context, accepted);
+    String host = socket.remoteAddress().getAddress().getHostAddress();
+    HostPort advertised = advertised(listener, socket.localAddress());
+    var connection =
+        new Connection(
+            socket, new Client(host, listener.name(), advertised, broker.newBatchWriter()), this);
+    open.add(connection);
+    socket.listen(connection);
+  }
+
+  public void stop() {
+    stopping = true;
+    List.copyOf(open).forEach(connection -> connection.hangUp(null));
+  }
+
+  ApiTable apis() {
+    return apis;
+  }
+
+  RequestMemory memory() {
+    return memory;
+  }
+
+  int maxFrameBytes() {
+    return maxFrameBytes;
+  }
+
+  /** Up to a second behind, and free to read. */
+  long coarseNowMs() {
+    return coarseNowMs;
+  }
+
+  boolean isStopping() {
+    return stopping;
+  }
+
+  void countRequest() {
+    uncountedRequests++;
+  }
+
+  void remove(Connection connection) {
+    open.remove(connection);
+  }
+
+  void atTurnEnd(Connection connection) {
+    if (atTurnEnd.isEmpty()) {
+      broker.loop().execute(this::endTurn);
+    }
+    atTurnEnd.add(connection);
+  }
+
+  private void endTurn() {
+    List<Connection> due = atTurnEnd;
+    atTurnEnd = new ArrayList<>();
+    due.forEach(Connection::onTurnEnd);
+    requests.increment(uncountedRequests);
+    uncountedRequests = 0;
+  }
+
+  private void sweep() {
+    coarseNowMs = broker.loop().steadyMs();
+    // The clock was up to one sweep behind when a connection was last active.
+    long nowMs = coarseNowMs - SWEEP_MS;
+    List.copyOf(open).forEach(connection -> connection.closeIfStalled(nowMs, idleTimeoutMs));
+  }
+
+  /** A listener on every interface names the one that this client has reached. */
+  private static HostPort advertised(ListenerConfig listener, InetSocketAddress local) {
+    HostPort given = listener.advertised();
+    if (given != null) {
+      return given;
+    }
+    var bound = new HostPort(listener.host(), local.getPort());
+    return bound.isWildcard()
+        ? new HostPort(local.getAddress().getHostAddress(), local.getPort())
+        : bound;
+  }
+}

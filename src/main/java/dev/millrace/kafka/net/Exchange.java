@@ -1,0 +1,52 @@
+package dev.millrace.kafka.net;
+
+import dev.millrace.kafka.net.ApiTable.Api;
+import io.netty.buffer.ByteBuf;
+import io.vertx.core.Future;
+import org.apache.kafka.common.message.ApiMessageType;
+
+/** A request that has been started, and the answer that it will get. */
+record Exchange(
+    int correlationId,
+    boolean flexibleHeader,
+    boolean flexibleBody,
+    boolean isProduce,
+    int requestBytes,
+    Future<Answer> answer) {
+
+  /** Only Produce carries records, and every other request is turned into objects. */
+  private static final int MAX_OTHER_REQUEST_BYTES = 8 << 20;
+
+  static boolean isProduce(ByteBuf frame) {
+    return frame.getShort(frame.readerIndex()) == ApiMessageType.PRODUCE.apiKey();
+  }
+
+  /** Reads the header and calls the handler. Throws if the frame cannot be understood. */
+  static Exchange start(ByteBuf frame, Client client, ApiTable apis) {
+    int size = frame.readableBytes();
+    boolean isProduce = isProduce(frame);
+    var in = new Input(frame);
+    short key = in.readShort();
+    short version = in.readShort();
+    Api api = apis.require(key, version);
+    if (!isProduce && size > MAX_OTHER_REQUEST_BYTES) {
+      throw new BadFrame(
+          api.type().name + " may have " + MAX_OTHER_REQUEST_BYTES + " bytes, not " + size);
+    }
+    int correlationId = in.readInt();
+    String clientId = in.nullableString();
+    boolean isServed = version >= api.minVersion() && version <= api.maxVersion();
+    boolean flexible = isServed && isFlexible(api.type(), version);
+    in.setFlexible(flexible);
+    in.skipTags();
+    Future<Answer> answer =
+        api.handler().handle(new Call(client, version, clientId == null ? "" : clientId), in);
+    // A client reads the answer to ApiVersions before it knows what this node can write.
+    boolean flexibleHeader = flexible && api.type() != ApiMessageType.API_VERSIONS;
+    return new Exchange(correlationId, flexibleHeader, flexible, isProduce, size, answer);
+  }
+
+  private static boolean isFlexible(ApiMessageType type, short version) {
+    return version >= type.lowestSupportedVersion() && type.requestHeaderVersion(version) >= 2;
+  }
+}

@@ -1,0 +1,121 @@
+package dev.millrace.kafka.net;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Cuts a connection's bytes into frames: a 4-byte size, then the request. A frame that came in one
+ * read is not copied. Memory for any other grows with what has come, never with what is claimed.
+ */
+final class Frames {
+  /** Call, version, correlation id, and the length of the client id. */
+  private static final int MIN_FRAME_BYTES = 10;
+
+  private static final int GROWTH = 4;
+
+  private final ByteBufAllocator allocator;
+  private final int maxFrameBytes;
+  private final Queue<ByteBuf> whole = new ArrayDeque<>(2);
+  private long wholeBytes;
+  private @Nullable ByteBuf partial;
+  private int size;
+  private int sizeBytesRead;
+
+  Frames(ByteBufAllocator allocator, int maxFrameBytes) {
+    this.allocator = allocator;
+    this.maxFrameBytes = maxFrameBytes;
+  }
+
+  /** Releases the bytes. After a {@link BadFrame}, the frames before it can still be taken. */
+  void add(ByteBuf bytes) {
+    try {
+      while (bytes.isReadable()) {
+        if (sizeBytesRead < Integer.BYTES) {
+          readSize(bytes);
+        } else {
+          readBody(bytes);
+        }
+      }
+    } finally {
+      bytes.release();
+    }
+  }
+
+  @Nullable ByteBuf peek() {
+    return whole.peek();
+  }
+
+  /** The caller releases it. */
+  ByteBuf take() {
+    ByteBuf frame = whole.remove();
+    wholeBytes -= frame.readableBytes();
+    return frame;
+  }
+
+  long waitingBytes() {
+    return wholeBytes;
+  }
+
+  long heldBytes() {
+    return wholeBytes + (partial == null ? 0 : partial.capacity());
+  }
+
+  boolean isMidFrame() {
+    return sizeBytesRead > 0;
+  }
+
+  void dropPartial() {
+    if (partial != null) {
+      partial.release();
+      partial = null;
+    }
+    size = 0;
+    sizeBytesRead = 0;
+  }
+
+  void dropAll() {
+    dropPartial();
+    while (!whole.isEmpty()) {
+      take().release();
+    }
+  }
+
+  private void readSize(ByteBuf bytes) {
+    size = (size << Byte.SIZE) | bytes.readUnsignedByte();
+    if (++sizeBytesRead == Integer.BYTES && (size < MIN_FRAME_BYTES || size > maxFrameBytes)) {
+      throw new BadFrame(
+          "a request claims %d bytes; it needs %d, and tcp.max-request-bytes is %d"
+              .formatted(size, MIN_FRAME_BYTES, maxFrameBytes));
+    }
+  }
+
+  private void readBody(ByteBuf bytes) {
+    if (partial == null && bytes.isReadable(size)) {
+      finish(bytes.readRetainedSlice(size));
+      return;
+    }
+    int had = partial == null ? 0 : partial.readableBytes();
+    int count = Math.min(bytes.readableBytes(), size - had);
+    int roomy = (int) Math.min(size, (long) GROWTH * (had + count));
+    ByteBuf frame = partial == null ? allocator.directBuffer(roomy, size) : partial;
+    partial = frame;
+    if (frame.writableBytes() < count) {
+      frame.capacity(roomy);
+    }
+    frame.writeBytes(bytes, count);
+    if (frame.readableBytes() == size) {
+      partial = null;
+      finish(frame);
+    }
+  }
+
+  private void finish(ByteBuf frame) {
+    whole.add(frame);
+    wholeBytes += size;
+    size = 0;
+    sizeBytesRead = 0;
+  }
+}

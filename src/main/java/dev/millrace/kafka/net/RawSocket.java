@@ -1,0 +1,136 @@
+package dev.millrace.kafka.net;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.RecvByteBufAllocator;
+import io.vertx.core.Context;
+import io.vertx.core.internal.ContextInternal;
+import io.vertx.core.internal.net.NetSocketInternal;
+import io.vertx.core.net.NetSocket;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A socket without Vert.x's copies and queues: it reads Netty's pooled buffers, writes buffers and
+ * file regions, and flushes when told. The only class here that knows Vert.x's internals.
+ */
+final class RawSocket {
+  private static final Logger LOG = LoggerFactory.getLogger(RawSocket.class);
+  private static final RecvByteBufAllocator READ_SIZES =
+      new AdaptiveRecvByteBufAllocator(256, 2048, 512 << 10);
+
+  interface Listener {
+    /** The listener releases the bytes. */
+    void onBytes(ByteBuf bytes);
+
+    void onWritable();
+
+    void onClosed();
+  }
+
+  private final ContextInternal context;
+  private final ChannelHandlerContext vertxHandler;
+  private final InetSocketAddress local;
+  private final InetSocketAddress remote;
+
+  RawSocket(Context context, NetSocket socket) {
+    this.context = (ContextInternal) context;
+    vertxHandler = ((NetSocketInternal) socket).channelHandlerContext();
+    local = (InetSocketAddress) vertxHandler.channel().localAddress();
+    remote = (InetSocketAddress) vertxHandler.channel().remoteAddress();
+    vertxHandler.channel().config().setRecvByteBufAllocator(READ_SIZES);
+  }
+
+  void listen(Listener listener) {
+    vertxHandler.pipeline().addBefore(vertxHandler.name(), "millrace", new Events(listener));
+    if (!vertxHandler.channel().isActive()) {
+      listener.onClosed();
+    }
+  }
+
+  InetSocketAddress localAddress() {
+    return local;
+  }
+
+  InetSocketAddress remoteAddress() {
+    return remote;
+  }
+
+  ByteBufAllocator allocator() {
+    return vertxHandler.alloc();
+  }
+
+  void setReading(boolean reading) {
+    vertxHandler.channel().config().setAutoRead(reading);
+  }
+
+  boolean isWritable() {
+    return vertxHandler.channel().isWritable();
+  }
+
+  /** Takes over a buffer or a file region. */
+  void write(Object part) {
+    var unused = vertxHandler.write(part, vertxHandler.voidPromise());
+  }
+
+  /** Runs {@code then} once the operating system has the part, or the socket has closed. */
+  void write(Object part, Runnable then) {
+    var unused =
+        vertxHandler.write(part).addListener(outcome -> context.dispatch(event -> then.run()));
+  }
+
+  void flush() {
+    vertxHandler.flush();
+  }
+
+  /** May be called from any thread. */
+  void close() {
+    var unused = vertxHandler.close();
+  }
+
+  private final class Events extends ChannelInboundHandlerAdapter {
+    private final Listener listener;
+
+    Events(Listener listener) {
+      this.listener = listener;
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext unused, Object bytes) {
+      context.dispatch((ByteBuf) bytes, listener::onBytes);
+    }
+
+    @Override
+    public void channelReadComplete(ChannelHandlerContext unused) {
+      // Vert.x has read nothing, and must not decide whether reading goes on.
+    }
+
+    @Override
+    public void channelWritabilityChanged(ChannelHandlerContext unused) {
+      if (isWritable()) {
+        context.dispatch(event -> listener.onWritable());
+      }
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext next) {
+      context.dispatch(event -> listener.onClosed());
+      next.fireChannelInactive();
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext unused, Throwable cause) {
+      if (cause instanceof IOException) {
+        LOG.debug("The connection from {} broke", remote, cause);
+      } else {
+        LOG.error("The connection from {} failed", remote, cause);
+      }
+      close();
+    }
+  }
+}

@@ -1,0 +1,147 @@
+package dev.millrace.node;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.disk.Disk;
+import dev.millrace.disk.DiskFile;
+import dev.millrace.model.StartupException;
+import java.io.IOException;
+import java.io.StringReader;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Path;
+import java.util.Properties;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * A node's folder: locked while in use, and marked with its format and the node that it belongs to.
+ */
+final class DataFolder implements AutoCloseable {
+  static final int FORMAT = 1;
+
+  private static final String IDENTITY = "node.properties";
+
+  /**
+   * Closing any handle on a file drops the process's lock on it, so a second one is never opened.
+   */
+  private static final Set<Path> LOCKED_HERE = ConcurrentHashMap.newKeySet();
+
+  private final Path path;
+  private final DiskFile lock;
+
+  private DataFolder(Path path, DiskFile lock) {
+    this.path = path;
+    this.lock = lock;
+  }
+
+  static DataFolder open(Disk disk, Path given, int node) {
+    Path path = given.toAbsolutePath().normalize();
+    if (!LOCKED_HERE.add(path)) {
+      throw inUse(path);
+    }
+    DataFolder folder = null;
+    try {
+      disk.createDirectoriesDurably(path);
+      folder = new DataFolder(path, disk.open(path.resolve("lock")));
+      folder.lock();
+      if (!check(disk, path, node)) {
+        String identity =
+            "format=%d\nnode=%d\nfolder-id=%s\n".formatted(FORMAT, node, UUID.randomUUID());
+        disk.replace(path.resolve(IDENTITY), identity.getBytes(UTF_8));
+      }
+      return folder;
+    } catch (IOException | RuntimeException e) {
+      if (folder != null) {
+        folder.close();
+      }
+      LOCKED_HERE.remove(path);
+      throw e instanceof StartupException refusal ? refusal : unusable(path, e);
+    }
+  }
+
+  /** Refuses a folder of another node or a later release. Returns whether it is marked at all. */
+  static boolean check(Disk disk, Path path, int node) throws IOException {
+    Path file = path.resolve(IDENTITY);
+    if (!disk.exists(file)) {
+      return false;
+    }
+    var identity = new Properties();
+    identity.load(new StringReader(new String(disk.readAll(file), UTF_8)));
+    int format = number(identity, "format", file);
+    if (format > FORMAT) {
+      throw new StartupException(
+          "%s has data format %d, from a later release; this one reads format %d"
+              .formatted(path, format, FORMAT));
+    }
+    int owner = number(identity, "node", file);
+    if (owner != node) {
+      throw new StartupException(
+          "%s belongs to node %d, and node is set to %d; change node or data-dir"
+              .formatted(path, owner, node));
+    }
+    return true;
+  }
+
+  static StartupException unusable(Path path, Exception cause) {
+    String reason = cause.getMessage();
+    if (cause instanceof AccessDeniedException) {
+      reason = "permission is denied for " + reason;
+    } else if (cause instanceof FileAlreadyExistsException) {
+      reason += " is not a folder";
+    } else if (cause instanceof FileSystemException failure && failure.getReason() == null) {
+      reason = cause.toString();
+    }
+    return new StartupException("Cannot use data-dir " + path + ": " + reason, cause);
+  }
+
+  Path path() {
+    return path;
+  }
+
+  Path journal() {
+    return path.resolve("metadata.journal");
+  }
+
+  Path topics() {
+    return path.resolve("topics");
+  }
+
+  @Override
+  public void close() {
+    try {
+      lock.close();
+    } catch (IOException e) {
+      throw unusable(path, e);
+    } finally {
+      LOCKED_HERE.remove(path);
+    }
+  }
+
+  private void lock() throws IOException {
+    FileChannel channel = lock.channel();
+    try {
+      if (channel != null && channel.tryLock() == null) {
+        throw inUse(path);
+      }
+    } catch (OverlappingFileLockException e) {
+      throw inUse(path);
+    }
+  }
+
+  private static int number(Properties identity, String key, Path file) {
+    try {
+      return Integer.parseInt(identity.getProperty(key, "").strip());
+    } catch (NumberFormatException e) {
+      throw new StartupException(file + " is damaged: " + key + " must be a number", e);
+    }
+  }
+
+  private static StartupException inUse(Path path) {
+    return new StartupException(path + " is locked by another broker; stop it, or change data-dir");
+  }
+}

@@ -1,0 +1,5 @@
+/** Wires one node together, starts it and stops it. */
+@NullMarked
+package dev.millrace.node;
+
+import org.jspecify.annotations.NullMarked;
