@@ -220,6 +220,11 @@
               </filters>
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+                <!-- Only here, so that the thin jar leaves its users' logging alone. -->
+                <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
+                  <resource>META-INF/services/ch.qos.logback.classic.spi.Configurator</resource>
+                  <file>src/main/fat-jar/logback-configurator</file>
+                </transformer>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ApacheNoticeResourceTransformer"/>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
                   <mainClass>dev.millrace.cli.Main</mainClass>

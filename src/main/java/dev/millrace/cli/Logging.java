@@ -1,0 +1,91 @@
+package dev.millrace.cli;
+
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.LoggerContext;
+import ch.qos.logback.classic.spi.Configurator;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.classic.spi.ThrowableProxyUtil;
+import ch.qos.logback.core.ConsoleAppender;
+import ch.qos.logback.core.LayoutBase;
+import ch.qos.logback.core.encoder.LayoutWrappingEncoder;
+import ch.qos.logback.core.spi.ContextAwareBase;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.Locale;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Sets Logback up in code, which starts faster than XML does.
+ *
+ * <p>Only the fat jar names this class as a service, so a program that depends on the thin jar
+ * keeps its own logging.
+ */
+public final class Logging extends ContextAwareBase implements Configurator {
+  private static final String OWN_LOGGERS = "dev.millrace";
+
+  @Override
+  public ExecutionStatus configure(LoggerContext loggers) {
+    if (hasOperatorsFile()) {
+      return ExecutionStatus.INVOKE_NEXT_IF_ANY;
+    }
+    LayoutWrappingEncoder<ILoggingEvent> encoder = new LayoutWrappingEncoder<>();
+    encoder.setContext(loggers);
+    encoder.setLayout(new Line());
+    encoder.start();
+
+    ConsoleAppender<ILoggingEvent> console = new ConsoleAppender<>();
+    console.setContext(loggers);
+    console.setTarget("System.err");
+    console.setEncoder(encoder);
+    console.start();
+
+    Logger root = loggers.getLogger(Logger.ROOT_LOGGER_NAME);
+    root.setLevel(Level.WARN);
+    root.addAppender(console);
+    return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
+  }
+
+  /** Sets our own loggers' level. Libraries never say more than their warnings. */
+  static void setLevel(String name) {
+    if (!hasOperatorsFile()) {
+      Level level = Level.valueOf(name);
+      loggers().getLogger(OWN_LOGGERS).setLevel(level);
+      loggers()
+          .getLogger(Logger.ROOT_LOGGER_NAME)
+          .setLevel(level.isGreaterOrEqual(Level.WARN) ? level : Level.WARN);
+    }
+  }
+
+  static LoggerContext loggers() {
+    return (LoggerContext) LoggerFactory.getILoggerFactory();
+  }
+
+  private static boolean hasOperatorsFile() {
+    return System.getProperty("logback.configurationFile") != null;
+  }
+
+  /** One event a line. Logback's pattern layout would load some sixty classes to do this. */
+  static final class Line extends LayoutBase<ILoggingEvent> {
+    private static final DateTimeFormatter TIME =
+        DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'", Locale.ROOT)
+            .withZone(ZoneOffset.UTC);
+
+    @Override
+    public String doLayout(ILoggingEvent event) {
+      String logger = event.getLoggerName();
+      StringBuilder line = new StringBuilder(TIME.format(event.getInstant()));
+      line.append(' ').append(event.getLevel()).append(' ');
+      line.append(logger, logger.lastIndexOf('.') + 1, logger.length()).append(": ");
+      // Messages quote names that clients chose, which must not forge lines or steer a terminal.
+      String.valueOf(event.getFormattedMessage())
+          .chars()
+          .forEach(c -> line.append(Character.isISOControl(c) ? ' ' : (char) c));
+      line.append(System.lineSeparator());
+      if (event.getThrowableProxy() != null) {
+        line.append(ThrowableProxyUtil.asString(event.getThrowableProxy()));
+      }
+      return line.toString();
+    }
+  }
+}

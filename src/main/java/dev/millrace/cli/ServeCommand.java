@@ -1,0 +1,79 @@
+package dev.millrace.cli;
+
+import dev.millrace.config.Config;
+import dev.millrace.config.ConfigLoader;
+import dev.millrace.config.Settings;
+import dev.millrace.node.Node;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.TypeConversionException;
+
+/** Runs a node until a signal asks it to stop. */
+@Command(
+    name = ServeCommand.NAME,
+    description = "Runs a broker until it gets SIGTERM or Ctrl-C.",
+    sortOptions = false,
+    sortSynopsis = false,
+    footer = "%n--set beats variables such as MILLRACE_DATA_DIR, which beat the file.")
+final class ServeCommand implements Callable<Integer> {
+  static final String NAME = "serve";
+
+  @Option(names = "--config", paramLabel = "FILE", description = "Settings, as YAML or JSON.")
+  private @Nullable Path file;
+
+  @Option(
+      names = "--set",
+      paramLabel = "KEY=VALUE",
+      converter = KeyValue.class,
+      description = "One setting, such as tcp.port=9093.")
+  private List<String> overrides = new ArrayList<>();
+
+  @Option(
+      names = "--check",
+      description = "Check the settings and the data folder, print what was set, and exit.")
+  private boolean checkOnly;
+
+  @Override
+  public Integer call() throws InterruptedException {
+    Config config =
+        ConfigLoader.load(
+            file, System.getenv(), overrides, line -> System.err.println("millrace: " + line));
+    Logging.setLevel(config.get(Settings.LOG_LEVEL));
+    if (checkOnly) {
+      Node.check(config);
+      config.given().forEach((key, value) -> System.out.println(key + "=" + value));
+      System.err.println("The settings are valid.");
+    } else if (!StopSignal.received()) {
+      serve(config);
+    }
+    return ExitCode.OK;
+  }
+
+  private static void serve(Config config) throws InterruptedException {
+    OutOfMemoryGuard.install();
+    Node node = Node.start(config);
+    // Not through the log: scripts wait for this line, whatever log.level says.
+    System.err.println(node.summary());
+    StopSignal.await();
+    node.close();
+    System.err.println("Millrace stopped.");
+  }
+
+  /** Makes a {@code --set} without a key and a value a wrong call rather than a failure. */
+  static final class KeyValue implements ITypeConverter<String> {
+    @Override
+    public String convert(String argument) {
+      if (argument.indexOf('=') < 1) {
+        throw new TypeConversionException("expected KEY=VALUE, not '" + argument + "'");
+      }
+      return argument;
+    }
+  }
+}
