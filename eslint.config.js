@@ -1,0 +1,19 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  { ignores: ["target/", "data/"] },
+  js.configs.recommended,
+  {
+    rules: {
+      eqeqeq: ["error", "always", { null: "ignore" }],
+      "max-len": ["error", { code: 120 }],
+      "no-shadow": "error",
+      "no-unused-vars": ["error", { argsIgnorePattern: "^_" }],
+      "no-var": "error",
+      "prefer-const": "error",
+    },
+  },
+  { files: ["src/main/**"], languageOptions: { ecmaVersion: 2022, globals: globals.browser } },
+  { ignores: ["src/main/**"], languageOptions: { globals: globals.nodeBuiltin } },
+];

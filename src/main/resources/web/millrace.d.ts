@@ -1,0 +1,258 @@
+/**
+ * Starts connecting, and returns at once. Calls made meanwhile wait for the connection.
+ * @param {string | URL | (string | URL)[]} [servers] Nodes' HTTP addresses. Default: where this module came from.
+ * @param {ClientOptions} [options]
+ * @returns {Client}
+ */
+export function connect(servers?: string | URL | (string | URL)[], options?: ClientOptions): Client;
+/** A refusal by the server, with its code, or the client's own `timeout`, `queue_full` or `closed`. */
+export class MillraceError extends Error {
+    /**
+     * @param {string} code
+     * @param {string} message
+     * @param {boolean} [retryable]
+     */
+    constructor(code: string, message: string, retryable?: boolean);
+    code: string;
+    retryable: boolean;
+}
+export class Client {
+    /**
+     * @param {string | URL | (string | URL)[]} [servers]
+     * @param {ClientOptions} [options]
+     */
+    constructor(servers?: string | URL | (string | URL)[], options?: ClientOptions);
+    /** @returns {Status} */
+    get status(): Status;
+    /**
+     * Subscribes now. Read the result with `for await`.
+     * @template [Value=any]
+     * @param {string} topic
+     * @param {SubscribeOptions} [options]
+     * @returns {Subscription<Value>}
+     */
+    subscribe<Value = any>(topic: string, options?: SubscribeOptions): Subscription<Value>;
+    /**
+     * Stores records once each, however often the link drops, and in the order of the calls for this topic.
+     * @param {string} topic
+     * @param {NewRecord | NewRecord[]} records
+     * @param {ProduceOptions} [options]
+     * @returns {Promise<Placement[]>} One for each record, in the order given.
+     */
+    produce(topic: string, records: NewRecord | NewRecord[], options?: ProduceOptions): Promise<Placement[]>;
+    /**
+     * Ends the subscriptions, waits for the produce calls under way, and disconnects.
+     * @returns {Promise<void>}
+     */
+    close(): Promise<void>;
+    #private;
+}
+/**
+ * The next offset to read, by partition.
+ */
+export type Offsets = Record<string, number>;
+/**
+ * A place in a topic. It is plain JSON: store it, and give it back as `from`.
+ */
+export type Cursor = {
+    /**
+     * A partition that is left out starts at its earliest record.
+     */
+    offsets: Offsets;
+    /**
+     * Guards against a topic that was deleted and created again.
+     */
+    topicId?: string | undefined;
+    /**
+     * Present while a snapshot is unfinished.
+     */
+    snapshotEnds?: Offsets | undefined;
+};
+export type From = "latest" | "earliest" | "snapshot" | {
+    time: number;
+} | {
+    last: number;
+} | Cursor;
+export type Header = {
+    name: string;
+    text?: string;
+    base64?: string;
+};
+/**
+ * A record to produce. It has one of `value`, `text` and `base64`, or none for a tombstone.
+ */
+export type NewRecord<Value = any> = {
+    key?: string | undefined;
+    /**
+     * A key that is not UTF-8.
+     */
+    keyBase64?: string | undefined;
+    /**
+     * A payload that is JSON.
+     */
+    value?: Value | undefined;
+    /**
+     * A payload that is other UTF-8.
+     */
+    text?: string | undefined;
+    /**
+     * Any other payload.
+     */
+    base64?: string | undefined;
+    headers?: Header[] | undefined;
+    partition?: number | undefined;
+    /**
+     * Milliseconds since 1970.
+     */
+    timestamp?: number | undefined;
+};
+export type Placement = {
+    partition: number;
+    offset: number;
+};
+/**
+ * A record that was read. Its `id` is unique, even among topics that had the same name.
+ */
+export type StoredRecord<Value = any> = NewRecord<Value> & Placement & {
+    id: string;
+    timestamp: number;
+};
+/**
+ * Retention removed the records from `from` up to, but not including, `to` before they were read.
+ */
+export type Gap = {
+    partition: number;
+    from: number;
+    to: number;
+};
+export type Status = "connecting" | "connected" | "reconnecting" | "closed";
+export type Role = "joining" | "active" | "standby" | "left";
+export type ClientOptions = {
+    /**
+     * Asked at each connection, and before a token expires.
+     */
+    token?: (() => string | Promise<string>) | undefined;
+    /**
+     * Told of each change and each failed attempt.
+     */
+    onStatus?: ((status: Status, cause?: unknown) => void) | undefined;
+    /**
+     * How long a link may be silent before it is replaced. Default 10000.
+     */
+    deadLinkMs?: number | undefined;
+    /**
+     * Closes the client at once, failing all that is under way.
+     */
+    signal?: AbortSignal | undefined;
+    /**
+     * For a runtime that has none, such as Node.js 20.
+     */
+    WebSocket?: (new (url: string) => any) | undefined;
+};
+export type SubscribeOptions = {
+    /**
+     * Default "latest". In a group, "earliest", and only where nothing is committed.
+     */
+    from?: From | null | undefined;
+    /**
+     * A CEL expression that the server applies.
+     */
+    filter?: string | undefined;
+    /**
+     * Shares the partitions, and the progress, with this group's other members.
+     */
+    group?: string | undefined;
+    /**
+     * This member's name, for display.
+     */
+    name?: string | undefined;
+    /**
+     * With "manual", only `commit()` marks a record as processed.
+     */
+    commit?: "auto" | "manual" | undefined;
+    /**
+     * Gives `text` in place of `value`, for numbers that JavaScript cannot hold.
+     */
+    raw?: boolean | undefined;
+    /**
+     * The most records to hold ahead of the loop. Default 500.
+     */
+    buffer?: number | undefined;
+    /**
+     * Ends the subscription; the loop throws the signal's reason.
+     */
+    signal?: AbortSignal | undefined;
+    /**
+     * The loop has been through all that existed when it last connected.
+     */
+    onCaughtUp?: (() => void) | undefined;
+    onGap?: ((gap: Gap) => void) | undefined;
+    onRole?: ((role: Role, partitions: number[]) => void) | undefined;
+    /**
+     * A last chance to commit for these.
+     */
+    onRevoke?: ((partitions: number[]) => void | Promise<void>) | undefined;
+};
+export type SubscriptionControls = {
+    /**
+     * Resolves once the server has accepted the subscription.
+     */
+    ready: Promise<void>;
+    /**
+     * Just past the processed records, or null until the start is known.
+     */
+    cursor: Cursor | null;
+    caughtUp: boolean;
+    /**
+     * Null outside a group.
+     */
+    role: Role | null;
+    /**
+     * Those being read.
+     */
+    partitions: number[];
+    /**
+     * Marks as processed this record and those before it in
+     * its partition, or else all that were handed out. In a group, resolves once the server has stored that.
+     */
+    commit: (record?: Placement) => Promise<void>;
+    /**
+     * Commits what was processed, and ends the loop.
+     */
+    close: () => Promise<void>;
+};
+export type Subscription<Value = any> = AsyncIterable<StoredRecord<Value>> & Readonly<SubscriptionControls>;
+export type ProduceOptions = {
+    /**
+     * Your own, to be safe across page loads too. Default: a random one.
+     */
+    idempotencyKey?: string | undefined;
+    /**
+     * How long to keep trying. The default, 60000, is also the most.
+     */
+    timeoutMs?: number | undefined;
+    signal?: AbortSignal | undefined;
+};
+/**
+ * Not for use outside this module: a frame from the server. Which fields it has depends on `op`.
+ */
+export type Frame = {
+    op: string;
+    id: string;
+    code: string;
+    message: string;
+    retryable: boolean;
+    ended?: boolean;
+    limits?: Record<string, number>;
+    expires?: number | string;
+    topicId: string;
+    offsets: Offsets;
+    ends: Offsets;
+    partition: number;
+    records: StoredRecord[];
+    next: number;
+    from: number;
+    to: number;
+    partitions: number[];
+    results: Placement[];
+};
