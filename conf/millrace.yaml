@@ -67,6 +67,20 @@ storage:
 groups:
   # Hand a Kafka consumer's partitions on soon after its connections close, instead of waiting out its session.
   fast-takeover: true
+  # How long offsets are kept once their group is empty, or no longer subscribes to their topic.
+  offsets-retention-ms: 604800000
+  # How long an empty classic group waits for further members after each one joins.
+  initial-rebalance-delay-ms: 200
+  # How long a consumer with group.protocol=consumer may be silent.
+  session-timeout-ms: 45000
+  # The shortest session.timeout.ms that a classic member may ask for.
+  min-session-timeout-ms: 6000
+  # The longest session.timeout.ms that a classic member may ask for.
+  max-session-timeout-ms: 1800000
+  # Members of one group, standbys included.
+  max-members: 10000
+  # Memory for all of this node's groups, members and offsets. By default, a quarter of the heap.
+  #max-bytes: 268435456
 
 auth:
   # This release has no authentication, and refuses to start if this is true.

@@ -26,6 +26,7 @@ public final class Broker {
   private final Reads reads;
   private final Publisher publisher;
   private final ProducerIds producerIds;
+  private final Groups groups;
   private final Owners owners;
 
   /** {@code name} is the verticle's, and unique on its node. */
@@ -40,6 +41,7 @@ public final class Broker {
     reads = new Reads(loop, courier, owners);
     publisher = new Publisher(loop, courier, owners, topics);
     producerIds = new ProducerIds(courier, controller);
+    groups = new Groups(loop, courier, shared.view());
   }
 
   public Future<Void> open() {
@@ -56,6 +58,10 @@ public final class Broker {
 
   public Topics topics() {
     return topics;
+  }
+
+  public Groups groups() {
+    return groups;
   }
 
   public Reads reads() {

@@ -74,6 +74,27 @@ public final class Settings {
   public static final Setting<Boolean> GROUPS_FAST_TAKEOVER =
       declare("groups.fast-takeover", BOOLEAN, true);
 
+  public static final Setting<Long> GROUPS_OFFSETS_RETENTION_MS =
+      declare("groups.offsets-retention-ms", wholeNumber(1, Long.MAX_VALUE), 604_800_000L);
+
+  public static final Setting<Integer> GROUPS_INITIAL_REBALANCE_DELAY_MS =
+      declare("groups.initial-rebalance-delay-ms", integer(0, Integer.MAX_VALUE), 200);
+
+  public static final Setting<Integer> GROUPS_SESSION_TIMEOUT_MS =
+      declare("groups.session-timeout-ms", integer(100, Integer.MAX_VALUE), 45_000);
+
+  public static final Setting<Integer> GROUPS_MIN_SESSION_TIMEOUT_MS =
+      declare("groups.min-session-timeout-ms", integer(1, Integer.MAX_VALUE), 6_000);
+
+  public static final Setting<Integer> GROUPS_MAX_SESSION_TIMEOUT_MS =
+      declare("groups.max-session-timeout-ms", integer(1, Integer.MAX_VALUE), 1_800_000);
+
+  public static final Setting<Integer> GROUPS_MAX_MEMBERS =
+      declare("groups.max-members", integer(1, Integer.MAX_VALUE), 10_000);
+
+  public static final Setting<Optional<Long>> GROUPS_MAX_BYTES =
+      declareUnset("groups.max-bytes", wholeNumber(1, Long.MAX_VALUE));
+
   public static final Setting<Boolean> AUTH_REQUIRED = declare("auth.required", BOOLEAN, false);
 
   public static final Setting<List<ClusterMember>> CLUSTER_MEMBERS =

@@ -6,6 +6,7 @@ import dev.millrace.config.HostPort;
 import dev.millrace.config.ListenerConfig;
 import dev.millrace.kafka.admin.AdminApis;
 import dev.millrace.kafka.data.DataApis;
+import dev.millrace.kafka.group.GroupApis;
 import dev.millrace.kafka.net.ApiTable;
 import dev.millrace.kafka.net.Connections;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -45,6 +46,7 @@ public final class KafkaVerticle extends VerticleBase {
     var apis = new ApiTable();
     AdminApis.addTo(apis, broker, shared.config());
     DataApis.addTo(apis, broker);
+    GroupApis.addTo(apis, broker);
     connections = new Connections(context, broker, apis, shared.config(), meters);
     Future<?> started = broker.open();
     for (ListenerConfig listener : shared.config().tcpListeners()) {

@@ -8,6 +8,7 @@ import dev.millrace.config.HostPort;
 import dev.millrace.config.Settings;
 import dev.millrace.disk.Disk;
 import dev.millrace.disk.RealDisk;
+import dev.millrace.group.GroupVerticle;
 import dev.millrace.kafka.KafkaVerticle;
 import dev.millrace.metadata.Controller;
 import dev.millrace.metadata.ControllerVerticle;
@@ -143,6 +144,7 @@ public final class Node implements AutoCloseable {
     var folders = new TopicFolders(parts.disk(), folder.topics());
     deployController(folders);
     deployPartitions(owners, folders);
+    verticles.deploy(List.of(new GroupVerticle(config, view, owners, pools)));
     deployFrontEnds(new Broker.Shared(config, view, owners, pools));
     serving = true;
   }

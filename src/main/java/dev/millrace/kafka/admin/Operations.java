@@ -15,7 +15,8 @@ import java.util.Arrays;
 import org.apache.kafka.common.acl.AclOperation;
 
 /** What a client is told that it may do, as Kafka's bit fields: everything. */
-final class Operations {
+public final class Operations {
+  public static final int ON_GROUP = bits(READ, DELETE, DESCRIBE, DESCRIBE_CONFIGS, ALTER_CONFIGS);
   static final int ON_TOPIC =
       bits(READ, WRITE, CREATE, DELETE, ALTER, DESCRIBE, DESCRIBE_CONFIGS, ALTER_CONFIGS);
   static final int ON_CLUSTER =

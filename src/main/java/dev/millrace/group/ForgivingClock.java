@@ -1,0 +1,36 @@
+package dev.millrace.group;
+
+import dev.millrace.group.core.Clock;
+import java.util.function.LongSupplier;
+
+/**
+ * Leaves out the node's own pauses, during which members' heartbeats waited unread. It must be read
+ * far more often than {@link #LONGEST_STEP_MS}.
+ */
+final class ForgivingClock implements Clock {
+  static final long LONGEST_STEP_MS = 500;
+
+  private final LongSupplier realSteadyMs;
+  private final LongSupplier realWallMs;
+  private long lastReadMs;
+  private long nowMs;
+
+  ForgivingClock(LongSupplier realSteadyMs, LongSupplier realWallMs) {
+    this.realSteadyMs = realSteadyMs;
+    this.realWallMs = realWallMs;
+    lastReadMs = realSteadyMs.getAsLong();
+  }
+
+  @Override
+  public long steadyMs() {
+    long readMs = realSteadyMs.getAsLong();
+    nowMs += Math.min(readMs - lastReadMs, LONGEST_STEP_MS);
+    lastReadMs = readMs;
+    return nowMs;
+  }
+
+  @Override
+  public long wallMs() {
+    return realWallMs.getAsLong();
+  }
+}

@@ -1,0 +1,125 @@
+package dev.millrace.group;
+
+import dev.millrace.bus.Address;
+import dev.millrace.bus.Courier;
+import dev.millrace.bus.Loop;
+import dev.millrace.group.store.Entry;
+import dev.millrace.group.store.EntryCodec;
+import dev.millrace.metadata.Topic;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.Refusal;
+import dev.millrace.partition.PartitionRequest.Append;
+import dev.millrace.partition.PartitionRequest.Chunk;
+import dev.millrace.partition.PartitionRequest.FindEpochEnd;
+import dev.millrace.partition.PartitionRequest.FindOffset;
+import dev.millrace.partition.PartitionRequest.Found;
+import dev.millrace.partition.PartitionRequest.Landmark;
+import dev.millrace.partition.PartitionRequest.Read;
+import dev.millrace.record.Batch;
+import dev.millrace.record.RecordCursor;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/** One partition of the coordinator's log, under one leader epoch. */
+record GroupLog(Loop loop, Courier courier, Address owner, PartitionId partition, int epoch) {
+  private static final int CHUNK_BYTES = 256 << 10;
+  private static final long COMMIT_POLL_MS = 20;
+
+  /** Completes once the batch is committed. */
+  Future<Void> append(ByteBuf batch) {
+    return courier.ask(owner, new Append(partition, epoch, batch, true)).mapEmpty();
+  }
+
+  /**
+   * Hands every entry to the reader, one chunk in each turn of the loop. That includes those of
+   * earlier leaders that are not committed yet, because they will be. It skips nothing.
+   */
+  Future<Void> replay(Consumer<Entry> reader, BooleanSupplier wanted) {
+    Future<Found> start =
+        courier.ask(owner, new FindOffset(partition, epoch, Landmark.EARLIEST, 0));
+    Future<Found> end = courier.ask(owner, new FindEpochEnd(partition, epoch, epoch));
+    return Future.all(start, end)
+        .compose(
+            unused -> {
+              var replay = new Replay(this, reader, wanted, offsetOf(end), Promise.promise());
+              replay.readFrom(offsetOf(start));
+              return replay.done().future();
+            });
+  }
+
+  @Override
+  public String toString() {
+    return Topic.GROUPS + "-" + partition.index();
+  }
+
+  private static long offsetOf(Future<Found> edge) {
+    return ((Found.At) edge.result()).offset();
+  }
+
+  private record Replay(
+      GroupLog log,
+      Consumer<Entry> reader,
+      BooleanSupplier wanted,
+      long endOffset,
+      Promise<Void> done) {
+
+    void readFrom(long offset) {
+      if (offset >= endOffset || !wanted.getAsBoolean()) {
+        done.complete();
+        return;
+      }
+      log.courier
+          .ask(log.owner, new Read(log.partition, log.epoch, offset, CHUNK_BYTES, true))
+          .map(this::take)
+          .onFailure(done::fail)
+          .onSuccess(
+              next -> {
+                if (next > offset) {
+                  readFrom(next);
+                } else {
+                  log.loop.after(COMMIT_POLL_MS, () -> readFrom(offset));
+                }
+              });
+    }
+
+    private long take(Chunk chunk) {
+      ByteBuf bytes = Unpooled.wrappedBuffer(new byte[chunk.payload().size()]).clear();
+      try {
+        chunk.payload().copyTo(bytes);
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      } finally {
+        chunk.payload().release();
+      }
+      for (int at = 0; at < bytes.writerIndex() && wanted.getAsBoolean(); ) {
+        Batch batch = new Batch(bytes, at);
+        take(batch);
+        at += batch.size();
+      }
+      return chunk.nextOffset();
+    }
+
+    private void take(Batch batch) {
+      try {
+        if (!batch.checksumMatches()) {
+          throw new IllegalArgumentException("its checksum is wrong");
+        }
+        for (var records = new RecordCursor(batch); records.next(); ) {
+          reader.accept(EntryCodec.decode(records.key(), records.value()));
+        }
+      } catch (RuntimeException e) {
+        throw new Refusal(
+            ErrorCode.CORRUPT_MESSAGE,
+            "The batch at offset %d cannot be read: %s"
+                .formatted(batch.baseOffset(), e.getMessage()));
+      }
+    }
+  }
+}

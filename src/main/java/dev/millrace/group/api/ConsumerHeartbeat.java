@@ -1,0 +1,38 @@
+package dev.millrace.group.api;
+
+import dev.millrace.model.PartitionId;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one call of a Kafka consumer whose partitions the broker assigns. Null means "as before".
+ *
+ * @param pattern a regular expression for further topics, or "" for none
+ * @param owned the partitions that the consumer is reading
+ */
+public record ConsumerHeartbeat(
+    String groupId,
+    Claim claim,
+    Caller client,
+    @Nullable String rackId,
+    @Nullable Integer rebalanceTimeoutMs,
+    @Nullable List<String> topics,
+    @Nullable String pattern,
+    @Nullable String assignor,
+    @Nullable Set<PartitionId> owned)
+    implements GroupRequest<ConsumerHeartbeat.Orders> {
+
+  /** The epoch with which a member joins. */
+  public static final int JOINING = 0;
+
+  /** The epoch with which a member leaves. */
+  public static final int LEAVING = -1;
+
+  /** The epoch with which a static member says that it will be back. */
+  public static final int AWAY = -2;
+
+  /** {@code partitions} is all that the member should read, or null if it knows already. */
+  public record Orders(
+      String memberId, int epoch, int intervalMs, @Nullable Set<PartitionId> partitions) {}
+}

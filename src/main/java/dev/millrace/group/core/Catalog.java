@@ -1,0 +1,17 @@
+package dev.millrace.group.core;
+
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** What the coordinator needs to know of topics. */
+public interface Catalog {
+  @Nullable UUID idOf(String topicName);
+
+  @Nullable String nameOf(UUID topicId);
+
+  /** 0 for a topic that is not known. */
+  int partitionsOf(UUID topicId);
+
+  /** An unknown topic may also be one that this node has yet to hear of. */
+  boolean wasDeleted(UUID topicId);
+}

@@ -1,0 +1,10 @@
+package dev.millrace.group.core;
+
+/** The time, as the coordinator is told it. */
+public interface Clock {
+  /** Never jumps: for timeouts. */
+  long steadyMs();
+
+  /** For what is stored. */
+  long wallMs();
+}

@@ -1,0 +1,255 @@
+package dev.millrace.group.store;
+
+import static dev.millrace.group.store.Fields.readBytes;
+import static dev.millrace.group.store.Fields.readCaller;
+import static dev.millrace.group.store.Fields.readCount;
+import static dev.millrace.group.store.Fields.readList;
+import static dev.millrace.group.store.Fields.readOptionalText;
+import static dev.millrace.group.store.Fields.readPartition;
+import static dev.millrace.group.store.Fields.readText;
+import static dev.millrace.group.store.Fields.writeBytes;
+import static dev.millrace.group.store.Fields.writeCaller;
+import static dev.millrace.group.store.Fields.writeList;
+import static dev.millrace.group.store.Fields.writeOptionalText;
+import static dev.millrace.group.store.Fields.writePartition;
+import static dev.millrace.group.store.Fields.writeText;
+
+import dev.millrace.group.api.Bytes;
+import dev.millrace.group.api.ClassicRequest.Offer;
+import dev.millrace.group.api.GroupState;
+import dev.millrace.model.PartitionId;
+import dev.millrace.record.Message;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An entry as the key and value of a record.
+ *
+ * <pre>
+ * key:   kind (1 byte), group id, then a member's id or an offset's partition
+ * value: kind (1 byte), version (1 byte), then the components of the {@link Value} in order
+ * </pre>
+ *
+ * Numbers are big-endian. Text is UTF-8. Text, bytes and lists follow a 4-byte count, and optional
+ * text follows a byte that says whether it is there. A key has no version, because compaction
+ * compares its bytes: a new layout is a new kind.
+ */
+public final class EntryCodec {
+  private static final int VERSION = 0;
+
+  private static final int HEAD_KEY = 1;
+  private static final int VACANCY_KEY = 2;
+  private static final int MEMBER_KEY = 3;
+  private static final int OFFSET_KEY = 4;
+
+  private static final int OFFSET = 1;
+  private static final int VACANCY = 2;
+  private static final int CLASSIC_HEAD = 3;
+  private static final int CLASSIC_MEMBER = 4;
+  private static final int ASSIGNED_HEAD = 5;
+  private static final int ASSIGNED_MEMBER = 6;
+
+  /** A state is stored as its place here. */
+  private static final List<GroupState> CLASSIC_STATES =
+      List.of(
+          GroupState.EMPTY,
+          GroupState.PREPARING_REBALANCE,
+          GroupState.COMPLETING_REBALANCE,
+          GroupState.STABLE);
+
+  private EntryCodec() {}
+
+  public static Message encode(Entry entry, long nowMs) {
+    Value value = entry.value();
+    return new Message(
+        nowMs,
+        written(out -> writeKey(out, entry.groupId(), entry.key())),
+        value == null ? null : written(out -> writeValue(out, value)),
+        List.of());
+  }
+
+  /** Throws an unchecked exception for anything but one whole entry of a known kind and version. */
+  public static Entry decode(byte @Nullable [] key, byte @Nullable [] value) {
+    if (key == null) {
+      throw new IllegalArgumentException("the record has no key");
+    }
+    Value decoded = value == null ? null : readWhole(value, EntryCodec::readValue);
+    return readWhole(
+        key,
+        in -> {
+          int kind = in.readByte();
+          return new Entry(readText(in), readKey(kind, in), decoded);
+        });
+  }
+
+  private static byte[] written(Consumer<ByteBuf> writer) {
+    ByteBuf out = Unpooled.buffer(64);
+    writer.accept(out);
+    byte[] bytes = ByteBufUtil.getBytes(out);
+    out.release();
+    return bytes;
+  }
+
+  private static <T> T readWhole(byte[] bytes, Function<ByteBuf, T> reader) {
+    ByteBuf in = Unpooled.wrappedBuffer(bytes);
+    T result = reader.apply(in);
+    if (in.isReadable()) {
+      throw new IllegalArgumentException(in.readableBytes() + " bytes are left over");
+    }
+    return result;
+  }
+
+  private static void writeKey(ByteBuf out, String groupId, Key key) {
+    if (key instanceof Key.Offset offset) {
+      writeText(out.writeByte(OFFSET_KEY), groupId);
+      writePartition(out, offset.partition());
+    } else if (key instanceof Key.Member member) {
+      writeText(out.writeByte(MEMBER_KEY), groupId);
+      writeText(out, member.id());
+    } else {
+      writeText(out.writeByte(key instanceof Key.Head ? HEAD_KEY : VACANCY_KEY), groupId);
+    }
+  }
+
+  private static Key readKey(int kind, ByteBuf in) {
+    return switch (kind) {
+      case HEAD_KEY -> Key.HEAD;
+      case VACANCY_KEY -> Key.VACANCY;
+      case MEMBER_KEY -> new Key.Member(readText(in));
+      case OFFSET_KEY -> new Key.Offset(readPartition(in));
+      default -> throw fromLaterRelease("key kind " + kind);
+    };
+  }
+
+  private static void writeValue(ByteBuf out, Value value) {
+    if (value instanceof Value.Offset offset) {
+      begin(out, OFFSET).writeLong(offset.offset()).writeInt(offset.leaderEpoch());
+      writeText(out, offset.metadata());
+      out.writeLong(offset.committedMs()).writeLong(offset.retentionMs());
+    } else if (value instanceof Value.Vacancy vacancy) {
+      begin(out, VACANCY).writeLong(vacancy.sinceMs());
+    } else if (value instanceof Value.ClassicHead head) {
+      begin(out, CLASSIC_HEAD).writeInt(head.generation());
+      out.writeByte(CLASSIC_STATES.indexOf(head.state()));
+      writeText(out, head.protocolType());
+      writeText(out, head.protocol());
+      writeText(out, head.leaderId());
+    } else if (value instanceof Value.ClassicMember member) {
+      writeClassicMember(begin(out, CLASSIC_MEMBER), member);
+    } else if (value instanceof Value.AssignedHead head) {
+      begin(out, ASSIGNED_HEAD).writeInt(head.epoch());
+    } else {
+      writeAssignedMember(begin(out, ASSIGNED_MEMBER), (Value.AssignedMember) value);
+    }
+  }
+
+  private static ByteBuf begin(ByteBuf out, int kind) {
+    return out.writeByte(kind).writeByte(VERSION);
+  }
+
+  private static Value readValue(ByteBuf in) {
+    int kind = in.readByte();
+    int version = in.readByte();
+    if (version != VERSION) {
+      throw fromLaterRelease("version " + version);
+    }
+    return switch (kind) {
+      case OFFSET ->
+          new Value.Offset(in.readLong(), in.readInt(), readText(in), in.readLong(), in.readLong());
+      case VACANCY -> new Value.Vacancy(in.readLong());
+      case CLASSIC_HEAD ->
+          new Value.ClassicHead(
+              in.readInt(),
+              CLASSIC_STATES.get(in.readByte()),
+              readText(in),
+              readText(in),
+              readText(in));
+      case CLASSIC_MEMBER -> readClassicMember(in);
+      case ASSIGNED_HEAD -> new Value.AssignedHead(in.readInt());
+      case ASSIGNED_MEMBER ->
+          new Value.AssignedMember(readProfile(in), in.readInt(), in.readInt(), readHolding(in));
+      default -> throw fromLaterRelease("value kind " + kind);
+    };
+  }
+
+  private static void writeClassicMember(ByteBuf out, Value.ClassicMember member) {
+    writeOptionalText(out, member.instanceId());
+    writeCaller(out, member.client());
+    out.writeInt(member.sessionTimeoutMs()).writeInt(member.rebalanceTimeoutMs());
+    writeList(
+        out,
+        member.offers(),
+        offer -> {
+          writeText(out, offer.protocol());
+          writeBytes(out, offer.metadata().array());
+        });
+    writeBytes(out, member.assignment().array());
+  }
+
+  private static Value readClassicMember(ByteBuf in) {
+    return new Value.ClassicMember(
+        readOptionalText(in),
+        readCaller(in),
+        in.readInt(),
+        in.readInt(),
+        readList(in, () -> new Offer(readText(in), new Bytes(readBytes(in)))),
+        new Bytes(readBytes(in)));
+  }
+
+  private static void writeAssignedMember(ByteBuf out, Value.AssignedMember member) {
+    Value.Profile profile = member.profile();
+    writeOptionalText(out, profile.instanceId());
+    writeOptionalText(out, profile.rackId());
+    writeCaller(out, profile.client());
+    out.writeInt(profile.rebalanceTimeoutMs());
+    writeList(out, profile.topics(), topic -> writeText(out, topic));
+    writeText(out, profile.pattern());
+    writeText(out, profile.assignor());
+    out.writeInt(member.epoch()).writeInt(member.previousEpoch());
+    Holding holding = member.holding();
+    writeList(
+        out,
+        holding.since().entrySet(),
+        held -> {
+          writePartition(out, held.getKey());
+          out.writeInt(held.getValue()).writeBoolean(holding.revoking().contains(held.getKey()));
+        });
+  }
+
+  private static Value.Profile readProfile(ByteBuf in) {
+    return new Value.Profile(
+        readOptionalText(in),
+        readOptionalText(in),
+        readCaller(in),
+        in.readInt(),
+        readList(in, () -> readText(in)),
+        readText(in),
+        readText(in));
+  }
+
+  private static Holding readHolding(ByteBuf in) {
+    Map<PartitionId, Integer> since = new LinkedHashMap<>();
+    Set<PartitionId> revoking = new LinkedHashSet<>();
+    for (int left = readCount(in); left > 0; left--) {
+      PartitionId partition = readPartition(in);
+      since.put(partition, in.readInt());
+      if (in.readBoolean()) {
+        revoking.add(partition);
+      }
+    }
+    return new Holding(since, revoking);
+  }
+
+  private static IllegalArgumentException fromLaterRelease(String what) {
+    return new IllegalArgumentException(what + " is unknown; a later release may have written it");
+  }
+}

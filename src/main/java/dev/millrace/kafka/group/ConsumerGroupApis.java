@@ -1,0 +1,168 @@
+package dev.millrace.kafka.group;
+
+import dev.millrace.group.api.ConsumerHeartbeat;
+import dev.millrace.group.api.ConsumerHeartbeat.Orders;
+import dev.millrace.group.api.GroupDescription;
+import dev.millrace.group.api.GroupProtocol;
+import dev.millrace.group.api.GroupRequest.Describe;
+import dev.millrace.group.api.MemberDescription;
+import dev.millrace.group.api.MemberDescription.Detail;
+import dev.millrace.kafka.admin.Operations;
+import dev.millrace.kafka.net.Call;
+import dev.millrace.kafka.net.KafkaTypes;
+import dev.millrace.kafka.net.Outcomes;
+import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.Topic;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.Refusal;
+import io.vertx.core.Future;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import org.apache.kafka.common.message.ConsumerGroupDescribeRequestData;
+import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData;
+import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData.Assignment;
+import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData.DescribedGroup;
+import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData.Member;
+import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData.TopicPartitions;
+import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
+import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
+
+/** ConsumerGroupHeartbeat and ConsumerGroupDescribe, the calls of broker-assigned groups. */
+record ConsumerGroupApis(Gateway gateway) {
+  private static final byte CONSUMER_MEMBER_TYPE = 1;
+
+  Future<ConsumerGroupHeartbeatResponseData> heartbeat(
+      Call call, ConsumerGroupHeartbeatRequestData request) {
+    var heartbeat =
+        new ConsumerHeartbeat(
+            request.groupId(),
+            gateway.claim(call, request.memberId(), request.instanceId(), request.memberEpoch()),
+            gateway.caller(call),
+            request.rackId(),
+            request.rebalanceTimeoutMs() < 0 ? null : request.rebalanceTimeoutMs(),
+            request.subscribedTopicNames(),
+            request.subscribedTopicRegex(),
+            request.serverAssignor(),
+            request.topicPartitions() == null ? null : owned(request));
+    return gateway
+        .askAsMember(call, heartbeat)
+        .map(ConsumerGroupApis::answer)
+        .otherwise(
+            failure ->
+                new ConsumerGroupHeartbeatResponseData()
+                    .setErrorCode(KafkaTypes.code(failure))
+                    .setErrorMessage(KafkaTypes.message(failure)));
+  }
+
+  Future<ConsumerGroupDescribeResponseData> describe(
+      Call call, ConsumerGroupDescribeRequestData request) {
+    var response = new ConsumerGroupDescribeResponseData();
+    var outcomes = new Outcomes();
+    for (String groupId : new LinkedHashSet<>(request.groupIds())) {
+      var result = new DescribedGroup().setGroupId(groupId);
+      response.groups().add(result);
+      if (request.includeAuthorizedOperations()) {
+        result.setAuthorizedOperations(Operations.ON_GROUP);
+      }
+      outcomes.add(
+          () -> describe(call, groupId).map(group -> fillIn(result, group, gateway.metadata(call))),
+          described ->
+              result
+                  .setErrorCode(KafkaTypes.code(described.cause()))
+                  .setErrorMessage(KafkaTypes.message(described.cause())));
+    }
+    return outcomes.then(response);
+  }
+
+  private Future<GroupDescription> describe(Call call, String groupId) {
+    if (groupId.isEmpty()) {
+      throw new Refusal(ErrorCode.INVALID_GROUP_ID, "The group id must not be empty");
+    }
+    return gateway.ask(call, new Describe(groupId));
+  }
+
+  private static Set<PartitionId> owned(ConsumerGroupHeartbeatRequestData request) {
+    Set<PartitionId> owned = new HashSet<>();
+    for (var topic : request.topicPartitions()) {
+      UUID topicId = KafkaTypes.fromKafka(topic.topicId());
+      topic.partitions().forEach(index -> owned.add(new PartitionId(topicId, index)));
+    }
+    return owned;
+  }
+
+  private static ConsumerGroupHeartbeatResponseData answer(Orders orders) {
+    var response =
+        new ConsumerGroupHeartbeatResponseData()
+            .setMemberId(orders.memberId())
+            .setMemberEpoch(orders.epoch())
+            .setHeartbeatIntervalMs(orders.intervalMs());
+    if (orders.partitions() != null) {
+      var assignment = new ConsumerGroupHeartbeatResponseData.Assignment();
+      Gateway.byTopic(orders.partitions())
+          .forEach(
+              (topicId, indexes) ->
+                  assignment
+                      .topicPartitions()
+                      .add(
+                          new ConsumerGroupHeartbeatResponseData.TopicPartitions()
+                              .setTopicId(KafkaTypes.toKafka(topicId))
+                              .setPartitions(indexes.stream().sorted().toList())));
+      response.setAssignment(assignment);
+    }
+    return response;
+  }
+
+  /** "Not found" makes a client ask again with DescribeGroups. */
+  private static DescribedGroup fillIn(
+      DescribedGroup result, GroupDescription group, Metadata metadata) {
+    if (group.protocol() != GroupProtocol.CONSUMER) {
+      throw new Refusal(
+          ErrorCode.GROUP_ID_NOT_FOUND, "Group " + group.groupId() + " is not a consumer group.");
+    }
+    return result
+        .setGroupState(group.state().label())
+        .setGroupEpoch(group.epoch())
+        .setAssignmentEpoch(group.epoch())
+        .setAssignorName(group.assignor())
+        .setMembers(group.members().stream().map(member -> member(member, metadata)).toList());
+  }
+
+  private static Member member(MemberDescription member, Metadata metadata) {
+    var detail = (Detail.Assigned) member.detail();
+    return new Member()
+        .setMemberId(member.id())
+        .setInstanceId(member.kind() == MemberDescription.Kind.WEB ? null : member.name())
+        .setRackId(detail.rackId())
+        .setMemberEpoch(detail.epoch())
+        .setClientId(member.clientId())
+        .setClientHost(GroupAdminApis.hostOf(member))
+        .setSubscribedTopicNames(detail.topics())
+        .setSubscribedTopicRegex(detail.pattern())
+        .setAssignment(assignment(member.partitions(), metadata))
+        .setTargetAssignment(assignment(detail.target(), metadata))
+        .setMemberType(CONSUMER_MEMBER_TYPE);
+  }
+
+  private static Assignment assignment(List<PartitionId> partitions, Metadata metadata) {
+    var assignment = new Assignment();
+    Gateway.byTopic(partitions)
+        .forEach(
+            (topicId, indexes) -> {
+              Topic topic = metadata.find(topicId);
+              if (topic != null) {
+                assignment
+                    .topicPartitions()
+                    .add(
+                        new TopicPartitions()
+                            .setTopicId(KafkaTypes.toKafka(topicId))
+                            .setTopicName(topic.name())
+                            .setPartitions(indexes));
+              }
+            });
+    return assignment;
+  }
+}

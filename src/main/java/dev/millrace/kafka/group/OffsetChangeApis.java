@@ -1,0 +1,144 @@
+package dev.millrace.kafka.group;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.millrace.group.api.Claim;
+import dev.millrace.group.api.CommittedOffset;
+import dev.millrace.group.api.GroupRequest.Commit;
+import dev.millrace.group.api.GroupRequest.DeleteOffsets;
+import dev.millrace.group.api.GroupRequest.Rejection;
+import dev.millrace.kafka.net.Call;
+import dev.millrace.kafka.net.KafkaTypes;
+import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.Topic;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.Refusal;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.kafka.common.message.OffsetCommitRequestData;
+import org.apache.kafka.common.message.OffsetCommitResponseData;
+import org.apache.kafka.common.message.OffsetCommitResponseData.OffsetCommitResponsePartition;
+import org.apache.kafka.common.message.OffsetCommitResponseData.OffsetCommitResponseTopic;
+import org.apache.kafka.common.message.OffsetDeleteRequestData;
+import org.apache.kafka.common.message.OffsetDeleteResponseData;
+import org.apache.kafka.common.message.OffsetDeleteResponseData.OffsetDeleteResponsePartition;
+import org.apache.kafka.common.message.OffsetDeleteResponseData.OffsetDeleteResponseTopic;
+import org.apache.kafka.common.protocol.Errors;
+
+/** OffsetCommit and OffsetDelete. */
+record OffsetChangeApis(Gateway gateway) {
+  private static final int COMMIT_WITH_MEMBER_EPOCHS = 9;
+  private static final int COMMIT_WITH_TOPIC_IDS = 10;
+
+  /** One partition of a request, with the way to set its error code in the response. */
+  private record Slot(PartitionId partition, Consumer<Short> setCode) {}
+
+  Future<OffsetCommitResponseData> commit(Call call, OffsetCommitRequestData request) {
+    Metadata metadata = gateway.metadata(call);
+    boolean byId = call.version() >= COMMIT_WITH_TOPIC_IDS;
+    var response = new OffsetCommitResponseData();
+    List<CommittedOffset> offsets = new ArrayList<>();
+    List<Slot> slots = new ArrayList<>();
+    for (var asked : request.topics()) {
+      Topic topic =
+          byId ? metadata.find(KafkaTypes.fromKafka(asked.topicId())) : metadata.find(asked.name());
+      var results =
+          new OffsetCommitResponseTopic().setName(asked.name()).setTopicId(asked.topicId());
+      response.topics().add(results);
+      for (var each : asked.partitions()) {
+        var result = new OffsetCommitResponsePartition().setPartitionIndex(each.partitionIndex());
+        results.partitions().add(result);
+        if (topic == null || !topic.has(each.partitionIndex())) {
+          result.setErrorCode(
+              (topic == null && byId ? Errors.UNKNOWN_TOPIC_ID : Errors.UNKNOWN_TOPIC_OR_PARTITION)
+                  .code());
+          continue;
+        }
+        PartitionId partition = topic.partition(each.partitionIndex());
+        String note = requireNonNullElse(each.committedMetadata(), "");
+        offsets.add(
+            new CommittedOffset(
+                partition, each.committedOffset(), each.committedLeaderEpoch(), note));
+        slots.add(new Slot(partition, result::setErrorCode));
+      }
+    }
+    return offsets.isEmpty()
+        ? Future.succeededFuture(response)
+        : store(call, request, offsets, slots).map(response);
+  }
+
+  Future<OffsetDeleteResponseData> delete(Call call, OffsetDeleteRequestData request) {
+    Metadata metadata = gateway.metadata(call);
+    var response = new OffsetDeleteResponseData();
+    List<Slot> slots = new ArrayList<>();
+    for (var asked : request.topics()) {
+      Topic topic = metadata.find(asked.name());
+      var results = new OffsetDeleteResponseTopic().setName(asked.name());
+      response.topics().add(results);
+      for (var each : asked.partitions()) {
+        var result = new OffsetDeleteResponsePartition().setPartitionIndex(each.partitionIndex());
+        results.partitions().add(result);
+        if (topic == null) {
+          result.setErrorCode(Errors.UNKNOWN_TOPIC_OR_PARTITION.code());
+        } else {
+          slots.add(
+              new Slot(new PartitionId(topic.id(), each.partitionIndex()), result::setErrorCode));
+        }
+      }
+    }
+    return gateway
+        .ask(
+            call,
+            new DeleteOffsets(request.groupId(), slots.stream().map(Slot::partition).toList()))
+        .onSuccess(rejections -> fillIn(slots, rejections))
+        .map(response)
+        .otherwise(
+            failure -> new OffsetDeleteResponseData().setErrorCode(KafkaTypes.code(failure)));
+  }
+
+  private Future<?> store(
+      Call call, OffsetCommitRequestData request, List<CommittedOffset> offsets, List<Slot> slots) {
+    Claim claim =
+        gateway.claim(
+            call,
+            request.memberId(),
+            request.groupInstanceId(),
+            request.generationIdOrMemberEpoch());
+    long retentionMs = Math.max(request.retentionTimeMs(), Commit.USUAL_RETENTION);
+    return gateway
+        .askAsMember(call, new Commit(request.groupId(), claim, offsets, retentionMs))
+        .andThen(
+            stored -> {
+              if (stored.succeeded()) {
+                fillIn(slots, stored.result());
+              } else {
+                short code = commitCode(call, stored.cause());
+                slots.forEach(slot -> slot.setCode().accept(code));
+              }
+            })
+        .otherwiseEmpty();
+  }
+
+  private static short commitCode(Call call, Throwable failure) {
+    ErrorCode code = Refusal.of(failure).code();
+    boolean tooNew = code == ErrorCode.GROUP_ID_NOT_FOUND || code == ErrorCode.STALE_MEMBER_EPOCH;
+    return KafkaTypes.code(
+        tooNew && call.version() < COMMIT_WITH_MEMBER_EPOCHS ? ErrorCode.ILLEGAL_GENERATION : code);
+  }
+
+  private static void fillIn(List<Slot> slots, List<Rejection> rejections) {
+    Map<PartitionId, ErrorCode> codes = new HashMap<>();
+    rejections.forEach(rejection -> codes.put(rejection.partition(), rejection.code()));
+    for (Slot slot : slots) {
+      ErrorCode code = codes.get(slot.partition());
+      if (code != null) {
+        slot.setCode().accept(KafkaTypes.code(code));
+      }
+    }
+  }
+}
