@@ -118,6 +118,23 @@ test("a partition that is taken away by force hands out nothing more, and its co
   assert.deepEqual([...framesOf(client.sent, "commit"), ...framesOf(client.sent, "release")], []);
 });
 
+test("a revoked partition that comes back before it was released loses none of its records", async (t) => {
+  const server = await openScriptedServer(t);
+  const client = openClient(t, server.url);
+  const subscription = client.subscribe("t", { group: "g" });
+  const member = await joinGroup(server, [0]);
+  member.answer("records", recordsFrame(0, [0, 1, 2]));
+  await takeValues(subscription, 1);
+
+  member.answer("revoke", { partitions: [0] });
+  member.answer("assigned", { partitions: [0], offsets: { 0: 0 } });
+  member.answer("records", recordsFrame(0, [0, 1, 2]));
+  await untilReceived(client, "records", 2);
+
+  assert.deepEqual(await takeValues(subscription, 2), [1, 2]);
+  assert.deepEqual(framesOf(client.sent, "release"), []);
+});
+
 test("a group whose offsets were set back while the link was down reads again", async (t) => {
   const server = await openScriptedServer(t);
   const client = openClient(t, server.url);
