@@ -88,6 +88,7 @@ public final class Fetch {
   private void finishOrRepeat(List<Fetched> fetched) {
     long bytes = fetched.stream().mapToLong(Fetched::size).sum();
     if (bytes >= limits.minBytes()
+        || wants.isEmpty()
         || waitLeftMs() <= 0
         || !fetched.stream().allMatch(Fetch::isAtEnd)) {
       result.complete(fetched);
