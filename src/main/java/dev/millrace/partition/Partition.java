@@ -185,7 +185,8 @@ final class Partition {
   private void requireWritable(Append request, long nowMs) {
     Batch batch = Batch.of(request.batch());
     Refusal refusal = null;
-    if (request.awaitCommit() && inSyncReplicas() < topic.minInSyncReplicas()) {
+    if (request.awaitCommit()
+        && inSyncReplicas() < Math.min(topic.minInSyncReplicas(), topic.replicas())) {
       refusal =
           new Refusal(
               ErrorCode.NOT_ENOUGH_REPLICAS,
