@@ -38,7 +38,7 @@ public enum TopicSetting {
   UNCLEAN_LEADER_ELECTION_ENABLE(false, onlyFalse("a replica that is behind never leads")),
 
   // Kept without effect: they tune Kafka's internals, or a feature that is refused above.
-  COMPRESSION_GZIP_LEVEL(-1, intBetween(-1, 9)),
+  COMPRESSION_GZIP_LEVEL(-1, gzipLevel()),
   COMPRESSION_LZ4_LEVEL(9, intBetween(1, 17)),
   COMPRESSION_ZSTD_LEVEL(3, intBetween(-131_072, 22)),
   DELETE_RETENTION_MS(86_400_000, longFrom(0)),
@@ -103,10 +103,19 @@ public enum TopicSetting {
           ErrorCode.INVALID_CONFIG,
           "Invalid value \"%s\" for %s; it must be %s".formatted(text, key, rule.expected()));
     }
-    return text;
+    return switch (rule.type()) {
+      case INT, LONG -> String.valueOf(Long.parseLong(text));
+      case BOOLEAN -> text.toLowerCase(Locale.ROOT);
+      default -> text;
+    };
+  }
+
+  private static ValueRule gzipLevel() {
+    return new ValueRule(ValueRule.Type.INT, "-1, or 1 to 9", text -> text.matches("-1|[1-9]"));
   }
 
   private static ValueRule replicaList() {
-    return listOf("* or a list of PARTITION:NODE", "\\*|\\d+:\\d+");
+    ValueRule pairs = listOf("* or a list of PARTITION:NODE", "\\d+:\\d+");
+    return new ValueRule(pairs.type(), pairs.expected(), pairs.accepts().or("*"::equals));
   }
 }

@@ -81,15 +81,15 @@ public final class TopicSettings {
   /** Refuses the first change that is wrong, by name. */
   TopicSettings with(List<SettingChange> changes) {
     Map<String, String> changed = new TreeMap<>(overrides);
-    Set<TopicSetting> seen = new HashSet<>();
+    Set<String> seen = new HashSet<>();
     for (SettingChange change : changes) {
-      TopicSetting setting = TopicSetting.named(change.key());
-      if (!seen.add(setting)) {
-        throw new Refusal(ErrorCode.INVALID_REQUEST, setting.key() + " is given twice");
+      if (!seen.add(change.key())) {
+        throw new Refusal(ErrorCode.INVALID_REQUEST, change.key() + " is given twice");
       }
       if (change.kind() == SettingChange.Kind.RESET) {
-        changed.remove(setting.key());
+        changed.remove(change.key());
       } else {
+        TopicSetting setting = TopicSetting.named(change.key());
         changed.put(setting.key(), setting.checked(valueAfter(change, setting)));
       }
     }
