@@ -5,8 +5,10 @@ import dev.millrace.kafka.net.Call;
 import dev.millrace.kafka.net.KafkaTypes;
 import dev.millrace.kafka.net.Outcomes;
 import dev.millrace.metadata.ControllerRequest.ChangeSettings;
+import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.SettingChange;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.TopicNames;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Refusal;
 import io.vertx.core.Future;
@@ -96,6 +98,11 @@ final class AlterConfigApis {
   }
 
   private Future<Topic> apply(Call call, ChangeSettings change) {
+    for (SettingChange each : change.changes()) {
+      if (each.value() == null && each.kind() != SettingChange.Kind.RESET) {
+        throw new Refusal(ErrorCode.INVALID_REQUEST, each.key() + " needs a value");
+      }
+    }
     return broker.topics().change(call.principal(), change);
   }
 
@@ -106,7 +113,14 @@ final class AlterConfigApis {
           "Only a topic's settings can be changed this way; a node's are in its config file");
     }
     TopicApis.requireOnce(repeated.contains(resource));
-    return broker.topics().metadata(call.principal()).require(resource.name()).id();
+    if (resource.name().isEmpty()) {
+      throw new Refusal(ErrorCode.INVALID_REQUEST, "The request names no topic");
+    }
+    Metadata metadata = broker.topics().metadata(call.principal());
+    if (metadata.find(resource.name()) == null) {
+      TopicNames.check(resource.name());
+    }
+    return metadata.require(resource.name()).id();
   }
 
   private static SettingChange.Kind kind(byte operation) {

@@ -22,6 +22,7 @@ import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfi
 import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsSynonym;
 import org.apache.kafka.common.message.ListConfigResourcesRequestData;
 import org.apache.kafka.common.message.ListConfigResourcesResponseData;
+import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.DescribeConfigsResponse.ConfigSource;
 import org.apache.kafka.common.requests.DescribeConfigsResponse.ConfigType;
 
@@ -73,6 +74,10 @@ final class DescribeConfigApis {
   /** Version 0 lists only client metrics, of which there are none. */
   Future<ListConfigResourcesResponseData> list(Call call, ListConfigResourcesRequestData request) {
     var response = new ListConfigResourcesResponseData();
+    if (request.resourceTypes().stream()
+        .anyMatch(type -> ConfigResource.Type.forId(type) == ConfigResource.Type.UNKNOWN)) {
+      return Future.succeededFuture(response.setErrorCode(Errors.UNSUPPORTED_VERSION.code()));
+    }
     boolean all = call.version() > 0 && request.resourceTypes().isEmpty();
     if (all || request.resourceTypes().contains(TOPIC)) {
       for (Topic topic : broker.topics().metadata(call.principal()).topics()) {

@@ -2,13 +2,14 @@ package dev.millrace.kafka.admin;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.config.HostPort;
-import dev.millrace.kafka.net.BadFrame;
 import dev.millrace.kafka.net.Call;
 import dev.millrace.kafka.net.KafkaTypes;
 import dev.millrace.kafka.net.Outcomes;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.Placement;
 import dev.millrace.metadata.Topic;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Refusal;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -50,7 +51,7 @@ final class MetadataApi {
                     place,
                     found.succeeded()
                         ? describe(found.result(), request)
-                        : missing(asked, found.cause())));
+                        : missing(call, request, asked, found.cause())));
       }
     }
     return outcomes.then(response).andThen(unused -> response.topics().addAll(topics));
@@ -80,7 +81,9 @@ final class MetadataApi {
       return broker.topics().find(call.principal(), asked.name(), mayCreate);
     }
     if (call.version() < FIRST_WITH_LOOKUP_BY_ID) {
-      throw new BadFrame("Metadata needs topic names before version " + FIRST_WITH_LOOKUP_BY_ID);
+      throw new Refusal(
+          ErrorCode.INVALID_REQUEST,
+          "Metadata needs topic names before version " + FIRST_WITH_LOOKUP_BY_ID);
     }
     Metadata metadata = broker.topics().metadata(call.principal());
     return Future.succeededFuture(metadata.require(KafkaTypes.fromKafka(asked.topicId())));
@@ -90,10 +93,16 @@ final class MetadataApi {
     return asked.name() == null || !asked.topicId().equals(Uuid.ZERO_UUID);
   }
 
-  private static MetadataResponseTopic missing(MetadataRequestTopic asked, Throwable failure) {
+  private static MetadataResponseTopic missing(
+      Call call, MetadataRequestData request, MetadataRequestTopic asked, Throwable failure) {
     short code = KafkaTypes.code(failure);
-    return new MetadataResponseTopic()
-        .setName(isById(asked) ? null : asked.name())
+    var missing = new MetadataResponseTopic();
+    if (request.includeTopicAuthorizedOperations() && !isById(asked)) {
+      missing.setTopicAuthorizedOperations(Operations.ON_TOPIC);
+    }
+    String noName = call.version() < FIRST_WITH_LOOKUP_BY_ID ? "" : null;
+    return missing
+        .setName(isById(asked) ? noName : asked.name())
         .setTopicId(asked.topicId())
         // The topic could not be stored just now, and this is the error on which clients ask again.
         .setErrorCode(

@@ -16,7 +16,9 @@ import dev.millrace.model.Refusal;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.CreatePartitionsRequestData;
@@ -78,9 +80,13 @@ final class TopicApis {
     Metadata metadata = broker.topics().metadata(call.principal());
     Set<String> repeated =
         Outcomes.repeated(request.topics().stream().map(CreatePartitionsTopic::name));
+    Set<String> answered = new HashSet<>();
     var response = new CreatePartitionsResponseData();
     var outcomes = new Outcomes();
     for (CreatePartitionsTopic asked : request.topics()) {
+      if (!answered.add(asked.name())) {
+        continue;
+      }
       var result = new CreatePartitionsTopicResult().setName(asked.name());
       response.results().add(result);
       List<List<Integer>> assignment =
@@ -106,15 +112,19 @@ final class TopicApis {
     Metadata metadata = broker.topics().metadata(call.principal());
     List<DeleteTopicState> all = new ArrayList<>(request.topics());
     request.topicNames().forEach(name -> all.add(new DeleteTopicState().setName(name)));
-    Set<DeleteTopicState> repeated = Outcomes.repeated(all.stream());
+    Set<Object> repeated = Outcomes.repeated(all.stream().map(each -> identity(each, metadata)));
+    Set<Object> answered = new HashSet<>();
     List<DeletableTopicResult> results = new ArrayList<>();
     var outcomes = new Outcomes();
-    for (DeleteTopicState asked : all.stream().distinct().toList()) {
+    for (DeleteTopicState asked : all) {
+      if (!answered.add(identity(asked, metadata))) {
+        continue;
+      }
       var result = new DeletableTopicResult().setName(asked.name()).setTopicId(asked.topicId());
       results.add(result);
       outcomes.add(
           () -> {
-            requireOnce(repeated.contains(asked));
+            requireOnce(repeated.contains(identity(asked, metadata)));
             return broker
                 .topics()
                 .change(call.principal(), new DeleteTopic(toDelete(asked, metadata).id()));
@@ -146,12 +156,17 @@ final class TopicApis {
       }
       assignment.add(nodes.brokerIds());
     }
+    // Of a setting that is given twice, the last counts.
+    Map<String, SettingChange> settings = new LinkedHashMap<>();
+    asked
+        .configs()
+        .forEach(each -> settings.put(each.name(), SettingChange.set(each.name(), each.value())));
     return new CreateTopic(
         asked.name(),
         asked.numPartitions() == UNSET ? null : asked.numPartitions(),
         asked.replicationFactor() == UNSET ? null : (int) asked.replicationFactor(),
         assignment,
-        asked.configs().stream().map(each -> SettingChange.set(each.name(), each.value())).toList(),
+        List.copyOf(settings.values()),
         dryRun);
   }
 
@@ -169,6 +184,14 @@ final class TopicApis {
                   .setValue(topic.valueOf(setting))
                   .setConfigSource(DescribeConfigApis.sourceOf(topic, setting).id()));
     }
+  }
+
+  /** The same for a topic's name as for its id. */
+  private static Object identity(DeleteTopicState asked, Metadata metadata) {
+    Topic named = asked.name() == null ? null : metadata.find(asked.name());
+    return named == null
+        ? asked
+        : new DeleteTopicState().setTopicId(KafkaTypes.toKafka(named.id()));
   }
 
   private static Topic toDelete(DeleteTopicState asked, Metadata metadata) {

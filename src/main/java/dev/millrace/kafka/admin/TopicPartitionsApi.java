@@ -15,6 +15,7 @@ import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData;
 import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData.Cursor;
 import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData.DescribeTopicPartitionsResponsePartition;
 import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData.DescribeTopicPartitionsResponseTopic;
+import org.apache.kafka.common.protocol.Errors;
 
 /** DescribeTopicPartitions: topics in order of name, a page of partitions at a time. */
 final class TopicPartitionsApi {
@@ -36,6 +37,17 @@ final class TopicPartitionsApi {
     }
     String firstName = request.cursor() == null ? "" : request.cursor().topicName();
     var response = new DescribeTopicPartitionsResponseData();
+    if (hasBadCursor(request)) {
+      names.forEach(
+          name ->
+              response
+                  .topics()
+                  .add(
+                      new DescribeTopicPartitionsResponseTopic()
+                          .setName(name)
+                          .setErrorCode(Errors.INVALID_REQUEST.code())));
+      return Future.succeededFuture(response);
+    }
     int room = Math.max(1, Math.min(request.responsePartitionLimit(), MAX_PAGE));
     for (String name : names.tailSet(firstName, true)) {
       if (room == 0) {
@@ -51,7 +63,7 @@ final class TopicPartitionsApi {
       Topic topic = found.result();
       result.setTopicId(KafkaTypes.toKafka(topic.id())).setIsInternal(topic.isInternal());
       result.setTopicAuthorizedOperations(Operations.ON_TOPIC);
-      int index = name.equals(firstName) ? Math.max(0, request.cursor().partitionIndex()) : 0;
+      int index = name.equals(firstName) ? request.cursor().partitionIndex() : 0;
       for (; topic.has(index); index++, room--) {
         if (room == 0) {
           return endAt(response, name, index);
@@ -60,6 +72,15 @@ final class TopicPartitionsApi {
       }
     }
     return Future.succeededFuture(response);
+  }
+
+  private static boolean hasBadCursor(DescribeTopicPartitionsRequestData request) {
+    var cursor = request.cursor();
+    return cursor != null
+        && (cursor.partitionIndex() < 0
+            || (!request.topics().isEmpty()
+                && request.topics().stream()
+                    .noneMatch(topic -> topic.name().equals(cursor.topicName()))));
   }
 
   private static Future<DescribeTopicPartitionsResponseData> endAt(
