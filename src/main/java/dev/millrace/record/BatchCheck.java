@@ -30,7 +30,7 @@ public final class BatchCheck {
       throw new Refusal(ErrorCode.CORRUPT_MESSAGE, "The batch does not match its checksum");
     }
     checkHeader(batch);
-    var records = new RecordCursor(batch);
+    var records = new RecordCursor(batch, Codec.MAX_ADMITTED_BYTES);
     long maxTimestamp = checkRecords(batch, records, rules, nowMs);
     // Some clients leave the max timestamp unset, and time lookups and retention rely on it.
     int attributes = batch.attributes() & Batch.PRODUCERS_FLAGS;
@@ -60,12 +60,14 @@ public final class BatchCheck {
     }
     if (batch.size() < Batch.HEADER_BYTES || batch.size() > given) {
       throw new Refusal(
-          ErrorCode.CORRUPT_MESSAGE,
+          batch.size() > given ? ErrorCode.INVALID_RECORD : ErrorCode.CORRUPT_MESSAGE,
           "The batch claims " + batch.size() + " bytes, but " + given + " came");
     }
-    if (batch.size() < given) {
+    if (given - batch.size() >= Batch.PREFIX_BYTES) {
       throw invalid("A request may hold only one batch for each partition");
     }
+    // Anything shorter is padding, which Kafka drops too.
+    bytes.writerIndex(batch.at() + batch.size());
     return batch;
   }
 
@@ -83,6 +85,9 @@ public final class BatchCheck {
       throw invalid(
           "The batch claims %d records, and a last offset delta of %d"
               .formatted(batch.count(), batch.lastOffsetDelta()));
+    }
+    if (batch.baseOffset() != 0) {
+      throw invalid("A producer's batch must have base offset 0, not " + batch.baseOffset());
     }
     if (batch.isControl()) {
       throw invalid("Producers cannot write control records");

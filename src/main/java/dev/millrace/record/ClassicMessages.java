@@ -26,7 +26,7 @@ public final class ClassicMessages {
 
   private final BatchBuilder builder = new BatchBuilder();
   private Codec codec = Codec.NONE;
-  private int bytesLeft = Codec.MAX_DECOMPRESSED_BYTES;
+  private int bytesLeft = Codec.MAX_ADMITTED_BYTES;
 
   private ClassicMessages() {}
 

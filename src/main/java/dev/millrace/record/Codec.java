@@ -26,6 +26,10 @@ public enum Codec {
   /** The most that one batch may hold once decompressed. */
   public static final int MAX_DECOMPRESSED_BYTES = 64 << 20;
 
+  /** Less on a small heap, which holds several copies of a batch while it is converted. */
+  static final int MAX_ADMITTED_BYTES =
+      (int) Math.min(MAX_DECOMPRESSED_BYTES, Runtime.getRuntime().maxMemory() / 16);
+
   private static final int CHUNK_BYTES = 16 << 10;
 
   private final int id;

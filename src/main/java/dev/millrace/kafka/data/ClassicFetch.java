@@ -2,6 +2,7 @@ package dev.millrace.kafka.data;
 
 import dev.millrace.broker.Fetched;
 import dev.millrace.kafka.data.FetchSession.Entry;
+import dev.millrace.kafka.net.Client;
 import dev.millrace.kafka.net.Input;
 import dev.millrace.kafka.net.Output;
 import dev.millrace.model.ErrorCode;
@@ -27,6 +28,8 @@ final class ClassicFetch {
 
   /** Converted records wait in memory, not in their files, so a response is kept small. */
   private static final int MAX_BYTES = 2 << 20;
+
+  private static final int MAX_BYTES_WHEN_SHORT = 16 << 10;
 
   private ClassicFetch() {}
 
@@ -54,14 +57,16 @@ final class ClassicFetch {
    * Blocks. The limits apply anew, since records take more room as messages. Releases the batches.
    */
   static List<Fetched> convert(
-      FetchRequestData request, List<Entry> entries, List<Fetched> batches) {
+      FetchRequestData request, List<Entry> entries, List<Fetched> batches, Client client) {
+    int maxBytes =
+        Math.min(request.maxBytes(), client.isMemoryShort() ? MAX_BYTES_WHEN_SHORT : MAX_BYTES);
     List<Fetched> converted = new ArrayList<>();
     int bytes = 0;
     for (int i = 0; i < entries.size(); i++) {
       Fetched result = batches.get(i);
       if (result instanceof Fetched.Records read) {
         FetchPartition asked = entries.get(i).asked();
-        int room = Math.min(asked.partitionMaxBytes(), request.maxBytes() - bytes);
+        int room = Math.min(asked.partitionMaxBytes(), maxBytes - bytes);
         result = convert(read.chunk(), asked.fetchOffset(), room, bytes == 0);
         bytes += result.size();
       }

@@ -23,7 +23,12 @@ final class FetchAnswer implements Answer {
   private final FetchResponseData response = new FetchResponseData();
   private final List<PayloadRecords> held = new ArrayList<>();
 
-  FetchAnswer(short version, Found.Session found, List<Entry> entries, List<Fetched> results) {
+  FetchAnswer(
+      short version,
+      boolean readCommitted,
+      Found.Session found,
+      List<Entry> entries,
+      List<Fetched> results) {
     this.version = version;
     response.setSessionId(found.session().id());
     TopicRef lastTopic = null;
@@ -31,6 +36,9 @@ final class FetchAnswer implements Answer {
     for (int i = 0; i < entries.size(); i++) {
       Entry entry = entries.get(i);
       PartitionData partition = describe(entry, results.get(i));
+      if (readCommitted && partition.errorCode() == 0) {
+        partition.setAbortedTransactions(List.of());
+      }
       if (!found.session().tell(entry, partition) && found.incremental()) {
         continue;
       }

@@ -11,16 +11,15 @@ import dev.millrace.kafka.net.Client;
 import dev.millrace.kafka.net.Input;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.Topic;
-import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Refusal;
 import dev.millrace.partition.PartitionRequest.Position;
-import dev.millrace.record.Codec;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
 import org.apache.kafka.common.message.FetchResponseData;
@@ -29,7 +28,6 @@ import org.apache.kafka.common.message.FetchResponseData;
 final class FetchApi {
   static final int FIRST_VERSION = 2;
 
-  private static final int FIRST_WITH_ZSTD = 10;
   private static final int FIRST_WITH_TOPIC_IDS = 13;
 
   /** As Kafka's {@code fetch.max.bytes}. */
@@ -62,9 +60,16 @@ final class FetchApi {
                   broker
                       .loop()
                       .computeWorkers()
-                      .run(() -> ClassicFetch.convert(request, entries, batches)));
+                      .run(() -> ClassicFetch.convert(request, entries, batches, call.client())));
     }
-    return fetched.map(results -> new FetchAnswer(version, session, entries, results));
+    return fetched.map(
+        results ->
+            new FetchAnswer(
+                version,
+                request.isolationLevel() == IsolationLevel.READ_COMMITTED.id(),
+                session,
+                entries,
+                results));
   }
 
   /** One result for each entry. */
@@ -74,7 +79,7 @@ final class FetchApi {
     Map<Entry, Fetched> refused = new HashMap<>();
     for (Entry entry : entries) {
       try {
-        wants.add(want(entry, metadata, call.version()));
+        wants.add(want(entry, metadata));
       } catch (Refusal refusal) {
         refused.put(entry, new Fetched.Failed(refusal));
       }
@@ -91,13 +96,8 @@ final class FetchApi {
         .map(read -> refused.isEmpty() ? read : merge(entries, refused, read.iterator()));
   }
 
-  private static Fetch.Want want(Entry entry, Metadata metadata, short version) {
-    Topic topic = entry.key().topic().resolve(metadata);
-    if (version >= ClassicFetch.FIRST_WITH_BATCHES
-        && version < FIRST_WITH_ZSTD
-        && topic.settings().batchRules().codec() == Codec.ZSTD) {
-      throw new Refusal(ErrorCode.UNSUPPORTED_COMPRESSION_TYPE, "zstd needs Fetch v10 or later");
-    }
+  private static Fetch.Want want(Entry entry, Metadata metadata) {
+    Topic topic = entry.resolve(metadata);
     FetchPartition asked = entry.asked();
     var position =
         new Position(

@@ -1,5 +1,10 @@
 package dev.millrace.kafka.data;
 
+import dev.millrace.kafka.net.KafkaTypes;
+import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.Topic;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Refusal;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -8,6 +13,7 @@ import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
 import org.apache.kafka.common.message.FetchRequestData.FetchTopic;
 import org.apache.kafka.common.message.FetchRequestData.ForgottenTopic;
 import org.apache.kafka.common.message.FetchResponseData.PartitionData;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The partitions that a consumer fetches, so that it need send, and be sent, only what changes. A
@@ -22,6 +28,7 @@ final class FetchSession {
   static final class Entry {
     private final Key key;
     private FetchPartition asked;
+    private @Nullable String lastKnownName;
     private long toldEnd = -1;
     private long toldStart = -1;
 
@@ -36,6 +43,20 @@ final class FetchSession {
 
     FetchPartition asked() {
       return asked;
+    }
+
+    /** A topic that went away under the session is told apart from an id that was never known. */
+    Topic resolve(Metadata metadata) {
+      if (lastKnownName == null) {
+        Topic topic = key.topic().resolve(metadata);
+        lastKnownName = topic.name();
+        return topic;
+      }
+      Topic topic = metadata.require(lastKnownName);
+      if (key.topic().isById() && !topic.id().equals(KafkaTypes.fromKafka(key.topic().id()))) {
+        throw new Refusal(ErrorCode.INCONSISTENT_TOPIC_ID, topic.name() + " was created anew");
+      }
+      return topic;
     }
   }
 

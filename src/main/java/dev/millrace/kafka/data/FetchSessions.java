@@ -37,7 +37,7 @@ final class FetchSessions {
       }
       var fresh = new FetchSession(usesTopicIds);
       fresh.update(request, nowMs);
-      if (epoch == FetchMetadata.INITIAL_EPOCH && fresh.size() > 0 && makeRoom(fresh, nowMs)) {
+      if (epoch == FetchMetadata.INITIAL_EPOCH && makeRoom(fresh, nowMs)) {
         keep(fresh);
       }
       return new Found.Session(fresh, false);

@@ -13,6 +13,7 @@ import dev.millrace.partition.PartitionRequest.FindOffset;
 import dev.millrace.partition.PartitionRequest.Found;
 import dev.millrace.partition.PartitionRequest.Landmark;
 import io.vertx.core.Future;
+import java.util.HashSet;
 import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.message.DeleteRecordsRequestData;
@@ -52,17 +53,22 @@ final class OffsetApis {
                     topic ->
                         topic.partitions().stream()
                             .map(each -> new TopicPartition(topic.name(), each.partitionIndex()))));
+    Set<TopicPartition> answered = new HashSet<>();
     var response = new ListOffsetsResponseData();
     var outcomes = new Outcomes();
     for (var topic : request.topics()) {
       var topicResult = new ListOffsetsTopicResponse().setName(topic.name());
       response.topics().add(topicResult);
       for (var asked : topic.partitions()) {
+        var partition = new TopicPartition(topic.name(), asked.partitionIndex());
+        if (!answered.add(partition)) {
+          continue;
+        }
         var result = new ListOffsetsPartitionResponse().setPartitionIndex(asked.partitionIndex());
         topicResult.partitions().add(result);
         outcomes.add(
             () -> {
-              if (repeated.contains(new TopicPartition(topic.name(), asked.partitionIndex()))) {
+              if (repeated.contains(partition)) {
                 throw new Refusal(ErrorCode.INVALID_REQUEST, "A partition is asked about twice");
               }
               return find(call, topic(call, topic.name()).partition(asked.partitionIndex()), asked);

@@ -23,10 +23,13 @@ public final class Client {
   private final HostPort advertised;
   private final BatchWriter writer;
   private final Set<CloseHook> hooks = new LinkedHashSet<>();
+  private final RequestMemory memory;
   private boolean closed;
   private boolean closedByClient;
 
-  Client(String host, String listener, HostPort advertised, BatchWriter writer) {
+  Client(
+      String host, String listener, HostPort advertised, BatchWriter writer, RequestMemory memory) {
+    this.memory = memory;
     this.host = host;
     this.listener = listener;
     this.advertised = advertised;
@@ -59,6 +62,11 @@ public final class Client {
 
   public BatchWriter writer() {
     return writer;
+  }
+
+  /** Whether answers should be kept small just now. Any thread may ask. */
+  public boolean isMemoryShort() {
+    return memory.isShort();
   }
 
   /** Runs the hook when the connection closes, or now if it has. Equal hooks count once. */

@@ -56,7 +56,9 @@ public final class Connections {
     HostPort advertised = advertised(listener, socket.localAddress());
     var connection =
         new Connection(
-            socket, new Client(host, listener.name(), advertised, broker.newBatchWriter()), this);
+            socket,
+            new Client(host, listener.name(), advertised, broker.newBatchWriter(), memory),
+            this);
     open.add(connection);
     socket.listen(connection);
   }

@@ -24,14 +24,20 @@ final class RequestMemory {
   private final Set<Holder> stopped = new LinkedHashSet<>();
   private @Nullable Holder letOn;
   private long usedBytes;
+  private volatile boolean isShort;
 
   RequestMemory(long limitBytes) {
     this.limitBytes = limitBytes;
   }
 
+  boolean isShort() {
+    return isShort;
+  }
+
   void change(long bytes) {
     boolean wasFull = usedBytes > limitBytes;
     usedBytes += bytes;
+    isShort = usedBytes > limitBytes;
     if (wasFull && usedBytes <= limitBytes) {
       wakeStopped();
     }
