@@ -1,0 +1,120 @@
+package dev.millrace.json;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.broker.Draft;
+import dev.millrace.record.Batch;
+import dev.millrace.record.Header;
+import dev.millrace.record.Message;
+import java.util.Base64;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The one form that a record has as JSON. What comes out can go back in. */
+public final class RecordJson {
+  private static final int BYTES_AROUND_PAYLOAD = 160;
+
+  private RecordJson() {}
+
+  /** One line. With {@code raw}, a payload that is JSON comes as text like any other. */
+  public static byte[] write(int partition, long offset, Message message, boolean raw) {
+    byte[] value = message.value();
+    var json = new JsonWriter(BYTES_AROUND_PAYLOAD + (value == null ? 0 : value.length));
+    json.beginObject()
+        .field("partition", partition)
+        .field("offset", offset)
+        .field("timestamp", message.timestamp());
+    writeBytes(json, message.key(), "key", "keyBase64");
+    if (value != null && !raw && JsonValue.isValid(value)) {
+      json.name("value").embed(value, 0, value.length);
+    } else {
+      writeBytes(json, value, "text", "base64");
+    }
+    if (!message.headers().isEmpty()) {
+      json.objects(
+          "headers",
+          message.headers(),
+          header ->
+              writeBytes(json.field("name", header.name()), header.value(), "text", "base64"));
+    }
+    return json.endObject().toBytes();
+  }
+
+  /** Refuses a wrong record by its path and field. */
+  public static Draft read(JsonValue record) {
+    JsonFields fields =
+        record
+            .fields()
+            .allow(
+                "partition",
+                "offset",
+                "timestamp",
+                "key",
+                "keyBase64",
+                "value",
+                "text",
+                "base64",
+                "headers");
+    byte[] payload = readBytes(fields, "text", "base64");
+    // Unlike in other fields, null means something here: the payload is JSON's null.
+    JsonValue value = fields.all().get("value");
+    if (value != null && payload != null) {
+      throw record.refuse("can have only one of value, text and base64");
+    }
+    return new Draft(
+        fields.find("partition").map(at -> (int) at.wholeNumber(0, Integer.MAX_VALUE)).orElse(null),
+        fields
+            .find("timestamp")
+            .map(at -> at.wholeNumber(Batch.NO_TIMESTAMP, Long.MAX_VALUE))
+            .orElse(null),
+        readBytes(fields, "key", "keyBase64"),
+        value == null ? payload : value.source(),
+        fields.find("headers").map(RecordJson::readHeaders).orElse(List.of()));
+  }
+
+  public static List<Draft> readAll(JsonValue records) {
+    return records.items().stream().map(RecordJson::read).toList();
+  }
+
+  private static List<Header> readHeaders(JsonValue headers) {
+    return headers.items().stream()
+        .map(header -> header.fields().allow("name", "text", "base64"))
+        .map(
+            fields ->
+                new Header(fields.require("name").string(), readBytes(fields, "text", "base64")))
+        .toList();
+  }
+
+  private static void writeBytes(
+      JsonWriter json, byte @Nullable [] bytes, String textName, String base64Name) {
+    if (bytes == null) {
+      return;
+    }
+    if (Utf8.isValid(bytes)) {
+      json.name(textName).string(bytes);
+    } else {
+      json.name(base64Name).string(Base64.getEncoder().encode(bytes));
+    }
+  }
+
+  private static byte @Nullable [] readBytes(
+      JsonFields fields, String textName, String base64Name) {
+    Optional<JsonValue> text = fields.find(textName);
+    Optional<JsonValue> base64 = fields.find(base64Name);
+    if (text.isPresent() && base64.isPresent()) {
+      throw fields.object().refuse("can have only one of " + textName + " and " + base64Name);
+    }
+    return text.map(given -> given.string().getBytes(UTF_8))
+        .or(() -> base64.map(RecordJson::decodeBase64))
+        .orElse(null);
+  }
+
+  private static byte[] decodeBase64(JsonValue encoded) {
+    try {
+      return Base64.getDecoder().decode(encoded.string());
+    } catch (IllegalArgumentException wrong) {
+      throw encoded.refuse("is not base64");
+    }
+  }
+}
