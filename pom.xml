@@ -44,6 +44,17 @@
         <type>pom</type>
         <scope>import</scope>
       </dependency>
+      <!-- What CEL is built against. Vert.x's list would hold both at older versions. -->
+      <dependency>
+        <groupId>com.google.guava</groupId>
+        <artifactId>guava</artifactId>
+        <version>33.7.2-jre</version>
+      </dependency>
+      <dependency>
+        <groupId>org.yaml</groupId>
+        <artifactId>snakeyaml</artifactId>
+        <version>2.7</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

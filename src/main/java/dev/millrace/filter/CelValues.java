@@ -1,0 +1,104 @@
+package dev.millrace.filter;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import dev.cel.common.values.CelByteString;
+import dev.cel.common.values.NullValue;
+import dev.millrace.json.JsonValue;
+import dev.millrace.json.Utf8;
+import dev.millrace.record.Header;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A record's parts as CEL's values. They take the same forms as in the record's JSON. */
+final class CelValues {
+  /** Parsed JSON takes many times the memory of its text. */
+  private static final int MAX_PAYLOAD_BYTES = 2 << 20;
+
+  private static final JsonFactory JSON =
+      JsonFactory.builder()
+          .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
+          .streamReadConstraints(
+              StreamReadConstraints.builder()
+                  .maxNumberLength(MAX_PAYLOAD_BYTES)
+                  .maxNameLength(MAX_PAYLOAD_BYTES)
+                  .build())
+          .build();
+
+  private CelValues() {}
+
+  static Object ofBytes(byte @Nullable [] bytes) {
+    if (bytes == null) {
+      return NullValue.NULL_VALUE;
+    }
+    return Utf8.isValid(bytes) ? new String(bytes, UTF_8) : CelByteString.of(bytes);
+  }
+
+  /** Null if no filter can be evaluated on the payload. */
+  static @Nullable Object ofPayload(byte @Nullable [] payload) {
+    if (payload != null && payload.length > MAX_PAYLOAD_BYTES) {
+      return null;
+    }
+    if (payload == null || !JsonValue.isValid(payload)) {
+      return ofBytes(payload);
+    }
+    try (JsonParser parser = JSON.createParser(payload)) {
+      parser.nextToken();
+      return read(parser);
+    } catch (IOException beyondJacksonsLimits) {
+      return null;
+    }
+  }
+
+  static Map<String, Object> ofHeaders(List<Header> headers) {
+    Map<String, Object> byName = new HashMap<>();
+    headers.forEach(header -> byName.put(header.name(), ofBytes(header.value())));
+    return byName;
+  }
+
+  private static Object read(JsonParser parser) throws IOException {
+    return switch (parser.currentToken()) {
+      case START_OBJECT -> readObject(parser);
+      case START_ARRAY -> readArray(parser);
+      case VALUE_STRING -> parser.getText();
+      case VALUE_TRUE, VALUE_FALSE -> parser.getBooleanValue();
+      case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> readNumber(parser);
+      default -> NullValue.NULL_VALUE;
+    };
+  }
+
+  private static Object readNumber(JsonParser parser) throws IOException {
+    if (parser.currentToken() == JsonToken.VALUE_NUMBER_INT
+        && parser.getNumberType() != JsonParser.NumberType.BIG_INTEGER) {
+      return parser.getLongValue();
+    }
+    // From the text, because by way of a BigInteger a long run of digits takes quadratic time.
+    return Double.parseDouble(parser.getText());
+  }
+
+  private static Map<String, Object> readObject(JsonParser parser) throws IOException {
+    Map<String, Object> fields = new HashMap<>();
+    while (parser.nextToken() != JsonToken.END_OBJECT) {
+      String name = parser.currentName();
+      parser.nextToken();
+      fields.put(name, read(parser));
+    }
+    return fields;
+  }
+
+  private static List<Object> readArray(JsonParser parser) throws IOException {
+    List<Object> items = new ArrayList<>();
+    while (parser.nextToken() != JsonToken.END_ARRAY) {
+      items.add(read(parser));
+    }
+    return items;
+  }
+}

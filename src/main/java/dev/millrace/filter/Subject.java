@@ -1,0 +1,56 @@
+package dev.millrace.filter;
+
+import dev.millrace.record.Message;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A record as filters see it. Its value is parsed when one first asks, and kept for the others. */
+public final class Subject {
+  private final int partition;
+  private final long offset;
+  private final Message message;
+  private @Nullable Object key;
+  private @Nullable Object value;
+  private @Nullable Object headers;
+
+  public Subject(int partition, long offset, Message message) {
+    this.partition = partition;
+    this.offset = offset;
+    this.message = message;
+  }
+
+  Optional<Object> find(String variable) {
+    return Optional.ofNullable(
+        switch (variable) {
+          case "key" -> key();
+          case "value" -> value();
+          case "headers" -> headers();
+          case "deleted" -> message.value() == null;
+          case "timestamp" -> message.timestamp();
+          case "partition" -> (long) partition;
+          case "offset" -> offset;
+          default -> null;
+        });
+  }
+
+  private synchronized Object key() {
+    if (key == null) {
+      key = CelValues.ofBytes(message.key());
+    }
+    return key;
+  }
+
+  private synchronized @Nullable Object value() {
+    if (value == null) {
+      value = CelValues.ofPayload(message.value());
+    }
+    return value;
+  }
+
+  private synchronized Object headers() {
+    if (headers == null) {
+      headers = CelValues.ofHeaders(message.headers());
+    }
+    return headers;
+  }
+}
