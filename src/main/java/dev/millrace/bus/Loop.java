@@ -71,6 +71,11 @@ public final class Loop {
     return workers(pools.compute());
   }
 
+  /** For long computing that live traffic must not have to wait behind, such as a replay. */
+  public Workers backgroundWorkers() {
+    return workers(pools.background());
+  }
+
   private Workers workers(Executor pool) {
     return new Workers() {
       @Override

@@ -10,7 +10,8 @@ import java.util.concurrent.atomic.AtomicInteger;
  * A node's worker threads. The queues are bounded by their users, who each have few jobs out. The
  * threads are never interrupted, because an interrupt closes the file that a thread is using.
  */
-public record WorkerPools(ExecutorService disk, ExecutorService compute) implements AutoCloseable {
+public record WorkerPools(ExecutorService disk, ExecutorService compute, ExecutorService background)
+    implements AutoCloseable {
   private static final int DISK_THREADS = 16;
 
   /** One compute job may decompress a batch of the largest size, so the heap limits them too. */
@@ -20,13 +21,17 @@ public record WorkerPools(ExecutorService disk, ExecutorService compute) impleme
     Runtime runtime = Runtime.getRuntime();
     long fitInHeap = Math.max(1, runtime.maxMemory() / HEAP_BYTES_PER_COMPUTE_THREAD);
     int computeThreads = (int) Math.min(runtime.availableProcessors(), fitInHeap);
-    return new WorkerPools(pool("disk", DISK_THREADS), pool("compute", computeThreads));
+    return new WorkerPools(
+        pool("disk", DISK_THREADS),
+        pool("compute", computeThreads),
+        pool("background", Math.max(1, computeThreads / 2)));
   }
 
   @Override
   public void close() {
     disk.shutdown();
     compute.shutdown();
+    background.shutdown();
   }
 
   private static ExecutorService pool(String name, int threads) {

@@ -58,6 +58,19 @@ public final class RecordCursor {
     recordEnd = position;
   }
 
+  private RecordCursor(RecordCursor other) {
+    batch = other.batch;
+    bytes = other.bytes;
+    baseTimestamp = other.baseTimestamp;
+    end = other.end;
+    recordEnd = other.recordEnd;
+  }
+
+  /** A cursor of its own over the records still to come. It shares the decompressed bytes. */
+  public RecordCursor fork() {
+    return new RecordCursor(this);
+  }
+
   /** Moves to the next record, if there is one. */
   public boolean next() {
     position = recordEnd;
@@ -132,7 +145,7 @@ public final class RecordCursor {
     return new Message(timestamp(), key(), value(), headers());
   }
 
-  int size() {
+  public int size() {
     return recordEnd - recordStart;
   }
 

@@ -1,0 +1,103 @@
+package dev.millrace.stream;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.LongPredicate;
+
+/**
+ * The records that a view shows from one offset up to another, as JSON with commas between. It
+ * never changes, so all readers with that view send the same bytes.
+ */
+public final class Rendering {
+  private static final long MAX_WORK_NS = 100_000_000;
+
+  private final long from;
+  private final long next;
+  private final long[] offsets;
+  private final byte[] json;
+
+  /** Where each record starts, and last where one more would. */
+  private final int[] starts;
+
+  private Rendering(long from, long next, long[] offsets, List<byte[]> records) {
+    this.from = from;
+    this.next = next;
+    this.offsets = offsets;
+    starts = new int[records.size() + 1];
+    for (int i = 0; i < records.size(); i++) {
+      starts[i + 1] = starts[i] + records.get(i).length + 1;
+    }
+    json = new byte[starts[records.size()]];
+    for (int i = 0; i < records.size(); i++) {
+      System.arraycopy(records.get(i), 0, json, starts[i], records.get(i).length);
+      json[starts[i + 1] - 1] = ',';
+    }
+  }
+
+  /**
+   * Work for a worker. It covers the entries from {@code from} up to {@code next}, but ends early
+   * rather than let a costly filter keep the worker for long.
+   */
+  static Rendering of(List<Entry> entries, long from, long next, View view, LongPredicate wanted) {
+    long beganNs = System.nanoTime();
+    long[] offsets = new long[entries.size()];
+    List<byte[]> records = new ArrayList<>();
+    long reached = next;
+    for (Entry entry : entries) {
+      if (entry.offset() < from || !wanted.test(entry.offset())) {
+        continue;
+      }
+      if (entry.isIn(view)) {
+        offsets[records.size()] = entry.offset();
+        records.add(entry.json(view.raw()));
+      }
+      if (view.filter() != null && System.nanoTime() - beganNs > MAX_WORK_NS) {
+        reached = entry.offset() + 1;
+        break;
+      }
+    }
+    return new Rendering(from, reached, Arrays.copyOf(offsets, records.size()), records);
+  }
+
+  /** Not to be changed. */
+  public byte[] json() {
+    return json;
+  }
+
+  public long offset(int index) {
+    return offsets[index];
+  }
+
+  /** Where the record begins in {@link #json}. */
+  public int start(int index) {
+    return starts[index];
+  }
+
+  /** Where the record ends in {@link #json}, before its comma. */
+  public int end(int index) {
+    return starts[index + 1] - 1;
+  }
+
+  long from() {
+    return from;
+  }
+
+  long next() {
+    return next;
+  }
+
+  int count() {
+    return offsets.length;
+  }
+
+  /** The index of the first record at or after the offset, or the count. */
+  int indexOf(long offset) {
+    int found = Arrays.binarySearch(offsets, offset);
+    return found >= 0 ? found : -found - 1;
+  }
+
+  long bytes() {
+    return json.length + 12L * offsets.length;
+  }
+}

@@ -1,0 +1,105 @@
+package dev.millrace.stream;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.metadata.Topic;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.Principal;
+import dev.millrace.model.Refusal;
+import dev.millrace.partition.Bounds;
+import dev.millrace.partition.PartitionRequest;
+import dev.millrace.partition.PartitionRequest.FindOffset;
+import dev.millrace.partition.PartitionRequest.Found;
+import dev.millrace.partition.PartitionRequest.Landmark;
+import io.vertx.core.Future;
+import java.util.Collection;
+import java.util.List;
+import java.util.TreeMap;
+import java.util.UUID;
+
+/** Turns a {@link From} into offsets. */
+final class Starts {
+  private final Broker broker;
+
+  Starts(Broker broker) {
+    this.broker = broker;
+  }
+
+  Future<Start> resolve(Principal who, Topic topic, Collection<Integer> partitions, From from) {
+    var start = new Start(new TreeMap<>(), new TreeMap<>(), from instanceof From.Snapshot);
+    From place = from instanceof From.Snapshot snapshot ? snapshot.since() : from;
+    return Future.succeededFuture()
+        .compose(
+            unused -> {
+              if (place instanceof From.Offsets given) {
+                requireSameTopic(topic, given);
+              }
+              List<Future<?>> steps =
+                  partitions.stream()
+                      .<Future<?>>map(
+                          index -> resolve(who, new PartitionId(topic.id(), index), place, start))
+                      .toList();
+              return Future.all(steps).map(start);
+            });
+  }
+
+  private Future<Long> resolve(Principal who, PartitionId partition, From from, Start start) {
+    return Backoff.retry(
+            broker.loop(),
+            () ->
+                broker
+                    .reads()
+                    .status(who, partition)
+                    .onSuccess(
+                        status ->
+                            start.ends().put(partition.index(), status.bounds().highWatermark()))
+                    .compose(status -> offsetIn(who, partition, status.bounds(), from)))
+        .andThen(
+            found -> {
+              if (found.succeeded()) {
+                start.offsets().put(partition.index(), found.result());
+              }
+            });
+  }
+
+  private Future<Long> offsetIn(Principal who, PartitionId partition, Bounds bounds, From from) {
+    long end = bounds.highWatermark();
+    if (from instanceof From.Time time) {
+      var request =
+          new FindOffset(partition, PartitionRequest.ANY_EPOCH, Landmark.TIME, time.epochMs());
+      return broker
+          .reads()
+          .findOffset(who, request)
+          .map(found -> found instanceof Found.At at ? Math.min(at.offset(), end) : end);
+    }
+    long offset = from instanceof From.Latest ? end : bounds.startOffset();
+    if (from instanceof From.Last last) {
+      offset = Math.max(offset, end - last.count());
+    } else if (from instanceof From.Offsets given) {
+      offset = given.offsets().getOrDefault(partition.index(), offset);
+    }
+    if (offset > end) {
+      throw new Refusal(
+          ErrorCode.OFFSET_OUT_OF_RANGE,
+          "Offset %d is past the end of partition %d, which is %d"
+              .formatted(offset, partition.index(), end));
+    }
+    return Future.succeededFuture(offset);
+  }
+
+  private static void requireSameTopic(Topic topic, From.Offsets given) {
+    UUID topicId = given.topicId();
+    if (topicId != null && !topicId.equals(topic.id())) {
+      throw new Refusal(
+          ErrorCode.UNKNOWN_TOPIC_ID,
+          "These offsets are not of the topic that is now named %s: it was deleted and made anew"
+              .formatted(topic.name()));
+    }
+    for (int partition : given.offsets().keySet()) {
+      if (!topic.has(partition)) {
+        throw new Refusal(
+            ErrorCode.INVALID_REQUEST, "Topic " + topic.name() + " has no partition " + partition);
+      }
+    }
+  }
+}

@@ -1,0 +1,127 @@
+package dev.millrace.stream;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.bus.Loop;
+import dev.millrace.filter.Filter;
+import dev.millrace.metadata.Topic;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.Principal;
+import dev.millrace.model.Refusal;
+import dev.millrace.partition.Bounds;
+import dev.millrace.partition.PartitionRequest.Status;
+import io.vertx.core.Future;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** One loop's way to subscriptions. Use it on that loop only. */
+public final class Streams {
+  /** The most keys that a snapshot can have, over all its partitions. */
+  public static final int MAX_SNAPSHOT_KEYS = 250_000;
+
+  private static final int KEPT_FILTERS = 128;
+  private static final long CACHE_LIFE_MS = 30_000;
+
+  private record FeedKey(UUID topicId, View view) {}
+
+  private final Broker broker;
+  private final SharedStreams shared;
+  private final Starts starts;
+  private final History history;
+  private final Snapshots snapshots;
+  private final Set<Subscription> subscriptions = new HashSet<>();
+  private final Map<FeedKey, Feed> feeds = new HashMap<>();
+  private final Map<String, Future<Filter>> filters = new LinkedHashMap<>(16, 0.75f, true);
+
+  public Streams(Broker broker, SharedStreams shared) {
+    this.broker = broker;
+    this.shared = shared;
+    starts = new Starts(broker);
+    history = new History(broker, shared);
+    snapshots = new Snapshots(broker, shared, history);
+    shared.add(new Tails(broker));
+    broker.topics().onChange(() -> List.copyOf(subscriptions).forEach(this::bringUpToDate));
+    broker.loop().every(CACHE_LIFE_MS, () -> shared.dropUnusedFor(CACHE_LIFE_MS));
+  }
+
+  /** Compiles the filter, if there is one, off the loop. A blank one is none. */
+  public Future<View> view(@Nullable String filter, boolean raw) {
+    if (filter == null || filter.isBlank()) {
+      return Future.succeededFuture(new View(null, raw));
+    }
+    Future<Filter> compiled = filters.get(filter);
+    if (compiled == null) {
+      compiled = loop().backgroundWorkers().run(() -> Filter.compile(filter));
+      filters.put(filter, compiled);
+      compiled.onFailure(why -> filters.remove(filter));
+      if (filters.size() > KEPT_FILTERS) {
+        filters.remove(filters.keySet().iterator().next());
+      }
+    }
+    return compiled.map(ready -> new View(ready, raw));
+  }
+
+  /** Where {@code from} is in each of the topic's partitions. */
+  public Future<Start> resolve(Principal who, Topic topic, From from) {
+    return resolve(
+        who, topic, IntStream.range(0, topic.partitions().size()).boxed().toList(), from);
+  }
+
+  public Future<Start> resolve(
+      Principal who, Topic topic, Collection<Integer> partitions, From from) {
+    return starts.resolve(who, topic, partitions, from);
+  }
+
+  /** It reads nothing until it is given a {@link Start}, and its holder must close it. */
+  public Subscription open(
+      Principal who, Topic topic, View view, Subscription.Reach reach, long credit, Sink sink) {
+    var subscription = new Subscription(this, who, topic, view, reach, credit, sink);
+    subscriptions.add(subscription);
+    return subscription;
+  }
+
+  Loop loop() {
+    return broker.loop();
+  }
+
+  History history() {
+    return history;
+  }
+
+  Snapshots snapshots() {
+    return snapshots;
+  }
+
+  Future<Bounds> bounds(Principal who, PartitionId partition) {
+    return broker.reads().status(who, partition).map(Status::bounds);
+  }
+
+  Feed feed(UUID topicId, View view) {
+    return feeds.computeIfAbsent(
+        new FeedKey(topicId, view),
+        key -> new Feed(loop(), shared.homeOf(topicId), view, () -> feeds.remove(key)));
+  }
+
+  void forget(Subscription subscription) {
+    subscriptions.remove(subscription);
+  }
+
+  void bringUpToDate(Subscription subscription) {
+    Topic then = subscription.topic();
+    Topic now = broker.topics().metadata(subscription.who()).find(then.id());
+    if (now == null) {
+      subscription.end(
+          new Refusal(ErrorCode.UNKNOWN_TOPIC_ID, "Topic " + then.name() + " was deleted"));
+    } else {
+      subscription.onTopic(now);
+    }
+  }
+}
