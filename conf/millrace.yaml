@@ -43,6 +43,8 @@ http:
   # Overrides `host` for this listener.
   #host: 127.0.0.1
   port: 8080
+  # The largest WebSocket message or request body that a client may send.
+  max-request-bytes: 4194304
   # Other sites whose pages may connect, such as https://app.example.com.
   allowed-origins: []
   # Further names that a loopback listener accepts in the Host header, for a reverse proxy.

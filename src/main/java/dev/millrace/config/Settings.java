@@ -48,6 +48,9 @@ public final class Settings {
 
   public static final Setting<Integer> HTTP_PORT = declare("http.port", ValueType.PORT, 8080);
 
+  public static final Setting<Integer> HTTP_MAX_REQUEST_BYTES =
+      declare("http.max-request-bytes", integer(1024, 1 << 28), 4_194_304);
+
   /** As browsers send them: in lower case, with no default port and no final slash. */
   public static final Setting<List<String>> HTTP_ALLOWED_ORIGINS =
       declare("http.allowed-origins", ValueType.ORIGINS, List.of());

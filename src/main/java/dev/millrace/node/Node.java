@@ -181,7 +181,7 @@ public final class Node implements AutoCloseable {
 
   private void deployFrontEnds(Broker.Shared shared) {
     var status = new WebVerticle.Status(() -> serving, () -> serving, metrics::scrape);
-    List<WebVerticle> web = loops().mapToObj(n -> new WebVerticle(n, shared, status)).toList();
+    List<WebVerticle> web = WebVerticle.forNode(shared, status);
     verticles.deploy(web);
     httpAddress = web.get(0).address();
     List<KafkaVerticle> kafka =

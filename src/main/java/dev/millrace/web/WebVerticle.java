@@ -2,20 +2,33 @@ package dev.millrace.web;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.Listening;
+import dev.millrace.config.Config;
 import dev.millrace.config.HostPort;
 import dev.millrace.config.Settings;
+import dev.millrace.stream.SharedStreams;
+import dev.millrace.stream.Streams;
+import dev.millrace.web.common.Backend;
+import dev.millrace.web.common.Limits;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
-import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServer;
-import io.vertx.ext.web.Router;
-import io.vertx.ext.web.RoutingContext;
+import io.vertx.core.http.HttpServerOptions;
+import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Serves one event loop's share of the connections to the HTTP port. */
 public final class WebVerticle extends VerticleBase {
+  private static final Logger LOG = LoggerFactory.getLogger(WebVerticle.class);
   private static final int PORT_GROUP = 1000;
+  private static final int IDLE_TIMEOUT_SECONDS = 120;
+
+  /** A URL can carry a filter, and it or a header an offset for every partition. */
+  private static final int MAX_URL_OR_HEADER_BYTES = 64 << 10;
 
   /**
    * What the node says of itself.
@@ -28,12 +41,27 @@ public final class WebVerticle extends VerticleBase {
   private final String name;
   private final Broker.Shared shared;
   private final Status status;
+  private final SharedStreams streams;
+  private final Guard guard;
+  private @Nullable Routes routes;
   private volatile int port;
 
-  public WebVerticle(int number, Broker.Shared shared, Status status) {
+  private WebVerticle(
+      int number, Broker.Shared shared, Status status, SharedStreams streams, Guard guard) {
     this.name = "web-" + number;
     this.shared = shared;
     this.status = status;
+    this.streams = streams;
+    this.guard = guard;
+  }
+
+  /** One for each of the node's event loops. It may block. */
+  public static List<WebVerticle> forNode(Broker.Shared shared, Status status) {
+    var streams = new SharedStreams();
+    var guard = new Guard(shared.config());
+    return IntStream.range(0, shared.config().get(Settings.EVENT_LOOPS))
+        .mapToObj(number -> new WebVerticle(number, shared, status, streams, guard))
+        .toList();
   }
 
   /** Where it is bound, once started. */
@@ -43,39 +71,36 @@ public final class WebVerticle extends VerticleBase {
 
   @Override
   public Future<?> start() {
+    Config config = shared.config();
     var broker = new Broker(context, name, shared);
-    Router router = Router.router(vertx);
-    router.get("/health/live").handler(request -> health(request, true));
-    router.get("/health/ready").handler(request -> health(request, status.ready().getAsBoolean()));
-    router
-        .get("/health/restartable")
-        .handler(request -> health(request, status.restartable().getAsBoolean()));
-    router
-        .get("/metrics")
-        .handler(
-            request ->
-                broker
-                    .loop()
-                    .diskWorkers()
-                    .run(status.metrics()::get)
-                    .onFailure(request::fail)
-                    .onSuccess(
-                        text ->
-                            request
-                                .response()
-                                .putHeader(
-                                    HttpHeaders.CONTENT_TYPE,
-                                    "text/plain; version=0.0.4; charset=utf-8")
-                                .end(text)));
-    HttpServer server = vertx.createHttpServer().requestHandler(router);
-    var wanted = new HostPort(shared.config().httpHost(), shared.config().get(Settings.HTTP_PORT));
+    var limits = new Limits(config.get(Settings.HTTP_MAX_REQUEST_BYTES));
+    routes = new Routes(context, new Backend(broker, new Streams(broker, streams), limits), status);
+    HttpServer server =
+        vertx
+            .createHttpServer(options())
+            .requestHandler(Routing.router(vertx, guard, routes, limits))
+            .invalidRequestHandler(Routing::refuseMalformed)
+            .exceptionHandler(cause -> LOG.debug("An HTTP connection broke", cause));
+    var wanted = new HostPort(config.httpHost(), config.get(Settings.HTTP_PORT));
     return broker
         .open()
         .compose(unused -> Listening.on(wanted, PORT_GROUP, "http.port", server::listen))
         .andThen(bound -> port = server.actualPort());
   }
 
-  private static void health(RoutingContext request, boolean isWell) {
-    request.response().setStatusCode(isWell ? 200 : 503).end(isWell ? "ok\n" : "unavailable\n");
+  @Override
+  public Future<?> stop() {
+    return routes == null ? Future.succeededFuture() : routes.close();
+  }
+
+  /** Compression would cost once for every socket, where all else costs once for every record. */
+  private static HttpServerOptions options() {
+    return new HttpServerOptions()
+        .setPerMessageWebSocketCompressionSupported(false)
+        .setPerFrameWebSocketCompressionSupported(false)
+        .setHttp2ClearTextEnabled(false)
+        .setMaxInitialLineLength(MAX_URL_OR_HEADER_BYTES)
+        .setMaxHeaderSize(MAX_URL_OR_HEADER_BYTES)
+        .setIdleTimeout(IDLE_TIMEOUT_SECONDS);
   }
 }

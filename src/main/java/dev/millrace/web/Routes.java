@@ -1,0 +1,124 @@
+package dev.millrace.web;
+
+import static io.vertx.core.http.HttpMethod.DELETE;
+import static io.vertx.core.http.HttpMethod.GET;
+import static io.vertx.core.http.HttpMethod.PATCH;
+import static io.vertx.core.http.HttpMethod.POST;
+
+import dev.millrace.web.common.Backend;
+import dev.millrace.web.common.Problem;
+import dev.millrace.web.rest.Call;
+import dev.millrace.web.rest.ClusterRoutes;
+import dev.millrace.web.rest.GroupRoutes;
+import dev.millrace.web.rest.RecordRoutes;
+import dev.millrace.web.rest.Replies;
+import dev.millrace.web.rest.TopicRoutes;
+import dev.millrace.web.socket.Sockets;
+import io.vertx.core.Context;
+import io.vertx.core.Future;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+
+/** Every route, and what serves them on one loop. {@code openapi.json} describes the same list. */
+final class Routes {
+  /** A refusal that {@code action} throws, or fails with, becomes the response. */
+  record Route(HttpMethod method, String path, BiFunction<Routes, Call, Future<?>> action) {
+    boolean neverEnds() {
+      return path.endsWith("/ws") || path.endsWith("/events");
+    }
+  }
+
+  static final List<Route> ALL =
+      List.of(
+          new Route(GET, "/health/live", (on, call) -> health(call, true)),
+          new Route(
+              GET, "/health/ready", (on, call) -> health(call, on.status.ready().getAsBoolean())),
+          new Route(
+              GET,
+              "/health/restartable",
+              (on, call) -> health(call, on.status.restartable().getAsBoolean())),
+          new Route(GET, "/metrics", Routes::metrics),
+          new Route(GET, "/v1/ws", Routes::upgrade),
+          new Route(GET, "/v1/topics", (on, call) -> on.topics.list(call)),
+          new Route(POST, "/v1/topics", (on, call) -> on.topics.create(call)),
+          new Route(GET, "/v1/topics/:topic", (on, call) -> on.topics.describe(call)),
+          new Route(PATCH, "/v1/topics/:topic", (on, call) -> on.topics.change(call)),
+          new Route(DELETE, "/v1/topics/:topic", (on, call) -> on.topics.delete(call)),
+          new Route(GET, "/v1/topics/:topic/records", (on, call) -> on.records.page(call)),
+          new Route(POST, "/v1/topics/:topic/records", (on, call) -> on.records.produce(call)),
+          new Route(GET, "/v1/topics/:topic/events", (on, call) -> on.records.events(call)),
+          new Route(GET, "/v1/groups", (on, call) -> on.groups.list(call)),
+          new Route(GET, "/v1/groups/:group", (on, call) -> on.groups.describe(call)),
+          new Route(GET, "/v1/cluster", (on, call) -> on.cluster.describe(call)),
+          file("/", "index.html", "text/html"),
+          file("/millrace.js", "millrace.js", "text/javascript"),
+          file("/millrace.d.ts", "millrace.d.ts", "text/plain"),
+          file("/openapi.json", "openapi.json", "application/json"));
+
+  private final Backend backend;
+  private final WebVerticle.Status status;
+  private final Sockets sockets;
+  private final TopicRoutes topics;
+  private final RecordRoutes records;
+  private final GroupRoutes groups;
+  private final ClusterRoutes cluster;
+  private final Map<String, StaticFile> files = new HashMap<>();
+
+  Routes(Context context, Backend backend, WebVerticle.Status status) {
+    this.backend = backend;
+    this.status = status;
+    sockets = new Sockets(context, backend);
+    topics = new TopicRoutes(backend);
+    records = new RecordRoutes(backend);
+    groups = new GroupRoutes(backend.broker());
+    cluster = new ClusterRoutes(backend.broker());
+  }
+
+  /** Takes leave of the clients that would never go by themselves. */
+  Future<?> close() {
+    records.close();
+    return sockets.close();
+  }
+
+  private static Route file(String path, String name, String type) {
+    return new Route(
+        GET,
+        path,
+        (on, call) ->
+            on.files
+                .computeIfAbsent(
+                    name, unused -> new StaticFile(name, type, on.backend.loop().diskWorkers()))
+                .serve(call));
+  }
+
+  private static Future<?> health(Call call, boolean isWell) {
+    if (isWell) {
+      Replies.send(call.response(), 200, json -> json.field("status", "ok"));
+    } else {
+      Replies.refuse(
+          call.response(), new Problem(503, "unavailable", "The node is starting or stopping"));
+    }
+    return Future.succeededFuture();
+  }
+
+  private Future<?> metrics(Call call) {
+    return backend
+        .loop()
+        .diskWorkers()
+        .run(status.metrics()::get)
+        .onSuccess(
+            text ->
+                call.response()
+                    .putHeader(HttpHeaders.CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")
+                    .end(text));
+  }
+
+  private Future<?> upgrade(Call call) {
+    sockets.accept(call.request(), call.who());
+    return Future.succeededFuture();
+  }
+}

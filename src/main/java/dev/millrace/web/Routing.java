@@ -1,0 +1,106 @@
+package dev.millrace.web;
+
+import dev.millrace.json.JsonValue;
+import dev.millrace.model.Principal;
+import dev.millrace.web.Routes.Route;
+import dev.millrace.web.common.Limits;
+import dev.millrace.web.common.Problem;
+import dev.millrace.web.rest.Call;
+import dev.millrace.web.rest.Replies;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.http.HttpClosedException;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
+import io.vertx.ext.web.handler.BodyHandler;
+import java.io.IOException;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** Leads each request past the guards to its route, and gives every error the same form. */
+final class Routing {
+  private Routing() {}
+
+  static Router router(Vertx vertx, Guard guard, Routes routes, Limits limits) {
+    Router router = Router.router(vertx);
+    router.route().handler(guard::admit).failureHandler(context -> refuse(context, limits));
+    BodyHandler body = BodyHandler.create(false).setBodyLimit(limits.requestBytes());
+    for (Route route : Routes.ALL) {
+      if (List.of(HttpMethod.POST, HttpMethod.PATCH).contains(route.method())) {
+        router.route(route.method(), route.path()).handler(Guard::requireJson);
+        router.route(route.method(), route.path()).handler(body);
+      }
+      var entry =
+          router
+              .route(route.method(), route.path())
+              .handler(context -> run(route, routes, context));
+      if (route.method().equals(HttpMethod.GET) && !route.neverEnds()) {
+        entry.method(HttpMethod.HEAD);
+      }
+    }
+    Routes.ALL.stream()
+        .collect(
+            Collectors.groupingBy(
+                Route::path,
+                Collectors.mapping(route -> route.method().name(), Collectors.joining(", "))))
+        .forEach(
+            (path, methods) ->
+                router.route(path).handler(context -> refuseMethod(context, methods)));
+    router.route().handler(Routing::refusePath);
+    // For the requests that fail before any route is chosen.
+    router.errorHandler(400, context -> refuse(context, limits));
+    router.errorHandler(404, Routing::refusePath);
+    return router;
+  }
+
+  /** For what is not HTTP, or has too long a URL or headers. */
+  static void refuseMalformed(HttpServerRequest request) {
+    Throwable cause = request.decoderResult().cause();
+    String reason = cause == null ? "" : ": " + JsonValue.quote(String.valueOf(cause.getMessage()));
+    request.response().putHeader(HttpHeaders.CONNECTION, HttpHeaders.CLOSE);
+    Replies.refuse(
+        request.response(), new Problem(400, "bad_request", "The request cannot be read" + reason));
+    request.connection().close();
+  }
+
+  private static void run(Route route, Routes routes, RoutingContext context) {
+    Future.succeededFuture()
+        .compose(unused -> route.action().apply(routes, new Call(context, Principal.ANONYMOUS)))
+        .onFailure(why -> Replies.refuse(context.response(), Problem.of(why)));
+  }
+
+  private static void refuse(RoutingContext context, Limits limits) {
+    Throwable failure = context.failure();
+    int status = context.statusCode();
+    if (failure instanceof HttpClosedException || failure instanceof IOException) {
+      return;
+    }
+    if (status == 404) {
+      refusePath(context);
+      return;
+    }
+    if (status == 413) {
+      failure =
+          Problem.tooLarge("A request's body can have at most " + limits.requestBytes() + " bytes");
+    } else if (failure == null || status < 500) {
+      failure = Problem.badRequest("The request's path, headers or body cannot be read");
+    }
+    Replies.refuse(context.response(), Problem.of(failure));
+  }
+
+  private static void refuseMethod(RoutingContext context, String methods) {
+    context.response().putHeader(HttpHeaders.ALLOW, methods);
+    Replies.refuse(
+        context.response(), new Problem(405, "bad_request", "This route takes only " + methods));
+  }
+
+  private static void refusePath(RoutingContext context) {
+    String path = JsonValue.quote(String.valueOf(context.request().path()));
+    Replies.refuse(
+        context.response(),
+        new Problem(404, "not_found", "There is no route " + path + "; /openapi.json lists them"));
+  }
+}

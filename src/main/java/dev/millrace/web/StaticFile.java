@@ -1,0 +1,65 @@
+package dev.millrace.web;
+
+import dev.millrace.model.Workers;
+import dev.millrace.web.rest.Call;
+import io.vertx.core.Future;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpServerResponse;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
+
+/** A file from the jar, read when it is first asked for. */
+final class StaticFile {
+  private static final String POLICY =
+      "default-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+  private record Content(Buffer bytes, String tag) {}
+
+  private final String name;
+  private final String type;
+  private final Workers workers;
+  private @Nullable Future<Content> content;
+
+  StaticFile(String name, String type, Workers workers) {
+    this.name = name;
+    this.type = type;
+    this.workers = workers;
+  }
+
+  Future<Void> serve(Call call) {
+    if (content == null) {
+      content = workers.run(this::load);
+    }
+    return content.onSuccess(file -> send(call, file)).mapEmpty();
+  }
+
+  private void send(Call call, Content file) {
+    HttpServerResponse response =
+        call.response()
+            .putHeader(HttpHeaders.CONTENT_TYPE, type + "; charset=utf-8")
+            .putHeader(HttpHeaders.CACHE_CONTROL, "no-cache")
+            .putHeader(HttpHeaders.ETAG, file.tag())
+            .putHeader("Content-Security-Policy", POLICY);
+    if (file.tag().equals(call.request().getHeader(HttpHeaders.IF_NONE_MATCH))) {
+      response.setStatusCode(304).end();
+    } else {
+      response.end(file.bytes());
+    }
+  }
+
+  private Content load() throws IOException {
+    try (InputStream file = StaticFile.class.getResourceAsStream("/web/" + name)) {
+      if (file == null) {
+        throw new FileNotFoundException("The jar lacks web/" + name);
+      }
+      byte[] bytes = file.readAllBytes();
+      var checksum = new CRC32C();
+      checksum.update(bytes);
+      return new Content(Buffer.buffer(bytes), '"' + Long.toHexString(checksum.getValue()) + '"');
+    }
+  }
+}

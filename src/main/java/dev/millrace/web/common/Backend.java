@@ -1,0 +1,30 @@
+package dev.millrace.web.common;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.bus.Loop;
+import dev.millrace.metadata.Topic;
+import dev.millrace.model.Principal;
+import dev.millrace.stream.Streams;
+import io.vertx.core.Future;
+import java.util.function.Supplier;
+
+/** What one loop's sockets and routes work with. */
+public record Backend(Broker broker, Streams streams, Limits limits) {
+  private static final int MOST_BYTES_PARSED_ON_LOOP = 16 << 10;
+
+  public Loop loop() {
+    return broker.loop();
+  }
+
+  /** Refuses a topic that is not there. Reading never creates one. */
+  public Topic topic(Principal who, String name) {
+    return broker.topics().metadata(who).require(name);
+  }
+
+  /** Parses at once if there are few bytes, and else on a worker. */
+  public <T> Future<T> parse(int bytes, Supplier<T> parser) {
+    return bytes <= MOST_BYTES_PARSED_ON_LOOP
+        ? Future.succeededFuture().map(unused -> parser.get())
+        : loop().computeWorkers().run(parser::get);
+  }
+}

@@ -1,0 +1,87 @@
+package dev.millrace.web.rest;
+
+import dev.millrace.stream.From;
+import dev.millrace.web.common.Problem;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.UUID;
+
+/**
+ * An event's id: the next offset in every partition. Clients keep these, so the form has a version.
+ *
+ * <pre>
+ * "1" "." topic id in base64url, then for each partition in order: "." offset in base 36
+ * </pre>
+ */
+final class EventId {
+  /** The id has to fit in a request's headers. */
+  private static final int MAX_PARTITIONS = 4096;
+
+  private static final String VERSION = "1";
+  private static final int RADIX = 36;
+  private static final int TOPIC_ID_BYTES = 16;
+
+  private final String prefix;
+  private long[] offsets = {};
+
+  EventId(UUID topicId, Map<Integer, Long> start) {
+    byte[] id =
+        ByteBuffer.allocate(TOPIC_ID_BYTES)
+            .putLong(topicId.getMostSignificantBits())
+            .putLong(topicId.getLeastSignificantBits())
+            .array();
+    prefix = VERSION + "." + Base64.getUrlEncoder().withoutPadding().encodeToString(id);
+    start.forEach(this::move);
+  }
+
+  static void requireFits(int partitions) {
+    if (partitions > MAX_PARTITIONS) {
+      throw Problem.tooLarge(
+          "An event stream can cover " + MAX_PARTITIONS + " partitions; use a WebSocket");
+    }
+  }
+
+  static From parse(String text) {
+    String[] parts = text.split("\\.", -1);
+    try {
+      byte[] id = Base64.getUrlDecoder().decode(parts.length > 2 ? parts[1] : "");
+      Map<Integer, Long> offsets = new HashMap<>();
+      for (int i = 2; i < parts.length; i++) {
+        offsets.put(i - 2, Long.parseLong(parts[i], RADIX));
+      }
+      if (parts[0].equals(VERSION)
+          && id.length == TOPIC_ID_BYTES
+          && offsets.values().stream().allMatch(at -> at >= 0)) {
+        ByteBuffer bits = ByteBuffer.wrap(id);
+        return new From.Offsets(offsets, new UUID(bits.getLong(), bits.getLong()));
+      }
+    } catch (IllegalArgumentException malformed) {
+      // Refused below.
+    }
+    throw Problem.badRequest("Last-Event-ID is not the id of one of this server's events");
+  }
+
+  /** A partition that was added later is at 0 until it is moved. */
+  void move(int partition, long next) {
+    if (partition >= offsets.length) {
+      offsets = Arrays.copyOf(offsets, partition + 1);
+    }
+    offsets[partition] = next;
+  }
+
+  int partitions() {
+    return offsets.length;
+  }
+
+  @Override
+  public String toString() {
+    var text = new StringBuilder(prefix);
+    for (long offset : offsets) {
+      text.append('.').append(Long.toString(offset, RADIX));
+    }
+    return text.toString();
+  }
+}

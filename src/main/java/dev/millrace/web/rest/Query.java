@@ -1,0 +1,106 @@
+package dev.millrace.web.rest;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.json.JsonValue;
+import dev.millrace.json.Utf8;
+import dev.millrace.stream.From;
+import dev.millrace.web.common.Places;
+import dev.millrace.web.common.Problem;
+import java.net.URLDecoder;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A URL's query parameters. */
+record Query(Map<String, String> values) {
+  /** What scripts add to get past caches. */
+  private static final String IGNORED = "_";
+
+  /** Refuses an unknown parameter, since a misspelt filter would else show every record. */
+  static Query parse(@Nullable String query, String... known) {
+    Map<String, String> values = new HashMap<>();
+    for (String pair : query == null ? new String[0] : query.split("&", -1)) {
+      String[] parts = pair.split("=", 2);
+      String name = decode(parts[0]);
+      if (pair.isEmpty() || name.equals(IGNORED)) {
+        continue;
+      }
+      if (!List.of(known).contains(name)) {
+        throw Problem.badRequest(
+            "There is no parameter %s; this route takes %s"
+                .formatted(JsonValue.quote(name), String.join(", ", known)));
+      }
+      if (values.put(name, parts.length == 2 ? decode(parts[1]) : "") != null) {
+        throw Problem.badRequest("The parameter " + name + " is given twice");
+      }
+    }
+    return new Query(values);
+  }
+
+  @Nullable String filter() {
+    return values.get("filter");
+  }
+
+  boolean flag(String name) {
+    return switch (values.getOrDefault(name, "false")) {
+      case "true", "" -> true;
+      case "false" -> false;
+      default -> throw Problem.badRequest(name + " must be true or false");
+    };
+  }
+
+  Optional<Long> number(String name, long least, long most) {
+    return find(name)
+        .map(text -> text.matches("\\d{1,19}") ? text.replaceFirst("^0+(?=.)", "") : "null")
+        .map(json -> JsonValue.parse(json.getBytes(UTF_8), name).wholeNumber(least, most));
+  }
+
+  /** {@code offsets} beats the rest, so that a pager can add it to its first URL. */
+  From from(From byDefault) {
+    List<From> given =
+        Stream.<Optional<From>>of(
+                find("from").map(Places::named),
+                number("time", 0, Long.MAX_VALUE).map(From.Time::new),
+                number("last", 0, Long.MAX_VALUE).map(From.Last::new))
+            .flatMap(Optional::stream)
+            .toList();
+    if (given.size() > 1) {
+      throw Problem.badRequest("Give only one of from, time and last");
+    }
+    From from = given.isEmpty() ? byDefault : given.get(0);
+    String offsets = values.get("offsets");
+    if (offsets == null) {
+      if (values.containsKey("topicId")) {
+        throw Problem.badRequest("topicId goes only with offsets");
+      }
+      return from;
+    }
+    var place =
+        new From.Offsets(
+            Places.offsets(JsonValue.parse(offsets.getBytes(UTF_8), "offsets")),
+            find("topicId").map(Places::topicId).orElse(null));
+    return from instanceof From.Snapshot ? new From.Snapshot(place) : place;
+  }
+
+  private Optional<String> find(String name) {
+    return Optional.ofNullable(values.get(name));
+  }
+
+  /** A request line arrives as Latin-1, and curl sends UTF-8 in it unescaped. */
+  private static String decode(String text) {
+    try {
+      byte[] bytes = URLDecoder.decode(text, ISO_8859_1).getBytes(ISO_8859_1);
+      if (Utf8.isValid(bytes)) {
+        return new String(bytes, UTF_8);
+      }
+    } catch (IllegalArgumentException wrongEscape) {
+      // Refused below.
+    }
+    throw Problem.badRequest("The query is not URL-encoded UTF-8");
+  }
+}

@@ -1,0 +1,36 @@
+package dev.millrace.web.socket;
+
+import dev.millrace.json.JsonWriter;
+import dev.millrace.web.common.Problem;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Sends the messages that carry one id. */
+record Answers(Connection connection, @Nullable String id) {
+  void send(String op) {
+    send(op, json -> {});
+  }
+
+  void send(String op, Consumer<JsonWriter> writeFields) {
+    JsonWriter json = begin(op);
+    writeFields.accept(json);
+    connection.answer(json.endObject().toBytes());
+  }
+
+  /** {@code ended} says that the subscription with this id is over, or never began. */
+  void error(Throwable why, boolean ended) {
+    Problem problem = Problem.of(why);
+    send(
+        "error",
+        json ->
+            problem
+                .writeFields(json)
+                .field("retryable", problem.isRetryable())
+                .field("ended", ended));
+  }
+
+  JsonWriter begin(String op) {
+    JsonWriter json = new JsonWriter().beginObject().field("op", op);
+    return id == null ? json : json.field("id", id);
+  }
+}

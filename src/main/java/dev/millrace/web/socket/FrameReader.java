@@ -1,0 +1,176 @@
+package dev.millrace.web.socket;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+
+/**
+ * Turns a client's bytes into messages, by RFC 6455. Netty's decoder has to close the socket on a
+ * frame that is too large; this one steps over it, so that the client can be told and go on.
+ *
+ * <pre>
+ * 0 final, three reserved bits, opcode   1 masked, length or 126 or 127   2 longer length, mask
+ * </pre>
+ */
+final class FrameReader {
+  static final int CONTINUATION = 0;
+  static final int TEXT = 1;
+  static final int BINARY = 2;
+  static final int CLOSE = 8;
+  static final int PING = 9;
+  static final int PONG = 10;
+  static final int FINAL = 0x80;
+  static final int MAX_SHORT_LENGTH = 125;
+  static final int TWO_BYTE_LENGTH = 126;
+  static final int EIGHT_BYTE_LENGTH = 127;
+
+  private static final byte[] NOTHING = {};
+  private static final int MASK_BYTES = 4;
+
+  /** With {@code isCut}, the bytes are only the start of a message that was over the limit. */
+  @SuppressWarnings("ArrayRecordComponent") // Carried, never compared.
+  record Incoming(byte[] bytes, boolean isText, boolean isCut) {}
+
+  interface Listener {
+    void onMessage(Incoming message);
+
+    void onControl(int opcode, byte[] payload);
+
+    /** Nothing more is read after this. */
+    void onViolation(String reason);
+  }
+
+  private final int maxMessageBytes;
+  private final Listener listener;
+  private final byte[] head = new byte[2 + Long.BYTES + MASK_BYTES];
+  private int headSize;
+  private boolean inPayload;
+  private long frameLength;
+  private long frameRead;
+  private byte[] control = NOTHING;
+  private int messageOpcode = CONTINUATION;
+  private byte[] message = NOTHING;
+  private int messageSize;
+  private boolean isCut;
+  private boolean broken;
+
+  FrameReader(int maxMessageBytes, Listener listener) {
+    this.maxMessageBytes = maxMessageBytes;
+    this.listener = listener;
+  }
+
+  void read(ByteBuffer input) {
+    while (!broken && input.hasRemaining()) {
+      if (inPayload) {
+        readPayload(input);
+      } else {
+        readHead(input.get());
+      }
+      if (inPayload && frameRead == frameLength) {
+        endFrame();
+      }
+    }
+  }
+
+  private void readHead(byte next) {
+    head[headSize++] = next;
+    if (headSize < 2) {
+      return;
+    }
+    int code = head[1] & 0x7f;
+    int lengthBytes = code == EIGHT_BYTE_LENGTH ? Long.BYTES : code == TWO_BYTE_LENGTH ? 2 : 0;
+    if (headSize == 2) {
+      checkHead(code);
+    } else if (headSize == 2 + lengthBytes + MASK_BYTES) {
+      frameLength = lengthBytes == 0 ? code : 0;
+      for (int i = 0; i < lengthBytes; i++) {
+        frameLength = frameLength << 8 | (head[2 + i] & 0xff);
+      }
+      require(frameLength >= 0, "A frame's length is negative");
+      beginPayload();
+    }
+  }
+
+  private void checkHead(int lengthCode) {
+    require((head[0] & 0x70) == 0, "No extension was agreed on");
+    require(head[1] < 0, "A client must mask its frames");
+    switch (opcode()) {
+      case CLOSE, PING, PONG ->
+          require(
+              isFinal() && lengthCode <= MAX_SHORT_LENGTH,
+              "A control frame must be short and whole");
+      case TEXT, BINARY -> require(messageOpcode == CONTINUATION, "The last message has not ended");
+      case CONTINUATION ->
+          require(messageOpcode != CONTINUATION, "There is no message to continue");
+      default -> require(false, "Unknown opcode");
+    }
+  }
+
+  private void beginPayload() {
+    inPayload = !broken;
+    frameRead = 0;
+    if (opcode() >= CLOSE) {
+      control = frameLength == 0 ? NOTHING : new byte[(int) frameLength];
+    } else if (opcode() != CONTINUATION) {
+      messageOpcode = opcode();
+    }
+  }
+
+  /** Memory grows with the bytes that came, not with what the header promises. */
+  private void readPayload(ByteBuffer input) {
+    int count = (int) Math.min(input.remaining(), frameLength - frameRead);
+    if (opcode() >= CLOSE) {
+      unmask(input, control, (int) frameRead, count);
+    } else {
+      int kept = Math.min(count, maxMessageBytes - messageSize);
+      if (messageSize + kept > message.length) {
+        long doubled = Math.min(2L * message.length, maxMessageBytes);
+        message = Arrays.copyOf(message, (int) Math.max(messageSize + kept, doubled));
+      }
+      unmask(input, message, messageSize, kept);
+      messageSize += kept;
+      isCut |= kept < count;
+      input.position(input.position() + count - kept);
+    }
+    frameRead += count;
+  }
+
+  private void unmask(ByteBuffer input, byte[] target, int at, int count) {
+    input.get(target, at, count);
+    int maskAt = headSize - MASK_BYTES;
+    int phase = (int) (frameRead & 3);
+    for (int i = 0; i < count; i++) {
+      target[at + i] ^= head[maskAt + ((phase + i) & 3)];
+    }
+  }
+
+  private void endFrame() {
+    inPayload = false;
+    headSize = 0;
+    if (opcode() >= CLOSE) {
+      listener.onControl(opcode(), control);
+    } else if (isFinal()) {
+      byte[] bytes = messageSize == message.length ? message : Arrays.copyOf(message, messageSize);
+      var whole = new Incoming(bytes, messageOpcode == TEXT, isCut);
+      message = NOTHING;
+      messageSize = 0;
+      messageOpcode = CONTINUATION;
+      isCut = false;
+      listener.onMessage(whole);
+    }
+  }
+
+  private int opcode() {
+    return head[0] & 0x0f;
+  }
+
+  private boolean isFinal() {
+    return (head[0] & FINAL) != 0;
+  }
+
+  private void require(boolean holds, String reason) {
+    if (!holds && !broken) {
+      broken = true;
+      listener.onViolation(reason);
+    }
+  }
+}

@@ -1,0 +1,41 @@
+package dev.millrace.web.socket;
+
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import org.jspecify.annotations.Nullable;
+
+/** Bounds the writes that one socket has under way. */
+final class InFlight {
+  private static final int MAX_COUNT = 256;
+  private static final long MAX_BYTES = 8 << 20;
+
+  private int count;
+  private long bytes;
+  private @Nullable Promise<Void> room;
+
+  /** Counts the write until it completes. The result completes when another may begin. */
+  Future<Void> add(Future<?> write, int size) {
+    count++;
+    bytes += size;
+    write.onComplete(unused -> remove(size));
+    if (hasRoom()) {
+      return Future.succeededFuture();
+    }
+    room = Promise.promise();
+    return room.future();
+  }
+
+  private void remove(int size) {
+    count--;
+    bytes -= size;
+    Promise<Void> awaited = room;
+    if (awaited != null && hasRoom()) {
+      room = null;
+      awaited.complete();
+    }
+  }
+
+  private boolean hasRoom() {
+    return count < MAX_COUNT && bytes < MAX_BYTES;
+  }
+}

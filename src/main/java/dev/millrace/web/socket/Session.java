@@ -1,0 +1,164 @@
+package dev.millrace.web.socket;
+
+import dev.millrace.broker.Publisher.Publication;
+import dev.millrace.json.JsonValue;
+import dev.millrace.json.JsonWriter;
+import dev.millrace.model.Principal;
+import dev.millrace.web.common.Backend;
+import dev.millrace.web.common.Limits;
+import dev.millrace.web.common.Places;
+import dev.millrace.web.common.Problem;
+import dev.millrace.web.socket.FrameReader.Incoming;
+import io.vertx.core.Future;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Does what one socket's messages ask. Each takes effect before the next is looked at. */
+final class Session {
+  private static final int PROTOCOL_VERSION = 1;
+  private static final List<String> FEATURES =
+      List.of("filter", "groups", "snapshot", "idempotency");
+  private static final Future<Void> DONE = Future.succeededFuture();
+
+  private final Connection connection;
+  private final Backend backend;
+  private final String clientHost;
+  private final Principal who;
+  private final Map<String, Subscriber> subscribers = new HashMap<>(2);
+  private final InFlight writes = new InFlight();
+
+  Session(Connection connection, Backend backend, Principal who, String clientHost) {
+    this.who = who;
+    this.connection = connection;
+    this.backend = backend;
+    this.clientHost = clientHost;
+  }
+
+  /** Completes when the next message may follow, which can be before this one is answered. */
+  Future<?> handle(Incoming message) {
+    int size = message.bytes().length;
+    return backend
+        .parse(size, () -> Request.parse(message, backend.limits()))
+        .compose(
+            request -> {
+              var answers = new Answers(connection, request.id());
+              try {
+                return run(request.command(), answers, size).<Void>mapEmpty();
+              } catch (RuntimeException refused) {
+                answers.error(refused, isFailedSubscribe(request));
+                return DONE;
+              }
+            });
+  }
+
+  void resume() {
+    List.copyOf(subscribers.values()).forEach(Subscriber::resume);
+  }
+
+  boolean isInGroup() {
+    return subscribers.values().stream().anyMatch(Subscriber::isInGroup);
+  }
+
+  void close() {
+    List.copyOf(subscribers.values()).forEach(Subscriber::close);
+  }
+
+  private Future<?> run(Command command, Answers answers, int size) {
+    if (command instanceof Command.Subscribe subscribe) {
+      return subscribe(subscribe, answers);
+    } else if (command instanceof Command.Produce produce) {
+      return produce(produce, answers, size);
+    } else if (command instanceof Command.Commit commit) {
+      return subscriber(answers.id()).member().commit(commit.offsets(), writes);
+    } else if (command instanceof Command.Release release) {
+      return subscriber(answers.id()).member().release(release.offsets(), writes);
+    } else if (command instanceof Command.Credit credit) {
+      subscriber(answers.id()).addCredit(credit.records());
+    } else if (command instanceof Command.Unsubscribe) {
+      unsubscribe(answers);
+    } else if (command instanceof Command.Hello) {
+      answers.send("hello", this::writeHello);
+    } else if (command instanceof Command.Ping) {
+      answers.send("pong");
+    } else if (command instanceof Command.Auth) {
+      // This server asks for no token, so the socket has all its rights, for good.
+      answers.send("authenticated", json -> json.field("expires", null));
+    } else if (command instanceof Command.Mistake mistake) {
+      throw mistake.why();
+    }
+    return DONE;
+  }
+
+  private Future<?> subscribe(Command.Subscribe request, Answers answers) {
+    String id = answers.id();
+    if (subscribers.containsKey(id)) {
+      throw Problem.badRequest("This socket already has a subscription with this id");
+    }
+    if (subscribers.size() >= Limits.SUBSCRIPTIONS) {
+      throw Problem.tooLarge(
+          "A socket can have at most " + Limits.SUBSCRIPTIONS + " subscriptions");
+    }
+    var topic = backend.topic(who, request.topic());
+    return backend
+        .streams()
+        .view(request.filter(), request.raw())
+        .compose(
+            view -> {
+              var subscriber =
+                  new Subscriber(
+                      backend, who, topic, view, request, answers, () -> subscribers.remove(id));
+              subscribers.put(id, subscriber);
+              return subscriber.begin(request, clientHost);
+            })
+        .onFailure(why -> answers.error(why, true));
+  }
+
+  /** The server may have ended it a moment ago, so an unknown id is no mistake. */
+  private void unsubscribe(Answers answers) {
+    Subscriber subscriber = subscribers.get(answers.id());
+    if (subscriber != null) {
+      subscriber.close();
+    }
+    answers.send("unsubscribed");
+  }
+
+  private Future<?> produce(Command.Produce request, Answers answers, int size) {
+    Publication publication =
+        backend
+            .broker()
+            .publisher()
+            .publish(who, request.topic(), request.records(), request.idempotencyKey());
+    publication
+        .stored()
+        .onComplete(
+            places -> answers.send("produced", json -> Places.writeResults(json, places)),
+            why -> answers.error(why, false));
+    return publication.handedOver().compose(unused -> writes.add(publication.stored(), size));
+  }
+
+  private Subscriber subscriber(@Nullable String id) {
+    Subscriber subscriber = subscribers.get(id);
+    if (subscriber == null) {
+      throw Problem.badRequest(
+          id == null
+              ? "The request needs the field \"id\""
+              : "This socket has no subscription with the id " + JsonValue.quote(id));
+    }
+    return subscriber;
+  }
+
+  private boolean isFailedSubscribe(Request request) {
+    Command command = request.command();
+    return !subscribers.containsKey(request.id())
+        && (command instanceof Command.Subscribe
+            || (command instanceof Command.Mistake mistake && mistake.wasSubscribe()));
+  }
+
+  private void writeHello(JsonWriter json) {
+    json.field("version", PROTOCOL_VERSION).name("features").beginArray();
+    FEATURES.forEach(json::string);
+    backend.limits().writeFields(json.endArray().name("limits").beginObject()).endObject();
+  }
+}

@@ -1,0 +1,65 @@
+package dev.millrace.web.socket;
+
+import dev.millrace.model.Principal;
+import dev.millrace.web.common.Backend;
+import dev.millrace.web.common.Problem;
+import io.vertx.core.Context;
+import io.vertx.core.Future;
+import io.vertx.core.http.HttpConnection;
+import io.vertx.core.http.HttpServerRequest;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** One loop's WebSockets. */
+public final class Sockets {
+  private static final long PULSE_MS = 500;
+
+  private final Backend backend;
+  private final Link.Group links;
+  private final Set<Connection> open = new HashSet<>();
+  private boolean stopping;
+
+  public Sockets(Context context, Backend backend) {
+    this.backend = backend;
+    links = new Link.Group(context);
+    backend.loop().every(PULSE_MS, this::checkPulses);
+  }
+
+  /** Refuses a request that is no WebSocket handshake. */
+  public void accept(HttpServerRequest request, Principal who) {
+    if (!request.canUpgradeToWebSocket()
+        || !"13".equals(request.getHeader("Sec-WebSocket-Version"))
+        || request.getHeader("Sec-WebSocket-Key") == null) {
+      throw Problem.badRequest(
+          "This route is for WebSocket clients; a proxy must pass the Upgrade header on");
+    }
+    request.toWebSocket().onSuccess(socket -> add(request.connection(), who));
+  }
+
+  /** Tells every client that the node is going away, and completes when all are gone. */
+  public Future<?> close() {
+    stopping = true;
+    List<Connection> all = List.copyOf(open);
+    all.forEach(Sockets::dismiss);
+    return Future.join(all.stream().map(Connection::closed).toList());
+  }
+
+  private void add(HttpConnection upgraded, Principal who) {
+    var connection = new Connection(upgraded, links, backend, who);
+    open.add(connection);
+    connection.closed().onComplete(unused -> open.remove(connection));
+    if (stopping) {
+      dismiss(connection);
+    }
+  }
+
+  private static void dismiss(Connection connection) {
+    connection.close(Connection.GOING_AWAY, "The server is stopping");
+  }
+
+  private void checkPulses() {
+    long nowMs = backend.loop().steadyMs();
+    List.copyOf(open).forEach(connection -> connection.checkPulse(nowMs));
+  }
+}

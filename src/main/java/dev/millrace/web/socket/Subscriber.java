@@ -1,0 +1,166 @@
+package dev.millrace.web.socket;
+
+import dev.millrace.broker.WebJoin;
+import dev.millrace.filter.Filter;
+import dev.millrace.metadata.Topic;
+import dev.millrace.model.Principal;
+import dev.millrace.stream.Rendering;
+import dev.millrace.stream.Sink;
+import dev.millrace.stream.Start;
+import dev.millrace.stream.Subscription;
+import dev.millrace.stream.Subscription.Reach;
+import dev.millrace.stream.View;
+import dev.millrace.web.common.Backend;
+import dev.millrace.web.common.Problem;
+import io.vertx.core.Future;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One subscription of one socket: it turns what the subscription brings into messages. */
+final class Subscriber implements Sink {
+  private static final byte[] END_OF_RECORDS = {']', '}'};
+
+  private final Backend backend;
+  private final Principal who;
+  private final Topic topic;
+  private final View view;
+  private final Answers answers;
+  private final Runnable onOver;
+  private final Subscription subscription;
+  private @Nullable Member member;
+  private boolean isOver;
+
+  Subscriber(
+      Backend backend,
+      Principal who,
+      Topic topic,
+      View view,
+      Command.Subscribe request,
+      Answers answers,
+      Runnable onOver) {
+    this.backend = backend;
+    this.who = who;
+    this.topic = topic;
+    this.view = view;
+    this.answers = answers;
+    this.onOver = onOver;
+    Reach reach = request.group() == null ? Reach.WHOLE_TOPIC : Reach.GIVEN_PARTITIONS;
+    subscription = backend.streams().open(who, topic, view, reach, request.credit(), this);
+  }
+
+  /** Succeeds once the client has been answered, whatever the answer. */
+  Future<Void> begin(Command.Subscribe request, String clientHost) {
+    String group = request.group();
+    Filter filter = view.filter();
+    return backend
+        .streams()
+        .resolve(who, topic, request.from())
+        .compose(
+            start -> {
+              if (isOver) {
+                return Future.<Void>succeededFuture();
+              }
+              if (group == null) {
+                confirm(start.offsets(), start);
+                subscription.read(start);
+                return Future.succeededFuture();
+              }
+              member =
+                  new Member(backend, who, topic.id(), start, subscription, answers, this::ended);
+              String source = filter == null ? null : filter.source();
+              var join = new WebJoin(group, topic.id(), request.name(), source, clientHost);
+              return member.join(join, () -> confirm(Map.of(), start));
+            })
+        .onFailure(this::ended)
+        .otherwiseEmpty();
+  }
+
+  boolean isInGroup() {
+    return member != null;
+  }
+
+  Member member() {
+    if (member == null) {
+      throw Problem.badRequest("Only a subscription with a group can commit or release");
+    }
+    return member;
+  }
+
+  void addCredit(long records) {
+    subscription.addCredit(records);
+  }
+
+  void resume() {
+    subscription.resume();
+  }
+
+  void close() {
+    isOver = true;
+    subscription.close();
+    if (member != null) {
+      member.leave();
+    }
+    onOver.run();
+  }
+
+  @Override
+  public int room() {
+    return answers.connection().hasRoom() ? Integer.MAX_VALUE : 0;
+  }
+
+  @Override
+  public void records(int partition, Rendering rendering, int first, int count, long next) {
+    // The records come last, so that all after this prefix is the same for every socket.
+    byte[] prefix =
+        answers
+            .begin("records")
+            .field("partition", partition)
+            .field("next", next)
+            .name("records")
+            .beginArray()
+            .toBytes();
+    answers
+        .connection()
+        .sendRecords(
+            prefix,
+            rendering.json(),
+            rendering.start(first),
+            rendering.end(first + count - 1),
+            END_OF_RECORDS);
+  }
+
+  @Override
+  public void progress(int partition, long next) {
+    answers.send(
+        "records",
+        json ->
+            json.field("partition", partition)
+                .field("next", next)
+                .name("records")
+                .beginArray()
+                .endArray());
+  }
+
+  @Override
+  public void gap(int partition, long from, long to) {
+    answers.send(
+        "gap", json -> json.field("partition", partition).field("from", from).field("to", to));
+  }
+
+  @Override
+  public void ended(Throwable why) {
+    if (!isOver) {
+      close();
+      answers.error(why, true);
+    }
+  }
+
+  private void confirm(Map<Integer, Long> offsets, Start start) {
+    answers.send(
+        "subscribed",
+        json ->
+            json.field("topicId", topic.id().toString())
+                .offsets("offsets", offsets)
+                .offsets("ends", start.ends()));
+  }
+}
