@@ -100,6 +100,26 @@ test("a commit that is refused for the moment is tried again", async (t) => {
   assert.deepEqual(retry.offsets, { 0: 2 });
 });
 
+test("a revoke is answered only after the running body has finished and its commit is confirmed", async (t) => {
+  const server = await openScriptedServer(t);
+  const client = openClient(t, server.url);
+  const subscription = client.subscribe("t", { group: "g" });
+  const member = await joinGroup(server, [0]);
+  member.answer("records", recordsFrame(0, [0, 1, 2]));
+  await takeValues(subscription, 1);
+
+  member.answer("revoke", { partitions: [0] });
+  await untilReceived(client, "revoke");
+  const rest = gather(subscription);
+  const commit = await server.next("commit");
+  assert.deepEqual(framesOf(client.sent, "release"), []);
+  commit.answer("committed");
+  await server.next("release");
+
+  assert.deepEqual(commit.offsets, { 0: 1 });
+  assert.deepEqual(rest.values, []);
+});
+
 test("a partition that is taken away by force hands out nothing more, and its commit is refused", async (t) => {
   const server = await openScriptedServer(t);
   const client = openClient(t, server.url);

@@ -616,13 +616,13 @@ class Outbox {
   /** @param {string} topic */
   #sendNext(topic) {
     if (!this.#link.isUp) return;
-    const { frameBytes = Infinity } = this.#link.limits;
+    const { maxFrameBytes = Infinity } = this.#link.limits;
     for (const call of this.#lanes.get(topic) ?? []) {
       if (call.id !== null || call.retry.isSet) return;
       // The deadline's timer may be late, and by now the server may have forgotten the key.
       if (call.isExpired) this.#remove(call).reject(call.timeoutError());
       else if (call.signal?.aborted) this.#remove(call).reject(call.signal.reason);
-      else if (call.bytes > frameBytes) this.#remove(call).reject(tooLarge(call, frameBytes));
+      else if (call.bytes > maxFrameBytes) this.#remove(call).reject(tooLarge(call, maxFrameBytes));
       else return this.#send(call);
     }
   }
@@ -1265,7 +1265,7 @@ class GroupFeed extends Feed {
   }
 
   /** @param {Frame} frame */
-  #assigned({ partitions, offsets }) {
+  #assigned({ partitions, offsets, ends }) {
     // A revoked partition that is listed again is being sent again, from the group's offset.
     const gained = partitions.filter((partition) => !this.owned.has(partition) || this.#revoked.has(partition));
     const lost = this.partitions.filter((partition) => !partitions.includes(partition));
@@ -1274,6 +1274,7 @@ class GroupFeed extends Feed {
     for (const partition of gained) this.inbox.restart(partition, offsets[partition]);
     this.#held = new Set(partitions);
     this.#revoked.clear();
+    this.ends = { ...this.ends, ...ends };
     this.#isMember = true;
     this.#committer.abandonUnowned();
     this.caughtUp &&= this.hasReachedEnds();

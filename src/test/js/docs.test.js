@@ -1,0 +1,90 @@
+// Runs each example of docs/browser-client.md as it is written, but for the broker's address.
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { after, before, test } from "node:test";
+import { promisify } from "node:util";
+import { Broker } from "./support/broker.js";
+import { launchBrowser, openPage, openSite } from "./support/browser.js";
+import { until } from "./support/waiting.js";
+
+const MANUAL = readFileSync(new URL("../../../docs/browser-client.md", import.meta.url), "utf8");
+const EXAMPLES = new Map(
+  MANUAL.split(/^#+ /m).flatMap((section) =>
+    [...section.matchAll(/^```js\n(.*?)^```/gms)].map(([, code]) => [section.split("\n")[0], code]),
+  ),
+);
+
+const broker = new Broker();
+let site, browser;
+
+before(async () => {
+  await broker.start();
+  await broker.createTopic({ name: "quakes" });
+  await broker.write("quakes", [
+    { key: "us", value: { mag: 5.1, place: "Tonga" } },
+    { key: "ak", value: { mag: 1.2, place: "Alaska" } },
+    { key: "us", value: { mag: 4.7, place: "Chile" } },
+  ]);
+  [site, browser] = [await openSite(), await launchBrowser()];
+});
+
+after(async () => {
+  await browser?.close();
+  await broker.remove();
+  site?.close();
+});
+
+const tested = [];
+
+function example(heading, check) {
+  tested.push(heading);
+  test(heading, (t) => check(t, EXAMPLES.get(heading).replaceAll("http://localhost:8080", broker.url)));
+}
+
+/** Later examples take the first one's client for granted. */
+function inPage(t, code) {
+  const opening = `import { connect } from "${broker.url}/millrace.js"; const client = connect();`;
+  return openPage(t, browser, site.origin(), code.includes("import ") ? code : opening + code);
+}
+
+async function assertLogs(page, lines) {
+  await until(`it logs ${lines}`, () => page.logged().length >= lines.length);
+  assert.deepEqual(page.logged(), lines);
+}
+
+example("Browser client", async (t, code) => assertLogs(await inPage(t, code), ["Tonga", "Chile"]));
+
+example("A dashboard", async (t, code) => assertLogs(await inPage(t, code), ["2 networks"]));
+
+example("Groups", async (t, code) => assertLogs(await inPage(t, code), ["active 0", "Tonga", "Alaska", "Chile"]));
+
+example("Committing by hand", async (t, code) => {
+  const page = await inPage(t, code);
+  await assertLogs(page, ["saved Tonga, Alaska", "committed"]);
+});
+
+example("On Node.js", async (t, code) => {
+  const script = code.replace("./millrace.js", "./src/main/resources/web/millrace.js");
+  const cwd = new URL("../../../", import.meta.url);
+  const { stdout } = await promisify(execFile)(process.execPath, ["--input-type=module", "-e", script], {
+    cwd,
+    timeout: 30_000,
+  });
+  assert.equal(stdout, "Tonga\nAlaska\nChile\n");
+});
+
+example("Across page loads", async (t, code) => {
+  const page = await inPage(t, code);
+  await assertLogs(page, ["Tonga", "Alaska", "Chile"]);
+  await page.reload();
+  await broker.write("quakes", [{ value: { place: "Crete" } }]);
+  await assertLogs(page, ["Tonga", "Alaska", "Chile", "Crete"]);
+});
+
+example("Producing", async (t, code) => assertLogs(await inPage(t, code), ["stored at 0 4"]));
+
+test("every example is run", () => {
+  assert.equal(MANUAL.match(/^```js/gm).length, tested.length);
+  assert.deepEqual([...EXAMPLES.keys()].sort(), [...tested].sort());
+});

@@ -1,0 +1,104 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, before } from "node:test";
+import { fileURLToPath } from "node:url";
+import { until } from "./waiting.js";
+
+const JAR = fileURLToPath(new URL("../../../../target/millrace.jar", import.meta.url));
+const JAVA = process.env.JAVA_HOME ? join(process.env.JAVA_HOME, "bin", "java") : "java";
+
+/** A broker that runs for the whole of the calling test file. */
+export function useBroker() {
+  const broker = new Broker();
+  before(() => broker.start());
+  after(() => broker.remove());
+  return broker;
+}
+
+/** The fat jar as a process, on a loopback port that stays the same across restarts. */
+export class Broker {
+  #folder = mkdtempSync(join(tmpdir(), "millrace-js-"));
+  #settings;
+  #process;
+  #topics = 0;
+
+  constructor(settings = {}) {
+    this.#settings = settings;
+  }
+
+  get url() {
+    return `http://127.0.0.1:${this.port}`;
+  }
+
+  async start() {
+    assert.ok(existsSync(JAR), `${JAR} is missing; run mvn package first`);
+    this.port ??= await freePort();
+    const settings = { "data-dir": this.#folder, "tcp.port": 0, "http.port": this.port, ...this.#settings };
+    const flags = Object.entries(settings).flatMap(([key, value]) => ["--set", `${key}=${value}`]);
+    const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("MILLRACE_")));
+    this.#process = spawn(JAVA, ["-XX:TieredStopAtLevel=1", "-jar", JAR, "serve", ...flags], { env });
+    let output = "";
+    for (const stream of [this.#process.stdout, this.#process.stderr]) stream.on("data", (text) => (output += text));
+    await until("the broker is ready", async () => {
+      assert.equal(this.#process.exitCode, null, output);
+      return (await fetch(`${this.url}/health/ready`).catch(() => null))?.ok;
+    });
+  }
+
+  async kill() {
+    if (this.#process?.kill("SIGKILL")) await once(this.#process, "exit");
+  }
+
+  async remove() {
+    await this.kill();
+    rmSync(this.#folder, { recursive: true });
+  }
+
+  async http(method, path, body) {
+    // A kept connection would be dead after a restart.
+    const headers = { "Content-Type": "application/json", Connection: "close" };
+    const response = await fetch(this.url + path, { method, headers, body: body && JSON.stringify(body) });
+    const text = await response.text();
+    assert.ok(response.ok, `${method} ${path}: ${response.status} ${text}`);
+    return text && JSON.parse(text);
+  }
+
+  async createTopic({ name = `topic-${++this.#topics}`, partitions = 1, settings } = {}) {
+    await this.http("POST", "/v1/topics", { name, partitions, settings });
+    return name;
+  }
+
+  write(topic, records) {
+    return this.http("POST", `/v1/topics/${topic}/records`, { records });
+  }
+
+  /** Writes each number as a value, dealt out over the partitions. */
+  writeNumbers(topic, numbers, partitions = 1) {
+    return this.write(topic, numbers.map((value) => ({ value, partition: value % partitions })));
+  }
+
+  async readValues(topic) {
+    const page = await this.http("GET", `/v1/topics/${topic}/records?limit=1000`);
+    return page.records.map((record) => record.value);
+  }
+}
+
+/** From below the range that outgoing connections use, so that none takes it during a restart. */
+async function freePort() {
+  for (;;) {
+    const port = 15_000 + Math.floor(Math.random() * 15_000);
+    const probe = createServer().listen(port, "127.0.0.1");
+    try {
+      await once(probe, "listening");
+      await once(probe.close(), "close");
+      return port;
+    } catch (error) {
+      if (error.code !== "EADDRINUSE") throw error;
+    }
+  }
+}

@@ -1,0 +1,61 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { delimiter, join } from "node:path";
+import { chromium } from "playwright-core";
+
+const CLIENT = new URL("../../../main/resources/web/millrace.js", import.meta.url);
+
+/** Headless Chromium, for which every name under .test is loopback and no other name exists. */
+export function launchBrowser() {
+  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
+  const executablePath = process.env.CHROMIUM ?? onPath.find((path) => existsSync(path));
+  assert.ok(executablePath, "These tests need chromium on the PATH, or its path in CHROMIUM");
+  return chromium.launch({
+    executablePath,
+    args: [
+      "--disable-gpu",
+      "--disable-quic",
+      "--no-first-run",
+      "--disable-background-networking",
+      "--disable-component-update",
+      "--disable-sync",
+      "--no-proxy-server",
+      "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    ],
+  });
+}
+
+/** Another site, which serves an empty page and its own copy of the client. */
+export async function openSite() {
+  const server = createServer((request, response) => {
+    const isClient = request.url === "/millrace.js";
+    response.setHeader("Content-Type", isClient ? "text/javascript" : "text/html");
+    response.end(isClient ? readFileSync(CLIENT) : "<!doctype html><title>Test</title>");
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return {
+    origin: (host = "127.0.0.1") => `http://${host}:${server.address().port}`,
+    close: () => server.close().closeAllConnections(),
+  };
+}
+
+/** Opens a page that runs this module. `logged()` gives what it has logged, and throws what it has thrown. */
+export async function openPage(t, browser, origin, script) {
+  const page = await browser.newPage();
+  t.after(() => page.close());
+  const [lines, errors] = [[], []];
+  page.on("console", (message) => message.type() === "log" && lines.push(message.text()));
+  page.on("pageerror", (error) => errors.push(error));
+  const run = async () => {
+    await page.goto(origin);
+    await page.addScriptTag({ type: "module", content: script });
+  };
+  await run();
+  const logged = () => {
+    assert.deepEqual(errors, []);
+    return lines;
+  };
+  return { page, logged, reload: run };
+}
