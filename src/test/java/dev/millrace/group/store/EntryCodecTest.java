@@ -1,0 +1,104 @@
+package dev.millrace.group.store;
+
+import dev.millrace.group.api.Bytes;
+import dev.millrace.group.api.Caller;
+import dev.millrace.group.api.ClassicRequest.Offer;
+import dev.millrace.group.api.GroupRequest;
+import dev.millrace.group.api.GroupState;
+import dev.millrace.model.PartitionId;
+import dev.millrace.record.Message;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+/** These bytes are on users' disks: they may be added to, but never changed. */
+class EntryCodecTest {
+  private static final PartitionId PARTITION = new PartitionId(new UUID(1, 2), 3);
+  private static final String PARTITION_HEX = "0000000000000001 0000000000000002 00000003";
+  private static final Caller CALLER = new Caller("c", "h");
+  private static final String HEAD_KEY = "01 00000001 67";
+  private static final String MEMBER_KEY = "03 00000001 67 00000001 6d";
+
+  @Test
+  void anOffset() {
+    assertStoredAs(
+        new Key.Offset(PARTITION),
+        new Value.Offset(4, 5, "é", 6, 7),
+        "04 00000001 67" + PARTITION_HEX,
+        "01 00 0000000000000004 00000005 00000002 c3a9 0000000000000006 0000000000000007");
+  }
+
+  @Test
+  void aVacancyAndItsTombstone() {
+    assertStoredAs(Key.VACANCY, new Value.Vacancy(9), "02 00000001 67", "02 00 0000000000000009");
+    assertStoredAs(Key.VACANCY, null, "02 00000001 67", null);
+  }
+
+  @Test
+  void aClassicGroupInEachState() {
+    Map.of(GroupState.EMPTY, "00", GroupState.PREPARING_REBALANCE, "01", GroupState.COMPLETING_REBALANCE, "02", GroupState.STABLE, "03")
+        .forEach(
+            (state, hex) ->
+                assertStoredAs(
+                    Key.HEAD,
+                    new Value.ClassicHead(4, state, "t", "p", "m"),
+                    HEAD_KEY,
+                    "03 00 00000004" + hex + "00000001 74 00000001 70 00000001 6d"));
+  }
+
+  @Test
+  void aClassicMember() {
+    List<Offer> offers = List.of(new Offer("p", new Bytes(new byte[] {8})));
+    assertStoredAs(
+        new Key.Member("m"),
+        new Value.ClassicMember("i", CALLER, 4, 5, offers, new Bytes(new byte[] {9})),
+        MEMBER_KEY,
+        "04 00 01 00000001 69 00000001 63 00000001 68 00000004 00000005"
+            + "00000001 00000001 70 00000001 08 00000001 09");
+  }
+
+  @Test
+  void anAssignedGroupAndMember() {
+    assertStoredAs(Key.HEAD, new Value.AssignedHead(4), HEAD_KEY, "05 00 00000004");
+    var profile = new Value.Profile(null, "r", CALLER, 4, List.of("t"), "p", "a");
+    assertStoredAs(
+        new Key.Member("m"),
+        new Value.AssignedMember(profile, 6, 5, new Holding(Map.of(PARTITION, 2), Set.of(PARTITION))),
+        MEMBER_KEY,
+        "06 00 00 01 00000001 72 00000001 63 00000001 68 00000004 00000001 00000001 74"
+            + "00000001 70 00000001 61 00000006 00000005 00000001"
+            + PARTITION_HEX
+            + "00000002 01");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"05 01 00000004", "63 00", "05 00 00000004 00", "03 00 00000004 00 7fffffff"})
+  void whatIsUnknownOrMisshapenIsNeverPassedOver(String value) {
+    assertThatThrownBy(() -> EntryCodec.decode(bytes(HEAD_KEY), bytes(value))).isInstanceOf(IllegalArgumentException.class);
+  }
+
+  @Test
+  void aNamePicksTheSamePartitionForGood() {
+    assertThat(Stream.of("", "g", "quakes", "polygenelubricants").map(GroupRequest::partitionOf)).containsExactly(0, 7, 4, 4);
+  }
+
+  private static void assertStoredAs(Key key, Value value, String keyHex, String valueHex) {
+    Entry entry = new Entry("g", key, value);
+    Message message = EntryCodec.encode(entry, 0);
+    assertThat(message.key()).isEqualTo(bytes(keyHex));
+    assertThat(message.value()).isEqualTo(bytes(valueHex));
+    assertThat(EntryCodec.decode(bytes(keyHex), bytes(valueHex))).isEqualTo(entry);
+  }
+
+  private static byte[] bytes(String hex) {
+    return hex == null ? null : HexFormat.of().parseHex(hex.replace(" ", ""));
+  }
+}
