@@ -72,6 +72,11 @@ final class Group implements Ledger {
   }
 
   @Override
+  public void noteDropped(String memberId, String why) {
+    outbox.report("Group %s drops member %s, because %s".formatted(id, memberId, why));
+  }
+
+  @Override
   public long growthBytes(Key key, Value value) {
     return bytesOf(value) - stored.getOrDefault(key, 0L);
   }

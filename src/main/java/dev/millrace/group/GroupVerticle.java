@@ -190,7 +190,7 @@ public final class GroupVerticle extends VerticleBase {
     if (WORTH_A_WARNING.contains(refusal.code()) && loop.steadyMs() >= nextWarningMs) {
       nextWarningMs = loop.steadyMs() + WARNING_GAP_MS;
       String text = "Refused a client of group " + groupId + ": " + refusal.getMessage();
-      LOG.warn("{}", text.replaceAll("\\p{Cntrl}", "?"));
+      LOG.warn("{}", Shard.oneLine(text));
     }
   }
 }

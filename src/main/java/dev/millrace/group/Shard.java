@@ -53,6 +53,11 @@ final class Shard {
     this.shared = shared;
   }
 
+  /** Ids are clients' own text, and must not pass for further lines of the log. */
+  static String oneLine(String text) {
+    return text.replaceAll("\\p{Cntrl}", "?");
+  }
+
   boolean isLed() {
     return log != null;
   }
@@ -123,7 +128,7 @@ final class Shard {
     var loading = new Tenure(from);
     tenure = loading;
     from.replay(loading.coordinator::load, loading::isCurrent)
-        .onFailure(cause -> loading.fail("read", cause, MAX_PAUSE_AFTER_LOAD_MS))
+        .onFailure(cause -> loading.fail(cause, MAX_PAUSE_AFTER_LOAD_MS))
         .onSuccess(
             unused -> {
               loading.serving = true;
@@ -169,9 +174,7 @@ final class Shard {
 
     Tenure(GroupLog source) {
       this.source = source;
-      gate =
-          new WriteGate(
-              shared.loop(), source, cause -> fail("written to", cause, MAX_PAUSE_AFTER_WRITE_MS));
+      gate = new WriteGate(shared.loop(), source, cause -> fail(cause, MAX_PAUSE_AFTER_WRITE_MS));
       search =
           new PatternSearch(
               shared.loop(),
@@ -185,6 +188,11 @@ final class Shard {
     @Override
     public void store(Entry entry) {
       gate.store(entry);
+    }
+
+    @Override
+    public void report(String text) {
+      LOG.info("{}", oneLine(text));
     }
 
     @Override
@@ -220,17 +228,16 @@ final class Shard {
         }
       } catch (RuntimeException bug) {
         // It may have stopped halfway through a decision, which must not reach the log.
-        fail("kept up to date", bug, MAX_PAUSE_AFTER_WRITE_MS);
+        fail(bug, MAX_PAUSE_AFTER_WRITE_MS);
       }
     }
 
-    void fail(String what, Throwable cause, long maxPauseMs) {
+    void fail(Throwable cause, long maxPauseMs) {
       if (!isCurrent()) {
         return;
       }
       String message =
-          "The groups in %s are unavailable, because it could not be %s: %s"
-              .formatted(source, what, Refusal.of(cause).getMessage());
+          "The groups in %s are unavailable: %s".formatted(source, Refusal.of(cause).getMessage());
       if (gate.hasCommitted() || trouble == null || !trouble.getMessage().equals(message)) {
         LOG.error("{}", message);
       }

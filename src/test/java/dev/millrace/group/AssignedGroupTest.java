@@ -1,5 +1,9 @@
 package dev.millrace.group;
 
+import static dev.millrace.group.ConsumerPeer.settle;
+import static dev.millrace.group.Rig.assertRefused;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.group.api.Claim;
 import dev.millrace.group.api.ConsumerHeartbeat;
 import dev.millrace.group.api.GroupProtocol;
@@ -19,9 +23,6 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static dev.millrace.group.ConsumerPeer.settle;
-import static dev.millrace.group.Rig.assertRefused;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class AssignedGroupTest {
   private final Rig rig = new Rig();
@@ -63,7 +64,9 @@ class AssignedGroupTest {
     ConsumerPeer c = new ConsumerPeer(rig, "c", "t");
     ConsumerPeer d = new ConsumerPeer(rig, "d", "t");
     settle(a, b, c, d);
-    assertThat(rig.describe().members()).filteredOn(it -> it.role() == MemberDescription.Role.STANDBY).hasSize(2);
+    assertThat(rig.describe().members())
+        .filteredOn(it -> it.role() == MemberDescription.Role.STANDBY)
+        .hasSize(2);
 
     rig.topic("t", 3);
     assertThat(c.beat().indexes()).containsExactly(2);
@@ -222,7 +225,8 @@ class AssignedGroupTest {
   void anUnknownAssignorIsRefusedWithTheChoices() {
     a.assignor = "sticky";
 
-    assertThat(assertRefused(ErrorCode.UNSUPPORTED_ASSIGNOR, a::beat)).hasMessageContaining("uniform or range");
+    assertThat(assertRefused(ErrorCode.UNSUPPORTED_ASSIGNOR, a::beat))
+        .hasMessageContaining("uniform or range");
   }
 
   @Test
@@ -236,7 +240,8 @@ class AssignedGroupTest {
     ClassicPeer.form(classic);
     rig.reload();
 
-    assertThat(assertRefused(ErrorCode.INCONSISTENT_GROUP_PROTOCOL, b::beat)).hasMessageContaining("group.protocol=classic");
+    assertThat(assertRefused(ErrorCode.INCONSISTENT_GROUP_PROTOCOL, b::beat))
+        .hasMessageContaining("group.protocol=classic");
     assertThat(rig.describe().protocol()).isEqualTo(GroupProtocol.CLASSIC);
     assertThat(rig.offsets()).containsExactly(7L);
   }
@@ -246,7 +251,9 @@ class AssignedGroupTest {
     String[] topics = IntStream.range(0, 50).mapToObj(n -> "wide-" + n).toArray(String[]::new);
     Stream.of(topics).forEach(topic -> rig.topic(topic, 100));
     ConsumerPeer[] peers =
-        IntStream.range(0, 1_000).mapToObj(n -> new ConsumerPeer(rig, "m" + n, topics)).toArray(ConsumerPeer[]::new);
+        IntStream.range(0, 1_000)
+            .mapToObj(n -> new ConsumerPeer(rig, "m" + n, topics))
+            .toArray(ConsumerPeer[]::new);
 
     settle(peers);
 

@@ -1,5 +1,11 @@
 package dev.millrace.group;
 
+import static dev.millrace.group.ClassicPeer.REBALANCE_MS;
+import static dev.millrace.group.ClassicPeer.SESSION_MS;
+import static dev.millrace.group.ClassicPeer.form;
+import static dev.millrace.group.Rig.assertRefused;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.group.api.Claim;
 import dev.millrace.group.api.ClassicRequest.Offer;
 import dev.millrace.group.api.GroupDescription;
@@ -11,11 +17,6 @@ import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import static dev.millrace.group.ClassicPeer.REBALANCE_MS;
-import static dev.millrace.group.ClassicPeer.SESSION_MS;
-import static dev.millrace.group.ClassicPeer.form;
-import static dev.millrace.group.Rig.assertRefused;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class ClassicGroupTest {
   private final Rig rig = new Rig();
@@ -159,7 +160,8 @@ class ClassicGroupTest {
     form(a.speaking("odd", "range", "sticky"), b.speaking("sticky", "range", "sticky"), c);
 
     assertThat(a.joined().protocol()).isEqualTo("sticky");
-    assertRefused(ErrorCode.INCONSISTENT_GROUP_PROTOCOL, new ClassicPeer(rig).speaking("odd")::join);
+    assertRefused(
+        ErrorCode.INCONSISTENT_GROUP_PROTOCOL, new ClassicPeer(rig).speaking("odd")::join);
     a.heartbeat();
   }
 
@@ -213,7 +215,10 @@ class ClassicGroupTest {
     rig.compact();
     rig.reload();
 
-    assertThat(rig.describe()).usingRecursiveComparison().ignoringCollectionOrder().isEqualTo(before);
+    assertThat(rig.describe())
+        .usingRecursiveComparison()
+        .ignoringCollectionOrder()
+        .isEqualTo(before);
     b.sync();
     assertThat(b.share()).isEqualTo(b.id);
   }
@@ -232,7 +237,11 @@ class ClassicGroupTest {
 
   @Test
   void theGenerationStartsAgainAtOne() {
-    rig.log.add(new Entry(Rig.GROUP, Key.HEAD, new Value.ClassicHead(Integer.MAX_VALUE, GroupState.EMPTY, "", "", "")));
+    rig.log.add(
+        new Entry(
+            Rig.GROUP,
+            Key.HEAD,
+            new Value.ClassicHead(Integer.MAX_VALUE, GroupState.EMPTY, "", "", "")));
     rig.reload();
 
     assertThat(a.join().joined().generation()).isEqualTo(1);

@@ -1,11 +1,14 @@
 package dev.millrace.group;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.group.api.Bytes;
 import dev.millrace.group.api.Claim;
 import dev.millrace.group.api.ClassicRequest.Heartbeat;
 import dev.millrace.group.api.ClassicRequest.Join;
-import dev.millrace.group.api.ClassicRequest.JoinAnswer.Joined;
 import dev.millrace.group.api.ClassicRequest.JoinAnswer;
+import dev.millrace.group.api.ClassicRequest.JoinAnswer.Joined;
 import dev.millrace.group.api.ClassicRequest.Offer;
 import dev.millrace.group.api.ClassicRequest.Sync;
 import dev.millrace.group.api.ClassicRequest.Synced;
@@ -18,8 +21,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** A classic member that a test moves one call at a time. As leader it assigns each its own id. */
 final class ClassicPeer {
@@ -58,7 +59,13 @@ final class ClassicPeer {
   static Bytes subscription(String topic) {
     byte[] name = topic.getBytes(UTF_8);
     return new Bytes(
-        ByteBuffer.allocate(12 + name.length).putShort((short) 0).putInt(1).putShort((short) name.length).put(name).putInt(-1).array());
+        ByteBuffer.allocate(12 + name.length)
+            .putShort((short) 0)
+            .putInt(1)
+            .putShort((short) name.length)
+            .put(name)
+            .putInt(-1)
+            .array());
   }
 
   ClassicPeer named(String instance) {
@@ -78,7 +85,16 @@ final class ClassicPeer {
   ClassicPeer join() {
     joining = new Later<>();
     rig.coordinator.join(
-        new Join(Rig.GROUP, claim(), Rig.CALLER, sessionMs, REBALANCE_MS, type, offers, idFirst, canSkipAssignment),
+        new Join(
+            Rig.GROUP,
+            claim(),
+            Rig.CALLER,
+            sessionMs,
+            REBALANCE_MS,
+            type,
+            offers,
+            idFirst,
+            canSkipAssignment),
         joining);
     if (joining.isDone() && joining.get() instanceof JoinAnswer.RetryAs retry) {
       id = retry.memberId();
@@ -95,7 +111,9 @@ final class ClassicPeer {
 
   void sync() {
     Map<String, Bytes> shares = new HashMap<>();
-    joined().peers().forEach(peer -> shares.put(peer.memberId(), new Bytes(peer.memberId().getBytes(UTF_8))));
+    joined()
+        .peers()
+        .forEach(peer -> shares.put(peer.memberId(), new Bytes(peer.memberId().getBytes(UTF_8))));
     syncing = new Later<>();
     rig.coordinator.sync(new Sync(Rig.GROUP, claim(), type, null, shares), syncing);
   }

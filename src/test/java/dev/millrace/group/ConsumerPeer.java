@@ -2,8 +2,8 @@ package dev.millrace.group;
 
 import dev.millrace.group.api.Claim;
 import dev.millrace.group.api.ConnectionId;
-import dev.millrace.group.api.ConsumerHeartbeat.Orders;
 import dev.millrace.group.api.ConsumerHeartbeat;
+import dev.millrace.group.api.ConsumerHeartbeat.Orders;
 import dev.millrace.model.PartitionId;
 import java.util.List;
 import java.util.Set;
@@ -56,7 +56,8 @@ final class ConsumerPeer {
   /** A heartbeat with every field, whose answer the consumer does not act on. */
   Orders send() {
     return rig.coordinator.consumerHeartbeat(
-        new ConsumerHeartbeat(Rig.GROUP, claim(), Rig.CALLER, null, REBALANCE_MS, topics, pattern, assignor, owned));
+        new ConsumerHeartbeat(
+            Rig.GROUP, claim(), Rig.CALLER, null, REBALANCE_MS, topics, pattern, assignor, owned));
   }
 
   /** A heartbeat that says "as before". */

@@ -1,14 +1,15 @@
 package dev.millrace.group;
 
+import static dev.millrace.group.ClassicPeer.form;
+import static dev.millrace.group.ConsumerPeer.settle;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.group.api.Claim;
 import dev.millrace.group.core.Clock;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static dev.millrace.group.ClassicPeer.form;
-import static dev.millrace.group.ConsumerPeer.settle;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class FastTakeoverTest {
   private final Rig rig = new Rig();
@@ -25,6 +26,10 @@ class FastTakeoverTest {
     member.hangUp();
 
     assertGoneAfter(rig, gapMs + 1_000);
+    assertThat(rig.reports)
+        .singleElement()
+        .asString()
+        .contains(member.id, "closed its connections");
   }
 
   @Test
@@ -54,7 +59,8 @@ class FastTakeoverTest {
   void onlyTheLastConnectionCounts() {
     rig.topic("t", 1);
     form(member);
-    rig.commit(new Claim(member.id, null, member.generation, rig.connect()), rig.partition("t", 0), 1);
+    rig.commit(
+        new Claim(member.id, null, member.generation, rig.connect()), rig.partition("t", 0), 1);
 
     member.hangUp();
 

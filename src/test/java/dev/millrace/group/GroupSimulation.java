@@ -1,8 +1,10 @@
 package dev.millrace.group;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.group.api.Claim;
-import dev.millrace.group.api.ConsumerHeartbeat.Orders;
 import dev.millrace.group.api.ConsumerHeartbeat;
+import dev.millrace.group.api.ConsumerHeartbeat.Orders;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Refusal;
@@ -16,7 +18,6 @@ import java.util.Random;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /**
  * One seeded history of a broker-assigned group: Kafka and web members join, leave, crash, freeze
@@ -192,7 +193,8 @@ final class GroupSimulation {
   }
 
   private void prepareCommit(ConsumerPeer peer) {
-    peer.owned.forEach(each -> lateCommits.add(new LateCommit(peer.claim(), each, turns.get(each))));
+    peer.owned.forEach(
+        each -> lateCommits.add(new LateCommit(peer.claim(), each, turns.get(each))));
   }
 
   private void commit(LateCommit late) {
@@ -207,7 +209,9 @@ final class GroupSimulation {
     } catch (Refusal fenced) {
       return;
     }
-    assertThat(turns.get(late.partition())).as("a stale commit was accepted").isEqualTo(late.turn());
+    assertThat(turns.get(late.partition()))
+        .as("a stale commit was accepted")
+        .isEqualTo(late.turn());
   }
 
   private void commit(WebPeer page) {

@@ -1,12 +1,13 @@
 package dev.millrace.group;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.group.GroupSimulation.Fault;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** {@code -Dmillrace.seeds=N} runs more histories; a failure names the seed that replays it. */
 class GroupSimulationTest {
@@ -19,12 +20,14 @@ class GroupSimulationTest {
 
   @Test
   void itCatchesAnswersThatLeaveBeforeTheirRecordsAreSafe() {
-    assertThat(failures(Fault.ANSWERS_BEFORE_STORING).anyMatch(it -> it.contains("two owners"))).isTrue();
+    assertThat(failures(Fault.ANSWERS_BEFORE_STORING).anyMatch(it -> it.contains("two owners")))
+        .isTrue();
   }
 
   @Test
   void itCatchesAStaleCommit() {
-    assertThat(failures(Fault.COMMITS_NOT_FENCED).anyMatch(it -> it.contains("stale commit"))).isTrue();
+    assertThat(failures(Fault.COMMITS_NOT_FENCED).anyMatch(it -> it.contains("stale commit")))
+        .isTrue();
   }
 
   @Test
@@ -33,7 +36,9 @@ class GroupSimulationTest {
   }
 
   private static Stream<String> failures(Fault fault) {
-    return IntStream.range(0, SEEDS).mapToObj(seed -> failure(seed, fault)).filter(Objects::nonNull);
+    return IntStream.range(0, SEEDS)
+        .mapToObj(seed -> failure(seed, fault))
+        .filter(Objects::nonNull);
   }
 
   private static String failure(int seed, Fault fault) {
@@ -41,7 +46,12 @@ class GroupSimulationTest {
       new GroupSimulation(seed, fault).run();
       return null;
     } catch (AssertionError | RuntimeException e) {
-      return "seed " + seed + ": " + e + " at " + Arrays.stream(e.getStackTrace()).limit(8).toList();
+      return "seed "
+          + seed
+          + ": "
+          + e
+          + " at "
+          + Arrays.stream(e.getStackTrace()).limit(8).toList();
     }
   }
 }

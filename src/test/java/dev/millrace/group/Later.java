@@ -1,8 +1,9 @@
 package dev.millrace.group;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.group.core.Reply;
 import dev.millrace.model.Refusal;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** An answer that may not have come yet. */
 final class Later<R> implements Reply<R> {

@@ -1,5 +1,10 @@
 package dev.millrace.group;
 
+import static dev.millrace.group.Rig.DAY_MS;
+import static dev.millrace.group.Rig.GROUP;
+import static dev.millrace.group.Rig.assertRefused;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.group.api.Bytes;
 import dev.millrace.group.api.ClassicRequest.Offer;
 import dev.millrace.group.api.CommittedOffset;
@@ -14,13 +19,10 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static dev.millrace.group.Rig.DAY_MS;
-import static dev.millrace.group.Rig.GROUP;
-import static dev.millrace.group.Rig.assertRefused;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class OffsetsTest {
-  private final Rig rig = new Rig("session-timeout-ms", "2000000000", "max-session-timeout-ms", "2000000000");
+  private final Rig rig =
+      new Rig("session-timeout-ms", "2000000000", "max-session-timeout-ms", "2000000000");
   private PartitionId read;
   private PartitionId other;
 
@@ -85,7 +87,9 @@ class OffsetsTest {
     rig.pass(8 * DAY_MS);
 
     assertThat(rig.offsets()).containsExactly(2L);
-    assertRefused(ErrorCode.NON_EMPTY_GROUP, () -> rig.coordinator.deleteOffsets(new DeleteOffsets(GROUP, List.of(other))));
+    assertRefused(
+        ErrorCode.NON_EMPTY_GROUP,
+        () -> rig.coordinator.deleteOffsets(new DeleteOffsets(GROUP, List.of(other))));
   }
 
   @Test
@@ -103,8 +107,11 @@ class OffsetsTest {
 
   @Test
   void anOldClientMayAskForItsOwnRetention() {
-    rig.coordinator.commit(new Commit(GROUP, rig.outsider(), List.of(CommittedOffset.plain(read, 1)), DAY_MS));
-    rig.coordinator.commit(new Commit(GROUP, rig.outsider(), List.of(CommittedOffset.plain(other, 2)), Long.MAX_VALUE));
+    rig.coordinator.commit(
+        new Commit(GROUP, rig.outsider(), List.of(CommittedOffset.plain(read, 1)), DAY_MS));
+    rig.coordinator.commit(
+        new Commit(
+            GROUP, rig.outsider(), List.of(CommittedOffset.plain(other, 2)), Long.MAX_VALUE));
 
     rig.pass(2 * DAY_MS);
     assertThat(rig.offsets()).containsExactly(2L);
@@ -115,7 +122,8 @@ class OffsetsTest {
   @Test
   void everyOneOfManyGroupsExpires() {
     for (int n = 0; n < 1_000; n++) {
-      rig.coordinator.commit(new Commit("g" + n, rig.outsider(), List.of(CommittedOffset.plain(read, n)), 0));
+      rig.coordinator.commit(
+          new Commit("g" + n, rig.outsider(), List.of(CommittedOffset.plain(read, n)), 0));
     }
 
     rig.pass(8 * DAY_MS);
@@ -131,7 +139,8 @@ class OffsetsTest {
     rig.topic("t", 1);
 
     assertThat(rig.offsets()).isEmpty();
-    assertThat(rig.commit(rig.outsider(), read, 6)).containsExactly(new Rejection(read, ErrorCode.UNKNOWN_TOPIC_OR_PARTITION));
+    assertThat(rig.commit(rig.outsider(), read, 6))
+        .containsExactly(new Rejection(read, ErrorCode.UNKNOWN_TOPIC_OR_PARTITION));
     rig.pass(60_000);
     rig.compact();
     assertThat(rig.log).isEmpty();
@@ -165,7 +174,8 @@ class OffsetsTest {
 
   @Test
   void longMetadataFailsOnlyItsOwnPartition() {
-    List<CommittedOffset> offsets = List.of(new CommittedOffset(read, 1, 0, "x".repeat(4097)), CommittedOffset.plain(other, 2));
+    List<CommittedOffset> offsets =
+        List.of(new CommittedOffset(read, 1, 0, "x".repeat(4097)), CommittedOffset.plain(other, 2));
 
     assertThat(rig.coordinator.commit(new Commit(GROUP, rig.outsider(), offsets, 0)))
         .containsExactly(new Rejection(read, ErrorCode.OFFSET_METADATA_TOO_LARGE));
@@ -180,10 +190,13 @@ class OffsetsTest {
     ClassicPeer heavy = new ClassicPeer(small);
     heavy.offers = List.of(new Offer("range", new Bytes(new byte[10_000])));
 
-    assertThat(assertRefused(ErrorCode.GROUP_MAX_SIZE_REACHED, heavy::join)).hasMessageContaining("groups.max-bytes");
+    assertThat(assertRefused(ErrorCode.GROUP_MAX_SIZE_REACHED, heavy::join))
+        .hasMessageContaining("groups.max-bytes");
     assertRefused(
         ErrorCode.INVALID_COMMIT_OFFSET_SIZE,
-        () -> IntStream.range(1, 100).forEach(n -> small.commit(small.outsider(), small.partition("t", n), 1)));
+        () ->
+            IntStream.range(1, 100)
+                .forEach(n -> small.commit(small.outsider(), small.partition("t", n), 1)));
 
     assertThat(small.commit(small.outsider(), small.partition("t", 0), 2)).isEmpty();
     assertThat(small.quota.usedBytes()).isLessThanOrEqualTo(10_000);

@@ -1,5 +1,8 @@
 package dev.millrace.group;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
 import dev.millrace.bus.Address;
 import dev.millrace.config.Config;
 import dev.millrace.config.Settings;
@@ -33,8 +36,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 /** A coordinator with a clock, topics and a log in memory. Its one group is "g". */
 final class Rig implements Clock, Outbox {
@@ -44,6 +45,7 @@ final class Rig implements Clock, Outbox {
 
   final FakeTopics topics = new FakeTopics();
   final List<Entry> log = new ArrayList<>();
+  final List<String> reports = new ArrayList<>();
   Coordinator coordinator;
   Quota quota;
 
@@ -82,6 +84,11 @@ final class Rig implements Clock, Outbox {
   }
 
   @Override
+  public void report(String text) {
+    reports.add(text);
+  }
+
+  @Override
   public void match(String groupId, String pattern) {
     patterns.add(pattern);
   }
@@ -96,7 +103,8 @@ final class Rig implements Clock, Outbox {
   void reload() {
     patterns.clear();
     quota = new Quota(maxBytes, "groups.max-bytes");
-    coordinator = new Coordinator(World.of(rules, topics, this, () -> new UUID(0, ++serial)), this, quota);
+    coordinator =
+        new Coordinator(World.of(rules, topics, this, () -> new UUID(0, ++serial)), this, quota);
     log.forEach(coordinator::load);
     coordinator.start();
   }

@@ -1,5 +1,10 @@
 package dev.millrace.group;
 
+import static dev.millrace.group.ClassicPeer.form;
+import static dev.millrace.group.ConsumerPeer.settle;
+import static dev.millrace.group.Rig.assertRefused;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.group.api.ClassicRequest.Offer;
 import dev.millrace.group.api.ConsumerHeartbeat;
 import dev.millrace.group.api.GroupRequest.Leave;
@@ -8,10 +13,6 @@ import dev.millrace.model.PartitionId;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
-import static dev.millrace.group.ClassicPeer.form;
-import static dev.millrace.group.ConsumerPeer.settle;
-import static dev.millrace.group.Rig.assertRefused;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class StaticMembersTest {
   private final Rig rig = new Rig();
@@ -84,7 +85,8 @@ class StaticMembersTest {
   void anOperatorRemovesAMemberByItsInstanceId() {
     form(a, b);
 
-    assertRefused(ErrorCode.FENCED_INSTANCE_ID, () -> rig.coordinator.leave(new Leave(Rig.GROUP, a.id, "b")));
+    assertRefused(
+        ErrorCode.FENCED_INSTANCE_ID, () -> rig.coordinator.leave(new Leave(Rig.GROUP, a.id, "b")));
     rig.coordinator.leave(new Leave(Rig.GROUP, "", "b"));
 
     assertThat(rig.memberIds()).containsExactly(a.id);

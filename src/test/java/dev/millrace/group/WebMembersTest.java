@@ -1,13 +1,14 @@
 package dev.millrace.group;
 
+import static dev.millrace.group.Rig.assertRefused;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.group.api.WebRequest;
 import dev.millrace.model.ErrorCode;
 import java.util.Map;
 import java.util.TreeMap;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static dev.millrace.group.Rig.assertRefused;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class WebMembersTest {
   private final Rig rig = new Rig();
@@ -68,7 +69,8 @@ class WebMembersTest {
   void aCommitWithAPartitionThatIsNotHeldStoresNothing() {
     WebPeer member = new WebPeer(rig, "two");
 
-    assertRefused(ErrorCode.FENCED_MEMBER_EPOCH, () -> member.commit(new TreeMap<>(Map.of(0, 1L, 2, 1L))));
+    assertRefused(
+        ErrorCode.FENCED_MEMBER_EPOCH, () -> member.commit(new TreeMap<>(Map.of(0, 1L, 2, 1L))));
     assertRefused(ErrorCode.INVALID_REQUEST, () -> member.commit(Map.of(0, -1L)));
 
     assertThat(rig.offsets()).isEmpty();

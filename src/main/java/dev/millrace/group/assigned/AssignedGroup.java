@@ -89,7 +89,7 @@ public final class AssignedGroup implements Roster {
       ledger.store(Key.HEAD, new Value.AssignedHead(1));
     }
     String id = world.newMemberId("web");
-    handover.add(new WebMember(id, request, world, handover, committed, this::dismiss));
+    handover.add(new WebMember(id, request, world, handover, committed, this::lapse));
     subscriptions.add(id, request.topicId(), request.filter());
     handover.settle();
     return id;
@@ -242,6 +242,11 @@ public final class AssignedGroup implements Roster {
   private void resubscribe() {
     membersOf(KafkaMember.class).forEach(subscriptions::update);
     handover.settle();
+  }
+
+  private void lapse(WebMember member) {
+    ledger.noteDropped(member.id(), "its lease lapsed");
+    dismiss(member);
   }
 
   private void dismiss(WebMember member) {

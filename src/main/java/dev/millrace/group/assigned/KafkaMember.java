@@ -30,13 +30,14 @@ final class KafkaMember implements Member {
         world
             .sessions()
             .create(
-                () -> peers.expel(id),
+                why -> peers.drop(id, why),
                 abandoned -> {
                   if (fast) {
                     peers.awaitReturn(abandoned);
                   }
                 });
-    revocation = world.alarms().create(() -> peers.expel(id));
+    revocation =
+        world.alarms().create(() -> peers.drop(id, "it did not give up partitions in time"));
   }
 
   @Override

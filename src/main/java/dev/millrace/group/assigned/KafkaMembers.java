@@ -118,7 +118,12 @@ final class KafkaMembers {
     expel((named == null ? require(memberId, instanceId) : named).id());
   }
 
-  void expel(String memberId) {
+  void drop(String memberId, String why) {
+    ledger.noteDropped(memberId, why);
+    expel(memberId);
+  }
+
+  private void expel(String memberId) {
     ledger.store(new Key.Member(memberId), null);
     handover.settle();
   }

@@ -1,5 +1,7 @@
 package dev.millrace.group.assigned;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.group.core.Catalog;
 import dev.millrace.group.store.Value;
 import dev.millrace.model.ErrorCode;
@@ -18,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns what members ask for, by name, pattern or id, into the topics that exist. */
 final class Subscriptions {
+  private static final int MAX_RESOLVED = 16;
+
   private final Catalog catalog;
   private final Targets targets;
   private final Consumer<String> askForMatches;
@@ -27,6 +31,11 @@ final class Subscriptions {
   /** Only WebSocket members have filters, and all on one topic have the same. */
   private final Map<UUID, String> filters = new HashMap<>();
 
+  private final Map<Ask, Resolved> resolved = new HashMap<>();
+
+  /** Grows whenever the same question may have another answer. */
+  private long revision;
+
   Subscriptions(Catalog catalog, Targets targets, Consumer<String> askForMatches) {
     this.catalog = catalog;
     this.targets = targets;
@@ -35,14 +44,16 @@ final class Subscriptions {
 
   void update(KafkaMember member) {
     Value.Profile profile = member.profile();
-    Set<UUID> topics = new LinkedHashSet<>(matchesFor(member));
-    for (String name : profile.topics()) {
-      UUID id = catalog.idOf(name);
-      if (id != null) {
-        topics.add(id);
-      }
+    Search search = searchFor(member);
+    Set<UUID> topics;
+    if (search != null && search.found == null) {
+      // Until its pattern has been matched, a member goes on with the topics that it is reading.
+      topics =
+          resolve(
+              profile.topics(), member.holding().all().stream().map(PartitionId::topicId).toList());
+    } else {
+      topics = shared(profile, search == null ? Set.of() : requireNonNull(search.found));
     }
-    topics.removeIf(id -> filters.containsKey(id) || catalog.partitionsOf(id) == 0);
     targets.subscribe(member.id(), topics, profile.assignor());
   }
 
@@ -78,6 +89,7 @@ final class Subscriptions {
   void add(String webMemberId, UUID topicId, @Nullable String filter) {
     if (filter != null) {
       filters.put(topicId, filter);
+      revision++;
     }
     targets.subscribe(webMemberId, Set.of(topicId), "");
   }
@@ -90,6 +102,7 @@ final class Subscriptions {
   }
 
   void searchAgain() {
+    revision++;
     searches.keySet().forEach(askForMatches);
   }
 
@@ -98,12 +111,41 @@ final class Subscriptions {
     Search search = searches.get(pattern);
     if (search != null) {
       search.found = topics;
+      revision++;
     }
     return search != null;
   }
 
-  /** Until a pattern has been matched, a member goes on with the topics that it is reading. */
-  private Collection<UUID> matchesFor(KafkaMember member) {
+  /** Members that ask alike get one set, so a wide pattern is not held and compared per member. */
+  private Set<UUID> shared(Value.Profile profile, Set<UUID> matches) {
+    Ask ask = new Ask(profile.topics(), profile.pattern());
+    Resolved known = resolved.get(ask);
+    if (known != null && known.revision() == revision) {
+      return known.topics();
+    }
+    Set<UUID> fresh = resolve(profile.topics(), matches);
+    Set<UUID> topics = known != null && known.topics().equals(fresh) ? known.topics() : fresh;
+    if (resolved.size() == MAX_RESOLVED) {
+      resolved.clear();
+    }
+    resolved.put(ask, new Resolved(topics, revision));
+    return topics;
+  }
+
+  private Set<UUID> resolve(List<String> names, Collection<UUID> matches) {
+    Set<UUID> topics = new LinkedHashSet<>(matches);
+    for (String name : names) {
+      UUID id = catalog.idOf(name);
+      if (id != null) {
+        topics.add(id);
+      }
+    }
+    topics.removeIf(id -> filters.containsKey(id) || catalog.partitionsOf(id) == 0);
+    return topics;
+  }
+
+  /** Null for a member without a pattern. The first member with one has it matched. */
+  private @Nullable Search searchFor(KafkaMember member) {
     String pattern = member.profile().pattern();
     if (!pattern.equals(patternByMember.getOrDefault(member.id(), ""))) {
       forget(member);
@@ -114,14 +156,12 @@ final class Subscriptions {
         }
       }
     }
-    Search search = searches.get(pattern);
-    if (search == null) {
-      return List.of();
-    }
-    return search.found != null
-        ? search.found
-        : member.holding().all().stream().map(PartitionId::topicId).toList();
+    return searches.get(pattern);
   }
+
+  private record Ask(List<String> names, String pattern) {}
+
+  private record Resolved(Set<UUID> topics, long revision) {}
 
   private static final class Search {
     int members;

@@ -56,7 +56,8 @@ public final class ClassicGroup implements Roster {
       Member member = members.find(id.id());
       if (value instanceof Value.ClassicMember stored) {
         if (member == null) {
-          members.add(new Member(id.id(), stored, world, gone -> rebalance.expel(List.of(gone))));
+          members.add(
+              new Member(id.id(), stored, world, why -> rebalance.drop(List.of(id.id()), why)));
         } else {
           members.update(member, stored);
         }

@@ -36,7 +36,7 @@ final class Member {
         world
             .sessions()
             .create(
-                () -> onExpiry.accept(id),
+                onExpiry,
                 abandoned -> {
                   if (fast) {
                     abandoned.awaitReturn(observed.ms());

@@ -45,7 +45,8 @@ final class Rebalance {
     this.ledger = ledger;
     this.members = members;
     joinDeadline = world.alarms().create(this::dropThoseNotJoining);
-    syncDeadline = world.alarms().create(() -> expel(List.copyOf(unsynced)));
+    syncDeadline =
+        world.alarms().create(() -> drop(List.copyOf(unsynced), "it did not sync in time"));
     gathering = world.alarms().create(this::completeIfAllJoined);
   }
 
@@ -85,7 +86,7 @@ final class Rebalance {
         world
             .sessions()
             .create(
-                () -> cancelInvitation(memberId),
+                why -> cancelInvitation(memberId),
                 abandoned -> {
                   if (world.rules().fastTakeover()) {
                     abandoned.awaitReturn(0);
@@ -133,6 +134,11 @@ final class Rebalance {
       joinDeadline.setIn(members.longestRebalanceTimeoutMs());
     }
     completeIfAllJoined();
+  }
+
+  void drop(List<String> memberIds, String why) {
+    memberIds.forEach(id -> ledger.noteDropped(id, why));
+    expel(memberIds);
   }
 
   void expel(List<String> memberIds) {
@@ -206,6 +212,7 @@ final class Rebalance {
   private void dropThoseNotJoining() {
     for (Member member : List.copyOf(members.all())) {
       if (!member.isJoining() && !member.isStatic()) {
+        ledger.noteDropped(member.id(), "it did not join again in time");
         ledger.store(new Key.Member(member.id()), null);
       }
     }

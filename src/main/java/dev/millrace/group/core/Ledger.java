@@ -14,6 +14,9 @@ public interface Ledger {
   /** Stores the record, and applies it before returning. A null value deletes the key. */
   void store(Key key, @Nullable Value value);
 
+  /** Tells the operator why a member that did not ask to leave is being removed. */
+  void noteDropped(String memberId, String why);
+
   /** How many more bytes the group would hold if this were stored. */
   long growthBytes(Key key, Value value);
 

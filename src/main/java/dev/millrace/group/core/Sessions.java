@@ -26,9 +26,10 @@ public final class Sessions {
   /**
    * A session that does not run until it is renewed.
    *
+   * @param onExpiry is told the reason
    * @param onHangUp runs when the client has closed the last of its connections
    */
-  public Session create(Runnable onExpiry, Consumer<Session> onHangUp) {
+  public Session create(Consumer<String> onExpiry, Consumer<Session> onHangUp) {
     return new Session(onExpiry, onHangUp);
   }
 
@@ -53,14 +54,14 @@ public final class Sessions {
     private final Consumer<Session> onHangUp;
     private final Set<ConnectionId> connections = new LinkedHashSet<>();
 
-    private Session(Runnable onExpiry, Consumer<Session> onHangUp) {
-      Runnable expire =
-          () -> {
+    private Session(Consumer<String> onExpiry, Consumer<Session> onHangUp) {
+      Consumer<String> expire =
+          why -> {
             end();
-            onExpiry.run();
+            onExpiry.accept(why);
           };
-      this.silence = alarms.create(expire);
-      this.takeover = alarms.create(expire);
+      this.silence = alarms.create(() -> expire.accept("it was silent for a whole session"));
+      this.takeover = alarms.create(() -> expire.accept("it closed its connections"));
       this.onHangUp = onHangUp;
     }
 

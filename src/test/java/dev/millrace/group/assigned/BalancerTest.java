@@ -1,5 +1,7 @@
 package dev.millrace.group.assigned;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.model.PartitionId;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -11,7 +13,6 @@ import java.util.UUID;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class BalancerTest {
   private final Map<UUID, Integer> sizes = new LinkedHashMap<>();
@@ -39,7 +40,8 @@ class BalancerTest {
 
       assertThat(settle()).isEqualTo(mustMove);
       int least = total / members.size();
-      assertThat(members).allSatisfy(id -> assertThat(balancer.shareOf(id)).hasSizeBetween(least, least + 1));
+      assertThat(members)
+          .allSatisfy(id -> assertThat(balancer.shareOf(id)).hasSizeBetween(least, least + 1));
     }
   }
 
@@ -62,7 +64,9 @@ class BalancerTest {
     join("b");
     settle();
 
-    assertThat(balancer.shareOf("b")).filteredOn(each -> each.topicId().equals(new UUID(0, 0))).hasSize(2);
+    assertThat(balancer.shareOf("b"))
+        .filteredOn(each -> each.topicId().equals(new UUID(0, 0)))
+        .hasSize(2);
   }
 
   @Test
@@ -89,6 +93,9 @@ class BalancerTest {
     balancer.balance(before::get);
     readers = new HashMap<>();
     members.forEach(id -> balancer.shareOf(id).forEach(partition -> readers.put(partition, id)));
-    return (int) readers.keySet().stream().filter(each -> !readers.get(each).equals(before.get(each))).count();
+    return (int)
+        readers.keySet().stream()
+            .filter(each -> !readers.get(each).equals(before.get(each)))
+            .count();
   }
 }

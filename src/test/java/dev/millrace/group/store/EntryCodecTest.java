@@ -1,5 +1,8 @@
 package dev.millrace.group.store;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.millrace.group.api.Bytes;
 import dev.millrace.group.api.Caller;
 import dev.millrace.group.api.ClassicRequest.Offer;
@@ -16,8 +19,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 /** These bytes are on users' disks: they may be added to, but never changed. */
 class EntryCodecTest {
@@ -44,7 +45,15 @@ class EntryCodecTest {
 
   @Test
   void aClassicGroupInEachState() {
-    Map.of(GroupState.EMPTY, "00", GroupState.PREPARING_REBALANCE, "01", GroupState.COMPLETING_REBALANCE, "02", GroupState.STABLE, "03")
+    Map.of(
+            GroupState.EMPTY,
+            "00",
+            GroupState.PREPARING_REBALANCE,
+            "01",
+            GroupState.COMPLETING_REBALANCE,
+            "02",
+            GroupState.STABLE,
+            "03")
         .forEach(
             (state, hex) ->
                 assertStoredAs(
@@ -71,7 +80,8 @@ class EntryCodecTest {
     var profile = new Value.Profile(null, "r", CALLER, 4, List.of("t"), "p", "a");
     assertStoredAs(
         new Key.Member("m"),
-        new Value.AssignedMember(profile, 6, 5, new Holding(Map.of(PARTITION, 2), Set.of(PARTITION))),
+        new Value.AssignedMember(
+            profile, 6, 5, new Holding(Map.of(PARTITION, 2), Set.of(PARTITION))),
         MEMBER_KEY,
         "06 00 00 01 00000001 72 00000001 63 00000001 68 00000004 00000001 00000001 74"
             + "00000001 70 00000001 61 00000006 00000005 00000001"
@@ -80,14 +90,17 @@ class EntryCodecTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"05 01 00000004", "63 00", "05 00 00000004 00", "03 00 00000004 00 7fffffff"})
+  @ValueSource(
+      strings = {"05 01 00000004", "63 00", "05 00 00000004 00", "03 00 00000004 00 7fffffff"})
   void whatIsUnknownOrMisshapenIsNeverPassedOver(String value) {
-    assertThatThrownBy(() -> EntryCodec.decode(bytes(HEAD_KEY), bytes(value))).isInstanceOf(IllegalArgumentException.class);
+    assertThatThrownBy(() -> EntryCodec.decode(bytes(HEAD_KEY), bytes(value)))
+        .isInstanceOf(IllegalArgumentException.class);
   }
 
   @Test
   void aNamePicksTheSamePartitionForGood() {
-    assertThat(Stream.of("", "g", "quakes", "polygenelubricants").map(GroupRequest::partitionOf)).containsExactly(0, 7, 4, 4);
+    assertThat(Stream.of("", "g", "quakes", "polygenelubricants").map(GroupRequest::partitionOf))
+        .containsExactly(0, 7, 4, 4);
   }
 
   private static void assertStoredAs(Key key, Value value, String keyHex, String valueHex) {

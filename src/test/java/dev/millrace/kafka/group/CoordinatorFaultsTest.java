@@ -1,5 +1,8 @@
 package dev.millrace.kafka.group;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import dev.millrace.disk.DiskFile;
 import dev.millrace.disk.FakeDisk;
 import dev.millrace.group.api.GroupRequest;
@@ -15,8 +18,6 @@ import org.apache.kafka.common.message.JoinGroupResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 /** The coordinator on a disk that fills up, fails and is damaged. */
 class CoordinatorFaultsTest {
@@ -36,10 +37,16 @@ class CoordinatorFaultsTest {
   void onAFullDiskACommitIsRefusedAndNeverSeenWhileMembersAndReadsCarryOn() {
     String memberId = group.stableMember().memberId();
     Function<Long, List<Errors>> commit =
-        offset -> group.commit(group.commitRequest(offset, 0).setMemberId(memberId).setGenerationIdOrMemberEpoch(1), 8);
+        offset ->
+            group.commit(
+                group
+                    .commitRequest(offset, 0)
+                    .setMemberId(memberId)
+                    .setGenerationIdOrMemberEpoch(1),
+                8);
     assertThat(commit.apply(1L)).containsExactly(Errors.NONE);
 
-    disk.fill();
+    disk.setCapacity(0);
     assertThat(commit.apply(2L)).containsExactly(Errors.COORDINATOR_NOT_AVAILABLE);
     assertThat(group.offsets()).containsExactly(1L);
     assertThat(group.heartbeat(memberId, 1, 4)).isEqualTo(Errors.NONE);
@@ -56,18 +63,34 @@ class CoordinatorFaultsTest {
     Wire.Sent waiting = second.send(group.joinRequest(""), 3);
     await().until(() -> group.heartbeat(memberId, 1, 4) == Errors.REBALANCE_IN_PROGRESS);
 
-    disk.fill();
-    group.commit(group.commitRequest(1, 0).setMemberId(memberId).setGenerationIdOrMemberEpoch(1), 8);
+    disk.setCapacity(0);
+    group.commit(
+        group.commitRequest(1, 0).setMemberId(memberId).setGenerationIdOrMemberEpoch(1), 8);
 
     assertThat(Errors.forCode(second.receive(JoinGroupResponseData.class, waiting).errorCode()))
         .isEqualTo(Errors.COORDINATOR_NOT_AVAILABLE);
   }
 
   @Test
+  void aMemberLargerThanAnyProducedBatchIsStoredAndLoaded() {
+    var request = group.joinRequest("");
+    request.protocols().find("p").setMetadata(new byte[3 << 20]);
+    String memberId = group.wire.call(JoinGroupResponseData.class, request, 3).memberId();
+
+    broker.restart();
+
+    assertThat(group.reconnected(broker).heartbeat(memberId, 1, 4)).isEqualTo(Errors.NONE);
+  }
+
+  @Test
   void aLogOfManyChunksLoadsWhole() {
     for (int offset = 1; offset <= 200; offset++) {
       var request = group.commitRequest(offset, 0, 1);
-      request.topics().get(0).partitions().forEach(each -> each.setCommittedMetadata("x".repeat(4_000)));
+      request
+          .topics()
+          .get(0)
+          .partitions()
+          .forEach(each -> each.setCommittedMetadata("x".repeat(4_000)));
       group.commit(request, 8);
     }
 
@@ -81,13 +104,20 @@ class CoordinatorFaultsTest {
     group.commit(group.commitRequest(1, 0), 8);
     group.commit(group.commitRequest(2, 0), 8);
     broker.stop();
-    String folder = Topic.GROUPS + "-" + GroupRequest.partitionOf(group.id);
-    try (DiskFile file = disk.openExisting(FOLDER.resolve("topics").resolve(folder).resolve("0".repeat(20) + ".log"))) {
+    Path topic =
+        disk.list(FOLDER.resolve("topics")).stream()
+            .filter(each -> each.toString().contains(Topic.GROUPS))
+            .findFirst()
+            .orElseThrow();
+    Path segment =
+        topic.resolve(GroupRequest.partitionOf(group.id) + "/" + "0".repeat(20) + ".log");
+    try (DiskFile file = disk.openExisting(segment)) {
       file.write(file.size() - 5, ByteBuffer.wrap(new byte[] {99}));
     }
 
     broker.start();
 
-    assertThat(Errors.forCode(group.reconnected(broker).fetchAll().errorCode())).isEqualTo(Errors.COORDINATOR_NOT_AVAILABLE);
+    assertThat(Errors.forCode(group.reconnected(broker).fetchAll().errorCode()))
+        .isEqualTo(Errors.COORDINATOR_NOT_AVAILABLE);
   }
 }

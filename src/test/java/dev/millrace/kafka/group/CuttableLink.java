@@ -49,7 +49,8 @@ final class CuttableLink implements AutoCloseable {
   private static void pipe(Socket from, Socket to) {
     inBackground(
         () -> {
-          try (from; to) {
+          try (from;
+              to) {
             to.setTcpNoDelay(true);
             from.getInputStream().transferTo(to.getOutputStream());
           }

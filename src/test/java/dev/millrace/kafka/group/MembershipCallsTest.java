@@ -1,5 +1,8 @@
 package dev.millrace.kafka.group;
 
+import static dev.millrace.kafka.group.RawGroup.versionsOf;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.testing.TestBroker;
 import dev.millrace.testing.Wire;
 import java.nio.file.Path;
@@ -19,8 +22,8 @@ import org.apache.kafka.common.message.DescribeGroupsResponseData;
 import org.apache.kafka.common.message.FindCoordinatorRequestData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData;
 import org.apache.kafka.common.message.JoinGroupResponseData;
-import org.apache.kafka.common.message.LeaveGroupRequestData.MemberIdentity;
 import org.apache.kafka.common.message.LeaveGroupRequestData;
+import org.apache.kafka.common.message.LeaveGroupRequestData.MemberIdentity;
 import org.apache.kafka.common.message.LeaveGroupResponseData;
 import org.apache.kafka.common.message.ListGroupsRequestData;
 import org.apache.kafka.common.message.ListGroupsResponseData;
@@ -29,8 +32,6 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static dev.millrace.kafka.group.RawGroup.versionsOf;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Every version of the calls that find, join, leave and show groups. */
 class MembershipCallsTest {
@@ -38,7 +39,11 @@ class MembershipCallsTest {
 
   @BeforeAll
   static void start(@TempDir Path folder) {
-    broker = new TestBroker(folder).with("groups.initial-rebalance-delay-ms", 0).withEncodedBus().start();
+    broker =
+        new TestBroker(folder)
+            .with("groups.initial-rebalance-delay-ms", 0)
+            .withEncodedBus()
+            .start();
   }
 
   @AfterAll
@@ -54,12 +59,16 @@ class MembershipCallsTest {
             version -> {
               var request = new FindCoordinatorRequestData();
               if (version < 4) {
-                var found = wire.call(FindCoordinatorResponseData.class, request.setKey("g"), version);
+                var found =
+                    wire.call(FindCoordinatorResponseData.class, request.setKey("g"), version);
                 assertThat(found.host() + ":" + found.port()).isEqualTo(broker.bootstrap());
               } else {
                 request.setCoordinatorKeys(List.of("g", "h"));
-                assertThat(wire.call(FindCoordinatorResponseData.class, request, version).coordinators())
-                    .extracting(each -> each.key() + each.nodeId() + each.host() + ":" + each.port())
+                assertThat(
+                        wire.call(FindCoordinatorResponseData.class, request, version)
+                            .coordinators())
+                    .extracting(
+                        each -> each.key() + each.nodeId() + each.host() + ":" + each.port())
                     .containsExactly("g1" + broker.bootstrap(), "h1" + broker.bootstrap());
               }
             });
@@ -67,9 +76,11 @@ class MembershipCallsTest {
 
   @Test
   void aShareCoordinatorIsRefusedForGood() {
-    var request = new FindCoordinatorRequestData().setKeyType((byte) 2).setCoordinatorKeys(List.of("g"));
+    var request =
+        new FindCoordinatorRequestData().setKeyType((byte) 2).setCoordinatorKeys(List.of("g"));
 
-    var found = broker.wire().call(FindCoordinatorResponseData.class, request).coordinators().get(0);
+    var found =
+        broker.wire().call(FindCoordinatorResponseData.class, request).coordinators().get(0);
 
     assertThat(Errors.forCode(found.errorCode())).isEqualTo(Errors.INVALID_REQUEST);
     assertThat(found.errorMessage()).contains("share groups");
@@ -79,14 +90,17 @@ class MembershipCallsTest {
   void joinGroup() {
     for (int version : versionsOf(ApiMessageType.JOIN_GROUP).toArray()) {
       var group = new RawGroup(broker);
-      var unknown = group.wire.call(JoinGroupResponseData.class, group.joinRequest("stranger"), version);
+      var unknown =
+          group.wire.call(JoinGroupResponseData.class, group.joinRequest("stranger"), version);
       assertThat(Errors.forCode(unknown.errorCode())).isEqualTo(Errors.UNKNOWN_MEMBER_ID);
       assertThat(unknown.generationId()).isEqualTo(-1);
 
       var joined = group.wire.call(JoinGroupResponseData.class, group.joinRequest(""), version);
       if (version >= 4) {
         assertThat(Errors.forCode(joined.errorCode())).isEqualTo(Errors.MEMBER_ID_REQUIRED);
-        joined = group.wire.call(JoinGroupResponseData.class, group.joinRequest(joined.memberId()), version);
+        joined =
+            group.wire.call(
+                JoinGroupResponseData.class, group.joinRequest(joined.memberId()), version);
       }
 
       assertThat(joined.generationId()).isEqualTo(1);
@@ -124,7 +138,8 @@ class MembershipCallsTest {
     }
     for (int version : versionsOf(ApiMessageType.HEARTBEAT).toArray()) {
       assertThat(group.heartbeat(joined.memberId(), 1, version)).isEqualTo(Errors.NONE);
-      assertThat(group.heartbeat(joined.memberId(), 2, version)).isEqualTo(Errors.ILLEGAL_GENERATION);
+      assertThat(group.heartbeat(joined.memberId(), 2, version))
+          .isEqualTo(Errors.ILLEGAL_GENERATION);
       assertThat(group.heartbeat("stranger", 1, version)).isEqualTo(Errors.UNKNOWN_MEMBER_ID);
     }
   }
@@ -146,7 +161,8 @@ class MembershipCallsTest {
 
       assertThat(left.errorCode()).isZero();
       assertThat(left.members()).allMatch(member -> member.errorCode() == 0);
-      assertThat(Errors.forCode(version < 3 ? again.errorCode() : again.members().get(0).errorCode()))
+      assertThat(
+              Errors.forCode(version < 3 ? again.errorCode() : again.members().get(0).errorCode()))
           .isEqualTo(Errors.UNKNOWN_MEMBER_ID);
     }
   }
@@ -156,10 +172,16 @@ class MembershipCallsTest {
     var group = new RawGroup(broker);
     group.stableMember();
     for (int version : versionsOf(ApiMessageType.LIST_GROUPS).toArray()) {
-      assertThat(group.wire.call(ListGroupsResponseData.class, new ListGroupsRequestData(), version).groups())
+      assertThat(
+              group
+                  .wire
+                  .call(ListGroupsResponseData.class, new ListGroupsRequestData(), version)
+                  .groups())
           .filteredOn(each -> each.groupId().equals(group.id))
-          .extracting(each -> each.protocolType() + "," + each.groupState() + "," + each.groupType())
-          .containsExactly("workers," + (version >= 4 ? "Stable," : ",") + (version >= 5 ? "classic" : ""));
+          .extracting(
+              each -> each.protocolType() + "," + each.groupState() + "," + each.groupType())
+          .containsExactly(
+              "workers," + (version >= 4 ? "Stable," : ",") + (version >= 5 ? "classic" : ""));
     }
     assertThat(listed(group, "STABLE", "Classic")).contains(group.id);
     assertThat(listed(group, "Empty", "classic")).doesNotContain(group.id);
@@ -173,15 +195,21 @@ class MembershipCallsTest {
     for (int version : versionsOf(ApiMessageType.DESCRIBE_GROUPS).toArray()) {
       var request = new DescribeGroupsRequestData().setGroups(List.of(group.id, "missing"));
       Map<String, DescribeGroupsResponseData.DescribedGroup> groups = new HashMap<>();
-      group.wire.call(DescribeGroupsResponseData.class, request, version).groups().forEach(each -> groups.put(each.groupId(), each));
+      group
+          .wire
+          .call(DescribeGroupsResponseData.class, request, version)
+          .groups()
+          .forEach(each -> groups.put(each.groupId(), each));
 
       var found = groups.get(group.id);
-      assertThat(List.of(found.groupState(), found.protocolType(), found.protocolData())).containsExactly("Stable", "workers", "p");
+      assertThat(List.of(found.groupState(), found.protocolType(), found.protocolData()))
+          .containsExactly("Stable", "workers", "p");
       assertThat(found.members().get(0).clientHost()).isEqualTo("/127.0.0.1");
       assertThat(found.members().get(0).memberMetadata()).isEqualTo(RawGroup.METADATA);
       assertThat(found.members().get(0).memberAssignment()).isEqualTo(RawGroup.ASSIGNMENT);
       assertThat(groups.get("missing").groupState()).isEqualTo("Dead");
-      assertThat(Errors.forCode(groups.get("missing").errorCode())).isEqualTo(version >= 6 ? Errors.GROUP_ID_NOT_FOUND : Errors.NONE);
+      assertThat(Errors.forCode(groups.get("missing").errorCode()))
+          .isEqualTo(version >= 6 ? Errors.GROUP_ID_NOT_FOUND : Errors.NONE);
     }
   }
 
@@ -192,7 +220,8 @@ class MembershipCallsTest {
     var idle = new RawGroup(broker);
     for (int version : versionsOf(ApiMessageType.DELETE_GROUPS).toArray()) {
       idle.commit(idle.commitRequest(1, 0), 8);
-      var request = new DeleteGroupsRequestData().setGroupsNames(List.of(idle.id, busy.id, "missing"));
+      var request =
+          new DeleteGroupsRequestData().setGroupsNames(List.of(idle.id, busy.id, "missing"));
 
       var results = idle.wire.call(DeleteGroupsResponseData.class, request, version).results();
 
@@ -207,21 +236,37 @@ class MembershipCallsTest {
   void consumerGroupHeartbeatAndDescribe() {
     for (int version : versionsOf(ApiMessageType.CONSUMER_GROUP_HEARTBEAT).toArray()) {
       var group = new RawGroup(broker);
-      var joined = group.wire.call(ConsumerGroupHeartbeatResponseData.class, group.consumerJoin(version == 0 ? "" : "mine"), version);
+      var joined =
+          group.wire.call(
+              ConsumerGroupHeartbeatResponseData.class,
+              group.consumerJoin(version == 0 ? "" : "mine"),
+              version);
       assertThat(joined.memberId()).isNotEmpty();
-      assertThat(joined.assignment().topicPartitions().get(0).partitions()).containsExactlyInAnyOrder(0, 1);
+      assertThat(joined.assignment().topicPartitions().get(0).partitions())
+          .containsExactlyInAnyOrder(0, 1);
 
-      var ping = new ConsumerGroupHeartbeatRequestData().setGroupId(group.id).setMemberId(joined.memberId());
+      var ping =
+          new ConsumerGroupHeartbeatRequestData()
+              .setGroupId(group.id)
+              .setMemberId(joined.memberId());
       assertThat(group.send(ping.setMemberEpoch(joined.memberEpoch())).assignment()).isNull();
-      assertThat(Errors.forCode(group.send(ping.setMemberEpoch(99)).errorCode())).isEqualTo(Errors.FENCED_MEMBER_EPOCH);
+      assertThat(Errors.forCode(group.send(ping.setMemberEpoch(99)).errorCode()))
+          .isEqualTo(Errors.FENCED_MEMBER_EPOCH);
 
       var request = new ConsumerGroupDescribeRequestData().setGroupIds(List.of(group.id));
-      var described = group.wire.call(ConsumerGroupDescribeResponseData.class, request, version).groups().get(0);
+      var described =
+          group
+              .wire
+              .call(ConsumerGroupDescribeResponseData.class, request, version)
+              .groups()
+              .get(0);
       assertThat(described.groupState() + described.assignorName()).isEqualTo("Stableuniform");
-      assertThat(described.members().get(0).assignment().topicPartitions().get(0).topicName()).isEqualTo(group.topic);
+      assertThat(described.members().get(0).assignment().topicPartitions().get(0).topicName())
+          .isEqualTo(group.topic);
 
       assertThat(group.send(ping.setMemberEpoch(-1)).memberEpoch()).isEqualTo(-1);
-      assertThat(Errors.forCode(group.send(ping.setMemberEpoch(1)).errorCode())).isEqualTo(Errors.UNKNOWN_MEMBER_ID);
+      assertThat(Errors.forCode(group.send(ping.setMemberEpoch(1)).errorCode()))
+          .isEqualTo(Errors.UNKNOWN_MEMBER_ID);
     }
   }
 
@@ -252,15 +297,25 @@ class MembershipCallsTest {
     var assigned = new RawGroup(broker);
     assigned.send(assigned.consumerJoin("m"));
 
-    var asAssigned = classic.wire.call(ConsumerGroupDescribeResponseData.class, new ConsumerGroupDescribeRequestData().setGroupIds(List.of(classic.id)));
-    var asClassic = classic.wire.call(DescribeGroupsResponseData.class, new DescribeGroupsRequestData().setGroups(List.of(assigned.id)));
+    var asAssigned =
+        classic.wire.call(
+            ConsumerGroupDescribeResponseData.class,
+            new ConsumerGroupDescribeRequestData().setGroupIds(List.of(classic.id)));
+    var asClassic =
+        classic.wire.call(
+            DescribeGroupsResponseData.class,
+            new DescribeGroupsRequestData().setGroups(List.of(assigned.id)));
 
-    assertThat(List.of(asAssigned.groups().get(0).errorCode(), asClassic.groups().get(0).errorCode()))
+    assertThat(
+            List.of(asAssigned.groups().get(0).errorCode(), asClassic.groups().get(0).errorCode()))
         .containsOnly(Errors.GROUP_ID_NOT_FOUND.code());
   }
 
   private static List<String> listed(RawGroup group, String state, String type) {
-    var request = new ListGroupsRequestData().setStatesFilter(List.of(state)).setTypesFilter(List.of(type));
-    return group.wire.call(ListGroupsResponseData.class, request).groups().stream().map(each -> each.groupId()).toList();
+    var request =
+        new ListGroupsRequestData().setStatesFilter(List.of(state)).setTypesFilter(List.of(type));
+    return group.wire.call(ListGroupsResponseData.class, request).groups().stream()
+        .map(each -> each.groupId())
+        .toList();
   }
 }

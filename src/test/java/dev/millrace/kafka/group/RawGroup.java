@@ -1,5 +1,7 @@
 package dev.millrace.kafka.group;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.testing.TestBroker;
 import dev.millrace.testing.Wire;
 import java.util.Comparator;
@@ -12,24 +14,23 @@ import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
 import org.apache.kafka.common.message.HeartbeatRequestData;
 import org.apache.kafka.common.message.HeartbeatResponseData;
-import org.apache.kafka.common.message.JoinGroupRequestData.JoinGroupRequestProtocol;
 import org.apache.kafka.common.message.JoinGroupRequestData;
+import org.apache.kafka.common.message.JoinGroupRequestData.JoinGroupRequestProtocol;
 import org.apache.kafka.common.message.JoinGroupResponseData;
+import org.apache.kafka.common.message.OffsetCommitRequestData;
 import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitRequestPartition;
 import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitRequestTopic;
-import org.apache.kafka.common.message.OffsetCommitRequestData;
-import org.apache.kafka.common.message.OffsetCommitResponseData.OffsetCommitResponsePartition;
 import org.apache.kafka.common.message.OffsetCommitResponseData;
-import org.apache.kafka.common.message.OffsetFetchRequestData.OffsetFetchRequestGroup;
+import org.apache.kafka.common.message.OffsetCommitResponseData.OffsetCommitResponsePartition;
 import org.apache.kafka.common.message.OffsetFetchRequestData;
-import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchResponseGroup;
+import org.apache.kafka.common.message.OffsetFetchRequestData.OffsetFetchRequestGroup;
 import org.apache.kafka.common.message.OffsetFetchResponseData;
-import org.apache.kafka.common.message.SyncGroupRequestData.SyncGroupRequestAssignment;
+import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchResponseGroup;
 import org.apache.kafka.common.message.SyncGroupRequestData;
+import org.apache.kafka.common.message.SyncGroupRequestData.SyncGroupRequestAssignment;
 import org.apache.kafka.common.message.SyncGroupResponseData;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Raw requests about one new group, and a topic of two partitions. */
 final class RawGroup {
@@ -43,17 +44,21 @@ final class RawGroup {
 
   RawGroup(TestBroker broker) {
     topic = broker.topic(2);
-    topicId = TestBroker.get(broker.admin().describeTopics(List.of(topic)).allTopicNames()).get(topic).topicId();
+    topicId =
+        TestBroker.get(broker.admin().describeTopics(List.of(topic)).allTopicNames())
+            .get(topic)
+            .topicId();
     wire = broker.wire();
   }
 
   RawGroup reconnected(TestBroker broker) {
- wire = broker.wire();
- return this;
- }
+    wire = broker.wire();
+    return this;
+  }
 
- static IntStream versionsOf(ApiMessageType type) {
-    return IntStream.rangeClosed(type.lowestSupportedVersion(), type.highestSupportedVersion(false));
+  static IntStream versionsOf(ApiMessageType type) {
+    return IntStream.rangeClosed(
+        type.lowestSupportedVersion(), type.highestSupportedVersion(false));
   }
 
   JoinGroupRequestData joinRequest(String memberId) {
@@ -73,7 +78,8 @@ final class RawGroup {
   }
 
   SyncGroupResponseData sync(JoinGroupResponseData joined, int version) {
-    var share = new SyncGroupRequestAssignment().setMemberId(joined.memberId()).setAssignment(ASSIGNMENT);
+    var share =
+        new SyncGroupRequestAssignment().setMemberId(joined.memberId()).setAssignment(ASSIGNMENT);
     return wire.call(
         SyncGroupResponseData.class,
         new SyncGroupRequestData()
@@ -93,7 +99,8 @@ final class RawGroup {
   }
 
   Errors heartbeat(String memberId, int generation, int version) {
-    var request = new HeartbeatRequestData().setGroupId(id).setMemberId(memberId).setGenerationId(generation);
+    var request =
+        new HeartbeatRequestData().setGroupId(id).setMemberId(memberId).setGenerationId(generation);
     return Errors.forCode(wire.call(HeartbeatResponseData.class, request, version).errorCode());
   }
 
@@ -146,6 +153,9 @@ final class RawGroup {
   List<Long> offsets() {
     OffsetFetchResponseGroup group = fetchAll();
     assertThat(Errors.forCode(group.errorCode())).isEqualTo(Errors.NONE);
-    return group.topics().stream().flatMap(each -> each.partitions().stream()).map(each -> each.committedOffset()).toList();
+    return group.topics().stream()
+        .flatMap(each -> each.partitions().stream())
+        .map(each -> each.committedOffset())
+        .toList();
   }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.kafka.group;
 
+import static org.awaitility.Awaitility.await;
+
 import dev.millrace.testing.TestBroker;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -14,13 +16,17 @@ import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
-import static org.awaitility.Awaitility.await;
 
 /** Kafka's Java consumer as a group's member, which remembers what it read and what it lost. */
 final class StockConsumer implements ConsumerRebalanceListener {
   enum Protocol {
     EAGER(Map.of("heartbeat.interval.ms", 100)),
-    COOPERATIVE(Map.of("heartbeat.interval.ms", 100, "partition.assignment.strategy", CooperativeStickyAssignor.class.getName())),
+    COOPERATIVE(
+        Map.of(
+            "heartbeat.interval.ms",
+            100,
+            "partition.assignment.strategy",
+            CooperativeStickyAssignor.class.getName())),
     BROKER_ASSIGNED(Map.of("group.protocol", "consumer"));
 
     @SuppressWarnings("ImmutableEnumChecker") // Map.of is immutable.
@@ -38,7 +44,8 @@ final class StockConsumer implements ConsumerRebalanceListener {
   /** Further settings are given as key, value, key, value. */
   StockConsumer(TestBroker broker, Protocol protocol, String groupId, String... more) {
     Map<String, Object> settings = new HashMap<>(protocol.settings);
-    settings.putAll(Map.of("group.id", groupId, "metadata.max.age.ms", 200, "retry.backoff.ms", 20));
+    settings.putAll(
+        Map.of("group.id", groupId, "metadata.max.age.ms", 200, "retry.backoff.ms", 20));
     for (int i = 0; i < more.length; i += 2) {
       settings.put(more[i], more[i + 1]);
     }
@@ -58,7 +65,9 @@ final class StockConsumer implements ConsumerRebalanceListener {
         .until(
             () -> {
               for (StockConsumer each : consumers) {
-                each.client.poll(Duration.ofMillis(10)).forEach(record -> each.values.add(record.value()));
+                each.client
+                    .poll(Duration.ofMillis(10))
+                    .forEach(record -> each.values.add(record.value()));
               }
               return done.getAsBoolean();
             });
@@ -69,9 +78,11 @@ final class StockConsumer implements ConsumerRebalanceListener {
     pollUntil(
         consumers,
         () -> {
-          List<Set<TopicPartition>> shares = consumers.stream().map(each -> each.client.assignment()).toList();
+          List<Set<TopicPartition>> shares =
+              consumers.stream().map(each -> each.client.assignment()).toList();
           return shares.stream().map(Set::size).sorted().toList().equals(List.of(sizes))
-              && shares.stream().flatMap(Set::stream).distinct().count() == Stream.of(sizes).mapToInt(size -> size).sum();
+              && shares.stream().flatMap(Set::stream).distinct().count()
+                  == Stream.of(sizes).mapToInt(size -> size).sum();
         });
   }
 

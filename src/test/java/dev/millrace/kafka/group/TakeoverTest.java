@@ -1,5 +1,9 @@
 package dev.millrace.kafka.group;
 
+import static dev.millrace.kafka.group.StockConsumer.awaitShares;
+import static dev.millrace.kafka.group.StockConsumer.pollUntil;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.kafka.group.StockConsumer.Protocol;
 import dev.millrace.testing.TestBroker;
 import java.io.IOException;
@@ -10,9 +14,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import static dev.millrace.kafka.group.StockConsumer.awaitShares;
-import static dev.millrace.kafka.group.StockConsumer.pollUntil;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** What a closed connection does to a member, with real sockets. */
 class TakeoverTest {
@@ -20,7 +21,8 @@ class TakeoverTest {
 
   @ParameterizedTest
   @EnumSource(names = {"EAGER", "BROKER_ASSIGNED"})
-  void aLiveConsumerWhoseConnectionDropsAndReturnsKeepsItsPartitions(Protocol protocol) throws IOException {
+  void aLiveConsumerWhoseConnectionDropsAndReturnsKeepsItsPartitions(Protocol protocol)
+      throws IOException {
     try (var link = new CuttableLink();
         var broker = new TestBroker(folder).with("tcp.advertised", link.address()).start()) {
       link.forwardTo(broker.port());
@@ -35,9 +37,12 @@ class TakeoverTest {
       assertThat(link.cut()).isPositive();
       witness.wire.close();
       RawGroup observer = witness.reconnected(broker);
-      pollUntil(List.of(member), () -> observer.commit(observer.commitRequest(1, 0), 8).equals(List.of(Errors.NONE)));
+      pollUntil(
+          List.of(member),
+          () -> observer.commit(observer.commitRequest(1, 0), 8).equals(List.of(Errors.NONE)));
 
-      var group = TestBroker.get(broker.admin().describeConsumerGroups(List.of(topic)).all()).get(topic);
+      var group =
+          TestBroker.get(broker.admin().describeConsumerGroups(List.of(topic)).all()).get(topic);
       assertThat(group.members()).extracting(each -> each.consumerId()).containsExactly(memberId);
       assertThat(member.givenUp).isEmpty();
       assertThat(member.client.assignment()).hasSize(1);
@@ -49,7 +54,8 @@ class TakeoverTest {
     try (var broker = new TestBroker(folder).with("groups.session-timeout-ms", 3_600_000).start()) {
       var dead = new RawGroup(broker);
       dead.send(dead.consumerJoin("dead"));
-      StockConsumer standby = new StockConsumer(broker, Protocol.BROKER_ASSIGNED, dead.id).subscribe(dead.topic);
+      StockConsumer standby =
+          new StockConsumer(broker, Protocol.BROKER_ASSIGNED, dead.id).subscribe(dead.topic);
 
       dead.wire.close();
 
