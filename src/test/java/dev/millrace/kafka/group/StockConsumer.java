@@ -46,6 +46,8 @@ final class StockConsumer implements ConsumerRebalanceListener {
     Map<String, Object> settings = new HashMap<>(protocol.settings);
     settings.putAll(
         Map.of("group.id", groupId, "metadata.max.age.ms", 200, "retry.backoff.ms", 20));
+    // Else a client that lost every connection forgets its metadata, and rebalances by itself.
+    settings.put("metadata.recovery.strategy", "none");
     for (int i = 0; i < more.length; i += 2) {
       settings.put(more[i], more[i + 1]);
     }
