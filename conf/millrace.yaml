@@ -9,6 +9,9 @@ node: 1
 # Where the logs are kept. Made if missing, and locked while in use.
 data-dir: data
 
+# Where this node stands. A partition's replicas go to different racks if they can.
+#rack: zone-a
+
 # The address that listeners bind. 0.0.0.0 opens them to other machines, and nobody is asked for a password.
 host: 127.0.0.1
 

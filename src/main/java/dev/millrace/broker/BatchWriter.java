@@ -43,7 +43,12 @@ public final class BatchWriter {
    * @param allReplicas whether the client asked for {@code acks=all}
    */
   public record Submission(
-      Topic topic, int partition, ByteBuf records, boolean classic, boolean allReplicas) {}
+      Topic topic,
+      int partition,
+      ByteBuf records,
+      boolean classic,
+      boolean allReplicas,
+      int timeoutMs) {}
 
   private record Queued(Submission submission, Promise<Appended> answer) {}
 
@@ -151,6 +156,11 @@ public final class BatchWriter {
     PartitionId id = submission.topic().partition(submission.partition());
     return courier.ask(
         owners.of(id),
-        new Append(id, PartitionRequest.ANY_EPOCH, checked.result(), submission.allReplicas()));
+        new Append(
+            id,
+            PartitionRequest.ANY_EPOCH,
+            checked.result(),
+            submission.allReplicas(),
+            submission.timeoutMs()));
   }
 }

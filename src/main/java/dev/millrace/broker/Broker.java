@@ -3,10 +3,10 @@ package dev.millrace.broker;
 import dev.millrace.bus.Address;
 import dev.millrace.bus.Courier;
 import dev.millrace.bus.Loop;
-import dev.millrace.bus.WorkerPools;
+import dev.millrace.bus.Loops;
 import dev.millrace.config.Config;
 import dev.millrace.config.Settings;
-import dev.millrace.metadata.ControllerVerticle;
+import dev.millrace.metadata.ControllerClient;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.partition.Owners;
 import io.vertx.core.Context;
@@ -17,8 +17,13 @@ import io.vertx.core.Future;
  * method that returns a future never throws; the future fails with a {@code Refusal}.
  */
 public final class Broker {
-  /** What all of a node's front ends are given. */
-  public record Shared(Config config, MetadataView view, Owners owners, WorkerPools pools) {}
+  /** What a front end is given. Its {@code owners} decide whether it reaches other nodes. */
+  public record Shared(Config config, MetadataView view, Owners owners, Loops loops) {
+    /** For clients that do not find leaders themselves. */
+    public Shared acrossNodes() {
+      return new Shared(config, view, owners.acrossNodes(view), loops);
+    }
+  }
 
   private final Loop loop;
   private final Courier courier;
@@ -27,21 +32,23 @@ public final class Broker {
   private final Publisher publisher;
   private final ProducerIds producerIds;
   private final Groups groups;
+  private final Nodes nodes;
   private final Owners owners;
 
   /** {@code name} is the verticle's, and unique on its node. */
   public Broker(Context context, String name, Shared shared) {
-    int node = shared.config().get(Settings.NODE);
-    Address controller = ControllerVerticle.addressOn(node);
-    loop = new Loop(context, shared.pools());
+    MetadataView view = shared.view();
+    loop = shared.loops().on(context);
     owners = shared.owners();
-    courier = new Courier(loop, new Address(node, name));
-    boolean autoCreate = shared.config().get(Settings.TOPICS_AUTO_CREATE);
-    topics = new Topics(courier, controller, shared.view(), loop, autoCreate);
+    courier = new Courier(loop, new Address(shared.config().get(Settings.NODE), name));
+    view.watch(loop, () -> courier.giveUpOn(node -> !view.current().isUp(node)));
+    var controller = new ControllerClient(loop, courier, view);
+    topics = new Topics(controller, view, loop, shared.config().get(Settings.TOPICS_AUTO_CREATE));
     reads = new Reads(loop, courier, owners);
     publisher = new Publisher(loop, courier, owners, topics);
-    producerIds = new ProducerIds(courier, controller);
-    groups = new Groups(loop, courier, shared.view());
+    producerIds = new ProducerIds(controller);
+    groups = new Groups(loop, courier, view);
+    nodes = new Nodes(controller, view);
   }
 
   public Future<Void> open() {
@@ -62,6 +69,10 @@ public final class Broker {
 
   public Groups groups() {
     return groups;
+  }
+
+  public Nodes nodes() {
+    return nodes;
   }
 
   public Reads reads() {

@@ -3,6 +3,7 @@ package dev.millrace.broker;
 import dev.millrace.bus.Address;
 import dev.millrace.bus.Courier;
 import dev.millrace.bus.Loop;
+import dev.millrace.model.Refusal;
 import dev.millrace.partition.Owners;
 import dev.millrace.partition.PartitionRequest.EndWatch;
 import dev.millrace.partition.PartitionRequest.Position;
@@ -121,12 +122,19 @@ public final class Fetch {
                       answer -> {
                         watching.remove(owner);
                         endWatches();
-                        for (int i = 0; answer.succeeded() && i < indexes.size(); i++) {
-                          standings[indexes.get(i)] = answer.result().get(i);
+                        for (int i = 0; i < indexes.size(); i++) {
+                          standings[indexes.get(i)] =
+                              answer.succeeded() ? answer.result().get(i) : closed(answer.cause());
                         }
                       }));
         });
-    return Future.join(answers).map(unused -> Arrays.asList(standings));
+    return Future.join(answers)
+        .transform(unused -> Future.succeededFuture(Arrays.asList(standings)));
+  }
+
+  private static Standing closed(Throwable failure) {
+    Refusal refusal = Refusal.of(failure);
+    return new Standing.Closed(refusal.code(), refusal.getMessage());
   }
 
   private Position unseen(int want, @Nullable List<Fetched> seen) {

@@ -3,6 +3,7 @@ package dev.millrace.broker;
 import dev.millrace.bus.Address;
 import dev.millrace.bus.Courier;
 import dev.millrace.bus.Loop;
+import dev.millrace.bus.Request;
 import dev.millrace.group.GroupVerticle;
 import dev.millrace.group.api.ConnectionId;
 import dev.millrace.group.api.GroupDescription;
@@ -14,10 +15,13 @@ import dev.millrace.group.api.NodeRequest.ListGroups;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.Placement;
 import dev.millrace.metadata.Topic;
+import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
+import dev.millrace.model.Refusal;
 import io.vertx.core.Future;
 import java.util.Comparator;
 import java.util.List;
+import java.util.OptionalInt;
 
 /** Joining, listing and describing consumer groups. */
 public final class Groups {
@@ -44,11 +48,7 @@ public final class Groups {
   /** Every node's groups, in order of name. */
   public Future<List<GroupSummary>> list(Principal who) {
     List<Future<List<GroupSummary>>> parts =
-        placements().stream()
-            .map(Placement::leader)
-            .distinct()
-            .map(node -> courier.ask(GroupVerticle.addressOn(node), new ListGroups()))
-            .toList();
+        leaders().stream().map(node -> askOn(node, new ListGroups())).toList();
     return Future.all(parts)
         .map(
             unused ->
@@ -63,14 +63,19 @@ public final class Groups {
     return ask(who, new Describe(groupId));
   }
 
-  /** The number of the node that coordinates the group. */
-  public int coordinatorOf(String groupId) {
-    return placements().get(GroupRequest.partitionOf(groupId)).leader();
+  /** The number of the node that coordinates the group, unless none does just now. */
+  public OptionalInt coordinatorOf(String groupId) {
+    Topic log = view.current().find(Topic.GROUPS);
+    Placement placement =
+        log == null ? null : log.partitions().get(GroupRequest.partitionOf(groupId));
+    return placement == null || !placement.hasLeader()
+        ? OptionalInt.empty()
+        : OptionalInt.of(placement.leader());
   }
 
   /** Asks the group's coordinator, wherever it is. */
   public <R> Future<R> ask(Principal who, GroupRequest<R> request) {
-    return courier.ask(GroupVerticle.addressOn(coordinatorOf(request.groupId())), request);
+    return askOn(coordinatorOf(request.groupId()).orElse(Placement.NO_LEADER), request);
   }
 
   /** For Kafka clients, which find the coordinator's node themselves. */
@@ -93,7 +98,17 @@ public final class Groups {
     courier.ask(here, new Disconnected(connection, byClient));
   }
 
-  private List<Placement> placements() {
-    return view.current().require(Topic.GROUPS).partitions();
+  private <R> Future<R> askOn(int node, Request<R> request) {
+    return node == Placement.NO_LEADER
+        ? Future.failedFuture(
+            new Refusal(ErrorCode.COORDINATOR_NOT_AVAILABLE, "A coordinator is being elected"))
+        : courier.ask(GroupVerticle.addressOn(node), request);
+  }
+
+  private List<Integer> leaders() {
+    Topic log = view.current().find(Topic.GROUPS);
+    return log == null
+        ? List.of()
+        : log.partitions().stream().map(Placement::leader).distinct().toList();
   }
 }

@@ -1,7 +1,6 @@
 package dev.millrace.broker;
 
-import dev.millrace.bus.Address;
-import dev.millrace.bus.Courier;
+import dev.millrace.metadata.ControllerClient;
 import dev.millrace.metadata.ControllerRequest.ReserveProducerIds;
 import dev.millrace.model.Principal;
 import io.vertx.core.Future;
@@ -11,20 +10,19 @@ import org.jspecify.annotations.Nullable;
 public final class ProducerIds {
   private static final int BLOCK = 1000;
 
-  private final Courier courier;
-  private final Address controller;
+  private final ControllerClient controller;
   private @Nullable Future<Long> block;
   private int taken;
 
-  ProducerIds(Courier courier, Address controller) {
-    this.courier = courier;
+  ProducerIds(ControllerClient controller) {
+
     this.controller = controller;
   }
 
   /** An id that was never given out before, crashes included. */
   public Future<Long> next(Principal who) {
     if (block == null || block.failed() || taken == BLOCK) {
-      block = courier.ask(controller, new ReserveProducerIds(BLOCK));
+      block = controller.ask(new ReserveProducerIds(BLOCK));
       taken = 0;
     }
     int place = taken++;

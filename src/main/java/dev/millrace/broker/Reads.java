@@ -17,6 +17,7 @@ import dev.millrace.partition.PartitionRequest.Found;
 import dev.millrace.partition.PartitionRequest.Inspect;
 import dev.millrace.partition.PartitionRequest.ListProducers;
 import dev.millrace.partition.PartitionRequest.MeasureDisk;
+import dev.millrace.partition.PartitionRequest.MeasureLog;
 import dev.millrace.partition.PartitionRequest.Read;
 import dev.millrace.partition.PartitionRequest.Status;
 import dev.millrace.partition.PartitionRequest.WatchId;
@@ -63,9 +64,14 @@ public final class Reads {
     return ask(partition, new Inspect(partition));
   }
 
+  /** The bytes in this node's replica. */
+  public Future<Long> replicaBytes(Principal who, PartitionId partition) {
+    return courier.ask(owners.here(partition), new MeasureLog(partition));
+  }
+
   /** The room on this node's disk. */
   public Future<DiskUse> diskUse(Principal who) {
-    return courier.ask(owners.all().get(0), new MeasureDisk());
+    return courier.ask(owners.local().get(0), new MeasureDisk());
   }
 
   public Future<List<ActiveProducer>> producers(Principal who, PartitionId partition) {

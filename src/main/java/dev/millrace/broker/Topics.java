@@ -1,8 +1,7 @@
 package dev.millrace.broker;
 
-import dev.millrace.bus.Address;
-import dev.millrace.bus.Courier;
 import dev.millrace.bus.Loop;
+import dev.millrace.metadata.ControllerClient;
 import dev.millrace.metadata.ControllerRequest;
 import dev.millrace.metadata.ControllerRequest.CreateTopic;
 import dev.millrace.metadata.Metadata;
@@ -16,14 +15,13 @@ import io.vertx.core.Future;
 
 /** Finding, creating, changing and deleting topics. */
 public final class Topics {
-  private final Courier courier;
-  private final Address controller;
+  private final ControllerClient controller;
   private final MetadataView view;
   private final Loop loop;
   private final boolean autoCreate;
 
-  Topics(Courier courier, Address controller, MetadataView view, Loop loop, boolean autoCreate) {
-    this.courier = courier;
+  Topics(ControllerClient controller, MetadataView view, Loop loop, boolean autoCreate) {
+
     this.controller = controller;
     this.view = view;
     this.loop = loop;
@@ -56,14 +54,19 @@ public final class Topics {
               .recover(
                   failure ->
                       Refusal.of(failure).code() == ErrorCode.TOPIC_ALREADY_EXISTS
-                          ? Future.succeededFuture(metadata(who).require(name))
+                          ? awaitShown(who, name)
                           : Future.failedFuture(failure));
         });
   }
 
   /** Creates, grows, configures or deletes a topic, and answers with what it then is, or was. */
   public Future<Topic> change(Principal who, ControllerRequest<Topic> request) {
-    return courier.ask(controller, request);
+    return controller.ask(request);
+  }
+
+  /** Another client has just created it, which this node may not have heard yet. */
+  private Future<Topic> awaitShown(Principal who, String name) {
+    return controller.catchUp().map(unused -> metadata(who).require(name));
   }
 
   static void requireWritable(Topic topic) {

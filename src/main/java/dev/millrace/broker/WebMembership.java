@@ -14,7 +14,6 @@ import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,12 +23,6 @@ import org.jspecify.annotations.Nullable;
 final class WebMembership implements Membership {
   private static final long REJOIN_PAUSE_MS = 200;
   private static final News NO_NEWS = new News(0, 0, List.of(), List.of(), Map.of());
-  private static final Set<ErrorCode> PASSING =
-      Set.of(
-          ErrorCode.COORDINATOR_LOAD_IN_PROGRESS,
-          ErrorCode.COORDINATOR_NOT_AVAILABLE,
-          ErrorCode.NOT_COORDINATOR,
-          ErrorCode.REQUEST_TIMED_OUT);
 
   private final Loop loop;
   private final Groups groups;
@@ -144,7 +137,7 @@ final class WebMembership implements Membership {
         .onFailure(
             failure -> {
               Refusal why = Refusal.of(failure);
-              if (!PASSING.contains(why.code())) {
+              if (!why.code().passes()) {
                 end(why);
               } else if (!over) {
                 setTimer(REJOIN_PAUSE_MS, this::rejoin);

@@ -9,12 +9,14 @@ import dev.millrace.model.Refusal;
 import io.netty.util.collection.LongObjectHashMap;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import io.vertx.core.eventbus.DeliveryOptions;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.IntPredicate;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -22,21 +24,32 @@ import org.slf4j.LoggerFactory;
  * One verticle's end of the event bus. Whatever it has for another verticle in one loop turn leaves
  * as one message, in the order asked. It queues without limit, so askers bound what they have in
  * flight. Use it on its own loop only.
+ *
+ * <p>A request to another node may be lost, or carried out twice or late. If no answer comes in
+ * time it fails with {@code REQUEST_TIMED_OUT}, which says nothing of whether it was carried out.
  */
 public final class Courier {
   private static final Logger LOG = LoggerFactory.getLogger(Courier.class);
-  private static final DeliveryOptions LOCAL = new DeliveryOptions().setLocalOnly(true);
+  private static final long SWEEP_MS = 100;
+
+  private record Route(Address to, Lane lane) {}
+
+  private record Remote(long id, int node, long deadlineMs) {}
 
   private final Loop loop;
   private final Address self;
   private final Map<Class<?>, Function<Object, Future<?>>> services = new HashMap<>();
   private final LongObjectHashMap<Promise<Object>> unanswered = new LongObjectHashMap<>();
-  private Map<Address, List<Letter>> outbox = new HashMap<>();
+  private final Map<Long, Remote> remote = new LinkedHashMap<>();
+  private Map<Route, List<Letter>> outbox = new LinkedHashMap<>();
   private long nextId;
+  private boolean sweeping;
 
   public Courier(Loop loop, Address self) {
     this.loop = loop;
     this.self = self;
+    // Far above the ids of this verticle's previous life, whose answers may still be on their way.
+    nextId = loop.nowMs() << 20;
   }
 
   public Address address() {
@@ -45,10 +58,7 @@ public final class Courier {
 
   /** Starts receiving. Answers arrive only after this. */
   public Future<Void> open() {
-    return loop.vertx()
-        .eventBus()
-        .<Envelope>localConsumer(self.busName(), message -> receive(message.body()))
-        .completion();
+    return loop.listen(self, this::receive);
   }
 
   /** Answers requests of this type. The service may throw or fail with a {@link Refusal}. */
@@ -62,60 +72,100 @@ public final class Courier {
     Promise<Object> answer = Promise.promise();
     long id = nextId++;
     unanswered.put(id, answer);
-    post(to, new Question(id, request));
+    boolean isRemote = to.node() != self.node();
+    if (isRemote) {
+      remote.put(id, new Remote(id, to.node(), loop.steadyMs() + request.patienceMs()));
+      scheduleSweep();
+    }
+    // One lane within a node, so that all mail there keeps its order.
+    post(new Route(to, isRemote ? request.lane() : Lane.BUS), new Question(id, request));
     return (Future<R>) answer.future();
   }
 
-  private void post(Address to, Letter letter) {
+  /** Stops waiting for answers from nodes that are known to be down. */
+  public void giveUpOn(IntPredicate isDown) {
+    giveUp(asked -> isDown.test(asked.node()));
+  }
+
+  private void scheduleSweep() {
+    if (!sweeping) {
+      sweeping = true;
+      loop.after(SWEEP_MS, this::sweep);
+    }
+  }
+
+  private void sweep() {
+    sweeping = false;
+    long nowMs = loop.steadyMs();
+    giveUp(asked -> asked.deadlineMs() <= nowMs);
+    if (!remote.isEmpty()) {
+      scheduleSweep();
+    }
+  }
+
+  private void giveUp(Predicate<Remote> isHopeless) {
+    for (Remote asked : remote.values().stream().filter(isHopeless).toList()) {
+      String message = "Node " + asked.node() + " did not answer";
+      settle(new Refused(asked.id(), ErrorCode.REQUEST_TIMED_OUT, message));
+    }
+  }
+
+  private void post(Route route, Letter letter) {
     if (outbox.isEmpty()) {
       loop.endOfTurn(this::sendOutbox);
     }
-    outbox.computeIfAbsent(to, unused -> new ArrayList<>()).add(letter);
+    outbox.computeIfAbsent(route, unused -> new ArrayList<>()).add(letter);
   }
 
   private void sendOutbox() {
-    Map<Address, List<Letter>> sending = outbox;
-    outbox = new HashMap<>();
+    Map<Route, List<Letter>> sending = outbox;
+    outbox = new LinkedHashMap<>();
     sending.forEach(
-        (to, letters) ->
-            loop.vertx().eventBus().send(to.busName(), new Envelope(self, letters), LOCAL));
+        (route, letters) -> loop.send(route.to(), new Envelope(self, route.lane(), letters)));
   }
 
   private void receive(Envelope envelope) {
+    var back = new Route(envelope.from(), envelope.lane());
     for (Letter letter : envelope.letters()) {
-      try {
-        if (letter instanceof Question question) {
-          answer(envelope.from(), question);
-        } else {
-          settle(letter);
-        }
-      } catch (RuntimeException bug) {
-        // The other letters belong to other clients, who must still get their answers.
-        LOG.error("Handling a bus message failed", bug);
+      if (letter instanceof Question question) {
+        answer(back, question);
+      } else {
+        settle(letter);
       }
     }
   }
 
   private void settle(Letter letter) {
     Promise<Object> asker = unanswered.remove(letter.id());
-    if (letter instanceof Answer answer) {
-      asker.complete(answer.value());
-    } else if (letter instanceof Refused refused) {
-      asker.fail(new Refusal(refused.code(), refused.message()));
+    if (asker == null) {
+      return; // Late or repeated.
+    }
+    if (!remote.isEmpty()) {
+      remote.remove(letter.id());
+    }
+    try {
+      if (letter instanceof Answer answer) {
+        asker.complete(answer.value());
+      } else if (letter instanceof Refused refused) {
+        asker.fail(new Refusal(refused.code(), refused.message()));
+      }
+    } catch (RuntimeException bug) {
+      // The other letters belong to other clients, who must still get their answers.
+      LOG.error("Handling an answer failed", bug);
     }
   }
 
-  private void answer(Address asker, Question question) {
+  private void answer(Route back, Question question) {
     long id = question.id();
     Class<?> type = question.request().getClass();
     outcomeOf(question.request())
         .onComplete(
             (value, failure) -> {
               if (failure == null) {
-                post(asker, new Answer(id, type, value));
+                post(back, new Answer(id, type, value));
               } else {
                 Refusal refusal = Refusal.of(failure);
-                post(asker, new Refused(id, refusal.code(), refusal.getMessage()));
+                post(back, new Refused(id, refusal.code(), refusal.getMessage()));
               }
             });
   }

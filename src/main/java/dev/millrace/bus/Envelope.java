@@ -5,16 +5,16 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Everything that one verticle had to say to another in one loop turn: one bus message. */
-record Envelope(Address from, List<Letter> letters) {
-  sealed interface Letter {
+public record Envelope(Address from, Lane lane, List<Letter> letters) {
+  public sealed interface Letter {
     /** Chosen by the asker. */
     long id();
   }
 
-  record Question(long id, Request<?> request) implements Letter {}
+  public record Question(long id, Request<?> request) implements Letter {}
 
   /** The request's type tells a decoder what type the value has. */
-  record Answer(long id, Class<?> requestType, @Nullable Object value) implements Letter {}
+  public record Answer(long id, Class<?> requestType, @Nullable Object value) implements Letter {}
 
-  record Refused(long id, ErrorCode code, String message) implements Letter {}
+  public record Refused(long id, ErrorCode code, String message) implements Letter {}
 }

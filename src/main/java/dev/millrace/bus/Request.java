@@ -10,4 +10,16 @@ package dev.millrace.bus;
  *
  * @param <R> the answer, or {@code Void}
  */
-public interface Request<R> {}
+public interface Request<R> {
+  long USUAL_PATIENCE_MS = 3000;
+
+  /** How long to wait for another node's answer. An answer from this node is always waited for. */
+  default long patienceMs() {
+    return USUAL_PATIENCE_MS;
+  }
+
+  /** How it travels to another node. */
+  default Lane lane() {
+    return Lane.BUS;
+  }
+}

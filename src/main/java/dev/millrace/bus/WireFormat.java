@@ -1,10 +1,13 @@
 package dev.millrace.bus;
 
+import static dev.millrace.bus.WireValues.CBOR;
+
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JavaType;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectReader;
+import com.fasterxml.jackson.databind.ObjectWriter;
 import dev.millrace.bus.Envelope.Answer;
 import dev.millrace.bus.Envelope.Letter;
 import dev.millrace.bus.Envelope.Question;
@@ -15,98 +18,144 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * An envelope as CBOR. Values are maps keyed by component name and unknown names are ignored, so a
- * release can add to a message without a new version.
+ * An envelope as a sequence of CBOR values. Records are maps keyed by component name, and unknown
+ * names are ignored, so a release can add to a message without a new version.
  *
  * <pre>
- * [version, sender, letter...]
+ * version, sender, lane, letter...
  * letter: ["?", id, request type, request] or ["=", id, request type, answer] or ["!", id, code, message]
  * </pre>
  */
-final class WireFormat {
+public final class WireFormat {
   private static final int VERSION = 1;
   private static final String ROOT_PACKAGE = "dev.millrace.";
-  private static final ObjectMapper CBOR = WireTypes.mapper();
+
+  /** Bounded by the number of request types that there are. */
+  private static final Map<String, Kind> KINDS = new ConcurrentHashMap<>();
+
+  private record Kind(
+      Class<?> type, ObjectReader question, ObjectReader answer, ObjectWriter answerWriter) {}
 
   private WireFormat() {}
 
-  /** Releases the counted bytes in the envelope. */
-  static byte[] encode(Envelope envelope) {
-    var bytes = new ByteArrayOutputStream();
-    try (JsonGenerator out = CBOR.createGenerator(bytes)) {
-      out.writeStartArray();
-      out.writeNumber(VERSION);
-      CBOR.writeValue(out, envelope.from());
-      for (Letter letter : envelope.letters()) {
-        write(letter, out);
+  /** Returns {@code head} followed by the envelope. Releases the counted bytes in the envelope. */
+  public static byte[] encode(byte[] head, Envelope envelope) {
+    var bytes = new Rewindable();
+    bytes.writeBytes(head);
+    try {
+      try (JsonGenerator out = CBOR.createGenerator(bytes)) {
+        out.writeNumber(VERSION);
+        CBOR.writeValue(out, envelope.from());
+        out.writeString(envelope.lane().name());
       }
-      out.writeEndArray();
+      for (Letter letter : envelope.letters()) {
+        writeOrRefuse(letter, bytes);
+      }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
     return bytes.toByteArray();
   }
 
-  static Envelope decode(byte[] bytes) {
-    try (JsonParser in = CBOR.createParser(bytes)) {
-      in.nextToken();
+  public static Envelope decode(byte[] bytes, int from) {
+    try (JsonParser in = CBOR.createParser(bytes, from, bytes.length - from)) {
       int version = in.nextIntValue(0);
       if (version != VERSION) {
-        throw new IOException("A bus message has version " + version + ", not " + VERSION);
+        throw new IOException("it has version " + version + ", not " + VERSION);
       }
       in.nextToken();
-      Address from = CBOR.readValue(in, Address.class);
+      Address sender = CBOR.readValue(in, Address.class);
+      Lane lane = Lane.valueOf(in.nextTextValue());
       List<Letter> letters = new ArrayList<>();
       while (in.nextToken() == JsonToken.START_ARRAY) {
         letters.add(read(in));
         in.nextToken();
       }
-      return new Envelope(from, letters);
+      return new Envelope(sender, lane, letters);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  private static void write(Letter letter, JsonGenerator out) throws IOException {
-    if (letter instanceof Question question) {
-      startLetter(out, "?", letter, nameOf(question.request().getClass()));
-      CBOR.writeValue(out, question.request());
-    } else if (letter instanceof Answer answer) {
-      startLetter(out, "=", letter, nameOf(answer.requestType()));
-      CBOR.writerFor(answerType(answer.requestType())).writeValue(out, answer.value());
-    } else if (letter instanceof Refused refused) {
-      startLetter(out, "!", letter, refused.code().name());
-      out.writeString(refused.message());
+  /** An answer's records are read from their file only now, and that can fail for it alone. */
+  private static void writeOrRefuse(Letter letter, Rewindable bytes) throws IOException {
+    int size = bytes.size();
+    try {
+      write(letter, bytes);
+    } catch (IOException e) {
+      if (!(letter instanceof Answer)) {
+        throw e;
+      }
+      bytes.rewindTo(size);
+      String message = "The answer could not be sent: " + e.getMessage();
+      write(new Refused(letter.id(), ErrorCode.KAFKA_STORAGE_ERROR, message), bytes);
     }
-    out.writeEndArray();
   }
 
-  private static void startLetter(JsonGenerator out, String kind, Letter letter, String subject)
+  private static void write(Letter letter, Rewindable bytes) throws IOException {
+    try (JsonGenerator out = CBOR.createGenerator(bytes)) {
+      if (letter instanceof Question question) {
+        startLetter(out, "?", letter, nameOf(question.request().getClass()));
+        CBOR.writeValue(out, question.request());
+      } else if (letter instanceof Answer answer) {
+        String name = nameOf(answer.requestType());
+        startLetter(out, "=", letter, name);
+        kind(name).answerWriter().writeValue(out, answer.value());
+      } else if (letter instanceof Refused refused) {
+        startLetter(out, "!", letter, refused.code().name());
+        out.writeString(refused.message());
+      }
+      out.writeEndArray();
+    }
+  }
+
+  private static void startLetter(JsonGenerator out, String sign, Letter letter, String subject)
       throws IOException {
     out.writeStartArray();
-    out.writeString(kind);
+    out.writeString(sign);
     out.writeNumber(letter.id());
     out.writeString(subject);
   }
 
   private static Letter read(JsonParser in) throws IOException {
-    String kind = in.nextTextValue();
+    String sign = in.nextTextValue();
     long id = in.nextLongValue(0);
     String subject = in.nextTextValue();
     in.nextToken();
-    if (kind.equals("!")) {
-      return new Refused(id, ErrorCode.valueOf(subject), in.getText());
+    if (sign.equals("!")) {
+      return new Refused(id, codeNamed(subject), in.getText());
     }
-    Class<?> type = requestType(subject);
-    return kind.equals("?")
-        ? new Question(id, (Request<?>) CBOR.readValue(in, type))
-        : new Answer(id, type, CBOR.readValue(in, answerType(type)));
+    Kind kind = kind(subject);
+    return sign.equals("?")
+        ? new Question(id, kind.question().readValue(in))
+        : new Answer(id, kind.type(), kind.answer().readValue(in));
+  }
+
+  private static ErrorCode codeNamed(String name) {
+    try {
+      return ErrorCode.valueOf(name);
+    } catch (IllegalArgumentException fromALaterRelease) {
+      return ErrorCode.UNKNOWN_SERVER_ERROR;
+    }
   }
 
   private static String nameOf(Class<?> requestType) {
     return requestType.getName().substring(ROOT_PACKAGE.length());
+  }
+
+  private static Kind kind(String name) throws IOException {
+    Kind kind = KINDS.get(name);
+    if (kind == null) {
+      Class<?> type = requestType(name);
+      JavaType answer = CBOR.constructType(type).findTypeParameters(Request.class)[0];
+      kind = new Kind(type, CBOR.readerFor(type), CBOR.readerFor(answer), CBOR.writerFor(answer));
+      KINDS.put(name, kind);
+    }
+    return kind;
   }
 
   /** Only our own request records can be named from the wire. */
@@ -117,12 +166,18 @@ final class WireFormat {
         return type;
       }
     } catch (ClassNotFoundException e) {
-      throw new IOException("Unknown request " + name, e);
+      throw new IOException("the request " + name + " is unknown", e);
     }
     throw new IOException(name + " is not a request");
   }
 
-  private static JavaType answerType(Class<?> requestType) {
-    return CBOR.constructType(requestType).findTypeParameters(Request.class)[0];
+  private static final class Rewindable extends ByteArrayOutputStream {
+    Rewindable() {
+      super(512);
+    }
+
+    void rewindTo(int size) {
+      count = size;
+    }
   }
 }

@@ -148,4 +148,9 @@ public final class Config {
   private StartupException refuse(String key, String reason) {
     return Objects.requireNonNull(given.get(key)).refuse(reason);
   }
+
+  /** How many nodes {@code cluster.members} lists, or 1. */
+  public int nodeCount() {
+    return Math.max(1, get(Settings.CLUSTER_MEMBERS).size());
+  }
 }

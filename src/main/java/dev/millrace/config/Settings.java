@@ -23,6 +23,8 @@ public final class Settings {
 
   public static final Setting<String> HOST = declare("host", ValueType.HOST, "127.0.0.1");
 
+  public static final Setting<Optional<String>> RACK = declareUnset("rack", ValueType.LABEL);
+
   public static final Setting<Integer> EVENT_LOOPS =
       declare(
           "event-loops", integer(1, 256), Math.min(8, Runtime.getRuntime().availableProcessors()));

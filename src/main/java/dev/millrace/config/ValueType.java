@@ -36,6 +36,11 @@ record ValueType<T>(String expected, boolean isList, Function<String, Optional<T
   static final ValueType<String> HOST =
       scalar("a host name or IP address, without a port", HostPort::parseHost);
 
+  static final ValueType<String> LABEL =
+      scalar(
+          "1 to 200 characters",
+          text -> Optional.of(text).filter(it -> !it.isEmpty() && it.length() <= 200));
+
   static final ValueType<HostPort> ADVERTISED =
       scalar(
           "an address that clients can reach, such as broker.example.com:9092 or [::1]:9092",

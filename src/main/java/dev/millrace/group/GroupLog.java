@@ -30,11 +30,14 @@ import java.util.function.Consumer;
 /** One partition of the coordinator's log, under one leader epoch. */
 record GroupLog(Loop loop, Courier courier, Address owner, PartitionId partition, int epoch) {
   private static final int CHUNK_BYTES = 256 << 10;
+  private static final int COMMIT_TIMEOUT_MS = 5000;
   private static final long COMMIT_POLL_MS = 20;
 
   /** Completes once the batch is committed. */
   Future<Void> append(ByteBuf batch) {
-    return courier.ask(owner, new Append(partition, epoch, batch, true)).mapEmpty();
+    return courier
+        .ask(owner, new Append(partition, epoch, batch, true, COMMIT_TIMEOUT_MS))
+        .mapEmpty();
   }
 
   /**

@@ -3,7 +3,7 @@ package dev.millrace.group;
 import dev.millrace.bus.Address;
 import dev.millrace.bus.Courier;
 import dev.millrace.bus.Loop;
-import dev.millrace.bus.WorkerPools;
+import dev.millrace.bus.Loops;
 import dev.millrace.config.Config;
 import dev.millrace.config.Settings;
 import dev.millrace.group.api.ClassicRequest.Heartbeat;
@@ -26,6 +26,7 @@ import dev.millrace.group.api.WebRequest.Progress;
 import dev.millrace.group.core.Quota;
 import dev.millrace.group.core.Reply;
 import dev.millrace.group.core.Rules;
+import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.Placement;
 import dev.millrace.metadata.Topic;
@@ -41,6 +42,7 @@ import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -66,18 +68,19 @@ public final class GroupVerticle extends VerticleBase {
   private final Config config;
   private final MetadataView view;
   private final Owners owners;
-  private final WorkerPools pools;
+  private final Loops loops;
   private final List<Shard> shards = new ArrayList<>();
   private Loop loop;
   private Courier courier;
   private long nextWarningMs = Long.MIN_VALUE;
+  private @Nullable Metadata followed;
   private boolean stopped;
 
-  public GroupVerticle(Config config, MetadataView view, Owners owners, WorkerPools pools) {
+  public GroupVerticle(Config config, MetadataView view, Owners owners, Loops loops) {
     this.config = config;
     this.view = view;
     this.owners = owners;
-    this.pools = pools;
+    this.loops = loops;
   }
 
   public static Address addressOn(int node) {
@@ -86,7 +89,7 @@ public final class GroupVerticle extends VerticleBase {
 
   @Override
   public Future<?> start() {
-    loop = new Loop(context, pools);
+    loop = loops.on(context);
     courier = new Courier(loop, addressOn(config.get(Settings.NODE)));
     long maxBytes =
         config.get(Settings.GROUPS_MAX_BYTES).orElse(Runtime.getRuntime().maxMemory() / 4);
@@ -111,9 +114,19 @@ public final class GroupVerticle extends VerticleBase {
     return Future.succeededFuture();
   }
 
+  /** A client may hear of a new lead before this loop has. */
+  @SuppressWarnings("ReferenceEquality") // Whatever changes is a new object.
+  private List<Shard> currentShards() {
+    if (view.current() != followed) {
+      follow();
+    }
+    return shards;
+  }
+
   private void follow() {
-    Topic topic = view.current().require(Topic.GROUPS);
-    for (int index = 0; index < shards.size(); index++) {
+    followed = view.current();
+    Topic topic = followed.find(Topic.GROUPS);
+    for (int index = 0; topic != null && index < shards.size(); index++) {
       Placement placement = topic.partitions().get(index);
       PartitionId id = topic.partition(index);
       boolean leads = !stopped && placement.leader() == courier.address().node();
@@ -148,7 +161,7 @@ public final class GroupVerticle extends VerticleBase {
     courier.serve(
         type,
         request ->
-            shards
+            currentShards()
                 .get(GroupRequest.partitionOf(request.groupId()))
                 .<R>ask((coordinator, reply) -> call.make(coordinator, request, reply))
                 .onFailure(failure -> warn(request.groupId(), Refusal.of(failure))));
@@ -173,7 +186,7 @@ public final class GroupVerticle extends VerticleBase {
 
   private Future<List<GroupSummary>> list() {
     List<Future<List<GroupSummary>>> parts =
-        shards.stream()
+        currentShards().stream()
             .filter(Shard::isLed)
             .map(shard -> shard.<List<GroupSummary>>ask((it, reply) -> reply.answer(it.list())))
             .toList();

@@ -3,6 +3,7 @@ package dev.millrace.log;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Refusal;
 import java.util.List;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -41,6 +42,7 @@ final class Contents {
   /** Whether segments have come or gone since the last snapshot. */
   boolean reshaped;
 
+  OptionalLong firstMissingOffset = OptionalLong.empty();
   boolean closed;
   @Nullable Throwable failure;
 

@@ -8,6 +8,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -75,6 +76,11 @@ public final class Log {
   /** Why the log takes no more writes, if it is offline. Reads go on. */
   public @Nullable Throwable failure() {
     return log.failure;
+  }
+
+  /** Where the first segment begins whose file was found missing or cut short on opening. */
+  public OptionalLong firstMissingOffset() {
+    return log.firstMissingOffset;
   }
 
   public void configure(LogSettings newSettings) {
@@ -157,17 +163,18 @@ public final class Log {
   }
 
   /**
-   * Deletes the segments that are too old or too many. It is also the log's clock, so call it about
-   * once a second whatever the settings. It takes constant time when nothing is due.
+   * Deletes the segments that are too old or too many, and end by {@code upToOffset}. It is also
+   * the log's clock, so call it about once a second whatever the settings. It takes constant time
+   * when nothing is due.
    */
-  public Future<Void> applyRetention(long nowMs) {
+  public Future<Void> applyRetention(long nowMs, long upToOffset) {
     if (log.closed || log.failure != null) {
       return Future.succeededFuture();
     }
     log.nowMs = nowMs;
     appender.expireRecent();
     flusher.catchUp();
-    return trimmer.applyRetention(settings);
+    return trimmer.applyRetention(settings, upToOffset);
   }
 
   /**

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableSet;
+import java.util.OptionalLong;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -34,6 +35,8 @@ final class Recovery {
 
   /** Without a checkpoint, anything may have been flushed, and nothing sound may be cut. */
   private boolean flushedUnknown;
+
+  private OptionalLong firstMissingOffset = OptionalLong.empty();
 
   static Result run(LogFolder folder, LogState state, long nowMs) throws IOException {
     List<Path> entries = folder.disk().list(folder.path());
@@ -183,6 +186,7 @@ final class Recovery {
     }
     if (fileSize < segment.size) {
       if (segment.endOffset > startOffset) {
+        noteMissing(segment);
         LOG.error(
             "{} has {} of the {} bytes that were flushed. The log goes on at offset {}",
             path,
@@ -197,15 +201,22 @@ final class Recovery {
   private void reportMissing(List<Segment> sealed) {
     for (Segment segment : sealed) {
       if (segment.endOffset > startOffset && !files.contains(segment.baseOffset)) {
+        noteMissing(segment);
         Path path = folder.segment(segment.baseOffset);
         LOG.error("{}", new Damage(path, segment.info().start(), segment.end()).describe());
       }
     }
   }
 
+  private void noteMissing(Segment segment) {
+    firstMissingOffset =
+        OptionalLong.of(Math.min(segment.baseOffset, firstMissingOffset.orElse(Long.MAX_VALUE)));
+  }
+
   private Result finish() throws IOException {
     Contents log = new Contents(folder, state, segments, replay.epochs());
     log.nowMs = nowMs;
+    log.firstMissingOffset = firstMissingOffset;
     log.dropBelow(startOffset);
     log.flushed = flushed.orLater(FlushPoint.startOf(log.first().baseOffset));
     log.virgin = files.isEmpty() && saved.checkpoint() == null && snapshot == null;

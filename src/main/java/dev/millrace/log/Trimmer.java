@@ -27,14 +27,14 @@ final class Trimmer {
     this.flusher = flusher;
   }
 
-  Future<Void> applyRetention(LogSettings settings) {
+  Future<Void> applyRetention(LogSettings settings, long upToOffset) {
     if (!retention.isComplete()) {
       return retention;
     }
-    if (!isExpired(log.first(), log.sizeBytes, settings)) {
+    if (log.first().endOffset > upToOffset || !isExpired(log.first(), log.sizeBytes, settings)) {
       return Future.succeededFuture();
     }
-    retention = trim(() -> firstKept(settings));
+    retention = trim(() -> firstKept(settings, upToOffset));
     return retention;
   }
 
@@ -53,10 +53,10 @@ final class Trimmer {
         .compose(Function.identity());
   }
 
-  private long firstKept(LogSettings settings) {
+  private long firstKept(LogSettings settings, long upToOffset) {
     long sizeBytes = log.sizeBytes;
     for (Segment segment : log.segments) {
-      if (!isExpired(segment, sizeBytes, settings)) {
+      if (segment.endOffset > upToOffset || !isExpired(segment, sizeBytes, settings)) {
         return segment.baseOffset;
       }
       sizeBytes -= segment.size;

@@ -1,22 +1,35 @@
 package dev.millrace.metadata;
 
+import static dev.millrace.metadata.Fields.readId;
+import static dev.millrace.metadata.Fields.readMember;
+import static dev.millrace.metadata.Fields.readPlacement;
+import static dev.millrace.metadata.Fields.readPlacements;
+import static dev.millrace.metadata.Fields.readSettings;
+import static dev.millrace.metadata.Fields.writeId;
+import static dev.millrace.metadata.Fields.writeMember;
+import static dev.millrace.metadata.Fields.writePlacement;
+import static dev.millrace.metadata.Fields.writePlacements;
+import static dev.millrace.metadata.Fields.writeSettings;
+
 import dev.millrace.metadata.Change.ClusterFormed;
-import dev.millrace.metadata.Change.NodeStarted;
+import dev.millrace.metadata.Change.MemberChanged;
+import dev.millrace.metadata.Change.MemberRemoved;
 import dev.millrace.metadata.Change.PartitionsAdded;
+import dev.millrace.metadata.Change.PlacementsChanged;
 import dev.millrace.metadata.Change.ProducerIdsReserved;
 import dev.millrace.metadata.Change.SettingsChanged;
 import dev.millrace.metadata.Change.TopicCreated;
 import dev.millrace.metadata.Change.TopicDeleted;
+import dev.millrace.metadata.Change.VersionReached;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
+import java.util.TreeMap;
 
 /**
  * Changes as they are stored: a kind byte, then the fields in order. A kind's layout never changes;
@@ -29,7 +42,10 @@ final class ChangeCodec {
   private static final int SETTINGS_CHANGED = 4;
   private static final int TOPIC_DELETED = 5;
   private static final int PRODUCER_IDS_RESERVED = 6;
-  private static final int NODE_STARTED = 7;
+  private static final int VERSION_REACHED = 7;
+  private static final int PLACEMENTS_CHANGED = 8;
+  private static final int MEMBER_CHANGED = 9;
+  private static final int MEMBER_REMOVED = 10;
 
   private ChangeCodec() {}
 
@@ -75,9 +91,23 @@ final class ChangeCodec {
     } else if (change instanceof ProducerIdsReserved reserved) {
       out.write(PRODUCER_IDS_RESERVED);
       out.writeLong(reserved.next());
-    } else if (change instanceof NodeStarted started) {
-      out.write(NODE_STARTED);
-      out.writeInt(started.node());
+    } else if (change instanceof VersionReached reached) {
+      out.write(VERSION_REACHED);
+      out.writeLong(reached.version());
+    } else if (change instanceof PlacementsChanged changed) {
+      out.write(PLACEMENTS_CHANGED);
+      writeId(changed.topicId(), out);
+      out.writeInt(changed.byIndex().size());
+      for (Map.Entry<Integer, Placement> entry : changed.byIndex().entrySet()) {
+        out.writeInt(entry.getKey());
+        writePlacement(entry.getValue(), out);
+      }
+    } else if (change instanceof MemberChanged changed) {
+      out.write(MEMBER_CHANGED);
+      writeMember(changed.member(), out);
+    } else if (change instanceof MemberRemoved removed) {
+      out.write(MEMBER_REMOVED);
+      writeId(removed.folderId(), out);
     } else {
       throw new IllegalArgumentException("No stored form for " + change);
     }
@@ -94,68 +124,20 @@ final class ChangeCodec {
       case SETTINGS_CHANGED -> new SettingsChanged(readId(in), readSettings(in));
       case TOPIC_DELETED -> new TopicDeleted(readId(in));
       case PRODUCER_IDS_RESERVED -> new ProducerIdsReserved(in.readLong());
-      case NODE_STARTED -> new NodeStarted(in.readInt());
+      case VERSION_REACHED -> new VersionReached(in.readLong());
+      case PLACEMENTS_CHANGED -> new PlacementsChanged(readId(in), readPlacementsByIndex(in));
+      case MEMBER_CHANGED -> new MemberChanged(readMember(in));
+      case MEMBER_REMOVED -> new MemberRemoved(readId(in));
       default -> throw new IOException("a change of kind " + kind + " comes from a later release");
     };
   }
 
-  private static void writeId(UUID id, DataOutputStream out) throws IOException {
-    out.writeLong(id.getMostSignificantBits());
-    out.writeLong(id.getLeastSignificantBits());
-  }
-
-  private static UUID readId(DataInputStream in) throws IOException {
-    return new UUID(in.readLong(), in.readLong());
-  }
-
-  private static void writePlacements(List<Placement> placements, DataOutputStream out)
+  private static Map<Integer, Placement> readPlacementsByIndex(DataInputStream in)
       throws IOException {
-    out.writeInt(placements.size());
-    for (Placement placement : placements) {
-      out.writeInt(placement.leader());
-      out.writeInt(placement.leaderEpoch());
-      writeNodes(placement.replicas(), out);
-      writeNodes(placement.inSync(), out);
-    }
-  }
-
-  private static List<Placement> readPlacements(DataInputStream in) throws IOException {
-    List<Placement> placements = new ArrayList<>();
+    Map<Integer, Placement> placements = new TreeMap<>();
     for (int left = in.readInt(); left > 0; left--) {
-      placements.add(new Placement(in.readInt(), in.readInt(), readNodes(in), readNodes(in)));
+      placements.put(in.readInt(), readPlacement(in));
     }
-    return List.copyOf(placements);
-  }
-
-  private static void writeNodes(List<Integer> nodes, DataOutputStream out) throws IOException {
-    out.writeShort(nodes.size());
-    for (int node : nodes) {
-      out.writeInt(node);
-    }
-  }
-
-  private static List<Integer> readNodes(DataInputStream in) throws IOException {
-    List<Integer> nodes = new ArrayList<>();
-    for (int left = in.readUnsignedShort(); left > 0; left--) {
-      nodes.add(in.readInt());
-    }
-    return List.copyOf(nodes);
-  }
-
-  private static void writeSettings(TopicSettings settings, DataOutputStream out)
-      throws IOException {
-    out.writeShort(settings.overrides().size());
-    for (Map.Entry<String, String> setting : settings.overrides().entrySet()) {
-      out.writeUTF(setting.getKey());
-      out.writeUTF(setting.getValue());
-    }
-  }
-
-  private static TopicSettings readSettings(DataInputStream in) throws IOException {
-    Map<String, String> overrides = new HashMap<>();
-    for (int left = in.readUnsignedShort(); left > 0; left--) {
-      overrides.put(in.readUTF(), in.readUTF());
-    }
-    return new TopicSettings(overrides);
+    return placements;
   }
 }

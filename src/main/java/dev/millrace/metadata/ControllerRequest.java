@@ -1,14 +1,30 @@
 package dev.millrace.metadata;
 
+import dev.millrace.bus.Lane;
 import dev.millrace.bus.Request;
+import dev.millrace.model.PartitionId;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What the controller can be asked. With {@code dryRun} it checks and answers, but stores nothing.
  */
-public sealed interface ControllerRequest<R> extends Request<R> {
+public sealed interface ControllerRequest<R> extends Request<ControllerRequest.Decided<R>> {
+  /** An answer, and the version of the metadata from which on it shows. */
+  record Decided<R>(R answer, long version) {}
+
+  @Override
+  default Lane lane() {
+    return Lane.PEER;
+  }
+
+  @Override
+  default long patienceMs() {
+    return 2 * USUAL_PATIENCE_MS;
+  }
+
   /**
    * Takes numbers, where null means the default, or an {@code assignment}: each partition's nodes.
    */
@@ -37,6 +53,27 @@ public sealed interface ControllerRequest<R> extends Request<R> {
 
   record DeleteTopic(UUID topicId) implements ControllerRequest<Topic> {}
 
+  /** Changes nothing. Answered with the version that the controller has. */
+  record CatchUp() implements ControllerRequest<Long> {}
+
   /** Answered with the first of {@code count} ids that nobody else will ever get. */
   record ReserveProducerIds(int count) implements ControllerRequest<Long> {}
+
+  /**
+   * A leader's wish for the placement with this version. Each member comes with the run that the
+   * leader heard from. Leaving itself out, it resigns. The outcome shows in the metadata.
+   */
+  record ProposeInSync(PartitionId partition, int leader, int version, Map<Integer, UUID> inSync)
+      implements ControllerRequest<Placement> {}
+
+  /** Elects the preferred replica or, if {@code unclean}, any that is up where none leads. */
+  record ElectLeader(PartitionId partition, boolean unclean)
+      implements ControllerRequest<Placement> {}
+
+  /** Starts a move to these replicas. Null calls off the move that is under way. */
+  record MovePartition(PartitionId partition, @Nullable List<Integer> replicas)
+      implements ControllerRequest<Placement> {}
+
+  /** Moves the node's replicas to the others, and then removes it. Answered when that begins. */
+  record RemoveNode(int node) implements ControllerRequest<Integer> {}
 }

@@ -1,13 +1,17 @@
 package dev.millrace.metadata;
 
 import dev.millrace.metadata.Change.ClusterFormed;
-import dev.millrace.metadata.Change.NodeStarted;
+import dev.millrace.metadata.Change.MemberChanged;
+import dev.millrace.metadata.Change.MemberRemoved;
 import dev.millrace.metadata.Change.PartitionsAdded;
+import dev.millrace.metadata.Change.PlacementsChanged;
 import dev.millrace.metadata.Change.ProducerIdsReserved;
 import dev.millrace.metadata.Change.SettingsChanged;
 import dev.millrace.metadata.Change.TopicCreated;
 import dev.millrace.metadata.Change.TopicDeleted;
+import dev.millrace.metadata.Change.VersionReached;
 import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
 import dev.millrace.model.Refusal;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -19,6 +23,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +31,8 @@ import org.jspecify.annotations.Nullable;
  * changes, and any thread may read it.
  */
 public final class Metadata {
+  static final int USUAL_REPLICAS = 3;
+
   private static final UUID NO_CLUSTER = new UUID(0, 0);
 
   /** How many deletions are remembered, so that one cut short by a crash can be finished. */
@@ -34,11 +41,19 @@ public final class Metadata {
   private final Map<String, Topic> byName = new TreeMap<>();
   private final Map<UUID, Topic> byId = new HashMap<>();
   private final Set<UUID> deleted = new LinkedHashSet<>();
+  private final Map<Integer, Member> members = new TreeMap<>();
+  private final Set<UUID> removedFolders = new LinkedHashSet<>();
+  private long version;
   private UUID clusterId = NO_CLUSTER;
   private long nextProducerId;
   private int partitionCount;
 
   Metadata() {}
+
+  /** How many entries led to this. */
+  public long version() {
+    return version;
+  }
 
   public UUID clusterId() {
     return clusterId;
@@ -78,7 +93,65 @@ public final class Metadata {
     return deleted.contains(topicId);
   }
 
-  boolean isFormed() {
+  /** In order of number. */
+  public Collection<Member> members() {
+    return Collections.unmodifiableCollection(members.values());
+  }
+
+  public @Nullable Member member(int node) {
+    return members.get(node);
+  }
+
+  /** Whether the node is a member and not fenced. */
+  public boolean isUp(int node) {
+    Member member = members.get(node);
+    return member != null && !member.fenced();
+  }
+
+  /** Whether this is the run that the node is registered with. */
+  public boolean isRunning(int node, UUID run) {
+    Member member = members.get(node);
+    return member != null && member.node().run().equals(run);
+  }
+
+  public boolean wasRemoved(UUID folderId) {
+    return removedFolders.contains(folderId);
+  }
+
+  /** For a topic that is created without a number. */
+  public int defaultReplicas(int configuredNodes) {
+    int staying = (int) members.values().stream().filter(member -> !member.leaving()).count();
+    // Once a node has been removed, a config file may well list more nodes than there are.
+    return Math.min(
+        USUAL_REPLICAS, removedFolders.isEmpty() ? Math.max(configuredNodes, staying) : staying);
+  }
+
+  public void forEachPartition(BiConsumer<PartitionId, Placement> action) {
+    for (Topic topic : List.copyOf(byName.values())) {
+      for (int index = 0; index < topic.partitions().size(); index++) {
+        action.accept(topic.partition(index), topic.partitions().get(index));
+      }
+    }
+  }
+
+  List<Integer> upNodes() {
+    return members.keySet().stream().filter(this::isUp).toList();
+  }
+
+  /** Just the nodes. */
+  Metadata withoutTopics() {
+    Metadata nodes = new Metadata();
+    nodes.members.putAll(members);
+    return nodes;
+  }
+
+  Metadata after(List<Change> changes) {
+    Metadata next = copy();
+    changes.forEach(next::apply);
+    return next;
+  }
+
+  public boolean isFormed() {
     return !clusterId.equals(NO_CLUSTER);
   }
 
@@ -86,6 +159,7 @@ public final class Metadata {
     return nextProducerId;
   }
 
+  /** Without the internal topics'. */
   int partitionCount() {
     return partitionCount;
   }
@@ -95,6 +169,9 @@ public final class Metadata {
     copy.byName.putAll(byName);
     copy.byId.putAll(byId);
     copy.deleted.addAll(deleted);
+    copy.members.putAll(members);
+    copy.removedFolders.addAll(removedFolders);
+    copy.version = version;
     copy.clusterId = clusterId;
     copy.nextProducerId = nextProducerId;
     copy.partitionCount = partitionCount;
@@ -104,6 +181,9 @@ public final class Metadata {
   /** The fewest changes that lead from nothing to this. */
   List<Change> snapshot() {
     List<Change> changes = new ArrayList<>();
+    changes.add(new VersionReached(version));
+    removedFolders.forEach(id -> changes.add(new MemberRemoved(id)));
+    members.values().forEach(member -> changes.add(new MemberChanged(member)));
     changes.add(new ClusterFormed(clusterId));
     changes.add(new ProducerIdsReserved(nextProducerId));
     deleted.forEach(id -> changes.add(new TopicDeleted(id)));
@@ -113,7 +193,9 @@ public final class Metadata {
 
   /** The same live and on loading. */
   void apply(Change change) {
-    if (change instanceof ClusterFormed formed) {
+    if (change instanceof VersionReached reached) {
+      version = reached.version();
+    } else if (change instanceof ClusterFormed formed) {
       clusterId = formed.clusterId();
     } else if (change instanceof TopicCreated created) {
       put(created.topic());
@@ -128,23 +210,26 @@ public final class Metadata {
       remove(gone.topicId());
     } else if (change instanceof ProducerIdsReserved reserved) {
       nextProducerId = reserved.next();
-    } else if (change instanceof NodeStarted started) {
-      List.copyOf(byId.values()).forEach(topic -> renewEpochs(topic, started.node()));
+    } else if (change instanceof PlacementsChanged changed) {
+      Topic topic = require(changed.topicId());
+      List<Placement> partitions = new ArrayList<>(topic.partitions());
+      changed.byIndex().forEach(partitions::set);
+      put(topic.withPartitions(partitions));
+    } else if (change instanceof MemberChanged changed) {
+      members.put(changed.member().id(), changed.member());
+    } else if (change instanceof MemberRemoved removed) {
+      members.values().removeIf(member -> member.node().folderId().equals(removed.folderId()));
+      removedFolders.add(removed.folderId());
     }
-  }
-
-  private void renewEpochs(Topic topic, int leader) {
-    put(
-        topic.withPartitions(
-            topic.partitions().stream()
-                .map(each -> each.leader() == leader ? each.withNextEpoch() : each)
-                .toList()));
   }
 
   private void put(Topic topic) {
     Topic before = byId.put(topic.id(), topic);
     byName.put(topic.name(), topic);
-    partitionCount += topic.partitions().size() - (before == null ? 0 : before.partitions().size());
+    if (!topic.isInternal()) {
+      partitionCount +=
+          topic.partitions().size() - (before == null ? 0 : before.partitions().size());
+    }
   }
 
   private void remove(UUID topicId) {

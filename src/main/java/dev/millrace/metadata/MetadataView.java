@@ -1,26 +1,80 @@
 package dev.millrace.metadata;
 
 import dev.millrace.bus.Loop;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.concurrent.CopyOnWriteArrayList;
 
-/** This node's newest metadata, shared by all its verticles. */
+/** This node's newest metadata, shared by all its verticles. Any thread may use it. */
 public final class MetadataView {
   private final List<Runnable> watchers = new CopyOnWriteArrayList<>();
   private volatile Metadata current = new Metadata();
+  private volatile OptionalInt controller = OptionalInt.empty();
 
-  /** A change shows here before the request that made it is answered. */
   public Metadata current() {
     return current;
   }
 
+  /** The node whose controller acts, if this one knows of any. */
+  public OptionalInt controller() {
+    return controller;
+  }
+
   /** Runs {@code onChange} on the loop after each change, for as long as the node runs. */
   public void watch(Loop loop, Runnable onChange) {
-    watchers.add(() -> loop.execute(onChange));
+    onChange(() -> loop.execute(onChange));
+  }
+
+  /** Runs on whichever thread made the change, so it must be quick. A new controller counts. */
+  public void onChange(Runnable watcher) {
+    watchers.add(watcher);
+  }
+
+  public void setController(OptionalInt node) {
+    if (!node.equals(controller)) {
+      controller = node;
+      watchers.forEach(Runnable::run);
+    }
+  }
+
+  /** Returns false, and changes nothing, if the entry was decided on another version than this. */
+  public synchronized boolean apply(byte[] entry) {
+    List<Change> changes = changesOf(entry);
+    if (!changes.get(0).equals(new Change.VersionReached(current.version() + 1))) {
+      return false;
+    }
+    publish(current.after(changes));
+    return true;
+  }
+
+  public byte[] snapshot() {
+    return entryOf(current.snapshot());
+  }
+
+  public synchronized void restore(byte[] snapshot) {
+    publish(new Metadata().after(changesOf(snapshot)));
   }
 
   void publish(Metadata metadata) {
     current = metadata;
     watchers.forEach(Runnable::run);
+  }
+
+  static byte[] entryOf(List<Change> changes) {
+    try {
+      return ChangeCodec.encode(changes);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  static List<Change> changesOf(byte[] entry) {
+    try {
+      return ChangeCodec.decode(entry);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 }

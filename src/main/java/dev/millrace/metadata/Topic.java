@@ -36,17 +36,13 @@ public record Topic(UUID id, String name, List<Placement> partitions, TopicSetti
   }
 
   public int replicas() {
-    return partitions.get(0).replicas().size();
-  }
-
-  public int minInSyncReplicas() {
-    return settings.minInSyncReplicas().orElse(replicas() >= 3 ? 2 : 1);
+    return partitions.get(0).replicationFactor();
   }
 
   /** The value in force, as text, whether it was set or not. */
   public String valueOf(TopicSetting setting) {
     return setting == TopicSetting.MIN_INSYNC_REPLICAS
-        ? String.valueOf(minInSyncReplicas())
+        ? String.valueOf(settings.minInSync(replicas()))
         : settings.text(setting);
   }
 

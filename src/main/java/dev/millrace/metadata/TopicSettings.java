@@ -13,7 +13,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -69,9 +68,18 @@ public final class TopicSettings {
     return number(TopicSetting.FLUSH_MS);
   }
 
-  OptionalInt minInSyncReplicas() {
+  /** How many must be in sync for a write with {@code acks=all} to be taken. */
+  public int minInSync(int replicas) {
     String given = overrides.get(TopicSetting.MIN_INSYNC_REPLICAS.key());
-    return given == null ? OptionalInt.empty() : OptionalInt.of(Integer.parseInt(given));
+    if (given != null) {
+      return Integer.parseInt(given);
+    }
+    return replicas >= Metadata.USUAL_REPLICAS ? 2 : 1;
+  }
+
+  /** How many must be in sync for records to be committed. As in Kafka, all are always enough. */
+  public int commitQuorum(int replicas) {
+    return Math.min(minInSync(replicas), replicas);
   }
 
   String text(TopicSetting setting) {

@@ -38,6 +38,15 @@ public enum ErrorCode {
   UNKNOWN_TOPIC_ID,
   UNKNOWN_TOPIC_OR_PARTITION,
 
+  // Cluster
+  BROKER_ID_NOT_REGISTERED,
+  ELECTION_NOT_NEEDED,
+  ELIGIBLE_LEADERS_NOT_AVAILABLE,
+  NO_REASSIGNMENT_IN_PROGRESS,
+  NOT_CONTROLLER,
+  OFFSET_NOT_AVAILABLE,
+  PREFERRED_LEADER_NOT_AVAILABLE,
+
   // Groups
   COORDINATOR_LOAD_IN_PROGRESS,
   COORDINATOR_NOT_AVAILABLE,
@@ -66,5 +75,23 @@ public enum ErrorCode {
   INVALID_REQUEST,
   REQUEST_TIMED_OUT,
   UNKNOWN_SERVER_ERROR,
-  UNSUPPORTED_VERSION
+  UNSUPPORTED_VERSION;
+
+  /** Whether the cause is one that a cluster gets over by itself, such as a change of leader. */
+  public boolean passes() {
+    return switch (this) {
+      case COORDINATOR_LOAD_IN_PROGRESS,
+          COORDINATOR_NOT_AVAILABLE,
+          FENCED_LEADER_EPOCH,
+          NOT_CONTROLLER,
+          NOT_COORDINATOR,
+          NOT_ENOUGH_REPLICAS,
+          NOT_LEADER_OR_FOLLOWER,
+          OFFSET_NOT_AVAILABLE,
+          REQUEST_TIMED_OUT,
+          UNKNOWN_LEADER_EPOCH ->
+          true;
+      default -> false;
+    };
+  }
 }

@@ -17,6 +17,7 @@ import java.util.Properties;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A node's folder: locked while in use, and marked with its format and the node that it belongs to.
@@ -25,6 +26,7 @@ final class DataFolder implements AutoCloseable {
   static final int FORMAT = 1;
 
   private static final String IDENTITY = "node.properties";
+  private static final String CLEAN_RUN = "clean-run";
 
   /**
    * Closing any handle on a file drops the process's lock on it, so a second one is never opened.
@@ -70,8 +72,7 @@ final class DataFolder implements AutoCloseable {
     if (!disk.exists(file)) {
       return false;
     }
-    var identity = new Properties();
-    identity.load(new StringReader(new String(disk.readAll(file), UTF_8)));
+    Properties identity = read(disk, file);
     int format = number(identity, "format", file);
     if (format > FORMAT) {
       throw new StartupException(
@@ -103,6 +104,32 @@ final class DataFolder implements AutoCloseable {
     return path;
   }
 
+  /** Random for each folder, so that other nodes can tell a new disk from a restart. */
+  UUID id(Disk disk) throws IOException {
+    Path file = path.resolve(IDENTITY);
+    try {
+      return UUID.fromString(read(disk, file).getProperty("folder-id", "").strip());
+    } catch (IllegalArgumentException e) {
+      throw new StartupException(file + " is damaged: folder-id must be a UUID", e);
+    }
+  }
+
+  /** The last run that stopped with every log flushed. It counts only if no run came after it. */
+  @Nullable UUID cleanRun(Disk disk) throws IOException {
+    Path file = path.resolve(CLEAN_RUN);
+    try {
+      return disk.exists(file)
+          ? UUID.fromString(new String(disk.readAll(file), UTF_8).strip())
+          : null;
+    } catch (IllegalArgumentException damaged) {
+      return null;
+    }
+  }
+
+  void markClean(Disk disk, UUID run) throws IOException {
+    disk.replace(path.resolve(CLEAN_RUN), (run + "\n").getBytes(UTF_8));
+  }
+
   Path journal() {
     return path.resolve("metadata.journal");
   }
@@ -131,6 +158,12 @@ final class DataFolder implements AutoCloseable {
     } catch (OverlappingFileLockException e) {
       throw inUse(path);
     }
+  }
+
+  private static Properties read(Disk disk, Path file) throws IOException {
+    var identity = new Properties();
+    identity.load(new StringReader(new String(disk.readAll(file), UTF_8)));
+    return identity;
   }
 
   private static int number(Properties identity, String key, Path file) {

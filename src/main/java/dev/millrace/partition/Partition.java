@@ -1,48 +1,38 @@
 package dev.millrace.partition;
 
+import dev.millrace.log.EpochEnd;
 import dev.millrace.log.Log;
+import dev.millrace.metadata.LogSummary;
+import dev.millrace.metadata.Placement;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Refusal;
-import dev.millrace.partition.PartitionRequest.Append;
-import dev.millrace.partition.PartitionRequest.Appended;
-import dev.millrace.record.Batch;
 import io.vertx.core.Future;
-import java.io.IOException;
-import java.util.ArrayDeque;
-import java.util.LinkedHashSet;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Queue;
-import java.util.Set;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One open partition, and the way of a write through it: staged, stored at the end of the loop
- * turn, flushed if the topic asks, and then committed, which answers the producer and wakes
- * readers.
- */
+/** This node's replica of one partition: its log, and the role that the metadata gives it. */
 final class Partition {
-  /** Follows the high watermark. */
-  interface Watcher {
-    void onCommitted(long bytes);
-
-    void onClosed();
-  }
+  /** Logs that differ further back than this are not compared, and the more recent one wins. */
+  private static final int SUMMARY_EPOCHS = 100;
 
   private final PartitionId id;
   private final Log log;
   private final Producers producers;
   private final Surroundings around;
-  private final Queue<Write> uncommitted = new ArrayDeque<>(1);
-  private final Set<Watcher> watchers = new LinkedHashSet<>();
   private Topic topic;
   private long flushMessages;
-  private long segmentBytes;
   private long highWatermark;
-  private boolean flushAwaited;
-  private @Nullable Staging staging;
+  private @Nullable Leader leader;
   private @Nullable Refusal closedBecause;
+
+  /** What a follower is doing to the log. A new role waits for it. */
+  private Future<?> following = Future.succeededFuture();
+
+  private OptionalLong damagedAt;
 
   Partition(Topic topic, int index, Log log, Producers producers, Surroundings around) {
     this.id = topic.partition(index);
@@ -50,12 +40,19 @@ final class Partition {
     this.log = log;
     this.producers = producers;
     this.around = around;
-    highWatermark = log.endOffset();
-    configure(topic);
+    damagedAt = log.firstMissingOffset();
+  }
+
+  PartitionId id() {
+    return id;
   }
 
   Topic topic() {
     return topic;
+  }
+
+  Placement placement() {
+    return topic.partitions().get(id.index());
   }
 
   Log log() {
@@ -66,181 +63,201 @@ final class Partition {
     return producers;
   }
 
-  int leaderEpoch() {
-    return topic.partitions().get(id.index()).leaderEpoch();
-  }
-
   Bounds bounds() {
     long start = log.startOffset();
-    return new Bounds(start, Math.max(highWatermark, start));
+    return new Bounds(start, Math.max(Math.min(highWatermark, log.endOffset()), start));
   }
 
+  /** How far this replica holds records as safely as the topic asks. */
+  long safeEndOffset() {
+    boolean mustFlush = log.endOffset() - log.flushedOffset() >= flushMessages;
+    return mustFlush ? log.flushedOffset() : log.endOffset();
+  }
+
+  boolean raiseHighWatermark(long offset) {
+    boolean isHigher = offset > highWatermark;
+    highWatermark = Math.max(highWatermark, offset);
+    return isHigher;
+  }
+
+  /** Takes the role that the topic's placement gives this node. */
+  @SuppressWarnings("ReferenceEquality") // Whatever changes is a new object.
   void configure(Topic changed) {
+    boolean isSame =
+        flushMessages > 0
+            && changed.settings() == topic.settings()
+            && changed.partitions().get(id.index()) == placement();
     topic = changed;
-    flushMessages = changed.settings().flushMessages();
-    var settings = changed.settings().logSettings();
-    segmentBytes = settings.segmentBytes();
-    log.configure(settings);
-    commit();
+    if (!isSame) {
+      flushMessages = changed.settings().flushMessages();
+      log.configure(changed.settings().logSettings());
+      takeRole();
+    }
   }
 
-  /** Refuses unless the partition is in service under the epoch that the asker believes in. */
-  void requireLeading(int believedEpoch) {
+  /** Refuses unless this node leads, under the epoch that the asker believes in. */
+  Leader requireLeading(int believedEpoch) {
     if (closedBecause != null) {
       throw closedBecause;
     }
-    if (believedEpoch >= 0 && believedEpoch != leaderEpoch()) {
+    int epoch = placement().leaderEpoch();
+    if (believedEpoch >= 0 && believedEpoch != epoch) {
       throw new Refusal(
-          believedEpoch < leaderEpoch()
-              ? ErrorCode.FENCED_LEADER_EPOCH
-              : ErrorCode.UNKNOWN_LEADER_EPOCH,
-          this + " is in leader epoch " + leaderEpoch() + ", not " + believedEpoch);
+          believedEpoch < epoch ? ErrorCode.FENCED_LEADER_EPOCH : ErrorCode.UNKNOWN_LEADER_EPOCH,
+          this + " is in leader epoch " + epoch + ", not " + believedEpoch);
     }
+    if (leader == null) {
+      throw notLeading();
+    }
+    return leader;
   }
 
-  /** Takes the batch over, unless it throws. */
-  Future<Appended> append(Append request) {
-    long nowMs = around.loop().nowMs();
-    requireWritable(request, nowMs);
-    if (staging != null && staging.bytes() + request.batch().readableBytes() > segmentBytes) {
-      store();
-    }
-    if (staging == null) {
-      staging = new Staging(log, producers);
-      around.storeAtEndOfTurn(this);
-    }
-    boolean logAppendTime = topic.settings().batchRules().logAppendTime();
-    return staging.add(request.batch(), leaderEpoch(), logAppendTime, nowMs);
+  boolean isFollowing() {
+    return closedBecause == null
+        && placement().hasLeader()
+        && placement().leader() != around.node();
   }
 
-  /** Writes what is staged. */
-  void store() {
-    Staging storing = staging;
-    if (storing == null) {
-      return;
-    }
-    staging = null;
-    long nowMs = around.loop().nowMs();
-    long endBefore = log.endOffset();
-    try {
-      uncommitted.addAll(storing.store(nowMs));
-    } catch (IOException e) {
-      around.reserve().onWriteFailed(this, e);
-      storing.abandon(storageError("could not be written to", e), nowMs);
-      return;
-    }
-    around.meters().stored(log.endOffset() - endBefore, storing.bytes());
-    around.flusher().flushSoon(this);
-    commit();
+  /** Completes when the log is at rest, with the role taken that came meanwhile. */
+  Future<?> atRest() {
+    return following;
+  }
+
+  /** Holds back any change of role until this work on the log is done. */
+  void follow(Future<?> work) {
+    following =
+        work.transform(
+            unused -> {
+              // A watermark from before a truncation must not pass for one of the new records.
+              highWatermark = Math.min(highWatermark, log.endOffset());
+              return Future.succeededFuture();
+            });
   }
 
   /** Never fails: a flush that does takes the partition out of service. */
   Future<Void> flush() {
     long beganNanos = System.nanoTime();
     return log.flush()
-        .onSuccess(unused -> around.meters().flushed(System.nanoTime() - beganNanos))
-        .recover(
-            failure -> {
-              takeOffline(failure);
+        .transform(
+            outcome -> {
+              if (outcome.failed()) {
+                takeOffline(outcome.cause());
+              } else {
+                around.meters().flushed(System.nanoTime() - beganNanos);
+              }
+              if (leader != null) {
+                leader.commit();
+              }
               return Future.succeededFuture();
-            })
-        .onSuccess(unused -> commit());
+            });
+  }
+
+  /** What to tell a reader that met damage. If another replica can serve it, this one makes way. */
+  Refusal onDamage(long offset, Refusal damage) {
+    if (placement().inSync().size() < 2) {
+      return damage;
+    }
+    damagedAt = OptionalLong.of(Math.min(offset, damagedAt.orElse(offset)));
+    around.resign(id, placement());
+    return new Refusal(
+        ErrorCode.NOT_LEADER_OR_FOLLOWER, damage.getMessage() + "; another replica takes over");
+  }
+
+  /** Where to cut the log and copy it anew, once no commit counts on this replica. */
+  OptionalLong takeDamage() {
+    OptionalLong offset =
+        placement().inSync().contains(around.node()) ? OptionalLong.empty() : damagedAt;
+    if (offset.isPresent()) {
+      damagedAt = OptionalLong.empty();
+    }
+    return offset;
+  }
+
+  LogSummary summarize(int leaderEpoch) {
+    if (closedBecause != null) {
+      throw closedBecause;
+    }
+    if (placement().leaderEpoch() != leaderEpoch
+        || placement().hasLeader()
+        || !following.isComplete()) {
+      throw new Refusal(ErrorCode.UNKNOWN_LEADER_EPOCH, this + " may still change");
+    }
+    long end =
+        Math.max(log.startOffset(), Math.min(log.endOffset(), damagedAt.orElse(Long.MAX_VALUE)));
+    List<EpochEnd> epochs = new ArrayList<>();
+    for (int epoch = log.epochAt(end - 1).orElse(-1);
+        epoch >= 0 && epochs.size() < SUMMARY_EPOCHS; ) {
+      EpochEnd run = log.endOfEpoch(epoch).orElseThrow();
+      if (run.endOffset() <= log.startOffset() && !epochs.isEmpty()) {
+        break;
+      }
+      epochs.add(new EpochEnd(run.epoch(), Math.min(run.endOffset(), end)));
+      epoch = run.epoch() - 1;
+    }
+    return new LogSummary(around.run(), log.startOffset(), end, epochs);
   }
 
   /** Once a second. */
   void upkeep(long nowMs, long producerLifetimeMs) {
-    if (closedBecause != null) {
-      return;
-    }
     Throwable failure = log.failure();
     if (failure != null) {
       takeOffline(failure);
+    }
+    if (closedBecause != null || damagedAt.isPresent()) {
+      around.resign(id, placement());
+    }
+    if (closedBecause != null) {
       return;
     }
     producers.expire(nowMs, producerLifetimeMs);
-    log.applyRetention(nowMs).onFailure(cause -> around.warn("Retention failed in " + this, cause));
-  }
-
-  void watch(Watcher watcher) {
-    watchers.add(watcher);
-  }
-
-  void unwatch(Watcher watcher) {
-    watchers.remove(watcher);
+    // Followers delete what their leader has deleted, and nobody deletes what is not committed.
+    long deletable = leader == null ? 0 : bounds().highWatermark();
+    log.applyRetention(nowMs, deletable)
+        .onFailure(cause -> around.warn("Retention failed in " + this, cause));
+    if (leader != null) {
+      leader.upkeep();
+    }
   }
 
   /** Turns away everyone who waits, and everyone who comes later. */
   void close(Refusal reason) {
     closedBecause = reason;
-    if (staging != null) {
-      staging.abandon(reason, around.loop().nowMs());
-      staging = null;
-    }
-    for (Write write = uncommitted.poll(); write != null; write = uncommitted.poll()) {
-      write.answer().fail(reason);
-    }
-    List.copyOf(watchers).forEach(Watcher::onClosed);
+    endLead(reason);
+    around.fetchers().update(this);
   }
 
-  private void requireWritable(Append request, long nowMs) {
-    Batch batch = Batch.of(request.batch());
-    Refusal refusal = null;
-    if (request.awaitCommit()
-        && inSyncReplicas() < Math.min(topic.minInSyncReplicas(), topic.replicas())) {
-      refusal =
-          new Refusal(
-              ErrorCode.NOT_ENOUGH_REPLICAS,
-              "%s has %d replica(s) in sync, and min.insync.replicas is %d"
-                  .formatted(this, inSyncReplicas(), topic.minInSyncReplicas()));
-    } else if (around.reserve().isSpent() && !topic.isInternal()) {
-      refusal = new Refusal(ErrorCode.KAFKA_STORAGE_ERROR, "The disk is full");
-    } else if (KeyedWrite.isKeyed(batch.producerId())
-        && producers.find(batch.producerId()) == null
-        && !around.admitKey()) {
-      refusal =
-          new Refusal(ErrorCode.REQUEST_TIMED_OUT, "Too many idempotency keys are in use just now");
-    }
-    if (refusal != null) {
-      store();
-      producers.awaitRetryOf(batch, nowMs);
-      throw refusal;
-    }
+  Refusal storageError(String what, Throwable cause) {
+    return new Refusal(
+        ErrorCode.KAFKA_STORAGE_ERROR, this + " " + what + ": " + cause.getMessage());
   }
 
-  private int inSyncReplicas() {
-    return topic.partitions().get(id.index()).inSync().size();
-  }
-
-  private void commit() {
+  private void takeRole() {
     if (closedBecause != null) {
       return;
     }
-    boolean mustFlush = log.endOffset() - log.flushedOffset() >= flushMessages;
-    long before = highWatermark;
-    highWatermark = Math.max(before, mustFlush ? log.flushedOffset() : log.endOffset());
-    long bytes = 0;
-    for (Write write = uncommitted.peek();
-        write != null && write.nextOffset() <= highWatermark;
-        write = uncommitted.peek()) {
-      uncommitted.remove();
-      bytes += write.bytes();
-      write
-          .answer()
-          .complete(new Appended(write.baseOffset(), write.logAppendTime(), log.startOffset()));
+    Placement placement = placement();
+    if (leader != null && leader.epoch() != placement.leaderEpoch()) {
+      endLead(notLeading());
     }
-    if (highWatermark > before && !watchers.isEmpty()) {
-      for (Watcher watcher : List.copyOf(watchers)) {
-        watcher.onCommitted(bytes);
-      }
+    around.fetchers().update(this);
+    if (placement.leader() != around.node()) {
+      return;
     }
-    if (mustFlush && !flushAwaited) {
-      flushAwaited = true;
-      flush()
-          .onSuccess(
-              unused -> {
-                flushAwaited = false;
-                commit();
-              });
+    if (!following.isComplete()) {
+      following.onComplete(unused -> takeRole());
+      return;
+    }
+    if (leader == null) {
+      leader = new Leader(this, around);
+    }
+    leader.configure(topic.settings(), placement);
+  }
+
+  private void endLead(Refusal reason) {
+    Leader ending = leader;
+    leader = null;
+    if (ending != null) {
+      ending.end(reason);
     }
   }
 
@@ -248,12 +265,17 @@ final class Partition {
     if (closedBecause == null) {
       around.warn(this + " is offline until the next start, because a flush failed", failure);
       close(storageError("is offline after a failed flush", failure));
+      around.resign(id, placement());
     }
   }
 
-  private Refusal storageError(String what, Throwable cause) {
+  private Refusal notLeading() {
     return new Refusal(
-        ErrorCode.KAFKA_STORAGE_ERROR, this + " " + what + ": " + cause.getMessage());
+        ErrorCode.NOT_LEADER_OR_FOLLOWER,
+        this
+            + (placement().hasLeader()
+                ? " is not led by node " + around.node()
+                : " has no leader just now"));
   }
 
   @Override

@@ -19,10 +19,17 @@ public interface PartitionRequest {
 
   /**
    * Stores one batch that has been checked. With {@code awaitCommit}, the answer waits until
-   * readers can see it; either way it waits for a flush that the topic asks for.
+   * readers can see it, or for {@code timeoutMs}; either way it waits for a flush that the topic
+   * asks for.
    */
-  record Append(PartitionId partition, int leaderEpoch, ByteBuf batch, boolean awaitCommit)
-      implements Request<Appended> {}
+  record Append(
+      PartitionId partition, int leaderEpoch, ByteBuf batch, boolean awaitCommit, int timeoutMs)
+      implements Request<Appended> {
+    @Override
+    public long patienceMs() {
+      return timeoutMs + USUAL_PATIENCE_MS;
+    }
+  }
 
   /** {@code logAppendTime} is -1 unless the topic uses the broker's clock. */
   record Appended(long baseOffset, long logAppendTime, long startOffset) {}
@@ -39,7 +46,12 @@ public interface PartitionRequest {
    * {@code wakeAfterBytes} have arrived in all, after {@code waitMs}, or on {@link EndWatch}.
    */
   record Watch(WatchId id, List<Position> positions, long waitMs, long wakeAfterBytes)
-      implements Request<List<Standing>> {}
+      implements Request<List<Standing>> {
+    @Override
+    public long patienceMs() {
+      return Math.max(waitMs, 0) + USUAL_PATIENCE_MS;
+    }
+  }
 
   record EndWatch(WatchId id) implements Request<Void> {}
 
@@ -86,6 +98,9 @@ public interface PartitionRequest {
 
   record Status(Bounds bounds, long sizeBytes) {}
 
+  /** The bytes in this node's replica, whether it leads or not. */
+  record MeasureLog(PartitionId partition) implements Request<Long> {}
+
   /** Asks about the disk that the owner's partitions are on. */
   record MeasureDisk() implements Request<DiskUse> {}
 
@@ -95,6 +110,7 @@ public interface PartitionRequest {
 
   record ActiveProducer(long id, short epoch, int lastSequence, long lastTimestamp) {}
 
-  /** What this owner's partitions of the topic hold under an idempotency key. */
-  record FindKeyedWrite(UUID topicId, long producerId) implements Request<List<KeyedWrite>> {}
+  /** What these partitions of the topic hold under an idempotency key. */
+  record FindKeyedWrite(UUID topicId, List<Integer> partitions, long producerId)
+      implements Request<List<KeyedWrite>> {}
 }

@@ -2,13 +2,11 @@ package dev.millrace.partition;
 
 import dev.millrace.log.LogStore;
 import dev.millrace.metadata.Metadata;
-import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Refusal;
 import dev.millrace.model.StartupException;
-import io.vertx.core.CompositeFuture;
 import io.vertx.core.Future;
 import java.io.IOException;
 import java.nio.file.DirectoryNotEmptyException;
@@ -23,50 +21,51 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The partitions that one verticle owns, opened, changed and deleted as the metadata says. */
+/** The replicas that one verticle holds, opened, changed and deleted as the metadata says. */
 final class Partitions {
-  private final MetadataView view;
-  private final Predicate<PartitionId> isMine;
+  private final Predicate<PartitionId> isOnThisLoop;
   private final TopicFolders folders;
   private final LogStore store;
   private final Surroundings around;
   private final Map<UUID, Topic> topics = new HashMap<>();
-  private final Map<PartitionId, Future<Partition>> owned = new HashMap<>();
+  private final Map<PartitionId, Future<Partition>> held = new HashMap<>();
+
+  /** A replica that is moved away and back must not be opened while its folder is being removed. */
+  private final Map<PartitionId, Future<?>> deleting = new HashMap<>();
+
   private @Nullable Metadata followed;
   private boolean stopping;
 
   Partitions(
-      MetadataView view,
-      Predicate<PartitionId> isMine,
+      Predicate<PartitionId> isOnThisLoop,
       TopicFolders folders,
       LogStore store,
       Surroundings around) {
-    this.view = view;
-    this.isMine = isMine;
+    this.isOnThisLoop = isOnThisLoop;
     this.folders = folders;
     this.store = store;
     this.around = around;
   }
 
   /** Fails only if the node must not start. Any other log that cannot be opened stays offline. */
-  Future<?> openAll() {
+  Future<Void> openAll() {
     follow();
-    List<Future<Partition>> all = List.copyOf(owned.values());
+    List<Future<Partition>> all = List.copyOf(held.values());
     return Future.join(all)
-        .recover(
+        .transform(
             unused ->
                 all.stream()
                     .map(Future::cause)
                     .filter(StartupException.class::isInstance)
                     .findAny()
-                    .map(Future::<CompositeFuture>failedFuture)
+                    .map(Future::<Void>failedFuture)
                     .orElseGet(Future::succeededFuture));
   }
 
   /** Catches up with the metadata. Every request does this first, so none can be ahead of it. */
   @SuppressWarnings("ReferenceEquality") // Whatever changes is a new object.
   void follow() {
-    Metadata metadata = view.current();
+    Metadata metadata = around.view().current();
     if (metadata == followed || stopping) {
       return;
     }
@@ -78,20 +77,21 @@ final class Partitions {
     }
     for (Topic topic : metadata.topics()) {
       if (topics.put(topic.id(), topic) != topic) {
-        openOrConfigure(topic);
+        onThisLoop(topic).forEach(id -> adjust(topic, id));
       }
     }
+    around.courier().giveUpOn(node -> !metadata.isUp(node));
   }
 
-  /** Runs the action once the partition is open, if it is led here under that epoch. */
-  <R> Future<R> whenLeading(PartitionId id, int epoch, Function<Partition, Future<R>> action) {
+  /** Runs the action once this node's replica is open. */
+  <R> Future<R> whenOpen(PartitionId id, Function<Partition, Future<R>> action) {
     follow();
-    Future<Partition> partition = owned.get(id);
+    Future<Partition> partition = held.get(id);
     if (partition != null && !partition.isComplete()) {
-      return partition.transform(unused -> whenLeading(id, epoch, action));
+      return partition.transform(unused -> whenOpen(id, action));
     }
     try {
-      return action.apply(leading(id, epoch));
+      return action.apply(replica(id));
     } catch (Refusal refusal) {
       return Future.failedFuture(refusal);
     }
@@ -101,26 +101,16 @@ final class Partitions {
   Future<?> whenSettled(Stream<PartitionId> ids) {
     follow();
     List<Future<Partition>> opening =
-        ids.map(owned::get).filter(each -> each != null && !each.isComplete()).toList();
+        ids.map(held::get).filter(each -> each != null && !each.isComplete()).toList();
     return opening.isEmpty() ? Future.succeededFuture() : Future.join(opening);
   }
 
-  Partition leading(PartitionId id, int epoch) {
-    Future<Partition> partition = owned.get(id);
-    if (partition == null) {
-      view.current().require(id.topicId()).partition(id.index());
-      throw new Refusal(ErrorCode.NOT_LEADER_OR_FOLLOWER, "The partition is not led here");
-    }
-    if (!partition.succeeded()) {
-      throw new Refusal(
-          ErrorCode.KAFKA_STORAGE_ERROR, "The partition's log is not open: " + partition.cause());
-    }
-    partition.result().requireLeading(epoch);
-    return partition.result();
+  Leader leading(PartitionId id, int epoch) {
+    return replica(id).requireLeading(epoch);
   }
 
   void forEachOpen(Consumer<Partition> action) {
-    for (Future<Partition> partition : owned.values()) {
+    for (Future<Partition> partition : held.values()) {
       if (partition.succeeded()) {
         action.accept(partition.result());
       }
@@ -129,71 +119,107 @@ final class Partitions {
 
   /** A log may have failed to open for want of room or of file handles. */
   void reopenFailed() {
-    owned.replaceAll(
-        (id, partition) -> {
-          Topic topic = topics.get(id.topicId());
-          return partition.failed() && topic != null ? open(topic, id.index()) : partition;
-        });
-  }
-
-  Future<?> closeAll() {
-    stopping = true;
-    var reason = new Refusal(ErrorCode.NOT_LEADER_OR_FOLLOWER, "The node is stopping");
-    List<Future<?>> closing = new ArrayList<>();
-    for (Future<Partition> opened : owned.values()) {
-      closing.add(
-          opened.compose(
-              partition -> {
-                partition.close(reason);
-                return partition.log().close();
-              }));
-    }
-    return Future.join(closing).otherwiseEmpty();
-  }
-
-  private void openOrConfigure(Topic topic) {
-    for (PartitionId id : mine(topic)) {
-      Future<Partition> partition = owned.get(id);
-      if (partition == null) {
-        owned.put(id, open(topic, id.index()));
-      } else {
-        partition.onSuccess(open -> open.configure(topic));
+    for (PartitionId id : List.copyOf(held.keySet())) {
+      Future<Partition> partition = held.get(id);
+      Topic topic = topics.get(id.topicId());
+      if (partition != null && partition.failed() && topic != null && !stopping) {
+        around.resign(id, topic.partitions().get(id.index()));
+        open(topic, id);
       }
     }
   }
 
-  private Future<Partition> open(Topic topic, int index) {
+  /** Completes with whether every log is whole on the disk. */
+  Future<Boolean> closeAll() {
+    stopping = true;
+    var reason = new Refusal(ErrorCode.NOT_LEADER_OR_FOLLOWER, "The node is stopping");
+    List<Future<Void>> closing =
+        held.values().stream()
+            .map(opened -> close(opened, reason).compose(each -> each.log().close()))
+            .toList();
+    return Future.join(closing).transform(all -> Future.succeededFuture(all.succeeded()));
+  }
+
+  private Partition replica(PartitionId id) {
+    Future<Partition> partition = held.get(id);
+    // Askers look topics up first, so one that is merely unknown here is news to this node.
+    if (partition == null && around.view().current().wasDeleted(id.topicId())) {
+      throw new Refusal(ErrorCode.UNKNOWN_TOPIC_ID, "The topic was deleted");
+    }
+    if (partition == null || !partition.isComplete()) {
+      throw new Refusal(
+          ErrorCode.NOT_LEADER_OR_FOLLOWER, "The partition is not on node " + around.node());
+    }
+    if (partition.failed()) {
+      throw new Refusal(
+          ErrorCode.KAFKA_STORAGE_ERROR, "The partition's log is not open: " + partition.cause());
+    }
+    return partition.result();
+  }
+
+  private void adjust(Topic topic, PartitionId id) {
+    Future<Partition> partition = held.get(id);
+    if (!topic.partitions().get(id.index()).replicas().contains(around.node())) {
+      delete(topic, id, new Refusal(ErrorCode.NOT_LEADER_OR_FOLLOWER, "The partition has moved"));
+    } else if (partition == null) {
+      open(topic, id);
+    } else if (partition.succeeded()) {
+      partition.result().configure(topic);
+    }
+  }
+
+  private void open(Topic topic, PartitionId id) {
     var producers = new Producers();
-    var folder = folders.of(topic, index);
-    return store
-        .open(folder, topic.settings().logSettings(), producers, around.loop().nowMs())
-        .map(log -> new Partition(topic, index, log, producers, around))
-        .onFailure(
-            cause -> {
-              if (!(cause instanceof StartupException)) {
-                around.warn(folder + " could not be opened", cause);
-              }
-            });
+    var folder = folders.of(topic, id.index());
+    Future<Partition> opened =
+        deleting
+            .getOrDefault(id, Future.succeededFuture())
+            .transform(
+                unused ->
+                    store.open(
+                        folder, topic.settings().logSettings(), producers, around.loop().nowMs()))
+            .map(log -> new Partition(topic, id.index(), log, producers, around));
+    held.put(id, opened);
+    opened.onComplete(
+        (partition, cause) -> {
+          Topic newest = topics.get(id.topicId());
+          if (cause == null && newest != null && opened.equals(held.get(id))) {
+            partition.configure(newest);
+          } else if (cause != null && !(cause instanceof StartupException)) {
+            around.warn(folder + " could not be opened", cause);
+          }
+        });
   }
 
   private void delete(Topic topic) {
     topics.remove(topic.id());
     var reason = new Refusal(ErrorCode.UNKNOWN_TOPIC_ID, "Topic " + topic.name() + " was deleted");
-    List<Future<?>> deleting = new ArrayList<>();
-    for (PartitionId id : mine(topic)) {
-      Future<Partition> opened = owned.remove(id);
-      if (opened != null) {
-        deleting.add(
-            opened.compose(
-                partition -> {
-                  partition.close(reason);
-                  return partition.log().delete();
-                }));
-      }
+    List<Future<?>> logs = new ArrayList<>();
+    onThisLoop(topic).forEach(id -> logs.add(delete(topic, id, reason)));
+    Future.join(logs)
+        .onSuccess(unused -> around.loop().diskWorkers().run(() -> deleteFolderIfEmpty(topic)));
+  }
+
+  private Future<?> delete(Topic topic, PartitionId id, Refusal reason) {
+    Future<Partition> opened = held.remove(id);
+    if (opened == null) {
+      return Future.succeededFuture();
     }
-    Future.join(deleting)
-        .compose(unused -> around.loop().diskWorkers().run(() -> deleteFolderIfEmpty(topic)))
-        .onFailure(cause -> around.warn(folders.of(topic) + " stays until the next start", cause));
+    Future<Void> deleted = close(opened, reason).compose(partition -> partition.log().delete());
+    deleting.put(id, deleted);
+    return deleted
+        .onComplete(unused -> deleting.remove(id, deleted))
+        .onFailure(
+            cause ->
+                around.warn(folders.of(topic, id.index()) + " stays until the next start", cause));
+  }
+
+  private static Future<Partition> close(Future<Partition> opened, Refusal reason) {
+    return opened.compose(
+        partition -> {
+          partition.close(reason);
+          return partition.atRest().map(partition);
+        });
   }
 
   /** Other verticles have partitions in it too, and the last to finish removes it. */
@@ -206,13 +232,13 @@ final class Partitions {
     }
   }
 
-  List<PartitionId> mine(Topic topic) {
-    List<PartitionId> mine = new ArrayList<>();
+  private List<PartitionId> onThisLoop(Topic topic) {
+    List<PartitionId> ids = new ArrayList<>();
     for (int index = 0; index < topic.partitions().size(); index++) {
-      if (isMine.test(topic.partition(index))) {
-        mine.add(topic.partition(index));
+      if (isOnThisLoop.test(topic.partition(index))) {
+        ids.add(topic.partition(index));
       }
     }
-    return mine;
+    return ids;
   }
 }

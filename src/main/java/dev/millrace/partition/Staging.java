@@ -1,6 +1,7 @@
 package dev.millrace.partition;
 
 import dev.millrace.log.Log;
+import dev.millrace.partition.PartitionRequest.Append;
 import dev.millrace.partition.PartitionRequest.Appended;
 import dev.millrace.partition.Producer.Stored;
 import dev.millrace.record.Batch;
@@ -20,20 +21,27 @@ import java.util.Map;
 final class Staging {
   private final Log log;
   private final Producers producers;
+  private final int leaderEpoch;
+  private final boolean logAppendTime;
+  private final long beganMs;
   private final List<ByteBuf> batches = new ArrayList<>();
   private final List<Write> writes = new ArrayList<>();
   private final Map<Long, Producer> staged = new HashMap<>();
   private long nextOffset;
   private long bytes;
 
-  Staging(Log log, Producers producers) {
+  Staging(Log log, Producers producers, int leaderEpoch, boolean logAppendTime, long beganMs) {
     this.log = log;
     this.producers = producers;
+    this.leaderEpoch = leaderEpoch;
+    this.logAppendTime = logAppendTime;
+    this.beganMs = beganMs;
     nextOffset = log.endOffset();
   }
 
-  /** Takes the buffer over, unless it throws. A retry is answered with its original's place. */
-  Future<Appended> add(ByteBuf buffer, int leaderEpoch, boolean logAppendTime, long nowMs) {
+  /** Takes the batch over, unless it throws. A retry is answered with its original's place. */
+  Future<Appended> add(Append request, long nowMs) {
+    ByteBuf buffer = request.batch();
     Batch batch = Batch.of(buffer);
     Producer producer = null;
     if (batch.hasProducer()) {
@@ -42,7 +50,7 @@ final class Staging {
       if (original != null) {
         buffer.release();
         long time = logAppendTime ? original.maxTimestamp() : Batch.NO_TIMESTAMP;
-        return await(original.baseOffset(), original.nextOffset(), time, 0);
+        return await(request, original.baseOffset(), original.nextOffset(), time, 0);
       }
     }
     batch.place(nextOffset, leaderEpoch);
@@ -56,7 +64,7 @@ final class Staging {
     bytes += batch.size();
     nextOffset = batch.nextOffset();
     long time = logAppendTime ? nowMs : Batch.NO_TIMESTAMP;
-    return await(batch.baseOffset(), nextOffset, time, batch.size());
+    return await(request, batch.baseOffset(), nextOffset, time, batch.size());
   }
 
   long bytes() {
@@ -72,16 +80,29 @@ final class Staging {
     return writes;
   }
 
+  /** The batches will be sent here again. */
   void abandon(Throwable reason, long nowMs) {
-    for (ByteBuf batch : batches) {
-      producers.awaitRetryOf(Batch.of(batch), nowMs);
-      batch.release();
-    }
+    batches.forEach(batch -> producers.awaitRetryOf(Batch.of(batch), nowMs));
+    discard(reason);
+  }
+
+  void discard(Throwable reason) {
+    batches.forEach(ByteBuf::release);
     writes.forEach(write -> write.answer().fail(reason));
   }
 
-  private Future<Appended> await(long baseOffset, long endOffset, long logAppendTime, int size) {
-    var write = new Write(baseOffset, endOffset, logAppendTime, size, Promise.promise());
+  private Future<Appended> await(
+      Append request, long baseOffset, long endOffset, long time, int size) {
+    long deadlineMs = beganMs + request.timeoutMs();
+    var write =
+        new Write(
+            baseOffset,
+            endOffset,
+            time,
+            size,
+            request.awaitCommit(),
+            deadlineMs,
+            Promise.promise());
     writes.add(write);
     return write.answer().future();
   }

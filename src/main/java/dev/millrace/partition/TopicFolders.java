@@ -6,12 +6,19 @@ import dev.millrace.metadata.Topic;
 import dev.millrace.model.StartupException;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Where logs live: {@code topics/<name>-<topic id>/<partition>/}. */
 public record TopicFolders(Disk disk, Path root) {
+  private static final Logger LOG = LoggerFactory.getLogger(TopicFolders.class);
+
   /** With the id, this stays within the 255 bytes that a file name may have. */
   private static final int MAX_NAME_LENGTH = 200;
 
@@ -29,27 +36,50 @@ public record TopicFolders(Disk disk, Path root) {
   }
 
   /**
-   * Before the node starts: finishes deletions that a crash cut short. A folder that the metadata
-   * knows nothing of means that metadata was lost, so it is kept, and the node does not start.
+   * Before a node that runs alone starts. A folder that its metadata knows nothing of means that
+   * metadata was lost, so the node does not start.
    */
-  public void reconcile(Metadata metadata) throws IOException {
-    if (!disk.exists(root)) {
-      return;
-    }
-    for (Path folder : disk.list(root)) {
-      Matcher name = TOPIC_FOLDER.matcher(folder.getFileName().toString());
-      if (!name.matches()) {
-        continue;
-      }
-      UUID id = UUID.fromString(name.group(1));
-      if (metadata.wasDeleted(id)) {
-        disk.deleteTree(folder);
-      } else if (metadata.find(id) == null) {
+  public void requireKnownTo(Metadata metadata) throws IOException {
+    for (Map.Entry<Path, UUID> folder : list().entrySet()) {
+      if (metadata.find(folder.getValue()) == null && !metadata.wasDeleted(folder.getValue())) {
         throw new StartupException(
-            folder
+            folder.getKey()
                 + " belongs to no topic in the metadata journal; restore the journal, or move the"
                 + " folder away (no data was changed)");
       }
     }
+  }
+
+  /**
+   * Before any log is opened, and with metadata that is up to date: removes what was deleted or
+   * moved away while the node was down, or as it crashed.
+   */
+  public void tidy(Metadata metadata, int node) throws IOException {
+    for (Map.Entry<Path, UUID> folder : list().entrySet()) {
+      Topic topic = metadata.find(folder.getValue());
+      if (topic != null) {
+        for (int index = 0; index < topic.partitions().size(); index++) {
+          if (!topic.partitions().get(index).replicas().contains(node)
+              && disk.exists(of(topic, index))) {
+            disk.deleteTree(of(topic, index));
+          }
+        }
+      } else if (metadata.wasDeleted(folder.getValue())) {
+        disk.deleteTree(folder.getKey());
+      } else {
+        LOG.warn("{} belongs to no topic, and is left as it is", folder.getKey());
+      }
+    }
+  }
+
+  private Map<Path, UUID> list() throws IOException {
+    Map<Path, UUID> topicIds = new TreeMap<>();
+    for (Path folder : disk.exists(root) ? disk.list(root) : List.<Path>of()) {
+      Matcher name = TOPIC_FOLDER.matcher(folder.getFileName().toString());
+      if (name.matches()) {
+        topicIds.put(folder, UUID.fromString(name.group(1)));
+      }
+    }
+    return topicIds;
   }
 }

@@ -2,6 +2,7 @@ package dev.millrace.partition;
 
 import dev.millrace.bus.Loop;
 import dev.millrace.model.Refusal;
+import dev.millrace.partition.PartitionRequest.EndWatch;
 import dev.millrace.partition.PartitionRequest.Position;
 import dev.millrace.partition.PartitionRequest.Standing;
 import dev.millrace.partition.PartitionRequest.Watch;
@@ -33,16 +34,18 @@ final class Watches {
     return reader.answer.future();
   }
 
-  void end(WatchId id) {
-    Waiting reader = waiting.get(id);
+  Future<Void> end(EndWatch request) {
+    Waiting reader = waiting.get(request.id());
     if (reader != null) {
       reader.hurry();
     }
+    return Future.succeededFuture();
   }
 
   private Standing standingOf(Position position) {
     try {
-      Partition partition = partitions.leading(position.partition(), position.leaderEpoch());
+      Partition partition =
+          partitions.leading(position.partition(), position.leaderEpoch()).partition();
       Lookups.requireInRange(partition, position.offset());
       return new Standing.Open(partition.bounds());
     } catch (Refusal refusal) {
@@ -50,10 +53,10 @@ final class Watches {
     }
   }
 
-  private final class Waiting implements Partition.Watcher {
+  private final class Waiting implements Leader.Watcher {
     private final Watch watch;
     private final Promise<List<Standing>> answer = Promise.promise();
-    private final List<Partition> watched = new ArrayList<>();
+    private final List<Leader> watched = new ArrayList<>();
     private boolean hurried;
     private long bytes;
     private long timer;
@@ -69,9 +72,9 @@ final class Watches {
         return;
       }
       for (Position position : watch.positions()) {
-        Partition partition = partitions.leading(position.partition(), position.leaderEpoch());
-        partition.watch(this);
-        watched.add(partition);
+        Leader leader = partitions.leading(position.partition(), position.leaderEpoch());
+        leader.watch(this);
+        watched.add(leader);
       }
       timer = loop.after(watch.waitMs(), this::hurry);
     }
@@ -93,7 +96,7 @@ final class Watches {
       hurried = true;
       if (!watched.isEmpty()) {
         loop.cancel(timer);
-        watched.forEach(partition -> partition.unwatch(this));
+        watched.forEach(leader -> leader.unwatch(this));
         watched.clear();
         // Later in the turn, so that one answer covers all the partitions that were written in it.
         loop.endOfTurn(() -> finish(standings()));
@@ -101,7 +104,7 @@ final class Watches {
     }
 
     private void finish(List<Standing> standings) {
-      waiting.remove(watch.id());
+      waiting.remove(watch.id(), this);
       answer.complete(standings);
     }
 

@@ -5,18 +5,10 @@ import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Refusal;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import java.util.Set;
 import java.util.function.Supplier;
 
 /** Which failures of a read pass by themselves, and how long to wait for that. */
 final class Backoff {
-  private static final Set<ErrorCode> PASSING =
-      Set.of(
-          ErrorCode.NOT_LEADER_OR_FOLLOWER,
-          ErrorCode.FENCED_LEADER_EPOCH,
-          ErrorCode.UNKNOWN_LEADER_EPOCH,
-          ErrorCode.REQUEST_TIMED_OUT);
-
   private static final long FIRST_DELAY_MS = 10;
   private static final long LONGEST_DELAY_MS = 1000;
   private static final long PATIENCE_MS = 5000;
@@ -24,7 +16,7 @@ final class Backoff {
   private Backoff() {}
 
   static boolean passes(Throwable failure) {
-    return failure instanceof Refusal refusal && PASSING.contains(refusal.code());
+    return failure instanceof Refusal refusal && refusal.code().passes();
   }
 
   /** The log moved its start between a look at its bounds and the read. */

@@ -134,7 +134,7 @@ class LogRetentionTest {
     List<Operation> operations = new ArrayList<>();
     disk.watch((operation, path) -> operations.add(operation));
 
-    assertThat(rig.log.applyRetention(rig.nowMs + 5000).succeeded()).isTrue();
+    assertThat(rig.log.applyRetention(rig.nowMs + 5000, Long.MAX_VALUE).succeeded()).isTrue();
     assertThat(rig.workers.step()).isFalse();
     assertThat(operations).isEmpty();
   }

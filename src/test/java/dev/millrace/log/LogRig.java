@@ -98,7 +98,7 @@ final class LogRig {
 
   void tick(long elapsedMs) {
     nowMs += elapsedMs;
-    await(log.applyRetention(nowMs));
+    await(log.applyRetention(nowMs, Long.MAX_VALUE));
     workers.drain();
   }
 

@@ -95,7 +95,7 @@ final class LogSimulation {
       readers.lookUp();
     } else if (dice < 88) {
       rig.nowMs += random.nextInt(3) == 0 ? random.nextInt(70_000) : random.nextInt(1500);
-      rig.log.applyRetention(rig.nowMs);
+      rig.log.applyRetention(rig.nowMs, Long.MAX_VALUE);
     } else {
       disturb();
     }

@@ -54,7 +54,7 @@ class LogThreadsTest {
     for (int i = 0; i < 30; i++) {
       on(() -> append(log));
     }
-    on(() -> log.applyRetention(100_000));
+    on(() -> log.applyRetention(100_000, Long.MAX_VALUE));
     on(() -> log.read(3, 30, 1000, true)).release();
     on(() -> log.firstAtOrAfter(1, 30));
     on(() -> log.newest(30));
@@ -62,7 +62,7 @@ class LogThreadsTest {
     on(() -> log.truncateTo(22));
     on(log::close);
     Log reopened = open(0);
-    on(() -> reopened.applyRetention(10_000_000));
+    on(() -> reopened.applyRetention(10_000_000, Long.MAX_VALUE));
     assertThat(reopened.startOffset()).isEqualTo(22);
     on(() -> reopened.restartAt(100));
     on(reopened::delete);

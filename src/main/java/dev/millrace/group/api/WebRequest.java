@@ -23,7 +23,12 @@ public interface WebRequest {
       implements GroupRequest<String> {}
 
   /** Renews the lease. Answered as soon as the news differs from the version that was seen. */
-  record Poll(String groupId, String memberId, long seenVersion) implements GroupRequest<News> {}
+  record Poll(String groupId, String memberId, long seenVersion) implements GroupRequest<News> {
+    @Override
+    public long patienceMs() {
+      return POLL_MS + USUAL_PATIENCE_MS;
+    }
+  }
 
   /**
    * Where a member stands.

@@ -1,6 +1,7 @@
 package dev.millrace.kafka.admin;
 
 import static org.apache.kafka.common.message.ApiMessageType.ALTER_CONFIGS;
+import static org.apache.kafka.common.message.ApiMessageType.ALTER_PARTITION_REASSIGNMENTS;
 import static org.apache.kafka.common.message.ApiMessageType.API_VERSIONS;
 import static org.apache.kafka.common.message.ApiMessageType.CREATE_PARTITIONS;
 import static org.apache.kafka.common.message.ApiMessageType.CREATE_TOPICS;
@@ -9,14 +10,18 @@ import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_CLUSTER;
 import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_CONFIGS;
 import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_LOG_DIRS;
 import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_TOPIC_PARTITIONS;
+import static org.apache.kafka.common.message.ApiMessageType.ELECT_LEADERS;
 import static org.apache.kafka.common.message.ApiMessageType.INCREMENTAL_ALTER_CONFIGS;
 import static org.apache.kafka.common.message.ApiMessageType.LIST_CONFIG_RESOURCES;
+import static org.apache.kafka.common.message.ApiMessageType.LIST_PARTITION_REASSIGNMENTS;
 import static org.apache.kafka.common.message.ApiMessageType.METADATA;
+import static org.apache.kafka.common.message.ApiMessageType.UNREGISTER_BROKER;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.config.Config;
 import dev.millrace.kafka.net.ApiTable;
 import org.apache.kafka.common.message.AlterConfigsRequestData;
+import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData;
 import org.apache.kafka.common.message.CreatePartitionsRequestData;
 import org.apache.kafka.common.message.CreateTopicsRequestData;
 import org.apache.kafka.common.message.DeleteTopicsRequestData;
@@ -24,9 +29,12 @@ import org.apache.kafka.common.message.DescribeClusterRequestData;
 import org.apache.kafka.common.message.DescribeConfigsRequestData;
 import org.apache.kafka.common.message.DescribeLogDirsRequestData;
 import org.apache.kafka.common.message.DescribeTopicPartitionsRequestData;
+import org.apache.kafka.common.message.ElectLeadersRequestData;
 import org.apache.kafka.common.message.IncrementalAlterConfigsRequestData;
 import org.apache.kafka.common.message.ListConfigResourcesRequestData;
+import org.apache.kafka.common.message.ListPartitionReassignmentsRequestData;
 import org.apache.kafka.common.message.MetadataRequestData;
+import org.apache.kafka.common.message.UnregisterBrokerRequestData;
 
 /** Lists this package's calls. */
 public final class AdminApis {
@@ -42,6 +50,17 @@ public final class AdminApis {
     var cluster = new ClusterApis(broker);
     table.add(DESCRIBE_CLUSTER, DescribeClusterRequestData.class, cluster::describe);
     table.add(DESCRIBE_LOG_DIRS, DescribeLogDirsRequestData.class, cluster::describeLogDirs);
+    var placements = new PlacementApis(broker);
+    table.add(ELECT_LEADERS, ElectLeadersRequestData.class, placements::elect);
+    table.add(
+        ALTER_PARTITION_REASSIGNMENTS,
+        AlterPartitionReassignmentsRequestData.class,
+        placements::move);
+    table.add(
+        LIST_PARTITION_REASSIGNMENTS,
+        ListPartitionReassignmentsRequestData.class,
+        placements::listMoves);
+    table.add(UNREGISTER_BROKER, UnregisterBrokerRequestData.class, placements::removeNode);
     var topics = new TopicApis(broker);
     table.add(CREATE_TOPICS, CreateTopicsRequestData.class, topics::create);
     table.add(CREATE_PARTITIONS, CreatePartitionsRequestData.class, topics::addPartitions);

@@ -3,8 +3,11 @@ package dev.millrace.kafka.admin;
 import dev.millrace.broker.Broker;
 import dev.millrace.config.HostPort;
 import dev.millrace.kafka.net.Call;
+import dev.millrace.kafka.net.Endpoints;
 import dev.millrace.kafka.net.KafkaTypes;
 import dev.millrace.kafka.net.Outcomes;
+import dev.millrace.metadata.Member;
+import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.Topic;
 import io.vertx.core.Future;
 import java.util.List;
@@ -40,15 +43,23 @@ final class ClusterApis {
       return Future.succeededFuture(
           response.setErrorCode(error.code()).setErrorMessage("This endpoint is a broker's"));
     }
-    HostPort address = call.client().advertised();
+    Metadata metadata = broker.topics().metadata(call.principal());
+    var endpoints = new Endpoints(call.client(), broker.node(), metadata);
     response.setClusterId(clusterId(broker, call)).setControllerId(broker.node());
-    response
-        .brokers()
-        .add(
-            new DescribeClusterBroker()
-                .setBrokerId(broker.node())
-                .setHost(address.host())
-                .setPort(address.port()));
+    for (Member member : metadata.members()) {
+      HostPort address = endpoints.of(member.id());
+      if (address != null && (!member.fenced() || request.includeFencedBrokers())) {
+        response
+            .brokers()
+            .add(
+                new DescribeClusterBroker()
+                    .setBrokerId(member.id())
+                    .setHost(address.host())
+                    .setPort(address.port())
+                    .setRack(member.node().rack())
+                    .setIsFenced(member.fenced()));
+      }
+    }
     if (request.includeClusterAuthorizedOperations()) {
       response.setClusterAuthorizedOperations(Operations.ON_CLUSTER);
     }
@@ -71,7 +82,10 @@ final class ClusterApis {
           }
         });
     for (Topic topic : broker.topics().metadata(call.principal()).topics()) {
-      List<Integer> partitions = wanted(topic, request);
+      List<Integer> partitions =
+          wanted(topic, request).stream()
+              .filter(index -> topic.partitions().get(index).replicas().contains(broker.node()))
+              .toList();
       if (!partitions.isEmpty()) {
         folder.topics().add(sizes(call, topic, partitions, outcomes));
       }
@@ -96,10 +110,10 @@ final class ClusterApis {
       var partition = new DescribeLogDirsPartition().setPartitionIndex(index);
       result.partitions().add(partition);
       outcomes.add(
-          () -> broker.reads().status(call.principal(), topic.partition(index)),
-          status -> {
-            if (status.succeeded()) {
-              partition.setPartitionSize(status.result().sizeBytes());
+          () -> broker.reads().replicaBytes(call.principal(), topic.partition(index)),
+          size -> {
+            if (size.succeeded()) {
+              partition.setPartitionSize(size.result());
             } else {
               result.partitions().remove(partition);
             }

@@ -111,7 +111,7 @@ final class DescribeConfigApis {
           ErrorCode.INVALID_REQUEST, "This is node " + broker.node() + ", not " + name);
     }
     // The empty name asks for defaults that were set while running, and there are none.
-    return Future.succeededFuture(name.isEmpty() ? List.of() : nodeEntries());
+    return Future.succeededFuture(name.isEmpty() ? List.of() : nodeEntries(call));
   }
 
   private static DescribeConfigsResourceResult entry(
@@ -132,7 +132,8 @@ final class DescribeConfigApis {
   }
 
   /** What tools look for, under Kafka's names. */
-  private List<DescribeConfigsResourceResult> nodeEntries() {
+  private List<DescribeConfigsResourceResult> nodeEntries(Call call) {
+    int replicas = broker.topics().metadata(call.principal()).defaultReplicas(config.nodeCount());
     return List.of(
         fixed(
             "auto.create.topics.enable",
@@ -140,7 +141,7 @@ final class DescribeConfigApis {
             ConfigType.BOOLEAN),
         fixed("broker.id", broker.node(), ConfigType.INT),
         fixed("connections.max.idle.ms", config.get(Settings.TCP_IDLE_TIMEOUT_MS), ConfigType.LONG),
-        fixed("default.replication.factor", 1, ConfigType.INT),
+        fixed("default.replication.factor", replicas, ConfigType.INT),
         fixed("delete.topic.enable", true, ConfigType.BOOLEAN),
         fixed("log.cleanup.policy", TopicSetting.CLEANUP_POLICY.defaultValue(), ConfigType.LIST),
         fixed("log.retention.bytes", TopicSetting.RETENTION_BYTES.defaultValue(), ConfigType.LONG),

@@ -3,8 +3,10 @@ package dev.millrace.kafka.admin;
 import dev.millrace.broker.Broker;
 import dev.millrace.config.HostPort;
 import dev.millrace.kafka.net.Call;
+import dev.millrace.kafka.net.Endpoints;
 import dev.millrace.kafka.net.KafkaTypes;
 import dev.millrace.kafka.net.Outcomes;
+import dev.millrace.metadata.Member;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.Placement;
 import dev.millrace.metadata.Topic;
@@ -39,7 +41,7 @@ final class MetadataApi {
     List<MetadataResponseTopic> topics = new ArrayList<>();
     var outcomes = new Outcomes();
     if (request.topics() == null || (call.version() == 0 && request.topics().isEmpty())) {
-      metadata.topics().forEach(topic -> topics.add(describe(topic, request)));
+      metadata.topics().forEach(topic -> topics.add(describe(call, topic, request)));
     } else {
       for (MetadataRequestTopic asked : new LinkedHashSet<>(request.topics())) {
         int place = topics.size();
@@ -50,7 +52,7 @@ final class MetadataApi {
                 topics.set(
                     place,
                     found.succeeded()
-                        ? describe(found.result(), request)
+                        ? describe(call, found.result(), request)
                         : missing(call, request, asked, found.cause())));
       }
     }
@@ -58,18 +60,26 @@ final class MetadataApi {
   }
 
   private MetadataResponseData nodes(Call call, MetadataRequestData request) {
-    HostPort address = call.client().advertised();
+    Metadata metadata = broker.topics().metadata(call.principal());
+    var endpoints = new Endpoints(call.client(), broker.node(), metadata);
     var response =
         new MetadataResponseData()
             .setClusterId(ClusterApis.clusterId(broker, call))
+            // Any node passes admin calls on to the controller.
             .setControllerId(broker.node());
-    response
-        .brokers()
-        .add(
-            new MetadataResponseBroker()
-                .setNodeId(broker.node())
-                .setHost(address.host())
-                .setPort(address.port()));
+    for (Member member : metadata.members()) {
+      HostPort address = endpoints.of(member.id());
+      if (address != null && !member.fenced()) {
+        response
+            .brokers()
+            .add(
+                new MetadataResponseBroker()
+                    .setNodeId(member.id())
+                    .setHost(address.host())
+                    .setPort(address.port())
+                    .setRack(member.node().rack()));
+      }
+    }
     if (request.includeClusterAuthorizedOperations()) {
       response.setClusterAuthorizedOperations(Operations.ON_CLUSTER);
     }
@@ -106,10 +116,13 @@ final class MetadataApi {
         .setTopicId(asked.topicId())
         // The topic could not be stored just now, and this is the error on which clients ask again.
         .setErrorCode(
-            code == Errors.KAFKA_STORAGE_ERROR.code() ? Errors.LEADER_NOT_AVAILABLE.code() : code);
+            code == Errors.KAFKA_STORAGE_ERROR.code() || code == Errors.REQUEST_TIMED_OUT.code()
+                ? Errors.LEADER_NOT_AVAILABLE.code()
+                : code);
   }
 
-  private static MetadataResponseTopic describe(Topic topic, MetadataRequestData request) {
+  private MetadataResponseTopic describe(Call call, Topic topic, MetadataRequestData request) {
+    Metadata metadata = broker.topics().metadata(call.principal());
     var described =
         new MetadataResponseTopic()
             .setName(topic.name())
@@ -124,11 +137,21 @@ final class MetadataApi {
           .add(
               new MetadataResponsePartition()
                   .setPartitionIndex(described.partitions().size())
+                  .setErrorCode(leaderError(placement))
                   .setLeaderId(placement.leader())
                   .setLeaderEpoch(placement.leaderEpoch())
                   .setReplicaNodes(placement.replicas())
-                  .setIsrNodes(placement.inSync()));
+                  .setIsrNodes(placement.inSync())
+                  .setOfflineReplicas(offline(placement, metadata)));
     }
     return described;
+  }
+
+  static short leaderError(Placement placement) {
+    return (placement.hasLeader() ? Errors.NONE : Errors.LEADER_NOT_AVAILABLE).code();
+  }
+
+  static List<Integer> offline(Placement placement, Metadata metadata) {
+    return placement.replicas().stream().filter(node -> !metadata.isUp(node)).toList();
   }
 }

@@ -7,7 +7,6 @@ import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.Placement;
 import dev.millrace.metadata.Topic;
 import io.vertx.core.Future;
-import java.util.List;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 import org.apache.kafka.common.message.DescribeTopicPartitionsRequestData;
@@ -68,7 +67,7 @@ final class TopicPartitionsApi {
         if (room == 0) {
           return endAt(response, name, index);
         }
-        result.partitions().add(describe(index, topic.partitions().get(index)));
+        result.partitions().add(describe(index, topic.partitions().get(index), metadata));
       }
     }
     return Future.succeededFuture(response);
@@ -89,14 +88,16 @@ final class TopicPartitionsApi {
         response.setNextCursor(new Cursor().setTopicName(topic).setPartitionIndex(partition)));
   }
 
-  private static DescribeTopicPartitionsResponsePartition describe(int index, Placement placement) {
+  private static DescribeTopicPartitionsResponsePartition describe(
+      int index, Placement placement, Metadata metadata) {
     return new DescribeTopicPartitionsResponsePartition()
         .setPartitionIndex(index)
         .setLeaderId(placement.leader())
         .setLeaderEpoch(placement.leaderEpoch())
         .setReplicaNodes(placement.replicas())
         .setIsrNodes(placement.inSync())
-        .setEligibleLeaderReplicas(List.of())
-        .setLastKnownElr(List.of());
+        .setOfflineReplicas(MetadataApi.offline(placement, metadata))
+        .setEligibleLeaderReplicas(placement.fallback().eligible())
+        .setLastKnownElr(placement.fallback().doubted());
   }
 }

@@ -47,14 +47,14 @@ final class ProduceApi {
       in.nullableString(); // The transactional id. The batch's own flag is what counts.
     }
     short acks = in.readShort();
-    in.readInt(); // The timeout is for waiting on other replicas.
+    int timeoutMs = in.readInt();
     // All of the request is read first, so that a malformed one stores nothing.
     List<TopicShare> topics = readTopics(in, call.version());
     Metadata metadata = broker.topics().metadata(call.principal());
     List<Future<Appended>> outcomes = new ArrayList<>(1);
     for (TopicShare topic : topics) {
       for (PartitionShare partition : topic.partitions()) {
-        outcomes.add(append(call, acks, metadata, topic.ref(), partition));
+        outcomes.add(append(call, acks, timeoutMs, metadata, topic.ref(), partition));
       }
     }
     Future<?> all = outcomes.size() == 1 ? outcomes.get(0) : Future.join(outcomes);
@@ -85,7 +85,7 @@ final class ProduceApi {
   }
 
   private static Future<Appended> append(
-      Call call, short acks, Metadata metadata, TopicRef ref, PartitionShare share) {
+      Call call, short acks, int timeoutMs, Metadata metadata, TopicRef ref, PartitionShare share) {
     Topic topic;
     try {
       if (acks < -1 || acks > 1) {
@@ -100,7 +100,8 @@ final class ProduceApi {
     }
     boolean classic = call.version() < FIRST_WITH_BATCHES;
     var submission =
-        new Submission(topic, share.index(), share.records().retain(), classic, acks == -1);
+        new Submission(
+            topic, share.index(), share.records().retain(), classic, acks == -1, timeoutMs);
     return call.client().writer().append(call.principal(), submission);
   }
 

@@ -3,7 +3,9 @@ package dev.millrace.kafka.group;
 import dev.millrace.broker.Broker;
 import dev.millrace.config.HostPort;
 import dev.millrace.kafka.net.Call;
+import dev.millrace.kafka.net.Endpoints;
 import io.vertx.core.Future;
+import java.util.OptionalInt;
 import org.apache.kafka.common.message.FindCoordinatorRequestData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData.Coordinator;
@@ -37,11 +39,13 @@ record FindCoordinatorApi(Broker broker) {
   private Coordinator find(Call call, byte keyType, String key) {
     var answer = new Coordinator().setKey(key).setErrorMessage(null);
     if (keyType == GROUP_KEY) {
-      HostPort address = call.client().advertised();
-      return answer
-          .setNodeId(broker.groups().coordinatorOf(key))
-          .setHost(address.host())
-          .setPort(address.port());
+      OptionalInt node = broker.groups().coordinatorOf(key);
+      var endpoints =
+          new Endpoints(call.client(), broker.node(), broker.topics().metadata(call.principal()));
+      HostPort address = node.isPresent() ? endpoints.of(node.getAsInt()) : null;
+      return address == null
+          ? refuse(answer, Errors.COORDINATOR_NOT_AVAILABLE, "A coordinator is being elected")
+          : answer.setNodeId(node.getAsInt()).setHost(address.host()).setPort(address.port());
     }
     // Clients retry "not available" for ever, and would never show the reason.
     String why =
@@ -50,11 +54,15 @@ record FindCoordinatorApi(Broker broker) {
           case SHARE_KEY -> "This broker does not serve share groups";
           default -> "There is no coordinator of type " + keyType;
         };
+    return refuse(answer, Errors.INVALID_REQUEST, why);
+  }
+
+  private static Coordinator refuse(Coordinator answer, Errors error, String why) {
     return answer
         .setNodeId(-1)
         .setHost("")
         .setPort(-1)
-        .setErrorCode(Errors.INVALID_REQUEST.code())
+        .setErrorCode(error.code())
         .setErrorMessage(why);
   }
 }

@@ -15,6 +15,9 @@ public record Problem(int status, String code, String message) {
     }
     Refusal refusal = Refusal.of(failure);
     String message = refusal.getMessage();
+    if (refusal.code().passes()) {
+      return new Problem(UNAVAILABLE, "unavailable", message);
+    }
     return switch (refusal.code()) {
       case UNKNOWN_TOPIC_OR_PARTITION, UNKNOWN_TOPIC_ID, INCONSISTENT_TOPIC_ID ->
           new Problem(404, "unknown_topic", message);
@@ -28,16 +31,7 @@ public record Problem(int status, String code, String message) {
           GROUP_MAX_SIZE_REACHED,
           INVALID_COMMIT_OFFSET_SIZE ->
           new Problem(413, "too_large", message);
-      case NOT_LEADER_OR_FOLLOWER,
-          FENCED_LEADER_EPOCH,
-          UNKNOWN_LEADER_EPOCH,
-          NOT_ENOUGH_REPLICAS,
-          KAFKA_STORAGE_ERROR,
-          REQUEST_TIMED_OUT,
-          NOT_COORDINATOR,
-          COORDINATOR_NOT_AVAILABLE,
-          COORDINATOR_LOAD_IN_PROGRESS,
-          REBALANCE_IN_PROGRESS ->
+      case KAFKA_STORAGE_ERROR, REBALANCE_IN_PROGRESS ->
           new Problem(UNAVAILABLE, "unavailable", message);
       case UNKNOWN_SERVER_ERROR, CORRUPT_MESSAGE -> new Problem(500, "internal", message);
       default -> new Problem(400, "bad_request", message);

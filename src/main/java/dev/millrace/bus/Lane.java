@@ -1,0 +1,9 @@
+package dev.millrace.bus;
+
+/** The ways from one node to another. An answer comes back the way that its question went. */
+public enum Lane {
+  /** The clustered event bus, for what web clients ask. */
+  BUS,
+  /** The peer link, for replication and the controller, which must never depend on Hazelcast. */
+  PEER
+}

@@ -1,0 +1,34 @@
+package dev.millrace.bus;
+
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.eventbus.MessageCodec;
+
+/** Hands an object to a verticle of this JVM as it is. Vert.x's own codecs copy. */
+final class LocalCodec implements MessageCodec<Object, Object> {
+  static final String NAME = "millrace-local";
+
+  @Override
+  public Object transform(Object message) {
+    return message;
+  }
+
+  @Override
+  public void encodeToWire(Buffer buffer, Object message) {
+    throw new UnsupportedOperationException("Mail for other nodes is encoded before it is sent");
+  }
+
+  @Override
+  public Object decodeFromWire(int position, Buffer buffer) {
+    throw new UnsupportedOperationException("Mail from other nodes is decoded by its receiver");
+  }
+
+  @Override
+  public String name() {
+    return NAME;
+  }
+
+  @Override
+  public byte systemCodecID() {
+    return -1;
+  }
+}

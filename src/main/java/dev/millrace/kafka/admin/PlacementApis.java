@@ -1,0 +1,195 @@
+package dev.millrace.kafka.admin;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.kafka.net.Call;
+import dev.millrace.kafka.net.KafkaTypes;
+import dev.millrace.kafka.net.Outcomes;
+import dev.millrace.metadata.ControllerRequest.ElectLeader;
+import dev.millrace.metadata.ControllerRequest.MovePartition;
+import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.Placement;
+import dev.millrace.metadata.Topic;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Refusal;
+import io.vertx.core.Future;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.ElectionType;
+import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData;
+import org.apache.kafka.common.message.AlterPartitionReassignmentsResponseData;
+import org.apache.kafka.common.message.AlterPartitionReassignmentsResponseData.ReassignablePartitionResponse;
+import org.apache.kafka.common.message.AlterPartitionReassignmentsResponseData.ReassignableTopicResponse;
+import org.apache.kafka.common.message.ElectLeadersRequestData;
+import org.apache.kafka.common.message.ElectLeadersResponseData;
+import org.apache.kafka.common.message.ElectLeadersResponseData.PartitionResult;
+import org.apache.kafka.common.message.ElectLeadersResponseData.ReplicaElectionResult;
+import org.apache.kafka.common.message.ListPartitionReassignmentsRequestData;
+import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData;
+import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData.OngoingPartitionReassignment;
+import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData.OngoingTopicReassignment;
+import org.apache.kafka.common.message.UnregisterBrokerRequestData;
+import org.apache.kafka.common.message.UnregisterBrokerResponseData;
+import org.apache.kafka.common.protocol.Errors;
+
+/** ElectLeaders, the two reassignment calls, and UnregisterBroker. */
+final class PlacementApis {
+  private final Broker broker;
+
+  PlacementApis(Broker broker) {
+    this.broker = broker;
+  }
+
+  Future<ElectLeadersResponseData> elect(Call call, ElectLeadersRequestData request) {
+    var response = new ElectLeadersResponseData();
+    boolean unclean = request.electionType() == ElectionType.UNCLEAN.value;
+    if (!unclean && request.electionType() != ElectionType.PREFERRED.value) {
+      return Future.succeededFuture(response.setErrorCode(Errors.INVALID_REQUEST.code()));
+    }
+    Metadata metadata = broker.topics().metadata(call.principal());
+    Map<String, List<Integer>> asked = new LinkedHashMap<>();
+    if (request.topicPartitions() == null) {
+      asked.putAll(
+          where(
+              metadata,
+              each -> unclean ? !each.hasLeader() : each.leader() != each.replicas().get(0)));
+    } else {
+      request.topicPartitions().forEach(topic -> asked.put(topic.topic(), topic.partitions()));
+    }
+    var outcomes = new Outcomes();
+    asked.forEach(
+        (name, indexes) -> {
+          var topicResult = new ReplicaElectionResult().setTopic(name);
+          response.replicaElectionResults().add(topicResult);
+          for (int index : indexes) {
+            var result = new PartitionResult().setPartitionId(index);
+            topicResult.partitionResult().add(result);
+            outcomes.add(
+                () ->
+                    broker
+                        .nodes()
+                        .place(
+                            call.principal(),
+                            new ElectLeader(metadata.require(name).partition(index), unclean)),
+                done ->
+                    result
+                        .setErrorCode(KafkaTypes.codeByName(done.cause()))
+                        .setErrorMessage(KafkaTypes.message(done.cause())));
+          }
+        });
+    return outcomes.then(response);
+  }
+
+  Future<AlterPartitionReassignmentsResponseData> move(
+      Call call, AlterPartitionReassignmentsRequestData request) {
+    Metadata metadata = broker.topics().metadata(call.principal());
+    var response = new AlterPartitionReassignmentsResponseData().setErrorMessage(null);
+    response.setAllowReplicationFactorChange(request.allowReplicationFactorChange());
+    var outcomes = new Outcomes();
+    for (var asked : request.topics()) {
+      var topicResult = new ReassignableTopicResponse().setName(asked.name());
+      response.responses().add(topicResult);
+      for (var partition : asked.partitions()) {
+        var result =
+            new ReassignablePartitionResponse().setPartitionIndex(partition.partitionIndex());
+        topicResult.partitions().add(result);
+        outcomes.add(
+            () -> {
+              Topic topic = metadata.require(asked.name());
+              var move =
+                  new MovePartition(
+                      topic.partition(partition.partitionIndex()), partition.replicas());
+              if (!request.allowReplicationFactorChange()) {
+                requireSameFactor(topic, move);
+              }
+              return broker.nodes().place(call.principal(), move);
+            },
+            done ->
+                result
+                    .setErrorCode(KafkaTypes.codeByName(done.cause()))
+                    .setErrorMessage(KafkaTypes.message(done.cause())));
+      }
+    }
+    return outcomes.then(response);
+  }
+
+  Future<ListPartitionReassignmentsResponseData> listMoves(
+      Call call, ListPartitionReassignmentsRequestData request) {
+    Metadata metadata = broker.topics().metadata(call.principal());
+    var response = new ListPartitionReassignmentsResponseData().setErrorMessage(null);
+    where(metadata, placement -> placement.move() != null)
+        .forEach(
+            (name, indexes) -> {
+              var topic = new OngoingTopicReassignment().setName(name);
+              indexes.stream()
+                  .filter(index -> isAsked(request, name, index))
+                  .forEach(
+                      index ->
+                          topic
+                              .partitions()
+                              .add(
+                                  describe(index, metadata.require(name).partitions().get(index))));
+              if (!topic.partitions().isEmpty()) {
+                response.topics().add(topic);
+              }
+            });
+    return Future.succeededFuture(response);
+  }
+
+  Future<UnregisterBrokerResponseData> removeNode(Call call, UnregisterBrokerRequestData request) {
+    return broker
+        .nodes()
+        .remove(call.principal(), request.brokerId())
+        .transform(
+            done ->
+                Future.succeededFuture(
+                    new UnregisterBrokerResponseData()
+                        .setErrorCode(KafkaTypes.code(done.cause()))
+                        .setErrorMessage(KafkaTypes.message(done.cause()))));
+  }
+
+  private static Map<String, List<Integer>> where(Metadata metadata, Predicate<Placement> matches) {
+    Map<String, List<Integer>> found = new LinkedHashMap<>();
+    for (Topic topic : metadata.topics()) {
+      List<Integer> indexes =
+          IntStream.range(0, topic.partitions().size())
+              .filter(index -> matches.test(topic.partitions().get(index)))
+              .boxed()
+              .toList();
+      if (!indexes.isEmpty()) {
+        found.put(topic.name(), indexes);
+      }
+    }
+    return found;
+  }
+
+  private static void requireSameFactor(Topic topic, MovePartition move) {
+    int factor = topic.partitions().get(move.partition().index()).replicationFactor();
+    if (move.replicas() != null && move.replicas().size() != factor) {
+      throw new Refusal(
+          ErrorCode.INVALID_REPLICATION_FACTOR, "The partition has " + factor + " replica(s)");
+    }
+  }
+
+  private static boolean isAsked(
+      ListPartitionReassignmentsRequestData request, String name, int index) {
+    return request.topics() == null
+        || request.topics().stream()
+            .anyMatch(
+                topic -> topic.name().equals(name) && topic.partitionIndexes().contains(index));
+  }
+
+  private static OngoingPartitionReassignment describe(int index, Placement placement) {
+    Placement.Move move = placement.move();
+    List<Integer> all = placement.replicas();
+    return new OngoingPartitionReassignment()
+        .setPartitionIndex(index)
+        .setReplicas(all)
+        .setAddingReplicas(
+            all.stream().filter(node -> move != null && !move.from().contains(node)).toList())
+        .setRemovingReplicas(
+            all.stream().filter(node -> move != null && !move.to().contains(node)).toList());
+  }
+}

@@ -1,0 +1,52 @@
+package dev.millrace.metadata;
+
+import dev.millrace.bus.Address;
+import dev.millrace.config.HostPort;
+import dev.millrace.model.PartitionId;
+import java.util.Map;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a node says of itself.
+ *
+ * @param folderId random for each data folder: a new one means that the node has forgotten all
+ * @param run random for each start
+ * @param peer its cluster port, or null if it runs alone
+ * @param listeners what it advertises to Kafka clients, by listener; empty until it listens
+ * @param loops how many partition verticles it has
+ */
+public record NodeInfo(
+    int id,
+    UUID folderId,
+    UUID run,
+    @Nullable String rack,
+    @Nullable HostPort peer,
+    Map<String, HostPort> listeners,
+    @Nullable HostPort http,
+    int loops,
+    int protocolVersion,
+    int formatVersion) {
+
+  /** Of what nodes say to each other. */
+  public static final int PROTOCOL_VERSION = 1;
+
+  public static Address partitionVerticle(int node, int number) {
+    return new Address(node, "partitions-" + number);
+  }
+
+  /** A topic's partitions take turns among the loops, so that its load spreads evenly. */
+  public static int loopOf(PartitionId partition, int loops) {
+    return Math.floorMod((long) partition.topicId().hashCode() + partition.index(), loops);
+  }
+
+  /** The verticle that holds this node's replica of the partition. */
+  public Address ownerOf(PartitionId partition) {
+    return partitionVerticle(id, loopOf(partition, loops));
+  }
+
+  public NodeInfo listeningOn(Map<String, HostPort> tcp, HostPort web) {
+    return new NodeInfo(
+        id, folderId, run, rack, peer, tcp, web, loops, protocolVersion, formatVersion);
+  }
+}

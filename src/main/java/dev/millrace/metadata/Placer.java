@@ -1,0 +1,124 @@
+package dev.millrace.metadata;
+
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Refusal;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * Chooses nodes for one topic's replicas: live ones first, on different racks, and so that the
+ * topic and then the whole cluster is spread evenly, in leaders and in replicas.
+ */
+final class Placer {
+  private final List<Member> nodes;
+  private final Map<Integer, Load> loads = new HashMap<>();
+  private final Map<List<Integer>, Integer> timesPaired = new HashMap<>();
+
+  private static final class Load {
+    int topicLeaders;
+    int topicReplicas;
+    int leaders;
+    int replicas;
+  }
+
+  /** {@code existing} are the partitions that the topic already has. */
+  Placer(Metadata metadata, List<Placement> existing) {
+    nodes = metadata.members().stream().filter(member -> !member.leaving()).toList();
+    if (nodes.size() > 1) {
+      for (Topic topic : metadata.topics()) {
+        topic.partitions().forEach(partition -> count(partition.replicas(), false));
+      }
+      existing.forEach(partition -> count(partition.replicas(), true));
+    }
+  }
+
+  void requireNodes(int replicas) {
+    if (replicas < 1 || replicas > nodes.size()) {
+      throw new Refusal(
+          ErrorCode.INVALID_REPLICATION_FACTOR,
+          "A partition cannot have %d replicas on %d node(s)".formatted(replicas, nodes.size()));
+    }
+  }
+
+  /** Refuses a list of nodes that a user gave, if it cannot be a partition's replicas. */
+  void check(List<Integer> replicas) {
+    List<Integer> known = nodes.stream().map(Member::id).toList();
+    if (replicas.isEmpty()
+        || replicas.stream().distinct().count() < replicas.size()
+        || !known.containsAll(replicas)) {
+      throw new Refusal(
+          ErrorCode.INVALID_REPLICA_ASSIGNMENT,
+          "A partition cannot be on nodes %s: name one or more of %s, each once"
+              .formatted(replicas, known));
+    }
+  }
+
+  List<Integer> place(int replicas) {
+    Member leader =
+        nodes.stream()
+            .min(
+                Comparator.comparing(Member::fenced)
+                    .thenComparingInt(member -> load(member.id()).topicLeaders)
+                    .thenComparingInt(member -> load(member.id()).topicReplicas)
+                    .thenComparingInt(member -> load(member.id()).leaders))
+            .orElseThrow();
+    return extend(List.of(leader.id()), replicas);
+  }
+
+  /** The given nodes, followed by as many more as make {@code replicas}. */
+  List<Integer> extend(List<Integer> given, int replicas) {
+    List<Integer> chosen = new ArrayList<>(given);
+    while (chosen.size() < replicas) {
+      int last = chosen.isEmpty() ? Placement.NO_LEADER : chosen.get(chosen.size() - 1);
+      Member next =
+          nodes.stream()
+              .filter(member -> !chosen.contains(member.id()))
+              .min(
+                  Comparator.comparing(Member::fenced)
+                      .thenComparingLong(member -> onSameRack(member, chosen))
+                      .thenComparingInt(member -> load(member.id()).topicReplicas)
+                      // So that a lost node's partitions do not all fall to the same neighbour.
+                      .thenComparingInt(
+                          member -> timesPaired.getOrDefault(List.of(last, member.id()), 0))
+                      .thenComparingInt(member -> load(member.id()).replicas))
+              .orElseThrow();
+      if (chosen.size() == 1) {
+        timesPaired.merge(List.of(last, next.id()), 1, Integer::sum);
+      }
+      chosen.add(next.id());
+    }
+    count(chosen, true);
+    count(chosen, false);
+    return List.copyOf(chosen);
+  }
+
+  private long onSameRack(Member candidate, List<Integer> chosen) {
+    String rack = candidate.node().rack();
+    return nodes.stream()
+        .filter(other -> rack != null && chosen.contains(other.id()))
+        .filter(other -> Objects.equals(rack, other.node().rack()))
+        .count();
+  }
+
+  private void count(List<Integer> replicas, boolean inTopic) {
+    for (int i = 0; i < replicas.size(); i++) {
+      Load load = load(replicas.get(i));
+      int leads = i == 0 ? 1 : 0;
+      if (inTopic) {
+        load.topicLeaders += leads;
+        load.topicReplicas++;
+      } else {
+        load.leaders += leads;
+        load.replicas++;
+      }
+    }
+  }
+
+  private Load load(int node) {
+    return loads.computeIfAbsent(node, unused -> new Load());
+  }
+}

@@ -1,0 +1,39 @@
+package dev.millrace.node;
+
+import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.Placement;
+import dev.millrace.metadata.Topic;
+import java.util.UUID;
+
+/** What a node tells an orchestrator. */
+record Health(int node, UUID run, MetadataView view) {
+  /** It is unfenced, and on the majority's side. */
+  boolean isReady() {
+    Metadata metadata = view.current();
+    return metadata.isRunning(node, run) && metadata.isUp(node) && view.controller().isPresent();
+  }
+
+  /**
+   * Stopping it costs neither the metadata's majority nor any partition's {@code
+   * min.insync.replicas}. What could never do without it, such as a lone replica, does not count.
+   */
+  boolean isRestartable() {
+    Metadata metadata = view.current();
+    long othersUp =
+        metadata.members().stream().filter(each -> each.id() != node && !each.fenced()).count();
+    int nodes = metadata.members().size();
+    if (!isReady() || (nodes > 2 && othersUp <= nodes / 2)) {
+      return false;
+    }
+    return metadata.topics().stream()
+        .allMatch(topic -> topic.partitions().stream().allMatch(each -> canSpare(topic, each)));
+  }
+
+  private boolean canSpare(Topic topic, Placement placement) {
+    int quorum = topic.settings().commitQuorum(placement.replicationFactor());
+    int others = placement.inSync().size() - (placement.inSync().contains(node) ? 1 : 0);
+    return !placement.replicas().contains(node)
+        || others >= Math.min(quorum, placement.replicas().size() - 1);
+  }
+}
