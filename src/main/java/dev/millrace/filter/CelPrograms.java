@@ -31,7 +31,6 @@ final class CelPrograms {
           .maxParseRecursionDepth(64)
           .build();
 
-  // The numbers are dynamic, or the checker would refuse to compare them with decimals.
   private static final CelCompiler COMPILER =
       CelCompilerFactory.standardCelCompilerBuilder()
           .setOptions(OPTIONS)
@@ -40,9 +39,9 @@ final class CelPrograms {
           .addVar("value", SimpleType.DYN)
           .addVar("headers", MapType.create(SimpleType.STRING, SimpleType.DYN))
           .addVar("deleted", SimpleType.BOOL)
-          .addVar("timestamp", SimpleType.DYN)
-          .addVar("partition", SimpleType.DYN)
-          .addVar("offset", SimpleType.DYN)
+          .addVar("timestamp", SimpleType.INT)
+          .addVar("partition", SimpleType.INT)
+          .addVar("offset", SimpleType.INT)
           .build();
 
   private static final CelRuntime RUNTIME =
@@ -57,7 +56,7 @@ final class CelPrograms {
 
   static Function<Subject, Verdict> compile(String source) {
     try {
-      CelAbstractSyntaxTree tree = COMPILER.compile(source).getAst();
+      CelAbstractSyntaxTree tree = MixedEquality.check(COMPILER, COMPILER.parse(source).getAst());
       CelType type = tree.getResultType();
       if (!type.equals(SimpleType.BOOL) && !type.equals(SimpleType.DYN)) {
         throw new BadFilter(

@@ -78,7 +78,7 @@ final class Guard {
   }
 
   /** A site can point its own name at 127.0.0.1, and its pages then pass for ours but for this. */
-  private boolean allowsHost(String authority) {
+  boolean allowsHost(String authority) {
     String name = nameIn(authority.toLowerCase(Locale.ROOT));
     return !isLoopback
         || LOCAL.matcher(name).matches()
@@ -86,7 +86,7 @@ final class Guard {
         || allowedHosts.contains(name);
   }
 
-  private boolean allowsOrigin(String origin, @Nullable String host) {
+  boolean allowsOrigin(String origin, @Nullable String host) {
     Matcher parts = ORIGIN.matcher(origin);
     if (allowedOrigins.contains(origin)) {
       return true;

@@ -1,0 +1,124 @@
+package dev.millrace.filter;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.filter.Filter.Verdict;
+import dev.millrace.model.Refusal;
+import dev.millrace.record.Header;
+import dev.millrace.record.Message;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class FilterTest {
+  private static final String QUAKE =
+      "{\"mag\":4.5,\"depth\":10,\"place\":\"Fiji region\",\"tags\":[1,\"deep\"],\"felt\":null,\"big\":18446744073709551617,\"ok\":true}";
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          value.mag >= 4.5 && key == "us"                    ; MATCH
+          value.mag > 4 && value.depth < 10.5                ; MATCH
+          value.depth == 10.0 && value.depth in [10.0]       ; MATCH
+          1.0 in value.tags && "deep" in value.tags          ; MATCH
+          partition == 2.0 && offset == 7 && timestamp > 4.5 ; MATCH
+          value.big > 9223372036854775807                    ; MATCH
+          value.felt == null && !has(value.none)             ; MATCH
+          headers.trace == "last" && headers["nil"] == null  ; MATCH
+          headers.binary == b"\\xff" && !("x" in headers)    ; MATCH
+          value.place.matches("^Fi.{2} ")                    ; MATCH
+          matches(value.place, "(?i)REGION")                 ; MATCH
+          value.place.contains("ji") && key + "!" == "us!"   ; MATCH
+          size(value.tags + [2]) == 3 && b"a" + b"b" == b"ab"; MATCH
+          value.depth + 1 == 11 && double(value.depth) * 0.5 == 5 ; MATCH
+          value.none > 1 || value.ok                         ; MATCH
+          size(key) == 2.0 && 2.5 != offset && 2 in [2.0] ; MATCH
+          value.ok                                           ; MATCH
+          deleted                                            ; NO_MATCH
+          value.mag == "4.5"                                 ; NO_MATCH
+          value.none > 1                                     ; CANNOT_EVALUATE
+          !(value.none > 1)                                  ; CANNOT_EVALUATE
+          value.place > 1                                    ; CANNOT_EVALUATE
+          value.depth / 0 == 1                               ; CANNOT_EVALUATE
+          value.mag                                          ; CANNOT_EVALUATE
+          """)
+  void judgesARecord(String filter, Verdict verdict) {
+    var headers =
+        List.of(
+            new Header("trace", bytes("first")),
+            new Header("trace", bytes("last")),
+            new Header("nil", null),
+            new Header("binary", new byte[] {-1}));
+    var subject = new Subject(2, 7, new Message(5, bytes("us"), bytes(QUAKE), headers));
+    assertThat(Filter.compile(filter).test(subject)).isEqualTo(verdict);
+  }
+
+  @Test
+  void seesTextBytesAndTombstones() {
+    assertThat(test("value.startsWith('not')", bytes("not json"))).isEqualTo(Verdict.MATCH);
+    assertThat(test("value.mag > 1", bytes("not json"))).isEqualTo(Verdict.CANNOT_EVALUATE);
+    assertThat(test("value == b'\\x80'", new byte[] {-128})).isEqualTo(Verdict.MATCH);
+    assertThat(test("deleted && key == null && value == null", null)).isEqualTo(Verdict.MATCH);
+    assertThat(test("deleted", bytes("null"))).isEqualTo(Verdict.NO_MATCH);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          value.mag >                              ; at column 12
+          mag > 4                                  ; A filter sees key, value
+          partition == "2"                         ; no matching overload
+          1 + 1                                    ; must give true or false
+          value.tags.exists(t, t == 1)             ; no loops
+          key.matches("(")                         ; wrong regular expression
+          key.matches(value.pattern)               ; must be a string in quotes
+          key.matches("((a{1000}){1000}){1000}")   ; too complex
+          key.matches("a{1000}b{1000}c{1000}")     ; too complex
+          """)
+  void saysWhatIsWrong(String filter, String message) {
+    assertThatThrownBy(() -> Filter.compile(filter))
+        .isInstanceOf(BadFilter.class)
+        .hasMessageContaining(message);
+  }
+
+  @Test
+  void boundsTheSource() {
+    assertThatThrownBy(() -> Filter.compile("deleted" + " ".repeat(Filter.MAX_LENGTH)))
+        .isInstanceOf(Refusal.class);
+    assertThatThrownBy(() -> Filter.compile("(".repeat(2000) + "deleted" + ")".repeat(2000)))
+        .isInstanceOf(BadFilter.class);
+    assertThat(test("deleted" + " || deleted".repeat(350), null)).isEqualTo(Verdict.MATCH);
+  }
+
+  @Test
+  void givesUpOnARecordThatWouldCostTooMuch() {
+    byte[] large = bytes("a".repeat(1_000_000));
+    for (String costly :
+        List.of(
+            "value.matches('a{500}')",
+            "value.contains(value)",
+            "size(value" + " + value".repeat(9) + ") > 0")) {
+      assertThat(test(costly, bytes("a".repeat(1000)))).as(costly).isEqualTo(Verdict.MATCH);
+      assertThat(test(costly, large)).as(costly).isEqualTo(Verdict.CANNOT_EVALUATE);
+    }
+    assertThat(test("value.contains('aaaa') && value.matches('^a+')", large))
+        .isEqualTo(Verdict.MATCH);
+  }
+
+  private static Verdict test(String filter, byte[] value) {
+    return Filter.compile(filter).test(new Subject(0, 0, new Message(0, null, value, List.of())));
+  }
+
+  private static byte[] bytes(String text) {
+    return text.getBytes(UTF_8);
+  }
+}

@@ -1,0 +1,123 @@
+package dev.millrace.web;
+
+import static dev.millrace.web.Json.numbered;
+import static dev.millrace.web.Json.range;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.testing.TestBroker;
+import java.net.http.HttpResponse;
+import java.net.http.HttpResponse.BodyHandlers;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+@Timeout(30)
+class EventsTest extends WebTestBase {
+  @Test
+  void anyEventsIdResumesExactlyAndBeatsFrom() {
+    String topic = topicOf(3, 12);
+    List<Integer> seen = new ArrayList<>();
+    String id = "";
+    for (int n = 0; n < 12; n++) {
+      Events events = new Events(topic, "from=earliest", id);
+      seen.add(events.next(null).get("value").asInt());
+      id = events.id;
+    }
+    assertThat(seen).containsExactlyInAnyOrderElementsOf(range(0, 12));
+  }
+
+  @Test
+  void fromNowCanBeResumedBeforeAnyRecordCameAndTakesInNewPartitions() {
+    String topic = topicOf(1, 5);
+    Events events = new Events(topic, "", "");
+    assertThat(events.response.headers().firstValue("Content-Type").orElseThrow())
+        .startsWith("text/event-stream");
+    assertThat(events.response.headers().firstValue("X-Accel-Buffering")).contains("no");
+    events.block();
+    String id = events.id;
+    http.grow(topic, 3);
+    http.produce(topic, "{'partition':2,'value':7}");
+    assertThat(events.next(null).get("value").asInt()).isEqualTo(7);
+    assertThat(new Events(topic, "", id).next(null).get("value").asInt()).isEqualTo(7);
+  }
+
+  @Test
+  void aPayloadCannotEndItsEvent() {
+    String topic = broker.topic(1);
+    http.produce(
+        topic,
+        "{'key':'\\r\\nid: 9','text':'\\n\\nevent: gap\\ndata: 1\\r\\r'},{'text':'{\\r\\n}\\n\\n'}");
+    Events events = new Events(topic, "from=earliest", "");
+    assertThat(events.next(null).get("text").asText()).isEqualTo("\n\nevent: gap\ndata: 1\r\r");
+    assertThat(events.next(null).get("value")).isEqualTo(Json.of("{}"));
+  }
+
+  @Test
+  void aReaderThatFallsBehindGetsEverything() {
+    String topic = broker.topic(1);
+    Events events = new Events(topic, "filter=value%3E%3D0", "");
+    for (int from = 0; from < 60_000; from += 20_000) {
+      http.produce(topic, numbered(from, from + 20_000));
+    }
+    for (int n = 0; n < 60_000; n++) {
+      assertThat(events.next(null).get("value").asInt()).isEqualTo(n);
+    }
+  }
+
+  @Test
+  void tellsOfAGapAndOfADeletedTopic() {
+    String topic = topicOf(1, 5);
+    Events first = new Events(topic, "from=earliest", "");
+    first.next(null);
+    deleteBefore(topic, 4);
+    Events events = new Events(topic, "", first.id);
+    assertThat(events.next("gap")).isEqualTo(Json.of("{'partition':0,'from':1,'to':4}"));
+    events.next(null);
+    http.recreate(topic);
+    assertThat(events.next("error").get("code").asText()).isEqualTo("unknown_topic");
+    assertThat(events.lines.hasNext()).isFalse();
+    String path = "/v1/topics/" + topic + "/events";
+    http.get(path, "Last-Event-ID", events.id).error(404, "unknown_topic");
+    http.get(path, "Last-Event-ID", "42").error(400, "bad_request");
+  }
+
+  private final class Events {
+    final HttpResponse<Stream<String>> response;
+    final Iterator<String> lines;
+    String id;
+
+    Events(String topic, String query, String lastId) {
+      var request =
+          http.request(
+              "GET", "/v1/topics/" + topic + "/events?" + query, null, "Last-Event-ID", lastId);
+      response = TestBroker.get(Http.CLIENT.sendAsync(request, BodyHandlers.ofLines()));
+      assertThat(response.statusCode()).isEqualTo(200);
+      lines = closing(response.body()).iterator();
+    }
+
+    JsonNode next(String name) {
+      Map<String, String> event = block();
+      while (!event.containsKey("data")) {
+        event = block();
+      }
+      assertThat(event.get("event")).isEqualTo(name);
+      return Json.parse(event.get("data"));
+    }
+
+    Map<String, String> block() {
+      Map<String, String> fields = new HashMap<>();
+      for (String line = lines.next(); !line.isEmpty(); line = lines.next()) {
+        String[] parts = line.split(": ", 2);
+        assertThat(fields.put(parts[0], parts[1])).isNull();
+      }
+      id = fields.getOrDefault("id", id);
+      return fields;
+    }
+  }
+}

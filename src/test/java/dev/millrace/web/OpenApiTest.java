@@ -1,0 +1,100 @@
+package dev.millrace.web;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+
+class OpenApiTest extends WebTestBase {
+  private JsonNode api;
+
+  @Test
+  void describesExactlyTheRoutesThatAreServed() {
+    List<String> described = new ArrayList<>();
+    for (var path : http.get("/openapi.json").json(200).get("paths").properties()) {
+      path.getValue()
+          .fieldNames()
+          .forEachRemaining(
+              method -> described.add(method.toUpperCase(Locale.ROOT) + " " + path.getKey()));
+    }
+    assertThat(described)
+        .containsExactlyInAnyOrderElementsOf(
+            Routes.ALL.stream()
+                .map(route -> route.method() + " " + route.path().replaceAll(":(\\w+)", "{$1}"))
+                .toList());
+  }
+
+  @Test
+  void everyPlainGetAnswersAsDescribed() {
+    api = http.get("/openapi.json").json(200);
+    String topic = topicOf(1, 3);
+    client().subscribe(topic, "'group':'a/b c'").expect("assigned");
+    for (Routes.Route route : Routes.ALL) {
+      if (route.method().name().equals("GET") && !route.neverEnds()) {
+        String path = route.path().replace(":topic", topic).replace(":group", "a%2Fb%20c");
+        Http.Reply reply = http.get(path);
+        var content =
+            api.get("paths")
+                .get(route.path().replaceAll(":(\\w+)", "{$1}"))
+                .at("/get/responses/200/content")
+                .properties()
+                .iterator()
+                .next();
+        assertThat(reply.status()).as(path).isEqualTo(200);
+        assertThat(http.call("HEAD", path, null).status()).as(path).isEqualTo(200);
+        assertThat(reply.header("Content-Type")).as(path).startsWith(content.getKey());
+        if (content.getKey().equals("application/json")) {
+          assertFits(reply.json(200), content.getValue().get("schema"), path);
+        }
+      }
+    }
+  }
+
+  @Test
+  void theHomePageLinksOnlyToWhatIsThereAndCanRunNothing() {
+    Http.Reply home = http.get("/");
+    assertThat(home.header("Content-Security-Policy")).startsWith("default-src 'none'");
+    assertThat(
+            Pattern.compile("href=\"(.*?)\"")
+                .matcher(home.response().body())
+                .results()
+                .map(link -> http.get("/" + link.group(1)).status()))
+        .isNotEmpty()
+        .containsOnly(200);
+    assertThat(http.get("/", "If-None-Match", home.header("ETag")).status()).isEqualTo(304);
+  }
+
+  /** Every field that is there is described, and every field that is required is there. */
+  private void assertFits(JsonNode value, JsonNode reference, String where) {
+    JsonNode schema = resolve(reference);
+    if (value.isArray() && schema.has("items")) {
+      value.forEach(item -> assertFits(item, schema.get("items"), where + "[]"));
+    }
+    Map<String, JsonNode> properties = new HashMap<>();
+    for (JsonNode part : schema.has("allOf") ? schema.get("allOf") : List.of(schema)) {
+      resolve(part)
+          .path("properties")
+          .properties()
+          .forEach(each -> properties.put(each.getKey(), each.getValue()));
+      resolve(part)
+          .path("required")
+          .forEach(name -> assertThat(value.has(name.asText())).as(where + " " + name).isTrue());
+    }
+    if (!properties.isEmpty()) {
+      for (var field : value.properties()) {
+        assertThat(properties).as(where).containsKey(field.getKey());
+        assertFits(field.getValue(), properties.get(field.getKey()), where + "." + field.getKey());
+      }
+    }
+  }
+
+  private JsonNode resolve(JsonNode schema) {
+    return schema.has("$ref") ? api.requiredAt(schema.get("$ref").asText().substring(1)) : schema;
+  }
+}

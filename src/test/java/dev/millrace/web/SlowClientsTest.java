@@ -1,0 +1,88 @@
+package dev.millrace.web;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.testing.TestBroker;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.Test;
+
+class SlowClientsTest extends WebTestBase {
+  private static final String HUNDRED_KB =
+      String.join(",", Collections.nCopies(10, "{'text':'" + "x".repeat(10_000) + "'}"));
+
+  /** One test, since all three have to sit through the same silence. */
+  @Test
+  void aSilentMemberIsFoundWhileSlowAndPausedReadersAreKept() throws IOException {
+    String quiet = broker.topic(1);
+    String busy = broker.topic(1);
+    RawClient paused = rawClient().subscribe(busy, "'from':'latest'");
+    RawClient slow = rawClient().subscribe(busy, "'group':'slow'");
+    Client quick = client().subscribe(busy, "");
+    for (int i = 0; i < 100; i++) {
+      http.produce(busy, HUNDRED_KB);
+    }
+    quick.take(1000);
+
+    rawClient().subscribe(quiet, "'group':'silent'").receive();
+    Client standby = client().subscribe(quiet, "'group':'silent'");
+    standby.expect("assigned");
+    var takeover = CompletableFuture.supplyAsync(() -> standby.expect("assigned"));
+    var next = new AtomicLong();
+    await()
+        .atMost(Duration.ofSeconds(20))
+        .pollInterval(Duration.ofMillis(500))
+        .until(() -> readOn(slow, next) && takeover.isDone());
+    assertThat(TestBroker.get(takeover).get("partitions")).hasSize(1);
+
+    assertThat(next.get()).isLessThan(500);
+    for (RawClient reader : new RawClient[] {slow, paused}) {
+      while (next.get() < 1000) {
+        readOn(reader, next);
+      }
+      next.set(0);
+    }
+  }
+
+  @Test
+  void aClientThatNeverReadsItsAnswersIsNoLongerRead() throws IOException {
+    RawClient client = rawClient().upgrade();
+    byte[] ping = RawClient.frame(0x81, Json.text("{'op':'ping','id':'%s'}", "x".repeat(250)));
+    int total = 60_000;
+    client.socket.setSendBufferSize(16 << 10);
+    var sent = new AtomicLong();
+    var sending =
+        CompletableFuture.runAsync(
+            () -> {
+              try {
+                for (; sent.get() < total; sent.incrementAndGet()) {
+                  client.write(ping);
+                }
+              } catch (IOException closedByTheTest) {
+                // It was blocked until then.
+              }
+            },
+            job -> new Thread(job).start());
+    var before = new AtomicLong(-1);
+    await()
+        .pollInterval(Duration.ofMillis(500))
+        .until(() -> before.getAndSet(sent.get()) == before.get());
+    assertThat(sending).isNotDone();
+    while (sent.get() == before.get()) {
+      assertThat(client.readFrame().head()).isIn(0x81, 0x89);
+    }
+  }
+
+  /** Reads one message, and checks that its records follow on. */
+  private static boolean readOn(RawClient client, AtomicLong next) throws IOException {
+    for (JsonNode record : client.receive().path("records")) {
+      assertThat(record.get("offset").asLong()).isEqualTo(next.getAndIncrement());
+    }
+    return true;
+  }
+}

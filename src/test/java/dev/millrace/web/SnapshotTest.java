@@ -1,0 +1,72 @@
+package dev.millrace.web;
+
+import static dev.millrace.web.Json.numbered;
+import static dev.millrace.web.Json.values;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.stream.Streams;
+import org.junit.jupiter.api.Test;
+
+class SnapshotTest extends WebTestBase {
+  private static final String CHANGES =
+      "{'key':'a','value':1},{'key':'b','value':2},{'value':3},{'key':'c'},{'key':'a','value':4},{'key':'c','value':5},{'key':'b'}";
+
+  @Test
+  void givesEachKeysNewestRecordThenAllThatFollows() {
+    String topic = broker.topic(3);
+    http.produce(topic, CHANGES);
+    Client client = client().subscribe(topic, "'from':'snapshot'");
+    assertThat(values(client.take(2))).containsExactlyInAnyOrder(4, 5);
+    client.expectNothingUpTo(7);
+    http.produce(topic, "{'key':'a','value':6},{'key':'a'}");
+    assertThat(client.take(2))
+        .extracting(record -> record.has("value"))
+        .containsExactly(true, false);
+  }
+
+  @Test
+  void filtersTheNewestRecordAndNotAnOlderOne() {
+    String topic = broker.topic(1);
+    http.produce(topic, CHANGES);
+    Client client = client().subscribe(topic, "'from':'snapshot','filter':'value != 4'");
+    assertThat(values(client.take(1))).containsExactly(5);
+    client.expectNothingUpTo(7);
+  }
+
+  @Test
+  void aSlowReaderGetsTheSnapshotAsOfItsStart() {
+    String topic = topicOf(1, 3000);
+    http.produce(topic, numbered(0, 2998));
+    Client client = client().subscribe(topic, "'from':'snapshot','credit':1");
+    assertThat(values(client.take(1))).containsExactly(2998);
+    http.produce(topic, "{'key':'5','value':-1}");
+    assertThat(values(client.send("credit", "'records':9999").take(3000)))
+        .startsWith(2999, 0, 1)
+        .contains(5)
+        .endsWith(2997, -1);
+  }
+
+  @Test
+  void anEmptyTopicGoesLive() {
+    String topic = broker.topic(2);
+    Client client = client().subscribe(topic, "'from':'snapshot'");
+    http.produce(topic, numbered(0, 4));
+    assertThat(values(client.take(4))).containsExactlyInAnyOrder(0, 1, 2, 3);
+  }
+
+  @Test
+  void tooManyKeysAreRefusedBeforeAnyRecordIsSent() {
+    String topic = broker.topic(2);
+    for (int from = 0; from <= Streams.MAX_SNAPSHOT_KEYS; from += 50_001) {
+      http.produce(topic, numbered(from, from + 50_001));
+    }
+    assertThat(
+            client()
+                .subscribe(topic, "'from':'snapshot'")
+                .expectError("too_large")
+                .get("ended")
+                .asBoolean())
+        .isTrue();
+    http.get("/v1/topics/" + topic + "/records?from=snapshot").error(413, "too_large");
+  }
+}
