@@ -33,9 +33,9 @@ final class Tail {
   private static final Principal NODE = new Principal("millrace");
 
   private static final Fetch.Limits LIMITS = new Fetch.Limits(4 * Stretch.READ_BYTES, 1, 10_000);
-  private static final int READERS_PER_PAUSE_MS = 32;
+  private static final int READERS_PER_PAUSE_MS = 25;
   private static final int PARTITIONS_PER_PAUSE_MS = 128;
-  private static final long LONGEST_PAUSE_MS = 25;
+  private static final long LONGEST_PAUSE_MS = 32;
 
   private static final class Followed {
     final PartitionId partition;

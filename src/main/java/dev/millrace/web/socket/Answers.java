@@ -29,7 +29,7 @@ record Answers(Connection connection, @Nullable String id) {
                 .field("ended", ended));
   }
 
-  JsonWriter begin(String op) {
+  private JsonWriter begin(String op) {
     JsonWriter json = new JsonWriter().beginObject().field("op", op);
     return id == null ? json : json.field("id", id);
   }

@@ -75,10 +75,10 @@ final class Connection implements Link.Listener, FrameReader.Listener {
     send(FrameReader.TEXT, json);
   }
 
-  /** Only when there is room. See {@link Link#sendShared}. */
-  void sendRecords(byte[] prefix, byte[] body, int from, int to, byte[] suffix) {
-    link.sendShared(prefix, body, from, to, suffix);
-    countSent(prefix.length + to - from);
+  /** Only when there is room. */
+  void sendRecords(RecordsMessage message) {
+    link.send(message);
+    countSent(message.bodyBytes() + BYTES_PER_MESSAGE);
   }
 
   /** Called about twice a second. */

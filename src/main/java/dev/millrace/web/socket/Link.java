@@ -1,5 +1,7 @@
 package dev.millrace.web.socket;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
@@ -32,30 +34,14 @@ final class Link extends ChannelInboundHandlerAdapter {
     void onClosed();
   }
 
-  /** What one loop's links share: a flush at the end of the turn, and the last body sent. */
+  /** What one loop's links share: a flush at the end of the turn, and the last records sent. */
   static final class Group {
     private final ContextInternal context;
     private final List<Link> unflushed = new ArrayList<>();
-    private @Nullable ByteBuf body;
-    private byte @Nullable [] bodySource;
-    private int bodyFrom;
-    private int bodyTo;
+    private @Nullable SharedFrame last;
 
     Group(Context context) {
       this.context = (ContextInternal) context;
-    }
-
-    private ByteBuf share(
-        ChannelHandlerContext channel, byte[] source, int from, int to, byte[] suffix) {
-      if (body == null || source != bodySource || from != bodyFrom || to != bodyTo) {
-        dropBody();
-        body = channel.alloc().directBuffer(to - from + suffix.length);
-        body.writeBytes(source, from, to - from).writeBytes(suffix);
-        bodySource = source;
-        bodyFrom = from;
-        bodyTo = to;
-      }
-      return body.retainedDuplicate();
     }
 
     private void flushLater(Link link) {
@@ -72,17 +58,18 @@ final class Link extends ChannelInboundHandlerAdapter {
         link.channel.flush();
       }
       unflushed.clear();
-      dropBody();
+      share(null);
     }
 
-    private void dropBody() {
-      if (body != null) {
-        body.release();
-        body = null;
-        bodySource = null;
+    private void share(@Nullable SharedFrame frame) {
+      if (last != null) {
+        last.bytes().release();
       }
+      last = frame;
     }
   }
+
+  private record SharedFrame(RecordsMessage message, ByteBuf bytes, int bodyAt) {}
 
   private final Group group;
   private final Listener listener;
@@ -113,14 +100,23 @@ final class Link extends ChannelInboundHandlerAdapter {
     write(header(opcode, payload.length, payload.length).writeBytes(payload));
   }
 
-  /**
-   * Sends one text frame: the prefix, a range of {@code body}, and the suffix. Sockets that send
-   * the same range in one turn share one copy of it, so a body always goes with the same suffix.
-   */
-  void sendShared(byte[] prefix, byte[] body, int from, int to, byte[] suffix) {
-    int length = prefix.length + to - from + suffix.length;
-    write(header(FrameReader.TEXT, length, prefix.length).writeBytes(prefix));
-    write(group.share(channel, body, from, to, suffix));
+  /** Sockets that send the same records in one turn share one copy of them. */
+  void send(RecordsMessage message) {
+    SharedFrame frame = group.last;
+    int rest = message.bodyBytes() + RecordsMessage.SUFFIX.length();
+    if (frame == null || !frame.message().hasSameRecordsAs(message)) {
+      ByteBuf bytes = head(message, rest, rest);
+      frame = new SharedFrame(message, bytes, bytes.writerIndex());
+      bytes.writeBytes(message.rendering().json(), message.bodyFrom(), message.bodyBytes());
+      bytes.writeCharSequence(RecordsMessage.SUFFIX, US_ASCII);
+      group.share(frame);
+    }
+    if (frame.message().equals(message)) {
+      write(frame.bytes().retainedDuplicate());
+    } else {
+      write(head(message, rest, 0));
+      write(frame.bytes().retainedSlice(frame.bodyAt(), rest));
+    }
   }
 
   void setReading(boolean isReading) {
@@ -165,6 +161,12 @@ final class Link extends ChannelInboundHandlerAdapter {
   @Override
   public void exceptionCaught(ChannelHandlerContext unused, Throwable brokenConnection) {
     close();
+  }
+
+  private ByteBuf head(RecordsMessage message, int bytesAfter, int roomAfter) {
+    byte[] prefix = message.prefix();
+    return header(FrameReader.TEXT, prefix.length + bytesAfter, prefix.length + roomAfter)
+        .writeBytes(prefix);
   }
 
   private ByteBuf header(int opcode, int length, int roomAfter) {

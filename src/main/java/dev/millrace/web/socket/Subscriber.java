@@ -14,12 +14,11 @@ import dev.millrace.web.common.Backend;
 import dev.millrace.web.common.Problem;
 import io.vertx.core.Future;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One subscription of one socket: it turns what the subscription brings into messages. */
 final class Subscriber implements Sink {
-  private static final byte[] END_OF_RECORDS = {']', '}'};
-
   private final Backend backend;
   private final Principal who;
   private final Topic topic;
@@ -110,23 +109,10 @@ final class Subscriber implements Sink {
 
   @Override
   public void records(int partition, Rendering rendering, int first, int count, long next) {
-    // The records come last, so that all after this prefix is the same for every socket.
-    byte[] prefix =
-        answers
-            .begin("records")
-            .field("partition", partition)
-            .field("next", next)
-            .name("records")
-            .beginArray()
-            .toBytes();
+    String id = Objects.requireNonNull(answers.id());
     answers
         .connection()
-        .sendRecords(
-            prefix,
-            rendering.json(),
-            rendering.start(first),
-            rendering.end(first + count - 1),
-            END_OF_RECORDS);
+        .sendRecords(new RecordsMessage(id, partition, next, rendering, first, count));
   }
 
   @Override
