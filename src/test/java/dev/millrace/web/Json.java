@@ -14,6 +14,7 @@ final class Json {
 
   private Json() {}
 
+  @SuppressWarnings("AnnotateFormatMethod") // Its callers build their templates at run time.
   static String text(String template, Object... arguments) {
     return template.formatted(arguments).replace('\'', '"');
   }
