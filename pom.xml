@@ -24,7 +24,7 @@
     <!-- Pinned: the generated message classes are not public API, and move between releases. -->
     <kafka.version>4.4.0</kafka.version>
     <errorprone.common>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone.common>
-    <!-- Tests with these tags need a browser or root. .ci/run installs what they need and runs them. -->
+    <!-- Tests with this tag need other programs, root or minutes. .ci/run installs what they need and runs them. -->
     <excludedGroups>heavy</excludedGroups>
   </properties>
 
