@@ -19,6 +19,7 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
@@ -35,6 +36,7 @@ final class FetchApi {
 
   private final Broker broker;
   private final FetchSessions sessions = new FetchSessions();
+  private Future<Void> lastConversion = Future.succeededFuture();
 
   FetchApi(Broker broker) {
     this.broker = broker;
@@ -57,10 +59,7 @@ final class FetchApi {
       fetched =
           fetched.compose(
               batches ->
-                  broker
-                      .loop()
-                      .computeWorkers()
-                      .run(() -> ClassicFetch.convert(request, entries, batches, call.client())));
+                  inTurn(() -> ClassicFetch.convert(request, entries, batches, call.client())));
     }
     return fetched.map(
         results ->
@@ -70,6 +69,14 @@ final class FetchApi {
                 session,
                 entries,
                 results));
+  }
+
+  /** One at a time, so that a worker cannot fill the heap faster than this loop empties it. */
+  private Future<List<Fetched>> inTurn(Callable<List<Fetched>> conversion) {
+    Future<List<Fetched>> converted =
+        lastConversion.compose(unused -> broker.loop().computeWorkers().run(conversion));
+    lastConversion = converted.<Void>mapEmpty().otherwiseEmpty();
+    return converted;
   }
 
   /** One result for each entry. */

@@ -22,17 +22,23 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
 
   private static final long MID_FRAME_TIMEOUT_MS = 30_000;
 
+  /** So little that it may be read, or started, however short memory is. */
+  private static final int LITTLE_BYTES = 4 << 10;
+
   private final RawSocket socket;
   private final Client client;
   private final Connections all;
   private final Frames frames;
   private final Output output;
   private final Queue<Exchange> inFlight = new ArrayDeque<>(2);
+  private final Stall stall = new Stall();
   private long inFlightBytes;
+  private long unsentBytes;
   private long accountedBytes;
   private long lastActiveMs;
   private boolean runningAlone;
   private boolean reading = true;
+  private boolean hasRoom = true;
   private boolean turnEndScheduled;
   private boolean closed;
   private boolean hungUp;
@@ -45,7 +51,7 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
     this.client = client;
     this.all = all;
     frames = new Frames(socket.allocator(), all.maxFrameBytes());
-    output = new Output(socket);
+    output = new Output(socket, all.memory());
     lastActiveMs = all.coarseNowMs();
   }
 
@@ -56,6 +62,7 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
       return;
     }
     lastActiveMs = all.coarseNowMs();
+    stall.onReceived(bytes.readableBytes());
     try {
       frames.add(bytes);
     } catch (BadFrame bad) {
@@ -65,7 +72,20 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
   }
 
   @Override
+  public int maxReadBytes() {
+    RequestMemory memory = all.memory();
+    if (!memory.isShort()) {
+      return ReadSizes.MAX_BYTES;
+    }
+    if (!hasRoom) {
+      return 0;
+    }
+    return Math.max(LITTLE_BYTES, memory.hasTurn(this) ? frames.missingBytes() : 0);
+  }
+
+  @Override
   public void onWritable() {
+    stall.onProgress();
     scheduleTurnEnd();
   }
 
@@ -82,7 +102,7 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
   }
 
   @Override
-  public void reconsiderReading() {
+  public void reconsider() {
     scheduleTurnEnd();
   }
 
@@ -94,7 +114,8 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
         next != null && next.answer().isComplete();
         next = inFlight.peek()) {
       inFlight.remove();
-      inFlightBytes -= next.requestBytes();
+      inFlightBytes -= next.heldBytes();
+      all.starts().onFinished(next.producingBytes());
       answeredAlone |= !next.isProduce();
       lastActiveMs = all.coarseNowMs();
       write(next);
@@ -103,7 +124,7 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
       output.discard();
     }
     if (!output.isEmpty()) {
-      output.send(answeredAlone ? this::onAnswerLeft : null);
+      send(answeredAlone);
     } else if (answeredAlone) {
       runningAlone = false;
     }
@@ -112,7 +133,10 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
 
   void closeIfStalled(long nowMs, long idleTimeoutMs) {
     long quietMs = nowMs - lastActiveMs;
-    if (reading && frames.isMidFrame() && quietMs > MID_FRAME_TIMEOUT_MS) {
+    boolean hoards = stall.isTooLong(awaited()) && accountedBytes > RequestMemory.ALLOWANCE_BYTES;
+    if (hoards && all.memory().isShort()) {
+      hangUp("it has stalled with " + accountedBytes + " bytes in memory, which others need");
+    } else if (reading && frames.isMidFrame() && quietMs > MID_FRAME_TIMEOUT_MS) {
       hangUp("it sent nothing for " + quietMs + " ms in the middle of a request");
     } else if (inFlight.isEmpty() && quietMs > idleTimeoutMs) {
       hangUp(null);
@@ -125,13 +149,41 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
     }
     hungUp = true;
     frames.dropAll();
+    all.starts().leave(this);
     socket.close();
   }
 
-  private void onAnswerLeft() {
-    runningAlone = false;
+  private Stall.Awaited awaited() {
+    if (unsentBytes > 0
+        || !socket.isWritable()
+        || (runningAlone && frames.heldBytes() > RequestMemory.ALLOWANCE_BYTES)) {
+      return Stall.Awaited.READING_OF_ANSWER;
+    }
+    return reading && frames.isMidFrame() ? Stall.Awaited.REST_OF_REQUEST : Stall.Awaited.NOTHING;
+  }
+
+  private void send(boolean answeredAlone) {
+    long bytes = output.memoryBytes();
+    if (!answeredAlone && bytes <= RequestMemory.ALLOWANCE_BYTES) {
+      output.send(null);
+      return;
+    }
+    unsentBytes += bytes;
+    all.memory().changeUnsent(bytes);
+    output.send(() -> onSent(bytes, answeredAlone));
+    if (unsentBytes > RequestMemory.ALLOWANCE_BYTES && all.memory().hasTooMuchUnsent()) {
+      hangUp("it is not reading its answers, and others need the memory");
+    }
+  }
+
+  private void onSent(long bytes, boolean answeredAlone) {
+    runningAlone &= !answeredAlone;
     lastActiveMs = all.coarseNowMs();
-    if (frames.peek() != null || hangUpReason != null) {
+    stall.onProgress();
+    unsentBytes -= bytes;
+    all.memory().changeUnsent(-bytes);
+    boolean mayBeCounted = accountedBytes >= bytes;
+    if (mayBeCounted || frames.peek() != null || hangUpReason != null) {
       scheduleTurnEnd();
     }
   }
@@ -158,13 +210,22 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
   }
 
   private void advance() {
-    for (ByteBuf next = frames.peek(); next != null && mayStart(next); next = frames.peek()) {
-      start(frames.take());
-    }
+    startWaiting();
     if (hangUpReason != null && frames.peek() == null && inFlight.isEmpty() && !runningAlone) {
       hangUp(hangUpReason);
     }
     regulateReading();
+  }
+
+  private void startWaiting() {
+    for (ByteBuf next = frames.peek(); next != null && mayStart(next); next = frames.peek()) {
+      boolean isLittle = inFlight.isEmpty() && next.readableBytes() <= LITTLE_BYTES;
+      if (!isLittle && Exchange.isProduce(next) && !all.starts().admit(this)) {
+        return;
+      }
+      start(frames.take());
+    }
+    all.starts().leave(this);
   }
 
   private boolean mayStart(ByteBuf frame) {
@@ -179,9 +240,13 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
 
   private void start(ByteBuf frame) {
     try {
+      if (closed && Exchange.isFetch(frame)) {
+        return; // It changes nothing, and nobody is left to read the answer.
+      }
       Exchange exchange = Exchange.start(frame, client, all.apis());
       inFlight.add(exchange);
-      inFlightBytes += exchange.requestBytes();
+      inFlightBytes += exchange.heldBytes();
+      all.starts().onStarted(exchange.producingBytes());
       runningAlone = !exchange.isProduce();
       all.countRequest();
       exchange.answer().onComplete((answer, failure) -> scheduleTurnEnd());
@@ -195,7 +260,7 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
   }
 
   private void regulateReading() {
-    long held = frames.heldBytes() + inFlightBytes;
+    long held = frames.heldBytes() + inFlightBytes + unsentBytes;
     RequestMemory memory = all.memory();
     memory.change(held - accountedBytes);
     accountedBytes = held;
@@ -203,11 +268,10 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
       memory.forget(this);
       return;
     }
-    boolean onlyPartial = inFlight.isEmpty() && frames.peek() == null;
-    boolean wanted =
-        memory.mayRead(this, held, onlyPartial)
-            && frames.waitingBytes() <= MAX_WAITING_BYTES
-            && hangUpReason == null;
+    boolean onlyPartial =
+        inFlight.isEmpty() && frames.peek() == null && !runningAlone && socket.isWritable();
+    hasRoom = memory.mayRead(this, held, onlyPartial ? frames.partialFrameBytes() : 0);
+    boolean wanted = hasRoom && frames.waitingBytes() <= MAX_WAITING_BYTES && hangUpReason == null;
     if (wanted != reading) {
       reading = wanted;
       lastActiveMs = all.coarseNowMs();

@@ -22,12 +22,16 @@ public final class Connections {
   /** Direct memory is as large as the heap unless set, and requests get an eighth, or this. */
   private static final long MAX_REQUEST_MEMORY_BYTES = 256 << 20;
 
+  /** Clients send up to about half of this unless told otherwise. */
+  private static final int ALWAYS_ALLOWED_FRAME_BYTES = 2 << 20;
+
   private final Context context;
   private final Broker broker;
   private final ApiTable apis;
   private final int maxFrameBytes;
   private final long idleTimeoutMs;
   private final RequestMemory memory;
+  private final StartQueue starts;
   private final Counter requests;
   private final Set<Connection> open = new HashSet<>();
   private List<Connection> atTurnEnd = new ArrayList<>();
@@ -40,10 +44,17 @@ public final class Connections {
     this.context = context;
     this.broker = broker;
     this.apis = apis;
-    maxFrameBytes = config.get(Settings.TCP_MAX_REQUEST_BYTES);
+    int loops = config.get(Settings.EVENT_LOOPS);
+    long shareBytes = Runtime.getRuntime().maxMemory() / 8 / loops;
+    maxFrameBytes =
+        (int)
+            Math.min(
+                config.get(Settings.TCP_MAX_REQUEST_BYTES),
+                Math.max(shareBytes, ALWAYS_ALLOWED_FRAME_BYTES));
     idleTimeoutMs = config.get(Settings.TCP_IDLE_TIMEOUT_MS);
-    long nodeBytes = Math.min(MAX_REQUEST_MEMORY_BYTES, Runtime.getRuntime().maxMemory() / 8);
-    memory = new RequestMemory(nodeBytes / config.get(Settings.EVENT_LOOPS));
+    long limitBytes = Math.min(MAX_REQUEST_MEMORY_BYTES / loops, shareBytes);
+    memory = new RequestMemory(limitBytes);
+    starts = new StartQueue(limitBytes);
     requests =
         Counter.builder("millrace.tcp.requests").description("Kafka requests").register(meters);
     coarseNowMs = broker.loop().steadyMs();
@@ -74,6 +85,10 @@ public final class Connections {
 
   RequestMemory memory() {
     return memory;
+  }
+
+  StartQueue starts() {
+    return starts;
   }
 
   int maxFrameBytes() {

@@ -11,14 +11,26 @@ record Exchange(
     boolean flexibleHeader,
     boolean flexibleBody,
     boolean isProduce,
-    int requestBytes,
+    int heldBytes,
     Future<Answer> answer) {
 
   /** Only Produce carries records, and every other request is turned into objects. */
   private static final int MAX_OTHER_REQUEST_BYTES = 8 << 20;
 
+  /** About what the objects take that a Produce request makes for each of its fields. */
+  private static final int BYTES_PER_FIELD = 256;
+
   static boolean isProduce(ByteBuf frame) {
     return frame.getShort(frame.readerIndex()) == ApiMessageType.PRODUCE.apiKey();
+  }
+
+  static boolean isFetch(ByteBuf frame) {
+    return frame.getShort(frame.readerIndex()) == ApiMessageType.FETCH.apiKey();
+  }
+
+  /** Other calls are left out, because they may wait for as long as their client likes. */
+  int producingBytes() {
+    return isProduce ? heldBytes : 0;
   }
 
   /** Reads the header and calls the handler. Throws if the frame cannot be understood. */
@@ -43,7 +55,8 @@ record Exchange(
         api.handler().handle(new Call(client, version, clientId == null ? "" : clientId), in);
     // A client reads the answer to ApiVersions before it knows what this node can write.
     boolean flexibleHeader = flexible && api.type() != ApiMessageType.API_VERSIONS;
-    return new Exchange(correlationId, flexibleHeader, flexible, isProduce, size, answer);
+    int heldBytes = size + (isProduce ? BYTES_PER_FIELD * in.fieldsRead() : 0);
+    return new Exchange(correlationId, flexibleHeader, flexible, isProduce, heldBytes, answer);
   }
 
   private static boolean isFlexible(ApiMessageType type, short version) {

@@ -16,10 +16,14 @@ final class Frames {
 
   private static final int GROWTH = 4;
 
+  /** What a waiting frame takes on the heap. */
+  private static final int OVERHEAD_BYTES = 96;
+
   private final ByteBufAllocator allocator;
   private final int maxFrameBytes;
   private final Queue<ByteBuf> whole = new ArrayDeque<>(2);
   private long wholeBytes;
+  private int lastReadCapacity;
   private @Nullable ByteBuf partial;
   private int size;
   private int sizeBytesRead;
@@ -31,6 +35,7 @@ final class Frames {
 
   /** Releases the bytes. After a {@link BadFrame}, the frames before it can still be taken. */
   void add(ByteBuf bytes) {
+    lastReadCapacity = bytes.capacity();
     try {
       while (bytes.isReadable()) {
         if (sizeBytesRead < Integer.BYTES) {
@@ -60,7 +65,20 @@ final class Frames {
   }
 
   long heldBytes() {
-    return wholeBytes + (partial == null ? 0 : partial.capacity());
+    // A frame that was not copied keeps all of the buffer that it was read into.
+    long waiting = whole.isEmpty() ? 0 : Math.max(wholeBytes, lastReadCapacity);
+    return waiting
+        + (long) OVERHEAD_BYTES * whole.size()
+        + (partial == null ? 0 : partial.capacity());
+  }
+
+  /** The size of the frame that has partly come, or 0. */
+  int partialFrameBytes() {
+    return partial == null ? 0 : size;
+  }
+
+  int missingBytes() {
+    return partial == null ? 0 : size - partial.readableBytes();
   }
 
   boolean isMidFrame() {
@@ -87,7 +105,7 @@ final class Frames {
     size = (size << Byte.SIZE) | bytes.readUnsignedByte();
     if (++sizeBytesRead == Integer.BYTES && (size < MIN_FRAME_BYTES || size > maxFrameBytes)) {
       throw new BadFrame(
-          "a request claims %d bytes; it needs %d, and tcp.max-request-bytes is %d"
+          "a request claims %d bytes; it needs %d, and tcp.max-request-bytes and the heap allow %d"
               .formatted(size, MIN_FRAME_BYTES, maxFrameBytes));
     }
   }

@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Input implements Readable {
   /** A few bytes can stand for an object, so a request's size alone does not bound the heap. */
-  private static final int MAX_FIELDS = 1_000_000;
+  private static final int MAX_FIELDS =
+      (int) Math.min(1_000_000, Runtime.getRuntime().maxMemory() / 2048);
 
   private final ByteBuf bytes;
   private boolean flexible;
@@ -28,6 +29,10 @@ public final class Input implements Readable {
   /** Flexible versions have varint lengths and tagged fields. */
   void setFlexible(boolean flexible) {
     this.flexible = flexible;
+  }
+
+  int fieldsRead() {
+    return MAX_FIELDS - fieldsLeft;
   }
 
   public String string() {
@@ -120,9 +125,10 @@ public final class Input implements Readable {
     return (zigzag >>> 1) ^ -(zigzag & 1);
   }
 
+  /** The generated readers make room for as many elements as this allows. */
   @Override
   public int remaining() {
-    return bytes.readableBytes();
+    return Math.min(bytes.readableBytes(), fieldsLeft);
   }
 
   @Override

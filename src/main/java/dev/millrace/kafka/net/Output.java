@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** Gathers one connection's answers in a loop turn, as few buffers with file regions between. */
 public final class Output implements Writable {
   private static final int FIRST_BUFFER_BYTES = 512;
+  private static final int LATER_BUFFER_BYTES = 64;
 
   /** Below this, a copy costs less than the two more system calls of a file region. */
   private static final int MAX_COPIED_PAYLOAD_BYTES = 16 << 10;
@@ -26,12 +27,15 @@ public final class Output implements Writable {
   private static final int MAX_COPIED_BYTES = 256 << 10;
 
   private final RawSocket socket;
+  private final RequestMemory memory;
   private final List<Object> parts = new ArrayList<>(1);
   private @Nullable ByteBuf open;
   private long closedBytes;
+  private long memoryBytes;
   private boolean flexible;
 
-  Output(RawSocket socket) {
+  Output(RawSocket socket, RequestMemory memory) {
+    this.memory = memory;
     this.socket = socket;
   }
 
@@ -53,6 +57,11 @@ public final class Output implements Writable {
     return open == null && parts.isEmpty();
   }
 
+  /** What the gathered answers hold in memory, as opposed to in files. */
+  long memoryBytes() {
+    return memoryBytes + (open == null ? 0 : open.capacity());
+  }
+
   /** Hands everything to the socket. {@code then} runs once the operating system has it all. */
   void send(@Nullable Runnable then) {
     seal();
@@ -64,6 +73,7 @@ public final class Output implements Writable {
       }
     }
     parts.clear();
+    memoryBytes = 0;
     socket.flush();
   }
 
@@ -71,6 +81,7 @@ public final class Output implements Writable {
     seal();
     parts.forEach(ReferenceCountUtil::release);
     parts.clear();
+    memoryBytes = 0;
   }
 
   public void string(@Nullable String text) {
@@ -102,14 +113,18 @@ public final class Output implements Writable {
   @Override
   public void writeRecords(BaseRecords records) {
     Payload payload = ((PayloadRecords) records).take();
+    int roomBytes = memory.isShort() ? RequestMemory.ALLOWANCE_BYTES : MAX_COPIED_BYTES;
     boolean worthCopying =
-        payload.size() <= MAX_COPIED_PAYLOAD_BYTES && buffer().readableBytes() < MAX_COPIED_BYTES;
+        payload.size() == 0
+            || (payload.size() <= MAX_COPIED_PAYLOAD_BYTES
+                && memoryBytes() + payload.size() <= roomBytes);
     FileChannel file = payload instanceof Slice slice ? slice.channel() : null;
     if (!worthCopying && file != null && payload instanceof Slice slice) {
       slice.onTruncated(socket::close);
       addPart(new SliceRegion(file, slice), slice.size());
-    } else if (!worthCopying && payload instanceof MemoryPayload memory) {
-      addPart(memory.bytes(), memory.size());
+    } else if (!worthCopying && payload instanceof MemoryPayload inMemory) {
+      memoryBytes += inMemory.size();
+      addPart(inMemory.bytes(), inMemory.size());
     } else {
       copy(payload);
     }
@@ -193,6 +208,7 @@ public final class Output implements Writable {
     if (open != null) {
       parts.add(open);
       closedBytes += open.readableBytes();
+      memoryBytes += open.capacity();
       open = null;
     }
   }
@@ -203,7 +219,10 @@ public final class Output implements Writable {
 
   private ByteBuf buffer() {
     if (open == null) {
-      open = socket.allocator().directBuffer(FIRST_BUFFER_BYTES);
+      open =
+          socket
+              .allocator()
+              .directBuffer(parts.isEmpty() ? FIRST_BUFFER_BYTES : LATER_BUFFER_BYTES);
     }
     return open;
   }

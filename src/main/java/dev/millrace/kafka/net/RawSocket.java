@@ -2,15 +2,16 @@ package dev.millrace.kafka.net;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
-import io.netty.channel.AdaptiveRecvByteBufAllocator;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.channel.RecvByteBufAllocator;
 import io.vertx.core.Context;
 import io.vertx.core.internal.ContextInternal;
 import io.vertx.core.internal.net.NetSocketInternal;
 import io.vertx.core.net.NetSocket;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,12 +22,13 @@ import org.slf4j.LoggerFactory;
  */
 final class RawSocket {
   private static final Logger LOG = LoggerFactory.getLogger(RawSocket.class);
-  private static final RecvByteBufAllocator READ_SIZES =
-      new AdaptiveRecvByteBufAllocator(256, 2048, 512 << 10);
 
   interface Listener {
     /** The listener releases the bytes. */
     void onBytes(ByteBuf bytes);
+
+    /** 0 while nothing at all may be read. */
+    int maxReadBytes();
 
     void onWritable();
 
@@ -37,16 +39,19 @@ final class RawSocket {
   private final ChannelHandlerContext vertxHandler;
   private final InetSocketAddress local;
   private final InetSocketAddress remote;
+  private boolean wantsToRead = true;
+  private boolean postponed;
+  private boolean registering;
 
   RawSocket(Context context, NetSocket socket) {
     this.context = (ContextInternal) context;
     vertxHandler = ((NetSocketInternal) socket).channelHandlerContext();
     local = (InetSocketAddress) vertxHandler.channel().localAddress();
     remote = (InetSocketAddress) vertxHandler.channel().remoteAddress();
-    vertxHandler.channel().config().setRecvByteBufAllocator(READ_SIZES);
   }
 
   void listen(Listener listener) {
+    vertxHandler.channel().config().setRecvByteBufAllocator(new ReadSizes(listener::maxReadBytes));
     vertxHandler.pipeline().addBefore(vertxHandler.name(), "millrace", new Events(listener));
     if (!vertxHandler.channel().isActive()) {
       listener.onClosed();
@@ -66,7 +71,29 @@ final class RawSocket {
   }
 
   void setReading(boolean reading) {
-    vertxHandler.channel().config().setAutoRead(reading);
+    wantsToRead = reading;
+    if (reading && postponed) {
+      registerAnew();
+    }
+    if (!registering) {
+      vertxHandler.channel().config().setAutoRead(reading);
+    }
+  }
+
+  /** After a postponed read Netty has taken the socket out of epoll, and does not put it back. */
+  private void registerAnew() {
+    postponed = false;
+    registering = true;
+    Channel channel = vertxHandler.channel();
+    ChannelFutureListener resume =
+        registered -> {
+          registering = false;
+          setReading(wantsToRead);
+        };
+    var unused =
+        channel
+            .deregister()
+            .addListener(left -> channel.eventLoop().register(channel).addListener(resume));
   }
 
   boolean isWritable() {
@@ -125,7 +152,11 @@ final class RawSocket {
 
     @Override
     public void exceptionCaught(ChannelHandlerContext unused, Throwable cause) {
-      if (cause instanceof IOException) {
+      if (cause instanceof ReadSizes.Postponed) {
+        postponed = true;
+        return;
+      }
+      if (cause instanceof IOException || cause instanceof UncheckedIOException) {
         LOG.debug("The connection from {} broke", remote, cause);
       } else {
         LOG.error("The connection from {} failed", remote, cause);

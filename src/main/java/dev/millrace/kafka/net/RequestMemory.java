@@ -1,85 +1,122 @@
 package dev.millrace.kafka.net;
 
-import java.util.LinkedHashSet;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.Map;
 
 /**
- * Bounds the bytes of requests that one loop's connections hold. Past the bound, a connection that
- * holds more than a little stops reading. One at a time is let on to finish its frame, or else
- * half-read frames could hold all the memory and wait for each other for ever.
+ * Bounds the bytes of requests and unsent answers that one loop's connections hold. Past the bound,
+ * a connection that holds more than a little stops reading. Those in the middle of a frame take
+ * turns to finish it, or else they could hold all the memory and wait for each other for ever.
  */
 final class RequestMemory {
   /** So that small requests, such as heartbeats, get through whatever the large ones do. */
-  private static final int ALLOWANCE_BYTES = 16 << 10;
+  static final int ALLOWANCE_BYTES = 16 << 10;
+
+  /** Large frames go one by one. Modest ones have turns of their own, and do not wait for them. */
+  private static final int MODEST_TURNS = 8;
 
   /** A connection. */
   interface Holder {
-    /** Asks it to call {@link #mayRead} again. */
-    void reconsiderReading();
+    /** Asks it to try again, later in the turn, what it was refused. */
+    void reconsider();
   }
 
+  private record Turn(boolean isLarge, boolean frameIsWhole) {}
+
   private final long limitBytes;
-  private final Set<Holder> stopped = new LinkedHashSet<>();
-  private @Nullable Holder letOn;
+
+  /** In order of arrival, each with the size of the frame that it waits to finish. */
+  private final Map<Holder, Integer> stopped = new LinkedHashMap<>();
+
+  private final Map<Holder, Turn> turns = new HashMap<>();
   private long usedBytes;
+  private long unsentBytes;
   private volatile boolean isShort;
 
   RequestMemory(long limitBytes) {
     this.limitBytes = limitBytes;
   }
 
+  /** Any thread may ask. */
   boolean isShort() {
     return isShort;
   }
 
+  /** An answer's size is known only once it is made, so these have a hard bound as well. */
+  boolean hasTooMuchUnsent() {
+    return unsentBytes > 2 * limitBytes;
+  }
+
+  void changeUnsent(long bytes) {
+    unsentBytes += bytes;
+  }
+
+  boolean hasTurn(Holder holder) {
+    return turns.containsKey(holder);
+  }
+
   void change(long bytes) {
-    boolean wasFull = usedBytes > limitBytes;
     usedBytes += bytes;
-    isShort = usedBytes > limitBytes;
-    if (wasFull && usedBytes <= limitBytes) {
-      wakeStopped();
+    if (isShort != usedBytes > limitBytes) {
+      isShort = usedBytes > limitBytes;
+      if (!isShort) {
+        stopped.keySet().forEach(Holder::reconsider);
+        turns.keySet().forEach(Holder::reconsider);
+      }
     }
   }
 
   /**
    * Whether the holder may read on. If not, it is asked to reconsider when that may have changed.
    *
-   * @param onlyPartial whether all that it holds is a frame that cannot go until more is read
+   * @param frameBytes the size of the frame that it must finish to get on, or 0 if it has other
+   *     work
    */
-  @SuppressWarnings("ReferenceEquality") // A holder is itself.
-  boolean mayRead(Holder holder, long heldBytes, boolean onlyPartial) {
-    if (holder == letOn && !onlyPartial && heldBytes > ALLOWANCE_BYTES) {
-      // Its frame is whole, and its turn ends only when that memory is free again.
-      return usedBytes <= limitBytes;
-    }
-    if (usedBytes <= limitBytes || heldBytes <= ALLOWANCE_BYTES) {
+  boolean mayRead(Holder holder, long heldBytes, int frameBytes) {
+    if (!isShort || heldBytes <= ALLOWANCE_BYTES) {
       forget(holder);
       return true;
     }
-    if (letOn == null && onlyPartial) {
-      letOn = holder;
-      stopped.remove(holder);
+    Turn turn = turns.get(holder);
+    if (turn != null) {
+      if (frameBytes == 0) {
+        // The turn lasts until the frame's memory is free again.
+        turns.put(holder, new Turn(turn.isLarge(), true));
+        return false;
+      }
+      if (!turn.frameIsWhole()) {
+        return true;
+      }
+      forget(holder);
     }
-    if (holder != letOn) {
-      stopped.add(holder);
-    }
-    return holder == letOn;
+    stopped.put(holder, frameBytes);
+    return giveTurn(holder, frameBytes);
   }
 
-  @SuppressWarnings("ReferenceEquality") // A holder is itself.
   void forget(Holder holder) {
     if (!stopped.isEmpty()) {
       stopped.remove(holder);
     }
-    if (holder == letOn) {
-      letOn = null;
-      wakeStopped();
+    if (!turns.isEmpty() && turns.remove(holder) != null) {
+      for (Holder next : List.copyOf(stopped.keySet())) {
+        if (giveTurn(next, stopped.getOrDefault(next, 0))) {
+          next.reconsider();
+          return;
+        }
+      }
     }
   }
 
-  private void wakeStopped() {
-    List.copyOf(stopped).forEach(Holder::reconsiderReading);
+  private boolean giveTurn(Holder holder, int frameBytes) {
+    boolean isLarge = frameBytes > limitBytes / MODEST_TURNS;
+    long taken = turns.values().stream().filter(turn -> turn.isLarge() == isLarge).count();
+    if (frameBytes == 0 || taken >= (isLarge ? 1 : MODEST_TURNS)) {
+      return false;
+    }
+    stopped.remove(holder);
+    turns.put(holder, new Turn(isLarge, false));
+    return true;
   }
 }

@@ -1,0 +1,59 @@
+package dev.millrace.kafka.net;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
+import io.netty.util.UncheckedBooleanSupplier;
+import java.util.function.IntSupplier;
+
+/** Netty's reads, which grow with a connection's traffic, under a cap that can change. */
+final class ReadSizes extends AdaptiveRecvByteBufAllocator {
+  static final int MAX_BYTES = 512 << 10;
+
+  /**
+   * Once the client has closed its end, epoll reads on to the end of the stream although reading is
+   * turned off. Only an exception stops it. The bytes stay with the system until reading resumes.
+   */
+  static final class Postponed extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    private Postponed() {
+      super(null, null, false, false);
+    }
+  }
+
+  private final IntSupplier capBytes;
+
+  ReadSizes(IntSupplier capBytes) {
+    super(256, 2048, MAX_BYTES);
+    this.capBytes = capBytes;
+  }
+
+  @Override
+  public ExtendedHandle newHandle() {
+    return new Capped((ExtendedHandle) super.newHandle());
+  }
+
+  private final class Capped extends DelegatingHandle implements ExtendedHandle {
+    private final ExtendedHandle adaptive;
+
+    Capped(ExtendedHandle adaptive) {
+      super(adaptive);
+      this.adaptive = adaptive;
+    }
+
+    @Override
+    public ByteBuf allocate(ByteBufAllocator allocator) {
+      int cap = capBytes.getAsInt();
+      if (cap == 0) {
+        throw new Postponed();
+      }
+      return allocator.ioBuffer(Math.min(guess(), cap));
+    }
+
+    @Override
+    public boolean continueReading(UncheckedBooleanSupplier maybeMoreData) {
+      return adaptive.continueReading(maybeMoreData);
+    }
+  }
+}
