@@ -138,6 +138,12 @@ public final class TestBroker implements AutoCloseable {
     return wire;
   }
 
+  public synchronized RawClient raw() {
+    var client = new RawClient(port());
+    closers.push(client::close);
+    return client;
+  }
+
   /** Waits for a client's future, and throws what it failed with. */
   public static <T> T get(Future<T> future) {
     try {

@@ -1,0 +1,104 @@
+package dev.millrace;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+  /** From the bottom up. A package may use only those on the lines above its own. */
+  private static final List<List<String>> LAYERS =
+      List.of(
+          List.of("model"),
+          List.of("config", "record", "bus", "disk"),
+          List.of("log"),
+          List.of("metadata"),
+          List.of("partition"),
+          List.of("group"),
+          List.of("broker"),
+          List.of("json"),
+          List.of("filter"),
+          List.of("stream"),
+          List.of("kafka", "web"),
+          List.of("node"),
+          List.of("cli"));
+
+  private static final Path SOURCES = Path.of("src/main/java/dev/millrace");
+  private static final JavaClasses CLASSES =
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .importPackages("dev.millrace");
+
+  @Test
+  void importsPointDown() {
+    for (int layer = 0; layer < LAYERS.size(); layer++) {
+      for (String name : LAYERS.get(layer)) {
+        String[] forbidden =
+            LAYERS.stream()
+                .skip(layer)
+                .flatMap(List::stream)
+                .filter(other -> !other.equals(name))
+                .map(ArchitectureTest::all)
+                .toArray(String[]::new);
+        noClasses()
+            .that()
+            .resideInAPackage(all(name))
+            .should()
+            .dependOnClassesThat()
+            .resideInAnyPackage(forbidden)
+            .check(CLASSES);
+      }
+    }
+  }
+
+  @Test
+  void everyPackageHasItsLayer() throws IOException {
+    try (Stream<Path> folders = Files.list(SOURCES)) {
+      assertThat(folders.map(folder -> folder.getFileName().toString()))
+          .containsExactlyInAnyOrderElementsOf(LAYERS.stream().flatMap(List::stream).toList());
+    }
+  }
+
+  @Test
+  void kafkasClassesStayAtTheEdge() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages(all("kafka"), all("record"))
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("org.apache.kafka..")
+        .check(CLASSES);
+  }
+
+  @Test
+  void vertxInternalsStayBehindOneClassForEachKindOfSocket() {
+    noClasses()
+        .that()
+        .haveNameNotMatching(
+            "dev\\.millrace\\.(kafka\\.net\\.RawSocket|web\\.socket\\.Link)(\\$.*)?")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("io.vertx..internal..", "io.vertx..impl..")
+        .check(CLASSES);
+  }
+
+  @Test
+  void everyPackageSaysWhatItIsFor() throws IOException {
+    try (Stream<Path> files = Files.walk(SOURCES)) {
+      assertThat(files.filter(Files::isRegularFile).map(Path::getParent).distinct())
+          .allSatisfy(folder -> assertThat(folder.resolve("package-info.java")).exists());
+    }
+  }
+
+  private static String all(String name) {
+    return "dev.millrace." + name + "..";
+  }
+}

@@ -1,0 +1,83 @@
+package dev.millrace.bus;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.model.ErrorCode;
+import dev.millrace.testing.Batches;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.Test;
+
+class WireFormatTest {
+  /** One of each kind of value that messages are made of. */
+  record Probe(
+      UUID id, @Nullable Long maybe, ErrorCode code, Map<Integer, String> map, ByteBuf bytes)
+      implements Request<List<Shape>> {}
+
+  sealed interface Shape {
+    record Dot() implements Shape {}
+
+    record Line(boolean isLong) implements Shape {}
+  }
+
+  private static final String FORMAT_1 =
+      "9f01bf646e6f646501687665727469636c656161ff9f613f0578186275732e57697265466f726d61"
+          + "74546573742450726f6265bf6269645000000000000000010000000000000002656d61796265f664"
+          + "636f64656e494e56414c49445f5245434f5244636d6170bf0362c3a9ff6562797465734104ffff9f"
+          + "613d0678186275732e57697265466f726d6174546573742450726f626582bf63446f74bfffffbf64"
+          + "4c696e65bf6669734c6f6e67f5ffffff9f6121076e494e56414c49445f434f4e464947626e6fffff";
+
+  @Test
+  void format1IsWrittenAndRead() {
+    assertThat(HexFormat.of().formatHex(WireFormat.encode(envelope()))).isEqualTo(FORMAT_1);
+    assertThat(WireFormat.decode(HexFormat.of().parseHex(FORMAT_1))).isEqualTo(envelope());
+  }
+
+  @Test
+  void anUnknownFieldIsIgnored() {
+    assertThat(decodeWith("maybe", "later")).isEqualTo(envelope());
+  }
+
+  @Test
+  void onlyRequestsCanBeNamed() {
+    assertThatThrownBy(() -> decodeWith("$Probe", "$Shape")).hasMessageContaining("not a request");
+  }
+
+  @Test
+  void aLaterFormatIsRefused() {
+    byte[] later = Batches.damaged(HexFormat.of().parseHex(FORMAT_1), 1, 2);
+
+    assertThatThrownBy(() -> WireFormat.decode(later)).hasMessageContaining("version 2");
+  }
+
+  private static Envelope decodeWith(String text, String replacement) {
+    HexFormat hex = HexFormat.of();
+    return WireFormat.decode(
+        hex.parseHex(
+            FORMAT_1.replace(
+                hex.formatHex(text.getBytes(UTF_8)), hex.formatHex(replacement.getBytes(UTF_8)))));
+  }
+
+  private static Envelope envelope() {
+    var probe =
+        new Probe(
+            new UUID(1, 2),
+            null,
+            ErrorCode.INVALID_RECORD,
+            Map.of(3, "é"),
+            Unpooled.wrappedBuffer(new byte[] {4}));
+    return new Envelope(
+        new Address(1, "a"),
+        List.of(
+            new Envelope.Question(5, probe),
+            new Envelope.Answer(6, Probe.class, List.of(new Shape.Dot(), new Shape.Line(true))),
+            new Envelope.Refused(7, ErrorCode.INVALID_CONFIG, "no")));
+  }
+}

@@ -1,0 +1,58 @@
+package dev.millrace.kafka.net;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class RequestMemoryTest {
+  private static final int LIMIT = 8 << 20;
+  private static final int HELD = 100_000;
+  private static final int MODEST = 200_000;
+
+  private final RequestMemory memory = new RequestMemory(LIMIT);
+  private final List<String> woken = new ArrayList<>();
+  private final RequestMemory.Holder first = () -> woken.add("first");
+  private final RequestMemory.Holder second = () -> woken.add("second");
+
+  @BeforeEach
+  void useItUp() {
+    memory.change(LIMIT + 1);
+  }
+
+  @Test
+  void aConnectionThatHoldsLittleReadsOn() {
+    assertThat(memory.mayRead(first, 100, 0)).isTrue();
+    assertThat(memory.mayRead(second, HELD, 0)).isFalse();
+  }
+
+  @Test
+  void aTurnIsGoodForOneFrame() {
+    assertThat(memory.mayRead(first, HELD, LIMIT)).isTrue();
+    assertThat(memory.mayRead(second, HELD, LIMIT)).isFalse();
+    assertThat(memory.mayRead(first, LIMIT, 0)).as("its frame is in flight").isFalse();
+    assertThat(woken).isEmpty();
+
+    assertThat(memory.mayRead(first, HELD, LIMIT)).as("its next frame").isFalse();
+
+    assertThat(woken).containsExactly("second");
+    assertThat(memory.mayRead(second, HELD, LIMIT)).isTrue();
+  }
+
+  @Test
+  void aModestFrameDoesNotWaitForALargeOne() {
+    assertThat(memory.mayRead(first, HELD, LIMIT)).isTrue();
+    assertThat(memory.mayRead(second, HELD, MODEST)).isTrue();
+  }
+
+  @Test
+  void freedMemoryWakesThoseWhoStopped() {
+    memory.mayRead(first, HELD, 0);
+    memory.change(-1);
+
+    assertThat(woken).containsExactly("first");
+    assertThat(memory.mayRead(first, HELD, 0)).isTrue();
+  }
+}

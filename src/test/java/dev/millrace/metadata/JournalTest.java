@@ -1,0 +1,165 @@
+package dev.millrace.metadata;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.disk.FakeDisk;
+import dev.millrace.model.StartupException;
+import dev.millrace.testing.Batches;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.junit.jupiter.api.Test;
+
+class JournalTest {
+  private static final Path FILE = Path.of("/metadata.journal");
+  private static final UUID TOPIC = new UUID(3, 4);
+
+  /** One of each kind of change. */
+  private static final List<Change> HISTORY =
+      List.of(
+          new Change.ClusterFormed(new UUID(1, 2)),
+          new Change.TopicCreated(
+              new Topic(
+                  TOPIC,
+                  "t",
+                  List.of(Placement.on(List.of(1))),
+                  new TopicSettings(Map.of("flush.ms", "5")))),
+          new Change.PartitionsAdded(TOPIC, List.of(Placement.on(List.of(2, 1)))),
+          new Change.SettingsChanged(TOPIC, new TopicSettings(Map.of("segment.ms", "6"))),
+          new Change.ProducerIdsReserved(1000),
+          new Change.NodeStarted(1),
+          new Change.TopicDeleted(TOPIC));
+
+  private static final String FORMAT_1 =
+      "4d524d4a0000000100000000000001139c841e660000001a524fc65b010000000000000001000000"
+          + "00000000020600000000000000000000003bbe70cfaf020000000000000003000000000000000400"
+          + "017400000001000000010000000000010000000100010000000100010008666c7573682e6d730001"
+          + "35000000319cd778ec03000000000000000300000000000000040000000100000002000000000002"
+          + "000000020000000100020000000200000001000000220e2c5ff90400000000000000030000000000"
+          + "0000040001000a7365676d656e742e6d7300013600000009d5b528bd0600000000000003e8000000"
+          + "051f6ffb720700000001000000112143e30d0500000000000000030000000000000004";
+
+  private FakeDisk disk = new FakeDisk(0);
+
+  @Test
+  void format1IsWrittenAndRead() throws IOException {
+    append(Journal.open(disk, FILE), 0);
+    assertThat(HexFormat.of().formatHex(disk.readAll(FILE))).isEqualTo(FORMAT_1);
+
+    disk.replace(FILE, HexFormat.of().parseHex(FORMAT_1));
+    assertThat(loaded()).isEqualTo(after(HISTORY.size()).snapshot());
+  }
+
+  @Test
+  void aPowerCutAtAnyStepKeepsWhatWasAcknowledged() throws IOException {
+    int stored = 0;
+    for (int steps = 0; stored < HISTORY.size(); steps++) {
+      for (int seed = 0; seed < 20; seed++) {
+        disk = new FakeDisk(31L * steps + seed);
+        Journal journal = Journal.open(disk, FILE);
+        disk.haltAfter(steps);
+        stored = append(journal, 0);
+        disk.crash();
+
+        int kept = loaded().equals(after(stored).snapshot()) ? stored : stored + 1;
+        assertThat(loaded()).as("%d steps, seed %d", steps, seed).isEqualTo(after(kept).snapshot());
+        append(Journal.open(disk, FILE), kept);
+        disk.crash();
+        assertThat(loaded()).isEqualTo(after(HISTORY.size()).snapshot());
+      }
+    }
+  }
+
+  @Test
+  void aTornTailIsDropped() throws IOException {
+    append(Journal.open(disk, FILE), 0);
+    byte[] sound = disk.readAll(FILE);
+    for (String tail :
+        List.of("00", "0000000900000000060000", "00".repeat(99), "7fffffff00000000")) {
+      disk.replace(FILE, Batches.joined(sound, HexFormat.of().parseHex(tail)));
+      assertThat(loaded()).isEqualTo(after(HISTORY.size()).snapshot());
+    }
+  }
+
+  @Test
+  void damageToAnyEntryStopsTheStartAndChangesNothing() throws IOException {
+    append(Journal.open(disk, FILE), 0);
+    byte[] sound = disk.readAll(FILE);
+    for (int at = 20; at < sound.length; at++) {
+      for (byte[] damaged :
+          List.of(Batches.damaged(sound, at, ~sound[at]), Arrays.copyOf(sound, at))) {
+        disk.replace(FILE, damaged);
+        assertThatThrownBy(this::loaded)
+            .isInstanceOf(StartupException.class)
+            .hasMessageContaining(FILE + " is damaged");
+        assertThat(disk.readAll(FILE)).isEqualTo(damaged);
+      }
+    }
+  }
+
+  @Test
+  void aLaterFormatStopsTheStart() throws IOException {
+    append(Journal.open(disk, FILE), 0);
+    disk.replace(FILE, Batches.damaged(disk.readAll(FILE), 7, 99));
+
+    assertThatThrownBy(this::loaded)
+        .isInstanceOf(StartupException.class)
+        .hasMessageContaining("later release");
+    assertThatThrownBy(() -> ChangeCodec.decode(new byte[] {99}))
+        .hasMessageContaining("later release");
+  }
+
+  @Test
+  void aChangeThatFailedToSyncIsGoneAfterTheNext() throws IOException {
+    Journal journal = Journal.open(disk, FILE);
+    journal.append(HISTORY.subList(0, 1), after(1));
+    disk.failSyncs(true);
+    assertThatThrownBy(
+            () -> journal.append(List.of(new Change.TopicDeleted(new UUID(9, 9))), after(1)))
+        .isInstanceOf(IOException.class);
+    disk.failSyncs(false);
+
+    append(journal, 1);
+    disk.crash();
+
+    assertThat(loaded()).isEqualTo(after(HISTORY.size()).snapshot());
+  }
+
+  @Test
+  void theFileDoesNotGrowWithItsHistory() throws IOException {
+    Journal journal = Journal.open(disk, FILE);
+    for (int round = 0; round < 200; round++) {
+      journal.append(Collections.nCopies(1000, HISTORY.get(0)), after(1));
+    }
+    assertThat(disk.usedBytes()).isLessThan(300_000);
+    assertThat(loaded()).isEqualTo(after(1).snapshot());
+  }
+
+  /** Stores the history from that index on, and returns how far it came. */
+  private static int append(Journal journal, int from) {
+    for (int next = from; next < HISTORY.size(); next++) {
+      try {
+        journal.append(List.of(HISTORY.get(next)), after(next + 1));
+      } catch (IOException halted) {
+        return next;
+      }
+    }
+    return HISTORY.size();
+  }
+
+  private List<Change> loaded() throws IOException {
+    return Journal.open(disk, FILE).loaded().snapshot();
+  }
+
+  private static Metadata after(int changes) {
+    var metadata = new Metadata();
+    HISTORY.subList(0, changes).forEach(metadata::apply);
+    return metadata;
+  }
+}
