@@ -27,17 +27,13 @@ class WireFormatTest {
     record Line(boolean isLong) implements Shape {}
   }
 
-  private static final String FORMAT_1 =
-      "9f01bf646e6f646501687665727469636c656161ff9f613f0578186275732e57697265466f726d61"
-          + "74546573742450726f6265bf6269645000000000000000010000000000000002656d61796265f664"
-          + "636f64656e494e56414c49445f5245434f5244636d6170bf0362c3a9ff6562797465734104ffff9f"
-          + "613d0678186275732e57697265466f726d6174546573742450726f626582bf63446f74bfffffbf64"
-          + "4c696e65bf6669734c6f6e67f5ffffff9f6121076e494e56414c49445f434f4e464947626e6fffff";
+  private static final String FORMAT_1 = "01bf646e6f646501687665727469636c656161ff64504545529f613f0578186275732e5769726546" + "6f726d6174546573742450726f6265bf6269645000000000000000010000000000000002656d6179" + "6265f664636f64656e494e56414c49445f5245434f5244636d6170bf0362c3a9ff65627974657341" + "04ffff9f613d0678186275732e57697265466f726d6174546573742450726f626582bf63446f74bf" + "ffffbf644c696e65bf6669734c6f6e67f5ffffff9f6121076e494e56414c49445f434f4e46494762" + "6e6fff";
 
   @Test
   void format1IsWrittenAndRead() {
-    assertThat(HexFormat.of().formatHex(WireFormat.encode(envelope()))).isEqualTo(FORMAT_1);
-    assertThat(WireFormat.decode(HexFormat.of().parseHex(FORMAT_1))).isEqualTo(envelope());
+    assertThat(HexFormat.of().formatHex(WireFormat.encode(new byte[0], envelope())))
+        .isEqualTo(FORMAT_1);
+    assertThat(WireFormat.decode(HexFormat.of().parseHex(FORMAT_1), 0)).isEqualTo(envelope());
   }
 
   @Test
@@ -52,9 +48,9 @@ class WireFormatTest {
 
   @Test
   void aLaterFormatIsRefused() {
-    byte[] later = Batches.damaged(HexFormat.of().parseHex(FORMAT_1), 1, 2);
+    byte[] later = Batches.damaged(HexFormat.of().parseHex(FORMAT_1), 0, 2);
 
-    assertThatThrownBy(() -> WireFormat.decode(later)).hasMessageContaining("version 2");
+    assertThatThrownBy(() -> WireFormat.decode(later, 0)).hasMessageContaining("version 2");
   }
 
   private static Envelope decodeWith(String text, String replacement) {
@@ -62,7 +58,8 @@ class WireFormatTest {
     return WireFormat.decode(
         hex.parseHex(
             FORMAT_1.replace(
-                hex.formatHex(text.getBytes(UTF_8)), hex.formatHex(replacement.getBytes(UTF_8)))));
+                hex.formatHex(text.getBytes(UTF_8)), hex.formatHex(replacement.getBytes(UTF_8)))),
+        0);
   }
 
   private static Envelope envelope() {
@@ -75,6 +72,7 @@ class WireFormatTest {
             Unpooled.wrappedBuffer(new byte[] {4}));
     return new Envelope(
         new Address(1, "a"),
+        Lane.PEER,
         List.of(
             new Envelope.Question(5, probe),
             new Envelope.Answer(6, Probe.class, List.of(new Shape.Dot(), new Shape.Line(true))),

@@ -3,6 +3,7 @@ package dev.millrace.metadata;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.config.HostPort;
 import dev.millrace.disk.FakeDisk;
 import dev.millrace.model.StartupException;
 import dev.millrace.testing.Batches;
@@ -20,30 +21,46 @@ class JournalTest {
   private static final Path FILE = Path.of("/metadata.journal");
   private static final UUID TOPIC = new UUID(3, 4);
 
+  private static final Placement SETTLED =
+      new Placement(1, 2, 3, List.of(1), List.of(1), Placement.Fallback.NONE, null);
+  private static final Placement MOVING =
+      new Placement(
+          1,
+          4,
+          5,
+          List.of(1, 2, 3),
+          List.of(1),
+          new Placement.Fallback(List.of(3, 2), List.of(3), List.of(2)),
+          new Placement.Move(List.of(1, 2), List.of(3)));
+  private static final NodeInfo NODE =
+      new NodeInfo(
+          1,
+          new UUID(5, 6),
+          new UUID(7, 8),
+          "east",
+          new HostPort("a", 9700),
+          Map.of("default", new HostPort("b", 9092)),
+          null,
+          2,
+          1,
+          1);
+
   /** One of each kind of change. */
   private static final List<Change> HISTORY =
       List.of(
           new Change.ClusterFormed(new UUID(1, 2)),
           new Change.TopicCreated(
-              new Topic(
-                  TOPIC,
-                  "t",
-                  List.of(Placement.on(List.of(1))),
-                  new TopicSettings(Map.of("flush.ms", "5")))),
-          new Change.PartitionsAdded(TOPIC, List.of(Placement.on(List.of(2, 1)))),
+              new Topic(TOPIC, "t", List.of(SETTLED), new TopicSettings(Map.of("flush.ms", "5")))),
+          new Change.PartitionsAdded(TOPIC, List.of(SETTLED)),
           new Change.SettingsChanged(TOPIC, new TopicSettings(Map.of("segment.ms", "6"))),
           new Change.ProducerIdsReserved(1000),
-          new Change.NodeStarted(1),
+          new Change.VersionReached(9),
+          new Change.PlacementsChanged(TOPIC, Map.of(1, MOVING)),
+          new Change.MemberChanged(new Member(NODE, true, 9, false)),
+          new Change.MemberRemoved(NODE.folderId()),
           new Change.TopicDeleted(TOPIC));
 
-  private static final String FORMAT_1 =
-      "4d524d4a0000000100000000000001139c841e660000001a524fc65b010000000000000001000000"
-          + "00000000020600000000000000000000003bbe70cfaf020000000000000003000000000000000400"
-          + "017400000001000000010000000000010000000100010000000100010008666c7573682e6d730001"
-          + "35000000319cd778ec03000000000000000300000000000000040000000100000002000000000002"
-          + "000000020000000100020000000200000001000000220e2c5ff90400000000000000030000000000"
-          + "0000040001000a7365676d656e742e6d7300013600000009d5b528bd0600000000000003e8000000"
-          + "051f6ffb720700000001000000112143e30d0500000000000000030000000000000004";
+  private static final String FORMAT_1 = "4d524d4a0000000100000000000002147ca9d2140000002353f382ee070000000000000000010000" + "000000000001000000000000000206000000000000000000000046e25bb72a020000000000000003" + "00000000000000040001740000000100000001000000020000000300010000000100010000000100" + "00000000000000010008666c7573682e6d730001350000003479df2ddb0300000000000000030000" + "00000000000400000001000000010000000200000003000100000001000100000001000000000000" + "00000000220e2c5ff904000000000000000300000000000000040001000a7365676d656e742e6d73" + "00013600000009d5b528bd0600000000000003e80000000904377d75070000000000000009000000" + "60e8e4319b0800000000000000030000000000000004000000010000000100000001000000040000" + "00050003000000010000000200000003000100000001000200000003000000020001000000030001" + "0000000201000200000001000000020001000000030000005da6f8b18d0900000001000000000000" + "00050000000000000006000000000000000700000000000000080100046561737401000161000025" + "e40001000764656661756c7400016200002384000000000200000001000000010100000000000000" + "0900000000119d8ae7de0a00000000000000050000000000000006000000112143e30d0500000000" + "000000030000000000000004";
 
   private FakeDisk disk = new FakeDisk(0);
 
@@ -54,6 +71,7 @@ class JournalTest {
 
     disk.replace(FILE, HexFormat.of().parseHex(FORMAT_1));
     assertThat(loaded()).isEqualTo(after(HISTORY.size()).snapshot());
+    assertThat(ChangeCodec.decode(ChangeCodec.encode(HISTORY))).isEqualTo(HISTORY);
   }
 
   @Test
