@@ -19,7 +19,9 @@ public sealed interface From {
   /** A partition that is left out starts at its earliest. */
   record Offsets(Map<Integer, Long> offsets, @Nullable UUID topicId) implements From {}
 
-  /** Each key's newest record unless it is a tombstone, looking no further back than given. */
+  /**
+   * Each key's newest record unless it is a tombstone, leaving out those before the given offsets.
+   */
   record Snapshot(Offsets since) implements From {
     public static Snapshot whole() {
       return new Snapshot(new Offsets(Map.of(), null));

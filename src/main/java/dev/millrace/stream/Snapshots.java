@@ -7,22 +7,21 @@ import dev.millrace.model.Principal;
 import dev.millrace.model.Refusal;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import java.nio.ByteBuffer;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.UUID;
+import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongPredicate;
 
 /**
- * Finds the offset of each key's newest record. A scan holds a digest of each key in one partition,
- * and leaves only the offsets behind: the records are read a second time, as the reader takes them.
+ * Finds the offset of each key's newest record. A scan holds a digest of each key, and leaves only
+ * the offsets behind: the records are read a second time, as the reader takes them.
  */
 final class Snapshots {
   /** The offsets to show of one partition, up to where it ended. All after that are shown. */
@@ -56,7 +55,7 @@ final class Snapshots {
     }
   }
 
-  private record Digest(long high, long low) {}
+  private static final long[] NONE = {};
 
   private final Broker broker;
   private final SharedStreams shared;
@@ -80,110 +79,104 @@ final class Snapshots {
     private final UUID topicId;
     private final Start start;
     private final BooleanSupplier isWanted;
-    private final Queue<Integer> partitionsLeft;
-    private final Map<Integer, Selection> selections = new HashMap<>();
-    private final Map<Digest, Long> newest = new HashMap<>();
-    private final Promise<Map<Integer, Selection>> result = Promise.promise();
-    private int keysInEarlierPartitions;
+    private final NewestRecords newest = new NewestRecords();
 
     Scan(Principal who, UUID topicId, Start start, BooleanSupplier isWanted) {
       this.who = who;
       this.topicId = topicId;
       this.start = start;
       this.isWanted = isWanted;
-      partitionsLeft = new ArrayDeque<>(start.offsets().keySet());
     }
 
     Future<Map<Integer, Selection>> begin() {
-      nextPartition();
-      return result.future();
-    }
-
-    private void nextPartition() {
-      Integer index = partitionsLeft.poll();
-      if (index == null || !isWanted.getAsBoolean()) {
-        result.complete(selections);
-      } else {
-        scan(
-            new PartitionId(topicId, index),
-            Objects.requireNonNull(start.offsets().get(index)),
-            Objects.requireNonNull(start.ends().get(index)));
-      }
-    }
-
-    private void scan(PartitionId partition, long offset, long end) {
-      if (offset >= end || !isWanted.getAsBoolean()) {
-        broker
-            .loop()
-            .backgroundWorkers()
-            .run(() -> finish(partition, end))
-            .onComplete(unused -> nextPartition(), this::fail);
-        return;
-      }
-      Backoff.retry(
-              broker.loop(),
-              () -> history.step(who, partition, offset, span -> note(span, offset, end)))
-          .recover(
-              failure ->
-                  Backoff.wasOvertaken(failure)
-                      ? broker
-                          .reads()
-                          .status(who, partition)
-                          .map(status -> status.bounds().startOffset())
-                      : Future.failedFuture(failure))
-          .onComplete(next -> scan(partition, next, end), this::fail);
-    }
-
-    /** On a worker. Returns where to go on. */
-    private long note(Span span, long from, long end) {
-      MessageDigest sha256 = sha256();
-      for (Entry entry : span.open()) {
-        byte[] key = entry.message().key();
-        if (key != null && entry.offset() >= from && entry.offset() < end) {
-          ByteBuffer hash = ByteBuffer.wrap(sha256.digest(key));
-          var digest = new Digest(hash.getLong(), hash.getLong());
-          if (entry.message().value() == null) {
-            newest.remove(digest);
-          } else {
-            newest.put(digest, entry.offset());
-          }
-        }
-      }
-      if (keysInEarlierPartitions + newest.size() > Streams.MAX_SNAPSHOT_KEYS) {
-        throw new Refusal(
-            ErrorCode.MESSAGE_TOO_LARGE,
-            "A snapshot can have at most "
-                + Streams.MAX_SNAPSHOT_KEYS
-                + " keys, and this topic has more");
-      }
-      return span.next();
+      return new Pass(start.ends().keySet(), newest::note)
+          .begin()
+          .compose(
+              unused ->
+                  new Pass(
+                          newest.partitionsWithTombstones().headSet(start.ends().lastKey()),
+                          newest::noteAgain)
+                      .begin())
+          .compose(unused -> broker.loop().backgroundWorkers().run(this::finish));
     }
 
     /** On a worker. */
-    private Selection finish(PartitionId partition, long end) {
-      var selection =
-          new Selection(newest.values().stream().mapToLong(at -> at).sorted().toArray(), end);
-      selections.put(partition.index(), selection);
-      keysInEarlierPartitions += newest.size();
+    private Map<Integer, Selection> finish() {
+      Map<Integer, long[]> offsets = newest.offsets();
       if (shared.snapshotKeysLeft.addAndGet(-newest.size()) < 0) {
+        shared.snapshotKeysLeft.addAndGet(newest.size());
         throw new Refusal(
             ErrorCode.REQUEST_TIMED_OUT, "This node is busy with other snapshots; try again");
       }
-      newest.clear();
-      return selection;
+      Map<Integer, Selection> selections = new HashMap<>();
+      start
+          .ends()
+          .forEach(
+              (index, end) ->
+                  selections.put(index, new Selection(offsets.getOrDefault(index, NONE), end)));
+      return selections;
     }
 
-    private void fail(Throwable why) {
-      selections.values().forEach(Selection::release);
-      result.fail(why);
-    }
-  }
+    /**
+     * Shows some partitions' records to a visitor, on workers. It reads each from its earliest,
+     * wherever the reader starts, because any record may replace one in another partition.
+     */
+    private final class Pass {
+      private final Queue<Integer> partitionsLeft;
+      private final BiConsumer<Integer, Entry> visitor;
+      private final Promise<Void> done = Promise.promise();
 
-  private static MessageDigest sha256() {
-    try {
-      return MessageDigest.getInstance("SHA-256");
-    } catch (NoSuchAlgorithmException everyJavaHasIt) {
-      throw new IllegalStateException(everyJavaHasIt);
+      Pass(Collection<Integer> partitions, BiConsumer<Integer, Entry> visitor) {
+        partitionsLeft = new ArrayDeque<>(partitions);
+        this.visitor = visitor;
+      }
+
+      Future<Void> begin() {
+        nextPartition();
+        return done.future();
+      }
+
+      private void nextPartition() {
+        Integer index = partitionsLeft.poll();
+        if (index == null || !isWanted.getAsBoolean()) {
+          done.complete();
+          return;
+        }
+        var partition = new PartitionId(topicId, index);
+        long end = Objects.requireNonNull(start.ends().get(index));
+        earliest(partition).onComplete(offset -> scan(partition, offset, end), done::fail);
+      }
+
+      private void scan(PartitionId partition, long offset, long end) {
+        if (offset >= end || !isWanted.getAsBoolean()) {
+          broker.loop().endOfTurn(this::nextPartition);
+          return;
+        }
+        Backoff.retry(
+                broker.loop(),
+                () -> history.step(who, partition, offset, span -> show(span, offset, end)))
+            .recover(
+                failure ->
+                    Backoff.wasOvertaken(failure)
+                        ? earliest(partition)
+                        : Future.failedFuture(failure))
+            .onComplete(next -> scan(partition, next, end), done::fail);
+      }
+
+      /** On a worker. Returns where to go on. */
+      private long show(Span span, long from, long end) {
+        for (Entry entry : span.open()) {
+          if (entry.offset() >= from && entry.offset() < end) {
+            visitor.accept(span.partition().index(), entry);
+          }
+        }
+        return span.next();
+      }
+
+      private Future<Long> earliest(PartitionId partition) {
+        return Backoff.retry(broker.loop(), () -> broker.reads().status(who, partition))
+            .map(status -> status.bounds().startOffset());
+      }
     }
   }
 }

@@ -25,6 +25,38 @@ class SnapshotTest extends WebTestBase {
   }
 
   @Test
+  void aKeyThatChangedItsPartitionIsShownOnceOrNotAtAll() {
+    String topic = broker.topic(2);
+    http.produce(
+        topic,
+        """
+        {'key':'up','partition':0,'timestamp':1,'value':-1},
+        {'key':'up','partition':1,'timestamp':2,'value':1},
+        {'key':'down','partition':1,'timestamp':1,'value':-2},
+        {'key':'down','partition':0,'timestamp':2,'value':2},
+        {'key':'gone up','partition':0,'timestamp':1,'value':-3},
+        {'key':'gone up','partition':1,'timestamp':2},
+        {'key':'gone down','partition':1,'timestamp':1,'value':-4},
+        {'key':'gone down','partition':0,'timestamp':2},
+        {'key':'back up','partition':0,'timestamp':1},
+        {'key':'back up','partition':1,'timestamp':2,'value':3},
+        {'key':'back down','partition':1,'timestamp':1},
+        {'key':'back down','partition':0,'timestamp':2,'value':4},
+        {'key':'late','partition':0,'timestamp':2},
+        {'key':'late','partition':0,'timestamp':1,'value':5}
+        """);
+    Client client = client().subscribe(topic, "'from':'snapshot'");
+    assertThat(values(client.take(5))).containsExactlyInAnyOrder(1, 2, 3, 4, 5);
+    client.expectNothingUpTo(14);
+
+    String pastPartitionZero = "%7B%220%22:8%7D";
+    String page = "/v1/topics/" + topic + "/records?from=snapshot&offsets=" + pastPartitionZero;
+    assertThat(http.get(page).json(200).get("records"))
+        .extracting(record -> record.get("value").asInt())
+        .containsExactly(1, 3);
+  }
+
+  @Test
   void filtersTheNewestRecordAndNotAnOlderOne() {
     String topic = broker.topic(1);
     http.produce(topic, CHANGES);
