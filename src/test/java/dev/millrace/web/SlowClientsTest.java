@@ -16,7 +16,7 @@ class SlowClientsTest extends WebTestBase {
   private static final String HUNDRED_KB =
       String.join(",", Collections.nCopies(10, "{'text':'" + "x".repeat(10_000) + "'}"));
 
-  /** One test, since all three have to sit through the same silence. */
+  /** One test, since they all have to sit through the same silence. */
   @Test
   void aSilentMemberIsFoundWhileSlowAndPausedReadersAreKept() throws IOException {
     String quiet = broker.topic(1);
@@ -33,11 +33,22 @@ class SlowClientsTest extends WebTestBase {
     Client standby = client().subscribe(quiet, "'group':'silent'");
     standby.expect("assigned");
     var takeover = CompletableFuture.supplyAsync(() -> standby.expect("assigned"));
+    RawClient swallowing = rawClient().subscribe(busy, "'group':'swallowed'");
+    Client heir = client().subscribe(busy, "'group':'swallowed','credit':0");
+    heir.expect("assigned");
+    var inheritance =
+        CompletableFuture.supplyAsync(
+            () -> heir.expect("assigned"), job -> new Thread(job).start());
     var next = new AtomicLong();
     await()
         .atMost(Duration.ofSeconds(20))
         .pollInterval(Duration.ofMillis(500))
-        .until(() -> readOn(slow, next) && takeover.isDone());
+        .until(
+            () -> {
+              swallowing.socket.getInputStream().readNBytes(200_000);
+              return readOn(slow, next) && takeover.isDone() && inheritance.isDone();
+            });
+    assertThat(TestBroker.get(inheritance).get("partitions")).hasSize(1);
     assertThat(TestBroker.get(takeover).get("partitions")).hasSize(1);
 
     assertThat(next.get()).isLessThan(500);

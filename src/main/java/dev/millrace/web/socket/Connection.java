@@ -144,7 +144,10 @@ final class Connection implements Link.Listener, FrameReader.Listener {
 
   @Override
   public void onRoom() {
-    heardMs = loop.steadyMs();
+    // A proxy can go on taking bytes for a dead client, so a member has to answer for itself.
+    if (!session.isInGroup()) {
+      heardMs = loop.steadyMs();
+    }
     unreadAnswerBytes = 0;
     answerPing();
     serve();
