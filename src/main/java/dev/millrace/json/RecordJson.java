@@ -55,7 +55,12 @@ public final class RecordJson {
                 "value",
                 "text",
                 "base64",
-                "headers");
+                "headers",
+                "id");
+    // Clients add an id to the records that they read. Any other is data that would be lost.
+    if (fields.find("id").isPresent() && fields.find("offset").isEmpty()) {
+      throw record.refuse("has an \"id\" but no \"offset\"; put your own in key or value");
+    }
     byte[] payload = readBytes(fields, "text", "base64");
     // Unlike in other fields, null means something here: the payload is JSON's null.
     JsonValue value = fields.all().get("value");

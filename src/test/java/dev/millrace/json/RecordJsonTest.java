@@ -129,12 +129,18 @@ class RecordJsonTest {
     assertThat(read("{\"value\": " + value + " }").value()).isEqualTo(bytes(value));
   }
 
+  @Test
+  void aRecordCanGoBackInWithTheIdThatAClientGaveIt() {
+    assertThat(read("{\"id\":\"t:0:7\",\"offset\":7,\"value\":1}").value()).isEqualTo(bytes("1"));
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
       textBlock =
           """
           {"valeu":1}                    | record has an unknown field "valeu"
+          {"id":"mine","value":1}        | has an "id" but no "offset"
           {"value":1,"text":"a"}         | only one of value, text and base64
           {"key":"a","keyBase64":"YQ=="} | only one of key and keyBase64
           {"text":"a","text":"b"}        | has "text" twice
