@@ -25,6 +25,7 @@ final class Guard {
       Pattern.compile("(?:\\[([0-9a-f:.]+)]|([^:\\[\\]]+))(?::\\d*)?");
   private static final Pattern LOCAL =
       Pattern.compile("([a-z0-9.-]+\\.)?localhost\\.?|127(\\.\\d{1,3}){3}|::1");
+  private static final Pattern PROBE = Pattern.compile("/health/[a-z]+/?");
 
   private final String boundHost;
   private final boolean isLoopback;
@@ -47,7 +48,7 @@ final class Guard {
     String origin = request.getHeader(HttpHeaders.ORIGIN);
     response.putHeader("X-Content-Type-Options", "nosniff").putHeader(HttpHeaders.VARY, "Origin");
     // A probe may call the server by any name, and learns nothing but up or down.
-    if (host != null && !allowsHost(host) && !context.normalizedPath().startsWith("/health/")) {
+    if (host != null && !allowsHost(host) && !isProbe(request)) {
       forbid(response, "the host " + JsonValue.quote(host), Settings.HTTP_ALLOWED_HOSTS.key());
     } else if (origin == null) {
       context.next();
@@ -99,6 +100,10 @@ final class Guard {
     String withDefaultPort = authority + (parts.group(1).equals("https") ? ":443" : ":80");
     boolean isOwn = authority.equalsIgnoreCase(host) || withDefaultPort.equalsIgnoreCase(host);
     return isOwn || (isLoopback && LOCAL.matcher(nameIn(authority)).matches());
+  }
+
+  private static boolean isProbe(HttpServerRequest request) {
+    return PROBE.matcher(String.valueOf(request.path())).matches();
   }
 
   private static String nameIn(String authority) {

@@ -74,6 +74,7 @@ class GuardTest extends WebTestBase {
         .contains(" 403 ");
     assertThat(rawClient().request("/health/../v1/topics", "Host: other.example"))
         .contains(" 403 ");
+    assertThat(rawClient().request("/health/%zz", "Host: other.example")).contains(" 403 ");
     assertThat(rawClient().request("/health/ready", "Host: other.example")).contains(" 200 ");
     assertThat(rawClient().request("/v1/topics", "Host: [::1]:80")).contains(" 200 ");
     assertThat(
