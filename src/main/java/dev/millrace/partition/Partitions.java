@@ -1,5 +1,6 @@
 package dev.millrace.partition;
 
+import dev.millrace.log.Log;
 import dev.millrace.log.LogStore;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.Topic;
@@ -178,6 +179,7 @@ final class Partitions {
                 unused ->
                     store.open(
                         folder, topic.settings().logSettings(), producers, around.loop().nowMs()))
+            .compose(log -> flushIfAsked(topic, log))
             .map(log -> new Partition(topic, id.index(), log, producers, around));
     held.put(id, opened);
     opened.onComplete(
@@ -189,6 +191,15 @@ final class Partitions {
             around.warn(folder + " could not be opened", cause);
           }
         });
+  }
+
+  /**
+   * A recovered tail counts as unflushed, and would be hidden from the first readers until it is.
+   */
+  private static Future<Log> flushIfAsked(Topic topic, Log log) {
+    return log.endOffset() - log.flushedOffset() < topic.settings().flushMessages()
+        ? Future.succeededFuture(log)
+        : log.flush().transform(unused -> Future.succeededFuture(log));
   }
 
   private void delete(Topic topic) {

@@ -42,11 +42,18 @@ final class Watches {
     return Future.succeededFuture();
   }
 
-  private Standing standingOf(Position position) {
+  /**
+   * {@code isFinal} is for the answer, as opposed to a look at whether there is anything to say.
+   */
+  private Standing standingOf(Position position, boolean isFinal) {
     try {
-      Partition partition =
-          partitions.leading(position.partition(), position.leaderEpoch()).partition();
+      Leader leader = partitions.leading(position.partition(), position.leaderEpoch());
+      Partition partition = leader.partition();
       Lookups.requireInRange(partition, position.offset());
+      // A reader that stops at the end must not take a new leader's watermark for the end.
+      if (isFinal && position.offset() >= partition.bounds().highWatermark()) {
+        Lookups.requireSettled(leader);
+      }
       return new Standing.Open(partition.bounds());
     } catch (Refusal refusal) {
       return new Standing.Closed(refusal.code(), refusal.getMessage());
@@ -66,9 +73,9 @@ final class Watches {
     }
 
     void begin() {
-      List<Standing> standings = standings();
+      List<Standing> standings = standings(false);
       if (hurried || watch.waitMs() <= 0 || watch.positions().isEmpty() || hasNews(standings)) {
-        finish(standings);
+        finish();
         return;
       }
       for (Position position : watch.positions()) {
@@ -99,18 +106,18 @@ final class Watches {
         watched.forEach(leader -> leader.unwatch(this));
         watched.clear();
         // Later in the turn, so that one answer covers all the partitions that were written in it.
-        loop.endOfTurn(() -> finish(standings()));
+        loop.endOfTurn(this::finish);
       }
     }
 
-    private void finish(List<Standing> standings) {
+    private void finish() {
       waiting.remove(watch.id(), this);
-      answer.complete(standings);
+      answer.complete(standings(true));
     }
 
-    private List<Standing> standings() {
+    private List<Standing> standings(boolean isFinal) {
       List<Standing> standings = new ArrayList<>(watch.positions().size());
-      watch.positions().forEach(position -> standings.add(standingOf(position)));
+      watch.positions().forEach(position -> standings.add(standingOf(position, isFinal)));
       return standings;
     }
 

@@ -168,8 +168,7 @@ public final class RawClient implements AutoCloseable {
 
   /** Every value in a partition that starts at offset 0. */
   public List<String> values(Named topic, int partition) {
-    // Just after a restart, the high watermark may not have caught up yet.
-    until(() -> offsetAt(topic, partition, -1).errorCode() == 0);
+
     List<String> values = new ArrayList<>();
     while (true) {
       var fetched = fetch(topic, partition, values.size());
