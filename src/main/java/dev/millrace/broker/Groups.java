@@ -20,21 +20,33 @@ import dev.millrace.model.Principal;
 import dev.millrace.model.Refusal;
 import io.vertx.core.Future;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** Joining, listing and describing consumer groups. */
 public final class Groups {
+  /** Longer than an election mostly takes, and over before the others replace this node. */
+  private static final long WITHOUT_CONTROLLER_MS = 750;
+
   private final Loop loop;
   private final Courier courier;
   private final MetadataView view;
   private final Address here;
+  private final Set<WebMembership> leaseHolders = new HashSet<>();
+  private OptionalLong cutOffTimer = OptionalLong.empty();
+  private boolean isCutOff;
 
   Groups(Loop loop, Courier courier, MetadataView view) {
     this.loop = loop;
     this.courier = courier;
     this.view = view;
     here = GroupVerticle.addressOn(courier.address().node());
+    view.watch(loop, this::review);
   }
 
   /**
@@ -47,6 +59,10 @@ public final class Groups {
 
   /** Every node's groups, in order of name. */
   public Future<List<GroupSummary>> list(Principal who) {
+    return Backoff.retry(loop, this::listOnce);
+  }
+
+  private Future<List<GroupSummary>> listOnce() {
     List<Future<List<GroupSummary>>> parts =
         leaders().stream().map(node -> askOn(node, new ListGroups())).toList();
     return Future.all(parts)
@@ -60,14 +76,12 @@ public final class Groups {
 
   /** Fails with {@code GROUP_ID_NOT_FOUND} if there is no such group. */
   public Future<GroupDescription> describe(Principal who, String groupId) {
-    return ask(who, new Describe(groupId));
+    return Backoff.retry(loop, () -> ask(who, new Describe(groupId)));
   }
 
   /** The number of the node that coordinates the group, unless none does just now. */
   public OptionalInt coordinatorOf(String groupId) {
-    Topic log = view.current().find(Topic.GROUPS);
-    Placement placement =
-        log == null ? null : log.partitions().get(GroupRequest.partitionOf(groupId));
+    Placement placement = placementOf(groupId);
     return placement == null || !placement.hasLeader()
         ? OptionalInt.empty()
         : OptionalInt.of(placement.leader());
@@ -96,6 +110,50 @@ public final class Groups {
   /** Reports the end of a connection, after the last request that it carried. */
   public void disconnected(ConnectionId connection, boolean byClient) {
     courier.ask(here, new Disconnected(connection, byClient));
+  }
+
+  /** Changes whenever the group gets a new coordinator, which knows none of its web members. */
+  int tenureOf(String groupId) {
+    Placement placement = placementOf(groupId);
+    return placement == null ? 0 : placement.leaderEpoch();
+  }
+
+  /** Whether any group may have a new coordinator that this node has not heard of. */
+  boolean isCutOff() {
+    return isCutOff;
+  }
+
+  boolean knowsTopic(UUID topicId) {
+    return view.current().find(topicId) != null;
+  }
+
+  void noteLease(WebMembership holder) {
+    leaseHolders.add(holder);
+  }
+
+  void forgetLease(WebMembership holder) {
+    leaseHolders.remove(holder);
+  }
+
+  private void review() {
+    if (view.controller().isPresent()) {
+      cutOffTimer.ifPresent(loop::cancel);
+      cutOffTimer = OptionalLong.empty();
+      isCutOff = false;
+    } else if (cutOffTimer.isEmpty()) {
+      cutOffTimer = OptionalLong.of(loop.after(WITHOUT_CONTROLLER_MS, this::cutOff));
+    }
+    List.copyOf(leaseHolders).forEach(WebMembership::reviewLease);
+  }
+
+  private void cutOff() {
+    isCutOff = true;
+    review();
+  }
+
+  private @Nullable Placement placementOf(String groupId) {
+    Topic log = view.current().find(Topic.GROUPS);
+    return log == null ? null : log.partitions().get(GroupRequest.partitionOf(groupId));
   }
 
   private <R> Future<R> askOn(int node, Request<R> request) {

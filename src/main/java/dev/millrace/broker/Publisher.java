@@ -60,7 +60,7 @@ public final class Publisher {
    */
   public Publication publish(
       Principal who, String topicName, List<Draft> drafts, @Nullable String idempotencyKey) {
-    Future<Topic> found = topics.find(who, topicName, true).map(Publisher::writable);
+    Future<Topic> found = topics.findToWrite(who, topicName).map(Publisher::writable);
     if (topics.metadata(who).members().size() > 1) {
       Future<List<Place>> stored =
           found.compose(topic -> storeInCluster(who, topic, drafts, idempotencyKey));
@@ -154,7 +154,8 @@ public final class Publisher {
     List<Future<List<KeyedWrite>>> answers = new ArrayList<>();
     byOwner.forEach(
         (owner, indexes) ->
-            answers.add(courier.ask(owner, new FindKeyedWrite(topic.id(), indexes, producerId))));
+            answers.add(
+                Leaders.ask(courier, owner, new FindKeyedWrite(topic.id(), indexes, producerId))));
     return Future.all(answers)
         .map(unused -> answers.stream().flatMap(answer -> answer.result().stream()).toList());
   }
@@ -177,7 +178,7 @@ public final class Publisher {
               var id = new PartitionId(plan.topicId(), index);
               var append =
                   new Append(id, PartitionRequest.ANY_EPOCH, batch, true, COMMIT_TIMEOUT_MS);
-              answers.put(index, courier.ask(owners.of(id), append));
+              answers.put(index, Leaders.ask(courier, owners.of(id), append));
             });
     return Future.join(List.copyOf(answers.values()))
         .map(

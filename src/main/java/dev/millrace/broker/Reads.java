@@ -90,6 +90,6 @@ public final class Reads {
   }
 
   private <R> Future<R> ask(PartitionId partition, Request<R> request) {
-    return courier.ask(owners.of(partition), request);
+    return Leaders.ask(courier, owners.of(partition), request);
   }
 }

@@ -59,6 +59,28 @@ public final class Topics {
         });
   }
 
+  /** The topic, even if it was made through another node a moment ago. It is never created. */
+  public Future<Topic> require(Principal who, String name) {
+    Metadata metadata = metadata(who);
+    return metadata.find(name) == null && metadata.members().size() > 1
+        ? awaitShown(who, name)
+        : Attempt.of(() -> Future.succeededFuture(metadata.require(name)));
+  }
+
+  /** Completes once this node's metadata is as new as the controller's was when asked. */
+  public Future<Void> catchUp() {
+    return controller.catchUp().mapEmpty();
+  }
+
+  Future<Topic> findToWrite(Principal who, String name) {
+    return find(who, name, true)
+        .recover(
+            failure ->
+                Refusal.of(failure).code() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
+                    ? require(who, name)
+                    : Future.failedFuture(failure));
+  }
+
   /** Creates, grows, configures or deletes a topic, and answers with what it then is, or was. */
   public Future<Topic> change(Principal who, ControllerRequest<Topic> request) {
     return controller.ask(request);

@@ -14,6 +14,7 @@ import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +34,9 @@ final class WebMembership implements Membership {
   /** Null while there is no lease. */
   private @Nullable String memberId;
 
+  private UUID ticket = UUID.randomUUID();
+  private int tenure;
+  private long sequence;
   private News heard = NO_NEWS;
   private OptionalLong timer = OptionalLong.empty();
   private boolean over;
@@ -46,7 +50,7 @@ final class WebMembership implements Membership {
   }
 
   Future<Membership> begin() {
-    return enter().<Membership>map(this);
+    return Backoff.retry(loop, this::enter).<Membership>map(this);
   }
 
   @Override
@@ -65,13 +69,29 @@ final class WebMembership implements Membership {
     giveUpLease();
   }
 
+  /** A new coordinator gives the partitions to others at once, so the old one's lease is void. */
+  void reviewLease() {
+    if (memberId != null && !isLeaseSound()) {
+      lose();
+    }
+  }
+
+  private boolean isLeaseSound() {
+    return !groups.isCutOff() && groups.tenureOf(join.groupId()) == tenure;
+  }
+
   private Future<String> enter() {
+    if (groups.isCutOff()) {
+      return Future.failedFuture(cutOff());
+    }
     long sentMs = loop.steadyMs();
+    tenure = groups.tenureOf(join.groupId());
+    var request =
+        new Enter(
+            join.groupId(), ticket, join.topicId(), join.name(), join.filter(), join.clientHost());
     return groups
-        .ask(
-            who,
-            new Enter(
-                join.groupId(), join.topicId(), join.name(), join.filter(), join.clientHost()))
+        .ask(who, request)
+        .recover(failure -> Future.failedFuture(unlessLagging(Refusal.of(failure))))
         .andThen(
             entered -> {
               if (entered.succeeded()) {
@@ -80,11 +100,21 @@ final class WebMembership implements Membership {
             });
   }
 
+  /** The coordinator's node may not have heard of a new topic yet. */
+  private Refusal unlessLagging(Refusal why) {
+    return why.code() == ErrorCode.UNKNOWN_TOPIC_ID && groups.knowsTopic(join.topicId())
+        ? new Refusal(
+            ErrorCode.COORDINATOR_NOT_AVAILABLE, "The coordinator does not know the topic")
+        : why;
+  }
+
   private void hold(String id, long sentMs) {
     memberId = id;
+    ticket = UUID.randomUUID();
     if (over) {
       giveUpLease();
     } else {
+      groups.noteLease(this);
       poll(id, sentMs);
     }
   }
@@ -100,7 +130,9 @@ final class WebMembership implements Membership {
               if (!id.equals(memberId)) {
                 return;
               }
-              if (failure == null && loop.steadyMs() - sentMs < WebRequest.LEASE_MS) {
+              if (failure == null
+                  && loop.steadyMs() - sentMs < WebRequest.LEASE_MS
+                  && isLeaseSound()) {
                 hear(id, news, sentMs);
               } else if (failure != null
                   && Refusal.of(failure).code() == ErrorCode.UNKNOWN_TOPIC_ID) {
@@ -154,6 +186,7 @@ final class WebMembership implements Membership {
 
   /** If the coordinator does not get this, its own count of the lease removes the member. */
   private void giveUpLease() {
+    groups.forgetLease(this);
     timer.ifPresent(loop::cancel);
     if (memberId != null) {
       groups.ask(who, new Leave(join.groupId(), memberId, null));
@@ -164,10 +197,11 @@ final class WebMembership implements Membership {
 
   private Future<Void> report(Map<Integer, Long> offsets, boolean release) {
     if (memberId == null) {
-      return Future.failedFuture(holdsNothing());
+      return Future.failedFuture(groups.isCutOff() ? cutOff() : holdsNothing());
     }
-    return groups
-        .ask(who, new Progress(join.groupId(), memberId, Map.copyOf(offsets), release))
+    var progress = new Progress(join.groupId(), memberId, ++sequence, Map.copyOf(offsets), release);
+    return Backoff.retry(
+            loop, () -> groups.ask(who, progress), () -> progress.memberId().equals(memberId))
         .recover(
             failure ->
                 Future.failedFuture(
@@ -179,6 +213,10 @@ final class WebMembership implements Membership {
   private void setTimer(long delayMs, Runnable task) {
     timer.ifPresent(loop::cancel);
     timer = OptionalLong.of(loop.after(delayMs, task));
+  }
+
+  private static Refusal cutOff() {
+    return new Refusal(ErrorCode.COORDINATOR_NOT_AVAILABLE, "This node cannot reach a majority");
   }
 
   private static Refusal holdsNothing() {

@@ -140,13 +140,11 @@ final class Coordinator {
 
   void progress(Progress request) {
     AssignedGroup assigned = roster(request, AssignedGroup.class, request.memberId());
-    List<CommittedOffset> offsets = assigned.checkProgress(request.memberId(), request.offsets());
+    List<CommittedOffset> offsets = assigned.checkProgress(request);
     if (!existing(request.groupId()).offsets().commit(offsets, Commit.USUAL_RETENTION).isEmpty()) {
       throw new Refusal(ErrorCode.UNKNOWN_TOPIC_ID, "The topic has been deleted");
     }
-    if (request.release()) {
-      assigned.release(request.memberId());
-    }
+    assigned.stored(request);
   }
 
   void leave(Leave request) {

@@ -42,6 +42,10 @@ public record Placement(
     return leader != NO_LEADER;
   }
 
+  public boolean isUnderReplicated() {
+    return inSync.size() < replicas.size();
+  }
+
   /** The number of replicas, without those that a move is adding. */
   public int replicationFactor() {
     return move == null ? replicas.size() : move.from().size();

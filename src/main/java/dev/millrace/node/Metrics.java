@@ -1,6 +1,7 @@
 package dev.millrace.node;
 
 import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.Placement;
 import dev.millrace.partition.DiskReserve;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -15,6 +16,7 @@ import io.vertx.core.metrics.MetricsOptions;
 import io.vertx.micrometer.MetricsDomain;
 import io.vertx.micrometer.MicrometerMetricsOptions;
 import java.util.UUID;
+import java.util.function.Predicate;
 
 /** A node's meters, and their Prometheus text. */
 final class Metrics {
@@ -41,9 +43,23 @@ final class Metrics {
             () -> view.current().topics().stream().filter(t -> !t.isInternal()).count())
         .description("Topics, without the internal ones")
         .register(registry);
+    Gauge.builder(
+            "millrace.partitions.under.replicated", () -> count(view, Placement::isUnderReplicated))
+        .description("Partitions of the whole cluster with a replica that is not in sync")
+        .register(registry);
+    Gauge.builder("millrace.partitions.leaderless", () -> count(view, each -> !each.hasLeader()))
+        .description("Partitions of the whole cluster that can be neither read nor written")
+        .register(registry);
     Gauge.builder("millrace.disk.full", () -> reserve.isSpent() ? 1 : 0)
         .description("1 while writes are refused for want of room")
         .register(registry);
+  }
+
+  private static long count(MetadataView view, Predicate<Placement> test) {
+    return view.current().topics().stream()
+        .flatMap(topic -> topic.partitions().stream())
+        .filter(test)
+        .count();
   }
 
   /** Blocks. The JVM's meters are slow to load, so they wait until someone asks. */

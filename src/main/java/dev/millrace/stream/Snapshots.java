@@ -1,5 +1,6 @@
 package dev.millrace.stream;
 
+import dev.millrace.broker.Backoff;
 import dev.millrace.broker.Broker;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;

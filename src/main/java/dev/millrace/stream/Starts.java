@@ -1,5 +1,6 @@
 package dev.millrace.stream;
 
+import dev.millrace.broker.Backoff;
 import dev.millrace.broker.Broker;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.ErrorCode;
@@ -25,7 +26,22 @@ final class Starts {
     this.broker = broker;
   }
 
+  /** A leader that was replaced without its knowledge reports an end that others have read past. */
   Future<Start> resolve(Principal who, Topic topic, Collection<Integer> partitions, From from) {
+    return look(who, topic, partitions, from)
+        .recover(
+            failure ->
+                failure instanceof Refusal refusal
+                        && refusal.code() == ErrorCode.OFFSET_OUT_OF_RANGE
+                    ? broker
+                        .topics()
+                        .catchUp()
+                        .compose(unused -> look(who, topic, partitions, from))
+                    : Future.failedFuture(failure));
+  }
+
+  private Future<Start> look(
+      Principal who, Topic topic, Collection<Integer> partitions, From from) {
     var start = new Start(new TreeMap<>(), new TreeMap<>(), from instanceof From.Snapshot);
     From place = from instanceof From.Snapshot snapshot ? snapshot.since() : from;
     return Future.succeededFuture()

@@ -1,5 +1,6 @@
 package dev.millrace.stream;
 
+import dev.millrace.broker.Backoff;
 import dev.millrace.bus.Loop;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.PartitionId;

@@ -4,9 +4,12 @@ import static dev.millrace.group.Rig.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.group.api.WebRequest;
+import dev.millrace.group.api.WebRequest.Enter;
+import dev.millrace.group.api.WebRequest.Progress;
 import dev.millrace.model.ErrorCode;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.UUID;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -32,6 +35,45 @@ class WebMembersTest {
 
     assertThat(standby.hear().committed()).isEqualTo(Map.of(0, 60L));
     assertThat(rig.log).hasSize(stored);
+  }
+
+  @Test
+  void aLateCommitMovesNoOffsetBackButCountsWhereNothingNewerCame() {
+    WebPeer member = new WebPeer(rig, "two");
+    rig.coordinator.progress(new Progress(Rig.GROUP, member.id, 2, Map.of(0, 20L), false));
+
+    rig.coordinator.progress(new Progress(Rig.GROUP, member.id, 1, Map.of(0, 10L, 1, 7L), false));
+
+    rig.leave(member.id);
+    assertThat(new WebPeer(rig, "two").hear().committed()).isEqualTo(Map.of(0, 20L, 1, 7L));
+  }
+
+  @Test
+  void aRepeatedReleaseDoesNotEndALaterRevocation() {
+    WebPeer first = new WebPeer(rig, "two");
+    WebPeer second = new WebPeer(rig, "two");
+    var release = new Progress(Rig.GROUP, first.id, 1, Map.of(1, 5L), true);
+    rig.coordinator.progress(release);
+    rig.leave(second.id);
+    WebPeer third = new WebPeer(rig, "two");
+
+    rig.coordinator.progress(release);
+
+    assertThat(first.hear().revoking()).hasSize(1);
+    assertThat(third.hear().held()).isEmpty();
+  }
+
+  @Test
+  void aRepeatedEntryMakesOneMemberWhichSoonGoesIfItNeverPolls() {
+    var entry =
+        new Enter(Rig.GROUP, UUID.randomUUID(), rig.topics.idOf("one"), null, null, "127.0.0.1");
+    assertThat(rig.coordinator.enter(entry)).isEqualTo(rig.coordinator.enter(entry));
+    WebPeer waiting = new WebPeer(rig, "one");
+    assertThat(waiting.hear().held()).isEmpty();
+
+    rig.pass(3_000);
+
+    assertThat(waiting.hear().held()).containsExactly(0);
   }
 
   @Test

@@ -10,12 +10,14 @@ import java.util.UUID;
 
 /** A web member's node, which a test moves one poll at a time. */
 final class WebPeer {
+
   final String id;
   final UUID topicId;
   News news = new News(0, 0, List.of(), List.of(), Map.of());
 
   private final Rig rig;
   private Later<News> poll;
+  private long sequence;
 
   WebPeer(Rig rig, String topic) {
     this(rig, topic, null);
@@ -24,7 +26,9 @@ final class WebPeer {
   WebPeer(Rig rig, String topic, String filter) {
     this.rig = rig;
     topicId = rig.topics.idOf(topic);
-    id = rig.coordinator.enter(new Enter(Rig.GROUP, topicId, "page", filter, "127.0.0.1"));
+    id =
+        rig.coordinator.enter(
+            new Enter(Rig.GROUP, UUID.randomUUID(), topicId, "page", filter, "127.0.0.1"));
     poll();
   }
 
@@ -38,11 +42,11 @@ final class WebPeer {
   }
 
   void commit(Map<Integer, Long> offsets) {
-    rig.coordinator.progress(new Progress(Rig.GROUP, id, offsets, false));
+    rig.coordinator.progress(new Progress(Rig.GROUP, id, ++sequence, offsets, false));
   }
 
   void release(Map<Integer, Long> offsets) {
-    rig.coordinator.progress(new Progress(Rig.GROUP, id, offsets, true));
+    rig.coordinator.progress(new Progress(Rig.GROUP, id, ++sequence, offsets, true));
   }
 
   private void poll() {

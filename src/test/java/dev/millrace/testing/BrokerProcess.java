@@ -38,6 +38,7 @@ public final class BrokerProcess implements AutoCloseable {
   private final List<String> jvmFlags;
   private final Map<String, String> settings = new LinkedHashMap<>();
   private final Path outputFile;
+  private List<String> launcher = List.of();
   private Process process;
 
   public BrokerProcess(Path dataDir, String... jvmFlags) {
@@ -70,9 +71,19 @@ public final class BrokerProcess implements AutoCloseable {
     return this;
   }
 
+  /** Puts a command before {@code java}, such as one that enters a namespace. */
+  public BrokerProcess through(List<String> launcher) {
+    this.launcher = launcher;
+    return this;
+  }
+
   /** Starts the broker, or starts it again on the same ports, and waits until it serves. */
   public BrokerProcess start() {
-    launch();
+    return launch().awaitServing();
+  }
+
+  /** After {@link #launch}, for nodes that need each other to start. */
+  public BrokerProcess awaitServing() {
     try {
       await()
           .atMost(PATIENCE)
@@ -96,9 +107,11 @@ public final class BrokerProcess implements AutoCloseable {
     }
     List<String> arguments = new ArrayList<>(List.of("serve"));
     settings.forEach((key, value) -> arguments.addAll(List.of("--set", key + "=" + value)));
+    ProcessBuilder builder = command(jvmFlags, arguments);
+    builder.command().addAll(0, launcher);
     try {
       process =
-          command(jvmFlags, arguments)
+          builder
               .redirectErrorStream(true)
               .redirectOutput(Redirect.to(outputFile.toFile()))
               .start();
@@ -134,7 +147,11 @@ public final class BrokerProcess implements AutoCloseable {
   }
 
   public String bootstrap() {
-    return "127.0.0.1:" + tcpPort();
+    return host() + ":" + tcpPort();
+  }
+
+  public String host() {
+    return settings.getOrDefault("host", "127.0.0.1");
   }
 
   public int tcpPort() {

@@ -55,6 +55,8 @@ class RestTest extends WebTestBase {
   void describesTheNode() {
     JsonNode cluster = http.get("/v1/cluster").json(200);
     assertThat(cluster.at("/nodes/0/node").asInt()).isEqualTo(1);
+    assertThat(cluster.get("controller").asInt()).isEqualTo(1);
+    assertThat(cluster.get("behind")).isEmpty();
     assertThat(cluster.at("/nodes/0/leaders")).isEqualTo(cluster.get("partitions"));
   }
 

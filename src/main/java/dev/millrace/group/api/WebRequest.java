@@ -13,9 +13,10 @@ public interface WebRequest {
   /** How long a member may deliver after it sent a request that was then answered. */
   long LEASE_MS = 8_000;
 
-  /** Answered with the new member's id. */
+  /** Answered with the member's id. A repeat of the {@code ticket} makes no second member. */
   record Enter(
       String groupId,
+      UUID ticket,
       UUID topicId,
       @Nullable String name,
       @Nullable String filter,
@@ -43,7 +44,12 @@ public interface WebRequest {
       List<Integer> revoking,
       Map<Integer, Long> committed) {}
 
-  /** Stores all of the offsets or none; with {@code release}, also ends the revocation. */
-  record Progress(String groupId, String memberId, Map<Integer, Long> offsets, boolean release)
+  /**
+   * Stores all of the offsets or none; with {@code release}, also ends the revocation.
+   *
+   * @param sequence grows with each of a member's, from 1, so that a late one undoes nothing
+   */
+  record Progress(
+      String groupId, String memberId, long sequence, Map<Integer, Long> offsets, boolean release)
       implements GroupRequest<Void> {}
 }

@@ -13,6 +13,7 @@ import dev.millrace.group.api.GroupSummary;
 import dev.millrace.group.api.WebRequest.Enter;
 import dev.millrace.group.api.WebRequest.News;
 import dev.millrace.group.api.WebRequest.Poll;
+import dev.millrace.group.api.WebRequest.Progress;
 import dev.millrace.group.core.Ledger;
 import dev.millrace.group.core.Reply;
 import dev.millrace.group.core.Roster;
@@ -24,7 +25,6 @@ import dev.millrace.model.PartitionId;
 import dev.millrace.model.Refusal;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.UUID;
@@ -78,6 +78,10 @@ public final class AssignedGroup implements Roster {
 
   /** Returns the new member's id. */
   public String enter(Enter request) {
+    String id = "web-" + request.ticket();
+    if (handover.find(id) != null) {
+      return id;
+    }
     if (world.catalog().partitionsOf(request.topicId()) == 0) {
       throw topicGone();
     }
@@ -88,7 +92,7 @@ public final class AssignedGroup implements Roster {
     if (kafka.groupEpoch() == 0) {
       ledger.store(Key.HEAD, new Value.AssignedHead(1));
     }
-    String id = world.newMemberId("web");
+
     handover.add(new WebMember(id, request, world, handover, committed, this::lapse));
     subscriptions.add(id, request.topicId(), request.filter());
     handover.settle();
@@ -100,26 +104,31 @@ public final class AssignedGroup implements Roster {
   }
 
   /** The offsets as they would be stored. Refuses unless the web member holds every partition. */
-  public List<CommittedOffset> checkProgress(String memberId, Map<Integer, Long> offsets) {
-    WebMember member = requireWeb(memberId);
+  public List<CommittedOffset> checkProgress(Progress request) {
+    WebMember member = requireWeb(request.memberId());
     List<CommittedOffset> checked = new ArrayList<>();
-    offsets.forEach(
-        (index, offset) -> {
-          PartitionId partition = new PartitionId(member.entry().topicId(), index);
-          if (!member.holding().all().contains(partition)) {
-            throw new Refusal(
-                ErrorCode.FENCED_MEMBER_EPOCH, "This member does not hold partition " + index);
-          }
-          if (offset < 0) {
-            throw new Refusal(ErrorCode.INVALID_REQUEST, "An offset cannot be " + offset);
-          }
-          checked.add(CommittedOffset.plain(partition, offset));
-        });
+    request
+        .offsets()
+        .forEach(
+            (index, offset) -> {
+              if (!member.isNews(request, index)) {
+                return;
+              }
+              PartitionId partition = new PartitionId(member.entry().topicId(), index);
+              if (!member.holding().all().contains(partition)) {
+                throw new Refusal(
+                    ErrorCode.FENCED_MEMBER_EPOCH, "This member does not hold partition " + index);
+              }
+              if (offset < 0) {
+                throw new Refusal(ErrorCode.INVALID_REQUEST, "An offset cannot be " + offset);
+              }
+              checked.add(CommittedOffset.plain(partition, offset));
+            });
     return checked;
   }
 
-  public void release(String memberId) {
-    requireWeb(memberId).release();
+  public void stored(Progress request) {
+    requireWeb(request.memberId()).stored(request);
   }
 
   @Override

@@ -7,12 +7,14 @@ import dev.millrace.group.api.MemberDescription.Kind;
 import dev.millrace.group.api.WebRequest;
 import dev.millrace.group.api.WebRequest.Enter;
 import dev.millrace.group.api.WebRequest.News;
+import dev.millrace.group.api.WebRequest.Progress;
 import dev.millrace.group.core.Alarms.Alarm;
 import dev.millrace.group.core.Reply;
 import dev.millrace.group.core.World;
 import dev.millrace.group.store.Holding;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Refusal;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -32,6 +34,9 @@ final class WebMember implements Member {
   /** The member's own count runs out first, so that it has stopped before another starts. */
   private static final long LEASE_MS = WebRequest.LEASE_MS + 2_000;
 
+  /** Short, since it delivers nothing before it polls, and its node may have given it up. */
+  private static final long FIRST_POLL_MS = 3_000;
+
   private final String id;
   private final Enter entry;
   private final World world;
@@ -40,6 +45,8 @@ final class WebMember implements Member {
   private final Alarm lease;
   private final Alarm pollEnd;
   private final Alarm revocation;
+  private final Map<Integer, Long> commitSequences = new HashMap<>();
+  private long releaseSequence;
   private Holding holding = Holding.NOTHING;
   private long version;
   private long decision;
@@ -60,7 +67,7 @@ final class WebMember implements Member {
     lease = world.alarms().create(() -> onLapse.accept(this));
     pollEnd = world.alarms().create(this::answerPoll);
     revocation = world.alarms().create(this::release);
-    lease.setIn(LEASE_MS);
+    lease.setIn(FIRST_POLL_MS);
   }
 
   @Override
@@ -92,7 +99,23 @@ final class WebMember implements Member {
     }
   }
 
-  void release() {
+  /** Whether nothing that the member sent later, nor this itself, has been stored there. */
+  boolean isNews(Progress progress, int partition) {
+    return progress.sequence() > commitSequences.getOrDefault(partition, 0L);
+  }
+
+  void stored(Progress progress) {
+    progress
+        .offsets()
+        .keySet()
+        .forEach(index -> commitSequences.merge(index, progress.sequence(), Math::max));
+    if (progress.release() && progress.sequence() > releaseSequence) {
+      releaseSequence = progress.sequence();
+      release();
+    }
+  }
+
+  private void release() {
     revocation.cancel();
     Holding next = handover.next(this, holding.revoking()::equals, 0);
     // Whoever has had no decision yet has nothing to hear again.

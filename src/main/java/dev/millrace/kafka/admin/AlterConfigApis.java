@@ -24,6 +24,12 @@ import org.apache.kafka.common.message.IncrementalAlterConfigsResponseData;
 
 /** AlterConfigs and IncrementalAlterConfigs. Only topics have settings that can change. */
 final class AlterConfigApis {
+  private static final Set<String> NODE_THROTTLES =
+      Set.of(
+          "leader.replication.throttled.rate",
+          "follower.replication.throttled.rate",
+          "replica.alter.log.dirs.io.max.bytes.per.second");
+
   private record Resource(byte type, String name) {}
 
   private final Broker broker;
@@ -86,8 +92,12 @@ final class AlterConfigApis {
                             new SettingChange(
                                 kind(each.configOperation()), each.name(), each.value()))
                     .toList();
+            if (clearsNodeThrottles(resource, changes)) {
+              return Future.<Void>succeededFuture();
+            }
             UUID topicId = topicId(call, resource, repeated);
-            return apply(call, new ChangeSettings(topicId, changes, false, request.validateOnly()));
+            return apply(call, new ChangeSettings(topicId, changes, false, request.validateOnly()))
+                .<Void>mapEmpty();
           },
           done ->
               result
@@ -95,6 +105,16 @@ final class AlterConfigApis {
                   .setErrorMessage(KafkaTypes.message(done.cause())));
     }
     return outcomes.then(response);
+  }
+
+  /** Kafka's reassignment tool ends with this. No node has a throttle, so it is already done. */
+  private static boolean clearsNodeThrottles(Resource resource, List<SettingChange> changes) {
+    return resource.type() == ConfigResource.Type.BROKER.id()
+        && !changes.isEmpty()
+        && changes.stream()
+            .allMatch(
+                each ->
+                    each.kind() == SettingChange.Kind.RESET && NODE_THROTTLES.contains(each.key()));
   }
 
   private Future<Topic> apply(Call call, ChangeSettings change) {

@@ -17,8 +17,8 @@ public record Backend(Broker broker, Streams streams, Limits limits) {
   }
 
   /** Refuses a topic that is not there. Reading never creates one. */
-  public Topic topic(Principal who, String name) {
-    return broker.topics().metadata(who).require(name);
+  public Future<Topic> topic(Principal who, String name) {
+    return broker.topics().require(who, name);
   }
 
   /** Parses at once if there are few bytes, and else on a worker. */

@@ -1,15 +1,26 @@
 package dev.millrace.web.rest;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.config.HostPort;
+import dev.millrace.json.JsonWriter;
+import dev.millrace.metadata.Member;
 import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.NodeInfo;
 import dev.millrace.metadata.Placement;
+import dev.millrace.metadata.Topic;
 import io.vertx.core.Future;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
-import java.util.TreeSet;
+import java.util.OptionalInt;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
-/** The nodes, and the replicas on each. */
+/** The nodes and the partitions that lack a replica, as this node's metadata has them. */
 public final class ClusterRoutes {
+  private static final int MOST_LISTED_BEHIND = 1000;
+
+  private record Partition(String topic, int index, Placement placement) {}
+
   private final Broker broker;
 
   public ClusterRoutes(Broker broker) {
@@ -18,31 +29,71 @@ public final class ClusterRoutes {
 
   public Future<Void> describe(Call call) {
     Metadata metadata = broker.topics().metadata(call.who());
-    List<Placement> all =
-        metadata.topics().stream().flatMap(topic -> topic.partitions().stream()).toList();
-    Set<Integer> nodes = new TreeSet<>(Set.of(broker.node()));
-    all.forEach(placement -> nodes.addAll(placement.replicas()));
+    List<Partition> all = new ArrayList<>();
+    for (Topic topic : metadata.topics()) {
+      for (int index = 0; index < topic.partitions().size(); index++) {
+        all.add(new Partition(topic.name(), index, topic.partitions().get(index)));
+      }
+    }
+    List<Partition> behind =
+        all.stream()
+            .filter(each -> each.placement().isUnderReplicated())
+            .limit(MOST_LISTED_BEHIND)
+            .toList();
     return call.reply(
         200,
-        json ->
-            json.field("clusterId", metadata.clusterId().toString())
-                .field("node", broker.node())
-                .field("partitions", all.size())
-                .objects(
-                    "nodes",
-                    nodes,
-                    node ->
-                        json.field("node", node)
-                            .field(
-                                "leaders",
-                                all.stream().filter(each -> each.leader() == node).count())
-                            .field(
-                                "replicas",
-                                all.stream().filter(each -> each.replicas().contains(node)).count())
-                            .field(
-                                "inSync",
-                                all.stream()
-                                    .filter(each -> each.inSync().contains(node))
-                                    .count())));
+        json -> {
+          json.field("clusterId", metadata.clusterId().toString()).field("node", broker.node());
+          writeNodeOrNull(json, "controller", broker.nodes().controller(call.who()))
+              .field("partitions", all.size())
+              .field("underReplicated", count(all, Placement::isUnderReplicated))
+              .field("leaderless", count(all, each -> !each.hasLeader()))
+              .objects("nodes", metadata.members(), member -> writeMember(json, member, all))
+              .objects(
+                  "behind",
+                  behind,
+                  each ->
+                      writePlacement(
+                          json.field("topic", each.topic()), each.index(), each.placement()));
+        });
+  }
+
+  static JsonWriter writePlacement(JsonWriter json, int index, Placement placement) {
+    OptionalInt leader =
+        placement.hasLeader() ? OptionalInt.of(placement.leader()) : OptionalInt.empty();
+    return writeNodeOrNull(json.field("partition", index), "leader", leader)
+        .numbers("replicas", placement.replicas())
+        .numbers("inSync", placement.inSync());
+  }
+
+  private static void writeMember(JsonWriter json, Member member, List<Partition> all) {
+    NodeInfo node = member.node();
+    json.field("node", node.id())
+        .field("fenced", member.fenced())
+        .field("leaving", member.leaving())
+        .field("rack", node.rack())
+        .field("clusterAddress", text(node.peer()))
+        .field("httpAddress", text(node.http()))
+        .name("listeners")
+        .beginObject();
+    node.listeners().forEach((name, address) -> json.field(name, address.toString()));
+    json.endObject()
+        .field("protocolVersion", node.protocolVersion())
+        .field("formatVersion", node.formatVersion())
+        .field("leaders", count(all, each -> each.leader() == node.id()))
+        .field("replicas", count(all, each -> each.replicas().contains(node.id())))
+        .field("inSync", count(all, each -> each.inSync().contains(node.id())));
+  }
+
+  private static JsonWriter writeNodeOrNull(JsonWriter json, String name, OptionalInt node) {
+    return node.isPresent() ? json.field(name, node.getAsInt()) : json.field(name, null);
+  }
+
+  private static @Nullable String text(@Nullable HostPort address) {
+    return address == null ? null : address.toString();
+  }
+
+  private static long count(List<Partition> all, Predicate<Placement> test) {
+    return all.stream().map(Partition::placement).filter(test).count();
   }
 }

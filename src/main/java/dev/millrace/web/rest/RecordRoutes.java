@@ -45,18 +45,24 @@ public final class RecordRoutes {
         call.query("from", "time", "last", "offsets", "topicId", "filter", "raw", "limit");
     int limit =
         query.number("limit", 1, Limits.PAGE_RECORDS).orElse(DEFAULT_PAGE_RECORDS).intValue();
-    Topic topic = backend.topic(call.who(), call.topicName());
-    return read(
-        call,
-        topic,
-        query,
-        query.from(new From.Earliest()),
-        (view, start) -> new Page(backend, call, topic, view, start, limit).fill());
+    return backend
+        .topic(call.who(), call.topicName())
+        .compose(
+            topic ->
+                read(
+                    call,
+                    topic,
+                    query,
+                    query.from(new From.Earliest()),
+                    (view, start) -> new Page(backend, call, topic, view, start, limit).fill()));
   }
 
   public Future<Void> events(Call call) {
     Query query = call.query("from", "time", "last", "offsets", "topicId", "filter", "raw");
-    Topic topic = backend.topic(call.who(), call.topicName());
+    return backend.topic(call.who(), call.topicName()).compose(topic -> events(call, query, topic));
+  }
+
+  private Future<Void> events(Call call, Query query, Topic topic) {
     EventId.requireFits(topic.partitions().size());
     String lastId = call.request().getHeader("Last-Event-ID");
     From from =

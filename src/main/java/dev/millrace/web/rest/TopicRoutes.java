@@ -7,7 +7,6 @@ import dev.millrace.metadata.ControllerRequest.AddPartitions;
 import dev.millrace.metadata.ControllerRequest.ChangeSettings;
 import dev.millrace.metadata.ControllerRequest.CreateTopic;
 import dev.millrace.metadata.ControllerRequest.DeleteTopic;
-import dev.millrace.metadata.Placement;
 import dev.millrace.metadata.SettingChange;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.TopicSetting;
@@ -54,7 +53,10 @@ public final class TopicRoutes {
   }
 
   public Future<Void> describe(Call call) {
-    Topic topic = backend.topic(call.who(), call.topicName());
+    return backend.topic(call.who(), call.topicName()).compose(topic -> describe(call, topic));
+  }
+
+  private Future<Void> describe(Call call, Topic topic) {
     List<Integer> indexes = IntStream.range(0, topic.partitions().size()).boxed().toList();
     List<Future<Status>> statuses =
         indexes.stream()
@@ -80,7 +82,10 @@ public final class TopicRoutes {
 
   /** Both changes are tried before either is made. */
   public Future<Void> change(Call call) {
-    Topic topic = backend.topic(call.who(), call.topicName());
+    return backend.topic(call.who(), call.topicName()).compose(topic -> change(call, topic));
+  }
+
+  private Future<Void> change(Call call, Topic topic) {
     return call.body(backend, TopicRoutes::readPatch)
         .compose(
             patch ->
@@ -89,9 +94,9 @@ public final class TopicRoutes {
   }
 
   public Future<Void> delete(Call call) {
-    Topic topic = backend.topic(call.who(), call.topicName());
-    return topics
-        .change(call.who(), new DeleteTopic(topic.id()))
+    return backend
+        .topic(call.who(), call.topicName())
+        .compose(topic -> topics.change(call.who(), new DeleteTopic(topic.id())))
         .onSuccess(unused -> call.response().setStatusCode(204).end())
         .mapEmpty();
   }
@@ -160,11 +165,7 @@ public final class TopicRoutes {
 
   /** A partition that is offline must not hide the others. */
   private static void writeLog(JsonWriter json, Topic topic, int index, Future<Status> status) {
-    Placement placement = topic.partitions().get(index);
-    json.field("partition", index)
-        .field("leader", placement.leader())
-        .numbers("replicas", placement.replicas())
-        .numbers("inSync", placement.inSync());
+    ClusterRoutes.writePlacement(json, index, topic.partitions().get(index));
     if (status.failed()) {
       Problem.of(status.cause()).writeFields(json.name("error").beginObject()).endObject();
     } else {

@@ -1,5 +1,6 @@
 package dev.millrace.web.socket;
 
+import dev.millrace.broker.Backoff;
 import dev.millrace.broker.MemberListener;
 import dev.millrace.broker.Membership;
 import dev.millrace.broker.WebJoin;
@@ -20,6 +21,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -36,6 +38,7 @@ final class Member implements MemberListener {
   private final Consumer<Throwable> onEnded;
   private @Nullable Membership membership;
   private Set<Integer> held = Set.of();
+  private long assignments;
   private boolean hasLeft;
 
   /** The group's decisions are carried out in order, though some have to wait for a commit. */
@@ -102,7 +105,14 @@ final class Member implements MemberListener {
   public void assigned(List<Integer> partitions, Map<Integer, Long> committed) {
     held = Set.copyOf(partitions);
     keepOnly(held);
-    decide(() -> takeUp(partitions, committed));
+    long number = ++assignments;
+    BooleanSupplier isLatest = () -> number == assignments && !hasLeft;
+    decide(
+        () ->
+            Backoff.retryWhile(
+                    backend.loop(), () -> takeUp(partitions, committed, isLatest), isLatest)
+                .recover(
+                    why -> isOutdated(why) ? Future.succeededFuture() : Future.failedFuture(why)));
   }
 
   @Override
@@ -128,7 +138,8 @@ final class Member implements MemberListener {
             .onFailure(onEnded::accept);
   }
 
-  private Future<Void> takeUp(List<Integer> partitions, Map<Integer, Long> committed) {
+  private Future<Void> takeUp(
+      List<Integer> partitions, Map<Integer, Long> committed, BooleanSupplier isLatest) {
     keepOnly(Set.copyOf(partitions));
     Set<Integer> reading = subscription.offsets().keySet();
     Map<Integer, Long> resumed = new HashMap<>();
@@ -143,17 +154,22 @@ final class Member implements MemberListener {
       }
     }
     return locate(resumed)
-        .compose(
-            start ->
-                fresh.isEmpty()
-                    ? Future.succeededFuture(start)
-                    : membership().commit(fresh).map(start))
+        .compose(start -> commitFirst(fresh, isLatest).map(start))
         .<Void>map(
             start -> {
               announce(partitions, start, fresh);
               return null;
-            })
-        .recover(why -> isFenced(why) ? Future.succeededFuture() : Future.failedFuture(why));
+            });
+  }
+
+  /** Since an older decision, another member may have held these and committed further. */
+  private Future<Void> commitFirst(Map<Integer, Long> fresh, BooleanSupplier isLatest) {
+    if (fresh.isEmpty()) {
+      return Future.succeededFuture();
+    }
+    return isLatest.getAsBoolean()
+        ? membership().commit(fresh)
+        : Future.failedFuture(new Refusal(ErrorCode.FENCED_MEMBER_EPOCH, "The group has moved on"));
   }
 
   private void announce(List<Integer> partitions, Start resumed, SortedMap<Integer, Long> fresh) {
@@ -175,8 +191,9 @@ final class Member implements MemberListener {
   }
 
   /** The group has decided anew meanwhile, and that decision is next in line. */
-  private static boolean isFenced(Throwable why) {
-    return why instanceof Refusal refusal && refusal.code() == ErrorCode.FENCED_MEMBER_EPOCH;
+  private static boolean isOutdated(Throwable why) {
+    return why instanceof Refusal refusal
+        && (refusal.code() == ErrorCode.FENCED_MEMBER_EPOCH || refusal.code().passes());
   }
 
   /** Completes when the next request may follow. The answers go out in the order asked. */

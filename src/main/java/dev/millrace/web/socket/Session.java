@@ -3,6 +3,7 @@ package dev.millrace.web.socket;
 import dev.millrace.broker.Publisher.Publication;
 import dev.millrace.json.JsonValue;
 import dev.millrace.json.JsonWriter;
+import dev.millrace.metadata.Topic;
 import dev.millrace.model.Principal;
 import dev.millrace.web.common.Backend;
 import dev.millrace.web.common.Limits;
@@ -100,7 +101,14 @@ final class Session {
       throw Problem.tooLarge(
           "A socket can have at most " + Limits.SUBSCRIPTIONS + " subscriptions");
     }
-    var topic = backend.topic(who, request.topic());
+    return backend
+        .topic(who, request.topic())
+        .compose(topic -> subscribe(request, topic, answers))
+        .onFailure(why -> answers.error(why, true));
+  }
+
+  private Future<Void> subscribe(Command.Subscribe request, Topic topic, Answers answers) {
+    String id = answers.id();
     return backend
         .streams()
         .view(request.filter(), request.raw())
@@ -111,8 +119,7 @@ final class Session {
                       backend, who, topic, view, request, answers, () -> subscribers.remove(id));
               subscribers.put(id, subscriber);
               return subscriber.begin(request, clientHost);
-            })
-        .onFailure(why -> answers.error(why, true));
+            });
   }
 
   /** The server may have ended it a moment ago, so an unknown id is no mistake. */
