@@ -115,11 +115,17 @@ public final class Controller {
         .submit(
             revision -> {
               reviewWaits = false;
-              upkeep.review(
+              return upkeep.review(
                   revision, parts.presence().alive(), parts.presence().gone(), loop.steadyMs());
-              return true;
             })
         .onFailure(unused -> reviewWaits = false)
-        .onSuccess(unused -> comparisons.begin());
+        .onSuccess(
+            reviewed -> {
+              // Until then this node may pass for its previous run, and ask verticles that are not
+              // there yet. Within a node, an answer is awaited for ever.
+              if (reviewed.answer()) {
+                comparisons.begin();
+              }
+            });
   }
 }

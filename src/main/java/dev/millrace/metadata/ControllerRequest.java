@@ -61,9 +61,10 @@ public sealed interface ControllerRequest<R> extends Request<ControllerRequest.D
 
   /**
    * A leader's wish for the placement with this version. Each member comes with the run that the
-   * leader heard from. Leaving itself out, it resigns. The outcome shows in the metadata.
+   * leader heard from. Any replica in sync may propose to leave out just itself, and so resign. The
+   * outcome shows in the metadata.
    */
-  record ProposeInSync(PartitionId partition, int leader, int version, Map<Integer, UUID> inSync)
+  record ProposeInSync(PartitionId partition, int proposer, int version, Map<Integer, UUID> inSync)
       implements ControllerRequest<Placement> {}
 
   /** Elects the preferred replica or, if {@code unclean}, any that is up where none leads. */

@@ -6,8 +6,12 @@ import dev.millrace.metadata.Placement.Fallback;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Refusal;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /** Who leads a partition, and who is in sync. */
 final class Elections {
@@ -39,24 +43,46 @@ final class Elections {
   static void electByLogs(
       Revision revision, PartitionId id, int leaderEpoch, Map<Integer, LogSummary> logs) {
     Placement placement = revision.placement(id);
-    if (placement.leaderEpoch() != leaderEpoch) {
-      return;
-    }
-    int best = Placement.NO_LEADER;
-    LogSummary bestLog = null;
+    Map<Integer, LogSummary> compared = new LinkedHashMap<>();
     for (int node : candidates(placement, revision.members())) {
       LogSummary log = logs.get(node);
-      if (log == null || !revision.members().isRunning(node, log.run())) {
+      if (placement.leaderEpoch() != leaderEpoch
+          || log == null
+          || !revision.members().isRunning(node, log.run())) {
         return;
       }
+      compared.put(node, log);
+    }
+    List<Integer> harmed =
+        compared.entrySet().stream()
+            .filter(log -> !log.getValue().intact())
+            .map(Map.Entry::getKey)
+            .toList();
+    revision.place(id, steps -> steps.doubt(harmed));
+    if (!candidates(revision.placement(id), revision.members()).isEmpty()) {
+      elect(revision, id, best(compared, placement.fallback()));
+    }
+  }
+
+  /**
+   * A damaged log counts only as far as it is sound if a replica that was in sync with it is
+   * intact. Against one that fell behind it counts whole, or a hole would cost all that follows it.
+   */
+  private static int best(Map<Integer, LogSummary> logs, Fallback fallback) {
+    boolean hasIntactPeer =
+        Stream.concat(fallback.eligible().stream(), fallback.doubted().stream())
+            .map(logs::get)
+            .anyMatch(log -> log != null && log.intact() && log.endOffset() > 0);
+    int best = Placement.NO_LEADER;
+    LogSummary bestLog = null;
+    for (Map.Entry<Integer, LogSummary> each : logs.entrySet()) {
+      LogSummary log = hasIntactPeer ? each.getValue().soundPart() : each.getValue();
       if (bestLog == null || log.continues(bestLog)) {
-        best = node;
+        best = each.getKey();
         bestLog = log;
       }
     }
-    if (bestLog != null) {
-      elect(revision, id, best);
-    }
+    return best;
   }
 
   /**
@@ -65,7 +91,11 @@ final class Elections {
    */
   static void consider(Revision revision, ProposeInSync proposal) {
     Placement placement = revision.placement(proposal.partition());
-    if (placement.version() != proposal.version() || placement.leader() != proposal.leader()) {
+    Set<Integer> others = new HashSet<>(placement.inSync());
+    boolean resigns =
+        others.remove(proposal.proposer()) && others.equals(proposal.inSync().keySet());
+    if (placement.version() != proposal.version()
+        || (placement.leader() != proposal.proposer() && !resigns)) {
       return;
     }
     boolean granted =
@@ -84,8 +114,8 @@ final class Elections {
           if (granted) {
             steps.inSync(members);
           }
-          if (granted && !members.contains(proposal.leader())) {
-            steps.forget(List.of(proposal.leader())); // A leader resigns when its log is bad.
+          if (granted && resigns) {
+            steps.forget(List.of(proposal.proposer())); // It does so when its log is bad.
           }
           steps.touch();
         });

@@ -4,6 +4,7 @@ import dev.millrace.bus.Lane;
 import dev.millrace.bus.Request;
 import dev.millrace.log.EpochEnd;
 import dev.millrace.model.PartitionId;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 
@@ -11,9 +12,17 @@ import java.util.UUID;
  * Enough of one replica's log to compare it with another's.
  *
  * @param run of the node that told it
+ * @param intact false if the replica knows that it may lack records that it once had
+ * @param soundEndOffset where known damage begins, or else the end
  * @param epochs where each leader epoch's records end, the newest first
  */
-public record LogSummary(UUID run, long startOffset, long endOffset, List<EpochEnd> epochs) {
+public record LogSummary(
+    UUID run,
+    boolean intact,
+    long startOffset,
+    long soundEndOffset,
+    long endOffset,
+    List<EpochEnd> epochs) {
   /**
    * A replica answers only once it knows that the partition has no leader in this epoch, so that
    * its log cannot change any more.
@@ -25,9 +34,24 @@ public record LogSummary(UUID run, long startOffset, long endOffset, List<EpochE
     }
   }
 
-  /** Whether this log has all that the other has, or has already deleted it, and more. */
+  LogSummary soundPart() {
+    List<EpochEnd> kept = new ArrayList<>();
+    for (EpochEnd end : epochs) {
+      if (end.endOffset() >= soundEndOffset) {
+        kept.clear(); // The newer epochs begin past the sound part.
+      }
+      kept.add(new EpochEnd(end.epoch(), Math.min(end.endOffset(), soundEndOffset)));
+    }
+    return new LogSummary(run, intact, startOffset, soundEndOffset, soundEndOffset, kept);
+  }
+
+  /**
+   * Whether this log has all that the other has, or has already deleted it, and either has more or
+   * is the only one that is intact.
+   */
   boolean continues(LogSummary other) {
-    if (endOffset <= other.endOffset) {
+    if (endOffset < other.endOffset
+        || (endOffset == other.endOffset && (other.intact || !intact))) {
       return false;
     }
     if (other.epochs.isEmpty() || startOffset >= other.endOffset) {

@@ -24,12 +24,13 @@ final class Upkeep {
     this.configuredNodes = configuredNodes;
   }
 
-  void review(Revision revision, Map<Integer, Beat> alive, Set<Integer> gone, long nowMs) {
+  /** Returns false if it had to wait for word of some node. */
+  boolean review(Revision revision, Map<Integer, Beat> alive, Set<Integer> gone, long nowMs) {
     if (!revision.members().isFormed()) {
       revision.apply(new Change.ClusterFormed(newIds.get()));
     }
     if (!Membership.review(revision, alive, gone)) {
-      return;
+      return false;
     }
     List<Integer> up = revision.members().upNodes();
     upSinceMs.keySet().retainAll(up);
@@ -37,6 +38,7 @@ final class Upkeep {
     keepGroupsLog(revision, alive);
     Moves.drainLeavers(revision);
     restoreLeaders(revision, nowMs);
+    return true;
   }
 
   private void keepGroupsLog(Revision revision, Map<Integer, Beat> alive) {

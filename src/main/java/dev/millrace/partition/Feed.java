@@ -93,6 +93,10 @@ final class Feed {
     }
     try {
       Leader leader = partitions.leading(tail.partition(), tail.leaderEpoch());
+      if (tail.placementVersion() > leader.partition().placement().version()) {
+        // It may be a new replica, whose progress there is no place for yet.
+        throw new Refusal(ErrorCode.UNKNOWN_LEADER_EPOCH, "The follower's metadata is newer");
+      }
       Cargo divergence = divergence(tail, leader.partition().log());
       if (divergence != null) {
         ready.add(new Shipment(tail, divergence));

@@ -84,6 +84,7 @@ final class Fetcher {
             new Tail(
                 id,
                 partition.placement().leaderEpoch(),
+                partition.placement().version(),
                 log.startOffset(),
                 log.endOffset(),
                 lastEpoch);

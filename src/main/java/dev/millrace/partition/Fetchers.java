@@ -8,7 +8,8 @@ import java.util.Map;
 
 /** Gives each partition that one verticle follows to the fetcher for its leader's verticle. */
 final class Fetchers {
-  private record Assignment(Fetcher fetcher, int leaderEpoch) {}
+  /** Under each version of the placement, the tail is announced anew. */
+  private record Assignment(Fetcher fetcher, int placementVersion) {}
 
   private final Surroundings around;
   private final Map<Address, Fetcher> byLeader = new HashMap<>();
@@ -29,7 +30,7 @@ final class Fetchers {
       Fetcher fetcher =
           byLeader.computeIfAbsent(
               leader.node().ownerOf(partition.id()), to -> new Fetcher(around, to));
-      wanted = new Assignment(fetcher, partition.placement().leaderEpoch());
+      wanted = new Assignment(fetcher, partition.placement().version());
     }
     Assignment before =
         wanted == null ? assigned.remove(partition.id()) : assigned.put(partition.id(), wanted);

@@ -22,6 +22,7 @@ final class Followers {
 
   private static final class Progress {
     @Nullable UUID run;
+    long placementVersion = UNHEARD;
     long startOffset = UNHEARD;
     long endOffset = UNHEARD;
 
@@ -78,6 +79,7 @@ final class Followers {
       return;
     }
     follower.run = run;
+    follower.placementVersion = tail.placementVersion();
     follower.startOffset = tail.startOffset();
     follower.endOffset = tail.endOffset();
     if (follower.endOffset >= follower.goalOffset) {
@@ -142,6 +144,8 @@ final class Followers {
     return placement.inSync().contains(node)
         || (follower.endOffset >= Math.max(committed.highWatermark(), epochStartOffset)
             && follower.startOffset >= committed.startOffset()
+            // Under an earlier placement it may since have deleted its log, or cut out damage.
+            && follower.placementVersion == placement.version()
             && follower.run != null
             && metadata.isUp(node)
             && metadata.isRunning(node, follower.run));

@@ -34,13 +34,18 @@ final class Partition {
 
   private OptionalLong damagedAt;
 
-  Partition(Topic topic, int index, Log log, Producers producers, Surroundings around) {
+  /** Its folder was not there, or damage was cut out of it, and it has not been in sync since. */
+  private boolean mayHaveForgotten;
+
+  Partition(
+      Topic topic, int index, Log log, boolean isNew, Producers producers, Surroundings around) {
     this.id = topic.partition(index);
     this.topic = topic;
     this.log = log;
     this.producers = producers;
     this.around = around;
     damagedAt = log.firstMissingOffset();
+    mayHaveForgotten = isNew;
   }
 
   PartitionId id() {
@@ -169,12 +174,22 @@ final class Partition {
         placement().inSync().contains(around.node()) ? OptionalLong.empty() : damagedAt;
     if (offset.isPresent()) {
       damagedAt = OptionalLong.empty();
+      mayHaveForgotten = true;
     }
     return offset;
   }
 
+  /** Whether the controller would be wrong to rely on this replica after a clean stop. */
+  boolean isOverrated() {
+    return !isIntact()
+        && (placement().inSync().contains(around.node())
+            || placement().fallback().eligible().contains(around.node()));
+  }
+
+  /** A replica that is offline answers too, so that it does not hold up the others. */
   LogSummary summarize(int leaderEpoch) {
-    if (closedBecause != null) {
+    boolean isOffline = closedBecause != null;
+    if (closedBecause != null && closedBecause.code() != ErrorCode.KAFKA_STORAGE_ERROR) {
       throw closedBecause;
     }
     if (placement().leaderEpoch() != leaderEpoch
@@ -182,8 +197,8 @@ final class Partition {
         || !following.isComplete()) {
       throw new Refusal(ErrorCode.UNKNOWN_LEADER_EPOCH, this + " may still change");
     }
-    long end =
-        Math.max(log.startOffset(), Math.min(log.endOffset(), damagedAt.orElse(Long.MAX_VALUE)));
+    long end = log.endOffset();
+    long soundEnd = Math.min(isOffline ? log.flushedOffset() : end, damagedAt.orElse(end));
     List<EpochEnd> epochs = new ArrayList<>();
     for (int epoch = log.epochAt(end - 1).orElse(-1);
         epoch >= 0 && epochs.size() < SUMMARY_EPOCHS; ) {
@@ -191,10 +206,12 @@ final class Partition {
       if (run.endOffset() <= log.startOffset() && !epochs.isEmpty()) {
         break;
       }
-      epochs.add(new EpochEnd(run.epoch(), Math.min(run.endOffset(), end)));
+      epochs.add(run);
       epoch = run.epoch() - 1;
     }
-    return new LogSummary(around.run(), log.startOffset(), end, epochs);
+    long start = log.startOffset();
+    return new LogSummary(
+        around.run(), isIntact() && !isOffline, start, Math.max(start, soundEnd), end, epochs);
   }
 
   /** Once a second. */
@@ -231,11 +248,16 @@ final class Partition {
         ErrorCode.KAFKA_STORAGE_ERROR, this + " " + what + ": " + cause.getMessage());
   }
 
+  private boolean isIntact() {
+    return !mayHaveForgotten && damagedAt.isEmpty();
+  }
+
   private void takeRole() {
     if (closedBecause != null) {
       return;
     }
     Placement placement = placement();
+    mayHaveForgotten &= !placement.inSync().contains(around.node());
     if (leader != null && leader.epoch() != placement.leaderEpoch()) {
       endLead(notLeading());
     }

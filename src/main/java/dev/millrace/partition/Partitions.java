@@ -130,15 +130,17 @@ final class Partitions {
     }
   }
 
-  /** Completes with whether every log is whole on the disk. */
+  /** Completes with whether every log is on the disk, with all that the controller expects. */
   Future<Boolean> closeAll() {
     stopping = true;
     var reason = new Refusal(ErrorCode.NOT_LEADER_OR_FOLLOWER, "The node is stopping");
-    List<Future<Void>> closing =
+    List<Future<Partition>> closing =
         held.values().stream()
-            .map(opened -> close(opened, reason).compose(each -> each.log().close()))
+            .map(opened -> close(opened, reason).compose(each -> each.log().close().map(each)))
             .toList();
-    return Future.join(closing).transform(all -> Future.succeededFuture(all.succeeded()));
+    return Future.join(closing)
+        .map(all -> closing.stream().map(Future::result).noneMatch(Partition::isOverrated))
+        .otherwise(false);
   }
 
   private Partition replica(PartitionId id) {
@@ -170,17 +172,15 @@ final class Partitions {
   }
 
   private void open(Topic topic, PartitionId id) {
-    var producers = new Producers();
     var folder = folders.of(topic, id.index());
+    boolean isRetry = held.containsKey(id);
     Future<Partition> opened =
         deleting
             .getOrDefault(id, Future.succeededFuture())
             .transform(
-                unused ->
-                    store.open(
-                        folder, topic.settings().logSettings(), producers, around.loop().nowMs()))
-            .compose(log -> flushIfAsked(topic, log))
-            .map(log -> new Partition(topic, id.index(), log, producers, around));
+                unused -> around.loop().diskWorkers().run(() -> folders.disk().exists(folder)))
+            // An attempt that failed may have made the folder.
+            .compose(exists -> recover(topic, id.index(), !exists || isRetry));
     held.put(id, opened);
     opened.onComplete(
         (partition, cause) -> {
@@ -191,6 +191,15 @@ final class Partitions {
             around.warn(folder + " could not be opened", cause);
           }
         });
+  }
+
+  private Future<Partition> recover(Topic topic, int index, boolean isNew) {
+    var producers = new Producers();
+    long nowMs = around.loop().nowMs();
+    return store
+        .open(folders.of(topic, index), topic.settings().logSettings(), producers, nowMs)
+        .compose(log -> flushIfAsked(topic, log))
+        .map(log -> new Partition(topic, index, log, isNew, producers, around));
   }
 
   /**

@@ -25,9 +25,14 @@ public record Replicate(Address follower, UUID run, long session, long sequence,
   /** The last epoch of a log that has never held a batch. */
   public static final int NO_EPOCH = -1;
 
-  /** A follower's log, and the leader epoch that it believes in. */
+  /** A follower's log, and the leader epoch and version of the placement that it goes by. */
   public record Tail(
-      PartitionId partition, int leaderEpoch, long startOffset, long endOffset, int lastEpoch) {}
+      PartitionId partition,
+      int leaderEpoch,
+      int placementVersion,
+      long startOffset,
+      long endOffset,
+      int lastEpoch) {}
 
   /** It counts only if the follower's log is still as {@code to} says. */
   public record Shipment(Tail to, Cargo cargo) {}

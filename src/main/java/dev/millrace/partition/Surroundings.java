@@ -108,10 +108,10 @@ final class Surroundings {
     controller.tell(new ProposeInSync(id, node(), placement.version(), runs));
   }
 
-  /** If this node leads the partition and another could, asks once that the other take over. */
+  /** If this replica is in sync and not the only one, asks once that the others go on alone. */
   void resign(PartitionId id, Placement placement) {
     List<Integer> others = placement.inSync().stream().filter(node -> node != node()).toList();
-    if (placement.leader() == node() && !others.isEmpty()) {
+    if (placement.inSync().contains(node()) && !others.isEmpty()) {
       propose(id, placement, others, node -> null);
     }
   }
