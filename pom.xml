@@ -23,6 +23,7 @@
     <vertx.version>5.2.3</vertx.version>
     <!-- Pinned: the generated message classes are not public API, and move between releases. -->
     <kafka.version>4.4.0</kafka.version>
+    <ratis.version>3.3.0</ratis.version>
     <errorprone.common>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone.common>
     <!-- Tests with this tag need other programs, root or minutes. .ci/run installs what they need and runs them. -->
     <excludedGroups>heavy</excludedGroups>
@@ -88,6 +89,31 @@
     <dependency>
       <groupId>io.vertx</groupId>
       <artifactId>vertx-micrometer-metrics</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>io.vertx</groupId>
+      <artifactId>vertx-hazelcast</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.ratis</groupId>
+      <artifactId>ratis-server</artifactId>
+      <version>${ratis.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.ratis</groupId>
+      <artifactId>ratis-grpc</artifactId>
+      <version>${ratis.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <!-- Ratis does not start without somewhere to count. -->
+      <groupId>org.apache.ratis</groupId>
+      <artifactId>ratis-metrics-default</artifactId>
+      <version>${ratis.version}</version>
+      <scope>runtime</scope>
       <optional>true</optional>
     </dependency>
     <dependency>
@@ -226,6 +252,13 @@
                     <exclude>META-INF/*.SF</exclude>
                     <exclude>META-INF/*.RSA</exclude>
                     <exclude>META-INF/*.DSA</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <!-- Or every Vert.x would load Hazelcast, a single node's too. -->
+                  <artifact>io.vertx:vertx-hazelcast</artifact>
+                  <excludes>
+                    <exclude>META-INF/services/io.vertx.core.spi.VertxServiceProvider</exclude>
                   </excludes>
                 </filter>
               </filters>

@@ -91,8 +91,10 @@ auth:
   # This release has no authentication, and refuses to start if this is true.
   required: false
 
-# This release runs one node, and refuses to start if members are listed.
 cluster:
+  # Every node, this one too, as NODE@HOST:PORT with its cluster.port. Empty runs one node alone.
   members: []
+  # The address that the cluster's ports bind, if not the one in host. Keep them on a private network.
   #host: 127.0.0.1
+  # The first of five ports in a row. A node that runs alone binds none of them.
   port: 9700

@@ -21,7 +21,7 @@ class ArchitectureTest {
           List.of("config", "record", "bus", "disk"),
           List.of("log"),
           List.of("metadata"),
-          List.of("partition"),
+          List.of("partition", "cluster"),
           List.of("group"),
           List.of("broker"),
           List.of("json"),
@@ -83,7 +83,7 @@ class ArchitectureTest {
     noClasses()
         .that()
         .haveNameNotMatching(
-            "dev\\.millrace\\.(kafka\\.net\\.RawSocket|web\\.socket\\.Link)(\\$.*)?")
+            "dev\\.millrace\\.(kafka\\.net\\.RawSocket|web\\.socket\\.Link|cluster\\.peer\\.NettyLoops)(\\$.*)?")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("io.vertx..internal..", "io.vertx..impl..")

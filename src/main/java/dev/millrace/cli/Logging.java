@@ -12,6 +12,7 @@ import ch.qos.logback.core.encoder.LayoutWrappingEncoder;
 import ch.qos.logback.core.spi.ContextAwareBase;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.List;
 import java.util.Locale;
 import org.slf4j.LoggerFactory;
 
@@ -23,6 +24,13 @@ import org.slf4j.LoggerFactory;
  */
 public final class Logging extends ContextAwareBase implements Configurator {
   private static final String OWN_LOGGERS = "dev.millrace";
+
+  /**
+   * These warn many times a second of a node that is down, which our own log says once, or ask for
+   * JVM flags and a slow shutdown, which matter only to those who keep data in Hazelcast.
+   */
+  private static final List<String> ALARMISTS =
+      List.of("org.apache.ratis", "com.hazelcast.instance.impl");
 
   @Override
   public ExecutionStatus configure(LoggerContext loggers) {
@@ -54,6 +62,9 @@ public final class Logging extends ContextAwareBase implements Configurator {
       loggers()
           .getLogger(Logger.ROOT_LOGGER_NAME)
           .setLevel(level.isGreaterOrEqual(Level.WARN) ? level : Level.WARN);
+      if (level.isGreaterOrEqual(Level.INFO)) {
+        ALARMISTS.forEach(each -> loggers().getLogger(each).setLevel(Level.ERROR));
+      }
     }
   }
 

@@ -5,9 +5,11 @@ import dev.millrace.config.ConfigLoader;
 import dev.millrace.config.Settings;
 import dev.millrace.node.Node;
 import java.nio.file.Path;
+import java.security.Security;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -58,11 +60,23 @@ final class ServeCommand implements Callable<Integer> {
 
   private static void serve(Config config) throws InterruptedException {
     OutOfMemoryGuard.install();
-    Node node = Node.start(config);
-    // Not through the log: scripts wait for this line, whatever log.level says.
-    System.err.println(node.summary());
-    StopSignal.await();
-    node.close();
+    // Java's default is 30 s, for which a node that has moved could not be found by its name.
+    if (Security.getProperty("networkaddress.cache.ttl") == null) {
+      Security.setProperty("networkaddress.cache.ttl", "1");
+      Security.setProperty("networkaddress.cache.negative.ttl", "1");
+    }
+    try (Node node = Node.start(config, StopSignal::received)) {
+      // Not through the log: scripts wait for this line, whatever log.level says.
+      System.err.println(node.summary());
+      var expelled = node.expelled();
+      var unused = expelled.thenRun(StopSignal::raise);
+      StopSignal.await();
+      if (expelled.isDone()) {
+        throw expelled.join();
+      }
+    } catch (CancellationException stoppedWhileWaiting) {
+      // Nothing was served, and the node has closed itself.
+    }
     System.err.println("Millrace stopped.");
   }
 

@@ -43,6 +43,11 @@ final class StopSignal {
     }
   }
 
+  /** Does what a signal would. */
+  static void raise() {
+    RECEIVED.countDown();
+  }
+
   static boolean received() {
     return RECEIVED.getCount() == 0;
   }

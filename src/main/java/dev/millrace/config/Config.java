@@ -13,6 +13,8 @@ import java.util.TreeMap;
 
 /** A node's settings, all checked and never changed. {@link ConfigLoader} gathers them. */
 public final class Config {
+  private static final int CLUSTER_PORTS = 5;
+
   private final Map<String, Assignment> given = new LinkedHashMap<>();
   private final Map<Setting<?>, Object> values = new HashMap<>();
   private final List<ListenerConfig> tcpListeners;
@@ -30,6 +32,7 @@ public final class Config {
     }
     tcpListeners = readListeners();
     refuseWhatThisReleaseLacks();
+    refuseImpossibleMembers();
     refuseSharedPorts();
     refuseImpossiblePartitionDefault();
   }
@@ -58,6 +61,10 @@ public final class Config {
 
   public String httpHost() {
     return get(Settings.HTTP_HOST).orElse(get(Settings.HOST));
+  }
+
+  public String clusterHost() {
+    return get(Settings.CLUSTER_HOST).orElse(get(Settings.HOST));
   }
 
   /** The settings that were given rather than left at their defaults, as text, by key. */
@@ -105,9 +112,38 @@ public final class Config {
     if (get(Settings.AUTH_REQUIRED)) {
       throw refuse(Settings.AUTH_REQUIRED.key(), "this release has no authentication");
     }
-    if (!get(Settings.CLUSTER_MEMBERS).isEmpty()) {
-      throw refuse(Settings.CLUSTER_MEMBERS.key(), "this release runs one node, so leave it empty");
+  }
+
+  private void refuseImpossibleMembers() {
+    String key = Settings.CLUSTER_MEMBERS.key();
+    Map<Integer, HostPort> listed = new HashMap<>();
+    for (ClusterMember member : get(Settings.CLUSTER_MEMBERS)) {
+      HostPort address = member.address();
+      if (listed.containsKey(member.node())) {
+        throw refuse(key, "node " + member.node() + " is listed twice");
+      }
+      if (address.isWildcard()) {
+        throw refuse(key, "other nodes cannot connect to " + address);
+      }
+      if (address.port() > HostPort.MAX_PORT - CLUSTER_PORTS + 1
+          || listed.values().stream().anyMatch(other -> overlap(address, other))) {
+        throw refuse(key, "node " + member.node() + " needs five ports of its own from " + address);
+      }
+      listed.put(member.node(), address);
     }
+    int node = get(Settings.NODE);
+    HostPort own = listed.get(node);
+    if (own == null && !listed.isEmpty()) {
+      throw refuse(key, "it must list this node, and node is set to " + node);
+    }
+    int port = get(Settings.CLUSTER_PORT);
+    if (own != null && own.port() != port) {
+      throw refuse(key, "it has this node at %s, and cluster.port is %d".formatted(own, port));
+    }
+  }
+
+  private static boolean overlap(HostPort a, HostPort b) {
+    return a.host().equalsIgnoreCase(b.host()) && Math.abs(a.port() - b.port()) < CLUSTER_PORTS;
   }
 
   /** Vert.x would let two servers share one port in silence, and deal connections out to both. */
@@ -126,6 +162,20 @@ public final class Config {
             }
           });
       taken.put(key, address);
+    }
+    if (!get(Settings.CLUSTER_MEMBERS).isEmpty()) {
+      taken.forEach(this::refuseAmongClusterPorts);
+    }
+  }
+
+  private void refuseAmongClusterPorts(String key, HostPort address) {
+    int first = get(Settings.CLUSTER_PORT);
+    for (int port = first; port < first + CLUSTER_PORTS; port++) {
+      if (collide(address, new HostPort(clusterHost(), port))) {
+        throw refuse(
+            Settings.CLUSTER_MEMBERS.key(),
+            "this node needs five ports from %d, and %s uses %d".formatted(first, key, port));
+      }
     }
   }
 

@@ -9,6 +9,7 @@ import dev.millrace.kafka.data.DataApis;
 import dev.millrace.kafka.group.GroupApis;
 import dev.millrace.kafka.net.ApiTable;
 import dev.millrace.kafka.net.Connections;
+import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
@@ -48,6 +49,10 @@ public final class KafkaVerticle extends VerticleBase {
     DataApis.addTo(apis, broker);
     GroupApis.addTo(apis, broker);
     connections = new Connections(context, broker, apis, shared.config(), meters);
+    Gauge.builder("millrace.tcp.connections", connections::count)
+        .description("Open connections of Kafka clients")
+        .tag("verticle", name)
+        .register(meters);
     Future<?> started = broker.open();
     for (ListenerConfig listener : shared.config().tcpListeners()) {
       started = started.compose(unused -> listen(listener));

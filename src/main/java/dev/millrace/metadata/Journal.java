@@ -60,6 +60,11 @@ public final class Journal {
     return loaded;
   }
 
+  /** What {@link #loaded} gives, for {@link MetadataView#restore}. */
+  public byte[] snapshot() {
+    return MetadataView.entryOf(loaded.snapshot());
+  }
+
   /** Stores the changes, all or none, and flushes. They lead to {@code result}. */
   void append(List<Change> changes, Metadata result) throws IOException {
     boolean mustRewrite = inDoubt || length == 0;

@@ -52,9 +52,7 @@ final class DataFolder implements AutoCloseable {
       folder = new DataFolder(path, disk.open(path.resolve("lock")));
       folder.lock();
       if (!check(disk, path, node)) {
-        String identity =
-            "format=%d\nnode=%d\nfolder-id=%s\n".formatted(FORMAT, node, UUID.randomUUID());
-        disk.replace(path.resolve(IDENTITY), identity.getBytes(UTF_8));
+        folder.renewId(disk, node);
       }
       return folder;
     } catch (IOException | RuntimeException e) {
@@ -112,6 +110,12 @@ final class DataFolder implements AutoCloseable {
     } catch (IllegalArgumentException e) {
       throw new StartupException(file + " is damaged: folder-id must be a UUID", e);
     }
+  }
+
+  void renewId(Disk disk, int node) throws IOException {
+    String identity =
+        "format=%d\nnode=%d\nfolder-id=%s\n".formatted(FORMAT, node, UUID.randomUUID());
+    disk.replace(path.resolve(IDENTITY), identity.getBytes(UTF_8));
   }
 
   /** The last run that stopped with every log flushed. It counts only if no run came after it. */

@@ -5,9 +5,10 @@ import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.Placement;
 import dev.millrace.metadata.Topic;
 import java.util.UUID;
+import java.util.function.BooleanSupplier;
 
 /** What a node tells an orchestrator. */
-record Health(int node, UUID run, MetadataView view) {
+record Health(int node, UUID run, MetadataView view, BooleanSupplier canSpareVote) {
   /** It is unfenced, and on the majority's side. */
   boolean isReady() {
     Metadata metadata = view.current();
@@ -23,7 +24,7 @@ record Health(int node, UUID run, MetadataView view) {
     long othersUp =
         metadata.members().stream().filter(each -> each.id() != node && !each.fenced()).count();
     int nodes = metadata.members().size();
-    if (!isReady() || (nodes > 2 && othersUp <= nodes / 2)) {
+    if (!isReady() || !canSpareVote.getAsBoolean() || (nodes > 2 && othersUp <= nodes / 2)) {
       return false;
     }
     return metadata.topics().stream()

@@ -28,12 +28,17 @@ final class Metrics {
     return registry;
   }
 
-  /** Vert.x counts connections and HTTP requests. Its bus meters would cost on every message. */
+  /**
+   * Vert.x counts HTTP only. Its bus meters would cost on every message, and its TCP meters miss
+   * what bypasses its sockets.
+   */
   static MetricsOptions vertxOptions() {
     return new MicrometerMetricsOptions()
         .setEnabled(true)
         .setRegistryName(UUID.randomUUID().toString())
         .addDisabledMetricsCategory(MetricsDomain.EVENT_BUS)
+        .addDisabledMetricsCategory(MetricsDomain.NET_SERVER)
+        .addDisabledMetricsCategory(MetricsDomain.NET_CLIENT)
         .addDisabledMetricsCategory(MetricsDomain.NAMED_POOLS);
   }
 

@@ -4,6 +4,7 @@ import dev.millrace.broker.Broker;
 import dev.millrace.bus.Loops;
 import dev.millrace.bus.Post;
 import dev.millrace.bus.WorkerPools;
+import dev.millrace.cluster.ClusterFolder;
 import dev.millrace.config.Config;
 import dev.millrace.config.HostPort;
 import dev.millrace.config.ListenerConfig;
@@ -14,14 +15,8 @@ import dev.millrace.group.GroupVerticle;
 import dev.millrace.kafka.KafkaVerticle;
 import dev.millrace.metadata.Controller;
 import dev.millrace.metadata.ControllerVerticle;
-import dev.millrace.metadata.Journal;
-import dev.millrace.metadata.LocalLog;
-import dev.millrace.metadata.Metadata;
-import dev.millrace.metadata.MetadataLog;
 import dev.millrace.metadata.MetadataView;
-import dev.millrace.metadata.NodeInfo;
 import dev.millrace.metadata.OwnBeat;
-import dev.millrace.metadata.Presence;
 import dev.millrace.model.Ids;
 import dev.millrace.model.StartupException;
 import dev.millrace.partition.DiskReserve;
@@ -44,10 +39,11 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.UUID;
-import java.util.function.Predicate;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -55,70 +51,88 @@ import org.slf4j.LoggerFactory;
 public final class Node implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Node.class);
   private static final long DISK_REVIEW_MS = 500;
-  private static final long REGISTER_MS = 30_000;
-  private static final long HAND_OVER_MS = 3000;
 
   /** What tests swap: the disk, and whether local bus messages are encoded as remote ones are. */
   public record Parts(Disk disk, boolean encodeBus) {}
 
   private final Config config;
   private final int number;
-  private final DataFolder folder;
-  private final Metrics metrics = new Metrics();
-  private final WorkerPools pools = WorkerPools.create();
-  private final MetadataView view = new MetadataView();
-  private final MetadataWait metadata = new MetadataWait(view);
-  private final UUID run = UUID.randomUUID();
   private final Disk disk;
+  private final DataFolder folder;
+  private final UUID run;
+  private final MetadataView view;
+  private final WorkerPools pools;
+  private final Footing footing;
+  private final CompletableFuture<StartupException> fatal = new CompletableFuture<>();
+  private final Metrics metrics;
   private final Vertx vertx;
   private final Verticles verticles;
   private List<HostPort> tcpAddresses = List.of();
   private HostPort httpAddress = new HostPort("", 0);
   private List<PartitionVerticle> partitions = List.of();
-  private @Nullable OwnBeat beat;
-  private volatile boolean serving;
   private boolean closed;
 
-  private Node(Config config, Disk disk, DataFolder folder) {
-    this.disk = disk;
+  private Node(Config config, Disk disk, DataFolder folder, BooleanSupplier mustStop)
+      throws IOException {
     this.config = config;
+    this.disk = disk;
     this.folder = folder;
     number = config.get(Settings.NODE);
-    var options =
-        new VertxOptions()
-            .setEventLoopPoolSize(config.get(Settings.EVENT_LOOPS))
-            .setPreferNativeTransport(true)
-            .setMetricsOptions(Metrics.vertxOptions())
-            .setFileSystemOptions(
-                new FileSystemOptions()
-                    .setClassPathResolvingEnabled(false)
-                    .setFileCachingEnabled(false));
-    vertx =
-        Vertx.builder()
-            .with(options)
-            .withMetrics(new MicrometerMetricsFactory(metrics.registry()))
-            .build();
+    run = UUID.randomUUID();
+    view = new MetadataView();
+    pools = WorkerPools.create();
+    var basics = new Basics(config, disk, folder, run, view, new MetadataWait(view));
+    footing =
+        config.get(Settings.CLUSTER_MEMBERS).isEmpty()
+            ? new Alone(basics, pools.disk())
+            : new InCluster(basics, mustStop, fatal);
+    try {
+      metrics = new Metrics();
+      vertx =
+          footing.vertx(
+              Vertx.builder().withMetrics(new MicrometerMetricsFactory(metrics.registry())),
+              vertxOptions(config));
+    } catch (RuntimeException e) {
+      footing.close();
+      throw e;
+    }
     verticles = new Verticles(vertx);
   }
 
-  /** Blocks until the node serves. Throws a {@link StartupException} if it cannot. */
-  public static Node start(Config config) {
-    return start(config, new Parts(new RealDisk(), false));
+  /**
+   * Blocks until the node serves, which in a cluster takes the other nodes. Throws a {@link
+   * StartupException} if it cannot, and a {@link CancellationException} if it is still waiting for
+   * them when {@code mustStop} turns true.
+   */
+  public static Node start(Config config, BooleanSupplier mustStop) {
+    return start(config, new Parts(new RealDisk(), false), mustStop);
   }
 
+  /** An interrupt ends the wait for other nodes. */
   public static Node start(Config config, Parts parts) {
+    return start(config, parts, () -> false);
+  }
+
+  private static Node start(Config config, Parts parts, BooleanSupplier mustStop) {
     var folder =
         DataFolder.open(parts.disk(), config.get(Settings.DATA_DIR), config.get(Settings.NODE));
-    var node = new Node(config, parts.disk(), folder);
+    Node node = null;
     try {
+      node = new Node(config, parts.disk(), folder, mustStop);
       node.deploy(parts.encodeBus());
       return node;
-    } catch (IOException e) {
-      node.close();
-      throw DataFolder.unusable(folder.path(), e);
-    } catch (RuntimeException e) {
-      node.close();
-      throw e;
+    } catch (IOException | RuntimeException e) {
+      // Closing waits too, and must not be cut short.
+      boolean interrupted = Thread.interrupted();
+      if (node == null) {
+        folder.close();
+      } else {
+        node.close();
+      }
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+      throw e instanceof RuntimeException failure ? failure : DataFolder.unusable(folder.path(), e);
     }
   }
 
@@ -130,6 +144,9 @@ public final class Node implements AutoCloseable {
         throw new FileAlreadyExistsException(path.toString());
       }
       DataFolder.check(new RealDisk(), path, config.get(Settings.NODE));
+      if (config.get(Settings.CLUSTER_MEMBERS).isEmpty()) {
+        ClusterFolder.refuseIfInCluster(new RealDisk(), path);
+      }
     } catch (IOException e) {
       throw DataFolder.unusable(path, e);
     }
@@ -144,6 +161,11 @@ public final class Node implements AutoCloseable {
     return httpAddress;
   }
 
+  /** Completes, with the reason, if the cluster puts this node out. It must then be closed. */
+  public CompletableFuture<StartupException> expelled() {
+    return fatal.copy();
+  }
+
   public String summary() {
     String kafka =
         tcpAddresses.stream().map(HostPort::toString).collect(Collectors.joining(" and "));
@@ -156,21 +178,25 @@ public final class Node implements AutoCloseable {
   public synchronized void close() {
     if (!closed) {
       closed = true;
-      handOver();
-      serving = false;
+      footing.handOver();
       verticles.undeployAll();
       markIfClean();
+      footing.close();
       vertx.close().await();
       pools.close();
       folder.close();
     }
   }
 
-  private void handOver() {
-    if (serving && beat != null && view.current().members().size() > 1) {
-      beat.stopping();
-      metadata.until(now -> !now.isUp(number), HAND_OVER_MS);
-    }
+  private static VertxOptions vertxOptions(Config config) {
+    return new VertxOptions()
+        .setEventLoopPoolSize(config.get(Settings.EVENT_LOOPS))
+        .setPreferNativeTransport(true)
+        .setMetricsOptions(Metrics.vertxOptions())
+        .setFileSystemOptions(
+            new FileSystemOptions()
+                .setClassPathResolvingEnabled(false)
+                .setFileCachingEnabled(false));
   }
 
   private void markIfClean() {
@@ -184,39 +210,26 @@ public final class Node implements AutoCloseable {
   }
 
   private void deploy(boolean encodeBus) throws IOException {
-    var loops = new Loops(pools, new Post(vertx, number, encodeBus));
+    var post = new Post(vertx, number, encodeBus);
+    footing.connect(vertx, post);
+    var loops = new Loops(pools, post);
     Owners owners = Owners.on(number, config.get(Settings.EVENT_LOOPS));
     var folders = new TopicFolders(disk, folder.topics());
     var reserve = new DiskReserve(disk, folder.path(), pools.disk());
     reserve.review();
     vertx.setPeriodic(DISK_REVIEW_MS, unused -> reserve.review());
     metrics.follow(view, reserve);
-    var own = new OwnBeat(describeSelf(), folder.cleanRun(disk), view);
-    beat = own;
-    deployController(loops, own, folders);
+    deployController(loops);
     // Logs are touched only under a registered run, and by metadata that is up to date.
-    awaitController(now -> now.isRunning(number, run));
+    footing.awaitController(() -> view.current().isRunning(number, run));
     folders.tidy(view.current(), number);
     deployPartitions(loops, owners, folders, reserve);
     verticles.deploy(List.of(new GroupVerticle(config, view, owners, loops)));
     deployFrontEnds(new Broker.Shared(config, view, owners, loops));
-    own.ready(own.current().node().listeningOn(advertised(), httpAddress));
-    awaitController(now -> now.isUp(number));
-    serving = true;
-  }
-
-  private NodeInfo describeSelf() throws IOException {
-    return new NodeInfo(
-        number,
-        folder.id(disk),
-        run,
-        config.get(Settings.RACK).orElse(null),
-        null,
-        Map.of(),
-        null,
-        config.get(Settings.EVENT_LOOPS),
-        NodeInfo.PROTOCOL_VERSION,
-        DataFolder.FORMAT);
+    footing.frontEndsListen();
+    OwnBeat own = footing.beat();
+    own.ready(own.current().node().listeningOn(advertised(), reachable(httpAddress)));
+    footing.awaitController(() -> view.current().isUp(number));
   }
 
   private Map<String, HostPort> advertised() {
@@ -225,27 +238,26 @@ public final class Node implements AutoCloseable {
     for (int i = 0; i < listeners.size(); i++) {
       advertised.put(
           listeners.get(i).name(),
-          Objects.requireNonNullElse(listeners.get(i).advertised(), tcpAddresses.get(i)));
+          Objects.requireNonNullElse(
+              listeners.get(i).advertised(), reachable(tcpAddresses.get(i))));
     }
     return advertised;
   }
 
-  private void awaitController(Predicate<Metadata> done) {
-    if (!metadata.until(done, REGISTER_MS)) {
-      throw new StartupException("The metadata could not be stored in " + folder.path());
-    }
+  /** Other nodes cannot tell their clients of a wildcard, so it takes this node's cluster name. */
+  private HostPort reachable(HostPort bound) {
+    HostPort peer = footing.beat().current().node().peer();
+    return peer != null && bound.isWildcard() ? new HostPort(peer.host(), bound.port()) : bound;
   }
 
-  private void deployController(Loops loops, OwnBeat own, TopicFolders folders) throws IOException {
-    Journal journal = Journal.open(disk, folder.journal());
-    folders.requireKnownTo(journal.loaded());
+  private void deployController(Loops loops) {
     var limits =
         new Controller.Limits(
             config.get(Settings.TOPICS_PARTITIONS),
             config.get(Settings.TOPICS_MAX_PARTITIONS),
             config.nodeCount());
-    MetadataLog log = LocalLog.open(number, journal, view, pools.disk());
-    var parts = new Controller.Parts(number, limits, view, log, Presence.ofOnly(own), Ids::random);
+    var parts =
+        new Controller.Parts(number, limits, view, footing.log(), footing.presence(), Ids::random);
     verticles.deploy(List.of(new ControllerVerticle(loops, parts)));
   }
 
@@ -267,7 +279,7 @@ public final class Node implements AutoCloseable {
   }
 
   private void deployFrontEnds(Broker.Shared shared) {
-    var health = new Health(number, run, view);
+    var health = new Health(number, run, view, footing::canSpareVote);
     var status = new WebVerticle.Status(health::isReady, health::isRestartable, metrics::scrape);
     List<WebVerticle> web = WebVerticle.forNode(shared.acrossNodes(), status);
     verticles.deploy(web);

@@ -24,7 +24,7 @@ import org.slf4j.LoggerFactory;
 /** Serves one event loop's share of the connections to the HTTP port. */
 public final class WebVerticle extends VerticleBase {
   private static final Logger LOG = LoggerFactory.getLogger(WebVerticle.class);
-  private static final int PORT_GROUP = 1000;
+  static final int PORT_GROUP = 1000;
   private static final int IDLE_TIMEOUT_SECONDS = 120;
 
   /** A URL can carry a filter, and it or a header an offset for every partition. */
@@ -94,7 +94,7 @@ public final class WebVerticle extends VerticleBase {
   }
 
   /** Compression would cost once for every socket, where all else costs once for every record. */
-  private static HttpServerOptions options() {
+  static HttpServerOptions options() {
     return new HttpServerOptions()
         .setPerMessageWebSocketCompressionSupported(false)
         .setPerFrameWebSocketCompressionSupported(false)

@@ -88,7 +88,11 @@ class ConfigTest {
           tcp.listeners.b.host       | 127.0.0.1           | this listener needs tcp.listeners.b.port
           tcp.listeners.default.port | 9093                | that listener is set by tcp.host
           auth.required              | true                | this release has no authentication
-          cluster.members            | 1@a:9700,2@[::1]:97 | this release runs one node
+          cluster.members            | 2@a:9700,3@[::1]:97 | it must list this node, and node is set to 1
+          cluster.members            | 1@a:9700,1@b:9700   | node 1 is listed twice
+          cluster.members            | 1@a:9700,2@a:9704   | node 2 needs five ports of its own
+          cluster.members            | 1@0.0.0.0:9700      | other nodes cannot connect to
+          cluster.members            | 1@a:9710            | it has this node at a:9710, and cluster.port
           cluster.members            | a:9700              | expected members as NODE@HOST:PORT
           """)
   void aWrongValueIsNamedWithItsKeyAndTheReason(String key, String value, String reason) {

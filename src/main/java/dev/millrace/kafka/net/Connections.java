@@ -104,6 +104,11 @@ public final class Connections {
     return stopping;
   }
 
+  /** For meters, which may read a slightly stale number from another thread. */
+  public int count() {
+    return open.size();
+  }
+
   void countRequest() {
     uncountedRequests++;
   }

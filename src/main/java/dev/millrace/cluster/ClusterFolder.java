@@ -1,0 +1,160 @@
+package dev.millrace.cluster;
+
+import dev.millrace.cluster.peer.Founding;
+import dev.millrace.cluster.raft.RaftFiles;
+import dev.millrace.disk.Disk;
+import dev.millrace.metadata.Journal;
+import dev.millrace.model.StartupException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What a data folder knows of its cluster. Every method but the getters blocks.
+ *
+ * <p>Raft is safe only while a voter remembers what it promised. So {@code cluster.properties} is
+ * written before Raft first runs, it records how far Raft's files have reached, and a folder whose
+ * files fall short of that takes a new id before it speaks to anyone.
+ */
+public final class ClusterFolder {
+  private static final Logger LOG = LoggerFactory.getLogger(ClusterFolder.class);
+  private static final String FILE = "cluster.properties";
+  private static final String RAFT = "raft";
+
+  /** Durably gives the data folder a new random id. */
+  public interface Renewal {
+    void renewFolderId() throws IOException;
+  }
+
+  private final Disk disk;
+  private final Path root;
+  private final Path journal;
+  private volatile ClusterFile state = ClusterFile.EMPTY;
+  private volatile boolean hasJournal;
+
+  private ClusterFolder(Disk disk, Path root, Path journal) {
+    this.disk = disk;
+    this.root = root;
+    this.journal = journal;
+  }
+
+  /** For a node without {@code cluster.members}, which would serve stale replicas as the truth. */
+  public static void refuseIfInCluster(Disk disk, Path root) throws IOException {
+    if (disk.exists(root.resolve(FILE)) || disk.exists(root.resolve(RAFT))) {
+      throw new StartupException(
+          root + " belongs to a cluster, and cannot run alone; set cluster.members");
+    }
+  }
+
+  /**
+   * With {@code hasOthers} false nobody could send the metadata again, so damage stops the node.
+   */
+  public static ClusterFolder open(
+      Disk disk, Path root, Path journal, boolean hasOthers, Renewal renewal) throws IOException {
+    var folder = new ClusterFolder(disk, root, journal);
+    Optional<String> damage = folder.load();
+    if (damage.isPresent()) {
+      if (!hasOthers) {
+        throw new StartupException(
+            damage.get() + ", and no other node is listed; restore it from a backup");
+      }
+      folder.startAfresh(damage.get(), renewal);
+    }
+    return folder;
+  }
+
+  @Nullable Founding founding() {
+    return state.founding();
+  }
+
+  /** Whether this is a single node's folder, which can only be the first of a new cluster. */
+  boolean hasJournal() {
+    return hasJournal;
+  }
+
+  void join(Founding founding) throws IOException {
+    store(new ClusterFile(founding, OptionalLong.empty()));
+    hasJournal = false;
+  }
+
+  RaftFiles raftFiles(Founding founding) {
+    return new RaftFiles(disk, root.resolve(RAFT), founding.id());
+  }
+
+  /** The single node's metadata, until Raft is known to hold it. */
+  Optional<byte[]> seed() throws IOException {
+    return state.reachedIndex().isEmpty() && disk.exists(journal)
+        ? Optional.of(Journal.open(disk, journal).snapshot())
+        : Optional.empty();
+  }
+
+  /** Raft's files hold everything up to this index, and have been flushed. */
+  void reached(long index) throws IOException {
+    OptionalLong before = state.reachedIndex();
+    if (before.isEmpty() || index > before.getAsLong()) {
+      store(new ClusterFile(state.founding(), OptionalLong.of(index)));
+      retireJournal();
+    }
+  }
+
+  /** Cuts a torn tail off Raft's log, and returns whatever else is wrong with its files. */
+  Optional<String> inspectRaft() throws IOException {
+    Founding founding = state.founding();
+    if (founding != null) {
+      return raftFiles(founding).inspect(state.reachedIndex());
+    }
+    return disk.exists(root.resolve(RAFT))
+        ? Optional.of(root.resolve(FILE) + " has been lost")
+        : Optional.empty();
+  }
+
+  private Optional<String> load() throws IOException {
+    Path file = root.resolve(FILE);
+    if (disk.exists(file)) {
+      Optional<ClusterFile> read = ClusterFile.parse(disk.readAll(file), file);
+      if (read.isEmpty()) {
+        return Optional.of(file + " is damaged");
+      }
+      state = read.get();
+    } else {
+      hasJournal = disk.exists(journal);
+    }
+    if (state.reachedIndex().isPresent()) {
+      retireJournal();
+    }
+    return inspectRaft();
+  }
+
+  /** After a crash at any step the damage is found again, or the new id has no memory yet. */
+  private void startAfresh(String damage, Renewal renewal) throws IOException {
+    renewal.renewFolderId();
+    retireJournal();
+    hasJournal = false;
+    Path aside = root.resolve(RAFT + ".damaged-" + System.currentTimeMillis());
+    if (disk.exists(root.resolve(RAFT))) {
+      disk.move(root.resolve(RAFT), aside);
+      disk.syncDirectory(root);
+      LOG.warn("{}. Its files are kept in {}", damage, aside);
+    } else {
+      LOG.warn("{}", damage);
+    }
+    LOG.warn("This node rejoins under a new folder id, and copies the metadata from the others");
+    store(new ClusterFile(state.founding(), OptionalLong.empty()));
+  }
+
+  private void retireJournal() throws IOException {
+    if (disk.exists(journal)) {
+      disk.move(journal, journal.resolveSibling(journal.getFileName() + ".retired"));
+      disk.syncDirectory(root);
+    }
+  }
+
+  private void store(ClusterFile next) throws IOException {
+    disk.replace(root.resolve(FILE), next.bytes());
+    state = next;
+  }
+}

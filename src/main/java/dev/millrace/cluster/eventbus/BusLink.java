@@ -1,0 +1,128 @@
+package dev.millrace.cluster.eventbus;
+
+import com.hazelcast.config.Config;
+import dev.millrace.bus.Link;
+import dev.millrace.cluster.eventbus.Destinations.Destination;
+import dev.millrace.cluster.peer.Port;
+import dev.millrace.cluster.peer.Routes;
+import dev.millrace.config.HostPort;
+import dev.millrace.model.StartupException;
+import io.vertx.core.Context;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxBuilder;
+import io.vertx.core.VertxOptions;
+import java.net.InetSocketAddress;
+import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+
+/** Carries web clients' forwarded requests over the clustered event bus. */
+public final class BusLink implements Link, AutoCloseable {
+  private static final int CONNECT_TIMEOUT_MS = 2000;
+
+  /** These only clear abandoned connections away. The heartbeats notice a failure far sooner. */
+  private static final int PING_MS = 5000;
+
+  private static final int GIVE_UP_MS = 20_000;
+
+  private final int self;
+  private final InetSocketAddress bound;
+  private final Map<Integer, HostPort> listed;
+  private final Members members;
+  private final AtomicBoolean isJoining = new AtomicBoolean();
+  private final CompletableFuture<Void> built = new CompletableFuture<>();
+
+  /** The addresses are first ports, and {@code listed} has this node too. */
+  public BusLink(int self, InetSocketAddress bound, Map<Integer, HostPort> listed, Routes routes) {
+    this.self = self;
+    this.bound = bound;
+    this.listed = listed;
+    members = new Members(self, routes);
+  }
+
+  /** Blocks until the bus listens, but not for Hazelcast. */
+  public Vertx build(VertxBuilder builder, VertxOptions options) {
+    InetSocketAddress address = Port.EVENT_BUS.of(bound);
+    HostPort announced = Port.EVENT_BUS.of(own());
+    options
+        .getEventBusOptions()
+        .setHost(address.getAddress().getHostAddress())
+        .setPort(address.getPort())
+        .setClusterPublicHost(announced.host())
+        .setClusterPublicPort(announced.port())
+        .setConnectTimeout(CONNECT_TIMEOUT_MS)
+        .setClusterPingInterval(PING_MS)
+        .setClusterPingReplyInterval(GIVE_UP_MS)
+        .setTcpUserTimeout(GIVE_UP_MS)
+        .setTcpKeepAlive(true);
+    return builder
+        .with(options)
+        .withClusterManager(members)
+        .buildClustered()
+        .recover(cause -> Future.failedFuture(Port.unusable(address, cause)))
+        .await();
+  }
+
+  /** Blocks briefly. Hazelcast starts only after this, so that a member can always be sent to. */
+  public void listen(Vertx vertx, Consumer<byte[]> deliver) {
+    vertx
+        .eventBus()
+        .<byte[]>consumer(Members.inboxOf(self), message -> deliver.accept(message.body()))
+        .completion()
+        .await();
+    built.complete(null);
+  }
+
+  /** Starts Hazelcast in the background, the first time that it is called. */
+  public void join(UUID cluster, Consumer<StartupException> onFailure) {
+    if (isJoining.compareAndSet(false, true)) {
+      Config config = HazelcastSettings.of(cluster, bound, own(), listed.values());
+      var unused =
+          built
+              .thenCompose(ready -> members.start(config))
+              .whenComplete(
+                  (joined, failure) -> {
+                    if (failure != null) {
+                      Throwable cause = Objects.requireNonNullElse(failure.getCause(), failure);
+                      String reason = "Cannot start Hazelcast: " + cause.getMessage();
+                      onFailure.accept(new StartupException(reason, cause));
+                    }
+                  });
+    }
+  }
+
+  public boolean hasJoined() {
+    return members.hasJoined();
+  }
+
+  public boolean reaches(int node) {
+    return members.destinations().of(node) != null;
+  }
+
+  @Override
+  public void send(Context from, int node, byte[] message) {
+    Destination destination = members.destinations().of(node);
+    int bytes = message.length;
+    if (destination != null && destination.backlog().admit(bytes)) {
+      from.owner()
+          .eventBus()
+          .sender(Members.inboxOf(node))
+          .write(message)
+          .onComplete(unused -> destination.backlog().release(bytes));
+    }
+  }
+
+  /** Blocks. Call it before Vert.x closes. */
+  @Override
+  public void close() {
+    members.stop();
+  }
+
+  private HostPort own() {
+    return Objects.requireNonNull(listed.get(self));
+  }
+}

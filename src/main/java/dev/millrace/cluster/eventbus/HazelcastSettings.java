@@ -1,0 +1,131 @@
+package dev.millrace.cluster.eventbus;
+
+import com.hazelcast.config.ClassFilter;
+import com.hazelcast.config.Config;
+import com.hazelcast.config.JavaSerializationFilterConfig;
+import com.hazelcast.config.JoinConfig;
+import com.hazelcast.config.NetworkConfig;
+import com.hazelcast.instance.EndpointQualifier;
+import com.hazelcast.spi.MemberAddressProvider;
+import dev.millrace.cluster.peer.Port;
+import dev.millrace.config.HostPort;
+import java.net.InetSocketAddress;
+import java.util.Collection;
+import java.util.Map;
+import java.util.UUID;
+
+/** Hazelcast, set to talk to the listed nodes and to nobody else, and to hold no data. */
+final class HazelcastSettings {
+  private static final Map<String, String> PRIVATE =
+      Map.of(
+          "hazelcast.phone.home.enabled", "false",
+          "hazelcast.discovery.enabled", "false",
+          "hazelcast.socket.bind.any", "false",
+          // The route to each node picks the source address.
+          "hazelcast.socket.client.bind", "false",
+          "hazelcast.shutdownhook.enabled", "false",
+          "hazelcast.logging.type", "slf4j",
+          "hazelcast.health.monitoring.level", "OFF");
+
+  /** The defaults wait 60 s to notice a silent member, and 300 s to merge after a split. */
+  private static final Map<String, String> PROMPT =
+      Map.of(
+          "hazelcast.heartbeat.interval.seconds", "1",
+          "hazelcast.max.no.heartbeat.seconds", "5",
+          "hazelcast.merge.first.run.delay.seconds", "1",
+          "hazelcast.merge.next.run.delay.seconds", "2",
+          "hazelcast.wait.seconds.before.join", "0",
+          "hazelcast.max.wait.seconds.before.join", "0",
+          "hazelcast.mastership.claim.timeout.seconds", "5",
+          "hazelcast.member.list.publish.interval.seconds", "5",
+          "hazelcast.socket.connect.timeout.seconds", "2",
+          // At the end of this a member would shut down for good.
+          "hazelcast.max.join.seconds", "2000000");
+
+  private static final Map<String, String> SMALL =
+      Map.of(
+          "hazelcast.partition.count", "1",
+          "hazelcast.operation.thread.count", "1",
+          "hazelcast.operation.generic.thread.count", "1",
+          "hazelcast.operation.response.thread.count", "1",
+          "hazelcast.io.thread.count", "1",
+          "hazelcast.event.thread.count", "1",
+          "hazelcast.event.queue.capacity", "1000",
+          "hazelcast.clientengine.thread.count", "1",
+          "hazelcast.clientengine.query.thread.count", "1",
+          "hazelcast.clientengine.blocking.thread.count", "1");
+
+  private HazelcastSettings() {}
+
+  /** Blocks, to look this node's name up. The addresses are first ports. */
+  static Config of(UUID cluster, InetSocketAddress bound, HostPort own, Collection<HostPort> all) {
+    // Hazelcast logs some things before it reads its configuration.
+    System.getProperties().putIfAbsent("hazelcast.logging.type", "slf4j");
+    var config = new Config().setClusterName("millrace-" + cluster);
+    PRIVATE.forEach(config::setProperty);
+    PROMPT.forEach(config::setProperty);
+    SMALL.forEach(config::setProperty);
+    config.getJetConfig().setEnabled(false);
+    config.getMetricsConfig().setEnabled(false);
+    config.getManagementCenterConfig().setScriptingEnabled(false).setDataAccessEnabled(false);
+    network(config.getNetworkConfig(), Port.HAZELCAST.of(bound), Port.HAZELCAST.of(own), all);
+    config.getSerializationConfig().setJavaSerializationFilterConfig(onlyFailures());
+    return config;
+  }
+
+  private static void network(
+      NetworkConfig network, InetSocketAddress bound, HostPort own, Collection<HostPort> all) {
+    network.setPort(bound.getPort()).setPortAutoIncrement(false).setReuseAddress(true);
+    network
+        .getMemberAddressProviderConfig()
+        .setEnabled(true)
+        .setImplementation(new Own(bound, new InetSocketAddress(own.host(), own.port())));
+    JoinConfig join = network.getJoin();
+    join.getMulticastConfig().setEnabled(false);
+    join.getAutoDetectionConfig().setEnabled(false);
+    join.getTcpIpConfig().setEnabled(true).setConnectionTimeoutSeconds(1);
+    all.forEach(node -> join.getTcpIpConfig().addMember(Port.HAZELCAST.of(node).toString()));
+  }
+
+  /** Members send each other their exceptions as Java objects, and nothing else that way. */
+  private static JavaSerializationFilterConfig onlyFailures() {
+    return new JavaSerializationFilterConfig()
+        .setDefaultsDisabled(true)
+        .setWhitelist(
+            new ClassFilter()
+                .addPackages("com.hazelcast.core", "com.hazelcast.spi.exception")
+                .addClasses(
+                    "java.lang.Throwable",
+                    "java.lang.Exception",
+                    "java.lang.RuntimeException",
+                    "java.lang.IllegalStateException",
+                    "java.lang.IllegalArgumentException",
+                    "java.lang.StackTraceElement",
+                    "[Ljava.lang.StackTraceElement;",
+                    "java.util.Collections$EmptyList"));
+  }
+
+  /** Keeps Hazelcast from choosing among the machine's interfaces. */
+  private record Own(InetSocketAddress bound, InetSocketAddress announced)
+      implements MemberAddressProvider {
+    @Override
+    public InetSocketAddress getBindAddress() {
+      return bound;
+    }
+
+    @Override
+    public InetSocketAddress getBindAddress(EndpointQualifier endpoint) {
+      return bound;
+    }
+
+    @Override
+    public InetSocketAddress getPublicAddress() {
+      return announced;
+    }
+
+    @Override
+    public InetSocketAddress getPublicAddress(EndpointQualifier endpoint) {
+      return announced;
+    }
+  }
+}

@@ -1,0 +1,141 @@
+package dev.millrace.cluster.peer;
+
+import dev.millrace.bus.Link;
+import dev.millrace.bus.WireValues;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoop;
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries replication and controller requests over plain TCP. Each sending context has its own
+ * connection to each node, which starts with a greeting and then carries messages one way.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // A channel that fails is closed, and is made anew.
+public final class PeerLink implements Link, AutoCloseable {
+  /** Above the largest request that any node can be set to take from a client. */
+  private static final int MAX_MESSAGE_BYTES = (1 << 30) + (64 << 20);
+
+  private record Ends(Context from, int node) {}
+
+  private final Heartbeats heartbeats;
+  private final Map<Ends, Lane> lanes = new ConcurrentHashMap<>();
+  private final Map<Channel, Integer> callers = new ConcurrentHashMap<>();
+  private @Nullable Channel listener;
+
+  public PeerLink(Heartbeats heartbeats) {
+    this.heartbeats = heartbeats;
+    heartbeats.routes().onChange(this::dropIfUnreached);
+  }
+
+  /** Blocks until it listens. {@code deliver} is called on any of the event loops. */
+  public void listen(Vertx vertx, InetSocketAddress address, Consumer<byte[]> deliver) {
+    var acceptor = new Acceptor(NettyLoops.all(vertx), deliver);
+    ChannelFuture bound =
+        NettyLoops.server(vertx)
+            .option(ChannelOption.SO_REUSEADDR, true)
+            .handler(acceptor)
+            .childHandler(new ChannelInboundHandlerAdapter())
+            .bind(address)
+            .awaitUninterruptibly();
+    if (!bound.isSuccess()) {
+      throw Port.unusable(address, bound.cause());
+    }
+    listener = bound.channel();
+  }
+
+  @Override
+  public void send(Context from, int node, byte[] message) {
+    var ends = new Ends(from, node);
+    Lane lane = lanes.get(ends);
+    if (lane == null) {
+      lane = lanes.computeIfAbsent(ends, unused -> new Lane(from, node, heartbeats));
+    }
+    lane.send(message);
+  }
+
+  /** Blocks. Call it before Vert.x closes. */
+  @Override
+  public void close() {
+    if (listener != null) {
+      listener.close().awaitUninterruptibly();
+    }
+    lanes.values().forEach(Lane::reset);
+    callers.keySet().forEach(Frames::close);
+  }
+
+  private void dropIfUnreached(int node) {
+    if (!heartbeats.routes().reaches(node)) {
+      lanes.forEach(
+          (ends, lane) -> {
+            if (ends.node() == node) {
+              lane.reset();
+            }
+          });
+      callers.forEach(
+          (channel, caller) -> {
+            if (caller == node) {
+              channel.close();
+            }
+          });
+    }
+  }
+
+  /** Deals connections out to the loops itself, in place of Netty's acceptor, which comes next. */
+  private final class Acceptor extends ChannelInboundHandlerAdapter {
+    private final List<EventLoop> loops;
+    private final Consumer<byte[]> deliver;
+    private int next;
+
+    Acceptor(List<EventLoop> loops, Consumer<byte[]> deliver) {
+      this.loops = loops;
+      this.deliver = deliver;
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object accepted) {
+      var channel = (Channel) accepted;
+      var messages = new Messages(deliver);
+      channel.pipeline().addLast(messages);
+      channel.config().setOption(ChannelOption.SO_KEEPALIVE, true);
+      next = (next + 1) % loops.size();
+      loops.get(next).register(channel).addListener(unused -> messages.expectFrameSoon(channel));
+    }
+  }
+
+  private final class Messages extends Frames {
+    private final Consumer<byte[]> deliver;
+    private boolean isGreeted;
+
+    Messages(Consumer<byte[]> deliver) {
+      this.deliver = deliver;
+    }
+
+    @Override
+    void receive(Channel channel, byte[] frame) throws IOException {
+      if (isGreeted) {
+        deliver.accept(frame);
+        return;
+      }
+      Greeting.Call call = WireValues.decode(frame, Greeting.Call.class);
+      if (!heartbeats.accepts(call)) {
+        throw new IOException("The caller is not of this cluster; its heartbeats are told why");
+      }
+      isGreeted = true;
+      allow(MAX_MESSAGE_BYTES);
+      callers.put(channel, call.from().node().id());
+      channel.closeFuture().addListener(unused -> callers.remove(channel));
+    }
+  }
+}

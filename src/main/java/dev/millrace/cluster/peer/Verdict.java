@@ -1,0 +1,21 @@
+package dev.millrace.cluster.peer;
+
+/**
+ * The answer to each heartbeat.
+ *
+ * @param reason one line for the caller's operator, or empty
+ * @param established whether the answering node has been part of a working cluster since it started
+ */
+record Verdict(Kind kind, String reason, boolean established) {
+  /** Every release must understand every other's refusal, so nothing may be added here. */
+  enum Kind {
+    ACCEPTED,
+    STRANGER,
+    DUPLICATE,
+    REMOVED
+  }
+
+  boolean isAccepted() {
+    return kind == Kind.ACCEPTED;
+  }
+}

@@ -1,0 +1,27 @@
+package dev.millrace.cluster.peer;
+
+import dev.millrace.metadata.NodeInfo;
+import java.util.UUID;
+
+/** A node with its memory. The same number on a new folder has promised nothing, and is another. */
+public record Voter(int node, UUID folderId) {
+  public static Voter of(NodeInfo info) {
+    return new Voter(info.id(), info.folderId());
+  }
+
+  /** Reads what {@link #name} gives, or throws an {@link IllegalArgumentException}. */
+  public static Voter parse(String name) {
+    int separator = name.indexOf('_');
+    if (separator < 0) {
+      throw new IllegalArgumentException(name + " is not a node and a folder id");
+    }
+    return new Voter(
+        Integer.parseInt(name.substring(0, separator)),
+        UUID.fromString(name.substring(separator + 1)));
+  }
+
+  /** Stored, in Raft's log too. */
+  public String name() {
+    return node + "_" + folderId;
+  }
+}

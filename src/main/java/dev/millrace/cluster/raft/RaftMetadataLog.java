@@ -1,0 +1,234 @@
+package dev.millrace.cluster.raft;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.millrace.cluster.peer.Founding;
+import dev.millrace.cluster.peer.Routes;
+import dev.millrace.cluster.peer.Voter;
+import dev.millrace.metadata.MetadataLog;
+import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.Presence;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Refusal;
+import dev.millrace.model.StartupException;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadPoolExecutor;
+import org.apache.ratis.protocol.RaftClientReply;
+import org.apache.ratis.protocol.exceptions.LeaderNotReadyException;
+import org.apache.ratis.protocol.exceptions.LeaderSteppingDownException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The metadata's log in a cluster, which outlives any one Ratis server. {@link #start}, {@link
+ * #review} and {@link #stop} block, and belong to one thread; any thread may call the rest.
+ */
+public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(RaftMetadataLog.class);
+  private static final long APPEND_TIMEOUT_MS = 3000;
+  private static final int MAX_WAITING_APPENDS = 256;
+  private static final int MAX_ENTRY_BYTES = RaftSettings.MAX_ENTRY.getSizeInt() - 1024;
+
+  private final Voter self;
+  private final InetSocketAddress bound;
+  private final MetadataView view;
+  private final Leadership leadership;
+  private final Connections connections;
+
+  /** Ratis takes locks that are held across flushes, so no event loop may call it. */
+  private final ExecutorService appends =
+      new ThreadPoolExecutor(
+          1,
+          1,
+          0,
+          MILLISECONDS,
+          new ArrayBlockingQueue<>(MAX_WAITING_APPENDS),
+          new DefaultThreadFactory("millrace-raft-append", true));
+
+  private volatile @Nullable RaftPeerServer server;
+  private volatile @Nullable MetadataMachine machine;
+  private volatile boolean hasKnownLeader;
+
+  /** {@code listed} has the node numbers in {@code cluster.members}. */
+  public RaftMetadataLog(
+      Voter self,
+      InetSocketAddress bound,
+      MetadataView view,
+      Presence presence,
+      Routes routes,
+      Set<Integer> listed) {
+    this.self = self;
+    this.bound = bound;
+    this.view = view;
+    connections = new Connections(presence, routes);
+    leadership = new Leadership(self, view, presence, listed);
+  }
+
+  /** {@code seed} is the metadata that a cluster starts from, if it grows from a single node. */
+  public void start(Founding founding, RaftFiles files, Optional<byte[]> seed) throws IOException {
+    connections.open();
+    var fresh = new MetadataMachine(files.disk(), view, seed, this::publishLeader);
+    machine = fresh;
+    server = RaftPeerServer.start(self, bound, founding, files, fresh);
+  }
+
+  /** Throws a {@link StartupException} if starting it again would not help. */
+  public boolean isRunning() {
+    MetadataMachine applying = machine;
+    if (applying != null && applying.unreadable().isPresent()) {
+      RuntimeException cause = applying.unreadable().get();
+      throw new StartupException(
+          "Cannot read the cluster's metadata: " + cause.getMessage(), cause);
+    }
+    RaftPeerServer running = server;
+    return running != null && running.isAlive() && applying != null && !applying.hasLogFailed();
+  }
+
+  /** Call it often: Ratis does not announce the loss of a leader. */
+  public void review() {
+    RaftPeerServer running = server;
+    if (running != null) {
+      connections.follow(running);
+      publishLeader();
+      leadership.reconcile(running);
+    }
+  }
+
+  /** Returns whether there was a server to stop. */
+  public boolean stop() throws IOException {
+    RaftPeerServer running = server;
+    server = null;
+    publishLeader();
+    if (running != null) {
+      running.close();
+    }
+    return running != null;
+  }
+
+  @Override
+  public Future<Boolean> append(byte[] entry) {
+    if (entry.length > MAX_ENTRY_BYTES) {
+      String reason = "This change is too large for the metadata's log; make it in smaller steps";
+      return Future.failedFuture(new Refusal(ErrorCode.POLICY_VIOLATION, reason));
+    }
+    var outcome = new CompletableFuture<Boolean>();
+    try {
+      appends.execute(() -> submit(entry, outcome));
+    } catch (RejectedExecutionException busyOrStopped) {
+      return Future.failedFuture(notController());
+    }
+    Promise<Boolean> answer = Promise.promise();
+    var unused =
+        outcome
+            .orTimeout(APPEND_TIMEOUT_MS, MILLISECONDS)
+            .whenComplete(
+                (applied, failure) ->
+                    answer.complete(
+                        applied,
+                        failure == null || failure instanceof Refusal ? failure : unknown()));
+    return answer.future();
+  }
+
+  /** Empty until something has been applied. All up to it is flushed here. */
+  public OptionalLong appliedIndex() {
+    MetadataMachine applying = machine;
+    long index = applying == null ? 0 : applying.getLastAppliedTermIndex().getIndex();
+    return index > 0 ? OptionalLong.of(index) : OptionalLong.empty();
+  }
+
+  public boolean hasKnownLeader() {
+    return hasKnownLeader;
+  }
+
+  /** Whether the voter still counts towards a quorum, or might. */
+  public boolean needs(Voter voter) {
+    RaftPeerServer running = server;
+    return running == null || running.voters().contains(voter);
+  }
+
+  public boolean canSpareSelf() {
+    RaftPeerServer running = server;
+    return running != null && leadership.canSpareSelf(running);
+  }
+
+  /** Blocks for two seconds at most. */
+  public void handOver() {
+    RaftPeerServer running = server;
+    if (running != null) {
+      leadership.handOver(running);
+      publishLeader();
+    }
+  }
+
+  @Override
+  public void close() {
+    appends.shutdown();
+    try {
+      stop();
+    } catch (IOException e) {
+      LOG.warn("Raft did not stop cleanly", e);
+    }
+    connections.close();
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The outcome has a timeout of its own.
+  private void submit(byte[] entry, CompletableFuture<Boolean> outcome) {
+    RaftPeerServer running = server;
+    if (running == null || !running.leads() || outcome.isDone()) {
+      outcome.completeExceptionally(notController());
+      return;
+    }
+    running.append(entry).whenComplete((reply, failure) -> settle(reply, failure, outcome));
+  }
+
+  private static void settle(
+      @Nullable RaftClientReply reply,
+      @Nullable Throwable failure,
+      CompletableFuture<Boolean> outcome) {
+    if (reply != null && reply.isSuccess()) {
+      outcome.complete(
+          reply.getMessage().getContent().equals(MetadataMachine.APPLIED.getContent()));
+      return;
+    }
+    Throwable cause = reply == null ? failure : reply.getException();
+    LOG.debug("An entry was not committed", cause);
+    // "Not the leader" proves nothing: a deposed leader says it of entries that it has stored too.
+    boolean neverStored =
+        cause instanceof LeaderNotReadyException || cause instanceof LeaderSteppingDownException;
+    outcome.completeExceptionally(neverStored ? notController() : unknown());
+  }
+
+  private synchronized void publishLeader() {
+    RaftPeerServer running = server;
+    Optional<Voter> leader = running == null ? Optional.empty() : running.leader();
+    OptionalInt node = leader.map(it -> OptionalInt.of(it.node())).orElse(OptionalInt.empty());
+    if (node.isPresent() && !node.equals(view.controller())) {
+      hasKnownLeader = true;
+      LOG.info("Node {} is the controller", node.getAsInt());
+    }
+    view.setController(node);
+  }
+
+  private static Refusal notController() {
+    return new Refusal(ErrorCode.NOT_CONTROLLER, "This node is not the controller");
+  }
+
+  private static Refusal unknown() {
+    return new Refusal(
+        ErrorCode.REQUEST_TIMED_OUT,
+        "A majority of the nodes did not confirm the change in time; it may still take effect");
+  }
+}

@@ -1,0 +1,169 @@
+package dev.millrace.cluster.raft;
+
+import dev.millrace.cluster.peer.Founding;
+import dev.millrace.cluster.peer.Voter;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import java.util.stream.Collectors;
+import org.apache.ratis.conf.Parameters;
+import org.apache.ratis.grpc.GrpcConfigKeys;
+import org.apache.ratis.protocol.ClientId;
+import org.apache.ratis.protocol.Message;
+import org.apache.ratis.protocol.RaftClientReply;
+import org.apache.ratis.protocol.RaftClientRequest;
+import org.apache.ratis.protocol.RaftGroup;
+import org.apache.ratis.protocol.RaftGroupId;
+import org.apache.ratis.protocol.RaftPeer;
+import org.apache.ratis.protocol.RaftPeerId;
+import org.apache.ratis.protocol.SetConfigurationRequest;
+import org.apache.ratis.protocol.TransferLeadershipRequest;
+import org.apache.ratis.server.DivisionInfo;
+import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.storage.RaftStorage.StartupOption;
+import org.apache.ratis.thirdparty.com.google.protobuf.UnsafeByteOperations;
+import org.apache.ratis.util.ExitUtils;
+import org.apache.ratis.util.function.CheckedSupplier;
+
+/** One life of a Ratis server, in this project's terms. Its requests may block briefly. */
+final class RaftPeerServer implements AutoCloseable {
+  /** gRPC warns of each node that is down, past SLF4J. Held here, or the level would be lost. */
+  private static final Logger GRPC_LOG = Logger.getLogger("org.apache.ratis.thirdparty");
+
+  static {
+    GRPC_LOG.setLevel(Level.SEVERE);
+    ExitUtils.disableSystemExit();
+  }
+
+  private final RaftServer server;
+  private final RaftServer.Division division;
+  private final RaftGroupId group;
+  private final ClientId client = ClientId.randomId();
+  private final AtomicLong calls = new AtomicLong();
+
+  private RaftPeerServer(RaftServer server, RaftGroupId group) throws IOException {
+    this.server = server;
+    this.group = group;
+    division = server.getDivision(group);
+  }
+
+  /** Blocks. Stored voters replace the founders. A later node starts with none, and so waits. */
+  static RaftPeerServer start(
+      Voter self,
+      InetSocketAddress bound,
+      Founding founding,
+      RaftFiles files,
+      MetadataMachine machine)
+      throws IOException {
+    RaftPeerId id = VoterNames.idOf(self);
+    var parameters = new Parameters();
+    GrpcConfigKeys.Server.setServicesCustomizer(
+        parameters, (grpc, services) -> grpc.intercept(new Addressee(id)));
+    List<Voter> first = founding.founders().contains(self) ? founding.founders() : List.of();
+    RaftGroupId group = RaftGroupId.valueOf(founding.id());
+    files.disk().createDirectoriesDurably(files.root());
+    RaftServer server =
+        RaftServer.newBuilder()
+            .setServerId(id)
+            .setGroup(RaftGroup.valueOf(group, peersOf(first)))
+            .setOption(StartupOption.RECOVER)
+            .setStateMachine(machine)
+            .setProperties(RaftSettings.of(bound, files.root()))
+            .setParameters(parameters)
+            .build();
+    try {
+      server.start();
+      files.syncNames();
+      return new RaftPeerServer(server, group);
+    } catch (IOException | RuntimeException e) {
+      server.close();
+      throw new IOException(e.getCause() == null ? e : e.getCause());
+    }
+  }
+
+  boolean isAlive() {
+    return division.getInfo().isAlive();
+  }
+
+  /** Only once it has applied all that earlier leaders committed. */
+  boolean leads() {
+    return division.getInfo().isLeaderReady();
+  }
+
+  Optional<Voter> leader() {
+    DivisionInfo info = division.getInfo();
+    RaftPeerId leader = info.getLeaderId();
+    boolean isKnown =
+        leader != null && (leader.equals(server.getId()) ? leads() : info.isFollower());
+    return isKnown ? Optional.of(VoterNames.voterOf(leader)) : Optional.empty();
+  }
+
+  /** While the voters change, the old and the new. */
+  Set<Voter> voters() {
+    return division.getRaftConf().getAllPeers().stream()
+        .map(peer -> VoterNames.voterOf(peer.getId()))
+        .collect(Collectors.toSet());
+  }
+
+  CompletableFuture<RaftClientReply> append(byte[] entry) {
+    return ask(
+        () ->
+            server.submitClientRequestAsync(
+                RaftClientRequest.newBuilder()
+                    .setClientId(client)
+                    .setServerId(server.getId())
+                    .setGroupId(group)
+                    .setCallId(calls.incrementAndGet())
+                    .setMessage(Message.valueOf(UnsafeByteOperations.unsafeWrap(entry)))
+                    .setType(RaftClientRequest.writeRequestType())
+                    .build()));
+  }
+
+  CompletableFuture<RaftClientReply> setVoters(Set<Voter> voters) {
+    return ask(
+        () ->
+            server.setConfigurationAsync(
+                new SetConfigurationRequest(
+                    client, server.getId(), group, calls.incrementAndGet(), peersOf(voters))));
+  }
+
+  /** Ratis first brings the successor up to date. */
+  CompletableFuture<RaftClientReply> passLeadTo(Voter successor, long timeoutMs) {
+    RaftPeerId to = VoterNames.idOf(successor);
+    return ask(
+        () ->
+            server.transferLeadershipAsync(
+                new TransferLeadershipRequest(
+                    client, server.getId(), group, calls.incrementAndGet(), to, timeoutMs)));
+  }
+
+  /** Replaces the connection at once, and then blocks for seconds while the old one drains. */
+  void reconnect(Voter voter) {
+    server.getServerRpc().handleException(VoterNames.idOf(voter), new IOException("moved"), true);
+  }
+
+  @Override
+  public void close() throws IOException {
+    server.close();
+  }
+
+  private static CompletableFuture<RaftClientReply> ask(
+      CheckedSupplier<CompletableFuture<RaftClientReply>, IOException> request) {
+    try {
+      return request.get();
+    } catch (IOException | RuntimeException e) {
+      return CompletableFuture.failedFuture(e);
+    }
+  }
+
+  private static List<RaftPeer> peersOf(Collection<Voter> voters) {
+    return voters.stream().map(VoterNames::peerOf).toList();
+  }
+}

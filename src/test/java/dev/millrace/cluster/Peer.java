@@ -1,0 +1,114 @@
+package dev.millrace.cluster;
+
+import dev.millrace.config.Config;
+import dev.millrace.config.HostPort;
+import dev.millrace.disk.RealDisk;
+import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.NodeInfo;
+import dev.millrace.metadata.OwnBeat;
+import dev.millrace.testing.Ports;
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.UUID;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.stream.Collectors;
+
+/** One node's {@link Cluster}, on real files and sockets, without the broker above it. */
+final class Peer {
+  final int id;
+  final BlockingQueue<byte[]> inbox = new LinkedBlockingQueue<>();
+  Path folder;
+  UUID folderId = UUID.randomUUID();
+  HostPort address = new HostPort("127.0.0.1", Ports.freeBlock(5));
+  int protocolVersion = NodeInfo.PROTOCOL_VERSION;
+  MetadataView view;
+  OwnBeat own;
+  Cluster cluster;
+  Vertx vertx;
+  Context context;
+
+  /** Why it was told to stop. */
+  CompletableFuture<String> fatal;
+
+  Peer(int id, Path folder) {
+    this.id = id;
+    this.folder = folder;
+  }
+
+  Peer start(List<Peer> listed) throws IOException {
+    var disk = new RealDisk();
+    disk.createDirectories(folder);
+    ClusterFolder files =
+        ClusterFolder.open(
+            disk, folder, journal(), listed.size() > 1, () -> folderId = UUID.randomUUID());
+    String members =
+        listed.stream().map(it -> it.id + "@" + it.address).collect(Collectors.joining(","));
+    var config =
+        Config.of(
+            Map.of(
+                "node",
+                "" + id,
+                "cluster.host",
+                address.host(),
+                "cluster.port",
+                "" + address.port(),
+                "cluster.members",
+                members));
+    view = new MetadataView();
+    var info =
+        new NodeInfo(
+            id, folderId, UUID.randomUUID(), null, address, Map.of(), null, 1, protocolVersion, 1);
+    own = new OwnBeat(info, null, view);
+    var reason = new CompletableFuture<String>();
+    fatal = reason;
+    cluster = Cluster.open(config, files, own, view, why -> reason.complete(why.getMessage()));
+    return this;
+  }
+
+  /** Also starts Vert.x, Hazelcast and both links. */
+  void startLinks() {
+    vertx = cluster.vertx(Vertx.builder(), new VertxOptions().setEventLoopPoolSize(2));
+    cluster.listen(vertx, inbox::add);
+    context = vertx.getOrCreateContext();
+  }
+
+  void stop() {
+    if (cluster != null) {
+      cluster.close();
+      cluster = null;
+    }
+    if (vertx != null) {
+      vertx.close().await();
+      vertx = null;
+    }
+  }
+
+  void wipe() throws IOException {
+    new RealDisk().deleteTree(folder);
+    folderId = UUID.randomUUID();
+  }
+
+  Path journal() {
+    return folder.resolve("metadata.journal");
+  }
+
+  NodeInfo info() {
+    return own.current().node();
+  }
+
+  long version() {
+    return view.current().version();
+  }
+
+  boolean leads() {
+    return cluster != null && view.controller().equals(OptionalInt.of(id));
+  }
+}

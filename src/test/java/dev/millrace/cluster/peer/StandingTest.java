@@ -1,0 +1,60 @@
+package dev.millrace.cluster.peer;
+
+import static dev.millrace.cluster.peer.Standing.DUPLICATE_GRACE_MS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.cluster.peer.Verdict.Kind;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class StandingTest {
+  private final Standing standing = new Standing(List.of(2, 3));
+
+  @Test
+  void aNodeIsAdmittedOnceAllWereTried() {
+    answer(2, Kind.ACCEPTED, true);
+    assertThat(standing.isAdmitted()).isFalse();
+    standing.unreachable(3);
+    assertThat(standing.isAdmitted()).isTrue();
+  }
+
+  @Test
+  void aStrangerExpelsOnlyANewcomerThatNobodyAccepts() {
+    answer(2, Kind.STRANGER, true);
+    assertThat(standing.expulsion(false, false, 0)).as("3 may yet accept").isEmpty();
+    answer(3, Kind.ACCEPTED, false);
+    assertThat(standing.expulsion(false, false, 0)).isEmpty();
+    standing.unreachable(3);
+    assertThat(standing.expulsion(true, false, 0)).as("it is established").isEmpty();
+    assertThat(standing.expulsion(false, false, 0)).contains("Node 2 refused this node: why");
+  }
+
+  @Test
+  void ofTwoNewcomersNeitherExpelsTheOther() {
+    answer(2, Kind.STRANGER, false);
+    standing.unreachable(3);
+    assertThat(standing.expulsion(false, false, 60_000)).isEmpty();
+  }
+
+  @Test
+  void aRestartedNodeWaitsOutItsLastRun() {
+    answer(2, Kind.DUPLICATE, true);
+    answer(3, Kind.ACCEPTED, true);
+    assertThat(standing.isAdmitted()).isFalse();
+    assertThat(standing.expulsion(false, false, Silence.LIMIT_MS)).isEmpty();
+    assertThat(standing.expulsion(false, false, DUPLICATE_GRACE_MS)).isPresent();
+  }
+
+  @Test
+  void anEstablishedNodeYieldsOnlyToADuplicateThatAllHaveAccepted() {
+    answer(2, Kind.DUPLICATE, true);
+    answer(3, Kind.ACCEPTED, true);
+    assertThat(standing.expulsion(true, false, DUPLICATE_GRACE_MS)).isEmpty();
+    answer(3, Kind.DUPLICATE, true);
+    assertThat(standing.expulsion(true, false, DUPLICATE_GRACE_MS)).isPresent();
+  }
+
+  private void answer(int node, Kind kind, boolean established) {
+    standing.answered(node, new Verdict(kind, "why", established), 0);
+  }
+}

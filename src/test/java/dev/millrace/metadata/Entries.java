@@ -1,0 +1,48 @@
+package dev.millrace.metadata;
+
+import dev.millrace.disk.Disk;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.UUID;
+
+/** Entries for a {@link MetadataLog}, as a controller would decide them on this view. */
+public final class Entries {
+  private Entries() {}
+
+  /** Changes nothing that matters but the version. */
+  public static byte[] any(MetadataView view) {
+    return of(view, new Change.ProducerIdsReserved(view.current().version()));
+  }
+
+  /** About {@code count} times 17 bytes long. */
+  public static byte[] padded(MetadataView view, int count) {
+    Change[] changes = new Change[count];
+    Arrays.fill(changes, new Change.TopicDeleted(UUID.randomUUID()));
+    return of(view, changes);
+  }
+
+  public static byte[] register(MetadataView view, NodeInfo node) {
+    return of(view, new Change.MemberChanged(new Member(node, false, 0, false)));
+  }
+
+  public static byte[] remove(MetadataView view, NodeInfo node) {
+    return of(view, new Change.MemberRemoved(node.folderId()));
+  }
+
+  /** Writes the journal of a single node whose metadata has reached this version. */
+  public static void writeJournal(Disk disk, Path file, UUID cluster, long version)
+      throws IOException {
+    List<Change> changes =
+        List.of(new Change.VersionReached(version), new Change.ClusterFormed(cluster));
+    Journal.open(disk, file).append(changes, new Metadata().after(changes));
+  }
+
+  private static byte[] of(MetadataView view, Change... changes) {
+    List<Change> all = new ArrayList<>(List.of(changes));
+    all.add(0, new Change.VersionReached(view.current().version() + 1));
+    return MetadataView.entryOf(all);
+  }
+}
