@@ -57,7 +57,43 @@ final class Placer {
     }
   }
 
-  List<Integer> place(int replicas) {
+  /** The replicas of each new partition, its preferred leader first. */
+  List<List<Integer>> place(int partitions, int replicas) {
+    List<List<Integer>> placed = new ArrayList<>();
+    for (int i = 0; i < partitions; i++) {
+      placed.add(new ArrayList<>(placeOne(replicas)));
+    }
+    // A node that is due to lead last has by then had its share of followers, and ends up with
+    // more.
+    for (List<Integer> chosen : placed) {
+      for (int follower = 1; follower < replicas; follower++) {
+        relieve(chosen, follower);
+      }
+    }
+    return placed.stream().map(List::copyOf).toList();
+  }
+
+  /** Gives the follower's place to a node that has much less of the topic, and is as fit. */
+  private void relieve(List<Integer> chosen, int follower) {
+    List<Integer> others = new ArrayList<>(chosen);
+    int node = others.remove(follower);
+    Load busy = load(node);
+    Member holder = nodes.stream().filter(member -> member.id() == node).findAny().orElseThrow();
+    for (Member member : nodes) {
+      Load idle = load(member.id());
+      if (busy.topicReplicas - idle.topicReplicas > 1
+          && !member.fenced()
+          && !chosen.contains(member.id())
+          && onSameRack(member, others) <= onSameRack(holder, others)) {
+        chosen.set(follower, member.id());
+        busy.topicReplicas--;
+        idle.topicReplicas++;
+        return;
+      }
+    }
+  }
+
+  private List<Integer> placeOne(int replicas) {
     Member leader =
         nodes.stream()
             .min(

@@ -6,7 +6,6 @@ import dev.millrace.metadata.ControllerRequest.CreateTopic;
 import dev.millrace.metadata.ControllerRequest.DeleteTopic;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Refusal;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -124,11 +123,9 @@ final class TopicRules {
     var placer = new Placer(metadata, existing);
     placer.requireNodes(replicas);
     List<Integer> up = metadata.upNodes();
-    List<Placement> placed = new ArrayList<>();
-    for (int i = 0; i < partitions; i++) {
-      placed.add(Placing.fresh(placer.place(replicas), up));
-    }
-    return List.copyOf(placed);
+    return placer.place(partitions, replicas).stream()
+        .map(nodes -> Placing.fresh(nodes, up))
+        .toList();
   }
 
   private static List<Placement> assigned(
