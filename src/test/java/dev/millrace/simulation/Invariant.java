@@ -1,0 +1,30 @@
+package dev.millrace.simulation;
+
+import java.util.function.Supplier;
+
+/** What every history must keep to. {@link Keepers} says when the first two are excused. */
+enum Invariant {
+  NO_ACKNOWLEDGED_RECORD_IS_LOST,
+  NO_OFFSET_THAT_WAS_SEEN_CHANGES,
+  IN_SYNC_REPLICAS_HOLD_WHAT_IS_COMMITTED,
+  NOTHING_IS_STORED_TWICE_OR_OUT_OF_ORDER,
+  ONE_LEADER_AN_EPOCH,
+  NOTHING_IS_ACKNOWLEDGED_ACROSS_A_SPLIT,
+  THE_CLUSTER_SETTLES,
+  REPLICAS_CONVERGE,
+  NOTHING_UNEXPECTED;
+
+  static final class Broken extends AssertionError {
+    private static final long serialVersionUID = 1L;
+
+    Broken(Invariant invariant, String how) {
+      super(invariant + ": " + how);
+    }
+  }
+
+  void require(boolean holds, Supplier<String> how) {
+    if (!holds) {
+      throw new Broken(this, how.get());
+    }
+  }
+}
