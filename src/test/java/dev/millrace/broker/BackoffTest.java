@@ -1,4 +1,4 @@
-package dev.millrace.stream;
+package dev.millrace.broker;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
