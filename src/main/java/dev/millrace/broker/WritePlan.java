@@ -60,6 +60,11 @@ record WritePlan(UUID topicId, Map<Integer, ByteBuf> batches, List<Place> within
     Map<Integer, BatchBuilder> builders = new HashMap<>();
     List<Place> places = new ArrayList<>();
     for (Draft draft : drafts) {
+      if (rules.needsKeys() && draft.key() == null) {
+        throw new Refusal(
+            ErrorCode.INVALID_RECORD,
+            "Record " + places.size() + " has no key, which a compacted topic needs");
+      }
       int partition = partitionOf(draft, topic, partitions, keylessTurn);
       BatchBuilder builder = builders.computeIfAbsent(partition, unused -> newBuilder.get());
       int sizeBefore = builder.size();

@@ -5,6 +5,7 @@ import dev.millrace.bus.Courier;
 import dev.millrace.bus.Loop;
 import dev.millrace.group.store.Entry;
 import dev.millrace.group.store.EntryCodec;
+import dev.millrace.group.store.LatestEntries;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
@@ -24,6 +25,7 @@ import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Iterator;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
@@ -32,6 +34,7 @@ record GroupLog(Loop loop, Courier courier, Address owner, PartitionId partition
   private static final int CHUNK_BYTES = 256 << 10;
   private static final int COMMIT_TIMEOUT_MS = 5000;
   private static final long COMMIT_POLL_MS = 20;
+  private static final int ENTRIES_A_TURN = 2000;
 
   /** Completes once the batch is committed. */
   Future<Void> append(ByteBuf batch) {
@@ -41,20 +44,49 @@ record GroupLog(Loop loop, Courier courier, Address owner, PartitionId partition
   }
 
   /**
-   * Hands every entry to the reader, one chunk in each turn of the loop. That includes those of
-   * earlier leaders that are not committed yet, because they will be. It skips nothing.
+   * Hands each key's last value to the reader, a few in each turn of the loop. That includes those
+   * of earlier leaders that are not committed yet, because they will be. It skips no damage.
    */
   Future<Void> replay(Consumer<Entry> reader, BooleanSupplier wanted) {
     Future<Found> start =
         courier.ask(owner, new FindOffset(partition, epoch, Landmark.EARLIEST, 0));
     Future<Found> end = courier.ask(owner, new FindEpochEnd(partition, epoch, epoch));
+    var latest = new LatestEntries();
+    long beganMs = loop.steadyMs();
     return Future.all(start, end)
         .compose(
             unused -> {
-              var replay = new Replay(this, reader, wanted, offsetOf(end), Promise.promise());
+              var replay = new Replay(this, latest::add, wanted, offsetOf(end), Promise.promise());
               replay.readFrom(offsetOf(start));
               return replay.done().future();
+            })
+        .compose(
+            unused -> {
+              if (loop.steadyMs() - beganMs >= Topic.GROUPS_TOMBSTONE_MS) {
+                throw new Refusal(
+                    ErrorCode.REQUEST_TIMED_OUT,
+                    "Reading took so long that compaction may have removed a tombstone on the way");
+              }
+              Promise<Void> done = Promise.promise();
+              handOver(latest.iterator(), reader, wanted, done);
+              return done.future();
             });
+  }
+
+  private void handOver(
+      Iterator<Entry> entries, Consumer<Entry> reader, BooleanSupplier wanted, Promise<Void> done) {
+    try {
+      for (int i = 0; i < ENTRIES_A_TURN; i++) {
+        if (!entries.hasNext() || !wanted.getAsBoolean()) {
+          done.complete();
+          return;
+        }
+        reader.accept(entries.next());
+      }
+      loop.execute(() -> handOver(entries, reader, wanted, done));
+    } catch (RuntimeException failure) {
+      done.tryFail(failure);
+    }
   }
 
   @Override

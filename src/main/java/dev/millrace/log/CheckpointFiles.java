@@ -57,6 +57,11 @@ record CheckpointFiles(Disk disk, Path folder) {
     disk.replace(snapshot(), snapshot);
   }
 
+  /** Makes a file that is already synced the durable snapshot. */
+  void adoptDurable(Path file) throws IOException {
+    disk.move(file, snapshot());
+  }
+
   /** Durably replaces the checkpoint if there is one, which needs no room. */
   void overwrite(Checkpoint checkpoint) throws IOException {
     overwrite(checkpoint, Long.MAX_VALUE);

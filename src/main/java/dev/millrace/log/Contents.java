@@ -2,6 +2,7 @@ package dev.millrace.log;
 
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Refusal;
+import io.vertx.core.Future;
 import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
@@ -30,8 +31,15 @@ final class Contents {
   /** Counts writes to segments, so that a flush can tell whether more came. */
   long writes;
 
-  /** Counts truncations, so that a worker's findings can be told to be out of date. */
-  int truncations;
+  /** Counts truncations and swaps, so that a worker's findings can be told to be out of date. */
+  int rewrites;
+
+  /** Until this completes, the files of the offsets below {@link #swapEndOffset} are in flux. */
+  Future<Void> swap = Future.succeededFuture();
+
+  long swapEndOffset;
+
+  Compacted compacted = Compacted.NOTHING;
 
   /** Whether the folder has never had a segment. */
   boolean virgin;

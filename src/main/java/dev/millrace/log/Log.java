@@ -29,6 +29,7 @@ public final class Log {
   private final Flusher flusher;
   private final Trimmer trimmer;
   private final Truncator truncator;
+  private final Compactor compactor;
   private LogSettings settings;
   private int truncationsUnderWay;
 
@@ -48,6 +49,7 @@ public final class Log {
     flusher = new Flusher(log, chores, workers, recovered.start());
     trimmer = new Trimmer(log, files, workers, chores, flusher);
     truncator = new Truncator(log, files, workers, flusher, reader);
+    compactor = new Compactor(log, chores, new Swapper(log, files, workers, flusher));
   }
 
   public long startOffset() {
@@ -84,6 +86,9 @@ public final class Log {
   }
 
   public void configure(LogSettings newSettings) {
+    if (!newSettings.equals(settings)) {
+      compactor.stop(); // It goes by the old ones, which may allow more.
+    }
     settings = newSettings;
   }
 
@@ -177,6 +182,38 @@ public final class Log {
     return trimmer.applyRetention(settings, upToOffset);
   }
 
+  /** No key has two records below this offset, and a crash does not change that. */
+  public long compactedOffset() {
+    return log.compacted.offset();
+  }
+
+  /**
+   * Whether {@link #compact} has work, by the clock of {@link #applyRetention}. Ask about once a
+   * second: it also seals the active segment when its records have waited as long as they may.
+   */
+  public boolean needsCompaction(CompactionLimits limits) {
+    CompactionSettings compaction = settings.compaction();
+    return compaction != null
+        && !log.closed
+        && log.failure == null
+        && truncationsUnderWay == 0
+        && compactor.isDue(compaction, limits);
+  }
+
+  /**
+   * Makes one pass of compaction, if one is due. Everything else may go on meanwhile. Damage fails
+   * it with {@code CORRUPT_MESSAGE}, and after any failure none is due for a while.
+   */
+  public Future<Void> compact(CompactionLimits limits, CompactionBudget budget) {
+    CompactionSettings compaction = settings.compaction();
+    if (compaction == null || !needsCompaction(limits)) {
+      return Future.succeededFuture();
+    }
+    return compactor
+        .run(settings, compaction, limits, budget)
+        .recover(failure -> Future.failedFuture(reader.explain(failure)));
+  }
+
   /**
    * Durably drops every batch that has an offset at or past this one, and rebuilds the state. Below
    * the start, it is {@link #restartAt}. Nothing may be appended until it completes.
@@ -226,6 +263,8 @@ public final class Log {
   }
 
   private Future<Void> afterDeletions(Supplier<Future<Void>> chore) {
-    return chores.submit(() -> trimmer.idle().compose(idle -> chore.get()));
+    Future<Void> stopped = compactor.stop();
+    return chores.submit(
+        () -> stopped.compose(done -> trimmer.idle()).compose(idle -> chore.get()));
   }
 }

@@ -51,6 +51,9 @@ final class LogReader {
         || (request.maxBytes() < Batch.HEADER_BYTES && !request.atLeastOne())) {
       return Future.succeededFuture(Slice.empty(offset));
     }
+    if (offset < log.swapEndOffset && !log.swap.isComplete()) {
+      return log.swap.compose(swapped -> read(request));
+    }
     Segment segment = log.segments.get(log.indexOf(offset));
     RecentBatches recent = segment.recent;
     if (recent != null && recent.holds(offset, log.nowMs, log.appendedBytes)) {
@@ -72,15 +75,18 @@ final class LogReader {
     if (log.closed) {
       return Future.failedFuture(log.closedRefusal());
     }
+    if (!log.swap.isComplete()) {
+      return log.swap.compose(swapped -> search(upToOffset, lookup));
+    }
     long start = log.startOffset;
-    int truncations = log.truncations;
+    int rewrites = log.rewrites;
     TimeSearch search =
         new TimeSearch(log.folder, log.between(start, upToOffset), log.epochs, start, upToOffset);
     return workers
         .run(() -> lookup.in(search))
         .transform(
             result -> {
-              if (log.closed || start != log.startOffset || truncations != log.truncations) {
+              if (log.closed || start != log.startOffset || rewrites != log.rewrites) {
                 return search(upToOffset, lookup);
               }
               return result.succeeded()
@@ -136,12 +142,12 @@ final class LogReader {
     }
     SegmentInfo info = segment.info();
     EpochHistory epochs = log.epochs;
-    int truncations = log.truncations;
+    int rewrites = log.rewrites;
     return workers
         .run(() -> ColdRead.of(log.folder, info, pin(segment, info), epochs, request))
         .transform(
             result -> {
-              boolean outdated = log.closed || segment.retired || truncations != log.truncations;
+              boolean outdated = log.closed || segment.retired || rewrites != log.rewrites;
               if (result.failed()) {
                 return outdated ? read(request) : Future.failedFuture(explain(result.cause()));
               }
@@ -171,7 +177,8 @@ final class LogReader {
         : Slice.pinning(file, start, end, live);
   }
 
-  private Throwable explain(Throwable failure) {
+  /** Turns damage into a refusal, and logs it the first time. */
+  Throwable explain(Throwable failure) {
     if (!(failure instanceof Damage.Found found)) {
       return failure;
     }

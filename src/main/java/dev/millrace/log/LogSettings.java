@@ -1,7 +1,21 @@
 package dev.millrace.log;
 
-/** When a log starts a new segment, and how much it keeps. Retention may be {@link #NO_LIMIT}. */
+import org.jspecify.annotations.Nullable;
+
+/**
+ * When a log starts a new segment, and how much it keeps. Retention may be {@link #NO_LIMIT}.
+ *
+ * @param compaction null if the log is not compacted
+ */
 public record LogSettings(
-    long segmentBytes, long segmentMs, long retentionMs, long retentionBytes) {
+    long segmentBytes,
+    long segmentMs,
+    long retentionMs,
+    long retentionBytes,
+    @Nullable CompactionSettings compaction) {
   public static final long NO_LIMIT = -1;
+
+  public LogSettings(long segmentBytes, long segmentMs, long retentionMs, long retentionBytes) {
+    this(segmentBytes, segmentMs, retentionMs, retentionBytes, null);
+  }
 }

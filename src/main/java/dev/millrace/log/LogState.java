@@ -1,6 +1,7 @@
 package dev.millrace.log;
 
 import dev.millrace.record.Batch;
+import java.util.function.Predicate;
 
 /**
  * What a log's owner derives from batch headers. While the log opens, calls come from a worker;
@@ -17,4 +18,10 @@ public interface LogState {
   void restore(byte[] snapshot);
 
   void reset();
+
+  /**
+   * Which batches must leave their header behind when compaction takes all their records, so that
+   * the state can still be derived. Workers use the answer, so it must not change with the state.
+   */
+  Predicate<Batch> neededHeaders();
 }

@@ -45,7 +45,15 @@ final class Recovery {
       folder.restartAt(restarts.last());
       entries = folder.disk().list(folder.path());
     }
-    return new Recovery(folder, state, entries, nowMs).recover();
+    Compacted compacted = Compacted.read(folder);
+    if (SwapFiles.recover(folder, entries)) {
+      entries = folder.disk().list(folder.path());
+    }
+    Result result = new Recovery(folder, state, entries, nowMs).recover();
+    Contents log = result.contents();
+    log.compacted = compacted.within(log.endOffset());
+    Compacted.forgetIfPast(log.endOffset(), folder);
+    return result;
   }
 
   private Recovery(LogFolder folder, LogState state, List<Path> entries, long nowMs)

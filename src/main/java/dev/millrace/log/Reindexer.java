@@ -27,10 +27,10 @@ record Reindexer(Contents log, Chores chores, Workers workers) {
             : segment.end();
     segment.reindexedSize = end.position();
     SegmentInfo info = segment.info();
-    int truncations = log.truncations;
+    int rewrites = log.rewrites;
     workers
         .run(() -> scan(info, end))
-        .compose(marks -> chores.submit(() -> install(segment, marks, truncations)))
+        .compose(marks -> chores.submit(() -> install(segment, marks, rewrites)))
         .onFailure(
             failure ->
                 LOG.debug("Could not index {}", log.folder.segment(info.baseOffset()), failure));
@@ -53,8 +53,8 @@ record Reindexer(Contents log, Chores chores, Workers workers) {
     return rebuilt.takeUnindexed();
   }
 
-  private Future<Void> install(Segment segment, List<Mark> marks, int truncations) {
-    if (log.closed || segment.retired || truncations != log.truncations) {
+  private Future<Void> install(Segment segment, List<Mark> marks, int rewrites) {
+    if (log.closed || segment.retired || rewrites != log.rewrites) {
       return Future.succeededFuture();
     }
     return Blocking.run(workers, () -> log.folder.index(segment.baseOffset).replace(marks));

@@ -56,7 +56,7 @@ final class Segment {
       unindexed.add(new Mark(endOffset, size, maxTimestamp, Mark.fingerprintOf(header)));
       lastMarkPosition = size;
     }
-    maxTimestamp = Math.max(maxTimestamp, header.maxTimestamp());
+    maxTimestamp = Math.max(maxTimestamp, header.newestRecordTime());
     grow(header.nextOffset(), size + header.size(), nowMs);
   }
 

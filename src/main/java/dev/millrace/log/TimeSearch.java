@@ -84,7 +84,7 @@ record TimeSearch(
   private long newestInBatch(BatchScanner scanner) throws IOException {
     Batch header = scanner.header();
     if (isInRange(header.baseOffset()) && isInRange(header.nextOffset() - 1)) {
-      return header.maxTimestamp();
+      return header.newestRecordTime();
     }
     long newest = Batch.NO_TIMESTAMP;
     for (RecordCursor records = new RecordCursor(scanner.loadBatch()); records.next(); ) {

@@ -49,6 +49,7 @@ record Truncator(
     log.startOffset = offset;
     log.flushed = FlushPoint.startOf(offset);
     log.epochs = EpochHistory.EMPTY;
+    log.compacted = Compacted.NOTHING;
     log.state.reset();
     log.virgin = true;
     log.reshaped = false;
@@ -75,7 +76,7 @@ record Truncator(
           return new Cut(scanner.before(), maxTimestamp, saved);
         }
         if (step == BatchScanner.Step.BATCH) {
-          maxTimestamp = Math.max(maxTimestamp, scanner.header().maxTimestamp());
+          maxTimestamp = Math.max(maxTimestamp, scanner.header().newestRecordTime());
         }
       }
     }
@@ -95,6 +96,7 @@ record Truncator(
     log.segments.add(Segment.empty(end.offset()));
     log.recount();
     log.epochs = log.epochs.before(end.offset());
+    log.compacted = log.compacted.within(end.offset());
     log.flushed = new FlushPoint(segment.baseOffset, end.position(), end.offset());
 
     Checkpoint earlier = log.checkpointAt(log.flushed);
@@ -106,6 +108,7 @@ record Truncator(
     return Blocking.run(
             workers,
             () -> {
+              Compacted.forgetIfPast(end.offset(), log.folder);
               log.folder.checkpoints().rewind(earlier, durable == null);
               log.folder.cut(segment.baseOffset, end.position(), later);
             })
@@ -121,6 +124,6 @@ record Truncator(
     List<Segment> dropped = log.segments.subList(index, log.segments.size());
     dropped.forEach(files::retire);
     dropped.clear();
-    log.truncations++;
+    log.rewrites++;
   }
 }

@@ -14,6 +14,9 @@ public record Topic(UUID id, String name, List<Placement> partitions, TopicSetti
   /** Fixed for good: a group's name picks its partition. */
   public static final int GROUPS_PARTITIONS = 12;
 
+  /** How long the groups' log keeps a tombstone, and so how long reading it whole may take. */
+  public static final long GROUPS_TOMBSTONE_MS = 600_000;
+
   static final String RESERVED_PREFIX = "__millrace";
 
   /** Clients may read such a topic, but not write to it or change it. */

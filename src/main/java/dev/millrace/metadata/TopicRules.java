@@ -39,11 +39,17 @@ final class TopicRules {
   }
 
   void createGroupsLog(Revision revision, int replicas) {
-    var keepForever = new TopicSettings(Map.of(TopicSetting.RETENTION_MS.key(), "-1"));
+    // Small segments, because the one that takes appends is not compacted, and is loaded whole.
+    var compacted =
+        new TopicSettings(
+            Map.of(
+                TopicSetting.CLEANUP_POLICY.key(), "compact",
+                TopicSetting.SEGMENT_BYTES.key(), String.valueOf(1 << 20),
+                TopicSetting.DELETE_RETENTION_MS.key(), String.valueOf(Topic.GROUPS_TOMBSTONE_MS)));
     List<Placement> partitions =
         place(revision.metadata(), List.of(), Topic.GROUPS_PARTITIONS, replicas);
     revision.apply(
-        new Change.TopicCreated(new Topic(newIds.get(), Topic.GROUPS, partitions, keepForever)));
+        new Change.TopicCreated(new Topic(newIds.get(), Topic.GROUPS, partitions, compacted)));
   }
 
   Topic addPartitions(Revision revision, AddPartitions request) {

@@ -2,6 +2,7 @@ package dev.millrace.metadata;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
+import dev.millrace.log.CompactionSettings;
 import dev.millrace.log.LogSettings;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Refusal;
@@ -25,11 +26,13 @@ public final class TopicSettings {
 
   private final Map<String, String> overrides;
   private final BatchRules batchRules;
+  private final List<String> policies;
 
   /** For values that were checked before they were stored. */
   @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
   TopicSettings(Map<String, String> overrides) {
     this.overrides = Collections.unmodifiableMap(new TreeMap<>(overrides));
+    policies = ValueRule.items(text(TopicSetting.CLEANUP_POLICY));
     batchRules =
         new BatchRules(
             (int) number(TopicSetting.MAX_MESSAGE_BYTES),
@@ -37,7 +40,8 @@ public final class TopicSettings {
             codec(text(TopicSetting.COMPRESSION_TYPE)),
             text(TopicSetting.MESSAGE_TIMESTAMP_TYPE).equals("LogAppendTime"),
             number(TopicSetting.MESSAGE_TIMESTAMP_BEFORE_MAX_MS),
-            number(TopicSetting.MESSAGE_TIMESTAMP_AFTER_MAX_MS));
+            number(TopicSetting.MESSAGE_TIMESTAMP_AFTER_MAX_MS),
+            compacts());
   }
 
   /** The settings that were given, by key. */
@@ -50,13 +54,23 @@ public final class TopicSettings {
     return batchRules;
   }
 
+  public boolean compacts() {
+    return policies.contains("compact");
+  }
+
+  /** Whether retention applies. */
+  public boolean deletes() {
+    return policies.contains("delete");
+  }
+
   public LogSettings logSettings() {
-    boolean deletes = !text(TopicSetting.CLEANUP_POLICY).isEmpty();
+    boolean deletes = deletes();
     return new LogSettings(
         number(TopicSetting.SEGMENT_BYTES),
         number(TopicSetting.SEGMENT_MS),
         deletes ? number(TopicSetting.RETENTION_MS) : UNLIMITED,
-        deletes ? Math.max(number(TopicSetting.RETENTION_BYTES), UNLIMITED) : UNLIMITED);
+        deletes ? Math.max(number(TopicSetting.RETENTION_BYTES), UNLIMITED) : UNLIMITED,
+        compacts() ? compaction() : null);
   }
 
   /** A write that leaves this many records unflushed waits for a flush. */
@@ -101,7 +115,13 @@ public final class TopicSettings {
         changed.put(setting.key(), setting.checked(valueAfter(change, setting)));
       }
     }
-    return new TopicSettings(changed);
+    var settings = new TopicSettings(changed);
+    if (settings.compaction().minLagMs() > settings.compaction().maxLagMs()) {
+      throw new Refusal(
+          ErrorCode.INVALID_CONFIG,
+          "min.compaction.lag.ms must not be above max.compaction.lag.ms");
+    }
+    return settings;
   }
 
   private String valueAfter(SettingChange change, TopicSetting setting) {
@@ -122,6 +142,14 @@ public final class TopicSettings {
       ValueRule.items(value).forEach(items::remove);
     }
     return String.join(",", items);
+  }
+
+  private CompactionSettings compaction() {
+    return new CompactionSettings(
+        Double.parseDouble(text(TopicSetting.MIN_CLEANABLE_DIRTY_RATIO)),
+        number(TopicSetting.MIN_COMPACTION_LAG_MS),
+        number(TopicSetting.MAX_COMPACTION_LAG_MS),
+        number(TopicSetting.DELETE_RETENTION_MS));
   }
 
   private long number(TopicSetting setting) {

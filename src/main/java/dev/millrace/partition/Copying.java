@@ -56,6 +56,7 @@ final class Copying {
         .compose(
             unused -> {
               partition.raiseHighWatermark(Math.min(records.highWatermark(), log.endOffset()));
+              partition.noteCompactedEverywhere(records.compactedEverywhere());
               long start = Math.min(records.startOffset(), log.endOffset());
               return start > log.startOffset() ? log.deleteBefore(start) : Future.succeededFuture();
             });

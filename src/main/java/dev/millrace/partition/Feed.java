@@ -1,6 +1,7 @@
 package dev.millrace.partition;
 
 import dev.millrace.bus.Loop;
+import dev.millrace.log.CompactionLimits;
 import dev.millrace.log.EpochEnd;
 import dev.millrace.log.Log;
 import dev.millrace.log.Slice;
@@ -167,10 +168,11 @@ final class Feed {
     Partition partition = leader.partition();
     Log log = partition.log();
     Bounds bounds = partition.bounds();
+    long compacted = leader.compactedEverywhere();
     long from = Math.max(tail.endOffset(), bounds.startOffset());
     if (from >= log.endOffset()) {
       return Future.succeededFuture(
-          new Cargo.Records(NOTHING, bounds.startOffset(), bounds.highWatermark()));
+          new Cargo.Records(NOTHING, bounds.startOffset(), bounds.highWatermark(), compacted));
     }
     return Lookups.slice(partition, from, log.endOffset(), SHIPMENT_BYTES, true)
         .compose(Feed::copy)
@@ -178,7 +180,8 @@ final class Feed {
             batches -> {
               // While a cold read was out, the lead may have ended and the log been cut.
               partition.requireLeading(tail.leaderEpoch());
-              return new Cargo.Records(batches, bounds.startOffset(), bounds.highWatermark());
+              return new Cargo.Records(
+                  batches, bounds.startOffset(), bounds.highWatermark(), compacted);
             });
   }
 
@@ -212,6 +215,18 @@ final class Feed {
     public void onLogChanged() {
       Log log = leader.partition().log();
       if (log.endOffset() > tail.endOffset() || log.startOffset() > tail.startOffset()) {
+        due.add(this);
+        shipAtEndOfTurn();
+      }
+    }
+
+    /** A follower learns its limits from shipments, and an idle partition would have none. */
+    @Override
+    public void onCompactionUpkeep() {
+      CompactionLimits known = tail.compacting().limits();
+      CompactionLimits limits = leader.partition().compactionLimits();
+      if (known.committedOffset() < limits.committedOffset()
+          || known.tombstonesBelow() != limits.tombstonesBelow()) {
         due.add(this);
         shipAtEndOfTurn();
       }

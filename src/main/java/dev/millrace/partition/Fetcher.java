@@ -87,7 +87,8 @@ final class Fetcher {
                 partition.placement().version(),
                 log.startOffset(),
                 log.endOffset(),
-                lastEpoch);
+                lastEpoch,
+                new Replicate.Compacting(log.compactedOffset(), partition.compactionLimits()));
         announced.put(id, tail);
         tails.add(tail);
       }

@@ -19,6 +19,15 @@ final class Fetchers {
     this.around = around;
   }
 
+  /** Tells the leader, if this node follows one, of a change that no shipment has caused. */
+  void announceAnew(Partition partition) {
+    Assignment assignment = assigned.get(partition.id());
+    if (assignment != null && partition.isFollowing()) {
+      assignment.fetcher().remove(partition);
+      assignment.fetcher().add(partition);
+    }
+  }
+
   /** Call it whenever the partition's role may have changed. */
   void update(Partition partition) {
     Member leader =

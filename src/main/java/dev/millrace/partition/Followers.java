@@ -25,6 +25,7 @@ final class Followers {
     long placementVersion = UNHEARD;
     long startOffset = UNHEARD;
     long endOffset = UNHEARD;
+    long compactedOffset;
 
     /** It had everything that the leader had at this time. */
     long caughtUpMs;
@@ -82,6 +83,7 @@ final class Followers {
     follower.placementVersion = tail.placementVersion();
     follower.startOffset = tail.startOffset();
     follower.endOffset = tail.endOffset();
+    follower.compactedOffset = tail.compacting().compactedOffset();
     if (follower.endOffset >= follower.goalOffset) {
       follower.caughtUpMs = Math.max(follower.caughtUpMs, follower.goalMs);
     }
@@ -104,6 +106,18 @@ final class Followers {
   /** The offset below which every replica that counts has deleted its records. */
   long leastStart(long ownStartOffset) {
     return least(ownStartOffset, each -> each.startOffset);
+  }
+
+  /**
+   * The offset below which every replica, in sync or not, has compacted its log. None of them has a
+   * record that a tombstone down there deletes, so none can bring it back, or hand it to another.
+   */
+  long leastCompacted(long ownCompactedOffset) {
+    long least = ownCompactedOffset;
+    for (Progress follower : progress.values()) {
+      least = Math.min(least, follower.compactedOffset);
+    }
+    return least;
   }
 
   /** The in-sync set to ask the controller for, if it should change. */

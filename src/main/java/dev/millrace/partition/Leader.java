@@ -34,6 +34,9 @@ final class Leader {
 
     default void onCommitted(long bytes) {}
 
+    /** Once a second, in a compacted topic with followers. */
+    default void onCompactionUpkeep() {}
+
     /** The lead has ended. */
     void onClosed();
   }
@@ -168,7 +171,14 @@ final class Leader {
       reviewInSync();
       expireWrites();
       tellLogChanged(); // Retention may have moved the start.
+      if (partition.topic().settings().compacts()) {
+        List.copyOf(watchers).forEach(Watcher::onCompactionUpkeep);
+      }
     }
+  }
+
+  long compactedEverywhere() {
+    return followers.leastCompacted(log.compactedOffset());
   }
 
   void watch(Watcher watcher) {

@@ -1,5 +1,6 @@
 package dev.millrace.partition;
 
+import dev.millrace.log.CompactionLimits;
 import dev.millrace.log.EpochEnd;
 import dev.millrace.log.Log;
 import dev.millrace.metadata.LogSummary;
@@ -26,6 +27,7 @@ final class Partition {
   private Topic topic;
   private long flushMessages;
   private long highWatermark;
+  private long compactedEverywhere;
   private @Nullable Leader leader;
   private @Nullable Refusal closedBecause;
 
@@ -83,6 +85,17 @@ final class Partition {
     boolean isHigher = offset > highWatermark;
     highWatermark = Math.max(highWatermark, offset);
     return isHigher;
+  }
+
+  /** What the leader has said. */
+  void noteCompactedEverywhere(long offset) {
+    compactedEverywhere = offset;
+  }
+
+  CompactionLimits compactionLimits() {
+    return new CompactionLimits(
+        bounds().highWatermark(),
+        leader == null ? compactedEverywhere : leader.compactedEverywhere());
   }
 
   /** Takes the role that the topic's placement gives this node. */

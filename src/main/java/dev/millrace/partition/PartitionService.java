@@ -8,6 +8,7 @@ import dev.millrace.bus.Loop;
 import dev.millrace.log.LogStore;
 import dev.millrace.metadata.LogSummary;
 import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.TopicSettings;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Refusal;
@@ -58,6 +59,7 @@ public final class PartitionService {
   private final Partitions partitions;
   private final Watches watches;
   private final Feeds feeds;
+  private final Compactions compactions;
 
   public PartitionService(Loop loop, Address address, Shared shared) {
     this.loop = loop;
@@ -70,6 +72,7 @@ public final class PartitionService {
         new Partitions(
             id -> shared.owners().of(id).equals(address), shared.folders(), store, around);
     watches = new Watches(loop, partitions);
+    compactions = new Compactions(around, shared.owners().local().size());
     feeds = new Feeds(loop, shared.view(), partitions);
   }
 
@@ -144,6 +147,14 @@ public final class PartitionService {
   }
 
   private static Future<Long> delete(Leader leader, DeleteRecords request) {
+    TopicSettings settings = leader.partition().topic().settings();
+    if (settings.compacts() && !settings.deletes()) {
+      throw new Refusal(
+          ErrorCode.POLICY_VIOLATION,
+          "Records of "
+              + leader.partition()
+              + " cannot be deleted unless its cleanup.policy includes delete");
+    }
     Lookups.requireSettled(leader);
     long end = leader.partition().bounds().highWatermark();
     long before = Objects.requireNonNullElse(request.beforeOffset(), end);
@@ -202,6 +213,7 @@ public final class PartitionService {
     partitions.forEachOpen(
         partition -> {
           partition.upkeep(nowMs, shared.producerLifetimeMs());
+          compactions.consider(partition);
           keys[0] += partition.producers().keyCount();
         });
     around.recountKeys(keys[0]);

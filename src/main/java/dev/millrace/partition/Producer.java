@@ -33,9 +33,8 @@ record Producer(short epoch, int nextSequence, long lastWriteMs, List<Stored> re
             batch.lastOffsetDelta(),
             batch.baseOffset(),
             batch.maxTimestamp()));
-    // Sequence numbers wrap to 0 after the largest int.
-    int next = (batch.baseSequence() + batch.lastOffsetDelta() + 1) & Integer.MAX_VALUE;
-    return new Producer(batch.producerEpoch(), next, nowMs, recent);
+
+    return new Producer(batch.producerEpoch(), sequenceAfter(batch), nowMs, recent);
   }
 
   /** The stored batch that this one repeats, or null if it is the next. Any other is refused. */
@@ -65,6 +64,24 @@ record Producer(short epoch, int nextSequence, long lastWriteMs, List<Stored> re
               .formatted(batch.producerId(), batch.baseSequence(), expected));
     }
     return null;
+  }
+
+  /**
+   * Whether this stored batch is a remembered one, or the one before them. That one says what is
+   * due next if a truncation takes all the others.
+   */
+  boolean restsOn(Batch batch) {
+    if (recent.isEmpty()) {
+      return false;
+    }
+    Stored oldest = recent.get(0);
+    return batch.baseOffset() >= oldest.baseOffset
+        || (batch.producerEpoch() == epoch && sequenceAfter(batch) == oldest.baseSequence);
+  }
+
+  /** Sequence numbers wrap to 0 after the largest int. */
+  private static int sequenceAfter(Batch batch) {
+    return (batch.baseSequence() + batch.lastOffsetDelta() + 1) & Integer.MAX_VALUE;
   }
 
   Stored last() {

@@ -10,10 +10,12 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -110,6 +112,16 @@ final class Producers implements LogState {
   public void reset() {
     clients.clear();
     keys.clear();
+  }
+
+  @Override
+  public Predicate<Batch> neededHeaders() {
+    Map<Long, Producer> known = new HashMap<>(clients);
+    known.putAll(keys);
+    return header -> {
+      Producer producer = known.get(header.producerId());
+      return producer != null && producer.restsOn(header);
+    };
   }
 
   private void remember(long id, Producer producer) {

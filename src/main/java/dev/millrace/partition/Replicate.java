@@ -3,6 +3,7 @@ package dev.millrace.partition;
 import dev.millrace.bus.Address;
 import dev.millrace.bus.Lane;
 import dev.millrace.bus.Request;
+import dev.millrace.log.CompactionLimits;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import java.util.List;
@@ -32,7 +33,11 @@ public record Replicate(Address follower, UUID run, long session, long sequence,
       int placementVersion,
       long startOffset,
       long endOffset,
-      int lastEpoch) {}
+      int lastEpoch,
+      Compacting compacting) {}
+
+  /** How far a follower has compacted its log, and the limits that it knows of. */
+  public record Compacting(long compactedOffset, CompactionLimits limits) {}
 
   /** It counts only if the follower's log is still as {@code to} says. */
   public record Shipment(Tail to, Cargo cargo) {}
@@ -40,7 +45,8 @@ public record Replicate(Address follower, UUID run, long session, long sequence,
   public sealed interface Cargo {
     /** Whole batches that continue the follower's log, or none if only the start has moved. */
     @SuppressWarnings("ArrayRecordComponent") // Carried, never compared.
-    record Records(byte[] batches, long startOffset, long highWatermark) implements Cargo {}
+    record Records(byte[] batches, long startOffset, long highWatermark, long compactedEverywhere)
+        implements Cargo {}
 
     /** The logs differ. At the leader, the records of this epoch and those before it end here. */
     record Diverged(int epoch, long endOffset) implements Cargo {}

@@ -97,6 +97,11 @@ public record Batch(ByteBuf buffer, int at) {
     return buffer.getLong(at + MAX_TIMESTAMP_AT);
   }
 
+  /** Like {@link #maxTimestamp}, but none for a batch that compaction has emptied. */
+  public long newestRecordTime() {
+    return count() == 0 ? NO_TIMESTAMP : maxTimestamp();
+  }
+
   public long producerId() {
     return buffer.getLong(at + PRODUCER_ID_AT);
   }

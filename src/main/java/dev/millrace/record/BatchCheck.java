@@ -111,6 +111,9 @@ public final class BatchCheck {
       if (records.size() > maxRecordBytes) {
         throw invalid("Record " + count + " exceeds the topic's max.decompressed.message.bytes");
       }
+      if (rules.needsKeys() && !records.hasKey()) {
+        throw invalid("Record " + count + " has no key, which a compacted topic needs");
+      }
       long timestamp = records.createTime();
       if (!rules.logAppendTime() && timestamp != Batch.NO_TIMESTAMP) {
         checkTime(timestamp, count, rules, nowMs);

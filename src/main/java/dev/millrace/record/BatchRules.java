@@ -14,10 +14,11 @@ public record BatchRules(
     @Nullable Codec codec,
     boolean logAppendTime,
     long maxAgeMs,
-    long maxAheadMs) {
+    long maxAheadMs,
+    boolean needsKeys) {
 
   public BatchRules withMaxBatchBytes(int bytes) {
     return new BatchRules(
-        bytes, maxDecompressedRecordBytes, codec, logAppendTime, maxAgeMs, maxAheadMs);
+        bytes, maxDecompressedRecordBytes, codec, logAppendTime, maxAgeMs, maxAheadMs, needsKeys);
   }
 }

@@ -65,6 +65,14 @@ public final class ClassicMessages {
     return out;
   }
 
+  /** Whether {@link #fromBatches} would give any message, if it had the room. */
+  public static boolean hasAny(ByteBuf batches, long fromOffset) {
+    ByteBuf first = fromBatches(batches, fromOffset, 0, true);
+    boolean any = first.isReadable();
+    first.release();
+    return any;
+  }
+
   private void readAll(ByteBuf in, boolean nested) {
     while (in.isReadable()) {
       if (!in.isReadable(Batch.PREFIX_BYTES)) {

@@ -26,6 +26,7 @@ public final class RecordCursor {
   private final long baseTimestamp;
   private final int end;
   private int position;
+  private int lengthAt;
   private int recordStart;
   private int recordEnd;
 
@@ -77,6 +78,7 @@ public final class RecordCursor {
     if (position == end) {
       return false;
     }
+    lengthAt = position;
     recordEnd = end;
     int length = readInt();
     if (length < 1 || length > end - position) {
@@ -147,6 +149,15 @@ public final class RecordCursor {
 
   public int size() {
     return recordEnd - recordStart;
+  }
+
+  boolean hasKey() {
+    return keyLength >= 0;
+  }
+
+  /** Appends the record as it is stored. */
+  void copyTo(ByteBuf target) {
+    target.writeBytes(bytes, lengthAt, recordEnd - lengthAt);
   }
 
   int offsetDelta() {

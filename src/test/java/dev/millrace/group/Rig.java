@@ -23,6 +23,7 @@ import dev.millrace.group.core.Rules;
 import dev.millrace.group.core.World;
 import dev.millrace.group.store.Entry;
 import dev.millrace.group.store.EntryCodec;
+import dev.millrace.group.store.LatestEntries;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Refusal;
@@ -31,7 +32,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -111,14 +111,10 @@ final class Rig implements Clock, Outbox {
 
   /** Keeps each key's last record, and no tombstones. */
   void compact() {
-    Map<Entry, Entry> last = new LinkedHashMap<>();
-    for (Entry entry : log) {
-      Entry key = new Entry(entry.groupId(), entry.key(), null);
-      last.remove(key);
-      last.put(key, entry);
-    }
+    var latest = new LatestEntries();
+    log.forEach(latest::add);
     log.clear();
-    last.values().stream().filter(entry -> entry.value() != null).forEach(log::add);
+    latest.forEach(log::add);
   }
 
   void pass(long ms) {

@@ -3,13 +3,20 @@ package dev.millrace.log;
 import dev.millrace.record.Batch;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
 
 /** A state that simply lists the batches it was given, so that a miss or a repeat shows. */
 final class AppliedBatches implements LogState {
   record Applied(long baseOffset, int checksum) {}
 
   final List<Applied> applied = new ArrayList<>();
+
+  /** The base offsets of the batches whose headers compaction must leave. */
+  final Set<Long> needed = new HashSet<>();
+
   int snapshots;
 
   @Override
@@ -36,6 +43,12 @@ final class AppliedBatches implements LogState {
   @Override
   public void reset() {
     applied.clear();
+  }
+
+  @Override
+  public Predicate<Batch> neededHeaders() {
+    Set<Long> offsets = Set.copyOf(needed);
+    return header -> offsets.contains(header.baseOffset());
   }
 
   List<Long> offsets() {

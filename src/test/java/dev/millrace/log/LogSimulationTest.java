@@ -12,4 +12,9 @@ class LogSimulationTest {
   void theLogAgreesWithItsModelThroughCrashesAndAFullDisk(@ForAll long seed) throws IOException {
     new LogSimulation(seed).run(200);
   }
+
+  @Property(tries = 500, seed = "2", shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
+  void compactionKeepsWhatItMustThroughCrashesAndAFullDisk(@ForAll long seed) throws IOException {
+    new CompactionSimulation(seed).run(300);
+  }
 }

@@ -2,6 +2,7 @@ package dev.millrace.partition;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.log.CompactionLimits;
 import dev.millrace.metadata.Placement;
 import dev.millrace.metadata.Rules;
 import dev.millrace.model.PartitionId;
@@ -124,7 +125,8 @@ class FollowersTest {
   }
 
   private void fetch(int node, long endOffset, long leaderEndOffset, long nowMs) {
-    var tail = new Tail(ID, 1, placement.version(), 0, endOffset, 1);
+    var compacting = new Replicate.Compacting(0, new CompactionLimits(0, 0));
+    var tail = new Tail(ID, 1, placement.version(), 0, endOffset, 1, compacting);
     followers.onFetch(node, cluster.runOf(node), tail, leaderEndOffset, nowMs);
   }
 

@@ -180,7 +180,8 @@ class RecordPropertiesTest {
   }
 
   private static BatchRules rules(Codec codec) {
-    return new BatchRules(1 << 20, Integer.MAX_VALUE, codec, false, Long.MAX_VALUE, Long.MAX_VALUE);
+    return new BatchRules(
+        1 << 20, Integer.MAX_VALUE, codec, false, Long.MAX_VALUE, Long.MAX_VALUE, false);
   }
 
   private static String name(Codec codec) {

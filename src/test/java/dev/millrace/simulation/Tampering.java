@@ -42,7 +42,8 @@ interface Tampering {
         tail.placementVersion(),
         tail.startOffset(),
         endOffset,
-        lastEpoch);
+        lastEpoch,
+        tail.compacting());
   }
 
   /** Forges the tails in requests, and puts the true ones back in the answers. */

@@ -15,6 +15,7 @@ import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
 import org.apache.kafka.common.message.FetchRequestData.FetchTopic;
@@ -55,24 +56,37 @@ final class ClassicFetch {
 
   /**
    * Blocks. The limits apply anew, since records take more room as messages. Releases the batches.
+   * If compaction has left a partition's batches without a record to send, there is no result, and
+   * its entry is moved past them, to be fetched again.
    */
-  static List<Fetched> convert(
+  static Optional<List<Fetched>> convert(
       FetchRequestData request, List<Entry> entries, List<Fetched> batches, Client client) {
     int maxBytes =
         Math.min(request.maxBytes(), client.isMemoryShort() ? MAX_BYTES_WHEN_SHORT : MAX_BYTES);
     List<Fetched> converted = new ArrayList<>();
     int bytes = 0;
+    boolean metGap = false;
     for (int i = 0; i < entries.size(); i++) {
       Fetched result = batches.get(i);
       if (result instanceof Fetched.Records read) {
         FetchPartition asked = entries.get(i).asked();
         int room = Math.min(asked.partitionMaxBytes(), maxBytes - bytes);
-        result = convert(read.chunk(), asked.fetchOffset(), room, bytes == 0);
+        long offset = asked.fetchOffset();
+        result = convert(read.chunk(), asked, room, bytes == 0);
+        metGap |= asked.fetchOffset() > offset;
         bytes += result.size();
       }
       converted.add(result);
     }
-    return converted;
+    if (metGap) {
+      for (Fetched unsent : converted) {
+        if (unsent instanceof Fetched.Records records) {
+          records.chunk().payload().release();
+        }
+      }
+      return Optional.empty();
+    }
+    return Optional.of(converted);
   }
 
   static void write(FetchResponseData response, Output out) {
@@ -91,12 +105,17 @@ final class ClassicFetch {
     }
   }
 
-  private static Fetched convert(Chunk chunk, long offset, int maxBytes, boolean atLeastOne) {
+  private static Fetched convert(
+      Chunk chunk, FetchPartition asked, int maxBytes, boolean atLeastOne) {
+    long offset = asked.fetchOffset();
     try {
       ByteBuf stored = Unpooled.wrappedBuffer(new byte[chunk.payload().size()]).clear();
       chunk.payload().copyTo(stored);
       var messages =
           new MemoryPayload(ClassicMessages.fromBatches(stored, offset, maxBytes, atLeastOne));
+      if (messages.size() == 0 && !ClassicMessages.hasAny(stored, offset)) {
+        asked.setFetchOffset(chunk.nextOffset());
+      }
       return new Fetched.Records(new Chunk(messages, chunk.nextOffset(), chunk.bounds()));
     } catch (IOException e) {
       return new Fetched.Failed(

@@ -14,6 +14,7 @@ import dev.millrace.metadata.Topic;
 import dev.millrace.model.Refusal;
 import dev.millrace.partition.PartitionRequest.Position;
 import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -54,13 +55,8 @@ final class FetchApi {
     }
     var session = (Found.Session) found;
     List<Entry> entries = session.session().entries();
-    Future<List<Fetched>> fetched = fetch(call, request, entries);
-    if (classic) {
-      fetched =
-          fetched.compose(
-              batches ->
-                  inTurn(() -> ClassicFetch.convert(request, entries, batches, call.client())));
-    }
+    Future<List<Fetched>> fetched =
+        classic ? fetchClassic(call, request, entries) : fetch(call, request, entries);
     return fetched.map(
         results ->
             new FetchAnswer(
@@ -71,9 +67,31 @@ final class FetchApi {
                 results));
   }
 
+  /** Classic messages cannot lead a client over a gap, so the fetch itself goes on past it. */
+  private Future<List<Fetched>> fetchClassic(
+      Call call, FetchRequestData request, List<Entry> entries) {
+    Promise<List<Fetched>> done = Promise.promise();
+    fetchClassic(call, request, entries, done);
+    return done.future();
+  }
+
+  private void fetchClassic(
+      Call call, FetchRequestData request, List<Entry> entries, Promise<List<Fetched>> done) {
+    fetch(call, request, entries)
+        .compose(
+            batches -> inTurn(() -> ClassicFetch.convert(request, entries, batches, call.client())))
+        .map(
+            converted -> {
+              converted.ifPresentOrElse(
+                  done::complete, () -> fetchClassic(call, request, entries, done));
+              return converted;
+            })
+        .onFailure(done::tryFail);
+  }
+
   /** One at a time, so that a worker cannot fill the heap faster than this loop empties it. */
-  private Future<List<Fetched>> inTurn(Callable<List<Fetched>> conversion) {
-    Future<List<Fetched>> converted =
+  private <T> Future<T> inTurn(Callable<T> conversion) {
+    Future<T> converted =
         lastConversion.compose(unused -> broker.loop().computeWorkers().run(conversion));
     lastConversion = converted.<Void>mapEmpty().otherwiseEmpty();
     return converted;

@@ -1,0 +1,88 @@
+package dev.millrace.log;
+
+import dev.millrace.record.Batch;
+import dev.millrace.record.BatchFilter;
+import dev.millrace.record.RecordCursor;
+import java.util.OptionalInt;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Decides what one pass of compaction keeps. It first learns keys, and then sifts batches. */
+final class Sieve {
+  /**
+   * @param newFrom where the records begin that no pass has learned yet
+   * @param tombstonesBelow at most {@code newFrom}: a tombstone never goes in the same pass as the
+   *     records that it deletes, so no crash can leave them without it
+   */
+  record Range(long startOffset, long newFrom, long endOffset, long tombstonesBelow) {}
+
+  private final Range range;
+  private final KeyMap newest;
+  private final EpochHistory epochs;
+  private final Predicate<Batch> isNeededByState;
+
+  private long learnedUpTo;
+  private long firstTombstone = Compacted.NO_TOMBSTONE;
+
+  Sieve(Range range, KeyMap newest, EpochHistory epochs, Predicate<Batch> isNeededByState) {
+    this.range = range;
+    this.newest = newest;
+    this.epochs = epochs;
+    this.isNeededByState = isNeededByState;
+    learnedUpTo = range.endOffset;
+  }
+
+  /** Says whether all of the batch's keys found room. If not, the pass ends before the rest. */
+  boolean learn(Batch batch) {
+    if (batch.isControl()) {
+      return true;
+    }
+    for (var records = new RecordCursor(batch); records.next(); ) {
+      byte[] key = records.key();
+      if (key != null && records.offset() >= range.newFrom && !newest.put(key, records.offset())) {
+        learnedUpTo = records.offset();
+        return false;
+      }
+    }
+    return true;
+  }
+
+  long learnedUpTo() {
+    return learnedUpTo;
+  }
+
+  /** The first of the tombstones that were kept. */
+  long firstTombstone() {
+    return firstTombstone;
+  }
+
+  /**
+   * What is left of the batch, which is the batch itself if nothing is taken out.
+   *
+   * @param isLast whether it ends a segment. Its header then stays, to lead readers over the gap
+   */
+  @Nullable Batch sift(Batch batch, boolean isLast) {
+    if (batch.isControl() || batch.baseOffset() >= learnedUpTo) {
+      return batch;
+    }
+    Batch left = BatchFilter.retain(batch, this::keeps);
+    boolean beginsEpoch =
+        !epochs.at(batch.baseOffset() - 1).equals(OptionalInt.of(batch.leaderEpoch()));
+    return left.count() > 0 || isLast || beginsEpoch || isNeededByState.test(batch) ? left : null;
+  }
+
+  private boolean keeps(RecordCursor record) {
+    long offset = record.offset();
+    byte[] key = record.key();
+    if (offset < range.startOffset || (key != null && newest.hasNewer(key, offset))) {
+      return false;
+    }
+    if (key != null && record.isTombstone()) {
+      if (offset < range.tombstonesBelow) {
+        return false;
+      }
+      firstTombstone = Math.min(firstTombstone, offset);
+    }
+    return true;
+  }
+}

@@ -1,0 +1,40 @@
+package dev.millrace.record;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.buffer.UnpooledByteBufAllocator;
+import io.netty.buffer.UnpooledHeapByteBuf;
+import java.util.function.Predicate;
+
+/** Takes records out of a stored batch. */
+public final class BatchFilter {
+  private BatchFilter() {}
+
+  /**
+   * The batch with only the records that pass, or the batch itself if all do. It covers the same
+   * offsets and sequence numbers, even if it has no records left, and each record keeps its bytes.
+   */
+  public static Batch retain(Batch batch, Predicate<RecordCursor> passes) {
+    ByteBuf kept =
+        new UnpooledHeapByteBuf(UnpooledByteBufAllocator.DEFAULT, 256, Integer.MAX_VALUE);
+    int count = 0;
+    long maxTimestamp = Batch.NO_TIMESTAMP;
+    for (var records = new RecordCursor(batch); records.next(); ) {
+      if (passes.test(records)) {
+        records.copyTo(kept);
+        maxTimestamp = Math.max(maxTimestamp, records.timestamp());
+        count++;
+      }
+    }
+    if (count == batch.count()) {
+      return batch;
+    }
+    ByteBuf header = Unpooled.wrappedBuffer(new byte[Batch.HEADER_BYTES]);
+    header
+        .setBytes(0, batch.buffer(), batch.at(), Batch.HEADER_BYTES)
+        .setInt(Batch.COUNT_AT, count)
+        .setLong(Batch.MAX_TIMESTAMP_AT, count == 0 ? batch.maxTimestamp() : maxTimestamp);
+    return Batch.of(
+        BatchBuilder.assemble(Batch.of(header), kept, count == 0 ? Codec.NONE : batch.codec()));
+  }
+}

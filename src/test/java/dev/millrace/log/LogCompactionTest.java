@@ -1,0 +1,298 @@
+package dev.millrace.log;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.disk.FakeDisk;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.record.Batch;
+import dev.millrace.record.Codec;
+import io.netty.buffer.ByteBuf;
+import io.vertx.core.Future;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class LogCompactionTest {
+  private static final long NEVER = Long.MAX_VALUE;
+  private static final long ALL = Long.MAX_VALUE;
+  private static final CompactionLimits FREELY = new CompactionLimits(ALL, ALL);
+
+  private FakeDisk disk = new FakeDisk(1);
+  private LogRig rig = LogRig.on(disk, settings(0, 0, 1000));
+  private int keyBytes = 1 << 20;
+
+  @ParameterizedTest
+  @EnumSource(Codec.class)
+  void eachKeyKeepsItsLastRecordAtItsOffset(Codec codec) throws IOException {
+    write(codec, "a=1", "b=1", "a=2", "c=1");
+    write(codec, "c=2");
+    compact(FREELY);
+
+    assertThat(contents()).containsExactly("1 b=1", "2 a=2", "4 c=2");
+    assertThat(Batch.of(rig.readFrom(0).get(0)).codec()).isEqualTo(codec);
+  }
+
+  @Test
+  void anUncommittedRecordSupersedesNothing() throws IOException {
+    writeSealed("a=1", "a=2");
+    writeSealed("a=3");
+    compact(new CompactionLimits(2, ALL));
+
+    assertThat(contents()).containsExactly("1 a=2", "2 a=3");
+  }
+
+  @Test
+  void aTombstoneWaitsForItsTimeAndForTheReplicasAlsoInAnIdleLogThatWasReopened()
+      throws IOException {
+    write("a=1", "b=1");
+    write("a");
+    compact(FREELY);
+    rig.close();
+    rig.open().tick(59_000);
+    assertThat(rig.log.needsCompaction(FREELY)).isFalse();
+    rig.tick(1000);
+    assertThat(rig.log.needsCompaction(new CompactionLimits(ALL, 2))).isFalse();
+    assertThat(contents()).containsExactly("1 b=1", "2 a");
+
+    compact(FREELY);
+    assertThat(contents()).containsExactly("1 b=1");
+    assertThat(rig.await(rig.read(2)).nextOffset()).as("a reader gets past the gap").isEqualTo(3);
+  }
+
+  @Test
+  void theRatioAndTheLagsSayWhenAPassIsDue() throws IOException {
+    write("a=" + "1".repeat(500));
+    compact(FREELY);
+    writeSealed("b=1");
+    rig.log.configure(settings(0.5, 0, NEVER));
+    assertThat(rig.log.needsCompaction(FREELY)).isFalse();
+    rig.log.configure(settings(0.1, 0, NEVER));
+    assertThat(rig.log.needsCompaction(FREELY)).isTrue();
+    rig.log.configure(settings(0.1, 5000, NEVER));
+    assertThat(rig.log.needsCompaction(FREELY)).isFalse();
+    rig.log.configure(settings(1, 5000, 9000));
+    rig.tick(5000);
+    assertThat(rig.log.needsCompaction(FREELY)).isFalse();
+    rig.tick(5000);
+    assertThat(rig.log.needsCompaction(FREELY)).isTrue();
+  }
+
+  @Test
+  void moreKeysThanFitTakeSeveralPasses() throws IOException {
+    for (int n = 0; n < 600; n++) {
+      write("key" + n % 200 + "=" + n);
+    }
+    keyBytes = 2000;
+
+    assertThat(compact(FREELY)).isGreaterThan(5);
+    assertThat(contents()).hasSize(200).startsWith("400 key0=400").endsWith("599 key199=599");
+  }
+
+  @Test
+  void theKeyMapTellsEveryKeyFromEveryOtherAndStopsAtItsBound() {
+    var map = new KeyMap(1 << 20);
+    int count = 0;
+    while (map.put(Integer.toString(count).getBytes(UTF_8), count)) {
+      count++;
+    }
+
+    assertThat(count).isBetween(25_000, 35_000);
+    for (int n = 0; n < 2 * count; n++) {
+      byte[] key = Integer.toString(n).getBytes(UTF_8);
+      assertThat(map.hasNewer(key, n)).isFalse();
+      assertThat(map.hasNewer(key, n < count ? n - 1 : -1)).isEqualTo(n < count);
+    }
+    assertThat(new KeyMap(10).put(new byte[1000], 0)).as("one key always fits").isTrue();
+  }
+
+  @Test
+  void smallSegmentsAreMergedAndAnIdleLogTouchesNoFile() throws IOException {
+    for (int n = 0; n < 10; n++) {
+      writeSealed("k" + n + "=1");
+    }
+    compact(FREELY);
+    assertThat(rig.segmentBases()).containsExactly(0L);
+
+    rig.tick(2000);
+    List<Path> touched = new ArrayList<>();
+    disk.watch((operation, path) -> touched.add(path));
+    assertThat(compact(FREELY)).isZero();
+    assertThat(touched).isEmpty();
+  }
+
+  @Test
+  void headersStayForTheStateTheEpochsAndTheEnd() throws IOException {
+    for (int n = 0; n < 8; n++) {
+      rig.epoch = n < 5 ? 0 : 1;
+      write("a=" + n);
+    }
+    rig.state.needed.add(2L);
+    compact(FREELY);
+    assertThat(baseOffsets()).containsExactly(0L, 2L, 5L, 7L);
+
+    rig.state.needed.clear();
+    write("a=8");
+    compact(FREELY);
+    assertThat(baseOffsets()).containsExactly(0L, 5L, 8L);
+  }
+
+  @Test
+  void controlBatchesStayAndSupersedeNothing() throws IOException {
+    write("a=1");
+    ByteBuf marker = Keyed.batchOf(List.of(new Keyed(1, 0, rig.nowMs, "a", "marker")), Codec.NONE);
+    Batch.of(marker.setShort(21, 0x30)).stampLogAppendTime(rig.nowMs);
+    rig.log.append(List.of(marker), rig.nowMs);
+    compact(FREELY);
+    assertThat(contents()).containsExactly("0 a=1", "1 a=marker");
+
+    write("a=2");
+    compact(FREELY);
+    assertThat(contents()).containsExactly("1 a=marker", "2 a=2");
+  }
+
+  @Test
+  void damageStopsCompactionUntilItIsDeleted() throws IOException {
+    write("a=1");
+    write("b=1");
+    write("b=2");
+    rig.flush();
+    rig.flip(rig.segment(0), 65, 1);
+    byte[] damaged = disk.readAll(rig.segment(0));
+    rig.tick(2000);
+
+    assertThat(rig.refusalOf(begin(FREELY)).code()).isEqualTo(ErrorCode.CORRUPT_MESSAGE);
+    assertThat(disk.readAll(rig.segment(0))).isEqualTo(damaged);
+    assertThat(rig.log.needsCompaction(FREELY)).as("it pauses").isFalse();
+
+    rig.await(rig.log.deleteBefore(1));
+    rig.tick(5000);
+    compact(FREELY);
+    assertThat(contents()).containsExactly("2 b=2");
+  }
+
+  @Test
+  void aCrashAtAnyOperationOfAPassLosesNothing() throws IOException {
+    for (int run = 0, finished = 0; finished < 4; run++) {
+      disk = new FakeDisk(run);
+      rig = LogRig.on(disk, settings(0, 0, 1000));
+      writeSealed("a=1", "b=1");
+      writeSealed("a=2", "b");
+      writeSealed("c=1");
+      rig.flush();
+      disk.haltAfter(run / 4);
+      finished += rig.workers.finish(begin(FREELY)).succeeded() ? 1 : 0;
+      disk.crash();
+      rig.open();
+
+      assertThat(contents()).endsWith("2 a=2", "3 b", "4 c=1");
+      assertThat(rig.state.offsets()).containsExactly(0L, 2L, 4L);
+      compact(FREELY);
+      assertThat(contents()).containsExactly("2 a=2", "3 b", "4 c=1");
+    }
+  }
+
+  @Test
+  void deletingTheLogAtAnyStepOfAPassLeavesNoFolder() throws IOException {
+    for (int steps = 0; steps < 30; steps++) {
+      writeSealed("a=1");
+      writeSealed("a=2");
+      Future<Void> pass = begin(FREELY);
+      for (int n = 0; n < steps; n++) {
+        rig.workers.step();
+      }
+      rig.await(rig.log.delete());
+      rig.await(pass);
+      rig.workers.drain();
+
+      assertThat(disk.exists(rig.folder)).isFalse();
+      assertThat(disk.openFiles()).isZero();
+      rig.open();
+    }
+  }
+
+  @Test
+  void progressIsWrittenAndReadAsEver() throws IOException {
+    write("a=1", "a");
+    compact(FREELY);
+
+    assertThat(HexFormat.of().formatHex(disk.readAll(rig.folder.resolve("compacted"))))
+        .isEqualTo(
+            "8c7f5b580000001c00000001000000000000000100000001"
+                + "00000000000000020000018bcfe56fd0");
+    assertThat(Compacted.read(new LogFolder(disk, rig.folder)))
+        .isEqualTo(new Compacted(1, List.of(new Compacted.Pass(2, rig.nowMs))));
+  }
+
+  @Test
+  void aSwapThatWasDecidedIsFinished() throws IOException {
+    rig.overwrite(rig.segment(0), 0, new byte[10]);
+    rig.overwrite(rig.segment(1), 0, new byte[10]);
+    ByteBuf batch = Keyed.batchOf(List.of(new Keyed(1, 0, 5, "a", "2")), Codec.NONE);
+    rig.overwrite(
+        rig.folder.resolve("00000000000000000000-00000000000000000002.swap"), 0, batch.array());
+    rig.open();
+
+    assertThat(contents()).containsExactly("1 a=2");
+    assertThat(disk.list(rig.folder)).containsExactly(rig.segment(0));
+  }
+
+  private static LogSettings settings(double ratio, long minLagMs, long maxLagMs) {
+    var compaction = new CompactionSettings(ratio, minLagMs, maxLagMs, 60_000);
+    return new LogSettings(1 << 20, NEVER, LogSettings.NO_LIMIT, LogSettings.NO_LIMIT, compaction);
+  }
+
+  private void write(String... records) throws IOException {
+    write(Codec.NONE, records);
+  }
+
+  /** One batch. Each record is "key=value", or only a key for a tombstone. */
+  private void write(Codec codec, String... records) throws IOException {
+    List<Keyed> batch = new ArrayList<>();
+    for (String record : records) {
+      String[] parts = record.split("=", 2);
+      long offset = rig.log.endOffset() + batch.size();
+      batch.add(
+          new Keyed(offset, rig.epoch, rig.nowMs, parts[0], parts.length > 1 ? parts[1] : null));
+    }
+    rig.log.append(List.of(Keyed.batchOf(batch, codec)), rig.nowMs);
+  }
+
+  private void writeSealed(String... records) throws IOException {
+    write(records);
+    rig.tick(2000);
+    rig.log.needsCompaction(FREELY);
+  }
+
+  private Future<Void> begin(CompactionLimits limits) {
+    return rig.log.compact(limits, new CompactionBudget(rig.workers, keyBytes, 4096));
+  }
+
+  /** Lets the longest lag go by, and returns how many passes were due. */
+  private int compact(CompactionLimits limits) {
+    rig.tick(2000);
+    int passes = 0;
+    for (; rig.log.needsCompaction(limits); passes++) {
+      assertThat(passes).isLessThan(100);
+      rig.await(begin(limits));
+    }
+    return passes;
+  }
+
+  private List<String> contents() throws IOException {
+    return Keyed.in(rig.readFrom(rig.log.startOffset())).stream()
+        .map(
+            each ->
+                each.offset() + " " + each.key() + (each.value() == null ? "" : "=" + each.value()))
+        .toList();
+  }
+
+  private List<Long> baseOffsets() throws IOException {
+    return rig.readFrom(0).stream().map(batch -> Batch.of(batch).baseOffset()).toList();
+  }
+}
