@@ -1,0 +1,54 @@
+package dev.millrace.drill;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+
+/** Writes over a WebSocket, and repeats a write under its key for as long as it is unavailable. */
+final class WebWriter extends Worker {
+  private final Rest node;
+  private final String name;
+  private volatile boolean wasToldUnavailable;
+
+  WebWriter(Rest node, String name) {
+    this.node = node;
+    this.name = name;
+  }
+
+  boolean wasToldUnavailable() {
+    return wasToldUnavailable;
+  }
+
+  @Override
+  void work() throws InterruptedException {
+    BlockingQueue<JsonNode> answers = new LinkedBlockingQueue<>();
+    try (var socket = new Socket(node, answers::add)) {
+      for (int number = 0; !isStopping(); number++) {
+        String text = name + "-" + number;
+        String fields =
+            "'topic':'%s','idempotencyKey':'%s','records':[{'partition':%d,'text':'%s'}]"
+                .formatted(TOPIC, text, number % PARTITIONS, text);
+        JsonNode answer;
+        do {
+          Thread.sleep(2 * PACE_MS);
+          socket.send("produce", fields);
+          answer = answers.poll(30, SECONDS);
+          assertThat(answer).as("an answer to " + text).isNotNull();
+        } while (isUnavailable(answer));
+        acknowledged.add(Stored.of(answer.at("/results/0"), text));
+      }
+    }
+  }
+
+  private boolean isUnavailable(JsonNode answer) {
+    if (answer.has("results")) {
+      return false;
+    }
+    assertThat(answer.path("code").asText()).as(answer::toString).isEqualTo("unavailable");
+    wasToldUnavailable = true;
+    return true;
+  }
+}
