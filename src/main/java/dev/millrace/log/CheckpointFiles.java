@@ -53,6 +53,16 @@ record CheckpointFiles(Disk disk, Path folder) {
     }
   }
 
+  /** A node that stops cleanly is trusted, so even after a power cut it must know what it had. */
+  void sync() throws IOException {
+    if (disk.exists(checkpoint())) {
+      try (DiskFile file = disk.openExisting(checkpoint())) {
+        file.sync();
+      }
+      disk.syncDirectory(folder);
+    }
+  }
+
   void writeDurable(byte[] snapshot) throws IOException {
     disk.replace(snapshot(), snapshot);
   }

@@ -237,6 +237,7 @@ public final class Log {
         () ->
             flusher
                 .sync(Flusher.Snapshotting.IF_CHANGED)
+                .compose(flushed -> Blocking.run(workers, log.folder.checkpoints()::sync))
                 .andThen(done -> log.segments.forEach(files::drop)));
   }
 

@@ -205,9 +205,7 @@ final class Faults {
 
   /** Harms one replica, at most, of each partition in a history. */
   private void damage(Machine machine) {
-    if (machine.couldMissALostSegment()) {
-      return;
-    }
+
     for (Ledger ledger : cluster.ledgers()) {
       StoredLog log = ledger.storedOn(machine.id());
       List<StoredBatch> told = log.batches().stream().filter(ledger::wasTold).toList();

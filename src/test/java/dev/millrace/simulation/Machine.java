@@ -38,9 +38,7 @@ final class Machine {
   private FakeDisk disk;
   private UUID folderId;
   private UUID cleanRun;
-  private UUID lastRegisteredRun;
   private boolean powered;
-  private boolean lostPowerSinceCleanStop;
   private boolean syncsFail;
   private boolean hasFilled;
 
@@ -106,14 +104,6 @@ final class Machine {
     return isDown() && runs.get(runs.size() - 1).equals(cleanRun);
   }
 
-  /**
-   * A clean stop syncs records but not checkpoints. If a power cut then takes those, a last segment
-   * that goes missing looks as if it had never been, and the node is still trusted.
-   */
-  boolean couldMissALostSegment() {
-    return lostPowerSinceCleanStop && cleanRun != null && cleanRun.equals(lastRegisteredRun);
-  }
-
   /** In the order of {@code Node}: controller, registration, tidying, partitions, ready. */
   void start() {
     note("starts");
@@ -162,7 +152,6 @@ final class Machine {
   void cutPower() {
     note("loses power");
     powered = false;
-    lostPowerSinceCleanStop = true;
     run.end();
     disk.kill();
     cluster.watchLosses(this, disk::crash);
@@ -228,7 +217,6 @@ final class Machine {
     if (services != null || closing || !view.current().isRunning(id, self.run())) {
       return;
     }
-    lastRegisteredRun = self.run();
     var folders = new TopicFolders(disk, TOPICS);
     try {
       folders.tidy(view.current(), id);
@@ -270,7 +258,6 @@ final class Machine {
             unused -> {
               if (!flushed.isEmpty() && flushed.stream().allMatch(Future::result)) {
                 cleanRun = runs.get(runs.size() - 1);
-                lostPowerSinceCleanStop = false;
               }
               end();
               note(stoppedCleanly() ? "has stopped cleanly" : "has stopped, but not cleanly");
