@@ -25,12 +25,16 @@ import org.slf4j.LoggerFactory;
 public final class Logging extends ContextAwareBase implements Configurator {
   private static final String OWN_LOGGERS = "dev.millrace";
 
-  /**
-   * These warn many times a second of a node that is down, which our own log says once, or ask for
-   * JVM flags and a slow shutdown, which matter only to those who keep data in Hazelcast.
-   */
+  /** Their warnings tell an operator nothing, unless the level is debug. */
   private static final List<String> ALARMISTS =
-      List.of("org.apache.ratis", "com.hazelcast.instance.impl");
+      List.of(
+          // Many times a second of a node that is down, which our own log says once.
+          "org.apache.ratis",
+          "com.hazelcast.internal.server.tcp.TcpServerConnectionErrorHandler",
+          // Of JVM flags and quick shutdowns, which matter only if Hazelcast holds data.
+          "com.hazelcast.instance.impl",
+          // That Vert.x registers one gauge again for each connection.
+          "io.micrometer.core.instrument.MeterRegistry");
 
   @Override
   public ExecutionStatus configure(LoggerContext loggers) {

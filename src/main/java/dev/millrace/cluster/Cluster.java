@@ -74,7 +74,7 @@ public final class Cluster implements AutoCloseable {
             addresses.listed().keySet());
     peerLink = new PeerLink(heartbeats);
     busLink =
-        new BusLink(addresses.self(), addresses.bound(), addresses.listed(), heartbeats.routes());
+        new BusLink(addresses.self(), addresses.bound(), addresses.own(), heartbeats.routes());
     steward = new Steward(host, folder, heartbeats, log, busLink, onFatal);
   }
 

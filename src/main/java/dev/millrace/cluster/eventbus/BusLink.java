@@ -1,6 +1,5 @@
 package dev.millrace.cluster.eventbus;
 
-import com.hazelcast.config.Config;
 import dev.millrace.bus.Link;
 import dev.millrace.cluster.eventbus.Destinations.Destination;
 import dev.millrace.cluster.peer.Port;
@@ -13,7 +12,6 @@ import io.vertx.core.Vertx;
 import io.vertx.core.VertxBuilder;
 import io.vertx.core.VertxOptions;
 import java.net.InetSocketAddress;
-import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -31,23 +29,25 @@ public final class BusLink implements Link, AutoCloseable {
 
   private final int self;
   private final InetSocketAddress bound;
-  private final Map<Integer, HostPort> listed;
+  private final HostPort own;
+  private final Routes routes;
   private final Members members;
   private final AtomicBoolean isJoining = new AtomicBoolean();
   private final CompletableFuture<Void> built = new CompletableFuture<>();
 
-  /** The addresses are first ports, and {@code listed} has this node too. */
-  public BusLink(int self, InetSocketAddress bound, Map<Integer, HostPort> listed, Routes routes) {
+  /** The addresses are first ports: where this node listens, and where the others call it. */
+  public BusLink(int self, InetSocketAddress bound, HostPort own, Routes routes) {
     this.self = self;
     this.bound = bound;
-    this.listed = listed;
+    this.own = own;
+    this.routes = routes;
     members = new Members(self, routes);
   }
 
   /** Blocks until the bus listens, but not for Hazelcast. */
   public Vertx build(VertxBuilder builder, VertxOptions options) {
     InetSocketAddress address = Port.EVENT_BUS.of(bound);
-    HostPort announced = Port.EVENT_BUS.of(own());
+    HostPort announced = Port.EVENT_BUS.of(own);
     options
         .getEventBusOptions()
         .setHost(address.getAddress().getHostAddress())
@@ -80,10 +80,10 @@ public final class BusLink implements Link, AutoCloseable {
   /** Starts Hazelcast in the background, the first time that it is called. */
   public void join(UUID cluster, Consumer<StartupException> onFailure) {
     if (isJoining.compareAndSet(false, true)) {
-      Config config = HazelcastSettings.of(cluster, bound, own(), listed.values());
       var unused =
           built
-              .thenCompose(ready -> members.start(config))
+              .thenCompose(
+                  ready -> members.start(HazelcastSettings.of(cluster, bound, own, routes)))
               .whenComplete(
                   (joined, failure) -> {
                     if (failure != null) {
@@ -120,9 +120,5 @@ public final class BusLink implements Link, AutoCloseable {
   @Override
   public void close() {
     members.stop();
-  }
-
-  private HostPort own() {
-    return Objects.requireNonNull(listed.get(self));
   }
 }

@@ -5,16 +5,22 @@ import com.hazelcast.config.Config;
 import com.hazelcast.config.JavaSerializationFilterConfig;
 import com.hazelcast.config.JoinConfig;
 import com.hazelcast.config.NetworkConfig;
+import com.hazelcast.config.TcpIpConfig;
 import com.hazelcast.instance.EndpointQualifier;
 import com.hazelcast.spi.MemberAddressProvider;
 import dev.millrace.cluster.peer.Port;
+import dev.millrace.cluster.peer.Routes;
 import dev.millrace.config.HostPort;
 import java.net.InetSocketAddress;
-import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Stream;
 
-/** Hazelcast, set to talk to the listed nodes and to nobody else, and to hold no data. */
+/**
+ * Hazelcast, set to talk to the nodes that the heartbeats reach and to nobody else, and to hold no
+ * data.
+ */
 final class HazelcastSettings {
   private static final Map<String, String> PRIVATE =
       Map.of(
@@ -28,17 +34,21 @@ final class HazelcastSettings {
           "hazelcast.health.monitoring.level", "OFF");
 
   /** The defaults wait 60 s to notice a silent member, and 300 s to merge after a split. */
-  private static final Map<String, String> PROMPT =
+  private static final Map<String, String> QUICK_TO_HEAL =
       Map.of(
           "hazelcast.heartbeat.interval.seconds", "1",
           "hazelcast.max.no.heartbeat.seconds", "5",
           "hazelcast.merge.first.run.delay.seconds", "1",
-          "hazelcast.merge.next.run.delay.seconds", "2",
+          "hazelcast.merge.next.run.delay.seconds", "2");
+
+  private static final Map<String, String> QUICK_TO_JOIN =
+      Map.of(
           "hazelcast.wait.seconds.before.join", "0",
           "hazelcast.max.wait.seconds.before.join", "0",
           "hazelcast.mastership.claim.timeout.seconds", "5",
           "hazelcast.member.list.publish.interval.seconds", "5",
           "hazelcast.socket.connect.timeout.seconds", "2",
+          "hazelcast.operation.call.timeout.millis", "5000",
           // At the end of this a member would shut down for good.
           "hazelcast.max.join.seconds", "2000000");
 
@@ -58,23 +68,24 @@ final class HazelcastSettings {
   private HazelcastSettings() {}
 
   /** Blocks, to look this node's name up. The addresses are first ports. */
-  static Config of(UUID cluster, InetSocketAddress bound, HostPort own, Collection<HostPort> all) {
+  static Config of(UUID cluster, InetSocketAddress bound, HostPort own, Routes routes) {
     // Hazelcast logs some things before it reads its configuration.
     System.getProperties().putIfAbsent("hazelcast.logging.type", "slf4j");
     var config = new Config().setClusterName("millrace-" + cluster);
     PRIVATE.forEach(config::setProperty);
-    PROMPT.forEach(config::setProperty);
+    QUICK_TO_HEAL.forEach(config::setProperty);
+    QUICK_TO_JOIN.forEach(config::setProperty);
     SMALL.forEach(config::setProperty);
     config.getJetConfig().setEnabled(false);
     config.getMetricsConfig().setEnabled(false);
     config.getManagementCenterConfig().setScriptingEnabled(false).setDataAccessEnabled(false);
-    network(config.getNetworkConfig(), Port.HAZELCAST.of(bound), Port.HAZELCAST.of(own), all);
+    network(config.getNetworkConfig(), Port.HAZELCAST.of(bound), Port.HAZELCAST.of(own), routes);
     config.getSerializationConfig().setJavaSerializationFilterConfig(onlyFailures());
     return config;
   }
 
   private static void network(
-      NetworkConfig network, InetSocketAddress bound, HostPort own, Collection<HostPort> all) {
+      NetworkConfig network, InetSocketAddress bound, HostPort own, Routes routes) {
     network.setPort(bound.getPort()).setPortAutoIncrement(false).setReuseAddress(true);
     network
         .getMemberAddressProviderConfig()
@@ -83,8 +94,7 @@ final class HazelcastSettings {
     JoinConfig join = network.getJoin();
     join.getMulticastConfig().setEnabled(false);
     join.getAutoDetectionConfig().setEnabled(false);
-    join.getTcpIpConfig().setEnabled(true).setConnectionTimeoutSeconds(1);
-    all.forEach(node -> join.getTcpIpConfig().addMember(Port.HAZELCAST.of(node).toString()));
+    join.setTcpIpConfig(new Reached(own, routes).setEnabled(true).setConnectionTimeoutSeconds(1));
   }
 
   /** Members send each other their exceptions as Java objects, and nothing else that way. */
@@ -103,6 +113,28 @@ final class HazelcastSettings {
                     "java.lang.StackTraceElement",
                     "[Ljava.lang.StackTraceElement;",
                     "java.util.Collections$EmptyList"));
+  }
+
+  /**
+   * Hazelcast reads its list for each join and each search for a lost half. A frozen node on it
+   * would hold a join up, since it accepts connections and then says nothing.
+   */
+  private static final class Reached extends TcpIpConfig {
+    private final HostPort own;
+    private final Routes routes;
+
+    Reached(HostPort own, Routes routes) {
+      this.own = own;
+      this.routes = routes;
+    }
+
+    @Override
+    public List<String> getMembers() {
+      Stream<HostPort> others =
+          routes.toAll(Port.HAZELCAST).stream()
+              .map(at -> new HostPort(at.getAddress().getHostAddress(), at.getPort()));
+      return Stream.concat(Stream.of(own), others).map(HostPort::toString).toList();
+    }
   }
 
   /** Keeps Hazelcast from choosing among the machine's interfaces. */

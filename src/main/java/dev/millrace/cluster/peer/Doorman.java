@@ -82,6 +82,6 @@ final class Doorman {
   }
 
   private Verdict verdict(Kind kind, String reason) {
-    return new Verdict(kind, reason, host.isEstablished());
+    return new Verdict(kind, reason, host.isEstablished(), host.greeting().node().run());
   }
 }

@@ -13,6 +13,8 @@ import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.group.ChannelGroup;
+import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.util.concurrent.DefaultThreadFactory;
@@ -53,12 +55,16 @@ public final class Heartbeats implements AutoCloseable {
           1, new DefaultThreadFactory("millrace-heartbeats", true), NioIoHandler.newFactory());
   private final EventLoop loop = thread.next();
 
+  /** The port, and the connections that came in by it. */
+  private final ChannelGroup listening = new DefaultChannelGroup(loop, true);
+
   /** At most one lookup a node is under way. */
   private final ExecutorService lookups =
       Executors.newCachedThreadPool(new DefaultThreadFactory("millrace-lookup", true));
 
   private volatile boolean isAdmitted;
   private boolean isExpelled;
+  private boolean isClosed;
 
   public Heartbeats(Host host) {
     this.host = host;
@@ -84,6 +90,7 @@ public final class Heartbeats implements AutoCloseable {
     if (!bound.isSuccess()) {
       throw Port.unusable(address, bound.cause());
     }
+    listening.add(bound.channel());
     loop.scheduleWithFixedDelay(this::tick, 0, Silence.TICK_MS, MILLISECONDS);
   }
 
@@ -113,6 +120,10 @@ public final class Heartbeats implements AutoCloseable {
 
   @Override
   public void close() {
+    // Netty's own shutdown can miss channels, and the others would then hear nothing end.
+    if (!thread.isShuttingDown()) {
+      loop.submit(this::hangUpAll).awaitUninterruptibly();
+    }
     thread.shutdownGracefully(0, 1000, MILLISECONDS).awaitUninterruptibly();
     lookups.shutdown();
   }
@@ -127,6 +138,12 @@ public final class Heartbeats implements AutoCloseable {
     return doorman.judge(call, living).isAccepted() && greeting().sharesClusterWith(call.from());
   }
 
+  private void hangUpAll() {
+    isClosed = true;
+    listening.close();
+    dialers.values().forEach(Dialer::stop);
+  }
+
   private void beat() {
     beatIsDue.set(false);
     dialers.values().forEach(Dialer::beat);
@@ -134,6 +151,9 @@ public final class Heartbeats implements AutoCloseable {
   }
 
   private void tick() {
+    if (isClosed) {
+      return;
+    }
     try {
       silence.tick(nowMs()).forEach(node -> lose(node, "has been silent for 2 s"));
       followKnownNodes();
@@ -191,7 +211,11 @@ public final class Heartbeats implements AutoCloseable {
     Verdict verdict = doorman.judge(call, heard.get(node));
     ChannelFuture answered = Frames.write(channel, WireValues.encode(verdict));
     if (!verdict.isAccepted()) {
-      complaints.warn("Refused a node at " + address + ": " + verdict.reason());
+      Greeting rival = heard.get(node);
+      // At the same address it has most likely restarted, and will be let in on its next call.
+      if (rival == null || !address.equals(rival.node().peer())) {
+        complaints.warn("Refused a node at " + address + ": " + verdict.reason());
+      }
       answered.addListener(ChannelFutureListener.CLOSE);
       return;
     }
@@ -242,6 +266,7 @@ public final class Heartbeats implements AutoCloseable {
               hear(channel, WireValues.decode(frame, Greeting.Call.class));
             }
           };
+      listening.add(accepted);
       frames.expectFrameSoon(accepted);
       accepted.pipeline().addLast(frames);
     }
@@ -261,6 +286,12 @@ public final class Heartbeats implements AutoCloseable {
     @Override
     public void answered(int node, InetSocketAddress at, Verdict verdict) {
       standing.answered(node, verdict, awakeMs());
+      Greeting known = heard.get(node);
+      if (verdict.isAccepted() && known != null && !known.node().run().equals(verdict.run())) {
+        // Another run has its port, so it restarted before any call could be refused.
+        ended(node);
+        return;
+      }
       if (verdict.isAccepted()) {
         routes.open(node, at);
         return;

@@ -23,6 +23,10 @@ public final class Routes {
     return first == null ? null : port.of(first);
   }
 
+  public List<InetSocketAddress> toAll(Port port) {
+    return open.values().stream().map(port::of).toList();
+  }
+
   public boolean reaches(int node) {
     return open.containsKey(node);
   }

@@ -1,12 +1,15 @@
 package dev.millrace.cluster.peer;
 
+import java.util.UUID;
+
 /**
  * The answer to each heartbeat.
  *
  * @param reason one line for the caller's operator, or empty
  * @param established whether the answering node has been part of a working cluster since it started
+ * @param run the answering node's
  */
-record Verdict(Kind kind, String reason, boolean established) {
+record Verdict(Kind kind, String reason, boolean established, UUID run) {
   /** Every release must understand every other's refusal, so nothing may be added here. */
   enum Kind {
     ACCEPTED,

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.cluster.peer.Verdict.Kind;
 import java.util.List;
+import java.util.UUID;
 import org.junit.jupiter.api.Test;
 
 class StandingTest {
@@ -55,6 +56,6 @@ class StandingTest {
   }
 
   private void answer(int node, Kind kind, boolean established) {
-    standing.answered(node, new Verdict(kind, "why", established), 0);
+    standing.answered(node, new Verdict(kind, "why", established, UUID.randomUUID()), 0);
   }
 }
