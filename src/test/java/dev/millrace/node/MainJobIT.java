@@ -67,7 +67,15 @@ class MainJobIT {
   private static KafkaProducer<String, String> producer(BrokerProcess broker) {
     Map<String, Object> settings =
         Map.of(
-            "bootstrap.servers", broker.bootstrap(), "compression.type", "lz4", "batch.size", 1000);
+            "bootstrap.servers",
+            broker.bootstrap(),
+            "compression.type",
+            "lz4",
+            "batch.size",
+            1000,
+            // Or it forgets the topic while the broker is down, and every send blocks.
+            "metadata.recovery.strategy",
+            "none");
     return new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer());
   }
 

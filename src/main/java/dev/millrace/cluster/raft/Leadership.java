@@ -83,7 +83,7 @@ final class Leadership {
     Set<Voter> voters = server.voters();
     Set<Voter> alive = alive();
     long others = voters.stream().filter(it -> !it.equals(self) && alive.contains(it)).count();
-    return others > voters.size() / 2;
+    return server.hasSettledVoters() && others > voters.size() / 2;
   }
 
   /** The best first: serving, and with the newest metadata. */

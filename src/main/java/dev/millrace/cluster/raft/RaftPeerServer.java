@@ -30,6 +30,7 @@ import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.storage.RaftStorage.StartupOption;
 import org.apache.ratis.thirdparty.com.google.protobuf.UnsafeByteOperations;
 import org.apache.ratis.util.ExitUtils;
+import org.apache.ratis.util.LifeCycle;
 import org.apache.ratis.util.function.CheckedSupplier;
 
 /** One life of a Ratis server, in this project's terms. Its requests may block briefly. */
@@ -103,6 +104,12 @@ final class RaftPeerServer implements AutoCloseable {
     boolean isKnown =
         leader != null && (leader.equals(server.getId()) ? leads() : info.isFollower());
     return isKnown ? Optional.of(VoterNames.voterOf(leader)) : Optional.empty();
+  }
+
+  /** A newcomer cannot vote until a leader has let it in, and a change needs both majorities. */
+  boolean hasSettledVoters() {
+    return division.getInfo().getLifeCycleState() == LifeCycle.State.RUNNING
+        && division.getRaftConf().getPreviousPeers().isEmpty();
   }
 
   /** While the voters change, the old and the new. */
