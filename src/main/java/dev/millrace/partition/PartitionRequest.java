@@ -5,6 +5,7 @@ import dev.millrace.bus.Request;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Payload;
+import dev.millrace.record.Marker;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
 import java.util.UUID;
@@ -21,10 +22,47 @@ public interface PartitionRequest {
    * Stores one batch that has been checked. With {@code awaitCommit}, the answer waits until
    * readers can see it, or for {@code timeoutMs}; either way it waits for a flush that the topic
    * asks for.
+   *
+   * <p>A transactional batch needs a voucher unless its transaction is open in this partition. For
+   * want of one that still holds, it is refused with {@code INVALID_TXN_STATE} and left unchanged.
    */
   record Append(
-      PartitionId partition, int leaderEpoch, ByteBuf batch, boolean awaitCommit, int timeoutMs)
+      PartitionId partition,
+      int leaderEpoch,
+      ByteBuf batch,
+      boolean awaitCommit,
+      int timeoutMs,
+      @Nullable Voucher voucher)
       implements Request<Appended> {
+    public Append(
+        PartitionId partition, int leaderEpoch, ByteBuf batch, boolean awaitCommit, int timeoutMs) {
+      this(partition, leaderEpoch, batch, awaitCommit, timeoutMs, null);
+    }
+
+    @Override
+    public long patienceMs() {
+      return timeoutMs + USUAL_PATIENCE_MS;
+    }
+  }
+
+  /**
+   * The coordinator's word that the partition is in the producer's transaction, and has the markers
+   * of all its earlier ones. It holds until a marker comes that was decided at or after {@code
+   * position}.
+   *
+   * @param position in the coordinator's log: above the producer's earlier decisions, and not above
+   *     the one that will end this transaction
+   * @param freshEpoch whether each transaction has its own epoch, and so starts at sequence 0
+   */
+  record Voucher(long position, boolean freshEpoch) {}
+
+  /**
+   * Ends the producer's transaction, if it has one here, and fences its earlier epochs. It is
+   * answered once the marker is committed. One whose decision is not above the producer's last is
+   * not stored, so it is safe to repeat. One without a decision is an operator's, and is refused if
+   * either of its epochs is behind.
+   */
+  record WriteMarker(PartitionId partition, Marker marker, int timeoutMs) implements Request<Void> {
     @Override
     public long patienceMs() {
       return timeoutMs + USUAL_PATIENCE_MS;
@@ -108,7 +146,14 @@ public interface PartitionRequest {
 
   record ListProducers(PartitionId partition) implements Request<List<ActiveProducer>> {}
 
-  record ActiveProducer(long id, short epoch, int lastSequence, long lastTimestamp) {}
+  /** The last two are -1 if it has had no marker here, and if it has no open transaction. */
+  record ActiveProducer(
+      long id,
+      short epoch,
+      int lastSequence,
+      long lastTimestamp,
+      int coordinatorEpoch,
+      long transactionStartOffset) {}
 
   /** What these partitions of the topic hold under an idempotency key. */
   record FindKeyedWrite(UUID topicId, List<Integer> partitions, long producerId)

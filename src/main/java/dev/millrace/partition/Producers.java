@@ -70,7 +70,7 @@ final class Producers implements LogState {
             int lastSequence = (producer.nextSequence() - 1) & Integer.MAX_VALUE;
             active.add(
                 new ActiveProducer(
-                    id, producer.epoch(), lastSequence, producer.last().maxTimestamp()));
+                    id, producer.epoch(), lastSequence, producer.last().maxTimestamp(), -1, -1));
           }
         });
     return active;

@@ -18,12 +18,23 @@ public final class BatchBuilder {
   private long producerId = Batch.NO_PRODUCER;
   private short producerEpoch = -1;
   private int baseSequence = -1;
+  private int attributes;
 
   public BatchBuilder producer(long id, short epoch, int sequence) {
     producerId = id;
     producerEpoch = epoch;
     baseSequence = sequence;
     return this;
+  }
+
+  public BatchBuilder transactional() {
+    attributes |= Batch.TRANSACTIONAL_FLAG;
+    return this;
+  }
+
+  BatchBuilder control() {
+    attributes |= Batch.CONTROL_FLAG;
+    return transactional();
   }
 
   public BatchBuilder add(Message message) {
@@ -66,6 +77,7 @@ public final class BatchBuilder {
     header
         .setInt(Batch.LEADER_EPOCH_AT, -1)
         .setByte(Batch.MAGIC_AT, Batch.MAGIC)
+        .setShort(Batch.ATTRIBUTES_AT, attributes)
         .setInt(Batch.LAST_OFFSET_DELTA_AT, count - 1)
         .setLong(Batch.BASE_TIMESTAMP_AT, baseTimestamp)
         .setLong(Batch.MAX_TIMESTAMP_AT, maxTimestamp)

@@ -1,0 +1,62 @@
+package dev.millrace.record;
+
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Refusal;
+import io.netty.buffer.ByteBuf;
+import java.nio.ByteBuffer;
+import java.util.List;
+
+/**
+ * The end of a producer's transaction in one partition. It is stored as Kafka's control batch, with
+ * the decision in a record header, where clients do not look.
+ *
+ * <pre>
+ * key: version (2), 0 to abort or 1 to commit (2)     value: version (2), coordinator epoch (4)
+ * header "decision": version (1), offset (8)
+ * </pre>
+ *
+ * @param decision the offset in the coordinator's log at which the transaction was decided
+ */
+public record Marker(
+    long producerId, short producerEpoch, boolean commits, int coordinatorEpoch, long decision) {
+  /** For a marker that an operator asks for. */
+  public static final long NO_DECISION = -1;
+
+  private static final String DECISION = "decision";
+  private static final byte VERSION = 1;
+
+  /** Reads a control batch, all of which must be there. */
+  public static Marker of(Batch batch) {
+    var record = new RecordCursor(batch);
+    Message message = record.next() ? record.message() : null;
+    if (message == null || message.key() == null || message.value() == null) {
+      throw new Refusal(
+          ErrorCode.CORRUPT_MESSAGE,
+          "The control batch at offset " + batch.baseOffset() + " holds no marker");
+    }
+    long decision = NO_DECISION;
+    for (Header header : message.headers()) {
+      if (header.name().equals(DECISION) && header.value() != null) {
+        decision = ByteBuffer.wrap(header.value()).getLong(1);
+      }
+    }
+    return new Marker(
+        batch.producerId(),
+        batch.producerEpoch(),
+        ByteBuffer.wrap(message.key()).getShort(2) == 1,
+        ByteBuffer.wrap(message.value()).getInt(2),
+        decision);
+  }
+
+  /** At offset 0, in heap bytes that need no release. */
+  public ByteBuf toBatch(long nowMs) {
+    byte[] key = ByteBuffer.allocate(4).putShort(2, (short) (commits ? 1 : 0)).array();
+    byte[] value = ByteBuffer.allocate(6).putInt(2, coordinatorEpoch).array();
+    byte[] decided = ByteBuffer.allocate(9).put(VERSION).putLong(decision).array();
+    return new BatchBuilder()
+        .producer(producerId, producerEpoch, -1)
+        .control()
+        .add(new Message(nowMs, key, value, List.of(new Header(DECISION, decided))))
+        .build();
+  }
+}
