@@ -17,7 +17,7 @@ class ArchitectureTest {
   /** From the bottom up. A package may use only those on the lines above its own. */
   private static final List<List<String>> LAYERS =
       List.of(
-          List.of("model"),
+          List.of("client", "model"),
           List.of("config", "record", "bus", "disk"),
           List.of("log"),
           List.of("metadata"),
@@ -71,7 +71,7 @@ class ArchitectureTest {
   void kafkasClassesStayAtTheEdge() {
     noClasses()
         .that()
-        .resideOutsideOfPackages(all("kafka"), all("record"))
+        .resideOutsideOfPackages(all("client.internal"), all("cli"), all("kafka"), all("record"))
         .should()
         .dependOnClassesThat()
         .resideInAPackage("org.apache.kafka..")

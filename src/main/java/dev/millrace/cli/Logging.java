@@ -72,6 +72,13 @@ public final class Logging extends ContextAwareBase implements Configurator {
     }
   }
 
+  /** A command says in one line what went wrong, and they would say it many times a second. */
+  static void silenceKafkaClients() {
+    if (!hasOperatorsFile()) {
+      loggers().getLogger("org.apache.kafka").setLevel(Level.OFF);
+    }
+  }
+
   static LoggerContext loggers() {
     return (LoggerContext) LoggerFactory.getILoggerFactory();
   }

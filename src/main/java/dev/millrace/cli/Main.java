@@ -1,62 +1,86 @@
 package dev.millrace.cli;
 
-import dev.millrace.model.StartupException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Map.entry;
+
+import dev.millrace.cli.common.ProcessText;
+import dev.millrace.cli.common.StopSignal;
+import dev.millrace.cli.common.Terminal;
 import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.util.List;
+import java.util.Map;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.IVersionProvider;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
-import picocli.CommandLine.UnmatchedArgumentException;
 
 /** The fat jar's entry point. Exit 0 is success, 1 a failure, and 2 a wrong call. */
 @Command(
     name = "millrace",
     description = "A durable, partitioned message log for Kafka clients and browsers.",
-    subcommands = ServeCommand.class,
     synopsisSubcommandLabel = "COMMAND",
     mixinStandardHelpOptions = true,
     versionProvider = Main.Version.class,
+    sortOptions = false,
+    sortSynopsis = false,
+    abbreviateSynopsis = true,
+    usageHelpWidth = 100,
     scope = ScopeType.INHERIT)
-public final class Main {
-  private Main() {}
+public final class Main implements Terminal.Holder {
+  /** In the order of the help. */
+  private static final List<Map.Entry<String, Class<?>>> COMMANDS =
+      List.of(
+          // One a line.
+          entry(ServeCommand.NAME, ServeCommand.class));
+
+  private final Terminal terminal;
+
+  private Main(Terminal terminal) {
+    this.terminal = terminal;
+  }
 
   public static void main(String[] args) {
     if (args.length > 0 && args[0].equals(ServeCommand.NAME)) {
       // Before parsing, so that even a very early signal ends in a clean stop.
       StopSignal.listen();
     }
-    System.exit(
-        new CommandLine(new Main())
-            .setExpandAtFiles(false)
-            .setParameterExceptionHandler(Main::reportWrongCall)
-            .setExecutionExceptionHandler(Main::reportFailure)
-            .execute(args));
+    System.exit(run(Terminal.ofProcess(), ProcessText.arguments(args)));
   }
 
-  private static int reportWrongCall(ParameterException wrong, String[] args) {
-    CommandLine command = wrong.getCommandLine();
-    PrintWriter err = command.getErr();
-    if (args.length == 0) {
-      command.usage(err);
-      return ExitCode.USAGE;
+  /** Runs one command, and gives its exit code. */
+  public static int run(Terminal terminal, String... args) {
+    var root = new CommandLine(new Main(terminal));
+    // Reading a command's options takes time, so only the one that was named is read.
+    var named =
+        COMMANDS.stream().filter(c -> args.length > 0 && c.getKey().equals(args[0])).toList();
+    (named.isEmpty() ? COMMANDS : named).forEach(c -> root.addSubcommand(c.getKey(), c.getValue()));
+    if (args.length > 0 && !args[0].equals(ServeCommand.NAME)) {
+      Logging.silenceKafkaClients();
     }
-    err.println("millrace: " + wrong.getMessage());
-    UnmatchedArgumentException.printSuggestions(wrong, err);
-    err.println("See '" + command.getCommandSpec().qualifiedName() + " --help'.");
-    return ExitCode.USAGE;
+    var help = new StringWriter();
+    var endings = new Endings(terminal);
+    int exitCode =
+        root.setExpandAtFiles(false)
+            .setCaseInsensitiveEnumValuesAllowed(true)
+            .setOut(new PrintWriter(help))
+            .setErr(new PrintWriter(terminal.err(), true, UTF_8))
+            .setParameterExceptionHandler(endings::wrongCall)
+            .setExecutionExceptionHandler(
+                (failure, command, parsed) -> endings.failed(failure, command))
+            .execute(args);
+    try {
+      terminal.write(help.toString().getBytes(UTF_8));
+      terminal.flush();
+      return exitCode;
+    } catch (RuntimeException unwritable) {
+      return exitCode != 0 ? exitCode : endings.failed(unwritable, root);
+    }
   }
 
-  private static int reportFailure(Exception failure, CommandLine command, ParseResult parsed) {
-    if (failure instanceof StartupException) {
-      String line = String.valueOf(failure.getMessage()).replaceAll("\\s*\\R\\s*", " ");
-      command.getErr().println("millrace: " + line);
-    } else {
-      failure.printStackTrace(command.getErr());
-    }
-    return ExitCode.SOFTWARE;
+  @Override
+  public Terminal terminal() {
+    return terminal;
   }
 
   static final class Version implements IVersionProvider {

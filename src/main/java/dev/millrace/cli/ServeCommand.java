@@ -1,5 +1,6 @@
 package dev.millrace.cli;
 
+import dev.millrace.cli.common.StopSignal;
 import dev.millrace.config.Config;
 import dev.millrace.config.ConfigLoader;
 import dev.millrace.config.Settings;

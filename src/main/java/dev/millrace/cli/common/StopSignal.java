@@ -1,4 +1,4 @@
-package dev.millrace.cli;
+package dev.millrace.cli.common;
 
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandleProxies;
@@ -15,13 +15,13 @@ import java.util.concurrent.CountDownLatch;
  * <p>A shutdown hook would not do. It makes the exit code 143, and it runs alongside the hooks of
  * libraries that a node still needs while it starts or stops.
  */
-final class StopSignal {
+public final class StopSignal {
   private static final CountDownLatch RECEIVED = new CountDownLatch(1);
 
   private StopSignal() {}
 
   /** Uses reflection, because javac warns of every direct use of the JDK's only signal API. */
-  static void listen() {
+  public static void listen() {
     try {
       Class<?> signal = Class.forName("sun.misc.Signal");
       Class<?> handlerType = Class.forName("sun.misc.SignalHandler");
@@ -44,15 +44,15 @@ final class StopSignal {
   }
 
   /** Does what a signal would. */
-  static void raise() {
+  public static void raise() {
     RECEIVED.countDown();
   }
 
-  static boolean received() {
+  public static boolean received() {
     return RECEIVED.getCount() == 0;
   }
 
-  static void await() throws InterruptedException {
+  public static void await() throws InterruptedException {
     RECEIVED.await();
   }
 }

@@ -1,0 +1,178 @@
+package dev.millrace.cli.common;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.client.ClientOptions;
+import dev.millrace.client.Mechanism;
+import dev.millrace.client.MillraceException;
+import dev.millrace.client.internal.Failures;
+import dev.millrace.client.internal.KafkaSettings;
+import dev.millrace.client.internal.Probe;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.clients.admin.Admin;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/**
+ * The mixin of every command that talks to a broker. Its first use checks that one can be reached
+ * and takes the credentials, and else throws a {@link Failure} that says why not.
+ */
+public final class ServerOptions {
+  private static final int PROBE_MS = 3000;
+  private static final int LAST_IN_HELP = 100;
+
+  @Spec private @Nullable CommandSpec command;
+
+  @Option(
+      names = "--server",
+      order = LAST_IN_HELP,
+      paramLabel = "HOST:PORT",
+      description =
+          "Brokers' TCP ports, with commas between. Default: MILLRACE_SERVER, or 127.0.0.1:9092.")
+  private @Nullable String servers;
+
+  @Option(names = "--tls", order = LAST_IN_HELP + 1, description = "Use TLS.")
+  private boolean tls;
+
+  @Option(
+      names = "--tls-ca",
+      order = LAST_IN_HELP + 2,
+      paramLabel = "FILE",
+      description = "Use TLS, and trust the certificates in this PEM file.")
+  private @Nullable Path trusted;
+
+  @Option(
+      names = "--user",
+      order = LAST_IN_HELP + 3,
+      paramLabel = "NAME",
+      description = "Sign in. The password comes from MILLRACE_PASSWORD, a file or a prompt.")
+  private @Nullable String user;
+
+  @Option(
+      names = "--password-file",
+      order = LAST_IN_HELP + 4,
+      paramLabel = "FILE",
+      description = "A file whose first line is the password.")
+  private @Nullable Path passwordFile;
+
+  @Option(
+      names = "--mechanism",
+      order = LAST_IN_HELP + 5,
+      paramLabel = "NAME",
+      description = "SCRAM-SHA-256 (the default), SCRAM-SHA-512 or PLAIN.")
+  private Mechanism mechanism = Mechanism.SCRAM_SHA_256;
+
+  private @Nullable ClientOptions checked;
+
+  /** For a producer, a consumer or an admin client. The map is the caller's to add to. */
+  public Map<String, Object> properties() {
+    return KafkaSettings.common(options());
+  }
+
+  /** The caller closes it. */
+  public Admin admin() {
+    return Admin.create(KafkaSettings.admin(options()));
+  }
+
+  /** For the Java client. */
+  public ClientOptions options() {
+    if (checked == null) {
+      ClientOptions options = given(Terminal.of(Objects.requireNonNull(command)));
+      try {
+        Probe.check(options, PROBE_MS);
+      } catch (MillraceException e) {
+        throw new Failure(e.getMessage() + advice(e, options), e);
+      }
+      if (options.getUser() != null) {
+        signIn(options);
+      }
+      checked = options;
+    }
+    return new ClientOptions(checked);
+  }
+
+  private ClientOptions given(Terminal terminal) {
+    var options = new ClientOptions().setName("millrace-cli").setTimeout(Duration.ofSeconds(15));
+    String list = servers != null ? servers : terminal.variable("MILLRACE_SERVER");
+    // Kubernetes sets such a variable for a service of that name.
+    if (list != null && (servers != null || !list.startsWith("tcp://"))) {
+      try {
+        options.setServers(list);
+      } catch (IllegalArgumentException e) {
+        throw Failure.wrongCall(
+            (servers != null ? "--server: " : "MILLRACE_SERVER: ") + e.getMessage());
+      }
+    }
+    options.setTls(tls).setMechanism(mechanism);
+    if (trusted != null) {
+      options.setTrustedCertificates(trusted);
+    }
+    if (user != null && !user.isEmpty()) {
+      options.setCredentials(user, password(terminal));
+    } else if (user != null || passwordFile != null) {
+      throw Failure.wrongCall("Give a user's name with --user");
+    }
+    return options;
+  }
+
+  private String password(Terminal terminal) {
+    String password =
+        passwordFile != null ? firstLine(passwordFile) : terminal.variable("MILLRACE_PASSWORD");
+    if (password == null) {
+      password = terminal.askSecret("Password for " + user + ": ");
+    }
+    if (password == null || password.isEmpty()) {
+      throw Failure.wrongCall("--user needs a password: set MILLRACE_PASSWORD or --password-file");
+    }
+    return password;
+  }
+
+  /** The secret in a file, without the byte-order mark and the line end that editors add. */
+  public static String firstLine(Path file) {
+    try (BufferedReader reader = Files.newBufferedReader(file, UTF_8)) {
+      String line = Objects.requireNonNullElse(reader.readLine(), "").replaceFirst("^\\uFEFF", "");
+      if (line.isEmpty()) {
+        throw new Failure("The first line of " + file + " is empty");
+      }
+      return line;
+    } catch (IOException e) {
+      String reason = Files.exists(file) ? "it is not a readable UTF-8 file" : "no such file";
+      throw new Failure("Cannot read " + file + ": " + reason, e);
+    }
+  }
+
+  private static void signIn(ClientOptions options) {
+    Admin admin = Admin.create(KafkaSettings.admin(options));
+    try {
+      admin.describeCluster().clusterId().toCompletionStage().toCompletableFuture().join();
+    } catch (RuntimeException e) {
+      MillraceException failure = Failures.translate(e);
+      if (failure.code() != MillraceException.Code.FORBIDDEN) {
+        throw new Failure(
+            "Cannot sign in as " + options.getUser() + ": " + failure.getMessage(), e);
+      }
+    } finally {
+      admin.close(Duration.ZERO);
+    }
+  }
+
+  private String advice(MillraceException failure, ClientOptions options) {
+    return switch (failure.code()) {
+      case UNAUTHORIZED -> "; add --user";
+      case TLS -> options.isTls() ? "; check --tls and --tls-ca" : "; add --tls or --tls-ca";
+      case UNAVAILABLE ->
+          servers == null && options.getServers().equals(ClientOptions.DEFAULT_SERVERS)
+              ? "; start one with 'millrace serve', or name one with --server"
+              : "";
+      default -> "";
+    };
+  }
+}

@@ -1,0 +1,152 @@
+package dev.millrace.cli.common;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedOutputStream;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
+
+/** A command's surroundings: its three streams and its variables. Text is always UTF-8. */
+public final class Terminal {
+  /** The root command, which gives the others their terminal. */
+  public interface Holder {
+    Terminal terminal();
+  }
+
+  private final InputStream in;
+  private final OutputStream out;
+  private final PrintStream err;
+  private final Map<String, String> variables;
+  private final IntPredicate isScreen;
+
+  /** {@code isScreen} says whether a person is at the other end of a file descriptor. */
+  public Terminal(
+      InputStream in,
+      OutputStream out,
+      OutputStream err,
+      Map<String, String> variables,
+      IntPredicate isScreen) {
+    this.in = in;
+    this.out = new BufferedOutputStream(out, 1 << 16);
+    this.err = new PrintStream(err, true, UTF_8);
+    this.variables = variables;
+    this.isScreen = isScreen;
+  }
+
+  public static Terminal ofProcess() {
+    return new Terminal(
+        System.in,
+        new FileOutputStream(FileDescriptor.out),
+        new FileOutputStream(FileDescriptor.err),
+        ProcessText.variables(),
+        Terminal::isDevice);
+  }
+
+  public static Terminal of(CommandSpec command) {
+    return ((Holder) command.root().userObject()).terminal();
+  }
+
+  public InputStream in() {
+    return in;
+  }
+
+  /** Null if it is unset or empty. */
+  public @Nullable String variable(String name) {
+    String value = variables.get(name);
+    return value == null || value.isEmpty() ? null : value;
+  }
+
+  public boolean inIsScreen() {
+    return isScreen.test(0);
+  }
+
+  /** If so, pass users' text through {@link Text#safe}. */
+  public boolean outIsScreen() {
+    return isScreen.test(1);
+  }
+
+  public boolean errIsScreen() {
+    return isScreen.test(2);
+  }
+
+  /** Writes data as it is, through a buffer. Throws {@link ClosedPipe} once the reader is gone. */
+  public void write(byte[] bytes, int from, int length) {
+    try {
+      out.write(bytes, from, length);
+    } catch (IOException e) {
+      throw unwritable(e);
+    }
+  }
+
+  public void write(byte[] bytes) {
+    write(bytes, 0, bytes.length);
+  }
+
+  /** Writes a line of data as it is. */
+  public void println(String line) {
+    write((line + "\n").getBytes(UTF_8));
+  }
+
+  /** Call it before waiting for anything. The end of a command flushes too. */
+  public void flush() {
+    try {
+      out.flush();
+    } catch (IOException e) {
+      throw unwritable(e);
+    }
+  }
+
+  /** Tells the person something, as one safe line on standard error. */
+  public void note(String line) {
+    err.print(Text.safe(line) + "\n");
+  }
+
+  public PrintStream err() {
+    return err;
+  }
+
+  /** Asks for a secret without showing it. Null if there is nobody to ask. */
+  @SuppressWarnings("SystemConsoleNull") // Before Java 22 it is null without a terminal.
+  public @Nullable String askSecret(String prompt) {
+    var console = inIsScreen() ? System.console() : null;
+    char[] secret = console == null ? null : console.readPassword("%s", Text.safe(prompt));
+    return secret == null ? null : new String(secret);
+  }
+
+  /** A full disk must not pass for a reader that has seen enough. */
+  private static RuntimeException unwritable(IOException e) {
+    // The system words its message in the user's language.
+    boolean pipe =
+        String.valueOf(e.getMessage()).toLowerCase(Locale.ROOT).contains("pipe")
+            || target(1).startsWith("pipe:");
+    return pipe ? new ClosedPipe(e) : new Failure("Cannot write the output: " + e.getMessage(), e);
+  }
+
+  /** Java itself tells only whether input and output both are terminals. */
+  @SuppressWarnings("SystemConsoleNull")
+  private static boolean isDevice(int descriptor) {
+    String target = target(descriptor);
+    return target.isEmpty()
+        ? System.console() != null
+        : target.startsWith("/dev/pts/") || target.startsWith("/dev/tty");
+  }
+
+  private static String target(int descriptor) {
+    try {
+      return Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor)).toString();
+    } catch (IOException notLinux) {
+      return "";
+    }
+  }
+}

@@ -1,0 +1,61 @@
+package dev.millrace.client.internal;
+
+import dev.millrace.client.ClientOptions;
+import dev.millrace.client.Mechanism;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Turns a client's options into the properties of kafka-clients. Each map may be added to. */
+public final class KafkaSettings {
+  private KafkaSettings() {}
+
+  /** What producers, consumers and admin clients all take. */
+  public static Map<String, Object> common(ClientOptions options) {
+    Map<String, Object> settings = new HashMap<>();
+    settings.put("bootstrap.servers", options.getServers());
+    settings.put("client.id", options.getName());
+    settings.put("metric.reporters", "");
+    settings.put("enable.metrics.push", false);
+    // Short enough for a request to a frozen node to be tried again elsewhere.
+    settings.put("request.timeout.ms", timeoutMs(options) / 3);
+    settings.put("socket.connection.setup.timeout.ms", 3000);
+    String user = options.getUser();
+    String password = options.getPassword();
+    if (user != null && password != null) {
+      settings.put("security.protocol", options.isTls() ? "SASL_SSL" : "SASL_PLAINTEXT");
+      settings.put("sasl.mechanism", options.getMechanism().toString());
+      settings.put("sasl.jaas.config", login(options.getMechanism(), user, password));
+    } else if (options.isTls()) {
+      settings.put("security.protocol", "SSL");
+    }
+    if (options.getTrustedCertificates() != null) {
+      settings.put("ssl.truststore.type", "PEM");
+      settings.put("ssl.truststore.location", options.getTrustedCertificates().toString());
+    }
+    settings.putAll(options.getProperties());
+    return settings;
+  }
+
+  public static Map<String, Object> admin(ClientOptions options) {
+    Map<String, Object> settings = common(options);
+    settings.putIfAbsent("default.api.timeout.ms", timeoutMs(options));
+    return settings;
+  }
+
+  static int timeoutMs(ClientOptions options) {
+    return (int) options.getTimeout().toMillis();
+  }
+
+  private static String login(Mechanism mechanism, String user, String password) {
+    String module =
+        mechanism == Mechanism.PLAIN ? "plain.PlainLoginModule" : "scram.ScramLoginModule";
+    return "org.apache.kafka.common.security.%s required username=%s password=%s;"
+        .formatted(module, quoted(user), quoted(password));
+  }
+
+  private static String quoted(String text) {
+    return '"'
+        + text.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n").replace("\r", "\\r")
+        + '"';
+  }
+}

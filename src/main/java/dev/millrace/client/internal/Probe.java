@@ -1,0 +1,209 @@
+package dev.millrace.client.internal;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.stream.Collectors.joining;
+
+import dev.millrace.client.ClientOptions;
+import dev.millrace.client.MillraceException;
+import dev.millrace.client.MillraceException.Code;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.SocketTimeoutException;
+import java.net.UnknownHostException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.cert.Certificate;
+import java.security.cert.CertificateException;
+import java.security.cert.CertificateFactory;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManagerFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds out quickly whether a broker can be reached, and if not, why. Kafka's clients retry every
+ * such failure in silence, and in the end report only that their time ran out.
+ */
+public final class Probe {
+  private static final Executor OWN_THREADS = task -> Threads.start("millrace-probe", task);
+
+  private final ClientOptions options;
+  private final int timeoutMs;
+  private final @Nullable SSLContext tls;
+
+  private Probe(ClientOptions options, int timeoutMs) {
+    this.options = options;
+    this.timeoutMs = timeoutMs;
+    tls = options.isTls() ? trusting(options.getTrustedCertificates()) : null;
+  }
+
+  /** Blocks until one of the servers answers, or throws a {@link MillraceException}. */
+  public static void check(ClientOptions options, int timeoutMs) {
+    var probe = new Probe(options, timeoutMs);
+    probe.anyOf(Address.parseAll(options.getServers()), probe::greet);
+  }
+
+  private void anyOf(List<Address> addresses, Consumer<Address> attempt) {
+    var done = new CompletableFuture<Boolean>();
+    List<CompletableFuture<Void>> attempts =
+        addresses.stream()
+            .map(address -> CompletableFuture.runAsync(() -> attempt.accept(address), OWN_THREADS))
+            .toList();
+    var unusedEnd =
+        CompletableFuture.allOf(
+                attempts.stream()
+                    .map(each -> each.thenRun(() -> done.complete(true)))
+                    .toArray(CompletableFuture<?>[]::new))
+            .whenComplete((unused, failure) -> done.complete(false));
+    // Looking a name up takes no timeout, so the wait has one of its own.
+    if (done.completeOnTimeout(false, timeoutMs + 300L, MILLISECONDS).join()) {
+      return;
+    }
+    MillraceException[] failures = new MillraceException[addresses.size()];
+    for (int i = 0; i < failures.length; i++) {
+      failures[i] =
+          attempts
+              .get(i)
+              .handle((unused, failure) -> failure == null ? null : Failures.translate(failure))
+              .getNow(unreachable(addresses.get(i), new SocketTimeoutException()));
+      if (failures[i] == null) {
+        return;
+      }
+    }
+    List<MillraceException> all = List.of(failures);
+    throw all.stream()
+        .filter(failure -> failure.code() != Code.UNAVAILABLE)
+        .findFirst()
+        .orElse(
+            new MillraceException(
+                Code.UNAVAILABLE, all.stream().map(Throwable::getMessage).collect(joining("; "))));
+  }
+
+  private void greet(Address address) {
+    try (Greeting greeting = connect(address)) {
+      if (tls != null) {
+        greeting.startTls(tls);
+      }
+      greeting.askVersions();
+      if (options.getUser() == null && !options.getProperties().containsKey("sasl.mechanism")) {
+        checkAdvertised(address, greeting);
+      }
+    } catch (SocketTimeoutException e) {
+      throw unreachable(address, e);
+    } catch (IOException e) {
+      throw misunderstood(address, e);
+    }
+  }
+
+  private void checkAdvertised(Address address, Greeting greeting) throws IOException {
+    List<Address> brokers;
+    try {
+      brokers = greeting.askBrokers();
+    } catch (SocketTimeoutException e) {
+      throw e;
+    } catch (IOException e) {
+      throw new MillraceException(Code.UNAUTHORIZED, address + " wants a user and a password", e);
+    }
+    if (!brokers.isEmpty() && !brokers.contains(address)) {
+      try {
+        new Probe(new ClientOptions(), timeoutMs / 2).anyOf(brokers, this::knock);
+      } catch (MillraceException e) {
+        throw new MillraceException(
+            Code.UNAVAILABLE,
+            "%s sends clients on to %s, which cannot be reached; check its tcp.advertised"
+                .formatted(address, Address.join(brokers)),
+            e);
+      }
+    }
+  }
+
+  private void knock(Address address) {
+    try {
+      connect(address).close();
+    } catch (IOException e) {
+      throw unreachable(address, e);
+    }
+  }
+
+  private Greeting connect(Address address) {
+    try {
+      return new Greeting(address, timeoutMs);
+    } catch (IOException e) {
+      throw unreachable(address, e);
+    }
+  }
+
+  /** Something listens there. Trying the other way shows whether the two differ over TLS. */
+  private MillraceException misunderstood(Address address, IOException failure) {
+    if (failure.getCause() instanceof CertificateException) {
+      Throwable reason = failure;
+      while (reason.getCause() != null) {
+        reason = reason.getCause();
+      }
+      return new MillraceException(
+          Code.TLS,
+          "The certificate of %s is not trusted: %s".formatted(address, reason.getMessage()),
+          failure);
+    }
+    boolean answersOtherwise = true;
+    try (Greeting greeting = connect(address)) {
+      if (tls == null) {
+        greeting.startTls(trusting(null));
+      } else {
+        greeting.askVersions();
+      }
+    } catch (IOException e) {
+      answersOtherwise = e.getCause() instanceof CertificateException;
+    }
+    if (answersOtherwise) {
+      String problem = tls == null ? " uses TLS, and this client does not" : " does not use TLS";
+      return new MillraceException(Code.TLS, address + problem, failure);
+    }
+    String detail = tls == null ? "" : " over TLS: " + failure.getMessage();
+    return new MillraceException(
+        Code.UNAVAILABLE, address + " does not answer as a broker would" + detail, failure);
+  }
+
+  private MillraceException unreachable(Address address, IOException failure) {
+    String reason = String.valueOf(failure.getMessage());
+    if (failure instanceof UnknownHostException) {
+      reason = "no host has that name";
+    } else if (failure instanceof SocketTimeoutException) {
+      reason = "no answer in " + timeoutMs + " ms";
+    }
+    return new MillraceException(
+        Code.UNAVAILABLE, "Cannot reach a broker at " + address + ": " + reason, failure);
+  }
+
+  private static SSLContext trusting(@Nullable Path pemFile) {
+    try {
+      if (pemFile == null) {
+        return SSLContext.getDefault();
+      }
+      KeyStore trusted = KeyStore.getInstance(KeyStore.getDefaultType());
+      trusted.load(null, null);
+      try (InputStream in = Files.newInputStream(pemFile)) {
+        for (Certificate each : CertificateFactory.getInstance("X.509").generateCertificates(in)) {
+          trusted.setCertificateEntry("trusted-" + trusted.size(), each);
+        }
+      }
+      if (trusted.size() == 0) {
+        throw new CertificateException("it holds none");
+      }
+      var trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+      trust.init(trusted);
+      SSLContext context = SSLContext.getInstance("TLS");
+      context.init(null, trust.getTrustManagers(), null);
+      return context;
+    } catch (IOException | GeneralSecurityException e) {
+      String reason = pemFile == null || Files.exists(pemFile) ? e.getMessage() : "no such file";
+      throw new MillraceException(
+          Code.BAD_REQUEST, "Cannot read certificates from " + pemFile + ": " + reason, e);
+    }
+  }
+}

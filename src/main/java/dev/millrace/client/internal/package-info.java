@@ -1,0 +1,7 @@
+/**
+ * How the Java client is built on kafka-clients. Nothing here is API: any release may change it.
+ */
+@NullMarked
+package dev.millrace.client.internal;
+
+import org.jspecify.annotations.NullMarked;
