@@ -88,8 +88,13 @@ groups:
   #max-bytes: 268435456
 
 auth:
-  # This release has no authentication, and refuses to start if this is true.
+  # Everyone must authenticate, on every listener, and may do only what an ACL allows.
   required: false
+  # Users who may do everything.
+  super-users: []
+  # Gives the user "admin", who may do everything, this password. Or name a file that holds it.
+  #admin-password: change-this-password
+  #admin-password-file: /run/secrets/millrace-admin
 
 cluster:
   # Every node, this one too, as NODE@HOST:PORT with its cluster.port. Empty runs one node alone.

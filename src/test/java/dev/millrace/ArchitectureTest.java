@@ -21,6 +21,7 @@ class ArchitectureTest {
           List.of("config", "record", "bus", "disk"),
           List.of("log"),
           List.of("metadata"),
+          List.of("security"),
           List.of("partition", "cluster"),
           List.of("group"),
           List.of("broker"),

@@ -3,6 +3,7 @@ package dev.millrace.broker;
 import dev.millrace.bus.Courier;
 import dev.millrace.bus.Loop;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.access.Operation;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
@@ -15,6 +16,8 @@ import dev.millrace.partition.PartitionRequest.Appended;
 import dev.millrace.record.Batch;
 import dev.millrace.record.BatchCheck;
 import dev.millrace.record.ClassicMessages;
+import dev.millrace.security.Authorizer;
+import dev.millrace.security.Resource;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -55,9 +58,11 @@ public final class BatchWriter {
   private final Loop loop;
   private final Courier courier;
   private final Owners owners;
+  private final Authorizer authorizer;
   private final Queue<Queued> queue = new ArrayDeque<>(1);
 
-  BatchWriter(Loop loop, Courier courier, Owners owners) {
+  BatchWriter(Loop loop, Courier courier, Owners owners, Authorizer authorizer) {
+    this.authorizer = authorizer;
     this.loop = loop;
     this.courier = courier;
     this.owners = owners;
@@ -65,6 +70,11 @@ public final class BatchWriter {
 
   /** Takes the records over, and releases them whatever happens. */
   public Future<Appended> append(Principal who, Submission submission) {
+    Resource topic = Resource.topic(submission.topic().name());
+    if (!authorizer.may(who, Operation.WRITE, topic)) {
+      submission.records().release();
+      return Future.failedFuture(authorizer.refusal(who, Operation.WRITE, topic));
+    }
     if (queue.isEmpty()
         && !submission.classic()
         && BatchCheck.isQuick(submission.records(), submission.topic().settings().batchRules())) {

@@ -9,6 +9,7 @@ import dev.millrace.config.Settings;
 import dev.millrace.metadata.ControllerClient;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.partition.Owners;
+import dev.millrace.security.Authorizer;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 
@@ -18,10 +19,15 @@ import io.vertx.core.Future;
  */
 public final class Broker {
   /** What a front end is given. Its {@code owners} decide whether it reaches other nodes. */
-  public record Shared(Config config, MetadataView view, Owners owners, Loops loops) {
+  public record Shared(
+      Config config, MetadataView view, Owners owners, Loops loops, Authorizer authorizer) {
+    public Shared(Config config, MetadataView view, Owners owners, Loops loops) {
+      this(config, view, owners, loops, new Authorizer(config, view));
+    }
+
     /** For clients that do not find leaders themselves. */
     public Shared acrossNodes() {
-      return new Shared(config, view, owners.acrossNodes(view), loops);
+      return new Shared(config, view, owners.acrossNodes(view), loops, authorizer);
     }
   }
 
@@ -34,21 +40,25 @@ public final class Broker {
   private final Groups groups;
   private final Nodes nodes;
   private final Owners owners;
+  private final Authorizer authorizer;
 
   /** {@code name} is the verticle's, and unique on its node. */
   public Broker(Context context, String name, Shared shared) {
     MetadataView view = shared.view();
     loop = shared.loops().on(context);
     owners = shared.owners();
+    authorizer = shared.authorizer();
     courier = new Courier(loop, new Address(shared.config().get(Settings.NODE), name));
     view.watch(loop, () -> courier.giveUpOn(node -> !view.current().isUp(node)));
     var controller = new ControllerClient(loop, courier, view);
-    topics = new Topics(controller, view, loop, shared.config().get(Settings.TOPICS_AUTO_CREATE));
-    reads = new Reads(loop, courier, owners);
+    topics =
+        new Topics(
+            controller, view, authorizer, loop, shared.config().get(Settings.TOPICS_AUTO_CREATE));
+    reads = new Reads(loop, courier, owners, authorizer);
     publisher = new Publisher(loop, courier, owners, topics);
-    producerIds = new ProducerIds(controller);
-    groups = new Groups(loop, courier, view);
-    nodes = new Nodes(controller, view);
+    producerIds = new ProducerIds(controller, authorizer);
+    groups = new Groups(loop, courier, view, authorizer);
+    nodes = new Nodes(controller, view, authorizer);
   }
 
   public Future<Void> open() {
@@ -61,6 +71,11 @@ public final class Broker {
 
   public Loop loop() {
     return loop;
+  }
+
+  /** Every call here asks it already. Front ends use it to tell callers what they may do. */
+  public Authorizer authorizer() {
+    return authorizer;
   }
 
   public Topics topics() {
@@ -81,7 +96,7 @@ public final class Broker {
 
   /** For clients that send ready-made batches: one for each connection. */
   public BatchWriter newBatchWriter() {
-    return new BatchWriter(loop, courier, owners);
+    return new BatchWriter(loop, courier, owners, authorizer);
   }
 
   /** For clients that send single records. */

@@ -1,8 +1,11 @@
 package dev.millrace.broker;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.bus.Address;
 import dev.millrace.bus.Courier;
 import dev.millrace.bus.Loop;
+import dev.millrace.model.PartitionId;
 import dev.millrace.model.Refusal;
 import dev.millrace.partition.Owners;
 import dev.millrace.partition.PartitionRequest.EndWatch;
@@ -17,6 +20,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +46,7 @@ public final class Fetch {
   private final Map<Address, WatchId> watching = new HashMap<>();
   private final Promise<List<Fetched>> result = Promise.promise();
   private boolean hurried;
+  private @Nullable Consumer<PartitionId> guard;
 
   Fetch(
       Loop loop,
@@ -74,16 +79,43 @@ public final class Fetch {
     endWatches();
   }
 
+  /** The guard throws a refusal for a partition that must not be read. */
+  void guardBy(Consumer<PartitionId> guard) {
+    this.guard = guard;
+  }
+
   void begin() {
+    hurried = guard != null && wants.stream().anyMatch(want -> refusalOf(want) != null);
     round(null, limits.minBytes());
   }
 
   private void round(@Nullable List<Fetched> seen, long missingBytes) {
     watch(seen, missingBytes)
+        .map(this::guarded)
         .compose(
             standings -> new Gathering(courier, owners, wants, limits.maxBytes()).read(standings))
         .onSuccess(this::finishOrRepeat)
         .onFailure(result::fail);
+  }
+
+  /** After the wait, so that a right that was taken away meanwhile counts. */
+  private List<Standing> guarded(List<Standing> standings) {
+    for (int i = 0; guard != null && i < wants.size(); i++) {
+      Refusal refusal = refusalOf(wants.get(i));
+      if (refusal != null) {
+        standings.set(i, closed(refusal));
+      }
+    }
+    return standings;
+  }
+
+  private @Nullable Refusal refusalOf(Want want) {
+    try {
+      requireNonNull(guard).accept(want.position().partition());
+      return null;
+    } catch (Refusal refusal) {
+      return refusal;
+    }
   }
 
   private void finishOrRepeat(List<Fetched> fetched) {

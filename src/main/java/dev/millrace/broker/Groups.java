@@ -18,6 +18,7 @@ import dev.millrace.metadata.Topic;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
 import dev.millrace.model.Refusal;
+import dev.millrace.security.Authorizer;
 import io.vertx.core.Future;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -36,12 +37,14 @@ public final class Groups {
   private final Loop loop;
   private final Courier courier;
   private final MetadataView view;
+  private final GroupRights rights;
   private final Address here;
   private final Set<WebMembership> leaseHolders = new HashSet<>();
   private OptionalLong cutOffTimer = OptionalLong.empty();
   private boolean isCutOff;
 
-  Groups(Loop loop, Courier courier, MetadataView view) {
+  Groups(Loop loop, Courier courier, MetadataView view, Authorizer authorizer) {
+    rights = new GroupRights(authorizer);
     this.loop = loop;
     this.courier = courier;
     this.view = view;
@@ -57,9 +60,9 @@ public final class Groups {
     return new WebMembership(loop, this, who, join, listener).begin();
   }
 
-  /** Every node's groups, in order of name. */
+  /** Every node's groups that the user may describe, in order of name. */
   public Future<List<GroupSummary>> list(Principal who) {
-    return Backoff.retry(loop, this::listOnce);
+    return Backoff.retry(loop, this::listOnce).map(all -> rights.visible(who, all, false));
   }
 
   private Future<List<GroupSummary>> listOnce() {
@@ -89,17 +92,25 @@ public final class Groups {
 
   /** Asks the group's coordinator, wherever it is. */
   public <R> Future<R> ask(Principal who, GroupRequest<R> request) {
-    return askOn(coordinatorOf(request.groupId()).orElse(Placement.NO_LEADER), request);
+    return Attempt.of(
+        () -> {
+          rights.require(who, request);
+          return askOn(coordinatorOf(request.groupId()).orElse(Placement.NO_LEADER), request);
+        });
   }
 
   /** For Kafka clients, which find the coordinator's node themselves. */
   public <R> Future<R> askHere(Principal who, GroupRequest<R> request) {
-    return courier.ask(here, request);
+    return Attempt.of(
+        () -> {
+          rights.require(who, request);
+          return courier.ask(here, request);
+        });
   }
 
   /** The groups that this node coordinates. */
   public Future<List<GroupSummary>> listHere(Principal who) {
-    return courier.ask(here, new ListGroups());
+    return courier.ask(here, new ListGroups()).map(all -> rights.visible(who, all, true));
   }
 
   /** What one of this front end's connections is called in a {@link Claim}. */
@@ -121,6 +132,10 @@ public final class Groups {
   /** Whether any group may have a new coordinator that this node has not heard of. */
   boolean isCutOff() {
     return isCutOff;
+  }
+
+  GroupRights rights() {
+    return rights;
   }
 
   boolean knowsTopic(UUID topicId) {

@@ -3,9 +3,13 @@ package dev.millrace.broker;
 import dev.millrace.metadata.ControllerClient;
 import dev.millrace.metadata.ControllerRequest;
 import dev.millrace.metadata.ControllerRequest.RemoveNode;
+import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.Placement;
+import dev.millrace.metadata.access.Operation;
 import dev.millrace.model.Principal;
+import dev.millrace.security.Authorizer;
+import dev.millrace.security.Resource;
 import io.vertx.core.Future;
 import java.util.OptionalInt;
 
@@ -13,10 +17,18 @@ import java.util.OptionalInt;
 public final class Nodes {
   private final ControllerClient controller;
   private final MetadataView view;
+  private final Authorizer authorizer;
 
-  Nodes(ControllerClient controller, MetadataView view) {
+  Nodes(ControllerClient controller, MetadataView view, Authorizer authorizer) {
+    this.authorizer = authorizer;
     this.controller = controller;
     this.view = view;
+  }
+
+  /** All the topics, which those who operate the cluster see. Throws if the user may not. */
+  public Metadata metadata(Principal who, Operation onCluster) {
+    authorizer.require(who, onCluster, Resource.CLUSTER);
+    return view.current();
   }
 
   /** Empty while this node cannot reach a majority. */
@@ -26,13 +38,21 @@ public final class Nodes {
 
   /** Elects a leader for a partition, or moves it. */
   public Future<Placement> place(Principal who, ControllerRequest<Placement> request) {
-    return controller.ask(request);
+    return alter(who, request);
   }
 
   /**
    * Completes once the node's replicas have begun to move away. It is removed when they all have.
    */
   public Future<Integer> remove(Principal who, int node) {
-    return controller.ask(new RemoveNode(node));
+    return alter(who, new RemoveNode(node));
+  }
+
+  private <R> Future<R> alter(Principal who, ControllerRequest<R> request) {
+    return Attempt.of(
+        () -> {
+          authorizer.require(who, Operation.ALTER, Resource.CLUSTER);
+          return controller.ask(request);
+        });
   }
 }

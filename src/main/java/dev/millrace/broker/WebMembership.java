@@ -71,6 +71,11 @@ final class WebMembership implements Membership {
 
   /** A new coordinator gives the partitions to others at once, so the old one's lease is void. */
   void reviewLease() {
+    try {
+      groups.rights().requireMember(who, join);
+    } catch (Refusal refusal) {
+      end(refusal);
+    }
     if (memberId != null && !isLeaseSound()) {
       lose();
     }
@@ -102,6 +107,10 @@ final class WebMembership implements Membership {
 
   /** The coordinator's node may not have heard of a new topic yet. */
   private Refusal unlessLagging(Refusal why) {
+    if (why.code() == ErrorCode.INCONSISTENT_GROUP_PROTOCOL && who.scope() != null) {
+      // The coordinator's message quotes the others' filter, which may be another token's.
+      return new Refusal(why.code(), "The group's members read differently; use another group");
+    }
     return why.code() == ErrorCode.UNKNOWN_TOPIC_ID && groups.knowsTopic(join.topicId())
         ? new Refusal(
             ErrorCode.COORDINATOR_NOT_AVAILABLE, "The coordinator does not know the topic")
@@ -189,7 +198,7 @@ final class WebMembership implements Membership {
     groups.forgetLease(this);
     timer.ifPresent(loop::cancel);
     if (memberId != null) {
-      groups.ask(who, new Leave(join.groupId(), memberId, null));
+      groups.ask(Principal.NODE, new Leave(join.groupId(), memberId, null));
     }
     memberId = null;
     heard = NO_NEWS;

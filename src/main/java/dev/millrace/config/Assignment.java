@@ -25,7 +25,17 @@ record Assignment(String key, String text, boolean isList, String source) {
   }
 
   StartupException refuse(String reason) {
-    return new StartupException(source + ": " + key + " is " + quote(text) + "; " + reason);
+    return new StartupException(
+        source + ": " + key + " is " + (isSecret() ? Secret.HIDDEN : quote(text)) + "; " + reason);
+  }
+
+  /** The text, unless that is a secret. */
+  String shown() {
+    return isSecret() ? Secret.HIDDEN : text.strip();
+  }
+
+  private boolean isSecret() {
+    return Secret.isKey(key);
   }
 
   /** Quotes a user's text so that it stays on one short line, and nothing in it is invisible. */

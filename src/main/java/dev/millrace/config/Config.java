@@ -1,6 +1,8 @@
 package dev.millrace.config;
 
 import dev.millrace.model.StartupException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -31,7 +33,7 @@ public final class Config {
       parse(setting.key(), setting.type()).ifPresent(value -> values.put(setting, value));
     }
     tcpListeners = readListeners();
-    refuseWhatThisReleaseLacks();
+
     refuseImpossibleMembers();
     refuseSharedPorts();
     refuseImpossiblePartitionDefault();
@@ -59,6 +61,11 @@ public final class Config {
     return tcpListeners;
   }
 
+  /** It may read a file, and throws a {@link StartupException} if that will not do. */
+  public Optional<Secret> adminPassword() {
+    return readSecret(Settings.AUTH_ADMIN_PASSWORD, Settings.AUTH_ADMIN_PASSWORD_FILE);
+  }
+
   public String httpHost() {
     return get(Settings.HTTP_HOST).orElse(get(Settings.HOST));
   }
@@ -70,7 +77,7 @@ public final class Config {
   /** The settings that were given rather than left at their defaults, as text, by key. */
   public SortedMap<String, String> given() {
     SortedMap<String, String> texts = new TreeMap<>();
-    given.forEach((key, assignment) -> texts.put(key, assignment.text().strip()));
+    given.forEach((key, assignment) -> texts.put(key, assignment.shown()));
     return texts;
   }
 
@@ -108,10 +115,21 @@ public final class Config {
         parse(prefix + "advertised", ValueType.ADVERTISED).orElse(null));
   }
 
-  private void refuseWhatThisReleaseLacks() {
-    if (get(Settings.AUTH_REQUIRED)) {
-      throw refuse(Settings.AUTH_REQUIRED.key(), "this release has no authentication");
+  /** A secret is given as it is, or as the file that holds it. */
+  private Optional<Secret> readSecret(
+      Setting<Optional<Secret>> plain, Setting<Optional<Path>> file) {
+    Optional<Path> path = get(file);
+    if (path.isEmpty()) {
+      return get(plain);
     }
+    if (get(plain).isPresent()) {
+      throw refuse(file.key(), plain + " is set too; keep one of them");
+    }
+    if (!Files.isRegularFile(path.get()) || !Files.isReadable(path.get())) {
+      throw refuse(file.key(), "that is no file that this user can read");
+    }
+    return new Assignment(plain.key(), TextFile.read(path.get()), path.get().toString())
+        .parse(plain.type());
   }
 
   private void refuseImpossibleMembers() {

@@ -101,6 +101,12 @@ public final class Settings {
       declareUnset("groups.max-bytes", wholeNumber(1, Long.MAX_VALUE));
 
   public static final Setting<Boolean> AUTH_REQUIRED = declare("auth.required", BOOLEAN, false);
+  public static final Setting<List<String>> AUTH_SUPER_USERS =
+      declare("auth.super-users", ValueType.USERS, List.of());
+  static final Setting<Optional<Secret>> AUTH_ADMIN_PASSWORD =
+      declareUnset("auth.admin-password", ValueType.secret(8));
+  static final Setting<Optional<Path>> AUTH_ADMIN_PASSWORD_FILE =
+      declareUnset("auth.admin-password-file", ValueType.PATH);
 
   public static final Setting<List<ClusterMember>> CLUSTER_MEMBERS =
       declare("cluster.members", ValueType.MEMBERS, List.of());

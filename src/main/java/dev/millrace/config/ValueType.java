@@ -59,6 +59,20 @@ record ValueType<T>(String expected, boolean isList, Function<String, Optional<T
   static final ValueType<List<ClusterMember>> MEMBERS =
       list("members as NODE@HOST:PORT, such as 1@alpha:9700,2@beta:9700", ClusterMember::parse);
 
+  /** Kafka's spelling, {@code User:NAME}, is taken too. */
+  static final ValueType<List<String>> USERS =
+      list(
+          "names of users",
+          text ->
+              Optional.of(text.replaceFirst("^User:", ""))
+                  .filter(name -> !name.isEmpty() && !name.equals("*")));
+
+  static ValueType<Secret> secret(int minLength) {
+    return scalar(
+        "at least " + minLength + " characters",
+        text -> Optional.of(text).filter(it -> it.length() >= minLength).map(Secret::new));
+  }
+
   static ValueType<Integer> integer(int min, int max) {
     ValueType<Long> wide = wholeNumber(min, max);
     return wide.map(wide.expected(), Math::toIntExact);

@@ -9,6 +9,9 @@ sealed interface Change {
   /** The first change of every entry. */
   record VersionReached(long version) implements Change {}
 
+  /** A step in the {@link Access}. */
+  record AccessChanged(AccessChange change) implements Change {}
+
   record ClusterFormed(UUID clusterId) implements Change {}
 
   record TopicCreated(Topic topic) implements Change {}

@@ -108,6 +108,8 @@ final class ChangeCodec {
     } else if (change instanceof MemberRemoved removed) {
       out.write(MEMBER_REMOVED);
       writeId(removed.folderId(), out);
+    } else if (change instanceof Change.AccessChanged changed) {
+      AccessCodec.write(changed.change(), out);
     } else {
       throw new IllegalArgumentException("No stored form for " + change);
     }
@@ -128,6 +130,13 @@ final class ChangeCodec {
       case PLACEMENTS_CHANGED -> new PlacementsChanged(readId(in), readPlacementsByIndex(in));
       case MEMBER_CHANGED -> new MemberChanged(readMember(in));
       case MEMBER_REMOVED -> new MemberRemoved(readId(in));
+      case AccessCodec.USER_CHANGED,
+          AccessCodec.USER_REMOVED,
+          AccessCodec.ACL_ADDED,
+          AccessCodec.ACL_REMOVED,
+          AccessCodec.LOGGED_IN,
+          AccessCodec.LOGGED_OUT ->
+          new Change.AccessChanged(AccessCodec.read(kind, in));
       default -> throw new IOException("a change of kind " + kind + " comes from a later release");
     };
   }

@@ -3,14 +3,19 @@ package dev.millrace.metadata;
 import dev.millrace.bus.Address;
 import dev.millrace.bus.Courier;
 import dev.millrace.bus.Loop;
+import dev.millrace.metadata.ControllerRequest.AddAcl;
 import dev.millrace.metadata.ControllerRequest.AddPartitions;
 import dev.millrace.metadata.ControllerRequest.CatchUp;
 import dev.millrace.metadata.ControllerRequest.ChangeSettings;
+import dev.millrace.metadata.ControllerRequest.ChangeUser;
 import dev.millrace.metadata.ControllerRequest.CreateTopic;
 import dev.millrace.metadata.ControllerRequest.DeleteTopic;
 import dev.millrace.metadata.ControllerRequest.ElectLeader;
+import dev.millrace.metadata.ControllerRequest.LogIn;
+import dev.millrace.metadata.ControllerRequest.LogOut;
 import dev.millrace.metadata.ControllerRequest.MovePartition;
 import dev.millrace.metadata.ControllerRequest.ProposeInSync;
+import dev.millrace.metadata.ControllerRequest.RemoveAcls;
 import dev.millrace.metadata.ControllerRequest.RemoveNode;
 import dev.millrace.metadata.ControllerRequest.ReserveProducerIds;
 import dev.millrace.model.PartitionId;
@@ -79,10 +84,24 @@ public final class Controller {
           Moves.onRequest(revision, request);
           return request.node();
         });
+    serveAccess();
     parts.view().watch(loop, this::review);
     parts.presence().onChange(() -> loop.execute(this::review));
     loop.every(REVIEW_MS, this::review);
     return courier.open().onSuccess(unused -> review());
+  }
+
+  private void serveAccess() {
+    serve(
+        ChangeUser.class,
+        (revision, request) -> AccessRules.changeUser(revision, request, loop.nowMs()));
+    serve(AddAcl.class, AccessRules::addAcl);
+    serve(RemoveAcls.class, AccessRules::removeAcls);
+    serve(LogIn.class, (revision, request) -> AccessRules.logIn(revision, request, loop.nowMs()));
+    serve(
+        LogOut.class,
+        (revision, request) ->
+            AccessRules.logOut(revision, login -> login.digest().equals(request.digest())));
   }
 
   private <R, Q extends ControllerRequest<R>> void serve(

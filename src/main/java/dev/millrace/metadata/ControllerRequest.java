@@ -2,6 +2,11 @@ package dev.millrace.metadata;
 
 import dev.millrace.bus.Lane;
 import dev.millrace.bus.Request;
+import dev.millrace.metadata.access.Acl;
+import dev.millrace.metadata.access.AclFilter;
+import dev.millrace.metadata.access.Credential;
+import dev.millrace.metadata.access.Login;
+import dev.millrace.metadata.access.ScramType;
 import dev.millrace.model.PartitionId;
 import java.util.List;
 import java.util.Map;
@@ -77,4 +82,19 @@ public sealed interface ControllerRequest<R> extends Request<ControllerRequest.D
 
   /** Moves the node's replicas to the others, and then removes it. Answered when that begins. */
   record RemoveNode(int node) implements ControllerRequest<Integer> {}
+
+  /** A user exists while it has a credential. Answered with whether it then does. */
+  record ChangeUser(String name, List<Credential> set, List<ScramType> remove)
+      implements ControllerRequest<Boolean> {}
+
+  /** Answered with whether it is new. */
+  record AddAcl(Acl acl) implements ControllerRequest<Boolean> {}
+
+  /** Answered with those that were removed. */
+  record RemoveAcls(AclFilter filter) implements ControllerRequest<List<Acl>> {}
+
+  record LogIn(Login login) implements ControllerRequest<Login> {}
+
+  /** Answered with whether the login was open. */
+  record LogOut(String digest) implements ControllerRequest<Boolean> {}
 }

@@ -34,21 +34,54 @@ public final class Metadata {
   static final int USUAL_REPLICAS = 3;
 
   private static final UUID NO_CLUSTER = new UUID(0, 0);
+  private static final Access NO_ACCESS = new Access();
 
   /** How many deletions are remembered, so that one cut short by a crash can be finished. */
   private static final int REMEMBERED_DELETIONS = 10_000;
 
-  private final Map<String, Topic> byName = new TreeMap<>();
-  private final Map<UUID, Topic> byId = new HashMap<>();
-  private final Set<UUID> deleted = new LinkedHashSet<>();
-  private final Map<Integer, Member> members = new TreeMap<>();
-  private final Set<UUID> removedFolders = new LinkedHashSet<>();
+  private Map<String, Topic> byName = new TreeMap<>();
+  private Map<UUID, Topic> byId = new HashMap<>();
+  private Set<UUID> deleted = new LinkedHashSet<>();
+  private Map<Integer, Member> members = new TreeMap<>();
+  private Set<UUID> removedFolders = new LinkedHashSet<>();
   private long version;
   private UUID clusterId = NO_CLUSTER;
   private long nextProducerId;
   private int partitionCount;
 
+  /** Shared with the metadata that this was copied from, until it changes. */
+  private Access access = NO_ACCESS;
+
+  private boolean ownsAccess;
+  private @Nullable Sight sight;
+
+  /** Which topics someone may know of. */
+  public interface Sight {
+    boolean shows(String topic);
+
+    /** For a topic that is not shown, whether it exists or not. */
+    Refusal refusal(String topicOrId);
+  }
+
   Metadata() {}
+
+  /** The same metadata, without the topics that are out of sight, and without users and ACLs. */
+  public Metadata through(Sight sight) {
+    Metadata seen = new Metadata();
+    seen.byName = byName;
+    seen.byId = byId;
+    seen.deleted = deleted;
+    seen.members = members;
+    seen.removedFolders = removedFolders;
+    seen.version = version;
+    seen.clusterId = clusterId;
+    seen.sight = sight;
+    return seen;
+  }
+
+  public Access access() {
+    return access;
+  }
 
   /** How many entries led to this. */
   public long version() {
@@ -61,20 +94,37 @@ public final class Metadata {
 
   /** In order of name. */
   public Collection<Topic> topics() {
-    return Collections.unmodifiableCollection(byName.values());
+    return sight == null
+        ? Collections.unmodifiableCollection(byName.values())
+        : byName.values().stream().filter(topic -> !hides(topic.name())).toList();
   }
 
   public @Nullable Topic find(String name) {
-    return byName.get(name);
+    return hides(name) ? null : byName.get(name);
   }
 
   public @Nullable Topic find(UUID id) {
-    return byId.get(id);
+    Topic topic = byId.get(id);
+    return topic == null || hides(topic.name()) ? null : topic;
+  }
+
+  /** Whether such a topic would be out of sight. It says nothing of whether there is one. */
+  public boolean hides(String name) {
+    return sight != null && !sight.shows(name);
+  }
+
+  /** An id cannot be guessed, so its holder may learn that the topic exists. */
+  public boolean hides(UUID id) {
+    Topic topic = byId.get(id);
+    return topic != null && hides(topic.name());
   }
 
   public Topic require(String name) {
     Topic topic = find(name);
     if (topic == null) {
+      if (sight != null && hides(name)) {
+        throw sight.refusal(name);
+      }
       throw new Refusal(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "There is no topic named " + name);
     }
     return topic;
@@ -83,6 +133,9 @@ public final class Metadata {
   public Topic require(UUID id) {
     Topic topic = find(id);
     if (topic == null) {
+      if (sight != null && hides(id)) {
+        throw sight.refusal(id.toString());
+      }
       throw new Refusal(ErrorCode.UNKNOWN_TOPIC_ID, "There is no topic with id " + id);
     }
     return topic;
@@ -127,7 +180,7 @@ public final class Metadata {
   }
 
   public void forEachPartition(BiConsumer<PartitionId, Placement> action) {
-    for (Topic topic : List.copyOf(byName.values())) {
+    for (Topic topic : List.copyOf(topics())) {
       for (int index = 0; index < topic.partitions().size(); index++) {
         action.accept(topic.partition(index), topic.partitions().get(index));
       }
@@ -171,6 +224,7 @@ public final class Metadata {
     copy.deleted.addAll(deleted);
     copy.members.putAll(members);
     copy.removedFolders.addAll(removedFolders);
+    copy.access = access;
     copy.version = version;
     copy.clusterId = clusterId;
     copy.nextProducerId = nextProducerId;
@@ -188,6 +242,7 @@ public final class Metadata {
     changes.add(new ProducerIdsReserved(nextProducerId));
     deleted.forEach(id -> changes.add(new TopicDeleted(id)));
     byName.values().forEach(topic -> changes.add(new TopicCreated(topic)));
+    access.snapshot().forEach(change -> changes.add(new Change.AccessChanged(change)));
     return changes;
   }
 
@@ -217,6 +272,10 @@ public final class Metadata {
       put(topic.withPartitions(partitions));
     } else if (change instanceof MemberChanged changed) {
       members.put(changed.member().id(), changed.member());
+    } else if (change instanceof Change.AccessChanged changed) {
+      access = ownsAccess ? access : access.copy();
+      ownsAccess = true;
+      access.apply(changed.change());
     } else if (change instanceof MemberRemoved removed) {
       members.values().removeIf(member -> member.node().folderId().equals(removed.folderId()));
       removedFolders.add(removed.folderId());

@@ -1,6 +1,63 @@
 package dev.millrace.model;
 
-/** On whose behalf a call is made. */
-public record Principal(String name) {
-  public static final Principal ANONYMOUS = new Principal("ANONYMOUS");
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * On whose behalf a call is made.
+ *
+ * @param host the caller's IP address, or "" where there is none
+ * @param sinceMs as of when the name is vouched for. Removing a user voids all that is older.
+ * @param session the digest of the console session that vouches for it, if one does
+ * @param scope what a token with filters is confined to
+ */
+public record Principal(
+    Kind kind,
+    String name,
+    String host,
+    long sinceMs,
+    @Nullable String session,
+    @Nullable Scope scope) {
+  public static final Principal ANONYMOUS =
+      new Principal(Kind.ANONYMOUS, "ANONYMOUS", "", 0, null, null);
+
+  /** The broker itself, which may do everything. Nobody can log in as it. */
+  public static final Principal NODE = new Principal(Kind.NODE, "millrace", "", 0, null, null);
+
+  public enum Kind {
+    ANONYMOUS,
+    USER,
+    NODE
+  }
+
+  /**
+   * Narrows what the ACLs allow, and never widens it.
+   *
+   * @param filters the topics that may be read, each with the filter that is forced onto its reads
+   * @param groups the groups that may be joined
+   */
+  public record Scope(Map<String, String> filters, Set<String> groups) {}
+
+  public Principal(String name) {
+    this(Kind.USER, name, "", 0, null, null);
+  }
+
+  public static Principal user(String name, String host, long sinceMs) {
+    return new Principal(Kind.USER, name, host, sinceMs, null, null);
+  }
+
+  public boolean isAnonymous() {
+    return kind == Kind.ANONYMOUS;
+  }
+
+  /** The filter that every read of the topic must pass, if there is one. */
+  public @Nullable String filterOn(String topic) {
+    return scope == null ? null : scope.filters().get(topic);
+  }
+
+  /** Only for the code that applies the filters. */
+  public Principal unscoped() {
+    return scope == null ? this : new Principal(kind, name, host, sinceMs, session, null);
+  }
 }

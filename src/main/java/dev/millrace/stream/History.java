@@ -77,7 +77,11 @@ final class History {
       return Future.succeededFuture(ready);
     }
     var read = new Read(partition, PartitionRequest.ANY_EPOCH, offset, Stretch.READ_BYTES, true);
-    return broker.reads().read(who, read).compose(chunk -> workers.run(() -> decode(read, chunk)));
+    // The subscription's view has the token's filter.
+    return broker
+        .reads()
+        .read(who.unscoped(), read)
+        .compose(chunk -> workers.run(() -> decode(read, chunk)));
   }
 
   private Stretch decode(Read read, PartitionRequest.Chunk chunk) throws IOException {

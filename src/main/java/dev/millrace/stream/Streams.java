@@ -4,12 +4,14 @@ import dev.millrace.broker.Broker;
 import dev.millrace.bus.Loop;
 import dev.millrace.filter.Filter;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.access.Operation;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
 import dev.millrace.model.Refusal;
 import dev.millrace.partition.Bounds;
 import dev.millrace.partition.PartitionRequest.Status;
+import dev.millrace.security.Resource;
 import io.vertx.core.Future;
 import java.util.Collection;
 import java.util.HashMap;
@@ -80,9 +82,13 @@ public final class Streams {
     return starts.resolve(who, topic, partitions, from);
   }
 
-  /** It reads nothing until it is given a {@link Start}, and its holder must close it. */
+  /**
+   * It reads nothing until it is given a {@link Start}, and its holder must close it. Throws if the
+   * user may not read the topic.
+   */
   public Subscription open(
       Principal who, Topic topic, View view, Subscription.Reach reach, long credit, Sink sink) {
+    broker.authorizer().require(who, Operation.READ, Resource.topic(topic.name()));
     var subscription = new Subscription(this, who, topic, view, reach, credit, sink);
     subscriptions.add(subscription);
     return subscription;
@@ -117,7 +123,10 @@ public final class Streams {
   void bringUpToDate(Subscription subscription) {
     Topic then = subscription.topic();
     Topic now = broker.topics().metadata(subscription.who()).find(then.id());
-    if (now == null) {
+    Resource resource = Resource.topic(then.name());
+    if (!broker.authorizer().may(subscription.who(), Operation.READ, resource)) {
+      subscription.end(broker.authorizer().refusal(subscription.who(), Operation.READ, resource));
+    } else if (now == null) {
       subscription.end(
           new Refusal(ErrorCode.UNKNOWN_TOPIC_ID, "Topic " + then.name() + " was deleted"));
     } else {

@@ -29,9 +29,6 @@ import org.jspecify.annotations.Nullable;
  * audience.
  */
 final class Tail {
-  /** Each reader has been let in under its own name before it follows a tail. */
-  private static final Principal NODE = new Principal("millrace");
-
   private static final Fetch.Limits LIMITS = new Fetch.Limits(4 * Stretch.READ_BYTES, 1, 10_000);
   private static final int READERS_PER_PAUSE_MS = 25;
   private static final int PARTITIONS_PER_PAUSE_MS = 128;
@@ -95,7 +92,8 @@ final class Tail {
       return;
     }
     List<Followed> asked = List.copyOf(followed.values());
-    fetch = broker.reads().fetch(NODE, asked.stream().map(Tail::want).toList(), LIMITS);
+    // Each reader has been let in under its own name before it follows a tail.
+    fetch = broker.reads().fetch(Principal.NODE, asked.stream().map(Tail::want).toList(), LIMITS);
     fetch
         .result()
         .onComplete(

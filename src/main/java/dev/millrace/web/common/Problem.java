@@ -21,6 +21,12 @@ public record Problem(int status, String code, String message) {
     return switch (refusal.code()) {
       case UNKNOWN_TOPIC_OR_PARTITION, UNKNOWN_TOPIC_ID, INCONSISTENT_TOPIC_ID ->
           new Problem(404, "unknown_topic", message);
+      case SASL_AUTHENTICATION_FAILED -> new Problem(401, "unauthorized", message);
+      case CLUSTER_AUTHORIZATION_FAILED,
+          GROUP_AUTHORIZATION_FAILED,
+          TOPIC_AUTHORIZATION_FAILED,
+          TRANSACTIONAL_ID_AUTHORIZATION_FAILED ->
+          new Problem(403, "forbidden", message);
       case GROUP_ID_NOT_FOUND -> new Problem(404, "unknown_group", message);
       case TOPIC_ALREADY_EXISTS -> new Problem(409, "topic_exists", message);
       case OFFSET_OUT_OF_RANGE -> new Problem(400, "offset_out_of_range", message);

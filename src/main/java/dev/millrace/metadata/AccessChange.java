@@ -1,0 +1,20 @@
+package dev.millrace.metadata;
+
+import dev.millrace.metadata.access.Acl;
+import dev.millrace.metadata.access.Login;
+import dev.millrace.metadata.access.User;
+
+/** One stored step from one state of the {@link Access} to the next. */
+sealed interface AccessChange {
+  record UserChanged(User user) implements AccessChange {}
+
+  record UserRemoved(String name, long atMs) implements AccessChange {}
+
+  record AclAdded(Acl acl) implements AccessChange {}
+
+  record AclRemoved(Acl acl) implements AccessChange {}
+
+  record LoggedIn(Login login) implements AccessChange {}
+
+  record LoggedOut(String digest) implements AccessChange {}
+}

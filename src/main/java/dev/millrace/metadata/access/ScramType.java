@@ -1,0 +1,35 @@
+package dev.millrace.metadata.access;
+
+import java.util.Arrays;
+import java.util.Optional;
+
+/** A kind of SCRAM. The stored codes are Kafka's. */
+public enum ScramType {
+  SHA_256(1, 256),
+  SHA_512(2, 512);
+
+  private final byte code;
+  private final int bits;
+
+  ScramType(int code, int bits) {
+    this.code = (byte) code;
+    this.bits = bits;
+  }
+
+  public static Optional<ScramType> withCode(int code) {
+    return Arrays.stream(values()).filter(each -> each.code == code).findAny();
+  }
+
+  public byte code() {
+    return code;
+  }
+
+  /** The size of its hash. */
+  public int bits() {
+    return bits;
+  }
+
+  public String saslName() {
+    return "SCRAM-SHA-" + bits;
+  }
+}

@@ -1,0 +1,119 @@
+package dev.millrace.security;
+
+import dev.millrace.metadata.access.Acl;
+import dev.millrace.metadata.access.Operation;
+import dev.millrace.metadata.access.ResourceType;
+import dev.millrace.model.Principal;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A set of ACLs, arranged so that a decision takes a few look-ups however many there are. */
+final class AclIndex {
+  private static final int IMPLY_DESCRIBE =
+      Operation.bits(Operation.READ, Operation.WRITE, Operation.DELETE, Operation.ALTER);
+
+  /** Operations go in the low half if they are allowed, and in the high half if denied. */
+  private static final int DENIED = Integer.SIZE;
+
+  /** {@code address} is null for any host. */
+  private record Rule(@Nullable String address, long operations) {}
+
+  /** One user's rules about one type of resource. */
+  private static final class Rules {
+    final Map<String, List<Rule>> literal = new HashMap<>();
+    final NavigableMap<String, List<Rule>> prefixed = new TreeMap<>();
+  }
+
+  private final Map<ResourceType, Map<String, Rules>> byTypeAndUser =
+      new EnumMap<>(ResourceType.class);
+
+  AclIndex(Collection<Acl> acls) {
+    for (Acl acl : acls) {
+      Rules rules =
+          byTypeAndUser
+              .computeIfAbsent(acl.type(), unused -> new HashMap<>())
+              .computeIfAbsent(
+                  acl.principal().substring(Acl.USER_PREFIX.length()), unused -> new Rules());
+      (acl.prefixed() ? rules.prefixed : rules.literal)
+          .computeIfAbsent(acl.name(), unused -> new ArrayList<>(1))
+          .add(new Rule(Acl.address(acl.host()), operationsOf(acl)));
+    }
+  }
+
+  /** The bits of the operations that some rule allows and none denies. */
+  int granted(Principal who, Resource resource) {
+    Map<String, Rules> byUser = byTypeAndUser.getOrDefault(resource.type(), Map.of());
+    long found =
+        find(byUser.get(who.name()), resource.name(), who.host())
+            | find(byUser.get(Acl.ANY), resource.name(), who.host());
+    return (int) found & ~(int) (found >>> DENIED);
+  }
+
+  /** The names in the rules that concern this user. If any resource is granted, one of these is. */
+  Stream<String> namesFor(Principal who, ResourceType type) {
+    Map<String, Rules> byUser = byTypeAndUser.getOrDefault(type, Map.of());
+    return Stream.of(who.name(), Acl.ANY)
+        .flatMap(user -> Stream.ofNullable(byUser.get(user)))
+        .flatMap(
+            rules ->
+                Stream.concat(
+                    rules.literal.keySet().stream(),
+                    // Longer than the prefix, so that denying just that name does not count.
+                    rules.prefixed.keySet().stream().map(prefix -> prefix + Acl.ANY)));
+  }
+
+  private static long operationsOf(Acl acl) {
+    int bits = acl.operation() == Operation.ALL ? acl.type().operations() : acl.operation().bit();
+    if (!acl.allows()) {
+      return (long) bits << DENIED;
+    }
+    return bits
+        | ((bits & IMPLY_DESCRIBE) == 0 ? 0 : Operation.DESCRIBE.bit())
+        | ((bits & Operation.ALTER_CONFIGS.bit()) == 0 ? 0 : Operation.DESCRIBE_CONFIGS.bit());
+  }
+
+  private static long find(@Nullable Rules rules, String name, String host) {
+    if (rules == null) {
+      return 0;
+    }
+    long found = forHost(rules.literal.get(name), host) | forHost(rules.literal.get(Acl.ANY), host);
+    // The nearest key at or below the name is a prefix of it, or shows how long the next can be.
+    var entry = rules.prefixed.floorEntry(name);
+    while (entry != null) {
+      String key = entry.getKey();
+      if (name.startsWith(key)) {
+        found |= forHost(entry.getValue(), host);
+        entry = rules.prefixed.lowerEntry(key);
+      } else {
+        entry = rules.prefixed.floorEntry(commonStart(name, key));
+      }
+    }
+    return found;
+  }
+
+  private static long forHost(@Nullable List<Rule> rules, String host) {
+    long found = 0;
+    for (Rule rule : rules == null ? List.<Rule>of() : rules) {
+      if (rule.address() == null || rule.address().equals(Acl.address(host))) {
+        found |= rule.operations();
+      }
+    }
+    return found;
+  }
+
+  private static String commonStart(String a, String b) {
+    int length = 0;
+    while (length < Math.min(a.length(), b.length()) && a.charAt(length) == b.charAt(length)) {
+      length++;
+    }
+    return a.substring(0, length);
+  }
+}
