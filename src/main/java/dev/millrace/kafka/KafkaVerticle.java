@@ -9,6 +9,7 @@ import dev.millrace.kafka.data.DataApis;
 import dev.millrace.kafka.group.GroupApis;
 import dev.millrace.kafka.net.ApiTable;
 import dev.millrace.kafka.net.Connections;
+import dev.millrace.kafka.net.RequestTimes;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.Future;
@@ -25,15 +26,17 @@ public final class KafkaVerticle extends VerticleBase {
   private final String name;
   private final Broker.Shared shared;
   private final MeterRegistry meters;
+  private final RequestTimes times;
   private final List<HostPort> addresses = new ArrayList<>();
 
   @SuppressWarnings("NullAway.Init") // Needs the context, which comes with start().
   private Connections connections;
 
-  public KafkaVerticle(int number, Broker.Shared shared, MeterRegistry meters) {
+  public KafkaVerticle(int number, Broker.Shared shared, MeterRegistry meters, RequestTimes times) {
     this.name = "kafka-" + number;
     this.shared = shared;
     this.meters = meters;
+    this.times = times;
   }
 
   /** Where the listeners are bound, in their order, once started. */
@@ -48,7 +51,7 @@ public final class KafkaVerticle extends VerticleBase {
     AdminApis.addTo(apis, broker, shared.config());
     DataApis.addTo(apis, broker);
     GroupApis.addTo(apis, broker);
-    connections = new Connections(context, broker, apis, shared.config(), meters);
+    connections = new Connections(context, broker, apis, shared.config(), meters, times);
     Gauge.builder("millrace.tcp.connections", connections::count)
         .description("Open connections of Kafka clients")
         .tag("verticle", name)

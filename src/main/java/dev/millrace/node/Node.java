@@ -21,7 +21,6 @@ import dev.millrace.model.Ids;
 import dev.millrace.model.StartupException;
 import dev.millrace.partition.DiskReserve;
 import dev.millrace.partition.Owners;
-import dev.millrace.partition.PartitionMeters;
 import dev.millrace.partition.PartitionService;
 import dev.millrace.partition.PartitionVerticle;
 import dev.millrace.partition.TopicFolders;
@@ -270,7 +269,7 @@ public final class Node implements AutoCloseable {
             view,
             folders,
             reserve,
-            new PartitionMeters(metrics.registry()),
+            metrics.partitions(),
             config.get(Settings.STORAGE_MAX_OPEN_FILES),
             config.get(Settings.PRODUCERS_EXPIRY_MS));
     partitions =
@@ -285,9 +284,12 @@ public final class Node implements AutoCloseable {
     verticles.deploy(web);
     httpAddress = web.get(0).address();
     List<KafkaVerticle> kafka =
-        loops().mapToObj(n -> new KafkaVerticle(n, shared, metrics.registry())).toList();
+        loops()
+            .mapToObj(n -> new KafkaVerticle(n, shared, metrics.registry(), metrics.requestTimes()))
+            .toList();
     verticles.deploy(kafka);
     tcpAddresses = kafka.get(0).addresses();
+    verticles.deploy(loops().mapToObj(n -> metrics.loopProbe()).toList());
   }
 
   private IntStream loops() {

@@ -137,7 +137,7 @@ final class Leader {
       followers.onAppend(endBefore, around.loop().steadyMs());
       tellLogChanged();
     }
-    around.meters().stored(log.endOffset() - endBefore, storing.bytes());
+    around.meters().stored(partition.id().topicId(), log.endOffset() - endBefore, storing.bytes());
     around.flusher().flushSoon(partition);
     commit();
   }

@@ -1,16 +1,30 @@
 package dev.millrace.partition;
 
+import dev.millrace.metadata.MetadataView;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.LongAdder;
 
 /** What the partitions of a node report. */
 public final class PartitionMeters {
+  /** What has gone through the partitions of a topic while this node led them. */
+  public record Traffic(
+      LongAdder recordsIn, LongAdder bytesIn, LongAdder recordsOut, LongAdder bytesOut) {
+    private Traffic() {
+      this(new LongAdder(), new LongAdder(), new LongAdder(), new LongAdder());
+    }
+  }
+
   private final Counter recordsIn;
   private final Counter bytesIn;
   private final Counter bytesOut;
   private final Timer flushes;
+  private final Map<UUID, Traffic> byTopic = new ConcurrentHashMap<>();
 
   public PartitionMeters(MeterRegistry registry) {
     recordsIn =
@@ -20,16 +34,32 @@ public final class PartitionMeters {
     flushes = Timer.builder("millrace.flush").description("Flushes of a log").register(registry);
   }
 
-  void stored(long records, long bytes) {
-    recordsIn.increment((double) records);
-    bytesIn.increment((double) bytes);
+  public Traffic of(UUID topicId) {
+    Traffic known = byTopic.get(topicId);
+    return known != null ? known : byTopic.computeIfAbsent(topicId, unused -> new Traffic());
   }
 
-  void read(int bytes) {
+  void stored(UUID topicId, long records, long bytes) {
+    recordsIn.increment((double) records);
+    bytesIn.increment((double) bytes);
+    Traffic traffic = of(topicId);
+    traffic.recordsIn().add(records);
+    traffic.bytesIn().add(bytes);
+  }
+
+  /** Batches are not opened on their way out, so {@code offsets} stands for their records. */
+  void read(UUID topicId, long offsets, int bytes) {
     bytesOut.increment(bytes);
+    Traffic traffic = of(topicId);
+    traffic.recordsOut().add(offsets);
+    traffic.bytesOut().add(bytes);
   }
 
   void flushed(long nanos) {
     flushes.record(nanos, TimeUnit.NANOSECONDS);
+  }
+
+  void forgetDeleted(MetadataView view) {
+    byTopic.keySet().removeIf(topicId -> view.current().find(topicId) == null);
   }
 }

@@ -143,7 +143,14 @@ public final class PartitionService {
   private Future<Chunk> read(Read request) {
     return led(
             request.partition(), request.leaderEpoch(), at -> Lookups.read(at.partition(), request))
-        .onSuccess(chunk -> shared.meters().read(chunk.payload().size()));
+        .onSuccess(
+            chunk ->
+                shared
+                    .meters()
+                    .read(
+                        request.partition().topicId(),
+                        chunk.nextOffset() - request.offset(),
+                        chunk.payload().size()));
   }
 
   private static Future<Long> delete(Leader leader, DeleteRecords request) {
@@ -217,5 +224,6 @@ public final class PartitionService {
           keys[0] += partition.producers().keyCount();
         });
     around.recountKeys(keys[0]);
+    shared.meters().forgetDeleted(shared.view());
   }
 }

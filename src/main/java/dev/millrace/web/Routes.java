@@ -106,10 +106,9 @@ final class Routes {
   }
 
   private Future<?> metrics(Call call) {
-    return backend
-        .loop()
-        .diskWorkers()
-        .run(status.metrics()::get)
+    return status
+        .metrics()
+        .apply(backend.broker(), call.who())
         .onSuccess(
             text ->
                 call.response()

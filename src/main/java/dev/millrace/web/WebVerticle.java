@@ -5,6 +5,7 @@ import dev.millrace.broker.Listening;
 import dev.millrace.config.Config;
 import dev.millrace.config.HostPort;
 import dev.millrace.config.Settings;
+import dev.millrace.model.Principal;
 import dev.millrace.stream.SharedStreams;
 import dev.millrace.stream.Streams;
 import dev.millrace.web.common.Backend;
@@ -14,8 +15,8 @@ import io.vertx.core.VerticleBase;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerOptions;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -33,10 +34,12 @@ public final class WebVerticle extends VerticleBase {
   /**
    * What the node says of itself.
    *
-   * @param metrics Prometheus text; it blocks
+   * @param metrics Prometheus text, with the topics and groups that the asker may see
    */
   public record Status(
-      BooleanSupplier ready, BooleanSupplier restartable, Supplier<String> metrics) {}
+      BooleanSupplier ready,
+      BooleanSupplier restartable,
+      BiFunction<Broker, Principal, Future<String>> metrics) {}
 
   private final String name;
   private final Broker.Shared shared;

@@ -124,6 +124,9 @@ class NodeLossIT {
     assertThat(cluster.get("behind")).hasSize(partitions);
     assertThat(rest.gauge("millrace_partitions_under_replicated")).isEqualTo(partitions);
     assertThat(rest.gauge("millrace_partitions_leaderless")).isZero();
+    assertThat(rest.gauge("millrace_replicas_behind{node=\"" + victim + "\"}"))
+        .isEqualTo(partitions);
+    assertThat(rest.gauge("millrace_replicas_behind{node=\"" + second + "\"}")).isZero();
     assertThat(rest.fetch("/health/ready").statusCode()).isEqualTo(200);
     assertThat(rest.fetch("/health/restartable").statusCode()).isEqualTo(503);
   }

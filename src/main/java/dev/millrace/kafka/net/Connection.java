@@ -118,6 +118,7 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
       all.starts().onFinished(next.producingBytes());
       answeredAlone |= !next.isProduce();
       lastActiveMs = all.coarseNowMs();
+      all.times().record(next.call(), System.nanoTime() - next.startNanos());
       write(next);
     }
     if (closed || hungUp) {

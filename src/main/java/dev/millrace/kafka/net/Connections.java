@@ -33,6 +33,7 @@ public final class Connections {
   private final RequestMemory memory;
   private final StartQueue starts;
   private final Counter requests;
+  private final RequestTimes times;
   private final Set<Connection> open = new HashSet<>();
   private List<Connection> atTurnEnd = new ArrayList<>();
   private long coarseNowMs;
@@ -40,10 +41,16 @@ public final class Connections {
   private boolean stopping;
 
   public Connections(
-      Context context, Broker broker, ApiTable apis, Config config, MeterRegistry meters) {
+      Context context,
+      Broker broker,
+      ApiTable apis,
+      Config config,
+      MeterRegistry meters,
+      RequestTimes times) {
     this.context = context;
     this.broker = broker;
     this.apis = apis;
+    this.times = times;
     int loops = config.get(Settings.EVENT_LOOPS);
     long shareBytes = Runtime.getRuntime().maxMemory() / 8 / loops;
     maxFrameBytes =
@@ -89,6 +96,10 @@ public final class Connections {
 
   StartQueue starts() {
     return starts;
+  }
+
+  RequestTimes times() {
+    return times;
   }
 
   int maxFrameBytes() {

@@ -7,6 +7,8 @@ import org.apache.kafka.common.message.ApiMessageType;
 
 /** A request that has been started, and the answer that it will get. */
 record Exchange(
+    ApiMessageType call,
+    long startNanos,
     int correlationId,
     boolean flexibleHeader,
     boolean flexibleBody,
@@ -35,6 +37,7 @@ record Exchange(
 
   /** Reads the header and calls the handler. Throws if the frame cannot be understood. */
   static Exchange start(ByteBuf frame, Client client, ApiTable apis) {
+    long startNanos = System.nanoTime();
     int size = frame.readableBytes();
     boolean isProduce = isProduce(frame);
     var in = new Input(frame);
@@ -56,7 +59,15 @@ record Exchange(
     // A client reads the answer to ApiVersions before it knows what this node can write.
     boolean flexibleHeader = flexible && api.type() != ApiMessageType.API_VERSIONS;
     int heldBytes = size + (isProduce ? BYTES_PER_FIELD * in.fieldsRead() : 0);
-    return new Exchange(correlationId, flexibleHeader, flexible, isProduce, heldBytes, answer);
+    return new Exchange(
+        api.type(),
+        startNanos,
+        correlationId,
+        flexibleHeader,
+        flexible,
+        isProduce,
+        heldBytes,
+        answer);
   }
 
   private static boolean isFlexible(ApiMessageType type, short version) {
