@@ -36,6 +36,8 @@ tcp:
   #    host: 0.0.0.0
   #    port: 19092
   #    advertised: millrace:19092
+  # With tls.cert set, false leaves a listener unencrypted.
+  #tls: false
   # A larger request closes its connection.
   max-request-bytes: 104857600
   # A connection that is silent for this long is closed.
@@ -46,12 +48,24 @@ http:
   # Overrides `host` for this listener.
   #host: 127.0.0.1
   port: 8080
+  # With tls.cert set, false leaves this port unencrypted.
+  #tls: false
   # The largest WebSocket message or request body that a client may send.
   max-request-bytes: 4194304
   # Other sites whose pages may connect, such as https://app.example.com.
   allowed-origins: []
   # Further names that a loopback listener accepts in the Host header, for a reverse proxy.
   allowed-hosts: []
+
+# PEM files that turn on TLS for clients. They are read again when they change.
+#tls:
+#  cert: /etc/millrace/fullchain.pem
+#  key: /etc/millrace/privkey.pem
+
+# To the TCP and HTTP ports together. By default, what the heap and `ulimit -n` can afford.
+#connections:
+#  max: 100000
+#  max-per-address: 10000
 
 topics:
   # Create a topic when a producer first writes to it, or a Kafka client asks for it.
@@ -103,3 +117,8 @@ cluster:
   #host: 127.0.0.1
   # The first of five ports in a row. A node that runs alone binds none of them.
   port: 9700
+  # Mutual TLS among nodes. Whoever has a certificate from this authority is a node.
+  #tls:
+  #  ca: /etc/millrace/nodes-ca.pem
+  #  cert: /etc/millrace/node.pem
+  #  key: /etc/millrace/node-key.pem

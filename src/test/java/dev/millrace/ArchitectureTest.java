@@ -19,7 +19,7 @@ class ArchitectureTest {
       List.of(
           List.of("client", "model"),
           List.of("config", "record", "bus", "disk"),
-          List.of("log"),
+          List.of("log", "tls"),
           List.of("metadata"),
           List.of("security"),
           List.of("partition", "cluster"),
@@ -84,7 +84,7 @@ class ArchitectureTest {
     noClasses()
         .that()
         .haveNameNotMatching(
-            "dev\\.millrace\\.(kafka\\.net\\.RawSocket|web\\.socket\\.Link|cluster\\.peer\\.NettyLoops)(\\$.*)?")
+            "dev\\.millrace\\.(kafka\\.net\\.RawSocket|web\\.socket\\.Link|web\\.net\\.WebChannels|cluster\\.peer\\.NettyLoops)(\\$.*)?")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("io.vertx..internal..", "io.vertx..impl..")

@@ -21,6 +21,8 @@ import dev.millrace.metadata.NodeInfo;
 import dev.millrace.metadata.OwnBeat;
 import dev.millrace.metadata.Presence;
 import dev.millrace.model.StartupException;
+import dev.millrace.tls.Encryption;
+import dev.millrace.tls.NodeTls;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxBuilder;
 import io.vertx.core.VertxOptions;
@@ -45,6 +47,7 @@ public final class Cluster implements AutoCloseable {
   private final OwnBeat own;
   private final MetadataView view;
   private final Consumer<StartupException> onFatal;
+  private final Optional<NodeTls> tls;
   private final Heartbeats heartbeats;
   private final RaftMetadataLog log;
   private final PeerLink peerLink;
@@ -53,11 +56,13 @@ public final class Cluster implements AutoCloseable {
 
   private Cluster(
       Addresses addresses,
+      Optional<NodeTls> tls,
       ClusterFolder folder,
       OwnBeat own,
       MetadataView view,
       Consumer<StartupException> onFatal) {
     this.addresses = addresses;
+    this.tls = tls;
     this.folder = folder;
     this.own = own;
     this.view = view;
@@ -68,13 +73,14 @@ public final class Cluster implements AutoCloseable {
         new RaftMetadataLog(
             Voter.of(own.current().node()),
             Port.RAFT.of(addresses.bound()),
+            tls,
             view,
             heartbeats.roll(),
             heartbeats.routes(),
             addresses.listed().keySet());
     peerLink = new PeerLink(heartbeats);
     busLink =
-        new BusLink(addresses.self(), addresses.bound(), addresses.own(), heartbeats.routes());
+        new BusLink(addresses.self(), addresses.bound(), addresses.own(), heartbeats.routes(), tls);
     steward = new Steward(host, folder, heartbeats, log, busLink, onFatal);
   }
 
@@ -85,11 +91,12 @@ public final class Cluster implements AutoCloseable {
    */
   public static Cluster open(
       Config config,
+      Optional<NodeTls> tls,
       ClusterFolder folder,
       OwnBeat own,
       MetadataView view,
       Consumer<StartupException> onFatal) {
-    var cluster = new Cluster(Addresses.of(config), folder, own, view, onFatal);
+    var cluster = new Cluster(Addresses.of(config), tls, folder, own, view, onFatal);
     try {
       cluster.heartbeats.start(Port.HEARTBEATS.of(cluster.addresses.bound()));
     } catch (RuntimeException e) {
@@ -177,6 +184,11 @@ public final class Cluster implements AutoCloseable {
           founding,
           hasJournal && founding == null,
           listed);
+    }
+
+    @Override
+    public Encryption encryption() {
+      return tls.map(NodeTls::encryption).orElse(Encryption.NONE);
     }
 
     @Override

@@ -1,12 +1,12 @@
 package dev.millrace.cluster;
 
 import dev.millrace.cluster.eventbus.BusLink;
-import dev.millrace.cluster.peer.Complaints;
 import dev.millrace.cluster.peer.Founding;
 import dev.millrace.cluster.peer.Greeting;
 import dev.millrace.cluster.peer.Heartbeats;
 import dev.millrace.cluster.peer.Host;
 import dev.millrace.cluster.raft.RaftMetadataLog;
+import dev.millrace.model.Complaints;
 import dev.millrace.model.StartupException;
 import java.io.IOException;
 import java.util.List;

@@ -34,6 +34,7 @@ public final class Config {
     }
     tcpListeners = readListeners();
 
+    refuseIncompleteTls();
     refuseImpossibleMembers();
     refuseSharedPorts();
     refuseImpossiblePartitionDefault();
@@ -70,6 +71,10 @@ public final class Config {
     return get(Settings.HTTP_HOST).orElse(get(Settings.HOST));
   }
 
+  public boolean httpUsesTls() {
+    return usesTls(Settings.HTTP_TLS.key());
+  }
+
   public String clusterHost() {
     return get(Settings.CLUSTER_HOST).orElse(get(Settings.HOST));
   }
@@ -97,7 +102,8 @@ public final class Config {
             ListenerConfig.DEFAULT_NAME,
             get(Settings.TCP_HOST).orElse(get(Settings.HOST)),
             get(Settings.TCP_PORT),
-            get(Settings.TCP_ADVERTISED).orElse(null)));
+            get(Settings.TCP_ADVERTISED).orElse(null),
+            usesTls(Settings.TCP_TLS.key())));
     listeners.addAll(named.values());
     return List.copyOf(listeners);
   }
@@ -112,7 +118,8 @@ public final class Config {
         parse(prefix + "host", ValueType.HOST).orElse(get(Settings.HOST)),
         parse(prefix + "port", ValueType.PORT)
             .orElseThrow(() -> firstMention.refuse("this listener needs " + prefix + "port too")),
-        parse(prefix + "advertised", ValueType.ADVERTISED).orElse(null));
+        parse(prefix + "advertised", ValueType.ADVERTISED).orElse(null),
+        usesTls(prefix + "tls"));
   }
 
   /** A secret is given as it is, or as the file that holds it. */
@@ -130,6 +137,34 @@ public final class Config {
     }
     return new Assignment(plain.key(), TextFile.read(path.get()), path.get().toString())
         .parse(plain.type());
+  }
+
+  /** A certificate turns TLS on for every listener that does not say otherwise. */
+  private boolean usesTls(String key) {
+    boolean hasCertificate = get(Settings.TLS_CERT).isPresent();
+    boolean wanted = parse(key, ValueType.BOOLEAN).orElse(hasCertificate);
+    if (wanted && !hasCertificate) {
+      throw refuse(key, "TLS needs tls.cert and tls.key");
+    }
+    return wanted;
+  }
+
+  private void refuseIncompleteTls() {
+    usesTls(Settings.HTTP_TLS.key());
+    requireWith(Settings.TLS_CERT, Settings.TLS_KEY);
+    requireWith(Settings.TLS_KEY, Settings.TLS_CERT);
+    requireWith(Settings.CLUSTER_TLS_CERT, Settings.CLUSTER_TLS_KEY);
+    requireWith(Settings.CLUSTER_TLS_KEY, Settings.CLUSTER_TLS_CERT);
+    requireWith(Settings.CLUSTER_TLS_CERT, Settings.CLUSTER_TLS_CA);
+    if (get(Settings.TLS_CERT).isEmpty()) {
+      requireWith(Settings.CLUSTER_TLS_CA, Settings.CLUSTER_TLS_CERT);
+    }
+  }
+
+  private void requireWith(Setting<?> setting, Setting<?> needed) {
+    if (values.containsKey(setting) && !values.containsKey(needed)) {
+      throw refuse(setting.key(), "it needs " + needed.key() + " too");
+    }
   }
 
   private void refuseImpossibleMembers() {

@@ -11,11 +11,11 @@ import java.util.regex.Pattern;
 
 /** Which keys exist, and which one a wrong key was probably meant to be. */
 final class Keys {
-  private static final List<String> LISTENER_FIELDS = List.of("host", "port", "advertised");
+  private static final List<String> LISTENER_FIELDS = List.of("host", "port", "advertised", "tls");
   private static final Pattern LISTENER_SECTION =
       Pattern.compile("tcp\\.listeners(\\.[\\w-]{1,64})?");
   private static final Pattern LISTENER_KEY =
-      Pattern.compile("tcp\\.listeners\\.([\\w-]{1,64})\\.(host|port|advertised)");
+      Pattern.compile("tcp\\.listeners\\.([\\w-]{1,64})\\.(host|port|advertised|tls)");
   private static final Pattern NEAR_LISTENER_KEY =
       Pattern.compile("tcp\\.[\\w-]+\\.([\\w-]{1,64})(\\..*)?");
 

@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
  * @param port 0 for any free port
  * @param advertised what clients are told to connect to; null for the address that was bound
  */
-public record ListenerConfig(String name, String host, int port, @Nullable HostPort advertised) {
+public record ListenerConfig(
+    String name, String host, int port, @Nullable HostPort advertised, boolean tls) {
   /** The name of the listener that {@code tcp.port} describes. */
   public static final String DEFAULT_NAME = "default";
 

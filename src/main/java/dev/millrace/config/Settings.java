@@ -45,6 +45,20 @@ public final class Settings {
   public static final Setting<Long> TCP_IDLE_TIMEOUT_MS =
       declare("tcp.idle-timeout-ms", wholeNumber(1, Long.MAX_VALUE), 600_000L);
 
+  public static final Setting<Optional<Boolean>> TCP_TLS = declareUnset("tcp.tls", BOOLEAN);
+
+  public static final Setting<Optional<Boolean>> HTTP_TLS = declareUnset("http.tls", BOOLEAN);
+
+  public static final Setting<Optional<Integer>> CONNECTIONS_MAX =
+      declareUnset("connections.max", integer(1, Integer.MAX_VALUE));
+
+  public static final Setting<Optional<Integer>> CONNECTIONS_MAX_PER_ADDRESS =
+      declareUnset("connections.max-per-address", integer(1, Integer.MAX_VALUE));
+
+  public static final Setting<Optional<Path>> TLS_CERT = declareUnset("tls.cert", ValueType.PATH);
+
+  public static final Setting<Optional<Path>> TLS_KEY = declareUnset("tls.key", ValueType.PATH);
+
   public static final Setting<Optional<String>> HTTP_HOST =
       declareUnset("http.host", ValueType.HOST);
 
@@ -117,6 +131,15 @@ public final class Settings {
   /** The first of five ports in a row, all of which must exist. */
   public static final Setting<Integer> CLUSTER_PORT =
       declare("cluster.port", integer(0, HostPort.MAX_PORT - 4), 9700);
+
+  public static final Setting<Optional<Path>> CLUSTER_TLS_CA =
+      declareUnset("cluster.tls.ca", ValueType.PATH);
+
+  public static final Setting<Optional<Path>> CLUSTER_TLS_CERT =
+      declareUnset("cluster.tls.cert", ValueType.PATH);
+
+  public static final Setting<Optional<Path>> CLUSTER_TLS_KEY =
+      declareUnset("cluster.tls.key", ValueType.PATH);
 
   private Settings() {}
 

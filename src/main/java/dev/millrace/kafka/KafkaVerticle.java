@@ -1,6 +1,7 @@
 package dev.millrace.kafka;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.Doorway;
 import dev.millrace.broker.Listening;
 import dev.millrace.config.HostPort;
 import dev.millrace.config.ListenerConfig;
@@ -25,6 +26,7 @@ public final class KafkaVerticle extends VerticleBase {
 
   private final String name;
   private final Broker.Shared shared;
+  private final Doorway doorway;
   private final MeterRegistry meters;
   private final RequestTimes times;
   private final List<HostPort> addresses = new ArrayList<>();
@@ -32,7 +34,9 @@ public final class KafkaVerticle extends VerticleBase {
   @SuppressWarnings("NullAway.Init") // Needs the context, which comes with start().
   private Connections connections;
 
-  public KafkaVerticle(int number, Broker.Shared shared, MeterRegistry meters, RequestTimes times) {
+  public KafkaVerticle(
+      int number, Broker.Shared shared, Doorway doorway, MeterRegistry meters, RequestTimes times) {
+    this.doorway = doorway;
     this.name = "kafka-" + number;
     this.shared = shared;
     this.meters = meters;
@@ -51,7 +55,7 @@ public final class KafkaVerticle extends VerticleBase {
     AdminApis.addTo(apis, broker, shared.config());
     DataApis.addTo(apis, broker);
     GroupApis.addTo(apis, broker);
-    connections = new Connections(context, broker, apis, shared.config(), meters, times);
+    connections = new Connections(context, broker, apis, shared.config(), doorway, meters, times);
     Gauge.builder("millrace.tcp.connections", connections::count)
         .description("Open connections of Kafka clients")
         .tag("verticle", name)

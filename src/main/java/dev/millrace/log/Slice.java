@@ -63,20 +63,25 @@ public final class Slice implements Payload {
 
   @Override
   public void copyTo(ByteBuf target) throws IOException {
+    copyTo(target, 0, size());
+  }
+
+  /** Copies {@code count} bytes, starting {@code skipped} bytes into the slice. */
+  public void copyTo(ByteBuf target, int skipped, int count) throws IOException {
     if (file == null) {
       return;
     }
     failIfTruncated();
-    int at = target.ensureWritable(size()).writerIndex();
+    int at = target.ensureWritable(count).writerIndex();
     if (target.nioBufferCount() == 1) {
-      file.file().read(position(), target.nioBuffer(at, size()));
+      file.file().read(position() + skipped, target.nioBuffer(at, count));
     } else {
-      byte[] bytes = new byte[size()];
-      file.file().read(position(), ByteBuffer.wrap(bytes));
+      byte[] bytes = new byte[count];
+      file.file().read(position() + skipped, ByteBuffer.wrap(bytes));
       target.setBytes(at, bytes);
     }
     failIfTruncated();
-    target.writerIndex(at + size());
+    target.writerIndex(at + count);
   }
 
   @Override

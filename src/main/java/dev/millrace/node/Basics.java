@@ -8,6 +8,7 @@ import dev.millrace.disk.Disk;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.NodeInfo;
 import dev.millrace.metadata.OwnBeat;
+import dev.millrace.tls.Tls;
 import java.io.IOException;
 import java.util.Map;
 import java.util.UUID;
@@ -15,6 +16,7 @@ import java.util.UUID;
 /** What a node has before it knows of any other. */
 record Basics(
     Config config,
+    Tls tls,
     Disk disk,
     DataFolder folder,
     UUID run,

@@ -53,7 +53,14 @@ final class InCluster implements Footing {
             basics.config().nodeCount() > 1,
             () -> data.renewId(basics.disk(), number));
     beat = basics.newBeat();
-    cluster = Cluster.open(basics.config(), folder, beat, basics.view(), fatal::complete);
+    cluster =
+        Cluster.open(
+            basics.config(),
+            basics.tls().amongNodes(),
+            folder,
+            beat,
+            basics.view(),
+            fatal::complete);
   }
 
   @Override
@@ -78,7 +85,7 @@ final class InCluster implements Footing {
 
   @Override
   public void connect(Vertx vertx, Post post) {
-    startingServer = StartingServer.listen(vertx, basics.config());
+    startingServer = StartingServer.listen(vertx, basics.config(), basics.tls());
     post.connect(Lane.PEER, cluster.peerLink());
     post.connect(Lane.BUS, cluster.busLink());
     cluster.listen(vertx, post::deliver);

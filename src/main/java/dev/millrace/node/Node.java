@@ -1,6 +1,8 @@
 package dev.millrace.node;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.ConnectionLimit;
+import dev.millrace.broker.Doorway;
 import dev.millrace.bus.Loops;
 import dev.millrace.bus.Post;
 import dev.millrace.bus.WorkerPools;
@@ -24,6 +26,7 @@ import dev.millrace.partition.Owners;
 import dev.millrace.partition.PartitionService;
 import dev.millrace.partition.PartitionVerticle;
 import dev.millrace.partition.TopicFolders;
+import dev.millrace.tls.Tls;
 import dev.millrace.web.WebVerticle;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
@@ -36,6 +39,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CancellationException;
@@ -56,6 +60,7 @@ public final class Node implements AutoCloseable {
 
   private final Config config;
   private final int number;
+  private final Tls tls;
   private final Disk disk;
   private final DataFolder folder;
   private final UUID run;
@@ -71,16 +76,17 @@ public final class Node implements AutoCloseable {
   private List<PartitionVerticle> partitions = List.of();
   private boolean closed;
 
-  private Node(Config config, Disk disk, DataFolder folder, BooleanSupplier mustStop)
+  private Node(Config config, Disk disk, DataFolder folder, Tls tls, BooleanSupplier mustStop)
       throws IOException {
     this.config = config;
+    this.tls = tls;
     this.disk = disk;
     this.folder = folder;
     number = config.get(Settings.NODE);
     run = UUID.randomUUID();
     view = new MetadataView();
     pools = WorkerPools.create();
-    var basics = new Basics(config, disk, folder, run, view, new MetadataWait(view));
+    var basics = new Basics(config, tls, disk, folder, run, view, new MetadataWait(view));
     footing =
         config.get(Settings.CLUSTER_MEMBERS).isEmpty()
             ? new Alone(basics, pools.disk())
@@ -116,8 +122,10 @@ public final class Node implements AutoCloseable {
     var folder =
         DataFolder.open(parts.disk(), config.get(Settings.DATA_DIR), config.get(Settings.NODE));
     Node node = null;
+    Tls tls = null;
     try {
-      node = new Node(config, parts.disk(), folder, mustStop);
+      tls = new Tls(config);
+      node = new Node(config, parts.disk(), folder, tls, mustStop);
       node.deploy(parts.encodeBus());
       return node;
     } catch (IOException | RuntimeException e) {
@@ -125,6 +133,7 @@ public final class Node implements AutoCloseable {
       boolean interrupted = Thread.interrupted();
       if (node == null) {
         folder.close();
+        Optional.ofNullable(tls).ifPresent(Tls::close);
       } else {
         node.close();
       }
@@ -137,6 +146,7 @@ public final class Node implements AutoCloseable {
 
   /** Checks the data folder without changing or locking it, so a broker may be running on it. */
   public static void check(Config config) {
+    new Tls(config).close();
     Path path = config.get(Settings.DATA_DIR).toAbsolutePath().normalize();
     try {
       if (Files.exists(path) && !Files.isDirectory(path)) {
@@ -168,8 +178,9 @@ public final class Node implements AutoCloseable {
   public String summary() {
     String kafka =
         tcpAddresses.stream().map(HostPort::toString).collect(Collectors.joining(" and "));
-    return "Millrace node %d is serving Kafka clients on %s and http://%s, with its data in %s"
-        .formatted(number, kafka, httpAddress, folder.path());
+    return "Millrace node %d is serving Kafka clients on %s and %s://%s, with its data in %s"
+        .formatted(
+            number, kafka, config.httpUsesTls() ? "https" : "http", httpAddress, folder.path());
   }
 
   /** Blocks until clients are disconnected, every log is flushed, and the folder is unlocked. */
@@ -183,6 +194,7 @@ public final class Node implements AutoCloseable {
       footing.close();
       vertx.close().await();
       pools.close();
+      tls.close();
       folder.close();
     }
   }
@@ -280,12 +292,16 @@ public final class Node implements AutoCloseable {
   private void deployFrontEnds(Broker.Shared shared) {
     var health = new Health(number, run, view, footing::canSpareVote);
     var status = new WebVerticle.Status(health::isReady, health::isRestartable, metrics::scrape);
-    List<WebVerticle> web = WebVerticle.forNode(shared.acrossNodes(), status);
+    var doorway = new Doorway(tls, new ConnectionLimit(config));
+    List<WebVerticle> web = WebVerticle.forNode(shared.acrossNodes(), doorway, status);
     verticles.deploy(web);
     httpAddress = web.get(0).address();
     List<KafkaVerticle> kafka =
         loops()
-            .mapToObj(n -> new KafkaVerticle(n, shared, metrics.registry(), metrics.requestTimes()))
+            .mapToObj(
+                n ->
+                    new KafkaVerticle(
+                        n, shared, doorway, metrics.registry(), metrics.requestTimes()))
             .toList();
     verticles.deploy(kafka);
     tcpAddresses = kafka.get(0).addresses();

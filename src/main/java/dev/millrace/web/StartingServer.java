@@ -4,7 +4,10 @@ import dev.millrace.broker.Listening;
 import dev.millrace.config.Config;
 import dev.millrace.config.HostPort;
 import dev.millrace.config.Settings;
+import dev.millrace.tls.Encryption;
+import dev.millrace.tls.Tls;
 import dev.millrace.web.common.Problem;
+import dev.millrace.web.net.WebChannels;
 import dev.millrace.web.rest.Replies;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpHeaders;
@@ -24,9 +27,13 @@ public final class StartingServer implements AutoCloseable {
   }
 
   /** Blocks until it listens. */
-  public static StartingServer listen(Vertx vertx, Config config) {
+  public static StartingServer listen(Vertx vertx, Config config, Tls tls) {
+    Encryption encryption = tls.forClients(config.httpUsesTls());
     HttpServer server =
-        vertx.createHttpServer(WebVerticle.options()).requestHandler(StartingServer::answer);
+        vertx
+            .createHttpServer(WebVerticle.options())
+            .connectionHandler(made -> encryption.accept(WebChannels.channelOf(made)))
+            .requestHandler(StartingServer::answer);
     var wanted = new HostPort(config.httpHost(), config.get(Settings.HTTP_PORT));
     Listening.on(wanted, WebVerticle.PORT_GROUP, "http.port", server::listen).await();
     return new StartingServer(server);

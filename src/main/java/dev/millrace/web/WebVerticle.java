@@ -1,6 +1,7 @@
 package dev.millrace.web;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.Doorway;
 import dev.millrace.broker.Listening;
 import dev.millrace.config.Config;
 import dev.millrace.config.HostPort;
@@ -10,6 +11,7 @@ import dev.millrace.stream.SharedStreams;
 import dev.millrace.stream.Streams;
 import dev.millrace.web.common.Backend;
 import dev.millrace.web.common.Limits;
+import dev.millrace.web.net.WebChannels;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.http.HttpServer;
@@ -43,6 +45,7 @@ public final class WebVerticle extends VerticleBase {
 
   private final String name;
   private final Broker.Shared shared;
+  private final Doorway doorway;
   private final Status status;
   private final SharedStreams streams;
   private final Guard guard;
@@ -50,20 +53,26 @@ public final class WebVerticle extends VerticleBase {
   private volatile int port;
 
   private WebVerticle(
-      int number, Broker.Shared shared, Status status, SharedStreams streams, Guard guard) {
+      int number,
+      Broker.Shared shared,
+      Doorway doorway,
+      Status status,
+      SharedStreams streams,
+      Guard guard) {
     this.name = "web-" + number;
     this.shared = shared;
+    this.doorway = doorway;
     this.status = status;
     this.streams = streams;
     this.guard = guard;
   }
 
   /** One for each of the node's event loops. It may block. */
-  public static List<WebVerticle> forNode(Broker.Shared shared, Status status) {
+  public static List<WebVerticle> forNode(Broker.Shared shared, Doorway doorway, Status status) {
     var streams = new SharedStreams();
     var guard = new Guard(shared.config());
     return IntStream.range(0, shared.config().get(Settings.EVENT_LOOPS))
-        .mapToObj(number -> new WebVerticle(number, shared, status, streams, guard))
+        .mapToObj(number -> new WebVerticle(number, shared, doorway, status, streams, guard))
         .toList();
   }
 
@@ -81,6 +90,7 @@ public final class WebVerticle extends VerticleBase {
     HttpServer server =
         vertx
             .createHttpServer(options())
+            .connectionHandler(new WebChannels(broker.loop(), config, doorway)::accept)
             .requestHandler(Routing.router(vertx, guard, routes, limits))
             .invalidRequestHandler(Routing::refuseMalformed)
             .exceptionHandler(cause -> LOG.debug("An HTTP connection broke", cause));

@@ -78,7 +78,7 @@ class LinksTest {
   }
 
   /** Probes with messages of one byte, which names the lane, until one arrives. */
-  private static void awaitPassage(Lane lane, Peer from, Peer to) {
+  static void awaitPassage(Lane lane, Peer from, Peer to) {
     byte[] probe = {(byte) lane.name().charAt(0)};
     to.inbox.clear();
     soon()

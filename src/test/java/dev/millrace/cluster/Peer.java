@@ -7,11 +7,13 @@ import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.NodeInfo;
 import dev.millrace.metadata.OwnBeat;
 import dev.millrace.testing.Ports;
+import dev.millrace.tls.Tls;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
@@ -29,6 +31,8 @@ final class Peer {
   UUID folderId = UUID.randomUUID();
   HostPort address = new HostPort("127.0.0.1", Ports.freeBlock(5));
   int protocolVersion = NodeInfo.PROTOCOL_VERSION;
+  Map<String, String> settings = Map.of();
+  Tls tls;
   MetadataView view;
   OwnBeat own;
   Cluster cluster;
@@ -51,17 +55,19 @@ final class Peer {
             disk, folder, journal(), listed.size() > 1, () -> folderId = UUID.randomUUID());
     String members =
         listed.stream().map(it -> it.id + "@" + it.address).collect(Collectors.joining(","));
-    var config =
-        Config.of(
-            Map.of(
-                "node",
-                "" + id,
-                "cluster.host",
-                address.host(),
-                "cluster.port",
-                "" + address.port(),
-                "cluster.members",
-                members));
+    Map<String, String> all = new HashMap<>(settings);
+    all.putAll(
+        Map.of(
+            "node",
+            "" + id,
+            "cluster.host",
+            address.host(),
+            "cluster.port",
+            "" + address.port(),
+            "cluster.members",
+            members));
+    var config = Config.of(all);
+    tls = new Tls(config);
     view = new MetadataView();
     var info =
         new NodeInfo(
@@ -69,7 +75,9 @@ final class Peer {
     own = new OwnBeat(info, null, view);
     var reason = new CompletableFuture<String>();
     fatal = reason;
-    cluster = Cluster.open(config, files, own, view, why -> reason.complete(why.getMessage()));
+    cluster =
+        Cluster.open(
+            config, tls.amongNodes(), files, own, view, why -> reason.complete(why.getMessage()));
     return this;
   }
 
@@ -83,6 +91,7 @@ final class Peer {
   void stop() {
     if (cluster != null) {
       cluster.close();
+      tls.close();
       cluster = null;
     }
     if (vertx != null) {

@@ -16,7 +16,7 @@ class ConfigTest {
     Config config = Config.of(Map.of());
 
     assertThat(config.tcpListeners())
-        .containsExactly(new ListenerConfig("default", "127.0.0.1", 9092, null));
+        .containsExactly(new ListenerConfig("default", "127.0.0.1", 9092, null, false));
     assertThat(config.httpHost()).isEqualTo("127.0.0.1");
     assertThat(config.get(Settings.HTTP_PORT)).isEqualTo(8080);
     assertThat(config.get(Settings.DATA_DIR)).isEqualTo(Path.of("data"));
@@ -35,8 +35,8 @@ class ConfigTest {
 
     assertThat(config.tcpListeners())
         .containsExactly(
-            new ListenerConfig("default", "::1", 9092, new HostPort("fd00::7", 19092)),
-            new ListenerConfig("inside", "0.0.0.0", 9093, new HostPort("my_broker", 9093)));
+            new ListenerConfig("default", "::1", 9092, new HostPort("fd00::7", 19092), false),
+            new ListenerConfig("inside", "0.0.0.0", 9093, new HostPort("my_broker", 9093), false));
     assertThat(config.httpHost()).isEqualTo("0.0.0.0");
     assertThat(config.tcpListeners().get(0).advertised()).hasToString("[fd00::7]:19092");
   }

@@ -49,6 +49,11 @@ public final class TestBroker implements AutoCloseable {
     return this;
   }
 
+  public TestBroker with(Map<String, String> more) {
+    settings.putAll(more);
+    return this;
+  }
+
   public TestBroker withDisk(Disk other) {
     disk = other;
     return this;

@@ -6,6 +6,7 @@ import dev.millrace.cluster.peer.Port;
 import dev.millrace.cluster.peer.Routes;
 import dev.millrace.config.HostPort;
 import dev.millrace.model.StartupException;
+import dev.millrace.tls.NodeTls;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -13,6 +14,7 @@ import io.vertx.core.VertxBuilder;
 import io.vertx.core.VertxOptions;
 import java.net.InetSocketAddress;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -31,12 +33,15 @@ public final class BusLink implements Link, AutoCloseable {
   private final InetSocketAddress bound;
   private final HostPort own;
   private final Routes routes;
+  private final Optional<NodeTls> tls;
   private final Members members;
   private final AtomicBoolean isJoining = new AtomicBoolean();
   private final CompletableFuture<Void> built = new CompletableFuture<>();
 
   /** The addresses are first ports: where this node listens, and where the others call it. */
-  public BusLink(int self, InetSocketAddress bound, HostPort own, Routes routes) {
+  public BusLink(
+      int self, InetSocketAddress bound, HostPort own, Routes routes, Optional<NodeTls> tls) {
+    this.tls = tls;
     this.self = self;
     this.bound = bound;
     this.own = own;
@@ -59,12 +64,16 @@ public final class BusLink implements Link, AutoCloseable {
         .setClusterPingReplyInterval(GIVE_UP_MS)
         .setTcpUserTimeout(GIVE_UP_MS)
         .setTcpKeepAlive(true);
-    return builder
-        .with(options)
-        .withClusterManager(members)
-        .buildClustered()
-        .recover(cause -> Future.failedFuture(Port.unusable(address, cause)))
-        .await();
+    tls.ifPresent(given -> BusTls.require(options.getEventBusOptions(), given));
+    Vertx vertx =
+        builder
+            .with(options)
+            .withClusterManager(members)
+            .buildClustered()
+            .recover(cause -> Future.failedFuture(Port.unusable(address, cause)))
+            .await();
+    tls.ifPresent(given -> BusTls.follow(vertx.eventBus(), given));
+    return vertx;
   }
 
   /** Blocks briefly. Hazelcast starts only after this, so that a member can always be sent to. */

@@ -2,6 +2,7 @@ package dev.millrace.cluster.peer;
 
 import dev.millrace.bus.WireValues;
 import dev.millrace.config.HostPort;
+import dev.millrace.tls.Encryption;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -9,11 +10,13 @@ import io.netty.channel.ChannelOption;
 import io.netty.channel.ConnectTimeoutException;
 import io.netty.channel.EventLoop;
 import io.netty.channel.socket.nio.NioSocketChannel;
+import io.netty.handler.ssl.NotSslRecordException;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a connection to one other node, and beats on it. It lives on the heartbeats' thread. */
@@ -29,6 +32,10 @@ final class Dialer {
     Greeting greeting();
 
     long awakeMs();
+
+    Encryption encryption();
+
+    void distrusted(int node, String reason);
 
     void answered(int node, InetSocketAddress at, Verdict verdict);
 
@@ -142,7 +149,7 @@ final class Dialer {
             .group(loop)
             .channel(NioSocketChannel.class)
             .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_TIMEOUT_MS)
-            .handler(new Answers(target))
+            .handler(new Answers(target).behind(owner.encryption()))
             .connect(target);
     channel = connecting.channel();
     answeredAtMs = owner.awakeMs();
@@ -189,6 +196,15 @@ final class Dialer {
 
     Answers(InetSocketAddress target) {
       this.target = target;
+    }
+
+    @Override
+    void distrusted(SSLException cause) {
+      owner.distrusted(
+          node,
+          cause instanceof NotSslRecordException
+              ? "it does not use TLS"
+              : String.valueOf(cause.getMessage()));
     }
 
     @Override

@@ -1,12 +1,17 @@
 package dev.millrace.cluster.peer;
 
+import dev.millrace.model.Complaints;
+import dev.millrace.tls.Encryption;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInitializer;
 import io.netty.channel.SimpleChannelInboundHandler;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -17,6 +22,9 @@ abstract class Frames extends SimpleChannelInboundHandler<ByteBuf> {
   private static final Logger LOG = LoggerFactory.getLogger(Frames.class);
   private static final int GREETING_BYTES = 64 << 10;
   private static final long FIRST_FRAME_MS = 10_000;
+
+  private static final int TLS_HANDSHAKE = 0x1603;
+  private static final Complaints COMPLAINTS = new Complaints(LOG);
 
   private int maxBytes = GREETING_BYTES;
   private boolean hasSpoken;
@@ -37,6 +45,20 @@ abstract class Frames extends SimpleChannelInboundHandler<ByteBuf> {
       channel.close();
     }
   }
+
+  /** The handlers of a connection that is being made. */
+  final ChannelHandler behind(Encryption encryption) {
+    return new ChannelInitializer<>() {
+      @Override
+      protected void initChannel(Channel channel) {
+        channel.pipeline().addLast(Frames.this);
+        encryption.connect(channel);
+      }
+    };
+  }
+
+  /** The handshake failed. Heartbeats report that, for every way between the two nodes. */
+  void distrusted(SSLException cause) {}
 
   /** Until this is called, only a frame of a greeting's size is read. */
   final void allow(int bytes) {
@@ -76,6 +98,9 @@ abstract class Frames extends SimpleChannelInboundHandler<ByteBuf> {
 
   @Override
   public final void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+    if (cause.getCause() instanceof SSLException failure) {
+      distrusted(failure);
+    }
     if (cause instanceof Error) {
       LOG.error("Reading from {} failed", context.channel().remoteAddress(), cause);
     } else {
@@ -87,6 +112,9 @@ abstract class Frames extends SimpleChannelInboundHandler<ByteBuf> {
   private void readLength(ByteBuf in) throws IOException {
     length = length << Byte.SIZE | in.readUnsignedByte();
     if (++filled == Integer.BYTES) {
+      if (!hasSpoken && length >>> 16 == TLS_HANDSHAKE) {
+        COMPLAINTS.warn("Another node uses TLS, and this one has no cluster.tls.ca");
+      }
       if (length < 1 || length > maxBytes) {
         throw new IOException("A frame of " + length + " bytes is not from a Millrace node");
       }

@@ -4,6 +4,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.millrace.bus.WireValues;
 import dev.millrace.config.HostPort;
+import dev.millrace.model.Complaints;
+import dev.millrace.tls.Encryption;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -130,6 +132,10 @@ public final class Heartbeats implements AutoCloseable {
 
   Greeting greeting() {
     return host.greeting();
+  }
+
+  Encryption encryption() {
+    return host.encryption();
   }
 
   /** For the peer link, on any thread. */
@@ -269,6 +275,7 @@ public final class Heartbeats implements AutoCloseable {
       listening.add(accepted);
       frames.expectFrameSoon(accepted);
       accepted.pipeline().addLast(frames);
+      encryption().accept(accepted);
     }
   }
 
@@ -276,6 +283,17 @@ public final class Heartbeats implements AutoCloseable {
     @Override
     public Greeting greeting() {
       return host.greeting();
+    }
+
+    @Override
+    public Encryption encryption() {
+      return host.encryption();
+    }
+
+    @Override
+    public void distrusted(int node, String reason) {
+      complaints.warn(
+          "TLS with node " + node + " failed; compare their cluster.tls settings: " + reason);
     }
 
     @Override

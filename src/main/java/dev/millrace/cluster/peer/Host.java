@@ -1,11 +1,14 @@
 package dev.millrace.cluster.peer;
 
 import dev.millrace.config.HostPort;
+import dev.millrace.tls.Encryption;
 import java.util.Map;
 
 /** What the heartbeats need of the node that they run in. Any thread may call; nothing blocks. */
 public interface Host {
   Greeting greeting();
+
+  Encryption encryption();
 
   /** Whether this node has known a controller since it started. */
   boolean isEstablished();

@@ -68,7 +68,7 @@ final class Lane {
         NettyLoops.client(context)
             .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, Dialer.CONNECT_TIMEOUT_MS)
             .option(ChannelOption.TCP_NODELAY, true)
-            .handler(new OneWay())
+            .handler(new OneWay().behind(heartbeats.encryption()))
             .connect(target);
     var made = new Connection(connecting.channel());
     made.send(WireValues.encode(new Greeting.Call(node, heartbeats.greeting())));

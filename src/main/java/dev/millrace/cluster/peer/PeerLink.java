@@ -108,6 +108,7 @@ public final class PeerLink implements Link, AutoCloseable {
       var channel = (Channel) accepted;
       var messages = new Messages(deliver);
       channel.pipeline().addLast(messages);
+      heartbeats.encryption().accept(channel);
       channel.config().setOption(ChannelOption.SO_KEEPALIVE, true);
       next = (next + 1) % loops.size();
       loops.get(next).register(channel).addListener(unused -> messages.expectFrameSoon(channel));

@@ -11,6 +11,7 @@ import dev.millrace.metadata.Presence;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Refusal;
 import dev.millrace.model.StartupException;
+import dev.millrace.tls.NodeTls;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -44,6 +45,7 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
 
   private final Voter self;
   private final InetSocketAddress bound;
+  private final Optional<NodeTls> tls;
   private final MetadataView view;
   private final Leadership leadership;
   private final Connections connections;
@@ -66,12 +68,14 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
   public RaftMetadataLog(
       Voter self,
       InetSocketAddress bound,
+      Optional<NodeTls> tls,
       MetadataView view,
       Presence presence,
       Routes routes,
       Set<Integer> listed) {
     this.self = self;
     this.bound = bound;
+    this.tls = tls;
     this.view = view;
     connections = new Connections(presence, routes);
     leadership = new Leadership(self, view, presence, listed);
@@ -82,7 +86,7 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
     connections.open();
     var fresh = new MetadataMachine(files.disk(), view, seed, this::publishLeader);
     machine = fresh;
-    server = RaftPeerServer.start(self, bound, founding, files, fresh);
+    server = RaftPeerServer.start(self, bound, tls, founding, files, fresh);
   }
 
   /** Throws a {@link StartupException} if starting it again would not help. */

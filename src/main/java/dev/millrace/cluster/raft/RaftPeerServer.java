@@ -2,6 +2,7 @@ package dev.millrace.cluster.raft;
 
 import dev.millrace.cluster.peer.Founding;
 import dev.millrace.cluster.peer.Voter;
+import dev.millrace.tls.NodeTls;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.Collection;
@@ -59,12 +60,14 @@ final class RaftPeerServer implements AutoCloseable {
   static RaftPeerServer start(
       Voter self,
       InetSocketAddress bound,
+      Optional<NodeTls> tls,
       Founding founding,
       RaftFiles files,
       MetadataMachine machine)
       throws IOException {
     RaftPeerId id = VoterNames.idOf(self);
     var parameters = new Parameters();
+    tls.ifPresent(given -> GrpcConfigKeys.TLS.setConf(parameters, RaftSettings.mutual(given)));
     GrpcConfigKeys.Server.setServicesCustomizer(
         parameters, (grpc, services) -> grpc.intercept(new Addressee(id)));
     List<Voter> first = founding.founders().contains(self) ? founding.founders() : List.of();

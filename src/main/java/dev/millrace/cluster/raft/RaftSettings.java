@@ -1,16 +1,19 @@
 package dev.millrace.cluster.raft;
 
+import dev.millrace.tls.NodeTls;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.apache.ratis.conf.RaftProperties;
 import org.apache.ratis.grpc.GrpcConfigKeys;
+import org.apache.ratis.grpc.GrpcTlsConfig;
 import org.apache.ratis.server.RaftServerConfigKeys;
 import org.apache.ratis.server.RaftServerConfigKeys.LeaderElection;
 import org.apache.ratis.server.RaftServerConfigKeys.Log;
 import org.apache.ratis.server.RaftServerConfigKeys.Rpc;
 import org.apache.ratis.server.RaftServerConfigKeys.Snapshot;
+import org.apache.ratis.thirdparty.io.netty.handler.ssl.SslProvider;
 import org.apache.ratis.util.SizeInBytes;
 import org.apache.ratis.util.TimeDuration;
 
@@ -32,6 +35,15 @@ final class RaftSettings {
     timing(settings);
     storage(settings);
     return settings;
+  }
+
+  static GrpcTlsConfig mutual(NodeTls tls) {
+    return GrpcTlsConfig.newBuilder()
+        .setKeyManager(tls.keys())
+        .setTrustManager(tls.trust())
+        .setMutualTls(true)
+        .setSslProvider(SslProvider.JDK)
+        .build();
   }
 
   private static void network(RaftProperties settings, InetSocketAddress bound) {

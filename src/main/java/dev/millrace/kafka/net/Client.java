@@ -24,11 +24,18 @@ public final class Client {
   private final BatchWriter writer;
   private final Set<CloseHook> hooks = new LinkedHashSet<>();
   private final RequestMemory memory;
+  private final boolean isEncrypted;
   private boolean closed;
   private boolean closedByClient;
 
   Client(
-      String host, String listener, HostPort advertised, BatchWriter writer, RequestMemory memory) {
+      String host,
+      String listener,
+      HostPort advertised,
+      BatchWriter writer,
+      RequestMemory memory,
+      boolean isEncrypted) {
+    this.isEncrypted = isEncrypted;
     this.memory = memory;
     this.host = host;
     this.listener = listener;
@@ -43,6 +50,10 @@ public final class Client {
 
   public Principal principal() {
     return Principal.ANONYMOUS;
+  }
+
+  public boolean isEncrypted() {
+    return isEncrypted;
   }
 
   /** Its IP address. */

@@ -1,6 +1,7 @@
 package dev.millrace.kafka.net;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.Doorway;
 import dev.millrace.config.Config;
 import dev.millrace.config.HostPort;
 import dev.millrace.config.ListenerConfig;
@@ -28,6 +29,7 @@ public final class Connections {
   private final Context context;
   private final Broker broker;
   private final ApiTable apis;
+  private final Doorway doorway;
   private final int maxFrameBytes;
   private final long idleTimeoutMs;
   private final RequestMemory memory;
@@ -45,8 +47,10 @@ public final class Connections {
       Broker broker,
       ApiTable apis,
       Config config,
+      Doorway doorway,
       MeterRegistry meters,
       RequestTimes times) {
+    this.doorway = doorway;
     this.context = context;
     this.broker = broker;
     this.apis = apis;
@@ -69,13 +73,17 @@ public final class Connections {
   }
 
   public void accept(NetSocket accepted, ListenerConfig listener) {
-    var socket = new RawSocket(context, accepted);
+    var socket = new RawSocket(context, accepted, doorway.tls().forClients(listener.tls()));
+    if (!socket.isAdmittedBy(doorway.limit())) {
+      return;
+    }
     String host = socket.remoteAddress().getAddress().getHostAddress();
     HostPort advertised = advertised(listener, socket.localAddress());
     var connection =
         new Connection(
             socket,
-            new Client(host, listener.name(), advertised, broker.newBatchWriter(), memory),
+            new Client(
+                host, listener.name(), advertised, broker.newBatchWriter(), memory, listener.tls()),
             this);
     open.add(connection);
     socket.listen(connection);

@@ -16,6 +16,9 @@ final class Frames {
 
   private static final int GROWTH = 4;
 
+  /** The first two bytes of a TLS connection. */
+  private static final int TLS_HANDSHAKE = 0x1603;
+
   /** What a waiting frame takes on the heap. */
   private static final int OVERHEAD_BYTES = 96;
 
@@ -104,6 +107,9 @@ final class Frames {
   private void readSize(ByteBuf bytes) {
     size = (size << Byte.SIZE) | bytes.readUnsignedByte();
     if (++sizeBytesRead == Integer.BYTES && (size < MIN_FRAME_BYTES || size > maxFrameBytes)) {
+      if (size >>> 16 == TLS_HANDSHAKE) {
+        throw new BadFrame("the client speaks TLS, and this listener does not; see tls.cert");
+      }
       throw new BadFrame(
           "a request claims %d bytes; it needs %d, and tcp.max-request-bytes and the heap allow %d"
               .formatted(size, MIN_FRAME_BYTES, maxFrameBytes));

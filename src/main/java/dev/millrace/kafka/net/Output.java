@@ -79,7 +79,13 @@ public final class Output implements Writable {
 
   void discard() {
     seal();
-    parts.forEach(ReferenceCountUtil::release);
+    for (Object part : parts) {
+      if (part instanceof SliceChunks chunks) {
+        chunks.close();
+      } else {
+        ReferenceCountUtil.release(part);
+      }
+    }
     parts.clear();
     memoryBytes = 0;
   }
@@ -121,7 +127,11 @@ public final class Output implements Writable {
     FileChannel file = payload instanceof Slice slice ? slice.channel() : null;
     if (!worthCopying && file != null && payload instanceof Slice slice) {
       slice.onTruncated(socket::close);
-      addPart(new SliceRegion(file, slice), slice.size());
+      addPart(
+          socket.isEncrypted()
+              ? new SliceChunks(slice, socket::close)
+              : new SliceRegion(file, slice),
+          slice.size());
     } else if (!worthCopying && payload instanceof MemoryPayload inMemory) {
       memoryBytes += inMemory.size();
       addPart(inMemory.bytes(), inMemory.size());

@@ -1,11 +1,17 @@
 package dev.millrace.kafka.net;
 
+import dev.millrace.broker.ConnectionLimit;
+import dev.millrace.model.Complaints;
+import dev.millrace.tls.Encryption;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.codec.DecoderException;
+import io.netty.handler.ssl.NotSslRecordException;
+import io.netty.handler.stream.ChunkedWriteHandler;
 import io.vertx.core.Context;
 import io.vertx.core.internal.ContextInternal;
 import io.vertx.core.internal.net.NetSocketInternal;
@@ -23,6 +29,8 @@ import org.slf4j.LoggerFactory;
 final class RawSocket {
   private static final Logger LOG = LoggerFactory.getLogger(RawSocket.class);
 
+  private static final Complaints COMPLAINTS = new Complaints(LOG);
+
   interface Listener {
     /** The listener releases the bytes. */
     void onBytes(ByteBuf bytes);
@@ -37,13 +45,15 @@ final class RawSocket {
 
   private final ContextInternal context;
   private final ChannelHandlerContext vertxHandler;
+  private final Encryption encryption;
   private final InetSocketAddress local;
   private final InetSocketAddress remote;
   private boolean wantsToRead = true;
   private boolean postponed;
   private boolean registering;
 
-  RawSocket(Context context, NetSocket socket) {
+  RawSocket(Context context, NetSocket socket, Encryption encryption) {
+    this.encryption = encryption;
     this.context = (ContextInternal) context;
     vertxHandler = ((NetSocketInternal) socket).channelHandlerContext();
     local = (InetSocketAddress) vertxHandler.channel().localAddress();
@@ -52,10 +62,23 @@ final class RawSocket {
 
   void listen(Listener listener) {
     vertxHandler.channel().config().setRecvByteBufAllocator(new ReadSizes(listener::maxReadBytes));
+    if (isEncrypted()) {
+      vertxHandler.pipeline().addBefore(vertxHandler.name(), "chunks", new ChunkedWriteHandler());
+    }
     vertxHandler.pipeline().addBefore(vertxHandler.name(), "millrace", new Events(listener));
+    encryption.accept(vertxHandler.channel());
     if (!vertxHandler.channel().isActive()) {
       listener.onClosed();
     }
+  }
+
+  /** If not, it has been closed. */
+  boolean isAdmittedBy(ConnectionLimit limit) {
+    return limit.admit(vertxHandler.channel());
+  }
+
+  boolean isEncrypted() {
+    return encryption.isOn();
   }
 
   InetSocketAddress localAddress() {
@@ -100,7 +123,7 @@ final class RawSocket {
     return vertxHandler.channel().isWritable();
   }
 
-  /** Takes over a buffer or a file region. */
+  /** Takes over a buffer, a file region or, under TLS, chunks. */
   void write(Object part) {
     var unused = vertxHandler.write(part, vertxHandler.voidPromise());
   }
@@ -156,7 +179,16 @@ final class RawSocket {
         postponed = true;
         return;
       }
-      if (cause instanceof IOException || cause instanceof UncheckedIOException) {
+      if (cause.getCause() instanceof NotSslRecordException) {
+        COMPLAINTS.warn(
+            "A client at "
+                + remote.getHostString()
+                + " did not use TLS, which port "
+                + local.getPort()
+                + " needs");
+      } else if (cause instanceof IOException
+          || cause instanceof UncheckedIOException
+          || cause instanceof DecoderException) {
         LOG.debug("The connection from {} broke", remote, cause);
       } else {
         LOG.error("The connection from {} failed", remote, cause);

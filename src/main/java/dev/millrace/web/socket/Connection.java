@@ -113,10 +113,12 @@ final class Connection implements Link.Listener, FrameReader.Listener {
   public void onBytes(ByteBuffer bytes) {
     heardMs = loop.steadyMs();
     reader.read(bytes);
+    link.holdUnfinished(reader.heldBytes());
   }
 
   @Override
   public void onMessage(Incoming message) {
+    link.holdUnfinished(0);
     if (isOpen) {
       inbox.add(message);
       inboxBytes += message.bytes().length + BYTES_PER_MESSAGE;

@@ -71,6 +71,11 @@ final class FrameReader {
     }
   }
 
+  /** What has come of a message that is not yet whole. */
+  int heldBytes() {
+    return messageSize;
+  }
+
   private void readHead(byte next) {
     head[headSize++] = next;
     if (headSize < 2) {

@@ -2,6 +2,8 @@ package dev.millrace.web.socket;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.millrace.web.net.WebChannel;
+import dev.millrace.web.net.WebChannels;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
@@ -11,7 +13,6 @@ import io.netty.handler.codec.http.websocketx.WebSocketFrameDecoder;
 import io.vertx.core.Context;
 import io.vertx.core.http.HttpConnection;
 import io.vertx.core.internal.ContextInternal;
-import io.vertx.core.net.impl.ConnectionBase;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The bytes of one WebSocket, taken over from Vert.x after the handshake, so that many sockets can
- * send the same buffer. The web front end touches Netty and Vert.x's internals only here.
+ * send the same buffer.
  */
 final class Link extends ChannelInboundHandlerAdapter {
   private static final WriteBufferWaterMark ROOM = new WriteBufferWaterMark(8 << 10, 32 << 10);
@@ -74,13 +75,15 @@ final class Link extends ChannelInboundHandlerAdapter {
   private final Group group;
   private final Listener listener;
   private final ChannelHandlerContext channel;
+  private final WebChannel below;
   private boolean awaitsFlush;
   private boolean wasFull;
 
   Link(HttpConnection upgraded, Group group, Listener listener) {
     this.group = group;
     this.listener = listener;
-    ChannelPipeline pipeline = ((ConnectionBase) upgraded).channel().pipeline();
+    ChannelPipeline pipeline = WebChannels.channelOf(upgraded).pipeline();
+    below = WebChannel.upgrade(pipeline.channel());
     pipeline.replace(pipeline.get(WebSocketFrameDecoder.class), "millrace", this);
     pipeline.channel().config().setWriteBufferWaterMark(ROOM);
     channel = pipeline.context(this);
@@ -117,6 +120,11 @@ final class Link extends ChannelInboundHandlerAdapter {
       write(head(message, rest, 0));
       write(frame.bytes().retainedSlice(frame.bodyAt(), rest));
     }
+  }
+
+  /** It may close this socket, or others. */
+  void holdUnfinished(long bytes) {
+    below.holdUnfinished(bytes);
   }
 
   void setReading(boolean isReading) {

@@ -1,11 +1,11 @@
-package dev.millrace.cluster.peer;
+package dev.millrace.model;
 
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 
-/** Logs each distinct warning once a minute, and only so many. For one thread at a time. */
+/** Logs each distinct warning once a minute, and only so many. */
 public final class Complaints {
   private static final long PERIOD_NANOS = TimeUnit.MINUTES.toNanos(1);
   private static final int MAX_PER_PERIOD = 32;
@@ -18,7 +18,7 @@ public final class Complaints {
     this.log = log;
   }
 
-  public void warn(String message) {
+  public synchronized void warn(String message) {
     if (System.nanoTime() - periodStartNanos > PERIOD_NANOS) {
       periodStartNanos = System.nanoTime();
       said.clear();

@@ -1,0 +1,111 @@
+package dev.millrace.broker;
+
+import dev.millrace.config.Config;
+import dev.millrace.config.Setting;
+import dev.millrace.config.Settings;
+import dev.millrace.model.Complaints;
+import io.netty.channel.Channel;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.slf4j.LoggerFactory;
+
+/** Counts the connections to all of a node's client ports. Any thread may use it. */
+public final class ConnectionLimit {
+  /** Well above what an idle connection holds, so that they leave the heap room to work in. */
+  private static final int HEAP_BYTES_PER_CONNECTION = 24 << 10;
+
+  /** For the jar, the cluster's connections and the like. */
+  private static final int OTHER_FILES = 256;
+
+  private static final int IPV6_NETWORK_BYTES = 8;
+
+  private final Complaints complaints =
+      new Complaints(LoggerFactory.getLogger(ConnectionLimit.class));
+  private final int maxInAll;
+  private final int maxPerAddress;
+  private final Map<ByteBuffer, Integer> byAddress = new HashMap<>();
+  private int inAll;
+  private long refused;
+
+  public ConnectionLimit(Config config) {
+    maxInAll = config.get(Settings.CONNECTIONS_MAX).orElseGet(() -> affordable(config));
+    maxPerAddress =
+        config.get(Settings.CONNECTIONS_MAX_PER_ADDRESS).orElse(maxInAll - maxInAll / 10);
+  }
+
+  /** Counts the channel until it closes, or closes it now and says no. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Closing cannot fail.
+  public boolean admit(Channel channel) {
+    if (channel.remoteAddress() instanceof InetSocketAddress from && enter(from.getAddress())) {
+      channel.closeFuture().addListener(closed -> leave(from.getAddress()));
+      return true;
+    }
+    channel.close();
+    return false;
+  }
+
+  public synchronized long refused() {
+    return refused;
+  }
+
+  synchronized boolean enter(InetAddress address) {
+    if (inAll >= maxInAll) {
+      return refuse("%d connections are open".formatted(inAll), Settings.CONNECTIONS_MAX);
+    }
+    ByteBuffer key = key(address);
+    int open = byAddress.getOrDefault(key, 0);
+    if (open >= maxPerAddress) {
+      return refuse(
+          "%s has %d connections open".formatted(address.getHostAddress(), open),
+          Settings.CONNECTIONS_MAX_PER_ADDRESS);
+    }
+    inAll++;
+    byAddress.put(key, open + 1);
+    return true;
+  }
+
+  synchronized void leave(InetAddress address) {
+    inAll--;
+    byAddress.computeIfPresent(key(address), (unused, open) -> open == 1 ? null : open - 1);
+  }
+
+  private boolean refuse(String state, Setting<?> limit) {
+    refused++;
+    complaints.warn(state + ", so more are refused; see " + limit.key());
+    return false;
+  }
+
+  /** One IPv6 host can use every address of its network. */
+  private static ByteBuffer key(InetAddress address) {
+    byte[] bytes = address.getAddress();
+    return ByteBuffer.wrap(bytes, 0, Math.min(bytes.length, IPV6_NETWORK_BYTES));
+  }
+
+  /** Connections must leave the logs their files, or half of all files if there are few. */
+  private static int affordable(Config config) {
+    long files = maxOpenFiles();
+    long spareFiles = files - config.get(Settings.STORAGE_MAX_OPEN_FILES) - OTHER_FILES;
+    long fitInHeap = Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_CONNECTION;
+    return Math.toIntExact(Math.min(fitInHeap, Math.max(files / 2, spareFiles)));
+  }
+
+  /** From Linux directly, since Java's management beans take long to load. */
+  private static long maxOpenFiles() {
+    try {
+      Matcher limit =
+          Pattern.compile("Max open files +(\\d{1,9}) ")
+              .matcher(Files.readString(Path.of("/proc/self/limits")));
+      return limit.find() ? Long.parseLong(limit.group(1)) : Integer.MAX_VALUE;
+    } catch (IOException otherSystem) {
+      return Integer.MAX_VALUE;
+    }
+  }
+}

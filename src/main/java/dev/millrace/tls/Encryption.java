@@ -1,0 +1,71 @@
+package dev.millrace.tls;
+
+import io.netty.channel.Channel;
+import io.netty.handler.ssl.SslHandler;
+import java.security.GeneralSecurityException;
+import java.util.concurrent.Executor;
+import java.util.stream.Stream;
+import javax.net.ssl.KeyManager;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLEngine;
+import javax.net.ssl.TrustManager;
+import org.jspecify.annotations.Nullable;
+
+/** Puts TLS 1.3 or 1.2 on channels, before they have carried anything. */
+public final class Encryption {
+  /** Leaves channels as they are. */
+  public static final Encryption NONE = new Encryption(null, false, Runnable::run);
+
+  private static final String[] PROTOCOLS = {"TLSv1.3", "TLSv1.2"};
+  private static final int MAX_RESUMABLE_SESSIONS = 1024;
+
+  private final @Nullable SSLContext context;
+  private final boolean isMutual;
+  private final Executor handshakes;
+
+  private Encryption(@Nullable SSLContext context, boolean isMutual, Executor handshakes) {
+    this.context = context;
+    this.isMutual = isMutual;
+    this.handshakes = handshakes;
+  }
+
+  /** With {@code peers}, the other end must show a certificate too. */
+  static Encryption of(KeyManager keys, @Nullable TrustManager peers, Executor handshakes) {
+    try {
+      SSLContext context = SSLContext.getInstance("TLS");
+      TrustManager[] trust = Stream.ofNullable(peers).toArray(TrustManager[]::new);
+      context.init(new KeyManager[] {keys}, trust, null);
+      context.getServerSessionContext().setSessionCacheSize(MAX_RESUMABLE_SESSIONS);
+      return new Encryption(context, peers != null, handshakes);
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException("This Java has no TLS", e);
+    }
+  }
+
+  public boolean isOn() {
+    return context != null;
+  }
+
+  /** For a connection that came in. It is closed unless it shakes hands within ten seconds. */
+  public void accept(Channel channel) {
+    add(channel, false);
+  }
+
+  /** For a connection that is being made. */
+  public void connect(Channel channel) {
+    add(channel, true);
+  }
+
+  private void add(Channel channel, boolean isClient) {
+    if (context != null) {
+      SSLEngine engine = context.createSSLEngine();
+      engine.setUseClientMode(isClient);
+      engine.setEnabledProtocols(PROTOCOLS);
+      engine.setNeedClientAuth(isMutual);
+      var handler = new SslHandler(engine, handshakes);
+      // A close must not wait for a peer that has stopped reading. Zero would mean for ever.
+      handler.setCloseNotifyFlushTimeoutMillis(1);
+      channel.pipeline().addFirst("tls", handler);
+    }
+  }
+}

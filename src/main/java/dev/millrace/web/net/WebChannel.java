@@ -1,0 +1,127 @@
+package dev.millrace.web.net;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelDuplexHandler;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.codec.http.HttpRequestDecoder;
+import io.netty.handler.codec.http.LastHttpContent;
+import java.net.InetSocketAddress;
+
+/**
+ * One connection to the HTTP port, below HTTP and WebSocket: it reports what has been received of
+ * an unfinished message, and what the client has not yet taken.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // Writes report to their promises.
+public final class WebChannel extends ChannelDuplexHandler {
+  /** For a request to arrive in, from its first byte, or from the start of the connection. */
+  private static final long REQUEST_MS = 30_000;
+
+  /** A large body gets a second more for each of these. */
+  private static final int MIN_BYTES_PER_SECOND = 8 << 10;
+
+  private final WebChannels all;
+  private final Channel channel;
+  private boolean isUpgraded;
+  private boolean isAwaitingRequest = true;
+  private long requestBeganMs;
+  private long requestBytes;
+
+  WebChannel(WebChannels all, Channel channel) {
+    this.all = all;
+    this.channel = channel;
+    requestBeganMs = all.nowMs();
+    channel.pipeline().addFirst(this);
+    String decoder = channel.pipeline().context(HttpRequestDecoder.class).name();
+    channel.pipeline().addAfter(decoder, null, new RequestEnds());
+  }
+
+  /** From now on the caller says what is held of unfinished messages. */
+  public static WebChannel upgrade(Channel channel) {
+    WebChannel found = channel.pipeline().get(WebChannel.class);
+    channel.pipeline().remove(RequestEnds.class);
+    found.isUpgraded = true;
+    found.endRequest();
+    return found;
+  }
+
+  /** It may close this connection, or others. */
+  public void holdUnfinished(long bytes) {
+    all.unfinished().set(this, channel.isOpen() ? bytes : 0);
+  }
+
+  void evict(String reason) {
+    all.complain("A web client at " + host() + " was disconnected: " + reason);
+    // Past Vert.x, which would first wait for the client to take what was written.
+    channel.pipeline().context(this).close();
+  }
+
+  void closeIfLate(long nowMs) {
+    long allowedMs = REQUEST_MS + 1000 * (requestBytes / MIN_BYTES_PER_SECOND);
+    if (isAwaitingRequest && nowMs - requestBeganMs > allowedMs) {
+      channel.pipeline().context(this).close();
+    }
+  }
+
+  @Override
+  public void channelRead(ChannelHandlerContext context, Object message) {
+    if (!isUpgraded && message instanceof ByteBuf bytes) {
+      if (!isAwaitingRequest) {
+        isAwaitingRequest = true;
+        requestBeganMs = all.nowMs();
+      }
+      requestBytes += bytes.readableBytes();
+    }
+    context.fireChannelRead(message);
+    if (!isUpgraded) {
+      holdUnfinished(requestBytes);
+    }
+  }
+
+  @Override
+  public void flush(ChannelHandlerContext context) {
+    context.flush();
+    if (!channel.isWritable()) {
+      reportUnsent();
+    }
+  }
+
+  @Override
+  public void channelWritabilityChanged(ChannelHandlerContext context) {
+    if (channel.isWritable()) {
+      reportUnsent();
+    }
+    context.fireChannelWritabilityChanged();
+  }
+
+  @Override
+  public void channelInactive(ChannelHandlerContext context) {
+    all.remove(this);
+    context.fireChannelInactive();
+  }
+
+  private void reportUnsent() {
+    all.unsent().set(this, channel.isOpen() ? channel.bytesBeforeWritable() : 0);
+  }
+
+  private void endRequest() {
+    isAwaitingRequest = false;
+    requestBytes = 0;
+    holdUnfinished(0);
+  }
+
+  private String host() {
+    return channel.remoteAddress() instanceof InetSocketAddress from ? from.getHostString() : "?";
+  }
+
+  private final class RequestEnds extends ChannelInboundHandlerAdapter {
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+      if (message instanceof LastHttpContent) {
+        endRequest();
+      }
+      context.fireChannelRead(message);
+    }
+  }
+}

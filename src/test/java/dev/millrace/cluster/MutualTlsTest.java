@@ -1,0 +1,113 @@
+package dev.millrace.cluster;
+
+import static dev.millrace.cluster.Peers.soon;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.bus.Lane;
+import dev.millrace.cluster.peer.Port;
+import dev.millrace.config.HostPort;
+import dev.millrace.testing.Certificates;
+import java.io.IOException;
+import java.math.BigInteger;
+import java.nio.file.Path;
+import java.security.cert.X509Certificate;
+import java.util.List;
+import java.util.Map;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLParameters;
+import javax.net.ssl.SSLSocket;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+@Tag("heavy")
+class MutualTlsTest {
+  private static final List<Port> ENCRYPTED =
+      List.of(Port.HEARTBEATS, Port.LINK, Port.RAFT, Port.EVENT_BUS);
+
+  private static Path root;
+  private static Certificates certificates;
+  private static Peers peers;
+  private static List<Peer> both;
+
+  @BeforeAll
+  static void form(@TempDir Path folder) throws IOException {
+    root = folder;
+    certificates = new Certificates(root.resolve("tls"));
+    peers = new Peers(root);
+    both = peers.makeAll(2);
+    for (Peer peer : both) {
+      peer.settings =
+          Map.of(
+              "cluster.tls.ca", certificates.authority().toString(),
+              "cluster.tls.cert", certificates.cert().toString(),
+              "cluster.tls.key", certificates.key().toString());
+      peer.start(both).startLinks();
+    }
+    both.forEach(peer -> Peers.register(both, peer));
+  }
+
+  @AfterAll
+  static void stop() {
+    peers.close();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"no certificate", "another authority's"})
+  void everyPortRefusesAStranger(String kind) {
+    Certificates shown = kind.startsWith("no") ? null : new Certificates(root.resolve("other"));
+    for (Port port : ENCRYPTED) {
+      assertThatThrownBy(() -> serialShown(both.get(0), port, certificates.client(shown)))
+          .as(port.name())
+          .isInstanceOf(IOException.class);
+    }
+  }
+
+  @Test
+  void aNewAuthorityAndCertificateReachEveryPortAndLinkWithoutARestart() throws IOException {
+    assertLinksWork();
+
+    certificates = new Certificates(root.resolve("tls"));
+    BigInteger renewed = certificates.renew("RSA");
+
+    for (Port port : ENCRYPTED) {
+      soon()
+          .ignoreExceptions()
+          .until(
+              () ->
+                  serialShown(both.get(0), port, certificates.client(certificates))
+                      .equals(renewed));
+    }
+    // The node that stays must now call with the new certificate, and trust the new authority.
+    both.get(1).stop();
+    both.get(1).start(both).startLinks();
+    Peers.register(both, both.get(1));
+    assertLinksWork();
+  }
+
+  private static void assertLinksWork() {
+    Peers.awaitAgreement(both);
+    for (Lane lane : Lane.values()) {
+      LinksTest.awaitPassage(lane, both.get(0), both.get(1));
+      LinksTest.awaitPassage(lane, both.get(1), both.get(0));
+    }
+  }
+
+  /** In TLS 1.2, a client that is refused learns so within the handshake. */
+  private static BigInteger serialShown(Peer peer, Port port, SSLContext client)
+      throws IOException {
+    HostPort at = port.of(peer.address);
+    try (var socket = (SSLSocket) client.getSocketFactory().createSocket(at.host(), at.port())) {
+      SSLParameters parameters = socket.getSSLParameters();
+      parameters.setProtocols(new String[] {"TLSv1.2"});
+      parameters.setApplicationProtocols(new String[] {"h2"});
+      socket.setSSLParameters(parameters);
+      socket.startHandshake();
+      return ((X509Certificate) socket.getSession().getPeerCertificates()[0]).getSerialNumber();
+    }
+  }
+}
