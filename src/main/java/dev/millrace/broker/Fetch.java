@@ -32,8 +32,12 @@ import org.jspecify.annotations.Nullable;
 public final class Fetch {
   public record Want(Position position, int maxBytes) {}
 
-  /** The first batch found comes whole, even if it is over either limit on bytes. */
-  public record Limits(int maxBytes, int minBytes, long maxWaitMs) {}
+  /**
+   * The first batch found comes whole, even if it is over either limit on bytes.
+   *
+   * @param stableOnly whether to stop at the last stable offset, and list the aborted transactions
+   */
+  public record Limits(int maxBytes, int minBytes, long maxWaitMs, boolean stableOnly) {}
 
   private final Loop loop;
   private final Courier courier;
@@ -92,8 +96,7 @@ public final class Fetch {
   private void round(@Nullable List<Fetched> seen, long missingBytes) {
     watch(seen, missingBytes)
         .map(this::guarded)
-        .compose(
-            standings -> new Gathering(courier, owners, wants, limits.maxBytes()).read(standings))
+        .compose(standings -> new Gathering(courier, owners, wants, limits).read(standings))
         .onSuccess(this::finishOrRepeat)
         .onFailure(result::fail);
   }
@@ -123,7 +126,7 @@ public final class Fetch {
     if (bytes >= limits.minBytes()
         || wants.isEmpty()
         || waitLeftMs() <= 0
-        || !fetched.stream().allMatch(Fetch::isAtEnd)) {
+        || !fetched.stream().allMatch(this::isAtEnd)) {
       result.complete(fetched);
     } else {
       fetched.forEach(Fetched::release);
@@ -132,9 +135,9 @@ public final class Fetch {
   }
 
   /** Waiting helps only where everything has been read: not after an error, or at a limit. */
-  private static boolean isAtEnd(Fetched fetched) {
+  private boolean isAtEnd(Fetched fetched) {
     return fetched instanceof Fetched.Records records
-        && records.chunk().nextOffset() >= records.chunk().bounds().highWatermark();
+        && records.chunk().nextOffset() >= records.chunk().bounds().end(limits.stableOnly());
   }
 
   private Future<List<Standing>> watch(@Nullable List<Fetched> seen, long missingBytes) {
@@ -149,7 +152,7 @@ public final class Fetch {
           watching.put(owner, id);
           answers.add(
               courier
-                  .ask(owner, new Watch(id, positions, waitLeftMs(), share))
+                  .ask(owner, new Watch(id, positions, waitLeftMs(), share, limits.stableOnly()))
                   .andThen(
                       answer -> {
                         watching.remove(owner);

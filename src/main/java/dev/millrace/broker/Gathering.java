@@ -26,17 +26,19 @@ final class Gathering {
   private final Courier courier;
   private final Owners owners;
   private final List<Want> wants;
+  private final boolean stableOnly;
   private final List<Fetched> fetched = new ArrayList<>();
   private final List<Integer> unread = new ArrayList<>();
   private int next;
   private long bytesLeft;
   private int partitionsRead;
 
-  Gathering(Courier courier, Owners owners, List<Want> wants, int maxBytes) {
+  Gathering(Courier courier, Owners owners, List<Want> wants, Fetch.Limits limits) {
     this.courier = courier;
     this.owners = owners;
     this.wants = wants;
-    bytesLeft = Math.max(maxBytes, 0);
+    bytesLeft = Math.max(limits.maxBytes(), 0);
+    stableOnly = limits.stableOnly();
   }
 
   Future<List<Fetched>> read(List<Standing> standings) {
@@ -44,7 +46,7 @@ final class Gathering {
       long offset = wants.get(i).position().offset();
       if (standings.get(i) instanceof Standing.Open open) {
         fetched.add(new Fetched.Records(new Chunk(MemoryPayload.EMPTY, offset, open.bounds())));
-        if (open.bounds().highWatermark() > offset) {
+        if (open.bounds().end(stableOnly) > offset) {
           unread.add(i);
         }
       } else if (standings.get(i) instanceof Standing.Closed closed) {
@@ -73,7 +75,8 @@ final class Gathering {
       }
       Position at = want.position();
       boolean atLeastOne = partitionsRead == 0 && reads.isEmpty();
-      var read = new Read(at.partition(), at.leaderEpoch(), at.offset(), maxBytes, atLeastOne);
+      var read =
+          new Read(at.partition(), at.leaderEpoch(), at.offset(), maxBytes, atLeastOne, stableOnly);
       reads.add(courier.ask(owners.of(at.partition()), read));
     }
     return Future.join(reads).transform(unused -> wave(accept(reads) ? 2 * reads.size() : 1));

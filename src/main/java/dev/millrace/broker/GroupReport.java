@@ -28,7 +28,7 @@ public record GroupReport(GroupDescription group, Metadata metadata, List<Standi
     /** What is left to read, which leaves out what retention has removed. */
     public long lag() {
       long next = Math.max(committed == null ? 0 : committed, log.result().startOffset());
-      return Math.max(0, log.result().highWatermark() - next);
+      return Math.max(0, log.result().lastStableOffset() - next);
     }
   }
 

@@ -45,7 +45,14 @@ final class CompactionPass {
     this.budget = budget;
     this.range = range;
     epochs = log.epochs;
-    sieve = new Sieve(range, new KeyMap(budget.keyBytes()), epochs, log.state.neededHeaders());
+    log.forgetSpentAborts(); // No reader may be told of one whose marker this pass removes.
+    sieve =
+        new Sieve(
+            range,
+            new KeyMap(budget.keyBytes()),
+            epochs,
+            log.state.neededHeaders(),
+            new Outcomes(log, range.newFrom()));
   }
 
   /** A pass that is overtaken by events just ends, and leaves the rest to the next. */
@@ -58,7 +65,7 @@ final class CompactionPass {
                         < Math.min(each.endOffset, range.endOffset()))
             .toList();
     var walk = new SegmentWalk(log.folder, infos(), epochs, range.newFrom());
-    return repeat(() -> walk.step(budget.stepBytes(), sieve::learn))
+    return repeat(() -> sieve.step(walk, budget.stepBytes(), sieve::learn))
         .compose(learned -> rewriteAll())
         .compose(rewritten -> chore(this::save))
         .compose(saved -> tidied)

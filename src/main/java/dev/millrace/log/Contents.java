@@ -108,6 +108,11 @@ final class Contents {
     return dropped;
   }
 
+  /** Those whose records are gone, by deletion or compaction. */
+  void forgetSpentAborts() {
+    state.forgetAbortsBelow(Math.max(startOffset, compacted.offset()));
+  }
+
   void recount() {
     sizeBytes = segments.stream().mapToLong(segment -> segment.size).sum();
   }

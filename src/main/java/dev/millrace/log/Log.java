@@ -130,6 +130,15 @@ public final class Log {
     return reader.read(new ReadRequest(offset, upToOffset, maxBytes, atLeastOne));
   }
 
+  /**
+   * Like {@link #read}. Every transaction with a batch below {@code upToOffset} must have ended.
+   */
+  public Future<StableRead> readStable(
+      long offset, long upToOffset, int maxBytes, boolean atLeastOne) {
+    return new StableReader(log, reader, workers)
+        .read(new ReadRequest(offset, upToOffset, maxBytes, atLeastOne));
+  }
+
   /** The record with the lowest offset among those that are this recent. */
   public Future<Optional<TimedOffset>> firstAtOrAfter(long timestampMs, long upToOffset) {
     return reader.search(upToOffset, search -> search.firstAtOrAfter(timestampMs));
@@ -177,6 +186,7 @@ public final class Log {
       return Future.succeededFuture();
     }
     log.nowMs = nowMs;
+    log.forgetSpentAborts();
     appender.expireRecent();
     flusher.catchUp();
     return trimmer.applyRetention(settings, upToOffset);

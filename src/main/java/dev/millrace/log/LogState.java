@@ -4,12 +4,19 @@ import dev.millrace.record.Batch;
 import java.util.function.Predicate;
 
 /**
- * What a log's owner derives from batch headers. While the log opens, calls come from a worker;
- * after that, only from the owner's thread.
+ * What a log's owner derives from batch headers and markers. While the log opens, calls come from a
+ * worker; after that, only from the owner's thread.
  */
 public interface LogState {
-  /** Takes in a stored batch. Only its header is there, and only during the call. */
+  /** Takes in a stored batch, during the call. Unless it is a marker, only its header is there. */
   void apply(Batch header, long nowMs);
+
+  /** Batches that follow the restored snapshot were deleted, and will not be applied. */
+  void skipDeleted();
+
+  Aborts aborts();
+
+  void forgetAbortsBelow(long markerOffset);
 
   /** The whole state, in bytes that carry their own version and are not changed afterwards. */
   byte[] snapshot();
@@ -21,7 +28,8 @@ public interface LogState {
 
   /**
    * Which batches must leave their header behind when compaction takes all their records, so that
-   * the state can still be derived. Workers use the answer, so it must not change with the state.
+   * the state can still be derived, and which markers must stay. Workers use the answer, so it must
+   * not change with the state.
    */
   Predicate<Batch> neededHeaders();
 }

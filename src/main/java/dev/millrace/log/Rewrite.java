@@ -46,7 +46,7 @@ final class Rewrite {
   /** Says whether there is more to do. After the last step, the draft is whole and synced. */
   boolean step(int maxBytes) throws IOException {
     if (!writing) {
-      boolean more = walk.step(maxBytes, this::staysAsItIs);
+      boolean more = sieve.step(walk, maxBytes, this::staysAsItIs);
       if (writing) {
         walk = walks.get();
       }
@@ -56,7 +56,7 @@ final class Rewrite {
     try (DiskFile draft =
         result.size == 0 ? folder.disk().open(path) : folder.disk().openExisting(path)) {
       draft.truncate(result.size);
-      boolean more = walk.step(maxBytes, batch -> copy(batch, draft));
+      boolean more = sieve.step(walk, maxBytes, batch -> copy(batch, draft));
       write(draft);
       draft.sync(); // In each step, so that no one sync takes long.
       if (!more && (result.endOffset != endOffset || result.size > Integer.MAX_VALUE)) {

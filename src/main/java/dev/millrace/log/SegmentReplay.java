@@ -81,7 +81,7 @@ final class SegmentReplay {
       Batch header = scanner.header();
       segment.add(header, appendedMs);
       epochs = epochs.with(header);
-      state.apply(header, appendedMs);
+      state.apply(header.isControl() ? scanner.loadBatch() : header, appendedMs);
       replayedBytes += header.size();
     }
     return step;
@@ -90,6 +90,8 @@ final class SegmentReplay {
   private void keep(Segment segment, Damage damage, long appendedMs) {
     if (damage.losesOffsetsFrom(startOffset)) {
       LOG.error("{}", damage.describe());
+    } else if (damage.losesOffsetsFrom(0)) {
+      state.skipDeleted();
     }
     segment.grow(damage.to().offset(), Math.max(segment.size, damage.to().position()), appendedMs);
   }

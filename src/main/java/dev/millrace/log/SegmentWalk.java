@@ -32,6 +32,12 @@ final class SegmentWalk {
     next = new Boundary(0, 0);
   }
 
+  /** No batch that is still to come ends below this offset. */
+  long offset() {
+    boolean isAtStart = next.position() == 0 && index < segments.size();
+    return Math.max(fromOffset, isAtStart ? segments.get(index).baseOffset() : next.offset());
+  }
+
   /** Says whether there is more, which there is not once the visitor has had enough. */
   boolean step(int maxBytes, Visitor visitor) throws IOException {
     if (index == segments.size()) {

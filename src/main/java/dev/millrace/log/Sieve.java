@@ -3,11 +3,17 @@ package dev.millrace.log;
 import dev.millrace.record.Batch;
 import dev.millrace.record.BatchFilter;
 import dev.millrace.record.RecordCursor;
+import java.io.IOException;
 import java.util.OptionalInt;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Decides what one pass of compaction keeps. It first learns keys, and then sifts batches. */
+/**
+ * Decides what one pass of compaction keeps. It first learns keys, and then sifts batches.
+ *
+ * <p>It carries out each transaction's marker: aborted records go, and committed ones become plain.
+ * Nothing then depends on the marker, which goes when a tombstone in its place would.
+ */
 final class Sieve {
   /**
    * @param newFrom where the records begin that no pass has learned yet
@@ -20,11 +26,18 @@ final class Sieve {
   private final KeyMap newest;
   private final EpochHistory epochs;
   private final Predicate<Batch> isNeededByState;
+  private final Outcomes outcomes;
 
   private long learnedUpTo;
   private long firstTombstone = Compacted.NO_TOMBSTONE;
 
-  Sieve(Range range, KeyMap newest, EpochHistory epochs, Predicate<Batch> isNeededByState) {
+  Sieve(
+      Range range,
+      KeyMap newest,
+      EpochHistory epochs,
+      Predicate<Batch> isNeededByState,
+      Outcomes outcomes) {
+    this.outcomes = outcomes;
     this.range = range;
     this.newest = newest;
     this.epochs = epochs;
@@ -32,9 +45,14 @@ final class Sieve {
     learnedUpTo = range.endOffset;
   }
 
+  /** The visitor may pass its batches to {@link #learn} or {@link #sift}, and nobody else may. */
+  boolean step(SegmentWalk walk, int maxBytes, SegmentWalk.Visitor visitor) throws IOException {
+    return outcomes.step(walk, maxBytes, visitor);
+  }
+
   /** Says whether all of the batch's keys found room. If not, the pass ends before the rest. */
   boolean learn(Batch batch) {
-    if (batch.isControl()) {
+    if (batch.isControl() || outcomes.isAborted(batch)) {
       return true;
     }
     for (var records = new RecordCursor(batch); records.next(); ) {
@@ -51,7 +69,7 @@ final class Sieve {
     return learnedUpTo;
   }
 
-  /** The first of the tombstones that were kept. */
+  /** The first of the tombstones and markers that were kept for now. */
   long firstTombstone() {
     return firstTombstone;
   }
@@ -62,13 +80,20 @@ final class Sieve {
    * @param isLast whether it ends a segment. Its header then stays, to lead readers over the gap
    */
   @Nullable Batch sift(Batch batch, boolean isLast) {
-    if (batch.isControl() || batch.baseOffset() >= learnedUpTo) {
+    if (batch.baseOffset() >= learnedUpTo) {
       return batch;
     }
-    Batch left = BatchFilter.retain(batch, this::keeps);
     boolean beginsEpoch =
         !epochs.at(batch.baseOffset() - 1).equals(OptionalInt.of(batch.leaderEpoch()));
-    return left.count() > 0 || isLast || beginsEpoch || isNeededByState.test(batch) ? left : null;
+    boolean isNeeded = isLast || beginsEpoch || isNeededByState.test(batch);
+    if (batch.isControl()) {
+      return isNeeded || keepsTombstone(batch.baseOffset()) ? batch : null;
+    }
+    Batch left = BatchFilter.retain(batch, outcomes.isAborted(batch) ? any -> false : this::keeps);
+    if (left.count() == 0 && !isNeeded) {
+      return null;
+    }
+    return left.isTransactional() ? BatchFilter.outsideTransaction(left) : left;
   }
 
   private boolean keeps(RecordCursor record) {
@@ -77,12 +102,14 @@ final class Sieve {
     if (offset < range.startOffset || (key != null && newest.hasNewer(key, offset))) {
       return false;
     }
-    if (key != null && record.isTombstone()) {
-      if (offset < range.tombstonesBelow) {
-        return false;
-      }
-      firstTombstone = Math.min(firstTombstone, offset);
+    return key == null || !record.isTombstone() || keepsTombstone(offset);
+  }
+
+  private boolean keepsTombstone(long offset) {
+    if (offset < range.tombstonesBelow) {
+      return false;
     }
+    firstTombstone = Math.min(firstTombstone, offset);
     return true;
   }
 }

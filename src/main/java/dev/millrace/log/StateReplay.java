@@ -3,18 +3,18 @@ package dev.millrace.log;
 import dev.millrace.disk.DiskFile;
 import dev.millrace.model.Workers;
 import dev.millrace.record.Batch;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Rebuilds the owner's state in an open log: a worker reads headers, and the loop applies them. */
 record StateReplay(Contents log, Workers workers) {
   private static final int MAX_HEADERS_A_TURN = 4096;
 
-  private record Turn(ByteBuf headers, Boundary end) {}
+  private record Turn(List<Batch> headers, Boundary end) {}
 
   Future<Void> from(@Nullable Snapshot snapshot) {
     Promise<Void> done = Promise.promise();
@@ -24,6 +24,9 @@ record StateReplay(Contents log, Workers workers) {
       snapshot.restore(log.state);
     }
     if (snapshot == null || snapshot.point().segmentBase() < log.first().baseOffset) {
+      if (snapshot != null && snapshot.point().offset() < log.first().baseOffset) {
+        log.state.skipDeleted();
+      }
       replay(log.first().info().start(), done);
     } else {
       replay(new Boundary(snapshot.point().offset(), snapshot.point().position()), done);
@@ -45,23 +48,22 @@ record StateReplay(Contents log, Workers workers) {
   }
 
   private Boundary apply(Turn turn) {
-    for (int at = 0; at < turn.headers.writerIndex(); at += Batch.HEADER_BYTES) {
-      log.state.apply(new Batch(turn.headers, at), log.nowMs);
-    }
+    turn.headers.forEach(header -> log.state.apply(header, log.nowMs));
     return turn.end;
   }
 
   private Turn read(SegmentInfo segment, Boundary from) throws IOException {
-    ByteBuf headers =
-        Unpooled.wrappedBuffer(new byte[MAX_HEADERS_A_TURN * Batch.HEADER_BYTES]).clear();
+    List<Batch> headers = new ArrayList<>();
     if (!log.folder.disk().exists(log.folder.segment(segment.baseOffset()))) {
       return new Turn(headers, segment.end());
     }
     try (DiskFile file = log.folder.openToRead(segment)) {
       BatchScanner scanner = log.folder.scan(segment, file, from, EpochHistory.EMPTY);
-      while (headers.isWritable() && scanner.after().offset() < segment.endOffset()) {
+      while (headers.size() < MAX_HEADERS_A_TURN
+          && scanner.after().offset() < segment.endOffset()) {
         if (scanner.next() == BatchScanner.Step.BATCH) {
-          headers.writeBytes(scanner.header().buffer(), 0, Batch.HEADER_BYTES);
+          Batch header = scanner.header();
+          headers.add(header.isControl() ? scanner.loadBatch() : header.copyOfHeader());
         } else {
           scanner.skipDamage();
         }

@@ -8,6 +8,7 @@ import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Refusal;
 import dev.millrace.partition.PartitionRequest.Append;
 import dev.millrace.partition.PartitionRequest.Appended;
+import dev.millrace.partition.PartitionRequest.WriteMarker;
 import dev.millrace.record.Batch;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -34,6 +35,9 @@ final class Leader {
 
     default void onCommitted(long bytes) {}
 
+    /** The last stable offset has moved, over at most this many bytes. */
+    default void onStable(long bytes) {}
+
     /** Once a second, in a compacted topic with followers. */
     default void onCompactionUpkeep() {}
 
@@ -59,6 +63,10 @@ final class Leader {
   private @Nullable Staging staging;
   private int quorum;
   private long segmentBytes;
+
+  /** Committed since the last stable offset was at the high watermark. */
+  private long heldBackBytes;
+
   private boolean flushAwaited;
   private boolean ended;
 
@@ -102,16 +110,16 @@ final class Leader {
       partition.producers().awaitRetryOf(Batch.of(request.batch()), nowMs);
       throw refusal;
     }
-    if (staging != null && staging.bytes() + request.batch().readableBytes() > segmentBytes) {
-      store();
+    return stagingFor(request.batch().readableBytes()).add(request, nowMs);
+  }
+
+  /** A marker may use the disk's reserve, since readers wait for it. */
+  Future<Void> mark(WriteMarker request) {
+    Refusal refusal = whyNoQuorum();
+    if (refusal != null) {
+      throw refusal;
     }
-    if (staging == null) {
-      boolean logAppendTime = partition.topic().settings().batchRules().logAppendTime();
-      staging =
-          new Staging(log, partition.producers(), epoch, logAppendTime, around.loop().steadyMs());
-      around.storeAtEndOfTurn(this);
-    }
-    return staging.add(request, nowMs);
+    return stagingFor(Batch.HEADER_BYTES).add(request, around.loop().nowMs()).mapEmpty();
   }
 
   /** Writes what is staged. */
@@ -210,17 +218,23 @@ final class Leader {
     while (!unsafeHere.isEmpty() && unsafeHere.element().nextOffset() <= safeHere) {
       unsafeHere.remove().acknowledge(log.startOffset());
     }
+    long stableBefore = partition.bounds().lastStableOffset();
     boolean advanced = partition.raiseHighWatermark(followers.committable(safeHere, quorum));
-    long highWatermark = partition.bounds().highWatermark();
+    Bounds bounds = partition.bounds();
     long bytes = 0;
-    while (!uncommitted.isEmpty() && uncommitted.element().nextOffset() <= highWatermark) {
+    while (!uncommitted.isEmpty() && uncommitted.element().nextOffset() <= bounds.highWatermark()) {
       Write write = uncommitted.remove();
       bytes += write.bytes();
       write.acknowledge(log.startOffset());
     }
+    long stableBytes = heldBackBytes + bytes;
+    heldBackBytes = bounds.heldBack() > 0 ? stableBytes : 0;
     if (advanced && !watchers.isEmpty()) {
       for (Watcher watcher : List.copyOf(watchers)) {
         watcher.onCommitted(bytes);
+        if (bounds.lastStableOffset() > stableBefore) {
+          watcher.onStable(stableBytes);
+        }
       }
     }
     if (!deletions.isEmpty()) {
@@ -240,13 +254,33 @@ final class Leader {
     }
   }
 
-  private @Nullable Refusal whyNot(Append request) {
+  private Staging stagingFor(int bytes) {
+    if (staging != null && staging.bytes() + bytes > segmentBytes) {
+      store();
+    }
+    if (staging == null) {
+      boolean logAppendTime = partition.topic().settings().batchRules().logAppendTime();
+      staging =
+          new Staging(log, partition.producers(), epoch, logAppendTime, around.loop().steadyMs());
+      around.storeAtEndOfTurn(this);
+    }
+    return staging;
+  }
+
+  private @Nullable Refusal whyNoQuorum() {
     int inSync = partition.placement().inSync().size();
-    if (request.awaitCommit() && inSync < quorum) {
-      return new Refusal(
-          ErrorCode.NOT_ENOUGH_REPLICAS,
-          "%s has %d replica(s) in sync, and needs %d (min.insync.replicas)"
-              .formatted(partition, inSync, quorum));
+    return inSync >= quorum
+        ? null
+        : new Refusal(
+            ErrorCode.NOT_ENOUGH_REPLICAS,
+            "%s has %d replica(s) in sync, and needs %d (min.insync.replicas)"
+                .formatted(partition, inSync, quorum));
+  }
+
+  private @Nullable Refusal whyNot(Append request) {
+    Refusal noQuorum = request.awaitCommit() ? whyNoQuorum() : null;
+    if (noQuorum != null) {
+      return noQuorum;
     }
     if (around.reserve().isSpent() && !partition.topic().isInternal()) {
       return new Refusal(ErrorCode.KAFKA_STORAGE_ERROR, "The disk is full");

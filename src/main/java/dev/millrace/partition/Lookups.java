@@ -39,15 +39,19 @@ final class Lookups {
   static Future<Chunk> read(Partition partition, Read request) {
     requireInRange(partition, request.offset());
     Bounds bounds = partition.bounds();
-    if (request.offset() >= bounds.highWatermark()) {
-      return Future.succeededFuture(new Chunk(MemoryPayload.EMPTY, request.offset(), bounds));
+    long offset = request.offset();
+    long end = bounds.end(request.stableOnly());
+    if (offset >= end) {
+      return Future.succeededFuture(new Chunk(MemoryPayload.EMPTY, offset, bounds));
     }
-    return slice(
-            partition,
-            request.offset(),
-            bounds.highWatermark(),
-            request.maxBytes(),
-            request.atLeastOne())
+    if (request.stableOnly()) {
+      return partition
+          .log()
+          .readStable(offset, end, request.maxBytes(), request.atLeastOne())
+          .recover(failure -> explain(partition, offset, failure))
+          .map(read -> new Chunk(read.slice(), read.slice().nextOffset(), bounds, read.aborted()));
+    }
+    return slice(partition, offset, end, request.maxBytes(), request.atLeastOne())
         .map(slice -> new Chunk(slice, slice.nextOffset(), bounds));
   }
 
@@ -56,13 +60,14 @@ final class Lookups {
     return partition
         .log()
         .read(offset, upTo, maxBytes, atLeastOne)
-        .recover(
-            failure ->
-                Future.failedFuture(
-                    failure instanceof Refusal refusal
-                            && refusal.code() == ErrorCode.CORRUPT_MESSAGE
-                        ? partition.onDamage(offset, refusal)
-                        : failure));
+        .recover(failure -> explain(partition, offset, failure));
+  }
+
+  private static <T> Future<T> explain(Partition partition, long offset, Throwable failure) {
+    return Future.failedFuture(
+        failure instanceof Refusal refusal && refusal.code() == ErrorCode.CORRUPT_MESSAGE
+            ? partition.onDamage(offset, refusal)
+            : failure);
   }
 
   /** So that the end of a partition never seems to move back. */
@@ -76,8 +81,13 @@ final class Lookups {
 
   static Future<Status> status(Leader leader) {
     requireSettled(leader);
-    return Future.succeededFuture(
-        new Status(leader.partition().bounds(), leader.partition().log().sizeBytes()));
+    Partition partition = leader.partition();
+    Log log = partition.log();
+    // A replica can have copied gaps that its own compaction has not come to.
+    long compacted =
+        partition.topic().settings().compacts() ? log.endOffset() : log.compactedOffset();
+    long gaplessFrom = Math.max(compacted, partition.producers().afterLastMarker());
+    return Future.succeededFuture(new Status(partition.bounds(), log.sizeBytes(), gaplessFrom));
   }
 
   static Future<Found> find(Leader leader, FindOffset request) {
@@ -86,13 +96,13 @@ final class Lookups {
     }
     Bounds bounds = leader.partition().bounds();
     Log log = leader.partition().log();
+    long end = bounds.end(request.stableOnly());
     return switch (request.landmark()) {
       case EARLIEST ->
           edge(bounds.startOffset(), log.epochAt(bounds.startOffset()).orElse(leader.epoch()));
-      case LATEST -> edge(bounds.highWatermark(), leader.epoch());
-      case TIME ->
-          log.firstAtOrAfter(request.timestamp(), bounds.highWatermark()).map(Lookups::found);
-      case NEWEST_TIMESTAMP -> log.newest(bounds.highWatermark()).map(Lookups::found);
+      case LATEST -> edge(end, leader.epoch());
+      case TIME -> log.firstAtOrAfter(request.timestamp(), end).map(Lookups::found);
+      case NEWEST_TIMESTAMP -> log.newest(end).map(Lookups::found);
     };
   }
 

@@ -72,7 +72,9 @@ final class Partition {
 
   Bounds bounds() {
     long start = log.startOffset();
-    return new Bounds(start, Math.max(Math.min(highWatermark, log.endOffset()), start));
+    long end = Math.max(Math.min(highWatermark, log.endOffset()), start);
+    long stable = Math.max(Math.min(producers.firstUnstableOffset(), end), start);
+    return new Bounds(start, end, end - stable);
   }
 
   /** How far this replica holds records as safely as the topic asks. */
@@ -84,6 +86,7 @@ final class Partition {
   boolean raiseHighWatermark(long offset) {
     boolean isHigher = offset > highWatermark;
     highWatermark = Math.max(highWatermark, offset);
+    producers.onCommitted(highWatermark);
     return isHigher;
   }
 
@@ -94,7 +97,7 @@ final class Partition {
 
   CompactionLimits compactionLimits() {
     return new CompactionLimits(
-        bounds().highWatermark(),
+        bounds().lastStableOffset(),
         leader == null ? compactedEverywhere : leader.compactedEverywhere());
   }
 

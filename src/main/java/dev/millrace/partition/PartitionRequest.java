@@ -5,15 +5,18 @@ import dev.millrace.bus.Request;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Payload;
+import dev.millrace.record.Aborted;
 import dev.millrace.record.Marker;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
+import java.util.Objects;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a partition's owner can be asked, and its answers. A {@code leaderEpoch} is the one that the
- * asker believes in, or {@link #ANY_EPOCH}.
+ * asker believes in, or {@link #ANY_EPOCH}. With {@code stableOnly}, the partition ends at its last
+ * stable offset instead of its high watermark.
  */
 public interface PartitionRequest {
   int ANY_EPOCH = -1;
@@ -73,17 +76,41 @@ public interface PartitionRequest {
   record Appended(long baseOffset, long logAppendTime, long startOffset) {}
 
   /** Whole batches, beginning with the one that holds {@code offset}. It does not wait. */
-  record Read(PartitionId partition, int leaderEpoch, long offset, int maxBytes, boolean atLeastOne)
-      implements Request<Chunk> {}
+  record Read(
+      PartitionId partition,
+      int leaderEpoch,
+      long offset,
+      int maxBytes,
+      boolean atLeastOne,
+      boolean stableOnly)
+      implements Request<Chunk> {
+    public Read(
+        PartitionId partition, int leaderEpoch, long offset, int maxBytes, boolean atLeastOne) {
+      this(partition, leaderEpoch, offset, maxBytes, atLeastOne, false);
+    }
+  }
 
-  /** The asker releases the payload. */
-  record Chunk(Payload payload, long nextOffset, Bounds bounds) {}
+  /**
+   * The asker releases the payload.
+   *
+   * @param aborted the transactions to leave out, if only stable records were asked for
+   */
+  record Chunk(Payload payload, long nextOffset, Bounds bounds, List<Aborted> aborted) {
+    public Chunk {
+      aborted = Objects.requireNonNullElse(aborted, List.of()); // An earlier release sends none.
+    }
+
+    public Chunk(Payload payload, long nextOffset, Bounds bounds) {
+      this(payload, nextOffset, bounds, List.of());
+    }
+  }
 
   /**
    * Answered, with a standing for each position, at once if any has records or an error; else when
    * {@code wakeAfterBytes} have arrived in all, after {@code waitMs}, or on {@link EndWatch}.
    */
-  record Watch(WatchId id, List<Position> positions, long waitMs, long wakeAfterBytes)
+  record Watch(
+      WatchId id, List<Position> positions, long waitMs, long wakeAfterBytes, boolean stableOnly)
       implements Request<List<Standing>> {
     @Override
     public long patienceMs() {
@@ -105,8 +132,13 @@ public interface PartitionRequest {
   }
 
   /** {@code timestamp} counts for {@link Landmark#TIME} only. */
-  record FindOffset(PartitionId partition, int leaderEpoch, Landmark landmark, long timestamp)
-      implements Request<Found> {}
+  record FindOffset(
+      PartitionId partition, int leaderEpoch, Landmark landmark, long timestamp, boolean stableOnly)
+      implements Request<Found> {
+    public FindOffset(PartitionId partition, int leaderEpoch, Landmark landmark, long timestamp) {
+      this(partition, leaderEpoch, landmark, timestamp, false);
+    }
+  }
 
   enum Landmark {
     EARLIEST,
@@ -134,7 +166,8 @@ public interface PartitionRequest {
 
   record Inspect(PartitionId partition) implements Request<Status> {}
 
-  record Status(Bounds bounds, long sizeBytes) {}
+  /** From {@code gaplessFrom} up to the last stable offset, every offset is a record to show. */
+  record Status(Bounds bounds, long sizeBytes, long gaplessFrom) {}
 
   /** The bytes in this node's replica, whether it leads or not. */
   record MeasureLog(PartitionId partition) implements Request<Long> {}

@@ -26,6 +26,7 @@ import dev.millrace.partition.PartitionRequest.MeasureDisk;
 import dev.millrace.partition.PartitionRequest.MeasureLog;
 import dev.millrace.partition.PartitionRequest.Read;
 import dev.millrace.partition.PartitionRequest.Watch;
+import dev.millrace.partition.PartitionRequest.WriteMarker;
 import io.vertx.core.Future;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -94,6 +95,8 @@ public final class PartitionService {
 
   private void serveClients() {
     courier.serve(Append.class, this::append);
+    courier.serve(
+        WriteMarker.class, request -> led(request.partition(), ANY_EPOCH, at -> at.mark(request)));
     courier.serve(Read.class, this::read);
     courier.serve(Watch.class, watches::begin);
     courier.serve(EndWatch.class, watches::end);

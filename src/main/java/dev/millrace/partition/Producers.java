@@ -1,14 +1,10 @@
 package dev.millrace.partition;
 
+import dev.millrace.log.Aborts;
 import dev.millrace.log.LogState;
-import dev.millrace.model.StartupException;
 import dev.millrace.partition.PartitionRequest.ActiveProducer;
-import dev.millrace.partition.Producer.Stored;
 import dev.millrace.record.Batch;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
-import io.netty.buffer.Unpooled;
-import java.nio.ByteBuffer;
+import dev.millrace.record.Marker;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -19,18 +15,10 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The producers and idempotency keys that one partition has seen lately. A producer that it has
- * forgotten may go on at any sequence number, as in Kafka.
- *
- * <pre>
- * snapshot: version (1), then for each producer
- *   id (8), epoch (2), next sequence (4), last write (8), batch count (1), then for each batch
- *     base sequence (4), last offset delta (4), base offset (8), max timestamp (8)
- * </pre>
+ * The producers and idempotency keys that one partition has seen lately, and their transactions. A
+ * producer that it has forgotten may go on at any sequence number, as in Kafka.
  */
 final class Producers implements LogState {
-  private static final byte VERSION = 1;
-
   /** Beyond this many, the producer that has been silent longest is forgotten. */
   static final int MAX_PRODUCERS = 100_000;
 
@@ -38,12 +26,35 @@ final class Producers implements LogState {
   private final Map<Long, Producer> clients = new LinkedHashMap<>();
   private final Map<Long, Producer> keys = new LinkedHashMap<>();
 
+  /** Those with an open transaction, oldest transaction first. They are never forgotten. */
+  private final Map<Long, Producer> open = new LinkedHashMap<>();
+
+  private Endings endings = new Endings();
+
   @Nullable Producer find(long id) {
-    return tableOf(id).get(id);
+    Producer producer = tableOf(id).get(id);
+    return producer != null || open.isEmpty() ? producer : open.get(id);
   }
 
   int keyCount() {
     return keys.size();
+  }
+
+  /** The first offset of a transaction that has no committed marker, or the largest number. */
+  long firstUnstableOffset() {
+    long ended = endings.firstHeldBack();
+    return open.isEmpty()
+        ? ended
+        : Math.min(ended, open.values().iterator().next().transacting().openedAt());
+  }
+
+  void onCommitted(long highWatermark) {
+    endings.onCommitted(highWatermark);
+  }
+
+  /** No marker and no aborted record lies at or past this offset. */
+  long afterLastMarker() {
+    return endings.afterLastMarker();
   }
 
   /**
@@ -52,9 +63,17 @@ final class Producers implements LogState {
    */
   void awaitRetryOf(Batch batch, long nowMs) {
     long id = batch.producerId();
-    if (batch.hasProducer() && !KeyedWrite.isKeyed(id) && !clients.containsKey(id)) {
-      remember(id, new Producer(batch.producerEpoch(), batch.baseSequence(), nowMs, List.of()));
+    if (batch.hasProducer() && !batch.isControl() && !KeyedWrite.isKeyed(id)) {
+      Producer known = find(id);
+      if (known == null || known.givesWayTo(batch)) {
+        remember(id, Producer.awaiting(batch, nowMs));
+      }
     }
+  }
+
+  /** Notes the voucher that the producer's transaction was opened with. */
+  void vouch(long id, long position) {
+    open.computeIfPresent(id, (same, known) -> known.with(known.transacting().vouchedAt(position)));
   }
 
   void expire(long nowMs, long producerLifetimeMs) {
@@ -64,60 +83,78 @@ final class Producers implements LogState {
 
   List<ActiveProducer> describe() {
     List<ActiveProducer> active = new ArrayList<>();
-    clients.forEach(
-        (id, producer) -> {
-          if (!producer.recent().isEmpty()) {
-            int lastSequence = (producer.nextSequence() - 1) & Integer.MAX_VALUE;
-            active.add(
-                new ActiveProducer(
-                    id, producer.epoch(), lastSequence, producer.last().maxTimestamp(), -1, -1));
-          }
-        });
+    for (Map<Long, Producer> table : List.of(clients, open)) {
+      table.forEach(
+          (id, producer) -> {
+            if (producer.isStored()) {
+              active.add(producer.describe(id));
+            }
+          });
+    }
     return active;
   }
 
   @Override
   public void apply(Batch header, long nowMs) {
-    if (header.hasProducer()) {
-      long id = header.producerId();
-      remember(id, Producer.after(tableOf(id).remove(id), header, nowMs));
+    if (!header.hasProducer()) {
+      return;
     }
+    long id = header.producerId();
+    Producer before = tableOf(id).remove(id);
+    if (header.isControl()) {
+      before = before != null ? before : open.remove(id);
+      Marker marker = Marker.of(header);
+      endings.add(
+          header, marker.commits(), before == null ? Transacting.NEVER : before.transacting());
+      remember(id, Producer.afterMarker(before, header, marker, nowMs));
+    } else {
+      remember(id, Producer.after(before != null ? before : find(id), header, nowMs));
+    }
+  }
+
+  /** Their markers may have been among the deleted batches, and their records are gone too. */
+  @Override
+  public void skipDeleted() {
+    Map<Long, Producer> unknown = new LinkedHashMap<>(open);
+    open.clear();
+    unknown.forEach((id, producer) -> remember(id, producer.with(producer.transacting().closed())));
+  }
+
+  @Override
+  public Aborts aborts() {
+    return endings.aborts();
+  }
+
+  @Override
+  public void forgetAbortsBelow(long markerOffset) {
+    endings.forgetAbortsBelow(markerOffset);
   }
 
   @Override
   public byte[] snapshot() {
-    ByteBuf out = Unpooled.buffer().writeByte(VERSION);
-    clients.forEach((id, producer) -> write(id, producer, out));
-    keys.forEach((id, producer) -> write(id, producer, out));
-    return ByteBufUtil.getBytes(out);
+    boolean hasTransactions = endings.afterLastMarker() > 0 || !open.isEmpty();
+    return ProducerFormat.write(hasTransactions, endings, List.of(clients, keys, open));
   }
 
   @Override
   public void restore(byte[] snapshot) {
     reset();
-    ByteBuffer in = ByteBuffer.wrap(snapshot);
-    byte version = in.get();
-    if (version != VERSION) {
-      throw new StartupException(
-          "A partition's producer state has format %d, from a later release; this one reads format %d"
-              .formatted(version, VERSION));
-    }
-    while (in.hasRemaining()) {
-      remember(
-          in.getLong(), new Producer(in.getShort(), in.getInt(), in.getLong(), readRecent(in)));
-    }
+    endings = ProducerFormat.read(snapshot, this::remember);
   }
 
   @Override
   public void reset() {
     clients.clear();
     keys.clear();
+    open.clear();
+    endings = new Endings();
   }
 
   @Override
   public Predicate<Batch> neededHeaders() {
     Map<Long, Producer> known = new HashMap<>(clients);
     known.putAll(keys);
+    known.putAll(open);
     return header -> {
       Producer producer = known.get(header.producerId());
       return producer != null && producer.restsOn(header);
@@ -125,7 +162,7 @@ final class Producers implements LogState {
   }
 
   private void remember(long id, Producer producer) {
-    tableOf(id).put(id, producer);
+    (producer.transacting().isOpen() ? open : tableOf(id)).put(id, producer);
     if (clients.size() > MAX_PRODUCERS) {
       clients.remove(clients.keySet().iterator().next());
     }
@@ -140,23 +177,5 @@ final class Producers implements LogState {
     while (oldestFirst.hasNext() && oldestFirst.next().lastWriteMs() < timeMs) {
       oldestFirst.remove();
     }
-  }
-
-  private static void write(long id, Producer producer, ByteBuf out) {
-    out.writeLong(id).writeShort(producer.epoch()).writeInt(producer.nextSequence());
-    out.writeLong(producer.lastWriteMs()).writeByte(producer.recent().size());
-    for (Stored stored : producer.recent()) {
-      out.writeInt(stored.baseSequence()).writeInt(stored.lastOffsetDelta());
-      out.writeLong(stored.baseOffset()).writeLong(stored.maxTimestamp());
-    }
-  }
-
-  private static List<Stored> readRecent(ByteBuffer in) {
-    int count = in.get();
-    List<Stored> recent = new ArrayList<>(count);
-    for (int i = 0; i < count; i++) {
-      recent.add(new Stored(in.getInt(), in.getInt(), in.getLong(), in.getLong()));
-    }
-    return recent;
   }
 }

@@ -45,13 +45,13 @@ final class Watches {
   /**
    * {@code isFinal} is for the answer, as opposed to a look at whether there is anything to say.
    */
-  private Standing standingOf(Position position, boolean isFinal) {
+  private Standing standingOf(Position position, boolean stableOnly, boolean isFinal) {
     try {
       Leader leader = partitions.leading(position.partition(), position.leaderEpoch());
       Partition partition = leader.partition();
       Lookups.requireInRange(partition, position.offset());
       // A reader that stops at the end must not take a new leader's watermark for the end.
-      if (isFinal && position.offset() >= partition.bounds().highWatermark()) {
+      if (isFinal && position.offset() >= partition.bounds().end(stableOnly)) {
         Lookups.requireSettled(leader);
       }
       return new Standing.Open(partition.bounds());
@@ -88,7 +88,20 @@ final class Watches {
 
     @Override
     public void onCommitted(long committedBytes) {
-      bytes += Math.max(committedBytes, 1);
+      if (!watch.stableOnly()) {
+        count(committedBytes);
+      }
+    }
+
+    @Override
+    public void onStable(long stableBytes) {
+      if (watch.stableOnly()) {
+        count(stableBytes);
+      }
+    }
+
+    private void count(long arrivedBytes) {
+      bytes += Math.max(arrivedBytes, 1);
       if (bytes >= watch.wakeAfterBytes()) {
         hurry();
       }
@@ -117,14 +130,16 @@ final class Watches {
 
     private List<Standing> standings(boolean isFinal) {
       List<Standing> standings = new ArrayList<>(watch.positions().size());
-      watch.positions().forEach(position -> standings.add(standingOf(position, isFinal)));
+      watch
+          .positions()
+          .forEach(position -> standings.add(standingOf(position, watch.stableOnly(), isFinal)));
       return standings;
     }
 
     private boolean hasNews(List<Standing> standings) {
       for (int i = 0; i < standings.size(); i++) {
         if (!(standings.get(i) instanceof Standing.Open open)
-            || open.bounds().highWatermark() > watch.positions().get(i).offset()) {
+            || open.bounds().end(watch.stableOnly()) > watch.positions().get(i).offset()) {
           return true;
         }
       }

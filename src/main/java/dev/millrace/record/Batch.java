@@ -1,6 +1,8 @@
 package dev.millrace.record;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
 import java.util.zip.CRC32C;
 
 /**
@@ -145,6 +147,11 @@ public record Batch(ByteBuf buffer, int at) {
 
   public boolean checksumMatches() {
     return computeChecksum() == storedChecksum();
+  }
+
+  /** In heap bytes that need no release. */
+  public Batch copyOfHeader() {
+    return of(Unpooled.wrappedBuffer(ByteBufUtil.getBytes(buffer, at, HEADER_BYTES)));
   }
 
   /** Gives the batch its place in a log. Neither field is under the checksum. */

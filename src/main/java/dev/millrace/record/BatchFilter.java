@@ -1,6 +1,7 @@
 package dev.millrace.record;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.buffer.UnpooledHeapByteBuf;
@@ -29,12 +30,20 @@ public final class BatchFilter {
     if (count == batch.count()) {
       return batch;
     }
-    ByteBuf header = Unpooled.wrappedBuffer(new byte[Batch.HEADER_BYTES]);
+    Batch header = batch.copyOfHeader();
     header
-        .setBytes(0, batch.buffer(), batch.at(), Batch.HEADER_BYTES)
+        .buffer()
         .setInt(Batch.COUNT_AT, count)
         .setLong(Batch.MAX_TIMESTAMP_AT, count == 0 ? batch.maxTimestamp() : maxTimestamp);
-    return Batch.of(
-        BatchBuilder.assemble(Batch.of(header), kept, count == 0 ? Codec.NONE : batch.codec()));
+    return Batch.of(BatchBuilder.assemble(header, kept, count == 0 ? Codec.NONE : batch.codec()));
+  }
+
+  /** A copy that belongs to no transaction, and so needs no marker. */
+  public static Batch outsideTransaction(Batch batch) {
+    byte[] bytes = ByteBufUtil.getBytes(batch.buffer(), batch.at(), batch.size());
+    Batch copy = Batch.of(Unpooled.wrappedBuffer(bytes));
+    copy.buffer().setShort(Batch.ATTRIBUTES_AT, batch.attributes() & ~Batch.TRANSACTIONAL_FLAG);
+    copy.seal();
+    return copy;
   }
 }

@@ -52,13 +52,16 @@ final class Feed {
     this.onUnused = onUnused;
   }
 
-  /** False if the feed has shown records that the cursor has yet to read. */
-  boolean follow(Cursor cursor) {
+  /**
+   * False if the feed has shown records that the cursor has yet to read. The cursor may wait past
+   * the partition's {@code end}, behind an open transaction, but the feed must not skip to there.
+   */
+  boolean follow(Cursor cursor, long end) {
     Lane lane = lanes.get(cursor.partition);
     if (lane == null) {
-      lane = new Lane(cursor.offset);
+      lane = new Lane(end);
       lanes.put(cursor.partition, lane);
-      home.follow(this, cursor.partition, cursor.offset);
+      home.follow(this, cursor.partition, end);
     }
     return lane.end <= cursor.offset && lane.cursors.add(cursor);
   }

@@ -76,7 +76,8 @@ final class History {
     if (ready != null) {
       return Future.succeededFuture(ready);
     }
-    var read = new Read(partition, PartitionRequest.ANY_EPOCH, offset, Stretch.READ_BYTES, true);
+    var read =
+        new Read(partition, PartitionRequest.ANY_EPOCH, offset, Stretch.READ_BYTES, true, true);
     // The subscription's view has the token's filter.
     return broker
         .reads()
@@ -90,8 +91,7 @@ final class History {
       chunk.payload().release();
       return meanwhile;
     }
-    Stretch stretch =
-        Stretch.decode(read.partition(), read.offset(), chunk.payload(), chunk.nextOffset());
+    Stretch stretch = Stretch.decode(read.partition(), read.offset(), chunk);
     (stretch.bytes() > LARGE_STRETCH_BYTES ? shared.largeStretches : shared.smallStretches)
         .put(read.partition(), stretch.from(), stretch.next(), stretch, stretch.bytes());
     return stretch;

@@ -12,6 +12,7 @@ import dev.millrace.partition.PartitionRequest;
 import dev.millrace.partition.PartitionRequest.FindOffset;
 import dev.millrace.partition.PartitionRequest.Found;
 import dev.millrace.partition.PartitionRequest.Landmark;
+import dev.millrace.partition.PartitionRequest.Status;
 import io.vertx.core.Future;
 import java.util.Collection;
 import java.util.List;
@@ -21,8 +22,10 @@ import java.util.UUID;
 /** Turns a {@link From} into offsets. */
 final class Starts {
   private final Broker broker;
+  private final History history;
 
-  Starts(Broker broker) {
+  Starts(Broker broker, History history) {
+    this.history = history;
     this.broker = broker;
   }
 
@@ -68,8 +71,8 @@ final class Starts {
                     .status(who, partition)
                     .onSuccess(
                         status ->
-                            start.ends().put(partition.index(), status.bounds().highWatermark()))
-                    .compose(status -> offsetIn(who, partition, status.bounds(), from)))
+                            start.ends().put(partition.index(), status.bounds().lastStableOffset()))
+                    .compose(status -> offsetIn(who, partition, status, from)))
         .andThen(
             found -> {
               if (found.succeeded()) {
@@ -78,27 +81,38 @@ final class Starts {
             });
   }
 
-  private Future<Long> offsetIn(Principal who, PartitionId partition, Bounds bounds, From from) {
-    long end = bounds.highWatermark();
+  private Future<Long> offsetIn(Principal who, PartitionId partition, Status status, From from) {
+    Bounds bounds = status.bounds();
+    long end = bounds.lastStableOffset();
+    var seeker = new Seeker(history, who, partition);
     if (from instanceof From.Time time) {
       var request =
-          new FindOffset(partition, PartitionRequest.ANY_EPOCH, Landmark.TIME, time.epochMs());
+          new FindOffset(
+              partition, PartitionRequest.ANY_EPOCH, Landmark.TIME, time.epochMs(), true);
       return broker
           .reads()
           .findOffset(who, request)
-          .map(found -> found instanceof Found.At at ? Math.min(at.offset(), end) : end);
+          .map(found -> found instanceof Found.At at ? Math.min(at.offset(), end) : end)
+          .compose(
+              offset ->
+                  offset >= status.gaplessFrom()
+                      ? Future.succeededFuture(offset)
+                      : seeker.first(offset, end, record -> record.timestamp() >= time.epochMs()));
     }
     long offset = from instanceof From.Latest ? end : bounds.startOffset();
     if (from instanceof From.Last last) {
       offset = Math.max(offset, end - last.count());
+      if (offset < Math.min(end, status.gaplessFrom())) {
+        return seeker.last(last.count(), bounds.startOffset(), end);
+      }
     } else if (from instanceof From.Offsets given) {
       offset = given.offsets().getOrDefault(partition.index(), offset);
     }
-    if (offset > end) {
+    if (offset > bounds.highWatermark()) {
       throw new Refusal(
           ErrorCode.OFFSET_OUT_OF_RANGE,
           "Offset %d is past the end of partition %d, which is %d"
-              .formatted(offset, partition.index(), end));
+              .formatted(offset, partition.index(), bounds.highWatermark()));
     }
     return Future.succeededFuture(offset);
   }

@@ -46,8 +46,8 @@ public final class Streams {
   public Streams(Broker broker, SharedStreams shared) {
     this.broker = broker;
     this.shared = shared;
-    starts = new Starts(broker);
     history = new History(broker, shared);
+    starts = new Starts(broker, history);
     snapshots = new Snapshots(broker, shared, history);
     shared.add(new Tails(broker));
     broker.topics().onChange(() -> List.copyOf(subscriptions).forEach(this::bringUpToDate));

@@ -2,6 +2,8 @@ package dev.millrace.stream;
 
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Payload;
+import dev.millrace.partition.PartitionRequest.Chunk;
+import dev.millrace.record.Aborted;
 import dev.millrace.record.Batch;
 import dev.millrace.record.RecordCursor;
 import io.netty.buffer.ByteBuf;
@@ -9,6 +11,7 @@ import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 
 /**
  * What one read of a partition brought, decompressed and cut into spans that follow one another
@@ -31,11 +34,11 @@ record Stretch(List<Span> spans, long bytes) {
   private static final int BYTES_PER_RUN = 160;
 
   /**
-   * Work for a worker. It releases the payload, which was read at {@code offset} and reaches to
-   * {@code nextOffset}. The first batch may begin earlier.
+   * Work for a worker. It releases the payload, which was read at {@code offset}. The first batch
+   * may begin earlier. Markers and aborted records are left out.
    */
-  static Stretch decode(PartitionId partition, long offset, Payload payload, long nextOffset)
-      throws IOException {
+  static Stretch decode(PartitionId partition, long offset, Chunk chunk) throws IOException {
+    Payload payload = chunk.payload();
     ByteBuf batches;
     try {
       batches = Unpooled.wrappedBuffer(new byte[payload.size()]);
@@ -45,17 +48,18 @@ record Stretch(List<Span> spans, long bytes) {
     }
     long from = batches.isReadable() ? Math.min(offset, Batch.of(batches).baseOffset()) : offset;
     var cutter = new Cutter(partition, from);
+    Predicate<Batch> isAborted = Aborted.anyOf(chunk.aborted());
     long reached = offset;
     int at = 0;
     while (at < batches.writerIndex() && cutter.plainBytes < ENOUGH_PLAIN_BYTES) {
       var batch = new Batch(batches, at);
-      if (!batch.isControl()) {
+      if (!batch.isControl() && !isAborted.test(batch)) {
         cutter.add(batch);
       }
       reached = batch.nextOffset();
       at += batch.size();
     }
-    cutter.endSpan(at < batches.writerIndex() ? reached : nextOffset);
+    cutter.endSpan(at < batches.writerIndex() ? reached : chunk.nextOffset());
     return new Stretch(cutter.spans, batches.capacity() + cutter.extraBytes);
   }
 

@@ -80,7 +80,7 @@ public final class Subscription {
     } else {
       for (Cursor cursor : added) {
         boolean isAtEnd = Objects.equals(start.ends().get(cursor.partition.index()), cursor.offset);
-        if (!isAtEnd || !follow(cursor)) {
+        if (!isAtEnd || !follow(cursor, cursor.offset)) {
           behind.add(cursor);
         }
       }
@@ -219,8 +219,9 @@ public final class Subscription {
               if (holds(cursor) && result.failed()) {
                 onStepFailed(cursor, result.cause());
               } else if (holds(cursor)) {
-                boolean isAtEnd = cursor.offset >= result.result().highWatermark();
-                if (!isAtEnd || !follow(cursor)) {
+                long end = result.result().lastStableOffset();
+                boolean isAtEnd = cursor.offset >= end;
+                if (!isAtEnd || !follow(cursor, end)) {
                   behind.add(cursor);
                 }
                 progress.report(cursor, isAtEnd);
@@ -247,7 +248,7 @@ public final class Subscription {
         cursor.endSnapshot();
       }
     }
-    if (cursor.offset >= bounds.highWatermark()) {
+    if (cursor.offset >= bounds.lastStableOffset()) {
       return Future.succeededFuture();
     }
     return streams
@@ -272,13 +273,13 @@ public final class Subscription {
   }
 
   /** False if the cursor has more to read first. */
-  private boolean follow(Cursor cursor) {
+  private boolean follow(Cursor cursor, long end) {
     cursor.endSnapshot();
     if (reach == Reach.TO_THE_END) {
       return true;
     }
     Feed feed = streams.feed(topic.id(), view);
-    cursor.feed = feed.follow(cursor) ? feed : null;
+    cursor.feed = feed.follow(cursor, end) ? feed : null;
     return cursor.feed != null;
   }
 

@@ -29,7 +29,8 @@ import org.jspecify.annotations.Nullable;
  * audience.
  */
 final class Tail {
-  private static final Fetch.Limits LIMITS = new Fetch.Limits(4 * Stretch.READ_BYTES, 1, 10_000);
+  private static final Fetch.Limits LIMITS =
+      new Fetch.Limits(4 * Stretch.READ_BYTES, 1, 10_000, true);
   private static final int READERS_PER_PAUSE_MS = 25;
   private static final int PARTITIONS_PER_PAUSE_MS = 128;
   private static final long LONGEST_PAUSE_MS = 32;
@@ -149,9 +150,7 @@ final class Tail {
       for (long bytes = 0; bytes < Feed.MAX_WAITING_BYTES && !unread.isEmpty(); ) {
         Map.Entry<Followed, Chunk> next = unread.remove();
         Followed each = next.getKey();
-        Chunk chunk = next.getValue();
-        Stretch stretch =
-            Stretch.decode(each.partition, each.offset, chunk.payload(), chunk.nextOffset());
+        Stretch stretch = Stretch.decode(each.partition, each.offset, next.getValue());
         stretches.put(each, stretch);
         bytes += stretch.bytes();
       }

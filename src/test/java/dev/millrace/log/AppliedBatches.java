@@ -41,6 +41,17 @@ final class AppliedBatches implements LogState {
   }
 
   @Override
+  public void skipDeleted() {}
+
+  @Override
+  public Aborts aborts() {
+    return Aborts.NONE;
+  }
+
+  @Override
+  public void forgetAbortsBelow(long markerOffset) {}
+
+  @Override
   public void reset() {
     applied.clear();
   }

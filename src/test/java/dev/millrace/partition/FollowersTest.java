@@ -131,6 +131,7 @@ class FollowersTest {
   }
 
   private List<Integer> proposal(long highWatermark, long endOffset, long nowMs) {
-    return followers.proposal(cluster.metadata(), new Bounds(0, highWatermark), endOffset, nowMs);
+    return followers.proposal(
+        cluster.metadata(), new Bounds(0, highWatermark, 0), endOffset, nowMs);
   }
 }

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Payload;
+import dev.millrace.partition.Bounds;
+import dev.millrace.partition.PartitionRequest.Chunk;
 import dev.millrace.record.BatchBuilder;
 import dev.millrace.record.Message;
 import io.netty.buffer.ByteBuf;
@@ -38,7 +40,8 @@ class StretchTest {
   void passesControlBatchesWithoutShowingThem() throws IOException {
     ByteBuf batches =
         Unpooled.wrappedBuffer(batch(0, 0), batch(1, CONTROL), batch(2, 0), batch(3, CONTROL));
-    Stretch stretch = Stretch.decode(new PartitionId(new UUID(1, 1), 0), 0, new Stored(batches), 4);
+    var chunk = new Chunk(new Stored(batches), 4, new Bounds(0, 4, 0));
+    Stretch stretch = Stretch.decode(new PartitionId(new UUID(1, 1), 0), 0, chunk);
     assertThat(stretch.spanAt(0).open()).extracting(Entry::offset).containsExactly(0L, 2L);
     assertThat(stretch.next()).isEqualTo(4);
     assertThat(batches.refCnt()).isZero();

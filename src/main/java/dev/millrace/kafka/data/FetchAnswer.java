@@ -8,9 +8,11 @@ import dev.millrace.kafka.net.Output;
 import dev.millrace.kafka.net.PayloadRecords;
 import dev.millrace.model.MemoryPayload;
 import dev.millrace.partition.Bounds;
+import dev.millrace.record.Aborted;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.message.FetchResponseData.AbortedTransaction;
 import org.apache.kafka.common.message.FetchResponseData.FetchableTopicResponse;
 import org.apache.kafka.common.message.FetchResponseData.PartitionData;
 import org.apache.kafka.common.protocol.Errors;
@@ -36,8 +38,9 @@ final class FetchAnswer implements Answer {
     for (int i = 0; i < entries.size(); i++) {
       Entry entry = entries.get(i);
       PartitionData partition = describe(entry, results.get(i));
-      if (readCommitted && partition.errorCode() == 0) {
-        partition.setAbortedTransactions(List.of());
+      if (readCommitted && results.get(i) instanceof Fetched.Records read) {
+        partition.setAbortedTransactions(
+            read.chunk().aborted().stream().map(FetchAnswer::describe).toList());
       }
       if (!found.session().tell(entry, partition) && found.incremental()) {
         continue;
@@ -67,6 +70,12 @@ final class FetchAnswer implements Answer {
     held.forEach(PayloadRecords::discard);
   }
 
+  private static AbortedTransaction describe(Aborted aborted) {
+    return new AbortedTransaction()
+        .setProducerId(aborted.producerId())
+        .setFirstOffset(aborted.firstOffset());
+  }
+
   private PartitionData describe(Entry entry, Fetched result) {
     var partition =
         new PartitionData().setPartitionIndex(entry.key().partition()).setAbortedTransactions(null);
@@ -76,7 +85,7 @@ final class FetchAnswer implements Answer {
       held.add(records);
       return partition
           .setHighWatermark(bounds.highWatermark())
-          .setLastStableOffset(bounds.highWatermark())
+          .setLastStableOffset(bounds.lastStableOffset())
           .setLogStartOffset(bounds.startOffset())
           .setRecords(records);
     }

@@ -58,13 +58,11 @@ final class FetchApi {
     Future<List<Fetched>> fetched =
         classic ? fetchClassic(call, request, entries) : fetch(call, request, entries);
     return fetched.map(
-        results ->
-            new FetchAnswer(
-                version,
-                request.isolationLevel() == IsolationLevel.READ_COMMITTED.id(),
-                session,
-                entries,
-                results));
+        results -> new FetchAnswer(version, readsCommitted(request), session, entries, results));
+  }
+
+  private static boolean readsCommitted(FetchRequestData request) {
+    return request.isolationLevel() == IsolationLevel.READ_COMMITTED.id();
   }
 
   /** Classic messages cannot lead a client over a gap, so the fetch itself goes on past it. */
@@ -111,7 +109,11 @@ final class FetchApi {
     }
     int maxBytes = Math.min(request.maxBytes(), MAX_BYTES);
     var limits =
-        new Fetch.Limits(maxBytes, Math.min(request.minBytes(), maxBytes), request.maxWaitMs());
+        new Fetch.Limits(
+            maxBytes,
+            Math.min(request.minBytes(), maxBytes),
+            request.maxWaitMs(),
+            readsCommitted(request));
     Fetch fetch = broker.reads().fetch(call.principal(), wants, limits);
     Client.CloseHook stopWaiting = byClient -> fetch.hurry();
     call.client().onClose(stopWaiting);

@@ -30,6 +30,7 @@ final class FetchSession {
     private FetchPartition asked;
     private @Nullable String lastKnownName;
     private long toldEnd = -1;
+    private long toldStable = -1;
     private long toldStart = -1;
 
     Entry(Key key, FetchPartition asked) {
@@ -123,8 +124,10 @@ final class FetchSession {
         hasRecords
             || answer.errorCode() != 0
             || answer.highWatermark() != entry.toldEnd
+            || answer.lastStableOffset() != entry.toldStable
             || answer.logStartOffset() != entry.toldStart;
     entry.toldEnd = answer.highWatermark();
+    entry.toldStable = answer.lastStableOffset();
     entry.toldStart = answer.logStartOffset();
     // To the back of the line, so that under a tight limit every partition gets its turn.
     if (hasRecords && entries.remove(entry.key, entry)) {

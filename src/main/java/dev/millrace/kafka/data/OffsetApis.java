@@ -15,6 +15,7 @@ import dev.millrace.partition.PartitionRequest.Landmark;
 import io.vertx.core.Future;
 import java.util.HashSet;
 import java.util.Set;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.message.DeleteRecordsRequestData;
 import org.apache.kafka.common.message.DeleteRecordsResponseData;
@@ -53,6 +54,7 @@ final class OffsetApis {
                     topic ->
                         topic.partitions().stream()
                             .map(each -> new TopicPartition(topic.name(), each.partitionIndex()))));
+    boolean stableOnly = request.isolationLevel() == IsolationLevel.READ_COMMITTED.id();
     Set<TopicPartition> answered = new HashSet<>();
     var response = new ListOffsetsResponseData();
     var outcomes = new Outcomes();
@@ -71,7 +73,11 @@ final class OffsetApis {
               if (repeated.contains(partition)) {
                 throw new Refusal(ErrorCode.INVALID_REQUEST, "A partition is asked about twice");
               }
-              return find(call, topic(call, topic.name()).partition(asked.partitionIndex()), asked);
+              return find(
+                  call,
+                  topic(call, topic.name()).partition(asked.partitionIndex()),
+                  asked,
+                  stableOnly);
             },
             found -> {
               result.setErrorCode(KafkaTypes.codeByName(found.cause()));
@@ -140,7 +146,8 @@ final class OffsetApis {
     return outcomes.then(response);
   }
 
-  private Future<Found> find(Call call, PartitionId id, ListOffsetsPartition asked) {
+  private Future<Found> find(
+      Call call, PartitionId id, ListOffsetsPartition asked, boolean stableOnly) {
     long time = asked.timestamp();
     if (time < 0
         && (time < -FIRST_VERSIONS.length || call.version() < FIRST_VERSIONS[(int) -time - 1])) {
@@ -163,7 +170,8 @@ final class OffsetApis {
     return broker
         .reads()
         .findOffset(
-            call.principal(), new FindOffset(id, asked.currentLeaderEpoch(), landmark, time));
+            call.principal(),
+            new FindOffset(id, asked.currentLeaderEpoch(), landmark, time, stableOnly));
   }
 
   private Topic topic(Call call, String name) {

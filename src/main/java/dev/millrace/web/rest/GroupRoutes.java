@@ -105,7 +105,7 @@ public final class GroupRoutes {
       json.field("offset", committed);
     }
     if (standing.log().succeeded()) {
-      json.field("end", standing.log().result().highWatermark()).field("lag", standing.lag());
+      json.field("end", standing.log().result().lastStableOffset()).field("lag", standing.lag());
     }
   }
 }

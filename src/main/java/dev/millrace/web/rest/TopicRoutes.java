@@ -170,7 +170,7 @@ public final class TopicRoutes {
       Problem.of(status.cause()).writeFields(json.name("error").beginObject()).endObject();
     } else {
       json.field("start", status.result().bounds().startOffset())
-          .field("end", status.result().bounds().highWatermark())
+          .field("end", status.result().bounds().lastStableOffset())
           .field("bytes", status.result().sizeBytes());
     }
   }

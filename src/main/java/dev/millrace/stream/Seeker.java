@@ -1,0 +1,66 @@
+package dev.millrace.stream;
+
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.Principal;
+import dev.millrace.record.RecordCursor;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
+
+/**
+ * Finds places in a partition by the records that a reader would be shown. Offsets do not tell
+ * where markers, aborted records and compaction have taken some of them.
+ */
+record Seeker(History history, Principal who, PartitionId partition) {
+  private static final long LEAST_WINDOW = 64;
+
+  /** Where the last {@code count} records before {@code end} begin. */
+  Future<Long> last(long count, long start, long end) {
+    return last(count, start, end, Math.max(count, LEAST_WINDOW));
+  }
+
+  /** The offset of the first record in the range that passes, which is tried on a worker. */
+  Future<Long> first(long from, long end, Predicate<RecordCursor> passes) {
+    Promise<Long> found = Promise.promise();
+    first(from, end, passes, found);
+    return found.future();
+  }
+
+  /** Counts in windows that double, going back. */
+  private Future<Long> last(long count, long start, long end, long window) {
+    if (count >= end - start) {
+      return Future.succeededFuture(start);
+    }
+    long from = Math.max(start, end - window);
+    var seen = new AtomicLong();
+    return first(from, end, record -> seen.incrementAndGet() < 0)
+        .compose(
+            unused ->
+                seen.get() < count
+                    ? last(count - seen.get(), start, from, 2 * window)
+                    : first(from, end, record -> seen.getAndDecrement() <= count));
+  }
+
+  private void first(long from, long end, Predicate<RecordCursor> passes, Promise<Long> found) {
+    if (from >= end) {
+      found.complete(end);
+      return;
+    }
+    Predicate<RecordCursor> stops =
+        record -> record.offset() >= from && (record.offset() >= end || passes.test(record));
+    history
+        .step(who, partition, from, span -> new Step(span.find(stops), span.next()))
+        .onFailure(found::fail)
+        .onSuccess(
+            step -> {
+              if (step.stop < step.next || step.next <= from) {
+                found.complete(Math.min(step.stop, end));
+              } else {
+                first(step.next, end, passes, found);
+              }
+            });
+  }
+
+  private record Step(long stop, long next) {}
+}
