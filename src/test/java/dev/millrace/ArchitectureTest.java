@@ -23,6 +23,7 @@ class ArchitectureTest {
           List.of("metadata"),
           List.of("security"),
           List.of("partition", "cluster"),
+          List.of("coordinator"),
           List.of("group"),
           List.of("broker"),
           List.of("json"),

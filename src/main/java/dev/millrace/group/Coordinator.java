@@ -2,6 +2,10 @@ package dev.millrace.group;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.coordinator.Alarms.Alarm;
+import dev.millrace.coordinator.Machine;
+import dev.millrace.coordinator.Quota;
+import dev.millrace.coordinator.Reply;
 import dev.millrace.group.api.ClassicRequest.Heartbeat;
 import dev.millrace.group.api.ClassicRequest.Join;
 import dev.millrace.group.api.ClassicRequest.JoinAnswer;
@@ -28,9 +32,6 @@ import dev.millrace.group.api.WebRequest.Progress;
 import dev.millrace.group.assigned.AssignedGroup;
 import dev.millrace.group.assigned.HeartbeatCheck;
 import dev.millrace.group.classic.ClassicGroup;
-import dev.millrace.group.core.Alarms.Alarm;
-import dev.millrace.group.core.Quota;
-import dev.millrace.group.core.Reply;
 import dev.millrace.group.core.Roster;
 import dev.millrace.group.core.World;
 import dev.millrace.group.store.Entry;
@@ -46,11 +47,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The groups of one partition of the coordinator's log. It does no I/O, and runs ahead of the log:
- * its owner holds every answer back until what was stored before it is safe, and drops the whole
- * coordinator if that fails. A call that throws a {@link Refusal} has stored nothing.
+ * The groups of one partition of the coordinator's log. A call that throws a {@link Refusal} has
+ * stored nothing.
  */
-final class Coordinator {
+final class Coordinator implements Machine<Entry> {
   private static final int MAX_GROUP_ID_LENGTH = 1024;
   private static final long MAX_SWEEP_PERIOD_MS = 60_000;
   private static final int GROUPS_PER_SWEEP_STEP = 200;
@@ -69,21 +69,21 @@ final class Coordinator {
     sweep = world.alarms().create(this::sweepSome);
   }
 
-  /** Takes in the next record of the log. */
-  void load(Entry entry) {
+  @Override
+  public void load(Entry entry) {
     Group group = groups.computeIfAbsent(entry.groupId(), this::newGroup);
     group.apply(entry.key(), entry.value());
     dropIfVoid(group);
   }
 
-  /** The whole log has been loaded. */
-  void start() {
+  @Override
+  public void start() {
     rosters(Roster.class).forEach(Roster::resume);
     sweep.setIn(sweepPeriodMs());
   }
 
-  /** Does what has fallen due. */
-  void tick() {
+  @Override
+  public void tick() {
     world.alarms().ringDue();
   }
 
@@ -91,7 +91,8 @@ final class Coordinator {
     world.sessions().closed(connection, byClient);
   }
 
-  void topicsChanged() {
+  @Override
+  public void topicsChanged() {
     rosters(AssignedGroup.class).forEach(AssignedGroup::topicsChanged);
   }
 

@@ -2,6 +2,7 @@ package dev.millrace.group;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.coordinator.Quota;
 import dev.millrace.group.api.Claim;
 import dev.millrace.group.api.CommittedOffset;
 import dev.millrace.group.api.GroupDescription;
@@ -13,7 +14,6 @@ import dev.millrace.group.api.GroupSummary;
 import dev.millrace.group.assigned.AssignedGroup;
 import dev.millrace.group.classic.ClassicGroup;
 import dev.millrace.group.core.Ledger;
-import dev.millrace.group.core.Quota;
 import dev.millrace.group.core.Roster;
 import dev.millrace.group.core.World;
 import dev.millrace.group.store.Entry;

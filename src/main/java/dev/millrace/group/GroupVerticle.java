@@ -6,6 +6,15 @@ import dev.millrace.bus.Loop;
 import dev.millrace.bus.Loops;
 import dev.millrace.config.Config;
 import dev.millrace.config.Settings;
+import dev.millrace.coordinator.Charter;
+import dev.millrace.coordinator.Clock;
+import dev.millrace.coordinator.ForgivingClock;
+import dev.millrace.coordinator.Notices;
+import dev.millrace.coordinator.Quota;
+import dev.millrace.coordinator.Reply;
+import dev.millrace.coordinator.Shard;
+import dev.millrace.coordinator.Shards;
+import dev.millrace.coordinator.Tenure;
 import dev.millrace.group.api.ClassicRequest.Heartbeat;
 import dev.millrace.group.api.ClassicRequest.Join;
 import dev.millrace.group.api.ClassicRequest.Sync;
@@ -17,42 +26,30 @@ import dev.millrace.group.api.GroupRequest.DeleteOffsets;
 import dev.millrace.group.api.GroupRequest.Describe;
 import dev.millrace.group.api.GroupRequest.FetchOffsets;
 import dev.millrace.group.api.GroupRequest.Leave;
-import dev.millrace.group.api.GroupSummary;
 import dev.millrace.group.api.NodeRequest.Disconnected;
 import dev.millrace.group.api.NodeRequest.ListGroups;
 import dev.millrace.group.api.WebRequest.Enter;
 import dev.millrace.group.api.WebRequest.Poll;
 import dev.millrace.group.api.WebRequest.Progress;
-import dev.millrace.group.core.Quota;
-import dev.millrace.group.core.Reply;
 import dev.millrace.group.core.Rules;
-import dev.millrace.metadata.Metadata;
+import dev.millrace.group.core.World;
+import dev.millrace.group.store.Entry;
+import dev.millrace.group.store.GroupLayout;
 import dev.millrace.metadata.MetadataView;
-import dev.millrace.metadata.Placement;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.PartitionId;
 import dev.millrace.model.Refusal;
 import dev.millrace.partition.Owners;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
-import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Coordinates the groups in those partitions of the coordinator's log that this node leads. */
 @SuppressWarnings("NullAway.Init") // The fields need the context, which comes with start().
 public final class GroupVerticle extends VerticleBase {
-  private static final Logger LOG = LoggerFactory.getLogger(GroupVerticle.class);
-  private static final long TICK_MS = 50;
-  private static final long WARNING_GAP_MS = 1_000;
-
   /** An operator has to act on these, and most of Kafka's answers cannot carry their messages. */
   private static final Set<ErrorCode> WORTH_A_WARNING =
       Set.of(
@@ -69,12 +66,10 @@ public final class GroupVerticle extends VerticleBase {
   private final MetadataView view;
   private final Owners owners;
   private final Loops loops;
-  private final List<Shard> shards = new ArrayList<>();
   private Loop loop;
   private Courier courier;
-  private long nextWarningMs = Long.MIN_VALUE;
-  private @Nullable Metadata followed;
-  private boolean stopped;
+  private Notices notices;
+  private Shards<Entry, Coordinator> shards;
 
   public GroupVerticle(Config config, MetadataView view, Owners owners, Loops loops) {
     this.config = config;
@@ -93,50 +88,36 @@ public final class GroupVerticle extends VerticleBase {
     courier = new Courier(loop, addressOn(config.get(Settings.NODE)));
     long maxBytes =
         config.get(Settings.GROUPS_MAX_BYTES).orElse(Runtime.getRuntime().maxMemory() / 4);
-    var shared =
-        new Shard.Shared(
-            loop,
-            view,
-            Rules.of(config),
-            new ForgivingClock(loop::steadyMs, loop::nowMs),
-            new Quota(maxBytes, Settings.GROUPS_MAX_BYTES.key()));
-    IntStream.range(0, Topic.GROUPS_PARTITIONS).forEach(unused -> shards.add(new Shard(shared)));
+    notices = new Notices(GroupVerticle.class, loop);
+    var clock = new ForgivingClock(loop::steadyMs, loop::nowMs);
+    var charter =
+        new Charter<Entry, Coordinator>(
+            "groups",
+            Topic.GROUPS,
+            Topic.GROUPS_PARTITIONS,
+            new GroupLayout(),
+            clock,
+            new Quota(maxBytes, Settings.GROUPS_MAX_BYTES.key()),
+            tenure -> newCoordinator(tenure, clock));
+    shards = new Shards<>(loop, courier, view, owners, charter);
     serve();
-    view.watch(loop, this::follow);
-    loop.every(TICK_MS, () -> shards.forEach(Shard::tick));
-    return courier.open().onSuccess(unused -> follow());
+    return courier.open().onSuccess(unused -> shards.start());
   }
 
   @Override
   public Future<?> stop() {
-    stopped = true;
-    follow();
+    shards.stop();
     return Future.succeededFuture();
   }
 
-  /** A client may hear of a new lead before this loop has. */
-  @SuppressWarnings("ReferenceEquality") // Whatever changes is a new object.
-  private List<Shard> currentShards() {
-    if (view.current() != followed) {
-      follow();
-    }
-    return shards;
-  }
-
-  private void follow() {
-    followed = view.current();
-    Topic topic = followed.find(Topic.GROUPS);
-    for (int index = 0; topic != null && index < shards.size(); index++) {
-      Placement placement = topic.partitions().get(index);
-      PartitionId id = topic.partition(index);
-      boolean leads = !stopped && placement.leader() == courier.address().node();
-      shards
-          .get(index)
-          .follow(
-              leads
-                  ? new GroupLog(loop, courier, owners.of(id), id, placement.leaderEpoch())
-                  : null);
-    }
+  private Coordinator newCoordinator(Tenure<Entry, Coordinator> tenure, Clock clock) {
+    var search =
+        new PatternSearch(
+            loop,
+            view,
+            (groupId, pattern, topics) -> tenure.run(it -> it.matched(groupId, pattern, topics)));
+    World world = World.of(Rules.of(config), new LiveCatalog(view), clock, UUID::randomUUID);
+    return new Coordinator(world, new LiveOutbox(tenure, notices, search), tenure.quota());
   }
 
   private void serve() {
@@ -153,7 +134,7 @@ public final class GroupVerticle extends VerticleBase {
     serveAction(Progress.class, Coordinator::progress);
     serveAction(Leave.class, Coordinator::leave);
     serveAction(Delete.class, Coordinator::delete);
-    courier.serve(ListGroups.class, request -> list());
+    courier.serve(ListGroups.class, request -> shards.gather(Coordinator::list));
     courier.serve(Disconnected.class, this::disconnected);
   }
 
@@ -161,7 +142,8 @@ public final class GroupVerticle extends VerticleBase {
     courier.serve(
         type,
         request ->
-            currentShards()
+            shards
+                .current()
                 .get(GroupRequest.partitionOf(request.groupId()))
                 .<R>ask((coordinator, reply) -> call.make(coordinator, request, reply))
                 .onFailure(failure -> warn(request.groupId(), Refusal.of(failure))));
@@ -184,26 +166,16 @@ public final class GroupVerticle extends VerticleBase {
         });
   }
 
-  private Future<List<GroupSummary>> list() {
-    List<Future<List<GroupSummary>>> parts =
-        currentShards().stream()
-            .filter(Shard::isLed)
-            .map(shard -> shard.<List<GroupSummary>>ask((it, reply) -> reply.answer(it.list())))
-            .toList();
-    return Future.all(parts)
-        .map(unused -> parts.stream().flatMap(part -> part.result().stream()).toList());
-  }
-
   private Future<Void> disconnected(Disconnected event) {
-    shards.forEach(shard -> shard.disconnected(event.connection(), event.byClient()));
+    for (Shard<Entry, Coordinator> shard : shards.current()) {
+      shard.tellInTurn(it -> it.disconnected(event.connection(), event.byClient()));
+    }
     return Future.succeededFuture();
   }
 
   private void warn(String groupId, Refusal refusal) {
-    if (WORTH_A_WARNING.contains(refusal.code()) && loop.steadyMs() >= nextWarningMs) {
-      nextWarningMs = loop.steadyMs() + WARNING_GAP_MS;
-      String text = "Refused a client of group " + groupId + ": " + refusal.getMessage();
-      LOG.warn("{}", Shard.oneLine(text));
+    if (WORTH_A_WARNING.contains(refusal.code())) {
+      notices.warn("Refused a client of group " + groupId + ": " + refusal.getMessage());
     }
   }
 }

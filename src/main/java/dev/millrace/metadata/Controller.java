@@ -14,6 +14,7 @@ import dev.millrace.metadata.ControllerRequest.ElectLeader;
 import dev.millrace.metadata.ControllerRequest.LogIn;
 import dev.millrace.metadata.ControllerRequest.LogOut;
 import dev.millrace.metadata.ControllerRequest.MovePartition;
+import dev.millrace.metadata.ControllerRequest.OpenTransactionsLog;
 import dev.millrace.metadata.ControllerRequest.ProposeInSync;
 import dev.millrace.metadata.ControllerRequest.RemoveAcls;
 import dev.millrace.metadata.ControllerRequest.RemoveNode;
@@ -73,6 +74,7 @@ public final class Controller {
     serve(AddPartitions.class, topics::addPartitions);
     serve(ChangeSettings.class, topics::changeSettings);
     serve(DeleteTopic.class, topics::delete);
+    serve(OpenTransactionsLog.class, (revision, request) -> upkeep.openTransactionsLog(revision));
     serve(CatchUp.class, (revision, request) -> revision.members().version());
     serve(ReserveProducerIds.class, Controller::reserve);
     servePlacing(ProposeInSync.class, ProposeInSync::partition, Elections::consider);

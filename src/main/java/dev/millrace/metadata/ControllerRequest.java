@@ -58,6 +58,9 @@ public sealed interface ControllerRequest<R> extends Request<ControllerRequest.D
 
   record DeleteTopic(UUID topicId) implements ControllerRequest<Topic> {}
 
+  /** Makes the transaction coordinator's log, unless it exists. */
+  record OpenTransactionsLog() implements ControllerRequest<Topic> {}
+
   /** Changes nothing. Answered with the version that the controller has. */
   record CatchUp() implements ControllerRequest<Long> {}
 

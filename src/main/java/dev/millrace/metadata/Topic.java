@@ -14,8 +14,14 @@ public record Topic(UUID id, String name, List<Placement> partitions, TopicSetti
   /** Fixed for good: a group's name picks its partition. */
   public static final int GROUPS_PARTITIONS = 12;
 
-  /** How long the groups' log keeps a tombstone, and so how long reading it whole may take. */
-  public static final long GROUPS_TOMBSTONE_MS = 600_000;
+  /** The transaction coordinator's log. It is made when the first producer needs it. */
+  public static final String TRANSACTIONS = "__millrace_transactions";
+
+  /** Fixed for good: a transactional id picks its partition. */
+  public static final int TRANSACTIONS_PARTITIONS = 12;
+
+  /** How long a coordinator's log keeps a tombstone, and so how long reading it whole may take. */
+  public static final long INTERNAL_TOMBSTONE_MS = 600_000;
 
   static final String RESERVED_PREFIX = "__millrace";
 

@@ -38,18 +38,19 @@ final class TopicRules {
     return topic;
   }
 
-  void createGroupsLog(Revision revision, int replicas) {
+  Topic createCoordinatorLog(Revision revision, String name, int partitions, int replicas) {
     // Small segments, because the one that takes appends is not compacted, and is loaded whole.
     var compacted =
         new TopicSettings(
             Map.of(
                 TopicSetting.CLEANUP_POLICY.key(), "compact",
                 TopicSetting.SEGMENT_BYTES.key(), String.valueOf(1 << 20),
-                TopicSetting.DELETE_RETENTION_MS.key(), String.valueOf(Topic.GROUPS_TOMBSTONE_MS)));
-    List<Placement> partitions =
-        place(revision.metadata(), List.of(), Topic.GROUPS_PARTITIONS, replicas);
-    revision.apply(
-        new Change.TopicCreated(new Topic(newIds.get(), Topic.GROUPS, partitions, compacted)));
+                TopicSetting.DELETE_RETENTION_MS.key(),
+                    String.valueOf(Topic.INTERNAL_TOMBSTONE_MS)));
+    List<Placement> placed = place(revision.metadata(), List.of(), partitions, replicas);
+    var topic = new Topic(newIds.get(), name, placed, compacted);
+    revision.apply(new Change.TopicCreated(topic));
+    return topic;
   }
 
   Topic addPartitions(Revision revision, AddPartitions request) {

@@ -1,6 +1,8 @@
 package dev.millrace.metadata;
 
 import dev.millrace.metadata.Beat.Phase;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Refusal;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,16 +37,38 @@ final class Upkeep {
     List<Integer> up = revision.members().upNodes();
     upSinceMs.keySet().retainAll(up);
     up.forEach(node -> upSinceMs.putIfAbsent(node, nowMs));
-    keepGroupsLog(revision, alive);
+    keepCoordinatorLogs(revision, alive);
     Moves.drainLeavers(revision);
     restoreLeaders(revision, nowMs);
     return true;
   }
 
-  private void keepGroupsLog(Revision revision, Map<Integer, Beat> alive) {
-    Metadata metadata = revision.metadata();
+  Topic openTransactionsLog(Revision revision) {
+    Topic log = revision.metadata().find(Topic.TRANSACTIONS);
+    if (log != null) {
+      return log;
+    }
+    int replicas = logReplicas(revision.metadata());
+    if (replicas < Math.min(2, configuredNodes)) {
+      throw new Refusal(
+          ErrorCode.COORDINATOR_NOT_AVAILABLE, "Too few nodes are up to keep transactions safe");
+    }
+    return topics.createCoordinatorLog(
+        revision, Topic.TRANSACTIONS, Topic.TRANSACTIONS_PARTITIONS, replicas);
+  }
+
+  private static int logReplicas(Metadata metadata) {
     long staying = metadata.members().stream().filter(m -> !m.fenced() && !m.leaving()).count();
-    int replicas = (int) Math.min(Metadata.USUAL_REPLICAS, staying);
+    return (int) Math.min(Metadata.USUAL_REPLICAS, staying);
+  }
+
+  private void keepCoordinatorLogs(Revision revision, Map<Integer, Beat> alive) {
+    Metadata metadata = revision.metadata();
+    int replicas = logReplicas(metadata);
+    Topic transactions = metadata.find(Topic.TRANSACTIONS);
+    if (transactions != null) {
+      Moves.grow(revision, transactions, replicas);
+    }
     Topic groups = metadata.find(Topic.GROUPS);
     if (groups != null) {
       Moves.grow(revision, groups, replicas);
@@ -52,7 +76,7 @@ final class Upkeep {
         // Nodes that are nearly there are waited for, which saves moving replicas to them.
         || (replicas >= Math.min(2, configuredNodes)
             && alive.values().stream().noneMatch(beat -> beat.phase() == Phase.STARTING))) {
-      topics.createGroupsLog(revision, replicas);
+      topics.createCoordinatorLog(revision, Topic.GROUPS, Topic.GROUPS_PARTITIONS, replicas);
     }
   }
 

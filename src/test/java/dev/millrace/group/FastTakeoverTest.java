@@ -4,8 +4,9 @@ import static dev.millrace.group.ClassicPeer.form;
 import static dev.millrace.group.ConsumerPeer.settle;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.coordinator.Clock;
+import dev.millrace.coordinator.ForgivingClock;
 import dev.millrace.group.api.Claim;
-import dev.millrace.group.core.Clock;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -2,7 +2,7 @@ package dev.millrace.group;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.group.core.Reply;
+import dev.millrace.coordinator.Reply;
 import dev.millrace.model.Refusal;
 
 /** An answer that may not have come yet. */

@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import dev.millrace.bus.Address;
 import dev.millrace.config.Config;
 import dev.millrace.config.Settings;
+import dev.millrace.coordinator.Clock;
+import dev.millrace.coordinator.LatestEntries;
+import dev.millrace.coordinator.Quota;
 import dev.millrace.group.api.Caller;
 import dev.millrace.group.api.Claim;
 import dev.millrace.group.api.CommittedOffset;
@@ -17,13 +20,11 @@ import dev.millrace.group.api.GroupRequest.FetchOffsets;
 import dev.millrace.group.api.GroupRequest.Leave;
 import dev.millrace.group.api.GroupRequest.Rejection;
 import dev.millrace.group.api.MemberDescription;
-import dev.millrace.group.core.Clock;
-import dev.millrace.group.core.Quota;
 import dev.millrace.group.core.Rules;
 import dev.millrace.group.core.World;
 import dev.millrace.group.store.Entry;
 import dev.millrace.group.store.EntryCodec;
-import dev.millrace.group.store.LatestEntries;
+import dev.millrace.group.store.GroupLayout;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Refusal;
@@ -111,7 +112,7 @@ final class Rig implements Clock, Outbox {
 
   /** Keeps each key's last record, and no tombstones. */
   void compact() {
-    var latest = new LatestEntries();
+    var latest = new LatestEntries<>(new GroupLayout());
     log.forEach(latest::add);
     log.clear();
     latest.forEach(log::add);

@@ -2,6 +2,7 @@ package dev.millrace.group.assigned;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.coordinator.Reply;
 import dev.millrace.group.api.Claim;
 import dev.millrace.group.api.CommittedOffset;
 import dev.millrace.group.api.ConsumerHeartbeat;
@@ -15,7 +16,6 @@ import dev.millrace.group.api.WebRequest.News;
 import dev.millrace.group.api.WebRequest.Poll;
 import dev.millrace.group.api.WebRequest.Progress;
 import dev.millrace.group.core.Ledger;
-import dev.millrace.group.core.Reply;
 import dev.millrace.group.core.Roster;
 import dev.millrace.group.core.World;
 import dev.millrace.group.store.Key;

@@ -1,9 +1,9 @@
 package dev.millrace.group.assigned;
 
+import dev.millrace.coordinator.Alarms.Alarm;
 import dev.millrace.group.api.ConsumerHeartbeat;
 import dev.millrace.group.api.MemberDescription;
 import dev.millrace.group.api.MemberDescription.Kind;
-import dev.millrace.group.core.Alarms.Alarm;
 import dev.millrace.group.core.Sessions.Session;
 import dev.millrace.group.core.World;
 import dev.millrace.group.store.Holding;

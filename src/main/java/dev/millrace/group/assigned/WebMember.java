@@ -2,14 +2,14 @@ package dev.millrace.group.assigned;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.coordinator.Alarms.Alarm;
+import dev.millrace.coordinator.Reply;
 import dev.millrace.group.api.MemberDescription;
 import dev.millrace.group.api.MemberDescription.Kind;
 import dev.millrace.group.api.WebRequest;
 import dev.millrace.group.api.WebRequest.Enter;
 import dev.millrace.group.api.WebRequest.News;
 import dev.millrace.group.api.WebRequest.Progress;
-import dev.millrace.group.core.Alarms.Alarm;
-import dev.millrace.group.core.Reply;
 import dev.millrace.group.core.World;
 import dev.millrace.group.store.Holding;
 import dev.millrace.model.PartitionId;

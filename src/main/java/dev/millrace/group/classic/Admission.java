@@ -3,12 +3,12 @@ package dev.millrace.group.classic;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.coordinator.Reply;
 import dev.millrace.group.api.Bytes;
 import dev.millrace.group.api.ClassicRequest.Join;
 import dev.millrace.group.api.ClassicRequest.JoinAnswer;
 import dev.millrace.group.api.GroupState;
 import dev.millrace.group.core.Ledger;
-import dev.millrace.group.core.Reply;
 import dev.millrace.group.core.Roster;
 import dev.millrace.group.core.Rules;
 import dev.millrace.group.core.World;

@@ -1,5 +1,6 @@
 package dev.millrace.group.classic;
 
+import dev.millrace.coordinator.Reply;
 import dev.millrace.group.api.Bytes;
 import dev.millrace.group.api.Claim;
 import dev.millrace.group.api.ClassicRequest.Join;
@@ -16,7 +17,6 @@ import dev.millrace.group.api.MemberDescription.Detail;
 import dev.millrace.group.api.MemberDescription.Kind;
 import dev.millrace.group.api.MemberDescription.Role;
 import dev.millrace.group.core.Ledger;
-import dev.millrace.group.core.Reply;
 import dev.millrace.group.core.Roster;
 import dev.millrace.group.core.World;
 import dev.millrace.group.store.Key;

@@ -2,12 +2,12 @@ package dev.millrace.group.classic;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.coordinator.Reply;
 import dev.millrace.group.api.Bytes;
 import dev.millrace.group.api.ClassicRequest.JoinAnswer;
 import dev.millrace.group.api.ClassicRequest.Offer;
 import dev.millrace.group.api.ClassicRequest.Synced;
 import dev.millrace.group.api.ConnectionId;
-import dev.millrace.group.core.Reply;
 import dev.millrace.group.core.Roster;
 import dev.millrace.group.core.Sessions.Session;
 import dev.millrace.group.core.World;

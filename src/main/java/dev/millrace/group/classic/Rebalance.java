@@ -1,12 +1,12 @@
 package dev.millrace.group.classic;
 
+import dev.millrace.coordinator.Alarms.Alarm;
 import dev.millrace.group.api.Bytes;
 import dev.millrace.group.api.ClassicRequest.JoinAnswer.Joined;
 import dev.millrace.group.api.ClassicRequest.Peer;
 import dev.millrace.group.api.ClassicRequest.Synced;
 import dev.millrace.group.api.ConnectionId;
 import dev.millrace.group.api.GroupState;
-import dev.millrace.group.core.Alarms.Alarm;
 import dev.millrace.group.core.Ledger;
 import dev.millrace.group.core.Roster;
 import dev.millrace.group.core.Sessions.Session;

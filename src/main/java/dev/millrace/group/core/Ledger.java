@@ -1,5 +1,6 @@
 package dev.millrace.group.core;
 
+import dev.millrace.coordinator.Quota;
 import dev.millrace.group.store.Key;
 import dev.millrace.group.store.Value;
 import org.jspecify.annotations.Nullable;

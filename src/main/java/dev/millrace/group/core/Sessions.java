@@ -1,7 +1,8 @@
 package dev.millrace.group.core;
 
+import dev.millrace.coordinator.Alarms;
+import dev.millrace.coordinator.Alarms.Alarm;
 import dev.millrace.group.api.ConnectionId;
-import dev.millrace.group.core.Alarms.Alarm;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;

@@ -1,34 +1,33 @@
 package dev.millrace.group.store;
 
-import static dev.millrace.group.store.Fields.readBytes;
-import static dev.millrace.group.store.Fields.readCaller;
-import static dev.millrace.group.store.Fields.readCount;
-import static dev.millrace.group.store.Fields.readList;
-import static dev.millrace.group.store.Fields.readOptionalText;
-import static dev.millrace.group.store.Fields.readPartition;
-import static dev.millrace.group.store.Fields.readText;
-import static dev.millrace.group.store.Fields.writeBytes;
-import static dev.millrace.group.store.Fields.writeCaller;
-import static dev.millrace.group.store.Fields.writeList;
-import static dev.millrace.group.store.Fields.writeOptionalText;
-import static dev.millrace.group.store.Fields.writePartition;
-import static dev.millrace.group.store.Fields.writeText;
+import static dev.millrace.coordinator.Fields.fromLaterRelease;
+import static dev.millrace.coordinator.Fields.readBytes;
+import static dev.millrace.coordinator.Fields.readCount;
+import static dev.millrace.coordinator.Fields.readList;
+import static dev.millrace.coordinator.Fields.readOptionalText;
+import static dev.millrace.coordinator.Fields.readPartition;
+import static dev.millrace.coordinator.Fields.readText;
+import static dev.millrace.coordinator.Fields.readWhole;
+import static dev.millrace.coordinator.Fields.writeBytes;
+import static dev.millrace.coordinator.Fields.writeList;
+import static dev.millrace.coordinator.Fields.writeOptionalText;
+import static dev.millrace.coordinator.Fields.writePartition;
+import static dev.millrace.coordinator.Fields.writeText;
+import static dev.millrace.coordinator.Fields.written;
 
+import dev.millrace.coordinator.Fields;
 import dev.millrace.group.api.Bytes;
+import dev.millrace.group.api.Caller;
 import dev.millrace.group.api.ClassicRequest.Offer;
 import dev.millrace.group.api.GroupState;
 import dev.millrace.model.PartitionId;
 import dev.millrace.record.Message;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
-import io.netty.buffer.Unpooled;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,9 +38,8 @@ import org.jspecify.annotations.Nullable;
  * value: kind (1 byte), version (1 byte), then the components of the {@link Value} in order
  * </pre>
  *
- * Numbers are big-endian. Text is UTF-8. Text, bytes and lists follow a 4-byte count, and optional
- * text follows a byte that says whether it is there. A key has no version, because compaction
- * compares its bytes: a new layout is a new kind.
+ * Fields are as in {@link Fields}. A key has no version, because compaction compares its bytes: a
+ * new layout is a new kind.
  */
 public final class EntryCodec {
   private static final int VERSION = 0;
@@ -89,23 +87,6 @@ public final class EntryCodec {
           int kind = in.readByte();
           return new Entry(readText(in), readKey(kind, in), decoded);
         });
-  }
-
-  private static byte[] written(Consumer<ByteBuf> writer) {
-    ByteBuf out = Unpooled.buffer(64);
-    writer.accept(out);
-    byte[] bytes = ByteBufUtil.getBytes(out);
-    out.release();
-    return bytes;
-  }
-
-  private static <T> T readWhole(byte[] bytes, Function<ByteBuf, T> reader) {
-    ByteBuf in = Unpooled.wrappedBuffer(bytes);
-    T result = reader.apply(in);
-    if (in.isReadable()) {
-      throw new IllegalArgumentException(in.readableBytes() + " bytes are left over");
-    }
-    return result;
   }
 
   private static void writeKey(ByteBuf out, String groupId, Key key) {
@@ -249,7 +230,12 @@ public final class EntryCodec {
     return new Holding(since, revoking);
   }
 
-  private static IllegalArgumentException fromLaterRelease(String what) {
-    return new IllegalArgumentException(what + " is unknown; a later release may have written it");
+  private static void writeCaller(ByteBuf out, Caller client) {
+    writeText(out, client.id());
+    writeText(out, client.host());
+  }
+
+  private static Caller readCaller(ByteBuf in) {
+    return new Caller(readText(in), readText(in));
   }
 }

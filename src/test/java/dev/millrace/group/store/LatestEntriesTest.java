@@ -2,6 +2,7 @@ package dev.millrace.group.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.coordinator.LatestEntries;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -42,8 +43,8 @@ class LatestEntriesTest {
     assertThat(latestOf(read)).containsExactlyElementsOf(latestOf(log));
   }
 
-  private static LatestEntries latestOf(List<Entry> entries) {
-    var latest = new LatestEntries();
+  private static LatestEntries<Entry> latestOf(List<Entry> entries) {
+    var latest = new LatestEntries<>(new GroupLayout());
     entries.forEach(latest::add);
     return latest;
   }

@@ -1,4 +1,4 @@
-package dev.millrace.group.store;
+package dev.millrace.coordinator;
 
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -9,21 +9,24 @@ import java.util.Map;
  * written. A coordinator is loaded from these, so it makes no difference how far compaction had
  * come, or that it went on while the log was read.
  */
-public final class LatestEntries implements Iterable<Entry> {
-  private record Subject(String groupId, Key key) {}
+public final class LatestEntries<E> implements Iterable<E> {
+  private final Layout<E> layout;
+  private final Map<Object, E> latest = new LinkedHashMap<>();
 
-  private final Map<Subject, Entry> latest = new LinkedHashMap<>();
+  public LatestEntries(Layout<E> layout) {
+    this.layout = layout;
+  }
 
-  public void add(Entry entry) {
-    var subject = new Subject(entry.groupId(), entry.key());
+  public void add(E entry) {
+    Object subject = layout.subjectOf(entry);
     latest.remove(subject);
-    if (entry.value() != null) {
+    if (!layout.isTombstone(entry)) {
       latest.put(subject, entry);
     }
   }
 
   @Override
-  public Iterator<Entry> iterator() {
+  public Iterator<E> iterator() {
     return latest.values().iterator();
   }
 }

@@ -1,21 +1,20 @@
-package dev.millrace.group;
+package dev.millrace.coordinator;
 
-import dev.millrace.group.core.Clock;
 import java.util.function.LongSupplier;
 
 /**
- * Leaves out the node's own pauses, during which members' heartbeats waited unread. It must be read
+ * Leaves out the node's own pauses, during which clients' requests waited unread. It must be read
  * far more often than {@link #LONGEST_STEP_MS}.
  */
-final class ForgivingClock implements Clock {
-  static final long LONGEST_STEP_MS = 500;
+public final class ForgivingClock implements Clock {
+  public static final long LONGEST_STEP_MS = 500;
 
   private final LongSupplier realSteadyMs;
   private final LongSupplier realWallMs;
   private long lastReadMs;
   private long nowMs;
 
-  ForgivingClock(LongSupplier realSteadyMs, LongSupplier realWallMs) {
+  public ForgivingClock(LongSupplier realSteadyMs, LongSupplier realWallMs) {
     this.realSteadyMs = realSteadyMs;
     this.realWallMs = realWallMs;
     lastReadMs = realSteadyMs.getAsLong();

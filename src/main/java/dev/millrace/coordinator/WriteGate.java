@@ -1,11 +1,9 @@
-package dev.millrace.group;
+package dev.millrace.coordinator;
 
 import dev.millrace.bus.Loop;
-import dev.millrace.group.core.Reply;
-import dev.millrace.group.store.Entry;
-import dev.millrace.group.store.EntryCodec;
 import dev.millrace.model.Refusal;
 import dev.millrace.record.BatchBuilder;
+import dev.millrace.record.Message;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.ArrayList;
@@ -23,7 +21,7 @@ final class WriteGate {
   private static final int MAX_OPEN_REPLIES = 200_000;
 
   private final Loop loop;
-  private final GroupLog log;
+  private final StateLog log;
   private final Consumer<Throwable> onFailure;
   private final Set<Promise<?>> open = new LinkedHashSet<>();
   private BatchBuilder waiting = new BatchBuilder();
@@ -34,7 +32,7 @@ final class WriteGate {
   private boolean hasCommitted;
   private boolean closed;
 
-  WriteGate(Loop loop, GroupLog log, Consumer<Throwable> onFailure) {
+  WriteGate(Loop loop, StateLog log, Consumer<Throwable> onFailure) {
     this.loop = loop;
     this.log = log;
     this.onFailure = onFailure;
@@ -48,8 +46,8 @@ final class WriteGate {
     return hasCommitted;
   }
 
-  void store(Entry entry) {
-    waiting.add(EntryCodec.encode(entry, loop.nowMs()));
+  void store(Message entry) {
+    waiting.add(entry);
     scheduleTurnEnd();
   }
 
@@ -76,13 +74,17 @@ final class WriteGate {
     return inFlight.otherwiseEmpty();
   }
 
+  void whenSafe(Runnable task) {
+    held.add(task);
+    scheduleTurnEnd();
+  }
+
   private void hold(Promise<?> asker, Runnable send) {
-    held.add(
+    whenSafe(
         () -> {
           open.remove(asker);
           send.run();
         });
-    scheduleTurnEnd();
   }
 
   private void scheduleTurnEnd() {

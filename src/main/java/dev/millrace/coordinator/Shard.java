@@ -1,14 +1,6 @@
-package dev.millrace.group;
+package dev.millrace.coordinator;
 
 import dev.millrace.bus.Loop;
-import dev.millrace.group.api.ConnectionId;
-import dev.millrace.group.core.Clock;
-import dev.millrace.group.core.Quota;
-import dev.millrace.group.core.Reply;
-import dev.millrace.group.core.Rules;
-import dev.millrace.group.core.World;
-import dev.millrace.group.store.Entry;
-import dev.millrace.metadata.MetadataView;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Refusal;
 import io.vertx.core.Future;
@@ -16,7 +8,6 @@ import io.vertx.core.Promise;
 import java.util.ArrayDeque;
 import java.util.Objects;
 import java.util.Queue;
-import java.util.UUID;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -24,38 +15,33 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps a {@link Coordinator} running on one partition of the log, for as long as this node leads
- * it. When a write fails, the coordinator is ahead of the log, so a new one is loaded.
+ * Keeps a {@link Machine} running on one partition of the log, for as long as this node leads it.
+ * When a write fails, the coordinator is ahead of the log, so a new one is loaded.
  */
-final class Shard {
+public final class Shard<E, M extends Machine<E>> {
   private static final Logger LOG = LoggerFactory.getLogger(Shard.class);
   private static final long MAX_WAIT_MS = 3_000;
   private static final int MAX_WAITING = 10_000;
+  private static final int OFFSET_BITS = 38;
   private static final long FIRST_PAUSE_MS = 50;
   private static final long MAX_PAUSE_AFTER_WRITE_MS = 2_000;
   private static final long MAX_PAUSE_AFTER_LOAD_MS = 30_000;
 
-  /** What all of a node's shards are given. */
-  record Shared(Loop loop, MetadataView view, Rules rules, Clock clock, Quota quota) {}
-
   private record Waiting(long sinceMs, Runnable retry, Promise<?> asker) {}
 
-  private final Shared shared;
+  private final Loop loop;
+  private final Charter<E, M> charter;
   private final Queue<Waiting> waiting = new ArrayDeque<>();
-  private @Nullable GroupLog log;
-  private @Nullable Tenure tenure;
+  private @Nullable StateLog log;
+  private @Nullable Term tenure;
   private Future<Void> lastWrite = Future.succeededFuture();
   private @Nullable Refusal trouble;
   private long pauseMs = FIRST_PAUSE_MS;
   private long reloadAtMs;
 
-  Shard(Shared shared) {
-    this.shared = shared;
-  }
-
-  /** Ids are clients' own text, and must not pass for further lines of the log. */
-  static String oneLine(String text) {
-    return text.replaceAll("\\p{Cntrl}", "?");
+  Shard(Loop loop, Charter<E, M> charter) {
+    this.loop = loop;
+    this.charter = charter;
   }
 
   boolean isLed() {
@@ -63,9 +49,9 @@ final class Shard {
   }
 
   /** Null means that another node leads. */
-  void follow(@Nullable GroupLog led) {
+  void follow(@Nullable StateLog led) {
     if (Objects.equals(led, log)) {
-      tell(Coordinator::topicsChanged);
+      tell(Machine::topicsChanged);
       return;
     }
     retire(notCoordinator());
@@ -77,42 +63,40 @@ final class Shard {
   }
 
   void tick() {
-    long nowMs = shared.clock().steadyMs();
+    long nowMs = charter.clock().steadyMs();
     if (log != null && tenure == null && lastWrite.isComplete() && nowMs >= reloadAtMs) {
       load(log);
     }
     while (!waiting.isEmpty() && nowMs - waiting.element().sinceMs() > MAX_WAIT_MS) {
       waiting.remove().asker().fail(notReady());
     }
-    tell(Coordinator::tick);
+    tell(Machine::tick);
   }
 
-  /** The news must not overtake a request that came over the connection and is still waiting. */
-  void disconnected(ConnectionId connection, boolean byClient) {
+  /** Passes on an event that must not overtake a request that is still waiting. */
+  public void tellInTurn(Consumer<M> event) {
     if (waiting.isEmpty()) {
-      tell(coordinator -> coordinator.disconnected(connection, byClient));
+      tell(event);
     } else if (waiting.size() < MAX_WAITING) {
-      Runnable retry = () -> tell(coordinator -> coordinator.disconnected(connection, byClient));
-      waiting.add(new Waiting(shared.clock().steadyMs(), retry, Promise.promise()));
+      waiting.add(new Waiting(charter.clock().steadyMs(), () -> tell(event), Promise.promise()));
     }
   }
 
   /** Passes on an event that has no answer. One that comes during a load is of no use after it. */
-  private void tell(Consumer<Coordinator> event) {
+  private void tell(Consumer<M> event) {
     if (tenure != null && tenure.serving) {
       tenure.run(event);
     }
   }
 
   /** Waits a little for a coordinator that is being loaded. */
-  <R> Future<R> ask(BiConsumer<Coordinator, Reply<R>> call) {
+  public <R> Future<R> ask(BiConsumer<M, Reply<R>> call) {
     Promise<R> asker = Promise.promise();
-    dispatch(call, asker, shared.clock().steadyMs());
+    dispatch(call, asker, charter.clock().steadyMs());
     return asker.future();
   }
 
-  private <R> void dispatch(
-      BiConsumer<Coordinator, Reply<R>> call, Promise<R> asker, long sinceMs) {
+  private <R> void dispatch(BiConsumer<M, Reply<R>> call, Promise<R> asker, long sinceMs) {
     if (log == null) {
       asker.fail(notCoordinator());
     } else if (tenure != null && tenure.serving) {
@@ -124,15 +108,16 @@ final class Shard {
     }
   }
 
-  private void load(GroupLog from) {
-    var loading = new Tenure(from);
+  private void load(StateLog from) {
+    var loading = new Term(from);
     tenure = loading;
-    from.replay(loading.coordinator::load, loading::isCurrent)
+    from.replay(charter.layout(), loading.machine::load, loading::isCurrent)
         .onFailure(cause -> loading.fail(cause, MAX_PAUSE_AFTER_LOAD_MS))
         .onSuccess(
-            unused -> {
+            endOffset -> {
+              loading.endOffset = endOffset;
               loading.serving = true;
-              loading.run(Coordinator::start);
+              loading.run(Machine::start);
               retryWaiting();
             });
   }
@@ -144,7 +129,7 @@ final class Shard {
   }
 
   private void retire(Refusal why) {
-    Tenure ended = tenure;
+    Term ended = tenure;
     tenure = null;
     if (ended != null) {
       ended.quota.clear();
@@ -156,55 +141,57 @@ final class Shard {
     return trouble != null
         ? trouble
         : new Refusal(
-            ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, "The groups are being loaded; try again");
+            ErrorCode.COORDINATOR_LOAD_IN_PROGRESS,
+            "The " + charter.subjects() + " are being loaded; try again");
   }
 
-  private static Refusal notCoordinator() {
-    return new Refusal(ErrorCode.NOT_COORDINATOR, "This node no longer coordinates the group");
+  private Refusal notCoordinator() {
+    return new Refusal(
+        ErrorCode.NOT_COORDINATOR, "This node no longer coordinates these " + charter.subjects());
   }
 
-  /** One coordinator, from its loading until it is dropped. */
-  private final class Tenure implements Outbox {
-    final GroupLog source;
-    final Quota quota = shared.quota().share();
+  private final class Term implements Tenure<E, M> {
+    final StateLog source;
+    final Quota quota = charter.quota().share();
     final WriteGate gate;
-    final PatternSearch search;
-    final Coordinator coordinator;
+    final M machine;
+    long endOffset;
     boolean serving;
 
-    Tenure(GroupLog source) {
+    Term(StateLog source) {
       this.source = source;
-      gate = new WriteGate(shared.loop(), source, cause -> fail(cause, MAX_PAUSE_AFTER_WRITE_MS));
-      search =
-          new PatternSearch(
-              shared.loop(),
-              shared.view(),
-              (groupId, pattern, topics) -> run(it -> it.matched(groupId, pattern, topics)));
-      var catalog = new LiveCatalog(shared.view());
-      World world = World.of(shared.rules(), catalog, shared.clock(), UUID::randomUUID);
-      coordinator = new Coordinator(world, this, quota);
+      gate = new WriteGate(loop, source, cause -> fail(cause, MAX_PAUSE_AFTER_WRITE_MS));
+      machine = charter.newMachine().apply(this);
     }
 
     @Override
-    public void store(Entry entry) {
-      gate.store(entry);
+    public void store(E entry) {
+      gate.store(charter.layout().encode(entry, loop.nowMs()));
+      endOffset++;
+    }
+
+    /** A power cut can take a log's end, and offsets are then used again, in a later epoch. */
+    @Override
+    public long position() {
+      return ((long) source.epoch() << OFFSET_BITS) + endOffset;
     }
 
     @Override
-    public void report(String text) {
-      LOG.info("{}", oneLine(text));
+    public void whenSafe(Runnable task) {
+      gate.whenSafe(task);
     }
 
     @Override
-    public void match(String groupId, String pattern) {
-      search.ask(groupId, pattern);
+    public Quota quota() {
+      return quota;
     }
 
-    boolean isCurrent() {
+    @Override
+    public boolean isCurrent() {
       return equals(tenure);
     }
 
-    <R> void answer(BiConsumer<Coordinator, Reply<R>> call, Promise<R> asker) {
+    <R> void answer(BiConsumer<M, Reply<R>> call, Promise<R> asker) {
       if (gate.isFull()) {
         asker.fail(
             new Refusal(ErrorCode.COORDINATOR_NOT_AVAILABLE, "The coordinator is overloaded"));
@@ -221,10 +208,11 @@ final class Shard {
           });
     }
 
-    void run(Consumer<Coordinator> event) {
+    @Override
+    public void run(Consumer<M> event) {
       try {
         if (isCurrent()) {
-          event.accept(coordinator);
+          event.accept(machine);
         }
       } catch (RuntimeException bug) {
         // It may have stopped halfway through a decision, which must not reach the log.
@@ -237,12 +225,13 @@ final class Shard {
         return;
       }
       String message =
-          "The groups in %s are unavailable: %s".formatted(source, Refusal.of(cause).getMessage());
+          "The %s in %s are unavailable: %s"
+              .formatted(charter.subjects(), source, Refusal.of(cause).getMessage());
       if (gate.hasCommitted() || trouble == null || !trouble.getMessage().equals(message)) {
         LOG.error("{}", message);
       }
       pauseMs = gate.hasCommitted() ? FIRST_PAUSE_MS : Math.min(2 * pauseMs, maxPauseMs);
-      reloadAtMs = shared.clock().steadyMs() + pauseMs;
+      reloadAtMs = charter.clock().steadyMs() + pauseMs;
       trouble = new Refusal(ErrorCode.COORDINATOR_NOT_AVAILABLE, message);
       retire(trouble);
     }

@@ -1,4 +1,4 @@
-package dev.millrace.group.core;
+package dev.millrace.coordinator;
 
 import dev.millrace.model.Refusal;
 

@@ -1,4 +1,4 @@
-package dev.millrace.group.core;
+package dev.millrace.coordinator;
 
 import java.util.Comparator;
 import java.util.NavigableSet;

@@ -1,10 +1,13 @@
-package dev.millrace.group.core;
+package dev.millrace.coordinator;
 
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Refusal;
 import org.jspecify.annotations.Nullable;
 
-/** Counts the memory that groups hold. A share counts toward the quota that it was taken from. */
+/**
+ * Counts the memory that a coordinator holds. A share counts toward the quota that it was taken
+ * from.
+ */
 public final class Quota {
   private final @Nullable Quota whole;
   private final long limitBytes;

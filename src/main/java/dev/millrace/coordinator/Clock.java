@@ -1,4 +1,4 @@
-package dev.millrace.group.core;
+package dev.millrace.coordinator;
 
 /** The time, as the coordinator is told it. */
 public interface Clock {

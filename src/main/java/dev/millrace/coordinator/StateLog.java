@@ -1,11 +1,8 @@
-package dev.millrace.group;
+package dev.millrace.coordinator;
 
 import dev.millrace.bus.Address;
 import dev.millrace.bus.Courier;
 import dev.millrace.bus.Loop;
-import dev.millrace.group.store.Entry;
-import dev.millrace.group.store.EntryCodec;
-import dev.millrace.group.store.LatestEntries;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
@@ -29,8 +26,9 @@ import java.util.Iterator;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
-/** One partition of the coordinator's log, under one leader epoch. */
-record GroupLog(Loop loop, Courier courier, Address owner, PartitionId partition, int epoch) {
+/** One partition of a coordinator's log, under one leader epoch. */
+record StateLog(
+    Loop loop, Courier courier, Address owner, String topic, PartitionId partition, int epoch) {
   private static final int CHUNK_BYTES = 256 << 10;
   private static final int COMMIT_TIMEOUT_MS = 5000;
   private static final long COMMIT_POLL_MS = 20;
@@ -46,35 +44,37 @@ record GroupLog(Loop loop, Courier courier, Address owner, PartitionId partition
   /**
    * Hands each key's last value to the reader, a few in each turn of the loop. That includes those
    * of earlier leaders that are not committed yet, because they will be. It skips no damage.
+   * Completes with the offset at which the log ends.
    */
-  Future<Void> replay(Consumer<Entry> reader, BooleanSupplier wanted) {
+  <E> Future<Long> replay(Layout<E> layout, Consumer<E> reader, BooleanSupplier wanted) {
     Future<Found> start =
         courier.ask(owner, new FindOffset(partition, epoch, Landmark.EARLIEST, 0));
     Future<Found> end = courier.ask(owner, new FindEpochEnd(partition, epoch, epoch));
-    var latest = new LatestEntries();
+    var latest = new LatestEntries<>(layout);
     long beganMs = loop.steadyMs();
     return Future.all(start, end)
         .compose(
             unused -> {
-              var replay = new Replay(this, latest::add, wanted, offsetOf(end), Promise.promise());
+              var replay =
+                  new Replay<>(this, layout, latest::add, wanted, offsetOf(end), Promise.promise());
               replay.readFrom(offsetOf(start));
               return replay.done().future();
             })
         .compose(
             unused -> {
-              if (loop.steadyMs() - beganMs >= Topic.GROUPS_TOMBSTONE_MS) {
+              if (loop.steadyMs() - beganMs >= Topic.INTERNAL_TOMBSTONE_MS) {
                 throw new Refusal(
                     ErrorCode.REQUEST_TIMED_OUT,
                     "Reading took so long that compaction may have removed a tombstone on the way");
               }
               Promise<Void> done = Promise.promise();
               handOver(latest.iterator(), reader, wanted, done);
-              return done.future();
+              return done.future().map(offsetOf(end));
             });
   }
 
-  private void handOver(
-      Iterator<Entry> entries, Consumer<Entry> reader, BooleanSupplier wanted, Promise<Void> done) {
+  private <E> void handOver(
+      Iterator<E> entries, Consumer<E> reader, BooleanSupplier wanted, Promise<Void> done) {
     try {
       for (int i = 0; i < ENTRIES_A_TURN; i++) {
         if (!entries.hasNext() || !wanted.getAsBoolean()) {
@@ -91,16 +91,17 @@ record GroupLog(Loop loop, Courier courier, Address owner, PartitionId partition
 
   @Override
   public String toString() {
-    return Topic.GROUPS + "-" + partition.index();
+    return topic + "-" + partition.index();
   }
 
   private static long offsetOf(Future<Found> edge) {
     return ((Found.At) edge.result()).offset();
   }
 
-  private record Replay(
-      GroupLog log,
-      Consumer<Entry> reader,
+  private record Replay<E>(
+      StateLog log,
+      Layout<E> layout,
+      Consumer<E> reader,
       BooleanSupplier wanted,
       long endOffset,
       Promise<Void> done) {
@@ -147,7 +148,7 @@ record GroupLog(Loop loop, Courier courier, Address owner, PartitionId partition
           throw new IllegalArgumentException("its checksum is wrong");
         }
         for (var records = new RecordCursor(batch); records.next(); ) {
-          reader.accept(EntryCodec.decode(records.key(), records.value()));
+          reader.accept(layout.decode(records.key(), records.value()));
         }
       } catch (RuntimeException e) {
         throw new Refusal(

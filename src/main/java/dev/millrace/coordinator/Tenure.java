@@ -1,0 +1,23 @@
+package dev.millrace.coordinator;
+
+import java.util.function.Consumer;
+
+/** One machine's way to its log, from its loading until it is dropped. */
+public interface Tenure<E, M> {
+  /** What is stored in one call of the machine reaches the log whole or not at all. */
+  void store(E entry);
+
+  /** Where the next entry will lie. It only ever grows, whoever leads and whatever was lost. */
+  long position();
+
+  /** Runs the task once all that has been stored is committed, and never if that fails. */
+  void whenSafe(Runnable task);
+
+  /** Passes an event to the machine, unless it has been dropped. */
+  void run(Consumer<M> event);
+
+  boolean isCurrent();
+
+  /** The machine's share, which is given back when it is dropped. */
+  Quota quota();
+}
