@@ -174,6 +174,14 @@
       <version>1.5.38</version>
       <optional>true</optional>
     </dependency>
+    <dependency>
+      <!-- The console's charts. web.Assets names the same version. -->
+      <groupId>org.webjars.npm</groupId>
+      <artifactId>uplot</artifactId>
+      <version>1.6.30</version>
+      <scope>runtime</scope>
+      <optional>true</optional>
+    </dependency>
 
     <dependency>
       <groupId>org.junit.jupiter</groupId>

@@ -5,9 +5,12 @@ import dev.millrace.bus.Courier;
 import dev.millrace.bus.Loop;
 import dev.millrace.bus.Request;
 import dev.millrace.group.GroupVerticle;
+import dev.millrace.group.api.Claim;
+import dev.millrace.group.api.CommittedOffset;
 import dev.millrace.group.api.ConnectionId;
 import dev.millrace.group.api.GroupDescription;
 import dev.millrace.group.api.GroupRequest;
+import dev.millrace.group.api.GroupRequest.Commit;
 import dev.millrace.group.api.GroupRequest.Describe;
 import dev.millrace.group.api.GroupSummary;
 import dev.millrace.group.api.NodeRequest.Disconnected;
@@ -23,6 +26,7 @@ import io.vertx.core.Future;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -80,6 +84,33 @@ public final class Groups {
   /** Fails with {@code GROUP_ID_NOT_FOUND} if there is no such group. */
   public Future<GroupDescription> describe(Principal who, String groupId) {
     return Backoff.retry(loop, () -> ask(who, new Describe(groupId)));
+  }
+
+  /** Sets where the group goes on reading. Fails with {@code NON_EMPTY_GROUP} if it has members. */
+  public Future<Void> move(Principal who, String groupId, Topic topic, Map<Integer, Long> offsets) {
+    List<CommittedOffset> commits =
+        offsets.entrySet().stream()
+            .map(at -> CommittedOffset.plain(topic.partition(at.getKey()), at.getValue()))
+            .toList();
+    var outsider = new Claim("", null, -1, connection(-1));
+    var commit = new Commit(groupId, outsider, commits, Commit.USUAL_RETENTION);
+    return Backoff.retry(loop, () -> ask(who, commit))
+        .recover(
+            failure ->
+                Future.failedFuture(
+                    Refusal.of(failure).code() == ErrorCode.UNKNOWN_MEMBER_ID
+                        ? new Refusal(
+                            ErrorCode.NON_EMPTY_GROUP,
+                            "Group " + groupId + " has members; stop them to move its offsets")
+                        : failure))
+        .compose(
+            rejections ->
+                rejections.isEmpty()
+                    ? Future.succeededFuture()
+                    : Future.failedFuture(
+                        new Refusal(
+                            rejections.get(0).code(),
+                            "The offsets in " + topic.name() + " could not be stored")));
   }
 
   /** The number of the node that coordinates the group, unless none does just now. */

@@ -9,6 +9,7 @@ import dev.millrace.web.common.Backend;
 import dev.millrace.web.common.Problem;
 import dev.millrace.web.rest.Call;
 import dev.millrace.web.rest.ClusterRoutes;
+import dev.millrace.web.rest.GroupChanges;
 import dev.millrace.web.rest.GroupRoutes;
 import dev.millrace.web.rest.RecordRoutes;
 import dev.millrace.web.rest.Replies;
@@ -18,9 +19,7 @@ import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.BiFunction;
 
 /** Every route, and what serves them on one loop. {@code openapi.json} describes the same list. */
@@ -53,11 +52,15 @@ final class Routes {
           new Route(GET, "/v1/topics/:topic/events", (on, call) -> on.records.events(call)),
           new Route(GET, "/v1/groups", (on, call) -> on.groups.list(call)),
           new Route(GET, "/v1/groups/:group", (on, call) -> on.groups.describe(call)),
+          new Route(DELETE, "/v1/groups/:group", (on, call) -> on.groupChanges.delete(call)),
+          new Route(POST, "/v1/groups/:group/offsets", (on, call) -> on.groupChanges.move(call)),
           new Route(GET, "/v1/cluster", (on, call) -> on.cluster.describe(call)),
-          file("/", "index.html", "text/html"),
-          file("/millrace.js", "millrace.js", "text/javascript"),
-          file("/millrace.d.ts", "millrace.d.ts", "text/plain"),
-          file("/openapi.json", "openapi.json", "application/json"));
+          new Route(GET, "/console/:folder/:file", (on, call) -> on.assets.serveConsole(call)),
+          file("/", "index.html"),
+          file("/quakes.html", "quakes.html"),
+          file("/millrace.js", "millrace.js"),
+          file("/millrace.d.ts", "millrace.d.ts"),
+          file("/openapi.json", "openapi.json"));
 
   private final Backend backend;
   private final WebVerticle.Status status;
@@ -66,7 +69,8 @@ final class Routes {
   private final RecordRoutes records;
   private final GroupRoutes groups;
   private final ClusterRoutes cluster;
-  private final Map<String, StaticFile> files = new HashMap<>();
+  private final GroupChanges groupChanges;
+  private final Assets assets;
 
   Routes(Context context, Backend backend, WebVerticle.Status status) {
     this.backend = backend;
@@ -76,6 +80,8 @@ final class Routes {
     records = new RecordRoutes(backend);
     groups = new GroupRoutes(backend.broker());
     cluster = new ClusterRoutes(backend.broker());
+    groupChanges = new GroupChanges(backend);
+    assets = new Assets(backend.loop().diskWorkers());
   }
 
   /** Takes leave of the clients that would never go by themselves. */
@@ -84,15 +90,8 @@ final class Routes {
     return sockets.close();
   }
 
-  private static Route file(String path, String name, String type) {
-    return new Route(
-        GET,
-        path,
-        (on, call) ->
-            on.files
-                .computeIfAbsent(
-                    name, unused -> new StaticFile(name, type, on.backend.loop().diskWorkers()))
-                .serve(call));
+  private static Route file(String path, String name) {
+    return new Route(GET, path, (on, call) -> on.assets.serve(call, name));
   }
 
   private static Future<?> health(Call call, boolean isWell) {

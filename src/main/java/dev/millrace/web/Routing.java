@@ -97,7 +97,7 @@ final class Routing {
         context.response(), new Problem(405, "bad_request", "This route takes only " + methods));
   }
 
-  private static void refusePath(RoutingContext context) {
+  static void refusePath(RoutingContext context) {
     String path = JsonValue.quote(String.valueOf(context.request().path()));
     Replies.refuse(
         context.response(),

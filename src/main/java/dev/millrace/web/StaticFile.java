@@ -14,8 +14,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A file from the jar, read when it is first asked for. */
 final class StaticFile {
+  /** Nothing from elsewhere, nothing inline, and no way to turn a string into markup. */
   private static final String POLICY =
-      "default-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+      "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self';"
+          + " base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
+          + " require-trusted-types-for 'script'; trusted-types 'none'";
 
   private record Content(Buffer bytes, String tag) {}
 
@@ -52,9 +55,9 @@ final class StaticFile {
   }
 
   private Content load() throws IOException {
-    try (InputStream file = StaticFile.class.getResourceAsStream("/web/" + name)) {
+    try (InputStream file = StaticFile.class.getResourceAsStream(name)) {
       if (file == null) {
-        throw new FileNotFoundException("The jar lacks web/" + name);
+        throw new FileNotFoundException("The jar lacks " + name);
       }
       byte[] bytes = file.readAllBytes();
       var checksum = new CRC32C();

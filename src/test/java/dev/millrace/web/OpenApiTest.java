@@ -37,7 +37,12 @@ class OpenApiTest extends WebTestBase {
     client().subscribe(topic, "'group':'a/b c'").expect("assigned");
     for (Routes.Route route : Routes.ALL) {
       if (route.method().name().equals("GET") && !route.neverEnds()) {
-        String path = route.path().replace(":topic", topic).replace(":group", "a%2Fb%20c");
+        String path =
+            route
+                .path()
+                .replace(":topic", topic)
+                .replace(":group", "a%2Fb%20c")
+                .replace(":folder/:file", "app/main.js");
         Http.Reply reply = http.get(path);
         var content =
             api.get("paths")
@@ -57,11 +62,13 @@ class OpenApiTest extends WebTestBase {
   }
 
   @Test
-  void theHomePageLinksOnlyToWhatIsThereAndCanRunNothing() {
+  void theHomePageLinksOnlyToWhatIsThereAndRunsOnlyItsOwnFiles() {
     Http.Reply home = http.get("/");
-    assertThat(home.header("Content-Security-Policy")).startsWith("default-src 'none'");
+    assertThat(home.header("Content-Security-Policy"))
+        .startsWith("default-src 'none'; script-src 'self';")
+        .doesNotContain("unsafe");
     assertThat(
-            Pattern.compile("href=\"(.*?)\"")
+            Pattern.compile("(?:href|src)=\"([^#].*?)\"")
                 .matcher(home.response().body())
                 .results()
                 .map(link -> http.get("/" + link.group(1)).status()))

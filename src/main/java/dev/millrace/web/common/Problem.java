@@ -28,6 +28,7 @@ public record Problem(int status, String code, String message) {
           TRANSACTIONAL_ID_AUTHORIZATION_FAILED ->
           new Problem(403, "forbidden", message);
       case GROUP_ID_NOT_FOUND -> new Problem(404, "unknown_group", message);
+      case NON_EMPTY_GROUP -> new Problem(409, "group_in_use", message);
       case TOPIC_ALREADY_EXISTS -> new Problem(409, "topic_exists", message);
       case OFFSET_OUT_OF_RANGE -> new Problem(400, "offset_out_of_range", message);
       case FENCED_MEMBER_EPOCH, STALE_MEMBER_EPOCH, UNKNOWN_MEMBER_ID ->

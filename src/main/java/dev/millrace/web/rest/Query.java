@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.json.JsonValue;
 import dev.millrace.json.Utf8;
+import dev.millrace.metadata.Topic;
 import dev.millrace.stream.From;
 import dev.millrace.web.common.Places;
 import dev.millrace.web.common.Problem;
@@ -13,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -58,6 +60,14 @@ record Query(Map<String, String> values) {
     return find(name)
         .map(text -> text.matches("\\d{1,19}") ? text.replaceFirst("^0+(?=.)", "") : "null")
         .map(json -> JsonValue.parse(json.getBytes(UTF_8), name).wholeNumber(least, most));
+  }
+
+  /** The one that is asked for, or else all. */
+  List<Integer> partitions(Topic topic) {
+    int count = topic.partitions().size();
+    return number("partition", 0, count - 1L)
+        .map(index -> List.of(index.intValue()))
+        .orElseGet(() -> IntStream.range(0, count).boxed().toList());
   }
 
   /** {@code offsets} beats the rest, so that a pager can add it to its first URL. */

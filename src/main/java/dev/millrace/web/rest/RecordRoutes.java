@@ -42,7 +42,8 @@ public final class RecordRoutes {
 
   public Future<Void> page(Call call) {
     Query query =
-        call.query("from", "time", "last", "offsets", "topicId", "filter", "raw", "limit");
+        call.query(
+            "from", "time", "last", "offsets", "topicId", "filter", "raw", "limit", "partition");
     int limit =
         query.number("limit", 1, Limits.PAGE_RECORDS).orElse(DEFAULT_PAGE_RECORDS).intValue();
     return backend
@@ -97,7 +98,7 @@ public final class RecordRoutes {
             view ->
                 backend
                     .streams()
-                    .resolve(call.who(), topic, from)
+                    .resolve(call.who(), topic, query.partitions(topic), from)
                     .compose(
                         start ->
                             call.response().closed()

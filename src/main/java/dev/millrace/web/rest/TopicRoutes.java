@@ -33,13 +33,24 @@ public final class TopicRoutes {
   }
 
   public Future<Void> list(Call call) {
-    boolean withInternal = call.query("internal").flag("internal");
+    Query query = call.query("internal", "figures");
+    boolean withInternal = query.flag("internal");
     List<Topic> shown =
         topics.metadata(call.who()).topics().stream()
             .filter(topic -> withInternal || !topic.isInternal())
             .toList();
+    if (query.flag("figures")) {
+      return TopicFigures.measure(backend.broker().reads(), call.who(), shown)
+          .compose(all -> replyWithFigures(call, all));
+    }
     return call.reply(
         200, json -> json.objects("topics", shown, topic -> writeSummary(json, topic)));
+  }
+
+  private static Future<Void> replyWithFigures(Call call, List<TopicFigures> all) {
+    return call.reply(
+        200,
+        json -> json.objects("topics", all, each -> each.write(writeSummary(json, each.topic()))));
   }
 
   public Future<Void> create(Call call) {

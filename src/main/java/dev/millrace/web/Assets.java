@@ -1,0 +1,62 @@
+package dev.millrace.web;
+
+import dev.millrace.model.Workers;
+import dev.millrace.web.rest.Call;
+import io.vertx.core.Future;
+import java.io.FileNotFoundException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/** The files that one loop serves from the jar. Only those that exist are remembered. */
+final class Assets {
+  private static final Pattern CONSOLE_FILE = Pattern.compile("[a-z]+/[a-z-]+\\.(js|css|svg)");
+  private static final String UPLOT = "/META-INF/resources/webjars/uplot/1.6.30/dist/";
+  private static final Map<String, String> LIBRARIES =
+      Map.of("lib/uplot.js", UPLOT + "uPlot.esm.js", "lib/uplot.css", UPLOT + "uPlot.min.css");
+  private static final Map<String, String> TYPES =
+      Map.of(
+          "html", "text/html",
+          "js", "text/javascript",
+          "ts", "text/plain",
+          "css", "text/css",
+          "svg", "image/svg+xml",
+          "json", "application/json");
+
+  private final Workers workers;
+  private final Map<String, StaticFile> files = new HashMap<>();
+
+  Assets(Workers workers) {
+    this.workers = workers;
+  }
+
+  Future<Void> serve(Call call, String name) {
+    return serveResource(call, "/web/" + name);
+  }
+
+  Future<Void> serveConsole(Call call) {
+    String name = call.context().pathParam("folder") + "/" + call.context().pathParam("file");
+    return CONSOLE_FILE.matcher(name).matches()
+        ? serveResource(call, LIBRARIES.getOrDefault(name, "/web/console/" + name))
+        : refuse(call);
+  }
+
+  private Future<Void> serveResource(Call call, String resource) {
+    String type = TYPES.getOrDefault(resource.replaceFirst(".*\\.", ""), "text/plain");
+    return files
+        .computeIfAbsent(resource, unused -> new StaticFile(resource, type, workers))
+        .serve(call)
+        .recover(
+            failure -> {
+              files.remove(resource);
+              return failure instanceof FileNotFoundException
+                  ? refuse(call)
+                  : Future.failedFuture(failure);
+            });
+  }
+
+  private static Future<Void> refuse(Call call) {
+    Routing.refusePath(call.context());
+    return Future.succeededFuture();
+  }
+}

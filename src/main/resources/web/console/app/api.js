@@ -1,0 +1,114 @@
+// Every request that the console makes, and its one socket.
+/** @import { Client, From, NewRecord, Offsets, Placement, Status } from "../../millrace.js" */
+/** @import { Cluster, Group, ListedTopic, RecordPage, Topic, TopicDetail } from "./types.js" */
+import { connect } from "../../millrace.js";
+
+/** Found from this module's own address, so that a proxy may put any prefix before it. */
+const BASE = new URL("../../", import.meta.url);
+const PATIENCE_MS = 15_000;
+/** The broker searches for 10 s, and gives up on a page after a minute. */
+const PAGE_PATIENCE_MS = 65_000;
+
+/** The broker's refusal, or the code `unreachable` if it was not the broker that answered. */
+export class ApiError extends Error {
+  /**
+   * @param {string} code
+   * @param {string} message
+   */
+  constructor(code, message) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** @param {unknown} error */
+export const codeOf = (error) => (error instanceof Error && "code" in error ? String(error.code) : "");
+
+/** @param {unknown} error */
+export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+
+/** @param {unknown} error */
+export const passes = (error) => ["unreachable", "unavailable"].includes(codeOf(error));
+
+/**
+ * @param {string} method
+ * @param {string[]} path Its segments after /v1.
+ * @param {{ query?: object, body?: object, signal?: AbortSignal, patienceMs?: number }} [options]
+ * @returns {Promise<any>}
+ */
+async function request(method, path, { query = {}, body, signal, patienceMs = PATIENCE_MS } = {}) {
+  if (path.some((segment) => /^\.{0,2}$/.test(segment))) {
+    throw new ApiError("bad_request", "A browser cannot ask for a name that is empty, or one or two dots.");
+  }
+  const url = new URL(`v1/${path.map(encodeURIComponent).join("/")}`, BASE);
+  for (const [name, value] of Object.entries(query)) {
+    if (value == null || value === "") continue;
+    url.searchParams.set(name, typeof value === "object" ? JSON.stringify(value) : String(value));
+  }
+  let response, answer;
+  try {
+    response = await fetch(url, {
+      method,
+      headers: body && { "Content-Type": "application/json" },
+      body: body && JSON.stringify(body),
+      signal: AbortSignal.any([AbortSignal.timeout(patienceMs), ...(signal ? [signal] : [])]),
+    });
+    answer = response.status === 204 ? null : await response.json();
+  } catch {
+    signal?.throwIfAborted();
+  }
+  if (response?.ok && answer !== undefined) return answer;
+  if (answer?.code) throw new ApiError(answer.code, answer.message);
+  const status = response && !response.ok ? `: a proxy answered ${response.status}` : "";
+  const fate = method === "GET" ? "" : " The change may or may not have been made.";
+  throw new ApiError("unreachable", `The broker cannot be reached${status}.${fate}`);
+}
+
+/** @type {(internal: boolean, signal: AbortSignal) => Promise<ListedTopic[]>} */
+export const listTopics = async (internal, signal) =>
+  (await request("GET", ["topics"], { query: { figures: true, internal }, signal })).topics;
+
+/** @type {(name: string, signal?: AbortSignal) => Promise<TopicDetail>} */
+export const describeTopic = (name, signal) => request("GET", ["topics", name], { signal });
+
+/** @type {(body: { name: string, partitions?: number, replicas?: number, settings: object }) => Promise<Topic>} */
+export const createTopic = (body) => request("POST", ["topics"], { body });
+
+/** @type {(name: string, body: { partitions?: number, settings?: object }) => Promise<Topic>} */
+export const changeTopic = (name, body) => request("PATCH", ["topics", name], { body });
+
+/** @type {(name: string) => Promise<void>} */
+export const deleteTopic = (name) => request("DELETE", ["topics", name]);
+
+/** @type {(topic: string, query: object, signal: AbortSignal) => Promise<RecordPage>} */
+export const readRecords = (topic, query, signal) =>
+  request("GET", ["topics", topic, "records"], {
+    query: { ...query, raw: true },
+    signal,
+    patienceMs: PAGE_PATIENCE_MS,
+  });
+
+/** @type {(topic: string, record: NewRecord) => Promise<Placement>} */
+export const produce = async (topic, record) =>
+  (await request("POST", ["topics", topic, "records"], { body: { records: [record] } })).results[0];
+
+/** @type {(signal: AbortSignal) => Promise<Group[]>} */
+export const listGroups = async (signal) => (await request("GET", ["groups"], { signal })).groups;
+
+/** @type {(name: string, signal: AbortSignal) => Promise<Group>} */
+export const describeGroup = (name, signal) => request("GET", ["groups", name], { signal });
+
+/** @type {(name: string, body: { topic: string, to: From, dryRun?: boolean }) => Promise<{ offsets: Offsets }>} */
+export const moveGroup = (name, body) => request("POST", ["groups", name, "offsets"], { body });
+
+/** @type {(name: string) => Promise<void>} */
+export const deleteGroup = (name) => request("DELETE", ["groups", name]);
+
+/** @type {(signal: AbortSignal) => Promise<Cluster>} */
+export const describeCluster = (signal) => request("GET", ["cluster"], { signal });
+
+/**
+ * A socket that reconnects by itself until the signal aborts.
+ * @type {(signal: AbortSignal, onStatus: (status: Status) => void) => Client}
+ */
+export const openSocket = (signal, onStatus) => connect(BASE, { signal, onStatus });

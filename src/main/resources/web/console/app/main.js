@@ -1,0 +1,71 @@
+// Shows the page that the address names.
+/** @import { Visit } from "./types.js" */
+import { clusterPage } from "../pages/cluster.js";
+import { groupPage } from "../pages/group.js";
+import { groupsPage } from "../pages/groups.js";
+import { topicPage } from "../pages/topic.js";
+import { topicsPage } from "../pages/topics.js";
+import { h, patch } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { empty } from "../ui/parts.js";
+import { here, href } from "./links.js";
+import { warn } from "./poll.js";
+import { switchThemeWith } from "./theme.js";
+
+/** @typedef {(visit: Visit) => Node} Page */
+
+/** @type {{ id: "topics" | "groups" | "cluster", title: string, list: Page, one?: Page }[]} */
+const SECTIONS = [
+  { id: "topics", title: "Topics", list: topicsPage, one: topicPage },
+  { id: "groups", title: "Groups", list: groupsPage, one: groupPage },
+  { id: "cluster", title: "Cluster", list: clusterPage },
+];
+
+/** @param {string} id */
+const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+const main = byId("page");
+/** @type {AbortController | undefined} */
+let visit;
+
+function show() {
+  const isFirst = !visit;
+  const focused = document.activeElement?.id;
+  visit?.abort();
+  visit = new AbortController();
+  for (const dialog of document.querySelectorAll("dialog")) dialog.remove();
+  warn(null);
+
+  const { path, query } = here();
+  const [id = "topics", name = "", tab = ""] = path;
+  const section = SECTIONS.find((each) => each.id === id);
+  const page = (name ? section?.one : section?.list) ?? noSuchPage;
+  document.title = [name, section?.title, "Millrace"].filter(Boolean).join(" · ");
+  patch(
+    byId("sections"),
+    SECTIONS.map((each) =>
+      h("a", { href: href([each.id]), "aria-current": each === section && "page" }, icon(each.id), each.title),
+    ),
+  );
+  main.replaceChildren(page({ name, tab, query, signal: visit.signal }));
+  if (isFirst) return;
+  scrollTo(0, 0);
+  // A control that is on the new page too keeps the focus.
+  ((focused && document.getElementById(focused)) || main).focus({ preventScroll: true });
+}
+
+function noSuchPage() {
+  return empty("There is no such page", h("a", { href: href(["topics"]) }, "Go to the topics"));
+}
+
+addEventListener("hashchange", show);
+addEventListener("keydown", (event) => {
+  const isBusy = event.target instanceof Element && event.target.closest("input, textarea, select, dialog");
+  const search = main.querySelector("input[type=search]");
+  if (event.key !== "/" || event.ctrlKey || event.metaKey || isBusy || !(search instanceof HTMLElement)) return;
+  event.preventDefault();
+  search.focus();
+});
+byId("skip").onclick = () => main.focus();
+switchThemeWith(byId("theme"));
+show();

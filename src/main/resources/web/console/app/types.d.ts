@@ -1,0 +1,114 @@
+// What the broker's routes answer with; openapi.json describes each field.
+import type { NewRecord, Offsets, Placement } from "../../millrace.js";
+
+export interface Topic {
+  name: string;
+  topicId: string;
+  internal: boolean;
+  partitions: number;
+  replicas: number;
+  settings: Record<string, string>;
+}
+
+export interface Figures {
+  records: number;
+  written: number;
+  bytes: number;
+  underReplicated: number;
+  unavailable: number;
+}
+
+export interface ListedTopic extends Topic {
+  figures: Figures;
+}
+
+export interface Replicas {
+  partition: number;
+  leader: number | null;
+  replicas: number[];
+  inSync: number[];
+}
+
+export interface Log extends Replicas {
+  start?: number;
+  end?: number;
+  bytes?: number;
+  error?: { message: string };
+}
+
+export interface TopicDetail extends Topic {
+  effectiveSettings: Record<string, string>;
+  logs: Log[];
+}
+
+/** A record as `raw` gives it, with `text` in place of `value`. */
+export type RawRecord = NewRecord & Placement & { timestamp: number };
+
+export interface RecordPage {
+  topicId: string;
+  records: RawRecord[];
+  offsets: Offsets;
+  ends: Offsets;
+  gaps: { partition: number; from: number; to: number }[];
+}
+
+export interface Member {
+  id: string;
+  name: string | null;
+  role: "active" | "standby";
+  kind: string;
+  clientId: string;
+  clientHost: string;
+  partitions: { topic: string; partition: number }[];
+}
+
+export interface Standing {
+  topic: string;
+  partition: number;
+  member: string | null;
+  offset?: number;
+  end?: number;
+  lag?: number;
+}
+
+export interface Group {
+  name: string;
+  state: string;
+  protocol: string;
+  standbys: number;
+  lag: number;
+  members: Member[];
+  offsets: Standing[];
+}
+
+export interface ClusterNode {
+  node: number;
+  fenced: boolean;
+  leaving: boolean;
+  rack: string | null;
+  httpAddress: string | null;
+  listeners: Record<string, string>;
+  leaders: number;
+  replicas: number;
+  inSync: number;
+}
+
+export interface Cluster {
+  clusterId: string;
+  node: number;
+  controller: number | null;
+  partitions: number;
+  underReplicated: number;
+  leaderless: number;
+  nodes: ClusterNode[];
+  behind: (Replicas & { topic: string })[];
+}
+
+/** What a page is given. It lives until `signal` aborts. */
+export interface Visit {
+  /** The topic, group or pipe that the link names. */
+  name: string;
+  tab: string;
+  query: URLSearchParams;
+  signal: AbortSignal;
+}

@@ -1,0 +1,52 @@
+// How a group's lag develops, and when it will be gone.
+/** @import { Group } from "../app/types.js" */
+/** @import { Tone } from "../ui/parts.js" */
+import { series } from "../app/history.js";
+import { duration, sum } from "../ui/format.js";
+
+/** Kafka clients commit every 5 s, so a shorter view would only show that rhythm. */
+export const TREND_MS = 30_000;
+export const COMMIT_MS = 6000;
+
+/** @param {string} name */
+export const paceOf = (name) => ({
+  lag: series("lag", name),
+  read: series("read", name),
+  written: series("ends", name),
+  partitions: series("partitions", name),
+});
+
+/** @param {Group} group */
+export function notePace({ name, lag, offsets }, atMs = Date.now()) {
+  const pace = paceOf(name);
+  const isWhole = offsets.every((each) => each.end !== undefined);
+  // Totals over other partitions than before, or across a move, would make a false rate.
+  const isComparable = (pace.partitions.points.at(-1)?.[1] ?? offsets.length) === offsets.length;
+  const ends = isWhole && isComparable ? sum(offsets, (each) => each.end) : null;
+  const read = ends === null ? null : ends - lag;
+  const hasMoved = read !== null && read < (pace.read.points.at(-1)?.[1] ?? 0);
+  pace.partitions.add(offsets.length, atMs);
+  pace.lag.add(isWhole ? lag : null, atMs);
+  pace.written.add(ends, atMs);
+  pace.read.add(hasMoved ? null : read, atMs);
+}
+
+/**
+ * @param {Group} group
+ * @returns {{ tone: Tone, text: string }}
+ */
+export function outlook({ name, lag, members, offsets }) {
+  if (offsets.some((each) => each.end === undefined)) return { tone: "warn", text: "Unknown" };
+  if (lag === 0) return { tone: "good", text: "Caught up" };
+  const pace = paceOf(name);
+  const [read, written] = [pace.read.rate(TREND_MS), pace.written.rate(TREND_MS)];
+  if (members.length === 0) return { tone: "plain", text: "No readers" };
+  const watchedMs = pace.read.knownForMs();
+  if (read === null || written === null || (read <= written && watchedMs < COMMIT_MS)) {
+    return { tone: "plain", text: "Measuring…" };
+  }
+  if (read === 0) return { tone: "bad", text: "Stalled" };
+  if (lag <= (Math.min(read, written) * COMMIT_MS) / 1000) return { tone: "good", text: "Keeping up" };
+  if (read <= written) return { tone: "warn", text: "Not catching up" };
+  return { tone: "info", text: duration(Math.ceil(lag / (read - written)) * 1000) };
+}

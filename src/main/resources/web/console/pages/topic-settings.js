@@ -1,0 +1,105 @@
+// A topic's settings, and its deletion.
+/** @import { TopicDetail, Visit } from "../app/types.js" */
+/** @import { Tab } from "./topic.js" */
+import { changeTopic, deleteTopic } from "../app/api.js";
+import { go, href } from "../app/links.js";
+import { confirmDeletion, field, input, openForm } from "../ui/dialog.js";
+import { h } from "../ui/dom.js";
+import { bytes, duration } from "../ui/format.js";
+import { badge, button, muted, toast } from "../ui/parts.js";
+import { Table } from "../ui/table.js";
+
+const NO_LIMIT = ["-1", "9223372036854775807"];
+
+/** @type {Record<string, string>} The ones that most people look for. They come first. */
+const MEANINGS = {
+  "cleanup.policy": "delete drops old records; compact keeps each key's newest. Both may be given.",
+  "retention.ms": "How long records are kept. -1 keeps them for good.",
+  "retention.bytes": "How much each partition keeps. -1 sets no limit.",
+  "min.insync.replicas": "How many replicas must be in sync for a write to count.",
+  "max.message.bytes": "The largest batch that may be written.",
+  "flush.messages": "With 1, a write is flushed to disk before it is acknowledged.",
+  "segment.bytes": "How large a file grows. Old records go a file at a time.",
+  "segment.ms": "How long a file is written to before the next is begun.",
+};
+
+/** @typedef {{ topic: TopicDetail, key: string, value: string }} Setting */
+
+/**
+ * @param {Visit} _visit
+ * @param {TopicDetail} first
+ * @returns {Tab}
+ */
+export function settingsTab(_visit, first) {
+  const table = new Table({
+    label: "Settings",
+    key: (/** @type {Setting} */ setting) => setting.key,
+    empty: () => null,
+    columns: [
+      {
+        title: "Setting",
+        cell: ({ key }) => [h("code", {}, key), MEANINGS[key] && h("small", { class: "wide" }, MEANINGS[key])],
+      },
+      {
+        title: "Value",
+        cell: ({ topic, key, value }) => [readable(key, value), key in topic.settings && badge("info", "set")],
+      },
+      {
+        title: "Change",
+        class: "action",
+        cell: (setting) =>
+          !first.internal &&
+          button("Edit", () => openEdit(setting), { class: "quiet", "aria-label": `Edit ${setting.key}` }),
+      },
+    ],
+  });
+  const remove = button("Delete topic", () => openDelete(first.name), { class: "danger" });
+  const tools = h("div", { class: "tools" }, table.search(), !first.internal && h("div", { class: "end" }, remove));
+  return {
+    content: h("section", { class: "card" }, tools, table.element),
+    show(topic) {
+      const keys = new Set([MEANINGS, topic.settings, topic.effectiveSettings].flatMap(Object.keys));
+      table.show([...keys].map((key) => ({ topic, key, value: topic.effectiveSettings[key] })));
+    },
+  };
+}
+
+/** @type {(key: string, value: string) => string | HTMLElement} */
+function readable(key, value) {
+  if (value === "") return muted("none");
+  if (NO_LIMIT.includes(value) && /^(?!remote).*\.(ms|bytes|messages)$/.test(key)) return "no limit";
+  if (!/^\d+$/.test(value) || !/\.(ms|bytes)$/.test(key)) return value;
+  return h("span", { title: value }, (key.endsWith(".ms") ? duration : bytes)(Number(value)));
+}
+
+/** @param {Setting} setting */
+function openEdit({ topic, key, value }) {
+  const typed = input({ value });
+  const meaning = h("span");
+  typed.oninput = () => {
+    const text = typed.value.trim();
+    const read = text === "" ? "The default" : readable(key, text);
+    meaning.replaceChildren(read === text ? "" : read);
+  };
+  typed.dispatchEvent(new Event("input"));
+  const submit = async () => {
+    await changeTopic(topic.name, { settings: { [key]: typed.value.trim() || null } });
+    toast(`Changed ${key}`);
+  };
+  openForm(
+    { title: `Change ${key}`, action: "Save", submit },
+    h("p", {}, MEANINGS[key], " Leave it empty to go back to the default."),
+    field("Value", typed, meaning),
+  );
+  typed.select();
+}
+
+/** @param {string} name */
+function openDelete(name) {
+  const submit = async () => {
+    await deleteTopic(name);
+    go(href(["topics"]));
+    toast(`Deleted ${name}`);
+  };
+  confirmDeletion({ kind: "topic", name, loss: "All of its records go with it.", submit });
+}

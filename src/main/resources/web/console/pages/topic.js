@@ -1,0 +1,82 @@
+// One topic: its figures, and tabs for its records, partitions and settings.
+/** @import { TopicDetail, Visit } from "../app/types.js" */
+/** @import { Content } from "../ui/dom.js" */
+import { describeTopic } from "../app/api.js";
+import { series } from "../app/history.js";
+import { href } from "../app/links.js";
+import { recordsTab } from "../records/browser.js";
+import { openProduce } from "../records/produce.js";
+import { h, patch } from "../ui/dom.js";
+import { bytes, count, rate, sum } from "../ui/format.js";
+import { icon } from "../ui/icons.js";
+import { badge, button, heading, live, statRow } from "../ui/parts.js";
+import { partitionsTab } from "./topic-partitions.js";
+import { settingsTab } from "./topic-settings.js";
+
+/** @typedef {{ content: Content, show?: (topic: TopicDetail) => void }} Tab */
+
+/** @type {{ id: string, title: string, open: (visit: Visit, topic: TopicDetail) => Tab }[]} */
+const TABS = [
+  { id: "records", title: "Records", open: recordsTab },
+  { id: "partitions", title: "Partitions", open: partitionsTab },
+  { id: "settings", title: "Settings", open: settingsTab },
+];
+
+/** @type {TopicDetail | undefined} Shown at once when only the tab or the search changes. */
+let lastSeen;
+
+/** @param {Visit} visit */
+export function topicPage(visit) {
+  const { name, signal } = visit;
+  const chosen = TABS.find((tab) => tab.id === visit.tab) ?? TABS[0];
+  const stats = statRow();
+  const [actions, body] = [h("div"), h("div", { class: "stack" })];
+  /** @type {Tab | undefined} */
+  let tab;
+
+  /** @param {TopicDetail} topic */
+  const show = (topic) => {
+    const produce = button([icon("plus"), "Produce"], () => openProduce(topic), { class: "primary" });
+    patch(actions, topic.internal ? badge("plain", "internal, read only") : produce);
+    stats.show([
+      ["Records a second", rate(series("written", topic.topicId).rate())],
+      ["Records", count(sum(topic.logs, (log) => (log.end ?? 0) - (log.start ?? 0)))],
+      ["Size", bytes(sum(topic.logs, (log) => log.bytes))],
+      ["Partitions", [count(topic.partitions), health(topic)]],
+    ]);
+    if (!tab) patch(body, (tab = chosen.open(visit, topic)).content);
+    tab.show?.(topic);
+  };
+
+  const load = async () => {
+    const topic = await describeTopic(name, signal);
+    const isWhole = topic.logs.every((log) => !log.error);
+    series("written", topic.topicId).add(isWhole ? sum(topic.logs, (log) => log.end) : null);
+    series("bytes", topic.topicId).add(isWhole ? sum(topic.logs, (log) => log.bytes) : null);
+    return (lastSeen = topic);
+  };
+
+  const links = TABS.map((each) =>
+    h(
+      "a",
+      { id: `tab-${each.id}`, href: href(["topics", name, each.id]), "aria-current": each === chosen && "page" },
+      each.title,
+    ),
+  );
+  const tabs = h("nav", { class: "tabs", "aria-label": "Topic" }, links);
+  const known = lastSeen?.name === name ? lastSeen : undefined;
+  return h(
+    "div",
+    {},
+    heading(name, { parent: "Topics", actions }),
+    live(signal, { load, show, known }, stats.element, tabs, body),
+  );
+}
+
+/** @param {TopicDetail} topic */
+function health({ logs }) {
+  const unavailable = logs.filter((log) => log.error).length;
+  const behind = logs.filter((log) => log.inSync.length < log.replicas.length).length;
+  if (unavailable) return badge("bad", `${unavailable} unavailable`);
+  return behind > 0 && badge("warn", `${behind} under-replicated`);
+}

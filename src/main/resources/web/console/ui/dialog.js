@@ -1,0 +1,111 @@
+// Dialogs and the forms in them. The browser keeps the focus inside, closes on Escape, and gives the focus back.
+/** @import { Attributes, Content } from "./dom.js" */
+import { messageOf } from "../app/api.js";
+import { h } from "./dom.js";
+import { time, visible } from "./format.js";
+import { icon } from "./icons.js";
+import { button } from "./parts.js";
+
+let fields = 0;
+
+/** @type {(title: string, kind: "box" | "drawer", ...content: Content[]) => HTMLDialogElement} */
+export function openDialog(title, kind, ...content) {
+  const close = button(icon("close"), () => dialog.close(), { class: "quiet", "aria-label": "Close" });
+  const head = h("header", {}, h("h2", {}, visible(title)), close);
+  const dialog = h("dialog", { class: kind, "aria-label": title }, head, ...content);
+  dialog.onclose = () => dialog.remove();
+  document.body.append(dialog);
+  dialog.showModal();
+  dialog.querySelector(/** @type {"input"} */ ("input, select, textarea"))?.focus();
+  return dialog;
+}
+
+/**
+ * A form that stays open, with all that was typed and the reason, until `submit` succeeds.
+ * @param {{ title: string, action: string, isDangerous?: boolean, submit: () => Promise<unknown> }} options
+ * @param {Content[]} content
+ */
+export function openForm({ title, action, isDangerous, submit }, ...content) {
+  const problem = h("p", { class: "problem", role: "alert" });
+  const send = h("button", { class: isDangerous ? "danger solid" : "primary" }, action);
+  /** @param {SubmitEvent} event */
+  const onsubmit = async (event) => {
+    event.preventDefault();
+    if (send.ariaDisabled) return;
+    send.ariaDisabled = "true";
+    problem.textContent = "";
+    try {
+      await submit();
+      dialog.close();
+    } catch (error) {
+      problem.textContent = messageOf(error);
+      problem.scrollIntoView({ block: "nearest" });
+      send.ariaDisabled = null;
+    }
+  };
+  const foot = h("footer", {}, button("Cancel", () => dialog.close()), send);
+  const dialog = openDialog(title, "box", h("form", { onsubmit }, ...content, problem, foot));
+}
+
+/**
+ * Asks for the name to be typed, since nothing brings back what is deleted.
+ * @param {{ kind: string, name: string, loss: string, submit: () => Promise<unknown> }} options
+ */
+export function confirmDeletion({ kind, name, loss, submit }) {
+  const typed = input({ required: true });
+  const check = async () => {
+    if (![name, visible(name)].includes(typed.value)) throw new Error(`That is not the ${kind}'s name.`);
+    await submit();
+  };
+  openForm(
+    { title: `Delete ${name}?`, action: `Delete ${kind}`, isDangerous: true, submit: check },
+    h("p", {}, `${loss} This cannot be undone.`),
+    field(`Type the ${kind}'s name to confirm`, typed),
+  );
+}
+
+/** @type {(label: string, control: HTMLElement, hint?: Content) => HTMLElement} */
+export function field(label, control, hint) {
+  control.id ||= `field-${++fields}`;
+  if (hint) control.setAttribute("aria-describedby", `${control.id}-hint`);
+  const note = hint && h("small", { id: `${control.id}-hint` }, hint);
+  return h("div", { class: "field" }, h("label", { for: control.id }, label), control, note);
+}
+
+/** @type {(...content: Content[]) => HTMLElement} */
+export const fieldRow = (...content) => h("div", { class: "fields" }, ...content);
+
+/** @param {Attributes} [attributes] */
+export const input = (attributes) =>
+  h("input", { autocomplete: "off", autocapitalize: "off", spellcheck: "false", ...attributes });
+
+/** @param {Attributes} [attributes] */
+export const numberInput = (attributes) => input({ type: "number", min: 0, ...attributes });
+
+/** @type {(ms: number, attributes?: Attributes) => HTMLInputElement} */
+export const timeInput = (ms, attributes) =>
+  input({ type: "datetime-local", step: "any", value: time(ms).replace(" ", "T").replace(".000", ""), ...attributes });
+
+/** @param {HTMLInputElement} control */
+export const numberIn = (control) => (control.value === "" ? undefined : control.valueAsNumber);
+
+/** @type {(options: string[][], chosen?: string | null, attributes?: Attributes) => HTMLSelectElement} */
+export const select = (options, chosen, attributes) =>
+  h("select", attributes, options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)));
+
+/**
+ * Shows a field only while the choice is one of these. A hidden one does not hold up its form.
+ * @template {HTMLElement} E
+ * @param {HTMLSelectElement} choice
+ * @param {string[]} values
+ * @param {E} element
+ */
+export function shownFor(choice, values, element) {
+  const update = () => {
+    const isHidden = (element.hidden = !values.includes(choice.value));
+    for (const control of element.querySelectorAll("input, textarea")) control.toggleAttribute("disabled", isHidden);
+  };
+  choice.addEventListener("change", update);
+  update();
+  return element;
+}

@@ -1,0 +1,85 @@
+// Numbers, times and untrusted text, as people read them.
+
+export const UNKNOWN = "–";
+
+const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const SHORT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
+/** @type {[string, number][]} */
+const TIME_UNITS = [["d", 86_400_000], ["h", 3_600_000], ["min", 60_000], ["s", 1000], ["ms", 1]];
+/** Controls but for tab and line feed, and the marks that hide text or turn it round. */
+const UNSEEN = /[^\P{Cc}\t\n]|[\u061c\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]/gu;
+
+/** @typedef {(value: number | null | undefined) => string} Format */
+
+/** @type {Format} */
+export const count = (value) => (value == null ? UNKNOWN : WHOLE.format(value));
+
+/** @type {Format} */
+export const short = (value) => (value == null ? UNKNOWN : SHORT.format(value));
+
+/** @type {Format} */
+export const rate = (value) => (value && value < 9.95 ? value.toFixed(1) : count(value));
+
+/** @type {Format} */
+export const bytes = (value) => {
+  if (value == null) return UNKNOWN;
+  const power = Math.floor(Math.log2(Math.max(1, value)) / 10);
+  const scaled = value / 1024 ** power;
+  return `${Number(scaled.toFixed(power === 0 || scaled >= 100 ? 0 : 1))} ${BYTE_UNITS[power]}`;
+};
+
+/**
+ * In its two largest units.
+ * @param {number} ms
+ */
+export function duration(ms) {
+  const first = TIME_UNITS.findIndex(([, size]) => ms >= size);
+  if (first < 0) return "0 ms";
+  const [[unit, size], smaller] = TIME_UNITS.slice(first);
+  const rest = smaller ? Math.floor((ms % size) / smaller[1]) : 0;
+  return `${count(Math.floor(ms / size))} ${unit}${rest ? ` ${rest} ${smaller[0]}` : ""}`;
+}
+
+/** @type {(number: number, noun: string) => string} */
+export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+
+/**
+ * Local time to the millisecond. A record's timestamp may be no date at all.
+ * @param {number} ms
+ */
+export function time(ms) {
+  const local = new Date(ms - new Date(ms).getTimezoneOffset() * 60_000);
+  if (ms < 0 || !(local.getUTCFullYear() <= 9999)) return String(ms);
+  return local.toISOString().slice(0, 23).replace("T", " ");
+}
+
+/** @param {number} ms */
+export const clock = (ms) => time(ms).slice(11, 19);
+
+/** @param {string} text */
+export function visible(text) {
+  return text.replace(UNSEEN, (unseen) => {
+    const code = unseen.charCodeAt(0);
+    if (code < 32) return String.fromCharCode(0x2400 + code);
+    return `‹U+${code.toString(16).toUpperCase().padStart(4, "0")}›`;
+  });
+}
+
+/**
+ * Runs of numbers, as in "0–3, 7".
+ * @param {number[]} numbers
+ */
+export function ranges(numbers) {
+  /** @type {number[][]} */
+  const runs = [];
+  for (const number of [...numbers].sort((a, b) => a - b)) {
+    const run = runs.at(-1);
+    if (run?.[1] === number - 1) run[1] = number;
+    else runs.push([number, number]);
+  }
+  return runs.map(([first, last]) => (first === last ? first : `${first}–${last}`)).join(", ");
+}
+
+/** @type {<T>(items: T[], figure: (item: T) => number | null | undefined) => number} */
+export const sum = (items, figure) => items.reduce((total, item) => total + (figure(item) ?? 0), 0);
