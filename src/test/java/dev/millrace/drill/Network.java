@@ -1,6 +1,7 @@
 package dev.millrace.drill;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -28,6 +29,38 @@ final class Network {
     run(List.of(), "ip link add name switch type bridge");
     run(List.of(), "ip address add " + CLIENTS + "/24 dev switch");
     run(List.of(), "ip link set switch up");
+  }
+
+  /**
+   * Runs a class in namespaces of its own, and gives what it printed. Its arguments are the folder
+   * and the machine's network namespace.
+   */
+  static List<String> runApart(Class<?> main, Path folder)
+      throws IOException, InterruptedException {
+    // With its own process ids, all that the drill started ends when it does.
+    List<String> command =
+        new ArrayList<>(
+            List.of("unshare", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"));
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.addAll(List.of("-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"));
+    command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+    command.addAll(List.of(folder.toString(), ownNamespace()));
+    Path output = folder.resolve("output");
+
+    Process drill =
+        new ProcessBuilder(command)
+            .redirectErrorStream(true)
+            .redirectOutput(output.toFile())
+            .start();
+    drill.waitFor(4, MINUTES);
+    int exitCode = drill.destroyForcibly().waitFor();
+
+    List<String> lines = Files.readAllLines(output);
+    lines.forEach(System.out::println);
+    String lastLines =
+        String.join("\n", lines.subList(Math.max(0, lines.size() - 60), lines.size()));
+    assertThat(exitCode).as(lastLines).isZero();
+    return lines;
   }
 
   static String ownNamespace() throws IOException {
@@ -76,8 +109,7 @@ final class Network {
     return List.of("nsenter", "--net=/proc/" + holders.get(node).pid() + "/ns/net");
   }
 
-  private static void run(List<String> prefix, String words)
-      throws IOException, InterruptedException {
+  static void run(List<String> prefix, String words) throws IOException, InterruptedException {
     List<String> command = new ArrayList<>(prefix);
     command.addAll(List.of(words.split(" ", -1)));
     Process process = new ProcessBuilder(command).redirectErrorStream(true).start();

@@ -15,10 +15,15 @@ import java.nio.ByteBuffer;
 final class RawClient implements AutoCloseable {
   record Frame(int head, String payload) {}
 
-  final Socket socket = new Socket();
+  final Socket socket;
   private final DataInputStream input;
 
   RawClient(int port) throws IOException {
+    this(new Socket(), port);
+  }
+
+  RawClient(Socket unconnected, int port) throws IOException {
+    socket = unconnected;
     socket.setReceiveBufferSize(16 << 10);
     socket.setSoTimeout(20_000);
     socket.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
@@ -38,9 +43,13 @@ final class RawClient implements AutoCloseable {
   }
 
   String handshake(String header) throws IOException {
+    return handshake("localhost", header);
+  }
+
+  String handshake(String host, String header) throws IOException {
     return request(
         "/v1/ws",
-        "Host: localhost",
+        "Host: " + host,
         "Upgrade: websocket",
         "Connection: Upgrade",
         "Sec-WebSocket-Version: 13",
