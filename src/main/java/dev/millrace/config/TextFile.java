@@ -1,9 +1,5 @@
 package dev.millrace.config;
 
-import static java.nio.charset.StandardCharsets.UTF_16BE;
-import static java.nio.charset.StandardCharsets.UTF_16LE;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.millrace.model.StartupException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -24,7 +20,7 @@ final class TextFile {
   /** The text, without a byte-order mark, and with every line ending in a line feed. */
   static String read(Path file) {
     byte[] bytes = readBytes(file);
-    Charset charset = detectCharset(bytes);
+    Charset charset = Unicode.formOf(bytes);
     CharBuffer chars = CharBuffer.allocate(bytes.length);
     boolean malformed = charset.newDecoder().decode(ByteBuffer.wrap(bytes), chars, true).isError();
     String text = chars.flip().toString().replace("\r\n", "\n").replace('\r', '\n');
@@ -57,23 +53,5 @@ final class TextFile {
     } catch (IOException e) {
       throw new StartupException("cannot read the config file " + file + ": " + e.getMessage(), e);
     }
-  }
-
-  /** YAML's rule: a byte-order mark decides, or else the zero bytes of an ASCII first character. */
-  private static Charset detectCharset(byte[] bytes) {
-    if (bytes.length < 2) {
-      return UTF_8;
-    }
-    ByteBuffer start = ByteBuffer.wrap(bytes);
-    if (bytes.length >= 4 && start.getShort(0) == 0) {
-      return Charset.forName("UTF-32BE");
-    }
-    if (bytes.length >= 4 && start.getShort(2) == 0) {
-      return Charset.forName("UTF-32LE");
-    }
-    if (start.getChar(0) == 0xFEFF || bytes[0] == 0) {
-      return UTF_16BE;
-    }
-    return start.getChar(0) == 0xFFFE || bytes[1] == 0 ? UTF_16LE : UTF_8;
   }
 }

@@ -1,0 +1,144 @@
+package dev.millrace.cli.input;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.cli.input.CsvOptions.Type;
+import dev.millrace.cli.input.CsvRows.Row;
+import dev.millrace.cli.input.RecordSource.Entry;
+import dev.millrace.json.JsonValue;
+import dev.millrace.json.JsonWriter;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A table's columns, which make each row into a JSON object. */
+final class CsvColumns {
+  private final Row header;
+  private final List<String> names;
+  private final Type[] types;
+  private final int keyColumn;
+  private final Numbers numbers;
+
+  /** How many cells the first row has. A trailing separator is harmless only if all rows have it. */
+  private int usualCells = -1;
+
+  CsvColumns(Row header, @Nullable String keyField, CsvOptions options, List<Row> sample) {
+    this.header = header;
+    names = header.cells().stream().map(String::strip).toList();
+    Set<String> seen = new HashSet<>();
+    for (String name : names) {
+      if (!name.isEmpty() && !seen.add(name)) {
+        throw new BadInput(
+            header.line(), "two columns are named " + JsonValue.quote(name) + renaming());
+      }
+    }
+    keyColumn = keyField == null ? -1 : find(keyField, "--key-field");
+    types = new Type[names.size()];
+    Arrays.fill(types, Type.TEXT);
+    options.types().forEach((name, type) -> types[find(name, "--types")] = type);
+    numbers = new Numbers(options.decimalMark());
+    for (int column = 0; column < types.length; column++) {
+      for (Row row : types[column] == Type.NUMBER ? sample : List.<Row>of()) {
+        numbers.learnFrom(row.cell(column));
+      }
+    }
+  }
+
+  Entry toEntry(Row row) {
+    requireShape(row);
+    var json = new JsonWriter().beginObject();
+    for (int column = 0; column < names.size(); column++) {
+      String name = names.get(column);
+      String cell = row.cell(column);
+      if (name.isEmpty()) {
+        if (!cell.isBlank()) {
+          throw new BadInput(
+              row.line(),
+              "column %d holds %s, but has no name on line %d%s"
+                  .formatted(column + 1, JsonValue.quote(cell), header.line(), renaming()));
+        }
+      } else if (types[column] == Type.TEXT) {
+        json.field(name, cell);
+      } else {
+        byte[] value = typed(row, column).getBytes(UTF_8);
+        json.name(name).embed(value, 0, value.length);
+      }
+    }
+    String key = keyColumn < 0 ? "" : row.cell(keyColumn);
+    return Entry.of(
+        row.line(), key.isEmpty() ? null : key.getBytes(UTF_8), json.endObject().toBytes());
+  }
+
+  private void requireShape(Row row) {
+    int cells = row.cells().size();
+    usualCells = usualCells < 0 ? cells : usualCells;
+    boolean tooMany = row.width() > names.size() || cells > Math.max(names.size(), usualCells);
+    if (tooMany || cells < header.width()) {
+      throw new BadInput(
+          row.line(),
+          "the row has %d cell%s, but there are %d columns%s"
+              .formatted(
+                  cells,
+                  cells == 1 ? "" : "s",
+                  header.width(),
+                  tooMany
+                      ? "; quote a cell that holds the separator, or see --header-line"
+                      : ""));
+    }
+  }
+
+  private String typed(Row row, int column) {
+    String cell = row.cell(column).strip();
+    try {
+      return cell.isEmpty()
+          ? "null"
+          : switch (types[column]) {
+            case NUMBER -> numbers.toJson(cell);
+            case BOOLEAN -> truth(cell);
+            case JSON, TEXT -> json(cell);
+          };
+    } catch (IllegalArgumentException wrong) {
+      throw new BadInput(
+          row.line(),
+          "%s in column %s %s"
+              .formatted(JsonValue.quote(cell), names.get(column), wrong.getMessage()));
+    }
+  }
+
+  private static String truth(String cell) {
+    return switch (cell.toLowerCase(Locale.ROOT)) {
+      case "true", "t", "yes", "1" -> "true";
+      case "false", "f", "no", "0" -> "false";
+      default -> throw new IllegalArgumentException("is neither true nor false");
+    };
+  }
+
+  private static String json(String cell) {
+    if (!JsonValue.isValid(cell.getBytes(UTF_8))) {
+      throw new IllegalArgumentException("is not valid JSON");
+    }
+    return cell;
+  }
+
+  /** Letter case matters only between columns that differ in nothing else. */
+  private int find(String name, String option) {
+    List<String> alike = names.stream().filter(name::equalsIgnoreCase).toList();
+    int column = names.indexOf(alike.size() == 1 ? alike.get(0) : name);
+    if (column < 0) {
+      throw new BadInput(
+          header.line(),
+          "there is no column %s for %s; the columns are %s"
+              .formatted(
+                  JsonValue.quote(name), option, JsonValue.quote(String.join(", ", names))));
+    }
+    return column;
+  }
+
+  private String renaming() {
+    return "; mend the header, or replace it with --header-line %d --columns NAME,..."
+        .formatted(header.line());
+  }
+}

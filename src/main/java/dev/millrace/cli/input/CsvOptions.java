@@ -1,0 +1,26 @@
+package dev.millrace.cli.input;
+
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the user says about a table. What is null is found out from its first lines. With {@code
+ * columns} and no {@code headerLine}, the table has no header.
+ */
+public record CsvOptions(
+    Map<String, Type> types,
+    @Nullable Character separator,
+    @Nullable Integer headerLine,
+    List<String> columns,
+    @Nullable Character decimalMark) {
+
+  public static final CsvOptions NONE = new CsvOptions(Map.of(), null, null, List.of(), null);
+
+  public enum Type {
+    TEXT,
+    NUMBER,
+    BOOLEAN,
+    JSON
+  }
+}

@@ -1,0 +1,131 @@
+package dev.millrace.cli.input;
+
+import dev.millrace.cli.input.CsvRows.Row;
+import java.io.IOException;
+import java.io.StringReader;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * The first rows of a table as one separator cuts them, without the blank ones.
+ *
+ * @param above the title, or whatever else stands above the table
+ * @param table from the header on
+ */
+record CsvSample(char separator, List<Row> above, List<Row> table) {
+  private static final Set<String> NO_NUMBER = Set.of("", "-", "NA", "N/A", "n/a", "NaN", "null");
+
+  /** The better reading is the one in which more rows have the header's cells, and then the wider. */
+  static final Comparator<CsvSample> BY_FIT =
+      Comparator.comparingLong(CsvSample::fittingRows)
+          .thenComparingInt(sample -> sample.fittingRows() == 0 ? 0 : sample.first().width());
+
+  static CsvSample of(String text, long firstLine, char separator, CsvOptions options)
+      throws IOException {
+    List<Row> rows = new ArrayList<>();
+    var reader = new CsvRows(new StringReader(text), firstLine, separator, true);
+    try {
+      for (Row row = reader.next(); row != null; row = reader.next()) {
+        if (row.width() > 0) {
+          rows.add(row);
+        }
+      }
+    } catch (BadInput wrongSeparatorOrCutShort) {
+      // If the fault is real, it is met again when the table is read.
+    }
+    int header = options.columns().isEmpty() && options.headerLine() == null ? header(rows) : 0;
+    return new CsvSample(separator, rows.subList(0, header), rows.subList(header, rows.size()));
+  }
+
+  Row first() {
+    return table.get(0);
+  }
+
+  long fittingRows() {
+    int cells = table.isEmpty() ? 0 : first().cells().size();
+    return cells < 2 ? 0 : table.stream().filter(row -> row.cells().size() == cells).count();
+  }
+
+  /** Whether there is a header with a row to match, so that waiting for more lines can stop. */
+  boolean isSettled() {
+    return fittingRows() >= 2 || (table.size() >= 3 && usualWidth(table) == 1);
+  }
+
+  /** Refuses a first row that may well be something other than the one header. */
+  void requireClearHeader() {
+    Row header = first();
+    String fix = "; say which line has the column names with --header-line";
+    for (String name : header.cells()) {
+      if (Numbers.looksNumeric(name) && !name.matches("(19|20)\\d\\d")) {
+        throw new BadInput(
+            header.line(),
+            "this should be the header, but it holds the number %s%s, or give them with --columns"
+                .formatted(name, fix));
+      }
+    }
+    if (table.size() < 2) {
+      return;
+    }
+    Row second = table.get(1);
+    List<Row> rest = table.subList(2, table.size());
+    if (second.width() <= header.width() && usualWidth(rest) > header.width()) {
+      throw new BadInput(header.line(), "the rows below have more cells than this header" + fix);
+    }
+    long words =
+        numericColumns(rest).filter(at -> !NO_NUMBER.contains(second.cell(at))).count();
+    boolean apart = second.line() > header.line() + 1;
+    if (words >= (apart ? 1 : 2) && second.cells().stream().noneMatch(Numbers::looksNumeric)) {
+      throw new BadInput(
+          second.line(),
+          "this looks like a second header, with words above columns of numbers"
+              + fix
+              + " (--skip 1 leaves out a row of units)");
+    }
+  }
+
+  /** Rows that are narrower than the table are above it, if a gap or their single cell shows so. */
+  private static int header(List<Row> rows) {
+    int width = usualWidth(rows);
+    int header = 0;
+    for (int at = 1; at < rows.size(); at++) {
+      Row last = rows.get(at - 1);
+      Row next = rows.get(at);
+      if (last.width() >= width) {
+        break;
+      }
+      boolean apart = next.line() > last.line() + 1;
+      // One column, whose cells have a comma in them, looks much like a title above two.
+      boolean isTitle =
+          header == at - 1
+              && last.width() == 1
+              && (width > 2
+                  || last.cells().size() > 1
+                  || numericColumns(rows.subList(at + 1, rows.size())).findAny().isPresent());
+      if (isTitle || (apart && next.width() > last.width())) {
+        header = at;
+      }
+    }
+    return header;
+  }
+
+  /** The most common width, and of several the largest. */
+  private static int usualWidth(List<Row> rows) {
+    return rows.stream()
+        .collect(Collectors.groupingBy(Row::width, Collectors.counting()))
+        .entrySet()
+        .stream()
+        .max(Map.Entry.<Integer, Long>comparingByValue().thenComparing(Map.Entry::getKey))
+        .map(Map.Entry::getKey)
+        .orElse(0);
+  }
+
+  private static IntStream numericColumns(List<Row> rows) {
+    return IntStream.range(0, usualWidth(rows))
+        .filter(at -> rows.stream().allMatch(row -> Numbers.looksNumeric(row.cell(at))));
+  }
+}

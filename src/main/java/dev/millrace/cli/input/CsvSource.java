@@ -1,0 +1,161 @@
+package dev.millrace.cli.input;
+
+import dev.millrace.cli.input.CsvRows.Row;
+import dev.millrace.json.JsonValue;
+import java.io.IOException;
+import java.io.Reader;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Each row of a table is a JSON object. The first lines show the separator and the header. */
+final class CsvSource implements RecordSource {
+  private static final String SEPARATORS = ",;\t|";
+  private static final int SAMPLE_LINES = 100;
+  private static final int SAMPLE_CHARS = 1 << 20;
+  private static final Pattern EXCEL_HINT = Pattern.compile("(?i)\"?sep=([^\"])\"?[,;\\s]*");
+  private static final Pattern TOTAL = Pattern.compile("(?i)\\s*(grand )?totals?:?\\s*");
+
+  private final Text text;
+  private final Consumer<String> notices;
+  private final CsvRows rows;
+  private final @Nullable CsvColumns columns;
+  private List<String> header = List.of();
+  private long rowLine;
+  private int rowChars;
+  private long totalLine;
+
+  CsvSource(Text text, @Nullable String keyField, CsvOptions options, Consumer<String> notices)
+      throws IOException {
+    this.text = text;
+    this.notices = notices;
+    String separators = skipToTable(options);
+    CsvSample sample = sample(separators, options);
+    if (options.headerLine() == null && options.columns().isEmpty() && !sample.table().isEmpty()) {
+      sample.requireClearHeader();
+      skipTo(sample.first().line());
+    }
+    rows = new CsvRows(new Feed(), text.line(), sample.separator(), isPadded(sample.separator()));
+    Row names = new Row(text.line(), options.columns());
+    if (options.columns().isEmpty() || options.headerLine() != null) {
+      Row found = nextFilled();
+      header = found == null ? header : found.cells();
+      names = options.columns().isEmpty() ? found : names;
+    }
+    columns = names == null ? null : new CsvColumns(names, keyField, options, sample.table());
+    if (!sample.above().isEmpty()) {
+      Row title = sample.above().get(0);
+      notices.accept(
+          "took line %d for the header, and left out what is above it, from %s; --header-line names another"
+              .formatted(sample.first().line(), JsonValue.quote(title.cell(0))));
+    }
+  }
+
+  @Override
+  public @Nullable Entry next() throws IOException {
+    Row row = nextFilled();
+    while (row != null && header.size() > 1 && row.cells().equals(header)) {
+      notices.accept("left out line %d, which repeats the header".formatted(row.line()));
+      row = nextFilled();
+    }
+    if (row == null && totalLine > 0) {
+      notices.accept("line %d looks like totals, but counts as a row".formatted(totalLine));
+    }
+    totalLine = row != null && TOTAL.matcher(row.cell(0)).matches() ? row.line() : 0;
+    return row == null || columns == null ? null : columns.toEntry(row);
+  }
+
+  /** Returns the separators that the table may have. */
+  private String skipToTable(CsvOptions options) throws IOException {
+    Integer headerLine = options.headerLine();
+    Matcher hint = EXCEL_HINT.matcher(text.ahead(text.endOfLine(0)));
+    String separators = SEPARATORS;
+    if (hint.matches()) {
+      separators = hint.group(1);
+      text.takeLine();
+    }
+    if (headerLine != null) {
+      skipTo(headerLine);
+      if (text.peek(0) == Text.END) {
+        throw new BadInput(text.line(), "the input ends before --header-line " + headerLine);
+      }
+    }
+    while (text.peek(0) != Text.END && text.ahead(text.endOfLine(0)).isBlank()) {
+      text.takeLine();
+    }
+    if (text.ahead(3).equals("```")) {
+      throw new BadInput(text.line(), "remove the Markdown code fence from around the table");
+    }
+    return options.separator() == null ? separators : options.separator().toString();
+  }
+
+  private void skipTo(long line) throws IOException {
+    while (text.line() < line && text.peek(0) != Text.END) {
+      text.takeLine();
+    }
+  }
+
+  private CsvSample sample(String separators, CsvOptions options) throws IOException {
+    int length = 0;
+    for (int lines = 0; lines < SAMPLE_LINES && length < SAMPLE_CHARS; lines++) {
+      if (text.pausesAt(length) && bestReading(length, separators, options).isSettled()) {
+        break;
+      }
+      if (text.peek(length) == Text.END) {
+        break;
+      }
+      length = text.endOfLine(length) + 1;
+    }
+    return bestReading(length, separators, options);
+  }
+
+  private CsvSample bestReading(int length, String separators, CsvOptions options)
+      throws IOException {
+    List<CsvSample> readings = new ArrayList<>();
+    for (char separator : separators.toCharArray()) {
+      readings.add(CsvSample.of(text.ahead(length), text.line(), separator, options));
+    }
+    return Collections.max(readings, CsvSample.BY_FIT);
+  }
+
+  /** Spaces after the header's separators show that the table's author does not mean them. */
+  private boolean isPadded(char separator) throws IOException {
+    String unquoted = text.ahead(text.endOfLine(0)).replaceAll("\"[^\"]*\"", "x");
+    return unquoted.contains(separator + " ");
+  }
+
+  private @Nullable Row nextFilled() throws IOException {
+    while (true) {
+      rowLine = rows.line();
+      rowChars = 0;
+      Row row = rows.next();
+      if (row == null || row.width() > 0) {
+        return row;
+      }
+    }
+  }
+
+  /** Gives the parser one line at a time, so that it never waits for more than a row needs. */
+  private final class Feed extends Reader {
+    @Override
+    public int read(char[] target, int from, int most) throws IOException {
+      if (rowChars > Text.MAX_RECORD_CHARS) {
+        throw Text.tooLong(rowLine);
+      }
+      int count = 0;
+      for (int next = 0; count < most && next != '\n' && text.peek(0) != Text.END; count++) {
+        next = text.take();
+        target[from + count] = (char) next;
+      }
+      rowChars += count;
+      return count == 0 && most > 0 ? -1 : count;
+    }
+
+    @Override
+    public void close() {}
+  }
+}

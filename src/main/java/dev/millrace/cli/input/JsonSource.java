@@ -1,0 +1,85 @@
+package dev.millrace.cli.input;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.broker.Draft;
+import dev.millrace.json.JsonValue;
+import dev.millrace.json.RecordJson;
+import dev.millrace.model.Refusal;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Each JSON value is a record's value, or else a whole record. */
+final class JsonSource implements RecordSource {
+  private static final Pattern WHOLE_RECORD =
+      Pattern.compile("\\{\"partition\":\\d+,\"offset\":\\d+,\"timestamp\":");
+
+  private final JsonValues values;
+  private final Function<byte[], Draft> toDraft;
+  private Consumer<byte[]> onFirst;
+
+  private JsonSource(Text text, Function<byte[], Draft> toDraft, Consumer<byte[]> onFirst) {
+    values = new JsonValues(text);
+    this.toDraft = toDraft;
+    this.onFirst = onFirst;
+  }
+
+  static JsonSource ofRecords(Text text) {
+    return new JsonSource(
+        text, json -> RecordJson.read(JsonValue.parse(json, "record")), first -> {});
+  }
+
+  static JsonSource ofValues(Text text, @Nullable String keyField, Consumer<String> notices) {
+    return new JsonSource(
+        text,
+        json -> {
+          byte[] key = keyField == null ? null : key(JsonValue.parse(json, "value"), keyField);
+          return new Draft(null, null, key, json, List.of());
+        },
+        first -> {
+          if (WHOLE_RECORD.matcher(new String(first, UTF_8)).lookingAt()) {
+            notices.accept(
+                "each line becomes a value; to restore what consume --json printed, use --format"
+                    + " records");
+          }
+        });
+  }
+
+  @Override
+  public @Nullable Entry next() throws IOException {
+    byte[] json = values.next();
+    if (json == null) {
+      return null;
+    }
+    onFirst.accept(json);
+    onFirst = later -> {};
+    try {
+      return new Entry(values.line(), toDraft.apply(json));
+    } catch (Refusal wrong) {
+      throw new BadInput(values.line(), wrong.getMessage());
+    }
+  }
+
+  /** A dot leads into an object, unless a field has the whole name. */
+  private static byte @Nullable [] key(JsonValue object, String name) {
+    Map<String, JsonValue> fields = object.fields().all();
+    JsonValue field = fields.get(name);
+    if (field != null) {
+      return field.isNull() ? null : field.scalarText().getBytes(UTF_8);
+    }
+    int dot = name.indexOf('.');
+    JsonValue inner = dot < 0 ? null : fields.get(name.substring(0, dot));
+    if (inner == null) {
+      throw object.refuse(
+          "has no field %s for --key-field; it has %s"
+              .formatted(
+                  JsonValue.quote(name), JsonValue.quote(String.join(", ", fields.keySet()))));
+    }
+    return key(inner, name.substring(dot + 1));
+  }
+}

@@ -1,0 +1,21 @@
+package dev.millrace.cli.input;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** Each line that is not blank is a value. */
+record LineSource(Text text) implements RecordSource {
+  @Override
+  public @Nullable Entry next() throws IOException {
+    while (text.peek(0) != Text.END) {
+      long line = text.line();
+      String value = text.takeLine();
+      if (!value.isBlank()) {
+        return Entry.of(line, null, value.getBytes(UTF_8));
+      }
+    }
+    return null;
+  }
+}

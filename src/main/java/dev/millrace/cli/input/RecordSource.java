@@ -1,0 +1,59 @@
+package dev.millrace.cli.input;
+
+import dev.millrace.broker.Draft;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.Charset;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The records of one input. Each is given as soon as its last byte has come. */
+public interface RecordSource {
+  enum Format {
+    LINES,
+    JSONL,
+    CSV,
+    RECORDS;
+
+    /** What a file's name says, if anything. */
+    public static @Nullable Format ofName(String name) {
+      return switch (name.substring(name.lastIndexOf('.') + 1).toLowerCase(Locale.ROOT)) {
+        case "jsonl", "ndjson", "json" -> JSONL;
+        case "csv", "tsv" -> CSV;
+        default -> null;
+      };
+    }
+  }
+
+  /** A record, and the line that it starts on. */
+  record Entry(long line, Draft draft) {
+    static Entry of(long line, byte @Nullable [] key, byte[] value) {
+      return new Entry(line, new Draft(null, null, key, value, List.of()));
+    }
+  }
+
+  /** What is null is found out from the input. */
+  record Options(
+      Format format, @Nullable Charset encoding, @Nullable String keyField, CsvOptions csv) {}
+
+  /**
+   * Null at the end.
+   *
+   * @throws BadInput where the input is wrong or unclear
+   */
+  @Nullable Entry next() throws IOException;
+
+  /** {@code notices} hears of all that was assumed or left out. */
+  static RecordSource open(InputStream in, Options options, Consumer<String> notices)
+      throws IOException {
+    var text = new Text(new Decoder(in, options.encoding(), notices));
+    return switch (options.format()) {
+      case LINES -> new LineSource(text);
+      case JSONL -> JsonSource.ofValues(text, options.keyField(), notices);
+      case RECORDS -> JsonSource.ofRecords(text);
+      case CSV -> new CsvSource(text, options.keyField(), options.csv(), notices);
+    };
+  }
+}
