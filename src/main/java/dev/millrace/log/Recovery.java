@@ -72,7 +72,7 @@ final class Recovery {
     replay = new SegmentReplay(folder, state, epochs, startOffset, nowMs);
   }
 
-  private static long startOffset(
+  static long startOffset(
       NavigableSet<Long> marked,
       CheckpointFiles.Saved saved,
       @Nullable Snapshot snapshot,
@@ -86,7 +86,7 @@ final class Recovery {
     return !marked.isEmpty() ? marked.last() : files.isEmpty() ? 0 : files.first();
   }
 
-  private static FlushPoint flushedPoint(
+  static FlushPoint flushedPoint(
       long startOffset,
       CheckpointFiles.Saved saved,
       @Nullable Snapshot snapshot,

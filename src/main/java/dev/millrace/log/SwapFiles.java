@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Puts a draft in the place of the segments that it was made from. All that needs room comes before
@@ -27,15 +28,23 @@ record SwapFiles(LogFolder folder, long baseOffset, long endOffset) {
     folder.disk().delete(draftSnapshot(folder));
   }
 
-  /** Finishes a swap that was decided, or drops one that was not. Says whether there was any. */
-  static boolean recover(LogFolder folder, List<Path> entries) throws IOException {
+  /** The swap that was decided and not finished, if there is one. */
+  static @Nullable SwapFiles find(LogFolder folder, List<Path> entries) {
     for (Path entry : entries) {
       Matcher name = DECIDED.matcher(String.valueOf(entry.getFileName()));
       if (name.matches()) {
-        new SwapFiles(folder, Long.parseLong(name.group(1)), Long.parseLong(name.group(2)))
-            .finish();
-        return true;
+        return new SwapFiles(folder, Long.parseLong(name.group(1)), Long.parseLong(name.group(2)));
       }
+    }
+    return null;
+  }
+
+  /** Finishes a swap that was decided, or drops one that was not. Says whether there was any. */
+  static boolean recover(LogFolder folder, List<Path> entries) throws IOException {
+    SwapFiles decided = find(folder, entries);
+    if (decided != null) {
+      decided.finish();
+      return true;
     }
     if (!entries.contains(draft(folder)) && !entries.contains(draftSnapshot(folder))) {
       return false;
@@ -73,7 +82,7 @@ record SwapFiles(LogFolder folder, long baseOffset, long endOffset) {
     folder.sync();
   }
 
-  private Path decided() {
+  Path decided() {
     return folder
         .path()
         .resolve(String.format(Locale.ROOT, "%020d-%020d.swap", baseOffset, endOffset));

@@ -1,0 +1,130 @@
+package dev.millrace.log;
+
+import dev.millrace.disk.Disk;
+import dev.millrace.disk.DiskFile;
+import dev.millrace.disk.ReadOnlyDisk;
+import dev.millrace.record.Batch;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Reads every batch of a log's files, judges them as recovery would, and changes nothing. */
+public final class Inspection {
+  public interface Visitor {
+    /** A batch that matches its checksum. */
+    void batch(Path file, long position, Batch batch);
+
+    void finding(Finding finding);
+
+    /** Something that costs no record. */
+    void note(String note);
+  }
+
+  private static final Disk DISK = new ReadOnlyDisk();
+
+  private final LogFolder folder;
+  private final Visitor visitor;
+  private final NavigableSet<Long> files;
+  private final @Nullable SwapFiles swap;
+  private final Map<Long, SegmentInfo> listed = new HashMap<>();
+  private final NavigableSet<Long> bases;
+  private final EpochHistory epochs;
+  private final long startOffset;
+  private final FlushPoint flushed;
+  private final boolean flushedUnknown;
+
+  /** Whether a folder with these entries is a partition's. */
+  public static boolean isLog(List<Path> entries) {
+    return !LogFolder.offsetsIn(entries, LogFolder.SEGMENT).isEmpty()
+        || entries.stream().anyMatch(entry -> entry.endsWith("checkpoint"));
+  }
+
+  public static void ofFolder(Path path, Visitor visitor) throws IOException {
+    List<Path> entries = DISK.list(path);
+    if (!LogFolder.offsetsIn(entries, LogFolder.RESTART).isEmpty()) {
+      visitor.note(path + " was being emptied, which the next start finishes");
+      return;
+    }
+    var log = new Inspection(new LogFolder(DISK, path), entries, visitor);
+    if (log.flushedUnknown && !log.files.isEmpty()) {
+      visitor.note(path + " has no readable checkpoint, so it is not known what was flushed");
+    }
+    Long first = log.bases.floor(log.startOffset);
+    for (long base : first == null ? log.bases : log.bases.tailSet(first, true)) {
+      log.read(base);
+    }
+  }
+
+  /** A segment in its log's folder is judged by the checkpoint there, and a copy by itself. */
+  public static void ofSegment(Path file, Visitor visitor) throws IOException {
+    Path parent = file.getParent() == null ? Path.of("") : file.getParent();
+    NavigableSet<Long> named = LogFolder.offsetsIn(List.of(file), LogFolder.SEGMENT);
+    if (!named.isEmpty()) {
+      var log = new Inspection(new LogFolder(DISK, parent), DISK.list(parent), visitor);
+      if (!log.flushedUnknown) {
+        log.read(named.first());
+        return;
+      }
+    }
+    try (DiskFile open = DISK.openExisting(file)) {
+      new SegmentInspection(file, open, named.isEmpty() ? 0 : named.first(), visitor)
+          .readTail(true);
+    }
+  }
+
+  private Inspection(LogFolder folder, List<Path> entries, Visitor visitor) throws IOException {
+    this.folder = folder;
+    this.visitor = visitor;
+    files = LogFolder.offsetsIn(entries, LogFolder.SEGMENT);
+    swap = SwapFiles.find(folder, entries);
+    if (swap != null) {
+      files.subSet(swap.baseOffset(), swap.endOffset()).clear();
+      files.add(swap.baseOffset());
+    }
+    CheckpointFiles.Saved saved = folder.checkpoints().read();
+    // While a swap is unfinished, the snapshot may list the segments that it replaces.
+    Snapshot snapshot = swap == null ? Snapshot.later(saved.recent(), saved.durable()) : null;
+    flushedUnknown = saved.checkpoint() == null && !folder.checkpoints().isOnlyAnnounced();
+    startOffset =
+        Recovery.startOffset(LogFolder.offsetsIn(entries, LogFolder.START), saved, snapshot, files);
+    flushed = Recovery.flushedPoint(startOffset, saved, snapshot, files);
+    epochs = snapshot == null ? EpochHistory.EMPTY : snapshot.epochs();
+    if (snapshot != null) {
+      snapshot.segments().forEach(info -> listed.put(info.baseOffset(), info));
+    }
+    bases = new TreeSet<>(files);
+    bases.addAll(listed.keySet());
+    bases.add(flushed.segmentBase());
+    bases.add(Math.min(startOffset, bases.first()));
+  }
+
+  private void read(long base) throws IOException {
+    Path path = swap != null && swap.baseOffset() == base ? swap.decided() : folder.segment(base);
+    Long nextBase = bases.higher(base);
+    try (DiskFile file = files.contains(base) ? DISK.openExisting(path) : null) {
+      var segment = new SegmentInspection(path, file, base, visitor);
+      SegmentInfo info = listed.get(base);
+      boolean sealed = nextBase != null && (base < flushed.segmentBase() || flushedUnknown);
+      if (file != null && info != null) {
+        segment.readStored(info.end(), epochs, startOffset);
+      }
+      if (sealed && nextBase != null) {
+        segment.readSealed(nextBase, startOffset);
+        return;
+      }
+      if (base == flushed.segmentBase()) {
+        Boundary end = new Boundary(flushed.offset(), flushed.position());
+        segment.readStored(end, EpochHistory.EMPTY, startOffset);
+      }
+      segment.readTail(flushedUnknown);
+      if (nextBase != null) {
+        segment.expectToReach(nextBase);
+      }
+    }
+  }
+}
