@@ -3,9 +3,13 @@ package dev.millrace.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Map.entry;
 
+import dev.millrace.cli.bench.BenchCommand;
 import dev.millrace.cli.common.ProcessText;
 import dev.millrace.cli.common.StopSignal;
 import dev.millrace.cli.common.Terminal;
+import dev.millrace.cli.log.LogCommand;
+import dev.millrace.cli.records.ConsumeCommand;
+import dev.millrace.cli.records.ProduceCommand;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.List;
@@ -32,7 +36,11 @@ public final class Main implements Terminal.Holder {
   private static final List<Map.Entry<String, Class<?>>> COMMANDS =
       List.of(
           // One a line.
-          entry(ServeCommand.NAME, ServeCommand.class));
+          entry(ServeCommand.NAME, ServeCommand.class),
+          entry("produce", ProduceCommand.class),
+          entry("consume", ConsumeCommand.class),
+          entry("log", LogCommand.class),
+          entry("bench", BenchCommand.class));
 
   private final Terminal terminal;
 

@@ -25,6 +25,40 @@ public final class RecordJson {
         .field("partition", partition)
         .field("offset", offset)
         .field("timestamp", message.timestamp());
+    return writeContents(json, message, raw);
+  }
+
+  /** One line, with only the fields that the draft has. */
+  public static byte[] write(Draft draft) {
+    var json = new JsonWriter().beginObject();
+    if (draft.partition() != null) {
+      json.field("partition", draft.partition());
+    }
+    if (draft.timestamp() != null) {
+      json.field("timestamp", draft.timestamp());
+    }
+    var message = new Message(Batch.NO_TIMESTAMP, draft.key(), draft.value(), draft.headers());
+    return writeContents(json, message, embeddingChanges(draft.value()));
+  }
+
+  /** One line that {@link #read} gives back byte for byte, if need be by way of text. */
+  public static byte[] writeExactly(int partition, long offset, Message message) {
+    return write(partition, offset, message, embeddingChanges(message.value()));
+  }
+
+  /** Line breaks are lost on the way out, and outer white space on the way in. */
+  private static boolean embeddingChanges(byte @Nullable [] value) {
+    for (int at = 0; value != null && at < value.length; at++) {
+      boolean isOuter = at == 0 || at == value.length - 1;
+      if (value[at] == '\n' || value[at] == '\r' || (isOuter && value[at] <= ' ')) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static byte[] writeContents(JsonWriter json, Message message, boolean raw) {
+    byte[] value = message.value();
     writeBytes(json, message.key(), "key", "keyBase64");
     if (value != null && !raw && JsonValue.isValid(value)) {
       json.name("value").embed(value, 0, value.length);

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads every batch of a log's files, judges them as recovery would, and changes nothing. */
@@ -26,6 +27,9 @@ public final class Inspection {
   }
 
   private static final Disk DISK = new ReadOnlyDisk();
+  private static final Pattern SIDE_FILE =
+      Pattern.compile(
+          "checkpoint|snapshot|compacted|lock|reserve|.*\\.(index|start|snapshot|journal|properties)");
 
   private final LogFolder folder;
   private final Visitor visitor;
@@ -42,6 +46,11 @@ public final class Inspection {
   public static boolean isLog(List<Path> entries) {
     return !LogFolder.offsetsIn(entries, LogFolder.SEGMENT).isEmpty()
         || entries.stream().anyMatch(entry -> entry.endsWith("checkpoint"));
+  }
+
+  /** Whether the name is that of a file which a broker keeps, and which holds no batches. */
+  public static boolean isSideFile(Path file) {
+    return SIDE_FILE.matcher(String.valueOf(file.getFileName())).matches();
   }
 
   public static void ofFolder(Path path, Visitor visitor) throws IOException {

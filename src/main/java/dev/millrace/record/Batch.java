@@ -173,7 +173,7 @@ public record Batch(ByteBuf buffer, int at) {
     buffer.setInt(at + CHECKSUM_AT, computeChecksum());
   }
 
-  int attributes() {
+  public int attributes() {
     return buffer.getShort(at + ATTRIBUTES_AT);
   }
 

@@ -38,6 +38,14 @@ public final class Progress implements AutoCloseable {
     terminal.err().print(WIPE + label + " " + bar(done) + Text.safe(detail.get()));
   }
 
+  /** Says something on a line of its own, in place of the bar until that is drawn again. */
+  public synchronized void note(String line) {
+    if (drawn) {
+      terminal.err().print(WIPE);
+    }
+    terminal.note(line);
+  }
+
   @Override
   public synchronized void close() {
     if (drawn) {

@@ -24,11 +24,14 @@ public final class Terminal {
     Terminal terminal();
   }
 
+  private static final byte[] LINE_END = {'\n'};
+
   private final InputStream in;
   private final OutputStream out;
   private final PrintStream err;
   private final Map<String, String> variables;
   private final IntPredicate isScreen;
+  private @Nullable Boolean outIsScreen;
 
   /** {@code isScreen} says whether a person is at the other end of a file descriptor. */
   public Terminal(
@@ -73,7 +76,10 @@ public final class Terminal {
 
   /** If so, pass users' text through {@link Text#safe}. */
   public boolean outIsScreen() {
-    return isScreen.test(1);
+    if (outIsScreen == null) {
+      outIsScreen = isScreen.test(1); // A system call, and this is asked for every record.
+    }
+    return outIsScreen;
   }
 
   public boolean errIsScreen() {
@@ -96,6 +102,12 @@ public final class Terminal {
   /** Writes a line of data as it is. */
   public void println(String line) {
     write((line + "\n").getBytes(UTF_8));
+  }
+
+  /** Writes a line of users' data: as it is for a program, and made safe for a person. */
+  public void writeLine(byte[] data) {
+    write(outIsScreen() ? Text.safe(new String(data, UTF_8)).getBytes(UTF_8) : data);
+    write(LINE_END);
   }
 
   /** Call it before waiting for anything. The end of a command flushes too. */

@@ -2,7 +2,7 @@ package dev.millrace.cli.input;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.cli.input.CsvOptions.Type;
+import dev.millrace.cli.input.CsvOptions.ColumnType;
 import dev.millrace.cli.input.CsvRows.Row;
 import dev.millrace.cli.input.RecordSource.Entry;
 import dev.millrace.json.JsonValue;
@@ -18,11 +18,13 @@ import org.jspecify.annotations.Nullable;
 final class CsvColumns {
   private final Row header;
   private final List<String> names;
-  private final Type[] types;
+  private final ColumnType[] types;
   private final int keyColumn;
   private final Numbers numbers;
 
-  /** How many cells the first row has. A trailing separator is harmless only if all rows have it. */
+  /**
+   * How many cells the first row has. A trailing separator is harmless only if all rows have it.
+   */
   private int usualCells = -1;
 
   CsvColumns(Row header, @Nullable String keyField, CsvOptions options, List<Row> sample) {
@@ -36,12 +38,12 @@ final class CsvColumns {
       }
     }
     keyColumn = keyField == null ? -1 : find(keyField, "--key-field");
-    types = new Type[names.size()];
-    Arrays.fill(types, Type.TEXT);
+    types = new ColumnType[names.size()];
+    Arrays.fill(types, ColumnType.TEXT);
     options.types().forEach((name, type) -> types[find(name, "--types")] = type);
     numbers = new Numbers(options.decimalMark());
     for (int column = 0; column < types.length; column++) {
-      for (Row row : types[column] == Type.NUMBER ? sample : List.<Row>of()) {
+      for (Row row : types[column] == ColumnType.NUMBER ? sample : List.<Row>of()) {
         numbers.learnFrom(row.cell(column));
       }
     }
@@ -60,7 +62,7 @@ final class CsvColumns {
               "column %d holds %s, but has no name on line %d%s"
                   .formatted(column + 1, JsonValue.quote(cell), header.line(), renaming()));
         }
-      } else if (types[column] == Type.TEXT) {
+      } else if (types[column] == ColumnType.TEXT) {
         json.field(name, cell);
       } else {
         byte[] value = typed(row, column).getBytes(UTF_8);
@@ -84,9 +86,7 @@ final class CsvColumns {
                   cells,
                   cells == 1 ? "" : "s",
                   header.width(),
-                  tooMany
-                      ? "; quote a cell that holds the separator, or see --header-line"
-                      : ""));
+                  tooMany ? "; quote a cell that holds the separator, or see --header-line" : ""));
     }
   }
 
@@ -131,8 +131,7 @@ final class CsvColumns {
       throw new BadInput(
           header.line(),
           "there is no column %s for %s; the columns are %s"
-              .formatted(
-                  JsonValue.quote(name), option, JsonValue.quote(String.join(", ", names))));
+              .formatted(JsonValue.quote(name), option, JsonValue.quote(String.join(", ", names))));
     }
     return column;
   }

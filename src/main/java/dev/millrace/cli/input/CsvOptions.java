@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * columns} and no {@code headerLine}, the table has no header.
  */
 public record CsvOptions(
-    Map<String, Type> types,
+    Map<String, ColumnType> types,
     @Nullable Character separator,
     @Nullable Integer headerLine,
     List<String> columns,
@@ -17,7 +17,7 @@ public record CsvOptions(
 
   public static final CsvOptions NONE = new CsvOptions(Map.of(), null, null, List.of(), null);
 
-  public enum Type {
+  public enum ColumnType {
     TEXT,
     NUMBER,
     BOOLEAN,

@@ -20,7 +20,9 @@ import java.util.stream.IntStream;
 record CsvSample(char separator, List<Row> above, List<Row> table) {
   private static final Set<String> NO_NUMBER = Set.of("", "-", "NA", "N/A", "n/a", "NaN", "null");
 
-  /** The better reading is the one in which more rows have the header's cells, and then the wider. */
+  /**
+   * The better reading is the one in which more rows have the header's cells, and then the wider.
+   */
   static final Comparator<CsvSample> BY_FIT =
       Comparator.comparingLong(CsvSample::fittingRows)
           .thenComparingInt(sample -> sample.fittingRows() == 0 ? 0 : sample.first().width());
@@ -76,8 +78,7 @@ record CsvSample(char separator, List<Row> above, List<Row> table) {
     if (second.width() <= header.width() && usualWidth(rest) > header.width()) {
       throw new BadInput(header.line(), "the rows below have more cells than this header" + fix);
     }
-    long words =
-        numericColumns(rest).filter(at -> !NO_NUMBER.contains(second.cell(at))).count();
+    long words = numericColumns(rest).filter(at -> !NO_NUMBER.contains(second.cell(at))).count();
     boolean apart = second.line() > header.line() + 1;
     if (words >= (apart ? 1 : 2) && second.cells().stream().noneMatch(Numbers::looksNumeric)) {
       throw new BadInput(

@@ -20,7 +20,7 @@ final class CsvSource implements RecordSource {
   private static final Pattern EXCEL_HINT = Pattern.compile("(?i)\"?sep=([^\"])\"?[,;\\s]*");
   private static final Pattern TOTAL = Pattern.compile("(?i)\\s*(grand )?totals?:?\\s*");
 
-  private final Text text;
+  private final Characters text;
   private final Consumer<String> notices;
   private final CsvRows rows;
   private final @Nullable CsvColumns columns;
@@ -29,7 +29,8 @@ final class CsvSource implements RecordSource {
   private int rowChars;
   private long totalLine;
 
-  CsvSource(Text text, @Nullable String keyField, CsvOptions options, Consumer<String> notices)
+  CsvSource(
+      Characters text, @Nullable String keyField, CsvOptions options, Consumer<String> notices)
       throws IOException {
     this.text = text;
     this.notices = notices;
@@ -57,6 +58,16 @@ final class CsvSource implements RecordSource {
 
   @Override
   public @Nullable Entry next() throws IOException {
+    Row row = nextRow();
+    return row == null || columns == null ? null : columns.toEntry(row);
+  }
+
+  @Override
+  public boolean skip() throws IOException {
+    return nextRow() != null;
+  }
+
+  private @Nullable Row nextRow() throws IOException {
     Row row = nextFilled();
     while (row != null && header.size() > 1 && row.cells().equals(header)) {
       notices.accept("left out line %d, which repeats the header".formatted(row.line()));
@@ -66,7 +77,7 @@ final class CsvSource implements RecordSource {
       notices.accept("line %d looks like totals, but counts as a row".formatted(totalLine));
     }
     totalLine = row != null && TOTAL.matcher(row.cell(0)).matches() ? row.line() : 0;
-    return row == null || columns == null ? null : columns.toEntry(row);
+    return row;
   }
 
   /** Returns the separators that the table may have. */
@@ -80,11 +91,11 @@ final class CsvSource implements RecordSource {
     }
     if (headerLine != null) {
       skipTo(headerLine);
-      if (text.peek(0) == Text.END) {
+      if (text.peek(0) == Characters.END) {
         throw new BadInput(text.line(), "the input ends before --header-line " + headerLine);
       }
     }
-    while (text.peek(0) != Text.END && text.ahead(text.endOfLine(0)).isBlank()) {
+    while (text.peek(0) != Characters.END && text.ahead(text.endOfLine(0)).isBlank()) {
       text.takeLine();
     }
     if (text.ahead(3).equals("```")) {
@@ -94,7 +105,7 @@ final class CsvSource implements RecordSource {
   }
 
   private void skipTo(long line) throws IOException {
-    while (text.line() < line && text.peek(0) != Text.END) {
+    while (text.line() < line && text.peek(0) != Characters.END) {
       text.takeLine();
     }
   }
@@ -105,7 +116,7 @@ final class CsvSource implements RecordSource {
       if (text.pausesAt(length) && bestReading(length, separators, options).isSettled()) {
         break;
       }
-      if (text.peek(length) == Text.END) {
+      if (text.peek(length) == Characters.END) {
         break;
       }
       length = text.endOfLine(length) + 1;
@@ -116,7 +127,8 @@ final class CsvSource implements RecordSource {
   private CsvSample bestReading(int length, String separators, CsvOptions options)
       throws IOException {
     List<CsvSample> readings = new ArrayList<>();
-    for (char separator : separators.toCharArray()) {
+    for (int at = 0; at < separators.length(); at++) {
+      char separator = separators.charAt(at);
       readings.add(CsvSample.of(text.ahead(length), text.line(), separator, options));
     }
     return Collections.max(readings, CsvSample.BY_FIT);
@@ -143,11 +155,11 @@ final class CsvSource implements RecordSource {
   private final class Feed extends Reader {
     @Override
     public int read(char[] target, int from, int most) throws IOException {
-      if (rowChars > Text.MAX_RECORD_CHARS) {
-        throw Text.tooLong(rowLine);
+      if (rowChars > Characters.MAX_RECORD_CHARS) {
+        throw Characters.tooLong(rowLine);
       }
       int count = 0;
-      for (int next = 0; count < most && next != '\n' && text.peek(0) != Text.END; count++) {
+      for (int next = 0; count < most && next != '\n' && text.peek(0) != Characters.END; count++) {
         next = text.take();
         target[from + count] = (char) next;
       }

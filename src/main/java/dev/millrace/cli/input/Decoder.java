@@ -26,7 +26,8 @@ final class Decoder {
 
   /** Western text has only these beyond ASCII, and few in a row. Other code pages give runs. */
   private static final Pattern NOT_WESTERN =
-      Pattern.compile("[^\\x00-\\x7FÀ-ÏÑ-Üß-ïñ-üŒœ€‘’‚“”„–—…•°µ£§©®™«»¿¡±²½ºª\u00A0]|\\P{ASCII}{4}");
+      Pattern.compile(
+          "[^\\x00-\\x7FÀ-ÏÑ-Üß-ïñ-üŒœ€‘’‚“”„–—…•°µ£§©®™«»¿¡±²½ºª\u00A0]|\\P{ASCII}{4}");
 
   private static final Map<String, String> NOT_TEXT =
       Map.of(

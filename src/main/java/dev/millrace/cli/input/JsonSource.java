@@ -23,18 +23,18 @@ final class JsonSource implements RecordSource {
   private final Function<byte[], Draft> toDraft;
   private Consumer<byte[]> onFirst;
 
-  private JsonSource(Text text, Function<byte[], Draft> toDraft, Consumer<byte[]> onFirst) {
+  private JsonSource(Characters text, Function<byte[], Draft> toDraft, Consumer<byte[]> onFirst) {
     values = new JsonValues(text);
     this.toDraft = toDraft;
     this.onFirst = onFirst;
   }
 
-  static JsonSource ofRecords(Text text) {
+  static JsonSource ofRecords(Characters text) {
     return new JsonSource(
         text, json -> RecordJson.read(JsonValue.parse(json, "record")), first -> {});
   }
 
-  static JsonSource ofValues(Text text, @Nullable String keyField, Consumer<String> notices) {
+  static JsonSource ofValues(Characters text, @Nullable String keyField, Consumer<String> notices) {
     return new JsonSource(
         text,
         json -> {

@@ -23,11 +23,11 @@ final class JsonValues {
     CLOSED
   }
 
-  private final Text text;
+  private final Characters text;
   private State state = State.START;
   private long line;
 
-  JsonValues(Text text) {
+  JsonValues(Characters text) {
     this.text = text;
   }
 
@@ -48,7 +48,7 @@ final class JsonValues {
     if (state != State.SEQUENCE) {
       return nextItem();
     }
-    if (text.peek(0) == Text.END) {
+    if (text.peek(0) == Characters.END) {
       return null;
     }
     byte[] value = takeValue();
@@ -66,7 +66,7 @@ final class JsonValues {
       state = State.CLOSED;
     }
     if (state == State.CLOSED) {
-      if (text.peek(0) != Text.END) {
+      if (text.peek(0) != Characters.END) {
         throw new BadInput(text.line(), "more follows the end of the JSON array");
       }
       return null;
@@ -88,7 +88,7 @@ final class JsonValues {
   }
 
   private void requireMore() throws IOException {
-    if (text.peek(0) == Text.END) {
+    if (text.peek(0) == Characters.END) {
       throw new BadInput(text.line(), "the input ends in the middle of the JSON array");
     }
   }
@@ -99,7 +99,7 @@ final class JsonValues {
     int ahead = 0;
     do {
       int next = text.peek(ahead++);
-      if (next == Text.END || next == '\n' || ahead > LONGEST_ARRAY_AS_VALUE) {
+      if (next == Characters.END || next == '\n' || ahead > LONGEST_ARRAY_AS_VALUE) {
         return false;
       }
       nesting.add(next);
@@ -107,7 +107,7 @@ final class JsonValues {
     while (isSpace(text.peek(ahead))) {
       ahead++;
     }
-    return text.peek(ahead) != Text.END;
+    return text.peek(ahead) != Characters.END;
   }
 
   private byte[] takeValue() throws IOException {
@@ -120,10 +120,12 @@ final class JsonValues {
       if (!nesting.add(next)) {
         break;
       }
-      if (source.length() > Text.MAX_RECORD_CHARS) {
-        throw Text.tooLong(line);
+      if (source.length() > Characters.MAX_RECORD_CHARS) {
+        throw Characters.tooLong(line);
       }
-    } while (nesting.isOpen() ? text.peek(0) != Text.END : nesting.inWord() && isWord(text.peek(0)));
+    } while (nesting.isOpen()
+        ? text.peek(0) != Characters.END
+        : nesting.inWord() && isWord(text.peek(0)));
     byte[] bytes = source.toString().getBytes(UTF_8);
     JsonFault fault = JsonFault.in(bytes).orElse(null);
     if (fault != null) {
@@ -173,7 +175,7 @@ final class JsonValues {
   }
 
   private static boolean isWord(int c) {
-    return c != Text.END && !isSpace(c) && ",[]{}\"".indexOf(c) < 0;
+    return c != Characters.END && !isSpace(c) && ",[]{}\"".indexOf(c) < 0;
   }
 
   /** Follows quotes and brackets, just far enough to find where a value ends. */

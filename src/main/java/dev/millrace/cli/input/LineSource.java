@@ -6,10 +6,10 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** Each line that is not blank is a value. */
-record LineSource(Text text) implements RecordSource {
+record LineSource(Characters text) implements RecordSource {
   @Override
   public @Nullable Entry next() throws IOException {
-    while (text.peek(0) != Text.END) {
+    while (text.peek(0) != Characters.END) {
       long line = text.line();
       String value = text.takeLine();
       if (!value.isBlank()) {

@@ -77,7 +77,8 @@ final class Numbers {
   }
 
   private static Pattern pattern(String mark, String group) {
-    String grouped = "[1-9]\\d{0,2}(?:[%s '’\u00A0\u202F]\\d{3}){1,%d}".formatted(group, MOST_GROUPS);
+    String grouped =
+        "[1-9]\\d{0,2}(?:[%s '’\u00A0\u202F]\\d{3}){1,%d}".formatted(group, MOST_GROUPS);
     return Pattern.compile(
         "(?:\\+|(?<minus>[-−]))?(?=%2$s?\\d)(?<whole>%1$s|\\d*)(?:%2$s(?<fraction>\\d*))?(?<exponent>[eE][-+]?\\d+)?"
             .formatted(grouped, mark));

@@ -45,10 +45,15 @@ public interface RecordSource {
    */
   @Nullable Entry next() throws IOException;
 
+  /** Passes over a record, and says whether there was one. */
+  default boolean skip() throws IOException {
+    return next() != null;
+  }
+
   /** {@code notices} hears of all that was assumed or left out. */
   static RecordSource open(InputStream in, Options options, Consumer<String> notices)
       throws IOException {
-    var text = new Text(new Decoder(in, options.encoding(), notices));
+    var text = new Characters(new Decoder(in, options.encoding(), notices));
     return switch (options.format()) {
       case LINES -> new LineSource(text);
       case JSONL -> JsonSource.ofValues(text, options.keyField(), notices);

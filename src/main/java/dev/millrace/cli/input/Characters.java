@@ -8,7 +8,7 @@ import java.util.Arrays;
  * An input's characters, with line numbers and a look ahead. Every line ends in a line feed,
  * however it was saved, and none starts with a byte-order mark, as those of joined files would.
  */
-final class Text {
+final class Characters {
   static final int END = -1;
 
   /** The most that one record may take up, which keeps a missing quote from filling the heap. */
@@ -26,7 +26,7 @@ final class Text {
   private long lineAtEnd = 1;
   private char lastDecoded = '\n';
 
-  Text(Decoder decoder) {
+  Characters(Decoder decoder) {
     this.decoder = decoder;
   }
 

@@ -1,0 +1,224 @@
+package dev.millrace.cli.records;
+
+import dev.millrace.cli.common.ClosedPipe;
+import dev.millrace.cli.common.Failure;
+import dev.millrace.cli.common.Progress;
+import dev.millrace.cli.common.ServerOptions;
+import dev.millrace.cli.common.Terminal;
+import dev.millrace.cli.common.Text;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.RebalanceInProgressException;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.jspecify.annotations.Nullable;
+
+/** One run of {@code consume}: to where the topic ended at the start, or on and on. */
+final class Reading implements AutoCloseable {
+  private static final Duration POLL = Duration.ofMillis(100);
+  private static final Duration TIMEOUT = Duration.ofSeconds(15);
+  private static final long CHORES_NANOS = Duration.ofSeconds(1).toNanos();
+
+  /** Long enough for other members to hand partitions over, or to be found dead. */
+  private static final long SETTLE_NANOS = Duration.ofSeconds(3).toNanos();
+
+  private final Source source;
+  private final KafkaConsumer<byte[], byte[]> consumer;
+  private final @Nullable String group;
+  private final boolean follow;
+  private final Printer printer;
+  private final Terminal terminal;
+  private final Map<TopicPartition, Long> ends = new HashMap<>();
+
+  Reading(
+      ServerOptions server, String topic, @Nullable String group, boolean follow, Printer printer) {
+    this.group = group;
+    this.follow = follow;
+    this.printer = printer;
+    terminal = printer.terminal();
+    source = new Source(server, topic);
+    Map<String, Object> settings = server.properties();
+    settings.put("isolation.level", "read_committed");
+    settings.put("allow.auto.create.topics", false);
+    settings.put("enable.auto.commit", false);
+    settings.put("auto.offset.reset", "none");
+    // A fetch that waits holds up the seeks and the leaving that come after it.
+    settings.put("fetch.max.wait.ms", follow ? 250 : 20);
+    settings.put("fetch.max.bytes", 8 << 20);
+    settings.put("max.poll.records", 5000);
+    settings.put("default.api.timeout.ms", (int) TIMEOUT.toMillis());
+    if (group != null) {
+      settings.put("group.id", group);
+      settings.put("group.protocol", source.protocolOf(group));
+    }
+    consumer =
+        new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+  }
+
+  void run(Start start, BooleanSupplier interrupted) {
+    ends.putAll(consumer.endOffsets(source.partitions()));
+    Map<TopicPartition, Long> starts = start.find(consumer, ends);
+    var positions = new Positions(consumer, group != null, starts);
+    if (group == null) {
+      assignNew(positions);
+    } else {
+      consumer.subscribe(List.of(source.name()), positions);
+    }
+    try (var progress = new Progress(terminal, "Reading", follow ? 0 : offsetsLeft(starts))) {
+      read(positions, progress, offsetsLeft(starts), interrupted);
+    } catch (ClosedPipe readerLeft) {
+      // What it did get is committed.
+    }
+    positions.commit();
+    if (group != null && !follow && !printer.isFull() && holdsOnlySome(positions)) {
+      terminal.note(
+          "Other members of %s hold %d of the topic's %s."
+              .formatted(
+                  group,
+                  ends.size() - positions.held().size(),
+                  Text.count(ends.size(), "partition")));
+    }
+  }
+
+  /** A member gives up its partitions here, which commits also after a failure. */
+  @Override
+  public void close() {
+    try (source) {
+      consumer.close(CloseOptions.timeout(group == null ? Duration.ZERO : TIMEOUT));
+    }
+  }
+
+  private void read(
+      Positions positions, Progress progress, long total, BooleanSupplier interrupted) {
+    var stall = new Stall();
+    boolean showsProgress = !follow && !terminal.outIsScreen();
+    long choresNanos = System.nanoTime();
+    while (!printer.isFull() && !interrupted.getAsBoolean() && !isAtEnd(positions)) {
+      boolean moved = step(positions, interrupted);
+      terminal.flush();
+      stall.check(moved || follow);
+      if (showsProgress) {
+        progress.update(
+            total - offsetsLeft(positions.held()), () -> Text.count(printer.printed(), "record"));
+      }
+      if (System.nanoTime() - choresNanos > CHORES_NANOS) {
+        doChores(positions);
+        choresNanos = System.nanoTime();
+      }
+    }
+  }
+
+  private boolean step(Positions positions, BooleanSupplier interrupted) {
+    ConsumerRecords<byte[], byte[]> polled;
+    try {
+      polled = consumer.poll(POLL);
+    } catch (OffsetOutOfRangeException gone) {
+      passGap(gone.offsetOutOfRangePartitions(), positions);
+      return true;
+    }
+    for (TopicPartition partition : polled.partitions()) {
+      for (ConsumerRecord<byte[], byte[]> record : polled.records(partition)) {
+        if (printer.isFull() || interrupted.getAsBoolean()) {
+          return true;
+        }
+        if (record.offset() < end(partition)) {
+          printer.print(record);
+          if (group != null) {
+            terminal.flush(); // Only what has left the process may be committed.
+          }
+          positions.advance(partition, record.offset() + 1);
+        }
+      }
+    }
+    // These offsets also pass markers, aborted records and the gaps that compaction leaves.
+    polled
+        .nextOffsets()
+        .forEach(
+            (partition, next) -> {
+              positions.advance(partition, Math.min(next.offset(), end(partition)));
+              if (next.offset() >= end(partition)) {
+                consumer.pause(List.of(partition));
+              }
+            });
+    return !polled.nextOffsets().isEmpty();
+  }
+
+  private void passGap(Map<TopicPartition, Long> lost, Positions positions) {
+    source.check(TIMEOUT);
+    Map<TopicPartition, Long> firsts = consumer.beginningOffsets(lost.keySet());
+    lost.forEach(
+        (partition, offset) -> {
+          long first = firsts.getOrDefault(partition, 0L);
+          if (offset >= first) {
+            throw new Failure(
+                "Offset %d is past the end of partition %d".formatted(offset, partition.partition())
+                    + (group == null ? "" : "; 'millrace group seek' moves the group"));
+          }
+          terminal.note(
+              "Offsets %d to %d of partition %d were deleted before they were read."
+                  .formatted(offset, first - 1, partition.partition()));
+          positions.seek(partition, first);
+        });
+  }
+
+  private void doChores(Positions positions) {
+    try {
+      source.check(follow ? Duration.ofSeconds(2) : TIMEOUT);
+      positions.commit();
+      if (group == null && follow) {
+        assignNew(positions);
+      }
+      if (source.setReachable(true)) {
+        terminal.note("The brokers answer again.");
+      }
+    } catch (RebalanceInProgressException later) {
+      // The next poll finishes it, and commits on the way.
+    } catch (RetriableException silence) {
+      if (!follow) {
+        throw silence;
+      }
+      if (source.setReachable(false)) {
+        terminal.note("The brokers do not answer. Waiting for them.");
+      }
+    }
+  }
+
+  private void assignNew(Positions positions) {
+    List<TopicPartition> added =
+        source.partitions().stream().filter(each -> !positions.held().containsKey(each)).toList();
+    if (!added.isEmpty()) {
+      consumer.assign(source.partitions());
+      positions.onPartitionsAssigned(added);
+    }
+  }
+
+  private boolean isAtEnd(Positions positions) {
+    return !follow
+        && positions.wasAssigned()
+        && offsetsLeft(positions.held()) == 0
+        && (!holdsOnlySome(positions) || positions.nanosSinceChange() > SETTLE_NANOS);
+  }
+
+  private boolean holdsOnlySome(Positions positions) {
+    return positions.wasAssigned() && positions.held().size() < ends.size();
+  }
+
+  private long offsetsLeft(Map<TopicPartition, Long> from) {
+    return from.entrySet().stream()
+        .mapToLong(at -> Math.max(0, ends.getOrDefault(at.getKey(), 0L) - at.getValue()))
+        .sum();
+  }
+
+  private long end(TopicPartition partition) {
+    return follow ? Long.MAX_VALUE : ends.getOrDefault(partition, 0L);
+  }
+}
