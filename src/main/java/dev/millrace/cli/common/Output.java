@@ -9,7 +9,8 @@ import picocli.CommandLine.Spec;
 
 /** The mixin for {@code --json}, and a command's way to its {@link Terminal}. */
 public final class Output {
-  @Spec private @Nullable CommandSpec command;
+  @Spec(Spec.Target.MIXEE)
+  private @Nullable CommandSpec command;
 
   @Option(names = "--json", description = "Print JSON, for programs.")
   private boolean json;

@@ -29,7 +29,8 @@ public final class ServerOptions {
   private static final int PROBE_MS = 3000;
   private static final int LAST_IN_HELP = 100;
 
-  @Spec private @Nullable CommandSpec command;
+  @Spec(Spec.Target.MIXEE)
+  private @Nullable CommandSpec command;
 
   @Option(
       names = "--server",
