@@ -83,6 +83,11 @@
     <!-- Only the server needs these. They are optional, so that programs which use the thin jar do not inherit them. -->
     <dependency>
       <groupId>io.vertx</groupId>
+      <artifactId>vertx-auth-jwt</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>io.vertx</groupId>
       <artifactId>vertx-web</artifactId>
       <optional>true</optional>
     </dependency>

@@ -109,6 +109,12 @@ auth:
   # Gives the user "admin", who may do everything, this password. Or name a file that holds it.
   #admin-password: change-this-password
   #admin-password-file: /run/secrets/millrace-admin
+  # Failed logins a minute from one address for one name. For all names it is ten times this.
+  max-failed-logins: 20
+  # How long a Kafka connection or a WebSocket may stay open without having authenticated.
+  timeout-ms: 10000
+  # How often Kafka clients must log in again on an open connection. 0 is never.
+  reauthenticate-ms: 0
 
 cluster:
   # Every node, this one too, as NODE@HOST:PORT with its cluster.port. Empty runs one node alone.

@@ -10,6 +10,7 @@ import dev.millrace.metadata.ControllerClient;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.partition.Owners;
 import dev.millrace.security.Authorizer;
+import dev.millrace.security.Passwords;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 
@@ -20,14 +21,19 @@ import io.vertx.core.Future;
 public final class Broker {
   /** What a front end is given. Its {@code owners} decide whether it reaches other nodes. */
   public record Shared(
-      Config config, MetadataView view, Owners owners, Loops loops, Authorizer authorizer) {
+      Config config,
+      MetadataView view,
+      Owners owners,
+      Loops loops,
+      Authorizer authorizer,
+      Passwords passwords) {
     public Shared(Config config, MetadataView view, Owners owners, Loops loops) {
-      this(config, view, owners, loops, new Authorizer(config, view));
+      this(config, view, owners, loops, new Authorizer(config, view), new Passwords(config, view));
     }
 
     /** For clients that do not find leaders themselves. */
     public Shared acrossNodes() {
-      return new Shared(config, view, owners.acrossNodes(view), loops, authorizer);
+      return new Shared(config, view, owners.acrossNodes(view), loops, authorizer, passwords);
     }
   }
 
@@ -41,6 +47,7 @@ public final class Broker {
   private final Nodes nodes;
   private final Owners owners;
   private final Authorizer authorizer;
+  private final Accounts accounts;
 
   /** {@code name} is the verticle's, and unique on its node. */
   public Broker(Context context, String name, Shared shared) {
@@ -58,6 +65,7 @@ public final class Broker {
     publisher = new Publisher(loop, courier, owners, topics);
     producerIds = new ProducerIds(controller, authorizer);
     groups = new Groups(loop, courier, view, authorizer);
+    accounts = new Accounts(controller, view, authorizer, shared.passwords());
     nodes = new Nodes(controller, view, authorizer);
   }
 
@@ -76,6 +84,10 @@ public final class Broker {
   /** Every call here asks it already. Front ends use it to tell callers what they may do. */
   public Authorizer authorizer() {
     return authorizer;
+  }
+
+  public Accounts accounts() {
+    return accounts;
   }
 
   public Topics topics() {

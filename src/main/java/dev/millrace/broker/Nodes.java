@@ -12,6 +12,7 @@ import dev.millrace.security.Authorizer;
 import dev.millrace.security.Resource;
 import io.vertx.core.Future;
 import java.util.OptionalInt;
+import java.util.function.Function;
 
 /** Operating the cluster: which node leads what, and which nodes there are. */
 public final class Nodes {
@@ -29,6 +30,12 @@ public final class Nodes {
   public Metadata metadata(Principal who, Operation onCluster) {
     authorizer.require(who, onCluster, Resource.CLUSTER);
     return view.current();
+  }
+
+  /** Acts on {@link #metadata}, or fails with its refusal. */
+  public <R> Future<R> with(
+      Principal who, Operation onCluster, Function<Metadata, Future<R>> action) {
+    return Attempt.of(() -> action.apply(metadata(who, onCluster)));
   }
 
   /** Empty while this node cannot reach a majority. */

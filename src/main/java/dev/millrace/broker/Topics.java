@@ -48,6 +48,18 @@ public final class Topics {
     return authorizer.metadata(who, operation);
   }
 
+  /**
+   * Refuses a user who may not do this to it, then a name that no topic can have, then one that
+   * none has.
+   */
+  public Topic named(Principal who, Operation operation, String name) {
+    Metadata metadata = metadata(who, operation);
+    if (metadata.find(name) == null && !metadata.hides(name)) {
+      TopicNames.check(name);
+    }
+    return metadata.require(name);
+  }
+
   /** Runs {@code action} on this loop after every change to the metadata, until the node stops. */
   public void onChange(Runnable action) {
     view.watch(loop, action);

@@ -117,6 +117,12 @@ public final class Settings {
   public static final Setting<Boolean> AUTH_REQUIRED = declare("auth.required", BOOLEAN, false);
   public static final Setting<List<String>> AUTH_SUPER_USERS =
       declare("auth.super-users", ValueType.USERS, List.of());
+  public static final Setting<Integer> AUTH_MAX_FAILED_LOGINS =
+      declare("auth.max-failed-logins", integer(1, 6000), 20);
+  public static final Setting<Integer> AUTH_TIMEOUT_MS =
+      declare("auth.timeout-ms", integer(100, Integer.MAX_VALUE), 10_000);
+  public static final Setting<Long> AUTH_REAUTHENTICATE_MS =
+      declare("auth.reauthenticate-ms", wholeNumber(0, 31_536_000_000L), 0L);
   static final Setting<Optional<Secret>> AUTH_ADMIN_PASSWORD =
       declareUnset("auth.admin-password", ValueType.secret(8));
   static final Setting<Optional<Path>> AUTH_ADMIN_PASSWORD_FILE =

@@ -11,6 +11,7 @@ import dev.millrace.kafka.group.GroupApis;
 import dev.millrace.kafka.net.ApiTable;
 import dev.millrace.kafka.net.Connections;
 import dev.millrace.kafka.net.RequestTimes;
+import dev.millrace.kafka.security.SecurityApis;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.Future;
@@ -55,6 +56,7 @@ public final class KafkaVerticle extends VerticleBase {
     AdminApis.addTo(apis, broker, shared.config());
     DataApis.addTo(apis, broker);
     GroupApis.addTo(apis, broker);
+    SecurityApis.addTo(apis, broker, shared);
     connections = new Connections(context, broker, apis, shared.config(), doorway, meters, times);
     Gauge.builder("millrace.tcp.connections", connections::count)
         .description("Open connections of Kafka clients")

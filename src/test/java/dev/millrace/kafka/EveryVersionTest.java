@@ -96,9 +96,9 @@ class EveryVersionTest {
     Named topic = client.topic(1);
     client.store(topic, 0, Batches.fromProducer(client.producerId(), 0, 0, "a", "b"));
     ApiMessage request = request(key, topic, version);
+    // A login that is left unfinished spoils its connection.
     ApiMessage answer =
-        client
-            .wire()
+        (key == ApiKeys.SASL_HANDSHAKE ? broker.wire() : client.wire())
             .call(
                 ApiMessage.class,
                 request == null ? key.messageType.newRequest() : request,

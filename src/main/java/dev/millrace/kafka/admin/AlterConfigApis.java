@@ -5,10 +5,9 @@ import dev.millrace.kafka.net.Call;
 import dev.millrace.kafka.net.KafkaTypes;
 import dev.millrace.kafka.net.Outcomes;
 import dev.millrace.metadata.ControllerRequest.ChangeSettings;
-import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.SettingChange;
 import dev.millrace.metadata.Topic;
-import dev.millrace.metadata.TopicNames;
+import dev.millrace.metadata.access.Operation;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Refusal;
 import io.vertx.core.Future;
@@ -93,7 +92,12 @@ final class AlterConfigApis {
                                 kind(each.configOperation()), each.name(), each.value()))
                     .toList();
             if (clearsNodeThrottles(resource, changes)) {
-              return Future.<Void>succeededFuture();
+              return broker
+                  .nodes()
+                  .<Void>with(
+                      call.principal(),
+                      Operation.ALTER_CONFIGS,
+                      unused -> Future.succeededFuture());
             }
             UUID topicId = topicId(call, resource, repeated);
             return apply(call, new ChangeSettings(topicId, changes, false, request.validateOnly()))
@@ -136,11 +140,7 @@ final class AlterConfigApis {
     if (resource.name().isEmpty()) {
       throw new Refusal(ErrorCode.INVALID_REQUEST, "The request names no topic");
     }
-    Metadata metadata = broker.topics().metadata(call.principal());
-    if (metadata.find(resource.name()) == null) {
-      TopicNames.check(resource.name());
-    }
-    return metadata.require(resource.name()).id();
+    return broker.topics().named(call.principal(), Operation.ALTER_CONFIGS, resource.name()).id();
   }
 
   private static SettingChange.Kind kind(byte operation) {

@@ -9,6 +9,7 @@ import dev.millrace.kafka.net.Outcomes;
 import dev.millrace.metadata.Member;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.access.Operation;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -61,13 +62,24 @@ final class ClusterApis {
       }
     }
     if (request.includeClusterAuthorizedOperations()) {
-      response.setClusterAuthorizedOperations(Operations.ON_CLUSTER);
+      response.setClusterAuthorizedOperations(Operations.onCluster(broker, call));
     }
     return Future.succeededFuture(response);
   }
 
   Future<DescribeLogDirsResponseData> describeLogDirs(
       Call call, DescribeLogDirsRequestData request) {
+    return broker
+        .nodes()
+        .with(
+            call.principal(),
+            Operation.DESCRIBE,
+            metadata -> describeLogDirs(call, request, metadata))
+        .otherwise(why -> new DescribeLogDirsResponseData().setErrorCode(KafkaTypes.code(why)));
+  }
+
+  private Future<DescribeLogDirsResponseData> describeLogDirs(
+      Call call, DescribeLogDirsRequestData request, Metadata metadata) {
     var folder = new DescribeLogDirsResult().setLogDir("");
     var outcomes = new Outcomes();
     outcomes.add(
@@ -81,7 +93,7 @@ final class ClusterApis {
                 .setUsableBytes(use.result().usableBytes());
           }
         });
-    for (Topic topic : broker.topics().metadata(call.principal()).topics()) {
+    for (Topic topic : metadata.topics()) {
       List<Integer> partitions =
           wanted(topic, request).stream()
               .filter(index -> topic.partitions().get(index).replicas().contains(broker.node()))

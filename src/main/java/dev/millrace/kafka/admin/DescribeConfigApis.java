@@ -6,8 +6,10 @@ import dev.millrace.config.Settings;
 import dev.millrace.kafka.net.Call;
 import dev.millrace.kafka.net.KafkaTypes;
 import dev.millrace.kafka.net.Outcomes;
+import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.TopicSetting;
+import dev.millrace.metadata.access.Operation;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Refusal;
 import io.vertx.core.Future;
@@ -73,6 +75,15 @@ final class DescribeConfigApis {
 
   /** Version 0 lists only client metrics, of which there are none. */
   Future<ListConfigResourcesResponseData> list(Call call, ListConfigResourcesRequestData request) {
+    return broker
+        .nodes()
+        .with(
+            call.principal(), Operation.DESCRIBE_CONFIGS, metadata -> list(call, request, metadata))
+        .otherwise(why -> new ListConfigResourcesResponseData().setErrorCode(KafkaTypes.code(why)));
+  }
+
+  private Future<ListConfigResourcesResponseData> list(
+      Call call, ListConfigResourcesRequestData request, Metadata metadata) {
     var response = new ListConfigResourcesResponseData();
     if (request.resourceTypes().stream()
         .anyMatch(type -> ConfigResource.Type.forId(type) == ConfigResource.Type.UNKNOWN)) {
@@ -80,7 +91,7 @@ final class DescribeConfigApis {
     }
     boolean all = call.version() > 0 && request.resourceTypes().isEmpty();
     if (all || request.resourceTypes().contains(TOPIC)) {
-      for (Topic topic : broker.topics().metadata(call.principal()).topics()) {
+      for (Topic topic : metadata.topics()) {
         response.configResources().add(resource(TOPIC, topic.name()));
       }
     }
@@ -94,24 +105,20 @@ final class DescribeConfigApis {
       Call call, DescribeConfigsResource asked, boolean withSynonyms) {
     String name = asked.resourceName();
     if (asked.resourceType() == TOPIC) {
-      return broker
-          .topics()
-          .find(call.principal(), name, false)
-          .map(
-              topic ->
-                  Arrays.stream(TopicSetting.values())
-                      .map(s -> entry(topic, s, withSynonyms))
-                      .toList());
+      Topic topic = broker.topics().named(call.principal(), Operation.DESCRIBE_CONFIGS, name);
+      return Future.succeededFuture(
+          Arrays.stream(TopicSetting.values()).map(s -> entry(topic, s, withSynonyms)).toList());
     }
     if (asked.resourceType() != BROKER) {
       throw new Refusal(ErrorCode.INVALID_REQUEST, "Only topics and brokers have settings");
     }
+    Metadata metadata = broker.nodes().metadata(call.principal(), Operation.DESCRIBE_CONFIGS);
     if (!name.isEmpty() && !name.equals(String.valueOf(broker.node()))) {
       throw new Refusal(
           ErrorCode.INVALID_REQUEST, "This is node " + broker.node() + ", not " + name);
     }
     // The empty name asks for defaults that were set while running, and there are none.
-    return Future.succeededFuture(name.isEmpty() ? List.of() : nodeEntries(call));
+    return Future.succeededFuture(name.isEmpty() ? List.of() : nodeEntries(metadata));
   }
 
   private static DescribeConfigsResourceResult entry(
@@ -132,8 +139,8 @@ final class DescribeConfigApis {
   }
 
   /** What tools look for, under Kafka's names. */
-  private List<DescribeConfigsResourceResult> nodeEntries(Call call) {
-    int replicas = broker.topics().metadata(call.principal()).defaultReplicas(config.nodeCount());
+  private List<DescribeConfigsResourceResult> nodeEntries(Metadata metadata) {
+    int replicas = metadata.defaultReplicas(config.nodeCount());
     return List.of(
         fixed(
             "auto.create.topics.enable",

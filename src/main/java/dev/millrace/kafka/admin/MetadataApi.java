@@ -81,7 +81,7 @@ final class MetadataApi {
       }
     }
     if (request.includeClusterAuthorizedOperations()) {
-      response.setClusterAuthorizedOperations(Operations.ON_CLUSTER);
+      response.setClusterAuthorizedOperations(Operations.onCluster(broker, call));
     }
     return response;
   }
@@ -103,12 +103,12 @@ final class MetadataApi {
     return asked.name() == null || !asked.topicId().equals(Uuid.ZERO_UUID);
   }
 
-  private static MetadataResponseTopic missing(
+  private MetadataResponseTopic missing(
       Call call, MetadataRequestData request, MetadataRequestTopic asked, Throwable failure) {
     short code = KafkaTypes.code(failure);
     var missing = new MetadataResponseTopic();
     if (request.includeTopicAuthorizedOperations() && !isById(asked)) {
-      missing.setTopicAuthorizedOperations(Operations.ON_TOPIC);
+      missing.setTopicAuthorizedOperations(Operations.onTopic(broker, call, asked.name()));
     }
     String noName = call.version() < FIRST_WITH_LOOKUP_BY_ID ? "" : null;
     return missing
@@ -129,7 +129,7 @@ final class MetadataApi {
             .setTopicId(KafkaTypes.toKafka(topic.id()))
             .setIsInternal(topic.isInternal());
     if (request.includeTopicAuthorizedOperations()) {
-      described.setTopicAuthorizedOperations(Operations.ON_TOPIC);
+      described.setTopicAuthorizedOperations(Operations.onTopic(broker, call, topic.name()));
     }
     for (Placement placement : topic.partitions()) {
       described

@@ -1,37 +1,24 @@
 package dev.millrace.kafka.admin;
 
-import static org.apache.kafka.common.acl.AclOperation.ALTER;
-import static org.apache.kafka.common.acl.AclOperation.ALTER_CONFIGS;
-import static org.apache.kafka.common.acl.AclOperation.CLUSTER_ACTION;
-import static org.apache.kafka.common.acl.AclOperation.CREATE;
-import static org.apache.kafka.common.acl.AclOperation.DELETE;
-import static org.apache.kafka.common.acl.AclOperation.DESCRIBE;
-import static org.apache.kafka.common.acl.AclOperation.DESCRIBE_CONFIGS;
-import static org.apache.kafka.common.acl.AclOperation.IDEMPOTENT_WRITE;
-import static org.apache.kafka.common.acl.AclOperation.READ;
-import static org.apache.kafka.common.acl.AclOperation.WRITE;
+import dev.millrace.broker.Broker;
+import dev.millrace.kafka.net.Call;
+import dev.millrace.metadata.access.Operation;
+import dev.millrace.security.Resource;
 
-import java.util.Arrays;
-import org.apache.kafka.common.acl.AclOperation;
-
-/** What a client is told that it may do, as Kafka's bit fields: everything. */
+/** What a client is told that it may do, as Kafka's bit fields. */
 public final class Operations {
-  public static final int ON_GROUP = bits(READ, DELETE, DESCRIBE, DESCRIBE_CONFIGS, ALTER_CONFIGS);
-  static final int ON_TOPIC =
-      bits(READ, WRITE, CREATE, DELETE, ALTER, DESCRIBE, DESCRIBE_CONFIGS, ALTER_CONFIGS);
-  static final int ON_CLUSTER =
-      bits(
-          CREATE,
-          ALTER,
-          DESCRIBE,
-          CLUSTER_ACTION,
-          DESCRIBE_CONFIGS,
-          ALTER_CONFIGS,
-          IDEMPOTENT_WRITE);
-
   private Operations() {}
 
-  private static int bits(AclOperation... operations) {
-    return Arrays.stream(operations).mapToInt(operation -> 1 << operation.code()).sum();
+  public static int onGroup(Broker broker, Call call, String group) {
+    return broker.authorizer().operations(call.principal(), Resource.group(group));
+  }
+
+  static int onTopic(Broker broker, Call call, String topic) {
+    return broker.authorizer().operations(call.principal(), Resource.topic(topic));
+  }
+
+  static int onCluster(Broker broker, Call call) {
+    int operations = broker.authorizer().operations(call.principal(), Resource.CLUSTER);
+    return (operations & Operation.DESCRIBE.bit()) == 0 ? 0 : operations;
   }
 }

@@ -9,6 +9,7 @@ import dev.millrace.metadata.ControllerRequest.MovePartition;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.Placement;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.access.Operation;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Refusal;
 import io.vertx.core.Future;
@@ -43,12 +44,19 @@ final class PlacementApis {
   }
 
   Future<ElectLeadersResponseData> elect(Call call, ElectLeadersRequestData request) {
+    return broker
+        .nodes()
+        .with(call.principal(), Operation.ALTER, metadata -> elect(call, request, metadata))
+        .otherwise(why -> refused(call, request, why));
+  }
+
+  private Future<ElectLeadersResponseData> elect(
+      Call call, ElectLeadersRequestData request, Metadata metadata) {
     var response = new ElectLeadersResponseData();
     boolean unclean = request.electionType() == ElectionType.UNCLEAN.value;
     if (!unclean && request.electionType() != ElectionType.PREFERRED.value) {
       return Future.succeededFuture(response.setErrorCode(Errors.INVALID_REQUEST.code()));
     }
-    Metadata metadata = broker.topics().metadata(call.principal());
     Map<String, List<Integer>> asked = new LinkedHashMap<>();
     if (request.topicPartitions() == null) {
       asked.putAll(
@@ -84,7 +92,18 @@ final class PlacementApis {
 
   Future<AlterPartitionReassignmentsResponseData> move(
       Call call, AlterPartitionReassignmentsRequestData request) {
-    Metadata metadata = broker.topics().metadata(call.principal());
+    return broker
+        .nodes()
+        .with(call.principal(), Operation.ALTER, metadata -> move(call, request, metadata))
+        .otherwise(
+            why ->
+                new AlterPartitionReassignmentsResponseData()
+                    .setErrorCode(KafkaTypes.code(why))
+                    .setErrorMessage(KafkaTypes.message(why)));
+  }
+
+  private Future<AlterPartitionReassignmentsResponseData> move(
+      Call call, AlterPartitionReassignmentsRequestData request, Metadata metadata) {
     var response = new AlterPartitionReassignmentsResponseData().setErrorMessage(null);
     response.setAllowReplicationFactorChange(request.allowReplicationFactorChange());
     var outcomes = new Outcomes();
@@ -117,7 +136,18 @@ final class PlacementApis {
 
   Future<ListPartitionReassignmentsResponseData> listMoves(
       Call call, ListPartitionReassignmentsRequestData request) {
-    Metadata metadata = broker.topics().metadata(call.principal());
+    return broker
+        .nodes()
+        .with(call.principal(), Operation.DESCRIBE, metadata -> listMoves(request, metadata))
+        .otherwise(
+            why ->
+                new ListPartitionReassignmentsResponseData()
+                    .setErrorCode(KafkaTypes.code(why))
+                    .setErrorMessage(KafkaTypes.message(why)));
+  }
+
+  private Future<ListPartitionReassignmentsResponseData> listMoves(
+      ListPartitionReassignmentsRequestData request, Metadata metadata) {
     var response = new ListPartitionReassignmentsResponseData().setErrorMessage(null);
     where(metadata, placement -> placement.move() != null)
         .forEach(
@@ -148,6 +178,32 @@ final class PlacementApis {
                     new UnregisterBrokerResponseData()
                         .setErrorCode(KafkaTypes.code(done.cause()))
                         .setErrorMessage(KafkaTypes.message(done.cause()))));
+  }
+
+  /** The first version has no error of its own, so each partition has it too. */
+  private static ElectLeadersResponseData refused(
+      Call call, ElectLeadersRequestData request, Throwable why) {
+    var response =
+        new ElectLeadersResponseData()
+            .setErrorCode(call.version() == 0 ? Errors.NONE.code() : KafkaTypes.code(why));
+    if (request.topicPartitions() != null) {
+      for (var topic : request.topicPartitions()) {
+        response
+            .replicaElectionResults()
+            .add(
+                new ReplicaElectionResult()
+                    .setTopic(topic.topic())
+                    .setPartitionResult(
+                        topic.partitions().stream()
+                            .map(
+                                index ->
+                                    new PartitionResult()
+                                        .setPartitionId(index)
+                                        .setErrorCode(KafkaTypes.code(why)))
+                            .toList()));
+      }
+    }
+    return response;
   }
 
   private static Map<String, List<Integer>> where(Metadata metadata, Predicate<Placement> matches) {

@@ -11,6 +11,7 @@ import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.SettingChange;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.TopicSetting;
+import dev.millrace.metadata.access.Operation;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Refusal;
 import io.vertx.core.Future;
@@ -68,7 +69,16 @@ final class TopicApis {
             result.setErrorCode(KafkaTypes.code(created.cause()));
             result.setErrorMessage(KafkaTypes.message(created.cause()));
             if (created.succeeded()) {
-              describe(created.result(), result);
+              result.setTopicId(KafkaTypes.toKafka(created.result().id()));
+              if (broker
+                  .topics()
+                  .metadata(call.principal(), Operation.DESCRIBE_CONFIGS)
+                  .hides(asked.name())) {
+                result.setTopicConfigErrorCode(
+                    KafkaTypes.code(ErrorCode.TOPIC_AUTHORIZATION_FAILED));
+              } else {
+                describe(created.result(), result);
+              }
             }
           });
     }
@@ -171,7 +181,6 @@ final class TopicApis {
   }
 
   private static void describe(Topic topic, CreatableTopicResult result) {
-    result.setTopicId(KafkaTypes.toKafka(topic.id()));
     result
         .setNumPartitions(topic.partitions().size())
         .setReplicationFactor((short) topic.replicas());

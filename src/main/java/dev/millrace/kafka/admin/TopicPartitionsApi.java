@@ -61,7 +61,7 @@ final class TopicPartitionsApi {
       }
       Topic topic = found.result();
       result.setTopicId(KafkaTypes.toKafka(topic.id())).setIsInternal(topic.isInternal());
-      result.setTopicAuthorizedOperations(Operations.ON_TOPIC);
+      result.setTopicAuthorizedOperations(Operations.onTopic(broker, call, name));
       int index = name.equals(firstName) ? request.cursor().partitionIndex() : 0;
       for (; topic.has(index); index++, room--) {
         if (room == 0) {

@@ -66,7 +66,7 @@ record ConsumerGroupApis(Gateway gateway) {
       var result = new DescribedGroup().setGroupId(groupId);
       response.groups().add(result);
       if (request.includeAuthorizedOperations()) {
-        result.setAuthorizedOperations(Operations.ON_GROUP);
+        result.setAuthorizedOperations(Operations.onGroup(gateway.broker(), call, groupId));
       }
       outcomes.add(
           () -> describe(call, groupId).map(group -> fillIn(result, group, gateway.metadata(call))),

@@ -62,7 +62,7 @@ record GroupAdminApis(Gateway gateway) {
       var result = new DescribedGroup().setGroupId(groupId);
       response.groups().add(result);
       if (request.includeAuthorizedOperations()) {
-        result.setAuthorizedOperations(Operations.ON_GROUP);
+        result.setAuthorizedOperations(Operations.onGroup(gateway.broker(), call, groupId));
       }
       outcomes.add(
           () -> gateway.ask(call, new Describe(groupId)).map(group -> fillIn(result, group)),

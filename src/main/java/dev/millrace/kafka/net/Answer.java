@@ -8,6 +8,9 @@ public interface Answer {
   /** For a request that gets no response. */
   Answer SILENCE = out -> {};
 
+  /** One that goes out with no header. */
+  interface Bare extends Answer {}
+
   void writeTo(Output out);
 
   /** Releases what was not written. */

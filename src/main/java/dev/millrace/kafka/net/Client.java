@@ -24,6 +24,7 @@ public final class Client {
   private final BatchWriter writer;
   private final Set<CloseHook> hooks = new LinkedHashSet<>();
   private final RequestMemory memory;
+  private final Identity identity;
   private final boolean isEncrypted;
   private boolean closed;
   private boolean closedByClient;
@@ -34,7 +35,9 @@ public final class Client {
       HostPort advertised,
       BatchWriter writer,
       RequestMemory memory,
-      boolean isEncrypted) {
+      boolean isEncrypted,
+      Identity identity) {
+    this.identity = identity;
     this.isEncrypted = isEncrypted;
     this.memory = memory;
     this.host = host;
@@ -49,7 +52,16 @@ public final class Client {
   }
 
   public Principal principal() {
-    return Principal.ANONYMOUS;
+    return identity.principal();
+  }
+
+  public Identity identity() {
+    return identity;
+  }
+
+  /** Also true where nobody has to be. */
+  public boolean isAuthenticated() {
+    return identity.isAuthenticated();
   }
 
   public boolean isEncrypted() {

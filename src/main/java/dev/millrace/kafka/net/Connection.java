@@ -1,5 +1,6 @@
 package dev.millrace.kafka.net;
 
+import dev.millrace.model.Principal;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayDeque;
 import java.util.Queue;
@@ -32,6 +33,7 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
   private final Output output;
   private final Queue<Exchange> inFlight = new ArrayDeque<>(2);
   private final Stall stall = new Stall();
+  private final long openedMs;
   private long inFlightBytes;
   private long unsentBytes;
   private long accountedBytes;
@@ -50,9 +52,10 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
     this.socket = socket;
     this.client = client;
     this.all = all;
-    frames = new Frames(socket.allocator(), all.maxFrameBytes());
+    frames = new Frames(socket.allocator(), all.maxFrameBytes(), client::isAuthenticated);
     output = new Output(socket, all.memory());
     lastActiveMs = all.coarseNowMs();
+    openedMs = lastActiveMs;
   }
 
   @Override
@@ -135,7 +138,9 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
   void closeIfStalled(long nowMs, long idleTimeoutMs) {
     long quietMs = nowMs - lastActiveMs;
     boolean hoards = stall.isTooLong(awaited()) && accountedBytes > RequestMemory.ALLOWANCE_BYTES;
-    if (hoards && all.memory().isShort()) {
+    if (!client.isAuthenticated() && nowMs - openedMs > all.loginTimeoutMs()) {
+      hangUp("it did not authenticate within auth.timeout-ms");
+    } else if (hoards && all.memory().isShort()) {
       hangUp("it has stalled with " + accountedBytes + " bytes in memory, which others need");
     } else if (reading && frames.isMidFrame() && quietMs > MID_FRAME_TIMEOUT_MS) {
       hangUp("it sent nothing for " + quietMs + " ms in the middle of a request");
@@ -152,6 +157,16 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
     frames.dropAll();
     all.starts().leave(this);
     socket.close();
+  }
+
+  Principal principal() {
+    return client.principal();
+  }
+
+  /** What has been started is still answered: a user may be removing itself. */
+  void dismiss(String reason) {
+    client.identity().dismiss(reason);
+    scheduleTurnEnd();
   }
 
   private Stall.Awaited awaited() {
@@ -211,6 +226,10 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
   }
 
   private void advance() {
+    if (hangUpReason == null && client.identity().dismissal() != null) {
+      hangUpReason = client.identity().dismissal();
+      frames.dropAll();
+    }
     startWaiting();
     if (hangUpReason != null && frames.peek() == null && inFlight.isEmpty() && !runningAlone) {
       hangUp(hangUpReason);

@@ -6,6 +6,7 @@ import dev.millrace.config.Config;
 import dev.millrace.config.HostPort;
 import dev.millrace.config.ListenerConfig;
 import dev.millrace.config.Settings;
+import dev.millrace.model.Principal;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.Context;
@@ -32,6 +33,7 @@ public final class Connections {
   private final Doorway doorway;
   private final int maxFrameBytes;
   private final long idleTimeoutMs;
+  private final long loginTimeoutMs;
   private final RequestMemory memory;
   private final StartQueue starts;
   private final Counter requests;
@@ -63,6 +65,7 @@ public final class Connections {
                 config.get(Settings.TCP_MAX_REQUEST_BYTES),
                 Math.max(shareBytes, ALWAYS_ALLOWED_FRAME_BYTES));
     idleTimeoutMs = config.get(Settings.TCP_IDLE_TIMEOUT_MS);
+    loginTimeoutMs = config.get(Settings.AUTH_TIMEOUT_MS);
     long limitBytes = Math.min(MAX_REQUEST_MEMORY_BYTES / loops, shareBytes);
     memory = new RequestMemory(limitBytes);
     starts = new StartQueue(limitBytes);
@@ -70,6 +73,9 @@ public final class Connections {
         Counter.builder("millrace.tcp.requests").description("Kafka requests").register(meters);
     coarseNowMs = broker.loop().steadyMs();
     broker.loop().every(SWEEP_MS, this::sweep);
+    if (broker.authorizer().isOn()) {
+      broker.topics().onChange(this::closeRemovedUsers);
+    }
   }
 
   public void accept(NetSocket accepted, ListenerConfig listener) {
@@ -83,7 +89,13 @@ public final class Connections {
         new Connection(
             socket,
             new Client(
-                host, listener.name(), advertised, broker.newBatchWriter(), memory, listener.tls()),
+                host,
+                listener.name(),
+                advertised,
+                broker.newBatchWriter(),
+                memory,
+                listener.tls(),
+                new Identity(broker.authorizer().isOn())),
             this);
     open.add(connection);
     socket.listen(connection);
@@ -108,6 +120,10 @@ public final class Connections {
 
   RequestTimes times() {
     return times;
+  }
+
+  long loginTimeoutMs() {
+    return loginTimeoutMs;
   }
 
   int maxFrameBytes() {
@@ -149,6 +165,15 @@ public final class Connections {
     due.forEach(Connection::onTurnEnd);
     requests.increment(uncountedRequests);
     uncountedRequests = 0;
+  }
+
+  private void closeRemovedUsers() {
+    for (Connection connection : List.copyOf(open)) {
+      Principal who = connection.principal();
+      if (!who.isAnonymous() && !broker.authorizer().knows(who)) {
+        connection.dismiss("its user was removed");
+      }
+    }
   }
 
   private void sweep() {

@@ -2,6 +2,7 @@ package dev.millrace.kafka.net;
 
 import dev.millrace.kafka.net.ApiTable.Api;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.vertx.core.Future;
 import org.apache.kafka.common.message.ApiMessageType;
 
@@ -39,11 +40,24 @@ record Exchange(
   static Exchange start(ByteBuf frame, Client client, ApiTable apis) {
     long startNanos = System.nanoTime();
     int size = frame.readableBytes();
+    Identity.Conversation bare = client.identity().bareConversation();
+    if (bare != null) {
+      return new Exchange(
+          ApiMessageType.SASL_AUTHENTICATE,
+          startNanos,
+          0,
+          false,
+          false,
+          false,
+          size,
+          answerBare(bare, ByteBufUtil.getBytes(frame)));
+    }
     boolean isProduce = isProduce(frame);
     var in = new Input(frame);
     short key = in.readShort();
     short version = in.readShort();
     Api api = apis.require(key, version);
+    client.identity().admit(api.type());
     if (!isProduce && size > MAX_OTHER_REQUEST_BYTES) {
       throw new BadFrame(
           api.type().name + " may have " + MAX_OTHER_REQUEST_BYTES + " bytes, not " + size);
@@ -72,5 +86,13 @@ record Exchange(
 
   private static boolean isFlexible(ApiMessageType type, short version) {
     return version >= type.lowestSupportedVersion() && type.requestHeaderVersion(version) >= 2;
+  }
+
+  /** Without a header there is no way to refuse but to hang up. */
+  private static Future<Answer> answerBare(Identity.Conversation conversation, byte[] token) {
+    return conversation
+        .answer(token)
+        .<Answer>map(reply -> (Answer.Bare) out -> out.writeByteArray(reply))
+        .recover(why -> Future.failedFuture(new BadFrame("its login failed")));
   }
 }

@@ -4,6 +4,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import java.util.ArrayDeque;
 import java.util.Queue;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +15,7 @@ final class Frames {
   /** Call, version, correlation id, and the length of the client id. */
   private static final int MIN_FRAME_BYTES = 10;
 
+  private static final int MAX_ANONYMOUS_FRAME_BYTES = 64 << 10;
   private static final int GROWTH = 4;
 
   /** The first two bytes of a TLS connection. */
@@ -24,6 +26,7 @@ final class Frames {
 
   private final ByteBufAllocator allocator;
   private final int maxFrameBytes;
+  private final BooleanSupplier isAuthenticated;
   private final Queue<ByteBuf> whole = new ArrayDeque<>(2);
   private long wholeBytes;
   private int lastReadCapacity;
@@ -31,7 +34,8 @@ final class Frames {
   private int size;
   private int sizeBytesRead;
 
-  Frames(ByteBufAllocator allocator, int maxFrameBytes) {
+  Frames(ByteBufAllocator allocator, int maxFrameBytes, BooleanSupplier isAuthenticated) {
+    this.isAuthenticated = isAuthenticated;
     this.allocator = allocator;
     this.maxFrameBytes = maxFrameBytes;
   }
@@ -113,6 +117,11 @@ final class Frames {
       throw new BadFrame(
           "a request claims %d bytes; it needs %d, and tcp.max-request-bytes and the heap allow %d"
               .formatted(size, MIN_FRAME_BYTES, maxFrameBytes));
+    }
+    if (sizeBytesRead == Integer.BYTES
+        && size > MAX_ANONYMOUS_FRAME_BYTES
+        && !isAuthenticated.getAsBoolean()) {
+      throw new BadFrame("a request claims " + size + " bytes before authentication");
     }
   }
 

@@ -44,7 +44,9 @@ public final class Output implements Writable {
     int sizeAt = first.writerIndex();
     first.writeInt(0);
     long start = position();
-    first.writeInt(correlationId);
+    if (!(answer instanceof Answer.Bare)) {
+      first.writeInt(correlationId);
+    }
     if (flexibleHeader) {
       first.writeByte(0);
     }

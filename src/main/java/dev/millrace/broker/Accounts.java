@@ -1,0 +1,88 @@
+package dev.millrace.broker;
+
+import dev.millrace.metadata.ControllerClient;
+import dev.millrace.metadata.ControllerRequest;
+import dev.millrace.metadata.ControllerRequest.ChangeUser;
+import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.access.Acl;
+import dev.millrace.metadata.access.AclFilter;
+import dev.millrace.metadata.access.Operation;
+import dev.millrace.metadata.access.User;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Principal;
+import dev.millrace.model.Refusal;
+import dev.millrace.security.Authorizer;
+import dev.millrace.security.Passwords;
+import dev.millrace.security.Resource;
+import io.vertx.core.Future;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** Managing users and ACLs. Looking needs DESCRIBE on the cluster, and changing needs ALTER. */
+public final class Accounts {
+  private final ControllerClient controller;
+  private final MetadataView view;
+  private final Authorizer authorizer;
+  private final Passwords passwords;
+
+  Accounts(
+      ControllerClient controller, MetadataView view, Authorizer authorizer, Passwords passwords) {
+    this.controller = controller;
+    this.view = view;
+    this.authorizer = authorizer;
+    this.passwords = passwords;
+  }
+
+  /** In order of name. Throws if the caller may not see them. */
+  public Collection<User> users(Principal who) {
+    authorizer.require(who, Operation.DESCRIBE, Resource.CLUSTER);
+    return view.current().access().users();
+  }
+
+  /** Runs {@code change}, which may throw a refusal, only for a caller who may change users. */
+  public Future<Boolean> changeUser(Principal who, Supplier<ChangeUser> change) {
+    return Attempt.of(
+        () -> {
+          authorizer.require(who, Operation.ALTER, Resource.CLUSTER);
+          ChangeUser request = change.get();
+          if (passwords.isConfigured(request.name()) && !request.set().isEmpty()) {
+            throw new Refusal(
+                ErrorCode.UNACCEPTABLE_CREDENTIAL,
+                "The password of " + request.name() + " is set by auth.admin-password");
+          }
+          return controller.ask(request);
+        });
+  }
+
+  /** Throws if the caller may not see them. */
+  public List<Acl> acls(Principal who, AclFilter filter) {
+    requireForAcls(who, Operation.DESCRIBE);
+    return view.current().access().acls().stream().filter(filter::fits).toList();
+  }
+
+  public Future<Boolean> addAcl(Principal who, Acl acl) {
+    return changeAcls(who, new ControllerRequest.AddAcl(acl));
+  }
+
+  /** Answers with those that it removed. */
+  public Future<List<Acl>> removeAcls(Principal who, AclFilter filter) {
+    return changeAcls(who, new ControllerRequest.RemoveAcls(filter));
+  }
+
+  private <R> Future<R> changeAcls(Principal who, ControllerRequest<R> request) {
+    return Attempt.of(
+        () -> {
+          requireForAcls(who, Operation.ALTER);
+          return controller.ask(request);
+        });
+  }
+
+  /** A rule that is stored but not enforced would give false comfort. */
+  private void requireForAcls(Principal who, Operation operation) {
+    if (!authorizer.isOn()) {
+      throw new Refusal(ErrorCode.SECURITY_DISABLED, "ACLs need auth.required to be true");
+    }
+    authorizer.require(who, operation, Resource.CLUSTER);
+  }
+}

@@ -1,0 +1,37 @@
+package dev.millrace.kafka.security;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.kafka.net.ApiTable;
+import org.apache.kafka.common.message.AlterUserScramCredentialsRequestData;
+import org.apache.kafka.common.message.ApiMessageType;
+import org.apache.kafka.common.message.CreateAclsRequestData;
+import org.apache.kafka.common.message.DeleteAclsRequestData;
+import org.apache.kafka.common.message.DescribeAclsRequestData;
+import org.apache.kafka.common.message.DescribeUserScramCredentialsRequestData;
+import org.apache.kafka.common.message.SaslAuthenticateRequestData;
+import org.apache.kafka.common.message.SaslHandshakeRequestData;
+
+/** Lists this package's calls. */
+public final class SecurityApis {
+  private SecurityApis() {}
+
+  public static void addTo(ApiTable table, Broker broker, Broker.Shared shared) {
+    var sasl = new SaslApis(broker.loop(), shared);
+    table.add(ApiMessageType.SASL_HANDSHAKE, SaslHandshakeRequestData.class, sasl::handshake);
+    table.add(
+        ApiMessageType.SASL_AUTHENTICATE, SaslAuthenticateRequestData.class, sasl::authenticate);
+    var users = new UserApis(broker.accounts());
+    table.add(
+        ApiMessageType.DESCRIBE_USER_SCRAM_CREDENTIALS,
+        DescribeUserScramCredentialsRequestData.class,
+        users::describe);
+    table.add(
+        ApiMessageType.ALTER_USER_SCRAM_CREDENTIALS,
+        AlterUserScramCredentialsRequestData.class,
+        users::alter);
+    var acls = new AclApis(broker.accounts());
+    table.add(ApiMessageType.CREATE_ACLS, CreateAclsRequestData.class, acls::create);
+    table.add(ApiMessageType.DESCRIBE_ACLS, DescribeAclsRequestData.class, acls::describe);
+    table.add(ApiMessageType.DELETE_ACLS, DeleteAclsRequestData.class, acls::delete);
+  }
+}

@@ -1,0 +1,18 @@
+package dev.millrace.security;
+
+import java.security.SecureRandom;
+import java.util.HexFormat;
+
+/** Text that nobody can guess. */
+final class Nonces {
+  private static final SecureRandom RANDOM = new SecureRandom();
+
+  private Nonces() {}
+
+  /** 192 bits, in hexadecimal. */
+  static String next() {
+    byte[] bytes = new byte[24];
+    RANDOM.nextBytes(bytes);
+    return HexFormat.of().formatHex(bytes);
+  }
+}

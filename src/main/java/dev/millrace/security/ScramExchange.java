@@ -1,0 +1,97 @@
+package dev.millrace.security;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.bus.Loop;
+import dev.millrace.metadata.access.ScramType;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Principal;
+import dev.millrace.model.Refusal;
+import io.vertx.core.Future;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The server's side of one SCRAM login: two messages from the client, and an answer to each. */
+public final class ScramExchange {
+  private static final Pattern FIRST =
+      Pattern.compile("([ny],(?:a=([^,]*))?,)(n=([^,]+),r=([!-+\\--~]+)(?:,.*)?)");
+  private static final Pattern LAST =
+      Pattern.compile("(c=([^,]*),r=([^,]*)(?:,.*)?),p=([A-Za-z0-9+/]{43}=|[A-Za-z0-9+/]{86}==)");
+  private static final int MAX_MESSAGE_LENGTH = 4096;
+
+  /** {@code who} is set once the client has proved itself. */
+  public record Reply(String message, @Nullable Principal who) {}
+
+  private record Challenge(
+      Passwords.Account account, String header, String nonce, String saidSoFar) {}
+
+  private final Passwords passwords;
+  private final Loop loop;
+  private final ScramType type;
+  private final String host;
+  private @Nullable Challenge challenge;
+
+  ScramExchange(Passwords passwords, Loop loop, ScramType type, String host) {
+    this.passwords = passwords;
+    this.loop = loop;
+    this.type = type;
+    this.host = host;
+  }
+
+  public Future<Reply> answer(String message) {
+    Challenge open = challenge;
+    Matcher parts = (open == null ? FIRST : LAST).matcher(message);
+    if (message.length() > MAX_MESSAGE_LENGTH || !parts.matches()) {
+      return refuse("This is not the message that " + type.saslName() + " expects");
+    }
+    return open == null ? challenge(parts) : conclude(open, parts);
+  }
+
+  private Future<Reply> challenge(Matcher first) {
+    String actingAs = first.group(2);
+    if (actingAs != null && !actingAs.isEmpty() && !actingAs.equals(first.group(4))) {
+      return refuse("A user cannot act as another");
+    }
+    String nonce = first.group(5) + Nonces.next();
+    return passwords
+        .find(loop, first.group(4).replace("=2C", ",").replace("=3D", "="), type)
+        .map(
+            account -> {
+              String reply =
+                  "r="
+                      + nonce
+                      + ",s="
+                      + account.credential().salt()
+                      + ",i="
+                      + account.credential().iterations();
+              challenge =
+                  new Challenge(account, first.group(1), nonce, first.group(3) + "," + reply);
+              return new Reply(reply, null);
+            });
+  }
+
+  private Future<Reply> conclude(Challenge open, Matcher last) {
+    // librdkafka before 2.6.1 puts its own nonce in front once more.
+    if (!last.group(3).endsWith(open.nonce())
+        || !last.group(2).equals(Scram.encode(open.header().getBytes(UTF_8)))) {
+      return refuse("This message belongs to another login");
+    }
+    String conversation = open.saidSoFar() + "," + last.group(1);
+    byte[] proof = Scram.decode(last.group(4));
+    return passwords
+        .verify(
+            loop,
+            open.account(),
+            host,
+            credential -> Scram.fitsProof(credential, conversation, proof))
+        .map(
+            who ->
+                new Reply(
+                    "v=" + Scram.serverSignature(open.account().credential(), conversation), who));
+  }
+
+  private static Future<Reply> refuse(String why) {
+    return Future.failedFuture(new Refusal(ErrorCode.SASL_AUTHENTICATION_FAILED, why));
+  }
+}
