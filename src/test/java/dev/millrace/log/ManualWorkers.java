@@ -11,11 +11,11 @@ import java.util.Random;
 import java.util.concurrent.Callable;
 
 /** Workers that run only when told, in a seeded order. A job and its completion are two steps. */
-final class ManualWorkers implements Workers {
+public final class ManualWorkers implements Workers {
   private final Random random;
   private final List<Runnable> pending = new ArrayList<>();
 
-  ManualWorkers(long seed) {
+  public ManualWorkers(long seed) {
     random = new Random(seed);
   }
 
@@ -34,7 +34,7 @@ final class ManualWorkers implements Workers {
     return promise.future();
   }
 
-  boolean step() {
+  public boolean step() {
     if (pending.isEmpty()) {
       return false;
     }
@@ -42,13 +42,13 @@ final class ManualWorkers implements Workers {
     return true;
   }
 
-  void drain() {
+  public void drain() {
     for (int steps = 0; step(); steps++) {
       assertThat(steps).as("work comes to an end").isLessThan(1_000_000);
     }
   }
 
-  <T> Future<T> finish(Future<T> future) {
+  public <T> Future<T> finish(Future<T> future) {
     while (!future.isComplete()) {
       assertThat(step()).as("an unfinished future has work behind it").isTrue();
     }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.model.StartupException;
 import dev.millrace.record.Batch;
 import dev.millrace.record.BatchBuilder;
+import dev.millrace.record.Marker;
 import dev.millrace.record.Message;
 import java.util.HexFormat;
 import java.util.List;
@@ -24,6 +25,18 @@ class ProducerSnapshotTest {
           + "0000000000000064"
           + "00000000000003e8";
 
+  /** Offset 100 was aborted by a marker at 101, and a transaction is open from 102. */
+  private static final String FORMAT_2 =
+      "02"
+          + "0000000000000066"
+          + ("00000001" + "0000000000000064" + "0000000000000065")
+          + ("0000000000000000" + "0000000000000000")
+          + ("00000001" + "0000000000000007" + "0000000000000064" + "0000000000000065")
+          + ("0000000000000007" + "0003" + "00000001" + "0000000000000009")
+          + ("01" + "00000000" + "00000000" + "0000000000000066" + "00000000000003e8")
+          + ("0000000000000066" + "0000000000000037")
+          + ("0000000000000065" + "00000000000007d0" + "00000004");
+
   private final Producers producers = new Producers();
 
   @Test
@@ -41,6 +54,22 @@ class ProducerSnapshotTest {
   }
 
   @Test
+  void format2IsWrittenAndRead() {
+    Batch marker = Batch.of(new Marker(7, (short) 3, false, 4, 55).toBatch(2000));
+    marker.place(101, 0);
+    producers.apply(batch(new BatchBuilder().producer(7, (short) 2, 5).transactional(), 100), 9);
+    producers.apply(marker, 9);
+    producers.apply(batch(new BatchBuilder().producer(7, (short) 3, 0).transactional(), 102), 9);
+    assertThat(HexFormat.of().formatHex(producers.snapshot())).isEqualTo(FORMAT_2);
+
+    var restored = new Producers();
+    restored.restore(HexFormat.of().parseHex(FORMAT_2));
+    assertThat(restored.find(7)).isEqualTo(producers.find(7));
+    assertThat(restored.aborts()).isEqualTo(producers.aborts());
+    assertThat(restored.firstUnstableOffset()).isEqualTo(100);
+  }
+
+  @Test
   void aLaterFormatStopsTheStart() {
     assertThatThrownBy(() -> producers.restore(new byte[] {99}))
         .isInstanceOf(StartupException.class)
@@ -48,9 +77,12 @@ class ProducerSnapshotTest {
   }
 
   private static Batch batch() {
-    var builder = new BatchBuilder().producer(7, (short) 2, 5);
+    return batch(new BatchBuilder().producer(7, (short) 2, 5), 100);
+  }
+
+  private static Batch batch(BatchBuilder builder, long offset) {
     Batch batch = Batch.of(builder.add(new Message(1000, null, null, List.of())).build());
-    batch.place(100, 0);
+    batch.place(offset, 0);
     return batch;
   }
 }

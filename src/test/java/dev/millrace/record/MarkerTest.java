@@ -1,0 +1,37 @@
+package dev.millrace.record;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import org.apache.kafka.common.record.internal.ControlRecordType;
+import org.apache.kafka.common.record.internal.EndTransactionMarker;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.junit.jupiter.api.Test;
+
+class MarkerTest {
+  private static final Marker MARKER = new Marker(7, (short) 2, true, 4, 55);
+
+  @Test
+  void itsRecordHasTheseBytes() {
+    ByteBuf batch = MARKER.toBatch(1000);
+
+    assertThat(ByteBufUtil.hexDump(Batch.of(batch).body()))
+        .isEqualTo(
+            "46000000"
+                + ("08" + "00000001")
+                + ("0c" + "000000000004")
+                + ("02" + "10" + "6465636973696f6e" + "12" + "010000000000000037"));
+    assertThat(Marker.of(Batch.of(batch))).isEqualTo(MARKER);
+  }
+
+  @Test
+  void kafkaReadsItAsItsOwn() {
+    var batch = MemoryRecords.readableRecords(MARKER.toBatch(1000).nioBuffer()).firstBatch();
+
+    batch.ensureValid();
+    assertThat(batch.isControlBatch() && batch.isTransactional()).isTrue();
+    assertThat(EndTransactionMarker.deserialize(batch.iterator().next()))
+        .isEqualTo(new EndTransactionMarker(ControlRecordType.COMMIT, 4));
+  }
+}
