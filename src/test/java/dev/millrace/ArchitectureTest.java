@@ -31,6 +31,7 @@ class ArchitectureTest {
           List.of("stream"),
           List.of("kafka", "web"),
           List.of("node"),
+          List.of("embedded"),
           List.of("cli"));
 
   private static final Path SOURCES = Path.of("src/main/java/dev/millrace");
@@ -67,6 +68,24 @@ class ArchitectureTest {
       assertThat(folders.map(folder -> folder.getFileName().toString()))
           .containsExactlyInAnyOrderElementsOf(LAYERS.stream().flatMap(List::stream).toList());
     }
+  }
+
+  @Test
+  void theJavaClientNeedsNoOptionalDependency() {
+    noClasses()
+        .that()
+        .resideInAPackage(all("client"))
+        .should()
+        .dependOnClassesThat()
+        .resideOutsideOfPackages(
+            all("client"),
+            "java..",
+            "javax..",
+            "io.vertx.core..",
+            "org.apache.kafka..",
+            "org.slf4j",
+            "org.jspecify..")
+        .check(CLASSES);
   }
 
   @Test

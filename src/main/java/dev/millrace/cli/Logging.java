@@ -83,8 +83,11 @@ public final class Logging extends ContextAwareBase implements Configurator {
     return (LoggerContext) LoggerFactory.getILoggerFactory();
   }
 
+  /** A program that has the fat jar on its class path, to embed the broker, keeps its own too. */
   private static boolean hasOperatorsFile() {
-    return System.getProperty("logback.configurationFile") != null;
+    return System.getProperty("logback.configurationFile") != null
+        || Logging.class.getResource("/logback-test.xml") != null
+        || Logging.class.getResource("/logback.xml") != null;
   }
 
   /** One event a line. Logback's pattern layout would load some sixty classes to do this. */

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.client.ClientOptions;
 import dev.millrace.client.Mechanism;
 import dev.millrace.client.MillraceException;
-import dev.millrace.client.internal.Failures;
 import dev.millrace.client.internal.KafkaSettings;
 import dev.millrace.client.internal.Probe;
 import java.io.BufferedReader;
@@ -153,13 +152,7 @@ public final class ServerOptions {
   private static void signIn(ClientOptions options) {
     Admin admin = Admin.create(KafkaSettings.admin(options));
     try {
-      admin.describeCluster().clusterId().toCompletionStage().toCompletableFuture().join();
-    } catch (RuntimeException e) {
-      MillraceException failure = Failures.translate(e);
-      if (failure.code() != MillraceException.Code.FORBIDDEN) {
-        throw new Failure(
-            "Cannot sign in as " + options.getUser() + ": " + failure.getMessage(), e);
-      }
+      Probe.signIn(admin, options);
     } finally {
       admin.close(Duration.ZERO);
     }

@@ -7,6 +7,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.AuthenticationException;
@@ -34,11 +35,40 @@ public final class Failures {
     if (failure instanceof MillraceException ours) {
       return ours;
     }
+    if (failure instanceof java.util.concurrent.TimeoutException) {
+      return new MillraceException(Code.UNAVAILABLE, "The brokers did not answer in time", failure);
+    }
     String message = Objects.requireNonNullElse(failure.getMessage(), failure.toString());
     if (failure instanceof TimeoutException) {
       message = "The brokers did not answer in time: " + message;
     }
     return new MillraceException(code(failure), message, failure);
+  }
+
+  /** Blocks for an admin client's answer, which always comes within its timeout. */
+  public static <T> T join(KafkaFuture<T> answer) {
+    try {
+      return answer.toCompletionStage().toCompletableFuture().join();
+    } catch (CompletionException e) {
+      throw translate(e);
+    }
+  }
+
+  /** Kafka's words for one kind of failure name nothing, so {@code message} replaces them. */
+  static <T> T join(KafkaFuture<T> answer, Code code, String message) {
+    try {
+      return join(answer);
+    } catch (MillraceException e) {
+      throw e.code() == code ? new MillraceException(code, message, e.getCause()) : e;
+    }
+  }
+
+  static String noTopic(String topic) {
+    return "There is no topic '" + topic + "'";
+  }
+
+  static MillraceException closed(String what) {
+    return new MillraceException(Code.CLOSED, "The " + what + " is closed");
   }
 
   /** The failure inside those that only say where it happened. */

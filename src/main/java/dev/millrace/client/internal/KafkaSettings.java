@@ -2,6 +2,7 @@ package dev.millrace.client.internal;
 
 import dev.millrace.client.ClientOptions;
 import dev.millrace.client.Mechanism;
+import dev.millrace.client.SubscribeOptions;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -39,6 +40,37 @@ public final class KafkaSettings {
   public static Map<String, Object> admin(ClientOptions options) {
     Map<String, Object> settings = common(options);
     settings.putIfAbsent("default.api.timeout.ms", timeoutMs(options));
+    return settings;
+  }
+
+  static Map<String, Object> producer(ClientOptions options) {
+    Map<String, Object> settings = common(options);
+    settings.putIfAbsent("delivery.timeout.ms", timeoutMs(options));
+    settings.putIfAbsent("linger.ms", 0);
+    settings.putIfAbsent("batch.size", 64 << 10);
+    settings.put("acks", "all");
+    settings.put("enable.idempotence", true);
+    settings.remove("transactional.id");
+    // The sender tries again until its own deadline, and lets other topics go meanwhile.
+    settings.put("max.block.ms", Math.min(1000, timeoutMs(options)));
+    return settings;
+  }
+
+  static Map<String, Object> consumer(ClientOptions options, SubscribeOptions subscription) {
+    Map<String, Object> settings = admin(options);
+    settings.putIfAbsent("fetch.max.bytes", 8 << 20);
+    settings.put("isolation.level", "read_committed");
+    settings.put("allow.auto.create.topics", false);
+    settings.put("enable.auto.commit", false);
+    settings.put("auto.offset.reset", "none");
+    settings.remove("group.id");
+    if (subscription.getGroup() != null) {
+      settings.put("group.id", subscription.getGroup());
+      settings.put("group.protocol", "consumer");
+    }
+    if (subscription.getName() != null) {
+      settings.put("client.id", subscription.getName());
+    }
     return settings;
   }
 

@@ -23,6 +23,7 @@ import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
+import org.apache.kafka.clients.admin.Admin;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,6 +47,20 @@ public final class Probe {
   public static void check(ClientOptions options, int timeoutMs) {
     var probe = new Probe(options, timeoutMs);
     probe.anyOf(Address.parseAll(options.getServers()), probe::greet);
+  }
+
+  /** Blocks until a broker has taken the client's credentials, if it has any. */
+  public static void signIn(Admin admin, ClientOptions options) {
+    try {
+      if (options.getUser() != null) {
+        Failures.join(admin.describeCluster().clusterId());
+      }
+    } catch (MillraceException e) {
+      if (e.code() != Code.FORBIDDEN) {
+        throw new MillraceException(
+            e.code(), "Cannot sign in as " + options.getUser() + ": " + e.getMessage(), e);
+      }
+    }
   }
 
   private void anyOf(List<Address> addresses, Consumer<Address> attempt) {

@@ -1,0 +1,55 @@
+package dev.millrace.client;
+
+import dev.millrace.client.internal.Client;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.streams.WriteStream;
+
+/**
+ * Sends and reads records, and manages topics and groups.
+ *
+ * <p>No method blocks, and any thread may call any of them, so one client can serve a whole
+ * program. A future completes on its caller's Vert.x context, and fails with a {@link
+ * MillraceException}. Lost connections and changes of leader are ridden out.
+ */
+public interface MillraceClient {
+  /** Connects to {@code HOST:PORT[,...]} with the default options. */
+  static Future<MillraceClient> connect(Vertx vertx, String servers) {
+    return connect(vertx, new ClientOptions().setServers(servers));
+  }
+
+  /** Succeeds once a broker has answered and taken the credentials, or fails with the reason. */
+  static Future<MillraceClient> connect(Vertx vertx, ClientOptions options) {
+    return Client.connect(vertx, new ClientOptions(options));
+  }
+
+  /**
+   * Stores a record on every in-sync replica, once however often it is retried. A partition's
+   * records are stored in the order of the calls.
+   *
+   * <p>Fails with {@code QUEUE_FULL} while 64 MiB are unanswered. A {@link #writer} holds its
+   * source back instead.
+   */
+  Future<Place> send(String topic, NewRecord record);
+
+  /** Sends with back-pressure. Its {@code end()} waits for every write, and fails if any did. */
+  WriteStream<NewRecord> writer(String topic);
+
+  /** Reads the records that are stored from now on. */
+  default Future<Subscription> subscribe(String topic) {
+    return subscribe(topic, new SubscribeOptions());
+  }
+
+  /**
+   * Succeeds once the start is fixed, or the group is joined. The subscription calls its handlers
+   * on this caller's context. Subscribing never creates a topic.
+   */
+  Future<Subscription> subscribe(String topic, SubscribeOptions options);
+
+  Topics topics();
+
+  Groups groups();
+
+  /** Closes the subscriptions, waits for calls that are under way, and disconnects. */
+  Future<Void> close();
+}

@@ -1,0 +1,195 @@
+package dev.millrace.client.internal;
+
+import dev.millrace.client.MillraceException;
+import dev.millrace.client.MillraceException.Code;
+import dev.millrace.client.TopicInfo;
+import dev.millrace.client.TopicOptions;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.ListTopicsOptions;
+import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.Node;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.TopicPartitionInfo;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.config.ConfigResource;
+import org.jspecify.annotations.Nullable;
+
+/** The blocking calls behind {@link Topics}, which the command line makes too. */
+public final class TopicAdmin {
+  private static final int LOOKS = 4;
+  private static final long PAUSE_NANOS = 50_000_000;
+
+  private final Admin admin;
+
+  public TopicAdmin(Admin admin) {
+    this.admin = admin;
+  }
+
+  public List<String> list(boolean withInternal) {
+    var names = admin.listTopics(new ListTopicsOptions().listInternal(withInternal)).names();
+    return Failures.join(names).stream().sorted().toList();
+  }
+
+  public void create(String topic, TopicOptions options) {
+    var replicas = Optional.ofNullable(options.getReplicas()).map(Integer::shortValue);
+    var wanted = new NewTopic(topic, Optional.ofNullable(options.getPartitions()), replicas);
+    Failures.join(admin.createTopics(List.of(wanted.configs(options.getSettings()))).all());
+  }
+
+  /** Looks again before it gives up, because a node may not have heard of a new topic yet. */
+  public TopicDescription find(String topic) {
+    for (int look = 1; ; look++) {
+      try {
+        return of(topic, lookUp(topic));
+      } catch (MillraceException e) {
+        if (e.code() != Code.UNKNOWN_TOPIC || look == LOOKS) {
+          throw e;
+        }
+        LockSupport.parkNanos(PAUSE_NANOS);
+      }
+    }
+  }
+
+  /** In order of name, and without those that are gone. */
+  public List<TopicDescription> findAll(Collection<String> topics) {
+    List<TopicDescription> found = new ArrayList<>();
+    for (var answer : new TreeMap<>(admin.describeTopics(topics).topicNameValues()).values()) {
+      try {
+        found.add(Failures.join(answer));
+      } catch (MillraceException e) {
+        if (e.code() != Code.UNKNOWN_TOPIC) {
+          throw e;
+        }
+      }
+    }
+    return found;
+  }
+
+  public TopicInfo describe(String topic) {
+    TopicDescription found = find(topic);
+    var offsets = new Offsets(admin);
+    Map<TopicPartition, Long> starts = offsets.starts(withLeader(List.of(found)));
+    Map<TopicPartition, Long> ends = offsets.ends(withLeader(List.of(found)));
+    List<TopicInfo.Partition> partitions = new ArrayList<>();
+    for (TopicPartitionInfo each : found.partitions()) {
+      var id = new TopicPartition(topic, each.partition());
+      partitions.add(
+          new TopicInfo.Partition(
+              each.partition(),
+              leader(each),
+              ids(each.replicas()),
+              ids(each.isr()),
+              starts.get(id),
+              ends.get(id)));
+    }
+    return new TopicInfo(topic, id(found), List.copyOf(partitions), settings(topic, false));
+  }
+
+  public Map<String, String> settings(String topic, boolean withDefaults) {
+    Map<String, String> settings = new TreeMap<>();
+    var answer =
+        admin.describeConfigs(List.of(resource(topic))).values().values().iterator().next();
+    for (ConfigEntry entry : of(topic, answer).entries()) {
+      if (withDefaults || entry.source() == ConfigEntry.ConfigSource.DYNAMIC_TOPIC_CONFIG) {
+        settings.put(entry.name(), Objects.requireNonNullElse(entry.value(), ""));
+      }
+    }
+    return Collections.unmodifiableMap(settings);
+  }
+
+  public void grow(String topic, int partitions) {
+    of(topic, admin.createPartitions(Map.of(topic, NewPartitions.increaseTo(partitions))).all());
+  }
+
+  /** Makes all of the changes or none. */
+  public void change(String topic, Map<String, String> set, Collection<String> unset) {
+    List<AlterConfigOp> changes = new ArrayList<>();
+    set.forEach(
+        (name, value) ->
+            changes.add(new AlterConfigOp(new ConfigEntry(name, value), AlterConfigOp.OpType.SET)));
+    unset.forEach(
+        name ->
+            changes.add(new AlterConfigOp(new ConfigEntry(name, ""), AlterConfigOp.OpType.DELETE)));
+    of(topic, admin.incrementalAlterConfigs(Map.of(resource(topic), changes)).all());
+  }
+
+  public void delete(String topic) {
+    of(topic, admin.deleteTopics(List.of(topic)).all());
+  }
+
+  /** As the web's routes show it. */
+  static String id(TopicDescription topic) {
+    Uuid id = topic.topicId();
+    return new UUID(id.getMostSignificantBits(), id.getLeastSignificantBits()).toString();
+  }
+
+  public static List<TopicPartition> partitions(TopicDescription topic) {
+    return topic.partitions().stream()
+        .map(each -> new TopicPartition(topic.name(), each.partition()))
+        .toList();
+  }
+
+  /** Refuses a number that the topic does not have. */
+  public static TopicPartition partition(TopicDescription topic, int partition) {
+    int count = topic.partitions().size();
+    if (partition < 0 || partition >= count) {
+      throw noPartition(topic.name(), partition, count);
+    }
+    return new TopicPartition(topic.name(), partition);
+  }
+
+  static MillraceException noPartition(String topic, int partition, int count) {
+    return new MillraceException(
+        Code.BAD_REQUEST,
+        "Topic '" + topic + "' has no partition " + partition + "; its last is " + (count - 1));
+  }
+
+  /** Asking for the others' offsets would wait until they have a leader. */
+  public static List<TopicPartition> withLeader(Collection<TopicDescription> topics) {
+    return topics.stream()
+        .flatMap(
+            topic ->
+                topic.partitions().stream()
+                    .filter(each -> leader(each) != null)
+                    .map(each -> new TopicPartition(topic.name(), each.partition())))
+        .toList();
+  }
+
+  public static @Nullable Integer leader(TopicPartitionInfo partition) {
+    return partition.leader() == null || partition.leader().isEmpty()
+        ? null
+        : partition.leader().id();
+  }
+
+  public static List<Integer> ids(List<Node> nodes) {
+    return nodes.stream().map(Node::id).toList();
+  }
+
+  /** Does not block. */
+  KafkaFuture<TopicDescription> lookUp(String topic) {
+    return admin.describeTopics(List.of(topic)).topicNameValues().values().iterator().next();
+  }
+
+  private static <T> T of(String topic, KafkaFuture<T> answer) {
+    return Failures.join(answer, Code.UNKNOWN_TOPIC, Failures.noTopic(topic));
+  }
+
+  private static ConfigResource resource(String topic) {
+    return new ConfigResource(ConfigResource.Type.TOPIC, topic);
+  }
+}
