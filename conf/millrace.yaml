@@ -101,6 +101,14 @@ groups:
   # Memory for all of this node's groups, members and offsets. By default, a quarter of the heap.
   #max-bytes: 268435456
 
+transactions:
+  # The longest transaction.timeout.ms that a producer may ask for.
+  max-timeout-ms: 900000
+  # How long a transactional id is remembered after its last transaction.
+  id-expiry-ms: 604800000
+  # Memory for the transactional ids that this node coordinates. By default, an eighth of the heap.
+  #max-bytes: 134217728
+
 auth:
   # Everyone must authenticate, on every listener, and may do only what an ACL allows.
   required: false

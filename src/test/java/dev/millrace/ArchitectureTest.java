@@ -25,6 +25,7 @@ class ArchitectureTest {
           List.of("partition", "cluster"),
           List.of("coordinator"),
           List.of("group"),
+          List.of("transaction"),
           List.of("broker"),
           List.of("json"),
           List.of("filter"),

@@ -13,6 +13,7 @@ import dev.millrace.partition.Owners;
 import dev.millrace.partition.PartitionRequest;
 import dev.millrace.partition.PartitionRequest.Append;
 import dev.millrace.partition.PartitionRequest.Appended;
+import dev.millrace.partition.PartitionRequest.Voucher;
 import dev.millrace.record.Batch;
 import dev.millrace.record.BatchCheck;
 import dev.millrace.record.ClassicMessages;
@@ -25,6 +26,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Checks one client's batches and sends them to their owners, in the order given. Plain batches are
@@ -44,6 +46,7 @@ public final class BatchWriter {
    *
    * @param records one batch or, if {@code classic}, a run of classic messages
    * @param allReplicas whether the client asked for {@code acks=all}
+   * @param transaction null from a client without a transactional id
    */
   public record Submission(
       Topic topic,
@@ -51,21 +54,38 @@ public final class BatchWriter {
       ByteBuf records,
       boolean classic,
       boolean allReplicas,
-      int timeoutMs) {}
+      int timeoutMs,
+      @Nullable InTransaction transaction) {
+    PartitionId partitionId() {
+      return topic.partition(partition);
+    }
 
-  private record Queued(Submission submission, Promise<Appended> answer) {}
+    Append toAppend(ByteBuf checked, @Nullable Voucher voucher) {
+      return new Append(
+          partitionId(), PartitionRequest.ANY_EPOCH, checked, allReplicas, timeoutMs, voucher);
+    }
+  }
+
+  /** With {@code adds} a write puts its partition in the transaction; else it must be there. */
+  public record InTransaction(String id, boolean adds) {}
+
+  private record Queued(Principal who, Submission submission, Promise<Appended> answer) {}
 
   private final Loop loop;
   private final Courier courier;
   private final Owners owners;
   private final Authorizer authorizer;
   private final Queue<Queued> queue = new ArrayDeque<>(1);
+  private final Transactions transactions;
+  private @Nullable Vouching vouching;
 
-  BatchWriter(Loop loop, Courier courier, Owners owners, Authorizer authorizer) {
+  BatchWriter(
+      Loop loop, Courier courier, Owners owners, Transactions transactions, Authorizer authorizer) {
     this.authorizer = authorizer;
     this.loop = loop;
     this.courier = courier;
     this.owners = owners;
+    this.transactions = transactions;
   }
 
   /** Takes the records over, and releases them whatever happens. */
@@ -78,9 +98,9 @@ public final class BatchWriter {
     if (queue.isEmpty()
         && !submission.classic()
         && BatchCheck.isQuick(submission.records(), submission.topic().settings().batchRules())) {
-      return send(submission, check(submission));
+      return send(who, submission, check(submission));
     }
-    var queued = new Queued(submission, Promise.promise());
+    var queued = new Queued(who, submission, Promise.promise());
     queue.add(queued);
     if (queue.size() == 1) {
       loop.endOfTurn(this::checkQueued);
@@ -108,7 +128,7 @@ public final class BatchWriter {
 
   /** Answers later in the turn: an answer may prompt a new batch, which must not overtake these. */
   private void forward(Queued queued, Future<ByteBuf> checked) {
-    Future<Appended> sent = send(queued.submission(), checked);
+    Future<Appended> sent = send(queued.who(), queued.submission(), checked);
     loop.endOfTurn(() -> sent.onComplete(queued.answer()));
   }
 
@@ -138,16 +158,18 @@ public final class BatchWriter {
               submission.classic() ? ClassicMessages.toBatch(given) : given,
               topic.settings().batchRules(),
               loop.nowMs());
-      checkProducer(Batch.of(batch));
+      checkProducer(Batch.of(batch), submission);
       return Future.succeededFuture(batch);
     } catch (Refusal refusal) {
       return Future.failedFuture(refusal);
     }
   }
 
-  private static void checkProducer(Batch batch) {
-    if (batch.isTransactional()) {
-      throw new Refusal(ErrorCode.INVALID_TXN_STATE, "This release has no transactions");
+  private static void checkProducer(Batch batch, Submission submission) {
+    if (batch.isTransactional() && submission.transaction() == null) {
+      throw new Refusal(
+          ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
+          "A transactional batch needs a transactional id in its request");
     }
     if (KeyedWrite.isKeyed(batch.producerId())) {
       throw new Refusal(
@@ -156,21 +178,21 @@ public final class BatchWriter {
   }
 
   @SuppressWarnings("ReferenceEquality") // The check returns either the same buffer or a copy.
-  private Future<Appended> send(Submission submission, Future<ByteBuf> checked) {
+  private Future<Appended> send(Principal who, Submission submission, Future<ByteBuf> checked) {
     if (checked.result() != submission.records()) {
       submission.records().release();
     }
     if (checked.failed()) {
       return Future.failedFuture(checked.cause());
     }
-    PartitionId id = submission.topic().partition(submission.partition());
-    return courier.ask(
-        owners.of(id),
-        new Append(
-            id,
-            PartitionRequest.ANY_EPOCH,
-            checked.result(),
-            submission.allReplicas(),
-            submission.timeoutMs()));
+    ByteBuf batch = checked.result();
+    if (Batch.of(batch).isTransactional() || (vouching != null && !vouching.isIdle())) {
+      if (vouching == null) {
+        vouching = new Vouching(loop, courier, owners, transactions);
+      }
+      return vouching.send(who, submission, batch);
+    }
+    Append request = submission.toAppend(batch, null);
+    return courier.ask(owners.of(request.partition()), request);
   }
 }

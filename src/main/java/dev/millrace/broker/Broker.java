@@ -44,6 +44,7 @@ public final class Broker {
   private final Publisher publisher;
   private final ProducerIds producerIds;
   private final Groups groups;
+  private final Transactions transactions;
   private final Nodes nodes;
   private final Owners owners;
   private final Authorizer authorizer;
@@ -66,6 +67,7 @@ public final class Broker {
     producerIds = new ProducerIds(controller, authorizer);
     groups = new Groups(loop, courier, view, authorizer);
     accounts = new Accounts(controller, view, authorizer, shared.passwords());
+    transactions = new Transactions(this, courier, view, controller, owners, authorizer);
     nodes = new Nodes(controller, view, authorizer);
   }
 
@@ -98,6 +100,10 @@ public final class Broker {
     return groups;
   }
 
+  public Transactions transactions() {
+    return transactions;
+  }
+
   public Nodes nodes() {
     return nodes;
   }
@@ -108,7 +114,7 @@ public final class Broker {
 
   /** For clients that send ready-made batches: one for each connection. */
   public BatchWriter newBatchWriter() {
-    return new BatchWriter(loop, courier, owners, authorizer);
+    return new BatchWriter(loop, courier, owners, transactions, authorizer);
   }
 
   /** For clients that send single records. */

@@ -3,6 +3,7 @@ package dev.millrace.broker;
 import dev.millrace.group.api.ConsumerHeartbeat;
 import dev.millrace.group.api.GroupRequest;
 import dev.millrace.group.api.GroupSummary;
+import dev.millrace.group.api.TransactionalOffsets;
 import dev.millrace.group.api.WebRequest;
 import dev.millrace.metadata.access.Operation;
 import dev.millrace.model.PartitionId;
@@ -35,6 +36,8 @@ record GroupRights(Authorizer authorizer) {
     authorizer.require(who, needs(request), Resource.group(request.groupId()));
     if (request instanceof GroupRequest.Commit commit) {
       commit.offsets().forEach(each -> requireRead(who, each.partition()));
+    } else if (request instanceof TransactionalOffsets.Stage stage) {
+      stage.offsets().forEach(each -> requireRead(who, each.partition()));
     } else if (request instanceof GroupRequest.DeleteOffsets delete) {
       delete.partitions().forEach(each -> requireRead(who, each));
     } else if (request instanceof WebRequest.Enter enter) {
@@ -51,7 +54,9 @@ record GroupRights(Authorizer authorizer) {
   }
 
   private static Operation needs(GroupRequest<?> request) {
-    if (request instanceof GroupRequest.Describe || request instanceof GroupRequest.FetchOffsets) {
+    if (request instanceof GroupRequest.Describe
+        || request instanceof GroupRequest.FetchOffsets
+        || request instanceof TransactionalOffsets.FetchStable) {
       return Operation.DESCRIBE;
     }
     return request instanceof GroupRequest.Delete || request instanceof GroupRequest.DeleteOffsets

@@ -1,7 +1,9 @@
 package dev.millrace.broker;
 
+import dev.millrace.group.api.WebClaim;
 import io.vertx.core.Future;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A WebSocket subscription's place in a group. Offsets map a partition to its next offset. */
 public interface Membership {
@@ -16,6 +18,12 @@ public interface Membership {
    * follows. If the commit fails, nothing is given up.
    */
   Future<Void> release(Map<Integer, Long> offsets);
+
+  /**
+   * Who the member is as of its latest assignment, for commits in transactions. Null while it has
+   * no lease.
+   */
+  @Nullable WebClaim claim();
 
   /** Hands the partitions on at once. The listener hears no more. It may be called again. */
   void leave();

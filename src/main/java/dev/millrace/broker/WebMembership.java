@@ -2,6 +2,7 @@ package dev.millrace.broker;
 
 import dev.millrace.bus.Loop;
 import dev.millrace.group.api.GroupRequest.Leave;
+import dev.millrace.group.api.WebClaim;
 import dev.millrace.group.api.WebRequest;
 import dev.millrace.group.api.WebRequest.Enter;
 import dev.millrace.group.api.WebRequest.News;
@@ -61,6 +62,11 @@ final class WebMembership implements Membership {
   @Override
   public Future<Void> release(Map<Integer, Long> offsets) {
     return report(offsets, true);
+  }
+
+  @Override
+  public @Nullable WebClaim claim() {
+    return memberId == null ? null : new WebClaim(join.groupId(), memberId, heard.decision());
   }
 
   @Override

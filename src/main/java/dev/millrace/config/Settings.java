@@ -114,6 +114,15 @@ public final class Settings {
   public static final Setting<Optional<Long>> GROUPS_MAX_BYTES =
       declareUnset("groups.max-bytes", wholeNumber(1, Long.MAX_VALUE));
 
+  public static final Setting<Integer> TRANSACTIONS_MAX_TIMEOUT_MS =
+      declare("transactions.max-timeout-ms", integer(1, Integer.MAX_VALUE), 900_000);
+
+  public static final Setting<Long> TRANSACTIONS_ID_EXPIRY_MS =
+      declare("transactions.id-expiry-ms", wholeNumber(1, Long.MAX_VALUE), 604_800_000L);
+
+  public static final Setting<Optional<Long>> TRANSACTIONS_MAX_BYTES =
+      declareUnset("transactions.max-bytes", wholeNumber(1, Long.MAX_VALUE));
+
   public static final Setting<Boolean> AUTH_REQUIRED = declare("auth.required", BOOLEAN, false);
   public static final Setting<List<String>> AUTH_SUPER_USERS =
       declare("auth.super-users", ValueType.USERS, List.of());

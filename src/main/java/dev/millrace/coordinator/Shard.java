@@ -177,6 +177,11 @@ public final class Shard<E, M extends Machine<E>> {
     }
 
     @Override
+    public int epoch() {
+      return source.epoch();
+    }
+
+    @Override
     public void whenSafe(Runnable task) {
       gate.whenSafe(task);
     }

@@ -10,6 +10,9 @@ public interface Tenure<E, M> {
   /** Where the next entry will lie. It only ever grows, whoever leads and whatever was lost. */
   long position();
 
+  /** The leader epoch of the log. */
+  int epoch();
+
   /** Runs the task once all that has been stored is committed, and never if that fails. */
   void whenSafe(Runnable task);
 

@@ -25,6 +25,10 @@ import dev.millrace.group.api.GroupRequest.FetchOffsets;
 import dev.millrace.group.api.GroupRequest.Leave;
 import dev.millrace.group.api.GroupRequest.Rejection;
 import dev.millrace.group.api.GroupSummary;
+import dev.millrace.group.api.TransactionalOffsets.FetchStable;
+import dev.millrace.group.api.TransactionalOffsets.Settle;
+import dev.millrace.group.api.TransactionalOffsets.Stable;
+import dev.millrace.group.api.TransactionalOffsets.Stage;
 import dev.millrace.group.api.WebRequest.Enter;
 import dev.millrace.group.api.WebRequest.News;
 import dev.millrace.group.api.WebRequest.Poll;
@@ -35,6 +39,8 @@ import dev.millrace.group.classic.ClassicGroup;
 import dev.millrace.group.core.Roster;
 import dev.millrace.group.core.World;
 import dev.millrace.group.store.Entry;
+import dev.millrace.group.store.Key;
+import dev.millrace.group.store.Value;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Refusal;
 import java.util.List;
@@ -51,7 +57,6 @@ import org.jspecify.annotations.Nullable;
  * stored nothing.
  */
 final class Coordinator implements Machine<Entry> {
-  private static final int MAX_GROUP_ID_LENGTH = 1024;
   private static final long MAX_SWEEP_PERIOD_MS = 60_000;
   private static final int GROUPS_PER_SWEEP_STEP = 200;
 
@@ -59,6 +64,7 @@ final class Coordinator implements Machine<Entry> {
   private final Outbox outbox;
   private final Quota quota;
   private final TreeMap<String, Group> groups = new TreeMap<>();
+  private final LastMarkers markers;
   private final Alarm sweep;
   private String sweepFrom = "";
 
@@ -66,11 +72,16 @@ final class Coordinator implements Machine<Entry> {
     this.world = world;
     this.outbox = outbox;
     this.quota = quota;
+    markers = new LastMarkers(outbox, quota);
     sweep = world.alarms().create(this::sweepSome);
   }
 
   @Override
   public void load(Entry entry) {
+    if (entry.key() instanceof Key.Marker marker) {
+      markers.apply(entry.groupId(), marker, (Value.Marker) entry.value());
+      return;
+    }
     Group group = groups.computeIfAbsent(entry.groupId(), this::newGroup);
     group.apply(entry.key(), entry.value());
     dropIfVoid(group);
@@ -169,6 +180,33 @@ final class Coordinator implements Machine<Entry> {
     return group == null ? List.of() : group.offsets().fetch(request.partitions());
   }
 
+  List<Rejection> stage(Stage request) {
+    if (markers.hasReached(request.groupId(), request.producerId(), request.voucher())) {
+      throw new Refusal(ErrorCode.INVALID_TXN_STATE, "The transaction has ended meanwhile");
+    }
+    return call(orNew(request.groupId()), group -> group.stage(request));
+  }
+
+  void settle(Settle marker) {
+    if (markers.hasReached(marker.groupId(), marker.producerId(), marker.decision())) {
+      return;
+    }
+    markers.note(marker.groupId(), marker.producerId(), marker.decision(), world.clock().wallMs());
+    Group group = groups.get(marker.groupId());
+    if (group != null) {
+      run(
+          group,
+          it -> it.offsets().settle(marker.producerId(), marker.commits(), marker.decision()));
+    }
+  }
+
+  Stable fetchStable(FetchStable request) {
+    List<CommittedOffset> offsets =
+        fetchOffsets(new FetchOffsets(request.groupId(), request.claim(), request.partitions()));
+    Group group = groups.get(request.groupId());
+    return new Stable(offsets, group == null ? Set.of() : group.offsets().pending().partitions());
+  }
+
   List<Rejection> deleteOffsets(DeleteOffsets request) {
     requireName(request.groupId());
     return call(existing(request.groupId()), group -> group.deleteOffsets(request.partitions()));
@@ -206,6 +244,7 @@ final class Coordinator implements Machine<Entry> {
   }
 
   private void sweepSome() {
+    markers.expire(world.clock().wallMs());
     List<Group> some =
         groups.tailMap(sweepFrom, true).values().stream().limit(GROUPS_PER_SWEEP_STEP).toList();
     some.forEach(group -> run(group, Group::expire));
@@ -227,11 +266,7 @@ final class Coordinator implements Machine<Entry> {
   }
 
   private Group orNew(String groupId) {
-    if (groupId.length() > MAX_GROUP_ID_LENGTH) {
-      throw new Refusal(
-          ErrorCode.INVALID_GROUP_ID,
-          "A group id has at most " + MAX_GROUP_ID_LENGTH + " characters");
-    }
+    GroupRequest.checkIdLength(groupId);
     return groups.computeIfAbsent(groupId, this::newGroup);
   }
 

@@ -11,6 +11,8 @@ import dev.millrace.group.api.GroupRequest.Commit;
 import dev.millrace.group.api.GroupRequest.Rejection;
 import dev.millrace.group.api.GroupState;
 import dev.millrace.group.api.GroupSummary;
+import dev.millrace.group.api.TransactionalOffsets.Stage;
+import dev.millrace.group.api.WebClaim;
 import dev.millrace.group.assigned.AssignedGroup;
 import dev.millrace.group.classic.ClassicGroup;
 import dev.millrace.group.core.Ledger;
@@ -93,6 +95,8 @@ final class Group implements Ledger {
     quota.add(bytes - requireNonNullElse(before, 0L));
     if (key instanceof Key.Offset offset) {
       offsets.apply(offset.partition(), (Value.Offset) value);
+    } else if (key instanceof Key.Pending pending) {
+      offsets.pending().apply(pending, (Value.Pending) value);
     } else if (key instanceof Key.Vacancy) {
       vacancy = (Value.Vacancy) value;
     } else if (value instanceof Value.ClassicHead || value instanceof Value.ClassicMember) {
@@ -153,12 +157,29 @@ final class Group implements Ledger {
   List<Rejection> commit(Commit request) {
     Claim claim = request.claim();
     if (roster != null) {
-      roster.checkCommit(
-          claim, request.offsets().stream().map(CommittedOffset::partition).toList());
-    } else if (claim.epoch() >= 0) {
-      throw isVoid() ? notFound(id) : Roster.unknownMember(claim.memberId());
+      roster.checkCommit(claim, partitionsOf(request.offsets()));
+    } else {
+      requireOutsider(claim);
     }
     return offsets.commit(request.offsets(), request.retentionMs());
+  }
+
+  List<Rejection> stage(Stage request) {
+    Claim claim = request.claim();
+    WebClaim webClaim = request.webClaim();
+    List<PartitionId> partitions = partitionsOf(request.offsets());
+    if (webClaim != null) {
+      if (!(roster instanceof AssignedGroup assigned && assigned.hasHeld(webClaim, partitions))) {
+        throw new Refusal(
+            ErrorCode.FENCED_MEMBER_EPOCH,
+            "This member has lost a partition since it was assigned");
+      }
+    } else if (claim != null && roster != null) {
+      roster.checkTransactionalCommit(claim, partitions);
+    } else if (claim != null) {
+      requireOutsider(claim);
+    }
+    return offsets.stage(request.offsets(), request.producerId(), request.voucher());
   }
 
   List<Rejection> deleteOffsets(List<PartitionId> partitions) {
@@ -208,6 +229,16 @@ final class Group implements Ledger {
 
   static Refusal notFound(String groupId) {
     return new Refusal(ErrorCode.GROUP_ID_NOT_FOUND, "Group " + groupId + " not found.");
+  }
+
+  private static List<PartitionId> partitionsOf(List<CommittedOffset> offsets) {
+    return offsets.stream().map(CommittedOffset::partition).toList();
+  }
+
+  private void requireOutsider(Claim claim) {
+    if (claim.epoch() >= 0) {
+      throw isVoid() ? notFound(id) : Roster.unknownMember(claim.memberId());
+    }
   }
 
   private boolean hasMembers() {

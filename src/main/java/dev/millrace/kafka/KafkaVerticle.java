@@ -12,6 +12,7 @@ import dev.millrace.kafka.net.ApiTable;
 import dev.millrace.kafka.net.Connections;
 import dev.millrace.kafka.net.RequestTimes;
 import dev.millrace.kafka.security.SecurityApis;
+import dev.millrace.kafka.transaction.TransactionApis;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.Future;
@@ -57,6 +58,7 @@ public final class KafkaVerticle extends VerticleBase {
     DataApis.addTo(apis, broker);
     GroupApis.addTo(apis, broker);
     SecurityApis.addTo(apis, broker, shared);
+    TransactionApis.addTo(apis, broker);
     connections = new Connections(context, broker, apis, shared.config(), doorway, meters, times);
     Gauge.builder("millrace.tcp.connections", connections::count)
         .description("Open connections of Kafka clients")

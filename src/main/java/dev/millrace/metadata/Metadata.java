@@ -141,6 +141,12 @@ public final class Metadata {
     return topic;
   }
 
+  /** {@link Placement#NO_LEADER} if the partition has none, or its topic does not exist. */
+  public int leaderOf(String topicName, int partition) {
+    Topic topic = find(topicName);
+    return topic == null ? Placement.NO_LEADER : topic.partitions().get(partition).leader();
+  }
+
   /** Only this, never a topic's mere absence, allows its files to be removed. */
   public boolean wasDeleted(UUID topicId) {
     return deleted.contains(topicId);

@@ -19,6 +19,15 @@ public enum ErrorCode {
   TRANSACTION_COORDINATOR_FENCED,
   UNKNOWN_PRODUCER_ID,
 
+  // Transactions
+  CONCURRENT_TRANSACTIONS,
+  INVALID_PRODUCER_ID_MAPPING,
+  INVALID_TRANSACTION_TIMEOUT,
+  PRODUCER_FENCED,
+  TRANSACTION_ABORTABLE,
+  TRANSACTIONAL_ID_NOT_FOUND,
+  UNSTABLE_OFFSET_COMMIT,
+
   // Partitions
   FENCED_LEADER_EPOCH,
   KAFKA_STORAGE_ERROR,
@@ -94,7 +103,8 @@ public enum ErrorCode {
   /** Whether the cause is one that a cluster gets over by itself, such as a change of leader. */
   public boolean passes() {
     return switch (this) {
-      case COORDINATOR_LOAD_IN_PROGRESS,
+      case CONCURRENT_TRANSACTIONS,
+          COORDINATOR_LOAD_IN_PROGRESS,
           COORDINATOR_NOT_AVAILABLE,
           FENCED_LEADER_EPOCH,
           NOT_CONTROLLER,
@@ -103,7 +113,8 @@ public enum ErrorCode {
           NOT_LEADER_OR_FOLLOWER,
           OFFSET_NOT_AVAILABLE,
           REQUEST_TIMED_OUT,
-          UNKNOWN_LEADER_EPOCH ->
+          UNKNOWN_LEADER_EPOCH,
+          UNSTABLE_OFFSET_COMMIT ->
           true;
       default -> false;
     };

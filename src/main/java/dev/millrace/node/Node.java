@@ -27,6 +27,7 @@ import dev.millrace.partition.PartitionService;
 import dev.millrace.partition.PartitionVerticle;
 import dev.millrace.partition.TopicFolders;
 import dev.millrace.tls.Tls;
+import dev.millrace.transaction.TransactionVerticle;
 import dev.millrace.web.WebVerticle;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
@@ -236,6 +237,7 @@ public final class Node implements AutoCloseable {
     folders.tidy(view.current(), number);
     deployPartitions(loops, owners, folders, reserve);
     verticles.deploy(List.of(new GroupVerticle(config, view, owners, loops)));
+    verticles.deploy(List.of(new TransactionVerticle(config, view, owners, loops)));
     deployFrontEnds(new Broker.Shared(config, view, owners, loops));
     footing.frontEndsListen();
     OwnBeat own = footing.beat();

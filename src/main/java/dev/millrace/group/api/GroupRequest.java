@@ -4,16 +4,26 @@ import dev.millrace.bus.Request;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
+import dev.millrace.model.Refusal;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A question about one group, for the coordinator that its name picks. */
 public interface GroupRequest<R> extends Request<R> {
+  int MAX_ID_LENGTH = 1024;
+
   String groupId();
 
   /** The partition of the coordinator's log that holds the group. This can never change. */
   static int partitionOf(String groupId) {
     return Math.floorMod(groupId.hashCode(), Topic.GROUPS_PARTITIONS);
+  }
+
+  static void checkIdLength(String groupId) {
+    if (groupId.length() > MAX_ID_LENGTH) {
+      throw new Refusal(
+          ErrorCode.INVALID_GROUP_ID, "A group id has at most " + MAX_ID_LENGTH + " characters");
+    }
   }
 
   /** Answered with the reason for each offset that was not stored. */

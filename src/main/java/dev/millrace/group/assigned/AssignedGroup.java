@@ -11,6 +11,7 @@ import dev.millrace.group.api.GroupDescription;
 import dev.millrace.group.api.GroupProtocol;
 import dev.millrace.group.api.GroupState;
 import dev.millrace.group.api.GroupSummary;
+import dev.millrace.group.api.WebClaim;
 import dev.millrace.group.api.WebRequest.Enter;
 import dev.millrace.group.api.WebRequest.News;
 import dev.millrace.group.api.WebRequest.Poll;
@@ -125,6 +126,11 @@ public final class AssignedGroup implements Roster {
               checked.add(CommittedOffset.plain(partition, offset));
             });
     return checked;
+  }
+
+  public boolean hasHeld(WebClaim claim, List<PartitionId> partitions) {
+    return handover.find(claim.memberId()) instanceof WebMember member
+        && partitions.stream().allMatch(each -> member.hasHeldSince(each, claim.decision()));
   }
 
   public void stored(Progress request) {

@@ -46,6 +46,10 @@ final class WebMember implements Member {
   private final Alarm pollEnd;
   private final Alarm revocation;
   private final Map<Integer, Long> commitSequences = new HashMap<>();
+
+  /** The decision by which it gained each partition that it holds. */
+  private final Map<PartitionId, Long> gainedBy = new HashMap<>();
+
   private long releaseSequence;
   private Holding holding = Holding.NOTHING;
   private long version;
@@ -104,6 +108,10 @@ final class WebMember implements Member {
     return progress.sequence() > commitSequences.getOrDefault(partition, 0L);
   }
 
+  boolean hasHeldSince(PartitionId partition, long sinceDecision) {
+    return gainedBy.getOrDefault(partition, Long.MAX_VALUE) <= sinceDecision;
+  }
+
   void stored(Progress progress) {
     progress
         .offsets()
@@ -159,6 +167,8 @@ final class WebMember implements Member {
       handover.moved(this, holding, next);
       holding = next;
       decision += decided ? 1 : 0;
+      gainedBy.keySet().retainAll(next.all());
+      next.all().forEach(partition -> gainedBy.putIfAbsent(partition, decision));
       version++;
       answerPoll();
     }

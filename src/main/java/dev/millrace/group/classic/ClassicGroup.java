@@ -137,6 +137,12 @@ public final class ClassicGroup implements Roster {
     }
   }
 
+  /** A rebalance is no obstacle: whoever gets the partitions waits for stable offsets. */
+  @Override
+  public void checkTransactionalCommit(Claim claim, List<PartitionId> partitions) {
+    requireCurrent(claim);
+  }
+
   @Override
   public void checkFetch(Claim claim) {
     // Classic members do not say who they are when they fetch.

@@ -28,6 +28,11 @@ public interface Roster {
   /** Refuses a commit unless the claimant may make it now. */
   void checkCommit(Claim claim, List<PartitionId> partitions);
 
+  /** The same, for a commit in a transaction. */
+  default void checkTransactionalCommit(Claim claim, List<PartitionId> partitions) {
+    checkCommit(claim, partitions);
+  }
+
   /** Refuses to tell a member its offsets unless it is up to date. */
   void checkFetch(Claim claim);
 

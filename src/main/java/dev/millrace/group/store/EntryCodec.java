@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * An entry as the key and value of a record.
  *
  * <pre>
- * key:   kind (1 byte), group id, then a member's id or an offset's partition
+ * key:   kind (1 byte), group id, then the components of the {@link Key} in order
  * value: kind (1 byte), version (1 byte), then the components of the {@link Value} in order
  * </pre>
  *
@@ -48,6 +48,8 @@ public final class EntryCodec {
   private static final int VACANCY_KEY = 2;
   private static final int MEMBER_KEY = 3;
   private static final int OFFSET_KEY = 4;
+  private static final int PENDING_KEY = 5;
+  private static final int MARKER_KEY = 6;
 
   private static final int OFFSET = 1;
   private static final int VACANCY = 2;
@@ -55,6 +57,8 @@ public final class EntryCodec {
   private static final int CLASSIC_MEMBER = 4;
   private static final int ASSIGNED_HEAD = 5;
   private static final int ASSIGNED_MEMBER = 6;
+  private static final int PENDING = 7;
+  private static final int MARKER = 8;
 
   /** A state is stored as its place here. */
   private static final List<GroupState> CLASSIC_STATES =
@@ -93,6 +97,12 @@ public final class EntryCodec {
     if (key instanceof Key.Offset offset) {
       writeText(out.writeByte(OFFSET_KEY), groupId);
       writePartition(out, offset.partition());
+    } else if (key instanceof Key.Pending pending) {
+      writeText(out.writeByte(PENDING_KEY), groupId);
+      writePartition(out.writeLong(pending.producerId()), pending.partition());
+    } else if (key instanceof Key.Marker marker) {
+      writeText(out.writeByte(MARKER_KEY), groupId);
+      out.writeLong(marker.producerId());
     } else if (key instanceof Key.Member member) {
       writeText(out.writeByte(MEMBER_KEY), groupId);
       writeText(out, member.id());
@@ -107,15 +117,20 @@ public final class EntryCodec {
       case VACANCY_KEY -> Key.VACANCY;
       case MEMBER_KEY -> new Key.Member(readText(in));
       case OFFSET_KEY -> new Key.Offset(readPartition(in));
+      case PENDING_KEY -> new Key.Pending(in.readLong(), readPartition(in));
+      case MARKER_KEY -> new Key.Marker(in.readLong());
       default -> throw fromLaterRelease("key kind " + kind);
     };
   }
 
   private static void writeValue(ByteBuf out, Value value) {
     if (value instanceof Value.Offset offset) {
-      begin(out, OFFSET).writeLong(offset.offset()).writeInt(offset.leaderEpoch());
-      writeText(out, offset.metadata());
-      out.writeLong(offset.committedMs()).writeLong(offset.retentionMs());
+      writeOffset(begin(out, OFFSET), offset);
+    } else if (value instanceof Value.Pending pending) {
+      writeOffset(begin(out, PENDING), pending.offset());
+      out.writeLong(pending.voucher());
+    } else if (value instanceof Value.Marker marker) {
+      begin(out, MARKER).writeLong(marker.decision()).writeLong(marker.arrivedMs());
     } else if (value instanceof Value.Vacancy vacancy) {
       begin(out, VACANCY).writeLong(vacancy.sinceMs());
     } else if (value instanceof Value.ClassicHead head) {
@@ -144,8 +159,9 @@ public final class EntryCodec {
       throw fromLaterRelease("version " + version);
     }
     return switch (kind) {
-      case OFFSET ->
-          new Value.Offset(in.readLong(), in.readInt(), readText(in), in.readLong(), in.readLong());
+      case OFFSET -> readOffset(in);
+      case PENDING -> new Value.Pending(readOffset(in), in.readLong());
+      case MARKER -> new Value.Marker(in.readLong(), in.readLong());
       case VACANCY -> new Value.Vacancy(in.readLong());
       case CLASSIC_HEAD ->
           new Value.ClassicHead(
@@ -160,6 +176,17 @@ public final class EntryCodec {
           new Value.AssignedMember(readProfile(in), in.readInt(), in.readInt(), readHolding(in));
       default -> throw fromLaterRelease("value kind " + kind);
     };
+  }
+
+  private static void writeOffset(ByteBuf out, Value.Offset offset) {
+    out.writeLong(offset.offset()).writeInt(offset.leaderEpoch());
+    writeText(out, offset.metadata());
+    out.writeLong(offset.committedMs()).writeLong(offset.retentionMs());
+  }
+
+  private static Value.Offset readOffset(ByteBuf in) {
+    return new Value.Offset(
+        in.readLong(), in.readInt(), readText(in), in.readLong(), in.readLong());
   }
 
   private static void writeClassicMember(ByteBuf out, Value.ClassicMember member) {

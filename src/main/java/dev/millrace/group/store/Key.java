@@ -16,4 +16,10 @@ public sealed interface Key {
   record Member(String id) implements Key {}
 
   record Offset(PartitionId partition) implements Key {}
+
+  /** An offset in a producer's open transaction. */
+  record Pending(long producerId, PartitionId partition) implements Key {}
+
+  /** The end of a producer's last transaction. */
+  record Marker(long producerId) implements Key {}
 }

@@ -28,6 +28,17 @@ public sealed interface Value {
     }
   }
 
+  /** {@code voucher} is a position in the log of the transaction's coordinator. */
+  record Pending(Offset offset, long voucher) implements Value {
+    @Override
+    public long variableBytes() {
+      return offset.variableBytes();
+    }
+  }
+
+  /** {@code decision} is a position in the log of the transaction's coordinator. */
+  record Marker(long decision, long arrivedMs) implements Value {}
+
   record Vacancy(long sinceMs) implements Value {}
 
   /** The protocol and the leader are "" while there are none. */

@@ -9,11 +9,18 @@ import io.vertx.core.Future;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
 import org.apache.kafka.common.message.ApiVersionsResponseData.ApiVersion;
+import org.apache.kafka.common.message.ApiVersionsResponseData.FinalizedFeatureKey;
+import org.apache.kafka.common.message.ApiVersionsResponseData.SupportedFeatureKey;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.ApiVersionsRequest;
 
 /** ApiVersions. */
 final class VersionsApi {
+  /** At this level, a client that can gives each transaction an epoch of its own (KIP-890). */
+  private static final String TRANSACTIONS = "transaction.version";
+
+  private static final short TRANSACTIONS_LEVEL = 2;
+
   private final Broker broker;
   private final ApiTable table;
 
@@ -31,7 +38,9 @@ final class VersionsApi {
     }
     Errors error = check(call, new ApiVersionsRequestData(in, version));
     var response =
-        error == Errors.NONE ? served() : new ApiVersionsResponseData().setErrorCode(error.code());
+        error == Errors.NONE
+            ? withFeatures(served())
+            : new ApiVersionsResponseData().setErrorCode(error.code());
     return Future.succeededFuture(Answer.of(response, version));
   }
 
@@ -45,6 +54,25 @@ final class VersionsApi {
             && (!request.clusterId().equals(ClusterApis.clusterId(broker, call))
                 || request.nodeId() != broker.node());
     return isMisrouted ? Errors.REBOOTSTRAP_REQUIRED : Errors.NONE;
+  }
+
+  private static ApiVersionsResponseData withFeatures(ApiVersionsResponseData response) {
+    // Before version 4, a lowest level of 0 makes clients fail.
+    response
+        .supportedFeatures()
+        .add(
+            new SupportedFeatureKey()
+                .setName(TRANSACTIONS)
+                .setMinVersion((short) 1)
+                .setMaxVersion(TRANSACTIONS_LEVEL));
+    response
+        .finalizedFeatures()
+        .add(
+            new FinalizedFeatureKey()
+                .setName(TRANSACTIONS)
+                .setMinVersionLevel(TRANSACTIONS_LEVEL)
+                .setMaxVersionLevel(TRANSACTIONS_LEVEL));
+    return response.setFinalizedFeaturesEpoch(1);
   }
 
   private ApiVersionsResponseData served() {

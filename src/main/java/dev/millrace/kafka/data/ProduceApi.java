@@ -1,5 +1,6 @@
 package dev.millrace.kafka.data;
 
+import dev.millrace.broker.BatchWriter.InTransaction;
 import dev.millrace.broker.BatchWriter.Submission;
 import dev.millrace.broker.Broker;
 import dev.millrace.kafka.net.Answer;
@@ -29,8 +30,12 @@ final class ProduceApi {
   private static final int FIRST_WITH_BATCHES = 3;
   private static final int FIRST_WITH_STORAGE_ERROR = 4;
   private static final int FIRST_WITH_ZSTD = 7;
+  private static final int FIRST_WITH_ABORTABLE = 11;
+  private static final int FIRST_THAT_ADDS_PARTITIONS = 12;
   private static final int FIRST_WITH_TOPIC_IDS = 13;
   private static final Appended NOT_APPENDED = new Appended(-1, -1, -1);
+
+  private record Terms(short acks, int timeoutMs, @Nullable InTransaction transaction) {}
 
   private record TopicShare(TopicRef ref, List<PartitionShare> partitions) {}
 
@@ -43,18 +48,20 @@ final class ProduceApi {
   }
 
   Future<Answer> handle(Call call, Input in) {
-    if (call.version() >= FIRST_WITH_BATCHES) {
-      in.nullableString(); // The transactional id. The batch's own flag is what counts.
-    }
+    String transactionalId = call.version() >= FIRST_WITH_BATCHES ? in.nullableString() : null;
+    InTransaction transaction =
+        transactionalId == null
+            ? null
+            : new InTransaction(transactionalId, call.version() >= FIRST_THAT_ADDS_PARTITIONS);
     short acks = in.readShort();
-    int timeoutMs = in.readInt();
+    var terms = new Terms(acks, in.readInt(), transaction);
     // All of the request is read first, so that a malformed one stores nothing.
     List<TopicShare> topics = readTopics(in, call.version());
     Metadata metadata = broker.topics().metadata(call.principal());
     List<Future<Appended>> outcomes = new ArrayList<>(1);
     for (TopicShare topic : topics) {
       for (PartitionShare partition : topic.partitions()) {
-        outcomes.add(append(call, acks, timeoutMs, metadata, topic.ref(), partition));
+        outcomes.add(append(call, terms, metadata, topic.ref(), partition));
       }
     }
     Future<?> all = outcomes.size() == 1 ? outcomes.get(0) : Future.join(outcomes);
@@ -85,7 +92,8 @@ final class ProduceApi {
   }
 
   private static Future<Appended> append(
-      Call call, short acks, int timeoutMs, Metadata metadata, TopicRef ref, PartitionShare share) {
+      Call call, Terms terms, Metadata metadata, TopicRef ref, PartitionShare share) {
+    short acks = terms.acks();
     Topic topic;
     try {
       if (acks < -1 || acks > 1) {
@@ -101,7 +109,13 @@ final class ProduceApi {
     boolean classic = call.version() < FIRST_WITH_BATCHES;
     var submission =
         new Submission(
-            topic, share.index(), share.records().retain(), classic, acks == -1, timeoutMs);
+            topic,
+            share.index(),
+            share.records().retain(),
+            classic,
+            acks == -1,
+            terms.timeoutMs(),
+            terms.transaction());
     return call.client().writer().append(call.principal(), submission);
   }
 
@@ -140,6 +154,10 @@ final class ProduceApi {
     short code = ref.code(outcome.cause());
     if (code == Errors.KAFKA_STORAGE_ERROR.code() && version < FIRST_WITH_STORAGE_ERROR) {
       code = Errors.NOT_LEADER_OR_FOLLOWER.code();
+    } else if (code == Errors.PRODUCER_FENCED.code()) {
+      code = Errors.INVALID_PRODUCER_EPOCH.code();
+    } else if (code == Errors.TRANSACTION_ABORTABLE.code() && version < FIRST_WITH_ABORTABLE) {
+      code = Errors.INVALID_TXN_STATE.code();
     }
     Appended appended = outcome.succeeded() ? outcome.result() : NOT_APPENDED;
     out.writeShort(code);

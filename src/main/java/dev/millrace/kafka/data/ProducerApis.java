@@ -1,11 +1,13 @@
 package dev.millrace.kafka.data;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.Transactions.Reach;
 import dev.millrace.kafka.net.Call;
 import dev.millrace.kafka.net.KafkaTypes;
 import dev.millrace.kafka.net.Outcomes;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.partition.PartitionRequest.ActiveProducer;
+import dev.millrace.transaction.api.ProducerEpoch;
 import io.vertx.core.Future;
 import org.apache.kafka.common.message.DescribeProducersRequestData;
 import org.apache.kafka.common.message.DescribeProducersResponseData;
@@ -18,6 +20,8 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** InitProducerId and DescribeProducers. */
 final class ProducerApis {
+  private static final int INIT_WITH_FENCED = 4;
+
   private final Broker broker;
 
   ProducerApis(Broker broker) {
@@ -26,16 +30,18 @@ final class ProducerApis {
 
   /** A producer without a transactional id gets a new id, even if it names its old one. */
   Future<InitProducerIdResponseData> initProducerId(Call call, InitProducerIdRequestData request) {
-    if (request.transactionalId() != null
-        || (request.producerId() == -1) != (request.producerEpoch() == -1)) {
-      return Future.succeededFuture(noId(Errors.INVALID_REQUEST));
+    if ((request.producerId() == -1) != (request.producerEpoch() == -1)) {
+      return Future.succeededFuture(noId(Errors.INVALID_REQUEST.code()));
+    }
+    if (request.transactionalId() != null) {
+      return initTransactions(call, request);
     }
     return broker
         .producerIds()
         .next(call.principal())
         .map(id -> new InitProducerIdResponseData().setProducerId(id).setProducerEpoch((short) 0))
         // Clients retry this error, and give up on a storage error.
-        .otherwise(unused -> noId(Errors.COORDINATOR_LOAD_IN_PROGRESS));
+        .otherwise(unused -> noId(Errors.COORDINATOR_LOAD_IN_PROGRESS.code()));
   }
 
   Future<DescribeProducersResponseData> describe(Call call, DescribeProducersRequestData request) {
@@ -66,8 +72,31 @@ final class ProducerApis {
     return outcomes.then(response);
   }
 
-  private static InitProducerIdResponseData noId(Errors error) {
-    return new InitProducerIdResponseData().setErrorCode(error.code()).setProducerEpoch((short) -1);
+  private Future<InitProducerIdResponseData> initTransactions(
+      Call call, InitProducerIdRequestData request) {
+    ProducerEpoch current =
+        request.producerId() == -1
+            ? null
+            : new ProducerEpoch(request.producerId(), request.producerEpoch());
+    return broker
+        .transactions()
+        .init(
+            call.principal(),
+            Reach.HERE,
+            request.transactionalId(),
+            request.transactionTimeoutMs(),
+            current)
+        .map(
+            it ->
+                new InitProducerIdResponseData()
+                    .setProducerId(it.id())
+                    .setProducerEpoch(it.epoch()))
+        .otherwise(
+            failure -> noId(KafkaTypes.fencingCode(failure, call.version() >= INIT_WITH_FENCED)));
+  }
+
+  private static InitProducerIdResponseData noId(short code) {
+    return new InitProducerIdResponseData().setErrorCode(code).setProducerEpoch((short) -1);
   }
 
   private static ProducerState state(ActiveProducer producer) {
@@ -76,6 +105,7 @@ final class ProducerApis {
         .setProducerEpoch(producer.epoch())
         .setLastSequence(producer.lastSequence())
         .setLastTimestamp(producer.lastTimestamp())
-        .setCoordinatorEpoch(-1);
+        .setCoordinatorEpoch(producer.coordinatorEpoch())
+        .setCurrentTxnStartOffset(producer.transactionStartOffset());
   }
 }

@@ -4,14 +4,17 @@ import dev.millrace.broker.Broker;
 import dev.millrace.config.HostPort;
 import dev.millrace.kafka.net.Call;
 import dev.millrace.kafka.net.Endpoints;
+import dev.millrace.kafka.net.KafkaTypes;
+import dev.millrace.model.Refusal;
 import io.vertx.core.Future;
+import java.util.List;
 import java.util.OptionalInt;
 import org.apache.kafka.common.message.FindCoordinatorRequestData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData.Coordinator;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Tells a client which node coordinates a group. */
+/** Tells a client which node coordinates a group or a transactional id. */
 record FindCoordinatorApi(Broker broker) {
   private static final int FIRST_BATCHED_VERSION = 4;
   private static final byte GROUP_KEY = 0;
@@ -19,42 +22,56 @@ record FindCoordinatorApi(Broker broker) {
   private static final byte SHARE_KEY = 2;
 
   Future<FindCoordinatorResponseData> find(Call call, FindCoordinatorRequestData request) {
-    var response = new FindCoordinatorResponseData();
-    if (call.version() >= FIRST_BATCHED_VERSION) {
-      request
-          .coordinatorKeys()
-          .forEach(key -> response.coordinators().add(find(call, request.keyType(), key)));
-    } else {
-      Coordinator found = find(call, request.keyType(), request.key());
-      response
-          .setErrorCode(found.errorCode())
-          .setErrorMessage(found.errorMessage())
-          .setNodeId(found.nodeId())
-          .setHost(found.host())
-          .setPort(found.port());
+    if (call.version() < FIRST_BATCHED_VERSION) {
+      return find(call, request.keyType(), request.key())
+          .map(
+              found ->
+                  new FindCoordinatorResponseData()
+                      .setErrorCode(found.errorCode())
+                      .setErrorMessage(found.errorMessage())
+                      .setNodeId(found.nodeId())
+                      .setHost(found.host())
+                      .setPort(found.port()));
     }
-    return Future.succeededFuture(response);
+    var response = new FindCoordinatorResponseData();
+    List<Future<Coordinator>> found =
+        request.coordinatorKeys().stream().map(key -> find(call, request.keyType(), key)).toList();
+    return Future.all(found)
+        .map(unused -> response.setCoordinators(found.stream().map(Future::result).toList()));
   }
 
-  private Coordinator find(Call call, byte keyType, String key) {
+  private Future<Coordinator> find(Call call, byte keyType, String key) {
     var answer = new Coordinator().setKey(key).setErrorMessage(null);
     if (keyType == GROUP_KEY) {
-      OptionalInt node = broker.groups().coordinatorOf(key);
-      var endpoints =
-          new Endpoints(call.client(), broker.node(), broker.topics().metadata(call.principal()));
-      HostPort address = node.isPresent() ? endpoints.of(node.getAsInt()) : null;
-      return address == null
-          ? refuse(answer, Errors.COORDINATOR_NOT_AVAILABLE, "A coordinator is being elected")
-          : answer.setNodeId(node.getAsInt()).setHost(address.host()).setPort(address.port());
+      return Future.succeededFuture(locate(call, answer, broker.groups().coordinatorOf(key)));
+    }
+    if (keyType == TRANSACTION_KEY) {
+      return broker
+          .transactions()
+          .coordinatorOf(call.principal(), key)
+          .map(node -> locate(call, answer, OptionalInt.of(node)))
+          .otherwise(
+              failure ->
+                  refuse(
+                      answer,
+                      Errors.forCode(KafkaTypes.code(failure)),
+                      Refusal.of(failure).getMessage()));
     }
     // Clients retry "not available" for ever, and would never show the reason.
     String why =
-        switch (keyType) {
-          case TRANSACTION_KEY -> "This broker does not serve transactions; unset transactional.id";
-          case SHARE_KEY -> "This broker does not serve share groups";
-          default -> "There is no coordinator of type " + keyType;
-        };
-    return refuse(answer, Errors.INVALID_REQUEST, why);
+        keyType == SHARE_KEY
+            ? "This broker does not serve share groups"
+            : "There is no coordinator of type " + keyType;
+    return Future.succeededFuture(refuse(answer, Errors.INVALID_REQUEST, why));
+  }
+
+  private Coordinator locate(Call call, Coordinator answer, OptionalInt node) {
+    var endpoints =
+        new Endpoints(call.client(), broker.node(), broker.topics().metadata(call.principal()));
+    HostPort address = node.isPresent() ? endpoints.of(node.getAsInt()) : null;
+    return address == null
+        ? refuse(answer, Errors.COORDINATOR_NOT_AVAILABLE, "A coordinator is being elected")
+        : answer.setNodeId(node.getAsInt()).setHost(address.host()).setPort(address.port());
   }
 
   private static Coordinator refuse(Coordinator answer, Errors error, String why) {

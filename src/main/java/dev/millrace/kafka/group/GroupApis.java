@@ -16,6 +16,7 @@ import org.apache.kafka.common.message.OffsetCommitRequestData;
 import org.apache.kafka.common.message.OffsetDeleteRequestData;
 import org.apache.kafka.common.message.OffsetFetchRequestData;
 import org.apache.kafka.common.message.SyncGroupRequestData;
+import org.apache.kafka.common.message.TxnOffsetCommitRequestData;
 
 /** Lists the group calls. */
 public final class GroupApis {
@@ -51,6 +52,11 @@ public final class GroupApis {
         ApiMessageType.OFFSET_FETCH,
         OffsetFetchRequestData.class,
         new OffsetFetchApi(gateway)::fetch);
+
+    table.add(
+        ApiMessageType.TXN_OFFSET_COMMIT,
+        TxnOffsetCommitRequestData.class,
+        new TransactionalCommitApi(gateway)::commit);
 
     var admin = new GroupAdminApis(gateway);
     table.add(ApiMessageType.LIST_GROUPS, ListGroupsRequestData.class, admin::list);

@@ -36,7 +36,7 @@ record OffsetChangeApis(Gateway gateway) {
   private static final int COMMIT_WITH_TOPIC_IDS = 10;
 
   /** One partition of a request, with the way to set its error code in the response. */
-  private record Slot(PartitionId partition, Consumer<Short> setCode) {}
+  record Slot(PartitionId partition, Consumer<Short> setCode) {}
 
   Future<OffsetCommitResponseData> commit(Call call, OffsetCommitRequestData request) {
     Metadata metadata = gateway.metadata(call);
@@ -131,7 +131,7 @@ record OffsetChangeApis(Gateway gateway) {
         tooNew && call.version() < COMMIT_WITH_MEMBER_EPOCHS ? ErrorCode.ILLEGAL_GENERATION : code);
   }
 
-  private static void fillIn(List<Slot> slots, List<Rejection> rejections) {
+  static void fillIn(List<Slot> slots, List<Rejection> rejections) {
     Map<PartitionId, ErrorCode> codes = new HashMap<>();
     rejections.forEach(rejection -> codes.put(rejection.partition(), rejection.code()));
     for (Slot slot : slots) {

@@ -2,7 +2,7 @@ package dev.millrace.kafka.group;
 
 import dev.millrace.group.api.Claim;
 import dev.millrace.group.api.CommittedOffset;
-import dev.millrace.group.api.GroupRequest.FetchOffsets;
+import dev.millrace.group.api.TransactionalOffsets.FetchStable;
 import dev.millrace.kafka.net.Call;
 import dev.millrace.kafka.net.KafkaTypes;
 import dev.millrace.metadata.Metadata;
@@ -38,10 +38,13 @@ record OffsetFetchApi(Gateway gateway) {
   Future<OffsetFetchResponseData> fetch(Call call, OffsetFetchRequestData request) {
     if (call.version() < WITH_BATCHES) {
       OffsetFetchRequestGroup asked = asBatched(request);
-      return fetch(call, asked).map(group -> asSingle(call, asked, group));
+      return fetch(call, asked, request.requireStable()).map(group -> asSingle(call, asked, group));
     }
     List<Future<OffsetFetchResponseGroup>> groups =
-        request.groups().stream().distinct().map(group -> fetch(call, group)).toList();
+        request.groups().stream()
+            .distinct()
+            .map(group -> fetch(call, group, request.requireStable()))
+            .toList();
     return Future.all(groups)
         .map(
             unused ->
@@ -49,21 +52,23 @@ record OffsetFetchApi(Gateway gateway) {
                     .setGroups(groups.stream().map(Future::result).toList()));
   }
 
-  private Future<OffsetFetchResponseGroup> fetch(Call call, OffsetFetchRequestGroup asked) {
+  private Future<OffsetFetchResponseGroup> fetch(
+      Call call, OffsetFetchRequestGroup asked, boolean requireStable) {
     var topics = new Lookup(gateway.metadata(call), call.version() >= WITH_TOPIC_IDS);
     Claim claim = gateway.claim(call, asked.memberId(), null, asked.memberEpoch());
     List<PartitionId> partitions =
         asked.topics() == null ? null : topics.partitionsOf(asked.topics());
     var result = new OffsetFetchResponseGroup().setGroupId(asked.groupId());
     return gateway
-        .askAsMember(call, new FetchOffsets(asked.groupId(), claim, partitions))
+        .askAsMember(call, new FetchStable(asked.groupId(), claim, partitions))
         .map(
-            offsets -> {
+            stable -> {
+              Set<PartitionId> unstable = requireStable ? stable.unstable() : Set.of();
               Map<PartitionId, CommittedOffset> found = new LinkedHashMap<>();
-              offsets.forEach(offset -> found.put(offset.partition(), offset));
+              stable.offsets().forEach(offset -> found.put(offset.partition(), offset));
               var wanted = asked.topics() == null ? topics.naming(found.keySet()) : asked.topics();
               return result.setTopics(
-                  wanted.stream().map(topic -> topics.answer(topic, found)).toList());
+                  wanted.stream().map(topic -> topics.answer(topic, found, unstable)).toList());
             })
         .otherwise(failure -> result.setErrorCode(KafkaTypes.code(failure)));
   }
@@ -167,15 +172,20 @@ record OffsetFetchApi(Gateway gateway) {
 
     /** A name that is unknown simply has no offsets, but an unknown id is an error. */
     OffsetFetchResponseTopics answer(
-        OffsetFetchRequestTopics asked, Map<PartitionId, CommittedOffset> found) {
+        OffsetFetchRequestTopics asked,
+        Map<PartitionId, CommittedOffset> found,
+        Set<PartitionId> unstable) {
       Topic topic = find(asked);
       if (topic == null) {
         return withoutOffsets(asked, (byId ? Errors.UNKNOWN_TOPIC_ID : Errors.NONE).code());
       }
       OffsetFetchResponseTopics result = withoutOffsets(asked, Errors.NONE.code());
       for (OffsetFetchResponsePartitions each : result.partitions()) {
-        CommittedOffset offset = found.get(new PartitionId(topic.id(), each.partitionIndex()));
-        if (offset != null) {
+        var partition = new PartitionId(topic.id(), each.partitionIndex());
+        CommittedOffset offset = found.get(partition);
+        if (unstable.contains(partition)) {
+          each.setErrorCode(Errors.UNSTABLE_OFFSET_COMMIT.code());
+        } else if (offset != null) {
           each.setCommittedOffset(offset.offset())
               .setCommittedLeaderEpoch(offset.leaderEpoch())
               .setMetadata(offset.metadata());

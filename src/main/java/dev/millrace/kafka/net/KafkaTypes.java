@@ -37,6 +37,14 @@ public final class KafkaTypes {
     return code == Errors.UNKNOWN_TOPIC_ID.code() ? Errors.UNKNOWN_TOPIC_OR_PARTITION.code() : code;
   }
 
+  /** For a call whose older versions have only one code for a producer that has been fenced. */
+  public static short fencingCode(@Nullable Throwable failure, boolean knowsFenced) {
+    short code = code(failure);
+    return code == Errors.PRODUCER_FENCED.code() && !knowsFenced
+        ? Errors.INVALID_PRODUCER_EPOCH.code()
+        : code;
+  }
+
   public static @Nullable String message(@Nullable Throwable failure) {
     if (!(failure instanceof Refusal refusal)) {
       return null;

@@ -1,0 +1,149 @@
+package dev.millrace.broker;
+
+import dev.millrace.broker.BatchWriter.InTransaction;
+import dev.millrace.broker.BatchWriter.Submission;
+import dev.millrace.broker.Transactions.Reach;
+import dev.millrace.group.api.CommittedOffset;
+import dev.millrace.group.api.TransactionalOffsets.Stage;
+import dev.millrace.group.api.WebClaim;
+import dev.millrace.metadata.Topic;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.Principal;
+import dev.millrace.model.Refusal;
+import dev.millrace.partition.PartitionRequest.Appended;
+import dev.millrace.record.BatchBuilder;
+import dev.millrace.record.Message;
+import dev.millrace.transaction.api.ProducerEpoch;
+import io.vertx.core.Future;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs one transaction after another from inside the broker. The first write or offset opens one.
+ * Its user bounds what it has in flight, and waits for one transaction's end before beginning the
+ * next. After any failure, {@link #abort} or open the id anew.
+ */
+public final class TransactionalProducer {
+  private static final int WRITE_TIMEOUT_MS = 5_000;
+
+  private final Broker broker;
+  private final Principal who;
+  private final String id;
+  private final BatchWriter writer;
+  private final Map<PartitionId, Integer> sequences = new HashMap<>();
+
+  /** By partition or group. Each step waits for the one before, and fails if that did. */
+  private final Map<Object, Future<?>> lastSteps = new HashMap<>();
+
+  private ProducerEpoch producer;
+  private boolean isEnding;
+
+  TransactionalProducer(Broker broker, Principal who, String id, ProducerEpoch producer) {
+    this.broker = broker;
+    this.who = who;
+    this.id = id;
+    this.producer = producer;
+    writer = broker.newBatchWriter();
+  }
+
+  /** Writes one batch, after those that were given for the partition before. */
+  public Future<Appended> write(Topic topic, int partition, List<Message> messages) {
+    var target = new PartitionId(topic.id(), partition);
+    int sequence = sequences.getOrDefault(target, 0);
+    sequences.put(target, (sequence + messages.size()) & Integer.MAX_VALUE);
+    var batch =
+        new BatchBuilder().producer(producer.id(), producer.epoch(), sequence).transactional();
+    messages.forEach(batch::add);
+    var transaction = new InTransaction(id, true);
+    return step(
+        target,
+        () ->
+            writer.append(
+                who,
+                new Submission(
+                    topic, partition, batch.build(), false, true, WRITE_TIMEOUT_MS, transaction)));
+  }
+
+  /**
+   * Fails with {@code FENCED_MEMBER_EPOCH} unless the member has held the partitions ever since it
+   * gave the claim.
+   */
+  public Future<Void> commitOffsets(WebClaim member, List<CommittedOffset> offsets) {
+    return stage(member.groupId(), member, offsets);
+  }
+
+  /** As no member of the group, so that only the transactional id fences a rival. */
+  public Future<Void> commitOffsets(String groupId, List<CommittedOffset> offsets) {
+    return stage(groupId, null, offsets);
+  }
+
+  /** Waits for what is in flight, and fails if any of the transaction did. */
+  public Future<Void> commit() {
+    if (lastSteps.isEmpty() && !isEnding) {
+      return Future.succeededFuture();
+    }
+    return end(Future.join(List.copyOf(lastSteps.values())), true);
+  }
+
+  public Future<Void> abort() {
+    return end(Future.join(List.copyOf(lastSteps.values())).otherwiseEmpty(), false);
+  }
+
+  private Future<Void> stage(
+      String groupId, @Nullable WebClaim member, List<CommittedOffset> offsets) {
+    return step(
+        groupId,
+        () ->
+            broker
+                .transactions()
+                .vouchForOffsets(who, id, producer, groupId, true)
+                .map(voucher -> new Stage(groupId, null, member, producer.id(), voucher, offsets))
+                .compose(stage -> broker.groups().ask(who, stage))
+                .compose(
+                    rejections ->
+                        rejections.isEmpty()
+                            ? Future.succeededFuture()
+                            : Future.failedFuture(
+                                new Refusal(
+                                    rejections.get(0).code(),
+                                    "The offset of partition %d was refused: %s"
+                                        .formatted(
+                                            rejections.get(0).partition().index(),
+                                            rejections.get(0).code())))));
+  }
+
+  private <R> Future<R> step(Object target, Supplier<Future<R>> action) {
+    if (isEnding) {
+      return Future.failedFuture(
+          new Refusal(ErrorCode.INVALID_TXN_STATE, "The last transaction has not ended"));
+    }
+    Future<R> step =
+        lastSteps
+            .getOrDefault(target, Future.succeededFuture())
+            .compose(unused -> Backoff.retry(broker.loop(), action));
+    lastSteps.put(target, step);
+    return step;
+  }
+
+  private Future<Void> end(Future<?> steps, boolean commits) {
+    isEnding = true;
+    ProducerEpoch ending = producer;
+    Supplier<Future<ProducerEpoch>> end =
+        () -> broker.transactions().end(who, Reach.ANYWHERE, id, ending, commits, true);
+    return steps
+        .compose(unused -> Backoff.retry(broker.loop(), end))
+        .map(
+            next -> {
+              producer = next;
+              sequences.clear();
+              lastSteps.clear();
+              isEnding = false;
+              return next;
+            })
+        .mapEmpty();
+  }
+}
