@@ -1,0 +1,93 @@
+package dev.millrace.drill;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** A copy of a folder under docs/examples, and the program that its page starts there. */
+final class Example implements AutoCloseable {
+  private static final Path PAGE = Path.of("docs/streams-and-connect.md");
+
+  private final Path folder;
+  private final Path output;
+  private Process program;
+
+  /** Copies the files, and fetches what their pom names. */
+  Example(String name, Path parent) throws IOException {
+    folder = Files.createDirectory(parent.resolve(name));
+    output = Files.createFile(parent.resolve(name + ".out"));
+    try (var files = Files.list(Path.of("docs/examples", name))) {
+      for (Path file : files.filter(Files::isRegularFile).toList()) {
+        Files.copy(file, folder.resolve(file.getFileName()));
+      }
+    }
+    run("mvn", "-B", "-q");
+  }
+
+  String read(String file) throws IOException {
+    return Files.readString(folder.resolve(file));
+  }
+
+  /** As a user does whose addresses differ. */
+  void edit(String file, String from, String to) throws IOException {
+    assertThat(read(file)).contains(from);
+    Files.writeString(folder.resolve(file), read(file).replace(from, to));
+  }
+
+  void run(String... command) throws IOException {
+    int code = launch(List.of(command)).onExit().join().exitValue();
+    assertThat(code).as("%s:%n%s", List.of(command), Files.readString(output)).isZero();
+  }
+
+  /** Starts a command line, which the page must show. */
+  void start(String line) throws IOException {
+    assertThat(Files.readString(PAGE)).contains(line);
+    program = launch(List.of("bash", "-c", "exec " + line));
+  }
+
+  void checkAlive() {
+    assertThat(program.isAlive()).as("the example's program runs").isTrue();
+  }
+
+  void signal(String name) throws IOException {
+    run("bash", "-c", "kill -" + name + " " + program.pid());
+  }
+
+  void stop() {
+    program.destroy();
+    Nodes.eventually("the program has stopped", () -> assertThat(program.isAlive()).isFalse());
+  }
+
+  void kill() {
+    program.destroyForcibly().onExit().join();
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (program != null) {
+      kill();
+    }
+    Files.readAllLines(output).forEach(line -> System.out.println("example: " + line));
+  }
+
+  private Process launch(List<String> command) throws IOException {
+    var builder = new ProcessBuilder(command).directory(folder.toFile());
+    builder
+        .environment()
+        .put(
+            "JDK_JAVA_OPTIONS",
+            "-Xmx384m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+                + " -Dorg.slf4j.simpleLogger.showDateTime=true"
+                // RocksDB unpacks its library there, and a killed program leaves it.
+                + " -Djava.io.tmpdir="
+                + folder);
+    return builder
+        .redirectErrorStream(true)
+        .redirectOutput(Redirect.appendTo(output.toFile()))
+        .start();
+  }
+}
