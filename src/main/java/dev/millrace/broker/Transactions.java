@@ -1,5 +1,7 @@
 package dev.millrace.broker;
 
+import static dev.millrace.partition.PartitionRequest.ANY_EPOCH;
+
 import dev.millrace.bus.Courier;
 import dev.millrace.group.api.Claim;
 import dev.millrace.group.api.CommittedOffset;
@@ -210,7 +212,8 @@ public final class Transactions {
               new Marker(
                   producer.id(), producer.epoch(), commits, coordinatorEpoch, Marker.NO_DECISION);
           return courier.ask(
-              owners.of(partition), new WriteMarker(partition, marker, MARKER_TIMEOUT_MS));
+              owners.of(partition),
+              new WriteMarker(partition, ANY_EPOCH, marker, MARKER_TIMEOUT_MS));
         });
   }
 

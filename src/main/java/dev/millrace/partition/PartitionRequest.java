@@ -64,8 +64,12 @@ public interface PartitionRequest {
    * answered once the marker is committed. One whose decision is not above the producer's last is
    * not stored, so it is safe to repeat. One without a decision is an operator's, and is refused if
    * either of its epochs is behind.
+   *
+   * <p>Name the leader epoch: a later leader may have copied the log after the producer's last
+   * marker was deleted, and could not tell that this one is late.
    */
-  record WriteMarker(PartitionId partition, Marker marker, int timeoutMs) implements Request<Void> {
+  record WriteMarker(PartitionId partition, int leaderEpoch, Marker marker, int timeoutMs)
+      implements Request<Void> {
     @Override
     public long patienceMs() {
       return timeoutMs + USUAL_PATIENCE_MS;

@@ -96,7 +96,8 @@ public final class PartitionService {
   private void serveClients() {
     courier.serve(Append.class, this::append);
     courier.serve(
-        WriteMarker.class, request -> led(request.partition(), ANY_EPOCH, at -> at.mark(request)));
+        WriteMarker.class,
+        request -> led(request.partition(), request.leaderEpoch(), at -> at.mark(request)));
     courier.serve(Read.class, this::read);
     courier.serve(Watch.class, watches::begin);
     courier.serve(EndWatch.class, watches::end);

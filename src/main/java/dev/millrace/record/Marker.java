@@ -12,10 +12,10 @@ import java.util.List;
  *
  * <pre>
  * key: version (2), 0 to abort or 1 to commit (2)     value: version (2), coordinator epoch (4)
- * header "decision": version (1), offset (8)
+ * header "decision": version (1), position (8)
  * </pre>
  *
- * @param decision the offset in the coordinator's log at which the transaction was decided
+ * @param decision the position in the coordinator's log at which the transaction was decided
  */
 public record Marker(
     long producerId, short producerEpoch, boolean commits, int coordinatorEpoch, long decision) {

@@ -18,6 +18,7 @@ import dev.millrace.partition.Owners;
 import dev.millrace.partition.PartitionRequest.WriteMarker;
 import dev.millrace.record.Marker;
 import dev.millrace.transaction.api.ProducerEpoch;
+import dev.millrace.transaction.api.TransactionRequest;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.ArrayList;
@@ -61,7 +62,10 @@ final class Markers {
             coordinatorEpoch,
             decision.position());
     List<Supplier<Future<?>>> sends = new ArrayList<>();
-    decision.parts().partitions().forEach(each -> sends.add(() -> toPartition(each, marker)));
+    decision
+        .parts()
+        .partitions()
+        .forEach(each -> sends.add(() -> toPartition(decision, each, marker)));
     decision.parts().groups().forEach(each -> sends.add(() -> toGroup(each, marker)));
     List<Future<Void>> arrivals = new ArrayList<>();
     for (Supplier<Future<?>> send : sends) {
@@ -99,12 +103,12 @@ final class Markers {
   }
 
   /** A deleted topic needs no marker. One that this node merely lacks may be news to it. */
-  private Future<?> toPartition(PartitionId partition, Marker marker) {
+  private Future<?> toPartition(Decision decision, PartitionId partition, Marker marker) {
     if (view.current().wasDeleted(partition.topicId())) {
       return Future.succeededFuture();
     }
     if (view.current().find(partition.topicId()) != null) {
-      return write(partition, marker);
+      return write(decision, partition, marker);
     }
     return controller
         .catchUp()
@@ -113,12 +117,26 @@ final class Markers {
               Metadata metadata = view.current();
               boolean isGone =
                   metadata.version() >= version && metadata.find(partition.topicId()) == null;
-              return isGone ? Future.succeededFuture() : write(partition, marker);
+              return isGone ? Future.succeededFuture() : write(decision, partition, marker);
             });
   }
 
-  private Future<Void> write(PartitionId partition, Marker marker) {
-    return courier.ask(owners.of(partition), new WriteMarker(partition, marker, COMMIT_TIMEOUT_MS));
+  /**
+   * Both epochs come from one version of the metadata. So a coordinator that has been replaced
+   * reaches no leader that began after the producer's next transaction did.
+   */
+  private Future<Void> write(Decision decision, PartitionId partition, Marker marker) {
+    Metadata metadata = view.current();
+    Topic topic = metadata.find(partition.topicId());
+    int own = TransactionRequest.partitionOf(decision.transactionalId());
+    int ownEpoch = metadata.require(Topic.TRANSACTIONS).partitions().get(own).leaderEpoch();
+    if (topic == null || !topic.has(partition.index()) || ownEpoch != marker.coordinatorEpoch()) {
+      return Future.failedFuture(
+          new Refusal(ErrorCode.UNKNOWN_LEADER_EPOCH, "The metadata is changing"));
+    }
+    int epoch = topic.partitions().get(partition.index()).leaderEpoch();
+    return courier.ask(
+        owners.of(partition), new WriteMarker(partition, epoch, marker, COMMIT_TIMEOUT_MS));
   }
 
   private Future<?> toGroup(String groupId, Marker marker) {

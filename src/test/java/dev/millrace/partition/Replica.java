@@ -97,7 +97,7 @@ final class Replica {
   }
 
   long mark(Marker marker) {
-    return stage(staging -> staging.add(new WriteMarker(ID, marker, 0), nowMs)).baseOffset();
+    return stage(staging -> staging.add(new WriteMarker(ID, 0, marker, 0), nowMs)).baseOffset();
   }
 
   /** With all of the log committed. */

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /** Some nodes, the world around them, and a ledger of what each partition has promised. */
@@ -92,6 +93,17 @@ final class Cluster implements AutoCloseable {
       invariant.require(agenda.nowMs() < deadlineMs, open::toString);
       agenda.runFor(250);
     }
+  }
+
+  /** For {@link #await}: takes the step each time that it is not done yet. */
+  static Supplier<List<String>> trying(Runnable step, BooleanSupplier isDone, String problem) {
+    return () -> {
+      if (isDone.getAsBoolean()) {
+        return List.of();
+      }
+      step.run();
+      return List.of(problem);
+    };
   }
 
   /** Notes what each replica loses in a power cut, where that can excuse anything. */

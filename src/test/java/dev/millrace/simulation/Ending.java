@@ -83,15 +83,7 @@ final class Ending {
   }
 
   private void keepTrying(Runnable step, BooleanSupplier isDone, String problem) {
-    await(
-        Invariant.THE_CLUSTER_SETTLES,
-        () -> {
-          if (isDone.getAsBoolean()) {
-            return List.of();
-          }
-          step.run();
-          return List.of(problem);
-        });
+    await(Invariant.THE_CLUSTER_SETTLES, Cluster.trying(step, isDone, problem));
   }
 
   /** Where no other replica has what the leader cannot read, an operator deletes past it. */

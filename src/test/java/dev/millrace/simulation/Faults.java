@@ -45,6 +45,31 @@ final class Faults {
         () -> fillDisk(anyMachine()));
   }
 
+  /** With three replicas, two of which must have each record, these lose nothing. */
+  List<Runnable> kindsThatHarmOnly(Machine frail) {
+    return List.of(
+        this::changeWeather,
+        this::split,
+        this::cutSomeWays,
+        () -> freeze(anyMachine()),
+        () -> die(anyMachine(), Machine::kill),
+        () -> several().forEach(each -> dieNow(each, each == frail)),
+        () -> stop(anyMachine(), () -> {}),
+        () -> fillDisk(anyMachine()),
+        () -> die(frail, Machine::cutPower),
+        () -> whileDown(frail, Machine::wipe),
+        () -> failSyncs(frail));
+  }
+
+  /** For longer than tombstones and markers would last without it. */
+  void keepOneAway() {
+    Machine machine = anyMachine();
+    if (cluster.machines().stream().noneMatch(Machine::isDown)) {
+      machine.kill();
+      cluster.agenda.after(dice.between(5000, 9000), () -> cluster.startIfDown(machine));
+    }
+  }
+
   /** Mends what can be mended, and restarts the nodes that have replicas offline. */
   void end() {
     over = true;

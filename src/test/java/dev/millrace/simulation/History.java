@@ -26,12 +26,16 @@ record History(long seed, List<String> trace, Map<Sight, Integer> sights, Throwa
       Throwable failure = null;
       try {
         preparation.accept(cluster);
-        unfold(cluster);
+        unfold(cluster, isOfTransactions(seed));
       } catch (AssertionError | RuntimeException e) {
         failure = e;
       }
       return new History(seed, cluster.trace.lines(), cluster.trace.sights(), failure);
     }
+  }
+
+  static boolean isOfTransactions(long seed) {
+    return seed % 5 == 4;
   }
 
   boolean failed() {
@@ -45,12 +49,16 @@ record History(long seed, List<String> trace, Map<Sight, Integer> sights, Throwa
         .formatted(failure, seed, String.join("\n", last));
   }
 
-  private static void unfold(Cluster cluster) {
+  private static void unfold(Cluster cluster, boolean transacts) {
     Dice dice = cluster.dice;
     if (dice.percent(20)) {
       cluster.network.useWireFormat();
     }
     cluster.await(Invariant.THE_CLUSTER_SETTLES, 10_000, () -> Ending.unsettled(cluster));
+    if (transacts) {
+      new TransactionStory(cluster).unfold();
+      return;
+    }
     var operator = new Operator(cluster);
     var faults = new Faults(cluster);
     operator.createTopic();

@@ -15,6 +15,8 @@ import dev.millrace.partition.Owners;
 import dev.millrace.partition.PartitionMeters;
 import dev.millrace.partition.PartitionService;
 import dev.millrace.partition.TopicFolders;
+import dev.millrace.transaction.Rules;
+import dev.millrace.transaction.TransactionService;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.vertx.core.Future;
 import java.io.IOException;
@@ -24,12 +26,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 
-/** One node's host: its disk, and the real controller and partition services of its process. */
+/**
+ * One node's host: its disk, and the real controller, partitions and coordinator of its process.
+ */
 final class Machine {
   static final Path TOPICS = Path.of("/data/topics");
 
   private static final long HAND_OVER_MS = 3000;
   private static final int ROOMY_BYTES = 2 << 20;
+  private static final Rules RULES = new Rules(60_000, 86_400_000, 1 << 20);
   private static final PartitionMeters METERS = new PartitionMeters(new CompositeMeterRegistry());
 
   private final Cluster cluster;
@@ -48,6 +53,7 @@ final class Machine {
   private Heartbeats heartbeats;
   private Courier frontEnd;
   private List<PartitionService> services;
+  private TransactionService transactions;
   private boolean closing;
   private int writesLeft;
   private Runnable onHalt;
@@ -110,6 +116,7 @@ final class Machine {
     powered = true;
     closing = false;
     services = null;
+    transactions = null;
     writesLeft = 0;
     runs.add(cluster.dice.id());
     run = new Run(cluster, id, this::endIfHalted);
@@ -240,6 +247,8 @@ final class Machine {
     Future.all(services.stream().map(PartitionService::start).toList())
         .onSuccess(
             unused -> {
+              transactions = new TransactionService(run, id, RULES, view, owners);
+              transactions.start();
               if (own.current().phase() == Phase.STARTING) {
                 own.ready(self);
               }
@@ -251,6 +260,9 @@ final class Machine {
       return;
     }
     closing = true;
+    if (transactions != null) {
+      transactions.stop();
+    }
     List<Future<Boolean>> flushed =
         services == null ? List.of() : services.stream().map(PartitionService::stop).toList();
     Future.all(flushed)

@@ -4,8 +4,13 @@ import dev.millrace.bus.Address;
 import dev.millrace.bus.Envelope;
 import dev.millrace.bus.Envelope.Answer;
 import dev.millrace.bus.Envelope.Letter;
+import dev.millrace.bus.Envelope.Question;
+import dev.millrace.bus.Request;
 import dev.millrace.bus.WireFormat;
 import dev.millrace.metadata.LogSummary;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.partition.PartitionRequest.Append;
+import dev.millrace.partition.PartitionRequest.WriteMarker;
 import dev.millrace.partition.Replicate.Cargo;
 import dev.millrace.partition.Replicate.Shipment;
 import java.util.HashMap;
@@ -72,7 +77,7 @@ final class Network {
     Envelope tampered = tampering.alter(to, sent);
     Envelope envelope =
         encodes ? WireFormat.decode(WireFormat.encode(new byte[0], tampered), 0) : tampered;
-    envelope.letters().forEach(this::observe);
+    envelope.letters().forEach(letter -> observe(to, letter));
     int copies = dice.percent(weather.repeated()) ? 2 : 1;
     for (int copy = 0; copy < copies; copy++) {
       int worstMs =
@@ -82,7 +87,36 @@ final class Network {
     }
   }
 
-  private void observe(Letter letter) {
+  /** As if it had been stuck on its connection, which ends with the process. */
+  void sendLate(Route route, Request<?> request) {
+    Run run = route.leader().run();
+    cluster.agenda.after(
+        cluster.dice.between(1, cluster.dice.pick(List.of(100, 1000, 5000))),
+        () -> {
+          if (route.leader().run() == run) {
+            route.ask(
+                tampering.alterLate(request),
+                answer -> saw(request instanceof WriteMarker, Sight.LATE_MARKER_ANSWERED),
+                code ->
+                    saw(
+                        request instanceof Append && code == ErrorCode.INVALID_TXN_STATE,
+                        Sight.LATE_WRITE_REFUSED));
+          }
+        });
+  }
+
+  private void saw(boolean didHappen, Sight sight) {
+    if (didHappen) {
+      cluster.trace.saw(sight);
+    }
+  }
+
+  private void observe(Address to, Letter letter) {
+    if (letter instanceof Question question
+        && question.request() instanceof WriteMarker marker
+        && cluster.dice.percent(25)) {
+      sendLate(new Route(cluster.machine(to.node()), marker.leaderEpoch(), to), marker);
+    }
     Object value = letter instanceof Answer answer ? answer.value() : null;
     if (value instanceof LogSummary) {
       cluster.trace.saw(Sight.LOGS_COMPARED);

@@ -41,6 +41,12 @@ final class Operator {
         this::addOrRemoveNode);
   }
 
+  List<Runnable> kindsThatKeepThreeReplicas() {
+    return List.of(
+        onAnyPartition(ledger -> ask(ledger, new ElectLeader(ledger.id(), false))),
+        onAnyPartition(ledger -> move(ledger, dice.some(nodes(), 3))));
+  }
+
   Runnable uncleanElection() {
     return () -> {
       for (Ledger ledger : cluster.ledgers()) {

@@ -3,6 +3,7 @@ package dev.millrace.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
 class SimulationItselfTest {
@@ -19,7 +20,8 @@ class SimulationItselfTest {
 
   @Test
   void itCatchesTruncationThatIgnoresEpochs() {
-    History caught = firstFailure(cluster -> cluster.network.tamper(Tampering.hidingEpochs()));
+    History caught =
+        firstFailure(false, cluster -> cluster.network.tamper(Tampering.hidingEpochs()));
 
     assertThat(caught.failure().getMessage()).containsPattern(LOSS + "|REPLICAS_CONVERGE");
   }
@@ -27,14 +29,40 @@ class SimulationItselfTest {
   @Test
   void itCatchesAWatermarkThatRunsAheadOfAFollower() {
     History caught =
-        firstFailure(cluster -> cluster.network.tamper(Tampering.overstatingProgress(cluster)));
+        firstFailure(
+            false, cluster -> cluster.network.tamper(Tampering.overstatingProgress(cluster)));
 
     assertThat(caught.failure().getMessage()).containsPattern(LOSS);
     assertThat(caught.report()).contains("-Dseed=" + caught.seed(), "in sync");
   }
 
-  private static History firstFailure(Consumer<Cluster> sabotage) {
-    for (long seed = 0; seed < 100; seed++) {
+  @Test
+  void itCatchesALateMarkerThatEndsTheNextTransaction() {
+    assertThat(firstOfTransactions(Tampering::hidingDecisions)).contains("WHOLE_OR_NOT_AT_ALL");
+  }
+
+  @Test
+  void itCatchesALateWriteThatOpensATransaction() {
+    assertThat(firstOfTransactions(Tampering::renewingVouchers)).contains("NO_TRANSACTION_HANGS");
+  }
+
+  @Test
+  void itCatchesCompactionThatDoesNotWaitForAReplica() {
+    assertThat(firstOfTransactions(Tampering::overstatingCompaction))
+        .containsPattern("COMPACTION_LEAVES|WHOLE_OR_NOT_AT_ALL|NO_TRANSACTION_HANGS");
+  }
+
+  private static String firstOfTransactions(Supplier<Tampering> tampering) {
+    return firstFailure(true, cluster -> cluster.network.tamper(tampering.get()))
+        .failure()
+        .getMessage();
+  }
+
+  private static History firstFailure(boolean ofTransactions, Consumer<Cluster> sabotage) {
+    for (long seed = 0; seed < 500; seed++) {
+      if (History.isOfTransactions(seed) != ofTransactions) {
+        continue;
+      }
       History history = History.of(seed, sabotage);
       if (history.failed()) {
         System.out.println("Caught by seed " + seed + ": " + history.failure());

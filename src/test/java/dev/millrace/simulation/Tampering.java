@@ -5,19 +5,93 @@ import dev.millrace.bus.Envelope;
 import dev.millrace.bus.Envelope.Answer;
 import dev.millrace.bus.Envelope.Letter;
 import dev.millrace.bus.Envelope.Question;
+import dev.millrace.bus.Request;
 import dev.millrace.model.ErrorCode;
+import dev.millrace.partition.PartitionRequest.Append;
+import dev.millrace.partition.PartitionRequest.Voucher;
+import dev.millrace.partition.PartitionRequest.WriteMarker;
 import dev.millrace.partition.Replicate;
 import dev.millrace.partition.Replicate.Cargo;
 import dev.millrace.partition.Replicate.Shipment;
 import dev.millrace.partition.Replicate.Tail;
+import dev.millrace.record.Marker;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 
 /** Breaks a rule of the protocol from outside, to show that the simulation notices. */
 interface Tampering {
   Envelope alter(Address to, Envelope envelope);
+
+  default Request<?> alterLate(Request<?> request) {
+    return request;
+  }
+
+  /** Late markers do not say which decision they carry out, as Kafka's do not. */
+  static Tampering hidingDecisions() {
+    return ofLate(
+        request -> {
+          if (!(request instanceof WriteMarker asked)) {
+            return request;
+          }
+          Marker real = asked.marker();
+          var bare =
+              new Marker(
+                  real.producerId(),
+                  real.producerEpoch(),
+                  real.commits(),
+                  real.coordinatorEpoch(),
+                  Marker.NO_DECISION);
+          return new WriteMarker(asked.partition(), asked.leaderEpoch(), bare, asked.timeoutMs());
+        });
+  }
+
+  /** Late writes seem to have been vouched for after their transaction was decided. */
+  static Tampering renewingVouchers() {
+    return ofLate(
+        request ->
+            request instanceof Append late
+                ? new Append(
+                    late.partition(),
+                    late.leaderEpoch(),
+                    late.batch(),
+                    true,
+                    late.timeoutMs(),
+                    new Voucher(Long.MAX_VALUE, false))
+                : request);
+  }
+
+  /**
+   * Followers seem to have compacted everything, so tombstones and markers do not wait for them.
+   */
+  static Tampering overstatingCompaction() {
+    return new OfTails(
+        (leader, tail) ->
+            new Tail(
+                tail.partition(),
+                tail.leaderEpoch(),
+                tail.placementVersion(),
+                tail.startOffset(),
+                tail.endOffset(),
+                tail.lastEpoch(),
+                new Replicate.Compacting(Long.MAX_VALUE, tail.compacting().limits())));
+  }
+
+  private static Tampering ofLate(UnaryOperator<Request<?>> forgery) {
+    return new Tampering() {
+      @Override
+      public Envelope alter(Address to, Envelope envelope) {
+        return envelope;
+      }
+
+      @Override
+      public Request<?> alterLate(Request<?> request) {
+        return forgery.apply(request);
+      }
+    };
+  }
 
   /** Leaders are not told their followers' epochs, and so compare logs by length alone. */
   static Tampering hidingEpochs() {
