@@ -23,4 +23,9 @@ public record CsvOptions(
     BOOLEAN,
     JSON
   }
+
+  /** Whether the user has said where the header is, or that there is none. */
+  boolean placesHeader() {
+    return headerLine != null || !columns.isEmpty();
+  }
 }

@@ -8,6 +8,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -18,6 +19,7 @@ import java.util.stream.IntStream;
  * @param table from the header on
  */
 record CsvSample(char separator, List<Row> above, List<Row> table) {
+  private static final String UNIT = "\\[.+]|\\(.+\\)";
   private static final Set<String> NO_NUMBER = Set.of("", "-", "NA", "N/A", "n/a", "NaN", "null");
 
   /**
@@ -40,7 +42,7 @@ record CsvSample(char separator, List<Row> above, List<Row> table) {
     } catch (BadInput wrongSeparatorOrCutShort) {
       // If the fault is real, it is met again when the table is read.
     }
-    int header = options.columns().isEmpty() && options.headerLine() == null ? header(rows) : 0;
+    int header = options.placesHeader() ? 0 : header(rows);
     return new CsvSample(separator, rows.subList(0, header), rows.subList(header, rows.size()));
   }
 
@@ -54,12 +56,12 @@ record CsvSample(char separator, List<Row> above, List<Row> table) {
   }
 
   /** Whether there is a header with a row to match, so that waiting for more lines can stop. */
-  boolean isSettled() {
-    return fittingRows() >= 2 || (table.size() >= 3 && usualWidth(table) == 1);
+  boolean isSettled(CsvOptions options) {
+    return (options.placesHeader() && !table.isEmpty()) || fittingRows() >= 2 || (table.size() >= 3 && usualWidth(table) == 1);
   }
 
-  /** Refuses a first row that may well be something other than the one header. */
-  void requireClearHeader() {
+  /** Refuses a first row that is likely not the one header, and tells of a lesser doubt. */
+  void requireClearHeader(Consumer<String> notices) {
     Row header = first();
     String fix = "; say which line has the column names with --header-line";
     for (String name : header.cells()) {
@@ -78,14 +80,23 @@ record CsvSample(char separator, List<Row> above, List<Row> table) {
     if (second.width() <= header.width() && usualWidth(rest) > header.width()) {
       throw new BadInput(header.line(), "the rows below have more cells than this header" + fix);
     }
+    if (second.cells().stream().anyMatch(Numbers::looksNumeric)) {
+      return;
+    }
     long words = numericColumns(rest).filter(at -> !NO_NUMBER.contains(second.cell(at))).count();
     boolean apart = second.line() > header.line() + 1;
-    if (words >= (apart ? 1 : 2) && second.cells().stream().noneMatch(Numbers::looksNumeric)) {
+    if (words >= (apart ? 1 : 2) || numericColumns(rest).anyMatch(at -> second.cell(at).matches(UNIT))) {
       throw new BadInput(
           second.line(),
-          "this looks like a second header, with words above columns of numbers"
+          "this looks like a second header, or a row of units"
               + fix
-              + " (--skip 1 leaves out a row of units)");
+              + " (--skip 1 then leaves out the row below it)");
+    }
+    boolean standsOut = apart && !rest.isEmpty() && rest.get(0).line() == second.line() + 1;
+    if (standsOut || numericColumns(rest).findAny().isPresent()) {
+      notices.accept(
+          "line %d counts as a row, though it may be a header; see --header-line and --skip"
+              .formatted(second.line()));
     }
   }
 

@@ -36,8 +36,8 @@ final class CsvSource implements RecordSource {
     this.notices = notices;
     String separators = skipToTable(options);
     CsvSample sample = sample(separators, options);
-    if (options.headerLine() == null && options.columns().isEmpty() && !sample.table().isEmpty()) {
-      sample.requireClearHeader();
+    if (!options.placesHeader() && !sample.table().isEmpty()) {
+      sample.requireClearHeader(notices);
       skipTo(sample.first().line());
     }
     rows = new CsvRows(new Feed(), text.line(), sample.separator(), isPadded(sample.separator()));
@@ -113,7 +113,7 @@ final class CsvSource implements RecordSource {
   private CsvSample sample(String separators, CsvOptions options) throws IOException {
     int length = 0;
     for (int lines = 0; lines < SAMPLE_LINES && length < SAMPLE_CHARS; lines++) {
-      if (text.pausesAt(length) && bestReading(length, separators, options).isSettled()) {
+      if (text.pausesAt(length) && bestReading(length, separators, options).isSettled(options)) {
         break;
       }
       if (text.peek(length) == Characters.END) {

@@ -97,7 +97,8 @@ final class Decoder {
 
   private void turnToWindows(long line) {
     String rest = WINDOWS.decode(bytes.duplicate()).toString();
-    if (!mayBeWindows || NOT_WESTERN.matcher(rest).find() || holdsUtf8()) {
+    boolean isCutUtf8 = ended && rest.matches("[ÂÃâ].?");
+    if (!mayBeWindows || isCutUtf8 || NOT_WESTERN.matcher(rest).find() || holdsUtf8()) {
       throw new BadInput(
           line,
           "this is not %s text; save the file as UTF-8, or name its encoding with --encoding"
