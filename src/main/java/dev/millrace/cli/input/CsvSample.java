@@ -57,7 +57,9 @@ record CsvSample(char separator, List<Row> above, List<Row> table) {
 
   /** Whether there is a header with a row to match, so that waiting for more lines can stop. */
   boolean isSettled(CsvOptions options) {
-    return (options.placesHeader() && !table.isEmpty()) || fittingRows() >= 2 || (table.size() >= 3 && usualWidth(table) == 1);
+    return (options.placesHeader() && !table.isEmpty())
+        || fittingRows() >= 2
+        || (table.size() >= 3 && usualWidth(table) == 1);
   }
 
   /** Refuses a first row that is likely not the one header, and tells of a lesser doubt. */
@@ -77,7 +79,8 @@ record CsvSample(char separator, List<Row> above, List<Row> table) {
     }
     Row second = table.get(1);
     List<Row> rest = table.subList(2, table.size());
-    if (second.width() <= header.width() && usualWidth(rest) > header.width()) {
+    long wider = rest.stream().filter(row -> row.width() > header.width()).count();
+    if (second.width() <= header.width() && 2 * wider >= table.size()) {
       throw new BadInput(header.line(), "the rows below have more cells than this header" + fix);
     }
     if (second.cells().stream().anyMatch(Numbers::looksNumeric)) {
@@ -85,7 +88,8 @@ record CsvSample(char separator, List<Row> above, List<Row> table) {
     }
     long words = numericColumns(rest).filter(at -> !NO_NUMBER.contains(second.cell(at))).count();
     boolean apart = second.line() > header.line() + 1;
-    if (words >= (apart ? 1 : 2) || numericColumns(rest).anyMatch(at -> second.cell(at).matches(UNIT))) {
+    if (words >= (apart ? 1 : 2)
+        || numericColumns(rest).anyMatch(at -> second.cell(at).matches(UNIT))) {
       throw new BadInput(
           second.line(),
           "this looks like a second header, or a row of units"

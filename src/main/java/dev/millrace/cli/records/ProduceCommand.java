@@ -19,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
+import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -128,6 +129,10 @@ public final class ProduceCommand implements Callable<Integer> {
       problem = input.name() + " " + wrong.getMessage();
     } catch (IOException unreadable) {
       problem = "Cannot read " + input.name() + ": " + unreadable.getMessage();
+    } catch (KafkaException | Failure failure) {
+      if (!interruption.came()) {
+        throw failure;
+      }
     }
     if (!interruption.came()) {
       String refusal = receipts.firstRefusal();

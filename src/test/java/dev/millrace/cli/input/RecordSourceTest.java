@@ -66,7 +66,8 @@ class RecordSourceTest {
     assertThat(read).containsExactly("one", "two");
     assertThat(dryRun(cyrillic, "--encoding", "cp1251").lines()).endsWith("{\"text\":\"Привет\"}");
     for (String bytes : List.of("Ã©\né\n", "é\nÃ©\n", "cafÃ", "PK\u0003\u0004")) {
-      assertThatThrownBy(() -> read(LINES, bytes.getBytes(ISO_8859_1))).isInstanceOf(BadInput.class);
+      assertThatThrownBy(() -> read(LINES, bytes.getBytes(ISO_8859_1)))
+          .isInstanceOf(BadInput.class);
     }
   }
 
@@ -97,7 +98,8 @@ class RecordSourceTest {
   void whatIsLeftOutOrDoubtfulIsTold() throws IOException {
     read(CSV, "Quakes\n\nid,mag\n-,Mw\na,1\nb,2\nTotal,3\n".getBytes(UTF_8));
     assertThat(String.join("\n", notices))
-        .contains("took line 3 for the header", "line 4 counts as a row", "line 7 looks like totals");
+        .contains(
+            "took line 3 for the header", "line 4 counts as a row", "line 7 looks like totals");
   }
 
   @Test
@@ -119,7 +121,8 @@ class RecordSourceTest {
         arguments(JSONL, "[\n1,\n{\n\"a\": 1 2\n}]", 1, "at \"2\" on line 4"),
         arguments(JSONL, "[1,\n23", 1, "line 2: the input ends in the middle"),
         arguments(JSONL, "[1,\n2]\n3", 2, "line 3: more follows"),
-        arguments(Format.RECORDS, "{\"text\":\"a\"}\n{\"vaule\":1}", 1, "line 2: record has an unknown"),
+        arguments(
+            Format.RECORDS, "{\"text\":\"a\"}\n{\"vaule\":1}", 1, "line 2: record has an unknown"),
         arguments(CSV, TABLE + "c,d\n", 2, "line 5: the row has 2 cells, but there are 3"),
         arguments(CSV, TABLE + "c,d,1,5\n", 2, "line 5: the row has 4 cells"),
         arguments(CSV, "a,b,c\nx,1,\ny,1,5,\n", 1, "line 3: the row has 4 cells"),
@@ -161,7 +164,8 @@ class RecordSourceTest {
   void aNumberWithTwoMeaningsNeedsTheDecimalMark() {
     assertThat(typed("1,234").failure()).contains("line 2", "can be 1234 or 1.234", "--decimal");
     assertThat(typed("0,5 1.234").failure()).contains("line 3", "can be 1.234 or 1234");
-    assertThat(typed("1.234", "--decimal", ",").lines()).containsExactly("{\"value\":{\"n\":1234}}");
+    assertThat(typed("1.234", "--decimal", ",").lines())
+        .containsExactly("{\"value\":{\"n\":1234}}");
     assertThat(typed("1 NaN").failure()).contains("line 3: \"NaN\" in column n is not a number");
   }
 
@@ -174,7 +178,9 @@ class RecordSourceTest {
             "{\"key\":\"x\",\"value\":{\"a\":\"x\",\"b\":true,\"c\":[1]}}",
             "{\"key\":\"y\",\"value\":{\"a\":\"y\",\"b\":null,\"c\":null}}");
     byte[] units = "a,b\nn\nkm\n2\n".getBytes(UTF_8);
-    assertThat(dryRun(units, "--format=csv", "--header-line=2", "--skip=1", "--types=n=number").lines())
+    assertThat(
+            dryRun(units, "--format=csv", "--header-line=2", "--skip=1", "--types=n=number")
+                .lines())
         .containsExactly("{\"value\":{\"n\":2}}");
     var nested = dryRun("{\"a\":{\"b\":1.0}}\n{\"c\":1}".getBytes(UTF_8), "--key-field", "a.b");
     assertThat(nested.out()).startsWith("{\"key\":\"1.0\",");
@@ -197,7 +203,8 @@ class RecordSourceTest {
             return read();
           }
         };
-    assertThat(open(format, new SequenceInputStream(new ByteArrayInputStream(bytes), silence)).next())
+    assertThat(
+            open(format, new SequenceInputStream(new ByteArrayInputStream(bytes), silence)).next())
         .isNotNull();
   }
 

@@ -128,7 +128,8 @@ class LogCommandTest {
             batch -> batch.putShort(21, (short) 0x14).putLong(43, 7).putShort(51, (short) 2));
     ByteBuf marker = new Marker(7, (short) 2, false, 3, 9).toBatch(3000);
     Batch.of(marker).place(2, 0);
-    Path copy = Files.write(log.resolve("copy"), Batches.joined(records, ByteBufUtil.getBytes(marker)));
+    Path copy =
+        Files.write(log.resolve("copy"), Batches.joined(records, ByteBufUtil.getBytes(marker)));
 
     List<String> lines = new Cli().run("log", "dump", copy.toString()).lines();
 

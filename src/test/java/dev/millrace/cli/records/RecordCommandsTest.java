@@ -63,7 +63,8 @@ class RecordCommandsTest {
     String printed = consume("first", "--json").ok().out();
     assertThat(printed.lines()).containsExactlyInAnyOrderElementsOf(records);
 
-    JsonObject result = cli().input(printed).run("produce", "copy", "--format=records", "--json").object();
+    JsonObject result =
+        cli().input(printed).run("produce", "copy", "--format=records", "--json").object();
 
     assertThat(result.encode())
         .isEqualTo("{\"topic\":\"copy\",\"records\":7,\"offsets\":{\"0\":5,\"2\":1,\"4\":1}}");
@@ -188,7 +189,10 @@ class RecordCommandsTest {
     await().until(() -> out.toString(UTF_8).equals("old\n"));
 
     get(broker.admin().createPartitions(Map.of(topic, NewPartitions.increaseTo(2))).all());
-    cli().input("{\"partition\":1,\"text\":\"new\"}").run("produce", topic, "--format=records").ok();
+    cli()
+        .input("{\"partition\":1,\"text\":\"new\"}")
+        .run("produce", topic, "--format=records")
+        .ok();
     await().until(() -> out.toString(UTF_8).equals("old\nnew\n"));
 
     get(broker.admin().deleteTopics(List.of(topic)).all());
@@ -206,7 +210,9 @@ class RecordCommandsTest {
       assertThat(figures.getLong("records")).isEqualTo(200);
       assertThat(figures.getLong("recordsPerSecond")).isBetween(1L, 1000L);
       JsonObject latency = figures.getJsonObject("latencyMs");
-      assertThat(latency.getDouble("p50")).isPositive().isLessThanOrEqualTo(latency.getDouble("max"));
+      assertThat(latency.getDouble("p50"))
+          .isPositive()
+          .isLessThanOrEqualTo(latency.getDouble("max"));
     }
     assertThat(get(broker.admin().listTopics().names())).noneMatch(name -> name.contains("bench"));
   }
