@@ -136,3 +136,28 @@ cluster:
   #  ca: /etc/millrace/nodes-ca.pem
   #  cert: /etc/millrace/node.pem
   #  key: /etc/millrace/node-key.pem
+
+# Pipes connect topics to tables, files and other applications. See docs/pipes.md.
+#pipes:
+#  strong:
+#    from: { topic: quakes }
+#    filter: value.mag >= 4.5
+#    to: { topic: strong }
+#  archive:
+#    from: { topic: strong }
+#    to: { folder: ./archive, gzip: true }
+
+# What pipes that are made through the API, the command line or the console may reach.
+api-pipes:
+  # Folders that they may write in.
+  folders: []
+  # Databases and HTTP endpoints, as HOST or HOST:PORT.
+  hosts: []
+  # Variables that they may take a password or token from.
+  secret-variables: []
+  # Files, or folders of files, that they may take a password or token from.
+  secret-files: []
+
+jdbc:
+  # A folder of jars with drivers for other databases than PostgreSQL.
+  #drivers-dir: ./drivers

@@ -30,6 +30,7 @@ class ArchitectureTest {
           List.of("json"),
           List.of("filter"),
           List.of("stream"),
+          List.of("pipe"),
           List.of("kafka", "web"),
           List.of("node"),
           List.of("embedded"),

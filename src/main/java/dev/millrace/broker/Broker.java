@@ -46,6 +46,7 @@ public final class Broker {
   private final Groups groups;
   private final Transactions transactions;
   private final Nodes nodes;
+  private final Pipes pipes;
   private final Owners owners;
   private final Authorizer authorizer;
   private final Accounts accounts;
@@ -62,6 +63,7 @@ public final class Broker {
     topics =
         new Topics(
             controller, view, authorizer, loop, shared.config().get(Settings.TOPICS_AUTO_CREATE));
+    pipes = new Pipes(courier, controller, authorizer);
     reads = new Reads(loop, courier, owners, authorizer);
     publisher = new Publisher(loop, courier, owners, topics);
     producerIds = new ProducerIds(controller, authorizer);
@@ -106,6 +108,10 @@ public final class Broker {
 
   public Nodes nodes() {
     return nodes;
+  }
+
+  public Pipes pipes() {
+    return pipes;
   }
 
   public Reads reads() {

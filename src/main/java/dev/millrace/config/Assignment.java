@@ -6,13 +6,18 @@ import dev.millrace.model.StartupException;
  * A value as it was given, before it is understood.
  *
  * @param isList the text is a YAML list's items, joined with commas
+ * @param written the text before variables were expanded
  * @param source where to go to change it: a file and line, a variable, or {@code --set}
  */
-record Assignment(String key, String text, boolean isList, String source) {
+record Assignment(String key, String text, boolean isList, String source, String written) {
   private static final int MAX_QUOTED_CHARS = 200;
 
   Assignment(String key, String text, String source) {
     this(key, text, false, source);
+  }
+
+  Assignment(String key, String text, boolean isList, String source) {
+    this(key, text, isList, source, text);
   }
 
   <T> T parse(ValueType<T> type) {

@@ -67,6 +67,20 @@ public final class Config {
     return readSecret(Settings.AUTH_ADMIN_PASSWORD, Settings.AUTH_ADMIN_PASSWORD_FILE);
   }
 
+  /** The fields of each pipe under {@code pipes}, by dotted name and not yet checked. */
+  public SortedMap<String, Map<String, PipeField>> pipes() {
+    SortedMap<String, Map<String, PipeField>> pipes = new TreeMap<>();
+    for (Assignment each : given.values()) {
+      if (Keys.isOfPipe(each.key())) {
+        String[] steps = each.key().split("\\.", 3);
+        pipes
+            .computeIfAbsent(steps[1], unused -> new LinkedHashMap<>())
+            .put(steps[2], new PipeField(each.text(), each.written(), each.source()));
+      }
+    }
+    return pipes;
+  }
+
   public String httpHost() {
     return get(Settings.HTTP_HOST).orElse(get(Settings.HOST));
   }
@@ -82,7 +96,9 @@ public final class Config {
   /** The settings that were given rather than left at their defaults, as text, by key. */
   public SortedMap<String, String> given() {
     SortedMap<String, String> texts = new TreeMap<>();
-    given.forEach((key, assignment) -> texts.put(key, assignment.shown()));
+    given.forEach(
+        (key, assignment) ->
+            texts.put(key, Keys.isOfPipe(key) ? assignment.written().strip() : assignment.shown()));
     return texts;
   }
 

@@ -119,7 +119,7 @@ final class ConfigFile {
     if (isNull(value)) {
       return;
     }
-    if (Keys.isSection(key)) {
+    if (Keys.isSection(key) || (Keys.isOfPipe(key) && value instanceof MappingNode)) {
       if (!(value instanceof MappingNode section)) {
         throw new StartupException(
             "%s: %s takes no value of its own; expected settings under it, such as %s"
@@ -130,7 +130,8 @@ final class ConfigFile {
       List<String> items = list.getValue().stream().map(item -> text(key, item)).toList();
       assignments.add(new Assignment(key, String.join(",", items), true, source));
     } else {
-      assignments.add(new Assignment(key, text(key, value), source));
+      String text = text(key, value);
+      assignments.add(new Assignment(key, text, false, source, ((ScalarNode) value).getValue()));
     }
   }
 

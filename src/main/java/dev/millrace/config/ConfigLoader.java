@@ -76,7 +76,8 @@ public final class ConfigLoader {
           "Ignoring the variable %s, which names no setting; the nearest is %s"
               .formatted(Assignment.quote(name), variableOf(nearest)));
     }
-    return key.map(found -> new Assignment(found, text, "variable " + name));
+    return key.map(
+        found -> new Assignment(found, text, false, "variable " + name, "${" + name + "}"));
   }
 
   /** A variable's name loses case and hyphens, so a listener keeps the spelling used elsewhere. */

@@ -19,15 +19,24 @@ final class Keys {
   private static final Pattern NEAR_LISTENER_KEY =
       Pattern.compile("tcp\\.[\\w-]+\\.([\\w-]{1,64})(\\..*)?");
 
+  private static final Pattern PIPE_SECTION = Pattern.compile("pipes(\\.[^.]+)?");
+  private static final Pattern PIPE_KEY = Pattern.compile("pipes\\.[^.]+\\..+");
+
   private Keys() {}
 
+  /** Whether it is {@code pipes.NAME.FIELD}. Which fields there are is the pipes' own affair. */
+  static boolean isOfPipe(String key) {
+    return PIPE_KEY.matcher(key).matches();
+  }
+
   static boolean isKnown(String key) {
-    return declared().contains(key) || listenerName(key).isPresent();
+    return declared().contains(key) || isOfPipe(key) || listenerName(key).isPresent();
   }
 
   /** Whether other keys are nested under this one. */
   static boolean isSection(String key) {
     return LISTENER_SECTION.matcher(key).matches()
+        || PIPE_SECTION.matcher(key).matches()
         || declared().stream().anyMatch(known -> known.startsWith(key + "."));
   }
 
@@ -46,6 +55,7 @@ final class Keys {
   static String nearest(String key) {
     String wanted = key.substring(0, Math.min(key.length(), 200)).toLowerCase(Locale.ROOT);
     List<String> candidates = new ArrayList<>(declared());
+    candidates.add("pipes.NAME.from.topic");
     Matcher listener = NEAR_LISTENER_KEY.matcher(key);
     String name = listener.matches() ? listener.group(1) : "NAME";
     LISTENER_FIELDS.forEach(field -> candidates.add("tcp.listeners." + name + "." + field));

@@ -155,6 +155,20 @@ public final class Settings {
 
   public static final Setting<Optional<Path>> CLUSTER_TLS_KEY =
       declareUnset("cluster.tls.key", ValueType.PATH);
+  public static final Setting<Optional<Path>> JDBC_DRIVERS_DIR =
+      declareUnset("jdbc.drivers-dir", ValueType.PATH);
+
+  public static final Setting<List<Path>> API_PIPES_FOLDERS =
+      declare("api-pipes.folders", ValueType.PATHS, List.of());
+
+  /** In lower case, each with or without a port. */
+  public static final Setting<List<String>> API_PIPES_HOSTS =
+      declare("api-pipes.hosts", ValueType.SERVERS, List.of());
+
+  public static final Setting<List<String>> API_PIPES_SECRET_VARIABLES =
+      declare("api-pipes.secret-variables", ValueType.VARIABLE_NAMES, List.of());
+  public static final Setting<List<Path>> API_PIPES_SECRET_FILES =
+      declare("api-pipes.secret-files", ValueType.PATHS, List.of());
 
   private Settings() {}
 

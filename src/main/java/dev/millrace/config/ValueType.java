@@ -73,6 +73,18 @@ record ValueType<T>(String expected, boolean isList, Function<String, Optional<T
         text -> Optional.of(text).filter(it -> it.length() >= minLength).map(Secret::new));
   }
 
+  static final ValueType<List<Path>> PATHS = list("paths", ValueType::parsePath);
+
+  static final ValueType<List<String>> SERVERS =
+      list(
+          "hosts with or without a port, such as db.example.com:5432 or [::1]",
+          text ->
+              Optional.of(text.toLowerCase(Locale.ROOT))
+                  .filter(it -> it.matches("([\\w.-]+|\\[[\\p{XDigit}:.]+])(:[1-9]\\d{0,4})?")));
+
+  static final ValueType<List<String>> VARIABLE_NAMES =
+      list("names of variables", text -> Optional.of(text).filter(it -> it.matches("\\w+")));
+
   static ValueType<Integer> integer(int min, int max) {
     ValueType<Long> wide = wholeNumber(min, max);
     return wide.map(wide.expected(), Math::toIntExact);

@@ -66,9 +66,29 @@ final class CelPrograms {
       CelRuntime.Program program = RUNTIME.createProgram(tree);
       return subject -> evaluate(program, patterns, subject);
     } catch (CelValidationException wrong) {
-      throw new BadFilter(describe(wrong.getErrors().get(0)));
+      throw new BadFilter(describe("filter", wrong.getErrors().get(0)));
     } catch (CelEvaluationException wrong) {
       throw new BadFilter("The filter cannot be used: " + wrong.getMessage());
+    }
+  }
+
+  static Mapping.Program compileMapping(String source) {
+    try {
+      CelAbstractSyntaxTree tree = MixedEquality.check(COMPILER, COMPILER.parse(source).getAst());
+      Map<String, Pattern> patterns = Patterns.compileAllIn(tree);
+      CelRuntime.Program program = RUNTIME.createProgram(tree);
+      return subject -> {
+        Meter.begin(patterns);
+        try {
+          return program.eval(subject::find);
+        } catch (CelEvaluationException | RuntimeException cannot) {
+          throw new Mapping.Failure(String.valueOf(cannot.getMessage()));
+        }
+      };
+    } catch (CelValidationException wrong) {
+      throw new BadFilter(describe("map", wrong.getErrors().get(0)));
+    } catch (CelEvaluationException wrong) {
+      throw new BadFilter("The map cannot be used: " + wrong.getMessage());
     }
   }
 
@@ -85,13 +105,13 @@ final class CelPrograms {
     }
   }
 
-  private static String describe(CelIssue issue) {
+  private static String describe(String what, CelIssue issue) {
     String message = issue.getMessage().replace(" (in container '')", "");
     int column = issue.getSourceLocation().getColumn();
     int line = issue.getSourceLocation().getLine();
     String place =
         (line > 1 ? " on line " + line : "") + (column >= 0 ? " at column " + (column + 1) : "");
-    return "The filter is wrong" + place + ": " + message + hint(message);
+    return "The " + what + " is wrong" + place + ": " + message + hint(message);
   }
 
   private static String hint(String message) {

@@ -14,6 +14,8 @@ import dev.millrace.record.Header;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -43,7 +45,8 @@ final class CelValues {
   }
 
   /** Null if no filter can be evaluated on the payload. */
-  static @Nullable Object ofPayload(byte @Nullable [] payload) {
+  static @Nullable Object ofPayload(
+      byte @Nullable [] payload, @Nullable IdentityHashMap<Object, String> digits) {
     if (payload != null && payload.length > MAX_PAYLOAD_BYTES) {
       return null;
     }
@@ -52,7 +55,7 @@ final class CelValues {
     }
     try (JsonParser parser = JSON.createParser(payload)) {
       parser.nextToken();
-      return read(parser);
+      return read(parser, digits);
     } catch (IOException beyondJacksonsLimits) {
       return null;
     }
@@ -64,40 +67,48 @@ final class CelValues {
     return byName;
   }
 
-  private static Object read(JsonParser parser) throws IOException {
+  private static Object read(JsonParser parser, @Nullable IdentityHashMap<Object, String> digits)
+      throws IOException {
     return switch (parser.currentToken()) {
-      case START_OBJECT -> readObject(parser);
-      case START_ARRAY -> readArray(parser);
+      case START_OBJECT -> readObject(parser, digits);
+      case START_ARRAY -> readArray(parser, digits);
       case VALUE_STRING -> parser.getText();
       case VALUE_TRUE, VALUE_FALSE -> parser.getBooleanValue();
-      case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> readNumber(parser);
+      case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> readNumber(parser, digits);
       default -> NullValue.NULL_VALUE;
     };
   }
 
-  private static Object readNumber(JsonParser parser) throws IOException {
+  private static Object readNumber(
+      JsonParser parser, @Nullable IdentityHashMap<Object, String> digits) throws IOException {
     if (parser.currentToken() == JsonToken.VALUE_NUMBER_INT
         && parser.getNumberType() != JsonParser.NumberType.BIG_INTEGER) {
       return parser.getLongValue();
     }
     // From the text, because by way of a BigInteger a long run of digits takes quadratic time.
-    return Double.parseDouble(parser.getText());
+    Double number = Double.parseDouble(parser.getText());
+    if (digits != null) {
+      digits.put(number, parser.getText());
+    }
+    return number;
   }
 
-  private static Map<String, Object> readObject(JsonParser parser) throws IOException {
-    Map<String, Object> fields = new HashMap<>();
+  private static Map<String, Object> readObject(
+      JsonParser parser, @Nullable IdentityHashMap<Object, String> digits) throws IOException {
+    Map<String, Object> fields = new LinkedHashMap<>();
     while (parser.nextToken() != JsonToken.END_OBJECT) {
       String name = parser.currentName();
       parser.nextToken();
-      fields.put(name, read(parser));
+      fields.put(name, read(parser, digits));
     }
     return fields;
   }
 
-  private static List<Object> readArray(JsonParser parser) throws IOException {
+  private static List<Object> readArray(
+      JsonParser parser, @Nullable IdentityHashMap<Object, String> digits) throws IOException {
     List<Object> items = new ArrayList<>();
     while (parser.nextToken() != JsonToken.END_ARRAY) {
-      items.add(read(parser));
+      items.add(read(parser, digits));
     }
     return items;
   }

@@ -1,6 +1,7 @@
 package dev.millrace.filter;
 
 import dev.millrace.record.Message;
+import java.util.IdentityHashMap;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -13,10 +14,31 @@ public final class Subject {
   private @Nullable Object value;
   private @Nullable Object headers;
 
+  /** By identity, so that a computed number never passes for one in the record. */
+  private final @Nullable IdentityHashMap<Object, String> digits;
+
   public Subject(int partition, long offset, Message message) {
+    this(partition, offset, message, null);
+  }
+
+  /** One that remembers how its numbers were written, for a {@link Mapping}. */
+  public static Subject keepingDigits(int partition, long offset, Message message) {
+    return new Subject(partition, offset, message, new IdentityHashMap<>(8));
+  }
+
+  private Subject(
+      int partition,
+      long offset,
+      Message message,
+      @Nullable IdentityHashMap<Object, String> digits) {
+    this.digits = digits;
     this.partition = partition;
     this.offset = offset;
     this.message = message;
+  }
+
+  synchronized @Nullable String digitsOf(Double number) {
+    return digits == null ? null : digits.get(number);
   }
 
   Optional<Object> find(String variable) {
@@ -42,7 +64,7 @@ public final class Subject {
 
   private synchronized @Nullable Object value() {
     if (value == null) {
-      value = CelValues.ofPayload(message.value());
+      value = CelValues.ofPayload(message.value(), digits);
     }
     return value;
   }

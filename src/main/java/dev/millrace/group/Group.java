@@ -7,6 +7,7 @@ import dev.millrace.group.api.Claim;
 import dev.millrace.group.api.CommittedOffset;
 import dev.millrace.group.api.GroupDescription;
 import dev.millrace.group.api.GroupProtocol;
+import dev.millrace.group.api.GroupRequest;
 import dev.millrace.group.api.GroupRequest.Commit;
 import dev.millrace.group.api.GroupRequest.Rejection;
 import dev.millrace.group.api.GroupState;
@@ -206,7 +207,9 @@ final class Group implements Ledger {
   void expire() {
     noteVacancy();
     long vacantSinceMs = vacancy == null ? Long.MIN_VALUE : vacancy.sinceMs();
-    offsets.expire(topicsInUse(), vacantSinceMs);
+    if (!id.startsWith(GroupRequest.PIPE_PREFIX)) {
+      offsets.expire(topicsInUse(), vacantSinceMs);
+    }
     long lingerMs = Math.min(LINGER_MS, world.rules().offsetsRetentionMs());
     if (vacancy != null && offsets.isEmpty() && world.clock().wallMs() - vacantSinceMs > lingerMs) {
       delete();

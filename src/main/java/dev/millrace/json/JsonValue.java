@@ -78,6 +78,10 @@ public final class JsonValue {
     return bytes[from] == '{';
   }
 
+  public boolean isArray() {
+    return bytes[from] == '[';
+  }
+
   /** The value as it was written. */
   public byte[] source() {
     return Arrays.copyOfRange(bytes, from, to);

@@ -22,6 +22,10 @@ sealed interface Change {
 
   record SettingsChanged(UUID topicId, TopicSettings settings) implements Change {}
 
+  record PipeStored(StoredPipe pipe) implements Change {}
+
+  record PipeDeleted(String name) implements Change {}
+
   record TopicDeleted(UUID topicId) implements Change {}
 
   /** Ids below {@code next} are taken. */

@@ -46,6 +46,8 @@ final class ChangeCodec {
   private static final int PLACEMENTS_CHANGED = 8;
   private static final int MEMBER_CHANGED = 9;
   private static final int MEMBER_REMOVED = 10;
+  private static final int PIPE_STORED = 17;
+  private static final int PIPE_DELETED = 18;
 
   private ChangeCodec() {}
 
@@ -88,6 +90,12 @@ final class ChangeCodec {
     } else if (change instanceof TopicDeleted deleted) {
       out.write(TOPIC_DELETED);
       writeId(deleted.topicId(), out);
+    } else if (change instanceof Change.PipeStored stored) {
+      out.write(PIPE_STORED);
+      PipeFields.write(stored.pipe(), out);
+    } else if (change instanceof Change.PipeDeleted deleted) {
+      out.write(PIPE_DELETED);
+      out.writeUTF(deleted.name());
     } else if (change instanceof ProducerIdsReserved reserved) {
       out.write(PRODUCER_IDS_RESERVED);
       out.writeLong(reserved.next());
@@ -125,6 +133,8 @@ final class ChangeCodec {
       case PARTITIONS_ADDED -> new PartitionsAdded(readId(in), readPlacements(in));
       case SETTINGS_CHANGED -> new SettingsChanged(readId(in), readSettings(in));
       case TOPIC_DELETED -> new TopicDeleted(readId(in));
+      case PIPE_STORED -> new Change.PipeStored(PipeFields.read(in));
+      case PIPE_DELETED -> new Change.PipeDeleted(in.readUTF());
       case PRODUCER_IDS_RESERVED -> new ProducerIdsReserved(in.readLong());
       case VERSION_REACHED -> new VersionReached(in.readLong());
       case PLACEMENTS_CHANGED -> new PlacementsChanged(readId(in), readPlacementsByIndex(in));

@@ -75,6 +75,7 @@ public final class Controller {
     serve(ChangeSettings.class, topics::changeSettings);
     serve(DeleteTopic.class, topics::delete);
     serve(OpenTransactionsLog.class, (revision, request) -> upkeep.openTransactionsLog(revision));
+    serve(ControllerRequest.SwapPipe.class, PipeRules::swap);
     serve(CatchUp.class, (revision, request) -> revision.members().version());
     serve(ReserveProducerIds.class, Controller::reserve);
     servePlacing(ProposeInSync.class, ProposeInSync::partition, Elections::consider);

@@ -61,6 +61,10 @@ public sealed interface ControllerRequest<R> extends Request<ControllerRequest.D
   /** Makes the transaction coordinator's log, unless it exists. */
   record OpenTransactionsLog() implements ControllerRequest<Topic> {}
 
+  /** Answered with false, and no change, if the pipe is not as expected. Null stands for none. */
+  record SwapPipe(String name, @Nullable StoredPipe expected, @Nullable StoredPipe wanted)
+      implements ControllerRequest<Boolean> {}
+
   /** Changes nothing. Answered with the version that the controller has. */
   record CatchUp() implements ControllerRequest<Long> {}
 

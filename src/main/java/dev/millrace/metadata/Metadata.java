@@ -41,6 +41,7 @@ public final class Metadata {
 
   private Map<String, Topic> byName = new TreeMap<>();
   private Map<UUID, Topic> byId = new HashMap<>();
+  private Map<String, StoredPipe> pipes = new TreeMap<>();
   private Set<UUID> deleted = new LinkedHashSet<>();
   private Map<Integer, Member> members = new TreeMap<>();
   private Set<UUID> removedFolders = new LinkedHashSet<>();
@@ -71,6 +72,7 @@ public final class Metadata {
     seen.byName = byName;
     seen.byId = byId;
     seen.deleted = deleted;
+    seen.pipes = pipes;
     seen.members = members;
     seen.removedFolders = removedFolders;
     seen.version = version;
@@ -152,6 +154,11 @@ public final class Metadata {
     return deleted.contains(topicId);
   }
 
+  /** By name, and in that order. */
+  public Map<String, StoredPipe> pipes() {
+    return Collections.unmodifiableMap(pipes);
+  }
+
   /** In order of number. */
   public Collection<Member> members() {
     return Collections.unmodifiableCollection(members.values());
@@ -227,6 +234,7 @@ public final class Metadata {
     Metadata copy = new Metadata();
     copy.byName.putAll(byName);
     copy.byId.putAll(byId);
+    copy.pipes.putAll(pipes);
     copy.deleted.addAll(deleted);
     copy.members.putAll(members);
     copy.removedFolders.addAll(removedFolders);
@@ -246,6 +254,7 @@ public final class Metadata {
     members.values().forEach(member -> changes.add(new MemberChanged(member)));
     changes.add(new ClusterFormed(clusterId));
     changes.add(new ProducerIdsReserved(nextProducerId));
+    pipes.values().forEach(pipe -> changes.add(new Change.PipeStored(pipe)));
     deleted.forEach(id -> changes.add(new TopicDeleted(id)));
     byName.values().forEach(topic -> changes.add(new TopicCreated(topic)));
     access.snapshot().forEach(change -> changes.add(new Change.AccessChanged(change)));
@@ -269,6 +278,10 @@ public final class Metadata {
       put(require(changed.topicId()).withSettings(changed.settings()));
     } else if (change instanceof TopicDeleted gone) {
       remove(gone.topicId());
+    } else if (change instanceof Change.PipeStored stored) {
+      pipes.put(stored.pipe().name(), stored.pipe());
+    } else if (change instanceof Change.PipeDeleted gone) {
+      pipes.remove(gone.name());
     } else if (change instanceof ProducerIdsReserved reserved) {
       nextProducerId = reserved.next();
     } else if (change instanceof PlacementsChanged changed) {

@@ -26,6 +26,9 @@ import dev.millrace.partition.Owners;
 import dev.millrace.partition.PartitionService;
 import dev.millrace.partition.PartitionVerticle;
 import dev.millrace.partition.TopicFolders;
+import dev.millrace.pipe.Declarations;
+import dev.millrace.pipe.PipeVerticle;
+import dev.millrace.pipe.define.Definition;
 import dev.millrace.tls.Tls;
 import dev.millrace.transaction.TransactionVerticle;
 import dev.millrace.web.WebVerticle;
@@ -120,6 +123,7 @@ public final class Node implements AutoCloseable {
   }
 
   private static Node start(Config config, Parts parts, BooleanSupplier mustStop) {
+    List<Definition> pipes = Declarations.ofFile(config);
     var folder =
         DataFolder.open(parts.disk(), config.get(Settings.DATA_DIR), config.get(Settings.NODE));
     Node node = null;
@@ -127,7 +131,7 @@ public final class Node implements AutoCloseable {
     try {
       tls = new Tls(config);
       node = new Node(config, parts.disk(), folder, tls, mustStop);
-      node.deploy(parts.encodeBus());
+      node.deploy(parts.encodeBus(), pipes);
       return node;
     } catch (IOException | RuntimeException e) {
       // Closing waits too, and must not be cut short.
@@ -148,6 +152,7 @@ public final class Node implements AutoCloseable {
   /** Checks the data folder without changing or locking it, so a broker may be running on it. */
   public static void check(Config config) {
     new Tls(config).close();
+    Declarations.ofFile(config);
     Path path = config.get(Settings.DATA_DIR).toAbsolutePath().normalize();
     try {
       if (Files.exists(path) && !Files.isDirectory(path)) {
@@ -221,7 +226,7 @@ public final class Node implements AutoCloseable {
     }
   }
 
-  private void deploy(boolean encodeBus) throws IOException {
+  private void deploy(boolean encodeBus, List<Definition> pipes) throws IOException {
     var post = new Post(vertx, number, encodeBus);
     footing.connect(vertx, post);
     var loops = new Loops(pools, post);
@@ -238,7 +243,9 @@ public final class Node implements AutoCloseable {
     deployPartitions(loops, owners, folders, reserve);
     verticles.deploy(List.of(new GroupVerticle(config, view, owners, loops)));
     verticles.deploy(List.of(new TransactionVerticle(config, view, owners, loops)));
-    deployFrontEnds(new Broker.Shared(config, view, owners, loops));
+    var shared = new Broker.Shared(config, view, owners, loops);
+    verticles.deploy(List.of(new PipeVerticle(shared.acrossNodes(), pipes)));
+    deployFrontEnds(shared);
     footing.frontEndsListen();
     OwnBeat own = footing.beat();
     own.ready(own.current().node().listeningOn(advertised(), reachable(httpAddress)));

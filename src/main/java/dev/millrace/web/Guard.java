@@ -114,7 +114,7 @@ final class Guard {
   private static void answerPreflight(HttpServerResponse response) {
     response
         .setStatusCode(204)
-        .putHeader(HttpHeaders.ACCESS_CONTROL_ALLOW_METHODS, "GET, POST, PATCH, DELETE")
+        .putHeader(HttpHeaders.ACCESS_CONTROL_ALLOW_METHODS, "GET, POST, PUT, PATCH, DELETE")
         .putHeader(
             HttpHeaders.ACCESS_CONTROL_ALLOW_HEADERS,
             "Authorization, Cache-Control, Content-Type, Idempotency-Key, Last-Event-ID")

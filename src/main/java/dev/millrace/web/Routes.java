@@ -4,13 +4,16 @@ import static io.vertx.core.http.HttpMethod.DELETE;
 import static io.vertx.core.http.HttpMethod.GET;
 import static io.vertx.core.http.HttpMethod.PATCH;
 import static io.vertx.core.http.HttpMethod.POST;
+import static io.vertx.core.http.HttpMethod.PUT;
 
+import dev.millrace.broker.PipeRequest.Action;
 import dev.millrace.web.common.Backend;
 import dev.millrace.web.common.Problem;
 import dev.millrace.web.rest.Call;
 import dev.millrace.web.rest.ClusterRoutes;
 import dev.millrace.web.rest.GroupChanges;
 import dev.millrace.web.rest.GroupRoutes;
+import dev.millrace.web.rest.PipeRoutes;
 import dev.millrace.web.rest.RecordRoutes;
 import dev.millrace.web.rest.Replies;
 import dev.millrace.web.rest.TopicRoutes;
@@ -54,6 +57,17 @@ final class Routes {
           new Route(GET, "/v1/groups/:group", (on, call) -> on.groups.describe(call)),
           new Route(DELETE, "/v1/groups/:group", (on, call) -> on.groupChanges.delete(call)),
           new Route(POST, "/v1/groups/:group/offsets", (on, call) -> on.groupChanges.move(call)),
+          new Route(GET, "/v1/pipes", (on, call) -> on.pipes.list(call)),
+          new Route(POST, "/v1/pipes", (on, call) -> on.pipes.create(call)),
+          new Route(GET, "/v1/pipes/:pipe", (on, call) -> on.pipes.describe(call)),
+          new Route(PUT, "/v1/pipes/:pipe", (on, call) -> on.pipes.replace(call)),
+          new Route(DELETE, "/v1/pipes/:pipe", (on, call) -> on.pipes.delete(call)),
+          new Route(
+              POST, "/v1/pipes/:pipe/pause", (on, call) -> on.pipes.steer(call, Action.PAUSE)),
+          new Route(
+              POST, "/v1/pipes/:pipe/resume", (on, call) -> on.pipes.steer(call, Action.RESUME)),
+          new Route(
+              POST, "/v1/pipes/:pipe/resend", (on, call) -> on.pipes.steer(call, Action.RESEND)),
           new Route(GET, "/v1/cluster", (on, call) -> on.cluster.describe(call)),
           new Route(GET, "/console/:folder/:file", (on, call) -> on.assets.serveConsole(call)),
           file("/", "index.html"),
@@ -68,6 +82,7 @@ final class Routes {
   private final TopicRoutes topics;
   private final RecordRoutes records;
   private final GroupRoutes groups;
+  private final PipeRoutes pipes;
   private final ClusterRoutes cluster;
   private final GroupChanges groupChanges;
   private final Assets assets;
@@ -78,6 +93,7 @@ final class Routes {
     sockets = new Sockets(context, backend);
     topics = new TopicRoutes(backend);
     records = new RecordRoutes(backend);
+    pipes = new PipeRoutes(backend);
     groups = new GroupRoutes(backend.broker());
     cluster = new ClusterRoutes(backend.broker());
     groupChanges = new GroupChanges(backend);

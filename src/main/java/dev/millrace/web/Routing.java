@@ -29,7 +29,7 @@ final class Routing {
     router.route().handler(guard::admit).failureHandler(context -> refuse(context, limits));
     BodyHandler body = BodyHandler.create(false).setBodyLimit(limits.requestBytes());
     for (Route route : Routes.ALL) {
-      if (List.of(HttpMethod.POST, HttpMethod.PATCH).contains(route.method())) {
+      if (List.of(HttpMethod.POST, HttpMethod.PUT, HttpMethod.PATCH).contains(route.method())) {
         router.route(route.method(), route.path()).handler(Guard::requireJson);
         router.route(route.method(), route.path()).handler(body);
       }

@@ -3,6 +3,7 @@ package dev.millrace.web;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.testing.PipeApi;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -35,12 +36,15 @@ class OpenApiTest extends WebTestBase {
     api = http.get("/openapi.json").json(200);
     String topic = topicOf(1, 3);
     client().subscribe(topic, "'group':'a/b c'").expect("assigned");
+    String pipe =
+        new PipeApi(broker.httpPort()).create("'from':{'topic':'%s'},'to':{'topic':'copy'}", topic);
     for (Routes.Route route : Routes.ALL) {
       if (route.method().name().equals("GET") && !route.neverEnds()) {
         String path =
             route
                 .path()
                 .replace(":topic", topic)
+                .replace(":pipe", pipe)
                 .replace(":group", "a%2Fb%20c")
                 .replace(":folder/:file", "app/main.js");
         Http.Reply reply = http.get(path);

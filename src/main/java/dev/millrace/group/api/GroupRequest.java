@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 public interface GroupRequest<R> extends Request<R> {
   int MAX_ID_LENGTH = 1024;
 
+  /** Groups whose names start with this hold the positions of pipes, which never expire. */
+  String PIPE_PREFIX = "millrace-pipe.";
+
   String groupId();
 
   /** The partition of the coordinator's log that holds the group. This can never change. */

@@ -1,0 +1,109 @@
+package dev.millrace.pipe;
+
+import dev.millrace.broker.PipeReport;
+import dev.millrace.json.JsonFields;
+import dev.millrace.json.JsonValue;
+import dev.millrace.json.JsonWriter;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Pipes as JSON, for the HTTP routes and the command line. */
+public final class PipeJson {
+  private PipeJson() {}
+
+  /** Flattens a definition to dotted names, as the config file's is. */
+  public static Map<String, String> readFields(JsonFields definition) {
+    Map<String, String> fields = new LinkedHashMap<>();
+    flatten("", definition, fields);
+    fields.remove("name");
+    return fields;
+  }
+
+  private static void flatten(String prefix, JsonFields object, Map<String, String> into) {
+    object
+        .all()
+        .forEach(
+            (name, value) -> {
+              if (value.isObject()) {
+                flatten(prefix + name + ".", value.fields(), into);
+              } else if (!value.isNull() && into.put(prefix + name, textOf(value)) != null) {
+                throw value.refuse("is given twice");
+              }
+            });
+  }
+
+  private static String textOf(JsonValue value) {
+    return value.isArray()
+        ? value.items().stream().map(JsonValue::scalarText).collect(Collectors.joining(","))
+        : value.scalarText();
+  }
+
+  /** Writes the fields of an object that the caller begins and ends. */
+  public static void write(JsonWriter json, PipeReport pipe) {
+    json.field("name", pipe.name())
+        .field("origin", pipe.owner() == null ? "file" : "api")
+        .field("owner", pipe.owner())
+        .field("state", pipe.state().name().toLowerCase(Locale.ROOT))
+        .field("source", pipe.source())
+        .field("target", pipe.target());
+    nest(json.name("definition"), pipe.fields());
+    json.field("group", pipe.group());
+    number(
+        json,
+        "lag",
+        pipe.partitions().isEmpty()
+            ? null
+            : pipe.partitions().stream().mapToLong(PipeReport.Partition::lag).sum());
+    json.field("delivered", pipe.counts().delivered())
+        .field("filtered", pipe.counts().filtered())
+        .field("deadLetters", pipe.counts().deadLetters())
+        .field("lost", pipe.counts().lost());
+    PipeReport.Trouble error = pipe.lastError();
+    if (error == null) {
+      json.field("lastError", null);
+    } else {
+      json.name("lastError")
+          .beginObject()
+          .field("message", error.message())
+          .field("time", error.timeMs())
+          .field("node", error.node())
+          .endObject();
+    }
+    json.objects(
+        "partitions",
+        pipe.partitions(),
+        each ->
+            number(json.field("partition", each.index()), "node", each.node())
+                .field("offset", each.offset())
+                .field("end", each.end())
+                .field("lag", each.lag()));
+  }
+
+  private static JsonWriter number(JsonWriter json, String name, @Nullable Number number) {
+    return number == null ? json.field(name, null) : json.field(name, number.longValue());
+  }
+
+  private static void nest(JsonWriter json, Map<String, String> fields) {
+    Map<String, Map<String, String>> sections = new LinkedHashMap<>();
+    fields.forEach(
+        (key, text) -> {
+          String[] steps = key.split("\\.", 2);
+          sections
+              .computeIfAbsent(steps[0], unused -> new LinkedHashMap<>())
+              .put(steps.length == 1 ? "" : steps[1], text);
+        });
+    json.beginObject();
+    sections.forEach(
+        (name, inner) -> {
+          if (inner.containsKey("")) {
+            json.field(name, inner.get(""));
+          } else {
+            nest(json.name(name), inner);
+          }
+        });
+    json.endObject();
+  }
+}

@@ -1,0 +1,129 @@
+package dev.millrace.pipe.sql;
+
+import dev.millrace.pipe.define.Definition;
+import dev.millrace.pipe.run.Job;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.Driver;
+import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Properties;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One connection, on which nothing is committed by itself, and the table that it is for. */
+final class Database {
+  private static final Logger LOG = LoggerFactory.getLogger(Database.class);
+
+  final Connection connection;
+  final Dialect dialect;
+  private final String mark;
+  private final boolean foldsToUpperCase;
+  private final @Nullable String schema;
+  private final String name;
+
+  private Database(Connection connection, Definition.Table table) throws SQLException {
+    this.connection = connection;
+    connection.setAutoCommit(false);
+    try {
+      connection.setNetworkTimeout(Runnable::run, table.timeoutMs());
+    } catch (SQLFeatureNotSupportedException none) {
+      LOG.debug("The driver for table {} has no timeout", table.table());
+    }
+    DatabaseMetaData about = connection.getMetaData();
+    mark = about.getIdentifierQuoteString().strip();
+    if (mark.isEmpty()) {
+      throw new SQLException("This database cannot quote names");
+    }
+    foldsToUpperCase = about.storesUpperCaseIdentifiers();
+    String[] steps = table.table().split("\\.", 2);
+    schema = steps.length == 2 ? fold(steps[0]) : null;
+    name = fold(steps[steps.length - 1]);
+    dialect =
+        isPostgres(table)
+            ? new PostgresDialect(connection, table.timeoutMs())
+            : new StandardDialect(connection, schema, name);
+  }
+
+  static Database connect(Job job, Definition.Table table) throws SQLException, IOException {
+    Driver driver = Drivers.find(table.url(), job.config());
+    Connection connection = driver.connect(table.url(), properties(job, table));
+    try {
+      return new Database(connection, table);
+    } catch (SQLException | RuntimeException e) {
+      connection.close();
+      throw e;
+    }
+  }
+
+  String table() {
+    return inSchema(name);
+  }
+
+  /** A table beside this one. */
+  String inSchema(String table) {
+    return (schema == null ? "" : quote(schema) + ".") + quote(fold(table));
+  }
+
+  String quote(String identifier) {
+    return mark + identifier.replace(mark, mark + mark) + mark;
+  }
+
+  List<String> quote(List<Column> columns) {
+    return columns.stream().map(column -> quote(column.name())).toList();
+  }
+
+  /** Any thread may call it. What is not committed is lost. */
+  void close() {
+    try (connection) {
+      if (dialect instanceof PostgresDialect) {
+        connection.abort(Runnable::run);
+      } else {
+        // Some drivers commit when they are closed.
+        connection.rollback();
+      }
+    } catch (SQLException e) {
+      LOG.debug("A connection for table {} was broken already", name);
+    }
+  }
+
+  /** A name in lower case means what it would mean without quotes. */
+  private String fold(String identifier) {
+    return foldsToUpperCase && identifier.equals(identifier.toLowerCase(Locale.ROOT))
+        ? identifier.toUpperCase(Locale.ROOT)
+        : identifier;
+  }
+
+  private static Properties properties(Job job, Definition.Table table) throws IOException {
+    var properties = new Properties();
+    if (table.user() != null) {
+      properties.put("user", table.user());
+    }
+    String password = job.reveal(table.password());
+    if (password != null) {
+      properties.put("password", password);
+    }
+    if (isPostgres(table)) {
+      properties.put("ApplicationName", "millrace pipe " + job.pipe().name());
+      properties.put("reWriteBatchedInserts", "true");
+      properties.put("tcpKeepAlive", "true");
+      properties.put("socketTimeout", String.valueOf(table.timeoutMs() / 1000));
+      if (job.reach().isLimited()) {
+        // Else the driver would offer the node's own .pgpass, certificate and Kerberos ticket.
+        properties.putIfAbsent("password", "");
+        properties.putAll(
+            Map.of("sslcert", "", "sslkey", "", "gssEncMode", "disable", "jaasLogin", "false"));
+      }
+    }
+    return properties;
+  }
+
+  private static boolean isPostgres(Definition.Table table) {
+    return table.url().startsWith("jdbc:postgresql:");
+  }
+}

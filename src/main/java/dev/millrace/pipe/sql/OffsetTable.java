@@ -1,0 +1,104 @@
+package dev.millrace.pipe.sql;
+
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Refusal;
+import dev.millrace.pipe.run.Lane;
+import dev.millrace.pipe.run.Position;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+
+/**
+ * One lane's row in {@code millrace_offsets}. It moves only from the offset that the writer started
+ * at, so of two writers with the same records one fails, whichever of them the group believes in.
+ */
+record OffsetTable(Database database, String group, Lane lane) {
+  private static final String NAME = "millrace_offsets";
+  private static final String OF_LANE = " WHERE pipe = ? AND topic_id = ? AND partition_index = ?";
+
+  /** Makes the table and the row if need be, and commits. */
+  long read() throws SQLException {
+    createIfMissing();
+    long offset = Position.NONE.offset();
+    try (PreparedStatement select = prepare("SELECT next_offset FROM " + table() + OF_LANE, 1);
+        ResultSet row = select.executeQuery()) {
+      if (row.next()) {
+        offset = row.getLong(1);
+      } else {
+        insert(offset);
+      }
+    }
+    database.connection.commit();
+    return offset;
+  }
+
+  /** It locks the row until the transaction ends. */
+  void move(long from, long to) throws SQLException {
+    String sql = "UPDATE " + table() + " SET next_offset = ?" + OF_LANE + " AND next_offset = ?";
+    try (PreparedStatement update = prepare(sql, 2)) {
+      update.setLong(1, to);
+      update.setLong(5, from);
+      if (update.executeUpdate() != 1) {
+        throw new Refusal(
+            ErrorCode.FENCED_MEMBER_EPOCH, "Another writer has moved the pipe's row in " + NAME);
+      }
+    }
+  }
+
+  private void insert(long offset) throws SQLException {
+    String sql =
+        "INSERT INTO "
+            + table()
+            + " (pipe, topic_id, partition_index, next_offset) VALUES (?, ?, ?, ?)";
+    try (PreparedStatement insert = prepare(sql, 1)) {
+      insert.setLong(4, offset);
+      insert.executeUpdate();
+    }
+  }
+
+  /** Looks first, since the user may have no right to create tables. */
+  private void createIfMissing() throws SQLException {
+    if (isThere()) {
+      return;
+    }
+    try (Statement create = database.connection.createStatement()) {
+      create.execute(
+          "CREATE TABLE "
+              + table()
+              + " (pipe VARCHAR(128) NOT NULL, topic_id VARCHAR(36) NOT NULL,"
+              + " partition_index INTEGER NOT NULL, next_offset NUMERIC(19) NOT NULL,"
+              + " PRIMARY KEY (pipe, topic_id, partition_index))");
+      database.connection.commit();
+    } catch (SQLException refused) {
+      database.connection.rollback();
+      // Another node may have been quicker.
+      if (!isThere()) {
+        throw new SQLException(
+            NAME + " can be neither read nor created: " + refused.getMessage(), refused);
+      }
+    }
+  }
+
+  private boolean isThere() throws SQLException {
+    try (Statement look = database.connection.createStatement()) {
+      look.execute("SELECT next_offset FROM " + table() + " WHERE 1 = 0");
+      return true;
+    } catch (SQLException missing) {
+      database.connection.rollback();
+      return false;
+    }
+  }
+
+  private PreparedStatement prepare(String sql, int laneFrom) throws SQLException {
+    PreparedStatement statement = database.connection.prepareStatement(sql);
+    statement.setString(laneFrom, group);
+    statement.setString(laneFrom + 1, lane.topic().id().toString());
+    statement.setInt(laneFrom + 2, lane.index());
+    return statement;
+  }
+
+  private String table() {
+    return database.inSchema(NAME);
+  }
+}

@@ -1,0 +1,143 @@
+package dev.millrace.pipe.sql;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.pipe.sql.Column.Kind;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Types;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** PostgreSQL reads every type from text, and writes every type as JSON, so it is left to. */
+record PostgresDialect(Connection connection, int timeoutMs) implements Dialect {
+  private static final String COLUMNS =
+      """
+      SELECT a.attname, coalesce(item.typname, t.typname), item.oid IS NOT NULL,
+             coalesce(a.attnum = ANY (k.conkey), false), a.attgenerated <> ''
+      FROM pg_attribute a
+      JOIN pg_type declared ON declared.oid = a.atttypid
+      JOIN pg_type t ON t.oid = coalesce(nullif(declared.typbasetype, 0), declared.oid)
+      LEFT JOIN pg_type item ON item.oid = t.typelem AND t.typcategory = 'A'
+      LEFT JOIN pg_constraint k ON k.conrelid = a.attrelid AND k.contype = 'p'
+      WHERE a.attrelid = CAST(? AS regclass) AND a.attnum > 0 AND NOT a.attisdropped
+      ORDER BY a.attnum""";
+
+  /** For the transaction only, so that they hold behind a connection pooler. */
+  private static final String BEGIN =
+      """
+      SELECT set_config('application_name', ?, true), set_config('TimeZone', 'UTC', true),
+             set_config('statement_timeout', ?, true),
+             set_config('idle_in_transaction_session_timeout', ?, true)""";
+
+  private static final String EVICT =
+      """
+      SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+      WHERE application_name = ? AND pid <> pg_backend_pid()
+        AND usename = session_user AND datname = current_database()""";
+
+  @Override
+  public List<Column> columnsOf(String table) throws SQLException {
+    List<Column> columns = new ArrayList<>();
+    try (PreparedStatement query = connection.prepareStatement(COLUMNS)) {
+      query.setObject(1, table, Types.OTHER);
+      try (ResultSet rows = query.executeQuery()) {
+        while (rows.next()) {
+          columns.add(
+              new Column(
+                  rows.getString(1),
+                  kindOf(rows.getString(2)),
+                  rows.getBoolean(3),
+                  Types.OTHER,
+                  rows.getBoolean(4),
+                  rows.getBoolean(5)));
+        }
+      }
+    }
+    return columns;
+  }
+
+  @Override
+  public void begin(String tag) throws SQLException {
+    run(BEGIN, nameOf(tag), String.valueOf(timeoutMs), String.valueOf(timeoutMs));
+  }
+
+  @Override
+  public void evict(String tag) throws SQLException {
+    run(EVICT, nameOf(tag));
+  }
+
+  @Override
+  public void bind(PreparedStatement statement, int index, Column column, @Nullable String text)
+      throws SQLException {
+    statement.setObject(index, text, Types.OTHER);
+  }
+
+  /** A copy keeps its ids, even where the table would rather make its own. */
+  @Override
+  public String beforeValues() {
+    return " OVERRIDING SYSTEM VALUE";
+  }
+
+  @Override
+  public String onConflict(List<String> quotedKey, List<String> quotedOthers) {
+    String action =
+        quotedOthers.isEmpty()
+            ? "NOTHING"
+            : quotedOthers.stream()
+                .map(name -> name + " = EXCLUDED." + name)
+                .collect(Collectors.joining(", ", "UPDATE SET ", ""));
+    return " ON CONFLICT (" + String.join(", ", quotedKey) + ") DO " + action;
+  }
+
+  @Override
+  public String selection(List<String> quotedWanted) {
+    return quotedWanted.stream()
+        .map(name -> "CAST(t." + name + " AS text)")
+        .collect(Collectors.joining(", ", "CAST(row_to_json(t.*) AS text), ", ""));
+  }
+
+  @Override
+  public String limit(int rows) {
+    return " LIMIT " + rows;
+  }
+
+  @Override
+  public byte[] jsonOf(ResultSet row, List<Column> columns) throws SQLException {
+    return row.getString(1).getBytes(UTF_8);
+  }
+
+  @Override
+  public @Nullable String textOf(ResultSet row, int index, Column column) throws SQLException {
+    return row.getString(2 + index);
+  }
+
+  private void run(String sql, String... parameters) throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      for (int i = 0; i < parameters.length; i++) {
+        statement.setString(i + 1, parameters[i]);
+      }
+      statement.execute();
+    }
+  }
+
+  private static String nameOf(String tag) {
+    return "millrace " + tag;
+  }
+
+  private static Kind kindOf(String type) {
+    return switch (type) {
+      case "int2", "int4", "int8" -> Kind.INTEGER;
+      case "date" -> Kind.DATE;
+      case "timestamp" -> Kind.LOCAL_TIME;
+      case "timestamptz" -> Kind.ZONED_TIME;
+      case "json", "jsonb" -> Kind.JSON;
+      case "bytea" -> Kind.BYTES;
+      default -> Kind.TEXT;
+    };
+  }
+}

@@ -1,0 +1,159 @@
+package dev.millrace.pipe.sql;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.json.JsonValue;
+import dev.millrace.json.JsonWriter;
+import dev.millrace.pipe.sql.Column.Kind;
+import java.math.BigDecimal;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLDataException;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.sql.Types;
+import java.time.DateTimeException;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.OffsetDateTime;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Any other database, by standard SQL and JDBC's own types. */
+record StandardDialect(Connection connection, @Nullable String schema, String name)
+    implements Dialect {
+  @Override
+  public List<Column> columnsOf(String table) throws SQLException {
+    Set<String> primary = new HashSet<>();
+    DatabaseMetaData database = connection.getMetaData();
+    // MySQL calls its schemas catalogs.
+    boolean isCatalog = schema != null && !database.supportsSchemasInTableDefinitions();
+    try (ResultSet keys =
+        database.getPrimaryKeys(
+            isCatalog ? schema : connection.getCatalog(),
+            schema == null ? connection.getSchema() : schema,
+            name)) {
+      while (keys.next()) {
+        primary.add(keys.getString("COLUMN_NAME"));
+      }
+    }
+    List<Column> columns = new ArrayList<>();
+    try (Statement query = connection.createStatement();
+        ResultSet none = query.executeQuery("SELECT * FROM " + table + " WHERE 1 = 0")) {
+      ResultSetMetaData shape = none.getMetaData();
+      for (int i = 1; i <= shape.getColumnCount(); i++) {
+        String column = shape.getColumnName(i);
+        int type = shape.getColumnType(i);
+        columns.add(new Column(column, kindOf(type), false, type, primary.contains(column), false));
+      }
+    }
+    return columns;
+  }
+
+  @Override
+  public void bind(PreparedStatement statement, int index, Column column, @Nullable String text)
+      throws SQLException {
+    if (text == null) {
+      statement.setNull(index, column.jdbcType());
+      return;
+    }
+    try {
+      statement.setObject(index, valueOf(text, column.kind()));
+    } catch (IllegalArgumentException | DateTimeException wrong) {
+      throw new SQLDataException(
+          "Column %s cannot hold %s".formatted(column.name(), JsonValue.quote(text)),
+          "22000",
+          wrong);
+    }
+  }
+
+  @Override
+  public String selection(List<String> quotedWanted) {
+    return "t.*";
+  }
+
+  @Override
+  public byte[] jsonOf(ResultSet row, List<Column> columns) throws SQLException {
+    var json = new JsonWriter().beginObject();
+    for (Column column : columns) {
+      String text = textOf(row, 0, column);
+      byte[] literal = text == null ? new byte[0] : text.getBytes(UTF_8);
+      boolean isBare = List.of(Kind.INTEGER, Kind.DECIMAL, Kind.BOOLEAN).contains(column.kind());
+      if (isBare && JsonValue.isValid(literal)) {
+        json.name(column.name()).embed(literal, 0, literal.length);
+      } else {
+        json.field(column.name(), text);
+      }
+    }
+    return json.endObject().toBytes();
+  }
+
+  @Override
+  public @Nullable String textOf(ResultSet row, int index, Column column) throws SQLException {
+    String label = column.name();
+    Object value =
+        switch (column.kind()) {
+          case BOOLEAN -> row.getBoolean(label);
+          case DATE -> row.getObject(label, LocalDate.class);
+          case LOCAL_TIME -> row.getObject(label, LocalDateTime.class);
+          case ZONED_TIME -> row.getObject(label, OffsetDateTime.class);
+          case BYTES -> row.getBytes(label);
+          default -> row.getString(label);
+        };
+    if (value == null || row.wasNull()) {
+      return null;
+    }
+    return value instanceof byte[] bytes
+        ? "\\x" + HexFormat.of().formatHex(bytes)
+        : value.toString();
+  }
+
+  private static Object valueOf(String text, Kind kind) {
+    return switch (kind) {
+      case INTEGER, DECIMAL -> numberOf(text);
+      case BOOLEAN -> truthOf(text);
+      case DATE -> LocalDate.parse(text);
+      case LOCAL_TIME -> LocalDateTime.parse(text.replace(' ', 'T'));
+      case ZONED_TIME -> OffsetDateTime.parse(text.replace(' ', 'T'));
+      case BYTES -> HexFormat.of().parseHex(text.startsWith("\\x") ? text.substring(2) : text);
+      case JSON, TEXT -> text;
+    };
+  }
+
+  /** A driver would write 1e999999999 out in full. */
+  private static BigDecimal numberOf(String text) {
+    BigDecimal number = text.length() > 1000 ? null : new BigDecimal(text);
+    if (number == null || Math.abs((long) number.scale()) > 1000) {
+      throw new NumberFormatException();
+    }
+    return number;
+  }
+
+  private static boolean truthOf(String text) {
+    return switch (text) {
+      case "true", "1" -> true;
+      case "false", "0" -> false;
+      default -> throw new IllegalArgumentException();
+    };
+  }
+
+  private static Kind kindOf(int type) {
+    return switch (type) {
+      case Types.TINYINT, Types.SMALLINT, Types.INTEGER, Types.BIGINT -> Kind.INTEGER;
+      case Types.NUMERIC, Types.DECIMAL, Types.REAL, Types.FLOAT, Types.DOUBLE -> Kind.DECIMAL;
+      case Types.BOOLEAN, Types.BIT -> Kind.BOOLEAN;
+      case Types.DATE -> Kind.DATE;
+      case Types.TIMESTAMP -> Kind.LOCAL_TIME;
+      case Types.TIMESTAMP_WITH_TIMEZONE -> Kind.ZONED_TIME;
+      case Types.BINARY, Types.VARBINARY, Types.LONGVARBINARY, Types.BLOB -> Kind.BYTES;
+      default -> Kind.TEXT;
+    };
+  }
+}

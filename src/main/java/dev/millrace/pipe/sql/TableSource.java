@@ -1,0 +1,157 @@
+package dev.millrace.pipe.sql;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.metadata.Topic;
+import dev.millrace.pipe.define.Definition;
+import dev.millrace.pipe.run.Item;
+import dev.millrace.pipe.run.Job;
+import dev.millrace.pipe.run.Lane;
+import dev.millrace.pipe.run.Position;
+import dev.millrace.pipe.run.Source;
+import dev.millrace.record.Message;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+
+/**
+ * Polls a table for rows beyond the last one read. Whoever holds the target topic's first partition
+ * in the pipe's group is the one reader, and the position is stored with the records.
+ */
+public final class TableSource implements Source {
+  private static final int ROWS_PER_POLL = 5000;
+  private static final int ROWS_PER_FETCH = 250;
+
+  private final Job job;
+  private final Definition.FromTable from;
+  private final Link link;
+
+  public TableSource(Job job, Definition.FromTable from) {
+    this.job = job;
+    this.from = from;
+    link = new Link(job, from.table());
+  }
+
+  @Override
+  public Topic topic() {
+    return job.findOrCreate(((Definition.TopicEnd) job.pipe().to()).topic(), null, Map.of());
+  }
+
+  @Override
+  public boolean reads(int partition) {
+    return partition == 0;
+  }
+
+  @Override
+  public Position earliest(Lane lane) {
+    return Position.at(0);
+  }
+
+  @Override
+  public void read(List<Lane> lanes, Receiver receiver) throws Exception {
+    Lane lane = lanes.get(0);
+    Database database = link.get();
+    database.dialect.begin(lane.tag());
+    List<Item> items = new ArrayList<>();
+    boolean hasMore = poll(database, lane.position(), items);
+    database.connection.commit();
+    if (!items.isEmpty()) {
+      receiver.accept(lane, items, items.get(items.size() - 1).after());
+    }
+    if (!hasMore) {
+      job.calls().rest(from.pollMs());
+    }
+  }
+
+  @Override
+  public void disconnect() {
+    link.cut();
+  }
+
+  /** Answers whether it stopped at a limit. */
+  private boolean poll(Database database, Position after, List<Item> into) throws SQLException {
+    String table = from.table().table();
+    List<Column> columns = database.dialect.columnsOf(database.table());
+    // The record's key, and then the cursor's columns.
+    List<Column> wanted = new ArrayList<>();
+    for (String name : Arrays.asList(from.key(), from.id(), from.timestamp())) {
+      if (name != null) {
+        wanted.add(Column.named(name, columns, table));
+      }
+    }
+    long bytes = 0;
+    try (PreparedStatement query = select(database, wanted, after.cursor());
+        ResultSet rows = query.executeQuery()) {
+      while (bytes < MOST_BYTES && rows.next()) {
+        byte[] value = database.dialect.jsonOf(rows, columns);
+        String key = database.dialect.textOf(rows, 0, wanted.get(0));
+        List<String> cursor = new ArrayList<>();
+        for (int i = 1; i < wanted.size(); i++) {
+          cursor.add(requireNonNull(database.dialect.textOf(rows, i, wanted.get(i))));
+        }
+        long offset = after.offset() + into.size();
+        var message =
+            new Message(
+                System.currentTimeMillis(),
+                key == null ? null : key.getBytes(UTF_8),
+                value,
+                List.of());
+        into.add(new Item(0, offset, message, new Position(offset + 1, cursor)));
+        bytes += value.length;
+      }
+    }
+    return bytes >= MOST_BYTES || into.size() == ROWS_PER_POLL;
+  }
+
+  private PreparedStatement select(Database database, List<Column> wanted, List<String> cursor)
+      throws SQLException {
+    List<String> names = database.quote(wanted);
+    String id = "t." + names.get(1);
+    String order = id;
+    var where = new StringJoiner(" AND ").add(id + " IS NOT NULL");
+    List<Map.Entry<Column, String>> parameters = new ArrayList<>();
+    if (from.timestamp() != null) {
+      Column column = wanted.get(2);
+      String time = "t." + names.get(2);
+      order = time + ", " + id;
+      where.add(time + " IS NOT NULL");
+      if (column.isTime() && from.delayMs() > 0) {
+        where.add(time + " < ?");
+        parameters.add(
+            Map.entry(column, Cells.timeOf(Instant.now().minusMillis(from.delayMs()), column)));
+      }
+      if (!cursor.isEmpty()) {
+        where.add("%1$s >= ? AND (%1$s > ? OR %2$s > ?)".formatted(time, id));
+        parameters.addAll(Collections.nCopies(2, Map.entry(column, cursor.get(1))));
+      }
+    } else if (!cursor.isEmpty()) {
+      where.add(id + " > ?");
+    }
+    if (!cursor.isEmpty()) {
+      parameters.add(Map.entry(wanted.get(1), cursor.get(0)));
+    }
+    PreparedStatement query =
+        database.connection.prepareStatement(
+            "SELECT %s FROM %s t WHERE %s ORDER BY %s%s"
+                .formatted(
+                    database.dialect.selection(names),
+                    database.table(),
+                    where,
+                    order,
+                    database.dialect.limit(ROWS_PER_POLL)));
+    query.setMaxRows(ROWS_PER_POLL);
+    query.setFetchSize(ROWS_PER_FETCH);
+    for (int i = 0; i < parameters.size(); i++) {
+      database.dialect.bind(query, i + 1, parameters.get(i).getKey(), parameters.get(i).getValue());
+    }
+    return query;
+  }
+}

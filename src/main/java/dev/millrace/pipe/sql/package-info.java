@@ -1,0 +1,8 @@
+/**
+ * Pipes from and to tables, by JDBC. A statement's text holds only quoted names that the definition
+ * or the database gave; all that comes from a record is a bound parameter.
+ */
+@NullMarked
+package dev.millrace.pipe.sql;
+
+import org.jspecify.annotations.NullMarked;

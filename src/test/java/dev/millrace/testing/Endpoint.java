@@ -1,0 +1,73 @@
+package dev.millrace.testing;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.sun.net.httpserver.Headers;
+import com.sun.net.httpserver.HttpServer;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Function;
+
+/** A loopback HTTP server for pipes to post to. */
+public final class Endpoint implements AutoCloseable {
+  public record Post(Headers headers, JsonNode records) {}
+
+  public record Answer(int status, String body, Map<String, String> headers) {
+    public static Answer of(int status) {
+      return new Answer(status, "", Map.of());
+    }
+  }
+
+  public final List<Post> posts = new CopyOnWriteArrayList<>();
+  public final List<JsonNode> accepted = new CopyOnWriteArrayList<>();
+  public volatile Function<Post, Answer> answers = post -> Answer.of(204);
+  private final ExecutorService threads = Executors.newCachedThreadPool();
+  private final HttpServer server;
+
+  public Endpoint() throws IOException {
+    server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    server.setExecutor(threads);
+    server.createContext(
+        "/",
+        exchange -> {
+          String text = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
+          var post = new Post(exchange.getRequestHeaders(), PipeApi.parse(text).path("records"));
+          posts.add(post);
+          Answer answer = answers.apply(post);
+          if (answer.status() / 100 == 2) {
+            accepted.addAll(post.records().valueStream().toList());
+          }
+          answer.headers().forEach(exchange.getResponseHeaders()::add);
+          byte[] body = answer.body().getBytes(UTF_8);
+          exchange.sendResponseHeaders(answer.status(), body.length == 0 ? -1 : body.length);
+          exchange.getResponseBody().write(body);
+          exchange.close();
+        });
+    server.start();
+  }
+
+  public int port() {
+    return server.getAddress().getPort();
+  }
+
+  public String url() {
+    return "http://127.0.0.1:" + port() + "/hook";
+  }
+
+  public List<Integer> numbers() {
+    return accepted.stream().map(record -> record.at("/value/n").asInt()).toList();
+  }
+
+  @Override
+  public void close() {
+    server.stop(0);
+    threads.shutdownNow();
+  }
+}
