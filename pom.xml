@@ -342,6 +342,10 @@
         <version>3.10.3</version>
         <configuration>
           <java>
+            <includes>
+              <include>src/*/java/**/*.java</include>
+              <include>bench/**/*.java</include>
+            </includes>
             <googleJavaFormat>
               <version>1.28.0</version>
             </googleJavaFormat>
@@ -388,6 +392,11 @@
               <execution>
                 <id>default-testCompile</id>
                 <configuration>
+                  <!-- The benchmarks build themselves. They are here to be linted. -->
+                  <compileSourceRoots>
+                    <root>${project.basedir}/src/test/java</root>
+                    <root>${project.basedir}/bench/java</root>
+                  </compileSourceRoots>
                   <compilerArgs>
                     <arg>-Werror</arg>
                     <arg>-XDcompilePolicy=simple</arg>
