@@ -3,6 +3,7 @@ package dev.millrace.stream;
 import dev.millrace.broker.Backoff;
 import dev.millrace.broker.Broker;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.access.Operation;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
@@ -13,20 +14,35 @@ import dev.millrace.partition.PartitionRequest.FindOffset;
 import dev.millrace.partition.PartitionRequest.Found;
 import dev.millrace.partition.PartitionRequest.Landmark;
 import dev.millrace.partition.PartitionRequest.Status;
+import dev.millrace.security.Resource;
 import io.vertx.core.Future;
 import java.util.Collection;
 import java.util.List;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 
 /** Turns a {@link From} into offsets. */
 final class Starts {
   private final Broker broker;
   private final History history;
+  private final SharedLooks shared = new SharedLooks();
 
   Starts(Broker broker, History history) {
     this.history = history;
     this.broker = broker;
+  }
+
+  Future<Start> resolve(Principal who, Topic topic, From from) {
+    Function<Principal, Future<Start>> look =
+        asker ->
+            resolve(
+                asker, topic, IntStream.range(0, topic.partitions().size()).boxed().toList(), from);
+    boolean isAnEnd = from instanceof From.Earliest || from instanceof From.Latest;
+    return isAnEnd && broker.authorizer().may(who, Operation.DESCRIBE, Resource.topic(topic.name()))
+        ? shared.next(topic.id(), topic.partitions().size(), from, () -> look.apply(Principal.NODE))
+        : look.apply(who);
   }
 
   /** A leader that was replaced without its knowledge reports an end that others have read past. */

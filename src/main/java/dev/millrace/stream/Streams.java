@@ -21,7 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** One loop's way to subscriptions. Use it on that loop only. */
@@ -73,8 +72,7 @@ public final class Streams {
 
   /** Where {@code from} is in each of the topic's partitions. */
   public Future<Start> resolve(Principal who, Topic topic, From from) {
-    return resolve(
-        who, topic, IntStream.range(0, topic.partitions().size()).boxed().toList(), from);
+    return starts.resolve(who, topic, from);
   }
 
   public Future<Start> resolve(
