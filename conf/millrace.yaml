@@ -12,7 +12,7 @@ data-dir: data
 # Where this node stands. A partition's replicas go to different racks if they can.
 #rack: zone-a
 
-# The address that listeners bind. 0.0.0.0 opens them to other machines, and nobody is asked for a password.
+# The address that listeners bind. 0.0.0.0 opens them to other machines, and needs auth.required.
 host: 127.0.0.1
 
 # Threads that serve connections and own partitions. The default is one a processor, and at most 8.
@@ -123,6 +123,17 @@ auth:
   timeout-ms: 10000
   # How often Kafka clients must log in again on an open connection. 0 is never.
   reauthenticate-ms: 0
+  # Lets the node bind an address other than loopback while it asks nobody to authenticate.
+  allow-anonymous-network: false
+  # Web clients' tokens are signed with a shared secret, by an identity provider, or either.
+  jwt:
+    #secret: change-this-to-32-random-characters
+    #secret-file: /run/secrets/millrace-jwt
+    # The provider's public keys: a PEM or JWKS file, or a JWKS URL. They need the two below.
+    #keys: /etc/millrace/provider.pem
+    #keys-url: https://id.example.com/.well-known/jwks.json
+    #issuer: https://id.example.com/
+    #audience: millrace
 
 cluster:
   # Every node, this one too, as NODE@HOST:PORT with its cluster.port. Empty runs one node alone.

@@ -413,7 +413,9 @@ class Link {
       this.drop(cause);
       return;
     }
-    if (frame?.code === "unauthorized" && this.isUp && this.#credentials.isOverdue) this.drop(errorOf(frame));
+    // Without an id it says that the socket's token has run out, whatever this machine's clock says.
+    const hasLapsed = frame?.code === "unauthorized" && (!frame.id || this.#credentials.isOverdue);
+    if (frame && hasLapsed && this.isUp) this.drop(errorOf(frame));
     else if (frame) this.#routes.get(frame.id)?.(frame);
   }
 

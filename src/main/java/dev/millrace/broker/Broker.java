@@ -11,6 +11,7 @@ import dev.millrace.metadata.MetadataView;
 import dev.millrace.partition.Owners;
 import dev.millrace.security.Authorizer;
 import dev.millrace.security.Passwords;
+import dev.millrace.security.Tokens;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 
@@ -26,14 +27,23 @@ public final class Broker {
       Owners owners,
       Loops loops,
       Authorizer authorizer,
-      Passwords passwords) {
+      Passwords passwords,
+      Tokens tokens) {
     public Shared(Config config, MetadataView view, Owners owners, Loops loops) {
-      this(config, view, owners, loops, new Authorizer(config, view), new Passwords(config, view));
+      this(
+          config,
+          view,
+          owners,
+          loops,
+          new Authorizer(config, view),
+          new Passwords(config, view),
+          new Tokens(config));
     }
 
     /** For clients that do not find leaders themselves. */
     public Shared acrossNodes() {
-      return new Shared(config, view, owners.acrossNodes(view), loops, authorizer, passwords);
+      return new Shared(
+          config, view, owners.acrossNodes(view), loops, authorizer, passwords, tokens);
     }
   }
 
@@ -50,6 +60,7 @@ public final class Broker {
   private final Owners owners;
   private final Authorizer authorizer;
   private final Accounts accounts;
+  private final Logins logins;
 
   /** {@code name} is the verticle's, and unique on its node. */
   public Broker(Context context, String name, Shared shared) {
@@ -68,6 +79,7 @@ public final class Broker {
     publisher = new Publisher(loop, courier, owners, topics);
     producerIds = new ProducerIds(controller, authorizer);
     groups = new Groups(loop, courier, view, authorizer);
+    logins = new Logins(loop, controller, shared);
     accounts = new Accounts(controller, view, authorizer, shared.passwords());
     transactions = new Transactions(this, courier, view, controller, owners, authorizer);
     nodes = new Nodes(controller, view, authorizer);
@@ -88,6 +100,10 @@ public final class Broker {
   /** Every call here asks it already. Front ends use it to tell callers what they may do. */
   public Authorizer authorizer() {
     return authorizer;
+  }
+
+  public Logins logins() {
+    return logins;
   }
 
   public Accounts accounts() {

@@ -40,7 +40,8 @@ record Assignment(String key, String text, boolean isList, String source, String
   }
 
   private boolean isSecret() {
-    return Secret.isKey(key);
+    // A URL can have a password before its host, or a key in its query.
+    return Secret.isKey(key) || (key.endsWith("url") && (text.contains("@") || text.contains("?")));
   }
 
   /** Quotes a user's text so that it stays on one short line, and nothing in it is invisible. */

@@ -81,6 +81,11 @@ public final class Config {
     return pipes;
   }
 
+  /** What signs tokens. As {@link #adminPassword}, it may read a file. */
+  public Optional<Secret> tokenSecret() {
+    return readSecret(Settings.AUTH_JWT_SECRET, Settings.AUTH_JWT_SECRET_FILE);
+  }
+
   public String httpHost() {
     return get(Settings.HTTP_HOST).orElse(get(Settings.HOST));
   }

@@ -5,6 +5,7 @@ import static dev.millrace.config.ValueType.integer;
 import static dev.millrace.config.ValueType.oneOf;
 import static dev.millrace.config.ValueType.wholeNumber;
 
+import java.net.URI;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -136,6 +137,20 @@ public final class Settings {
       declareUnset("auth.admin-password", ValueType.secret(8));
   static final Setting<Optional<Path>> AUTH_ADMIN_PASSWORD_FILE =
       declareUnset("auth.admin-password-file", ValueType.PATH);
+  static final Setting<Optional<Secret>> AUTH_JWT_SECRET =
+      declareUnset("auth.jwt.secret", ValueType.secret(32));
+  static final Setting<Optional<Path>> AUTH_JWT_SECRET_FILE =
+      declareUnset("auth.jwt.secret-file", ValueType.PATH);
+  public static final Setting<Optional<Path>> AUTH_JWT_KEYS =
+      declareUnset("auth.jwt.keys", ValueType.PATH);
+  public static final Setting<Optional<URI>> AUTH_JWT_KEYS_URL =
+      declareUnset("auth.jwt.keys-url", ValueType.SAFE_URL);
+  public static final Setting<Optional<String>> AUTH_JWT_ISSUER =
+      declareUnset("auth.jwt.issuer", ValueType.LABEL);
+  public static final Setting<Optional<String>> AUTH_JWT_AUDIENCE =
+      declareUnset("auth.jwt.audience", ValueType.LABEL);
+  public static final Setting<Boolean> AUTH_ALLOW_ANONYMOUS_NETWORK =
+      declare("auth.allow-anonymous-network", BOOLEAN, false);
 
   public static final Setting<List<ClusterMember>> CLUSTER_MEMBERS =
       declare("cluster.members", ValueType.MEMBERS, List.of());

@@ -1,5 +1,7 @@
 package dev.millrace.config;
 
+import java.net.URI;
+import java.net.URISyntaxException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -66,6 +68,10 @@ record ValueType<T>(String expected, boolean isList, Function<String, Optional<T
           text ->
               Optional.of(text.replaceFirst("^User:", ""))
                   .filter(name -> !name.isEmpty() && !name.equals("*")));
+
+  static final ValueType<URI> SAFE_URL =
+      scalar(
+          "an https URL without a password, or an http one on loopback", ValueType::parseSafeUrl);
 
   static ValueType<Secret> secret(int minLength) {
     return scalar(
@@ -138,6 +144,20 @@ record ValueType<T>(String expected, boolean isList, Function<String, Optional<T
     try {
       return Optional.of(Long.parseLong(text));
     } catch (NumberFormatException e) {
+      return Optional.empty();
+    }
+  }
+
+  private static Optional<URI> parseSafeUrl(String text) {
+    try {
+      return Optional.of(new URI(text))
+          .filter(url -> url.getHost() != null && url.getUserInfo() == null)
+          .filter(
+              url ->
+                  "https".equals(url.getScheme())
+                      || ("http".equals(url.getScheme())
+                          && url.getHost().matches("localhost|127(\\.\\d+){3}|\\[::1]")));
+    } catch (URISyntaxException e) {
       return Optional.empty();
     }
   }

@@ -2,7 +2,9 @@ package dev.millrace.filter;
 
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Refusal;
+import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A compiled filter, for any thread. Two with the same source are equal. */
@@ -16,11 +18,13 @@ public final class Filter {
     CANNOT_EVALUATE
   }
 
-  private final String source;
+  /** One source, or those that a record must pass in turn. */
+  private final List<String> sources;
+
   private final Function<Subject, Verdict> program;
 
-  private Filter(String source, Function<Subject, Verdict> program) {
-    this.source = source;
+  private Filter(List<String> sources, Function<Subject, Verdict> program) {
+    this.sources = sources;
     this.program = program;
   }
 
@@ -36,24 +40,39 @@ public final class Filter {
           "The filter has %d characters, and the limit is %d"
               .formatted(source.length(), MAX_LENGTH));
     }
-    return new Filter(source, CelPrograms.compile(source));
+    return new Filter(List.of(source), CelPrograms.compile(source));
   }
 
   public Verdict test(Subject subject) {
     return program.apply(subject);
   }
 
+  /**
+   * Both filters. The second never sees a record that this one keeps out, so it cannot probe it.
+   */
+  public Filter and(Filter second) {
+    return new Filter(
+        Stream.concat(sources.stream(), second.sources.stream()).toList(),
+        subject -> test(subject) == Verdict.MATCH ? second.test(subject) : Verdict.NO_MATCH);
+  }
+
+  /** Whether every record that passes has first passed a filter with this source. */
+  public boolean beginsWith(String source) {
+    return sources.get(0).equals(source);
+  }
+
   public String source() {
-    return source;
+    // The line break ends a comment.
+    return sources.size() == 1 ? sources.get(0) : "(" + String.join("\n) && (", sources) + "\n)";
   }
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof Filter that && source.equals(that.source);
+    return other instanceof Filter that && sources.equals(that.sources);
   }
 
   @Override
   public int hashCode() {
-    return source.hashCode();
+    return sources.hashCode();
   }
 }

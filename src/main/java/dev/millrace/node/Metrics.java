@@ -4,6 +4,7 @@ import dev.millrace.broker.Broker;
 import dev.millrace.kafka.net.RequestTimes;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.Placement;
+import dev.millrace.metadata.access.Operation;
 import dev.millrace.model.Principal;
 import dev.millrace.partition.DiskReserve;
 import dev.millrace.partition.PartitionMeters;
@@ -121,7 +122,9 @@ final class Metrics {
 
   /** Call it on the broker's loop. */
   Future<String> scrape(Broker broker, Principal who) {
-    return Survey.take(broker, who)
+    return broker
+        .nodes()
+        .with(who, Operation.DESCRIBE, unused -> Survey.take(broker, who))
         .compose(survey -> broker.loop().diskWorkers().run(() -> render(survey)));
   }
 

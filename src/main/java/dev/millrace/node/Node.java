@@ -124,6 +124,7 @@ public final class Node implements AutoCloseable {
 
   private static Node start(Config config, Parts parts, BooleanSupplier mustStop) {
     List<Definition> pipes = Declarations.ofFile(config);
+    SafeStart.check(config);
     var folder =
         DataFolder.open(parts.disk(), config.get(Settings.DATA_DIR), config.get(Settings.NODE));
     Node node = null;
@@ -151,6 +152,7 @@ public final class Node implements AutoCloseable {
 
   /** Checks the data folder without changing or locking it, so a broker may be running on it. */
   public static void check(Config config) {
+    SafeStart.check(config);
     new Tls(config).close();
     Declarations.ofFile(config);
     Path path = config.get(Settings.DATA_DIR).toAbsolutePath().normalize();

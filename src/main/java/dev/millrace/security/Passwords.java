@@ -75,8 +75,22 @@ public final class Passwords {
     return new ScramExchange(this, loop, type, host);
   }
 
+  /** A new secret for a session. It is no JSON Web Token, which has dots. */
+  public static String newSessionSecret() {
+    return Nonces.next();
+  }
+
+  /**
+   * What is stored of a session's secret. The configured user's also depends on their password, so
+   * that changing it ends their sessions, as the controller does for other users.
+   */
+  public String sessionDigest(String secret, boolean ofConfiguredUser) {
+    String text = ofConfiguredUser ? secret + adminPassword.map(Secret::reveal).orElse("") : secret;
+    return Scram.encode(Scram.hash(ScramType.SHA_256, text.getBytes(UTF_8)));
+  }
+
   /** As of when the name stands for the user who has it now, or null if none has. */
-  @Nullable Long sinceMs(String name) {
+  public @Nullable Long sinceMs(String name) {
     Access access = view.current().access();
     if (isConfigured(name)) {
       return access.removedAtMs(name) + 1;

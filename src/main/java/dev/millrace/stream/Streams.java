@@ -1,5 +1,7 @@
 package dev.millrace.stream;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.broker.Broker;
 import dev.millrace.bus.Loop;
 import dev.millrace.filter.Filter;
@@ -70,6 +72,33 @@ public final class Streams {
     return compiled.map(ready -> new View(ready, raw));
   }
 
+  /** The same, within the filter that the reader's token forces onto the topic. */
+  public Future<View> view(Principal who, Topic topic, @Nullable String filter, boolean raw) {
+    if (!broker.authorizer().may(who, Operation.READ, Resource.topic(topic.name()))) {
+      return Future.failedFuture(
+          broker.authorizer().refusal(who, Operation.READ, Resource.topic(topic.name())));
+    }
+    String forced = who.filterOn(topic.name());
+    if (forced == null) {
+      return view(filter, raw);
+    }
+    return view(forced, raw)
+        .recover(
+            why ->
+                Future.failedFuture(
+                    new Refusal(
+                        ErrorCode.TOPIC_AUTHORIZATION_FAILED,
+                        "The token's filter is wrong: " + why.getMessage())))
+        .compose(
+            outer ->
+                view(filter, raw)
+                    .map(
+                        own ->
+                            own.filter() == null
+                                ? outer
+                                : new View(requireNonNull(outer.filter()).and(own.filter()), raw)));
+  }
+
   /** Where {@code from} is in each of the topic's partitions. */
   public Future<Start> resolve(Principal who, Topic topic, From from) {
     return starts.resolve(who, topic, from);
@@ -87,6 +116,10 @@ public final class Streams {
   public Subscription open(
       Principal who, Topic topic, View view, Subscription.Reach reach, long credit, Sink sink) {
     broker.authorizer().require(who, Operation.READ, Resource.topic(topic.name()));
+    String forced = who.filterOn(topic.name());
+    if (forced != null && (view.filter() == null || !view.filter().beginsWith(forced))) {
+      throw new IllegalArgumentException("The view lacks the token's filter");
+    }
     var subscription = new Subscription(this, who, topic, view, reach, credit, sink);
     subscriptions.add(subscription);
     return subscription;

@@ -7,6 +7,7 @@ import static io.vertx.core.http.HttpMethod.POST;
 import static io.vertx.core.http.HttpMethod.PUT;
 
 import dev.millrace.broker.PipeRequest.Action;
+import dev.millrace.config.Config;
 import dev.millrace.web.common.Backend;
 import dev.millrace.web.common.Problem;
 import dev.millrace.web.rest.Call;
@@ -16,6 +17,7 @@ import dev.millrace.web.rest.GroupRoutes;
 import dev.millrace.web.rest.PipeRoutes;
 import dev.millrace.web.rest.RecordRoutes;
 import dev.millrace.web.rest.Replies;
+import dev.millrace.web.rest.SessionRoutes;
 import dev.millrace.web.rest.TopicRoutes;
 import dev.millrace.web.socket.Sockets;
 import io.vertx.core.Context;
@@ -29,10 +31,21 @@ import java.util.function.BiFunction;
 final class Routes {
   /** A refusal that {@code action} throws, or fails with, becomes the response. */
   record Route(HttpMethod method, String path, BiFunction<Routes, Call, Future<?>> action) {
+    Gate.Entry entry() {
+      if (path.equals("/v1/ws") || path.equals(SESSION)) {
+        return Gate.Entry.ANYONE_OR_KNOWN;
+      }
+      return path.startsWith("/v1/") || path.equals("/metrics")
+          ? Gate.Entry.KNOWN
+          : Gate.Entry.ANYONE;
+    }
+
     boolean neverEnds() {
       return path.endsWith("/ws") || path.endsWith("/events");
     }
   }
+
+  static final String SESSION = "/v1/session";
 
   static final List<Route> ALL =
       List.of(
@@ -45,6 +58,9 @@ final class Routes {
               (on, call) -> health(call, on.status.restartable().getAsBoolean())),
           new Route(GET, "/metrics", Routes::metrics),
           new Route(GET, "/v1/ws", Routes::upgrade),
+          new Route(GET, SESSION, (on, call) -> on.sessions.describe(call)),
+          new Route(POST, SESSION, (on, call) -> on.sessions.logIn(call)),
+          new Route(DELETE, SESSION, (on, call) -> on.sessions.logOut(call)),
           new Route(GET, "/v1/topics", (on, call) -> on.topics.list(call)),
           new Route(POST, "/v1/topics", (on, call) -> on.topics.create(call)),
           new Route(GET, "/v1/topics/:topic", (on, call) -> on.topics.describe(call)),
@@ -79,6 +95,7 @@ final class Routes {
   private final Backend backend;
   private final WebVerticle.Status status;
   private final Sockets sockets;
+  private final SessionRoutes sessions;
   private final TopicRoutes topics;
   private final RecordRoutes records;
   private final GroupRoutes groups;
@@ -87,10 +104,11 @@ final class Routes {
   private final GroupChanges groupChanges;
   private final Assets assets;
 
-  Routes(Context context, Backend backend, WebVerticle.Status status) {
+  Routes(Context context, Backend backend, WebVerticle.Status status, Config config) {
     this.backend = backend;
     this.status = status;
     sockets = new Sockets(context, backend);
+    sessions = new SessionRoutes(backend, config.httpUsesTls());
     topics = new TopicRoutes(backend);
     records = new RecordRoutes(backend);
     pipes = new PipeRoutes(backend);
@@ -132,7 +150,7 @@ final class Routes {
   }
 
   private Future<?> upgrade(Call call) {
-    sockets.accept(call.request(), call.who());
+    sockets.accept(call.request(), call.grant());
     return Future.succeededFuture();
   }
 }

@@ -1,12 +1,12 @@
 package dev.millrace.web;
 
 import dev.millrace.json.JsonValue;
-import dev.millrace.model.Principal;
 import dev.millrace.web.Routes.Route;
 import dev.millrace.web.common.Limits;
 import dev.millrace.web.common.Problem;
 import dev.millrace.web.rest.Call;
 import dev.millrace.web.rest.Replies;
+import dev.millrace.web.rest.SessionRoutes;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpClosedException;
@@ -24,22 +24,20 @@ import java.util.stream.Collectors;
 final class Routing {
   private Routing() {}
 
-  static Router router(Vertx vertx, Guard guard, Routes routes, Limits limits) {
+  static Router router(Vertx vertx, Guard guard, Gate gate, Routes routes, Limits limits) {
     Router router = Router.router(vertx);
     router.route().handler(guard::admit).failureHandler(context -> refuse(context, limits));
     BodyHandler body = BodyHandler.create(false).setBodyLimit(limits.requestBytes());
+    BodyHandler loginBody = BodyHandler.create(false).setBodyLimit(SessionRoutes.MAX_BODY_BYTES);
     for (Route route : Routes.ALL) {
+      match(router, route).handler(context -> gate.admit(context, route.entry()));
       if (List.of(HttpMethod.POST, HttpMethod.PUT, HttpMethod.PATCH).contains(route.method())) {
         router.route(route.method(), route.path()).handler(Guard::requireJson);
-        router.route(route.method(), route.path()).handler(body);
+        router
+            .route(route.method(), route.path())
+            .handler(route.path().equals(Routes.SESSION) ? loginBody : body);
       }
-      var entry =
-          router
-              .route(route.method(), route.path())
-              .handler(context -> run(route, routes, context));
-      if (route.method().equals(HttpMethod.GET) && !route.neverEnds()) {
-        entry.method(HttpMethod.HEAD);
-      }
+      match(router, route).handler(context -> run(route, routes, context));
     }
     Routes.ALL.stream()
         .collect(
@@ -66,9 +64,16 @@ final class Routing {
     request.connection().close();
   }
 
+  private static io.vertx.ext.web.Route match(Router router, Route route) {
+    var match = router.route(route.method(), route.path());
+    return route.method().equals(HttpMethod.GET) && !route.neverEnds()
+        ? match.method(HttpMethod.HEAD)
+        : match;
+  }
+
   private static void run(Route route, Routes routes, RoutingContext context) {
     Future.succeededFuture()
-        .compose(unused -> route.action().apply(routes, new Call(context, Principal.ANONYMOUS)))
+        .compose(unused -> route.action().apply(routes, new Call(context, Gate.grantOf(context))))
         .onFailure(why -> Replies.refuse(context.response(), Problem.of(why)));
   }
 
@@ -83,8 +88,11 @@ final class Routing {
       return;
     }
     if (status == 413) {
-      failure =
-          Problem.tooLarge("A request's body can have at most " + limits.requestBytes() + " bytes");
+      int most =
+          context.normalizedPath().startsWith(Routes.SESSION)
+              ? SessionRoutes.MAX_BODY_BYTES
+              : limits.requestBytes();
+      failure = Problem.tooLarge("A request's body can have at most " + most + " bytes");
     } else if (failure == null || status < 500) {
       failure = Problem.badRequest("The request's path, headers or body cannot be read");
     }

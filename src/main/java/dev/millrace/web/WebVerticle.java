@@ -85,13 +85,17 @@ public final class WebVerticle extends VerticleBase {
   public Future<?> start() {
     Config config = shared.config();
     var broker = new Broker(context, name, shared);
-    var limits = new Limits(config.get(Settings.HTTP_MAX_REQUEST_BYTES));
-    routes = new Routes(context, new Backend(broker, new Streams(broker, streams), limits), status);
+    var limits =
+        new Limits(
+            config.get(Settings.HTTP_MAX_REQUEST_BYTES), config.get(Settings.AUTH_TIMEOUT_MS));
+    routes =
+        new Routes(
+            context, new Backend(broker, new Streams(broker, streams), limits), status, config);
     HttpServer server =
         vertx
             .createHttpServer(options())
             .connectionHandler(new WebChannels(broker.loop(), config, doorway)::accept)
-            .requestHandler(Routing.router(vertx, guard, routes, limits))
+            .requestHandler(Routing.router(vertx, guard, new Gate(broker), routes, limits))
             .invalidRequestHandler(Routing::refuseMalformed)
             .exceptionHandler(cause -> LOG.debug("An HTTP connection broke", cause));
     var wanted = new HostPort(config.httpHost(), config.get(Settings.HTTP_PORT));

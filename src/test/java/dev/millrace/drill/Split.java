@@ -45,7 +45,11 @@ final class Split {
     var network = new Network(arguments[1]);
     try (var nodes = new Nodes(Path.of(arguments[0]))) {
       for (int node = 1; node <= 3; node++) {
-        nodes.get(node).set("host", Network.addressOf(node)).through(network.plugIn(node));
+        nodes
+            .get(node)
+            .set("auth.allow-anonymous-network", "true")
+            .set("host", Network.addressOf(node))
+            .through(network.plugIn(node));
       }
       nodes.form(1, 2, 3);
       Traffic.createTopic(nodes.rest(1));

@@ -2,6 +2,9 @@ package dev.millrace.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.config.Secret;
+import dev.millrace.security.Tokens;
+import io.vertx.core.json.JsonObject;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -45,7 +48,11 @@ public final class Secured implements AutoCloseable {
 
   /** Takes a broker that has not started. */
   public Secured(TestBroker broker) {
-    this.broker = broker.with("auth.required", true).with("auth.admin-password", ADMIN_PASSWORD);
+    this.broker =
+        broker
+            .with("auth.required", true)
+            .with("auth.admin-password", ADMIN_PASSWORD)
+            .with("auth.jwt.secret", SECRET);
   }
 
   public Secured withTls(Certificates certificates) {
@@ -160,6 +167,16 @@ public final class Secured implements AutoCloseable {
                   "User:" + user, "*", AclOperation.valueOf(words[0]), AclPermissionType.ALLOW)));
     }
     return bindings;
+  }
+
+  /** It lasts an hour. More claims are given as name, value, name, value. */
+  public static String token(String user, Object... claims) {
+    double now = System.currentTimeMillis() / 1000.0;
+    JsonObject all = new JsonObject().put("sub", user).put("iat", now).put("exp", now + 3600);
+    for (int i = 0; i < claims.length; i += 2) {
+      all.put((String) claims[i], claims[i + 1]);
+    }
+    return Tokens.sign(new Secret(SECRET), all);
   }
 
   /** A raw connection that has logged in, by Kafka's own SCRAM client. */

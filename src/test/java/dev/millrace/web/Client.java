@@ -27,9 +27,13 @@ final class Client implements WebSocket.Listener, AutoCloseable {
   private final BlockingQueue<String> messages = new LinkedBlockingQueue<>();
   private final StringBuilder parts = new StringBuilder();
 
-  Client(int port) {
+  Client(int port, String... headers) {
     URI uri = URI.create("ws://127.0.0.1:" + port + "/v1/ws");
-    socket = TestBroker.get(Http.CLIENT.newWebSocketBuilder().buildAsync(uri, this));
+    var builder = Http.CLIENT.newWebSocketBuilder();
+    for (int i = 0; i < headers.length; i += 2) {
+      builder.header(headers[i], headers[i + 1]);
+    }
+    socket = TestBroker.get(builder.buildAsync(uri, this));
   }
 
   Client sendText(String text) {

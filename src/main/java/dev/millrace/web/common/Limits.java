@@ -10,7 +10,7 @@ import dev.millrace.stream.Streams;
  *
  * @param requestBytes of one WebSocket message or HTTP body
  */
-public record Limits(int requestBytes) {
+public record Limits(int requestBytes, long loginTimeoutMs) {
   public static final int SUBSCRIPTIONS = 256;
   public static final int PAGE_RECORDS = 10_000;
   public static final int PAGE_BYTES = 4 << 20;

@@ -21,6 +21,7 @@ public record Problem(int status, String code, String message) {
     return switch (refusal.code()) {
       case UNKNOWN_TOPIC_OR_PARTITION, UNKNOWN_TOPIC_ID, INCONSISTENT_TOPIC_ID ->
           new Problem(404, "unknown_topic", message);
+      case THROTTLING_QUOTA_EXCEEDED -> new Problem(429, "unauthorized", message);
       case SASL_AUTHENTICATION_FAILED -> new Problem(401, "unauthorized", message);
       case CLUSTER_AUTHORIZATION_FAILED,
           GROUP_AUTHORIZATION_FAILED,
@@ -59,5 +60,9 @@ public record Problem(int status, String code, String message) {
 
   public JsonWriter writeFields(JsonWriter json) {
     return json.field("code", code).field("message", message);
+  }
+
+  public static Refusal unauthorized(String message) {
+    return new Refusal(ErrorCode.SASL_AUTHENTICATION_FAILED, message);
   }
 }

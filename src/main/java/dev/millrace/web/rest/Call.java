@@ -4,6 +4,7 @@ import dev.millrace.json.JsonFields;
 import dev.millrace.json.JsonValue;
 import dev.millrace.json.JsonWriter;
 import dev.millrace.model.Principal;
+import dev.millrace.security.Grant;
 import dev.millrace.web.common.Backend;
 import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
@@ -14,7 +15,11 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** One HTTP request, and who makes it. */
-public record Call(RoutingContext context, Principal who) {
+public record Call(RoutingContext context, Grant grant) {
+  public Principal who() {
+    return grant.who();
+  }
+
   public HttpServerRequest request() {
     return context.request();
   }

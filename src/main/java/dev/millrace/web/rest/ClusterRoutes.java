@@ -8,6 +8,7 @@ import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.NodeInfo;
 import dev.millrace.metadata.Placement;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.access.Operation;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,7 +29,7 @@ public final class ClusterRoutes {
   }
 
   public Future<Void> describe(Call call) {
-    Metadata metadata = broker.topics().metadata(call.who());
+    Metadata metadata = broker.nodes().metadata(call.who(), Operation.DESCRIBE);
     List<Partition> all = new ArrayList<>();
     for (Topic topic : metadata.topics()) {
       for (int index = 0; index < topic.partitions().size(); index++) {

@@ -63,10 +63,13 @@ final class EventStream implements Sink {
     response.write("retry: " + RECONNECT_MS + "\nid: " + id + "\n\n");
     subscription.read(start);
     long timer = loop.every(COMMENT_EVERY_MS, this::comment);
+    long leftMs = Math.max(1, call.grant().expiresMs() - loop.nowMs());
+    long expiry = loop.after(leftMs, () -> ended(Problem.unauthorized("The token has expired")));
     return done.future()
         .andThen(
             unused -> {
               loop.cancel(timer);
+              loop.cancel(expiry);
               subscription.close();
             });
   }

@@ -93,7 +93,7 @@ public final class RecordRoutes {
       BiFunction<View, Start, Future<Void>> reader) {
     return backend
         .streams()
-        .view(query.filter(), query.flag("raw"))
+        .view(call.who(), topic, query.filter(), query.flag("raw"))
         .compose(
             view ->
                 backend

@@ -15,6 +15,9 @@ public final class Replies {
     if (problem.isRetryable() && !response.headWritten()) {
       response.putHeader(HttpHeaders.RETRY_AFTER, "1");
     }
+    if (problem.status() == 401 && !response.headWritten()) {
+      response.putHeader("WWW-Authenticate", "Bearer");
+    }
     send(response, problem.status(), problem::writeFields);
   }
 

@@ -10,6 +10,7 @@ import dev.millrace.metadata.ControllerRequest.DeleteTopic;
 import dev.millrace.metadata.SettingChange;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.TopicSetting;
+import dev.millrace.metadata.access.Operation;
 import dev.millrace.partition.PartitionRequest.Status;
 import dev.millrace.web.common.Backend;
 import dev.millrace.web.common.Problem;
@@ -44,13 +45,15 @@ public final class TopicRoutes {
           .compose(all -> replyWithFigures(call, all));
     }
     return call.reply(
-        200, json -> json.objects("topics", shown, topic -> writeSummary(json, topic)));
+        200, json -> json.objects("topics", shown, topic -> writeSummary(call, json, topic)));
   }
 
-  private static Future<Void> replyWithFigures(Call call, List<TopicFigures> all) {
+  private Future<Void> replyWithFigures(Call call, List<TopicFigures> all) {
     return call.reply(
         200,
-        json -> json.objects("topics", all, each -> each.write(writeSummary(json, each.topic()))));
+        json ->
+            json.objects(
+                "topics", all, each -> each.write(writeSummary(call, json, each.topic()))));
   }
 
   public Future<Void> create(Call call) {
@@ -59,7 +62,7 @@ public final class TopicRoutes {
         .compose(
             topic -> {
               call.response().putHeader(HttpHeaders.LOCATION, "/v1/topics/" + topic.name());
-              return call.reply(201, json -> writeSummary(json, topic));
+              return call.reply(201, json -> writeSummary(call, json, topic));
             });
   }
 
@@ -79,9 +82,11 @@ public final class TopicRoutes {
                 call.reply(
                     200,
                     json -> {
-                      writeSummary(json, topic).name("effectiveSettings").beginObject();
-                      for (TopicSetting setting : TopicSetting.values()) {
-                        json.field(setting.key(), topic.valueOf(setting));
+                      writeSummary(call, json, topic).name("effectiveSettings").beginObject();
+                      if (showsSettings(call, topic)) {
+                        for (TopicSetting setting : TopicSetting.values()) {
+                          json.field(setting.key(), topic.valueOf(setting));
+                        }
                       }
                       json.endObject()
                           .objects(
@@ -101,7 +106,7 @@ public final class TopicRoutes {
         .compose(
             patch ->
                 apply(call, topic, patch, true).compose(unused -> apply(call, topic, patch, false)))
-        .compose(changed -> call.reply(200, json -> writeSummary(json, changed)));
+        .compose(changed -> call.reply(200, json -> writeSummary(call, json, changed)));
   }
 
   public Future<Void> delete(Call call) {
@@ -162,7 +167,7 @@ public final class TopicRoutes {
     return changes;
   }
 
-  private static JsonWriter writeSummary(JsonWriter json, Topic topic) {
+  private JsonWriter writeSummary(Call call, JsonWriter json, Topic topic) {
     json.field("name", topic.name())
         .field("topicId", topic.id().toString())
         .field("internal", topic.isInternal())
@@ -170,8 +175,14 @@ public final class TopicRoutes {
         .field("replicas", topic.replicas())
         .name("settings")
         .beginObject();
-    topic.settings().overrides().forEach(json::field);
+    if (showsSettings(call, topic)) {
+      topic.settings().overrides().forEach(json::field);
+    }
     return json.endObject();
+  }
+
+  private boolean showsSettings(Call call, Topic topic) {
+    return !topics.metadata(call.who(), Operation.DESCRIBE_CONFIGS).hides(topic.name());
   }
 
   /** A partition that is offline must not hide the others. */

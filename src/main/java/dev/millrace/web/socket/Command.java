@@ -1,6 +1,7 @@
 package dev.millrace.web.socket;
 
 import dev.millrace.broker.Draft;
+import dev.millrace.config.Secret;
 import dev.millrace.stream.From;
 import java.util.List;
 import java.util.Map;
@@ -12,7 +13,7 @@ sealed interface Command {
 
   record Ping() implements Command {}
 
-  record Auth() implements Command {}
+  record Auth(Secret token) implements Command {}
 
   record Subscribe(
       String topic,

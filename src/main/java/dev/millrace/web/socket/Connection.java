@@ -3,7 +3,7 @@ package dev.millrace.web.socket;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.bus.Loop;
-import dev.millrace.model.Principal;
+import dev.millrace.security.Grant;
 import dev.millrace.web.common.Backend;
 import dev.millrace.web.socket.FrameReader.Incoming;
 import io.vertx.core.Future;
@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Connection implements Link.Listener, FrameReader.Listener {
   static final int GOING_AWAY = 1001;
+  static final int POLICY_VIOLATION = 1008;
   private static final int PROTOCOL_ERROR = 1002;
 
   private static final long PING_AFTER_MS = 3000;
@@ -35,6 +36,7 @@ final class Connection implements Link.Listener, FrameReader.Listener {
   private static final int BYTES_PER_PING = 128 << 10;
 
   private static final int MAX_BACKLOG_BYTES = 64 << 10;
+  private static final int MAX_ANONYMOUS_MESSAGE_BYTES = 16 << 10;
   private static final int BYTES_PER_MESSAGE = 128;
   private static final byte[] NOTHING = {};
 
@@ -53,13 +55,22 @@ final class Connection implements Link.Listener, FrameReader.Listener {
   private long pingedMs;
   private long bytesSincePing;
 
-  Connection(HttpConnection upgraded, Link.Group group, Backend backend, Principal who) {
+  Connection(HttpConnection upgraded, Link.Group group, Backend backend, Grant grant) {
     loop = backend.loop();
     heardMs = loop.steadyMs();
     pingedMs = heardMs;
     reader = new FrameReader(backend.limits().requestBytes(), this);
-    session = new Session(this, backend, who, upgraded.remoteAddress().hostAddress());
+    session = new Session(this, backend, grant, upgraded.remoteAddress().hostAddress());
     link = new Link(upgraded, group, this);
+  }
+
+  void reviewStanding() {
+    session.standing().review();
+  }
+
+  @Override
+  public int trustedBytes() {
+    return session.standing().maySendMuch() ? Integer.MAX_VALUE : MAX_ANONYMOUS_MESSAGE_BYTES;
   }
 
   Future<Void> closed() {

@@ -33,6 +33,11 @@ final class FrameReader {
   interface Listener {
     void onMessage(Incoming message);
 
+    /** A message is also cut at this size, which may change. */
+    default int trustedBytes() {
+      return Integer.MAX_VALUE;
+    }
+
     void onControl(int opcode, byte[] payload);
 
     /** Nothing more is read after this. */
@@ -126,7 +131,8 @@ final class FrameReader {
     if (opcode() >= CLOSE) {
       unmask(input, control, (int) frameRead, count);
     } else {
-      int kept = Math.min(count, maxMessageBytes - messageSize);
+      int room = isCut ? 0 : Math.min(maxMessageBytes, listener.trustedBytes()) - messageSize;
+      int kept = Math.min(count, Math.max(room, 0));
       if (messageSize + kept > message.length) {
         long doubled = Math.min(2L * message.length, maxMessageBytes);
         message = Arrays.copyOf(message, (int) Math.max(messageSize + kept, doubled));

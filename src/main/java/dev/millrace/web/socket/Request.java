@@ -3,6 +3,7 @@ package dev.millrace.web.socket;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.millrace.config.Secret;
 import dev.millrace.json.JsonFields;
 import dev.millrace.json.JsonValue;
 import dev.millrace.json.RecordJson;
@@ -23,7 +24,10 @@ record Request(@Nullable String id, Command command) {
   static Request parse(Incoming message, Limits limits) {
     try {
       if (message.isCut()) {
-        throw Problem.tooLarge("A message can have at most " + limits.requestBytes() + " bytes");
+        throw message.bytes().length < limits.requestBytes()
+            ? Problem.unauthorized(
+                "A message this large needs a token first; send it with the op auth")
+            : Problem.tooLarge("A message can have at most " + limits.requestBytes() + " bytes");
       }
       if (!message.isText()) {
         throw Problem.badRequest("Send JSON in text frames, not in binary ones");
@@ -43,10 +47,8 @@ record Request(@Nullable String id, Command command) {
       // Whatever else it says, a newer client must be able to learn what this server can do.
       case "hello" -> new Command.Hello();
       case "ping" -> new Command.Ping();
-      case "auth" -> {
-        fields.allow("op", "id", "token").require("token").string();
-        yield new Command.Auth();
-      }
+      case "auth" ->
+          new Command.Auth(new Secret(fields.allow("op", "id", "token").require("token").string()));
       case "subscribe" -> subscribe(fields);
       case "credit" ->
           new Command.Credit(count(fields.allow("op", "id", "records").require("records")));

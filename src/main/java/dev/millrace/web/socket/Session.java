@@ -1,10 +1,12 @@
 package dev.millrace.web.socket;
 
 import dev.millrace.broker.Publisher.Publication;
+import dev.millrace.config.Secret;
 import dev.millrace.json.JsonValue;
 import dev.millrace.json.JsonWriter;
 import dev.millrace.metadata.Topic;
-import dev.millrace.model.Principal;
+import dev.millrace.model.Refusal;
+import dev.millrace.security.Grant;
 import dev.millrace.web.common.Backend;
 import dev.millrace.web.common.Limits;
 import dev.millrace.web.common.Places;
@@ -17,7 +19,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Does what one socket's messages ask. Each takes effect before the next is looked at. */
-final class Session {
+final class Session implements Standing.Listener {
   private static final int PROTOCOL_VERSION = 1;
   private static final List<String> FEATURES =
       List.of("filter", "groups", "snapshot", "idempotency");
@@ -26,15 +28,15 @@ final class Session {
   private final Connection connection;
   private final Backend backend;
   private final String clientHost;
-  private final Principal who;
+  private final Standing standing;
   private final Map<String, Subscriber> subscribers = new HashMap<>(2);
   private final InFlight writes = new InFlight();
 
-  Session(Connection connection, Backend backend, Principal who, String clientHost) {
-    this.who = who;
+  Session(Connection connection, Backend backend, Grant grant, String clientHost) {
     this.connection = connection;
     this.backend = backend;
     this.clientHost = clientHost;
+    standing = new Standing(backend, grant, clientHost, this);
   }
 
   /** Completes when the next message may follow, which can be before this one is answered. */
@@ -62,11 +64,34 @@ final class Session {
     return subscribers.values().stream().anyMatch(Subscriber::isInGroup);
   }
 
+  Standing standing() {
+    return standing;
+  }
+
+  @Override
+  public void onLapsed(Refusal why) {
+    // First, so that a client can get a new token before it gives its subscriptions up.
+    new Answers(connection, null).error(why, false);
+    List.copyOf(subscribers.values()).forEach(subscriber -> subscriber.ended(why));
+  }
+
+  @Override
+  public void onTimeout() {
+    connection.close(Connection.POLICY_VIOLATION, "This server needs a token");
+  }
+
   void close() {
+    standing.close();
     List.copyOf(subscribers.values()).forEach(Subscriber::close);
   }
 
   private Future<?> run(Command command, Answers answers, int size) {
+    if (!(command instanceof Command.Hello
+        || command instanceof Command.Ping
+        || command instanceof Command.Auth
+        || command instanceof Command.Mistake)) {
+      standing.requireKnown();
+    }
     if (command instanceof Command.Subscribe subscribe) {
       return subscribe(subscribe, answers);
     } else if (command instanceof Command.Produce produce) {
@@ -83,13 +108,32 @@ final class Session {
       answers.send("hello", this::writeHello);
     } else if (command instanceof Command.Ping) {
       answers.send("pong");
-    } else if (command instanceof Command.Auth) {
-      // This server asks for no token, so the socket has all its rights, for good.
-      answers.send("authenticated", json -> json.field("expires", null));
+    } else if (command instanceof Command.Auth auth) {
+      return authenticate(auth.token(), answers);
     } else if (command instanceof Command.Mistake mistake) {
       throw mistake.why();
     }
     return DONE;
+  }
+
+  private Future<?> authenticate(Secret token, Answers answers) {
+    return standing
+        .authenticate(token)
+        .onFailure(why -> answers.error(why, false))
+        .onSuccess(
+            expiresMs -> {
+              List.copyOf(subscribers.values())
+                  .forEach(each -> each.endUnlessAlike(standing.who()));
+              answers.send(
+                  "authenticated",
+                  json -> {
+                    if (expiresMs == null) {
+                      json.field("expires", null);
+                    } else {
+                      json.field("expires", expiresMs);
+                    }
+                  });
+            });
   }
 
   private Future<?> subscribe(Command.Subscribe request, Answers answers) {
@@ -102,7 +146,7 @@ final class Session {
           "A socket can have at most " + Limits.SUBSCRIPTIONS + " subscriptions");
     }
     return backend
-        .topic(who, request.topic())
+        .topic(standing.who(), request.topic())
         .compose(topic -> subscribe(request, topic, answers))
         .onFailure(why -> answers.error(why, true));
   }
@@ -111,12 +155,18 @@ final class Session {
     String id = answers.id();
     return backend
         .streams()
-        .view(request.filter(), request.raw())
+        .view(standing.who(), topic, request.filter(), request.raw())
         .compose(
             view -> {
               var subscriber =
                   new Subscriber(
-                      backend, who, topic, view, request, answers, () -> subscribers.remove(id));
+                      backend,
+                      standing.who(),
+                      topic,
+                      view,
+                      request,
+                      answers,
+                      () -> subscribers.remove(id));
               subscribers.put(id, subscriber);
               return subscriber.begin(request, clientHost);
             });
@@ -136,7 +186,7 @@ final class Session {
         backend
             .broker()
             .publisher()
-            .publish(who, request.topic(), request.records(), request.idempotencyKey());
+            .publish(standing.who(), request.topic(), request.records(), request.idempotencyKey());
     publication
         .stored()
         .onComplete(

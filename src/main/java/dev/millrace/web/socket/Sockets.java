@@ -1,6 +1,6 @@
 package dev.millrace.web.socket;
 
-import dev.millrace.model.Principal;
+import dev.millrace.security.Grant;
 import dev.millrace.web.common.Backend;
 import dev.millrace.web.common.Problem;
 import io.vertx.core.Context;
@@ -24,17 +24,23 @@ public final class Sockets {
     this.backend = backend;
     links = new Link.Group(context);
     backend.loop().every(PULSE_MS, this::checkPulses);
+    if (backend.broker().authorizer().isOn()) {
+      backend
+          .broker()
+          .topics()
+          .onChange(() -> List.copyOf(open).forEach(Connection::reviewStanding));
+    }
   }
 
   /** Refuses a request that is no WebSocket handshake. */
-  public void accept(HttpServerRequest request, Principal who) {
+  public void accept(HttpServerRequest request, Grant grant) {
     if (!request.canUpgradeToWebSocket()
         || !"13".equals(request.getHeader("Sec-WebSocket-Version"))
         || request.getHeader("Sec-WebSocket-Key") == null) {
       throw Problem.badRequest(
           "This route is for WebSocket clients; a proxy must pass the Upgrade header on");
     }
-    request.toWebSocket().onSuccess(socket -> add(request.connection(), who));
+    request.toWebSocket().onSuccess(socket -> add(request.connection(), grant));
   }
 
   /** Tells every client that the node is going away, and completes when all are gone. */
@@ -45,8 +51,8 @@ public final class Sockets {
     return Future.join(all.stream().map(Connection::closed).toList());
   }
 
-  private void add(HttpConnection upgraded, Principal who) {
-    var connection = new Connection(upgraded, links, backend, who);
+  private void add(HttpConnection upgraded, Grant grant) {
+    var connection = new Connection(upgraded, links, backend, grant);
     open.add(connection);
     connection.closed().onComplete(unused -> open.remove(connection));
     if (stopping) {

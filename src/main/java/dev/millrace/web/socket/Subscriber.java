@@ -3,7 +3,11 @@ package dev.millrace.web.socket;
 import dev.millrace.broker.WebJoin;
 import dev.millrace.filter.Filter;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.access.Operation;
+import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
+import dev.millrace.model.Refusal;
+import dev.millrace.security.Resource;
 import dev.millrace.stream.Rendering;
 import dev.millrace.stream.Sink;
 import dev.millrace.stream.Start;
@@ -23,6 +27,7 @@ final class Subscriber implements Sink {
   private final Principal who;
   private final Topic topic;
   private final View view;
+  private final @Nullable String group;
   private final Answers answers;
   private final Runnable onOver;
   private final Subscription subscription;
@@ -41,6 +46,7 @@ final class Subscriber implements Sink {
     this.who = who;
     this.topic = topic;
     this.view = view;
+    group = request.group();
     this.answers = answers;
     this.onOver = onOver;
     Reach reach = request.group() == null ? Reach.WHOLE_TOPIC : Reach.GIVEN_PARTITIONS;
@@ -49,7 +55,6 @@ final class Subscriber implements Sink {
 
   /** Succeeds once the client has been answered, whatever the answer. */
   Future<Void> begin(Command.Subscribe request, String clientHost) {
-    String group = request.group();
     Filter filter = view.filter();
     return backend
         .streams()
@@ -72,6 +77,27 @@ final class Subscriber implements Sink {
             })
         .onFailure(this::ended)
         .otherwiseEmpty();
+  }
+
+  /** A subscription outlives its token only if the next one would have given the same. */
+  void endUnlessAlike(Principal renewed) {
+    boolean isAlike =
+        Objects.equals(who.filterOn(topic.name()), renewed.filterOn(topic.name()))
+            && backend
+                .broker()
+                .authorizer()
+                .may(renewed, Operation.READ, Resource.topic(topic.name()))
+            && (group == null
+                || backend
+                    .broker()
+                    .authorizer()
+                    .may(renewed, Operation.READ, Resource.group(group)));
+    if (!isAlike) {
+      ended(
+          new Refusal(
+              ErrorCode.TOPIC_AUTHORIZATION_FAILED,
+              "The new token gives other rights to this subscription"));
+    }
   }
 
   boolean isInGroup() {

@@ -1,0 +1,118 @@
+package dev.millrace.security;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.model.StartupException;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.HttpURLConnection;
+import java.net.URI;
+import java.net.URLConnection;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * An identity provider's keys, from a file or a URL. They are read again when they are old, or when
+ * a token fits none of them. While that fails, the last ones serve. Any thread may use it.
+ */
+final class ProviderKeys {
+  static final long FRESH_MS = 300_000;
+
+  /** So that made-up tokens cannot turn this node against the provider. */
+  static final long PAUSE_MS = 5000;
+
+  private static final Logger LOG = LoggerFactory.getLogger(ProviderKeys.class);
+  private static final int PATIENCE_MS = 5000;
+  private static final int MAX_BYTES = 1 << 20;
+
+  private final String setting;
+  private final URI source;
+  private CompletableFuture<Optional<KeySet>> latest =
+      CompletableFuture.completedFuture(Optional.empty());
+  private @Nullable Long triedMs;
+  private boolean suspectsOnly;
+  private volatile Optional<KeySet> known = Optional.empty();
+  private volatile boolean isFailing;
+
+  ProviderKeys(String setting, URI source) {
+    this.setting = setting;
+    this.source = source;
+  }
+
+  /** Blocks, and throws a {@link StartupException} if there are no keys. */
+  void readNow() {
+    try {
+      known = Optional.of(read());
+    } catch (IOException e) {
+      throw new StartupException(complaint(e), e);
+    }
+  }
+
+  /** Empty while none could ever be read. It never fails. */
+  synchronized CompletableFuture<Optional<KeySet>> get(long steadyMs, boolean suspectsNewKey) {
+    long maxAgeMs = suspectsNewKey || isFailing ? PAUSE_MS : FRESH_MS;
+    if (latest.isDone() && (triedMs == null || steadyMs - triedMs >= maxAgeMs)) {
+      triedMs = steadyMs;
+      suspectsOnly = !isFailing && maxAgeMs == PAUSE_MS;
+      latest = CompletableFuture.supplyAsync(this::refresh, ProviderKeys::onOwnThread);
+    }
+    // Tokens that the known keys may fit do not wait for a provider that is down, or for others'
+    // tokens.
+    boolean waits = suspectsNewKey || known.isEmpty() || !(isFailing || suspectsOnly);
+    return waits ? latest : CompletableFuture.completedFuture(known);
+  }
+
+  private Optional<KeySet> refresh() {
+    try {
+      known = Optional.of(read());
+      isFailing = false;
+    } catch (IOException e) {
+      if (!isFailing) {
+        LOG.warn("{}", complaint(e));
+      }
+      isFailing = true;
+    }
+    return known;
+  }
+
+  private KeySet read() throws IOException {
+    URLConnection connection = source.toURL().openConnection();
+    connection.setConnectTimeout(PATIENCE_MS);
+    connection.setReadTimeout(PATIENCE_MS);
+    if (connection instanceof HttpURLConnection http) {
+      http.setInstanceFollowRedirects(false);
+      int status = http.getResponseCode();
+      if (status != HttpURLConnection.HTTP_OK) {
+        http.disconnect();
+        throw new IOException("the answer has status " + status);
+      }
+    }
+    long deadlineNanos = System.nanoTime() + PATIENCE_MS * 1_000_000L;
+    try (InputStream in = connection.getInputStream()) {
+      var bytes = new ByteArrayOutputStream();
+      byte[] part = new byte[8192];
+      for (int count = in.read(part); count >= 0; count = in.read(part)) {
+        bytes.write(part, 0, count);
+        if (bytes.size() > MAX_BYTES || System.nanoTime() - deadlineNanos > 0) {
+          throw new IOException("it is over 1 MiB, or comes too slowly");
+        }
+      }
+      return KeySet.parse(bytes.toString(UTF_8));
+    }
+  }
+
+  private String complaint(IOException why) {
+    return "The keys at " + setting + " cannot be read: " + why.getMessage();
+  }
+
+  /** No pool's thread should wait on another party's server. */
+  private static void onOwnThread(Runnable job) {
+    var thread = new Thread(job, "millrace-keys");
+    thread.setDaemon(true);
+    thread.start();
+  }
+}

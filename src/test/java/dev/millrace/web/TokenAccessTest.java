@@ -1,0 +1,280 @@
+package dev.millrace.web;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.testing.Secured;
+import dev.millrace.testing.TestBroker;
+import java.net.http.HttpResponse;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class TokenAccessTest {
+  private static final String[] ADMIN = bearer(Secured.token("admin"));
+  private static final String RECORDS =
+      "{'key':'ann','value':1},{'key':'bob','value':2},{'key':'ann','value':3},{'key':'bob'},{'key':'ann'},{'key':'bob','value':6}";
+
+  @AutoClose static Secured secured;
+  private static Http http;
+  private final List<Client> clients = new ArrayList<>();
+
+  @BeforeAll
+  static void start(@TempDir Path folder) {
+    secured =
+        new Secured(new TestBroker(folder).withEncodedBus().with("auth.max-failed-logins", 2))
+            .start();
+    http = new Http(secured.broker().httpPort());
+  }
+
+  @AfterEach
+  void closeClients() {
+    clients.forEach(Client::close);
+  }
+
+  @Test
+  void aTokenComesInAHeaderOrACookieButNeverInTheUrl() {
+    String token = Secured.token("admin");
+    http.get("/v1/topics", bearer(token)).json(200);
+    http.get("/v1/topics", "Cookie", "a=b; millrace_token=" + token).json(200);
+    Http.Reply refused = http.get("/v1/topics?token=" + token + "&access_token=" + token);
+    assertThat(refused.error(401, "unauthorized")).doesNotContain(token);
+    assertThat(refused.header("WWW-Authenticate")).isEqualTo("Bearer");
+    client(bearer(token)).subscribe(secured.topic(), "");
+    client("Cookie", "millrace_token=stale")
+        .send("auth", "'token':'%s'", token)
+        .expect("authenticated");
+  }
+
+  @Test
+  void aLargeMessageMayFollowATokenAtOnceButNotComeWithoutOne() {
+    String produce = "'topic':'%s','records':[{'text':'%s'}]";
+    Client client = client();
+    client.send("produce", produce, "t", "x".repeat(20_000)).expectError("unauthorized");
+    client
+        .send("auth", "'token':'%s'", Secured.token("admin"))
+        .send("produce", produce, secured.topic(), "x".repeat(200_000));
+    client.expect("authenticated");
+    client.expect("produced");
+  }
+
+  @Test
+  void renewalKeepsASubscriptionAndExpiryEndsIt() throws Exception {
+    String topic = secured.topic();
+    Client renewed = client();
+    Client lapsing = client();
+    renewed.send("auth", "'token':'%s'", Secured.token("admin")).expect("authenticated");
+    String brief = Secured.token("admin", "exp", System.currentTimeMillis() / 1000.0 + 1.5);
+    for (Client client : List.of(renewed, lapsing)) {
+      client.send("auth", "'token':'%s'", brief).expect("authenticated");
+    }
+    var events = events(topic, brief);
+    lapsing.subscribe(topic, "");
+    renewed
+        .subscribe(topic, "")
+        .send("auth", "'token':'%s'", Secured.token("admin"))
+        .expect("authenticated");
+    renewed.send("auth", "'token':'%s'", Secured.token("someone")).expectError("unauthorized");
+
+    assertThat(lapsing.expectError("unauthorized").has("id")).isFalse();
+    assertThat(lapsing.expectError("unauthorized").get("ended").asBoolean()).isTrue();
+    assertThat(events.toList()).contains("event: error").anyMatch(line -> line.contains("expired"));
+    lapsing.send("subscribe", "'topic':'%s'", topic).expectError("unauthorized");
+    http.produce(topic, "{'value':1}", ADMIN);
+    renewed.take(1);
+  }
+
+  @Test
+  void takingARightAwayEndsWhatIsRunning() throws Exception {
+    String topic = secured.topic();
+    String user = Secured.newName("reader");
+    secured.allow(user, "READ TOPIC " + topic, "READ GROUP " + user);
+    Client plain = client(bearer(Secured.token(user))).subscribe(topic, "");
+    Client member = client(bearer(Secured.token(user))).subscribe(topic, "'group':'" + user + "'");
+    member.expect("assigned");
+    var events = events(topic, Secured.token(user));
+
+    secured.revoke(user, "READ GROUP " + user);
+    assertThat(member.expectError("forbidden").get("ended").asBoolean()).isTrue();
+    plain.expectNothing();
+    secured.revoke(user, "READ TOPIC " + topic);
+    plain.expectError("forbidden");
+    assertThat(events.toList()).anyMatch(line -> line.contains("forbidden"));
+  }
+
+  @Test
+  void removingAUserVoidsTheirTokensForGood() throws Exception {
+    String topic = secured.topic();
+    String user = secured.user();
+    secured.allow(user, "READ TOPIC " + topic);
+    String token = Secured.token(user);
+    Client client = client(bearer(token)).subscribe(topic, "");
+    var events = events(topic, token);
+    secured.remove(user);
+    client.expectError("unauthorized");
+    assertThat(events.toList()).anyMatch(line -> line.contains("unauthorized"));
+    secured.user(user);
+    http.get("/v1/topics", bearer(token)).error(401, "unauthorized");
+    dev.millrace.testing.RawClient.until(
+        () -> http.get("/v1/topics", bearer(Secured.token(user))).status() == 200);
+  }
+
+  @Test
+  void aForcedFilterHoldsOnEveryWayToRead() throws Exception {
+    String topic = secured.topic();
+    String group = Secured.newName("group");
+    http.produce(topic, RECORDS, ADMIN);
+    String token = scoped(topic, "key == 'ann' // only hers", group);
+    String[] ann = bearer(token);
+    String page = "/v1/topics/" + topic + "/records";
+
+    assertThat(offsets(http.get(page, ann).json(200).get("records"))).containsExactly(0, 2, 4);
+    assertThat(offsets(http.get(page + "?filter=true", ann).json(200).get("records")))
+        .containsExactly(0, 2, 4);
+    assertThat(offsets(http.get(page + "?filter=deleted", ann).json(200).get("records")))
+        .containsExactly(4);
+    assertThat(http.get(page + "?from=snapshot", ann).json(200).get("records")).isEmpty();
+    client(ann)
+        .send("subscribe", "'topic':'%s','filter':'true) || (true'", topic)
+        .expectError("bad_filter");
+    assertThat(offsets(client(ann).subscribe(topic, "'from':'earliest'").take(3)))
+        .containsExactly(0, 2, 4);
+    Client member = client(ann).subscribe(topic, "'group':'" + group + "'");
+    member.expect("assigned");
+    assertThat(offsets(member.take(3))).containsExactly(0, 2, 4);
+
+    Client live = client(ann).subscribe(topic, "");
+    Client unfiltered = client(ADMIN).subscribe(topic, "");
+    try (var events = events(topic, token)) {
+      http.produce(topic, "{'key':'bob','value':7},{'key':'ann','value':8}", ADMIN);
+      assertThat(events.filter(line -> line.startsWith("data:")).findFirst().orElseThrow())
+          .contains("ann");
+    }
+    assertThat(offsets(live.take(1))).containsExactly(7);
+    unfiltered.take(2);
+    live.send("auth", "'token':'%s'", scoped(topic, "key == 'bob'", group))
+        .expectError("forbidden");
+  }
+
+  @Test
+  void aTokenWithFiltersOpensNothingElseEvenForASuperUser() {
+    String topic = secured.topic();
+    String group = Secured.newName("group");
+    String[] ann = bearer(scoped(topic, "key == 'ann'", group));
+    for (String path :
+        List.of(
+            "/v1/topics/" + secured.topic() + "/records",
+            "/v1/topics/__millrace_groups/records",
+            "/v1/groups/" + group,
+            "/v1/cluster",
+            "/metrics")) {
+      http.get(path, ann).error(403, "forbidden");
+    }
+    http.call("PATCH", "/v1/topics/" + topic, "{'settings':{'retention.ms':1}}", ann)
+        .error(403, "forbidden");
+    http.call("POST", "/v1/groups/shared/offsets", "{'topic':'" + topic + "','to':'latest'}", ann)
+        .error(403, "forbidden");
+    client(ann).send("subscribe", "'topic':'%s','group':'shared'", topic).expectError("forbidden");
+
+    client(ann).subscribe(topic, "'group':'" + group + "'");
+    JsonNode clash =
+        client(bearer(scoped(topic, "key == 'bob'", group)))
+            .send("subscribe", "'topic':'%s','group':'%s'", topic, group)
+            .expectError("bad_request");
+    assertThat(clash.get("message").asText()).doesNotContain("ann");
+    http.get("/v1/topics/" + topic + "/records", bearer(scoped(topic, "key ==", group)))
+        .error(403, "forbidden");
+  }
+
+  @Test
+  void aSessionLastsUntilLogoutOrANewPassword() {
+    String user = secured.user();
+    Http.Reply reply = logIn(user, Secured.passwordOf(user));
+    assertThat(reply.json(200).get("user").asText()).isEqualTo(user);
+    assertThat(reply.header("Set-Cookie"))
+        .containsIgnoringCase("HttpOnly")
+        .contains("SameSite=Strict")
+        .doesNotContain("Secure");
+    String[] first = cookie(reply);
+    String[] second = cookie(logIn(user, Secured.passwordOf(user)));
+    Client socket = client(first);
+    socket.expectNothing();
+
+    assertThat(http.call("DELETE", "/v1/session", null, first).status()).isEqualTo(204);
+    socket.expectError("unauthorized");
+    http.get("/v1/topics", first).error(401, "unauthorized");
+    http.get("/v1/topics", second).json(200);
+    secured.user(user);
+    assertThat(http.get("/v1/session", second).json(200).get("user").isNull()).isTrue();
+  }
+
+  @Test
+  void failedLoginsLookAlikeAndAreBounded() {
+    String user = secured.user();
+    assertThat(logIn(user, "wrong").error(401, "unauthorized"))
+        .isEqualTo(logIn("nobody", "").error(401, "unauthorized"));
+    logIn(user, "wrong").error(401, "unauthorized");
+    logIn(user, Secured.passwordOf(user)).error(429, "unauthorized");
+    assertThat(logIn(user, "x".repeat(5000)).error(413, "too_large")).contains("4096");
+  }
+
+  @Test
+  void aRestartKeepsSessionsUnlessTheAdminHasANewPassword(@TempDir Path folder) {
+    try (var own = new Secured(new TestBroker(folder).with("auth.timeout-ms", 100))) {
+      own.broker().with("auth.admin-password", "first password").start();
+      var web = new Http(own.broker().httpPort());
+      String[] session =
+          cookie(web.call("POST", "/v1/session", "{'user':'admin','password':'first password'}"));
+      own.broker().restart();
+      web.get("/v1/cluster", session).json(200);
+      own.broker().with("auth.admin-password", "second password").restart();
+      web.get("/v1/cluster", session).error(401, "unauthorized");
+      assertThat(TestBroker.get(new Client(web.port()).closeStatus)).isEqualTo(1008);
+    }
+  }
+
+  private static String scoped(String topic, String filter, String group) {
+    return Secured.token(
+        "admin", "filters", Map.of(topic, filter), "consumer_groups", List.of(group));
+  }
+
+  private static Http.Reply logIn(String user, String password) {
+    return http.call(
+        "POST", "/v1/session", "{'user':'%s','password':'%s'}".formatted(user, password));
+  }
+
+  private static String[] cookie(Http.Reply reply) {
+    return new String[] {"Cookie", reply.header("Set-Cookie").replaceAll(";.*", "")};
+  }
+
+  private static String[] bearer(String token) {
+    return new String[] {"Authorization", "Bearer " + token};
+  }
+
+  private static List<Integer> offsets(Iterable<JsonNode> records) {
+    List<Integer> offsets = new ArrayList<>();
+    records.forEach(record -> offsets.add(record.get("offset").asInt()));
+    return offsets;
+  }
+
+  private static Stream<String> events(String topic, String token) throws Exception {
+    var response =
+        Http.CLIENT.send(
+            http.request("GET", "/v1/topics/" + topic + "/events", null, bearer(token)),
+            HttpResponse.BodyHandlers.ofLines());
+    assertThat(response.statusCode()).isEqualTo(200);
+    return response.body();
+  }
+
+  private Client client(String... headers) {
+    clients.add(new Client(http.port(), headers));
+    return clients.get(clients.size() - 1);
+  }
+}
