@@ -1,19 +1,27 @@
-// Runs each example of docs/browser-client.md as it is written, but for the broker's address.
+// Runs each JavaScript example of the README and the docs as it is written, but for the broker's address.
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { after, before, test } from "node:test";
 import { promisify } from "node:util";
 import { Broker } from "./support/broker.js";
 import { launchBrowser, openPage, openSite } from "./support/browser.js";
 import { until } from "./support/waiting.js";
 
-const MANUAL = readFileSync(new URL("../../../docs/browser-client.md", import.meta.url), "utf8");
-const EXAMPLES = new Map(
-  MANUAL.split(/^#+ /m).flatMap((section) =>
-    [...section.matchAll(/^```js\n(.*?)^```/gms)].map(([, code]) => [section.split("\n")[0], code]),
-  ),
+const ROOT = new URL("../../../", import.meta.url);
+const PAGES = readdirSync(new URL("docs", ROOT), { recursive: true }).filter((name) => name.endsWith(".md"));
+/** Each example with its name: the heading above it, or the README's own name, as its headings come and go. */
+const FOUND = ["README.md", ...PAGES.map((name) => `docs/${name}`)].flatMap((file) =>
+  readFileSync(new URL(file, ROOT), "utf8")
+    .split(/^#+ /m)
+    .flatMap((section) =>
+      [...section.matchAll(/^```(?:js|javascript)\n(.*?)^```/gms)].map(([, code]) => [
+        file === "README.md" ? file : section.split("\n")[0],
+        code,
+      ]),
+    ),
 );
+const EXAMPLES = new Map(FOUND);
 
 const broker = new Broker();
 let site, browser;
@@ -55,6 +63,19 @@ async function assertLogs(page, lines) {
 
 example("Browser client", async (t, code) => assertLogs(await inPage(t, code), ["Tonga", "Chile"]));
 
+example("README.md", async (t, code) => assertLogs(await inPage(t, code), ["Tonga", "Chile"]));
+
+example("Server-sent events", async (t, code) => {
+  const script = `const show = (record) => console.log(record.value.place); ${code}`;
+  const page = await browser.newPage();
+  t.after(() => page.close());
+  const lines = [];
+  page.on("console", (message) => lines.push(message.text()));
+  await page.goto(broker.url);
+  await page.evaluate(script);
+  await assertLogs({ logged: () => lines }, ["Tonga", "Alaska", "Chile"]);
+});
+
 example("A dashboard", async (t, code) => assertLogs(await inPage(t, code), ["2 networks"]));
 
 example("Groups", async (t, code) => assertLogs(await inPage(t, code), ["active 0", "Tonga", "Alaska", "Chile"]));
@@ -66,9 +87,8 @@ example("Committing by hand", async (t, code) => {
 
 example("On Node.js", async (t, code) => {
   const script = code.replace("./millrace.js", "./src/main/resources/web/millrace.js");
-  const cwd = new URL("../../../", import.meta.url);
   const { stdout } = await promisify(execFile)(process.execPath, ["--input-type=module", "-e", script], {
-    cwd,
+    cwd: ROOT,
     timeout: 30_000,
   });
   assert.equal(stdout, "Tonga\nAlaska\nChile\n");
@@ -85,6 +105,5 @@ example("Across page loads", async (t, code) => {
 example("Producing", async (t, code) => assertLogs(await inPage(t, code), ["stored at 0 4"]));
 
 test("every example is run", () => {
-  assert.equal(MANUAL.match(/^```js/gm).length, tested.length);
-  assert.deepEqual([...EXAMPLES.keys()].sort(), [...tested].sort());
+  assert.deepEqual(FOUND.map(([name]) => name).sort(), [...tested].sort());
 });

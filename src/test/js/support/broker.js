@@ -11,6 +11,8 @@ import { until } from "./waiting.js";
 
 const JAR = fileURLToPath(new URL("../../../../target/millrace.jar", import.meta.url));
 const JAVA = process.env.JAVA_HOME ? join(process.env.JAVA_HOME, "bin", "java") : "java";
+const CLUSTER_PORTS = 5;
+const CLUSTER_PATIENCE_MS = 120_000;
 
 /** A broker that runs for the whole of the calling test file. */
 export function useBroker() {
@@ -18,6 +20,21 @@ export function useBroker() {
   before(() => broker.start());
   after(() => broker.remove());
   return broker;
+}
+
+/** Nodes of one cluster, which end with the test. */
+export async function startCluster(t, size) {
+  const ports = [];
+  while (ports.length < size) {
+    const first = await freePort(CLUSTER_PORTS);
+    if (ports.every((other) => Math.abs(other - first) >= CLUSTER_PORTS)) ports.push(first);
+  }
+  const members = ports.map((port, index) => `${index + 1}@127.0.0.1:${port}`).join();
+  const settings = ports.map((port, index) => ({ node: index + 1, "cluster.port": port, "cluster.members": members }));
+  const nodes = settings.map((each) => new Broker(each));
+  t.after(() => Promise.all(nodes.map((node) => node.remove())));
+  await Promise.all(nodes.map((node) => node.start(CLUSTER_PATIENCE_MS)));
+  return nodes;
 }
 
 /** The fat jar as a process, on a loopback port that stays the same across restarts. */
@@ -35,7 +52,7 @@ export class Broker {
     return `http://127.0.0.1:${this.port}`;
   }
 
-  async start() {
+  async start(patienceMs) {
     assert.ok(existsSync(JAR), `${JAR} is missing; run mvn package first`);
     this.port ??= await freePort();
     const settings = { "data-dir": this.#folder, "tcp.port": 0, "http.port": this.port, ...this.#settings };
@@ -44,10 +61,11 @@ export class Broker {
     this.#process = spawn(JAVA, ["-XX:TieredStopAtLevel=1", "-jar", JAR, "serve", ...flags], { env });
     let output = "";
     for (const stream of [this.#process.stdout, this.#process.stderr]) stream.on("data", (text) => (output += text));
-    await until("the broker is ready", async () => {
+    const isReady = async () => {
       assert.equal(this.#process.exitCode, null, output);
       return (await fetch(`${this.url}/health/ready`).catch(() => null))?.ok;
-    });
+    };
+    await until("the broker is ready", isReady, patienceMs);
   }
 
   async kill() {
@@ -89,13 +107,15 @@ export class Broker {
 }
 
 /** From below the range that outgoing connections use, so that none takes it during a restart. */
-async function freePort() {
+async function freePort(inARow = 1) {
   for (;;) {
     const port = 15_000 + Math.floor(Math.random() * 15_000);
-    const probe = createServer().listen(port, "127.0.0.1");
     try {
-      await once(probe, "listening");
-      await once(probe.close(), "close");
+      for (let step = 0; step < inARow; step++) {
+        const probe = createServer().listen(port + step, "127.0.0.1");
+        await once(probe, "listening");
+        await once(probe.close(), "close");
+      }
       return port;
     } catch (error) {
       if (error.code !== "EADDRINUSE") throw error;

@@ -3,8 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 const PATIENCE_MS = 30_000;
 
 /** Polls until `condition` gives something truthy, and returns that. */
-export async function until(what, condition) {
-  const deadline = performance.now() + PATIENCE_MS;
+export async function until(what, condition, patienceMs = PATIENCE_MS) {
+  const deadline = performance.now() + patienceMs;
   for (;;) {
     const result = await condition();
     if (result) return result;

@@ -56,6 +56,6 @@ function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
 }
 
-slider.oninput = () => (least.textContent = slider.valueAsNumber > 0 ? slider.value : "any");
+slider.oninput = () => (least.textContent = slider.valueAsNumber > 0 ? `${slider.value} or more` : "any");
 slider.onchange = follow;
 void follow();

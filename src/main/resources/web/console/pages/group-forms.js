@@ -77,7 +77,7 @@ function changes(group, topic, offsets) {
     "table",
     { "aria-label": "What would change" },
     moves.length > rows.length && h("caption", {}, `The first ${rows.length} of ${count(moves.length)} partitions`),
-    h("thead", {}, h("tr", {}, ["Partition", "Now", "Then", "So it"].map((title) => h("th", {}, title)))),
+    h("thead", {}, h("tr", {}, ["Partition", "Now", "Then", "Effect"].map((title) => h("th", {}, title)))),
     h("tbody", {}, rows),
   );
 }

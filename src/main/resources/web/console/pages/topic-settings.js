@@ -42,7 +42,7 @@ export function settingsTab(_visit, first) {
       },
       {
         title: "Value",
-        cell: ({ topic, key, value }) => [readable(key, value), key in topic.settings && badge("info", "set")],
+        cell: ({ topic, key, value }) => [h("span", {}, readable(key, value)), key in topic.settings && badge("info", "set")],
       },
       {
         title: "Change",

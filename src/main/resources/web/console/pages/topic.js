@@ -3,7 +3,7 @@
 /** @import { Content } from "../ui/dom.js" */
 import { describeTopic } from "../app/api.js";
 import { series } from "../app/history.js";
-import { href } from "../app/links.js";
+import { go, href } from "../app/links.js";
 import { recordsTab } from "../records/browser.js";
 import { openProduce } from "../records/produce.js";
 import { h, patch } from "../ui/dom.js";
@@ -13,7 +13,7 @@ import { badge, button, heading, live, statRow } from "../ui/parts.js";
 import { partitionsTab } from "./topic-partitions.js";
 import { settingsTab } from "./topic-settings.js";
 
-/** @typedef {{ content: Content, show?: (topic: TopicDetail) => void }} Tab */
+/** @typedef {{ content: Content, show: (topic: TopicDetail) => void }} Tab */
 
 /** @type {{ id: string, title: string, open: (visit: Visit, topic: TopicDetail) => Tab }[]} */
 const TABS = [
@@ -31,8 +31,8 @@ export function topicPage(visit) {
   const chosen = TABS.find((tab) => tab.id === visit.tab) ?? TABS[0];
   const stats = statRow();
   const [actions, body] = [h("div"), h("div", { class: "stack" })];
-  /** @type {Tab | undefined} */
-  let tab;
+  /** @type {Tab & { topicId: string } | undefined} The id tells of a topic that was deleted and made anew. */
+  let opened;
 
   /** @param {TopicDetail} topic */
   const show = (topic) => {
@@ -44,8 +44,9 @@ export function topicPage(visit) {
       ["Size", bytes(sum(topic.logs, (log) => log.bytes))],
       ["Partitions", [count(topic.partitions), health(topic)]],
     ]);
-    if (!tab) patch(body, (tab = chosen.open(visit, topic)).content);
-    tab.show?.(topic);
+    if (opened && opened.topicId !== topic.topicId) return go(location.hash);
+    if (!opened) patch(body, (opened = { ...chosen.open(visit, topic), topicId: topic.topicId }).content);
+    opened.show(topic);
   };
 
   const load = async () => {

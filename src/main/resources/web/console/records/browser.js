@@ -1,5 +1,5 @@
 // The record browser: where to read, a filter, and the list.
-/** @import { TopicDetail, Visit } from "../app/types.js" */
+/** @import { Visit } from "../app/types.js" */
 /** @import { Tab } from "../pages/topic.js" */
 /** @import { Content } from "../ui/dom.js" */
 import { codeOf, messageOf } from "../app/api.js";
@@ -31,12 +31,11 @@ const STARTS = [
 
 /**
  * @param {Visit} visit
- * @param {TopicDetail} topic
  * @returns {Tab}
  */
-export function recordsTab({ name, query, signal }, topic) {
+export function recordsTab({ name, query, signal }) {
   const search = searchOf(name, query);
-  const controls = searchForm(search, topic.partitions);
+  const controls = searchForm(search);
   const [status, instead, lines] = [h("div", { class: "tools status" }), h("div"), h("tbody")];
   const table = h("table", { class: "records", "aria-label": "Records", hidden: true }, listHead(), lines);
   /** @type {List} */
@@ -71,7 +70,10 @@ export function recordsTab({ name, query, signal }, topic) {
   else void showPage(search, list, signal);
   const linked = query.get("record");
   if (linked?.match(/^\d+-\d+$/)) void openRecord(name, linked, signal);
-  return { content: h("section", { class: "card" }, controls.element, status, table, instead) };
+  return {
+    content: h("section", { class: "card" }, controls.element, status, table, instead),
+    show: ({ partitions }) => (controls.partition.max = String(partitions - 1)),
+  };
 }
 
 /**
@@ -94,13 +96,10 @@ function searchOf(topic, query) {
   };
 }
 
-/**
- * @param {Search} search
- * @param {number} partitions
- */
-function searchForm(search, partitions) {
+/** @param {Search} search */
+function searchForm(search) {
   const from = select(STARTS, search.from, { id: "from" });
-  const partition = numberInput({ id: "partition", max: partitions - 1, value: search.partition, placeholder: "All" });
+  const partition = numberInput({ id: "partition", value: search.partition, placeholder: "All" });
   const offset = numberInput({ id: "offset", value: search.offset, required: true });
   const time = timeInput(search.time, { id: "time", required: true });
   const filter = input({ id: "filter", type: "search", value: search.filter, "aria-describedby": "filter-problem" });
@@ -133,7 +132,7 @@ function searchForm(search, partitions) {
     filter.ariaInvalid = "true";
     problem.textContent = message;
   };
-  return { element, refuseFilter };
+  return { element, partition, refuseFilter };
 }
 
 /** @param {KeyboardEvent} event */

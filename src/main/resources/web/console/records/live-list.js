@@ -68,7 +68,7 @@ export function showLive(search, list, signal) {
       ? button([icon("pause"), "Pause"], pause, { id: "pause" })
       : button([icon("play"), "Resume"], resume, { id: "pause" });
     const skips = skipped > 0 && badge("warn", `${count(skipped)} skipped`, "The topic is too fast to show whole");
-    patch(list.status, h("span", { role: "status" }, state), muted(`The newest ${MOST_LINES}`), skips, toggle);
+    patch(list.status, h("span", { role: "status" }, state), muted(`Newest first, up to ${MOST_LINES}`), skips, toggle);
     list.show(lines, isCaughtUp ? nothingYet(search) : running && loading());
   };
 

@@ -95,7 +95,7 @@ export class Chart {
       hooks: { setCursor: [() => this.#showLegend()] },
       scales: { x: { range: timeRange }, y: { range: valueRange } },
       axes: [
-        { ...axis((seconds) => clock(seconds * 1000)), space: 90, size: 28, grid: { show: false } },
+        { ...axis((seconds) => clock(seconds * 1000)), space: 72, size: 28, grid: { show: false } },
         {
           ...axis(isBytes ? bytes : short),
           size: isBytes ? 64 : 48,

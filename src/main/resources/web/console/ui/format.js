@@ -7,8 +7,8 @@ const SHORT = new Intl.NumberFormat("en", { notation: "compact", maximumSignific
 const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
 /** @type {[string, number][]} */
 const TIME_UNITS = [["d", 86_400_000], ["h", 3_600_000], ["min", 60_000], ["s", 1000], ["ms", 1]];
-/** Controls but for tab and line feed, and the marks that hide text or turn it round. */
-const UNSEEN = /[^\P{Cc}\t\n]|[\u061c\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]/gu;
+/** Controls but for tabs and line ends, and the marks that hide text or turn it round. */
+const UNSEEN = /[^\P{Cc}\t\n\r]|\r(?!\n)|[\u061c\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]/gu;
 
 /** @typedef {(value: number | null | undefined) => string} Format */
 
@@ -59,11 +59,7 @@ export const clock = (ms) => time(ms).slice(11, 19);
 
 /** @param {string} text */
 export function visible(text) {
-  return text.replace(UNSEEN, (unseen) => {
-    const code = unseen.charCodeAt(0);
-    if (code < 32) return String.fromCharCode(0x2400 + code);
-    return `‹U+${code.toString(16).toUpperCase().padStart(4, "0")}›`;
-  });
+  return text.replace(UNSEEN, (unseen) => `‹U+${unseen.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}›`);
 }
 
 /**
