@@ -49,6 +49,20 @@ test("a tail that is outrun jumps to the end, and says how far", async (t) => {
   assert.ok(skipped > 80_000 && skipped < 95_000, `${skipped}`);
 });
 
+test("each jump leaves a note at its place among the records", async (t) => {
+  const topic = await broker.createTopic();
+  const page = await open(t, `#/topics/${topic}/records?filter=value < 0`);
+  await sees(page, "No recent record matches");
+  const expected = [];
+  for (const [match, before] of [[-1, 1100], [-2, 1200]]) {
+    await press(page, "Pause");
+    await broker.write(topic, [...range(1, before), match].map((value) => ({ value })));
+    await press(page, "Resume");
+    expected.unshift(String(match), `Skipped ${before - 1000} records here to stay live.`);
+    await becomes(async () => (await cells(page, "Records")).map((row) => row.at(-1)), expected);
+  }
+});
+
 test("a filter and a partition narrow the tail, and a wrong filter is explained in place", async (t) => {
   const topic = await broker.createTopic({ partitions: 2 });
   await broker.writeNumbers(topic, range(0, 8), 2);

@@ -42,7 +42,10 @@ export function settingsTab(_visit, first) {
       },
       {
         title: "Value",
-        cell: ({ topic, key, value }) => [h("span", {}, readable(key, value)), key in topic.settings && badge("info", "set")],
+        cell: ({ topic, key, value }) => [
+          h("span", {}, readable(key, value)),
+          key in topic.settings && badge("info", "set", "Set on this topic, in place of the default"),
+        ],
       },
       {
         title: "Change",

@@ -2,7 +2,7 @@
 /** @import { Status } from "../../millrace.js" */
 /** @import { Row } from "./rows.js" */
 /** @import { List, Search } from "./browser.js" */
-import { openSocket } from "../app/api.js";
+import { messageOf, openSocket } from "../app/api.js";
 import { hereWith } from "../app/links.js";
 import { h, patch } from "../ui/dom.js";
 import { count, plural } from "../ui/format.js";
@@ -30,6 +30,7 @@ export function showLive(search, list, signal) {
   let running = null;
   /** @type {Status} */
   let link = "connecting";
+  let obstacle = "";
   let [skipped, isCaughtUp, isChanged, hasFailed] = [0, false, true, false];
   const startMs = performance.now();
 
@@ -53,6 +54,11 @@ export function showLive(search, list, signal) {
     },
     // Only the start can lie before the oldest record, and that is no loss.
     gap: (gap) => isCaughtUp && takeFresh(gapLine(gap)),
+    held(cause) {
+      const was = obstacle;
+      obstacle = cause ? messageOf(cause) : "";
+      isChanged ||= obstacle !== was;
+    },
     caughtUp() {
       isCaughtUp = true;
       takeFresh();
@@ -63,13 +69,13 @@ export function showLive(search, list, signal) {
     if (running && fresh.length > 0 && (isCaughtUp || performance.now() - startMs > BACKLOG_MS)) takeFresh();
     if (!isChanged || hasFailed) return;
     isChanged = false;
-    const state = !running ? badge("plain", "Paused") : linkBadge(link);
+    const state = !running ? badge("plain", "Paused") : linkBadge(link, obstacle);
     const toggle = running
       ? button([icon("pause"), "Pause"], pause, { id: "pause" })
       : button([icon("play"), "Resume"], resume, { id: "pause" });
     const skips = skipped > 0 && badge("warn", `${count(skipped)} skipped`, "The topic is too fast to show whole");
     patch(list.status, h("span", { role: "status" }, state), muted(`Newest first, up to ${MOST_LINES}`), skips, toggle);
-    list.show(lines, isCaughtUp ? nothingYet(search) : running && loading());
+    list.show(lines, isCaughtUp ? nothingYet(search) : running && loading(obstacle || undefined));
   };
 
   const resume = () => {
@@ -96,8 +102,9 @@ export function showLive(search, list, signal) {
   resume();
 }
 
-/** @param {Status} link */
-function linkBadge(link) {
+/** @type {(link: Status, obstacle: string) => HTMLElement} */
+function linkBadge(link, obstacle) {
+  if (link === "connected" && obstacle) return badge("warn", "Waiting…", obstacle);
   if (link === "connected") return badge("good", [h("span", { class: "pulse" }), "Live"]);
   return link === "connecting" ? badge("plain", "Connecting…") : badge("warn", "Reconnecting…");
 }

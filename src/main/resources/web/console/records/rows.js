@@ -10,6 +10,8 @@ import { decodeBase64, hex } from "./payload.js";
 const PREVIEW_LENGTH = 200;
 const PREVIEW_BASE64 = 32;
 
+let notes = 0;
+
 /** @typedef {{ text: string } | { hex: string } | null} Preview */
 
 /**
@@ -67,7 +69,7 @@ export function recordLine({ partition, offset, timestamp, key, value, headers }
 }
 
 /** @param {string} text */
-export const noteLine = (text) => h("tr", { class: "note" }, h("td", { colspan: 5 }, text));
+export const noteLine = (text) => h("tr", { class: "note", "data-key": ++notes }, h("td", { colspan: 5 }, text));
 
 /** @param {{ partition: number, from: number, to: number }} gap */
 export const gapLine = ({ partition, from, to }) =>

@@ -17,6 +17,7 @@ const LOOK_BACK = { plain: 200, filtered: 1000 };
  * @property {(offsets: number) => void} skipped
  * @property {(gap: Gap) => void} gap
  * @property {() => void} caughtUp
+ * @property {(cause: unknown) => void} held Why the topic cannot be read just now, or null if it can.
  */
 
 export class Tail {
@@ -67,8 +68,10 @@ export class Tail {
         if (!endsBefore || this.#isBehind(this.#isSpent ? ends : endsBefore)) this.#jump(ends);
         if (!this.#subscription) this.#read().catch((error) => failed.abort(error));
         endsBefore = ends;
+        this.#listener.held(null);
       } catch (error) {
-        if (!passes(error)) failed.abort(error);
+        if (passes(error)) this.#listener.held(error);
+        else failed.abort(error);
       }
       this.#spent = { records: 0, characters: 0 };
       this.#wakeReader();

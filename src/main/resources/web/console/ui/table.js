@@ -109,7 +109,7 @@ export class Table {
   /** @param {{ q?: string, sort?: string, page?: string }} changes */
   #change(changes) {
     Object.assign(this.#state, changes);
-    for (const [name, value] of Object.entries(changes)) remember({ [this.#options.prefix + name]: value });
+    remember(Object.fromEntries(Object.entries(changes).map(([name, value]) => [this.#options.prefix + name, value])));
     this.show(this.#rows);
   }
 }
