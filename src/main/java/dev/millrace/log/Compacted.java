@@ -11,7 +11,7 @@ import java.util.List;
  * tombstones for longer.
  *
  * <pre>
- * offset of the first tombstone, count, then for each pass: end offset, time
+ * offset of the first tombstone or marker, count, then for each pass: end offset, time
  * </pre>
  */
 record Compacted(long firstTombstone, List<Pass> passes) {

@@ -75,6 +75,11 @@ public final class Log {
     return log.appendedBytes;
   }
 
+  /** How often it has been truncated or had segments replaced since it was opened. */
+  public int rewrites() {
+    return log.rewrites;
+  }
+
   /** Why the log takes no more writes, if it is offline. Reads go on. */
   public @Nullable Throwable failure() {
     return log.failure;

@@ -42,6 +42,15 @@ public record Placement(
     return leader != NO_LEADER;
   }
 
+  /** Whether a move is adding this replica, and nothing relies on its log yet. */
+  public boolean isAdding(int node) {
+    return move != null
+        && !move.from().contains(node)
+        && !inSync.contains(node)
+        && !fallback.eligible().contains(node)
+        && !fallback.doubted().contains(node);
+  }
+
   public boolean isUnderReplicated() {
     return inSync.size() < replicas.size();
   }

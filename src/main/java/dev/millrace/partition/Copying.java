@@ -28,6 +28,10 @@ final class Copying {
       LOG.warn("{} is damaged, and is copied anew from offset {}", partition, damage.getAsLong());
       return log.truncateTo(damage.getAsLong());
     }
+    if (partition.takeOutdated()) {
+      LOG.info("{} is moving to this node, and is copied from its start", partition);
+      return log.restartAt(0);
+    }
     return partition.safeEndOffset() < log.endOffset()
         ? partition.flush()
         : Future.succeededFuture();

@@ -53,6 +53,7 @@ final class Leader {
   private final int epoch;
   private final long epochStartOffset;
   private final Followers followers;
+  private final Admission admission;
   private final Set<Watcher> watchers = new LinkedHashSet<>();
   private final Queue<Write> uncommitted = new ArrayDeque<>(1);
 
@@ -74,6 +75,7 @@ final class Leader {
     this.partition = partition;
     this.around = around;
     log = partition.log();
+    admission = new Admission(partition, around);
     epoch = partition.placement().leaderEpoch();
     epochStartOffset = log.endOffset();
     followers =
@@ -104,7 +106,7 @@ final class Leader {
   /** Takes the batch over, unless it throws. */
   Future<Appended> append(Append request) {
     long nowMs = around.loop().nowMs();
-    Refusal refusal = whyNot(request);
+    Refusal refusal = admission.whyNot(request, quorum);
     if (refusal != null) {
       store();
       partition.producers().awaitRetryOf(Batch.of(request.batch()), nowMs);
@@ -115,7 +117,7 @@ final class Leader {
 
   /** A marker may use the disk's reserve, since readers wait for it. */
   Future<Void> mark(WriteMarker request) {
-    Refusal refusal = whyNoQuorum();
+    Refusal refusal = admission.whyNoQuorum(quorum);
     if (refusal != null) {
       throw refusal;
     }
@@ -265,34 +267,6 @@ final class Leader {
       around.storeAtEndOfTurn(this);
     }
     return staging;
-  }
-
-  private @Nullable Refusal whyNoQuorum() {
-    int inSync = partition.placement().inSync().size();
-    return inSync >= quorum
-        ? null
-        : new Refusal(
-            ErrorCode.NOT_ENOUGH_REPLICAS,
-            "%s has %d replica(s) in sync, and needs %d (min.insync.replicas)"
-                .formatted(partition, inSync, quorum));
-  }
-
-  private @Nullable Refusal whyNot(Append request) {
-    Refusal noQuorum = request.awaitCommit() ? whyNoQuorum() : null;
-    if (noQuorum != null) {
-      return noQuorum;
-    }
-    if (around.reserve().isSpent() && !partition.topic().isInternal()) {
-      return new Refusal(ErrorCode.KAFKA_STORAGE_ERROR, "The disk is full");
-    }
-    long producerId = Batch.of(request.batch()).producerId();
-    if (KeyedWrite.isKeyed(producerId)
-        && partition.producers().find(producerId) == null
-        && !around.admitKey()) {
-      return new Refusal(
-          ErrorCode.REQUEST_TIMED_OUT, "Too many idempotency keys are in use just now");
-    }
-    return null;
   }
 
   private void reviewInSync() {

@@ -1,5 +1,6 @@
 package dev.millrace.partition;
 
+import dev.millrace.log.EpochEnd;
 import dev.millrace.log.Log;
 import dev.millrace.log.Slice;
 import dev.millrace.log.TimedOffset;
@@ -14,10 +15,15 @@ import dev.millrace.partition.PartitionRequest.Read;
 import dev.millrace.partition.PartitionRequest.Status;
 import dev.millrace.record.Batch;
 import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 
 /** Reads and searches in a partition. None of them sees past the high watermark. */
 final class Lookups {
+  /** Logs that differ further back than this are not compared, and the more recent one wins. */
+  private static final int SUMMARY_EPOCHS = 100;
+
   private Lookups() {}
 
   /** An offset that is written but not yet committed is in range: its reader just has to wait. */
@@ -87,7 +93,9 @@ final class Lookups {
     long compacted =
         partition.topic().settings().compacts() ? log.endOffset() : log.compactedOffset();
     long gaplessFrom = Math.max(compacted, partition.producers().afterLastMarker());
-    return Future.succeededFuture(new Status(partition.bounds(), log.sizeBytes(), gaplessFrom));
+    long edition = ((long) leader.epoch() << Integer.SIZE) + log.rewrites();
+    return Future.succeededFuture(
+        new Status(partition.bounds(), log.sizeBytes(), gaplessFrom, edition));
   }
 
   static Future<Found> find(Leader leader, FindOffset request) {
@@ -116,6 +124,21 @@ final class Lookups {
         .filter(unused -> epoch < leader.epoch())
         .map(end -> edge(end.endOffset(), end.epoch()))
         .orElseGet(() -> edge(log.endOffset(), epoch));
+  }
+
+  /** Newest first. */
+  static List<EpochEnd> latestEpochs(Log log) {
+    List<EpochEnd> epochs = new ArrayList<>();
+    for (int epoch = log.epochAt(log.endOffset() - 1).orElse(-1);
+        epoch >= 0 && epochs.size() < SUMMARY_EPOCHS; ) {
+      EpochEnd run = log.endOfEpoch(epoch).orElseThrow();
+      if (run.endOffset() <= log.startOffset() && !epochs.isEmpty()) {
+        break;
+      }
+      epochs.add(run);
+      epoch = run.epoch() - 1;
+    }
+    return epochs;
   }
 
   private static Future<Found> edge(long offset, int epoch) {

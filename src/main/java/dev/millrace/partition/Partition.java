@@ -1,7 +1,6 @@
 package dev.millrace.partition;
 
 import dev.millrace.log.CompactionLimits;
-import dev.millrace.log.EpochEnd;
 import dev.millrace.log.Log;
 import dev.millrace.metadata.LogSummary;
 import dev.millrace.metadata.Placement;
@@ -10,16 +9,11 @@ import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Refusal;
 import io.vertx.core.Future;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** This node's replica of one partition: its log, and the role that the metadata gives it. */
 final class Partition {
-  /** Logs that differ further back than this are not compared, and the more recent one wins. */
-  private static final int SUMMARY_EPOCHS = 100;
-
   private final PartitionId id;
   private final Log log;
   private final Producers producers;
@@ -38,6 +32,9 @@ final class Partition {
 
   /** Its folder was not there, or damage was cut out of it, and it has not been in sync since. */
   private boolean mayHaveForgotten;
+
+  /** Whether the log is known to have been begun since a move started to add this replica. */
+  private boolean begunForMove;
 
   Partition(
       Topic topic, int index, Log log, boolean isNew, Producers producers, Surroundings around) {
@@ -195,6 +192,18 @@ final class Partition {
     return offset;
   }
 
+  /**
+   * Whether the log must be begun anew. It may date from before the partition was moved off this
+   * node, after which tombstones and markers did not wait for it.
+   */
+  boolean takeOutdated() {
+    boolean isAdding = placement().isAdding(around.node());
+    boolean isOutdated =
+        isAdding && !begunForMove && topic.settings().compacts() && log.endOffset() > 0;
+    begunForMove = isAdding || (begunForMove && placement().move() != null);
+    return isOutdated;
+  }
+
   /** Whether the controller would be wrong to rely on this replica after a clean stop. */
   boolean isOverrated() {
     return !isIntact()
@@ -215,19 +224,14 @@ final class Partition {
     }
     long end = log.endOffset();
     long soundEnd = Math.min(isOffline ? log.flushedOffset() : end, damagedAt.orElse(end));
-    List<EpochEnd> epochs = new ArrayList<>();
-    for (int epoch = log.epochAt(end - 1).orElse(-1);
-        epoch >= 0 && epochs.size() < SUMMARY_EPOCHS; ) {
-      EpochEnd run = log.endOfEpoch(epoch).orElseThrow();
-      if (run.endOffset() <= log.startOffset() && !epochs.isEmpty()) {
-        break;
-      }
-      epochs.add(run);
-      epoch = run.epoch() - 1;
-    }
     long start = log.startOffset();
     return new LogSummary(
-        around.run(), isIntact() && !isOffline, start, Math.max(start, soundEnd), end, epochs);
+        around.run(),
+        isIntact() && !isOffline,
+        start,
+        Math.max(start, soundEnd),
+        end,
+        Lookups.latestEpochs(log));
   }
 
   /** Once a second. */

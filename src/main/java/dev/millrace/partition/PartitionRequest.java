@@ -170,8 +170,13 @@ public interface PartitionRequest {
 
   record Inspect(PartitionId partition) implements Request<Status> {}
 
-  /** From {@code gaplessFrom} up to the last stable offset, every offset is a record to show. */
-  record Status(Bounds bounds, long sizeBytes, long gaplessFrom) {}
+  /**
+   * How a partition stands at its leader.
+   *
+   * @param gaplessFrom from here up to the last stable offset, every offset is a record to show
+   * @param edition changes whenever records may have been taken out of the log
+   */
+  record Status(Bounds bounds, long sizeBytes, long gaplessFrom, long edition) {}
 
   /** The bytes in this node's replica, whether it leads or not. */
   record MeasureLog(PartitionId partition) implements Request<Long> {}

@@ -1,7 +1,6 @@
 package dev.millrace.stream;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
 import dev.millrace.model.Workers;
 import dev.millrace.partition.PartitionRequest;
@@ -31,26 +30,25 @@ final class History {
   }
 
   /** A rendering that covers the cursor's offset. */
-  Future<Rendering> render(Principal who, Cursor cursor, View view) {
-    PartitionId partition = cursor.partition;
+  Future<Rendering> render(Principal who, Cursor cursor, Edition edition, View view) {
     long offset = cursor.offset;
     LongPredicate wanted = cursor.selection;
     if (wanted != null) {
       // For this reader alone, so it is not kept.
       return step(
           who,
-          partition,
+          edition,
           offset,
           span -> Rendering.of(span.open(), offset, span.next(), view, wanted));
     }
-    var key = new SharedStreams.Shown(partition, view);
+    var key = new SharedStreams.Shown(edition, view);
     Rendering ready = shared.renderings.find(key, offset);
     if (ready != null) {
       return Future.succeededFuture(ready);
     }
     return step(
         who,
-        partition,
+        edition,
         offset,
         span -> {
           Rendering rendering = shared.renderings.find(key, offset);
@@ -63,42 +61,49 @@ final class History {
   }
 
   /** Runs {@code work} on a worker, with the span that holds the offset. */
-  <T> Future<T> step(Principal who, PartitionId partition, long offset, Function<Span, T> work) {
+  <T> Future<T> step(Principal who, Edition edition, long offset, Function<Span, T> work) {
     return shared.historyTurns.run(
         broker.loop(),
         () ->
-            load(who, partition, offset)
+            load(who, edition, offset)
                 .compose(stretch -> workers.run(() -> work.apply(stretch.spanAt(offset)))));
   }
 
-  private Future<Stretch> load(Principal who, PartitionId partition, long offset) {
-    Stretch ready = cached(partition, offset);
+  private Future<Stretch> load(Principal who, Edition edition, long offset) {
+    Stretch ready = cached(edition, offset);
     if (ready != null) {
       return Future.succeededFuture(ready);
     }
     var read =
-        new Read(partition, PartitionRequest.ANY_EPOCH, offset, Stretch.READ_BYTES, true, true);
+        new Read(
+            edition.partition(),
+            PartitionRequest.ANY_EPOCH,
+            offset,
+            Stretch.READ_BYTES,
+            true,
+            true);
     // The subscription's view has the token's filter.
     return broker
         .reads()
         .read(who.unscoped(), read)
-        .compose(chunk -> workers.run(() -> decode(read, chunk)));
+        .compose(chunk -> workers.run(() -> decode(edition, offset, chunk)));
   }
 
-  private Stretch decode(Read read, PartitionRequest.Chunk chunk) throws IOException {
-    Stretch meanwhile = cached(read.partition(), read.offset());
+  private Stretch decode(Edition edition, long offset, PartitionRequest.Chunk chunk)
+      throws IOException {
+    Stretch meanwhile = cached(edition, offset);
     if (meanwhile != null) {
       chunk.payload().release();
       return meanwhile;
     }
-    Stretch stretch = Stretch.decode(read.partition(), read.offset(), chunk);
+    Stretch stretch = Stretch.decode(edition.partition(), offset, chunk);
     (stretch.bytes() > LARGE_STRETCH_BYTES ? shared.largeStretches : shared.smallStretches)
-        .put(read.partition(), stretch.from(), stretch.next(), stretch, stretch.bytes());
+        .put(edition, stretch.from(), stretch.next(), stretch, stretch.bytes());
     return stretch;
   }
 
-  private @Nullable Stretch cached(PartitionId partition, long offset) {
-    Stretch large = shared.largeStretches.find(partition, offset);
-    return large != null ? large : shared.smallStretches.find(partition, offset);
+  private @Nullable Stretch cached(Edition edition, long offset) {
+    Stretch large = shared.largeStretches.find(edition, offset);
+    return large != null ? large : shared.smallStretches.find(edition, offset);
   }
 }

@@ -1,6 +1,5 @@
 package dev.millrace.stream;
 
-import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
 import dev.millrace.record.RecordCursor;
 import io.vertx.core.Future;
@@ -12,7 +11,7 @@ import java.util.function.Predicate;
  * Finds places in a partition by the records that a reader would be shown. Offsets do not tell
  * where markers, aborted records and compaction have taken some of them.
  */
-record Seeker(History history, Principal who, PartitionId partition) {
+record Seeker(History history, Principal who, Edition edition) {
   private static final long LEAST_WINDOW = 64;
 
   /** Where the last {@code count} records before {@code end} begin. */
@@ -50,7 +49,7 @@ record Seeker(History history, Principal who, PartitionId partition) {
     Predicate<RecordCursor> stops =
         record -> record.offset() >= from && (record.offset() >= end || passes.test(record));
     history
-        .step(who, partition, from, span -> new Step(span.find(stops), span.next()))
+        .step(who, edition, from, span -> new Step(span.find(stops), span.next()))
         .onFailure(found::fail)
         .onSuccess(
             step -> {

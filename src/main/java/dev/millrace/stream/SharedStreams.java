@@ -1,6 +1,5 @@
 package dev.millrace.stream;
 
-import dev.millrace.model.PartitionId;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -12,7 +11,7 @@ public final class SharedStreams {
   private static final int HISTORY_STEPS_AT_ONCE = 4;
   private static final int SNAPSHOT_SCANS_AT_ONCE = 2;
 
-  record Shown(PartitionId partition, View view) {}
+  record Shown(Edition edition, View view) {}
 
   final Turns historyTurns = new Turns(HISTORY_STEPS_AT_ONCE);
   final Turns snapshotTurns = new Turns(SNAPSHOT_SCANS_AT_ONCE);
@@ -21,10 +20,10 @@ public final class SharedStreams {
   final AtomicLong snapshotKeysLeft = new AtomicLong(HEAP_BYTES / 16 / Long.BYTES);
 
   /** Ordinary stretches have a budget of their own, so that a replay does not churn a large one. */
-  final RangeCache<PartitionId, Stretch> smallStretches =
+  final RangeCache<Edition, Stretch> smallStretches =
       new RangeCache<>(Math.min(HEAP_BYTES / 16, 32 << 20));
 
-  final RangeCache<PartitionId, Stretch> largeStretches =
+  final RangeCache<Edition, Stretch> largeStretches =
       new RangeCache<>(Math.min(HEAP_BYTES / 8, 256 << 20));
 
   final RangeCache<Shown, Rendering> renderings =

@@ -145,23 +145,37 @@ final class Snapshots {
         }
         var partition = new PartitionId(topicId, index);
         long end = Objects.requireNonNull(start.ends().get(index));
-        earliest(partition).onComplete(offset -> scan(partition, offset, end), done::fail);
+        scanFromStart(partition, end);
       }
 
-      private void scan(PartitionId partition, long offset, long end) {
+      private void scanFromStart(PartitionId partition, long end) {
+        Backoff.retry(broker.loop(), () -> broker.reads().status(who, partition))
+            .onFailure(done::fail)
+            .onSuccess(
+                status ->
+                    scan(
+                        new Edition(partition, status.edition()),
+                        status.bounds().startOffset(),
+                        end));
+      }
+
+      private void scan(Edition edition, long offset, long end) {
         if (offset >= end || !isWanted.getAsBoolean()) {
           broker.loop().endOfTurn(this::nextPartition);
           return;
         }
         Backoff.retry(
                 broker.loop(),
-                () -> history.step(who, partition, offset, span -> show(span, offset, end)))
-            .recover(
-                failure ->
-                    Backoff.wasOvertaken(failure)
-                        ? earliest(partition)
-                        : Future.failedFuture(failure))
-            .onComplete(next -> scan(partition, next, end), done::fail);
+                () -> history.step(who, edition, offset, span -> show(span, offset, end)))
+            .onSuccess(next -> scan(edition, next, end))
+            .onFailure(
+                failure -> {
+                  if (Backoff.wasOvertaken(failure)) {
+                    scanFromStart(edition.partition(), end);
+                  } else {
+                    done.fail(failure);
+                  }
+                });
       }
 
       /** On a worker. Returns where to go on. */
@@ -172,11 +186,6 @@ final class Snapshots {
           }
         }
         return span.next();
-      }
-
-      private Future<Long> earliest(PartitionId partition) {
-        return Backoff.retry(broker.loop(), () -> broker.reads().status(who, partition))
-            .map(status -> status.bounds().startOffset());
       }
     }
   }

@@ -100,7 +100,7 @@ final class Starts {
   private Future<Long> offsetIn(Principal who, PartitionId partition, Status status, From from) {
     Bounds bounds = status.bounds();
     long end = bounds.lastStableOffset();
-    var seeker = new Seeker(history, who, partition);
+    var seeker = new Seeker(history, who, new Edition(partition, status.edition()));
     if (from instanceof From.Time time) {
       var request =
           new FindOffset(

@@ -11,7 +11,6 @@ import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
 import dev.millrace.model.Refusal;
-import dev.millrace.partition.Bounds;
 import dev.millrace.partition.PartitionRequest.Status;
 import dev.millrace.security.Resource;
 import io.vertx.core.Future;
@@ -137,8 +136,8 @@ public final class Streams {
     return snapshots;
   }
 
-  Future<Bounds> bounds(Principal who, PartitionId partition) {
-    return broker.reads().status(who, partition).map(Status::bounds);
+  Future<Status> status(Principal who, PartitionId partition) {
+    return broker.reads().status(who, partition);
   }
 
   Feed feed(UUID topicId, View view) {

@@ -6,6 +6,7 @@ import dev.millrace.metadata.Topic;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
 import dev.millrace.partition.Bounds;
+import dev.millrace.partition.PartitionRequest.Status;
 import io.vertx.core.Future;
 import java.util.ArrayDeque;
 import java.util.Collection;
@@ -207,12 +208,12 @@ public final class Subscription {
     resume();
   }
 
-  /** It asks for the bounds every time, so that no cache shows records after their removal. */
+  /** It asks for the status every time, so that no cache shows records after their removal. */
   private void step(Cursor cursor) {
     stepping = true;
     streams
-        .bounds(who, cursor.partition)
-        .compose(bounds -> advance(cursor, bounds).map(bounds))
+        .status(who, cursor.partition)
+        .compose(status -> advance(cursor, status).map(status.bounds()))
         .onComplete(
             result -> {
               stepping = false;
@@ -230,7 +231,8 @@ public final class Subscription {
             });
   }
 
-  private Future<Void> advance(Cursor cursor, Bounds bounds) {
+  private Future<Void> advance(Cursor cursor, Status status) {
+    Bounds bounds = status.bounds();
     if (!holds(cursor) || sink.room() == 0) {
       return Future.succeededFuture();
     }
@@ -253,7 +255,7 @@ public final class Subscription {
     }
     return streams
         .history()
-        .render(who, cursor, view)
+        .render(who, cursor, new Edition(cursor.partition, status.edition()), view)
         .map(
             rendering -> {
               failures = 0;

@@ -6,6 +6,10 @@ import dev.millrace.metadata.ControllerClient;
 import dev.millrace.metadata.ControllerRequest.CreateTopic;
 import dev.millrace.metadata.ControllerRequest.MovePartition;
 import dev.millrace.metadata.SettingChange;
+import dev.millrace.partition.PartitionRequest.Append;
+import dev.millrace.record.Batch;
+import dev.millrace.record.BatchBuilder;
+import dev.millrace.record.Message;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
@@ -102,6 +106,39 @@ class ReplicationScenariosTest {
     settle();
 
     assertThat(ledger.placement().replicas()).containsExactly(1, 2, newcomer);
+  }
+
+  @Test
+  void aReplicaThatWasMovedAwayAndBackWhileDownBringsBackNoDeletedKey() {
+    Ledger ledger =
+        create("cleanup.policy=compact", "max.compaction.lag.ms=100", "delete.retention.ms=0");
+    writeKey(ledger, new byte[1]);
+    stop(3);
+    writeKey(ledger, null);
+    cluster.ask(new MovePartition(ledger.id(), List.of(1, 2, 4)));
+    cluster.agenda.runFor(10_000);
+    assertThat(recordsOn(ledger, 1)).isZero();
+    assertThat(recordsOn(ledger, 3)).isOne();
+
+    cluster.ask(new MovePartition(ledger.id(), List.of(3, 1, 2)));
+    cluster.agenda.runFor(1000);
+    cluster.machine(3).start();
+    settle();
+    assertThat(recordsOn(ledger, 3)).isZero();
+  }
+
+  private void writeKey(Ledger ledger, byte[] value) {
+    var batch = new BatchBuilder().add(new Message(0, new byte[1], value, List.of())).build();
+    Route.find(cluster, ledger.id())
+        .orElseThrow()
+        .ask(new Append(ledger.id(), -1, batch, true, 1000), stored -> {}, refusal -> {});
+    cluster.agenda.runFor(1000);
+  }
+
+  private static int recordsOn(Ledger ledger, int node) {
+    return ledger.storedOn(node).bytes().values().stream()
+        .mapToInt(it -> Batch.of(it).count())
+        .sum();
   }
 
   /** One partition, on nodes 1, 2 and 3. */

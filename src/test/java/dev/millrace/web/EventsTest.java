@@ -4,16 +4,8 @@ import static dev.millrace.web.Json.numbered;
 import static dev.millrace.web.Json.range;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import dev.millrace.testing.TestBroker;
-import java.net.http.HttpResponse;
-import java.net.http.HttpResponse.BodyHandlers;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -25,7 +17,7 @@ class EventsTest extends WebTestBase {
     List<Integer> seen = new ArrayList<>();
     String id = "";
     for (int n = 0; n < 12; n++) {
-      Events events = new Events(topic, "from=earliest", id);
+      Events events = new Events(this, topic, "from=earliest", id);
       seen.add(events.next(null).get("value").asInt());
       id = events.id;
     }
@@ -35,7 +27,7 @@ class EventsTest extends WebTestBase {
   @Test
   void fromNowCanBeResumedBeforeAnyRecordCameAndTakesInNewPartitions() {
     String topic = topicOf(1, 5);
-    Events events = new Events(topic, "", "");
+    Events events = new Events(this, topic, "", "");
     assertThat(events.response.headers().firstValue("Content-Type").orElseThrow())
         .startsWith("text/event-stream");
     assertThat(events.response.headers().firstValue("X-Accel-Buffering")).contains("no");
@@ -44,7 +36,7 @@ class EventsTest extends WebTestBase {
     http.grow(topic, 3);
     http.produce(topic, "{'partition':2,'value':7}");
     assertThat(events.next(null).get("value").asInt()).isEqualTo(7);
-    assertThat(new Events(topic, "", id).next(null).get("value").asInt()).isEqualTo(7);
+    assertThat(new Events(this, topic, "", id).next(null).get("value").asInt()).isEqualTo(7);
   }
 
   @Test
@@ -53,7 +45,7 @@ class EventsTest extends WebTestBase {
     http.produce(
         topic,
         "{'key':'\\r\\nid: 9','text':'\\n\\nevent: gap\\ndata: 1\\r\\r'},{'text':'{\\r\\n}\\n\\n'}");
-    Events events = new Events(topic, "from=earliest", "");
+    Events events = new Events(this, topic, "from=earliest", "");
     assertThat(events.next(null).get("text").asText()).isEqualTo("\n\nevent: gap\ndata: 1\r\r");
     assertThat(events.next(null).get("value")).isEqualTo(Json.of("{}"));
   }
@@ -61,7 +53,7 @@ class EventsTest extends WebTestBase {
   @Test
   void aReaderThatFallsBehindGetsEverything() {
     String topic = broker.topic(1);
-    Events events = new Events(topic, "filter=value%3E%3D0", "");
+    Events events = new Events(this, topic, "filter=value%3E%3D0", "");
     for (int from = 0; from < 60_000; from += 20_000) {
       http.produce(topic, numbered(from, from + 20_000));
     }
@@ -73,10 +65,10 @@ class EventsTest extends WebTestBase {
   @Test
   void tellsOfAGapAndOfADeletedTopic() {
     String topic = topicOf(1, 5);
-    Events first = new Events(topic, "from=earliest", "");
+    Events first = new Events(this, topic, "from=earliest", "");
     first.next(null);
     deleteBefore(topic, 4);
-    Events events = new Events(topic, "", first.id);
+    Events events = new Events(this, topic, "", first.id);
     assertThat(events.next("gap")).isEqualTo(Json.of("{'partition':0,'from':1,'to':4}"));
     events.next(null);
     http.recreate(topic);
@@ -85,39 +77,5 @@ class EventsTest extends WebTestBase {
     String path = "/v1/topics/" + topic + "/events";
     http.get(path, "Last-Event-ID", events.id).error(404, "unknown_topic");
     http.get(path, "Last-Event-ID", "42").error(400, "bad_request");
-  }
-
-  private final class Events {
-    final HttpResponse<Stream<String>> response;
-    final Iterator<String> lines;
-    String id;
-
-    Events(String topic, String query, String lastId) {
-      var request =
-          http.request(
-              "GET", "/v1/topics/" + topic + "/events?" + query, null, "Last-Event-ID", lastId);
-      response = TestBroker.get(Http.CLIENT.sendAsync(request, BodyHandlers.ofLines()));
-      assertThat(response.statusCode()).isEqualTo(200);
-      lines = closing(response.body()).iterator();
-    }
-
-    JsonNode next(String name) {
-      Map<String, String> event = block();
-      while (!event.containsKey("data")) {
-        event = block();
-      }
-      assertThat(event.get("event")).isEqualTo(name);
-      return Json.parse(event.get("data"));
-    }
-
-    Map<String, String> block() {
-      Map<String, String> fields = new HashMap<>();
-      for (String line = lines.next(); !line.isEmpty(); line = lines.next()) {
-        String[] parts = line.split(": ", 2);
-        assertThat(fields.put(parts[0], parts[1])).isNull();
-      }
-      id = fields.getOrDefault("id", id);
-      return fields;
-    }
   }
 }
