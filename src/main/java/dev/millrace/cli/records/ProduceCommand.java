@@ -10,6 +10,7 @@ import dev.millrace.cli.common.Text;
 import dev.millrace.cli.input.BadInput;
 import dev.millrace.cli.input.RecordSource;
 import dev.millrace.cli.input.RecordSource.Entry;
+import dev.millrace.client.internal.Failures;
 import dev.millrace.json.RecordJson;
 import dev.millrace.metadata.TopicNames;
 import dev.millrace.record.Codec;
@@ -129,10 +130,8 @@ public final class ProduceCommand implements Callable<Integer> {
       problem = input.name() + " " + wrong.getMessage();
     } catch (IOException unreadable) {
       problem = "Cannot read " + input.name() + ": " + unreadable.getMessage();
-    } catch (KafkaException | Failure failure) {
-      if (!interruption.came()) {
-        throw failure;
-      }
+    } catch (KafkaException failure) {
+      problem = Failures.translate(failure).getMessage();
     }
     if (!interruption.came()) {
       String refusal = receipts.firstRefusal();

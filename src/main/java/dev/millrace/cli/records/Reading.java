@@ -80,12 +80,8 @@ final class Reading implements AutoCloseable {
     }
     positions.commit();
     if (group != null && !follow && !printer.isFull() && holdsOnlySome(positions)) {
-      terminal.note(
-          "Other members of %s hold %d of the topic's %s."
-              .formatted(
-                  group,
-                  ends.size() - positions.held().size(),
-                  Text.count(ends.size(), "partition")));
+      String others = Text.count(ends.size() - positions.held().size(), "partition");
+terminal.note("Left out " + others + " that other members of " + group + " hold.");
     }
   }
 
