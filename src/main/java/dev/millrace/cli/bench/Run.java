@@ -25,6 +25,7 @@ final class Run implements AutoCloseable {
   private static final int TIMEOUT_MS = 30_000;
   private static final int NOISE_BYTES = 4 << 20;
   private static final int PROGRESS_STEPS = 1000;
+  private static final Duration MOST_BEHIND = Duration.ofSeconds(15);
   private static final long NAP_NANOS = 1_000_000;
 
   private final Plan plan;
@@ -91,6 +92,11 @@ final class Run implements AutoCloseable {
         double share = limit.share(sent, dueNanos);
         if (share >= 1) {
           break;
+        }
+        if (elapsedNanos - dueNanos > MOST_BEHIND.toNanos()) {
+          throw new Failure(
+              "Sending fell %d s behind; choose a lower --rate, or none to find the highest"
+                  .formatted(MOST_BEHIND.toSeconds()));
         }
         if (dueNanos > elapsedNanos) {
           LockSupport.parkNanos(dueNanos - elapsedNanos);

@@ -81,7 +81,7 @@ final class Reading implements AutoCloseable {
     positions.commit();
     if (group != null && !follow && !printer.isFull() && holdsOnlySome(positions)) {
       String others = Text.count(ends.size() - positions.held().size(), "partition");
-terminal.note("Left out " + others + " that other members of " + group + " hold.");
+      terminal.note("Left out " + others + " that other members of " + group + " hold.");
     }
   }
 

@@ -65,10 +65,10 @@ final class Receipts {
             : Text.count(stored, "record") + (stored == 1 ? " was" : " were");
     String sentence = count + " stored in " + topic;
     if (inDoubt) {
-      return sentence + " for certain; those of lines " + refusedLines() + " may be too.";
+      return sentence + " for certain, and perhaps " + refusedLines() + " too.";
     }
     if (hasHoles) {
-      return "%s: the first %s, but for those of lines %s."
+      return "%s: the first %s, but for %s."
           .formatted(
               sentence, Text.number(Math.max(lastStored, refused.lastKey())), refusedLines());
     }
@@ -94,9 +94,12 @@ final class Receipts {
         runs.add(from == line ? Long.toString(line) : from + "-" + line);
       }
     }
+    if (refused.size() == 1) {
+      return "line " + from;
+    }
     return runs.size() <= MOST_RUNS_SHOWN
-        ? String.join(", ", runs)
-        : "%s and more, up to %d"
+        ? "lines " + String.join(", ", runs)
+        : "lines %s and more, up to %d"
             .formatted(
                 String.join(", ", runs.subList(0, MOST_RUNS_SHOWN)),
                 refused.lastEntry().getValue().line());

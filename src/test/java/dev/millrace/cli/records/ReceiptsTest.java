@@ -19,7 +19,7 @@ class ReceiptsTest {
 
     assertThat(receipts.firstRefusal()).isEqualTo("line 12: No 2");
     assertThat(receipts.describe("t"))
-        .isEqualTo("2 records were stored in t: the first 5, but for those of lines 12-13, 15.");
+        .isEqualTo("2 records were stored in t: the first 5, but for lines 12-13, 15.");
   }
 
   @Test
@@ -28,6 +28,6 @@ class ReceiptsTest {
     receipts.refused(2, 2, new TimeoutException("Expired"));
 
     assertThat(receipts.describe("t"))
-        .isEqualTo("1 record was stored in t for certain; those of lines 2 may be too.");
+        .isEqualTo("1 record was stored in t for certain, and perhaps line 2 too.");
   }
 }

@@ -17,6 +17,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -149,11 +150,29 @@ class RecordCommandsTest {
   }
 
   @Test
+  void readingEndsInTheGapThatCompactionLeaves() {
+    String topic =
+        broker.topic(
+            1,
+            "cleanup.policy",
+            "compact",
+            "max.compaction.lag.ms",
+            "1",
+            "delete.retention.ms",
+            "0");
+    String records = "{\"key\":\"a\",\"value\":1}\n{\"key\":\"b\",\"value\":2}\n{\"key\":\"b\"}";
+    cli().input(records).run("produce", topic, "--format=records").ok();
+
+    await().atMost(Duration.ofSeconds(60)).until(() -> consume(topic).lines().equals(List.of("1")));
+    assertThat(consume(topic, "--last=1").lines()).containsExactly("1");
+  }
+
+  @Test
   void aGroupCommitsExactlyWhatWasPrinted() {
     String topic = broker.topic(1);
     var partition = new TopicPartition(topic, 0);
     cli().input(numbers(9)).run("produce", topic).ok();
-    assertThat(consume(topic, "--group=g", "--count=2").lines()).containsExactly("0", "1");
+    assertThat(consume(topic, "--group=g", "--last=8", "--count=1").lines()).containsExactly("1");
 
     var threeLines =
         new OutputStream() {
