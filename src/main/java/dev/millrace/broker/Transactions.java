@@ -217,6 +217,10 @@ public final class Transactions {
         });
   }
 
+  boolean mayWrite(Principal who, String transactionalId) {
+    return authorizer.may(who, Operation.WRITE, Resource.transactionalId(transactionalId));
+  }
+
   private <R> Future<R> ask(Principal who, Reach reach, TransactionRequest<R> request) {
     return Attempt.of(
         () -> {

@@ -90,7 +90,7 @@ final class Vouching {
     if (!asker.transaction().adds()) {
       return askSoon(asker, partition);
     }
-    if (!asker.equals(knownFor)) {
+    if (!asker.equals(knownFor) || !transactions.mayWrite(asker.who(), asker.transaction().id())) {
       known.clear();
       knownFor = asker;
     }

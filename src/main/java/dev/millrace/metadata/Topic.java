@@ -25,7 +25,7 @@ public record Topic(UUID id, String name, List<Placement> partitions, TopicSetti
 
   static final String RESERVED_PREFIX = "__millrace";
 
-  /** Clients may read such a topic, but not write to it or change it. */
+  /** Clients may read such a topic, but not write to it, or change more than its flushing. */
   public boolean isInternal() {
     return name.startsWith(RESERVED_PREFIX);
   }

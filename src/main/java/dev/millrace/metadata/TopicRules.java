@@ -83,7 +83,15 @@ final class TopicRules {
   }
 
   Topic changeSettings(Revision revision, ChangeSettings request) {
-    Topic topic = changeable(revision.metadata(), request.topicId());
+    // How soon a coordinator's log is flushed is the operator's choice. The rest of it is not.
+    boolean onlyFlushing =
+        !request.replace()
+            && request.changes().stream()
+                .allMatch(change -> change.key().equals(TopicSetting.FLUSH_MESSAGES.key()));
+    Topic topic =
+        onlyFlushing
+            ? revision.metadata().require(request.topicId())
+            : changeable(revision.metadata(), request.topicId());
     TopicSettings base = request.replace() ? TopicSettings.DEFAULTS : topic.settings();
     TopicSettings settings = base.with(request.changes());
     if (!request.dryRun()) {

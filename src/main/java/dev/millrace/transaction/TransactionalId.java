@@ -103,7 +103,7 @@ final class TransactionalId {
       throw stillEnding();
     }
     Parts outside = request.parts().without(standing.parts());
-    if (!request.adds() || outside.count() == 0) {
+    if (!request.adds() || (outside.count() == 0 && standing.phase() == Phase.ONGOING)) {
       return new Enlisted(standing.position(), outside);
     }
     Standing next = standing.adding(outside, world.outbox().position(), nowMs());

@@ -50,6 +50,24 @@ class DocumentedProtocolTest {
   }
 
   @Test
+  void everyOtherCallOfAKafkaBrokerIsListedAsNotServed() throws IOException {
+    var advertised =
+        broker
+            .wire()
+            .call(ApiVersionsResponseData.class, new ApiVersionsRequestData(), 0)
+            .apiKeys();
+
+    assertThat(
+            rows("### Not served").stream()
+                .flatMap(row -> Arrays.stream(row.get(0).split(", ", -1))))
+        .containsExactlyInAnyOrderElementsOf(
+            ApiKeys.brokerApis().stream()
+                .filter(key -> key.hasValidVersion() && advertised.find(key.id) == null)
+                .map(key -> key.name)
+                .toList());
+  }
+
+  @Test
   void everyTopicSettingIsListedOnceWithItsDefault() throws IOException {
     List<String> listed = new ArrayList<>();
     for (String heading : List.of("### Honoured", "### Refused", "### Kept without effect")) {

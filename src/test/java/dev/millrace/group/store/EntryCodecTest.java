@@ -38,6 +38,21 @@ class EntryCodecTest {
   }
 
   @Test
+  void anOffsetInATransactionAndItsMarker() {
+    assertStoredAs(
+        new Key.Pending(9, PARTITION),
+        new Value.Pending(new Value.Offset(4, 5, "", 6, 0), 8),
+        "05 00000001 67 0000000000000009" + PARTITION_HEX,
+        "07 00 0000000000000004 00000005 00000000 0000000000000006 0000000000000000"
+            + "0000000000000008");
+    assertStoredAs(
+        new Key.Marker(9),
+        new Value.Marker(10, 11),
+        "06 00000001 67 0000000000000009",
+        "08 00 000000000000000a 000000000000000b");
+  }
+
+  @Test
   void aVacancyAndItsTombstone() {
     assertStoredAs(Key.VACANCY, new Value.Vacancy(9), "02 00000001 67", "02 00 0000000000000009");
     assertStoredAs(Key.VACANCY, null, "02 00000001 67", null);

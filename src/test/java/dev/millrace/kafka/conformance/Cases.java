@@ -27,7 +27,8 @@ abstract class Cases {
         new OffsetCases(),
         new MetadataCases(),
         new TopicCases(),
-        new SettingCases());
+        new SettingCases(),
+        new TransactionCases());
   }
 
   final void add(String name, Function<RawClient, Object> question) {

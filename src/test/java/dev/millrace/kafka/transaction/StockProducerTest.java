@@ -123,21 +123,13 @@ class StockProducerTest {
     String topic = broker.topic(1);
     var producer = begin(topic, "slow", Map.of("transaction.timeout.ms", 1000));
     until(() -> stateOf(topic) == TransactionState.COMPLETE_ABORT);
-    int epoch =
-        get(broker.admin().describeTransactions(List.of(topic)).description(topic)).producerEpoch();
 
     producer.abortTransaction();
     producer.beginTransaction();
-    get(producer.send(new ProducerRecord<>(topic, "next")));
 
-    assertThat(
-            get(broker.admin().describeProducers(List.of(new TopicPartition(topic, 0))).all())
-                .values())
-        .singleElement()
-        .satisfies(
-            it ->
-                assertThat(it.activeProducers().get(0).producerEpoch())
-                    .isGreaterThanOrEqualTo(epoch));
+    assertThat(get(producer.send(new ProducerRecord<>(topic, "next"))).offset())
+        .as("after the first record and its marker")
+        .isEqualTo(2);
   }
 
   @Test
