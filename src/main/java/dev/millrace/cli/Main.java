@@ -4,12 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Map.entry;
 
 import dev.millrace.cli.bench.BenchCommand;
+import dev.millrace.cli.cluster.ClusterCommand;
 import dev.millrace.cli.common.ProcessText;
 import dev.millrace.cli.common.StopSignal;
 import dev.millrace.cli.common.Terminal;
+import dev.millrace.cli.demo.DemoCommand;
+import dev.millrace.cli.group.GroupCommand;
 import dev.millrace.cli.log.LogCommand;
 import dev.millrace.cli.records.ConsumeCommand;
 import dev.millrace.cli.records.ProduceCommand;
+import dev.millrace.cli.topic.TopicCommand;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.List;
@@ -30,6 +34,14 @@ import picocli.CommandLine.ScopeType;
     sortSynopsis = false,
     abbreviateSynopsis = true,
     usageHelpWidth = 100,
+    footerHeading = "%nExamples:%n",
+    footer = {
+      "  millrace demo",
+      "  millrace serve",
+      "  echo hello | millrace produce greetings",
+      "  millrace consume greetings",
+      "  millrace topic --help"
+    },
     scope = ScopeType.INHERIT)
 public final class Main implements Terminal.Holder {
   /** In the order of the help. */
@@ -37,8 +49,12 @@ public final class Main implements Terminal.Holder {
       List.of(
           // One a line.
           entry(ServeCommand.NAME, ServeCommand.class),
+          entry(DemoCommand.NAME, DemoCommand.class),
+          entry("topic", TopicCommand.class),
           entry("produce", ProduceCommand.class),
           entry("consume", ConsumeCommand.class),
+          entry("group", GroupCommand.class),
+          entry("cluster", ClusterCommand.class),
           entry("log", LogCommand.class),
           entry("bench", BenchCommand.class));
 
@@ -49,29 +65,27 @@ public final class Main implements Terminal.Holder {
   }
 
   public static void main(String[] args) {
-    if (args.length > 0 && args[0].equals(ServeCommand.NAME)) {
+    if (args.length > 0 && List.of(ServeCommand.NAME, DemoCommand.NAME).contains(args[0])) {
       // Before parsing, so that even a very early signal ends in a clean stop.
       StopSignal.listen();
+    }
+    if (args.length > 0 && args[0].equals(DemoCommand.NAME)) {
+      // Nodes that stop together warn of each other's loss.
+      Logging.setLevel("error");
     }
     System.exit(run(Terminal.ofProcess(), ProcessText.arguments(args)));
   }
 
   /** Runs one command, and gives its exit code. */
   public static int run(Terminal terminal, String... args) {
-    var root = new CommandLine(new Main(terminal));
-    // Reading a command's options takes time, so only the one that was named is read.
-    var named =
-        COMMANDS.stream().filter(c -> args.length > 0 && c.getKey().equals(args[0])).toList();
-    (named.isEmpty() ? COMMANDS : named).forEach(c -> root.addSubcommand(c.getKey(), c.getValue()));
+    CommandLine root = commands(terminal, args.length == 0 ? "" : args[0]);
     if (args.length > 0 && !args[0].equals(ServeCommand.NAME)) {
       Logging.silenceKafkaClients();
     }
     var help = new StringWriter();
     var endings = new Endings(terminal);
     int exitCode =
-        root.setExpandAtFiles(false)
-            .setCaseInsensitiveEnumValuesAllowed(true)
-            .setOut(new PrintWriter(help))
+        root.setOut(new PrintWriter(help))
             .setErr(new PrintWriter(terminal.err(), true, UTF_8))
             .setParameterExceptionHandler(endings::wrongCall)
             .setExecutionExceptionHandler(
@@ -84,6 +98,18 @@ public final class Main implements Terminal.Holder {
     } catch (RuntimeException unwritable) {
       return exitCode != 0 ? exitCode : endings.failed(unwritable, root);
     }
+  }
+
+  /** Reading a command's options takes time, so if one is named, the others are left out. */
+  static CommandLine commands(Terminal terminal, String name) {
+    var root = new CommandLine(new Main(terminal));
+    var named = COMMANDS.stream().filter(command -> command.getKey().equals(name)).toList();
+    (named.isEmpty() ? COMMANDS : named)
+        .forEach(command -> root.addSubcommand(command.getKey(), command.getValue()));
+    if (named.isEmpty()) {
+      root.addSubcommand(new CompletionCommand());
+    }
+    return root.setExpandAtFiles(false).setCaseInsensitiveEnumValuesAllowed(true);
   }
 
   @Override

@@ -24,7 +24,13 @@ import picocli.CommandLine.TypeConversionException;
     description = "Runs a broker until it gets SIGTERM or Ctrl-C.",
     sortOptions = false,
     sortSynopsis = false,
-    footer = "%n--set beats variables such as MILLRACE_DATA_DIR, which beat the file.")
+    footerHeading =
+        "%n--set beats variables such as MILLRACE_DATA_DIR, which beat the file.%n%nExamples:%n",
+    footer = {
+      "  millrace serve",
+      "  millrace serve --set data-dir=/var/lib/millrace --set tcp.port=9093",
+      "  millrace serve --config conf/millrace.yaml --check"
+    })
 final class ServeCommand implements Callable<Integer> {
   static final String NAME = "serve";
 

@@ -5,6 +5,7 @@ import static dev.millrace.client.ClientRig.get;
 import static dev.millrace.client.ClientRig.name;
 import static dev.millrace.client.ClientRig.soon;
 import static dev.millrace.client.ClientRig.texts;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -32,9 +33,13 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class ClientTest {
@@ -103,6 +108,7 @@ class ClientTest {
   }
 
   @Test
+  @Tag("heavy")
   void aTopicThatCannotBeWrittenHoldsUpNoOther() {
     String topic = rig.topic(1, "known");
     Future<Place> missing = client.send("missing", NewRecord.of("a"));
@@ -181,6 +187,7 @@ class ClientTest {
   }
 
   @Test
+  @Tag("heavy")
   void followsFromNowThroughNewPartitionsUntilTheTopicIsDeleted() {
     String topic = rig.topic(1, "old");
     Subscription subscription = get(client.subscribe(topic));
@@ -238,6 +245,34 @@ class ClientTest {
   }
 
   @Test
+  void seesOnlyCommittedTransactionsAndCommitsPastTheirMarkers() {
+    String topic = rig.topic(1);
+    Map<String, Object> settings =
+        Map.of("bootstrap.servers", rig.broker.servers(), "transactional.id", name());
+    var bytes = new ByteArraySerializer();
+    try (var producer = new KafkaProducer<>(settings, bytes, bytes)) {
+      producer.initTransactions();
+      for (String text : List.of("kept", "aborted")) {
+        producer.beginTransaction();
+        TestBroker.get(producer.send(new ProducerRecord<>(topic, text.getBytes(UTF_8))));
+        if (text.equals("kept")) {
+          producer.commitTransaction();
+        } else {
+          producer.abortTransaction();
+        }
+      }
+    }
+    String group = name();
+    Subscription member = rig.subscribe(topic, new SubscribeOptions().setGroup(group));
+    List<String> texts = texts(member);
+
+    soon(() -> assertThat(rig.committed(group)).containsExactly(4L));
+    assertThat(texts).containsExactly("kept");
+    assertThat(rig.readAll(topic, Position.earliest())).hasSize(1);
+    get(member.close());
+  }
+
+  @Test
   void managesTopics() {
     Topics topics = client.topics();
     String topic = name();
@@ -255,7 +290,7 @@ class ClientTest {
     fails(topics.create(topic), Code.TOPIC_EXISTS);
     assertThat(fails(topics.set(topic, Map.of("colour", "red")), Code.BAD_REQUEST))
         .contains("colour");
-    fails(topics.delete("missing"), Code.UNKNOWN_TOPIC);
+    assertThat(fails(topics.delete("missing"), Code.UNKNOWN_TOPIC)).contains("'missing'");
   }
 
   @Test

@@ -36,6 +36,11 @@ public final class Table {
     return table;
   }
 
+  /** Null stands for unknown. */
+  public static Amount bytes(@Nullable Long bytes) {
+    return bytes == null ? new Amount("-") : bytes(bytes.longValue());
+  }
+
   public static Amount bytes(long bytes) {
     return new Amount(Text.bytes(bytes));
   }

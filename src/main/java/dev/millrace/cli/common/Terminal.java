@@ -28,6 +28,7 @@ public final class Terminal {
 
   private final InputStream in;
   private final OutputStream out;
+  private final boolean isProcessOutput;
   private final PrintStream err;
   private final Map<String, String> variables;
   private final IntPredicate isScreen;
@@ -41,6 +42,7 @@ public final class Terminal {
       Map<String, String> variables,
       IntPredicate isScreen) {
     this.in = in;
+    isProcessOutput = out instanceof FileOutputStream;
     this.out = new BufferedOutputStream(out, 1 << 16);
     this.err = new PrintStream(err, true, UTF_8);
     this.variables = variables;
@@ -137,11 +139,11 @@ public final class Terminal {
   }
 
   /** A full disk must not pass for a reader that has seen enough. */
-  private static RuntimeException unwritable(IOException e) {
+  private RuntimeException unwritable(IOException e) {
     // The system words its message in the user's language.
     boolean pipe =
         String.valueOf(e.getMessage()).toLowerCase(Locale.ROOT).contains("pipe")
-            || target(1).startsWith("pipe:");
+            || (isProcessOutput && target(1).startsWith("pipe:"));
     return pipe ? new ClosedPipe(e) : new Failure("Cannot write the output: " + e.getMessage(), e);
   }
 

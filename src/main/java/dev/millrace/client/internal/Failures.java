@@ -78,7 +78,8 @@ public final class Failures {
         && (failure instanceof ExecutionException
             || failure instanceof CompletionException
             || failure.getClass() == KafkaException.class
-            || failure.getCause() instanceof UnknownTopicOrPartitionException)) {
+            || (failure instanceof TimeoutException
+                && failure.getCause() instanceof UnknownTopicOrPartitionException))) {
       failure = failure.getCause();
     }
     return failure;

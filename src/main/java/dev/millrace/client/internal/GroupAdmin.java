@@ -114,7 +114,7 @@ public final class GroupAdmin {
     }
   }
 
-  public static String inUse(String group) {
+  private static String inUse(String group) {
     return "Group '" + group + "' has members; stop them first";
   }
 
@@ -196,9 +196,7 @@ public final class GroupAdmin {
       Map<TopicPartition, Long> starts,
       Map<TopicPartition, Long> ends) {
     Map<TopicPartition, String> holders = holders(roster);
-    Set<TopicPartition> all =
-        new TreeSet<>(
-            Comparator.comparing(TopicPartition::topic).thenComparing(TopicPartition::partition));
+    Set<TopicPartition> all = new TreeSet<>(TopicAdmin.IN_ORDER);
     all.addAll(holders.keySet());
     all.addAll(committed.keySet());
     List<GroupInfo.Partition> partitions = new ArrayList<>();

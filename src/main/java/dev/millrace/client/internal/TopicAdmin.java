@@ -7,6 +7,7 @@ import dev.millrace.client.TopicOptions;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -31,6 +32,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The blocking calls behind {@link Topics}, which the command line makes too. */
 public final class TopicAdmin {
+  public static final Comparator<TopicPartition> IN_ORDER =
+      Comparator.comparing(TopicPartition::topic).thenComparing(TopicPartition::partition);
+
   private static final int LOOKS = 4;
   private static final long PAUSE_NANOS = 50_000_000;
 
@@ -144,8 +148,15 @@ public final class TopicAdmin {
         .toList();
   }
 
+  /** Those with these numbers, or all if none is given. */
+  public static List<TopicPartition> partitions(TopicDescription topic, List<Integer> numbers) {
+    return numbers.isEmpty()
+        ? partitions(topic)
+        : numbers.stream().distinct().map(number -> partition(topic, number)).toList();
+  }
+
   /** Refuses a number that the topic does not have. */
-  public static TopicPartition partition(TopicDescription topic, int partition) {
+  static TopicPartition partition(TopicDescription topic, int partition) {
     int count = topic.partitions().size();
     if (partition < 0 || partition >= count) {
       throw noPartition(topic.name(), partition, count);

@@ -1,0 +1,17 @@
+package dev.millrace.cli.cluster;
+
+import picocli.CommandLine.Command;
+
+/** Holds the commands for a cluster. Alone, it is {@code cluster status}. */
+@Command(
+    name = "cluster",
+    description = "Shows the nodes, moves replicas, elects leaders and removes nodes.",
+    subcommands = {ClusterStatus.class, MoveReplicas.class, ElectLeaders.class, RemoveNode.class},
+    synopsisSubcommandLabel = "[COMMAND]",
+    footerHeading = "%nExamples:%n",
+    footer = {
+      "  millrace cluster",
+      "  millrace cluster move orders --to 1,2,4 --wait",
+      "  millrace cluster remove 3"
+    })
+public final class ClusterCommand extends Overview {}

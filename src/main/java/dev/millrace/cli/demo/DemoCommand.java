@@ -1,0 +1,117 @@
+package dev.millrace.cli.demo;
+
+import dev.millrace.cli.common.Failure;
+import dev.millrace.cli.common.Output;
+import dev.millrace.cli.common.StopSignal;
+import dev.millrace.cli.common.Terminal;
+import dev.millrace.cli.common.Text;
+import dev.millrace.client.ClientOptions;
+import dev.millrace.disk.TemporaryFolder;
+import io.vertx.core.json.JsonObject;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** Shows the product at work, and leaves nothing behind. */
+@Command(
+    name = DemoCommand.NAME,
+    description = "Runs a throw-away broker with earthquakes flowing through it, until Ctrl-C.",
+    footerHeading = "%nExamples:%n",
+    footer = {"  millrace demo", "  millrace demo --nodes 3"})
+public final class DemoCommand implements Callable<Integer> {
+  public static final String NAME = "demo";
+  private static final int MAX_NODES = 5;
+
+  @Option(
+      names = "--nodes",
+      paramLabel = "N",
+      description = "How many nodes to run, up to 5. Default: 1.")
+  private int count = 1;
+
+  @Option(
+      names = "--port",
+      paramLabel = "PORT",
+      description = "The TCP port to take if it is free. Default: 9092.")
+  private int tcpPort = 9092;
+
+  @Option(
+      names = "--http-port",
+      paramLabel = "PORT",
+      description = "The HTTP port to take if it is free. Default: 8080.")
+  private int httpPort = 8080;
+
+  @Mixin private Output output = new Output();
+
+  @Override
+  public Integer call() throws InterruptedException, IOException {
+    if (count < 1 || count > MAX_NODES) {
+      throw Failure.wrongCall("--nodes must be from 1 to " + MAX_NODES + ", not " + count);
+    }
+    if (Math.min(tcpPort, httpPort) < 1 || Math.max(tcpPort, httpPort) > 0xffff) {
+      throw Failure.wrongCall("A port must be from 1 to 65535");
+    }
+    if (count > 1) {
+      output.terminal().note("Forming a cluster of " + count + " nodes...");
+    }
+    try (var folder = new TemporaryFolder("millrace-demo-");
+        var nodes = new DemoNodes();
+        var traffic = new Traffic(output.terminal())) {
+      nodes.start(folder.path(), count, tcpPort, httpPort);
+      traffic.start(nodes.servers());
+      if (!StopSignal.received()) {
+        announce(nodes, folder.path());
+      }
+      StopSignal.await();
+      output.terminal().note("Stopping...");
+    } catch (CancellationException stoppedWhileForming) {
+      // All is closed, as it would have been later.
+    }
+    output.terminal().note("The demo has stopped, and its data is deleted.");
+    return 0;
+  }
+
+  private void announce(DemoNodes nodes, Path folder) {
+    String console = nodes.httpUrl() + "/";
+    String map = console + "quakes.html";
+    Terminal terminal = output.terminal();
+    if (output.isJson()) {
+      output.json(
+          new JsonObject()
+              .put("console", console)
+              .put("example", map)
+              .put("servers", nodes.servers())
+              .put("dataDir", folder.toString()));
+    } else {
+      String first = nodes.servers().replaceFirst(",.*", "");
+      String server = first.equals(ClientOptions.DEFAULT_SERVERS) ? "" : " --server " + first;
+      terminal.println(
+          """
+          Millrace is replaying a week of earthquakes (U.S. Geological Survey) on %s.
+
+            Console        %s
+            Live map       %s
+            Kafka clients  %s
+
+          In another terminal, try:
+
+            ./millrace consume %s --follow --filter 'value.mag >= 4.5'%s
+            ./millrace group describe %s%s
+
+          Ctrl-C stops it and deletes its data."""
+              .formatted(
+                  Text.count(count, "node"),
+                  console,
+                  map,
+                  nodes.servers(),
+                  Traffic.TOPIC,
+                  server,
+                  Traffic.GROUP,
+                  server));
+    }
+    terminal.flush();
+  }
+}

@@ -1,0 +1,103 @@
+package dev.millrace.cli.group;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.millrace.cli.common.AdminCommand;
+import dev.millrace.cli.common.Table;
+import dev.millrace.client.GroupInfo;
+import dev.millrace.client.Role;
+import dev.millrace.client.internal.GroupAdmin;
+import io.vertx.core.json.JsonArray;
+import io.vertx.core.json.JsonObject;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "describe",
+    description = "Shows who is active and who stands by, and the lag in each partition.",
+    footerHeading = "%nExamples:%n",
+    footer = {
+      "  millrace group describe billing",
+      "  millrace group describe billing --json | jq .lag"
+    })
+final class DescribeGroup extends AdminCommand {
+  @Parameters(paramLabel = "GROUP", description = "Its name.")
+  private String name = "";
+
+  @Override
+  protected void run(Admin admin) {
+    GroupInfo group = new GroupAdmin(admin).describe(name);
+    Map<String, String> labels = labels(group);
+    Map<String, Long> lags = new HashMap<>();
+    var partitions = new Table("TOPIC", "PARTITION", "OFFSET", "END", "LAG", "MEMBER");
+    for (GroupInfo.Partition each : group.partitions()) {
+      partitions.row(
+          each.topic(),
+          each.partition(),
+          each.offset(),
+          each.end(),
+          each.lag(),
+          labels.get(each.member()));
+      if (each.member() != null && each.lag() != null) {
+        lags.merge(each.member(), each.lag(), Long::sum);
+      }
+    }
+    var members = new Table("MEMBER", "ROLE", "HOST", "LAG", "PARTITIONS");
+    var membersJson = new JsonArray();
+    for (GroupInfo.Member each : group.members()) {
+      String role = each.role().name().toLowerCase(Locale.ROOT);
+      members.row(labels.get(each.id()), role, each.host(), lags.get(each.id()), holdings(each));
+      membersJson.add(JsonObject.mapFrom(each).put("role", role).put("lag", lags.get(each.id())));
+    }
+    JsonObject json =
+        GroupCommand.summary(group)
+            .put("members", membersJson)
+            .put("partitions", group.partitions());
+    Table facts =
+        Table.ofFacts()
+            .row("Group", name)
+            .row("State", group.state())
+            .row(
+                "Members",
+                GroupCommand.count(group, Role.ACTIVE)
+                    + " active, "
+                    + GroupCommand.count(group, Role.STANDBY)
+                    + " standby")
+            .row("Total lag", group.lag());
+    if (group.members().isEmpty()) {
+      output.result(json, facts, partitions);
+    } else {
+      output.result(json, facts, members, partitions);
+    }
+  }
+
+  /** By id: a member's name, and the end of its id where others have the same name. */
+  private static Map<String, String> labels(GroupInfo group) {
+    Map<String, Integer> uses = new HashMap<>();
+    group.members().forEach(member -> uses.merge(member.name(), 1, Integer::sum));
+    Map<String, String> labels = new HashMap<>();
+    for (GroupInfo.Member member : group.members()) {
+      String end = member.id().substring(Math.max(0, member.id().length() - 6));
+      boolean isClear = !member.name().isEmpty() && uses.getOrDefault(member.name(), 1) == 1;
+      labels.put(member.id(), isClear ? member.name() : member.name() + "#" + end);
+    }
+    return labels;
+  }
+
+  private static @Nullable String holdings(GroupInfo.Member member) {
+    return member.partitions().isEmpty()
+        ? null
+        : member.partitions().entrySet().stream()
+            .map(
+                held ->
+                    held.getKey()
+                        + ":"
+                        + held.getValue().stream().map(String::valueOf).collect(joining(",")))
+            .collect(joining(" "));
+  }
+}

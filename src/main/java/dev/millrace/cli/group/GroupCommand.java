@@ -1,0 +1,39 @@
+package dev.millrace.cli.group;
+
+import dev.millrace.client.GroupInfo;
+import dev.millrace.client.Role;
+import io.vertx.core.json.JsonObject;
+import java.util.List;
+import picocli.CommandLine.Command;
+
+/** Holds the commands for consumer groups. */
+@Command(
+    name = "group",
+    description = "Shows consumer groups and their lag, moves their offsets, and deletes them.",
+    subcommands = {ListGroups.class, DescribeGroup.class, SeekGroup.class, DeleteGroups.class},
+    footerHeading = "%nExamples:%n",
+    footer = {
+      "  millrace group list",
+      "  millrace group describe billing",
+      "  millrace group seek billing --to 15m"
+    })
+public final class GroupCommand {
+  static long count(GroupInfo group, Role role) {
+    return group.members().stream().filter(member -> member.role() == role).count();
+  }
+
+  static List<String> topics(GroupInfo group) {
+    return group.partitions().stream().map(GroupInfo.Partition::topic).distinct().toList();
+  }
+
+  /** Its name and its totals. */
+  static JsonObject summary(GroupInfo group) {
+    return new JsonObject()
+        .put("name", group.name())
+        .put("state", group.state())
+        .put("active", count(group, Role.ACTIVE))
+        .put("standby", count(group, Role.STANDBY))
+        .put("lag", group.lag())
+        .put("topics", topics(group));
+  }
+}

@@ -1,0 +1,38 @@
+package dev.millrace.cli.group;
+
+import dev.millrace.cli.common.AdminCommand;
+import dev.millrace.cli.common.Table;
+import dev.millrace.client.GroupInfo;
+import dev.millrace.client.Role;
+import dev.millrace.client.internal.GroupAdmin;
+import java.util.List;
+import org.apache.kafka.clients.admin.Admin;
+import picocli.CommandLine.Command;
+
+@Command(
+    name = "list",
+    aliases = "ls",
+    description = "Lists the groups, with their members and lag.",
+    footerHeading = "%nExamples:%n",
+    footer = {
+      "  millrace group list",
+      "  millrace group list --json | jq '.[] | select(.lag > 1000)'"
+    })
+final class ListGroups extends AdminCommand {
+  @Override
+  protected void run(Admin admin) {
+    var groups = new GroupAdmin(admin);
+    List<GroupInfo> all = groups.describeAll(groups.list());
+    var table = new Table("GROUP", "STATE", "ACTIVE", "STANDBY", "LAG", "TOPICS");
+    for (GroupInfo group : all) {
+      table.row(
+          group.name(),
+          group.state(),
+          GroupCommand.count(group, Role.ACTIVE),
+          GroupCommand.count(group, Role.STANDBY),
+          group.lag(),
+          GroupCommand.topics(group));
+    }
+    output.result(all.stream().map(GroupCommand::summary).toList(), table);
+  }
+}

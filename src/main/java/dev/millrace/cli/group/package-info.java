@@ -1,0 +1,5 @@
+/** The group command. */
+@NullMarked
+package dev.millrace.cli.group;
+
+import org.jspecify.annotations.NullMarked;

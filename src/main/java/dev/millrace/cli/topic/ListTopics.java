@@ -1,0 +1,69 @@
+package dev.millrace.cli.topic;
+
+import dev.millrace.cli.common.AdminCommand;
+import dev.millrace.cli.common.Nodes;
+import dev.millrace.cli.common.Table;
+import dev.millrace.client.internal.Offsets;
+import dev.millrace.client.internal.TopicAdmin;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "list",
+    aliases = "ls",
+    description = "Lists the topics, with their sizes.",
+    footerHeading = "%nExamples:%n",
+    footer = {"  millrace topic list", "  millrace topic list --json | jq -r '.[].name'"})
+final class ListTopics extends AdminCommand {
+  /** {@code records} counts offsets. It and {@code bytes} are null if a part of them is unknown. */
+  public record Summary(
+      String name, int partitions, int replicas, @Nullable Long records, @Nullable Long bytes) {}
+
+  @Option(names = "--internal", description = "Include the broker's own topics.")
+  private boolean internal;
+
+  @Override
+  protected void run(Admin admin) {
+    var topics = new TopicAdmin(admin);
+    List<TopicDescription> all = topics.findAll(topics.list(internal));
+    List<TopicPartition> readable = TopicAdmin.withLeader(all);
+    Map<TopicPartition, Long> starts = new Offsets(admin).starts(readable);
+    Map<TopicPartition, Long> records = new Offsets(admin).ends(readable);
+    records.replaceAll((partition, end) -> end - starts.getOrDefault(partition, end));
+    Map<TopicPartition, Long> sizes = Nodes.sizes(admin);
+
+    List<Summary> summaries = new ArrayList<>();
+    var table = new Table("TOPIC", "PARTITIONS", "REPLICAS", "RECORDS", "SIZE");
+    for (TopicDescription topic : all) {
+      var each =
+          new Summary(
+              topic.name(),
+              topic.partitions().size(),
+              topic.partitions().get(0).replicas().size(),
+              sum(topic, records),
+              sum(topic, sizes));
+      summaries.add(each);
+      table.row(
+          each.name(),
+          each.partitions(),
+          each.replicas(),
+          each.records(),
+          Table.bytes(each.bytes()));
+    }
+    output.result(summaries, table);
+  }
+
+  private static @Nullable Long sum(TopicDescription topic, Map<TopicPartition, Long> figures) {
+    List<TopicPartition> partitions = TopicAdmin.partitions(topic);
+    return figures.keySet().containsAll(partitions)
+        ? partitions.stream().mapToLong(figures::get).sum()
+        : null;
+  }
+}

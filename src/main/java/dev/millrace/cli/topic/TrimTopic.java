@@ -1,0 +1,77 @@
+package dev.millrace.cli.topic;
+
+import dev.millrace.cli.common.AdminCommand;
+import dev.millrace.cli.common.Destination;
+import dev.millrace.cli.common.Table;
+import dev.millrace.client.internal.Failures;
+import dev.millrace.client.internal.Offsets;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "trim",
+    description = "Deletes a topic's records before an offset or a time.",
+    footerHeading = "%nExamples:%n",
+    footer = {
+      "  millrace topic trim orders --to 7d",
+      "  millrace topic trim orders --partition 0 --to 1200 --dry-run"
+    })
+final class TrimTopic extends AdminCommand {
+  /** A partition's first offset, before and after. */
+  public record Cut(int partition, long from, long to) {}
+
+  @Parameters(paramLabel = "TOPIC", description = "Its name.")
+  private String name = "";
+
+  @Option(
+      names = "--to",
+      required = true,
+      paramLabel = "PLACE",
+      converter = Destination.Converter.class,
+      description = "The first record to keep: " + Destination.HELP)
+  private @Nullable Destination destination;
+
+  @Option(
+      names = "--partition",
+      paramLabel = "N",
+      split = ",",
+      description = "Default: all of them.")
+  private List<Integer> partitions = new ArrayList<>();
+
+  @Option(names = "--dry-run", description = "Show what would go, and delete nothing.")
+  private boolean dryRun;
+
+  @Override
+  protected void run(Admin admin) {
+    Map<TopicPartition, Long> wanted =
+        Objects.requireNonNull(destination).resolve(admin, name, partitions);
+    Map<TopicPartition, Long> starts = new Offsets(admin).starts(wanted.keySet());
+    Map<TopicPartition, RecordsToDelete> deletions = new HashMap<>();
+    List<Cut> cuts = new ArrayList<>();
+    var table = new Table("PARTITION", "OLD START", "NEW START", "DELETED");
+    wanted.forEach(
+        (partition, offset) -> {
+          long start = starts.getOrDefault(partition, offset);
+          var cut = new Cut(partition.partition(), start, Math.max(start, offset));
+          cuts.add(cut);
+          table.row(cut.partition(), cut.from(), cut.to(), cut.to() - cut.from());
+          deletions.put(partition, RecordsToDelete.beforeOffset(cut.to()));
+        });
+    if (dryRun) {
+      output.terminal().note("This is a dry run: nothing is deleted.");
+    } else {
+      Failures.join(admin.deleteRecords(deletions).all());
+    }
+    output.result(cuts, table);
+  }
+}

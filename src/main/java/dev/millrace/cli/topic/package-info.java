@@ -1,0 +1,5 @@
+/** The topic command. */
+@NullMarked
+package dev.millrace.cli.topic;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,90 @@
+package dev.millrace.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.client.ClientOptions;
+import dev.millrace.client.internal.Probe;
+import dev.millrace.testing.Certificates;
+import dev.millrace.testing.Cli;
+import dev.millrace.testing.Ports;
+import dev.millrace.testing.Secured;
+import dev.millrace.testing.TestBroker;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Each way of not reaching a broker gets a line of its own. */
+class ConnectTest {
+  @TempDir Path folder;
+
+  @Test
+  void namesWhatIsAtAnAddressInPlaceOfABroker() throws IOException {
+    String closed = "127.0.0.1:" + Ports.freeBlock(1);
+    int lost = Ports.freeBlock(1);
+    try (var broker =
+        new TestBroker(folder)
+            .with("tcp.listeners.lost.port", lost)
+            .with("tcp.listeners.lost.advertised", closed)
+            .start()) {
+      assertThat(list(closed).failure()).startsWith("millrace: Cannot reach a broker at " + closed);
+      assertThat(list("127.0.0.1:" + broker.httpPort()).failure()).contains("is an HTTP port");
+      assertThat(list(broker.bootstrap(), "--tls").failure()).contains("does not use TLS");
+      assertThat(list("127.0.0.1:" + lost).failure()).contains(closed, "tcp.advertised");
+      list(closed + "," + broker.bootstrap()).ok();
+      list(closed, "--server", broker.bootstrap()).ok();
+    }
+  }
+
+  @Test
+  void givesUpOnAServerThatSaysNothing() throws IOException {
+    try (var silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      var options = new ClientOptions().setServers("127.0.0.1:" + silent.getLocalPort());
+
+      assertThatThrownBy(() -> Probe.check(options, 100))
+          .hasMessageEndingWith("no answer in 100 ms");
+    }
+  }
+
+  @Test
+  void signsInOverTlsOrSaysWhatIsMissing() throws IOException {
+    var certificates = new Certificates(folder.resolve("own"));
+    String ca = "--tls-ca=" + certificates.authority();
+    String password = "a \"quoted\\\" pässword; $HOME";
+    var unstarted = new TestBroker(folder.resolve("data"));
+    try (var secured = new Secured(unstarted).withTls(certificates)) {
+      unstarted.with("auth.admin-password", password);
+      String server = secured.start().broker().bootstrap();
+      Path file = Files.writeString(folder.resolve("password"), "\ufeff" + password + "\r\n");
+
+      assertThat(list(server).failure()).contains("uses TLS", "--tls");
+      assertThat(
+              list(server, "--tls-ca=" + new Certificates(folder.resolve("other")).authority())
+                  .failure())
+          .contains("is not trusted");
+      assertThat(list(server, "--tls-ca=" + file).failure()).contains("Cannot read certificates");
+      assertThat(list(server, ca).failure()).endsWith("add --user");
+      assertThat(
+              new Cli(server)
+                  .variable("MILLRACE_PASSWORD", "wrong")
+                  .run("topic", "list", ca, "--user=admin")
+                  .failure())
+          .contains("Cannot sign in as admin");
+      for (String mechanism : List.of("SCRAM-SHA-256", "scram-sha-512", "PLAIN")) {
+        list(server, ca, "--user=admin", "--password-file=" + file, "--mechanism=" + mechanism)
+            .ok();
+      }
+    }
+  }
+
+  private static Cli.Result list(String server, String... options) {
+    return new Cli(server)
+        .run(Stream.concat(Stream.of("topic", "list"), Stream.of(options)).toArray(String[]::new));
+  }
+}

@@ -1,0 +1,171 @@
+package dev.millrace.client;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.millrace.embedded.EmbeddedBroker;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import javax.tools.ToolProvider;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Compiles and runs the examples of docs/java-client.md, as a user's build would. */
+@Tag("heavy")
+class DocumentedExamplesIT {
+  /** What the pom does not mark optional, and what those need in turn. */
+  private static final Pattern INHERITED =
+      Pattern.compile(
+          "(vertx-core|netty-(?!.*epoll)|jackson-core|kafka-clients|zstd-jni|lz4-java|snappy-java|slf4j-api|jspecify).*\\.jar");
+
+  private static final String IMPORTS =
+      """
+      import dev.millrace.client.*;
+      import dev.millrace.embedded.*;
+      import io.vertx.core.*;
+      import io.vertx.core.json.*;
+      import io.vertx.core.streams.*;
+      import java.nio.file.*;
+      import java.time.*;
+      import java.util.*;
+      import java.util.function.*;
+      import java.util.stream.*;
+      """;
+
+  @TempDir Path folder;
+
+  @Test
+  void theClientsExamplesRunOnTheThinJarAndWhatItBrings() throws Exception {
+    List<String> examples =
+        examples().stream().filter(code -> !code.contains("EmbeddedBroker")).toList();
+    assertThat(examples).hasSizeGreaterThan(6);
+    try (var broker = EmbeddedBroker.start()) {
+      // The first one declares what the others use.
+      String program =
+          examples.get(0).replace("127.0.0.1:9092", broker.servers())
+              + examples.stream().skip(1).map(code -> "{\n" + code + "}\n").collect(joining());
+
+      run(
+          thinClassPath(),
+          program + "System.in.read();\nclient.close().await();\nvertx.close().await();\n");
+    }
+  }
+
+  @Test
+  void thePomPassesOnOnlyFourLibraries() throws IOException {
+    String pom = Files.readString(Path.of("pom.xml"));
+    String dependencies =
+        pom.substring(pom.indexOf("</dependencyManagement>"), pom.indexOf("<build>"));
+
+    assertThat(
+            Stream.of(dependencies.split("<dependency>"))
+                .skip(1)
+                .filter(each -> !each.contains("<optional>true") && !each.contains("<scope>test"))
+                .map(each -> each.replaceAll("(?s).*?<artifactId>(.*?)<.*", "$1")))
+        .containsExactly("vertx-core", "kafka-clients", "slf4j-api", "jspecify");
+  }
+
+  @Test
+  void theEmbeddedBrokerRunsOnTheFatJarAndLeavesTheUsersLoggingAlone() throws Exception {
+    Files.writeString(
+        folder.resolve("logback-test.xml"),
+        """
+        <configuration>
+          <appender name="out" class="ch.qos.logback.core.ConsoleAppender">
+            <encoder><pattern>mine: %msg%n</pattern></encoder>
+          </appender>
+          <root level="ERROR"><appender-ref ref="out"/></root>
+        </configuration>
+        """);
+    String example =
+        examples().stream().filter(code -> code.contains("EmbeddedBroker")).collect(joining());
+
+    run(
+        "target/millrace.jar",
+        "Vertx vertx = Vertx.vertx();\n"
+            + example
+            + "vertx.close().await();\norg.slf4j.LoggerFactory.getLogger(\"test\").error(\"this\"); // mine: this\n");
+  }
+
+  @Test
+  void theEmbeddedBrokerNamesTheArtifactThatItLacks() throws Exception {
+    run(
+        thinClassPath(),
+        """
+        try {
+          EmbeddedBroker.start();
+        } catch (IllegalStateException e) {
+          System.out.println(e.getMessage()); // The embedded broker needs dev.millrace:millrace with the classifier 'all'
+        }
+        """);
+  }
+
+  /** A comment at the end of a line says what it prints. The program must end by itself. */
+  private void run(String libraries, String body) throws Exception {
+    Path source = folder.resolve("Example.java");
+    Files.writeString(
+        source,
+        IMPORTS
+            + "class Example { public static void main(String[] args) throws Exception {\n"
+            + body
+            + "}}");
+    assertThat(
+            ToolProvider.getSystemJavaCompiler()
+                .run(null, null, null, "-proc:none", "-cp", libraries, source.toString()))
+        .isZero();
+    List<String> expected =
+        Pattern.compile(" // (.*)").matcher(body).results().map(found -> found.group(1)).toList();
+    Path output = folder.resolve("output");
+    Path temporary = Files.createDirectory(folder.resolve("tmp"));
+    Process process =
+        new ProcessBuilder(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-Djava.io.tmpdir=" + temporary,
+                "-cp",
+                folder + File.pathSeparator + libraries,
+                "Example")
+            .redirectErrorStream(true)
+            .redirectOutput(output.toFile())
+            .start();
+    try {
+      await()
+          .atMost(Duration.ofSeconds(60))
+          .untilAsserted(() -> assertThat(Files.readAllLines(output)).containsAll(expected));
+      process.getOutputStream().close();
+      assertThat(process.waitFor(60, SECONDS)).isTrue();
+      assertThat(process.exitValue()).as(Files.readString(output)).isZero();
+      assertThat(Files.readString(output)).doesNotContain("Exception", "Error");
+      assertThat(temporary).isEmptyDirectory();
+    } finally {
+      process.destroyForcibly();
+    }
+  }
+
+  private static List<String> examples() throws IOException {
+    return Pattern.compile("(?s)```java\n(.*?)```")
+        .matcher(Files.readString(Path.of("docs/java-client.md")))
+        .results()
+        .map(found -> found.group(1))
+        .toList();
+  }
+
+  private static String thinClassPath() throws Exception {
+    Path thin =
+        Path.of(MillraceClient.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+    assertThat(thin.getFileName()).asString().isNotEqualTo("millrace.jar");
+    return Stream.concat(
+            Stream.of(thin.toString()),
+            Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
+                .filter(jar -> INHERITED.matcher(new File(jar).getName()).matches()))
+        .collect(joining(File.pathSeparator));
+  }
+}

@@ -1,0 +1,61 @@
+package dev.millrace.drill;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.testing.Cli;
+import java.nio.file.Path;
+import java.util.function.Function;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** An operator's work on a real cluster, with the command line alone. */
+@Tag("heavy")
+class CommandsIT {
+  @Test
+  void movesReplicasShowsALostNodeAndRemovesOne(@TempDir Path root) {
+    try (Nodes nodes = new Nodes(root).form(1, 2, 3)) {
+      var cli = new Cli(nodes.get(1).bootstrap());
+      Function<String, Cli.Result> run = call -> cli.run(call.split(" ", -1));
+      run.apply("topic create orders -p 2 -r 1").ok();
+      run.apply("topic create lonely -r 1").ok();
+      run.apply("cluster move lonely --to 3 --wait").ok();
+      cli.input("a\nb\n").run("produce", "orders").ok();
+      run.apply("cluster move orders --to 1,2,3 -r 2 --wait").ok();
+      assertThat(run.apply("topic describe orders").ok().out())
+          .containsPattern("0 +\\d +1,2 ")
+          .containsPattern("1 +\\d +2,3 ");
+
+      nodes.get(3).kill();
+
+      Nodes.eventually(
+          "the loss shows",
+          () ->
+              assertThat(run.apply("cluster").ok().out())
+                  .contains("2 of 3 up", "1 no leader")
+                  .containsPattern("3 +\\S+ +- +down")
+                  .containsPattern("orders +1 +2 +2,3 +3 "));
+      assertThat(run.apply("topic list").ok().out())
+          .containsPattern("lonely +1 +1 +- +-")
+          .containsPattern("orders +2 +2 +2 ");
+      assertThat(run.apply("topic describe lonely").ok().out()).containsPattern("0 +- +3 ");
+      assertThat(run.apply("cluster elect lonely --unclean").failure()).contains("1 partition");
+
+      run.apply("cluster move lonely --to 1").ok();
+      Nodes.eventually(
+          "the move shows",
+          () -> assertThat(run.apply("cluster").ok().out()).containsPattern("lonely .* 1\n"));
+      assertThat(run.apply("cluster move lonely --cancel").ok().out())
+          .containsPattern("lonely +0 +\\S+ +3\n");
+
+      nodes.start(3);
+      nodes.awaitWhole(1, 2, 3);
+      run.apply("cluster elect").ok();
+      run.apply("cluster remove 3").ok();
+      Nodes.eventually(
+          "node 3 is gone",
+          () -> assertThat(run.apply("cluster").ok().out()).contains("2 of 2 up"));
+      assertThat(run.apply("consume orders").lines()).containsExactlyInAnyOrder("a", "b");
+    }
+  }
+}
