@@ -60,6 +60,12 @@ final class Input extends FilterInputStream {
     return count;
   }
 
+  /** A file never keeps its reader waiting, so its end must not pass for a pipe's pause. */
+  @Override
+  public int available() throws IOException {
+    return size > 0 ? 1 : super.available();
+  }
+
   private static boolean hasUnicodeNames() {
     return !System.getProperty("sun.jnu.encoding", "").startsWith("ANSI_X3.4");
   }

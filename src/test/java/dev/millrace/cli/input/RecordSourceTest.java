@@ -230,7 +230,14 @@ class RecordSourceTest {
   }
 
   private List<String> read(Format format, byte[] bytes) throws IOException {
-    return read(format, new ByteArrayInputStream(bytes));
+    var neverPausing =
+        new ByteArrayInputStream(bytes) {
+          @Override
+          public synchronized int available() {
+            return 1;
+          }
+        };
+    return read(format, neverPausing);
   }
 
   private List<String> read(Format format, InputStream in) throws IOException {
