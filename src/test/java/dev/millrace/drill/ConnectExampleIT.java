@@ -23,8 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("heavy")
 class ConnectExampleIT {
   private static final String TOPIC = "shop.public.orders";
-  private static final String WORKER =
-      "java -cp 'target/worker/*' org.apache.kafka.connect.cli.ConnectDistributed worker.properties";
+  private static final String WORKER = "java -cp 'target/worker/*'";
 
   private final List<String> seen = new CopyOnWriteArrayList<>();
   private final List<String> expected = new ArrayList<>();
@@ -55,7 +54,7 @@ class ConnectExampleIT {
   void eachChangeReachesASubscriberOnceThroughAStopAndACrashOfTheWorker() throws IOException {
     example.start(WORKER);
     await().atMost(PATIENCE).failFast(example::checkAlive).ignoreExceptions().until(this::isReady);
-    worker.post("/connectors", "{'name':'shop','config':" + example.read("connector.json") + "}");
+    example.run("bash", "-c", Example.shown("curl").replace("127.0.0.1:8083", worker.address()));
     expected.add("1 r null > 2 flour");
     awaitExpected();
     changeOrder(2);
@@ -75,6 +74,22 @@ class ConnectExampleIT {
     awaitExpected();
     assertThat(worker.get("/connectors/shop/status").at("/tasks/0/state").asText())
         .isEqualTo("RUNNING");
+    example.kill();
+    assertThat(runThePagesScript()).contains("{\"id\":5} u { id: 5, item: 'rye', quantity: 7 }");
+  }
+
+  /** Until it has printed a line for each change. */
+  private String runThePagesScript() throws IOException {
+    String untilDone =
+        """
+        const print = console.log;
+        let left = %d;
+        console.log = (...line) => (print(...line), --left || process.exit());
+        setTimeout(() => process.exit(1), 60_000);
+        """
+            .formatted(expected.size());
+    String script = Example.shown("const socket").replace(":8080", ":" + broker.httpPort());
+    return example.run("node", "--experimental-websocket", "--eval", untilDone + script);
   }
 
   private boolean isReady() {

@@ -28,6 +28,14 @@ final class Example implements AutoCloseable {
     run("mvn", "-B", "-q");
   }
 
+  /** The page's text from these words to the end of their block of code. */
+  static String shown(String firstWords) throws IOException {
+    String page = Files.readString(PAGE);
+    int start = page.indexOf("\n" + firstWords) + 1;
+    assertThat(start).as("where the page has " + firstWords).isPositive();
+    return page.substring(start, page.indexOf("\n```", start));
+  }
+
   String read(String file) throws IOException {
     return Files.readString(folder.resolve(file));
   }
@@ -38,14 +46,17 @@ final class Example implements AutoCloseable {
     Files.writeString(folder.resolve(file), read(file).replace(from, to));
   }
 
-  void run(String... command) throws IOException {
+  /** Gives what was printed meanwhile, by the example's program too. */
+  String run(String... command) throws IOException {
+    int before = Files.readString(output).length();
     int code = launch(List.of(command)).onExit().join().exitValue();
     assertThat(code).as("%s:%n%s", List.of(command), Files.readString(output)).isZero();
+    return Files.readString(output).substring(before);
   }
 
-  /** Starts a command line, which the page must show. */
-  void start(String line) throws IOException {
-    assertThat(Files.readString(PAGE)).contains(line);
+  /** Starts the page's command line that begins with these words. */
+  void start(String firstWords) throws IOException {
+    String line = shown(firstWords);
     program = launch(List.of("bash", "-c", "exec " + line));
   }
 

@@ -2,6 +2,7 @@ package dev.millrace.drill;
 
 import static dev.millrace.drill.Nodes.PATIENCE;
 import static dev.millrace.testing.TestBroker.get;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.temporal.ChronoUnit.DAYS;
 import static org.apache.kafka.common.IsolationLevel.READ_COMMITTED;
 import static org.apache.kafka.common.IsolationLevel.READ_UNCOMMITTED;
@@ -9,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.testing.BrokerProcess;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,6 +25,7 @@ import java.util.TreeMap;
 import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -44,7 +47,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** The manual's Streams example, with it and a node killed inside open transactions. */
 @Tag("heavy")
 class StreamsExampleIT {
-  private static final String APPLICATION = "java -cp 'target/lib/*' QuakeCounts.java";
+  private static final String APPLICATION = "java -cp 'target/lib/*'";
   private static final Path QUAKES = Path.of("src/main/resources/demo/earthquakes.jsonl");
   private static final String COUNTS = "quake-counts";
   private static final List<TopicPartition> OUTPUT =
@@ -64,8 +67,11 @@ class StreamsExampleIT {
     nodes = new Nodes(folder);
     nodes.form(1, 2, 3);
     example.edit("streams.properties", "127.0.0.1:9092", nodes.bootstrap());
-    for (String topic : List.of("quakes", "networks", COUNTS)) {
-      nodes.rest(1).post("/v1/topics", "{'name':'" + topic + "','partitions':3}");
+    // The earthquakes are sent a few at a time, so that the kills fall among them.
+    for (String line : Example.shown("./millrace topic create").lines().toList()) {
+      if (!line.contains(QUAKES.toString())) {
+        millrace(line);
+      }
     }
     admin = nodes.admin();
     producer =
@@ -73,7 +79,6 @@ class StreamsExampleIT {
             Map.of("bootstrap.servers", nodes.bootstrap()),
             new StringSerializer(),
             new StringSerializer());
-    send("networks", "net", example.read("networks.jsonl").lines().toList());
   }
 
   @Test
@@ -98,6 +103,19 @@ class StreamsExampleIT {
     awaitCountsOfNext(quakes.size() - sent);
 
     assertThat(total(read(READ_UNCOMMITTED))).as("with aborted ones").isGreaterThan(quakes.size());
+    String watch = Example.shown("./millrace consume").replace(" --follow", "");
+    assertThat(millrace(watch)).hasLineCount(quakes.size());
+  }
+
+  private String millrace(String line) throws IOException {
+    List<String> arguments = Stream.of(line.split(" ", -1)).skip(1).toList();
+    ProcessBuilder builder = BrokerProcess.command(List.of("-XX:TieredStopAtLevel=1"), arguments);
+    builder.environment().put("MILLRACE_SERVER", nodes.bootstrap());
+    Process command = builder.start();
+    String output = new String(command.getInputStream().readAllBytes(), UTF_8);
+    String errors = new String(command.getErrorStream().readAllBytes(), UTF_8);
+    assertThat(command.onExit().join().exitValue()).as("%s: %s", line, errors).isZero();
+    return output;
   }
 
   private void awaitCountsOfNext(int count) throws IOException {
@@ -185,17 +203,13 @@ class StreamsExampleIT {
   }
 
   private void sendQuakes(int count) {
-    send("quakes", "id", quakes.subList(sent, sent + count));
-    sent += count;
-  }
-
-  private void send(String topic, String keyField, List<String> lines) {
     List<Future<?>> answers = new ArrayList<>();
-    for (String line : lines) {
-      String key = Rest.parse(line).get(keyField).asText();
-      answers.add(producer.send(new ProducerRecord<>(topic, key, line)));
+    for (String line : quakes.subList(sent, sent + count)) {
+      String key = Rest.parse(line).get("id").asText();
+      answers.add(producer.send(new ProducerRecord<>("quakes", key, line)));
     }
     answers.forEach(answer -> get(answer));
+    sent += count;
   }
 
   private static int total(Map<String, List<String>> updates) {
