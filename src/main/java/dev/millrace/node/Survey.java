@@ -41,7 +41,7 @@ record Survey(Metadata metadata, List<GroupReport> groups) {
   /** A scrape matters most when other nodes do not answer, so it goes on without them. */
   private static final long PATIENCE_MS = 2000;
 
-  /** Of the groups, it takes those that this node coordinates. It never fails. */
+  /** Of the groups, it takes those that this node coordinates. */
   static Future<Survey> take(Broker broker, Principal who) {
     Future<List<GroupSummary>> groups = broker.groups().listHere(who);
     return settledOrLate(broker.loop(), groups)
