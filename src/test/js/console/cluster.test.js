@@ -19,7 +19,7 @@ test("one node's console counts the whole cluster's records, and shows what a lo
   await becomes(() => column(page, "Nodes", 1), ["up", "up", "down"]);
   await becomes(() => stat(page, "Nodes up"), "2 of 3");
   await sees(page, "degraded");
-  await page.getByRole("row").filter({ hasText: `${topic} 2` }).getByText("3 behind").waitFor();
+  await page.getByRole("row").filter({ hasText: `${topic} 2` }).getByText("node 3 behind").waitFor();
 
   await page.getByRole("link", { name: "Topics" }).click();
   await becomes(() => cells(page, "Topics", 0, 4), [[`${topic}3 under-replicated`, "30"]]);

@@ -17,6 +17,7 @@ test("says so when there is nothing, no such thing, or no broker", async (t) => 
   for (const [link, text] of [
     ["#/groups", "No groups yet"],
     ["#/topics/absent", "There is no such topic"],
+    ["#/pipes/absent", "There is no such pipe"],
     ["#/groups/%zz", "There is no such group"],
     ["#/groups/..", "A browser cannot ask for"],
     ["#/nowhere", "There is no such page"],

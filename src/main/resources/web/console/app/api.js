@@ -1,6 +1,6 @@
 // Every request that the console makes, and its one socket.
 /** @import { Client, From, NewRecord, Offsets, Placement, Status } from "../../millrace.js" */
-/** @import { Cluster, Group, ListedTopic, RecordPage, Topic, TopicDetail } from "./types.js" */
+/** @import { Cluster, Group, ListedTopic, Pipe, RecordPage, Topic, TopicDetail } from "./types.js" */
 import { connect } from "../../millrace.js";
 
 /** Found from this module's own address, so that a proxy may put any prefix before it. */
@@ -8,6 +8,9 @@ const BASE = new URL("../../", import.meta.url);
 const PATIENCE_MS = 15_000;
 /** The broker searches for 10 s, and gives up on a page after a minute. */
 const PAGE_PATIENCE_MS = 65_000;
+
+/** Fires "change" when a request that changes something has succeeded. */
+export const changes = new EventTarget();
 
 /** The broker's refusal, or the code `unreachable` if it was not the broker that answered. */
 export class ApiError extends Error {
@@ -57,7 +60,10 @@ async function request(method, path, { query = {}, body, signal, patienceMs = PA
   } catch {
     signal?.throwIfAborted();
   }
-  if (response?.ok && answer !== undefined) return answer;
+  if (response?.ok && answer !== undefined) {
+    if (method !== "GET") changes.dispatchEvent(new Event("change"));
+    return answer;
+  }
   if (answer?.code) throw new ApiError(answer.code, answer.message);
   const status = response && !response.ok ? `: a proxy answered ${response.status}` : "";
   const fate = method === "GET" ? "" : " The change may or may not have been made.";
@@ -103,6 +109,21 @@ export const moveGroup = (name, body) => request("POST", ["groups", name, "offse
 
 /** @type {(name: string) => Promise<void>} */
 export const deleteGroup = (name) => request("DELETE", ["groups", name]);
+
+/** @type {(signal: AbortSignal) => Promise<Pipe[]>} */
+export const listPipes = async (signal) => (await request("GET", ["pipes"], { signal })).pipes;
+
+/** @type {(name: string, signal: AbortSignal) => Promise<Pipe>} */
+export const describePipe = (name, signal) => request("GET", ["pipes", name], { signal });
+
+/** @type {(body: object) => Promise<Pipe>} */
+export const createPipe = (body) => request("POST", ["pipes"], { body });
+
+/** @type {(name: string, command: "pause" | "resume" | "resend") => Promise<Pipe>} */
+export const commandPipe = (name, command) => request("POST", ["pipes", name, command], { body: {} });
+
+/** @type {(name: string) => Promise<void>} */
+export const deletePipe = (name) => request("DELETE", ["pipes", name]);
 
 /** @type {(signal: AbortSignal) => Promise<Cluster>} */
 export const describeCluster = (signal) => request("GET", ["cluster"], { signal });

@@ -3,6 +3,8 @@
 import { clusterPage } from "../pages/cluster.js";
 import { groupPage } from "../pages/group.js";
 import { groupsPage } from "../pages/groups.js";
+import { pipePage } from "../pages/pipe.js";
+import { pipesPage } from "../pages/pipes.js";
 import { topicPage } from "../pages/topic.js";
 import { topicsPage } from "../pages/topics.js";
 import { h, patch } from "../ui/dom.js";
@@ -14,10 +16,11 @@ import { switchThemeWith } from "./theme.js";
 
 /** @typedef {(visit: Visit) => Node} Page */
 
-/** @type {{ id: "topics" | "groups" | "cluster", title: string, list: Page, one?: Page }[]} */
+/** @type {{ id: "topics" | "groups" | "pipes" | "cluster", title: string, list: Page, one?: Page }[]} */
 const SECTIONS = [
   { id: "topics", title: "Topics", list: topicsPage, one: topicPage },
   { id: "groups", title: "Groups", list: groupsPage, one: groupPage },
+  { id: "pipes", title: "Pipes", list: pipesPage, one: pipePage },
   { id: "cluster", title: "Cluster", list: clusterPage },
 ];
 

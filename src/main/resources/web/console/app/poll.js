@@ -1,7 +1,7 @@
 // Keeps a page's figures fresh, and says so when they are not.
 import { h, patch } from "../ui/dom.js";
 import { clock } from "../ui/format.js";
-import { messageOf, passes } from "./api.js";
+import { changes, messageOf, passes } from "./api.js";
 
 const INTERVAL_MS = 2000;
 /** A rate needs two samples, so the second comes early. */
@@ -36,7 +36,12 @@ export function sleep(ms, signal) {
  */
 export async function poll(signal, { load, show, fail }) {
   let shownAt = 0;
+  let wake = new AbortController();
+  // What the user has just done shows at once.
+  changes.addEventListener("change", () => setTimeout(() => wake.abort()), { signal });
+  signal.addEventListener("abort", () => wake.abort());
   for (let round = 0; !signal.aborted; round++) {
+    wake = new AbortController();
     if (round === 0 || !document.hidden) {
       const [outcome] = await Promise.allSettled([load()]);
       if (signal.aborted) return;
@@ -52,7 +57,7 @@ export async function poll(signal, { load, show, fail }) {
         fail(outcome.reason);
       }
     }
-    await sleep(round === 0 ? FIRST_INTERVAL_MS : INTERVAL_MS, signal);
+    await sleep(round === 0 ? FIRST_INTERVAL_MS : INTERVAL_MS, wake.signal);
   }
 }
 

@@ -81,6 +81,22 @@ export interface Group {
   offsets: Standing[];
 }
 
+export interface Pipe {
+  name: string;
+  origin: "file" | "api";
+  state: string;
+  source: string;
+  target: string;
+  definition: object;
+  lag: number | null;
+  delivered: number;
+  filtered: number;
+  deadLetters: number;
+  lost: number;
+  lastError: { message: string; time: number; node: number } | null;
+  partitions: { partition: number; node: number | null; offset: number; end: number; lag: number }[];
+}
+
 export interface ClusterNode {
   node: number;
   fenced: boolean;

@@ -12,7 +12,7 @@ export const replicaColumns = [
   {
     title: "Replicas",
     cell: ({ replicas, inSync }) =>
-      replicas.map((node) => (inSync.includes(node) ? badge("plain", node) : badge("warn", `${node} behind`))),
+      replicas.map((node) => (inSync.includes(node) ? badge("plain", node) : badge("warn", `node ${node} behind`))),
     order: ({ replicas, inSync }) => inSync.length - replicas.length,
   },
 ];

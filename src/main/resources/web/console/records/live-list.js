@@ -56,7 +56,7 @@ export function showLive(search, list, signal) {
     gap: (gap) => isCaughtUp && takeFresh(gapLine(gap)),
     held(cause) {
       const was = obstacle;
-      obstacle = cause ? messageOf(cause) : "";
+      obstacle = cause ? `The topic cannot be read just now. ${messageOf(cause)}` : "";
       isChanged ||= obstacle !== was;
     },
     caughtUp() {

@@ -13,6 +13,7 @@ const FAILURES = {
   unreachable: "No connection",
   unknown_topic: "There is no such topic",
   unknown_group: "There is no such group",
+  unknown_pipe: "There is no such pipe",
   forbidden: "Not allowed",
 };
 

@@ -1,0 +1,92 @@
+// One pipe: what it is, how it fares, and what went wrong last.
+/** @import { Pipe, Visit } from "../app/types.js" */
+import { describePipe } from "../app/api.js";
+import { Chart } from "../ui/chart.js";
+import { h, patch } from "../ui/dom.js";
+import { count, plural, rate, time, visible } from "../ui/format.js";
+import { badge, button, card, empty, heading, live, muted, nameLink, statRow } from "../ui/parts.js";
+import { Table } from "../ui/table.js";
+import { openDeletePipe, openResend, pauseButton } from "./pipe-forms.js";
+import { flowOf, isInTrouble, noteFlow, pipeBadge } from "./pipes.js";
+
+/** @param {Visit} visit */
+export function pipePage({ name, signal }) {
+  const stats = statRow();
+  const [beside, actions, origin] = [h("div"), h("div"), h("div", { class: "corner muted" })];
+  const [faults, definition] = [h("div", { class: "stack faults" }), h("tbody")];
+  const lags = new Chart(signal, { title: "Lag", lines: ["Records"], format: count });
+  const rates = new Chart(signal, { title: "Records a second", lines: ["Delivered"], format: rate });
+  const partitions = new Table({
+    label: "Partitions",
+    key: (/** @type {Pipe["partitions"][0]} */ row) => row.partition,
+    empty: () => empty("No partitions", "Its source is a table, or a topic that does not exist yet."),
+    columns: [
+      { title: "Partition", cell: (row) => row.partition, order: (row) => row.partition },
+      { title: "Runs on", cell: ({ node }) => (node === null ? muted("no node") : `Node ${node}`) },
+      { title: "Offset", class: "number wide", cell: (row) => count(row.offset) },
+      { title: "End", class: "number wide", cell: (row) => count(row.end) },
+      { title: "Lag", class: "number", cell: (row) => count(row.lag), order: (row) => row.lag },
+    ],
+  });
+
+  /** @param {Pipe} pipe */
+  const show = (pipe) => {
+    noteFlow(pipe);
+    patch(beside, pipeBadge(pipe));
+    patch(
+      actions,
+      pipe.origin === "api" && button("Delete", () => openDeletePipe(pipe), { class: "danger" }),
+      "dead-letters" in pipe.definition && button("Resend", () => openResend(pipe)),
+      pauseButton(pipe, "primary"),
+    );
+    stats.show([
+      ["Lag", count(pipe.lag)],
+      ["Delivered", count(pipe.delivered)],
+      ["Filtered out", count(pipe.filtered)],
+      ["Dead letters", [count(pipe.deadLetters), pipe.lost > 0 && badge("bad", `${plural(pipe.lost, "record")} lost`)]],
+    ]);
+    patch(faults, lastError(pipe));
+    lags.show(flowOf(pipe).lag.points);
+    rates.show(flowOf(pipe).delivered.rates());
+    patch(origin, pipe.origin === "file" && "From the config file");
+    patch(definition, fieldsOf(pipe.definition).map(fieldLine));
+    partitions.show(pipe.partitions);
+  };
+
+  return h(
+    "div",
+    {},
+    heading(name, { parent: "Pipes", beside, actions }),
+    live(
+      signal,
+      { load: () => describePipe(name, signal), show },
+      faults,
+      stats.element,
+      h("div", { class: "pair" }, lags.element, rates.element),
+      card("Definition", origin, h("table", { class: "facts", "aria-label": "Definition" }, definition)),
+      card("Partitions", partitions.element),
+    ),
+  );
+}
+
+/** @param {Pipe} pipe */
+function lastError(pipe) {
+  if (!pipe.lastError) return null;
+  const { message, node, time: atMs } = pipe.lastError;
+  const when = h("b", {}, `Last error, at ${time(atMs).slice(0, -4)} on node ${node}`);
+  return h("p", { class: isInTrouble(pipe) ? "problem" : "notice" }, when, h("br"), visible(message));
+}
+
+/** @type {(definition: object, prefix?: string) => string[][]} Dotted names, as in the config file. */
+function fieldsOf(definition, prefix = "") {
+  return Object.entries(definition).flatMap(([name, value]) =>
+    value && typeof value === "object" ? fieldsOf(value, `${prefix}${name}.`) : [[prefix + name, String(value)]],
+  );
+}
+
+/** @param {string[]} field */
+function fieldLine([name, value]) {
+  const isTopic = ["from.topic", "to.topic", "dead-letters"].includes(name);
+  const shown = isTopic ? nameLink("topics", value) : h("code", {}, visible(value));
+  return h("tr", {}, h("th", { scope: "row" }, visible(name)), h("td", {}, shown));
+}

@@ -1,0 +1,84 @@
+// Every pipe, with its state, lag and last error.
+/** @import { Pipe, Visit } from "../app/types.js" */
+/** @import { Tone } from "../ui/parts.js" */
+import { listPipes } from "../app/api.js";
+import { series } from "../app/history.js";
+import { sparkline } from "../ui/chart.js";
+import { h } from "../ui/dom.js";
+import { count, rate, sum, visible } from "../ui/format.js";
+import { icon } from "../ui/icons.js";
+import { badge, button, empty, heading, live, nameLink, statRow } from "../ui/parts.js";
+import { Table } from "../ui/table.js";
+import { openCreatePipe, pauseButton } from "./pipe-forms.js";
+
+/** @type {Record<string, Tone>} */
+const TONES = { running: "good", starting: "info", waiting: "info", retrying: "warn", failed: "bad" };
+
+/** @param {Pipe} pipe */
+export const pipeBadge = ({ state }) => badge(TONES[state] ?? "plain", state);
+
+/** @param {Pipe} pipe */
+export const isInTrouble = ({ state }) => state === "failed" || state === "retrying";
+
+/** @param {Pipe} pipe */
+export const flowOf = ({ name }) => ({ lag: series("pipe lag", name), delivered: series("delivered", name) });
+
+/** @param {Pipe} pipe */
+export function noteFlow(pipe) {
+  flowOf(pipe).lag.add(pipe.lag);
+  flowOf(pipe).delivered.add(pipe.delivered);
+}
+
+/** @param {Visit} visit */
+export function pipesPage({ signal }) {
+  const stats = statRow();
+  const table = new Table({
+    label: "Pipes",
+    key: (/** @type {Pipe} */ pipe) => pipe.name,
+    empty: () => empty("No pipes yet", "A pipe copies records to a topic, a table, an HTTP endpoint or files."),
+    columns: [
+      { title: "Name", cell: summary, order: (pipe) => pipe.name },
+      { title: "State", cell: pipeBadge, order: (pipe) => pipe.state },
+      {
+        title: "Records/s",
+        class: "number wide",
+        cell: (pipe) => [
+          sparkline(flowOf(pipe).delivered.rates()),
+          h("span", { class: "rate" }, rate(flowOf(pipe).delivered.rate())),
+        ],
+        order: (pipe) => flowOf(pipe).delivered.rate(),
+      },
+      { title: "Lag", class: "number", cell: (pipe) => count(pipe.lag), order: (pipe) => pipe.lag },
+      { title: "Change", class: "action wide", cell: (pipe) => pauseButton(pipe, "quiet") },
+    ],
+  });
+
+  /** @param {Pipe[]} pipes */
+  const show = (pipes) => {
+    pipes.forEach(noteFlow);
+    stats.show([
+      ["Pipes", count(pipes.length)],
+      ["Running", count(pipes.filter((pipe) => pipe.state === "running").length)],
+      ["Failed or retrying", count(pipes.filter(isInTrouble).length)],
+      ["Lag", count(sum(pipes, (pipe) => pipe.lag))],
+    ]);
+    table.show(pipes);
+  };
+
+  const list = h("section", { class: "card" }, h("div", { class: "tools" }, table.search()), table.element);
+  return h(
+    "div",
+    {},
+    heading("Pipes", { actions: button([icon("plus"), "Create pipe"], openCreatePipe, { class: "primary" }) }),
+    live(signal, { load: () => listPipes(signal), show }, stats.element, list),
+  );
+}
+
+/** @param {Pipe} pipe */
+function summary(pipe) {
+  return [
+    nameLink("pipes", pipe.name),
+    h("small", { class: "text" }, visible(`${pipe.source} → ${pipe.target}`)),
+    isInTrouble(pipe) && pipe.lastError && h("small", { class: "text fault" }, visible(pipe.lastError.message)),
+  ];
+}

@@ -1,0 +1,70 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { becomes, cells, fieldOf, press, sees, stat, useConsole } from "../support/console.js";
+
+const { broker, open } = useConsole();
+
+test("a pipe is created, paused, resumed and deleted", async (t) => {
+  await broker.writeNumbers("numbers", [1, 2, 3]);
+  const page = await open(t, "#/pipes", { refusals: /status of 40[04]/ });
+  await sees(page, "No pipes yet");
+  await press(page, "Create pipe");
+  await fieldOf(page, "Name").fill("large");
+  await fieldOf(page, "From topic").fill("numbers");
+  await fieldOf(page, "To topic").fill("large-numbers");
+  await fieldOf(page, "Filter (CEL)").fill("value >");
+  await press(page, "Create");
+  await page.getByRole("dialog").getByRole("alert").getByText("filter").waitFor();
+  await fieldOf(page, "Filter (CEL)").fill("value > 1");
+  await press(page, "Create");
+  await becomes(() => Promise.all(["Delivered", "Filtered out"].map((label) => stat(page, label))), ["2", "1"]);
+  assert.deepEqual((await cells(page, "Definition")).sort(), [
+    ["filter", "value > 1"],
+    ["from.topic", "numbers"],
+    ["to.topic", "large-numbers"],
+  ]);
+
+  await press(page, "Pause large");
+  await page.getByRole("navigation").getByRole("link", { name: "Pipes" }).click();
+  await becomes(() => cells(page, "Pipes", 1), [["paused"]]);
+  await broker.writeNumbers("numbers", [4, 5]);
+  await becomes(() => cells(page, "Pipes", 1, 3), [["paused", "2"]]);
+  await press(page, "Resume large");
+  await becomes(() => broker.readValues("large-numbers"), [2, 3, 4, 5]);
+
+  await page.getByRole("link", { name: "large", exact: true }).click();
+  await press(page, "Delete");
+  await page.keyboard.type("large\n");
+  await sees(page, "No pipes yet");
+});
+
+test("dead letters are counted, and sent again", async (t) => {
+  await broker.write("mixed", [{ value: { n: 1 } }, { value: {} }]);
+  const ends = { from: { topic: "mixed" }, to: { topic: "picked" }, "dead-letters": "refused" };
+  await broker.http("POST", "/v1/pipes", { name: "picky", map: "value.n", ...ends });
+  const page = await open(t, "#/pipes/picky");
+  await becomes(() => stat(page, "Dead letters"), "1");
+  await broker.http("PUT", "/v1/pipes/picky", { map: "has(value.n) ? value.n : 0", ...ends });
+  await press(page, "Resend");
+  await press(page, "Resend");
+  await becomes(() => broker.readValues("picked"), [1, 0]);
+});
+
+test("a pipe that has failed shows its error as text, also on a narrow screen", async (t) => {
+  await broker.write("broken", [{ value: {} }]);
+  const page = await open(t, "#/pipes", { context: { viewport: { width: 360, height: 700 } } });
+  await press(page, "Create pipe");
+  await fieldOf(page, "Name").fill("failing");
+  await fieldOf(page, "Kind").selectOption("Any, as JSON");
+  const definition = { from: { topic: "broken" }, map: "value['<img src=hit>']", to: { topic: "mended" } };
+  await fieldOf(page, "Definition").fill(JSON.stringify(definition));
+  await press(page, "Create");
+  await sees(page, /^Last error, at .* on node 1$/);
+  const { lastError } = await broker.http("GET", "/v1/pipes/failing");
+  assert.match(lastError.message, /<img src=hit>/);
+  await sees(page, lastError.message);
+  await page.getByRole("navigation").getByRole("link", { name: "Pipes" }).click();
+  await page.getByRole("row").filter({ hasText: "failed" }).getByText(lastError.message).waitFor();
+  assert.equal(await page.locator("main img").count(), 0);
+  assert.equal(await page.locator(":root").evaluate((root) => root.scrollWidth), 360);
+});
