@@ -28,11 +28,22 @@ record GroupRights(Authorizer authorizer) {
     authorizer.require(who, Operation.READ, join.topicId());
   }
 
-  /** Answers name topics by id, and only the caller's own view of the metadata resolves those. */
-  void require(Principal who, GroupRequest<?> request) {
+  /**
+   * The request to send, or a refusal. Answers name topics by id, and only the caller's own view of
+   * the metadata resolves those.
+   */
+  @SuppressWarnings("unchecked") // A heartbeat stays a heartbeat.
+  <R> GroupRequest<R> checked(Principal who, GroupRequest<R> request) {
     if (!authorizer.isOn()) {
-      return;
+      return request;
     }
+    require(who, request);
+    return request instanceof ConsumerHeartbeat heartbeat
+        ? (GroupRequest<R>) heartbeat.seenBy(who)
+        : request;
+  }
+
+  private void require(Principal who, GroupRequest<?> request) {
     authorizer.require(who, needs(request), Resource.group(request.groupId()));
     if (request instanceof GroupRequest.Commit commit) {
       commit.offsets().forEach(each -> requireRead(who, each.partition()));

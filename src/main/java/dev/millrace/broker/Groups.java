@@ -18,10 +18,12 @@ import dev.millrace.group.api.NodeRequest.ListGroups;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.Placement;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.access.Operation;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
 import dev.millrace.model.Refusal;
 import dev.millrace.security.Authorizer;
+import dev.millrace.security.Resource;
 import io.vertx.core.Future;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -114,7 +116,15 @@ public final class Groups {
   }
 
   /** The number of the node that coordinates the group, unless none does just now. */
-  public OptionalInt coordinatorOf(String groupId) {
+  public Future<OptionalInt> coordinatorOf(Principal who, String groupId) {
+    return Attempt.of(
+        () -> {
+          rights.authorizer().require(who, Operation.DESCRIBE, Resource.group(groupId));
+          return Future.succeededFuture(coordinatorOf(groupId));
+        });
+  }
+
+  private OptionalInt coordinatorOf(String groupId) {
     Placement placement = placementOf(groupId);
     return placement == null || !placement.hasLeader()
         ? OptionalInt.empty()
@@ -124,19 +134,15 @@ public final class Groups {
   /** Asks the group's coordinator, wherever it is. */
   public <R> Future<R> ask(Principal who, GroupRequest<R> request) {
     return Attempt.of(
-        () -> {
-          rights.require(who, request);
-          return askOn(coordinatorOf(request.groupId()).orElse(Placement.NO_LEADER), request);
-        });
+        () ->
+            askOn(
+                coordinatorOf(request.groupId()).orElse(Placement.NO_LEADER),
+                rights.checked(who, request)));
   }
 
   /** For Kafka clients, which find the coordinator's node themselves. */
   public <R> Future<R> askHere(Principal who, GroupRequest<R> request) {
-    return Attempt.of(
-        () -> {
-          rights.require(who, request);
-          return courier.ask(here, request);
-        });
+    return Attempt.of(() -> courier.ask(here, rights.checked(who, request)));
   }
 
   /** The groups that this node coordinates. */

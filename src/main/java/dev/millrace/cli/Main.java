@@ -3,6 +3,9 @@ package dev.millrace.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Map.entry;
 
+import dev.millrace.cli.access.AclCommand;
+import dev.millrace.cli.access.TokenCommand;
+import dev.millrace.cli.access.UserCommand;
 import dev.millrace.cli.bench.BenchCommand;
 import dev.millrace.cli.cluster.ClusterCommand;
 import dev.millrace.cli.common.ProcessText;
@@ -56,6 +59,9 @@ public final class Main implements Terminal.Holder {
           entry("group", GroupCommand.class),
           entry("cluster", ClusterCommand.class),
           entry("log", LogCommand.class),
+          entry("user", UserCommand.class),
+          entry("acl", AclCommand.class),
+          entry("token", TokenCommand.class),
           entry("bench", BenchCommand.class));
 
   private final Terminal terminal;

@@ -43,6 +43,7 @@ import dev.millrace.metadata.Topic;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Refusal;
 import dev.millrace.partition.Owners;
+import dev.millrace.security.Authorizer;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import java.util.Set;
@@ -69,12 +70,15 @@ public final class GroupVerticle extends VerticleBase {
   private final MetadataView view;
   private final Owners owners;
   private final Loops loops;
+  private final Authorizer authorizer;
   private Loop loop;
   private Courier courier;
   private Notices notices;
   private Shards<Entry, Coordinator> shards;
 
-  public GroupVerticle(Config config, MetadataView view, Owners owners, Loops loops) {
+  public GroupVerticle(
+      Config config, MetadataView view, Owners owners, Loops loops, Authorizer authorizer) {
+    this.authorizer = authorizer;
     this.config = config;
     this.view = view;
     this.owners = owners;
@@ -119,7 +123,8 @@ public final class GroupVerticle extends VerticleBase {
             loop,
             view,
             (groupId, pattern, topics) -> tenure.run(it -> it.matched(groupId, pattern, topics)));
-    World world = World.of(Rules.of(config), new LiveCatalog(view), clock, UUID::randomUUID);
+    World world =
+        World.of(Rules.of(config), new LiveCatalog(view, authorizer), clock, UUID::randomUUID);
     return new Coordinator(world, new LiveOutbox(tenure, notices, search), tenure.quota());
   }
 

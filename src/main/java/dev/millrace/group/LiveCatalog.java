@@ -1,13 +1,20 @@
 package dev.millrace.group;
 
 import dev.millrace.group.core.Catalog;
+import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.access.Operation;
+import dev.millrace.model.Principal;
+import dev.millrace.security.Authorizer;
+import java.util.LinkedHashSet;
+import java.util.Set;
 import java.util.UUID;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The topics, as this node knows them now. */
-record LiveCatalog(MetadataView view) implements Catalog {
+record LiveCatalog(MetadataView view, Authorizer authorizer) implements Catalog {
   @Override
   public @Nullable UUID idOf(String topicName) {
     Topic topic = view.current().find(topicName);
@@ -29,5 +36,18 @@ record LiveCatalog(MetadataView view) implements Catalog {
   @Override
   public boolean wasDeleted(UUID topicId) {
     return view.current().wasDeleted(topicId);
+  }
+
+  @Override
+  public boolean hidesTopics() {
+    return authorizer.isOn();
+  }
+
+  @Override
+  public Set<UUID> visibleTo(Principal who, Set<UUID> topics) {
+    Metadata seen = authorizer.metadata(who, Operation.DESCRIBE);
+    return topics.stream()
+        .filter(id -> !seen.hides(id))
+        .collect(Collectors.toCollection(LinkedHashSet::new));
   }
 }

@@ -243,9 +243,9 @@ public final class Node implements AutoCloseable {
     footing.awaitController(() -> view.current().isRunning(number, run));
     folders.tidy(view.current(), number);
     deployPartitions(loops, owners, folders, reserve);
-    verticles.deploy(List.of(new GroupVerticle(config, view, owners, loops)));
-    verticles.deploy(List.of(new TransactionVerticle(config, view, owners, loops)));
     var shared = new Broker.Shared(config, view, owners, loops);
+    verticles.deploy(List.of(new GroupVerticle(config, view, owners, loops, shared.authorizer())));
+    verticles.deploy(List.of(new TransactionVerticle(config, view, owners, loops)));
     verticles.deploy(List.of(new PipeVerticle(shared.acrossNodes(), pipes)));
     deployFrontEnds(shared);
     footing.frontEndsListen();

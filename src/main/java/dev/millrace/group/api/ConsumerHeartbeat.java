@@ -1,6 +1,7 @@
 package dev.millrace.group.api;
 
 import dev.millrace.model.PartitionId;
+import dev.millrace.model.Principal;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -10,6 +11,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param pattern a regular expression for further topics, or "" for none
  * @param owned the partitions that the consumer is reading
+ * @param viewer whose sight the pattern is limited to; the broker sets it where topics can be
+ *     hidden
  */
 public record ConsumerHeartbeat(
     String groupId,
@@ -20,7 +23,8 @@ public record ConsumerHeartbeat(
     @Nullable List<String> topics,
     @Nullable String pattern,
     @Nullable String assignor,
-    @Nullable Set<PartitionId> owned)
+    @Nullable Set<PartitionId> owned,
+    @Nullable Principal viewer)
     implements GroupRequest<ConsumerHeartbeat.Orders> {
 
   /** The epoch with which a member joins. */
@@ -35,4 +39,23 @@ public record ConsumerHeartbeat(
   /** {@code partitions} is all that the member should read, or null if it knows already. */
   public record Orders(
       String memberId, int epoch, int intervalMs, @Nullable Set<PartitionId> partitions) {}
+
+  public ConsumerHeartbeat(
+      String groupId,
+      Claim claim,
+      Caller client,
+      @Nullable String rackId,
+      @Nullable Integer rebalanceTimeoutMs,
+      @Nullable List<String> topics,
+      @Nullable String pattern,
+      @Nullable String assignor,
+      @Nullable Set<PartitionId> owned) {
+    this(
+        groupId, claim, client, rackId, rebalanceTimeoutMs, topics, pattern, assignor, owned, null);
+  }
+
+  public ConsumerHeartbeat seenBy(Principal who) {
+    return new ConsumerHeartbeat(
+        groupId, claim, client, rackId, rebalanceTimeoutMs, topics, pattern, assignor, owned, who);
+  }
 }

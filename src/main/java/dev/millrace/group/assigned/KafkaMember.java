@@ -8,6 +8,9 @@ import dev.millrace.group.core.Sessions.Session;
 import dev.millrace.group.core.World;
 import dev.millrace.group.store.Holding;
 import dev.millrace.group.store.Value;
+import dev.millrace.model.Principal;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** A Kafka consumer. It cannot be called, so it takes its steps when it sends a heartbeat. */
 final class KafkaMember implements Member {
@@ -18,6 +21,9 @@ final class KafkaMember implements Member {
   private final Alarm revocation;
   private Value.AssignedMember stored;
   private boolean behind = true;
+
+  /** Not stored: every heartbeat brings it. */
+  private @Nullable Principal viewer;
 
   KafkaMember(
       String id, Value.AssignedMember stored, KafkaMembers peers, Handover handover, World world) {
@@ -56,6 +62,17 @@ final class KafkaMember implements Member {
 
   Value.Profile profile() {
     return stored.profile();
+  }
+
+  @Nullable Principal viewer() {
+    return viewer;
+  }
+
+  /** Returns whether that may change what its pattern fits. */
+  boolean seeAs(@Nullable Principal who) {
+    boolean isNew = !Objects.equals(viewer, who);
+    viewer = who;
+    return isNew && !profile().pattern().isEmpty();
   }
 
   Session session() {

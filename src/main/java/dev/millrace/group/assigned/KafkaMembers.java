@@ -88,6 +88,10 @@ final class KafkaMembers {
     }
     boolean joining = claim.epoch() == ConsumerHeartbeat.JOINING;
     KafkaMember member = joining ? admit(request) : recognise(request);
+    if (member.seeAs(request.viewer())) {
+      subscriptions.update(member);
+      handover.settle();
+    }
     member.session().seenOn(claim.connection());
     member.session().renew(world.rules().sessionTimeoutMs());
     Holding before = member.holding();

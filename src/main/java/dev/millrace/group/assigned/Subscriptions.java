@@ -6,6 +6,7 @@ import dev.millrace.group.core.Catalog;
 import dev.millrace.group.store.Value;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
+import dev.millrace.model.Principal;
 import dev.millrace.model.Refusal;
 import java.util.Collection;
 import java.util.HashMap;
@@ -46,13 +47,14 @@ final class Subscriptions {
     Value.Profile profile = member.profile();
     Search search = searchFor(member);
     Set<UUID> topics;
-    if (search != null && search.found == null) {
+    Principal viewer = search == null ? null : member.viewer();
+    if (search != null && (search.found == null || (viewer == null && catalog.hidesTopics()))) {
       // Until its pattern has been matched, a member goes on with the topics that it is reading.
       topics =
           resolve(
               profile.topics(), member.holding().all().stream().map(PartitionId::topicId).toList());
     } else {
-      topics = shared(profile, search == null ? Set.of() : requireNonNull(search.found));
+      topics = shared(profile, viewer, search == null ? Set.of() : requireNonNull(search.found));
     }
     targets.subscribe(member.id(), topics, profile.assignor());
   }
@@ -117,13 +119,14 @@ final class Subscriptions {
   }
 
   /** Members that ask alike get one set, so a wide pattern is not held and compared per member. */
-  private Set<UUID> shared(Value.Profile profile, Set<UUID> matches) {
-    Ask ask = new Ask(profile.topics(), profile.pattern());
+  private Set<UUID> shared(Value.Profile profile, @Nullable Principal viewer, Set<UUID> matches) {
+    Ask ask = new Ask(profile.topics(), profile.pattern(), viewer);
     Resolved known = resolved.get(ask);
     if (known != null && known.revision() == revision) {
       return known.topics();
     }
-    Set<UUID> fresh = resolve(profile.topics(), matches);
+    Set<UUID> fresh =
+        resolve(profile.topics(), viewer == null ? matches : catalog.visibleTo(viewer, matches));
     Set<UUID> topics = known != null && known.topics().equals(fresh) ? known.topics() : fresh;
     if (resolved.size() == MAX_RESOLVED) {
       resolved.clear();
@@ -159,7 +162,7 @@ final class Subscriptions {
     return searches.get(pattern);
   }
 
-  private record Ask(List<String> names, String pattern) {}
+  private record Ask(List<String> names, String pattern, @Nullable Principal viewer) {}
 
   private record Resolved(Set<UUID> topics, long revision) {}
 

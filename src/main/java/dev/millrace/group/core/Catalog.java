@@ -1,5 +1,7 @@
 package dev.millrace.group.core;
 
+import dev.millrace.model.Principal;
+import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -14,4 +16,14 @@ public interface Catalog {
 
   /** An unknown topic may also be one that this node has yet to hear of. */
   boolean wasDeleted(UUID topicId);
+
+  /** Whether users may be kept from knowing of topics. */
+  default boolean hidesTopics() {
+    return false;
+  }
+
+  /** Those of the topics that the user may describe. */
+  default Set<UUID> visibleTo(Principal who, Set<UUID> topics) {
+    return topics;
+  }
 }

@@ -6,6 +6,8 @@ import dev.millrace.kafka.net.Call;
 import dev.millrace.kafka.net.KafkaTypes;
 import dev.millrace.kafka.net.Outcomes;
 import dev.millrace.metadata.Metadata;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Refusal;
 import dev.millrace.partition.PartitionRequest.ActiveProducer;
 import dev.millrace.transaction.api.ProducerEpoch;
 import io.vertx.core.Future;
@@ -41,7 +43,12 @@ final class ProducerApis {
         .next(call.principal())
         .map(id -> new InitProducerIdResponseData().setProducerId(id).setProducerEpoch((short) 0))
         // Clients retry this error, and give up on a storage error.
-        .otherwise(unused -> noId(Errors.COORDINATOR_LOAD_IN_PROGRESS.code()));
+        .otherwise(
+            why ->
+                noId(
+                    Refusal.of(why).code() == ErrorCode.CLUSTER_AUTHORIZATION_FAILED
+                        ? KafkaTypes.code(why)
+                        : Errors.COORDINATOR_LOAD_IN_PROGRESS.code()));
   }
 
   Future<DescribeProducersResponseData> describe(Call call, DescribeProducersRequestData request) {

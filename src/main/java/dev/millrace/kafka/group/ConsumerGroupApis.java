@@ -123,16 +123,24 @@ record ConsumerGroupApis(Gateway gateway) {
       throw new Refusal(
           ErrorCode.GROUP_ID_NOT_FOUND, "Group " + group.groupId() + " is not a consumer group.");
     }
+    List<Member> members =
+        group.members().stream().map(member -> member(member, metadata)).toList();
     return result
         .setGroupState(group.state().label())
         .setGroupEpoch(group.epoch())
         .setAssignmentEpoch(group.epoch())
         .setAssignorName(group.assignor())
-        .setMembers(group.members().stream().map(member -> member(member, metadata)).toList());
+        .setMembers(members);
   }
 
   private static Member member(MemberDescription member, Metadata metadata) {
     var detail = (Detail.Assigned) member.detail();
+    if (detail.topics().stream().anyMatch(metadata::hides)
+        || member.partitions().stream().anyMatch(each -> metadata.hides(each.topicId()))) {
+      throw new Refusal(
+          ErrorCode.TOPIC_AUTHORIZATION_FAILED,
+          "The group reads topics that this user may not describe");
+    }
     return new Member()
         .setMemberId(member.id())
         .setInstanceId(member.kind() == MemberDescription.Kind.WEB ? null : member.name())

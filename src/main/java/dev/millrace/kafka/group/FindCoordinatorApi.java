@@ -42,14 +42,13 @@ record FindCoordinatorApi(Broker broker) {
 
   private Future<Coordinator> find(Call call, byte keyType, String key) {
     var answer = new Coordinator().setKey(key).setErrorMessage(null);
-    if (keyType == GROUP_KEY) {
-      return Future.succeededFuture(locate(call, answer, broker.groups().coordinatorOf(key)));
-    }
-    if (keyType == TRANSACTION_KEY) {
-      return broker
-          .transactions()
-          .coordinatorOf(call.principal(), key)
-          .map(node -> locate(call, answer, OptionalInt.of(node)))
+    if (keyType == GROUP_KEY || keyType == TRANSACTION_KEY) {
+      Future<OptionalInt> found =
+          keyType == GROUP_KEY
+              ? broker.groups().coordinatorOf(call.principal(), key)
+              : broker.transactions().coordinatorOf(call.principal(), key).map(OptionalInt::of);
+      return found
+          .map(node -> locate(call, answer, node))
           .otherwise(
               failure ->
                   refuse(

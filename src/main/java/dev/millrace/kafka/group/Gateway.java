@@ -12,6 +12,7 @@ import dev.millrace.kafka.net.Call;
 import dev.millrace.kafka.net.Client;
 import dev.millrace.kafka.net.KafkaTypes;
 import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.access.Operation;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Refusal;
@@ -29,6 +30,16 @@ import org.jspecify.annotations.Nullable;
 record Gateway(Broker broker) {
   Metadata metadata(Call call) {
     return broker.topics().metadata(call.principal());
+  }
+
+  /** With only the topics whose offsets the caller may change. */
+  Metadata readable(Call call) {
+    return broker.topics().metadata(call.principal(), Operation.READ);
+  }
+
+  /** The code for a topic that was not found: {@code usual}, unless it was out of sight. */
+  static short missing(boolean isHidden, Errors usual) {
+    return (isHidden ? Errors.TOPIC_AUTHORIZATION_FAILED : usual).code();
   }
 
   Caller caller(Call call) {

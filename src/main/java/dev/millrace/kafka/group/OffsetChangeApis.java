@@ -39,7 +39,7 @@ record OffsetChangeApis(Gateway gateway) {
   record Slot(PartitionId partition, Consumer<Short> setCode) {}
 
   Future<OffsetCommitResponseData> commit(Call call, OffsetCommitRequestData request) {
-    Metadata metadata = gateway.metadata(call);
+    Metadata metadata = gateway.readable(call);
     boolean byId = call.version() >= COMMIT_WITH_TOPIC_IDS;
     var response = new OffsetCommitResponseData();
     List<CommittedOffset> offsets = new ArrayList<>();
@@ -55,8 +55,13 @@ record OffsetChangeApis(Gateway gateway) {
         results.partitions().add(result);
         if (topic == null || !topic.has(each.partitionIndex())) {
           result.setErrorCode(
-              (topic == null && byId ? Errors.UNKNOWN_TOPIC_ID : Errors.UNKNOWN_TOPIC_OR_PARTITION)
-                  .code());
+              Gateway.missing(
+                  byId
+                      ? metadata.hides(KafkaTypes.fromKafka(asked.topicId()))
+                      : metadata.hides(asked.name()),
+                  topic == null && byId
+                      ? Errors.UNKNOWN_TOPIC_ID
+                      : Errors.UNKNOWN_TOPIC_OR_PARTITION));
           continue;
         }
         PartitionId partition = topic.partition(each.partitionIndex());
@@ -73,7 +78,7 @@ record OffsetChangeApis(Gateway gateway) {
   }
 
   Future<OffsetDeleteResponseData> delete(Call call, OffsetDeleteRequestData request) {
-    Metadata metadata = gateway.metadata(call);
+    Metadata metadata = gateway.readable(call);
     var response = new OffsetDeleteResponseData();
     List<Slot> slots = new ArrayList<>();
     for (var asked : request.topics()) {
@@ -84,7 +89,8 @@ record OffsetChangeApis(Gateway gateway) {
         var result = new OffsetDeleteResponsePartition().setPartitionIndex(each.partitionIndex());
         results.partitions().add(result);
         if (topic == null) {
-          result.setErrorCode(Errors.UNKNOWN_TOPIC_OR_PARTITION.code());
+          result.setErrorCode(
+              Gateway.missing(metadata.hides(asked.name()), Errors.UNKNOWN_TOPIC_OR_PARTITION));
         } else {
           slots.add(
               new Slot(new PartitionId(topic.id(), each.partitionIndex()), result::setErrorCode));

@@ -177,7 +177,12 @@ record OffsetFetchApi(Gateway gateway) {
         Set<PartitionId> unstable) {
       Topic topic = find(asked);
       if (topic == null) {
-        return withoutOffsets(asked, (byId ? Errors.UNKNOWN_TOPIC_ID : Errors.NONE).code());
+        return withoutOffsets(
+            asked,
+            byId
+                ? Gateway.missing(
+                    metadata.hides(KafkaTypes.fromKafka(asked.topicId())), Errors.UNKNOWN_TOPIC_ID)
+                : Gateway.missing(metadata.hides(asked.name()), Errors.NONE));
       }
       OffsetFetchResponseTopics result = withoutOffsets(asked, Errors.NONE.code());
       for (OffsetFetchResponsePartitions each : result.partitions()) {

@@ -1,0 +1,105 @@
+package dev.millrace.cli.access;
+
+import dev.millrace.cli.common.Failure;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.common.acl.AccessControlEntryFilter;
+import org.apache.kafka.common.acl.AclBinding;
+import org.apache.kafka.common.acl.AclBindingFilter;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.resource.ResourcePatternFilter;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    description = "Say who may do what. Whatever is not allowed is denied.",
+    synopsisSubcommandLabel = "COMMAND",
+    subcommands = {
+      AclCommand.ListAll.class,
+      AclCommand.Allow.class,
+      AclCommand.Deny.class,
+      AclCommand.Remove.class
+    },
+    footerHeading = "%nExamples:%n",
+    footer = {
+      "  millrace acl allow ann read --topic orders --group billing --user admin",
+      "  millrace acl allow shop write,create --topic shop. --prefix --user admin",
+      "  millrace acl remove ann --topic orders --user admin"
+    })
+public final class AclCommand {
+  @Command(name = "list", description = "List ACLs.")
+  static final class ListAll extends AdminCommand {
+    @Parameters(
+        arity = "0..1",
+        paramLabel = "USER",
+        description = "Only those that name this user.")
+    private @Nullable String whose;
+
+    @Override
+    void run(Admin admin) throws ExecutionException, InterruptedException {
+      var entries =
+          new AccessControlEntryFilter(
+              whose == null ? null : Rules.principal(whose),
+              null,
+              AclOperation.ANY,
+              AclPermissionType.ANY);
+      Listing.show(
+          output,
+          admin
+              .describeAcls(new AclBindingFilter(ResourcePatternFilter.ANY, entries))
+              .values()
+              .get());
+    }
+  }
+
+  @Command(name = "allow", description = "Allow operations, and list the ACLs that do so.")
+  static final class Allow extends Add {
+    Allow() {
+      super(AclPermissionType.ALLOW);
+    }
+  }
+
+  @Command(name = "deny", description = "Deny operations, whatever other ACLs allow.")
+  static final class Deny extends Add {
+    Deny() {
+      super(AclPermissionType.DENY);
+    }
+  }
+
+  @Command(
+      name = "remove",
+      description = "Remove a user's ACLs, or those for some operations or names, and list them.")
+  static final class Remove extends AdminCommand {
+    @Mixin private Rules rules = new Rules();
+
+    @Override
+    void run(Admin admin) throws ExecutionException, InterruptedException {
+      Collection<AclBinding> removed = admin.deleteAcls(rules.toRemove()).all().get();
+      if (removed.isEmpty()) {
+        throw new Failure("No ACL fits; 'millrace acl list' shows them");
+      }
+      Listing.show(output, removed);
+    }
+  }
+
+  abstract static class Add extends AdminCommand {
+    @Mixin private Rules rules = new Rules();
+    private final AclPermissionType permission;
+
+    Add(AclPermissionType permission) {
+      this.permission = permission;
+    }
+
+    @Override
+    void run(Admin admin) throws ExecutionException, InterruptedException {
+      List<AclBinding> bindings = rules.toAdd(permission);
+      admin.createAcls(bindings).all().get();
+      Listing.show(output, bindings);
+    }
+  }
+}

@@ -1,0 +1,170 @@
+package dev.millrace.cli.access;
+
+import dev.millrace.cli.common.Failure;
+import dev.millrace.cli.common.ServerOptions;
+import dev.millrace.cli.common.Table;
+import dev.millrace.cli.common.Terminal;
+import dev.millrace.security.Scram;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ScramCredentialInfo;
+import org.apache.kafka.clients.admin.ScramMechanism;
+import org.apache.kafka.clients.admin.UserScramCredentialAlteration;
+import org.apache.kafka.clients.admin.UserScramCredentialDeletion;
+import org.apache.kafka.clients.admin.UserScramCredentialUpsertion;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    description = "Add, change, remove and list the users who have a password.",
+    synopsisSubcommandLabel = "COMMAND",
+    subcommands = {
+      UserCommand.ListAll.class,
+      UserCommand.Add.class,
+      UserCommand.Password.class,
+      UserCommand.Remove.class
+    },
+    footerHeading = "%nExamples:%n",
+    footer = {
+      "  millrace user add ann --user admin",
+      "  millrace user password ann --new-password-file ann.txt --user admin",
+      "  millrace user remove ann --user admin"
+    })
+public final class UserCommand {
+  /** As the JSON has it. */
+  public record Listed(String name, List<String> mechanisms) {}
+
+  @Command(name = "list", description = "List users.")
+  static final class ListAll extends AdminCommand {
+    @Override
+    void run(Admin admin) throws ExecutionException, InterruptedException {
+      List<Listed> listed = new ArrayList<>();
+      var table = new Table("USER", "MECHANISMS");
+      users(admin)
+          .forEach(
+              (name, mechanisms) -> {
+                List<String> names =
+                    mechanisms.stream().map(ScramMechanism::mechanismName).toList();
+                listed.add(new Listed(name, names));
+                table.row(name, String.join(", ", names));
+              });
+      output.result(listed, table);
+    }
+  }
+
+  @Command(name = "add", description = "Add a user, who may do nothing until an ACL allows it.")
+  static final class Add extends SetPassword {
+    @Override
+    void run(Admin admin) throws ExecutionException, InterruptedException {
+      if (users(admin).containsKey(name)) {
+        throw new Failure(
+            "User " + name + " exists; 'millrace user password' gives them a new password");
+      }
+      store(admin, "Added " + name + ". Give them rights with 'millrace acl allow'.");
+    }
+  }
+
+  @Command(name = "password", description = "Give a user a new password.")
+  static final class Password extends SetPassword {
+    @Override
+    void run(Admin admin) throws ExecutionException, InterruptedException {
+      require(admin, name);
+      store(admin, "Changed the password of " + name + ".");
+    }
+  }
+
+  @Command(name = "remove", description = "Remove a user, and end their connections and tokens.")
+  static final class Remove extends AdminCommand {
+    @Parameters(paramLabel = "NAME")
+    private String name = "";
+
+    @Override
+    void run(Admin admin) throws ExecutionException, InterruptedException {
+      List<UserScramCredentialAlteration> changes = new ArrayList<>();
+      require(admin, name)
+          .forEach(each -> changes.add(new UserScramCredentialDeletion(name, each)));
+      admin.alterUserScramCredentials(changes).all().get();
+      output.done(
+          Map.of("name", name),
+          "Removed " + name + ". Their ACLs stay until 'millrace acl remove'.");
+    }
+  }
+
+  abstract static class SetPassword extends AdminCommand {
+    private static final String VARIABLE = "MILLRACE_NEW_PASSWORD";
+    private static final int MIN_LENGTH = 8;
+
+    @Parameters(paramLabel = "NAME")
+    String name = "";
+
+    @Option(
+        names = "--new-password-file",
+        paramLabel = "FILE",
+        description =
+            "A file whose first line is the new password. Default: " + VARIABLE + ", or a prompt.")
+    private @Nullable Path file;
+
+    /** Only salted hashes leave this process. */
+    void store(Admin admin, String sentence) throws ExecutionException, InterruptedException {
+      String password = password();
+      if (password.length() < MIN_LENGTH) {
+        throw new Failure("A password needs at least " + MIN_LENGTH + " characters");
+      }
+      List<UserScramCredentialAlteration> changes = new ArrayList<>();
+      for (var mechanism : List.of(ScramMechanism.SCRAM_SHA_256, ScramMechanism.SCRAM_SHA_512)) {
+        changes.add(
+            new UserScramCredentialUpsertion(
+                name, new ScramCredentialInfo(mechanism, Scram.MIN_ITERATIONS), password));
+      }
+      admin.alterUserScramCredentials(changes).all().get();
+      output.done(Map.of("name", name), sentence);
+    }
+
+    private String password() {
+      Terminal terminal = output.terminal();
+      String given = file != null ? ServerOptions.firstLine(file) : terminal.variable(VARIABLE);
+      if (given != null) {
+        return given;
+      }
+      String typed = terminal.askSecret("New password for " + name + ": ");
+      if (typed == null) {
+        throw Failure.wrongCall("Give the new password in " + VARIABLE + " or --new-password-file");
+      }
+      if (!typed.equals(terminal.askSecret("Once more: "))) {
+        throw new Failure("The two passwords differ");
+      }
+      return typed;
+    }
+  }
+
+  private static List<ScramMechanism> require(Admin admin, String name)
+      throws ExecutionException, InterruptedException {
+    List<ScramMechanism> mechanisms = users(admin).get(name);
+    if (mechanisms == null) {
+      throw new Failure("There is no stored user named " + name);
+    }
+    return mechanisms;
+  }
+
+  private static Map<String, List<ScramMechanism>> users(Admin admin)
+      throws ExecutionException, InterruptedException {
+    Map<String, List<ScramMechanism>> users = new TreeMap<>();
+    admin
+        .describeUserScramCredentials()
+        .all()
+        .get()
+        .forEach(
+            (name, user) ->
+                users.put(
+                    name,
+                    user.credentialInfos().stream().map(ScramCredentialInfo::mechanism).toList()));
+    return users;
+  }
+}
