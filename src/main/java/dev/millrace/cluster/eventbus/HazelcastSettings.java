@@ -98,13 +98,17 @@ final class HazelcastSettings {
   }
 
   /** Members send each other their exceptions as Java objects, and nothing else that way. */
-  private static JavaSerializationFilterConfig onlyFailures() {
+  static JavaSerializationFilterConfig onlyFailures() {
     return new JavaSerializationFilterConfig()
         .setDefaultsDisabled(true)
         .setWhitelist(
             new ClassFilter()
                 .addPackages("com.hazelcast.core", "com.hazelcast.spi.exception")
                 .addClasses(
+                    // While members join, these say to ask again.
+                    "com.hazelcast.internal.cluster.impl.ClusterTopologyChangedException",
+                    "com.hazelcast.internal.cluster.impl.MasterNodeChangedException",
+                    "com.hazelcast.internal.partition.PartitionStateVersionMismatchException",
                     "java.lang.Throwable",
                     "java.lang.Exception",
                     "java.lang.RuntimeException",
