@@ -66,6 +66,16 @@ class LauncherTest {
   }
 
   @Test
+  void replacesOnlyALocaleThatCannotNameEveryFile() throws Exception {
+    script(tools.resolve("java"), "echo \"[$LC_ALL]\"");
+    environment.putAll(Map.of("OSTYPE", "linux-gnu", "LC_ALL", "", "LC_CTYPE", "", "LANG", "C"));
+    assertThat(run(checkout.resolve("millrace")).out()).isEqualTo("[C.UTF-8]\n");
+
+    environment.put("LANG", "de_DE.ISO-8859-1");
+    assertThat(run(checkout.resolve("millrace")).out()).isEqualTo("[]\n");
+  }
+
+  @Test
   void followsAChainOfLinks() throws Exception {
     Files.createSymbolicLink(tools.resolve("near"), Path.of("../my checkout/millrace"));
     Path far = Files.createSymbolicLink(folder.resolve("far"), tools.resolve("near"));

@@ -169,6 +169,7 @@ class ManageTest {
     assertThat(run("cluster elect " + topic).ok().out()).contains("not needed");
     assertThat(run("cluster move " + topic + " --to 7").failure()).contains("7");
     run("cluster remove 1").failure();
+    assertThat(run("cluster elect --unclean").wrongCall()).contains("needs a topic");
   }
 
   @Test
@@ -181,7 +182,7 @@ class ManageTest {
             "topic alter a", "--set",
             "group seek g --to tomorrow", "'tomorrow'",
             "cluster move a --to 1,1", "twice",
-            "cluster elect --unclean", "needs a topic",
+            "cluster --json remove 1", "--json after 'remove'",
             "topic list --server http://127.0.0.1:1", "HOST:PORT",
             "topic list --user ann", "MILLRACE_PASSWORD")
         .forEach((call, fault) -> assertThat(run(call).wrongCall()).as(call).contains(fault));

@@ -19,6 +19,7 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.internal.VertxInternal;
 import io.vertx.core.json.JsonObject;
 import io.vertx.core.streams.WriteStream;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -33,9 +34,11 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -307,6 +310,32 @@ class ClientTest {
     fails(other.send(topic, NewRecord.of("late")), Code.CLOSED);
     fails(other.subscribe(topic), Code.CLOSED);
     fails(other.groups().list(), Code.CLOSED);
+  }
+
+  @Test
+  @Tag("heavy")
+  void aGroupOfClassicConsumersRefusesIt() {
+    String topic = rig.topic(1, "a");
+    String group = name();
+    Map<String, Object> settings =
+        Map.of(
+            "bootstrap.servers",
+            rig.broker.servers(),
+            "group.id",
+            group,
+            "auto.offset.reset",
+            "earliest");
+    var bytes = new ByteArrayDeserializer();
+    try (var classic = new KafkaConsumer<>(settings, bytes, bytes)) {
+      classic.subscribe(List.of(topic));
+      assertThat(classic.poll(Duration.ofSeconds(30))).isNotEmpty();
+
+      assertThat(
+              fails(
+                  client.subscribe(topic, new SubscribeOptions().setGroup(group)),
+                  Code.BAD_REQUEST))
+          .contains("classic");
+    }
   }
 
   @Test

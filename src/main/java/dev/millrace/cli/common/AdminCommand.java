@@ -1,16 +1,22 @@
 package dev.millrace.cli.common;
 
 import java.time.Duration;
+import java.util.Objects;
 import org.apache.kafka.clients.admin.Admin;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
 
 /** A command that works through an admin client, and has {@code --json}. */
 public abstract class AdminCommand implements Runnable {
+  @Spec private @Nullable CommandSpec command;
   @Mixin protected Output output = new Output();
   @Mixin private ServerOptions server = new ServerOptions();
 
   @Override
   public final void run() {
+    refuseOptionsOfParent();
     check();
     Admin admin = server.admin();
     try {
@@ -24,4 +30,16 @@ public abstract class AdminCommand implements Runnable {
   protected void check() {}
 
   protected abstract void run(Admin admin);
+
+  /**
+   * In {@code cluster --server other remove 3}, ignoring them would remove another cluster's node.
+   */
+  private void refuseOptionsOfParent() {
+    CommandSpec own = Objects.requireNonNull(command);
+    var misplaced = own.parent().commandLine().getParseResult().matchedOptions();
+    if (!misplaced.isEmpty()) {
+      throw Failure.wrongCall(
+          "Put " + misplaced.get(0).longestName() + " after '" + own.name() + "'");
+    }
+  }
 }
