@@ -64,6 +64,8 @@ final class Staging {
         return await(request, original.baseOffset(), original.nextOffset(), time, 0);
       }
       TransactionRules.requireFit(producer, batch, request.voucher());
+    } else if (batch.isTransactional()) {
+      throw TransactionRules.notInTransaction(batch);
     }
     place(buffer, nowMs);
     if (batch.hasProducer()) {

@@ -33,6 +33,11 @@ class TransactionRulesTest {
   }
 
   @Test
+  void aTransactionalBatchNeedsAProducer() {
+    assertRefused(INVALID_TXN_STATE, () -> replica.write(Batch.NO_PRODUCER, 0, 0, at(10), "a=1"));
+  }
+
+  @Test
   void aLateWriteOpensNothingAlsoWhereOnlyTheMarkerCame() throws IOException {
     replica.mark(7, 0, false, 11);
     assertRefused(INVALID_TXN_STATE, () -> replica.write(7, 0, 0, at(10), "a=1"));
