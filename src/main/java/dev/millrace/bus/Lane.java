@@ -4,6 +4,8 @@ package dev.millrace.bus;
 public enum Lane {
   /** The clustered event bus, for what web clients ask. */
   BUS,
-  /** The peer link, for replication and the controller, which must never depend on Hazelcast. */
+  /**
+   * The peer link, for replication, the controller and transactions, which must not need Hazelcast.
+   */
   PEER
 }

@@ -53,8 +53,15 @@ final class Upkeep {
       throw new Refusal(
           ErrorCode.COORDINATOR_NOT_AVAILABLE, "Too few nodes are up to keep transactions safe");
     }
-    return topics.createCoordinatorLog(
-        revision, Topic.TRANSACTIONS, Topic.TRANSACTIONS_PARTITIONS, replicas);
+    log =
+        topics.createCoordinatorLog(
+            revision, Topic.TRANSACTIONS, Topic.TRANSACTIONS_PARTITIONS, replicas);
+    // An only copy that lost its end would forget open transactions, and give out old epochs again.
+    if (replicas == 1) {
+      var flushed = SettingChange.set(TopicSetting.FLUSH_MESSAGES.key(), "1");
+      revision.apply(new Change.SettingsChanged(log.id(), log.settings().with(List.of(flushed))));
+    }
+    return revision.metadata().require(log.id());
   }
 
   private static int logReplicas(Metadata metadata) {

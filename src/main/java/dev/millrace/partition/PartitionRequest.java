@@ -1,6 +1,7 @@
 package dev.millrace.partition;
 
 import dev.millrace.bus.Address;
+import dev.millrace.bus.Lane;
 import dev.millrace.bus.Request;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
@@ -73,6 +74,11 @@ public interface PartitionRequest {
     @Override
     public long patienceMs() {
       return timeoutMs + USUAL_PATIENCE_MS;
+    }
+
+    @Override
+    public Lane lane() {
+      return Lane.PEER;
     }
   }
 

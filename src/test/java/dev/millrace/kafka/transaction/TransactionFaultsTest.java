@@ -21,6 +21,7 @@ import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.AbortTransactionSpec;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.message.ListOffsetsRequestData.ListOffsetsPartition;
@@ -132,9 +133,10 @@ class TransactionFaultsTest {
   }
 
   @Test
-  void withItsLogFlushedTheCoordinatorFinishesItsWorkAfterAPowerCut() {
-    set(Topic.TRANSACTIONS, "flush.messages", "1");
+  void aSingleNodeFinishesItsTransactionsAfterAPowerCut() {
+    set(Topic.GROUPS, "flush.messages", "1");
     assertThat(producer.write(topic, 0, 0, "a", PRODUCE)).isZero();
+    assertThat(producer.commitOffset(producer.offsetCommit("g", topic, 7), 6)).isZero();
     assertThat(producer.end(true, END)).isZero();
     until(() -> producer.write(topic, 1, 0, "b", PRODUCE) == 0);
     int epochBefore = leaderEpoch();
@@ -148,6 +150,11 @@ class TransactionFaultsTest {
     until(() -> heir.init(60_000, 5) == 0);
     assertThat(heir.epoch).isGreaterThan(producer.epoch);
     assertThat(List.of(stableOffset(0), stableOffset(1))).containsExactly(2L, 2L);
+    assertThat(
+            get(broker.admin().listConsumerGroupOffsets("g").partitionsToOffsetAndMetadata())
+                .values())
+        .extracting(OffsetAndMetadata::offset)
+        .containsExactly(7L);
     assertThat(leaderEpoch())
         .as("what keeps positions growing if offsets are lost")
         .isGreaterThan(epochBefore);
