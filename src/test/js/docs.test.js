@@ -56,6 +56,17 @@ function inPage(t, code) {
   return openPage(t, browser, site.origin(), code.includes("import ") ? code : opening + code);
 }
 
+/** As if typed into the developer tools on the broker's own page, which takes no script tag. */
+async function onBrokersPage(t, code) {
+  const page = await browser.newPage();
+  t.after(() => page.close());
+  const lines = [];
+  page.on("console", (message) => lines.push(message.text()));
+  await page.goto(broker.url);
+  await page.evaluate(code);
+  return { logged: () => lines };
+}
+
 async function assertLogs(page, lines) {
   await until(`it logs ${lines}`, () => page.logged().length >= lines.length);
   assert.deepEqual(page.logged(), lines);
@@ -67,13 +78,13 @@ example("README.md", async (t, code) => assertLogs(await inPage(t, code), ["Tong
 
 example("Server-sent events", async (t, code) => {
   const script = `const show = (record) => console.log(record.value.place); ${code}`;
-  const page = await browser.newPage();
-  t.after(() => page.close());
-  const lines = [];
-  page.on("console", (message) => lines.push(message.text()));
-  await page.goto(broker.url);
-  await page.evaluate(script);
-  await assertLogs({ logged: () => lines }, ["Tonga", "Alaska", "Chile"]);
+  await assertLogs(await onBrokersPage(t, script), ["Tonga", "Alaska", "Chile"]);
+});
+
+example("Connect: PostgreSQL's changes in a browser", async (t, code) => {
+  await broker.write("shop.public.orders", [{ key: "1", value: { op: "c", after: "rye" } }, { key: "1" }]);
+  const page = await onBrokersPage(t, code.replace("127.0.0.1:8080", `127.0.0.1:${broker.port}`));
+  await assertLogs(page, ["1 c rye", "1 undefined undefined"]);
 });
 
 example("A dashboard", async (t, code) => assertLogs(await inPage(t, code), ["2 networks"]));
