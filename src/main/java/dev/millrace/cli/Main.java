@@ -14,6 +14,7 @@ import dev.millrace.cli.common.Terminal;
 import dev.millrace.cli.demo.DemoCommand;
 import dev.millrace.cli.group.GroupCommand;
 import dev.millrace.cli.log.LogCommand;
+import dev.millrace.cli.pipe.PipeCommand;
 import dev.millrace.cli.records.ConsumeCommand;
 import dev.millrace.cli.records.ProduceCommand;
 import dev.millrace.cli.topic.TopicCommand;
@@ -58,6 +59,7 @@ public final class Main implements Terminal.Holder {
           entry("consume", ConsumeCommand.class),
           entry("group", GroupCommand.class),
           entry("cluster", ClusterCommand.class),
+          entry("pipe", PipeCommand.class),
           entry("log", LogCommand.class),
           entry("user", UserCommand.class),
           entry("acl", AclCommand.class),

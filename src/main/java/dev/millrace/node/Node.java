@@ -246,7 +246,7 @@ public final class Node implements AutoCloseable {
     var shared = new Broker.Shared(config, view, owners, loops);
     verticles.deploy(List.of(new GroupVerticle(config, view, owners, loops, shared.authorizer())));
     verticles.deploy(List.of(new TransactionVerticle(config, view, owners, loops)));
-    verticles.deploy(List.of(new PipeVerticle(shared.acrossNodes(), pipes)));
+    verticles.deploy(List.of(new PipeVerticle(shared.acrossNodes(), pipes, metrics.registry())));
     deployFrontEnds(shared);
     footing.frontEndsListen();
     OwnBeat own = footing.beat();

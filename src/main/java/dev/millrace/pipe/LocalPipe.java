@@ -1,6 +1,7 @@
 package dev.millrace.pipe;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.PipeReport;
 import dev.millrace.broker.PipeReport.State;
 import dev.millrace.config.Config;
 import dev.millrace.metadata.StoredPipe;
@@ -33,8 +34,8 @@ final class LocalPipe {
   private final Vitals vitals;
   private Definition definition;
   private @Nullable StoredPipe stored;
-  private @Nullable Worker main;
-  private @Nullable Worker resender;
+  private volatile @Nullable Worker main;
+  private volatile @Nullable Worker resender;
   private Future<?> stopped = Future.succeededFuture();
 
   LocalPipe(Broker broker, Config config, Definition definition) {
@@ -59,11 +60,22 @@ final class LocalPipe {
   }
 
   Reports.Standing standing() {
-    State state = main == null ? State.STARTING : main.state();
-    if (resender != null && resender.state().compareTo(State.RETRYING) >= 0) {
-      state = Collections.max(List.of(state, resender.state()));
-    }
-    return new Reports.Standing(definition.id(), state, vitals.counts(), vitals.lastError());
+    return new Reports.Standing(definition.id(), state(), counts(), vitals.lastError());
+  }
+
+  /** For any thread, as is {@link #counts}. Resending shows only when it is in trouble. */
+  State state() {
+    Worker first = main;
+    Worker second = resender;
+    State state = first == null ? State.STARTING : first.state();
+    State resending = second == null ? state : second.state();
+    return resending.compareTo(State.RETRYING) >= 0
+        ? Collections.max(List.of(state, resending))
+        : state;
+  }
+
+  PipeReport.Counts counts() {
+    return vitals.counts();
   }
 
   /** Any change starts the pipe afresh, from its stored position. */

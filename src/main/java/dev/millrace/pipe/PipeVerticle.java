@@ -6,6 +6,7 @@ import dev.millrace.bus.Address;
 import dev.millrace.bus.Courier;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.pipe.define.Definition;
+import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import java.util.List;
@@ -15,9 +16,11 @@ import org.jspecify.annotations.Nullable;
 public final class PipeVerticle extends VerticleBase {
   private final Broker.Shared shared;
   private final List<Definition> fromFile;
+  private final MeterRegistry registry;
   private @Nullable Roster roster;
 
-  public PipeVerticle(Broker.Shared shared, List<Definition> fromFile) {
+  public PipeVerticle(Broker.Shared shared, List<Definition> fromFile, MeterRegistry registry) {
+    this.registry = registry;
     this.shared = shared;
     this.fromFile = fromFile;
   }
@@ -27,7 +30,7 @@ public final class PipeVerticle extends VerticleBase {
     var broker = new Broker(context, "pipe-work", shared);
     var courier = new Courier(broker.loop(), new Address(broker.node(), Pipes.VERTICLE));
     MetadataView view = shared.view();
-    var pipes = new Roster(broker, shared.config(), view, fromFile);
+    var pipes = new Roster(broker, shared.config(), view, fromFile, registry);
     roster = pipes;
     var reports = new Reports(broker, courier, view, pipes);
     new Desk(broker, shared.config(), view, pipes, reports).serve(courier);

@@ -1,5 +1,7 @@
 package dev.millrace.pipe;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.broker.Broker;
 import dev.millrace.config.Config;
 import dev.millrace.metadata.MetadataView;
@@ -8,6 +10,7 @@ import dev.millrace.model.Principal;
 import dev.millrace.model.Refusal;
 import dev.millrace.pipe.define.Definition;
 import dev.millrace.pipe.define.Definitions;
+import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.Future;
 import java.util.Collection;
 import java.util.HashMap;
@@ -30,11 +33,19 @@ final class Roster {
   private final MetadataView view;
   private final List<Definition> fromFile;
   private final SortedMap<String, LocalPipe> pipes = new TreeMap<>();
+  private final MeterRegistry registry;
+  private final Map<String, PipeMeters> meters = new HashMap<>();
   private final Set<Future<?>> stopping = new HashSet<>();
   private @Nullable Map<String, StoredPipe> seen;
   private boolean isClosed;
 
-  Roster(Broker broker, Config config, MetadataView view, List<Definition> fromFile) {
+  Roster(
+      Broker broker,
+      Config config,
+      MetadataView view,
+      List<Definition> fromFile,
+      MeterRegistry registry) {
+    this.registry = registry;
     this.broker = broker;
     this.config = config;
     this.view = view;
@@ -68,13 +79,14 @@ final class Roster {
       Definition next = wanted.get(pipe.definition().name());
       if (next == null || !next.id().equals(pipe.definition().id())) {
         pipes.remove(pipe.definition().name());
+        requireNonNull(meters.remove(pipe.definition().name())).remove();
         retire(pipe);
       }
     }
     wanted.forEach(
         (name, definition) ->
             pipes
-                .computeIfAbsent(name, unused -> new LocalPipe(broker, config, definition))
+                .computeIfAbsent(name, unused -> admit(definition))
                 .follow(
                     definition,
                     stored.getOrDefault(name, StoredPipe.untouched(name)),
@@ -91,6 +103,12 @@ final class Roster {
     return Future.join(List.copyOf(stopping))
         .compose(unused -> broker.groups().listHere(Principal.NODE))
         .otherwiseEmpty();
+  }
+
+  private LocalPipe admit(Definition definition) {
+    var pipe = new LocalPipe(broker, config, definition);
+    meters.put(definition.name(), new PipeMeters(registry, definition.name(), pipe));
+    return pipe;
   }
 
   private void retire(LocalPipe pipe) {

@@ -25,6 +25,7 @@ abstract class PipeTestBase {
     broker =
         new TestBroker(folder.resolve("data"))
             .withEncodedBus()
+            .with("groups.offsets-retention-ms", 300)
             .with("api-pipes.folders", allowed)
             .with("api-pipes.hosts", "127.0.0.1")
             .with("api-pipes.secret-files", allowed)

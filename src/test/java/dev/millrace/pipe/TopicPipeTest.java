@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
@@ -86,6 +87,10 @@ class TopicPipeTest extends PipeTestBase {
     assertThat(api.awaitError(pipe, "failed"))
         .contains("offset 1 of partition 0", "The map fails", "'m'");
     assertThat(api.describe(pipe).get("lag").asInt()).isEqualTo(2);
+    assertThat(api.call("GET", "/metrics", null).text())
+        .contains(
+            "millrace_pipe_failing{pipe=\"" + pipe + "\"} 1",
+            "millrace_pipe_records_total{outcome=\"delivered\",pipe=\"" + pipe + "\"} 1");
     api.call(
             "PUT",
             "/v1/pipes/" + pipe,
@@ -178,6 +183,49 @@ class TopicPipeTest extends PipeTestBase {
     assertThat(api.numbers(target)).containsExactly(0, 1, 7, 8, 9);
     assertThat(report.get("lost").asInt()).isEqualTo(5);
     assertThat(report.at("/lastError/message").asText()).contains("Offsets 2 to 6");
+  }
+
+  @Test
+  void itsPositionOutlastsOtherGroupsOffsetsAndCanBeMovedByHand() {
+    api.produceNumbers(source, 0, 3);
+    String pipe = api.create(COPY, source, target);
+    String group = api.awaitField(pipe, "delivered", 3).get("group").asText();
+    api.steer(pipe, "pause");
+    eventually(() -> assertThat(api.describe(pipe).at("/partitions/0/node").isNull()).isTrue());
+    String mortal = newName();
+    moveGroup(group, 2);
+    moveGroup(mortal, 1);
+    eventually(
+        () -> assertThat(api.call("GET", "/v1/groups/" + mortal, null).status()).isEqualTo(404));
+    api.steer(pipe, "resume");
+
+    api.awaitCaughtUp(pipe);
+    eventually(() -> assertThat(api.numbers(target)).containsExactly(0, 1, 2, 2));
+  }
+
+  @Test
+  void aPositionPastTheEndIsReportedAndReadingGoesOnAtTheEnd() {
+    String pipe = api.create(COPY, source, target);
+    String group = api.steer(pipe, "pause").get("group").asText();
+    api.produceNumbers(source, 0, 1);
+    moveGroup(group, 50);
+    api.steer(pipe, "resume");
+    eventually(
+        () ->
+            assertThat(api.describe(pipe).at("/lastError/message").asText())
+                .contains("ends at 1, before the pipe's position 50"));
+    api.produceNumbers(source, 1, 2);
+
+    eventually(() -> assertThat(api.numbers(target)).containsExactly(1));
+  }
+
+  private void moveGroup(String group, long offset) {
+    TestBroker.get(
+        broker
+            .admin()
+            .alterConsumerGroupOffsets(
+                group, Map.of(new TopicPartition(source, 0), new OffsetAndMetadata(offset)))
+            .all());
   }
 
   @Test

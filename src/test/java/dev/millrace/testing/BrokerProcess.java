@@ -39,6 +39,7 @@ public final class BrokerProcess implements AutoCloseable {
   private final Map<String, String> settings = new LinkedHashMap<>();
   private final Path outputFile;
   private List<String> launcher = List.of();
+  private List<String> configArguments = List.of();
   private Process process;
 
   public BrokerProcess(Path dataDir, String... jvmFlags) {
@@ -68,6 +69,11 @@ public final class BrokerProcess implements AutoCloseable {
   /** Adds a setting, from the next start on. */
   public BrokerProcess set(String key, String value) {
     settings.put(key, value);
+    return this;
+  }
+
+  public BrokerProcess config(Path file) {
+    configArguments = List.of("--config", file.toString());
     return this;
   }
 
@@ -106,6 +112,7 @@ public final class BrokerProcess implements AutoCloseable {
       throw new IllegalStateException("The broker is already running");
     }
     List<String> arguments = new ArrayList<>(List.of("serve"));
+    arguments.addAll(configArguments);
     settings.forEach((key, value) -> arguments.addAll(List.of("--set", key + "=" + value)));
     ProcessBuilder builder = command(jvmFlags, arguments);
     builder.command().addAll(0, launcher);

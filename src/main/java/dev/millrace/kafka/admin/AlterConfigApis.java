@@ -91,6 +91,10 @@ final class AlterConfigApis {
                             new SettingChange(
                                 kind(each.configOperation()), each.name(), each.value()))
                     .toList();
+            if (PipeConfigs.names(resource.type(), resource.name())) {
+              return PipeConfigs.change(
+                  broker, call.principal(), resource.name(), changes, request.validateOnly());
+            }
             if (clearsNodeThrottles(resource, changes)) {
               return broker
                   .nodes()

@@ -109,6 +109,14 @@ final class DescribeConfigApis {
       return Future.succeededFuture(
           Arrays.stream(TopicSetting.values()).map(s -> entry(topic, s, withSynonyms)).toList());
     }
+    if (PipeConfigs.names(asked.resourceType(), name)) {
+      return PipeConfigs.describe(broker, call.principal(), name)
+          .map(
+              parts ->
+                  parts.entrySet().stream()
+                      .map(it -> fixed(it.getKey(), it.getValue(), ConfigType.STRING))
+                      .toList());
+    }
     if (asked.resourceType() != BROKER) {
       throw new Refusal(ErrorCode.INVALID_REQUEST, "Only topics and brokers have settings");
     }

@@ -108,7 +108,7 @@ public record Definition(
       implements To {
     @Override
     public String label() {
-      return "folder " + folder;
+      return "folder " + folder.normalize();
     }
   }
 

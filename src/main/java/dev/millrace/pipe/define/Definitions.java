@@ -39,7 +39,7 @@ public final class Definitions {
   private static final Pattern COLUMN = Pattern.compile(IDENTIFIER);
   private static final Pattern TABLE = Pattern.compile(IDENTIFIER + "(\\." + IDENTIFIER + ")?");
   private static final Pattern PASSWORD_IN_URL =
-      Pattern.compile("(?i)(password|pwd|secret|token)\\w*\\s*=|//[^/?;]*@|:[^:/@]+/[^/@]+@");
+      Pattern.compile("(?i)(password|pwd|secret|token)\\w*\\s*=|//[^/?;]*@|:[^:/@]+/[^/@?;]+@");
   private static final Pattern CREDENTIAL_HEADER =
       Pattern.compile("(?i).*(authorization|cookie|api-?key|token|secret|password).*");
   private static final int SHORTEST_SECRET = 6;

@@ -53,15 +53,19 @@ public final class FolderSink implements Sink {
     staging = new Staging(target.folder(), job.reach());
   }
 
-  /** Lists before it fences: a file that is staged later may belong to a newer owner than this. */
+  /** Discards only what was there before the fence: a later file may be a newer owner's. */
   @Override
   public void open(Lane lane) throws IOException {
     List<Staged> leftOver = staging.list(lane.tag());
     lane.open();
-    for (Staged file : leftOver) {
+    if (!leftOver.isEmpty()) {
+      // Proves that the bookmark is the newest, before any file is judged by it.
+      lane.commit(lane.stored());
+    }
+    for (Staged file : staging.list(lane.tag())) {
       if (lane.stored().files().containsValue(file.token())) {
         staging.publish(file, prefixOf(lane));
-      } else {
+      } else if (leftOver.contains(file)) {
         staging.discard(file);
       }
     }

@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.TransactionalProducer;
 import dev.millrace.group.api.CommittedOffset;
+import dev.millrace.group.api.WebClaim;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
 import dev.millrace.pipe.define.Definition;
 import dev.millrace.record.Message;
+import io.vertx.core.Future;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +30,7 @@ public final class Lane {
   private final int index;
   private final Object tenure;
   private @Nullable TransactionalProducer producer;
+  private @Nullable WebClaim claim;
   private Bookmark stored = Bookmark.NONE;
   private Position position = Position.NONE;
 
@@ -65,7 +68,12 @@ public final class Lane {
     position = next;
   }
 
+  /**
+   * A node that wakes from a freeze may read an old bookmark from a deposed coordinator. Its claim
+   * is as old, so no commit on top of that bookmark succeeds.
+   */
   public void open() {
+    claim = job.calls().await(broker -> Future.succeededFuture(seat.claim()));
     String id = job.group() + "." + index;
     producer =
         job.calls()
@@ -98,7 +106,7 @@ public final class Lane {
     job.calls()
         .await(
             broker -> {
-              open.commitOffsets(job.group(), List.of(bookmark.toOffset(id())));
+              open.commitOffsets(requireNonNull(claim), List.of(bookmark.toOffset(id())));
               writes.forEach(each -> open.write(each.topic(), each.partition(), each.messages()));
               return open.commit();
             });

@@ -6,7 +6,9 @@ import static java.util.Objects.requireNonNullElse;
 import dev.millrace.broker.MemberListener;
 import dev.millrace.broker.Membership;
 import dev.millrace.broker.WebJoin;
+import dev.millrace.group.api.WebClaim;
 import dev.millrace.metadata.Topic;
+import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
 import dev.millrace.model.Refusal;
 import java.util.List;
@@ -97,6 +99,15 @@ public final class Seat implements MemberListener {
 
   Map<Integer, Object> held() {
     return requireNonNullElse(held, Map.of());
+  }
+
+  /** On the loop. It is good for the partitions that are held from now on. */
+  WebClaim claim() {
+    WebClaim claim = membership == null ? null : membership.claim();
+    if (claim == null) {
+      throw new Refusal(ErrorCode.FENCED_MEMBER_EPOCH, "This node holds none of the pipe now");
+    }
+    return claim;
   }
 
   /** Runs {@code letGo}, and then gives up what had been revoked before it. */

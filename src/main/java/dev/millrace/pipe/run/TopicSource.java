@@ -2,11 +2,9 @@ package dev.millrace.pipe.run;
 
 import dev.millrace.broker.Fetch;
 import dev.millrace.broker.Fetched;
-import dev.millrace.broker.PipeReport.Counts;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Refusal;
-import dev.millrace.partition.Bounds;
 import dev.millrace.partition.PartitionRequest;
 import dev.millrace.partition.PartitionRequest.Chunk;
 import dev.millrace.record.Aborted;
@@ -30,11 +28,13 @@ public final class TopicSource implements Source {
 
   private final Job job;
   private final String name;
+  private final Gaps gaps;
   private int turn;
 
   public TopicSource(Job job, String name) {
     this.job = job;
     this.name = name;
+    gaps = new Gaps(job);
   }
 
   @Override
@@ -44,7 +44,7 @@ public final class TopicSource implements Source {
 
   @Override
   public Position earliest(Lane lane) {
-    return Position.at(boundsOf(lane).startOffset());
+    return Position.at(gaps.boundsOf(lane).startOffset());
   }
 
   @Override
@@ -63,7 +63,7 @@ public final class TopicSource implements Source {
           decode(lane, records.chunk(), receiver);
         } else if (result instanceof Fetched.Failed failed) {
           if (failed.refusal().code() == ErrorCode.OFFSET_OUT_OF_RANGE) {
-            skipGap(lane, receiver);
+            gaps.cross(lane, receiver);
           } else {
             refusal = failed.refusal();
           }
@@ -134,27 +134,5 @@ public final class TopicSource implements Source {
       }
     }
     receiver.accept(lane, items, Position.at(Math.max(from, chunk.nextOffset())));
-  }
-
-  private void skipGap(Lane lane, Receiver receiver) throws Exception {
-    Bounds bounds = boundsOf(lane);
-    long offset = lane.position().offset();
-    long next = Math.min(Math.max(offset, bounds.startOffset()), bounds.highWatermark());
-    receiver.accept(lane, List.of(), Position.at(next));
-    if (next == offset || lane.position().offset() != next) {
-      return;
-    }
-    job.vitals().count(new Counts(0, 0, 0, Math.max(0, next - offset)));
-    job.vitals()
-        .alarm(
-            next > offset
-                ? "Offsets %d to %d of partition %d of %s were removed before the pipe read them"
-                    .formatted(offset, next - 1, lane.index(), name)
-                : "Partition %d of %s ends at %d, before the pipe's position %d; it goes on there"
-                    .formatted(lane.index(), name, next, offset));
-  }
-
-  private Bounds boundsOf(Lane lane) {
-    return job.calls().await(broker -> broker.reads().status(job.owner(), lane.id())).bounds();
   }
 }

@@ -65,7 +65,7 @@ final class Cells {
         return timeOf(Instant.ofEpochMilli(Long.parseLong(whole(text))), column);
       }
       return column.kind() == Column.Kind.INTEGER ? whole(text) : text;
-    } catch (IllegalArgumentException | DateTimeException wrong) {
+    } catch (IllegalArgumentException | ArithmeticException | DateTimeException wrong) {
       throw new Rejected(
           "Column %s cannot hold %s".formatted(column.name(), JsonValue.quote(text)));
     }

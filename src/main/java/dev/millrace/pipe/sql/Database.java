@@ -26,6 +26,7 @@ final class Database {
   private final boolean foldsToUpperCase;
   private final @Nullable String schema;
   private final String name;
+  private volatile boolean isCut;
 
   private Database(Connection connection, Definition.Table table) throws SQLException {
     this.connection = connection;
@@ -78,8 +79,17 @@ final class Database {
     return columns.stream().map(column -> quote(column.name())).toList();
   }
 
+  /** Refuses once another thread may have rolled back the first half of the transaction. */
+  void commit() throws SQLException {
+    if (isCut) {
+      throw new SQLException("The connection was closed");
+    }
+    connection.commit();
+  }
+
   /** Any thread may call it. What is not committed is lost. */
   void close() {
+    isCut = true;
     try (connection) {
       if (dialect instanceof PostgresDialect) {
         connection.abort(Runnable::run);

@@ -29,7 +29,7 @@ record OffsetTable(Database database, String group, Lane lane) {
         insert(offset);
       }
     }
-    database.connection.commit();
+    database.commit();
     return offset;
   }
 
@@ -69,7 +69,7 @@ record OffsetTable(Database database, String group, Lane lane) {
               + " (pipe VARCHAR(128) NOT NULL, topic_id VARCHAR(36) NOT NULL,"
               + " partition_index INTEGER NOT NULL, next_offset NUMERIC(19) NOT NULL,"
               + " PRIMARY KEY (pipe, topic_id, partition_index))");
-      database.connection.commit();
+      database.commit();
     } catch (SQLException refused) {
       database.connection.rollback();
       // Another node may have been quicker.

@@ -64,7 +64,7 @@ public final class TableSink implements Sink {
       if (!items.isEmpty()) {
         apply(database, items);
       }
-      database.connection.commit();
+      database.commit();
     } catch (Rejected rejected) {
       database.connection.rollback();
       throw rejected;

@@ -62,7 +62,7 @@ public final class TableSource implements Source {
     database.dialect.begin(lane.tag());
     List<Item> items = new ArrayList<>();
     boolean hasMore = poll(database, lane.position(), items);
-    database.connection.commit();
+    database.commit();
     if (!items.isEmpty()) {
       receiver.accept(lane, items, items.get(items.size() - 1).after());
     }

@@ -1,0 +1,25 @@
+package dev.millrace.cli.pipe;
+
+import picocli.CommandLine.Command;
+
+/** Holds the commands for pipes. */
+@Command(
+    name = "pipe",
+    description = "Connects topics to tables, files and other applications.",
+    subcommands = {
+      ListPipes.class,
+      DescribePipe.class,
+      DefinePipe.Create.class,
+      DefinePipe.Alter.class,
+      SteerPipes.Pause.class,
+      SteerPipes.Resume.class,
+      SteerPipes.Resend.class,
+      SteerPipes.Delete.class
+    },
+    footerHeading = "%nExamples:%n",
+    footer = {
+      "  millrace pipe create strong --from quakes --filter 'value.mag >= 4.5' --to strong",
+      "  millrace pipe list",
+      "  millrace pipe describe strong"
+    })
+public final class PipeCommand {}

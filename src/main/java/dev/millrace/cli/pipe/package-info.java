@@ -1,0 +1,5 @@
+/** The {@code pipe} command. */
+@NullMarked
+package dev.millrace.cli.pipe;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,92 @@
+package dev.millrace.kafka.admin;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.broker.PipeReport;
+import dev.millrace.broker.PipeRequest;
+import dev.millrace.json.JsonValue;
+import dev.millrace.json.JsonWriter;
+import dev.millrace.metadata.SettingChange;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Principal;
+import dev.millrace.model.Refusal;
+import dev.millrace.pipe.PipeJson;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.apache.kafka.common.config.ConfigResource;
+
+/**
+ * Carries the pipe commands in Kafka's calls for settings, so that they need no other port or
+ * login. A pipe is a group resource with a reserved name, which no listing shows.
+ */
+public final class PipeConfigs {
+  /** Alone it names all pipes, and with a pipe's name after it that one. */
+  public static final String PREFIX = "__millrace_pipes.";
+
+  /** A setting's value can have 32,767 bytes. */
+  private static final int CHARACTERS_PER_PART = 8000;
+
+  private PipeConfigs() {}
+
+  static boolean names(byte resourceType, String name) {
+    return resourceType == ConfigResource.Type.GROUP.id() && name.startsWith(PREFIX);
+  }
+
+  /** The text of {@code {"pipes":[...]}}, cut into settings whose names sort in its order. */
+  static Future<SortedMap<String, String>> describe(Broker broker, Principal who, String resource) {
+    String name = resource.substring(PREFIX.length());
+    return broker
+        .pipes()
+        .ask(who, name.isEmpty() ? new PipeRequest.ListAll() : new PipeRequest.Describe(name))
+        .map(PipeConfigs::inParts);
+  }
+
+  /** One setting is set. Its name is the command, and its value any definition, as JSON. */
+  static Future<Void> change(
+      Broker broker, Principal who, String resource, List<SettingChange> changes, boolean dryRun) {
+    if (dryRun || changes.size() != 1 || changes.get(0).kind() != SettingChange.Kind.SET) {
+      throw new Refusal(
+          ErrorCode.INVALID_REQUEST, "A pipe takes one command at a time, and no dry run");
+    }
+    String name = resource.substring(PREFIX.length());
+    SettingChange command = changes.get(0);
+    PipeRequest request =
+        switch (command.key()) {
+          case "create" -> new PipeRequest.Declare(name, who, fieldsIn(command), false);
+          case "replace" -> new PipeRequest.Declare(name, who, fieldsIn(command), true);
+          case "pause" -> new PipeRequest.Steer(name, PipeRequest.Action.PAUSE);
+          case "resume" -> new PipeRequest.Steer(name, PipeRequest.Action.RESUME);
+          case "resend" -> new PipeRequest.Steer(name, PipeRequest.Action.RESEND);
+          case "delete" -> new PipeRequest.Delete(name);
+          default ->
+              throw new Refusal(
+                  ErrorCode.INVALID_REQUEST,
+                  "Pipes have no command " + JsonValue.quote(command.key()));
+        };
+    return broker.pipes().ask(who, request).mapEmpty();
+  }
+
+  private static Map<String, String> fieldsIn(SettingChange command) {
+    byte[] json = requireNonNullElse(command.value(), "").getBytes(UTF_8);
+    return PipeJson.readFields(JsonValue.parse(json, "").fields());
+  }
+
+  private static SortedMap<String, String> inParts(List<PipeReport> pipes) {
+    var json = new JsonWriter().beginObject();
+    json.objects("pipes", pipes, each -> PipeJson.write(json, each)).endObject();
+    int[] text = new String(json.toBytes(), UTF_8).codePoints().toArray();
+    SortedMap<String, String> parts = new TreeMap<>();
+    for (int at = 0; at < text.length; at += CHARACTERS_PER_PART) {
+      parts.put(
+          String.format(Locale.ROOT, "json.%06d", parts.size()),
+          new String(text, at, Math.min(CHARACTERS_PER_PART, text.length - at)));
+    }
+    return parts;
+  }
+}

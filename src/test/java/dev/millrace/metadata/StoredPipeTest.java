@@ -1,0 +1,51 @@
+package dev.millrace.metadata;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.model.Principal;
+import java.io.IOException;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.junit.jupiter.api.Test;
+
+class StoredPipeTest {
+  private static final String ID = "00000000000000010000000000000002";
+  private static final String STORED =
+      "11"
+          + "000170"
+          + "01"
+          + ID
+          + "00"
+          + "000175"
+          + "000168"
+          + "0000000000000007"
+          + "00000001"
+          + "00016b"
+          + "000176"
+          + "01"
+          + "00000001"
+          + ID
+          + "00000001"
+          + "0000000000000005"
+          + "12"
+          + "000171";
+
+  @Test
+  void itsBytesAreFixedAndSurviveASnapshot() throws IOException {
+    var id = new UUID(1, 2);
+    StoredPipe pipe =
+        StoredPipe.untouched("p")
+            .with(new StoredPipe.Declared(id, Principal.user("u", "h", 7), Map.of("k", "v")))
+            .resume()
+            .pause()
+            .resend(id, List.of(5L));
+    List<Change> changes = List.of(new Change.PipeStored(pipe), new Change.PipeDeleted("q"));
+
+    assertThat(HexFormat.of().formatHex(ChangeCodec.encode(changes))).isEqualTo(STORED);
+    assertThat(ChangeCodec.decode(HexFormat.of().parseHex(STORED))).isEqualTo(changes);
+    assertThat(new Metadata().after(new Metadata().after(changes).snapshot()).pipes())
+        .isEqualTo(Map.of("p", pipe));
+  }
+}

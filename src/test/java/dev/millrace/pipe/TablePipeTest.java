@@ -1,0 +1,267 @@
+package dev.millrace.pipe;
+
+import static dev.millrace.testing.PipeApi.newName;
+import static dev.millrace.testing.PipeApi.quoted;
+import static dev.millrace.testing.PipeApi.range;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.pipe.define.Definition;
+import dev.millrace.testing.Postgres;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+@Tag("heavy")
+class TablePipeTest extends PipeTestBase {
+  private static Postgres postgres;
+  private static String login;
+  private final String source = newName();
+  private final String table = newName();
+  private final String dead = newName();
+
+  @BeforeAll
+  static void startDatabase() throws IOException {
+    postgres = Postgres.start();
+    login =
+        "'url':'%s','user':'%s','password-file':'%s'"
+            .formatted(postgres.url(), Postgres.USER, secret(Postgres.PASSWORD));
+  }
+
+  @AfterAll
+  static void stopDatabase() {
+    postgres.close();
+  }
+
+  @AfterEach
+  void deletePipes() {
+    api.call("GET", "/v1/pipes", null)
+        .json(200)
+        .get("pipes")
+        .forEach(pipe -> api.delete(pipe.get("name").asText()));
+  }
+
+  private String into(String moreOfTo, String more) {
+    return api.create(
+        "'from':{'topic':'%s'},'to':{'table':'%s',%s%s}%s", source, table, login, moreOfTo, more);
+  }
+
+  private void create(String columns) {
+    postgres.execute("CREATE TABLE " + table + " (" + columns + ")");
+  }
+
+  private List<String> rows(String what) {
+    return postgres.query("SELECT " + what + " FROM " + table + " ORDER BY 1").stream()
+        .map(row -> String.join("|", row))
+        .toList();
+  }
+
+  @Test
+  void valuesKeepTheirDigitsAndMomentsAndStayValues() {
+    create(
+        "id int, \"order\" numeric, at timestamptz, plain timestamp, day date, doc jsonb, tags text[], grid int[],"
+            + " raw bytea, \"Text\" text, magtype text, usual text DEFAULT 'd', twice int GENERATED ALWAYS AS (id * 2) STORED");
+    api.produce(
+        source,
+        "{'value':{'id':1.0,'order':12345678901234567890.123456789,'at':'2020-01-01T02:00:00.000001+02:00',"
+            + "'plain':'2020-01-01T02:00:00+02:00','day':86400000,'doc':{'a':[1.10,null]},'tags':['a,\\'}\\\\',null,'NULL'],"
+            + "'grid':[[1,2],[3,4]],'raw':'/wA=','Text':'`); DROP TABLE x; --','magType':'ml','twice':5,'id\\') --':0}}",
+        "{'value':{'id':2,'at':1500,'doc':'text','tags':[],'Text':{'a':1},'usual':null,'order':null}}");
+    api.awaitCaughtUp(into("", ""));
+
+    assertThat(
+            rows(
+                "id, \"order\", extract(epoch FROM at), plain, day, doc, tags[1], tags[2], tags[3], grid, raw, \"Text\", magtype, usual, twice"))
+        .containsExactly(
+            "1|12345678901234567890.123456789|1577836800.000001|2020-01-01 00:00:00|1970-01-02|{\"a\": [1.10, null]}"
+                + "|a,\"}\\|null|NULL|{{1,2},{3,4}}|\\xff00|'); DROP TABLE x; --|ml|d|2",
+            "2|null|1.500000|null|null|\"text\"|null|null|null|null|null|{\"a\":1}|null|null|4");
+  }
+
+  @Test
+  void upsertsInOrderAndTombstonesDelete() {
+    create("id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, a text, b text");
+    api.produce(
+        source,
+        "{'key':'1','value':{'a':'old','b':'kept'}}",
+        "{'key':'01','value':{'a':'newer','b':'kept'}}",
+        "{'key':'2','value':{'a':'doomed'}}",
+        "{'value':{'id':1,'a':'newest'}}",
+        "{'key':'2'}",
+        "{'key':'{\\'id\\':3}'}",
+        "{'key':'3','value':{'other':0}}");
+    api.awaitCaughtUp(into(",'mode':'upsert'", ""));
+
+    assertThat(rows("*")).containsExactly("1|newest|kept", "3|null|null");
+  }
+
+  @Test
+  void aKeyOfTwoColumnsComesFromTheValueOrAJsonKey() {
+    create("x int, y text, n int, UNIQUE (x, y)");
+    api.produce(
+        source,
+        "{'value':{'x':1,'y':'a','n':1}}",
+        "{'key':'{\\'x\\':1,\\'y\\':\\'b\\'}','value':{'n':2}}",
+        "{'key':'{\\'y\\':\\'a\\',\\'x\\':1}'}");
+    api.awaitCaughtUp(into(",'key':['x','y']", ""));
+
+    assertThat(rows("*")).containsExactly("1|b|2");
+  }
+
+  @Test
+  void onlyTheBadRecordsOfABatchAreDeadLettersAndGoInOnceTheyCan() {
+    create("n int CONSTRAINT lucky CHECK (n <> 13), note text");
+    api.produceNumbers(source, 0, 100);
+    api.produce(
+        source,
+        "{'text':'no JSON'}",
+        "{'value':{'n':'x'}}",
+        "{'value':{'note':'\\u0000'}}",
+        "{'value':{'n':1.5}}",
+        "{'key':'1'}",
+        "{'value':{}}");
+    String pipe = into("", ",'dead-letters':'" + dead + "'");
+    api.awaitCaughtUp(pipe);
+
+    assertThat(rows("count(*), count(DISTINCT n)")).containsExactly("99|99");
+    assertThat(api.records(dead))
+        .extracting(letter -> header(letter, "millrace.offset"))
+        .containsExactly("13", "100", "101", "102", "103", "104", "105");
+    assertThat(header(api.records(dead).get(0), "millrace.error"))
+        .contains("lucky")
+        .doesNotContain("INSERT");
+    postgres.execute("ALTER TABLE " + table + " DROP CONSTRAINT lucky");
+    api.steer(pipe, "resend");
+    api.awaitField(pipe, "deadLetters", 13);
+    assertThat(rows("count(*), count(DISTINCT n)")).containsExactly("100|100");
+  }
+
+  @Test
+  void aMissingTableIsWaitedForAndABadRecordStopsThePipe() {
+    api.produceNumbers(source, 0, 5);
+    String pipe = into("", "");
+    assertThat(api.awaitError(pipe, "retrying")).contains(table, "does not exist");
+    create("n int CONSTRAINT small CHECK (n <> 3)");
+
+    assertThat(api.awaitError(pipe, "failed")).contains("offset 3", "small");
+    assertThat(rows("n")).containsExactly("0", "1", "2");
+    postgres.execute("ALTER TABLE " + table + " DROP CONSTRAINT small");
+    api.steer(pipe, "resume");
+    api.awaitCaughtUp(pipe);
+    assertThat(rows("n")).containsExactly("0", "1", "2", "3", "4");
+  }
+
+  @Test
+  void theDatabasesOffsetFencesAWriterThatIsBehind() {
+    create("n int");
+    api.produceNumbers(source, 0, 2);
+    String pipe = into("", "");
+    String group = api.awaitField(pipe, "lag", 0).get("group").asText();
+    postgres.execute(
+        "INSERT INTO "
+            + table
+            + " VALUES (2), (3); UPDATE millrace_offsets SET next_offset = 4 WHERE pipe = '"
+            + group
+            + "'");
+    api.produceNumbers(source, 2, 5);
+
+    api.awaitCaughtUp(pipe);
+    assertThat(rows("n")).containsExactly("0", "1", "2", "3", "4");
+  }
+
+  @Test
+  void aFrozenOwnersTransactionIsEndedRatherThanWaitedFor() throws SQLException {
+    create("n int");
+    api.produceNumbers(source, 0, 2);
+    String pipe = into(",'timeout-ms':3600000", "");
+    String group = api.awaitField(pipe, "lag", 0).get("group").asText();
+    api.steer(pipe, "pause");
+    String ofPipe = " WHERE pipe = '" + group + "'";
+    String topicId = postgres.query("SELECT topic_id FROM millrace_offsets" + ofPipe).get(0).get(0);
+    try (Connection frozen = postgres.connect();
+        Statement statement = frozen.createStatement()) {
+      frozen.setAutoCommit(false);
+      statement.execute(
+          "SET LOCAL application_name = 'millrace "
+              + Definition.digest(group + " " + topicId, 6)
+              + "-0'");
+      statement.execute(
+          "UPDATE millrace_offsets SET next_offset = 3"
+              + ofPipe
+              + "; INSERT INTO "
+              + table
+              + " VALUES (2)");
+      api.produceNumbers(source, 2, 4);
+      api.steer(pipe, "resume");
+
+      api.awaitCaughtUp(pipe);
+      assertThatThrownBy(frozen::commit).isInstanceOf(SQLException.class);
+    }
+    assertThat(rows("n")).containsExactly("0", "1", "2", "3");
+  }
+
+  @Test
+  void aTableIsPolledByTimeAndIdAcrossTiesAndRestarts() {
+    create("id int PRIMARY KEY, t timestamptz, price numeric, doc json, tags text[]");
+    postgres.execute(
+        "INSERT INTO "
+            + table
+            + " SELECT n, '2020-01-01 02:00:00.000001+02', 1.10, '{\"a\":1}', '{x,NULL}' FROM generate_series(1, 5100) n");
+    postgres.execute("INSERT INTO " + table + " VALUES (0, NULL), (-1, now() + interval '1 day')");
+    String pipe =
+        api.create(
+            "'from':{'table':'public.%s',%s,'id':'id','timestamp':'t','poll-ms':20},'to':{'topic':'%s'}",
+            table, login, source);
+    api.awaitField(pipe, "delivered", 5100);
+    api.steer(pipe, "resume");
+    postgres.execute("UPDATE " + table + " SET t = '2021-01-01' WHERE id = 7");
+
+    api.awaitField(pipe, "delivered", 5101);
+    List<JsonNode> records = api.records(source);
+    assertThat(records)
+        .extracting(record -> record.get("key").asInt())
+        .isEqualTo(Stream.concat(range(1, 5101).stream(), Stream.of(7)).toList());
+    assertThat(records.get(0).get("text").asText())
+        .isEqualTo(
+            quoted(
+                "{'id':1,'t':'2020-01-01T00:00:00.000001+00:00','price':1.10,'doc':{'a':1},'tags':['x',null]}"));
+    assertThat(
+            api.declare(
+                    "back",
+                    "'from':{'topic':'%s'},'to':{'table':'public.%s',%s}",
+                    source,
+                    table,
+                    login)
+                .refusal(400))
+        .contains("loop");
+  }
+
+  @Test
+  void aWrongPasswordIsWaitedOutAndNotShown() throws IOException {
+    create("n int");
+    api.produceNumbers(source, 0, 1);
+    Path password = secret("hunter2");
+    String pipe =
+        api.create(
+            "'from':{'topic':'%s'},'to':{'table':'%s',%s}",
+            source, table, login.replaceFirst("'[^']*'$", "'" + password + "'"));
+
+    assertThat(api.awaitError(pipe, "retrying"))
+        .contains("password authentication failed")
+        .doesNotContain("hunter2");
+    Files.writeString(password, Postgres.PASSWORD);
+    api.awaitCaughtUp(pipe);
+    assertThat(rows("n")).containsExactly("0");
+  }
+}
