@@ -1,9 +1,10 @@
 package dev.millrace.cli.access;
 
+import dev.millrace.cli.common.AdminCommand;
 import dev.millrace.cli.common.Failure;
+import dev.millrace.client.internal.Failures;
 import java.util.Collection;
 import java.util.List;
-import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.acl.AccessControlEntryFilter;
 import org.apache.kafka.common.acl.AclBinding;
@@ -32,7 +33,11 @@ import picocli.CommandLine.Parameters;
       "  millrace acl remove ann --topic orders --user admin"
     })
 public final class AclCommand {
-  @Command(name = "list", description = "List ACLs.")
+  @Command(
+      name = "list",
+      description = "List ACLs.",
+      footerHeading = "%nExamples:%n",
+      footer = "  millrace acl list ann --user admin")
   static final class ListAll extends AdminCommand {
     @Parameters(
         arity = "0..1",
@@ -41,7 +46,7 @@ public final class AclCommand {
     private @Nullable String whose;
 
     @Override
-    void run(Admin admin) throws ExecutionException, InterruptedException {
+    protected void run(Admin admin) {
       var entries =
           new AccessControlEntryFilter(
               whose == null ? null : Rules.principal(whose),
@@ -50,21 +55,29 @@ public final class AclCommand {
               AclPermissionType.ANY);
       Listing.show(
           output,
-          admin
-              .describeAcls(new AclBindingFilter(ResourcePatternFilter.ANY, entries))
-              .values()
-              .get());
+          Failures.join(
+              admin
+                  .describeAcls(new AclBindingFilter(ResourcePatternFilter.ANY, entries))
+                  .values()));
     }
   }
 
-  @Command(name = "allow", description = "Allow operations, and list the ACLs that do so.")
+  @Command(
+      name = "allow",
+      description = "Allow operations, and list the ACLs that do so.",
+      footerHeading = "%nExamples:%n",
+      footer = "  millrace acl allow ann read --topic orders --group billing --user admin")
   static final class Allow extends Add {
     Allow() {
       super(AclPermissionType.ALLOW);
     }
   }
 
-  @Command(name = "deny", description = "Deny operations, whatever other ACLs allow.")
+  @Command(
+      name = "deny",
+      description = "Deny operations, whatever other ACLs allow.",
+      footerHeading = "%nExamples:%n",
+      footer = "  millrace acl deny ann all --topic payroll --user admin")
   static final class Deny extends Add {
     Deny() {
       super(AclPermissionType.DENY);
@@ -73,13 +86,15 @@ public final class AclCommand {
 
   @Command(
       name = "remove",
-      description = "Remove a user's ACLs, or those for some operations or names, and list them.")
+      description = "Remove a user's ACLs, or those for some operations or names, and list them.",
+      footerHeading = "%nExamples:%n",
+      footer = "  millrace acl remove ann --topic orders --user admin")
   static final class Remove extends AdminCommand {
     @Mixin private Rules rules = new Rules();
 
     @Override
-    void run(Admin admin) throws ExecutionException, InterruptedException {
-      Collection<AclBinding> removed = admin.deleteAcls(rules.toRemove()).all().get();
+    protected void run(Admin admin) {
+      Collection<AclBinding> removed = Failures.join(admin.deleteAcls(rules.toRemove()).all());
       if (removed.isEmpty()) {
         throw new Failure("No ACL fits; 'millrace acl list' shows them");
       }
@@ -96,9 +111,14 @@ public final class AclCommand {
     }
 
     @Override
-    void run(Admin admin) throws ExecutionException, InterruptedException {
+    protected void check() {
+      var unused = rules.toAdd(permission);
+    }
+
+    @Override
+    protected void run(Admin admin) {
       List<AclBinding> bindings = rules.toAdd(permission);
-      admin.createAcls(bindings).all().get();
+      Failures.join(admin.createAcls(bindings).all());
       Listing.show(output, bindings);
     }
   }

@@ -1,16 +1,17 @@
 package dev.millrace.cli.access;
 
+import dev.millrace.cli.common.AdminCommand;
 import dev.millrace.cli.common.Failure;
 import dev.millrace.cli.common.ServerOptions;
 import dev.millrace.cli.common.Table;
 import dev.millrace.cli.common.Terminal;
+import dev.millrace.client.internal.Failures;
 import dev.millrace.security.Scram;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ScramCredentialInfo;
 import org.apache.kafka.clients.admin.ScramMechanism;
@@ -41,10 +42,14 @@ public final class UserCommand {
   /** As the JSON has it. */
   public record Listed(String name, List<String> mechanisms) {}
 
-  @Command(name = "list", description = "List users.")
+  @Command(
+      name = "list",
+      description = "List users.",
+      footerHeading = "%nExamples:%n",
+      footer = "  millrace user list --user admin")
   static final class ListAll extends AdminCommand {
     @Override
-    void run(Admin admin) throws ExecutionException, InterruptedException {
+    protected void run(Admin admin) {
       List<Listed> listed = new ArrayList<>();
       var table = new Table("USER", "MECHANISMS");
       users(admin)
@@ -59,10 +64,14 @@ public final class UserCommand {
     }
   }
 
-  @Command(name = "add", description = "Add a user, who may do nothing until an ACL allows it.")
+  @Command(
+      name = "add",
+      description = "Add a user, who may do nothing until an ACL allows it.",
+      footerHeading = "%nExamples:%n",
+      footer = "  millrace user add ann --user admin")
   static final class Add extends SetPassword {
     @Override
-    void run(Admin admin) throws ExecutionException, InterruptedException {
+    protected void run(Admin admin) {
       if (users(admin).containsKey(name)) {
         throw new Failure(
             "User " + name + " exists; 'millrace user password' gives them a new password");
@@ -71,26 +80,34 @@ public final class UserCommand {
     }
   }
 
-  @Command(name = "password", description = "Give a user a new password.")
+  @Command(
+      name = "password",
+      description = "Give a user a new password.",
+      footerHeading = "%nExamples:%n",
+      footer = "  millrace user password ann --new-password-file ann.txt --user admin")
   static final class Password extends SetPassword {
     @Override
-    void run(Admin admin) throws ExecutionException, InterruptedException {
+    protected void run(Admin admin) {
       require(admin, name);
       store(admin, "Changed the password of " + name + ".");
     }
   }
 
-  @Command(name = "remove", description = "Remove a user, and end their connections and tokens.")
+  @Command(
+      name = "remove",
+      description = "Remove a user, and end their connections and tokens.",
+      footerHeading = "%nExamples:%n",
+      footer = "  millrace user remove ann --user admin")
   static final class Remove extends AdminCommand {
     @Parameters(paramLabel = "NAME")
     private String name = "";
 
     @Override
-    void run(Admin admin) throws ExecutionException, InterruptedException {
+    protected void run(Admin admin) {
       List<UserScramCredentialAlteration> changes = new ArrayList<>();
       require(admin, name)
           .forEach(each -> changes.add(new UserScramCredentialDeletion(name, each)));
-      admin.alterUserScramCredentials(changes).all().get();
+      Failures.join(admin.alterUserScramCredentials(changes).all());
       output.done(
           Map.of("name", name),
           "Removed " + name + ". Their ACLs stay until 'millrace acl remove'.");
@@ -112,7 +129,7 @@ public final class UserCommand {
     private @Nullable Path file;
 
     /** Only salted hashes leave this process. */
-    void store(Admin admin, String sentence) throws ExecutionException, InterruptedException {
+    void store(Admin admin, String sentence) {
       String password = password();
       if (password.length() < MIN_LENGTH) {
         throw new Failure("A password needs at least " + MIN_LENGTH + " characters");
@@ -123,7 +140,7 @@ public final class UserCommand {
             new UserScramCredentialUpsertion(
                 name, new ScramCredentialInfo(mechanism, Scram.MIN_ITERATIONS), password));
       }
-      admin.alterUserScramCredentials(changes).all().get();
+      Failures.join(admin.alterUserScramCredentials(changes).all());
       output.done(Map.of("name", name), sentence);
     }
 
@@ -144,8 +161,7 @@ public final class UserCommand {
     }
   }
 
-  private static List<ScramMechanism> require(Admin admin, String name)
-      throws ExecutionException, InterruptedException {
+  private static List<ScramMechanism> require(Admin admin, String name) {
     List<ScramMechanism> mechanisms = users(admin).get(name);
     if (mechanisms == null) {
       throw new Failure("There is no stored user named " + name);
@@ -153,13 +169,9 @@ public final class UserCommand {
     return mechanisms;
   }
 
-  private static Map<String, List<ScramMechanism>> users(Admin admin)
-      throws ExecutionException, InterruptedException {
+  private static Map<String, List<ScramMechanism>> users(Admin admin) {
     Map<String, List<ScramMechanism>> users = new TreeMap<>();
-    admin
-        .describeUserScramCredentials()
-        .all()
-        .get()
+    Failures.join(admin.describeUserScramCredentials().all())
         .forEach(
             (name, user) ->
                 users.put(
