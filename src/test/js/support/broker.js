@@ -63,9 +63,13 @@ export class Broker {
     for (const stream of [this.#process.stdout, this.#process.stderr]) stream.on("data", (text) => (output += text));
     const isReady = async () => {
       assert.equal(this.#process.exitCode, null, output);
-      return (await fetch(`${this.url}/health/ready`).catch(() => null))?.ok;
+      return this.isReady();
     };
     await until("the broker is ready", isReady, patienceMs);
+  }
+
+  async isReady() {
+    return (await fetch(`${this.url}/health/ready`).catch(() => null))?.ok;
   }
 
   async kill() {

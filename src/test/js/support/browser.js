@@ -8,7 +8,7 @@ import { chromium } from "playwright-core";
 const CLIENT = new URL("../../../main/resources/web/millrace.js", import.meta.url);
 
 /** Headless Chromium, for which every name under .test is loopback and no other name exists. */
-export function launchBrowser() {
+export function launchBrowser(...flags) {
   const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
   const executablePath = process.env.CHROMIUM ?? onPath.find((path) => existsSync(path));
   assert.ok(executablePath, "These tests need chromium on the PATH, or its path in CHROMIUM");
@@ -23,6 +23,7 @@ export function launchBrowser() {
       "--disable-sync",
       "--no-proxy-server",
       "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+      ...flags,
     ],
   });
 }

@@ -1,6 +1,6 @@
 // Every request that the console makes, and its one socket.
 /** @import { Client, From, NewRecord, Offsets, Placement, Status } from "../../millrace.js" */
-/** @import { Cluster, Group, ListedTopic, Pipe, RecordPage, Topic, TopicDetail } from "./types.js" */
+/** @import { Cluster, Group, ListedTopic, Pipe, RecordPage, Session, Topic, TopicDetail } from "./types.js" */
 import { connect } from "../../millrace.js";
 
 /** Found from this module's own address, so that a proxy may put any prefix before it. */
@@ -11,6 +11,9 @@ const PAGE_PATIENCE_MS = 65_000;
 
 /** Fires "change" when a request that changes something has succeeded. */
 export const changes = new EventTarget();
+
+/** The window's event for a request that was refused because nobody is logged in. */
+export const LOGGED_OUT = "loggedout";
 
 /** The broker's refusal, or the code `unreachable` if it was not the broker that answered. */
 export class ApiError extends Error {
@@ -64,11 +67,21 @@ async function request(method, path, { query = {}, body, signal, patienceMs = PA
     if (method !== "GET") changes.dispatchEvent(new Event("change"));
     return answer;
   }
+  if (response?.status === 401 && path[0] !== "session") dispatchEvent(new Event(LOGGED_OUT));
   if (answer?.code) throw new ApiError(answer.code, answer.message);
   const status = response && !response.ok ? `: a proxy answered ${response.status}` : "";
   const fate = method === "GET" ? "" : " The change may or may not have been made.";
   throw new ApiError("unreachable", `The broker cannot be reached${status}.${fate}`);
 }
+
+/** @type {() => Promise<Session>} */
+export const describeSession = () => request("GET", ["session"]);
+
+/** @type {(user: string, password: string) => Promise<Session>} */
+export const logIn = (user, password) => request("POST", ["session"], { body: { user, password } });
+
+/** @type {() => Promise<void>} */
+export const logOut = () => request("DELETE", ["session"]);
 
 /** @type {(internal: boolean, signal: AbortSignal) => Promise<ListedTopic[]>} */
 export const listTopics = async (internal, signal) =>

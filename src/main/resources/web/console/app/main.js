@@ -10,8 +10,10 @@ import { topicsPage } from "../pages/topics.js";
 import { h, patch } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { empty } from "../ui/parts.js";
+import { describeSession, LOGGED_OUT } from "./api.js";
 import { here, href } from "./links.js";
 import { warn } from "./poll.js";
+import { loginPage, logoutButton } from "./session.js";
 import { switchThemeWith } from "./theme.js";
 
 /** @typedef {(visit: Visit) => Node} Page */
@@ -30,6 +32,7 @@ const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 const main = byId("page");
 /** @type {AbortController | undefined} */
 let visit;
+let isLoggedOut = false;
 
 function show() {
   const isFirst = !visit;
@@ -38,6 +41,7 @@ function show() {
   visit = new AbortController();
   for (const dialog of document.querySelectorAll("dialog")) dialog.remove();
   warn(null);
+  if (isLoggedOut) return showLogin();
 
   const { path, query } = here();
   const [id = "topics", name = "", tab = ""] = path;
@@ -57,11 +61,24 @@ function show() {
   ((focused && document.getElementById(focused)) || main).focus({ preventScroll: true });
 }
 
+/** The address stays as it is, so that the login leads to the page that was asked for. */
+function showLogin() {
+  document.title = "Log in · Millrace";
+  byId("sections").replaceChildren();
+  document.getElementById("logout")?.remove();
+  main.replaceChildren(loginPage());
+  main.querySelector("input")?.focus();
+}
+
 function noSuchPage() {
   return empty("There is no such page", h("a", { href: href(["topics"]) }, "Go to the topics"));
 }
 
-addEventListener("hashchange", show);
+addEventListener(LOGGED_OUT, () => {
+  if (isLoggedOut) return;
+  isLoggedOut = true;
+  show();
+});
 addEventListener("keydown", (event) => {
   const isBusy = event.target instanceof Element && event.target.closest("input, textarea, select, dialog");
   const search = main.querySelector("input[type=search]");
@@ -71,4 +88,9 @@ addEventListener("keydown", (event) => {
 });
 byId("skip").onclick = () => main.focus();
 switchThemeWith(byId("theme"));
+// If the broker cannot be asked, the page says so itself.
+const session = await describeSession().catch(() => null);
+isLoggedOut = Boolean(session?.required && !session.user);
+if (session?.user) byId("theme").after(logoutButton(session));
+addEventListener("hashchange", show);
 show();

@@ -128,3 +128,8 @@ export interface Visit {
   query: URLSearchParams;
   signal: AbortSignal;
 }
+
+export interface Session {
+  required: boolean;
+  user: string | null;
+}
