@@ -67,11 +67,21 @@ http:
 #  max: 100000
 #  max-per-address: 10000
 
+# What each user may send to and read from each node. 0 is no limit.
+quotas:
+  write-bytes-per-second: 0
+  read-bytes-per-second: 0
+  # Other rates for some users, such as [loader=50000000, admin=0].
+  write-by-user: []
+  read-by-user: []
+
 topics:
   # Create a topic when a producer first writes to it, or a Kafka client asks for it.
   auto-create: true
   # For a topic created without a number.
   partitions: 1
+  # Topics, the internal ones included.
+  max: 50000
   # Across all topics.
   max-partitions: 100000
 

@@ -26,6 +26,7 @@ public final class Broker {
       MetadataView view,
       Owners owners,
       Loops loops,
+      Quotas quotas,
       Authorizer authorizer,
       Passwords passwords,
       Tokens tokens) {
@@ -35,6 +36,7 @@ public final class Broker {
           view,
           owners,
           loops,
+          new Quotas(config),
           new Authorizer(config, view),
           new Passwords(config, view),
           new Tokens(config));
@@ -43,7 +45,7 @@ public final class Broker {
     /** For clients that do not find leaders themselves. */
     public Shared acrossNodes() {
       return new Shared(
-          config, view, owners.acrossNodes(view), loops, authorizer, passwords, tokens);
+          config, view, owners.acrossNodes(view), loops, quotas, authorizer, passwords, tokens);
     }
   }
 
@@ -59,6 +61,7 @@ public final class Broker {
   private final Pipes pipes;
   private final Owners owners;
   private final Authorizer authorizer;
+  private final Quotas quotas;
   private final Accounts accounts;
   private final Logins logins;
 
@@ -68,6 +71,7 @@ public final class Broker {
     loop = shared.loops().on(context);
     owners = shared.owners();
     authorizer = shared.authorizer();
+    quotas = shared.quotas();
     courier = new Courier(loop, new Address(shared.config().get(Settings.NODE), name));
     view.watch(loop, () -> courier.giveUpOn(node -> !view.current().isUp(node)));
     var controller = new ControllerClient(loop, courier, view);
@@ -108,6 +112,11 @@ public final class Broker {
 
   public Accounts accounts() {
     return accounts;
+  }
+
+  /** Front ends charge these, since only they can make a client wait. */
+  public Quotas quotas() {
+    return quotas;
   }
 
   public Topics topics() {

@@ -9,6 +9,7 @@ import java.net.URI;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -56,6 +57,18 @@ public final class Settings {
   public static final Setting<Optional<Integer>> CONNECTIONS_MAX_PER_ADDRESS =
       declareUnset("connections.max-per-address", integer(1, Integer.MAX_VALUE));
 
+  public static final Setting<Long> QUOTAS_WRITE =
+      declare("quotas.write-bytes-per-second", wholeNumber(0, Long.MAX_VALUE), 0L);
+
+  public static final Setting<Long> QUOTAS_READ =
+      declare("quotas.read-bytes-per-second", wholeNumber(0, Long.MAX_VALUE), 0L);
+
+  public static final Setting<Map<String, Long>> QUOTAS_WRITE_BY_USER =
+      declare("quotas.write-by-user", ValueType.RATES, Map.of());
+
+  public static final Setting<Map<String, Long>> QUOTAS_READ_BY_USER =
+      declare("quotas.read-by-user", ValueType.RATES, Map.of());
+
   public static final Setting<Optional<Path>> TLS_CERT = declareUnset("tls.cert", ValueType.PATH);
 
   public static final Setting<Optional<Path>> TLS_KEY = declareUnset("tls.key", ValueType.PATH);
@@ -81,6 +94,9 @@ public final class Settings {
 
   public static final Setting<Integer> TOPICS_PARTITIONS =
       declare("topics.partitions", integer(1, Integer.MAX_VALUE), 1);
+
+  public static final Setting<Integer> TOPICS_MAX =
+      declare("topics.max", integer(1, Integer.MAX_VALUE), 50_000);
 
   public static final Setting<Integer> TOPICS_MAX_PARTITIONS =
       declare("topics.max-partitions", integer(1, Integer.MAX_VALUE), 100_000);

@@ -7,10 +7,12 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /**
  * How a setting's text becomes a value.
@@ -91,6 +93,8 @@ record ValueType<T>(String expected, boolean isList, Function<String, Optional<T
   static final ValueType<List<String>> VARIABLE_NAMES =
       list("names of variables", text -> Optional.of(text).filter(it -> it.matches("\\w+")));
 
+  static final ValueType<Map<String, Long>> RATES = rates();
+
   static ValueType<Integer> integer(int min, int max) {
     ValueType<Long> wide = wholeNumber(min, max);
     return wide.map(wide.expected(), Math::toIntExact);
@@ -138,6 +142,25 @@ record ValueType<T>(String expected, boolean isList, Function<String, Optional<T
       }
     }
     return Optional.of(List.copyOf(items));
+  }
+
+  private static ValueType<Map<String, Long>> rates() {
+    String expected = "bytes a second as USER=NUMBER, such as loader=50000000";
+    Function<String, Optional<Map.Entry<String, Long>>> item =
+        text -> {
+          int at = text.lastIndexOf('=');
+          return parseLong(text.substring(at + 1).strip())
+              .filter(rate -> at > 0 && rate >= 0)
+              .map(rate -> Map.entry(text.substring(0, at).strip(), rate));
+        };
+    return list(expected, item)
+        .map(
+            expected,
+            all ->
+                all.stream()
+                    .collect(
+                        Collectors.toUnmodifiableMap(
+                            Map.Entry::getKey, Map.Entry::getValue, (first, last) -> last)));
   }
 
   private static Optional<Long> parseLong(String text) {

@@ -35,7 +35,8 @@ public final class Controller {
   private static final long REVIEW_MS = 1000;
 
   /** {@code configuredNodes} is how many {@code cluster.members} lists, or 1. */
-  public record Limits(int defaultPartitions, int maxPartitions, int configuredNodes) {}
+  public record Limits(
+      int defaultPartitions, int maxTopics, int maxPartitions, int configuredNodes) {}
 
   /** What a controller is given. */
   public record Parts(

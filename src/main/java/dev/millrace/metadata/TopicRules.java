@@ -118,7 +118,7 @@ final class TopicRules {
             ErrorCode.INVALID_REQUEST,
             "Give an assignment or the numbers of partitions and replicas, not both");
       }
-      requireRoom(metadata, assignment.size());
+      requireRoomForTopic(metadata, assignment.size());
       return assigned(metadata, assignment, assignment.get(0).size());
     }
     int partitions = Objects.requireNonNullElse(request.partitions(), limits.defaultPartitions());
@@ -126,7 +126,7 @@ final class TopicRules {
       throw new Refusal(
           ErrorCode.INVALID_PARTITIONS, "A topic needs 1 partition or more, not " + partitions);
     }
-    requireRoom(metadata, partitions);
+    requireRoomForTopic(metadata, partitions);
     int replicas =
         Objects.requireNonNullElse(
             request.replicas(), metadata.defaultReplicas(limits.configuredNodes()));
@@ -156,6 +156,15 @@ final class TopicRules {
     }
     List<Integer> up = metadata.upNodes();
     return assignment.stream().map(nodes -> Placing.fresh(List.copyOf(nodes), up)).toList();
+  }
+
+  private void requireRoomForTopic(Metadata metadata, int partitions) {
+    if (metadata.topics().size() >= limits.maxTopics()) {
+      throw new Refusal(
+          ErrorCode.POLICY_VIOLATION,
+          "Another topic would exceed topics.max, which is " + limits.maxTopics());
+    }
+    requireRoom(metadata, partitions);
   }
 
   private void requireRoom(Metadata metadata, int added) {

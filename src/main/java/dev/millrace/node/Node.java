@@ -276,6 +276,7 @@ public final class Node implements AutoCloseable {
     var limits =
         new Controller.Limits(
             config.get(Settings.TOPICS_PARTITIONS),
+            config.get(Settings.TOPICS_MAX),
             config.get(Settings.TOPICS_MAX_PARTITIONS),
             config.nodeCount());
     var parts =

@@ -41,6 +41,11 @@ public final class PartitionService {
   private static final long REOPEN_MS = 5000;
 
   /**
+   * A producer takes up to 400 bytes in each partition; together they get an eighth of the heap.
+   */
+  private static final long MAX_PRODUCERS_A_NODE = Runtime.getRuntime().maxMemory() / 8 / 400;
+
+  /**
    * What all of a node's partition verticles are given. The node is registered under {@code run}.
    */
   public record Shared(
@@ -218,16 +223,36 @@ public final class PartitionService {
         new Refusal(ErrorCode.KAFKA_STORAGE_ERROR, "The disk failed: " + failure.getMessage()));
   }
 
+  /** Those silent longest go first, in whichever partition they are. */
+  private void forgetSurplusProducers(long producerCount, long nowMs) {
+    long share = MAX_PRODUCERS_A_NODE / shared.owners().local().size();
+    long[] count = {producerCount};
+    for (long lifetimeMs = shared.producerLifetimeMs() / 2;
+        count[0] > share && lifetimeMs > 0;
+        lifetimeMs /= 2) {
+      long shortenedMs = lifetimeMs;
+      count[0] = 0;
+      partitions.forEachOpen(
+          partition -> {
+            partition.producers().expire(nowMs, shortenedMs);
+            count[0] += partition.producers().clientCount();
+          });
+    }
+  }
+
   private void upkeep() {
     long nowMs = loop.nowMs();
     long[] keys = {0};
+    long[] producers = {0};
     partitions.forEachOpen(
         partition -> {
           partition.upkeep(nowMs, shared.producerLifetimeMs());
           compactions.consider(partition);
           keys[0] += partition.producers().keyCount();
+          producers[0] += partition.producers().clientCount();
         });
     around.recountKeys(keys[0]);
+    forgetSurplusProducers(producers[0], nowMs);
     shared.meters().forgetDeleted(shared.view());
   }
 }

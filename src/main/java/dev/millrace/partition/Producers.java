@@ -36,6 +36,10 @@ final class Producers implements LogState {
     return producer != null || open.isEmpty() ? producer : open.get(id);
   }
 
+  int clientCount() {
+    return clients.size();
+  }
+
   int keyCount() {
     return keys.size();
   }

@@ -119,7 +119,9 @@ public final class Streams {
     if (forced != null && (view.filter() == null || !view.filter().beginsWith(forced))) {
       throw new IllegalArgumentException("The view lacks the token's filter");
     }
-    var subscription = new Subscription(this, who, topic, view, reach, credit, sink);
+    var paced = new PacedSink(sink, who, broker.quotas().reads(), loop());
+    var subscription = new Subscription(this, who, topic, view, reach, credit, paced);
+    paced.onPaid(subscription::resume);
     subscriptions.add(subscription);
     return subscription;
   }

@@ -20,7 +20,8 @@ import java.util.stream.Stream;
 /** The controller's rules with nothing around them: each call decides, and applies one entry. */
 public final class Rules {
   private final MetadataView view = new MetadataView();
-  private final TopicRules topics = new TopicRules(new Controller.Limits(1, 1000, 1), this::newId);
+  private final TopicRules topics =
+      new TopicRules(new Controller.Limits(1, 1000, 1000, 1), this::newId);
   private final Upkeep upkeep = new Upkeep(topics, this::newId, 1);
   private final Map<Integer, NodeInfo> nodes = new TreeMap<>();
   private final Map<Integer, UUID> cleanRuns = new HashMap<>();

@@ -128,7 +128,7 @@ final class Machine {
     own = new OwnBeat(self, cleanRun, view);
     heartbeats = new Heartbeats(cluster, id, run, own);
     MetadataLog log = cluster.consensus.join(id, run, view);
-    var limits = new Controller.Limits(1, 100, cluster.foundingNodes);
+    var limits = new Controller.Limits(1, 100, 100, cluster.foundingNodes);
     new Controller(run, new Controller.Parts(id, limits, view, log, heartbeats, cluster.dice::id))
         .start();
     frontEnd = new Courier(run, new Address(id, "front-end"));

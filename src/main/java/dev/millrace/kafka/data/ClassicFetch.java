@@ -90,7 +90,7 @@ final class ClassicFetch {
   }
 
   static void write(FetchResponseData response, Output out) {
-    out.writeInt(0); // Throttle time.
+    out.writeInt(response.throttleTimeMs());
     out.arrayLength(response.responses().size());
     for (FetchableTopicResponse topic : response.responses()) {
       out.string(topic.topic());

@@ -30,8 +30,10 @@ final class FetchAnswer implements Answer {
       boolean readCommitted,
       Found.Session found,
       List<Entry> entries,
-      List<Fetched> results) {
+      List<Fetched> results,
+      int throttleMs) {
     this.version = version;
+    response.setThrottleTimeMs(throttleMs);
     response.setSessionId(found.session().id());
     TopicRef lastTopic = null;
     List<PartitionData> partitions = new ArrayList<>();

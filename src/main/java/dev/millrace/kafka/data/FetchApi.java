@@ -58,11 +58,26 @@ final class FetchApi {
     Future<List<Fetched>> fetched =
         classic ? fetchClassic(call, request, entries) : fetch(call, request, entries);
     return fetched.map(
-        results -> new FetchAnswer(version, readsCommitted(request), session, entries, results));
+        results ->
+            new FetchAnswer(
+                version,
+                readsCommitted(request),
+                session,
+                entries,
+                results,
+                charge(call, results)));
   }
 
   private static boolean readsCommitted(FetchRequestData request) {
     return request.isolationLevel() == IsolationLevel.READ_COMMITTED.id();
+  }
+
+  private int charge(Call call, List<Fetched> results) {
+    long bytes = 0;
+    for (Fetched result : results) {
+      bytes += result.size();
+    }
+    return broker.quotas().reads().charge(call.principal(), bytes, broker.loop());
   }
 
   /** Classic messages cannot lead a client over a gap, so the fetch itself goes on past it. */
@@ -107,7 +122,10 @@ final class FetchApi {
         refused.put(entry, new Fetched.Failed(refusal));
       }
     }
-    int maxBytes = Math.min(request.maxBytes(), MAX_BYTES);
+    int maxBytes =
+        Math.min(
+            Math.min(request.maxBytes(), MAX_BYTES),
+            broker.quotas().reads().burstBytes(call.principal()));
     var limits =
         new Fetch.Limits(
             maxBytes,

@@ -48,6 +48,8 @@ final class ProduceApi {
   }
 
   Future<Answer> handle(Call call, Input in) {
+    int throttleMs =
+        broker.quotas().writes().charge(call.principal(), in.unreadBytes(), broker.loop());
     String transactionalId = call.version() >= FIRST_WITH_BATCHES ? in.nullableString() : null;
     InTransaction transaction =
         transactionalId == null
@@ -69,7 +71,8 @@ final class ProduceApi {
         done ->
             acks == 0
                 ? silence(done.cause())
-                : Future.succeededFuture(out -> write(out, call.version(), topics, outcomes)));
+                : Future.succeededFuture(
+                    out -> write(out, call.version(), topics, outcomes, throttleMs)));
   }
 
   private static List<TopicShare> readTopics(Input in, short version) {
@@ -127,7 +130,11 @@ final class ProduceApi {
   }
 
   private static void write(
-      Output out, short version, List<TopicShare> topics, List<Future<Appended>> outcomes) {
+      Output out,
+      short version,
+      List<TopicShare> topics,
+      List<Future<Appended>> outcomes,
+      int throttleMs) {
     int next = 0;
     out.arrayLength(topics.size());
     for (TopicShare topic : topics) {
@@ -144,7 +151,7 @@ final class ProduceApi {
       out.noTags();
     }
     if (version >= 1) {
-      out.writeInt(0); // Throttle time.
+      out.writeInt(throttleMs);
     }
     out.noTags();
   }

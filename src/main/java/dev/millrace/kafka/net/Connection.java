@@ -1,5 +1,6 @@
 package dev.millrace.kafka.net;
 
+import dev.millrace.model.Complaints;
 import dev.millrace.model.Principal;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayDeque;
@@ -15,7 +16,8 @@ import org.slf4j.LoggerFactory;
  */
 final class Connection implements RawSocket.Listener, RequestMemory.Holder {
   private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
-  private static final int MAX_IN_FLIGHT = 256;
+  private static final Complaints COMPLAINTS = new Complaints(LOG);
+private static final int MAX_IN_FLIGHT = 256;
   private static final int MAX_IN_FLIGHT_BYTES = 8 << 20;
 
   /** Reading goes on a little past what can be started, so that a client's close is noticed. */
@@ -39,6 +41,7 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
   private long accountedBytes;
   private long lastActiveMs;
   private boolean runningAlone;
+  private boolean isThrottled;
   private boolean reading = true;
   private boolean hasRoom = true;
   private boolean turnEndScheduled;
@@ -141,7 +144,7 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
     if (!client.isAuthenticated() && nowMs - openedMs > all.loginTimeoutMs()) {
       hangUp("it did not authenticate within auth.timeout-ms");
     } else if (hoards && all.memory().isShort()) {
-      hangUp("it has stalled with " + accountedBytes + " bytes in memory, which others need");
+      hangUp("it has stalled while holding memory, which others need");
     } else if (reading && frames.isMidFrame() && quietMs > MID_FRAME_TIMEOUT_MS) {
       hangUp("it sent nothing for " + quietMs + " ms in the middle of a request");
     } else if (inFlight.isEmpty() && quietMs > idleTimeoutMs) {
@@ -151,7 +154,7 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
 
   void hangUp(@Nullable String reason) {
     if (!hungUp && !closed && reason != null) {
-      LOG.warn("Closing the connection from {}: {}", socket.remoteAddress(), reason);
+      COMPLAINTS.warn("Closing a connection from " + client.host() + ": " + reason);
     }
     hungUp = true;
     frames.dropAll();
@@ -171,6 +174,7 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
 
   private Stall.Awaited awaited() {
     if (unsentBytes > 0
+        || isThrottled
         || !socket.isWritable()
         || (runningAlone && frames.heldBytes() > RequestMemory.ALLOWANCE_BYTES)) {
       return Stall.Awaited.READING_OF_ANSWER;
@@ -249,13 +253,30 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
   }
 
   private boolean mayStart(ByteBuf frame) {
-    if (runningAlone || !(closed || socket.isWritable())) {
+    if (runningAlone || !(closed || (socket.isWritable() && !mustWaitForQuota(frame)))) {
       return false;
     }
     return inFlight.isEmpty()
         || (Exchange.isProduce(frame)
             && inFlight.size() < MAX_IN_FLIGHT
             && inFlightBytes < MAX_IN_FLIGHT_BYTES);
+  }
+
+  /**
+   * Clients are told how long to wait. This holds those that do not, or come by other connections.
+   */
+  private boolean mustWaitForQuota(ByteBuf frame) {
+    int waitMs = isThrottled ? 0 : all.quotaWaitMs(client.principal(), frame);
+    if (waitMs > 0) {
+      isThrottled = true;
+      all.after(
+          waitMs,
+          () -> {
+            isThrottled = false;
+            scheduleTurnEnd();
+          });
+    }
+    return isThrottled;
   }
 
   private void start(ByteBuf frame) {

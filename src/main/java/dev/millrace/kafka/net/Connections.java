@@ -9,6 +9,7 @@ import dev.millrace.config.Settings;
 import dev.millrace.model.Principal;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.netty.buffer.ByteBuf;
 import io.vertx.core.Context;
 import io.vertx.core.net.NetSocket;
 import java.net.InetSocketAddress;
@@ -133,6 +134,17 @@ public final class Connections {
   /** Up to a second behind, and free to read. */
   long coarseNowMs() {
     return coarseNowMs;
+  }
+
+  int quotaWaitMs(Principal who, ByteBuf frame) {
+    if (Exchange.isProduce(frame)) {
+      return broker.quotas().writes().waitMs(who, broker.loop());
+    }
+    return Exchange.isFetch(frame) ? broker.quotas().reads().waitMs(who, broker.loop()) : 0;
+  }
+
+  void after(long delayMs, Runnable task) {
+    broker.loop().after(delayMs, task);
   }
 
   boolean isStopping() {

@@ -35,6 +35,10 @@ public final class Input implements Readable {
     return MAX_FIELDS - fieldsLeft;
   }
 
+  public int unreadBytes() {
+    return bytes.readableBytes();
+  }
+
   public String string() {
     String text = nullableString();
     if (text == null) {

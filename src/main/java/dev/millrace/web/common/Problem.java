@@ -54,6 +54,11 @@ public record Problem(int status, String code, String message) {
     return new Refusal(ErrorCode.MESSAGE_TOO_LARGE, message);
   }
 
+  public static Problem overQuota(int waitMs) {
+    return new Problem(
+        429, "unavailable", "This user is over its quota of bytes; try again in " + waitMs + " ms");
+  }
+
   public boolean isRetryable() {
     return status == UNAVAILABLE;
   }

@@ -11,7 +11,7 @@ import java.net.InetSocketAddress;
 
 /**
  * One connection to the HTTP port, below HTTP and WebSocket: it reports what has been received of
- * an unfinished message, and what the client has not yet taken.
+ * messages that are not yet dealt with, and what the client has not yet taken.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Writes report to their promises.
 public final class WebChannel extends ChannelDuplexHandler {
@@ -28,6 +28,9 @@ public final class WebChannel extends ChannelDuplexHandler {
   private long requestBeganMs;
   private long requestBytes;
 
+  /** Of requests that are whole, and are held until their answer begins. */
+  private long unansweredBytes;
+
   WebChannel(WebChannels all, Channel channel) {
     this.all = all;
     this.channel = channel;
@@ -43,6 +46,7 @@ public final class WebChannel extends ChannelDuplexHandler {
     channel.pipeline().remove(RequestEnds.class);
     found.isUpgraded = true;
     found.endRequest();
+    found.holdUnfinished(0);
     return found;
   }
 
@@ -75,13 +79,17 @@ public final class WebChannel extends ChannelDuplexHandler {
     }
     context.fireChannelRead(message);
     if (!isUpgraded) {
-      holdUnfinished(requestBytes);
+      holdUnfinished(requestBytes + unansweredBytes);
     }
   }
 
   @Override
   public void flush(ChannelHandlerContext context) {
     context.flush();
+    if (unansweredBytes > 0 && !isUpgraded) {
+      unansweredBytes = 0;
+      holdUnfinished(requestBytes);
+    }
     if (!channel.isWritable()) {
       reportUnsent();
     }
@@ -107,8 +115,8 @@ public final class WebChannel extends ChannelDuplexHandler {
 
   private void endRequest() {
     isAwaitingRequest = false;
+    unansweredBytes += requestBytes;
     requestBytes = 0;
-    holdUnfinished(0);
   }
 
   private String host() {

@@ -36,7 +36,8 @@ public final class WebChannels {
     unfinished =
         new Holdings<>(
             shareBytes / 16,
-            slowest -> slowest.evict("it was slow to finish a message, and memory is short"));
+            slowest ->
+                slowest.evict("its message had been in memory longest, and memory is short"));
     // These are outside the heap, where Java allows as much again.
     unsent =
         new Holdings<>(

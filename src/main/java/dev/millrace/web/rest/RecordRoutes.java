@@ -1,5 +1,6 @@
 package dev.millrace.web.rest;
 
+import dev.millrace.broker.ByteRate;
 import dev.millrace.json.RecordJson;
 import dev.millrace.metadata.Topic;
 import dev.millrace.stream.From;
@@ -8,7 +9,9 @@ import dev.millrace.stream.View;
 import dev.millrace.web.common.Backend;
 import dev.millrace.web.common.Limits;
 import dev.millrace.web.common.Places;
+import dev.millrace.web.common.Problem;
 import io.vertx.core.Future;
+import io.vertx.core.http.HttpHeaders;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -29,6 +32,15 @@ public final class RecordRoutes {
   public Future<Void> produce(Call call) {
     String given = call.request().getHeader(IDEMPOTENCY_KEY);
     String key = given == null ? null : Limits.requireName(IDEMPOTENCY_KEY, given);
+    ByteRate rate = backend.broker().quotas().writes();
+    int waitMs = rate.waitMs(call.who(), backend.loop());
+    if (waitMs > 0) {
+      // Waiting here would keep the body in memory.
+      call.response().putHeader(HttpHeaders.RETRY_AFTER, Integer.toString((waitMs + 999) / 1000));
+      Replies.refuse(call.response(), Problem.overQuota(waitMs));
+      return Future.succeededFuture();
+    }
+    rate.charge(call.who(), call.request().bytesRead(), backend.loop());
     return call.body(backend, body -> RecordJson.readAll(body.allow("records").require("records")))
         .compose(
             drafts ->

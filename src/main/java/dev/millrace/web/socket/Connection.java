@@ -47,6 +47,7 @@ final class Connection implements Link.Listener, FrameReader.Listener {
   private final Queue<Incoming> inbox = new ArrayDeque<>(2);
   private final Promise<Void> closed = Promise.promise();
   private long inboxBytes;
+  private int busyBytes;
   private long unreadAnswerBytes;
   private byte @Nullable [] unansweredPing;
   private boolean isBusy;
@@ -97,6 +98,7 @@ final class Connection implements Link.Listener, FrameReader.Listener {
     if (!isOpen) {
       return;
     }
+    reportHeld();
     if (isBusy && inboxBytes > MAX_BACKLOG_BYTES) {
       // It is we who are not listening.
       heardMs = nowMs;
@@ -124,11 +126,12 @@ final class Connection implements Link.Listener, FrameReader.Listener {
   public void onBytes(ByteBuffer bytes) {
     heardMs = loop.steadyMs();
     reader.read(bytes);
-    link.holdUnfinished(reader.heldBytes());
+    reportHeld();
   }
 
   @Override
   public void onMessage(Incoming message) {
+    // A client that finishes a message is keeping up, and goes to the back of those to evict.
     link.holdUnfinished(0);
     if (isOpen) {
       inbox.add(message);
@@ -180,6 +183,7 @@ final class Connection implements Link.Listener, FrameReader.Listener {
       Incoming message = inbox.remove();
       inboxBytes -= message.bytes().length + BYTES_PER_MESSAGE;
       isBusy = true;
+      busyBytes = message.bytes().length;
       Future<?> ready = session.handle(message);
       isBusy = !ready.isComplete();
       if (isBusy) {
@@ -191,9 +195,15 @@ final class Connection implements Link.Listener, FrameReader.Listener {
       }
     }
     link.setReading(inboxBytes <= MAX_BACKLOG_BYTES);
+    reportHeld();
     if (!isOpen && !isBusy) {
       session.close();
     }
+  }
+
+  private void reportHeld() {
+    link.holdUnfinished(
+        reader.heldBytes() + inboxBytes + (isBusy ? busyBytes : 0) + session.bytesBeingWritten());
   }
 
   /** Of many pings only the last needs an answer. */

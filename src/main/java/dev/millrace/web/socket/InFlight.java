@@ -25,6 +25,10 @@ final class InFlight {
     return room.future();
   }
 
+  long bytes() {
+    return bytes;
+  }
+
   private void remove(int size) {
     count--;
     bytes -= size;

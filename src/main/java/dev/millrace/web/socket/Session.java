@@ -60,6 +60,10 @@ final class Session implements Standing.Listener {
     List.copyOf(subscribers.values()).forEach(Subscriber::resume);
   }
 
+  long bytesBeingWritten() {
+    return writes.bytes();
+  }
+
   boolean isInGroup() {
     return subscribers.values().stream().anyMatch(Subscriber::isInGroup);
   }
@@ -192,7 +196,12 @@ final class Session implements Standing.Listener {
         .onComplete(
             places -> answers.send("produced", json -> Places.writeResults(json, places)),
             why -> answers.error(why, false));
-    return publication.handedOver().compose(unused -> writes.add(publication.stored(), size));
+    int waitMs = backend.broker().quotas().writes().charge(standing.who(), size, backend.loop());
+    Future<Void> next =
+        publication.handedOver().compose(unused -> writes.add(publication.stored(), size));
+    return waitMs == 0
+        ? next
+        : next.eventually(() -> Future.future(paid -> backend.loop().after(waitMs, paid::succeed)));
   }
 
   private Subscriber subscriber(@Nullable String id) {

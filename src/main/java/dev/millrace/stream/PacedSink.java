@@ -1,0 +1,62 @@
+package dev.millrace.stream;
+
+import dev.millrace.broker.ByteRate;
+import dev.millrace.bus.Loop;
+import dev.millrace.model.Principal;
+
+/** Charges a subscription's records to its user's rate, and has no room while that is spent. */
+final class PacedSink implements Sink {
+  private final Sink sink;
+  private final Principal who;
+  private final ByteRate rate;
+  private final Loop loop;
+  private Runnable resume = () -> {};
+  private boolean isWaiting;
+
+  PacedSink(Sink sink, Principal who, ByteRate rate, Loop loop) {
+    this.sink = sink;
+    this.who = who;
+    this.rate = rate;
+    this.loop = loop;
+  }
+
+  void onPaid(Runnable action) {
+    resume = action;
+  }
+
+  @Override
+  public int room() {
+    int waitMs = isWaiting ? 0 : rate.waitMs(who, loop);
+    if (waitMs > 0) {
+      isWaiting = true;
+      loop.after(
+          waitMs,
+          () -> {
+            isWaiting = false;
+            resume.run();
+          });
+    }
+    return isWaiting ? 0 : sink.room();
+  }
+
+  @Override
+  public void records(int partition, Rendering rendering, int first, int count, long next) {
+    rate.charge(who, rendering.end(first + count - 1) - rendering.start(first), loop);
+    sink.records(partition, rendering, first, count, next);
+  }
+
+  @Override
+  public void progress(int partition, long next) {
+    sink.progress(partition, next);
+  }
+
+  @Override
+  public void gap(int partition, long from, long to) {
+    sink.gap(partition, from, to);
+  }
+
+  @Override
+  public void ended(Throwable why) {
+    sink.ended(why);
+  }
+}
