@@ -52,7 +52,7 @@ class CrowdIT {
   @AfterEach
   void disperse() throws IOException {
     System.out.println(broker.output());
-isOver.set(true);
+    isOver.set(true);
     for (SocketChannel channel : crowd) {
       channel.close();
     }
@@ -207,8 +207,8 @@ isOver.set(true);
         .atMost(Duration.ofSeconds(60))
         .until(() -> served.get() >= wanted || goodClient.isDone());
     if (goodClient.isDone()) {
-goodClient.join();
-}
+      goodClient.join();
+    }
   }
 
   private static byte[] get(String target, String... headers) {

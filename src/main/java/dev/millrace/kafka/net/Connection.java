@@ -17,7 +17,7 @@ import org.slf4j.LoggerFactory;
 final class Connection implements RawSocket.Listener, RequestMemory.Holder {
   private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
   private static final Complaints COMPLAINTS = new Complaints(LOG);
-private static final int MAX_IN_FLIGHT = 256;
+  private static final int MAX_IN_FLIGHT = 256;
   private static final int MAX_IN_FLIGHT_BYTES = 8 << 20;
 
   /** Reading goes on a little past what can be started, so that a client's close is noticed. */
@@ -42,6 +42,7 @@ private static final int MAX_IN_FLIGHT = 256;
   private long lastActiveMs;
   private boolean runningAlone;
   private boolean isThrottled;
+  private boolean isProven;
   private boolean reading = true;
   private boolean hasRoom = true;
   private boolean turnEndScheduled;
@@ -110,6 +111,11 @@ private static final int MAX_IN_FLIGHT = 256;
   @Override
   public void reconsider() {
     scheduleTurnEnd();
+  }
+
+  @Override
+  public boolean isProven() {
+    return isProven;
   }
 
   /** Writes the answers that are due, with one flush, and starts what had to wait for them. */
@@ -280,6 +286,7 @@ private static final int MAX_IN_FLIGHT = 256;
   }
 
   private void start(ByteBuf frame) {
+    isProven |= frame.readableBytes() > RequestMemory.ALLOWANCE_BYTES;
     try {
       if (closed && Exchange.isFetch(frame)) {
         return; // It changes nothing, and nobody is left to read the answer.

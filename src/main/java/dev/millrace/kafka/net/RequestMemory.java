@@ -1,5 +1,7 @@
 package dev.millrace.kafka.net;
 
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -15,15 +17,25 @@ final class RequestMemory {
   static final int ALLOWANCE_BYTES = 16 << 10;
 
   /** Large frames go one by one. Modest ones have turns of their own, and do not wait for them. */
-  private static final int MODEST_TURNS = 8;
+  private static final int MODEST_TURNS = 4;
 
   /** A connection. */
   interface Holder {
     /** Asks it to try again, later in the turn, what it was refused. */
     void reconsider();
+
+    /**
+     * Whether it has finished a frame above the allowance before. Such connections have turns of
+     * their own, so that a crowd which sends halves of frames does not hold them up.
+     */
+    default boolean isProven() {
+      return false;
+    }
   }
 
-  private record Turn(boolean isLarge, boolean frameIsWhole) {}
+  private record Kind(boolean isLarge, boolean isProven) {}
+
+  private record Turn(Kind kind, boolean frameIsWhole) {}
 
   private final long limitBytes;
 
@@ -83,7 +95,7 @@ final class RequestMemory {
     if (turn != null) {
       if (frameBytes == 0) {
         // The turn lasts until the frame's memory is free again.
-        turns.put(holder, new Turn(turn.isLarge(), true));
+        turns.put(holder, new Turn(turn.kind(), true));
         return false;
       }
       if (!turn.frameIsWhole()) {
@@ -100,23 +112,27 @@ final class RequestMemory {
       stopped.remove(holder);
     }
     if (!turns.isEmpty() && turns.remove(holder) != null) {
-      for (Holder next : List.copyOf(stopped.keySet())) {
+      // The proven keep their order. Of the others, those that ask least go first.
+      List<Holder> waiting = new ArrayList<>(stopped.keySet());
+      waiting.sort(
+          Comparator.comparingInt(each -> each.isProven() ? 0 : stopped.getOrDefault(each, 0)));
+      for (Holder next : waiting) {
         if (giveTurn(next, stopped.getOrDefault(next, 0))) {
           next.reconsider();
-          return;
         }
       }
     }
   }
 
   private boolean giveTurn(Holder holder, int frameBytes) {
-    boolean isLarge = frameBytes > limitBytes / MODEST_TURNS;
-    long taken = turns.values().stream().filter(turn -> turn.isLarge() == isLarge).count();
+    boolean isLarge = frameBytes > limitBytes / (2 * MODEST_TURNS);
+    var kind = new Kind(isLarge, holder.isProven());
+    long taken = turns.values().stream().filter(turn -> turn.kind().equals(kind)).count();
     if (frameBytes == 0 || taken >= (isLarge ? 1 : MODEST_TURNS)) {
       return false;
     }
     stopped.remove(holder);
-    turns.put(holder, new Turn(isLarge, false));
+    turns.put(holder, new Turn(kind, false));
     return true;
   }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.web.rest;
 
+import java.util.concurrent.atomic.AtomicLong;
 import dev.millrace.bus.Loop;
 import dev.millrace.json.JsonWriter;
 import dev.millrace.metadata.Topic;
@@ -28,6 +29,9 @@ final class Page implements Sink {
 
   private static final long GIVE_UP_MS = 60_000;
 
+  /** What all the pages that are being filled hold. Past it, they are sent as they are. */
+  private static final AtomicLong BYTES_LEFT = new AtomicLong(Runtime.getRuntime().maxMemory() / 32);
+
   private record Gap(int partition, long from, long to) {}
 
   private final Loop loop;
@@ -41,6 +45,7 @@ final class Page implements Sink {
   private final Promise<Void> done = Promise.promise();
   private final long searchUntilMs;
   private int recordsLeft;
+private long heldBytes;
 
   Page(Backend backend, Call call, Topic topic, View view, Start start, int limit) {
     this.call = call;
@@ -80,6 +85,7 @@ final class Page implements Sink {
             unused -> {
               loop.cancel(timer);
               subscription.close();
+BYTES_LEFT.addAndGet(heldBytes);
             });
   }
 
@@ -94,7 +100,9 @@ final class Page implements Sink {
   @Override
   public void records(int partition, Rendering rendering, int first, int count, long next) {
     json.embed(rendering.json(), rendering.start(first), rendering.end(first + count - 1));
-    recordsLeft -= count;
+    int bytes = rendering.end(first + count - 1) - rendering.start(first);
+    heldBytes += bytes;
+    recordsLeft = BYTES_LEFT.addAndGet(-bytes) < 0 ? 0 : recordsLeft - count;
     progress(partition, next);
   }
 

@@ -48,6 +48,24 @@ class RequestMemoryTest {
   }
 
   @Test
+  void aProvenConnectionDoesNotWaitForNewOnes() {
+    var proven =
+        new RequestMemory.Holder() {
+          @Override
+          public void reconsider() {}
+
+          @Override
+          public boolean isProven() {
+            return true;
+          }
+        };
+    memory.mayRead(first, HELD, LIMIT);
+
+    assertThat(memory.mayRead(second, HELD, LIMIT)).isFalse();
+    assertThat(memory.mayRead(proven, HELD, LIMIT)).isTrue();
+  }
+
+  @Test
   void freedMemoryWakesThoseWhoStopped() {
     memory.mayRead(first, HELD, 0);
     memory.change(-1);
