@@ -1,6 +1,5 @@
 package dev.millrace.web.rest;
 
-import java.util.concurrent.atomic.AtomicLong;
 import dev.millrace.bus.Loop;
 import dev.millrace.json.JsonWriter;
 import dev.millrace.metadata.Topic;
@@ -21,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** One page of records: a subscription that ends when the page is full or the topic is read. */
 final class Page implements Sink {
@@ -30,7 +30,8 @@ final class Page implements Sink {
   private static final long GIVE_UP_MS = 60_000;
 
   /** What all the pages that are being filled hold. Past it, they are sent as they are. */
-  private static final AtomicLong BYTES_LEFT = new AtomicLong(Runtime.getRuntime().maxMemory() / 32);
+  private static final AtomicLong BYTES_LEFT =
+      new AtomicLong(Runtime.getRuntime().maxMemory() / 32);
 
   private record Gap(int partition, long from, long to) {}
 
@@ -45,7 +46,7 @@ final class Page implements Sink {
   private final Promise<Void> done = Promise.promise();
   private final long searchUntilMs;
   private int recordsLeft;
-private long heldBytes;
+  private long heldBytes;
 
   Page(Backend backend, Call call, Topic topic, View view, Start start, int limit) {
     this.call = call;
@@ -85,7 +86,7 @@ private long heldBytes;
             unused -> {
               loop.cancel(timer);
               subscription.close();
-BYTES_LEFT.addAndGet(heldBytes);
+              BYTES_LEFT.addAndGet(heldBytes);
             });
   }
 
