@@ -4,6 +4,7 @@ import dev.millrace.json.JsonValue;
 import dev.millrace.web.Routes.Route;
 import dev.millrace.web.common.Limits;
 import dev.millrace.web.common.Problem;
+import dev.millrace.web.net.WebChannel;
 import dev.millrace.web.rest.Call;
 import dev.millrace.web.rest.Replies;
 import dev.millrace.web.rest.SessionRoutes;
@@ -72,6 +73,10 @@ final class Routing {
   }
 
   private static void run(Route route, Routes routes, RoutingContext context) {
+    // A client can send requests ahead, and leave the earlier answers unread.
+    if (!WebChannel.hasRoom(context.request().connection(), () -> run(route, routes, context))) {
+      return;
+    }
     Future.succeededFuture()
         .compose(unused -> route.action().apply(routes, new Call(context, Gate.grantOf(context))))
         .onFailure(why -> Replies.refuse(context.response(), Problem.of(why)));

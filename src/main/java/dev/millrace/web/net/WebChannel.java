@@ -5,9 +5,12 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelDuplexHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelPromise;
 import io.netty.handler.codec.http.HttpRequestDecoder;
 import io.netty.handler.codec.http.LastHttpContent;
+import io.vertx.core.http.HttpConnection;
 import java.net.InetSocketAddress;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One connection to the HTTP port, below HTTP and WebSocket: it reports what has been received of
@@ -21,12 +24,17 @@ public final class WebChannel extends ChannelDuplexHandler {
   /** A large body gets a second more for each of these. */
   private static final int MIN_BYTES_PER_SECOND = 8 << 10;
 
+  /** A buffer stays whole in memory until its last byte has gone, which matters from this size. */
+  private static final int LARGE_WRITE_BYTES = 128 << 10;
+
   private final WebChannels all;
   private final Channel channel;
+  private @Nullable Runnable onRoom;
   private boolean isUpgraded;
   private boolean isAwaitingRequest = true;
   private long requestBeganMs;
   private long requestBytes;
+  private long largeWriteBytes;
 
   /** Of requests that are whole, and are held until their answer begins. */
   private long unansweredBytes;
@@ -48,6 +56,19 @@ public final class WebChannel extends ChannelDuplexHandler {
     found.endRequest();
     found.holdUnfinished(0);
     return found;
+  }
+
+  /**
+   * Whether an HTTP response may be written to. Vert.x's own answer counts writes, not bytes, and
+   * what it queues is not seen here. After a "no", {@code onRoom} runs once there is room.
+   */
+  public static boolean hasRoom(HttpConnection connection, Runnable onRoom) {
+    Channel channel = WebChannels.channelOf(connection);
+    WebChannel found = channel.pipeline().get(WebChannel.class);
+    if (found != null && !channel.isWritable()) {
+      found.onRoom = onRoom;
+    }
+    return channel.isWritable();
   }
 
   /** It may close this connection, or others. */
@@ -84,13 +105,30 @@ public final class WebChannel extends ChannelDuplexHandler {
   }
 
   @Override
+  public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) {
+    int bytes = message instanceof ByteBuf buffer ? buffer.readableBytes() : 0;
+    if (bytes < LARGE_WRITE_BYTES) {
+      context.write(message, promise);
+      return;
+    }
+    largeWriteBytes += bytes;
+    context
+        .write(message, promise.unvoid())
+        .addListener(
+            sent -> {
+              largeWriteBytes -= bytes;
+              reportUnsent();
+            });
+  }
+
+  @Override
   public void flush(ChannelHandlerContext context) {
     context.flush();
     if (unansweredBytes > 0 && !isUpgraded) {
       unansweredBytes = 0;
       holdUnfinished(requestBytes);
     }
-    if (!channel.isWritable()) {
+    if (largeWriteBytes > 0 || !channel.isWritable()) {
       reportUnsent();
     }
   }
@@ -99,6 +137,10 @@ public final class WebChannel extends ChannelDuplexHandler {
   public void channelWritabilityChanged(ChannelHandlerContext context) {
     if (channel.isWritable()) {
       reportUnsent();
+      if (onRoom != null) {
+        all.later(onRoom);
+        onRoom = null;
+      }
     }
     context.fireChannelWritabilityChanged();
   }
@@ -110,7 +152,8 @@ public final class WebChannel extends ChannelDuplexHandler {
   }
 
   private void reportUnsent() {
-    all.unsent().set(this, channel.isOpen() ? channel.bytesBeforeWritable() : 0);
+    all.unsent()
+        .set(this, channel.isOpen() ? Math.max(largeWriteBytes, channel.bytesBeforeWritable()) : 0);
   }
 
   private void endRequest() {

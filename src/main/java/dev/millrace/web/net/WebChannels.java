@@ -70,6 +70,10 @@ public final class WebChannels {
     return unsent;
   }
 
+  void later(Runnable task) {
+    loop.execute(task);
+  }
+
   void complain(String message) {
     complaints.warn(message);
   }

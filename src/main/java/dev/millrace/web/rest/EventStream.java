@@ -10,6 +10,7 @@ import dev.millrace.stream.Subscription;
 import dev.millrace.stream.View;
 import dev.millrace.web.common.Backend;
 import dev.millrace.web.common.Problem;
+import dev.millrace.web.net.WebChannel;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.buffer.Buffer;
@@ -56,8 +57,7 @@ final class EventStream implements Sink {
         .setChunked(true)
         .putHeader(HttpHeaders.CONTENT_TYPE, "text/event-stream; charset=utf-8")
         .putHeader(HttpHeaders.CACHE_CONTROL, "no-cache, no-transform")
-        .putHeader("X-Accel-Buffering", "no")
-        .drainHandler(unused -> loop.endOfTurn(subscription::resume));
+        .putHeader("X-Accel-Buffering", "no");
     call.context().addEndHandler(unused -> done.tryComplete());
     // An id without data is no event, but it lets "from now" be resumed before any record came.
     response.write("retry: " + RECONNECT_MS + "\nid: " + id + "\n\n");
@@ -82,7 +82,9 @@ final class EventStream implements Sink {
 
   @Override
   public int room() {
-    boolean isFull = done.future().isComplete() || response.closed() || response.writeQueueFull();
+    boolean isFull =
+        done.future().isComplete()
+            || !WebChannel.hasRoom(call.request().connection(), subscription::resume);
     return isFull ? 0 : Math.max(1, OFFSETS_PER_WRITE / id.partitions());
   }
 
