@@ -31,7 +31,9 @@ public final class Publisher {
   /** Long enough for a lost leader to be replaced. */
   private static final long RETRY_FOR_MS = 5000;
 
+  /** Even, unlike {@link Backoff}, so that a write goes on as soon as there is a new leader. */
   private static final long RETRY_PAUSE_MS = 50;
+
   private static final int COMMIT_TIMEOUT_MS = 3000;
 
   /**

@@ -52,6 +52,9 @@ final class InCluster implements Footing {
             data.journal(),
             basics.config().nodeCount() > 1,
             () -> data.renewId(basics.disk(), number));
+    if (basics.config().get(Settings.AUTH_REQUIRED) && basics.tls().amongNodes().isEmpty()) {
+      LOG.warn("Without cluster.tls.ca, whoever reaches the cluster's ports needs no login");
+    }
     beat = basics.newBeat();
     cluster =
         Cluster.open(

@@ -98,7 +98,7 @@ public final class TopicSink implements Sink {
 
   private static boolean isAboutRecords(ErrorCode code) {
     return switch (code) {
-      case INVALID_RECORD, INVALID_TIMESTAMP, MESSAGE_TOO_LARGE, RECORD_LIST_TOO_LARGE -> true;
+      case INVALID_RECORD, INVALID_TIMESTAMP, MESSAGE_TOO_LARGE -> true;
       default -> false;
     };
   }

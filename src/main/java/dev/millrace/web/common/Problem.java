@@ -34,10 +34,7 @@ public record Problem(int status, String code, String message) {
       case OFFSET_OUT_OF_RANGE -> new Problem(400, "offset_out_of_range", message);
       case FENCED_MEMBER_EPOCH, STALE_MEMBER_EPOCH, UNKNOWN_MEMBER_ID ->
           new Problem(409, "not_owner", message);
-      case MESSAGE_TOO_LARGE,
-          RECORD_LIST_TOO_LARGE,
-          GROUP_MAX_SIZE_REACHED,
-          INVALID_COMMIT_OFFSET_SIZE ->
+      case MESSAGE_TOO_LARGE, GROUP_MAX_SIZE_REACHED, INVALID_COMMIT_OFFSET_SIZE ->
           new Problem(413, "too_large", message);
       case KAFKA_STORAGE_ERROR, REBALANCE_IN_PROGRESS ->
           new Problem(UNAVAILABLE, "unavailable", message);
