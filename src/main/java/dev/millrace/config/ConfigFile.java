@@ -84,7 +84,12 @@ final class ConfigFile {
     }
     return at(line)
         + ": this is not valid YAML: "
-        + error.getProblem().replaceAll("\\p{Cntrl}", " ");
+        + error
+            .getProblem()
+            .replaceAll("\\p{Cntrl}", " ")
+            // What follows may be a password that starts so.
+            .replaceFirst(
+                "(undefined (alias|tag handle)).*", "$1; quote a value that starts with * or !");
   }
 
   private void readRoot(Node root) {

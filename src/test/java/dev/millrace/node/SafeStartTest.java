@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.config.Config;
+import dev.millrace.config.ConfigLoader;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -61,6 +63,16 @@ class SafeStartTest {
         Config.of(Map.of("auth.admin-password", SECRET, "auth.jwt.secret-file", file.toString()));
     assertThat(config.tokenSecret().orElseThrow().reveal()).isEqualTo(SECRET);
     assertThat(config.given() + " " + config.adminPassword()).doesNotContain(SECRET);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"*hunter2", "!hunter2!x", "[hunter2]", "'hunter2", "hunter2: x"})
+  void aPasswordThatBreaksTheFileIsNotQuoted(String password, @TempDir Path folder)
+      throws IOException {
+    Path file = Files.writeString(folder.resolve("a.yaml"), "auth.admin-password: " + password);
+    assertThatThrownBy(() -> ConfigLoader.load(file, Map.of(), List.of(), warning -> {}))
+        .hasMessageContaining("line 1")
+        .hasMessageNotContaining("hunter2");
   }
 
   private static void check(String settings) {

@@ -70,6 +70,8 @@ class EveryCallTest {
       DELETE_TOPICS                   | DELETE T                 | topic_id=none
       DESCRIBE_CONFIGS                | DESCRIBE_CONFIGS T       | resource_type=2
       DESCRIBE_CONFIGS                | DESCRIBE_CONFIGS C       | resource_type=4 resource_name=1
+      DESCRIBE_CONFIGS                | DESCRIBE C               | resource_type=32 resource_name=__millrace_pipes.
+      INCREMENTAL_ALTER_CONFIGS       | ALTER C                  | resource_type=32 resource_name=__millrace_pipes.none name=pause
       ALTER_CONFIGS                   | ALTER_CONFIGS T          | resource_type=2 configs=[]
       INCREMENTAL_ALTER_CONFIGS       | ALTER_CONFIGS T          | resource_type=2 configs=[]
       LIST_CONFIG_RESOURCES           | DESCRIBE_CONFIGS C       | resource_types=2
@@ -103,6 +105,7 @@ class EveryCallTest {
       LIST_TRANSACTIONS               | DESCRIBE X               | lists state_filters=[] producer_id_filters=[] duration_filter=-1
       DESCRIBE_USER_SCRAM_CREDENTIALS | DESCRIBE C               |
       ALTER_USER_SCRAM_CREDENTIALS    | ALTER C                  |
+      DESCRIBE_CLIENT_QUOTAS          | DESCRIBE_CONFIGS C       |
       CREATE_ACLS                     | ALTER C                  | resource_type=2 resource_pattern_type=3 operation=3 permission_type=3
       DESCRIBE_ACLS                   | DESCRIBE C               | resource_type_filter=1 pattern_type_filter=1 operation=1 permission_type=1
       DELETE_ACLS                     | ALTER C                  | resource_type_filter=1 pattern_type_filter=1 operation=1 permission_type=1 principal_filter=User:none

@@ -2,11 +2,17 @@ package dev.millrace.kafka.security;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.kafka.net.ApiTable;
+import dev.millrace.kafka.net.Call;
+import dev.millrace.kafka.net.KafkaTypes;
+import dev.millrace.metadata.access.Operation;
+import io.vertx.core.Future;
 import org.apache.kafka.common.message.AlterUserScramCredentialsRequestData;
 import org.apache.kafka.common.message.ApiMessageType;
 import org.apache.kafka.common.message.CreateAclsRequestData;
 import org.apache.kafka.common.message.DeleteAclsRequestData;
 import org.apache.kafka.common.message.DescribeAclsRequestData;
+import org.apache.kafka.common.message.DescribeClientQuotasRequestData;
+import org.apache.kafka.common.message.DescribeClientQuotasResponseData;
 import org.apache.kafka.common.message.DescribeUserScramCredentialsRequestData;
 import org.apache.kafka.common.message.SaslAuthenticateRequestData;
 import org.apache.kafka.common.message.SaslHandshakeRequestData;
@@ -29,9 +35,29 @@ public final class SecurityApis {
         ApiMessageType.ALTER_USER_SCRAM_CREDENTIALS,
         AlterUserScramCredentialsRequestData.class,
         users::alter);
+    table.add(
+        ApiMessageType.DESCRIBE_CLIENT_QUOTAS,
+        DescribeClientQuotasRequestData.class,
+        (call, unused) -> noQuotas(broker, call));
     var acls = new AclApis(broker.accounts());
     table.add(ApiMessageType.CREATE_ACLS, CreateAclsRequestData.class, acls::create);
     table.add(ApiMessageType.DESCRIBE_ACLS, DescribeAclsRequestData.class, acls::describe);
     table.add(ApiMessageType.DELETE_ACLS, DeleteAclsRequestData.class, acls::delete);
+  }
+
+  /** Kafka's tool asks for these before it shows users. None can be set for a single client. */
+  private static Future<DescribeClientQuotasResponseData> noQuotas(Broker broker, Call call) {
+    var response = new DescribeClientQuotasResponseData().setErrorMessage(null);
+    return broker
+        .nodes()
+        .with(
+            call.principal(),
+            Operation.DESCRIBE_CONFIGS,
+            unused -> Future.succeededFuture(response))
+        .otherwise(
+            why ->
+                response
+                    .setErrorCode(KafkaTypes.code(why))
+                    .setErrorMessage(KafkaTypes.message(why)));
   }
 }
