@@ -70,7 +70,7 @@ test("topics are listed with rates by one request, and are searched, sorted and 
   await fieldOf(page, "Find topics").fill("Y-59");
   assert.deepEqual(await column(page, "Topics", 0), ["many-59"]);
   const asked = page.requests.filter((url) => url.includes("/v1/")).map((url) => new URL(url).pathname);
-  assert.deepEqual([...new Set(asked)], ["/v1/topics"]);
+  assert.deepEqual([...new Set(asked)], ["/v1/session", "/v1/topics"]);
 });
 
 test("a topic is created, grown, changed and deleted", async (t) => {
