@@ -5,6 +5,7 @@ import dev.millrace.model.Refusal;
 import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The end of a producer's transaction in one partition. It is stored as Kafka's control batch, with
@@ -24,39 +25,53 @@ public record Marker(
 
   private static final String DECISION = "decision";
   private static final byte VERSION = 1;
+  private static final int KEY_BYTES = 4;
+  private static final int VALUE_BYTES = 6;
+  private static final int DECISION_BYTES = 9;
 
   /** Reads a control batch, all of which must be there. */
   public static Marker of(Batch batch) {
     var record = new RecordCursor(batch);
     Message message = record.next() ? record.message() : null;
-    if (message == null || message.key() == null || message.value() == null) {
-      throw new Refusal(
-          ErrorCode.CORRUPT_MESSAGE,
-          "The control batch at offset " + batch.baseOffset() + " holds no marker");
+    if (message == null) {
+      throw noMarker(batch);
     }
     long decision = NO_DECISION;
     for (Header header : message.headers()) {
       if (header.name().equals(DECISION) && header.value() != null) {
-        decision = ByteBuffer.wrap(header.value()).getLong(1);
+        decision = field(header.value(), DECISION_BYTES, batch).getLong(1);
       }
     }
     return new Marker(
         batch.producerId(),
         batch.producerEpoch(),
-        ByteBuffer.wrap(message.key()).getShort(2) == 1,
-        ByteBuffer.wrap(message.value()).getInt(2),
+        field(message.key(), KEY_BYTES, batch).getShort(2) == 1,
+        field(message.value(), VALUE_BYTES, batch).getInt(2),
         decision);
   }
 
   /** At offset 0, in heap bytes that need no release. */
   public ByteBuf toBatch(long nowMs) {
-    byte[] key = ByteBuffer.allocate(4).putShort(2, (short) (commits ? 1 : 0)).array();
-    byte[] value = ByteBuffer.allocate(6).putInt(2, coordinatorEpoch).array();
-    byte[] decided = ByteBuffer.allocate(9).put(VERSION).putLong(decision).array();
+    byte[] key = ByteBuffer.allocate(KEY_BYTES).putShort(2, (short) (commits ? 1 : 0)).array();
+    byte[] value = ByteBuffer.allocate(VALUE_BYTES).putInt(2, coordinatorEpoch).array();
+    byte[] decided = ByteBuffer.allocate(DECISION_BYTES).put(VERSION).putLong(decision).array();
     return new BatchBuilder()
         .producer(producerId, producerEpoch, -1)
         .control()
         .add(new Message(nowMs, key, value, List.of(new Header(DECISION, decided))))
         .build();
+  }
+
+  private static ByteBuffer field(byte @Nullable [] bytes, int leastBytes, Batch batch) {
+    if (bytes == null || bytes.length < leastBytes) {
+      throw noMarker(batch);
+    }
+    return ByteBuffer.wrap(bytes);
+  }
+
+  private static Refusal noMarker(Batch batch) {
+    return new Refusal(
+        ErrorCode.CORRUPT_MESSAGE,
+        "The control batch at offset " + batch.baseOffset() + " holds no marker");
   }
 }
