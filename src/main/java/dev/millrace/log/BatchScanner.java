@@ -59,9 +59,9 @@ final class BatchScanner {
     // The claimed length comes first, because a search could match a batch inside a record's value.
     Batch damaged = window.headerAt(before.position());
     long position = before.position() + (damaged == null ? 1 : damaged.size());
-    if (position < window.limit() && !isSound(position)) {
+    if (position < window.limit() && !canGoOnAt(position)) {
       position = before.position() + 1;
-      while (position < window.limit() && !isSound(position)) {
+      while (position < window.limit() && !canGoOnAt(position)) {
         position++;
       }
     }
@@ -115,6 +115,18 @@ final class BatchScanner {
     long batchEnd = position + header.size();
     return window.checksum(position + Batch.CHECKED_FROM, batchEnd) == header.storedChecksum()
         && (header.baseOffset() == before.offset() || !isContradictedAt(batchEnd));
+  }
+
+  /** Damage that seems to have cost no offset may have reached this batch's base offset too. */
+  private boolean canGoOnAt(long position) throws IOException {
+    if (!isSound(position)) {
+      return false;
+    }
+    if (header.baseOffset() > before.offset() || header.nextOffset() == end.offset()) {
+      return true;
+    }
+    Batch following = window.headerAt(position + header.size());
+    return following != null && following.baseOffset() == header.nextOffset();
   }
 
   /** A jump in offsets is a gap only if the batch that follows goes on from there. */

@@ -26,10 +26,18 @@ record Checkpoint(FlushPoint flushed, long startOffset, long lastAppendMs) {
   }
 
   static @Nullable Checkpoint decode(byte[] bytes, Path file) {
-    ByteBuffer in = Frame.open(bytes, 0, file);
-    if (in == null) {
-      return null;
-    }
+    Checkpoint found = Frame.read(bytes, 0, file, Checkpoint::read);
+    return found != null && found.isPossible() ? found : null;
+  }
+
+  private boolean isPossible() {
+    return startOffset >= 0
+        && flushed.segmentBase() >= 0
+        && flushed.position() >= 0
+        && flushed.offset() >= flushed.segmentBase();
+  }
+
+  private static Checkpoint read(ByteBuffer in) {
     FlushPoint flushed = new FlushPoint(in.getLong(), in.getLong(), in.getLong());
     return new Checkpoint(flushed, in.getLong(), in.getLong());
   }

@@ -75,11 +75,12 @@ record Compacted(long firstTombstone, List<Pass> passes) {
 
   static Compacted read(LogFolder folder) throws IOException {
     Path file = file(folder);
-    ByteBuffer in =
-        folder.disk().exists(file) ? Frame.open(folder.disk().readAll(file), 0, file) : null;
-    if (in == null) {
-      return NOTHING;
-    }
+    byte[] bytes = folder.disk().exists(file) ? folder.disk().readAll(file) : new byte[0];
+    Compacted found = Frame.read(bytes, 0, file, Compacted::decode);
+    return found == null ? NOTHING : found;
+  }
+
+  private static Compacted decode(ByteBuffer in) {
     long firstTombstone = in.getLong();
     List<Pass> passes = new ArrayList<>();
     for (int left = in.getInt(); left > 0; left--) {

@@ -1,9 +1,11 @@
 package dev.millrace.log;
 
 import dev.millrace.model.StartupException;
+import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Locale;
+import java.util.function.Function;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
@@ -36,8 +38,17 @@ final class Frame {
     return bytes;
   }
 
-  /** The body of the frame that starts at {@code at}, unless it is torn or damaged. */
-  static @Nullable ByteBuffer open(byte[] bytes, int at, Path file) {
+  /** What the frame at {@code at} holds, unless it is torn, damaged or too short for its reader. */
+  static <T> @Nullable T read(byte[] bytes, int at, Path file, Function<ByteBuffer, T> reader) {
+    ByteBuffer body = open(bytes, at, file);
+    try {
+      return body == null ? null : reader.apply(body);
+    } catch (BufferUnderflowException tooShort) {
+      return null;
+    }
+  }
+
+  private static @Nullable ByteBuffer open(byte[] bytes, int at, Path file) {
     if (bytes.length - at < HEADER_BYTES) {
       return null;
     }

@@ -82,14 +82,29 @@ record LogFolder(Disk disk, Path path) {
 
   /** Durably ends the log at a position of one segment, and deletes the later ones. */
   void cut(long baseOffset, long position, Iterable<Long> later) throws IOException {
-    for (long base : later) {
+    deleteSegments(later);
+    if (position == 0) {
+      deleteSegments(List.of(baseOffset));
+    } else {
+      shorten(baseOffset, position);
+    }
+  }
+
+  /** Like {@link #cut}, but a file that is emptied stays, and its name tells where the log ends. */
+  void cutKeepingName(long baseOffset, long position, Iterable<Long> later) throws IOException {
+    deleteSegments(later);
+    shorten(baseOffset, position);
+  }
+
+  private void deleteSegments(Iterable<Long> bases) throws IOException {
+    for (long base : bases) {
       deleteSegment(base);
     }
     sync();
-    if (position == 0) {
-      deleteSegment(baseOffset);
-      sync();
-    } else if (disk.exists(segment(baseOffset))) {
+  }
+
+  private void shorten(long baseOffset, long position) throws IOException {
+    if (disk.exists(segment(baseOffset))) {
       index(baseOffset).cut(position);
       try (DiskFile file = disk.openExisting(segment(baseOffset))) {
         file.truncate(position);

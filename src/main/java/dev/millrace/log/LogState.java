@@ -21,7 +21,7 @@ public interface LogState {
   /** The whole state, in bytes that carry their own version and are not changed afterwards. */
   byte[] snapshot();
 
-  /** Replaces the whole state. */
+  /** Replaces the whole state. Throws {@code IllegalArgumentException} if the bytes are none. */
   void restore(byte[] snapshot);
 
   void reset();

@@ -63,13 +63,28 @@ final class Recovery {
     this.nowMs = nowMs;
     files = LogFolder.offsetsIn(entries, LogFolder.SEGMENT);
     saved = folder.checkpoints().read();
-    snapshot = Snapshot.later(saved.recent(), saved.durable());
+    snapshot = restored(Snapshot.later(saved.recent(), saved.durable()), state, folder);
     flushedUnknown = saved.checkpoint() == null && !folder.checkpoints().isOnlyAnnounced();
     startOffset =
         startOffset(LogFolder.offsetsIn(entries, LogFolder.START), saved, snapshot, files);
     flushed = flushedPoint(startOffset, saved, snapshot, files);
     EpochHistory epochs = snapshot == null ? EpochHistory.EMPTY : snapshot.epochs();
     replay = new SegmentReplay(folder, state, epochs, startOffset, nowMs);
+  }
+
+  /** A snapshot whose state cannot be read is as good as none: the segments have the answers. */
+  private static @Nullable Snapshot restored(
+      @Nullable Snapshot snapshot, LogState state, LogFolder folder) {
+    try {
+      if (snapshot != null) {
+        snapshot.restore(state);
+      }
+      return snapshot;
+    } catch (IllegalArgumentException unreadable) {
+      LOG.warn("{} is read without its snapshot: {}", folder.path(), unreadable.getMessage());
+      state.reset();
+      return null;
+    }
   }
 
   static long startOffset(
@@ -116,7 +131,6 @@ final class Recovery {
       bases.add(Math.min(startOffset, bases.first()));
       segments.add(Segment.empty(bases.first()));
     } else {
-      snapshot.restore(state);
       snapshot.segments().forEach(info -> segments.add(new Segment(info)));
       reportMissing(segments.subList(0, segments.size() - 1));
     }
@@ -189,7 +203,11 @@ final class Recovery {
           Math.max(0, fileSize - segment.size),
           later.size(),
           segment.endOffset);
-      folder.cut(segment.baseOffset, segment.size, later);
+      if (flushedUnknown) {
+        folder.cutKeepingName(segment.baseOffset, segment.size, later);
+      } else {
+        folder.cut(segment.baseOffset, segment.size, later);
+      }
       segment.unsynced = false;
     }
     if (fileSize < segment.size) {

@@ -119,6 +119,7 @@ record SegmentIndex(Disk disk, Path path) {
     file.read(index * ENTRY_BYTES, entry);
     boolean sound =
         entry.getInt(0) == VERSION
+            && entry.getInt(4) >= 0
             && entry.getInt(CHECKED_BYTES) == Frame.checksum(entry.slice(0, CHECKED_BYTES));
     return sound
         ? new Mark(entry.getLong(8), entry.getInt(4), entry.getLong(16), entry.getInt(24))

@@ -51,10 +51,24 @@ record Snapshot(List<SegmentInfo> segments, EpochHistory epochs, ByteBuffer stat
   }
 
   static @Nullable Snapshot decode(byte[] bytes, int at, Path file) {
-    ByteBuffer in = Frame.open(bytes, at, file);
-    if (in == null) {
-      return null;
+    Snapshot found = Frame.read(bytes, at, file, Snapshot::read);
+    return found != null && found.isPossible() ? found : null;
+  }
+
+  private boolean isPossible() {
+    long reached = 0;
+    for (SegmentInfo segment : segments) {
+      if (segment.baseOffset() < reached
+          || segment.endOffset() < segment.baseOffset()
+          || segment.size() < 0) {
+        return false;
+      }
+      reached = segment.endOffset();
     }
+    return !segments.isEmpty();
+  }
+
+  private static Snapshot read(ByteBuffer in) {
     List<SegmentInfo> segments = new ArrayList<>();
     for (int left = in.getInt(); left > 0; left--) {
       segments.add(

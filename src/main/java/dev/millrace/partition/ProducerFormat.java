@@ -5,6 +5,7 @@ import dev.millrace.partition.Producer.Stored;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
+import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,7 +47,14 @@ final class ProducerFormat {
   }
 
   static Endings read(byte[] snapshot, BiConsumer<Long, Producer> producers) {
-    ByteBuffer in = ByteBuffer.wrap(snapshot);
+    try {
+      return read(ByteBuffer.wrap(snapshot), producers);
+    } catch (BufferUnderflowException e) {
+      throw new IllegalArgumentException("the producer state is cut short", e);
+    }
+  }
+
+  private static Endings read(ByteBuffer in, BiConsumer<Long, Producer> producers) {
     byte version = in.get();
     if (version != PLAIN && version != WITH_TRANSACTIONS) {
       throw new StartupException(
@@ -82,7 +90,7 @@ final class ProducerFormat {
   }
 
   private static List<Stored> readRecent(ByteBuffer in) {
-    int count = in.get();
+    int count = Byte.toUnsignedInt(in.get());
     List<Stored> recent = new ArrayList<>(count);
     for (int i = 0; i < count; i++) {
       recent.add(new Stored(in.getInt(), in.getInt(), in.getLong(), in.getLong()));

@@ -35,6 +35,9 @@ final class AppliedBatches implements LogState {
   @Override
   public void restore(byte[] snapshot) {
     reset();
+    if (snapshot.length % 12 != 0) {
+      throw new IllegalArgumentException("the state is cut short");
+    }
     for (ByteBuffer in = ByteBuffer.wrap(snapshot); in.hasRemaining(); ) {
       applied.add(new Applied(in.getLong(), in.getInt()));
     }

@@ -42,6 +42,33 @@ class LogDamageTest {
     assertThat(rig.sizeOf(rig.segment(0))).isEqualTo(5L * size);
   }
 
+  @Test
+  void zerosThatReachABaseOffsetDoNotMoveItsBatchToTheStart() throws IOException {
+    LogRig rig = LogRig.on(disk, LogRig.KEEP_ALL);
+    rig.append(4, 100);
+    rig.close();
+    rig.overwrite(rig.segment(0), 0, new byte[rig.appended.get(0).size() + Long.BYTES]);
+
+    rig.open().assertLostOnly(Set.copyOf(rig.appended.subList(0, 2)));
+  }
+
+  @Test
+  void withoutACheckpointAnEmptiedLastSegmentStillTellsTheEnd() throws IOException {
+    LogRig rig = LogRig.on(disk, LogRig.segmentsOf(400));
+    rig.append(3, 100);
+    rig.flush();
+    disk.kill();
+    disk.delete(rig.folder.resolve("checkpoint"));
+    disk.delete(rig.folder.resolve("snapshot"));
+    rig.flip(rig.segment(0), rig.sizeOf(rig.segment(0)) - 1, 1);
+    rig.flip(rig.segment(2), 80, 1);
+
+    for (int start = 0; start < 2; start++) {
+      assertThat(rig.open().log.endOffset()).isEqualTo(2);
+      disk.kill();
+    }
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"deleted", "emptied", "flipped"})
   void withoutACheckpointNoSoundBatchIsCut(String fate) throws IOException {

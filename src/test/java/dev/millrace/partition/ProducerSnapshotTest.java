@@ -8,6 +8,7 @@ import dev.millrace.record.Batch;
 import dev.millrace.record.BatchBuilder;
 import dev.millrace.record.Marker;
 import dev.millrace.record.Message;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -67,6 +68,16 @@ class ProducerSnapshotTest {
     assertThat(restored.find(7)).isEqualTo(producers.find(7));
     assertThat(restored.aborts()).isEqualTo(producers.aborts());
     assertThat(restored.firstUnstableOffset()).isEqualTo(100);
+  }
+
+  @Test
+  void aStateThatIsCutShortIsNone() {
+    producers.apply(batch(), 1);
+    byte[] whole = producers.snapshot();
+
+    assertThatThrownBy(() -> producers.restore(Arrays.copyOf(whole, whole.length - 1)))
+        .isInstanceOf(IllegalArgumentException.class)
+        .hasMessageContaining("cut short");
   }
 
   @Test
