@@ -3,6 +3,7 @@ package dev.millrace.metadata;
 import dev.millrace.disk.Disk;
 import dev.millrace.disk.DiskFile;
 import dev.millrace.model.StartupException;
+import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -103,8 +104,10 @@ public final class Journal {
     for (byte[] changes = nextEntry(file); changes != null; changes = nextEntry(file)) {
       try {
         ChangeCodec.decode(changes).forEach(loaded::apply);
-      } catch (IOException e) {
-        throw new StartupException(path + " cannot be read: " + e.getMessage(), e);
+      } catch (IOException | RuntimeException e) {
+        String why = e instanceof EOFException ? "a change is cut short" : e.getMessage();
+        throw new StartupException(
+            "%s cannot be read at byte %d: %s".formatted(path, length, why == null ? e : why), e);
       }
       length = file.position();
     }
