@@ -21,7 +21,7 @@ class AccessTest {
       new Credential(ScramType.SHA_512, 4096, "a", "b", "c");
   private static final Acl ACL =
       new Acl(ResourceType.GROUP, "g", true, "User:u", "*", Operation.READ, false);
-  private static final List<Change> HISTORY =
+  static final List<Change> HISTORY =
       Stream.of(
               new AccessChange.UserRemoved("u", 1),
               new AccessChange.UserChanged(new User("u", 2, List.of(CREDENTIAL))),

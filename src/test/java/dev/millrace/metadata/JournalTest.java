@@ -32,7 +32,7 @@ class JournalTest {
           List.of(1),
           new Placement.Fallback(List.of(3, 2), List.of(3), List.of(2)),
           new Placement.Move(List.of(1, 2), List.of(3)));
-  private static final NodeInfo NODE =
+  static final NodeInfo NODE =
       new NodeInfo(
           1,
           new UUID(5, 6),
@@ -46,7 +46,7 @@ class JournalTest {
           1);
 
   /** One of each kind of change. */
-  private static final List<Change> HISTORY =
+  static final List<Change> HISTORY =
       List.of(
           new Change.ClusterFormed(new UUID(1, 2)),
           new Change.TopicCreated(
@@ -133,6 +133,34 @@ class JournalTest {
         assertThat(disk.readAll(FILE)).isEqualTo(damaged);
       }
     }
+  }
+
+  @Test
+  void anEntryThatMakesNoSenseUnderItsChecksumIsNamed() throws IOException {
+    Change ofNoTopic = new Change.PartitionsAdded(new UUID(9, 9), List.of(SETTLED));
+    Change ofNoPartition = new Change.PlacementsChanged(TOPIC, Map.of(7, SETTLED));
+    for (Change nonsense : List.of(ofNoTopic, ofNoPartition)) {
+      disk = new FakeDisk(0);
+      Journal journal = Journal.open(disk, FILE);
+      journal.append(HISTORY.subList(0, 2), after(2));
+      int at = disk.readAll(FILE).length;
+      journal.append(List.of(nonsense), after(2));
+
+      assertThatThrownBy(this::loaded)
+          .isInstanceOf(StartupException.class)
+          .hasMessageStartingWith(FILE + " cannot be read at byte " + at);
+    }
+  }
+
+  @Test
+  void aChangeThatIsCutShortUnderItsChecksumIsNamed() throws IOException {
+    append(Journal.open(disk, FILE), 0);
+    byte[] entry = HexFormat.of().parseHex("000000010000000005");
+    disk.replace(FILE, JournalTarget.sealed(Batches.joined(disk.readAll(FILE), entry)));
+
+    assertThatThrownBy(this::loaded)
+        .isInstanceOf(StartupException.class)
+        .hasMessageEndingWith("a change is cut short");
   }
 
   @Test

@@ -37,9 +37,9 @@ final class ProduceApi {
 
   private record Terms(short acks, int timeoutMs, @Nullable InTransaction transaction) {}
 
-  private record TopicShare(TopicRef ref, List<PartitionShare> partitions) {}
+  record TopicShare(TopicRef ref, List<PartitionShare> partitions) {}
 
-  private record PartitionShare(int index, ByteBuf records) {}
+  record PartitionShare(int index, ByteBuf records) {}
 
   private final Broker broker;
 
@@ -75,7 +75,7 @@ final class ProduceApi {
                     out -> write(out, call.version(), topics, outcomes, throttleMs)));
   }
 
-  private static List<TopicShare> readTopics(Input in, short version) {
+  static List<TopicShare> readTopics(Input in, short version) {
     List<TopicShare> topics = new ArrayList<>(1);
     for (int topicsLeft = in.arrayLength(); topicsLeft > 0; topicsLeft--) {
       TopicRef ref =

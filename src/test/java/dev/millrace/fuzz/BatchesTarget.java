@@ -1,0 +1,156 @@
+package dev.millrace.fuzz;
+
+import static dev.millrace.fuzz.Oracles.allocatingAtMost;
+import static dev.millrace.fuzz.Oracles.unlessRefused;
+import static dev.millrace.fuzz.Records.NOW_MS;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.millrace.fuzz.Records.Seen;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.record.Batch;
+import dev.millrace.record.BatchBuilder;
+import dev.millrace.record.BatchCheck;
+import dev.millrace.record.BatchFilter;
+import dev.millrace.record.BatchRules;
+import dev.millrace.record.ClassicMessages;
+import dev.millrace.record.Codec;
+import dev.millrace.record.Marker;
+import dev.millrace.testing.Batches;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+
+/** A producer's batch: what is admitted must read the same to Kafka's client, in every form. */
+public final class BatchesTarget implements Target {
+  static final Set<ErrorCode> REFUSALS =
+      Set.of(
+          ErrorCode.CORRUPT_MESSAGE,
+          ErrorCode.INVALID_RECORD,
+          ErrorCode.MESSAGE_TOO_LARGE,
+          ErrorCode.INVALID_TIMESTAMP);
+
+  private static final Codec[] TOPIC_CODECS = {
+    null, Codec.NONE, Codec.GZIP, Codec.SNAPPY, Codec.LZ4, Codec.ZSTD
+  };
+
+  private enum Repair {
+    NOTHING,
+    CHECKSUM,
+    LENGTH_AND_CHECKSUM,
+    /** Compresses the records as the header says, so that changes reach what lies inside. */
+    ALL
+  }
+
+  @Override
+  public List<byte[]> seeds() {
+    var builder = new BatchBuilder().producer(7, (short) 1, 0);
+    Records.SAMPLES.forEach(builder::add);
+    List<byte[]> seeds = new ArrayList<>();
+    for (Codec codec : Codec.values()) {
+      seeds.add(Choices.seed(ByteBufUtil.getBytes(builder.build(codec)), 2, 0, 0));
+      byte[] plain = ByteBufUtil.getBytes(builder.build());
+      plain[Batch.CHECKED_FROM + 1] = (byte) Records.CODECS.indexOf(codec);
+      seeds.add(Choices.seed(plain, 3, 1, 0));
+    }
+    ByteBuf marker = new Marker(7, (short) 1, true, 3, 99).toBatch(NOW_MS);
+    seeds.add(Choices.seed(ByteBufUtil.getBytes(marker), 2, 0, 0));
+    return seeds;
+  }
+
+  @Override
+  public void run(Choices input) throws IOException {
+    Repair repair = input.oneOf(Repair.values());
+    BatchRules rules = rules(input);
+    byte[] bytes = repaired(input.rest(), repair);
+    Batch given = Batch.of(Unpooled.wrappedBuffer(bytes));
+    boolean hasHeader = bytes.length >= Batch.HEADER_BYTES;
+    boolean isPlain = !hasHeader || BatchCheck.isQuick(given.buffer(), rules);
+    ByteBuf admitted =
+        allocatingAtMost(
+            isPlain ? 16_000 : Records.decompressionBudget(),
+            () -> unlessRefused(REFUSALS, () -> admit(bytes, rules)));
+    if (admitted != null) {
+      checkAdmitted(given, admitted, rules);
+    } else if (hasHeader && given.isControl() && given.size() == bytes.length) {
+      Marker marker = unlessRefused(REFUSALS, () -> Marker.of(given));
+      if (marker != null) {
+        assertEquals(marker, Marker.of(Batch.of(marker.toBatch(NOW_MS))));
+      }
+    }
+  }
+
+  private static BatchRules rules(Choices input) {
+    Codec codec = input.oneOf(TOPIC_CODECS);
+    int strict = input.next();
+    return new BatchRules(
+        (strict & 1) == 0 ? 1 << 20 : 200,
+        (strict & 2) == 0 ? 1 << 20 : 50,
+        codec,
+        (strict & 4) != 0,
+        (strict & 8) == 0 ? Long.MAX_VALUE : 1000,
+        (strict & 16) == 0 ? Long.MAX_VALUE : 1000,
+        (strict & 32) != 0);
+  }
+
+  /** A batch lies in the middle of its request. */
+  private static ByteBuf admit(byte[] bytes, BatchRules rules) {
+    ByteBuf request = Unpooled.wrappedBuffer(Batches.joined(new byte[3], bytes, new byte[3]));
+    return BatchCheck.admit(request.setIndex(3, 3 + bytes.length), rules, NOW_MS);
+  }
+
+  private static void checkAdmitted(Batch given, ByteBuf admitted, BatchRules rules) {
+    Batch batch = Batch.of(admitted);
+    List<Seen> records = Records.ours(admitted);
+    assertEquals(Records.kafkas(admitted), records);
+    if (!given.hasLogAppendTime()) {
+      assertEquals(Records.kafkas(given.buffer().slice(0, given.size())), records);
+    }
+    assertFalse(batch.isControl());
+    assertTrue(batch.size() <= rules.maxBatchBytes());
+    assertEquals(records.size(), batch.nextOffset());
+    assertEquals(
+        records.stream().mapToLong(Seen::timestamp).reduce(Batch.NO_TIMESTAMP, Math::max),
+        batch.maxTimestamp());
+    // Only a compressed batch is held to the limit on a record's size.
+    if (given.isCompressed() || !batch.isCompressed()) {
+      assertEquals(admitted, admit(ByteBufUtil.getBytes(admitted), rules));
+    }
+
+    ByteBuf classic = ClassicMessages.fromBatches(admitted, 0, Integer.MAX_VALUE, true);
+    assertEquals(records.stream().map(Seen::withoutHeaders).toList(), Records.kafkas(classic));
+    classic.release();
+    Batch compacted = BatchFilter.retain(batch, record -> record.offset() % 2 == 1);
+    assertEquals(
+        records.stream().filter(record -> record.offset() % 2 == 1).toList(),
+        Records.kafkas(compacted.buffer()));
+  }
+
+  private static byte[] repaired(byte[] bytes, Repair repair) throws IOException {
+    if (repair == Repair.NOTHING || bytes.length < Batch.HEADER_BYTES) {
+      return bytes;
+    }
+    int codec = bytes[Batch.CHECKED_FROM + 1] & 7;
+    if (repair == Repair.ALL && codec < Records.CODECS.size()) {
+      byte[] records = Arrays.copyOfRange(bytes, Batch.HEADER_BYTES, bytes.length);
+      return repaired(
+          Batches.joined(
+              Arrays.copyOf(bytes, Batch.HEADER_BYTES),
+              Records.compressed(records, Records.CODECS.get(codec), Batch.MAGIC)),
+          Repair.LENGTH_AND_CHECKSUM);
+    }
+    return Batches.changed(
+        bytes,
+        batch -> {
+          if (repair != Repair.CHECKSUM) {
+            batch.putInt(Long.BYTES, bytes.length - Batch.PREFIX_BYTES);
+          }
+        });
+  }
+}

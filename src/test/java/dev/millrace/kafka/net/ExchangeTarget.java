@@ -1,0 +1,88 @@
+package dev.millrace.kafka.net;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import dev.millrace.fuzz.Choices;
+import dev.millrace.fuzz.Target;
+import dev.millrace.testing.AnyRequest;
+import dev.millrace.testing.Wire;
+import io.netty.buffer.Unpooled;
+import io.vertx.core.Promise;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.common.message.ApiMessageType;
+import org.apache.kafka.common.message.RequestHeaderData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.protocol.ByteBufferAccessor;
+
+/** A frame's header, and any call's body through {@link Input}, against Kafka's own reading. */
+public final class ExchangeTarget implements Target {
+  private final ApiTable apis = new ApiTable();
+  private final Client client = Offline.client(false);
+  private Call call;
+  private ApiMessage request;
+
+  public ExchangeTarget() {
+    for (ApiKeys key : ApiKeys.brokerApis()) {
+      apis.add(
+          key.messageType,
+          ApiMessage.class,
+          (header, body) -> {
+            call = header;
+            request = body;
+            return Promise.<ApiMessage>promise().future();
+          });
+    }
+  }
+
+  @Override
+  public List<byte[]> seeds() {
+    List<byte[]> seeds = new ArrayList<>();
+    for (ApiKeys key :
+        List.of(
+            ApiKeys.API_VERSIONS,
+            ApiKeys.SASL_AUTHENTICATE,
+            ApiKeys.JOIN_GROUP,
+            ApiKeys.CREATE_TOPICS,
+            ApiKeys.LIST_OFFSETS)) {
+      for (short version : new short[] {key.oldestVersion(), key.latestVersion(false)}) {
+        byte[] frame = Wire.frame(AnyRequest.of(key, version, Map.of()), version, 1);
+        seeds.add(Arrays.copyOfRange(frame, Integer.BYTES, frame.length));
+      }
+    }
+    return seeds;
+  }
+
+  @Override
+  public void run(Choices input) {
+    byte[] frame = input.rest();
+    Exchange exchange =
+        Offline.unlessMalformed(
+            frame, bytes -> Exchange.start(Unpooled.wrappedBuffer(bytes), client, apis));
+    if (exchange == null) {
+      return;
+    }
+    ApiMessageType type = exchange.call();
+    short version = call.version();
+    if (version < type.lowestSupportedVersion() || version > type.highestSupportedVersion(false)) {
+      assertEquals(ApiMessageType.API_VERSIONS, type);
+      return;
+    }
+    var in = new ByteBufferAccessor(ByteBuffer.wrap(frame));
+    var header = new RequestHeaderData(in, type.requestHeaderVersion(version));
+    assertEquals(header.requestApiKey(), type.apiKey());
+    assertEquals(header.requestApiVersion(), version);
+    assertEquals(header.correlationId(), exchange.correlationId());
+    assertEquals(Objects.toString(header.clientId(), ""), call.clientId());
+    assertEquals(type.responseHeaderVersion(version) > 0, exchange.flexibleHeader());
+    ApiMessage expected = type.newRequest();
+    expected.read(in, version);
+    // As text, because a number that is not a number equals none.
+    assertEquals(expected.toString(), request.toString());
+  }
+}

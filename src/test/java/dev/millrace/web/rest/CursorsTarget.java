@@ -1,0 +1,117 @@
+package dev.millrace.web.rest;
+
+import static dev.millrace.fuzz.Oracles.BAD_REQUEST;
+import static dev.millrace.fuzz.Oracles.allocatingAtMost;
+import static dev.millrace.fuzz.Oracles.unlessRefused;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.millrace.fuzz.Choices;
+import dev.millrace.fuzz.Jackson;
+import dev.millrace.fuzz.Target;
+import dev.millrace.stream.From;
+import io.netty.handler.codec.http.QueryStringDecoder;
+import java.io.IOException;
+import java.math.BigInteger;
+import java.net.URLEncoder;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/** The places that HTTP clients bring back: an event's id, and a URL's query. */
+public final class CursorsTarget implements Target {
+  private static final String[] PARAMETERS = {
+    "from", "time", "last", "offsets", "topicId", "filter", "raw", "limit"
+  };
+
+  @Override
+  public List<byte[]> seeds() {
+    var topic = new UUID(-1, 2);
+    return Stream.of(
+            "1" + new EventId(topic, Map.of(0, 42L, 2, Long.MAX_VALUE)),
+            "0from=snapshot&offsets={\"0\":5,\"12\":0}&topicId=" + topic,
+            "0" + encoded(Map.of("offsets", "{\"1\": 7}", "filter", "key == 'é'")),
+            "0time=1700000000000&raw&_=1",
+            "0last=007&limit=10&raw=false",
+            "0from=earliest",
+            "0from=latest")
+        .map(text -> text.getBytes(ISO_8859_1))
+        .toList();
+  }
+
+  @Override
+  public void run(Choices input) throws IOException {
+    boolean isEventId = input.flag();
+    // As a request's line and headers arrive.
+    String text = new String(input.rest(), ISO_8859_1);
+    long budget = 50_000 + 500L * text.length();
+    if (isEventId) {
+      From from =
+          allocatingAtMost(budget, () -> unlessRefused(BAD_REQUEST, () -> EventId.parse(text)));
+      if (from != null) {
+        checkEventId(text, (From.Offsets) from);
+      }
+    } else {
+      Query query =
+          allocatingAtMost(
+              budget, () -> unlessRefused(BAD_REQUEST, () -> Query.parse(text, PARAMETERS)));
+      if (query != null) {
+        assertEquals(query, Query.parse(encoded(query.values()), PARAMETERS));
+        assertEquals(asNettyReads(text), query.values());
+        checkValues(query);
+      }
+    }
+  }
+
+  private static void checkEventId(String text, From.Offsets place) {
+    assertEquals(text.chars().filter(c -> c == '.').count() - 1, place.offsets().size());
+    assertTrue(place.offsets().values().stream().allMatch(offset -> offset >= 0));
+    assertEquals(place, EventId.parse(new EventId(place.topicId(), place.offsets()).toString()));
+  }
+
+  private static void checkValues(Query query) throws IOException {
+    Map<String, String> given = query.values();
+    unlessRefused(BAD_REQUEST, () -> query.flag("raw"));
+    Long limit = unlessRefused(BAD_REQUEST, () -> query.number("limit", 1, 100).orElse(null));
+    if (limit != null) {
+      assertEquals(new BigInteger(given.get("limit")), BigInteger.valueOf(limit));
+      assertTrue(limit >= 1 && limit <= 100);
+    }
+    From from = unlessRefused(BAD_REQUEST, () -> query.from(new From.Latest()));
+    if (from != null && given.containsKey("offsets")) {
+      var place = from instanceof From.Snapshot snapshot ? snapshot.since() : (From.Offsets) from;
+      Map<String, Long> expected = new HashMap<>();
+      Jackson.tree(given.get("offsets").getBytes(UTF_8))
+          .properties()
+          .forEach(entry -> expected.put(entry.getKey(), entry.getValue().longValue()));
+      assertEquals(expected.size(), place.offsets().size());
+      place.offsets().forEach((index, at) -> assertEquals(expected.get(index.toString()), at));
+    } else if (from instanceof From.Time time) {
+      assertEquals(Long.parseLong(given.get("time")), time.epochMs());
+    } else if (from instanceof From.Last last) {
+      assertEquals(Long.parseLong(given.get("last")), last.count());
+    }
+  }
+
+  private static Map<String, String> asNettyReads(String query) {
+    Map<String, String> values = new HashMap<>();
+    String kept = query.replace("#", "%23").replaceAll("(?<=^|&)(_|%5[fF])(=[^&]*)?(?=&|\\z)", "");
+    new QueryStringDecoder(kept, ISO_8859_1, false, Integer.MAX_VALUE, true)
+        .parameters()
+        .forEach(
+            (name, all) -> values.put(name, new String(all.get(0).getBytes(ISO_8859_1), UTF_8)));
+    return values;
+  }
+
+  private static String encoded(Map<String, String> values) {
+    return values.entrySet().stream()
+        .map(entry -> entry.getKey() + "=" + URLEncoder.encode(entry.getValue(), UTF_8))
+        .sorted()
+        .collect(joining("&"));
+  }
+}
