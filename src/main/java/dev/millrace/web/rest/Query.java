@@ -105,12 +105,17 @@ record Query(Map<String, String> values) {
   private static String decode(String text) {
     try {
       byte[] bytes = URLDecoder.decode(text, ISO_8859_1).getBytes(ISO_8859_1);
-      if (Utf8.isValid(bytes)) {
+      if (Utf8.isValid(bytes) && !hasSignedEscape(text)) {
         return new String(bytes, UTF_8);
       }
     } catch (IllegalArgumentException wrongEscape) {
       // Refused below.
     }
     throw Problem.badRequest("The query is not URL-encoded UTF-8");
+  }
+
+  /** {@link URLDecoder} takes a sign for a digit. */
+  private static boolean hasSignedEscape(String text) {
+    return text.contains("%+") || text.contains("%-");
   }
 }
