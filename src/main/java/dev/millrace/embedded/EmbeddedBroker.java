@@ -1,9 +1,8 @@
 package dev.millrace.embedded;
 
-import dev.millrace.config.Config;
 import dev.millrace.disk.TemporaryFolder;
-import dev.millrace.model.StartupException;
-import dev.millrace.node.Node;
+import dev.millrace.embedded.internal.Hosted;
+import dev.millrace.embedded.internal.Isolation;
 import java.net.URI;
 import java.util.HashMap;
 import java.util.Map;
@@ -22,17 +21,13 @@ import org.jspecify.annotations.Nullable;
  * <p>It needs the artifact with the classifier {@code all}, which holds the server's libraries.
  */
 public final class EmbeddedBroker implements AutoCloseable {
-  private final Map<String, String> settings;
+  private final Hosted node = Isolation.newNode();
   private final @Nullable TemporaryFolder folder;
-  private Node node;
   private boolean closed;
 
   private EmbeddedBroker(Map<String, String> settings, @Nullable TemporaryFolder folder) {
-    this.settings = settings;
     this.folder = folder;
-    node = startNode(settings);
-    settings.put("tcp.port", String.valueOf(node.tcpAddresses().get(0).port()));
-    settings.put("http.port", String.valueOf(node.httpAddress().port()));
+    node.start(settings);
   }
 
   /** Returns once it serves. */
@@ -66,7 +61,7 @@ public final class EmbeddedBroker implements AutoCloseable {
 
   /** Its TCP port as {@code HOST:PORT}, for the Java client or a Kafka client. */
   public synchronized String servers() {
-    return node.tcpAddresses().get(0).toString();
+    return node.tcpAddress();
   }
 
   /** Such as {@code http://127.0.0.1:40123}, for REST, WebSocket and the console. */
@@ -79,8 +74,7 @@ public final class EmbeddedBroker implements AutoCloseable {
     if (closed) {
       throw new IllegalStateException("The broker is closed");
     }
-    node.close();
-    node = startNode(settings);
+    node.restart();
   }
 
   /** Stops it, and removes its temporary folder. */
@@ -88,24 +82,11 @@ public final class EmbeddedBroker implements AutoCloseable {
   public synchronized void close() {
     closed = true;
     try {
-      node.close();
+      node.stop();
     } finally {
       if (folder != null) {
         folder.close();
       }
-    }
-  }
-
-  private static Node startNode(Map<String, String> settings) {
-    try {
-      // Before anything starts that a missing class would leave running.
-      Class.forName("io.micrometer.prometheusmetrics.PrometheusConfig");
-      return Node.start(Config.of(settings), () -> false);
-    } catch (StartupException e) {
-      throw new IllegalStateException(e.getMessage(), e);
-    } catch (ClassNotFoundException | NoClassDefFoundError e) {
-      throw new IllegalStateException(
-          "The embedded broker needs dev.millrace:millrace with the classifier 'all'", e);
     }
   }
 }

@@ -97,6 +97,28 @@ class DocumentedExamplesIT {
   }
 
   @Test
+  void theEmbeddedBrokerIsNotGivenTheUsersReleaseOfALibrary() throws Exception {
+    Path other =
+        Files.writeString(
+            folder.resolve("ApiKeys.java"),
+            "package org.apache.kafka.common.protocol; public enum ApiKeys { OTHER }");
+    assertThat(
+            ToolProvider.getSystemJavaCompiler()
+                .run(null, null, null, "-proc:none", "-d", folder.toString(), other.toString()))
+        .isZero();
+
+    run(
+        thinClassPath() + File.pathSeparator + "target/millrace.jar",
+        """
+        System.out.println(org.apache.kafka.common.protocol.ApiKeys.values()[0]); // OTHER
+        try (EmbeddedBroker broker = EmbeddedBroker.start()) {
+          dev.millrace.client.internal.Probe.check(new ClientOptions().setServers(broker.servers()), 30_000);
+          System.out.println("answered"); // answered
+        }
+        """);
+  }
+
+  @Test
   void theEmbeddedBrokerNamesTheArtifactThatItLacks() throws Exception {
     run(
         thinClassPath(),

@@ -1,0 +1,72 @@
+package dev.millrace.embedded.internal;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.util.List;
+
+/**
+ * Loads the broker from the fat jar alone. It is built on internals of one release of
+ * kafka-clients, and its user's class path may well begin with another.
+ */
+public final class Isolation extends URLClassLoader {
+  private static final String NODE = "dev.millrace.embedded.internal.HostedNode";
+  private static final String SERVER_LIBRARY = "io.micrometer.prometheusmetrics.PrometheusConfig";
+  private static final ClassLoader USERS = Isolation.class.getClassLoader();
+
+  static {
+    registerAsParallelCapable();
+  }
+
+  /** One for all brokers, so that classes and native libraries are loaded once. */
+  private static final ClassLoader BROKERS = choose();
+
+  private Isolation(URL fatJar) {
+    super("millrace-embedded", new URL[] {fatJar}, getPlatformClassLoader());
+  }
+
+  /** One that has not started yet. */
+  public static Hosted newNode() {
+    try {
+      // Before anything starts that a missing class would leave running.
+      BROKERS.loadClass(SERVER_LIBRARY);
+      return BROKERS.loadClass(NODE).asSubclass(Hosted.class).getConstructor().newInstance();
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException(
+          "The embedded broker needs dev.millrace:millrace with the classifier 'all'", e);
+    }
+  }
+
+  /** SLF4J is shared, so that the broker logs where its user does. */
+  @Override
+  protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+    return name.startsWith("org.slf4j.") || name.equals(Hosted.class.getName())
+        ? USERS.loadClass(name)
+        : super.loadClass(name, resolve);
+  }
+
+  /** Without a fat jar, the server's libraries can only be beside the user's. */
+  private static ClassLoader choose() {
+    List<String> withLibraries = rootsOf(SERVER_LIBRARY);
+    try {
+      for (String root : rootsOf(NODE)) {
+        if (withLibraries.contains(root)) {
+          return new Isolation(new URL(root));
+        }
+      }
+      return USERS;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** The jars and folders that hold a class. */
+  private static List<String> rootsOf(String className) {
+    String file = className.replace('.', '/') + ".class";
+    return USERS
+        .resources(file)
+        .map(found -> found.toString().replace(file, "").replaceFirst("^jar:(file:[^!]*)!/$", "$1"))
+        .toList();
+  }
+}
