@@ -69,6 +69,7 @@ public interface Subscription extends ReadStream<StoredRecord> {
   /**
    * Marks this record, and those before it in its partition, as processed. In a group it succeeds
    * once that is as safe as a record, and fails with {@code NOT_OWNER} if the partition has moved.
+   * After a seek back, it covers only what the handler has been given again.
    */
   Future<Void> commit(StoredRecord record);
 

@@ -230,6 +230,23 @@ class ClientTest {
   }
 
   @Test
+  void aLateCommitDoesNotUndoASeekBack() {
+    String group = ClientRig.name();
+    Subscription member =
+        rig.subscribe(
+            rig.topic(1, "a", "b"), new SubscribeOptions().setGroup(group).setAutoCommit(false));
+    List<StoredRecord> records = new CopyOnWriteArrayList<>();
+    member.handler(records::add);
+    soon(() -> assertThat(records).hasSize(2));
+
+    get(member.pause().seek(Position.earliest()));
+    get(member.commit(records.get(1)));
+
+    assertThat(rig.committed(group)).containsExactly(0L);
+    get(member.close());
+  }
+
+  @Test
   void tellsOfRecordsThatWereDeletedUnread() {
     String topic = rig.topic(1, "a", "b", "c");
     try (Admin admin = Admin.create(Map.of("bootstrap.servers", rig.broker.servers()))) {

@@ -134,7 +134,11 @@ final class Inbox {
     if (!processed.keySet().containsAll(offsets.keySet())) {
       return false;
     }
-    offsets.forEach((partition, next) -> processed.merge(partition, next, Math::max));
+    // A record from before a seek back must not pass for those that are still to come again.
+    offsets.forEach(
+        (partition, next) ->
+            processed.merge(
+                partition, Math.min(next, handedOut.getOrDefault(partition, next)), Math::max));
     return true;
   }
 
