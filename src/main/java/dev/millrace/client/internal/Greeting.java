@@ -11,9 +11,11 @@ import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.net.Proxy;
 import java.net.Socket;
+import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocket;
@@ -34,7 +36,7 @@ final class Greeting implements Closeable {
   Greeting(Address address, int timeoutMs) throws IOException {
     this.address = address;
     try {
-      socket.connect(new InetSocketAddress(address.host(), address.port()), timeoutMs);
+      socket.connect(lookUp(address, timeoutMs), timeoutMs);
       socket.setSoTimeout(timeoutMs);
     } catch (IOException e) {
       socket.close();
@@ -74,6 +76,19 @@ final class Greeting implements Closeable {
   @Override
   public void close() throws IOException {
     socket.close();
+  }
+
+  /** The JDK's look-up takes no timeout. */
+  private static InetSocketAddress lookUp(Address address, int timeoutMs) throws IOException {
+    InetSocketAddress found =
+        Threads.supply(
+                "millrace-probe", () -> new InetSocketAddress(address.host(), address.port()))
+            .completeOnTimeout(null, timeoutMs, TimeUnit.MILLISECONDS)
+            .join();
+    if (found == null) {
+      throw new SocketTimeoutException();
+    }
+    return found;
   }
 
   private ByteBuffer ask(short call, int version, byte[] body) throws IOException {

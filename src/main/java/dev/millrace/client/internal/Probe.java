@@ -31,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  * such failure in silence, and in the end report only that their time ran out.
  */
 public final class Probe {
+  private static final int MOST_WAITS = 5;
   private static final Executor OWN_THREADS = task -> Threads.start("millrace-probe", task);
 
   private final ClientOptions options;
@@ -57,8 +58,13 @@ public final class Probe {
       }
     } catch (MillraceException e) {
       if (e.code() != Code.FORBIDDEN) {
+        // A broker tells where it sends clients only after the login, so the probe could not ask.
+        String reason =
+            e.code() == Code.UNAVAILABLE
+                ? "no answer in time; check that the brokers' tcp.advertised can be reached"
+                : e.getMessage();
         throw new MillraceException(
-            e.code(), "Cannot sign in as " + options.getUser() + ": " + e.getMessage(), e);
+            e.code(), "Cannot sign in as " + options.getUser() + ": " + reason, e);
       }
     }
   }
@@ -75,8 +81,9 @@ public final class Probe {
                     .map(each -> each.thenRun(() -> done.complete(true)))
                     .toArray(CompletableFuture<?>[]::new))
             .whenComplete((unused, failure) -> done.complete(false));
-    // Looking a name up takes no timeout, so the wait has one of its own.
-    if (done.completeOnTimeout(false, timeoutMs + 300L, MILLISECONDS).join()) {
+    // Each wait for the other side has the timeout. This one is for a server that trickles, and is
+    // longer because it also counts this side's work, which for a first TLS handshake is seconds.
+    if (done.completeOnTimeout(false, (long) MOST_WAITS * timeoutMs, MILLISECONDS).join()) {
       return;
     }
     MillraceException[] failures = new MillraceException[addresses.size()];
