@@ -82,6 +82,15 @@ class DemoIT {
 
     checkThatItIsAlive();
     assertThat(cli.run("cluster").ok().out()).contains("3 of 3 up");
+    try (InputStream json =
+        URI.create(addresses.getString("console") + "v1/cluster").toURL().openStream()) {
+      int controller =
+          new JsonObject(new String(json.readAllBytes(), UTF_8)).getInteger("controller");
+      for (String server : addresses.getString("servers").split(",", -1)) {
+        assertThat(new Cli(server).run("cluster", "--json").object().getInteger("controller"))
+            .isEqualTo(controller);
+      }
+    }
     stop();
   }
 

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.DescribeClusterResult;
 import org.apache.kafka.clients.admin.LogDirDescription;
 import org.apache.kafka.clients.admin.PartitionReassignment;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -43,6 +44,7 @@ abstract class Overview extends AdminCommand {
 
   public record Status(
       String id,
+      @Nullable Integer controller,
       List<Member> nodes,
       int partitions,
       long underReplicated,
@@ -59,9 +61,12 @@ abstract class Overview extends AdminCommand {
     Map<Integer, LogDirDescription> folders = Nodes.folders(admin, nodes);
     List<Trouble> troubles =
         troubles(all, Failures.join(admin.listPartitionReassignments().reassignments()));
+    DescribeClusterResult cluster = admin.describeCluster();
+    Node controller = Failures.join(cluster.controller());
     print(
         new Status(
-            Failures.join(admin.describeCluster().clusterId()),
+            Failures.join(cluster.clusterId()),
+            controller == null ? null : controller.id(),
             nodes.stream().map(node -> member(node, partitions, folders.get(node.id()))).toList(),
             partitions.size(),
             troubles.stream().filter(each -> !each.behind().isEmpty()).count(),
@@ -73,6 +78,7 @@ abstract class Overview extends AdminCommand {
     Table facts =
         Table.ofFacts()
             .row("Cluster", status.id())
+            .row("Controller", status.controller() == null ? "none" : "node " + status.controller())
             .row(
                 "Nodes",
                 status.nodes().stream().filter(Member::up).count()

@@ -46,7 +46,9 @@ final class ClusterApis {
     }
     Metadata metadata = broker.topics().metadata(call.principal());
     var endpoints = new Endpoints(call.client(), broker.node(), metadata);
-    response.setClusterId(clusterId(broker, call)).setControllerId(broker.node());
+    // Clients route by the controller in Metadata. This one is for people, so it is the real one.
+    int controller = broker.nodes().controller(call.principal()).orElse(-1);
+    response.setClusterId(clusterId(broker, call)).setControllerId(controller);
     for (Member member : metadata.members()) {
       HostPort address = endpoints.of(member.id());
       if (address != null && (!member.fenced() || request.includeFencedBrokers())) {
