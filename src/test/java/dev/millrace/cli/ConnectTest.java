@@ -4,19 +4,27 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.client.ClientOptions;
+import dev.millrace.client.internal.KafkaSettings;
 import dev.millrace.client.internal.Probe;
 import dev.millrace.testing.Certificates;
 import dev.millrace.testing.Cli;
 import dev.millrace.testing.Ports;
 import dev.millrace.testing.Secured;
 import dev.millrace.testing.TestBroker;
+import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Admin;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -53,11 +61,64 @@ class ConnectTest {
   }
 
   @Test
+  @Tag("heavy")
+  void waitsForABrokerWhoseEveryAnswerComesInTime() throws Exception {
+    try (var slow = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      var options = new ClientOptions().setServers("127.0.0.1:" + slow.getLocalPort());
+      var probed = CompletableFuture.runAsync(() -> Probe.check(options, 3000));
+
+      try (var client = slow.accept()) {
+        var in = new DataInputStream(client.getInputStream());
+        for (int request = 0; request < 2; request++) {
+          int correlationId = ByteBuffer.wrap(in.readNBytes(in.readInt())).getInt(4);
+          Thread.sleep(1800);
+          client
+              .getOutputStream()
+              .write(ByteBuffer.allocate(12).putInt(8).putInt(correlationId).array());
+        }
+        assertThat(probed).succeedsWithin(Duration.ofSeconds(30));
+      }
+    }
+  }
+
+  @Test
+  void aUserNeedsNoMoreThanTheRightsToTheRecords() {
+    var certificates = new Certificates(folder.resolve("own"));
+    try (var secured = new Secured(new TestBroker(folder.resolve("data"))).withTls(certificates)) {
+      String topic = secured.start().topic();
+      String user = secured.user();
+      secured.allow(user, "READ TOPIC " + topic, "WRITE TOPIC " + topic, "READ GROUP own");
+      Function<String, Cli.Result> cli =
+          call ->
+              new Cli(secured.broker().bootstrap())
+                  .variable("MILLRACE_PASSWORD", Secured.passwordOf(user))
+                  .input("a\nb")
+                  .run(
+                      "%s --user=%s --tls-ca=%s"
+                          .formatted(call, user, certificates.authority())
+                          .split(" "));
+
+      cli.apply("produce " + topic).ok();
+      assertThat(cli.apply("consume " + topic + " --group own").lines())
+          .containsExactlyInAnyOrder("a", "b");
+      assertThat(cli.apply("produce hidden").failure())
+          .contains("hidden", "No records were stored");
+      assertThat(cli.apply("consume hidden").failure()).contains("hidden");
+      assertThat(cli.apply("consume " + topic + " --group foreign").failure()).contains("foreign");
+      assertThat(cli.apply("bench").failure()).contains("CREATE");
+    }
+  }
+
+  @Test
   void signsInOverTlsOrSaysWhatIsMissing() throws IOException {
     var certificates = new Certificates(folder.resolve("own"));
     String ca = "--tls-ca=" + certificates.authority();
     String password = "a \"quoted\\\" pässword; $HOME";
     var unstarted = new TestBroker(folder.resolve("data"));
+    int lost = Ports.freeBlock(2);
+    unstarted
+        .with("tcp.listeners.lost.port", lost)
+        .with("tcp.listeners.lost.advertised", "127.0.0.1:" + (lost + 1));
     try (var secured = new Secured(unstarted).withTls(certificates)) {
       unstarted.with("auth.admin-password", password);
       String server = secured.start().broker().bootstrap();
@@ -79,6 +140,17 @@ class ConnectTest {
       for (String mechanism : List.of("SCRAM-SHA-256", "scram-sha-512", "PLAIN")) {
         list(server, ca, "--user=admin", "--password-file=" + file, "--mechanism=" + mechanism)
             .ok();
+      }
+
+      var options =
+          new ClientOptions()
+              .setServers("127.0.0.1:" + lost)
+              .setTrustedCertificates(certificates.authority())
+              .setCredentials("admin", password)
+              .setTimeout(Duration.ofMillis(300));
+      try (Admin admin = Admin.create(KafkaSettings.admin(options))) {
+        assertThatThrownBy(() -> Probe.signIn(admin, options))
+            .hasMessageContaining("tcp.advertised");
       }
     }
   }

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.millrace.testing.Cli;
 import dev.millrace.testing.TestBroker;
+import dev.millrace.testing.Wire;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.json.JsonObject;
@@ -13,6 +14,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.message.JoinGroupRequestData;
+import org.apache.kafka.common.message.JoinGroupRequestData.JoinGroupRequestProtocol;
+import org.apache.kafka.common.message.JoinGroupResponseData;
+import org.apache.kafka.common.message.SyncGroupRequestData;
+import org.apache.kafka.common.message.SyncGroupRequestData.SyncGroupRequestAssignment;
+import org.apache.kafka.common.message.SyncGroupResponseData;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -159,11 +166,43 @@ class ManageTest {
   }
 
   @Test
+  void aGroupThatSharesSomethingElseIsShownAndLeftAlone() {
+    var join =
+        new JoinGroupRequestData()
+            .setGroupId("connect")
+            .setSessionTimeoutMs(60_000)
+            .setRebalanceTimeoutMs(60_000)
+            .setProtocolType("workers");
+    join.protocols().add(new JoinGroupRequestProtocol().setName("p").setMetadata(new byte[] {1}));
+    Wire wire = broker.wire();
+    JoinGroupResponseData joined = wire.call(JoinGroupResponseData.class, join, 3);
+    var share =
+        new SyncGroupRequestAssignment()
+            .setMemberId(joined.memberId())
+            .setAssignment(new byte[] {3});
+    var sync =
+        new SyncGroupRequestData()
+            .setGroupId("connect")
+            .setMemberId(joined.memberId())
+            .setGenerationId(joined.generationId())
+            .setAssignments(List.of(share));
+    assertThat(wire.call(SyncGroupResponseData.class, sync, 3).errorCode()).isZero();
+    String topic = broker.topic(1);
+
+    assertThat(run("group describe connect").ok().out()).contains("Stable", "1 active, 0 standby");
+    assertThat(run("group list").ok().out()).containsPattern("connect +Stable +1 +0");
+    assertThat(run("group seek connect --to 0 --topic " + topic).failure()).contains("has members");
+    assertThat(run("consume " + topic + " --group connect").failure())
+        .contains("connect", "not consumers");
+  }
+
+  @Test
   void showsAClusterOfOne() {
     String topic = broker.topic(1);
 
     assertThat(run("cluster").ok().out())
         .contains("1 of 1 up")
+        .containsPattern("Controller +node 1")
         .containsPattern("1 +" + broker.bootstrap() + " +- +up");
     assertThat(run("cluster status --json").object().getJsonArray("behind")).isEmpty();
     assertThat(run("cluster elect " + topic).ok().out()).contains("not needed");

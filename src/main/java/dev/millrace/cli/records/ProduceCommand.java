@@ -10,6 +10,7 @@ import dev.millrace.cli.common.Text;
 import dev.millrace.cli.input.BadInput;
 import dev.millrace.cli.input.RecordSource;
 import dev.millrace.cli.input.RecordSource.Entry;
+import dev.millrace.client.MillraceException;
 import dev.millrace.client.internal.Failures;
 import dev.millrace.json.RecordJson;
 import dev.millrace.metadata.TopicNames;
@@ -130,7 +131,7 @@ public final class ProduceCommand implements Callable<Integer> {
       problem = input.name() + " " + wrong.getMessage();
     } catch (IOException unreadable) {
       problem = "Cannot read " + input.name() + ": " + unreadable.getMessage();
-    } catch (KafkaException failure) {
+    } catch (KafkaException | MillraceException failure) {
       problem = Failures.translate(failure).getMessage();
     }
     if (!interruption.came()) {

@@ -6,6 +6,9 @@ import dev.millrace.cli.common.Progress;
 import dev.millrace.cli.common.ServerOptions;
 import dev.millrace.cli.common.Terminal;
 import dev.millrace.cli.common.Text;
+import dev.millrace.client.MillraceException;
+import dev.millrace.client.MillraceException.Code;
+import dev.millrace.client.internal.Failures;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -16,9 +19,9 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.RebalanceInProgressException;
-import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.jspecify.annotations.Nullable;
 
@@ -57,8 +60,7 @@ final class Reading implements AutoCloseable {
     settings.put("max.poll.records", 5000);
     settings.put("default.api.timeout.ms", (int) TIMEOUT.toMillis());
     if (group != null) {
-      settings.put("group.id", group);
-      settings.put("group.protocol", source.protocolOf(group));
+      settings.putAll(source.joining(group));
     }
     consumer =
         new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
@@ -178,11 +180,14 @@ final class Reading implements AutoCloseable {
       }
     } catch (RebalanceInProgressException later) {
       // The next poll finishes it, and commits on the way.
-    } catch (RetriableException silence) {
-      if (!follow) {
-        throw silence;
-      }
-      if (source.setReachable(false)) {
+    } catch (KafkaException | MillraceException thrown) {
+      Code code = Failures.translate(thrown).code();
+      if (code == Code.NOT_OWNER) {
+        // The next poll joins again.
+        terminal.note("This member was put out of " + group + ", so records may be repeated.");
+      } else if (code != Code.UNAVAILABLE || !follow) {
+        throw thrown;
+      } else if (source.setReachable(false)) {
         terminal.note("The brokers do not answer. Waiting for them.");
       }
     }

@@ -2,17 +2,32 @@ package dev.millrace.cli.records;
 
 import dev.millrace.cli.common.Failure;
 import dev.millrace.cli.common.ServerOptions;
+import dev.millrace.client.MillraceException;
+import dev.millrace.client.MillraceException.Code;
+import dev.millrace.client.internal.Failures;
+import dev.millrace.client.internal.TopicAdmin;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.ConsumerGroupDescription;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
+import org.apache.kafka.clients.consumer.RangeAssignor;
+import org.apache.kafka.clients.consumer.RoundRobinAssignor;
+import org.apache.kafka.clients.consumer.StickyAssignor;
 import org.apache.kafka.common.GroupType;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.ApiException;
 
 /** The topic that {@code consume} reads. A consumer alone would not notice that it is gone. */
 final class Source implements AutoCloseable {
+  /** A classic group lets in only a member that has an assignor in common with the others. */
+  private static final List<Class<?>> ASSIGNORS =
+      List.of(
+          RangeAssignor.class,
+          RoundRobinAssignor.class,
+          StickyAssignor.class,
+          CooperativeStickyAssignor.class);
+
   private final Admin admin;
   private TopicDescription topic;
   private boolean reachable = true;
@@ -20,14 +35,12 @@ final class Source implements AutoCloseable {
   Source(ServerOptions server, String name) {
     admin = server.admin();
     try {
-      TopicDescription found = Topics.find(admin, name, server.options().getTimeout());
-      if (found == null) {
-        throw new Failure("There is no topic " + name + "; 'millrace topic list' shows them all");
-      }
-      topic = found;
+      topic = new TopicAdmin(admin).find(name);
     } catch (RuntimeException failure) {
       admin.close(Duration.ZERO);
-      throw failure;
+      throw isUnknown(failure)
+          ? new Failure("There is no topic " + name + "; 'millrace topic list' shows them all")
+          : failure;
     }
   }
 
@@ -36,18 +49,23 @@ final class Source implements AutoCloseable {
   }
 
   List<TopicPartition> partitions() {
-    return topic.partitions().stream()
-        .map(each -> new TopicPartition(name(), each.partition()))
-        .toList();
+    return TopicAdmin.partitions(topic);
   }
 
   /** Learns of new partitions, and fails if the topic is no longer the same. */
   void check(Duration timeout) {
-    TopicDescription now = Topics.find(admin, name(), timeout);
-    if (now == null || !now.topicId().equals(topic.topicId())) {
-      throw new Failure("The topic " + name() + " was deleted while it was read");
+    try {
+      TopicDescription now = new TopicAdmin(admin).find(name(), timeout);
+      if (now.topicId().equals(topic.topicId())) {
+        topic = now;
+        return;
+      }
+    } catch (MillraceException failure) {
+      if (!isUnknown(failure)) {
+        throw failure;
+      }
     }
-    topic = now;
+    throw new Failure("The topic " + name() + " was deleted while it was read");
   }
 
   /** Returns whether that is news. */
@@ -57,17 +75,33 @@ final class Source implements AutoCloseable {
     return changed;
   }
 
-  /** The newer protocol, unless the group's members speak the classic one. */
-  String protocolOf(String group) {
+  /** The settings to join with: the newer protocol, unless the members speak the classic one. */
+  Map<String, Object> joining(String group) {
+    return hasClassicMembers(group)
+        ? Map.of(
+            "group.id",
+            group,
+            "group.protocol",
+            "classic",
+            "partition.assignment.strategy",
+            ASSIGNORS)
+        : Map.of("group.id", group, "group.protocol", "consumer");
+  }
+
+  private boolean hasClassicMembers(String group) {
     try {
-      ConsumerGroupDescription found =
-          Topics.await(admin.describeConsumerGroups(List.of(group)).all()).get(group);
-      return found != null && found.type() == GroupType.CLASSIC && !found.members().isEmpty()
-          ? "classic"
-          : "consumer";
-    } catch (ApiException unknown) {
-      return "consumer"; // If more is wrong than that the group is new, joining says so.
+      return Failures.join(admin.describeConsumerGroups(List.of(group)).all()).values().stream()
+          .anyMatch(found -> found.type() == GroupType.CLASSIC && !found.members().isEmpty());
+    } catch (MillraceException unknown) {
+      if (unknown.getCause() instanceof IllegalArgumentException) {
+        throw new Failure("The members of group " + group + " are not consumers; choose another");
+      }
+      return false; // If more is wrong than that the group is new, joining says so.
     }
+  }
+
+  private static boolean isUnknown(RuntimeException failure) {
+    return Failures.translate(failure).code() == Code.UNKNOWN_TOPIC;
   }
 
   @Override

@@ -1,11 +1,14 @@
 package dev.millrace.cli.records;
 
-import static dev.millrace.cli.records.Topics.await;
-
 import dev.millrace.cli.common.Failure;
 import dev.millrace.cli.common.ServerOptions;
 import dev.millrace.cli.common.Text;
 import dev.millrace.cli.input.BadInput;
+import dev.millrace.client.MillraceException;
+import dev.millrace.client.MillraceException.Code;
+import dev.millrace.client.TopicOptions;
+import dev.millrace.client.internal.Failures;
+import dev.millrace.client.internal.TopicAdmin;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -14,14 +17,7 @@ import java.util.Optional;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
-import org.apache.kafka.clients.admin.NewPartitions;
-import org.apache.kafka.clients.admin.NewTopic;
-import org.apache.kafka.clients.admin.TopicDescription;
-import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigResource;
-import org.apache.kafka.common.errors.AuthorizationException;
-import org.apache.kafka.common.errors.TopicExistsException;
-import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 
 /** The topic that {@code produce} writes to. One that it has created grows to fit the records. */
@@ -33,6 +29,7 @@ final class Target implements AutoCloseable {
 
   private final ServerOptions server;
   private final Admin admin;
+  private final TopicAdmin topics;
   private final String topic;
   private final @Nullable Integer wantedPartitions;
   private int partitions;
@@ -43,6 +40,7 @@ final class Target implements AutoCloseable {
     this.topic = topic;
     this.wantedPartitions = wantedPartitions;
     admin = server.admin();
+    topics = new TopicAdmin(admin);
   }
 
   String name() {
@@ -55,8 +53,7 @@ final class Target implements AutoCloseable {
 
   /** Finds or creates the topic. */
   Rules open() {
-    TopicDescription found = Topics.find(admin, topic, server.options().getTimeout());
-    partitions = found == null ? create() : found.partitions().size();
+    partitions = countPartitions().orElseGet(this::create);
     Config settings = settings(ConfigResource.Type.TOPIC, topic);
     return new Rules(
         Integer.parseInt(value(settings, "max.message.bytes", USUAL_MAX_BYTES)),
@@ -74,9 +71,9 @@ final class Target implements AutoCloseable {
       throw new BadInput(line, problem);
     }
     try {
-      await(admin.createPartitions(Map.of(topic, NewPartitions.increaseTo(partition + 1))).all());
+      topics.grow(topic, partition + 1);
       partitions = partition + 1;
-    } catch (KafkaException refusal) {
+    } catch (MillraceException refusal) {
       throw new BadInput(line, problem + " and cannot get more: " + refusal.getMessage());
     }
   }
@@ -92,22 +89,29 @@ final class Target implements AutoCloseable {
           "There is no topic %s, and the broker creates none by itself; see 'millrace topic create'"
               .formatted(topic));
     }
+    var options = new TopicOptions();
+    Optional.ofNullable(wantedPartitions).ifPresent(options::setPartitions);
     try {
-      var wanted = new NewTopic(topic, Optional.ofNullable(wantedPartitions), Optional.empty());
-      await(admin.createTopics(List.of(wanted)).all());
+      topics.create(topic, options);
       isNew = true;
-    } catch (TopicExistsException createdMeanwhile) {
-      // It is somebody else's to size.
+    } catch (MillraceException e) {
+      // One that was created meanwhile is somebody else's to size.
+      if (e.code() != Code.TOPIC_EXISTS) {
+        throw e;
+      }
     }
-    TopicDescription found = Topics.find(admin, topic, server.options().getTimeout());
     // Another node may not have heard of it yet.
-    return found != null
-        ? found.partitions().size()
-        : Objects.requireNonNullElse(wantedPartitions, 1);
+    return countPartitions().orElse(Objects.requireNonNullElse(wantedPartitions, 1));
+  }
+
+  private Optional<Integer> countPartitions() {
+    return topics.findAll(List.of(topic)).stream()
+        .findAny()
+        .map(found -> found.partitions().size());
   }
 
   private boolean createsOnFirstUse() {
-    String node = await(admin.describeCluster().nodes()).iterator().next().idString();
+    String node = Failures.join(admin.describeCluster().nodes()).iterator().next().idString();
     return Boolean.parseBoolean(
         value(settings(ConfigResource.Type.BROKER, node), "auto.create.topics.enable", "true"));
   }
@@ -116,8 +120,14 @@ final class Target implements AutoCloseable {
   private Config settings(ConfigResource.Type type, String name) {
     var resource = new ConfigResource(type, name);
     try {
-      return await(admin.describeConfigs(List.of(resource)).all()).values().iterator().next();
-    } catch (AuthorizationException | UnknownTopicOrPartitionException unknown) {
+      return Failures.join(admin.describeConfigs(List.of(resource)).all())
+          .values()
+          .iterator()
+          .next();
+    } catch (MillraceException e) {
+      if (e.code() != Code.FORBIDDEN && e.code() != Code.UNKNOWN_TOPIC) {
+        throw e;
+      }
       return new Config(List.of());
     }
   }

@@ -4,6 +4,7 @@ import dev.millrace.client.MillraceException;
 import dev.millrace.client.MillraceException.Code;
 import dev.millrace.client.TopicInfo;
 import dev.millrace.client.TopicOptions;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -18,6 +19,7 @@ import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.ListTopicsOptions;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -28,6 +30,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.TopicPartitionInfo;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** The blocking calls behind {@link Topics}, which the command line makes too. */
@@ -57,9 +60,18 @@ public final class TopicAdmin {
 
   /** Looks again before it gives up, because a node may not have heard of a new topic yet. */
   public TopicDescription find(String topic) {
+    return find(topic, new DescribeTopicsOptions());
+  }
+
+  /** As {@link #find(String)}, with a timeout other than the client's. */
+  public TopicDescription find(String topic, Duration timeout) {
+    return find(topic, new DescribeTopicsOptions().timeoutMs((int) timeout.toMillis()));
+  }
+
+  private TopicDescription find(String topic, DescribeTopicsOptions options) {
     for (int look = 1; ; look++) {
       try {
-        return of(topic, lookUp(topic));
+        return of(topic, lookUp(topic, options));
       } catch (MillraceException e) {
         if (e.code() != Code.UNKNOWN_TOPIC || look == LOOKS) {
           throw e;
@@ -72,9 +84,9 @@ public final class TopicAdmin {
   /** In order of name, and without those that are gone. */
   public List<TopicDescription> findAll(Collection<String> topics) {
     List<TopicDescription> found = new ArrayList<>();
-    for (var answer : new TreeMap<>(admin.describeTopics(topics).topicNameValues()).values()) {
+    for (var answer : new TreeMap<>(admin.describeTopics(topics).topicNameValues()).entrySet()) {
       try {
-        found.add(Failures.join(answer));
+        found.add(of(answer.getKey(), answer.getValue()));
       } catch (MillraceException e) {
         if (e.code() != Code.UNKNOWN_TOPIC) {
           throw e;
@@ -192,12 +204,25 @@ public final class TopicAdmin {
   }
 
   /** Does not block. */
-  KafkaFuture<TopicDescription> lookUp(String topic) {
-    return admin.describeTopics(List.of(topic)).topicNameValues().values().iterator().next();
+  KafkaFuture<TopicDescription> lookUp(String topic, DescribeTopicsOptions options) {
+    return admin
+        .describeTopics(List.of(topic), options)
+        .topicNameValues()
+        .values()
+        .iterator()
+        .next();
   }
 
+  /** Kafka's words for these failures do not name the topic. */
   private static <T> T of(String topic, KafkaFuture<T> answer) {
-    return Failures.join(answer, Code.UNKNOWN_TOPIC, Failures.noTopic(topic));
+    try {
+      return Failures.join(answer, Code.UNKNOWN_TOPIC, Failures.noTopic(topic));
+    } catch (MillraceException e) {
+      throw Errors.TOPIC_AUTHORIZATION_FAILED.message().equals(e.getMessage())
+          ? new MillraceException(
+              e.code(), "Not authorized to access topic '" + topic + "'", e.getCause())
+          : e;
+    }
   }
 
   private static ConfigResource resource(String topic) {

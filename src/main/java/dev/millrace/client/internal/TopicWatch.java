@@ -3,6 +3,7 @@ package dev.millrace.client.internal;
 import dev.millrace.client.MillraceException;
 import dev.millrace.client.MillraceException.Code;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
@@ -42,7 +43,7 @@ final class TopicWatch {
   /** Asks now and then. It waits for nothing unless the topic seems to be gone. */
   void glance() {
     if (asked == null && System.nanoTime() - askedNanos > PERIOD_NANOS) {
-      asked = topics.lookUp(first.name());
+      asked = topics.lookUp(first.name(), new DescribeTopicsOptions());
       askedNanos = System.nanoTime();
     } else if (asked != null && asked.isDone()) {
       KafkaFuture<TopicDescription> answer = asked;

@@ -21,14 +21,21 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.RoundRobinAssignor;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -195,6 +202,68 @@ class RecordCommandsTest {
     Cli.Result rest = consume(topic, "--group=g", "--from=latest");
     assertThat(rest.lines()).containsExactly("7", "8");
     assertThat(rest.err()).contains("Offsets 5 to 6 of partition 0 were deleted");
+  }
+
+  @Test
+  @Tag("heavy")
+  void aClassicGroupIsJoinedWithItsOwnAssignorAndAgainAfterBeingPutOut() throws Exception {
+    String topic = broker.topic(1);
+    cli().input("a\nb").run("produce", topic).ok();
+    var printing = new CompletableFuture<Void>();
+    var mayPrint = new CompletableFuture<Void>();
+    var out =
+        new ByteArrayOutputStream() {
+          @Override
+          public synchronized void write(byte[] bytes, int from, int length) {
+            printing.complete(null);
+            mayPrint.join();
+            super.write(bytes, from, length);
+          }
+        };
+    var err = new ByteArrayOutputStream();
+    var exit = new CompletableFuture<Integer>();
+    Map<String, Object> settings =
+        Map.of(
+            "bootstrap.servers",
+            broker.bootstrap(),
+            "group.id",
+            topic,
+            "heartbeat.interval.ms",
+            100,
+            "partition.assignment.strategy",
+            RoundRobinAssignor.class.getName());
+    try (var other =
+        new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer())) {
+      other.subscribe(List.of(broker.topic(1)));
+      pollUntil(other, () -> !other.assignment().isEmpty());
+      new Thread(() -> exit.complete(run(out, err, "consume", topic, "-f", "--group", topic)))
+          .start();
+      pollUntil(other, () -> printing.isDone() || exit.isDone());
+      assertThat(exit).as(err.toString(UTF_8)).isNotDone();
+    }
+
+    get(
+        broker
+            .admin()
+            .removeMembersFromConsumerGroup(topic, new RemoveMembersFromConsumerGroupOptions())
+            .all());
+    // Until a commit is due.
+    mayPrint.completeOnTimeout(null, 1100, TimeUnit.MILLISECONDS);
+    await()
+        .atMost(Duration.ofSeconds(60))
+        .until(() -> exit.isDone() || out.toString(UTF_8).equals("a\nb\na\nb\n"));
+
+    assertThat(exit).as(err.toString(UTF_8)).isNotDone();
+    assertThat(err.toString(UTF_8)).contains("was put out of " + topic);
+    get(broker.admin().deleteTopics(List.of(topic)).all());
+    assertThat(get(exit)).isEqualTo(1);
+  }
+
+  private static void pollUntil(KafkaConsumer<?, ?> consumer, BooleanSupplier done) {
+    await()
+        .atMost(Duration.ofSeconds(60))
+        .pollInSameThread()
+        .until(() -> consumer.poll(Duration.ofMillis(50)).isEmpty() && done.getAsBoolean());
   }
 
   @Test
