@@ -182,7 +182,7 @@ final class Reading implements AutoCloseable {
       // The next poll finishes it, and commits on the way.
     } catch (KafkaException | MillraceException thrown) {
       Code code = Failures.translate(thrown).code();
-      if (code == Code.NOT_OWNER) {
+      if (code == Code.NOT_OWNER && follow) {
         // The next poll joins again.
         terminal.note("This member was put out of " + group + ", so records may be repeated.");
       } else if (code != Code.UNAVAILABLE || !follow) {
