@@ -168,6 +168,13 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <!-- The compiler warns unless it can read the annotations on the driver above. -->
+      <groupId>org.checkerframework</groupId>
+      <artifactId>checker-qual</artifactId>
+      <version>3.55.1</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>
