@@ -78,7 +78,8 @@ final class Vouching {
     Future<Enlisted> word = null;
     if (header.isTransactional() && transaction != null) {
       var producer = new ProducerEpoch(header.producerId(), header.producerEpoch());
-      word = wordFor(new Asker(who, transaction, producer), submission.partitionId());
+      var asker = new Asker(who, transaction, producer);
+      word = wordFor(asker, submission.partitionId(), header.baseSequence() == 0);
     }
     var waiting = new Waiting(submission, batch, word, Promise.promise());
     queue.add(waiting);
@@ -86,13 +87,17 @@ final class Vouching {
     return waiting.answer().future();
   }
 
-  private Future<Enlisted> wordFor(Asker asker, PartitionId partition) {
+  private Future<Enlisted> wordFor(Asker asker, PartitionId partition, boolean isFirst) {
     if (!asker.transaction().adds()) {
       return askSoon(asker, partition);
     }
     if (!asker.equals(knownFor) || !transactions.mayWrite(asker.who(), asker.transaction().id())) {
       known.clear();
       knownFor = asker;
+    }
+    // A partition that has forgotten the producer takes a first batch on any word, however old.
+    if (isFirst) {
+      known.remove(partition);
     }
     return known.computeIfAbsent(partition, unused -> askSoon(asker, partition));
   }
