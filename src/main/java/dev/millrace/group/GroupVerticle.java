@@ -41,8 +41,10 @@ import dev.millrace.group.store.GroupLayout;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
 import dev.millrace.model.Refusal;
 import dev.millrace.partition.Owners;
+import dev.millrace.partition.PartitionRequest.Secure;
 import dev.millrace.security.Authorizer;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
@@ -138,7 +140,7 @@ public final class GroupVerticle extends VerticleBase {
     serveAnswer(FetchOffsets.class, Coordinator::fetchOffsets);
     serveAnswer(FetchStable.class, Coordinator::fetchStable);
     serveAnswer(Stage.class, Coordinator::stage);
-    serveAction(Settle.class, Coordinator::settle);
+    courier.serve(Settle.class, this::settle);
     serveAnswer(DeleteOffsets.class, Coordinator::deleteOffsets);
     serveAnswer(Describe.class, Coordinator::describe);
     serveAction(Heartbeat.class, Coordinator::heartbeat);
@@ -149,15 +151,32 @@ public final class GroupVerticle extends VerticleBase {
     courier.serve(Disconnected.class, this::disconnected);
   }
 
+  /** Like a partition's marker, it is answered only when a power cut cannot take it. */
+  private Future<Void> settle(Settle marker) {
+    return this.<Boolean, Settle>ask(
+            marker,
+            (coordinator, request, reply) -> {
+              coordinator.settle(request);
+              reply.answer(true);
+            })
+        .compose(
+            committed -> {
+              int index = GroupRequest.partitionOf(marker.groupId());
+              PartitionId log = view.current().require(Topic.GROUPS).partition(index);
+              return courier.ask(owners.here(log), new Secure(log));
+            });
+  }
+
   private <R, Q extends GroupRequest<R>> void serveLater(Class<Q> type, Call<Q, R> call) {
-    courier.serve(
-        type,
-        request ->
-            shards
-                .current()
-                .get(GroupRequest.partitionOf(request.groupId()))
-                .<R>ask((coordinator, reply) -> call.make(coordinator, request, reply))
-                .onFailure(failure -> warn(request.groupId(), Refusal.of(failure))));
+    courier.serve(type, request -> ask(request, call));
+  }
+
+  private <R, Q extends GroupRequest<?>> Future<R> ask(Q request, Call<Q, R> call) {
+    return shards
+        .current()
+        .get(GroupRequest.partitionOf(request.groupId()))
+        .<R>ask((coordinator, reply) -> call.make(coordinator, request, reply))
+        .onFailure(failure -> warn(request.groupId(), Refusal.of(failure)));
   }
 
   private <R, Q extends GroupRequest<R>> void serveAnswer(

@@ -121,7 +121,18 @@ final class Leader {
     if (refusal != null) {
       throw refusal;
     }
-    return stagingFor(Batch.HEADER_BYTES).add(request, around.loop().nowMs()).mapEmpty();
+    return stagingFor(Batch.HEADER_BYTES)
+        .add(request, around.loop().nowMs())
+        .compose(committed -> secure());
+  }
+
+  /**
+   * Nobody sends a marker again once it is answered, so losing it would leave a transaction open.
+   */
+  Future<Void> secure() {
+    return partition.placement().inSync().size() > 1 || !log.needsFlush()
+        ? Future.succeededFuture()
+        : partition.flush().map(flushed -> partition.requireLeading(epoch)).mapEmpty();
   }
 
   /** Writes what is staged. */

@@ -62,9 +62,9 @@ public interface PartitionRequest {
 
   /**
    * Ends the producer's transaction, if it has one here, and fences its earlier epochs. It is
-   * answered once the marker is committed. One whose decision is not above the producer's last is
-   * not stored, so it is safe to repeat. One without a decision is an operator's, and is refused if
-   * either of its epochs is behind.
+   * answered once the marker is committed and {@link Secure secured}. One whose decision is not
+   * above the producer's last is not stored, so it is safe to repeat. One without a decision is an
+   * operator's, and is refused if either of its epochs is behind.
    *
    * <p>Name the leader epoch: a later leader may have copied the log after the producer's last
    * marker was deleted, and could not tell that this one is late.
@@ -81,6 +81,12 @@ public interface PartitionRequest {
       return Lane.PEER;
     }
   }
+
+  /**
+   * Answered once no one node's power cut can take what is committed. That needs a flush only if no
+   * other replica is in sync.
+   */
+  record Secure(PartitionId partition) implements Request<Void> {}
 
   /** {@code logAppendTime} is -1 unless the topic uses the broker's clock. */
   record Appended(long baseOffset, long logAppendTime, long startOffset) {}

@@ -25,6 +25,7 @@ import dev.millrace.partition.PartitionRequest.ListProducers;
 import dev.millrace.partition.PartitionRequest.MeasureDisk;
 import dev.millrace.partition.PartitionRequest.MeasureLog;
 import dev.millrace.partition.PartitionRequest.Read;
+import dev.millrace.partition.PartitionRequest.Secure;
 import dev.millrace.partition.PartitionRequest.Watch;
 import dev.millrace.partition.PartitionRequest.WriteMarker;
 import io.vertx.core.Future;
@@ -103,6 +104,7 @@ public final class PartitionService {
     courier.serve(
         WriteMarker.class,
         request -> led(request.partition(), request.leaderEpoch(), at -> at.mark(request)));
+    courier.serve(Secure.class, request -> led(request.partition(), ANY_EPOCH, Leader::secure));
     courier.serve(Read.class, this::read);
     courier.serve(Watch.class, watches::begin);
     courier.serve(EndWatch.class, watches::end);

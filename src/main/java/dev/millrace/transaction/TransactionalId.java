@@ -25,7 +25,7 @@ final class TransactionalId {
 
   /**
    * A completion need not be stored, since markers can be sent again. It is left for so long that
-   * the markers are flushed first, and that a busy producer's next transaction stands in for it.
+   * replicas flush the markers first, and that a busy producer's next transaction stands in for it.
    */
   static final long STORE_COMPLETION_MS = 3_000;
 

@@ -6,12 +6,17 @@ import dev.millrace.metadata.ControllerClient;
 import dev.millrace.metadata.ControllerRequest.CreateTopic;
 import dev.millrace.metadata.ControllerRequest.MovePartition;
 import dev.millrace.metadata.SettingChange;
+import dev.millrace.model.ErrorCode;
 import dev.millrace.partition.PartitionRequest.Append;
+import dev.millrace.partition.PartitionRequest.WriteMarker;
 import dev.millrace.record.Batch;
 import dev.millrace.record.BatchBuilder;
+import dev.millrace.record.Marker;
 import dev.millrace.record.Message;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -60,6 +65,29 @@ class ReplicationScenariosTest {
     write(ledger, true);
     cluster.network.mend();
     requireConvergence();
+  }
+
+  @Test
+  void aMarkerForAnEarlierLeaderIsRefusedByOneThatKnowsNothingOfItsProducer() {
+    Ledger ledger = create();
+    int oldEpoch = ledger.placement().leaderEpoch();
+    stop(1);
+    cluster.agenda.runFor(5000);
+    Route route =
+        Stream.generate(() -> Route.find(cluster, ledger.id()))
+            .limit(100)
+            .flatMap(Optional::stream)
+            .filter(it -> it.epoch() > oldEpoch)
+            .findFirst()
+            .orElseThrow();
+
+    List<ErrorCode> refusals = new ArrayList<>();
+    var marker = new Marker(7, (short) 0, true, 0, 5);
+    route.ask(new WriteMarker(ledger.id(), oldEpoch, marker, 1000), stored -> {}, refusals::add);
+    cluster.agenda.runFor(2000);
+
+    assertThat(refusals).containsExactly(ErrorCode.FENCED_LEADER_EPOCH);
+    assertThat(ledger.storedOn(route.leader().id()).endOffset()).isZero();
   }
 
   @Test

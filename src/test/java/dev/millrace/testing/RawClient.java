@@ -3,6 +3,8 @@ package dev.millrace.testing;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -178,6 +180,17 @@ public final class RawClient implements AutoCloseable {
         return values;
       }
     }
+  }
+
+  /** Fetch v2, with room for one batch only. */
+  public long firstOffsetOfClassicFetch(String topic, long offset) {
+    byte[] name = topic.getBytes(StandardCharsets.UTF_8);
+    ByteBuffer request = ByteBuffer.allocate(52 + name.length).putInt(48 + name.length);
+    request.putShort((short) 1).putShort((short) 2).putInt(1).putShort((short) 0);
+    request.putInt(-1).putInt(100).putInt(1).putInt(1).putShort((short) name.length).put(name);
+    request.putInt(1).putInt(0).putLong(offset).putInt(1);
+    wire.sendBytes(request.array());
+    return wire.receiveFrame().getLong(36 + name.length);
   }
 
   public static ListOffsetsRequestData listing(Named topic, ListOffsetsPartition... partitions) {

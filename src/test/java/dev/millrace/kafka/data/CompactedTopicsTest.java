@@ -7,14 +7,11 @@ import static org.awaitility.Awaitility.await;
 
 import dev.millrace.metadata.Topic;
 import dev.millrace.testing.TestBroker;
-import dev.millrace.testing.Wire;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
-import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -86,7 +83,7 @@ class CompactedTopicsTest {
     var next = producer.send(new ProducerRecord<>(topic, "k3", "new"));
     producer.flush();
     assertThat(get(next).offset()).isEqualTo(301);
-    assertThat(firstOffsetOfClassicFetch(topic, 299)).isEqualTo(301);
+    assertThat(broker.raw().firstOffsetOfClassicFetch(topic, 299)).isEqualTo(301);
   }
 
   @Test
@@ -189,17 +186,5 @@ class CompactedTopicsTest {
               return consumer.position(partition) == end;
             });
     return records;
-  }
-
-  /** Fetch v2, with room for one batch only. */
-  private static long firstOffsetOfClassicFetch(String topic, long offset) {
-    byte[] name = topic.getBytes(StandardCharsets.UTF_8);
-    ByteBuffer request = ByteBuffer.allocate(52 + name.length).putInt(48 + name.length);
-    request.putShort((short) 1).putShort((short) 2).putInt(1).putShort((short) 0);
-    request.putInt(-1).putInt(100).putInt(1).putInt(1).putShort((short) name.length).put(name);
-    request.putInt(1).putInt(0).putLong(offset).putInt(1);
-    Wire wire = broker.wire();
-    wire.sendBytes(request.array());
-    return wire.receiveFrame().getLong(36 + name.length);
   }
 }

@@ -21,13 +21,15 @@ import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.AbortTransactionSpec;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.message.ListOffsetsRequestData.ListOffsetsPartition;
 import org.apache.kafka.common.message.ListOffsetsResponseData;
 import org.apache.kafka.common.message.MetadataRequestData;
 import org.apache.kafka.common.message.MetadataResponseData;
+import org.apache.kafka.common.message.OffsetFetchRequestData;
+import org.apache.kafka.common.message.OffsetFetchRequestData.OffsetFetchRequestTopic;
+import org.apache.kafka.common.message.OffsetFetchResponseData;
 import org.apache.kafka.common.message.ProduceResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.AutoClose;
@@ -133,31 +135,74 @@ class TransactionFaultsTest {
   }
 
   @Test
-  void aSingleNodeFinishesItsTransactionsAfterAPowerCut() {
-    set(Topic.GROUPS, "flush.messages", "1");
+  void aClassicFetchGetsPastMarkers() {
     assertThat(producer.write(topic, 0, 0, "a", PRODUCE)).isZero();
-    assertThat(producer.commitOffset(producer.offsetCommit("g", topic, 7), 6)).isZero();
+    assertThat(producer.end(true, END)).isZero();
+    until(() -> producer.add(topic.name(), List.of(0), false, 3).get(0) == 0);
+    assertThat(producer.end(false, END)).isZero();
+    until(() -> producer.write(topic, 0, 0, "b", PRODUCE) == 0);
+
+    assertThat(client.firstOffsetOfClassicFetch(topic.name(), 1)).isEqualTo(3);
+  }
+
+  @Test
+  void aSingleNodeFinishesItsTransactionsAfterAPowerCut() {
+    assertThat(producer.write(topic, 0, 0, "a", PRODUCE)).isZero();
     assertThat(producer.end(true, END)).isZero();
     until(() -> producer.write(topic, 1, 0, "b", PRODUCE) == 0);
     int epochBefore = leaderEpoch();
 
-    DISK.halt();
-    broker.stop();
-    DISK.crash();
-    client = broker.start().raw();
+    cutThePower();
 
     var heir = new RawTransactor(client.wire(), producer.id);
     until(() -> heir.init(60_000, 5) == 0);
     assertThat(heir.epoch).isGreaterThan(producer.epoch);
     assertThat(List.of(stableOffset(0), stableOffset(1))).containsExactly(2L, 2L);
-    assertThat(
-            get(broker.admin().listConsumerGroupOffsets("g").partitionsToOffsetAndMetadata())
-                .values())
-        .extracting(OffsetAndMetadata::offset)
-        .containsExactly(7L);
     assertThat(leaderEpoch())
         .as("what keeps positions growing if offsets are lost")
         .isGreaterThan(epochBefore);
+  }
+
+  /** Several partitions and groups, because a power cut spares some writes by chance. */
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aPowerCutTakesNoMarkerThatTheCoordinatorIsDoneWith(boolean commits) {
+    topic = client.topic(8);
+    List<Integer> parts = IntStream.range(0, 8).boxed().toList();
+    for (int part : parts) {
+      assertThat(producer.write(topic, part, 0, "a", PRODUCE)).isZero();
+      var offset = producer.offsetCommit(topic.name() + part, topic, 7);
+      assertThat(producer.commitOffset(offset, 6)).isZero();
+    }
+    DISK.writeBack();
+    assertThat(producer.end(commits, END)).isZero();
+    until(() -> producer.addGroup("of the next transaction", 4) == 0);
+
+    cutThePower();
+
+    assertThat(parts.stream().map(this::stableOffset)).containsOnly(2L);
+    assertThat(parts.stream().map(part -> stableOffsetOfGroup(topic.name() + part)))
+        .containsOnly(commits ? "NONE 7" : "NONE -1");
+  }
+
+  private void cutThePower() {
+    DISK.halt();
+    broker.stop();
+    DISK.crash();
+    client = broker.start().raw();
+  }
+
+  private String stableOffsetOfGroup(String group) {
+    var asked = new OffsetFetchRequestTopic().setName(topic.name()).setPartitionIndexes(List.of(0));
+    var request =
+        new OffsetFetchRequestData()
+            .setGroupId(group)
+            .setTopics(List.of(asked))
+            .setRequireStable(true);
+    until(() -> client.wire().call(OffsetFetchResponseData.class, request, 7).errorCode() == 0);
+    var answer = client.wire().call(OffsetFetchResponseData.class, request, 7);
+    var found = answer.topics().get(0).partitions().get(0);
+    return Errors.forCode(found.errorCode()) + " " + found.committedOffset();
   }
 
   private int leaderEpoch() {
