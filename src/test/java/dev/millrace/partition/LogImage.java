@@ -10,9 +10,11 @@ import dev.millrace.record.BatchBuilder;
 import dev.millrace.record.Marker;
 import dev.millrace.record.Message;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -62,6 +64,35 @@ record LogImage(Map<Path, byte[]> files, List<Batch> written, long startOffset, 
       files.put(file, disk.readAll(file));
     }
     return new LogImage(files, written, log.startOffset(), state);
+  }
+
+  /**
+   * Whether a changed file has a batch's checksum in a new place, behind another's base offset. No
+   * reader can tell such a batch from one that was written there.
+   */
+  boolean isGraft(Path file, byte[] changed) {
+    byte[] original = files.get(file);
+    int from = Arrays.mismatch(original, changed);
+    ByteBuf was = Unpooled.wrappedBuffer(original);
+    ByteBuf is = Unpooled.wrappedBuffer(changed);
+    int last = changed.length - Batch.HEADER_BYTES;
+    for (int at = Math.max(0, from - Batch.CHECKED_FROM); from >= 0 && at <= last; at++) {
+      var found = new Batch(is, at);
+      if (found.magic() == Batch.MAGIC
+          && (at + Batch.HEADER_BYTES > original.length
+              || found.storedChecksum() != new Batch(was, at).storedChecksum())
+          && written.stream()
+              .anyMatch(
+                  batch ->
+                      batch.storedChecksum() == found.storedChecksum()
+                          && batch.baseOffset() != found.baseOffset()
+                          && found.size() == batch.size()
+                          && found.at() + found.size() <= changed.length
+                          && found.checksumMatches())) {
+        return true;
+      }
+    }
+    return false;
   }
 
   static LogSettings segmentsOf(long bytes) {

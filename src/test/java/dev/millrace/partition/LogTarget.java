@@ -80,6 +80,8 @@ public final class LogTarget implements Target {
       }
       segmentsAreWhole &= !path.toString().endsWith(".log");
     }
+    lies |=
+        files.entrySet().stream().anyMatch(file -> image.isGraft(file.getKey(), file.getValue()));
     var disk = new FakeDisk(0);
     disk.createDirectories(FOLDER);
     for (Map.Entry<Path, byte[]> file : files.entrySet()) {
@@ -186,7 +188,12 @@ public final class LogTarget implements Target {
         }
       }
       unlessDamaged(log.firstAtOrAfter(NOW_MS + 9, log.endOffset()));
-      return new Served(log.startOffset(), log.endOffset(), batches, state.describe());
+      // Producers of deleted records alone may be forgotten.
+      return new Served(
+          log.startOffset(),
+          log.endOffset(),
+          batches,
+          log.startOffset() == 0 ? state.describe() : List.of());
     }
 
     ByteBuf read(long offset) throws IOException {
