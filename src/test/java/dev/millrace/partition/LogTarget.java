@@ -38,9 +38,9 @@ import java.util.zip.CRC32C;
 public final class LogTarget implements Target {
   private static final int MAX_HARMS = 6;
 
-  /** The second is for wrong records under a right checksum. */
+  /** All but the first are for wrong records under a right checksum. */
   private static final Set<ErrorCode> DAMAGE =
-      Set.of(ErrorCode.CORRUPT_MESSAGE, ErrorCode.INVALID_RECORD);
+      Set.of(ErrorCode.CORRUPT_MESSAGE, ErrorCode.INVALID_RECORD, ErrorCode.MESSAGE_TOO_LARGE);
 
   private final LogImage[] images = new LogImage[LogImage.History.values().length];
 

@@ -82,7 +82,9 @@ public final class ExchangeTarget implements Target {
     assertEquals(type.responseHeaderVersion(version) > 0, exchange.flexibleHeader());
     ApiMessage expected = type.newRequest();
     expected.read(in, version);
-    // As text, because a number that is not a number equals none.
-    assertEquals(expected.toString(), request.toString());
+    if (!expected.equals(request)) {
+      // A double that is not a number equals none, but prints the same.
+      assertEquals(expected.toString(), request.toString());
+    }
   }
 }
