@@ -67,7 +67,11 @@ public final class Input implements Readable {
   }
 
   public void skipTags() {
-    for (int left = flexible ? readUnsignedVarint() : 0; left > 0; left--) {
+    int count = flexible ? readUnsignedVarint() : 0;
+    if (count < 0) {
+      throw new BadFrame("a request claims " + Integer.toUnsignedString(count) + " tagged fields");
+    }
+    for (int left = count; left > 0; left--) {
       readUnsignedVarint();
       bytes.skipBytes(readUnsignedVarint());
     }

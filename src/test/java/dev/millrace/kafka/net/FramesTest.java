@@ -58,6 +58,7 @@ class FramesTest {
     "no body, 0000000a0003000100000001ffff",
     "array past the end, 0000000e0003000100000001ffff7fffffff",
     "endless varint, 000000110003000c00000001ffff00ffffffffffff",
+    "four billion tags, 000000130003000c00000001ffffffffffff0f00000000",
     "records past the end, 000000230000000200000001ffff0001000000000000000100017400000001000000007fffffff"
   })
   void aBadFrameClosesOnlyItsConnectionAfterEarlierAnswers(String what, String hex)
