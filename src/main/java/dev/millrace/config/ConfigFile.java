@@ -34,18 +34,21 @@ final class ConfigFile {
   private static final Set<String> NULLS = Set.of("", "~", "null", "Null", "NULL");
 
   private final Path file;
+  private final int[] characters;
   private final Map<String, String> environment;
   private final List<Assignment> assignments = new ArrayList<>();
   private final Map<String, Integer> lineOfKey = new HashMap<>();
 
-  private ConfigFile(Path file, Map<String, String> environment) {
+  private ConfigFile(Path file, String text, Map<String, String> environment) {
     this.file = file;
+    characters = text.codePoints().toArray();
     this.environment = environment;
   }
 
   static List<Assignment> read(Path file, Map<String, String> environment) {
-    ConfigFile reader = new ConfigFile(file, environment);
-    reader.compose(TextFile.read(file)).ifPresent(reader::readRoot);
+    String text = TextFile.read(file);
+    ConfigFile reader = new ConfigFile(file, text, environment);
+    reader.compose(text).ifPresent(reader::readRoot);
     return reader.assignments;
   }
 
@@ -121,6 +124,11 @@ final class ConfigFile {
   }
 
   private void readEntry(String key, Node value, String source) {
+    if (Keys.isOfPipe(key) && isTagged(value)) {
+      throw new StartupException(
+          "%s: %s begins with '!', which YAML takes for a tag; put it in quotes"
+              .formatted(source, key));
+    }
     if (isNull(value)) {
       return;
     }
@@ -133,7 +141,9 @@ final class ConfigFile {
       readSection(key + ".", section);
     } else if (value instanceof SequenceNode list) {
       List<String> items = list.getValue().stream().map(item -> text(key, item)).toList();
-      assignments.add(new Assignment(key, String.join(",", items), true, source));
+      String text = String.join(",", items);
+      assignments.add(
+          new Assignment(key, Keys.isOfPipe(key) ? "[" + text + "]" : text, true, source));
     } else {
       String text = text(key, value);
       assignments.add(new Assignment(key, text, false, source, ((ScalarNode) value).getValue()));
@@ -174,6 +184,13 @@ final class ConfigFile {
             && section.getValue().get(0).getKeyNode() instanceof ScalarNode name
         ? key + "." + name.getValue()
         : key;
+  }
+
+  /** The parser drops a tag from the text, which would turn a filter off or into its opposite. */
+  private boolean isTagged(Node node) {
+    return node.getStartMark()
+        .filter(mark -> mark.getIndex() < characters.length && characters[mark.getIndex()] == '!')
+        .isPresent();
   }
 
   private static boolean isNull(Node node) {

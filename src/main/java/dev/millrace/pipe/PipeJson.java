@@ -35,9 +35,12 @@ public final class PipeJson {
             });
   }
 
+  /** A list keeps its brackets, which in a map make it a list still. */
   private static String textOf(JsonValue value) {
     return value.isArray()
-        ? value.items().stream().map(JsonValue::scalarText).collect(Collectors.joining(","))
+        ? value.items().stream()
+            .map(JsonValue::scalarText)
+            .collect(Collectors.joining(",", "[", "]"))
         : value.scalarText();
   }
 

@@ -50,6 +50,12 @@ class DeclarationsTest {
         "from: {topic: a}, to: {topic: b}, dead-letters: b | another topic",
         "from: {topic: a}, to: {topic: b}, filter: offset | must give true or false",
         "from: {topic: a}, to: {folder: f, roll-ms: 1s} | to.roll-ms must be a whole number",
+        "from: {topic: a}, to: {topic: b}, filter: !deleted , map: key | put it in quotes",
+        "from: {topic: a}, to: {topic: b}, filter: ! deleted | put it in quotes",
+        "from: {topic: [a]}, to: {topic: b} | cannot name a topic",
+        "from: {topic: a}, to: {url: 'http://127.0.0.1/?a=1&access_token=hunter2'} | cannot hold a password",
+        "from: {topic: a}, to: {url: 'http://127.0.0.1/?password=${UNSET:-hunter2}'} | cannot hold a password",
+        "from: {topic: a}, to: {url: 'http://127.0.0.1/', headers: {X-Token: '${UNSET:-hunter2}'}} | cannot be written out",
         "from: {topic: a}, to: {url: 'ftp://127.0.0.1/'} | must be an HTTP URL",
         "from: {topic: a}, to: {url: 'http://u:hunter2@127.0.0.1/'} | cannot hold a password",
         "from: {topic: a}, to: {url: 'http://127.0.0.1/', headers: {Authorization: hunter2}} | cannot be written out",
@@ -68,9 +74,7 @@ class DeclarationsTest {
         TABLE + ", mode: merge} | must be insert or upsert"
       })
   void aMistakeIsNamedWithItsLine(String fields, String complaint) throws IOException {
-    Config config = load("pipes:\n  p: {" + fields + "}");
-
-    assertThatThrownBy(() -> dev.millrace.node.Node.check(config))
+    assertThatThrownBy(() -> dev.millrace.node.Node.check(load("pipes:\n  p: {" + fields + "}")))
         .isInstanceOf(StartupException.class)
         .hasMessageContainingAll("line 2", complaint)
         .hasMessageNotContaining("hunter2");
@@ -83,7 +87,7 @@ class DeclarationsTest {
             "pipes:\n  p: {"
                 + TABLE
                 + ", password: '${SECRET}'}}\n"
-                + "  q: {from: {topic: a}, to: {url: 'http://127.0.0.1/${SECRET}', headers: {X-Api-Key: '${SECRET}'}}}");
+                + "  q: {from: {topic: a}, to: {url: 'http://127.0.0.1/?token=${SECRET}', headers: {X-Api-Key: '${SECRET}'}}}");
     List<Definition> pipes = Declarations.ofFile(config);
 
     assertThat(((Definition.ToTable) pipes.get(0).to()).table().password().read())
@@ -98,6 +102,22 @@ class DeclarationsTest {
                 .toString())
         .contains("${SECRET}")
         .doesNotContain("hunter2");
+  }
+
+  @Test
+  void expressionsNeedNoQuotesUnlessYamlWouldMisreadThem() throws IOException {
+    List<Definition> pipes =
+        Declarations.ofFile(
+            load(
+                """
+                pipes: # 🌋
+                  strong: { from: { topic: quakes }, filter: value.mag >= 4.5, to: { topic: strong } }
+                  whole: { from: { topic: quakes }, filter: '!deleted', map: { a: [key] }, to: { topic: b } }
+                """));
+    assertThat(pipes)
+        .extracting(Definition::filter)
+        .containsExactly("value.mag >= 4.5", "!deleted");
+    assertThat(pipes.get(1).map()).isEqualTo("{\"a\": [key]}");
   }
 
   @Test

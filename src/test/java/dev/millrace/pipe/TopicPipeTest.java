@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -64,6 +65,29 @@ class TopicPipeTest extends PipeTestBase {
   }
 
   @Test
+  void aListInAMapStaysAList() {
+    api.produceNumbers(source, 0, 1);
+    api.awaitField(
+        api.create(COPY + ",'map':{'one':['value.n'],'two':['key',2],'none':[]}", source, target),
+        "delivered",
+        1);
+    assertThat(api.values(target)).containsExactly(quoted("{'one':[0],'two':['0',2],'none':[]}"));
+  }
+
+  @Test
+  void partitionsThatAreAddedToTheSourceAreRead() {
+    api.produceNumbers(source, 0, 1);
+    String pipe = api.create(COPY, source, target);
+    api.awaitField(pipe, "delivered", 1);
+    TestBroker.get(
+        broker.admin().createPartitions(Map.of(source, NewPartitions.increaseTo(3))).all());
+    api.produce(source, "{'partition':2,'value':{'n':1}}");
+
+    api.awaitField(pipe, "delivered", 2);
+    assertThat(api.numbers(target)).containsExactly(0, 1);
+  }
+
+  @Test
   void readsCommittedRecordsOnly() {
     api.produceNumbers(source, 0, 1);
     var producer = broker.producer(Map.of("transactional.id", newName()));
@@ -72,6 +96,7 @@ class TopicPipeTest extends PipeTestBase {
     TestBroker.get(producer.send(new ProducerRecord<>(source, "{\"n\":-1}")));
     String pipe = api.create(COPY, source, target);
     api.awaitField(pipe, "delivered", 1);
+    api.awaitCaughtUp(pipe);
     producer.abortTransaction();
     api.produceNumbers(source, 1, 2);
 

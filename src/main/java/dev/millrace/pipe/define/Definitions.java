@@ -40,6 +40,11 @@ public final class Definitions {
   private static final Pattern TABLE = Pattern.compile(IDENTIFIER + "(\\." + IDENTIFIER + ")?");
   private static final Pattern PASSWORD_IN_URL =
       Pattern.compile("(?i)(password|pwd|secret|token)\\w*\\s*=|//[^/?;]*@|:[^:/@]+/[^/@?;]+@");
+
+  /** A variable with no default is all that such a parameter may be. */
+  private static final Pattern PASSWORD_IN_QUERY =
+      Pattern.compile("(?i)[?&][\\w-]*(password|pwd|secret|token|api[_-]?key)=(?!\\$\\{\\w+})[^&]");
+
   private static final Pattern CREDENTIAL_HEADER =
       Pattern.compile("(?i).*(authorization|cookie|api-?key|token|secret|password).*");
   private static final int SHORTEST_SECRET = 6;
@@ -199,7 +204,7 @@ public final class Definitions {
     List<String> key =
         columns == null
             ? List.of()
-            : Stream.of(columns.split(",", -1))
+            : Stream.of(columns.replaceFirst("^\\[(.*)]$", "$1").split(",", -1))
                 .map(it -> column(fields, "to.key", it.strip()))
                 .distinct()
                 .toList();
@@ -233,9 +238,11 @@ public final class Definitions {
     if (url.getPort() == 0 || url.getPort() > 65_535) {
       throw fields.refuse("to.url", "must have a port from 1 to 65535");
     }
-    if (url.getRawUserInfo() != null) {
+    if (url.getRawUserInfo() != null
+        || PASSWORD_IN_QUERY.matcher(fields.written("to.url")).find()) {
       throw fields.refuse(
-          "to.url", "cannot hold a password: use to.user, and to.password-env or to.password-file");
+          "to.url",
+          "cannot hold a password: use to.token-env or to.token-file, or to.user with to.password-env or to.password-file; in the config file, its query can also have a ${VARIABLE}");
     }
     String user = fields.find("to.user");
     return new ToEndpoint(
@@ -254,7 +261,8 @@ public final class Definitions {
         .forEach(
             (name, field) -> {
               String key = "to.headers." + name;
-              if (CREDENTIAL_HEADER.matcher(name).matches() && !Fields.isExpanded(field)) {
+              if (CREDENTIAL_HEADER.matcher(name).matches()
+                  && (!Fields.isExpanded(field) || field.written().contains(":-"))) {
                 throw fields.refuse(
                     key,
                     "cannot be written out: use to.token-env or to.token-file, or in the config file a ${VARIABLE}");

@@ -45,6 +45,11 @@ final class Fields {
     return field == null ? null : field.text().strip();
   }
 
+  /** A given field's text as it is shown, before variables were expanded. */
+  String written(String key) {
+    return requireNonNull(given.get(key)).written();
+  }
+
   String require(String key, String meaning) {
     String text = find(key);
     if (text == null) {
