@@ -24,6 +24,13 @@ public record PipeReport(
     @Nullable Trouble lastError,
     List<Partition> partitions) {
 
+  PipeReport withErrorText(String text) {
+    Trouble error =
+        lastError == null ? null : new Trouble(text, lastError.timeMs(), lastError.node());
+    return new PipeReport(
+        name, owner, state, source, target, fields, group, counts, error, partitions);
+  }
+
   /** Where nodes differ, the later of these is the pipe's. */
   public enum State {
     STARTING,

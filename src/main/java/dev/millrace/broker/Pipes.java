@@ -10,6 +10,7 @@ import dev.millrace.security.Authorizer;
 import dev.millrace.security.Resource;
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.Map;
 
 /** Declaring, steering and describing pipes. */
 public final class Pipes {
@@ -29,11 +30,22 @@ public final class Pipes {
     boolean onlyLooks =
         request instanceof PipeRequest.ListAll || request instanceof PipeRequest.Describe;
     return Attempt.of(
-        () -> {
-          authorizer.require(
-              who, onlyLooks ? Operation.DESCRIBE : Operation.ALTER, Resource.CLUSTER);
-          return courier.ask(new Address(courier.address().node(), VERTICLE), request);
-        });
+            () -> {
+              authorizer.require(
+                  who, onlyLooks ? Operation.DESCRIBE : Operation.ALTER, Resource.CLUSTER);
+              return courier.ask(new Address(courier.address().node(), VERTICLE), request);
+            })
+        .map(pipes -> pipes.stream().map(pipe -> asSeenBy(who, pipe)).toList());
+  }
+
+  /** An error may quote a record. Whoever may alter the cluster could give themselves any right. */
+  private PipeReport asSeenBy(Principal who, PipeReport pipe) {
+    Map<String, String> fields = pipe.fields();
+    String topic = fields.getOrDefault("from.topic", fields.getOrDefault("to.topic", ""));
+    return authorizer.may(who, Operation.ALTER, Resource.CLUSTER)
+            || authorizer.may(who, Operation.READ, Resource.topic(topic))
+        ? pipe
+        : pipe.withErrorText("It takes READ on the pipe's records to see this error");
   }
 
   /** For the pipes' own verticle. Answers false if another change came first. */

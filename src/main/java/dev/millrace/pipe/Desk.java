@@ -15,6 +15,7 @@ import dev.millrace.metadata.ControllerRequest.SwapPipe;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.StoredPipe;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.access.Operation;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Ids;
 import dev.millrace.model.Principal;
@@ -22,6 +23,7 @@ import dev.millrace.model.Refusal;
 import dev.millrace.pipe.define.Definition;
 import dev.millrace.pipe.define.Definitions;
 import dev.millrace.pipe.run.Job;
+import dev.millrace.security.Resource;
 import io.vertx.core.Future;
 import java.util.HashSet;
 import java.util.List;
@@ -100,7 +102,7 @@ final class Desk {
   }
 
   private Future<Optional<StoredPipe>> steer(Steer request, StoredPipe before) {
-    Definition pipe = require(request.name()).definition();
+    LocalPipe pipe = require(request.name());
     return switch (request.action()) {
       case PAUSE -> Future.succeededFuture(Optional.of(before.pause()));
       case RESUME -> Future.succeededFuture(Optional.of(before.resume()));
@@ -108,7 +110,8 @@ final class Desk {
     };
   }
 
-  private Future<StoredPipe> resend(Definition pipe, StoredPipe before) {
+  private Future<StoredPipe> resend(LocalPipe local, StoredPipe before) {
+    Definition pipe = local.definition();
     String name = pipe.deadLetters();
     Topic topic = name == null ? null : view.current().find(name);
     if (topic == null) {
@@ -118,6 +121,8 @@ final class Desk {
               + pipe.name()
               + (name == null ? " has no dead-letters topic" : " has no dead letters"));
     }
+    broker.authorizer().require(local.owner(), Operation.READ, Resource.topic(topic.name()));
+    // Not the stable end, which another pipe's open transaction may hold before this one's letters.
     return Reports.all(
             IntStream.range(0, topic.partitions().size())
                 .mapToObj(

@@ -39,9 +39,15 @@ public final class PipeApi {
   }
 
   private final int port;
+  private final String token;
 
   public PipeApi(int port) {
+    this(port, null);
+  }
+
+  public PipeApi(int port, String token) {
     this.port = port;
+    this.token = token;
   }
 
   public static String newName() {
@@ -78,6 +84,9 @@ public final class PipeApi {
                 body == null
                     ? HttpRequest.BodyPublishers.noBody()
                     : HttpRequest.BodyPublishers.ofString(quoted(body)));
+    if (token != null) {
+      request.header("Authorization", "Bearer " + token);
+    }
     try {
       var response = CLIENT.send(request.build(), HttpResponse.BodyHandlers.ofString());
       return new Reply(response.statusCode(), response.body());
