@@ -35,11 +35,13 @@ public final class PipeVerticle extends VerticleBase {
     var reports = new Reports(broker, courier, view, pipes);
     new Desk(broker, shared.config(), view, pipes, reports).serve(courier);
     courier.serve(Reports.AskNode.class, unused -> Future.succeededFuture(pipes.standings()));
+    var departures = new Departures(broker, pipes, view.current());
     view.watch(
         broker.loop(),
         () -> {
           courier.giveUpOn(node -> !view.current().isUp(node));
           pipes.review();
+          departures.review(view.current());
         });
     return Future.all(broker.open(), courier.open()).onSuccess(unused -> pipes.review());
   }
