@@ -7,13 +7,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.testing.BrokerProcess;
+import dev.millrace.testing.Certificates;
 import dev.millrace.testing.Endpoint;
 import dev.millrace.testing.PipeApi;
 import dev.millrace.testing.Postgres;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.KeyStore;
+import java.security.cert.CertificateFactory;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -53,10 +57,15 @@ class EarthquakesIT {
   @Test
   void theTargetTableEndsExactlyRight(@TempDir Path folder) throws Exception {
     Path archive = folder.resolve("archive");
+    var certificates = new Certificates(folder);
     try (var postgres = Postgres.start();
-        var endpoint = new Endpoint();
+        var endpoint = Endpoint.showing(certificates);
         var broker =
-            new BrokerProcess(folder.resolve("data"), "-Xmx256m", "-XX:TieredStopAtLevel=1")) {
+            new BrokerProcess(
+                folder.resolve("data"),
+                "-Xmx256m",
+                "-XX:TieredStopAtLevel=1",
+                "-Djavax.net.ssl.trustStore=" + trustStoreOf(certificates))) {
       load(postgres);
       String login =
           "url: '%s', user: %s, password: '${DB_PASSWORD}'"
@@ -105,6 +114,19 @@ class EarthquakesIT {
       assertThat(broker.output() + api.call("GET", "/v1/pipes", null).text())
           .doesNotContain(Postgres.PASSWORD);
     }
+  }
+
+  private static Path trustStoreOf(Certificates certificates) throws Exception {
+    Path file = certificates.authority().resolveSibling("trusted.jks");
+    KeyStore store = KeyStore.getInstance("JKS");
+    store.load(null, null);
+    try (InputStream in = Files.newInputStream(certificates.authority());
+        OutputStream out = Files.newOutputStream(file)) {
+      store.setCertificateEntry(
+          "test", CertificateFactory.getInstance("X.509").generateCertificate(in));
+      store.store(out, new char[0]);
+    }
+    return file;
   }
 
   /** A record may come again, but never for the first time after a later one. */

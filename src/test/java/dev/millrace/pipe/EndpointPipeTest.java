@@ -4,14 +4,19 @@ import static dev.millrace.testing.PipeApi.newName;
 import static dev.millrace.testing.PipeApi.range;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.testing.Certificates;
 import dev.millrace.testing.Endpoint;
 import dev.millrace.testing.Endpoint.Answer;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class EndpointPipeTest extends PipeTestBase {
   private final String source = newName();
@@ -97,5 +102,63 @@ class EndpointPipeTest extends PipeTestBase {
       assertThat(api.awaitError(pipe, "retrying")).contains("307", "redirects are not followed");
       assertThat(elsewhere.posts).isEmpty();
     }
+  }
+
+  @Test
+  void pausesDoNotGrowWhileBatchesGetThrough() {
+    api.produceNumbers(source, 0, 22);
+    endpoint.answers = post -> Answer.of(endpoint.posts.size() % 2 == 0 ? 503 : 200);
+    start(",'batch':1", "");
+    api.awaitCaughtUp(pipe);
+
+    assertThat(endpoint.numbers()).isEqualTo(range(0, 22));
+  }
+
+  @Test
+  void anAnswerThatIsNotAboutTheRecordsMakesNoDeadLetter() {
+    api.produceNumbers(source, 0, 1);
+    List<Answer> answers =
+        List.of(
+            Answer.of(424),
+            Answer.of(499),
+            new Answer(409, "", Map.of("Retry-After", "Thu, 1 Jan 1970 00:00:00 GMT")),
+            Answer.of(200));
+    endpoint.answers = post -> answers.get(endpoint.posts.size() - 1);
+    start("", ",'dead-letters':'%s'".formatted(newName()));
+    api.awaitCaughtUp(pipe);
+
+    assertThat(endpoint.numbers()).containsExactly(0);
+  }
+
+  @Test
+  void retryAfterIsWaitedOutAndABasicPasswordIsSentButNotShown() throws IOException {
+    api.produceNumbers(source, 0, 1);
+    List<Long> times = new CopyOnWriteArrayList<>();
+    endpoint.answers =
+        post -> {
+          times.add(System.nanoTime() / 1_000_000);
+          return times.size() == 1
+              ? new Answer(
+                  429, post.headers().getFirst("Authorization"), Map.of("Retry-After", "1"))
+              : Answer.of(200);
+        };
+    start(",'user':'ann','password-file':'%s'".formatted(secret("hunter2")), "");
+
+    assertThat(api.awaitField(pipe, "lag", 0).at("/lastError/message").asText())
+        .endsWith("429: Basic ***");
+    assertThat(endpoint.posts.get(1).headers().getFirst("Authorization"))
+        .isEqualTo("Basic YW5uOmh1bnRlcjI=");
+    assertThat(times.get(1) - times.get(0)).isGreaterThanOrEqualTo(999);
+  }
+
+  @Test
+  void aServerThatIsNotTrustedGetsNothing(@TempDir Path folder) throws IOException {
+    endpoint.close();
+    endpoint = Endpoint.showing(new Certificates(folder));
+    api.produceNumbers(source, 0, 1);
+    start("", "");
+
+    assertThat(api.awaitError(pipe, "retrying")).contains("certification path");
+    assertThat(endpoint.posts).isEmpty();
   }
 }

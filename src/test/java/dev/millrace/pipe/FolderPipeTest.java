@@ -84,6 +84,67 @@ class FolderPipeTest extends PipeTestBase {
   }
 
   @Test
+  void lettersThatAreResentWhileTheFolderIsDownAppearOnceItIsUp() throws IOException {
+    api.produce(source, "{'timestamp':0,'value':{'n':0}}");
+    String fields =
+        "'from':{'topic':'%s'},'to':{'folder':'%s','format':'values'%s},'dead-letters':'%s'"
+            .formatted(source, folder, NEVER, newName());
+    String pipe = api.create("%s,'map':'value.none'", fields);
+    api.awaitField(pipe, "deadLetters", 1);
+    api.awaitCaughtUp(pipe);
+    Path obstacle = Files.createFile(folder.resolve("date=1970-01-01"));
+    api.call("PUT", "/v1/pipes/" + pipe, "{" + fields + "}").json(200);
+
+    api.steer(pipe, "resend");
+    assertThat(api.awaitError(pipe, "retrying")).contains("date=1970-01-01");
+    Files.delete(obstacle);
+
+    eventually(() -> assertThat(numbers()).containsExactly(0));
+    api.awaitField(pipe, "state", "running");
+  }
+
+  @Test
+  void eachRecordIsInAFileOrADeadLetterThoughStagingIsLostAndTheMapChanges() throws IOException {
+    api.produce(
+        source,
+        "{'value':{'n':0,'old':0}}",
+        "{'value':{'n':1,'new':0}}",
+        "{'value':{'n':2}}",
+        "{'value':{'n':3,'old':0,'new':0}}");
+    String dead = newName();
+    String fields =
+        "'from':{'topic':'%s'},'to':{'folder':'%s','format':'values'%s},'dead-letters':'%s'"
+            .formatted(source, folder, NEVER, dead);
+    String pipe = api.create("%s,'map':{'n':'value.n','x':'value.old'}", fields);
+    api.awaitField(pipe, "delivered", 2);
+    // As a crash would, this voids what was staged.
+    for (Path file : staged()) {
+      Files.delete(file);
+    }
+
+    api.call("PUT", "/v1/pipes/" + pipe, "{" + fields + ",'map':{'n':'value.n','x':'value.new'}}")
+        .json(200);
+    eventually(() -> assertThat(api.describe(pipe).get("delivered").asInt()).isGreaterThan(2));
+    api.steer(pipe, "pause");
+
+    eventually(() -> assertThat(numbers()).containsExactly(3));
+    assertThat(api.numbers(dead)).containsExactly(1, 2, 0);
+  }
+
+  @Test
+  void manyDeadLettersEndAFileEarly() {
+    api.produceNumbers(source, 0, 102);
+    String pipe =
+        api.create(
+            "'from':{'topic':'%s'},'map':'offset == 0 ? value : value.none','to':{'folder':'%s','format':'values'%s},'dead-letters':'%s'",
+            source, folder, NEVER, newName());
+
+    api.awaitCaughtUp(pipe);
+    assertThat(numbers()).containsExactly(0);
+    assertThat(api.describe(pipe).get("deadLetters").asInt()).isEqualTo(101);
+  }
+
+  @Test
   void noPathLeadsOutOfTheAllowedFolder() throws IOException {
     Path link = Files.createSymbolicLink(allowed.resolve(newName()), outside);
     Path dangling = Files.createSymbolicLink(allowed.resolve(newName()), outside.resolve("none"));

@@ -8,8 +8,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.pipe.define.Definition;
+import dev.millrace.testing.PipeApi;
 import dev.millrace.testing.Postgres;
+import dev.millrace.testing.TestBroker;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -22,6 +26,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 @Tag("heavy")
 class TablePipeTest extends PipeTestBase {
@@ -263,5 +268,148 @@ class TablePipeTest extends PipeTestBase {
     Files.writeString(password, Postgres.PASSWORD);
     api.awaitCaughtUp(pipe);
     assertThat(rows("n")).containsExactly("0");
+  }
+
+  @Test
+  void anUpdateNeedsNoFieldForAColumnThatTheRowHasAlready() {
+    create("id int PRIMARY KEY, name text NOT NULL, n int, CHECK (n IS NULL OR name <> '')");
+    api.produce(
+        source,
+        "{'value':{'id':1,'name':'a','n':1}}",
+        "{'value':{'id':1,'n':2}}",
+        "{'value':{'id':1}}",
+        "{'value':{'id':2,'n':3}}");
+    api.awaitCaughtUp(into(",'mode':'upsert'", ",'dead-letters':'" + dead + "'"));
+
+    assertThat(rows("*")).containsExactly("1|a|2");
+    assertThat(api.numbers(dead)).containsExactly(3);
+  }
+
+  @Test
+  void anUpsertByAnotherKeyLeavesARowsOwnIdentity() {
+    create("id int GENERATED ALWAYS AS IDENTITY, code text UNIQUE, n int, m text NOT NULL");
+    api.produce(
+        source,
+        "{'value':{'id':7,'code':'a','n':1,'m':'x'}}",
+        "{'value':{'id':7,'code':'a','n':2,'m':'y'}}",
+        "{'value':{'id':7,'code':'a','n':3}}",
+        "{'value':{'id':7,'code':'a'}}");
+    awaitCaughtUpWithoutError(into(",'key':'code'", ""));
+
+    assertThat(rows("*")).containsExactly("7|a|3|y");
+  }
+
+  @Test
+  void aMomentIsTheSameInAKeyAndInEveryNotation() {
+    create("at timestamp PRIMARY KEY, day date");
+    api.produce(
+        source,
+        "{'value':{'at':'2020-01-01T02:00:00+02:00'}}",
+        "{'value':{'at':'2020-01-01T02:00:00Z','day':'2020-01-01T23:00:00-05:00'}}",
+        "{'key':'2020-01-01T02:00:00+02:00'}",
+        "{'value':{'at':'20210101T0200+0200','day':'2021-01-01'}}",
+        "{'key':'1500','value':{}}");
+    api.awaitCaughtUp(into(",'mode':'upsert'", ",'dead-letters':'" + dead + "'"));
+
+    assertThat(rows("*"))
+        .containsExactly(
+            "1970-01-01 00:00:01.5|null",
+            "2020-01-01 02:00:00|2020-01-02",
+            "2021-01-01 00:00:00|2021-01-01");
+  }
+
+  @Test
+  void oddColumnNamesAndNestedDomainsTakeTheirFields() {
+    postgres.execute(
+        "CREATE DOMAIN moment AS timestamp; CREATE DOMAIN due AS moment; CREATE DOMAIN doc AS jsonb");
+    create(
+        "\"i?d\" int PRIMARY KEY, \"a\"\"b\" text, \"%s) VALUES (\" text, \"é\" text, d due, ds doc[]");
+    api.produce(
+        source,
+        "{'value':{'i?d':1,'a\\'b':'x','%s) VALUES (':'y','É':'😀','d':'2020-01-01T02:00+02','ds':['s']}}",
+        "{'value':{'i?d':2,'a\\'b':'','%s) VALUES (':'','É':'','d':0,'ds':[]}}");
+    api.awaitCaughtUp(into(",'mode':'upsert'", ",'dead-letters':'" + dead + "'"));
+
+    assertThat(rows("\"i?d\", \"a\"\"b\", \"%s) VALUES (\", \"é\", d, ds[1]"))
+        .containsExactly("1|x|y|😀|2020-01-01 00:00:00|\"s\"", "2||||1970-01-01 00:00:00|null");
+  }
+
+  @Test
+  void aDeadLetterIsNotAlsoDeliveredWhenTheOffsetFailedToMove() {
+    String schema = newName();
+    postgres.execute(
+        """
+        CREATE SCHEMA %1$s; CREATE TABLE %1$s.t (n int);
+        CREATE TABLE %1$s.millrace_offsets (pipe text, topic_id text, partition_index int,
+          next_offset numeric CONSTRAINT outage CHECK (next_offset < 1))"""
+            .formatted(schema));
+    api.produceNumbers(source, 0, 1);
+    String fields =
+        "'from':{'topic':'%s'},'to':{'table':'%s.t',%s},'dead-letters':'%s'"
+            .formatted(source, schema, login, dead);
+    String pipe = api.create("%s,'map':'value.none'", fields);
+    assertThat(api.awaitError(pipe, "retrying")).contains("outage");
+
+    api.call("PUT", "/v1/pipes/" + pipe, "{" + fields + "}").json(200);
+    postgres.execute("ALTER TABLE " + schema + ".millrace_offsets DROP CONSTRAINT outage");
+    api.awaitCaughtUp(pipe);
+
+    assertThat(api.numbers(dead)).containsExactly(0);
+    assertThat(postgres.query("TABLE " + schema + ".t")).isEmpty();
+    api.steer(pipe, "resend");
+    api.awaitField(pipe, "delivered", 1);
+    assertThat(postgres.query("TABLE " + schema + ".t")).hasSize(1);
+  }
+
+  @Test
+  void aPollThatWorksAgainShowsAsRunningBeforeTheNextIsDue() {
+    String pipe =
+        api.create(
+            "'from':{'table':'%s',%s,'id':'n','poll-ms':3600000},'to':{'topic':'%s'}",
+            table, login, source);
+    api.awaitError(pipe, "retrying");
+    create("n int");
+    api.awaitField(pipe, "state", "running");
+  }
+
+  @Test
+  void aWorkerThatHangsInConnectingDoesNotKeepItsPartitions() throws IOException {
+    create("n int");
+    api.produceNumbers(source, 0, 1);
+    String fields = "'from':{'topic':'%s'},'to':{'table':'%s','timeout-ms':3600000,%s}";
+    try (var silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      String url = "jdbc:postgresql://127.0.0.1:" + silent.getLocalPort() + "/d?sslmode=disable";
+      String pipe = api.create(fields, source, table, "'user':'u','url':'" + url + "'");
+      silent.setSoTimeout(60_000);
+      try (var unused = silent.accept()) {
+        api.call("PUT", "/v1/pipes/" + pipe, "{" + fields.formatted(source, table, login) + "}")
+            .json(200);
+        api.awaitCaughtUp(pipe);
+      }
+    }
+    assertThat(rows("n")).containsExactly("0");
+  }
+
+  @Test
+  void largeRowsAreFetchedAFewAtATime(@TempDir Path folder) throws IOException {
+    create("n int, body text");
+    postgres.execute(
+        "INSERT INTO " + table + " SELECT n, repeat('x', 500000) FROM generate_series(1, 30) n");
+    try (var other =
+        new TestBroker(folder)
+            .with("pipes.p.from.table", table)
+            .with("pipes.p.from.id", "n")
+            .with("pipes.p.from.url", postgres.url() + "?maxResultBuffer=10M")
+            .with("pipes.p.from.user", Postgres.USER)
+            .with("pipes.p.from.password-file", secret(Postgres.PASSWORD))
+            .with("pipes.p.to.topic", source)
+            .start()) {
+      new PipeApi(other.httpPort()).awaitField("p", "delivered", 30);
+    }
+  }
+
+  private static void awaitCaughtUpWithoutError(String pipe) {
+    api.awaitCaughtUp(pipe);
+    assertThat(api.describe(pipe).get("lastError").isNull()).isTrue();
   }
 }

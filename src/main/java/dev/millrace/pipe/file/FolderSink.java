@@ -72,6 +72,11 @@ public final class FolderSink implements Sink {
   }
 
   @Override
+  public boolean ownsPosition() {
+    return true;
+  }
+
+  @Override
   public void write(Lane lane, List<Item> items, Position next) throws IOException, Rejected {
     List<byte[]> lines = new ArrayList<>();
     for (Item item : items) {

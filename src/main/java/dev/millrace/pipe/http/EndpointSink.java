@@ -25,6 +25,7 @@ import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
 import java.util.Base64;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -35,10 +36,8 @@ public final class EndpointSink implements Sink {
   private static final int MOST_ANSWER_BYTES = 32 << 10;
   private static final long LONGEST_WAIT_MS = 300_000;
 
-  /** These say that the URL, the credentials or the moment are wrong, whatever the records. */
-  private static final Set<Integer> NOT_ABOUT_RECORDS =
-      Set.of(
-          401, 402, 403, 404, 405, 406, 407, 408, 410, 411, 414, 415, 421, 423, 425, 426, 429, 431);
+  /** Any other failure is about the URL, the credentials or the moment, whatever the records. */
+  private static final Set<Integer> ABOUT_RECORDS = Set.of(400, 409, 413, 422);
 
   /** Made on first use. A redirect could lead anywhere, and take the credentials along. */
   private static final class Shared {
@@ -154,10 +153,11 @@ public final class EndpointSink implements Sink {
             + (status / 100 == 3
                 ? ", and redirects are not followed"
                 : text.isBlank() ? "" : ": " + text);
-    if (status / 100 == 4 && !NOT_ABOUT_RECORDS.contains(status)) {
+    Optional<String> retryAfter = response.headers().firstValue("Retry-After");
+    if (ABOUT_RECORDS.contains(status) && retryAfter.isEmpty()) {
       throw new Rejected(said);
     }
-    long waitMs = response.headers().firstValue("Retry-After").map(EndpointSink::waitMs).orElse(0L);
+    long waitMs = retryAfter.map(EndpointSink::waitMs).orElse(0L);
     throw new Unavailable(said, Math.min(waitMs, LONGEST_WAIT_MS));
   }
 

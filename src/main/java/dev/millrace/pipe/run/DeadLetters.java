@@ -30,7 +30,9 @@ final class DeadLetters {
   private DeadLetters() {}
 
   /** The bookmark changes in the same transaction, so that no record is stored twice. */
-  static void store(Job job, String topicName, Lane lane, Item item, String cause) throws Rejected {
+  static void store(
+      Job job, String topicName, Lane lane, Item item, String cause, Bookmark bookmark)
+      throws Rejected {
     Definition pipe = job.pipe();
     List<String> texts =
         List.of(
@@ -53,7 +55,7 @@ final class DeadLetters {
         topic,
         List.of(letter),
         each -> each.partition() % topic.partitions().size(),
-        lane.stored().withDeadBefore(item.after().offset()));
+        bookmark);
   }
 
   /** The record as it first came, or null if it is no dead letter of this pipe. */

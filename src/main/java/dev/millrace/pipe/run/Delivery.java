@@ -10,6 +10,9 @@ import java.util.List;
  * rejects is halved until the record at fault stands alone.
  */
 final class Delivery implements Source.Receiver {
+  /** So that a bookmark fits in an offset's metadata. */
+  private static final int MOST_MARKED = 100;
+
   /** {@code filtered} counts the records left out between the one before and this. */
   private record Parcel(Item read, Item mapped, int filtered) {}
 
@@ -28,6 +31,10 @@ final class Delivery implements Source.Receiver {
     List<Parcel> parcels = new ArrayList<>();
     int filtered = 0;
     for (Item item : items) {
+      if (lane.stored().dead().contains(item.after().offset() - 1)) {
+        // A failure came between storing its letter and moving on. Resending delivers it.
+        continue;
+      }
       Item mapped;
       try {
         mapped = transform.apply(item);
@@ -101,18 +108,32 @@ final class Delivery implements Source.Receiver {
     if (topic == null) {
       throw new Halt(record + " cannot be delivered. " + why.getMessage());
     }
-    if (item.after().offset() > lane.stored().deadBefore()) {
-      try {
-        DeadLetters.store(job, topic, lane, item, String.valueOf(why.getMessage()));
-      } catch (Rejected again) {
-        throw new Halt(
-            "%s cannot be delivered. %s. Nor can it be a dead letter. %s"
-                .formatted(record, why.getMessage(), again.getMessage()));
-      }
-      job.vitals().count(new Counts(0, filtered, 1, 0));
-      job.vitals().note(record + " went to " + topic + ". " + why.getMessage());
+    try {
+      bury(lane, item, topic, String.valueOf(why.getMessage()));
+    } catch (Rejected again) {
+      throw new Halt(
+          "%s cannot be delivered. %s. Nor can it be a dead letter. %s"
+              .formatted(record, why.getMessage(), again.getMessage()));
     }
+    job.vitals().count(new Counts(0, filtered, 1, 0));
+    job.vitals().note(record + " went to " + topic + ". " + why.getMessage());
     return send(lane, List.of(), item.after());
+  }
+
+  /**
+   * The letter's transaction moves the position on or, where only the sink may, marks the record.
+   */
+  private void bury(Lane lane, Item item, String topic, String cause) throws Exception {
+    if (!sink.ownsPosition()) {
+      DeadLetters.store(job, topic, lane, item, cause, lane.stored().at(item.after()));
+      lane.moveTo(item.after());
+      return;
+    }
+    if (lane.stored().dead().size() >= MOST_MARKED) {
+      sink.settle(lane, true);
+    }
+    Bookmark marked = lane.stored().withDead(item.after().offset() - 1);
+    DeadLetters.store(job, topic, lane, item, cause, marked);
   }
 
   private boolean mayGoOn(Lane lane) {

@@ -28,7 +28,7 @@ record Gaps(Job job) {
     long end = bounds.highWatermark();
     if (offset > end && isPastTheEnd(lane, epoch) && isStillLeader(lane, epoch)) {
       // These offsets will be given to other records.
-      lane.commit(lane.stored().withDeadBefore(0));
+      lane.commit(lane.stored().withoutDead());
       if (move(lane, end, receiver)) {
         job.vitals()
             .alarm(

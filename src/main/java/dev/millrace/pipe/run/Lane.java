@@ -33,6 +33,7 @@ public final class Lane {
   private @Nullable WebClaim claim;
   private Bookmark stored = Bookmark.NONE;
   private Position position = Position.NONE;
+  private boolean hasDelivered;
 
   Lane(Job job, Seat seat, Topic topic, int index, Object tenure) {
     this.job = job;
@@ -110,7 +111,13 @@ public final class Lane {
               writes.forEach(each -> open.write(each.topic(), each.partition(), each.messages()));
               return open.commit();
             });
+    hasDelivered |= bookmark.position().offset() > stored.position().offset();
     stored = bookmark;
+  }
+
+  /** Whether the stored position has moved on since it was opened. */
+  boolean hasDelivered() {
+    return hasDelivered;
   }
 
   /** Makes it fit for use after a commit that was refused. */

@@ -9,6 +9,11 @@ public interface Sink {
     lane.open();
   }
 
+  /** Whether only {@link #write} may move the position, as the target has a part in storing it. */
+  default boolean ownsPosition() {
+    return false;
+  }
+
   /** The most items in one write. */
   default int batch() {
     return Source.MOST_ITEMS;
@@ -17,7 +22,7 @@ public interface Sink {
   /** Delivers all of the items, of which there may be none, and moves the lane to {@code next}. */
   void write(Lane lane, List<Item> items, Position next) throws Exception;
 
-  /** Completes what was written, if it is due or if the lane is about to be given up. */
+  /** Completes what was written, if it is due or if {@code isLast} says that it cannot wait. */
   default void settle(Lane lane, boolean isLast) throws Exception {}
 
   /** The lane is gone, with whatever was not settled. */

@@ -12,6 +12,7 @@ import io.vertx.core.Promise;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.Executors;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +39,9 @@ public final class Worker {
   private final Map<Integer, Lane> lanes = new TreeMap<>();
   private volatile State state = State.STARTING;
   private @Nullable Seat seat;
+
+  /** The last that was taken, for the loop to give up if the thread hangs. */
+  private volatile @Nullable Seat lastSeat;
 
   public Worker(Job job, Source source, Sink sink) {
     this.job = job;
@@ -66,6 +70,7 @@ public final class Worker {
             STOP_MS,
             () -> {
               thread.interrupt();
+              Optional.ofNullable(lastSeat).ifPresent(Seat::leave);
               ended.tryComplete();
               loop.diskWorkers().run(Executors.callable(this::disconnect));
             });
@@ -76,12 +81,14 @@ public final class Worker {
     try {
       work(prepare());
       finish();
+      // A resender that has ended is in no trouble any more.
+      state = State.STARTING;
     } catch (Halt halt) {
       finish();
       fail(String.valueOf(halt.getMessage()));
     } catch (InterruptedException stopped) {
       // Whatever was not committed is done again by the next owner.
-    } catch (RuntimeException | LinkageError | StackOverflowError bug) {
+    } catch (RuntimeException | LinkageError | VirtualMachineError bug) {
       fail(bug.toString());
     } finally {
       leave();
@@ -113,6 +120,10 @@ public final class Worker {
       } catch (Halt | InterruptedException end) {
         throw end;
       } catch (Exception failure) {
+        // A target that fails now and then must not be treated as one that stays down.
+        if (lanes.values().stream().anyMatch(Lane::hasDelivered)) {
+          failures = 0;
+        }
         recover(failure, failures++);
       }
     }
@@ -135,6 +146,7 @@ public final class Worker {
     }
     if (seat == null) {
       seat = Seat.take(job, topic);
+      lastSeat = seat;
     }
     followGroup(seat, topic);
     if (seat.isDecided() && (state != State.RETRYING || lanes.isEmpty())) {
@@ -145,9 +157,12 @@ public final class Worker {
       calls.rest(LAST_RETRY_MS);
       return;
     }
-    source.read(List.copyOf(lanes.values()), delivery);
-    for (Lane lane : lanes.values()) {
-      sink.settle(lane, false);
+    List<Lane> held = List.copyOf(lanes.values());
+    source.read(held, delivery);
+    // Here, and not in handing over, a failure is tried again.
+    boolean isLast = source.isExhausted(held);
+    for (Lane lane : held) {
+      sink.settle(lane, isLast);
     }
     state = State.RUNNING;
   }

@@ -1,6 +1,7 @@
 package dev.millrace.pipe.sql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.json.JsonValue;
 import dev.millrace.pipe.run.Rejected;
@@ -22,7 +23,11 @@ import org.jspecify.annotations.Nullable;
 final class Cells {
   private static final int LONGEST_NUMBER_READ = 40;
   private static final Pattern ZONED =
-      Pattern.compile("(\\d{4}-\\d\\d-\\d\\d)[Tt ]([\\d:.]+) ?([Zz]|[+-]\\d\\d(?::?\\d\\d)?)");
+      Pattern.compile(
+          "(\\d{4})-?(\\d\\d)-?(\\d\\d)[Tt ](\\d\\d):?(\\d\\d)(?::?([\\d.]+))? ?([Zz]|[+-]\\d\\d(?::?\\d\\d)?)");
+
+  /** Eight digits are a date. */
+  private static final Pattern MILLISECONDS = Pattern.compile("(?!\\d{8}$)-?\\d+");
 
   private Cells() {}
 
@@ -32,6 +37,13 @@ final class Cells {
       return arrayOf(value, column);
     }
     return column.isArray() && value.isString() ? value.string() : itemOf(value, column);
+  }
+
+  /** A record's key, which must come to the same cell as that time in a value would. */
+  static String textOfKey(String key, Column column) throws Rejected {
+    return column.isTime() && !column.isArray()
+        ? scalarOf(key, !MILLISECONDS.matcher(key).matches(), column)
+        : key;
   }
 
   static String timeOf(Instant time, Column column) {
@@ -49,11 +61,14 @@ final class Cells {
     if (column.kind() == Column.Kind.JSON || value.isObject() || value.isArray()) {
       return new String(value.source(), UTF_8);
     }
-    String text = value.scalarText();
+    return scalarOf(value.scalarText(), value.isString(), column);
+  }
+
+  private static String scalarOf(String text, boolean isString, Column column) throws Rejected {
     try {
-      if (value.isString()) {
+      if (isString) {
         return switch (column.kind()) {
-          case LOCAL_TIME -> inUtc(text, column);
+          case LOCAL_TIME, DATE -> inUtc(text, column);
           case BYTES ->
               text.startsWith("\\x")
                   ? text
@@ -77,8 +92,10 @@ final class Cells {
     if (!parts.matches()) {
       return text;
     }
-    LocalDateTime local = LocalDateTime.parse(parts.group(1) + "T" + parts.group(2));
-    return timeOf(local.toInstant(ZoneOffset.of(parts.group(3).toUpperCase(Locale.ROOT))), column);
+    ZoneOffset zone = ZoneOffset.of(parts.group(7).toUpperCase(Locale.ROOT));
+    String seconds = requireNonNullElse(parts.group(6), "00");
+    LocalDateTime local = LocalDateTime.parse(parts.replaceFirst("$1-$2-$3T$4:$5:") + seconds);
+    return timeOf(local.toInstant(zone), column);
   }
 
   /** Spells 5.0 and 5e0 as 5. */

@@ -11,7 +11,14 @@ import java.util.List;
  * @param jdbcType from {@link java.sql.Types}
  */
 record Column(
-    String name, Kind kind, boolean isArray, int jdbcType, boolean isPrimary, boolean isComputed) {
+    String name, Kind kind, boolean isArray, int jdbcType, boolean isPrimary, Writable writable) {
+  enum Writable {
+    ALWAYS,
+    /** An identity, which no update may set. */
+    WHEN_NEW,
+    NEVER
+  }
+
   enum Kind {
     INTEGER,
     DECIMAL,

@@ -15,16 +15,23 @@ import org.jspecify.annotations.Nullable;
 
 /** PostgreSQL reads every type from text, and writes every type as JSON, so it is left to. */
 record PostgresDialect(Connection connection, int timeoutMs) implements Dialect {
+  /** Follows each column's type through arrays and domains, which may nest, to a plain one. */
   private static final String COLUMNS =
       """
-      SELECT a.attname, coalesce(item.typname, t.typname), item.oid IS NOT NULL,
-             coalesce(a.attnum = ANY (k.conkey), false), a.attgenerated <> ''
-      FROM pg_attribute a
-      JOIN pg_type declared ON declared.oid = a.atttypid
-      JOIN pg_type t ON t.oid = coalesce(nullif(declared.typbasetype, 0), declared.oid)
-      LEFT JOIN pg_type item ON item.oid = t.typelem AND t.typcategory = 'A'
-      LEFT JOIN pg_constraint k ON k.conrelid = a.attrelid AND k.contype = 'p'
-      WHERE a.attrelid = CAST(? AS regclass) AND a.attnum > 0 AND NOT a.attisdropped
+      WITH RECURSIVE a AS (
+        SELECT attrelid, attnum, attname, atttypid, false AS is_array,
+               CASE WHEN attgenerated <> '' THEN 'NEVER' WHEN attidentity = 'a' THEN 'WHEN_NEW'
+                    ELSE 'ALWAYS' END AS writable
+        FROM pg_attribute WHERE attrelid = CAST(? AS regclass) AND attnum > 0 AND NOT attisdropped
+        UNION ALL
+        SELECT attrelid, attnum, attname, coalesce(nullif(typbasetype, 0), typelem),
+               is_array OR typbasetype = 0, writable
+        FROM a JOIN pg_type t ON t.oid = atttypid
+        WHERE typbasetype <> 0 OR (typcategory = 'A' AND typelem <> 0))
+      SELECT attname, typname, is_array, coalesce(attnum = ANY (k.conkey), false), writable
+      FROM a JOIN pg_type t ON t.oid = atttypid
+      LEFT JOIN pg_constraint k ON k.conrelid = attrelid AND k.contype = 'p'
+      WHERE typbasetype = 0 AND (typcategory <> 'A' OR typelem = 0)
       ORDER BY a.attnum""";
 
   /** For the transaction only, so that they hold behind a connection pooler. */
@@ -54,7 +61,7 @@ record PostgresDialect(Connection connection, int timeoutMs) implements Dialect 
                   rows.getBoolean(3),
                   Types.OTHER,
                   rows.getBoolean(4),
-                  rows.getBoolean(5)));
+                  Column.Writable.valueOf(rows.getString(5))));
         }
       }
     }

@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 /** Turns records into changes of one table's rows. It does no I/O. */
 final class Rows {
   /** A row to write or, for a deletion, its key. The key's columns come first. */
-  record Change(boolean deletes, List<Column> columns, List<@Nullable String> cells) {}
+  record Change(
+      boolean deletes, boolean lacksColumns, List<Column> columns, List<@Nullable String> cells) {}
 
   private final List<Column> key;
   private final List<Column> others;
@@ -29,7 +30,9 @@ final class Rows {
     this.key = key;
     this.needsKey = needsKey;
     others =
-        columns.stream().filter(column -> !key.contains(column) && !column.isComputed()).toList();
+        columns.stream()
+            .filter(column -> !key.contains(column) && column.writable() != Column.Writable.NEVER)
+            .toList();
     names = columns.stream().map(Column::name).collect(Collectors.toSet());
   }
 
@@ -50,7 +53,7 @@ final class Rows {
     for (Column column : key) {
       cells.add(required(fromKey(recordKey, column), column));
     }
-    return new Change(true, key, cells);
+    return new Change(true, false, key, cells);
   }
 
   private Change rowOf(byte @Nullable [] recordKey, byte[] value) throws Rejected {
@@ -75,7 +78,7 @@ final class Rows {
     if (columns.isEmpty()) {
       throw new Rejected("None of its fields is a column of the table");
     }
-    return new Change(false, columns, cells);
+    return new Change(false, columns.size() < key.size() + others.size(), columns, cells);
   }
 
   /** A record's key is one column's text, or a JSON object with the key's columns. */
@@ -95,7 +98,7 @@ final class Rows {
     if (column.kind() == Column.Kind.BYTES) {
       return "\\x" + HexFormat.of().formatHex(recordKey);
     }
-    return Utf8.isValid(recordKey) ? new String(recordKey, UTF_8) : null;
+    return Utf8.isValid(recordKey) ? Cells.textOfKey(new String(recordKey, UTF_8), column) : null;
   }
 
   /** By its exact name, or else in another case, unless that is another column's name. */

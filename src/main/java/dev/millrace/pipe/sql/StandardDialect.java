@@ -51,7 +51,14 @@ record StandardDialect(Connection connection, @Nullable String schema, String na
       for (int i = 1; i <= shape.getColumnCount(); i++) {
         String column = shape.getColumnName(i);
         int type = shape.getColumnType(i);
-        columns.add(new Column(column, kindOf(type), false, type, primary.contains(column), false));
+        columns.add(
+            new Column(
+                column,
+                kindOf(type),
+                false,
+                type,
+                primary.contains(column),
+                Column.Writable.ALWAYS));
       }
     }
     return columns;

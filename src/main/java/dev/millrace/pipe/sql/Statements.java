@@ -1,5 +1,7 @@
 package dev.millrace.pipe.sql;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.millrace.pipe.sql.Rows.Change;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -9,10 +11,15 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Makes changes in their order. Neighbours of one shape share a batch. */
-record Statements(Database database, List<Column> key, boolean upsert) {
+/**
+ * Makes changes in their order. Neighbours of one shape share a batch.
+ *
+ * @param updatesFirst whether an upsert that lacks columns is tried as an update, which is slower
+ */
+record Statements(Database database, List<Column> key, boolean upsert, boolean updatesFirst) {
   void run(List<Change> changes) throws SQLException {
     for (int from = 0, to; from < changes.size(); from = to) {
       to = endOfBatch(changes, from);
@@ -44,46 +51,60 @@ record Statements(Database database, List<Column> key, boolean upsert) {
   }
 
   private void upsert(List<Column> columns, List<Change> batch) throws SQLException {
-    List<Column> others = columns.subList(key.size(), columns.size());
-    String onConflict = database.dialect.onConflict(database.quote(key), database.quote(others));
-    if (onConflict != null) {
-      runBatch(insert(columns) + onConflict, batch);
-      return;
-    }
-    // With nothing else to set, the key is set to itself, to learn whether the row is there.
-    int firstSet = others.isEmpty() ? 0 : key.size();
-    String sets = assignments(columns.subList(firstSet, columns.size()), ", ");
+    List<Column> settable =
+        columns.stream()
+            .skip(key.size())
+            .filter(column -> column.writable() == Column.Writable.ALWAYS)
+            .toList();
+    String onConflict = database.dialect.onConflict(database.quote(key), database.quote(settable));
+    boolean takesTwo = onConflict == null || (updatesFirst && batch.get(0).lacksColumns());
+    runBatch(
+        insert(columns) + requireNonNullElse(onConflict, ""),
+        takesTwo ? update(settable, batch) : batch);
+  }
+
+  /** Answers with the changes that have no row yet. */
+  private List<Change> update(List<Column> settable, List<Change> batch) throws SQLException {
+    String sql =
+        settable.isEmpty()
+            ? "SELECT 1 FROM " + database.table()
+            : "UPDATE " + database.table() + " SET " + assignments(settable, ", ");
+    List<Integer> cells =
+        Stream.concat(settable.stream(), key.stream())
+            .map(batch.get(0).columns()::indexOf)
+            .toList();
     List<Change> missing = new ArrayList<>();
-    try (PreparedStatement update =
-        database.connection.prepareStatement(
-            "UPDATE " + database.table() + " SET " + sets + whereKey())) {
+    try (PreparedStatement statement = database.connection.prepareStatement(sql + whereKey())) {
       for (Change change : batch) {
-        bind(update, 1, change, firstSet, columns.size());
-        bind(update, 1 + columns.size() - firstSet, change, 0, key.size());
-        if (update.executeUpdate() == 0) {
+        for (int at = 0; at < cells.size(); at++) {
+          bind(statement, at, change, cells.get(at));
+        }
+        boolean isThere =
+            statement.execute() ? statement.getResultSet().next() : statement.getUpdateCount() > 0;
+        if (!isThere) {
           missing.add(change);
         }
       }
     }
-    runBatch(insert(columns), missing);
+    return missing;
   }
 
   private void runBatch(String sql, List<Change> batch) throws SQLException {
     try (PreparedStatement statement = database.connection.prepareStatement(sql)) {
       for (Change change : batch) {
-        bind(statement, 1, change, 0, change.columns().size());
+        for (int at = 0; at < change.cells().size(); at++) {
+          bind(statement, at, change, at);
+        }
         statement.addBatch();
       }
       statement.executeBatch();
     }
   }
 
-  private void bind(PreparedStatement statement, int index, Change change, int from, int to)
+  private void bind(PreparedStatement statement, int parameter, Change change, int cell)
       throws SQLException {
-    for (int at = from; at < to; at++) {
-      database.dialect.bind(
-          statement, index + at - from, change.columns().get(at), change.cells().get(at));
-    }
+    database.dialect.bind(
+        statement, parameter + 1, change.columns().get(cell), change.cells().get(cell));
   }
 
   private String insert(List<Column> columns) {

@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes rows and the position in one database transaction. The database's position is the one that
@@ -22,6 +23,9 @@ public final class TableSink implements Sink {
   /** Cardinality, data, integrity, a trigger's refusal, a view's check, and a row over a limit. */
   private static final List<String> STATES_OF_BAD_DATA =
       List.of("21", "22", "23", "P0001", "44", "45", "54");
+
+  /** NOT NULL and CHECK. */
+  private static final List<String> STATES_OF_UNFIT_ROWS = List.of("23502", "23514");
 
   private final Job job;
   private final Definition.ToTable target;
@@ -41,11 +45,8 @@ public final class TableSink implements Sink {
     database.dialect.evict(lane.tag());
     long offset = new OffsetTable(database, job.group(), lane).read();
     lane.moveTo(Position.at(offset));
-    long noted = lane.stored().position().offset();
-    if (offset != noted) {
-      // A database that was restored is behind the group, and its records may fail anew.
-      long deadBefore = offset < noted ? 0 : lane.stored().deadBefore();
-      lane.commit(lane.stored().at(lane.position()).withDeadBefore(deadBefore));
+    if (offset != lane.stored().position().offset()) {
+      lane.advance(lane.position());
     }
   }
 
@@ -55,16 +56,39 @@ public final class TableSink implements Sink {
   }
 
   @Override
+  public boolean ownsPosition() {
+    return true;
+  }
+
+  @Override
   public void write(Lane lane, List<Item> items, Position next)
+      throws SQLException, IOException, Rejected {
+    SQLException refusal = transact(lane, items, next, false);
+    // ON CONFLICT judges the row that it would insert, even where there is one to update.
+    if (refusal != null
+        && target.upsert()
+        && STATES_OF_UNFIT_ROWS.contains(String.valueOf(refusal.getSQLState()))) {
+      refusal = transact(lane, items, next, true);
+    }
+    if (refusal != null) {
+      throw new Rejected(String.valueOf(refusal.getMessage()));
+    }
+    lane.advance(next);
+  }
+
+  /** Null if it is committed, or else why the database refuses these records. */
+  private @Nullable SQLException transact(
+      Lane lane, List<Item> items, Position next, boolean updatesFirst)
       throws SQLException, IOException, Rejected {
     Database database = link.get();
     database.dialect.begin(lane.tag());
     new OffsetTable(database, job.group(), lane).move(lane.position().offset(), next.offset());
     try {
       if (!items.isEmpty()) {
-        apply(database, items);
+        apply(database, items, updatesFirst);
       }
       database.commit();
+      return null;
     } catch (Rejected rejected) {
       database.connection.rollback();
       throw rejected;
@@ -75,9 +99,8 @@ public final class TableSink implements Sink {
         throw cause;
       }
       database.connection.rollback();
-      throw new Rejected(String.valueOf(cause.getMessage()));
+      return cause;
     }
-    lane.advance(next);
   }
 
   @Override
@@ -86,7 +109,8 @@ public final class TableSink implements Sink {
   }
 
   /** Looks at the columns each time, so that one just added gets its field. */
-  private void apply(Database database, List<Item> items) throws SQLException, Rejected {
+  private void apply(Database database, List<Item> items, boolean updatesFirst)
+      throws SQLException, Rejected {
     List<Column> columns = database.dialect.columnsOf(database.table());
     List<Column> key = keyAmong(columns);
     var rows = new Rows(columns, key, target.upsert());
@@ -94,7 +118,7 @@ public final class TableSink implements Sink {
     for (Item item : items) {
       changes.add(rows.changeOf(item.message()));
     }
-    new Statements(database, key, target.upsert()).run(changes);
+    new Statements(database, key, target.upsert(), updatesFirst).run(changes);
   }
 
   private List<Column> keyAmong(List<Column> columns) throws SQLException {

@@ -29,10 +29,12 @@ import java.util.StringJoiner;
 public final class TableSource implements Source {
   private static final int ROWS_PER_POLL = 5000;
   private static final int ROWS_PER_FETCH = 250;
+  private static final int ROWS_IN_FIRST_FETCH = 4;
 
   private final Job job;
   private final Definition.FromTable from;
   private final Link link;
+  private boolean hasFoundAll;
 
   public TableSource(Job job, Definition.FromTable from) {
     this.job = job;
@@ -57,6 +59,12 @@ public final class TableSource implements Source {
 
   @Override
   public void read(List<Lane> lanes, Receiver receiver) throws Exception {
+    // A turn of its own, so that the worker knows meanwhile that the poll went well.
+    if (hasFoundAll) {
+      hasFoundAll = false;
+      job.calls().rest(from.pollMs());
+      return;
+    }
     Lane lane = lanes.get(0);
     Database database = link.get();
     database.dialect.begin(lane.tag());
@@ -66,9 +74,7 @@ public final class TableSource implements Source {
     if (!items.isEmpty()) {
       receiver.accept(lane, items, items.get(items.size() - 1).after());
     }
-    if (!hasMore) {
-      job.calls().rest(from.pollMs());
-    }
+    hasFoundAll = !hasMore;
   }
 
   @Override
@@ -88,6 +94,7 @@ public final class TableSource implements Source {
       }
     }
     long bytes = 0;
+    int largest = 1;
     try (PreparedStatement query = select(database, wanted, after.cursor());
         ResultSet rows = query.executeQuery()) {
       while (bytes < MOST_BYTES && rows.next()) {
@@ -106,6 +113,9 @@ public final class TableSource implements Source {
                 List.of());
         into.add(new Item(0, offset, message, new Position(offset + 1, cursor)));
         bytes += value.length;
+        // The driver holds a whole fetch in memory.
+        largest = Math.max(largest, value.length);
+        rows.setFetchSize(Math.min(ROWS_PER_FETCH, 1 + MOST_BYTES / largest));
       }
     }
     return bytes >= MOST_BYTES || into.size() == ROWS_PER_POLL;
@@ -148,7 +158,7 @@ public final class TableSource implements Source {
                     order,
                     database.dialect.limit(ROWS_PER_POLL)));
     query.setMaxRows(ROWS_PER_POLL);
-    query.setFetchSize(ROWS_PER_FETCH);
+    query.setFetchSize(ROWS_IN_FIRST_FETCH);
     for (int i = 0; i < parameters.size(); i++) {
       database.dialect.bind(query, i + 1, parameters.get(i).getKey(), parameters.get(i).getValue());
     }
