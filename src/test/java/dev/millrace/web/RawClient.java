@@ -35,6 +35,18 @@ final class RawClient implements AutoCloseable {
     write(
         ("GET " + target + " HTTP/1.1\r\n" + String.join("\r\n", headers) + "\r\n\r\n")
             .getBytes(UTF_8));
+    return readHead();
+  }
+
+  /** The body is for the caller to write. */
+  void beginPost(String target, int bodyBytes, String header) throws IOException {
+    write(
+        "POST %s HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n%s\r\n\r\n"
+            .formatted(target, bodyBytes, header)
+            .getBytes(UTF_8));
+  }
+
+  String readHead() throws IOException {
     var head = new StringBuilder();
     while (head.indexOf("\r\n\r\n") < 0) {
       head.append((char) input.readUnsignedByte());

@@ -26,6 +26,11 @@ final class Holdings<H> {
     this.evict = evict;
   }
 
+  /** Whoever can wait should do so now, which leaves room for what is already on its way. */
+  boolean isFilling() {
+    return totalBytes > limitBytes / 4;
+  }
+
   void set(H holder, long bytes) {
     if (bytes <= ALLOWANCE_BYTES) {
       if (!held.isEmpty()) {

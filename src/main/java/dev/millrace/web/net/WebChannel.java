@@ -4,9 +4,10 @@ import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelDuplexHandler;
 import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelPromise;
-import io.netty.handler.codec.http.HttpRequestDecoder;
+import io.netty.handler.codec.http.HttpResponse;
+import io.netty.handler.codec.http.HttpResponseEncoder;
+import io.netty.handler.codec.http.HttpStatusClass;
 import io.netty.handler.codec.http.LastHttpContent;
 import io.vertx.core.http.HttpConnection;
 import java.net.InetSocketAddress;
@@ -39,19 +40,22 @@ public final class WebChannel extends ChannelDuplexHandler {
   /** Of requests that are whole, and are held until their answer begins. */
   private long unansweredBytes;
 
+  /** Below zero, the request that is arriving has had its answer, and the rest is thrown away. */
+  private int answersOwed;
+
   WebChannel(WebChannels all, Channel channel) {
     this.all = all;
     this.channel = channel;
     requestBeganMs = all.nowMs();
     channel.pipeline().addFirst(this);
-    String decoder = channel.pipeline().context(HttpRequestDecoder.class).name();
-    channel.pipeline().addAfter(decoder, null, new RequestEnds());
+    String encoder = channel.pipeline().context(HttpResponseEncoder.class).name();
+    channel.pipeline().addAfter(encoder, null, new MessageEnds());
   }
 
   /** From now on the caller says what is held of unfinished messages. */
   public static WebChannel upgrade(Channel channel) {
     WebChannel found = channel.pipeline().get(WebChannel.class);
-    channel.pipeline().remove(RequestEnds.class);
+    channel.pipeline().remove(MessageEnds.class);
     found.isUpgraded = true;
     found.endRequest();
     found.holdUnfinished(0);
@@ -76,6 +80,11 @@ public final class WebChannel extends ChannelDuplexHandler {
     all.unfinished().set(this, channel.isOpen() ? bytes : 0);
   }
 
+  /** Whether this loop's clients together hold so much that they should not send ahead. */
+  public boolean isMemoryShort() {
+    return all.unfinished().isFilling();
+  }
+
   void evict(String reason) {
     all.complain("A web client at " + host() + " was disconnected: " + reason);
     // Past Vert.x, which would first wait for the client to take what was written.
@@ -96,7 +105,7 @@ public final class WebChannel extends ChannelDuplexHandler {
         isAwaitingRequest = true;
         requestBeganMs = all.nowMs();
       }
-      requestBytes += bytes.readableBytes();
+      requestBytes = answersOwed < 0 ? 0 : requestBytes + bytes.readableBytes();
     }
     context.fireChannelRead(message);
     if (!isUpgraded) {
@@ -166,10 +175,23 @@ public final class WebChannel extends ChannelDuplexHandler {
     return channel.remoteAddress() instanceof InetSocketAddress from ? from.getHostString() : "?";
   }
 
-  private final class RequestEnds extends ChannelInboundHandlerAdapter {
+  /** Sees requests after the decoder, and answers before the encoder. */
+  private final class MessageEnds extends ChannelDuplexHandler {
+    @Override
+    public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) {
+      boolean isInterim =
+          message instanceof HttpResponse head
+              && head.status().codeClass() == HttpStatusClass.INFORMATIONAL;
+      if (message instanceof LastHttpContent && !isInterim) {
+        answersOwed--;
+      }
+      context.write(message, promise);
+    }
+
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
       if (message instanceof LastHttpContent) {
+        answersOwed++;
         endRequest();
       }
       context.fireChannelRead(message);

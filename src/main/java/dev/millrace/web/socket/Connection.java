@@ -82,6 +82,10 @@ final class Connection implements Link.Listener, FrameReader.Listener {
     return isOpen && link.hasRoom();
   }
 
+  boolean isMemoryShort() {
+    return link.isMemoryShort();
+  }
+
   /** It is sent whether or not there is room, and holds further requests back if there is none. */
   void answer(byte[] json) {
     send(FrameReader.TEXT, json);

@@ -2,6 +2,7 @@ package dev.millrace.web.socket;
 
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Bounds the writes that one socket has under way. */
@@ -9,9 +10,14 @@ final class InFlight {
   private static final int MAX_COUNT = 256;
   private static final long MAX_BYTES = 8 << 20;
 
+  private final BooleanSupplier isMemoryShort;
   private int count;
   private long bytes;
   private @Nullable Promise<Void> room;
+
+  InFlight(BooleanSupplier isMemoryShort) {
+    this.isMemoryShort = isMemoryShort;
+  }
 
   /** Counts the write until it completes. The result completes when another may begin. */
   Future<Void> add(Future<?> write, int size) {
@@ -40,6 +46,6 @@ final class InFlight {
   }
 
   private boolean hasRoom() {
-    return count < MAX_COUNT && bytes < MAX_BYTES;
+    return count < MAX_COUNT && bytes < MAX_BYTES && (bytes == 0 || !isMemoryShort.getAsBoolean());
   }
 }

@@ -127,6 +127,10 @@ final class Link extends ChannelInboundHandlerAdapter {
     below.holdUnfinished(bytes);
   }
 
+  boolean isMemoryShort() {
+    return below.isMemoryShort();
+  }
+
   void setReading(boolean isReading) {
     channel.channel().config().setAutoRead(isReading);
   }

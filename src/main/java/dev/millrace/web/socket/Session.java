@@ -30,12 +30,13 @@ final class Session implements Standing.Listener {
   private final String clientHost;
   private final Standing standing;
   private final Map<String, Subscriber> subscribers = new HashMap<>(2);
-  private final InFlight writes = new InFlight();
+  private final InFlight writes;
 
   Session(Connection connection, Backend backend, Grant grant, String clientHost) {
     this.connection = connection;
     this.backend = backend;
     this.clientHost = clientHost;
+    writes = new InFlight(connection::isMemoryShort);
     standing = new Standing(backend, grant, clientHost, this);
   }
 
