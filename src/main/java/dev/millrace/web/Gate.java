@@ -25,8 +25,13 @@ record Gate(Broker broker) {
     KNOWN
   }
 
-  static Grant grantOf(RoutingContext context) {
-    return context.get(GRANT, Grant.NONE);
+  /** Throws if it has run out: a client can delay its body, or the answers before, for minutes. */
+  Grant grantOf(RoutingContext context, Entry entry) {
+    Grant grant = context.get(GRANT, Grant.NONE);
+    if (entry == Entry.KNOWN && grant.expiresMs() <= broker.loop().nowMs()) {
+      throw Problem.unauthorized("The token has expired");
+    }
+    return grant;
   }
 
   void admit(RoutingContext context, Entry entry) {

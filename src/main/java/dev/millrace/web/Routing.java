@@ -38,7 +38,7 @@ final class Routing {
             .route(route.method(), route.path())
             .handler(route.path().equals(Routes.SESSION) ? loginBody : body);
       }
-      match(router, route).handler(context -> run(route, routes, context));
+      match(router, route).handler(context -> run(route, routes, gate, context));
     }
     Routes.ALL.stream()
         .collect(
@@ -72,13 +72,15 @@ final class Routing {
         : match;
   }
 
-  private static void run(Route route, Routes routes, RoutingContext context) {
+  private static void run(Route route, Routes routes, Gate gate, RoutingContext context) {
     // A client can send requests ahead, and leave the earlier answers unread.
-    if (!WebChannel.hasRoom(context.request().connection(), () -> run(route, routes, context))) {
+    if (!WebChannel.hasRoom(
+        context.request().connection(), () -> run(route, routes, gate, context))) {
       return;
     }
     Future.succeededFuture()
-        .compose(unused -> route.action().apply(routes, new Call(context, Gate.grantOf(context))))
+        .map(unused -> new Call(context, gate.grantOf(context, route.entry())))
+        .compose(call -> route.action().apply(routes, call))
         .onFailure(why -> Replies.refuse(context.response(), Problem.of(why)));
   }
 

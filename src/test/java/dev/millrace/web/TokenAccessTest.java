@@ -1,5 +1,6 @@
 package dev.millrace.web;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -76,6 +77,10 @@ class TokenAccessTest {
       client.send("auth", "'token':'%s'", brief).expect("authenticated");
     }
     var events = events(topic, brief);
+    byte[] body = Json.text("{'records':[{}]}").getBytes(UTF_8);
+    var held = new RawClient(http.port());
+    held.beginPost(
+        "/v1/topics/" + topic + "/records", body.length, "Authorization: Bearer " + brief);
     lapsing.subscribe(topic, "");
     renewed
         .subscribe(topic, "")
@@ -87,6 +92,12 @@ class TokenAccessTest {
     assertThat(lapsing.expectError("unauthorized").get("ended").asBoolean()).isTrue();
     assertThat(events.toList()).contains("event: error").anyMatch(line -> line.contains("expired"));
     lapsing.send("subscribe", "'topic':'%s'", topic).expectError("unauthorized");
+    try (held) {
+      dev.millrace.testing.RawClient.until(
+          () -> http.get("/v1/topics", bearer(brief)).status() == 401);
+      held.write(body);
+      assertThat(held.readHead()).startsWith("HTTP/1.1 401");
+    }
     http.produce(topic, "{'value':1}", ADMIN);
     renewed.take(1);
   }
