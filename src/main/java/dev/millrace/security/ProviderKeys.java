@@ -70,7 +70,7 @@ final class ProviderKeys {
     try {
       known = Optional.of(read());
       isFailing = false;
-    } catch (IOException e) {
+    } catch (IOException | RuntimeException e) {
       if (!isFailing) {
         LOG.warn("{}", complaint(e));
       }
@@ -105,7 +105,7 @@ final class ProviderKeys {
     }
   }
 
-  private String complaint(IOException why) {
+  private String complaint(Exception why) {
     return "The keys at " + setting + " cannot be read: " + why.getMessage();
   }
 
