@@ -48,7 +48,12 @@ final class FetchApi {
     boolean classic = version < ClassicFetch.FIRST_WITH_BATCHES;
     FetchRequestData request =
         classic ? ClassicFetch.read(in, version) : new FetchRequestData(in, version);
-    Found found = sessions.find(request, version >= FIRST_WITH_TOPIC_IDS, broker.loop().steadyMs());
+    Found found =
+        sessions.find(
+            call.principal().name(),
+            request,
+            version >= FIRST_WITH_TOPIC_IDS,
+            broker.loop().steadyMs());
     if (found instanceof Found.Refused refused) {
       var response = new FetchResponseData().setErrorCode(refused.error().code());
       return Future.succeededFuture(Answer.of(response, version));

@@ -62,13 +62,19 @@ final class FetchSession {
   }
 
   private final Map<Key, Entry> entries = new LinkedHashMap<>();
+  private final String user;
   private final boolean usesTopicIds;
   private int id = NO_ID;
   private int nextEpoch;
   private long lastUsedMs;
 
-  FetchSession(boolean usesTopicIds) {
+  FetchSession(String user, boolean usesTopicIds) {
+    this.user = user;
     this.usesTopicIds = usesTopicIds;
+  }
+
+  String user() {
+    return user;
   }
 
   int id() {

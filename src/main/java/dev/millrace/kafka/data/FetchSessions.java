@@ -28,14 +28,16 @@ final class FetchSessions {
 
   private int partitions;
 
-  Found find(FetchRequestData request, boolean usesTopicIds, long nowMs) {
+  Found find(String user, FetchRequestData request, boolean usesTopicIds, long nowMs) {
     int epoch = request.sessionEpoch();
-    FetchSession session = sessions.get(request.sessionId());
+    FetchSession named = sessions.get(request.sessionId());
+    // Its answers name its topics, which another user may have no right to know of.
+    FetchSession session = named != null && named.user().equals(user) ? named : null;
     if (epoch == FetchMetadata.INITIAL_EPOCH || epoch == FetchMetadata.FINAL_EPOCH) {
       if (session != null) {
         remove(session);
       }
-      var fresh = new FetchSession(usesTopicIds);
+      var fresh = new FetchSession(user, usesTopicIds);
       fresh.update(request, nowMs);
       if (epoch == FetchMetadata.INITIAL_EPOCH && makeRoom(fresh, nowMs)) {
         keep(fresh);

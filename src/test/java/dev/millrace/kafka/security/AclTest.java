@@ -18,12 +18,14 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.SubscriptionPattern;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.acl.AccessControlEntry;
 import org.apache.kafka.common.acl.AccessControlEntryFilter;
 import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.acl.AclBindingFilter;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.MetadataRequestData;
 import org.apache.kafka.common.message.MetadataResponseData;
@@ -45,7 +47,22 @@ class AclTest {
 
   @BeforeAll
   static void start(@TempDir Path folder) {
-    secured = new Secured(new TestBroker(folder).withEncodedBus()).start();
+    secured = new Secured(new TestBroker(folder).withEncodedBus().with("event-loops", 1)).start();
+  }
+
+  @Test
+  void aFetchSessionIsItsOwnUsers() {
+    var topic = new RawClient.Named(secured.topic(), Uuid.ZERO_UUID);
+    var owner = secured.raw("admin").wire();
+    var other = secured.raw(secured.user()).wire();
+    var opening = RawClient.fetching(topic, RawClient.fetchAt(0, 0)).setSessionEpoch(0);
+    int id = owner.call(FetchResponseData.class, opening, 12).sessionId();
+    var next = new FetchRequestData().setSessionId(id).setSessionEpoch(1);
+
+    assertThat(other.call(FetchResponseData.class, next, 12).errorCode())
+        .isEqualTo(Errors.FETCH_SESSION_ID_NOT_FOUND.code());
+    other.call(FetchResponseData.class, next.duplicate().setSessionEpoch(-1), 12);
+    assertThat(owner.call(FetchResponseData.class, next, 12).errorCode()).isZero();
   }
 
   @Test
