@@ -1,8 +1,12 @@
 package dev.millrace.cluster;
 
 import static dev.millrace.cluster.Peers.soon;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.AppenderBase;
 import dev.millrace.bus.Lane;
 import dev.millrace.cluster.peer.Port;
 import dev.millrace.config.HostPort;
@@ -13,6 +17,8 @@ import java.nio.file.Path;
 import java.security.cert.X509Certificate;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocket;
@@ -23,6 +29,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.slf4j.LoggerFactory;
 
 @Tag("heavy")
 class MutualTlsTest {
@@ -41,11 +48,7 @@ class MutualTlsTest {
     peers = new Peers(root);
     both = peers.makeAll(2);
     for (Peer peer : both) {
-      peer.settings =
-          Map.of(
-              "cluster.tls.ca", certificates.authority().toString(),
-              "cluster.tls.cert", certificates.cert().toString(),
-              "cluster.tls.key", certificates.key().toString());
+      peer.settings = tlsSettings();
       peer.start(both).startLinks();
     }
     both.forEach(peer -> Peers.register(both, peer));
@@ -87,6 +90,44 @@ class MutualTlsTest {
     both.get(1).start(both).startLinks();
     Peers.register(both, both.get(1));
     assertLinksWork();
+  }
+
+  @Test
+  void bothNodesSayWhyWhenOnlyOneHasTls() throws IOException {
+    Queue<String> said = new ConcurrentLinkedQueue<>();
+    var listener =
+        new AppenderBase<ILoggingEvent>() {
+          @Override
+          protected void append(ILoggingEvent event) {
+            said.add(event.getFormattedMessage());
+          }
+        };
+    listener.start();
+    var log = (Logger) LoggerFactory.getLogger("dev.millrace.cluster");
+    log.addAppender(listener);
+    try (var others = new Peers(root.resolve("mixed"))) {
+      List<Peer> mixed = others.makeAll(2);
+      mixed.get(0).settings = tlsSettings();
+      for (Peer peer : mixed) {
+        peer.start(mixed);
+      }
+
+      soon()
+          .untilAsserted(
+              () ->
+                  assertThat(said)
+                      .contains("Another node uses TLS, and this one has no cluster.tls.ca")
+                      .contains("Another node does not use TLS, and this one has cluster.tls.ca"));
+    } finally {
+      log.detachAppender(listener);
+    }
+  }
+
+  private static Map<String, String> tlsSettings() {
+    return Map.of(
+        "cluster.tls.ca", certificates.authority().toString(),
+        "cluster.tls.cert", certificates.cert().toString(),
+        "cluster.tls.key", certificates.key().toString());
   }
 
   private static void assertLinksWork() {

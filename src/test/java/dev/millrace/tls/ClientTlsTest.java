@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.testing.Batches;
 import dev.millrace.testing.Certificates;
 import dev.millrace.testing.RawClient;
 import dev.millrace.testing.TestBroker;
@@ -11,6 +12,7 @@ import dev.millrace.testing.Wire;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -106,6 +108,28 @@ class ClientTlsTest {
     assertThat(TestBroker.get(answer)).contains("pong");
     assertThat(broker.node().summary()).contains("https://");
     socket.abort();
+  }
+
+  @Test
+  void aLargeAnswerArrivesWholeBeforeTheClose() throws IOException {
+    var kafka = broker.raw();
+    var topic = kafka.topic(1);
+    for (int n = 0; n < 6; n++) {
+      kafka.store(topic, 0, Batches.of("x".repeat(900_000)));
+    }
+    try (Socket socket = certificates.client().getSocketFactory().createSocket()) {
+      socket.setReceiveBufferSize(4096);
+      socket.setSoTimeout(20_000);
+      socket.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), broker.httpPort()));
+      String request =
+          "GET /v1/topics/%s/records HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n";
+      socket.getOutputStream().write(request.formatted(topic.name()).getBytes(US_ASCII));
+
+      String answer = new String(socket.getInputStream().readAllBytes(), US_ASCII);
+
+      assertThat(answer.length()).isGreaterThan(900_000);
+      assertThat(answer.substring(answer.length() - 20)).endsWith("\"gaps\":[]}\n");
+    }
   }
 
   @Test

@@ -10,7 +10,6 @@ import io.netty.channel.ChannelOption;
 import io.netty.channel.ConnectTimeoutException;
 import io.netty.channel.EventLoop;
 import io.netty.channel.socket.nio.NioSocketChannel;
-import io.netty.handler.ssl.NotSslRecordException;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
@@ -200,11 +199,7 @@ final class Dialer {
 
     @Override
     void distrusted(SSLException cause) {
-      owner.distrusted(
-          node,
-          cause instanceof NotSslRecordException
-              ? "it does not use TLS"
-              : String.valueOf(cause.getMessage()));
+      owner.distrusted(node, String.valueOf(cause.getMessage()));
     }
 
     @Override

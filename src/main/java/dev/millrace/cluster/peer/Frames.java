@@ -9,6 +9,7 @@ import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.handler.ssl.NotSslRecordException;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLException;
@@ -98,7 +99,9 @@ abstract class Frames extends SimpleChannelInboundHandler<ByteBuf> {
 
   @Override
   public final void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-    if (cause.getCause() instanceof SSLException failure) {
+    if (cause.getCause() instanceof NotSslRecordException) {
+      COMPLAINTS.warn("Another node does not use TLS, and this one has cluster.tls.ca");
+    } else if (cause.getCause() instanceof SSLException failure) {
       distrusted(failure);
     }
     if (cause instanceof Error) {
