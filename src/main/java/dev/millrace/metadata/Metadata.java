@@ -16,7 +16,6 @@ import dev.millrace.model.Refusal;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -36,19 +35,13 @@ public final class Metadata {
   private static final UUID NO_CLUSTER = new UUID(0, 0);
   private static final Access NO_ACCESS = new Access();
 
-  /** How many deletions are remembered, so that one cut short by a crash can be finished. */
-  private static final int REMEMBERED_DELETIONS = 10_000;
-
-  private Map<String, Topic> byName = new TreeMap<>();
-  private Map<UUID, Topic> byId = new HashMap<>();
+  private TopicTable topics = new TopicTable();
   private Map<String, StoredPipe> pipes = new TreeMap<>();
-  private Set<UUID> deleted = new LinkedHashSet<>();
   private Map<Integer, Member> members = new TreeMap<>();
   private Set<UUID> removedFolders = new LinkedHashSet<>();
   private long version;
   private UUID clusterId = NO_CLUSTER;
   private long nextProducerId;
-  private int partitionCount;
 
   /** Shared with the metadata that this was copied from, until it changes. */
   private Access access = NO_ACCESS;
@@ -69,9 +62,7 @@ public final class Metadata {
   /** The same metadata, without the topics that are out of sight, and without users and ACLs. */
   public Metadata through(Sight sight) {
     Metadata seen = new Metadata();
-    seen.byName = byName;
-    seen.byId = byId;
-    seen.deleted = deleted;
+    seen.topics = topics;
     seen.pipes = pipes;
     seen.members = members;
     seen.removedFolders = removedFolders;
@@ -97,16 +88,16 @@ public final class Metadata {
   /** In order of name. */
   public Collection<Topic> topics() {
     return sight == null
-        ? Collections.unmodifiableCollection(byName.values())
-        : byName.values().stream().filter(topic -> !hides(topic.name())).toList();
+        ? topics.all()
+        : topics.all().stream().filter(topic -> !hides(topic.name())).toList();
   }
 
   public @Nullable Topic find(String name) {
-    return hides(name) ? null : byName.get(name);
+    return hides(name) ? null : topics.find(name);
   }
 
   public @Nullable Topic find(UUID id) {
-    Topic topic = byId.get(id);
+    Topic topic = topics.find(id);
     return topic == null || hides(topic.name()) ? null : topic;
   }
 
@@ -117,7 +108,7 @@ public final class Metadata {
 
   /** An id cannot be guessed, so its holder may learn that the topic exists. */
   public boolean hides(UUID id) {
-    Topic topic = byId.get(id);
+    Topic topic = topics.find(id);
     return topic != null && hides(topic.name());
   }
 
@@ -151,7 +142,7 @@ public final class Metadata {
 
   /** Only this, never a topic's mere absence, allows its files to be removed. */
   public boolean wasDeleted(UUID topicId) {
-    return deleted.contains(topicId);
+    return topics.deleted().contains(topicId);
   }
 
   /** By name, and in that order. */
@@ -227,22 +218,19 @@ public final class Metadata {
 
   /** Without the internal topics'. */
   int partitionCount() {
-    return partitionCount;
+    return topics.partitionCount();
   }
 
   Metadata copy() {
     Metadata copy = new Metadata();
-    copy.byName.putAll(byName);
-    copy.byId.putAll(byId);
+    copy.topics = topics.copy();
     copy.pipes.putAll(pipes);
-    copy.deleted.addAll(deleted);
     copy.members.putAll(members);
     copy.removedFolders.addAll(removedFolders);
     copy.access = access;
     copy.version = version;
     copy.clusterId = clusterId;
     copy.nextProducerId = nextProducerId;
-    copy.partitionCount = partitionCount;
     return copy;
   }
 
@@ -255,8 +243,8 @@ public final class Metadata {
     changes.add(new ClusterFormed(clusterId));
     changes.add(new ProducerIdsReserved(nextProducerId));
     pipes.values().forEach(pipe -> changes.add(new Change.PipeStored(pipe)));
-    deleted.forEach(id -> changes.add(new TopicDeleted(id)));
-    byName.values().forEach(topic -> changes.add(new TopicCreated(topic)));
+    topics.deleted().forEach(id -> changes.add(new TopicDeleted(id)));
+    topics.all().forEach(topic -> changes.add(new TopicCreated(topic)));
     access.snapshot().forEach(change -> changes.add(new Change.AccessChanged(change)));
     return changes;
   }
@@ -268,16 +256,16 @@ public final class Metadata {
     } else if (change instanceof ClusterFormed formed) {
       clusterId = formed.clusterId();
     } else if (change instanceof TopicCreated created) {
-      put(created.topic());
+      topics.put(created.topic());
     } else if (change instanceof PartitionsAdded added) {
       Topic topic = require(added.topicId());
       List<Placement> partitions = new ArrayList<>(topic.partitions());
       partitions.addAll(added.added());
-      put(topic.withPartitions(partitions));
+      topics.put(topic.withPartitions(partitions));
     } else if (change instanceof SettingsChanged changed) {
-      put(require(changed.topicId()).withSettings(changed.settings()));
+      topics.put(require(changed.topicId()).withSettings(changed.settings()));
     } else if (change instanceof TopicDeleted gone) {
-      remove(gone.topicId());
+      topics.remove(gone.topicId());
     } else if (change instanceof Change.PipeStored stored) {
       pipes.put(stored.pipe().name(), stored.pipe());
     } else if (change instanceof Change.PipeDeleted gone) {
@@ -288,7 +276,7 @@ public final class Metadata {
       Topic topic = require(changed.topicId());
       List<Placement> partitions = new ArrayList<>(topic.partitions());
       changed.byIndex().forEach(partitions::set);
-      put(topic.withPartitions(partitions));
+      topics.put(topic.withPartitions(partitions));
     } else if (change instanceof MemberChanged changed) {
       members.put(changed.member().id(), changed.member());
     } else if (change instanceof Change.AccessChanged changed) {
@@ -298,27 +286,6 @@ public final class Metadata {
     } else if (change instanceof MemberRemoved removed) {
       members.values().removeIf(member -> member.node().folderId().equals(removed.folderId()));
       removedFolders.add(removed.folderId());
-    }
-  }
-
-  private void put(Topic topic) {
-    Topic before = byId.put(topic.id(), topic);
-    byName.put(topic.name(), topic);
-    if (!topic.isInternal()) {
-      partitionCount +=
-          topic.partitions().size() - (before == null ? 0 : before.partitions().size());
-    }
-  }
-
-  private void remove(UUID topicId) {
-    Topic topic = byId.remove(topicId);
-    if (topic != null) {
-      byName.remove(topic.name());
-      partitionCount -= topic.partitions().size();
-    }
-    deleted.add(topicId);
-    if (deleted.size() > REMEMBERED_DELETIONS) {
-      deleted.remove(deleted.iterator().next());
     }
   }
 }

@@ -3,8 +3,6 @@ package dev.millrace.kafka.net;
 import dev.millrace.model.Complaints;
 import dev.millrace.model.Principal;
 import io.netty.buffer.ByteBuf;
-import java.util.ArrayDeque;
-import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -17,8 +15,6 @@ import org.slf4j.LoggerFactory;
 final class Connection implements RawSocket.Listener, RequestMemory.Holder {
   private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
   private static final Complaints COMPLAINTS = new Complaints(LOG);
-  private static final int MAX_IN_FLIGHT = 256;
-  private static final int MAX_IN_FLIGHT_BYTES = 8 << 20;
 
   /** Reading goes on a little past what can be started, so that a client's close is noticed. */
   private static final int MAX_WAITING_BYTES = 16 << 10;
@@ -33,15 +29,14 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
   private final Connections all;
   private final Frames frames;
   private final Output output;
-  private final Queue<Exchange> inFlight = new ArrayDeque<>(2);
+  private final Exchanges inFlight;
+  private final Throttle throttle;
   private final Stall stall = new Stall();
   private final long openedMs;
-  private long inFlightBytes;
   private long unsentBytes;
   private long accountedBytes;
   private long lastActiveMs;
   private boolean runningAlone;
-  private boolean isThrottled;
   private boolean isProven;
   private boolean reading = true;
   private boolean hasRoom = true;
@@ -58,6 +53,8 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
     this.all = all;
     frames = new Frames(socket.allocator(), all.maxFrameBytes(), client::isAuthenticated);
     output = new Output(socket, all.memory());
+    inFlight = new Exchanges(all);
+    throttle = new Throttle(all, this::scheduleTurnEnd);
     lastActiveMs = all.coarseNowMs();
     openedMs = lastActiveMs;
   }
@@ -122,15 +119,9 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
   void onTurnEnd() {
     turnEndScheduled = false;
     boolean answeredAlone = false;
-    for (Exchange next = inFlight.peek();
-        next != null && next.answer().isComplete();
-        next = inFlight.peek()) {
-      inFlight.remove();
-      inFlightBytes -= next.heldBytes();
-      all.starts().onFinished(next.producingBytes());
+    for (Exchange next = inFlight.takeDue(); next != null; next = inFlight.takeDue()) {
       answeredAlone |= !next.isProduce();
       lastActiveMs = all.coarseNowMs();
-      all.times().record(next.call(), System.nanoTime() - next.startNanos());
       write(next);
     }
     if (closed || hungUp) {
@@ -180,7 +171,7 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
 
   private Stall.Awaited awaited() {
     if (unsentBytes > 0
-        || isThrottled
+        || throttle.isHolding()
         || !socket.isWritable()
         || (runningAlone && frames.heldBytes() > RequestMemory.ALLOWANCE_BYTES)) {
       return Stall.Awaited.READING_OF_ANSWER;
@@ -259,30 +250,9 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
   }
 
   private boolean mayStart(ByteBuf frame) {
-    if (runningAlone || !(closed || (socket.isWritable() && !mustWaitForQuota(frame)))) {
-      return false;
-    }
-    return inFlight.isEmpty()
-        || (Exchange.isProduce(frame)
-            && inFlight.size() < MAX_IN_FLIGHT
-            && inFlightBytes < MAX_IN_FLIGHT_BYTES);
-  }
-
-  /**
-   * Clients are told how long to wait. This holds those that do not, or come by other connections.
-   */
-  private boolean mustWaitForQuota(ByteBuf frame) {
-    int waitMs = isThrottled ? 0 : all.quotaWaitMs(client.principal(), frame);
-    if (waitMs > 0) {
-      isThrottled = true;
-      all.after(
-          waitMs,
-          () -> {
-            isThrottled = false;
-            scheduleTurnEnd();
-          });
-    }
-    return isThrottled;
+    return !runningAlone
+        && (closed || (socket.isWritable() && !throttle.holds(client.principal(), frame)))
+        && inFlight.hasRoomFor(frame);
   }
 
   private void start(ByteBuf frame) {
@@ -293,10 +263,7 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
       }
       Exchange exchange = Exchange.start(frame, client, all.apis());
       inFlight.add(exchange);
-      inFlightBytes += exchange.heldBytes();
-      all.starts().onStarted(exchange.producingBytes());
       runningAlone = !exchange.isProduce();
-      all.countRequest();
       exchange.answer().onComplete((answer, failure) -> scheduleTurnEnd());
     } catch (RuntimeException e) {
       LOG.debug("A request from {} could not be read", socket.remoteAddress(), e);
@@ -308,7 +275,7 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
   }
 
   private void regulateReading() {
-    long held = frames.heldBytes() + inFlightBytes + unsentBytes;
+    long held = frames.heldBytes() + inFlight.heldBytes() + unsentBytes;
     RequestMemory memory = all.memory();
     memory.change(held - accountedBytes);
     accountedBytes = held;
