@@ -49,7 +49,8 @@ public final class CursorsTarget implements Target {
     boolean isEventId = input.flag();
     // As a request's line and headers arrive.
     String text = new String(input.rest(), ISO_8859_1);
-    long budget = 50_000 + 500L * text.length();
+    // Each byte can be a parameter, and Jazzer's own hooks allocate too.
+    long budget = 50_000 + 4000L * text.length();
     if (isEventId) {
       From from =
           allocatingAtMost(budget, () -> unlessRefused(BAD_REQUEST, () -> EventId.parse(text)));
