@@ -27,6 +27,9 @@
     <errorprone.common>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone.common>
     <!-- Tests with this tag need other programs, root or minutes. .ci/run installs what they need and runs them. -->
     <excludedGroups>heavy</excludedGroups>
+    <!-- Most tests wait more than they compute, so two JVMs run them at once. -->
+    <forkCount>2</forkCount>
+    <test.flags>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC -Dmillrace.fork=${surefire.forkNumber}</test.flags>
   </properties>
 
   <dependencyManagement>
@@ -270,7 +273,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.6</version>
         <configuration>
-          <argLine>-Xmx1g -Dio.netty.leakDetection.level=paranoid</argLine>
+          <argLine>-Xmx1g -Dio.netty.leakDetection.level=paranoid ${test.flags}</argLine>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
         </configuration>
       </plugin>
@@ -344,6 +347,7 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.5.6</version>
         <configuration>
+          <argLine>${test.flags}</argLine>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
         </configuration>
         <executions>

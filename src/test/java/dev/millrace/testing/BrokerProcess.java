@@ -6,8 +6,6 @@ import static org.awaitility.Awaitility.await;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.ProcessBuilder.Redirect;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -15,8 +13,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * The fat jar as a process on free loopback ports, for tests named *IT.
@@ -31,10 +27,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 public final class BrokerProcess implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofSeconds(60);
 
-  /** Below the range that outgoing connections use, so none takes a port during a restart. */
-  private static final AtomicInteger NEXT_PORT =
-      new AtomicInteger(ThreadLocalRandom.current().nextInt(15_000, 30_000));
-
   private final List<String> jvmFlags;
   private final Map<String, String> settings = new LinkedHashMap<>();
   private final Path outputFile;
@@ -45,8 +37,8 @@ public final class BrokerProcess implements AutoCloseable {
   public BrokerProcess(Path dataDir, String... jvmFlags) {
     this.jvmFlags = List.of(jvmFlags);
     settings.put("data-dir", dataDir.toString());
-    settings.put("tcp.port", String.valueOf(freePort()));
-    settings.put("http.port", String.valueOf(freePort()));
+    settings.put("tcp.port", String.valueOf(Ports.freeBlock(1)));
+    settings.put("http.port", String.valueOf(Ports.freeBlock(1)));
     try {
       outputFile = Files.createTempFile("millrace-", ".out");
     } catch (IOException e) {
@@ -192,18 +184,5 @@ public final class BrokerProcess implements AutoCloseable {
 
   private boolean hasPrintedStartUpLine() {
     return output().lines().anyMatch(line -> line.startsWith("Millrace node"));
-  }
-
-  private static int freePort() {
-    IOException lastFailure = null;
-    for (int attempt = 0; attempt < 100; attempt++) {
-      try (ServerSocket probe =
-          new ServerSocket(NEXT_PORT.getAndIncrement(), 1, InetAddress.getLoopbackAddress())) {
-        return probe.getLocalPort();
-      } catch (IOException taken) {
-        lastFailure = taken;
-      }
-    }
-    throw new UncheckedIOException(lastFailure);
   }
 }

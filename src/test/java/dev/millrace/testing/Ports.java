@@ -8,8 +8,11 @@ import java.util.stream.IntStream;
 
 /** Loopback ports in a row, below those that the system gives to outgoing connections. */
 public final class Ports {
-  private static final int FIRST = 12_000;
   private static final int SPAN = 8_000;
+
+  /** Maven runs tests in two JVMs at once, and each has a span of its own. */
+  private static final int FIRST = 12_000 + Integer.getInteger("millrace.fork", 0) % 2 * SPAN;
+
   private static final AtomicInteger NEXT =
       new AtomicInteger((int) (ProcessHandle.current().pid() % 20) * 400);
 
