@@ -176,6 +176,7 @@
       <artifactId>checker-qual</artifactId>
       <version>3.55.1</version>
       <scope>provided</scope>
+      <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>

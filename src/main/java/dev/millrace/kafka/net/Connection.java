@@ -1,5 +1,6 @@
 package dev.millrace.kafka.net;
 
+import dev.millrace.broker.ReadSizes;
 import dev.millrace.model.Complaints;
 import dev.millrace.model.Principal;
 import io.netty.buffer.ByteBuf;

@@ -1,6 +1,7 @@
 package dev.millrace.kafka.net;
 
 import dev.millrace.broker.ConnectionLimit;
+import dev.millrace.broker.ReadSizes;
 import dev.millrace.model.Complaints;
 import dev.millrace.tls.Encryption;
 import io.netty.buffer.ByteBuf;

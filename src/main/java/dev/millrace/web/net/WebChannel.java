@@ -1,5 +1,6 @@
 package dev.millrace.web.net;
 
+import dev.millrace.broker.ReadSizes;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelDuplexHandler;
@@ -47,6 +48,7 @@ public final class WebChannel extends ChannelDuplexHandler {
     this.all = all;
     this.channel = channel;
     requestBeganMs = all.nowMs();
+    channel.config().setRecvByteBufAllocator(new ReadSizes(all::maxReadBytes));
     channel.pipeline().addFirst(this);
     String encoder = channel.pipeline().context(HttpResponseEncoder.class).name();
     channel.pipeline().addAfter(encoder, null, new MessageEnds());
@@ -86,7 +88,7 @@ public final class WebChannel extends ChannelDuplexHandler {
   }
 
   void evict(String reason) {
-    all.complain("A web client at " + host() + " was disconnected: " + reason);
+    all.noteEvicted(this, "A web client at " + host() + " was disconnected: " + reason);
     // Past Vert.x, which would first wait for the client to take what was written.
     channel.pipeline().context(this).close();
   }
@@ -158,6 +160,11 @@ public final class WebChannel extends ChannelDuplexHandler {
   public void channelInactive(ChannelHandlerContext context) {
     all.remove(this);
     context.fireChannelInactive();
+  }
+
+  @Override
+  public void handlerRemoved(ChannelHandlerContext context) {
+    all.noteGone(this);
   }
 
   private void reportUnsent() {

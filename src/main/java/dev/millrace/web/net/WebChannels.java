@@ -18,12 +18,15 @@ import org.slf4j.LoggerFactory;
 /** Lets connections in to one loop's share of the HTTP port, and bounds what they hold. */
 public final class WebChannels {
   private static final long SWEEP_MS = 1000;
+  private static final int USUAL_READ_BYTES = 64 << 10;
+  private static final int SMALL_READ_BYTES = 512;
 
   private final Complaints complaints = new Complaints(LoggerFactory.getLogger(WebChannels.class));
   private final Loop loop;
   private final ConnectionLimit limit;
   private final Encryption encryption;
   private final Set<WebChannel> open = new HashSet<>();
+  private final Set<WebChannel> leaving = new HashSet<>();
   private final Holdings<WebChannel> unfinished;
   private final Holdings<WebChannel> unsent;
 
@@ -74,8 +77,23 @@ public final class WebChannels {
     loop.execute(task);
   }
 
-  void complain(String message) {
+  /**
+   * An evicted connection lets go of its memory only after this turn's reads, and hundreds of
+   * others could fill the heap in those.
+   */
+  int maxReadBytes() {
+    return leaving.isEmpty() ? USUAL_READ_BYTES : SMALL_READ_BYTES;
+  }
+
+  void noteEvicted(WebChannel channel, String message) {
     complaints.warn(message);
+    if (open.contains(channel)) {
+      leaving.add(channel);
+    }
+  }
+
+  void noteGone(WebChannel channel) {
+    leaving.remove(channel);
   }
 
   void remove(WebChannel closed) {

@@ -1,4 +1,4 @@
-package dev.millrace.kafka.net;
+package dev.millrace.broker;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
@@ -7,14 +7,14 @@ import io.netty.util.UncheckedBooleanSupplier;
 import java.util.function.IntSupplier;
 
 /** Netty's reads, which grow with a connection's traffic, under a cap that can change. */
-final class ReadSizes extends AdaptiveRecvByteBufAllocator {
-  static final int MAX_BYTES = 512 << 10;
+public final class ReadSizes extends AdaptiveRecvByteBufAllocator {
+  public static final int MAX_BYTES = 512 << 10;
 
   /**
    * Once the client has closed its end, epoll reads on to the end of the stream although reading is
    * turned off. Only an exception stops it. The bytes stay with the system until reading resumes.
    */
-  static final class Postponed extends RuntimeException {
+  public static final class Postponed extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
     private Postponed() {
@@ -24,7 +24,7 @@ final class ReadSizes extends AdaptiveRecvByteBufAllocator {
 
   private final IntSupplier capBytes;
 
-  ReadSizes(IntSupplier capBytes) {
+  public ReadSizes(IntSupplier capBytes) {
     super(256, 2048, MAX_BYTES);
     this.capBytes = capBytes;
   }
