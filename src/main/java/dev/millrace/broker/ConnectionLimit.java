@@ -4,11 +4,11 @@ import dev.millrace.config.Config;
 import dev.millrace.config.Setting;
 import dev.millrace.config.Settings;
 import dev.millrace.model.Complaints;
+import dev.millrace.security.Network;
 import io.netty.channel.Channel;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -25,15 +25,12 @@ public final class ConnectionLimit {
   /** For the jar, the cluster's connections and the like. */
   private static final int OTHER_FILES = 256;
 
-  private static final int IPV6_NETWORK_BYTES = 8;
-
   private final Complaints complaints =
       new Complaints(LoggerFactory.getLogger(ConnectionLimit.class));
   private final int maxInAll;
   private final int maxPerAddress;
-  private final Map<ByteBuffer, Integer> byAddress = new HashMap<>();
+  private final Map<Network, Integer> byAddress = new HashMap<>();
   private int inAll;
-  private long refused;
 
   public ConnectionLimit(Config config) {
     maxInAll = config.get(Settings.CONNECTIONS_MAX).orElseGet(() -> affordable(config));
@@ -52,41 +49,30 @@ public final class ConnectionLimit {
     return false;
   }
 
-  public synchronized long refused() {
-    return refused;
-  }
-
   synchronized boolean enter(InetAddress address) {
     if (inAll >= maxInAll) {
       return refuse("%d connections are open".formatted(inAll), Settings.CONNECTIONS_MAX);
     }
-    ByteBuffer key = key(address);
-    int open = byAddress.getOrDefault(key, 0);
+    Network network = Network.of(address);
+    int open = byAddress.getOrDefault(network, 0);
     if (open >= maxPerAddress) {
       return refuse(
           "%s has %d connections open".formatted(address.getHostAddress(), open),
           Settings.CONNECTIONS_MAX_PER_ADDRESS);
     }
     inAll++;
-    byAddress.put(key, open + 1);
+    byAddress.put(network, open + 1);
     return true;
   }
 
   synchronized void leave(InetAddress address) {
     inAll--;
-    byAddress.computeIfPresent(key(address), (unused, open) -> open == 1 ? null : open - 1);
+    byAddress.computeIfPresent(Network.of(address), (unused, open) -> open == 1 ? null : open - 1);
   }
 
   private boolean refuse(String state, Setting<?> limit) {
-    refused++;
     complaints.warn(state + ", so more are refused; see " + limit.key());
     return false;
-  }
-
-  /** One IPv6 host can use every address of its network. */
-  private static ByteBuffer key(InetAddress address) {
-    byte[] bytes = address.getAddress();
-    return ByteBuffer.wrap(bytes, 0, Math.min(bytes.length, IPV6_NETWORK_BYTES));
   }
 
   /** Connections must leave the logs their files, or half of all files if there are few. */

@@ -1,7 +1,5 @@
 package dev.millrace.security;
 
-import io.netty.util.NetUtil;
-import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,10 +13,9 @@ final class FailedLogins {
   private static final long MINUTE_MS = 60_000;
   private static final int NAMES_OF_AN_ADDRESS = 10;
   private static final int MAX_REMEMBERED = 10_000;
-  private static final int IPV6_NETWORK_BYTES = 8;
 
   /** A null name stands for all. */
-  private record Source(String network, @Nullable String name) {}
+  private record Source(Network network, @Nullable String name) {}
 
   private final int perMinute;
 
@@ -51,13 +48,8 @@ final class FailedLogins {
     return Math.max(clearAtMs.getOrDefault(source, nowMs), nowMs) + costMs;
   }
 
-  /** One machine can have all of an IPv6 network's addresses. */
   private static List<Source> sources(String host, String name) {
-    byte[] address = NetUtil.createByteArrayFromIpAddressString(host);
-    String network =
-        address == null
-            ? host
-            : HexFormat.of().formatHex(address, 0, Math.min(address.length, IPV6_NETWORK_BYTES));
+    Network network = Network.of(host);
     return List.of(new Source(network, name), new Source(network, null));
   }
 }

@@ -32,7 +32,6 @@ class ConnectionLimitTest {
     limit.leave(InetAddress.getLoopbackAddress());
 
     assertThat(enter("127.0.0.1", "127.0.0.2")).containsExactly(true, false);
-    assertThat(limit.refused()).isEqualTo(3);
   }
 
   @Test
