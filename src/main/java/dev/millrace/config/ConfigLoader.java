@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class ConfigLoader {
   private static final String PREFIX = "MILLRACE_";
   private static final Pattern LISTENER_VARIABLE =
-      Pattern.compile("MILLRACE_TCP_LISTENERS_([A-Z0-9_]{1,64})_(HOST|PORT|ADVERTISED)");
+      Pattern.compile("MILLRACE_TCP_LISTENERS_([A-Z0-9_]{1,64})_(HOST|PORT|ADVERTISED|TLS)");
 
   /** Names the broker for the other commands, so it is no mistake to find it here. */
   private static final String SERVER_VARIABLE = "MILLRACE_SERVER";

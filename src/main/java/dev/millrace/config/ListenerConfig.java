@@ -13,7 +13,7 @@ public record ListenerConfig(
   /** The name of the listener that {@code tcp.port} describes. */
   public static final String DEFAULT_NAME = "default";
 
-  /** The full key of this listener's {@code host}, {@code port} or {@code advertised}. */
+  /** The full key of this listener's field, such as {@code port}. */
   public String key(String field) {
     return name.equals(DEFAULT_NAME) ? "tcp." + field : "tcp.listeners." + name + "." + field;
   }

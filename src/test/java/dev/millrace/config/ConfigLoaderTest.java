@@ -63,6 +63,15 @@ class ConfigLoaderTest {
   }
 
   @Test
+  void aVariableLeavesOneListenerUnencrypted() throws IOException {
+    environment.put("MILLRACE_TCP_LISTENERS_INSIDE_TLS", "false");
+
+    Config config = load("tls: {cert: a.pem, key: a.pem}\ntcp.listeners.inside.port: 1");
+
+    assertThat(config.tcpListeners()).extracting(ListenerConfig::tls).containsExactly(true, false);
+  }
+
+  @Test
   void anErrorNamesTheVariableOrTheFlag() {
     assertThatThrownBy(() -> load("", "node=x")).hasMessageStartingWith("--set: node is \"x\"");
     environment.put("MILLRACE_NODE", "y");

@@ -87,6 +87,10 @@ class ConfigTest {
           tcp.listeners.b.port       | 8080                | http.port already uses that port
           tcp.listeners.b.host       | 127.0.0.1           | this listener needs tcp.listeners.b.port
           tcp.listeners.default.port | 9093                | that listener is set by tcp.host
+          tcp.tls                    | true                | TLS needs tls.cert and tls.key
+          http.tls                   | true                | TLS needs tls.cert and tls.key
+          tls.cert                   | a.pem               | it needs tls.key too
+          cluster.tls.ca             | a.pem               | it needs cluster.tls.cert too
           cluster.members            | 2@a:9700,3@[::1]:97 | it must list this node, and node is set to 1
           cluster.members            | 1@a:9700,1@b:9700   | node 1 is listed twice
           cluster.members            | 1@a:9700,2@a:9704   | node 2 needs five ports of its own
