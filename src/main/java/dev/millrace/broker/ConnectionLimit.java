@@ -13,6 +13,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.slf4j.LoggerFactory;
@@ -30,6 +32,7 @@ public final class ConnectionLimit {
   private final int maxInAll;
   private final int maxPerAddress;
   private final Map<Network, Integer> byAddress = new HashMap<>();
+  private final Set<Channel> ports = ConcurrentHashMap.newKeySet();
   private int inAll;
 
   public ConnectionLimit(Config config) {
@@ -41,12 +44,21 @@ public final class ConnectionLimit {
   /** Counts the channel until it closes, or closes it now and says no. */
   @SuppressWarnings("FutureReturnValueIgnored") // Closing cannot fail.
   public boolean admit(Channel channel) {
+    ports.add(channel.parent());
     if (channel.remoteAddress() instanceof InetSocketAddress from && enter(from.getAddress())) {
       channel.closeFuture().addListener(closed -> leave(from.getAddress()));
       return true;
     }
     channel.close();
     return false;
+  }
+
+  /**
+   * Blocks until the ports that clients have come through are closed. Vert.x would take a port's
+   * event loops away first, and log a stack trace for each client that connects in between.
+   */
+  public void admitNoMore() {
+    ports.forEach(port -> port.close().awaitUninterruptibly());
   }
 
   synchronized boolean enter(InetAddress address) {

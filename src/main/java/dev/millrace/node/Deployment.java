@@ -50,6 +50,7 @@ final class Deployment {
   private final WorkerPools pools;
   private final Metrics metrics;
   private final Verticles verticles;
+  private final ConnectionLimit connections;
   private List<HostPort> tcpAddresses = List.of();
   private HostPort httpAddress = new HostPort("", 0);
   private List<PartitionVerticle> partitions = List.of();
@@ -64,6 +65,7 @@ final class Deployment {
     view = basics.view();
     number = config.get(Settings.NODE);
     verticles = new Verticles(vertx);
+    connections = new ConnectionLimit(config);
   }
 
   List<HostPort> tcpAddresses() {
@@ -76,6 +78,7 @@ final class Deployment {
 
   /** Notes a clean stop if every log was flushed. */
   void undeploy() {
+    connections.admitNoMore();
     verticles.undeployAll();
     if (!partitions.isEmpty() && partitions.stream().allMatch(PartitionVerticle::stoppedCleanly)) {
       try {
@@ -162,7 +165,7 @@ final class Deployment {
   private void deployFrontEnds(Broker.Shared shared) {
     var health = new Health(number, basics.run(), view, footing::canSpareVote);
     var status = new WebVerticle.Status(health::isReady, health::isRestartable, metrics::scrape);
-    var doorway = new Doorway(basics.tls(), new ConnectionLimit(config));
+    var doorway = new Doorway(basics.tls(), connections);
     List<WebVerticle> web = WebVerticle.forNode(shared.acrossNodes(), doorway, status);
     verticles.deploy(web);
     httpAddress = web.get(0).address();

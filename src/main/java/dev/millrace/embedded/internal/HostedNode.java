@@ -15,6 +15,7 @@ public final class HostedNode implements Hosted {
 
   @Override
   public void start(Map<String, String> given) {
+    MicrometerLog.install();
     settings.putAll(given);
     withOwnLoader(this::startNode);
     settings.put("tcp.port", String.valueOf(node().tcpAddresses().get(0).port()));
