@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
@@ -20,8 +21,9 @@ public final class ConfigLoader {
   private static final Pattern LISTENER_VARIABLE =
       Pattern.compile("MILLRACE_TCP_LISTENERS_([A-Z0-9_]{1,64})_(HOST|PORT|ADVERTISED|TLS)");
 
-  /** Names the broker for the other commands, so it is no mistake to find it here. */
-  private static final String SERVER_VARIABLE = "MILLRACE_SERVER";
+  /** The other commands read these, so it is no mistake to find them here. */
+  private static final Set<String> CLIENT_VARIABLES =
+      Set.of("MILLRACE_SERVER", "MILLRACE_PASSWORD", "MILLRACE_NEW_PASSWORD");
 
   private ConfigLoader() {}
 
@@ -66,7 +68,7 @@ public final class ConfigLoader {
       String name, String text, List<String> keys, Consumer<String> warnings) {
     // Kubernetes sets MILLRACE_HTTP_PORT=tcp://... for a service called millrace-http.
     boolean injected = text.startsWith("tcp://");
-    if (!name.startsWith(PREFIX) || name.equals(SERVER_VARIABLE) || injected || text.isEmpty()) {
+    if (!name.startsWith(PREFIX) || CLIENT_VARIABLES.contains(name) || injected || text.isEmpty()) {
       return Optional.empty();
     }
     Optional<String> key = keyOf(name, keys);

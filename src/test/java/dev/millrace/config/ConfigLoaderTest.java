@@ -44,6 +44,8 @@ class ConfigLoaderTest {
     environment.put("MILLRACE_DATADIR", "x");
     environment.put("MILLRACE_HTTP_PORT", "tcp://10.0.0.7:8080");
     environment.put("MILLRACE_SERVER", "localhost:9092");
+    environment.put("MILLRACE_PASSWORD", "for the other commands");
+    environment.put("MILLRACE_NEW_PASSWORD", "for the other commands");
     environment.put("MILLRACE_NODE", "");
 
     assertThat(load("").given()).isEmpty();
