@@ -1,5 +1,6 @@
 package dev.millrace.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -152,6 +153,22 @@ class ConnectTest {
         assertThatThrownBy(() -> Probe.signIn(admin, options))
             .hasMessageContaining("tcp.advertised");
       }
+    }
+  }
+
+  @Test
+  void trustsACertificateThatWasSavedOnWindowsBesideAKey() throws IOException {
+    var certificates = new Certificates(folder.resolve("own"));
+    String key = "-----BEGIN PRIVATE KEY-----\nAAAA\n-----END PRIVATE KEY-----\n";
+    String text = "\ufeff" + Files.readString(certificates.authority()) + key;
+    Path saved = Files.writeString(folder.resolve("ca.pem"), text.replace("\n", "\r\n"), UTF_16LE);
+    try (var secured = new Secured(new TestBroker(folder.resolve("data"))).withTls(certificates)) {
+      String user = secured.start().user();
+
+      new Cli(secured.broker().bootstrap())
+          .variable("MILLRACE_PASSWORD", Secured.passwordOf(user))
+          .run("topic", "list", "--user=" + user, "--tls-ca=" + saved)
+          .ok();
     }
   }
 

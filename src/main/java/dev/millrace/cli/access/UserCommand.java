@@ -2,7 +2,7 @@ package dev.millrace.cli.access;
 
 import dev.millrace.cli.common.AdminCommand;
 import dev.millrace.cli.common.Failure;
-import dev.millrace.cli.common.ServerOptions;
+import dev.millrace.cli.common.PasswordFile;
 import dev.millrace.cli.common.Table;
 import dev.millrace.cli.common.Terminal;
 import dev.millrace.client.internal.Failures;
@@ -146,7 +146,7 @@ public final class UserCommand {
 
     private String password() {
       Terminal terminal = output.terminal();
-      String given = file != null ? ServerOptions.firstLine(file) : terminal.variable(VARIABLE);
+      String given = file != null ? PasswordFile.read(file) : terminal.variable(VARIABLE);
       if (given != null) {
         return given;
       }

@@ -1,15 +1,11 @@
 package dev.millrace.cli.common;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.client.ClientOptions;
 import dev.millrace.client.Mechanism;
 import dev.millrace.client.MillraceException;
 import dev.millrace.client.internal.KafkaSettings;
 import dev.millrace.client.internal.Probe;
-import java.io.BufferedReader;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
@@ -125,7 +121,9 @@ public final class ServerOptions {
 
   private String password(Terminal terminal) {
     String password =
-        passwordFile != null ? firstLine(passwordFile) : terminal.variable("MILLRACE_PASSWORD");
+        passwordFile != null
+            ? PasswordFile.read(passwordFile)
+            : terminal.variable("MILLRACE_PASSWORD");
     if (password == null) {
       password = terminal.askSecret("Password for " + user + ": ");
     }
@@ -133,20 +131,6 @@ public final class ServerOptions {
       throw Failure.wrongCall("--user needs a password: set MILLRACE_PASSWORD or --password-file");
     }
     return password;
-  }
-
-  /** The secret in a file, without the byte-order mark and the line end that editors add. */
-  public static String firstLine(Path file) {
-    try (BufferedReader reader = Files.newBufferedReader(file, UTF_8)) {
-      String line = Objects.requireNonNullElse(reader.readLine(), "").replaceFirst("^\\uFEFF", "");
-      if (line.isEmpty()) {
-        throw new Failure("The first line of " + file + " is empty");
-      }
-      return line;
-    } catch (IOException e) {
-      String reason = Files.exists(file) ? "it is not a readable UTF-8 file" : "no such file";
-      throw new Failure("Cannot read " + file + ": " + reason, e);
-    }
   }
 
   private static void signIn(ClientOptions options) {

@@ -29,9 +29,12 @@ public final class KafkaSettings {
     } else if (options.isTls()) {
       settings.put("security.protocol", "SSL");
     }
-    if (options.getTrustedCertificates() != null) {
+    // Kafka's clients refuse to be given both certificates and a store.
+    if (options.getTrustedCertificates() != null
+        && !options.getProperties().containsKey("ssl.truststore.location")) {
       settings.put("ssl.truststore.type", "PEM");
-      settings.put("ssl.truststore.location", options.getTrustedCertificates().toString());
+      settings.put(
+          "ssl.truststore.certificates", Trust.certificatesIn(options.getTrustedCertificates()));
     }
     settings.putAll(options.getProperties());
     return settings;

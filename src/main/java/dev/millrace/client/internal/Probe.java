@@ -7,22 +7,14 @@ import dev.millrace.client.ClientOptions;
 import dev.millrace.client.MillraceException;
 import dev.millrace.client.MillraceException.Code;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.SocketTimeoutException;
 import java.net.UnknownHostException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.security.GeneralSecurityException;
-import java.security.KeyStore;
-import java.security.cert.Certificate;
 import java.security.cert.CertificateException;
-import java.security.cert.CertificateFactory;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import javax.net.ssl.SSLContext;
-import javax.net.ssl.TrustManagerFactory;
 import org.apache.kafka.clients.admin.Admin;
 import org.jspecify.annotations.Nullable;
 
@@ -41,7 +33,7 @@ public final class Probe {
   private Probe(ClientOptions options, int timeoutMs) {
     this.options = options;
     this.timeoutMs = timeoutMs;
-    tls = options.isTls() ? trusting(options.getTrustedCertificates()) : null;
+    tls = options.isTls() ? Trust.contextOf(options.getTrustedCertificates()) : null;
   }
 
   /** Blocks until one of the servers answers, or throws a {@link MillraceException}. */
@@ -175,7 +167,7 @@ public final class Probe {
     boolean answersOtherwise = true;
     try (Greeting greeting = connect(address)) {
       if (tls == null) {
-        greeting.startTls(trusting(null));
+        greeting.startTls(Trust.contextOf(null));
       } else {
         greeting.askVersions();
       }
@@ -200,32 +192,5 @@ public final class Probe {
     }
     return new MillraceException(
         Code.UNAVAILABLE, "Cannot reach a broker at " + address + ": " + reason, failure);
-  }
-
-  private static SSLContext trusting(@Nullable Path pemFile) {
-    try {
-      if (pemFile == null) {
-        return SSLContext.getDefault();
-      }
-      KeyStore trusted = KeyStore.getInstance(KeyStore.getDefaultType());
-      trusted.load(null, null);
-      try (InputStream in = Files.newInputStream(pemFile)) {
-        for (Certificate each : CertificateFactory.getInstance("X.509").generateCertificates(in)) {
-          trusted.setCertificateEntry("trusted-" + trusted.size(), each);
-        }
-      }
-      if (trusted.size() == 0) {
-        throw new CertificateException("it holds none");
-      }
-      var trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
-      trust.init(trusted);
-      SSLContext context = SSLContext.getInstance("TLS");
-      context.init(null, trust.getTrustManagers(), null);
-      return context;
-    } catch (IOException | GeneralSecurityException e) {
-      String reason = pemFile == null || Files.exists(pemFile) ? e.getMessage() : "no such file";
-      throw new MillraceException(
-          Code.BAD_REQUEST, "Cannot read certificates from " + pemFile + ": " + reason, e);
-    }
   }
 }
