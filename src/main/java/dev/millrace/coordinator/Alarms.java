@@ -6,6 +6,9 @@ import java.util.TreeSet;
 
 /** Everything that one coordinator has to do at some time. */
 public final class Alarms {
+  /** When nothing is due. */
+  public static final long NEVER = Long.MAX_VALUE;
+
   private final Clock clock;
   private final NavigableSet<Alarm> pending =
       new TreeSet<>(
@@ -20,6 +23,10 @@ public final class Alarms {
   /** An alarm that is not set yet. */
   public Alarm create(Runnable action) {
     return new Alarm(action, created++);
+  }
+
+  public long nextDueMs() {
+    return pending.isEmpty() ? NEVER : pending.first().dueMs;
   }
 
   public void ringDue() {

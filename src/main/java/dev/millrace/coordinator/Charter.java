@@ -14,6 +14,6 @@ public record Charter<E, M extends Machine<E>>(
     String topic,
     int partitions,
     Layout<E> layout,
-    Clock clock,
+    ForgivingClock clock,
     Quota quota,
     Function<Tenure<E, M>, M> newMachine) {}

@@ -15,5 +15,8 @@ public interface Machine<E> {
   /** Does what has fallen due. */
   void tick();
 
+  /** By the steady clock, or {@link Alarms#NEVER}. */
+  long nextDueMs();
+
   default void topicsChanged() {}
 }

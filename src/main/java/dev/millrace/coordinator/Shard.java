@@ -31,6 +31,7 @@ public final class Shard<E, M extends Machine<E>> {
 
   private final Loop loop;
   private final Charter<E, M> charter;
+  private final Ticker ticker;
   private final Queue<Waiting> waiting = new ArrayDeque<>();
   private @Nullable StateLog log;
   private @Nullable Term tenure;
@@ -39,9 +40,10 @@ public final class Shard<E, M extends Machine<E>> {
   private long pauseMs = FIRST_PAUSE_MS;
   private long reloadAtMs;
 
-  Shard(Loop loop, Charter<E, M> charter) {
+  Shard(Loop loop, Charter<E, M> charter, Ticker ticker) {
     this.loop = loop;
     this.charter = charter;
+    this.ticker = ticker;
   }
 
   boolean isLed() {
@@ -71,6 +73,19 @@ public final class Shard<E, M extends Machine<E>> {
       waiting.remove().asker().fail(notReady());
     }
     tell(Machine::tick);
+    planTick();
+  }
+
+  /** Follows whatever may have brought something due. */
+  private void planTick() {
+    if (!waiting.isEmpty()) {
+      ticker.wakeFor(waiting.element().sinceMs() + MAX_WAIT_MS);
+    }
+    if (tenure == null && log != null) {
+      ticker.wakeFor(reloadAtMs);
+    } else if (tenure != null && tenure.serving) {
+      ticker.wakeFor(tenure.machine.nextDueMs());
+    }
   }
 
   /** Passes on an event that must not overtake a request that is still waiting. */
@@ -103,6 +118,7 @@ public final class Shard<E, M extends Machine<E>> {
       tenure.answer(call, asker);
     } else if (waiting.size() < MAX_WAITING) {
       waiting.add(new Waiting(sinceMs, () -> dispatch(call, asker, sinceMs), asker));
+      planTick();
     } else {
       asker.fail(notReady());
     }
@@ -218,6 +234,7 @@ public final class Shard<E, M extends Machine<E>> {
       try {
         if (isCurrent()) {
           event.accept(machine);
+          planTick();
         }
       } catch (RuntimeException bug) {
         // It may have stopped halfway through a decision, which must not reach the log.
@@ -239,6 +256,7 @@ public final class Shard<E, M extends Machine<E>> {
       reloadAtMs = charter.clock().steadyMs() + pauseMs;
       trouble = new Refusal(ErrorCode.COORDINATOR_NOT_AVAILABLE, message);
       retire(trouble);
+      planTick();
     }
   }
 }

@@ -16,8 +16,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One kind of coordinator on one node: a {@link Shard} for each partition of its log. */
 public final class Shards<E, M extends Machine<E>> {
-  private static final long TICK_MS = 50;
-
   private final Loop loop;
   private final Courier courier;
   private final MetadataView view;
@@ -25,7 +23,6 @@ public final class Shards<E, M extends Machine<E>> {
   private final Charter<E, M> charter;
   private final List<Shard<E, M>> shards;
   private @Nullable Metadata followed;
-  private boolean ticking;
   private boolean stopped;
 
   public Shards(
@@ -35,7 +32,11 @@ public final class Shards<E, M extends Machine<E>> {
     this.view = view;
     this.owners = owners;
     this.charter = charter;
-    shards = Stream.generate(() -> new Shard<>(loop, charter)).limit(charter.partitions()).toList();
+    var ticker = new Ticker(loop, charter.clock(), this::tick);
+    shards =
+        Stream.generate(() -> new Shard<>(loop, charter, ticker))
+            .limit(charter.partitions())
+            .toList();
   }
 
   /** Call it once the courier is open. Nothing runs until the log exists. */
@@ -69,15 +70,15 @@ public final class Shards<E, M extends Machine<E>> {
         .map(unused -> parts.stream().flatMap(part -> part.result().stream()).toList());
   }
 
+  private void tick() {
+    shards.forEach(Shard::tick);
+  }
+
   private void follow() {
     followed = view.current();
     Topic topic = followed.find(charter.topic());
     if (topic == null) {
       return;
-    }
-    if (!ticking) {
-      ticking = true;
-      loop.every(TICK_MS, () -> shards.forEach(Shard::tick));
     }
     for (int index = 0; index < shards.size(); index++) {
       Placement placement = topic.partitions().get(index);

@@ -98,6 +98,11 @@ final class Coordinator implements Machine<Entry> {
     world.alarms().ringDue();
   }
 
+  @Override
+  public long nextDueMs() {
+    return world.alarms().nextDueMs();
+  }
+
   void disconnected(ConnectionId connection, boolean byClient) {
     world.sessions().closed(connection, byClient);
   }

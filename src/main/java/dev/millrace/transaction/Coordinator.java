@@ -49,6 +49,11 @@ final class Coordinator implements Machine<Entry> {
     world.alarms().ringDue();
   }
 
+  @Override
+  public long nextDueMs() {
+    return world.alarms().nextDueMs();
+  }
+
   void init(Init request, Reply<ProducerEpoch> reply) {
     String name = request.transactionalId();
     Rules.checkId(name);

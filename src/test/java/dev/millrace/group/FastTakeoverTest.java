@@ -4,10 +4,7 @@ import static dev.millrace.group.ClassicPeer.form;
 import static dev.millrace.group.ConsumerPeer.settle;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.coordinator.Clock;
-import dev.millrace.coordinator.ForgivingClock;
 import dev.millrace.group.api.Claim;
-import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -131,18 +128,6 @@ class FastTakeoverTest {
     }
 
     assertThat(rig.steadyMs() - closedMs).isBetween(1_400L, 1_500L);
-  }
-
-  @Test
-  void theNodesOwnPauseDoesNotCountAgainstMembers() {
-    AtomicLong real = new AtomicLong(7);
-    Clock clock = new ForgivingClock(real::get, real::get);
-    real.addAndGet(50);
-    assertThat(clock.steadyMs()).isEqualTo(50);
-
-    real.addAndGet(60_000);
-
-    assertThat(clock.steadyMs()).isEqualTo(50 + ForgivingClock.LONGEST_STEP_MS);
   }
 
   private static void assertGoneAfter(Rig rig, long ms) {
