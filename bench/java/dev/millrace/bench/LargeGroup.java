@@ -28,6 +28,10 @@ final class LargeGroup {
     for (String round : List.of("first", "second")) {
       Load.print("kafka_members." + round + "_s", kafkaMembers(target, "kafka-" + round, members));
       Load.print("web_members." + round + "_s", webMembers(target, "web-" + round, members));
+      try (var classic = new ClassicMembers(target, "classic-" + round, "shared", members)) {
+        Load.print("classic_members." + round + "_s", classic.form());
+        Load.print("classic_rebalance." + round + "_s", classic.rebalance());
+      }
     }
   }
 

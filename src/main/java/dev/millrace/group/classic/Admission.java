@@ -115,7 +115,8 @@ final class Admission {
 
   private boolean assignmentStillFits(Member old, Member member) {
     String protocol = rebalance.head().protocol();
-    return members.chooseProtocol().equals(protocol)
+    // A vote asks every member, which a rolling restart should not do once for each.
+    return (old.protocols().equals(member.protocols()) || members.chooseProtocol().equals(protocol))
         && (!rebalance.head().protocolType().equals(ConsumerBytes.TYPE)
             || ConsumerBytes.topics(old.metadataFor(protocol))
                 .equals(ConsumerBytes.topics(member.metadataFor(protocol))));

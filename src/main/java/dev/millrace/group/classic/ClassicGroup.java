@@ -57,7 +57,8 @@ public final class ClassicGroup implements Roster {
       if (value instanceof Value.ClassicMember stored) {
         if (member == null) {
           members.add(
-              new Member(id.id(), stored, world, why -> rebalance.drop(List.of(id.id()), why)));
+              new Member(
+                  id.id(), stored, members, world, why -> rebalance.drop(List.of(id.id()), why)));
         } else {
           members.update(member, stored);
         }

@@ -22,14 +22,21 @@ import org.jspecify.annotations.Nullable;
 final class Member {
   private final String id;
   private final Session session;
+  private final Members peers;
   private final HeartbeatGap gap = new HeartbeatGap();
   private Value.ClassicMember stored;
   private @Nullable Reply<JoinAnswer> join;
   private @Nullable Reply<Synced> sync;
 
-  Member(String id, Value.ClassicMember stored, World world, Consumer<String> onExpiry) {
+  Member(
+      String id,
+      Value.ClassicMember stored,
+      Members peers,
+      World world,
+      Consumer<String> onExpiry) {
     this.id = id;
     this.stored = stored;
+    this.peers = peers;
     boolean fast = world.rules().fastTakeover() && stored.instanceId() == null;
     HeartbeatGap observed = gap;
     session =
@@ -101,7 +108,7 @@ final class Member {
   void awaitJoin(Reply<JoinAnswer> reply) {
     refuseWaiting(rebalancing());
     gap.interrupt();
-    join = reply;
+    setJoin(reply);
     renew();
   }
 
@@ -113,7 +120,7 @@ final class Member {
 
   void answerJoin(JoinAnswer answer) {
     requireNonNull(join).answer(answer);
-    join = null;
+    setJoin(null);
     renew();
   }
 
@@ -130,7 +137,7 @@ final class Member {
     if (sync != null) {
       sync.refuse(why);
     }
-    join = null;
+    setJoin(null);
     sync = null;
     renew();
   }
@@ -138,6 +145,11 @@ final class Member {
   void end() {
     refuseWaiting(Roster.unknownMember(id));
     session.end();
+  }
+
+  private void setJoin(@Nullable Reply<JoinAnswer> reply) {
+    join = reply;
+    peers.noteJoining(this);
   }
 
   static Refusal rebalancing() {

@@ -18,6 +18,7 @@ final class Members {
   private final Map<String, Member> byId = new LinkedHashMap<>();
   private final Map<String, Member> byInstance = new HashMap<>();
   private final Map<String, Integer> speakers = new HashMap<>();
+  private final Set<Member> joining = new HashSet<>();
 
   Collection<Member> all() {
     return byId.values();
@@ -67,8 +68,22 @@ final class Members {
 
   void remove(Member member) {
     byId.remove(member.id());
+    joining.remove(member);
     byInstance.remove(member.stored().instanceId(), member);
     count(member, -1);
+  }
+
+  void noteJoining(Member member) {
+    if (member.isJoining()) {
+      joining.add(member);
+    } else {
+      joining.remove(member);
+    }
+  }
+
+  /** Every join asks, so it must not look at every member. */
+  boolean areAllJoining() {
+    return joining.size() == size();
   }
 
   /** Whether everyone, but the member that the offers would replace, speaks one of them. */

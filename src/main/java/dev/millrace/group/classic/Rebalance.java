@@ -203,7 +203,7 @@ final class Rebalance {
   private void completeIfAllJoined() {
     if (isIn(GroupState.PREPARING_REBALANCE)
         && (members.isEmpty() || (!gathering.isSet() && invited.isEmpty()))
-        && members.all().stream().allMatch(Member::isJoining)) {
+        && members.areAllJoining()) {
       complete();
     }
   }
