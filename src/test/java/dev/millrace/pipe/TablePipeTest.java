@@ -153,6 +153,26 @@ class TablePipeTest extends PipeTestBase {
   }
 
   @Test
+  void aSyntaxErrorIsTheRecordsFaultOnlyIfItLiesInAValue() {
+    create("n int, query tsquery");
+    api.produce(source, "{'value':{'n':0,'query':'a & & b'}}", "{'value':{'n':1,'query':'a & b'}}");
+    String pipe = into("", ",'dead-letters':'" + dead + "'");
+    api.awaitCaughtUp(pipe);
+    assertThat(rows("n")).containsExactly("1");
+
+    postgres.execute(
+        ("CREATE FUNCTION %1$s() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN EXECUTE ''SELEC''; END';"
+                + " CREATE TRIGGER broken BEFORE INSERT ON %1$s FOR EACH ROW EXECUTE FUNCTION %1$s()")
+            .formatted(table));
+    api.produceNumbers(source, 2, 3);
+
+    assertThat(api.awaitError(pipe, "retrying")).contains("syntax error", "SELEC");
+    assertThat(api.records(dead))
+        .extracting(letter -> header(letter, "millrace.offset"))
+        .containsExactly("0");
+  }
+
+  @Test
   void aMissingTableIsWaitedForAndABadRecordStopsThePipe() {
     api.produceNumbers(source, 0, 5);
     String pipe = into("", "");

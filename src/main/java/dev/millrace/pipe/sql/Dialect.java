@@ -19,6 +19,11 @@ interface Dialect {
   void bind(PreparedStatement statement, int index, Column column, @Nullable String text)
       throws SQLException;
 
+  /** Whether the failure says that a bound value is unreadable, though its state does not. */
+  default boolean isAboutValue(SQLException failure) {
+    return false;
+  }
+
   /** What stands between an INSERT's columns and its VALUES. */
   default String beforeValues() {
     return "";

@@ -10,8 +10,12 @@ import java.sql.SQLException;
 import java.sql.Types;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
 
 /** PostgreSQL reads every type from text, and writes every type as JSON, so it is left to. */
 record PostgresDialect(Connection connection, int timeoutMs) implements Dialect {
@@ -46,6 +50,12 @@ record PostgresDialect(Connection connection, int timeoutMs) implements Dialect 
       SELECT pg_terminate_backend(pid) FROM pg_stat_activity
       WHERE application_name = ? AND pid <> pg_backend_pid()
         AND usename = session_user AND datname = current_database()""";
+
+  /** A wrong syntax or name, and an internal error: what types such as tsquery say of bad text. */
+  private static final Set<String> STATES_OF_READERS = Set.of("42601", "42602", "XX000");
+
+  /** An error's context while a parameter is read, from version 14 on. */
+  private static final Pattern READING_PARAMETER = Pattern.compile("portal.* parameter \\$\\d");
 
   @Override
   public List<Column> columnsOf(String table) throws SQLException {
@@ -82,6 +92,16 @@ record PostgresDialect(Connection connection, int timeoutMs) implements Dialect 
   public void bind(PreparedStatement statement, int index, Column column, @Nullable String text)
       throws SQLException {
     statement.setObject(index, text, Types.OTHER);
+  }
+
+  /** The same states from a statement or a trigger would make a dead letter of every record. */
+  @Override
+  public boolean isAboutValue(SQLException failure) {
+    ServerErrorMessage error =
+        failure instanceof PSQLException refusal ? refusal.getServerErrorMessage() : null;
+    return error != null
+        && STATES_OF_READERS.contains(String.valueOf(error.getSQLState()))
+        && READING_PARAMETER.matcher(String.valueOf(error.getWhere())).find();
   }
 
   /** A copy keeps its ids, even where the table would rather make its own. */

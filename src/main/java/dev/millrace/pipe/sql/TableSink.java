@@ -95,7 +95,8 @@ public final class TableSink implements Sink {
     } catch (SQLException failure) {
       // A batch's own message only wraps the cause in the whole statement.
       SQLException cause = requireNonNullElse(failure.getNextException(), failure);
-      if (STATES_OF_BAD_DATA.stream().noneMatch(String.valueOf(cause.getSQLState())::startsWith)) {
+      if (STATES_OF_BAD_DATA.stream().noneMatch(String.valueOf(cause.getSQLState())::startsWith)
+          && !database.dialect.isAboutValue(cause)) {
         throw cause;
       }
       database.connection.rollback();
