@@ -9,7 +9,6 @@ import dev.millrace.broker.PipeRequest.ListAll;
 import dev.millrace.broker.PipeRequest.Steer;
 import dev.millrace.bus.Courier;
 import dev.millrace.config.Config;
-import dev.millrace.group.api.GroupRequest;
 import dev.millrace.json.JsonValue;
 import dev.millrace.metadata.ControllerRequest.SwapPipe;
 import dev.millrace.metadata.MetadataView;
@@ -25,17 +24,14 @@ import dev.millrace.pipe.define.Definitions;
 import dev.millrace.pipe.run.Job;
 import dev.millrace.security.Resource;
 import io.vertx.core.Future;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /** Answers the front ends. A change is made in the metadata, which every node follows. */
 final class Desk {
   private static final int MOST_TRIES = 5;
-  private static final int GROUP_DELETION_TRIES = 15;
 
   private final Broker broker;
   private final Config config;
@@ -136,34 +132,15 @@ final class Desk {
   }
 
   private Future<List<PipeReport>> delete(String name) {
-    Set<String> groups = new HashSet<>();
     return change(
             name,
             before -> {
               requireFromApi(name, before);
-              LocalPipe pipe = roster.find(name);
-              groups.clear();
-              if (pipe != null) {
-                groups.addAll(List.of(pipe.definition().group(), pipe.definition().resendGroup()));
-              }
               return Future.succeededFuture(Optional.empty());
             },
             MOST_TRIES)
-        .onSuccess(unused -> groups.forEach(group -> deleteGroup(group, GROUP_DELETION_TRIES)))
+        .onSuccess(unused -> new Leftovers(broker, roster, name).delete())
         .map(List.of());
-  }
-
-  /** It can go once every node's worker has left it. If it stays, it only takes up room. */
-  private void deleteGroup(String group, int triesLeft) {
-    broker
-        .groups()
-        .ask(Principal.NODE, new GroupRequest.Delete(group))
-        .onFailure(
-            why -> {
-              if (triesLeft > 1 && Refusal.of(why).code() != ErrorCode.GROUP_ID_NOT_FOUND) {
-                broker.loop().after(1000, () -> deleteGroup(group, triesLeft - 1));
-              }
-            });
   }
 
   /** Decides on the newest metadata, and again if that has changed meanwhile. Empty deletes. */

@@ -188,6 +188,30 @@ class TopicPipeTest extends PipeTestBase {
   }
 
   @Test
+  void anEarlierTargetsPositionIsKeptUntilThePipeIsDeleted() {
+    api.produceNumbers(source, 0, 2);
+    String pipe = api.create(COPY, source, target);
+    String neighbour = pipe + "-too";
+    api.declare(neighbour, COPY, source, newName()).json(201);
+    String kept = api.awaitField(neighbour, "delivered", 2).get("group").asText();
+    api.steer(neighbour, "pause");
+    api.awaitField(pipe, "delivered", 2);
+    api.call("PUT", "/v1/pipes/" + pipe, "{" + COPY.formatted(source, newName()) + "}").json(200);
+    api.awaitField(pipe, "delivered", 4);
+    api.call("PUT", "/v1/pipes/" + pipe, "{" + COPY.formatted(source, target) + "}").json(200);
+    api.produceNumbers(source, 2, 3);
+    eventually(() -> assertThat(api.numbers(target)).containsExactly(0, 1, 2));
+
+    api.delete(pipe);
+
+    eventually(
+        () ->
+            assertThat(api.call("GET", "/v1/groups", null).json(200).findValuesAsText("name"))
+                .contains(kept)
+                .noneMatch(group -> group.startsWith("millrace-pipe." + pipe + ".")));
+  }
+
+  @Test
   void pausedOverARestartItSaysWhatRetentionTook() {
     api.produceNumbers(source, 0, 2);
     String pipe = api.create(COPY, source, target);

@@ -126,7 +126,12 @@ public record Definition(
             ? String.join(" ", table.label(), table.id(), String.valueOf(table.timestamp()))
             : "";
     String target = to instanceof ToEndpoint ? "endpoint" : to.label();
-    return GroupRequest.PIPE_PREFIX + name + "." + digest(id + "\n" + source + "\n" + target, 4);
+    return groupPrefix(name) + digest(id + "\n" + source + "\n" + target, 4);
+  }
+
+  /** How all groups begin that a pipe of this name has ever had, and no other pipe's. */
+  public static String groupPrefix(String pipeName) {
+    return GroupRequest.PIPE_PREFIX + pipeName + ".";
   }
 
   /** The group that holds how far dead letters were sent again. */
