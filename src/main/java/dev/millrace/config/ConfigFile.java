@@ -119,7 +119,11 @@ final class ConfigFile {
         throw new StartupException(
             at(name) + ": " + key + " is already set on line " + earlierLine);
       }
+      int before = assignments.size();
       readEntry(key, entry.getValueNode(), at(name));
+      if (key.matches("pipes\\.[^.]+") && assignments.size() == before) {
+        throw new StartupException(at(name) + ": " + key + " is empty; give it from and to");
+      }
     }
   }
 

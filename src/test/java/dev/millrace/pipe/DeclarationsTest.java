@@ -38,6 +38,8 @@ class DeclarationsTest {
       delimiter = '|',
       quoteCharacter = '"',
       value = {
+        "\"\" | pipes.p is empty",
+        "from: {}, to: | pipes.p is empty",
         "to: {topic: b} | from needs a topic or a table",
         "from: {topic: a}, to: b | to needs a topic, table, url or folder",
         "from: {topic: a}, to: {topic: b}, filtr: x | filtr is not a field",
