@@ -26,6 +26,7 @@ import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import java.util.List;
 import java.util.function.BiFunction;
+import java.util.function.BooleanSupplier;
 
 /** Every route, and what serves them on one loop. {@code openapi.json} describes the same list. */
 final class Routes {
@@ -47,15 +48,20 @@ final class Routes {
 
   static final String SESSION = "/v1/session";
 
+  private static final String NOT_RESTARTABLE =
+      "The node is not ready, or stopping it now would cost the majority or a min.insync.replicas";
+
   static final List<Route> ALL =
       List.of(
-          new Route(GET, "/health/live", (on, call) -> health(call, true)),
+          new Route(GET, "/health/live", (on, call) -> healthy(call)),
           new Route(
-              GET, "/health/ready", (on, call) -> health(call, on.status.ready().getAsBoolean())),
+              GET,
+              "/health/ready",
+              (on, call) -> health(call, on.status.ready(), "The node is starting or stopping")),
           new Route(
               GET,
               "/health/restartable",
-              (on, call) -> health(call, on.status.restartable().getAsBoolean())),
+              (on, call) -> health(call, on.status.restartable(), NOT_RESTARTABLE)),
           new Route(GET, "/metrics", Routes::metrics),
           new Route(GET, "/v1/ws", Routes::upgrade),
           new Route(GET, SESSION, (on, call) -> on.sessions.describe(call)),
@@ -128,13 +134,16 @@ final class Routes {
     return new Route(GET, path, (on, call) -> on.assets.serve(call, name));
   }
 
-  private static Future<?> health(Call call, boolean isWell) {
-    if (isWell) {
-      Replies.send(call.response(), 200, json -> json.field("status", "ok"));
-    } else {
-      Replies.refuse(
-          call.response(), new Problem(503, "unavailable", "The node is starting or stopping"));
+  private static Future<?> health(Call call, BooleanSupplier isWell, String otherwise) {
+    if (isWell.getAsBoolean()) {
+      return healthy(call);
     }
+    Replies.refuse(call.response(), new Problem(503, "unavailable", otherwise));
+    return Future.succeededFuture();
+  }
+
+  private static Future<?> healthy(Call call) {
+    Replies.send(call.response(), 200, json -> json.field("status", "ok"));
     return Future.succeededFuture();
   }
 

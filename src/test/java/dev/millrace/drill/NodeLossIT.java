@@ -128,7 +128,9 @@ class NodeLossIT {
         .isEqualTo(partitions);
     assertThat(rest.gauge("millrace_replicas_behind{node=\"" + second + "\"}")).isZero();
     assertThat(rest.fetch("/health/ready").statusCode()).isEqualTo(200);
-    assertThat(rest.fetch("/health/restartable").statusCode()).isEqualTo(503);
+    var restartable = rest.fetch("/health/restartable");
+    assertThat(restartable.statusCode()).isEqualTo(503);
+    assertThat(restartable.body()).contains("would cost the majority");
   }
 
   private void bringBack() {
