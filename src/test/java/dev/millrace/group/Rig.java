@@ -6,8 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import dev.millrace.bus.Address;
 import dev.millrace.config.Config;
 import dev.millrace.config.Settings;
-import dev.millrace.coordinator.Clock;
-import dev.millrace.coordinator.LatestEntries;
+import dev.millrace.coordinator.MemoryShard;
 import dev.millrace.coordinator.Quota;
 import dev.millrace.group.api.Caller;
 import dev.millrace.group.api.Claim;
@@ -23,12 +22,10 @@ import dev.millrace.group.api.MemberDescription;
 import dev.millrace.group.core.Rules;
 import dev.millrace.group.core.World;
 import dev.millrace.group.store.Entry;
-import dev.millrace.group.store.EntryCodec;
 import dev.millrace.group.store.GroupLayout;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Refusal;
-import dev.millrace.record.Message;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -39,13 +36,12 @@ import java.util.UUID;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 
 /** A coordinator with a clock, topics and a log in memory. Its one group is "g". */
-final class Rig implements Clock, Outbox {
+final class Rig extends MemoryShard<Entry> implements Outbox {
   static final String GROUP = "g";
   static final Caller CALLER = new Caller("client", "127.0.0.1");
   static final long DAY_MS = 86_400_000;
 
   final FakeTopics topics = new FakeTopics();
-  final List<Entry> log = new ArrayList<>();
   final List<String> reports = new ArrayList<>();
   Coordinator coordinator;
   Quota quota;
@@ -53,11 +49,11 @@ final class Rig implements Clock, Outbox {
   private final Rules rules;
   private final long maxBytes;
   private final Deque<String> patterns = new ArrayDeque<>();
-  private long nowMs = 1_000_000;
   private long serial;
 
   /** Settings are given as key, value, key, value, without "groups.". */
   Rig(String... settings) {
+    super(new GroupLayout());
     Map<String, String> given = new HashMap<>(Map.of("groups.initial-rebalance-delay-ms", "0"));
     for (int i = 0; i < settings.length; i += 2) {
       given.put("groups." + settings[i], settings[i + 1]);
@@ -66,22 +62,6 @@ final class Rig implements Clock, Outbox {
     rules = Rules.of(config);
     maxBytes = config.get(Settings.GROUPS_MAX_BYTES).orElse(Long.MAX_VALUE);
     reload();
-  }
-
-  @Override
-  public long steadyMs() {
-    return nowMs;
-  }
-
-  @Override
-  public long wallMs() {
-    return nowMs;
-  }
-
-  @Override
-  public void store(Entry entry) {
-    Message bytes = EntryCodec.encode(entry, nowMs);
-    log.add(EntryCodec.decode(bytes.key(), bytes.value()));
   }
 
   @Override
@@ -110,10 +90,8 @@ final class Rig implements Clock, Outbox {
     coordinator.start();
   }
 
-  /** Keeps each key's last record, and no tombstones. */
   void compact() {
-    var latest = new LatestEntries<>(new GroupLayout());
-    log.forEach(latest::add);
+    Iterable<Entry> latest = compacted();
     log.clear();
     latest.forEach(log::add);
   }
@@ -121,7 +99,7 @@ final class Rig implements Clock, Outbox {
   void pass(long ms) {
     long stepMs = Math.max(50, ms / 1000);
     for (long left = ms; left > 0; left -= stepMs) {
-      nowMs += Math.min(left, stepMs);
+      moveClock(Math.min(left, stepMs));
       coordinator.tick();
     }
   }

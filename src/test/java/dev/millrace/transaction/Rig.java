@@ -1,11 +1,9 @@
 package dev.millrace.transaction;
 
-import dev.millrace.coordinator.Clock;
-import dev.millrace.coordinator.LatestEntries;
+import dev.millrace.coordinator.MemoryShard;
 import dev.millrace.coordinator.Quota;
 import dev.millrace.coordinator.Reply;
 import dev.millrace.model.Refusal;
-import dev.millrace.record.Message;
 import dev.millrace.transaction.api.ProducerEpoch;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -17,11 +15,9 @@ import java.util.function.BiConsumer;
  * A coordinator with a clock and a log in memory. As in a shard, answers and markers wait until
  * what was stored before them is committed.
  */
-final class Rig implements Clock, Outbox {
+final class Rig extends MemoryShard<Entry> implements Outbox {
   static final int MAX_TIMEOUT_MS = 60_000;
   static final long EXPIRY_MS = 600_000;
-
-  final List<Entry> log = new ArrayList<>();
 
   /** The decisions whose markers may leave. */
   final List<Decision> decisions = new ArrayList<>();
@@ -30,32 +26,15 @@ final class Rig implements Clock, Outbox {
   Quota quota;
   int tenure;
 
-  private final EntryLayout layout = new EntryLayout();
   private final Rules rules;
   private final List<Runnable> held = new ArrayList<>();
   private int committed;
-  private long nowMs = 1_000_000;
   private long nextProducerId = 100;
 
   Rig(long maxBytes) {
+    super(new EntryLayout());
     rules = new Rules(MAX_TIMEOUT_MS, EXPIRY_MS, maxBytes);
     reload();
-  }
-
-  @Override
-  public long steadyMs() {
-    return nowMs;
-  }
-
-  @Override
-  public long wallMs() {
-    return nowMs;
-  }
-
-  @Override
-  public void store(Entry entry) {
-    Message bytes = layout.encode(entry, nowMs);
-    log.add(layout.decode(bytes.key(), bytes.value()));
   }
 
   @Override
@@ -123,20 +102,18 @@ final class Rig implements Clock, Outbox {
     tenure++;
     quota = new Quota(rules.maxBytes(), "transactions.max-bytes");
     coordinator = new Coordinator(rules, this, quota, this);
-    var latest = new LatestEntries<>(layout);
-    log.forEach(latest::add);
-    latest.forEach(coordinator::load);
+    compacted().forEach(coordinator::load);
     coordinator.start();
   }
 
   /** Begins with an id whose epochs are nearly used up. */
   void seed(String id, ProducerEpoch producer) {
-    store(new Entry(id, Standing.empty(producer, null, MAX_TIMEOUT_MS, nowMs)));
+    store(new Entry(id, Standing.empty(producer, null, MAX_TIMEOUT_MS, wallMs())));
     reload();
   }
 
   void pass(long ms) {
-    nowMs += ms;
+    moveClock(ms);
     coordinator.tick();
   }
 }

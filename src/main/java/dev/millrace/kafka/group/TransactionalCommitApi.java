@@ -11,7 +11,6 @@ import dev.millrace.kafka.net.Call;
 import dev.millrace.kafka.net.KafkaTypes;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.Topic;
-import dev.millrace.metadata.access.Operation;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Refusal;
@@ -31,7 +30,7 @@ record TransactionalCommitApi(Gateway gateway) {
   private static final int WITH_TOPIC_IDS = 6;
 
   Future<TxnOffsetCommitResponseData> commit(Call call, TxnOffsetCommitRequestData request) {
-    Metadata metadata = gateway.broker().topics().metadata(call.principal(), Operation.READ);
+    Metadata metadata = gateway.readable(call);
     boolean byId = call.version() >= WITH_TOPIC_IDS;
     var response = new TxnOffsetCommitResponseData();
     List<CommittedOffset> offsets = new ArrayList<>();

@@ -1,0 +1,44 @@
+package dev.millrace.coordinator;
+
+import dev.millrace.record.Message;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What a coordinator under test runs on: a clock that the test moves, and a log in memory. */
+public abstract class MemoryShard<E> implements Clock {
+  public final List<E> log = new ArrayList<>();
+
+  private final Layout<E> layout;
+  private long nowMs = 1_000_000;
+
+  protected MemoryShard(Layout<E> layout) {
+    this.layout = layout;
+  }
+
+  @Override
+  public long steadyMs() {
+    return nowMs;
+  }
+
+  @Override
+  public long wallMs() {
+    return nowMs;
+  }
+
+  /** By way of its bytes, so that the log holds only what would survive. */
+  public void store(E entry) {
+    Message bytes = layout.encode(entry, nowMs);
+    log.add(layout.decode(bytes.key(), bytes.value()));
+  }
+
+  protected void moveClock(long ms) {
+    nowMs += ms;
+  }
+
+  /** Each key's last entry, and no tombstones. */
+  protected Iterable<E> compacted() {
+    var latest = new LatestEntries<>(layout);
+    log.forEach(latest::add);
+    return latest;
+  }
+}
