@@ -166,6 +166,21 @@ class AssignedGroupTest {
   }
 
   @Test
+  void anOffsetInADeletedTopicCannotBeCommittedToItsNamesake() {
+    Claim before = a.beat().claim();
+    rig.deleteTopic("t");
+    rig.topic("t", 2);
+    PartitionId namesake = rig.partition("t", 0);
+
+    assertRefused(ErrorCode.STALE_MEMBER_EPOCH, () -> rig.commit(before, namesake, 5));
+    assertThat(a.beat().owned).isEmpty();
+    assertRefused(ErrorCode.STALE_MEMBER_EPOCH, () -> rig.commit(a.claim(), namesake, 5));
+    settle(a);
+    assertRefused(ErrorCode.STALE_MEMBER_EPOCH, () -> rig.commit(before, namesake, 5));
+    assertThat(rig.offsets()).isEmpty();
+  }
+
+  @Test
   void aPatternFollowsTopicsAndLosesNothingWhileItIsMatchedAgain() {
     a.topics = List.of();
     a.pattern = "t|quakes-.*";
