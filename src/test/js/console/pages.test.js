@@ -19,6 +19,7 @@ test("says so when there is nothing, no such thing, or no broker", async (t) => 
     ["#/topics/absent", "There is no such topic"],
     ["#/pipes/absent", "There is no such pipe"],
     ["#/groups/%zz", "There is no such group"],
+    ["#/groups/a%E2%80%AEb", "Group a‹U+202E›b not found"],
     ["#/groups/..", "A browser cannot ask for"],
     ["#/nowhere", "There is no such page"],
   ]) {

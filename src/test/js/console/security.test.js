@@ -105,3 +105,12 @@ test("a page reads only its own records, on one socket that outlives its first t
   assert.equal(await page.evaluate(async () => (await globalThis.first).value.value), 2);
   assert.equal(page.requests.filter((url) => url.endsWith("/v1/ws")).length, 1);
 });
+
+test("a user who may not see a topic's settings is told so", async (t) => {
+  const topic = await broker.createTopic();
+  const page = await open(t, `#/topics/${topic}/settings`);
+  const value = token(60, { filters: { [topic]: "true" } });
+  await page.context().addCookies([{ name: "millrace_token", value, url: broker.url }]);
+  await page.reload();
+  await sees(page, "takes the right describe-configs");
+});

@@ -2,6 +2,7 @@
 /** @import { Client, From, NewRecord, Offsets, Placement, Status } from "../../millrace.js" */
 /** @import { Cluster, Group, ListedTopic, Pipe, RecordPage, Session, Topic, TopicDetail } from "./types.js" */
 import { connect } from "../../millrace.js";
+import { visible } from "../ui/format.js";
 
 /** Found from this module's own address, so that a proxy may put any prefix before it. */
 const BASE = new URL("../../", import.meta.url);
@@ -31,7 +32,7 @@ export class ApiError extends Error {
 export const codeOf = (error) => (error instanceof Error && "code" in error ? String(error.code) : "");
 
 /** @param {unknown} error */
-export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+export const messageOf = (error) => visible(error instanceof Error ? error.message : String(error));
 
 /** @param {unknown} error */
 export const passes = (error) => ["unreachable", "unavailable"].includes(codeOf(error));

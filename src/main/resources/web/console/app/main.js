@@ -8,6 +8,7 @@ import { pipesPage } from "../pages/pipes.js";
 import { topicPage } from "../pages/topic.js";
 import { topicsPage } from "../pages/topics.js";
 import { h, patch } from "../ui/dom.js";
+import { visible } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { empty } from "../ui/parts.js";
 import { describeSession, LOGGED_OUT } from "./api.js";
@@ -47,7 +48,7 @@ function show() {
   const [id = "topics", name = "", tab = ""] = path;
   const section = SECTIONS.find((each) => each.id === id);
   const page = (name ? section?.one : section?.list) ?? noSuchPage;
-  document.title = [name, section?.title, "Millrace"].filter(Boolean).join(" · ");
+  document.title = [visible(name), section?.title, "Millrace"].filter(Boolean).join(" · ");
   patch(
     byId("sections"),
     SECTIONS.map((each) =>

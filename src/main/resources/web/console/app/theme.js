@@ -1,4 +1,5 @@
 // Light or dark: the system's choice, until the user makes one.
+import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
@@ -12,7 +13,7 @@ export function switchThemeWith(button) {
   const other = () => ((root.dataset.theme ?? (systemIsDark.matches && "dark")) === "dark" ? "light" : "dark");
   const show = () => {
     const label = other() === "dark" ? "Dark theme" : "Light theme";
-    button.replaceChildren(icon(other()), Object.assign(document.createElement("span"), { textContent: label }));
+    button.replaceChildren(icon(other()), h("span", {}, label));
     button.ariaLabel = label;
     theme.dispatchEvent(new Event("change"));
   };

@@ -4,7 +4,7 @@ import { describeGroup } from "../app/api.js";
 import { href } from "../app/links.js";
 import { Chart } from "../ui/chart.js";
 import { h, patch } from "../ui/dom.js";
-import { UNKNOWN, count, ranges, rate, sum, visible } from "../ui/format.js";
+import { UNKNOWN, count, ranges, rate, visible } from "../ui/format.js";
 import { badge, button, card, empty, heading, live, muted, nameLink, statRow } from "../ui/parts.js";
 import { Table } from "../ui/table.js";
 import { openDeleteGroup, openMove } from "./group-forms.js";
@@ -46,10 +46,12 @@ export function groupPage({ name, signal }) {
     ]);
     lags.show(pace.lag.points);
     rates.show(pace.read.rates(COMMIT_MS), pace.written.rates(COMMIT_MS));
-    /** @param {Member} member */
-    const lagOf = (member) => sum(group.offsets, (each) => (each.member === member.id ? each.lag : 0));
-    const holders = new Map(group.members.map((member) => [member.id, member]));
-    const rows = group.members.map((member) => ({ ...member, lag: lagOf(member) }));
+    const rows = group.members.map((member) => ({ ...member, lag: 0 }));
+    const holders = new Map(rows.map((member) => [member.id, member]));
+    for (const { member, lag = 0 } of group.offsets) {
+      const holder = holders.get(member ?? "");
+      if (holder) holder.lag += lag;
+    }
     members.show(rows.sort((a, b) => a.role.localeCompare(b.role) || nameOf(a).localeCompare(nameOf(b))));
     standings.show(group.offsets.map((each) => ({ ...each, holder: holders.get(each.member ?? "") })));
   };

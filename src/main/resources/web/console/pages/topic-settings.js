@@ -6,7 +6,7 @@ import { go, href } from "../app/links.js";
 import { confirmDeletion, field, input, openForm } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { bytes, duration } from "../ui/format.js";
-import { badge, button, muted, toast } from "../ui/parts.js";
+import { badge, button, empty, muted, toast } from "../ui/parts.js";
 import { Table } from "../ui/table.js";
 
 const NO_LIMIT = ["-1", "9223372036854775807"];
@@ -34,7 +34,7 @@ export function settingsTab(_visit, first) {
   const table = new Table({
     label: "Settings",
     key: (/** @type {Setting} */ setting) => setting.key,
-    empty: () => null,
+    empty: () => empty("Not allowed", "Seeing the settings takes the right describe-configs on this topic."),
     columns: [
       {
         title: "Setting",
@@ -62,7 +62,8 @@ export function settingsTab(_visit, first) {
     content: h("section", { class: "card" }, tools, table.element),
     show(topic) {
       const keys = new Set([MEANINGS, topic.settings, topic.effectiveSettings].flatMap(Object.keys));
-      table.show([...keys].map((key) => ({ topic, key, value: topic.effectiveSettings[key] })));
+      const shown = [...keys].filter((key) => key in topic.effectiveSettings);
+      table.show(shown.map((key) => ({ topic, key, value: topic.effectiveSettings[key] })));
     },
   };
 }
