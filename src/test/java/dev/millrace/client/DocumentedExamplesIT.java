@@ -96,6 +96,23 @@ class DocumentedExamplesIT {
             + "vertx.close().await();\norg.slf4j.LoggerFactory.getLogger(\"test\").error(\"this\"); // mine: this\n");
   }
 
+  /** Micrometer warns only once in a JVM, so this needs one of its own. */
+  @Test
+  void theEmbeddedBrokerServesWebClientsWithoutAWarning() throws Exception {
+    run(
+        "target/millrace.jar",
+        """
+        try (EmbeddedBroker broker = EmbeddedBroker.start()) {
+          for (String path : List.of("/health/live", "/metrics")) {
+            broker.httpUri().resolve(path).toURL().openStream().close();
+          }
+        }
+        System.out.println("served"); // served
+        """);
+
+    assertThat(folder.resolve("output")).hasContent("served");
+  }
+
   @Test
   void theEmbeddedBrokerIsNotGivenTheUsersReleaseOfALibrary() throws Exception {
     Path other =
