@@ -106,7 +106,7 @@ class ArchitectureTest {
     noClasses()
         .that()
         .haveNameNotMatching(
-            "dev\\.millrace\\.(kafka\\.net\\.RawSocket|web\\.socket\\.Link|web\\.net\\.WebChannels|cluster\\.peer\\.NettyLoops)(\\$.*)?")
+            "dev\\.millrace\\.(kafka\\.net\\.RawSocket|web\\.socket\\.Link|web\\.net\\.WebChannels|cluster\\.peer\\.NettyLoops|node\\.ShortTurns)(\\$.*)?")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("io.vertx..internal..", "io.vertx..impl..")

@@ -71,7 +71,7 @@ public final class Courier {
   public <R> Future<R> ask(Address to, Request<R> request) {
     Promise<Object> answer = Promise.promise();
     long id = nextId++;
-    unanswered.put(id, answer);
+    unanswered.put(scattered(id), answer);
     boolean isRemote = to.node() != self.node();
     if (isRemote) {
       remote.put(id, new Remote(id, to.node(), loop.steadyMs() + request.patienceMs()));
@@ -85,6 +85,11 @@ public final class Courier {
   /** Stops waiting for answers from nodes that are known to be down. */
   public void giveUpOn(IntPredicate isDown) {
     giveUp(asked -> isDown.test(asked.node()));
+  }
+
+  /** With keys in one run, each removal from the map would walk all that follow. */
+  private static long scattered(long id) {
+    return id * 0x9e3779b97f4a7c15L;
   }
 
   private void scheduleSweep() {
@@ -136,7 +141,7 @@ public final class Courier {
   }
 
   private void settle(Letter letter) {
-    Promise<Object> asker = unanswered.remove(letter.id());
+    Promise<Object> asker = unanswered.remove(scattered(letter.id()));
     if (asker == null) {
       return; // Late or repeated.
     }

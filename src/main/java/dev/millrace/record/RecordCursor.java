@@ -6,6 +6,7 @@ import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Refusal;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +24,12 @@ import org.jspecify.annotations.Nullable;
 public final class RecordCursor {
   private final Batch batch;
   private final ByteBuf bytes;
+
+  /**
+   * The same bytes, at the same indexes. Reading one from a {@code ByteBuf} takes several checks.
+   */
+  private final ByteBuffer view;
+
   private final long baseTimestamp;
   private final int end;
   private int position;
@@ -56,12 +63,14 @@ public final class RecordCursor {
       position = batch.at() + Batch.HEADER_BYTES;
       end = batch.at() + batch.size();
     }
+    view = bytes.nioBuffer(0, end);
     recordEnd = position;
   }
 
   private RecordCursor(RecordCursor other) {
     batch = other.batch;
     bytes = other.bytes;
+    view = other.view;
     baseTimestamp = other.baseTimestamp;
     end = other.end;
     recordEnd = other.recordEnd;
@@ -199,7 +208,7 @@ public final class RecordCursor {
   private long readLong() {
     long zigzag = 0;
     for (int shift = 0; shift < Long.SIZE && position < recordEnd; shift += 7) {
-      byte next = bytes.getByte(position++);
+      byte next = view.get(position++);
       zigzag |= (long) (next & 0x7f) << shift;
       if (next >= 0) {
         return (zigzag >>> 1) ^ -(zigzag & 1);
