@@ -335,6 +335,8 @@
                   <manifestEntries>
                     <Implementation-Version>${project.version}</Implementation-Version>
                     <Multi-Release>true</Multi-Release>
+                    <!-- For cli.CompilerDirectives. -->
+                    <Add-Opens>jdk.management/com.sun.management.internal</Add-Opens>
                     <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
                   </manifestEntries>
                 </transformer>

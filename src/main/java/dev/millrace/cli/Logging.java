@@ -79,7 +79,8 @@ public final class Logging extends ContextAwareBase implements Configurator {
     }
   }
 
-  static LoggerContext loggers() {
+  /** While one thread sets Logback up, SLF4J would give another a stand-in. */
+  static synchronized LoggerContext loggers() {
     return (LoggerContext) LoggerFactory.getILoggerFactory();
   }
 

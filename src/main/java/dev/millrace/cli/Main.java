@@ -76,6 +76,7 @@ public final class Main implements Terminal.Holder {
     if (args.length > 0 && List.of(ServeCommand.NAME, DemoCommand.NAME).contains(args[0])) {
       // Before parsing, so that even a very early signal ends in a clean stop.
       StopSignal.listen();
+      HeadStart.begin();
     }
     if (args.length > 0 && args[0].equals(DemoCommand.NAME)) {
       // Nodes that stop together warn of each other's loss.

@@ -67,6 +67,7 @@ final class ServeCommand implements Callable<Integer> {
 
   private static void serve(Config config) throws InterruptedException {
     OutOfMemoryGuard.install();
+    HeadStart.report();
     // Java's default is 30 s, for which a node that has moved could not be found by its name.
     if (Security.getProperty("networkaddress.cache.ttl") == null) {
       Security.setProperty("networkaddress.cache.ttl", "1");
@@ -75,6 +76,7 @@ final class ServeCommand implements Callable<Integer> {
     try (Node node = Node.start(config, StopSignal::received)) {
       // Not through the log: scripts wait for this line, whatever log.level says.
       System.err.println(node.summary());
+
       var expelled = node.expelled();
       var unused = expelled.thenRun(StopSignal::raise);
       StopSignal.await();

@@ -21,6 +21,8 @@ import io.vertx.core.net.NetServer;
 import io.vertx.core.net.NetServerOptions;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.kafka.common.message.ApiMessageType;
+import org.apache.kafka.common.protocol.Errors;
 
 /** Serves one event loop's share of the connections to every TCP listener. */
 public final class KafkaVerticle extends VerticleBase {
@@ -43,6 +45,12 @@ public final class KafkaVerticle extends VerticleBase {
     this.shared = shared;
     this.meters = meters;
     this.times = times;
+  }
+
+  /** Blocks while Kafka's several hundred message and error classes are loaded. */
+  public static void loadProtocol() {
+    var unusedCalls = ApiMessageType.values();
+    var unusedErrors = Errors.values();
   }
 
   /** Where the listeners are bound, in their order, once started. */

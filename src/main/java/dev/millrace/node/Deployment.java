@@ -32,6 +32,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -89,7 +90,8 @@ final class Deployment {
     }
   }
 
-  void deploy(boolean encodeBus, List<Definition> pipes) throws IOException {
+  void deploy(boolean encodeBus, List<Definition> pipes, CompletableFuture<?> protocol)
+      throws IOException {
     var post = new Post(vertx, number, encodeBus);
     footing.connect(vertx, post);
     var loops = new Loops(pools, post);
@@ -104,6 +106,8 @@ final class Deployment {
     footing.awaitController(() -> view.current().isRunning(number, basics.run()));
     folders.tidy(view.current(), number);
     deployPartitions(loops, owners, folders, reserve);
+    // Two threads that initialize Kafka's classes from different ends can deadlock.
+    protocol.join();
     var shared = new Broker.Shared(config, view, owners, loops);
     verticles.deploy(List.of(new GroupVerticle(config, view, owners, loops, shared.authorizer())));
     verticles.deploy(List.of(new TransactionVerticle(config, view, owners, loops)));

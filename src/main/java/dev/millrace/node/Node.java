@@ -7,6 +7,7 @@ import dev.millrace.config.HostPort;
 import dev.millrace.config.Settings;
 import dev.millrace.disk.Disk;
 import dev.millrace.disk.RealDisk;
+import dev.millrace.kafka.KafkaVerticle;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.model.StartupException;
 import dev.millrace.pipe.Declarations;
@@ -70,7 +71,9 @@ public final class Node implements AutoCloseable {
       metrics = new Metrics();
       vertx =
           footing.vertx(
-              Vertx.builder().withMetrics(new MicrometerMetricsFactory(metrics.registry())),
+              Vertx.builder()
+                  .withTransport(ShortTurns.ifAvailable())
+                  .withMetrics(new MicrometerMetricsFactory(metrics.registry())),
               vertxOptions(config));
     } catch (RuntimeException e) {
       footing.close();
@@ -94,6 +97,10 @@ public final class Node implements AutoCloseable {
   }
 
   private static Node start(Config config, Parts parts, BooleanSupplier mustStop) {
+    // Most of a start is loading classes, and these load on another core.
+    var protocol =
+        CompletableFuture.runAsync(
+            KafkaVerticle::loadProtocol, job -> new Thread(job, "millrace-protocol").start());
     List<Definition> pipes = Declarations.ofFile(config);
     SafeStart.check(config);
     var folder =
@@ -103,7 +110,7 @@ public final class Node implements AutoCloseable {
     try {
       tls = new Tls(config);
       node = new Node(config, parts.disk(), folder, tls, mustStop);
-      node.deployment.deploy(parts.encodeBus(), pipes);
+      node.deployment.deploy(parts.encodeBus(), pipes, protocol);
       return node;
     } catch (IOException | RuntimeException e) {
       // Closing waits too, and must not be cut short.

@@ -50,6 +50,15 @@ class ServeIT {
   }
 
   @Test
+  void theJvmTakesTheCompilerDirectives() {
+    try (BrokerProcess broker = new BrokerProcess(folder).set("log.level", "debug").start()) {
+      await().until(() -> broker.output().contains("Compiler directives: "));
+
+      assertThat(broker.output()).contains("compiler directives added");
+    }
+  }
+
+  @Test
   void sigtermDuringStartUpIsACleanStopToo() {
     try (BrokerProcess broker = new BrokerProcess(folder).launch()) {
       await().pollInterval(Duration.ofMillis(5)).until(() -> Files.exists(folder.resolve("lock")));

@@ -1,0 +1,55 @@
+package dev.millrace.cli;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.management.ManagementFactory;
+import java.lang.reflect.Method;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Objects;
+
+/**
+ * Tells HotSpot's optimizing compiler where to stop inlining. Left alone, it compiles a request's
+ * whole way through Netty, Vert.x and the log as a few huge units, and throws them away whenever a
+ * client takes a new branch. Each time, that costs seconds of a core, and slow code meanwhile.
+ *
+ * <p>A jar cannot set the JVM's flags, so they go in as a diagnostic command, as {@code jcmd} would
+ * send it.
+ */
+final class CompilerDirectives {
+  private CompilerDirectives() {}
+
+  /** Says what came of it. Without them the broker is only slower to start and to warm up. */
+  static String install() {
+    if (ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
+        .anyMatch(flag -> flag.startsWith("-XX:CompilerDirectivesFile"))) {
+      return "left to -XX:CompilerDirectivesFile";
+    }
+    try (InputStream text =
+        CompilerDirectives.class.getResourceAsStream("compiler-directives.json")) {
+      Path file = Files.createTempFile("millrace-", ".json");
+      try {
+        Files.write(file, Objects.requireNonNull(text).readAllBytes());
+        return execute("Compiler.directives_add \"" + file + "\"").strip();
+      } finally {
+        Files.delete(file);
+      }
+    } catch (IOException | ReflectiveOperationException | RuntimeException | LinkageError e) {
+      return e.toString();
+    }
+  }
+
+  /**
+   * The public way is the MBean server, which loads for too long. The jar's manifest opens this.
+   */
+  private static String execute(String command) throws ReflectiveOperationException {
+    Class.forName(
+        "com.sun.management.internal.PlatformMBeanProviderImpl"); // Loads the native code.
+    Class<?> commands = Class.forName("com.sun.management.internal.DiagnosticCommandImpl");
+    Method instance = commands.getDeclaredMethod("getDiagnosticCommandMBean");
+    Method execute = commands.getDeclaredMethod("executeDiagnosticCommand", String.class);
+    instance.setAccessible(true);
+    execute.setAccessible(true);
+    return String.valueOf(execute.invoke(instance.invoke(null), command));
+  }
+}

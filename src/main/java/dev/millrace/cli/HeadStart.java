@@ -1,0 +1,36 @@
+package dev.millrace.cli;
+
+import io.vertx.core.transport.Transport;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Gets the JVM and some libraries ready on another core, while the main thread reads the command
+ * and the settings.
+ */
+final class HeadStart {
+  private static final CompletableFuture<String> DIRECTIVES = new CompletableFuture<>();
+
+  private HeadStart() {}
+
+  static void begin() {
+    Thread thread = new Thread(HeadStart::prepare, "millrace-head-start");
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  /** For when the settings have said how much to log. */
+  static void report() {
+    var unused =
+        DIRECTIVES.thenAccept(
+            outcome ->
+                Logging.loggers()
+                    .getLogger(HeadStart.class)
+                    .debug("Compiler directives: {}", outcome));
+  }
+
+  private static void prepare() {
+    DIRECTIVES.complete(CompilerDirectives.install());
+    Logging.loggers();
+    Transport.nativeTransport();
+  }
+}
