@@ -7,11 +7,9 @@ import io.vertx.core.Future;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
-import java.util.Set;
 import java.util.function.IntConsumer;
 
 /**
@@ -26,22 +24,15 @@ final class Feed {
   private static final int SPANS_AT_ONCE = 32;
   private static final int BYTES_AT_ONCE = 64 << 10;
 
-  /** The readers at the end of one partition, and how far the feed has shown it. */
-  private static final class Lane {
-    final Set<Cursor> cursors = new LinkedHashSet<>();
-    long end;
-
-    Lane(long end) {
-      this.end = end;
-    }
-  }
-
   private final Loop loop;
   private final Tails home;
   private final View view;
   private final Runnable onUnused;
-  private final Map<PartitionId, Lane> lanes = new HashMap<>();
+  private final Map<PartitionId, Audience> audiences = new HashMap<>();
   private final Queue<LiveSpan> waiting = new ArrayDeque<>();
+  private final Owed owed = new Owed();
+  private final Shifts shifts;
+  private Pace pace = Pace.AT_ONCE;
   private long waitingBytes;
   private boolean rendering;
 
@@ -50,6 +41,7 @@ final class Feed {
     this.home = home;
     this.view = view;
     this.onUnused = onUnused;
+    shifts = new Shifts(loop, owed);
   }
 
   /**
@@ -57,34 +49,35 @@ final class Feed {
    * the partition's {@code end}, behind an open transaction, but the feed must not skip to there.
    */
   boolean follow(Cursor cursor, long end) {
-    Lane lane = lanes.get(cursor.partition);
-    if (lane == null) {
-      lane = new Lane(end);
-      lanes.put(cursor.partition, lane);
+    Audience audience = audiences.get(cursor.partition);
+    if (audience == null) {
+      audience = new Audience(end);
+      audiences.put(cursor.partition, audience);
       home.follow(this, cursor.partition, end);
     }
-    return lane.end <= cursor.offset && lane.cursors.add(cursor);
+    return audience.end <= cursor.offset && audience.add(cursor);
   }
 
   void unfollow(Cursor cursor) {
-    Lane lane = lanes.get(cursor.partition);
-    if (lane != null && lane.cursors.remove(cursor) && lane.cursors.isEmpty()) {
-      lanes.remove(cursor.partition);
+    Audience audience = audiences.get(cursor.partition);
+    if (audience != null && audience.remove(cursor) && audience.size() == 0) {
+      audiences.remove(cursor.partition);
       home.unfollow(this, cursor.partition);
-      if (lanes.isEmpty()) {
+      if (audiences.isEmpty()) {
         onUnused.run();
       }
     }
   }
 
   /** From the tail's loop. {@code onTaken} is told how many readers the round is for. */
-  void post(List<LiveSpan> round, IntConsumer onTaken) {
+  void post(List<LiveSpan> round, Pace pace, IntConsumer onTaken) {
     loop.execute(
         () -> {
+          this.pace = pace;
           if (waitingBytes > MAX_WAITING_BYTES) {
             waiting.clear();
             waitingBytes = 0;
-            List.copyOf(lanes.keySet()).forEach(this::dismiss);
+            List.copyOf(audiences.keySet()).forEach(this::dismiss);
           }
           int readers = 0;
           for (LiveSpan live : round) {
@@ -114,7 +107,7 @@ final class Feed {
     for (int bytes = 0; bytes < BYTES_AT_ONCE && spans.size() < most && !waiting.isEmpty(); ) {
       LiveSpan live = waiting.remove();
       waitingBytes -= weight(live);
-      if (lanes.containsKey(live.span().partition())) {
+      if (audiences.containsKey(live.span().partition())) {
         spans.add(live.span());
         renderings.add(live.render(view, loop, workers));
         bytes += live.span().bytes();
@@ -128,39 +121,38 @@ final class Feed {
         .onComplete(
             unused -> {
               for (int i = 0; i < spans.size(); i++) {
-                show(spans.get(i), renderings.get(i));
+                owe(spans.get(i), renderings.get(i));
               }
+              shifts.onRound(pace.patienceMs());
               rendering = false;
               renderNext();
             });
   }
 
-  private void show(Span span, Future<Rendering> result) {
-    Lane lane = lanes.get(span.partition());
-    if (lane == null) {
+  private void owe(Span span, Future<Rendering> result) {
+    Audience audience = audiences.get(span.partition());
+    if (audience == null) {
       return;
     }
-    lane.end = Math.max(lane.end, span.next());
+    audience.end = Math.max(audience.end, span.next());
     if (result.failed() || result.result().next() < span.next()) {
       // A filter that was cut short is too costly to share the live workers.
       dismiss(span.partition());
       return;
     }
-    for (Cursor cursor : List.copyOf(lane.cursors)) {
-      cursor.subscription.onLive(cursor, result.result());
-    }
+    owed.add(audience, result.result());
   }
 
   private void dismiss(PartitionId partition) {
-    Lane lane = lanes.get(partition);
-    if (lane != null) {
-      List.copyOf(lane.cursors).forEach(cursor -> cursor.subscription.onDismissed(cursor));
+    Audience audience = audiences.get(partition);
+    if (audience != null) {
+      audience.dismiss();
     }
   }
 
   private int cursorCount(PartitionId partition) {
-    Lane lane = lanes.get(partition);
-    return lane == null ? 0 : lane.cursors.size();
+    Audience audience = audiences.get(partition);
+    return audience == null ? 0 : audience.size();
   }
 
   private static long weight(LiveSpan live) {

@@ -11,6 +11,7 @@ import java.util.function.LongPredicate;
  */
 public final class Rendering {
   private static final long MAX_WORK_NS = 100_000_000;
+  private static final int MAX_JOINED_BYTES = 32 << 10;
 
   private final long from;
   private final long next;
@@ -33,6 +34,45 @@ public final class Rendering {
       System.arraycopy(records.get(i), 0, json, starts[i], records.get(i).length);
       json[starts[i + 1] - 1] = ',';
     }
+  }
+
+  private Rendering(List<Rendering> parts) {
+    from = parts.get(0).from;
+    next = parts.get(parts.size() - 1).next;
+    int count = 0;
+    int bytes = 0;
+    for (Rendering part : parts) {
+      count += part.count();
+      bytes += part.json.length;
+    }
+    offsets = new long[count];
+    starts = new int[count + 1];
+    json = new byte[bytes];
+    int index = 0;
+    for (Rendering part : parts) {
+      int start = starts[index];
+      System.arraycopy(part.json, 0, json, start, part.json.length);
+      System.arraycopy(part.offsets, 0, offsets, index, part.count());
+      for (int i = 1; i <= part.count(); i++) {
+        starts[++index] = start + part.starts[i];
+      }
+    }
+  }
+
+  /** Makes one of each run of small renderings that follow one another without a hole. */
+  static List<Rendering> joined(List<Rendering> parts) {
+    List<Rendering> joined = new ArrayList<>(1);
+    for (int first = 0, end; first < parts.size(); first = end) {
+      long bytes = parts.get(first).json.length;
+      for (end = first + 1; end < parts.size(); end++) {
+        bytes += parts.get(end).json.length;
+        if (bytes > MAX_JOINED_BYTES || parts.get(end).from != parts.get(end - 1).next) {
+          break;
+        }
+      }
+      joined.add(end - first == 1 ? parts.get(first) : new Rendering(parts.subList(first, end)));
+    }
+    return joined;
   }
 
   /**

@@ -43,6 +43,8 @@ public final class Streams {
   private final Map<FeedKey, Feed> feeds = new HashMap<>();
   private final Map<String, Future<Filter>> filters = new LinkedHashMap<>(16, 0.75f, true);
 
+  private int lastShift;
+
   public Streams(Broker broker, SharedStreams shared) {
     this.broker = broker;
     this.shared = shared;
@@ -128,6 +130,11 @@ public final class Streams {
 
   Loop loop() {
     return broker.loop();
+  }
+
+  int nextShift() {
+    lastShift = (lastShift + 1) % Shifts.COUNT;
+    return lastShift;
   }
 
   History history() {

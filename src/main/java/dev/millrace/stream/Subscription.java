@@ -48,6 +48,7 @@ public final class Subscription {
   private final Map<Integer, Cursor> cursors = new HashMap<>();
   private final Queue<Cursor> behind = new ArrayDeque<>(2);
   private final Queue<Cursor> outOfCredit = new ArrayDeque<>(2);
+  private final int shift;
   private long credit;
   private boolean stepping;
   private int failures;
@@ -63,6 +64,7 @@ public final class Subscription {
     this.credit = credit;
     this.sink = sink;
     loop = streams.loop();
+    shift = streams.nextShift();
     progress = new Progress(loop, sink, cursors.values());
   }
 
@@ -137,6 +139,11 @@ public final class Subscription {
 
   Topic topic() {
     return topic;
+  }
+
+  /** The same in every partition, so that their records leave in one write. */
+  int shift() {
+    return shift;
   }
 
   Principal who() {

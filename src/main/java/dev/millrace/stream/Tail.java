@@ -24,16 +24,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the end of one topic once for the whole node, in rounds, and hands each round to the feeds
- * that follow it. A round costs a write to every socket, however few records it has. So a quiet
- * topic's record goes out at once, and a busy one's rounds are spaced by the size of their
- * audience.
+ * that follow it. A quiet topic's record goes out at once, and a busy one's rounds keep a {@link
+ * Pace}.
  */
 final class Tail {
   private static final Fetch.Limits LIMITS =
       new Fetch.Limits(4 * Stretch.READ_BYTES, 1, 10_000, true);
-  private static final int READERS_PER_PAUSE_MS = 25;
-  private static final int PARTITIONS_PER_PAUSE_MS = 128;
-  private static final long LONGEST_PAUSE_MS = 32;
 
   private static final class Followed {
     final PartitionId partition;
@@ -50,6 +46,7 @@ final class Tail {
   private final Loop loop;
   private final Runnable onUnused;
   private final Map<PartitionId, Followed> followed = new LinkedHashMap<>();
+  private Pace pace = Pace.AT_ONCE;
   private @Nullable Fetch fetch;
 
   Tail(Broker broker, Runnable onUnused) {
@@ -66,7 +63,7 @@ final class Tail {
       followed.put(partition, known);
       hurry();
     } else if (known.offset > offset) {
-      feed.post(List.of(new LiveSpan(Span.emptyAt(partition, known.offset))), readers -> {});
+      feed.post(List.of(new LiveSpan(Span.emptyAt(partition, known.offset))), pace, readers -> {});
     }
     known.feeds.add(feed);
   }
@@ -104,7 +101,7 @@ final class Tail {
               if (result.succeeded()) {
                 decode(asked, result.result())
                     .compose(this::handOut)
-                    .onSuccess(readers -> pause(beganMs, readers));
+                    .onSuccess(next -> pause(beganMs, next));
               } else {
                 asked.forEach(this::giveUp);
                 round();
@@ -161,9 +158,10 @@ final class Tail {
   }
 
   /**
-   * Completes, with the number of readers, once every feed's loop has had time to take the round.
+   * Completes, with the pace that suits their readers, once every feed's loop has had time to take
+   * the round.
    */
-  private Future<Integer> handOut(Map<Followed, Stretch> stretches) {
+  private Future<Pace> handOut(Map<Followed, Stretch> stretches) {
     Map<Feed, List<LiveSpan>> rounds = new HashMap<>();
     stretches.forEach(
         (each, stretch) -> {
@@ -180,15 +178,19 @@ final class Tail {
     rounds.forEach(
         (feed, spans) -> {
           Promise<Integer> readers = Promise.promise();
-          feed.post(spans, count -> loop.execute(() -> readers.complete(count)));
+          feed.post(spans, pace, count -> loop.execute(() -> readers.complete(count)));
           taken.add(readers.future());
         });
-    return Future.all(taken).map(unused -> taken.stream().mapToInt(Future::result).sum());
+    return Future.all(taken)
+        .map(
+            unused ->
+                Pace.of(
+                    taken.stream().mapToInt(Future::result).sum(), taken.size(), followed.size()));
   }
 
-  private void pause(long beganMs, int readers) {
-    int pauseMs = readers / READERS_PER_PAUSE_MS + followed.size() / PARTITIONS_PER_PAUSE_MS;
-    long leftMs = beganMs + Math.min(pauseMs, LONGEST_PAUSE_MS) - loop.steadyMs();
+  private void pause(long beganMs, Pace next) {
+    pace = next;
+    long leftMs = beganMs + pace.roundMs() - loop.steadyMs();
     if (leftMs > 0) {
       loop.after(leftMs, this::round);
     } else {

@@ -2,18 +2,13 @@ package dev.millrace.coordinator;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.bus.Address;
-import dev.millrace.bus.Envelope;
-import dev.millrace.bus.Loop;
-import dev.millrace.model.Workers;
-import io.vertx.core.Future;
+import dev.millrace.bus.ManualLoop;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
 class TickerTest {
-  private final OneTimer loop = new OneTimer();
+  private final ManualLoop loop = new ManualLoop();
   private final ForgivingClock clock = new ForgivingClock(loop::steadyMs, loop::nowMs);
   private final Alarms alarms = new Alarms(clock);
   private final Ticker ticker = new Ticker(loop, clock, this::tick);
@@ -60,96 +55,13 @@ class TickerTest {
   private void setAlarmIn(long delayMs) {
     alarms.create(() -> rungAtMs.add(loop.steadyMs())).setIn(delayMs);
     ticker.wakeFor(alarms.nextDueMs());
+    assertThat(loop.timerCount()).isLessThanOrEqualTo(1);
   }
 
   private void tick() {
     ticks++;
     alarms.ringDue();
     ticker.wakeFor(alarms.nextDueMs());
-  }
-
-  /** Time that the test moves, and the only timer that a ticker may hold. */
-  private static final class OneTimer implements Loop {
-    private long nowMs;
-    private long dueMs;
-    private Runnable task;
-
-    void freeze(long ms) {
-      nowMs += ms;
-    }
-
-    void pass(long ms) {
-      long endMs = nowMs + ms;
-      while (task != null && dueMs <= endMs) {
-        Runnable due = task;
-        task = null;
-        nowMs = Math.max(nowMs, dueMs);
-        due.run();
-      }
-      nowMs = endMs;
-    }
-
-    @Override
-    public long nowMs() {
-      return nowMs;
-    }
-
-    @Override
-    public long steadyMs() {
-      return nowMs;
-    }
-
-    @Override
-    public long after(long delayMs, Runnable next) {
-      assertThat(task).as("an earlier timer").isNull();
-      task = next;
-      dueMs = nowMs + delayMs;
-      return 0;
-    }
-
-    @Override
-    public void cancel(long timer) {
-      task = null;
-    }
-
-    @Override
-    public void endOfTurn(Runnable next) {
-      throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public void execute(Runnable next) {
-      throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public long every(long periodMs, Runnable next) {
-      throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public Workers diskWorkers() {
-      throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public Workers computeWorkers() {
-      throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public Workers backgroundWorkers() {
-      throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public void send(Address to, Envelope envelope) {
-      throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public Future<Void> listen(Address self, Consumer<Envelope> receiver) {
-      throw new UnsupportedOperationException();
-    }
+    assertThat(loop.timerCount()).isLessThanOrEqualTo(1);
   }
 }
