@@ -39,6 +39,8 @@ public final class Fetch {
    */
   public record Limits(int maxBytes, int minBytes, long maxWaitMs, boolean stableOnly) {}
 
+  private static final int MAX_SAMPLE_BYTES = 64 << 10;
+
   private final Loop loop;
   private final Courier courier;
   private final Owners owners;
@@ -106,7 +108,7 @@ public final class Fetch {
     for (int i = 0; guard != null && i < wants.size(); i++) {
       Refusal refusal = refusalOf(wants.get(i));
       if (refusal != null) {
-        standings.set(i, closed(refusal));
+        Gathering.releaseSample(standings.set(i, closed(refusal)));
       }
     }
     return standings;
@@ -148,11 +150,16 @@ public final class Fetch {
     wantsByOwner.forEach(
         (owner, indexes) -> {
           List<Position> positions = indexes.stream().map(i -> unseen(i, seen)).toList();
+          int sampleBytes =
+              seen == null && missingBytes <= 1 ? Math.min(limits.maxBytes(), MAX_SAMPLE_BYTES) : 0;
           WatchId id = watchIds.get();
           watching.put(owner, id);
           answers.add(
               courier
-                  .ask(owner, new Watch(id, positions, waitLeftMs(), share, limits.stableOnly()))
+                  .ask(
+                      owner,
+                      new Watch(
+                          id, positions, waitLeftMs(), share, limits.stableOnly(), sampleBytes))
                   .andThen(
                       answer -> {
                         watching.remove(owner);

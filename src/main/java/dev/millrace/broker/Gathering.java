@@ -13,6 +13,7 @@ import dev.millrace.record.Batch;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Fills one fetch from the partitions that have records, with the result of reading them one after
@@ -29,6 +30,7 @@ final class Gathering {
   private final boolean stableOnly;
   private final List<Fetched> fetched = new ArrayList<>();
   private final List<Integer> unread = new ArrayList<>();
+  private List<Standing> standings = List.of();
   private int next;
   private long bytesLeft;
   private int partitionsRead;
@@ -41,7 +43,15 @@ final class Gathering {
     stableOnly = limits.stableOnly();
   }
 
-  Future<List<Fetched>> read(List<Standing> standings) {
+  static void releaseSample(Standing standing) {
+    if (standing instanceof Standing.Open open && open.sample() != null) {
+      open.sample().payload().release();
+    }
+  }
+
+  /** Takes the samples over. */
+  Future<List<Fetched>> read(List<Standing> found) {
+    standings = new ArrayList<>(found);
     for (int i = 0; i < wants.size(); i++) {
       long offset = wants.get(i).position().offset();
       if (standings.get(i) instanceof Standing.Open open) {
@@ -53,7 +63,7 @@ final class Gathering {
         fetched.add(new Fetched.Failed(new Refusal(closed.code(), closed.message())));
       }
     }
-    return wave(1);
+    return wave(1).andThen(unused -> standings.forEach(Gathering::releaseSample));
   }
 
   private Future<List<Fetched>> wave(int leastReads) {
@@ -67,7 +77,8 @@ final class Gathering {
     long promised = 0;
     int most = Math.min(unread.size() - next, MAX_PARTITIONS_READ - partitionsRead);
     while (reads.size() < most) {
-      Want want = wants.get(unread.get(next + reads.size()));
+      int index = unread.get(next + reads.size());
+      Want want = wants.get(index);
       int maxBytes = (int) Math.max(0, Math.min(want.maxBytes(), bytesLeft));
       promised += maxBytes;
       if (promised > bytesLeft && reads.size() >= leastReads) {
@@ -77,9 +88,25 @@ final class Gathering {
       boolean atLeastOne = partitionsRead == 0 && reads.isEmpty();
       var read =
           new Read(at.partition(), at.leaderEpoch(), at.offset(), maxBytes, atLeastOne, stableOnly);
-      reads.add(courier.ask(owners.of(at.partition()), read));
+      Chunk sample = takeSample(index, maxBytes);
+      reads.add(
+          sample != null
+              ? Future.succeededFuture(sample)
+              : courier.ask(owners.of(at.partition()), read));
     }
     return Future.join(reads).transform(unused -> wave(accept(reads) ? 2 * reads.size() : 1));
+  }
+
+  /** A sample stands for a read only if it has all that there was, and fits. */
+  private @Nullable Chunk takeSample(int index, int maxBytes) {
+    if (standings.get(index) instanceof Standing.Open open
+        && open.sample() != null
+        && open.sample().nextOffset() >= open.bounds().end(stableOnly)
+        && open.sample().payload().size() <= maxBytes) {
+      standings.set(index, new Standing.Open(open.bounds(), null));
+      return open.sample();
+    }
+    return null;
   }
 
   /** Keeps the reads up to the first that a read in turn would have made differently. */

@@ -124,9 +124,17 @@ public interface PartitionRequest {
   /**
    * Answered, with a standing for each position, at once if any has records or an error; else when
    * {@code wakeAfterBytes} have arrived in all, after {@code waitMs}, or on {@link EndWatch}.
+   *
+   * @param sampleBytes above 0, it asks for the first few new records with the answer, up to this
+   *     size
    */
   record Watch(
-      WatchId id, List<Position> positions, long waitMs, long wakeAfterBytes, boolean stableOnly)
+      WatchId id,
+      List<Position> positions,
+      long waitMs,
+      long wakeAfterBytes,
+      boolean stableOnly,
+      int sampleBytes)
       implements Request<List<Standing>> {
     @Override
     public long patienceMs() {
@@ -142,7 +150,8 @@ public interface PartitionRequest {
 
   /** How a position stands. */
   sealed interface Standing {
-    record Open(Bounds bounds) implements Standing {}
+    /** The asker releases the sample, which has the records from the position on. */
+    record Open(Bounds bounds, @Nullable Chunk sample) implements Standing {}
 
     record Closed(ErrorCode code, String message) implements Standing {}
   }

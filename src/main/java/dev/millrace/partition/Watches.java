@@ -2,8 +2,10 @@ package dev.millrace.partition;
 
 import dev.millrace.bus.Loop;
 import dev.millrace.model.Refusal;
+import dev.millrace.partition.PartitionRequest.Chunk;
 import dev.millrace.partition.PartitionRequest.EndWatch;
 import dev.millrace.partition.PartitionRequest.Position;
+import dev.millrace.partition.PartitionRequest.Read;
 import dev.millrace.partition.PartitionRequest.Standing;
 import dev.millrace.partition.PartitionRequest.Watch;
 import dev.millrace.partition.PartitionRequest.WatchId;
@@ -13,14 +15,20 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 
 /** The readers that wait for records in one verticle's partitions. */
 final class Watches {
+  /** Further behind than this, a reader gains little from one trip less. */
+  private static final int MAX_SAMPLED_RECORDS = 100;
+
   private final Loop loop;
   private final Partitions partitions;
+  private final Function<Read, Future<Chunk>> reads;
   private final Map<WatchId, Waiting> waiting = new HashMap<>();
 
-  Watches(Loop loop, Partitions partitions) {
+  Watches(Loop loop, Partitions partitions, Function<Read, Future<Chunk>> reads) {
+    this.reads = reads;
     this.loop = loop;
     this.partitions = partitions;
   }
@@ -54,7 +62,7 @@ final class Watches {
       if (isFinal && position.offset() >= partition.bounds().end(stableOnly)) {
         Lookups.requireSettled(leader);
       }
-      return new Standing.Open(partition.bounds());
+      return new Standing.Open(partition.bounds(), null);
     } catch (Refusal refusal) {
       return new Standing.Closed(refusal.code(), refusal.getMessage());
     }
@@ -125,7 +133,45 @@ final class Watches {
 
     private void finish() {
       waiting.remove(watch.id(), this);
-      answer.complete(standings(true));
+      List<Standing> standings = standings(true);
+      sample(standings).onComplete(unused -> answer.complete(standings));
+    }
+
+    /** A reader at the end of a partition would next ask for just these records. */
+    private Future<?> sample(List<Standing> standings) {
+      for (int i = 0; i < standings.size() && watch.sampleBytes() > 0; i++) {
+        Position at = watch.positions().get(i);
+        long count = recordsAfter(at, standings.get(i));
+        if (count > MAX_SAMPLED_RECORDS) {
+          break;
+        }
+        if (count > 0) {
+          int index = i;
+          return reads
+              .apply(
+                  new Read(
+                      at.partition(),
+                      at.leaderEpoch(),
+                      at.offset(),
+                      watch.sampleBytes(),
+                      false,
+                      watch.stableOnly()))
+              .andThen(
+                  read -> {
+                    if (read.succeeded()) {
+                      standings.set(
+                          index, new Standing.Open(read.result().bounds(), read.result()));
+                    }
+                  });
+        }
+      }
+      return Future.succeededFuture();
+    }
+
+    private long recordsAfter(Position position, Standing standing) {
+      return standing instanceof Standing.Open open
+          ? open.bounds().end(watch.stableOnly()) - position.offset()
+          : 0;
     }
 
     private List<Standing> standings(boolean isFinal) {
@@ -138,8 +184,8 @@ final class Watches {
 
     private boolean hasNews(List<Standing> standings) {
       for (int i = 0; i < standings.size(); i++) {
-        if (!(standings.get(i) instanceof Standing.Open open)
-            || open.bounds().end(watch.stableOnly()) > watch.positions().get(i).offset()) {
+        if (standings.get(i) instanceof Standing.Closed
+            || recordsAfter(watch.positions().get(i), standings.get(i)) > 0) {
           return true;
         }
       }
