@@ -4,7 +4,9 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.LongStream;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -25,7 +27,11 @@ final class Latency implements AutoCloseable {
     consumer = target.consumer(Map.of());
     consumer.assign(Target.all("latency", 1));
     consumer.seekToBeginning(consumer.assignment());
-    target.processes.warmUp(20, () -> delays(4));
+    warmUp(20);
+  }
+
+  void warmUp(int mostRounds) throws Exception {
+    target.processes.warmUp(mostRounds, () -> delays(4));
   }
 
   static void measure(Target target, String... settings) throws Exception {
@@ -36,7 +42,20 @@ final class Latency implements AutoCloseable {
   }
 
   void report(String name, int seconds) throws Exception {
-    long[] timed = delays(seconds);
+    print(name, delays(seconds));
+  }
+
+  /** Measures in pieces, and asks after each whether that was enough. */
+  void reportUntil(String name, Callable<Boolean> isOver) throws Exception {
+    LongStream.Builder all = LongStream.builder();
+    do {
+      Arrays.stream(delays(2)).forEach(all);
+    } while (!isOver.call());
+    print(name, all.build().toArray());
+  }
+
+  private static void print(String name, long[] timed) {
+    Arrays.sort(timed);
     Load.print(name + ".p50_ms", timed[timed.length / 2] / 1e6);
     Load.print(name + ".p99_ms", timed[timed.length * 99 / 100] / 1e6);
   }
@@ -68,7 +87,6 @@ final class Latency implements AutoCloseable {
         delays[read++] = System.nanoTime() - ByteBuffer.wrap(record.key()).getLong();
     }
     sending.get();
-    Arrays.sort(delays);
     return delays;
   }
 }

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.common.TopicPartition;
@@ -25,13 +24,13 @@ final class Neighbours {
 
   static void measure(Target target) throws Exception {
     try (var latency = new Latency(target)) {
-      latency.report("alone", 10);
+      latency.report("alone", 20);
 
-      var isOver = new AtomicBoolean();
-      var replay = new FutureTask<>(() -> replay(target, isOver));
+      var replay = new FutureTask<>(() -> replay(target));
       new Thread(replay).start();
-      latency.report("beside_replay", 10);
-      isOver.set(true);
+      latency.warmUp(2); // Or the delays would be those of this program's own compiler.
+      latency.reportUntil("beside_replay", replay::isDone);
+
       Load.print("replayed_mb", replay.get() / 1e6);
 
       long before = keyedBytes(target);
@@ -39,18 +38,21 @@ final class Neighbours {
           new AlterConfigOp(new ConfigEntry("cleanup.policy", "compact"), AlterConfigOp.OpType.SET);
       var keyed = new ConfigResource(ConfigResource.Type.TOPIC, "keyed");
       target.admin.incrementalAlterConfigs(Map.of(keyed, List.of(compact))).all().get();
-      latency.report("beside_compaction", 10);
+      long start = System.nanoTime();
+      // A tenth stays, and the segment that is still open.
+      latency.reportUntil("beside_compaction", () -> keyedBytes(target) < before / 6);
+      Load.print("compaction_s", Load.secondsSince(start));
       Load.print("compacted_away_mb", (before - keyedBytes(target)) / 1e6);
     }
   }
 
-  private static long replay(Target target, AtomicBoolean isOver) throws IOException {
+  private static long replay(Target target) throws IOException {
     long bytes = 0;
     long start = System.nanoTime();
     try (var calls = new RawCalls(target.tcpAddress())) {
       var at = new FetchRequestData.FetchPartition().setPartitionMaxBytes(1 << 20);
       var topic = new FetchRequestData.FetchTopic().setTopic("stored").setPartitions(List.of(at));
-      while (at.partition() < 6 && !isOver.get()) {
+      while (at.partition() < 6) {
         calls.send(new FetchRequestData().setTopics(List.of(topic)), FETCH_VERSION);
         var read =
             calls

@@ -10,7 +10,8 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 
 /** Brings a broker to a size: in partitions, in sockets or in bytes. */
 final class Sizes {
-  private static final int KEYS = 1_000_000;
+  private static final int RECORDS_PER_MB = 5000;
+  private static final int RECORDS_PER_KEY = 10;
 
   private Sizes() {}
 
@@ -68,12 +69,13 @@ final class Sizes {
   }
 
   static void fillKeyed(Target target, String topic, int megabytes) throws Exception {
-    target.create(topic, 1, "segment.bytes=" + (32 << 20));
+    target.create(topic, 1, "segment.bytes=" + (megabytes << 14));
     try (var producer = target.producer(Map.of("batch.size", "262144"))) {
-      for (int n = 0; n < megabytes * 5000; n++) {
+      int keys = megabytes * RECORDS_PER_MB / RECORDS_PER_KEY;
+      for (int n = 0; n < megabytes * RECORDS_PER_MB; n++) {
         var unused =
             producer.send(
-                new ProducerRecord<>(topic, ("k" + n % KEYS).getBytes(UTF_8), target.line(n)));
+                new ProducerRecord<>(topic, ("k" + n % keys).getBytes(UTF_8), target.line(n)));
       }
     }
   }

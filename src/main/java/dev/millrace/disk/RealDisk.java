@@ -68,11 +68,14 @@ public final class RealDisk implements Disk {
 
   @Override
   public long usableBytes(Path path) throws IOException {
-    return Files.getFileStore(path).getUsableSpace();
+    // Finding the file store reads the table of mounts. It is asked only to tell full from failed.
+    long bytes = path.toFile().getUsableSpace();
+    return bytes > 0 ? bytes : Files.getFileStore(path).getUsableSpace();
   }
 
   @Override
   public long totalBytes(Path path) throws IOException {
-    return Files.getFileStore(path).getTotalSpace();
+    long bytes = path.toFile().getTotalSpace();
+    return bytes > 0 ? bytes : Files.getFileStore(path).getTotalSpace();
   }
 }

@@ -28,6 +28,7 @@ final class Sieve {
   private final Predicate<Batch> isNeededByState;
   private final Outcomes outcomes;
 
+  private final Courtesy courtesy = new Courtesy();
   private long learnedUpTo;
   private long firstTombstone = Compacted.NO_TOMBSTONE;
 
@@ -56,6 +57,7 @@ final class Sieve {
       return true;
     }
     for (var records = new RecordCursor(batch); records.next(); ) {
+      courtesy.giveWay();
       byte[] key = records.key();
       if (key != null && records.offset() >= range.newFrom && !newest.put(key, records.offset())) {
         learnedUpTo = records.offset();
@@ -97,6 +99,7 @@ final class Sieve {
   }
 
   private boolean keeps(RecordCursor record) {
+    courtesy.giveWay();
     long offset = record.offset();
     byte[] key = record.key();
     if (offset < range.startOffset || (key != null && newest.hasNewer(key, offset))) {

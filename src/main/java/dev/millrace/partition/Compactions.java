@@ -10,23 +10,39 @@ final class Compactions {
   private static final int HEAP_SHARE = 16;
 
   private static final int MAX_KEY_BYTES = 128 << 20;
-  private static final int STEP_BYTES = 4 << 20;
 
   private final Surroundings around;
+  private final CompactionPace pace;
   private final CompactionBudget budget;
   private final Set<Partition> due = new LinkedHashSet<>();
   private boolean running;
+  private long appendedBytes;
+  private long appendedBefore;
 
   Compactions(Surroundings around, int verticles) {
     this.around = around;
     long keyBytes = Runtime.getRuntime().maxMemory() / HEAP_SHARE / verticles;
+    pace = new CompactionPace(around.loop(), around.meters()::storedBytes);
     budget =
         new CompactionBudget(
-            around.loop().backgroundWorkers(), (int) Math.min(keyBytes, MAX_KEY_BYTES), STEP_BYTES);
+            pace, (int) Math.min(keyBytes, MAX_KEY_BYTES), CompactionPace.STEP_BYTES);
   }
 
-  /** Once a second. */
-  void consider(Partition partition) {
+  /** Once a second for each partition, and then {@link #endReview}. */
+  void review(Partition partition) {
+    if (partition.topic().settings().compacts()) {
+      appendedBytes += partition.log().appendedBytes();
+      consider(partition);
+    }
+  }
+
+  void endReview() {
+    pace.noteAppended(appendedBytes - appendedBefore);
+    appendedBefore = appendedBytes;
+    appendedBytes = 0;
+  }
+
+  private void consider(Partition partition) {
     if (partition.topic().settings().compacts()
         && partition.log().needsCompaction(partition.compactionLimits())) {
       due.add(partition);

@@ -68,7 +68,10 @@ final class Endings {
   }
 
   void forgetAbortsBelow(long markerOffset) {
-    aborts = aborts.from(markerOffset);
+    // Even storing the same reference makes work for the collector, each second in each partition.
+    if (!aborts.equals(Aborts.NONE)) {
+      aborts = aborts.from(markerOffset);
+    }
   }
 
   void write(ByteBuf out) {

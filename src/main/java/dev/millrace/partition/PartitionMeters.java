@@ -55,6 +55,10 @@ public final class PartitionMeters {
     traffic.bytesOut().add(bytes);
   }
 
+  long storedBytes() {
+    return (long) bytesIn.count();
+  }
+
   void flushed(long nanos) {
     flushes.record(nanos, TimeUnit.NANOSECONDS);
   }

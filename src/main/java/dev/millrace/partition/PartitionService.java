@@ -78,7 +78,7 @@ public final class PartitionService {
     partitions =
         new Partitions(
             id -> shared.owners().of(id).equals(address), shared.folders(), store, around);
-    watches = new Watches(loop, partitions);
+    watches = new Watches(loop, partitions, this::read);
     compactions = new Compactions(around, shared.owners().local().size());
     feeds = new Feeds(loop, shared.view(), partitions);
   }
@@ -249,10 +249,11 @@ public final class PartitionService {
     partitions.forEachOpen(
         partition -> {
           partition.upkeep(nowMs, shared.producerLifetimeMs());
-          compactions.consider(partition);
+          compactions.review(partition);
           keys[0] += partition.producers().keyCount();
           producers[0] += partition.producers().clientCount();
         });
+    compactions.endReview();
     around.recountKeys(keys[0]);
     forgetSurplusProducers(producers[0], nowMs);
     shared.meters().forgetDeleted(shared.view());

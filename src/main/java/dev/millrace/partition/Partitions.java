@@ -13,8 +13,10 @@ import java.io.IOException;
 import java.nio.file.DirectoryNotEmptyException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -34,6 +36,7 @@ final class Partitions {
   /** A replica that is moved away and back must not be opened while its folder is being removed. */
   private final Map<PartitionId, Future<?>> deleting = new HashMap<>();
 
+  private final Set<PartitionId> failedToOpen = new HashSet<>();
   private @Nullable Metadata followed;
   private boolean stopping;
 
@@ -120,7 +123,8 @@ final class Partitions {
 
   /** A log may have failed to open for want of room or of file handles. */
   void reopenFailed() {
-    for (PartitionId id : List.copyOf(held.keySet())) {
+    for (PartitionId id : List.copyOf(failedToOpen)) {
+      failedToOpen.remove(id);
       Future<Partition> partition = held.get(id);
       Topic topic = topics.get(id.topicId());
       if (partition != null && partition.failed() && topic != null && !stopping) {
@@ -184,6 +188,9 @@ final class Partitions {
     held.put(id, opened);
     opened.onComplete(
         (partition, cause) -> {
+          if (cause != null) {
+            failedToOpen.add(id);
+          }
           Topic newest = topics.get(id.topicId());
           if (cause == null && newest != null && opened.equals(held.get(id))) {
             partition.configure(newest);

@@ -177,6 +177,9 @@ final class Producers implements LogState {
   }
 
   private static void forgetBefore(Map<Long, Producer> table, long timeMs) {
+    if (table.isEmpty()) {
+      return;
+    }
     Iterator<Producer> oldestFirst = table.values().iterator();
     while (oldestFirst.hasNext() && oldestFirst.next().lastWriteMs() < timeMs) {
       oldestFirst.remove();
