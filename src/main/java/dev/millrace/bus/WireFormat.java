@@ -13,7 +13,6 @@ import dev.millrace.bus.Envelope.Letter;
 import dev.millrace.bus.Envelope.Question;
 import dev.millrace.bus.Envelope.Refused;
 import dev.millrace.model.ErrorCode;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -44,8 +43,8 @@ public final class WireFormat {
 
   /** Returns {@code head} followed by the envelope. Releases the counted bytes in the envelope. */
   public static byte[] encode(byte[] head, Envelope envelope) {
-    var bytes = new Rewindable();
-    bytes.writeBytes(head);
+    var bytes = new Pieces();
+    bytes.write(head, 0, head.length);
     try {
       try (JsonGenerator out = CBOR.createGenerator(bytes)) {
         out.writeNumber(VERSION);
@@ -58,9 +57,10 @@ public final class WireFormat {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    return bytes.toByteArray();
+    return bytes.join();
   }
 
+  /** The records in the envelope are views of {@code bytes}. */
   public static Envelope decode(byte[] bytes, int from) {
     try (JsonParser in = CBOR.createParser(bytes, from, bytes.length - from)) {
       int version = in.nextIntValue(0);
@@ -82,21 +82,21 @@ public final class WireFormat {
   }
 
   /** An answer's records are read from their file only now, and that can fail for it alone. */
-  private static void writeOrRefuse(Letter letter, Rewindable bytes) throws IOException {
-    int size = bytes.size();
+  private static void writeOrRefuse(Letter letter, Pieces bytes) throws IOException {
+    int mark = bytes.mark();
     try {
       write(letter, bytes);
     } catch (IOException e) {
       if (!(letter instanceof Answer)) {
         throw e;
       }
-      bytes.rewindTo(size);
+      bytes.rewindTo(mark);
       String message = "The answer could not be sent: " + e.getMessage();
       write(new Refused(letter.id(), ErrorCode.KAFKA_STORAGE_ERROR, message), bytes);
     }
   }
 
-  private static void write(Letter letter, Rewindable bytes) throws IOException {
+  private static void write(Letter letter, Pieces bytes) throws IOException {
     try (JsonGenerator out = CBOR.createGenerator(bytes)) {
       if (letter instanceof Question question) {
         startLetter(out, "?", letter, nameOf(question.request().getClass()));
@@ -169,15 +169,5 @@ public final class WireFormat {
       throw new IOException("the request " + name + " is unknown", e);
     }
     throw new IOException(name + " is not a request");
-  }
-
-  private static final class Rewindable extends ByteArrayOutputStream {
-    Rewindable() {
-      super(512);
-    }
-
-    void rewindTo(int size) {
-      count = size;
-    }
   }
 }

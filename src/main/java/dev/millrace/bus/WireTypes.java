@@ -23,7 +23,10 @@ import dev.millrace.model.Payload;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
+import io.netty.buffer.UnpooledByteBufAllocator;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +49,32 @@ final class WireTypes {
                 .addDeserializer(ByteBuf.class, new BufferReader())
                 .addDeserializer(Payload.class, new PayloadReader()))
         .build();
+  }
+
+  private static void write(byte[] unchanging, int from, int count, JsonGenerator out)
+      throws IOException {
+    if (out.getOutputTarget() instanceof Pieces message) {
+      message.borrow(unchanging);
+    }
+    out.writeBinary(unchanging, from, count);
+  }
+
+  /** Messages are parsed from whole arrays, of which the parser then writes out parts. */
+  private static ByteBuf read(JsonParser in) throws IOException {
+    List<ByteBuf> parts = new ArrayList<>(1);
+    in.readBinaryValue(
+        new OutputStream() {
+          @Override
+          public void write(int value) {
+            write(new byte[] {(byte) value}, 0, 1);
+          }
+
+          @Override
+          public void write(byte[] bytes, int from, int count) {
+            parts.add(Unpooled.wrappedBuffer(bytes, from, count));
+          }
+        });
+    return Unpooled.wrappedBuffer(parts.toArray(ByteBuf[]::new));
   }
 
   /** A value of a sealed interface is tagged with its record's simple name. */
@@ -87,7 +116,12 @@ final class WireTypes {
     @Override
     public void serialize(ByteBuf bytes, JsonGenerator out, SerializerProvider unused)
         throws IOException {
-      out.writeBinary(ByteBufUtil.getBytes(bytes));
+      // A pooled buffer's memory is used again as soon as it is released.
+      if (bytes.hasArray() && bytes.alloc() instanceof UnpooledByteBufAllocator) {
+        write(bytes.array(), bytes.arrayOffset() + bytes.readerIndex(), bytes.readableBytes(), out);
+      } else {
+        write(ByteBufUtil.getBytes(bytes), 0, bytes.readableBytes(), out);
+      }
       bytes.release();
     }
   }
@@ -99,7 +133,7 @@ final class WireTypes {
       try {
         byte[] bytes = new byte[payload.size()];
         payload.copyTo(Unpooled.wrappedBuffer(bytes).clear());
-        out.writeBinary(bytes);
+        write(bytes, 0, bytes.length, out);
       } finally {
         payload.release();
       }
@@ -109,14 +143,14 @@ final class WireTypes {
   private static final class BufferReader extends JsonDeserializer<ByteBuf> {
     @Override
     public ByteBuf deserialize(JsonParser in, DeserializationContext unused) throws IOException {
-      return Unpooled.wrappedBuffer(in.getBinaryValue());
+      return read(in);
     }
   }
 
   private static final class PayloadReader extends JsonDeserializer<Payload> {
     @Override
     public Payload deserialize(JsonParser in, DeserializationContext unused) throws IOException {
-      return new MemoryPayload(Unpooled.wrappedBuffer(in.getBinaryValue()));
+      return new MemoryPayload(read(in));
     }
   }
 }

@@ -5,7 +5,6 @@ import dev.millrace.log.Log;
 import dev.millrace.partition.Replicate.Cargo;
 import dev.millrace.record.Batch;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
 import io.vertx.core.Future;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -44,7 +43,8 @@ final class Copying {
     Cargo.Records records = (Cargo.Records) cargo;
     Log log = partition.log();
     List<ByteBuf> batches = split(records.batches());
-    if (batches.stream().mapToInt(ByteBuf::readableBytes).sum() != records.batches().length) {
+    if (batches.stream().mapToInt(ByteBuf::readableBytes).sum()
+        != records.batches().readableBytes()) {
       LOG.warn("{}: a batch from the leader does not match its checksum", partition);
       return Future.failedFuture("damaged on the way");
     }
@@ -101,8 +101,8 @@ final class Copying {
   }
 
   /** The batches up to the first that is not sound. */
-  private static List<ByteBuf> split(byte[] bytes) {
-    ByteBuf rest = Unpooled.wrappedBuffer(bytes);
+  private static List<ByteBuf> split(ByteBuf bytes) {
+    ByteBuf rest = bytes.slice();
     List<ByteBuf> batches = new ArrayList<>();
     while (rest.isReadable(Batch.HEADER_BYTES)) {
       Batch batch = Batch.of(rest);

@@ -11,6 +11,7 @@ import dev.millrace.model.Refusal;
 import dev.millrace.partition.Replicate.Cargo;
 import dev.millrace.partition.Replicate.Shipment;
 import dev.millrace.partition.Replicate.Tail;
+import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -27,7 +28,6 @@ import org.jspecify.annotations.Nullable;
 final class Feed {
   private static final int SHIPMENT_BYTES = 1 << 20;
   private static final int MAX_HELD_BYTES = 4 << 20;
-  private static final byte[] NOTHING = {};
 
   private final Loop loop;
   private final Partitions partitions;
@@ -172,7 +172,8 @@ final class Feed {
     long from = Math.max(tail.endOffset(), bounds.startOffset());
     if (from >= log.endOffset()) {
       return Future.succeededFuture(
-          new Cargo.Records(NOTHING, bounds.startOffset(), bounds.highWatermark(), compacted));
+          new Cargo.Records(
+              Unpooled.EMPTY_BUFFER, bounds.startOffset(), bounds.highWatermark(), compacted));
     }
     return Lookups.slice(partition, from, log.endOffset(), SHIPMENT_BYTES, true)
         .compose(Feed::copy)
@@ -185,11 +186,11 @@ final class Feed {
             });
   }
 
-  private static Future<byte[]> copy(Slice slice) {
+  private static Future<ByteBuf> copy(Slice slice) {
     try {
-      byte[] bytes = new byte[slice.size()];
-      slice.copyTo(Unpooled.wrappedBuffer(bytes).clear());
-      return Future.succeededFuture(bytes);
+      ByteBuf bytes = Unpooled.wrappedBuffer(new byte[slice.size()]).clear();
+      slice.copyTo(bytes);
+      return Future.succeededFuture(Unpooled.unreleasableBuffer(bytes));
     } catch (IOException e) {
       return Future.failedFuture(e);
     } finally {
@@ -198,7 +199,7 @@ final class Feed {
   }
 
   private static int sizeOf(Cargo cargo) {
-    return cargo instanceof Cargo.Records records ? records.batches().length : 0;
+    return cargo instanceof Cargo.Records records ? records.batches().readableBytes() : 0;
   }
 
   /** An announced tail that has not had its shipment yet. */

@@ -6,6 +6,7 @@ import dev.millrace.bus.Request;
 import dev.millrace.log.CompactionLimits;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
+import io.netty.buffer.ByteBuf;
 import java.util.List;
 import java.util.UUID;
 
@@ -43,9 +44,11 @@ public record Replicate(Address follower, UUID run, long session, long sequence,
   public record Shipment(Tail to, Cargo cargo) {}
 
   public sealed interface Cargo {
-    /** Whole batches that continue the follower's log, or none if only the start has moved. */
-    @SuppressWarnings("ArrayRecordComponent") // Carried, never compared.
-    record Records(byte[] batches, long startOffset, long highWatermark, long compactedEverywhere)
+    /**
+     * Whole batches that continue the follower's log, or none if only the start has moved. They are
+     * on the heap, and need no release.
+     */
+    record Records(ByteBuf batches, long startOffset, long highWatermark, long compactedEverywhere)
         implements Cargo {}
 
     /** The logs differ. At the leader, the records of this epoch and those before it end here. */

@@ -7,13 +7,18 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.testing.Batches;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.buffer.Unpooled;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class WireFormatTest {
   /** One of each kind of value that messages are made of. */
@@ -40,6 +45,34 @@ class WireFormatTest {
     assertThat(HexFormat.of().formatHex(WireFormat.encode(new byte[0], envelope())))
         .isEqualTo(FORMAT_1);
     assertThat(WireFormat.decode(HexFormat.of().parseHex(FORMAT_1), 0)).isEqualTo(envelope());
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1, 15_990, 16_001, 1_000_000})
+  void recordsOfAnySizeArriveWholeFromAnyKindOfBuffer(int size) {
+    byte[] bytes = new byte[size + 7];
+    new Random(size).nextBytes(bytes);
+    ByteBuf pooled = PooledByteBufAllocator.DEFAULT.heapBuffer().writeBytes(bytes, 7, size);
+    List<Envelope.Letter> letters =
+        Stream.of(
+                Unpooled.wrappedBuffer(bytes, 7, size),
+                pooled,
+                Unpooled.directBuffer().writeBytes(bytes, 7, size))
+            .<Envelope.Letter>map(
+                each ->
+                    new Envelope.Question(
+                        1,
+                        new Probe(new UUID(1, 2), null, ErrorCode.INVALID_RECORD, Map.of(), each)))
+            .toList();
+
+    byte[] message =
+        WireFormat.encode(new byte[3], new Envelope(new Address(1, "a"), Lane.PEER, letters));
+
+    assertThat(pooled.refCnt()).isZero();
+    assertThat(WireFormat.decode(message, 3).letters())
+        .extracting(letter -> ((Probe) ((Envelope.Question) letter).request()).bytes())
+        .hasSize(3)
+        .containsOnly(Unpooled.wrappedBuffer(bytes, 7, size));
   }
 
   @Test
