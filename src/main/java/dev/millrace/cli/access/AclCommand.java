@@ -93,6 +93,11 @@ public final class AclCommand {
     @Mixin private Rules rules = new Rules();
 
     @Override
+    protected void check() {
+      var unused = rules.toRemove();
+    }
+
+    @Override
     protected void run(Admin admin) {
       Collection<AclBinding> removed = Failures.join(admin.deleteAcls(rules.toRemove()).all());
       if (removed.isEmpty()) {

@@ -107,6 +107,9 @@ final class Rules {
 
   /** What is left out fits anything. */
   List<AclBindingFilter> toRemove() {
+    if (prefix && resources().isEmpty()) {
+      throw Failure.wrongCall("--prefix needs --topic, --group or --transactional-id");
+    }
     List<ResourcePatternFilter> places =
         resources().isEmpty()
             ? List.of(ResourcePatternFilter.ANY)

@@ -52,6 +52,17 @@ class AccessCommandsTest {
     assertThat(asAdmin("user add admin").failure()).contains("auth.admin-password");
   }
 
+  @Test
+  void aPrefixWithoutANameRemovesNothing() {
+    asAdmin("acl allow bob read --topic orders").ok();
+    asAdmin("acl allow bob read --topic shop. --prefix").ok();
+
+    assertThat(asAdmin("acl remove bob --prefix").wrongCall()).contains("--prefix needs");
+
+    assertThat(asAdmin("acl remove bob --topic shop. --prefix --json").ok().array()).hasSize(1);
+    assertThat(asAdmin("acl remove bob --json").ok().array()).hasSize(1);
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
