@@ -17,6 +17,10 @@ public final class Encryption {
   public static final Encryption NONE = new Encryption(null, false, Runnable::run);
 
   private static final String[] PROTOCOLS = {"TLSv1.3", "TLSv1.2"};
+
+  /** A handshake record's type, and its major version. */
+  private static final int HANDSHAKE_START = 0x1603;
+
   private static final int MAX_RESUMABLE_SESSIONS = 1024;
 
   private final @Nullable SSLContext context;
@@ -40,6 +44,11 @@ public final class Encryption {
     } catch (GeneralSecurityException e) {
       throw new IllegalStateException("This Java has no TLS", e);
     }
+  }
+
+  /** Whether a connection's first four bytes, which were taken for a length, begin a handshake. */
+  public static boolean isHandshake(int firstBytes) {
+    return firstBytes >>> Short.SIZE == HANDSHAKE_START;
   }
 
   public boolean isOn() {

@@ -23,8 +23,6 @@ abstract class Frames extends SimpleChannelInboundHandler<ByteBuf> {
   private static final Logger LOG = LoggerFactory.getLogger(Frames.class);
   private static final int GREETING_BYTES = 64 << 10;
   private static final long FIRST_FRAME_MS = 10_000;
-
-  private static final int TLS_HANDSHAKE = 0x1603;
   private static final Complaints COMPLAINTS = new Complaints(LOG);
 
   private int maxBytes = GREETING_BYTES;
@@ -115,7 +113,7 @@ abstract class Frames extends SimpleChannelInboundHandler<ByteBuf> {
   private void readLength(ByteBuf in) throws IOException {
     length = length << Byte.SIZE | in.readUnsignedByte();
     if (++filled == Integer.BYTES) {
-      if (!hasSpoken && length >>> 16 == TLS_HANDSHAKE) {
+      if (!hasSpoken && Encryption.isHandshake(length)) {
         COMPLAINTS.warn("Another node uses TLS, and this one has no cluster.tls.ca");
       }
       if (length < 1 || length > maxBytes) {

@@ -1,5 +1,6 @@
 package dev.millrace.kafka.net;
 
+import dev.millrace.tls.Encryption;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import java.util.ArrayDeque;
@@ -17,9 +18,6 @@ final class Frames {
 
   private static final int MAX_ANONYMOUS_FRAME_BYTES = 64 << 10;
   private static final int GROWTH = 4;
-
-  /** The first two bytes of a TLS connection. */
-  private static final int TLS_HANDSHAKE = 0x1603;
 
   /** What a waiting frame takes on the heap. */
   private static final int OVERHEAD_BYTES = 96;
@@ -111,7 +109,7 @@ final class Frames {
   private void readSize(ByteBuf bytes) {
     size = (size << Byte.SIZE) | bytes.readUnsignedByte();
     if (++sizeBytesRead == Integer.BYTES && (size < MIN_FRAME_BYTES || size > maxFrameBytes)) {
-      if (size >>> 16 == TLS_HANDSHAKE) {
+      if (Encryption.isHandshake(size)) {
         throw new BadFrame("the client speaks TLS, and this listener does not; see tls.cert");
       }
       throw new BadFrame(
