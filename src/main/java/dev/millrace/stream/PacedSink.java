@@ -1,6 +1,7 @@
 package dev.millrace.stream;
 
 import dev.millrace.broker.ByteRate;
+import dev.millrace.broker.Throttle;
 import dev.millrace.bus.Loop;
 import dev.millrace.model.Principal;
 
@@ -10,14 +11,15 @@ final class PacedSink implements Sink {
   private final Principal who;
   private final ByteRate rate;
   private final Loop loop;
+  private final Throttle throttle;
   private Runnable resume = () -> {};
-  private boolean isWaiting;
 
   PacedSink(Sink sink, Principal who, ByteRate rate, Loop loop) {
     this.sink = sink;
     this.who = who;
     this.rate = rate;
     this.loop = loop;
+    throttle = new Throttle(loop, () -> resume.run());
   }
 
   void onPaid(Runnable action) {
@@ -26,17 +28,7 @@ final class PacedSink implements Sink {
 
   @Override
   public int room() {
-    int waitMs = isWaiting ? 0 : rate.waitMs(who, loop);
-    if (waitMs > 0) {
-      isWaiting = true;
-      loop.after(
-          waitMs,
-          () -> {
-            isWaiting = false;
-            resume.run();
-          });
-    }
-    return isWaiting ? 0 : sink.room();
+    return throttle.holds(who, rate) ? 0 : sink.room();
   }
 
   @Override

@@ -1,6 +1,8 @@
 package dev.millrace.kafka.net;
 
+import dev.millrace.broker.ByteRate;
 import dev.millrace.broker.ReadSizes;
+import dev.millrace.broker.Throttle;
 import dev.millrace.model.Complaints;
 import dev.millrace.model.Principal;
 import io.netty.buffer.ByteBuf;
@@ -55,7 +57,7 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
     frames = new Frames(socket.allocator(), all.maxFrameBytes(), client::isAuthenticated);
     output = new Output(socket, all.memory());
     inFlight = new Exchanges(all);
-    throttle = new Throttle(all, this::scheduleTurnEnd);
+    throttle = all.newThrottle(this::scheduleTurnEnd);
     lastActiveMs = all.coarseNowMs();
     openedMs = lastActiveMs;
   }
@@ -252,8 +254,14 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
 
   private boolean mayStart(ByteBuf frame) {
     return !runningAlone
-        && (closed || (socket.isWritable() && !throttle.holds(client.principal(), frame)))
+        && (closed || (socket.isWritable() && !isThrottled(frame)))
         && inFlight.hasRoomFor(frame);
+  }
+
+  /** For clients that ignore their throttle time, or that come by other connections. */
+  private boolean isThrottled(ByteBuf frame) {
+    ByteRate rate = all.rateOf(frame);
+    return rate != null && throttle.holds(client.principal(), rate);
   }
 
   private void start(ByteBuf frame) {

@@ -1,7 +1,9 @@
 package dev.millrace.kafka.net;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.ByteRate;
 import dev.millrace.broker.Doorway;
+import dev.millrace.broker.Throttle;
 import dev.millrace.config.Config;
 import dev.millrace.config.HostPort;
 import dev.millrace.config.ListenerConfig;
@@ -17,6 +19,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** All the connections of one event loop, and what they share. */
 public final class Connections {
@@ -136,15 +139,16 @@ public final class Connections {
     return coarseNowMs;
   }
 
-  int quotaWaitMs(Principal who, ByteBuf frame) {
+  /** The rate that a request counts against, if any. */
+  @Nullable ByteRate rateOf(ByteBuf frame) {
     if (Exchange.isProduce(frame)) {
-      return broker.quotas().writes().waitMs(who, broker.loop());
+      return broker.quotas().writes();
     }
-    return Exchange.isFetch(frame) ? broker.quotas().reads().waitMs(who, broker.loop()) : 0;
+    return Exchange.isFetch(frame) ? broker.quotas().reads() : null;
   }
 
-  void after(long delayMs, Runnable task) {
-    broker.loop().after(delayMs, task);
+  Throttle newThrottle(Runnable onPaid) {
+    return new Throttle(broker.loop(), onPaid);
   }
 
   boolean isStopping() {
