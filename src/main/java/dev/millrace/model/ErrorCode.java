@@ -7,7 +7,6 @@ public enum ErrorCode {
   INVALID_RECORD,
   INVALID_TIMESTAMP,
   MESSAGE_TOO_LARGE,
-
   UNSUPPORTED_COMPRESSION_TYPE,
 
   // Producers

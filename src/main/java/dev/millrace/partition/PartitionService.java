@@ -38,13 +38,7 @@ import java.util.function.Function;
 
 /** Owns one event loop's share of the node's replicas, and answers for them on the bus. */
 public final class PartitionService {
-  private static final long UPKEEP_MS = 1000;
   private static final long REOPEN_MS = 5000;
-
-  /**
-   * A producer takes up to 400 bytes in each partition; together they get an eighth of the heap.
-   */
-  private static final long MAX_PRODUCERS_A_NODE = Runtime.getRuntime().maxMemory() / 8 / 400;
 
   /**
    * What all of a node's partition verticles are given. The node is registered under {@code run}.
@@ -62,24 +56,24 @@ public final class PartitionService {
   private final Loop loop;
   private final Shared shared;
   private final Courier courier;
-  private final Surroundings around;
   private final Partitions partitions;
   private final Watches watches;
   private final Feeds feeds;
-  private final Compactions compactions;
+  private final Upkeep upkeep;
 
   public PartitionService(Loop loop, Address address, Shared shared) {
     this.loop = loop;
     this.shared = shared;
     courier = new Courier(loop, address);
-    around = new Surroundings(loop, courier, shared);
-    int maxOpenFiles = Math.max(1, shared.maxOpenFiles() / shared.owners().local().size());
+    var around = new Surroundings(loop, courier, shared);
+    int verticles = shared.owners().local().size();
+    int maxOpenFiles = Math.max(1, shared.maxOpenFiles() / verticles);
     var store = new LogStore(shared.folders().disk(), maxOpenFiles, loop.diskWorkers());
     partitions =
         new Partitions(
             id -> shared.owners().of(id).equals(address), shared.folders(), store, around);
     watches = new Watches(loop, partitions, this::read);
-    compactions = new Compactions(around, shared.owners().local().size());
+    upkeep = new Upkeep(partitions, around, verticles, shared.producerLifetimeMs());
     feeds = new Feeds(loop, shared.view(), partitions);
   }
 
@@ -88,7 +82,7 @@ public final class PartitionService {
     serveClients();
     serveNodes();
     shared.view().watch(loop, partitions::follow);
-    loop.every(UPKEEP_MS, this::upkeep);
+    loop.every(Upkeep.PERIOD_MS, upkeep::run);
     loop.every(Replicate.MAX_WAIT_MS, feeds::upkeep);
     loop.every(REOPEN_MS, partitions::reopenFailed);
     return courier.open().compose(unused -> partitions.openAll());
@@ -223,39 +217,5 @@ public final class PartitionService {
     shared.view().current().require(id.topicId());
     return Future.failedFuture(
         new Refusal(ErrorCode.KAFKA_STORAGE_ERROR, "The disk failed: " + failure.getMessage()));
-  }
-
-  /** Those silent longest go first, in whichever partition they are. */
-  private void forgetSurplusProducers(long producerCount, long nowMs) {
-    long share = MAX_PRODUCERS_A_NODE / shared.owners().local().size();
-    long[] count = {producerCount};
-    for (long lifetimeMs = shared.producerLifetimeMs() / 2;
-        count[0] > share && lifetimeMs > 0;
-        lifetimeMs /= 2) {
-      long shortenedMs = lifetimeMs;
-      count[0] = 0;
-      partitions.forEachOpen(
-          partition -> {
-            partition.producers().expire(nowMs, shortenedMs);
-            count[0] += partition.producers().clientCount();
-          });
-    }
-  }
-
-  private void upkeep() {
-    long nowMs = loop.nowMs();
-    long[] keys = {0};
-    long[] producers = {0};
-    partitions.forEachOpen(
-        partition -> {
-          partition.upkeep(nowMs, shared.producerLifetimeMs());
-          compactions.review(partition);
-          keys[0] += partition.producers().keyCount();
-          producers[0] += partition.producers().clientCount();
-        });
-    compactions.endReview();
-    around.recountKeys(keys[0]);
-    forgetSurplusProducers(producers[0], nowMs);
-    shared.meters().forgetDeleted(shared.view());
   }
 }
