@@ -40,9 +40,7 @@ record ClusterFile(@Nullable Founding founding, OptionalLong reachedIndex) {
     lines.load(new StringReader(text));
     String format = lines.getProperty("format");
     if (!Integer.toString(FORMAT).equals(format)) {
-      throw new StartupException(
-          "%s has format %s, from a later release; this one reads format %d"
-              .formatted(file, format, FORMAT));
+      throw StartupException.laterFormat(file, format, FORMAT);
     }
     String id = lines.getProperty("raft-group");
     if (id == null) {

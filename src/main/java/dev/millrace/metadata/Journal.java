@@ -126,9 +126,7 @@ public final class Journal {
     }
     int version = file.getInt();
     if (version != VERSION) {
-      throw new StartupException(
-          "%s has format %d, from a later release; this one reads format %d"
-              .formatted(path, version, VERSION));
+      throw StartupException.laterFormat(path, version, VERSION);
     }
     long flushed = file.getLong(FLUSHED_AT);
     boolean intact = flushedMark(flushed).equals(file.slice(FLUSHED_AT, HEADER_BYTES - FLUSHED_AT));

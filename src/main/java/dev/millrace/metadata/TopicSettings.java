@@ -1,5 +1,7 @@
 package dev.millrace.metadata;
 
+import static dev.millrace.log.LogSettings.NO_LIMIT;
+
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.millrace.log.CompactionSettings;
@@ -21,8 +23,6 @@ import org.jspecify.annotations.Nullable;
 /** One topic's settings: what was set, and what follows from that and the defaults. */
 public final class TopicSettings {
   public static final TopicSettings DEFAULTS = new TopicSettings(Map.of());
-
-  private static final long UNLIMITED = -1;
 
   private final Map<String, String> overrides;
   private final BatchRules batchRules;
@@ -68,8 +68,8 @@ public final class TopicSettings {
     return new LogSettings(
         number(TopicSetting.SEGMENT_BYTES),
         number(TopicSetting.SEGMENT_MS),
-        deletes ? number(TopicSetting.RETENTION_MS) : UNLIMITED,
-        deletes ? Math.max(number(TopicSetting.RETENTION_BYTES), UNLIMITED) : UNLIMITED,
+        deletes ? number(TopicSetting.RETENTION_MS) : NO_LIMIT,
+        deletes ? Math.max(number(TopicSetting.RETENTION_BYTES), NO_LIMIT) : NO_LIMIT,
         compacts() ? compaction() : null);
   }
 

@@ -35,9 +35,7 @@ final class SnapshotFile {
     }
     int version = file.getInt();
     if (version != VERSION) {
-      throw new StartupException(
-          "%s has format %d, from a later release; this one reads format %d"
-              .formatted(path, version, VERSION));
+      throw StartupException.laterFormat(path, version, VERSION);
     }
     return Arrays.copyOfRange(bytes, HEADER_BYTES, end);
   }
