@@ -23,7 +23,7 @@ def launch(cluster, workload: str, *words: object) -> subprocess.Popen:
     command = ["java", "-Xmx1g", "-Dlogback.configurationFile=quiet.xml", "-cp", classpath(),
                "dev.millrace.bench.Load", cluster.bootstrap, cluster.http(), cluster.nodes,
                ",".join(map(str, cluster.pids())), workload, *words]
-    return subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, text=True)
+    return subprocess.Popen([str(word) for word in command], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
 
 def figures(load: subprocess.Popen) -> dict[str, float]:

@@ -11,9 +11,9 @@ package dev.millrace.stream;
 record Pace(long roundMs, long patienceMs) {
   static final Pace AT_ONCE = new Pace(0, 0);
 
-  private static final int READERS_PER_MS = 16;
+  private static final int READERS_PER_MS = 20;
   private static final int PARTITIONS_PER_MS = 128;
-  private static final long LONGEST_MS = 60;
+  private static final long LONGEST_MS = 45;
 
   /** Shifts mean more rounds, which every feed must render. A feed of few readers gains nothing. */
   private static final int READERS_WORTH_SHIFTS = 100;
