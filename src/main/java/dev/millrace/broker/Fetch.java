@@ -26,8 +26,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One long poll over many partitions. It watches them at all their owners, reads those that have
- * records, and goes round again while that is too little and time is left. While it waits, it holds
- * no records.
+ * records, and goes round again while that is too little and time is left. While it waits for
+ * records, it holds none.
  */
 public final class Fetch {
   public record Want(Position position, int maxBytes) {}

@@ -97,11 +97,10 @@ final class Gathering {
     return Future.join(reads).transform(unused -> wave(accept(reads) ? 2 * reads.size() : 1));
   }
 
-  /** A sample stands for a read only if it has all that there was, and fits. */
+  /** A sample stands for a read if it fits. */
   private @Nullable Chunk takeSample(int index, int maxBytes) {
     if (standings.get(index) instanceof Standing.Open open
         && open.sample() != null
-        && open.sample().nextOffset() >= open.bounds().end(stableOnly)
         && open.sample().payload().size() <= maxBytes) {
       standings.set(index, new Standing.Open(open.bounds(), null));
       return open.sample();

@@ -165,9 +165,13 @@ final class CompactionPass {
     return done.future();
   }
 
+  /** The rest is not among the steps, so that {@link #stop} does not wait for it. */
   private void repeat(Callable<Boolean> step, Promise<Void> done) {
+    long readBefore = sieve.readBytes();
+    budget.pace().beforeStep();
     steps
         .submit(() -> unlessOvertaken(() -> budget.workers().run(step)))
+        .compose(more -> budget.pace().afterStep(sieve.readBytes() - readBefore).map(more))
         .onFailure(done::fail)
         .onSuccess(
             more -> {

@@ -19,7 +19,6 @@ final class FileWindow {
   private final DiskFile file;
   private final long limit;
   private final ByteBuf scratch;
-  private final Courtesy courtesy = new Courtesy();
   private long from;
   private int length;
 
@@ -60,7 +59,7 @@ final class FileWindow {
       int count = (int) Math.min(length - at, end - position);
       checksum.update(scratch.internalNioBuffer(at, count));
       position += count;
-      courtesy.giveWay();
+      Courtesy.giveWay();
     }
     return (int) checksum.getValue();
   }

@@ -28,7 +28,7 @@ final class Sieve {
   private final Predicate<Batch> isNeededByState;
   private final Outcomes outcomes;
 
-  private final Courtesy courtesy = new Courtesy();
+  private long readBytes;
   private long learnedUpTo;
   private long firstTombstone = Compacted.NO_TOMBSTONE;
 
@@ -48,7 +48,18 @@ final class Sieve {
 
   /** The visitor may pass its batches to {@link #learn} or {@link #sift}, and nobody else may. */
   boolean step(SegmentWalk walk, int maxBytes, SegmentWalk.Visitor visitor) throws IOException {
-    return outcomes.step(walk, maxBytes, visitor);
+    return outcomes.step(
+        walk,
+        maxBytes,
+        batch -> {
+          readBytes += batch.size();
+          return visitor.visit(batch);
+        });
+  }
+
+  /** In all steps so far. */
+  long readBytes() {
+    return readBytes;
   }
 
   /** Says whether all of the batch's keys found room. If not, the pass ends before the rest. */
@@ -57,7 +68,7 @@ final class Sieve {
       return true;
     }
     for (var records = new RecordCursor(batch); records.next(); ) {
-      courtesy.giveWay();
+      Courtesy.giveWay();
       byte[] key = records.key();
       if (key != null && records.offset() >= range.newFrom && !newest.put(key, records.offset())) {
         learnedUpTo = records.offset();
@@ -99,7 +110,7 @@ final class Sieve {
   }
 
   private boolean keeps(RecordCursor record) {
-    courtesy.giveWay();
+    Courtesy.giveWay();
     long offset = record.offset();
     byte[] key = record.key();
     if (offset < range.startOffset || (key != null && newest.hasNewer(key, offset))) {

@@ -10,6 +10,7 @@ final class Compactions {
   private static final int HEAP_SHARE = 16;
 
   private static final int MAX_KEY_BYTES = 128 << 20;
+  private static final int STEP_BYTES = 4 << 20;
 
   private final Surroundings around;
   private final CompactionPace pace;
@@ -25,7 +26,10 @@ final class Compactions {
     pace = new CompactionPace(around.loop(), around.meters()::storedBytes);
     budget =
         new CompactionBudget(
-            pace, (int) Math.min(keyBytes, MAX_KEY_BYTES), CompactionPace.STEP_BYTES);
+            around.loop().backgroundWorkers(),
+            (int) Math.min(keyBytes, MAX_KEY_BYTES),
+            STEP_BYTES,
+            pace);
   }
 
   /** Once a second for each partition, and then {@link #endReview}. */

@@ -1,6 +1,8 @@
 package dev.millrace.partition;
 
 import dev.millrace.metadata.MetadataView;
+import dev.millrace.partition.PartitionRequest.Chunk;
+import dev.millrace.partition.PartitionRequest.Read;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
@@ -47,11 +49,12 @@ public final class PartitionMeters {
     traffic.bytesIn().add(bytes);
   }
 
-  /** Batches are not opened on their way out, so {@code offsets} stands for their records. */
-  void read(UUID topicId, long offsets, int bytes) {
+  /** Batches are not opened on their way out, so their offsets stand for their records. */
+  void read(Read request, Chunk chunk) {
+    int bytes = chunk.payload().size();
     bytesOut.increment(bytes);
-    Traffic traffic = of(topicId);
-    traffic.recordsOut().add(offsets);
+    Traffic traffic = of(request.partition().topicId());
+    traffic.recordsOut().add(chunk.nextOffset() - request.offset());
     traffic.bytesOut().add(bytes);
   }
 

@@ -125,8 +125,8 @@ public interface PartitionRequest {
    * Answered, with a standing for each position, at once if any has records or an error; else when
    * {@code wakeAfterBytes} have arrived in all, after {@code waitMs}, or on {@link EndWatch}.
    *
-   * @param sampleBytes above 0, it asks for the first few new records with the answer, up to this
-   *     size
+   * @param sampleBytes above 0, it asks for one partition's new records with the answer, if they
+   *     fit in this size
    */
   record Watch(
       WatchId id,
@@ -150,7 +150,7 @@ public interface PartitionRequest {
 
   /** How a position stands. */
   sealed interface Standing {
-    /** The asker releases the sample, which has the records from the position on. */
+    /** The asker releases the sample, which has all the records from the position on. */
     record Open(Bounds bounds, @Nullable Chunk sample) implements Standing {}
 
     record Closed(ErrorCode code, String message) implements Standing {}

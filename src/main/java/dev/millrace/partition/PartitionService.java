@@ -72,8 +72,8 @@ public final class PartitionService {
     partitions =
         new Partitions(
             id -> shared.owners().of(id).equals(address), shared.folders(), store, around);
-    watches = new Watches(loop, partitions, this::read);
     upkeep = new Upkeep(partitions, around, verticles, shared.producerLifetimeMs());
+    watches = new Watches(loop, partitions, shared.meters());
     feeds = new Feeds(loop, shared.view(), partitions);
   }
 
@@ -148,14 +148,7 @@ public final class PartitionService {
   private Future<Chunk> read(Read request) {
     return led(
             request.partition(), request.leaderEpoch(), at -> Lookups.read(at.partition(), request))
-        .onSuccess(
-            chunk ->
-                shared
-                    .meters()
-                    .read(
-                        request.partition().topicId(),
-                        chunk.nextOffset() - request.offset(),
-                        chunk.payload().size()));
+        .onSuccess(chunk -> shared.meters().read(request, chunk));
   }
 
   private static Future<Long> delete(Leader leader, DeleteRecords request) {

@@ -2,7 +2,6 @@ package dev.millrace.partition;
 
 import dev.millrace.bus.Loop;
 import dev.millrace.model.Refusal;
-import dev.millrace.partition.PartitionRequest.Chunk;
 import dev.millrace.partition.PartitionRequest.EndWatch;
 import dev.millrace.partition.PartitionRequest.Position;
 import dev.millrace.partition.PartitionRequest.Read;
@@ -15,7 +14,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 
 /** The readers that wait for records in one verticle's partitions. */
 final class Watches {
@@ -24,11 +22,11 @@ final class Watches {
 
   private final Loop loop;
   private final Partitions partitions;
-  private final Function<Read, Future<Chunk>> reads;
+  private final PartitionMeters meters;
   private final Map<WatchId, Waiting> waiting = new HashMap<>();
 
-  Watches(Loop loop, Partitions partitions, Function<Read, Future<Chunk>> reads) {
-    this.reads = reads;
+  Watches(Loop loop, Partitions partitions, PartitionMeters meters) {
+    this.meters = meters;
     this.loop = loop;
     this.partitions = partitions;
   }
@@ -146,26 +144,34 @@ final class Watches {
           break;
         }
         if (count > 0) {
-          int index = i;
-          return reads
-              .apply(
-                  new Read(
-                      at.partition(),
-                      at.leaderEpoch(),
-                      at.offset(),
-                      watch.sampleBytes(),
-                      false,
-                      watch.stableOnly()))
-              .andThen(
-                  read -> {
-                    if (read.succeeded()) {
-                      standings.set(
-                          index, new Standing.Open(read.result().bounds(), read.result()));
-                    }
-                  });
+          return sample(at, standings, i);
         }
       }
       return Future.succeededFuture();
+    }
+
+    /** Only all of them can stand for the reader's own read. */
+    private Future<?> sample(Position at, List<Standing> standings, int index) {
+      var read =
+          new Read(
+              at.partition(),
+              at.leaderEpoch(),
+              at.offset(),
+              watch.sampleBytes(),
+              false,
+              watch.stableOnly());
+      return partitions
+          .whenOpen(at.partition(), partition -> Lookups.read(partition, read))
+          .map(
+              chunk -> {
+                if (chunk.nextOffset() < chunk.bounds().end(watch.stableOnly())) {
+                  chunk.payload().release();
+                } else {
+                  meters.read(read, chunk);
+                  standings.set(index, new Standing.Open(chunk.bounds(), chunk));
+                }
+                return chunk;
+              });
     }
 
     private long recordsAfter(Position position, Standing standing) {

@@ -18,7 +18,7 @@ record Pace(long roundMs, long patienceMs) {
   /** Shifts mean more rounds, which every feed must render. A feed of few readers gains nothing. */
   private static final int READERS_WORTH_SHIFTS = 100;
 
-  /** A subscriber counts as one reader for each partition that had records for it. */
+  /** A subscriber counts as one reader for each span that the last round had for it. */
   static Pace of(int readers, int feeds, int partitions) {
     long periodMs = Math.min(readers / READERS_PER_MS + partitions / PARTITIONS_PER_MS, LONGEST_MS);
     if (readers <= (long) READERS_WORTH_SHIFTS * feeds * partitions) {

@@ -5,12 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.bus.ManualLoop;
 import io.vertx.core.Future;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CompactionPaceTest {
   private static final long STEP_MS = 10;
 
   private final ManualLoop loop = new ManualLoop();
   private long storedBytes;
+  private long stepBytes = 4 << 20;
   private final CompactionPace pace = new CompactionPace(loop, () -> storedBytes);
 
   @Test
@@ -20,30 +23,29 @@ class CompactionPaceTest {
 
   @Test
   void whileClientsWriteItWorksAFifthOfTheTime() {
-    assertThat(stepsInASecond(200)).isBetween(20, 21);
+    assertThat(stepsInASecond(200)).isEqualTo(20);
   }
 
-  @Test
-  void itRestsLessRatherThanFallBehindWhatCompactedTopicsTakeIn() {
-    long appended = 20 << 20;
+  @ParameterizedTest
+  @ValueSource(ints = {4 << 20, 512 << 10, 16 << 10})
+  void itRestsLessRatherThanFallBehindWhatCompactedTopicsTakeIn(int bytesAStep) {
+    stepBytes = bytesAStep;
+    long appended = 5L * stepBytes;
     pace.noteAppended(appended);
-    assertThat((long) stepsInASecond(200) * CompactionPace.STEP_BYTES)
-        .isBetween(8 * appended, 9 * appended);
+    assertThat(stepsInASecond(200) * stepBytes).isBetween(8 * appended, 9 * appended);
 
     pace.noteAppended(10 * appended);
-    assertThat(stepsInASecond(200)).isBetween(98, 100);
+    assertThat(stepsInASecond(200)).isEqualTo(100);
   }
 
   private int stepsInASecond(int bytesStoredInEach) {
     int steps = 0;
     for (long endMs = loop.steadyMs() + 1000; loop.steadyMs() < endMs; steps++) {
-      Future<Long> step =
-          pace.run(
-              () -> {
-                loop.freeze(STEP_MS);
-                return storedBytes += bytesStoredInEach;
-              });
-      while (!step.isComplete()) {
+      pace.beforeStep();
+      loop.pass(STEP_MS);
+      storedBytes += bytesStoredInEach;
+      Future<Void> rested = pace.afterStep(stepBytes);
+      while (!rested.isComplete()) {
         loop.pass(1);
       }
     }
