@@ -44,7 +44,7 @@ final class Mixed {
           "transactions", threads.submit(() -> repeat(100, n -> transact(transactional, n))));
       rounds.put("consumers", threads.submit(() -> repeat(3000, this::consume)));
       rounds.put("fifties_of_sockets", threads.submit(() -> repeat(3000, this::subscribe)));
-      rounds.put("topics", threads.submit(() -> repeat(2000, n -> passingTopic(plain, n))));
+      rounds.put("topics", threads.submit(() -> repeat(2000, this::passingTopic)));
       for (var round : rounds.entrySet()) {
         Load.print(round.getKey(), round.getValue().get());
       }
@@ -123,10 +123,13 @@ final class Mixed {
     }
   }
 
-  private void passingTopic(KafkaProducer<byte[], byte[]> producer, int round) throws Exception {
+  private void passingTopic(int round) throws Exception {
     String topic = "passing-" + round;
     target.create(topic, 4);
-    write(producer, topic, round, 100);
+    // A producer that stayed would ask for the topic again, and so have it made anew.
+    try (var producer = target.producer(Map.of())) {
+      write(producer, topic, round, 100);
+    }
     target.delete(topic);
   }
 }
