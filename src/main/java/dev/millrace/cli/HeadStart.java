@@ -10,12 +10,17 @@ import java.util.concurrent.CompletableFuture;
 final class HeadStart {
   private static final CompletableFuture<String> DIRECTIVES = new CompletableFuture<>();
 
+  private static final Thread THREAD = new Thread(HeadStart::prepare, "millrace-head-start");
+
   private HeadStart() {}
 
   static void begin() {
-    Thread thread = new Thread(HeadStart::prepare, "millrace-head-start");
-    thread.setDaemon(true);
-    thread.start();
+    THREAD.start();
+  }
+
+  /** An exit in the middle of it would leave temporary files behind. */
+  static void awaitEnd() throws InterruptedException {
+    THREAD.join();
   }
 
   /** For when the settings have said how much to log. */

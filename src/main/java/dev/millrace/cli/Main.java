@@ -72,7 +72,7 @@ public final class Main implements Terminal.Holder {
     this.terminal = terminal;
   }
 
-  public static void main(String[] args) {
+  public static void main(String[] args) throws InterruptedException {
     if (args.length > 0 && List.of(ServeCommand.NAME, DemoCommand.NAME).contains(args[0])) {
       // Before parsing, so that even a very early signal ends in a clean stop.
       StopSignal.listen();
@@ -82,7 +82,9 @@ public final class Main implements Terminal.Holder {
       // Nodes that stop together warn of each other's loss.
       Logging.setLevel("error");
     }
-    System.exit(run(Terminal.ofProcess(), ProcessText.arguments(args)));
+    int exitCode = run(Terminal.ofProcess(), ProcessText.arguments(args));
+    HeadStart.awaitEnd();
+    System.exit(exitCode);
   }
 
   /** Runs one command, and gives its exit code. */
