@@ -1,15 +1,16 @@
 package dev.millrace.stream;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** A feed's readers at the end of one partition, by shift. */
 final class Audience {
+  /** Most feeds have one reader, so a shift gets a set of its own only when it needs one. */
   private final List<Set<Cursor>> byShift =
-      Stream.<Set<Cursor>>generate(LinkedHashSet::new).limit(Shifts.COUNT).toList();
+      new ArrayList<>(Collections.nCopies(Shifts.COUNT, Collections.emptySet()));
 
   /** How far the feed has rendered the partition. */
   long end;
@@ -19,7 +20,11 @@ final class Audience {
   }
 
   boolean add(Cursor cursor) {
-    return byShift.get(cursor.subscription.shift()).add(cursor);
+    int shift = cursor.subscription.shift();
+    if (!hasShift(shift)) {
+      byShift.set(shift, new LinkedHashSet<>());
+    }
+    return byShift.get(shift).add(cursor);
   }
 
   boolean remove(Cursor cursor) {
