@@ -37,9 +37,10 @@ public record Topic(UUID id, String name, List<Placement> partitions, TopicSetti
   /** Refuses a partition that the topic does not have. */
   public PartitionId partition(int index) {
     if (!has(index)) {
+      // One request can earn thousands of these, and a format string is slow.
       throw new Refusal(
           ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
-          "Topic %s has partitions 0 to %d, not %d".formatted(name, partitions.size() - 1, index));
+          "Topic " + name + " has partitions 0 to " + (partitions.size() - 1) + ", not " + index);
     }
     return new PartitionId(id, index);
   }
