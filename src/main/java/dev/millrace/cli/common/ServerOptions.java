@@ -1,6 +1,5 @@
 package dev.millrace.cli.common;
 
-
 import dev.millrace.client.ClientOptions;
 import dev.millrace.client.Mechanism;
 import dev.millrace.client.MillraceException;
