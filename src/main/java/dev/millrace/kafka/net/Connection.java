@@ -4,7 +4,6 @@ import dev.millrace.broker.ByteRate;
 import dev.millrace.broker.ReadSizes;
 import dev.millrace.broker.Throttle;
 import dev.millrace.model.Complaints;
-import dev.millrace.model.Principal;
 import io.netty.buffer.ByteBuf;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -26,6 +25,8 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
 
   /** So little that it may be read, or started, however short memory is. */
   private static final int LITTLE_BYTES = 4 << 10;
+
+  private static final String USER_REMOVED = "its user was removed";
 
   private final RawSocket socket;
   private final Client client;
@@ -121,6 +122,8 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
   /** Writes the answers that are due, with one flush, and starts what had to wait for them. */
   void onTurnEnd() {
     turnEndScheduled = false;
+    // A handler can see a removal before this loop is told of it.
+    closeIfUserIsRemoved();
     boolean answeredAlone = false;
     for (Exchange next = inFlight.takeDue(); next != null; next = inFlight.takeDue()) {
       answeredAlone |= !next.isProduce();
@@ -162,14 +165,19 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
     socket.close();
   }
 
-  Principal principal() {
-    return client.principal();
-  }
-
-  /** What has been started is still answered: a user may be removing itself. */
-  void dismiss(String reason) {
-    client.identity().dismiss(reason);
-    scheduleTurnEnd();
+  /**
+   * What is under way gets no answer, because clients understand a failed login only as the answer
+   * to a login. The exception is a user who may be removing itself.
+   */
+  void closeIfUserIsRemoved() {
+    if (!all.isRemoved(client.principal())) {
+      return;
+    }
+    if (inFlight.isChangingUsers() || client.identity().dismissal() != null) {
+      client.identity().dismiss(USER_REMOVED);
+    } else {
+      hangUp(USER_REMOVED);
+    }
   }
 
   private Stall.Awaited awaited() {

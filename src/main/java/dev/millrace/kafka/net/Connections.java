@@ -185,11 +185,12 @@ public final class Connections {
 
   private void closeRemovedUsers() {
     for (Connection connection : List.copyOf(open)) {
-      Principal who = connection.principal();
-      if (!who.isAnonymous() && !broker.authorizer().knows(who)) {
-        connection.dismiss("its user was removed");
-      }
+      connection.closeIfUserIsRemoved();
     }
+  }
+
+  boolean isRemoved(Principal who) {
+    return !who.isAnonymous() && !broker.authorizer().knows(who);
   }
 
   private void sweep() {

@@ -3,6 +3,7 @@ package dev.millrace.kafka.net;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayDeque;
 import java.util.Queue;
+import org.apache.kafka.common.message.ApiMessageType;
 import org.jspecify.annotations.Nullable;
 
 /** One connection's requests that have been started and not yet answered, in order. */
@@ -24,6 +25,11 @@ final class Exchanges {
 
   long heldBytes() {
     return heldBytes;
+  }
+
+  boolean isChangingUsers() {
+    Exchange oldest = started.peek();
+    return oldest != null && oldest.call() == ApiMessageType.ALTER_USER_SCRAM_CREDENTIALS;
   }
 
   /** Only Produce requests overlap. */

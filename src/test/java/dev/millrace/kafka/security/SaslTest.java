@@ -3,6 +3,7 @@ package dev.millrace.kafka.security;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.testing.RawClient;
 import dev.millrace.testing.Secured;
 import dev.millrace.testing.TestBroker;
 import dev.millrace.testing.Wire;
@@ -14,6 +15,10 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import javax.security.sasl.SaslClient;
+import org.apache.kafka.clients.admin.ScramMechanism;
+import org.apache.kafka.common.message.AlterUserScramCredentialsRequestData;
+import org.apache.kafka.common.message.AlterUserScramCredentialsRequestData.ScramCredentialDeletion;
+import org.apache.kafka.common.message.AlterUserScramCredentialsResponseData;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
 import org.apache.kafka.common.message.MetadataRequestData;
@@ -147,6 +152,41 @@ class SaslTest {
     secured.remove(user);
     assertThat(wire.isHungUp()).isTrue();
     secured.raw(secured.user(user));
+  }
+
+  @Test
+  void aRequestUnderWayWhenItsUserIsRemovedGetsNoAnswer() throws IOException {
+    String user = secured.user();
+    var topic = secured.raw("admin").topic(1);
+    secured.allow(user, "READ TOPIC " + topic.name());
+    Wire wire = secured.raw(user).wire();
+    // Sent in one piece, so that the fetch is waiting by the time the first answer is here.
+    byte[] first = Wire.frame(new ApiVersionsRequestData(), 0, 1);
+    var fetch = RawClient.fetching(topic, RawClient.fetchAt(0, 0)).setMinBytes(1);
+    byte[] second = Wire.frame(fetch.setMaxWaitMs(10_000), 13, 2);
+    wire.sendBytes(
+        ByteBuffer.allocate(first.length + second.length).put(first).put(second).array());
+    wire.receiveFrame();
+    secured.remove(user);
+    assertThat(wire.isHungUp()).isTrue();
+  }
+
+  @Test
+  void aUserWhoRemovesItselfIsAnsweredFirst() throws IOException {
+    String user = secured.user();
+    secured.allow(user, "ALTER CLUSTER");
+    Wire wire = secured.raw(user).wire();
+    var request = new AlterUserScramCredentialsRequestData();
+    for (ScramMechanism kind :
+        List.of(ScramMechanism.SCRAM_SHA_256, ScramMechanism.SCRAM_SHA_512)) {
+      request
+          .deletions()
+          .add(new ScramCredentialDeletion().setName(user).setMechanism(kind.type()));
+    }
+    assertThat(wire.call(AlterUserScramCredentialsResponseData.class, request).results())
+        .singleElement()
+        .satisfies(result -> assertThat(result.errorCode()).isZero());
+    assertThat(wire.isHungUp()).isTrue();
   }
 
   @Test
