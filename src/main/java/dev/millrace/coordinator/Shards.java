@@ -6,7 +6,9 @@ import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.Placement;
 import dev.millrace.metadata.Topic;
+import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
+import dev.millrace.model.Refusal;
 import dev.millrace.partition.Owners;
 import io.vertx.core.Future;
 import java.util.List;
@@ -67,7 +69,19 @@ public final class Shards<E, M extends Machine<E>> {
             .map(shard -> shard.<List<R>>ask((it, reply) -> reply.answer(question.apply(it))))
             .toList();
     return Future.all(parts)
-        .map(unused -> parts.stream().flatMap(part -> part.result().stream()).toList());
+        .map(unused -> parts.stream().flatMap(part -> part.result().stream()).toList())
+        .recover(this::askAgainIfMoved);
+  }
+
+  /** A listing names no subject to look for elsewhere, so clients give up on "not coordinator". */
+  private <R> Future<R> askAgainIfMoved(Throwable failure) {
+    Refusal why = Refusal.of(failure);
+    return Future.failedFuture(
+        why.code() == ErrorCode.NOT_COORDINATOR
+            ? new Refusal(
+                ErrorCode.COORDINATOR_LOAD_IN_PROGRESS,
+                "Some " + charter.subjects() + " have just moved; try again")
+            : why);
   }
 
   private void tick() {

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 
 /** Entries for a {@link MetadataLog}, as a controller would decide them on this view. */
@@ -32,12 +33,30 @@ public final class Entries {
     return of(view, new Change.MemberRemoved(node.folderId()));
   }
 
+  /** A topic with one partition, which lies on one node. */
+  public static byte[] create(MetadataView view, String name, int node) {
+    var topic = new Topic(UUID.randomUUID(), name, List.of(on(node, 0)), TopicSettings.DEFAULTS);
+    return of(view, new Change.TopicCreated(topic));
+  }
+
+  /** Gives such a topic to another node. */
+  public static byte[] move(MetadataView view, String name, int node) {
+    Topic topic = view.current().require(name);
+    Placement next = on(node, topic.partitions().get(0).leaderEpoch() + 1);
+    return of(view, new Change.PlacementsChanged(topic.id(), Map.of(0, next)));
+  }
+
   /** Writes the journal of a single node whose metadata has reached this version. */
   public static void writeJournal(Disk disk, Path file, UUID cluster, long version)
       throws IOException {
     List<Change> changes =
         List.of(new Change.VersionReached(version), new Change.ClusterFormed(cluster));
     Journal.open(disk, file).append(changes, new Metadata().after(changes));
+  }
+
+  private static Placement on(int node, int epoch) {
+    return new Placement(
+        node, epoch, epoch, List.of(node), List.of(node), Placement.Fallback.NONE, null);
   }
 
   private static byte[] of(MetadataView view, Change... changes) {
