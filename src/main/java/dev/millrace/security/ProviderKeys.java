@@ -1,7 +1,6 @@
 package dev.millrace.security;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.millrace.config.Unicode;
 import dev.millrace.model.StartupException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -101,8 +100,13 @@ final class ProviderKeys {
           throw new IOException("it is over 1 MiB, or comes too slowly");
         }
       }
-      return KeySet.parse(bytes.toString(UTF_8));
+      return KeySet.parse(textOf(bytes.toByteArray()));
     }
+  }
+
+  /** A file may be in any form of Unicode that an editor or a shell chose. */
+  private static String textOf(byte[] bytes) {
+    return new String(bytes, Unicode.formOf(bytes)).replaceFirst("^\\uFEFF", "");
   }
 
   private String complaint(Exception why) {

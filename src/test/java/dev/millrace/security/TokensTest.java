@@ -11,6 +11,9 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
@@ -21,6 +24,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -146,6 +150,18 @@ class TokensTest {
     } finally {
       provider.stop(0);
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"UTF-8", "UTF-16LE"})
+  void keysThatWereSavedOnWindowsAreRead(String encoding, @TempDir Path folder) throws Exception {
+    KeyPair pair = KeyPairGenerator.getInstance("RSA").generateKeyPair();
+    String text = "\uFEFF" + jwks("1", pair) + "\r\n";
+    Path file = Files.writeString(folder.resolve("keys.json"), text, Charset.forName(encoding));
+    var keys = new ProviderKeys("file", file.toUri());
+    keys.readNow();
+    String token = signed("{'alg':'RS256','kid':'1'}", "SHA256withRSA", pair);
+    assertThat(keys.get(0, false).get().orElseThrow().open(token)).isEqualTo(json(VALID));
   }
 
   private static String jwks(String id, KeyPair keys) {
