@@ -24,6 +24,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The fat jar, as an operator meets it. */
 class ServeIT {
+  private static final Duration PATIENCE = Duration.ofSeconds(60);
+
   private record Result(int exit, String out, String err) {}
 
   @TempDir Path folder;
@@ -52,7 +54,7 @@ class ServeIT {
   @Test
   void theJvmTakesTheCompilerDirectives() {
     try (BrokerProcess broker = new BrokerProcess(folder).set("log.level", "debug").start()) {
-      await().until(() -> broker.output().contains("Compiler directives: "));
+      await().atMost(PATIENCE).until(() -> broker.output().contains("Compiler directives: "));
 
       assertThat(broker.output()).contains("compiler directives added");
     }
@@ -61,7 +63,10 @@ class ServeIT {
   @Test
   void sigtermDuringStartUpIsACleanStopToo() {
     try (BrokerProcess broker = new BrokerProcess(folder).launch()) {
-      await().pollInterval(Duration.ofMillis(5)).until(() -> Files.exists(folder.resolve("lock")));
+      await()
+          .atMost(PATIENCE)
+          .pollInterval(Duration.ofMillis(5))
+          .until(() -> Files.exists(folder.resolve("lock")));
 
       assertThat(broker.stop()).isZero();
       assertThat(broker.output()).doesNotContain("Exception").endsWith("Millrace stopped.\n");
@@ -158,7 +163,7 @@ class ServeIT {
     Process process =
         BrokerProcess.command(List.of(), List.of(arguments)).directory(folder.toFile()).start();
     try {
-      await().atMost(Duration.ofSeconds(60)).until(() -> !process.isAlive());
+      await().atMost(PATIENCE).until(() -> !process.isAlive());
       return new Result(
           process.exitValue(),
           new String(process.getInputStream().readAllBytes(), UTF_8),

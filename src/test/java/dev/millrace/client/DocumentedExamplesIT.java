@@ -41,6 +41,9 @@ class DocumentedExamplesIT {
       import java.util.stream.*;
       """;
 
+  /** The program waits here until it has printed all that the lines above promise. */
+  private static final String PAUSE = "System.in.read();\n";
+
   @TempDir Path folder;
 
   @Test
@@ -49,14 +52,15 @@ class DocumentedExamplesIT {
         examples().stream().filter(code -> !code.contains("EmbeddedBroker")).toList();
     assertThat(examples).hasSizeGreaterThan(6);
     try (var broker = EmbeddedBroker.start()) {
-      // The first one declares what the others use.
+      // The first one declares what the others use, and each reads what earlier ones have stored.
       String program =
           examples.get(0).replace("127.0.0.1:9092", broker.servers())
-              + examples.stream().skip(1).map(code -> "{\n" + code + "}\n").collect(joining());
+              + examples.stream()
+                  .skip(1)
+                  .map(code -> PAUSE + "{\n" + code + "}\n")
+                  .collect(joining());
 
-      run(
-          thinClassPath(),
-          program + "System.in.read();\nclient.close().await();\nvertx.close().await();\n");
+      run(thinClassPath(), program + PAUSE + "client.close().await();\nvertx.close().await();\n");
     }
   }
 
@@ -161,8 +165,6 @@ class DocumentedExamplesIT {
             ToolProvider.getSystemJavaCompiler()
                 .run(null, null, null, "-proc:none", "-cp", libraries, source.toString()))
         .isZero();
-    List<String> expected =
-        Pattern.compile(" // (.*)").matcher(body).results().map(found -> found.group(1)).toList();
     Path output = folder.resolve("output");
     Path temporary = Files.createDirectory(folder.resolve("tmp"));
     Process process =
@@ -176,10 +178,14 @@ class DocumentedExamplesIT {
             .redirectOutput(output.toFile())
             .start();
     try {
-      await()
-          .atMost(Duration.ofSeconds(60))
-          .untilAsserted(() -> assertThat(Files.readAllLines(output)).containsAll(expected));
-      process.getOutputStream().close();
+      String[] parts = body.split(Pattern.quote(PAUSE), -1);
+      for (int part = 0; part < parts.length; part++) {
+        if (part > 0) {
+          process.getOutputStream().write('\n');
+          process.getOutputStream().flush();
+        }
+        awaitPrinted(parts[part], output);
+      }
       assertThat(process.waitFor(60, SECONDS)).isTrue();
       assertThat(process.exitValue()).as(Files.readString(output)).isZero();
       assertThat(Files.readString(output)).doesNotContain("Exception", "Error");
@@ -187,6 +193,14 @@ class DocumentedExamplesIT {
     } finally {
       process.destroyForcibly();
     }
+  }
+
+  private static void awaitPrinted(String code, Path output) {
+    List<String> expected =
+        Pattern.compile(" // (.*)").matcher(code).results().map(found -> found.group(1)).toList();
+    await()
+        .atMost(Duration.ofSeconds(60))
+        .untilAsserted(() -> assertThat(Files.readAllLines(output)).containsAll(expected));
   }
 
   private static List<String> examples() throws IOException {

@@ -59,6 +59,7 @@ class SubscriptionTest extends ClientTestBase {
     Subscription subscription = get(client.subscribe(topic));
     rig.send(topic, 0, "new");
     List<String> texts = texts(subscription);
+    soon(() -> assertThat(texts).containsExactly("new"));
     get(client.topics().grow(topic, 2));
     rig.send(topic, 1, "added");
     soon(() -> assertThat(texts).containsExactly("new", "added"));

@@ -14,6 +14,7 @@ import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Refusal;
 import dev.millrace.testing.Ports;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -107,8 +108,16 @@ class MetadataLogTest {
       commit(all, view -> Entries.padded(view, 300));
     }
     Peer leader = leader(all);
-    assertThat(names(leader)).noneMatch(name -> name.startsWith("log_0-"));
-    assertThat(names(leader)).filteredOn(name -> name.matches("snapshot[._\\d]+")).hasSize(1);
+    // Snapshots are taken, and old files deleted, behind the commits.
+    soon()
+        .ignoreException(UncheckedIOException.class)
+        .untilAsserted(
+            () -> {
+              assertThat(names(leader)).noneMatch(name -> name.startsWith("log_0-"));
+              assertThat(names(leader))
+                  .filteredOn(name -> name.matches("snapshot[._\\d]+"))
+                  .hasSize(1);
+            });
 
     absent.start(all);
     awaitAgreement(all);

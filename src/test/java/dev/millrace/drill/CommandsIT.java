@@ -2,9 +2,12 @@ package dev.millrace.drill;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.testing.Cli;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -22,11 +25,16 @@ class CommandsIT {
       run.apply("cluster move lonely --to 3 --wait").ok();
       cli.input("a\nb\n").run("produce", "orders").ok();
       run.apply("cluster move orders --to 1,2,3 -r 2 --wait").ok();
-      assertThat(run.apply("topic describe orders").ok().out())
-          .containsPattern("0 +\\d +1,2 ")
-          .containsPattern("1 +\\d +2,3 ");
+      // A command may ask any node, and one of them hears of a change last.
+      Nodes.eventually(
+          "the new replicas show",
+          () ->
+              assertThat(run.apply("topic describe orders").ok().out())
+                  .containsPattern("0 +\\d +1,2 ")
+                  .containsPattern("1 +\\d +2,3 "));
 
       nodes.get(3).kill();
+      awaitOnSurvivors(nodes, "has no leader", log -> log.get("leader").isNull());
 
       Nodes.eventually(
           "the loss shows",
@@ -42,6 +50,7 @@ class CommandsIT {
       assertThat(run.apply("cluster elect lonely --unclean").failure()).contains("1 partition");
 
       run.apply("cluster move lonely --to 1").ok();
+      awaitOnSurvivors(nodes, "is moving", log -> log.get("replicas").size() == 2);
       Nodes.eventually(
           "the move shows",
           () -> assertThat(run.apply("cluster").ok().out()).containsPattern("lonely .* 1\n"));
@@ -56,6 +65,14 @@ class CommandsIT {
           "node 3 is gone",
           () -> assertThat(run.apply("cluster").ok().out()).contains("2 of 2 up"));
       assertThat(run.apply("consume orders").lines()).containsExactlyInAnyOrder("a", "b");
+    }
+  }
+
+  private static void awaitOnSurvivors(Nodes nodes, String what, Predicate<JsonNode> holds) {
+    for (int node : List.of(1, 2)) {
+      Nodes.eventually(
+          "node " + node + " knows that the lonely partition " + what,
+          () -> assertThat(nodes.logs(node, "lonely")).allMatch(holds));
     }
   }
 }

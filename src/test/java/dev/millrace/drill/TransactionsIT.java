@@ -22,7 +22,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -34,18 +34,14 @@ class TransactionsIT {
   private static final List<TopicPartition> PARTITIONS =
       IntStream.range(0, 3).mapToObj(index -> new TopicPartition(TOPIC, index)).toList();
 
-  private Nodes nodes;
-
-  @AfterEach
-  void endCluster() {
-    nodes.close();
-  }
+  @AutoClose private Admin admin;
+  @AutoClose private Nodes nodes;
 
   @Test
   void otherNodesFinishWhatADeadCoordinatorBegan(@TempDir Path folder) {
     nodes = new Nodes(folder);
     nodes.form(1, 2, 3).awaitPreferredLeaders(1, Topic.GROUPS);
-    Admin admin = nodes.admin();
+    admin = nodes.admin();
     get(admin.createTopics(List.of(new NewTopic(TOPIC, 3, (short) 3))).all());
     try (var producer = producer()) {
       producer.initTransactions();

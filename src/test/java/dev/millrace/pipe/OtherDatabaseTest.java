@@ -56,6 +56,7 @@ class OtherDatabaseTest {
           "{'value':{'id':4,'price':'x'}}",
           "{'value':{'id':5,'note':'far too long'}}",
           "{'key':'3'}");
+      api.awaitField("in", "deadLetters", 2);
       assertThat(api.awaitField("in", "delivered", 3).get("deadLetters").asInt()).isEqualTo(2);
     }
 

@@ -77,7 +77,7 @@ class BoundedMemoryIT {
             Collections.nCopies(1 + 500_000 / frame.length, frame).toArray(byte[][]::new)),
         true);
 
-    assertThat(client.offsetAt(topic, 0, -1).offset()).isPositive();
+    until(() -> client.offsetAt(topic, 0, -1).offset() > 0);
   }
 
   @Test
