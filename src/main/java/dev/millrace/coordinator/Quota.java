@@ -54,8 +54,4 @@ public final class Quota {
   public void clear() {
     add(-usedBytes);
   }
-
-  public long usedBytes() {
-    return usedBytes;
-  }
 }

@@ -17,9 +17,4 @@ public record CompactionBudget(Workers workers, int keyBytes, int stepBytes, Pac
     /** Completes when the next step may begin. */
     Future<Void> afterStep(long readBytes);
   }
-
-  /** With no rest between steps. */
-  public CompactionBudget(Workers workers, int keyBytes, int stepBytes) {
-    this(workers, keyBytes, stepBytes, readBytes -> Future.succeededFuture());
-  }
 }

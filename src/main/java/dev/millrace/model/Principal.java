@@ -39,10 +39,6 @@ public record Principal(
    */
   public record Scope(Map<String, String> filters, Set<String> groups) {}
 
-  public Principal(String name) {
-    this(Kind.USER, name, "", 0, null, null);
-  }
-
   public static Principal user(String name, String host, long sinceMs) {
     return new Principal(Kind.USER, name, host, sinceMs, null, null);
   }

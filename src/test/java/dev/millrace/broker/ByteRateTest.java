@@ -38,7 +38,8 @@ class ByteRateTest {
   @Test
   void aUsersOwnRateBeatsTheUsualOne() {
     assertThat(
-            Stream.of("other", "loader", "admin").map(name -> rate.burstBytes(new Principal(name))))
+            Stream.of("other", "loader", "admin")
+                .map(name -> rate.burstBytes(Principal.user(name, "", 0))))
         .containsExactly(1000, 5000, Integer.MAX_VALUE);
   }
 }

@@ -16,7 +16,7 @@ class DigestsTest {
   void aKeysProducerIdNeverChanges() {
     var topic = new Topic(new UUID(1, 2), "t", List.of(), TopicSettings.DEFAULTS);
 
-    assertThat(Digests.producerId(new Principal("ann"), topic, "clé"))
+    assertThat(Digests.producerId(Principal.user("ann", "", 0), topic, "clé"))
         .isEqualTo(0x637f611f1f9f6817L);
   }
 

@@ -5,7 +5,6 @@ import static dev.millrace.group.Rig.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.group.api.Claim;
-import dev.millrace.group.api.ConsumerHeartbeat;
 import dev.millrace.group.api.GroupProtocol;
 import dev.millrace.group.api.GroupState;
 import dev.millrace.group.api.MemberDescription;
@@ -70,7 +69,7 @@ class AssignedGroupTest {
 
     rig.topic("t", 3);
     assertThat(c.beat().indexes()).containsExactly(2);
-    a.leave(ConsumerHeartbeat.LEAVING);
+    a.leave(ConsumerPeer.LEAVING);
 
     assertThat(d.beat().indexes()).containsExactly(0);
   }
@@ -124,7 +123,7 @@ class AssignedGroupTest {
     rig.commit(early, kept, 2);
     assertRefused(ErrorCode.STALE_MEMBER_EPOCH, () -> rig.commit(early, moved, 3));
     assertRefused(ErrorCode.STALE_MEMBER_EPOCH, () -> rig.commit(a.claim(), moved, 4));
-    b.leave(ConsumerHeartbeat.LEAVING);
+    b.leave(ConsumerPeer.LEAVING);
     assertThat(a.beat().owned).contains(moved);
     assertRefused(ErrorCode.STALE_MEMBER_EPOCH, () -> rig.commit(early, moved, 5));
 
@@ -251,7 +250,7 @@ class AssignedGroupTest {
     assertThat(assertRefused(ErrorCode.INCONSISTENT_GROUP_PROTOCOL, classic::join))
         .hasMessageContaining("group.protocol=consumer");
 
-    a.leave(ConsumerHeartbeat.LEAVING);
+    a.leave(ConsumerPeer.LEAVING);
     ClassicPeer.form(classic);
     rig.reload();
 
@@ -275,7 +274,7 @@ class AssignedGroupTest {
     assertThat(peers).allMatch(peer -> peer.owned.size() == 5);
     assertThat(rig.log).hasSizeLessThan(6 * peers.length);
     int stored = rig.log.size();
-    peers[0].leave(ConsumerHeartbeat.LEAVING);
+    peers[0].leave(ConsumerPeer.LEAVING);
     settle(Arrays.copyOfRange(peers, 1, peers.length));
     assertThat(rig.log).hasSize(stored + 1 + 2 * 5);
   }

@@ -1,5 +1,6 @@
 package dev.millrace.group;
 
+import static dev.millrace.coordinator.Quotas.usedBytes;
 import static dev.millrace.group.ClassicPeer.REBALANCE_MS;
 import static dev.millrace.group.ClassicPeer.SESSION_MS;
 import static dev.millrace.group.ClassicPeer.form;
@@ -186,7 +187,7 @@ class ClassicGroupTest {
     assertRefused(ErrorCode.INCONSISTENT_GROUP_PROTOCOL, b::join);
 
     assertThat(rig.coordinator.list()).isEmpty();
-    assertThat(rig.quota.usedBytes()).isZero();
+    assertThat(usedBytes(rig.quota)).isZero();
   }
 
   @Test

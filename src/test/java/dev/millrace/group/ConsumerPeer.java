@@ -12,6 +12,9 @@ import java.util.Set;
 final class ConsumerPeer {
   static final int REBALANCE_MS = 30_000;
 
+  /** The epoch with which a member leaves. */
+  static final int LEAVING = -1;
+
   final String id;
   String instanceId;
   List<String> topics;

@@ -107,13 +107,13 @@ final class GroupSimulation {
     switch (random.nextInt(4)) {
       case 0 -> peer.hangUp();
       case 1 -> frozen.add(peer);
-      case 2 -> peer.leave(ConsumerHeartbeat.LEAVING);
+      case 2 -> peer.leave(ConsumerPeer.LEAVING);
       default -> restart(peer);
     }
   }
 
   private void restart(ConsumerPeer peer) {
-    peer.leave(peer.instanceId == null ? ConsumerHeartbeat.LEAVING : ConsumerHeartbeat.AWAY);
+    peer.leave(peer.instanceId == null ? ConsumerPeer.LEAVING : ConsumerHeartbeat.AWAY);
     hearAndCheck();
     joinConsumer(peer.instanceId);
   }

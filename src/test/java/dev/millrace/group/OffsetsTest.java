@@ -1,5 +1,6 @@
 package dev.millrace.group;
 
+import static dev.millrace.coordinator.Quotas.usedBytes;
 import static dev.millrace.group.Rig.DAY_MS;
 import static dev.millrace.group.Rig.GROUP;
 import static dev.millrace.group.Rig.assertRefused;
@@ -8,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.group.api.Bytes;
 import dev.millrace.group.api.ClassicRequest.Offer;
 import dev.millrace.group.api.CommittedOffset;
-import dev.millrace.group.api.ConsumerHeartbeat;
 import dev.millrace.group.api.GroupRequest.Commit;
 import dev.millrace.group.api.GroupRequest.Delete;
 import dev.millrace.group.api.GroupRequest.DeleteOffsets;
@@ -55,7 +55,7 @@ class OffsetsTest {
     ConsumerPeer member = new ConsumerPeer(rig, "a", "t").beat();
     rig.commit(member.claim(), read, 5);
     rig.pass(20 * DAY_MS);
-    member.leave(ConsumerHeartbeat.LEAVING);
+    member.leave(ConsumerPeer.LEAVING);
 
     rig.pass(6 * DAY_MS);
     rig.reload();
@@ -65,8 +65,8 @@ class OffsetsTest {
 
     rig.compact();
     assertThat(rig.log).isEmpty();
-    assertThat(rig.quota.usedBytes()).isZero();
-    assertRefused(ErrorCode.UNKNOWN_MEMBER_ID, () -> member.leave(ConsumerHeartbeat.LEAVING));
+    assertThat(usedBytes(rig.quota)).isZero();
+    assertRefused(ErrorCode.UNKNOWN_MEMBER_ID, () -> member.leave(ConsumerPeer.LEAVING));
   }
 
   @Test
@@ -99,7 +99,7 @@ class OffsetsTest {
     rig.commit(reader.claim(), read, 5);
     rig.pass(15 * DAY_MS);
 
-    reader.leave(ConsumerHeartbeat.LEAVING);
+    reader.leave(ConsumerPeer.LEAVING);
     rig.pass(DAY_MS);
 
     assertThat(rig.offsets()).containsExactly(5L);
@@ -199,7 +199,7 @@ class OffsetsTest {
                 .forEach(n -> small.commit(small.outsider(), small.partition("t", n), 1)));
 
     assertThat(small.commit(small.outsider(), small.partition("t", 0), 2)).isEmpty();
-    assertThat(small.quota.usedBytes()).isLessThanOrEqualTo(10_000);
+    assertThat(usedBytes(small.quota)).isLessThanOrEqualTo(10_000);
   }
 
   @Test

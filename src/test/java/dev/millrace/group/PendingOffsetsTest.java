@@ -1,5 +1,6 @@
 package dev.millrace.group;
 
+import static dev.millrace.coordinator.Quotas.usedBytes;
 import static dev.millrace.group.Rig.GROUP;
 import static dev.millrace.group.Rig.assertRefused;
 import static dev.millrace.model.ErrorCode.FENCED_MEMBER_EPOCH;
@@ -139,7 +140,7 @@ class PendingOffsetsTest {
 
     rig.pass(2 * LastMarkers.LIFETIME_MS);
 
-    assertThat(rig.quota.usedBytes()).isZero();
+    assertThat(usedBytes(rig.quota)).isZero();
   }
 
   @Test

@@ -126,7 +126,7 @@ final class CompactionSimulation {
 
   private Future<Void> compact() {
     var budget =
-        new CompactionBudget(rig.workers, 1 << random.nextInt(6, 13), 1 << random.nextInt(7, 16));
+        Budgets.withoutRest(rig.workers, 1 << random.nextInt(6, 13), 1 << random.nextInt(7, 16));
     return rig.log
         .compact(new CompactionLimits(model.committed, model.tombstonesBelow), budget)
         .onFailure(this::noteFailure);

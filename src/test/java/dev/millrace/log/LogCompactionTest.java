@@ -270,7 +270,7 @@ class LogCompactionTest {
   }
 
   private Future<Void> begin(CompactionLimits limits) {
-    return rig.log.compact(limits, new CompactionBudget(rig.workers, keyBytes, 4096));
+    return rig.log.compact(limits, Budgets.withoutRest(rig.workers, keyBytes, 4096));
   }
 
   /** Lets the longest lag go by, and returns how many passes were due. */

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.disk.FakeDisk;
-import dev.millrace.log.CompactionBudget;
+import dev.millrace.log.Budgets;
 import dev.millrace.log.CompactionLimits;
 import dev.millrace.log.CompactionSettings;
 import dev.millrace.log.Log;
@@ -111,7 +111,7 @@ final class Replica {
     await(log.applyRetention(nowMs, 0));
     return log.compact(
         new CompactionLimits(lastStableOffset(), compactedEverywhere),
-        new CompactionBudget(workers, keyBytes, 700));
+        Budgets.withoutRest(workers, keyBytes, 700));
   }
 
   void compact(long compactedEverywhere) {

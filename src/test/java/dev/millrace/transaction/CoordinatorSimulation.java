@@ -1,5 +1,6 @@
 package dev.millrace.transaction;
 
+import static dev.millrace.coordinator.Quotas.usedBytes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.coordinator.Reply;
@@ -176,7 +177,7 @@ final class CoordinatorSimulation {
       note(outcomes.contains(true) ? "commit" : "abort");
     }
     rig.pass(Rig.EXPIRY_MS);
-    assertThat(rig.quota.usedBytes()).as("memory after expiry").isZero();
+    assertThat(usedBytes(rig.quota)).as("memory after expiry").isZero();
   }
 
   private void note(String event) {

@@ -1,5 +1,6 @@
 package dev.millrace.transaction;
 
+import static dev.millrace.coordinator.Quotas.usedBytes;
 import static dev.millrace.model.ErrorCode.CONCURRENT_TRANSACTIONS;
 import static dev.millrace.model.ErrorCode.INVALID_GROUP_ID;
 import static dev.millrace.model.ErrorCode.INVALID_PRODUCER_ID_MAPPING;
@@ -163,7 +164,7 @@ class CoordinatorTest {
     assertThat(phase()).isEqualTo(Phase.COMPLETE_COMMIT);
 
     pass(1);
-    assertThat(rig.quota.usedBytes()).isZero();
+    assertThat(usedBytes(rig.quota)).isZero();
     rig.crash();
 
     assertThat(rig.coordinator.list()).isEmpty();

@@ -77,8 +77,7 @@ public final class ServerOptions {
     return Admin.create(KafkaSettings.admin(options()));
   }
 
-  /** For the Java client. */
-  public ClientOptions options() {
+  private ClientOptions options() {
     if (checked == null) {
       ClientOptions options = given(Terminal.of(Objects.requireNonNull(command)));
       try {
@@ -91,7 +90,7 @@ public final class ServerOptions {
       }
       checked = options;
     }
-    return new ClientOptions(checked);
+    return checked;
   }
 
   private ClientOptions given(Terminal terminal) {

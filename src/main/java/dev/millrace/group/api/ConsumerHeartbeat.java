@@ -30,9 +30,6 @@ public record ConsumerHeartbeat(
   /** The epoch with which a member joins. */
   public static final int JOINING = 0;
 
-  /** The epoch with which a member leaves. */
-  public static final int LEAVING = -1;
-
   /** The epoch with which a static member says that it will be back. */
   public static final int AWAY = -2;
 
