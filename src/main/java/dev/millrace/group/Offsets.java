@@ -85,7 +85,7 @@ final class Offsets {
         });
     storeIfRoom(changes);
     if (!pending.isEmpty()) {
-      pending.dropIf((partition, unused) -> accepted.containsKey(partition));
+      pending.dropAll(accepted.keySet());
     }
     return rejections;
   }
@@ -129,7 +129,7 @@ final class Offsets {
     }
     Set<PartitionId> deleted = new HashSet<>(partitions);
     rejections.forEach(rejection -> deleted.remove(rejection.partition()));
-    pending.dropIf((partition, unused) -> deleted.contains(partition));
+    pending.dropAll(deleted);
     return rejections;
   }
 

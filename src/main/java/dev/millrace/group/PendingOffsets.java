@@ -1,17 +1,20 @@
 package dev.millrace.group;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.group.core.Ledger;
 import dev.millrace.group.store.Key;
 import dev.millrace.group.store.Value;
 import dev.millrace.model.PartitionId;
 import java.util.ArrayList;
-import java.util.Collections;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiPredicate;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,55 +24,85 @@ import org.jspecify.annotations.Nullable;
 final class PendingOffsets {
   private final Ledger ledger;
 
-  /** In the order made, which loading keeps. */
-  private final Map<Key.Pending, Value.Pending> pending = new LinkedHashMap<>();
+  /** Each partition's by producer, in the order made, which loading keeps. */
+  private final Map<PartitionId, Map<Long, Value.Pending>> byPartition = new LinkedHashMap<>();
+
+  /** So that ending a transaction costs nothing for the others that are open. */
+  private final Map<Long, Set<PartitionId>> byProducer = new HashMap<>();
 
   PendingOffsets(Ledger ledger) {
     this.ledger = ledger;
   }
 
   void apply(Key.Pending key, Value.@Nullable Pending value) {
-    pending.remove(key);
+    var commits = byPartition.computeIfAbsent(key.partition(), unused -> new LinkedHashMap<>(2));
+    var partitions = byProducer.computeIfAbsent(key.producerId(), unused -> new LinkedHashSet<>(2));
+    commits.remove(key.producerId());
+    partitions.remove(key.partition());
     if (value != null) {
-      pending.put(key, value);
+      commits.put(key.producerId(), value);
+      partitions.add(key.partition());
+    }
+    if (commits.isEmpty()) {
+      byPartition.remove(key.partition());
+    }
+    if (partitions.isEmpty()) {
+      byProducer.remove(key.producerId());
     }
   }
 
   boolean isEmpty() {
-    return pending.isEmpty();
+    return byPartition.isEmpty();
   }
 
   Set<PartitionId> partitions() {
-    return pending.keySet().stream().map(Key.Pending::partition).collect(Collectors.toSet());
+    return new LinkedHashSet<>(byPartition.keySet());
   }
 
   /** Ends a producer's transaction, and returns the offsets that now count. */
   Map<PartitionId, Value.Offset> settle(long producerId, boolean commits, long decision) {
     Map<PartitionId, Value.Offset> committed = new LinkedHashMap<>();
-    List<Map.Entry<Key.Pending, Value.Pending>> newestFirst = snapshot();
-    Collections.reverse(newestFirst);
-    for (var each : newestFirst) {
-      Key.Pending key = each.getKey();
-      boolean ends = key.producerId() == producerId && each.getValue().voucher() < decision;
-      if (ends || committed.containsKey(key.partition())) {
-        ledger.store(key, null);
+    for (PartitionId partition : List.copyOf(byProducer.getOrDefault(producerId, Set.of()))) {
+      Value.Pending own = requireNonNull(commitsFor(partition).get(producerId));
+      if (own.voucher() >= decision) {
+        continue;
       }
-      if (ends && commits) {
-        committed.put(key.partition(), each.getValue().offset());
+      if (commits) {
+        committed.put(partition, own.offset());
+        commitsFor(partition).keySet().stream()
+            .takeWhile(earlier -> earlier != producerId)
+            .toList()
+            .forEach(earlier -> drop(earlier, partition));
       }
+      drop(producerId, partition);
     }
     return committed;
   }
 
-  void dropIf(BiPredicate<PartitionId, Value.Offset> isVoid) {
-    for (var each : snapshot()) {
-      if (isVoid.test(each.getKey().partition(), each.getValue().offset())) {
-        ledger.store(each.getKey(), null);
-      }
+  void dropAll(Collection<PartitionId> partitions) {
+    for (PartitionId partition : partitions) {
+      List.copyOf(commitsFor(partition).keySet()).forEach(producer -> drop(producer, partition));
     }
   }
 
-  private List<Map.Entry<Key.Pending, Value.Pending>> snapshot() {
-    return new ArrayList<>(new LinkedHashMap<>(pending).entrySet());
+  void dropIf(BiPredicate<PartitionId, Value.Offset> isVoid) {
+    List<Key.Pending> voided = new ArrayList<>();
+    byPartition.forEach(
+        (partition, commits) ->
+            commits.forEach(
+                (producer, commit) -> {
+                  if (isVoid.test(partition, commit.offset())) {
+                    voided.add(new Key.Pending(producer, partition));
+                  }
+                }));
+    voided.forEach(key -> ledger.store(key, null));
+  }
+
+  private Map<Long, Value.Pending> commitsFor(PartitionId partition) {
+    return byPartition.getOrDefault(partition, Map.of());
+  }
+
+  private void drop(long producerId, PartitionId partition) {
+    ledger.store(new Key.Pending(producerId, partition), null);
   }
 }

@@ -96,6 +96,36 @@ class PendingOffsetsTest {
   }
 
   @Test
+  void aMarkerLeavesOtherPartitionsAndLaterCommitsPending() {
+    var elsewhere = List.of(CommittedOffset.plain(partition(1), 3));
+    rig.coordinator.stage(new Stage(GROUP, null, null, 3, 9, elsewhere));
+    stage(PRODUCER, 10, 7);
+    stage(OTHER, 11, 8);
+    stage(4, 12, 9);
+    stage(PRODUCER, 13, 10);
+
+    settle(4, true, 14);
+    settle(OTHER, true, 15);
+    assertThat(rig.offsets()).containsExactly(9L);
+    assertThat(unstable()).containsExactlyInAnyOrder(partition(0), partition(1));
+
+    settle(PRODUCER, true, 16);
+    assertThat(rig.offsets()).containsExactly(10L);
+    assertThat(unstable()).containsExactly(partition(1));
+  }
+
+  @Test
+  void anAbortLeavesEarlierCommitsPending() {
+    stage(PRODUCER, 10, 7);
+    stage(OTHER, 11, 8);
+
+    settle(OTHER, false, 12);
+    settle(PRODUCER, true, 13);
+
+    assertThat(rig.offsets()).containsExactly(7L);
+  }
+
+  @Test
   void anOffsetDoesNotExpireWhileATransactionMayLeaveItStanding() {
     rig = new Rig("offsets-retention-ms", "1000");
     createTopic();
