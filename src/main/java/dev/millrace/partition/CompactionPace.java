@@ -22,8 +22,10 @@ final class CompactionPace implements CompactionBudget.Pace {
   private long appendedPerSecond;
   private long stepBeganMs;
   private long storedBeforeStep;
+  private long copiedBytes;
+  private boolean isCopying;
 
-  /** {@code storedBytes} counts all that the node has stored for clients. */
+  /** {@code storedBytes} counts all that the node has stored as a leader. */
   CompactionPace(Loop loop, LongSupplier storedBytes) {
     this.loop = loop;
     this.storedBytes = storedBytes;
@@ -32,6 +34,12 @@ final class CompactionPace implements CompactionBudget.Pace {
   /** What this verticle's compacted partitions have taken in the last second. */
   void noteAppended(long bytes) {
     appendedPerSecond = bytes;
+  }
+
+  /** Once a second, with all that the node has copied from leaders, whose clients wait for it. */
+  void noteCopied(long totalBytes) {
+    isCopying = totalBytes != copiedBytes;
+    copiedBytes = totalBytes;
   }
 
   @Override
@@ -46,7 +54,8 @@ final class CompactionPace implements CompactionBudget.Pace {
     long affordedMs =
         1000 * readBytes / READ_PER_APPENDED / Math.max(1, appendedPerSecond) - workMs;
     long restMs = Math.min(affordedMs, Math.min(REST_PER_WORK * workMs, LONGEST_REST_MS));
-    if (restMs <= 0 || storedBytes.getAsLong() == storedBeforeStep) {
+    boolean isWrittenTo = isCopying || storedBytes.getAsLong() != storedBeforeStep;
+    if (restMs <= 0 || !isWrittenTo) {
       return Future.succeededFuture();
     }
     Promise<Void> rested = Promise.promise();

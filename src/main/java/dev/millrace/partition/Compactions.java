@@ -18,7 +18,6 @@ final class Compactions {
   private final Set<Partition> due = new LinkedHashSet<>();
   private boolean running;
   private long appendedBytes;
-  private long appendedBefore;
 
   Compactions(Surroundings around, int verticles) {
     this.around = around;
@@ -34,15 +33,19 @@ final class Compactions {
 
   /** Once a second for each partition, and then {@link #endReview}. */
   void review(Partition partition) {
+    long bytes = partition.takeIntake();
+    if (bytes > 0 && partition.isFollowing()) {
+      around.meters().copied(bytes);
+    }
     if (partition.topic().settings().compacts()) {
-      appendedBytes += partition.log().appendedBytes();
+      appendedBytes += bytes;
       consider(partition);
     }
   }
 
   void endReview() {
-    pace.noteAppended(appendedBytes - appendedBefore);
-    appendedBefore = appendedBytes;
+    pace.noteAppended(appendedBytes);
+    pace.noteCopied(around.meters().copiedBytes());
     appendedBytes = 0;
   }
 

@@ -23,6 +23,7 @@ final class Partition {
   private long highWatermark;
   private long compactedEverywhere;
   private @Nullable Leader leader;
+  private long countedBytes;
   private @Nullable Refusal closedBecause;
 
   /** What a follower is doing to the log. A new role waits for it. */
@@ -90,6 +91,13 @@ final class Partition {
   /** What the leader has said. */
   void noteCompactedEverywhere(long offset) {
     compactedEverywhere = offset;
+  }
+
+  /** The bytes appended since the last call. */
+  long takeIntake() {
+    long bytes = log.appendedBytes() - countedBytes;
+    countedBytes = log.appendedBytes();
+    return bytes;
   }
 
   CompactionLimits compactionLimits() {

@@ -26,6 +26,7 @@ public final class PartitionMeters {
   private final Counter bytesIn;
   private final Counter bytesOut;
   private final Timer flushes;
+  private final LongAdder copiedBytes = new LongAdder();
   private final Map<UUID, Traffic> byTopic = new ConcurrentHashMap<>();
 
   public PartitionMeters(MeterRegistry registry) {
@@ -60,6 +61,15 @@ public final class PartitionMeters {
 
   long storedBytes() {
     return (long) bytesIn.count();
+  }
+
+  void copied(long bytes) {
+    copiedBytes.add(bytes);
+  }
+
+  /** What the node has taken in as a follower, up to a second ago. */
+  long copiedBytes() {
+    return copiedBytes.sum();
   }
 
   void flushed(long nanos) {

@@ -26,6 +26,15 @@ class CompactionPaceTest {
     assertThat(stepsInASecond(200)).isEqualTo(20);
   }
 
+  @Test
+  void aNodeThatOnlyFollowsRestsForAsLongAsItCopies() {
+    pace.noteCopied(200);
+    assertThat(stepsInASecond(0)).isEqualTo(20);
+
+    pace.noteCopied(200);
+    assertThat(stepsInASecond(0)).isEqualTo(100);
+  }
+
   @ParameterizedTest
   @ValueSource(ints = {4 << 20, 512 << 10, 16 << 10})
   void itRestsLessRatherThanFallBehindWhatCompactedTopicsTakeIn(int bytesAStep) {
