@@ -92,6 +92,10 @@ final class BatchScanner {
     return window.load(before.position(), header.size());
   }
 
+  Batch loadBatch(byte[] into) throws IOException {
+    return window.load(before.position(), header.size(), into);
+  }
+
   /** Where the last step began. */
   Boundary before() {
     return before;

@@ -59,16 +59,20 @@ final class FileWindow {
       int count = (int) Math.min(length - at, end - position);
       checksum.update(scratch.internalNioBuffer(at, count));
       position += count;
-      Courtesy.giveWay();
+      Courtesy.giveWay(count);
     }
     return (int) checksum.getValue();
   }
 
   /** A whole batch, on the heap. Its size must have been proved by its checksum. */
   Batch load(long position, int size) throws IOException {
-    byte[] bytes = new byte[size];
-    file.read(position, ByteBuffer.wrap(bytes));
-    return Batch.of(Unpooled.wrappedBuffer(bytes));
+    return load(position, size, new byte[size]);
+  }
+
+  Batch load(long position, int size, byte[] into) throws IOException {
+    file.read(position, ByteBuffer.wrap(into, 0, size));
+    Courtesy.giveWay(size);
+    return Batch.of(Unpooled.wrappedBuffer(into).writerIndex(size));
   }
 
   private int show(long position, int count) throws IOException {

@@ -69,6 +69,7 @@ final class KeyMap {
     for (int entry : crowded) {
       if (entry != FREE) {
         slots[slotOf(entries.array(), keyStart(entry), keyEnd(entry))] = entry;
+        Courtesy.giveWay(keyEnd(entry) - keyStart(entry));
       }
     }
   }

@@ -3,9 +3,10 @@ package dev.millrace.log;
 import dev.millrace.disk.Disk;
 import dev.millrace.disk.DiskFile;
 import dev.millrace.record.Batch;
-import java.io.ByteArrayOutputStream;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.UnpooledByteBufAllocator;
+import io.netty.buffer.UnpooledHeapByteBuf;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Supplier;
@@ -25,7 +26,8 @@ final class Rewrite {
   private final Sieve sieve;
   private final Segment result;
   private final long endOffset;
-  private final ByteArrayOutputStream unwritten = new ByteArrayOutputStream();
+  private final ByteBuf unwritten =
+      new UnpooledHeapByteBuf(UnpooledByteBufAllocator.DEFAULT, 256, Integer.MAX_VALUE);
 
   private SegmentWalk walk;
 
@@ -85,9 +87,9 @@ final class Rewrite {
   private boolean copy(Batch batch, DiskFile draft) throws IOException {
     Batch left = sieve.sift(batch, batch.nextOffset() == endOffset);
     if (left != null) {
-      left.buffer().getBytes(left.at(), unwritten, left.size());
+      unwritten.writeBytes(left.buffer(), left.at(), left.size());
       result.add(left, 0);
-      if (unwritten.size() >= WRITE_BYTES) {
+      if (unwritten.readableBytes() >= WRITE_BYTES) {
         write(draft);
       }
     }
@@ -97,10 +99,11 @@ final class Rewrite {
   private void write(DiskFile draft) throws IOException {
     Disk disk = folder.disk();
     long spare = Math.min(SPARE_BYTES, disk.totalBytes(folder.path()) / SPARE_SHARE);
-    if (disk.usableBytes(folder.path()) < unwritten.size() + spare) {
+    if (disk.usableBytes(folder.path()) < unwritten.readableBytes() + spare) {
       throw new IOException("The disk has no room for a compacted copy of a segment");
     }
-    draft.write(result.size - unwritten.size(), ByteBuffer.wrap(unwritten.toByteArray()));
-    unwritten.reset();
+    draft.write(result.size - unwritten.readableBytes(), unwritten.nioBuffer());
+    Courtesy.giveWay(unwritten.readableBytes());
+    unwritten.clear();
   }
 }

@@ -10,8 +10,10 @@ final class SegmentWalk {
   /** A compressed batch is taken to cost this many times its size. */
   private static final int COMPRESSED_COST = 8;
 
+  private static final int ROOMY_BYTES = 1 << 20;
+
   interface Visitor {
-    /** Says whether to go on. */
+    /** Says whether to go on. The next batch overwrites this one. */
     boolean visit(Batch batch) throws IOException;
   }
 
@@ -22,6 +24,9 @@ final class SegmentWalk {
 
   private int index;
   private Boundary next;
+
+  /** Reused, or a whole log would pass through the heap, and its collections stop every thread. */
+  private byte[] room = {};
 
   /** It leaves out the batches, and the damage, that lie wholly below {@code fromOffset}. */
   SegmentWalk(LogFolder folder, List<SegmentInfo> segments, EpochHistory epochs, long fromOffset) {
@@ -54,7 +59,7 @@ final class SegmentWalk {
       }
       BatchScanner scanner = folder.scan(segment, file, next, epochs);
       for (long cost = 0; scanner.nextReaching(fromOffset); ) {
-        Batch batch = scanner.loadBatch();
+        Batch batch = scanner.loadBatch(roomFor(scanner.header().size()));
         // These bytes were read a second time, and may be about to get a new checksum.
         if (batch.storedChecksum() != scanner.header().storedChecksum()
             || !batch.checksumMatches()) {
@@ -73,5 +78,12 @@ final class SegmentWalk {
     }
     next = new Boundary(0, 0);
     return ++index < segments.size();
+  }
+
+  private byte[] roomFor(int size) {
+    if (room.length < size) {
+      room = new byte[Math.max(size, Math.min(2 * size, ROOMY_BYTES))];
+    }
+    return room;
   }
 }

@@ -68,7 +68,7 @@ final class Sieve {
       return true;
     }
     for (var records = new RecordCursor(batch); records.next(); ) {
-      Courtesy.giveWay();
+      Courtesy.giveWay(records.size());
       byte[] key = records.key();
       if (key != null && records.offset() >= range.newFrom && !newest.put(key, records.offset())) {
         learnedUpTo = records.offset();
@@ -110,7 +110,7 @@ final class Sieve {
   }
 
   private boolean keeps(RecordCursor record) {
-    Courtesy.giveWay();
+    Courtesy.giveWay(record.size());
     long offset = record.offset();
     byte[] key = record.key();
     if (offset < range.startOffset || (key != null && newest.hasNewer(key, offset))) {
