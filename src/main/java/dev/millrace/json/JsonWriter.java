@@ -59,7 +59,11 @@ public final class JsonWriter {
 
   /** An object from each partition to its offset. */
   public JsonWriter offsets(String name, Map<Integer, Long> offsets) {
-    name(name).beginObject();
+    return name(name).offsets(offsets);
+  }
+
+  public JsonWriter offsets(Map<Integer, Long> offsets) {
+    beginObject();
     offsets.forEach((partition, offset) -> field(partition.toString(), offset));
     return endObject();
   }
@@ -119,6 +123,14 @@ public final class JsonWriter {
       }
     }
     put(json, plainFrom, to);
+    needsComma = true;
+    return this;
+  }
+
+  /** Copies a value that another of these has written. */
+  public JsonWriter encoded(byte[] json) {
+    separate();
+    put(json, 0, json.length);
     needsComma = true;
     return this;
   }

@@ -1,5 +1,6 @@
 package dev.millrace.stream;
 
+import dev.millrace.model.Principal;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.HashMap;
@@ -14,23 +15,24 @@ import java.util.function.Supplier;
  * group on a thousand partitions would else ask a million questions.
  */
 final class SharedLooks {
-  private record Question(UUID topicId, int partitions, From from) {}
+  private record Question(Principal asker, UUID topicId, int partitions, From from) {}
 
   /** For each look that is under way, the one that follows it if anyone has come meanwhile. */
-  private final Map<Question, Optional<Promise<Start>>> underWay = new HashMap<>();
+  private final Map<Question, Optional<Promise<Look>>> underWay = new HashMap<>();
 
   /** The look begins after this call, so that it sees every write that was answered before. */
-  Future<Start> next(UUID topicId, int partitions, From from, Supplier<Future<Start>> look) {
-    var question = new Question(topicId, partitions, from);
+  Future<Look> next(
+      Principal asker, UUID topicId, int partitions, From from, Supplier<Future<Look>> look) {
+    var question = new Question(asker, topicId, partitions, from);
     if (!underWay.containsKey(question)) {
       return begin(question, look);
     }
-    Promise<Start> following = underWay.get(question).orElseGet(Promise::promise);
+    Promise<Look> following = underWay.get(question).orElseGet(Promise::promise);
     underWay.put(question, Optional.of(following));
     return following.future();
   }
 
-  private Future<Start> begin(Question question, Supplier<Future<Start>> look) {
+  private Future<Look> begin(Question question, Supplier<Future<Look>> look) {
     underWay.put(question, Optional.empty());
     return look.get()
         .andThen(

@@ -20,7 +20,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.TreeMap;
 import java.util.UUID;
-import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /** Turns a {@link From} into offsets. */
@@ -34,15 +33,21 @@ final class Starts {
     this.broker = broker;
   }
 
-  Future<Start> resolve(Principal who, Topic topic, From from) {
-    Function<Principal, Future<Start>> look =
-        asker ->
-            resolve(
-                asker, topic, IntStream.range(0, topic.partitions().size()).boxed().toList(), from);
-    boolean isAnEnd = from instanceof From.Earliest || from instanceof From.Latest;
-    return isAnEnd && broker.authorizer().may(who, Operation.DESCRIBE, Resource.topic(topic.name()))
-        ? shared.next(topic.id(), topic.partitions().size(), from, () -> look.apply(Principal.NODE))
-        : look.apply(who);
+  /** A search by time or count may read records, so only one user's readers can share it. */
+  Future<Look> lookAtAll(Principal who, Topic topic, From from) {
+    boolean isAlikeForAll =
+        !(from instanceof From.Time || from instanceof From.Last)
+            && broker.authorizer().may(who, Operation.DESCRIBE, Resource.topic(topic.name()));
+    Principal asker = isAlikeForAll ? Principal.NODE : who;
+    int partitions = topic.partitions().size();
+    return shared.next(
+        asker,
+        topic.id(),
+        partitions,
+        from,
+        () ->
+            resolve(asker, topic, IntStream.range(0, partitions).boxed().toList(), from)
+                .map(Look::new));
   }
 
   /** A leader that was replaced without its knowledge reports an end that others have read past. */

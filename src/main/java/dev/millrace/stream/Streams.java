@@ -102,7 +102,12 @@ public final class Streams {
 
   /** Where {@code from} is in each of the topic's partitions. */
   public Future<Start> resolve(Principal who, Topic topic, From from) {
-    return starts.resolve(who, topic, from);
+    return look(who, topic, from).map(Look::start);
+  }
+
+  /** The same, as it is shared by those who ask together. It is no older than this call. */
+  public Future<Look> look(Principal who, Topic topic, From from) {
+    return starts.lookAtAll(who, topic, from);
   }
 
   public Future<Start> resolve(

@@ -2,6 +2,7 @@ package dev.millrace.stream;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.model.Principal;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.ArrayList;
@@ -13,22 +14,32 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class SharedLooksTest {
-  private final List<Promise<Start>> looks = new ArrayList<>();
+  private final List<Promise<Look>> looks = new ArrayList<>();
   private final SharedLooks shared = new SharedLooks();
   private final UUID topicId = UUID.randomUUID();
 
   @Test
   void allWhoComeDuringOneLookShareTheNext() {
-    Future<Start> first = ask();
-    List<Future<Start>> later = Stream.generate(this::ask).limit(100).toList();
+    Future<Look> first = ask();
+    List<Future<Look>> later = Stream.generate(() -> ask()).limit(100).toList();
 
-    looks.get(0).complete(at(1));
+    looks.get(0).complete(new Look(at(1)));
     assertThat(later).noneMatch(Future::isComplete);
-    looks.get(1).complete(at(2));
+    looks.get(1).complete(new Look(at(2)));
 
-    assertThat(first.result()).isEqualTo(at(1));
-    assertThat(later).allMatch(each -> each.result().equals(at(2)));
+    assertThat(first.result().start()).isEqualTo(at(1));
+    assertThat(later).allMatch(each -> each.result().start().equals(at(2)));
     assertThat(looks).hasSize(2);
+  }
+
+  @Test
+  void aLookInOneUsersNameIsNotSharedWithAnother() {
+    ask(Principal.ANONYMOUS);
+    Future<Look> other = ask(Principal.NODE);
+
+    looks.get(1).complete(new Look(at(2)));
+
+    assertThat(other.result().start()).isEqualTo(at(2));
   }
 
   @Test
@@ -40,8 +51,13 @@ class SharedLooksTest {
     assertThat(looks).hasSize(2);
   }
 
-  private Future<Start> ask() {
+  private Future<Look> ask() {
+    return ask(Principal.NODE);
+  }
+
+  private Future<Look> ask(Principal asker) {
     return shared.next(
+        asker,
         topicId,
         1,
         new From.Latest(),

@@ -9,6 +9,7 @@ import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
 import dev.millrace.model.Refusal;
 import dev.millrace.stream.From;
+import dev.millrace.stream.Origins;
 import dev.millrace.stream.Start;
 import dev.millrace.stream.Subscription;
 import dev.millrace.web.common.Backend;
@@ -32,7 +33,7 @@ final class Member implements MemberListener {
   private final Backend backend;
   private final Principal who;
   private final UUID topicId;
-  private final Start wanted;
+  private final Origins wanted;
   private final Subscription subscription;
   private final Answers answers;
   private final Consumer<Throwable> onEnded;
@@ -51,7 +52,7 @@ final class Member implements MemberListener {
       Backend backend,
       Principal who,
       UUID topicId,
-      Start wanted,
+      Origins wanted,
       Subscription subscription,
       Answers answers,
       Consumer<Throwable> onEnded) {
@@ -149,8 +150,7 @@ final class Member implements MemberListener {
       if (offset != null && !reading.contains(partition)) {
         resumed.put(partition, offset);
       } else if (!reading.contains(partition)) {
-        // A partition that is newer than the subscription is read whole.
-        fresh.put(partition, wanted.offsets().getOrDefault(partition, 0L));
+        fresh.put(partition, wanted.offsetOf(partition));
       }
     }
     return locate(resumed)
@@ -177,7 +177,7 @@ final class Member implements MemberListener {
       return;
     }
     SortedMap<Integer, Long> freshEnds = new TreeMap<>();
-    fresh.keySet().forEach(index -> freshEnds.put(index, wanted.ends().getOrDefault(index, 0L)));
+    fresh.keySet().forEach(index -> freshEnds.put(index, wanted.endOf(index)));
     subscription.read(resumed);
     subscription.read(new Start(fresh, freshEnds, wanted.snapshot() && !fresh.isEmpty()));
     SortedMap<Integer, Long> ends = new TreeMap<>(resumed.ends());

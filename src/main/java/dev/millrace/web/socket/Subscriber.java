@@ -8,9 +8,9 @@ import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
 import dev.millrace.model.Refusal;
 import dev.millrace.security.Resource;
+import dev.millrace.stream.Look;
 import dev.millrace.stream.Rendering;
 import dev.millrace.stream.Sink;
-import dev.millrace.stream.Start;
 import dev.millrace.stream.Subscription;
 import dev.millrace.stream.Subscription.Reach;
 import dev.millrace.stream.View;
@@ -58,22 +58,23 @@ final class Subscriber implements Sink {
     Filter filter = view.filter();
     return backend
         .streams()
-        .resolve(who, topic, request.from())
+        .look(who, topic, request.from())
         .compose(
-            start -> {
+            look -> {
               if (isOver) {
                 return Future.<Void>succeededFuture();
               }
               if (group == null) {
-                confirm(start.offsets(), start);
-                subscription.read(start);
+                confirm(look);
+                subscription.read(look.start());
                 return Future.succeededFuture();
               }
               member =
-                  new Member(backend, who, topic.id(), start, subscription, answers, this::ended);
+                  new Member(
+                      backend, who, topic.id(), look.origins(), subscription, answers, this::ended);
               String source = filter == null ? null : filter.source();
               var join = new WebJoin(group, topic.id(), request.name(), source, clientHost);
-              return member.join(join, () -> confirm(Map.of(), start));
+              return member.join(join, () -> confirm(look));
             })
         .onFailure(this::ended)
         .otherwiseEmpty();
@@ -167,12 +168,17 @@ final class Subscriber implements Sink {
     }
   }
 
-  private void confirm(Map<Integer, Long> offsets, Start start) {
+  private void confirm(Look look) {
     answers.send(
         "subscribed",
-        json ->
-            json.field("topicId", topic.id().toString())
-                .offsets("offsets", offsets)
-                .offsets("ends", start.ends()));
+        json -> {
+          json.field("topicId", topic.id().toString());
+          if (group == null) {
+            look.writeOffsets(json);
+          } else {
+            json.offsets("offsets", Map.of());
+          }
+          look.writeEnds(json);
+        });
   }
 }
