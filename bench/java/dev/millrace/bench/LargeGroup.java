@@ -65,7 +65,10 @@ final class LargeGroup {
         socket.readBy(
             selector,
             (bytes, from, to) -> {
-              var message = new JsonObject(new String(bytes, from, to - from, UTF_8));
+              String text = new String(bytes, from, to - from, UTF_8);
+              // Real members would each parse their list of ends on a machine of their own.
+              if (text.startsWith("{\"op\":\"subscribed\"")) return;
+              var message = new JsonObject(text);
               switch (message.getString("op")) {
                 case "assigned" -> held[member] = message.getJsonArray("partitions").size();
                 case "revoke" -> socket.send("{'op':'release','id':'s'}");
@@ -73,6 +76,9 @@ final class LargeGroup {
                 default -> {}
               }
             });
+        if (i % 500 == 0) {
+          WebSocket.poll(selector, 1); // Pings must be answered.
+        }
       }
       long start = System.nanoTime();
       for (WebSocket socket : sockets) {

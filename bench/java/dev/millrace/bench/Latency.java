@@ -6,6 +6,8 @@ import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
+import java.util.function.IntPredicate;
 import java.util.stream.LongStream;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -13,7 +15,8 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 
 /** From when a record was due to be sent until a consumer holds it, at 2,000 records a second. */
 final class Latency implements AutoCloseable {
-  private static final int PER_SECOND = 2000;
+  static final int PER_SECOND = 2000;
+  private static final byte LAST = 1;
 
   private final Target target;
   private final KafkaProducer<byte[], byte[]> producer;
@@ -45,16 +48,16 @@ final class Latency implements AutoCloseable {
     print(name, delays(seconds));
   }
 
-  /** Measures in pieces, and asks after each whether that was enough. */
-  void reportUntil(String name, Callable<Boolean> isOver) throws Exception {
-    LongStream.Builder all = LongStream.builder();
-    do {
-      Arrays.stream(delays(2)).forEach(all);
-    } while (!isOver.call());
-    print(name, all.build().toArray());
+  /** The delays of the records that fall due while the task runs. */
+  long[] during(Callable<?> task) throws Exception {
+    var running = new FutureTask<>(task);
+    new Thread(running).start();
+    long[] delays = delays(sent -> !running.isDone());
+    running.get();
+    return delays;
   }
 
-  private static void print(String name, long[] timed) {
+  static void print(String name, long[] timed) {
     Arrays.sort(timed);
     Load.print(name + ".p50_ms", timed[timed.length / 2] / 1e6);
     Load.print(name + ".p99_ms", timed[timed.length * 99 / 100] / 1e6);
@@ -67,26 +70,35 @@ final class Latency implements AutoCloseable {
   }
 
   private long[] delays(int seconds) throws Exception {
-    int count = seconds * PER_SECOND;
-    long[] delays = new long[count];
-    var sending =
-        CompletableFuture.runAsync(
-            () -> {
-              long due = System.nanoTime();
-              for (int i = 0; i < count; i++) {
-                due += 1_000_000_000 / PER_SECOND;
-                Load.waitUntil(due);
-                byte[] key = ByteBuffer.allocate(8).putLong(due).array();
-                var unused = producer.send(new ProducerRecord<>("latency", key, target.line(i)));
-              }
-            });
-    for (int read = 0; read < count; ) {
+    return delays(sent -> sent < seconds * PER_SECOND);
+  }
+
+  private long[] delays(IntPredicate goesOn) throws Exception {
+    var sending = CompletableFuture.runAsync(() -> send(goesOn));
+    LongStream.Builder delays = LongStream.builder();
+    for (boolean isOver = false; !isOver; ) {
       var records = consumer.poll(Duration.ofSeconds(30));
-      if (records.isEmpty()) throw new IllegalStateException("read only " + read + " records");
-      for (var record : records)
-        delays[read++] = System.nanoTime() - ByteBuffer.wrap(record.key()).getLong();
+      if (records.isEmpty()) throw new IllegalStateException("no record came for 30 s");
+      for (var record : records) {
+        ByteBuffer key = ByteBuffer.wrap(record.key());
+        delays.add(System.nanoTime() - key.getLong());
+        isOver = key.get() == LAST;
+      }
     }
     sending.get();
-    return delays;
+    return delays.build().toArray();
+  }
+
+  /** A key holds when its record was due, and whether it is the last. */
+  private void send(IntPredicate goesOn) {
+    long due = System.nanoTime();
+    boolean more = true;
+    for (int i = 0; more; i++) {
+      due += 1_000_000_000 / PER_SECOND;
+      Load.waitUntil(due);
+      more = goesOn.test(i + 1);
+      byte[] key = ByteBuffer.allocate(9).putLong(due).put(more ? 0 : LAST).array();
+      var unused = producer.send(new ProducerRecord<>("latency", key, target.line(i)));
+    }
   }
 }

@@ -83,7 +83,11 @@ final class RawProducer {
 
   /** Keeps five requests in flight on each connection, one write each, and returns the acks. */
   long pump(int seconds) throws IOException {
-    long end = System.nanoTime() + seconds * 1_000_000_000L;
+    return pumpMs(seconds * 1000);
+  }
+
+  long pumpMs(int ms) throws IOException {
+    long end = System.nanoTime() + ms * 1_000_000L;
     long acked = 0;
     long open = 0;
     for (Connection connection : all) open += fill(connection, true);

@@ -3,15 +3,27 @@ package dev.millrace.bench;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import java.io.IOException;
 import java.nio.channels.Selector;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.compress.Compression;
+import org.apache.kafka.common.message.ProduceRequestData;
+import org.apache.kafka.common.message.ProduceRequestData.PartitionProduceData;
+import org.apache.kafka.common.message.ProduceRequestData.TopicProduceData;
+import org.apache.kafka.common.message.ProduceResponseData;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.apache.kafka.common.record.internal.SimpleRecord;
 
 /** Brings a broker to a size: in partitions, in sockets or in bytes. */
 final class Sizes {
   private static final int RECORDS_PER_MB = 5000;
   private static final int RECORDS_PER_KEY = 10;
+  private static final int PARTITIONS_PER_REQUEST = 100;
+  private static final int PRODUCE_VERSION = 9;
+  private static final int FILL_ROUND_MS = 50;
 
   private Sizes() {}
 
@@ -20,14 +32,36 @@ final class Sizes {
     target.create("many", count);
     Load.print("created_s", Load.secondsSince(start));
     start = System.nanoTime();
+    writeToEach(target, "many", count);
+    Load.print("first_writes_s", Load.secondsSince(start));
+    start = System.nanoTime();
     try (var producer = target.producer(Map.of("batch.size", "512"))) {
       for (int partition = 0; partition < count; partition++) {
         var unused =
             producer.send(new ProducerRecord<>("many", partition, null, target.line(partition)));
       }
     }
-    Load.print("first_writes_s", Load.secondsSince(start));
-    target.expectRecords("many", count, count);
+    Load.print("then_kafka_producer_s", Load.secondsSince(start));
+    target.expectRecords("many", count, 2L * count);
+  }
+
+  /** Kafka's producer would hide the broker's cost: it copies a map for each partition it meets. */
+  private static void writeToEach(Target target, String topic, int partitions) throws IOException {
+    try (var calls = new RawCalls(target.tcpAddress())) {
+      for (int first = 0; first < partitions; first += PARTITIONS_PER_REQUEST) {
+        var data = new TopicProduceData().setName(topic);
+        for (int n = first; n < Math.min(first + PARTITIONS_PER_REQUEST, partitions); n++) {
+          var batch = MemoryRecords.withRecords(Compression.NONE, new SimpleRecord(target.line(n)));
+          data.partitionData().add(new PartitionProduceData().setIndex(n).setRecords(batch));
+        }
+        var request = new ProduceRequestData().setAcks((short) -1).setTimeoutMs(30_000);
+        request.topicData().add(data);
+        calls.send(request, PRODUCE_VERSION);
+        for (var answer : calls.receive(new ProduceResponseData(), PRODUCE_VERSION).responses()) {
+          answer.partitionResponses().forEach(it -> Errors.forCode(it.errorCode()).maybeThrow());
+        }
+      }
+    }
   }
 
   /** Prints a line once each has had a record, and stays until it is killed. */
@@ -59,7 +93,7 @@ final class Sizes {
     var producer = new RawProducer(target, topic, 6, 6, 250);
     double written = 0;
     while (written < megabytes) {
-      written += producer.megabytes(producer.pump(1));
+      written += producer.megabytes(producer.pumpMs(FILL_ROUND_MS));
     }
     if (goesOn) {
       CompletableFuture.delayedExecutor(500, MILLISECONDS)
