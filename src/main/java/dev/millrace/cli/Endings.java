@@ -35,10 +35,10 @@ final class Endings {
     }
     say(wrong.getMessage());
     UnmatchedArgumentException.printSuggestions(wrong, command.getErr());
-    return pointToHelp(command);
+    return pointToHelp(command.getCommandSpec().qualifiedName());
   }
 
-  int failed(Exception thrown, CommandLine command) {
+  int failed(Exception thrown, String command) {
     Throwable failure = Failures.unwrap(thrown);
     if (failure instanceof UncheckedIOException unchecked && unchecked.getCause() != null) {
       failure = unchecked.getCause();
@@ -73,8 +73,8 @@ final class Endings {
     terminal.note("millrace: " + String.valueOf(message).replaceAll("\\s*\\R\\s*", " "));
   }
 
-  private int pointToHelp(CommandLine command) {
-    terminal.note("See '" + command.getCommandSpec().qualifiedName() + " --help'.");
+  private int pointToHelp(String command) {
+    terminal.note("See '" + command + " --help'.");
     return ExitCode.USAGE;
   }
 }

@@ -29,7 +29,7 @@ import picocli.CommandLine.ScopeType;
 
 /** The fat jar's entry point. Exit 0 is success, 1 a failure, and 2 a wrong call. */
 @Command(
-    name = "millrace",
+    name = Main.NAME,
     description = "A durable, partitioned message log for Kafka clients and browsers.",
     synopsisSubcommandLabel = "COMMAND",
     mixinStandardHelpOptions = true,
@@ -48,6 +48,8 @@ import picocli.CommandLine.ScopeType;
     },
     scope = ScopeType.INHERIT)
 public final class Main implements Terminal.Holder {
+  static final String NAME = "millrace";
+
   /** In the order of the help. */
   private static final List<Map.Entry<String, Class<?>>> COMMANDS =
       List.of(
@@ -89,6 +91,19 @@ public final class Main implements Terminal.Holder {
 
   /** Runs one command, and gives its exit code. */
   public static int run(Terminal terminal, String... args) {
+    ServeCommand plain = ServeCommand.ifPlain(args);
+    if (plain == null) {
+      return parseAndRun(terminal, args);
+    }
+    try {
+      return plain.call();
+    } catch (InterruptedException | RuntimeException failure) {
+
+      return new Endings(terminal).failed(failure, NAME + " " + ServeCommand.NAME);
+    }
+  }
+
+  private static int parseAndRun(Terminal terminal, String... args) {
     CommandLine root = commands(terminal, args.length == 0 ? "" : args[0]);
     if (args.length > 0 && !args[0].equals(ServeCommand.NAME)) {
       Logging.silenceKafkaClients();
@@ -100,14 +115,15 @@ public final class Main implements Terminal.Holder {
             .setErr(new PrintWriter(terminal.err(), true, UTF_8))
             .setParameterExceptionHandler(endings::wrongCall)
             .setExecutionExceptionHandler(
-                (failure, command, parsed) -> endings.failed(failure, command))
+                (failure, command, parsed) ->
+                    endings.failed(failure, command.getCommandSpec().qualifiedName()))
             .execute(args);
     try {
       terminal.write(help.toString().getBytes(UTF_8));
       terminal.flush();
       return exitCode;
     } catch (RuntimeException unwritable) {
-      return exitCode != 0 ? exitCode : endings.failed(unwritable, root);
+      return exitCode != 0 ? exitCode : endings.failed(unwritable, NAME);
     }
   }
 
