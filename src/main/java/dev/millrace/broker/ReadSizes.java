@@ -22,6 +22,13 @@ public final class ReadSizes extends AdaptiveRecvByteBufAllocator {
     }
   }
 
+  /**
+   * Netty's allocator recycles buffers up to this size cheaply, and a crowd of larger ones has it
+   * make and clear new chunks all the time. Its guess grows sixteenfold after any full read, so a
+   * connection gets more only once it has filled this much.
+   */
+  private static final int MODEST_BYTES = 16 << 10;
+
   private final IntSupplier capBytes;
 
   public ReadSizes(IntSupplier capBytes) {
@@ -36,6 +43,7 @@ public final class ReadSizes extends AdaptiveRecvByteBufAllocator {
 
   private final class Capped extends DelegatingHandle implements ExtendedHandle {
     private final ExtendedHandle adaptive;
+    private int earnedBytes = MODEST_BYTES;
 
     Capped(ExtendedHandle adaptive) {
       super(adaptive);
@@ -48,7 +56,15 @@ public final class ReadSizes extends AdaptiveRecvByteBufAllocator {
       if (cap == 0) {
         throw new Postponed();
       }
-      return allocator.ioBuffer(Math.min(guess(), cap));
+      return allocator.ioBuffer(Math.min(guess(), Math.min(earnedBytes, cap)));
+    }
+
+    @Override
+    public void lastBytesRead(int bytes) {
+      if (bytes >= MODEST_BYTES) {
+        earnedBytes = MAX_BYTES;
+      }
+      super.lastBytesRead(bytes);
     }
 
     @Override
