@@ -100,6 +100,7 @@ test("a page that is told it will be frozen gives way to a standby, and later st
 });
 
 test("a page from a foreign origin is refused, and the same page from an allowed one is not", async (t) => {
+  await site.copyClient(broker);
   const script = `
     import { connect } from "/millrace.js";
     connect("${broker.url}", { onStatus: (status, cause) => console.log(status, cause?.message) });`;

@@ -2,10 +2,12 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { after, before, test } from "node:test";
 import { promisify } from "node:util";
 import { Broker } from "./support/broker.js";
 import { launchBrowser, openPage, openSite } from "./support/browser.js";
+import { saveClient } from "./support/saved-client.js";
 import { until } from "./support/waiting.js";
 
 const ROOT = new URL("../../../", import.meta.url);
@@ -97,9 +99,8 @@ example("Committing by hand", async (t, code) => {
 });
 
 example("On Node.js", async (t, code) => {
-  const script = code.replace("./millrace.js", "./src/main/resources/web/millrace.js");
-  const { stdout } = await promisify(execFile)(process.execPath, ["--input-type=module", "-e", script], {
-    cwd: ROOT,
+  const { stdout } = await promisify(execFile)(process.execPath, ["--input-type=module", "-e", code], {
+    cwd: dirname(await saveClient(t, broker)),
     timeout: 30_000,
   });
   assert.equal(stdout, "Tonga\nAlaska\nChile\n");

@@ -5,17 +5,6 @@
  * @returns {Client}
  */
 export function connect(servers?: string | URL | (string | URL)[], options?: ClientOptions): Client;
-/** A refusal by the server, with its code, or the client's own `timeout`, `queue_full` or `closed`. */
-export class MillraceError extends Error {
-    /**
-     * @param {string} code
-     * @param {string} message
-     * @param {boolean} [retryable]
-     */
-    constructor(code: string, message: string, retryable?: boolean);
-    code: string;
-    retryable: boolean;
-}
 export class Client {
     /**
      * @param {string | URL | (string | URL)[]} [servers]
@@ -46,6 +35,17 @@ export class Client {
      */
     close(): Promise<void>;
     #private;
+}
+/** A refusal by the server, with its code, or the client's own `timeout`, `queue_full` or `closed`. */
+export class MillraceError extends Error {
+    /**
+     * @param {string} code
+     * @param {string} message
+     * @param {boolean} [retryable]
+     */
+    constructor(code: string, message: string, retryable?: boolean);
+    code: string;
+    retryable: boolean;
 }
 /**
  * The next offset to read, by partition.
@@ -232,27 +232,4 @@ export type ProduceOptions = {
      */
     timeoutMs?: number | undefined;
     signal?: AbortSignal | undefined;
-};
-/**
- * Not for use outside this module: a frame from the server. Which fields it has depends on `op`.
- */
-export type Frame = {
-    op: string;
-    id: string;
-    code: string;
-    message: string;
-    retryable: boolean;
-    ended?: boolean;
-    limits?: Record<string, number>;
-    expires?: number | string;
-    topicId: string;
-    offsets: Offsets;
-    ends: Offsets;
-    partition: number;
-    records: StoredRecord[];
-    next: number;
-    from: number;
-    to: number;
-    partitions: number[];
-    results: Placement[];
 };

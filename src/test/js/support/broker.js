@@ -90,6 +90,13 @@ export class Broker {
     return text && JSON.parse(text);
   }
 
+  async clientText() {
+    const response = await fetch(`${this.url}/millrace.js`, { headers: { Connection: "close" } });
+    const text = await response.text();
+    assert.ok(response.ok, `GET /millrace.js: ${response.status} ${text}`);
+    return text;
+  }
+
   async createTopic({ name = `topic-${++this.#topics}`, partitions = 1, settings } = {}) {
     await this.http("POST", "/v1/topics", { name, partitions, settings });
     return name;

@@ -1,11 +1,9 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { createServer } from "node:http";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
-
-const CLIENT = new URL("../../../main/resources/web/millrace.js", import.meta.url);
 
 /** Headless Chromium, for which every name under .test is loopback and no other name exists. */
 export function launchBrowser(...flags) {
@@ -28,16 +26,18 @@ export function launchBrowser(...flags) {
   });
 }
 
-/** Another site, which serves an empty page and its own copy of the client. */
+/** Another site, which serves an empty page, and after `copyClient` its own copy of a broker's client. */
 export async function openSite() {
+  let client;
   const server = createServer((request, response) => {
     const isClient = request.url === "/millrace.js";
     response.setHeader("Content-Type", isClient ? "text/javascript" : "text/html");
-    response.end(isClient ? readFileSync(CLIENT) : "<!doctype html><title>Test</title>");
+    response.end(isClient ? client : "<!doctype html><title>Test</title>");
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   return {
     origin: (host = "127.0.0.1") => `http://${host}:${server.address().port}`,
+    copyClient: async (broker) => (client = await broker.clientText()),
     close: () => server.close().closeAllConnections(),
   };
 }

@@ -31,20 +31,27 @@ final class Assets {
   }
 
   Future<Void> serve(Call call, String name) {
-    return serveResource(call, "/web/" + name);
+    return serveResource(call, "/web/" + name, StaticFile::fromJar);
+  }
+
+  /** Serves a module together with all that it imports, as one file. */
+  Future<Void> serveJoined(Call call, String name) {
+    return serveResource(
+        call, "/web/" + name, entry -> ModuleJoiner.join(StaticFile::fromJar, entry));
   }
 
   Future<Void> serveConsole(Call call) {
     String name = call.context().pathParam("folder") + "/" + call.context().pathParam("file");
     return CONSOLE_FILE.matcher(name).matches()
-        ? serveResource(call, LIBRARIES.getOrDefault(name, "/web/console/" + name))
+        ? serveResource(
+            call, LIBRARIES.getOrDefault(name, "/web/console/" + name), StaticFile::fromJar)
         : refuse(call);
   }
 
-  private Future<Void> serveResource(Call call, String resource) {
+  private Future<Void> serveResource(Call call, String resource, StaticFile.Source source) {
     String type = TYPES.getOrDefault(resource.replaceFirst(".*\\.", ""), "text/plain");
     return files
-        .computeIfAbsent(resource, unused -> new StaticFile(resource, type, workers))
+        .computeIfAbsent(resource, unused -> new StaticFile(resource, type, source, workers))
         .serve(call)
         .recover(
             failure -> {

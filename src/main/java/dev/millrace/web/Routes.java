@@ -94,7 +94,7 @@ final class Routes {
           new Route(GET, "/console/:folder/:file", (on, call) -> on.assets.serveConsole(call)),
           file("/", "index.html"),
           file("/quakes.html", "quakes.html"),
-          file("/millrace.js", "millrace.js"),
+          new Route(GET, "/millrace.js", (on, call) -> on.assets.serveJoined(call, "millrace.js")),
           file("/millrace.d.ts", "millrace.d.ts"),
           file("/openapi.json", "openapi.json"));
 

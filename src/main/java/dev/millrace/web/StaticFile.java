@@ -20,16 +20,23 @@ final class StaticFile {
           + " base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
           + " require-trusted-types-for 'script'; trusted-types 'none'";
 
+  /** Gives a file's bytes by its name, and may block. */
+  interface Source {
+    byte[] read(String name) throws IOException;
+  }
+
   private record Content(Buffer bytes, String tag) {}
 
   private final String name;
   private final String type;
+  private final Source source;
   private final Workers workers;
   private @Nullable Future<Content> content;
 
-  StaticFile(String name, String type, Workers workers) {
+  StaticFile(String name, String type, Source source, Workers workers) {
     this.name = name;
     this.type = type;
+    this.source = source;
     this.workers = workers;
   }
 
@@ -55,14 +62,18 @@ final class StaticFile {
   }
 
   private Content load() throws IOException {
+    byte[] bytes = source.read(name);
+    var checksum = new CRC32C();
+    checksum.update(bytes);
+    return new Content(Buffer.buffer(bytes), '"' + Long.toHexString(checksum.getValue()) + '"');
+  }
+
+  static byte[] fromJar(String name) throws IOException {
     try (InputStream file = StaticFile.class.getResourceAsStream(name)) {
       if (file == null) {
         throw new FileNotFoundException("The jar lacks " + name);
       }
-      byte[] bytes = file.readAllBytes();
-      var checksum = new CRC32C();
-      checksum.update(bytes);
-      return new Content(Buffer.buffer(bytes), '"' + Long.toHexString(checksum.getValue()) + '"');
+      return file.readAllBytes();
     }
   }
 }

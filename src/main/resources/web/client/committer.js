@@ -1,0 +1,106 @@
+/** @import { GroupFeed } from "./group-feed.js" */
+/** @import { Offsets } from "./types.js" */
+import { Deferred } from "./deferred.js";
+import { MillraceError } from "./error.js";
+import { entries } from "./offsets.js";
+import { backoffMs, Timer } from "./timing.js";
+
+/** Commits a member's progress with one request in flight, so that a busy loop's commits merge. */
+export class Committer {
+  #feed;
+  /** @type {Offsets[]} */
+  #inFlight = [];
+  /** @type {Map<Deferred<void>, Offsets>} */
+  #waiters = new Map();
+  #failures = 0;
+  #retry = new Timer();
+
+  /** @param {GroupFeed} feed */
+  constructor(feed) {
+    this.#feed = feed;
+  }
+
+  /** @param {number} partition */
+  isBehind(partition) {
+    const { committed, processed } = this.#feed.inbox.progress(partition);
+    return committed < processed;
+  }
+
+  sendIfIdle() {
+    if (this.#inFlight.length === 0 && !this.#retry.isSet) this.send();
+  }
+
+  send() {
+    const behind = [...this.#feed.owned].filter((partition) => this.isBehind(partition));
+    if (behind.length === 0) return;
+    const offsets = Object.fromEntries(behind.map((each) => [each, this.#feed.inbox.progress(each).processed]));
+    this.#inFlight.push(offsets);
+    this.#feed.send("commit", { offsets });
+  }
+
+  confirmed() {
+    this.#failures = 0;
+    for (const [partition, offset] of entries(this.#inFlight.shift() ?? {})) {
+      const progress = this.#feed.inbox.progress(partition);
+      progress.committed = Math.max(progress.committed, Math.min(offset, progress.processed));
+    }
+    this.#resolveStored();
+  }
+
+  /** @param {MillraceError} error */
+  refused(error) {
+    if (!this.#inFlight.shift()) return;
+    // After `not_owner` an assignment is on its way, and the partitions that remain still need their commit.
+    if (error.retryable || error.code === "not_owner") {
+      this.#retry.set(backoffMs(this.#failures++), () => this.sendIfIdle());
+    } else {
+      this.#feed.fail(error);
+    }
+  }
+
+  interrupted() {
+    this.#inFlight = [];
+    this.#retry.clear();
+  }
+
+  /** @param {Offsets} targets */
+  waitFor(targets) {
+    /** @type {Deferred<void>} */
+    const waiter = new Deferred();
+    this.#waiters.set(waiter, targets);
+    this.#resolveStored();
+    this.sendIfIdle();
+    return waiter.promise;
+  }
+
+  abandonUnowned() {
+    this.#resolveStored();
+    for (const [waiter, targets] of this.#waiters) {
+      const lost = this.#unstored(targets).find((partition) => !this.#feed.owned.has(partition));
+      if (lost === undefined) continue;
+      this.#waiters.delete(waiter);
+      waiter.reject(new MillraceError("not_owner", `This member no longer holds partition ${lost}`));
+    }
+  }
+
+  /** @param {unknown} [error] */
+  abandonAll(error = new MillraceError("closed", "The subscription ended before the commit was stored")) {
+    for (const waiter of this.#waiters.keys()) waiter.reject(error);
+    this.#waiters.clear();
+  }
+
+  #resolveStored() {
+    for (const [waiter, targets] of this.#waiters) {
+      if (this.#unstored(targets).length > 0) continue;
+      this.#waiters.delete(waiter);
+      waiter.resolve();
+    }
+  }
+
+  /** @param {Offsets} targets */
+  #unstored(targets) {
+    return entries(targets)
+      .filter(([partition, offset]) => this.#feed.inbox.progress(partition).committed < offset)
+      .map(([partition]) => partition);
+  }
+}

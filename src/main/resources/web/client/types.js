@@ -1,0 +1,98 @@
+/**
+ * The next offset to read, by partition.
+ * @typedef {Record<string, number>} Offsets
+ */
+
+/**
+ * A place in a topic. It is plain JSON: store it, and give it back as `from`.
+ * @typedef {object} Cursor
+ * @property {Offsets} offsets A partition that is left out starts at its earliest record.
+ * @property {string} [topicId] Guards against a topic that was deleted and created again.
+ * @property {Offsets} [snapshotEnds] Present while a snapshot is unfinished.
+ */
+
+/** @typedef {"latest" | "earliest" | "snapshot" | { time: number } | { last: number } | Cursor} From */
+
+/** @typedef {{ name: string, text?: string, base64?: string }} Header */
+
+/**
+ * A record to produce. It has one of `value`, `text` and `base64`, or none for a tombstone.
+ * @template [Value=any]
+ * @typedef {object} NewRecord
+ * @property {string} [key]
+ * @property {string} [keyBase64] A key that is not UTF-8.
+ * @property {Value} [value] A payload that is JSON.
+ * @property {string} [text] A payload that is other UTF-8.
+ * @property {string} [base64] Any other payload.
+ * @property {Header[]} [headers]
+ * @property {number} [partition]
+ * @property {number} [timestamp] Milliseconds since 1970.
+ */
+
+/** @typedef {{ partition: number, offset: number }} Placement */
+
+/**
+ * A record that was read. Its `id` is unique, even among topics that had the same name.
+ * @template [Value=any]
+ * @typedef {NewRecord<Value> & Placement & { id: string, timestamp: number }} StoredRecord
+ */
+
+/**
+ * Retention removed the records from `from` up to, but not including, `to` before they were read.
+ * @typedef {{ partition: number, from: number, to: number }} Gap
+ */
+
+/** @typedef {"connecting" | "connected" | "reconnecting" | "closed"} Status */
+
+/** @typedef {"joining" | "active" | "standby" | "left"} Role */
+
+/**
+ * @typedef {object} ClientOptions
+ * @property {() => string | Promise<string>} [token] Asked at each connection, and before a token expires.
+ * @property {(status: Status, cause?: unknown) => void} [onStatus] Told of each change and each failed attempt.
+ * @property {number} [deadLinkMs] How long a link may be silent before it is replaced. Default 10000.
+ * @property {AbortSignal} [signal] Closes the client at once, failing all that is under way.
+ * @property {new (url: string) => any} [WebSocket] For a runtime that has none, such as Node.js 20.
+ */
+
+/**
+ * @typedef {object} SubscribeOptions
+ * @property {From | null} [from] Default "latest". In a group, "earliest", and only where nothing is committed.
+ * @property {string} [filter] A CEL expression that the server applies.
+ * @property {string} [group] Shares the partitions, and the progress, with this group's other members.
+ * @property {string} [name] This member's name, for display.
+ * @property {"auto" | "manual"} [commit] With "manual", only `commit()` marks a record as processed.
+ * @property {boolean} [raw] Gives `text` in place of `value`, for numbers that JavaScript cannot hold.
+ * @property {number} [buffer] The most records to hold ahead of the loop. Default 500.
+ * @property {AbortSignal} [signal] Ends the subscription; the loop throws the signal's reason.
+ * @property {() => void} [onCaughtUp] The loop has been through all that existed when it last connected.
+ * @property {(gap: Gap) => void} [onGap]
+ * @property {(role: Role, partitions: number[]) => void} [onRole]
+ * @property {(partitions: number[]) => void | Promise<void>} [onRevoke] A last chance to commit for these.
+ */
+
+/**
+ * @typedef {object} SubscriptionControls
+ * @property {Promise<void>} ready Resolves once the server has accepted the subscription.
+ * @property {Cursor | null} cursor Just past the processed records, or null until the start is known.
+ * @property {boolean} caughtUp
+ * @property {Role | null} role Null outside a group.
+ * @property {number[]} partitions Those being read.
+ * @property {(record?: Placement) => Promise<void>} commit Marks as processed this record and those before it in
+ *   its partition, or else all that were handed out. In a group, resolves once the server has stored that.
+ * @property {() => Promise<void>} close Commits what was processed, and ends the loop.
+ */
+
+/**
+ * @template [Value=any]
+ * @typedef {AsyncIterable<StoredRecord<Value>> & Readonly<SubscriptionControls>} Subscription
+ */
+
+/**
+ * @typedef {object} ProduceOptions
+ * @property {string} [idempotencyKey] Your own, to be safe across page loads too. Default: a random one.
+ * @property {number} [timeoutMs] How long to keep trying. The default, 60000, is also the most.
+ * @property {AbortSignal} [signal]
+ */
+
+export {};
