@@ -1,6 +1,7 @@
 // What the client does with answers that today's broker does not give when it is healthy.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import WebSocket from "ws";
 import { connect } from "../../main/resources/web/millrace.js";
 import { framesOf, gather, openClient, takeValues, untilReceived } from "./support/clients.js";
 import { openScriptedServer, recordsFrame } from "./support/scripted-server.js";
@@ -231,6 +232,29 @@ test("a token callback that fails is tried again, and a token that is refused fa
   (await server.next("auth")).answer("error", { code: "unauthorized", message: "no", retryable: false });
 
   await assert.rejects(ended, { name: "MillraceError", code: "unauthorized" });
+});
+
+test("a server for which the runtime refuses to make a socket is passed over", async (t) => {
+  const server = await openScriptedServer(t);
+  const refusal = new Error("An insecure WebSocket may not be opened from this page");
+  class ChoosySocket extends WebSocket {
+    constructor(url) {
+      if (url.includes("insecure.test")) throw refusal;
+      super(url);
+    }
+  }
+  const causes = [];
+  const onStatus = (_status, cause) => causes.push(cause);
+  const client = openClient(t, [server.url, "insecure.test"], { WebSocket: ChoosySocket, onStatus });
+  const subscription = client.subscribe("t");
+
+  (await server.next("subscribe")).socket.terminate();
+  const second = await server.next("subscribe");
+  second.answer("subscribed", SUBSCRIBED);
+  second.answer("records", recordsFrame(0, [0]));
+
+  assert.deepEqual(await takeValues(subscription, 1), [0]);
+  assert.ok(causes.includes(refusal));
 });
 
 test("a server's address may take any usual form", async () => {

@@ -97,11 +97,8 @@ export class Link {
   drop(cause) {
     if (!this.#socket) return;
     this.#discardSocket();
-    this.#urlIndex = (this.#urlIndex + 1) % this.#urls.length;
-    const fullRounds = Math.floor(this.#failures++ / this.#urls.length);
-    this.#retry.set(backoffMs(fullRounds), () => this.#open());
     const wasUp = this.isUp;
-    this.#setStatus(this.status === "connecting" ? "connecting" : "reconnecting", cause);
+    this.#tryNextLater(cause);
     if (wasUp) for (const user of this.#users()) user.linkDown();
   }
 
@@ -115,7 +112,7 @@ export class Link {
   }
 
   retryNow() {
-    if (this.#retry.isSet) this.#open();
+    if (this.#retry.isSet) this.#reopen();
   }
 
   close() {
@@ -124,6 +121,23 @@ export class Link {
     this.#discardSocket();
     this.#setStatus("closed");
     for (const user of this.#users()) user.linkDown();
+  }
+
+  /** @param {unknown} cause */
+  #tryNextLater(cause) {
+    this.#urlIndex = (this.#urlIndex + 1) % this.#urls.length;
+    const fullRounds = Math.floor(this.#failures++ / this.#urls.length);
+    this.#retry.set(backoffMs(fullRounds), () => this.#reopen());
+    this.#setStatus(this.status === "connecting" ? "connecting" : "reconnecting", cause);
+  }
+
+  /** Making a socket can throw, as for a ws: address on an HTTPS page, and here no caller would hear of it. */
+  #reopen() {
+    try {
+      this.#open();
+    } catch (cause) {
+      this.#tryNextLater(cause);
+    }
   }
 
   #open() {
