@@ -1,6 +1,6 @@
 /**
- * Requests and replies between verticles over the event bus, batched by loop turn, with a versioned
- * wire encoding.
+ * A verticle's world: its loop, clocks and workers, and requests to other verticles over the event
+ * bus, batched by loop turn, with a versioned wire encoding.
  */
 @NullMarked
 package dev.millrace.bus;

@@ -1,5 +1,6 @@
 package dev.millrace.coordinator;
 
+import dev.millrace.bus.Clock;
 import java.util.Comparator;
 import java.util.NavigableSet;
 import java.util.TreeSet;

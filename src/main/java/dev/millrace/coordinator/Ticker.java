@@ -1,5 +1,6 @@
 package dev.millrace.coordinator;
 
+import dev.millrace.bus.ForgivingClock;
 import dev.millrace.bus.Loop;
 
 /**

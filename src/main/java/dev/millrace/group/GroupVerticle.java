@@ -1,14 +1,14 @@
 package dev.millrace.group;
 
 import dev.millrace.bus.Address;
+import dev.millrace.bus.Clock;
 import dev.millrace.bus.Courier;
+import dev.millrace.bus.ForgivingClock;
 import dev.millrace.bus.Loop;
 import dev.millrace.bus.Loops;
 import dev.millrace.config.Config;
 import dev.millrace.config.Settings;
 import dev.millrace.coordinator.Charter;
-import dev.millrace.coordinator.Clock;
-import dev.millrace.coordinator.ForgivingClock;
 import dev.millrace.coordinator.Notices;
 import dev.millrace.coordinator.Quota;
 import dev.millrace.coordinator.Reply;

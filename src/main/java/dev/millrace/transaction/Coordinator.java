@@ -2,8 +2,8 @@ package dev.millrace.transaction;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.bus.Clock;
 import dev.millrace.coordinator.Alarms;
-import dev.millrace.coordinator.Clock;
 import dev.millrace.coordinator.Machine;
 import dev.millrace.coordinator.Quota;
 import dev.millrace.coordinator.Reply;

@@ -2,10 +2,10 @@ package dev.millrace.transaction;
 
 import dev.millrace.bus.Address;
 import dev.millrace.bus.Courier;
+import dev.millrace.bus.ForgivingClock;
 import dev.millrace.bus.Loop;
 import dev.millrace.config.Settings;
 import dev.millrace.coordinator.Charter;
-import dev.millrace.coordinator.ForgivingClock;
 import dev.millrace.coordinator.Notices;
 import dev.millrace.coordinator.Quota;
 import dev.millrace.coordinator.Reply;

@@ -1,7 +1,7 @@
 package dev.millrace.transaction;
 
+import dev.millrace.bus.Clock;
 import dev.millrace.coordinator.Alarms;
-import dev.millrace.coordinator.Clock;
 import dev.millrace.coordinator.Quota;
 
 /** Everything outside a transactional id that its decisions depend on. None of it does any I/O. */

@@ -1,5 +1,6 @@
 package dev.millrace.coordinator;
 
+import dev.millrace.bus.Clock;
 import dev.millrace.record.Message;
 import java.util.ArrayList;
 import java.util.List;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.bus.Address;
 import dev.millrace.bus.Courier;
+import dev.millrace.bus.ForgivingClock;
 import dev.millrace.bus.ManualLoop;
 import dev.millrace.group.store.Entry;
 import dev.millrace.group.store.GroupLayout;

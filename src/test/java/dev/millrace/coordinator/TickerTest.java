@@ -2,6 +2,7 @@ package dev.millrace.coordinator;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.bus.ForgivingClock;
 import dev.millrace.bus.ManualLoop;
 import java.util.ArrayList;
 import java.util.List;

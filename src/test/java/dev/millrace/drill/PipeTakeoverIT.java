@@ -5,7 +5,6 @@ import static dev.millrace.testing.PipeApi.range;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.millrace.testing.BrokerProcess;
 import dev.millrace.testing.PipeApi;
 import dev.millrace.testing.Postgres;
 import java.io.IOException;
@@ -62,11 +61,11 @@ class PipeTakeoverIT {
           .json(201);
       feedUntilHeldBy(postgres, on.apply(2), 1, 2, 3);
 
-      signal("STOP", nodes.get(1));
+      nodes.get(1).signal("STOP");
       try {
         feedUntilHeldBy(postgres, on.apply(2), 2, 3);
       } finally {
-        signal("CONT", nodes.get(1));
+        nodes.get(1).signal("CONT");
       }
       feedUntilHeldBy(postgres, on.apply(3), 1, 2, 3);
       nodes.awaitWhole(1, 2, 3);
@@ -131,11 +130,5 @@ class PipeTakeoverIT {
       }
     }
     return numbers;
-  }
-
-  private static void signal(String name, BrokerProcess node)
-      throws IOException, InterruptedException {
-    assertThat(new ProcessBuilder("kill", "-" + name, String.valueOf(node.pid())).start().waitFor())
-        .isZero();
   }
 }

@@ -1,6 +1,7 @@
 package dev.millrace.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
@@ -130,6 +131,11 @@ public final class BrokerProcess implements AutoCloseable {
   public int stop() {
     process.destroy();
     return awaitExit();
+  }
+
+  public void signal(String name) throws IOException, InterruptedException {
+    assertThat(new ProcessBuilder("kill", "-" + name, String.valueOf(pid())).start().waitFor())
+        .isZero();
   }
 
   public int awaitExit() {

@@ -1,7 +1,7 @@
 package dev.millrace.group.core;
 
+import dev.millrace.bus.Clock;
 import dev.millrace.coordinator.Alarms;
-import dev.millrace.coordinator.Clock;
 import java.util.UUID;
 import java.util.function.Supplier;
 

@@ -2,6 +2,7 @@ package dev.millrace.web.socket;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.bus.Clock;
 import dev.millrace.bus.Loop;
 import dev.millrace.security.Grant;
 import dev.millrace.web.common.Backend;
@@ -41,6 +42,7 @@ final class Connection implements Link.Listener, FrameReader.Listener {
   private static final byte[] NOTHING = {};
 
   private final Loop loop;
+  private final Clock clock;
   private final Link link;
   private final FrameReader reader;
   private final Session session;
@@ -56,9 +58,10 @@ final class Connection implements Link.Listener, FrameReader.Listener {
   private long pingedMs;
   private long bytesSincePing;
 
-  Connection(HttpConnection upgraded, Link.Group group, Backend backend, Grant grant) {
+  Connection(HttpConnection upgraded, Link.Group group, Backend backend, Clock clock, Grant grant) {
+    this.clock = clock;
     loop = backend.loop();
-    heardMs = loop.steadyMs();
+    heardMs = clock.steadyMs();
     pingedMs = heardMs;
     reader = new FrameReader(backend.limits().requestBytes(), this);
     session = new Session(this, backend, grant, upgraded.remoteAddress().hostAddress());
@@ -128,7 +131,7 @@ final class Connection implements Link.Listener, FrameReader.Listener {
 
   @Override
   public void onBytes(ByteBuffer bytes) {
-    heardMs = loop.steadyMs();
+    heardMs = clock.steadyMs();
     reader.read(bytes);
     reportHeld();
   }
@@ -166,7 +169,7 @@ final class Connection implements Link.Listener, FrameReader.Listener {
   public void onRoom() {
     // A proxy can go on taking bytes for a dead client, so a member has to answer for itself.
     if (!session.isInGroup()) {
-      heardMs = loop.steadyMs();
+      heardMs = clock.steadyMs();
     }
     unreadAnswerBytes = 0;
     answerPing();

@@ -1,5 +1,7 @@
 package dev.millrace.web.socket;
 
+import dev.millrace.bus.Clock;
+import dev.millrace.bus.ForgivingClock;
 import dev.millrace.security.Grant;
 import dev.millrace.web.common.Backend;
 import dev.millrace.web.common.Problem;
@@ -18,11 +20,14 @@ public final class Sockets {
   private final Backend backend;
   private final Link.Group links;
   private final Set<Connection> open = new HashSet<>();
+  private final Clock clock;
   private boolean stopping;
 
   public Sockets(Context context, Backend backend) {
     this.backend = backend;
     links = new Link.Group(context);
+    // While this loop stands still, it sends no pings and reads no answers.
+    clock = new ForgivingClock(backend.loop()::steadyMs, backend.loop()::nowMs);
     backend.loop().every(PULSE_MS, this::checkPulses);
     if (backend.broker().authorizer().isOn()) {
       backend
@@ -52,7 +57,7 @@ public final class Sockets {
   }
 
   private void add(HttpConnection upgraded, Grant grant) {
-    var connection = new Connection(upgraded, links, backend, grant);
+    var connection = new Connection(upgraded, links, backend, clock, grant);
     open.add(connection);
     connection.closed().onComplete(unused -> open.remove(connection));
     if (stopping) {
@@ -65,7 +70,7 @@ public final class Sockets {
   }
 
   private void checkPulses() {
-    long nowMs = backend.loop().steadyMs();
+    long nowMs = clock.steadyMs();
     List.copyOf(open).forEach(connection -> connection.checkPulse(nowMs));
   }
 }

@@ -1,6 +1,6 @@
-package dev.millrace.coordinator;
+package dev.millrace.bus;
 
-/** The time, as the coordinator is told it. */
+/** The time, for logic that times others out. */
 public interface Clock {
   /** Never jumps: for timeouts. */
   long steadyMs();

@@ -1,4 +1,4 @@
-package dev.millrace.coordinator;
+package dev.millrace.bus;
 
 import java.util.function.LongSupplier;
 
@@ -7,7 +7,7 @@ import java.util.function.LongSupplier;
  * two readings is taken for one, but for a planned sleep and {@link #LONGEST_STEP_MS}.
  */
 public final class ForgivingClock implements Clock {
-  static final long LONGEST_STEP_MS = 500;
+  public static final long LONGEST_STEP_MS = 500;
 
   private final LongSupplier realSteadyMs;
   private final LongSupplier realWallMs;
@@ -23,7 +23,7 @@ public final class ForgivingClock implements Clock {
   }
 
   /** It may not be read for so long after the last reading. This replaces any earlier plan. */
-  void planSleep(long sleepMs) {
+  public void planSleep(long sleepMs) {
     sleepsUntilMs = lastReadMs + sleepMs;
   }
 

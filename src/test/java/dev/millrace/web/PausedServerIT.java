@@ -1,0 +1,37 @@
+package dev.millrace.web;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.testing.BrokerProcess;
+import java.net.SocketTimeoutException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+@Tag("heavy")
+class PausedServerIT {
+  @Test
+  void theServersOwnPauseIsNotTakenForItsClientsSilence(@TempDir Path folder) throws Exception {
+    try (var broker = new BrokerProcess(folder).start();
+        var client = new RawClient(broker.httpPort()).upgrade()) {
+      exchangePing(client);
+      broker.signal("STOP");
+      try {
+        client.socket.setSoTimeout(9000);
+        assertThatThrownBy(client::receive).isInstanceOf(SocketTimeoutException.class);
+      } finally {
+        broker.signal("CONT");
+      }
+      client.socket.setSoTimeout(20_000);
+      assertThat(client.readFrame().head()).as("a ping").isEqualTo(0x89);
+      exchangePing(client);
+    }
+  }
+
+  private static void exchangePing(RawClient client) throws Exception {
+    client.write(RawClient.frame(0x81, Json.text("{'op':'ping','id':'p'}")));
+    assertThat(client.receive().get("op").asText()).isEqualTo("pong");
+  }
+}
