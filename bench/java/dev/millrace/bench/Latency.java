@@ -39,13 +39,9 @@ final class Latency implements AutoCloseable {
 
   static void measure(Target target, String... settings) throws Exception {
     try (var latency = new Latency(target, settings)) {
-      latency.report("latency", 10);
+      print("latency", latency.delays(10));
     }
     target.delete("latency");
-  }
-
-  void report(String name, int seconds) throws Exception {
-    print(name, delays(seconds));
   }
 
   /** The delays of the records that fall due while the task runs. */
@@ -69,7 +65,7 @@ final class Latency implements AutoCloseable {
     consumer.close();
   }
 
-  private long[] delays(int seconds) throws Exception {
+  long[] delays(int seconds) throws Exception {
     return delays(sent -> sent < seconds * PER_SECOND);
   }
 

@@ -1,41 +1,52 @@
 package dev.millrace.bench;
 
-import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.LongStream;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
-import org.apache.kafka.common.message.FetchRequestData;
-import org.apache.kafka.common.message.FetchResponseData;
-import org.apache.kafka.common.protocol.Errors;
-import org.apache.kafka.common.record.internal.MemoryRecords;
 
 /**
  * Live latency alone, beside a replay of the topic "stored", and beside compaction of "keyed". Both
  * are rehearsed on other topics, or a short run would show mostly the work of the JIT compilers.
  */
 final class Neighbours {
-  private static final int FETCH_VERSION = 12;
+  private static final int ALONE_SECONDS = 8;
   private static final int LOOK_MS = 250;
-
-  /** About what a gigabit link would carry to a reader on another machine. */
-  private static final double REPLAY_BYTES_PER_SECOND = 120e6;
 
   private Neighbours() {}
 
   static void measure(Target target) throws Exception {
     try (var latency = new Latency(target)) {
-      latency.during(() -> replay(target, "stored-rehearsal"));
+      besideReplay(target, latency, "stored-rehearsal", LongStream.builder());
       besideCompaction(target, latency, "keyed-rehearsal");
       latency.warmUp(3);
 
-      latency.report("alone", 20);
-      report("beside_replay", latency.during(() -> replay(target, "stored")));
-      report("beside_compaction", besideCompaction(target, latency, "keyed"));
+      LongStream.Builder alone = LongStream.builder();
+      long[] replay = besideReplay(target, latency, "stored", alone);
+      LongStream.of(latency.delays(ALONE_SECONDS)).forEach(alone);
+      long[] compaction = besideCompaction(target, latency, "keyed");
+      LongStream.of(latency.delays(ALONE_SECONDS)).forEach(alone);
+      report("alone", alone.build().toArray());
+      report("beside_replay", replay);
+      report("beside_compaction", compaction);
     }
+  }
+
+  /** Takes turns with traffic alone, so that a noisy spell of the machine touches both. */
+  private static long[] besideReplay(
+      Target target, Latency latency, String topic, LongStream.Builder alone) throws Exception {
+    LongStream.Builder beside = LongStream.builder();
+    try (var replay = new Replay(target, topic)) {
+      while (!replay.isDone()) {
+        LongStream.of(latency.delays(1)).forEach(alone);
+        LongStream.of(latency.during(() -> replay.readFor(2))).forEach(beside);
+      }
+    }
+    return beside.build().toArray();
   }
 
   private static void report(String name, long[] delays) {
@@ -62,35 +73,6 @@ final class Neighbours {
             });
     // The broker looks once a second for logs to compact, so it may have been idle that long.
     return Arrays.copyOfRange(delays, Latency.PER_SECOND, delays.length);
-  }
-
-  private static long replay(Target target, String name) throws IOException {
-    long bytes = 0;
-    long start = System.nanoTime();
-    try (var calls = new RawCalls(target.tcpAddress())) {
-      var at = new FetchRequestData.FetchPartition().setPartitionMaxBytes(1 << 20);
-      var topic = new FetchRequestData.FetchTopic().setTopic(name).setPartitions(List.of(at));
-      while (at.partition() < 6) {
-        calls.send(new FetchRequestData().setTopics(List.of(topic)), FETCH_VERSION);
-        var read =
-            calls
-                .receive(new FetchResponseData(), FETCH_VERSION)
-                .responses()
-                .get(0)
-                .partitions()
-                .get(0);
-        Errors.forCode(read.errorCode()).maybeThrow();
-        bytes += read.records().sizeInBytes();
-        ((MemoryRecords) read.records())
-            .batches()
-            .forEach(batch -> at.setFetchOffset(batch.nextOffset()));
-        if (at.fetchOffset() >= read.highWatermark()) {
-          at.setPartition(at.partition() + 1).setFetchOffset(0);
-        }
-        Load.waitUntil(start + (long) (bytes / REPLAY_BYTES_PER_SECOND * 1e9));
-      }
-    }
-    return bytes;
   }
 
   private static long bytesOf(Target target, String topic) throws Exception {
