@@ -97,7 +97,7 @@ public final class Main implements Terminal.Holder {
     }
     try {
       return plain.call();
-    } catch (InterruptedException | RuntimeException failure) {
+    } catch (Exception failure) { // Vert.x throws checked ones without declaring them.
 
       return new Endings(terminal).failed(failure, NAME + " " + ServeCommand.NAME);
     }
