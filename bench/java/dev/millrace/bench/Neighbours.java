@@ -72,7 +72,8 @@ final class Neighbours {
               return null;
             });
     // The broker looks once a second for logs to compact, so it may have been idle that long.
-    return Arrays.copyOfRange(delays, Latency.PER_SECOND, delays.length);
+    return Arrays.copyOfRange(
+        delays, Math.min(Latency.PER_SECOND, delays.length / 2), delays.length);
   }
 
   private static long bytesOf(Target target, String topic) throws Exception {
