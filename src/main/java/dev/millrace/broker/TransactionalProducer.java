@@ -20,7 +20,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Runs one transaction after another from inside the broker. The first write or offset opens one.
@@ -73,28 +72,7 @@ public final class TransactionalProducer {
    * gave the claim.
    */
   public Future<Void> commitOffsets(WebClaim member, List<CommittedOffset> offsets) {
-    return stage(member.groupId(), member, offsets);
-  }
-
-  /** As no member of the group, so that only the transactional id fences a rival. */
-  public Future<Void> commitOffsets(String groupId, List<CommittedOffset> offsets) {
-    return stage(groupId, null, offsets);
-  }
-
-  /** Waits for what is in flight, and fails if any of the transaction did. */
-  public Future<Void> commit() {
-    if (lastSteps.isEmpty() && !isEnding) {
-      return Future.succeededFuture();
-    }
-    return end(Future.join(List.copyOf(lastSteps.values())), true);
-  }
-
-  public Future<Void> abort() {
-    return end(Future.join(List.copyOf(lastSteps.values())).otherwiseEmpty(), false);
-  }
-
-  private Future<Void> stage(
-      String groupId, @Nullable WebClaim member, List<CommittedOffset> offsets) {
+    String groupId = member.groupId();
     return step(
         groupId,
         () ->
@@ -114,6 +92,18 @@ public final class TransactionalProducer {
                                         .formatted(
                                             rejections.get(0).partition().index(),
                                             rejections.get(0).code())))));
+  }
+
+  /** Waits for what is in flight, and fails if any of the transaction did. */
+  public Future<Void> commit() {
+    if (lastSteps.isEmpty() && !isEnding) {
+      return Future.succeededFuture();
+    }
+    return end(Future.join(List.copyOf(lastSteps.values())), true);
+  }
+
+  public Future<Void> abort() {
+    return end(Future.join(List.copyOf(lastSteps.values())).otherwiseEmpty(), false);
   }
 
   private <R> Future<R> step(Object target, Supplier<Future<R>> action) {

@@ -14,8 +14,4 @@ public record LogSettings(
     long retentionBytes,
     @Nullable CompactionSettings compaction) {
   public static final long NO_LIMIT = -1;
-
-  public LogSettings(long segmentBytes, long segmentMs, long retentionMs, long retentionBytes) {
-    this(segmentBytes, segmentMs, retentionMs, retentionBytes, null);
-  }
 }

@@ -16,18 +16,19 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** With 100 bytes a value, a batch takes 170 bytes, and a segment holds five. */
 class LogRetentionTest {
   private static final long NONE = LogSettings.NO_LIMIT;
-  private static final LogSettings ONE_MINUTE = new LogSettings(1000, Long.MAX_VALUE, 60_000, NONE);
+  private static final LogSettings ONE_MINUTE =
+      new LogSettings(1000, Long.MAX_VALUE, 60_000, NONE, null);
 
   private final FakeDisk disk = new FakeDisk(1);
   private final LogRig rig = LogRig.on(disk, ONE_MINUTE);
 
   @Test
   void segmentsRollBySizeAndByAge() throws IOException {
-    rig.log.configure(new LogSettings(1000, 5000, NONE, NONE));
+    rig.log.configure(new LogSettings(1000, 5000, NONE, NONE, null));
     rig.append(7, 100);
     rig.close();
     rig.nowMs += 5001;
-    rig.open().log.configure(new LogSettings(1000, 5000, NONE, NONE));
+    rig.open().log.configure(new LogSettings(1000, 5000, NONE, NONE, null));
     rig.append(1, 100);
     rig.append(1, 3000);
     rig.append(1, 100);
@@ -85,11 +86,11 @@ class LogRetentionTest {
   @Test
   void bySizeWhatStaysIsAtLeastTheLimit() throws IOException {
     rig.append(17, 100);
-    rig.log.configure(new LogSettings(1000, Long.MAX_VALUE, NONE, 7 * 170 + 1));
+    rig.log.configure(new LogSettings(1000, Long.MAX_VALUE, NONE, 7 * 170 + 1, null));
     rig.tick(1);
     assertThat(rig.segmentBases()).containsExactly(5L, 10L, 15L);
 
-    rig.log.configure(new LogSettings(1000, Long.MAX_VALUE, NONE, 7 * 170));
+    rig.log.configure(new LogSettings(1000, Long.MAX_VALUE, NONE, 7 * 170, null));
     rig.tick(1);
     assertThat(rig.segmentBases()).containsExactly(10L, 15L);
     assertThat(rig.log.sizeBytes()).isEqualTo(7 * 170);

@@ -45,7 +45,7 @@ final class LogRig {
   }
 
   static LogSettings segmentsOf(long bytes) {
-    return new LogSettings(bytes, Long.MAX_VALUE, LogSettings.NO_LIMIT, LogSettings.NO_LIMIT);
+    return new LogSettings(bytes, Long.MAX_VALUE, LogSettings.NO_LIMIT, LogSettings.NO_LIMIT, null);
   }
 
   /** Opens the log as a new process would. Whatever the last one had under way is abandoned. */

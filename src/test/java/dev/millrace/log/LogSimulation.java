@@ -56,7 +56,8 @@ final class LogSimulation {
             segmentBytes,
             random.nextBoolean() ? 200_000 : Long.MAX_VALUE,
             limit == 0 ? RETENTION_MS : LogSettings.NO_LIMIT,
-            limit == 1 ? random.nextLong(2 * segmentBytes) : LogSettings.NO_LIMIT);
+            limit == 1 ? random.nextLong(2 * segmentBytes) : LogSettings.NO_LIMIT,
+            null);
     rig = new LogRig(disk, Path.of("/data/logs/events-0"), settings, random.nextLong()).open();
     readers = new SimulatedReaders(rig, model, disk, random);
   }

@@ -96,7 +96,7 @@ record LogImage(Map<Path, byte[]> files, List<Batch> written, long startOffset, 
   }
 
   static LogSettings segmentsOf(long bytes) {
-    return new LogSettings(bytes, Long.MAX_VALUE, LogSettings.NO_LIMIT, LogSettings.NO_LIMIT);
+    return new LogSettings(bytes, Long.MAX_VALUE, LogSettings.NO_LIMIT, LogSettings.NO_LIMIT, null);
   }
 
   /** By turns: a plain batch, an idempotent one, one in a transaction, and its marker. */
