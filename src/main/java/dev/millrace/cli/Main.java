@@ -97,8 +97,8 @@ public final class Main implements Terminal.Holder {
     }
     try {
       return plain.call();
-    } catch (Exception failure) { // Vert.x throws checked ones without declaring them.
-
+    } catch (Exception failure) {
+      // Vert.x throws checked ones without declaring them.
       return new Endings(terminal).failed(failure, NAME + " " + ServeCommand.NAME);
     }
   }
