@@ -302,6 +302,10 @@ final class Connection implements RawSocket.Listener, RequestMemory.Holder {
     }
     boolean onlyPartial =
         inFlight.isEmpty() && frames.peek() == null && !runningAlone && socket.isWritable();
+    if (unsentBytes > 0 && inFlight.isEmpty() && frames.waitingBytes() <= LITTLE_BYTES) {
+      // Unsent answers have a bound of their own, and the client may never read them.
+      memory.endTurn(this);
+    }
     hasRoom = memory.mayRead(this, held, onlyPartial ? frames.partialFrameBytes() : 0);
     boolean wanted = hasRoom && frames.waitingBytes() <= MAX_WAITING_BYTES && hangUpReason == null;
     if (wanted != reading) {

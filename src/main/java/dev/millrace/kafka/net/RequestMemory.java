@@ -107,6 +107,14 @@ final class RequestMemory {
     return giveTurn(holder, frameBytes);
   }
 
+  /** Passes its turn on, if it has used it. */
+  void endTurn(Holder holder) {
+    Turn turn = turns.get(holder);
+    if (turn != null && turn.frameIsWhole()) {
+      forget(holder);
+    }
+  }
+
   void forget(Holder holder) {
     if (!stopped.isEmpty()) {
       stopped.remove(holder);

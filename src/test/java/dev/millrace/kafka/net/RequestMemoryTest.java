@@ -42,6 +42,19 @@ class RequestMemoryTest {
   }
 
   @Test
+  void aTurnThatWasUsedCanEndWhileItsHolderStillHoldsAnAnswer() {
+    memory.mayRead(first, HELD, LIMIT);
+    memory.mayRead(second, HELD, LIMIT);
+    memory.endTurn(first);
+    assertThat(woken).as("its frame is not whole yet").isEmpty();
+
+    memory.mayRead(first, LIMIT, 0);
+    memory.endTurn(first);
+    assertThat(woken).containsExactly("second");
+    assertThat(memory.mayRead(first, LIMIT, 0)).isFalse();
+  }
+
+  @Test
   void aModestFrameDoesNotWaitForALargeOne() {
     assertThat(memory.mayRead(first, HELD, LIMIT)).isTrue();
     assertThat(memory.mayRead(second, HELD, MODEST)).isTrue();
