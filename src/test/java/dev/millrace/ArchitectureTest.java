@@ -19,15 +19,14 @@ class ArchitectureTest {
       List.of(
           List.of("client", "model"),
           List.of("config", "record", "bus", "disk"),
-          List.of("log", "tls"),
+          List.of("log", "tls", "json"),
           List.of("metadata"),
           List.of("security"),
-          List.of("partition", "cluster"),
+          List.of("partition", "cluster", "net"),
           List.of("coordinator"),
           List.of("group"),
           List.of("transaction"),
           List.of("broker"),
-          List.of("json"),
           List.of("filter"),
           List.of("stream"),
           List.of("pipe"),
@@ -106,7 +105,7 @@ class ArchitectureTest {
     noClasses()
         .that()
         .haveNameNotMatching(
-            "dev\\.millrace\\.(kafka\\.net\\.RawSocket|web\\.socket\\.Link|web\\.net\\.WebChannels|cluster\\.peer\\.NettyLoops|node\\.ShortTurns)(\\$.*)?")
+            "dev\\.millrace\\.(kafka\\.net\\.RawSocket|web\\.socket\\.WebSocketTransport|web\\.net\\.WebChannels|cluster\\.peer\\.NettyLoops|node\\.BoundedEpollTransport)(\\$.*)?")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("io.vertx..internal..", "io.vertx..impl..")

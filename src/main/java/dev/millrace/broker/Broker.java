@@ -1,100 +1,114 @@
 package dev.millrace.broker;
 
+import dev.millrace.broker.admin.ClusterAdmin;
+import dev.millrace.broker.admin.TopicManager;
+import dev.millrace.broker.auth.SecurityAdmin;
+import dev.millrace.broker.auth.WebAuthenticator;
+import dev.millrace.broker.fetch.PartitionReader;
+import dev.millrace.broker.group.GroupCoordinatorClient;
+import dev.millrace.broker.pipe.PipeClient;
+import dev.millrace.broker.produce.BatchProducer;
+import dev.millrace.broker.produce.RecordPublisher;
+import dev.millrace.broker.quota.ClientQuotas;
+import dev.millrace.broker.transaction.ProducerIdManager;
+import dev.millrace.broker.transaction.TransactionCoordinatorClient;
 import dev.millrace.bus.Address;
-import dev.millrace.bus.Courier;
 import dev.millrace.bus.Loop;
-import dev.millrace.bus.Loops;
+import dev.millrace.bus.LoopFactory;
+import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.config.Config;
 import dev.millrace.config.Settings;
-import dev.millrace.metadata.ControllerClient;
 import dev.millrace.metadata.MetadataView;
-import dev.millrace.partition.Owners;
+import dev.millrace.metadata.controller.ControllerClient;
+import dev.millrace.partition.api.PartitionOwners;
 import dev.millrace.security.Authorizer;
-import dev.millrace.security.Passwords;
-import dev.millrace.security.Tokens;
+import dev.millrace.security.PasswordAuthenticator;
+import dev.millrace.security.TokenAuthenticator;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 
 /**
  * One front-end verticle's way to everything below it. Use it on that verticle's loop only. A
- * method that returns a future never throws; the future fails with a {@code Refusal}.
+ * method that returns a future never throws; the future fails with a {@code BrokerException}.
  */
 public final class Broker {
   /** What a front end is given. Its {@code owners} decide whether it reaches other nodes. */
-  public record Shared(
+  public record NodeServices(
       Config config,
       MetadataView view,
-      Owners owners,
-      Loops loops,
-      Quotas quotas,
+      PartitionOwners owners,
+      LoopFactory loops,
+      ClientQuotas quotas,
       Authorizer authorizer,
-      Passwords passwords,
-      Tokens tokens) {
-    public Shared(Config config, MetadataView view, Owners owners, Loops loops) {
+      PasswordAuthenticator passwords,
+      TokenAuthenticator tokens) {
+    public NodeServices(
+        Config config, MetadataView view, PartitionOwners owners, LoopFactory loops) {
       this(
           config,
           view,
           owners,
           loops,
-          new Quotas(config),
+          new ClientQuotas(config),
           new Authorizer(config, view),
-          new Passwords(config, view),
-          new Tokens(config));
+          new PasswordAuthenticator(config, view),
+          new TokenAuthenticator(config));
     }
 
     /** For clients that do not find leaders themselves. */
-    public Shared acrossNodes() {
-      return new Shared(
+    public NodeServices acrossNodes() {
+      return new NodeServices(
           config, view, owners.acrossNodes(view), loops, quotas, authorizer, passwords, tokens);
     }
   }
 
   private final Loop loop;
-  private final Courier courier;
-  private final Topics topics;
-  private final Reads reads;
-  private final Publisher publisher;
-  private final ProducerIds producerIds;
-  private final Groups groups;
-  private final Transactions transactions;
-  private final Nodes nodes;
-  private final Pipes pipes;
-  private final Owners owners;
+  private final RpcEndpoint rpc;
+  private final TopicManager topics;
+  private final PartitionReader reads;
+  private final RecordPublisher publisher;
+  private final ProducerIdManager producerIds;
+  private final GroupCoordinatorClient groups;
+  private final TransactionCoordinatorClient transactions;
+  private final ClusterAdmin nodes;
+  private final PipeClient pipes;
+  private final PartitionOwners owners;
   private final Authorizer authorizer;
-  private final Quotas quotas;
-  private final Accounts accounts;
-  private final Logins logins;
+  private final ClientQuotas quotas;
+  private final SecurityAdmin accounts;
+  private final WebAuthenticator logins;
 
   /** {@code name} is the verticle's, and unique on its node. */
-  public Broker(Context context, String name, Shared shared) {
-    MetadataView view = shared.view();
-    loop = shared.loops().on(context);
-    owners = shared.owners();
-    authorizer = shared.authorizer();
-    quotas = shared.quotas();
-    courier = new Courier(loop, new Address(shared.config().get(Settings.NODE), name));
-    view.watch(loop, () -> courier.giveUpOn(node -> !view.current().isUp(node)));
-    var controller = new ControllerClient(loop, courier, view);
+  public Broker(Context context, String name, NodeServices services) {
+    MetadataView view = services.view();
+    loop = services.loops().on(context);
+    owners = services.owners();
+    authorizer = services.authorizer();
+    quotas = services.quotas();
+    rpc = new RpcEndpoint(loop, new Address(services.config().get(Settings.NODE), name));
+    view.watch(loop, () -> rpc.failCallsTo(node -> !view.current().isUp(node)));
+    var controller = new ControllerClient(loop, rpc, view);
     topics =
-        new Topics(
-            controller, view, authorizer, loop, shared.config().get(Settings.TOPICS_AUTO_CREATE));
-    pipes = new Pipes(courier, controller, authorizer);
-    reads = new Reads(loop, courier, owners, authorizer);
-    publisher = new Publisher(loop, courier, owners, topics);
-    producerIds = new ProducerIds(controller, authorizer);
-    groups = new Groups(loop, courier, view, authorizer);
-    logins = new Logins(loop, controller, shared);
-    accounts = new Accounts(controller, view, authorizer, shared.passwords());
-    transactions = new Transactions(this, courier, view, controller, owners, authorizer);
-    nodes = new Nodes(controller, view, authorizer);
+        new TopicManager(
+            controller, view, authorizer, loop, services.config().get(Settings.TOPICS_AUTO_CREATE));
+    pipes = new PipeClient(rpc, controller, authorizer);
+    reads = new PartitionReader(loop, rpc, owners, authorizer);
+    publisher = new RecordPublisher(loop, rpc, owners, topics);
+    producerIds = new ProducerIdManager(controller, authorizer);
+    groups = new GroupCoordinatorClient(loop, rpc, view, authorizer);
+    logins = new WebAuthenticator(loop, controller, services);
+    accounts = new SecurityAdmin(controller, view, authorizer, services.passwords());
+    transactions =
+        new TransactionCoordinatorClient(this, rpc, view, controller, owners, authorizer);
+    nodes = new ClusterAdmin(controller, view, authorizer);
   }
 
   public Future<Void> open() {
-    return courier.open();
+    return rpc.open();
   }
 
   public int node() {
-    return courier.address().node();
+    return rpc.address().node();
   }
 
   public Loop loop() {
@@ -106,54 +120,54 @@ public final class Broker {
     return authorizer;
   }
 
-  public Logins logins() {
+  public WebAuthenticator logins() {
     return logins;
   }
 
-  public Accounts accounts() {
+  public SecurityAdmin accounts() {
     return accounts;
   }
 
   /** Front ends charge these, since only they can make a client wait. */
-  public Quotas quotas() {
+  public ClientQuotas quotas() {
     return quotas;
   }
 
-  public Topics topics() {
+  public TopicManager topics() {
     return topics;
   }
 
-  public Groups groups() {
+  public GroupCoordinatorClient groups() {
     return groups;
   }
 
-  public Transactions transactions() {
+  public TransactionCoordinatorClient transactions() {
     return transactions;
   }
 
-  public Nodes nodes() {
+  public ClusterAdmin nodes() {
     return nodes;
   }
 
-  public Pipes pipes() {
+  public PipeClient pipes() {
     return pipes;
   }
 
-  public Reads reads() {
+  public PartitionReader reads() {
     return reads;
   }
 
   /** For clients that send ready-made batches: one for each connection. */
-  public BatchWriter newBatchWriter() {
-    return new BatchWriter(loop, courier, owners, transactions, authorizer);
+  public BatchProducer newBatchProducer() {
+    return new BatchProducer(loop, rpc, owners, transactions, authorizer);
   }
 
   /** For clients that send single records. */
-  public Publisher publisher() {
+  public RecordPublisher publisher() {
     return publisher;
   }
 
-  public ProducerIds producerIds() {
+  public ProducerIdManager producerIds() {
     return producerIds;
   }
 }

@@ -5,16 +5,17 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Everything that one verticle had to say to another in one loop turn: one bus message. */
-public record Envelope(Address from, Lane lane, List<Letter> letters) {
-  public sealed interface Letter {
+public record Envelope(Address from, Transport transport, List<Message> messages) {
+  public sealed interface Message {
     /** Chosen by the asker. */
     long id();
   }
 
-  public record Question(long id, Request<?> request) implements Letter {}
+  public record Call(long id, Request<?> request) implements Message {}
 
   /** The request's type tells a decoder what type the value has. */
-  public record Answer(long id, Class<?> requestType, @Nullable Object value) implements Letter {}
+  public record Response(long id, Class<?> requestType, @Nullable Object value)
+      implements Message {}
 
-  public record Refused(long id, ErrorCode code, String message) implements Letter {}
+  public record ErrorResponse(long id, ErrorCode code, String message) implements Message {}
 }

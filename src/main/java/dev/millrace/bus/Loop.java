@@ -13,7 +13,7 @@ public interface Loop {
   long nowMs();
 
   /** Time that never jumps, for timeouts. */
-  long steadyMs();
+  long monotonicMs();
 
   /** Runs the task once the sockets and messages that are ready now have been handled. */
   void endOfTurn(Runnable task);

@@ -11,15 +11,15 @@ package dev.millrace.bus;
  * @param <R> the answer, or {@code Void}
  */
 public interface Request<R> {
-  long USUAL_PATIENCE_MS = 3000;
+  long DEFAULT_TIMEOUT_MS = 3000;
 
   /** How long to wait for another node's answer. An answer from this node is always waited for. */
-  default long patienceMs() {
-    return USUAL_PATIENCE_MS;
+  default long rpcTimeoutMs() {
+    return DEFAULT_TIMEOUT_MS;
   }
 
   /** How it travels to another node. */
-  default Lane lane() {
-    return Lane.BUS;
+  default Transport transport() {
+    return Transport.BUS;
   }
 }

@@ -13,10 +13,10 @@ import java.util.function.Consumer;
 final class VertxLoop implements Loop {
   private final Context context;
   private final WorkerPools pools;
-  private final Post post;
+  private final MessageRouter router;
 
-  VertxLoop(Context context, WorkerPools pools, Post post) {
-    this.post = post;
+  VertxLoop(Context context, WorkerPools pools, MessageRouter router) {
+    this.router = router;
     this.context = context;
     this.pools = pools;
   }
@@ -27,7 +27,7 @@ final class VertxLoop implements Loop {
   }
 
   @Override
-  public long steadyMs() {
+  public long monotonicMs() {
     return System.nanoTime() / 1_000_000;
   }
 
@@ -77,12 +77,12 @@ final class VertxLoop implements Loop {
 
   @Override
   public void send(Address to, Envelope envelope) {
-    post.send(context, to, envelope);
+    router.send(context, to, envelope);
   }
 
   @Override
   public Future<Void> listen(Address self, Consumer<Envelope> receiver) {
-    return post.listen(self, receiver);
+    return router.listen(self, receiver);
   }
 
   private Workers workers(Executor pool) {

@@ -8,10 +8,10 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JavaType;
 import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.ObjectWriter;
-import dev.millrace.bus.Envelope.Answer;
-import dev.millrace.bus.Envelope.Letter;
-import dev.millrace.bus.Envelope.Question;
-import dev.millrace.bus.Envelope.Refused;
+import dev.millrace.bus.Envelope.Call;
+import dev.millrace.bus.Envelope.ErrorResponse;
+import dev.millrace.bus.Envelope.Message;
+import dev.millrace.bus.Envelope.Response;
 import dev.millrace.model.ErrorCode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -43,16 +43,16 @@ public final class WireFormat {
 
   /** Returns {@code head} followed by the envelope. Releases the counted bytes in the envelope. */
   public static byte[] encode(byte[] head, Envelope envelope) {
-    var bytes = new Pieces();
+    var bytes = new GatheringOutputStream();
     bytes.write(head, 0, head.length);
     try {
       try (JsonGenerator out = CBOR.createGenerator(bytes)) {
         out.writeNumber(VERSION);
         CBOR.writeValue(out, envelope.from());
-        out.writeString(envelope.lane().name());
+        out.writeString(envelope.transport().name());
       }
-      for (Letter letter : envelope.letters()) {
-        writeOrRefuse(letter, bytes);
+      for (Message message : envelope.messages()) {
+        writeOrRefuse(message, bytes);
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -69,70 +69,71 @@ public final class WireFormat {
       }
       in.nextToken();
       Address sender = CBOR.readValue(in, Address.class);
-      Lane lane = Lane.valueOf(in.nextTextValue());
-      List<Letter> letters = new ArrayList<>();
+      Transport transport = Transport.valueOf(in.nextTextValue());
+      List<Message> messages = new ArrayList<>();
       while (in.nextToken() == JsonToken.START_ARRAY) {
-        letters.add(read(in));
+        messages.add(read(in));
         in.nextToken();
       }
-      return new Envelope(sender, lane, letters);
+      return new Envelope(sender, transport, messages);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
   /** An answer's records are read from their file only now, and that can fail for it alone. */
-  private static void writeOrRefuse(Letter letter, Pieces bytes) throws IOException {
+  private static void writeOrRefuse(Message message, GatheringOutputStream bytes)
+      throws IOException {
     int mark = bytes.mark();
     try {
-      write(letter, bytes);
+      write(message, bytes);
     } catch (IOException e) {
-      if (!(letter instanceof Answer)) {
+      if (!(message instanceof Response)) {
         throw e;
       }
       bytes.rewindTo(mark);
-      String message = "The answer could not be sent: " + e.getMessage();
-      write(new Refused(letter.id(), ErrorCode.KAFKA_STORAGE_ERROR, message), bytes);
+      String reason = "The answer could not be sent: " + e.getMessage();
+      write(new ErrorResponse(message.id(), ErrorCode.KAFKA_STORAGE_ERROR, reason), bytes);
     }
   }
 
-  private static void write(Letter letter, Pieces bytes) throws IOException {
+  private static void write(Message message, GatheringOutputStream bytes) throws IOException {
     try (JsonGenerator out = CBOR.createGenerator(bytes)) {
-      if (letter instanceof Question question) {
-        startLetter(out, "?", letter, nameOf(question.request().getClass()));
+      if (message instanceof Call question) {
+        startLetter(out, "?", message, nameOf(question.request().getClass()));
         CBOR.writeValue(out, question.request());
-      } else if (letter instanceof Answer answer) {
+      } else if (message instanceof Response answer) {
         String name = nameOf(answer.requestType());
-        startLetter(out, "=", letter, name);
+        startLetter(out, "=", message, name);
         kind(name).answerWriter().writeValue(out, answer.value());
-      } else if (letter instanceof Refused refused) {
-        startLetter(out, "!", letter, refused.code().name());
+      } else if (message instanceof ErrorResponse refused) {
+        startLetter(out, "!", message, refused.code().name());
         out.writeString(refused.message());
       }
       out.writeEndArray();
     }
   }
 
-  private static void startLetter(JsonGenerator out, String sign, Letter letter, String subject)
+  private static void startLetter(JsonGenerator out, String sign, Message message, String subject)
       throws IOException {
     out.writeStartArray();
     out.writeString(sign);
-    out.writeNumber(letter.id());
+    out.writeNumber(message.id());
     out.writeString(subject);
   }
 
-  private static Letter read(JsonParser in) throws IOException {
+  private static Message read(JsonParser in) throws IOException {
     String sign = in.nextTextValue();
     long id = in.nextLongValue(0);
     String subject = in.nextTextValue();
     in.nextToken();
     if (sign.equals("!")) {
-      return new Refused(id, codeNamed(subject), in.getText());
+      return new ErrorResponse(id, codeNamed(subject), in.getText());
     }
     Kind kind = kind(subject);
     return sign.equals("?")
-        ? new Question(id, kind.question().readValue(in))
-        : new Answer(id, kind.type(), kind.answer().readValue(in));
+        ? new Call(id, kind.question().readValue(in))
+        : new Response(id, kind.type(), kind.answer().readValue(in));
   }
 
   private static ErrorCode codeNamed(String name) {

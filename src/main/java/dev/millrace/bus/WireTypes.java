@@ -53,7 +53,7 @@ final class WireTypes {
 
   private static void write(byte[] unchanging, int from, int count, JsonGenerator out)
       throws IOException {
-    if (out.getOutputTarget() instanceof Pieces message) {
+    if (out.getOutputTarget() instanceof GatheringOutputStream message) {
       message.borrow(unchanging);
     }
     out.writeBinary(unchanging, from, count);

@@ -1,6 +1,6 @@
 package dev.millrace.cli;
 
-import dev.millrace.cli.common.Failure;
+import dev.millrace.cli.common.CommandException;
 import dev.millrace.cli.common.Terminal;
 import java.util.Objects;
 import java.util.Set;
@@ -33,7 +33,7 @@ final class CompletionCommand implements Runnable {
   @Override
   public void run() {
     if (!Set.of("bash", "zsh").contains(shell)) {
-      throw Failure.wrongCall("There is completion for bash and zsh, not for '" + shell + "'");
+      throw CommandException.usage("There is completion for bash and zsh, not for '" + shell + "'");
     }
     CommandSpec root = Objects.requireNonNull(command).root();
     Terminal.of(root).println(AutoComplete.bash(root.name(), root.commandLine()));

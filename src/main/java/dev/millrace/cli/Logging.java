@@ -26,7 +26,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
   private static final String OWN_LOGGERS = "dev.millrace";
 
   /** Their warnings tell an operator nothing, unless the level is debug. */
-  private static final List<String> ALARMISTS =
+  private static final List<String> NOISY_LOGGERS =
       List.of(
           // Many times a second of a node that is down, which our own log says once.
           "org.apache.ratis",
@@ -38,12 +38,12 @@ public final class Logging extends ContextAwareBase implements Configurator {
 
   @Override
   public ExecutionStatus configure(LoggerContext loggers) {
-    if (hasOperatorsFile()) {
+    if (hasLogbackConfig()) {
       return ExecutionStatus.INVOKE_NEXT_IF_ANY;
     }
     LayoutWrappingEncoder<ILoggingEvent> encoder = new LayoutWrappingEncoder<>();
     encoder.setContext(loggers);
-    encoder.setLayout(new Line());
+    encoder.setLayout(new LineLayout());
     encoder.start();
 
     ConsoleAppender<ILoggingEvent> console = new ConsoleAppender<>();
@@ -60,21 +60,21 @@ public final class Logging extends ContextAwareBase implements Configurator {
 
   /** Sets our own loggers' level. Libraries never say more than their warnings. */
   static void setLevel(String name) {
-    if (!hasOperatorsFile()) {
+    if (!hasLogbackConfig()) {
       Level level = Level.valueOf(name);
       loggers().getLogger(OWN_LOGGERS).setLevel(level);
       loggers()
           .getLogger(Logger.ROOT_LOGGER_NAME)
           .setLevel(level.isGreaterOrEqual(Level.WARN) ? level : Level.WARN);
       if (level.isGreaterOrEqual(Level.INFO)) {
-        ALARMISTS.forEach(each -> loggers().getLogger(each).setLevel(Level.ERROR));
+        NOISY_LOGGERS.forEach(each -> loggers().getLogger(each).setLevel(Level.ERROR));
       }
     }
   }
 
   /** A command says in one line what went wrong, and they would say it many times a second. */
   static void silenceKafkaClients() {
-    if (!hasOperatorsFile()) {
+    if (!hasLogbackConfig()) {
       loggers().getLogger("org.apache.kafka").setLevel(Level.OFF);
     }
   }
@@ -85,14 +85,14 @@ public final class Logging extends ContextAwareBase implements Configurator {
   }
 
   /** A program that has the fat jar on its class path, to embed the broker, keeps its own too. */
-  private static boolean hasOperatorsFile() {
+  private static boolean hasLogbackConfig() {
     return System.getProperty("logback.configurationFile") != null
         || Logging.class.getResource("/logback-test.xml") != null
         || Logging.class.getResource("/logback.xml") != null;
   }
 
   /** One event a line. Logback's pattern layout would load some sixty classes to do this. */
-  static final class Line extends LayoutBase<ILoggingEvent> {
+  static final class LineLayout extends LayoutBase<ILoggingEvent> {
     private static final DateTimeFormatter TIME =
         DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'", Locale.ROOT)
             .withZone(ZoneOffset.UTC);

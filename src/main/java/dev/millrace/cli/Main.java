@@ -8,15 +8,15 @@ import dev.millrace.cli.access.TokenCommand;
 import dev.millrace.cli.access.UserCommand;
 import dev.millrace.cli.bench.BenchCommand;
 import dev.millrace.cli.cluster.ClusterCommand;
-import dev.millrace.cli.common.ProcessText;
+import dev.millrace.cli.common.ProcessArguments;
 import dev.millrace.cli.common.StopSignal;
 import dev.millrace.cli.common.Terminal;
+import dev.millrace.cli.consume.ConsumeCommand;
 import dev.millrace.cli.demo.DemoCommand;
 import dev.millrace.cli.group.GroupCommand;
 import dev.millrace.cli.log.LogCommand;
 import dev.millrace.cli.pipe.PipeCommand;
-import dev.millrace.cli.records.ConsumeCommand;
-import dev.millrace.cli.records.ProduceCommand;
+import dev.millrace.cli.produce.ProduceCommand;
 import dev.millrace.cli.topic.TopicCommand;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -78,14 +78,14 @@ public final class Main implements Terminal.Holder {
     if (args.length > 0 && List.of(ServeCommand.NAME, DemoCommand.NAME).contains(args[0])) {
       // Before parsing, so that even a very early signal ends in a clean stop.
       StopSignal.listen();
-      HeadStart.begin();
+      Preloader.start();
     }
     if (args.length > 0 && args[0].equals(DemoCommand.NAME)) {
       // Nodes that stop together warn of each other's loss.
       Logging.setLevel("error");
     }
-    int exitCode = run(Terminal.ofProcess(), ProcessText.arguments(args));
-    HeadStart.awaitEnd();
+    int exitCode = run(Terminal.ofProcess(), ProcessArguments.arguments(args));
+    Preloader.join();
     System.exit(exitCode);
   }
 
@@ -99,7 +99,7 @@ public final class Main implements Terminal.Holder {
       return plain.call();
     } catch (Exception failure) {
       // Vert.x throws checked ones without declaring them.
-      return new Endings(terminal).failed(failure, NAME + " " + ServeCommand.NAME);
+      return new ErrorReporter(terminal).commandFailed(failure, NAME + " " + ServeCommand.NAME);
     }
   }
 
@@ -109,21 +109,21 @@ public final class Main implements Terminal.Holder {
       Logging.silenceKafkaClients();
     }
     var help = new StringWriter();
-    var endings = new Endings(terminal);
+    var errors = new ErrorReporter(terminal);
     int exitCode =
         root.setOut(new PrintWriter(help))
             .setErr(new PrintWriter(terminal.err(), true, UTF_8))
-            .setParameterExceptionHandler(endings::wrongCall)
+            .setParameterExceptionHandler(errors::usageError)
             .setExecutionExceptionHandler(
                 (failure, command, parsed) ->
-                    endings.failed(failure, command.getCommandSpec().qualifiedName()))
+                    errors.commandFailed(failure, command.getCommandSpec().qualifiedName()))
             .execute(args);
     try {
       terminal.write(help.toString().getBytes(UTF_8));
       terminal.flush();
       return exitCode;
     } catch (RuntimeException unwritable) {
-      return exitCode != 0 ? exitCode : endings.failed(unwritable, NAME);
+      return exitCode != 0 ? exitCode : errors.commandFailed(unwritable, NAME);
     }
   }
 

@@ -21,7 +21,7 @@ final class OutOfMemoryGuard extends TurboFilter {
   private static final int MAX_CAUSES = 16;
 
   /** Encoded in advance: there may be no room to do it later. */
-  private static final byte[] LAST_WORDS =
+  private static final byte[] MESSAGE =
       "millrace: out of memory, so stopping at once; allow more with -Xmx or -XX:MaxDirectMemorySize\n"
           .getBytes(US_ASCII);
 
@@ -32,7 +32,7 @@ final class OutOfMemoryGuard extends TurboFilter {
     guard.start();
     Logging.loggers().addTurboFilter(guard);
     Logger log = Logging.loggers().getLogger(OutOfMemoryGuard.class);
-    loadWhatHaltingNeeds();
+    preloadHaltClasses();
     Thread.setDefaultUncaughtExceptionHandler(
         (thread, failure) -> {
           haltIfOutOfMemory(failure);
@@ -60,7 +60,7 @@ final class OutOfMemoryGuard extends TurboFilter {
   }
 
   /** Loading a class takes memory, so the first call of {@code halt} could itself run out. */
-  private static void loadWhatHaltingNeeds() {
+  private static void preloadHaltClasses() {
     haltIfOutOfMemory(new Throwable());
     Runtime runtime = Runtime.getRuntime();
     Thread hook = new Thread(() -> {});
@@ -73,7 +73,7 @@ final class OutOfMemoryGuard extends TurboFilter {
     for (int depth = 0; cause != null && depth < MAX_CAUSES; depth++) {
       if (cause instanceof OutOfMemoryError) {
         try {
-          System.err.write(LAST_WORDS, 0, LAST_WORDS.length);
+          System.err.write(MESSAGE, 0, MESSAGE.length);
         } finally {
           Runtime.getRuntime().halt(1);
         }

@@ -43,7 +43,7 @@ final class ServeCommand implements Callable<Integer> {
   @Option(
       names = SET,
       paramLabel = "KEY=VALUE",
-      converter = KeyValue.class,
+      converter = KeyValueConverter.class,
       description = "One setting, such as tcp.port=9093.")
   private List<String> overrides = new ArrayList<>();
 
@@ -98,7 +98,7 @@ final class ServeCommand implements Callable<Integer> {
 
   private static void serve(Config config) throws InterruptedException {
     OutOfMemoryGuard.install();
-    HeadStart.report();
+    Preloader.logDirectives();
     // Java's default is 30 s, for which a node that has moved could not be found by its name.
     if (Security.getProperty("networkaddress.cache.ttl") == null) {
       Security.setProperty("networkaddress.cache.ttl", "1");
@@ -121,7 +121,7 @@ final class ServeCommand implements Callable<Integer> {
   }
 
   /** Makes a {@code --set} without a key and a value a wrong call rather than a failure. */
-  static final class KeyValue implements ITypeConverter<String> {
+  static final class KeyValueConverter implements ITypeConverter<String> {
     @Override
     public String convert(String argument) {
       if (argument.indexOf('=') < 1) {

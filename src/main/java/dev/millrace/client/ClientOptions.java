@@ -1,6 +1,6 @@
 package dev.millrace.client;
 
-import dev.millrace.client.internal.Address;
+import dev.millrace.client.internal.BrokerAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -45,7 +45,7 @@ public final class ClientOptions {
    * The client learns of the other brokers from these.
    */
   public ClientOptions setServers(String servers) {
-    this.servers = Address.join(Address.parseAll(servers));
+    this.servers = BrokerAddress.join(BrokerAddress.parseAll(servers));
     return this;
   }
 

@@ -1,6 +1,6 @@
 package dev.millrace.client;
 
-import dev.millrace.client.internal.Client;
+import dev.millrace.client.internal.DefaultMillraceClient;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.streams.WriteStream;
@@ -20,7 +20,7 @@ public interface MillraceClient {
 
   /** Succeeds once a broker has answered and taken the credentials, or fails with the reason. */
   static Future<MillraceClient> connect(Vertx vertx, ClientOptions options) {
-    return Client.connect(vertx, new ClientOptions(options));
+    return DefaultMillraceClient.connect(vertx, new ClientOptions(options));
   }
 
   /**

@@ -1,28 +1,28 @@
 package dev.millrace.cluster;
 
-import dev.millrace.bus.Link;
-import dev.millrace.cluster.eventbus.BusLink;
-import dev.millrace.cluster.peer.Founding;
-import dev.millrace.cluster.peer.Greeting;
-import dev.millrace.cluster.peer.Greeting.Versions;
-import dev.millrace.cluster.peer.Heartbeats;
-import dev.millrace.cluster.peer.Host;
+import dev.millrace.bus.NodeLink;
+import dev.millrace.cluster.eventbus.EventBusLink;
+import dev.millrace.cluster.peer.ClusterIdentity;
+import dev.millrace.cluster.peer.ClusterPort;
+import dev.millrace.cluster.peer.Handshake;
+import dev.millrace.cluster.peer.Handshake.Versions;
+import dev.millrace.cluster.peer.HeartbeatService;
+import dev.millrace.cluster.peer.LocalNode;
 import dev.millrace.cluster.peer.PeerLink;
-import dev.millrace.cluster.peer.Port;
 import dev.millrace.cluster.peer.Voter;
 import dev.millrace.cluster.raft.RaftMetadataLog;
 import dev.millrace.config.Config;
 import dev.millrace.config.HostPort;
-import dev.millrace.metadata.Beat;
-import dev.millrace.metadata.Member;
-import dev.millrace.metadata.MetadataLog;
+import dev.millrace.metadata.LocalHeartbeat;
 import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.NodeHeartbeat;
 import dev.millrace.metadata.NodeInfo;
-import dev.millrace.metadata.OwnBeat;
-import dev.millrace.metadata.Presence;
+import dev.millrace.metadata.NodeLiveness;
+import dev.millrace.metadata.NodeRegistration;
+import dev.millrace.metadata.store.MetadataLog;
 import dev.millrace.model.StartupException;
-import dev.millrace.tls.Encryption;
-import dev.millrace.tls.NodeTls;
+import dev.millrace.tls.ChannelEncryption;
+import dev.millrace.tls.ClusterTls;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxBuilder;
 import io.vertx.core.VertxOptions;
@@ -42,46 +42,47 @@ public final class Cluster implements AutoCloseable {
 
   private static final int OLDEST_FORMAT = 1;
 
-  private final Addresses addresses;
+  private final ClusterAddresses addresses;
   private final ClusterFolder folder;
-  private final OwnBeat own;
+  private final LocalHeartbeat localHeartbeat;
   private final MetadataView view;
   private final Consumer<StartupException> onFatal;
-  private final Optional<NodeTls> tls;
-  private final Heartbeats heartbeats;
+  private final Optional<ClusterTls> tls;
+  private final HeartbeatService heartbeats;
   private final RaftMetadataLog log;
   private final PeerLink peerLink;
-  private final BusLink busLink;
-  private final Steward steward;
+  private final EventBusLink busLink;
+  private final ClusterLifecycle lifecycle;
 
   private Cluster(
-      Addresses addresses,
-      Optional<NodeTls> tls,
+      ClusterAddresses addresses,
+      Optional<ClusterTls> tls,
       ClusterFolder folder,
-      OwnBeat own,
+      LocalHeartbeat localHeartbeat,
       MetadataView view,
       Consumer<StartupException> onFatal) {
     this.addresses = addresses;
     this.tls = tls;
     this.folder = folder;
-    this.own = own;
+    this.localHeartbeat = localHeartbeat;
     this.view = view;
     this.onFatal = onFatal;
-    var host = new ThisNode();
-    heartbeats = new Heartbeats(host);
+    var localNode = new ThisNode();
+    heartbeats = new HeartbeatService(localNode);
     log =
         new RaftMetadataLog(
-            Voter.of(own.current().node()),
-            Port.RAFT.of(addresses.bound()),
+            Voter.of(localHeartbeat.current().node()),
+            ClusterPort.RAFT.of(addresses.bound()),
             tls,
             view,
-            heartbeats.roll(),
+            heartbeats.liveness(),
             heartbeats.routes(),
             addresses.listed().keySet());
     peerLink = new PeerLink(heartbeats);
     busLink =
-        new BusLink(addresses.self(), addresses.bound(), addresses.own(), heartbeats.routes(), tls);
-    steward = new Steward(host, folder, heartbeats, log, busLink, onFatal);
+        new EventBusLink(
+            addresses.self(), addresses.bound(), addresses.own(), heartbeats.routes(), tls);
+    lifecycle = new ClusterLifecycle(localNode, folder, heartbeats, log, busLink, onFatal);
   }
 
   /**
@@ -91,25 +92,26 @@ public final class Cluster implements AutoCloseable {
    */
   public static Cluster open(
       Config config,
-      Optional<NodeTls> tls,
+      Optional<ClusterTls> tls,
       ClusterFolder folder,
-      OwnBeat own,
+      LocalHeartbeat localHeartbeat,
       MetadataView view,
       Consumer<StartupException> onFatal) {
-    var cluster = new Cluster(Addresses.of(config), tls, folder, own, view, onFatal);
+    var cluster =
+        new Cluster(ClusterAddresses.of(config), tls, folder, localHeartbeat, view, onFatal);
     try {
-      cluster.heartbeats.start(Port.HEARTBEATS.of(cluster.addresses.bound()));
+      cluster.heartbeats.start(ClusterPort.HEARTBEATS.of(cluster.addresses.bound()));
     } catch (RuntimeException e) {
       cluster.close();
       throw e;
     }
-    own.onChange(cluster.heartbeats::beatNow);
-    cluster.steward.start();
+    localHeartbeat.onChange(cluster.heartbeats::sendNow);
+    cluster.lifecycle.start();
     return cluster;
   }
 
-  public Presence presence() {
-    return heartbeats.roll();
+  public NodeLiveness liveness() {
+    return heartbeats.liveness();
   }
 
   public MetadataLog log() {
@@ -123,27 +125,27 @@ public final class Cluster implements AutoCloseable {
 
   /** Hands what either link brings to {@code deliver}, on any thread. Blocks briefly. */
   public void listen(Vertx vertx, Consumer<byte[]> deliver) {
-    peerLink.listen(vertx, Port.LINK.of(addresses.bound()), deliver);
+    peerLink.listen(vertx, ClusterPort.LINK.of(addresses.bound()), deliver);
     busLink.listen(vertx, deliver);
   }
 
-  public Link peerLink() {
+  public NodeLink peerLink() {
     return peerLink;
   }
 
-  public Link busLink() {
+  public NodeLink busLink() {
     return busLink;
   }
 
   /** What keeps this node from reaching a controller, in words that complete "Waiting for". */
   public Optional<String> waitingFor() {
-    return view.controller().isPresent() ? Optional.empty() : Optional.of(steward.waitingFor());
+    return view.controller().isPresent() ? Optional.empty() : Optional.of(lifecycle.waitingFor());
   }
 
   /** Whether the event bus reaches every node that the heartbeats do. */
   public boolean isBusComplete() {
     return busLink.hasJoined()
-        && presence().alive().keySet().stream()
+        && liveness().alive().keySet().stream()
             .allMatch(node -> node == addresses.self() || busLink.reaches(node));
   }
 
@@ -153,42 +155,42 @@ public final class Cluster implements AutoCloseable {
   }
 
   /** If this node is the controller, passes that on. Blocks for two seconds at most. */
-  public void handOver() {
-    log.handOver();
+  public void transferLeadership() {
+    log.transferLeadership();
   }
 
   /** Blocks. The other nodes notice at once. */
   @Override
   public void close() {
-    steward.close();
+    lifecycle.close();
     peerLink.close();
     heartbeats.close();
     log.close();
     busLink.close();
   }
 
-  private final class ThisNode implements Host {
+  private final class ThisNode implements LocalNode {
     private final List<Integer> listed = List.copyOf(addresses.listed().keySet());
 
     @Override
-    public Greeting greeting() {
-      Beat beat = own.current();
-      NodeInfo node = beat.node();
+    public Handshake handshake() {
+      NodeHeartbeat heartbeat = localHeartbeat.current();
+      NodeInfo node = heartbeat.node();
       // In this order, a folder that is just joining never shows as empty.
       boolean hasJournal = folder.hasJournal();
-      Founding founding = folder.founding();
-      return new Greeting(
-          beat,
+      ClusterIdentity clusterIdentity = folder.clusterIdentity();
+      return new Handshake(
+          heartbeat,
           new Versions(OLDEST_PROTOCOL, node.protocolVersion()),
           new Versions(OLDEST_FORMAT, node.formatVersion()),
-          founding,
-          hasJournal && founding == null,
+          clusterIdentity,
+          hasJournal && clusterIdentity == null,
           listed);
     }
 
     @Override
-    public Encryption encryption() {
-      return tls.map(NodeTls::encryption).orElse(Encryption.NONE);
+    public ChannelEncryption encryption() {
+      return tls.map(ClusterTls::encryption).orElse(ChannelEncryption.NONE);
     }
 
     @Override
@@ -205,17 +207,17 @@ public final class Cluster implements AutoCloseable {
     @Override
     public Map<Integer, HostPort> knownNodes() {
       Map<Integer, HostPort> known = new HashMap<>(addresses.listed());
-      for (Member member : view.current().members()) {
-        HostPort address = member.node().peer();
+      for (NodeRegistration registration : view.current().registrations()) {
+        HostPort address = registration.node().peer();
         if (address != null) {
-          known.putIfAbsent(member.id(), address);
+          known.putIfAbsent(registration.id(), address);
         }
       }
       return known;
     }
 
     @Override
-    public void refused(String reason) {
+    public void onRejected(String reason) {
       onFatal.accept(new StartupException(reason));
     }
   }

@@ -1,9 +1,9 @@
 package dev.millrace.cluster;
 
-import dev.millrace.cluster.peer.Founding;
+import dev.millrace.cluster.peer.ClusterIdentity;
 import dev.millrace.cluster.raft.RaftFiles;
 import dev.millrace.disk.Disk;
-import dev.millrace.metadata.Journal;
+import dev.millrace.metadata.store.MetadataJournal;
 import dev.millrace.model.StartupException;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -26,14 +26,14 @@ public final class ClusterFolder {
   private static final String RAFT = "raft";
 
   /** Durably gives the data folder a new random id. */
-  public interface Renewal {
+  public interface FolderIdRenewer {
     void renewFolderId() throws IOException;
   }
 
   private final Disk disk;
   private final Path root;
   private final Path journal;
-  private volatile ClusterFile state = ClusterFile.EMPTY;
+  private volatile ClusterProperties state = ClusterProperties.EMPTY;
   private volatile boolean hasJournal;
 
   private ClusterFolder(Disk disk, Path root, Path journal) {
@@ -54,7 +54,8 @@ public final class ClusterFolder {
    * With {@code hasOthers} false nobody could send the metadata again, so damage stops the node.
    */
   public static ClusterFolder open(
-      Disk disk, Path root, Path journal, boolean hasOthers, Renewal renewal) throws IOException {
+      Disk disk, Path root, Path journal, boolean hasOthers, FolderIdRenewer renewer)
+      throws IOException {
     var folder = new ClusterFolder(disk, root, journal);
     Optional<String> damage = folder.load();
     if (damage.isPresent()) {
@@ -62,13 +63,13 @@ public final class ClusterFolder {
         throw new StartupException(
             damage.get() + ", and no other node is listed; restore it from a backup");
       }
-      folder.startAfresh(damage.get(), renewal);
+      folder.resetWithNewFolderId(damage.get(), renewer);
     }
     return folder;
   }
 
-  @Nullable Founding founding() {
-    return state.founding();
+  @Nullable ClusterIdentity clusterIdentity() {
+    return state.clusterIdentity();
   }
 
   /** Whether this is a single node's folder, which can only be the first of a new cluster. */
@@ -76,36 +77,36 @@ public final class ClusterFolder {
     return hasJournal;
   }
 
-  void join(Founding founding) throws IOException {
-    store(new ClusterFile(founding, OptionalLong.empty()));
+  void join(ClusterIdentity clusterIdentity) throws IOException {
+    store(new ClusterProperties(clusterIdentity, OptionalLong.empty()));
     hasJournal = false;
   }
 
-  RaftFiles raftFiles(Founding founding) {
-    return new RaftFiles(disk, root.resolve(RAFT), founding.id());
+  RaftFiles raftFiles(ClusterIdentity clusterIdentity) {
+    return new RaftFiles(disk, root.resolve(RAFT), clusterIdentity.id());
   }
 
   /** The single node's metadata, until Raft is known to hold it. */
-  Optional<byte[]> seed() throws IOException {
+  Optional<byte[]> initialSnapshot() throws IOException {
     return state.reachedIndex().isEmpty() && disk.exists(journal)
-        ? Optional.of(Journal.open(disk, journal).snapshot())
+        ? Optional.of(MetadataJournal.open(disk, journal).snapshot())
         : Optional.empty();
   }
 
   /** Raft's files hold everything up to this index, and have been flushed. */
-  void reached(long index) throws IOException {
+  void recordReachedIndex(long index) throws IOException {
     OptionalLong before = state.reachedIndex();
     if (before.isEmpty() || index > before.getAsLong()) {
-      store(new ClusterFile(state.founding(), OptionalLong.of(index)));
+      store(new ClusterProperties(state.clusterIdentity(), OptionalLong.of(index)));
       retireJournal();
     }
   }
 
   /** Cuts a torn tail off Raft's log, and returns whatever else is wrong with its files. */
   Optional<String> inspectRaft() throws IOException {
-    Founding founding = state.founding();
-    if (founding != null) {
-      return raftFiles(founding).inspect(state.reachedIndex());
+    ClusterIdentity clusterIdentity = state.clusterIdentity();
+    if (clusterIdentity != null) {
+      return raftFiles(clusterIdentity).inspect(state.reachedIndex());
     }
     return disk.exists(root.resolve(RAFT))
         ? Optional.of(root.resolve(FILE) + " has been lost")
@@ -115,7 +116,7 @@ public final class ClusterFolder {
   private Optional<String> load() throws IOException {
     Path file = root.resolve(FILE);
     if (disk.exists(file)) {
-      Optional<ClusterFile> read = ClusterFile.parse(disk.readAll(file), file);
+      Optional<ClusterProperties> read = ClusterProperties.parse(disk.readAll(file), file);
       if (read.isEmpty()) {
         return Optional.of(file + " is damaged");
       }
@@ -130,8 +131,8 @@ public final class ClusterFolder {
   }
 
   /** After a crash at any step the damage is found again, or the new id has no memory yet. */
-  private void startAfresh(String damage, Renewal renewal) throws IOException {
-    renewal.renewFolderId();
+  private void resetWithNewFolderId(String damage, FolderIdRenewer renewer) throws IOException {
+    renewer.renewFolderId();
     retireJournal();
     hasJournal = false;
     Path aside = root.resolve(RAFT + ".damaged-" + System.currentTimeMillis());
@@ -143,7 +144,7 @@ public final class ClusterFolder {
       LOG.warn("{}", damage);
     }
     LOG.warn("This node rejoins under a new folder id, and copies the metadata from the others");
-    store(new ClusterFile(state.founding(), OptionalLong.empty()));
+    store(new ClusterProperties(state.clusterIdentity(), OptionalLong.empty()));
   }
 
   private void retireJournal() throws IOException {
@@ -153,7 +154,7 @@ public final class ClusterFolder {
     }
   }
 
-  private void store(ClusterFile next) throws IOException {
+  private void store(ClusterProperties next) throws IOException {
     disk.replace(root.resolve(FILE), next.bytes());
     state = next;
   }

@@ -13,23 +13,23 @@ import java.util.TreeMap;
 
 /** A node's settings, all checked and never changed. {@link ConfigLoader} gathers them. */
 public final class Config {
-  private final Map<String, Assignment> given = new LinkedHashMap<>();
+  private final Map<String, RawSetting> given = new LinkedHashMap<>();
   private final Map<Setting<?>, Object> values = new HashMap<>();
   private final List<ListenerConfig> tcpListeners;
 
   /** A later assignment to a key beats an earlier one. */
-  Config(List<Assignment> assignments) {
-    for (Assignment assignment : assignments) {
-      if (!Keys.isKnown(assignment.key())) {
-        throw Keys.unknown(assignment.key(), assignment.source());
+  Config(List<RawSetting> rawSettings) {
+    for (RawSetting rawSetting : rawSettings) {
+      if (!SettingKeys.isKnown(rawSetting.key())) {
+        throw SettingKeys.unknown(rawSetting.key(), rawSetting.source());
       }
-      given.put(assignment.key(), assignment);
+      given.put(rawSetting.key(), rawSetting);
     }
     for (Setting<?> setting : Settings.all()) {
       parse(setting.key(), setting.type()).ifPresent(value -> values.put(setting, value));
     }
     tcpListeners = readListeners();
-    new Conflicts(this).refuseAny();
+    new ConfigValidator(this).validate();
   }
 
   /**
@@ -40,7 +40,7 @@ public final class Config {
   public static Config of(Map<String, String> settings) {
     return new Config(
         settings.entrySet().stream()
-            .map(entry -> new Assignment(entry.getKey(), entry.getValue(), "settings"))
+            .map(entry -> new RawSetting(entry.getKey(), entry.getValue(), "settings"))
             .toList());
   }
 
@@ -67,8 +67,8 @@ public final class Config {
   /** The fields of each pipe under {@code pipes}, by dotted name and not yet checked. */
   public SortedMap<String, Map<String, PipeField>> pipes() {
     SortedMap<String, Map<String, PipeField>> pipes = new TreeMap<>();
-    for (Assignment each : given.values()) {
-      if (Keys.isOfPipe(each.key())) {
+    for (RawSetting each : given.values()) {
+      if (SettingKeys.isPipeKey(each.key())) {
         String[] steps = each.key().split("\\.", 3);
         pipes
             .computeIfAbsent(steps[1], unused -> new LinkedHashMap<>())
@@ -99,8 +99,12 @@ public final class Config {
   public SortedMap<String, String> given() {
     SortedMap<String, String> texts = new TreeMap<>();
     given.forEach(
-        (key, assignment) ->
-            texts.put(key, Keys.isOfPipe(key) ? assignment.written().strip() : assignment.shown()));
+        (key, rawSetting) ->
+            texts.put(
+                key,
+                SettingKeys.isPipeKey(key)
+                    ? rawSetting.written().strip()
+                    : rawSetting.displayText()));
     return texts;
   }
 
@@ -109,19 +113,19 @@ public final class Config {
   }
 
   /** For a key that must have been given, since its default is never wrong. */
-  StartupException refuse(String key, String reason) {
-    return Objects.requireNonNull(given.get(key)).refuse(reason);
+  StartupException invalid(String key, String reason) {
+    return Objects.requireNonNull(given.get(key)).invalid(reason);
   }
 
-  private <T> Optional<T> parse(String key, ValueType<T> type) {
-    return Optional.ofNullable(given.get(key)).map(assignment -> assignment.parse(type));
+  private <T> Optional<T> parse(String key, SettingType<T> type) {
+    return Optional.ofNullable(given.get(key)).map(rawSetting -> rawSetting.parse(type));
   }
 
   private List<ListenerConfig> readListeners() {
     Map<String, ListenerConfig> named = new LinkedHashMap<>();
-    for (Assignment assignment : given.values()) {
-      Keys.listenerName(assignment.key())
-          .ifPresent(name -> named.computeIfAbsent(name, unused -> readListener(name, assignment)));
+    for (RawSetting rawSetting : given.values()) {
+      SettingKeys.listenerName(rawSetting.key())
+          .ifPresent(name -> named.computeIfAbsent(name, unused -> readListener(name, rawSetting)));
     }
     List<ListenerConfig> listeners = new ArrayList<>();
     listeners.add(
@@ -135,22 +139,22 @@ public final class Config {
     return List.copyOf(listeners);
   }
 
-  private ListenerConfig readListener(String name, Assignment firstMention) {
+  private ListenerConfig readListener(String name, RawSetting firstMention) {
     if (name.equalsIgnoreCase(ListenerConfig.DEFAULT_NAME)) {
-      throw firstMention.refuse("that listener is set by tcp.host, tcp.port and tcp.advertised");
+      throw firstMention.invalid("that listener is set by tcp.host, tcp.port and tcp.advertised");
     }
     String prefix = "tcp.listeners." + name + ".";
     return new ListenerConfig(
         name,
-        parse(prefix + "host", ValueType.HOST).orElse(get(Settings.HOST)),
-        parse(prefix + "port", ValueType.PORT)
-            .orElseThrow(() -> firstMention.refuse("this listener needs " + prefix + "port too")),
-        parse(prefix + "advertised", ValueType.ADVERTISED).orElse(null),
+        parse(prefix + "host", SettingType.HOST).orElse(get(Settings.HOST)),
+        parse(prefix + "port", SettingType.PORT)
+            .orElseThrow(() -> firstMention.invalid("this listener needs " + prefix + "port too")),
+        parse(prefix + "advertised", SettingType.ADVERTISED).orElse(null),
         usesTls(prefix + "tls"));
   }
 
   /** A certificate turns TLS on for every listener that does not say otherwise. */
   private boolean usesTls(String key) {
-    return parse(key, ValueType.BOOLEAN).orElse(get(Settings.TLS_CERT).isPresent());
+    return parse(key, SettingType.BOOLEAN).orElse(get(Settings.TLS_CERT).isPresent());
   }
 }

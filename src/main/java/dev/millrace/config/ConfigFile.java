@@ -36,7 +36,7 @@ final class ConfigFile {
   private final Path file;
   private final int[] characters;
   private final Map<String, String> environment;
-  private final List<Assignment> assignments = new ArrayList<>();
+  private final List<RawSetting> rawSettings = new ArrayList<>();
   private final Map<String, Integer> lineOfKey = new HashMap<>();
 
   private ConfigFile(Path file, String text, Map<String, String> environment) {
@@ -45,11 +45,11 @@ final class ConfigFile {
     this.environment = environment;
   }
 
-  static List<Assignment> read(Path file, Map<String, String> environment) {
+  static List<RawSetting> read(Path file, Map<String, String> environment) {
     String text = TextFile.read(file);
     ConfigFile reader = new ConfigFile(file, text, environment);
     reader.compose(text).ifPresent(reader::readRoot);
-    return reader.assignments;
+    return reader.rawSettings;
   }
 
   private Optional<Node> compose(String text) {
@@ -110,25 +110,25 @@ final class ConfigFile {
         throw new StartupException(at(entry.getKeyNode()) + ": expected a setting's name");
       }
       String key = prefix + name.getValue();
-      if (!Keys.isKnown(key) && !Keys.isSection(key)) {
-        throw Keys.unknown(firstLeaf(key, entry.getValueNode()), at(name));
+      if (!SettingKeys.isKnown(key) && !SettingKeys.isSection(key)) {
+        throw SettingKeys.unknown(firstLeaf(key, entry.getValueNode()), at(name));
       }
       Integer earlierLine = lineOfKey.put(key, line(name.getStartMark()));
       // A section may be reached twice, by dotted and by nested keys. A setting may not.
-      if (!names.add(key) || (earlierLine != null && Keys.isKnown(key))) {
+      if (!names.add(key) || (earlierLine != null && SettingKeys.isKnown(key))) {
         throw new StartupException(
             at(name) + ": " + key + " is already set on line " + earlierLine);
       }
-      int before = assignments.size();
+      int before = rawSettings.size();
       readEntry(key, entry.getValueNode(), at(name));
-      if (key.matches("pipes\\.[^.]+") && assignments.size() == before) {
+      if (key.matches("pipes\\.[^.]+") && rawSettings.size() == before) {
         throw new StartupException(at(name) + ": " + key + " is empty; give it from and to");
       }
     }
   }
 
   private void readEntry(String key, Node value, String source) {
-    if (Keys.isOfPipe(key) && isTagged(value)) {
+    if (SettingKeys.isPipeKey(key) && isTagged(value)) {
       throw new StartupException(
           "%s: %s begins with '!', which YAML takes for a tag; put it in quotes"
               .formatted(source, key));
@@ -136,21 +136,22 @@ final class ConfigFile {
     if (isNull(value)) {
       return;
     }
-    if (Keys.isSection(key) || (Keys.isOfPipe(key) && value instanceof MappingNode)) {
+    if (SettingKeys.isSection(key)
+        || (SettingKeys.isPipeKey(key) && value instanceof MappingNode)) {
       if (!(value instanceof MappingNode section)) {
         throw new StartupException(
             "%s: %s takes no value of its own; expected settings under it, such as %s"
-                .formatted(source, key, Keys.nearest(key)));
+                .formatted(source, key, SettingKeys.nearest(key)));
       }
       readSection(key + ".", section);
     } else if (value instanceof SequenceNode list) {
       List<String> items = list.getValue().stream().map(item -> text(key, item)).toList();
       String text = String.join(",", items);
-      assignments.add(
-          new Assignment(key, Keys.isOfPipe(key) ? "[" + text + "]" : text, true, source));
+      rawSettings.add(
+          new RawSetting(key, SettingKeys.isPipeKey(key) ? "[" + text + "]" : text, true, source));
     } else {
       String text = text(key, value);
-      assignments.add(new Assignment(key, text, false, source, ((ScalarNode) value).getValue()));
+      rawSettings.add(new RawSetting(key, text, false, source, ((ScalarNode) value).getValue()));
     }
   }
 

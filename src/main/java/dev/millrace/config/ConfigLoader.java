@@ -39,32 +39,32 @@ public final class ConfigLoader {
       Map<String, String> environment,
       List<String> overrides,
       Consumer<String> warnings) {
-    List<Assignment> assignments = new ArrayList<>();
+    List<RawSetting> rawSettings = new ArrayList<>();
     if (file != null) {
-      assignments.addAll(ConfigFile.read(file, environment));
+      rawSettings.addAll(ConfigFile.read(file, environment));
     }
-    List<Assignment> fromOverrides = overrides.stream().map(ConfigLoader::override).toList();
+    List<RawSetting> fromOverrides = overrides.stream().map(ConfigLoader::override).toList();
     List<String> keys =
         Stream.concat(
                 Settings.all().stream().map(Setting::key),
-                Stream.concat(assignments.stream(), fromOverrides.stream()).map(Assignment::key))
+                Stream.concat(rawSettings.stream(), fromOverrides.stream()).map(RawSetting::key))
             .toList();
     new TreeMap<>(environment)
-        .forEach((name, text) -> variable(name, text, keys, warnings).ifPresent(assignments::add));
-    assignments.addAll(fromOverrides);
-    return new Config(assignments);
+        .forEach((name, text) -> variable(name, text, keys, warnings).ifPresent(rawSettings::add));
+    rawSettings.addAll(fromOverrides);
+    return new Config(rawSettings);
   }
 
-  private static Assignment override(String argument) {
+  private static RawSetting override(String argument) {
     int equals = argument.indexOf('=');
     if (equals < 1) {
-      throw new StartupException("--set: expected KEY=VALUE, not " + Assignment.quote(argument));
+      throw new StartupException("--set: expected KEY=VALUE, not " + RawSetting.quote(argument));
     }
-    return new Assignment(
+    return new RawSetting(
         argument.substring(0, equals).strip(), argument.substring(equals + 1), "--set");
   }
 
-  private static Optional<Assignment> variable(
+  private static Optional<RawSetting> variable(
       String name, String text, List<String> keys, Consumer<String> warnings) {
     // Kubernetes sets MILLRACE_HTTP_PORT=tcp://... for a service called millrace-http.
     boolean injected = text.startsWith("tcp://");
@@ -73,13 +73,13 @@ public final class ConfigLoader {
     }
     Optional<String> key = keyOf(name, keys);
     if (key.isEmpty()) {
-      String nearest = Keys.nearest(name.substring(PREFIX.length()).replace('_', '.'));
+      String nearest = SettingKeys.nearest(name.substring(PREFIX.length()).replace('_', '.'));
       warnings.accept(
           "Ignoring the variable %s, which names no setting; the nearest is %s"
-              .formatted(Assignment.quote(name), variableOf(nearest)));
+              .formatted(RawSetting.quote(name), variableOf(nearest)));
     }
     return key.map(
-        found -> new Assignment(found, text, false, "variable " + name, "${" + name + "}"));
+        found -> new RawSetting(found, text, false, "variable " + name, "${" + name + "}"));
   }
 
   /** A variable's name loses case and hyphens, so a listener keeps the spelling used elsewhere. */
@@ -90,7 +90,7 @@ public final class ConfigLoader {
     }
     String name =
         keys.stream()
-            .flatMap(key -> Keys.listenerName(key).stream())
+            .flatMap(key -> SettingKeys.listenerName(key).stream())
             .filter(known -> variableOf(known).equals(PREFIX + listener.group(1)))
             .findFirst()
             .orElse(listener.group(1).toLowerCase(Locale.ROOT).replace('_', '-'));

@@ -17,12 +17,12 @@ record SecretSetting(Setting<Optional<Secret>> plain, Setting<Optional<Path>> fi
       return config.get(plain);
     }
     if (config.get(plain).isPresent()) {
-      throw config.refuse(file.key(), plain + " is set too; keep one of them");
+      throw config.invalid(file.key(), plain + " is set too; keep one of them");
     }
     if (!Files.isRegularFile(path.get()) || !Files.isReadable(path.get())) {
-      throw config.refuse(file.key(), "that is no file that this user can read");
+      throw config.invalid(file.key(), "that is no file that this user can read");
     }
-    return new Assignment(plain.key(), TextFile.read(path.get()), path.get().toString())
+    return new RawSetting(plain.key(), TextFile.read(path.get()), path.get().toString())
         .parse(plain.type());
   }
 }

@@ -3,10 +3,10 @@ package dev.millrace.config;
 /** One key, with its type and its default. {@link Settings} lists them all. */
 public final class Setting<T> {
   private final String key;
-  private final ValueType<T> type;
+  private final SettingType<T> type;
   private final T defaultValue;
 
-  Setting(String key, ValueType<T> type, T defaultValue) {
+  Setting(String key, SettingType<T> type, T defaultValue) {
     this.key = key;
     this.type = type;
     this.defaultValue = defaultValue;
@@ -20,7 +20,7 @@ public final class Setting<T> {
     return defaultValue;
   }
 
-  ValueType<T> type() {
+  SettingType<T> type() {
     return type;
   }
 

@@ -1,9 +1,9 @@
 package dev.millrace.config;
 
-import static dev.millrace.config.ValueType.BOOLEAN;
-import static dev.millrace.config.ValueType.integer;
-import static dev.millrace.config.ValueType.oneOf;
-import static dev.millrace.config.ValueType.wholeNumber;
+import static dev.millrace.config.SettingType.BOOLEAN;
+import static dev.millrace.config.SettingType.integer;
+import static dev.millrace.config.SettingType.oneOf;
+import static dev.millrace.config.SettingType.wholeNumber;
 
 import java.net.URI;
 import java.nio.file.Path;
@@ -21,11 +21,12 @@ public final class Settings {
 
   public static final Setting<Integer> NODE = declare("node", integer(0, Integer.MAX_VALUE), 1);
 
-  public static final Setting<Path> DATA_DIR = declare("data-dir", ValueType.PATH, Path.of("data"));
+  public static final Setting<Path> DATA_DIR =
+      declare("data-dir", SettingType.PATH, Path.of("data"));
 
-  public static final Setting<String> HOST = declare("host", ValueType.HOST, "127.0.0.1");
+  public static final Setting<String> HOST = declare("host", SettingType.HOST, "127.0.0.1");
 
-  public static final Setting<Optional<String>> RACK = declareUnset("rack", ValueType.LABEL);
+  public static final Setting<Optional<String>> RACK = declareUnset("rack", SettingType.LABEL);
 
   public static final Setting<Integer> EVENT_LOOPS =
       declare(
@@ -34,12 +35,13 @@ public final class Settings {
   public static final Setting<String> LOG_LEVEL =
       declare("log.level", oneOf("error", "warn", "info", "debug", "trace"), "info");
 
-  public static final Setting<Optional<String>> TCP_HOST = declareUnset("tcp.host", ValueType.HOST);
+  public static final Setting<Optional<String>> TCP_HOST =
+      declareUnset("tcp.host", SettingType.HOST);
 
-  public static final Setting<Integer> TCP_PORT = declare("tcp.port", ValueType.PORT, 9092);
+  public static final Setting<Integer> TCP_PORT = declare("tcp.port", SettingType.PORT, 9092);
 
   public static final Setting<Optional<HostPort>> TCP_ADVERTISED =
-      declareUnset("tcp.advertised", ValueType.ADVERTISED);
+      declareUnset("tcp.advertised", SettingType.ADVERTISED);
 
   public static final Setting<Integer> TCP_MAX_REQUEST_BYTES =
       declare("tcp.max-request-bytes", integer(1024, 1 << 30), 104_857_600);
@@ -64,30 +66,30 @@ public final class Settings {
       declare("quotas.read-bytes-per-second", wholeNumber(0, Long.MAX_VALUE), 0L);
 
   public static final Setting<Map<String, Long>> QUOTAS_WRITE_BY_USER =
-      declare("quotas.write-by-user", ValueType.RATES, Map.of());
+      declare("quotas.write-by-user", SettingType.RATES, Map.of());
 
   public static final Setting<Map<String, Long>> QUOTAS_READ_BY_USER =
-      declare("quotas.read-by-user", ValueType.RATES, Map.of());
+      declare("quotas.read-by-user", SettingType.RATES, Map.of());
 
-  public static final Setting<Optional<Path>> TLS_CERT = declareUnset("tls.cert", ValueType.PATH);
+  public static final Setting<Optional<Path>> TLS_CERT = declareUnset("tls.cert", SettingType.PATH);
 
-  public static final Setting<Optional<Path>> TLS_KEY = declareUnset("tls.key", ValueType.PATH);
+  public static final Setting<Optional<Path>> TLS_KEY = declareUnset("tls.key", SettingType.PATH);
 
   public static final Setting<Optional<String>> HTTP_HOST =
-      declareUnset("http.host", ValueType.HOST);
+      declareUnset("http.host", SettingType.HOST);
 
-  public static final Setting<Integer> HTTP_PORT = declare("http.port", ValueType.PORT, 8080);
+  public static final Setting<Integer> HTTP_PORT = declare("http.port", SettingType.PORT, 8080);
 
   public static final Setting<Integer> HTTP_MAX_REQUEST_BYTES =
       declare("http.max-request-bytes", integer(1024, 1 << 28), 4_194_304);
 
   /** As browsers send them: in lower case, with no default port and no final slash. */
   public static final Setting<List<String>> HTTP_ALLOWED_ORIGINS =
-      declare("http.allowed-origins", ValueType.ORIGINS, List.of());
+      declare("http.allowed-origins", SettingType.ORIGINS, List.of());
 
   /** In lower case, with no port, and with no brackets around an IPv6 address. */
   public static final Setting<List<String>> HTTP_ALLOWED_HOSTS =
-      declare("http.allowed-hosts", ValueType.HOST_NAMES, List.of());
+      declare("http.allowed-hosts", SettingType.HOST_NAMES, List.of());
 
   public static final Setting<Boolean> TOPICS_AUTO_CREATE =
       declare("topics.auto-create", BOOLEAN, true);
@@ -142,7 +144,7 @@ public final class Settings {
 
   public static final Setting<Boolean> AUTH_REQUIRED = declare("auth.required", BOOLEAN, false);
   public static final Setting<List<String>> AUTH_SUPER_USERS =
-      declare("auth.super-users", ValueType.USERS, List.of());
+      declare("auth.super-users", SettingType.USERS, List.of());
   public static final Setting<Integer> AUTH_MAX_FAILED_LOGINS =
       declare("auth.max-failed-logins", integer(1, 6000), 20);
   public static final Setting<Integer> AUTH_TIMEOUT_MS =
@@ -150,56 +152,56 @@ public final class Settings {
   public static final Setting<Long> AUTH_REAUTHENTICATE_MS =
       declare("auth.reauthenticate-ms", wholeNumber(0, 31_536_000_000L), 0L);
   static final Setting<Optional<Secret>> AUTH_ADMIN_PASSWORD =
-      declareUnset("auth.admin-password", ValueType.secret(8));
+      declareUnset("auth.admin-password", SettingType.secret(8));
   static final Setting<Optional<Path>> AUTH_ADMIN_PASSWORD_FILE =
-      declareUnset("auth.admin-password-file", ValueType.PATH);
+      declareUnset("auth.admin-password-file", SettingType.PATH);
   static final Setting<Optional<Secret>> AUTH_JWT_SECRET =
-      declareUnset("auth.jwt.secret", ValueType.secret(32));
+      declareUnset("auth.jwt.secret", SettingType.secret(32));
   static final Setting<Optional<Path>> AUTH_JWT_SECRET_FILE =
-      declareUnset("auth.jwt.secret-file", ValueType.PATH);
+      declareUnset("auth.jwt.secret-file", SettingType.PATH);
   public static final Setting<Optional<Path>> AUTH_JWT_KEYS =
-      declareUnset("auth.jwt.keys", ValueType.PATH);
+      declareUnset("auth.jwt.keys", SettingType.PATH);
   public static final Setting<Optional<URI>> AUTH_JWT_KEYS_URL =
-      declareUnset("auth.jwt.keys-url", ValueType.SAFE_URL);
+      declareUnset("auth.jwt.keys-url", SettingType.SAFE_URL);
   public static final Setting<Optional<String>> AUTH_JWT_ISSUER =
-      declareUnset("auth.jwt.issuer", ValueType.LABEL);
+      declareUnset("auth.jwt.issuer", SettingType.LABEL);
   public static final Setting<Optional<String>> AUTH_JWT_AUDIENCE =
-      declareUnset("auth.jwt.audience", ValueType.LABEL);
+      declareUnset("auth.jwt.audience", SettingType.LABEL);
   public static final Setting<Boolean> AUTH_ALLOW_ANONYMOUS_NETWORK =
       declare("auth.allow-anonymous-network", BOOLEAN, false);
 
   public static final Setting<List<ClusterMember>> CLUSTER_MEMBERS =
-      declare("cluster.members", ValueType.MEMBERS, List.of());
+      declare("cluster.members", SettingType.MEMBERS, List.of());
 
   public static final Setting<Optional<String>> CLUSTER_HOST =
-      declareUnset("cluster.host", ValueType.HOST);
+      declareUnset("cluster.host", SettingType.HOST);
 
   /** The first of five ports in a row, all of which must exist. */
   public static final Setting<Integer> CLUSTER_PORT =
       declare("cluster.port", integer(0, HostPort.MAX_PORT - 4), 9700);
 
   public static final Setting<Optional<Path>> CLUSTER_TLS_CA =
-      declareUnset("cluster.tls.ca", ValueType.PATH);
+      declareUnset("cluster.tls.ca", SettingType.PATH);
 
   public static final Setting<Optional<Path>> CLUSTER_TLS_CERT =
-      declareUnset("cluster.tls.cert", ValueType.PATH);
+      declareUnset("cluster.tls.cert", SettingType.PATH);
 
   public static final Setting<Optional<Path>> CLUSTER_TLS_KEY =
-      declareUnset("cluster.tls.key", ValueType.PATH);
+      declareUnset("cluster.tls.key", SettingType.PATH);
   public static final Setting<Optional<Path>> JDBC_DRIVERS_DIR =
-      declareUnset("jdbc.drivers-dir", ValueType.PATH);
+      declareUnset("jdbc.drivers-dir", SettingType.PATH);
 
   public static final Setting<List<Path>> API_PIPES_FOLDERS =
-      declare("api-pipes.folders", ValueType.PATHS, List.of());
+      declare("api-pipes.folders", SettingType.PATHS, List.of());
 
   /** In lower case, each with or without a port. */
   public static final Setting<List<String>> API_PIPES_HOSTS =
-      declare("api-pipes.hosts", ValueType.SERVERS, List.of());
+      declare("api-pipes.hosts", SettingType.SERVERS, List.of());
 
   public static final Setting<List<String>> API_PIPES_SECRET_VARIABLES =
-      declare("api-pipes.secret-variables", ValueType.VARIABLE_NAMES, List.of());
+      declare("api-pipes.secret-variables", SettingType.VARIABLE_NAMES, List.of());
   public static final Setting<List<Path>> API_PIPES_SECRET_FILES =
-      declare("api-pipes.secret-files", ValueType.PATHS, List.of());
+      declare("api-pipes.secret-files", SettingType.PATHS, List.of());
 
   private Settings() {}
 
@@ -207,13 +209,13 @@ public final class Settings {
     return List.copyOf(ALL);
   }
 
-  private static <T> Setting<T> declare(String key, ValueType<T> type, T defaultValue) {
+  private static <T> Setting<T> declare(String key, SettingType<T> type, T defaultValue) {
     Setting<T> setting = new Setting<>(key, type, defaultValue);
     ALL.add(setting);
     return setting;
   }
 
-  private static <T> Setting<Optional<T>> declareUnset(String key, ValueType<T> type) {
+  private static <T> Setting<Optional<T>> declareUnset(String key, SettingType<T> type) {
     return declare(key, type.optional(), Optional.empty());
   }
 }

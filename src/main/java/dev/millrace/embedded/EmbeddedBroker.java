@@ -1,8 +1,8 @@
 package dev.millrace.embedded;
 
 import dev.millrace.disk.TemporaryFolder;
-import dev.millrace.embedded.internal.Hosted;
-import dev.millrace.embedded.internal.Isolation;
+import dev.millrace.embedded.internal.BrokerClassLoader;
+import dev.millrace.embedded.internal.NodeHandle;
 import java.net.URI;
 import java.util.HashMap;
 import java.util.Map;
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * <p>It needs the artifact with the classifier {@code all}, which holds the server's libraries.
  */
 public final class EmbeddedBroker implements AutoCloseable {
-  private final Hosted node = Isolation.newNode();
+  private final NodeHandle node = BrokerClassLoader.newNode();
   private final @Nullable TemporaryFolder folder;
   private boolean closed;
 

@@ -14,7 +14,7 @@ import dev.cel.parser.CelStandardMacro;
 import dev.cel.runtime.CelEvaluationException;
 import dev.cel.runtime.CelRuntime;
 import dev.cel.runtime.CelRuntimeFactory;
-import dev.millrace.filter.Filter.Verdict;
+import dev.millrace.filter.Filter.Result;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -48,60 +48,62 @@ final class CelPrograms {
       CelRuntimeFactory.standardCelRuntimeBuilder()
           .setOptions(OPTIONS)
           .setStandardEnvironmentEnabled(false)
-          .setStandardFunctions(Meter.unmeteredFunctions())
-          .addFunctionBindings(Meter.meteredFunctions())
+          .setStandardFunctions(CostBudget.unmeteredFunctions())
+          .addFunctionBindings(CostBudget.meteredFunctions())
           .build();
 
   private CelPrograms() {}
 
-  static Function<Subject, Verdict> compile(String source) {
+  static Function<FilterInput, Result> compile(String source) {
     try {
-      CelAbstractSyntaxTree tree = MixedEquality.check(COMPILER, COMPILER.parse(source).getAst());
+      CelAbstractSyntaxTree tree =
+          MixedNumberEquality.check(COMPILER, COMPILER.parse(source).getAst());
       CelType type = tree.getResultType();
       if (!type.equals(SimpleType.BOOL) && !type.equals(SimpleType.DYN)) {
-        throw new BadFilter(
+        throw new InvalidExpressionException(
             "A filter must give true or false, and this one gives a " + type.name());
       }
-      Map<String, Pattern> patterns = Patterns.compileAllIn(tree);
+      Map<String, Pattern> patterns = RegexLiterals.compileAllIn(tree);
       CelRuntime.Program program = RUNTIME.createProgram(tree);
-      return subject -> evaluate(program, patterns, subject);
+      return input -> evaluate(program, patterns, input);
     } catch (CelValidationException wrong) {
-      throw new BadFilter(describe("filter", wrong.getErrors().get(0)));
+      throw new InvalidExpressionException(describe("filter", wrong.getErrors().get(0)));
     } catch (CelEvaluationException wrong) {
-      throw new BadFilter("The filter cannot be used: " + wrong.getMessage());
+      throw new InvalidExpressionException("The filter cannot be used: " + wrong.getMessage());
     }
   }
 
-  static Mapping.Program compileMapping(String source) {
+  static ValueMapper.Program compileMapping(String source) {
     try {
-      CelAbstractSyntaxTree tree = MixedEquality.check(COMPILER, COMPILER.parse(source).getAst());
-      Map<String, Pattern> patterns = Patterns.compileAllIn(tree);
+      CelAbstractSyntaxTree tree =
+          MixedNumberEquality.check(COMPILER, COMPILER.parse(source).getAst());
+      Map<String, Pattern> patterns = RegexLiterals.compileAllIn(tree);
       CelRuntime.Program program = RUNTIME.createProgram(tree);
-      return subject -> {
-        Meter.begin(patterns);
+      return input -> {
+        CostBudget.begin(patterns);
         try {
-          return program.eval(subject::find);
+          return program.eval(input::find);
         } catch (CelEvaluationException | RuntimeException cannot) {
-          throw new Mapping.Failure(String.valueOf(cannot.getMessage()));
+          throw new ValueMapper.EvaluationException(String.valueOf(cannot.getMessage()));
         }
       };
     } catch (CelValidationException wrong) {
-      throw new BadFilter(describe("map", wrong.getErrors().get(0)));
+      throw new InvalidExpressionException(describe("map", wrong.getErrors().get(0)));
     } catch (CelEvaluationException wrong) {
-      throw new BadFilter("The map cannot be used: " + wrong.getMessage());
+      throw new InvalidExpressionException("The map cannot be used: " + wrong.getMessage());
     }
   }
 
-  private static Verdict evaluate(
-      CelRuntime.Program program, Map<String, Pattern> patterns, Subject subject) {
-    Meter.begin(patterns);
+  private static Result evaluate(
+      CelRuntime.Program program, Map<String, Pattern> patterns, FilterInput input) {
+    CostBudget.begin(patterns);
     try {
-      if (program.eval(subject::find) instanceof Boolean matches) {
-        return matches ? Verdict.MATCH : Verdict.NO_MATCH;
+      if (program.eval(input::find) instanceof Boolean matches) {
+        return matches ? Result.MATCH : Result.NO_MATCH;
       }
-      return Verdict.CANNOT_EVALUATE;
+      return Result.CANNOT_EVALUATE;
     } catch (CelEvaluationException | RuntimeException cannot) {
-      return Verdict.CANNOT_EVALUATE;
+      return Result.CANNOT_EVALUATE;
     }
   }
 

@@ -1,7 +1,7 @@
 package dev.millrace.filter;
 
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.Refusal;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 public final class Filter {
   public static final int MAX_LENGTH = 4096;
 
-  public enum Verdict {
+  public enum Result {
     MATCH,
     NO_MATCH,
     /** A field is missing, a type is wrong, or the record would cost too much. */
@@ -21,9 +21,9 @@ public final class Filter {
   /** One source, or those that a record must pass in turn. */
   private final List<String> sources;
 
-  private final Function<Subject, Verdict> program;
+  private final Function<FilterInput, Result> program;
 
-  private Filter(List<String> sources, Function<Subject, Verdict> program) {
+  private Filter(List<String> sources, Function<FilterInput, Result> program) {
     this.sources = sources;
     this.program = program;
   }
@@ -31,11 +31,11 @@ public final class Filter {
   /**
    * Work for a worker: the first call loads CEL, which takes most of a second.
    *
-   * @throws BadFilter if the source is wrong
+   * @throws InvalidExpressionException if the source is wrong
    */
   public static Filter compile(String source) {
     if (source.length() > MAX_LENGTH) {
-      throw new Refusal(
+      throw new BrokerException(
           ErrorCode.MESSAGE_TOO_LARGE,
           "The filter has %d characters, and the limit is %d"
               .formatted(source.length(), MAX_LENGTH));
@@ -43,8 +43,8 @@ public final class Filter {
     return new Filter(List.of(source), CelPrograms.compile(source));
   }
 
-  public Verdict test(Subject subject) {
-    return program.apply(subject);
+  public Result test(FilterInput input) {
+    return program.apply(input);
   }
 
   /**
@@ -53,7 +53,7 @@ public final class Filter {
   public Filter and(Filter second) {
     return new Filter(
         Stream.concat(sources.stream(), second.sources.stream()).toList(),
-        subject -> test(subject) == Verdict.MATCH ? second.test(subject) : Verdict.NO_MATCH);
+        input -> test(input) == Result.MATCH ? second.test(input) : Result.NO_MATCH);
   }
 
   /** Whether every record that passes has first passed a filter with this source. */

@@ -2,49 +2,49 @@ package dev.millrace.group;
 
 import dev.millrace.bus.Address;
 import dev.millrace.bus.Clock;
-import dev.millrace.bus.Courier;
-import dev.millrace.bus.ForgivingClock;
 import dev.millrace.bus.Loop;
-import dev.millrace.bus.Loops;
+import dev.millrace.bus.LoopFactory;
+import dev.millrace.bus.PauseAwareClock;
+import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.config.Config;
 import dev.millrace.config.Settings;
-import dev.millrace.coordinator.Charter;
-import dev.millrace.coordinator.Notices;
-import dev.millrace.coordinator.Quota;
-import dev.millrace.coordinator.Reply;
-import dev.millrace.coordinator.Shard;
-import dev.millrace.coordinator.Shards;
-import dev.millrace.coordinator.Tenure;
-import dev.millrace.group.api.ClassicRequest.Heartbeat;
-import dev.millrace.group.api.ClassicRequest.Join;
-import dev.millrace.group.api.ClassicRequest.Sync;
-import dev.millrace.group.api.ConsumerHeartbeat;
+import dev.millrace.coordinator.CoordinatorContext;
+import dev.millrace.coordinator.CoordinatorLogger;
+import dev.millrace.coordinator.CoordinatorRuntime;
+import dev.millrace.coordinator.CoordinatorSpec;
+import dev.millrace.coordinator.MemoryQuota;
+import dev.millrace.coordinator.Responder;
+import dev.millrace.coordinator.ShardRunner;
+import dev.millrace.group.api.AllGroupsRequest.ConnectionClosed;
+import dev.millrace.group.api.AllGroupsRequest.ListGroups;
+import dev.millrace.group.api.ClassicGroupRequest.Heartbeat;
+import dev.millrace.group.api.ClassicGroupRequest.JoinGroup;
+import dev.millrace.group.api.ClassicGroupRequest.SyncGroup;
+import dev.millrace.group.api.ConsumerGroupHeartbeat;
 import dev.millrace.group.api.GroupRequest;
-import dev.millrace.group.api.GroupRequest.Commit;
-import dev.millrace.group.api.GroupRequest.Delete;
+import dev.millrace.group.api.GroupRequest.CommitOffsets;
+import dev.millrace.group.api.GroupRequest.DeleteGroup;
 import dev.millrace.group.api.GroupRequest.DeleteOffsets;
-import dev.millrace.group.api.GroupRequest.Describe;
+import dev.millrace.group.api.GroupRequest.DescribeGroup;
 import dev.millrace.group.api.GroupRequest.FetchOffsets;
-import dev.millrace.group.api.GroupRequest.Leave;
-import dev.millrace.group.api.NodeRequest.Disconnected;
-import dev.millrace.group.api.NodeRequest.ListGroups;
-import dev.millrace.group.api.TransactionalOffsets.FetchStable;
-import dev.millrace.group.api.TransactionalOffsets.Settle;
-import dev.millrace.group.api.TransactionalOffsets.Stage;
-import dev.millrace.group.api.WebRequest.Enter;
-import dev.millrace.group.api.WebRequest.Poll;
-import dev.millrace.group.api.WebRequest.Progress;
-import dev.millrace.group.core.Rules;
-import dev.millrace.group.core.World;
-import dev.millrace.group.store.Entry;
-import dev.millrace.group.store.GroupLayout;
+import dev.millrace.group.api.GroupRequest.LeaveGroup;
+import dev.millrace.group.api.TxnOffsetRequest.CommitTxnOffsets;
+import dev.millrace.group.api.TxnOffsetRequest.CompleteTransaction;
+import dev.millrace.group.api.TxnOffsetRequest.FetchStableOffsets;
+import dev.millrace.group.api.WebMemberRequest.CommitWebOffsets;
+import dev.millrace.group.api.WebMemberRequest.JoinWebMember;
+import dev.millrace.group.api.WebMemberRequest.PollAssignment;
+import dev.millrace.group.common.GroupContext;
+import dev.millrace.group.common.GroupCoordinatorConfig;
+import dev.millrace.group.store.GroupRecord;
+import dev.millrace.group.store.GroupRecordSerde;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.Topic;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
-import dev.millrace.model.Refusal;
-import dev.millrace.partition.Owners;
-import dev.millrace.partition.PartitionRequest.Secure;
+import dev.millrace.partition.api.PartitionOwners;
+import dev.millrace.partition.api.PartitionRequest.EnsureDurable;
 import dev.millrace.security.Authorizer;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
@@ -65,21 +65,25 @@ public final class GroupVerticle extends VerticleBase {
           ErrorCode.INVALID_COMMIT_OFFSET_SIZE);
 
   private interface Call<Q, R> {
-    void make(Coordinator coordinator, Q request, Reply<R> reply);
+    void make(GroupCoordinator coordinator, Q request, Responder<R> responder);
   }
 
   private final Config config;
   private final MetadataView view;
-  private final Owners owners;
-  private final Loops loops;
+  private final PartitionOwners owners;
+  private final LoopFactory loops;
   private final Authorizer authorizer;
   private Loop loop;
-  private Courier courier;
-  private Notices notices;
-  private Shards<Entry, Coordinator> shards;
+  private RpcEndpoint rpc;
+  private CoordinatorLogger logger;
+  private CoordinatorRuntime<GroupRecord, GroupCoordinator> shards;
 
   public GroupVerticle(
-      Config config, MetadataView view, Owners owners, Loops loops, Authorizer authorizer) {
+      Config config,
+      MetadataView view,
+      PartitionOwners owners,
+      LoopFactory loops,
+      Authorizer authorizer) {
     this.authorizer = authorizer;
     this.config = config;
     this.view = view;
@@ -94,23 +98,23 @@ public final class GroupVerticle extends VerticleBase {
   @Override
   public Future<?> start() {
     loop = loops.on(context);
-    courier = new Courier(loop, addressOn(config.get(Settings.NODE)));
+    rpc = new RpcEndpoint(loop, addressOn(config.get(Settings.NODE)));
     long maxBytes =
         config.get(Settings.GROUPS_MAX_BYTES).orElse(Runtime.getRuntime().maxMemory() / 4);
-    notices = new Notices(GroupVerticle.class, loop);
-    var clock = new ForgivingClock(loop::steadyMs, loop::nowMs);
-    var charter =
-        new Charter<Entry, Coordinator>(
+    logger = new CoordinatorLogger(GroupVerticle.class, loop);
+    var clock = new PauseAwareClock(loop::monotonicMs, loop::nowMs);
+    var spec =
+        new CoordinatorSpec<GroupRecord, GroupCoordinator>(
             "groups",
             Topic.GROUPS,
             Topic.GROUPS_PARTITIONS,
-            new GroupLayout(),
+            new GroupRecordSerde(),
             clock,
-            new Quota(maxBytes, Settings.GROUPS_MAX_BYTES.key()),
-            tenure -> newCoordinator(tenure, clock));
-    shards = new Shards<>(loop, courier, view, owners, charter);
+            new MemoryQuota(maxBytes, Settings.GROUPS_MAX_BYTES.key()),
+            shardContext -> newCoordinator(shardContext, clock));
+    shards = new CoordinatorRuntime<>(loop, rpc, view, owners, spec);
     serve();
-    return courier.open().onSuccess(unused -> shards.start());
+    return rpc.open().onSuccess(unused -> shards.start());
   }
 
   @Override
@@ -119,75 +123,83 @@ public final class GroupVerticle extends VerticleBase {
     return Future.succeededFuture();
   }
 
-  private Coordinator newCoordinator(Tenure<Entry, Coordinator> tenure, Clock clock) {
+  private GroupCoordinator newCoordinator(
+      CoordinatorContext<GroupRecord, GroupCoordinator> shardContext, Clock clock) {
     var search =
-        new PatternSearch(
+        new PatternResolver(
             loop,
             view,
-            (groupId, pattern, topics) -> tenure.run(it -> it.matched(groupId, pattern, topics)));
-    World world =
-        World.of(Rules.of(config), new LiveCatalog(view, authorizer), clock, UUID::randomUUID);
-    return new Coordinator(world, new LiveOutbox(tenure, notices, search), tenure.quota());
+            (groupId, pattern, topics) ->
+                shardContext.run(it -> it.onPatternResolved(groupId, pattern, topics)));
+    GroupContext context =
+        GroupContext.of(
+            GroupCoordinatorConfig.of(config),
+            new MetadataTopicCatalog(view, authorizer),
+            clock,
+            UUID::randomUUID);
+    return new GroupCoordinator(
+        context, new LiveGroupEffects(shardContext, logger, search), shardContext.quota());
   }
 
   private void serve() {
-    serveLater(Join.class, Coordinator::join);
-    serveLater(Sync.class, Coordinator::sync);
-    serveLater(Poll.class, Coordinator::poll);
-    serveAnswer(ConsumerHeartbeat.class, Coordinator::consumerHeartbeat);
-    serveAnswer(Enter.class, Coordinator::enter);
-    serveAnswer(Commit.class, Coordinator::commit);
-    serveAnswer(FetchOffsets.class, Coordinator::fetchOffsets);
-    serveAnswer(FetchStable.class, Coordinator::fetchStable);
-    serveAnswer(Stage.class, Coordinator::stage);
-    courier.serve(Settle.class, this::settle);
-    serveAnswer(DeleteOffsets.class, Coordinator::deleteOffsets);
-    serveAnswer(Describe.class, Coordinator::describe);
-    serveAction(Heartbeat.class, Coordinator::heartbeat);
-    serveAction(Progress.class, Coordinator::progress);
-    serveAction(Leave.class, Coordinator::leave);
-    serveAction(Delete.class, Coordinator::delete);
-    courier.serve(ListGroups.class, request -> shards.gather(Coordinator::list));
-    courier.serve(Disconnected.class, this::disconnected);
+    serveLater(JoinGroup.class, GroupCoordinator::joinGroup);
+    serveLater(SyncGroup.class, GroupCoordinator::syncGroup);
+    serveLater(PollAssignment.class, GroupCoordinator::pollAssignment);
+    serveAnswer(ConsumerGroupHeartbeat.class, GroupCoordinator::consumerGroupHeartbeat);
+    serveAnswer(JoinWebMember.class, GroupCoordinator::joinWebMember);
+    serveAnswer(CommitOffsets.class, GroupCoordinator::commitOffsets);
+    serveAnswer(FetchOffsets.class, GroupCoordinator::fetchOffsets);
+    serveAnswer(FetchStableOffsets.class, GroupCoordinator::fetchStableOffsets);
+    serveAnswer(CommitTxnOffsets.class, GroupCoordinator::commitTxnOffsets);
+    rpc.serve(CompleteTransaction.class, this::settle);
+    serveAnswer(DeleteOffsets.class, GroupCoordinator::deleteOffsets);
+    serveAnswer(DescribeGroup.class, GroupCoordinator::describeGroup);
+    serveAction(Heartbeat.class, GroupCoordinator::heartbeat);
+    serveAction(CommitWebOffsets.class, GroupCoordinator::commitWebOffsets);
+    serveAction(LeaveGroup.class, GroupCoordinator::leaveGroup);
+    serveAction(DeleteGroup.class, GroupCoordinator::deleteGroup);
+    rpc.serve(ListGroups.class, request -> shards.queryAll(GroupCoordinator::listGroups));
+    rpc.serve(ConnectionClosed.class, this::disconnected);
   }
 
   /** Like a partition's marker, it is answered only when a power cut cannot take it. */
-  private Future<Void> settle(Settle marker) {
-    return this.<Boolean, Settle>ask(
+  private Future<Void> settle(CompleteTransaction marker) {
+    return this.<Boolean, CompleteTransaction>ask(
             marker,
-            (coordinator, request, reply) -> {
-              coordinator.settle(request);
-              reply.answer(true);
+            (coordinator, request, responder) -> {
+              coordinator.completeTransaction(request);
+              responder.respond(true);
             })
         .compose(
             committed -> {
               int index = GroupRequest.partitionOf(marker.groupId());
               PartitionId log = view.current().require(Topic.GROUPS).partition(index);
-              return courier.ask(owners.here(log), new Secure(log));
+              return rpc.call(owners.localOwnerOf(log), new EnsureDurable(log));
             });
   }
 
   private <R, Q extends GroupRequest<R>> void serveLater(Class<Q> type, Call<Q, R> call) {
-    courier.serve(type, request -> ask(request, call));
+    rpc.serve(type, request -> ask(request, call));
   }
 
   private <R, Q extends GroupRequest<?>> Future<R> ask(Q request, Call<Q, R> call) {
     return shards
-        .current()
+        .runners()
         .get(GroupRequest.partitionOf(request.groupId()))
-        .<R>ask((coordinator, reply) -> call.make(coordinator, request, reply))
-        .onFailure(failure -> warn(request.groupId(), Refusal.of(failure)));
+        .<R>submit((coordinator, responder) -> call.make(coordinator, request, responder))
+        .onFailure(failure -> warn(request.groupId(), BrokerException.of(failure)));
   }
 
   private <R, Q extends GroupRequest<R>> void serveAnswer(
-      Class<Q> type, BiFunction<Coordinator, Q, R> call) {
+      Class<Q> type, BiFunction<GroupCoordinator, Q, R> call) {
     this.<R, Q>serveLater(
-        type, (coordinator, request, reply) -> reply.answer(call.apply(coordinator, request)));
+        type,
+        (coordinator, request, responder) -> responder.respond(call.apply(coordinator, request)));
   }
 
   @SuppressWarnings("NullAway") // Null is the only Void.
   private <Q extends GroupRequest<Void>> void serveAction(
-      Class<Q> type, BiConsumer<Coordinator, Q> call) {
+      Class<Q> type, BiConsumer<GroupCoordinator, Q> call) {
     this.<Void, Q>serveAnswer(
         type,
         (coordinator, request) -> {
@@ -196,16 +208,16 @@ public final class GroupVerticle extends VerticleBase {
         });
   }
 
-  private Future<Void> disconnected(Disconnected event) {
-    for (Shard<Entry, Coordinator> shard : shards.current()) {
-      shard.tellInTurn(it -> it.disconnected(event.connection(), event.byClient()));
+  private Future<Void> disconnected(ConnectionClosed event) {
+    for (ShardRunner<GroupRecord, GroupCoordinator> shard : shards.runners()) {
+      shard.notifyInOrder(it -> it.onConnectionClosed(event.connection(), event.byClient()));
     }
     return Future.succeededFuture();
   }
 
-  private void warn(String groupId, Refusal refusal) {
+  private void warn(String groupId, BrokerException refusal) {
     if (WORTH_A_WARNING.contains(refusal.code())) {
-      notices.warn("Refused a client of group " + groupId + ": " + refusal.getMessage());
+      logger.warn("Refused a client of group " + groupId + ": " + refusal.getMessage());
     }
   }
 }

@@ -2,8 +2,8 @@ package dev.millrace.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.Refusal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -24,7 +24,7 @@ public final class JsonValue {
   /** A request, its records and the record stand around a value. */
   private static final int MAX_REQUEST_DEPTH = MAX_DEPTH + 3;
 
-  private static final int MOST_SHOWN = 80;
+  private static final int MAX_QUOTED_LENGTH = 80;
 
   private final byte[] bytes;
   private final int from;
@@ -60,9 +60,9 @@ public final class JsonValue {
 
   /** A user's text, cut to a length that fits in a message. */
   public static String quote(String text) {
-    boolean isLong = text.codePointCount(0, text.length()) > MOST_SHOWN;
+    boolean isLong = text.codePointCount(0, text.length()) > MAX_QUOTED_LENGTH;
     return '"'
-        + (isLong ? text.substring(0, text.offsetByCodePoints(0, MOST_SHOWN)) + "..." : text)
+        + (isLong ? text.substring(0, text.offsetByCodePoints(0, MAX_QUOTED_LENGTH)) + "..." : text)
         + '"';
   }
 
@@ -120,10 +120,10 @@ public final class JsonValue {
     return bytes[from] == 't';
   }
 
-  public long wholeNumber(long least, long most) {
+  public long wholeNumber(long min, long max) {
     try {
       long number = Long.parseLong(new String(bytes, from, Math.min(to - from, 21), UTF_8));
-      if (number >= least && number <= most) {
+      if (number >= min && number <= max) {
         return number;
       }
     } catch (NumberFormatException notWhole) {
@@ -131,9 +131,7 @@ public final class JsonValue {
     }
     throw refuse(
         "must be a whole number"
-            + (most == Long.MAX_VALUE
-                ? ", " + least + " or more"
-                : " from " + least + " to " + most));
+            + (max == Long.MAX_VALUE ? ", " + min + " or more" : " from " + min + " to " + max));
   }
 
   public List<JsonValue> items() {
@@ -159,7 +157,7 @@ public final class JsonValue {
     while (!scanner.takeSymbol('}')) {
       requireRoom(fields.size());
       String name = next(scanner, path).string();
-      String step = name.length() > MOST_SHOWN ? quote(name) : name;
+      String step = name.length() > MAX_QUOTED_LENGTH ? quote(name) : name;
       scanner.takeSymbol(':');
       if (fields.put(name, next(scanner, path.isEmpty() ? step : path + "." + step)) != null) {
         throw refuse("has " + quote(name) + " twice");
@@ -170,22 +168,22 @@ public final class JsonValue {
   }
 
   /** A refusal that names this value, then says {@code what} of it. */
-  public Refusal refuse(String what) {
+  public BrokerException refuse(String what) {
     return invalid(path, what);
   }
 
   private void requireRoom(int members) {
     if (members == MAX_MEMBERS) {
       String why = refuse("has more than " + MAX_MEMBERS + " entries").getMessage();
-      throw new Refusal(ErrorCode.MESSAGE_TOO_LARGE, why);
+      throw new BrokerException(ErrorCode.MESSAGE_TOO_LARGE, why);
     }
   }
 
-  private JsonValue next(JsonScanner scanner, String itsPath) {
+  private JsonValue next(JsonScanner scanner, String childPath) {
     scanner.skipSpace();
     int start = scanner.at();
     scanner.value(0);
-    return new JsonValue(bytes, start, scanner.at(), itsPath);
+    return new JsonValue(bytes, start, scanner.at(), childPath);
   }
 
   private char unescape(int at) {
@@ -200,8 +198,8 @@ public final class JsonValue {
     };
   }
 
-  private static Refusal invalid(String path, String what) {
-    return new Refusal(
+  private static BrokerException invalid(String path, String what) {
+    return new BrokerException(
         ErrorCode.INVALID_REQUEST, (path.isEmpty() ? "The request" : path) + " " + what);
   }
 }

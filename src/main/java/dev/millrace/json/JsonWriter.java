@@ -53,8 +53,8 @@ public final class JsonWriter {
     return name(name).number(number);
   }
 
-  public JsonWriter field(String name, boolean truth) {
-    return name(name).literal(String.valueOf(truth));
+  public JsonWriter field(String name, boolean value) {
+    return name(name).literal(String.valueOf(value));
   }
 
   /** An object from each partition to its offset. */

@@ -2,10 +2,10 @@ package dev.millrace.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.broker.Draft;
 import dev.millrace.record.Batch;
 import dev.millrace.record.Header;
 import dev.millrace.record.Message;
+import dev.millrace.record.ProduceRecord;
 import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
@@ -29,7 +29,7 @@ public final class RecordJson {
   }
 
   /** One line, with only the fields that the draft has. */
-  public static byte[] write(Draft draft) {
+  public static byte[] write(ProduceRecord draft) {
     var json = new JsonWriter().beginObject();
     if (draft.partition() != null) {
       json.field("partition", draft.partition());
@@ -76,7 +76,7 @@ public final class RecordJson {
   }
 
   /** Refuses a wrong record by its path and field. */
-  public static Draft read(JsonValue record) {
+  public static ProduceRecord read(JsonValue record) {
     JsonFields fields =
         record
             .fields()
@@ -101,7 +101,7 @@ public final class RecordJson {
     if (value != null && payload != null) {
       throw record.refuse("can have only one of value, text and base64");
     }
-    return new Draft(
+    return new ProduceRecord(
         fields.find("partition").map(at -> (int) at.wholeNumber(0, Integer.MAX_VALUE)).orElse(null),
         fields
             .find("timestamp")
@@ -112,7 +112,7 @@ public final class RecordJson {
         fields.find("headers").map(RecordJson::readHeaders).orElse(List.of()));
   }
 
-  public static List<Draft> readAll(JsonValue records) {
+  public static List<ProduceRecord> readAll(JsonValue records) {
     return records.items().stream().map(RecordJson::read).toList();
   }
 

@@ -1,18 +1,18 @@
 package dev.millrace.kafka;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.Doorway;
-import dev.millrace.broker.Listening;
 import dev.millrace.config.HostPort;
 import dev.millrace.config.ListenerConfig;
 import dev.millrace.kafka.admin.AdminApis;
-import dev.millrace.kafka.data.DataApis;
 import dev.millrace.kafka.group.GroupApis;
-import dev.millrace.kafka.net.ApiTable;
-import dev.millrace.kafka.net.Connections;
-import dev.millrace.kafka.net.RequestTimes;
+import dev.millrace.kafka.net.KafkaConnections;
+import dev.millrace.kafka.net.RequestLatencies;
+import dev.millrace.kafka.protocol.ApiTable;
+import dev.millrace.kafka.records.RecordApis;
 import dev.millrace.kafka.security.SecurityApis;
 import dev.millrace.kafka.transaction.TransactionApis;
+import dev.millrace.net.ConnectionPolicy;
+import dev.millrace.net.PortBinder;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.Future;
@@ -29,18 +29,22 @@ public final class KafkaVerticle extends VerticleBase {
   private static final int ACCEPT_BACKLOG = 4096;
 
   private final String name;
-  private final Broker.Shared shared;
-  private final Doorway doorway;
+  private final Broker.NodeServices shared;
+  private final ConnectionPolicy connectionPolicy;
   private final MeterRegistry meters;
-  private final RequestTimes times;
+  private final RequestLatencies times;
   private final List<HostPort> addresses = new ArrayList<>();
 
   @SuppressWarnings("NullAway.Init") // Needs the context, which comes with start().
-  private Connections connections;
+  private KafkaConnections connections;
 
   public KafkaVerticle(
-      int number, Broker.Shared shared, Doorway doorway, MeterRegistry meters, RequestTimes times) {
-    this.doorway = doorway;
+      int number,
+      Broker.NodeServices shared,
+      ConnectionPolicy connectionPolicy,
+      MeterRegistry meters,
+      RequestLatencies times) {
+    this.connectionPolicy = connectionPolicy;
     this.name = "kafka-" + number;
     this.shared = shared;
     this.meters = meters;
@@ -63,11 +67,13 @@ public final class KafkaVerticle extends VerticleBase {
     var broker = new Broker(context, name, shared);
     var apis = new ApiTable();
     AdminApis.addTo(apis, broker, shared.config());
-    DataApis.addTo(apis, broker);
+    RecordApis.addTo(apis, broker);
     GroupApis.addTo(apis, broker);
     SecurityApis.addTo(apis, broker, shared);
     TransactionApis.addTo(apis, broker);
-    connections = new Connections(context, broker, apis, shared.config(), doorway, meters, times);
+    connections =
+        new KafkaConnections(
+            context, broker, apis, shared.config(), connectionPolicy, meters, times);
     Gauge.builder("millrace.tcp.connections", connections::count)
         .description("Open connections of Kafka clients")
         .tag("verticle", name)
@@ -96,7 +102,7 @@ public final class KafkaVerticle extends VerticleBase {
             .createNetServer(options)
             .connectHandler(socket -> connections.accept(socket, listener));
     var wanted = new HostPort(listener.host(), listener.port());
-    return Listening.on(wanted, addresses.size() + 1, listener.key("port"), server::listen)
+    return PortBinder.bind(wanted, addresses.size() + 1, listener.key("port"), server::listen)
         .andThen(bound -> addresses.add(new HostPort(listener.host(), server.actualPort())));
   }
 }

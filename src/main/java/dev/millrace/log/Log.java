@@ -1,5 +1,24 @@
 package dev.millrace.log;
 
+import dev.millrace.log.compaction.CompactionBudget;
+import dev.millrace.log.compaction.CompactionLimits;
+import dev.millrace.log.compaction.CompactionSettings;
+import dev.millrace.log.compaction.LogCompactor;
+import dev.millrace.log.compaction.SegmentSwapper;
+import dev.millrace.log.flush.LogFlusher;
+import dev.millrace.log.format.EpochEnd;
+import dev.millrace.log.read.LogReader;
+import dev.millrace.log.read.ReadRequest;
+import dev.millrace.log.read.Slice;
+import dev.millrace.log.read.StableRead;
+import dev.millrace.log.read.StableReader;
+import dev.millrace.log.read.TimestampAndOffset;
+import dev.millrace.log.read.TimestampSearch;
+import dev.millrace.log.recovery.LogRecovery;
+import dev.millrace.log.segment.OpenFiles;
+import dev.millrace.log.state.LocalLog;
+import dev.millrace.log.util.DiskTask;
+import dev.millrace.log.util.SerialExecutor;
 import dev.millrace.model.Workers;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
@@ -17,24 +36,24 @@ import org.jspecify.annotations.Nullable;
  * every future completes there. What can wait for the disk runs on workers.
  */
 public final class Log {
-  private final Contents log;
+  private final LocalLog log;
   private final OpenFiles files;
   private final Workers workers;
 
   /** Whatever syncs or reshapes the files takes its turn here. */
-  private final Chores chores = new Chores();
+  private final SerialExecutor executor = new SerialExecutor();
 
-  private final Appender appender;
+  private final LogAppender appender;
   private final LogReader reader;
-  private final Flusher flusher;
-  private final Trimmer trimmer;
-  private final Truncator truncator;
-  private final Compactor compactor;
+  private final LogFlusher flusher;
+  private final LogTrimmer trimmer;
+  private final LogTruncator truncator;
+  private final LogCompactor compactor;
   private LogSettings settings;
-  private int truncationsUnderWay;
+  private int pendingTruncations;
 
   Log(
-      Recovery.Result recovered,
+      LogRecovery.Result recovered,
       LogSettings settings,
       OpenFiles files,
       Workers workers,
@@ -44,12 +63,12 @@ public final class Log {
     this.settings = settings;
     this.files = files;
     this.workers = workers;
-    appender = new Appender(log, files, staging);
-    reader = new LogReader(log, files, workers, chores, scratch);
-    flusher = new Flusher(log, chores, workers, recovered.start());
-    trimmer = new Trimmer(log, files, workers, chores, flusher);
-    truncator = new Truncator(log, files, workers, flusher, reader);
-    compactor = new Compactor(log, chores, new Swapper(log, files, workers, flusher));
+    appender = new LogAppender(log, files, staging);
+    reader = new LogReader(log, files, workers, executor, scratch);
+    flusher = new LogFlusher(log, executor, workers, recovered.start());
+    trimmer = new LogTrimmer(log, files, workers, executor, flusher);
+    truncator = new LogTruncator(log, files, workers, flusher, reader);
+    compactor = new LogCompactor(log, executor, new SegmentSwapper(log, files, workers, flusher));
   }
 
   public long startOffset() {
@@ -106,7 +125,7 @@ public final class Log {
       throw new IOException(
           log.folder.path() + (log.closed ? " is closed" : " is offline"), log.failure);
     }
-    if (truncationsUnderWay > 0) {
+    if (pendingTruncations > 0) {
       throw new IllegalStateException("An append must wait until the truncation is done");
     }
     log.nowMs = nowMs;
@@ -145,13 +164,13 @@ public final class Log {
   }
 
   /** The record with the lowest offset among those that are this recent. */
-  public Future<Optional<TimedOffset>> firstAtOrAfter(long timestampMs, long upToOffset) {
+  public Future<Optional<TimestampAndOffset>> firstAtOrAfter(long timestampMs, long upToOffset) {
     return reader.search(upToOffset, search -> search.firstAtOrAfter(timestampMs));
   }
 
   /** The first of the records with the largest timestamp. */
-  public Future<Optional<TimedOffset>> newest(long upToOffset) {
-    return reader.search(upToOffset, TimeSearch::newest);
+  public Future<Optional<TimestampAndOffset>> maxTimestamp(long upToOffset) {
+    return reader.search(upToOffset, TimestampSearch::maxTimestamp);
   }
 
   /**
@@ -193,7 +212,7 @@ public final class Log {
     log.nowMs = nowMs;
     log.forgetSpentAborts();
     appender.expireRecent();
-    flusher.catchUp();
+    flusher.snapshotIfDue();
     return trimmer.applyRetention(settings, upToOffset);
   }
 
@@ -211,7 +230,7 @@ public final class Log {
     return compaction != null
         && !log.closed
         && log.failure == null
-        && truncationsUnderWay == 0
+        && pendingTruncations == 0
         && compactor.isDue(compaction, limits);
   }
 
@@ -226,7 +245,7 @@ public final class Log {
     }
     return compactor
         .run(settings, compaction, limits, budget)
-        .recover(failure -> Future.failedFuture(reader.explain(failure)));
+        .recover(failure -> Future.failedFuture(reader.translateFailure(failure)));
   }
 
   /**
@@ -234,25 +253,25 @@ public final class Log {
    * the start, it is {@link #restartAt}. Nothing may be appended until it completes.
    */
   public Future<Void> truncateTo(long offset) {
-    return truncating(offset, () -> truncator.truncateTo(offset));
+    return submitTruncation(offset, () -> truncator.truncateTo(offset));
   }
 
   /** Durably drops everything, resets the state, and goes on at this offset. */
   public Future<Void> restartAt(long offset) {
-    return truncating(offset, () -> truncator.restartAt(offset));
+    return submitTruncation(offset, () -> truncator.restartAt(offset));
   }
 
   /** Flushes, and leaves a snapshot, so that the next open reads no segment. */
   public Future<Void> close() {
     if (log.closed) {
-      return chores.idle();
+      return executor.idle();
     }
     log.closed = true;
     return afterDeletions(
         () ->
             flusher
-                .sync(Flusher.Snapshotting.IF_CHANGED)
-                .compose(flushed -> Blocking.run(workers, log.folder.checkpoints()::sync))
+                .flushNow(LogFlusher.SnapshotPolicy.IF_CHANGED)
+                .compose(flushed -> DiskTask.run(workers, log.folder.checkpoints()::sync))
                 .andThen(done -> log.segments.forEach(files::drop)));
   }
 
@@ -263,24 +282,24 @@ public final class Log {
         () -> {
           log.segments.forEach(files::retire);
           log.failure = log.closedRefusal(); // A flush that comes later has no files to sync.
-          return Blocking.run(workers, () -> log.folder.disk().deleteTree(log.folder.path()));
+          return DiskTask.run(workers, () -> log.folder.disk().deleteTree(log.folder.path()));
         });
   }
 
-  private Future<Void> truncating(long offset, Supplier<Future<Void>> chore) {
+  private Future<Void> submitTruncation(long offset, Supplier<Future<Void>> task) {
     if (offset < 0) {
       return Future.failedFuture(reader.outOfRange(offset));
     }
     if (log.closed) {
       return Future.failedFuture(log.closedRefusal());
     }
-    truncationsUnderWay++;
-    return afterDeletions(chore).andThen(done -> truncationsUnderWay--);
+    pendingTruncations++;
+    return afterDeletions(task).andThen(done -> pendingTruncations--);
   }
 
-  private Future<Void> afterDeletions(Supplier<Future<Void>> chore) {
+  private Future<Void> afterDeletions(Supplier<Future<Void>> task) {
     Future<Void> stopped = compactor.stop();
-    return chores.submit(
-        () -> stopped.compose(done -> trimmer.idle()).compose(idle -> chore.get()));
+    return executor.submit(
+        () -> stopped.compose(done -> trimmer.idle()).compose(idle -> task.get()));
   }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.log;
 
+import dev.millrace.log.compaction.CompactionSettings;
 import org.jspecify.annotations.Nullable;
 
 /**

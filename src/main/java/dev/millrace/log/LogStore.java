@@ -1,6 +1,10 @@
 package dev.millrace.log;
 
 import dev.millrace.disk.Disk;
+import dev.millrace.log.format.LogFolder;
+import dev.millrace.log.recovery.LogRecovery;
+import dev.millrace.log.segment.OpenFiles;
+import dev.millrace.log.state.LogStateMachine;
 import dev.millrace.model.Workers;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -35,12 +39,12 @@ public final class LogStore {
    * Recovers the log in a folder, or starts one. {@code state} must be new, and is the worker's
    * until the future completes. A format of a later release fails with {@code StartupException}.
    */
-  public Future<Log> open(Path folder, LogSettings settings, LogState state, long nowMs) {
+  public Future<Log> open(Path folder, LogSettings settings, LogStateMachine state, long nowMs) {
     return workers
         .run(
             () -> {
               createIfMissing(folder);
-              return Recovery.run(new LogFolder(disk, folder), state, nowMs);
+              return LogRecovery.run(new LogFolder(disk, folder), state, nowMs);
             })
         .map(recovered -> new Log(recovered, settings, files, workers, staging, scratch));
   }

@@ -4,8 +4,8 @@ import dev.millrace.metadata.access.Acl;
 import dev.millrace.metadata.access.Login;
 import dev.millrace.metadata.access.User;
 
-/** One stored step from one state of the {@link Access} to the next. */
-sealed interface AccessChange {
+/** One stored step from one state of the {@link AccessTable} to the next. */
+public sealed interface AccessChange {
   record UserChanged(User user) implements AccessChange {}
 
   record UserRemoved(String name, long atMs) implements AccessChange {}

@@ -1,18 +1,18 @@
 package dev.millrace.metadata;
 
-import dev.millrace.metadata.Change.ClusterFormed;
-import dev.millrace.metadata.Change.MemberChanged;
-import dev.millrace.metadata.Change.MemberRemoved;
-import dev.millrace.metadata.Change.PartitionsAdded;
-import dev.millrace.metadata.Change.PlacementsChanged;
-import dev.millrace.metadata.Change.ProducerIdsReserved;
-import dev.millrace.metadata.Change.SettingsChanged;
-import dev.millrace.metadata.Change.TopicCreated;
-import dev.millrace.metadata.Change.TopicDeleted;
-import dev.millrace.metadata.Change.VersionReached;
+import dev.millrace.metadata.MetadataChange.ClusterFormed;
+import dev.millrace.metadata.MetadataChange.NodeChanged;
+import dev.millrace.metadata.MetadataChange.NodeRemoved;
+import dev.millrace.metadata.MetadataChange.PartitionsAdded;
+import dev.millrace.metadata.MetadataChange.PartitionsChanged;
+import dev.millrace.metadata.MetadataChange.ProducerIdsAllocated;
+import dev.millrace.metadata.MetadataChange.SettingsChanged;
+import dev.millrace.metadata.MetadataChange.TopicCreated;
+import dev.millrace.metadata.MetadataChange.TopicDeleted;
+import dev.millrace.metadata.MetadataChange.VersionReached;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
-import dev.millrace.model.Refusal;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -30,49 +30,49 @@ import org.jspecify.annotations.Nullable;
  * changes, and any thread may read it.
  */
 public final class Metadata {
-  static final int USUAL_REPLICAS = 3;
+  public static final int DEFAULT_REPLICAS = 3;
 
   private static final UUID NO_CLUSTER = new UUID(0, 0);
-  private static final Access NO_ACCESS = new Access();
+  private static final AccessTable NO_ACCESS = new AccessTable();
 
   private TopicTable topics = new TopicTable();
   private Map<String, StoredPipe> pipes = new TreeMap<>();
-  private Map<Integer, Member> members = new TreeMap<>();
+  private Map<Integer, NodeRegistration> registrations = new TreeMap<>();
   private Set<UUID> removedFolders = new LinkedHashSet<>();
   private long version;
   private UUID clusterId = NO_CLUSTER;
   private long nextProducerId;
 
   /** Shared with the metadata that this was copied from, until it changes. */
-  private Access access = NO_ACCESS;
+  private AccessTable access = NO_ACCESS;
 
   private boolean ownsAccess;
-  private @Nullable Sight sight;
+  private @Nullable TopicVisibility visibility;
 
   /** Which topics someone may know of. */
-  public interface Sight {
-    boolean shows(String topic);
+  public interface TopicVisibility {
+    boolean isVisible(String topic);
 
     /** For a topic that is not shown, whether it exists or not. */
-    Refusal refusal(String topicOrId);
+    BrokerException hiddenTopicError(String topicOrId);
   }
 
-  Metadata() {}
+  public Metadata() {}
 
   /** The same metadata, without the topics that are out of sight, and without users and ACLs. */
-  public Metadata through(Sight sight) {
-    Metadata seen = new Metadata();
-    seen.topics = topics;
-    seen.pipes = pipes;
-    seen.members = members;
-    seen.removedFolders = removedFolders;
-    seen.version = version;
-    seen.clusterId = clusterId;
-    seen.sight = sight;
-    return seen;
+  public Metadata filteredBy(TopicVisibility visibility) {
+    Metadata filtered = new Metadata();
+    filtered.topics = topics;
+    filtered.pipes = pipes;
+    filtered.registrations = registrations;
+    filtered.removedFolders = removedFolders;
+    filtered.version = version;
+    filtered.clusterId = clusterId;
+    filtered.visibility = visibility;
+    return filtered;
   }
 
-  public Access access() {
+  public AccessTable access() {
     return access;
   }
 
@@ -87,7 +87,7 @@ public final class Metadata {
 
   /** In order of name. */
   public Collection<Topic> topics() {
-    return sight == null
+    return visibility == null
         ? topics.all()
         : topics.all().stream().filter(topic -> !hides(topic.name())).toList();
   }
@@ -103,7 +103,7 @@ public final class Metadata {
 
   /** Whether such a topic would be out of sight. It says nothing of whether there is one. */
   public boolean hides(String name) {
-    return sight != null && !sight.shows(name);
+    return visibility != null && !visibility.isVisible(name);
   }
 
   /** An id cannot be guessed, so its holder may learn that the topic exists. */
@@ -115,10 +115,11 @@ public final class Metadata {
   public Topic require(String name) {
     Topic topic = find(name);
     if (topic == null) {
-      if (sight != null && hides(name)) {
-        throw sight.refusal(name);
+      if (visibility != null && hides(name)) {
+        throw visibility.hiddenTopicError(name);
       }
-      throw new Refusal(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "There is no topic named " + name);
+      throw new BrokerException(
+          ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "There is no topic named " + name);
     }
     return topic;
   }
@@ -126,18 +127,18 @@ public final class Metadata {
   public Topic require(UUID id) {
     Topic topic = find(id);
     if (topic == null) {
-      if (sight != null && hides(id)) {
-        throw sight.refusal(id.toString());
+      if (visibility != null && hides(id)) {
+        throw visibility.hiddenTopicError(id.toString());
       }
-      throw new Refusal(ErrorCode.UNKNOWN_TOPIC_ID, "There is no topic with id " + id);
+      throw new BrokerException(ErrorCode.UNKNOWN_TOPIC_ID, "There is no topic with id " + id);
     }
     return topic;
   }
 
-  /** {@link Placement#NO_LEADER} if the partition has none, or its topic does not exist. */
+  /** {@link PartitionState#NO_LEADER} if the partition has none, or its topic does not exist. */
   public int leaderOf(String topicName, int partition) {
     Topic topic = find(topicName);
-    return topic == null ? Placement.NO_LEADER : topic.partitions().get(partition).leader();
+    return topic == null ? PartitionState.NO_LEADER : topic.partitions().get(partition).leader();
   }
 
   /** Only this, never a topic's mere absence, allows its files to be removed. */
@@ -151,24 +152,24 @@ public final class Metadata {
   }
 
   /** In order of number. */
-  public Collection<Member> members() {
-    return Collections.unmodifiableCollection(members.values());
+  public Collection<NodeRegistration> registrations() {
+    return Collections.unmodifiableCollection(registrations.values());
   }
 
-  public @Nullable Member member(int node) {
-    return members.get(node);
+  public @Nullable NodeRegistration registration(int node) {
+    return registrations.get(node);
   }
 
   /** Whether the node is a member and not fenced. */
   public boolean isUp(int node) {
-    Member member = members.get(node);
-    return member != null && !member.fenced();
+    NodeRegistration registration = registrations.get(node);
+    return registration != null && !registration.fenced();
   }
 
   /** Whether this is the run that the node is registered with. */
-  public boolean isRunning(int node, UUID run) {
-    Member member = members.get(node);
-    return member != null && member.node().run().equals(run);
+  public boolean isRegistered(int node, UUID incarnation) {
+    NodeRegistration registration = registrations.get(node);
+    return registration != null && registration.node().incarnation().equals(incarnation);
   }
 
   public boolean wasRemoved(UUID folderId) {
@@ -177,13 +178,15 @@ public final class Metadata {
 
   /** For a topic that is created without a number. */
   public int defaultReplicas(int configuredNodes) {
-    int staying = (int) members.values().stream().filter(member -> !member.leaving()).count();
+    int staying =
+        (int)
+            registrations.values().stream().filter(registration -> !registration.leaving()).count();
     // Once a node has been removed, a config file may well list more nodes than there are.
     return Math.min(
-        USUAL_REPLICAS, removedFolders.isEmpty() ? Math.max(configuredNodes, staying) : staying);
+        DEFAULT_REPLICAS, removedFolders.isEmpty() ? Math.max(configuredNodes, staying) : staying);
   }
 
-  public void forEachPartition(BiConsumer<PartitionId, Placement> action) {
+  public void forEachPartition(BiConsumer<PartitionId, PartitionState> action) {
     for (Topic topic : List.copyOf(topics())) {
       for (int index = 0; index < topic.partitions().size(); index++) {
         action.accept(topic.partition(index), topic.partitions().get(index));
@@ -191,18 +194,18 @@ public final class Metadata {
     }
   }
 
-  List<Integer> upNodes() {
-    return members.keySet().stream().filter(this::isUp).toList();
+  public List<Integer> upNodes() {
+    return registrations.keySet().stream().filter(this::isUp).toList();
   }
 
   /** Just the nodes. */
-  Metadata withoutTopics() {
+  public Metadata withoutTopics() {
     Metadata nodes = new Metadata();
-    nodes.members.putAll(members);
+    nodes.registrations.putAll(registrations);
     return nodes;
   }
 
-  Metadata after(List<Change> changes) {
+  public Metadata after(List<MetadataChange> changes) {
     Metadata next = copy();
     changes.forEach(next::apply);
     return next;
@@ -212,12 +215,12 @@ public final class Metadata {
     return !clusterId.equals(NO_CLUSTER);
   }
 
-  long nextProducerId() {
+  public long nextProducerId() {
     return nextProducerId;
   }
 
   /** Without the internal topics'. */
-  int partitionCount() {
+  public int partitionCount() {
     return topics.partitionCount();
   }
 
@@ -225,7 +228,7 @@ public final class Metadata {
     Metadata copy = new Metadata();
     copy.topics = topics.copy();
     copy.pipes.putAll(pipes);
-    copy.members.putAll(members);
+    copy.registrations.putAll(registrations);
     copy.removedFolders.addAll(removedFolders);
     copy.access = access;
     copy.version = version;
@@ -235,22 +238,22 @@ public final class Metadata {
   }
 
   /** The fewest changes that lead from nothing to this. */
-  List<Change> snapshot() {
-    List<Change> changes = new ArrayList<>();
+  public List<MetadataChange> snapshot() {
+    List<MetadataChange> changes = new ArrayList<>();
     changes.add(new VersionReached(version));
-    removedFolders.forEach(id -> changes.add(new MemberRemoved(id)));
-    members.values().forEach(member -> changes.add(new MemberChanged(member)));
+    removedFolders.forEach(id -> changes.add(new NodeRemoved(id)));
+    registrations.values().forEach(registration -> changes.add(new NodeChanged(registration)));
     changes.add(new ClusterFormed(clusterId));
-    changes.add(new ProducerIdsReserved(nextProducerId));
-    pipes.values().forEach(pipe -> changes.add(new Change.PipeStored(pipe)));
+    changes.add(new ProducerIdsAllocated(nextProducerId));
+    pipes.values().forEach(pipe -> changes.add(new MetadataChange.PipeStored(pipe)));
     topics.deleted().forEach(id -> changes.add(new TopicDeleted(id)));
     topics.all().forEach(topic -> changes.add(new TopicCreated(topic)));
-    access.snapshot().forEach(change -> changes.add(new Change.AccessChanged(change)));
+    access.snapshot().forEach(change -> changes.add(new MetadataChange.AccessChanged(change)));
     return changes;
   }
 
   /** The same live and on loading. */
-  void apply(Change change) {
+  public void apply(MetadataChange change) {
     if (change instanceof VersionReached reached) {
       version = reached.version();
     } else if (change instanceof ClusterFormed formed) {
@@ -259,32 +262,34 @@ public final class Metadata {
       topics.put(created.topic());
     } else if (change instanceof PartitionsAdded added) {
       Topic topic = require(added.topicId());
-      List<Placement> partitions = new ArrayList<>(topic.partitions());
+      List<PartitionState> partitions = new ArrayList<>(topic.partitions());
       partitions.addAll(added.added());
       topics.put(topic.withPartitions(partitions));
     } else if (change instanceof SettingsChanged changed) {
       topics.put(require(changed.topicId()).withSettings(changed.settings()));
     } else if (change instanceof TopicDeleted gone) {
       topics.remove(gone.topicId());
-    } else if (change instanceof Change.PipeStored stored) {
+    } else if (change instanceof MetadataChange.PipeStored stored) {
       pipes.put(stored.pipe().name(), stored.pipe());
-    } else if (change instanceof Change.PipeDeleted gone) {
+    } else if (change instanceof MetadataChange.PipeDeleted gone) {
       pipes.remove(gone.name());
-    } else if (change instanceof ProducerIdsReserved reserved) {
+    } else if (change instanceof ProducerIdsAllocated reserved) {
       nextProducerId = reserved.next();
-    } else if (change instanceof PlacementsChanged changed) {
+    } else if (change instanceof PartitionsChanged changed) {
       Topic topic = require(changed.topicId());
-      List<Placement> partitions = new ArrayList<>(topic.partitions());
+      List<PartitionState> partitions = new ArrayList<>(topic.partitions());
       changed.byIndex().forEach(partitions::set);
       topics.put(topic.withPartitions(partitions));
-    } else if (change instanceof MemberChanged changed) {
-      members.put(changed.member().id(), changed.member());
-    } else if (change instanceof Change.AccessChanged changed) {
+    } else if (change instanceof NodeChanged changed) {
+      registrations.put(changed.registration().id(), changed.registration());
+    } else if (change instanceof MetadataChange.AccessChanged changed) {
       access = ownsAccess ? access : access.copy();
       ownsAccess = true;
       access.apply(changed.change());
-    } else if (change instanceof MemberRemoved removed) {
-      members.values().removeIf(member -> member.node().folderId().equals(removed.folderId()));
+    } else if (change instanceof NodeRemoved removed) {
+      registrations
+          .values()
+          .removeIf(registration -> registration.node().folderId().equals(removed.folderId()));
       removedFolders.add(removed.folderId());
     }
   }

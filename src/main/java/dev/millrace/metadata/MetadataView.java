@@ -1,6 +1,7 @@
 package dev.millrace.metadata;
 
 import dev.millrace.bus.Loop;
+import dev.millrace.metadata.store.MetadataChangeCodec;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
@@ -9,7 +10,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 
 /** This node's newest metadata, shared by all its verticles. Any thread may use it. */
 public final class MetadataView {
-  private final List<Runnable> watchers = new CopyOnWriteArrayList<>();
+  private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
   private volatile Metadata current = new Metadata();
   private volatile OptionalInt controller = OptionalInt.empty();
 
@@ -28,21 +29,21 @@ public final class MetadataView {
   }
 
   /** Runs on whichever thread made the change, so it must be quick. A new controller counts. */
-  public void onChange(Runnable watcher) {
-    watchers.add(watcher);
+  public void onChange(Runnable listener) {
+    listeners.add(listener);
   }
 
   public void setController(OptionalInt node) {
     if (!node.equals(controller)) {
       controller = node;
-      watchers.forEach(Runnable::run);
+      listeners.forEach(Runnable::run);
     }
   }
 
   /** Returns false, and changes nothing, if the entry was decided on another version than this. */
   public synchronized boolean apply(byte[] entry) {
-    List<Change> changes = changesOf(entry);
-    if (!changes.get(0).equals(new Change.VersionReached(current.version() + 1))) {
+    List<MetadataChange> changes = changesOf(entry);
+    if (!changes.get(0).equals(new MetadataChange.VersionReached(current.version() + 1))) {
       return false;
     }
     publish(current.after(changes));
@@ -57,22 +58,22 @@ public final class MetadataView {
     publish(new Metadata().after(changesOf(snapshot)));
   }
 
-  void publish(Metadata metadata) {
+  public void publish(Metadata metadata) {
     current = metadata;
-    watchers.forEach(Runnable::run);
+    listeners.forEach(Runnable::run);
   }
 
-  static byte[] entryOf(List<Change> changes) {
+  public static byte[] entryOf(List<MetadataChange> changes) {
     try {
-      return ChangeCodec.encode(changes);
+      return MetadataChangeCodec.encode(changes);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  static List<Change> changesOf(byte[] entry) {
+  public static List<MetadataChange> changesOf(byte[] entry) {
     try {
-      return ChangeCodec.decode(entry);
+      return MetadataChangeCodec.decode(entry);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * What a node says of itself.
  *
  * @param folderId random for each data folder: a new one means that the node has forgotten all
- * @param run random for each start
+ * @param incarnation random for each start
  * @param peer its cluster port, or null if it runs alone
  * @param listeners what it advertises to Kafka clients, by listener; empty until it listens
  * @param loops how many partition verticles it has
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public record NodeInfo(
     int id,
     UUID folderId,
-    UUID run,
+    UUID incarnation,
     @Nullable String rack,
     @Nullable HostPort peer,
     Map<String, HostPort> listeners,
@@ -47,6 +47,6 @@ public record NodeInfo(
 
   public NodeInfo listeningOn(Map<String, HostPort> tcp, HostPort web) {
     return new NodeInfo(
-        id, folderId, run, rack, peer, tcp, web, loops, protocolVersion, formatVersion);
+        id, folderId, incarnation, rack, peer, tcp, web, loops, protocolVersion, formatVersion);
   }
 }

@@ -32,7 +32,7 @@ public record StoredPipe(
    */
   public record Declared(UUID id, Principal owner, Map<String, String> fields) {}
 
-  public static StoredPipe untouched(String name) {
+  public static StoredPipe initial(String name) {
     return new StoredPipe(name, null, false, 0, NO_TOPIC, List.of());
   }
 

@@ -1,13 +1,15 @@
 package dev.millrace.metadata;
 
+import dev.millrace.metadata.settings.TopicSetting;
+import dev.millrace.metadata.settings.TopicSettings;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
-import dev.millrace.model.Refusal;
 import java.util.List;
 import java.util.UUID;
 
 /** A topic at one moment. */
-public record Topic(UUID id, String name, List<Placement> partitions, TopicSettings settings) {
+public record Topic(UUID id, String name, List<PartitionState> partitions, TopicSettings settings) {
   /** The group coordinator's log. */
   public static final String GROUPS = "__millrace_groups";
 
@@ -38,7 +40,7 @@ public record Topic(UUID id, String name, List<Placement> partitions, TopicSetti
   public PartitionId partition(int index) {
     if (!has(index)) {
       // One request can earn thousands of these, and a format string is slow.
-      throw new Refusal(
+      throw new BrokerException(
           ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
           "Topic " + name + " has partitions 0 to " + (partitions.size() - 1) + ", not " + index);
     }
@@ -52,15 +54,15 @@ public record Topic(UUID id, String name, List<Placement> partitions, TopicSetti
   /** The value in force, as text, whether it was set or not. */
   public String valueOf(TopicSetting setting) {
     return setting == TopicSetting.MIN_INSYNC_REPLICAS
-        ? String.valueOf(settings.minInSync(replicas()))
+        ? String.valueOf(settings.minIsr(replicas()))
         : settings.text(setting);
   }
 
-  Topic withPartitions(List<Placement> changed) {
+  public Topic withPartitions(List<PartitionState> changed) {
     return new Topic(id, name, List.copyOf(changed), settings);
   }
 
-  Topic withSettings(TopicSettings changed) {
+  public Topic withSettings(TopicSettings changed) {
     return new Topic(id, name, partitions, changed);
   }
 }

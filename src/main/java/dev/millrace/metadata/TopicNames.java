@@ -1,20 +1,21 @@
 package dev.millrace.metadata;
 
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.Refusal;
 import java.util.regex.Pattern;
 
 /** Which names a new topic can have. */
 public final class TopicNames {
   private static final Pattern LEGAL = Pattern.compile("(?!\\.{1,2}$)[a-zA-Z0-9._-]{1,249}");
-  private static final int MOST_SHOWN = 260;
+  private static final int MAX_SHOWN_CHARS = 260;
 
   private TopicNames() {}
 
   public static void check(String name) {
     if (!LEGAL.matcher(name).matches()) {
-      String shown = name.length() > MOST_SHOWN ? name.substring(0, MOST_SHOWN) + "..." : name;
-      throw new Refusal(
+      String shown =
+          name.length() > MAX_SHOWN_CHARS ? name.substring(0, MAX_SHOWN_CHARS) + "..." : name;
+      throw new BrokerException(
           ErrorCode.INVALID_TOPIC_EXCEPTION,
           "\""
               + shown
@@ -22,7 +23,7 @@ public final class TopicNames {
               + " but not \".\" or \"..\"");
     }
     if (name.startsWith(Topic.RESERVED_PREFIX)) {
-      throw new Refusal(
+      throw new BrokerException(
           ErrorCode.INVALID_TOPIC_EXCEPTION,
           "Topic names that start with " + Topic.RESERVED_PREFIX + " are reserved");
     }

@@ -99,7 +99,7 @@ public enum ErrorCode {
   UNSUPPORTED_VERSION;
 
   /** Whether the cause is one that a cluster gets over by itself, such as a change of leader. */
-  public boolean passes() {
+  public boolean isRetriable() {
     return switch (this) {
       case CONCURRENT_TRANSACTIONS,
           COORDINATOR_LOAD_IN_PROGRESS,

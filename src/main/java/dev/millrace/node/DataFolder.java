@@ -60,7 +60,7 @@ final class DataFolder implements AutoCloseable {
         folder.close();
       }
       LOCKED_HERE.remove(path);
-      throw e instanceof StartupException refusal ? refusal : unusable(path, e);
+      throw e instanceof StartupException failure ? failure : unusable(path, e);
     }
   }
 
@@ -119,7 +119,7 @@ final class DataFolder implements AutoCloseable {
   }
 
   /** The last run that stopped with every log flushed. It counts only if no run came after it. */
-  @Nullable UUID cleanRun(Disk disk) throws IOException {
+  @Nullable UUID cleanIncarnation(Disk disk) throws IOException {
     Path file = path.resolve(CLEAN_RUN);
     try {
       return disk.exists(file)
@@ -130,8 +130,8 @@ final class DataFolder implements AutoCloseable {
     }
   }
 
-  void markClean(Disk disk, UUID run) throws IOException {
-    disk.replace(path.resolve(CLEAN_RUN), (run + "\n").getBytes(UTF_8));
+  void markClean(Disk disk, UUID incarnation) throws IOException {
+    disk.replace(path.resolve(CLEAN_RUN), (incarnation + "\n").getBytes(UTF_8));
   }
 
   Path journal() {

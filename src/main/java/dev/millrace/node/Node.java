@@ -10,9 +10,9 @@ import dev.millrace.disk.RealDisk;
 import dev.millrace.kafka.KafkaVerticle;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.model.StartupException;
-import dev.millrace.pipe.Declarations;
-import dev.millrace.pipe.define.Definition;
-import dev.millrace.tls.Tls;
+import dev.millrace.pipe.PipeValidator;
+import dev.millrace.pipe.definition.PipeDefinition;
+import dev.millrace.tls.TlsContexts;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.file.FileSystemOptions;
@@ -37,20 +37,21 @@ public final class Node implements AutoCloseable {
 
   private final Config config;
   private final int number;
-  private final Tls tls;
+  private final TlsContexts tls;
 
   private final DataFolder folder;
 
   private final WorkerPools pools;
-  private final Footing footing;
+  private final ClusterMode mode;
   private final CompletableFuture<StartupException> fatal = new CompletableFuture<>();
 
   private final Vertx vertx;
-  private final Deployment deployment;
+  private final NodeDeployment deployment;
 
   private boolean closed;
 
-  private Node(Config config, Disk disk, DataFolder folder, Tls tls, BooleanSupplier mustStop)
+  private Node(
+      Config config, Disk disk, DataFolder folder, TlsContexts tls, BooleanSupplier mustStop)
       throws IOException {
     this.config = config;
     this.tls = tls;
@@ -60,26 +61,27 @@ public final class Node implements AutoCloseable {
 
     var view = new MetadataView();
     pools = WorkerPools.create();
-    var basics =
-        new Basics(config, tls, disk, folder, UUID.randomUUID(), view, new MetadataWait(view));
-    footing =
+    var nodeContext =
+        new NodeContext(
+            config, tls, disk, folder, UUID.randomUUID(), view, new MetadataWaiter(view));
+    mode =
         config.get(Settings.CLUSTER_MEMBERS).isEmpty()
-            ? new Alone(basics, pools.disk())
-            : new InCluster(basics, mustStop, fatal);
-    Metrics metrics;
+            ? new SingleNodeMode(nodeContext, pools.disk())
+            : new MultiNodeMode(nodeContext, mustStop, fatal);
+    NodeMetrics metrics;
     try {
-      metrics = new Metrics();
+      metrics = new NodeMetrics();
       vertx =
-          footing.vertx(
+          mode.vertx(
               Vertx.builder()
-                  .withTransport(ShortTurns.ifAvailable())
+                  .withTransport(BoundedEpollTransport.ifAvailable())
                   .withMetrics(new MicrometerMetricsFactory(metrics.registry())),
               vertxOptions(config));
     } catch (RuntimeException e) {
-      footing.close();
+      mode.close();
       throw e;
     }
-    deployment = new Deployment(basics, footing, vertx, pools, metrics);
+    deployment = new NodeDeployment(nodeContext, mode, vertx, pools, metrics);
   }
 
   /**
@@ -101,14 +103,14 @@ public final class Node implements AutoCloseable {
     var protocol =
         CompletableFuture.runAsync(
             KafkaVerticle::loadProtocol, job -> new Thread(job, "millrace-protocol").start());
-    List<Definition> pipes = Declarations.ofFile(config);
-    SafeStart.check(config);
+    List<PipeDefinition> pipes = PipeValidator.validateConfigFile(config);
+    NetworkExposureCheck.check(config);
     var folder =
         DataFolder.open(parts.disk(), config.get(Settings.DATA_DIR), config.get(Settings.NODE));
     Node node = null;
-    Tls tls = null;
+    TlsContexts tls = null;
     try {
-      tls = new Tls(config);
+      tls = new TlsContexts(config);
       node = new Node(config, parts.disk(), folder, tls, mustStop);
       node.deployment.deploy(parts.encodeBus(), pipes, protocol);
       return node;
@@ -117,7 +119,7 @@ public final class Node implements AutoCloseable {
       boolean interrupted = Thread.interrupted();
       if (node == null) {
         folder.close();
-        Optional.ofNullable(tls).ifPresent(Tls::close);
+        Optional.ofNullable(tls).ifPresent(TlsContexts::close);
       } else {
         node.close();
       }
@@ -130,9 +132,9 @@ public final class Node implements AutoCloseable {
 
   /** Checks the data folder without changing or locking it, so a broker may be running on it. */
   public static void check(Config config) {
-    SafeStart.check(config);
-    new Tls(config).close();
-    Declarations.ofFile(config);
+    NetworkExposureCheck.check(config);
+    new TlsContexts(config).close();
+    PipeValidator.validateConfigFile(config);
     Path path = config.get(Settings.DATA_DIR).toAbsolutePath().normalize();
     try {
       if (Files.exists(path) && !Files.isDirectory(path)) {
@@ -174,10 +176,10 @@ public final class Node implements AutoCloseable {
   public synchronized void close() {
     if (!closed) {
       closed = true;
-      footing.handOver();
+      mode.transferLeadership();
       deployment.undeploy();
 
-      footing.close();
+      mode.close();
       vertx.close().await();
       pools.close();
       tls.close();
@@ -189,7 +191,7 @@ public final class Node implements AutoCloseable {
     return new VertxOptions()
         .setEventLoopPoolSize(config.get(Settings.EVENT_LOOPS))
         .setPreferNativeTransport(true)
-        .setMetricsOptions(Metrics.vertxOptions())
+        .setMetricsOptions(NodeMetrics.vertxOptions())
         .setFileSystemOptions(
             new FileSystemOptions()
                 .setClassPathResolvingEnabled(false)

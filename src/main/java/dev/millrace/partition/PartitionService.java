@@ -1,33 +1,44 @@
 package dev.millrace.partition;
 
-import static dev.millrace.partition.PartitionRequest.ANY_EPOCH;
+import static dev.millrace.partition.api.PartitionRequest.ANY_EPOCH;
 
 import dev.millrace.bus.Address;
-import dev.millrace.bus.Courier;
 import dev.millrace.bus.Loop;
+import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.log.LogStore;
-import dev.millrace.metadata.LogSummary;
 import dev.millrace.metadata.MetadataView;
-import dev.millrace.metadata.TopicSettings;
+import dev.millrace.metadata.ReplicaLogInfo;
+import dev.millrace.metadata.settings.TopicSettings;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
-import dev.millrace.model.Refusal;
-import dev.millrace.partition.PartitionRequest.Append;
-import dev.millrace.partition.PartitionRequest.Appended;
-import dev.millrace.partition.PartitionRequest.Chunk;
-import dev.millrace.partition.PartitionRequest.DeleteRecords;
-import dev.millrace.partition.PartitionRequest.EndWatch;
-import dev.millrace.partition.PartitionRequest.FindEpochEnd;
-import dev.millrace.partition.PartitionRequest.FindKeyedWrite;
-import dev.millrace.partition.PartitionRequest.FindOffset;
-import dev.millrace.partition.PartitionRequest.Inspect;
-import dev.millrace.partition.PartitionRequest.ListProducers;
-import dev.millrace.partition.PartitionRequest.MeasureDisk;
-import dev.millrace.partition.PartitionRequest.MeasureLog;
-import dev.millrace.partition.PartitionRequest.Read;
-import dev.millrace.partition.PartitionRequest.Secure;
-import dev.millrace.partition.PartitionRequest.Watch;
-import dev.millrace.partition.PartitionRequest.WriteMarker;
+import dev.millrace.partition.api.IdempotencyKeyWrite;
+import dev.millrace.partition.api.PartitionOwners;
+import dev.millrace.partition.api.PartitionRequest.Append;
+import dev.millrace.partition.api.PartitionRequest.AppendResult;
+import dev.millrace.partition.api.PartitionRequest.DeleteRecords;
+import dev.millrace.partition.api.PartitionRequest.DescribeDisk;
+import dev.millrace.partition.api.PartitionRequest.DescribeLeader;
+import dev.millrace.partition.api.PartitionRequest.DescribeLogSize;
+import dev.millrace.partition.api.PartitionRequest.DescribeProducers;
+import dev.millrace.partition.api.PartitionRequest.EndWatch;
+import dev.millrace.partition.api.PartitionRequest.EnsureDurable;
+import dev.millrace.partition.api.PartitionRequest.FindIdempotencyKey;
+import dev.millrace.partition.api.PartitionRequest.ListOffset;
+import dev.millrace.partition.api.PartitionRequest.OffsetForLeaderEpoch;
+import dev.millrace.partition.api.PartitionRequest.Read;
+import dev.millrace.partition.api.PartitionRequest.ReadResult;
+import dev.millrace.partition.api.PartitionRequest.Watch;
+import dev.millrace.partition.api.PartitionRequest.WriteTxnMarker;
+import dev.millrace.partition.api.ReplicaFetchRequest;
+import dev.millrace.partition.leader.PartitionLeader;
+import dev.millrace.partition.leader.ReplicaFetchSessions;
+import dev.millrace.partition.producer.ProducerState;
+import dev.millrace.partition.replica.DiskReserve;
+import dev.millrace.partition.replica.PartitionMeters;
+import dev.millrace.partition.replica.Replica;
+import dev.millrace.partition.replica.ReplicaContext;
+import dev.millrace.partition.replica.ReplicaReader;
 import io.vertx.core.Future;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -41,11 +52,12 @@ public final class PartitionService {
   private static final long REOPEN_MS = 5000;
 
   /**
-   * What all of a node's partition verticles are given. The node is registered under {@code run}.
+   * What all of a node's partition verticles are given. The node is registered under {@code
+   * incarnation}.
    */
-  public record Shared(
-      UUID run,
-      Owners owners,
+  public record NodeResources(
+      UUID incarnation,
+      PartitionOwners owners,
       MetadataView view,
       TopicFolders folders,
       DiskReserve reserve,
@@ -54,161 +66,175 @@ public final class PartitionService {
       long producerLifetimeMs) {}
 
   private final Loop loop;
-  private final Shared shared;
-  private final Courier courier;
-  private final Partitions partitions;
-  private final Watches watches;
-  private final Feeds feeds;
-  private final Upkeep upkeep;
+  private final NodeResources resources;
+  private final RpcEndpoint rpc;
+  private final ReplicaManager replicas;
+  private final DelayedReads delayedReads;
+  private final ReplicaFetchSessions fetchSessions;
+  private final PartitionMaintenance maintenance;
 
-  public PartitionService(Loop loop, Address address, Shared shared) {
+  public PartitionService(Loop loop, Address address, NodeResources resources) {
     this.loop = loop;
-    this.shared = shared;
-    courier = new Courier(loop, address);
-    var around = new Surroundings(loop, courier, shared);
-    int verticles = shared.owners().local().size();
-    int maxOpenFiles = Math.max(1, shared.maxOpenFiles() / verticles);
-    var store = new LogStore(shared.folders().disk(), maxOpenFiles, loop.diskWorkers());
-    partitions =
-        new Partitions(
-            id -> shared.owners().of(id).equals(address), shared.folders(), store, around);
-    upkeep = new Upkeep(partitions, around, verticles, shared.producerLifetimeMs());
-    watches = new Watches(loop, partitions, shared.meters());
-    feeds = new Feeds(loop, shared.view(), partitions);
+    this.resources = resources;
+    rpc = new RpcEndpoint(loop, address);
+    var context = new ReplicaContext(loop, rpc, resources);
+    int verticles = resources.owners().local().size();
+    int maxOpenFiles = Math.max(1, resources.maxOpenFiles() / verticles);
+    var store = new LogStore(resources.folders().disk(), maxOpenFiles, loop.diskWorkers());
+    replicas =
+        new ReplicaManager(
+            id -> resources.owners().of(id).equals(address), resources.folders(), store, context);
+    maintenance =
+        new PartitionMaintenance(replicas, context, verticles, resources.producerLifetimeMs());
+    delayedReads = new DelayedReads(loop, replicas, resources.meters());
+    fetchSessions = new ReplicaFetchSessions(loop, resources.view(), replicas);
   }
 
   /** Completes once every log has been recovered. */
   public Future<Void> start() {
     serveClients();
     serveNodes();
-    shared.view().watch(loop, partitions::follow);
-    loop.every(Upkeep.PERIOD_MS, upkeep::run);
-    loop.every(Replicate.MAX_WAIT_MS, feeds::upkeep);
-    loop.every(REOPEN_MS, partitions::reopenFailed);
-    return courier.open().compose(unused -> partitions.openAll());
+    resources.view().watch(loop, replicas::applyMetadata);
+    loop.every(PartitionMaintenance.PERIOD_MS, maintenance::run);
+    loop.every(ReplicaFetchRequest.MAX_WAIT_MS, fetchSessions::maintain);
+    loop.every(REOPEN_MS, replicas::reopenFailed);
+    return rpc.open().compose(unused -> replicas.openAll());
   }
 
   /** Completes with whether every log was flushed. */
   public Future<Boolean> stop() {
-    return partitions.closeAll();
+    return replicas.closeAll();
   }
 
   private void serveClients() {
-    courier.serve(Append.class, this::append);
-    courier.serve(
-        WriteMarker.class,
-        request -> led(request.partition(), request.leaderEpoch(), at -> at.mark(request)));
-    courier.serve(Secure.class, request -> led(request.partition(), ANY_EPOCH, Leader::secure));
-    courier.serve(Read.class, this::read);
-    courier.serve(Watch.class, watches::begin);
-    courier.serve(EndWatch.class, watches::end);
-    courier.serve(
-        FindOffset.class,
+    rpc.serve(Append.class, this::append);
+    rpc.serve(
+        WriteTxnMarker.class,
         request ->
-            led(request.partition(), request.leaderEpoch(), at -> Lookups.find(at, request)));
-    courier.serve(
-        FindEpochEnd.class,
+            onLeader(request.partition(), request.leaderEpoch(), at -> at.appendMarker(request)));
+    rpc.serve(
+        EnsureDurable.class,
+        request -> onLeader(request.partition(), ANY_EPOCH, PartitionLeader::ensureDurable));
+    rpc.serve(Read.class, this::read);
+    rpc.serve(Watch.class, delayedReads::begin);
+    rpc.serve(EndWatch.class, delayedReads::end);
+    rpc.serve(
+        ListOffset.class,
         request ->
-            led(
+            onLeader(
+                request.partition(), request.leaderEpoch(), at -> ReplicaReader.find(at, request)));
+    rpc.serve(
+        OffsetForLeaderEpoch.class,
+        request ->
+            onLeader(
                 request.partition(),
                 request.leaderEpoch(),
-                at -> Lookups.epochEnd(at, request.epoch())));
-    courier.serve(
+                at -> ReplicaReader.epochEnd(at, request.epoch())));
+    rpc.serve(
         DeleteRecords.class,
-        request -> led(request.partition(), ANY_EPOCH, at -> delete(at, request)));
-    courier.serve(Inspect.class, request -> led(request.partition(), ANY_EPOCH, Lookups::status));
-    courier.serve(
-        ListProducers.class, request -> look(request.partition(), at -> at.producers().describe()));
-    courier.serve(
-        MeasureLog.class, request -> look(request.partition(), at -> at.log().sizeBytes()));
-    courier.serve(MeasureDisk.class, request -> loop.diskWorkers().run(shared.reserve()::measure));
-    courier.serve(FindKeyedWrite.class, this::findKeyedWrite);
+        request -> onLeader(request.partition(), ANY_EPOCH, at -> delete(at, request)));
+    rpc.serve(
+        DescribeLeader.class,
+        request -> onLeader(request.partition(), ANY_EPOCH, ReplicaReader::status));
+    rpc.serve(
+        DescribeProducers.class,
+        request -> onReplica(request.partition(), at -> at.producers().describe()));
+    rpc.serve(
+        DescribeLogSize.class,
+        request -> onReplica(request.partition(), at -> at.log().sizeBytes()));
+    rpc.serve(DescribeDisk.class, request -> loop.diskWorkers().run(resources.reserve()::measure));
+    rpc.serve(FindIdempotencyKey.class, this::findIdempotencyKey);
   }
 
   private void serveNodes() {
-    courier.serve(Replicate.class, feeds::onRequest);
-    courier.serve(
-        LogSummary.Ask.class,
-        request -> look(request.partition(), at -> at.summarize(request.leaderEpoch())));
+    rpc.serve(ReplicaFetchRequest.class, fetchSessions::onRequest);
+    rpc.serve(
+        ReplicaLogInfo.Query.class,
+        request -> onReplica(request.partition(), at -> at.summarize(request.leaderEpoch())));
   }
 
-  private Future<Appended> append(Append request) {
+  private Future<AppendResult> append(Append request) {
     // Once the leader has the batch, its answer is wrapped, so a failure here means it has not.
-    Future<Future<Appended>> handedOver =
-        partitions.whenOpen(
+    Future<Future<AppendResult>> accepted =
+        replicas.whenOpen(
             request.partition(),
             partition ->
                 Future.succeededFuture(
-                    partition.requireLeading(request.leaderEpoch()).append(request)));
-    return handedOver.succeeded()
-        ? handedOver.result()
-        : handedOver.onFailure(refused -> request.batch().release()).compose(Function.identity());
+                    partition.requireLeader(request.leaderEpoch()).append(request)));
+    return accepted.succeeded()
+        ? accepted.result()
+        : accepted.onFailure(rejected -> request.batch().release()).compose(Function.identity());
   }
 
-  private Future<Chunk> read(Read request) {
-    return led(
-            request.partition(), request.leaderEpoch(), at -> Lookups.read(at.partition(), request))
-        .onSuccess(chunk -> shared.meters().read(request, chunk));
+  private Future<ReadResult> read(Read request) {
+    return onLeader(
+            request.partition(),
+            request.leaderEpoch(),
+            at -> ReplicaReader.read(at.replica(), request))
+        .onSuccess(chunk -> resources.meters().recordRead(request, chunk));
   }
 
-  private static Future<Long> delete(Leader leader, DeleteRecords request) {
-    TopicSettings settings = leader.partition().topic().settings();
+  private static Future<Long> delete(PartitionLeader leader, DeleteRecords request) {
+    TopicSettings settings = leader.replica().topic().settings();
     if (settings.compacts() && !settings.deletes()) {
-      throw new Refusal(
+      throw new BrokerException(
           ErrorCode.POLICY_VIOLATION,
           "Records of "
-              + leader.partition()
+              + leader.replica()
               + " cannot be deleted unless its cleanup.policy includes delete");
     }
-    Lookups.requireSettled(leader);
-    long end = leader.partition().bounds().highWatermark();
+    ReplicaReader.requireHighWatermarkInEpoch(leader);
+    long end = leader.replica().bounds().highWatermark();
     long before = Objects.requireNonNullElse(request.beforeOffset(), end);
     if (before < 0 || before > end) {
-      throw Lookups.outOfRange(leader.partition(), before);
+      throw ReplicaReader.outOfRange(leader.replica(), before);
     }
     return leader.deleteBefore(before);
   }
 
-  private Future<List<KeyedWrite>> findKeyedWrite(FindKeyedWrite request) {
+  private Future<List<IdempotencyKeyWrite>> findIdempotencyKey(FindIdempotencyKey request) {
     List<PartitionId> ids =
         request.partitions().stream()
             .map(index -> new PartitionId(request.topicId(), index))
             .toList();
-    return partitions
-        .whenSettled(ids.stream())
-        .transform(unused -> Future.succeededFuture(keyedWrites(ids, request.producerId())));
+    return replicas
+        .whenNotOpening(ids.stream())
+        .transform(
+            unused -> Future.succeededFuture(idempotencyKeyWrites(ids, request.producerId())));
   }
 
-  private List<KeyedWrite> keyedWrites(List<PartitionId> ids, long producerId) {
-    List<KeyedWrite> found = new ArrayList<>();
+  private List<IdempotencyKeyWrite> idempotencyKeyWrites(List<PartitionId> ids, long producerId) {
+    List<IdempotencyKeyWrite> found = new ArrayList<>();
     for (PartitionId id : ids) {
-      Producer producer =
-          partitions.leading(id, ANY_EPOCH).partition().producers().find(producerId);
+      ProducerState producer =
+          replicas.requireLeader(id, ANY_EPOCH).replica().producers().find(producerId);
       if (producer != null) {
-        found.add(new KeyedWrite(producer.epoch(), producer.last().baseSequence()));
+        found.add(new IdempotencyKeyWrite(producer.epoch(), producer.lastBatch().baseSequence()));
       }
     }
     return found;
   }
 
   /** For what any replica can answer. */
-  private <R> Future<R> look(PartitionId id, Function<Partition, R> question) {
-    return partitions.whenOpen(id, partition -> Future.succeededFuture(question.apply(partition)));
+  private <R> Future<R> onReplica(PartitionId id, Function<Replica, R> query) {
+    return replicas.whenOpen(id, partition -> Future.succeededFuture(query.apply(partition)));
   }
 
-  private <R> Future<R> led(PartitionId id, int epoch, Function<Leader, Future<R>> action) {
-    return partitions
-        .whenOpen(id, partition -> action.apply(partition.requireLeading(epoch)))
-        .recover(failure -> explain(id, failure));
+  private <R> Future<R> onLeader(
+      PartitionId id, int epoch, Function<PartitionLeader, Future<R>> action) {
+    return replicas
+        .whenOpen(id, partition -> action.apply(partition.requireLeader(epoch)))
+        .recover(failure -> translateIoFailure(id, failure));
   }
 
-  private <R> Future<R> explain(PartitionId id, Throwable failure) {
+  private <R> Future<R> translateIoFailure(PartitionId id, Throwable failure) {
     if (!(failure instanceof IOException)) {
       return Future.failedFuture(failure);
     }
     // The files of a topic that was deleted meanwhile are gone for a better reason.
-    shared.view().current().require(id.topicId());
+    resources.view().current().require(id.topicId());
     return Future.failedFuture(
-        new Refusal(ErrorCode.KAFKA_STORAGE_ERROR, "The disk failed: " + failure.getMessage()));
+        new BrokerException(
+            ErrorCode.KAFKA_STORAGE_ERROR, "The disk failed: " + failure.getMessage()));
   }
 }

@@ -1,24 +1,25 @@
 package dev.millrace.partition;
 
 import dev.millrace.bus.Address;
-import dev.millrace.bus.Loops;
+import dev.millrace.bus.LoopFactory;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 
 /** Runs a {@link PartitionService} on an event loop. */
 public final class PartitionVerticle extends VerticleBase {
-  private final Loops loops;
+  private final LoopFactory loops;
   private final Address address;
-  private final PartitionService.Shared shared;
+  private final PartitionService.NodeResources resources;
   private volatile boolean stoppedCleanly;
 
   @SuppressWarnings("NullAway.Init") // Needs the context, which comes with start().
   private PartitionService service;
 
-  public PartitionVerticle(Loops loops, Address address, PartitionService.Shared shared) {
+  public PartitionVerticle(
+      LoopFactory loops, Address address, PartitionService.NodeResources resources) {
     this.loops = loops;
     this.address = address;
-    this.shared = shared;
+    this.resources = resources;
   }
 
   /** Whether it has stopped with every log flushed. */
@@ -28,7 +29,7 @@ public final class PartitionVerticle extends VerticleBase {
 
   @Override
   public Future<?> start() {
-    service = new PartitionService(loops.on(context), address, shared);
+    service = new PartitionService(loops.on(context), address, resources);
     return service.start();
   }
 

@@ -54,7 +54,7 @@ public record TopicFolders(Disk disk, Path root) {
    * Before any log is opened, and with metadata that is up to date: removes what was deleted or
    * moved away while the node was down, or as it crashed.
    */
-  public void tidy(Metadata metadata, int node) throws IOException {
+  public void deleteStale(Metadata metadata, int node) throws IOException {
     for (Map.Entry<Path, UUID> folder : list().entrySet()) {
       Topic topic = metadata.find(folder.getValue());
       if (topic != null) {

@@ -1,23 +1,23 @@
 package dev.millrace.pipe;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.PipeReport;
-import dev.millrace.broker.PipeReport.State;
+import dev.millrace.broker.pipe.PipeReport;
+import dev.millrace.broker.pipe.PipeReport.State;
 import dev.millrace.config.Config;
 import dev.millrace.metadata.StoredPipe;
 import dev.millrace.model.Principal;
-import dev.millrace.pipe.define.Definition;
+import dev.millrace.pipe.definition.PipeDefinition;
 import dev.millrace.pipe.file.FolderSink;
 import dev.millrace.pipe.http.EndpointSink;
-import dev.millrace.pipe.run.Calls;
-import dev.millrace.pipe.run.Job;
-import dev.millrace.pipe.run.ResendSource;
-import dev.millrace.pipe.run.Sink;
-import dev.millrace.pipe.run.Source;
-import dev.millrace.pipe.run.TopicSink;
-import dev.millrace.pipe.run.TopicSource;
-import dev.millrace.pipe.run.Vitals;
-import dev.millrace.pipe.run.Worker;
+import dev.millrace.pipe.runtime.BlockingCalls;
+import dev.millrace.pipe.runtime.DeadLetterSource;
+import dev.millrace.pipe.runtime.PipeSink;
+import dev.millrace.pipe.runtime.PipeSource;
+import dev.millrace.pipe.runtime.PipeStatus;
+import dev.millrace.pipe.runtime.PipeTask;
+import dev.millrace.pipe.runtime.TaskContext;
+import dev.millrace.pipe.runtime.TopicSink;
+import dev.millrace.pipe.runtime.TopicSource;
 import dev.millrace.pipe.sql.TableSink;
 import dev.millrace.pipe.sql.TableSource;
 import io.vertx.core.Future;
@@ -31,21 +31,21 @@ import org.jspecify.annotations.Nullable;
 final class LocalPipe {
   private final Broker broker;
   private final Config config;
-  private final Vitals vitals;
-  private Definition definition;
+  private final PipeStatus status;
+  private PipeDefinition definition;
   private @Nullable StoredPipe stored;
-  private volatile @Nullable Worker main;
-  private volatile @Nullable Worker resender;
+  private volatile @Nullable PipeTask mainTask;
+  private volatile @Nullable PipeTask resendTask;
   private Future<?> stopped = Future.succeededFuture();
 
-  LocalPipe(Broker broker, Config config, Definition definition) {
+  LocalPipe(Broker broker, Config config, PipeDefinition definition) {
     this.broker = broker;
     this.config = config;
     this.definition = definition;
-    vitals = new Vitals(definition.name(), broker.node());
+    status = new PipeStatus(definition.name(), broker.node());
   }
 
-  Definition definition() {
+  PipeDefinition definition() {
     return definition;
   }
 
@@ -59,14 +59,14 @@ final class LocalPipe {
     return stored != null && stored.paused();
   }
 
-  Reports.Standing standing() {
-    return new Reports.Standing(definition.id(), state(), counts(), vitals.lastError());
+  PipeReporter.NodeStatus nodeStatus() {
+    return new PipeReporter.NodeStatus(definition.id(), state(), counts(), status.lastError());
   }
 
   /** For any thread, as is {@link #counts}. Resending shows only when it is in trouble. */
   State state() {
-    Worker first = main;
-    Worker second = resender;
+    PipeTask first = mainTask;
+    PipeTask second = resendTask;
     State state = first == null ? State.STARTING : first.state();
     State resending = second == null ? state : second.state();
     return resending.compareTo(State.RETRYING) >= 0
@@ -75,63 +75,68 @@ final class LocalPipe {
   }
 
   PipeReport.Counts counts() {
-    return vitals.counts();
+    return status.counts();
   }
 
   /** Any change starts the pipe afresh, from its stored position. */
-  void follow(Definition latest, StoredPipe steering, Collection<Definition> all) {
-    if (steering.equals(stored)) {
+  void update(PipeDefinition latest, StoredPipe latestStored, Collection<PipeDefinition> all) {
+    if (latestStored.equals(stored)) {
       return;
     }
     stop();
     definition = latest;
-    stored = steering;
-    if (steering.paused()) {
+    stored = latestStored;
+    if (latestStored.paused()) {
       return;
     }
-    Job job = job(latest.group(), all);
-    main = new Worker(job, sourceOf(job), sinkOf(job)).start();
+    TaskContext context = context(latest.group(), all);
+    mainTask = new PipeTask(context, sourceOf(context), sinkOf(context)).start();
     String deadLetters = latest.deadLetters();
-    if (deadLetters != null && !steering.resendEnds().isEmpty()) {
-      Job again = job(latest.resendGroup(), all);
-      resender =
-          new Worker(again, new ResendSource(again, deadLetters, steering), sinkOf(again)).start();
+    if (deadLetters != null && !latestStored.resendEnds().isEmpty()) {
+      TaskContext resendContext = context(latest.resendGroup(), all);
+      resendTask =
+          new PipeTask(
+                  resendContext,
+                  new DeadLetterSource(resendContext, deadLetters, latestStored),
+                  sinkOf(resendContext))
+              .start();
     }
   }
 
   /** Completes once no worker of this pipe is left. */
   Future<?> stop() {
-    for (Worker worker : Arrays.asList(main, resender)) {
-      if (worker != null) {
-        stopped = Future.join(stopped, worker.stop()).mapEmpty();
+    for (PipeTask task : Arrays.asList(mainTask, resendTask)) {
+      if (task != null) {
+        stopped = Future.join(stopped, task.stop()).mapEmpty();
       }
     }
-    main = null;
-    resender = null;
+    mainTask = null;
+    resendTask = null;
     return stopped;
   }
 
-  private Job job(String group, Collection<Definition> all) {
-    return new Job(definition, group, owner(), List.copyOf(all), config, new Calls(broker), vitals);
+  private TaskContext context(String group, Collection<PipeDefinition> all) {
+    return new TaskContext(
+        definition, group, owner(), List.copyOf(all), config, new BlockingCalls(broker), status);
   }
 
-  private static Source sourceOf(Job job) {
-    return job.pipe().from() instanceof Definition.FromTable table
-        ? new TableSource(job, table)
-        : new TopicSource(job, ((Definition.TopicEnd) job.pipe().from()).topic());
+  private static PipeSource sourceOf(TaskContext context) {
+    return context.pipe().from() instanceof PipeDefinition.FromTable table
+        ? new TableSource(context, table)
+        : new TopicSource(context, ((PipeDefinition.TopicEnd) context.pipe().from()).topic());
   }
 
-  private static Sink sinkOf(Job job) {
-    Definition.To to = job.pipe().to();
-    if (to instanceof Definition.ToTable table) {
-      return new TableSink(job, table);
+  private static PipeSink sinkOf(TaskContext context) {
+    PipeDefinition.To to = context.pipe().to();
+    if (to instanceof PipeDefinition.ToTable table) {
+      return new TableSink(context, table);
     }
-    if (to instanceof Definition.ToEndpoint endpoint) {
-      return new EndpointSink(job, endpoint);
+    if (to instanceof PipeDefinition.ToEndpoint endpoint) {
+      return new EndpointSink(context, endpoint);
     }
-    if (to instanceof Definition.ToFolder folder) {
-      return new FolderSink(job, folder);
+    if (to instanceof PipeDefinition.ToFolder folder) {
+      return new FolderSink(context, folder);
     }
-    return new TopicSink(job, ((Definition.TopicEnd) to).topic());
+    return new TopicSink(context, ((PipeDefinition.TopicEnd) to).topic());
   }
 }

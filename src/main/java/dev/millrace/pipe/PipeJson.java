@@ -1,6 +1,6 @@
 package dev.millrace.pipe;
 
-import dev.millrace.broker.PipeReport;
+import dev.millrace.broker.pipe.PipeReport;
 import dev.millrace.json.JsonFields;
 import dev.millrace.json.JsonValue;
 import dev.millrace.json.JsonWriter;
@@ -64,7 +64,7 @@ public final class PipeJson {
         .field("filtered", pipe.counts().filtered())
         .field("deadLetters", pipe.counts().deadLetters())
         .field("lost", pipe.counts().lost());
-    PipeReport.Trouble error = pipe.lastError();
+    PipeReport.LastError error = pipe.lastError();
     if (error == null) {
       json.field("lastError", null);
     } else {

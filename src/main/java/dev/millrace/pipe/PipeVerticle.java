@@ -1,11 +1,11 @@
 package dev.millrace.pipe;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.Pipes;
+import dev.millrace.broker.pipe.PipeClient;
 import dev.millrace.bus.Address;
-import dev.millrace.bus.Courier;
+import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.metadata.MetadataView;
-import dev.millrace.pipe.define.Definition;
+import dev.millrace.pipe.definition.PipeDefinition;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
@@ -14,12 +14,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs this node's share of every pipe, and answers for all of them. */
 public final class PipeVerticle extends VerticleBase {
-  private final Broker.Shared shared;
-  private final List<Definition> fromFile;
+  private final Broker.NodeServices shared;
+  private final List<PipeDefinition> fromFile;
   private final MeterRegistry registry;
-  private @Nullable Roster roster;
+  private @Nullable PipeManager pipeManager;
 
-  public PipeVerticle(Broker.Shared shared, List<Definition> fromFile, MeterRegistry registry) {
+  public PipeVerticle(
+      Broker.NodeServices shared, List<PipeDefinition> fromFile, MeterRegistry registry) {
     this.registry = registry;
     this.shared = shared;
     this.fromFile = fromFile;
@@ -28,26 +29,28 @@ public final class PipeVerticle extends VerticleBase {
   @Override
   public Future<?> start() {
     var broker = new Broker(context, "pipe-work", shared);
-    var courier = new Courier(broker.loop(), new Address(broker.node(), Pipes.VERTICLE));
+    var rpc = new RpcEndpoint(broker.loop(), new Address(broker.node(), PipeClient.VERTICLE));
     MetadataView view = shared.view();
-    var pipes = new Roster(broker, shared.config(), view, fromFile, registry);
-    roster = pipes;
-    var reports = new Reports(broker, courier, view, pipes);
-    new Desk(broker, shared.config(), view, pipes, reports).serve(courier);
-    courier.serve(Reports.AskNode.class, unused -> Future.succeededFuture(pipes.standings()));
-    var departures = new Departures(broker, pipes, view.current());
+    var pipes = new PipeManager(broker, shared.config(), view, fromFile, registry);
+    pipeManager = pipes;
+    var reporter = new PipeReporter(broker, rpc, view, pipes);
+    new PipeRequestHandler(broker, shared.config(), view, pipes, reporter).serve(rpc);
+    rpc.serve(
+        PipeReporter.NodeStatusRequest.class,
+        unused -> Future.succeededFuture(pipes.nodeStatuses()));
+    var fencedTaskRemover = new FencedTaskRemover(broker, pipes, view.current());
     view.watch(
         broker.loop(),
         () -> {
-          courier.giveUpOn(node -> !view.current().isUp(node));
-          pipes.review();
-          departures.review(view.current());
+          rpc.failCallsTo(node -> !view.current().isUp(node));
+          pipes.reconcile();
+          fencedTaskRemover.onMetadataChange(view.current());
         });
-    return Future.all(broker.open(), courier.open()).onSuccess(unused -> pipes.review());
+    return Future.all(broker.open(), rpc.open()).onSuccess(unused -> pipes.reconcile());
   }
 
   @Override
   public Future<?> stop() {
-    return roster == null ? Future.succeededFuture() : roster.close();
+    return pipeManager == null ? Future.succeededFuture() : pipeManager.close();
   }
 }

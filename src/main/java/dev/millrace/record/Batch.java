@@ -58,7 +58,7 @@ public record Batch(ByteBuf buffer, int at) {
   public static boolean looksZstd(ByteBuf bytes) {
     return bytes.isReadable(HEADER_BYTES)
         && of(bytes).magic() == MAGIC
-        && (of(bytes).attributes() & CODEC_MASK) == Codec.ZSTD.id();
+        && (of(bytes).attributes() & CODEC_MASK) == CompressionCodec.ZSTD.id();
   }
 
   public long baseOffset() {
@@ -100,8 +100,8 @@ public record Batch(ByteBuf buffer, int at) {
   }
 
   /** Like {@link #maxTimestamp}, but none for a batch that compaction has emptied. */
-  public long newestRecordTime() {
-    return count() == 0 ? NO_TIMESTAMP : maxTimestamp();
+  public long maxRecordTimestamp() {
+    return recordCount() == 0 ? NO_TIMESTAMP : maxTimestamp();
   }
 
   public long producerId() {
@@ -120,12 +120,12 @@ public record Batch(ByteBuf buffer, int at) {
     return buffer.getInt(at + BASE_SEQUENCE_AT);
   }
 
-  public int count() {
+  public int recordCount() {
     return buffer.getInt(at + COUNT_AT);
   }
 
-  public Codec codec() {
-    return Codec.withId(attributes() & CODEC_MASK);
+  public CompressionCodec codec() {
+    return CompressionCodec.withId(attributes() & CODEC_MASK);
   }
 
   public boolean isCompressed() {
@@ -155,21 +155,21 @@ public record Batch(ByteBuf buffer, int at) {
   }
 
   /** Gives the batch its place in a log. Neither field is under the checksum. */
-  public void place(long baseOffset, int leaderEpoch) {
+  public void assignOffset(long baseOffset, int leaderEpoch) {
     buffer.setLong(at, baseOffset).setInt(at + LEADER_EPOCH_AT, leaderEpoch);
   }
 
   /** Makes the broker's clock the time of every record. */
   public void stampLogAppendTime(long nowMs) {
-    rewriteTime(attributes() | LOG_APPEND_TIME_FLAG, nowMs);
+    rewriteTimestamp(attributes() | LOG_APPEND_TIME_FLAG, nowMs);
   }
 
-  void rewriteTime(int attributes, long maxTimestamp) {
+  void rewriteTimestamp(int attributes, long maxTimestamp) {
     buffer.setShort(at + ATTRIBUTES_AT, attributes).setLong(at + MAX_TIMESTAMP_AT, maxTimestamp);
-    seal();
+    updateChecksum();
   }
 
-  void seal() {
+  void updateChecksum() {
     buffer.setInt(at + CHECKSUM_AT, computeChecksum());
   }
 

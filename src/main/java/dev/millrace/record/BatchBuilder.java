@@ -44,16 +44,16 @@ public final class BatchBuilder {
     maxTimestamp = Math.max(maxTimestamp, message.timestamp());
     record.reset();
     record.write(0);
-    writeNumber(record, message.timestamp() - baseTimestamp);
-    writeNumber(record, count++);
+    writeVarint(record, message.timestamp() - baseTimestamp);
+    writeVarint(record, count++);
     writeField(message.key());
     writeField(message.value());
-    writeNumber(record, message.headers().size());
+    writeVarint(record, message.headers().size());
     for (Header header : message.headers()) {
       writeField(header.name().getBytes(UTF_8));
       writeField(header.value());
     }
-    writeNumber(records, record.size());
+    writeVarint(records, record.size());
     records.writeBytes(record.toByteArray());
     return this;
   }
@@ -69,10 +69,10 @@ public final class BatchBuilder {
 
   /** The batch, uncompressed, in heap bytes that need no release. */
   public ByteBuf build() {
-    return build(Codec.NONE);
+    return build(CompressionCodec.NONE);
   }
 
-  public ByteBuf build(Codec codec) {
+  public ByteBuf build(CompressionCodec codec) {
     ByteBuf header = Unpooled.wrappedBuffer(new byte[Batch.HEADER_BYTES]);
     header
         .setInt(Batch.LEADER_EPOCH_AT, -1)
@@ -88,27 +88,27 @@ public final class BatchBuilder {
     return assemble(Batch.of(header), Unpooled.wrappedBuffer(records.toByteArray()), codec);
   }
 
-  /** A new batch with the header of {@code model} and these records, compressed by the codec. */
-  static ByteBuf assemble(Batch model, ByteBuf plainRecords, Codec codec) {
+  /** A new batch with the header of {@code template} and these records, compressed by the codec. */
+  static ByteBuf assemble(Batch template, ByteBuf plainRecords, CompressionCodec codec) {
     ByteBuf body = codec.compress(plainRecords, Batch.MAGIC);
     ByteBuf batch = Unpooled.wrappedBuffer(new byte[Batch.HEADER_BYTES + body.readableBytes()]);
     batch
-        .setBytes(0, ByteBufUtil.getBytes(model.buffer(), model.at(), Batch.HEADER_BYTES))
+        .setBytes(0, ByteBufUtil.getBytes(template.buffer(), template.at(), Batch.HEADER_BYTES))
         .setBytes(Batch.HEADER_BYTES, body, body.readerIndex(), body.readableBytes())
         .setInt(Batch.LENGTH_AT, batch.readableBytes() - Batch.PREFIX_BYTES)
-        .setShort(Batch.ATTRIBUTES_AT, (model.attributes() & ~Batch.CODEC_MASK) | codec.id());
-    Batch.of(batch).seal();
+        .setShort(Batch.ATTRIBUTES_AT, (template.attributes() & ~Batch.CODEC_MASK) | codec.id());
+    Batch.of(batch).updateChecksum();
     return batch;
   }
 
   private void writeField(byte @Nullable [] field) {
-    writeNumber(record, field == null ? -1 : field.length);
+    writeVarint(record, field == null ? -1 : field.length);
     if (field != null) {
       record.writeBytes(field);
     }
   }
 
-  private static void writeNumber(ByteArrayOutputStream out, long value) {
+  private static void writeVarint(ByteArrayOutputStream out, long value) {
     long rest = (value << 1) ^ (value >> 63);
     for (; rest >>> 7 != 0; rest >>>= 7) {
       out.write((int) (rest | 0x80));

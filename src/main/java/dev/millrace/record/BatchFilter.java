@@ -27,7 +27,7 @@ public final class BatchFilter {
         count++;
       }
     }
-    if (count == batch.count()) {
+    if (count == batch.recordCount()) {
       return batch;
     }
     Batch header = batch.copyOfHeader();
@@ -35,7 +35,8 @@ public final class BatchFilter {
         .buffer()
         .setInt(Batch.COUNT_AT, count)
         .setLong(Batch.MAX_TIMESTAMP_AT, count == 0 ? batch.maxTimestamp() : maxTimestamp);
-    return Batch.of(BatchBuilder.assemble(header, kept, count == 0 ? Codec.NONE : batch.codec()));
+    return Batch.of(
+        BatchBuilder.assemble(header, kept, count == 0 ? CompressionCodec.NONE : batch.codec()));
   }
 
   /** A copy that belongs to no transaction, and so needs no marker. */
@@ -43,7 +44,7 @@ public final class BatchFilter {
     byte[] bytes = ByteBufUtil.getBytes(batch.buffer(), batch.at(), batch.size());
     Batch copy = Batch.of(Unpooled.wrappedBuffer(bytes));
     copy.buffer().setShort(Batch.ATTRIBUTES_AT, batch.attributes() & ~Batch.TRANSACTIONAL_FLAG);
-    copy.seal();
+    copy.updateChecksum();
     return copy;
   }
 }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 public record BatchRules(
     int maxBatchBytes,
     int maxDecompressedRecordBytes,
-    @Nullable Codec codec,
+    @Nullable CompressionCodec codec,
     boolean logAppendTime,
     long maxAgeMs,
     long maxAheadMs,

@@ -1,7 +1,7 @@
 package dev.millrace.record;
 
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.Refusal;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -25,8 +25,8 @@ public final class ClassicMessages {
   private static final int OVERHEAD_BYTES = 34;
 
   private final BatchBuilder builder = new BatchBuilder();
-  private Codec codec = Codec.NONE;
-  private int bytesLeft = Codec.MAX_ADMITTED_BYTES;
+  private CompressionCodec codec = CompressionCodec.NONE;
+  private int bytesLeft = CompressionCodec.MAX_PRODUCED_BYTES;
 
   private ClassicMessages() {}
 
@@ -35,7 +35,7 @@ public final class ClassicMessages {
     var conversion = new ClassicMessages();
     conversion.readAll(messages.duplicate(), false);
     if (conversion.builder.count() == 0) {
-      throw new Refusal(ErrorCode.INVALID_RECORD, "The records field holds no message");
+      throw new BrokerException(ErrorCode.INVALID_RECORD, "The records field holds no message");
     }
     return conversion.builder.build(conversion.codec);
   }
@@ -99,29 +99,32 @@ public final class ClassicMessages {
     if (checksum != checksum(body)) {
       throw corrupt("A message does not match its checksum");
     }
-    Codec packing = Codec.withId(body.skipBytes(1).readByte() & Batch.CODEC_MASK);
+    CompressionCodec wrapperCodec =
+        CompressionCodec.withId(body.skipBytes(1).readByte() & Batch.CODEC_MASK);
     long timestamp = magic == 0 ? Batch.NO_TIMESTAMP : body.readLong();
     byte[] key = readField(body);
     byte[] value = readField(body);
     if (body.isReadable()) {
       throw corrupt("A message's fields do not add up to its length");
     }
-    if (packing == Codec.NONE) {
+    if (wrapperCodec == CompressionCodec.NONE) {
       builder.add(new Message(timestamp, key, value, List.of()));
     } else {
-      unpack(packing, magic, nested ? null : value);
+      readWrapped(wrapperCodec, magic, nested ? null : value);
     }
   }
 
-  private void unpack(Codec packing, byte magic, byte @Nullable [] packed) {
-    if (packed == null) {
+  private void readWrapped(
+      CompressionCodec wrapperCodec, byte magic, byte @Nullable [] compressed) {
+    if (compressed == null) {
       throw corrupt("A compressed message must hold plain messages");
     }
-    if (packing == Codec.ZSTD) {
-      throw new Refusal(ErrorCode.UNSUPPORTED_COMPRESSION_TYPE, "zstd needs Produce v7 or later");
+    if (wrapperCodec == CompressionCodec.ZSTD) {
+      throw new BrokerException(
+          ErrorCode.UNSUPPORTED_COMPRESSION_TYPE, "zstd needs Produce v7 or later");
     }
-    codec = packing;
-    ByteBuf plain = packing.decompress(Unpooled.wrappedBuffer(packed), magic, bytesLeft);
+    codec = wrapperCodec;
+    ByteBuf plain = wrapperCodec.decompress(Unpooled.wrappedBuffer(compressed), magic, bytesLeft);
     bytesLeft -= plain.readableBytes();
     readAll(plain, true);
   }
@@ -161,7 +164,7 @@ public final class ClassicMessages {
     return (int) checksum.getValue();
   }
 
-  private static Refusal corrupt(String message) {
-    return new Refusal(ErrorCode.CORRUPT_MESSAGE, message);
+  private static BrokerException corrupt(String message) {
+    return new BrokerException(ErrorCode.CORRUPT_MESSAGE, message);
   }
 }

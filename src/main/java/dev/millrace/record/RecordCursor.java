@@ -2,8 +2,8 @@ package dev.millrace.record;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.Refusal;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import java.nio.ByteBuffer;
@@ -47,7 +47,7 @@ public final class RecordCursor {
 
   /** Decompresses the batch if need be, which is work for a worker when it is large. */
   public RecordCursor(Batch batch) {
-    this(batch, Codec.MAX_DECOMPRESSED_BYTES);
+    this(batch, CompressionCodec.MAX_DECOMPRESSED_BYTES);
   }
 
   /** Refuses with {@code MESSAGE_TOO_LARGE} rather than decompress more than {@code maxBytes}. */
@@ -217,7 +217,8 @@ public final class RecordCursor {
     throw malformed();
   }
 
-  private static Refusal malformed() {
-    return new Refusal(ErrorCode.INVALID_RECORD, "A record's fields do not add up to its length");
+  private static BrokerException malformed() {
+    return new BrokerException(
+        ErrorCode.INVALID_RECORD, "A record's fields do not add up to its length");
   }
 }

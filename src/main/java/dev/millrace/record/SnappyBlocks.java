@@ -1,7 +1,7 @@
 package dev.millrace.record;
 
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.Refusal;
 import io.netty.buffer.ByteBuf;
 
 /**
@@ -16,9 +16,9 @@ final class SnappyBlocks {
 
   private SnappyBlocks() {}
 
-  static void requireAtMost(ByteBuf packed, int maxBytes) {
-    if (claimedBytes(packed.duplicate()) > maxBytes) {
-      throw Codec.tooLarge(maxBytes);
+  static void requireAtMost(ByteBuf compressed, int maxBytes) {
+    if (claimedBytes(compressed.duplicate()) > maxBytes) {
+      throw CompressionCodec.tooLarge(maxBytes);
     }
   }
 
@@ -57,7 +57,7 @@ final class SnappyBlocks {
     throw malformed();
   }
 
-  private static Refusal malformed() {
-    return new Refusal(ErrorCode.CORRUPT_MESSAGE, "The records are not valid snappy data");
+  private static BrokerException malformed() {
+    return new BrokerException(ErrorCode.CORRUPT_MESSAGE, "The records are not valid snappy data");
   }
 }

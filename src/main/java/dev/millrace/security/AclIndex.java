@@ -27,21 +27,21 @@ final class AclIndex {
   private record Rule(@Nullable String address, long operations) {}
 
   /** One user's rules about one type of resource. */
-  private static final class Rules {
+  private static final class UserRules {
     final Map<String, List<Rule>> literal = new HashMap<>();
     final NavigableMap<String, List<Rule>> prefixed = new TreeMap<>();
   }
 
-  private final Map<ResourceType, Map<String, Rules>> byTypeAndUser =
+  private final Map<ResourceType, Map<String, UserRules>> byTypeAndUser =
       new EnumMap<>(ResourceType.class);
 
   AclIndex(Collection<Acl> acls) {
     for (Acl acl : acls) {
-      Rules rules =
+      UserRules rules =
           byTypeAndUser
               .computeIfAbsent(acl.type(), unused -> new HashMap<>())
               .computeIfAbsent(
-                  acl.principal().substring(Acl.USER_PREFIX.length()), unused -> new Rules());
+                  acl.principal().substring(Acl.USER_PREFIX.length()), unused -> new UserRules());
       (acl.prefixed() ? rules.prefixed : rules.literal)
           .computeIfAbsent(acl.name(), unused -> new ArrayList<>(1))
           .add(new Rule(Acl.address(acl.host()), operationsOf(acl)));
@@ -49,18 +49,18 @@ final class AclIndex {
   }
 
   /** The bits of the operations that some rule allows and none denies. */
-  int granted(Principal who, Resource resource) {
-    Map<String, Rules> byUser = byTypeAndUser.getOrDefault(resource.type(), Map.of());
+  int granted(Principal principal, Resource resource) {
+    Map<String, UserRules> byUser = byTypeAndUser.getOrDefault(resource.type(), Map.of());
     long found =
-        find(byUser.get(who.name()), resource.name(), who.host())
-            | find(byUser.get(Acl.ANY), resource.name(), who.host());
+        find(byUser.get(principal.name()), resource.name(), principal.host())
+            | find(byUser.get(Acl.ANY), resource.name(), principal.host());
     return (int) found & ~(int) (found >>> DENIED);
   }
 
   /** The names in the rules that concern this user. If any resource is granted, one of these is. */
-  Stream<String> namesFor(Principal who, ResourceType type) {
-    Map<String, Rules> byUser = byTypeAndUser.getOrDefault(type, Map.of());
-    return Stream.of(who.name(), Acl.ANY)
+  Stream<String> namesFor(Principal principal, ResourceType type) {
+    Map<String, UserRules> byUser = byTypeAndUser.getOrDefault(type, Map.of());
+    return Stream.of(principal.name(), Acl.ANY)
         .flatMap(user -> Stream.ofNullable(byUser.get(user)))
         .flatMap(
             rules ->
@@ -80,7 +80,7 @@ final class AclIndex {
         | ((bits & Operation.ALTER_CONFIGS.bit()) == 0 ? 0 : Operation.DESCRIBE_CONFIGS.bit());
   }
 
-  private static long find(@Nullable Rules rules, String name, String host) {
+  private static long find(@Nullable UserRules rules, String name, String host) {
     if (rules == null) {
       return 0;
     }
@@ -93,7 +93,7 @@ final class AclIndex {
         found |= forHost(entry.getValue(), host);
         entry = rules.prefixed.lowerEntry(key);
       } else {
-        entry = rules.prefixed.floorEntry(commonStart(name, key));
+        entry = rules.prefixed.floorEntry(commonPrefix(name, key));
       }
     }
     return found;
@@ -109,7 +109,7 @@ final class AclIndex {
     return found;
   }
 
-  private static String commonStart(String a, String b) {
+  private static String commonPrefix(String a, String b) {
     int length = 0;
     while (length < Math.min(a.length(), b.length()) && a.charAt(length) == b.charAt(length)) {
       length++;

@@ -19,22 +19,22 @@ import org.slf4j.LoggerFactory;
  * a token fits none of them. While that fails, the last ones serve. Any thread may use it.
  */
 final class ProviderKeys {
-  static final long FRESH_MS = 300_000;
+  static final long MAX_AGE_MS = 300_000;
 
   /** So that made-up tokens cannot turn this node against the provider. */
-  static final long PAUSE_MS = 5000;
+  static final long MIN_REFRESH_INTERVAL_MS = 5000;
 
   private static final Logger LOG = LoggerFactory.getLogger(ProviderKeys.class);
-  private static final int PATIENCE_MS = 5000;
+  private static final int TIMEOUT_MS = 5000;
   private static final int MAX_BYTES = 1 << 20;
 
   private final String setting;
   private final URI source;
-  private CompletableFuture<Optional<KeySet>> latest =
+  private CompletableFuture<Optional<JwtKeySet>> latest =
       CompletableFuture.completedFuture(Optional.empty());
-  private @Nullable Long triedMs;
-  private boolean suspectsOnly;
-  private volatile Optional<KeySet> known = Optional.empty();
+  private @Nullable Long lastAttemptMs;
+  private boolean refreshIsForUnknownKey;
+  private volatile Optional<JwtKeySet> known = Optional.empty();
   private volatile boolean isFailing;
 
   ProviderKeys(String setting, URI source) {
@@ -47,41 +47,41 @@ final class ProviderKeys {
     try {
       known = Optional.of(read());
     } catch (IOException e) {
-      throw new StartupException(complaint(e), e);
+      throw new StartupException(errorMessage(e), e);
     }
   }
 
   /** Empty while none could ever be read. It never fails. */
-  synchronized CompletableFuture<Optional<KeySet>> get(long steadyMs, boolean suspectsNewKey) {
-    long maxAgeMs = suspectsNewKey || isFailing ? PAUSE_MS : FRESH_MS;
-    if (latest.isDone() && (triedMs == null || steadyMs - triedMs >= maxAgeMs)) {
-      triedMs = steadyMs;
-      suspectsOnly = !isFailing && maxAgeMs == PAUSE_MS;
+  synchronized CompletableFuture<Optional<JwtKeySet>> get(long monotonicMs, boolean unknownKey) {
+    long maxAgeMs = unknownKey || isFailing ? MIN_REFRESH_INTERVAL_MS : MAX_AGE_MS;
+    if (latest.isDone() && (lastAttemptMs == null || monotonicMs - lastAttemptMs >= maxAgeMs)) {
+      lastAttemptMs = monotonicMs;
+      refreshIsForUnknownKey = !isFailing && maxAgeMs == MIN_REFRESH_INTERVAL_MS;
       latest = CompletableFuture.supplyAsync(this::refresh, ProviderKeys::onOwnThread);
     }
     // Tokens that the known keys may fit do not wait for a provider that is down, or for others'
     // tokens.
-    boolean waits = suspectsNewKey || known.isEmpty() || !(isFailing || suspectsOnly);
+    boolean waits = unknownKey || known.isEmpty() || !(isFailing || refreshIsForUnknownKey);
     return waits ? latest : CompletableFuture.completedFuture(known);
   }
 
-  private Optional<KeySet> refresh() {
+  private Optional<JwtKeySet> refresh() {
     try {
       known = Optional.of(read());
       isFailing = false;
     } catch (IOException | RuntimeException e) {
       if (!isFailing) {
-        LOG.warn("{}", complaint(e));
+        LOG.warn("{}", errorMessage(e));
       }
       isFailing = true;
     }
     return known;
   }
 
-  private KeySet read() throws IOException {
+  private JwtKeySet read() throws IOException {
     URLConnection connection = source.toURL().openConnection();
-    connection.setConnectTimeout(PATIENCE_MS);
-    connection.setReadTimeout(PATIENCE_MS);
+    connection.setConnectTimeout(TIMEOUT_MS);
+    connection.setReadTimeout(TIMEOUT_MS);
     if (connection instanceof HttpURLConnection http) {
       http.setInstanceFollowRedirects(false);
       int status = http.getResponseCode();
@@ -90,7 +90,7 @@ final class ProviderKeys {
         throw new IOException("the answer has status " + status);
       }
     }
-    long deadlineNanos = System.nanoTime() + PATIENCE_MS * 1_000_000L;
+    long deadlineNanos = System.nanoTime() + TIMEOUT_MS * 1_000_000L;
     try (InputStream in = connection.getInputStream()) {
       var bytes = new ByteArrayOutputStream();
       byte[] part = new byte[8192];
@@ -100,7 +100,7 @@ final class ProviderKeys {
           throw new IOException("it is over 1 MiB, or comes too slowly");
         }
       }
-      return KeySet.parse(textOf(bytes.toByteArray()));
+      return JwtKeySet.parse(textOf(bytes.toByteArray()));
     }
   }
 
@@ -109,8 +109,8 @@ final class ProviderKeys {
     return new String(bytes, Unicode.formOf(bytes)).replaceFirst("^\\uFEFF", "");
   }
 
-  private String complaint(Exception why) {
-    return "The keys at " + setting + " cannot be read: " + why.getMessage();
+  private String errorMessage(Exception error) {
+    return "The keys at " + setting + " cannot be read: " + error.getMessage();
   }
 
   /** No pool's thread should wait on another party's server. */

@@ -20,7 +20,7 @@ public record Resource(ResourceType type, String name) {
     return new Resource(ResourceType.TRANSACTIONAL_ID, name);
   }
 
-  ErrorCode refusalCode() {
+  ErrorCode authorizationError() {
     return switch (type) {
       case TOPIC -> ErrorCode.TOPIC_AUTHORIZATION_FAILED;
       case GROUP -> ErrorCode.GROUP_AUTHORIZATION_FAILED;

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.metadata.access.Credential;
 import dev.millrace.metadata.access.ScramType;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.Refusal;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.util.Base64;
@@ -25,14 +25,14 @@ public final class Scram {
   /** From what a client that sets a password sends in its place. */
   public static Credential fromSalted(ScramType type, int iterations, byte[] salt, byte[] salted) {
     if (iterations < MIN_ITERATIONS || iterations > MAX_ITERATIONS) {
-      throw new Refusal(
+      throw new BrokerException(
           ErrorCode.UNACCEPTABLE_CREDENTIAL,
           "A credential has " + MIN_ITERATIONS + " to " + MAX_ITERATIONS + " iterations");
     }
     if (salt.length == 0
         || salt.length > MAX_SALT_BYTES
         || salted.length != type.bits() / Byte.SIZE) {
-      throw new Refusal(
+      throw new BrokerException(
           ErrorCode.UNACCEPTABLE_CREDENTIAL,
           "A credential has a salt of 1 to %d bytes, and a salted password of %d"
               .formatted(MAX_SALT_BYTES, type.bits() / Byte.SIZE));
@@ -60,23 +60,23 @@ public final class Scram {
   }
 
   /** Work for a worker. */
-  static boolean fitsPassword(Credential credential, String password) {
+  static boolean matchesPassword(Credential credential, String password) {
     Credential given =
         fromPassword(
             credential.mechanism(), credential.iterations(), decode(credential.salt()), password);
     return MessageDigest.isEqual(decode(given.storedKey()), decode(credential.storedKey()));
   }
 
-  static boolean fitsProof(Credential credential, String conversation, byte[] proof) {
+  static boolean verifyProof(Credential credential, String authMessage, byte[] proof) {
     ScramType type = credential.mechanism();
     byte[] storedKey = decode(credential.storedKey());
-    byte[] signature = hmac(type, storedKey, conversation);
+    byte[] signature = hmac(type, storedKey, authMessage);
     return proof.length == signature.length
         && MessageDigest.isEqual(hash(type, xor(proof, signature)), storedKey);
   }
 
-  static String serverSignature(Credential credential, String conversation) {
-    return encode(hmac(credential.mechanism(), decode(credential.serverKey()), conversation));
+  static String serverSignature(Credential credential, String authMessage) {
+    return encode(hmac(credential.mechanism(), decode(credential.serverKey()), authMessage));
   }
 
   static byte[] hmac(ScramType type, byte[] key, String text) {

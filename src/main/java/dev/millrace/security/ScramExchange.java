@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.bus.Loop;
 import dev.millrace.metadata.access.ScramType;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
-import dev.millrace.model.Refusal;
 import io.vertx.core.Future;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -14,48 +14,53 @@ import org.jspecify.annotations.Nullable;
 
 /** The server's side of one SCRAM login: two messages from the client, and an answer to each. */
 public final class ScramExchange {
-  private static final Pattern FIRST =
+  private static final Pattern CLIENT_FIRST =
       Pattern.compile("([ny],(?:a=([^,]*))?,)(n=([^,]+),r=([!-+\\--~]+)(?:,.*)?)");
-  private static final Pattern LAST =
+  private static final Pattern CLIENT_FINAL =
       Pattern.compile("(c=([^,]*),r=([^,]*)(?:,.*)?),p=([A-Za-z0-9+/]{43}=|[A-Za-z0-9+/]{86}==)");
   private static final int MAX_MESSAGE_LENGTH = 4096;
 
-  /** {@code who} is set once the client has proved itself. */
-  public record Reply(String message, @Nullable Principal who) {}
+  /** {@code principal} is set once the client has proved itself. */
+  public record Reply(String message, @Nullable Principal principal) {}
 
   private record Challenge(
-      Passwords.Account account, String header, String nonce, String saidSoFar) {}
+      PasswordAuthenticator.Account account,
+      String header,
+      String nonce,
+      String authMessagePrefix) {}
 
-  private final Passwords passwords;
+  private final PasswordAuthenticator passwords;
   private final Loop loop;
   private final ScramType type;
   private final String host;
   private @Nullable Challenge challenge;
 
-  ScramExchange(Passwords passwords, Loop loop, ScramType type, String host) {
+  ScramExchange(PasswordAuthenticator passwords, Loop loop, ScramType type, String host) {
     this.passwords = passwords;
     this.loop = loop;
     this.type = type;
     this.host = host;
   }
 
-  public Future<Reply> answer(String message) {
+  public Future<Reply> respond(String message) {
     Challenge open = challenge;
-    Matcher parts = (open == null ? FIRST : LAST).matcher(message);
+    Matcher parts = (open == null ? CLIENT_FIRST : CLIENT_FINAL).matcher(message);
     if (message.length() > MAX_MESSAGE_LENGTH || !parts.matches()) {
-      return refuse("This is not the message that " + type.saslName() + " expects");
+      return fail("This is not the message that " + type.saslName() + " expects");
     }
-    return open == null ? challenge(parts) : conclude(open, parts);
+    return open == null ? challenge(parts) : verifyFinal(open, parts);
   }
 
   private Future<Reply> challenge(Matcher first) {
-    String actingAs = first.group(2);
-    if (actingAs != null && !actingAs.isEmpty() && !actingAs.equals(first.group(4))) {
-      return refuse("A user cannot act as another");
+    String authorizationId = first.group(2);
+    if (authorizationId != null
+        && !authorizationId.isEmpty()
+        && !authorizationId.equals(first.group(4))) {
+      return fail("A user cannot act as another");
     }
     String nonce = first.group(5) + Nonces.next();
     return passwords
-        .find(loop, first.group(4).replace("=2C", ",").replace("=3D", "="), type)
+        .findAccount(loop, first.group(4).replace("=2C", ",").replace("=3D", "="), type)
         .map(
             account -> {
               String reply =
@@ -71,27 +76,28 @@ public final class ScramExchange {
             });
   }
 
-  private Future<Reply> conclude(Challenge open, Matcher last) {
+  private Future<Reply> verifyFinal(Challenge open, Matcher last) {
     // librdkafka before 2.6.1 puts its own nonce in front once more.
     if (!last.group(3).endsWith(open.nonce())
         || !last.group(2).equals(Scram.encode(open.header().getBytes(UTF_8)))) {
-      return refuse("This message belongs to another login");
+      return fail("This message belongs to another login");
     }
-    String conversation = open.saidSoFar() + "," + last.group(1);
+    String authMessage = open.authMessagePrefix() + "," + last.group(1);
     byte[] proof = Scram.decode(last.group(4));
     return passwords
         .verify(
             loop,
             open.account(),
             host,
-            credential -> Scram.fitsProof(credential, conversation, proof))
+            credential -> Scram.verifyProof(credential, authMessage, proof))
         .map(
-            who ->
+            principal ->
                 new Reply(
-                    "v=" + Scram.serverSignature(open.account().credential(), conversation), who));
+                    "v=" + Scram.serverSignature(open.account().credential(), authMessage),
+                    principal));
   }
 
-  private static Future<Reply> refuse(String why) {
-    return Future.failedFuture(new Refusal(ErrorCode.SASL_AUTHENTICATION_FAILED, why));
+  private static Future<Reply> fail(String reason) {
+    return Future.failedFuture(new BrokerException(ErrorCode.SASL_AUTHENTICATION_FAILED, reason));
   }
 }

@@ -1,12 +1,18 @@
 package dev.millrace.stream;
 
-import dev.millrace.broker.Backoff;
+import dev.millrace.broker.rpc.Retries;
 import dev.millrace.bus.Loop;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
-import dev.millrace.partition.Bounds;
-import dev.millrace.partition.PartitionRequest.Status;
+import dev.millrace.partition.api.OffsetBounds;
+import dev.millrace.partition.api.PartitionRequest.LeaderStatus;
+import dev.millrace.stream.catchup.PartitionVersion;
+import dev.millrace.stream.live.LiveFeed;
+import dev.millrace.stream.render.RenderedRecords;
+import dev.millrace.stream.render.View;
+import dev.millrace.stream.seek.StartOffsets;
+import dev.millrace.stream.snapshot.SnapshotScanner;
 import io.vertx.core.Future;
 import java.util.ArrayDeque;
 import java.util.Collection;
@@ -20,7 +26,7 @@ import java.util.TreeMap;
 
 /**
  * One reader of one topic: a cursor for each partition, and the credit that they share. A cursor
- * either follows a {@link Feed} or waits in line to catch up, one step at a time. Both offer it
+ * either follows a {@link LiveFeed} or waits in line to catch up, one step at a time. Both offer it
  * renderings, and it takes only what starts at its own offset, so no move between the two can skip
  * or repeat a record. Use it on its loop only.
  */
@@ -28,60 +34,66 @@ public final class Subscription {
   public static final long UNLIMITED = Long.MAX_VALUE;
 
   /** How far a subscription reaches. */
-  public enum Reach {
+  public enum Scope {
     /** The partitions that it is given, until they end. */
-    TO_THE_END,
+    UNTIL_END,
     /** The partitions that it is given, live. */
-    GIVEN_PARTITIONS,
+    ASSIGNED_PARTITIONS,
     /** Live, and also the partitions that the topic gains. */
     WHOLE_TOPIC
   }
 
-  private final Streams streams;
+  private final SubscriptionManager streams;
   private final Loop loop;
-  private final Principal who;
+  private final Principal principal;
   private final Topic topic;
   private final View view;
-  private final Reach reach;
-  private final Sink sink;
-  private final Progress progress;
-  private final Map<Integer, Cursor> cursors = new HashMap<>();
-  private final Queue<Cursor> behind = new ArrayDeque<>(2);
-  private final Queue<Cursor> outOfCredit = new ArrayDeque<>(2);
-  private final int shift;
+  private final Scope scope;
+  private final SubscriptionSink sink;
+  private final ProgressReporter progress;
+  private final Map<Integer, PartitionCursor> cursors = new HashMap<>();
+  private final Queue<PartitionCursor> behind = new ArrayDeque<>(2);
+  private final Queue<PartitionCursor> outOfCredit = new ArrayDeque<>(2);
+  private final int cohort;
   private long credit;
-  private boolean stepping;
+  private boolean isCatchingUp;
   private int failures;
   private boolean closed;
 
   Subscription(
-      Streams streams, Principal who, Topic topic, View view, Reach reach, long credit, Sink sink) {
+      SubscriptionManager streams,
+      Principal principal,
+      Topic topic,
+      View view,
+      Scope scope,
+      long credit,
+      SubscriptionSink sink) {
     this.streams = streams;
-    this.who = who;
+    this.principal = principal;
     this.topic = topic;
     this.view = view;
-    this.reach = reach;
+    this.scope = scope;
     this.credit = credit;
     this.sink = sink;
     loop = streams.loop();
-    shift = streams.nextShift();
-    progress = new Progress(loop, sink, cursors.values());
+    cohort = streams.nextShift();
+    progress = new ProgressReporter(loop, sink, cursors.values());
   }
 
   /** Starts on partitions that it does not read yet. The sink hears nothing in this call. */
-  public void read(Start start) {
+  public void assign(StartOffsets start) {
     if (closed) {
       return;
     }
-    List<Cursor> added =
+    List<PartitionCursor> added =
         start.offsets().entrySet().stream().map(at -> add(at.getKey(), at.getValue())).toList();
     if (start.snapshot()) {
       streams
           .snapshots()
-          .select(who, topic.id(), start, () -> added.stream().anyMatch(this::holds))
+          .select(principal, topic.id(), start, () -> added.stream().anyMatch(this::isAssigned))
           .onComplete(selections -> beginSnapshot(added, selections), this::end);
     } else {
-      for (Cursor cursor : added) {
+      for (PartitionCursor cursor : added) {
         boolean isAtEnd = Objects.equals(start.ends().get(cursor.partition.index()), cursor.offset);
         if (!isAtEnd || !follow(cursor, cursor.offset)) {
           behind.add(cursor);
@@ -92,9 +104,9 @@ public final class Subscription {
   }
 
   /** No more records come from these partitions. */
-  public void drop(Collection<Integer> partitions) {
+  public void unassign(Collection<Integer> partitions) {
     for (Integer partition : partitions) {
-      Cursor cursor = cursors.remove(partition);
+      PartitionCursor cursor = cursors.remove(partition);
       if (cursor != null) {
         cursor.unfollow();
         cursor.endSnapshot();
@@ -119,12 +131,12 @@ public final class Subscription {
   /** Goes on, as far as the sink has room. */
   public void resume() {
     progress.resume();
-    while (!closed && !stepping && !behind.isEmpty() && sink.room() > 0) {
-      Cursor cursor = behind.remove();
-      if (holds(cursor) && credit == 0 && cursor.isAtRecord) {
+    while (!closed && !isCatchingUp && !behind.isEmpty() && sink.room() > 0) {
+      PartitionCursor cursor = behind.remove();
+      if (isAssigned(cursor) && credit == 0 && cursor.isAtRecord) {
         outOfCredit.add(cursor);
-      } else if (holds(cursor)) {
-        step(cursor);
+      } else if (isAssigned(cursor)) {
+        catchUp(cursor);
       }
     }
   }
@@ -132,7 +144,7 @@ public final class Subscription {
   public void close() {
     if (!closed) {
       closed = true;
-      drop(List.copyOf(cursors.keySet()));
+      unassign(List.copyOf(cursors.keySet()));
       streams.forget(this);
     }
   }
@@ -142,25 +154,25 @@ public final class Subscription {
   }
 
   /** The same in every partition, so that their records leave in one write. */
-  int shift() {
-    return shift;
+  public int cohort() {
+    return cohort;
   }
 
-  Principal who() {
-    return who;
+  Principal principal() {
+    return principal;
   }
 
-  void end(Throwable why) {
+  void end(Throwable cause) {
     if (!closed) {
       close();
-      sink.ended(why);
+      sink.onEnded(cause);
     }
   }
 
   /** The topic as it is now, which may have more partitions. */
   void onTopic(Topic now) {
     // With no cursor yet, it has still to be told where to start.
-    if (reach == Reach.WHOLE_TOPIC && !cursors.isEmpty()) {
+    if (scope == Scope.WHOLE_TOPIC && !cursors.isEmpty()) {
       for (int index = cursors.size(); index < now.partitions().size(); index++) {
         behind.add(add(index, 0));
       }
@@ -168,45 +180,46 @@ public final class Subscription {
     resume();
   }
 
-  void onLive(Cursor cursor, Rendering rendering) {
+  public void onLive(PartitionCursor cursor, RenderedRecords rendered) {
     if (cursor.feed == null) {
       return;
     }
     failures = 0;
-    if (rendering.from() <= cursor.offset) {
-      take(cursor, rendering);
+    if (rendered.from() <= cursor.offset) {
+      deliver(cursor, rendered);
     }
-    if (cursor.offset < rendering.next()) {
+    if (cursor.offset < rendered.next()) {
       cursor.unfollow();
       behind.add(cursor);
       resume();
     }
   }
 
-  void onDismissed(Cursor cursor) {
+  public void onDismissed(PartitionCursor cursor) {
     cursor.unfollow();
     loop.after(
-        Backoff.delayMs(failures++),
+        Retries.delayMs(failures++),
         () -> {
           behind.add(cursor);
           resume();
         });
   }
 
-  private Cursor add(int partition, long offset) {
-    var cursor = new Cursor(this, new PartitionId(topic.id(), partition), offset);
+  private PartitionCursor add(int partition, long offset) {
+    var cursor = new PartitionCursor(this, new PartitionId(topic.id(), partition), offset);
     cursors.put(partition, cursor);
     return cursor;
   }
 
-  private boolean holds(Cursor cursor) {
+  private boolean isAssigned(PartitionCursor cursor) {
     return cursors.get(cursor.partition.index()) == cursor;
   }
 
-  private void beginSnapshot(List<Cursor> added, Map<Integer, Snapshots.Selection> selections) {
-    for (Cursor cursor : added) {
+  private void beginSnapshot(
+      List<PartitionCursor> added, Map<Integer, SnapshotScanner.Selection> selections) {
+    for (PartitionCursor cursor : added) {
       cursor.selection = selections.get(cursor.partition.index());
-      if (holds(cursor)) {
+      if (isAssigned(cursor)) {
         behind.add(cursor);
       } else {
         cursor.endSnapshot();
@@ -216,17 +229,17 @@ public final class Subscription {
   }
 
   /** It asks for the status every time, so that no cache shows records after their removal. */
-  private void step(Cursor cursor) {
-    stepping = true;
+  private void catchUp(PartitionCursor cursor) {
+    isCatchingUp = true;
     streams
-        .status(who, cursor.partition)
+        .status(principal, cursor.partition)
         .compose(status -> advance(cursor, status).map(status.bounds()))
         .onComplete(
             result -> {
-              stepping = false;
-              if (holds(cursor) && result.failed()) {
-                onStepFailed(cursor, result.cause());
-              } else if (holds(cursor)) {
+              isCatchingUp = false;
+              if (isAssigned(cursor) && result.failed()) {
+                onCatchUpFailed(cursor, result.cause());
+              } else if (isAssigned(cursor)) {
                 long end = result.result().lastStableOffset();
                 boolean isAtEnd = cursor.offset >= end;
                 if (!isAtEnd || !follow(cursor, end)) {
@@ -238,22 +251,22 @@ public final class Subscription {
             });
   }
 
-  private Future<Void> advance(Cursor cursor, Status status) {
-    Bounds bounds = status.bounds();
-    if (!holds(cursor) || sink.room() == 0) {
+  private Future<Void> advance(PartitionCursor cursor, LeaderStatus status) {
+    OffsetBounds bounds = status.bounds();
+    if (!isAssigned(cursor) || sink.room() == 0) {
       return Future.succeededFuture();
     }
-    if (cursor.offset < bounds.startOffset()) {
+    if (cursor.offset < bounds.logStartOffset()) {
       long from = cursor.offset;
-      cursor.offset = bounds.startOffset();
+      cursor.offset = bounds.logStartOffset();
       cursor.reported = cursor.offset;
       cursor.isAtRecord = false;
-      sink.gap(cursor.partition.index(), from, cursor.offset);
+      sink.onGap(cursor.partition.index(), from, cursor.offset);
     }
-    Snapshots.Selection selection = cursor.selection;
+    SnapshotScanner.Selection selection = cursor.selection;
     if (selection != null) {
       cursor.offset = selection.firstFrom(cursor.offset);
-      if (selection.isOverAt(cursor.offset)) {
+      if (selection.isCompleteAt(cursor.offset)) {
         cursor.endSnapshot();
       }
     }
@@ -261,33 +274,34 @@ public final class Subscription {
       return Future.succeededFuture();
     }
     return streams
-        .history()
-        .render(who, cursor, new Edition(cursor.partition, status.edition()), view)
+        .catchUp()
+        .render(
+            principal, cursor, new PartitionVersion(cursor.partition, status.logVersion()), view)
         .map(
-            rendering -> {
+            rendered -> {
               failures = 0;
-              if (holds(cursor)) {
-                take(cursor, rendering);
+              if (isAssigned(cursor)) {
+                deliver(cursor, rendered);
               }
               return null;
             });
   }
 
-  private void onStepFailed(Cursor cursor, Throwable why) {
-    if (Backoff.passes(why) || Backoff.wasOvertaken(why)) {
+  private void onCatchUpFailed(PartitionCursor cursor, Throwable cause) {
+    if (Retries.isRetriable(cause) || Retries.isOffsetOutOfRange(cause)) {
       onDismissed(cursor);
     } else {
-      end(why);
+      end(cause);
     }
   }
 
   /** False if the cursor has more to read first. */
-  private boolean follow(Cursor cursor, long end) {
+  private boolean follow(PartitionCursor cursor, long end) {
     cursor.endSnapshot();
-    if (reach == Reach.TO_THE_END) {
+    if (scope == Scope.UNTIL_END) {
       return true;
     }
-    Feed feed = streams.feed(topic.id(), view);
+    LiveFeed feed = streams.feed(topic.id(), view);
     cursor.feed = feed.follow(cursor, end) ? feed : null;
     return cursor.feed != null;
   }
@@ -295,21 +309,21 @@ public final class Subscription {
   /**
    * Sends what credit and room allow, and stops the cursor at the first record that they do not.
    */
-  private void take(Cursor cursor, Rendering rendering) {
-    if (rendering.next() <= cursor.offset) {
+  private void deliver(PartitionCursor cursor, RenderedRecords rendered) {
+    if (rendered.next() <= cursor.offset) {
       return;
     }
-    int first = rendering.indexOf(cursor.offset);
-    int count = (int) Math.min(rendering.count() - first, credit);
+    int first = rendered.indexOf(cursor.offset);
+    int count = (int) Math.min(rendered.count() - first, credit);
     count = count == 0 ? 0 : Math.min(count, sink.room());
-    cursor.isAtRecord = first + count < rendering.count();
-    cursor.offset = cursor.isAtRecord ? rendering.offset(first + count) : rendering.next();
+    cursor.isAtRecord = first + count < rendered.count();
+    cursor.offset = cursor.isAtRecord ? rendered.offset(first + count) : rendered.next();
     if (count == 0) {
       progress.report(cursor, false);
       return;
     }
     credit -= credit == UNLIMITED ? 0 : count;
     cursor.reported = cursor.offset;
-    sink.records(cursor.partition.index(), rendering, first, count, cursor.offset);
+    sink.onRecords(cursor.partition.index(), rendered, first, count, cursor.offset);
   }
 }

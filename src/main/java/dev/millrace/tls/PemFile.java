@@ -27,20 +27,20 @@ record PemFile(String setting, Path path) {
     try (InputStream in = Files.newInputStream(path)) {
       byte[] bytes = in.readNBytes(MAX_BYTES + 1);
       if (bytes.length > MAX_BYTES) {
-        throw refuse("is too large for a PEM file");
+        throw invalid("is too large for a PEM file");
       }
       // An editor on Windows may have saved it as UTF-16. PEM itself is ASCII.
       return new String(bytes, ISO_8859_1).replaceAll("[^\\n\\r -~]", "");
     } catch (NoSuchFileException e) {
-      throw refuse("does not exist");
+      throw invalid("does not exist");
     } catch (AccessDeniedException e) {
-      throw refuse("may not be read by this user");
+      throw invalid("may not be read by this user");
     } catch (IOException e) {
-      throw refuse("cannot be read: " + e.getMessage());
+      throw invalid("cannot be read: " + e.getMessage());
     }
   }
 
-  List<X509Certificate> certificatesIn(String text) {
+  List<X509Certificate> parseCertificates(String text) {
     try {
       List<X509Certificate> found = new ArrayList<>();
       CertificateFactory factory = CertificateFactory.getInstance("X.509");
@@ -50,7 +50,7 @@ record PemFile(String setting, Path path) {
       }
       return found;
     } catch (CertificateException e) {
-      throw refuse("holds a certificate that cannot be read: " + e.getMessage());
+      throw invalid("holds a certificate that cannot be read: " + e.getMessage());
     }
   }
 
@@ -64,12 +64,12 @@ record PemFile(String setting, Path path) {
             .map(MatchResult::group)
             .toList();
     if (found.isEmpty()) {
-      throw refuse("holds no whole " + label.toLowerCase(Locale.ROOT) + " in PEM form");
+      throw invalid("holds no whole " + label.toLowerCase(Locale.ROOT) + " in PEM form");
     }
     return found;
   }
 
-  StartupException refuse(String reason) {
+  StartupException invalid(String reason) {
     return new StartupException("%s: %s %s".formatted(setting, path, reason));
   }
 }

@@ -1,28 +1,28 @@
 package dev.millrace.transaction;
 
 import dev.millrace.bus.Address;
-import dev.millrace.bus.Courier;
-import dev.millrace.bus.ForgivingClock;
 import dev.millrace.bus.Loop;
+import dev.millrace.bus.PauseAwareClock;
+import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.config.Settings;
-import dev.millrace.coordinator.Charter;
-import dev.millrace.coordinator.Notices;
-import dev.millrace.coordinator.Quota;
-import dev.millrace.coordinator.Reply;
-import dev.millrace.coordinator.Shards;
+import dev.millrace.coordinator.CoordinatorLogger;
+import dev.millrace.coordinator.CoordinatorRuntime;
+import dev.millrace.coordinator.CoordinatorSpec;
+import dev.millrace.coordinator.MemoryQuota;
+import dev.millrace.coordinator.Responder;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.Topic;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.Refusal;
-import dev.millrace.partition.Owners;
+import dev.millrace.partition.api.PartitionOwners;
 import dev.millrace.transaction.api.ListTransactions;
-import dev.millrace.transaction.api.Overview;
 import dev.millrace.transaction.api.TransactionRequest;
-import dev.millrace.transaction.api.TransactionRequest.Describe;
-import dev.millrace.transaction.api.TransactionRequest.End;
-import dev.millrace.transaction.api.TransactionRequest.Enlist;
-import dev.millrace.transaction.api.TransactionRequest.Enlisted;
-import dev.millrace.transaction.api.TransactionRequest.Init;
+import dev.millrace.transaction.api.TransactionRequest.AddToTxn;
+import dev.millrace.transaction.api.TransactionRequest.AddToTxnResult;
+import dev.millrace.transaction.api.TransactionRequest.DescribeTransaction;
+import dev.millrace.transaction.api.TransactionRequest.EndTxn;
+import dev.millrace.transaction.api.TransactionRequest.InitProducerId;
+import dev.millrace.transaction.api.TransactionSummary;
 import io.vertx.core.Future;
 import java.util.Set;
 
@@ -31,38 +31,42 @@ import java.util.Set;
  */
 public final class TransactionService {
   /** An operator has to act on these, and Kafka's answers cannot carry their messages. */
-  private static final Set<ErrorCode> WORTH_A_WARNING =
+  private static final Set<ErrorCode> LOGGED_ERRORS =
       Set.of(
           ErrorCode.INVALID_REQUEST,
           ErrorCode.INVALID_TRANSACTION_TIMEOUT,
           ErrorCode.POLICY_VIOLATION);
 
   private interface Call<Q, R> {
-    void make(Coordinator coordinator, Q request, Reply<R> reply);
+    void invoke(TransactionCoordinator coordinator, Q request, Responder<R> reply);
   }
 
-  private final Courier courier;
-  private final Notices notices;
-  private final Shards<Entry, Coordinator> shards;
+  private final RpcEndpoint rpc;
+  private final CoordinatorLogger logger;
+  private final CoordinatorRuntime<TransactionLogRecord, TransactionCoordinator> shards;
 
-  public TransactionService(Loop loop, int node, Rules rules, MetadataView view, Owners owners) {
-    courier = new Courier(loop, addressOn(node));
-    notices = new Notices(TransactionService.class, loop);
-    var markers = new Markers(loop, courier, view, owners, notices);
-    var clock = new ForgivingClock(loop::steadyMs, loop::nowMs);
-    var charter =
-        new Charter<Entry, Coordinator>(
+  public TransactionService(
+      Loop loop, int node, TransactionLimits limits, MetadataView view, PartitionOwners owners) {
+    rpc = new RpcEndpoint(loop, addressOn(node));
+    logger = new CoordinatorLogger(TransactionService.class, loop);
+    var markers = new TransactionMarkerSender(loop, rpc, view, owners, logger);
+    var clock = new PauseAwareClock(loop::monotonicMs, loop::nowMs);
+    var spec =
+        new CoordinatorSpec<TransactionLogRecord, TransactionCoordinator>(
             "transactions",
             Topic.TRANSACTIONS,
             Topic.TRANSACTIONS_PARTITIONS,
-            new EntryLayout(),
+            new TransactionLogFormat(),
             clock,
-            new Quota(rules.maxBytes(), Settings.TRANSACTIONS_MAX_BYTES.key()),
+            new MemoryQuota(limits.maxBytes(), Settings.TRANSACTIONS_MAX_BYTES.key()),
             tenure ->
-                new Coordinator(
-                    rules, clock, tenure.quota(), new LiveOutbox(tenure, markers, notices)));
-    shards = new Shards<>(loop, courier, view, owners, charter);
-    view.watch(loop, () -> courier.giveUpOn(other -> !view.current().isUp(other)));
+                new TransactionCoordinator(
+                    limits,
+                    clock,
+                    tenure.quota(),
+                    new LiveTransactionEffects(tenure, markers, logger)));
+    shards = new CoordinatorRuntime<>(loop, rpc, view, owners, spec);
+    view.watch(loop, () -> rpc.failCallsTo(other -> !view.current().isUp(other)));
   }
 
   public static Address addressOn(int node) {
@@ -70,14 +74,16 @@ public final class TransactionService {
   }
 
   public Future<Void> start() {
-    serve(Init.class, Coordinator::init);
-    serve(End.class, Coordinator::end);
-    this.<Enlisted, Enlist>serve(
-        Enlist.class, (it, asked, reply) -> reply.answer(it.enlist(asked)));
-    this.<Overview, Describe>serve(
-        Describe.class, (it, asked, reply) -> reply.answer(it.describe(asked)));
-    courier.serve(ListTransactions.class, request -> shards.gather(Coordinator::list));
-    return courier.open().onSuccess(unused -> shards.start());
+    serve(InitProducerId.class, TransactionCoordinator::initProducerId);
+    serve(EndTxn.class, TransactionCoordinator::endTxn);
+    this.<AddToTxnResult, AddToTxn>serve(
+        AddToTxn.class,
+        (coordinator, request, reply) -> reply.respond(coordinator.addToTxn(request)));
+    this.<TransactionSummary, DescribeTransaction>serve(
+        DescribeTransaction.class,
+        (coordinator, request, reply) -> reply.respond(coordinator.describe(request)));
+    rpc.serve(ListTransactions.class, request -> shards.queryAll(TransactionCoordinator::list));
+    return rpc.open().onSuccess(unused -> shards.start());
   }
 
   public void stop() {
@@ -85,19 +91,20 @@ public final class TransactionService {
   }
 
   private <R, Q extends TransactionRequest<R>> void serve(Class<Q> type, Call<Q, R> call) {
-    courier.serve(
+    rpc.serve(
         type,
         request ->
             shards
-                .current()
+                .runners()
                 .get(TransactionRequest.partitionOf(request.transactionalId()))
-                .<R>ask((coordinator, reply) -> call.make(coordinator, request, reply))
-                .onFailure(failure -> warn(request.transactionalId(), Refusal.of(failure))));
+                .<R>submit((coordinator, reply) -> call.invoke(coordinator, request, reply))
+                .onFailure(
+                    failure -> warn(request.transactionalId(), BrokerException.of(failure))));
   }
 
-  private void warn(String id, Refusal refusal) {
-    if (WORTH_A_WARNING.contains(refusal.code())) {
-      notices.warn("Refused the producer '%.100s': %s".formatted(id, refusal.getMessage()));
+  private void warn(String id, BrokerException error) {
+    if (LOGGED_ERRORS.contains(error.code())) {
+      logger.warn("Refused the producer '%.100s': %s".formatted(id, error.getMessage()));
     }
   }
 }

@@ -1,10 +1,10 @@
 package dev.millrace.transaction;
 
-import dev.millrace.bus.Loops;
+import dev.millrace.bus.LoopFactory;
 import dev.millrace.config.Config;
 import dev.millrace.config.Settings;
 import dev.millrace.metadata.MetadataView;
-import dev.millrace.partition.Owners;
+import dev.millrace.partition.api.PartitionOwners;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 
@@ -12,13 +12,14 @@ import io.vertx.core.VerticleBase;
 public final class TransactionVerticle extends VerticleBase {
   private final Config config;
   private final MetadataView view;
-  private final Owners owners;
-  private final Loops loops;
+  private final PartitionOwners owners;
+  private final LoopFactory loops;
 
   @SuppressWarnings("NullAway.Init") // Needs the context, which comes with start().
   private TransactionService service;
 
-  public TransactionVerticle(Config config, MetadataView view, Owners owners, Loops loops) {
+  public TransactionVerticle(
+      Config config, MetadataView view, PartitionOwners owners, LoopFactory loops) {
     this.config = config;
     this.view = view;
     this.owners = owners;
@@ -28,7 +29,8 @@ public final class TransactionVerticle extends VerticleBase {
   @Override
   public Future<?> start() {
     int node = config.get(Settings.NODE);
-    service = new TransactionService(loops.on(context), node, Rules.of(config), view, owners);
+    service =
+        new TransactionService(loops.on(context), node, TransactionLimits.of(config), view, owners);
     return service.start();
   }
 

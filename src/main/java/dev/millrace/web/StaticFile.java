@@ -1,7 +1,7 @@
 package dev.millrace.web;
 
 import dev.millrace.model.Workers;
-import dev.millrace.web.rest.Call;
+import dev.millrace.web.rest.HttpCall;
 import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
@@ -15,46 +15,46 @@ import org.jspecify.annotations.Nullable;
 /** A file from the jar, read when it is first asked for. */
 final class StaticFile {
   /** Nothing from elsewhere, nothing inline, and no way to turn a string into markup. */
-  private static final String POLICY =
+  private static final String CONTENT_SECURITY_POLICY =
       "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self';"
           + " base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
           + " require-trusted-types-for 'script'; trusted-types 'none'";
 
   /** Gives a file's bytes by its name, and may block. */
-  interface Source {
+  interface Loader {
     byte[] read(String name) throws IOException;
   }
 
-  private record Content(Buffer bytes, String tag) {}
+  private record Content(Buffer bytes, String etag) {}
 
   private final String name;
   private final String type;
-  private final Source source;
+  private final Loader loader;
   private final Workers workers;
   private @Nullable Future<Content> content;
 
-  StaticFile(String name, String type, Source source, Workers workers) {
+  StaticFile(String name, String type, Loader loader, Workers workers) {
     this.name = name;
     this.type = type;
-    this.source = source;
+    this.loader = loader;
     this.workers = workers;
   }
 
-  Future<Void> serve(Call call) {
+  Future<Void> serve(HttpCall call) {
     if (content == null) {
       content = workers.run(this::load);
     }
     return content.onSuccess(file -> send(call, file)).mapEmpty();
   }
 
-  private void send(Call call, Content file) {
+  private void send(HttpCall call, Content file) {
     HttpServerResponse response =
         call.response()
             .putHeader(HttpHeaders.CONTENT_TYPE, type + "; charset=utf-8")
             .putHeader(HttpHeaders.CACHE_CONTROL, "no-cache")
-            .putHeader(HttpHeaders.ETAG, file.tag())
-            .putHeader("Content-Security-Policy", POLICY);
-    if (file.tag().equals(call.request().getHeader(HttpHeaders.IF_NONE_MATCH))) {
+            .putHeader(HttpHeaders.ETAG, file.etag())
+            .putHeader("Content-Security-Policy", CONTENT_SECURITY_POLICY);
+    if (file.etag().equals(call.request().getHeader(HttpHeaders.IF_NONE_MATCH))) {
       response.setStatusCode(304).end();
     } else {
       response.end(file.bytes());
@@ -62,7 +62,7 @@ final class StaticFile {
   }
 
   private Content load() throws IOException {
-    byte[] bytes = source.read(name);
+    byte[] bytes = loader.read(name);
     var checksum = new CRC32C();
     checksum.update(bytes);
     return new Content(Buffer.buffer(bytes), '"' + Long.toHexString(checksum.getValue()) + '"');

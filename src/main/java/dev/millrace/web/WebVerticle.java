@@ -1,16 +1,16 @@
 package dev.millrace.web;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.Doorway;
-import dev.millrace.broker.Listening;
 import dev.millrace.config.Config;
 import dev.millrace.config.HostPort;
 import dev.millrace.config.Settings;
 import dev.millrace.model.Principal;
-import dev.millrace.stream.SharedStreams;
-import dev.millrace.stream.Streams;
-import dev.millrace.web.common.Backend;
-import dev.millrace.web.common.Limits;
+import dev.millrace.net.ConnectionPolicy;
+import dev.millrace.net.PortBinder;
+import dev.millrace.stream.SharedStreamState;
+import dev.millrace.stream.SubscriptionManager;
+import dev.millrace.web.common.WebBackend;
+import dev.millrace.web.common.WebLimits;
 import dev.millrace.web.net.WebChannels;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
@@ -38,41 +38,43 @@ public final class WebVerticle extends VerticleBase {
    *
    * @param metrics Prometheus text, with the topics and groups that the asker may see
    */
-  public record Status(
+  public record NodeProbes(
       BooleanSupplier ready,
       BooleanSupplier restartable,
       BiFunction<Broker, Principal, Future<String>> metrics) {}
 
   private final String name;
-  private final Broker.Shared shared;
-  private final Doorway doorway;
-  private final Status status;
-  private final SharedStreams streams;
-  private final Guard guard;
-  private @Nullable Routes routes;
+  private final Broker.NodeServices shared;
+  private final ConnectionPolicy connectionPolicy;
+  private final NodeProbes probes;
+  private final SharedStreamState streamState;
+  private final OriginGuard guard;
+  private @Nullable RouteTable routes;
   private volatile int port;
 
   private WebVerticle(
       int number,
-      Broker.Shared shared,
-      Doorway doorway,
-      Status status,
-      SharedStreams streams,
-      Guard guard) {
+      Broker.NodeServices shared,
+      ConnectionPolicy connectionPolicy,
+      NodeProbes probes,
+      SharedStreamState streamState,
+      OriginGuard guard) {
     this.name = "web-" + number;
     this.shared = shared;
-    this.doorway = doorway;
-    this.status = status;
-    this.streams = streams;
+    this.connectionPolicy = connectionPolicy;
+    this.probes = probes;
+    this.streamState = streamState;
     this.guard = guard;
   }
 
   /** One for each of the node's event loops. It may block. */
-  public static List<WebVerticle> forNode(Broker.Shared shared, Doorway doorway, Status status) {
-    var streams = new SharedStreams();
-    var guard = new Guard(shared.config());
+  public static List<WebVerticle> forNode(
+      Broker.NodeServices shared, ConnectionPolicy connectionPolicy, NodeProbes probes) {
+    var streamState = new SharedStreamState();
+    var guard = new OriginGuard(shared.config());
     return IntStream.range(0, shared.config().get(Settings.EVENT_LOOPS))
-        .mapToObj(number -> new WebVerticle(number, shared, doorway, status, streams, guard))
+        .mapToObj(
+            number -> new WebVerticle(number, shared, connectionPolicy, probes, streamState, guard))
         .toList();
   }
 
@@ -86,22 +88,26 @@ public final class WebVerticle extends VerticleBase {
     Config config = shared.config();
     var broker = new Broker(context, name, shared);
     var limits =
-        new Limits(
+        new WebLimits(
             config.get(Settings.HTTP_MAX_REQUEST_BYTES), config.get(Settings.AUTH_TIMEOUT_MS));
     routes =
-        new Routes(
-            context, new Backend(broker, new Streams(broker, streams), limits), status, config);
+        new RouteTable(
+            context,
+            new WebBackend(broker, new SubscriptionManager(broker, streamState), limits),
+            probes,
+            config);
     HttpServer server =
         vertx
             .createHttpServer(options())
-            .connectionHandler(new WebChannels(broker.loop(), config, doorway)::accept)
-            .requestHandler(Routing.router(vertx, guard, new Gate(broker), routes, limits))
-            .invalidRequestHandler(Routing::refuseMalformed)
+            .connectionHandler(new WebChannels(broker.loop(), config, connectionPolicy)::accept)
+            .requestHandler(
+                RouterFactory.router(vertx, guard, new HttpAuthenticator(broker), routes, limits))
+            .invalidRequestHandler(RouterFactory::rejectMalformed)
             .exceptionHandler(cause -> LOG.debug("An HTTP connection broke", cause));
-    var wanted = new HostPort(config.httpHost(), config.get(Settings.HTTP_PORT));
+    var address = new HostPort(config.httpHost(), config.get(Settings.HTTP_PORT));
     return broker
         .open()
-        .compose(unused -> Listening.on(wanted, PORT_GROUP, "http.port", server::listen))
+        .compose(unused -> PortBinder.bind(address, PORT_GROUP, "http.port", server::listen))
         .andThen(bound -> port = server.actualPort());
   }
 

@@ -42,7 +42,7 @@ public final class ManualLoop implements Loop, Workers {
   }
 
   @Override
-  public long steadyMs() {
+  public long monotonicMs() {
     return nowMs;
   }
 

@@ -53,24 +53,24 @@ class WireFormatTest {
     byte[] bytes = new byte[size + 7];
     new Random(size).nextBytes(bytes);
     ByteBuf pooled = PooledByteBufAllocator.DEFAULT.heapBuffer().writeBytes(bytes, 7, size);
-    List<Envelope.Letter> letters =
+    List<Envelope.Message> messages =
         Stream.of(
                 Unpooled.wrappedBuffer(bytes, 7, size),
                 pooled,
                 Unpooled.directBuffer().writeBytes(bytes, 7, size))
-            .<Envelope.Letter>map(
+            .<Envelope.Message>map(
                 each ->
-                    new Envelope.Question(
+                    new Envelope.Call(
                         1,
                         new Probe(new UUID(1, 2), null, ErrorCode.INVALID_RECORD, Map.of(), each)))
             .toList();
 
     byte[] message =
-        WireFormat.encode(new byte[3], new Envelope(new Address(1, "a"), Lane.PEER, letters));
+        WireFormat.encode(new byte[3], new Envelope(new Address(1, "a"), Transport.PEER, messages));
 
     assertThat(pooled.refCnt()).isZero();
-    assertThat(WireFormat.decode(message, 3).letters())
-        .extracting(letter -> ((Probe) ((Envelope.Question) letter).request()).bytes())
+    assertThat(WireFormat.decode(message, 3).messages())
+        .extracting(each -> ((Probe) ((Envelope.Call) each).request()).bytes())
         .hasSize(3)
         .containsOnly(Unpooled.wrappedBuffer(bytes, 7, size));
   }
@@ -111,10 +111,10 @@ class WireFormatTest {
             Unpooled.wrappedBuffer(new byte[] {4}));
     return new Envelope(
         new Address(1, "a"),
-        Lane.PEER,
+        Transport.PEER,
         List.of(
-            new Envelope.Question(5, probe),
-            new Envelope.Answer(6, Probe.class, List.of(new Shape.Dot(), new Shape.Line(true))),
-            new Envelope.Refused(7, ErrorCode.INVALID_CONFIG, "no")));
+            new Envelope.Call(5, probe),
+            new Envelope.Response(6, Probe.class, List.of(new Shape.Dot(), new Shape.Line(true))),
+            new Envelope.ErrorResponse(7, ErrorCode.INVALID_CONFIG, "no")));
   }
 }

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.client.ClientOptions;
-import dev.millrace.client.internal.KafkaSettings;
-import dev.millrace.client.internal.Probe;
+import dev.millrace.client.internal.BrokerProbe;
+import dev.millrace.client.internal.KafkaClientConfigs;
 import dev.millrace.testing.Certificates;
 import dev.millrace.testing.Cli;
 import dev.millrace.testing.Ports;
@@ -56,7 +56,7 @@ class ConnectTest {
     try (var silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       var options = new ClientOptions().setServers("127.0.0.1:" + silent.getLocalPort());
 
-      assertThatThrownBy(() -> Probe.check(options, 100))
+      assertThatThrownBy(() -> BrokerProbe.check(options, 100))
           .hasMessageEndingWith("no answer in 100 ms");
     }
   }
@@ -66,7 +66,7 @@ class ConnectTest {
   void waitsForABrokerWhoseEveryAnswerComesInTime() throws Exception {
     try (var slow = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       var options = new ClientOptions().setServers("127.0.0.1:" + slow.getLocalPort());
-      var probed = CompletableFuture.runAsync(() -> Probe.check(options, 3000));
+      var probed = CompletableFuture.runAsync(() -> BrokerProbe.check(options, 3000));
 
       try (var client = slow.accept()) {
         var in = new DataInputStream(client.getInputStream());
@@ -149,8 +149,8 @@ class ConnectTest {
               .setTrustedCertificates(certificates.authority())
               .setCredentials("admin", password)
               .setTimeout(Duration.ofMillis(300));
-      try (Admin admin = Admin.create(KafkaSettings.admin(options))) {
-        assertThatThrownBy(() -> Probe.signIn(admin, options))
+      try (Admin admin = Admin.create(KafkaClientConfigs.admin(options))) {
+        assertThatThrownBy(() -> BrokerProbe.signIn(admin, options))
             .hasMessageContaining("tcp.advertised");
       }
     }

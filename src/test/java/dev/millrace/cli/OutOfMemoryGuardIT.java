@@ -23,7 +23,7 @@ class OutOfMemoryGuardIT {
                 "-Xmx24m",
                 "-cp",
                 "target/millrace.jar" + File.pathSeparator + "target/test-classes",
-                Glutton.class.getName(),
+                MemoryExhauster.class.getName(),
                 memory)
             .start();
     try {
@@ -37,7 +37,7 @@ class OutOfMemoryGuardIT {
   }
 
   /** Fills memory and keeps it full, where Vert.x would catch the error and carry on. */
-  static final class Glutton {
+  static final class MemoryExhauster {
     static final List<ByteBuffer> HOARD = new ArrayList<>(100_000);
 
     public static void main(String[] args) {
@@ -52,6 +52,6 @@ class OutOfMemoryGuardIT {
               });
     }
 
-    private Glutton() {}
+    private MemoryExhauster() {}
   }
 }

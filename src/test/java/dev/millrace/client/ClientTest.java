@@ -1,9 +1,9 @@
 package dev.millrace.client;
 
-import static dev.millrace.client.ClientRig.fails;
-import static dev.millrace.client.ClientRig.get;
-import static dev.millrace.client.ClientRig.name;
-import static dev.millrace.client.ClientRig.soon;
+import static dev.millrace.client.ClientFixture.fails;
+import static dev.millrace.client.ClientFixture.get;
+import static dev.millrace.client.ClientFixture.name;
+import static dev.millrace.client.ClientFixture.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.client.MillraceException.Code;
@@ -20,8 +20,8 @@ import org.junit.jupiter.api.Test;
 class ClientTest extends ClientTestBase {
   @Test
   void resultsAndRecordsComeOnTheCallersContext() {
-    String topic = rig.topic(1, "a");
-    Context context = ((VertxInternal) rig.vertx).createEventLoopContext();
+    String topic = fixture.topic(1, "a");
+    Context context = ((VertxInternal) fixture.vertx).createEventLoopContext();
     List<Context> seen = new CopyOnWriteArrayList<>();
     context.runOnContext(
         unused -> {
@@ -60,14 +60,14 @@ class ClientTest extends ClientTestBase {
 
   @Test
   void closingFinishesWhatIsUnderWayAndRefusesMore() {
-    String topic = rig.topic(1);
-    MillraceClient other = get(MillraceClient.connect(rig.vertx, rig.broker.servers()));
+    String topic = fixture.topic(1);
+    MillraceClient other = get(MillraceClient.connect(fixture.vertx, fixture.broker.servers()));
     Subscription subscription = get(other.subscribe(topic));
     other.send(topic, NewRecord.of("last"));
 
     get(other.close());
 
-    assertThat(rig.readAll(topic, Position.earliest())).hasSize(1);
+    assertThat(fixture.readAll(topic, Position.earliest())).hasSize(1);
     assertThat(get(subscription.collect(Collectors.counting()))).isZero();
     fails(other.send(topic, NewRecord.of("late")), Code.CLOSED);
     fails(other.subscribe(topic), Code.CLOSED);

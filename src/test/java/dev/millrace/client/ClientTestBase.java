@@ -8,17 +8,17 @@ import org.junit.jupiter.api.TestInstance;
 /** Gives a test class one broker, which creates no topic by itself, and a client of it. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class ClientTestBase {
-  ClientRig rig;
+  ClientFixture fixture;
   MillraceClient client;
 
   @BeforeAll
   void start() {
-    rig = new ClientRig(Map.of("topics.auto-create", "false"));
-    client = rig.client;
+    fixture = new ClientFixture(Map.of("topics.auto-create", "false"));
+    client = fixture.client;
   }
 
   @AfterAll
   void stop() {
-    rig.close();
+    fixture.close();
   }
 }

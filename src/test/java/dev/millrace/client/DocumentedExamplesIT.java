@@ -133,7 +133,7 @@ class DocumentedExamplesIT {
         """
         System.out.println(org.apache.kafka.common.protocol.ApiKeys.values()[0]); // OTHER
         try (EmbeddedBroker broker = EmbeddedBroker.start()) {
-          dev.millrace.client.internal.Probe.check(new ClientOptions().setServers(broker.servers()), 30_000);
+          dev.millrace.client.internal.BrokerProbe.check(new ClientOptions().setServers(broker.servers()), 30_000);
           System.out.println("answered"); // answered
         }
         """);

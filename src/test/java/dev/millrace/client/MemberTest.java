@@ -1,10 +1,10 @@
 package dev.millrace.client;
 
-import static dev.millrace.client.ClientRig.fails;
-import static dev.millrace.client.ClientRig.get;
-import static dev.millrace.client.ClientRig.name;
-import static dev.millrace.client.ClientRig.soon;
-import static dev.millrace.client.ClientRig.texts;
+import static dev.millrace.client.ClientFixture.fails;
+import static dev.millrace.client.ClientFixture.get;
+import static dev.millrace.client.ClientFixture.name;
+import static dev.millrace.client.ClientFixture.soon;
+import static dev.millrace.client.ClientFixture.texts;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -29,8 +29,9 @@ class MemberTest extends ClientTestBase {
   void aLateCommitDoesNotUndoASeekBack() {
     String group = name();
     Subscription member =
-        rig.subscribe(
-            rig.topic(1, "a", "b"), new SubscribeOptions().setGroup(group).setAutoCommit(false));
+        fixture.subscribe(
+            fixture.topic(1, "a", "b"),
+            new SubscribeOptions().setGroup(group).setAutoCommit(false));
     List<StoredRecord> records = new CopyOnWriteArrayList<>();
     member.handler(records::add);
     soon(() -> assertThat(records).hasSize(2));
@@ -38,19 +39,19 @@ class MemberTest extends ClientTestBase {
     get(member.pause().seek(Position.earliest()));
     get(member.commit(records.get(1)));
 
-    assertThat(rig.committed(group)).containsExactly(0L);
+    assertThat(fixture.committed(group)).containsExactly(0L);
     get(member.close());
   }
 
   @Test
   @Tag("heavy")
   void aGroupOfClassicConsumersRefusesIt() {
-    String topic = rig.topic(1, "a");
+    String topic = fixture.topic(1, "a");
     String group = name();
     Map<String, Object> settings =
         Map.of(
             "bootstrap.servers",
-            rig.broker.servers(),
+            fixture.broker.servers(),
             "group.id",
             group,
             "auto.offset.reset",
@@ -70,9 +71,9 @@ class MemberTest extends ClientTestBase {
 
   @Test
   void aMemberCommitsOnlyWhatItHasFinished() {
-    String topic = rig.topic(1, "a", "b", "c");
+    String topic = fixture.topic(1, "a", "b", "c");
     var options = new SubscribeOptions().setGroup(name());
-    Subscription first = rig.subscribe(topic, options);
+    Subscription first = fixture.subscribe(topic, options);
     var thrown = new IllegalStateException("cannot");
     Future<?> end =
         first.collect(
@@ -85,9 +86,9 @@ class MemberTest extends ClientTestBase {
                 },
                 Collectors.counting()));
     assertThatThrownBy(() -> get(end)).isSameAs(thrown);
-    assertThat(rig.committed(options.getGroup())).containsExactly(1L);
+    assertThat(fixture.committed(options.getGroup())).containsExactly(1L);
 
-    Subscription second = rig.subscribe(topic, options);
+    Subscription second = fixture.subscribe(topic, options);
     List<String> texts = texts(second.pause().fetch(2));
     soon(() -> assertThat(texts).containsExactly("b", "c"));
     get(second.close());
@@ -97,21 +98,21 @@ class MemberTest extends ClientTestBase {
 
   @Test
   void aStandbyTakesOverWhereTheLastCommitWas() {
-    String topic = rig.topic(1, "a", "b", "c");
+    String topic = fixture.topic(1, "a", "b", "c");
     String group = name();
     var options = new SubscribeOptions().setGroup(group).setAutoCommit(false);
-    Subscription active = rig.subscribe(topic, options.setName("one"));
+    Subscription active = fixture.subscribe(topic, options.setName("one"));
     List<StoredRecord> records = new CopyOnWriteArrayList<>();
     active.handler(records::add).revokeHandler(partitions -> active.commit(records.get(1)));
-    Subscription standby = rig.subscribe(topic, options.setName("two").setAutoCommit(true));
+    Subscription standby = fixture.subscribe(topic, options.setName("two").setAutoCommit(true));
     List<Role> roles = new CopyOnWriteArrayList<>();
     List<String> texts = texts(standby.roleHandler(roles::add));
     soon(() -> assertThat(records).hasSize(3));
     soon(() -> assertThat(roles).endsWith(Role.STANDBY));
 
-    assertThat(rig.committed(group)).containsExactly(0L);
+    assertThat(fixture.committed(group)).containsExactly(0L);
     get(active.commit(records.get(0)));
-    assertThat(rig.committed(group)).containsExactly(1L);
+    assertThat(fixture.committed(group)).containsExactly(1L);
     fails(standby.commit(records.get(0)), Code.NOT_OWNER);
     fails(client.groups().seek(group, topic, Position.earliest()), Code.GROUP_IN_USE);
     fails(client.groups().delete(group), Code.GROUP_IN_USE);
@@ -120,7 +121,7 @@ class MemberTest extends ClientTestBase {
         .containsExactly("one ACTIVE", "two STANDBY");
     get(active.close());
 
-    soon(() -> assertThat(rig.committed(group)).containsExactly(3L));
+    soon(() -> assertThat(fixture.committed(group)).containsExactly(3L));
     assertThat(texts).containsExactly("c");
     assertThat(roles).endsWith(Role.STANDBY, Role.ACTIVE);
     get(standby.close());
@@ -131,32 +132,33 @@ class MemberTest extends ClientTestBase {
 
   @Test
   void aPartitionMovesWithoutARepeatAndItsNewReaderIsNeverCalledStandby() {
-    String topic = rig.topic(2);
+    String topic = fixture.topic(2);
     String[] all = IntStream.range(0, 700).mapToObj(String::valueOf).toArray(String[]::new);
-    rig.send(topic, 0, all);
-    rig.send(topic, 1, all);
+    fixture.send(topic, 0, all);
+    fixture.send(topic, 1, all);
     var options = new SubscribeOptions().setGroup(name());
     List<String> ids = Collections.synchronizedList(new ArrayList<>());
-    Subscription slow = rig.subscribe(topic, options);
+    Subscription slow = fixture.subscribe(topic, options);
     var hurry = new AtomicBoolean();
     slow.handler(
         record -> {
           ids.add(record.id());
           if (!hurry.get()) {
             slow.pause();
-            rig.vertx.setTimer(20, unused -> slow.resume());
+            fixture.vertx.setTimer(20, unused -> slow.resume());
           }
         });
     List<Role> roles = new CopyOnWriteArrayList<>();
 
     Subscription newcomer =
-        rig.subscribe(topic, options)
+        fixture
+            .subscribe(topic, options)
             .roleHandler(roles::add)
             .handler(record -> ids.add(record.id()));
     soon(() -> assertThat(newcomer.partitions()).hasSize(1));
     hurry.set(true);
 
-    soon(() -> assertThat(rig.committed(options.getGroup())).containsExactly(700L, 700L));
+    soon(() -> assertThat(fixture.committed(options.getGroup())).containsExactly(700L, 700L));
     assertThat(ids).hasSize(1400).doesNotHaveDuplicates();
     assertThat(roles).doesNotContain(Role.STANDBY).endsWith(Role.ACTIVE);
     assertThat(slow.partitions()).hasSize(1).doesNotContainAnyElementsOf(newcomer.partitions());

@@ -1,9 +1,9 @@
 package dev.millrace.client;
 
-import static dev.millrace.client.ClientRig.fails;
-import static dev.millrace.client.ClientRig.get;
-import static dev.millrace.client.ClientRig.soon;
-import static dev.millrace.client.ClientRig.texts;
+import static dev.millrace.client.ClientFixture.fails;
+import static dev.millrace.client.ClientFixture.get;
+import static dev.millrace.client.ClientFixture.soon;
+import static dev.millrace.client.ClientFixture.texts;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.client.MillraceException.Code;
@@ -19,17 +19,17 @@ import org.junit.jupiter.api.Test;
 class OutageTest {
   @Test
   void aMemberAndASenderRideOutARestart() {
-    try (var rig = new ClientRig(Map.of())) {
-      String topic = rig.topic(1, "before");
-      List<String> member = texts(rig.subscribe(topic, new SubscribeOptions().setGroup("g")));
+    try (var fixture = new ClientFixture(Map.of())) {
+      String topic = fixture.topic(1, "before");
+      List<String> member = texts(fixture.subscribe(topic, new SubscribeOptions().setGroup("g")));
       List<String> alone =
-          texts(rig.subscribe(topic, new SubscribeOptions().setFrom(Position.earliest())));
-      soon(() -> assertThat(rig.committed("g")).containsExactly(1L));
+          texts(fixture.subscribe(topic, new SubscribeOptions().setFrom(Position.earliest())));
+      soon(() -> assertThat(fixture.committed("g")).containsExactly(1L));
 
-      rig.broker.restart();
-      rig.send(topic, 0, "after");
+      fixture.broker.restart();
+      fixture.send(topic, 0, "after");
 
-      soon(() -> assertThat(rig.committed("g")).containsExactly(2L));
+      soon(() -> assertThat(fixture.committed("g")).containsExactly(2L));
       soon(() -> assertThat(alone).containsExactly("before", "after"));
       assertThat(member).containsExactly("before", "after");
     }
@@ -37,14 +37,16 @@ class OutageTest {
 
   @Test
   void withoutABrokerTheQueueIsBoundedAndEveryCallEnds() {
-    try (var rig = new ClientRig(Map.of())) {
-      String topic = rig.topic(1);
+    try (var fixture = new ClientFixture(Map.of())) {
+      String topic = fixture.topic(1);
       var options =
-          new ClientOptions().setServers(rig.broker.servers()).setTimeout(Duration.ofSeconds(4));
-      MillraceClient client = get(MillraceClient.connect(rig.vertx, options));
+          new ClientOptions()
+              .setServers(fixture.broker.servers())
+              .setTimeout(Duration.ofSeconds(4));
+      MillraceClient client = get(MillraceClient.connect(fixture.vertx, options));
       get(client.subscribe(topic, new SubscribeOptions().setGroup("g")));
-      get(rig.client.close());
-      rig.broker.close();
+      get(fixture.client.close());
+      fixture.broker.close();
 
       var large = NewRecord.of("x".repeat(1_000_000));
       List<Future<Place>> sent =
@@ -56,7 +58,7 @@ class OutageTest {
       sent.subList(0, 67).forEach(each -> fails(each, Code.UNAVAILABLE));
       fails(listed, Code.UNAVAILABLE);
       fails(subscribed, Code.UNAVAILABLE);
-      fails(MillraceClient.connect(rig.vertx, options), Code.UNAVAILABLE);
+      fails(MillraceClient.connect(fixture.vertx, options), Code.UNAVAILABLE);
       get(client.close());
     }
   }

@@ -1,9 +1,9 @@
 package dev.millrace.client;
 
-import static dev.millrace.client.ClientRig.fails;
-import static dev.millrace.client.ClientRig.get;
-import static dev.millrace.client.ClientRig.soon;
-import static dev.millrace.client.ClientRig.texts;
+import static dev.millrace.client.ClientFixture.fails;
+import static dev.millrace.client.ClientFixture.get;
+import static dev.millrace.client.ClientFixture.soon;
+import static dev.millrace.client.ClientFixture.texts;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.client.MillraceException.Code;

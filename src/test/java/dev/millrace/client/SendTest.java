@@ -1,7 +1,7 @@
 package dev.millrace.client;
 
-import static dev.millrace.client.ClientRig.fails;
-import static dev.millrace.client.ClientRig.get;
+import static dev.millrace.client.ClientFixture.fails;
+import static dev.millrace.client.ClientFixture.get;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.client.MillraceException.Code;
@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 class SendTest extends ClientTestBase {
   @Test
   void aRecordComesBackWhole() {
-    String topic = rig.topic(3);
+    String topic = fixture.topic(3);
     Instant time = Instant.parse("2018-02-01T00:00:00.123Z");
     Buffer bytes = Buffer.buffer(new byte[] {0, -1});
     Future<Place> sent =
@@ -35,10 +35,10 @@ class SendTest extends ClientTestBase {
                 .withHeader(new Header("none", null)));
     bytes.setByte(0, (byte) 9);
     client.send(topic, NewRecord.tombstone("gone").withPartition(2));
-    rig.send(topic, 2, "");
+    fixture.send(topic, 2, "");
 
     assertThat(get(sent)).isEqualTo(new Place(topic, 2, 0));
-    List<StoredRecord> read = rig.readAll(topic, Position.earliest());
+    List<StoredRecord> read = fixture.readAll(topic, Position.earliest());
     StoredRecord first = read.get(0);
     assertThat(first.json().getInteger("é")).isEqualTo(1);
     assertThat(first.key().getBytes()).containsExactly(0, -1);
@@ -52,9 +52,9 @@ class SendTest extends ClientTestBase {
   @Test
   @Tag("heavy")
   void aTopicThatCannotBeWrittenHoldsUpNoOther() {
-    String topic = rig.topic(1, "known");
+    String topic = fixture.topic(1, "known");
     Future<Place> missing = client.send("missing", NewRecord.of("a"));
-    String narrow = rig.topic(1);
+    String narrow = fixture.topic(1);
     Future<Place> noPartition = client.send(narrow, NewRecord.of("a").withPartition(1));
     Future<Place> behindIt = client.send(narrow, NewRecord.of("b"));
 
@@ -69,8 +69,9 @@ class SendTest extends ClientTestBase {
   @Test
   void aPipeCopiesInOrderThroughASmallQueue() {
     String[] all = IntStream.range(0, 1500).mapToObj(String::valueOf).toArray(String[]::new);
-    Subscription source = rig.subscribe(rig.topic(1, all), new SubscribeOptions().setFollow(false));
-    String copy = rig.topic(1);
+    Subscription source =
+        fixture.subscribe(fixture.topic(1, all), new SubscribeOptions().setFollow(false));
+    String copy = fixture.topic(1);
     WriteStream<NewRecord> writer = client.writer(copy).setWriteQueueMaxSize(100);
     var pauses = new AtomicInteger();
     Promise<Void> copied = Promise.promise();
@@ -88,7 +89,7 @@ class SendTest extends ClientTestBase {
 
     get(copied.future());
     assertThat(pauses).hasPositiveValue();
-    assertThat(rig.readAll(copy, Position.earliest()))
+    assertThat(fixture.readAll(copy, Position.earliest()))
         .extracting(StoredRecord::text)
         .containsExactly(all);
     fails(writer.write(NewRecord.of("late")), Code.CLOSED);
@@ -96,7 +97,7 @@ class SendTest extends ClientTestBase {
 
   @Test
   void aWritersEndReportsAFailedWrite() {
-    WriteStream<NewRecord> writer = client.writer(rig.topic(1));
+    WriteStream<NewRecord> writer = client.writer(fixture.topic(1));
     writer.write(NewRecord.of("x".repeat(2 << 20)));
 
     fails(writer.end(NewRecord.of("fine")), Code.TOO_LARGE);

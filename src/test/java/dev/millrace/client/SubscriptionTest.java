@@ -1,10 +1,10 @@
 package dev.millrace.client;
 
-import static dev.millrace.client.ClientRig.fails;
-import static dev.millrace.client.ClientRig.get;
-import static dev.millrace.client.ClientRig.name;
-import static dev.millrace.client.ClientRig.soon;
-import static dev.millrace.client.ClientRig.texts;
+import static dev.millrace.client.ClientFixture.fails;
+import static dev.millrace.client.ClientFixture.get;
+import static dev.millrace.client.ClientFixture.name;
+import static dev.millrace.client.ClientFixture.soon;
+import static dev.millrace.client.ClientFixture.texts;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -28,14 +28,14 @@ import org.junit.jupiter.api.Test;
 class SubscriptionTest extends ClientTestBase {
   @Test
   void startsAtEachKindOfPosition() {
-    String topic = rig.topic(1);
+    String topic = fixture.topic(1);
     for (int second = 1; second <= 3; second++) {
       get(
           client.send(
               topic, NewRecord.of("r" + second).withTimestamp(Instant.ofEpochSecond(second))));
     }
     Function<Position, List<String>> from =
-        position -> rig.readAll(topic, position).stream().map(StoredRecord::text).toList();
+        position -> fixture.readAll(topic, position).stream().map(StoredRecord::text).toList();
 
     assertThat(from.apply(Position.last(1))).containsExactly("r3");
     assertThat(from.apply(Position.last(9))).hasSize(3);
@@ -55,13 +55,13 @@ class SubscriptionTest extends ClientTestBase {
   @Test
   @Tag("heavy")
   void followsFromNowThroughNewPartitionsUntilTheTopicIsDeleted() {
-    String topic = rig.topic(1, "old");
+    String topic = fixture.topic(1, "old");
     Subscription subscription = get(client.subscribe(topic));
-    rig.send(topic, 0, "new");
+    fixture.send(topic, 0, "new");
     List<String> texts = texts(subscription);
     soon(() -> assertThat(texts).containsExactly("new"));
     get(client.topics().grow(topic, 2));
-    rig.send(topic, 1, "added");
+    fixture.send(topic, 1, "added");
     soon(() -> assertThat(texts).containsExactly("new", "added"));
 
     Promise<Void> end = Promise.promise();
@@ -75,8 +75,9 @@ class SubscriptionTest extends ClientTestBase {
   @Test
   void deliversOnlyOnDemandAndNothingStaleAfterASeek() {
     Subscription subscription =
-        rig.subscribe(
-            rig.topic(1, "a", "b", "c", "d"), new SubscribeOptions().setFrom(Position.earliest()));
+        fixture.subscribe(
+            fixture.topic(1, "a", "b", "c", "d"),
+            new SubscribeOptions().setFrom(Position.earliest()));
     List<String> texts = texts(subscription.pause().fetch(2));
     soon(() -> assertThat(texts).containsExactly("a", "b"));
     assertThat(subscription.offsets()).containsEntry(0, 1L);
@@ -95,8 +96,8 @@ class SubscriptionTest extends ClientTestBase {
 
   @Test
   void tellsOfRecordsThatWereDeletedUnread() {
-    String topic = rig.topic(1, "a", "b", "c");
-    try (Admin admin = Admin.create(Map.of("bootstrap.servers", rig.broker.servers()))) {
+    String topic = fixture.topic(1, "a", "b", "c");
+    try (Admin admin = Admin.create(Map.of("bootstrap.servers", fixture.broker.servers()))) {
       TestBroker.get(
           admin
               .deleteRecords(Map.of(new TopicPartition(topic, 0), RecordsToDelete.beforeOffset(2)))
@@ -104,7 +105,8 @@ class SubscriptionTest extends ClientTestBase {
     }
     List<Object> seen = new CopyOnWriteArrayList<>();
 
-    rig.subscribe(topic, new SubscribeOptions().setFrom(Position.offsets(Map.of(0, 1L))))
+    fixture
+        .subscribe(topic, new SubscribeOptions().setFrom(Position.offsets(Map.of(0, 1L))))
         .gapHandler(seen::add)
         .handler(record -> seen.add(record.text()));
 
@@ -113,9 +115,9 @@ class SubscriptionTest extends ClientTestBase {
 
   @Test
   void seesOnlyCommittedTransactionsAndCommitsPastTheirMarkers() {
-    String topic = rig.topic(1);
+    String topic = fixture.topic(1);
     Map<String, Object> settings =
-        Map.of("bootstrap.servers", rig.broker.servers(), "transactional.id", name());
+        Map.of("bootstrap.servers", fixture.broker.servers(), "transactional.id", name());
     var bytes = new ByteArraySerializer();
     try (var producer = new KafkaProducer<>(settings, bytes, bytes)) {
       producer.initTransactions();
@@ -130,12 +132,12 @@ class SubscriptionTest extends ClientTestBase {
       }
     }
     String group = name();
-    Subscription member = rig.subscribe(topic, new SubscribeOptions().setGroup(group));
+    Subscription member = fixture.subscribe(topic, new SubscribeOptions().setGroup(group));
     List<String> texts = texts(member);
 
-    soon(() -> assertThat(rig.committed(group)).containsExactly(4L));
+    soon(() -> assertThat(fixture.committed(group)).containsExactly(4L));
     assertThat(texts).containsExactly("kept");
-    assertThat(rig.readAll(topic, Position.earliest())).hasSize(1);
+    assertThat(fixture.readAll(topic, Position.earliest())).hasSize(1);
     get(member.close());
   }
 }

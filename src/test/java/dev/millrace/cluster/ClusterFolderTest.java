@@ -1,14 +1,14 @@
 package dev.millrace.cluster;
 
-import static dev.millrace.cluster.Peers.commit;
+import static dev.millrace.cluster.TestPeers.commit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.millrace.cluster.peer.Founding;
+import dev.millrace.cluster.peer.ClusterIdentity;
 import dev.millrace.cluster.peer.Voter;
 import dev.millrace.disk.RealDisk;
-import dev.millrace.metadata.Entries;
+import dev.millrace.metadata.MetadataEntries;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,13 +34,13 @@ class ClusterFolderTest {
 
   @BeforeAll
   static void runANode(@TempDir Path root) throws IOException {
-    try (var peers = new Peers(root)) {
-      Peer peer = peers.make(1);
+    try (var peers = new TestPeers(root)) {
+      TestPeer peer = peers.make(1);
       original = Files.createDirectories(peer.folder);
-      Entries.writeJournal(new RealDisk(), peer.journal(), UUID.randomUUID(), 1);
+      MetadataEntries.writeJournal(new RealDisk(), peer.journal(), UUID.randomUUID(), 1);
       peer.start(List.of(peer));
       for (int i = 0; i < 5; i++) {
-        commit(List.of(peer), Entries::any);
+        commit(List.of(peer), MetadataEntries::any);
       }
     }
   }
@@ -56,7 +56,7 @@ class ClusterFolderTest {
 
   @Test
   void anIntactFolderKeepsItsId() throws IOException {
-    assertThat(open(true).founding()).isNotNull();
+    assertThat(open(true).clusterIdentity()).isNotNull();
     assertThat(renewals).isZero();
   }
 
@@ -114,7 +114,8 @@ class ClusterFolderTest {
   @Test
   void theFileKeepsItsFormat() throws IOException {
     var founders = List.of(new Voter(1, new UUID(0, 2)), new Voter(2, new UUID(0, 3)));
-    var file = new ClusterFile(new Founding(new UUID(0, 1), founders), OptionalLong.of(7));
+    var file =
+        new ClusterProperties(new ClusterIdentity(new UUID(0, 1), founders), OptionalLong.of(7));
     String golden =
         """
         format=1
@@ -124,7 +125,7 @@ class ClusterFolderTest {
         checksum=10f92c93
         """;
     assertThat(new String(file.bytes(), UTF_8)).isEqualTo(golden);
-    assertThat(ClusterFile.parse(golden.getBytes(UTF_8), folder)).contains(file);
+    assertThat(ClusterProperties.parse(golden.getBytes(UTF_8), folder)).contains(file);
   }
 
   private void assertStartsAfreshOnce() throws IOException {

@@ -1,6 +1,6 @@
 package dev.millrace.cluster;
 
-import static dev.millrace.cluster.Peers.soon;
+import static dev.millrace.cluster.TestPeers.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.testing.BrokerProcess;

@@ -1,17 +1,17 @@
 package dev.millrace.cluster;
 
-import static dev.millrace.cluster.Peers.awaitAgreement;
-import static dev.millrace.cluster.Peers.awaitAllSpare;
-import static dev.millrace.cluster.Peers.commit;
-import static dev.millrace.cluster.Peers.leader;
-import static dev.millrace.cluster.Peers.register;
-import static dev.millrace.cluster.Peers.soon;
-import static dev.millrace.cluster.Peers.without;
+import static dev.millrace.cluster.TestPeers.awaitAgreement;
+import static dev.millrace.cluster.TestPeers.awaitAllSpare;
+import static dev.millrace.cluster.TestPeers.commit;
+import static dev.millrace.cluster.TestPeers.leader;
+import static dev.millrace.cluster.TestPeers.register;
+import static dev.millrace.cluster.TestPeers.soon;
+import static dev.millrace.cluster.TestPeers.without;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.disk.RealDisk;
-import dev.millrace.metadata.Entries;
+import dev.millrace.metadata.MetadataEntries;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,11 +26,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class IdentityTest {
-  private Peers peers;
+  private TestPeers peers;
 
   @BeforeEach
   void prepare(@TempDir Path root) {
-    peers = new Peers(root);
+    peers = new TestPeers(root);
   }
 
   @AfterEach
@@ -40,31 +40,32 @@ class IdentityTest {
 
   @Test
   void aWipedNodeHasNoVoteUntilTheOthersHaveReplacedIt() throws IOException {
-    List<Peer> all = peers.form(3);
-    Peer keeper = leader(all);
-    Peer wiped = without(all, keeper).get(0);
-    Peer away = without(all, keeper).get(1);
+    List<TestPeer> all = peers.form(3);
+    TestPeer keeper = leader(all);
+    TestPeer wiped = without(all, keeper).get(0);
+    TestPeer away = without(all, keeper).get(1);
     wiped.stop();
     wiped.wipe();
     away.stop();
     wiped.start(all);
 
-    soon().until(() -> !keeper.leads() && keeper.cluster.presence().alive().containsKey(wiped.id));
-    soon().during(Duration.ofSeconds(3)).until(() -> !keeper.leads() && wiped.version() == 0);
+    soon()
+        .until(() -> !keeper.isLeader() && keeper.cluster.liveness().alive().containsKey(wiped.id));
+    soon().during(Duration.ofSeconds(3)).until(() -> !keeper.isLeader() && wiped.version() == 0);
 
     away.start(all);
     register(all, wiped);
     awaitAllSpare(all);
     keeper.stop();
-    commit(all, Entries::any);
+    commit(all, MetadataEntries::any);
     awaitAgreement(List.of(wiped, away));
   }
 
   @Test
   @Tag("heavy")
   void damagedFilesAreSetAsideAndTheNodeRejoinsUnderANewId() throws IOException {
-    List<Peer> all = peers.form(3);
-    Peer hurt = without(all, leader(all)).get(0);
+    List<TestPeer> all = peers.form(3);
+    TestPeer hurt = without(all, leader(all)).get(0);
     UUID before = hurt.folderId;
     hurt.stop();
     new RealDisk().deleteTree(hurt.folder.resolve("raft"));
@@ -81,12 +82,12 @@ class IdentityTest {
 
   @Test
   void aSingleNodesJournalSeedsAClusterThatOthersJoin() throws IOException {
-    List<Peer> all = peers.makeAll(3);
-    Peer seed = all.get(1);
+    List<TestPeer> all = peers.makeAll(3);
+    TestPeer seed = all.get(1);
     UUID clusterId = UUID.randomUUID();
     Files.createDirectories(seed.folder);
-    Entries.writeJournal(new RealDisk(), seed.journal(), clusterId, 40);
-    for (Peer peer : all) {
+    MetadataEntries.writeJournal(new RealDisk(), seed.journal(), clusterId, 40);
+    for (TestPeer peer : all) {
       peer.start(all);
     }
 
@@ -94,7 +95,7 @@ class IdentityTest {
     all.forEach(peer -> register(all, peer));
     awaitAllSpare(all);
     seed.stop();
-    commit(all, Entries::any);
+    commit(all, MetadataEntries::any);
     seed.start(all);
 
     awaitAgreement(all);
@@ -107,25 +108,25 @@ class IdentityTest {
 
   @Test
   void aNodeIsAddedAndTheLeaderRemoved() throws IOException {
-    List<Peer> first = peers.form(3);
-    Peer added = peers.make(4);
-    List<Peer> all = Stream.concat(first.stream(), Stream.of(added)).toList();
+    List<TestPeer> first = peers.form(3);
+    TestPeer added = peers.make(4);
+    List<TestPeer> all = Stream.concat(first.stream(), Stream.of(added)).toList();
     added.start(all);
     register(first, added);
     awaitAgreement(all);
 
-    Peer removed = leader(all);
-    commit(all, view -> Entries.remove(view, removed.info()));
+    TestPeer removed = leader(all);
+    commit(all, view -> MetadataEntries.remove(view, removed.info()));
     assertThat(removed.fatal)
         .succeedsWithin(Duration.ofSeconds(40))
         .asString()
         .contains("node " + removed.id + " was removed from the cluster");
     removed.stop();
 
-    List<Peer> rest = without(all, removed);
+    List<TestPeer> rest = without(all, removed);
     awaitAllSpare(rest);
     without(rest, added).get(0).stop();
-    commit(rest, Entries::any);
+    commit(rest, MetadataEntries::any);
     assertThat(rest).noneMatch(peer -> peer.fatal.isDone());
   }
 }

@@ -1,12 +1,12 @@
 package dev.millrace.cluster;
 
-import static dev.millrace.cluster.Peers.soon;
+import static dev.millrace.cluster.TestPeers.soon;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.bus.Lane;
-import dev.millrace.bus.Link;
+import dev.millrace.bus.NodeLink;
+import dev.millrace.bus.Transport;
 import dev.millrace.config.HostPort;
 import dev.millrace.testing.Ports;
 import io.vertx.core.Context;
@@ -24,18 +24,18 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class LinksTest {
-  private static Peers peers;
-  private static List<Peer> both;
-  private static Peer sender;
-  private static Peer receiver;
+  private static TestPeers peers;
+  private static List<TestPeer> both;
+  private static TestPeer sender;
+  private static TestPeer receiver;
 
   @BeforeAll
   static void form(@TempDir Path root) throws IOException {
-    peers = new Peers(root);
+    peers = new TestPeers(root);
     both = peers.form(2);
     sender = both.get(0);
     receiver = both.get(1);
-    both.forEach(Peer::startLinks);
+    both.forEach(TestPeer::startLinks);
     soon().until(() -> both.stream().allMatch(peer -> peer.cluster.isBusComplete()));
   }
 
@@ -46,7 +46,7 @@ class LinksTest {
 
   @ParameterizedTest
   @EnumSource
-  void messagesArriveWholeAndInOrderEvenBehindAHugeOne(Lane lane) throws InterruptedException {
+  void messagesArriveWholeAndInOrderEvenBehindAHugeOne(Transport lane) throws InterruptedException {
     awaitPassage(lane, sender, receiver);
     var random = new Random(1);
     List<byte[]> messages =
@@ -63,14 +63,14 @@ class LinksTest {
   @Test
   void bothLinksFindANodeThatHasRestartedElsewhere() throws IOException {
     receiver.stop();
-    for (Lane lane : Lane.values()) {
+    for (Transport lane : Transport.values()) {
       send(lane, sender, receiver.id, List.of(new byte[1]));
     }
     receiver.address = new HostPort("127.0.0.2", Ports.freeBlock(5));
 
     receiver.start(both).startLinks();
 
-    for (Lane lane : Lane.values()) {
+    for (Transport lane : Transport.values()) {
       awaitPassage(lane, sender, receiver);
       awaitPassage(lane, receiver, sender);
     }
@@ -78,7 +78,7 @@ class LinksTest {
   }
 
   /** Probes with messages of one byte, which names the lane, until one arrives. */
-  static void awaitPassage(Lane lane, Peer from, Peer to) {
+  static void awaitPassage(Transport lane, TestPeer from, TestPeer to) {
     byte[] probe = {(byte) lane.name().charAt(0)};
     to.inbox.clear();
     soon()
@@ -89,13 +89,13 @@ class LinksTest {
             });
   }
 
-  private static byte[] nextAfterProbes(Peer peer) throws InterruptedException {
+  private static byte[] nextAfterProbes(TestPeer peer) throws InterruptedException {
     byte[] message = peer.inbox.poll(30, SECONDS);
     return message != null && message.length == 1 ? nextAfterProbes(peer) : message;
   }
 
-  private static void send(Lane lane, Peer from, int to, List<byte[]> messages) {
-    Link link = lane == Lane.PEER ? from.cluster.peerLink() : from.cluster.busLink();
+  private static void send(Transport lane, TestPeer from, int to, List<byte[]> messages) {
+    NodeLink link = lane == Transport.PEER ? from.cluster.peerLink() : from.cluster.busLink();
     Context context = from.context;
     context.runOnContext(unused -> messages.forEach(message -> link.send(context, to, message)));
   }

@@ -1,17 +1,17 @@
 package dev.millrace.cluster;
 
-import static dev.millrace.cluster.Peers.awaitAgreement;
-import static dev.millrace.cluster.Peers.commit;
-import static dev.millrace.cluster.Peers.leader;
-import static dev.millrace.cluster.Peers.soon;
-import static dev.millrace.cluster.Peers.without;
+import static dev.millrace.cluster.TestPeers.awaitAgreement;
+import static dev.millrace.cluster.TestPeers.commit;
+import static dev.millrace.cluster.TestPeers.leader;
+import static dev.millrace.cluster.TestPeers.soon;
+import static dev.millrace.cluster.TestPeers.without;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.millrace.config.HostPort;
-import dev.millrace.metadata.Entries;
+import dev.millrace.metadata.MetadataEntries;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.Refusal;
 import dev.millrace.testing.Ports;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -26,12 +26,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class MetadataLogTest {
-  private Peers peers;
-  private List<Peer> all;
+  private TestPeers peers;
+  private List<TestPeer> all;
 
   @BeforeEach
   void form(@TempDir Path root) throws IOException {
-    peers = new Peers(root);
+    peers = new TestPeers(root);
     all = peers.form(3);
   }
 
@@ -42,9 +42,9 @@ class MetadataLogTest {
 
   @Test
   void saysOfEachEntryWhetherItWasAppliedStaleRefusedOrInDoubt() {
-    Peer leader = leader(all);
-    Peer follower = without(all, leader).get(0);
-    byte[] entry = Entries.any(leader.view);
+    TestPeer leader = leader(all);
+    TestPeer follower = without(all, leader).get(0);
+    byte[] entry = MetadataEntries.any(leader.view);
     long before = leader.version();
 
     assertThat(failureOf(follower, entry)).isEqualTo(ErrorCode.NOT_CONTROLLER);
@@ -52,13 +52,14 @@ class MetadataLogTest {
     assertThat(leader.cluster.log().append(entry).await()).isTrue();
     assertThat(leader.version()).isEqualTo(before + 1);
     assertThat(leader.cluster.log().append(entry).await()).isFalse();
-    assertThat(leader.cluster.log().append(Entries.padded(leader.view, 50_000)).await()).isTrue();
+    assertThat(leader.cluster.log().append(MetadataEntries.padded(leader.view, 50_000)).await())
+        .isTrue();
     awaitAgreement(all);
     assertThat(follower.version()).isEqualTo(before + 2);
     assertThat(follower.view.controller()).hasValue(leader.id);
 
-    without(all, leader).parallelStream().forEach(Peer::stop);
-    assertThat(failureOf(leader, Entries.any(leader.view)))
+    without(all, leader).parallelStream().forEach(TestPeer::stop);
+    assertThat(failureOf(leader, MetadataEntries.any(leader.view)))
         .isIn(ErrorCode.REQUEST_TIMED_OUT, ErrorCode.NOT_CONTROLLER);
     soon().until(() -> leader.view.controller().isEmpty());
     assertThat(leader.version()).isEqualTo(before + 2);
@@ -68,18 +69,18 @@ class MetadataLogTest {
 
   @Test
   void theLeadIsHandedOverOrElseElectedAnew() throws IOException {
-    Peer first = leader(all);
-    first.cluster.handOver();
-    assertThat(first.leads()).isFalse();
+    TestPeer first = leader(all);
+    first.cluster.transferLeadership();
+    assertThat(first.isLeader()).isFalse();
 
-    Peer second = leader(without(all, first));
+    TestPeer second = leader(without(all, first));
     second.stop();
-    soon().until(() -> first.cluster.presence().gone().contains(second.id));
-    commit(all, Entries::any);
+    soon().until(() -> first.cluster.liveness().gone().contains(second.id));
+    commit(all, MetadataEntries::any);
 
     second.start(all);
     awaitAgreement(all);
-    assertThat(first.cluster.presence().alive().get(second.id).node()).isEqualTo(second.info());
+    assertThat(first.cluster.liveness().alive().get(second.id).node()).isEqualTo(second.info());
   }
 
   @Test
@@ -89,11 +90,11 @@ class MetadataLogTest {
     peers.close();
     all.forEach(
         peer -> peer.address = new HostPort("127.0.0." + (peer.id + 1), Ports.freeBlock(5)));
-    for (Peer peer : all) {
+    for (TestPeer peer : all) {
       peer.start(all);
     }
 
-    commit(all, Entries::any);
+    commit(all, MetadataEntries::any);
 
     awaitAgreement(all);
     assertThat(all.get(0).version()).isEqualTo(version + 1);
@@ -102,12 +103,12 @@ class MetadataLogTest {
   @Test
   @Tag("heavy")
   void theLogStaysBoundedAndANodeThatMissedItGetsASnapshot() throws IOException {
-    Peer absent = without(all, leader(all)).get(0);
+    TestPeer absent = without(all, leader(all)).get(0);
     absent.stop();
     for (int i = 0; i < 1100; i++) {
-      commit(all, view -> Entries.padded(view, 300));
+      commit(all, view -> MetadataEntries.padded(view, 300));
     }
-    Peer leader = leader(all);
+    TestPeer leader = leader(all);
     // Snapshots are taken, and old files deleted, behind the commits.
     soon()
         .ignoreException(UncheckedIOException.class)
@@ -121,23 +122,24 @@ class MetadataLogTest {
 
     absent.start(all);
     awaitAgreement(all);
-    commit(all, Entries::any);
+    commit(all, MetadataEntries::any);
     awaitAgreement(all);
 
     long version = leader.version();
     peers.close();
-    for (Peer peer : all) {
+    for (TestPeer peer : all) {
       var folderId = peer.folderId;
       assertThat(peer.start(all).folderId).isEqualTo(folderId);
     }
     soon().until(() -> all.stream().allMatch(peer -> peer.version() == version));
   }
 
-  private static ErrorCode failureOf(Peer peer, byte[] entry) {
-    return catchThrowableOfType(Refusal.class, peer.cluster.log().append(entry)::await).code();
+  private static ErrorCode failureOf(TestPeer peer, byte[] entry) {
+    return catchThrowableOfType(BrokerException.class, peer.cluster.log().append(entry)::await)
+        .code();
   }
 
-  private static List<String> names(Peer peer) throws IOException {
+  private static List<String> names(TestPeer peer) throws IOException {
     try (Stream<Path> files = Files.walk(peer.folder)) {
       return files.map(file -> file.getFileName().toString()).toList();
     }

@@ -1,14 +1,14 @@
 package dev.millrace.cluster;
 
-import static dev.millrace.cluster.Peers.soon;
+import static dev.millrace.cluster.TestPeers.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import ch.qos.logback.classic.Logger;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.AppenderBase;
-import dev.millrace.bus.Lane;
-import dev.millrace.cluster.peer.Port;
+import dev.millrace.bus.Transport;
+import dev.millrace.cluster.peer.ClusterPort;
 import dev.millrace.config.HostPort;
 import dev.millrace.testing.Certificates;
 import java.io.IOException;
@@ -33,25 +33,25 @@ import org.slf4j.LoggerFactory;
 
 @Tag("heavy")
 class MutualTlsTest {
-  private static final List<Port> ENCRYPTED =
-      List.of(Port.HEARTBEATS, Port.LINK, Port.RAFT, Port.EVENT_BUS);
+  private static final List<ClusterPort> ENCRYPTED =
+      List.of(ClusterPort.HEARTBEATS, ClusterPort.LINK, ClusterPort.RAFT, ClusterPort.EVENT_BUS);
 
   private static Path root;
   private static Certificates certificates;
-  private static Peers peers;
-  private static List<Peer> both;
+  private static TestPeers peers;
+  private static List<TestPeer> both;
 
   @BeforeAll
   static void form(@TempDir Path folder) throws IOException {
     root = folder;
     certificates = new Certificates(root.resolve("tls"));
-    peers = new Peers(root);
+    peers = new TestPeers(root);
     both = peers.makeAll(2);
-    for (Peer peer : both) {
+    for (TestPeer peer : both) {
       peer.settings = tlsSettings();
       peer.start(both).startLinks();
     }
-    both.forEach(peer -> Peers.register(both, peer));
+    both.forEach(peer -> TestPeers.register(both, peer));
   }
 
   @AfterAll
@@ -63,7 +63,7 @@ class MutualTlsTest {
   @ValueSource(strings = {"no certificate", "another authority's"})
   void everyPortRefusesAStranger(String kind) {
     Certificates shown = kind.startsWith("no") ? null : new Certificates(root.resolve("other"));
-    for (Port port : ENCRYPTED) {
+    for (ClusterPort port : ENCRYPTED) {
       assertThatThrownBy(() -> serialShown(both.get(0), port, certificates.client(shown)))
           .as(port.name())
           .isInstanceOf(IOException.class);
@@ -77,7 +77,7 @@ class MutualTlsTest {
     certificates = new Certificates(root.resolve("tls"));
     BigInteger renewed = certificates.renew("RSA");
 
-    for (Port port : ENCRYPTED) {
+    for (ClusterPort port : ENCRYPTED) {
       soon()
           .ignoreExceptions()
           .until(
@@ -88,7 +88,7 @@ class MutualTlsTest {
     // The node that stays must now call with the new certificate, and trust the new authority.
     both.get(1).stop();
     both.get(1).start(both).startLinks();
-    Peers.register(both, both.get(1));
+    TestPeers.register(both, both.get(1));
     assertLinksWork();
   }
 
@@ -105,10 +105,10 @@ class MutualTlsTest {
     listener.start();
     var log = (Logger) LoggerFactory.getLogger("dev.millrace.cluster");
     log.addAppender(listener);
-    try (var others = new Peers(root.resolve("mixed"))) {
-      List<Peer> mixed = others.makeAll(2);
+    try (var others = new TestPeers(root.resolve("mixed"))) {
+      List<TestPeer> mixed = others.makeAll(2);
       mixed.get(0).settings = tlsSettings();
-      for (Peer peer : mixed) {
+      for (TestPeer peer : mixed) {
         peer.start(mixed);
       }
 
@@ -131,15 +131,15 @@ class MutualTlsTest {
   }
 
   private static void assertLinksWork() {
-    Peers.awaitAgreement(both);
-    for (Lane lane : Lane.values()) {
+    TestPeers.awaitAgreement(both);
+    for (Transport lane : Transport.values()) {
       LinksTest.awaitPassage(lane, both.get(0), both.get(1));
       LinksTest.awaitPassage(lane, both.get(1), both.get(0));
     }
   }
 
   /** In TLS 1.2, a client that is refused learns so within the handshake. */
-  private static BigInteger serialShown(Peer peer, Port port, SSLContext client)
+  private static BigInteger serialShown(TestPeer peer, ClusterPort port, SSLContext client)
       throws IOException {
     HostPort at = port.of(peer.address);
     try (var socket = (SSLSocket) client.getSocketFactory().createSocket(at.host(), at.port())) {

@@ -45,7 +45,7 @@ class DocumentedSettingsTest {
             .map(row -> row.group(1))
             .toList();
 
-    assertThat(rows).containsAll(KEYS).allMatch(Keys::isKnown);
+    assertThat(rows).containsAll(KEYS).allMatch(SettingKeys::isKnown);
   }
 
   private static Config load(Path file) {

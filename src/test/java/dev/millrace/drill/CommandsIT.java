@@ -17,7 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 class CommandsIT {
   @Test
   void movesReplicasShowsALostNodeAndRemovesOne(@TempDir Path root) {
-    try (Nodes nodes = new Nodes(root).form(1, 2, 3)) {
+    try (NodeProcesses nodes = new NodeProcesses(root).form(1, 2, 3)) {
       var cli = new Cli(nodes.get(1).bootstrap());
       Function<String, Cli.Result> run = call -> cli.run(call.split(" ", -1));
       run.apply("topic create orders -p 2 -r 1").ok();
@@ -26,7 +26,7 @@ class CommandsIT {
       cli.input("a\nb\n").run("produce", "orders").ok();
       run.apply("cluster move orders --to 1,2,3 -r 2 --wait").ok();
       // A command may ask any node, and one of them hears of a change last.
-      Nodes.eventually(
+      NodeProcesses.eventually(
           "the new replicas show",
           () ->
               assertThat(run.apply("topic describe orders").ok().out())
@@ -36,7 +36,7 @@ class CommandsIT {
       nodes.get(3).kill();
       awaitOnSurvivors(nodes, "has no leader", log -> log.get("leader").isNull());
 
-      Nodes.eventually(
+      NodeProcesses.eventually(
           "the loss shows",
           () ->
               assertThat(run.apply("cluster").ok().out())
@@ -51,26 +51,27 @@ class CommandsIT {
 
       run.apply("cluster move lonely --to 1").ok();
       awaitOnSurvivors(nodes, "is moving", log -> log.get("replicas").size() == 2);
-      Nodes.eventually(
+      NodeProcesses.eventually(
           "the move shows",
           () -> assertThat(run.apply("cluster").ok().out()).containsPattern("lonely .* 1\n"));
       assertThat(run.apply("cluster move lonely --cancel").ok().out())
           .containsPattern("lonely +0 +\\S+ +3\n");
 
       nodes.start(3);
-      nodes.awaitWhole(1, 2, 3);
+      nodes.awaitHealthy(1, 2, 3);
       run.apply("cluster elect").ok();
       run.apply("cluster remove 3").ok();
-      Nodes.eventually(
+      NodeProcesses.eventually(
           "node 3 is gone",
           () -> assertThat(run.apply("cluster").ok().out()).contains("2 of 2 up"));
       assertThat(run.apply("consume orders").lines()).containsExactlyInAnyOrder("a", "b");
     }
   }
 
-  private static void awaitOnSurvivors(Nodes nodes, String what, Predicate<JsonNode> holds) {
+  private static void awaitOnSurvivors(
+      NodeProcesses nodes, String what, Predicate<JsonNode> holds) {
     for (int node : List.of(1, 2)) {
-      Nodes.eventually(
+      NodeProcesses.eventually(
           "node " + node + " knows that the lonely partition " + what,
           () -> assertThat(nodes.logs(node, "lonely")).allMatch(holds));
     }

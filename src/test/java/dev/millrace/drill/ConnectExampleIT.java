@@ -1,6 +1,6 @@
 package dev.millrace.drill;
 
-import static dev.millrace.drill.Nodes.PATIENCE;
+import static dev.millrace.drill.NodeProcesses.TIMEOUT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -27,34 +27,35 @@ class ConnectExampleIT {
 
   private final List<String> seen = new CopyOnWriteArrayList<>();
   private final List<String> expected = new ArrayList<>();
-  @AutoClose private Example example;
-  @AutoClose private Socket subscriber;
+  @AutoClose private DocsExample example;
+  @AutoClose private DrillWebSocket subscriber;
   @AutoClose private BrokerProcess broker;
   @AutoClose private Postgres postgres;
-  private Rest worker;
+  private RestClient worker;
 
   @BeforeEach
   void prepare(@TempDir Path folder) throws IOException {
-    example = new Example("connect", folder);
+    example = new DocsExample("connect", folder);
     postgres = Postgres.startWithLogicalWal();
     broker = new BrokerProcess(folder.resolve("data"), "-Xmx256m").start();
-    worker = new Rest("127.0.0.1:" + Ports.freeBlock(1));
+    worker = new RestClient("127.0.0.1:" + Ports.freeBlock(1));
     example.edit("worker.properties", "127.0.0.1:9092", broker.bootstrap());
     example.edit("worker.properties", "127.0.0.1:8083", worker.address());
     example.edit("connector.json", "5432", String.valueOf(postgres.port()));
     psql(Postgres.DATABASE, "--file=shop.sql");
 
-    var rest = new Rest("127.0.0.1:" + broker.httpPort());
+    var rest = new RestClient("127.0.0.1:" + broker.httpPort());
     rest.post("/v1/topics", "{'name':'" + TOPIC + "'}");
-    subscriber = new Socket(rest, this::onMessage);
+    subscriber = new DrillWebSocket(rest, this::onMessage);
     subscriber.send("subscribe", "'topic':'" + TOPIC + "','from':'earliest'");
   }
 
   @Test
   void eachChangeReachesASubscriberOnceThroughAStopAndACrashOfTheWorker() throws IOException {
     example.start(WORKER);
-    await().atMost(PATIENCE).failFast(example::checkAlive).ignoreExceptions().until(this::isReady);
-    example.run("bash", "-c", Example.shown("curl").replace("127.0.0.1:8083", worker.address()));
+    await().atMost(TIMEOUT).failFast(example::checkAlive).ignoreExceptions().until(this::isReady);
+    example.run(
+        "bash", "-c", DocsExample.shown("curl").replace("127.0.0.1:8083", worker.address()));
     expected.add("1 r null > 2 flour");
     awaitExpected();
     changeOrder(2);
@@ -88,7 +89,7 @@ class ConnectExampleIT {
         setTimeout(() => process.exit(1), 60_000);
         """
             .formatted(expected.size());
-    String script = Example.shown("const socket").replace(":8080", ":" + broker.httpPort());
+    String script = DocsExample.shown("const socket").replace(":8080", ":" + broker.httpPort());
     return example.run("node", "--experimental-websocket", "--eval", untilDone + script);
   }
 
@@ -109,7 +110,7 @@ class ConnectExampleIT {
 
   private void awaitExpected() {
     await()
-        .atMost(PATIENCE)
+        .atMost(TIMEOUT)
         .failFast(example::checkAlive)
         .untilAsserted(() -> assertThat(seen).hasSizeGreaterThanOrEqualTo(expected.size()));
     assertThat(seen).isEqualTo(expected);
@@ -127,7 +128,7 @@ class ConnectExampleIT {
   private void onMessage(JsonNode message) {
     for (JsonNode record : message.path("records")) {
       JsonNode change = record.get("value");
-      String id = Rest.parse(record.get("key").asText()).get("id").asText();
+      String id = RestClient.parse(record.get("key").asText()).get("id").asText();
       seen.add(id + " " + (change == null ? "gone" : describe(change)));
     }
   }

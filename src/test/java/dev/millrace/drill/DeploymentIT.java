@@ -43,10 +43,11 @@ class DeploymentIT {
     Process service = builder.start();
     try {
       await()
-          .atMost(Nodes.PATIENCE)
+          .atMost(NodeProcesses.TIMEOUT)
           .failFast(() -> !service.isAlive())
           .ignoreExceptions()
-          .until(() -> new Rest("127.0.0.1:" + port).fetch("/health/ready").statusCode() == 200);
+          .until(
+              () -> new RestClient("127.0.0.1:" + port).fetch("/health/ready").statusCode() == 200);
       service.destroy();
       // Any other code would count as a failure of the unit.
       assertThat(service.waitFor()).isZero();
@@ -58,6 +59,6 @@ class DeploymentIT {
 
   @Test
   void theImagesCommandAndTheComposeSettingsMakeACluster(@TempDir Path folder) throws Exception {
-    assertThat(Network.runApart(Containers.class, folder)).contains(Containers.DONE);
+    assertThat(NamespaceNetwork.runApart(ComposeDrill.class, folder)).contains(ComposeDrill.DONE);
   }
 }

@@ -13,8 +13,8 @@ import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.serialization.StringDeserializer;
 
 /** A group's consumer. A record counts as acknowledged once a commit past it has been. */
-final class KafkaReader extends Worker {
-  final Set<Stored> seen = ConcurrentHashMap.newKeySet();
+final class KafkaReader extends BackgroundClient {
+  final Set<StoredRecord> seen = ConcurrentHashMap.newKeySet();
 
   private final Map<String, Object> settings;
 
@@ -40,9 +40,11 @@ final class KafkaReader extends Worker {
     try (var consumer =
         new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer())) {
       consumer.subscribe(List.of(TOPIC));
-      List<Stored> uncommitted = new ArrayList<>();
+      List<StoredRecord> uncommitted = new ArrayList<>();
       while (!isStopping()) {
-        consumer.poll(Duration.ofMillis(200)).forEach(each -> uncommitted.add(Stored.of(each)));
+        consumer
+            .poll(Duration.ofMillis(200))
+            .forEach(each -> uncommitted.add(StoredRecord.of(each)));
         seen.addAll(uncommitted);
         if (!uncommitted.isEmpty() && commit(consumer)) {
           acknowledged.addAll(uncommitted);

@@ -11,7 +11,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.StringSerializer;
 
 /** An idempotent producer, none of whose writes may fail. */
-final class KafkaWriter extends Worker {
+final class KafkaWriter extends BackgroundClient {
   private final String bootstrap;
 
   KafkaWriter(String bootstrap) {
@@ -36,7 +36,7 @@ final class KafkaWriter extends Worker {
             new ProducerRecord<>(TOPIC, number % PARTITIONS, null, text),
             (place, failure) -> {
               if (failure == null) {
-                acknowledged.add(new Stored(place.partition(), place.offset(), text));
+                acknowledged.add(new StoredRecord(place.partition(), place.offset(), text));
               } else {
                 failures.add(failure);
               }

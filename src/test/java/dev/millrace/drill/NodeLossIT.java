@@ -1,7 +1,7 @@
 package dev.millrace.drill;
 
-import static dev.millrace.drill.Nodes.eventually;
-import static dev.millrace.drill.Worker.TOPIC;
+import static dev.millrace.drill.BackgroundClient.TOPIC;
+import static dev.millrace.drill.NodeProcesses.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -23,14 +23,14 @@ class NodeLossIT {
   private static final String KEYED =
       "{'records':[{'partition':0,'text':'a'},{'partition':1,'text':'b'},{'partition':2,'text':'c'}]}";
 
-  private Nodes nodes;
+  private NodeProcesses nodes;
   private int victim;
   private int second;
   private int third;
 
   @BeforeEach
   void formCluster(@TempDir Path folder) {
-    nodes = new Nodes(folder);
+    nodes = new NodeProcesses(folder);
     nodes.form(1, 2, 3).awaitPreferredLeaders(1, Topic.GROUPS);
     victim = nodes.controller(1);
     second = victim % 3 + 1;
@@ -44,9 +44,9 @@ class NodeLossIT {
 
   @Test
   void clientsOfBothKindsCarryOnThroughTheLossOfANode() {
-    Traffic.createTopic(nodes.rest(victim));
+    Workload.createTopic(nodes.rest(victim));
     String kafkaGroup = nodes.groupOn(victim, "kafka");
-    var traffic = new Traffic(nodes, kafkaGroup, "consumer");
+    var traffic = new Workload(nodes, kafkaGroup, "consumer");
     traffic.subscribeOn(second);
     traffic.subscribeOn(third);
     WebWriter writer = traffic.writeThrough(second);
@@ -69,7 +69,7 @@ class NodeLossIT {
     assertThat(nodes.rest(third).get("/v1/groups/" + kafkaGroup).at("/members/0/id"))
         .isEqualTo(members);
     assertThat(nodes.rest(third).get("/v1/groups").get("groups")).hasSize(2);
-    assertThat(Traffic.committed(nodes.rest(third), webGroup)).containsEntry(held, 2L);
+    assertThat(Workload.committed(nodes.rest(third), webGroup)).containsEntry(held, 2L);
     awaitCommits(one, other, 3);
     checkTheLossIsShown();
 
@@ -84,9 +84,10 @@ class NodeLossIT {
     writer.awaitFlow();
     traffic.awaitKafkaFlow();
     awaitCommits(one, other, 4);
-    List<Stored> keyed = new ArrayList<>();
-    places.forEach(place -> keyed.add(Stored.of(place, List.of("a", "b", "c").get(keyed.size()))));
-    List<Stored> log = traffic.account(third, keyed.toArray(Stored[]::new));
+    List<StoredRecord> keyed = new ArrayList<>();
+    places.forEach(
+        place -> keyed.add(StoredRecord.of(place, List.of("a", "b", "c").get(keyed.size()))));
+    List<StoredRecord> log = traffic.verifyAllRecords(third, keyed.toArray(StoredRecord[]::new));
     eventually(
         "the web group has read it all",
         () ->
@@ -113,7 +114,7 @@ class NodeLossIT {
   }
 
   private void checkTheLossIsShown() {
-    Rest rest = nodes.rest(second);
+    RestClient rest = nodes.rest(second);
     JsonNode cluster = rest.get("/v1/cluster");
     assertThat(cluster.get("controller").asInt()).isIn(second, third);
     assertThat(cluster.get("nodes"))
@@ -135,7 +136,7 @@ class NodeLossIT {
 
   private void bringBack() {
     nodes.start(victim);
-    nodes.awaitWhole(1, 2, 3);
+    nodes.awaitHealthy(1, 2, 3);
     nodes.awaitPreferredLeaders(victim, TOPIC);
     nodes.awaitPreferredLeaders(victim, Topic.GROUPS);
     awaitRestartable(victim);

@@ -1,7 +1,7 @@
 package dev.millrace.drill;
 
-import static dev.millrace.drill.Nodes.eventually;
-import static dev.millrace.drill.Worker.TOPIC;
+import static dev.millrace.drill.BackgroundClient.TOPIC;
+import static dev.millrace.drill.NodeProcesses.eventually;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -36,9 +36,9 @@ class OperationsIT {
   private static final String GROUP = "billing";
 
   @TempDir private Path root;
-  private Nodes nodes;
+  private NodeProcesses nodes;
   private Operator operator;
-  private final List<Stored> written = new ArrayList<>();
+  private final List<StoredRecord> written = new ArrayList<>();
 
   @AfterEach
   void endCluster() {
@@ -48,7 +48,7 @@ class OperationsIT {
   /** Forming a cluster takes long, so the steps share one. Each ends with all data checked. */
   @Test
   void aClusterKeepsItsDataThroughEveryOperation() throws Exception {
-    nodes = new Nodes(root);
+    nodes = new NodeProcesses(root);
     operator = new Operator(nodes);
     growFromOneNode();
     reassignAndElect();
@@ -63,7 +63,7 @@ class OperationsIT {
 
   private void growFromOneNode() throws Exception {
     nodes.start(1);
-    Traffic.createTopic(nodes.rest(1));
+    Workload.createTopic(nodes.rest(1));
     written.addAll(operator.write(1, TOPIC, "alone", 0, 1, 2));
     try (Admin admin = nodes.admin()) {
       var offsets = Map.of(new TopicPartition(TOPIC, 0), new OffsetAndMetadata(1));
@@ -118,7 +118,7 @@ class OperationsIT {
 
     bringBack(3);
 
-    nodes.awaitWhole(1, 2, 3);
+    nodes.awaitHealthy(1, 2, 3);
     nodes.awaitPreferredLeaders(3, TOPIC);
     checkData(3);
     assertThat(nodes.get(3).output()).contains(segment.getFileName().toString());
@@ -129,7 +129,7 @@ class OperationsIT {
     try (Admin admin = nodes.admin()) {
       admin.createTopics(List.of(new NewTopic("pair", Map.of(0, List.of(2, 3))))).all().get();
     }
-    List<Stored> onBoth = operator.write(1, "pair", "on both", 0);
+    List<StoredRecord> onBoth = operator.write(1, "pair", "on both", 0);
     nodes.get(3).stop();
     operator.write(1, "pair", "on one", 0);
     nodes.get(2).kill();
@@ -144,11 +144,11 @@ class OperationsIT {
 
     bringBack(2);
     nodes.awaitPreferredLeaders(2, "pair");
-    assertThat(Stored.readAll(nodes, "pair")).isEqualTo(onBoth);
+    assertThat(StoredRecord.readAll(nodes, "pair")).isEqualTo(onBoth);
   }
 
   private void refuseARepeatedNumber() throws IOException {
-    try (var others = new Nodes(Files.createDirectory(root.resolve("twin")))) {
+    try (var others = new NodeProcesses(Files.createDirectory(root.resolve("twin")))) {
       BrokerProcess twin =
           others.get(3).set("cluster.members", nodes.members(1, 2) + "," + others.members(3));
 
@@ -159,7 +159,7 @@ class OperationsIT {
   }
 
   private void refuseANodeOfAnotherCluster() throws IOException {
-    try (var others = new Nodes(Files.createDirectory(root.resolve("stranger")))) {
+    try (var others = new NodeProcesses(Files.createDirectory(root.resolve("stranger")))) {
       BrokerProcess stranger = others.form(5).get(5);
       stranger.stop();
       stranger.set("cluster.members", nodes.members(1, 2, 3) + "," + others.members(5));
@@ -168,20 +168,20 @@ class OperationsIT {
 
       assertThat(stranger.output()).contains("the data-dir of node 5 belongs to another cluster");
     }
-    nodes.awaitWhole(1, 2, 3);
+    nodes.awaitHealthy(1, 2, 3);
   }
 
   private void addANodeAndRemoveAnother() throws Exception {
     nodes.get(4).set("cluster.members", nodes.members(1, 2, 3, 4));
     nodes.start(4);
-    nodes.awaitWhole(1, 2, 3, 4);
+    nodes.awaitHealthy(1, 2, 3, 4);
     checkData(4);
 
     try (Admin admin = nodes.admin()) {
       admin.unregisterBroker(3).all().get();
     }
 
-    nodes.awaitWhole(1, 2, 4);
+    nodes.awaitHealthy(1, 2, 4);
     nodes.get(3).awaitExit();
     assertThat(nodes.get(3).output()).contains("was removed from the cluster");
     assertThat(nodes.logs(4, TOPIC))
@@ -216,16 +216,16 @@ class OperationsIT {
   /** It leads again before the check, so that its own copy is what is read. */
   private void bringBack(int node) {
     nodes.start(node);
-    nodes.awaitWhole(1, 2, 3);
+    nodes.awaitHealthy(1, 2, 3);
     nodes.awaitPreferredLeaders(node, TOPIC);
     checkData(node);
   }
 
   private void checkData(int asked) {
     written.addAll(operator.write(asked, TOPIC, "check " + written.size(), 0, 1, 2));
-    assertThat(Stored.readAll(nodes, TOPIC)).containsExactlyInAnyOrderElementsOf(written);
+    assertThat(StoredRecord.readAll(nodes, TOPIC)).containsExactlyInAnyOrderElementsOf(written);
     assertThat(nodes.rest(asked).get("/v1/topics/" + TOPIC + "/records").get("records"))
         .hasSameSizeAs(written);
-    assertThat(Traffic.committed(nodes.rest(asked), GROUP)).isEqualTo(Map.of(0, 1L));
+    assertThat(Workload.committed(nodes.rest(asked), GROUP)).isEqualTo(Map.of(0, 1L));
   }
 }

@@ -19,7 +19,7 @@ import org.apache.kafka.common.ElectionType;
 import org.apache.kafka.common.TopicPartition;
 
 /** What an operator does to a cluster, with Kafka's stock client and with its folders. */
-record Operator(Nodes nodes) {
+record Operator(NodeProcesses nodes) {
   /** Gives partition 0 the first list of replicas, and so on, and waits until they have them. */
   void reassign(String topic, List<List<Integer>> replicas)
       throws ExecutionException, InterruptedException {
@@ -31,7 +31,7 @@ record Operator(Nodes nodes) {
             .all()
             .get();
       }
-      Nodes.eventually(
+      NodeProcesses.eventually(
           topic + " has moved",
           () -> {
             assertThat(admin.listPartitionReassignments().reassignments().get()).isEmpty();
@@ -52,12 +52,12 @@ record Operator(Nodes nodes) {
   }
 
   /** Writes one record to each of the partitions, in turn. */
-  List<Stored> write(int node, String topic, String text, int... partitions) {
-    List<Stored> stored = new ArrayList<>();
+  List<StoredRecord> write(int node, String topic, String text, int... partitions) {
+    List<StoredRecord> stored = new ArrayList<>();
     for (int partition : partitions) {
       String body = "{'records':[{'partition':%d,'text':'%s'}]}".formatted(partition, text);
       JsonNode answer = nodes.rest(node).post("/v1/topics/" + topic + "/records", body);
-      stored.add(Stored.of(answer.at("/results/0"), text));
+      stored.add(StoredRecord.of(answer.at("/results/0"), text));
     }
     return stored;
   }

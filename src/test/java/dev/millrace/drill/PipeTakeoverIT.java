@@ -30,7 +30,7 @@ class PipeTakeoverIT {
     Path archive = folder.resolve("archive");
     Path password = Files.writeString(folder.resolve("password"), Postgres.PASSWORD);
     try (var postgres = Postgres.start();
-        var nodes = new Nodes(folder)) {
+        var nodes = new NodeProcesses(folder)) {
       postgres.execute("CREATE TABLE here (n int PRIMARY KEY); CREATE TABLE there (n int)");
       for (int node = 1; node <= 3; node++) {
         nodes
@@ -68,12 +68,12 @@ class PipeTakeoverIT {
         nodes.get(1).signal("CONT");
       }
       feedUntilHeldBy(postgres, on.apply(3), 1, 2, 3);
-      nodes.awaitWhole(1, 2, 3);
+      nodes.awaitHealthy(1, 2, 3);
       nodes.get(2).kill();
       feedUntilHeldBy(postgres, on.apply(1), 1, 3);
 
       PipeApi api = on.apply(3);
-      Nodes.eventually(
+      NodeProcesses.eventually(
           "every target has every row once",
           () -> {
             assertEachOnce("the topic", api.numbers("out"));
@@ -95,7 +95,7 @@ class PipeTakeoverIT {
   /** Rows keep coming until just these nodes hold each pipe, and new rows have got through. */
   private void feedUntilHeldBy(Postgres postgres, PipeApi api, Integer... holders) {
     int before = fed;
-    Nodes.eventually(
+    NodeProcesses.eventually(
         "nodes " + List.of(holders) + " hold the pipes",
         () -> {
           postgres.execute(

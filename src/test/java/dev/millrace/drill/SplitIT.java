@@ -7,12 +7,15 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Runs {@link Split} in namespaces of its own. It needs root, iproute2 and nftables. */
+/**
+ * Runs {@link NetworkSplitDrill} in namespaces of its own. It needs root, iproute2 and nftables.
+ */
 @Tag("heavy")
 class SplitIT {
   @Test
   void aSplitWithTheLeaderInTheMinorityLosesNoAcknowledgedRecord(@TempDir Path folder)
       throws Exception {
-    assertThat(Network.runApart(Split.class, folder)).contains(Split.DONE);
+    assertThat(NamespaceNetwork.runApart(NetworkSplitDrill.class, folder))
+        .contains(NetworkSplitDrill.DONE);
   }
 }

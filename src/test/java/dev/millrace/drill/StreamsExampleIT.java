@@ -1,6 +1,6 @@
 package dev.millrace.drill;
 
-import static dev.millrace.drill.Nodes.PATIENCE;
+import static dev.millrace.drill.NodeProcesses.TIMEOUT;
 import static dev.millrace.testing.TestBroker.get;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.temporal.ChronoUnit.DAYS;
@@ -55,20 +55,20 @@ class StreamsExampleIT {
 
   @AutoClose private Admin admin;
   @AutoClose private KafkaProducer<String, String> producer;
-  @AutoClose private Example example;
-  @AutoClose private Nodes nodes;
+  @AutoClose private DocsExample example;
+  @AutoClose private NodeProcesses nodes;
   private List<String> quakes;
   private int sent;
 
   @BeforeEach
   void prepare(@TempDir Path folder) throws IOException {
     quakes = Files.readAllLines(QUAKES);
-    example = new Example("streams", folder);
-    nodes = new Nodes(folder);
+    example = new DocsExample("streams", folder);
+    nodes = new NodeProcesses(folder);
     nodes.form(1, 2, 3);
     example.edit("streams.properties", "127.0.0.1:9092", nodes.bootstrap());
     // The earthquakes are sent a few at a time, so that the kills fall among them.
-    for (String line : Example.shown("./millrace topic create").lines().toList()) {
+    for (String line : DocsExample.shown("./millrace topic create").lines().toList()) {
       if (!line.contains(QUAKES.toString())) {
         millrace(line);
       }
@@ -103,7 +103,7 @@ class StreamsExampleIT {
     awaitCountsOfNext(quakes.size() - sent);
 
     assertThat(total(read(READ_UNCOMMITTED))).as("with aborted ones").isGreaterThan(quakes.size());
-    String watch = Example.shown("./millrace consume").replace(" --follow", "");
+    String watch = DocsExample.shown("./millrace consume").replace(" --follow", "");
     assertThat(millrace(watch)).hasLineCount(quakes.size());
   }
 
@@ -121,7 +121,7 @@ class StreamsExampleIT {
   private void awaitCountsOfNext(int count) throws IOException {
     sendQuakes(count);
     await()
-        .atMost(PATIENCE)
+        .atMost(TIMEOUT)
         .pollInterval(Duration.ofSeconds(1))
         .failFast(example::checkAlive)
         .untilAsserted(() -> assertThat(total(read(READ_COMMITTED))).isGreaterThanOrEqualTo(sent));
@@ -134,7 +134,7 @@ class StreamsExampleIT {
       long before = end(READ_UNCOMMITTED);
       sendQuakes(15);
       await()
-          .atMost(PATIENCE)
+          .atMost(TIMEOUT)
           .pollInterval(Duration.ofMillis(10))
           .failFast(example::checkAlive)
           .until(() -> end(READ_UNCOMMITTED) > before);
@@ -156,11 +156,12 @@ class StreamsExampleIT {
   /** For each network and day, the updates that the earthquakes sent so far must give. */
   private Map<String, List<String>> countDirectly() throws IOException {
     Map<String, JsonNode> regions = new HashMap<>();
-    for (JsonNode network : example.read("networks.jsonl").lines().map(Rest::parse).toList()) {
+    for (JsonNode network :
+        example.read("networks.jsonl").lines().map(RestClient::parse).toList()) {
       regions.put(network.get("net").asText(), network.get("region"));
     }
     Map<String, List<String>> updates = new TreeMap<>();
-    for (JsonNode quake : quakes.stream().limit(sent).map(Rest::parse).toList()) {
+    for (JsonNode quake : quakes.stream().limit(sent).map(RestClient::parse).toList()) {
       String net = quake.get("net").asText();
       Instant day = Instant.ofEpochMilli(quake.get("time").asLong()).truncatedTo(DAYS);
       List<String> ofDay = updates.computeIfAbsent(net + "/" + day, unused -> new ArrayList<>());
@@ -182,7 +183,7 @@ class StreamsExampleIT {
       consumer.seekToBeginning(OUTPUT);
       Map<TopicPartition, Long> ends = consumer.endOffsets(OUTPUT);
       await()
-          .atMost(PATIENCE)
+          .atMost(TIMEOUT)
           .pollInSameThread()
           .until(
               () -> {
@@ -205,7 +206,7 @@ class StreamsExampleIT {
   private void sendQuakes(int count) {
     List<Future<?>> answers = new ArrayList<>();
     for (String line : quakes.subList(sent, sent + count)) {
-      String key = Rest.parse(line).get("id").asText();
+      String key = RestClient.parse(line).get("id").asText();
       answers.add(producer.send(new ProducerRecord<>("quakes", key, line)));
     }
     answers.forEach(answer -> get(answer));

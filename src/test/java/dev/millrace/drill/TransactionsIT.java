@@ -1,6 +1,6 @@
 package dev.millrace.drill;
 
-import static dev.millrace.drill.Nodes.eventually;
+import static dev.millrace.drill.NodeProcesses.eventually;
 import static dev.millrace.testing.TestBroker.get;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -35,11 +35,11 @@ class TransactionsIT {
       IntStream.range(0, 3).mapToObj(index -> new TopicPartition(TOPIC, index)).toList();
 
   @AutoClose private Admin admin;
-  @AutoClose private Nodes nodes;
+  @AutoClose private NodeProcesses nodes;
 
   @Test
   void otherNodesFinishWhatADeadCoordinatorBegan(@TempDir Path folder) {
-    nodes = new Nodes(folder);
+    nodes = new NodeProcesses(folder);
     nodes.form(1, 2, 3).awaitPreferredLeaders(1, Topic.GROUPS);
     admin = nodes.admin();
     get(admin.createTopics(List.of(new NewTopic(TOPIC, 3, (short) 3))).all());

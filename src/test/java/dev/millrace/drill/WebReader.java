@@ -14,39 +14,39 @@ import java.util.concurrent.LinkedBlockingQueue;
 
 /** One subscription on one socket. It never subscribes again, so it must ride everything out. */
 final class WebReader implements AutoCloseable {
-  final Queue<Stored> seen = new ConcurrentLinkedQueue<>();
+  final Queue<StoredRecord> seen = new ConcurrentLinkedQueue<>();
 
-  private final Queue<JsonNode> surprises = new ConcurrentLinkedQueue<>();
-  private final BlockingQueue<JsonNode> answers = new LinkedBlockingQueue<>();
-  private final Socket socket;
+  private final Queue<JsonNode> unexpected = new ConcurrentLinkedQueue<>();
+  private final BlockingQueue<JsonNode> responses = new LinkedBlockingQueue<>();
+  private final DrillWebSocket socket;
   private volatile List<Integer> held = List.of();
 
-  private WebReader(Rest node, String fields) {
-    socket = new Socket(node, this::hear);
-    socket.send("subscribe", "'topic':'" + Worker.TOPIC + "'," + fields);
-    assertThat(nextAnswer()).as("the answer; %s", surprises).isEqualTo("subscribed");
+  private WebReader(RestClient node, String fields) {
+    socket = new DrillWebSocket(node, this::onMessage);
+    socket.send("subscribe", "'topic':'" + BackgroundClient.TOPIC + "'," + fields);
+    assertThat(nextResponse()).as("the answer; %s", unexpected).isEqualTo("subscribed");
   }
 
-  static WebReader fromEarliest(Rest node) {
+  static WebReader fromEarliest(RestClient node) {
     return new WebReader(node, "'from':'earliest'");
   }
 
-  static WebReader inGroup(Rest node, String group) {
+  static WebReader inGroup(RestClient node, String group) {
     return new WebReader(node, "'group':'" + group + "'");
   }
 
   /** Waits until the members hold each partition once, and each holds some. */
   static void awaitShared(WebReader... members) {
-    Nodes.eventually(
+    NodeProcesses.eventually(
         members.length + " web member(s) share the partitions",
         () -> {
           List<Integer> all = new ArrayList<>();
           for (WebReader member : members) {
-            assertThat(member.surprises).isEmpty();
+            assertThat(member.unexpected).isEmpty();
             assertThat(member.held).isNotEmpty();
             all.addAll(member.held);
           }
-          assertThat(all).containsExactlyInAnyOrderElementsOf(Worker.partitions());
+          assertThat(all).containsExactlyInAnyOrderElementsOf(BackgroundClient.partitions());
         });
   }
 
@@ -56,20 +56,20 @@ final class WebReader implements AutoCloseable {
 
   /** Gives "committed", or the code of the error. */
   String commit(int partition, long offset) {
-    answers.clear(); // A release may have been refused while the coordinator moved.
+    responses.clear(); // A release may have been refused while the coordinator moved.
     socket.send("commit", "'offsets':{'%d':%d}".formatted(partition, offset));
-    return nextAnswer();
+    return nextResponse();
   }
 
   /** It saw each of the records once, each partition's in order, and nothing else. */
-  void awaitExactly(List<Stored> log) {
-    Nodes.eventually(
+  void awaitExactly(List<StoredRecord> log) {
+    NodeProcesses.eventually(
         "a subscriber has read to the end",
         () ->
             assertThat(seen.size())
-                .as("records; %s", surprises)
+                .as("records; %s", unexpected)
                 .isGreaterThanOrEqualTo(log.size()));
-    assertThat(surprises).isEmpty();
+    assertThat(unexpected).isEmpty();
     assertThat(byPartition(List.copyOf(seen))).isEqualTo(byPartition(log));
   }
 
@@ -78,35 +78,35 @@ final class WebReader implements AutoCloseable {
     socket.close();
   }
 
-  private static List<Stored> byPartition(List<Stored> records) {
-    return records.stream().sorted(Comparator.comparing(Stored::partition)).toList();
+  private static List<StoredRecord> byPartition(List<StoredRecord> records) {
+    return records.stream().sorted(Comparator.comparing(StoredRecord::partition)).toList();
   }
 
-  private String nextAnswer() {
+  private String nextResponse() {
     try {
-      JsonNode answer = answers.poll(30, SECONDS);
-      assertThat(answer).as("an answer; %s", surprises).isNotNull();
+      JsonNode answer = responses.poll(30, SECONDS);
+      assertThat(answer).as("an answer; %s", unexpected).isNotNull();
       return answer.get(answer.has("code") ? "code" : "op").asText();
     } catch (InterruptedException e) {
       throw new IllegalStateException(e);
     }
   }
 
-  private void hear(JsonNode message) {
+  private void onMessage(JsonNode message) {
     switch (message.get("op").asText()) {
       case "records" ->
           message
               .get("records")
-              .forEach(each -> seen.add(Stored.of(each, each.path("text").asText())));
+              .forEach(each -> seen.add(StoredRecord.of(each, each.path("text").asText())));
       case "assigned" -> {
         List<Integer> partitions = new ArrayList<>();
         message.get("partitions").forEach(each -> partitions.add(each.asInt()));
         held = partitions;
       }
       case "revoke" -> socket.send("release", "'offsets':{}");
-      case "subscribed", "committed" -> answers.add(message);
-      case "error" -> (message.path("ended").asBoolean() ? surprises : answers).add(message);
-      default -> surprises.add(message);
+      case "subscribed", "committed" -> responses.add(message);
+      case "error" -> (message.path("ended").asBoolean() ? unexpected : responses).add(message);
+      default -> unexpected.add(message);
     }
   }
 }

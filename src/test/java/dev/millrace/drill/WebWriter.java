@@ -8,12 +8,12 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 
 /** Writes over a WebSocket, and repeats a write under its key for as long as it is unavailable. */
-final class WebWriter extends Worker {
-  private final Rest node;
+final class WebWriter extends BackgroundClient {
+  private final RestClient node;
   private final String name;
   private volatile boolean wasToldUnavailable;
 
-  WebWriter(Rest node, String name) {
+  WebWriter(RestClient node, String name) {
     this.node = node;
     this.name = name;
   }
@@ -25,7 +25,7 @@ final class WebWriter extends Worker {
   @Override
   void work() throws InterruptedException {
     BlockingQueue<JsonNode> answers = new LinkedBlockingQueue<>();
-    try (var socket = new Socket(node, answers::add)) {
+    try (var socket = new DrillWebSocket(node, answers::add)) {
       for (int number = 0; !isStopping(); number++) {
         String text = name + "-" + number;
         String fields =
@@ -38,7 +38,7 @@ final class WebWriter extends Worker {
           answer = answers.poll(30, SECONDS);
           assertThat(answer).as("an answer to " + text).isNotNull();
         } while (isUnavailable(answer));
-        acknowledged.add(Stored.of(answer.at("/results/0"), text));
+        acknowledged.add(StoredRecord.of(answer.at("/results/0"), text));
       }
     }
   }

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.millrace.filter.Filter.Verdict;
-import dev.millrace.model.Refusal;
+import dev.millrace.filter.Filter.Result;
+import dev.millrace.model.BrokerException;
 import dev.millrace.record.Header;
 import dev.millrace.record.Message;
 import java.util.List;
@@ -48,24 +48,24 @@ class FilterTest {
           value.depth / 0 == 1                               ; CANNOT_EVALUATE
           value.mag                                          ; CANNOT_EVALUATE
           """)
-  void judgesARecord(String filter, Verdict verdict) {
+  void judgesARecord(String filter, Result verdict) {
     var headers =
         List.of(
             new Header("trace", bytes("first")),
             new Header("trace", bytes("last")),
             new Header("nil", null),
             new Header("binary", new byte[] {-1}));
-    var subject = new Subject(2, 7, new Message(5, bytes("us"), bytes(QUAKE), headers));
-    assertThat(Filter.compile(filter).test(subject)).isEqualTo(verdict);
+    var input = new FilterInput(2, 7, new Message(5, bytes("us"), bytes(QUAKE), headers));
+    assertThat(Filter.compile(filter).test(input)).isEqualTo(verdict);
   }
 
   @Test
   void seesTextBytesAndTombstones() {
-    assertThat(test("value.startsWith('not')", bytes("not json"))).isEqualTo(Verdict.MATCH);
-    assertThat(test("value.mag > 1", bytes("not json"))).isEqualTo(Verdict.CANNOT_EVALUATE);
-    assertThat(test("value == b'\\x80'", new byte[] {-128})).isEqualTo(Verdict.MATCH);
-    assertThat(test("deleted && key == null && value == null", null)).isEqualTo(Verdict.MATCH);
-    assertThat(test("deleted", bytes("null"))).isEqualTo(Verdict.NO_MATCH);
+    assertThat(test("value.startsWith('not')", bytes("not json"))).isEqualTo(Result.MATCH);
+    assertThat(test("value.mag > 1", bytes("not json"))).isEqualTo(Result.CANNOT_EVALUATE);
+    assertThat(test("value == b'\\x80'", new byte[] {-128})).isEqualTo(Result.MATCH);
+    assertThat(test("deleted && key == null && value == null", null)).isEqualTo(Result.MATCH);
+    assertThat(test("deleted", bytes("null"))).isEqualTo(Result.NO_MATCH);
   }
 
   @ParameterizedTest
@@ -86,17 +86,17 @@ class FilterTest {
           """)
   void saysWhatIsWrong(String filter, String message) {
     assertThatThrownBy(() -> Filter.compile(filter))
-        .isInstanceOf(BadFilter.class)
+        .isInstanceOf(InvalidExpressionException.class)
         .hasMessageContaining(message);
   }
 
   @Test
   void boundsTheSource() {
     assertThatThrownBy(() -> Filter.compile("deleted" + " ".repeat(Filter.MAX_LENGTH)))
-        .isInstanceOf(Refusal.class);
+        .isInstanceOf(BrokerException.class);
     assertThatThrownBy(() -> Filter.compile("(".repeat(2000) + "deleted" + ")".repeat(2000)))
-        .isInstanceOf(BadFilter.class);
-    assertThat(test("deleted" + " || deleted".repeat(350), null)).isEqualTo(Verdict.MATCH);
+        .isInstanceOf(InvalidExpressionException.class);
+    assertThat(test("deleted" + " || deleted".repeat(350), null)).isEqualTo(Result.MATCH);
   }
 
   @Test
@@ -107,15 +107,16 @@ class FilterTest {
             "value.matches('a{500}')",
             "value.contains(value)",
             "size(value" + " + value".repeat(9) + ") > 0")) {
-      assertThat(test(costly, bytes("a".repeat(1000)))).as(costly).isEqualTo(Verdict.MATCH);
-      assertThat(test(costly, large)).as(costly).isEqualTo(Verdict.CANNOT_EVALUATE);
+      assertThat(test(costly, bytes("a".repeat(1000)))).as(costly).isEqualTo(Result.MATCH);
+      assertThat(test(costly, large)).as(costly).isEqualTo(Result.CANNOT_EVALUATE);
     }
     assertThat(test("value.contains('aaaa') && value.matches('^a+')", large))
-        .isEqualTo(Verdict.MATCH);
+        .isEqualTo(Result.MATCH);
   }
 
-  private static Verdict test(String filter, byte[] value) {
-    return Filter.compile(filter).test(new Subject(0, 0, new Message(0, null, value, List.of())));
+  private static Result test(String filter, byte[] value) {
+    return Filter.compile(filter)
+        .test(new FilterInput(0, 0, new Message(0, null, value, List.of())));
   }
 
   private static byte[] bytes(String text) {

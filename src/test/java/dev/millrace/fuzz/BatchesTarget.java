@@ -11,12 +11,12 @@ import dev.millrace.fuzz.Records.Seen;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.record.Batch;
 import dev.millrace.record.BatchBuilder;
-import dev.millrace.record.BatchCheck;
 import dev.millrace.record.BatchFilter;
 import dev.millrace.record.BatchRules;
+import dev.millrace.record.BatchValidator;
 import dev.millrace.record.ClassicMessages;
-import dev.millrace.record.Codec;
-import dev.millrace.record.Marker;
+import dev.millrace.record.CompressionCodec;
+import dev.millrace.record.TransactionMarker;
 import dev.millrace.testing.Batches;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
@@ -36,8 +36,13 @@ public final class BatchesTarget implements Target {
           ErrorCode.MESSAGE_TOO_LARGE,
           ErrorCode.INVALID_TIMESTAMP);
 
-  private static final Codec[] TOPIC_CODECS = {
-    null, Codec.NONE, Codec.GZIP, Codec.SNAPPY, Codec.LZ4, Codec.ZSTD
+  private static final CompressionCodec[] TOPIC_CODECS = {
+    null,
+    CompressionCodec.NONE,
+    CompressionCodec.GZIP,
+    CompressionCodec.SNAPPY,
+    CompressionCodec.LZ4,
+    CompressionCodec.ZSTD
   };
 
   private enum Repair {
@@ -53,13 +58,13 @@ public final class BatchesTarget implements Target {
     var builder = new BatchBuilder().producer(7, (short) 1, 0);
     Records.SAMPLES.forEach(builder::add);
     List<byte[]> seeds = new ArrayList<>();
-    for (Codec codec : Codec.values()) {
+    for (CompressionCodec codec : CompressionCodec.values()) {
       seeds.add(Choices.seed(ByteBufUtil.getBytes(builder.build(codec)), 2, 0, 0));
       byte[] plain = ByteBufUtil.getBytes(builder.build());
       plain[Batch.CHECKED_FROM + 1] = (byte) Records.CODECS.indexOf(codec);
       seeds.add(Choices.seed(plain, 3, 1, 0));
     }
-    ByteBuf marker = new Marker(7, (short) 1, true, 3, 99).toBatch(NOW_MS);
+    ByteBuf marker = new TransactionMarker(7, (short) 1, true, 3, 99).toBatch(NOW_MS);
     seeds.add(Choices.seed(ByteBufUtil.getBytes(marker), 2, 0, 0));
     return seeds;
   }
@@ -71,7 +76,7 @@ public final class BatchesTarget implements Target {
     byte[] bytes = repaired(input.rest(), repair);
     Batch given = Batch.of(Unpooled.wrappedBuffer(bytes));
     boolean hasHeader = bytes.length >= Batch.HEADER_BYTES;
-    boolean isPlain = !hasHeader || BatchCheck.isQuick(given.buffer(), rules);
+    boolean isPlain = !hasHeader || BatchValidator.isQuick(given.buffer(), rules);
     ByteBuf admitted =
         allocatingAtMost(
             isPlain ? 16_000 : Records.decompressionBudget(),
@@ -79,15 +84,15 @@ public final class BatchesTarget implements Target {
     if (admitted != null) {
       checkAdmitted(given, admitted, rules);
     } else if (hasHeader && given.isControl() && given.size() == bytes.length) {
-      Marker marker = unlessRefused(REFUSALS, () -> Marker.of(given));
+      TransactionMarker marker = unlessRefused(REFUSALS, () -> TransactionMarker.of(given));
       if (marker != null) {
-        assertEquals(marker, Marker.of(Batch.of(marker.toBatch(NOW_MS))));
+        assertEquals(marker, TransactionMarker.of(Batch.of(marker.toBatch(NOW_MS))));
       }
     }
   }
 
   private static BatchRules rules(Choices input) {
-    Codec codec = input.oneOf(TOPIC_CODECS);
+    CompressionCodec codec = input.oneOf(TOPIC_CODECS);
     int strict = input.next();
     return new BatchRules(
         (strict & 1) == 0 ? 1 << 20 : 200,
@@ -102,7 +107,7 @@ public final class BatchesTarget implements Target {
   /** A batch lies in the middle of its request. */
   private static ByteBuf admit(byte[] bytes, BatchRules rules) {
     ByteBuf request = Unpooled.wrappedBuffer(Batches.joined(new byte[3], bytes, new byte[3]));
-    return BatchCheck.admit(request.setIndex(3, 3 + bytes.length), rules, NOW_MS);
+    return BatchValidator.validate(request.setIndex(3, 3 + bytes.length), rules, NOW_MS);
   }
 
   private static void checkAdmitted(Batch given, ByteBuf admitted, BatchRules rules) {

@@ -8,10 +8,10 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.millrace.fuzz.Records.Seen;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.record.Batch;
-import dev.millrace.record.BatchCheck;
 import dev.millrace.record.BatchRules;
+import dev.millrace.record.BatchValidator;
 import dev.millrace.record.ClassicMessages;
-import dev.millrace.record.Codec;
+import dev.millrace.record.CompressionCodec;
 import dev.millrace.testing.Batches;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -61,13 +61,14 @@ public final class ClassicTarget implements Target {
   @Override
   public void run(Choices input) throws IOException {
     boolean repairs = input.flag();
-    Codec wrapping = input.oneOf(Codec.values());
+    CompressionCodec wrapping = input.oneOf(CompressionCodec.values());
     int magic = input.next() % 2;
     int fromOffset = input.next() % 4;
     int maxBytes = 16 * input.next();
     byte[] plain = repairs ? sealed(input.rest()) : input.rest();
     ByteBuf messages =
-        Unpooled.wrappedBuffer(wrapping == Codec.NONE ? plain : wrapped(plain, wrapping, magic));
+        Unpooled.wrappedBuffer(
+            wrapping == CompressionCodec.NONE ? plain : wrapped(plain, wrapping, magic));
     ByteBuf batch =
         allocatingAtMost(
             2 * Records.decompressionBudget(),
@@ -75,7 +76,7 @@ public final class ClassicTarget implements Target {
     if (batch == null) {
       return;
     }
-    List<Seen> records = Records.kafkas(BatchCheck.admit(batch, ANY, Records.NOW_MS));
+    List<Seen> records = Records.kafkas(BatchValidator.validate(batch, ANY, Records.NOW_MS));
     try {
       assertEquals(contents(Records.kafkas(messages)), contents(records));
     } catch (InvalidRecordException stricter) {
@@ -102,7 +103,8 @@ public final class ClassicTarget implements Target {
     return records.stream().map(record -> Arrays.asList(record.key(), record.value())).toList();
   }
 
-  private static byte[] wrapped(byte[] plain, Codec codec, int magic) throws IOException {
+  private static byte[] wrapped(byte[] plain, CompressionCodec codec, int magic)
+      throws IOException {
     byte[] packed = Records.compressed(plain, codec, magic);
     var message = ByteBuffer.allocate(26 + Long.BYTES * magic + packed.length);
     message.putLong(0).putInt(message.capacity() - Batch.PREFIX_BYTES).putInt(0);

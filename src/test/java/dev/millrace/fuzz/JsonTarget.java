@@ -10,14 +10,14 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.millrace.broker.Draft;
-import dev.millrace.json.JsonFault;
+import dev.millrace.json.JsonSyntaxError;
 import dev.millrace.json.JsonValue;
 import dev.millrace.json.RecordJson;
 import dev.millrace.json.Utf8;
-import dev.millrace.model.Refusal;
+import dev.millrace.model.BrokerException;
 import dev.millrace.record.Header;
 import dev.millrace.record.Message;
+import dev.millrace.record.ProduceRecord;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -42,7 +42,8 @@ final class JsonTarget implements Target {
     assertEquals(Arrays.equals(bytes, utf8(new String(bytes, UTF_8))), Utf8.isValid(bytes));
     boolean isJson = Jackson.accepts(bytes, JsonValue.MAX_DEPTH);
     assertEquals(isJson, JsonValue.isValid(bytes));
-    JsonFault.in(bytes).ifPresent(fault -> assertTrue(!isJson && fault.at() <= bytes.length));
+    JsonSyntaxError.find(bytes)
+        .ifPresent(fault -> assertTrue(!isJson && fault.at() <= bytes.length));
     JsonValue value = unlessRefused(BAD_REQUEST, () -> JsonValue.parse(bytes, "record"));
     if (value == null) {
       assertFalse(isJson);
@@ -50,7 +51,7 @@ final class JsonTarget implements Target {
       if (!repeatsAName(value)) {
         assertSame(Jackson.tree(bytes), value);
       }
-      Draft draft = unlessRefused(BAD_REQUEST, () -> RecordJson.read(value));
+      ProduceRecord draft = unlessRefused(BAD_REQUEST, () -> RecordJson.read(value));
       if (draft != null) {
         assertEquals(contents(draft), contents(read(RecordJson.write(draft))));
       }
@@ -61,7 +62,7 @@ final class JsonTarget implements Target {
   private static void checkServed(byte[] payload, boolean isJson) throws IOException {
     var header = new Header(new String(payload, UTF_8), payload);
     var message = new Message(5, payload, payload, List.of(header));
-    var sent = new Draft(1, 5L, payload, payload, message.headers());
+    var sent = new ProduceRecord(1, 5L, payload, payload, message.headers());
     assertEquals(contents(sent), contents(read(RecordJson.writeExactly(1, 2, message))));
     byte[] line = RecordJson.write(1, 2, message, false);
     assertTrue(new String(line, UTF_8).chars().noneMatch(c -> c == '\n' || c == '\r'));
@@ -101,17 +102,17 @@ final class JsonTarget implements Target {
       return value.isObject()
           ? value.fields().all().values().stream().anyMatch(JsonTarget::repeatsAName)
           : value.isArray() && value.items().stream().anyMatch(JsonTarget::repeatsAName);
-    } catch (Refusal refusal) {
+    } catch (BrokerException refusal) {
       assertTrue(refusal.getMessage().endsWith(" twice"), refusal::getMessage);
       return true;
     }
   }
 
-  private static Draft read(byte[] line) {
+  private static ProduceRecord read(byte[] line) {
     return RecordJson.read(JsonValue.parse(line, "record"));
   }
 
-  private static List<?> contents(Draft draft) {
+  private static List<?> contents(ProduceRecord draft) {
     var message = new Message(0, draft.key(), draft.value(), draft.headers());
     return Arrays.asList(draft.partition(), draft.timestamp(), Records.seen(0, message));
   }

@@ -4,8 +4,8 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.sun.management.ThreadMXBean;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.Refusal;
 import java.lang.management.ManagementFactory;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -24,7 +24,7 @@ public final class Oracles {
   public static <T> T unlessRefused(Set<ErrorCode> documented, Supplier<T> parse) {
     try {
       return parse.get();
-    } catch (Refusal refusal) {
+    } catch (BrokerException refusal) {
       assertTrue(documented.contains(refusal.code()), () -> refusal.code() + ": " + refusal);
       assertFalse(refusal.getMessage().isBlank());
       return null;

@@ -3,7 +3,7 @@ package dev.millrace.fuzz;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.record.Batch;
-import dev.millrace.record.Codec;
+import dev.millrace.record.CompressionCodec;
 import dev.millrace.record.Header;
 import dev.millrace.record.Message;
 import dev.millrace.record.RecordCursor;
@@ -27,8 +27,13 @@ final class Records {
   static final long NOW_MS = 1_700_000_000_000L;
 
   /** In the order of their ids. */
-  static final List<Codec> CODECS =
-      List.of(Codec.NONE, Codec.GZIP, Codec.SNAPPY, Codec.LZ4, Codec.ZSTD);
+  static final List<CompressionCodec> CODECS =
+      List.of(
+          CompressionCodec.NONE,
+          CompressionCodec.GZIP,
+          CompressionCodec.SNAPPY,
+          CompressionCodec.LZ4,
+          CompressionCodec.ZSTD);
 
   static final List<Message> SAMPLES =
       List.of(
@@ -69,7 +74,7 @@ final class Records {
         offset, message.timestamp(), wrap(message.key()), wrap(message.value()), headers);
   }
 
-  static byte[] compressed(byte[] plain, Codec codec, int magic) throws IOException {
+  static byte[] compressed(byte[] plain, CompressionCodec codec, int magic) throws IOException {
     var packed = new ByteBufferOutputStream(plain.length + 64);
     Compression compression = Compression.of(codec.name().toLowerCase(Locale.ROOT)).build();
     try (OutputStream out = compression.wrapForOutput(packed, (byte) magic)) {
@@ -80,7 +85,8 @@ final class Records {
 
   /** What decompressing may take: buffers that double up to the cap, and a copy in a new codec. */
   static long decompressionBudget() {
-    return 6 * Math.min(Codec.MAX_DECOMPRESSED_BYTES, Runtime.getRuntime().maxMemory() / 16);
+    return 6
+        * Math.min(CompressionCodec.MAX_DECOMPRESSED_BYTES, Runtime.getRuntime().maxMemory() / 16);
   }
 
   private static Message message(Record record) {

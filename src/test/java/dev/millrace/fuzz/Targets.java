@@ -1,15 +1,15 @@
 package dev.millrace.fuzz;
 
-import dev.millrace.kafka.data.HandReadTarget;
 import dev.millrace.kafka.net.ExchangeTarget;
 import dev.millrace.kafka.net.FramesTarget;
+import dev.millrace.kafka.records.HandReadTarget;
 import dev.millrace.kafka.security.SaslTarget;
-import dev.millrace.metadata.JournalTarget;
-import dev.millrace.partition.LogTarget;
-import dev.millrace.transaction.EntriesTarget;
+import dev.millrace.metadata.store.JournalTarget;
+import dev.millrace.partition.producer.LogTarget;
+import dev.millrace.transaction.TransactionLogTarget;
 import dev.millrace.web.rest.CursorsTarget;
-import dev.millrace.web.socket.FrameReaderTarget;
-import dev.millrace.web.socket.RequestTarget;
+import dev.millrace.web.socket.SocketRequestTarget;
+import dev.millrace.web.socket.WebSocketFrameReaderTarget;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -45,12 +45,13 @@ public final class Targets {
               new ExchangeTarget(),
               new HandReadTarget(),
               new SaslTarget(),
-              new FrameReaderTarget());
+              new WebSocketFrameReaderTarget());
       case "batches" -> new BatchesTarget();
       case "classic" -> new ClassicTarget();
-      case "json" -> Target.anyOf(new JsonTarget(), new RequestTarget());
+      case "json" -> Target.anyOf(new JsonTarget(), new SocketRequestTarget());
       case "cursors" -> new CursorsTarget();
-      case "recovery" -> Target.anyOf(new LogTarget(), new JournalTarget(), new EntriesTarget());
+      case "recovery" ->
+          Target.anyOf(new LogTarget(), new JournalTarget(), new TransactionLogTarget());
       default -> throw new IllegalArgumentException("There is no target " + name);
     };
   }

@@ -1,85 +1,86 @@
 package dev.millrace.group;
 
-import static dev.millrace.coordinator.Quotas.usedBytes;
-import static dev.millrace.group.ClassicPeer.REBALANCE_MS;
-import static dev.millrace.group.ClassicPeer.SESSION_MS;
-import static dev.millrace.group.ClassicPeer.form;
-import static dev.millrace.group.Rig.assertRefused;
+import static dev.millrace.coordinator.MemoryQuotas.usedBytes;
+import static dev.millrace.group.FakeClassicMember.REBALANCE_MS;
+import static dev.millrace.group.FakeClassicMember.SESSION_MS;
+import static dev.millrace.group.FakeClassicMember.form;
+import static dev.millrace.group.GroupCoordinatorFixture.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.group.api.Claim;
-import dev.millrace.group.api.ClassicRequest.Offer;
+import dev.millrace.group.api.ClassicGroupRequest.MemberProtocol;
 import dev.millrace.group.api.GroupDescription;
 import dev.millrace.group.api.GroupState;
-import dev.millrace.group.store.Entry;
-import dev.millrace.group.store.Key;
-import dev.millrace.group.store.Value;
+import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.store.GroupKey;
+import dev.millrace.group.store.GroupRecord;
+import dev.millrace.group.store.GroupValue;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ClassicGroupTest {
-  private final Rig rig = new Rig();
-  private final ClassicPeer a = new ClassicPeer(rig);
-  private final ClassicPeer b = new ClassicPeer(rig);
+  private final GroupCoordinatorFixture fixture = new GroupCoordinatorFixture();
+  private final FakeClassicMember a = new FakeClassicMember(fixture);
+  private final FakeClassicMember b = new FakeClassicMember(fixture);
 
   @Test
   void onlyTheLeaderSeesTheMembersAndEachGetsItsOwnShare() {
     form(a, b);
 
-    assertThat(a.joined().peers()).hasSize(2);
-    assertThat(b.joined().peers()).isEmpty();
-    assertThat(List.of(a.share(), b.share())).containsExactly(a.id, b.id);
-    assertThat(rig.describe().state()).isEqualTo(GroupState.STABLE);
+    assertThat(a.joined().members()).hasSize(2);
+    assertThat(b.joined().members()).isEmpty();
+    assertThat(List.of(a.assignment(), b.assignment())).containsExactly(a.id, b.id);
+    assertThat(fixture.describe().state()).isEqualTo(GroupState.STABLE);
   }
 
   @Test
   void steadyHeartbeatsStoreNothing() {
     form(a);
-    int stored = rig.log.size();
+    int stored = fixture.log.size();
 
     a.idle(10 * SESSION_MS);
 
-    assertThat(rig.log).hasSize(stored);
+    assertThat(fixture.log).hasSize(stored);
   }
 
   @Test
   void membersThatStartTogetherShareTheFirstGeneration() {
-    Rig delaying = new Rig("initial-rebalance-delay-ms", "200");
-    ClassicPeer first = new ClassicPeer(delaying).join();
-    delaying.pass(150);
-    ClassicPeer second = new ClassicPeer(delaying).join();
-    delaying.pass(150);
+    GroupCoordinatorFixture delaying =
+        new GroupCoordinatorFixture("initial-rebalance-delay-ms", "200");
+    FakeClassicMember first = new FakeClassicMember(delaying).join();
+    delaying.advance(150);
+    FakeClassicMember second = new FakeClassicMember(delaying).join();
+    delaying.advance(150);
     assertThat(first.joining.isDone()).isFalse();
 
-    delaying.pass(50);
+    delaying.advance(50);
 
     assertThat(List.of(first.joined().generation(), second.joined().generation())).containsOnly(1);
   }
 
   @Test
   void aMemberThatWasToldItsIdAndNeverReturnsHoldsUpOneSessionAtMost() {
-    b.idFirst = true;
+    b.requireKnownMemberId = true;
     b.join();
     a.join();
     assertThat(a.joining.isDone()).isFalse();
 
-    rig.pass(SESSION_MS);
+    fixture.advance(SESSION_MS);
 
-    assertThat(a.joined().peers()).hasSize(1);
+    assertThat(a.joined().members()).hasSize(1);
     assertRefused(ErrorCode.UNKNOWN_MEMBER_ID, b::join);
   }
 
   @Test
   void aMemberThatWasOnlyToldItsIdCanLeave() {
-    b.idFirst = true;
+    b.requireKnownMemberId = true;
     b.join();
     a.join();
 
-    rig.leave(b.id);
+    fixture.leave(b.id);
 
-    assertThat(a.joined().peers()).hasSize(1);
+    assertThat(a.joined().members()).hasSize(1);
   }
 
   @Test
@@ -102,7 +103,7 @@ class ClassicGroupTest {
 
     a.idle(REBALANCE_MS);
 
-    assertRefused(ErrorCode.REBALANCE_IN_PROGRESS, b::share);
+    assertRefused(ErrorCode.REBALANCE_IN_PROGRESS, b::assignment);
     assertThat(b.join().joined().leaderId()).isEqualTo(b.id);
   }
 
@@ -116,7 +117,7 @@ class ClassicGroupTest {
 
     b.idle(REBALANCE_MS);
 
-    assertThat(rig.memberIds()).containsExactly(a.id);
+    assertThat(fixture.memberIds()).containsExactly(a.id);
   }
 
   @Test
@@ -126,22 +127,22 @@ class ClassicGroupTest {
     a.join().joined();
     b.sync();
 
-    new ClassicPeer(rig).join();
+    new FakeClassicMember(fixture).join();
 
-    assertRefused(ErrorCode.REBALANCE_IN_PROGRESS, b::share);
+    assertRefused(ErrorCode.REBALANCE_IN_PROGRESS, b::assignment);
     assertRefused(ErrorCode.REBALANCE_IN_PROGRESS, a::sync);
   }
 
   @Test
   void aRepeatedJoinAnswersTheFirstAndCountsOnce() {
     form(a, b);
-    Later<?> first = a.join().joining;
+    CapturedResponse<?> first = a.join().joining;
 
     a.join();
     b.join();
 
     assertRefused(ErrorCode.REBALANCE_IN_PROGRESS, first::get);
-    assertThat(a.joined().peers()).hasSize(2);
+    assertThat(a.joined().members()).hasSize(2);
   }
 
   @Test
@@ -150,19 +151,20 @@ class ClassicGroupTest {
 
     assertThat(b.join().joined().generation()).isEqualTo(a.generation);
 
-    b.offers = List.of(new Offer("range", ClassicPeer.subscription("other")));
+    b.protocols = List.of(new MemberProtocol("range", FakeClassicMember.subscription("other")));
     b.join();
     assertRefused(ErrorCode.REBALANCE_IN_PROGRESS, a::heartbeat);
   }
 
   @Test
   void theProtocolIsTheFavouriteOfThoseThatAllSpeak() {
-    ClassicPeer c = new ClassicPeer(rig).speaking("sticky", "range");
-    form(a.speaking("odd", "range", "sticky"), b.speaking("sticky", "range", "sticky"), c);
+    FakeClassicMember c = new FakeClassicMember(fixture).supporting("sticky", "range");
+    form(a.supporting("odd", "range", "sticky"), b.supporting("sticky", "range", "sticky"), c);
 
     assertThat(a.joined().protocol()).isEqualTo("sticky");
     assertRefused(
-        ErrorCode.INCONSISTENT_GROUP_PROTOCOL, new ClassicPeer(rig).speaking("odd")::join);
+        ErrorCode.INCONSISTENT_GROUP_PROTOCOL,
+        new FakeClassicMember(fixture).supporting("odd")::join);
     a.heartbeat();
   }
 
@@ -171,9 +173,9 @@ class ClassicGroupTest {
     a.type = "connect";
     form(a);
     assertRefused(ErrorCode.INCONSISTENT_GROUP_PROTOCOL, b::join);
-    assertThat(rig.describe().protocolType()).isEqualTo("connect");
+    assertThat(fixture.describe().protocolType()).isEqualTo("connect");
 
-    rig.leave(a.id);
+    fixture.leave(a.id);
 
     assertThat(b.join().joined().protocolType()).isEqualTo("consumer");
   }
@@ -181,47 +183,48 @@ class ClassicGroupTest {
   @Test
   void aRefusedJoinLeavesNoGroupBehind() {
     a.sessionMs = 10;
-    b.offers = List.of();
+    b.protocols = List.of();
 
     assertRefused(ErrorCode.INVALID_SESSION_TIMEOUT, a::join);
     assertRefused(ErrorCode.INCONSISTENT_GROUP_PROTOCOL, b::join);
 
-    assertThat(rig.coordinator.list()).isEmpty();
-    assertThat(usedBytes(rig.quota)).isZero();
+    assertThat(fixture.coordinator.listGroups()).isEmpty();
+    assertThat(usedBytes(fixture.quota)).isZero();
   }
 
   @Test
   void aCommitStandsWhileRejoiningButNotOnceTheGenerationHasMovedOn() {
-    rig.topic("t", 1);
-    PartitionId partition = rig.partition("t", 0);
+    fixture.topic("t", 1);
+    PartitionId partition = fixture.partition("t", 0);
     form(a);
-    Claim old = a.claim();
+    MemberClaim old = a.claim();
     b.join();
-    rig.commit(old, partition, 1);
+    fixture.commit(old, partition, 1);
 
     a.join().joined();
-    assertRefused(ErrorCode.REBALANCE_IN_PROGRESS, () -> rig.commit(a.claim(), partition, 2));
+    assertRefused(ErrorCode.REBALANCE_IN_PROGRESS, () -> fixture.commit(a.claim(), partition, 2));
     a.sync();
-    assertRefused(ErrorCode.ILLEGAL_GENERATION, () -> rig.commit(old, partition, 3));
-    assertRefused(ErrorCode.UNKNOWN_MEMBER_ID, () -> rig.commit(rig.outsider(), partition, 4));
+    assertRefused(ErrorCode.ILLEGAL_GENERATION, () -> fixture.commit(old, partition, 3));
+    assertRefused(
+        ErrorCode.UNKNOWN_MEMBER_ID, () -> fixture.commit(fixture.nonMember(), partition, 4));
 
-    assertThat(rig.offsets()).containsExactly(1L);
+    assertThat(fixture.offsets()).containsExactly(1L);
   }
 
   @Test
   void aGenerationSurvivesAReloadOfACompactedLog() {
     form(a, b);
-    GroupDescription before = rig.describe();
+    GroupDescription before = fixture.describe();
 
-    rig.compact();
-    rig.reload();
+    fixture.compact();
+    fixture.reload();
 
-    assertThat(rig.describe())
+    assertThat(fixture.describe())
         .usingRecursiveComparison()
         .ignoringCollectionOrder()
         .isEqualTo(before);
     b.sync();
-    assertThat(b.share()).isEqualTo(b.id);
+    assertThat(b.assignment()).isEqualTo(b.id);
   }
 
   @Test
@@ -229,21 +232,21 @@ class ClassicGroupTest {
     form(a, b);
     a.join();
 
-    rig.reload();
+    fixture.reload();
     a.join();
     b.idle(REBALANCE_MS);
 
-    assertThat(a.joined().peers()).hasSize(1);
+    assertThat(a.joined().members()).hasSize(1);
   }
 
   @Test
   void theGenerationStartsAgainAtOne() {
-    rig.log.add(
-        new Entry(
-            Rig.GROUP,
-            Key.HEAD,
-            new Value.ClassicHead(Integer.MAX_VALUE, GroupState.EMPTY, "", "", "")));
-    rig.reload();
+    fixture.log.add(
+        new GroupRecord(
+            GroupCoordinatorFixture.GROUP,
+            GroupKey.METADATA,
+            new GroupValue.ClassicMetadata(Integer.MAX_VALUE, GroupState.EMPTY, "", "", "")));
+    fixture.reload();
 
     assertThat(a.join().joined().generation()).isEqualTo(1);
   }

@@ -2,9 +2,9 @@ package dev.millrace.group;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.group.api.ClassicRequest.JoinAnswer.Joined;
+import dev.millrace.group.api.ClassicGroupRequest.JoinGroupResult.Joined;
 import dev.millrace.group.api.GroupDescription;
-import dev.millrace.model.Refusal;
+import dev.millrace.model.BrokerException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -27,9 +27,10 @@ class ClassicSimulationTest {
 
   private static final class History {
     final Random random;
-    final Rig rig = new Rig("initial-rebalance-delay-ms", "200");
-    final List<ClassicPeer> peers = new ArrayList<>();
-    final List<Later<?>> calls = new ArrayList<>();
+    final GroupCoordinatorFixture fixture =
+        new GroupCoordinatorFixture("initial-rebalance-delay-ms", "200");
+    final List<FakeClassicMember> peers = new ArrayList<>();
+    final List<CapturedResponse<?>> calls = new ArrayList<>();
     final Map<Integer, String> protocols = new HashMap<>();
 
     History(int seed) {
@@ -40,51 +41,53 @@ class ClassicSimulationTest {
       for (int step = 0; step < 200; step++) {
         try {
           step();
-        } catch (Refusal expected) {
+        } catch (BrokerException expected) {
           // Members that act out of turn are refused; what matters is the state afterwards.
         }
         peers.forEach(this::takeAnswer);
       }
-      rig.pass(3 * (ClassicPeer.REBALANCE_MS + ClassicPeer.SESSION_MS));
-      assertThat(calls).allMatch(Later::isDone);
-      assertThat(rig.coordinator.list()).allMatch(group -> group.members() == 0);
+      fixture.advance(3 * (FakeClassicMember.REBALANCE_MS + FakeClassicMember.SESSION_MS));
+      assertThat(calls).allMatch(CapturedResponse::isDone);
+      assertThat(fixture.coordinator.listGroups()).allMatch(group -> group.members() == 0);
 
-      ClassicPeer newcomer = new ClassicPeer(rig).join();
-      rig.pass(200);
+      FakeClassicMember newcomer = new FakeClassicMember(fixture).join();
+      fixture.advance(200);
       newcomer.sync();
-      assertThat(newcomer.share()).isEqualTo(newcomer.id);
+      assertThat(newcomer.assignment()).isEqualTo(newcomer.id);
     }
 
     void step() {
       if (peers.isEmpty() || random.nextInt(12) == 0) {
-        ClassicPeer peer =
-            new ClassicPeer(rig).named(random.nextBoolean() ? "i" + random.nextInt(3) : null);
-        peer.idFirst = random.nextBoolean();
+        FakeClassicMember peer =
+            new FakeClassicMember(fixture)
+                .named(random.nextBoolean() ? "i" + random.nextInt(3) : null);
+        peer.requireKnownMemberId = random.nextBoolean();
         peers.add(peer);
         calls.add(peer.join().joining);
         return;
       }
-      ClassicPeer peer = peers.get(peers.size() - 1 - random.nextInt(Math.min(peers.size(), 4)));
+      FakeClassicMember peer =
+          peers.get(peers.size() - 1 - random.nextInt(Math.min(peers.size(), 4)));
       switch (random.nextInt(12)) {
         case 0, 1, 2 -> calls.add(peer.join().joining);
-        case 3 -> calls.add(peer.speaking("p" + random.nextInt(2), "range").join().joining);
+        case 3 -> calls.add(peer.supporting("p" + random.nextInt(2), "range").join().joining);
         case 4, 5, 6 -> sync(peer);
         case 7 -> peer.heartbeat();
-        case 8 -> rig.pass(random.nextInt(4) == 0 ? 30_000 : 300);
-        case 9 -> peer.hangUp();
-        case 10 -> rig.leave(peer.id);
+        case 8 -> fixture.advance(random.nextInt(4) == 0 ? 30_000 : 300);
+        case 9 -> peer.disconnect();
+        case 10 -> fixture.leave(peer.id);
         default -> reload();
       }
     }
 
-    void sync(ClassicPeer peer) {
+    void sync(FakeClassicMember peer) {
       if (hasJoined(peer)) {
         peer.sync();
         calls.add(peer.syncing);
       }
     }
 
-    void takeAnswer(ClassicPeer peer) {
+    void takeAnswer(FakeClassicMember peer) {
       if (hasJoined(peer)) {
         Joined joined = peer.joined();
         String protocol =
@@ -96,22 +99,22 @@ class ClassicSimulationTest {
     }
 
     void reload() {
-      if (rig.log.isEmpty()) {
+      if (fixture.log.isEmpty()) {
         return;
       }
-      GroupDescription live = rig.describe();
+      GroupDescription live = fixture.describe();
       if (random.nextBoolean()) {
-        rig.compact();
+        fixture.compact();
       }
-      rig.reload();
+      fixture.reload();
       calls.clear();
-      GroupDescription loaded = rig.describe();
+      GroupDescription loaded = fixture.describe();
       assertThat(List.of(loaded.state(), loaded.epoch(), loaded.assignor()))
           .isEqualTo(List.of(live.state(), live.epoch(), live.assignor()));
       assertThat(loaded.members()).containsExactlyInAnyOrderElementsOf(live.members());
     }
 
-    static boolean hasJoined(ClassicPeer peer) {
+    static boolean hasJoined(FakeClassicMember peer) {
       return peer.joining.isDone()
           && !peer.joining.isRefused()
           && peer.joining.get() instanceof Joined;

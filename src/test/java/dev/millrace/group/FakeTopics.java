@@ -1,7 +1,7 @@
 package dev.millrace.group;
 
-import dev.millrace.group.assigned.TopicPattern;
-import dev.millrace.group.core.Catalog;
+import dev.millrace.group.common.TopicCatalog;
+import dev.millrace.group.consumer.TopicPattern;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -11,7 +11,7 @@ import java.util.TreeMap;
 import java.util.UUID;
 
 /** Topics that a test creates, grows and deletes. */
-final class FakeTopics implements Catalog {
+final class FakeTopics implements TopicCatalog {
   private final Map<String, UUID> ids = new TreeMap<>();
   private final Map<UUID, String> names = new HashMap<>();
   private final Map<UUID, Integer> sizes = new HashMap<>();

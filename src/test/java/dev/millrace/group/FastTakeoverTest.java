@@ -1,30 +1,30 @@
 package dev.millrace.group;
 
-import static dev.millrace.group.ClassicPeer.form;
-import static dev.millrace.group.ConsumerPeer.settle;
+import static dev.millrace.group.FakeClassicMember.form;
+import static dev.millrace.group.FakeConsumer.reconcile;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.group.api.Claim;
+import dev.millrace.group.api.MemberClaim;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class FastTakeoverTest {
-  private final Rig rig = new Rig();
-  private final ClassicPeer member = new ClassicPeer(rig);
+  private final GroupCoordinatorFixture fixture = new GroupCoordinatorFixture();
+  private final FakeClassicMember member = new FakeClassicMember(fixture);
 
   @ParameterizedTest
   @ValueSource(ints = {300, 3_000, 10_000})
   void aClassicMemberHasItsHeartbeatGapAndASecondToComeBack(int gapMs) {
     form(member);
     member.heartbeat();
-    rig.pass(gapMs);
+    fixture.advance(gapMs);
     member.heartbeat();
 
-    member.hangUp();
+    member.disconnect();
 
-    assertGoneAfter(rig, gapMs + 1_000);
-    assertThat(rig.reports)
+    assertGoneAfter(fixture, gapMs + 1_000);
+    assertThat(fixture.reports)
         .singleElement()
         .asString()
         .contains(member.id, "closed its connections");
@@ -37,103 +37,105 @@ class FastTakeoverTest {
     member.heartbeat();
     member.heartbeat();
 
-    member.hangUp();
+    member.disconnect();
 
-    assertGoneAfter(rig, 2_250 + 1_000);
+    assertGoneAfter(fixture, 2_250 + 1_000);
   }
 
   @Test
   void aMemberThatReconnectsKeepsItsPlace() {
     form(member);
-    member.hangUp();
-    rig.pass(3_900);
+    member.disconnect();
+    fixture.advance(3_900);
 
     member.heartbeat();
 
-    assertGoneAfter(rig, ClassicPeer.SESSION_MS);
+    assertGoneAfter(fixture, FakeClassicMember.SESSION_MS);
   }
 
   @Test
   void onlyTheLastConnectionCounts() {
-    rig.topic("t", 1);
+    fixture.topic("t", 1);
     form(member);
-    rig.commit(
-        new Claim(member.id, null, member.generation, rig.connect()), rig.partition("t", 0), 1);
+    fixture.commit(
+        new MemberClaim(member.id, null, member.generation, fixture.connect()),
+        fixture.partition("t", 0),
+        1);
 
-    member.hangUp();
+    member.disconnect();
 
-    assertGoneAfter(rig, ClassicPeer.SESSION_MS);
+    assertGoneAfter(fixture, FakeClassicMember.SESSION_MS);
   }
 
   @Test
   void aCloseByTheBrokerSaysNothing() {
     form(member);
 
-    rig.coordinator.disconnected(member.connection, false);
+    fixture.coordinator.onConnectionClosed(member.connection, false);
 
-    assertGoneAfter(rig, ClassicPeer.SESSION_MS);
+    assertGoneAfter(fixture, FakeClassicMember.SESSION_MS);
   }
 
   @Test
   void aStaticMemberKeepsItsSession() {
     form(member.named("i"));
 
-    member.hangUp();
+    member.disconnect();
 
-    assertGoneAfter(rig, ClassicPeer.SESSION_MS);
+    assertGoneAfter(fixture, FakeClassicMember.SESSION_MS);
   }
 
   @Test
   void aNewCoordinatorGrantsAFullSession() {
     form(member);
-    member.hangUp();
+    member.disconnect();
 
-    rig.reload();
+    fixture.reload();
 
-    assertGoneAfter(rig, ClassicPeer.SESSION_MS);
+    assertGoneAfter(fixture, FakeClassicMember.SESSION_MS);
   }
 
   @Test
   void aMemberThatDiesWhileWaitingToJoinGoesToo() {
     form(member);
 
-    new ClassicPeer(rig).join().hangUp();
-    rig.pass(4_000);
+    new FakeClassicMember(fixture).join().disconnect();
+    fixture.advance(4_000);
 
-    assertThat(rig.memberIds()).containsExactly(member.id);
+    assertThat(fixture.memberIds()).containsExactly(member.id);
   }
 
   @Test
   void theSettingTurnsItOff() {
-    Rig slow = new Rig("fast-takeover", "false");
-    ConsumerPeer consumer = new ConsumerPeer(slow, "a", "t").beat();
+    GroupCoordinatorFixture slow = new GroupCoordinatorFixture("fast-takeover", "false");
+    FakeConsumer consumer = new FakeConsumer(slow, "a", "t").heartbeat();
     assertThat(consumer.ping().intervalMs()).isEqualTo(5_000);
 
-    consumer.hangUp();
+    consumer.disconnect();
 
     assertGoneAfter(slow, 45_000);
   }
 
   @Test
   void aStandbyIsCalledBackJustAfterTheTakeoverFallsDue() {
-    rig.topic("t", 1);
-    ConsumerPeer active = new ConsumerPeer(rig, "a", "t");
-    ConsumerPeer standby = new ConsumerPeer(rig, "b", "t");
-    settle(active, standby);
-    active.hangUp();
-    long closedMs = rig.steadyMs();
+    fixture.topic("t", 1);
+    FakeConsumer active = new FakeConsumer(fixture, "a", "t");
+    FakeConsumer standby = new FakeConsumer(fixture, "b", "t");
+    reconcile(active, standby);
+    active.disconnect();
+    long closedMs = fixture.monotonicMs();
 
-    while (standby.beat().owned.isEmpty()) {
-      rig.pass(standby.ping().intervalMs());
+    while (standby.heartbeat().owned.isEmpty()) {
+      fixture.advance(standby.ping().intervalMs());
     }
 
-    assertThat(rig.steadyMs() - closedMs).isBetween(1_400L, 1_500L);
+    assertThat(fixture.monotonicMs() - closedMs).isBetween(1_400L, 1_500L);
   }
 
-  private static void assertGoneAfter(Rig rig, long ms) {
-    rig.pass(ms - 1);
-    assertThat(rig.memberIds()).hasSize(1);
-    rig.pass(1);
-    assertThat(rig.memberIds()).isEmpty();
+  private static void assertGoneAfter(GroupCoordinatorFixture fixture, long ms) {
+    fixture.advance(ms - 1);
+    assertThat(fixture.memberIds()).hasSize(1);
+    fixture.advance(1);
+    assertThat(fixture.memberIds()).isEmpty();
   }
 }

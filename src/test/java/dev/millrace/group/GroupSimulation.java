@@ -2,12 +2,12 @@ package dev.millrace.group;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.group.api.Claim;
-import dev.millrace.group.api.ConsumerHeartbeat;
-import dev.millrace.group.api.ConsumerHeartbeat.Orders;
+import dev.millrace.group.api.ConsumerGroupHeartbeat;
+import dev.millrace.group.api.ConsumerGroupHeartbeat.HeartbeatResult;
+import dev.millrace.group.api.MemberClaim;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
-import dev.millrace.model.Refusal;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -39,14 +39,15 @@ final class GroupSimulation {
   private static final List<String> TOPICS = List.of("a", "b", "c");
   private static final int STEPS = 300;
 
-  private record LateCommit(Claim claim, PartitionId partition, long turn) {}
+  private record LateCommit(MemberClaim claim, PartitionId partition, long turn) {}
 
   private final Random random;
   private final Fault fault;
-  private final Rig rig = new Rig("session-timeout-ms", "20000");
-  private final List<ConsumerPeer> consumers = new ArrayList<>();
-  private final List<ConsumerPeer> frozen = new ArrayList<>();
-  private final List<WebPeer> pages = new ArrayList<>();
+  private final GroupCoordinatorFixture fixture =
+      new GroupCoordinatorFixture("session-timeout-ms", "20000");
+  private final List<FakeConsumer> consumers = new ArrayList<>();
+  private final List<FakeConsumer> frozen = new ArrayList<>();
+  private final List<FakeWebMember> webMembers = new ArrayList<>();
   private final List<LateCommit> lateCommits = new ArrayList<>();
   private final Map<PartitionId, String> lastReader = new HashMap<>();
 
@@ -61,10 +62,10 @@ final class GroupSimulation {
   }
 
   void run() {
-    TOPICS.forEach(topic -> rig.topic(topic, 1 + random.nextInt(3)));
+    TOPICS.forEach(topic -> fixture.topic(topic, 1 + random.nextInt(3)));
     for (int step = 0; step < STEPS; step++) {
       step();
-      hearAndCheck();
+      receiveAndCheck();
     }
     frozen.clear();
     for (int second = 0; second < 30; second++) {
@@ -76,94 +77,96 @@ final class GroupSimulation {
   private void step() {
     switch (random.nextInt(20)) {
       case 0, 1 -> joinConsumer(random.nextInt(4) == 0 ? "static-" + joined : null);
-      case 2 -> pages.add(new WebPeer(rig, pick(TOPICS)));
+      case 2 -> webMembers.add(new FakeWebMember(fixture, pick(TOPICS)));
       case 3 -> withOne(consumers, this::stop);
-      case 4 -> withOne(pages, this::close);
+      case 4 -> withOne(webMembers, this::close);
       case 5 -> withOne(consumers, peer -> peer.topics = someTopics());
       case 6 -> grow(pick(TOPICS));
       case 7 -> reload();
-      case 8 -> withOne(consumers, this::missAnswer);
+      case 8 -> withOne(consumers, this::missResponse);
       case 9 -> withOne(frozen, this::thaw);
       case 10 -> withOne(consumers, this::prepareCommit);
       case 11 -> withOne(lateCommits, this::commit);
-      case 12 -> withOne(pages, this::commit);
-      case 13 -> withOne(pages, this::release);
-      case 14 -> rig.finishMatching();
+      case 12 -> withOne(webMembers, this::commit);
+      case 13 -> withOne(webMembers, this::release);
+      case 14 -> fixture.finishMatching();
       case 15, 16 -> aSecondPasses(false);
-      default -> withOne(consumers, this::beat);
+      default -> withOne(consumers, this::heartbeat);
     }
   }
 
   private void joinConsumer(String instanceId) {
-    var peer = new ConsumerPeer(rig, "m" + joined++).named(instanceId);
+    var peer = new FakeConsumer(fixture, "m" + joined++).named(instanceId);
     peer.topics = someTopics();
     peer.pattern = random.nextInt(5) == 0 ? "[ab]" : "";
     consumers.add(peer);
-    beat(peer);
+    heartbeat(peer);
   }
 
-  private void stop(ConsumerPeer peer) {
+  private void stop(FakeConsumer peer) {
     consumers.remove(peer);
     switch (random.nextInt(4)) {
-      case 0 -> peer.hangUp();
+      case 0 -> peer.disconnect();
       case 1 -> frozen.add(peer);
-      case 2 -> peer.leave(ConsumerPeer.LEAVING);
+      case 2 -> peer.leave(FakeConsumer.LEAVING);
       default -> restart(peer);
     }
   }
 
-  private void restart(ConsumerPeer peer) {
-    peer.leave(peer.instanceId == null ? ConsumerPeer.LEAVING : ConsumerHeartbeat.AWAY);
-    hearAndCheck();
+  private void restart(FakeConsumer peer) {
+    peer.leave(
+        peer.instanceId == null ? FakeConsumer.LEAVING : ConsumerGroupHeartbeat.STATIC_LEAVE_EPOCH);
+    receiveAndCheck();
     joinConsumer(peer.instanceId);
   }
 
-  private void close(WebPeer page) {
-    pages.remove(page);
+  private void close(FakeWebMember webMember) {
+    webMembers.remove(webMember);
     if (random.nextInt(4) > 0) {
-      rig.leave(page.id);
+      fixture.leave(webMember.id);
     }
   }
 
   /** It wakes still believing in its partitions, and commits before it hears otherwise. */
-  private void thaw(ConsumerPeer peer) {
+  private void thaw(FakeConsumer peer) {
     frozen.remove(peer);
     for (PartitionId partition : peer.owned) {
       long turn = peer.id.equals(lastReader.get(partition)) ? turns.get(partition) : 0;
       commit(new LateCommit(peer.claim(), partition, turn));
     }
     consumers.add(peer);
-    beat(peer);
+    heartbeat(peer);
   }
 
   private void grow(String topic) {
-    rig.topic(topic, Math.min(8, rig.topics.partitionsOf(rig.topics.idOf(topic)) + 1));
+    fixture.topic(topic, Math.min(8, fixture.topics.partitionsOf(fixture.topics.idOf(topic)) + 1));
   }
 
   /** The write of one last heartbeat fails, so nobody hears of what it decided. */
   private void reload() {
-    int safe = rig.log.size();
-    withOne(consumers, this::missAnswer);
+    int safe = fixture.log.size();
+    withOne(consumers, this::missResponse);
     int lost = fault == Fault.ANSWERS_BEFORE_STORING ? Math.min(safe, 6) : 0;
-    rig.log.subList(safe - lost, rig.log.size()).clear();
+    fixture.log.subList(safe - lost, fixture.log.size()).clear();
     if (random.nextBoolean()) {
-      rig.compact();
+      fixture.compact();
     }
-    rig.reload();
-    pages.replaceAll(page -> new WebPeer(rig, rig.topics.nameOf(page.topicId)));
+    fixture.reload();
+    webMembers.replaceAll(
+        webMember -> new FakeWebMember(fixture, fixture.topics.nameOf(webMember.topicId)));
   }
 
-  private void missAnswer(ConsumerPeer peer) {
+  private void missResponse(FakeConsumer peer) {
     peer.send();
   }
 
-  private void beat(ConsumerPeer peer) {
-    Orders orders;
+  private void heartbeat(FakeConsumer peer) {
+    HeartbeatResult orders;
     try {
       orders = peer.send();
-    } catch (Refusal refusal) {
+    } catch (BrokerException refusal) {
       assertThat(refusal.code()).isEqualTo(ErrorCode.UNKNOWN_MEMBER_ID);
-      peer.epoch = ConsumerHeartbeat.JOINING;
+      peer.epoch = ConsumerGroupHeartbeat.JOIN_EPOCH;
       peer.owned = Set.of();
       orders = peer.send();
     }
@@ -174,39 +177,41 @@ final class GroupSimulation {
     peer.owned.forEach(partition -> noteReader(partition, peer.id));
   }
 
-  private void release(WebPeer page) {
-    page.release(Map.of());
+  private void release(FakeWebMember webMember) {
+    webMember.release(Map.of());
   }
 
   private void aSecondPasses(boolean calm) {
-    rig.pass(1_000);
-    rig.finishMatching();
-    hearAndCheck();
-    for (ConsumerPeer peer : consumers) {
-      beat(peer);
-      hearAndCheck();
+    fixture.advance(1_000);
+    fixture.finishMatching();
+    receiveAndCheck();
+    for (FakeConsumer peer : consumers) {
+      heartbeat(peer);
+      receiveAndCheck();
     }
     if (calm) {
-      pages.stream().filter(page -> !page.news.revoking().isEmpty()).forEach(this::release);
-      hearAndCheck();
+      webMembers.stream()
+          .filter(webMember -> !webMember.assignment.revoking().isEmpty())
+          .forEach(this::release);
+      receiveAndCheck();
     }
   }
 
-  private void prepareCommit(ConsumerPeer peer) {
+  private void prepareCommit(FakeConsumer peer) {
     peer.owned.forEach(
         each -> lateCommits.add(new LateCommit(peer.claim(), each, turns.get(each))));
   }
 
   private void commit(LateCommit late) {
-    Claim claim = late.claim();
-    for (ConsumerPeer peer : consumers) {
+    MemberClaim claim = late.claim();
+    for (FakeConsumer peer : consumers) {
       if (fault == Fault.COMMITS_NOT_FENCED && peer.owned.contains(late.partition())) {
         claim = peer.claim();
       }
     }
     try {
-      rig.commit(claim, late.partition(), random.nextInt(1_000));
-    } catch (Refusal fenced) {
+      fixture.commit(claim, late.partition(), random.nextInt(1_000));
+    } catch (BrokerException fenced) {
       return;
     }
     assertThat(turns.get(late.partition()))
@@ -214,20 +219,21 @@ final class GroupSimulation {
         .isEqualTo(late.turn());
   }
 
-  private void commit(WebPeer page) {
-    int index = random.nextInt(rig.topics.partitionsOf(page.topicId));
+  private void commit(FakeWebMember webMember) {
+    int index = random.nextInt(fixture.topics.partitionsOf(webMember.topicId));
     Map<Integer, Long> offsets = Map.of(index, (long) random.nextInt(1_000));
-    if (page.news.held().contains(index)) {
-      page.commit(offsets);
+    if (webMember.assignment.held().contains(index)) {
+      webMember.commit(offsets);
     } else {
-      Rig.assertRefused(ErrorCode.FENCED_MEMBER_EPOCH, () -> page.commit(offsets));
+      GroupCoordinatorFixture.assertRefused(
+          ErrorCode.FENCED_MEMBER_EPOCH, () -> webMember.commit(offsets));
     }
   }
 
-  private void hearAndCheck() {
-    for (WebPeer page : pages) {
-      page.hear();
-      heldBy(page).forEach(partition -> noteReader(partition, page.id));
+  private void receiveAndCheck() {
+    for (FakeWebMember webMember : webMembers) {
+      webMember.receive();
+      heldBy(webMember).forEach(partition -> noteReader(partition, webMember.id));
     }
     Set<PartitionId> read = new HashSet<>();
     for (Reader reader : readers()) {
@@ -256,22 +262,23 @@ final class GroupSimulation {
       }
       assertThat(reader.partitions()).allMatch(each -> reader.topics().contains(each.topicId()));
     }
-    assertThat(read).hasSize(wanted.stream().mapToInt(rig.topics::partitionsOf).sum());
+    assertThat(read).hasSize(wanted.stream().mapToInt(fixture.topics::partitionsOf).sum());
   }
 
   private record Reader(Set<UUID> topics, Collection<PartitionId> partitions) {}
 
   private List<Reader> readers() {
     List<Reader> readers = new ArrayList<>();
-    for (ConsumerPeer peer : consumers) {
+    for (FakeConsumer peer : consumers) {
       Set<UUID> topics = new HashSet<>();
-      peer.topics.forEach(name -> topics.add(rig.topics.idOf(name)));
+      peer.topics.forEach(name -> topics.add(fixture.topics.idOf(name)));
       if (!peer.pattern.isEmpty()) {
-        topics.addAll(List.of(rig.topics.idOf("a"), rig.topics.idOf("b")));
+        topics.addAll(List.of(fixture.topics.idOf("a"), fixture.topics.idOf("b")));
       }
       readers.add(new Reader(topics, peer.owned));
     }
-    pages.forEach(page -> readers.add(new Reader(Set.of(page.topicId), heldBy(page))));
+    webMembers.forEach(
+        webMember -> readers.add(new Reader(Set.of(webMember.topicId), heldBy(webMember))));
     return readers;
   }
 
@@ -281,8 +288,10 @@ final class GroupSimulation {
     }
   }
 
-  private static List<PartitionId> heldBy(WebPeer page) {
-    return page.news.held().stream().map(index -> new PartitionId(page.topicId, index)).toList();
+  private static List<PartitionId> heldBy(FakeWebMember webMember) {
+    return webMember.assignment.held().stream()
+        .map(index -> new PartitionId(webMember.topicId, index))
+        .toList();
   }
 
   private List<String> someTopics() {

@@ -1,13 +1,13 @@
 package dev.millrace.group;
 
-import static dev.millrace.group.ClassicPeer.form;
-import static dev.millrace.group.ConsumerPeer.settle;
-import static dev.millrace.group.Rig.assertRefused;
+import static dev.millrace.group.FakeClassicMember.form;
+import static dev.millrace.group.FakeConsumer.reconcile;
+import static dev.millrace.group.GroupCoordinatorFixture.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.group.api.ClassicRequest.Offer;
-import dev.millrace.group.api.ConsumerHeartbeat;
-import dev.millrace.group.api.GroupRequest.Leave;
+import dev.millrace.group.api.ClassicGroupRequest.MemberProtocol;
+import dev.millrace.group.api.ConsumerGroupHeartbeat;
+import dev.millrace.group.api.GroupRequest.LeaveGroup;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import java.util.List;
@@ -15,19 +15,19 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class StaticMembersTest {
-  private final Rig rig = new Rig();
-  private final ClassicPeer a = new ClassicPeer(rig).named("a");
-  private final ClassicPeer b = new ClassicPeer(rig).named("b");
+  private final GroupCoordinatorFixture fixture = new GroupCoordinatorFixture();
+  private final FakeClassicMember a = new FakeClassicMember(fixture).named("a");
+  private final FakeClassicMember b = new FakeClassicMember(fixture).named("b");
 
   @Test
   void aReturningClassicMemberGetsItsShareWithoutARebalanceAndFencesTheOld() {
     form(a, b);
 
-    ClassicPeer again = new ClassicPeer(rig).named("b").join();
-    rig.reload();
+    FakeClassicMember again = new FakeClassicMember(fixture).named("b").join();
+    fixture.reload();
     again.sync();
 
-    assertThat(again.share()).isEqualTo(b.id);
+    assertThat(again.assignment()).isEqualTo(b.id);
     a.heartbeat();
     assertRefused(ErrorCode.FENCED_INSTANCE_ID, b::heartbeat);
     assertRefused(ErrorCode.FENCED_INSTANCE_ID, b::join);
@@ -36,22 +36,22 @@ class StaticMembersTest {
   @Test
   void aReturningLeaderIsKeptFromAssigning() {
     form(a, b);
-    ClassicPeer recent = new ClassicPeer(rig).named("a").join();
+    FakeClassicMember recent = new FakeClassicMember(fixture).named("a").join();
     assertThat(recent.joined().skipAssignment()).isTrue();
     assertThat(recent.joined().leaderId()).isEqualTo(recent.id);
 
-    ClassicPeer old = new ClassicPeer(rig).named("a");
+    FakeClassicMember old = new FakeClassicMember(fixture).named("a");
     old.canSkipAssignment = false;
 
     assertThat(old.join().joined().leaderId()).isEqualTo(recent.id);
-    assertThat(old.joined().peers()).isEmpty();
+    assertThat(old.joined().members()).isEmpty();
   }
 
   @Test
   void aReturnWithOtherTopicsRebalances() {
     form(a, b);
-    ClassicPeer again = new ClassicPeer(rig).named("b");
-    again.offers = List.of(new Offer("range", ClassicPeer.subscription("other")));
+    FakeClassicMember again = new FakeClassicMember(fixture).named("b");
+    again.protocols = List.of(new MemberProtocol("range", FakeClassicMember.subscription("other")));
 
     again.join();
 
@@ -64,21 +64,21 @@ class StaticMembersTest {
     a.join();
     b.join().sync();
 
-    new ClassicPeer(rig).named("b").join();
+    new FakeClassicMember(fixture).named("b").join();
 
-    assertRefused(ErrorCode.FENCED_INSTANCE_ID, b::share);
+    assertRefused(ErrorCode.FENCED_INSTANCE_ID, b::assignment);
     assertRefused(ErrorCode.REBALANCE_IN_PROGRESS, a::sync);
   }
 
   @Test
   void aStaticLeaderThatMissesARebalanceStaysButNoLongerLeads() {
     form(a, b);
-    b.speaking("range", "other").join();
+    b.supporting("range", "other").join();
 
-    a.idle(ClassicPeer.REBALANCE_MS);
+    a.idle(FakeClassicMember.REBALANCE_MS);
 
     assertThat(b.joined().leaderId()).isEqualTo(b.id);
-    assertThat(b.joined().peers()).hasSize(2);
+    assertThat(b.joined().members()).hasSize(2);
   }
 
   @Test
@@ -86,37 +86,40 @@ class StaticMembersTest {
     form(a, b);
 
     assertRefused(
-        ErrorCode.FENCED_INSTANCE_ID, () -> rig.coordinator.leave(new Leave(Rig.GROUP, a.id, "b")));
-    rig.coordinator.leave(new Leave(Rig.GROUP, "", "b"));
+        ErrorCode.FENCED_INSTANCE_ID,
+        () ->
+            fixture.coordinator.leaveGroup(
+                new LeaveGroup(GroupCoordinatorFixture.GROUP, a.id, "b")));
+    fixture.coordinator.leaveGroup(new LeaveGroup(GroupCoordinatorFixture.GROUP, "", "b"));
 
-    assertThat(rig.memberIds()).containsExactly(a.id);
+    assertThat(fixture.memberIds()).containsExactly(a.id);
   }
 
   @Test
   void aConsumersPartitionsWaitForItsReturn() {
-    rig.topic("t", 2);
-    ConsumerPeer one = new ConsumerPeer(rig, "one", "t").named("i");
-    ConsumerPeer other = new ConsumerPeer(rig, "other", "t");
-    settle(one, other);
+    fixture.topic("t", 2);
+    FakeConsumer one = new FakeConsumer(fixture, "one", "t").named("i");
+    FakeConsumer other = new FakeConsumer(fixture, "other", "t");
+    reconcile(one, other);
     Set<PartitionId> held = one.owned;
-    ConsumerPeer next = new ConsumerPeer(rig, "next", "t").named("i");
-    assertRefused(ErrorCode.UNRELEASED_INSTANCE_ID, next::beat);
+    FakeConsumer next = new FakeConsumer(fixture, "next", "t").named("i");
+    assertRefused(ErrorCode.UNRELEASED_INSTANCE_ID, next::heartbeat);
 
-    one.leave(ConsumerHeartbeat.AWAY);
-    rig.reload();
+    one.leave(ConsumerGroupHeartbeat.STATIC_LEAVE_EPOCH);
+    fixture.reload();
 
-    assertThat(other.beat().owned).hasSize(1);
-    assertThat(next.beat().owned).isEqualTo(held);
+    assertThat(other.heartbeat().owned).hasSize(1);
+    assertThat(next.heartbeat().owned).isEqualTo(held);
     one.epoch = 1;
-    assertRefused(ErrorCode.FENCED_INSTANCE_ID, one::beat);
+    assertRefused(ErrorCode.FENCED_INSTANCE_ID, one::heartbeat);
   }
 
   @Test
   void nobodyWaitsForAConsumerThatIsAwayToLetGo() {
-    rig.topic("t", 2);
-    ConsumerPeer one = new ConsumerPeer(rig, "one", "t").named("i").beat();
-    one.leave(ConsumerHeartbeat.AWAY);
+    fixture.topic("t", 2);
+    FakeConsumer one = new FakeConsumer(fixture, "one", "t").named("i").heartbeat();
+    one.leave(ConsumerGroupHeartbeat.STATIC_LEAVE_EPOCH);
 
-    assertThat(new ConsumerPeer(rig, "other", "t").beat().owned).hasSize(1);
+    assertThat(new FakeConsumer(fixture, "other", "t").heartbeat().owned).hasSize(1);
   }
 }

@@ -1,11 +1,11 @@
 package dev.millrace.group;
 
-import static dev.millrace.group.Rig.assertRefused;
+import static dev.millrace.group.GroupCoordinatorFixture.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.group.api.WebRequest;
-import dev.millrace.group.api.WebRequest.Enter;
-import dev.millrace.group.api.WebRequest.Progress;
+import dev.millrace.group.api.WebMemberRequest;
+import dev.millrace.group.api.WebMemberRequest.CommitWebOffsets;
+import dev.millrace.group.api.WebMemberRequest.JoinWebMember;
 import dev.millrace.model.ErrorCode;
 import java.util.Map;
 import java.util.TreeMap;
@@ -14,177 +14,191 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class WebMembersTest {
-  private final Rig rig = new Rig();
+  private final GroupCoordinatorFixture fixture = new GroupCoordinatorFixture();
 
   @BeforeEach
   void createTopics() {
-    rig.topic("one", 1);
-    rig.topic("two", 2);
+    fixture.topic("one", 1);
+    fixture.topic("two", 2);
   }
 
   @Test
   void aStandbyHearsOfItsPromotionAtOnceWithTheOffsetsAndNothingIsStored() {
-    WebPeer active = new WebPeer(rig, "one");
-    WebPeer standby = new WebPeer(rig, "one");
+    FakeWebMember active = new FakeWebMember(fixture, "one");
+    FakeWebMember standby = new FakeWebMember(fixture, "one");
     active.commit(Map.of(0, 60L));
-    assertThat(standby.hear().decision()).isEqualTo(1);
-    assertThat(standby.news.held()).isEmpty();
-    int stored = rig.log.size();
+    assertThat(standby.receive().assignmentEpoch()).isEqualTo(1);
+    assertThat(standby.assignment.held()).isEmpty();
+    int stored = fixture.log.size();
 
-    rig.leave(active.id);
+    fixture.leave(active.id);
 
-    assertThat(standby.hear().committed()).isEqualTo(Map.of(0, 60L));
-    assertThat(rig.log).hasSize(stored);
+    assertThat(standby.receive().committed()).isEqualTo(Map.of(0, 60L));
+    assertThat(fixture.log).hasSize(stored);
   }
 
   @Test
   void aLateCommitMovesNoOffsetBackButCountsWhereNothingNewerCame() {
-    WebPeer member = new WebPeer(rig, "two");
-    rig.coordinator.progress(new Progress(Rig.GROUP, member.id, 2, Map.of(0, 20L), false));
+    FakeWebMember member = new FakeWebMember(fixture, "two");
+    fixture.coordinator.commitWebOffsets(
+        new CommitWebOffsets(GroupCoordinatorFixture.GROUP, member.id, 2, Map.of(0, 20L), false));
 
-    rig.coordinator.progress(new Progress(Rig.GROUP, member.id, 1, Map.of(0, 10L, 1, 7L), false));
+    fixture.coordinator.commitWebOffsets(
+        new CommitWebOffsets(
+            GroupCoordinatorFixture.GROUP, member.id, 1, Map.of(0, 10L, 1, 7L), false));
 
-    rig.leave(member.id);
-    assertThat(new WebPeer(rig, "two").hear().committed()).isEqualTo(Map.of(0, 20L, 1, 7L));
+    fixture.leave(member.id);
+    assertThat(new FakeWebMember(fixture, "two").receive().committed())
+        .isEqualTo(Map.of(0, 20L, 1, 7L));
   }
 
   @Test
   void aRepeatedReleaseDoesNotEndALaterRevocation() {
-    WebPeer first = new WebPeer(rig, "two");
-    WebPeer second = new WebPeer(rig, "two");
-    var release = new Progress(Rig.GROUP, first.id, 1, Map.of(1, 5L), true);
-    rig.coordinator.progress(release);
-    rig.leave(second.id);
-    WebPeer third = new WebPeer(rig, "two");
+    FakeWebMember first = new FakeWebMember(fixture, "two");
+    FakeWebMember second = new FakeWebMember(fixture, "two");
+    var release =
+        new CommitWebOffsets(GroupCoordinatorFixture.GROUP, first.id, 1, Map.of(1, 5L), true);
+    fixture.coordinator.commitWebOffsets(release);
+    fixture.leave(second.id);
+    FakeWebMember third = new FakeWebMember(fixture, "two");
 
-    rig.coordinator.progress(release);
+    fixture.coordinator.commitWebOffsets(release);
 
-    assertThat(first.hear().revoking()).hasSize(1);
-    assertThat(third.hear().held()).isEmpty();
+    assertThat(first.receive().revoking()).hasSize(1);
+    assertThat(third.receive().held()).isEmpty();
   }
 
   @Test
   void aRepeatedEntryMakesOneMemberWhichSoonGoesIfItNeverPolls() {
     var entry =
-        new Enter(Rig.GROUP, UUID.randomUUID(), rig.topics.idOf("one"), null, null, "127.0.0.1");
-    assertThat(rig.coordinator.enter(entry)).isEqualTo(rig.coordinator.enter(entry));
-    WebPeer waiting = new WebPeer(rig, "one");
-    assertThat(waiting.hear().held()).isEmpty();
+        new JoinWebMember(
+            GroupCoordinatorFixture.GROUP,
+            UUID.randomUUID(),
+            fixture.topics.idOf("one"),
+            null,
+            null,
+            "127.0.0.1");
+    assertThat(fixture.coordinator.joinWebMember(entry))
+        .isEqualTo(fixture.coordinator.joinWebMember(entry));
+    FakeWebMember waiting = new FakeWebMember(fixture, "one");
+    assertThat(waiting.receive().held()).isEmpty();
 
-    rig.pass(3_000);
+    fixture.advance(3_000);
 
-    assertThat(waiting.hear().held()).containsExactly(0);
+    assertThat(waiting.receive().held()).containsExactly(0);
   }
 
   @Test
   void aNewcomerWhosePartitionIsOnItsWayIsNotCalledAStandby() {
-    WebPeer first = new WebPeer(rig, "two");
-    WebPeer second = new WebPeer(rig, "two");
-    assertThat(first.hear().revoking()).containsExactly(1);
-    assertThat(second.hear().decision()).isZero();
+    FakeWebMember first = new FakeWebMember(fixture, "two");
+    FakeWebMember second = new FakeWebMember(fixture, "two");
+    assertThat(first.receive().revoking()).containsExactly(1);
+    assertThat(second.receive().assignmentEpoch()).isZero();
 
     first.release(Map.of(1, 5L));
 
-    assertThat(first.hear().held()).containsExactly(0);
-    assertThat(second.hear().decision()).isEqualTo(1);
-    assertThat(second.news.committed()).isEqualTo(Map.of(1, 5L));
+    assertThat(first.receive().held()).containsExactly(0);
+    assertThat(second.receive().assignmentEpoch()).isEqualTo(1);
+    assertThat(second.assignment.committed()).isEqualTo(Map.of(1, 5L));
   }
 
   @Test
   void aRevocationIsForcedFiveSecondsAfterTheMemberHasHeardOfIt() {
-    WebPeer first = new WebPeer(rig, "two");
-    first.hear();
-    WebPeer second = new WebPeer(rig, "two");
-    rig.pass(6_000);
-    first.hear();
-    second.hear();
+    FakeWebMember first = new FakeWebMember(fixture, "two");
+    first.receive();
+    FakeWebMember second = new FakeWebMember(fixture, "two");
+    fixture.advance(6_000);
+    first.receive();
+    second.receive();
 
-    rig.pass(4_999);
-    assertThat(second.hear().held()).isEmpty();
-    rig.pass(1);
+    fixture.advance(4_999);
+    assertThat(second.receive().held()).isEmpty();
+    fixture.advance(1);
 
-    assertThat(second.hear().held()).containsExactly(1);
-    assertThat(first.hear().held()).containsExactly(0);
+    assertThat(second.receive().held()).containsExactly(1);
+    assertThat(first.receive().held()).containsExactly(0);
   }
 
   @Test
   void aCommitWithAPartitionThatIsNotHeldStoresNothing() {
-    WebPeer member = new WebPeer(rig, "two");
+    FakeWebMember member = new FakeWebMember(fixture, "two");
 
     assertRefused(
         ErrorCode.FENCED_MEMBER_EPOCH, () -> member.commit(new TreeMap<>(Map.of(0, 1L, 2, 1L))));
     assertRefused(ErrorCode.INVALID_REQUEST, () -> member.commit(Map.of(0, -1L)));
 
-    assertThat(rig.offsets()).isEmpty();
+    assertThat(fixture.offsets()).isEmpty();
   }
 
   @Test
   void aLapsedLeaseFreesThePartitionsOnlyAfterTheMemberMustHaveStopped() {
-    new WebPeer(rig, "one");
-    WebPeer standby = new WebPeer(rig, "one");
+    new FakeWebMember(fixture, "one");
+    FakeWebMember standby = new FakeWebMember(fixture, "one");
 
-    rig.pass(WebRequest.LEASE_MS);
-    assertThat(standby.hear().held()).isEmpty();
-    rig.pass(2_000);
+    fixture.advance(WebMemberRequest.LEASE_MS);
+    assertThat(standby.receive().held()).isEmpty();
+    fixture.advance(2_000);
 
-    assertThat(standby.hear().held()).containsExactly(0);
+    assertThat(standby.receive().held()).containsExactly(0);
   }
 
   @Test
   void membersOfOneTopicShareOneFilter() {
-    WebPeer big = new WebPeer(rig, "two", "value.mag > 4");
-    new WebPeer(rig, "one", "other");
-    ConsumerPeer consumer = new ConsumerPeer(rig, "kafka", "two");
+    FakeWebMember big = new FakeWebMember(fixture, "two", "value.mag > 4");
+    new FakeWebMember(fixture, "one", "other");
+    FakeConsumer consumer = new FakeConsumer(fixture, "kafka", "two");
 
-    assertRefused(ErrorCode.INCONSISTENT_GROUP_PROTOCOL, () -> new WebPeer(rig, "two"));
-    assertRefused(ErrorCode.INCONSISTENT_GROUP_PROTOCOL, () -> new WebPeer(rig, "two", "other"));
-    assertRefused(ErrorCode.INCONSISTENT_GROUP_PROTOCOL, consumer::beat);
-    rig.leave(big.id);
-    assertThat(consumer.beat().owned).hasSize(2);
-    assertRefused(ErrorCode.INCONSISTENT_GROUP_PROTOCOL, () -> new WebPeer(rig, "two", "other"));
+    assertRefused(ErrorCode.INCONSISTENT_GROUP_PROTOCOL, () -> new FakeWebMember(fixture, "two"));
+    assertRefused(
+        ErrorCode.INCONSISTENT_GROUP_PROTOCOL, () -> new FakeWebMember(fixture, "two", "other"));
+    assertRefused(ErrorCode.INCONSISTENT_GROUP_PROTOCOL, consumer::heartbeat);
+    fixture.leave(big.id);
+    assertThat(consumer.heartbeat().owned).hasSize(2);
+    assertRefused(
+        ErrorCode.INCONSISTENT_GROUP_PROTOCOL, () -> new FakeWebMember(fixture, "two", "other"));
   }
 
   @Test
   void aPatternPassesOverATopicWhileItIsFiltered() {
-    WebPeer filtering = new WebPeer(rig, "two", "value.mag > 4");
-    ConsumerPeer consumer = new ConsumerPeer(rig, "kafka");
+    FakeWebMember filtering = new FakeWebMember(fixture, "two", "value.mag > 4");
+    FakeConsumer consumer = new FakeConsumer(fixture, "kafka");
     consumer.pattern = ".*";
-    consumer.beat();
-    rig.finishMatching();
-    assertThat(consumer.beat().owned).containsExactly(rig.partition("one", 0));
+    consumer.heartbeat();
+    fixture.finishMatching();
+    assertThat(consumer.heartbeat().owned).containsExactly(fixture.partition("one", 0));
 
-    rig.leave(filtering.id);
-    rig.finishMatching();
+    fixture.leave(filtering.id);
+    fixture.finishMatching();
 
-    assertThat(consumer.beat().owned).hasSize(3);
+    assertThat(consumer.heartbeat().owned).hasSize(3);
   }
 
   @Test
   void aDeletedTopicEndsTheMembership() {
-    WebPeer member = new WebPeer(rig, "one");
-    member.hear();
+    FakeWebMember member = new FakeWebMember(fixture, "one");
+    member.receive();
 
-    rig.deleteTopic("one");
+    fixture.deleteTopic("one");
 
-    assertRefused(ErrorCode.UNKNOWN_TOPIC_ID, member::hear);
-    assertThat(rig.memberIds()).isEmpty();
+    assertRefused(ErrorCode.UNKNOWN_TOPIC_ID, member::receive);
+    assertThat(fixture.memberIds()).isEmpty();
   }
 
   @Test
   void aReloadKeepsKafkaMembersAndFreesWhatWebMembersHeld() {
-    new WebPeer(rig, "one");
-    ConsumerPeer consumer = new ConsumerPeer(rig, "kafka", "one").beat();
+    new FakeWebMember(fixture, "one");
+    FakeConsumer consumer = new FakeConsumer(fixture, "kafka", "one").heartbeat();
     assertThat(consumer.owned).isEmpty();
 
-    rig.reload();
+    fixture.reload();
 
-    assertThat(consumer.beat().owned).hasSize(1);
+    assertThat(consumer.heartbeat().owned).hasSize(1);
   }
 
   @Test
   void aClassicGroupTakesNoWebMembers() {
-    ClassicPeer.form(new ClassicPeer(rig));
+    FakeClassicMember.form(new FakeClassicMember(fixture));
 
-    assertRefused(ErrorCode.INCONSISTENT_GROUP_PROTOCOL, () -> new WebPeer(rig, "one"));
+    assertRefused(ErrorCode.INCONSISTENT_GROUP_PROTOCOL, () -> new FakeWebMember(fixture, "one"));
   }
 }

@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.millrace.broker.Draft;
 import dev.millrace.record.Header;
 import dev.millrace.record.Message;
+import dev.millrace.record.ProduceRecord;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
@@ -43,7 +43,7 @@ class RecordJsonPropertyTest {
     JsonNode parsed = JACKSON.readTree(line);
     assertThat(parsed.get("offset").asInt()).isEqualTo(9);
 
-    Draft back = RecordJson.read(JsonValue.parse(json, "record"));
+    ProduceRecord back = RecordJson.read(JsonValue.parse(json, "record"));
     assertThat(back.partition()).isEqualTo(3);
     assertThat(back.timestamp()).isEqualTo(message.timestamp());
     assertThat(back.key()).isEqualTo(message.key());

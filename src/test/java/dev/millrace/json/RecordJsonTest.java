@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.millrace.broker.Draft;
-import dev.millrace.model.Refusal;
+import dev.millrace.model.BrokerException;
 import dev.millrace.record.Header;
 import dev.millrace.record.Message;
+import dev.millrace.record.ProduceRecord;
 import java.util.HexFormat;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -157,7 +157,7 @@ class RecordJsonTest {
           """)
   void namesWhatIsWrong(String record, String message) {
     assertThatThrownBy(() -> read(record))
-        .isInstanceOf(Refusal.class)
+        .isInstanceOf(BrokerException.class)
         .hasMessageContaining(message);
   }
 
@@ -167,11 +167,11 @@ class RecordJsonTest {
     return json.substring(PLACE.length(), json.length() - 1);
   }
 
-  private static Draft read(String json) {
+  private static ProduceRecord read(String json) {
     return RecordJson.read(JsonValue.parse(bytes(json), "record"));
   }
 
-  private static List<Draft> readRequest(String value) {
+  private static List<ProduceRecord> readRequest(String value) {
     JsonValue request = JsonValue.parse(bytes("{\"records\":[{\"value\":" + value + "}]}"), "");
     return RecordJson.readAll(request.fields().require("records"));
   }

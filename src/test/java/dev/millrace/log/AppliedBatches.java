@@ -1,5 +1,7 @@
 package dev.millrace.log;
 
+import dev.millrace.log.state.LogStateMachine;
+import dev.millrace.log.txn.AbortedTxnCache;
 import dev.millrace.record.Batch;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -9,7 +11,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /** A state that simply lists the batches it was given, so that a miss or a repeat shows. */
-final class AppliedBatches implements LogState {
+final class AppliedBatches implements LogStateMachine {
   record Applied(long baseOffset, int checksum) {}
 
   final List<Applied> applied = new ArrayList<>();
@@ -47,12 +49,12 @@ final class AppliedBatches implements LogState {
   public void skipDeleted() {}
 
   @Override
-  public Aborts aborts() {
-    return Aborts.NONE;
+  public AbortedTxnCache aborts() {
+    return AbortedTxnCache.NONE;
   }
 
   @Override
-  public void forgetAbortsBelow(long markerOffset) {}
+  public void evictAbortsBelow(long markerOffset) {}
 
   @Override
   public void reset() {

@@ -3,10 +3,15 @@ package dev.millrace.log;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.disk.FakeDisk;
+import dev.millrace.log.compaction.CompactionLimits;
+import dev.millrace.log.compaction.CompactionSettings;
+import dev.millrace.log.format.LeaderEpochHistory;
+import dev.millrace.log.read.Slice;
+import dev.millrace.log.read.TimestampAndOffset;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.Refusal;
 import dev.millrace.record.Batch;
-import dev.millrace.record.Codec;
+import dev.millrace.record.CompressionCodec;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import java.io.IOException;
@@ -22,8 +27,8 @@ final class CompactionSimulation {
 
   private final Random random;
   private final FakeDisk disk;
-  private final LogRig rig;
-  private final KeyedModel model = new KeyedModel();
+  private final LogFixture fixture;
+  private final CompactedLogModel model = new CompactedLogModel();
   private final int keys;
   private final int maxValueBytes;
 
@@ -56,7 +61,8 @@ final class CompactionSimulation {
             random.nextInt(5) == 0 ? 150_000 : LogSettings.NO_LIMIT,
             LogSettings.NO_LIMIT,
             compaction);
-    rig = new LogRig(disk, Path.of("/data/logs/table-0"), settings, random.nextLong()).open();
+    fixture =
+        new LogFixture(disk, Path.of("/data/logs/table-0"), settings, random.nextLong()).open();
   }
 
   void run(int steps) throws IOException {
@@ -66,7 +72,7 @@ final class CompactionSimulation {
         crash();
       }
       assertThat(violations).isEmpty();
-      assertThat(rig.log.failure()).as("only a failed sync takes a log offline").isNull();
+      assertThat(fixture.log.failure()).as("only a failed sync takes a log offline").isNull();
     }
     crash();
     compactWholly();
@@ -77,14 +83,14 @@ final class CompactionSimulation {
     if (dice < 25) {
       append();
     } else if (dice < 33) {
-      model.committed = random.nextLong(model.committed, rig.log.endOffset() + 1);
+      model.committed = random.nextLong(model.committed, fixture.log.endOffset() + 1);
       model.tombstonesBelow = Math.max(model.tombstonesBelow, random.nextLong(model.committed + 1));
     } else if (dice < 48) {
       pass(random.nextInt(4) == 0 ? random.nextInt(30_000) : random.nextInt(1500));
       compact();
     } else if (dice < 80) {
       for (int n = random.nextInt(12); n >= 0; n--) {
-        rig.workers.step();
+        fixture.workers.step();
       }
     } else if (dice < 90) {
       read();
@@ -95,7 +101,7 @@ final class CompactionSimulation {
 
   private void disturb() throws IOException {
     switch (random.nextInt(12)) {
-      case 0 -> rig.log.deleteBefore(random.nextLong(model.committed / 2 + 1));
+      case 0 -> fixture.log.deleteBefore(random.nextLong(model.committed / 2 + 1));
       case 1 -> truncate();
       case 2, 3, 4 -> disk.haltAfter(random.nextInt(80));
       case 5 -> disk.halt();
@@ -106,8 +112,8 @@ final class CompactionSimulation {
         wasEverFull = true;
       }
       case 8 -> {
-        long end = rig.log.endOffset();
-        rig.log.flush().onSuccess(done -> promisedEnd = Math.max(promisedEnd, end));
+        long end = fixture.log.endOffset();
+        fixture.log.flush().onSuccess(done -> promisedEnd = Math.max(promisedEnd, end));
       }
       default -> makeRoom();
     }
@@ -119,22 +125,24 @@ final class CompactionSimulation {
   }
 
   private void pass(long ms) {
-    rig.nowMs += ms;
-    model.oldEnoughMs = rig.nowMs - TOMBSTONE_MS;
-    rig.log.applyRetention(rig.nowMs, model.committed);
+    fixture.nowMs += ms;
+    model.oldEnoughMs = fixture.nowMs - TOMBSTONE_MS;
+    fixture.log.applyRetention(fixture.nowMs, model.committed);
   }
 
   private Future<Void> compact() {
     var budget =
-        Budgets.withoutRest(rig.workers, 1 << random.nextInt(6, 13), 1 << random.nextInt(7, 16));
-    return rig.log
+        CompactionBudgets.unthrottled(
+            fixture.workers, 1 << random.nextInt(6, 13), 1 << random.nextInt(7, 16));
+    return fixture
+        .log
         .compact(new CompactionLimits(model.committed, model.tombstonesBelow), budget)
         .onFailure(this::noteFailure);
   }
 
   private void noteFailure(Throwable failure) {
     boolean isExcused =
-        failure instanceof Refusal refusal
+        failure instanceof BrokerException refusal
             ? refusal.code() != ErrorCode.CORRUPT_MESSAGE || disk.isHalted()
             : failure instanceof IOException && (wasEverFull || disk.isHalted());
     if (!isExcused) {
@@ -143,9 +151,9 @@ final class CompactionSimulation {
   }
 
   private void append() {
-    rig.epoch += random.nextInt(12) == 0 ? 1 : 0;
-    long base = rig.log.endOffset();
-    List<Keyed> records = new ArrayList<>();
+    fixture.epoch += random.nextInt(12) == 0 ? 1 : 0;
+    long base = fixture.log.endOffset();
+    List<KeyedRecord> records = new ArrayList<>();
     for (int n = random.nextInt(6); n >= 0; n--) {
       String key = random.nextInt(60) == 0 ? null : "k" + random.nextInt(keys);
       String value =
@@ -153,40 +161,50 @@ final class CompactionSimulation {
               ? null
               : random.nextInt() + "v".repeat(random.nextInt(maxValueBytes));
       records.add(
-          new Keyed(
-              base + records.size(), rig.epoch, rig.nowMs - random.nextInt(5000), key, value));
+          new KeyedRecord(
+              base + records.size(),
+              fixture.epoch,
+              fixture.nowMs - random.nextInt(5000),
+              key,
+              value));
     }
     try {
-      rig.log.append(
-          List.of(Keyed.batchOf(records, random.nextInt(10) == 0 ? Codec.GZIP : Codec.NONE)),
-          rig.nowMs);
+      fixture.log.append(
+          List.of(
+              KeyedRecord.batchOf(
+                  records,
+                  random.nextInt(10) == 0 ? CompressionCodec.GZIP : CompressionCodec.NONE)),
+          fixture.nowMs);
     } catch (IOException refused) {
       assertThat(full || disk.isHalted()).as("%s", refused).isTrue();
       if (!disk.isHalted()) {
         return;
       }
     }
-    model.add(records, rig.nowMs);
-    batches.put(base, rig.epoch);
+    model.add(records, fixture.nowMs);
+    batches.put(base, fixture.epoch);
   }
 
   /** The read overlaps with whatever is under way, and its slice is held for long. */
   private void read() {
-    long offset = random.nextLong(rig.log.startOffset(), rig.log.endOffset() + 1);
-    boolean atEnd = offset == rig.log.endOffset();
-    rig.log.newest(rig.log.endOffset()).onFailure(this::noteFailure);
-    rig.read(offset)
+    long offset = random.nextLong(fixture.log.startOffset(), fixture.log.endOffset() + 1);
+    boolean atEnd = offset == fixture.log.endOffset();
+    fixture.log.maxTimestamp(fixture.log.endOffset()).onFailure(this::noteFailure);
+    fixture
+        .read(offset)
         .onFailure(this::noteFailure)
         .onSuccess(
             slice -> {
               held.add(slice);
               heldBytes.add(null);
               try {
-                heldBytes.set(held.size() - 1, Stored.split(slice));
-                assertThat(atEnd || offset >= rig.log.endOffset() || slice.nextOffset() > offset)
+                heldBytes.set(held.size() - 1, StoredBatch.split(slice));
+                assertThat(
+                        atEnd || offset >= fixture.log.endOffset() || slice.nextOffset() > offset)
                     .as("a read gets on")
                     .isTrue();
-                assertThat(model.records.containsAll(Keyed.in(Stored.split(slice)))).isTrue();
+                assertThat(model.records.containsAll(KeyedRecord.in(StoredBatch.split(slice))))
+                    .isTrue();
               } catch (IOException | AssertionError failure) {
                 noteFailure(failure);
               }
@@ -196,7 +214,7 @@ final class CompactionSimulation {
   private void releaseHeld() {
     for (int i = 0; i < held.size(); i++) {
       try {
-        assertThat(Stored.split(held.get(i)))
+        assertThat(StoredBatch.split(held.get(i)))
             .as("a slice never changes")
             .isEqualTo(heldBytes.get(i));
       } catch (IOException failure) {
@@ -216,10 +234,10 @@ final class CompactionSimulation {
       model.forgetGone();
     }
     releaseHeld();
-    long floor = Math.max(rig.log.startOffset(), deep ? 0 : model.committed);
-    long offset = random.nextLong(floor, rig.log.endOffset() + 1);
+    long floor = Math.max(fixture.log.startOffset(), deep ? 0 : model.committed);
+    long offset = random.nextLong(floor, fixture.log.endOffset() + 1);
     Long base = batches.ceilingKey(offset);
-    if (base == null || (deep && rig.log.startOffset() > 0)) {
+    if (base == null || (deep && fixture.log.startOffset() > 0)) {
       return;
     }
     stateMayForget = true;
@@ -228,11 +246,11 @@ final class CompactionSimulation {
       promisedEnd = 0;
       disk.haltAfter(random.nextInt(100));
     }
-    Future<Void> done = rig.workers.finish(rig.log.truncateTo(base));
-    promisedEnd = Math.min(promisedEnd, rig.log.endOffset());
+    Future<Void> done = fixture.workers.finish(fixture.log.truncateTo(base));
+    promisedEnd = Math.min(promisedEnd, fixture.log.endOffset());
     if (done.succeeded()) {
-      model.truncateTo(rig.log.endOffset());
-      batches.tailMap(rig.log.endOffset()).clear();
+      model.truncateTo(fixture.log.endOffset());
+      batches.tailMap(fixture.log.endOffset()).clear();
     } else {
       assertThat(disk.isHalted()).as("%s", done.cause()).isTrue();
     }
@@ -242,25 +260,25 @@ final class CompactionSimulation {
   }
 
   private void close() throws IOException {
-    Future<Void> closed = rig.workers.finish(rig.log.close());
+    Future<Void> closed = fixture.workers.finish(fixture.log.close());
     List<Path> atClose = disk.isHalted() ? null : listQuietly();
-    rig.workers.drain();
+    fixture.workers.drain();
     releaseHeld();
-    rig.workers.drain();
+    fixture.workers.drain();
     List<Path> later = listQuietly();
     if (!disk.isHalted()) {
       assertThat(closed.cause()).isNull();
       assertThat(later).as("a closed log leaves its folder alone").isEqualTo(atClose);
       assertThat(later).noneMatch(path -> path.toString().contains("draft"));
       assertThat(disk.openFiles()).as("no open file leaks").isZero();
-      promisedEnd = rig.log.endOffset();
+      promisedEnd = fixture.log.endOffset();
     }
     crash();
   }
 
   private List<Path> listQuietly() {
     try {
-      return disk.list(rig.folder);
+      return disk.list(fixture.folder);
     } catch (IOException halted) {
       return null;
     }
@@ -268,7 +286,7 @@ final class CompactionSimulation {
 
   private void crash() throws IOException {
     releaseHeld();
-    long promisedCompacted = rig.log.compactedOffset();
+    long promisedCompacted = fixture.log.compactedOffset();
     do {
       if (random.nextBoolean()) {
         disk.crash();
@@ -278,33 +296,37 @@ final class CompactionSimulation {
       if (random.nextInt(3) == 0) {
         disk.haltAfter(random.nextInt(25));
       }
-      if (!disk.exists(rig.folder)) {
+      if (!disk.exists(fixture.folder)) {
         makeRoom();
       }
-      Future<Log> opened = rig.tryOpen();
+      Future<Log> opened = fixture.tryOpen();
       assertThat(opened.succeeded() || disk.isHalted()).as("%s", opened.cause()).isTrue();
     } while (disk.isHalted());
     disk.haltAfter(Integer.MAX_VALUE);
-    assertThat(rig.log.endOffset())
+    assertThat(fixture.log.endOffset())
         .as("flushed records survive")
         .isGreaterThanOrEqualTo(promisedEnd);
-    assertThat(rig.log.compactedOffset())
+    assertThat(fixture.log.compactedOffset())
         .as("progress survives")
         .isGreaterThanOrEqualTo(promisedCompacted);
-    assertThat(rig.log.firstMissingOffset()).isEmpty();
-    model.truncateTo(rig.log.endOffset());
-    batches.tailMap(rig.log.endOffset()).clear();
+    assertThat(fixture.log.firstMissingOffset()).isEmpty();
+    model.truncateTo(fixture.log.endOffset());
+    batches.tailMap(fixture.log.endOffset()).clear();
     check();
   }
 
-  private List<Keyed> check() throws IOException {
-    long start = rig.log.startOffset();
-    List<ByteBuf> stored = rig.readFrom(start);
-    List<Keyed> found = Keyed.in(stored).stream().filter(each -> each.offset() >= start).toList();
-    model.check(found, start, rig.log.compactedOffset());
-    assertThat(rig.await(rig.log.newest(Long.MAX_VALUE)).map(TimedOffset::timestamp))
-        .isEqualTo(found.stream().map(Keyed::timestamp).max(Long::compare));
-    EpochHistory copied = EpochHistory.EMPTY;
+  private List<KeyedRecord> check() throws IOException {
+    long start = fixture.log.startOffset();
+    List<ByteBuf> stored = fixture.readFrom(start);
+    List<KeyedRecord> found =
+        KeyedRecord.in(stored).stream().filter(each -> each.offset() >= start).toList();
+    model.check(found, start, fixture.log.compactedOffset());
+    assertThat(
+            fixture
+                .await(fixture.log.maxTimestamp(Long.MAX_VALUE))
+                .map(TimestampAndOffset::timestamp))
+        .isEqualTo(found.stream().map(KeyedRecord::timestamp).max(Long::compare));
+    LeaderEpochHistory copied = LeaderEpochHistory.EMPTY;
     for (ByteBuf batch : stored) {
       copied = copied.with(Batch.of(batch));
     }
@@ -314,13 +336,13 @@ final class CompactionSimulation {
             ? Batch.of(stored.get(0)).baseOffset()
             : start;
     for (long base : batches.tailMap(Math.max(start, known)).keySet()) {
-      assertThat(rig.log.epochAt(base)).as("epochs survive").hasValue(batches.get(base));
+      assertThat(fixture.log.epochAt(base)).as("epochs survive").hasValue(batches.get(base));
       if (start == 0) {
         assertThat(copied.at(base)).as("a copy has the same epochs").hasValue(batches.get(base));
       }
     }
     if (!stateMayForget && !(wasEverFull && start > 0)) {
-      assertThat(rig.state.offsets())
+      assertThat(fixture.state.offsets())
           .as("the state survives")
           .isEqualTo(List.copyOf(batches.keySet()));
     }
@@ -329,18 +351,18 @@ final class CompactionSimulation {
 
   private void compactWholly() throws IOException {
     makeRoom();
-    model.committed = rig.log.endOffset();
+    model.committed = fixture.log.endOffset();
     model.tombstonesBelow = Long.MAX_VALUE;
     for (int round = 0; round < 2; round++) {
       pass(60_000);
-      rig.workers.drain();
+      fixture.workers.drain();
       for (int n = 0;
-          rig.log.needsCompaction(new CompactionLimits(model.committed, Long.MAX_VALUE));
+          fixture.log.needsCompaction(new CompactionLimits(model.committed, Long.MAX_VALUE));
           n++) {
         assertThat(n).as("compaction comes to an end").isLessThan(1000);
-        rig.await(compact());
+        fixture.await(compact());
       }
     }
-    assertThat(check()).isEqualTo(model.whollyCompacted(rig.log.startOffset()));
+    assertThat(check()).isEqualTo(model.whollyCompacted(fixture.log.startOffset()));
   }
 }

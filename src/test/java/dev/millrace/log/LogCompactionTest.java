@@ -4,9 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.disk.FakeDisk;
+import dev.millrace.log.compaction.CompactionLimits;
+import dev.millrace.log.compaction.CompactionSettings;
+import dev.millrace.log.compaction.OffsetMap;
+import dev.millrace.log.format.CompactionCheckpoint;
+import dev.millrace.log.format.LogFolder;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.record.Batch;
-import dev.millrace.record.Codec;
+import dev.millrace.record.CompressionCodec;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import java.io.IOException;
@@ -24,18 +29,18 @@ class LogCompactionTest {
   private static final CompactionLimits FREELY = new CompactionLimits(ALL, ALL);
 
   private FakeDisk disk = new FakeDisk(1);
-  private LogRig rig = LogRig.on(disk, settings(0, 0, 1000));
+  private LogFixture fixture = LogFixture.on(disk, settings(0, 0, 1000));
   private int keyBytes = 1 << 20;
 
   @ParameterizedTest
-  @EnumSource(Codec.class)
-  void eachKeyKeepsItsLastRecordAtItsOffset(Codec codec) throws IOException {
+  @EnumSource(CompressionCodec.class)
+  void eachKeyKeepsItsLastRecordAtItsOffset(CompressionCodec codec) throws IOException {
     write(codec, "a=1", "b=1", "a=2", "c=1");
     write(codec, "c=2");
     compact(FREELY);
 
     assertThat(contents()).containsExactly("1 b=1", "2 a=2", "4 c=2");
-    assertThat(Batch.of(rig.readFrom(0).get(0)).codec()).isEqualTo(codec);
+    assertThat(Batch.of(fixture.readFrom(0).get(0)).codec()).isEqualTo(codec);
   }
 
   @Test
@@ -53,16 +58,18 @@ class LogCompactionTest {
     write("a=1", "b=1");
     write("a");
     compact(FREELY);
-    rig.close();
-    rig.open().tick(59_000);
-    assertThat(rig.log.needsCompaction(FREELY)).isFalse();
-    rig.tick(1000);
-    assertThat(rig.log.needsCompaction(new CompactionLimits(ALL, 2))).isFalse();
+    fixture.close();
+    fixture.open().tick(59_000);
+    assertThat(fixture.log.needsCompaction(FREELY)).isFalse();
+    fixture.tick(1000);
+    assertThat(fixture.log.needsCompaction(new CompactionLimits(ALL, 2))).isFalse();
     assertThat(contents()).containsExactly("1 b=1", "2 a");
 
     compact(FREELY);
     assertThat(contents()).containsExactly("1 b=1");
-    assertThat(rig.await(rig.read(2)).nextOffset()).as("a reader gets past the gap").isEqualTo(3);
+    assertThat(fixture.await(fixture.read(2)).nextOffset())
+        .as("a reader gets past the gap")
+        .isEqualTo(3);
   }
 
   @Test
@@ -70,17 +77,17 @@ class LogCompactionTest {
     write("a=" + "1".repeat(500));
     compact(FREELY);
     writeSealed("b=1");
-    rig.log.configure(settings(0.5, 0, NEVER));
-    assertThat(rig.log.needsCompaction(FREELY)).isFalse();
-    rig.log.configure(settings(0.1, 0, NEVER));
-    assertThat(rig.log.needsCompaction(FREELY)).isTrue();
-    rig.log.configure(settings(0.1, 5000, NEVER));
-    assertThat(rig.log.needsCompaction(FREELY)).isFalse();
-    rig.log.configure(settings(1, 5000, 9000));
-    rig.tick(5000);
-    assertThat(rig.log.needsCompaction(FREELY)).isFalse();
-    rig.tick(5000);
-    assertThat(rig.log.needsCompaction(FREELY)).isTrue();
+    fixture.log.configure(settings(0.5, 0, NEVER));
+    assertThat(fixture.log.needsCompaction(FREELY)).isFalse();
+    fixture.log.configure(settings(0.1, 0, NEVER));
+    assertThat(fixture.log.needsCompaction(FREELY)).isTrue();
+    fixture.log.configure(settings(0.1, 5000, NEVER));
+    assertThat(fixture.log.needsCompaction(FREELY)).isFalse();
+    fixture.log.configure(settings(1, 5000, 9000));
+    fixture.tick(5000);
+    assertThat(fixture.log.needsCompaction(FREELY)).isFalse();
+    fixture.tick(5000);
+    assertThat(fixture.log.needsCompaction(FREELY)).isTrue();
   }
 
   @Test
@@ -96,7 +103,7 @@ class LogCompactionTest {
 
   @Test
   void theKeyMapTellsEveryKeyFromEveryOtherAndStopsAtItsBound() {
-    var map = new KeyMap(1 << 20);
+    var map = new OffsetMap(1 << 20);
     int count = 0;
     while (map.put(Integer.toString(count).getBytes(UTF_8), count)) {
       count++;
@@ -108,7 +115,7 @@ class LogCompactionTest {
       assertThat(map.hasNewer(key, n)).isFalse();
       assertThat(map.hasNewer(key, n < count ? n - 1 : -1)).isEqualTo(n < count);
     }
-    assertThat(new KeyMap(10).put(new byte[1000], 0)).as("one key always fits").isTrue();
+    assertThat(new OffsetMap(10).put(new byte[1000], 0)).as("one key always fits").isTrue();
   }
 
   @Test
@@ -117,9 +124,9 @@ class LogCompactionTest {
       writeSealed("k" + n + "=1");
     }
     compact(FREELY);
-    assertThat(rig.segmentBases()).containsExactly(0L);
+    assertThat(fixture.segmentBases()).containsExactly(0L);
 
-    rig.tick(2000);
+    fixture.tick(2000);
     List<Path> touched = new ArrayList<>();
     disk.watch((operation, path) -> touched.add(path));
     assertThat(compact(FREELY)).isZero();
@@ -129,14 +136,14 @@ class LogCompactionTest {
   @Test
   void headersStayForTheStateTheEpochsAndTheEnd() throws IOException {
     for (int n = 0; n < 8; n++) {
-      rig.epoch = n < 5 ? 0 : 1;
+      fixture.epoch = n < 5 ? 0 : 1;
       write("a=" + n);
     }
-    rig.state.needed.add(2L);
+    fixture.state.needed.add(2L);
     compact(FREELY);
     assertThat(baseOffsets()).containsExactly(0L, 2L, 5L, 7L);
 
-    rig.state.needed.clear();
+    fixture.state.needed.clear();
     write("a=8");
     compact(FREELY);
     assertThat(baseOffsets()).containsExactly(0L, 5L, 8L);
@@ -145,9 +152,11 @@ class LogCompactionTest {
   @Test
   void controlBatchesStayAndSupersedeNothing() throws IOException {
     write("a=1");
-    ByteBuf marker = Keyed.batchOf(List.of(new Keyed(1, 0, rig.nowMs, "a", "marker")), Codec.NONE);
-    Batch.of(marker.setShort(21, 0x30)).stampLogAppendTime(rig.nowMs);
-    rig.log.append(List.of(marker), rig.nowMs);
+    ByteBuf marker =
+        KeyedRecord.batchOf(
+            List.of(new KeyedRecord(1, 0, fixture.nowMs, "a", "marker")), CompressionCodec.NONE);
+    Batch.of(marker.setShort(21, 0x30)).stampLogAppendTime(fixture.nowMs);
+    fixture.log.append(List.of(marker), fixture.nowMs);
     compact(FREELY);
     assertThat(contents()).containsExactly("0 a=1", "1 a=marker");
 
@@ -161,17 +170,17 @@ class LogCompactionTest {
     write("a=1");
     write("b=1");
     write("b=2");
-    rig.flush();
-    rig.flip(rig.segment(0), 65, 1);
-    byte[] damaged = disk.readAll(rig.segment(0));
-    rig.tick(2000);
+    fixture.flush();
+    fixture.flip(fixture.segment(0), 65, 1);
+    byte[] damaged = disk.readAll(fixture.segment(0));
+    fixture.tick(2000);
 
-    assertThat(rig.refusalOf(begin(FREELY)).code()).isEqualTo(ErrorCode.CORRUPT_MESSAGE);
-    assertThat(disk.readAll(rig.segment(0))).isEqualTo(damaged);
-    assertThat(rig.log.needsCompaction(FREELY)).as("it pauses").isFalse();
+    assertThat(fixture.refusalOf(begin(FREELY)).code()).isEqualTo(ErrorCode.CORRUPT_MESSAGE);
+    assertThat(disk.readAll(fixture.segment(0))).isEqualTo(damaged);
+    assertThat(fixture.log.needsCompaction(FREELY)).as("it pauses").isFalse();
 
-    rig.await(rig.log.deleteBefore(1));
-    rig.tick(5000);
+    fixture.await(fixture.log.deleteBefore(1));
+    fixture.tick(5000);
     compact(FREELY);
     assertThat(contents()).containsExactly("2 b=2");
   }
@@ -180,18 +189,18 @@ class LogCompactionTest {
   void aCrashAtAnyOperationOfAPassLosesNothing() throws IOException {
     for (int run = 0, finished = 0; finished < 4; run++) {
       disk = new FakeDisk(run);
-      rig = LogRig.on(disk, settings(0, 0, 1000));
+      fixture = LogFixture.on(disk, settings(0, 0, 1000));
       writeSealed("a=1", "b=1");
       writeSealed("a=2", "b");
       writeSealed("c=1");
-      rig.flush();
+      fixture.flush();
       disk.haltAfter(run / 4);
-      finished += rig.workers.finish(begin(FREELY)).succeeded() ? 1 : 0;
+      finished += fixture.workers.finish(begin(FREELY)).succeeded() ? 1 : 0;
       disk.crash();
-      rig.open();
+      fixture.open();
 
       assertThat(contents()).endsWith("2 a=2", "3 b", "4 c=1");
-      assertThat(rig.state.offsets()).containsExactly(0L, 2L, 4L);
+      assertThat(fixture.state.offsets()).containsExactly(0L, 2L, 4L);
       compact(FREELY);
       assertThat(contents()).containsExactly("2 a=2", "3 b", "4 c=1");
     }
@@ -204,15 +213,15 @@ class LogCompactionTest {
       writeSealed("a=2");
       Future<Void> pass = begin(FREELY);
       for (int n = 0; n < steps; n++) {
-        rig.workers.step();
+        fixture.workers.step();
       }
-      rig.await(rig.log.delete());
-      rig.await(pass);
-      rig.workers.drain();
+      fixture.await(fixture.log.delete());
+      fixture.await(pass);
+      fixture.workers.drain();
 
-      assertThat(disk.exists(rig.folder)).isFalse();
+      assertThat(disk.exists(fixture.folder)).isFalse();
       assertThat(disk.openFiles()).isZero();
-      rig.open();
+      fixture.open();
     }
   }
 
@@ -221,25 +230,27 @@ class LogCompactionTest {
     write("a=1", "a");
     compact(FREELY);
 
-    assertThat(HexFormat.of().formatHex(disk.readAll(rig.folder.resolve("compacted"))))
+    assertThat(HexFormat.of().formatHex(disk.readAll(fixture.folder.resolve("compacted"))))
         .isEqualTo(
             "8c7f5b580000001c00000001000000000000000100000001"
                 + "00000000000000020000018bcfe56fd0");
-    assertThat(Compacted.read(new LogFolder(disk, rig.folder)))
-        .isEqualTo(new Compacted(1, List.of(new Compacted.Pass(2, rig.nowMs))));
+    assertThat(CompactionCheckpoint.read(new LogFolder(disk, fixture.folder)))
+        .isEqualTo(
+            new CompactionCheckpoint(1, List.of(new CompactionCheckpoint.Pass(2, fixture.nowMs))));
   }
 
   @Test
   void aSwapThatWasDecidedIsFinished() throws IOException {
-    rig.overwrite(rig.segment(0), 0, new byte[10]);
-    rig.overwrite(rig.segment(1), 0, new byte[10]);
-    ByteBuf batch = Keyed.batchOf(List.of(new Keyed(1, 0, 5, "a", "2")), Codec.NONE);
-    rig.overwrite(
-        rig.folder.resolve("00000000000000000000-00000000000000000002.swap"), 0, batch.array());
-    rig.open();
+    fixture.overwrite(fixture.segment(0), 0, new byte[10]);
+    fixture.overwrite(fixture.segment(1), 0, new byte[10]);
+    ByteBuf batch =
+        KeyedRecord.batchOf(List.of(new KeyedRecord(1, 0, 5, "a", "2")), CompressionCodec.NONE);
+    fixture.overwrite(
+        fixture.folder.resolve("00000000000000000000-00000000000000000002.swap"), 0, batch.array());
+    fixture.open();
 
     assertThat(contents()).containsExactly("1 a=2");
-    assertThat(disk.list(rig.folder)).containsExactly(rig.segment(0));
+    assertThat(disk.list(fixture.folder)).containsExactly(fixture.segment(0));
   }
 
   private static LogSettings settings(double ratio, long minLagMs, long maxLagMs) {
@@ -248,44 +259,46 @@ class LogCompactionTest {
   }
 
   private void write(String... records) throws IOException {
-    write(Codec.NONE, records);
+    write(CompressionCodec.NONE, records);
   }
 
   /** One batch. Each record is "key=value", or only a key for a tombstone. */
-  private void write(Codec codec, String... records) throws IOException {
-    List<Keyed> batch = new ArrayList<>();
+  private void write(CompressionCodec codec, String... records) throws IOException {
+    List<KeyedRecord> batch = new ArrayList<>();
     for (String record : records) {
       String[] parts = record.split("=", 2);
-      long offset = rig.log.endOffset() + batch.size();
+      long offset = fixture.log.endOffset() + batch.size();
       batch.add(
-          new Keyed(offset, rig.epoch, rig.nowMs, parts[0], parts.length > 1 ? parts[1] : null));
+          new KeyedRecord(
+              offset, fixture.epoch, fixture.nowMs, parts[0], parts.length > 1 ? parts[1] : null));
     }
-    rig.log.append(List.of(Keyed.batchOf(batch, codec)), rig.nowMs);
+    fixture.log.append(List.of(KeyedRecord.batchOf(batch, codec)), fixture.nowMs);
   }
 
   private void writeSealed(String... records) throws IOException {
     write(records);
-    rig.tick(2000);
-    rig.log.needsCompaction(FREELY);
+    fixture.tick(2000);
+    fixture.log.needsCompaction(FREELY);
   }
 
   private Future<Void> begin(CompactionLimits limits) {
-    return rig.log.compact(limits, Budgets.withoutRest(rig.workers, keyBytes, 4096));
+    return fixture.log.compact(
+        limits, CompactionBudgets.unthrottled(fixture.workers, keyBytes, 4096));
   }
 
   /** Lets the longest lag go by, and returns how many passes were due. */
   private int compact(CompactionLimits limits) {
-    rig.tick(2000);
+    fixture.tick(2000);
     int passes = 0;
-    for (; rig.log.needsCompaction(limits); passes++) {
+    for (; fixture.log.needsCompaction(limits); passes++) {
       assertThat(passes).isLessThan(100);
-      rig.await(begin(limits));
+      fixture.await(begin(limits));
     }
     return passes;
   }
 
   private List<String> contents() throws IOException {
-    return Keyed.in(rig.readFrom(rig.log.startOffset())).stream()
+    return KeyedRecord.in(fixture.readFrom(fixture.log.startOffset())).stream()
         .map(
             each ->
                 each.offset() + " " + each.key() + (each.value() == null ? "" : "=" + each.value()))
@@ -293,6 +306,6 @@ class LogCompactionTest {
   }
 
   private List<Long> baseOffsets() throws IOException {
-    return rig.readFrom(0).stream().map(batch -> Batch.of(batch).baseOffset()).toList();
+    return fixture.readFrom(0).stream().map(batch -> Batch.of(batch).baseOffset()).toList();
   }
 }

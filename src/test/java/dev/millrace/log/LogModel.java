@@ -1,12 +1,13 @@
 package dev.millrace.log;
 
+import dev.millrace.log.read.TimestampAndOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
 /** What a log should hold, as a plain list. Batches below the start stay in it. */
 final class LogModel {
-  final List<Stored> batches = new ArrayList<>();
+  final List<StoredBatch> batches = new ArrayList<>();
 
   /** Where the log began, or was restarted. */
   long origin;
@@ -16,13 +17,13 @@ final class LogModel {
   }
 
   /** The batches that reach {@code from}, and end by {@code upTo}. */
-  List<Stored> between(long from, long upTo) {
+  List<StoredBatch> between(long from, long upTo) {
     return batches.stream().filter(batch -> batch.next() > from && batch.next() <= upTo).toList();
   }
 
   /** The end that a truncation to this offset leaves. */
   long boundaryAtOrBelow(long offset) {
-    return between(0, offset).stream().mapToLong(Stored::next).max().orElse(origin);
+    return between(0, offset).stream().mapToLong(StoredBatch::next).max().orElse(origin);
   }
 
   void truncateTo(long offset) {
@@ -34,11 +35,11 @@ final class LogModel {
     origin = offset;
   }
 
-  Optional<TimedOffset> firstAtOrAfter(long timestampMs, long from, long upTo) {
+  Optional<TimestampAndOffset> firstAtOrAfter(long timestampMs, long from, long upTo) {
     return records(from, upTo).stream().filter(each -> each.timestamp() >= timestampMs).findFirst();
   }
 
-  Optional<TimedOffset> newest(long from, long upTo) {
+  Optional<TimestampAndOffset> newest(long from, long upTo) {
     return records(from, upTo).stream().reduce((a, b) -> b.timestamp() > a.timestamp() ? b : a);
   }
 
@@ -51,13 +52,13 @@ final class LogModel {
         .orElse(endOffset());
   }
 
-  private List<TimedOffset> records(long from, long upTo) {
-    List<TimedOffset> records = new ArrayList<>();
-    for (Stored batch : between(from, Long.MAX_VALUE)) {
+  private List<TimestampAndOffset> records(long from, long upTo) {
+    List<TimestampAndOffset> records = new ArrayList<>();
+    for (StoredBatch batch : between(from, Long.MAX_VALUE)) {
       for (int i = 0; i < batch.timestamps().size(); i++) {
         long offset = batch.base() + i;
         if (offset >= from && offset < upTo) {
-          records.add(new TimedOffset(batch.timestamps().get(i), offset, batch.epoch()));
+          records.add(new TimestampAndOffset(batch.timestamps().get(i), offset, batch.epoch()));
         }
       }
     }

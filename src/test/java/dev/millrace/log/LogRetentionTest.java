@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.disk.FakeDisk;
 import dev.millrace.disk.FakeDisk.Operation;
+import dev.millrace.log.format.Checkpoint;
+import dev.millrace.log.read.TimestampAndOffset;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.record.Codec;
+import dev.millrace.record.CompressionCodec;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,123 +22,127 @@ class LogRetentionTest {
       new LogSettings(1000, Long.MAX_VALUE, 60_000, NONE, null);
 
   private final FakeDisk disk = new FakeDisk(1);
-  private final LogRig rig = LogRig.on(disk, ONE_MINUTE);
+  private final LogFixture fixture = LogFixture.on(disk, ONE_MINUTE);
 
   @Test
   void segmentsRollBySizeAndByAge() throws IOException {
-    rig.log.configure(new LogSettings(1000, 5000, NONE, NONE, null));
-    rig.append(7, 100);
-    rig.close();
-    rig.nowMs += 5001;
-    rig.open().log.configure(new LogSettings(1000, 5000, NONE, NONE, null));
-    rig.append(1, 100);
-    rig.append(1, 3000);
-    rig.append(1, 100);
+    fixture.log.configure(new LogSettings(1000, 5000, NONE, NONE, null));
+    fixture.append(7, 100);
+    fixture.close();
+    fixture.nowMs += 5001;
+    fixture.open().log.configure(new LogSettings(1000, 5000, NONE, NONE, null));
+    fixture.append(1, 100);
+    fixture.append(1, 3000);
+    fixture.append(1, 100);
 
-    assertThat(rig.segmentBases()).containsExactly(0L, 5L, 7L, 8L, 9L);
+    assertThat(fixture.segmentBases()).containsExactly(0L, 5L, 7L, 8L, 9L);
   }
 
   @Test
   void oldEventsAgeFromTheirArrivalAndARestartDoesNotResetThat() throws IOException {
-    rig.append(Stored.of(0, 0, Codec.NONE, 100, 1000));
-    rig.flush();
+    fixture.append(StoredBatch.of(0, 0, CompressionCodec.NONE, 100, 1000));
+    fixture.flush();
     disk.kill();
-    rig.nowMs += 50_000;
-    rig.open().tick(10_000);
-    assertThat(rig.log.startOffset()).isZero();
+    fixture.nowMs += 50_000;
+    fixture.open().tick(10_000);
+    assertThat(fixture.log.startOffset()).isZero();
 
-    rig.tick(1);
-    assertThat(rig.log.startOffset()).isEqualTo(1);
+    fixture.tick(1);
+    assertThat(fixture.log.startOffset()).isEqualTo(1);
   }
 
   @Test
   void aTimestampAfterTheAppendKeepsASegmentLonger() throws IOException {
-    rig.append(Stored.of(0, 0, Codec.NONE, 100, rig.nowMs + 30_000));
-    rig.tick(90_000);
-    assertThat(rig.log.startOffset()).isZero();
+    fixture.append(StoredBatch.of(0, 0, CompressionCodec.NONE, 100, fixture.nowMs + 30_000));
+    fixture.tick(90_000);
+    assertThat(fixture.log.startOffset()).isZero();
 
-    rig.tick(1);
-    assertThat(rig.log.startOffset()).isEqualTo(1);
+    fixture.tick(1);
+    assertThat(fixture.log.startOffset()).isEqualTo(1);
   }
 
   @Test
   void anIdleLogExpiresWholeAndKeepsItsEndOffsetAndState() throws IOException {
-    rig.append(12, 100);
-    rig.tick(60_001);
-    assertThat(rig.files(".log")).isEmpty();
-    assertThat(rig.refusalOf(rig.read(11)).code()).isEqualTo(ErrorCode.OFFSET_OUT_OF_RANGE);
+    fixture.append(12, 100);
+    fixture.tick(60_001);
+    assertThat(fixture.files(".log")).isEmpty();
+    assertThat(fixture.refusalOf(fixture.read(11)).code()).isEqualTo(ErrorCode.OFFSET_OUT_OF_RANGE);
 
     disk.crash();
-    rig.open();
-    assertThat(rig.log.startOffset()).isEqualTo(12);
-    assertThat(rig.log.endOffset()).isEqualTo(12);
-    assertThat(rig.state.applied).hasSize(12);
+    fixture.open();
+    assertThat(fixture.log.startOffset()).isEqualTo(12);
+    assertThat(fixture.log.endOffset()).isEqualTo(12);
+    assertThat(fixture.state.applied).hasSize(12);
   }
 
   @Test
   void stateOutlivesDeletedSegmentsEvenIfTheUnsyncedSnapshotIsLost() throws IOException {
-    rig.append(12, 100);
-    rig.await(rig.log.deleteBefore(11));
+    fixture.append(12, 100);
+    fixture.await(fixture.log.deleteBefore(11));
     disk.kill();
-    rig.shorten(rig.folder.resolve("checkpoint"), Checkpoint.BYTES);
+    fixture.shorten(fixture.folder.resolve("checkpoint"), Checkpoint.BYTES);
 
-    assertThat(rig.open().state.applied).hasSize(12);
+    assertThat(fixture.open().state.applied).hasSize(12);
   }
 
   @Test
   void bySizeWhatStaysIsAtLeastTheLimit() throws IOException {
-    rig.append(17, 100);
-    rig.log.configure(new LogSettings(1000, Long.MAX_VALUE, NONE, 7 * 170 + 1, null));
-    rig.tick(1);
-    assertThat(rig.segmentBases()).containsExactly(5L, 10L, 15L);
+    fixture.append(17, 100);
+    fixture.log.configure(new LogSettings(1000, Long.MAX_VALUE, NONE, 7 * 170 + 1, null));
+    fixture.tick(1);
+    assertThat(fixture.segmentBases()).containsExactly(5L, 10L, 15L);
 
-    rig.log.configure(new LogSettings(1000, Long.MAX_VALUE, NONE, 7 * 170, null));
-    rig.tick(1);
-    assertThat(rig.segmentBases()).containsExactly(10L, 15L);
-    assertThat(rig.log.sizeBytes()).isEqualTo(7 * 170);
+    fixture.log.configure(new LogSettings(1000, Long.MAX_VALUE, NONE, 7 * 170, null));
+    fixture.tick(1);
+    assertThat(fixture.segmentBases()).containsExactly(10L, 15L);
+    assertThat(fixture.log.sizeBytes()).isEqualTo(7 * 170);
   }
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void aFullDiskGetsItsRoomBack(boolean namesNeedRoom) throws IOException {
-    rig.append(12, 100);
+    fixture.append(12, 100);
     disk.namesNeedRoom(namesNeedRoom);
     disk.fill();
-    rig.await(rig.log.deleteBefore(7));
-    assertThat(rig.segmentBases()).containsExactly(5L, 10L);
+    fixture.await(fixture.log.deleteBefore(7));
+    assertThat(fixture.segmentBases()).containsExactly(5L, 10L);
 
     disk.fill();
-    rig.tick(60_001);
-    assertThat(rig.files(".log")).isEmpty();
-    rig.tick(1000);
+    fixture.tick(60_001);
+    assertThat(fixture.files(".log")).isEmpty();
+    fixture.tick(1000);
     disk.crash();
-    rig.open().append(1, 100);
-    assertThat(rig.log.startOffset()).isEqualTo(12);
-    assertThat(rig.state.applied).as("the snapshot was made up for").hasSize(13);
+    fixture.open().append(1, 100);
+    assertThat(fixture.log.startOffset()).isEqualTo(12);
+    assertThat(fixture.state.applied).as("the snapshot was made up for").hasSize(13);
   }
 
   @Test
   void deletingRecordsInsideABatchHidesThemFromTimeLookups() throws IOException {
-    rig.append(Stored.of(0, 3, Codec.GZIP, 10, 900, 100, 700, 500));
-    assertThat(rig.await(rig.log.newest(4))).contains(new TimedOffset(900, 0, 3));
-    rig.await(rig.log.deleteBefore(1));
+    fixture.append(StoredBatch.of(0, 3, CompressionCodec.GZIP, 10, 900, 100, 700, 500));
+    assertThat(fixture.await(fixture.log.maxTimestamp(4)))
+        .contains(new TimestampAndOffset(900, 0, 3));
+    fixture.await(fixture.log.deleteBefore(1));
 
-    assertThat(rig.await(rig.log.newest(4))).contains(new TimedOffset(700, 2, 3));
-    assertThat(rig.await(rig.log.firstAtOrAfter(200, 4))).contains(new TimedOffset(700, 2, 3));
-    assertThat(rig.await(rig.log.firstAtOrAfter(800, 4))).isEmpty();
-    assertThat(rig.refusalOf(rig.log.deleteBefore(5)).code())
+    assertThat(fixture.await(fixture.log.maxTimestamp(4)))
+        .contains(new TimestampAndOffset(700, 2, 3));
+    assertThat(fixture.await(fixture.log.firstAtOrAfter(200, 4)))
+        .contains(new TimestampAndOffset(700, 2, 3));
+    assertThat(fixture.await(fixture.log.firstAtOrAfter(800, 4))).isEmpty();
+    assertThat(fixture.refusalOf(fixture.log.deleteBefore(5)).code())
         .isEqualTo(ErrorCode.OFFSET_OUT_OF_RANGE);
   }
 
   @Test
   void withNothingDueTheDiskIsLeftAlone() throws IOException {
-    rig.append(12, 100);
-    rig.flush();
+    fixture.append(12, 100);
+    fixture.flush();
     List<Operation> operations = new ArrayList<>();
     disk.watch((operation, path) -> operations.add(operation));
 
-    assertThat(rig.log.applyRetention(rig.nowMs + 5000, Long.MAX_VALUE).succeeded()).isTrue();
-    assertThat(rig.workers.step()).isFalse();
+    assertThat(fixture.log.applyRetention(fixture.nowMs + 5000, Long.MAX_VALUE).succeeded())
+        .isTrue();
+    assertThat(fixture.workers.step()).isFalse();
     assertThat(operations).isEmpty();
   }
 }

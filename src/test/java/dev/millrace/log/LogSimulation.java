@@ -3,7 +3,8 @@ package dev.millrace.log;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.disk.FakeDisk;
-import dev.millrace.record.Codec;
+import dev.millrace.log.format.EpochEnd;
+import dev.millrace.record.CompressionCodec;
 import io.vertx.core.Future;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -22,7 +23,7 @@ final class LogSimulation {
 
   private final Random random;
   private final FakeDisk disk;
-  private final LogRig rig;
+  private final LogFixture fixture;
   private final LogModel model = new LogModel();
   private final SimulatedReaders readers;
   private final Map<Long, Long> appendedMs = new HashMap<>();
@@ -58,8 +59,9 @@ final class LogSimulation {
             limit == 0 ? RETENTION_MS : LogSettings.NO_LIMIT,
             limit == 1 ? random.nextLong(2 * segmentBytes) : LogSettings.NO_LIMIT,
             null);
-    rig = new LogRig(disk, Path.of("/data/logs/events-0"), settings, random.nextLong()).open();
-    readers = new SimulatedReaders(rig, model, disk, random);
+    fixture =
+        new LogFixture(disk, Path.of("/data/logs/events-0"), settings, random.nextLong()).open();
+    readers = new SimulatedReaders(fixture, model, disk, random);
   }
 
   void run(int steps) throws IOException {
@@ -69,8 +71,8 @@ final class LogSimulation {
       if (disk.isHalted()) {
         crash();
       }
-      assertThat(rig.log.failure()).as("only a failed sync takes a log offline").isNull();
-      assertThat(rig.log.endOffset()).isEqualTo(model.endOffset());
+      assertThat(fixture.log.failure()).as("only a failed sync takes a log offline").isNull();
+      assertThat(fixture.log.endOffset()).isEqualTo(model.endOffset());
       checkStartMovedWithReason();
     }
     crash();
@@ -83,10 +85,10 @@ final class LogSimulation {
       append();
     } else if (dice < 38) {
       long end = model.endOffset();
-      rig.log.flush().onSuccess(done -> promisedEnd = Math.max(promisedEnd, end));
+      fixture.log.flush().onSuccess(done -> promisedEnd = Math.max(promisedEnd, end));
     } else if (dice < 58) {
       for (int n = random.nextInt(6); n >= 0; n--) {
-        rig.workers.step();
+        fixture.workers.step();
       }
     } else if (dice < 70) {
       readers.read();
@@ -95,21 +97,21 @@ final class LogSimulation {
     } else if (dice < 80) {
       readers.lookUp();
     } else if (dice < 88) {
-      rig.nowMs += random.nextInt(3) == 0 ? random.nextInt(70_000) : random.nextInt(1500);
-      rig.log.applyRetention(rig.nowMs, Long.MAX_VALUE);
+      fixture.nowMs += random.nextInt(3) == 0 ? random.nextInt(70_000) : random.nextInt(1500);
+      fixture.log.applyRetention(fixture.nowMs, Long.MAX_VALUE);
     } else {
-      disturb();
+      injectFault();
     }
   }
 
-  private void disturb() throws IOException {
+  private void injectFault() throws IOException {
     switch (random.nextInt(12)) {
       case 0, 1 -> deleteBefore();
       case 2, 3 -> truncate();
       case 4, 5 -> disk.haltAfter(random.nextInt(30));
       case 6 -> disk.halt();
       case 7 -> closeAndReopen();
-      case 8 -> spoilIndex();
+      case 8 -> corruptIndex();
       case 9 -> {
         disk.setCapacity(disk.usedBytes() + (random.nextBoolean() ? 0 : random.nextInt(500)));
         full = true;
@@ -125,20 +127,22 @@ final class LogSimulation {
   }
 
   private void append() {
-    List<Stored> batches = new ArrayList<>();
+    List<StoredBatch> batches = new ArrayList<>();
     long offset = model.endOffset();
     for (int n = random.nextInt(random.nextInt(8) == 0 ? 40 : 4); n >= 0; n--) {
-      rig.epoch += random.nextInt(15) == 0 ? 1 + random.nextInt(2) : 0;
+      fixture.epoch += random.nextInt(15) == 0 ? 1 + random.nextInt(2) : 0;
       offset += random.nextInt(30) == 0 ? random.nextInt(5) : 0;
       long[] times =
-          random.longs(1 + random.nextInt(3), rig.nowMs - 5000, rig.nowMs + 5000).toArray();
-      Codec codec = random.nextInt(20) == 0 ? Codec.GZIP : Codec.NONE;
-      batches.add(Stored.of(offset, rig.epoch, codec, random.nextInt(maxValueBytes), times));
-      appendedMs.put(offset, rig.nowMs);
+          random.longs(1 + random.nextInt(3), fixture.nowMs - 5000, fixture.nowMs + 5000).toArray();
+      CompressionCodec codec =
+          random.nextInt(20) == 0 ? CompressionCodec.GZIP : CompressionCodec.NONE;
+      batches.add(
+          StoredBatch.of(offset, fixture.epoch, codec, random.nextInt(maxValueBytes), times));
+      appendedMs.put(offset, fixture.nowMs);
       offset += times.length;
     }
     try {
-      rig.log.append(Stored.buffers(batches), rig.nowMs);
+      fixture.log.append(StoredBatch.buffers(batches), fixture.nowMs);
       model.batches.addAll(batches);
     } catch (IOException refused) {
       assertThat(full || disk.isHalted()).as("%s", refused).isTrue();
@@ -149,9 +153,12 @@ final class LogSimulation {
   }
 
   private void deleteBefore() {
-    long offset = random.nextLong(rig.log.startOffset(), model.endOffset() + 1);
+    long offset = random.nextLong(fixture.log.startOffset(), model.endOffset() + 1);
     allowedStart = Math.max(allowedStart, offset);
-    rig.log.deleteBefore(offset).onSuccess(done -> promisedStart = Math.max(promisedStart, offset));
+    fixture
+        .log
+        .deleteBefore(offset)
+        .onSuccess(done -> promisedStart = Math.max(promisedStart, offset));
   }
 
   private void truncate() {
@@ -159,9 +166,9 @@ final class LogSimulation {
       disk.haltAfter(random.nextInt(40));
     }
     // Work that is under way goes first, and may move the start.
-    rig.workers.finish(rig.log.truncateTo(model.endOffset()));
+    fixture.workers.finish(fixture.log.truncateTo(model.endOffset()));
     checkStartMovedWithReason();
-    long start = rig.log.startOffset();
+    long start = fixture.log.startOffset();
     long offset = Math.max(0, model.endOffset() - random.nextInt(random.nextBoolean() ? 8 : 60));
     boolean restart = random.nextInt(8) == 0;
     offset += restart ? random.nextInt(100) : 0;
@@ -172,9 +179,9 @@ final class LogSimulation {
     }
     readers.read();
     readers.lookUp();
-    Future<Void> done = restart ? rig.log.restartAt(offset) : rig.log.truncateTo(offset);
-    rig.workers.finish(done);
-    readers.truncatedTo(rig.log.endOffset());
+    Future<Void> done = restart ? fixture.log.restartAt(offset) : fixture.log.truncateTo(offset);
+    fixture.workers.finish(done);
+    readers.truncatedTo(fixture.log.endOffset());
     promisedEnd = restarting.isPresent() ? promisedEnd : Math.min(promisedEnd, end);
     mayForget = true;
     if (done.failed()) {
@@ -199,15 +206,15 @@ final class LogSimulation {
     restarting = OptionalLong.empty();
   }
 
-  private void spoilIndex() throws IOException {
+  private void corruptIndex() throws IOException {
     try {
-      for (Path index : rig.files(".index")) {
+      for (Path index : fixture.files(".index")) {
         byte[] bytes = disk.readAll(index);
         switch (bytes.length == 0 ? 0 : random.nextInt(4)) {
           case 0 -> disk.delete(index);
-          case 1 -> rig.flip(index, random.nextInt(bytes.length), 1 << random.nextInt(8));
-          case 2 -> rig.shorten(index, random.nextInt(bytes.length));
-          default -> rig.overwrite(index, 0, oldIndexes.getOrDefault(index, bytes));
+          case 1 -> fixture.flip(index, random.nextInt(bytes.length), 1 << random.nextInt(8));
+          case 2 -> fixture.shorten(index, random.nextInt(bytes.length));
+          default -> fixture.overwrite(index, 0, oldIndexes.getOrDefault(index, bytes));
         }
         oldIndexes.put(index, bytes);
       }
@@ -219,10 +226,10 @@ final class LogSimulation {
   }
 
   private void closeAndReopen() throws IOException {
-    rig.workers.drain();
+    fixture.workers.drain();
     readers.releaseAll();
-    Future<Void> closed = rig.workers.finish(rig.log.close());
-    rig.workers.drain();
+    Future<Void> closed = fixture.workers.finish(fixture.log.close());
+    fixture.workers.drain();
     if (!disk.isHalted()) {
       assertThat(closed.cause()).isNull();
       assertThat(disk.openFiles()).as("no pin or open file leaks").isZero();
@@ -245,15 +252,15 @@ final class LogSimulation {
       if (random.nextInt(4) == 0) {
         disk.haltAfter(random.nextInt(20));
       }
-      if (!disk.exists(rig.folder) || restarting.isPresent()) {
+      if (!disk.exists(fixture.folder) || restarting.isPresent()) {
         makeRoom();
       }
-      Future<Log> opened = rig.tryOpen();
+      Future<Log> opened = fixture.tryOpen();
       assertThat(opened.succeeded() || disk.isHalted()).as("%s", opened.cause()).isTrue();
     } while (disk.isHalted());
     disk.haltAfter(Integer.MAX_VALUE);
     if (keepsAll) {
-      assertThat(rig.log.endOffset())
+      assertThat(fixture.log.endOffset())
           .as("a killed process loses nothing")
           .isEqualTo(model.endOffset());
     }
@@ -261,7 +268,7 @@ final class LogSimulation {
   }
 
   private void checkSurvivors() throws IOException {
-    Log log = rig.log;
+    Log log = fixture.log;
     if (restarting.equals(OptionalLong.of(log.startOffset())) && log.sizeBytes() == 0) {
       restarted();
     }
@@ -272,47 +279,47 @@ final class LogSimulation {
         .isGreaterThanOrEqualTo(promisedStart);
     model.truncateTo(log.endOffset());
     assertThat(log.endOffset()).as("nothing is made up").isEqualTo(model.endOffset());
-    if (rig.settings.retentionBytes() >= 0) {
+    if (fixture.settings.retentionBytes() >= 0) {
       allowedStart = Math.max(allowedStart, log.startOffset()); // The lost tail counted too.
     }
-    assertThat(rig.readFrom(log.startOffset()))
+    assertThat(fixture.readFrom(log.startOffset()))
         .as("what survives is a prefix")
-        .isEqualTo(Stored.buffers(model.between(log.startOffset(), Long.MAX_VALUE)));
+        .isEqualTo(StoredBatch.buffers(model.between(log.startOffset(), Long.MAX_VALUE)));
     checkStateEqualsReplay();
     checkEpochs();
   }
 
   private void checkStateEqualsReplay() {
-    long from = mayForget ? rig.log.startOffset() : 0;
-    List<AppliedBatches.Applied> applied = rig.state.applied;
+    long from = mayForget ? fixture.log.startOffset() : 0;
+    List<AppliedBatches.Applied> applied = fixture.state.applied;
     List<AppliedBatches.Applied> needed =
-        model.between(from, Long.MAX_VALUE).stream().map(Stored::applied).toList();
+        model.between(from, Long.MAX_VALUE).stream().map(StoredBatch::applied).toList();
     assertThat(applied.subList(Math.max(0, applied.size() - needed.size()), applied.size()))
         .as("state equals replay")
         .isEqualTo(needed);
-    assertThat(rig.state.offsets()).isSorted().doesNotHaveDuplicates();
-    assertThat(model.batches.stream().map(Stored::applied).toList().containsAll(applied))
+    assertThat(fixture.state.offsets()).isSorted().doesNotHaveDuplicates();
+    assertThat(model.batches.stream().map(StoredBatch::applied).toList().containsAll(applied))
         .as("state knows of no dropped batch")
         .isTrue();
   }
 
   private void checkEpochs() {
-    long start = rig.log.startOffset();
-    for (Stored batch : model.between(start, Long.MAX_VALUE)) {
-      assertThat(rig.log.epochAt(batch.next() - 1)).hasValue(batch.epoch());
-      assertThat(rig.log.endOfEpoch(batch.epoch()))
+    long start = fixture.log.startOffset();
+    for (StoredBatch batch : model.between(start, Long.MAX_VALUE)) {
+      assertThat(fixture.log.epochAt(batch.next() - 1)).hasValue(batch.epoch());
+      assertThat(fixture.log.endOfEpoch(batch.epoch()))
           .as("epochs end where the next begins")
           .contains(new EpochEnd(batch.epoch(), model.endOfEpoch(batch.epoch(), start)));
     }
   }
 
   private void checkStartMovedWithReason() {
-    long start = rig.log.startOffset();
-    long limit = rig.settings.retentionBytes();
-    if (start > allowedStart && (limit < 0 || rig.log.sizeBytes() < limit)) {
-      for (Stored batch : model.between(allowedStart, start)) {
+    long start = fixture.log.startOffset();
+    long limit = fixture.settings.retentionBytes();
+    if (start > allowedStart && (limit < 0 || fixture.log.sizeBytes() < limit)) {
+      for (StoredBatch batch : model.between(allowedStart, start)) {
         long newest = Math.max(appendedMs.get(batch.base()), Collections.max(batch.timestamps()));
-        assertThat(rig.settings.retentionMs() >= 0 && rig.nowMs - newest > RETENTION_MS)
+        assertThat(fixture.settings.retentionMs() >= 0 && fixture.nowMs - newest > RETENTION_MS)
             .as("retention deletes only what is due")
             .isTrue();
       }

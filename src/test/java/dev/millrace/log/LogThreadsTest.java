@@ -4,8 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.disk.FakeDisk;
 import dev.millrace.disk.FakeDisk.Operation;
+import dev.millrace.log.read.Slice;
 import dev.millrace.model.Workers;
-import dev.millrace.record.Codec;
+import dev.millrace.record.CompressionCodec;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -57,7 +58,7 @@ class LogThreadsTest {
     on(() -> log.applyRetention(100_000, Long.MAX_VALUE));
     on(() -> log.read(3, 30, 1000, true)).release();
     on(() -> log.firstAtOrAfter(1, 30));
-    on(() -> log.newest(30));
+    on(() -> log.maxTimestamp(30));
     on(() -> log.deleteBefore(12));
     on(() -> log.truncateTo(22));
     on(log::close);
@@ -81,7 +82,7 @@ class LogThreadsTest {
     Slice pinned = on(() -> logs.get(0).read(0, 1, 1000, true));
     on(() -> Future.all(logs.stream().map(LogThreadsTest::append).toList()));
     assertThat(disk.openFiles()).isEqualTo(4 + 1);
-    assertThat(Stored.split(pinned)).hasSize(1);
+    assertThat(StoredBatch.split(pinned)).hasSize(1);
 
     pinned.release();
     assertThat(disk.openFiles()).isEqualTo(4);
@@ -97,7 +98,8 @@ class LogThreadsTest {
 
   private static Future<Void> append(Log log) {
     try {
-      log.append(List.of(Stored.of(log.endOffset(), 0, Codec.NONE, 100, 5).bytes()), 0);
+      log.append(
+          List.of(StoredBatch.of(log.endOffset(), 0, CompressionCodec.NONE, 100, 5).bytes()), 0);
       return log.flush();
     } catch (IOException failure) {
       return Future.failedFuture(failure);

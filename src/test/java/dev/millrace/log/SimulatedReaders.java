@@ -4,8 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.disk.FakeDisk;
+import dev.millrace.log.read.ReadRequest;
+import dev.millrace.log.read.Slice;
+import dev.millrace.log.read.TimestampAndOffset;
+import dev.millrace.log.util.DiskTask;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.Refusal;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -18,50 +22,50 @@ import java.util.stream.LongStream;
 
 /** Reads and time lookups that overlap all else, each checked against the model as it completes. */
 final class SimulatedReaders {
-  private record Held(Slice slice, List<ByteBuf> batches, AtomicBoolean told) {}
+  private record Held(Slice slice, List<ByteBuf> batches, AtomicBoolean notified) {}
 
-  private final LogRig rig;
+  private final LogFixture fixture;
   private final LogModel model;
   private final FakeDisk disk;
   private final Random random;
   private final List<Held> held = new ArrayList<>();
-  private final List<Long> cuts = new ArrayList<>();
+  private final List<Long> truncations = new ArrayList<>();
 
   /** A future may swallow what its handler throws, so violations are thrown later. */
   private Throwable violation;
 
-  SimulatedReaders(LogRig rig, LogModel model, FakeDisk disk, Random random) {
-    this.rig = rig;
+  SimulatedReaders(LogFixture fixture, LogModel model, FakeDisk disk, Random random) {
+    this.fixture = fixture;
     this.model = model;
     this.disk = disk;
     this.random = random;
   }
 
   void read() {
-    Log log = rig.log;
+    Log log = fixture.log;
     long offset = random.nextLong(log.startOffset() - 1, log.endOffset() + 2);
     long upTo = someBoundary();
     int maxBytes = random.nextInt(1 << random.nextInt(19));
     boolean atLeastOne = random.nextBoolean();
     ReadRequest request = new ReadRequest(offset, upTo, maxBytes, atLeastOne);
-    int cutsBefore = cuts.size();
+    int truncationsBefore = truncations.size();
     log.read(offset, upTo, maxBytes, atLeastOne)
-        .onSuccess(slice -> check(() -> checkSlice(slice, request, cutsBefore)))
+        .onSuccess(slice -> check(() -> checkSlice(slice, request, truncationsBefore)))
         .onFailure(failure -> check(() -> checkRefused(failure, offset)));
   }
 
   void lookUp() {
-    Log log = rig.log;
+    Log log = fixture.log;
     long upTo = someBoundary();
-    long timestampMs = random.nextLong(LogRig.START_MS - 6000, rig.nowMs + 6000);
+    long timestampMs = random.nextLong(LogFixture.START_MS - 6000, fixture.nowMs + 6000);
     boolean newest = random.nextBoolean();
-    int cutsBefore = cuts.size();
-    Function<Long, Optional<TimedOffset>> answer =
+    int truncationsBefore = truncations.size();
+    Function<Long, Optional<TimestampAndOffset>> answer =
         end ->
             newest
                 ? model.newest(log.startOffset(), end)
                 : model.firstAtOrAfter(timestampMs, log.startOffset(), end);
-    (newest ? log.newest(upTo) : log.firstAtOrAfter(timestampMs, upTo))
+    (newest ? log.maxTimestamp(upTo) : log.firstAtOrAfter(timestampMs, upTo))
         .onComplete(
             found ->
                 check(
@@ -69,7 +73,7 @@ final class SimulatedReaders {
                       long end = Math.min(upTo, log.endOffset());
                       assertThat(found.cause()).isNull();
                       assertThat(
-                              LongStream.rangeClosed(settled(end, cutsBefore), end)
+                              LongStream.rangeClosed(settled(end, truncationsBefore), end)
                                   .boxed()
                                   .map(answer))
                           .as("a time lookup is exact")
@@ -78,7 +82,7 @@ final class SimulatedReaders {
   }
 
   void truncatedTo(long endOffset) {
-    cuts.add(endOffset);
+    truncations.add(endOffset);
   }
 
   void releaseOne() {
@@ -86,10 +90,11 @@ final class SimulatedReaders {
       Held one = held.remove(random.nextInt(held.size()));
       check(
           () -> {
-            if (one.told.get()) {
-              assertThatThrownBy(() -> Stored.split(one.slice)).isInstanceOf(IOException.class);
+            if (one.notified.get()) {
+              assertThatThrownBy(() -> StoredBatch.split(one.slice))
+                  .isInstanceOf(IOException.class);
             } else {
-              assertThat(Stored.split(one.slice))
+              assertThat(StoredBatch.split(one.slice))
                   .as("a slice keeps its bytes until it is released")
                   .isEqualTo(one.batches);
             }
@@ -115,24 +120,25 @@ final class SimulatedReaders {
     }
   }
 
-  private void checkSlice(Slice slice, ReadRequest request, int cutsBefore) throws IOException {
-    List<ByteBuf> batches = Stored.split(slice);
+  private void checkSlice(Slice slice, ReadRequest request, int truncationsBefore)
+      throws IOException {
+    List<ByteBuf> batches = StoredBatch.split(slice);
     Held one = new Held(slice, batches, new AtomicBoolean());
-    slice.onTruncated(() -> one.told.set(true));
+    slice.onTruncated(() -> one.notified.set(true));
     held.add(one);
-    List<Stored> available =
-        model.between(request.offset(), Math.min(request.upToOffset(), rig.log.endOffset()));
+    List<StoredBatch> available =
+        model.between(request.offset(), Math.min(request.upToOffset(), fixture.log.endOffset()));
     assertThat(batches.size()).as("nothing past the limit").isLessThanOrEqualTo(available.size());
-    List<Stored> given = available.subList(0, batches.size());
-    assertThat(batches).as("a read gives what was stored").isEqualTo(Stored.buffers(given));
+    List<StoredBatch> given = available.subList(0, batches.size());
+    assertThat(batches).as("a read gives what was stored").isEqualTo(StoredBatch.buffers(given));
     assertThat(slice.nextOffset())
         .isEqualTo(given.isEmpty() ? request.offset() : given.get(given.size() - 1).next());
     if (!given.isEmpty() && (given.size() > 1 || !request.atLeastOne())) {
       assertThat(slice.size()).isLessThanOrEqualTo(request.maxBytes());
     }
-    if (given.size() < available.size() && cuts.size() == cutsBefore) {
+    if (given.size() < available.size() && truncations.size() == truncationsBefore) {
       boolean full = slice.size() + available.get(given.size()).size() > request.maxBytes();
-      boolean segmentEnds = disk.exists(rig.segment(slice.nextOffset()));
+      boolean segmentEnds = disk.exists(fixture.segment(slice.nextOffset()));
       assertThat(given.isEmpty() ? full && !request.atLeastOne() : full || segmentEnds)
           .as("a read stops only at its limit or at the end of a segment: %s", request)
           .isTrue();
@@ -140,16 +146,16 @@ final class SimulatedReaders {
   }
 
   private void checkRefused(Throwable failure, long offset) {
-    assertThat(failure).isInstanceOf(Refusal.class);
-    assertThat(((Refusal) failure).code())
+    assertThat(failure).isInstanceOf(BrokerException.class);
+    assertThat(((BrokerException) failure).code())
         .as("%s", failure)
         .isEqualTo(ErrorCode.OFFSET_OUT_OF_RANGE);
-    assertThat(offset < rig.log.startOffset() || offset > rig.log.endOffset()).isTrue();
+    assertThat(offset < fixture.log.startOffset() || offset > fixture.log.endOffset()).isTrue();
   }
 
   /** What was appended after a truncation may be newer than a request from before it. */
-  private long settled(long endOffset, int cutsBefore) {
-    return cuts.stream().skip(cutsBefore).reduce(endOffset, Math::min);
+  private long settled(long endOffset, int truncationsBefore) {
+    return truncations.stream().skip(truncationsBefore).reduce(endOffset, Math::min);
   }
 
   private long someBoundary() {
@@ -157,7 +163,7 @@ final class SimulatedReaders {
     return random.nextBoolean() ? end : model.boundaryAtOrBelow(random.nextLong(end + 1));
   }
 
-  private void check(Blocking checks) {
+  private void check(DiskTask checks) {
     try {
       checks.run();
     } catch (AssertionError | IOException | RuntimeException failure) {

@@ -2,9 +2,10 @@ package dev.millrace.log;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.disk.ChecksummedFrame;
 import dev.millrace.disk.FakeDisk;
 import dev.millrace.model.StartupException;
-import dev.millrace.record.Codec;
+import dev.millrace.record.CompressionCodec;
 import java.io.IOException;
 import java.util.HexFormat;
 import org.junit.jupiter.api.Test;
@@ -27,16 +28,16 @@ class StoredFormatsTest {
           + "005678ffffffffffffffffffffffffffff000000010c000000010000";
 
   private final FakeDisk disk = new FakeDisk(1);
-  private final LogRig rig = LogRig.on(disk, LogRig.KEEP_ALL);
+  private final LogFixture fixture = LogFixture.on(disk, LogFixture.KEEP_ALL);
 
   @Test
   void aFolderIsWrittenAsEver() throws IOException {
-    rig.append(small(0));
-    rig.await(rig.log.deleteBefore(1));
-    rig.append(small(1));
-    rig.close();
+    fixture.append(small(0));
+    fixture.await(fixture.log.deleteBefore(1));
+    fixture.append(small(1));
+    fixture.close();
 
-    assertThat(disk.list(rig.folder).stream().map(path -> path.getFileName().toString()))
+    assertThat(disk.list(fixture.folder).stream().map(path -> path.getFileName().toString()))
         .containsExactly(
             "00000000000000000001.log", "00000000000000000001.start", "checkpoint", "snapshot");
     assertThat(hexOf("00000000000000000001.log")).isEqualTo(SEGMENT);
@@ -51,20 +52,20 @@ class StoredFormatsTest {
     write("00000000000000000001.start", "");
     write("checkpoint", snapshotApart ? CHECKPOINT : CHECKPOINT + SNAPSHOT);
     write("snapshot", snapshotApart ? SNAPSHOT : "");
-    rig.open();
+    fixture.open();
 
-    assertThat(rig.log.startOffset()).isEqualTo(1);
-    assertThat(rig.log.flushedOffset()).isEqualTo(2);
-    assertThat(rig.log.lastEpoch()).hasValue(7);
-    assertThat(rig.state.offsets()).containsExactly(0L, 1L);
-    assertThat(rig.readFrom(1)).containsExactly(small(1).bytes());
+    assertThat(fixture.log.startOffset()).isEqualTo(1);
+    assertThat(fixture.log.flushedOffset()).isEqualTo(2);
+    assertThat(fixture.log.lastEpoch()).hasValue(7);
+    assertThat(fixture.state.offsets()).containsExactly(0L, 1L);
+    assertThat(fixture.readFrom(1)).containsExactly(small(1).bytes());
   }
 
   @Test
   void anIndexIsWrittenAsEver() throws IOException {
-    rig.append(Stored.of(0, 7, Codec.NONE, 40_000, 0x1234));
-    rig.append(small(1));
-    rig.flush();
+    fixture.append(StoredBatch.of(0, 7, CompressionCodec.NONE, 40_000, 0x1234));
+    fixture.append(small(1));
+    fixture.flush();
 
     assertThat(hexOf("00000000000000000000.index")).isEqualTo(INDEX_ENTRY);
   }
@@ -74,34 +75,37 @@ class StoredFormatsTest {
     write("00000000000000000001.log", SEGMENT);
     write("00000000000000000040.restart", "");
 
-    assertThat(rig.open().log.endOffset()).isEqualTo(40);
-    assertThat(disk.list(rig.folder))
-        .containsExactly(rig.folder.resolve("00000000000000000040.start"));
+    assertThat(fixture.open().log.endOffset()).isEqualTo(40);
+    assertThat(disk.list(fixture.folder))
+        .containsExactly(fixture.folder.resolve("00000000000000000040.start"));
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"checkpoint", "snapshot"})
   void aLaterFormatIsRefusedInOneLineAndNothingIsTouched(String name) throws IOException {
     write("00000000000000000001.log", SEGMENT + "ffff");
-    write(name, HexFormat.of().formatHex(Frame.seal(Frame.begin(4).putInt(8, 2).putInt(0))));
+    write(
+        name,
+        HexFormat.of()
+            .formatHex(ChecksummedFrame.seal(ChecksummedFrame.begin(4).putInt(8, 2).putInt(0))));
 
-    assertThat(rig.tryOpen().cause())
+    assertThat(fixture.tryOpen().cause())
         .isInstanceOf(StartupException.class)
         .hasMessageContainingAll(
-            rig.folder.resolve(name).toString(), "format version 2", "later release")
+            fixture.folder.resolve(name).toString(), "format version 2", "later release")
         .hasMessageNotContaining("\n");
     assertThat(hexOf("00000000000000000001.log")).isEqualTo(SEGMENT + "ffff");
   }
 
-  private static Stored small(long offset) {
-    return Stored.of(offset, 7, Codec.NONE, 0, 0x5678);
+  private static StoredBatch small(long offset) {
+    return StoredBatch.of(offset, 7, CompressionCodec.NONE, 0, 0x5678);
   }
 
   private String hexOf(String name) throws IOException {
-    return HexFormat.of().formatHex(disk.readAll(rig.folder.resolve(name)));
+    return HexFormat.of().formatHex(disk.readAll(fixture.folder.resolve(name)));
   }
 
   private void write(String name, String hex) throws IOException {
-    rig.overwrite(rig.folder.resolve(name), 0, HexFormat.of().parseHex(hex));
+    fixture.overwrite(fixture.folder.resolve(name), 0, HexFormat.of().parseHex(hex));
   }
 }

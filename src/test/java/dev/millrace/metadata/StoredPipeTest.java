@@ -2,6 +2,7 @@ package dev.millrace.metadata;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.metadata.store.MetadataChangeCodec;
 import dev.millrace.model.Principal;
 import java.io.IOException;
 import java.util.HexFormat;
@@ -36,15 +37,16 @@ class StoredPipeTest {
   void itsBytesAreFixedAndSurviveASnapshot() throws IOException {
     var id = new UUID(1, 2);
     StoredPipe pipe =
-        StoredPipe.untouched("p")
+        StoredPipe.initial("p")
             .with(new StoredPipe.Declared(id, Principal.user("u", "h", 7), Map.of("k", "v")))
             .resume()
             .pause()
             .resend(id, List.of(5L));
-    List<Change> changes = List.of(new Change.PipeStored(pipe), new Change.PipeDeleted("q"));
+    List<MetadataChange> changes =
+        List.of(new MetadataChange.PipeStored(pipe), new MetadataChange.PipeDeleted("q"));
 
-    assertThat(HexFormat.of().formatHex(ChangeCodec.encode(changes))).isEqualTo(STORED);
-    assertThat(ChangeCodec.decode(HexFormat.of().parseHex(STORED))).isEqualTo(changes);
+    assertThat(HexFormat.of().formatHex(MetadataChangeCodec.encode(changes))).isEqualTo(STORED);
+    assertThat(MetadataChangeCodec.decode(HexFormat.of().parseHex(STORED))).isEqualTo(changes);
     assertThat(new Metadata().after(new Metadata().after(changes).snapshot()).pipes())
         .isEqualTo(Map.of("p", pipe));
   }

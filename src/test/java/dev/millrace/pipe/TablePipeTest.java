@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.millrace.pipe.define.Definition;
+import dev.millrace.pipe.definition.PipeDefinition;
 import dev.millrace.testing.PipeApi;
 import dev.millrace.testing.Postgres;
 import dev.millrace.testing.TestBroker;
@@ -219,7 +219,7 @@ class TablePipeTest extends PipeTestBase {
       frozen.setAutoCommit(false);
       statement.execute(
           "SET LOCAL application_name = 'millrace "
-              + Definition.digest(group + " " + topicId, 6)
+              + PipeDefinition.digest(group + " " + topicId, 6)
               + "-0'");
       statement.execute(
           "UPDATE millrace_offsets SET next_offset = 3"

@@ -3,8 +3,8 @@ package dev.millrace.record;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.Refusal;
 import dev.millrace.testing.Batches;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
@@ -33,32 +33,33 @@ class RecordPropertiesTest {
   private final Random random = new Random(20);
 
   @ParameterizedTest
-  @EnumSource(Codec.class)
-  void weReadWhatKafkaWritesAndKafkaReadsWhatWeWrite(Codec codec) {
+  @EnumSource(CompressionCodec.class)
+  void weReadWhatKafkaWritesAndKafkaReadsWhatWeWrite(CompressionCodec codec) {
     for (int round = 0; round < 100; round++) {
       SimpleRecord[] records = randomRecords(true);
       var builder = new BatchBuilder();
       ByteBuf theirs = Unpooled.wrappedBuffer(Batches.in(name(codec), records));
-      for (var cursor = new RecordCursor(Batch.of(BatchCheck.admit(theirs, ANY, 0)));
+      for (var cursor = new RecordCursor(Batch.of(BatchValidator.validate(theirs, ANY, 0)));
           cursor.next(); ) {
         builder.add(cursor.message());
       }
-      Codec other = Codec.withId(round % Codec.values().length);
+      CompressionCodec other = CompressionCodec.withId(round % CompressionCodec.values().length);
 
       assertThat(asKafkaReads(builder.build(codec))).containsExactly(records);
-      assertThat(asKafkaReads(BatchCheck.admit(theirs, rules(other), 0))).containsExactly(records);
+      assertThat(asKafkaReads(BatchValidator.validate(theirs, rules(other), 0)))
+          .containsExactly(records);
     }
   }
 
   @ParameterizedTest
-  @EnumSource(Codec.class)
-  void aMutatedBatchIsRefusedOrReadableByKafka(Codec codec) {
+  @EnumSource(CompressionCodec.class)
+  void aMutatedBatchIsRefusedOrReadableByKafka(CompressionCodec codec) {
     int admitted = 0;
     for (int round = 0; round < 2000; round++) {
       byte[] mutant =
           Batches.changed(Batches.in(name(codec), randomRecords(true)), batch -> mutate(batch, 0));
       ByteBuf stored =
-          orNullIfRefused(() -> BatchCheck.admit(Unpooled.wrappedBuffer(mutant), ANY, 0));
+          orNullIfRefused(() -> BatchValidator.validate(Unpooled.wrappedBuffer(mutant), ANY, 0));
       if (stored != null) {
         admitted++;
         var read = Batches.read(Batches.wrap(ByteBufUtil.getBytes(stored)));
@@ -99,21 +100,23 @@ class RecordPropertiesTest {
           orNullIfRefused(() -> ClassicMessages.toBatch(Unpooled.wrappedBuffer(mutant)));
       if (batch != null) {
         admitted++;
-        assertThat(asKafkaReads(batch)).hasSize(Batch.of(batch).count());
+        assertThat(asKafkaReads(batch)).hasSize(Batch.of(batch).recordCount());
       }
     }
     assertThat(admitted).isBetween(10, 950);
   }
 
   @ParameterizedTest
-  @EnumSource(value = Codec.class, names = "NONE", mode = EnumSource.Mode.EXCLUDE)
-  void aBombIsRefusedAtTheCap(Codec codec) {
-    byte[] bomb = Batches.in(name(codec), new SimpleRecord(new byte[Codec.MAX_DECOMPRESSED_BYTES]));
+  @EnumSource(value = CompressionCodec.class, names = "NONE", mode = EnumSource.Mode.EXCLUDE)
+  void aBombIsRefusedAtTheCap(CompressionCodec codec) {
+    byte[] bomb =
+        Batches.in(
+            name(codec), new SimpleRecord(new byte[CompressionCodec.MAX_DECOMPRESSED_BYTES]));
     BatchRules anySize = ANY.withMaxBatchBytes(Integer.MAX_VALUE);
 
-    assertThatThrownBy(() -> BatchCheck.admit(Unpooled.wrappedBuffer(bomb), anySize, 0))
+    assertThatThrownBy(() -> BatchValidator.validate(Unpooled.wrappedBuffer(bomb), anySize, 0))
         .isInstanceOfSatisfying(
-            Refusal.class,
+            BrokerException.class,
             refusal -> assertThat(refusal.code()).isEqualTo(ErrorCode.MESSAGE_TOO_LARGE))
         .hasMessageContaining("decompresses");
   }
@@ -123,7 +126,7 @@ class RecordPropertiesTest {
   void aSnappyBlocksClaimIsNotAllocated(String hex) {
     ByteBuf claim = Unpooled.wrappedBuffer(HexFormat.of().parseHex(hex));
 
-    assertThatThrownBy(() -> Codec.SNAPPY.decompress(claim, Batch.MAGIC, 1 << 20))
+    assertThatThrownBy(() -> CompressionCodec.SNAPPY.decompress(claim, Batch.MAGIC, 1 << 20))
         .hasMessageContaining("decompresses");
   }
 
@@ -131,7 +134,7 @@ class RecordPropertiesTest {
   void keysGoWhereTheJavaClientPutsThem() {
     for (int partitions = 1; partitions < 500; partitions++) {
       byte[] key = bytes();
-      assertThat(Partitioner.partitionOf(key, partitions))
+      assertThat(KeyPartitioner.partitionOf(key, partitions))
           .isEqualTo(BuiltInPartitioner.partitionForKey(key, partitions));
     }
   }
@@ -168,7 +171,7 @@ class RecordPropertiesTest {
   private static ByteBuf orNullIfRefused(Supplier<ByteBuf> attempt) {
     try {
       return attempt.get();
-    } catch (Refusal refusal) {
+    } catch (BrokerException refusal) {
       return null;
     }
   }
@@ -179,12 +182,12 @@ class RecordPropertiesTest {
         .toList();
   }
 
-  private static BatchRules rules(Codec codec) {
+  private static BatchRules rules(CompressionCodec codec) {
     return new BatchRules(
         1 << 20, Integer.MAX_VALUE, codec, false, Long.MAX_VALUE, Long.MAX_VALUE, false);
   }
 
-  private static String name(Codec codec) {
+  private static String name(CompressionCodec codec) {
     return codec.name().toLowerCase(Locale.ROOT);
   }
 }

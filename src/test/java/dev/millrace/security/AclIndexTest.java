@@ -25,16 +25,16 @@ class AclIndexTest {
       List<Acl> acls = Stream.generate(() -> anyAcl(random)).limit(random.nextInt(60)).toList();
       var index = new AclIndex(acls);
       for (int i = 0; i < 20; i++) {
-        Principal who =
+        Principal principal =
             Principal.user(
                 pick(random, "ann", "bob"), pick(random, "10.0.0.1", "0:0:0:0:0:0:0:1"), 0);
         Resource topic = Resource.topic(name(random));
         for (Operation operation :
             List.of(Operation.READ, Operation.DESCRIBE, Operation.DESCRIBE_CONFIGS)) {
-          boolean may = (index.granted(who, topic) & operation.bit()) != 0;
+          boolean may = (index.granted(principal, topic) & operation.bit()) != 0;
           assertThat(may)
-              .as("%s to %s on %s by %s", who, operation, topic, acls)
-              .isEqualTo(walk(acls, who, operation, topic));
+              .as("%s to %s on %s by %s", principal, operation, topic, acls)
+              .isEqualTo(walk(acls, principal, operation, topic));
           granted += may ? 1 : 0;
         }
       }
@@ -43,14 +43,15 @@ class AclIndexTest {
   }
 
   private static boolean walk(
-      List<Acl> acls, Principal who, Operation operation, Resource resource) {
+      List<Acl> acls, Principal principal, Operation operation, Resource resource) {
     List<Acl> fitting =
         acls.stream()
             .filter(acl -> acl.type() == resource.type() && acl.covers(resource.name()))
-            .filter(acl -> List.of("User:*", "User:" + who.name()).contains(acl.principal()))
+            .filter(acl -> List.of("User:*", "User:" + principal.name()).contains(acl.principal()))
             .filter(
                 acl ->
-                    List.of("*", who.host()).contains(acl.host().replace("::1", "0:0:0:0:0:0:0:1")))
+                    List.of("*", principal.host())
+                        .contains(acl.host().replace("::1", "0:0:0:0:0:0:0:1")))
             .toList();
     Predicate<Acl> names = acl -> acl.operation() == Operation.ALL || acl.operation() == operation;
     Predicate<Acl> implies =

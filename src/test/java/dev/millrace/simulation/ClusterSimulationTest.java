@@ -2,6 +2,7 @@ package dev.millrace.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.simulation.cluster.Coverage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,32 +18,32 @@ class ClusterSimulationTest {
   private static final Long REPLAYED = Long.getLong("seed");
 
   @Test
-  void everyHistoryKeepsTheInvariants() throws IOException {
+  void everyRunKeepsTheInvariants() throws IOException {
     if (REPLAYED == null) {
       explore(Integer.getInteger("millrace.seeds", 1000));
       return;
     }
-    History history = History.of(REPLAYED);
-    Path trace = Files.write(Path.of("target", "seed-" + REPLAYED + ".txt"), history.trace());
-    if (history.failed()) {
-      throw new AssertionError(history.failure() + "; see " + trace, history.failure());
+    SimulationRun run = SimulationRun.of(REPLAYED);
+    Path trace = Files.write(Path.of("target", "seed-" + REPLAYED + ".txt"), run.trace());
+    if (run.failed()) {
+      throw new AssertionError(run.failure() + "; see " + trace, run.failure());
     }
   }
 
   private static void explore(int seeds) {
-    Map<Sight, Integer> histories = new EnumMap<>(Sight.class);
+    Map<Coverage, Integer> runs = new EnumMap<>(Coverage.class);
     for (long seed = 0; seed < seeds; seed++) {
-      History history = History.of(seed);
-      if (history.failed()) {
-        throw new AssertionError(history.report(), history.failure());
+      SimulationRun run = SimulationRun.of(seed);
+      if (run.failed()) {
+        throw new AssertionError(run.report(), run.failure());
       }
-      history.sights().keySet().forEach(sight -> histories.merge(sight, 1, Integer::sum));
+      run.coverage().keySet().forEach(point -> runs.merge(point, 1, Integer::sum));
     }
-    System.out.printf("Of %d histories, so many reached: %s%n", seeds, histories);
-    for (Sight sight : Sight.values()) {
-      if (!sight.name().startsWith("EXCUSED")) {
-        assertThat(histories.getOrDefault(sight, 0))
-            .as("histories with %s", sight)
+    System.out.printf("Of %d histories, so many reached: %s%n", seeds, runs);
+    for (Coverage point : Coverage.values()) {
+      if (!point.name().startsWith("EXCUSED")) {
+        assertThat(runs.getOrDefault(point, 0))
+            .as("histories with %s", point)
             .isGreaterThanOrEqualTo(seeds / 20);
       }
     }

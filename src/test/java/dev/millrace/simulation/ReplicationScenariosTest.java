@@ -2,17 +2,26 @@ package dev.millrace.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.metadata.ControllerClient;
-import dev.millrace.metadata.ControllerRequest.CreateTopic;
-import dev.millrace.metadata.ControllerRequest.MovePartition;
-import dev.millrace.metadata.SettingChange;
+import dev.millrace.metadata.controller.ControllerClient;
+import dev.millrace.metadata.controller.ControllerRequest.CreateTopic;
+import dev.millrace.metadata.controller.ControllerRequest.ReassignPartition;
+import dev.millrace.metadata.settings.SettingChange;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.partition.PartitionRequest.Append;
-import dev.millrace.partition.PartitionRequest.WriteMarker;
+import dev.millrace.partition.api.PartitionRequest.Append;
+import dev.millrace.partition.api.PartitionRequest.WriteTxnMarker;
 import dev.millrace.record.Batch;
 import dev.millrace.record.BatchBuilder;
-import dev.millrace.record.Marker;
 import dev.millrace.record.Message;
+import dev.millrace.record.TransactionMarker;
+import dev.millrace.simulation.cluster.Invariant;
+import dev.millrace.simulation.cluster.LeaderRoute;
+import dev.millrace.simulation.cluster.SeededRandom;
+import dev.millrace.simulation.cluster.SimulatedCluster;
+import dev.millrace.simulation.cluster.SimulatedMachine;
+import dev.millrace.simulation.cluster.TrackedPartition;
+import dev.millrace.simulation.workload.ConvergenceCheck;
+import dev.millrace.simulation.workload.IdempotentProducer;
+import dev.millrace.simulation.workload.SimulatedOperator;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,7 +32,7 @@ import org.junit.jupiter.api.Test;
 
 /** Chosen stories on the simulated cluster, under the same invariants as the random ones. */
 class ReplicationScenariosTest {
-  private final Cluster cluster = new Cluster(new Dice(1), 5);
+  private final SimulatedCluster cluster = new SimulatedCluster(new SeededRandom(1), 5);
 
   @AfterEach
   void close() {
@@ -32,49 +41,50 @@ class ReplicationScenariosTest {
 
   @Test
   void retentionStopsAtTheHighWatermark() {
-    Ledger ledger = create("min.insync.replicas=3", "retention.ms=500", "segment.ms=100");
-    write(ledger, true);
-    long committed = ledger.toldEndOffset();
+    TrackedPartition partition =
+        create("min.insync.replicas=3", "retention.ms=500", "segment.ms=100");
+    write(partition, true);
+    long committed = partition.exposedEndOffset();
     cluster.machine(3).kill();
-    cluster.agenda.runFor(500);
-    write(ledger, false);
-    cluster.agenda.runFor(5000);
+    cluster.scheduler.runFor(500);
+    write(partition, false);
+    cluster.scheduler.runFor(5000);
 
-    assertThat(ledger.storedOn(1).startOffset()).isPositive().isLessThanOrEqualTo(committed);
-    assertThat(ledger.storedOn(1).endOffset()).isGreaterThan(committed);
+    assertThat(partition.storedOn(1).startOffset()).isPositive().isLessThanOrEqualTo(committed);
+    assertThat(partition.storedOn(1).endOffset()).isGreaterThan(committed);
 
     cluster.machine(3).start();
-    cluster.agenda.runFor(5000);
-    assertThat(ledger.storedOn(1).startOffset()).isGreaterThan(committed);
+    cluster.scheduler.runFor(5000);
+    assertThat(partition.storedOn(1).startOffset()).isGreaterThan(committed);
   }
 
   @Test
   void aLeaderOnTheMinoritySideAcknowledgesNothing() {
-    Ledger ledger = create();
+    TrackedPartition partition = create();
     for (int other = 2; other <= 5; other++) {
       cluster.network.cut(1, other);
       cluster.network.cut(other, 1);
     }
-    var writer = new Writer(cluster, ledger, true);
+    var writer = new IdempotentProducer(cluster, partition, true);
     writer.step();
-    cluster.agenda.runFor(10_000);
+    cluster.scheduler.runFor(10_000);
 
-    assertThat(ledger.storedOn(1).batches()).isNotEmpty();
+    assertThat(partition.storedOn(1).batches()).isNotEmpty();
     assertThat(writer.acknowledged()).isZero();
-    assertThat(ledger.placement().leader()).isEqualTo(2);
-    write(ledger, true);
-    cluster.network.mend();
+    assertThat(partition.partitionState().leader()).isEqualTo(2);
+    write(partition, true);
+    cluster.network.heal();
     requireConvergence();
   }
 
   @Test
   void aMarkerForAnEarlierLeaderIsRefusedByOneThatKnowsNothingOfItsProducer() {
-    Ledger ledger = create();
-    int oldEpoch = ledger.placement().leaderEpoch();
+    TrackedPartition partition = create();
+    int oldEpoch = partition.partitionState().leaderEpoch();
     stop(1);
-    cluster.agenda.runFor(5000);
-    Route route =
-        Stream.generate(() -> Route.find(cluster, ledger.id()))
+    cluster.scheduler.runFor(5000);
+    LeaderRoute route =
+        Stream.generate(() -> LeaderRoute.find(cluster, partition.id()))
             .limit(100)
             .flatMap(Optional::stream)
             .filter(it -> it.epoch() > oldEpoch)
@@ -82,24 +92,25 @@ class ReplicationScenariosTest {
             .orElseThrow();
 
     List<ErrorCode> refusals = new ArrayList<>();
-    var marker = new Marker(7, (short) 0, true, 0, 5);
-    route.ask(new WriteMarker(ledger.id(), oldEpoch, marker, 1000), stored -> {}, refusals::add);
-    cluster.agenda.runFor(2000);
+    var marker = new TransactionMarker(7, (short) 0, true, 0, 5);
+    route.call(
+        new WriteTxnMarker(partition.id(), oldEpoch, marker, 1000), stored -> {}, refusals::add);
+    cluster.scheduler.runFor(2000);
 
     assertThat(refusals).containsExactly(ErrorCode.FENCED_LEADER_EPOCH);
-    assertThat(ledger.storedOn(route.leader().id()).endOffset()).isZero();
+    assertThat(partition.storedOn(route.leader().id()).endOffset()).isZero();
   }
 
   @Test
   void aReplicaThatLostItsFolderWaitsForOneThatDidNot() throws IOException {
-    Ledger ledger = create("min.insync.replicas=3");
-    write(ledger, true);
+    TrackedPartition partition = create("min.insync.replicas=3");
+    write(partition, true);
     List.of(3, 2, 1).forEach(this::stop);
-    cluster.machine(1).disk().deleteTree(ledger.folder());
+    cluster.machine(1).disk().deleteTree(partition.folder());
     cluster.machine(1).start();
-    cluster.agenda.runFor(3000);
+    cluster.scheduler.runFor(3000);
 
-    assertThat(ledger.placement().hasLeader()).isFalse();
+    assertThat(partition.partitionState().hasLeader()).isFalse();
 
     cluster.machine(2).start();
     cluster.machine(3).start();
@@ -108,100 +119,101 @@ class ReplicationScenariosTest {
 
   @Test
   void anIdleFollowerWhoseFlushFailedLeavesTheInSyncSet() {
-    Ledger ledger = create();
+    TrackedPartition partition = create();
     cluster.machine(3).failSyncs(true);
-    new Writer(cluster, ledger, true).step();
-    cluster.agenda.runFor(3000);
+    new IdempotentProducer(cluster, partition, true).step();
+    cluster.scheduler.runFor(3000);
 
-    assertThat(ledger.placement().inSync()).containsExactly(1, 2);
+    assertThat(partition.partitionState().isr()).containsExactly(1, 2);
   }
 
   @Test
   void anIdlePartitionMovesThoughItsLeaderHearsOfItLast() {
-    Ledger ledger = create();
-    Machine asker = cluster.machine(4);
+    TrackedPartition partition = create();
+    SimulatedMachine asker = cluster.machine(4);
     while (asker.view().controller().orElse(1) == 1) {
-      cluster.machine(1).run().freeze();
-      cluster.agenda.runFor(1300);
-      cluster.machine(1).run().thaw();
+      cluster.machine(1).loop().freeze();
+      cluster.scheduler.runFor(1300);
+      cluster.machine(1).loop().thaw();
     }
     cluster.network.cut(asker.view().controller().orElseThrow(), 1);
     int newcomer = asker.view().controller().orElseThrow() == 5 ? 4 : 5;
-    new ControllerClient(asker.run(), asker.frontEnd(), asker.view())
-        .ask(new MovePartition(ledger.id(), List.of(1, 2, newcomer)));
-    cluster.agenda.runFor(1000);
-    cluster.network.mend();
+    new ControllerClient(asker.loop(), asker.frontEnd(), asker.view())
+        .call(new ReassignPartition(partition.id(), List.of(1, 2, newcomer)));
+    cluster.scheduler.runFor(1000);
+    cluster.network.heal();
     settle();
 
-    assertThat(ledger.placement().replicas()).containsExactly(1, 2, newcomer);
+    assertThat(partition.partitionState().replicas()).containsExactly(1, 2, newcomer);
   }
 
   @Test
   void aReplicaThatWasMovedAwayAndBackWhileDownBringsBackNoDeletedKey() {
-    Ledger ledger =
+    TrackedPartition partition =
         create("cleanup.policy=compact", "max.compaction.lag.ms=100", "delete.retention.ms=0");
-    writeKey(ledger, new byte[1]);
+    writeKey(partition, new byte[1]);
     stop(3);
-    writeKey(ledger, null);
-    cluster.ask(new MovePartition(ledger.id(), List.of(1, 2, 4)));
-    cluster.agenda.runFor(10_000);
-    assertThat(recordsOn(ledger, 1)).isZero();
-    assertThat(recordsOn(ledger, 3)).isOne();
+    writeKey(partition, null);
+    cluster.callController(new ReassignPartition(partition.id(), List.of(1, 2, 4)));
+    cluster.scheduler.runFor(10_000);
+    assertThat(recordsOn(partition, 1)).isZero();
+    assertThat(recordsOn(partition, 3)).isOne();
 
-    cluster.ask(new MovePartition(ledger.id(), List.of(3, 1, 2)));
-    cluster.agenda.runFor(1000);
+    cluster.callController(new ReassignPartition(partition.id(), List.of(3, 1, 2)));
+    cluster.scheduler.runFor(1000);
     cluster.machine(3).start();
     settle();
-    assertThat(recordsOn(ledger, 3)).isZero();
+    assertThat(recordsOn(partition, 3)).isZero();
   }
 
-  private void writeKey(Ledger ledger, byte[] value) {
+  private void writeKey(TrackedPartition partition, byte[] value) {
     var batch = new BatchBuilder().add(new Message(0, new byte[1], value, List.of())).build();
-    Route.find(cluster, ledger.id())
+    LeaderRoute.find(cluster, partition.id())
         .orElseThrow()
-        .ask(new Append(ledger.id(), -1, batch, true, 1000), stored -> {}, refusal -> {});
-    cluster.agenda.runFor(1000);
+        .call(new Append(partition.id(), -1, batch, true, 1000), stored -> {}, refusal -> {});
+    cluster.scheduler.runFor(1000);
   }
 
-  private static int recordsOn(Ledger ledger, int node) {
-    return ledger.storedOn(node).bytes().values().stream()
-        .mapToInt(it -> Batch.of(it).count())
+  private static int recordsOn(TrackedPartition partition, int node) {
+    return partition.storedOn(node).bytes().values().stream()
+        .mapToInt(it -> Batch.of(it).recordCount())
         .sum();
   }
 
   /** One partition, on nodes 1, 2 and 3. */
-  private Ledger create(String... settings) {
+  private TrackedPartition create(String... settings) {
     settle();
     List<SettingChange> changes =
         Stream.of(settings)
             .map(setting -> setting.split("=", 2))
             .map(pair -> SettingChange.set(pair[0], pair[1]))
             .toList();
-    cluster.ask(new CreateTopic("t", null, null, List.of(List.of(1, 2, 3)), changes, false));
-    cluster.agenda.runFor(500);
-    return cluster.ledgers().get(0);
+    cluster.callController(
+        new CreateTopic("t", null, null, List.of(List.of(1, 2, 3)), changes, false));
+    cluster.scheduler.runFor(500);
+    return cluster.partitions().get(0);
   }
 
-  private void write(Ledger ledger, boolean acksAll) {
-    var writer = new Writer(cluster, ledger, acksAll);
+  private void write(TrackedPartition partition, boolean acksAll) {
+    var writer = new IdempotentProducer(cluster, partition, acksAll);
     for (int step = 0; step < 10; step++) {
       writer.step();
-      cluster.agenda.runFor(250);
+      cluster.scheduler.runFor(250);
     }
     assertThat(writer.acknowledged()).isPositive();
   }
 
   private void stop(int node) {
     cluster.machine(node).stop(() -> {});
-    cluster.agenda.runFor(4000);
+    cluster.scheduler.runFor(4000);
     assertThat(cluster.machine(node).stoppedCleanly()).isTrue();
   }
 
   private void settle() {
-    cluster.await(Invariant.THE_CLUSTER_SETTLES, 20_000, () -> Ending.unsettled(cluster));
+    cluster.await(Invariant.THE_CLUSTER_SETTLES, 20_000, () -> ConvergenceCheck.unsettled(cluster));
   }
 
   private void requireConvergence() {
-    new Ending(cluster, new Operator(cluster)).check();
+    new ConvergenceCheck(cluster, new SimulatedOperator(cluster)).check();
   }
 }

@@ -2,6 +2,8 @@ package dev.millrace.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.simulation.cluster.PlantedBug;
+import dev.millrace.simulation.cluster.SimulatedCluster;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
@@ -12,25 +14,25 @@ class SimulationItselfTest {
   @Test
   void theSameSeedGivesTheSameTrace() {
     for (long seed = 0; seed < 8; seed++) {
-      assertThat(History.of(seed).trace())
-          .isEqualTo(History.of(seed).trace())
+      assertThat(SimulationRun.of(seed).trace())
+          .isEqualTo(SimulationRun.of(seed).trace())
           .hasSizeGreaterThan(50);
     }
   }
 
   @Test
   void itCatchesTruncationThatIgnoresEpochs() {
-    History caught =
-        firstFailure(false, cluster -> cluster.network.tamper(Tampering.hidingEpochs()));
+    SimulationRun caught =
+        firstFailure(false, cluster -> cluster.network.plant(PlantedBug.hidingEpochs()));
 
     assertThat(caught.failure().getMessage()).containsPattern(LOSS + "|REPLICAS_CONVERGE");
   }
 
   @Test
   void itCatchesAWatermarkThatRunsAheadOfAFollower() {
-    History caught =
+    SimulationRun caught =
         firstFailure(
-            false, cluster -> cluster.network.tamper(Tampering.overstatingProgress(cluster)));
+            false, cluster -> cluster.network.plant(PlantedBug.overstatingProgress(cluster)));
 
     assertThat(caught.failure().getMessage()).containsPattern(LOSS);
     assertThat(caught.report()).contains("-Dseed=" + caught.seed(), "in sync");
@@ -38,35 +40,35 @@ class SimulationItselfTest {
 
   @Test
   void itCatchesALateMarkerThatEndsTheNextTransaction() {
-    assertThat(firstOfTransactions(Tampering::hidingDecisions)).contains("WHOLE_OR_NOT_AT_ALL");
+    assertThat(firstOfTransactions(PlantedBug::hidingDecisions)).contains("WHOLE_OR_NOT_AT_ALL");
   }
 
   @Test
   void itCatchesALateWriteThatOpensATransaction() {
-    assertThat(firstOfTransactions(Tampering::renewingVouchers)).contains("NO_TRANSACTION_HANGS");
+    assertThat(firstOfTransactions(PlantedBug::renewingVerifications))
+        .contains("NO_TRANSACTION_HANGS");
   }
 
   @Test
   void itCatchesCompactionThatDoesNotWaitForAReplica() {
-    assertThat(firstOfTransactions(Tampering::overstatingCompaction))
+    assertThat(firstOfTransactions(PlantedBug::overstatingCompaction))
         .containsPattern("COMPACTION_LEAVES|WHOLE_OR_NOT_AT_ALL|NO_TRANSACTION_HANGS");
   }
 
-  private static String firstOfTransactions(Supplier<Tampering> tampering) {
-    return firstFailure(true, cluster -> cluster.network.tamper(tampering.get()))
-        .failure()
-        .getMessage();
+  private static String firstOfTransactions(Supplier<PlantedBug> bug) {
+    return firstFailure(true, cluster -> cluster.network.plant(bug.get())).failure().getMessage();
   }
 
-  private static History firstFailure(boolean ofTransactions, Consumer<Cluster> sabotage) {
+  private static SimulationRun firstFailure(
+      boolean ofTransactions, Consumer<SimulatedCluster> plantBug) {
     for (long seed = 0; seed < 500; seed++) {
-      if (History.isOfTransactions(seed) != ofTransactions) {
+      if (SimulationRun.isOfTransactions(seed) != ofTransactions) {
         continue;
       }
-      History history = History.of(seed, sabotage);
-      if (history.failed()) {
-        System.out.println("Caught by seed " + seed + ": " + history.failure());
-        return history;
+      SimulationRun run = SimulationRun.of(seed, plantBug);
+      if (run.failed()) {
+        System.out.println("Caught by seed " + seed + ": " + run.failure());
+        return run;
       }
     }
     throw new AssertionError("No history noticed");

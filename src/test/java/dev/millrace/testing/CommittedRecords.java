@@ -1,11 +1,11 @@
 package dev.millrace.testing;
 
 import dev.millrace.model.Payload;
-import dev.millrace.record.Aborted;
+import dev.millrace.record.AbortedTxn;
 import dev.millrace.record.Batch;
-import dev.millrace.record.Marker;
 import dev.millrace.record.Message;
 import dev.millrace.record.RecordCursor;
+import dev.millrace.record.TransactionMarker;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
@@ -40,8 +40,10 @@ public final class CommittedRecords {
     return batches;
   }
 
-  public static SortedMap<Long, Message> of(List<Batch> batches, List<Aborted> aborted, long from) {
-    Queue<Aborted> ahead = new PriorityQueue<>(Comparator.comparingLong(Aborted::firstOffset));
+  public static SortedMap<Long, Message> of(
+      List<Batch> batches, List<AbortedTxn> aborted, long from) {
+    Queue<AbortedTxn> ahead =
+        new PriorityQueue<>(Comparator.comparingLong(AbortedTxn::firstOffset));
     ahead.addAll(aborted);
     Set<Long> aborting = new HashSet<>();
     SortedMap<Long, Message> records = new TreeMap<>();
@@ -50,7 +52,7 @@ public final class CommittedRecords {
         aborting.add(ahead.remove().producerId());
       }
       if (batch.isControl()) {
-        if (!Marker.of(batch).commits()) {
+        if (!TransactionMarker.of(batch).isCommit()) {
           aborting.remove(batch.producerId());
         }
       } else if (!batch.isTransactional() || !aborting.contains(batch.producerId())) {

@@ -3,7 +3,7 @@ package dev.millrace.testing;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.config.Secret;
-import dev.millrace.security.Tokens;
+import dev.millrace.security.TokenAuthenticator;
 import io.vertx.core.json.JsonObject;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -176,7 +176,7 @@ public final class Secured implements AutoCloseable {
     for (int i = 0; i < claims.length; i += 2) {
       all.put((String) claims[i], claims[i + 1]);
     }
-    return Tokens.sign(new Secret(SECRET), all);
+    return TokenAuthenticator.sign(new Secret(SECRET), all);
   }
 
   /** A raw connection that has logged in, by Kafka's own SCRAM client. */

@@ -71,8 +71,8 @@ class PemFilesTest {
         Files.write(folder.resolve("both.pem"), text.replace("\n", "\r\n").getBytes(charset))
             .toString();
 
-    try (var tls = new Tls(Config.of(Map.of("tls.cert", both, "tls.key", both)))) {
-      assertThat(tls.forClients(true).isOn()).isTrue();
+    try (var tls = new TlsContexts(Config.of(Map.of("tls.cert", both, "tls.key", both)))) {
+      assertThat(tls.forClients(true).isEnabled()).isTrue();
     }
   }
 
@@ -81,16 +81,16 @@ class PemFilesTest {
     var cert = new PemFile("tls.cert", ours.cert());
     var key = new PemFile("tls.key", ours.key());
     var followed =
-        new Followed<>(
-            List.of(cert, key), texts -> Credential.of(cert, texts.get(0), key, texts.get(1)));
-    Credential before = followed.current();
+        new Reloadable<>(
+            List.of(cert, key), texts -> CertifiedKey.of(cert, texts.get(0), key, texts.get(1)));
+    CertifiedKey before = followed.current();
 
     Files.copy(theirs.cert(), ours.cert(), StandardCopyOption.REPLACE_EXISTING);
-    followed.review();
+    followed.reload();
     assertThat(followed.current()).isSameAs(before);
 
     Files.copy(theirs.key(), ours.key(), StandardCopyOption.REPLACE_EXISTING);
-    followed.review();
+    followed.reload();
     assertThat(followed.current().chain()).isNotEqualTo(before.chain());
   }
 

@@ -13,7 +13,7 @@ class CoordinatorSimulationTest {
     long first = Long.getLong("seed", 0);
     Set<String> seen = new TreeSet<>();
     for (long seed = first; seed < first + Long.getLong("seeds", 150); seed++) {
-      var simulation = new CoordinatorSimulation(seed);
+      var simulation = new TransactionCoordinatorSimulation(seed);
       try {
         simulation.run(3000);
       } catch (AssertionError | RuntimeException failure) {

@@ -20,7 +20,7 @@ class ConsoleRoutesTest extends WebTestBase {
 
     assertThat(listed(topic, "?figures=true").get("figures"))
         .isEqualTo(
-            Json.of(
+            TestJson.of(
                 "{'records':2,'written':4,'bytes':%d,'underReplicated':0,'unavailable':0}", bytes));
     assertThat(listed(topic, "").has("figures")).isFalse();
   }
@@ -34,12 +34,12 @@ class ConsoleRoutesTest extends WebTestBase {
     JsonNode page = http.get(path + 1).json(200);
 
     assertThat(page.get("records").findValuesAsText("value")).containsExactly("1");
-    assertThat(page.get("ends")).isEqualTo(Json.of("{'1':1}"));
+    assertThat(page.get("ends")).isEqualTo(TestJson.of("{'1':1}"));
     assertThat(http.get(path + 2).error(400, "bad_request")).contains("partition");
   }
 
   @Test
-  void movesAGroupToAnEndATimeOrSomeOffsets() {
+  void resetsAGroupToAnEndATimeOrSomeOffsets() {
     String topic = broker.topic(2);
     http.produce(
         topic,
@@ -47,7 +47,7 @@ class ConsoleRoutesTest extends WebTestBase {
             + "{'partition':1,'timestamp':10}");
 
     assertThat(move("mover", topic, "'latest'").json(200))
-        .isEqualTo(Json.of("{'offsets':{'0':2,'1':1},'ends':{'0':2,'1':1}}"));
+        .isEqualTo(TestJson.of("{'offsets':{'0':2,'1':1},'ends':{'0':2,'1':1}}"));
     assertThat(offsetsOf("mover")).containsExactly("2", "1");
     move("mover", topic, "{'time':15}").json(200);
     assertThat(offsetsOf("mover")).containsExactly("1", "1");
@@ -55,7 +55,7 @@ class ConsoleRoutesTest extends WebTestBase {
     assertThat(offsetsOf("mover")).containsExactly("0", "1");
 
     assertThat(move("mover", topic, "'earliest','dryRun':true").json(200).get("offsets"))
-        .isEqualTo(Json.of("{'0':0,'1':0}"));
+        .isEqualTo(TestJson.of("{'0':0,'1':0}"));
     move("mover", topic, "{'offsets':{'0':1,'1':2}}").error(400, "offset_out_of_range");
     move("mover", topic, "{'offsets':{'7':0}}").error(400, "bad_request");
     move("mover", topic, "'snapshot'").error(400, "bad_request");
@@ -68,7 +68,7 @@ class ConsoleRoutesTest extends WebTestBase {
   }
 
   @Test
-  void aGroupWithMembersIsNeitherMovedNorDeleted() {
+  void aGroupWithMembersIsNeitherResetNorDeleted() {
     String topic = topicOf(1, 3);
     client().subscribe(topic, "'group':'busy'").expect("assigned");
 
@@ -93,9 +93,11 @@ class ConsoleRoutesTest extends WebTestBase {
         .orElseThrow();
   }
 
-  private Http.Reply move(String group, String topic, String to) {
+  private TestHttpClient.Response move(String group, String topic, String to) {
     return http.call(
-        "POST", "/v1/groups/" + group + "/offsets", Json.text("{'topic':'%s','to':%s}", topic, to));
+        "POST",
+        "/v1/groups/" + group + "/offsets",
+        TestJson.text("{'topic':'%s','to':%s}", topic, to));
   }
 
   private List<String> offsetsOf(String group) {

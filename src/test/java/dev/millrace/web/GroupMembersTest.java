@@ -1,8 +1,8 @@
 package dev.millrace.web;
 
-import static dev.millrace.web.Json.numbered;
-import static dev.millrace.web.Json.range;
-import static dev.millrace.web.Json.values;
+import static dev.millrace.web.TestJson.numbered;
+import static dev.millrace.web.TestJson.range;
+import static dev.millrace.web.TestJson.values;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -14,11 +14,11 @@ class GroupMembersTest extends WebTestBase {
   @Test
   void aStandbyGoesOnFromTheCommitThatWasSentJustBeforeTheClose() {
     String topic = topicOf(1, 10);
-    Client active = join(topic, "'name':'first'");
-    assertThat(active.expect("assigned").get("offsets")).isEqualTo(Json.of("{'0':0}"));
+    TestWebSocketClient active = join(topic, "'name':'first'");
+    assertThat(active.expect("assigned").get("offsets")).isEqualTo(TestJson.of("{'0':0}"));
     active.take(10);
     active.send("commit", "'offsets':{'0':4}").expect("committed");
-    Client standby = join(topic, "'name':'second'");
+    TestWebSocketClient standby = join(topic, "'name':'second'");
     assertThat(standby.expect("assigned").get("partitions")).isEmpty();
     assertThat(
             standby
@@ -39,26 +39,26 @@ class GroupMembersTest extends WebTestBase {
 
     active.send("commit", "'offsets':{'0':7}");
     TestBroker.get(active.socket.sendClose(WebSocket.NORMAL_CLOSURE, ""));
-    assertThat(standby.expect("assigned").get("offsets")).isEqualTo(Json.of("{'0':7}"));
+    assertThat(standby.expect("assigned").get("offsets")).isEqualTo(TestJson.of("{'0':7}"));
     assertThat(values(standby.take(3))).isEqualTo(range(7, 10));
   }
 
   @Test
   void aRevokedPartitionStopsAtOnceAndMovesWhenReleased() {
     String topic = broker.topic(2);
-    Client first = join(topic, "'name':'first'");
+    TestWebSocketClient first = join(topic, "'name':'first'");
     assertThat(first.expect("assigned").get("partitions")).hasSize(2);
     http.produce(topic, "{'partition':0},{'partition':1}");
     first.take(2);
-    Client second = join(topic, "'name':'second'");
+    TestWebSocketClient second = join(topic, "'name':'second'");
     int moved = first.expect("revoke").at("/partitions/0").asInt();
     http.produce(
         topic,
-        Json.text("{'partition':%d,'value':1},{'partition':%d,'value':2}", moved, 1 - moved));
+        TestJson.text("{'partition':%d,'value':1},{'partition':%d,'value':2}", moved, 1 - moved));
     assertThat(values(first.take(1))).containsExactly(2);
     assertThat(first.send("release", "'offsets':{'%d':1}", moved).expect("assigned").get("offsets"))
-        .isEqualTo(Json.of("{'%d':2}", 1 - moved));
-    assertThat(second.expect("assigned").get("offsets")).isEqualTo(Json.of("{'%d':1}", moved));
+        .isEqualTo(TestJson.of("{'%d':2}", 1 - moved));
+    assertThat(second.expect("assigned").get("offsets")).isEqualTo(TestJson.of("{'%d':1}", moved));
     assertThat(values(second.take(1))).containsExactly(1);
     first.send("commit", "'offsets':{'%d':2}", moved).expectError("not_owner");
     assertThat(first.send("release", "").expect("assigned").get("partitions")).hasSize(1);
@@ -67,11 +67,11 @@ class GroupMembersTest extends WebTestBase {
   @Test
   void theStartIsCommittedSoThatFromAppliesOnlyOnce() {
     String topic = topicOf(1, 5);
-    Client first = join(topic, "'from':'latest'");
-    assertThat(first.expect("assigned").get("offsets")).isEqualTo(Json.of("{'0':5}"));
+    TestWebSocketClient first = join(topic, "'from':'latest'");
+    assertThat(first.expect("assigned").get("offsets")).isEqualTo(TestJson.of("{'0':5}"));
     first.send("unsubscribe", "").expect("unsubscribed");
     http.produce(topic, numbered(5, 7));
-    Client second = join(topic, "'from':'latest'");
+    TestWebSocketClient second = join(topic, "'from':'latest'");
     second.expect("assigned");
     assertThat(values(second.take(2))).containsExactly(5, 6);
   }
@@ -80,11 +80,11 @@ class GroupMembersTest extends WebTestBase {
   void anAddedPartitionPromotesAStandbyAndIsReadWhole() {
     String topic = broker.topic(1);
     join(topic, "'from':'latest'").expect("assigned");
-    Client standby = join(topic, "'from':'latest'");
+    TestWebSocketClient standby = join(topic, "'from':'latest'");
     standby.expect("assigned");
     http.grow(topic, 2);
     http.produce(topic, "{'partition':1,'value':1}");
-    assertThat(standby.expect("assigned").get("offsets")).isEqualTo(Json.of("{'1':0}"));
+    assertThat(standby.expect("assigned").get("offsets")).isEqualTo(TestJson.of("{'1':0}"));
     assertThat(values(standby.take(1))).containsExactly(1);
   }
 
@@ -92,7 +92,7 @@ class GroupMembersTest extends WebTestBase {
   void aGroupCanBeginWithASnapshot() {
     String topic = topicOf(1, 3);
     http.produce(topic, "{'key':'0'},{'key':'1','value':9}");
-    Client client = join(topic, "'from':'snapshot'");
+    TestWebSocketClient client = join(topic, "'from':'snapshot'");
     client.expect("assigned");
     assertThat(values(client.take(2))).containsExactly(2, 9);
   }
@@ -100,7 +100,7 @@ class GroupMembersTest extends WebTestBase {
   @Test
   void refusesAnotherFilterAndCommitsThatCannotBeRight() {
     String topic = topicOf(1, 3);
-    Client member = join(topic, "'filter':'deleted'");
+    TestWebSocketClient member = join(topic, "'filter':'deleted'");
     member.expect("assigned");
     client()
         .send("subscribe", "'topic':'%s','group':'%s'", topic, topic)
@@ -117,15 +117,15 @@ class GroupMembersTest extends WebTestBase {
   @Test
   void deletingTheTopicEndsAMemberOnce() {
     String topic = broker.topic(1);
-    Client member = join(topic, "'name':'only'");
+    TestWebSocketClient member = join(topic, "'name':'only'");
     member.expect("assigned");
     http.recreate(topic);
     assertThat(member.expectError("unknown_topic").get("ended").asBoolean()).isTrue();
     member.expectNothing();
   }
 
-  private Client join(String topic, String fields) {
-    Client client = client();
+  private TestWebSocketClient join(String topic, String fields) {
+    TestWebSocketClient client = client();
     JsonNode subscribed =
         client
             .send("subscribe", "'topic':'%s','group':'%s',%s", topic, topic, fields)

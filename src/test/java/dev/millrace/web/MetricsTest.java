@@ -51,7 +51,7 @@ class MetricsTest extends WebTestBase {
   @Test
   void aGroupShowsItsStandbysAndItsLag() {
     String topic = topicOf(1, 10);
-    Client active = client().subscribe(topic, "'group':'watched','credit':4");
+    TestWebSocketClient active = client().subscribe(topic, "'group':'watched','credit':4");
     active.expect("assigned");
     active.take(4);
     active.send("commit", "'offsets':{'0':4}").expect("committed");
@@ -89,7 +89,7 @@ class MetricsTest extends WebTestBase {
   @Test
   void webSocketsAreCountedWhileTheyAreOpen() {
     String open = "vertx_http_server_active_ws_connections";
-    Client client = client();
+    TestWebSocketClient client = client();
     await().untilAsserted(() -> assertThat(scrape()).containsEntry(open, 1.0));
     client.close();
     await().untilAsserted(() -> assertThat(scrape()).containsEntry(open, 0.0));

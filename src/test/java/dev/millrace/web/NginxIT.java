@@ -73,10 +73,11 @@ class NginxIT extends WebTestBase {
   @Test
   void aWebSocketFromTheSitesOwnPageGetsLiveRecords() throws IOException {
     String topic = broker.topic(1);
-    RawClient client = connect();
+    RawSocketClient client = connect();
     assertThat(client.handshake(host, "Origin: https://" + host)).startsWith("HTTP/1.1 101");
     client.write(
-        RawClient.frame(0x81, Json.text("{'op':'subscribe','id':'s','topic':'%s'}", topic)));
+        RawSocketClient.frame(
+            0x81, TestJson.text("{'op':'subscribe','id':'s','topic':'%s'}", topic)));
     assertThat(client.receive().get("op").asText()).isEqualTo("subscribed");
     http.produce(topic, "{'text':'live'}");
     await()
@@ -87,7 +88,7 @@ class NginxIT extends WebTestBase {
   @Test
   void oneSmallEventIsNotHeldBack() throws IOException {
     String topic = broker.topic(1);
-    RawClient client = connect();
+    RawSocketClient client = connect();
     assertThat(client.request("/v1/topics/" + topic + "/events", "Host: " + host))
         .startsWith("HTTP/1.1 200");
     http.produce(topic, "{'text':'live'}");
@@ -103,8 +104,8 @@ class NginxIT extends WebTestBase {
   void largeBodiesAndLongHeadersPass() throws IOException {
     String path = "/v1/topics/" + broker.topic(1) + "/records";
     String record = "{'text':'" + "x".repeat(700_000) + "'}";
-    byte[] body = Json.text("{'records':[%s,%1$s,%1$s]}", record).getBytes(UTF_8);
-    RawClient client = connect();
+    byte[] body = TestJson.text("{'records':[%s,%1$s,%1$s]}", record).getBytes(UTF_8);
+    RawSocketClient client = connect();
     String head =
         "POST %s HTTP/1.1\r\nHost: %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n";
     client.write(head.formatted(path, host, body.length).getBytes(UTF_8));
@@ -135,7 +136,8 @@ class NginxIT extends WebTestBase {
     }
   }
 
-  private RawClient connect() throws IOException {
-    return closing(new RawClient(certificates.client().getSocketFactory().createSocket(), port));
+  private RawSocketClient connect() throws IOException {
+    return closing(
+        new RawSocketClient(certificates.client().getSocketFactory().createSocket(), port));
   }
 }

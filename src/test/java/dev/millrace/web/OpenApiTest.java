@@ -26,7 +26,7 @@ class OpenApiTest extends WebTestBase {
     }
     assertThat(described)
         .containsExactlyInAnyOrderElementsOf(
-            Routes.ALL.stream()
+            RouteTable.ALL.stream()
                 .map(route -> route.method() + " " + route.path().replaceAll(":(\\w+)", "{$1}"))
                 .toList());
   }
@@ -38,8 +38,8 @@ class OpenApiTest extends WebTestBase {
     client().subscribe(topic, "'group':'a/b c'").expect("assigned");
     String pipe =
         new PipeApi(broker.httpPort()).create("'from':{'topic':'%s'},'to':{'topic':'copy'}", topic);
-    for (Routes.Route route : Routes.ALL) {
-      if (route.method().name().equals("GET") && !route.neverEnds()) {
+    for (RouteTable.Route route : RouteTable.ALL) {
+      if (route.method().name().equals("GET") && !route.isStreaming()) {
         String path =
             route
                 .path()
@@ -47,7 +47,7 @@ class OpenApiTest extends WebTestBase {
                 .replace(":pipe", pipe)
                 .replace(":group", "a%2Fb%20c")
                 .replace(":folder/:file", "app/main.js");
-        Http.Reply reply = http.get(path);
+        TestHttpClient.Response reply = http.get(path);
         var content =
             api.get("paths")
                 .get(route.path().replaceAll(":(\\w+)", "{$1}"))
@@ -67,7 +67,7 @@ class OpenApiTest extends WebTestBase {
 
   @Test
   void theHomePageLinksOnlyToWhatIsThereAndRunsOnlyItsOwnFiles() {
-    Http.Reply home = http.get("/");
+    TestHttpClient.Response home = http.get("/");
     assertThat(home.header("Content-Security-Policy"))
         .startsWith("default-src 'none'; script-src 'self';")
         .doesNotContain("unsafe");

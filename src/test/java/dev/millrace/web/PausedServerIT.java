@@ -15,7 +15,7 @@ class PausedServerIT {
   @Test
   void theServersOwnPauseIsNotTakenForItsClientsSilence(@TempDir Path folder) throws Exception {
     try (var broker = new BrokerProcess(folder).start();
-        var client = new RawClient(broker.httpPort()).upgrade()) {
+        var client = new RawSocketClient(broker.httpPort()).upgrade()) {
       exchangePing(client);
       broker.signal("STOP");
       try {
@@ -30,8 +30,8 @@ class PausedServerIT {
     }
   }
 
-  private static void exchangePing(RawClient client) throws Exception {
-    client.write(RawClient.frame(0x81, Json.text("{'op':'ping','id':'p'}")));
+  private static void exchangePing(RawSocketClient client) throws Exception {
+    client.write(RawSocketClient.frame(0x81, TestJson.text("{'op':'ping','id':'p'}")));
     assertThat(client.receive().get("op").asText()).isEqualTo("pong");
   }
 }

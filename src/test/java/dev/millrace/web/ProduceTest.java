@@ -1,6 +1,6 @@
 package dev.millrace.web;
 
-import static dev.millrace.web.Json.numbered;
+import static dev.millrace.web.TestJson.numbered;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -29,12 +29,12 @@ class ProduceTest extends WebTestBase {
 
   @Test
   void requestsSentWithoutWaitingAreStoredInOrder() {
-    Client client = client();
+    TestWebSocketClient client = client();
     String padding = " ".repeat(40_000);
     for (int n = 0; n < 600; n++) {
       String key = n % 3 == 0 ? ",'idempotencyKey':'" + n + "'" : "";
       client.sendText(
-          Json.text(
+          TestJson.text(
               "{'op':'produce','id':'%d','topic':'made-by-writing','records':[{'value':%d}]%s%s}",
               n, n, key, n % 50 == 0 ? padding : ""));
     }
@@ -47,7 +47,7 @@ class ProduceTest extends WebTestBase {
   @Test
   void oneWrongRecordStoresNone() {
     String topic = broker.topic(2, "max.message.bytes", "1000");
-    Client client = client();
+    TestWebSocketClient client = client();
     String good = "'topic':'" + topic + "','records':[" + numbered(0, 9) + ",%s]";
     assertThat(
             client
@@ -67,7 +67,7 @@ class ProduceTest extends WebTestBase {
     new Random(1).nextBytes(payload);
     String base64 = Base64.getEncoder().encodeToString(payload);
     String topic = broker.topic(1);
-    Client reader = client().subscribe(topic, "");
+    TestWebSocketClient reader = client().subscribe(topic, "");
     produce(client(), topic, "{'base64':'" + base64 + "'}", "");
     assertThat(reader.take(1).get(0).get("base64").asText()).isEqualTo(base64);
   }
@@ -81,7 +81,7 @@ class ProduceTest extends WebTestBase {
     http.grow(topic, 7);
     assertThat(produce(client(), topic, records, ",'idempotencyKey':'once'")).isEqualTo(first);
 
-    Client open = client().subscribe(topic, "");
+    TestWebSocketClient open = client().subscribe(topic, "");
     broker.restart();
     assertThat(TestBroker.get(open.closeStatus)).isEqualTo(1001);
     assertThat(produce(client(), topic, records, ",'idempotencyKey':'once'")).isEqualTo(first);
@@ -99,7 +99,8 @@ class ProduceTest extends WebTestBase {
         .expectError("bad_request");
   }
 
-  private static JsonNode produce(Client client, String topic, String records, String more) {
+  private static JsonNode produce(
+      TestWebSocketClient client, String topic, String records, String more) {
     return client
         .send("produce", "'topic':'%s','records':[%s]%s", topic, records, more)
         .expect("produced")

@@ -26,7 +26,7 @@ class ProviderTokensTest {
 
   @TempDir Path folder;
   @AutoClose TestBroker broker;
-  private Http http;
+  private TestHttpClient http;
 
   @Test
   void everyKeyInAFileServes() throws Exception {
@@ -40,7 +40,7 @@ class ProviderTokensTest {
   @Test
   void keysAtAUrlServeRequestsAndSockets() throws Exception {
     byte[] jwks =
-        Json.text(
+        TestJson.text(
                 "{'keys':[{'kty':'RSA','kid':'k','use':'sig','e':'AQAB','n':'%s'}]}",
                 encode(((RSAPublicKey) FIRST.getPublic()).getModulus().toByteArray()))
             .getBytes(UTF_8);
@@ -60,7 +60,7 @@ class ProviderTokensTest {
               FIRST, "millrace", ",'scope':['a'],'amr':'pwd','permissions':7,'jti':{},'azp':null");
 
       http.call("POST", "/v1/topics", "{'name':'t'}", "Authorization", "Bearer " + token).json(201);
-      try (var client = new Client(http.port())) {
+      try (var client = new TestWebSocketClient(http.port())) {
         client.send("auth", "'token':'%s'", token).expect("authenticated");
         client.subscribe("t", "");
       }
@@ -87,22 +87,22 @@ class ProviderTokensTest {
             .with("auth.jwt.audience", "millrace")
             .with(setting, keys)
             .start();
-    http = new Http(broker.httpPort());
+    http = new TestHttpClient(broker.httpPort());
   }
 
-  private Http.Reply cluster(String token) {
+  private TestHttpClient.Response cluster(String token) {
     return http.get("/v1/cluster", "Authorization", "Bearer " + token);
   }
 
   private static String token(KeyPair keys, String audience, String moreClaims)
       throws GeneralSecurityException {
     String claims =
-        Json.text(
+        TestJson.text(
             "{'iss':'provider','aud':'%s','sub':'ann','exp':%d" + moreClaims + "}",
             audience,
             System.currentTimeMillis() / 1000 + 3600);
     String signed =
-        encode(Json.text("{'alg':'RS256','kid':'k'}").getBytes(UTF_8))
+        encode(TestJson.text("{'alg':'RS256','kid':'k'}").getBytes(UTF_8))
             + "."
             + encode(claims.getBytes(UTF_8));
     Signature signature = Signature.getInstance("SHA256withRSA");

@@ -33,7 +33,7 @@ class QuotasTest {
     broker = new TestBroker(folder).with("quotas.write-bytes-per-second", RATE).start();
     var kafka = broker.raw();
     var topic = kafka.topic(1);
-    var http = new Http(broker.httpPort());
+    var http = new TestHttpClient(broker.httpPort());
     long start = System.nanoTime();
 
     var first =
@@ -51,7 +51,7 @@ class QuotasTest {
   @Test
   void aSocketsNextWriteWaits() {
     broker = new TestBroker(folder).with("quotas.write-by-user", "ANONYMOUS=" + RATE).start();
-    try (var client = new Client(broker.httpPort())) {
+    try (var client = new TestWebSocketClient(broker.httpPort())) {
       long start = System.nanoTime();
 
       client
@@ -73,7 +73,8 @@ class QuotasTest {
     long start = System.nanoTime();
 
     var fetched = kafka.wire().call(FetchResponseData.class, fetching(topic, fetchAt(0, 0)));
-    try (var client = new Client(broker.httpPort()).subscribe(topic.name(), "'from':{'last':1}")) {
+    try (var client =
+        new TestWebSocketClient(broker.httpPort()).subscribe(topic.name(), "'from':{'last':1}")) {
       assertThat(client.take(1).get(0).get("text").asText()).isEqualTo("last");
     }
 

@@ -1,7 +1,7 @@
 package dev.millrace.web;
 
-import static dev.millrace.web.Json.range;
-import static dev.millrace.web.Json.values;
+import static dev.millrace.web.TestJson.range;
+import static dev.millrace.web.TestJson.values;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -19,9 +19,9 @@ class RestTest extends WebTestBase {
   void managesATopic() {
     String body =
         "{'name':'managed','partitions':2,'replicas':1,'settings':{'retention.ms':5000000,'segment.ms':'60000'}}";
-    Http.Reply created = http.call("POST", "/v1/topics", body);
+    TestHttpClient.Response created = http.call("POST", "/v1/topics", body);
     assertThat(created.json(201).get("settings"))
-        .isEqualTo(Json.of("{'retention.ms':'5000000','segment.ms':'60000'}"));
+        .isEqualTo(TestJson.of("{'retention.ms':'5000000','segment.ms':'60000'}"));
     http.call("POST", "/v1/topics", body).error(409, "topic_exists");
     String path = created.header("Location");
     http.produce("managed", "{'partition':1},{'partition':1}");
@@ -37,7 +37,7 @@ class RestTest extends WebTestBase {
     JsonNode changed =
         http.call("PATCH", path, "{'partitions':3,'settings':{'segment.ms':null}}").json(200);
     assertThat(changed.get("partitions").asInt()).isEqualTo(3);
-    assertThat(changed.get("settings")).isEqualTo(Json.of("{'retention.ms':'5000000'}"));
+    assertThat(changed.get("settings")).isEqualTo(TestJson.of("{'retention.ms':'5000000'}"));
 
     assertThat(http.call("DELETE", path, null).status()).isEqualTo(204);
     http.call("DELETE", path, null).error(404, "unknown_topic");
@@ -79,7 +79,7 @@ class RestTest extends WebTestBase {
   @Test
   void aSnapshotCanBePaged() {
     String topic = topicOf(2, 20);
-    http.produce(topic, Json.numbered(5, 15) + ",{'key':'0'}");
+    http.produce(topic, TestJson.numbered(5, 15) + ",{'key':'0'}");
     assertThat(values(allPages(topic, "from=snapshot&limit=4")))
         .containsExactlyInAnyOrderElementsOf(range(1, 20));
   }
@@ -99,7 +99,7 @@ class RestTest extends WebTestBase {
     String topic = topicOf(1, 10);
     deleteBefore(topic, 8);
     JsonNode page = page(topic, "offsets=" + encode("{\"0\":3}"));
-    assertThat(page.get("gaps")).isEqualTo(Json.of("[{'partition':0,'from':3,'to':8}]"));
+    assertThat(page.get("gaps")).isEqualTo(TestJson.of("[{'partition':0,'from':3,'to':8}]"));
     assertThat(page.get("records")).hasSize(2);
     http.recreate(topic);
     http.get(

@@ -21,20 +21,20 @@ class SlowClientsTest extends WebTestBase {
   void aSilentMemberIsFoundWhileSlowAndPausedReadersAreKept() throws IOException {
     String quiet = broker.topic(1);
     String busy = broker.topic(1);
-    RawClient paused = rawClient().subscribe(busy, "'from':'latest'");
-    RawClient slow = rawClient().subscribe(busy, "'group':'slow'");
-    Client quick = client().subscribe(busy, "");
+    RawSocketClient paused = rawClient().subscribe(busy, "'from':'latest'");
+    RawSocketClient slow = rawClient().subscribe(busy, "'group':'slow'");
+    TestWebSocketClient quick = client().subscribe(busy, "");
     for (int i = 0; i < 100; i++) {
       http.produce(busy, HUNDRED_KB);
     }
     quick.take(1000);
 
     rawClient().subscribe(quiet, "'group':'silent'").receive();
-    Client standby = client().subscribe(quiet, "'group':'silent'");
+    TestWebSocketClient standby = client().subscribe(quiet, "'group':'silent'");
     standby.expect("assigned");
     var takeover = CompletableFuture.supplyAsync(() -> standby.expect("assigned"));
-    RawClient swallowing = rawClient().subscribe(busy, "'group':'swallowed'");
-    Client heir = client().subscribe(busy, "'group':'swallowed','credit':0");
+    RawSocketClient swallowing = rawClient().subscribe(busy, "'group':'swallowed'");
+    TestWebSocketClient heir = client().subscribe(busy, "'group':'swallowed','credit':0");
     heir.expect("assigned");
     var inheritance =
         CompletableFuture.supplyAsync(
@@ -52,7 +52,7 @@ class SlowClientsTest extends WebTestBase {
     assertThat(TestBroker.get(takeover).get("partitions")).hasSize(1);
 
     assertThat(next.get()).isLessThan(500);
-    for (RawClient reader : new RawClient[] {slow, paused}) {
+    for (RawSocketClient reader : new RawSocketClient[] {slow, paused}) {
       while (next.get() < 1000) {
         readOn(reader, next);
       }
@@ -61,9 +61,10 @@ class SlowClientsTest extends WebTestBase {
   }
 
   @Test
-  void aClientThatNeverReadsItsAnswersIsNoLongerRead() throws IOException {
-    RawClient client = rawClient().upgrade();
-    byte[] ping = RawClient.frame(0x81, Json.text("{'op':'ping','id':'%s'}", "x".repeat(250)));
+  void aClientThatNeverReadsItsResponsesIsNoLongerRead() throws IOException {
+    RawSocketClient client = rawClient().upgrade();
+    byte[] ping =
+        RawSocketClient.frame(0x81, TestJson.text("{'op':'ping','id':'%s'}", "x".repeat(250)));
     int total = 60_000;
     client.socket.setSendBufferSize(16 << 10);
     var sent = new AtomicLong();
@@ -90,7 +91,7 @@ class SlowClientsTest extends WebTestBase {
   }
 
   /** Reads one message, and checks that its records follow on. */
-  private static boolean readOn(RawClient client, AtomicLong next) throws IOException {
+  private static boolean readOn(RawSocketClient client, AtomicLong next) throws IOException {
     for (JsonNode record : client.receive().path("records")) {
       assertThat(record.get("offset").asLong()).isEqualTo(next.getAndIncrement());
     }

@@ -1,10 +1,10 @@
 package dev.millrace.web;
 
-import static dev.millrace.web.Json.numbered;
-import static dev.millrace.web.Json.values;
+import static dev.millrace.web.TestJson.numbered;
+import static dev.millrace.web.TestJson.values;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.stream.Streams;
+import dev.millrace.stream.SubscriptionManager;
 import org.junit.jupiter.api.Test;
 
 class SnapshotTest extends WebTestBase {
@@ -15,7 +15,7 @@ class SnapshotTest extends WebTestBase {
   void givesEachKeysNewestRecordThenAllThatFollows() {
     String topic = broker.topic(3);
     http.produce(topic, CHANGES);
-    Client client = client().subscribe(topic, "'from':'snapshot'");
+    TestWebSocketClient client = client().subscribe(topic, "'from':'snapshot'");
     assertThat(values(client.take(2))).containsExactlyInAnyOrder(4, 5);
     client.expectNothingUpTo(7);
     http.produce(topic, "{'key':'a','value':6},{'key':'a'}");
@@ -45,7 +45,7 @@ class SnapshotTest extends WebTestBase {
         {'key':'late','partition':0,'timestamp':2},
         {'key':'late','partition':0,'timestamp':1,'value':5}
         """);
-    Client client = client().subscribe(topic, "'from':'snapshot'");
+    TestWebSocketClient client = client().subscribe(topic, "'from':'snapshot'");
     assertThat(values(client.take(5))).containsExactlyInAnyOrder(1, 2, 3, 4, 5);
     client.expectNothingUpTo(14);
 
@@ -60,7 +60,8 @@ class SnapshotTest extends WebTestBase {
   void filtersTheNewestRecordAndNotAnOlderOne() {
     String topic = broker.topic(1);
     http.produce(topic, CHANGES);
-    Client client = client().subscribe(topic, "'from':'snapshot','filter':'value != 4'");
+    TestWebSocketClient client =
+        client().subscribe(topic, "'from':'snapshot','filter':'value != 4'");
     assertThat(values(client.take(1))).containsExactly(5);
     client.expectNothingUpTo(7);
   }
@@ -69,7 +70,7 @@ class SnapshotTest extends WebTestBase {
   void aSlowReaderGetsTheSnapshotAsOfItsStart() {
     String topic = topicOf(1, 3000);
     http.produce(topic, numbered(0, 2998));
-    Client client = client().subscribe(topic, "'from':'snapshot','credit':1");
+    TestWebSocketClient client = client().subscribe(topic, "'from':'snapshot','credit':1");
     assertThat(values(client.take(1))).containsExactly(2998);
     http.produce(topic, "{'key':'5','value':-1}");
     assertThat(values(client.send("credit", "'records':9999").take(3000)))
@@ -81,7 +82,7 @@ class SnapshotTest extends WebTestBase {
   @Test
   void anEmptyTopicGoesLive() {
     String topic = broker.topic(2);
-    Client client = client().subscribe(topic, "'from':'snapshot'");
+    TestWebSocketClient client = client().subscribe(topic, "'from':'snapshot'");
     http.produce(topic, numbered(0, 4));
     assertThat(values(client.take(4))).containsExactlyInAnyOrder(0, 1, 2, 3);
   }
@@ -89,7 +90,7 @@ class SnapshotTest extends WebTestBase {
   @Test
   void tooManyKeysAreRefusedBeforeAnyRecordIsSent() {
     String topic = broker.topic(2);
-    for (int from = 0; from <= Streams.MAX_SNAPSHOT_KEYS; from += 50_001) {
+    for (int from = 0; from <= SubscriptionManager.MAX_SNAPSHOT_KEYS; from += 50_001) {
       http.produce(topic, numbered(from, from + 50_001));
     }
     assertThat(

@@ -1,8 +1,8 @@
 package dev.millrace.web;
 
-import static dev.millrace.web.Json.numbered;
-import static dev.millrace.web.Json.range;
-import static dev.millrace.web.Json.values;
+import static dev.millrace.web.TestJson.numbered;
+import static dev.millrace.web.TestJson.range;
+import static dev.millrace.web.TestJson.values;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -25,17 +25,17 @@ class SubscribeTest extends WebTestBase {
   @Test
   void startsAtTheLatestAndSaysWhere() {
     String topic = topicOf(1, 5);
-    Client client = client();
+    TestWebSocketClient client = client();
     JsonNode subscribed = client.send("subscribe", "'topic':'%s'", topic).expect("subscribed");
     assertThat(subscribed.get("offsets"))
-        .isEqualTo(Json.of("{'0':5}"))
+        .isEqualTo(TestJson.of("{'0':5}"))
         .isEqualTo(subscribed.get("ends"));
     assertThat(subscribed.get("topicId"))
         .isEqualTo(http.get("/v1/topics/" + topic).json(200).get("topicId"));
     http.produce(topic, "{'timestamp':9,'key':'k','value':[1]}");
     assertThat(client.expect("records"))
         .isEqualTo(
-            Json.of(
+            TestJson.of(
                 "{'op':'records','id':'s','partition':0,'next':6,'records':[{'partition':0,'offset':5,'timestamp':9,'key':'k','value':[1]}]}"));
   }
 
@@ -44,7 +44,7 @@ class SubscribeTest extends WebTestBase {
     String topic = broker.topic(2);
     for (int n = 0; n < 6; n++) {
       http.produce(
-          topic, Json.text("{'partition':%d,'timestamp':%d,'value':%d}", n % 2, 100 + n, n));
+          topic, TestJson.text("{'partition':%d,'timestamp':%d,'value':%d}", n % 2, 100 + n, n));
     }
     assertThat(values(client().subscribe(topic, "'from':{'time':103}").take(3)))
         .containsExactlyInAnyOrder(3, 4, 5);
@@ -59,7 +59,7 @@ class SubscribeTest extends WebTestBase {
                 .send("subscribe", "'topic':'%s','from':{'time':999}", topic)
                 .expect("subscribed")
                 .get("offsets"))
-        .isEqualTo(Json.of("{'0':3,'1':3}"));
+        .isEqualTo(TestJson.of("{'0':3,'1':3}"));
     client()
         .send("subscribe", "'topic':'%s','from':{'offsets':{'0':4}}", topic)
         .expectError("offset_out_of_range");
@@ -71,7 +71,7 @@ class SubscribeTest extends WebTestBase {
   @Test
   void creditCountsAcrossPartitionsAndNextResumesExactly() {
     String topic = topicOf(3, 100);
-    Client client = client().subscribe(topic, "'from':'earliest','credit':0");
+    TestWebSocketClient client = client().subscribe(topic, "'from':'earliest','credit':0");
     client.expectNothing();
     List<JsonNode> records = client.send("credit", "'records':1").take(1);
     records.addAll(client.send("credit", "'records':59").take(59));
@@ -84,7 +84,8 @@ class SubscribeTest extends WebTestBase {
   @Test
   void aFilteredReaderLearnsThatItReachedTheEndWithoutCredit() {
     String topic = topicOf(1, 5000);
-    Client client = client().subscribe(topic, "'from':'earliest','filter':'value == 7','credit':1");
+    TestWebSocketClient client =
+        client().subscribe(topic, "'from':'earliest','filter':'value == 7','credit':1");
     assertThat(values(client.take(1))).containsExactly(7);
     client.expectNothingUpTo(5000);
     http.produce(topic, numbered(10, 20));
@@ -106,9 +107,9 @@ class SubscribeTest extends WebTestBase {
   @Test
   void oneSocketHoldsManySubscriptions() {
     String topic = broker.topic(1);
-    Client client = client().subscribe(topic, "");
+    TestWebSocketClient client = client().subscribe(topic, "");
     client
-        .sendText(Json.text("{'op':'subscribe','id':'é\\n','topic':'%s'}", topic))
+        .sendText(TestJson.text("{'op':'subscribe','id':'é\\n','topic':'%s'}", topic))
         .expect("subscribed");
     assertThat(
             client
@@ -129,7 +130,7 @@ class SubscribeTest extends WebTestBase {
   @Test
   void addedPartitionsJoin() {
     String topic = topicOf(1, 3);
-    Client client = client().subscribe(topic, "");
+    TestWebSocketClient client = client().subscribe(topic, "");
     http.grow(topic, 3);
     http.produce(topic, "{'partition':2,'value':1},{'partition':1,'value':2}");
     assertThat(values(client.take(2))).containsExactlyInAnyOrder(1, 2);
@@ -138,11 +139,11 @@ class SubscribeTest extends WebTestBase {
   @Test
   void removedRecordsAreAGapEvenIfTheyWereCached() {
     String topic = topicOf(1, 10);
-    Client client = client().subscribe(topic, "'from':'earliest','credit':2");
+    TestWebSocketClient client = client().subscribe(topic, "'from':'earliest','credit':2");
     client.take(2);
     deleteBefore(topic, 7);
     assertThat(client.send("credit", "'records':9").expect("gap"))
-        .isEqualTo(Json.of("{'op':'gap','id':'s','partition':0,'from':2,'to':7}"));
+        .isEqualTo(TestJson.of("{'op':'gap','id':'s','partition':0,'from':2,'to':7}"));
     assertThat(values(client.take(3))).containsExactly(7, 8, 9);
     assertThat(
             client()
@@ -158,10 +159,10 @@ class SubscribeTest extends WebTestBase {
   @Test
   void aRecreatedTopicDoesNotPassForTheOldOne() {
     String topic = topicOf(1, 3);
-    Client live = client();
+    TestWebSocketClient live = client();
     String id =
         live.send("subscribe", "'topic':'%s'", topic).expect("subscribed").get("topicId").asText();
-    Client waiting = client().subscribe(topic, "'from':'earliest','credit':0");
+    TestWebSocketClient waiting = client().subscribe(topic, "'from':'earliest','credit':0");
     http.recreate(topic);
     http.produce(topic, numbered(10, 15));
     assertThat(live.expectError("unknown_topic").get("ended").asBoolean()).isTrue();
@@ -184,7 +185,7 @@ class SubscribeTest extends WebTestBase {
   }
 
   @Test
-  void readersThatMoveBetweenHistoryAndTheTailMissAndRepeatNothing() {
+  void readersThatSwitchBetweenCatchUpAndLiveMissAndRepeatNothing() {
     int total = 6000;
     String topic = broker.topic(3);
     var producer = broker.producer(Map.of("compression.type", "lz4", "linger.ms", 0));
@@ -202,7 +203,7 @@ class SubscribeTest extends WebTestBase {
     List<CompletableFuture<Void>> readers = new ArrayList<>();
     for (int seed = 0; seed < 6; seed++) {
       int step = 1 + seed % 2;
-      Client client =
+      TestWebSocketClient client =
           client()
               .subscribe(
                   topic,
@@ -217,7 +218,7 @@ class SubscribeTest extends WebTestBase {
     readers.forEach(TestBroker::get);
   }
 
-  private static void readInBursts(Client client, int count, int step, Random random) {
+  private static void readInBursts(TestWebSocketClient client, int count, int step, Random random) {
     Map<Integer, Integer> last = new HashMap<>();
     for (int left = count; left > 0; ) {
       int burst = Math.min(left, 1 + random.nextInt(150));

@@ -24,20 +24,20 @@ class TokenAccessTest {
       "{'key':'ann','value':1},{'key':'bob','value':2},{'key':'ann','value':3},{'key':'bob'},{'key':'ann'},{'key':'bob','value':6}";
 
   @AutoClose static Secured secured;
-  private static Http http;
-  private final List<Client> clients = new ArrayList<>();
+  private static TestHttpClient http;
+  private final List<TestWebSocketClient> clients = new ArrayList<>();
 
   @BeforeAll
   static void start(@TempDir Path folder) {
     secured =
         new Secured(new TestBroker(folder).withEncodedBus().with("auth.max-failed-logins", 2))
             .start();
-    http = new Http(secured.broker().httpPort());
+    http = new TestHttpClient(secured.broker().httpPort());
   }
 
   @AfterEach
   void closeClients() {
-    clients.forEach(Client::close);
+    clients.forEach(TestWebSocketClient::close);
   }
 
   @Test
@@ -45,7 +45,8 @@ class TokenAccessTest {
     String token = Secured.token("admin");
     http.get("/v1/topics", bearer(token)).json(200);
     http.get("/v1/topics", "Cookie", "a=b; millrace_token=" + token).json(200);
-    Http.Reply refused = http.get("/v1/topics?token=" + token + "&access_token=" + token);
+    TestHttpClient.Response refused =
+        http.get("/v1/topics?token=" + token + "&access_token=" + token);
     assertThat(refused.error(401, "unauthorized")).doesNotContain(token);
     assertThat(refused.header("WWW-Authenticate")).isEqualTo("Bearer");
     client(bearer(token)).subscribe(secured.topic(), "");
@@ -57,7 +58,7 @@ class TokenAccessTest {
   @Test
   void aLargeMessageMayFollowATokenAtOnceButNotComeWithoutOne() {
     String produce = "'topic':'%s','records':[{'text':'%s'}]";
-    Client client = client();
+    TestWebSocketClient client = client();
     client.send("produce", produce, "t", "x".repeat(20_000)).expectError("unauthorized");
     client
         .send("auth", "'token':'%s'", Secured.token("admin"))
@@ -69,16 +70,16 @@ class TokenAccessTest {
   @Test
   void renewalKeepsASubscriptionAndExpiryEndsIt() throws Exception {
     String topic = secured.topic();
-    Client renewed = client();
-    Client lapsing = client();
+    TestWebSocketClient renewed = client();
+    TestWebSocketClient lapsing = client();
     renewed.send("auth", "'token':'%s'", Secured.token("admin")).expect("authenticated");
     String brief = Secured.token("admin", "exp", System.currentTimeMillis() / 1000.0 + 1.5);
-    for (Client client : List.of(renewed, lapsing)) {
+    for (TestWebSocketClient client : List.of(renewed, lapsing)) {
       client.send("auth", "'token':'%s'", brief).expect("authenticated");
     }
     var events = events(topic, brief);
-    byte[] body = Json.text("{'records':[{}]}").getBytes(UTF_8);
-    var held = new RawClient(http.port());
+    byte[] body = TestJson.text("{'records':[{}]}").getBytes(UTF_8);
+    var held = new RawSocketClient(http.port());
     held.beginPost(
         "/v1/topics/" + topic + "/records", body.length, "Authorization: Bearer " + brief);
     lapsing.subscribe(topic, "");
@@ -107,8 +108,9 @@ class TokenAccessTest {
     String topic = secured.topic();
     String user = Secured.newName("reader");
     secured.allow(user, "READ TOPIC " + topic, "READ GROUP " + user);
-    Client plain = client(bearer(Secured.token(user))).subscribe(topic, "");
-    Client member = client(bearer(Secured.token(user))).subscribe(topic, "'group':'" + user + "'");
+    TestWebSocketClient plain = client(bearer(Secured.token(user))).subscribe(topic, "");
+    TestWebSocketClient member =
+        client(bearer(Secured.token(user))).subscribe(topic, "'group':'" + user + "'");
     member.expect("assigned");
     var events = events(topic, Secured.token(user));
 
@@ -126,7 +128,7 @@ class TokenAccessTest {
     String user = secured.user();
     secured.allow(user, "READ TOPIC " + topic);
     String token = Secured.token(user);
-    Client client = client(bearer(token)).subscribe(topic, "");
+    TestWebSocketClient client = client(bearer(token)).subscribe(topic, "");
     var events = events(topic, token);
     secured.remove(user);
     client.expectError("unauthorized");
@@ -157,12 +159,12 @@ class TokenAccessTest {
         .expectError("bad_filter");
     assertThat(offsets(client(ann).subscribe(topic, "'from':'earliest'").take(3)))
         .containsExactly(0, 2, 4);
-    Client member = client(ann).subscribe(topic, "'group':'" + group + "'");
+    TestWebSocketClient member = client(ann).subscribe(topic, "'group':'" + group + "'");
     member.expect("assigned");
     assertThat(offsets(member.take(3))).containsExactly(0, 2, 4);
 
-    Client live = client(ann).subscribe(topic, "");
-    Client unfiltered = client(ADMIN).subscribe(topic, "");
+    TestWebSocketClient live = client(ann).subscribe(topic, "");
+    TestWebSocketClient unfiltered = client(ADMIN).subscribe(topic, "");
     try (var events = events(topic, token)) {
       http.produce(topic, "{'key':'bob','value':7},{'key':'ann','value':8}", ADMIN);
       assertThat(events.filter(line -> line.startsWith("data:")).findFirst().orElseThrow())
@@ -207,7 +209,7 @@ class TokenAccessTest {
   @Test
   void aSessionLastsUntilLogoutOrANewPassword() {
     String user = secured.user();
-    Http.Reply reply = logIn(user, Secured.passwordOf(user));
+    TestHttpClient.Response reply = logIn(user, Secured.passwordOf(user));
     assertThat(reply.json(200).get("user").asText()).isEqualTo(user);
     assertThat(reply.header("Set-Cookie"))
         .containsIgnoringCase("HttpOnly")
@@ -215,7 +217,7 @@ class TokenAccessTest {
         .doesNotContain("Secure");
     String[] first = cookie(reply);
     String[] second = cookie(logIn(user, Secured.passwordOf(user)));
-    Client socket = client(first);
+    TestWebSocketClient socket = client(first);
     socket.expectNothing();
 
     assertThat(http.call("DELETE", "/v1/session", null, first).status()).isEqualTo(204);
@@ -240,14 +242,14 @@ class TokenAccessTest {
   void aRestartKeepsSessionsUnlessTheAdminHasANewPassword(@TempDir Path folder) {
     try (var own = new Secured(new TestBroker(folder).with("auth.timeout-ms", 100))) {
       own.broker().with("auth.admin-password", "first password").start();
-      var web = new Http(own.broker().httpPort());
+      var web = new TestHttpClient(own.broker().httpPort());
       String[] session =
           cookie(web.call("POST", "/v1/session", "{'user':'admin','password':'first password'}"));
       own.broker().restart();
       web.get("/v1/cluster", session).json(200);
       own.broker().with("auth.admin-password", "second password").restart();
       web.get("/v1/cluster", session).error(401, "unauthorized");
-      assertThat(TestBroker.get(new Client(web.port()).closeStatus)).isEqualTo(1008);
+      assertThat(TestBroker.get(new TestWebSocketClient(web.port()).closeStatus)).isEqualTo(1008);
     }
   }
 
@@ -256,12 +258,12 @@ class TokenAccessTest {
         "admin", "filters", Map.of(topic, filter), "consumer_groups", List.of(group));
   }
 
-  private static Http.Reply logIn(String user, String password) {
+  private static TestHttpClient.Response logIn(String user, String password) {
     return http.call(
         "POST", "/v1/session", "{'user':'%s','password':'%s'}".formatted(user, password));
   }
 
-  private static String[] cookie(Http.Reply reply) {
+  private static String[] cookie(TestHttpClient.Response reply) {
     return new String[] {"Cookie", reply.header("Set-Cookie").replaceAll(";.*", "")};
   }
 
@@ -277,15 +279,15 @@ class TokenAccessTest {
 
   private static Stream<String> events(String topic, String token) throws Exception {
     var response =
-        Http.CLIENT.send(
+        TestHttpClient.CLIENT.send(
             http.request("GET", "/v1/topics/" + topic + "/events", null, bearer(token)),
             HttpResponse.BodyHandlers.ofLines());
     assertThat(response.statusCode()).isEqualTo(200);
     return response.body();
   }
 
-  private Client client(String... headers) {
-    clients.add(new Client(http.port(), headers));
+  private TestWebSocketClient client(String... headers) {
+    clients.add(new TestWebSocketClient(http.port(), headers));
     return clients.get(clients.size() - 1);
   }
 }

@@ -28,7 +28,7 @@ class UploadsTest {
   private static final String TEXT = "x".repeat(50_000);
 
   private final FakeDisk disk = new FakeDisk(1);
-  private final List<RawClient> clients = new ArrayList<>();
+  private final List<RawSocketClient> clients = new ArrayList<>();
 
   @AutoClose
   private final TestBroker broker =
@@ -41,16 +41,16 @@ class UploadsTest {
 
   @AfterEach
   void closeClients() throws IOException {
-    for (RawClient client : clients) {
+    for (RawSocketClient client : clients) {
       client.close();
     }
   }
 
   @Test
   void aBodyThatIsThrownAwayTakesNoRoomFromAnUpload() throws IOException {
-    byte[] body = Json.text("{'records':[{'text':'%s'}]}", TEXT).getBytes(UTF_8);
-    RawClient upload = nextOnTheSameLoop();
-    RawClient refused = nextOnTheSameLoop();
+    byte[] body = TestJson.text("{'records':[{'text':'%s'}]}", TEXT).getBytes(UTF_8);
+    RawSocketClient upload = nextOnTheSameLoop();
+    RawSocketClient refused = nextOnTheSameLoop();
     upload.beginPost("/v1/topics/t/records", body.length, "Expect: 100-continue");
     assertThat(upload.readHead()).startsWith("HTTP/1.1 100");
     upload.socket.getOutputStream().write(body, 0, body.length - 1);
@@ -67,13 +67,13 @@ class UploadsTest {
   void socketsThatWriteFasterThanTheDiskAreSlowedAndKept() throws Exception {
     String topic = broker.topic(1, "flush.messages", "1");
     byte[] message =
-        RawClient.frame(
+        RawSocketClient.frame(
             0x81,
-            Json.text(
+            TestJson.text(
                 "{'op':'produce','id':'p','topic':'%s','records':[{'text':'%s'}]}", topic, TEXT));
     List<Callable<Void>> writers = new ArrayList<>();
     for (int n = 0; n < 3; n++) {
-      RawClient client = nextOnTheSameLoop().upgrade();
+      RawSocketClient client = nextOnTheSameLoop().upgrade();
       writers.add(() -> write(client, message, BOUND_BYTES / message.length));
     }
     disk.watch(
@@ -94,14 +94,14 @@ class UploadsTest {
     }
   }
 
-  private RawClient nextOnTheSameLoop() throws IOException {
+  private RawSocketClient nextOnTheSameLoop() throws IOException {
     for (int n = 0; n < LOOPS; n++) {
-      clients.add(new RawClient(broker.httpPort()));
+      clients.add(new RawSocketClient(broker.httpPort()));
     }
     return clients.get(clients.size() - 1);
   }
 
-  private static Void write(RawClient client, byte[] message, int times) throws IOException {
+  private static Void write(RawSocketClient client, byte[] message, int times) throws IOException {
     for (int n = 0; n < times; n++) {
       client.write(message);
     }

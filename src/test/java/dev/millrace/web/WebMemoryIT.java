@@ -26,31 +26,33 @@ class WebMemoryIT {
   @Timeout(60)
   void aSmallHeapServesAHugeBatchToManyWhoNeverReadAndToOneWithLittleCredit(@TempDir Path folder)
       throws IOException {
-    List<RawClient> stalled = new ArrayList<>();
+    List<RawSocketClient> stalled = new ArrayList<>();
     try (var broker = new BrokerProcess(folder, "-Xmx256m").start()) {
-      var http = new Http(broker.httpPort());
+      var http = new TestHttpClient(broker.httpPort());
       http.call("POST", "/v1/topics", "{'name':'huge'}").json(201);
       writeOneBatch(broker.bootstrap());
       for (int n = 0; n < 100; n++) {
         stalled.add(
-            new RawClient(http.port())
+            new RawSocketClient(http.port())
                 .subscribe("huge", "'from':{'offsets':{'0':" + n * 400 + "}}"));
       }
-      try (var reader = new Client(http.port()).subscribe("huge", "'from':'earliest','credit':0")) {
+      try (var reader =
+          new TestWebSocketClient(http.port()).subscribe("huge", "'from':'earliest','credit':0")) {
         for (int n = 0; n < 1000; n++) {
           assertThat(reader.send("credit", "'records':1").take(1).get(0).get("offset").asInt())
               .isEqualTo(n);
         }
       }
       try (var reader =
-          new Client(http.port()).subscribe("huge", "'from':'earliest','filter':'deleted'")) {
+          new TestWebSocketClient(http.port())
+              .subscribe("huge", "'from':'earliest','filter':'deleted'")) {
         reader.expectNothingUpTo(RECORDS);
         http.produce("huge", "{}");
         assertThat(reader.take(1).get(0).get("offset").asInt()).isEqualTo(RECORDS);
       }
       assertThat(broker.output()).doesNotContain("ERROR");
     } finally {
-      for (RawClient client : stalled) {
+      for (RawSocketClient client : stalled) {
         client.close();
       }
     }

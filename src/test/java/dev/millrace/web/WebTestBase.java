@@ -18,13 +18,13 @@ import org.junit.jupiter.api.io.TempDir;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class WebTestBase {
   TestBroker broker;
-  Http http;
+  TestHttpClient http;
   private final List<AutoCloseable> clients = new ArrayList<>();
 
   @BeforeAll
   void startBroker(@TempDir Path folder) {
     broker = configure(new TestBroker(folder)).start();
-    http = new Http(broker.httpPort());
+    http = new TestHttpClient(broker.httpPort());
   }
 
   @AfterEach
@@ -49,18 +49,18 @@ abstract class WebTestBase {
     return client;
   }
 
-  Client client() {
-    return closing(new Client(http.port()));
+  TestWebSocketClient client() {
+    return closing(new TestWebSocketClient(http.port()));
   }
 
-  RawClient rawClient() throws IOException {
-    return closing(new RawClient(http.port()));
+  RawSocketClient rawClient() throws IOException {
+    return closing(new RawSocketClient(http.port()));
   }
 
   /** A new topic with the records 0 to {@code count}, not including it. */
   String topicOf(int partitions, int count) {
     String topic = broker.topic(partitions);
-    http.produce(topic, Json.numbered(0, count));
+    http.produce(topic, TestJson.numbered(0, count));
     return topic;
   }
 

@@ -1,8 +1,8 @@
 package dev.millrace.cli.access;
 
 import dev.millrace.cli.common.AdminCommand;
-import dev.millrace.cli.common.Failure;
-import dev.millrace.client.internal.Failures;
+import dev.millrace.cli.common.CommandException;
+import dev.millrace.client.internal.ClientErrors;
 import java.util.Collection;
 import java.util.List;
 import org.apache.kafka.clients.admin.Admin;
@@ -21,7 +21,7 @@ import picocli.CommandLine.Parameters;
     description = "Say who may do what. Whatever is not allowed is denied.",
     synopsisSubcommandLabel = "COMMAND",
     subcommands = {
-      AclCommand.ListAll.class,
+      AclCommand.ListAcls.class,
       AclCommand.Allow.class,
       AclCommand.Deny.class,
       AclCommand.Remove.class
@@ -38,24 +38,24 @@ public final class AclCommand {
       description = "List ACLs.",
       footerHeading = "%nExamples:%n",
       footer = "  millrace acl list ann --user admin")
-  static final class ListAll extends AdminCommand {
+  static final class ListAcls extends AdminCommand {
     @Parameters(
         arity = "0..1",
         paramLabel = "USER",
         description = "Only those that name this user.")
-    private @Nullable String whose;
+    private @Nullable String user;
 
     @Override
     protected void run(Admin admin) {
       var entries =
           new AccessControlEntryFilter(
-              whose == null ? null : Rules.principal(whose),
+              user == null ? null : AclOptions.principal(user),
               null,
               AclOperation.ANY,
               AclPermissionType.ANY);
-      Listing.show(
+      AclRow.show(
           output,
-          Failures.join(
+          ClientErrors.join(
               admin
                   .describeAcls(new AclBindingFilter(ResourcePatternFilter.ANY, entries))
                   .values()));
@@ -90,25 +90,26 @@ public final class AclCommand {
       footerHeading = "%nExamples:%n",
       footer = "  millrace acl remove ann --topic orders --user admin")
   static final class Remove extends AdminCommand {
-    @Mixin private Rules rules = new Rules();
+    @Mixin private AclOptions options = new AclOptions();
 
     @Override
-    protected void check() {
-      var unused = rules.toRemove();
+    protected void validate() {
+      var unused = options.toRemove();
     }
 
     @Override
     protected void run(Admin admin) {
-      Collection<AclBinding> removed = Failures.join(admin.deleteAcls(rules.toRemove()).all());
+      Collection<AclBinding> removed =
+          ClientErrors.join(admin.deleteAcls(options.toRemove()).all());
       if (removed.isEmpty()) {
-        throw new Failure("No ACL fits; 'millrace acl list' shows them");
+        throw new CommandException("No ACL fits; 'millrace acl list' shows them");
       }
-      Listing.show(output, removed);
+      AclRow.show(output, removed);
     }
   }
 
   abstract static class Add extends AdminCommand {
-    @Mixin private Rules rules = new Rules();
+    @Mixin private AclOptions options = new AclOptions();
     private final AclPermissionType permission;
 
     Add(AclPermissionType permission) {
@@ -116,15 +117,15 @@ public final class AclCommand {
     }
 
     @Override
-    protected void check() {
-      var unused = rules.toAdd(permission);
+    protected void validate() {
+      var unused = options.toAdd(permission);
     }
 
     @Override
     protected void run(Admin admin) {
-      List<AclBinding> bindings = rules.toAdd(permission);
-      Failures.join(admin.createAcls(bindings).all());
-      Listing.show(output, bindings);
+      List<AclBinding> bindings = options.toAdd(permission);
+      ClientErrors.join(admin.createAcls(bindings).all());
+      AclRow.show(output, bindings);
     }
   }
 }

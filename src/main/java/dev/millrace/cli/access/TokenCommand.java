@@ -2,17 +2,17 @@ package dev.millrace.cli.access;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.millrace.cli.common.Failure;
-import dev.millrace.cli.common.Output;
-import dev.millrace.cli.common.Times;
+import dev.millrace.cli.common.CommandException;
+import dev.millrace.cli.common.OutputOptions;
+import dev.millrace.cli.common.TimeParser;
 import dev.millrace.config.Config;
 import dev.millrace.config.ConfigLoader;
 import dev.millrace.config.Secret;
 import dev.millrace.config.Settings;
-import dev.millrace.filter.BadFilter;
 import dev.millrace.filter.Filter;
-import dev.millrace.security.Claims;
-import dev.millrace.security.Tokens;
+import dev.millrace.filter.InvalidExpressionException;
+import dev.millrace.security.ClaimsValidator;
+import dev.millrace.security.TokenAuthenticator;
 import io.vertx.core.json.JsonObject;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -75,7 +75,7 @@ public final class TokenCommand implements Callable<Integer> {
       description = "A file that holds the secret. Default: MILLRACE_AUTH_JWT_SECRET.")
   private @Nullable Path secretFile;
 
-  @Mixin private Output output = new Output();
+  @Mixin private OutputOptions output = new OutputOptions();
 
   @Override
   public Integer call() {
@@ -89,26 +89,28 @@ public final class TokenCommand implements Callable<Integer> {
                 .tokenSecret()
                 .orElseThrow(
                     () ->
-                        Failure.wrongCall(
+                        CommandException.usage(
                             "Give the secret by --config, --secret-file or MILLRACE_AUTH_JWT_SECRET"));
     long now = Instant.now().getEpochSecond();
     long end = now + lifetimeSeconds();
     if (subject.isEmpty()) {
-      throw Failure.wrongCall("A token needs a user's name");
+      throw CommandException.usage("A token needs a user's name");
     }
     JsonObject claims = new JsonObject().put("sub", subject).put("iat", now).put("exp", end);
     config.get(Settings.AUTH_JWT_ISSUER).ifPresent(issuer -> claims.put("iss", issuer));
     config.get(Settings.AUTH_JWT_AUDIENCE).ifPresent(audience -> claims.put("aud", audience));
     if (!filters.isEmpty()) {
-      claims.put(Claims.FILTERS, checkedFilters()).put(Claims.GROUPS, groups);
+      claims.put(ClaimsValidator.FILTERS, checkedFilters()).put(ClaimsValidator.GROUPS, groups);
     } else if (!groups.isEmpty()) {
-      throw Failure.wrongCall(
+      throw CommandException.usage(
           "--group is for tokens with --filter; others join any group that an ACL allows");
     }
-    String token = Tokens.sign(secret, claims);
-    if (token.length() > Tokens.MAX_LENGTH) {
-      throw new Failure(
-          "The token would have over " + Tokens.MAX_LENGTH + " characters, which brokers refuse");
+    String token = TokenAuthenticator.sign(secret, claims);
+    if (token.length() > TokenAuthenticator.MAX_LENGTH) {
+      throw new CommandException(
+          "The token would have over "
+              + TokenAuthenticator.MAX_LENGTH
+              + " characters, which brokers refuse");
     }
     if (output.isJson()) {
       output.json(Map.of("token", token, "expires", end * 1000));
@@ -129,13 +131,13 @@ public final class TokenCommand implements Callable<Integer> {
 
   private long lifetimeSeconds() {
     try {
-      long seconds = Times.duration(expires).toSeconds();
+      long seconds = TimeParser.duration(expires).toSeconds();
       if (seconds == 0) {
-        throw Failure.wrongCall("--expires needs at least 1s");
+        throw CommandException.usage("--expires needs at least 1s");
       }
       return seconds;
     } catch (TypeConversionException e) {
-      throw Failure.wrongCall("--expires: " + e.getMessage());
+      throw CommandException.usage("--expires: " + e.getMessage());
     }
   }
 
@@ -144,13 +146,13 @@ public final class TokenCommand implements Callable<Integer> {
     for (String each : filters) {
       String[] parts = each.split("=", 2);
       if (parts.length < 2 || !parts[0].matches("[\\w.-]+") || byTopic.containsKey(parts[0])) {
-        throw Failure.wrongCall(
+        throw CommandException.usage(
             "--filter takes TOPIC=CEL, once for each topic, not '" + each + "'");
       }
       try {
         byTopic.put(parts[0], Filter.compile(parts[1]).source());
-      } catch (BadFilter e) {
-        throw Failure.wrongCall("--filter for " + parts[0] + ": " + e.getMessage());
+      } catch (InvalidExpressionException e) {
+        throw CommandException.usage("--filter for " + parts[0] + ": " + e.getMessage());
       }
     }
     return byTopic;

@@ -1,11 +1,11 @@
 package dev.millrace.cli.access;
 
 import dev.millrace.cli.common.AdminCommand;
-import dev.millrace.cli.common.Failure;
+import dev.millrace.cli.common.CommandException;
 import dev.millrace.cli.common.PasswordFile;
 import dev.millrace.cli.common.Table;
 import dev.millrace.cli.common.Terminal;
-import dev.millrace.client.internal.Failures;
+import dev.millrace.client.internal.ClientErrors;
 import dev.millrace.security.Scram;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -27,9 +27,9 @@ import picocli.CommandLine.Parameters;
     description = "Add, change, remove and list the users who have a password.",
     synopsisSubcommandLabel = "COMMAND",
     subcommands = {
-      UserCommand.ListAll.class,
+      UserCommand.ListUsers.class,
       UserCommand.Add.class,
-      UserCommand.Password.class,
+      UserCommand.ChangePassword.class,
       UserCommand.Remove.class
     },
     footerHeading = "%nExamples:%n",
@@ -40,27 +40,27 @@ import picocli.CommandLine.Parameters;
     })
 public final class UserCommand {
   /** As the JSON has it. */
-  public record Listed(String name, List<String> mechanisms) {}
+  public record UserRow(String name, List<String> mechanisms) {}
 
   @Command(
       name = "list",
       description = "List users.",
       footerHeading = "%nExamples:%n",
       footer = "  millrace user list --user admin")
-  static final class ListAll extends AdminCommand {
+  static final class ListUsers extends AdminCommand {
     @Override
     protected void run(Admin admin) {
-      List<Listed> listed = new ArrayList<>();
+      List<UserRow> rows = new ArrayList<>();
       var table = new Table("USER", "MECHANISMS");
       users(admin)
           .forEach(
               (name, mechanisms) -> {
                 List<String> names =
                     mechanisms.stream().map(ScramMechanism::mechanismName).toList();
-                listed.add(new Listed(name, names));
+                rows.add(new UserRow(name, names));
                 table.row(name, String.join(", ", names));
               });
-      output.result(listed, table);
+      output.result(rows, table);
     }
   }
 
@@ -73,7 +73,7 @@ public final class UserCommand {
     @Override
     protected void run(Admin admin) {
       if (users(admin).containsKey(name)) {
-        throw new Failure(
+        throw new CommandException(
             "User " + name + " exists; 'millrace user password' gives them a new password");
       }
       store(admin, "Added " + name + ". Give them rights with 'millrace acl allow'.");
@@ -85,10 +85,10 @@ public final class UserCommand {
       description = "Give a user a new password.",
       footerHeading = "%nExamples:%n",
       footer = "  millrace user password ann --new-password-file ann.txt --user admin")
-  static final class Password extends SetPassword {
+  static final class ChangePassword extends SetPassword {
     @Override
     protected void run(Admin admin) {
-      require(admin, name);
+      requireUser(admin, name);
       store(admin, "Changed the password of " + name + ".");
     }
   }
@@ -105,9 +105,9 @@ public final class UserCommand {
     @Override
     protected void run(Admin admin) {
       List<UserScramCredentialAlteration> changes = new ArrayList<>();
-      require(admin, name)
+      requireUser(admin, name)
           .forEach(each -> changes.add(new UserScramCredentialDeletion(name, each)));
-      Failures.join(admin.alterUserScramCredentials(changes).all());
+      ClientErrors.join(admin.alterUserScramCredentials(changes).all());
       output.done(
           Map.of("name", name),
           "Removed " + name + ". Their ACLs stay until 'millrace acl remove'.");
@@ -129,10 +129,10 @@ public final class UserCommand {
     private @Nullable Path file;
 
     /** Only salted hashes leave this process. */
-    void store(Admin admin, String sentence) {
+    void store(Admin admin, String message) {
       String password = password();
       if (password.length() < MIN_LENGTH) {
-        throw new Failure("A password needs at least " + MIN_LENGTH + " characters");
+        throw new CommandException("A password needs at least " + MIN_LENGTH + " characters");
       }
       List<UserScramCredentialAlteration> changes = new ArrayList<>();
       for (var mechanism : List.of(ScramMechanism.SCRAM_SHA_256, ScramMechanism.SCRAM_SHA_512)) {
@@ -140,8 +140,8 @@ public final class UserCommand {
             new UserScramCredentialUpsertion(
                 name, new ScramCredentialInfo(mechanism, Scram.MIN_ITERATIONS), password));
       }
-      Failures.join(admin.alterUserScramCredentials(changes).all());
-      output.done(Map.of("name", name), sentence);
+      ClientErrors.join(admin.alterUserScramCredentials(changes).all());
+      output.done(Map.of("name", name), message);
     }
 
     private String password() {
@@ -150,28 +150,29 @@ public final class UserCommand {
       if (given != null) {
         return given;
       }
-      String typed = terminal.askSecret("New password for " + name + ": ");
+      String typed = terminal.readPassword("New password for " + name + ": ");
       if (typed == null) {
-        throw Failure.wrongCall("Give the new password in " + VARIABLE + " or --new-password-file");
+        throw CommandException.usage(
+            "Give the new password in " + VARIABLE + " or --new-password-file");
       }
-      if (!typed.equals(terminal.askSecret("Once more: "))) {
-        throw new Failure("The two passwords differ");
+      if (!typed.equals(terminal.readPassword("Once more: "))) {
+        throw new CommandException("The two passwords differ");
       }
       return typed;
     }
   }
 
-  private static List<ScramMechanism> require(Admin admin, String name) {
+  private static List<ScramMechanism> requireUser(Admin admin, String name) {
     List<ScramMechanism> mechanisms = users(admin).get(name);
     if (mechanisms == null) {
-      throw new Failure("There is no stored user named " + name);
+      throw new CommandException("There is no stored user named " + name);
     }
     return mechanisms;
   }
 
   private static Map<String, List<ScramMechanism>> users(Admin admin) {
     Map<String, List<ScramMechanism>> users = new TreeMap<>();
-    Failures.join(admin.describeUserScramCredentials().all())
+    ClientErrors.join(admin.describeUserScramCredentials().all())
         .forEach(
             (name, user) ->
                 users.put(

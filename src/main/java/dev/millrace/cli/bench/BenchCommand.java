@@ -1,11 +1,11 @@
 package dev.millrace.cli.bench;
 
-import dev.millrace.cli.common.Failure;
-import dev.millrace.cli.common.Interruption;
-import dev.millrace.cli.common.Output;
+import dev.millrace.cli.common.CommandException;
+import dev.millrace.cli.common.OutputOptions;
 import dev.millrace.cli.common.ServerOptions;
-import dev.millrace.cli.common.Times;
-import dev.millrace.record.Codec;
+import dev.millrace.cli.common.ShutdownHook;
+import dev.millrace.cli.common.TimeParser;
+import dev.millrace.record.CompressionCodec;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -29,9 +29,9 @@ import picocli.CommandLine.Option;
       "  millrace bench --size 1000 --partitions 6 --json"
     })
 public final class BenchCommand implements Callable<Integer> {
-  private static final long USUAL_RECORDS = 1_000_000;
-  private static final Duration USUAL_DURATION = Duration.ofSeconds(10);
-  private static final Duration TIME_TO_CLEAN_UP = Duration.ofSeconds(20);
+  private static final long DEFAULT_RECORDS = 1_000_000;
+  private static final Duration DEFAULT_DURATION = Duration.ofSeconds(10);
+  private static final Duration CLEANUP_TIMEOUT = Duration.ofSeconds(20);
   private static final int MAX_SIZE = 1_000_000;
 
   @Option(
@@ -65,7 +65,7 @@ public final class BenchCommand implements Callable<Integer> {
       names = "--compression",
       paramLabel = "CODEC",
       description = "none (the default), gzip, snappy, lz4 or zstd.")
-  private Codec compression = Codec.NONE;
+  private CompressionCodec compression = CompressionCodec.NONE;
 
   @Option(
       names = "--warm-up",
@@ -73,19 +73,19 @@ public final class BenchCommand implements Callable<Integer> {
       description = "How long to send before measuring. Default: 2s.")
   private String warmUp = "2s";
 
-  @Mixin private Output output = new Output();
+  @Mixin private OutputOptions output = new OutputOptions();
   @Mixin private ServerOptions server = new ServerOptions();
 
   @Override
   public Integer call() throws ExecutionException, InterruptedException {
-    Plan plan = plan();
+    BenchPlan plan = plan();
     var topic = new NewTopic(plan.topic(), Optional.of(partitions), Optional.ofNullable(replicas));
     Admin admin = server.admin();
-    try (var interruption = new Interruption(TIME_TO_CLEAN_UP)) {
+    try (var hook = new ShutdownHook(CLEANUP_TIMEOUT)) {
       admin.createTopics(List.of(topic)).all().get();
-      try (var run = new Run(plan, server, output.terminal(), interruption::came)) {
-        Report report = run.measure();
-        if (!interruption.came()) {
+      try (var run = new BenchRunner(plan, server, output.terminal(), hook::triggered)) {
+        BenchReport report = run.measure();
+        if (!hook.triggered()) {
           output.result(report, report.table());
         }
       } finally {
@@ -97,29 +97,29 @@ public final class BenchCommand implements Callable<Integer> {
     return ExitCode.OK;
   }
 
-  private Plan plan() {
+  private BenchPlan plan() {
     if (size < Long.BYTES || size > MAX_SIZE) {
-      throw Failure.wrongCall("--size must be from %d to %d".formatted(Long.BYTES, MAX_SIZE));
+      throw CommandException.usage("--size must be from %d to %d".formatted(Long.BYTES, MAX_SIZE));
     }
     if ((records != null && records < 1) || (rate != null && rate < 1) || partitions < 1) {
-      throw Failure.wrongCall("--records, --rate and --partitions must be 1 or more");
+      throw CommandException.usage("--records, --rate and --partitions must be 1 or more");
     }
     Duration time =
         duration != null
-            ? Times.duration(duration)
-            : rate != null && records == null ? USUAL_DURATION : null;
+            ? TimeParser.duration(duration)
+            : rate != null && records == null ? DEFAULT_DURATION : null;
     if (time != null && time.isZero()) {
-      throw Failure.wrongCall("--duration must be more than 0");
+      throw CommandException.usage("--duration must be more than 0");
     }
-    return new Plan(
+    return new BenchPlan(
         "millrace-bench-" + UUID.randomUUID(),
         partitions,
         size,
         compression,
         rate,
-        Plan.Limit.of(Long.MAX_VALUE, Times.duration(warmUp)),
-        Plan.Limit.of(
-            records != null ? records : time == null ? USUAL_RECORDS : Long.MAX_VALUE, time));
+        BenchPlan.Limit.of(Long.MAX_VALUE, TimeParser.duration(warmUp)),
+        BenchPlan.Limit.of(
+            records != null ? records : time == null ? DEFAULT_RECORDS : Long.MAX_VALUE, time));
   }
 
   private void remove(Admin admin, String topic) throws InterruptedException {

@@ -6,7 +6,12 @@ import picocli.CommandLine.Command;
 @Command(
     name = "cluster",
     description = "Shows the nodes, moves replicas, elects leaders and removes nodes.",
-    subcommands = {ClusterStatus.class, MoveReplicas.class, ElectLeaders.class, RemoveNode.class},
+    subcommands = {
+      ClusterStatus.class,
+      ReassignPartitions.class,
+      ElectLeaders.class,
+      RemoveNode.class
+    },
     synopsisSubcommandLabel = "[COMMAND]",
     footerHeading = "%nExamples:%n",
     footer = {
@@ -14,4 +19,4 @@ import picocli.CommandLine.Command;
       "  millrace cluster move orders --to 1,2,4 --wait",
       "  millrace cluster remove 3"
     })
-public final class ClusterCommand extends Overview {}
+public final class ClusterCommand extends AbstractClusterStatus {}

@@ -11,4 +11,4 @@ import picocli.CommandLine.Command;
       "  millrace cluster status",
       "  millrace cluster status --json | jq .underReplicated"
     })
-final class ClusterStatus extends Overview {}
+final class ClusterStatus extends AbstractClusterStatus {}

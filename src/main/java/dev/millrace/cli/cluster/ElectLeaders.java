@@ -1,10 +1,10 @@
 package dev.millrace.cli.cluster;
 
 import dev.millrace.cli.common.AdminCommand;
-import dev.millrace.cli.common.Failure;
+import dev.millrace.cli.common.CommandException;
 import dev.millrace.cli.common.Table;
-import dev.millrace.cli.common.Text;
-import dev.millrace.client.internal.Failures;
+import dev.millrace.cli.common.TextFormat;
+import dev.millrace.client.internal.ClientErrors;
 import dev.millrace.client.internal.TopicAdmin;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,7 +33,8 @@ import picocli.CommandLine.Parameters;
     })
 final class ElectLeaders extends AdminCommand {
   /** {@code error} is null unless the election was needed and failed. */
-  public record Outcome(String topic, int partition, boolean elected, @Nullable String error) {}
+  public record ElectionResult(
+      String topic, int partition, boolean elected, @Nullable String error) {}
 
   @Parameters(paramLabel = "TOPIC", arity = "0..1", description = "Default: all that need it.")
   private @Nullable String name;
@@ -43,7 +44,7 @@ final class ElectLeaders extends AdminCommand {
       paramLabel = "N",
       split = ",",
       description = "Default: all of the topic's.")
-  private List<Integer> numbers = new ArrayList<>();
+  private List<Integer> partitionNumbers = new ArrayList<>();
 
   @Option(
       names = "--unclean",
@@ -52,9 +53,9 @@ final class ElectLeaders extends AdminCommand {
   private boolean unclean;
 
   @Override
-  protected void check() {
-    if (name == null && (unclean || !numbers.isEmpty())) {
-      throw Failure.wrongCall((unclean ? "--unclean" : "--partition") + " needs a topic");
+  protected void validate() {
+    if (name == null && (unclean || !partitionNumbers.isEmpty())) {
+      throw CommandException.usage((unclean ? "--unclean" : "--partition") + " needs a topic");
     }
   }
 
@@ -63,14 +64,14 @@ final class ElectLeaders extends AdminCommand {
     Set<TopicPartition> chosen =
         name == null
             ? null
-            : Set.copyOf(TopicAdmin.partitions(new TopicAdmin(admin).find(name), numbers));
+            : Set.copyOf(TopicAdmin.partitions(new TopicAdmin(admin).find(name), partitionNumbers));
     Map<TopicPartition, Optional<Throwable>> results = new TreeMap<>(TopicAdmin.IN_ORDER);
     results.putAll(
-        Failures.join(
+        ClientErrors.join(
             admin
                 .electLeaders(unclean ? ElectionType.UNCLEAN : ElectionType.PREFERRED, chosen)
                 .partitions()));
-    List<Outcome> outcomes = new ArrayList<>();
+    List<ElectionResult> outcomes = new ArrayList<>();
     var table = new Table("TOPIC", "PARTITION", "RESULT");
     results.forEach(
         (each, failure) -> {
@@ -79,7 +80,8 @@ final class ElectLeaders extends AdminCommand {
                   .filter(e -> !(e instanceof ElectionNotNeededException))
                   .map(Throwable::getMessage)
                   .orElse(null);
-          outcomes.add(new Outcome(each.topic(), each.partition(), failure.isEmpty(), error));
+          outcomes.add(
+              new ElectionResult(each.topic(), each.partition(), failure.isEmpty(), error));
           table.row(
               each.topic(),
               each.partition(),
@@ -92,7 +94,8 @@ final class ElectLeaders extends AdminCommand {
     }
     long failed = outcomes.stream().filter(each -> each.error() != null).count();
     if (failed > 0) {
-      throw new Failure("The election failed for " + Text.count(failed, "partition"));
+      throw new CommandException(
+          "The election failed for " + TextFormat.count(failed, "partition"));
     }
   }
 }

@@ -1,7 +1,7 @@
 package dev.millrace.cli.cluster;
 
 import dev.millrace.cli.common.AdminCommand;
-import dev.millrace.client.internal.Failures;
+import dev.millrace.client.internal.ClientErrors;
 import io.vertx.core.json.JsonObject;
 import org.apache.kafka.clients.admin.Admin;
 import picocli.CommandLine.Command;
@@ -18,7 +18,7 @@ final class RemoveNode extends AdminCommand {
 
   @Override
   protected void run(Admin admin) {
-    Failures.join(admin.unregisterBroker(node).all());
+    ClientErrors.join(admin.unregisterBroker(node).all());
     output.done(
         new JsonObject().put("node", node).put("leaving", true),
         "Node " + node + " is leaving, and exits once 'millrace cluster' no longer shows it.");

@@ -11,13 +11,13 @@ import picocli.CommandLine.Spec;
 /** A command that works through an admin client, and has {@code --json}. */
 public abstract class AdminCommand implements Runnable {
   @Spec private @Nullable CommandSpec command;
-  @Mixin protected Output output = new Output();
+  @Mixin protected OutputOptions output = new OutputOptions();
   @Mixin private ServerOptions server = new ServerOptions();
 
   @Override
   public final void run() {
-    refuseOptionsOfParent();
-    check();
+    rejectParentOptions();
+    validate();
     Admin admin = server.admin();
     try {
       run(admin);
@@ -27,18 +27,18 @@ public abstract class AdminCommand implements Runnable {
   }
 
   /** Refuses a wrong call, before any broker is asked. */
-  protected void check() {}
+  protected void validate() {}
 
   protected abstract void run(Admin admin);
 
   /**
    * In {@code cluster --server other remove 3}, ignoring them would remove another cluster's node.
    */
-  private void refuseOptionsOfParent() {
+  private void rejectParentOptions() {
     CommandSpec own = Objects.requireNonNull(command);
     var misplaced = own.parent().commandLine().getParseResult().matchedOptions();
     if (!misplaced.isEmpty()) {
-      throw Failure.wrongCall(
+      throw CommandException.usage(
           "Put " + misplaced.get(0).longestName() + " after '" + own.name() + "'");
     }
   }

@@ -20,12 +20,12 @@ public final class PasswordFile {
       String text = Unicode.formOf(bytes).newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
       String line = text.replaceFirst("^\\uFEFF", "").lines().findFirst().orElse("");
       if (line.isEmpty()) {
-        throw new Failure("The first line of " + file + " is empty");
+        throw new CommandException("The first line of " + file + " is empty");
       }
       return line;
     } catch (IOException e) {
       String reason = Files.exists(file) ? "it is not a readable UTF-8 file" : "no such file";
-      throw new Failure("Cannot read " + file + ": " + reason, e);
+      throw new CommandException("Cannot read " + file + ": " + reason, e);
     }
   }
 }

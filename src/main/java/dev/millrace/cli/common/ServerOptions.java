@@ -3,8 +3,8 @@ package dev.millrace.cli.common;
 import dev.millrace.client.ClientOptions;
 import dev.millrace.client.Mechanism;
 import dev.millrace.client.MillraceException;
-import dev.millrace.client.internal.KafkaSettings;
-import dev.millrace.client.internal.Probe;
+import dev.millrace.client.internal.BrokerProbe;
+import dev.millrace.client.internal.KafkaClientConfigs;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
@@ -17,7 +17,7 @@ import picocli.CommandLine.Spec;
 
 /**
  * The mixin of every command that talks to a broker. Its first use checks that one can be reached
- * and takes the credentials, and else throws a {@link Failure} that says why not.
+ * and takes the credentials, and else throws a {@link CommandException} that says why not.
  */
 public final class ServerOptions {
   private static final int PROBE_MS = 3000;
@@ -42,7 +42,7 @@ public final class ServerOptions {
       order = LAST_IN_HELP + 2,
       paramLabel = "FILE",
       description = "Use TLS, and trust the certificates in this PEM file.")
-  private @Nullable Path trusted;
+  private @Nullable Path trustedCertificates;
 
   @Option(
       names = "--user",
@@ -69,21 +69,21 @@ public final class ServerOptions {
 
   /** For a producer, a consumer or an admin client. The map is the caller's to add to. */
   public Map<String, Object> properties() {
-    return KafkaSettings.common(options());
+    return KafkaClientConfigs.common(options());
   }
 
   /** The caller closes it. */
   public Admin admin() {
-    return Admin.create(KafkaSettings.admin(options()));
+    return Admin.create(KafkaClientConfigs.admin(options()));
   }
 
   private ClientOptions options() {
     if (checked == null) {
-      ClientOptions options = given(Terminal.of(Objects.requireNonNull(command)));
+      ClientOptions options = fromArguments(Terminal.of(Objects.requireNonNull(command)));
       try {
-        Probe.check(options, PROBE_MS);
+        BrokerProbe.check(options, PROBE_MS);
       } catch (MillraceException e) {
-        throw new Failure(e.getMessage() + advice(e, options), e);
+        throw new CommandException(e.getMessage() + hint(e, options), e);
       }
       if (options.getUser() != null) {
         signIn(options);
@@ -93,7 +93,7 @@ public final class ServerOptions {
     return checked;
   }
 
-  private ClientOptions given(Terminal terminal) {
+  private ClientOptions fromArguments(Terminal terminal) {
     var options = new ClientOptions().setName("millrace-cli").setTimeout(Duration.ofSeconds(15));
     String list = servers != null ? servers : terminal.variable("MILLRACE_SERVER");
     // Kubernetes sets such a variable for a service of that name.
@@ -101,18 +101,18 @@ public final class ServerOptions {
       try {
         options.setServers(list);
       } catch (IllegalArgumentException e) {
-        throw Failure.wrongCall(
+        throw CommandException.usage(
             (servers != null ? "--server: " : "MILLRACE_SERVER: ") + e.getMessage());
       }
     }
     options.setTls(tls).setMechanism(mechanism);
-    if (trusted != null) {
-      options.setTrustedCertificates(trusted);
+    if (trustedCertificates != null) {
+      options.setTrustedCertificates(trustedCertificates);
     }
     if (user != null && !user.isEmpty()) {
       options.setCredentials(user, password(terminal));
     } else if (user != null || passwordFile != null) {
-      throw Failure.wrongCall("Give a user's name with --user");
+      throw CommandException.usage("Give a user's name with --user");
     }
     return options;
   }
@@ -123,24 +123,25 @@ public final class ServerOptions {
             ? PasswordFile.read(passwordFile)
             : terminal.variable("MILLRACE_PASSWORD");
     if (password == null) {
-      password = terminal.askSecret("Password for " + user + ": ");
+      password = terminal.readPassword("Password for " + user + ": ");
     }
     if (password == null || password.isEmpty()) {
-      throw Failure.wrongCall("--user needs a password: set MILLRACE_PASSWORD or --password-file");
+      throw CommandException.usage(
+          "--user needs a password: set MILLRACE_PASSWORD or --password-file");
     }
     return password;
   }
 
   private static void signIn(ClientOptions options) {
-    Admin admin = Admin.create(KafkaSettings.admin(options));
+    Admin admin = Admin.create(KafkaClientConfigs.admin(options));
     try {
-      Probe.signIn(admin, options);
+      BrokerProbe.signIn(admin, options);
     } finally {
       admin.close(Duration.ZERO);
     }
   }
 
-  private String advice(MillraceException failure, ClientOptions options) {
+  private String hint(MillraceException failure, ClientOptions options) {
     return switch (failure.code()) {
       case UNAUTHORIZED -> "; add --user";
       case TLS -> options.isTls() ? "; check --tls and --tls-ca" : "; add --tls or --tls-ca";

@@ -17,8 +17,8 @@ public final class Table {
   public record Amount(String text) {}
 
   private final List<List<String>> rows = new ArrayList<>();
-  private final boolean[] toTheRight;
-  private boolean aligns = true;
+  private final boolean[] rightAligned;
+  private boolean alignsNumbers = true;
 
   public Table(String... headings) {
     this(headings.length);
@@ -26,13 +26,13 @@ public final class Table {
   }
 
   private Table(int columns) {
-    toTheRight = new boolean[columns];
+    rightAligned = new boolean[columns];
   }
 
   /** Two columns without headings: a name and its value. */
-  public static Table ofFacts() {
+  public static Table ofProperties() {
     var table = new Table(2);
-    table.aligns = false;
+    table.alignsNumbers = false;
     return table;
   }
 
@@ -42,22 +42,23 @@ public final class Table {
   }
 
   public static Amount bytes(long bytes) {
-    return new Amount(Text.bytes(bytes));
+    return new Amount(TextFormat.bytes(bytes));
   }
 
   public Table row(@Nullable Object... cells) {
-    if (cells.length != toTheRight.length) {
-      throw new IllegalArgumentException("A row needs " + toTheRight.length + " cells");
+    if (cells.length != rightAligned.length) {
+      throw new IllegalArgumentException("A row needs " + rightAligned.length + " cells");
     }
     for (int i = 0; i < cells.length; i++) {
-      toTheRight[i] |= aligns && (cells[i] instanceof Number || cells[i] instanceof Amount);
+      rightAligned[i] |=
+          alignsNumbers && (cells[i] instanceof Number || cells[i] instanceof Amount);
     }
-    rows.add(Arrays.stream(cells).map(Table::show).map(Text::safe).toList());
+    rows.add(Arrays.stream(cells).map(Table::show).map(TextFormat::escape).toList());
     return this;
   }
 
   public List<String> lines() {
-    int[] widths = new int[toTheRight.length];
+    int[] widths = new int[rightAligned.length];
     for (List<String> row : rows) {
       Arrays.setAll(widths, i -> Math.max(widths[i], width(row.get(i))));
     }
@@ -68,7 +69,7 @@ public final class Table {
     var line = new StringBuilder();
     for (int i = 0; i < widths.length; i++) {
       String padding = " ".repeat(widths[i] - width(row.get(i)));
-      line.append(toTheRight[i] ? padding + row.get(i) : row.get(i) + padding).append("  ");
+      line.append(rightAligned[i] ? padding + row.get(i) : row.get(i) + padding).append("  ");
     }
     return line.toString().stripTrailing();
   }

@@ -31,22 +31,22 @@ public final class Terminal {
   private final boolean isProcessOutput;
   private final PrintStream err;
   private final Map<String, String> variables;
-  private final IntPredicate isScreen;
-  private @Nullable Boolean outIsScreen;
+  private final IntPredicate isTty;
+  private @Nullable Boolean outIsTty;
 
-  /** {@code isScreen} says whether a person is at the other end of a file descriptor. */
+  /** {@code isTty} says whether a person is at the other end of a file descriptor. */
   public Terminal(
       InputStream in,
       OutputStream out,
       OutputStream err,
       Map<String, String> variables,
-      IntPredicate isScreen) {
+      IntPredicate isTty) {
     this.in = in;
     isProcessOutput = out instanceof FileOutputStream;
     this.out = new BufferedOutputStream(out, 1 << 16);
     this.err = new PrintStream(err, true, UTF_8);
     this.variables = variables;
-    this.isScreen = isScreen;
+    this.isTty = isTty;
   }
 
   public static Terminal ofProcess() {
@@ -54,7 +54,7 @@ public final class Terminal {
         System.in,
         new FileOutputStream(FileDescriptor.out),
         new FileOutputStream(FileDescriptor.err),
-        ProcessText.variables(),
+        ProcessArguments.variables(),
         Terminal::isDevice);
   }
 
@@ -72,28 +72,31 @@ public final class Terminal {
     return value == null || value.isEmpty() ? null : value;
   }
 
-  public boolean inIsScreen() {
-    return isScreen.test(0);
+  public boolean inIsTty() {
+    return isTty.test(0);
   }
 
-  /** If so, pass users' text through {@link Text#safe}. */
-  public boolean outIsScreen() {
-    if (outIsScreen == null) {
-      outIsScreen = isScreen.test(1); // A system call, and this is asked for every record.
+  /** If so, pass users' text through {@link TextFormat#escape}. */
+  public boolean outIsTty() {
+    if (outIsTty == null) {
+      outIsTty = isTty.test(1); // A system call, and this is asked for every record.
     }
-    return outIsScreen;
+    return outIsTty;
   }
 
-  public boolean errIsScreen() {
-    return isScreen.test(2);
+  public boolean errIsTty() {
+    return isTty.test(2);
   }
 
-  /** Writes data as it is, through a buffer. Throws {@link ClosedPipe} once the reader is gone. */
+  /**
+   * Writes data as it is, through a buffer. Throws {@link BrokenPipeException} once the reader is
+   * gone.
+   */
   public void write(byte[] bytes, int from, int length) {
     try {
       out.write(bytes, from, length);
     } catch (IOException e) {
-      throw unwritable(e);
+      throw writeFailure(e);
     }
   }
 
@@ -108,7 +111,7 @@ public final class Terminal {
 
   /** Writes a line of users' data: as it is for a program, and made safe for a person. */
   public void writeLine(byte[] data) {
-    write(outIsScreen() ? Text.safe(new String(data, UTF_8)).getBytes(UTF_8) : data);
+    write(outIsTty() ? TextFormat.escape(new String(data, UTF_8)).getBytes(UTF_8) : data);
     write(LINE_END);
   }
 
@@ -117,13 +120,13 @@ public final class Terminal {
     try {
       out.flush();
     } catch (IOException e) {
-      throw unwritable(e);
+      throw writeFailure(e);
     }
   }
 
   /** Tells the person something, as one safe line on standard error. */
   public void note(String line) {
-    err.print(Text.safe(line) + "\n");
+    err.print(TextFormat.escape(line) + "\n");
   }
 
   public PrintStream err() {
@@ -132,19 +135,21 @@ public final class Terminal {
 
   /** Asks for a secret without showing it. Null if there is nobody to ask. */
   @SuppressWarnings("SystemConsoleNull") // Before Java 22 it is null without a terminal.
-  public @Nullable String askSecret(String prompt) {
-    var console = inIsScreen() ? System.console() : null;
-    char[] secret = console == null ? null : console.readPassword("%s", Text.safe(prompt));
+  public @Nullable String readPassword(String prompt) {
+    var console = inIsTty() ? System.console() : null;
+    char[] secret = console == null ? null : console.readPassword("%s", TextFormat.escape(prompt));
     return secret == null ? null : new String(secret);
   }
 
   /** A full disk must not pass for a reader that has seen enough. */
-  private RuntimeException unwritable(IOException e) {
+  private RuntimeException writeFailure(IOException e) {
     // The system words its message in the user's language.
     boolean pipe =
         String.valueOf(e.getMessage()).toLowerCase(Locale.ROOT).contains("pipe")
             || (isProcessOutput && target(1).startsWith("pipe:"));
-    return pipe ? new ClosedPipe(e) : new Failure("Cannot write the output: " + e.getMessage(), e);
+    return pipe
+        ? new BrokenPipeException(e)
+        : new CommandException("Cannot write the output: " + e.getMessage(), e);
   }
 
   /** Java itself tells only whether input and output both are terminals. */

@@ -1,10 +1,10 @@
 package dev.millrace.cli.demo;
 
-import dev.millrace.cli.common.Failure;
-import dev.millrace.cli.common.Output;
+import dev.millrace.cli.common.CommandException;
+import dev.millrace.cli.common.OutputOptions;
 import dev.millrace.cli.common.StopSignal;
 import dev.millrace.cli.common.Terminal;
-import dev.millrace.cli.common.Text;
+import dev.millrace.cli.common.TextFormat;
 import dev.millrace.client.ClientOptions;
 import dev.millrace.disk.TemporaryFolder;
 import io.vertx.core.json.JsonObject;
@@ -44,22 +44,22 @@ public final class DemoCommand implements Callable<Integer> {
       description = "The HTTP port to take if it is free. Default: 8080.")
   private int httpPort = 8080;
 
-  @Mixin private Output output = new Output();
+  @Mixin private OutputOptions output = new OutputOptions();
 
   @Override
   public Integer call() throws InterruptedException, IOException {
     if (count < 1 || count > MAX_NODES) {
-      throw Failure.wrongCall("--nodes must be from 1 to " + MAX_NODES + ", not " + count);
+      throw CommandException.usage("--nodes must be from 1 to " + MAX_NODES + ", not " + count);
     }
     if (Math.min(tcpPort, httpPort) < 1 || Math.max(tcpPort, httpPort) > 0xffff) {
-      throw Failure.wrongCall("A port must be from 1 to 65535");
+      throw CommandException.usage("A port must be from 1 to 65535");
     }
     if (count > 1) {
       output.terminal().note("Forming a cluster of " + count + " nodes...");
     }
     try (var folder = new TemporaryFolder("millrace-demo-");
         var nodes = new DemoNodes();
-        var traffic = new Traffic(output.terminal())) {
+        var traffic = new DemoTraffic(output.terminal())) {
       nodes.start(folder.path(), count, tcpPort, httpPort);
       traffic.start(nodes.servers());
       if (!StopSignal.received()) {
@@ -103,13 +103,13 @@ public final class DemoCommand implements Callable<Integer> {
 
           Ctrl-C stops it and deletes its data."""
               .formatted(
-                  Text.count(count, "node"),
+                  TextFormat.count(count, "node"),
                   console,
                   map,
                   nodes.servers(),
-                  Traffic.TOPIC,
+                  DemoTraffic.TOPIC,
                   server,
-                  Traffic.GROUP,
+                  DemoTraffic.GROUP,
                   server));
     }
     terminal.flush();

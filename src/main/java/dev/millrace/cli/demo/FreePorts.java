@@ -1,6 +1,6 @@
 package dev.millrace.cli.demo;
 
-import dev.millrace.cli.common.Failure;
+import dev.millrace.cli.common.CommandException;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -13,18 +13,18 @@ import java.util.stream.IntStream;
 final class FreePorts {
   private static final int MAX_PORT = 0xffff;
 
-  private final Set<Integer> given = new HashSet<>();
+  private final Set<Integer> taken = new HashSet<>();
 
   /** The first of {@code count} in a row, at or soon after the one that is wished for. */
-  int take(int wished, int count) {
-    for (int first = wished; first + count - 1 <= MAX_PORT; first++) {
+  int take(int preferred, int count) {
+    for (int first = preferred; first + count - 1 <= MAX_PORT; first++) {
       List<Integer> ports = IntStream.range(first, first + count).boxed().toList();
-      if (ports.stream().allMatch(port -> !given.contains(port) && isFree(port))) {
-        given.addAll(ports);
+      if (ports.stream().allMatch(port -> !taken.contains(port) && isFree(port))) {
+        taken.addAll(ports);
         return first;
       }
     }
-    throw new Failure("No port from " + wished + " on is free");
+    throw new CommandException("No port from " + preferred + " on is free");
   }
 
   private static boolean isFree(int port) {

@@ -51,15 +51,16 @@ final class DescribeGroup extends AdminCommand {
     var membersJson = new JsonArray();
     for (GroupInfo.Member each : group.members()) {
       String role = each.role().name().toLowerCase(Locale.ROOT);
-      members.row(labels.get(each.id()), role, each.host(), lags.get(each.id()), holdings(each));
+      members.row(
+          labels.get(each.id()), role, each.host(), lags.get(each.id()), formatAssignment(each));
       membersJson.add(JsonObject.mapFrom(each).put("role", role).put("lag", lags.get(each.id())));
     }
     JsonObject json =
         GroupCommand.summary(group)
             .put("members", membersJson)
             .put("partitions", group.partitions());
-    Table facts =
-        Table.ofFacts()
+    Table summary =
+        Table.ofProperties()
             .row("Group", name)
             .row("State", group.state())
             .row(
@@ -70,9 +71,9 @@ final class DescribeGroup extends AdminCommand {
                     + " standby")
             .row("Total lag", group.lag());
     if (group.members().isEmpty()) {
-      output.result(json, facts, partitions);
+      output.result(json, summary, partitions);
     } else {
-      output.result(json, facts, members, partitions);
+      output.result(json, summary, members, partitions);
     }
   }
 
@@ -83,13 +84,13 @@ final class DescribeGroup extends AdminCommand {
     Map<String, String> labels = new HashMap<>();
     for (GroupInfo.Member member : group.members()) {
       String end = member.id().substring(Math.max(0, member.id().length() - 6));
-      boolean isClear = !member.name().isEmpty() && uses.getOrDefault(member.name(), 1) == 1;
-      labels.put(member.id(), isClear ? member.name() : member.name() + "#" + end);
+      boolean isUnique = !member.name().isEmpty() && uses.getOrDefault(member.name(), 1) == 1;
+      labels.put(member.id(), isUnique ? member.name() : member.name() + "#" + end);
     }
     return labels;
   }
 
-  private static @Nullable String holdings(GroupInfo.Member member) {
+  private static @Nullable String formatAssignment(GroupInfo.Member member) {
     return member.partitions().isEmpty()
         ? null
         : member.partitions().entrySet().stream()

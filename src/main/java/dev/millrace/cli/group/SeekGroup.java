@@ -1,8 +1,8 @@
 package dev.millrace.cli.group;
 
 import dev.millrace.cli.common.AdminCommand;
-import dev.millrace.cli.common.Destination;
-import dev.millrace.cli.common.Failure;
+import dev.millrace.cli.common.CommandException;
+import dev.millrace.cli.common.OffsetArgument;
 import dev.millrace.cli.common.Table;
 import dev.millrace.client.GroupInfo;
 import dev.millrace.client.internal.GroupAdmin;
@@ -31,7 +31,7 @@ import picocli.CommandLine.Parameters;
     })
 final class SeekGroup extends AdminCommand {
   /** A partition's committed offset, before and after. */
-  public record Move(String topic, int partition, @Nullable Long from, long to) {}
+  public record OffsetChange(String topic, int partition, @Nullable Long from, long to) {}
 
   @Parameters(paramLabel = "GROUP", description = "Its name. With --topic, it may be a new one.")
   private String name = "";
@@ -40,9 +40,9 @@ final class SeekGroup extends AdminCommand {
       names = "--to",
       required = true,
       paramLabel = "PLACE",
-      converter = Destination.Converter.class,
-      description = "The next record to read: " + Destination.HELP)
-  private @Nullable Destination destination;
+      converter = OffsetArgument.Converter.class,
+      description = "The next record to read: " + OffsetArgument.HELP)
+  private @Nullable OffsetArgument target;
 
   @Option(
       names = "--topic",
@@ -68,12 +68,11 @@ final class SeekGroup extends AdminCommand {
         topics.isEmpty() ? List.of(groups.describe(name)) : groups.describeAll(List.of(name));
     List<String> chosen = topics.isEmpty() ? GroupCommand.topics(found.get(0)) : topics;
     if (chosen.isEmpty()) {
-      throw new Failure("Group '" + name + "' has no offsets; name a topic with --topic");
+      throw new CommandException("Group '" + name + "' has no offsets; name a topic with --topic");
     }
     Map<TopicPartition, Long> wanted = new TreeMap<>(TopicAdmin.IN_ORDER);
     chosen.forEach(
-        topic ->
-            wanted.putAll(Objects.requireNonNull(destination).resolve(admin, topic, partitions)));
+        topic -> wanted.putAll(Objects.requireNonNull(target).resolve(admin, topic, partitions)));
     if (dryRun) {
       output.terminal().note("This is a dry run: nothing is changed.");
     } else {
@@ -85,12 +84,14 @@ final class SeekGroup extends AdminCommand {
         .flatMap(group -> group.partitions().stream())
         .forEach(
             each -> before.put(new TopicPartition(each.topic(), each.partition()), each.offset()));
-    List<Move> moves = new ArrayList<>();
+    List<OffsetChange> changes = new ArrayList<>();
     wanted.forEach(
         (each, offset) ->
-            moves.add(new Move(each.topic(), each.partition(), before.get(each), offset)));
+            changes.add(
+                new OffsetChange(each.topic(), each.partition(), before.get(each), offset)));
     var table = new Table("TOPIC", "PARTITION", "FROM", "TO");
-    moves.forEach(move -> table.row(move.topic(), move.partition(), move.from(), move.to()));
-    output.result(moves, table);
+    changes.forEach(
+        change -> table.row(change.topic(), change.partition(), change.from(), change.to()));
+    output.result(changes, table);
   }
 }

@@ -3,8 +3,8 @@ package dev.millrace.cli.input;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.cli.input.CsvOptions.ColumnType;
-import dev.millrace.cli.input.CsvRows.Row;
-import dev.millrace.cli.input.RecordSource.Entry;
+import dev.millrace.cli.input.CsvRowReader.Row;
+import dev.millrace.cli.input.RecordSource.InputRecord;
 import dev.millrace.json.JsonValue;
 import dev.millrace.json.JsonWriter;
 import java.util.Arrays;
@@ -20,12 +20,12 @@ final class CsvColumns {
   private final List<String> names;
   private final ColumnType[] types;
   private final int keyColumn;
-  private final Numbers numbers;
+  private final CsvNumberParser numbers;
 
   /**
    * How many cells the first row has. A trailing separator is harmless only if all rows have it.
    */
-  private int usualCells = -1;
+  private int firstRowCells = -1;
 
   CsvColumns(Row header, @Nullable String keyField, CsvOptions options, List<Row> sample) {
     this.header = header;
@@ -33,15 +33,15 @@ final class CsvColumns {
     Set<String> seen = new HashSet<>();
     for (String name : names) {
       if (!name.isEmpty() && !seen.add(name)) {
-        throw new BadInput(
-            header.line(), "two columns are named " + JsonValue.quote(name) + renaming());
+        throw new InvalidInputException(
+            header.line(), "two columns are named " + JsonValue.quote(name) + renameHint());
       }
     }
     keyColumn = keyField == null ? -1 : find(keyField, "--key-field");
     types = new ColumnType[names.size()];
     Arrays.fill(types, ColumnType.TEXT);
     options.types().forEach((name, type) -> types[find(name, "--types")] = type);
-    numbers = new Numbers(options.decimalMark());
+    numbers = new CsvNumberParser(options.decimalMark());
     for (int column = 0; column < types.length; column++) {
       for (Row row : types[column] == ColumnType.NUMBER ? sample : List.<Row>of()) {
         numbers.learnFrom(row.cell(column));
@@ -49,7 +49,7 @@ final class CsvColumns {
     }
   }
 
-  Entry toEntry(Row row) {
+  InputRecord toRecord(Row row) {
     requireShape(row);
     var json = new JsonWriter().beginObject();
     for (int column = 0; column < names.size(); column++) {
@@ -57,10 +57,10 @@ final class CsvColumns {
       String cell = row.cell(column);
       if (name.isEmpty()) {
         if (!cell.isBlank()) {
-          throw new BadInput(
+          throw new InvalidInputException(
               row.line(),
               "column %d holds %s, but has no name on line %d%s"
-                  .formatted(column + 1, JsonValue.quote(cell), header.line(), renaming()));
+                  .formatted(column + 1, JsonValue.quote(cell), header.line(), renameHint()));
         }
       } else if (types[column] == ColumnType.TEXT) {
         json.field(name, cell);
@@ -70,16 +70,16 @@ final class CsvColumns {
       }
     }
     String key = keyColumn < 0 ? "" : row.cell(keyColumn);
-    return Entry.of(
+    return InputRecord.of(
         row.line(), key.isEmpty() ? null : key.getBytes(UTF_8), json.endObject().toBytes());
   }
 
   private void requireShape(Row row) {
     int cells = row.cells().size();
-    usualCells = usualCells < 0 ? cells : usualCells;
-    boolean tooMany = row.width() > names.size() || cells > Math.max(names.size(), usualCells);
+    firstRowCells = firstRowCells < 0 ? cells : firstRowCells;
+    boolean tooMany = row.width() > names.size() || cells > Math.max(names.size(), firstRowCells);
     if (tooMany || cells < header.width()) {
-      throw new BadInput(
+      throw new InvalidInputException(
           row.line(),
           "the row has %d cell%s, but there are %d columns%s"
               .formatted(
@@ -97,18 +97,18 @@ final class CsvColumns {
           ? "null"
           : switch (types[column]) {
             case NUMBER -> numbers.toJson(cell);
-            case BOOLEAN -> truth(cell);
+            case BOOLEAN -> toBoolean(cell);
             case JSON, TEXT -> json(cell);
           };
     } catch (IllegalArgumentException wrong) {
-      throw new BadInput(
+      throw new InvalidInputException(
           row.line(),
           "%s in column %s %s"
               .formatted(JsonValue.quote(cell), names.get(column), wrong.getMessage()));
     }
   }
 
-  private static String truth(String cell) {
+  private static String toBoolean(String cell) {
     return switch (cell.toLowerCase(Locale.ROOT)) {
       case "true", "t", "yes", "1" -> "true";
       case "false", "f", "no", "0" -> "false";
@@ -128,7 +128,7 @@ final class CsvColumns {
     List<String> alike = names.stream().filter(name::equalsIgnoreCase).toList();
     int column = names.indexOf(alike.size() == 1 ? alike.get(0) : name);
     if (column < 0) {
-      throw new BadInput(
+      throw new InvalidInputException(
           header.line(),
           "there is no column %s for %s; the columns are %s"
               .formatted(JsonValue.quote(name), option, JsonValue.quote(String.join(", ", names))));
@@ -136,7 +136,7 @@ final class CsvColumns {
     return column;
   }
 
-  private String renaming() {
+  private String renameHint() {
     return "; mend the header, or replace it with --header-line %d --columns NAME,..."
         .formatted(header.line());
   }

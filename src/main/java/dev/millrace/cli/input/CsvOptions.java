@@ -25,7 +25,7 @@ public record CsvOptions(
   }
 
   /** Whether the user has said where the header is, or that there is none. */
-  boolean placesHeader() {
+  boolean locatesHeader() {
     return headerLine != null || !columns.isEmpty();
   }
 }

@@ -1,6 +1,6 @@
 package dev.millrace.cli.input;
 
-import dev.millrace.cli.input.CsvRows.Row;
+import dev.millrace.cli.input.CsvRowReader.Row;
 import java.io.IOException;
 import java.io.StringReader;
 import java.util.ArrayList;
@@ -32,17 +32,17 @@ record CsvSample(char separator, List<Row> above, List<Row> table) {
   static CsvSample of(String text, long firstLine, char separator, CsvOptions options)
       throws IOException {
     List<Row> rows = new ArrayList<>();
-    var reader = new CsvRows(new StringReader(text), firstLine, separator, true);
+    var reader = new CsvRowReader(new StringReader(text), firstLine, separator, true);
     try {
       for (Row row = reader.next(); row != null; row = reader.next()) {
         if (row.width() > 0) {
           rows.add(row);
         }
       }
-    } catch (BadInput wrongSeparatorOrCutShort) {
+    } catch (InvalidInputException wrongSeparatorOrCutShort) {
       // If the fault is real, it is met again when the table is read.
     }
-    int header = options.placesHeader() ? 0 : header(rows);
+    int header = options.locatesHeader() ? 0 : header(rows);
     return new CsvSample(separator, rows.subList(0, header), rows.subList(header, rows.size()));
   }
 
@@ -56,10 +56,10 @@ record CsvSample(char separator, List<Row> above, List<Row> table) {
   }
 
   /** Whether there is a header with a row to match, so that waiting for more lines can stop. */
-  boolean isSettled(CsvOptions options) {
-    return (options.placesHeader() && !table.isEmpty())
+  boolean isConclusive(CsvOptions options) {
+    return (options.locatesHeader() && !table.isEmpty())
         || fittingRows() >= 2
-        || (table.size() >= 3 && usualWidth(table) == 1);
+        || (table.size() >= 3 && commonWidth(table) == 1);
   }
 
   /** Refuses a first row that is likely not the one header, and tells of a lesser doubt. */
@@ -67,8 +67,8 @@ record CsvSample(char separator, List<Row> above, List<Row> table) {
     Row header = first();
     String fix = "; say which line has the column names with --header-line";
     for (String name : header.cells()) {
-      if (Numbers.looksNumeric(name) && !name.matches("(19|20)\\d\\d")) {
-        throw new BadInput(
+      if (CsvNumberParser.looksNumeric(name) && !name.matches("(19|20)\\d\\d")) {
+        throw new InvalidInputException(
             header.line(),
             "this should be the header, but it holds the number %s%s, or give them with --columns"
                 .formatted(name, fix));
@@ -81,16 +81,17 @@ record CsvSample(char separator, List<Row> above, List<Row> table) {
     List<Row> rest = table.subList(2, table.size());
     long wider = rest.stream().filter(row -> row.width() > header.width()).count();
     if (second.width() <= header.width() && 2 * wider >= table.size()) {
-      throw new BadInput(header.line(), "the rows below have more cells than this header" + fix);
+      throw new InvalidInputException(
+          header.line(), "the rows below have more cells than this header" + fix);
     }
-    if (second.cells().stream().anyMatch(Numbers::looksNumeric)) {
+    if (second.cells().stream().anyMatch(CsvNumberParser::looksNumeric)) {
       return;
     }
     long words = numericColumns(rest).filter(at -> !NO_NUMBER.contains(second.cell(at))).count();
     boolean apart = second.line() > header.line() + 1;
     if (words >= (apart ? 1 : 2)
         || numericColumns(rest).anyMatch(at -> second.cell(at).matches(UNIT))) {
-      throw new BadInput(
+      throw new InvalidInputException(
           second.line(),
           "this looks like a second header, or a row of units"
               + fix
@@ -106,7 +107,7 @@ record CsvSample(char separator, List<Row> above, List<Row> table) {
 
   /** Rows that are narrower than the table are above it, if a gap or their single cell shows so. */
   private static int header(List<Row> rows) {
-    int width = usualWidth(rows);
+    int width = commonWidth(rows);
     int header = 0;
     for (int at = 1; at < rows.size(); at++) {
       Row last = rows.get(at - 1);
@@ -130,7 +131,7 @@ record CsvSample(char separator, List<Row> above, List<Row> table) {
   }
 
   /** The most common width, and of several the largest. */
-  private static int usualWidth(List<Row> rows) {
+  private static int commonWidth(List<Row> rows) {
     return rows.stream()
         .collect(Collectors.groupingBy(Row::width, Collectors.counting()))
         .entrySet()
@@ -141,7 +142,7 @@ record CsvSample(char separator, List<Row> above, List<Row> table) {
   }
 
   private static IntStream numericColumns(List<Row> rows) {
-    return IntStream.range(0, usualWidth(rows))
-        .filter(at -> rows.stream().allMatch(row -> Numbers.looksNumeric(row.cell(at))));
+    return IntStream.range(0, commonWidth(rows))
+        .filter(at -> rows.stream().allMatch(row -> CsvNumberParser.looksNumeric(row.cell(at))));
   }
 }

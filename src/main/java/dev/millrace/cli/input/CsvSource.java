@@ -1,6 +1,6 @@
 package dev.millrace.cli.input;
 
-import dev.millrace.cli.input.CsvRows.Row;
+import dev.millrace.cli.input.CsvRowReader.Row;
 import dev.millrace.json.JsonValue;
 import java.io.IOException;
 import java.io.Reader;
@@ -20,9 +20,9 @@ final class CsvSource implements RecordSource {
   private static final Pattern EXCEL_HINT = Pattern.compile("(?i)\"?sep=([^\"])\"?[,;\\s]*");
   private static final Pattern TOTAL = Pattern.compile("(?i)\\s*(grand )?totals?:?\\s*");
 
-  private final Characters text;
+  private final LookaheadReader text;
   private final Consumer<String> notices;
-  private final CsvRows rows;
+  private final CsvRowReader rows;
   private final @Nullable CsvColumns columns;
   private List<String> header = List.of();
   private long rowLine;
@@ -30,20 +30,22 @@ final class CsvSource implements RecordSource {
   private long totalLine;
 
   CsvSource(
-      Characters text, @Nullable String keyField, CsvOptions options, Consumer<String> notices)
+      LookaheadReader text, @Nullable String keyField, CsvOptions options, Consumer<String> notices)
       throws IOException {
     this.text = text;
     this.notices = notices;
     String separators = skipToTable(options);
     CsvSample sample = sample(separators, options);
-    if (!options.placesHeader() && !sample.table().isEmpty()) {
+    if (!options.locatesHeader() && !sample.table().isEmpty()) {
       sample.requireClearHeader(notices);
       skipTo(sample.first().line());
     }
-    rows = new CsvRows(new Feed(), text.line(), sample.separator(), isPadded(sample.separator()));
+    rows =
+        new CsvRowReader(
+            new LineReader(), text.line(), sample.separator(), isPadded(sample.separator()));
     Row names = new Row(text.line(), options.columns());
     if (options.columns().isEmpty() || options.headerLine() != null) {
-      Row found = nextFilled();
+      Row found = nextNonBlank();
       header = found == null ? header : found.cells();
       names = options.columns().isEmpty() ? found : names;
     }
@@ -57,9 +59,9 @@ final class CsvSource implements RecordSource {
   }
 
   @Override
-  public @Nullable Entry next() throws IOException {
+  public @Nullable InputRecord next() throws IOException {
     Row row = nextRow();
-    return row == null || columns == null ? null : columns.toEntry(row);
+    return row == null || columns == null ? null : columns.toRecord(row);
   }
 
   @Override
@@ -68,10 +70,10 @@ final class CsvSource implements RecordSource {
   }
 
   private @Nullable Row nextRow() throws IOException {
-    Row row = nextFilled();
+    Row row = nextNonBlank();
     while (row != null && header.size() > 1 && row.cells().equals(header)) {
       notices.accept("left out line %d, which repeats the header".formatted(row.line()));
-      row = nextFilled();
+      row = nextNonBlank();
     }
     if (row == null && totalLine > 0) {
       notices.accept("line %d looks like totals, but counts as a row".formatted(totalLine));
@@ -91,21 +93,23 @@ final class CsvSource implements RecordSource {
     }
     if (headerLine != null) {
       skipTo(headerLine);
-      if (text.peek(0) == Characters.END) {
-        throw new BadInput(text.line(), "the input ends before --header-line " + headerLine);
+      if (text.peek(0) == LookaheadReader.END) {
+        throw new InvalidInputException(
+            text.line(), "the input ends before --header-line " + headerLine);
       }
     }
-    while (text.peek(0) != Characters.END && text.ahead(text.endOfLine(0)).isBlank()) {
+    while (text.peek(0) != LookaheadReader.END && text.ahead(text.endOfLine(0)).isBlank()) {
       text.takeLine();
     }
     if (text.ahead(3).equals("```")) {
-      throw new BadInput(text.line(), "remove the Markdown code fence from around the table");
+      throw new InvalidInputException(
+          text.line(), "remove the Markdown code fence from around the table");
     }
     return options.separator() == null ? separators : options.separator().toString();
   }
 
   private void skipTo(long line) throws IOException {
-    while (text.line() < line && text.peek(0) != Characters.END) {
+    while (text.line() < line && text.peek(0) != LookaheadReader.END) {
       text.takeLine();
     }
   }
@@ -113,25 +117,26 @@ final class CsvSource implements RecordSource {
   private CsvSample sample(String separators, CsvOptions options) throws IOException {
     int length = 0;
     for (int lines = 0; lines < SAMPLE_LINES && length < SAMPLE_CHARS; lines++) {
-      if (text.pausesAt(length) && bestReading(length, separators, options).isSettled(options)) {
+      if (text.wouldBlockAt(length)
+          && bestSample(length, separators, options).isConclusive(options)) {
         break;
       }
-      if (text.peek(length) == Characters.END) {
+      if (text.peek(length) == LookaheadReader.END) {
         break;
       }
       length = text.endOfLine(length) + 1;
     }
-    return bestReading(length, separators, options);
+    return bestSample(length, separators, options);
   }
 
-  private CsvSample bestReading(int length, String separators, CsvOptions options)
+  private CsvSample bestSample(int length, String separators, CsvOptions options)
       throws IOException {
-    List<CsvSample> readings = new ArrayList<>();
+    List<CsvSample> candidates = new ArrayList<>();
     for (int at = 0; at < separators.length(); at++) {
       char separator = separators.charAt(at);
-      readings.add(CsvSample.of(text.ahead(length), text.line(), separator, options));
+      candidates.add(CsvSample.of(text.ahead(length), text.line(), separator, options));
     }
-    return Collections.max(readings, CsvSample.BY_FIT);
+    return Collections.max(candidates, CsvSample.BY_FIT);
   }
 
   /** Spaces after the header's separators show that the table's author does not mean them. */
@@ -140,7 +145,7 @@ final class CsvSource implements RecordSource {
     return unquoted.contains(separator + " ");
   }
 
-  private @Nullable Row nextFilled() throws IOException {
+  private @Nullable Row nextNonBlank() throws IOException {
     while (true) {
       rowLine = rows.line();
       rowChars = 0;
@@ -152,14 +157,16 @@ final class CsvSource implements RecordSource {
   }
 
   /** Gives the parser one line at a time, so that it never waits for more than a row needs. */
-  private final class Feed extends Reader {
+  private final class LineReader extends Reader {
     @Override
     public int read(char[] target, int from, int most) throws IOException {
-      if (rowChars > Characters.MAX_RECORD_CHARS) {
-        throw Characters.tooLong(rowLine);
+      if (rowChars > LookaheadReader.MAX_RECORD_CHARS) {
+        throw LookaheadReader.tooLong(rowLine);
       }
       int count = 0;
-      for (int next = 0; count < most && next != '\n' && text.peek(0) != Characters.END; count++) {
+      for (int next = 0;
+          count < most && next != '\n' && text.peek(0) != LookaheadReader.END;
+          count++) {
         next = text.take();
         target[from + count] = (char) next;
       }

@@ -2,10 +2,10 @@ package dev.millrace.cli.input;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.broker.Draft;
 import dev.millrace.json.JsonValue;
 import dev.millrace.json.RecordJson;
-import dev.millrace.model.Refusal;
+import dev.millrace.model.BrokerException;
+import dev.millrace.record.ProduceRecord;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -19,27 +19,29 @@ final class JsonSource implements RecordSource {
   private static final Pattern WHOLE_RECORD =
       Pattern.compile("\\{\"partition\":\\d+,\"offset\":\\d+,\"timestamp\":");
 
-  private final JsonValues values;
-  private final Function<byte[], Draft> toDraft;
+  private final JsonValueReader values;
+  private final Function<byte[], ProduceRecord> toDraft;
   private Consumer<byte[]> onFirst;
 
-  private JsonSource(Characters text, Function<byte[], Draft> toDraft, Consumer<byte[]> onFirst) {
-    values = new JsonValues(text);
+  private JsonSource(
+      LookaheadReader text, Function<byte[], ProduceRecord> toDraft, Consumer<byte[]> onFirst) {
+    values = new JsonValueReader(text);
     this.toDraft = toDraft;
     this.onFirst = onFirst;
   }
 
-  static JsonSource ofRecords(Characters text) {
+  static JsonSource ofRecords(LookaheadReader text) {
     return new JsonSource(
         text, json -> RecordJson.read(JsonValue.parse(json, "record")), first -> {});
   }
 
-  static JsonSource ofValues(Characters text, @Nullable String keyField, Consumer<String> notices) {
+  static JsonSource ofValues(
+      LookaheadReader text, @Nullable String keyField, Consumer<String> notices) {
     return new JsonSource(
         text,
         json -> {
           byte[] key = keyField == null ? null : key(JsonValue.parse(json, "value"), keyField);
-          return new Draft(null, null, key, json, List.of());
+          return new ProduceRecord(null, null, key, json, List.of());
         },
         first -> {
           if (WHOLE_RECORD.matcher(new String(first, UTF_8)).lookingAt()) {
@@ -51,7 +53,7 @@ final class JsonSource implements RecordSource {
   }
 
   @Override
-  public @Nullable Entry next() throws IOException {
+  public @Nullable InputRecord next() throws IOException {
     byte[] json = values.next();
     if (json == null) {
       return null;
@@ -59,9 +61,9 @@ final class JsonSource implements RecordSource {
     onFirst.accept(json);
     onFirst = later -> {};
     try {
-      return new Entry(values.line(), toDraft.apply(json));
-    } catch (Refusal wrong) {
-      throw new BadInput(values.line(), wrong.getMessage());
+      return new InputRecord(values.line(), toDraft.apply(json));
+    } catch (BrokerException wrong) {
+      throw new InvalidInputException(values.line(), wrong.getMessage());
     }
   }
 

@@ -6,14 +6,14 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** Each line that is not blank is a value. */
-record LineSource(Characters text) implements RecordSource {
+record LineSource(LookaheadReader text) implements RecordSource {
   @Override
-  public @Nullable Entry next() throws IOException {
-    while (text.peek(0) != Characters.END) {
+  public @Nullable InputRecord next() throws IOException {
+    while (text.peek(0) != LookaheadReader.END) {
       long line = text.line();
       String value = text.takeLine();
       if (!value.isBlank()) {
-        return Entry.of(line, null, value.getBytes(UTF_8));
+        return InputRecord.of(line, null, value.getBytes(UTF_8));
       }
     }
     return null;

@@ -1,6 +1,6 @@
 package dev.millrace.cli.input;
 
-import dev.millrace.broker.Draft;
+import dev.millrace.record.ProduceRecord;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.Charset;
@@ -28,9 +28,9 @@ public interface RecordSource {
   }
 
   /** A record, and the line that it starts on. */
-  record Entry(long line, Draft draft) {
-    static Entry of(long line, byte @Nullable [] key, byte[] value) {
-      return new Entry(line, new Draft(null, null, key, value, List.of()));
+  record InputRecord(long line, ProduceRecord draft) {
+    static InputRecord of(long line, byte @Nullable [] key, byte[] value) {
+      return new InputRecord(line, new ProduceRecord(null, null, key, value, List.of()));
     }
   }
 
@@ -41,9 +41,9 @@ public interface RecordSource {
   /**
    * Null at the end.
    *
-   * @throws BadInput where the input is wrong or unclear
+   * @throws InvalidInputException where the input is wrong or unclear
    */
-  @Nullable Entry next() throws IOException;
+  @Nullable InputRecord next() throws IOException;
 
   /** Passes over a record, and says whether there was one. */
   default boolean skip() throws IOException {
@@ -53,7 +53,7 @@ public interface RecordSource {
   /** {@code notices} hears of all that was assumed or left out. */
   static RecordSource open(InputStream in, Options options, Consumer<String> notices)
       throws IOException {
-    var text = new Characters(new Decoder(in, options.encoding(), notices));
+    var text = new LookaheadReader(new InputDecoder(in, options.encoding(), notices));
     return switch (options.format()) {
       case LINES -> new LineSource(text);
       case JSONL -> JsonSource.ofValues(text, options.keyField(), notices);

@@ -1,12 +1,12 @@
 package dev.millrace.cli.log;
 
-import dev.millrace.cli.common.Output;
-import dev.millrace.cli.common.Progress;
+import dev.millrace.cli.common.OutputOptions;
+import dev.millrace.cli.common.ProgressBar;
 import dev.millrace.cli.common.Terminal;
-import dev.millrace.cli.common.Text;
-import dev.millrace.log.Finding;
-import dev.millrace.log.Inspection;
-import dev.millrace.model.Refusal;
+import dev.millrace.cli.common.TextFormat;
+import dev.millrace.log.recovery.LogInspector;
+import dev.millrace.log.recovery.UnreadableRange;
+import dev.millrace.model.BrokerException;
 import dev.millrace.record.Batch;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -41,58 +41,58 @@ final class DumpCommand implements Callable<Integer> {
       description = "Leave out the batches that end before this offset.")
   private long fromOffset;
 
-  @Mixin private Output output = new Output();
+  @Mixin private OutputOptions output = new OutputOptions();
 
   @Override
   public Integer call() throws IOException {
-    Logs logs = Logs.under(paths);
-    try (var progress = new Progress(output.terminal(), "Dumping", logs.bytes())) {
-      var dump = new Dump(progress);
+    LogPaths logs = LogPaths.under(paths);
+    try (var progress = new ProgressBar(output.terminal(), "Dumping", logs.bytes())) {
+      var dump = new DumpVisitor(progress);
       logs.inspect(dump);
-      return dump.sound ? ExitCode.OK : ExitCode.SOFTWARE;
+      return dump.intact ? ExitCode.OK : ExitCode.SOFTWARE;
     }
   }
 
-  private final class Dump implements Inspection.Visitor {
+  private final class DumpVisitor implements LogInspector.Visitor {
     private final Terminal terminal = output.terminal();
-    private final Progress progress;
+    private final ProgressBar progress;
     private @Nullable Path lastFile;
     private long bytes;
-    private boolean sound = true;
+    private boolean intact = true;
 
-    Dump(Progress progress) {
+    DumpVisitor(ProgressBar progress) {
       this.progress = progress;
     }
 
     @Override
     public void batch(Path file, long position, Batch batch) {
       bytes += batch.size();
-      if (!terminal.outIsScreen()) {
-        progress.update(bytes, () -> Text.bytes(bytes));
+      if (!terminal.outIsTty()) {
+        progress.update(bytes, () -> TextFormat.bytes(bytes));
       }
       if (batch.nextOffset() <= fromOffset) {
         return;
       }
       try {
-        var shown = new StoredBatch(file, position, batch);
+        var shown = new BatchDump(file, position, batch);
         if (output.isJson()) {
           terminal.writeLine(shown.toJson());
           return;
         }
         if (!file.equals(lastFile)) {
-          terminal.println(Text.safe(file.toString()));
+          terminal.println(TextFormat.escape(file.toString()));
           lastFile = file;
         }
-        shown.describe(line -> terminal.println(Text.safe(line)));
-      } catch (Refusal unreadable) {
-        finding(Findings.ofRecords(file, position, batch, unreadable.getMessage()));
+        shown.describe(line -> terminal.println(TextFormat.escape(line)));
+      } catch (BrokerException unreadable) {
+        unreadable(FindingFormat.ofRecords(file, position, batch, unreadable.getMessage()));
       }
     }
 
     @Override
-    public void finding(Finding finding) {
-      sound = false;
-      note(Findings.describe(finding));
+    public void unreadable(UnreadableRange finding) {
+      intact = false;
+      note(FindingFormat.describe(finding));
     }
 
     @Override

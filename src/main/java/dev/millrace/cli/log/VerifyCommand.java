@@ -1,11 +1,11 @@
 package dev.millrace.cli.log;
 
-import dev.millrace.cli.common.Output;
-import dev.millrace.cli.common.Progress;
-import dev.millrace.cli.common.Text;
-import dev.millrace.log.Finding;
-import dev.millrace.log.Inspection;
-import dev.millrace.model.Refusal;
+import dev.millrace.cli.common.OutputOptions;
+import dev.millrace.cli.common.ProgressBar;
+import dev.millrace.cli.common.TextFormat;
+import dev.millrace.log.recovery.LogInspector;
+import dev.millrace.log.recovery.UnreadableRange;
+import dev.millrace.model.BrokerException;
 import dev.millrace.record.Batch;
 import dev.millrace.record.RecordCursor;
 import java.io.IOException;
@@ -26,7 +26,7 @@ import picocli.CommandLine.Parameters;
     footerHeading = "%nExamples:%n",
     footer = {"  millrace log verify data", "  millrace log verify data/topics/quakes-* --json"})
 final class VerifyCommand implements Callable<Integer> {
-  private static final int MOST_LISTED = 1000;
+  private static final int MAX_LISTED = 1000;
 
   @Parameters(
       arity = "1..*",
@@ -34,9 +34,9 @@ final class VerifyCommand implements Callable<Integer> {
       description = "A segment, a partition's or a topic's folder, or a data folder.")
   private List<Path> paths = new ArrayList<>();
 
-  @Mixin private Output output = new Output();
+  @Mixin private OutputOptions output = new OutputOptions();
 
-  private final List<Finding> listed = new ArrayList<>();
+  private final List<UnreadableRange> listed = new ArrayList<>();
   private long batches;
   private long records;
   private long bytes;
@@ -45,20 +45,21 @@ final class VerifyCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    Logs logs = Logs.under(paths);
-    try (var progress = new Progress(output.terminal(), "Verifying", logs.bytes())) {
-      logs.inspect(new Check(progress));
+    LogPaths logs = LogPaths.under(paths);
+    try (var progress = new ProgressBar(output.terminal(), "Verifying", logs.bytes())) {
+      logs.inspect(new VerifyVisitor(progress));
     }
     if (output.isJson()) {
       output.json(toJson(logs));
     } else {
-      listed.forEach(each -> output.terminal().println(Text.safe(Findings.describe(each))));
+      listed.forEach(
+          each -> output.terminal().println(TextFormat.escape(FindingFormat.describe(each))));
       output.terminal().println(summary(logs));
     }
     return damaged + torn == 0 ? ExitCode.OK : ExitCode.SOFTWARE;
   }
 
-  private Map<String, Object> toJson(Logs logs) {
+  private Map<String, Object> toJson(LogPaths logs) {
     Map<String, Object> json = new LinkedHashMap<>();
     json.put("ok", damaged + torn == 0);
     json.put("logs", logs.paths().size());
@@ -67,30 +68,30 @@ final class VerifyCommand implements Callable<Integer> {
     json.put("bytes", bytes);
     json.put("damaged", damaged);
     json.put("tornTails", torn);
-    json.put("problems", listed.stream().map(Findings::toJson).toList());
+    json.put("problems", listed.stream().map(FindingFormat::toJson).toList());
     return json;
   }
 
-  private String summary(Logs logs) {
+  private String summary(LogPaths logs) {
     List<String> found = new ArrayList<>();
     if (damaged > 0) {
-      found.add("damage in " + Text.count(damaged, "place"));
+      found.add("damage in " + TextFormat.count(damaged, "place"));
     }
     if (torn > 0) {
-      found.add(Text.count(torn, "torn tail"));
+      found.add(TextFormat.count(torn, "torn tail"));
     }
     return "Read %s, %s, in %s: %s."
         .formatted(
-            Text.count(records, "record"),
-            Text.bytes(bytes),
-            Text.count(logs.paths().size(), "log"),
+            TextFormat.count(records, "record"),
+            TextFormat.bytes(bytes),
+            TextFormat.count(logs.paths().size(), "log"),
             found.isEmpty() ? "all sound" : String.join(", and ", found));
   }
 
-  private final class Check implements Inspection.Visitor {
-    private final Progress progress;
+  private final class VerifyVisitor implements LogInspector.Visitor {
+    private final ProgressBar progress;
 
-    Check(Progress progress) {
+    VerifyVisitor(ProgressBar progress) {
       this.progress = progress;
     }
 
@@ -101,25 +102,25 @@ final class VerifyCommand implements Callable<Integer> {
         for (var cursor = new RecordCursor(batch); cursor.next(); ) {
           count++;
         }
-        if (count != batch.count()) {
+        if (count != batch.recordCount()) {
           String cause =
-              "the batch claims %d records, but holds %d".formatted(batch.count(), count);
-          finding(Findings.ofRecords(file, position, batch, cause));
+              "the batch claims %d records, but holds %d".formatted(batch.recordCount(), count);
+          unreadable(FindingFormat.ofRecords(file, position, batch, cause));
         }
         records += batch.isControl() ? 0 : count;
-      } catch (Refusal unreadable) {
-        finding(Findings.ofRecords(file, position, batch, unreadable.getMessage()));
+      } catch (BrokerException unreadable) {
+        unreadable(FindingFormat.ofRecords(file, position, batch, unreadable.getMessage()));
       }
       batches++;
       bytes += batch.size();
-      progress.update(bytes, () -> Text.bytes(bytes));
+      progress.update(bytes, () -> TextFormat.bytes(bytes));
     }
 
     @Override
-    public void finding(Finding finding) {
-      damaged += finding.kind() == Finding.Kind.DAMAGE ? 1 : 0;
-      torn += finding.kind() == Finding.Kind.TORN_TAIL ? 1 : 0;
-      if (listed.size() < MOST_LISTED) {
+    public void unreadable(UnreadableRange finding) {
+      damaged += finding.kind() == UnreadableRange.Kind.DAMAGE ? 1 : 0;
+      torn += finding.kind() == UnreadableRange.Kind.TORN_TAIL ? 1 : 0;
+      if (listed.size() < MAX_LISTED) {
         listed.add(finding);
       }
     }

@@ -1,7 +1,7 @@
 package dev.millrace.cli.pipe;
 
 import dev.millrace.cli.common.AdminCommand;
-import dev.millrace.cli.common.Failure;
+import dev.millrace.cli.common.CommandException;
 import io.vertx.core.json.JsonObject;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -45,26 +45,26 @@ abstract class DefinePipe extends AdminCommand {
   private final Map<String, String> given = new LinkedHashMap<>();
 
   @Override
-  protected void check() {
-    give("from.topic", from);
-    give("filter", filter);
-    give("map", map);
-    give("to.topic", to);
-    give("dead-letters", deadLetters);
+  protected void validate() {
+    putField("from.topic", from);
+    putField("filter", filter);
+    putField("map", map);
+    putField("to.topic", to);
+    putField("dead-letters", deadLetters);
     for (String assignment : assignments) {
       int equals = assignment.indexOf('=');
       if (equals < 1) {
-        throw Failure.wrongCall("After the pipe's name, each argument must be FIELD=VALUE");
+        throw CommandException.usage("After the pipe's name, each argument must be FIELD=VALUE");
       }
-      give(assignment.substring(0, equals), assignment.substring(equals + 1));
+      putField(assignment.substring(0, equals), assignment.substring(equals + 1));
     }
     if (given.isEmpty()) {
-      throw Failure.wrongCall("Give the pipe's fields, such as --from quakes --to strong");
+      throw CommandException.usage("Give the pipe's fields, such as --from quakes --to strong");
     }
   }
 
   /** Lays the given fields over these. An empty one removes what is there, and all under it. */
-  void send(PipeAdmin pipes, String command, Map<String, String> before, String done) {
+  void send(PipeAdminClient pipes, String command, Map<String, String> before, String done) {
     Map<String, Object> fields = new LinkedHashMap<>(before);
     given.keySet().forEach(key -> fields.keySet().removeIf(old -> old.startsWith(key + ".")));
     fields.putAll(given);
@@ -73,9 +73,9 @@ abstract class DefinePipe extends AdminCommand {
     output.done(pipes.describe(name), done + " pipe " + name + ".");
   }
 
-  private void give(String key, @Nullable String value) {
+  private void putField(String key, @Nullable String value) {
     if (value != null && given.put(key, value) != null) {
-      throw Failure.wrongCall(key + " is given twice");
+      throw CommandException.usage(key + " is given twice");
     }
   }
 
@@ -92,7 +92,7 @@ abstract class DefinePipe extends AdminCommand {
   static final class Create extends DefinePipe {
     @Override
     protected void run(Admin admin) {
-      send(new PipeAdmin(admin), "create", Map.of(), "Created");
+      send(new PipeAdminClient(admin), "create", Map.of(), "Created");
     }
   }
 
@@ -108,8 +108,8 @@ abstract class DefinePipe extends AdminCommand {
   static final class Alter extends DefinePipe {
     @Override
     protected void run(Admin admin) {
-      var pipes = new PipeAdmin(admin);
-      send(pipes, "replace", PipeAdmin.fieldsOf(pipes.describe(name)), "Changed");
+      var pipes = new PipeAdminClient(admin);
+      send(pipes, "replace", PipeAdminClient.fieldsOf(pipes.describe(name)), "Changed");
     }
   }
 }

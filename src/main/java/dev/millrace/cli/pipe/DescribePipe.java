@@ -22,10 +22,10 @@ final class DescribePipe extends AdminCommand {
 
   @Override
   protected void run(Admin admin) {
-    JsonObject pipe = new PipeAdmin(admin).describe(name);
+    JsonObject pipe = new PipeAdminClient(admin).describe(name);
     String owner = pipe.getString("owner");
-    Table facts =
-        Table.ofFacts()
+    Table summary =
+        Table.ofProperties()
             .row("Pipe", name)
             .row("State", pipe.getString("state"))
             .row("Declared", owner == null ? "in the config file" : "by " + owner)
@@ -37,16 +37,18 @@ final class DescribePipe extends AdminCommand {
             .row("Lost to retention", pipe.getLong("lost"))
             .row("Last error", textOf(pipe.getJsonObject("lastError")));
     var fields = new Table("FIELD", "VALUE");
-    PipeAdmin.fieldsOf(pipe).forEach(fields::row);
-    List<JsonObject> held = PipeAdmin.objects(pipe.getJsonArray("partitions"));
+    PipeAdminClient.fieldsOf(pipe).forEach(fields::row);
+    List<JsonObject> assigned = PipeAdminClient.objects(pipe.getJsonArray("partitions"));
     var partitions = new Table("PARTITION", "NODE", "OFFSET", "END", "LAG");
-    for (JsonObject each : held) {
+    for (JsonObject each : assigned) {
       partitions.row(
           Stream.of("partition", "node", "offset", "end", "lag").map(each::getLong).toArray());
     }
     output.result(
         pipe,
-        held.isEmpty() ? new Table[] {facts, fields} : new Table[] {facts, fields, partitions});
+        assigned.isEmpty()
+            ? new Table[] {summary, fields}
+            : new Table[] {summary, fields, partitions});
   }
 
   private static @Nullable String textOf(@Nullable JsonObject error) {

@@ -15,7 +15,7 @@ import picocli.CommandLine.Command;
 final class ListPipes extends AdminCommand {
   @Override
   protected void run(Admin admin) {
-    List<JsonObject> pipes = new PipeAdmin(admin).list();
+    List<JsonObject> pipes = new PipeAdminClient(admin).list();
     var table = new Table("PIPE", "STATE", "LAG", "FROM", "TO");
     for (JsonObject pipe : pipes) {
       table.row(

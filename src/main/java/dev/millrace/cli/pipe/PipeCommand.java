@@ -11,10 +11,10 @@ import picocli.CommandLine.Command;
       DescribePipe.class,
       DefinePipe.Create.class,
       DefinePipe.Alter.class,
-      SteerPipes.Pause.class,
-      SteerPipes.Resume.class,
-      SteerPipes.Resend.class,
-      SteerPipes.Delete.class
+      ControlPipes.Pause.class,
+      ControlPipes.Resume.class,
+      ControlPipes.Resend.class,
+      ControlPipes.Delete.class
     },
     footerHeading = "%nExamples:%n",
     footer = {

@@ -1,7 +1,7 @@
 package dev.millrace.cli.topic;
 
 import dev.millrace.cli.common.AdminCommand;
-import dev.millrace.cli.common.Failure;
+import dev.millrace.cli.common.CommandException;
 import dev.millrace.client.internal.TopicAdmin;
 import io.vertx.core.json.JsonObject;
 import java.util.LinkedHashMap;
@@ -41,10 +41,10 @@ final class AlterTopic extends AdminCommand {
   private Set<String> unset = new LinkedHashSet<>();
 
   @Override
-  protected void check() {
+  protected void validate() {
     TopicCommand.checkPositive("--partitions", partitions);
     if (partitions == null && set.isEmpty() && unset.isEmpty()) {
-      throw Failure.wrongCall("Say what to change, with --partitions, --set or --unset");
+      throw CommandException.usage("Say what to change, with --partitions, --set or --unset");
     }
   }
 
@@ -55,7 +55,8 @@ final class AlterTopic extends AdminCommand {
     int now = topics.find(name).partitions().size();
     int wanted = Objects.requireNonNullElse(partitions, now);
     if (wanted < now) {
-      throw new Failure("Topic '" + name + "' has " + now + " partitions, and none can be removed");
+      throw new CommandException(
+          "Topic '" + name + "' has " + now + " partitions, and none can be removed");
     }
     if (!set.isEmpty() || !unset.isEmpty()) {
       topics.change(name, set, unset);

@@ -56,7 +56,7 @@ final class CreateTopics extends AdminCommand {
   private boolean ifNotExists;
 
   @Override
-  protected void check() {
+  protected void validate() {
     TopicCommand.checkPositive("--partitions", partitions);
     TopicCommand.checkPositive("--replicas", replicas);
   }

@@ -1,7 +1,7 @@
 package dev.millrace.cli.topic;
 
 import dev.millrace.cli.common.AdminCommand;
-import dev.millrace.cli.common.Nodes;
+import dev.millrace.cli.common.NodeQueries;
 import dev.millrace.cli.common.Table;
 import dev.millrace.client.TopicInfo;
 import dev.millrace.client.internal.TopicAdmin;
@@ -34,10 +34,10 @@ final class DescribeTopic extends AdminCommand {
     var topics = new TopicAdmin(admin);
     TopicInfo topic = topics.describe(name);
     Map<String, String> settings = defaults ? topics.settings(name, true) : topic.settings();
-    Map<TopicPartition, Long> sizes = Nodes.sizes(admin);
+    Map<TopicPartition, Long> sizes = NodeQueries.partitionSizes(admin);
 
-    var facts = Table.ofFacts().row("Topic", name).row("Id", topic.id());
-    settings.forEach(facts::row);
+    var summary = Table.ofProperties().row("Topic", name).row("Id", topic.id());
+    settings.forEach(summary::row);
     var table = new Table("PARTITION", "LEADER", "REPLICAS", "IN SYNC", "START", "END", "SIZE");
     var partitions = new JsonArray();
     for (TopicInfo.Partition each : topic.partitions()) {
@@ -54,7 +54,7 @@ final class DescribeTopic extends AdminCommand {
     }
     output.result(
         JsonObject.mapFrom(topic).put("partitions", partitions).put("settings", settings),
-        facts,
+        summary,
         table);
   }
 }

@@ -1,9 +1,9 @@
 package dev.millrace.cli.topic;
 
 import dev.millrace.cli.common.AdminCommand;
-import dev.millrace.cli.common.Nodes;
+import dev.millrace.cli.common.NodeQueries;
 import dev.millrace.cli.common.Table;
-import dev.millrace.client.internal.Offsets;
+import dev.millrace.client.internal.OffsetLookup;
 import dev.millrace.client.internal.TopicAdmin;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,10 +34,10 @@ final class ListTopics extends AdminCommand {
     var topics = new TopicAdmin(admin);
     List<TopicDescription> all = topics.findAll(topics.list(internal));
     List<TopicPartition> readable = TopicAdmin.withLeader(all);
-    Map<TopicPartition, Long> starts = new Offsets(admin).starts(readable);
-    Map<TopicPartition, Long> records = new Offsets(admin).ends(readable);
+    Map<TopicPartition, Long> starts = new OffsetLookup(admin).starts(readable);
+    Map<TopicPartition, Long> records = new OffsetLookup(admin).ends(readable);
     records.replaceAll((partition, end) -> end - starts.getOrDefault(partition, end));
-    Map<TopicPartition, Long> sizes = Nodes.sizes(admin);
+    Map<TopicPartition, Long> sizes = NodeQueries.partitionSizes(admin);
 
     List<Summary> summaries = new ArrayList<>();
     var table = new Table("TOPIC", "PARTITIONS", "REPLICAS", "RECORDS", "SIZE");

@@ -1,6 +1,6 @@
 package dev.millrace.cli.topic;
 
-import dev.millrace.cli.common.Failure;
+import dev.millrace.cli.common.CommandException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 
@@ -25,7 +25,7 @@ import picocli.CommandLine.Command;
 public final class TopicCommand {
   static void checkPositive(String option, @Nullable Number count) {
     if (count != null && count.intValue() < 1) {
-      throw Failure.wrongCall(option + " must be 1 or more, not " + count);
+      throw CommandException.usage(option + " must be 1 or more, not " + count);
     }
   }
 }

@@ -1,10 +1,10 @@
 package dev.millrace.cli.topic;
 
 import dev.millrace.cli.common.AdminCommand;
-import dev.millrace.cli.common.Destination;
+import dev.millrace.cli.common.OffsetArgument;
 import dev.millrace.cli.common.Table;
-import dev.millrace.client.internal.Failures;
-import dev.millrace.client.internal.Offsets;
+import dev.millrace.client.internal.ClientErrors;
+import dev.millrace.client.internal.OffsetLookup;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -28,7 +28,7 @@ import picocli.CommandLine.Parameters;
     })
 final class TrimTopic extends AdminCommand {
   /** A partition's first offset, before and after. */
-  public record Cut(int partition, long from, long to) {}
+  public record StartOffsetChange(int partition, long from, long to) {}
 
   @Parameters(paramLabel = "TOPIC", description = "Its name.")
   private String name = "";
@@ -37,9 +37,9 @@ final class TrimTopic extends AdminCommand {
       names = "--to",
       required = true,
       paramLabel = "PLACE",
-      converter = Destination.Converter.class,
-      description = "The first record to keep: " + Destination.HELP)
-  private @Nullable Destination destination;
+      converter = OffsetArgument.Converter.class,
+      description = "The first record to keep: " + OffsetArgument.HELP)
+  private @Nullable OffsetArgument target;
 
   @Option(
       names = "--partition",
@@ -54,24 +54,24 @@ final class TrimTopic extends AdminCommand {
   @Override
   protected void run(Admin admin) {
     Map<TopicPartition, Long> wanted =
-        Objects.requireNonNull(destination).resolve(admin, name, partitions);
-    Map<TopicPartition, Long> starts = new Offsets(admin).starts(wanted.keySet());
+        Objects.requireNonNull(target).resolve(admin, name, partitions);
+    Map<TopicPartition, Long> starts = new OffsetLookup(admin).starts(wanted.keySet());
     Map<TopicPartition, RecordsToDelete> deletions = new HashMap<>();
-    List<Cut> cuts = new ArrayList<>();
+    List<StartOffsetChange> changes = new ArrayList<>();
     var table = new Table("PARTITION", "OLD START", "NEW START", "DELETED");
     wanted.forEach(
         (partition, offset) -> {
           long start = starts.getOrDefault(partition, offset);
-          var cut = new Cut(partition.partition(), start, Math.max(start, offset));
-          cuts.add(cut);
-          table.row(cut.partition(), cut.from(), cut.to(), cut.to() - cut.from());
-          deletions.put(partition, RecordsToDelete.beforeOffset(cut.to()));
+          var change = new StartOffsetChange(partition.partition(), start, Math.max(start, offset));
+          changes.add(change);
+          table.row(change.partition(), change.from(), change.to(), change.to() - change.from());
+          deletions.put(partition, RecordsToDelete.beforeOffset(change.to()));
         });
     if (dryRun) {
       output.terminal().note("This is a dry run: nothing is deleted.");
     } else {
-      Failures.join(admin.deleteRecords(deletions).all());
+      ClientErrors.join(admin.deleteRecords(deletions).all());
     }
-    output.result(cuts, table);
+    output.result(changes, table);
   }
 }

@@ -33,20 +33,20 @@ import org.apache.kafka.common.errors.UnknownMemberIdException;
 
 /** The blocking calls behind {@link Groups}, which the command line makes too. */
 public final class GroupAdmin {
-  private record Roster(String name, GroupState state, List<GroupInfo.Member> members) {}
+  private record DescribedGroup(String name, GroupState state, List<GroupInfo.Member> members) {}
 
   private final Admin admin;
   private final TopicAdmin topics;
-  private final Offsets offsets;
+  private final OffsetLookup offsets;
 
   public GroupAdmin(Admin admin) {
     this.admin = admin;
     topics = new TopicAdmin(admin);
-    offsets = new Offsets(admin);
+    offsets = new OffsetLookup(admin);
   }
 
   public List<String> list() {
-    return Failures.join(admin.listGroups().all()).stream()
+    return ClientErrors.join(admin.listGroups().all()).stream()
         .map(GroupListing::groupId)
         .distinct()
         .sorted()
@@ -61,41 +61,43 @@ public final class GroupAdmin {
 
   /** In order of name, and without those that are gone. It takes a few requests, however many. */
   public List<GroupInfo> describeAll(Collection<String> groups) {
-    List<Roster> rosters = new ArrayList<>();
+    List<DescribedGroup> describedGroups = new ArrayList<>();
     new TreeMap<>(admin.describeConsumerGroups(groups).describedGroups())
-        .forEach((name, answer) -> roster(name, answer).ifPresent(rosters::add));
+        .forEach((name, future) -> described(name, future).ifPresent(describedGroups::add));
     var committed =
-        Failures.join(
+        ClientErrors.join(
             admin
                 .listConsumerGroupOffsets(
-                    rosters.stream()
-                        .collect(toMap(Roster::name, all -> new ListConsumerGroupOffsetsSpec())))
+                    describedGroups.stream()
+                        .collect(
+                            toMap(DescribedGroup::name, all -> new ListConsumerGroupOffsetsSpec())))
                 .all());
     Set<String> names = new HashSet<>();
     committed
         .values()
         .forEach(each -> each.keySet().forEach(partition -> names.add(partition.topic())));
-    rosters.forEach(
-        each -> holders(each).keySet().forEach(partition -> names.add(partition.topic())));
+    describedGroups.forEach(
+        each -> owners(each).keySet().forEach(partition -> names.add(partition.topic())));
     List<TopicPartition> readable = TopicAdmin.withLeader(topics.findAll(names));
     Map<TopicPartition, Long> starts = offsets.starts(readable);
     Map<TopicPartition, Long> ends = offsets.ends(readable);
-    return rosters.stream()
+    return describedGroups.stream()
         .map(each -> info(each, committed.getOrDefault(each.name(), Map.of()), starts, ends))
         .toList();
   }
 
   public Map<Integer, Long> seek(String group, String topic, Position position) {
     TopicDescription found = topics.find(topic);
-    Offsets.checkPartitions(found, position);
+    OffsetLookup.checkPartitions(found, position);
     Map<TopicPartition, Long> wanted = offsets.resolve(TopicAdmin.partitions(found), position);
     commit(group, wanted);
-    return Collections.unmodifiableMap(Offsets.byNumber(wanted));
+    return Collections.unmodifiableMap(OffsetLookup.byNumber(wanted));
   }
 
   public void commit(String group, Map<TopicPartition, Long> wanted) {
     try {
-      Failures.join(admin.alterConsumerGroupOffsets(group, Offsets.toCommit(wanted)).all());
+      ClientErrors.join(
+          admin.alterConsumerGroupOffsets(group, OffsetLookup.toCommit(wanted)).all());
     } catch (MillraceException e) {
       throw e.getCause() instanceof UnknownMemberIdException || e.code() == Code.NOT_OWNER
           ? new MillraceException(Code.GROUP_IN_USE, inUse(group), e.getCause())
@@ -105,7 +107,7 @@ public final class GroupAdmin {
 
   public void delete(String group) {
     try {
-      Failures.join(
+      ClientErrors.join(
           admin.deleteConsumerGroups(List.of(group)).all(), Code.GROUP_IN_USE, inUse(group));
     } catch (MillraceException e) {
       throw e.code() == Code.UNKNOWN_GROUP
@@ -118,12 +120,13 @@ public final class GroupAdmin {
     return "Group '" + group + "' has members; stop them first";
   }
 
-  private Optional<Roster> roster(String name, KafkaFuture<ConsumerGroupDescription> answer) {
+  private Optional<DescribedGroup> described(
+      String name, KafkaFuture<ConsumerGroupDescription> future) {
     try {
-      ConsumerGroupDescription group = Failures.join(answer);
+      ConsumerGroupDescription group = ClientErrors.join(future);
       return group.groupState() == GroupState.DEAD
           ? Optional.empty()
-          : Optional.of(roster(name, group.groupState(), group.members(), true));
+          : Optional.of(described(name, group.groupState(), group.members(), true));
     } catch (MillraceException e) {
       if (e.code() == Code.UNKNOWN_GROUP) {
         return Optional.empty();
@@ -133,20 +136,20 @@ public final class GroupAdmin {
       }
     }
     // Its members share something other than partitions, as Kafka Connect's workers do.
-    return Failures.join(admin.describeClassicGroups(List.of(name)).all()).values().stream()
+    return ClientErrors.join(admin.describeClassicGroups(List.of(name)).all()).values().stream()
         .map(
             group ->
-                roster(name, GroupState.parse(group.state().toString()), group.members(), false))
+                described(name, GroupState.parse(group.state().toString()), group.members(), false))
         .findFirst();
   }
 
-  private static Roster roster(
-      String name, GroupState state, Collection<MemberDescription> members, boolean readers) {
-    return new Roster(
+  private static DescribedGroup described(
+      String name, GroupState state, Collection<MemberDescription> members, boolean areConsumers) {
+    return new DescribedGroup(
         name,
         state,
         members.stream()
-            .map(each -> member(each, readers ? role(each, state) : Role.ACTIVE))
+            .map(each -> member(each, areConsumers ? role(each, state) : Role.ACTIVE))
             .sorted(
                 Comparator.comparing(GroupInfo.Member::name).thenComparing(GroupInfo.Member::id))
             .toList());
@@ -165,39 +168,39 @@ public final class GroupAdmin {
   }
 
   private static GroupInfo.Member member(MemberDescription member, Role role) {
-    Map<String, List<Integer>> held = new TreeMap<>();
+    Map<String, List<Integer>> assigned = new TreeMap<>();
     for (TopicPartition each : member.assignment().topicPartitions()) {
-      held.computeIfAbsent(each.topic(), unused -> new ArrayList<>()).add(each.partition());
+      assigned.computeIfAbsent(each.topic(), unused -> new ArrayList<>()).add(each.partition());
     }
-    held.replaceAll((topic, numbers) -> numbers.stream().sorted().toList());
+    assigned.replaceAll((topic, numbers) -> numbers.stream().sorted().toList());
     return new GroupInfo.Member(
         member.consumerId(),
         member.groupInstanceId().orElse(member.clientId()),
         member.host().replaceFirst("^/", ""),
         role,
-        Collections.unmodifiableMap(held));
+        Collections.unmodifiableMap(assigned));
   }
 
-  private static Map<TopicPartition, String> holders(Roster roster) {
-    Map<TopicPartition, String> holders = new HashMap<>();
-    for (GroupInfo.Member member : roster.members()) {
+  private static Map<TopicPartition, String> owners(DescribedGroup described) {
+    Map<TopicPartition, String> owners = new HashMap<>();
+    for (GroupInfo.Member member : described.members()) {
       member
           .partitions()
           .forEach(
               (topic, numbers) ->
-                  numbers.forEach(n -> holders.put(new TopicPartition(topic, n), member.id())));
+                  numbers.forEach(n -> owners.put(new TopicPartition(topic, n), member.id())));
     }
-    return holders;
+    return owners;
   }
 
   private static GroupInfo info(
-      Roster roster,
+      DescribedGroup described,
       Map<TopicPartition, OffsetAndMetadata> committed,
       Map<TopicPartition, Long> starts,
       Map<TopicPartition, Long> ends) {
-    Map<TopicPartition, String> holders = holders(roster);
+    Map<TopicPartition, String> owners = owners(described);
     Set<TopicPartition> all = new TreeSet<>(TopicAdmin.IN_ORDER);
-    all.addAll(holders.keySet());
+    all.addAll(owners.keySet());
     all.addAll(committed.keySet());
     List<GroupInfo.Partition> partitions = new ArrayList<>();
     for (TopicPartition each : all) {
@@ -210,10 +213,13 @@ public final class GroupAdmin {
               : Math.max(0, end - Math.max(offset, starts.getOrDefault(each, 0L)));
       partitions.add(
           new GroupInfo.Partition(
-              each.topic(), each.partition(), holders.get(each), offset, end, lag));
+              each.topic(), each.partition(), owners.get(each), offset, end, lag));
     }
     return new GroupInfo(
-        roster.name(), roster.state().toString(), roster.members(), List.copyOf(partitions));
+        described.name(),
+        described.state().toString(),
+        described.members(),
+        List.copyOf(partitions));
   }
 
   private static String noGroup(String group) {

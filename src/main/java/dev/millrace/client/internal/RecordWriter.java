@@ -14,19 +14,19 @@ final class RecordWriter implements WriteStream<NewRecord> {
   private static final long MAX_BYTES = 8 << 20;
 
   private final Vertx vertx;
-  private final Sender sender;
+  private final AsyncProducer sender;
   private final String topic;
   private final CompletableFuture<Void> drained = new CompletableFuture<>();
   private int maxRecords = 10_000;
   private int records;
   private long bytes;
-  private boolean owesDrain;
+  private boolean drainPending;
   private boolean ended;
   private @Nullable Throwable firstFailure;
   private @Nullable Handler<Void> drainHandler;
   private @Nullable Handler<Throwable> exceptionHandler;
 
-  RecordWriter(Vertx vertx, Sender sender, String topic) {
+  RecordWriter(Vertx vertx, AsyncProducer sender, String topic) {
     this.vertx = vertx;
     this.sender = sender;
     this.topic = topic;
@@ -35,13 +35,14 @@ final class RecordWriter implements WriteStream<NewRecord> {
   @Override
   public synchronized Future<Void> write(NewRecord record) {
     if (ended) {
-      return Callers.answer(vertx, CompletableFuture.failedFuture(Failures.closed("writer")));
+      return VertxFutures.onCallerContext(
+          vertx, CompletableFuture.failedFuture(ClientErrors.closed("writer")));
     }
-    long size = Sender.bytes(record);
-    Future<Place> sent = Callers.answer(vertx, sender.send(topic, record));
+    long size = AsyncProducer.bytes(record);
+    Future<Place> sent = VertxFutures.onCallerContext(vertx, sender.send(topic, record));
     records++;
     bytes += size;
-    sent.onComplete(result -> answered(size, result.cause()));
+    sent.onComplete(result -> onSendComplete(size, result.cause()));
     return sent.mapEmpty();
   }
 
@@ -49,14 +50,14 @@ final class RecordWriter implements WriteStream<NewRecord> {
   public synchronized Future<Void> end() {
     ended = true;
     finishIfDone();
-    return Callers.answer(vertx, drained);
+    return VertxFutures.onCallerContext(vertx, drained);
   }
 
   @Override
   public synchronized boolean writeQueueFull() {
     boolean full =
         records >= maxRecords || bytes >= MAX_BYTES || (records > 0 && sender.isHalfFull());
-    owesDrain |= full;
+    drainPending |= full;
     return full;
   }
 
@@ -73,7 +74,7 @@ final class RecordWriter implements WriteStream<NewRecord> {
   public synchronized WriteStream<NewRecord> drainHandler(@Nullable Handler<Void> handler) {
     drainHandler = handler;
     // Another thread may have drained the queue since the caller found it full.
-    vertx.runOnContext(unused -> tellIfDrained());
+    vertx.runOnContext(unused -> notifyIfDrained());
     return this;
   }
 
@@ -84,7 +85,7 @@ final class RecordWriter implements WriteStream<NewRecord> {
     return this;
   }
 
-  private void answered(long size, @Nullable Throwable failure) {
+  private void onSendComplete(long size, @Nullable Throwable failure) {
     Handler<Throwable> onFailure;
     synchronized (this) {
       records--;
@@ -96,22 +97,22 @@ final class RecordWriter implements WriteStream<NewRecord> {
       if (failure != null && onFailure != null) {
         onFailure.handle(failure);
       }
-      tellIfDrained();
+      notifyIfDrained();
     } finally {
       finishIfDone();
     }
   }
 
   @SuppressWarnings("NullAway") // A Void is null.
-  private void tellIfDrained() {
+  private void notifyIfDrained() {
     Handler<Void> handler;
     synchronized (this) {
       boolean hasRoom =
           records <= maxRecords / 2
               && bytes <= MAX_BYTES / 2
               && (records == 0 || !sender.isHalfFull());
-      handler = owesDrain && hasRoom && !ended ? drainHandler : null;
-      owesDrain &= handler == null;
+      handler = drainPending && hasRoom && !ended ? drainHandler : null;
+      drainPending &= handler == null;
     }
     if (handler != null) {
       handler.handle(null);

@@ -38,8 +38,8 @@ public final class TopicAdmin {
   public static final Comparator<TopicPartition> IN_ORDER =
       Comparator.comparing(TopicPartition::topic).thenComparing(TopicPartition::partition);
 
-  private static final int LOOKS = 4;
-  private static final long PAUSE_NANOS = 50_000_000;
+  private static final int MAX_ATTEMPTS = 4;
+  private static final long RETRY_BACKOFF_NANOS = 50_000_000;
 
   private final Admin admin;
 
@@ -49,13 +49,13 @@ public final class TopicAdmin {
 
   public List<String> list(boolean withInternal) {
     var names = admin.listTopics(new ListTopicsOptions().listInternal(withInternal)).names();
-    return Failures.join(names).stream().sorted().toList();
+    return ClientErrors.join(names).stream().sorted().toList();
   }
 
   public void create(String topic, TopicOptions options) {
     var replicas = Optional.ofNullable(options.getReplicas()).map(Integer::shortValue);
     var wanted = new NewTopic(topic, Optional.ofNullable(options.getPartitions()), replicas);
-    Failures.join(admin.createTopics(List.of(wanted.configs(options.getSettings()))).all());
+    ClientErrors.join(admin.createTopics(List.of(wanted.configs(options.getSettings()))).all());
   }
 
   /** Looks again before it gives up, because a node may not have heard of a new topic yet. */
@@ -69,14 +69,14 @@ public final class TopicAdmin {
   }
 
   private TopicDescription find(String topic, DescribeTopicsOptions options) {
-    for (int look = 1; ; look++) {
+    for (int attempt = 1; ; attempt++) {
       try {
-        return of(topic, lookUp(topic, options));
+        return await(topic, lookUp(topic, options));
       } catch (MillraceException e) {
-        if (e.code() != Code.UNKNOWN_TOPIC || look == LOOKS) {
+        if (e.code() != Code.UNKNOWN_TOPIC || attempt == MAX_ATTEMPTS) {
           throw e;
         }
-        LockSupport.parkNanos(PAUSE_NANOS);
+        LockSupport.parkNanos(RETRY_BACKOFF_NANOS);
       }
     }
   }
@@ -84,9 +84,9 @@ public final class TopicAdmin {
   /** In order of name, and without those that are gone. */
   public List<TopicDescription> findAll(Collection<String> topics) {
     List<TopicDescription> found = new ArrayList<>();
-    for (var answer : new TreeMap<>(admin.describeTopics(topics).topicNameValues()).entrySet()) {
+    for (var future : new TreeMap<>(admin.describeTopics(topics).topicNameValues()).entrySet()) {
       try {
-        found.add(of(answer.getKey(), answer.getValue()));
+        found.add(await(future.getKey(), future.getValue()));
       } catch (MillraceException e) {
         if (e.code() != Code.UNKNOWN_TOPIC) {
           throw e;
@@ -98,7 +98,7 @@ public final class TopicAdmin {
 
   public TopicInfo describe(String topic) {
     TopicDescription found = find(topic);
-    var offsets = new Offsets(admin);
+    var offsets = new OffsetLookup(admin);
     Map<TopicPartition, Long> starts = offsets.starts(withLeader(List.of(found)));
     Map<TopicPartition, Long> ends = offsets.ends(withLeader(List.of(found)));
     List<TopicInfo.Partition> partitions = new ArrayList<>();
@@ -118,9 +118,9 @@ public final class TopicAdmin {
 
   public Map<String, String> settings(String topic, boolean withDefaults) {
     Map<String, String> settings = new TreeMap<>();
-    var answer =
+    var future =
         admin.describeConfigs(List.of(resource(topic))).values().values().iterator().next();
-    for (ConfigEntry entry : of(topic, answer).entries()) {
+    for (ConfigEntry entry : await(topic, future).entries()) {
       if (withDefaults || entry.source() == ConfigEntry.ConfigSource.DYNAMIC_TOPIC_CONFIG) {
         settings.put(entry.name(), Objects.requireNonNullElse(entry.value(), ""));
       }
@@ -129,7 +129,7 @@ public final class TopicAdmin {
   }
 
   public void grow(String topic, int partitions) {
-    of(topic, admin.createPartitions(Map.of(topic, NewPartitions.increaseTo(partitions))).all());
+    await(topic, admin.createPartitions(Map.of(topic, NewPartitions.increaseTo(partitions))).all());
   }
 
   /** Makes all of the changes or none. */
@@ -141,11 +141,11 @@ public final class TopicAdmin {
     unset.forEach(
         name ->
             changes.add(new AlterConfigOp(new ConfigEntry(name, ""), AlterConfigOp.OpType.DELETE)));
-    of(topic, admin.incrementalAlterConfigs(Map.of(resource(topic), changes)).all());
+    await(topic, admin.incrementalAlterConfigs(Map.of(resource(topic), changes)).all());
   }
 
   public void delete(String topic) {
-    of(topic, admin.deleteTopics(List.of(topic)).all());
+    await(topic, admin.deleteTopics(List.of(topic)).all());
   }
 
   /** As the web's routes show it. */
@@ -214,9 +214,9 @@ public final class TopicAdmin {
   }
 
   /** Kafka's words for these failures do not name the topic. */
-  private static <T> T of(String topic, KafkaFuture<T> answer) {
+  private static <T> T await(String topic, KafkaFuture<T> future) {
     try {
-      return Failures.join(answer, Code.UNKNOWN_TOPIC, Failures.noTopic(topic));
+      return ClientErrors.join(future, Code.UNKNOWN_TOPIC, ClientErrors.noTopic(topic));
     } catch (MillraceException e) {
       throw Errors.TOPIC_AUTHORIZATION_FAILED.message().equals(e.getMessage())
           ? new MillraceException(

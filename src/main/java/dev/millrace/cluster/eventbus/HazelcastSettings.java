@@ -8,8 +8,8 @@ import com.hazelcast.config.NetworkConfig;
 import com.hazelcast.config.TcpIpConfig;
 import com.hazelcast.instance.EndpointQualifier;
 import com.hazelcast.spi.MemberAddressProvider;
-import dev.millrace.cluster.peer.Port;
-import dev.millrace.cluster.peer.Routes;
+import dev.millrace.cluster.peer.ClusterPort;
+import dev.millrace.cluster.peer.PeerRoutes;
 import dev.millrace.config.HostPort;
 import java.net.InetSocketAddress;
 import java.util.List;
@@ -68,7 +68,7 @@ final class HazelcastSettings {
   private HazelcastSettings() {}
 
   /** Blocks, to look this node's name up. The addresses are first ports. */
-  static Config of(UUID cluster, InetSocketAddress bound, HostPort own, Routes routes) {
+  static Config of(UUID cluster, InetSocketAddress bound, HostPort own, PeerRoutes routes) {
     // Hazelcast logs some things before it reads its configuration.
     System.getProperties().putIfAbsent("hazelcast.logging.type", "slf4j");
     var config = new Config().setClusterName("millrace-" + cluster);
@@ -79,26 +79,32 @@ final class HazelcastSettings {
     config.getJetConfig().setEnabled(false);
     config.getMetricsConfig().setEnabled(false);
     config.getManagementCenterConfig().setScriptingEnabled(false).setDataAccessEnabled(false);
-    network(config.getNetworkConfig(), Port.HAZELCAST.of(bound), Port.HAZELCAST.of(own), routes);
-    config.getSerializationConfig().setJavaSerializationFilterConfig(onlyFailures());
+    network(
+        config.getNetworkConfig(),
+        ClusterPort.HAZELCAST.of(bound),
+        ClusterPort.HAZELCAST.of(own),
+        routes);
+    config.getSerializationConfig().setJavaSerializationFilterConfig(exceptionsOnlyFilter());
     return config;
   }
 
   private static void network(
-      NetworkConfig network, InetSocketAddress bound, HostPort own, Routes routes) {
+      NetworkConfig network, InetSocketAddress bound, HostPort own, PeerRoutes routes) {
     network.setPort(bound.getPort()).setPortAutoIncrement(false).setReuseAddress(true);
     network
         .getMemberAddressProviderConfig()
         .setEnabled(true)
-        .setImplementation(new Own(bound, new InetSocketAddress(own.host(), own.port())));
+        .setImplementation(
+            new FixedAddressProvider(bound, new InetSocketAddress(own.host(), own.port())));
     JoinConfig join = network.getJoin();
     join.getMulticastConfig().setEnabled(false);
     join.getAutoDetectionConfig().setEnabled(false);
-    join.setTcpIpConfig(new Reached(own, routes).setEnabled(true).setConnectionTimeoutSeconds(1));
+    join.setTcpIpConfig(
+        new ReachableMembers(own, routes).setEnabled(true).setConnectionTimeoutSeconds(1));
   }
 
   /** Members send each other their exceptions as Java objects, and nothing else that way. */
-  static JavaSerializationFilterConfig onlyFailures() {
+  static JavaSerializationFilterConfig exceptionsOnlyFilter() {
     return new JavaSerializationFilterConfig()
         .setDefaultsDisabled(true)
         .setWhitelist(
@@ -123,11 +129,11 @@ final class HazelcastSettings {
    * Hazelcast reads its list for each join and each search for a lost half. A frozen node on it
    * would hold a join up, since it accepts connections and then says nothing.
    */
-  private static final class Reached extends TcpIpConfig {
+  private static final class ReachableMembers extends TcpIpConfig {
     private final HostPort own;
-    private final Routes routes;
+    private final PeerRoutes routes;
 
-    Reached(HostPort own, Routes routes) {
+    ReachableMembers(HostPort own, PeerRoutes routes) {
       this.own = own;
       this.routes = routes;
     }
@@ -135,14 +141,14 @@ final class HazelcastSettings {
     @Override
     public List<String> getMembers() {
       Stream<HostPort> others =
-          routes.toAll(Port.HAZELCAST).stream()
+          routes.toAll(ClusterPort.HAZELCAST).stream()
               .map(at -> new HostPort(at.getAddress().getHostAddress(), at.getPort()));
       return Stream.concat(Stream.of(own), others).map(HostPort::toString).toList();
     }
   }
 
   /** Keeps Hazelcast from choosing among the machine's interfaces. */
-  private record Own(InetSocketAddress bound, InetSocketAddress announced)
+  private record FixedAddressProvider(InetSocketAddress bound, InetSocketAddress announced)
       implements MemberAddressProvider {
     @Override
     public InetSocketAddress getBindAddress() {

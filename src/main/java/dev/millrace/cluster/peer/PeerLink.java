@@ -1,6 +1,6 @@
 package dev.millrace.cluster.peer;
 
-import dev.millrace.bus.Link;
+import dev.millrace.bus.NodeLink;
 import dev.millrace.bus.WireValues;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -23,18 +23,18 @@ import org.jspecify.annotations.Nullable;
  * connection to each node, which starts with a greeting and then carries messages one way.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // A channel that fails is closed, and is made anew.
-public final class PeerLink implements Link, AutoCloseable {
+public final class PeerLink implements NodeLink, AutoCloseable {
   /** Above the largest request that any node can be set to take from a client. */
   private static final int MAX_MESSAGE_BYTES = (1 << 30) + (64 << 20);
 
-  private record Ends(Context from, int node) {}
+  private record ConnectionKey(Context from, int node) {}
 
-  private final Heartbeats heartbeats;
-  private final Map<Ends, Lane> lanes = new ConcurrentHashMap<>();
-  private final Map<Channel, Integer> callers = new ConcurrentHashMap<>();
+  private final HeartbeatService heartbeats;
+  private final Map<ConnectionKey, PeerConnection> connections = new ConcurrentHashMap<>();
+  private final Map<Channel, Integer> inboundChannels = new ConcurrentHashMap<>();
   private @Nullable Channel listener;
 
-  public PeerLink(Heartbeats heartbeats) {
+  public PeerLink(HeartbeatService heartbeats) {
     this.heartbeats = heartbeats;
     heartbeats.routes().onChange(this::dropIfUnreached);
   }
@@ -50,19 +50,20 @@ public final class PeerLink implements Link, AutoCloseable {
             .bind(address)
             .awaitUninterruptibly();
     if (!bound.isSuccess()) {
-      throw Port.unusable(address, bound.cause());
+      throw ClusterPort.unusable(address, bound.cause());
     }
     listener = bound.channel();
   }
 
   @Override
   public void send(Context from, int node, byte[] message) {
-    var ends = new Ends(from, node);
-    Lane lane = lanes.get(ends);
-    if (lane == null) {
-      lane = lanes.computeIfAbsent(ends, unused -> new Lane(from, node, heartbeats));
+    var key = new ConnectionKey(from, node);
+    PeerConnection connection = connections.get(key);
+    if (connection == null) {
+      connection =
+          connections.computeIfAbsent(key, unused -> new PeerConnection(from, node, heartbeats));
     }
-    lane.send(message);
+    connection.send(message);
   }
 
   /** Blocks. Call it before Vert.x closes. */
@@ -71,19 +72,19 @@ public final class PeerLink implements Link, AutoCloseable {
     if (listener != null) {
       listener.close().awaitUninterruptibly();
     }
-    lanes.values().forEach(Lane::reset);
-    callers.keySet().forEach(Frames::close);
+    connections.values().forEach(PeerConnection::reset);
+    inboundChannels.keySet().forEach(FrameHandler::close);
   }
 
   private void dropIfUnreached(int node) {
     if (!heartbeats.routes().reaches(node)) {
-      lanes.forEach(
-          (ends, lane) -> {
-            if (ends.node() == node) {
-              lane.reset();
+      connections.forEach(
+          (key, connection) -> {
+            if (key.node() == node) {
+              connection.reset();
             }
           });
-      callers.forEach(
+      inboundChannels.forEach(
           (channel, caller) -> {
             if (caller == node) {
               channel.close();
@@ -106,37 +107,40 @@ public final class PeerLink implements Link, AutoCloseable {
     @Override
     public void channelRead(ChannelHandlerContext context, Object accepted) {
       var channel = (Channel) accepted;
-      var messages = new Messages(deliver);
+      var messages = new InboundHandler(deliver);
       channel.pipeline().addLast(messages);
       heartbeats.encryption().accept(channel);
       channel.config().setOption(ChannelOption.SO_KEEPALIVE, true);
       next = (next + 1) % loops.size();
-      loops.get(next).register(channel).addListener(unused -> messages.expectFrameSoon(channel));
+      loops
+          .get(next)
+          .register(channel)
+          .addListener(unused -> messages.startFirstFrameTimeout(channel));
     }
   }
 
-  private final class Messages extends Frames {
+  private final class InboundHandler extends FrameHandler {
     private final Consumer<byte[]> deliver;
-    private boolean isGreeted;
+    private boolean handshakeDone;
 
-    Messages(Consumer<byte[]> deliver) {
+    InboundHandler(Consumer<byte[]> deliver) {
       this.deliver = deliver;
     }
 
     @Override
     void receive(Channel channel, byte[] frame) throws IOException {
-      if (isGreeted) {
+      if (handshakeDone) {
         deliver.accept(frame);
         return;
       }
-      Greeting.Call call = WireValues.decode(frame, Greeting.Call.class);
-      if (!heartbeats.accepts(call)) {
+      Handshake.Addressed request = WireValues.decode(frame, Handshake.Addressed.class);
+      if (!heartbeats.accepts(request)) {
         throw new IOException("The caller is not of this cluster; its heartbeats are told why");
       }
-      isGreeted = true;
-      allow(MAX_MESSAGE_BYTES);
-      callers.put(channel, call.from().node().id());
-      channel.closeFuture().addListener(unused -> callers.remove(channel));
+      handshakeDone = true;
+      setMaxFrameBytes(MAX_MESSAGE_BYTES);
+      inboundChannels.put(channel, request.from().node().id());
+      channel.closeFuture().addListener(unused -> inboundChannels.remove(channel));
     }
   }
 }

@@ -55,7 +55,7 @@ public record RaftFiles(Disk disk, Path root, UUID group) {
   }
 
   /** Ratis flushes its files, but not the folders that name them. */
-  void syncNames() throws IOException {
+  void syncDirectories() throws IOException {
     for (Path folder : List.of(folder("current"), Disk.folderOf(folder("current")), root)) {
       disk.syncDirectory(folder);
     }
@@ -74,7 +74,7 @@ public record RaftFiles(Disk disk, Path root, UUID group) {
     long next = 0;
     for (Path file : list(folder("sm"))) {
       if (SimpleStateMachineStorage.SNAPSHOT_REGEX.matcher(name(file)).matches()) {
-        SnapshotFile.contentsOf(disk.readAll(file), file);
+        RaftSnapshotFile.decode(disk.readAll(file), file);
         if (MD5FileUtil.readStoredMd5ForFile(file.toFile()) != null) {
           MD5FileUtil.verifySavedMD5(file.toFile(), MD5FileUtil.computeMd5ForFile(file.toFile()));
         }

@@ -2,16 +2,16 @@ package dev.millrace.cluster.raft;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.millrace.cluster.peer.Founding;
-import dev.millrace.cluster.peer.Routes;
+import dev.millrace.cluster.peer.ClusterIdentity;
+import dev.millrace.cluster.peer.PeerRoutes;
 import dev.millrace.cluster.peer.Voter;
-import dev.millrace.metadata.MetadataLog;
 import dev.millrace.metadata.MetadataView;
-import dev.millrace.metadata.Presence;
+import dev.millrace.metadata.NodeLiveness;
+import dev.millrace.metadata.store.MetadataLog;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.Refusal;
 import dev.millrace.model.StartupException;
-import dev.millrace.tls.NodeTls;
+import dev.millrace.tls.ClusterTls;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -35,7 +35,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The metadata's log in a cluster, which outlives any one Ratis server. {@link #start}, {@link
- * #review} and {@link #stop} block, and belong to one thread; any thread may call the rest.
+ * #poll} and {@link #stop} block, and belong to one thread; any thread may call the rest.
  */
 public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(RaftMetadataLog.class);
@@ -45,10 +45,10 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
 
   private final Voter self;
   private final InetSocketAddress bound;
-  private final Optional<NodeTls> tls;
+  private final Optional<ClusterTls> tls;
   private final MetadataView view;
-  private final Leadership leadership;
-  private final Connections connections;
+  private final RaftLeaderTasks leaderTasks;
+  private final RaftConnections connections;
 
   /** Ratis takes locks that are held across flushes, so no event loop may call it. */
   private final ExecutorService appends =
@@ -61,37 +61,42 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
           new DefaultThreadFactory("millrace-raft-append", true));
 
   private volatile @Nullable RaftPeerServer server;
-  private volatile @Nullable MetadataMachine machine;
+  private volatile @Nullable MetadataStateMachine machine;
   private volatile boolean hasKnownLeader;
 
   /** {@code listed} has the node numbers in {@code cluster.members}. */
   public RaftMetadataLog(
       Voter self,
       InetSocketAddress bound,
-      Optional<NodeTls> tls,
+      Optional<ClusterTls> tls,
       MetadataView view,
-      Presence presence,
-      Routes routes,
+      NodeLiveness liveness,
+      PeerRoutes routes,
       Set<Integer> listed) {
     this.self = self;
     this.bound = bound;
     this.tls = tls;
     this.view = view;
-    connections = new Connections(presence, routes);
-    leadership = new Leadership(self, view, presence, listed);
+    connections = new RaftConnections(liveness, routes);
+    leaderTasks = new RaftLeaderTasks(self, view, liveness, listed);
   }
 
-  /** {@code seed} is the metadata that a cluster starts from, if it grows from a single node. */
-  public void start(Founding founding, RaftFiles files, Optional<byte[]> seed) throws IOException {
+  /**
+   * {@code initialSnapshot} is the metadata that a cluster starts from, if it grows from a single
+   * node.
+   */
+  public void start(
+      ClusterIdentity clusterIdentity, RaftFiles files, Optional<byte[]> initialSnapshot)
+      throws IOException {
     connections.open();
-    var fresh = new MetadataMachine(files.disk(), view, seed, this::publishLeader);
+    var fresh = new MetadataStateMachine(files.disk(), view, initialSnapshot, this::publishLeader);
     machine = fresh;
-    server = RaftPeerServer.start(self, bound, tls, founding, files, fresh);
+    server = RaftPeerServer.start(self, bound, tls, clusterIdentity, files, fresh);
   }
 
   /** Throws a {@link StartupException} if starting it again would not help. */
   public boolean isRunning() {
-    MetadataMachine applying = machine;
+    MetadataStateMachine applying = machine;
     if (applying != null && applying.unreadable().isPresent()) {
       RuntimeException cause = applying.unreadable().get();
       throw new StartupException(
@@ -102,12 +107,12 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
   }
 
   /** Call it often: Ratis does not announce the loss of a leader. */
-  public void review() {
+  public void poll() {
     RaftPeerServer running = server;
     if (running != null) {
-      connections.follow(running);
+      connections.reconnectChanged(running);
       publishLeader();
-      leadership.reconcile(running);
+      leaderTasks.reconcile(running);
     }
   }
 
@@ -126,7 +131,7 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
   public Future<Boolean> append(byte[] entry) {
     if (entry.length > MAX_ENTRY_BYTES) {
       String reason = "This change is too large for the metadata's log; make it in smaller steps";
-      return Future.failedFuture(new Refusal(ErrorCode.POLICY_VIOLATION, reason));
+      return Future.failedFuture(new BrokerException(ErrorCode.POLICY_VIOLATION, reason));
     }
     var outcome = new CompletableFuture<Boolean>();
     try {
@@ -134,21 +139,23 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
     } catch (RejectedExecutionException busyOrStopped) {
       return Future.failedFuture(notController());
     }
-    Promise<Boolean> answer = Promise.promise();
+    Promise<Boolean> result = Promise.promise();
     var unused =
         outcome
             .orTimeout(APPEND_TIMEOUT_MS, MILLISECONDS)
             .whenComplete(
                 (applied, failure) ->
-                    answer.complete(
+                    result.complete(
                         applied,
-                        failure == null || failure instanceof Refusal ? failure : unknown()));
-    return answer.future();
+                        failure == null || failure instanceof BrokerException
+                            ? failure
+                            : outcomeUnknown()));
+    return result.future();
   }
 
   /** Empty until something has been applied. All up to it is flushed here. */
   public OptionalLong appliedIndex() {
-    MetadataMachine applying = machine;
+    MetadataStateMachine applying = machine;
     long index = applying == null ? 0 : applying.getLastAppliedTermIndex().getIndex();
     return index > 0 ? OptionalLong.of(index) : OptionalLong.empty();
   }
@@ -165,14 +172,14 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
 
   public boolean canSpareSelf() {
     RaftPeerServer running = server;
-    return running != null && leadership.canSpareSelf(running);
+    return running != null && leaderTasks.canSpareSelf(running);
   }
 
   /** Blocks for two seconds at most. */
-  public void handOver() {
+  public void transferLeadership() {
     RaftPeerServer running = server;
     if (running != null) {
-      leadership.handOver(running);
+      leaderTasks.transferLeadership(running);
       publishLeader();
     }
   }
@@ -191,20 +198,20 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
   @SuppressWarnings("FutureReturnValueIgnored") // The outcome has a timeout of its own.
   private void submit(byte[] entry, CompletableFuture<Boolean> outcome) {
     RaftPeerServer running = server;
-    if (running == null || !running.leads() || outcome.isDone()) {
+    if (running == null || !running.isLeader() || outcome.isDone()) {
       outcome.completeExceptionally(notController());
       return;
     }
-    running.append(entry).whenComplete((reply, failure) -> settle(reply, failure, outcome));
+    running.append(entry).whenComplete((reply, failure) -> completeAppend(reply, failure, outcome));
   }
 
-  private static void settle(
+  private static void completeAppend(
       @Nullable RaftClientReply reply,
       @Nullable Throwable failure,
       CompletableFuture<Boolean> outcome) {
     if (reply != null && reply.isSuccess()) {
       outcome.complete(
-          reply.getMessage().getContent().equals(MetadataMachine.APPLIED.getContent()));
+          reply.getMessage().getContent().equals(MetadataStateMachine.APPLIED.getContent()));
       return;
     }
     Throwable cause = reply == null ? failure : reply.getException();
@@ -212,7 +219,7 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
     // "Not the leader" proves nothing: a deposed leader says it of entries that it has stored too.
     boolean neverStored =
         cause instanceof LeaderNotReadyException || cause instanceof LeaderSteppingDownException;
-    outcome.completeExceptionally(neverStored ? notController() : unknown());
+    outcome.completeExceptionally(neverStored ? notController() : outcomeUnknown());
   }
 
   private synchronized void publishLeader() {
@@ -226,12 +233,12 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
     view.setController(node);
   }
 
-  private static Refusal notController() {
-    return new Refusal(ErrorCode.NOT_CONTROLLER, "This node is not the controller");
+  private static BrokerException notController() {
+    return new BrokerException(ErrorCode.NOT_CONTROLLER, "This node is not the controller");
   }
 
-  private static Refusal unknown() {
-    return new Refusal(
+  private static BrokerException outcomeUnknown() {
+    return new BrokerException(
         ErrorCode.REQUEST_TIMED_OUT,
         "A majority of the nodes did not confirm the change in time; it may still take effect");
   }

@@ -1,8 +1,8 @@
 package dev.millrace.cluster.raft;
 
-import dev.millrace.cluster.peer.Founding;
+import dev.millrace.cluster.peer.ClusterIdentity;
 import dev.millrace.cluster.peer.Voter;
-import dev.millrace.tls.NodeTls;
+import dev.millrace.tls.ClusterTls;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.Collection;
@@ -60,18 +60,21 @@ final class RaftPeerServer implements AutoCloseable {
   static RaftPeerServer start(
       Voter self,
       InetSocketAddress bound,
-      Optional<NodeTls> tls,
-      Founding founding,
+      Optional<ClusterTls> tls,
+      ClusterIdentity clusterIdentity,
       RaftFiles files,
-      MetadataMachine machine)
+      MetadataStateMachine machine)
       throws IOException {
-    RaftPeerId id = VoterNames.idOf(self);
+    RaftPeerId id = VoterNameResolver.idOf(self);
     var parameters = new Parameters();
     tls.ifPresent(given -> GrpcConfigKeys.TLS.setConf(parameters, RaftSettings.mutual(given)));
     GrpcConfigKeys.Server.setServicesCustomizer(
-        parameters, (grpc, services) -> grpc.intercept(new Addressee(id)));
-    List<Voter> first = founding.founders().contains(self) ? founding.founders() : List.of();
-    RaftGroupId group = RaftGroupId.valueOf(founding.id());
+        parameters, (grpc, services) -> grpc.intercept(new RecipientInterceptor(id)));
+    List<Voter> first =
+        clusterIdentity.initialVoters().contains(self)
+            ? clusterIdentity.initialVoters()
+            : List.of();
+    RaftGroupId group = RaftGroupId.valueOf(clusterIdentity.id());
     files.disk().createDirectoriesDurably(files.root());
     RaftServer server =
         RaftServer.newBuilder()
@@ -84,7 +87,7 @@ final class RaftPeerServer implements AutoCloseable {
             .build();
     try {
       server.start();
-      files.syncNames();
+      files.syncDirectories();
       return new RaftPeerServer(server, group);
     } catch (IOException | RuntimeException e) {
       server.close();
@@ -97,7 +100,7 @@ final class RaftPeerServer implements AutoCloseable {
   }
 
   /** Only once it has applied all that earlier leaders committed. */
-  boolean leads() {
+  boolean isLeader() {
     return division.getInfo().isLeaderReady();
   }
 
@@ -105,8 +108,8 @@ final class RaftPeerServer implements AutoCloseable {
     DivisionInfo info = division.getInfo();
     RaftPeerId leader = info.getLeaderId();
     boolean isKnown =
-        leader != null && (leader.equals(server.getId()) ? leads() : info.isFollower());
-    return isKnown ? Optional.of(VoterNames.voterOf(leader)) : Optional.empty();
+        leader != null && (leader.equals(server.getId()) ? isLeader() : info.isFollower());
+    return isKnown ? Optional.of(VoterNameResolver.voterOf(leader)) : Optional.empty();
   }
 
   /** A newcomer cannot vote until a leader has let it in, and a change needs both majorities. */
@@ -118,12 +121,12 @@ final class RaftPeerServer implements AutoCloseable {
   /** While the voters change, the old and the new. */
   Set<Voter> voters() {
     return division.getRaftConf().getAllPeers().stream()
-        .map(peer -> VoterNames.voterOf(peer.getId()))
+        .map(peer -> VoterNameResolver.voterOf(peer.getId()))
         .collect(Collectors.toSet());
   }
 
   CompletableFuture<RaftClientReply> append(byte[] entry) {
-    return ask(
+    return submit(
         () ->
             server.submitClientRequestAsync(
                 RaftClientRequest.newBuilder()
@@ -137,7 +140,7 @@ final class RaftPeerServer implements AutoCloseable {
   }
 
   CompletableFuture<RaftClientReply> setVoters(Set<Voter> voters) {
-    return ask(
+    return submit(
         () ->
             server.setConfigurationAsync(
                 new SetConfigurationRequest(
@@ -145,9 +148,9 @@ final class RaftPeerServer implements AutoCloseable {
   }
 
   /** Ratis first brings the successor up to date. */
-  CompletableFuture<RaftClientReply> passLeadTo(Voter successor, long timeoutMs) {
-    RaftPeerId to = VoterNames.idOf(successor);
-    return ask(
+  CompletableFuture<RaftClientReply> transferLeadership(Voter successor, long timeoutMs) {
+    RaftPeerId to = VoterNameResolver.idOf(successor);
+    return submit(
         () ->
             server.transferLeadershipAsync(
                 new TransferLeadershipRequest(
@@ -156,7 +159,9 @@ final class RaftPeerServer implements AutoCloseable {
 
   /** Replaces the connection at once, and then blocks for seconds while the old one drains. */
   void reconnect(Voter voter) {
-    server.getServerRpc().handleException(VoterNames.idOf(voter), new IOException("moved"), true);
+    server
+        .getServerRpc()
+        .handleException(VoterNameResolver.idOf(voter), new IOException("moved"), true);
   }
 
   @Override
@@ -164,7 +169,7 @@ final class RaftPeerServer implements AutoCloseable {
     server.close();
   }
 
-  private static CompletableFuture<RaftClientReply> ask(
+  private static CompletableFuture<RaftClientReply> submit(
       CheckedSupplier<CompletableFuture<RaftClientReply>, IOException> request) {
     try {
       return request.get();
@@ -174,6 +179,6 @@ final class RaftPeerServer implements AutoCloseable {
   }
 
   private static List<RaftPeer> peersOf(Collection<Voter> voters) {
-    return voters.stream().map(VoterNames::peerOf).toList();
+    return voters.stream().map(VoterNameResolver::peerOf).toList();
   }
 }

@@ -1,6 +1,6 @@
 package dev.millrace.cluster.raft;
 
-import dev.millrace.tls.NodeTls;
+import dev.millrace.tls.ClusterTls;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;
@@ -37,7 +37,7 @@ final class RaftSettings {
     return settings;
   }
 
-  static GrpcTlsConfig mutual(NodeTls tls) {
+  static GrpcTlsConfig mutual(ClusterTls tls) {
     return GrpcTlsConfig.newBuilder()
         .setKeyManager(tls.keys())
         .setTrustManager(tls.trust())

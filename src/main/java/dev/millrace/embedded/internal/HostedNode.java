@@ -8,14 +8,14 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The broker's side of {@link Hosted}. Only {@link Isolation} makes one. */
-public final class HostedNode implements Hosted {
+/** The broker's side of {@link NodeHandle}. Only {@link BrokerClassLoader} makes one. */
+public final class HostedNode implements NodeHandle {
   private final Map<String, String> settings = new HashMap<>();
   private @Nullable Node node;
 
   @Override
   public void start(Map<String, String> given) {
-    MicrometerLog.install();
+    MicrometerLogFilter.install();
     settings.putAll(given);
     withOwnLoader(this::startNode);
     settings.put("tcp.port", String.valueOf(node().tcpAddresses().get(0).port()));
@@ -58,12 +58,12 @@ public final class HostedNode implements Hosted {
   /** Libraries find their services through the thread's loader, and new threads inherit it. */
   private static void withOwnLoader(Runnable work) {
     Thread thread = Thread.currentThread();
-    ClassLoader users = thread.getContextClassLoader();
+    ClassLoader previous = thread.getContextClassLoader();
     thread.setContextClassLoader(HostedNode.class.getClassLoader());
     try {
       work.run();
     } finally {
-      thread.setContextClassLoader(users);
+      thread.setContextClassLoader(previous);
     }
   }
 }

@@ -2,9 +2,9 @@ package dev.millrace.group.api;
 
 import dev.millrace.bus.Request;
 import dev.millrace.metadata.Topic;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
-import dev.millrace.model.Refusal;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -24,32 +24,33 @@ public interface GroupRequest<R> extends Request<R> {
 
   static void checkIdLength(String groupId) {
     if (groupId.length() > MAX_ID_LENGTH) {
-      throw new Refusal(
+      throw new BrokerException(
           ErrorCode.INVALID_GROUP_ID, "A group id has at most " + MAX_ID_LENGTH + " characters");
     }
   }
 
   /** Answered with the reason for each offset that was not stored. */
-  record Commit(String groupId, Claim claim, List<CommittedOffset> offsets, long retentionMs)
-      implements GroupRequest<List<Rejection>> {
+  record CommitOffsets(
+      String groupId, MemberClaim claim, List<CommittedOffset> offsets, long retentionMs)
+      implements GroupRequest<List<PartitionError>> {
     /** The {@code retentionMs} that leaves the matter to the broker. */
-    public static final long USUAL_RETENTION = 0;
+    public static final long DEFAULT_RETENTION = 0;
   }
 
   /** Answered with those that have an offset. Null asks for all. */
-  record FetchOffsets(String groupId, Claim claim, @Nullable List<PartitionId> partitions)
+  record FetchOffsets(String groupId, MemberClaim claim, @Nullable List<PartitionId> partitions)
       implements GroupRequest<List<CommittedOffset>> {}
 
   record DeleteOffsets(String groupId, List<PartitionId> partitions)
-      implements GroupRequest<List<Rejection>> {}
+      implements GroupRequest<List<PartitionError>> {}
 
-  record Rejection(PartitionId partition, ErrorCode code) {}
+  record PartitionError(PartitionId partition, ErrorCode code) {}
 
   /** A static member may be named by its instance id alone, with "" as its member id. */
-  record Leave(String groupId, String memberId, @Nullable String instanceId)
+  record LeaveGroup(String groupId, String memberId, @Nullable String instanceId)
       implements GroupRequest<Void> {}
 
-  record Describe(String groupId) implements GroupRequest<GroupDescription> {}
+  record DescribeGroup(String groupId) implements GroupRequest<GroupDescription> {}
 
-  record Delete(String groupId) implements GroupRequest<Void> {}
+  record DeleteGroup(String groupId) implements GroupRequest<Void> {}
 }

@@ -34,9 +34,9 @@ public record MemberDescription(
 
   /** What only Kafka's admin calls show. */
   public sealed interface Detail {
-    record Classic(Bytes metadata, Bytes assignment) implements Detail {}
+    record Classic(OpaqueBytes metadata, OpaqueBytes assignment) implements Detail {}
 
-    record Assigned(
+    record Consumer(
         int epoch,
         @Nullable String rackId,
         List<String> topics,

@@ -1,29 +1,29 @@
 package dev.millrace.group.classic;
 
-import dev.millrace.coordinator.Reply;
-import dev.millrace.group.api.Bytes;
-import dev.millrace.group.api.Claim;
-import dev.millrace.group.api.ClassicRequest.Join;
-import dev.millrace.group.api.ClassicRequest.JoinAnswer;
-import dev.millrace.group.api.ClassicRequest.Sync;
-import dev.millrace.group.api.ClassicRequest.Synced;
+import dev.millrace.coordinator.Responder;
+import dev.millrace.group.api.ClassicGroupRequest.JoinGroup;
+import dev.millrace.group.api.ClassicGroupRequest.JoinGroupResult;
+import dev.millrace.group.api.ClassicGroupRequest.SyncGroup;
+import dev.millrace.group.api.ClassicGroupRequest.SyncGroupResult;
 import dev.millrace.group.api.CommittedOffset;
 import dev.millrace.group.api.GroupDescription;
 import dev.millrace.group.api.GroupProtocol;
 import dev.millrace.group.api.GroupState;
 import dev.millrace.group.api.GroupSummary;
+import dev.millrace.group.api.MemberClaim;
 import dev.millrace.group.api.MemberDescription;
 import dev.millrace.group.api.MemberDescription.Detail;
 import dev.millrace.group.api.MemberDescription.Kind;
 import dev.millrace.group.api.MemberDescription.Role;
-import dev.millrace.group.core.Ledger;
-import dev.millrace.group.core.Roster;
-import dev.millrace.group.core.World;
-import dev.millrace.group.store.Key;
-import dev.millrace.group.store.Value;
+import dev.millrace.group.api.OpaqueBytes;
+import dev.millrace.group.common.GroupContext;
+import dev.millrace.group.common.GroupMembership;
+import dev.millrace.group.common.GroupStore;
+import dev.millrace.group.store.GroupKey;
+import dev.millrace.group.store.GroupValue;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
-import dev.millrace.model.Refusal;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -34,118 +34,123 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A group whose leader assigns the work. The broker only carries the members' bytes. */
-public final class ClassicGroup implements Roster {
-  private final World world;
-  private final Ledger ledger;
-  private final Members members = new Members();
-  private final Rebalance rebalance;
-  private final Admission admission;
+public final class ClassicGroup implements GroupMembership {
+  private final GroupContext context;
+  private final GroupStore store;
+  private final ClassicGroupMembers members = new ClassicGroupMembers();
+  private final ClassicRebalance rebalance;
+  private final JoinGroupHandler joinHandler;
 
-  public ClassicGroup(World world, Ledger ledger) {
-    this.world = world;
-    this.ledger = ledger;
-    rebalance = new Rebalance(world, ledger, members);
-    admission = new Admission(world, ledger, members, rebalance);
+  public ClassicGroup(GroupContext context, GroupStore store) {
+    this.context = context;
+    this.store = store;
+    rebalance = new ClassicRebalance(context, store, members);
+    joinHandler = new JoinGroupHandler(context, store, members, rebalance);
   }
 
   @Override
-  public void apply(Key key, @Nullable Value value) {
-    if (value instanceof Value.ClassicHead head) {
+  public void apply(GroupKey key, @Nullable GroupValue value) {
+    if (value instanceof GroupValue.ClassicMetadata head) {
       rebalance.apply(head);
-    } else if (key instanceof Key.Member id) {
-      Member member = members.find(id.id());
-      if (value instanceof Value.ClassicMember stored) {
+    } else if (key instanceof GroupKey.Member id) {
+      ClassicGroupMember member = members.find(id.id());
+      if (value instanceof GroupValue.ClassicMember stored) {
         if (member == null) {
           members.add(
-              new Member(
-                  id.id(), stored, members, world, why -> rebalance.drop(List.of(id.id()), why)));
+              new ClassicGroupMember(
+                  id.id(),
+                  stored,
+                  members,
+                  context,
+                  why -> rebalance.fence(List.of(id.id()), why)));
         } else {
           members.update(member, stored);
         }
       } else if (member != null) {
         members.remove(member);
-        member.end();
+        member.close();
       }
     }
   }
 
   @Override
-  public void resume() {
-    members.all().forEach(Member::renew);
+  public void onLoaded() {
+    members.all().forEach(ClassicGroupMember::renewSession);
     rebalance.resume();
   }
 
-  public void join(Join request, Reply<JoinAnswer> reply) {
-    admission.join(request, reply);
+  public void join(JoinGroup request, Responder<JoinGroupResult> responder) {
+    joinHandler.join(request, responder);
   }
 
-  public void sync(Sync request, Reply<Synced> reply) {
-    Member member = requireCurrent(request.claim());
-    Value.ClassicHead head = rebalance.head();
+  public void sync(SyncGroup request, Responder<SyncGroupResult> responder) {
+    ClassicGroupMember member = requireCurrent(request.claim());
+    GroupValue.ClassicMetadata head = rebalance.metadata();
     if (differs(request.protocolType(), head.protocolType())
         || differs(request.protocol(), head.protocol())) {
-      throw new Refusal(
+      throw new BrokerException(
           ErrorCode.INCONSISTENT_GROUP_PROTOCOL,
           "This generation speaks '%s' of type '%s'"
               .formatted(head.protocol(), head.protocolType()));
     }
     if (rebalance.isIn(GroupState.PREPARING_REBALANCE)) {
-      throw Member.rebalancing();
+      throw ClassicGroupMember.rebalanceInProgress();
     }
     if (rebalance.isIn(GroupState.STABLE)) {
-      reply.answer(rebalance.shareOf(member));
+      responder.respond(rebalance.syncResultFor(member));
     } else if (member.id().equals(head.leaderId())) {
       requireRoomFor(request.assignments());
-      member.awaitSync(reply);
+      member.awaitSync(responder);
       rebalance.assign(request.assignments());
     } else {
-      member.awaitSync(reply);
+      member.awaitSync(responder);
     }
-    rebalance.synced(member.id());
+    rebalance.onSynced(member.id());
   }
 
-  public void heartbeat(Claim claim) {
-    requireCurrent(claim).heartbeat(world.clock().steadyMs());
+  public void heartbeat(MemberClaim claim) {
+    requireCurrent(claim).heartbeat(context.clock().monotonicMs());
     if (rebalance.isIn(GroupState.PREPARING_REBALANCE)) {
-      throw Member.rebalancing();
+      throw ClassicGroupMember.rebalanceInProgress();
     }
   }
 
   @Override
   public void leave(String memberId, @Nullable String instanceId) {
-    if (rebalance.isInvited(memberId)) {
-      rebalance.cancelInvitation(memberId);
+    if (rebalance.isPendingMember(memberId)) {
+      rebalance.cancelPendingMember(memberId);
       return;
     }
-    Member named = memberId.isEmpty() ? members.findInstance(instanceId) : null;
-    rebalance.expel(List.of((named == null ? members.require(memberId, instanceId) : named).id()));
+    ClassicGroupMember named = memberId.isEmpty() ? members.findInstance(instanceId) : null;
+    rebalance.removeMembers(
+        List.of((named == null ? members.require(memberId, instanceId) : named).id()));
   }
 
   @Override
   public boolean isEmpty() {
-    return members.isEmpty() && rebalance.invitations() == 0;
+    return members.isEmpty() && rebalance.pendingMemberCount() == 0;
   }
 
   /** While the group prepares to rebalance, members still hold their partitions, and may commit. */
   @Override
-  public void checkCommit(Claim claim, List<PartitionId> partitions) {
+  public void validateOffsetCommit(MemberClaim claim, List<PartitionId> partitions) {
     if (claim.epoch() < 0 && members.isEmpty()) {
       return;
     }
     requireCurrent(claim);
     if (rebalance.isIn(GroupState.COMPLETING_REBALANCE)) {
-      throw Member.rebalancing();
+      throw ClassicGroupMember.rebalanceInProgress();
     }
   }
 
   /** A rebalance is no obstacle: whoever gets the partitions waits for stable offsets. */
   @Override
-  public void checkTransactionalCommit(Claim claim, List<PartitionId> partitions) {
+  public void validateTxnOffsetCommit(MemberClaim claim, List<PartitionId> partitions) {
     requireCurrent(claim);
   }
 
   @Override
-  public void checkFetch(Claim claim) {
+  public void validateOffsetFetch(MemberClaim claim) {
     // Classic members do not say who they are when they fetch.
   }
 
@@ -153,34 +158,34 @@ public final class ClassicGroup implements Roster {
   @Override
   public Predicate<UUID> topicsInUse() {
     Set<String> names = new HashSet<>();
-    for (Member member : members.all()) {
+    for (ClassicGroupMember member : members.all()) {
       Optional<Set<String>> topics =
-          ConsumerBytes.topics(member.stored().offers().get(0).metadata());
+          ConsumerProtocolReader.topics(member.stored().protocols().get(0).metadata());
       if (!hasConsumers() || topics.isEmpty()) {
         return topicId -> true;
       }
       names.addAll(topics.get());
     }
-    return topicId -> names.contains(world.catalog().nameOf(topicId));
+    return topicId -> names.contains(context.catalog().nameOf(topicId));
   }
 
   /** Whether the members are Kafka consumers, and not, say, Connect workers. */
   public boolean hasConsumers() {
-    return rebalance.head().protocolType().equals(ConsumerBytes.TYPE);
+    return rebalance.metadata().protocolType().equals(ConsumerProtocolReader.PROTOCOL_TYPE);
   }
 
   @Override
   public GroupSummary summary() {
-    Value.ClassicHead head = rebalance.head();
+    GroupValue.ClassicMetadata head = rebalance.metadata();
     return new GroupSummary(
-        ledger.groupId(), head.state(), GroupProtocol.CLASSIC, head.protocolType(), members.size());
+        store.groupId(), head.state(), GroupProtocol.CLASSIC, head.protocolType(), members.size());
   }
 
   @Override
   public GroupDescription describe(List<CommittedOffset> offsets) {
-    Value.ClassicHead head = rebalance.head();
+    GroupValue.ClassicMetadata head = rebalance.metadata();
     return new GroupDescription(
-        ledger.groupId(),
+        store.groupId(),
         head.state(),
         GroupProtocol.CLASSIC,
         head.protocolType(),
@@ -190,13 +195,16 @@ public final class ClassicGroup implements Roster {
         offsets);
   }
 
-  private MemberDescription describe(Member member) {
-    Value.ClassicMember stored = member.stored();
+  private MemberDescription describe(ClassicGroupMember member) {
+    GroupValue.ClassicMember stored = member.stored();
     boolean stable = rebalance.isIn(GroupState.STABLE);
-    Bytes metadata = stable ? member.metadataFor(rebalance.head().protocol()) : Bytes.NONE;
-    Bytes assignment = stable ? stored.assignment() : Bytes.NONE;
+    OpaqueBytes metadata =
+        stable ? member.metadataFor(rebalance.metadata().protocol()) : OpaqueBytes.NONE;
+    OpaqueBytes assignment = stable ? stored.assignment() : OpaqueBytes.NONE;
     Optional<List<PartitionId>> partitions =
-        hasConsumers() ? ConsumerBytes.partitions(assignment, world.catalog()) : Optional.empty();
+        hasConsumers()
+            ? ConsumerProtocolReader.partitions(assignment, context.catalog())
+            : Optional.empty();
     boolean idle = partitions.map(List::isEmpty).orElse(assignment.size() == 0);
     return new MemberDescription(
         member.id(),
@@ -209,28 +217,28 @@ public final class ClassicGroup implements Roster {
         new Detail.Classic(metadata, assignment));
   }
 
-  private Member requireCurrent(Claim claim) {
-    Member member = members.require(claim.memberId(), claim.instanceId());
-    int generation = rebalance.head().generation();
+  private ClassicGroupMember requireCurrent(MemberClaim claim) {
+    ClassicGroupMember member = members.require(claim.memberId(), claim.instanceId());
+    int generation = rebalance.metadata().generation();
     if (claim.epoch() != generation) {
-      throw new Refusal(
+      throw new BrokerException(
           ErrorCode.ILLEGAL_GENERATION,
           "The group is in generation %d, not %d".formatted(generation, claim.epoch()));
     }
-    member.heardOn(claim.connection());
+    member.onRequest(claim.connection());
     return member;
   }
 
-  private void requireRoomFor(Map<String, Bytes> assignments) {
+  private void requireRoomFor(Map<String, OpaqueBytes> assignments) {
     long growthBytes = 0;
-    for (Member member : members.all()) {
-      Bytes assignment = assignments.getOrDefault(member.id(), Bytes.NONE);
+    for (ClassicGroupMember member : members.all()) {
+      OpaqueBytes assignment = assignments.getOrDefault(member.id(), OpaqueBytes.NONE);
       growthBytes += assignment.size() - member.stored().assignment().size();
     }
-    ledger.quota().require(growthBytes, ErrorCode.GROUP_MAX_SIZE_REACHED);
+    store.quota().require(growthBytes, ErrorCode.GROUP_MAX_SIZE_REACHED);
   }
 
-  private static boolean differs(@Nullable String said, String actual) {
-    return said != null && !said.equals(actual);
+  private static boolean differs(@Nullable String requested, String actual) {
+    return requested != null && !requested.equals(actual);
   }
 }

@@ -19,7 +19,7 @@ import static org.apache.kafka.common.message.ApiMessageType.UNREGISTER_BROKER;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.config.Config;
-import dev.millrace.kafka.net.ApiTable;
+import dev.millrace.kafka.protocol.ApiTable;
 import org.apache.kafka.common.message.AlterConfigsRequestData;
 import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData;
 import org.apache.kafka.common.message.CreatePartitionsRequestData;
@@ -41,12 +41,12 @@ public final class AdminApis {
   private AdminApis() {}
 
   public static void addTo(ApiTable table, Broker broker, Config config) {
-    table.addRaw(API_VERSIONS, 0, new VersionsApi(broker, table)::handle);
+    table.addRaw(API_VERSIONS, 0, new ApiVersionsApi(broker, table)::handle);
     table.add(METADATA, MetadataRequestData.class, new MetadataApi(broker)::handle);
     table.add(
         DESCRIBE_TOPIC_PARTITIONS,
         DescribeTopicPartitionsRequestData.class,
-        new TopicPartitionsApi(broker)::handle);
+        new DescribeTopicPartitionsApi(broker)::handle);
     var cluster = new ClusterApis(broker);
     table.add(DESCRIBE_CLUSTER, DescribeClusterRequestData.class, cluster::describe);
     table.add(DESCRIBE_LOG_DIRS, DescribeLogDirsRequestData.class, cluster::describeLogDirs);

@@ -1,15 +1,15 @@
 package dev.millrace.kafka.admin;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.kafka.net.Call;
-import dev.millrace.kafka.net.KafkaTypes;
-import dev.millrace.kafka.net.Outcomes;
-import dev.millrace.metadata.ControllerRequest.ChangeSettings;
-import dev.millrace.metadata.SettingChange;
+import dev.millrace.kafka.protocol.KafkaTypes;
+import dev.millrace.kafka.protocol.RequestContext;
+import dev.millrace.kafka.protocol.ResponseParts;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.access.Operation;
+import dev.millrace.metadata.controller.ControllerRequest.ChangeSettings;
+import dev.millrace.metadata.settings.SettingChange;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.Refusal;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Set;
@@ -37,47 +37,48 @@ final class AlterConfigApis {
     this.broker = broker;
   }
 
-  Future<AlterConfigsResponseData> replace(Call call, AlterConfigsRequestData request) {
+  Future<AlterConfigsResponseData> replace(
+      RequestContext context, AlterConfigsRequestData request) {
     Set<Resource> repeated =
-        Outcomes.repeated(
+        ResponseParts.duplicates(
             request.resources().stream()
                 .map(r -> new Resource(r.resourceType(), r.resourceName())));
     var response = new AlterConfigsResponseData();
-    var outcomes = new Outcomes();
-    for (var asked : request.resources()) {
-      var resource = new Resource(asked.resourceType(), asked.resourceName());
+    var outcomes = new ResponseParts();
+    for (var requested : request.resources()) {
+      var resource = new Resource(requested.resourceType(), requested.resourceName());
       var result = new AlterConfigsResponseData.AlterConfigsResourceResponse();
       response
           .responses()
           .add(result.setResourceType(resource.type()).setResourceName(resource.name()));
       List<SettingChange> changes =
-          asked.configs().stream()
+          requested.configs().stream()
               .map(each -> SettingChange.set(each.name(), each.value()))
               .toList();
       outcomes.add(
           () ->
               apply(
-                  call,
+                  context,
                   new ChangeSettings(
-                      topicId(call, resource, repeated), changes, true, request.validateOnly())),
+                      topicId(context, resource, repeated), changes, true, request.validateOnly())),
           done ->
               result
                   .setErrorCode(KafkaTypes.codeByName(done.cause()))
                   .setErrorMessage(KafkaTypes.message(done.cause())));
     }
-    return outcomes.then(response);
+    return outcomes.whenComplete(response);
   }
 
   Future<IncrementalAlterConfigsResponseData> change(
-      Call call, IncrementalAlterConfigsRequestData request) {
+      RequestContext context, IncrementalAlterConfigsRequestData request) {
     Set<Resource> repeated =
-        Outcomes.repeated(
+        ResponseParts.duplicates(
             request.resources().stream()
                 .map(r -> new Resource(r.resourceType(), r.resourceName())));
     var response = new IncrementalAlterConfigsResponseData();
-    var outcomes = new Outcomes();
-    for (var asked : request.resources()) {
-      var resource = new Resource(asked.resourceType(), asked.resourceName());
+    var outcomes = new ResponseParts();
+    for (var requested : request.resources()) {
+      var resource = new Resource(requested.resourceType(), requested.resourceName());
       var result = new IncrementalAlterConfigsResponseData.AlterConfigsResourceResponse();
       response
           .responses()
@@ -85,7 +86,7 @@ final class AlterConfigApis {
       outcomes.add(
           () -> {
             List<SettingChange> changes =
-                asked.configs().stream()
+                requested.configs().stream()
                     .map(
                         each ->
                             new SettingChange(
@@ -93,18 +94,19 @@ final class AlterConfigApis {
                     .toList();
             if (PipeConfigs.names(resource.type(), resource.name())) {
               return PipeConfigs.change(
-                  broker, call.principal(), resource.name(), changes, request.validateOnly());
+                  broker, context.principal(), resource.name(), changes, request.validateOnly());
             }
             if (clearsNodeThrottles(resource, changes)) {
               return broker
                   .nodes()
-                  .<Void>with(
-                      call.principal(),
+                  .<Void>withMetadata(
+                      context.principal(),
                       Operation.ALTER_CONFIGS,
                       unused -> Future.succeededFuture());
             }
-            UUID topicId = topicId(call, resource, repeated);
-            return apply(call, new ChangeSettings(topicId, changes, false, request.validateOnly()))
+            UUID topicId = topicId(context, resource, repeated);
+            return apply(
+                    context, new ChangeSettings(topicId, changes, false, request.validateOnly()))
                 .<Void>mapEmpty();
           },
           done ->
@@ -112,7 +114,7 @@ final class AlterConfigApis {
                   .setErrorCode(KafkaTypes.codeByName(done.cause()))
                   .setErrorMessage(KafkaTypes.message(done.cause())));
     }
-    return outcomes.then(response);
+    return outcomes.whenComplete(response);
   }
 
   /** Kafka's reassignment tool ends with this. No node has a throttle, so it is already done. */
@@ -125,32 +127,35 @@ final class AlterConfigApis {
                     each.kind() == SettingChange.Kind.RESET && NODE_THROTTLES.contains(each.key()));
   }
 
-  private Future<Topic> apply(Call call, ChangeSettings change) {
+  private Future<Topic> apply(RequestContext context, ChangeSettings change) {
     for (SettingChange each : change.changes()) {
       if (each.value() == null && each.kind() != SettingChange.Kind.RESET) {
-        throw new Refusal(ErrorCode.INVALID_REQUEST, each.key() + " needs a value");
+        throw new BrokerException(ErrorCode.INVALID_REQUEST, each.key() + " needs a value");
       }
     }
-    return broker.topics().change(call.principal(), change);
+    return broker.topics().change(context.principal(), change);
   }
 
-  private UUID topicId(Call call, Resource resource, Set<Resource> repeated) {
+  private UUID topicId(RequestContext context, Resource resource, Set<Resource> repeated) {
     if (resource.type() != ConfigResource.Type.TOPIC.id()) {
-      throw new Refusal(
+      throw new BrokerException(
           ErrorCode.INVALID_REQUEST,
           "Only a topic's settings can be changed this way; a node's are in its config file");
     }
     TopicApis.requireOnce(repeated.contains(resource));
     if (resource.name().isEmpty()) {
-      throw new Refusal(ErrorCode.INVALID_REQUEST, "The request names no topic");
+      throw new BrokerException(ErrorCode.INVALID_REQUEST, "The request names no topic");
     }
-    return broker.topics().named(call.principal(), Operation.ALTER_CONFIGS, resource.name()).id();
+    return broker
+        .topics()
+        .requireByName(context.principal(), Operation.ALTER_CONFIGS, resource.name())
+        .id();
   }
 
   private static SettingChange.Kind kind(byte operation) {
     OpType type = OpType.forId(operation);
     if (type == null) {
-      throw new Refusal(ErrorCode.INVALID_REQUEST, "Unknown operation " + operation);
+      throw new BrokerException(ErrorCode.INVALID_REQUEST, "Unknown operation " + operation);
     }
     return switch (type) {
       case SET -> SettingChange.Kind.SET;

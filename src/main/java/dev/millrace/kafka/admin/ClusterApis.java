@@ -2,12 +2,13 @@ package dev.millrace.kafka.admin;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.config.HostPort;
-import dev.millrace.kafka.net.Call;
-import dev.millrace.kafka.net.Endpoints;
-import dev.millrace.kafka.net.KafkaTypes;
-import dev.millrace.kafka.net.Outcomes;
-import dev.millrace.metadata.Member;
+import dev.millrace.kafka.protocol.AdvertisedEndpoints;
+import dev.millrace.kafka.protocol.AuthorizedOperations;
+import dev.millrace.kafka.protocol.KafkaTypes;
+import dev.millrace.kafka.protocol.RequestContext;
+import dev.millrace.kafka.protocol.ResponseParts;
 import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.NodeRegistration;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.access.Operation;
 import io.vertx.core.Future;
@@ -32,11 +33,12 @@ final class ClusterApis {
     this.broker = broker;
   }
 
-  static String clusterId(Broker broker, Call call) {
-    return KafkaTypes.toKafka(broker.topics().metadata(call.principal()).clusterId()).toString();
+  static String clusterId(Broker broker, RequestContext context) {
+    return KafkaTypes.toKafka(broker.topics().metadata(context.principal()).clusterId()).toString();
   }
 
-  Future<DescribeClusterResponseData> describe(Call call, DescribeClusterRequestData request) {
+  Future<DescribeClusterResponseData> describe(
+      RequestContext context, DescribeClusterRequestData request) {
     var response = new DescribeClusterResponseData();
     if (request.endpointType() != EndpointType.BROKER.id()) {
       boolean isKnown = request.endpointType() == EndpointType.CONTROLLER.id();
@@ -44,12 +46,12 @@ final class ClusterApis {
       return Future.succeededFuture(
           response.setErrorCode(error.code()).setErrorMessage("This endpoint is a broker's"));
     }
-    Metadata metadata = broker.topics().metadata(call.principal());
-    var endpoints = new Endpoints(call.client(), broker.node(), metadata);
+    Metadata metadata = broker.topics().metadata(context.principal());
+    var endpoints = new AdvertisedEndpoints(context.client(), broker.node(), metadata);
     // Clients route by the controller in Metadata. This one is for people, so it is the real one.
-    int controller = broker.nodes().controller(call.principal()).orElse(-1);
-    response.setClusterId(clusterId(broker, call)).setControllerId(controller);
-    for (Member member : metadata.members()) {
+    int controller = broker.nodes().controller(context.principal()).orElse(-1);
+    response.setClusterId(clusterId(broker, context)).setControllerId(controller);
+    for (NodeRegistration member : metadata.registrations()) {
       HostPort address = endpoints.of(member.id());
       if (address != null && (!member.fenced() || request.includeFencedBrokers())) {
         response
@@ -64,28 +66,28 @@ final class ClusterApis {
       }
     }
     if (request.includeClusterAuthorizedOperations()) {
-      response.setClusterAuthorizedOperations(Operations.onCluster(broker, call));
+      response.setClusterAuthorizedOperations(AuthorizedOperations.onCluster(broker, context));
     }
     return Future.succeededFuture(response);
   }
 
   Future<DescribeLogDirsResponseData> describeLogDirs(
-      Call call, DescribeLogDirsRequestData request) {
+      RequestContext context, DescribeLogDirsRequestData request) {
     return broker
         .nodes()
-        .with(
-            call.principal(),
+        .withMetadata(
+            context.principal(),
             Operation.DESCRIBE,
-            metadata -> describeLogDirs(call, request, metadata))
+            metadata -> describeLogDirs(context, request, metadata))
         .otherwise(why -> new DescribeLogDirsResponseData().setErrorCode(KafkaTypes.code(why)));
   }
 
   private Future<DescribeLogDirsResponseData> describeLogDirs(
-      Call call, DescribeLogDirsRequestData request, Metadata metadata) {
+      RequestContext context, DescribeLogDirsRequestData request, Metadata metadata) {
     var folder = new DescribeLogDirsResult().setLogDir("");
-    var outcomes = new Outcomes();
+    var outcomes = new ResponseParts();
     outcomes.add(
-        () -> broker.reads().diskUse(call.principal()),
+        () -> broker.reads().diskUse(context.principal()),
         use -> {
           folder.setErrorCode(KafkaTypes.code(use.cause()));
           if (use.succeeded()) {
@@ -101,30 +103,30 @@ final class ClusterApis {
               .filter(index -> topic.partitions().get(index).replicas().contains(broker.node()))
               .toList();
       if (!partitions.isEmpty()) {
-        folder.topics().add(sizes(call, topic, partitions, outcomes));
+        folder.topics().add(sizes(context, topic, partitions, outcomes));
       }
     }
-    return outcomes.then(new DescribeLogDirsResponseData().setResults(List.of(folder)));
+    return outcomes.whenComplete(new DescribeLogDirsResponseData().setResults(List.of(folder)));
   }
 
   private static List<Integer> wanted(Topic topic, DescribeLogDirsRequestData request) {
     if (request.topics() == null) {
       return IntStream.range(0, topic.partitions().size()).boxed().toList();
     }
-    var asked = request.topics().find(topic.name());
-    return asked == null
+    var requested = request.topics().find(topic.name());
+    return requested == null
         ? List.of()
-        : asked.partitions().stream().distinct().filter(topic::has).toList();
+        : requested.partitions().stream().distinct().filter(topic::has).toList();
   }
 
   private DescribeLogDirsTopic sizes(
-      Call call, Topic topic, List<Integer> partitions, Outcomes outcomes) {
+      RequestContext context, Topic topic, List<Integer> partitions, ResponseParts outcomes) {
     var result = new DescribeLogDirsTopic().setName(topic.name());
     for (int index : partitions) {
       var partition = new DescribeLogDirsPartition().setPartitionIndex(index);
       result.partitions().add(partition);
       outcomes.add(
-          () -> broker.reads().replicaBytes(call.principal(), topic.partition(index)),
+          () -> broker.reads().replicaBytes(context.principal(), topic.partition(index)),
           size -> {
             if (size.succeeded()) {
               partition.setPartitionSize(size.result());

@@ -3,15 +3,15 @@ package dev.millrace.kafka.admin;
 import dev.millrace.broker.Broker;
 import dev.millrace.config.Config;
 import dev.millrace.config.Settings;
-import dev.millrace.kafka.net.Call;
-import dev.millrace.kafka.net.KafkaTypes;
-import dev.millrace.kafka.net.Outcomes;
+import dev.millrace.kafka.protocol.KafkaTypes;
+import dev.millrace.kafka.protocol.RequestContext;
+import dev.millrace.kafka.protocol.ResponseParts;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.Topic;
-import dev.millrace.metadata.TopicSetting;
 import dev.millrace.metadata.access.Operation;
+import dev.millrace.metadata.settings.TopicSetting;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.Refusal;
 import io.vertx.core.Future;
 import java.util.Arrays;
 import java.util.List;
@@ -46,17 +46,21 @@ final class DescribeConfigApis {
     return isSet ? ConfigSource.TOPIC_CONFIG : ConfigSource.DEFAULT_CONFIG;
   }
 
-  Future<DescribeConfigsResponseData> describe(Call call, DescribeConfigsRequestData request) {
+  Future<DescribeConfigsResponseData> describe(
+      RequestContext context, DescribeConfigsRequestData request) {
     var response = new DescribeConfigsResponseData();
-    var outcomes = new Outcomes();
-    for (DescribeConfigsResource asked : request.resources().stream().distinct().toList()) {
+    var outcomes = new ResponseParts();
+    for (DescribeConfigsResource requested : request.resources().stream().distinct().toList()) {
       var result = new DescribeConfigsResult();
       response
           .results()
-          .add(result.setResourceType(asked.resourceType()).setResourceName(asked.resourceName()));
-      List<String> keys = asked.configurationKeys();
+          .add(
+              result
+                  .setResourceType(requested.resourceType())
+                  .setResourceName(requested.resourceName()));
+      List<String> keys = requested.configurationKeys();
       outcomes.add(
-          () -> entries(call, asked, request.includeSynonyms()),
+          () -> entries(context, requested, request.includeSynonyms()),
           found -> {
             result
                 .setErrorCode(KafkaTypes.code(found.cause()))
@@ -70,26 +74,29 @@ final class DescribeConfigApis {
             }
           });
     }
-    return outcomes.then(response);
+    return outcomes.whenComplete(response);
   }
 
   /** Version 0 lists only client metrics, of which there are none. */
-  Future<ListConfigResourcesResponseData> list(Call call, ListConfigResourcesRequestData request) {
+  Future<ListConfigResourcesResponseData> list(
+      RequestContext context, ListConfigResourcesRequestData request) {
     return broker
         .nodes()
-        .with(
-            call.principal(), Operation.DESCRIBE_CONFIGS, metadata -> list(call, request, metadata))
+        .withMetadata(
+            context.principal(),
+            Operation.DESCRIBE_CONFIGS,
+            metadata -> list(context, request, metadata))
         .otherwise(why -> new ListConfigResourcesResponseData().setErrorCode(KafkaTypes.code(why)));
   }
 
   private Future<ListConfigResourcesResponseData> list(
-      Call call, ListConfigResourcesRequestData request, Metadata metadata) {
+      RequestContext context, ListConfigResourcesRequestData request, Metadata metadata) {
     var response = new ListConfigResourcesResponseData();
     if (request.resourceTypes().stream()
         .anyMatch(type -> ConfigResource.Type.forId(type) == ConfigResource.Type.UNKNOWN)) {
       return Future.succeededFuture(response.setErrorCode(Errors.UNSUPPORTED_VERSION.code()));
     }
-    boolean all = call.version() > 0 && request.resourceTypes().isEmpty();
+    boolean all = context.version() > 0 && request.resourceTypes().isEmpty();
     if (all || request.resourceTypes().contains(TOPIC)) {
       for (Topic topic : metadata.topics()) {
         response.configResources().add(resource(TOPIC, topic.name()));
@@ -102,27 +109,28 @@ final class DescribeConfigApis {
   }
 
   private Future<List<DescribeConfigsResourceResult>> entries(
-      Call call, DescribeConfigsResource asked, boolean withSynonyms) {
-    String name = asked.resourceName();
-    if (asked.resourceType() == TOPIC) {
-      Topic topic = broker.topics().named(call.principal(), Operation.DESCRIBE_CONFIGS, name);
+      RequestContext context, DescribeConfigsResource requested, boolean withSynonyms) {
+    String name = requested.resourceName();
+    if (requested.resourceType() == TOPIC) {
+      Topic topic =
+          broker.topics().requireByName(context.principal(), Operation.DESCRIBE_CONFIGS, name);
       return Future.succeededFuture(
           Arrays.stream(TopicSetting.values()).map(s -> entry(topic, s, withSynonyms)).toList());
     }
-    if (PipeConfigs.names(asked.resourceType(), name)) {
-      return PipeConfigs.describe(broker, call.principal(), name)
+    if (PipeConfigs.names(requested.resourceType(), name)) {
+      return PipeConfigs.describe(broker, context.principal(), name)
           .map(
               parts ->
                   parts.entrySet().stream()
                       .map(it -> fixed(it.getKey(), it.getValue(), ConfigType.STRING))
                       .toList());
     }
-    if (asked.resourceType() != BROKER) {
-      throw new Refusal(ErrorCode.INVALID_REQUEST, "Only topics and brokers have settings");
+    if (requested.resourceType() != BROKER) {
+      throw new BrokerException(ErrorCode.INVALID_REQUEST, "Only topics and brokers have settings");
     }
-    Metadata metadata = broker.nodes().metadata(call.principal(), Operation.DESCRIBE_CONFIGS);
+    Metadata metadata = broker.nodes().metadata(context.principal(), Operation.DESCRIBE_CONFIGS);
     if (!name.isEmpty() && !name.equals(String.valueOf(broker.node()))) {
-      throw new Refusal(
+      throw new BrokerException(
           ErrorCode.INVALID_REQUEST, "This is node " + broker.node() + ", not " + name);
     }
     // The empty name asks for defaults that were set while running, and there are none.

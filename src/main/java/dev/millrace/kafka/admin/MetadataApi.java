@@ -2,16 +2,17 @@ package dev.millrace.kafka.admin;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.config.HostPort;
-import dev.millrace.kafka.net.Call;
-import dev.millrace.kafka.net.Endpoints;
-import dev.millrace.kafka.net.KafkaTypes;
-import dev.millrace.kafka.net.Outcomes;
-import dev.millrace.metadata.Member;
+import dev.millrace.kafka.protocol.AdvertisedEndpoints;
+import dev.millrace.kafka.protocol.AuthorizedOperations;
+import dev.millrace.kafka.protocol.KafkaTypes;
+import dev.millrace.kafka.protocol.RequestContext;
+import dev.millrace.kafka.protocol.ResponseParts;
 import dev.millrace.metadata.Metadata;
-import dev.millrace.metadata.Placement;
+import dev.millrace.metadata.NodeRegistration;
+import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.Refusal;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -35,39 +36,39 @@ final class MetadataApi {
     this.broker = broker;
   }
 
-  Future<MetadataResponseData> handle(Call call, MetadataRequestData request) {
-    Metadata metadata = broker.topics().metadata(call.principal());
-    MetadataResponseData response = nodes(call, request);
+  Future<MetadataResponseData> handle(RequestContext context, MetadataRequestData request) {
+    Metadata metadata = broker.topics().metadata(context.principal());
+    MetadataResponseData response = nodes(context, request);
     List<MetadataResponseTopic> topics = new ArrayList<>();
-    var outcomes = new Outcomes();
-    if (request.topics() == null || (call.version() == 0 && request.topics().isEmpty())) {
-      metadata.topics().forEach(topic -> topics.add(describe(call, topic, request)));
+    var outcomes = new ResponseParts();
+    if (request.topics() == null || (context.version() == 0 && request.topics().isEmpty())) {
+      metadata.topics().forEach(topic -> topics.add(describe(context, topic, request)));
     } else {
-      for (MetadataRequestTopic asked : new LinkedHashSet<>(request.topics())) {
+      for (MetadataRequestTopic requested : new LinkedHashSet<>(request.topics())) {
         int place = topics.size();
         topics.add(new MetadataResponseTopic());
         outcomes.add(
-            () -> find(call, asked, request.allowAutoTopicCreation()),
+            () -> find(context, requested, request.allowAutoTopicCreation()),
             found ->
                 topics.set(
                     place,
                     found.succeeded()
-                        ? describe(call, found.result(), request)
-                        : missing(call, request, asked, found.cause())));
+                        ? describe(context, found.result(), request)
+                        : missing(context, request, requested, found.cause())));
       }
     }
-    return outcomes.then(response).andThen(unused -> response.topics().addAll(topics));
+    return outcomes.whenComplete(response).andThen(unused -> response.topics().addAll(topics));
   }
 
-  private MetadataResponseData nodes(Call call, MetadataRequestData request) {
-    Metadata metadata = broker.topics().metadata(call.principal());
-    var endpoints = new Endpoints(call.client(), broker.node(), metadata);
+  private MetadataResponseData nodes(RequestContext context, MetadataRequestData request) {
+    Metadata metadata = broker.topics().metadata(context.principal());
+    var endpoints = new AdvertisedEndpoints(context.client(), broker.node(), metadata);
     var response =
         new MetadataResponseData()
-            .setClusterId(ClusterApis.clusterId(broker, call))
+            .setClusterId(ClusterApis.clusterId(broker, context))
             // Any node passes admin calls on to the controller.
             .setControllerId(broker.node());
-    for (Member member : metadata.members()) {
+    for (NodeRegistration member : metadata.registrations()) {
       HostPort address = endpoints.of(member.id());
       if (address != null && !member.fenced()) {
         response
@@ -81,39 +82,44 @@ final class MetadataApi {
       }
     }
     if (request.includeClusterAuthorizedOperations()) {
-      response.setClusterAuthorizedOperations(Operations.onCluster(broker, call));
+      response.setClusterAuthorizedOperations(AuthorizedOperations.onCluster(broker, context));
     }
     return response;
   }
 
-  private Future<Topic> find(Call call, MetadataRequestTopic asked, boolean mayCreate) {
-    if (!isById(asked)) {
-      return broker.topics().find(call.principal(), asked.name(), mayCreate);
+  private Future<Topic> find(
+      RequestContext context, MetadataRequestTopic requested, boolean mayCreate) {
+    if (!isById(requested)) {
+      return broker.topics().find(context.principal(), requested.name(), mayCreate);
     }
-    if (call.version() < FIRST_WITH_LOOKUP_BY_ID) {
-      throw new Refusal(
+    if (context.version() < FIRST_WITH_LOOKUP_BY_ID) {
+      throw new BrokerException(
           ErrorCode.INVALID_REQUEST,
           "Metadata needs topic names before version " + FIRST_WITH_LOOKUP_BY_ID);
     }
-    Metadata metadata = broker.topics().metadata(call.principal());
-    return Future.succeededFuture(metadata.require(KafkaTypes.fromKafka(asked.topicId())));
+    Metadata metadata = broker.topics().metadata(context.principal());
+    return Future.succeededFuture(metadata.require(KafkaTypes.fromKafka(requested.topicId())));
   }
 
-  private static boolean isById(MetadataRequestTopic asked) {
-    return asked.name() == null || !asked.topicId().equals(Uuid.ZERO_UUID);
+  private static boolean isById(MetadataRequestTopic requested) {
+    return requested.name() == null || !requested.topicId().equals(Uuid.ZERO_UUID);
   }
 
   private MetadataResponseTopic missing(
-      Call call, MetadataRequestData request, MetadataRequestTopic asked, Throwable failure) {
+      RequestContext context,
+      MetadataRequestData request,
+      MetadataRequestTopic requested,
+      Throwable failure) {
     short code = KafkaTypes.code(failure);
     var missing = new MetadataResponseTopic();
-    if (request.includeTopicAuthorizedOperations() && !isById(asked)) {
-      missing.setTopicAuthorizedOperations(Operations.onTopic(broker, call, asked.name()));
+    if (request.includeTopicAuthorizedOperations() && !isById(requested)) {
+      missing.setTopicAuthorizedOperations(
+          AuthorizedOperations.onTopic(broker, context, requested.name()));
     }
-    String noName = call.version() < FIRST_WITH_LOOKUP_BY_ID ? "" : null;
+    String noName = context.version() < FIRST_WITH_LOOKUP_BY_ID ? "" : null;
     return missing
-        .setName(isById(asked) ? noName : asked.name())
-        .setTopicId(asked.topicId())
+        .setName(isById(requested) ? noName : requested.name())
+        .setTopicId(requested.topicId())
         // The topic could not be stored just now, and this is the error on which clients ask again.
         .setErrorCode(
             code == Errors.KAFKA_STORAGE_ERROR.code() || code == Errors.REQUEST_TIMED_OUT.code()
@@ -121,37 +127,39 @@ final class MetadataApi {
                 : code);
   }
 
-  private MetadataResponseTopic describe(Call call, Topic topic, MetadataRequestData request) {
-    Metadata metadata = broker.topics().metadata(call.principal());
+  private MetadataResponseTopic describe(
+      RequestContext context, Topic topic, MetadataRequestData request) {
+    Metadata metadata = broker.topics().metadata(context.principal());
     var described =
         new MetadataResponseTopic()
             .setName(topic.name())
             .setTopicId(KafkaTypes.toKafka(topic.id()))
             .setIsInternal(topic.isInternal());
     if (request.includeTopicAuthorizedOperations()) {
-      described.setTopicAuthorizedOperations(Operations.onTopic(broker, call, topic.name()));
+      described.setTopicAuthorizedOperations(
+          AuthorizedOperations.onTopic(broker, context, topic.name()));
     }
-    for (Placement placement : topic.partitions()) {
+    for (PartitionState partitionState : topic.partitions()) {
       described
           .partitions()
           .add(
               new MetadataResponsePartition()
                   .setPartitionIndex(described.partitions().size())
-                  .setErrorCode(leaderError(placement))
-                  .setLeaderId(placement.leader())
-                  .setLeaderEpoch(placement.leaderEpoch())
-                  .setReplicaNodes(placement.replicas())
-                  .setIsrNodes(placement.inSync())
-                  .setOfflineReplicas(offline(placement, metadata)));
+                  .setErrorCode(leaderError(partitionState))
+                  .setLeaderId(partitionState.leader())
+                  .setLeaderEpoch(partitionState.leaderEpoch())
+                  .setReplicaNodes(partitionState.replicas())
+                  .setIsrNodes(partitionState.isr())
+                  .setOfflineReplicas(offline(partitionState, metadata)));
     }
     return described;
   }
 
-  static short leaderError(Placement placement) {
-    return (placement.hasLeader() ? Errors.NONE : Errors.LEADER_NOT_AVAILABLE).code();
+  static short leaderError(PartitionState partitionState) {
+    return (partitionState.hasLeader() ? Errors.NONE : Errors.LEADER_NOT_AVAILABLE).code();
   }
 
-  static List<Integer> offline(Placement placement, Metadata metadata) {
-    return placement.replicas().stream().filter(node -> !metadata.isUp(node)).toList();
+  static List<Integer> offline(PartitionState partitionState, Metadata metadata) {
+    return partitionState.replicas().stream().filter(node -> !metadata.isUp(node)).toList();
   }
 }

@@ -4,14 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.PipeReport;
-import dev.millrace.broker.PipeRequest;
+import dev.millrace.broker.pipe.PipeReport;
+import dev.millrace.broker.pipe.PipeRequest;
 import dev.millrace.json.JsonValue;
 import dev.millrace.json.JsonWriter;
-import dev.millrace.metadata.SettingChange;
+import dev.millrace.metadata.settings.SettingChange;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
-import dev.millrace.model.Refusal;
 import dev.millrace.pipe.PipeJson;
 import io.vertx.core.Future;
 import java.util.List;
@@ -43,7 +43,7 @@ public final class PipeConfigs {
     String name = resource.substring(PREFIX.length());
     return broker
         .pipes()
-        .ask(who, name.isEmpty() ? new PipeRequest.ListAll() : new PipeRequest.Describe(name))
+        .call(who, name.isEmpty() ? new PipeRequest.ListAll() : new PipeRequest.Describe(name))
         .map(PipeConfigs::inParts);
   }
 
@@ -51,7 +51,7 @@ public final class PipeConfigs {
   static Future<Void> change(
       Broker broker, Principal who, String resource, List<SettingChange> changes, boolean dryRun) {
     if (dryRun || changes.size() != 1 || changes.get(0).kind() != SettingChange.Kind.SET) {
-      throw new Refusal(
+      throw new BrokerException(
           ErrorCode.INVALID_REQUEST, "A pipe takes one command at a time, and no dry run");
     }
     String name = resource.substring(PREFIX.length());
@@ -60,16 +60,16 @@ public final class PipeConfigs {
         switch (command.key()) {
           case "create" -> new PipeRequest.Declare(name, who, fieldsIn(command), false);
           case "replace" -> new PipeRequest.Declare(name, who, fieldsIn(command), true);
-          case "pause" -> new PipeRequest.Steer(name, PipeRequest.Action.PAUSE);
-          case "resume" -> new PipeRequest.Steer(name, PipeRequest.Action.RESUME);
-          case "resend" -> new PipeRequest.Steer(name, PipeRequest.Action.RESEND);
+          case "pause" -> new PipeRequest.Control(name, PipeRequest.Action.PAUSE);
+          case "resume" -> new PipeRequest.Control(name, PipeRequest.Action.RESUME);
+          case "resend" -> new PipeRequest.Control(name, PipeRequest.Action.RESEND);
           case "delete" -> new PipeRequest.Delete(name);
           default ->
-              throw new Refusal(
+              throw new BrokerException(
                   ErrorCode.INVALID_REQUEST,
                   "Pipes have no command " + JsonValue.quote(command.key()));
         };
-    return broker.pipes().ask(who, request).mapEmpty();
+    return broker.pipes().call(who, request).mapEmpty();
   }
 
   private static Map<String, String> fieldsIn(SettingChange command) {

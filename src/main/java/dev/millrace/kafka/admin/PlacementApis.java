@@ -1,17 +1,17 @@
 package dev.millrace.kafka.admin;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.kafka.net.Call;
-import dev.millrace.kafka.net.KafkaTypes;
-import dev.millrace.kafka.net.Outcomes;
-import dev.millrace.metadata.ControllerRequest.ElectLeader;
-import dev.millrace.metadata.ControllerRequest.MovePartition;
+import dev.millrace.kafka.protocol.KafkaTypes;
+import dev.millrace.kafka.protocol.RequestContext;
+import dev.millrace.kafka.protocol.ResponseParts;
 import dev.millrace.metadata.Metadata;
-import dev.millrace.metadata.Placement;
+import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.access.Operation;
+import dev.millrace.metadata.controller.ControllerRequest.ElectLeader;
+import dev.millrace.metadata.controller.ControllerRequest.ReassignPartition;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.Refusal;
 import io.vertx.core.Future;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -43,31 +43,32 @@ final class PlacementApis {
     this.broker = broker;
   }
 
-  Future<ElectLeadersResponseData> elect(Call call, ElectLeadersRequestData request) {
+  Future<ElectLeadersResponseData> elect(RequestContext context, ElectLeadersRequestData request) {
     return broker
         .nodes()
-        .with(call.principal(), Operation.ALTER, metadata -> elect(call, request, metadata))
-        .otherwise(why -> refused(call, request, why));
+        .withMetadata(
+            context.principal(), Operation.ALTER, metadata -> elect(context, request, metadata))
+        .otherwise(why -> refused(context, request, why));
   }
 
   private Future<ElectLeadersResponseData> elect(
-      Call call, ElectLeadersRequestData request, Metadata metadata) {
+      RequestContext context, ElectLeadersRequestData request, Metadata metadata) {
     var response = new ElectLeadersResponseData();
     boolean unclean = request.electionType() == ElectionType.UNCLEAN.value;
     if (!unclean && request.electionType() != ElectionType.PREFERRED.value) {
       return Future.succeededFuture(response.setErrorCode(Errors.INVALID_REQUEST.code()));
     }
-    Map<String, List<Integer>> asked = new LinkedHashMap<>();
+    Map<String, List<Integer>> requested = new LinkedHashMap<>();
     if (request.topicPartitions() == null) {
-      asked.putAll(
+      requested.putAll(
           where(
               metadata,
               each -> unclean ? !each.hasLeader() : each.leader() != each.replicas().get(0)));
     } else {
-      request.topicPartitions().forEach(topic -> asked.put(topic.topic(), topic.partitions()));
+      request.topicPartitions().forEach(topic -> requested.put(topic.topic(), topic.partitions()));
     }
-    var outcomes = new Outcomes();
-    asked.forEach(
+    var outcomes = new ResponseParts();
+    requested.forEach(
         (name, indexes) -> {
           var topicResult = new ReplicaElectionResult().setTopic(name);
           response.replicaElectionResults().add(topicResult);
@@ -78,8 +79,8 @@ final class PlacementApis {
                 () ->
                     broker
                         .nodes()
-                        .place(
-                            call.principal(),
+                        .alterPartition(
+                            context.principal(),
                             new ElectLeader(metadata.require(name).partition(index), unclean)),
                 done ->
                     result
@@ -87,14 +88,15 @@ final class PlacementApis {
                         .setErrorMessage(KafkaTypes.message(done.cause())));
           }
         });
-    return outcomes.then(response);
+    return outcomes.whenComplete(response);
   }
 
   Future<AlterPartitionReassignmentsResponseData> move(
-      Call call, AlterPartitionReassignmentsRequestData request) {
+      RequestContext context, AlterPartitionReassignmentsRequestData request) {
     return broker
         .nodes()
-        .with(call.principal(), Operation.ALTER, metadata -> move(call, request, metadata))
+        .withMetadata(
+            context.principal(), Operation.ALTER, metadata -> move(context, request, metadata))
         .otherwise(
             why ->
                 new AlterPartitionReassignmentsResponseData()
@@ -103,27 +105,27 @@ final class PlacementApis {
   }
 
   private Future<AlterPartitionReassignmentsResponseData> move(
-      Call call, AlterPartitionReassignmentsRequestData request, Metadata metadata) {
+      RequestContext context, AlterPartitionReassignmentsRequestData request, Metadata metadata) {
     var response = new AlterPartitionReassignmentsResponseData().setErrorMessage(null);
     response.setAllowReplicationFactorChange(request.allowReplicationFactorChange());
-    var outcomes = new Outcomes();
-    for (var asked : request.topics()) {
-      var topicResult = new ReassignableTopicResponse().setName(asked.name());
+    var outcomes = new ResponseParts();
+    for (var requested : request.topics()) {
+      var topicResult = new ReassignableTopicResponse().setName(requested.name());
       response.responses().add(topicResult);
-      for (var partition : asked.partitions()) {
+      for (var partition : requested.partitions()) {
         var result =
             new ReassignablePartitionResponse().setPartitionIndex(partition.partitionIndex());
         topicResult.partitions().add(result);
         outcomes.add(
             () -> {
-              Topic topic = metadata.require(asked.name());
+              Topic topic = metadata.require(requested.name());
               var move =
-                  new MovePartition(
+                  new ReassignPartition(
                       topic.partition(partition.partitionIndex()), partition.replicas());
               if (!request.allowReplicationFactorChange()) {
                 requireSameFactor(topic, move);
               }
-              return broker.nodes().place(call.principal(), move);
+              return broker.nodes().alterPartition(context.principal(), move);
             },
             done ->
                 result
@@ -131,14 +133,15 @@ final class PlacementApis {
                     .setErrorMessage(KafkaTypes.message(done.cause())));
       }
     }
-    return outcomes.then(response);
+    return outcomes.whenComplete(response);
   }
 
   Future<ListPartitionReassignmentsResponseData> listMoves(
-      Call call, ListPartitionReassignmentsRequestData request) {
+      RequestContext context, ListPartitionReassignmentsRequestData request) {
     return broker
         .nodes()
-        .with(call.principal(), Operation.DESCRIBE, metadata -> listMoves(request, metadata))
+        .withMetadata(
+            context.principal(), Operation.DESCRIBE, metadata -> listMoves(request, metadata))
         .otherwise(
             why ->
                 new ListPartitionReassignmentsResponseData()
@@ -149,7 +152,7 @@ final class PlacementApis {
   private Future<ListPartitionReassignmentsResponseData> listMoves(
       ListPartitionReassignmentsRequestData request, Metadata metadata) {
     var response = new ListPartitionReassignmentsResponseData().setErrorMessage(null);
-    where(metadata, placement -> placement.move() != null)
+    where(metadata, partitionState -> partitionState.reassignment() != null)
         .forEach(
             (name, indexes) -> {
               var topic = new OngoingTopicReassignment().setName(name);
@@ -168,10 +171,11 @@ final class PlacementApis {
     return Future.succeededFuture(response);
   }
 
-  Future<UnregisterBrokerResponseData> removeNode(Call call, UnregisterBrokerRequestData request) {
+  Future<UnregisterBrokerResponseData> removeNode(
+      RequestContext context, UnregisterBrokerRequestData request) {
     return broker
         .nodes()
-        .remove(call.principal(), request.brokerId())
+        .remove(context.principal(), request.brokerId())
         .transform(
             done ->
                 Future.succeededFuture(
@@ -182,10 +186,10 @@ final class PlacementApis {
 
   /** The first version has no error of its own, so each partition has it too. */
   private static ElectLeadersResponseData refused(
-      Call call, ElectLeadersRequestData request, Throwable why) {
+      RequestContext context, ElectLeadersRequestData request, Throwable why) {
     var response =
         new ElectLeadersResponseData()
-            .setErrorCode(call.version() == 0 ? Errors.NONE.code() : KafkaTypes.code(why));
+            .setErrorCode(context.version() == 0 ? Errors.NONE.code() : KafkaTypes.code(why));
     if (request.topicPartitions() != null) {
       for (var topic : request.topicPartitions()) {
         response
@@ -206,7 +210,8 @@ final class PlacementApis {
     return response;
   }
 
-  private static Map<String, List<Integer>> where(Metadata metadata, Predicate<Placement> matches) {
+  private static Map<String, List<Integer>> where(
+      Metadata metadata, Predicate<PartitionState> matches) {
     Map<String, List<Integer>> found = new LinkedHashMap<>();
     for (Topic topic : metadata.topics()) {
       List<Integer> indexes =
@@ -221,10 +226,10 @@ final class PlacementApis {
     return found;
   }
 
-  private static void requireSameFactor(Topic topic, MovePartition move) {
+  private static void requireSameFactor(Topic topic, ReassignPartition move) {
     int factor = topic.partitions().get(move.partition().index()).replicationFactor();
     if (move.replicas() != null && move.replicas().size() != factor) {
-      throw new Refusal(
+      throw new BrokerException(
           ErrorCode.INVALID_REPLICATION_FACTOR, "The partition has " + factor + " replica(s)");
     }
   }
@@ -237,9 +242,9 @@ final class PlacementApis {
                 topic -> topic.name().equals(name) && topic.partitionIndexes().contains(index));
   }
 
-  private static OngoingPartitionReassignment describe(int index, Placement placement) {
-    Placement.Move move = placement.move();
-    List<Integer> all = placement.replicas();
+  private static OngoingPartitionReassignment describe(int index, PartitionState partitionState) {
+    PartitionState.Reassignment move = partitionState.reassignment();
+    List<Integer> all = partitionState.replicas();
     return new OngoingPartitionReassignment()
         .setPartitionIndex(index)
         .setReplicas(all)

@@ -1,19 +1,19 @@
 package dev.millrace.kafka.admin;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.kafka.net.Call;
-import dev.millrace.kafka.net.KafkaTypes;
-import dev.millrace.kafka.net.Outcomes;
-import dev.millrace.metadata.ControllerRequest.AddPartitions;
-import dev.millrace.metadata.ControllerRequest.CreateTopic;
-import dev.millrace.metadata.ControllerRequest.DeleteTopic;
+import dev.millrace.kafka.protocol.KafkaTypes;
+import dev.millrace.kafka.protocol.RequestContext;
+import dev.millrace.kafka.protocol.ResponseParts;
 import dev.millrace.metadata.Metadata;
-import dev.millrace.metadata.SettingChange;
 import dev.millrace.metadata.Topic;
-import dev.millrace.metadata.TopicSetting;
 import dev.millrace.metadata.access.Operation;
+import dev.millrace.metadata.controller.ControllerRequest.AddPartitions;
+import dev.millrace.metadata.controller.ControllerRequest.CreateTopic;
+import dev.millrace.metadata.controller.ControllerRequest.DeleteTopic;
+import dev.millrace.metadata.settings.SettingChange;
+import dev.millrace.metadata.settings.TopicSetting;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.Refusal;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -47,23 +47,24 @@ final class TopicApis {
     this.broker = broker;
   }
 
-  Future<CreateTopicsResponseData> create(Call call, CreateTopicsRequestData request) {
-    Set<String> repeated = Outcomes.repeated(request.topics().stream().map(CreatableTopic::name));
+  Future<CreateTopicsResponseData> create(RequestContext context, CreateTopicsRequestData request) {
+    Set<String> repeated =
+        ResponseParts.duplicates(request.topics().stream().map(CreatableTopic::name));
     Set<String> answered = new HashSet<>();
     var response = new CreateTopicsResponseData();
-    var outcomes = new Outcomes();
-    for (CreatableTopic asked : request.topics()) {
-      if (!answered.add(asked.name())) {
+    var outcomes = new ResponseParts();
+    for (CreatableTopic requested : request.topics()) {
+      if (!answered.add(requested.name())) {
         continue;
       }
-      var result = new CreatableTopicResult().setName(asked.name());
+      var result = new CreatableTopicResult().setName(requested.name());
       response.topics().add(result);
       outcomes.add(
           () -> {
-            requireOnce(repeated.contains(asked.name()));
+            requireOnce(repeated.contains(requested.name()));
             return broker
                 .topics()
-                .change(call.principal(), toCreate(asked, request.validateOnly()));
+                .change(context.principal(), toCreate(requested, request.validateOnly()));
           },
           created -> {
             result.setErrorCode(KafkaTypes.code(created.cause()));
@@ -72,8 +73,8 @@ final class TopicApis {
               result.setTopicId(KafkaTypes.toKafka(created.result().id()));
               if (broker
                   .topics()
-                  .metadata(call.principal(), Operation.DESCRIBE_CONFIGS)
-                  .hides(asked.name())) {
+                  .metadata(context.principal(), Operation.DESCRIBE_CONFIGS)
+                  .hides(requested.name())) {
                 result.setTopicConfigErrorCode(
                     KafkaTypes.code(ErrorCode.TOPIC_AUTHORIZATION_FAILED));
               } else {
@@ -82,67 +83,73 @@ final class TopicApis {
             }
           });
     }
-    return outcomes.then(response);
+    return outcomes.whenComplete(response);
   }
 
   Future<CreatePartitionsResponseData> addPartitions(
-      Call call, CreatePartitionsRequestData request) {
-    Metadata metadata = broker.topics().metadata(call.principal());
+      RequestContext context, CreatePartitionsRequestData request) {
+    Metadata metadata = broker.topics().metadata(context.principal());
     Set<String> repeated =
-        Outcomes.repeated(request.topics().stream().map(CreatePartitionsTopic::name));
+        ResponseParts.duplicates(request.topics().stream().map(CreatePartitionsTopic::name));
     Set<String> answered = new HashSet<>();
     var response = new CreatePartitionsResponseData();
-    var outcomes = new Outcomes();
-    for (CreatePartitionsTopic asked : request.topics()) {
-      if (!answered.add(asked.name())) {
+    var outcomes = new ResponseParts();
+    for (CreatePartitionsTopic requested : request.topics()) {
+      if (!answered.add(requested.name())) {
         continue;
       }
-      var result = new CreatePartitionsTopicResult().setName(asked.name());
+      var result = new CreatePartitionsTopicResult().setName(requested.name());
       response.results().add(result);
       List<List<Integer>> assignment =
-          asked.assignments() == null
+          requested.assignments() == null
               ? null
-              : asked.assignments().stream().map(CreatePartitionsAssignment::brokerIds).toList();
+              : requested.assignments().stream()
+                  .map(CreatePartitionsAssignment::brokerIds)
+                  .toList();
       outcomes.add(
           () -> {
-            requireOnce(repeated.contains(asked.name()));
-            var id = metadata.require(asked.name()).id();
-            var add = new AddPartitions(id, asked.count(), assignment, request.validateOnly());
-            return broker.topics().change(call.principal(), add);
+            requireOnce(repeated.contains(requested.name()));
+            var id = metadata.require(requested.name()).id();
+            var add = new AddPartitions(id, requested.count(), assignment, request.validateOnly());
+            return broker.topics().change(context.principal(), add);
           },
           grown ->
               result
                   .setErrorCode(KafkaTypes.codeByName(grown.cause()))
                   .setErrorMessage(KafkaTypes.message(grown.cause())));
     }
-    return outcomes.then(response);
+    return outcomes.whenComplete(response);
   }
 
-  Future<DeleteTopicsResponseData> delete(Call call, DeleteTopicsRequestData request) {
-    Metadata metadata = broker.topics().metadata(call.principal());
+  Future<DeleteTopicsResponseData> delete(RequestContext context, DeleteTopicsRequestData request) {
+    Metadata metadata = broker.topics().metadata(context.principal());
     List<DeleteTopicState> all = new ArrayList<>(request.topics());
     request.topicNames().forEach(name -> all.add(new DeleteTopicState().setName(name)));
-    Set<Object> repeated = Outcomes.repeated(all.stream().map(each -> identity(each, metadata)));
+    Set<Object> repeated =
+        ResponseParts.duplicates(all.stream().map(each -> identity(each, metadata)));
     Set<Object> answered = new HashSet<>();
     List<DeletableTopicResult> results = new ArrayList<>();
-    var outcomes = new Outcomes();
-    for (DeleteTopicState asked : all) {
-      if (!answered.add(identity(asked, metadata))) {
+    var outcomes = new ResponseParts();
+    for (DeleteTopicState requested : all) {
+      if (!answered.add(identity(requested, metadata))) {
         continue;
       }
-      var result = new DeletableTopicResult().setName(asked.name()).setTopicId(asked.topicId());
+      var result =
+          new DeletableTopicResult().setName(requested.name()).setTopicId(requested.topicId());
       results.add(result);
       outcomes.add(
           () -> {
-            requireOnce(repeated.contains(identity(asked, metadata)));
+            requireOnce(repeated.contains(identity(requested, metadata)));
             return broker
                 .topics()
-                .change(call.principal(), new DeleteTopic(toDelete(asked, metadata).id()));
+                .change(context.principal(), new DeleteTopic(toDelete(requested, metadata).id()));
           },
           deleted -> {
             Throwable failure = deleted.cause();
             result.setErrorCode(
-                asked.name() == null ? KafkaTypes.code(failure) : KafkaTypes.codeByName(failure));
+                requested.name() == null
+                    ? KafkaTypes.code(failure)
+                    : KafkaTypes.codeByName(failure));
             result.setErrorMessage(KafkaTypes.message(failure));
             if (deleted.succeeded()) {
               result
@@ -153,28 +160,28 @@ final class TopicApis {
     }
     // The response's collection is keyed by name, which a deletion by id learns only at the end.
     var response = new DeleteTopicsResponseData();
-    return outcomes.then(response).andThen(unused -> response.responses().addAll(results));
+    return outcomes.whenComplete(response).andThen(unused -> response.responses().addAll(results));
   }
 
-  private static CreateTopic toCreate(CreatableTopic asked, boolean dryRun) {
+  private static CreateTopic toCreate(CreatableTopic requested, boolean dryRun) {
     List<List<Integer>> assignment = new ArrayList<>();
-    for (int index = 0; index < asked.assignments().size(); index++) {
-      var nodes = asked.assignments().find(index);
+    for (int index = 0; index < requested.assignments().size(); index++) {
+      var nodes = requested.assignments().find(index);
       if (nodes == null) {
-        throw new Refusal(
+        throw new BrokerException(
             ErrorCode.INVALID_REPLICA_ASSIGNMENT, "The assignment leaves out partition " + index);
       }
       assignment.add(nodes.brokerIds());
     }
     // Of a setting that is given twice, the last counts.
     Map<String, SettingChange> settings = new LinkedHashMap<>();
-    asked
+    requested
         .configs()
         .forEach(each -> settings.put(each.name(), SettingChange.set(each.name(), each.value())));
     return new CreateTopic(
-        asked.name(),
-        asked.numPartitions() == UNSET ? null : asked.numPartitions(),
-        asked.replicationFactor() == UNSET ? null : (int) asked.replicationFactor(),
+        requested.name(),
+        requested.numPartitions() == UNSET ? null : requested.numPartitions(),
+        requested.replicationFactor() == UNSET ? null : (int) requested.replicationFactor(),
         assignment,
         List.copyOf(settings.values()),
         dryRun);
@@ -196,25 +203,27 @@ final class TopicApis {
   }
 
   /** The same for a topic's name as for its id. */
-  private static Object identity(DeleteTopicState asked, Metadata metadata) {
-    Topic named = asked.name() == null ? null : metadata.find(asked.name());
+  private static Object identity(DeleteTopicState requested, Metadata metadata) {
+    Topic named = requested.name() == null ? null : metadata.find(requested.name());
     return named == null
-        ? asked
+        ? requested
         : new DeleteTopicState().setTopicId(KafkaTypes.toKafka(named.id()));
   }
 
-  private static Topic toDelete(DeleteTopicState asked, Metadata metadata) {
-    if ((asked.name() == null) == asked.topicId().equals(Uuid.ZERO_UUID)) {
-      throw new Refusal(ErrorCode.INVALID_REQUEST, "Give either the topic's name or its id");
+  private static Topic toDelete(DeleteTopicState requested, Metadata metadata) {
+    if ((requested.name() == null) == requested.topicId().equals(Uuid.ZERO_UUID)) {
+      throw new BrokerException(
+          ErrorCode.INVALID_REQUEST, "Give either the topic's name or its id");
     }
-    return asked.name() == null
-        ? metadata.require(KafkaTypes.fromKafka(asked.topicId()))
-        : metadata.require(asked.name());
+    return requested.name() == null
+        ? metadata.require(KafkaTypes.fromKafka(requested.topicId()))
+        : metadata.require(requested.name());
   }
 
   static void requireOnce(boolean isRepeated) {
     if (isRepeated) {
-      throw new Refusal(ErrorCode.INVALID_REQUEST, "The request names this topic more than once");
+      throw new BrokerException(
+          ErrorCode.INVALID_REQUEST, "The request names this topic more than once");
     }
   }
 }

@@ -1,17 +1,17 @@
 package dev.millrace.kafka.group;
 
-import dev.millrace.group.api.Bytes;
-import dev.millrace.group.api.Claim;
-import dev.millrace.group.api.ClassicRequest.Heartbeat;
-import dev.millrace.group.api.ClassicRequest.Join;
-import dev.millrace.group.api.ClassicRequest.JoinAnswer;
-import dev.millrace.group.api.ClassicRequest.Offer;
-import dev.millrace.group.api.ClassicRequest.Peer;
-import dev.millrace.group.api.ClassicRequest.Sync;
-import dev.millrace.group.api.GroupRequest.Leave;
-import dev.millrace.kafka.net.Call;
-import dev.millrace.kafka.net.KafkaTypes;
-import dev.millrace.kafka.net.Outcomes;
+import dev.millrace.group.api.ClassicGroupRequest.Heartbeat;
+import dev.millrace.group.api.ClassicGroupRequest.JoinGroup;
+import dev.millrace.group.api.ClassicGroupRequest.JoinGroupResult;
+import dev.millrace.group.api.ClassicGroupRequest.JoinedMember;
+import dev.millrace.group.api.ClassicGroupRequest.MemberProtocol;
+import dev.millrace.group.api.ClassicGroupRequest.SyncGroup;
+import dev.millrace.group.api.GroupRequest.LeaveGroup;
+import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.api.OpaqueBytes;
+import dev.millrace.kafka.protocol.KafkaTypes;
+import dev.millrace.kafka.protocol.RequestContext;
+import dev.millrace.kafka.protocol.ResponseParts;
 import dev.millrace.model.ErrorCode;
 import io.vertx.core.Future;
 import java.util.HashMap;
@@ -30,51 +30,53 @@ import org.apache.kafka.common.message.SyncGroupResponseData;
 import org.apache.kafka.common.protocol.Errors;
 
 /** JoinGroup, SyncGroup, Heartbeat and LeaveGroup. */
-record ClassicApis(Gateway gateway) {
+record ClassicApis(CoordinatorClient coordinator) {
   private static final int JOIN_WITH_ID_FIRST = 4;
   private static final int JOIN_WITH_NULL_PROTOCOL = 7;
   private static final int JOIN_WITH_SKIP_ASSIGNMENT = 9;
   private static final int LEAVE_IN_BATCHES = 3;
   private static final int NO_GENERATION = -1;
 
-  Future<JoinGroupResponseData> join(Call call, JoinGroupRequestData request) {
+  Future<JoinGroupResponseData> join(RequestContext context, JoinGroupRequestData request) {
     var join =
-        new Join(
+        new JoinGroup(
             request.groupId(),
-            gateway.claim(call, request.memberId(), request.groupInstanceId(), NO_GENERATION),
-            gateway.caller(call),
+            coordinator.claim(
+                context, request.memberId(), request.groupInstanceId(), NO_GENERATION),
+            coordinator.clientInfo(context),
             request.sessionTimeoutMs(),
             request.rebalanceTimeoutMs(),
             request.protocolType(),
             request.protocols().stream()
-                .map(each -> new Offer(each.name(), new Bytes(each.metadata())))
+                .map(each -> new MemberProtocol(each.name(), new OpaqueBytes(each.metadata())))
                 .toList(),
-            call.version() >= JOIN_WITH_ID_FIRST,
-            call.version() >= JOIN_WITH_SKIP_ASSIGNMENT);
-    return gateway
-        .askAsMember(call, join)
+            context.version() >= JOIN_WITH_ID_FIRST,
+            context.version() >= JOIN_WITH_SKIP_ASSIGNMENT);
+    return coordinator
+        .sendAsMember(context, join)
         .map(
             answer ->
-                answer instanceof JoinAnswer.Joined joined
-                    ? joined(call, joined)
+                answer instanceof JoinGroupResult.Joined joined
+                    ? joined(context, joined)
                     : notJoined(
-                        call,
-                        ((JoinAnswer.RetryAs) answer).memberId(),
+                        context,
+                        ((JoinGroupResult.MemberIdRequired) answer).memberId(),
                         Errors.MEMBER_ID_REQUIRED.code()))
-        .otherwise(failure -> notJoined(call, request.memberId(), KafkaTypes.code(failure)));
+        .otherwise(failure -> notJoined(context, request.memberId(), KafkaTypes.code(failure)));
   }
 
-  Future<SyncGroupResponseData> sync(Call call, SyncGroupRequestData request) {
-    Map<String, Bytes> assignments = new HashMap<>();
+  Future<SyncGroupResponseData> sync(RequestContext context, SyncGroupRequestData request) {
+    Map<String, OpaqueBytes> assignments = new HashMap<>();
     request
         .assignments()
-        .forEach(each -> assignments.put(each.memberId(), new Bytes(each.assignment())));
-    Claim claim =
-        gateway.claim(call, request.memberId(), request.groupInstanceId(), request.generationId());
-    return gateway
-        .askAsMember(
-            call,
-            new Sync(
+        .forEach(each -> assignments.put(each.memberId(), new OpaqueBytes(each.assignment())));
+    MemberClaim claim =
+        coordinator.claim(
+            context, request.memberId(), request.groupInstanceId(), request.generationId());
+    return coordinator
+        .sendAsMember(
+            context,
+            new SyncGroup(
                 request.groupId(),
                 claim,
                 request.protocolType(),
@@ -92,23 +94,26 @@ record ClassicApis(Gateway gateway) {
                     .setErrorCode(whileLoading(failure, Errors.REBALANCE_IN_PROGRESS)));
   }
 
-  Future<HeartbeatResponseData> heartbeat(Call call, HeartbeatRequestData request) {
-    Claim claim =
-        gateway.claim(call, request.memberId(), request.groupInstanceId(), request.generationId());
-    return gateway
-        .askAsMember(call, new Heartbeat(request.groupId(), claim))
+  Future<HeartbeatResponseData> heartbeat(RequestContext context, HeartbeatRequestData request) {
+    MemberClaim claim =
+        coordinator.claim(
+            context, request.memberId(), request.groupInstanceId(), request.generationId());
+    return coordinator
+        .sendAsMember(context, new Heartbeat(request.groupId(), claim))
         .map(unused -> new HeartbeatResponseData())
         .otherwise(
             failure ->
                 new HeartbeatResponseData().setErrorCode(whileLoading(failure, Errors.NONE)));
   }
 
-  Future<LeaveGroupResponseData> leave(Call call, LeaveGroupRequestData request) {
+  Future<LeaveGroupResponseData> leave(RequestContext context, LeaveGroupRequestData request) {
     var response = new LeaveGroupResponseData();
-    var outcomes = new Outcomes();
-    if (call.version() < LEAVE_IN_BATCHES) {
+    var outcomes = new ResponseParts();
+    if (context.version() < LEAVE_IN_BATCHES) {
       outcomes.add(
-          () -> gateway.ask(call, new Leave(request.groupId(), request.memberId(), null)),
+          () ->
+              coordinator.send(
+                  context, new LeaveGroup(request.groupId(), request.memberId(), null)),
           left -> response.setErrorCode(KafkaTypes.code(left.cause())));
     }
     for (MemberIdentity member : request.members()) {
@@ -119,46 +124,51 @@ record ClassicApis(Gateway gateway) {
       response.members().add(result);
       outcomes.add(
           () ->
-              gateway.ask(
-                  call, new Leave(request.groupId(), member.memberId(), member.groupInstanceId())),
+              coordinator.send(
+                  context,
+                  new LeaveGroup(request.groupId(), member.memberId(), member.groupInstanceId())),
           left -> {
             result.setErrorCode(KafkaTypes.code(left.cause()));
             if (left.failed()
-                && (Gateway.isUnavailable(left.cause()) || request.groupId().isEmpty())) {
+                && (CoordinatorClient.isUnavailable(left.cause()) || request.groupId().isEmpty())) {
               response.setErrorCode(result.errorCode());
             }
           });
     }
-    return outcomes.then(response);
+    return outcomes.whenComplete(response);
   }
 
   /** The Java client gives up if a sync or a heartbeat is told that the coordinator is loading. */
   private static short whileLoading(Throwable failure, Errors instead) {
-    return Gateway.codeReplacing(failure, ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, instead);
+    return CoordinatorClient.codeReplacing(
+        failure, ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, instead);
   }
 
-  private static JoinGroupResponseData joined(Call call, JoinAnswer.Joined joined) {
+  private static JoinGroupResponseData joined(
+      RequestContext context, JoinGroupResult.Joined joined) {
     return new JoinGroupResponseData()
         .setGenerationId(joined.generation())
         .setProtocolType(joined.protocolType())
         .setProtocolName(joined.protocol())
         .setLeader(joined.leaderId())
         .setMemberId(joined.memberId())
-        .setSkipAssignment(joined.skipAssignment() && call.version() >= JOIN_WITH_SKIP_ASSIGNMENT)
-        .setMembers(joined.peers().stream().map(ClassicApis::peer).toList());
+        .setSkipAssignment(
+            joined.skipAssignment() && context.version() >= JOIN_WITH_SKIP_ASSIGNMENT)
+        .setMembers(joined.members().stream().map(ClassicApis::peer).toList());
   }
 
-  private static JoinGroupResponseMember peer(Peer peer) {
+  private static JoinGroupResponseMember peer(JoinedMember peer) {
     return new JoinGroupResponseMember()
         .setMemberId(peer.memberId())
         .setGroupInstanceId(peer.instanceId())
         .setMetadata(peer.metadata().array());
   }
 
-  private static JoinGroupResponseData notJoined(Call call, String memberId, short code) {
+  private static JoinGroupResponseData notJoined(
+      RequestContext context, String memberId, short code) {
     return new JoinGroupResponseData()
         .setErrorCode(code)
         .setMemberId(memberId)
-        .setProtocolName(call.version() >= JOIN_WITH_NULL_PROTOCOL ? null : "");
+        .setProtocolName(context.version() >= JOIN_WITH_NULL_PROTOCOL ? null : "");
   }
 }

@@ -1,21 +1,21 @@
 package dev.millrace.kafka.group;
 
-import dev.millrace.group.api.ConsumerHeartbeat;
-import dev.millrace.group.api.ConsumerHeartbeat.Orders;
+import dev.millrace.group.api.ConsumerGroupHeartbeat;
+import dev.millrace.group.api.ConsumerGroupHeartbeat.HeartbeatResult;
 import dev.millrace.group.api.GroupDescription;
 import dev.millrace.group.api.GroupProtocol;
-import dev.millrace.group.api.GroupRequest.Describe;
+import dev.millrace.group.api.GroupRequest.DescribeGroup;
 import dev.millrace.group.api.MemberDescription;
 import dev.millrace.group.api.MemberDescription.Detail;
-import dev.millrace.kafka.admin.Operations;
-import dev.millrace.kafka.net.Call;
-import dev.millrace.kafka.net.KafkaTypes;
-import dev.millrace.kafka.net.Outcomes;
+import dev.millrace.kafka.protocol.AuthorizedOperations;
+import dev.millrace.kafka.protocol.KafkaTypes;
+import dev.millrace.kafka.protocol.RequestContext;
+import dev.millrace.kafka.protocol.ResponseParts;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.Topic;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
-import dev.millrace.model.Refusal;
 import io.vertx.core.Future;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -32,24 +32,25 @@ import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
 
 /** ConsumerGroupHeartbeat and ConsumerGroupDescribe, the calls of broker-assigned groups. */
-record ConsumerGroupApis(Gateway gateway) {
+record ConsumerGroupApis(CoordinatorClient coordinator) {
   private static final byte CONSUMER_MEMBER_TYPE = 1;
 
   Future<ConsumerGroupHeartbeatResponseData> heartbeat(
-      Call call, ConsumerGroupHeartbeatRequestData request) {
+      RequestContext context, ConsumerGroupHeartbeatRequestData request) {
     var heartbeat =
-        new ConsumerHeartbeat(
+        new ConsumerGroupHeartbeat(
             request.groupId(),
-            gateway.claim(call, request.memberId(), request.instanceId(), request.memberEpoch()),
-            gateway.caller(call),
+            coordinator.claim(
+                context, request.memberId(), request.instanceId(), request.memberEpoch()),
+            coordinator.clientInfo(context),
             request.rackId(),
             request.rebalanceTimeoutMs() < 0 ? null : request.rebalanceTimeoutMs(),
             request.subscribedTopicNames(),
             request.subscribedTopicRegex(),
             request.serverAssignor(),
             request.topicPartitions() == null ? null : owned(request));
-    return gateway
-        .askAsMember(call, heartbeat)
+    return coordinator
+        .sendAsMember(context, heartbeat)
         .map(ConsumerGroupApis::answer)
         .otherwise(
             failure ->
@@ -59,30 +60,33 @@ record ConsumerGroupApis(Gateway gateway) {
   }
 
   Future<ConsumerGroupDescribeResponseData> describe(
-      Call call, ConsumerGroupDescribeRequestData request) {
+      RequestContext context, ConsumerGroupDescribeRequestData request) {
     var response = new ConsumerGroupDescribeResponseData();
-    var outcomes = new Outcomes();
+    var outcomes = new ResponseParts();
     for (String groupId : new LinkedHashSet<>(request.groupIds())) {
       var result = new DescribedGroup().setGroupId(groupId);
       response.groups().add(result);
       if (request.includeAuthorizedOperations()) {
-        result.setAuthorizedOperations(Operations.onGroup(gateway.broker(), call, groupId));
+        result.setAuthorizedOperations(
+            AuthorizedOperations.onGroup(coordinator.broker(), context, groupId));
       }
       outcomes.add(
-          () -> describe(call, groupId).map(group -> fillIn(result, group, gateway.metadata(call))),
+          () ->
+              describe(context, groupId)
+                  .map(group -> fillIn(result, group, coordinator.metadata(context))),
           described ->
               result
                   .setErrorCode(KafkaTypes.code(described.cause()))
                   .setErrorMessage(KafkaTypes.message(described.cause())));
     }
-    return outcomes.then(response);
+    return outcomes.whenComplete(response);
   }
 
-  private Future<GroupDescription> describe(Call call, String groupId) {
+  private Future<GroupDescription> describe(RequestContext context, String groupId) {
     if (groupId.isEmpty()) {
-      throw new Refusal(ErrorCode.INVALID_GROUP_ID, "The group id must not be empty");
+      throw new BrokerException(ErrorCode.INVALID_GROUP_ID, "The group id must not be empty");
     }
-    return gateway.ask(call, new Describe(groupId));
+    return coordinator.send(context, new DescribeGroup(groupId));
   }
 
   private static Set<PartitionId> owned(ConsumerGroupHeartbeatRequestData request) {
@@ -94,7 +98,7 @@ record ConsumerGroupApis(Gateway gateway) {
     return owned;
   }
 
-  private static ConsumerGroupHeartbeatResponseData answer(Orders orders) {
+  private static ConsumerGroupHeartbeatResponseData answer(HeartbeatResult orders) {
     var response =
         new ConsumerGroupHeartbeatResponseData()
             .setMemberId(orders.memberId())
@@ -102,7 +106,7 @@ record ConsumerGroupApis(Gateway gateway) {
             .setHeartbeatIntervalMs(orders.intervalMs());
     if (orders.partitions() != null) {
       var assignment = new ConsumerGroupHeartbeatResponseData.Assignment();
-      Gateway.byTopic(orders.partitions())
+      CoordinatorClient.byTopic(orders.partitions())
           .forEach(
               (topicId, indexes) ->
                   assignment
@@ -120,7 +124,7 @@ record ConsumerGroupApis(Gateway gateway) {
   private static DescribedGroup fillIn(
       DescribedGroup result, GroupDescription group, Metadata metadata) {
     if (group.protocol() != GroupProtocol.CONSUMER) {
-      throw new Refusal(
+      throw new BrokerException(
           ErrorCode.GROUP_ID_NOT_FOUND, "Group " + group.groupId() + " is not a consumer group.");
     }
     List<Member> members =
@@ -134,10 +138,10 @@ record ConsumerGroupApis(Gateway gateway) {
   }
 
   private static Member member(MemberDescription member, Metadata metadata) {
-    var detail = (Detail.Assigned) member.detail();
+    var detail = (Detail.Consumer) member.detail();
     if (detail.topics().stream().anyMatch(metadata::hides)
         || member.partitions().stream().anyMatch(each -> metadata.hides(each.topicId()))) {
-      throw new Refusal(
+      throw new BrokerException(
           ErrorCode.TOPIC_AUTHORIZATION_FAILED,
           "The group reads topics that this user may not describe");
     }
@@ -157,7 +161,7 @@ record ConsumerGroupApis(Gateway gateway) {
 
   private static Assignment assignment(List<PartitionId> partitions, Metadata metadata) {
     var assignment = new Assignment();
-    Gateway.byTopic(partitions)
+    CoordinatorClient.byTopic(partitions)
         .forEach(
             (topicId, indexes) -> {
               Topic topic = metadata.find(topicId);

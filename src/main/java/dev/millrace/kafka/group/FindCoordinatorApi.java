@@ -2,10 +2,10 @@ package dev.millrace.kafka.group;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.config.HostPort;
-import dev.millrace.kafka.net.Call;
-import dev.millrace.kafka.net.Endpoints;
-import dev.millrace.kafka.net.KafkaTypes;
-import dev.millrace.model.Refusal;
+import dev.millrace.kafka.protocol.AdvertisedEndpoints;
+import dev.millrace.kafka.protocol.KafkaTypes;
+import dev.millrace.kafka.protocol.RequestContext;
+import dev.millrace.model.BrokerException;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.OptionalInt;
@@ -21,9 +21,10 @@ record FindCoordinatorApi(Broker broker) {
   private static final byte TRANSACTION_KEY = 1;
   private static final byte SHARE_KEY = 2;
 
-  Future<FindCoordinatorResponseData> find(Call call, FindCoordinatorRequestData request) {
-    if (call.version() < FIRST_BATCHED_VERSION) {
-      return find(call, request.keyType(), request.key())
+  Future<FindCoordinatorResponseData> find(
+      RequestContext context, FindCoordinatorRequestData request) {
+    if (context.version() < FIRST_BATCHED_VERSION) {
+      return find(context, request.keyType(), request.key())
           .map(
               found ->
                   new FindCoordinatorResponseData()
@@ -35,26 +36,28 @@ record FindCoordinatorApi(Broker broker) {
     }
     var response = new FindCoordinatorResponseData();
     List<Future<Coordinator>> found =
-        request.coordinatorKeys().stream().map(key -> find(call, request.keyType(), key)).toList();
+        request.coordinatorKeys().stream()
+            .map(key -> find(context, request.keyType(), key))
+            .toList();
     return Future.all(found)
         .map(unused -> response.setCoordinators(found.stream().map(Future::result).toList()));
   }
 
-  private Future<Coordinator> find(Call call, byte keyType, String key) {
+  private Future<Coordinator> find(RequestContext context, byte keyType, String key) {
     var answer = new Coordinator().setKey(key).setErrorMessage(null);
     if (keyType == GROUP_KEY || keyType == TRANSACTION_KEY) {
       Future<OptionalInt> found =
           keyType == GROUP_KEY
-              ? broker.groups().coordinatorOf(call.principal(), key)
-              : broker.transactions().coordinatorOf(call.principal(), key).map(OptionalInt::of);
+              ? broker.groups().coordinatorOf(context.principal(), key)
+              : broker.transactions().coordinatorOf(context.principal(), key).map(OptionalInt::of);
       return found
-          .map(node -> locate(call, answer, node))
+          .map(node -> locate(context, answer, node))
           .otherwise(
               failure ->
                   refuse(
                       answer,
                       Errors.forCode(KafkaTypes.code(failure)),
-                      Refusal.of(failure).getMessage()));
+                      BrokerException.of(failure).getMessage()));
     }
     // Clients retry "not available" for ever, and would never show the reason.
     String why =
@@ -64,9 +67,10 @@ record FindCoordinatorApi(Broker broker) {
     return Future.succeededFuture(refuse(answer, Errors.INVALID_REQUEST, why));
   }
 
-  private Coordinator locate(Call call, Coordinator answer, OptionalInt node) {
+  private Coordinator locate(RequestContext context, Coordinator answer, OptionalInt node) {
     var endpoints =
-        new Endpoints(call.client(), broker.node(), broker.topics().metadata(call.principal()));
+        new AdvertisedEndpoints(
+            context.client(), broker.node(), broker.topics().metadata(context.principal()));
     HostPort address = node.isPresent() ? endpoints.of(node.getAsInt()) : null;
     return address == null
         ? refuse(answer, Errors.COORDINATOR_NOT_AVAILABLE, "A coordinator is being elected")

@@ -2,17 +2,17 @@ package dev.millrace.kafka.group;
 
 import dev.millrace.group.api.GroupDescription;
 import dev.millrace.group.api.GroupProtocol;
-import dev.millrace.group.api.GroupRequest.Delete;
-import dev.millrace.group.api.GroupRequest.Describe;
+import dev.millrace.group.api.GroupRequest.DeleteGroup;
+import dev.millrace.group.api.GroupRequest.DescribeGroup;
 import dev.millrace.group.api.GroupSummary;
 import dev.millrace.group.api.MemberDescription;
 import dev.millrace.group.api.MemberDescription.Detail;
-import dev.millrace.kafka.admin.Operations;
-import dev.millrace.kafka.net.Call;
-import dev.millrace.kafka.net.KafkaTypes;
-import dev.millrace.kafka.net.Outcomes;
+import dev.millrace.kafka.protocol.AuthorizedOperations;
+import dev.millrace.kafka.protocol.KafkaTypes;
+import dev.millrace.kafka.protocol.RequestContext;
+import dev.millrace.kafka.protocol.ResponseParts;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.Refusal;
 import io.vertx.core.Future;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -31,16 +31,16 @@ import org.apache.kafka.common.message.ListGroupsResponseData;
 import org.apache.kafka.common.message.ListGroupsResponseData.ListedGroup;
 
 /** ListGroups, DescribeGroups and DeleteGroups. */
-record GroupAdminApis(Gateway gateway) {
+record GroupAdminApis(CoordinatorClient coordinator) {
   private static final int DESCRIBE_WITH_NOT_FOUND = 6;
 
-  Future<ListGroupsResponseData> list(Call call, ListGroupsRequestData request) {
+  Future<ListGroupsResponseData> list(RequestContext context, ListGroupsRequestData request) {
     Predicate<String> states = anyOf(request.statesFilter());
     Predicate<String> types = anyOf(request.typesFilter());
-    return gateway
+    return coordinator
         .broker()
         .groups()
-        .listHere(call.principal())
+        .listLocal(context.principal())
         .map(
             groups ->
                 new ListGroupsResponseData()
@@ -55,40 +55,45 @@ record GroupAdminApis(Gateway gateway) {
         .otherwise(failure -> new ListGroupsResponseData().setErrorCode(KafkaTypes.code(failure)));
   }
 
-  Future<DescribeGroupsResponseData> describe(Call call, DescribeGroupsRequestData request) {
+  Future<DescribeGroupsResponseData> describe(
+      RequestContext context, DescribeGroupsRequestData request) {
     var response = new DescribeGroupsResponseData();
-    var outcomes = new Outcomes();
+    var outcomes = new ResponseParts();
     for (String groupId : new LinkedHashSet<>(request.groups())) {
       var result = new DescribedGroup().setGroupId(groupId);
       response.groups().add(result);
       if (request.includeAuthorizedOperations()) {
-        result.setAuthorizedOperations(Operations.onGroup(gateway.broker(), call, groupId));
+        result.setAuthorizedOperations(
+            AuthorizedOperations.onGroup(coordinator.broker(), context, groupId));
       }
       outcomes.add(
-          () -> gateway.ask(call, new Describe(groupId)).map(group -> fillIn(result, group)),
+          () ->
+              coordinator
+                  .send(context, new DescribeGroup(groupId))
+                  .map(group -> fillIn(result, group)),
           described -> {
             if (described.failed()) {
-              explain(result, described.cause(), call);
+              explain(result, described.cause(), context);
             }
           });
     }
-    return outcomes.then(response);
+    return outcomes.whenComplete(response);
   }
 
-  Future<DeleteGroupsResponseData> delete(Call call, DeleteGroupsRequestData request) {
+  Future<DeleteGroupsResponseData> delete(RequestContext context, DeleteGroupsRequestData request) {
     var response = new DeleteGroupsResponseData();
-    var outcomes = new Outcomes();
+    var outcomes = new ResponseParts();
     for (String groupId : new LinkedHashSet<>(request.groupsNames())) {
       var result = new DeletableGroupResult().setGroupId(groupId);
       response.results().add(result);
       outcomes.add(
-          () -> gateway.ask(call, new Delete(groupId)),
+          () -> coordinator.send(context, new DeleteGroup(groupId)),
           deleted ->
               result
                   .setErrorCode(KafkaTypes.code(deleted.cause()))
                   .setErrorMessage(KafkaTypes.message(deleted.cause())));
     }
-    return outcomes.then(response);
+    return outcomes.whenComplete(response);
   }
 
   /** In the form that Kafka gives it, which scripts may rely on. */
@@ -112,7 +117,7 @@ record GroupAdminApis(Gateway gateway) {
 
   private static DescribedGroup fillIn(DescribedGroup result, GroupDescription group) {
     if (group.protocol() != GroupProtocol.CLASSIC) {
-      throw new Refusal(
+      throw new BrokerException(
           ErrorCode.GROUP_ID_NOT_FOUND, "Group " + group.groupId() + " is not a classic group.");
     }
     return result
@@ -134,12 +139,12 @@ record GroupAdminApis(Gateway gateway) {
   }
 
   /** Older versions show a missing group as dead, with no error. */
-  private static void explain(DescribedGroup result, Throwable failure, Call call) {
-    boolean missing = Refusal.of(failure).code() == ErrorCode.GROUP_ID_NOT_FOUND;
+  private static void explain(DescribedGroup result, Throwable failure, RequestContext context) {
+    boolean missing = BrokerException.of(failure).code() == ErrorCode.GROUP_ID_NOT_FOUND;
     if (missing) {
       result.setGroupState("Dead");
     }
-    if (call.version() >= DESCRIBE_WITH_NOT_FOUND) {
+    if (context.version() >= DESCRIBE_WITH_NOT_FOUND) {
       result.setErrorCode(KafkaTypes.code(failure)).setErrorMessage(KafkaTypes.message(failure));
     } else if (!missing) {
       result.setErrorCode(KafkaTypes.code(failure));

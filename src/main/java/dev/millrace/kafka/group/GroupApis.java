@@ -1,7 +1,7 @@
 package dev.millrace.kafka.group;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.kafka.net.ApiTable;
+import dev.millrace.kafka.protocol.ApiTable;
 import org.apache.kafka.common.message.ApiMessageType;
 import org.apache.kafka.common.message.ConsumerGroupDescribeRequestData;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
@@ -23,19 +23,19 @@ public final class GroupApis {
   private GroupApis() {}
 
   public static void addTo(ApiTable table, Broker broker) {
-    var gateway = new Gateway(broker);
+    var coordinator = new CoordinatorClient(broker);
     table.add(
         ApiMessageType.FIND_COORDINATOR,
         FindCoordinatorRequestData.class,
         new FindCoordinatorApi(broker)::find);
 
-    var classic = new ClassicApis(gateway);
+    var classic = new ClassicApis(coordinator);
     table.add(ApiMessageType.JOIN_GROUP, JoinGroupRequestData.class, classic::join);
     table.add(ApiMessageType.SYNC_GROUP, SyncGroupRequestData.class, classic::sync);
     table.add(ApiMessageType.HEARTBEAT, HeartbeatRequestData.class, classic::heartbeat);
     table.add(ApiMessageType.LEAVE_GROUP, LeaveGroupRequestData.class, classic::leave);
 
-    var consumer = new ConsumerGroupApis(gateway);
+    var consumer = new ConsumerGroupApis(coordinator);
     table.add(
         ApiMessageType.CONSUMER_GROUP_HEARTBEAT,
         ConsumerGroupHeartbeatRequestData.class,
@@ -45,20 +45,20 @@ public final class GroupApis {
         ConsumerGroupDescribeRequestData.class,
         consumer::describe);
 
-    var changes = new OffsetChangeApis(gateway);
+    var changes = new OffsetChangeApis(coordinator);
     table.add(ApiMessageType.OFFSET_COMMIT, OffsetCommitRequestData.class, changes::commit);
     table.add(ApiMessageType.OFFSET_DELETE, OffsetDeleteRequestData.class, changes::delete);
     table.add(
         ApiMessageType.OFFSET_FETCH,
         OffsetFetchRequestData.class,
-        new OffsetFetchApi(gateway)::fetch);
+        new OffsetFetchApi(coordinator)::fetch);
 
     table.add(
         ApiMessageType.TXN_OFFSET_COMMIT,
         TxnOffsetCommitRequestData.class,
-        new TransactionalCommitApi(gateway)::commit);
+        new TxnOffsetCommitApi(coordinator)::commit);
 
-    var admin = new GroupAdminApis(gateway);
+    var admin = new GroupAdminApis(coordinator);
     table.add(ApiMessageType.LIST_GROUPS, ListGroupsRequestData.class, admin::list);
     table.add(ApiMessageType.DESCRIBE_GROUPS, DescribeGroupsRequestData.class, admin::describe);
     table.add(ApiMessageType.DELETE_GROUPS, DeleteGroupsRequestData.class, admin::delete);

@@ -2,18 +2,18 @@ package dev.millrace.kafka.group;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.millrace.group.api.Claim;
 import dev.millrace.group.api.CommittedOffset;
-import dev.millrace.group.api.GroupRequest.Commit;
+import dev.millrace.group.api.GroupRequest.CommitOffsets;
 import dev.millrace.group.api.GroupRequest.DeleteOffsets;
-import dev.millrace.group.api.GroupRequest.Rejection;
-import dev.millrace.kafka.net.Call;
-import dev.millrace.kafka.net.KafkaTypes;
+import dev.millrace.group.api.GroupRequest.PartitionError;
+import dev.millrace.group.api.MemberClaim;
+import dev.millrace.kafka.protocol.KafkaTypes;
+import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.Topic;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
-import dev.millrace.model.Refusal;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -31,16 +31,16 @@ import org.apache.kafka.common.message.OffsetDeleteResponseData.OffsetDeleteResp
 import org.apache.kafka.common.protocol.Errors;
 
 /** OffsetCommit and OffsetDelete. */
-record OffsetChangeApis(Gateway gateway) {
+record OffsetChangeApis(CoordinatorClient coordinator) {
   private static final int COMMIT_WITH_MEMBER_EPOCHS = 9;
   private static final int COMMIT_WITH_TOPIC_IDS = 10;
 
   /** One partition of a request, with the way to set its error code in the response. */
   record Slot(PartitionId partition, Consumer<Short> setCode) {}
 
-  Future<OffsetCommitResponseData> commit(Call call, OffsetCommitRequestData request) {
-    Metadata metadata = gateway.readable(call);
-    boolean byId = call.version() >= COMMIT_WITH_TOPIC_IDS;
+  Future<OffsetCommitResponseData> commit(RequestContext context, OffsetCommitRequestData request) {
+    Metadata metadata = coordinator.readableMetadata(context);
+    boolean byId = context.version() >= COMMIT_WITH_TOPIC_IDS;
     var response = new OffsetCommitResponseData();
     List<CommittedOffset> offsets = new ArrayList<>();
     List<Slot> slots = new ArrayList<>();
@@ -55,7 +55,7 @@ record OffsetChangeApis(Gateway gateway) {
         results.partitions().add(result);
         if (topic == null || !topic.has(each.partitionIndex())) {
           result.setErrorCode(
-              Gateway.missing(
+              CoordinatorClient.missingTopicCode(
                   byId
                       ? metadata.hides(KafkaTypes.fromKafka(asked.topicId()))
                       : metadata.hides(asked.name()),
@@ -74,11 +74,11 @@ record OffsetChangeApis(Gateway gateway) {
     }
     return offsets.isEmpty()
         ? Future.succeededFuture(response)
-        : store(call, request, offsets, slots).map(response);
+        : store(context, request, offsets, slots).map(response);
   }
 
-  Future<OffsetDeleteResponseData> delete(Call call, OffsetDeleteRequestData request) {
-    Metadata metadata = gateway.readable(call);
+  Future<OffsetDeleteResponseData> delete(RequestContext context, OffsetDeleteRequestData request) {
+    Metadata metadata = coordinator.readableMetadata(context);
     var response = new OffsetDeleteResponseData();
     List<Slot> slots = new ArrayList<>();
     for (var asked : request.topics()) {
@@ -90,16 +90,17 @@ record OffsetChangeApis(Gateway gateway) {
         results.partitions().add(result);
         if (topic == null) {
           result.setErrorCode(
-              Gateway.missing(metadata.hides(asked.name()), Errors.UNKNOWN_TOPIC_OR_PARTITION));
+              CoordinatorClient.missingTopicCode(
+                  metadata.hides(asked.name()), Errors.UNKNOWN_TOPIC_OR_PARTITION));
         } else {
           slots.add(
               new Slot(new PartitionId(topic.id(), each.partitionIndex()), result::setErrorCode));
         }
       }
     }
-    return gateway
-        .ask(
-            call,
+    return coordinator
+        .send(
+            context,
             new DeleteOffsets(request.groupId(), slots.stream().map(Slot::partition).toList()))
         .onSuccess(rejections -> fillIn(slots, rejections))
         .map(response)
@@ -108,36 +109,41 @@ record OffsetChangeApis(Gateway gateway) {
   }
 
   private Future<?> store(
-      Call call, OffsetCommitRequestData request, List<CommittedOffset> offsets, List<Slot> slots) {
-    Claim claim =
-        gateway.claim(
-            call,
+      RequestContext context,
+      OffsetCommitRequestData request,
+      List<CommittedOffset> offsets,
+      List<Slot> slots) {
+    MemberClaim claim =
+        coordinator.claim(
+            context,
             request.memberId(),
             request.groupInstanceId(),
             request.generationIdOrMemberEpoch());
-    long retentionMs = Math.max(request.retentionTimeMs(), Commit.USUAL_RETENTION);
-    return gateway
-        .askAsMember(call, new Commit(request.groupId(), claim, offsets, retentionMs))
+    long retentionMs = Math.max(request.retentionTimeMs(), CommitOffsets.DEFAULT_RETENTION);
+    return coordinator
+        .sendAsMember(context, new CommitOffsets(request.groupId(), claim, offsets, retentionMs))
         .andThen(
             stored -> {
               if (stored.succeeded()) {
                 fillIn(slots, stored.result());
               } else {
-                short code = commitCode(call, stored.cause());
+                short code = commitCode(context, stored.cause());
                 slots.forEach(slot -> slot.setCode().accept(code));
               }
             })
         .otherwiseEmpty();
   }
 
-  private static short commitCode(Call call, Throwable failure) {
-    ErrorCode code = Refusal.of(failure).code();
+  private static short commitCode(RequestContext context, Throwable failure) {
+    ErrorCode code = BrokerException.of(failure).code();
     boolean tooNew = code == ErrorCode.GROUP_ID_NOT_FOUND || code == ErrorCode.STALE_MEMBER_EPOCH;
     return KafkaTypes.code(
-        tooNew && call.version() < COMMIT_WITH_MEMBER_EPOCHS ? ErrorCode.ILLEGAL_GENERATION : code);
+        tooNew && context.version() < COMMIT_WITH_MEMBER_EPOCHS
+            ? ErrorCode.ILLEGAL_GENERATION
+            : code);
   }
 
-  static void fillIn(List<Slot> slots, List<Rejection> rejections) {
+  static void fillIn(List<Slot> slots, List<PartitionError> rejections) {
     Map<PartitionId, ErrorCode> codes = new HashMap<>();
     rejections.forEach(rejection -> codes.put(rejection.partition(), rejection.code()));
     for (Slot slot : slots) {

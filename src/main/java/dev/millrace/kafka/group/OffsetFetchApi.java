@@ -1,10 +1,10 @@
 package dev.millrace.kafka.group;
 
-import dev.millrace.group.api.Claim;
 import dev.millrace.group.api.CommittedOffset;
-import dev.millrace.group.api.TransactionalOffsets.FetchStable;
-import dev.millrace.kafka.net.Call;
-import dev.millrace.kafka.net.KafkaTypes;
+import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.api.TxnOffsetRequest.FetchStableOffsets;
+import dev.millrace.kafka.protocol.KafkaTypes;
+import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.PartitionId;
@@ -29,21 +29,22 @@ import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** OffsetFetch. The older versions, which ask about one group, are answered as a batch of one. */
-record OffsetFetchApi(Gateway gateway) {
+record OffsetFetchApi(CoordinatorClient coordinator) {
   private static final int WITH_GROUP_ERRORS = 2;
   private static final int WITH_BATCHES = 8;
   private static final int WITH_TOPIC_IDS = 10;
   private static final long NO_OFFSET = -1;
 
-  Future<OffsetFetchResponseData> fetch(Call call, OffsetFetchRequestData request) {
-    if (call.version() < WITH_BATCHES) {
+  Future<OffsetFetchResponseData> fetch(RequestContext context, OffsetFetchRequestData request) {
+    if (context.version() < WITH_BATCHES) {
       OffsetFetchRequestGroup asked = asBatched(request);
-      return fetch(call, asked, request.requireStable()).map(group -> asSingle(call, asked, group));
+      return fetch(context, asked, request.requireStable())
+          .map(group -> asSingle(context, asked, group));
     }
     List<Future<OffsetFetchResponseGroup>> groups =
         request.groups().stream()
             .distinct()
-            .map(group -> fetch(call, group, request.requireStable()))
+            .map(group -> fetch(context, group, request.requireStable()))
             .toList();
     return Future.all(groups)
         .map(
@@ -53,14 +54,14 @@ record OffsetFetchApi(Gateway gateway) {
   }
 
   private Future<OffsetFetchResponseGroup> fetch(
-      Call call, OffsetFetchRequestGroup asked, boolean requireStable) {
-    var topics = new Lookup(gateway.metadata(call), call.version() >= WITH_TOPIC_IDS);
-    Claim claim = gateway.claim(call, asked.memberId(), null, asked.memberEpoch());
+      RequestContext context, OffsetFetchRequestGroup asked, boolean requireStable) {
+    var topics = new Lookup(coordinator.metadata(context), context.version() >= WITH_TOPIC_IDS);
+    MemberClaim claim = coordinator.claim(context, asked.memberId(), null, asked.memberEpoch());
     List<PartitionId> partitions =
         asked.topics() == null ? null : topics.partitionsOf(asked.topics());
     var result = new OffsetFetchResponseGroup().setGroupId(asked.groupId());
-    return gateway
-        .askAsMember(call, new FetchStable(asked.groupId(), claim, partitions))
+    return coordinator
+        .sendAsMember(context, new FetchStableOffsets(asked.groupId(), claim, partitions))
         .map(
             stable -> {
               Set<PartitionId> unstable = requireStable ? stable.unstable() : Set.of();
@@ -88,9 +89,9 @@ record OffsetFetchApi(Gateway gateway) {
   }
 
   private static OffsetFetchResponseData asSingle(
-      Call call, OffsetFetchRequestGroup asked, OffsetFetchResponseGroup group) {
+      RequestContext context, OffsetFetchRequestGroup asked, OffsetFetchResponseGroup group) {
     List<OffsetFetchResponseTopics> topics = group.topics();
-    if (group.errorCode() != Errors.NONE.code() && call.version() < WITH_GROUP_ERRORS) {
+    if (group.errorCode() != Errors.NONE.code() && context.version() < WITH_GROUP_ERRORS) {
       topics =
           asked.topics().stream().map(topic -> withoutOffsets(topic, group.errorCode())).toList();
     }
@@ -155,7 +156,7 @@ record OffsetFetchApi(Gateway gateway) {
     /** The request that would have asked for these. */
     List<OffsetFetchRequestTopics> naming(Collection<PartitionId> partitions) {
       List<OffsetFetchRequestTopics> topics = new ArrayList<>();
-      Gateway.byTopic(partitions)
+      CoordinatorClient.byTopic(partitions)
           .forEach(
               (topicId, indexes) -> {
                 Topic topic = metadata.find(topicId);
@@ -180,9 +181,9 @@ record OffsetFetchApi(Gateway gateway) {
         return withoutOffsets(
             asked,
             byId
-                ? Gateway.missing(
+                ? CoordinatorClient.missingTopicCode(
                     metadata.hides(KafkaTypes.fromKafka(asked.topicId())), Errors.UNKNOWN_TOPIC_ID)
-                : Gateway.missing(metadata.hides(asked.name()), Errors.NONE));
+                : CoordinatorClient.missingTopicCode(metadata.hides(asked.name()), Errors.NONE));
       }
       OffsetFetchResponseTopics result = withoutOffsets(asked, Errors.NONE.code());
       for (OffsetFetchResponsePartitions each : result.partitions()) {

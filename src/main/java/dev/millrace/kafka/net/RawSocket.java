@@ -1,9 +1,9 @@
 package dev.millrace.kafka.net;
 
-import dev.millrace.broker.ConnectionLimit;
-import dev.millrace.broker.ReadSizes;
-import dev.millrace.model.Complaints;
-import dev.millrace.tls.Encryption;
+import dev.millrace.model.RateLimitedLog;
+import dev.millrace.net.CappedRecvAllocator;
+import dev.millrace.net.ConnectionLimit;
+import dev.millrace.tls.ChannelEncryption;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.Channel;
@@ -27,10 +27,10 @@ import org.slf4j.LoggerFactory;
  * A socket without Vert.x's copies and queues: it reads Netty's pooled buffers, writes buffers and
  * file regions, and flushes when told. The only class here that knows Vert.x's internals.
  */
-final class RawSocket {
+public final class RawSocket {
   private static final Logger LOG = LoggerFactory.getLogger(RawSocket.class);
 
-  private static final Complaints COMPLAINTS = new Complaints(LOG);
+  private static final RateLimitedLog WARNINGS = new RateLimitedLog(LOG);
 
   interface Listener {
     /** The listener releases the bytes. */
@@ -46,14 +46,14 @@ final class RawSocket {
 
   private final ContextInternal context;
   private final ChannelHandlerContext vertxHandler;
-  private final Encryption encryption;
+  private final ChannelEncryption encryption;
   private final InetSocketAddress local;
   private final InetSocketAddress remote;
   private boolean wantsToRead = true;
   private boolean postponed;
   private boolean registering;
 
-  RawSocket(Context context, NetSocket socket, Encryption encryption) {
+  RawSocket(Context context, NetSocket socket, ChannelEncryption encryption) {
     this.encryption = encryption;
     this.context = (ContextInternal) context;
     vertxHandler = ((NetSocketInternal) socket).channelHandlerContext();
@@ -62,11 +62,16 @@ final class RawSocket {
   }
 
   void listen(Listener listener) {
-    vertxHandler.channel().config().setRecvByteBufAllocator(new ReadSizes(listener::maxReadBytes));
+    vertxHandler
+        .channel()
+        .config()
+        .setRecvByteBufAllocator(new CappedRecvAllocator(listener::maxReadBytes));
     if (isEncrypted()) {
       vertxHandler.pipeline().addBefore(vertxHandler.name(), "chunks", new ChunkedWriteHandler());
     }
-    vertxHandler.pipeline().addBefore(vertxHandler.name(), "millrace", new Events(listener));
+    vertxHandler
+        .pipeline()
+        .addBefore(vertxHandler.name(), "millrace", new InboundHandler(listener));
     encryption.accept(vertxHandler.channel());
     if (!vertxHandler.channel().isActive()) {
       listener.onClosed();
@@ -78,8 +83,8 @@ final class RawSocket {
     return limit.admit(vertxHandler.channel());
   }
 
-  boolean isEncrypted() {
-    return encryption.isOn();
+  public boolean isEncrypted() {
+    return encryption.isEnabled();
   }
 
   InetSocketAddress localAddress() {
@@ -90,14 +95,14 @@ final class RawSocket {
     return remote;
   }
 
-  ByteBufAllocator allocator() {
+  public ByteBufAllocator allocator() {
     return vertxHandler.alloc();
   }
 
   void setReading(boolean reading) {
     wantsToRead = reading;
     if (reading && postponed) {
-      registerAnew();
+      reregister();
     }
     if (!registering) {
       vertxHandler.channel().config().setAutoRead(reading);
@@ -105,7 +110,7 @@ final class RawSocket {
   }
 
   /** After a postponed read Netty has taken the socket out of epoll, and does not put it back. */
-  private void registerAnew() {
+  private void reregister() {
     postponed = false;
     registering = true;
     Channel channel = vertxHandler.channel();
@@ -125,29 +130,29 @@ final class RawSocket {
   }
 
   /** Takes over a buffer, a file region or, under TLS, chunks. */
-  void write(Object part) {
+  public void write(Object part) {
     var unused = vertxHandler.write(part, vertxHandler.voidPromise());
   }
 
   /** Runs {@code then} once the operating system has the part, or the socket has closed. */
-  void write(Object part, Runnable then) {
+  public void write(Object part, Runnable then) {
     var unused =
         vertxHandler.write(part).addListener(outcome -> context.dispatch(event -> then.run()));
   }
 
-  void flush() {
+  public void flush() {
     vertxHandler.flush();
   }
 
   /** May be called from any thread. */
-  void close() {
+  public void close() {
     var unused = vertxHandler.close();
   }
 
-  private final class Events extends ChannelInboundHandlerAdapter {
+  private final class InboundHandler extends ChannelInboundHandlerAdapter {
     private final Listener listener;
 
-    Events(Listener listener) {
+    InboundHandler(Listener listener) {
       this.listener = listener;
     }
 
@@ -176,12 +181,12 @@ final class RawSocket {
 
     @Override
     public void exceptionCaught(ChannelHandlerContext unused, Throwable cause) {
-      if (cause instanceof ReadSizes.Postponed) {
+      if (cause instanceof CappedRecvAllocator.ReadPostponedException) {
         postponed = true;
         return;
       }
       if (cause.getCause() instanceof NotSslRecordException) {
-        COMPLAINTS.warn(
+        WARNINGS.warn(
             "A client at "
                 + remote.getHostString()
                 + " did not use TLS, which port "

@@ -12,37 +12,37 @@ import java.util.Map;
  * a connection that holds more than a little stops reading. Those in the middle of a frame take
  * turns to finish it, or else they could hold all the memory and wait for each other for ever.
  */
-final class RequestMemory {
+public final class RequestMemory {
   /** So that small requests, such as heartbeats, get through whatever the large ones do. */
-  static final int ALLOWANCE_BYTES = 16 << 10;
+  public static final int ALLOWANCE_BYTES = 16 << 10;
 
   /** Large frames go one by one. Modest ones have turns of their own, and do not wait for them. */
-  private static final int MODEST_TURNS = 4;
+  private static final int SMALL_FRAME_PERMITS = 4;
 
   /** A connection. */
   interface Holder {
     /** Asks it to try again, later in the turn, what it was refused. */
-    void reconsider();
+    void retry();
 
     /**
      * Whether it has finished a frame above the allowance before. Such connections have turns of
      * their own, so that a crowd which sends halves of frames does not hold them up.
      */
-    default boolean isProven() {
+    default boolean hasSentLargeFrame() {
       return false;
     }
   }
 
-  private record Kind(boolean isLarge, boolean isProven) {}
+  private record Kind(boolean isLarge, boolean hasSentLargeFrame) {}
 
-  private record Turn(Kind kind, boolean frameIsWhole) {}
+  private record Permit(Kind kind, boolean frameIsComplete) {}
 
   private final long limitBytes;
 
   /** In order of arrival, each with the size of the frame that it waits to finish. */
-  private final Map<Holder, Integer> stopped = new LinkedHashMap<>();
+  private final Map<Holder, Integer> paused = new LinkedHashMap<>();
 
-  private final Map<Holder, Turn> turns = new HashMap<>();
+  private final Map<Holder, Permit> permits = new HashMap<>();
   private long usedBytes;
   private long unsentBytes;
   private volatile boolean isShort;
@@ -52,7 +52,7 @@ final class RequestMemory {
   }
 
   /** Any thread may ask. */
-  boolean isShort() {
+  public boolean isShort() {
     return isShort;
   }
 
@@ -65,8 +65,8 @@ final class RequestMemory {
     unsentBytes += bytes;
   }
 
-  boolean hasTurn(Holder holder) {
-    return turns.containsKey(holder);
+  boolean hasPermit(Holder holder) {
+    return permits.containsKey(holder);
   }
 
   void change(long bytes) {
@@ -74,8 +74,8 @@ final class RequestMemory {
     if (isShort != usedBytes > limitBytes) {
       isShort = usedBytes > limitBytes;
       if (!isShort) {
-        stopped.keySet().forEach(Holder::reconsider);
-        turns.keySet().forEach(Holder::reconsider);
+        paused.keySet().forEach(Holder::retry);
+        permits.keySet().forEach(Holder::retry);
       }
     }
   }
@@ -88,59 +88,60 @@ final class RequestMemory {
    */
   boolean mayRead(Holder holder, long heldBytes, int frameBytes) {
     if (!isShort || heldBytes <= ALLOWANCE_BYTES) {
-      forget(holder);
+      remove(holder);
       return true;
     }
-    Turn turn = turns.get(holder);
-    if (turn != null) {
+    Permit permit = permits.get(holder);
+    if (permit != null) {
       if (frameBytes == 0) {
         // The turn lasts until the frame's memory is free again.
-        turns.put(holder, new Turn(turn.kind(), true));
+        permits.put(holder, new Permit(permit.kind(), true));
         return false;
       }
-      if (!turn.frameIsWhole()) {
+      if (!permit.frameIsComplete()) {
         return true;
       }
-      forget(holder);
+      remove(holder);
     }
-    stopped.put(holder, frameBytes);
-    return giveTurn(holder, frameBytes);
+    paused.put(holder, frameBytes);
+    return grantPermit(holder, frameBytes);
   }
 
   /** Passes its turn on, if it has used it. */
-  void endTurn(Holder holder) {
-    Turn turn = turns.get(holder);
-    if (turn != null && turn.frameIsWhole()) {
-      forget(holder);
+  void releasePermit(Holder holder) {
+    Permit permit = permits.get(holder);
+    if (permit != null && permit.frameIsComplete()) {
+      remove(holder);
     }
   }
 
-  void forget(Holder holder) {
-    if (!stopped.isEmpty()) {
-      stopped.remove(holder);
+  void remove(Holder holder) {
+    if (!paused.isEmpty()) {
+      paused.remove(holder);
     }
-    if (!turns.isEmpty() && turns.remove(holder) != null) {
+    if (!permits.isEmpty() && permits.remove(holder) != null) {
       // The proven keep their order. Of the others, those that ask least go first.
-      List<Holder> waiting = new ArrayList<>(stopped.keySet());
+      List<Holder> waiting = new ArrayList<>(paused.keySet());
       waiting.sort(
-          Comparator.comparingInt(each -> each.isProven() ? 0 : stopped.getOrDefault(each, 0)));
+          Comparator.comparingInt(
+              each -> each.hasSentLargeFrame() ? 0 : paused.getOrDefault(each, 0)));
       for (Holder next : waiting) {
-        if (giveTurn(next, stopped.getOrDefault(next, 0))) {
-          next.reconsider();
+        if (grantPermit(next, paused.getOrDefault(next, 0))) {
+          next.retry();
         }
       }
     }
   }
 
-  private boolean giveTurn(Holder holder, int frameBytes) {
-    boolean isLarge = frameBytes > limitBytes / (2 * MODEST_TURNS);
-    var kind = new Kind(isLarge, holder.isProven());
-    long taken = turns.values().stream().filter(turn -> turn.kind().equals(kind)).count();
-    if (frameBytes == 0 || taken >= (isLarge ? 1 : MODEST_TURNS)) {
+  private boolean grantPermit(Holder holder, int frameBytes) {
+    boolean isLarge = frameBytes > limitBytes / (2 * SMALL_FRAME_PERMITS);
+    var kind = new Kind(isLarge, holder.hasSentLargeFrame());
+    long taken = permits.values().stream().filter(permit -> permit.kind().equals(kind)).count();
+    if (frameBytes == 0 || taken >= (isLarge ? 1 : SMALL_FRAME_PERMITS)) {
       return false;
     }
-    stopped.remove(holder);
-    turns.put(holder, new Turn(kind, false));
+    paused.remove(holder);
+    permits.put(holder, new Permit(kind, false));
     return true;
   }
 }

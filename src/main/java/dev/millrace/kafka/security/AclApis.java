@@ -1,11 +1,11 @@
 package dev.millrace.kafka.security;
 
-import dev.millrace.broker.Accounts;
-import dev.millrace.kafka.net.Call;
-import dev.millrace.kafka.net.KafkaTypes;
-import dev.millrace.kafka.net.Outcomes;
+import dev.millrace.broker.auth.SecurityAdmin;
+import dev.millrace.kafka.protocol.KafkaTypes;
+import dev.millrace.kafka.protocol.RequestContext;
+import dev.millrace.kafka.protocol.ResponseParts;
 import dev.millrace.metadata.access.Acl;
-import dev.millrace.model.Refusal;
+import dev.millrace.model.BrokerException;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -24,10 +24,10 @@ import org.apache.kafka.common.message.DescribeAclsResponseData.AclDescription;
 import org.apache.kafka.common.message.DescribeAclsResponseData.DescribeAclsResource;
 
 /** CreateAcls, DescribeAcls and DeleteAcls. */
-record AclApis(Accounts accounts) {
-  Future<CreateAclsResponseData> create(Call call, CreateAclsRequestData request) {
+record AclApis(SecurityAdmin accounts) {
+  Future<CreateAclsResponseData> create(RequestContext context, CreateAclsRequestData request) {
     var response = new CreateAclsResponseData();
-    var outcomes = new Outcomes();
+    var outcomes = new ResponseParts();
     for (var asked : request.creations()) {
       var fields =
           new AclFields(
@@ -41,16 +41,17 @@ record AclApis(Accounts accounts) {
       var result = new AclCreationResult();
       response.results().add(result);
       outcomes.add(
-          () -> accounts.addAcl(call.principal(), fields.toAcl()),
+          () -> accounts.addAcl(context.principal(), fields.toAcl()),
           done ->
               result
                   .setErrorCode(KafkaTypes.code(done.cause()))
                   .setErrorMessage(KafkaTypes.message(done.cause())));
     }
-    return outcomes.then(response);
+    return outcomes.whenComplete(response);
   }
 
-  Future<DescribeAclsResponseData> describe(Call call, DescribeAclsRequestData request) {
+  Future<DescribeAclsResponseData> describe(
+      RequestContext context, DescribeAclsRequestData request) {
     var fields =
         new AclFields(
             request.resourceTypeFilter(),
@@ -63,7 +64,7 @@ record AclApis(Accounts accounts) {
     var response = new DescribeAclsResponseData().setErrorMessage(null);
     Map<DescribeAclsResource, List<AclDescription>> found = new LinkedHashMap<>();
     try {
-      for (Acl acl : accounts.acls(call.principal(), fields.toFilter())) {
+      for (Acl acl : accounts.acls(context.principal(), fields.toFilter())) {
         var resource =
             new DescribeAclsResource()
                 .setResourceType(acl.type().code())
@@ -78,16 +79,16 @@ record AclApis(Accounts accounts) {
                     .setOperation(acl.operation().code())
                     .setPermissionType(AclFields.permissionOf(acl)));
       }
-    } catch (Refusal refusal) {
+    } catch (BrokerException refusal) {
       response.setErrorCode(KafkaTypes.code(refusal)).setErrorMessage(KafkaTypes.message(refusal));
     }
     found.forEach((resource, acls) -> response.resources().add(resource.duplicate().setAcls(acls)));
     return Future.succeededFuture(response);
   }
 
-  Future<DeleteAclsResponseData> delete(Call call, DeleteAclsRequestData request) {
+  Future<DeleteAclsResponseData> delete(RequestContext context, DeleteAclsRequestData request) {
     var response = new DeleteAclsResponseData();
-    var outcomes = new Outcomes();
+    var outcomes = new ResponseParts();
     for (var asked : request.filters()) {
       var fields =
           new AclFields(
@@ -101,7 +102,7 @@ record AclApis(Accounts accounts) {
       var result = new DeleteAclsFilterResult();
       response.filterResults().add(result);
       outcomes.add(
-          () -> accounts.removeAcls(call.principal(), fields.toFilter()),
+          () -> accounts.removeAcls(context.principal(), fields.toFilter()),
           done -> {
             result
                 .setErrorCode(KafkaTypes.code(done.cause()))
@@ -111,7 +112,7 @@ record AclApis(Accounts accounts) {
             }
           });
     }
-    return outcomes.then(response);
+    return outcomes.whenComplete(response);
   }
 
   private static DeleteAclsMatchingAcl removed(Acl acl) {

@@ -6,8 +6,8 @@ import dev.millrace.metadata.access.Acl;
 import dev.millrace.metadata.access.AclFilter;
 import dev.millrace.metadata.access.Operation;
 import dev.millrace.metadata.access.ResourceType;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.Refusal;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.acl.AclPermissionType;
 import org.apache.kafka.common.resource.PatternType;
@@ -48,12 +48,12 @@ record AclFields(
   }
 
   AclFilter toFilter() {
-    AclFilter.Naming naming =
+    AclFilter.NameMatch naming =
         switch (PatternType.fromCode(pattern)) {
-          case ANY -> AclFilter.Naming.ANY;
-          case LITERAL -> AclFilter.Naming.LITERAL;
-          case PREFIXED -> AclFilter.Naming.PREFIXED;
-          case MATCH -> AclFilter.Naming.MATCH;
+          case ANY -> AclFilter.NameMatch.ANY;
+          case LITERAL -> AclFilter.NameMatch.LITERAL;
+          case PREFIXED -> AclFilter.NameMatch.PREFIXED;
+          case MATCH -> AclFilter.NameMatch.MATCH;
           case UNKNOWN -> throw invalid("There is no pattern type " + pattern);
         };
     return new AclFilter(
@@ -88,7 +88,7 @@ record AclFields(
     return permission == AclPermissionType.ALLOW.code();
   }
 
-  private static Refusal invalid(String why) {
-    return new Refusal(ErrorCode.INVALID_REQUEST, why);
+  private static BrokerException invalid(String why) {
+    return new BrokerException(ErrorCode.INVALID_REQUEST, why);
   }
 }

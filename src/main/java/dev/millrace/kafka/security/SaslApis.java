@@ -5,16 +5,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.broker.Broker;
 import dev.millrace.bus.Loop;
 import dev.millrace.config.Settings;
-import dev.millrace.kafka.net.BadFrame;
-import dev.millrace.kafka.net.Call;
-import dev.millrace.kafka.net.Client;
-import dev.millrace.kafka.net.Identity;
+import dev.millrace.kafka.protocol.AuthenticationState;
+import dev.millrace.kafka.protocol.ClientSession;
+import dev.millrace.kafka.protocol.FatalRequestException;
+import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.metadata.access.ScramType;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
-import dev.millrace.model.Refusal;
 import dev.millrace.security.Authorizer;
-import dev.millrace.security.Passwords;
+import dev.millrace.security.PasswordAuthenticator;
 import dev.millrace.security.ScramExchange;
 import io.vertx.core.Future;
 import java.util.LinkedHashMap;
@@ -34,20 +34,21 @@ final class SaslApis {
   private static final String PLAIN = "PLAIN";
 
   private final Loop loop;
-  private final Passwords passwords;
+  private final PasswordAuthenticator passwords;
   private final Authorizer authorizer;
   private final long lifetimeMs;
 
-  SaslApis(Loop loop, Broker.Shared shared) {
+  SaslApis(Loop loop, Broker.NodeServices shared) {
     this.loop = loop;
     passwords = shared.passwords();
     authorizer = shared.authorizer();
     lifetimeMs = shared.config().get(Settings.AUTH_REAUTHENTICATE_MS);
   }
 
-  Future<SaslHandshakeResponseData> handshake(Call call, SaslHandshakeRequestData request) {
-    Client client = call.client();
-    Map<String, Supplier<Identity.Conversation>> offered = new LinkedHashMap<>();
+  Future<SaslHandshakeResponseData> handshake(
+      RequestContext context, SaslHandshakeRequestData request) {
+    ClientSession client = context.client();
+    Map<String, Supplier<AuthenticationState.SaslExchange>> offered = new LinkedHashMap<>();
     for (ScramType type : ScramType.values()) {
       offered.put(type.saslName(), () -> scram(client, type));
     }
@@ -55,50 +56,51 @@ final class SaslApis {
       offered.put(PLAIN, () -> token -> plain(client, token));
     }
     var response = new SaslHandshakeResponseData().setMechanisms(List.copyOf(offered.keySet()));
-    Supplier<Identity.Conversation> chosen = offered.get(request.mechanism());
-    if (client.identity().conversation() != null) {
-      client.identity().dismiss("it began a login in the middle of another");
+    Supplier<AuthenticationState.SaslExchange> chosen = offered.get(request.mechanism());
+    if (client.authentication().exchange() != null) {
+      client.authentication().closeAfterResponse("it began a login in the middle of another");
       response.setErrorCode(Errors.ILLEGAL_SASL_STATE.code());
     } else if (chosen == null) {
       client
-          .identity()
-          .dismiss(
+          .authentication()
+          .closeAfterResponse(
               request.mechanism().equals(PLAIN)
                   ? "PLAIN needs TLS"
                   : "it asked for a SASL mechanism that is not served");
       response.setErrorCode(Errors.UNSUPPORTED_SASL_MECHANISM.code());
     } else {
-      client.identity().begin(chosen.get(), call.version() == 0);
+      client.authentication().begin(chosen.get(), context.version() == 0);
     }
     return Future.succeededFuture(response);
   }
 
   Future<SaslAuthenticateResponseData> authenticate(
-      Call call, SaslAuthenticateRequestData request) {
-    Identity identity = call.client().identity();
-    Identity.Conversation conversation = identity.conversation();
+      RequestContext context, SaslAuthenticateRequestData request) {
+    AuthenticationState authentication = context.client().authentication();
+    AuthenticationState.SaslExchange saslExchange = authentication.exchange();
     var response = new SaslAuthenticateResponseData().setErrorMessage(null);
-    if (conversation == null) {
+    if (saslExchange == null) {
       return Future.succeededFuture(
           response
               .setErrorCode(Errors.ILLEGAL_SASL_STATE.code())
               .setErrorMessage("SaslHandshake comes first"));
     }
-    return conversation
-        .answer(request.authBytes())
+    return saslExchange
+        .evaluate(request.authBytes())
         .map(
             reply ->
                 response
                     .setAuthBytes(reply)
-                    .setSessionLifetimeMs(identity.conversation() == null ? lifetimeMs : 0))
+                    .setSessionLifetimeMs(authentication.exchange() == null ? lifetimeMs : 0))
         .recover(
             failure -> {
-              Refusal why = Refusal.of(failure);
-              if (why.code().passes()) {
+              BrokerException why = BrokerException.of(failure);
+              if (why.code().isRetriable()) {
                 // Clients give up on a failed login, and try again after a closed connection.
-                return Future.failedFuture(new BadFrame("too many logins are under way"));
+                return Future.failedFuture(
+                    new FatalRequestException("too many logins are under way"));
               }
-              identity.dismiss("its login failed");
+              authentication.closeAfterResponse("its login failed");
               return Future.succeededFuture(
                   response
                       .setErrorCode(Errors.SASL_AUTHENTICATION_FAILED.code())
@@ -106,22 +108,22 @@ final class SaslApis {
             });
   }
 
-  private Identity.Conversation scram(Client client, ScramType type) {
+  private AuthenticationState.SaslExchange scram(ClientSession client, ScramType type) {
     ScramExchange exchange = passwords.scram(loop, type, client.host());
     return token ->
         exchange
-            .answer(new String(token, UTF_8))
+            .respond(new String(token, UTF_8))
             .map(
                 reply -> {
-                  if (reply.who() != null) {
-                    accept(client, reply.who());
+                  if (reply.principal() != null) {
+                    accept(client, reply.principal());
                   }
                   return reply.message().getBytes(UTF_8);
                 });
   }
 
   /** RFC 4616: whom to act as, the user and the password, with a zero byte between them. */
-  private Future<byte[]> plain(Client client, byte[] token) {
+  private Future<byte[]> plain(ClientSession client, byte[] token) {
     String[] fields = new String(token, UTF_8).split("\0", 4);
     if (fields.length != 3) {
       return Future.failedFuture(failed("This is not the message that PLAIN expects"));
@@ -130,7 +132,7 @@ final class SaslApis {
       return Future.failedFuture(failed("A user cannot act as another"));
     }
     return passwords
-        .check(loop, fields[1], fields[2], client.host())
+        .authenticate(loop, fields[1], fields[2], client.host())
         .map(
             who -> {
               accept(client, who);
@@ -138,16 +140,18 @@ final class SaslApis {
             });
   }
 
-  private void accept(Client client, Principal who) {
-    authorizer.requireKnown(who);
+  private void accept(ClientSession client, Principal who) {
+    authorizer.requireAuthenticated(who);
     if (!client.principal().isAnonymous() && !client.principal().name().equals(who.name())) {
       throw failed("A connection cannot change its user");
     }
-    long expiresMs = loop.steadyMs() + lifetimeMs;
-    client.identity().accept(who, lifetimeMs == 0 ? null : () -> loop.steadyMs() > expiresMs);
+    long expiresMs = loop.monotonicMs() + lifetimeMs;
+    client
+        .authentication()
+        .accept(who, lifetimeMs == 0 ? null : () -> loop.monotonicMs() > expiresMs);
   }
 
-  private static Refusal failed(String why) {
-    return new Refusal(ErrorCode.SASL_AUTHENTICATION_FAILED, why);
+  private static BrokerException failed(String why) {
+    return new BrokerException(ErrorCode.SASL_AUTHENTICATION_FAILED, why);
   }
 }

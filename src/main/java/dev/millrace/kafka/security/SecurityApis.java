@@ -1,9 +1,9 @@
 package dev.millrace.kafka.security;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.kafka.net.ApiTable;
-import dev.millrace.kafka.net.Call;
-import dev.millrace.kafka.net.KafkaTypes;
+import dev.millrace.kafka.protocol.ApiTable;
+import dev.millrace.kafka.protocol.KafkaTypes;
+import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.metadata.access.Operation;
 import io.vertx.core.Future;
 import org.apache.kafka.common.message.AlterUserScramCredentialsRequestData;
@@ -21,7 +21,7 @@ import org.apache.kafka.common.message.SaslHandshakeRequestData;
 public final class SecurityApis {
   private SecurityApis() {}
 
-  public static void addTo(ApiTable table, Broker broker, Broker.Shared shared) {
+  public static void addTo(ApiTable table, Broker broker, Broker.NodeServices shared) {
     var sasl = new SaslApis(broker.loop(), shared);
     table.add(ApiMessageType.SASL_HANDSHAKE, SaslHandshakeRequestData.class, sasl::handshake);
     table.add(
@@ -38,7 +38,7 @@ public final class SecurityApis {
     table.add(
         ApiMessageType.DESCRIBE_CLIENT_QUOTAS,
         DescribeClientQuotasRequestData.class,
-        (call, unused) -> noQuotas(broker, call));
+        (context, unused) -> noQuotas(broker, context));
     var acls = new AclApis(broker.accounts());
     table.add(ApiMessageType.CREATE_ACLS, CreateAclsRequestData.class, acls::create);
     table.add(ApiMessageType.DESCRIBE_ACLS, DescribeAclsRequestData.class, acls::describe);
@@ -46,12 +46,13 @@ public final class SecurityApis {
   }
 
   /** Kafka's tool asks for these before it shows users. None can be set for a single client. */
-  private static Future<DescribeClientQuotasResponseData> noQuotas(Broker broker, Call call) {
+  private static Future<DescribeClientQuotasResponseData> noQuotas(
+      Broker broker, RequestContext context) {
     var response = new DescribeClientQuotasResponseData().setErrorMessage(null);
     return broker
         .nodes()
-        .with(
-            call.principal(),
+        .withMetadata(
+            context.principal(),
             Operation.DESCRIBE_CONFIGS,
             unused -> Future.succeededFuture(response))
         .otherwise(

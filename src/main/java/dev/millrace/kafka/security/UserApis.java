@@ -1,15 +1,15 @@
 package dev.millrace.kafka.security;
 
-import dev.millrace.broker.Accounts;
-import dev.millrace.kafka.net.Call;
-import dev.millrace.kafka.net.KafkaTypes;
-import dev.millrace.kafka.net.Outcomes;
-import dev.millrace.metadata.ControllerRequest.ChangeUser;
+import dev.millrace.broker.auth.SecurityAdmin;
+import dev.millrace.kafka.protocol.KafkaTypes;
+import dev.millrace.kafka.protocol.RequestContext;
+import dev.millrace.kafka.protocol.ResponseParts;
 import dev.millrace.metadata.access.Credential;
 import dev.millrace.metadata.access.ScramType;
 import dev.millrace.metadata.access.User;
+import dev.millrace.metadata.controller.ControllerRequest.ChangeUser;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.Refusal;
 import dev.millrace.security.Scram;
 import io.vertx.core.Future;
 import java.util.LinkedHashMap;
@@ -33,20 +33,20 @@ import org.apache.kafka.common.message.DescribeUserScramCredentialsResponseData.
 import org.apache.kafka.common.protocol.Errors;
 
 /** DescribeUserScramCredentials and AlterUserScramCredentials. */
-record UserApis(Accounts accounts) {
+record UserApis(SecurityAdmin accounts) {
   Future<DescribeUserScramCredentialsResponseData> describe(
-      Call call, DescribeUserScramCredentialsRequestData request) {
+      RequestContext context, DescribeUserScramCredentialsRequestData request) {
     var response = new DescribeUserScramCredentialsResponseData().setErrorMessage(null);
     List<String> asked =
         request.users() == null ? List.of() : request.users().stream().map(UserName::name).toList();
     Map<String, User> users = new LinkedHashMap<>();
     try {
-      accounts.users(call.principal()).forEach(user -> users.put(user.name(), user));
-    } catch (Refusal refusal) {
+      accounts.users(context.principal()).forEach(user -> users.put(user.name(), user));
+    } catch (BrokerException refusal) {
       return Future.succeededFuture(
           response.setErrorCode(KafkaTypes.code(refusal)).setErrorMessage(refusal.getMessage()));
     }
-    Set<String> repeated = Outcomes.repeated(asked.stream());
+    Set<String> repeated = ResponseParts.duplicates(asked.stream());
     for (String name : asked.isEmpty() ? users.keySet() : new LinkedHashSet<>(asked)) {
       var result = new DescribeUserScramCredentialsResult().setUser(name).setErrorMessage(null);
       response.results().add(result);
@@ -68,7 +68,7 @@ record UserApis(Accounts accounts) {
 
   /** A user's changes are made together or not at all. */
   Future<AlterUserScramCredentialsResponseData> alter(
-      Call call, AlterUserScramCredentialsRequestData request) {
+      RequestContext context, AlterUserScramCredentialsRequestData request) {
     var sets =
         request.upsertions().stream()
             .collect(Collectors.groupingBy(ScramCredentialUpsertion::name));
@@ -77,14 +77,14 @@ record UserApis(Accounts accounts) {
     Set<String> names = new TreeSet<>(sets.keySet());
     names.addAll(removals.keySet());
     var response = new AlterUserScramCredentialsResponseData();
-    var outcomes = new Outcomes();
+    var outcomes = new ResponseParts();
     for (String name : names) {
       var result = new AlterUserScramCredentialsResult().setUser(name);
       response.results().add(result);
       outcomes.add(
           () ->
               accounts.changeUser(
-                  call.principal(),
+                  context.principal(),
                   () ->
                       change(
                           name,
@@ -95,7 +95,7 @@ record UserApis(Accounts accounts) {
                   .setErrorCode(KafkaTypes.code(done.cause()))
                   .setErrorMessage(KafkaTypes.message(done.cause())));
     }
-    return outcomes.then(response);
+    return outcomes.whenComplete(response);
   }
 
   private static ChangeUser change(
@@ -104,8 +104,9 @@ record UserApis(Accounts accounts) {
         Stream.concat(
             sets.stream().map(ScramCredentialUpsertion::mechanism),
             removals.stream().map(ScramCredentialDeletion::mechanism));
-    if (!Outcomes.repeated(named).isEmpty()) {
-      throw new Refusal(ErrorCode.DUPLICATE_RESOURCE, "The request changes one credential twice");
+    if (!ResponseParts.duplicates(named).isEmpty()) {
+      throw new BrokerException(
+          ErrorCode.DUPLICATE_RESOURCE, "The request changes one credential twice");
     }
     return new ChangeUser(
         name,
@@ -125,7 +126,7 @@ record UserApis(Accounts accounts) {
     return ScramType.withCode(code)
         .orElseThrow(
             () ->
-                new Refusal(
+                new BrokerException(
                     ErrorCode.UNSUPPORTED_SASL_MECHANISM, "There is no SCRAM mechanism " + code));
   }
 

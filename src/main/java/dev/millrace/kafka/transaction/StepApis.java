@@ -1,17 +1,17 @@
 package dev.millrace.kafka.transaction;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.Transactions.Reach;
-import dev.millrace.kafka.net.Call;
-import dev.millrace.kafka.net.KafkaTypes;
+import dev.millrace.broker.transaction.TransactionCoordinatorClient.Routing;
+import dev.millrace.kafka.protocol.KafkaTypes;
+import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.access.Operation;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.PartitionId;
-import dev.millrace.model.Refusal;
-import dev.millrace.transaction.api.Parts;
-import dev.millrace.transaction.api.ProducerEpoch;
-import dev.millrace.transaction.api.TransactionRequest.Enlist;
-import dev.millrace.transaction.api.TransactionRequest.Enlisted;
+import dev.millrace.transaction.api.ProducerIdAndEpoch;
+import dev.millrace.transaction.api.TransactionParticipants;
+import dev.millrace.transaction.api.TransactionRequest.AddToTxn;
+import dev.millrace.transaction.api.TransactionRequest.AddToTxnResult;
 import io.vertx.core.AsyncResult;
 import io.vertx.core.Future;
 import java.util.ArrayList;
@@ -39,46 +39,51 @@ record StepApis(Broker broker) {
   private static final int END_THAT_BUMPS = 5;
 
   Future<AddPartitionsToTxnResponseData> addPartitions(
-      Call call, AddPartitionsToTxnRequestData request) {
+      RequestContext context, AddPartitionsToTxnRequestData request) {
     var response = new AddPartitionsToTxnResponseData();
-    if (call.version() < ADD_WITH_BATCHES) {
+    if (context.version() < ADD_WITH_BATCHES) {
       var only =
           new AddPartitionsToTxnTransaction()
               .setTransactionalId(request.v3AndBelowTransactionalId())
               .setProducerId(request.v3AndBelowProducerId())
               .setProducerEpoch(request.v3AndBelowProducerEpoch())
               .setTopics(request.v3AndBelowTopics());
-      return add(call, only, response.resultsByTopicV3AndBelow()).map(response);
+      return add(context, only, response.resultsByTopicV3AndBelow()).map(response);
     }
     List<Future<?>> all = new ArrayList<>();
     for (var transaction : request.transactions()) {
       var result = new AddPartitionsToTxnResult().setTransactionalId(transaction.transactionalId());
       response.resultsByTransaction().add(result);
-      all.add(add(call, transaction, result.topicResults()));
+      all.add(add(context, transaction, result.topicResults()));
     }
     return Future.all(all).map(response);
   }
 
-  Future<AddOffsetsToTxnResponseData> addOffsets(Call call, AddOffsetsToTxnRequestData request) {
-    var producer = new ProducerEpoch(request.producerId(), request.producerEpoch());
+  Future<AddOffsetsToTxnResponseData> addOffsets(
+      RequestContext context, AddOffsetsToTxnRequestData request) {
+    var producer = new ProducerIdAndEpoch(request.producerId(), request.producerEpoch());
     var enlist =
-        new Enlist(request.transactionalId(), producer, Parts.ofGroup(request.groupId()), true);
+        new AddToTxn(
+            request.transactionalId(),
+            producer,
+            TransactionParticipants.ofGroup(request.groupId()),
+            true);
     var response = new AddOffsetsToTxnResponseData();
     return broker
         .transactions()
-        .enlist(call.principal(), Reach.HERE, enlist)
+        .addToTransaction(context.principal(), Routing.LOCAL, enlist)
         .map(response)
-        .otherwise(failure -> response.setErrorCode(code(call, failure)));
+        .otherwise(failure -> response.setErrorCode(code(context, failure)));
   }
 
-  Future<EndTxnResponseData> end(Call call, EndTxnRequestData request) {
-    var producer = new ProducerEpoch(request.producerId(), request.producerEpoch());
-    boolean bumps = call.version() >= END_THAT_BUMPS;
+  Future<EndTxnResponseData> end(RequestContext context, EndTxnRequestData request) {
+    var producer = new ProducerIdAndEpoch(request.producerId(), request.producerEpoch());
+    boolean bumps = context.version() >= END_THAT_BUMPS;
     return broker
         .transactions()
         .end(
-            call.principal(),
-            Reach.HERE,
+            context.principal(),
+            Routing.LOCAL,
             request.transactionalId(),
             producer,
             request.committed(),
@@ -86,15 +91,15 @@ record StepApis(Broker broker) {
         .map(
             next ->
                 new EndTxnResponseData().setProducerId(next.id()).setProducerEpoch(next.epoch()))
-        .otherwise(failure -> new EndTxnResponseData().setErrorCode(code(call, failure)));
+        .otherwise(failure -> new EndTxnResponseData().setErrorCode(code(context, failure)));
   }
 
   /** Adds all of the partitions or none. */
   private Future<?> add(
-      Call call,
+      RequestContext context,
       AddPartitionsToTxnTransaction asked,
       AddPartitionsToTxnTopicResultCollection results) {
-    Metadata metadata = broker.topics().metadata(call.principal(), Operation.WRITE);
+    Metadata metadata = broker.topics().metadata(context.principal(), Operation.WRITE);
     Map<PartitionId, AddPartitionsToTxnPartitionResult> found = new LinkedHashMap<>();
     boolean isWhole = true;
     for (var topic : asked.topics()) {
@@ -111,7 +116,7 @@ record StepApis(Broker broker) {
         topicResult.resultsByPartition().add(result);
         try {
           found.put(metadata.require(topic.name()).partition(index), result);
-        } catch (Refusal unknown) {
+        } catch (BrokerException unknown) {
           result.setPartitionErrorCode(KafkaTypes.code(unknown));
           isWhole = false;
         }
@@ -121,27 +126,31 @@ record StepApis(Broker broker) {
       found.values().forEach(it -> it.setPartitionErrorCode(Errors.OPERATION_NOT_ATTEMPTED.code()));
       return Future.succeededFuture();
     }
-    var producer = new ProducerEpoch(asked.producerId(), asked.producerEpoch());
+    var producer = new ProducerIdAndEpoch(asked.producerId(), asked.producerEpoch());
     var enlist =
-        new Enlist(
-            asked.transactionalId(), producer, Parts.of(found.keySet()), !asked.verifyOnly());
+        new AddToTxn(
+            asked.transactionalId(),
+            producer,
+            TransactionParticipants.of(found.keySet()),
+            !asked.verifyOnly());
     return broker
         .transactions()
-        .enlist(call.principal(), Reach.HERE, enlist)
+        .addToTransaction(context.principal(), Routing.LOCAL, enlist)
         .andThen(
             outcome ->
                 found.forEach(
-                    (partition, it) -> it.setPartitionErrorCode(code(call, outcome, partition))))
+                    (partition, it) -> it.setPartitionErrorCode(code(context, outcome, partition))))
         .otherwiseEmpty();
   }
 
-  private static short code(Call call, AsyncResult<Enlisted> outcome, PartitionId partition) {
-    return outcome.succeeded() && outcome.result().outside().partitions().contains(partition)
+  private static short code(
+      RequestContext context, AsyncResult<AddToTxnResult> outcome, PartitionId partition) {
+    return outcome.succeeded() && outcome.result().missing().partitions().contains(partition)
         ? Errors.TRANSACTION_ABORTABLE.code()
-        : code(call, outcome.cause());
+        : code(context, outcome.cause());
   }
 
-  private static short code(Call call, @Nullable Throwable failure) {
-    return KafkaTypes.fencingCode(failure, call.version() >= WITH_FENCED);
+  private static short code(RequestContext context, @Nullable Throwable failure) {
+    return KafkaTypes.fencingCode(failure, context.version() >= WITH_FENCED);
   }
 }

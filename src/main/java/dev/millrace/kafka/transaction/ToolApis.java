@@ -2,16 +2,16 @@ package dev.millrace.kafka.transaction;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.group.api.GroupRequest;
-import dev.millrace.group.assigned.TopicPattern;
-import dev.millrace.kafka.net.Call;
-import dev.millrace.kafka.net.KafkaTypes;
-import dev.millrace.kafka.net.Outcomes;
+import dev.millrace.group.consumer.TopicPattern;
+import dev.millrace.kafka.protocol.KafkaTypes;
+import dev.millrace.kafka.protocol.RequestContext;
+import dev.millrace.kafka.protocol.ResponseParts;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.PartitionId;
-import dev.millrace.transaction.api.Overview;
-import dev.millrace.transaction.api.Phase;
-import dev.millrace.transaction.api.ProducerEpoch;
+import dev.millrace.transaction.api.ProducerIdAndEpoch;
+import dev.millrace.transaction.api.TransactionPhase;
+import dev.millrace.transaction.api.TransactionSummary;
 import io.vertx.core.Future;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -41,37 +41,39 @@ record ToolApis(Broker broker) {
   private static final Set<String> STATES_NEVER_SHOWN = Set.of("Dead", "PrepareEpochFence");
 
   Future<DescribeTransactionsResponseData> describe(
-      Call call, DescribeTransactionsRequestData request) {
+      RequestContext context, DescribeTransactionsRequestData request) {
     var response = new DescribeTransactionsResponseData();
-    var outcomes = new Outcomes();
+    var outcomes = new ResponseParts();
     for (String id : new LinkedHashSet<>(request.transactionalIds())) {
       var result = new TransactionState().setTransactionalId(id);
       response.transactionStates().add(result);
       outcomes.add(
-          () -> broker.transactions().describeHere(call.principal(), id),
+          () -> broker.transactions().describeLocal(context.principal(), id),
           found -> {
             result.setErrorCode(KafkaTypes.code(found.cause()));
             if (found.succeeded()) {
-              fillIn(result, found.result(), broker.topics().metadata(call.principal()));
+              fillIn(result, found.result(), broker.topics().metadata(context.principal()));
             }
           });
     }
-    return outcomes.then(response);
+    return outcomes.whenComplete(response);
   }
 
-  Future<ListTransactionsResponseData> list(Call call, ListTransactionsRequestData request) {
+  Future<ListTransactionsResponseData> list(
+      RequestContext context, ListTransactionsRequestData request) {
     long nowMs = broker.loop().nowMs();
     return broker
         .transactions()
-        .listHere(call.principal())
+        .listLocal(context.principal())
         .compose(all -> broker.loop().computeWorkers().run(() -> select(all, request, nowMs)))
         .otherwise(
             failure -> new ListTransactionsResponseData().setErrorCode(KafkaTypes.code(failure)));
   }
 
-  Future<WriteTxnMarkersResponseData> writeMarkers(Call call, WriteTxnMarkersRequestData request) {
+  Future<WriteTxnMarkersResponseData> writeMarkers(
+      RequestContext context, WriteTxnMarkersRequestData request) {
     var response = new WriteTxnMarkersResponseData();
-    var outcomes = new Outcomes();
+    var outcomes = new ResponseParts();
     for (WritableTxnMarker marker : request.markers()) {
       var markerResult = new WritableTxnMarkerResult().setProducerId(marker.producerId());
       response.markers().add(markerResult);
@@ -82,35 +84,36 @@ record ToolApis(Broker broker) {
           var result = new WritableTxnMarkerPartitionResult().setPartitionIndex(index);
           topicResult.partitions().add(result);
           outcomes.add(
-              () -> write(call, marker, topic.name(), index),
+              () -> write(context, marker, topic.name(), index),
               written -> result.setErrorCode(KafkaTypes.codeByName(written.cause())));
         }
       }
     }
-    return outcomes.then(response);
+    return outcomes.whenComplete(response);
   }
 
-  private Future<Void> write(Call call, WritableTxnMarker marker, String topic, int index) {
+  private Future<Void> write(
+      RequestContext context, WritableTxnMarker marker, String topic, int index) {
     return broker
         .transactions()
         .writeMarker(
-            call.principal(),
+            context.principal(),
             topic,
             index,
-            new ProducerEpoch(marker.producerId(), marker.producerEpoch()),
+            new ProducerIdAndEpoch(marker.producerId(), marker.producerEpoch()),
             marker.transactionResult(),
             marker.coordinatorEpoch());
   }
 
   private static ListTransactionsResponseData select(
-      List<Overview> all, ListTransactionsRequestData request, long nowMs) {
+      List<TransactionSummary> all, ListTransactionsRequestData request, long nowMs) {
     String pattern = request.transactionalIdPattern();
     Predicate<String> fits =
         pattern == null || pattern.isEmpty() ? id -> true : TopicPattern.compile(pattern);
     Set<String> states = new LinkedHashSet<>(request.stateFilters());
     Set<Long> producers = new HashSet<>(request.producerIdFilters());
     var response = new ListTransactionsResponseData();
-    for (Overview each : all) {
+    for (TransactionSummary each : all) {
       if ((states.isEmpty() || states.contains(nameOf(each.phase())))
           && (producers.isEmpty() || producers.contains(each.producer().id()))
           && (request.durationFilter() < 0 || nowMs - each.startedMs() > request.durationFilter())
@@ -124,13 +127,13 @@ record ToolApis(Broker broker) {
                     .setTransactionState(nameOf(each.phase())));
       }
     }
-    Arrays.stream(Phase.values()).map(ToolApis::nameOf).forEach(states::remove);
+    Arrays.stream(TransactionPhase.values()).map(ToolApis::nameOf).forEach(states::remove);
     states.removeAll(STATES_NEVER_SHOWN);
     return response.setUnknownStateFilters(List.copyOf(states));
   }
 
   /** As in Kafka, a group shows as its partition of the groups' log. */
-  private static void fillIn(TransactionState result, Overview found, Metadata metadata) {
+  private static void fillIn(TransactionState result, TransactionSummary found, Metadata metadata) {
     result
         .setTransactionState(nameOf(found.phase()))
         .setTransactionTimeoutMs(found.timeoutMs())
@@ -138,13 +141,13 @@ record ToolApis(Broker broker) {
         .setProducerId(found.producer().id())
         .setProducerEpoch(found.producer().epoch());
     Map<String, Set<Integer>> byTopic = new TreeMap<>();
-    for (PartitionId partition : found.parts().partitions()) {
+    for (PartitionId partition : found.participants().partitions()) {
       Topic topic = metadata.find(partition.topicId());
       if (topic != null) {
         byTopic.computeIfAbsent(topic.name(), name -> new TreeSet<>()).add(partition.index());
       }
     }
-    for (String group : found.parts().groups()) {
+    for (String group : found.participants().groups()) {
       byTopic
           .computeIfAbsent(Topic.GROUPS, name -> new TreeSet<>())
           .add(GroupRequest.partitionOf(group));
@@ -156,7 +159,7 @@ record ToolApis(Broker broker) {
                 .add(new TopicData().setTopic(name).setPartitions(List.copyOf(indexes))));
   }
 
-  private static String nameOf(Phase phase) {
+  private static String nameOf(TransactionPhase phase) {
     return switch (phase) {
       case EMPTY -> "Empty";
       case ONGOING -> "Ongoing";

@@ -8,7 +8,7 @@ import static org.apache.kafka.common.message.ApiMessageType.LIST_TRANSACTIONS;
 import static org.apache.kafka.common.message.ApiMessageType.WRITE_TXN_MARKERS;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.kafka.net.ApiTable;
+import dev.millrace.kafka.protocol.ApiTable;
 import org.apache.kafka.common.message.AddOffsetsToTxnRequestData;
 import org.apache.kafka.common.message.AddPartitionsToTxnRequestData;
 import org.apache.kafka.common.message.DescribeTransactionsRequestData;

@@ -6,14 +6,14 @@ import org.jspecify.annotations.Nullable;
 public record AclFilter(
     @Nullable ResourceType type,
     @Nullable String name,
-    Naming naming,
+    NameMatch nameMatch,
     @Nullable String principal,
     @Nullable String host,
     @Nullable Operation operation,
     @Nullable Boolean allows) {
 
   /** How {@code name} is compared. */
-  public enum Naming {
+  public enum NameMatch {
     /** It is the ACL's name, whether that is a prefix or not. */
     ANY,
     LITERAL,
@@ -22,24 +22,24 @@ public record AclFilter(
     MATCH
   }
 
-  public boolean fits(Acl acl) {
-    return fitsName(acl)
-        && fits(type, acl.type())
-        && fits(principal, acl.principal())
-        && fits(host, acl.host())
-        && fits(operation, acl.operation())
-        && fits(allows, acl.allows());
+  public boolean matches(Acl acl) {
+    return matchesName(acl)
+        && matches(type, acl.type())
+        && matches(principal, acl.principal())
+        && matches(host, acl.host())
+        && matches(operation, acl.operation())
+        && matches(allows, acl.allows());
   }
 
-  private static <T> boolean fits(@Nullable T wanted, T actual) {
+  private static <T> boolean matches(@Nullable T wanted, T actual) {
     return wanted == null || wanted.equals(actual);
   }
 
-  private boolean fitsName(Acl acl) {
-    return switch (naming) {
-      case ANY -> fits(name, acl.name());
-      case LITERAL -> !acl.prefixed() && fits(name, acl.name());
-      case PREFIXED -> acl.prefixed() && fits(name, acl.name());
+  private boolean matchesName(Acl acl) {
+    return switch (nameMatch) {
+      case ANY -> matches(name, acl.name());
+      case LITERAL -> !acl.prefixed() && matches(name, acl.name());
+      case PREFIXED -> acl.prefixed() && matches(name, acl.name());
       case MATCH -> name == null || acl.covers(name);
     };
   }

@@ -5,13 +5,13 @@ import dev.millrace.json.JsonValue;
 import dev.millrace.json.JsonWriter;
 import dev.millrace.json.RecordJson;
 import dev.millrace.model.Ids;
-import dev.millrace.pipe.define.Definition;
-import dev.millrace.pipe.run.Item;
-import dev.millrace.pipe.run.Job;
-import dev.millrace.pipe.run.Lane;
-import dev.millrace.pipe.run.Position;
-import dev.millrace.pipe.run.Rejected;
-import dev.millrace.pipe.run.Sink;
+import dev.millrace.pipe.definition.PipeDefinition;
+import dev.millrace.pipe.runtime.AssignedPartition;
+import dev.millrace.pipe.runtime.PipeRecord;
+import dev.millrace.pipe.runtime.PipeSink;
+import dev.millrace.pipe.runtime.RecordRejectedException;
+import dev.millrace.pipe.runtime.SourcePosition;
+import dev.millrace.pipe.runtime.TaskContext;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.time.Instant;
@@ -29,42 +29,42 @@ import java.util.TreeMap;
  * The token is committed with the position, and only then do they get their names. So a staged file
  * whose token is in the bookmark must be published, and any other is void.
  */
-public final class FolderSink implements Sink {
-  private static final int MOST_FILES_STAGED = 500;
-  private static final long LAST_TIME_MS = Instant.parse("9999-12-31T00:00:00Z").toEpochMilli();
+public final class FolderSink implements PipeSink {
+  private static final int MAX_STAGED_FILES = 500;
+  private static final long MAX_TIMESTAMP_MS = Instant.parse("9999-12-31T00:00:00Z").toEpochMilli();
 
   /** What one lane has staged since its last commit. */
-  private static final class Roll {
+  private static final class PendingFiles {
     final String token = HexFormat.of().toHexDigits(Ids.random().getLeastSignificantBits());
-    final long beganNanos = System.nanoTime();
-    final Map<LocalDate, Staged> files = new TreeMap<>();
+    final long startNanos = System.nanoTime();
+    final Map<LocalDate, StagedFile> files = new TreeMap<>();
     long bytes;
     boolean mayBeCommitted;
   }
 
-  private final Job job;
-  private final Definition.ToFolder target;
-  private final Staging staging;
-  private final Map<Integer, Roll> rolls = new HashMap<>();
+  private final TaskContext context;
+  private final PipeDefinition.ToFolder target;
+  private final StagingFolder staging;
+  private final Map<Integer, PendingFiles> pendingByPartition = new HashMap<>();
 
-  public FolderSink(Job job, Definition.ToFolder target) {
-    this.job = job;
+  public FolderSink(TaskContext context, PipeDefinition.ToFolder target) {
+    this.context = context;
     this.target = target;
-    staging = new Staging(target.folder(), job.reach());
+    staging = new StagingFolder(target.folder(), context.accessPolicy());
   }
 
   /** Discards only what was there before the fence: a later file may be a newer owner's. */
   @Override
-  public void open(Lane lane) throws IOException {
-    List<Staged> leftOver = staging.list(lane.tag());
-    lane.open();
+  public void open(AssignedPartition partition) throws IOException {
+    List<StagedFile> leftOver = staging.list(partition.tag());
+    partition.open();
     if (!leftOver.isEmpty()) {
       // Proves that the bookmark is the newest, before any file is judged by it.
-      lane.commit(lane.stored());
+      partition.commit(partition.stored());
     }
-    for (Staged file : staging.list(lane.tag())) {
-      if (lane.stored().files().containsValue(file.token())) {
-        staging.publish(file, prefixOf(lane));
+    for (StagedFile file : staging.list(partition.tag())) {
+      if (partition.stored().fileTokens().containsValue(file.token())) {
+        staging.publish(file, prefixOf(partition));
       } else if (leftOver.contains(file)) {
         staging.discard(file);
       }
@@ -77,111 +77,124 @@ public final class FolderSink implements Sink {
   }
 
   @Override
-  public void write(Lane lane, List<Item> items, Position next) throws IOException, Rejected {
+  public void write(AssignedPartition partition, List<PipeRecord> records, SourcePosition next)
+      throws IOException, RecordRejectedException {
     List<byte[]> lines = new ArrayList<>();
-    for (Item item : items) {
-      lines.add(lineOf(item));
+    for (PipeRecord record : records) {
+      lines.add(lineOf(record));
     }
     int from = 0;
-    while (from < items.size()) {
-      Roll roll = rolls.computeIfAbsent(lane.index(), unused -> new Roll());
-      from = stage(lane, roll, items, lines, from);
-      lane.moveTo(items.get(from - 1).after());
-      if (isFull(roll)) {
-        commit(lane, roll);
+    while (from < records.size()) {
+      PendingFiles pending =
+          pendingByPartition.computeIfAbsent(partition.index(), unused -> new PendingFiles());
+      from = stage(partition, pending, records, lines, from);
+      partition.moveTo(records.get(from - 1).nextPosition());
+      if (isFull(pending)) {
+        commit(partition, pending);
       }
     }
-    if (rolls.containsKey(lane.index())) {
-      lane.moveTo(next);
-    } else if (!next.equals(lane.stored().position())) {
-      lane.advance(next);
+    if (pendingByPartition.containsKey(partition.index())) {
+      partition.moveTo(next);
+    } else if (!next.equals(partition.stored().position())) {
+      partition.advance(next);
     }
   }
 
   @Override
-  public void settle(Lane lane, boolean isLast) throws IOException {
-    Roll roll = rolls.get(lane.index());
-    if (roll != null
-        && (isLast || (System.nanoTime() - roll.beganNanos) / 1_000_000 >= target.rollMs())) {
-      commit(lane, roll);
+  public void flush(AssignedPartition partition, boolean force) throws IOException {
+    PendingFiles pending = pendingByPartition.get(partition.index());
+    if (pending != null
+        && (force || (System.nanoTime() - pending.startNanos) / 1_000_000 >= target.rollMs())) {
+      commit(partition, pending);
     }
   }
 
   @Override
-  public void forget(Lane lane) {
-    Roll roll = rolls.remove(lane.index());
-    if (roll != null && !roll.mayBeCommitted) {
-      roll.files.values().forEach(staging::discard);
+  public void discard(AssignedPartition partition) {
+    PendingFiles pending = pendingByPartition.remove(partition.index());
+    if (pending != null && !pending.mayBeCommitted) {
+      pending.files.values().forEach(staging::discard);
     }
   }
 
   /** Appends lines until the roll is full, and answers with the index of the first one left. */
-  private int stage(Lane lane, Roll roll, List<Item> items, List<byte[]> lines, int from)
+  private int stage(
+      AssignedPartition partition,
+      PendingFiles pending,
+      List<PipeRecord> records,
+      List<byte[]> lines,
+      int from)
       throws IOException {
-    Map<Staged, ByteArrayOutputStream> additions = new HashMap<>();
+    Map<StagedFile, ByteArrayOutputStream> additions = new HashMap<>();
     int at = from;
-    for (; at < items.size() && !isFull(roll); at++) {
+    for (; at < records.size() && !isFull(pending); at++) {
       if (lines.get(at).length == 0) {
         continue;
       }
-      Item item = items.get(at);
-      LocalDate date = dateOf(item.message().timestamp());
-      Staged file = roll.files.get(date);
+      PipeRecord record = records.get(at);
+      LocalDate date = dateOf(record.message().timestamp());
+      StagedFile file = pending.files.get(date);
       if (file == null) {
-        file = new Staged(lane.tag(), roll.token, date, item.after().offset() - 1, false);
+        file =
+            new StagedFile(
+                partition.tag(), pending.token, date, record.nextPosition().offset() - 1, false);
         staging.create(file);
-        roll.files.put(date, file);
+        pending.files.put(date, file);
       }
       ByteArrayOutputStream addition =
           additions.computeIfAbsent(file, unused -> new ByteArrayOutputStream());
       addition.writeBytes(lines.get(at));
       addition.write('\n');
-      roll.bytes += lines.get(at).length + 1;
+      pending.bytes += lines.get(at).length + 1;
     }
-    for (Map.Entry<Staged, ByteArrayOutputStream> addition : additions.entrySet()) {
+    for (Map.Entry<StagedFile, ByteArrayOutputStream> addition : additions.entrySet()) {
       staging.append(addition.getKey(), addition.getValue().toByteArray());
     }
     return at;
   }
 
-  private void commit(Lane lane, Roll roll) throws IOException {
-    for (Map.Entry<LocalDate, Staged> file : roll.files.entrySet()) {
+  private void commit(AssignedPartition partition, PendingFiles pending) throws IOException {
+    for (Map.Entry<LocalDate, StagedFile> file : pending.files.entrySet()) {
       file.setValue(staging.seal(file.getValue(), target.gzip()));
     }
     staging.flush();
-    roll.mayBeCommitted = true;
-    lane.commit(
-        lane.stored().at(lane.position()).withFiles(job.config().get(Settings.NODE), roll.token));
-    for (Staged file : roll.files.values()) {
-      staging.publish(file, prefixOf(lane));
+    pending.mayBeCommitted = true;
+    partition.commit(
+        partition
+            .stored()
+            .at(partition.position())
+            .withFileToken(context.config().get(Settings.NODE), pending.token));
+    for (StagedFile file : pending.files.values()) {
+      staging.publish(file, prefixOf(partition));
     }
-    rolls.remove(lane.index());
+    pendingByPartition.remove(partition.index());
   }
 
-  private boolean isFull(Roll roll) {
-    return roll.bytes >= target.rollBytes() || roll.files.size() >= MOST_FILES_STAGED;
+  private boolean isFull(PendingFiles pending) {
+    return pending.bytes >= target.rollBytes() || pending.files.size() >= MAX_STAGED_FILES;
   }
 
   /** Empty for a tombstone where only values are written. */
-  private byte[] lineOf(Item item) throws Rejected {
-    byte[] value = item.message().value();
+  private byte[] lineOf(PipeRecord record) throws RecordRejectedException {
+    byte[] value = record.message().value();
     if (!target.valuesOnly()) {
-      return RecordJson.write(item.partition(), item.offset(), item.message(), false);
+      return RecordJson.write(record.partition(), record.offset(), record.message(), false);
     }
     if (value != null && !JsonValue.isValid(value)) {
-      throw new Rejected("Its value is not JSON");
+      throw new RecordRejectedException("Its value is not JSON");
     }
     return value == null
         ? new byte[0]
         : new JsonWriter(value.length).embed(value, 0, value.length).toBytes();
   }
 
-  private String prefixOf(Lane lane) {
-    return job.pipe().name() + "-" + lane.tag();
+  private String prefixOf(AssignedPartition partition) {
+    return context.pipe().name() + "-" + partition.tag();
   }
 
   private static LocalDate dateOf(long timestamp) {
-    long millis = timestamp < 0 ? System.currentTimeMillis() : Math.min(timestamp, LAST_TIME_MS);
+    long millis =
+        timestamp < 0 ? System.currentTimeMillis() : Math.min(timestamp, MAX_TIMESTAMP_MS);
     return LocalDate.ofInstant(Instant.ofEpochMilli(millis), ZoneOffset.UTC);
   }
 }

@@ -5,14 +5,14 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.json.JsonWriter;
 import dev.millrace.json.RecordJson;
-import dev.millrace.pipe.define.Definition;
-import dev.millrace.pipe.run.Item;
-import dev.millrace.pipe.run.Job;
-import dev.millrace.pipe.run.Lane;
-import dev.millrace.pipe.run.Position;
-import dev.millrace.pipe.run.Rejected;
-import dev.millrace.pipe.run.Sink;
-import dev.millrace.pipe.run.Unavailable;
+import dev.millrace.pipe.definition.PipeDefinition;
+import dev.millrace.pipe.runtime.AssignedPartition;
+import dev.millrace.pipe.runtime.PipeRecord;
+import dev.millrace.pipe.runtime.PipeSink;
+import dev.millrace.pipe.runtime.RecordRejectedException;
+import dev.millrace.pipe.runtime.SourcePosition;
+import dev.millrace.pipe.runtime.TargetUnavailableException;
+import dev.millrace.pipe.runtime.TaskContext;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -32,15 +32,15 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
 /** Posts batches one after another, and stores the position after each answer. */
-public final class EndpointSink implements Sink {
-  private static final int MOST_ANSWER_BYTES = 32 << 10;
-  private static final long LONGEST_WAIT_MS = 300_000;
+public final class EndpointSink implements PipeSink {
+  private static final int MAX_RESPONSE_BYTES = 32 << 10;
+  private static final long MAX_RETRY_AFTER_MS = 300_000;
 
   /** Any other failure is about the URL, the credentials or the moment, whatever the records. */
-  private static final Set<Integer> ABOUT_RECORDS = Set.of(400, 409, 413, 422);
+  private static final Set<Integer> RECORD_ERROR_STATUSES = Set.of(400, 409, 413, 422);
 
   /** Made on first use. A redirect could lead anywhere, and take the credentials along. */
-  private static final class Shared {
+  private static final class ClientHolder {
     static final HttpClient CLIENT =
         HttpClient.newBuilder()
             .version(HttpClient.Version.HTTP_1_1)
@@ -49,59 +49,61 @@ public final class EndpointSink implements Sink {
             .build();
   }
 
-  private final Job job;
-  private final Definition.ToEndpoint endpoint;
+  private final TaskContext context;
+  private final PipeDefinition.ToEndpoint endpoint;
 
-  public EndpointSink(Job job, Definition.ToEndpoint endpoint) {
-    this.job = job;
+  public EndpointSink(TaskContext context, PipeDefinition.ToEndpoint endpoint) {
+    this.context = context;
     this.endpoint = endpoint;
   }
 
   @Override
-  public int batch() {
+  public int maxBatchSize() {
     return endpoint.batch();
   }
 
   @Override
-  public void write(Lane lane, List<Item> items, Position next) throws Exception {
-    if (!items.isEmpty()) {
-      post(request(lane, items));
+  public void write(AssignedPartition partition, List<PipeRecord> records, SourcePosition next)
+      throws Exception {
+    if (!records.isEmpty()) {
+      post(request(partition, records));
     }
-    lane.advance(next);
+    partition.advance(next);
   }
 
-  private HttpRequest request(Lane lane, List<Item> items) throws IOException {
-    var body = new JsonWriter(items.stream().mapToInt(Item::size).sum());
+  private HttpRequest request(AssignedPartition partition, List<PipeRecord> records)
+      throws IOException {
+    var body = new JsonWriter(records.stream().mapToInt(PipeRecord::size).sum());
     body.beginObject().name("records").beginArray();
-    for (Item item : items) {
-      byte[] record = RecordJson.write(item.partition(), item.offset(), item.message(), false);
-      body.embed(record, 0, record.length);
+    for (PipeRecord record : records) {
+      byte[] json = RecordJson.write(record.partition(), record.offset(), record.message(), false);
+      body.embed(json, 0, json.length);
     }
     String range =
-        items.get(0).after().offset()
+        records.get(0).nextPosition().offset()
             - 1
             + "-"
-            + (items.get(items.size() - 1).after().offset() - 1);
+            + (records.get(records.size() - 1).nextPosition().offset() - 1);
     HttpRequest.Builder request =
         HttpRequest.newBuilder(endpoint.url())
             .POST(HttpRequest.BodyPublishers.ofByteArray(body.endArray().endObject().toBytes()))
             .header("Content-Type", "application/json")
             .header("User-Agent", "millrace")
-            .header("Millrace-Pipe", job.pipe().name())
-            .header("Idempotency-Key", lane.tag() + "-" + range);
+            .header("Millrace-Pipe", context.pipe().name())
+            .header("Idempotency-Key", partition.tag() + "-" + range);
     endpoint.headers().forEach(request::setHeader);
     authorize(request);
     // An endpoint may repeat any part of the request in its answer.
-    job.pipe().expansions().forEach(job.vitals()::hide);
+    context.pipe().expansions().forEach(context.status()::addSecret);
     return request.build();
   }
 
   private void authorize(HttpRequest.Builder request) throws IOException {
-    String secret = job.reveal(endpoint.secret());
+    String secret = context.readSecret(endpoint.secret());
     if (endpoint.user() != null) {
       String pair = endpoint.user() + ":" + requireNonNullElse(secret, "");
       String encoded = Base64.getEncoder().encodeToString(pair.getBytes(UTF_8));
-      job.vitals().hide(encoded);
+      context.status().addSecret(encoded);
       request.setHeader("Authorization", "Basic " + encoded);
     } else if (secret != null) {
       if (!secret.matches("[!-~]+")) {
@@ -111,41 +113,43 @@ public final class EndpointSink implements Sink {
     }
   }
 
-  private void post(HttpRequest request) throws Rejected, Unavailable, InterruptedException {
-    var answer = new ByteArrayOutputStream();
+  private void post(HttpRequest request)
+      throws RecordRejectedException, TargetUnavailableException, InterruptedException {
+    var responseBody = new ByteArrayOutputStream();
     var exchange =
-        Shared.CLIENT.sendAsync(
+        ClientHolder.CLIENT.sendAsync(
             request,
             HttpResponse.BodyHandlers.ofByteArrayConsumer(
                 part -> {
-                  if (answer.size() <= MOST_ANSWER_BYTES) {
-                    part.ifPresent(answer::writeBytes);
+                  if (responseBody.size() <= MAX_RESPONSE_BYTES) {
+                    part.ifPresent(responseBody::writeBytes);
                   }
                 }));
     try {
-      judge(exchange.get(endpoint.timeoutMs(), TimeUnit.MILLISECONDS), answer);
-    } catch (TimeoutException late) {
-      throw new Unavailable(
+      checkResponse(exchange.get(endpoint.timeoutMs(), TimeUnit.MILLISECONDS), responseBody);
+    } catch (TimeoutException timeout) {
+      throw new TargetUnavailableException(
           "The %s gave no answer in %d ms".formatted(endpoint.label(), endpoint.timeoutMs()), 0);
     } catch (ExecutionException failed) {
       Throwable cause = requireNonNullElse(failed.getCause(), failed);
       String why =
           cause instanceof ConnectException ? "no connection could be made" : cause.toString();
-      throw new Unavailable("The " + endpoint.label() + " cannot be reached: " + why, 0);
+      throw new TargetUnavailableException(
+          "The " + endpoint.label() + " cannot be reached: " + why, 0);
     } finally {
       exchange.cancel(true);
     }
   }
 
-  private void judge(HttpResponse<?> response, ByteArrayOutputStream answer)
-      throws Rejected, Unavailable {
+  private void checkResponse(HttpResponse<?> response, ByteArrayOutputStream responseBody)
+      throws RecordRejectedException, TargetUnavailableException {
     int status = response.statusCode();
     if (status / 100 == 2) {
       return;
     }
     // Part of an answer could end in part of a secret, which would not be recognized.
-    String text = answer.size() > MOST_ANSWER_BYTES ? "" : answer.toString(UTF_8);
-    String said =
+    String text = responseBody.size() > MAX_RESPONSE_BYTES ? "" : responseBody.toString(UTF_8);
+    String message =
         "The "
             + endpoint.label()
             + " answered "
@@ -154,14 +158,14 @@ public final class EndpointSink implements Sink {
                 ? ", and redirects are not followed"
                 : text.isBlank() ? "" : ": " + text);
     Optional<String> retryAfter = response.headers().firstValue("Retry-After");
-    if (ABOUT_RECORDS.contains(status) && retryAfter.isEmpty()) {
-      throw new Rejected(said);
+    if (RECORD_ERROR_STATUSES.contains(status) && retryAfter.isEmpty()) {
+      throw new RecordRejectedException(message);
     }
-    long waitMs = retryAfter.map(EndpointSink::waitMs).orElse(0L);
-    throw new Unavailable(said, Math.min(waitMs, LONGEST_WAIT_MS));
+    long retryAfterMs = retryAfter.map(EndpointSink::retryAfterMs).orElse(0L);
+    throw new TargetUnavailableException(message, Math.min(retryAfterMs, MAX_RETRY_AFTER_MS));
   }
 
-  private static long waitMs(String retryAfter) {
+  private static long retryAfterMs(String retryAfter) {
     try {
       return retryAfter.matches("\\d{1,9}")
           ? Long.parseLong(retryAfter) * 1000

@@ -1,9 +1,9 @@
 package dev.millrace.pipe.sql;
 
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.Refusal;
-import dev.millrace.pipe.run.Lane;
-import dev.millrace.pipe.run.Position;
+import dev.millrace.pipe.runtime.AssignedPartition;
+import dev.millrace.pipe.runtime.SourcePosition;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -13,15 +13,17 @@ import java.sql.Statement;
  * One lane's row in {@code millrace_offsets}. It moves only from the offset that the writer started
  * at, so of two writers with the same records one fails, whichever of them the group believes in.
  */
-record OffsetTable(Database database, String group, Lane lane) {
+record OffsetTable(TableConnection database, String group, AssignedPartition partition) {
   private static final String NAME = "millrace_offsets";
-  private static final String OF_LANE = " WHERE pipe = ? AND topic_id = ? AND partition_index = ?";
+  private static final String WHERE_PARTITION =
+      " WHERE pipe = ? AND topic_id = ? AND partition_index = ?";
 
   /** Makes the table and the row if need be, and commits. */
   long read() throws SQLException {
     createIfMissing();
-    long offset = Position.NONE.offset();
-    try (PreparedStatement select = prepare("SELECT next_offset FROM " + table() + OF_LANE, 1);
+    long offset = SourcePosition.NONE.offset();
+    try (PreparedStatement select =
+            prepare("SELECT next_offset FROM " + table() + WHERE_PARTITION, 1);
         ResultSet row = select.executeQuery()) {
       if (row.next()) {
         offset = row.getLong(1);
@@ -35,12 +37,13 @@ record OffsetTable(Database database, String group, Lane lane) {
 
   /** It locks the row until the transaction ends. */
   void move(long from, long to) throws SQLException {
-    String sql = "UPDATE " + table() + " SET next_offset = ?" + OF_LANE + " AND next_offset = ?";
+    String sql =
+        "UPDATE " + table() + " SET next_offset = ?" + WHERE_PARTITION + " AND next_offset = ?";
     try (PreparedStatement update = prepare(sql, 2)) {
       update.setLong(1, to);
       update.setLong(5, from);
       if (update.executeUpdate() != 1) {
-        throw new Refusal(
+        throw new BrokerException(
             ErrorCode.FENCED_MEMBER_EPOCH, "Another writer has moved the pipe's row in " + NAME);
       }
     }
@@ -59,7 +62,7 @@ record OffsetTable(Database database, String group, Lane lane) {
 
   /** Looks first, since the user may have no right to create tables. */
   private void createIfMissing() throws SQLException {
-    if (isThere()) {
+    if (exists()) {
       return;
     }
     try (Statement create = database.connection.createStatement()) {
@@ -73,16 +76,16 @@ record OffsetTable(Database database, String group, Lane lane) {
     } catch (SQLException refused) {
       database.connection.rollback();
       // Another node may have been quicker.
-      if (!isThere()) {
+      if (!exists()) {
         throw new SQLException(
             NAME + " can be neither read nor created: " + refused.getMessage(), refused);
       }
     }
   }
 
-  private boolean isThere() throws SQLException {
-    try (Statement look = database.connection.createStatement()) {
-      look.execute("SELECT next_offset FROM " + table() + " WHERE 1 = 0");
+  private boolean exists() throws SQLException {
+    try (Statement query = database.connection.createStatement()) {
+      query.execute("SELECT next_offset FROM " + table() + " WHERE 1 = 0");
       return true;
     } catch (SQLException missing) {
       database.connection.rollback();
@@ -90,11 +93,11 @@ record OffsetTable(Database database, String group, Lane lane) {
     }
   }
 
-  private PreparedStatement prepare(String sql, int laneFrom) throws SQLException {
+  private PreparedStatement prepare(String sql, int firstKeyIndex) throws SQLException {
     PreparedStatement statement = database.connection.prepareStatement(sql);
-    statement.setString(laneFrom, group);
-    statement.setString(laneFrom + 1, lane.topic().id().toString());
-    statement.setInt(laneFrom + 2, lane.index());
+    statement.setString(firstKeyIndex, group);
+    statement.setString(firstKeyIndex + 1, partition.topic().id().toString());
+    statement.setInt(firstKeyIndex + 2, partition.index());
     return statement;
   }
 

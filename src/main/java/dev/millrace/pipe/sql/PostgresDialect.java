@@ -2,7 +2,7 @@ package dev.millrace.pipe.sql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.pipe.sql.Column.Kind;
+import dev.millrace.pipe.sql.TableColumn.Kind;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -18,7 +18,7 @@ import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
 /** PostgreSQL reads every type from text, and writes every type as JSON, so it is left to. */
-record PostgresDialect(Connection connection, int timeoutMs) implements Dialect {
+record PostgresDialect(Connection connection, int timeoutMs) implements SqlDialect {
   /** Follows each column's type through arrays and domains, which may nest, to a plain one. */
   private static final String COLUMNS =
       """
@@ -52,26 +52,26 @@ record PostgresDialect(Connection connection, int timeoutMs) implements Dialect 
         AND usename = session_user AND datname = current_database()""";
 
   /** A wrong syntax or name, and an internal error: what types such as tsquery say of bad text. */
-  private static final Set<String> STATES_OF_READERS = Set.of("42601", "42602", "XX000");
+  private static final Set<String> PARSE_ERROR_STATES = Set.of("42601", "42602", "XX000");
 
   /** An error's context while a parameter is read, from version 14 on. */
   private static final Pattern READING_PARAMETER = Pattern.compile("portal.* parameter \\$\\d");
 
   @Override
-  public List<Column> columnsOf(String table) throws SQLException {
-    List<Column> columns = new ArrayList<>();
+  public List<TableColumn> columnsOf(String table) throws SQLException {
+    List<TableColumn> columns = new ArrayList<>();
     try (PreparedStatement query = connection.prepareStatement(COLUMNS)) {
       query.setObject(1, table, Types.OTHER);
       try (ResultSet rows = query.executeQuery()) {
         while (rows.next()) {
           columns.add(
-              new Column(
+              new TableColumn(
                   rows.getString(1),
                   kindOf(rows.getString(2)),
                   rows.getBoolean(3),
                   Types.OTHER,
                   rows.getBoolean(4),
-                  Column.Writable.valueOf(rows.getString(5))));
+                  TableColumn.Writable.valueOf(rows.getString(5))));
         }
       }
     }
@@ -89,18 +89,21 @@ record PostgresDialect(Connection connection, int timeoutMs) implements Dialect 
   }
 
   @Override
-  public void bind(PreparedStatement statement, int index, Column column, @Nullable String text)
+  public void bind(
+      PreparedStatement statement, int index, TableColumn column, @Nullable String text)
       throws SQLException {
     statement.setObject(index, text, Types.OTHER);
   }
 
   /** The same states from a statement or a trigger would make a dead letter of every record. */
   @Override
-  public boolean isAboutValue(SQLException failure) {
+  public boolean isBadValue(SQLException failure) {
     ServerErrorMessage error =
-        failure instanceof PSQLException refusal ? refusal.getServerErrorMessage() : null;
+        failure instanceof PSQLException postgresError
+            ? postgresError.getServerErrorMessage()
+            : null;
     return error != null
-        && STATES_OF_READERS.contains(String.valueOf(error.getSQLState()))
+        && PARSE_ERROR_STATES.contains(String.valueOf(error.getSQLState()))
         && READING_PARAMETER.matcher(String.valueOf(error.getWhere())).find();
   }
 
@@ -134,12 +137,12 @@ record PostgresDialect(Connection connection, int timeoutMs) implements Dialect 
   }
 
   @Override
-  public byte[] jsonOf(ResultSet row, List<Column> columns) throws SQLException {
+  public byte[] jsonOf(ResultSet row, List<TableColumn> columns) throws SQLException {
     return row.getString(1).getBytes(UTF_8);
   }
 
   @Override
-  public @Nullable String textOf(ResultSet row, int index, Column column) throws SQLException {
+  public @Nullable String textOf(ResultSet row, int index, TableColumn column) throws SQLException {
     return row.getString(2 + index);
   }
 

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.json.JsonValue;
 import dev.millrace.json.JsonWriter;
-import dev.millrace.pipe.sql.Column.Kind;
+import dev.millrace.pipe.sql.TableColumn.Kind;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
@@ -28,9 +28,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Any other database, by standard SQL and JDBC's own types. */
 record StandardDialect(Connection connection, @Nullable String schema, String name)
-    implements Dialect {
+    implements SqlDialect {
   @Override
-  public List<Column> columnsOf(String table) throws SQLException {
+  public List<TableColumn> columnsOf(String table) throws SQLException {
     Set<String> primary = new HashSet<>();
     DatabaseMetaData database = connection.getMetaData();
     // MySQL calls its schemas catalogs.
@@ -44,7 +44,7 @@ record StandardDialect(Connection connection, @Nullable String schema, String na
         primary.add(keys.getString("COLUMN_NAME"));
       }
     }
-    List<Column> columns = new ArrayList<>();
+    List<TableColumn> columns = new ArrayList<>();
     try (Statement query = connection.createStatement();
         ResultSet none = query.executeQuery("SELECT * FROM " + table + " WHERE 1 = 0")) {
       ResultSetMetaData shape = none.getMetaData();
@@ -52,20 +52,21 @@ record StandardDialect(Connection connection, @Nullable String schema, String na
         String column = shape.getColumnName(i);
         int type = shape.getColumnType(i);
         columns.add(
-            new Column(
+            new TableColumn(
                 column,
                 kindOf(type),
                 false,
                 type,
                 primary.contains(column),
-                Column.Writable.ALWAYS));
+                TableColumn.Writable.ALWAYS));
       }
     }
     return columns;
   }
 
   @Override
-  public void bind(PreparedStatement statement, int index, Column column, @Nullable String text)
+  public void bind(
+      PreparedStatement statement, int index, TableColumn column, @Nullable String text)
       throws SQLException {
     if (text == null) {
       statement.setNull(index, column.jdbcType());
@@ -87,9 +88,9 @@ record StandardDialect(Connection connection, @Nullable String schema, String na
   }
 
   @Override
-  public byte[] jsonOf(ResultSet row, List<Column> columns) throws SQLException {
+  public byte[] jsonOf(ResultSet row, List<TableColumn> columns) throws SQLException {
     var json = new JsonWriter().beginObject();
-    for (Column column : columns) {
+    for (TableColumn column : columns) {
       String text = textOf(row, 0, column);
       byte[] literal = text == null ? new byte[0] : text.getBytes(UTF_8);
       boolean isBare = List.of(Kind.INTEGER, Kind.DECIMAL, Kind.BOOLEAN).contains(column.kind());
@@ -103,7 +104,7 @@ record StandardDialect(Connection connection, @Nullable String schema, String na
   }
 
   @Override
-  public @Nullable String textOf(ResultSet row, int index, Column column) throws SQLException {
+  public @Nullable String textOf(ResultSet row, int index, TableColumn column) throws SQLException {
     String label = column.name();
     Object value =
         switch (column.kind()) {
@@ -125,7 +126,7 @@ record StandardDialect(Connection connection, @Nullable String schema, String na
   private static Object valueOf(String text, Kind kind) {
     return switch (kind) {
       case INTEGER, DECIMAL -> numberOf(text);
-      case BOOLEAN -> truthOf(text);
+      case BOOLEAN -> booleanOf(text);
       case DATE -> LocalDate.parse(text);
       case LOCAL_TIME -> LocalDateTime.parse(text.replace(' ', 'T'));
       case ZONED_TIME -> OffsetDateTime.parse(text.replace(' ', 'T'));
@@ -143,7 +144,7 @@ record StandardDialect(Connection connection, @Nullable String schema, String na
     return number;
   }
 
-  private static boolean truthOf(String text) {
+  private static boolean booleanOf(String text) {
     return switch (text) {
       case "true", "1" -> true;
       case "false", "0" -> false;

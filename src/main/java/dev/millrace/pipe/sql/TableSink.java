@@ -2,13 +2,13 @@ package dev.millrace.pipe.sql;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.millrace.pipe.define.Definition;
-import dev.millrace.pipe.run.Item;
-import dev.millrace.pipe.run.Job;
-import dev.millrace.pipe.run.Lane;
-import dev.millrace.pipe.run.Position;
-import dev.millrace.pipe.run.Rejected;
-import dev.millrace.pipe.run.Sink;
+import dev.millrace.pipe.definition.PipeDefinition;
+import dev.millrace.pipe.runtime.AssignedPartition;
+import dev.millrace.pipe.runtime.PipeRecord;
+import dev.millrace.pipe.runtime.PipeSink;
+import dev.millrace.pipe.runtime.RecordRejectedException;
+import dev.millrace.pipe.runtime.SourcePosition;
+import dev.millrace.pipe.runtime.TaskContext;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -19,39 +19,39 @@ import org.jspecify.annotations.Nullable;
  * Writes rows and the position in one database transaction. The database's position is the one that
  * counts; the group's follows it, for the lag to show.
  */
-public final class TableSink implements Sink {
+public final class TableSink implements PipeSink {
   /** Cardinality, data, integrity, a trigger's refusal, a view's check, and a row over a limit. */
-  private static final List<String> STATES_OF_BAD_DATA =
+  private static final List<String> DATA_ERROR_STATES =
       List.of("21", "22", "23", "P0001", "44", "45", "54");
 
   /** NOT NULL and CHECK. */
-  private static final List<String> STATES_OF_UNFIT_ROWS = List.of("23502", "23514");
+  private static final List<String> ROW_CONSTRAINT_STATES = List.of("23502", "23514");
 
-  private final Job job;
-  private final Definition.ToTable target;
-  private final Link link;
+  private final TaskContext context;
+  private final PipeDefinition.ToTable target;
+  private final LazyConnection connection;
 
-  public TableSink(Job job, Definition.ToTable target) {
-    this.job = job;
+  public TableSink(TaskContext context, PipeDefinition.ToTable target) {
+    this.context = context;
     this.target = target;
-    link = new Link(job, target.table());
+    connection = new LazyConnection(context, target.table());
   }
 
   @Override
-  public void open(Lane lane) throws SQLException, IOException {
-    Database database = link.get();
-    keyAmong(database.dialect.columnsOf(database.table()));
-    lane.open();
-    database.dialect.evict(lane.tag());
-    long offset = new OffsetTable(database, job.group(), lane).read();
-    lane.moveTo(Position.at(offset));
-    if (offset != lane.stored().position().offset()) {
-      lane.advance(lane.position());
+  public void open(AssignedPartition partition) throws SQLException, IOException {
+    TableConnection database = connection.get();
+    keyColumns(database.dialect.columnsOf(database.table()));
+    partition.open();
+    database.dialect.evict(partition.tag());
+    long offset = new OffsetTable(database, context.group(), partition).read();
+    partition.moveTo(SourcePosition.at(offset));
+    if (offset != partition.stored().position().offset()) {
+      partition.advance(partition.position());
     }
   }
 
   @Override
-  public int batch() {
+  public int maxBatchSize() {
     return target.batch();
   }
 
@@ -61,42 +61,46 @@ public final class TableSink implements Sink {
   }
 
   @Override
-  public void write(Lane lane, List<Item> items, Position next)
-      throws SQLException, IOException, Rejected {
-    SQLException refusal = transact(lane, items, next, false);
+  public void write(AssignedPartition partition, List<PipeRecord> records, SourcePosition next)
+      throws SQLException, IOException, RecordRejectedException {
+    SQLException dataError = writeInTransaction(partition, records, next, false);
     // ON CONFLICT judges the row that it would insert, even where there is one to update.
-    if (refusal != null
+    if (dataError != null
         && target.upsert()
-        && STATES_OF_UNFIT_ROWS.contains(String.valueOf(refusal.getSQLState()))) {
-      refusal = transact(lane, items, next, true);
+        && ROW_CONSTRAINT_STATES.contains(String.valueOf(dataError.getSQLState()))) {
+      dataError = writeInTransaction(partition, records, next, true);
     }
-    if (refusal != null) {
-      throw new Rejected(String.valueOf(refusal.getMessage()));
+    if (dataError != null) {
+      throw new RecordRejectedException(String.valueOf(dataError.getMessage()));
     }
-    lane.advance(next);
+    partition.advance(next);
   }
 
   /** Null if it is committed, or else why the database refuses these records. */
-  private @Nullable SQLException transact(
-      Lane lane, List<Item> items, Position next, boolean updatesFirst)
-      throws SQLException, IOException, Rejected {
-    Database database = link.get();
-    database.dialect.begin(lane.tag());
-    new OffsetTable(database, job.group(), lane).move(lane.position().offset(), next.offset());
+  private @Nullable SQLException writeInTransaction(
+      AssignedPartition partition,
+      List<PipeRecord> records,
+      SourcePosition next,
+      boolean updatesFirst)
+      throws SQLException, IOException, RecordRejectedException {
+    TableConnection database = connection.get();
+    database.dialect.begin(partition.tag());
+    new OffsetTable(database, context.group(), partition)
+        .move(partition.position().offset(), next.offset());
     try {
-      if (!items.isEmpty()) {
-        apply(database, items, updatesFirst);
+      if (!records.isEmpty()) {
+        apply(database, records, updatesFirst);
       }
       database.commit();
       return null;
-    } catch (Rejected rejected) {
+    } catch (RecordRejectedException rejected) {
       database.connection.rollback();
       throw rejected;
     } catch (SQLException failure) {
       // A batch's own message only wraps the cause in the whole statement.
       SQLException cause = requireNonNullElse(failure.getNextException(), failure);
-      if (STATES_OF_BAD_DATA.stream().noneMatch(String.valueOf(cause.getSQLState())::startsWith)
-          && !database.dialect.isAboutValue(cause)) {
+      if (DATA_ERROR_STATES.stream().noneMatch(String.valueOf(cause.getSQLState())::startsWith)
+          && !database.dialect.isBadValue(cause)) {
         throw cause;
       }
       database.connection.rollback();
@@ -106,30 +110,30 @@ public final class TableSink implements Sink {
 
   @Override
   public void disconnect() {
-    link.cut();
+    connection.close();
   }
 
   /** Looks at the columns each time, so that one just added gets its field. */
-  private void apply(Database database, List<Item> items, boolean updatesFirst)
-      throws SQLException, Rejected {
-    List<Column> columns = database.dialect.columnsOf(database.table());
-    List<Column> key = keyAmong(columns);
-    var rows = new Rows(columns, key, target.upsert());
-    List<Rows.Change> changes = new ArrayList<>(items.size());
-    for (Item item : items) {
-      changes.add(rows.changeOf(item.message()));
+  private void apply(TableConnection database, List<PipeRecord> records, boolean updatesFirst)
+      throws SQLException, RecordRejectedException {
+    List<TableColumn> columns = database.dialect.columnsOf(database.table());
+    List<TableColumn> key = keyColumns(columns);
+    var rows = new RowMapper(columns, key, target.upsert());
+    List<RowMapper.Change> changes = new ArrayList<>(records.size());
+    for (PipeRecord record : records) {
+      changes.add(rows.changeOf(record.message()));
     }
-    new Statements(database, key, target.upsert(), updatesFirst).run(changes);
+    new RowWriter(database, key, target.upsert(), updatesFirst).write(changes);
   }
 
-  private List<Column> keyAmong(List<Column> columns) throws SQLException {
+  private List<TableColumn> keyColumns(List<TableColumn> columns) throws SQLException {
     String table = target.table().table();
-    List<Column> key = new ArrayList<>();
+    List<TableColumn> key = new ArrayList<>();
     for (String name : target.key()) {
-      key.add(Column.named(name, columns, table));
+      key.add(TableColumn.named(name, columns, table));
     }
     if (key.isEmpty() && target.upsert()) {
-      columns.stream().filter(Column::isPrimary).forEach(key::add);
+      columns.stream().filter(TableColumn::isPrimary).forEach(key::add);
       if (key.isEmpty()) {
         throw new SQLException(
             "Table " + table + " has no primary key to upsert by; name columns in to.key");

@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.metadata.Topic;
-import dev.millrace.pipe.define.Definition;
-import dev.millrace.pipe.run.Item;
-import dev.millrace.pipe.run.Job;
-import dev.millrace.pipe.run.Lane;
-import dev.millrace.pipe.run.Position;
-import dev.millrace.pipe.run.Source;
+import dev.millrace.pipe.definition.PipeDefinition;
+import dev.millrace.pipe.runtime.AssignedPartition;
+import dev.millrace.pipe.runtime.PipeRecord;
+import dev.millrace.pipe.runtime.PipeSource;
+import dev.millrace.pipe.runtime.SourcePosition;
+import dev.millrace.pipe.runtime.TaskContext;
 import dev.millrace.record.Message;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -26,25 +26,26 @@ import java.util.StringJoiner;
  * Polls a table for rows beyond the last one read. Whoever holds the target topic's first partition
  * in the pipe's group is the one reader, and the position is stored with the records.
  */
-public final class TableSource implements Source {
+public final class TableSource implements PipeSource {
   private static final int ROWS_PER_POLL = 5000;
   private static final int ROWS_PER_FETCH = 250;
   private static final int ROWS_IN_FIRST_FETCH = 4;
 
-  private final Job job;
-  private final Definition.FromTable from;
-  private final Link link;
-  private boolean hasFoundAll;
+  private final TaskContext context;
+  private final PipeDefinition.FromTable from;
+  private final LazyConnection connection;
+  private boolean isCaughtUp;
 
-  public TableSource(Job job, Definition.FromTable from) {
-    this.job = job;
+  public TableSource(TaskContext context, PipeDefinition.FromTable from) {
+    this.context = context;
     this.from = from;
-    link = new Link(job, from.table());
+    connection = new LazyConnection(context, from.table());
   }
 
   @Override
   public Topic topic() {
-    return job.findOrCreate(((Definition.TopicEnd) job.pipe().to()).topic(), null, Map.of());
+    return context.findOrCreate(
+        ((PipeDefinition.TopicEnd) context.pipe().to()).topic(), null, Map.of());
   }
 
   @Override
@@ -53,51 +54,52 @@ public final class TableSource implements Source {
   }
 
   @Override
-  public Position earliest(Lane lane) {
-    return Position.at(0);
+  public SourcePosition earliest(AssignedPartition partition) {
+    return SourcePosition.at(0);
   }
 
   @Override
-  public void read(List<Lane> lanes, Receiver receiver) throws Exception {
+  public void poll(List<AssignedPartition> partitions, Receiver receiver) throws Exception {
     // A turn of its own, so that the worker knows meanwhile that the poll went well.
-    if (hasFoundAll) {
-      hasFoundAll = false;
-      job.calls().rest(from.pollMs());
+    if (isCaughtUp) {
+      isCaughtUp = false;
+      context.calls().sleep(from.pollMs());
       return;
     }
-    Lane lane = lanes.get(0);
-    Database database = link.get();
-    database.dialect.begin(lane.tag());
-    List<Item> items = new ArrayList<>();
-    boolean hasMore = poll(database, lane.position(), items);
+    AssignedPartition partition = partitions.get(0);
+    TableConnection database = connection.get();
+    database.dialect.begin(partition.tag());
+    List<PipeRecord> records = new ArrayList<>();
+    boolean hasMore = readRows(database, partition.position(), records);
     database.commit();
-    if (!items.isEmpty()) {
-      receiver.accept(lane, items, items.get(items.size() - 1).after());
+    if (!records.isEmpty()) {
+      receiver.accept(partition, records, records.get(records.size() - 1).nextPosition());
     }
-    hasFoundAll = !hasMore;
+    isCaughtUp = !hasMore;
   }
 
   @Override
   public void disconnect() {
-    link.cut();
+    connection.close();
   }
 
   /** Answers whether it stopped at a limit. */
-  private boolean poll(Database database, Position after, List<Item> into) throws SQLException {
+  private boolean readRows(TableConnection database, SourcePosition after, List<PipeRecord> into)
+      throws SQLException {
     String table = from.table().table();
-    List<Column> columns = database.dialect.columnsOf(database.table());
+    List<TableColumn> columns = database.dialect.columnsOf(database.table());
     // The record's key, and then the cursor's columns.
-    List<Column> wanted = new ArrayList<>();
+    List<TableColumn> wanted = new ArrayList<>();
     for (String name : Arrays.asList(from.key(), from.id(), from.timestamp())) {
       if (name != null) {
-        wanted.add(Column.named(name, columns, table));
+        wanted.add(TableColumn.named(name, columns, table));
       }
     }
     long bytes = 0;
     int largest = 1;
     try (PreparedStatement query = select(database, wanted, after.cursor());
         ResultSet rows = query.executeQuery()) {
-      while (bytes < MOST_BYTES && rows.next()) {
+      while (bytes < MAX_BYTES && rows.next()) {
         byte[] value = database.dialect.jsonOf(rows, columns);
         String key = database.dialect.textOf(rows, 0, wanted.get(0));
         List<String> cursor = new ArrayList<>();
@@ -111,32 +113,33 @@ public final class TableSource implements Source {
                 key == null ? null : key.getBytes(UTF_8),
                 value,
                 List.of());
-        into.add(new Item(0, offset, message, new Position(offset + 1, cursor)));
+        into.add(new PipeRecord(0, offset, message, new SourcePosition(offset + 1, cursor)));
         bytes += value.length;
         // The driver holds a whole fetch in memory.
         largest = Math.max(largest, value.length);
-        rows.setFetchSize(Math.min(ROWS_PER_FETCH, 1 + MOST_BYTES / largest));
+        rows.setFetchSize(Math.min(ROWS_PER_FETCH, 1 + MAX_BYTES / largest));
       }
     }
-    return bytes >= MOST_BYTES || into.size() == ROWS_PER_POLL;
+    return bytes >= MAX_BYTES || into.size() == ROWS_PER_POLL;
   }
 
-  private PreparedStatement select(Database database, List<Column> wanted, List<String> cursor)
-      throws SQLException {
+  private PreparedStatement select(
+      TableConnection database, List<TableColumn> wanted, List<String> cursor) throws SQLException {
     List<String> names = database.quote(wanted);
     String id = "t." + names.get(1);
     String order = id;
     var where = new StringJoiner(" AND ").add(id + " IS NOT NULL");
-    List<Map.Entry<Column, String>> parameters = new ArrayList<>();
+    List<Map.Entry<TableColumn, String>> parameters = new ArrayList<>();
     if (from.timestamp() != null) {
-      Column column = wanted.get(2);
+      TableColumn column = wanted.get(2);
       String time = "t." + names.get(2);
       order = time + ", " + id;
       where.add(time + " IS NOT NULL");
       if (column.isTime() && from.delayMs() > 0) {
         where.add(time + " < ?");
         parameters.add(
-            Map.entry(column, Cells.timeOf(Instant.now().minusMillis(from.delayMs()), column)));
+            Map.entry(
+                column, CellConverter.timeOf(Instant.now().minusMillis(from.delayMs()), column)));
       }
       if (!cursor.isEmpty()) {
         where.add("%1$s >= ? AND (%1$s > ? OR %2$s > ?)".formatted(time, id));

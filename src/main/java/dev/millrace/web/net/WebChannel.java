@@ -1,6 +1,6 @@
 package dev.millrace.web.net;
 
-import dev.millrace.broker.ReadSizes;
+import dev.millrace.net.CappedRecvAllocator;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelDuplexHandler;
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("FutureReturnValueIgnored") // Writes report to their promises.
 public final class WebChannel extends ChannelDuplexHandler {
   /** For a request to arrive in, from its first byte, or from the start of the connection. */
-  private static final long REQUEST_MS = 30_000;
+  private static final long REQUEST_TIMEOUT_MS = 30_000;
 
   /** A large body gets a second more for each of these. */
   private static final int MIN_BYTES_PER_SECOND = 8 << 10;
@@ -29,12 +29,12 @@ public final class WebChannel extends ChannelDuplexHandler {
   /** A buffer stays whole in memory until its last byte has gone, which matters from this size. */
   private static final int LARGE_WRITE_BYTES = 128 << 10;
 
-  private final WebChannels all;
+  private final WebChannels channels;
   private final Channel channel;
   private @Nullable Runnable onRoom;
   private boolean isUpgraded;
   private boolean isAwaitingRequest = true;
-  private long requestBeganMs;
+  private long requestStartMs;
   private long requestBytes;
   private long largeWriteBytes;
 
@@ -42,25 +42,25 @@ public final class WebChannel extends ChannelDuplexHandler {
   private long unansweredBytes;
 
   /** Below zero, the request that is arriving has had its answer, and the rest is thrown away. */
-  private int answersOwed;
+  private int pendingResponses;
 
-  WebChannel(WebChannels all, Channel channel) {
-    this.all = all;
+  WebChannel(WebChannels channels, Channel channel) {
+    this.channels = channels;
     this.channel = channel;
-    requestBeganMs = all.nowMs();
-    channel.config().setRecvByteBufAllocator(new ReadSizes(all::maxReadBytes));
+    requestStartMs = channels.nowMs();
+    channel.config().setRecvByteBufAllocator(new CappedRecvAllocator(channels::maxReadBytes));
     channel.pipeline().addFirst(this);
     String encoder = channel.pipeline().context(HttpResponseEncoder.class).name();
-    channel.pipeline().addAfter(encoder, null, new MessageEnds());
+    channel.pipeline().addAfter(encoder, null, new HttpMessageCounter());
   }
 
   /** From now on the caller says what is held of unfinished messages. */
   public static WebChannel upgrade(Channel channel) {
     WebChannel found = channel.pipeline().get(WebChannel.class);
-    channel.pipeline().remove(MessageEnds.class);
+    channel.pipeline().remove(HttpMessageCounter.class);
     found.isUpgraded = true;
     found.endRequest();
-    found.holdUnfinished(0);
+    found.reportInboundBytes(0);
     return found;
   }
 
@@ -78,24 +78,24 @@ public final class WebChannel extends ChannelDuplexHandler {
   }
 
   /** It may close this connection, or others. */
-  public void holdUnfinished(long bytes) {
-    all.unfinished().set(this, channel.isOpen() ? bytes : 0);
+  public void reportInboundBytes(long bytes) {
+    channels.inbound().set(this, channel.isOpen() ? bytes : 0);
   }
 
   /** Whether this loop's clients together hold so much that they should not send ahead. */
-  public boolean isMemoryShort() {
-    return all.unfinished().isFilling();
+  public boolean isUnderMemoryPressure() {
+    return channels.inbound().isUnderPressure();
   }
 
   void evict(String reason) {
-    all.noteEvicted(this, "A web client at " + host() + " was disconnected: " + reason);
+    channels.onEvicted(this, "A web client at " + host() + " was disconnected: " + reason);
     // Past Vert.x, which would first wait for the client to take what was written.
     channel.pipeline().context(this).close();
   }
 
-  void closeIfLate(long nowMs) {
-    long allowedMs = REQUEST_MS + 1000 * (requestBytes / MIN_BYTES_PER_SECOND);
-    if (isAwaitingRequest && nowMs - requestBeganMs > allowedMs) {
+  void closeIfTimedOut(long nowMs) {
+    long allowedMs = REQUEST_TIMEOUT_MS + 1000 * (requestBytes / MIN_BYTES_PER_SECOND);
+    if (isAwaitingRequest && nowMs - requestStartMs > allowedMs) {
       channel.pipeline().context(this).close();
     }
   }
@@ -105,13 +105,13 @@ public final class WebChannel extends ChannelDuplexHandler {
     if (!isUpgraded && message instanceof ByteBuf bytes) {
       if (!isAwaitingRequest) {
         isAwaitingRequest = true;
-        requestBeganMs = all.nowMs();
+        requestStartMs = channels.nowMs();
       }
-      requestBytes = answersOwed < 0 ? 0 : requestBytes + bytes.readableBytes();
+      requestBytes = pendingResponses < 0 ? 0 : requestBytes + bytes.readableBytes();
     }
     context.fireChannelRead(message);
     if (!isUpgraded) {
-      holdUnfinished(requestBytes + unansweredBytes);
+      reportInboundBytes(requestBytes + unansweredBytes);
     }
   }
 
@@ -128,7 +128,7 @@ public final class WebChannel extends ChannelDuplexHandler {
         .addListener(
             sent -> {
               largeWriteBytes -= bytes;
-              reportUnsent();
+              reportOutboundBytes();
             });
   }
 
@@ -137,19 +137,19 @@ public final class WebChannel extends ChannelDuplexHandler {
     context.flush();
     if (unansweredBytes > 0 && !isUpgraded) {
       unansweredBytes = 0;
-      holdUnfinished(requestBytes);
+      reportInboundBytes(requestBytes);
     }
     if (largeWriteBytes > 0 || !channel.isWritable()) {
-      reportUnsent();
+      reportOutboundBytes();
     }
   }
 
   @Override
   public void channelWritabilityChanged(ChannelHandlerContext context) {
     if (channel.isWritable()) {
-      reportUnsent();
+      reportOutboundBytes();
       if (onRoom != null) {
-        all.later(onRoom);
+        channels.execute(onRoom);
         onRoom = null;
       }
     }
@@ -158,17 +158,18 @@ public final class WebChannel extends ChannelDuplexHandler {
 
   @Override
   public void channelInactive(ChannelHandlerContext context) {
-    all.remove(this);
+    channels.remove(this);
     context.fireChannelInactive();
   }
 
   @Override
   public void handlerRemoved(ChannelHandlerContext context) {
-    all.noteGone(this);
+    channels.onHandlerRemoved(this);
   }
 
-  private void reportUnsent() {
-    all.unsent()
+  private void reportOutboundBytes() {
+    channels
+        .outbound()
         .set(this, channel.isOpen() ? Math.max(largeWriteBytes, channel.bytesBeforeWritable()) : 0);
   }
 
@@ -183,14 +184,14 @@ public final class WebChannel extends ChannelDuplexHandler {
   }
 
   /** Sees requests after the decoder, and answers before the encoder. */
-  private final class MessageEnds extends ChannelDuplexHandler {
+  private final class HttpMessageCounter extends ChannelDuplexHandler {
     @Override
     public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) {
       boolean isInterim =
           message instanceof HttpResponse head
               && head.status().codeClass() == HttpStatusClass.INFORMATIONAL;
       if (message instanceof LastHttpContent && !isInterim) {
-        answersOwed--;
+        pendingResponses--;
       }
       context.write(message, promise);
     }
@@ -198,7 +199,7 @@ public final class WebChannel extends ChannelDuplexHandler {
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
       if (message instanceof LastHttpContent) {
-        answersOwed++;
+        pendingResponses++;
         endRequest();
       }
       context.fireChannelRead(message);

@@ -1,12 +1,12 @@
 package dev.millrace.web.net;
 
-import dev.millrace.broker.ConnectionLimit;
-import dev.millrace.broker.Doorway;
 import dev.millrace.bus.Loop;
 import dev.millrace.config.Config;
 import dev.millrace.config.Settings;
-import dev.millrace.model.Complaints;
-import dev.millrace.tls.Encryption;
+import dev.millrace.model.RateLimitedLog;
+import dev.millrace.net.ConnectionLimit;
+import dev.millrace.net.ConnectionPolicy;
+import dev.millrace.tls.ChannelEncryption;
 import io.netty.channel.Channel;
 import io.vertx.core.http.HttpConnection;
 import io.vertx.core.net.impl.ConnectionBase;
@@ -17,35 +17,36 @@ import org.slf4j.LoggerFactory;
 
 /** Lets connections in to one loop's share of the HTTP port, and bounds what they hold. */
 public final class WebChannels {
-  private static final long SWEEP_MS = 1000;
-  private static final int USUAL_READ_BYTES = 64 << 10;
+  private static final long TIMEOUT_CHECK_MS = 1000;
+  private static final int DEFAULT_READ_BYTES = 64 << 10;
   private static final int SMALL_READ_BYTES = 512;
 
-  private final Complaints complaints = new Complaints(LoggerFactory.getLogger(WebChannels.class));
+  private final RateLimitedLog warnings =
+      new RateLimitedLog(LoggerFactory.getLogger(WebChannels.class));
   private final Loop loop;
   private final ConnectionLimit limit;
-  private final Encryption encryption;
+  private final ChannelEncryption encryption;
   private final Set<WebChannel> open = new HashSet<>();
-  private final Set<WebChannel> leaving = new HashSet<>();
-  private final Holdings<WebChannel> unfinished;
-  private final Holdings<WebChannel> unsent;
+  private final Set<WebChannel> evicted = new HashSet<>();
+  private final EvictingMemoryBudget<WebChannel> inbound;
+  private final EvictingMemoryBudget<WebChannel> outbound;
 
-  public WebChannels(Loop loop, Config config, Doorway doorway) {
+  public WebChannels(Loop loop, Config config, ConnectionPolicy connectionPolicy) {
     this.loop = loop;
-    limit = doorway.limit();
-    encryption = doorway.tls().forClients(config.httpUsesTls());
+    limit = connectionPolicy.limit();
+    encryption = connectionPolicy.tls().forClients(config.httpUsesTls());
     long shareBytes = Runtime.getRuntime().maxMemory() / config.get(Settings.EVENT_LOOPS);
     // A buffer that grows by doubling can take twice what has come.
-    unfinished =
-        new Holdings<>(
+    inbound =
+        new EvictingMemoryBudget<>(
             shareBytes / 16,
             slowest ->
                 slowest.evict("its message had been in memory longest, and memory is short"));
     // These are outside the heap, where Java allows as much again.
-    unsent =
-        new Holdings<>(
+    outbound =
+        new EvictingMemoryBudget<>(
             shareBytes / 4, slowest -> slowest.evict("it was not reading, and memory is short"));
-    loop.every(SWEEP_MS, this::sweep);
+    loop.every(TIMEOUT_CHECK_MS, this::closeTimedOut);
   }
 
   /** Vert.x's own TLS would hide a connection from the limit until it had shaken hands. */
@@ -62,18 +63,18 @@ public final class WebChannels {
   }
 
   long nowMs() {
-    return loop.steadyMs();
+    return loop.monotonicMs();
   }
 
-  Holdings<WebChannel> unfinished() {
-    return unfinished;
+  EvictingMemoryBudget<WebChannel> inbound() {
+    return inbound;
   }
 
-  Holdings<WebChannel> unsent() {
-    return unsent;
+  EvictingMemoryBudget<WebChannel> outbound() {
+    return outbound;
   }
 
-  void later(Runnable task) {
+  void execute(Runnable task) {
     loop.execute(task);
   }
 
@@ -82,28 +83,28 @@ public final class WebChannels {
    * others could fill the heap in those.
    */
   int maxReadBytes() {
-    return leaving.isEmpty() ? USUAL_READ_BYTES : SMALL_READ_BYTES;
+    return evicted.isEmpty() ? DEFAULT_READ_BYTES : SMALL_READ_BYTES;
   }
 
-  void noteEvicted(WebChannel channel, String message) {
-    complaints.warn(message);
+  void onEvicted(WebChannel channel, String message) {
+    warnings.warn(message);
     if (open.contains(channel)) {
-      leaving.add(channel);
+      evicted.add(channel);
     }
   }
 
-  void noteGone(WebChannel channel) {
-    leaving.remove(channel);
+  void onHandlerRemoved(WebChannel channel) {
+    evicted.remove(channel);
   }
 
   void remove(WebChannel closed) {
     open.remove(closed);
-    unfinished.set(closed, 0);
-    unsent.set(closed, 0);
+    inbound.set(closed, 0);
+    outbound.set(closed, 0);
   }
 
-  private void sweep() {
+  private void closeTimedOut() {
     long nowMs = nowMs();
-    List.copyOf(open).forEach(channel -> channel.closeIfLate(nowMs));
+    List.copyOf(open).forEach(channel -> channel.closeIfTimedOut(nowMs));
   }
 }

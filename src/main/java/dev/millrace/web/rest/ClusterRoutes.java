@@ -3,10 +3,10 @@ package dev.millrace.web.rest;
 import dev.millrace.broker.Broker;
 import dev.millrace.config.HostPort;
 import dev.millrace.json.JsonWriter;
-import dev.millrace.metadata.Member;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.NodeInfo;
-import dev.millrace.metadata.Placement;
+import dev.millrace.metadata.NodeRegistration;
+import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.access.Operation;
 import io.vertx.core.Future;
@@ -18,9 +18,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The nodes and the partitions that lack a replica, as this node's metadata has them. */
 public final class ClusterRoutes {
-  private static final int MOST_LISTED_BEHIND = 1000;
+  private static final int MAX_LISTED_UNDER_REPLICATED = 1000;
 
-  private record Partition(String topic, int index, Placement placement) {}
+  private record Partition(String topic, int index, PartitionState partitionState) {}
 
   private final Broker broker;
 
@@ -28,46 +28,46 @@ public final class ClusterRoutes {
     this.broker = broker;
   }
 
-  public Future<Void> describe(Call call) {
-    Metadata metadata = broker.nodes().metadata(call.who(), Operation.DESCRIBE);
+  public Future<Void> describe(HttpCall call) {
+    Metadata metadata = broker.nodes().metadata(call.principal(), Operation.DESCRIBE);
     List<Partition> all = new ArrayList<>();
     for (Topic topic : metadata.topics()) {
       for (int index = 0; index < topic.partitions().size(); index++) {
         all.add(new Partition(topic.name(), index, topic.partitions().get(index)));
       }
     }
-    List<Partition> behind =
+    List<Partition> underReplicated =
         all.stream()
-            .filter(each -> each.placement().isUnderReplicated())
-            .limit(MOST_LISTED_BEHIND)
+            .filter(each -> each.partitionState().isUnderReplicated())
+            .limit(MAX_LISTED_UNDER_REPLICATED)
             .toList();
-    return call.reply(
+    return call.respond(
         200,
         json -> {
           json.field("clusterId", metadata.clusterId().toString()).field("node", broker.node());
-          writeNodeOrNull(json, "controller", broker.nodes().controller(call.who()))
+          writeNodeOrNull(json, "controller", broker.nodes().controller(call.principal()))
               .field("partitions", all.size())
-              .field("underReplicated", count(all, Placement::isUnderReplicated))
+              .field("underReplicated", count(all, PartitionState::isUnderReplicated))
               .field("leaderless", count(all, each -> !each.hasLeader()))
-              .objects("nodes", metadata.members(), member -> writeMember(json, member, all))
+              .objects("nodes", metadata.registrations(), member -> writeMember(json, member, all))
               .objects(
                   "behind",
-                  behind,
+                  underReplicated,
                   each ->
                       writePlacement(
-                          json.field("topic", each.topic()), each.index(), each.placement()));
+                          json.field("topic", each.topic()), each.index(), each.partitionState()));
         });
   }
 
-  static JsonWriter writePlacement(JsonWriter json, int index, Placement placement) {
+  static JsonWriter writePlacement(JsonWriter json, int index, PartitionState partitionState) {
     OptionalInt leader =
-        placement.hasLeader() ? OptionalInt.of(placement.leader()) : OptionalInt.empty();
+        partitionState.hasLeader() ? OptionalInt.of(partitionState.leader()) : OptionalInt.empty();
     return writeNodeOrNull(json.field("partition", index), "leader", leader)
-        .numbers("replicas", placement.replicas())
-        .numbers("inSync", placement.inSync());
+        .numbers("replicas", partitionState.replicas())
+        .numbers("inSync", partitionState.isr());
   }
 
-  private static void writeMember(JsonWriter json, Member member, List<Partition> all) {
+  private static void writeMember(JsonWriter json, NodeRegistration member, List<Partition> all) {
     NodeInfo node = member.node();
     json.field("node", node.id())
         .field("fenced", member.fenced())
@@ -83,7 +83,7 @@ public final class ClusterRoutes {
         .field("formatVersion", node.formatVersion())
         .field("leaders", count(all, each -> each.leader() == node.id()))
         .field("replicas", count(all, each -> each.replicas().contains(node.id())))
-        .field("inSync", count(all, each -> each.inSync().contains(node.id())));
+        .field("inSync", count(all, each -> each.isr().contains(node.id())));
   }
 
   private static JsonWriter writeNodeOrNull(JsonWriter json, String name, OptionalInt node) {
@@ -94,7 +94,7 @@ public final class ClusterRoutes {
     return address == null ? null : address.toString();
   }
 
-  private static long count(List<Partition> all, Predicate<Placement> test) {
-    return all.stream().map(Partition::placement).filter(test).count();
+  private static long count(List<Partition> all, Predicate<PartitionState> test) {
+    return all.stream().map(Partition::partitionState).filter(test).count();
   }
 }

@@ -1,7 +1,7 @@
 package dev.millrace.web.rest;
 
-import dev.millrace.stream.From;
-import dev.millrace.web.common.Problem;
+import dev.millrace.stream.seek.StartPosition;
+import dev.millrace.web.common.WebError;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Base64;
@@ -34,17 +34,17 @@ final class EventId {
             .putLong(topicId.getLeastSignificantBits())
             .array();
     prefix = VERSION + "." + Base64.getUrlEncoder().withoutPadding().encodeToString(id);
-    start.forEach(this::move);
+    start.forEach(this::advance);
   }
 
   static void requireFits(int partitions) {
     if (partitions > MAX_PARTITIONS) {
-      throw Problem.tooLarge(
+      throw WebError.tooLarge(
           "An event stream can cover " + MAX_PARTITIONS + " partitions; use a WebSocket");
     }
   }
 
-  static From parse(String text) {
+  static StartPosition parse(String text) {
     String[] parts = text.split("\\.", -1);
     try {
       byte[] id = Base64.getUrlDecoder().decode(parts.length > 2 ? parts[1] : "");
@@ -56,16 +56,16 @@ final class EventId {
           && id.length == TOPIC_ID_BYTES
           && offsets.values().stream().allMatch(at -> at >= 0)) {
         ByteBuffer bits = ByteBuffer.wrap(id);
-        return new From.Offsets(offsets, new UUID(bits.getLong(), bits.getLong()));
+        return new StartPosition.Offsets(offsets, new UUID(bits.getLong(), bits.getLong()));
       }
     } catch (IllegalArgumentException malformed) {
       // Refused below.
     }
-    throw Problem.badRequest("Last-Event-ID is not the id of one of this server's events");
+    throw WebError.badRequest("Last-Event-ID is not the id of one of this server's events");
   }
 
   /** A partition that was added later is at 0 until it is moved. */
-  void move(int partition, long next) {
+  void advance(int partition, long next) {
     if (partition >= offsets.length) {
       offsets = Arrays.copyOf(offsets, partition + 1);
     }

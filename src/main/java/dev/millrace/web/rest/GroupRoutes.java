@@ -1,16 +1,16 @@
 package dev.millrace.web.rest;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.GroupReport;
-import dev.millrace.broker.GroupReport.Standing;
+import dev.millrace.broker.group.GroupReport;
+import dev.millrace.broker.group.GroupReport.PartitionLag;
 import dev.millrace.group.api.GroupDescription;
 import dev.millrace.group.api.MemberDescription;
 import dev.millrace.json.JsonWriter;
 import dev.millrace.metadata.Metadata;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
-import dev.millrace.model.Refusal;
-import dev.millrace.partition.Bounds;
+import dev.millrace.partition.api.OffsetBounds;
 import io.vertx.core.Future;
 import java.util.HashMap;
 import java.util.List;
@@ -26,11 +26,11 @@ public final class GroupRoutes {
     this.broker = broker;
   }
 
-  public Future<Void> list(Call call) {
-    Map<PartitionId, Future<Bounds>> logs = new HashMap<>();
+  public Future<Void> list(HttpCall call) {
+    Map<PartitionId, Future<OffsetBounds>> logs = new HashMap<>();
     return broker
         .groups()
-        .list(call.who())
+        .list(call.principal())
         .compose(
             groups -> {
               List<Future<Optional<GroupReport>>> reports =
@@ -39,7 +39,7 @@ public final class GroupRoutes {
                       .sorted()
                       .map(
                           id ->
-                              GroupReport.of(broker, call.who(), id, logs)
+                              GroupReport.of(broker, call.principal(), id, logs)
                                   .map(Optional::of)
                                   .recover(GroupRoutes::skipIfGone))
                       .toList();
@@ -48,19 +48,21 @@ public final class GroupRoutes {
             })
         .compose(
             reports ->
-                call.reply(
+                call.respond(
                     200, json -> json.objects("groups", reports, each -> write(json, each))));
   }
 
-  public Future<Void> describe(Call call) {
-    return GroupReport.of(broker, call.who(), call.context().pathParam("group"), new HashMap<>())
-        .compose(report -> call.reply(200, json -> write(json, report)));
+  public Future<Void> describe(HttpCall call) {
+    return GroupReport.of(
+            broker, call.principal(), call.context().pathParam("group"), new HashMap<>())
+        .compose(report -> call.respond(200, json -> write(json, report)));
   }
 
-  private static Future<Optional<GroupReport>> skipIfGone(Throwable why) {
-    return why instanceof Refusal refusal && refusal.code() == ErrorCode.GROUP_ID_NOT_FOUND
+  private static Future<Optional<GroupReport>> skipIfGone(Throwable cause) {
+    return cause instanceof BrokerException refusal
+            && refusal.code() == ErrorCode.GROUP_ID_NOT_FOUND
         ? Future.succeededFuture(Optional.empty())
-        : Future.failedFuture(why);
+        : Future.failedFuture(cause);
   }
 
   private static void write(JsonWriter json, GroupReport report) {
@@ -71,12 +73,12 @@ public final class GroupRoutes {
         .field("standbys", report.standbys())
         .field(
             "lag",
-            report.standings().stream()
-                .filter(each -> each.log().succeeded())
-                .mapToLong(Standing::lag)
+            report.partitions().stream()
+                .filter(each -> each.bounds().succeeded())
+                .mapToLong(PartitionLag::lag)
                 .sum())
         .objects("members", group.members(), member -> writeMember(json, member, report.metadata()))
-        .objects("offsets", report.standings(), standing -> writeStanding(json, standing));
+        .objects("offsets", report.partitions(), standing -> writeStanding(json, standing));
   }
 
   private static void writeMember(JsonWriter json, MemberDescription member, Metadata metadata) {
@@ -96,7 +98,7 @@ public final class GroupRoutes {
                     .field("partition", held.index()));
   }
 
-  private static void writeStanding(JsonWriter json, Standing standing) {
+  private static void writeStanding(JsonWriter json, PartitionLag standing) {
     json.field("topic", standing.topic())
         .field("partition", standing.index())
         .field("member", standing.member());
@@ -104,8 +106,8 @@ public final class GroupRoutes {
     if (committed != null) {
       json.field("offset", committed);
     }
-    if (standing.log().succeeded()) {
-      json.field("end", standing.log().result().lastStableOffset()).field("lag", standing.lag());
+    if (standing.bounds().succeeded()) {
+      json.field("end", standing.bounds().result().lastStableOffset()).field("lag", standing.lag());
     }
   }
 }

@@ -1,15 +1,15 @@
 package dev.millrace.web.rest;
 
-import dev.millrace.broker.ByteRate;
+import dev.millrace.broker.quota.ByteRateQuota;
 import dev.millrace.json.RecordJson;
 import dev.millrace.metadata.Topic;
-import dev.millrace.stream.From;
-import dev.millrace.stream.Start;
-import dev.millrace.stream.View;
-import dev.millrace.web.common.Backend;
-import dev.millrace.web.common.Limits;
-import dev.millrace.web.common.Places;
-import dev.millrace.web.common.Problem;
+import dev.millrace.stream.render.View;
+import dev.millrace.stream.seek.StartOffsets;
+import dev.millrace.stream.seek.StartPosition;
+import dev.millrace.web.common.OffsetJson;
+import dev.millrace.web.common.WebBackend;
+import dev.millrace.web.common.WebError;
+import dev.millrace.web.common.WebLimits;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpHeaders;
 import java.util.HashSet;
@@ -22,71 +22,76 @@ public final class RecordRoutes {
   private static final long DEFAULT_PAGE_RECORDS = 100;
   private static final String IDEMPOTENCY_KEY = "Idempotency-Key";
 
-  private final Backend backend;
-  private final Set<EventStream> eventStreams = new HashSet<>();
+  private final WebBackend backend;
+  private final Set<ServerSentEventStream> eventStreams = new HashSet<>();
 
-  public RecordRoutes(Backend backend) {
+  public RecordRoutes(WebBackend backend) {
     this.backend = backend;
   }
 
-  public Future<Void> produce(Call call) {
+  public Future<Void> produce(HttpCall call) {
     String given = call.request().getHeader(IDEMPOTENCY_KEY);
-    String key = given == null ? null : Limits.requireName(IDEMPOTENCY_KEY, given);
-    ByteRate rate = backend.broker().quotas().writes();
-    int waitMs = rate.waitMs(call.who(), backend.loop());
+    String key = given == null ? null : WebLimits.requireName(IDEMPOTENCY_KEY, given);
+    ByteRateQuota rate = backend.broker().quotas().writes();
+    int waitMs = rate.throttleTimeMs(call.principal(), backend.loop());
     if (waitMs > 0) {
       // Waiting here would keep the body in memory.
       call.response().putHeader(HttpHeaders.RETRY_AFTER, Integer.toString((waitMs + 999) / 1000));
-      Replies.refuse(call.response(), Problem.overQuota(waitMs));
+      JsonResponses.sendError(call.response(), WebError.overQuota(waitMs));
       return Future.succeededFuture();
     }
-    rate.charge(call.who(), call.request().bytesRead(), backend.loop());
+    rate.record(call.principal(), call.request().bytesRead(), backend.loop());
     return call.body(backend, body -> RecordJson.readAll(body.allow("records").require("records")))
         .compose(
             drafts ->
                 backend
                     .broker()
                     .publisher()
-                    .publish(call.who(), call.topicName(), drafts, key)
+                    .publish(call.principal(), call.topicName(), drafts, key)
                     .stored())
-        .compose(places -> call.reply(200, json -> Places.writeResults(json, places)));
+        .compose(places -> call.respond(200, json -> OffsetJson.writeResults(json, places)));
   }
 
-  public Future<Void> page(Call call) {
-    Query query =
+  public Future<Void> page(HttpCall call) {
+    QueryParams query =
         call.query(
             "from", "time", "last", "offsets", "topicId", "filter", "raw", "limit", "partition");
     int limit =
-        query.number("limit", 1, Limits.PAGE_RECORDS).orElse(DEFAULT_PAGE_RECORDS).intValue();
+        query.number("limit", 1, WebLimits.PAGE_RECORDS).orElse(DEFAULT_PAGE_RECORDS).intValue();
     return backend
-        .topic(call.who(), call.topicName())
+        .topic(call.principal(), call.topicName())
         .compose(
             topic ->
                 read(
                     call,
                     topic,
                     query,
-                    query.from(new From.Earliest()),
-                    (view, start) -> new Page(backend, call, topic, view, start, limit).fill()));
+                    query.from(new StartPosition.Earliest()),
+                    (view, start) ->
+                        new RecordPage(backend, call, topic, view, start, limit).fill()));
   }
 
-  public Future<Void> events(Call call) {
-    Query query = call.query("from", "time", "last", "offsets", "topicId", "filter", "raw");
-    return backend.topic(call.who(), call.topicName()).compose(topic -> events(call, query, topic));
+  public Future<Void> events(HttpCall call) {
+    QueryParams query = call.query("from", "time", "last", "offsets", "topicId", "filter", "raw");
+    return backend
+        .topic(call.principal(), call.topicName())
+        .compose(topic -> events(call, query, topic));
   }
 
-  private Future<Void> events(Call call, Query query, Topic topic) {
+  private Future<Void> events(HttpCall call, QueryParams query, Topic topic) {
     EventId.requireFits(topic.partitions().size());
     String lastId = call.request().getHeader("Last-Event-ID");
-    From from =
-        lastId == null || lastId.isEmpty() ? query.from(new From.Latest()) : EventId.parse(lastId);
+    StartPosition from =
+        lastId == null || lastId.isEmpty()
+            ? query.from(new StartPosition.Latest())
+            : EventId.parse(lastId);
     return read(
         call,
         topic,
         query,
         from,
         (view, start) -> {
-          var stream = new EventStream(backend, call, topic, view, start);
+          var stream = new ServerSentEventStream(backend, call, topic, view, start);
           eventStreams.add(stream);
           return stream.run().andThen(unused -> eventStreams.remove(stream));
         });
@@ -94,23 +99,23 @@ public final class RecordRoutes {
 
   /** Ends the event streams. Their clients come back by themselves. */
   public void close() {
-    List.copyOf(eventStreams).forEach(EventStream::close);
+    List.copyOf(eventStreams).forEach(ServerSentEventStream::close);
   }
 
   private Future<Void> read(
-      Call call,
+      HttpCall call,
       Topic topic,
-      Query query,
-      From from,
-      BiFunction<View, Start, Future<Void>> reader) {
+      QueryParams query,
+      StartPosition from,
+      BiFunction<View, StartOffsets, Future<Void>> reader) {
     return backend
-        .streams()
-        .view(call.who(), topic, query.filter(), query.flag("raw"))
+        .subscriptions()
+        .view(call.principal(), topic, query.filter(), query.flag("raw"))
         .compose(
             view ->
                 backend
-                    .streams()
-                    .resolve(call.who(), topic, query.partitions(topic), from)
+                    .subscriptions()
+                    .resolve(call.principal(), topic, query.partitions(topic), from)
                     .compose(
                         start ->
                             call.response().closed()

@@ -1,19 +1,19 @@
 package dev.millrace.web.rest;
 
-import dev.millrace.broker.Topics;
+import dev.millrace.broker.admin.TopicManager;
 import dev.millrace.json.JsonFields;
 import dev.millrace.json.JsonWriter;
-import dev.millrace.metadata.ControllerRequest.AddPartitions;
-import dev.millrace.metadata.ControllerRequest.ChangeSettings;
-import dev.millrace.metadata.ControllerRequest.CreateTopic;
-import dev.millrace.metadata.ControllerRequest.DeleteTopic;
-import dev.millrace.metadata.SettingChange;
 import dev.millrace.metadata.Topic;
-import dev.millrace.metadata.TopicSetting;
 import dev.millrace.metadata.access.Operation;
-import dev.millrace.partition.PartitionRequest.Status;
-import dev.millrace.web.common.Backend;
-import dev.millrace.web.common.Problem;
+import dev.millrace.metadata.controller.ControllerRequest.AddPartitions;
+import dev.millrace.metadata.controller.ControllerRequest.ChangeSettings;
+import dev.millrace.metadata.controller.ControllerRequest.CreateTopic;
+import dev.millrace.metadata.controller.ControllerRequest.DeleteTopic;
+import dev.millrace.metadata.settings.SettingChange;
+import dev.millrace.metadata.settings.TopicSetting;
+import dev.millrace.partition.api.PartitionRequest.LeaderStatus;
+import dev.millrace.web.common.WebBackend;
+import dev.millrace.web.common.WebError;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpHeaders;
 import java.util.ArrayList;
@@ -25,61 +25,63 @@ import org.jspecify.annotations.Nullable;
 public final class TopicRoutes {
   private record Patch(@Nullable Integer partitions, List<SettingChange> settings) {}
 
-  private final Backend backend;
-  private final Topics topics;
+  private final WebBackend backend;
+  private final TopicManager topics;
 
-  public TopicRoutes(Backend backend) {
+  public TopicRoutes(WebBackend backend) {
     this.backend = backend;
     topics = backend.broker().topics();
   }
 
-  public Future<Void> list(Call call) {
-    Query query = call.query("internal", "figures");
+  public Future<Void> list(HttpCall call) {
+    QueryParams query = call.query("internal", "figures");
     boolean withInternal = query.flag("internal");
-    List<Topic> shown =
-        topics.metadata(call.who()).topics().stream()
+    List<Topic> visible =
+        topics.metadata(call.principal()).topics().stream()
             .filter(topic -> withInternal || !topic.isInternal())
             .toList();
     if (query.flag("figures")) {
-      return TopicFigures.measure(backend.broker().reads(), call.who(), shown)
-          .compose(all -> replyWithFigures(call, all));
+      return TopicStats.collect(backend.broker().reads(), call.principal(), visible)
+          .compose(all -> respondWithStats(call, all));
     }
-    return call.reply(
-        200, json -> json.objects("topics", shown, topic -> writeSummary(call, json, topic)));
+    return call.respond(
+        200, json -> json.objects("topics", visible, topic -> writeSummary(call, json, topic)));
   }
 
-  private Future<Void> replyWithFigures(Call call, List<TopicFigures> all) {
-    return call.reply(
+  private Future<Void> respondWithStats(HttpCall call, List<TopicStats> all) {
+    return call.respond(
         200,
         json ->
             json.objects(
                 "topics", all, each -> each.write(writeSummary(call, json, each.topic()))));
   }
 
-  public Future<Void> create(Call call) {
+  public Future<Void> create(HttpCall call) {
     return call.body(backend, TopicRoutes::readCreate)
-        .compose(request -> topics.change(call.who(), request))
+        .compose(request -> topics.change(call.principal(), request))
         .compose(
             topic -> {
               call.response().putHeader(HttpHeaders.LOCATION, "/v1/topics/" + topic.name());
-              return call.reply(201, json -> writeSummary(call, json, topic));
+              return call.respond(201, json -> writeSummary(call, json, topic));
             });
   }
 
-  public Future<Void> describe(Call call) {
-    return backend.topic(call.who(), call.topicName()).compose(topic -> describe(call, topic));
+  public Future<Void> describe(HttpCall call) {
+    return backend
+        .topic(call.principal(), call.topicName())
+        .compose(topic -> describe(call, topic));
   }
 
-  private Future<Void> describe(Call call, Topic topic) {
+  private Future<Void> describe(HttpCall call, Topic topic) {
     List<Integer> indexes = IntStream.range(0, topic.partitions().size()).boxed().toList();
-    List<Future<Status>> statuses =
+    List<Future<LeaderStatus>> statuses =
         indexes.stream()
-            .map(index -> backend.broker().reads().status(call.who(), topic.partition(index)))
+            .map(index -> backend.broker().reads().status(call.principal(), topic.partition(index)))
             .toList();
     return Future.join(statuses)
         .transform(
             unused ->
-                call.reply(
+                call.respond(
                     200,
                     json -> {
                       writeSummary(call, json, topic).name("effectiveSettings").beginObject();
@@ -97,38 +99,39 @@ public final class TopicRoutes {
   }
 
   /** Both changes are tried before either is made. */
-  public Future<Void> change(Call call) {
-    return backend.topic(call.who(), call.topicName()).compose(topic -> change(call, topic));
+  public Future<Void> change(HttpCall call) {
+    return backend.topic(call.principal(), call.topicName()).compose(topic -> change(call, topic));
   }
 
-  private Future<Void> change(Call call, Topic topic) {
+  private Future<Void> change(HttpCall call, Topic topic) {
     return call.body(backend, TopicRoutes::readPatch)
         .compose(
             patch ->
                 apply(call, topic, patch, true).compose(unused -> apply(call, topic, patch, false)))
-        .compose(changed -> call.reply(200, json -> writeSummary(call, json, changed)));
+        .compose(changed -> call.respond(200, json -> writeSummary(call, json, changed)));
   }
 
-  public Future<Void> delete(Call call) {
+  public Future<Void> delete(HttpCall call) {
     return backend
-        .topic(call.who(), call.topicName())
-        .compose(topic -> topics.change(call.who(), new DeleteTopic(topic.id())))
+        .topic(call.principal(), call.topicName())
+        .compose(topic -> topics.change(call.principal(), new DeleteTopic(topic.id())))
         .onSuccess(unused -> call.response().setStatusCode(204).end())
         .mapEmpty();
   }
 
-  private Future<Topic> apply(Call call, Topic topic, Patch patch, boolean dryRun) {
+  private Future<Topic> apply(HttpCall call, Topic topic, Patch patch, boolean dryRun) {
     Future<Topic> configured =
         patch.settings().isEmpty()
             ? Future.succeededFuture(topic)
             : topics.change(
-                call.who(), new ChangeSettings(topic.id(), patch.settings(), false, dryRun));
+                call.principal(), new ChangeSettings(topic.id(), patch.settings(), false, dryRun));
     Integer total = patch.partitions();
     return total == null || total == topic.partitions().size()
         ? configured
         : configured.compose(
             unused ->
-                topics.change(call.who(), new AddPartitions(topic.id(), total, null, dryRun)));
+                topics.change(
+                    call.principal(), new AddPartitions(topic.id(), total, null, dryRun)));
   }
 
   private static CreateTopic readCreate(JsonFields body) {
@@ -167,7 +170,7 @@ public final class TopicRoutes {
     return changes;
   }
 
-  private JsonWriter writeSummary(Call call, JsonWriter json, Topic topic) {
+  private JsonWriter writeSummary(HttpCall call, JsonWriter json, Topic topic) {
     json.field("name", topic.name())
         .field("topicId", topic.id().toString())
         .field("internal", topic.isInternal())
@@ -181,17 +184,18 @@ public final class TopicRoutes {
     return json.endObject();
   }
 
-  private boolean showsSettings(Call call, Topic topic) {
-    return !topics.metadata(call.who(), Operation.DESCRIBE_CONFIGS).hides(topic.name());
+  private boolean showsSettings(HttpCall call, Topic topic) {
+    return !topics.metadata(call.principal(), Operation.DESCRIBE_CONFIGS).hides(topic.name());
   }
 
   /** A partition that is offline must not hide the others. */
-  private static void writeLog(JsonWriter json, Topic topic, int index, Future<Status> status) {
+  private static void writeLog(
+      JsonWriter json, Topic topic, int index, Future<LeaderStatus> status) {
     ClusterRoutes.writePlacement(json, index, topic.partitions().get(index));
     if (status.failed()) {
-      Problem.of(status.cause()).writeFields(json.name("error").beginObject()).endObject();
+      WebError.of(status.cause()).writeFields(json.name("error").beginObject()).endObject();
     } else {
-      json.field("start", status.result().bounds().startOffset())
+      json.field("start", status.result().bounds().logStartOffset())
           .field("end", status.result().bounds().lastStableOffset())
           .field("bytes", status.result().sizeBytes());
     }

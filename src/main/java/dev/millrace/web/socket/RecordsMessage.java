@@ -1,14 +1,14 @@
 package dev.millrace.web.socket;
 
 import dev.millrace.json.JsonWriter;
-import dev.millrace.stream.Rendering;
+import dev.millrace.stream.render.RenderedRecords;
 
 /**
  * A {@code records} message with at least one record. The records come last, so that messages which
  * differ only in their id end in the same bytes.
  */
 record RecordsMessage(
-    String id, int partition, long next, Rendering rendering, int first, int count) {
+    String id, int partition, long next, RenderedRecords rendered, int first, int count) {
   static final String SUFFIX = "]}";
 
   byte[] prefix() {
@@ -25,14 +25,14 @@ record RecordsMessage(
 
   /** Where the records begin in the rendering's JSON. */
   int bodyFrom() {
-    return rendering.start(first);
+    return rendered.start(first);
   }
 
   int bodyBytes() {
-    return rendering.end(first + count - 1) - bodyFrom();
+    return rendered.end(first + count - 1) - bodyFrom();
   }
 
   boolean hasSameRecordsAs(RecordsMessage other) {
-    return rendering == other.rendering && first == other.first && count == other.count;
+    return rendered == other.rendered && first == other.first && count == other.count;
   }
 }

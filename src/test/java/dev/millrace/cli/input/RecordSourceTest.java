@@ -67,7 +67,7 @@ class RecordSourceTest {
     assertThat(dryRun(cyrillic, "--encoding", "cp1251").lines()).endsWith("{\"text\":\"Привет\"}");
     for (String bytes : List.of("Ã©\né\n", "é\nÃ©\n", "cafÃ", "PK\u0003\u0004")) {
       assertThatThrownBy(() -> read(LINES, bytes.getBytes(ISO_8859_1)))
-          .isInstanceOf(BadInput.class);
+          .isInstanceOf(InvalidInputException.class);
     }
   }
 
@@ -141,7 +141,7 @@ class RecordSourceTest {
   @MethodSource("faults")
   void aFaultIsNamedAfterTheRecordsBeforeIt(Format format, String input, int before, String cause) {
     assertThatThrownBy(() -> read(format, input.getBytes(UTF_8)))
-        .isInstanceOf(BadInput.class)
+        .isInstanceOf(InvalidInputException.class)
         .hasMessageContaining(cause);
     assertThat(read).hasSize(before);
   }

@@ -4,7 +4,7 @@ import static java.nio.file.StandardOpenOption.APPEND;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.record.Batch;
-import dev.millrace.record.Marker;
+import dev.millrace.record.TransactionMarker;
 import dev.millrace.testing.Batches;
 import dev.millrace.testing.Cli;
 import dev.millrace.testing.TestBroker;
@@ -126,8 +126,8 @@ class LogCommandTest {
         Batches.changed(
             Batches.at("zstd", 1000, 2000),
             batch -> batch.putShort(21, (short) 0x14).putLong(43, 7).putShort(51, (short) 2));
-    ByteBuf marker = new Marker(7, (short) 2, false, 3, 9).toBatch(3000);
-    Batch.of(marker).place(2, 0);
+    ByteBuf marker = new TransactionMarker(7, (short) 2, false, 3, 9).toBatch(3000);
+    Batch.of(marker).assignOffset(2, 0);
     Path copy =
         Files.write(log.resolve("copy"), Batches.joined(records, ByteBufUtil.getBytes(marker)));
 

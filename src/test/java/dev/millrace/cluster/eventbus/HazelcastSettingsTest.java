@@ -33,7 +33,7 @@ class HazelcastSettingsTest {
     try (var out = new ObjectOutputStream(bytes)) {
       out.writeObject(object);
     }
-    var filter = new SerializationClassNameFilter(HazelcastSettings.onlyFailures());
+    var filter = new SerializationClassNameFilter(HazelcastSettings.exceptionsOnlyFilter());
     return IOUtil.newObjectInputStream(
             object.getClass().getClassLoader(),
             filter,

@@ -2,7 +2,7 @@ package dev.millrace.group.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.coordinator.LatestEntries;
+import dev.millrace.coordinator.LatestRecords;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -24,16 +24,16 @@ class LatestEntriesTest {
   @Property(tries = 200, seed = "1")
   void compactionBeforeAndDuringTheReadingChangesNothing(@ForAll long seed) {
     var random = new Random(seed);
-    List<Entry> log = new ArrayList<>();
+    List<GroupRecord> log = new ArrayList<>();
     for (int n = 0; n < 60; n++) {
       String group = "g" + random.nextInt(8);
       log.add(random.nextInt(4) == 0 ? tombstone(group) : entry(group, n));
     }
-    List<Entry> read = new ArrayList<>();
+    List<GroupRecord> read = new ArrayList<>();
     int compactedUpTo = random.nextInt(20);
     for (int n = 0; n < log.size(); n++) {
       compactedUpTo = Math.min(log.size(), compactedUpTo + (random.nextInt(10) == 0 ? 20 : 0));
-      Entry entry = log.get(n);
+      GroupRecord entry = log.get(n);
       if (log.subList(n + 1, Math.max(n + 1, compactedUpTo)).stream()
           .noneMatch(later -> later.groupId().equals(entry.groupId()))) {
         read.add(entry);
@@ -43,17 +43,17 @@ class LatestEntriesTest {
     assertThat(latestOf(read)).containsExactlyElementsOf(latestOf(log));
   }
 
-  private static LatestEntries<Entry> latestOf(List<Entry> entries) {
-    var latest = new LatestEntries<>(new GroupLayout());
+  private static LatestRecords<GroupRecord> latestOf(List<GroupRecord> entries) {
+    var latest = new LatestRecords<>(new GroupRecordSerde());
     entries.forEach(latest::add);
     return latest;
   }
 
-  private static Entry entry(String group, long value) {
-    return new Entry(group, Key.VACANCY, new Value.Vacancy(value));
+  private static GroupRecord entry(String group, long value) {
+    return new GroupRecord(group, GroupKey.EMPTY_SINCE, new GroupValue.EmptySince(value));
   }
 
-  private static Entry tombstone(String group) {
-    return new Entry(group, Key.VACANCY, null);
+  private static GroupRecord tombstone(String group) {
+    return new GroupRecord(group, GroupKey.EMPTY_SINCE, null);
   }
 }

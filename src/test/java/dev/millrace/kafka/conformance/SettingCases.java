@@ -4,7 +4,7 @@ import static dev.millrace.testing.RawClient.creatable;
 import static dev.millrace.testing.RawClient.creation;
 import static dev.millrace.testing.RawClient.newName;
 
-import dev.millrace.metadata.TopicSetting;
+import dev.millrace.metadata.settings.TopicSetting;
 import dev.millrace.testing.RawClient;
 import java.util.Arrays;
 import java.util.List;

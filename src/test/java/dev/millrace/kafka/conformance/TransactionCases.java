@@ -2,7 +2,7 @@ package dev.millrace.kafka.conformance;
 
 import java.util.List;
 
-/** Transactions under both of KIP-890's protocols. {@link TransactionPlay} explains the steps. */
+/** Transactions under both of KIP-890's protocols. {@link TransactionScript} explains the steps. */
 final class TransactionCases extends Cases {
   TransactionCases() {
     List.of(
@@ -55,6 +55,6 @@ final class TransactionCases extends Cases {
             "init write producers marker stable producers",
             "init init write marker:0 stable",
             "init write list:Ongoing list:Empty list:Nonsense list-older list-bad")
-        .forEach(steps -> add(steps, client -> new TransactionPlay(client).play(steps)));
+        .forEach(steps -> add(steps, client -> new TransactionScript(client).play(steps)));
   }
 }

@@ -23,7 +23,7 @@ class TakeoverTest {
   @EnumSource(names = {"EAGER", "BROKER_ASSIGNED"})
   void aLiveConsumerWhoseConnectionDropsAndReturnsKeepsItsPartitions(Protocol protocol)
       throws IOException {
-    try (var link = new CuttableLink();
+    try (var link = new DisconnectingProxy();
         var broker = new TestBroker(folder).with("tcp.advertised", link.address()).start()) {
       link.forwardTo(broker.port());
       String topic = broker.topic(1);
@@ -34,7 +34,7 @@ class TakeoverTest {
       var witness = new RawGroup(broker);
       witness.stableMember();
 
-      assertThat(link.cut()).isPositive();
+      assertThat(link.disconnectAll()).isPositive();
       witness.wire.close();
       RawGroup observer = witness.reconnected(broker);
       pollUntil(

@@ -4,6 +4,11 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.millrace.fuzz.Choices;
 import dev.millrace.fuzz.Target;
+import dev.millrace.kafka.protocol.ApiTable;
+import dev.millrace.kafka.protocol.ClientSession;
+import dev.millrace.kafka.protocol.RequestContext;
+import dev.millrace.kafka.protocol.RequestReader;
+import dev.millrace.kafka.protocol.Socketless;
 import dev.millrace.testing.AnyRequest;
 import dev.millrace.testing.Wire;
 import io.netty.buffer.Unpooled;
@@ -20,11 +25,13 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.ByteBufferAccessor;
 
-/** A frame's header, and any call's body through {@link Input}, against Kafka's own reading. */
+/**
+ * A frame's header, and any call's body through {@link RequestReader}, against Kafka's own reading.
+ */
 public final class ExchangeTarget implements Target {
   private final ApiTable apis = new ApiTable();
-  private final Client client = Offline.client(false);
-  private Call call;
+  private final ClientSession client = Socketless.client(false);
+  private RequestContext call;
   private ApiMessage request;
 
   public ExchangeTarget() {
@@ -61,13 +68,13 @@ public final class ExchangeTarget implements Target {
   @Override
   public void run(Choices input) {
     byte[] frame = input.rest();
-    Exchange exchange =
-        Offline.unlessMalformed(
-            frame, bytes -> Exchange.start(Unpooled.wrappedBuffer(bytes), client, apis));
+    InFlightRequest exchange =
+        Socketless.unlessMalformed(
+            frame, bytes -> InFlightRequest.start(Unpooled.wrappedBuffer(bytes), client, apis));
     if (exchange == null) {
       return;
     }
-    ApiMessageType type = exchange.call();
+    ApiMessageType type = exchange.apiType();
     short version = call.version();
     if (version < type.lowestSupportedVersion() || version > type.highestSupportedVersion(false)) {
       assertEquals(ApiMessageType.API_VERSIONS, type);

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.millrace.fuzz.Choices;
 import dev.millrace.fuzz.Target;
+import dev.millrace.kafka.protocol.FatalRequestException;
 import dev.millrace.testing.Batches;
 import dev.millrace.testing.Wire;
 import io.netty.buffer.ByteBuf;
@@ -38,7 +39,7 @@ public final class FramesTarget implements Target {
 
   private static List<Object> read(List<byte[]> reads, boolean isAuthenticated) {
     var allocator = new UnpooledByteBufAllocator(false, true);
-    var frames = new Frames(allocator, MAX_BYTES, () -> isAuthenticated);
+    var frames = new FrameDecoder(allocator, MAX_BYTES, () -> isAuthenticated);
     List<Object> found = new ArrayList<>();
     long came = 0;
     boolean isBad = false;
@@ -47,7 +48,7 @@ public final class FramesTarget implements Target {
       came += read.length;
       try {
         frames.add(allocator.heapBuffer(read.length).writeBytes(read));
-      } catch (BadFrame bad) {
+      } catch (FatalRequestException bad) {
         isBad = true;
       }
       assertTrue(allocator.metric().usedDirectMemory() <= 4 * came, "Memory follows what came");

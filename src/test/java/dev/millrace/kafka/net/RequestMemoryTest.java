@@ -45,11 +45,11 @@ class RequestMemoryTest {
   void aTurnThatWasUsedCanEndWhileItsHolderStillHoldsAnAnswer() {
     memory.mayRead(first, HELD, LIMIT);
     memory.mayRead(second, HELD, LIMIT);
-    memory.endTurn(first);
+    memory.releasePermit(first);
     assertThat(woken).as("its frame is not whole yet").isEmpty();
 
     memory.mayRead(first, LIMIT, 0);
-    memory.endTurn(first);
+    memory.releasePermit(first);
     assertThat(woken).containsExactly("second");
     assertThat(memory.mayRead(first, LIMIT, 0)).isFalse();
   }
@@ -65,10 +65,10 @@ class RequestMemoryTest {
     var proven =
         new RequestMemory.Holder() {
           @Override
-          public void reconsider() {}
+          public void retry() {}
 
           @Override
-          public boolean isProven() {
+          public boolean hasSentLargeFrame() {
             return true;
           }
         };

@@ -11,10 +11,10 @@ import dev.millrace.bus.Loop;
 import dev.millrace.config.Config;
 import dev.millrace.fuzz.Choices;
 import dev.millrace.fuzz.Target;
-import dev.millrace.kafka.net.Call;
-import dev.millrace.kafka.net.Offline;
+import dev.millrace.kafka.protocol.RequestContext;
+import dev.millrace.kafka.protocol.Socketless;
 import dev.millrace.log.ManualWorkers;
-import dev.millrace.metadata.JournalTarget;
+import dev.millrace.metadata.store.JournalTarget;
 import dev.millrace.security.Scram;
 import java.lang.reflect.Proxy;
 import java.security.GeneralSecurityException;
@@ -45,7 +45,8 @@ public final class SaslTarget implements Target {
 
   public SaslTarget() {
     var config = Config.of(Map.of("auth.required", "true", "auth.admin-password", PASSWORD));
-    sasl = new SaslApis(loop(), new Broker.Shared(config, JournalTarget.oneNode(), null, null));
+    sasl =
+        new SaslApis(loop(), new Broker.NodeServices(config, JournalTarget.oneNode(), null, null));
   }
 
   @Override
@@ -63,15 +64,15 @@ public final class SaslTarget implements Target {
     nowMs += 3_600_000; // Earlier failures are forgiven.
     String mechanism = input.oneOf(MECHANISMS);
     String[] messages = new String(input.rest(), UTF_8).split("\\|", 2);
-    var call = new Call(Offline.client(true), (short) 1, "");
-    sasl.handshake(call, new SaslHandshakeRequestData().setMechanism(mechanism));
-    String challenge = say(call, messages[0]);
+    var context = new RequestContext(Socketless.client(true), (short) 1, "");
+    sasl.handshake(context, new SaslHandshakeRequestData().setMechanism(mechanism));
+    String challenge = say(context, messages[0]);
     boolean knowsPassword = false;
     if (mechanism.equals("PLAIN")) {
       knowsPassword = messages[0].matches("(admin)?\0admin\0" + PASSWORD);
-      assertEquals(knowsPassword, call.client().isAuthenticated());
+      assertEquals(knowsPassword, context.client().isAuthenticated());
     } else if (challenge != null && messages.length == 2) {
-      assertFalse(call.client().isAuthenticated());
+      assertFalse(context.client().isAuthenticated());
       String[] fields = challenge.split(",", -1);
       String last = messages[1].replace("$N", fields[0].substring(2));
       knowsPassword = last.endsWith(",p=$P") && messages[0].contains(",n=admin,");
@@ -80,18 +81,19 @@ public final class SaslTarget implements Target {
         String said = messages[0].split(",", 3)[2] + "," + challenge + "," + last;
         last += ",p=" + proof(mechanism, fields[1].substring(2), said);
       }
-      say(call, last);
+      say(context, last);
     }
-    if (call.client().isAuthenticated()) {
+    if (context.client().isAuthenticated()) {
       assertTrue(knowsPassword);
-      assertEquals("admin", call.principal().name());
+      assertEquals("admin", context.principal().name());
     }
   }
 
   /** Returns the answer, or null for a refusal. */
-  private String say(Call call, String message) {
+  private String say(RequestContext context, String message) {
     var request = new SaslAuthenticateRequestData().setAuthBytes(message.getBytes(UTF_8));
-    SaslAuthenticateResponseData answer = workers.finish(sasl.authenticate(call, request)).result();
+    SaslAuthenticateResponseData answer =
+        workers.finish(sasl.authenticate(context, request)).result();
     workers.drain();
     if (answer.errorCode() == Errors.NONE.code()) {
       return new String(answer.authBytes(), UTF_8);

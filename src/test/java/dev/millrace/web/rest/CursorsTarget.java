@@ -12,7 +12,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.millrace.fuzz.Choices;
 import dev.millrace.fuzz.Jackson;
 import dev.millrace.fuzz.Target;
-import dev.millrace.stream.From;
+import dev.millrace.stream.seek.StartPosition;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import java.io.IOException;
 import java.math.BigInteger;
@@ -52,30 +52,30 @@ public final class CursorsTarget implements Target {
     // Each byte can be a parameter, and Jazzer's own hooks allocate too.
     long budget = 50_000 + 4000L * text.length();
     if (isEventId) {
-      From from =
+      StartPosition from =
           allocatingAtMost(budget, () -> unlessRefused(BAD_REQUEST, () -> EventId.parse(text)));
       if (from != null) {
-        checkEventId(text, (From.Offsets) from);
+        checkEventId(text, (StartPosition.Offsets) from);
       }
     } else {
-      Query query =
+      QueryParams query =
           allocatingAtMost(
-              budget, () -> unlessRefused(BAD_REQUEST, () -> Query.parse(text, PARAMETERS)));
+              budget, () -> unlessRefused(BAD_REQUEST, () -> QueryParams.parse(text, PARAMETERS)));
       if (query != null) {
-        assertEquals(query, Query.parse(encoded(query.values()), PARAMETERS));
+        assertEquals(query, QueryParams.parse(encoded(query.values()), PARAMETERS));
         assertEquals(asNettyReads(text), query.values());
         checkValues(query);
       }
     }
   }
 
-  private static void checkEventId(String text, From.Offsets place) {
+  private static void checkEventId(String text, StartPosition.Offsets place) {
     assertEquals(text.chars().filter(c -> c == '.').count() - 1, place.offsets().size());
     assertTrue(place.offsets().values().stream().allMatch(offset -> offset >= 0));
     assertEquals(place, EventId.parse(new EventId(place.topicId(), place.offsets()).toString()));
   }
 
-  private static void checkValues(Query query) throws IOException {
+  private static void checkValues(QueryParams query) throws IOException {
     Map<String, String> given = query.values();
     unlessRefused(BAD_REQUEST, () -> query.flag("raw"));
     Long limit = unlessRefused(BAD_REQUEST, () -> query.number("limit", 1, 100).orElse(null));
@@ -83,18 +83,21 @@ public final class CursorsTarget implements Target {
       assertEquals(new BigInteger(given.get("limit")), BigInteger.valueOf(limit));
       assertTrue(limit >= 1 && limit <= 100);
     }
-    From from = unlessRefused(BAD_REQUEST, () -> query.from(new From.Latest()));
+    StartPosition from = unlessRefused(BAD_REQUEST, () -> query.from(new StartPosition.Latest()));
     if (from != null && given.containsKey("offsets")) {
-      var place = from instanceof From.Snapshot snapshot ? snapshot.since() : (From.Offsets) from;
+      var place =
+          from instanceof StartPosition.Snapshot snapshot
+              ? snapshot.since()
+              : (StartPosition.Offsets) from;
       Map<String, Long> expected = new HashMap<>();
       Jackson.tree(given.get("offsets").getBytes(UTF_8))
           .properties()
           .forEach(entry -> expected.put(entry.getKey(), entry.getValue().longValue()));
       assertEquals(expected.size(), place.offsets().size());
       place.offsets().forEach((index, at) -> assertEquals(expected.get(index.toString()), at));
-    } else if (from instanceof From.Time time) {
+    } else if (from instanceof StartPosition.Time time) {
       assertEquals(Long.parseLong(given.get("time")), time.epochMs());
-    } else if (from instanceof From.Last last) {
+    } else if (from instanceof StartPosition.Last last) {
       assertEquals(Long.parseLong(given.get("last")), last.count());
     }
   }

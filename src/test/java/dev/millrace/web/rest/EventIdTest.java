@@ -3,8 +3,8 @@ package dev.millrace.web.rest;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.millrace.model.Refusal;
-import dev.millrace.stream.From;
+import dev.millrace.model.BrokerException;
+import dev.millrace.stream.seek.StartPosition;
 import java.util.Map;
 import java.util.UUID;
 import org.junit.jupiter.api.Test;
@@ -19,7 +19,7 @@ class EventIdTest {
     String kept = "1." + TOPIC + ".16.0.1y2p0ij32e8e7";
     Map<Integer, Long> offsets = Map.of(0, 42L, 1, 0L, 2, Long.MAX_VALUE);
     assertThat(new EventId(new UUID(1, 2), offsets)).hasToString(kept);
-    assertThat(EventId.parse(kept)).isEqualTo(new From.Offsets(offsets, new UUID(1, 2)));
+    assertThat(EventId.parse(kept)).isEqualTo(new StartPosition.Offsets(offsets, new UUID(1, 2)));
   }
 
   @ParameterizedTest
@@ -34,6 +34,6 @@ class EventIdTest {
         "1.?.0"
       })
   void refusesAnythingElse(String id) {
-    assertThatThrownBy(() -> EventId.parse(id)).isInstanceOf(Refusal.class);
+    assertThatThrownBy(() -> EventId.parse(id)).isInstanceOf(BrokerException.class);
   }
 }

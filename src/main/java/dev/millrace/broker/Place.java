@@ -1,4 +1,0 @@
-package dev.millrace.broker;
-
-/** Where a record was stored. */
-public record Place(int partition, long offset) {}

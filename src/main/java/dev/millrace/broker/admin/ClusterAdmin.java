@@ -1,0 +1,67 @@
+package dev.millrace.broker.admin;
+
+import dev.millrace.broker.rpc.Futures;
+import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.access.Operation;
+import dev.millrace.metadata.controller.ControllerClient;
+import dev.millrace.metadata.controller.ControllerRequest;
+import dev.millrace.metadata.controller.ControllerRequest.RemoveNode;
+import dev.millrace.model.Principal;
+import dev.millrace.security.Authorizer;
+import dev.millrace.security.Resource;
+import io.vertx.core.Future;
+import java.util.OptionalInt;
+import java.util.function.Function;
+
+/** Operating the cluster: which node leads what, and which nodes there are. */
+public final class ClusterAdmin {
+  private final ControllerClient controller;
+  private final MetadataView view;
+  private final Authorizer authorizer;
+
+  public ClusterAdmin(ControllerClient controller, MetadataView view, Authorizer authorizer) {
+    this.authorizer = authorizer;
+    this.controller = controller;
+    this.view = view;
+  }
+
+  /** All the topics, which those who operate the cluster see. Throws if the user may not. */
+  public Metadata metadata(Principal who, Operation onCluster) {
+    authorizer.require(who, onCluster, Resource.CLUSTER);
+    return view.current();
+  }
+
+  /** Acts on {@link #metadata}, or fails with its refusal. */
+  public <R> Future<R> withMetadata(
+      Principal who, Operation onCluster, Function<Metadata, Future<R>> action) {
+    return Futures.attempt(() -> action.apply(metadata(who, onCluster)));
+  }
+
+  /** Empty while this node cannot reach a majority. */
+  public OptionalInt controller(Principal who) {
+    return view.controller();
+  }
+
+  /** Elects a leader for a partition, or moves it. */
+  public Future<PartitionState> alterPartition(
+      Principal who, ControllerRequest<PartitionState> request) {
+    return alter(who, request);
+  }
+
+  /**
+   * Completes once the node's replicas have begun to move away. It is removed when they all have.
+   */
+  public Future<Integer> remove(Principal who, int node) {
+    return alter(who, new RemoveNode(node));
+  }
+
+  private <R> Future<R> alter(Principal who, ControllerRequest<R> request) {
+    return Futures.attempt(
+        () -> {
+          authorizer.require(who, Operation.ALTER, Resource.CLUSTER);
+          return controller.call(request);
+        });
+  }
+}

@@ -1,0 +1,92 @@
+package dev.millrace.broker.auth;
+
+import dev.millrace.broker.rpc.Futures;
+import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.access.Acl;
+import dev.millrace.metadata.access.AclFilter;
+import dev.millrace.metadata.access.Operation;
+import dev.millrace.metadata.access.User;
+import dev.millrace.metadata.controller.ControllerClient;
+import dev.millrace.metadata.controller.ControllerRequest;
+import dev.millrace.metadata.controller.ControllerRequest.ChangeUser;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Principal;
+import dev.millrace.security.Authorizer;
+import dev.millrace.security.PasswordAuthenticator;
+import dev.millrace.security.Resource;
+import io.vertx.core.Future;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** Managing users and ACLs. Looking needs DESCRIBE on the cluster, and changing needs ALTER. */
+public final class SecurityAdmin {
+  private final ControllerClient controller;
+  private final MetadataView view;
+  private final Authorizer authorizer;
+  private final PasswordAuthenticator passwords;
+
+  public SecurityAdmin(
+      ControllerClient controller,
+      MetadataView view,
+      Authorizer authorizer,
+      PasswordAuthenticator passwords) {
+    this.controller = controller;
+    this.view = view;
+    this.authorizer = authorizer;
+    this.passwords = passwords;
+  }
+
+  /** In order of name. Throws if the caller may not see them. */
+  public Collection<User> users(Principal who) {
+    authorizer.require(who, Operation.DESCRIBE, Resource.CLUSTER);
+    return view.current().access().users();
+  }
+
+  /** Runs {@code change}, which may throw a refusal, only for a caller who may change users. */
+  public Future<Boolean> changeUser(Principal who, Supplier<ChangeUser> change) {
+    return Futures.attempt(
+        () -> {
+          authorizer.require(who, Operation.ALTER, Resource.CLUSTER);
+          ChangeUser request = change.get();
+          if (passwords.isConfiguredAdmin(request.name()) && !request.set().isEmpty()) {
+            throw new BrokerException(
+                ErrorCode.UNACCEPTABLE_CREDENTIAL,
+                "The password of " + request.name() + " is set by auth.admin-password");
+          }
+          return controller.call(request);
+        });
+  }
+
+  /** Throws if the caller may not see them. */
+  public List<Acl> acls(Principal who, AclFilter filter) {
+    requireForAcls(who, Operation.DESCRIBE);
+    return view.current().access().acls().stream().filter(filter::matches).toList();
+  }
+
+  public Future<Boolean> addAcl(Principal who, Acl acl) {
+    return changeAcls(who, new ControllerRequest.AddAcl(acl));
+  }
+
+  /** Answers with those that it removed. */
+  public Future<List<Acl>> removeAcls(Principal who, AclFilter filter) {
+    return changeAcls(who, new ControllerRequest.RemoveAcls(filter));
+  }
+
+  private <R> Future<R> changeAcls(Principal who, ControllerRequest<R> request) {
+    return Futures.attempt(
+        () -> {
+          requireForAcls(who, Operation.ALTER);
+          return controller.call(request);
+        });
+  }
+
+  /** A rule that is stored but not enforced would give false comfort. */
+  private void requireForAcls(Principal who, Operation operation) {
+    if (!authorizer.isEnabled()) {
+      throw new BrokerException(ErrorCode.SECURITY_DISABLED, "ACLs need auth.required to be true");
+    }
+    authorizer.require(who, operation, Resource.CLUSTER);
+  }
+}

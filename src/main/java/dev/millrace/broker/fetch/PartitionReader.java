@@ -1,0 +1,143 @@
+package dev.millrace.broker.fetch;
+
+import dev.millrace.broker.admin.TopicManager;
+import dev.millrace.broker.rpc.Futures;
+import dev.millrace.broker.rpc.LeaderRpc;
+import dev.millrace.bus.Address;
+import dev.millrace.bus.Loop;
+import dev.millrace.bus.Request;
+import dev.millrace.bus.RpcEndpoint;
+import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.access.Operation;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.Principal;
+import dev.millrace.partition.api.PartitionOwners;
+import dev.millrace.partition.api.PartitionRequest.ActiveProducer;
+import dev.millrace.partition.api.PartitionRequest.DeleteRecords;
+import dev.millrace.partition.api.PartitionRequest.DescribeDisk;
+import dev.millrace.partition.api.PartitionRequest.DescribeLeader;
+import dev.millrace.partition.api.PartitionRequest.DescribeLogSize;
+import dev.millrace.partition.api.PartitionRequest.DescribeProducers;
+import dev.millrace.partition.api.PartitionRequest.DiskUsage;
+import dev.millrace.partition.api.PartitionRequest.LeaderStatus;
+import dev.millrace.partition.api.PartitionRequest.ListOffset;
+import dev.millrace.partition.api.PartitionRequest.OffsetForLeaderEpoch;
+import dev.millrace.partition.api.PartitionRequest.OffsetResult;
+import dev.millrace.partition.api.PartitionRequest.Read;
+import dev.millrace.partition.api.PartitionRequest.ReadResult;
+import dev.millrace.partition.api.PartitionRequest.WatchId;
+import dev.millrace.security.Authorizer;
+import dev.millrace.security.Resource;
+import io.vertx.core.Future;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Reading from partitions, and asking about them. */
+public final class PartitionReader {
+  private final Loop loop;
+  private final RpcEndpoint rpc;
+  private final PartitionOwners owners;
+  private final Authorizer authorizer;
+  private long nextWatchId;
+
+  public PartitionReader(
+      Loop loop, RpcEndpoint rpc, PartitionOwners owners, Authorizer authorizer) {
+    this.authorizer = authorizer;
+    this.loop = loop;
+    this.rpc = rpc;
+    this.owners = owners;
+  }
+
+  /** Reads from many partitions under one limit, and waits for records if there are too few. */
+  public DelayedFetch fetch(
+      Principal who, List<DelayedFetch.PartitionFetch> partitions, DelayedFetch.Limits limits) {
+    var fetch =
+        new DelayedFetch(
+            loop, rpc, owners, () -> new WatchId(rpc.address(), nextWatchId++), partitions, limits);
+    if (authorizer.isEnabled()) {
+      fetch.setAccessCheck(partition -> requireUnfilteredRead(who, partition));
+    }
+    fetch.start();
+    return fetch;
+  }
+
+  /** Reads what one partition has now. The caller releases the payload. */
+  public Future<ReadResult> read(Principal who, Read request) {
+    return Futures.attempt(
+        () -> {
+          requireUnfilteredRead(who, request.partition());
+          return call(request.partition(), request);
+        });
+  }
+
+  public Future<OffsetResult> findOffset(Principal who, ListOffset request) {
+    return call(who, Operation.DESCRIBE, request.partition(), request);
+  }
+
+  public Future<OffsetResult> findEpochEnd(Principal who, OffsetForLeaderEpoch request) {
+    return call(who, Operation.DESCRIBE, request.partition(), request);
+  }
+
+  public Future<LeaderStatus> status(Principal who, PartitionId partition) {
+    return call(who, Operation.DESCRIBE, partition, new DescribeLeader(partition));
+  }
+
+  /** The bytes in this node's replica. */
+  public Future<Long> replicaBytes(Principal who, PartitionId partition) {
+    return callForNode(who, owners.localOwnerOf(partition), new DescribeLogSize(partition));
+  }
+
+  /** The room on this node's disk. */
+  public Future<DiskUsage> diskUse(Principal who) {
+    return callForNode(who, owners.local().get(0), new DescribeDisk());
+  }
+
+  public Future<List<ActiveProducer>> producers(Principal who, PartitionId partition) {
+    return call(who, Operation.READ, partition, new DescribeProducers(partition));
+  }
+
+  /** Moves the partition's start up to the offset, or to its end if that is null. */
+  public Future<Long> deleteRecords(
+      Principal who, Topic topic, int index, @Nullable Long beforeOffset) {
+    return Futures.attempt(
+        () -> {
+          authorizer.require(who, Operation.DELETE, topic.id());
+          TopicManager.requireWritable(topic);
+          PartitionId partition = topic.partition(index);
+          return call(partition, new DeleteRecords(partition, beforeOffset));
+        });
+  }
+
+  /** Records leave here unfiltered, so a token with filters gets them only by a subscription. */
+  private void requireUnfilteredRead(Principal who, PartitionId partition) {
+    authorizer.require(who, Operation.READ, partition.topicId());
+    if (who.scope() != null) {
+      throw new BrokerException(
+          ErrorCode.TOPIC_AUTHORIZATION_FAILED,
+          "This token has filters, which this call cannot apply");
+    }
+  }
+
+  private <R> Future<R> callForNode(Principal who, Address owner, Request<R> request) {
+    return Futures.attempt(
+        () -> {
+          authorizer.require(who, Operation.DESCRIBE, Resource.CLUSTER);
+          return rpc.call(owner, request);
+        });
+  }
+
+  private <R> Future<R> call(
+      Principal who, Operation operation, PartitionId partition, Request<R> request) {
+    return Futures.attempt(
+        () -> {
+          authorizer.require(who, operation, partition.topicId());
+          return call(partition, request);
+        });
+  }
+
+  private <R> Future<R> call(PartitionId partition, Request<R> request) {
+    return LeaderRpc.call(rpc, owners.of(partition), request);
+  }
+}

@@ -1,0 +1,5 @@
+/** PLACEHOLDER. */
+@NullMarked
+package dev.millrace.broker.fetch;
+
+import org.jspecify.annotations.NullMarked;

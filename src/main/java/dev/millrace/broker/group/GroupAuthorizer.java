@@ -1,0 +1,79 @@
+package dev.millrace.broker.group;
+
+import dev.millrace.group.api.ConsumerGroupHeartbeat;
+import dev.millrace.group.api.GroupRequest;
+import dev.millrace.group.api.GroupSummary;
+import dev.millrace.group.api.TxnOffsetRequest;
+import dev.millrace.group.api.WebMemberRequest;
+import dev.millrace.metadata.access.Operation;
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.Principal;
+import dev.millrace.security.Authorizer;
+import dev.millrace.security.Resource;
+import java.util.List;
+
+/** What a caller needs for each request about a group. */
+record GroupAuthorizer(Authorizer authorizer) {
+  List<GroupSummary> visible(Principal who, List<GroupSummary> groups, boolean allForOperators) {
+    return allForOperators && authorizer.isAllowed(who, Operation.DESCRIBE, Resource.CLUSTER)
+        ? groups
+        : groups.stream()
+            .filter(
+                group ->
+                    authorizer.isAllowed(who, Operation.DESCRIBE, Resource.group(group.groupId())))
+            .toList();
+  }
+
+  void requireMember(Principal who, WebJoinRequest join) {
+    authorizer.require(who, Operation.READ, Resource.group(join.groupId()));
+    authorizer.require(who, Operation.READ, join.topicId());
+  }
+
+  /**
+   * The request to send, or a refusal. Answers name topics by id, and only the caller's own view of
+   * the metadata resolves those.
+   */
+  @SuppressWarnings("unchecked") // A heartbeat stays a heartbeat.
+  <R> GroupRequest<R> authorize(Principal who, GroupRequest<R> request) {
+    if (!authorizer.isEnabled()) {
+      return request;
+    }
+    require(who, request);
+    return request instanceof ConsumerGroupHeartbeat heartbeat
+        ? (GroupRequest<R>) heartbeat.withPrincipal(who)
+        : request;
+  }
+
+  private void require(Principal who, GroupRequest<?> request) {
+    authorizer.require(who, requiredOperation(request), Resource.group(request.groupId()));
+    if (request instanceof GroupRequest.CommitOffsets commit) {
+      commit.offsets().forEach(each -> requireRead(who, each.partition()));
+    } else if (request instanceof TxnOffsetRequest.CommitTxnOffsets stage) {
+      stage.offsets().forEach(each -> requireRead(who, each.partition()));
+    } else if (request instanceof GroupRequest.DeleteOffsets delete) {
+      delete.partitions().forEach(each -> requireRead(who, each));
+    } else if (request instanceof WebMemberRequest.JoinWebMember enter) {
+      authorizer.require(who, Operation.READ, enter.topicId());
+    } else if (request instanceof ConsumerGroupHeartbeat heartbeat && heartbeat.topics() != null) {
+      heartbeat
+          .topics()
+          .forEach(name -> authorizer.require(who, Operation.DESCRIBE, Resource.topic(name)));
+    }
+  }
+
+  private void requireRead(Principal who, PartitionId partition) {
+    authorizer.require(who, Operation.READ, partition.topicId());
+  }
+
+  private static Operation requiredOperation(GroupRequest<?> request) {
+    if (request instanceof GroupRequest.DescribeGroup
+        || request instanceof GroupRequest.FetchOffsets
+        || request instanceof TxnOffsetRequest.FetchStableOffsets) {
+      return Operation.DESCRIBE;
+    }
+    return request instanceof GroupRequest.DeleteGroup
+            || request instanceof GroupRequest.DeleteOffsets
+        ? Operation.DELETE
+        : Operation.READ;
+  }
+}

@@ -1,0 +1,232 @@
+package dev.millrace.broker.group;
+
+import dev.millrace.broker.rpc.Futures;
+import dev.millrace.broker.rpc.Retries;
+import dev.millrace.bus.Address;
+import dev.millrace.bus.Loop;
+import dev.millrace.bus.Request;
+import dev.millrace.bus.RpcEndpoint;
+import dev.millrace.group.GroupVerticle;
+import dev.millrace.group.api.AllGroupsRequest.ConnectionClosed;
+import dev.millrace.group.api.AllGroupsRequest.ListGroups;
+import dev.millrace.group.api.CommittedOffset;
+import dev.millrace.group.api.ConnectionId;
+import dev.millrace.group.api.GroupDescription;
+import dev.millrace.group.api.GroupRequest;
+import dev.millrace.group.api.GroupRequest.CommitOffsets;
+import dev.millrace.group.api.GroupRequest.DescribeGroup;
+import dev.millrace.group.api.GroupSummary;
+import dev.millrace.group.api.MemberClaim;
+import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.access.Operation;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Principal;
+import dev.millrace.security.Authorizer;
+import dev.millrace.security.Resource;
+import io.vertx.core.Future;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** Joining, listing and describing consumer groups. */
+public final class GroupCoordinatorClient {
+  /** Longer than an election mostly takes, and over before the others replace this node. */
+  private static final long WITHOUT_CONTROLLER_MS = 750;
+
+  private final Loop loop;
+  private final RpcEndpoint rpc;
+  private final MetadataView view;
+  private final GroupAuthorizer groupAuthorizer;
+  private final Address localCoordinator;
+  private final Set<LeasedWebMembership> leaseHolders = new HashSet<>();
+  private OptionalLong isolationTimer = OptionalLong.empty();
+  private boolean isIsolated;
+
+  public GroupCoordinatorClient(
+      Loop loop, RpcEndpoint rpc, MetadataView view, Authorizer authorizer) {
+    groupAuthorizer = new GroupAuthorizer(authorizer);
+    this.loop = loop;
+    this.rpc = rpc;
+    this.view = view;
+    localCoordinator = GroupVerticle.addressOn(rpc.address().node());
+    view.watch(loop, this::onMetadataChange);
+  }
+
+  /**
+   * Makes a WebSocket subscription a member. Fails with {@code INCONSISTENT_GROUP_PROTOCOL} if the
+   * group has classic members, or members with another filter on the topic.
+   */
+  public Future<WebMembership> join(
+      Principal who, WebJoinRequest join, WebMemberListener listener) {
+    return new LeasedWebMembership(loop, this, who, join, listener).start();
+  }
+
+  /** Every node's groups that the user may describe, in order of name. */
+  public Future<List<GroupSummary>> list(Principal who) {
+    return Retries.retry(loop, this::listOnce).map(all -> groupAuthorizer.visible(who, all, false));
+  }
+
+  private Future<List<GroupSummary>> listOnce() {
+    List<Future<List<GroupSummary>>> parts =
+        coordinators().stream().map(node -> callOn(node, new ListGroups())).toList();
+    return Future.all(parts)
+        .map(
+            unused ->
+                parts.stream()
+                    .flatMap(part -> part.result().stream())
+                    .sorted(Comparator.comparing(GroupSummary::groupId))
+                    .toList());
+  }
+
+  /** Fails with {@code GROUP_ID_NOT_FOUND} if there is no such group. */
+  public Future<GroupDescription> describe(Principal who, String groupId) {
+    return Retries.retry(loop, () -> call(who, new DescribeGroup(groupId)));
+  }
+
+  /** Sets where the group goes on reading. Fails with {@code NON_EMPTY_GROUP} if it has members. */
+  public Future<Void> resetOffsets(
+      Principal who, String groupId, Topic topic, Map<Integer, Long> offsets) {
+    List<CommittedOffset> commits =
+        offsets.entrySet().stream()
+            .map(at -> CommittedOffset.plain(topic.partition(at.getKey()), at.getValue()))
+            .toList();
+    var nonMember = new MemberClaim("", null, -1, connection(-1));
+    var commit = new CommitOffsets(groupId, nonMember, commits, CommitOffsets.DEFAULT_RETENTION);
+    return Retries.retry(loop, () -> call(who, commit))
+        .recover(
+            failure ->
+                Future.failedFuture(
+                    BrokerException.of(failure).code() == ErrorCode.UNKNOWN_MEMBER_ID
+                        ? new BrokerException(
+                            ErrorCode.NON_EMPTY_GROUP,
+                            "Group " + groupId + " has members; stop them to move its offsets")
+                        : failure))
+        .compose(
+            rejections ->
+                rejections.isEmpty()
+                    ? Future.succeededFuture()
+                    : Future.failedFuture(
+                        new BrokerException(
+                            rejections.get(0).code(),
+                            "The offsets in " + topic.name() + " could not be stored")));
+  }
+
+  /** The number of the node that coordinates the group, unless none does just now. */
+  public Future<OptionalInt> coordinatorOf(Principal who, String groupId) {
+    return Futures.attempt(
+        () -> {
+          groupAuthorizer.authorizer().require(who, Operation.DESCRIBE, Resource.group(groupId));
+          return Future.succeededFuture(coordinatorOf(groupId));
+        });
+  }
+
+  private OptionalInt coordinatorOf(String groupId) {
+    PartitionState partitionState = placementOf(groupId);
+    return partitionState == null || !partitionState.hasLeader()
+        ? OptionalInt.empty()
+        : OptionalInt.of(partitionState.leader());
+  }
+
+  /** Asks the group's coordinator, wherever it is. */
+  public <R> Future<R> call(Principal who, GroupRequest<R> request) {
+    return Futures.attempt(
+        () ->
+            callOn(
+                coordinatorOf(request.groupId()).orElse(PartitionState.NO_LEADER),
+                groupAuthorizer.authorize(who, request)));
+  }
+
+  /** For Kafka clients, which find the coordinator's node themselves. */
+  public <R> Future<R> callLocal(Principal who, GroupRequest<R> request) {
+    return Futures.attempt(
+        () -> rpc.call(localCoordinator, groupAuthorizer.authorize(who, request)));
+  }
+
+  /** The groups that this node coordinates. */
+  public Future<List<GroupSummary>> listLocal(Principal who) {
+    return rpc.call(localCoordinator, new ListGroups())
+        .map(all -> groupAuthorizer.visible(who, all, true));
+  }
+
+  /** What one of this front end's connections is called in a {@link MemberClaim}. */
+  public ConnectionId connection(long number) {
+    return new ConnectionId(rpc.address(), number);
+  }
+
+  /** Reports the end of a connection, after the last request that it carried. */
+  public void disconnected(ConnectionId connection, boolean byClient) {
+    rpc.call(localCoordinator, new ConnectionClosed(connection, byClient));
+  }
+
+  /** Changes whenever the group gets a new coordinator, which knows none of its web members. */
+  int coordinatorEpochOf(String groupId) {
+    PartitionState partitionState = placementOf(groupId);
+    return partitionState == null ? 0 : partitionState.leaderEpoch();
+  }
+
+  /** Whether any group may have a new coordinator that this node has not heard of. */
+  boolean isIsolated() {
+    return isIsolated;
+  }
+
+  GroupAuthorizer groupAuthorizer() {
+    return groupAuthorizer;
+  }
+
+  boolean knowsTopic(UUID topicId) {
+    return view.current().find(topicId) != null;
+  }
+
+  void addLeaseHolder(LeasedWebMembership holder) {
+    leaseHolders.add(holder);
+  }
+
+  void removeLeaseHolder(LeasedWebMembership holder) {
+    leaseHolders.remove(holder);
+  }
+
+  private void onMetadataChange() {
+    if (view.controller().isPresent()) {
+      isolationTimer.ifPresent(loop::cancel);
+      isolationTimer = OptionalLong.empty();
+      isIsolated = false;
+    } else if (isolationTimer.isEmpty()) {
+      isolationTimer = OptionalLong.of(loop.after(WITHOUT_CONTROLLER_MS, this::markIsolated));
+    }
+    List.copyOf(leaseHolders).forEach(LeasedWebMembership::checkLease);
+  }
+
+  private void markIsolated() {
+    isIsolated = true;
+    onMetadataChange();
+  }
+
+  private @Nullable PartitionState placementOf(String groupId) {
+    Topic log = view.current().find(Topic.GROUPS);
+    return log == null ? null : log.partitions().get(GroupRequest.partitionOf(groupId));
+  }
+
+  private <R> Future<R> callOn(int node, Request<R> request) {
+    return node == PartitionState.NO_LEADER
+        ? Future.failedFuture(
+            new BrokerException(
+                ErrorCode.COORDINATOR_NOT_AVAILABLE, "A coordinator is being elected"))
+        : rpc.call(GroupVerticle.addressOn(node), request);
+  }
+
+  private List<Integer> coordinators() {
+    Topic log = view.current().find(Topic.GROUPS);
+    return log == null
+        ? List.of()
+        : log.partitions().stream().map(PartitionState::leader).distinct().toList();
+  }
+}

@@ -1,0 +1,253 @@
+package dev.millrace.broker.group;
+
+import dev.millrace.broker.rpc.Retries;
+import dev.millrace.bus.Loop;
+import dev.millrace.group.api.GroupRequest.LeaveGroup;
+import dev.millrace.group.api.WebMemberClaim;
+import dev.millrace.group.api.WebMemberRequest;
+import dev.millrace.group.api.WebMemberRequest.CommitWebOffsets;
+import dev.millrace.group.api.WebMemberRequest.JoinWebMember;
+import dev.millrace.group.api.WebMemberRequest.PollAssignment;
+import dev.millrace.group.api.WebMemberRequest.WebAssignment;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Principal;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Holds a web member's lease by always having a poll with the coordinator. When the lease is lost
+ * it stops delivery, and joins again as a new member.
+ */
+final class LeasedWebMembership implements WebMembership {
+  private static final long REJOIN_DELAY_MS = 200;
+  private static final WebAssignment NO_ASSIGNMENT =
+      new WebAssignment(0, 0, List.of(), List.of(), Map.of());
+
+  private final Loop loop;
+  private final GroupCoordinatorClient groups;
+  private final Principal who;
+  private final WebJoinRequest join;
+  private final WebMemberListener listener;
+
+  /** Null while there is no lease. */
+  private @Nullable String memberId;
+
+  private UUID joinId = UUID.randomUUID();
+  private int coordinatorEpoch;
+  private long sequence;
+  private WebAssignment assignment = NO_ASSIGNMENT;
+  private OptionalLong timer = OptionalLong.empty();
+  private boolean hasLeft;
+
+  LeasedWebMembership(
+      Loop loop,
+      GroupCoordinatorClient groups,
+      Principal who,
+      WebJoinRequest join,
+      WebMemberListener listener) {
+    this.loop = loop;
+    this.groups = groups;
+    this.who = who;
+    this.join = join;
+    this.listener = listener;
+  }
+
+  Future<WebMembership> start() {
+    return Retries.retry(loop, this::sendJoin).<WebMembership>map(this);
+  }
+
+  @Override
+  public Future<Void> commit(Map<Integer, Long> offsets) {
+    return sendCommit(offsets, false);
+  }
+
+  @Override
+  public Future<Void> release(Map<Integer, Long> offsets) {
+    return sendCommit(offsets, true);
+  }
+
+  @Override
+  public @Nullable WebMemberClaim claim() {
+    return memberId == null
+        ? null
+        : new WebMemberClaim(join.groupId(), memberId, assignment.assignmentEpoch());
+  }
+
+  @Override
+  public void leave() {
+    hasLeft = true;
+    releaseLease();
+  }
+
+  /** A new coordinator gives the partitions to others at once, so the old one's lease is void. */
+  void checkLease() {
+    try {
+      groups.groupAuthorizer().requireMember(who, join);
+    } catch (BrokerException refusal) {
+      end(refusal);
+    }
+    if (memberId != null && !isLeaseValid()) {
+      onLeaseLost();
+    }
+  }
+
+  private boolean isLeaseValid() {
+    return !groups.isIsolated() && groups.coordinatorEpochOf(join.groupId()) == coordinatorEpoch;
+  }
+
+  private Future<String> sendJoin() {
+    if (groups.isIsolated()) {
+      return Future.failedFuture(isolatedError());
+    }
+    long sentMs = loop.monotonicMs();
+    coordinatorEpoch = groups.coordinatorEpochOf(join.groupId());
+    var request =
+        new JoinWebMember(
+            join.groupId(), joinId, join.topicId(), join.name(), join.filter(), join.clientHost());
+    return groups
+        .call(who, request)
+        .recover(failure -> Future.failedFuture(translateJoinError(BrokerException.of(failure))))
+        .andThen(
+            joined -> {
+              if (joined.succeeded()) {
+                acquireLease(joined.result(), sentMs);
+              }
+            });
+  }
+
+  /** The coordinator's node may not have heard of a new topic yet. */
+  private BrokerException translateJoinError(BrokerException cause) {
+    if (cause.code() == ErrorCode.INCONSISTENT_GROUP_PROTOCOL && who.scope() != null) {
+      // The coordinator's message quotes the others' filter, which may be another token's.
+      return new BrokerException(
+          cause.code(), "The group's members read differently; use another group");
+    }
+    return cause.code() == ErrorCode.UNKNOWN_TOPIC_ID && groups.knowsTopic(join.topicId())
+        ? new BrokerException(
+            ErrorCode.COORDINATOR_NOT_AVAILABLE, "The coordinator does not know the topic")
+        : cause;
+  }
+
+  private void acquireLease(String id, long sentMs) {
+    memberId = id;
+    joinId = UUID.randomUUID();
+    if (hasLeft) {
+      releaseLease();
+    } else {
+      groups.addLeaseHolder(this);
+      poll(id, sentMs);
+    }
+  }
+
+  /** The lease runs from when the last answered request was sent. */
+  private void poll(String id, long leaseFromMs) {
+    long sentMs = loop.monotonicMs();
+    setTimer(leaseFromMs + WebMemberRequest.LEASE_MS - sentMs, this::onLeaseLost);
+    groups
+        .call(who, new PollAssignment(join.groupId(), id, assignment.version()))
+        .onComplete(
+            (latest, failure) -> {
+              if (!id.equals(memberId)) {
+                return;
+              }
+              if (failure == null
+                  && loop.monotonicMs() - sentMs < WebMemberRequest.LEASE_MS
+                  && isLeaseValid()) {
+                onAssignment(id, latest, sentMs);
+              } else if (failure != null
+                  && BrokerException.of(failure).code() == ErrorCode.UNKNOWN_TOPIC_ID) {
+                end(BrokerException.of(failure));
+              } else {
+                onLeaseLost();
+              }
+            });
+  }
+
+  private void onAssignment(String id, WebAssignment latest, long sentMs) {
+    WebAssignment before = assignment;
+    assignment = latest;
+    poll(id, sentMs);
+    if (latest.assignmentEpoch() != before.assignmentEpoch()) {
+      listener.assigned(latest.held(), latest.committed());
+    }
+    if (latest.version() != before.version() && !latest.revoking().isEmpty() && !hasLeft) {
+      listener.revoke(latest.revoking());
+    }
+  }
+
+  private void onLeaseLost() {
+    boolean wasDelivering = !assignment.held().isEmpty();
+    releaseLease();
+    setTimer(REJOIN_DELAY_MS, this::rejoin);
+    if (wasDelivering) {
+      listener.assigned(List.of(), Map.of());
+    }
+  }
+
+  private void rejoin() {
+    sendJoin()
+        .onFailure(
+            failure -> {
+              BrokerException cause = BrokerException.of(failure);
+              if (!cause.code().isRetriable()) {
+                end(cause);
+              } else if (!hasLeft) {
+                setTimer(REJOIN_DELAY_MS, this::rejoin);
+              }
+            });
+  }
+
+  private void end(BrokerException cause) {
+    if (!hasLeft) {
+      leave();
+      listener.ended(cause);
+    }
+  }
+
+  /** If the coordinator does not get this, its own count of the lease removes the member. */
+  private void releaseLease() {
+    groups.removeLeaseHolder(this);
+    timer.ifPresent(loop::cancel);
+    if (memberId != null) {
+      groups.call(Principal.NODE, new LeaveGroup(join.groupId(), memberId, null));
+    }
+    memberId = null;
+    assignment = NO_ASSIGNMENT;
+  }
+
+  private Future<Void> sendCommit(Map<Integer, Long> offsets, boolean release) {
+    if (memberId == null) {
+      return Future.failedFuture(groups.isIsolated() ? isolatedError() : fencedError());
+    }
+    var progress =
+        new CommitWebOffsets(join.groupId(), memberId, ++sequence, Map.copyOf(offsets), release);
+    return Retries.retry(
+            loop, () -> groups.call(who, progress), () -> progress.memberId().equals(memberId))
+        .recover(
+            failure ->
+                Future.failedFuture(
+                    BrokerException.of(failure).code() == ErrorCode.UNKNOWN_MEMBER_ID
+                        ? fencedError()
+                        : failure));
+  }
+
+  private void setTimer(long delayMs, Runnable task) {
+    timer.ifPresent(loop::cancel);
+    timer = OptionalLong.of(loop.after(delayMs, task));
+  }
+
+  private static BrokerException isolatedError() {
+    return new BrokerException(
+        ErrorCode.COORDINATOR_NOT_AVAILABLE, "This node cannot reach a majority");
+  }
+
+  private static BrokerException fencedError() {
+    return new BrokerException(
+        ErrorCode.FENCED_MEMBER_EPOCH, "This member holds no partitions now");
+  }
+}

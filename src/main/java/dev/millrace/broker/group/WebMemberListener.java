@@ -1,0 +1,22 @@
+package dev.millrace.broker.group;
+
+import dev.millrace.model.BrokerException;
+import java.util.List;
+import java.util.Map;
+
+/** Hears a group's decisions, on the broker's loop, and only after the join has completed. */
+public interface WebMemberListener {
+  /**
+   * All that the member now holds: none means standby. It also follows each release, a revocation
+   * that was forced, and the loss of the coordinator, after which the member rejoins by itself.
+   *
+   * @param committed the offsets of those partitions that have one
+   */
+  void assigned(List<Integer> partitions, Map<Integer, Long> committed);
+
+  /** Stop delivering these and {@link WebMembership#release} them. After 5 s they go anyway. */
+  void revoke(List<Integer> partitions);
+
+  /** The membership is over: with {@code UNKNOWN_TOPIC_ID} if the topic was deleted. */
+  void ended(BrokerException cause);
+}

@@ -1,0 +1,30 @@
+package dev.millrace.broker.group;
+
+import dev.millrace.group.api.WebMemberClaim;
+import io.vertx.core.Future;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A WebSocket subscription's place in a group. Offsets map a partition to its next offset. */
+public interface WebMembership {
+  /**
+   * Completes once the offsets are as safe as a record. Fails with {@code FENCED_MEMBER_EPOCH}, and
+   * stores nothing, if the member does not hold every one of the partitions.
+   */
+  Future<Void> commit(Map<Integer, Long> offsets);
+
+  /**
+   * Commits, then gives up the partitions that were revoked; {@link WebMemberListener#assigned}
+   * follows. If the commit fails, nothing is given up.
+   */
+  Future<Void> release(Map<Integer, Long> offsets);
+
+  /**
+   * Who the member is as of its latest assignment, for commits in transactions. Null while it has
+   * no lease.
+   */
+  @Nullable WebMemberClaim claim();
+
+  /** Hands the partitions on at once. The listener hears no more. It may be called again. */
+  void leave();
+}

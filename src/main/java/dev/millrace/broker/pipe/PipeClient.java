@@ -1,0 +1,56 @@
+package dev.millrace.broker.pipe;
+
+import dev.millrace.broker.rpc.Futures;
+import dev.millrace.bus.Address;
+import dev.millrace.bus.RpcEndpoint;
+import dev.millrace.metadata.access.Operation;
+import dev.millrace.metadata.controller.ControllerClient;
+import dev.millrace.metadata.controller.ControllerRequest.CompareAndSetPipe;
+import dev.millrace.model.Principal;
+import dev.millrace.security.Authorizer;
+import dev.millrace.security.Resource;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.Map;
+
+/** Declaring, steering and describing pipes. */
+public final class PipeClient {
+  public static final String VERTICLE = "pipes";
+
+  private final RpcEndpoint rpc;
+  private final ControllerClient controller;
+  private final Authorizer authorizer;
+
+  public PipeClient(RpcEndpoint rpc, ControllerClient controller, Authorizer authorizer) {
+    this.rpc = rpc;
+    this.controller = controller;
+    this.authorizer = authorizer;
+  }
+
+  public Future<List<PipeReport>> call(Principal who, PipeRequest request) {
+    boolean isReadOnly =
+        request instanceof PipeRequest.ListAll || request instanceof PipeRequest.Describe;
+    return Futures.attempt(
+            () -> {
+              authorizer.require(
+                  who, isReadOnly ? Operation.DESCRIBE : Operation.ALTER, Resource.CLUSTER);
+              return rpc.call(new Address(rpc.address().node(), VERTICLE), request);
+            })
+        .map(pipes -> pipes.stream().map(pipe -> asSeenBy(who, pipe)).toList());
+  }
+
+  /** An error may quote a record. Whoever may alter the cluster could give themselves any right. */
+  private PipeReport asSeenBy(Principal who, PipeReport pipe) {
+    Map<String, String> fields = pipe.fields();
+    String topic = fields.getOrDefault("from.topic", fields.getOrDefault("to.topic", ""));
+    return authorizer.isAllowed(who, Operation.ALTER, Resource.CLUSTER)
+            || authorizer.isAllowed(who, Operation.READ, Resource.topic(topic))
+        ? pipe
+        : pipe.withErrorText("It takes READ on the pipe's records to see this error");
+  }
+
+  /** For the pipes' own verticle. Answers false if another change came first. */
+  public Future<Boolean> store(CompareAndSetPipe swap) {
+    return controller.call(swap);
+  }
+}

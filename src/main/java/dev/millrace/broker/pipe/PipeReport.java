@@ -1,0 +1,70 @@
+package dev.millrace.broker.pipe;
+
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a pipe is doing across the cluster.
+ *
+ * @param owner null for a pipe from the config file
+ * @param source for display, as is {@code target}
+ * @param fields the definition as it was written, by dotted name
+ * @param partitions the source topic's; none for a table, or a topic that does not exist
+ */
+public record PipeReport(
+    String name,
+    @Nullable String owner,
+    State state,
+    String source,
+    String target,
+    Map<String, String> fields,
+    String group,
+    Counts counts,
+    @Nullable LastError lastError,
+    List<Partition> partitions) {
+
+  PipeReport withErrorText(String text) {
+    LastError error =
+        lastError == null ? null : new LastError(text, lastError.timeMs(), lastError.node());
+    return new PipeReport(
+        name, owner, state, source, target, fields, group, counts, error, partitions);
+  }
+
+  /** Where nodes differ, the later of these is the pipe's. */
+  public enum State {
+    STARTING,
+    /** For the source topic to exist. */
+    WAITING,
+    RUNNING,
+    RETRYING,
+    FAILED,
+    PAUSED
+  }
+
+  /**
+   * Records, since the nodes started.
+   *
+   * @param lost removed by retention before the pipe read them
+   */
+  public record Counts(long delivered, long filtered, long deadLetters, long lost) {
+    public static final Counts NONE = new Counts(0, 0, 0, 0);
+
+    public Counts plus(Counts more) {
+      return new Counts(
+          delivered + more.delivered,
+          filtered + more.filtered,
+          deadLetters + more.deadLetters,
+          lost + more.lost);
+    }
+  }
+
+  public record LastError(String message, long timeMs, int node) {}
+
+  /** {@code offset} is the next to deliver, and {@code node} the one that holds the partition. */
+  public record Partition(int index, @Nullable Integer node, long offset, long end) {
+    public long lag() {
+      return Math.max(0, end - offset);
+    }
+  }
+}

@@ -1,0 +1,209 @@
+package dev.millrace.broker.produce;
+
+import dev.millrace.broker.admin.TopicManager;
+import dev.millrace.broker.transaction.TransactionCoordinatorClient;
+import dev.millrace.bus.Loop;
+import dev.millrace.bus.RpcEndpoint;
+import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.access.Operation;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.Principal;
+import dev.millrace.partition.api.IdempotencyKeyWrite;
+import dev.millrace.partition.api.PartitionOwners;
+import dev.millrace.partition.api.PartitionRequest;
+import dev.millrace.partition.api.PartitionRequest.Append;
+import dev.millrace.partition.api.PartitionRequest.AppendResult;
+import dev.millrace.partition.api.PartitionRequest.TransactionVerification;
+import dev.millrace.record.Batch;
+import dev.millrace.record.BatchValidator;
+import dev.millrace.record.ClassicMessages;
+import dev.millrace.security.Authorizer;
+import dev.millrace.security.Resource;
+import io.netty.buffer.ByteBuf;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Checks one client's batches and sends them to their owners, in the order given. Plain batches are
+ * checked on the spot; those that need decompressing go to a worker, and later ones wait behind.
+ */
+public final class BatchProducer {
+  /**
+   * A worker's turn ends once it has made this much, so that memory is bounded and others get on.
+   */
+  private static final int MAX_JOB_BYTES = 4 << 20;
+
+  private static final long MAX_JOB_NANOS = 5_000_000;
+  private static final int MAX_JOB_BATCHES = 256;
+
+  /**
+   * What a client sends for one partition.
+   *
+   * @param records one batch or, if {@code classic}, a run of classic messages
+   * @param acksAll whether the client asked for {@code acks=all}
+   * @param transaction null from a client without a transactional id
+   */
+  public record ProduceBatch(
+      Topic topic,
+      int partition,
+      ByteBuf records,
+      boolean classic,
+      boolean acksAll,
+      int timeoutMs,
+      @Nullable TransactionContext transaction) {
+    PartitionId partitionId() {
+      return topic.partition(partition);
+    }
+
+    Append toAppend(ByteBuf validated, @Nullable TransactionVerification verification) {
+      return new Append(
+          partitionId(), PartitionRequest.ANY_EPOCH, validated, acksAll, timeoutMs, verification);
+    }
+  }
+
+  /**
+   * With {@code addsPartition} a write puts its partition in the transaction; else it must be
+   * there.
+   */
+  public record TransactionContext(String id, boolean addsPartition) {}
+
+  private record QueuedBatch(Principal who, ProduceBatch produce, Promise<AppendResult> response) {}
+
+  private final Loop loop;
+  private final RpcEndpoint rpc;
+  private final PartitionOwners owners;
+  private final Authorizer authorizer;
+  private final Queue<QueuedBatch> queue = new ArrayDeque<>(1);
+  private final TransactionCoordinatorClient transactions;
+  private @Nullable TransactionVerifier verifier;
+
+  public BatchProducer(
+      Loop loop,
+      RpcEndpoint rpc,
+      PartitionOwners owners,
+      TransactionCoordinatorClient transactions,
+      Authorizer authorizer) {
+    this.authorizer = authorizer;
+    this.loop = loop;
+    this.rpc = rpc;
+    this.owners = owners;
+    this.transactions = transactions;
+  }
+
+  /** Takes the records over, and releases them whatever happens. */
+  public Future<AppendResult> append(Principal who, ProduceBatch produce) {
+    Resource topic = Resource.topic(produce.topic().name());
+    if (!authorizer.isAllowed(who, Operation.WRITE, topic)) {
+      produce.records().release();
+      return Future.failedFuture(authorizer.refusal(who, Operation.WRITE, topic));
+    }
+    if (queue.isEmpty()
+        && !produce.classic()
+        && BatchValidator.isQuick(produce.records(), produce.topic().settings().batchRules())) {
+      return send(who, produce, validate(produce));
+    }
+    var queued = new QueuedBatch(who, produce, Promise.promise());
+    queue.add(queued);
+    if (queue.size() == 1) {
+      loop.endOfTurn(this::validateQueued);
+    }
+    return queued.response().future();
+  }
+
+  private void validateQueued() {
+    List<ProduceBatch> job =
+        queue.stream().limit(MAX_JOB_BATCHES).map(QueuedBatch::produce).toList();
+    loop.computeWorkers()
+        .run(() -> validateSome(job))
+        .otherwise(bug -> List.of(Future.failedFuture(bug)))
+        .onSuccess(
+            outcomes -> {
+              List<QueuedBatch> done = new ArrayList<>();
+              outcomes.forEach(unused -> done.add(queue.remove()));
+              if (!queue.isEmpty()) {
+                loop.endOfTurn(this::validateQueued);
+              }
+              for (int i = 0; i < done.size(); i++) {
+                forward(done.get(i), outcomes.get(i));
+              }
+            });
+  }
+
+  /** Answers later in the turn: an answer may prompt a new batch, which must not overtake these. */
+  private void forward(QueuedBatch queued, Future<ByteBuf> validated) {
+    Future<AppendResult> sent = send(queued.who(), queued.produce(), validated);
+    loop.endOfTurn(() -> sent.onComplete(queued.response()));
+  }
+
+  private List<Future<ByteBuf>> validateSome(List<ProduceBatch> job) {
+    List<Future<ByteBuf>> outcomes = new ArrayList<>();
+    long deadlineNanos = System.nanoTime() + MAX_JOB_NANOS;
+    long bytes = 0;
+    for (ProduceBatch produce : job) {
+      Future<ByteBuf> outcome = validate(produce);
+      outcomes.add(outcome);
+      bytes += outcome.succeeded() ? outcome.result().readableBytes() : 0;
+      if (bytes >= MAX_JOB_BYTES || System.nanoTime() - deadlineNanos > 0) {
+        break;
+      }
+    }
+    return outcomes;
+  }
+
+  private Future<ByteBuf> validate(ProduceBatch produce) {
+    try {
+      Topic topic = produce.topic();
+      TopicManager.requireWritable(topic);
+      topic.partition(produce.partition());
+      ByteBuf given = produce.records();
+      ByteBuf batch =
+          BatchValidator.validate(
+              produce.classic() ? ClassicMessages.toBatch(given) : given,
+              topic.settings().batchRules(),
+              loop.nowMs());
+      validateProducer(Batch.of(batch), produce);
+      return Future.succeededFuture(batch);
+    } catch (BrokerException refusal) {
+      return Future.failedFuture(refusal);
+    }
+  }
+
+  private static void validateProducer(Batch batch, ProduceBatch produce) {
+    if (batch.isTransactional() && produce.transaction() == null) {
+      throw new BrokerException(
+          ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
+          "A transactional batch needs a transactional id in its request");
+    }
+    if (IdempotencyKeyWrite.isKeyProducerId(batch.producerId())) {
+      throw new BrokerException(
+          ErrorCode.UNKNOWN_PRODUCER_ID, "Producer id " + batch.producerId() + " is reserved");
+    }
+  }
+
+  @SuppressWarnings("ReferenceEquality") // The check returns either the same buffer or a copy.
+  private Future<AppendResult> send(
+      Principal who, ProduceBatch produce, Future<ByteBuf> validated) {
+    if (validated.result() != produce.records()) {
+      produce.records().release();
+    }
+    if (validated.failed()) {
+      return Future.failedFuture(validated.cause());
+    }
+    ByteBuf batch = validated.result();
+    if (Batch.of(batch).isTransactional() || (verifier != null && !verifier.isIdle())) {
+      if (verifier == null) {
+        verifier = new TransactionVerifier(loop, rpc, owners, transactions);
+      }
+      return verifier.send(who, produce, batch);
+    }
+    Append request = produce.toAppend(batch, null);
+    return rpc.call(owners.of(request.partition()), request);
+  }
+}

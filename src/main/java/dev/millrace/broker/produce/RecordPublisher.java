@@ -1,0 +1,209 @@
+package dev.millrace.broker.produce;
+
+import dev.millrace.broker.admin.TopicManager;
+import dev.millrace.broker.rpc.Futures;
+import dev.millrace.broker.rpc.LeaderRpc;
+import dev.millrace.broker.rpc.Retries;
+import dev.millrace.bus.Address;
+import dev.millrace.bus.Loop;
+import dev.millrace.bus.RpcEndpoint;
+import dev.millrace.metadata.Topic;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.Principal;
+import dev.millrace.partition.api.IdempotencyKeyWrite;
+import dev.millrace.partition.api.PartitionOwners;
+import dev.millrace.partition.api.PartitionRequest;
+import dev.millrace.partition.api.PartitionRequest.Append;
+import dev.millrace.partition.api.PartitionRequest.AppendResult;
+import dev.millrace.partition.api.PartitionRequest.FindIdempotencyKey;
+import dev.millrace.record.ProduceRecord;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes records that come one by one rather than in batches: it places, batches and stores them.
+ */
+public final class RecordPublisher {
+  /** Long enough for a lost leader to be replaced. */
+  private static final long RETRY_TIMEOUT_MS = 5000;
+
+  /** Even, unlike {@link Retries}, so that a write goes on as soon as there is a new leader. */
+  private static final long RETRY_DELAY_MS = 50;
+
+  private static final int COMMIT_TIMEOUT_MS = 3000;
+
+  /**
+   * The two stages of a write. Once it is {@code sequenced}, later writes cannot overtake it; that
+   * future never fails. {@code stored} has each record's place, in the order given.
+   */
+  public record Publication(Future<Void> sequenced, Future<List<PartitionOffset>> stored) {}
+
+  private final Loop loop;
+  private final RpcEndpoint rpc;
+  private final PartitionOwners owners;
+  private final TopicManager topics;
+  private long nextKeylessPartition;
+
+  public RecordPublisher(Loop loop, RpcEndpoint rpc, PartitionOwners owners, TopicManager topics) {
+    this.loop = loop;
+    this.rpc = rpc;
+    this.owners = owners;
+    this.topics = topics;
+  }
+
+  /**
+   * Checks all the records before it stores any, and answers as {@code acks=all} would. The topic
+   * is created if the node's settings allow. A repeat of the key, within {@link
+   * IdempotencyKeyWrite#LIFETIME_MS}, gives the first places and stores only what the first attempt
+   * did not.
+   */
+  public Publication publish(
+      Principal who,
+      String topicName,
+      List<ProduceRecord> records,
+      @Nullable String idempotencyKey) {
+    Future<Topic> found = topics.findForWrite(who, topicName).map(RecordPublisher::writable);
+    if (topics.metadata(who).registrations().size() > 1) {
+      Future<List<PartitionOffset>> stored =
+          found.compose(topic -> storeInCluster(who, topic, records, idempotencyKey));
+      return new Publication(stored.<Void>mapEmpty().otherwiseEmpty(), stored);
+    }
+    Future<Future<List<PartitionOffset>>> sent =
+        found
+            .compose(
+                topic ->
+                    idempotencyKey == null
+                        ? planWithoutKey(topic, records)
+                        : planWithKey(who, topic, records, idempotencyKey))
+            .map(this::send);
+    return new Publication(sent.<Void>mapEmpty().otherwiseEmpty(), sent.compose(stored -> stored));
+  }
+
+  private static Topic writable(Topic topic) {
+    TopicManager.requireWritable(topic);
+    return topic;
+  }
+
+  /**
+   * Between nodes a write can be lost or repeated, so it always goes under a key, and is retried.
+   */
+  private Future<List<PartitionOffset>> storeInCluster(
+      Principal who, Topic topic, List<ProduceRecord> records, @Nullable String idempotencyKey) {
+    long ownId = IdempotencyKeyWrite.producerId(ThreadLocalRandom.current().nextLong());
+    var ownWrite = new IdempotencyKeyWrite((short) 0, topic.partitions().size());
+    long nowMs = loop.nowMs();
+    Supplier<Future<PartitionedBatches>> plan =
+        idempotencyKey == null
+            ? () ->
+                loop.computeWorkers()
+                    .run(() -> PartitionedBatches.keyed(topic, records, ownId, ownWrite, nowMs))
+            : () ->
+                planWithKey(who, topics.metadata(who).require(topic.id()), records, idempotencyKey);
+    Promise<List<PartitionOffset>> stored = Promise.promise();
+    attempt(plan, loop.monotonicMs() + RETRY_TIMEOUT_MS, stored);
+    return stored.future();
+  }
+
+  private void attempt(
+      Supplier<Future<PartitionedBatches>> plan,
+      long deadlineMs,
+      Promise<List<PartitionOffset>> stored) {
+    Futures.attempt(plan)
+        .compose(this::send)
+        .onSuccess(stored::complete)
+        .onFailure(
+            failure -> {
+              BrokerException refusal = BrokerException.of(failure);
+              if (refusal.code().isRetriable() && loop.monotonicMs() < deadlineMs) {
+                loop.after(RETRY_DELAY_MS, () -> attempt(plan, deadlineMs, stored));
+              } else {
+                stored.fail(refusal);
+              }
+            });
+  }
+
+  private Future<PartitionedBatches> planWithoutKey(Topic topic, List<ProduceRecord> records) {
+    long keylessPartition = nextKeylessPartition++;
+    long nowMs = loop.nowMs();
+    return loop.computeWorkers()
+        .run(() -> PartitionedBatches.plain(topic, records, keylessPartition, nowMs));
+  }
+
+  private Future<PartitionedBatches> planWithKey(
+      Principal who, Topic topic, List<ProduceRecord> records, String idempotencyKey) {
+    long producerId = IdempotencyHash.producerId(who, topic, idempotencyKey);
+    long nowMs = loop.nowMs();
+    return findEarlier(topic, producerId)
+        .compose(
+            earlier ->
+                loop.computeWorkers()
+                    .run(
+                        () ->
+                            PartitionedBatches.keyed(
+                                topic,
+                                records,
+                                producerId,
+                                sameOrNew(earlier, topic, records),
+                                nowMs)));
+  }
+
+  /**
+   * Asks about every partition, because other records under the same key may have gone anywhere.
+   */
+  private Future<List<IdempotencyKeyWrite>> findEarlier(Topic topic, long producerId) {
+    Map<Address, List<Integer>> byOwner = new HashMap<>();
+    for (int index = 0; index < topic.partitions().size(); index++) {
+      byOwner
+          .computeIfAbsent(owners.of(topic.partition(index)), unused -> new ArrayList<>())
+          .add(index);
+    }
+    List<Future<List<IdempotencyKeyWrite>>> responses = new ArrayList<>();
+    byOwner.forEach(
+        (owner, indexes) ->
+            responses.add(
+                LeaderRpc.call(
+                    rpc, owner, new FindIdempotencyKey(topic.id(), indexes, producerId))));
+    return Future.all(responses)
+        .map(unused -> responses.stream().flatMap(response -> response.result().stream()).toList());
+  }
+
+  private static IdempotencyKeyWrite sameOrNew(
+      List<IdempotencyKeyWrite> earlier, Topic topic, List<ProduceRecord> records) {
+    short fingerprint = IdempotencyHash.fingerprint(records);
+    if (earlier.stream().anyMatch(write -> write.fingerprint() != fingerprint)) {
+      throw new BrokerException(ErrorCode.INVALID_REQUEST, IdempotencyKeyWrite.REUSED_MESSAGE);
+    }
+    return earlier.isEmpty()
+        ? new IdempotencyKeyWrite(fingerprint, topic.partitions().size())
+        : earlier.get(0);
+  }
+
+  private Future<List<PartitionOffset>> send(PartitionedBatches plan) {
+    Map<Integer, Future<AppendResult>> responses = new HashMap<>();
+    plan.batches()
+        .forEach(
+            (index, batch) -> {
+              var id = new PartitionId(plan.topicId(), index);
+              var append =
+                  new Append(id, PartitionRequest.ANY_EPOCH, batch, true, COMMIT_TIMEOUT_MS);
+              responses.put(index, LeaderRpc.call(rpc, owners.of(id), append));
+            });
+    return Future.join(List.copyOf(responses.values()))
+        .map(
+            unused -> {
+              Map<Integer, Long> baseOffsets = new HashMap<>();
+              responses.forEach(
+                  (index, response) -> baseOffsets.put(index, response.result().baseOffset()));
+              return plan.offsets(baseOffsets);
+            });
+  }
+}

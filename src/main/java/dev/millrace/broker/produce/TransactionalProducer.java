@@ -1,0 +1,145 @@
+package dev.millrace.broker.produce;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.broker.produce.BatchProducer.ProduceBatch;
+import dev.millrace.broker.produce.BatchProducer.TransactionContext;
+import dev.millrace.broker.rpc.Retries;
+import dev.millrace.broker.transaction.TransactionCoordinatorClient.Routing;
+import dev.millrace.group.api.CommittedOffset;
+import dev.millrace.group.api.TxnOffsetRequest.CommitTxnOffsets;
+import dev.millrace.group.api.WebMemberClaim;
+import dev.millrace.metadata.Topic;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.Principal;
+import dev.millrace.partition.api.PartitionRequest.AppendResult;
+import dev.millrace.record.BatchBuilder;
+import dev.millrace.record.Message;
+import dev.millrace.transaction.api.ProducerIdAndEpoch;
+import io.vertx.core.Future;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/**
+ * Runs one transaction after another from inside the broker. The first write or offset opens one.
+ * Its user bounds what it has in flight, and waits for one transaction's end before beginning the
+ * next. After any failure, {@link #abort} or open the id anew.
+ */
+public final class TransactionalProducer {
+  private static final int WRITE_TIMEOUT_MS = 5_000;
+
+  private final Broker broker;
+  private final Principal who;
+  private final String id;
+  private final BatchProducer batches;
+  private final Map<PartitionId, Integer> sequences = new HashMap<>();
+
+  /** By partition or group. Each step waits for the one before, and fails if that did. */
+  private final Map<Object, Future<?>> lastSteps = new HashMap<>();
+
+  private ProducerIdAndEpoch producer;
+  private boolean isEnding;
+
+  public TransactionalProducer(
+      Broker broker, Principal who, String id, ProducerIdAndEpoch producer) {
+    this.broker = broker;
+    this.who = who;
+    this.id = id;
+    this.producer = producer;
+    batches = broker.newBatchProducer();
+  }
+
+  /** Writes one batch, after those that were given for the partition before. */
+  public Future<AppendResult> write(Topic topic, int partition, List<Message> messages) {
+    var target = new PartitionId(topic.id(), partition);
+    int sequence = sequences.getOrDefault(target, 0);
+    sequences.put(target, (sequence + messages.size()) & Integer.MAX_VALUE);
+    var batch =
+        new BatchBuilder().producer(producer.id(), producer.epoch(), sequence).transactional();
+    messages.forEach(batch::add);
+    var transaction = new TransactionContext(id, true);
+    return step(
+        target,
+        () ->
+            batches.append(
+                who,
+                new ProduceBatch(
+                    topic, partition, batch.build(), false, true, WRITE_TIMEOUT_MS, transaction)));
+  }
+
+  /**
+   * Fails with {@code FENCED_MEMBER_EPOCH} unless the member has held the partitions ever since it
+   * gave the claim.
+   */
+  public Future<Void> commitOffsets(WebMemberClaim member, List<CommittedOffset> offsets) {
+    String groupId = member.groupId();
+    return step(
+        groupId,
+        () ->
+            broker
+                .transactions()
+                .verifyOffsets(who, id, producer, groupId, true)
+                .map(
+                    position ->
+                        new CommitTxnOffsets(
+                            groupId, null, member, producer.id(), position, offsets))
+                .compose(stage -> broker.groups().call(who, stage))
+                .compose(
+                    rejections ->
+                        rejections.isEmpty()
+                            ? Future.succeededFuture()
+                            : Future.failedFuture(
+                                new BrokerException(
+                                    rejections.get(0).code(),
+                                    "The offset of partition %d was refused: %s"
+                                        .formatted(
+                                            rejections.get(0).partition().index(),
+                                            rejections.get(0).code())))));
+  }
+
+  /** Waits for what is in flight, and fails if any of the transaction did. */
+  public Future<Void> commit() {
+    if (lastSteps.isEmpty() && !isEnding) {
+      return Future.succeededFuture();
+    }
+    return end(Future.join(List.copyOf(lastSteps.values())), true);
+  }
+
+  public Future<Void> abort() {
+    return end(Future.join(List.copyOf(lastSteps.values())).otherwiseEmpty(), false);
+  }
+
+  private <R> Future<R> step(Object target, Supplier<Future<R>> action) {
+    if (isEnding) {
+      return Future.failedFuture(
+          new BrokerException(ErrorCode.INVALID_TXN_STATE, "The last transaction has not ended"));
+    }
+    Future<R> step =
+        lastSteps
+            .getOrDefault(target, Future.succeededFuture())
+            .compose(unused -> Retries.retry(broker.loop(), action));
+    lastSteps.put(target, step);
+    return step;
+  }
+
+  private Future<Void> end(Future<?> steps, boolean commits) {
+    isEnding = true;
+    ProducerIdAndEpoch ending = producer;
+    Supplier<Future<ProducerIdAndEpoch>> end =
+        () -> broker.transactions().end(who, Routing.CLUSTER, id, ending, commits, true);
+    return steps
+        .compose(unused -> Retries.retry(broker.loop(), end))
+        .map(
+            next -> {
+              producer = next;
+              sequences.clear();
+              lastSteps.clear();
+              isEnding = false;
+              return next;
+            })
+        .mapEmpty();
+  }
+}

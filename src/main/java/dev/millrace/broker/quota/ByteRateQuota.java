@@ -1,0 +1,61 @@
+package dev.millrace.broker.quota;
+
+import dev.millrace.bus.Loop;
+import dev.millrace.model.Principal;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * Holds each user of a node to a number of bytes a second, in one direction. Bytes are charged
+ * after they have passed, and a user in debt waits until time has paid it. Any thread may use it.
+ */
+public final class ByteRateQuota {
+  /** A user who has been quiet may use this much of the rate at once. */
+  private static final long BURST_MS = 1000;
+
+  private static final int FIRST_SWEEP_AT = 1024;
+
+  private final long defaultRate;
+  private final Map<String, Long> byUser;
+
+  /** When each user's bytes will have been paid for. Only those in the future matter. */
+  private final Map<String, Double> paidAtMs = new HashMap<>();
+
+  private int sweepAt = FIRST_SWEEP_AT;
+
+  /** A rate of 0 is no limit. */
+  ByteRateQuota(long defaultRate, Map<String, Long> byUser) {
+    this.defaultRate = defaultRate;
+    this.byUser = byUser;
+  }
+
+  /** The most that one answer should carry, so that the wait after it stays short. */
+  public int burstBytes(Principal who) {
+    long rate = rateOf(who);
+    return rate == 0 ? Integer.MAX_VALUE : (int) Math.min(Integer.MAX_VALUE, rate);
+  }
+
+  /** Gives how long the user must now wait. */
+  public int record(Principal who, long bytes, Loop clock) {
+    long rate = rateOf(who);
+    return rate == 0 ? 0 : record(who.name(), bytes * 1000.0 / rate, (double) clock.monotonicMs());
+  }
+
+  public int throttleTimeMs(Principal who, Loop clock) {
+    return record(who, 0, clock);
+  }
+
+  synchronized int record(String user, double costMs, double nowMs) {
+    double paidAt = Math.max(nowMs, paidAtMs.getOrDefault(user, nowMs)) + costMs;
+    paidAtMs.put(user, paidAt);
+    if (paidAtMs.size() >= sweepAt) {
+      paidAtMs.values().removeIf(at -> at <= nowMs);
+      sweepAt = Math.max(FIRST_SWEEP_AT, 2 * paidAtMs.size());
+    }
+    return (int) Math.ceil(Math.max(0, paidAt - nowMs - BURST_MS));
+  }
+
+  private long rateOf(Principal who) {
+    return byUser.isEmpty() ? defaultRate : byUser.getOrDefault(who.name(), defaultRate);
+  }
+}

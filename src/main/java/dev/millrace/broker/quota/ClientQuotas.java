@@ -1,0 +1,15 @@
+package dev.millrace.broker.quota;
+
+import dev.millrace.config.Config;
+import dev.millrace.config.Settings;
+
+/** The byte rates of a node's clients, over all its ports. */
+public record ClientQuotas(ByteRateQuota writes, ByteRateQuota reads) {
+  public ClientQuotas(Config config) {
+    this(
+        new ByteRateQuota(
+            config.get(Settings.QUOTAS_WRITE), config.get(Settings.QUOTAS_WRITE_BY_USER)),
+        new ByteRateQuota(
+            config.get(Settings.QUOTAS_READ), config.get(Settings.QUOTAS_READ_BY_USER)));
+  }
+}

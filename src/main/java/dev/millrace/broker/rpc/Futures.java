@@ -1,0 +1,18 @@
+package dev.millrace.broker.rpc;
+
+import dev.millrace.model.BrokerException;
+import io.vertx.core.Future;
+import java.util.function.Supplier;
+
+/** Lets a check throw its refusal in code that promises a future. */
+public final class Futures {
+  private Futures() {}
+
+  public static <T> Future<T> attempt(Supplier<Future<T>> action) {
+    try {
+      return action.get();
+    } catch (BrokerException refusal) {
+      return Future.failedFuture(refusal);
+    }
+  }
+}

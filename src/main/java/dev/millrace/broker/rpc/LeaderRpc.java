@@ -1,0 +1,36 @@
+package dev.millrace.broker.rpc;
+
+import dev.millrace.bus.Address;
+import dev.millrace.bus.Request;
+import dev.millrace.bus.RpcEndpoint;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import io.vertx.core.Future;
+
+/** Asks partitions' leaders, whose metadata may be a moment behind this node's. */
+public final class LeaderRpc {
+  private LeaderRpc() {}
+
+  /**
+   * Only this node's metadata may say that a topic is gone. If the other node is the one that is
+   * ahead, a later try stays on this node, and is told so here.
+   */
+  public static <R> Future<R> call(RpcEndpoint rpc, Address owner, Request<R> request) {
+    Future<R> answer = rpc.call(owner, request);
+    if (owner.node() == rpc.address().node()) {
+      return answer;
+    }
+    return answer.recover(
+        failure -> {
+          ErrorCode code = BrokerException.of(failure).code();
+          boolean isUnknown =
+              code == ErrorCode.UNKNOWN_TOPIC_ID || code == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
+          return Future.failedFuture(
+              isUnknown
+                  ? new BrokerException(
+                      ErrorCode.NOT_LEADER_OR_FOLLOWER,
+                      "Node " + owner.node() + " does not know of the partition")
+                  : failure);
+        });
+  }
+}

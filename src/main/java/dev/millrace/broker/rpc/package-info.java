@@ -1,0 +1,5 @@
+/** PLACEHOLDER. */
+@NullMarked
+package dev.millrace.broker.rpc;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,300 @@
+package dev.millrace.broker.transaction;
+
+import static dev.millrace.partition.api.PartitionRequest.ANY_EPOCH;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.broker.admin.TopicManager;
+import dev.millrace.broker.produce.TransactionalProducer;
+import dev.millrace.broker.rpc.Futures;
+import dev.millrace.broker.rpc.Retries;
+import dev.millrace.bus.RpcEndpoint;
+import dev.millrace.group.api.CommittedOffset;
+import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.api.TxnOffsetRequest.FetchStableOffsets;
+import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.access.Operation;
+import dev.millrace.metadata.controller.ControllerClient;
+import dev.millrace.metadata.controller.ControllerRequest.EnsureTransactionsTopic;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.Principal;
+import dev.millrace.partition.api.IdempotencyKeyWrite;
+import dev.millrace.partition.api.PartitionOwners;
+import dev.millrace.partition.api.PartitionRequest.WriteTxnMarker;
+import dev.millrace.record.TransactionMarker;
+import dev.millrace.security.Authorizer;
+import dev.millrace.security.Resource;
+import dev.millrace.transaction.TransactionService;
+import dev.millrace.transaction.api.ListTransactions;
+import dev.millrace.transaction.api.ProducerIdAndEpoch;
+import dev.millrace.transaction.api.TransactionParticipants;
+import dev.millrace.transaction.api.TransactionRequest;
+import dev.millrace.transaction.api.TransactionRequest.AddToTxn;
+import dev.millrace.transaction.api.TransactionRequest.AddToTxnResult;
+import dev.millrace.transaction.api.TransactionRequest.DescribeTransaction;
+import dev.millrace.transaction.api.TransactionRequest.EndTxn;
+import dev.millrace.transaction.api.TransactionRequest.InitProducerId;
+import dev.millrace.transaction.api.TransactionSummary;
+import io.vertx.core.Future;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Beginning, ending and inspecting transactions. */
+public final class TransactionCoordinatorClient {
+  private static final int MARKER_TIMEOUT_MS = 5_000;
+
+  /** Which coordinator a request is for. */
+  public enum Routing {
+    /** This node's, for Kafka clients, which find the coordinator's node themselves. */
+    LOCAL,
+    CLUSTER
+  }
+
+  private final Broker broker;
+  private final RpcEndpoint rpc;
+  private final MetadataView view;
+  private final ControllerClient controller;
+  private final PartitionOwners owners;
+  private final Authorizer authorizer;
+  private Future<?> topicCreation = Future.succeededFuture();
+
+  public TransactionCoordinatorClient(
+      Broker broker,
+      RpcEndpoint rpc,
+      MetadataView view,
+      ControllerClient controller,
+      PartitionOwners owners,
+      Authorizer authorizer) {
+    this.broker = broker;
+    this.rpc = rpc;
+    this.view = view;
+    this.controller = controller;
+    this.owners = owners;
+    this.authorizer = authorizer;
+  }
+
+  /** A producer in this process. It fences the id's last holder, and aborts its transaction. */
+  public Future<TransactionalProducer> open(Principal who, String transactionalId, int timeoutMs) {
+    return Retries.retry(
+            broker.loop(), () -> init(who, Routing.CLUSTER, transactionalId, timeoutMs, null))
+        .map(producer -> new TransactionalProducer(broker, who, transactionalId, producer));
+  }
+
+  /** A group's offsets once no open transaction can change them, which it waits a while for. */
+  public Future<List<CommittedOffset>> stableOffsets(
+      Principal who, String groupId, List<PartitionId> partitions) {
+    var outsider = new MemberClaim("", null, -1, broker.groups().connection(0));
+    var request = new FetchStableOffsets(groupId, outsider, partitions);
+    return Retries.retry(
+        broker.loop(),
+        () ->
+            broker
+                .groups()
+                .call(who, request)
+                .map(
+                    stable -> {
+                      if (partitions.stream().anyMatch(stable.unstable()::contains)) {
+                        throw new BrokerException(
+                            ErrorCode.UNSTABLE_OFFSET_COMMIT,
+                            "An open transaction has offsets of group " + groupId);
+                      }
+                      return stable.offsets();
+                    }));
+  }
+
+  /** The number of the node that coordinates the id. */
+  public Future<Integer> coordinatorOf(Principal who, String transactionalId) {
+    return ensureStateTopic(who, Operation.DESCRIBE, transactionalId)
+        .map(unused -> leaderOf(transactionalId));
+  }
+
+  /** See {@link InitProducerId}. */
+  public Future<ProducerIdAndEpoch> init(
+      Principal who,
+      Routing routing,
+      String transactionalId,
+      int timeoutMs,
+      @Nullable ProducerIdAndEpoch current) {
+    return ensureStateTopic(who, Operation.WRITE, transactionalId)
+        .compose(unused -> spareId())
+        .compose(
+            spareId ->
+                call(
+                    who,
+                    routing,
+                    new InitProducerId(transactionalId, timeoutMs, current, spareId)));
+  }
+
+  public Future<AddToTxnResult> addToTransaction(Principal who, Routing routing, AddToTxn request) {
+    return Futures.attempt(
+        () -> {
+          authorizer.require(
+              who, Operation.WRITE, Resource.transactionalId(request.transactionalId()));
+          for (String group : request.participants().groups()) {
+            authorizer.require(who, Operation.READ, Resource.group(group));
+          }
+          for (PartitionId partition : request.participants().partitions()) {
+            authorizer.require(who, Operation.WRITE, partition.topicId());
+            requireWritable(partition);
+          }
+          return call(who, routing, request);
+        });
+  }
+
+  /** The position at which the coordinator vouches for offsets of the group. */
+  public Future<Long> verifyOffsets(
+      Principal who,
+      String transactionalId,
+      ProducerIdAndEpoch producer,
+      String groupId,
+      boolean adds) {
+    return addToTransaction(
+            who,
+            Routing.CLUSTER,
+            new AddToTxn(transactionalId, producer, TransactionParticipants.ofGroup(groupId), adds))
+        .map(
+            added -> {
+              if (added.missing().count() > 0) {
+                throw new BrokerException(
+                    ErrorCode.TRANSACTION_ABORTABLE, "The group is not in an open transaction");
+              }
+              return added.position();
+            });
+  }
+
+  /** See {@link EndTxn}. */
+  public Future<ProducerIdAndEpoch> end(
+      Principal who,
+      Routing routing,
+      String transactionalId,
+      ProducerIdAndEpoch producer,
+      boolean commits,
+      boolean bumpsEpoch) {
+    Future<Long> spare =
+        bumpsEpoch && producer.isLastEpoch()
+            ? spareId()
+            : Future.succeededFuture(TransactionRequest.NO_SPARE_PRODUCER_ID);
+    return spare.compose(
+        spareId ->
+            call(
+                who, routing, new EndTxn(transactionalId, producer, commits, bumpsEpoch, spareId)));
+  }
+
+  public Future<TransactionSummary> describeLocal(Principal who, String transactionalId) {
+    return call(who, Routing.LOCAL, new DescribeTransaction(transactionalId));
+  }
+
+  /** The transactional ids that this node coordinates. */
+  public Future<List<TransactionSummary>> listLocal(Principal who) {
+    return rpc.call(TransactionService.addressOn(broker.node()), new ListTransactions())
+        .map(
+            all ->
+                all.stream()
+                    .filter(
+                        it ->
+                            authorizer.isAllowed(
+                                who,
+                                Operation.DESCRIBE,
+                                Resource.transactionalId(it.transactionalId())))
+                    .toList());
+  }
+
+  /** For an operator who ends a transaction in one partition, without its coordinator. */
+  public Future<Void> writeMarker(
+      Principal who,
+      String topic,
+      int index,
+      ProducerIdAndEpoch producer,
+      boolean commits,
+      int coordinatorEpoch) {
+    return Futures.attempt(
+        () -> {
+          if (!authorizer.isAllowed(who, Operation.CLUSTER_ACTION, Resource.CLUSTER)) {
+            authorizer.require(who, Operation.ALTER, Resource.CLUSTER);
+          }
+          PartitionId partition = view.current().require(topic).partition(index);
+          requireWritable(partition);
+          if (producer.id() < 0
+              || producer.epoch() < 0
+              || IdempotencyKeyWrite.isKeyProducerId(producer.id())) {
+            throw new BrokerException(
+                ErrorCode.INVALID_PRODUCER_EPOCH,
+                "No producer has the id and epoch of this marker");
+          }
+          var marker =
+              new TransactionMarker(
+                  producer.id(),
+                  producer.epoch(),
+                  commits,
+                  coordinatorEpoch,
+                  TransactionMarker.NO_DECISION);
+          return rpc.call(
+              owners.of(partition),
+              new WriteTxnMarker(partition, ANY_EPOCH, marker, MARKER_TIMEOUT_MS));
+        });
+  }
+
+  public boolean mayWrite(Principal who, String transactionalId) {
+    return authorizer.isAllowed(who, Operation.WRITE, Resource.transactionalId(transactionalId));
+  }
+
+  private <R> Future<R> call(Principal who, Routing routing, TransactionRequest<R> request) {
+    return Futures.attempt(
+        () -> {
+          Operation needed =
+              request instanceof DescribeTransaction ? Operation.DESCRIBE : Operation.WRITE;
+          authorizer.require(who, needed, Resource.transactionalId(request.transactionalId()));
+          int node = routing == Routing.LOCAL ? broker.node() : leaderOf(request.transactionalId());
+          return rpc.call(TransactionService.addressOn(node), request);
+        });
+  }
+
+  private void requireWritable(PartitionId partition) {
+    Topic topic = view.current().find(partition.topicId());
+    if (topic != null) {
+      TopicManager.requireWritable(topic);
+    }
+  }
+
+  private int leaderOf(String transactionalId) {
+    int partition = TransactionRequest.partitionOf(transactionalId);
+    int node = view.current().leaderOf(Topic.TRANSACTIONS, partition);
+    if (node == PartitionState.NO_LEADER) {
+      throw new BrokerException(
+          ErrorCode.COORDINATOR_NOT_AVAILABLE, "A coordinator is being elected");
+    }
+    return node;
+  }
+
+  private Future<?> ensureStateTopic(Principal who, Operation operation, String transactionalId) {
+    Resource id = Resource.transactionalId(transactionalId);
+    if (!authorizer.isAllowed(who, operation, id)) {
+      return Future.failedFuture(authorizer.refusal(who, operation, id));
+    }
+    if (topicCreation.isComplete() && view.current().find(Topic.TRANSACTIONS) == null) {
+      topicCreation =
+          controller
+              .call(new EnsureTransactionsTopic())
+              .recover(TransactionCoordinatorClient::unavailable);
+      return topicCreation;
+    }
+    return topicCreation.isComplete() ? Future.succeededFuture() : topicCreation;
+  }
+
+  private Future<Long> spareId() {
+    return broker
+        .producerIds()
+        .next(Principal.NODE)
+        .recover(TransactionCoordinatorClient::unavailable);
+  }
+
+  /** Whatever ails the controller, a producer should come back later. */
+  private static <T> Future<T> unavailable(Throwable failure) {
+    return Future.failedFuture(
+        new BrokerException(
+            ErrorCode.COORDINATOR_NOT_AVAILABLE, BrokerException.of(failure).getMessage()));
+  }
+}

@@ -1,0 +1,5 @@
+/** PLACEHOLDER. */
+@NullMarked
+package dev.millrace.broker.transaction;
+
+import org.jspecify.annotations.NullMarked;

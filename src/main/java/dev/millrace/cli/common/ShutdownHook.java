@@ -1,0 +1,56 @@
+package dev.millrace.cli.common;
+
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Gives a command a moment to put things in order after Ctrl-C or SIGTERM. Unlike with {@link
+ * StopSignal}, the process then ends whatever it is blocked in, and its exit code shows the signal.
+ */
+public final class ShutdownHook implements AutoCloseable {
+  private final CountDownLatch closed = new CountDownLatch(1);
+  private final Thread hook;
+  private volatile boolean triggered;
+
+  /**
+   * For a command that watches {@link #triggered}. The process waits this long for {@link #close}.
+   */
+  public ShutdownHook(Duration timeout) {
+    this(timeout, () -> {});
+  }
+
+  /** For a command that may be blocked. The last words are said on another thread. */
+  public ShutdownHook(Runnable onShutdown) {
+    this(Duration.ZERO, onShutdown);
+  }
+
+  private ShutdownHook(Duration timeout, Runnable onShutdown) {
+    hook = new Thread(() -> runHook(timeout, onShutdown), "interruption");
+    Runtime.getRuntime().addShutdownHook(hook);
+  }
+
+  public boolean triggered() {
+    return triggered;
+  }
+
+  @Override
+  public void close() {
+    closed.countDown();
+    try {
+      Runtime.getRuntime().removeShutdownHook(hook);
+    } catch (IllegalStateException alreadyShuttingDown) {
+      // The hook has run, or is running.
+    }
+  }
+
+  private void runHook(Duration timeout, Runnable onShutdown) {
+    triggered = true;
+    onShutdown.run();
+    try {
+      closed.await(timeout.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}

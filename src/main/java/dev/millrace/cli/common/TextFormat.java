@@ -1,0 +1,54 @@
+package dev.millrace.cli.common;
+
+import java.util.Locale;
+
+/** Text and numbers as people read them, the same in every locale. */
+public final class TextFormat {
+  private static final String[] UNITS = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+
+  private TextFormat() {}
+
+  /** Spells out whatever could break a line or steer a terminal, in JSON's way. */
+  public static String escape(String text) {
+    if (text.chars().noneMatch(TextFormat::isUnsafe)) {
+      return text;
+    }
+    var escape = new StringBuilder();
+    for (int i = 0; i < text.length(); i++) {
+      char c = text.charAt(i);
+      switch (c) {
+        case '\n' -> escape.append("\\n");
+        case '\r' -> escape.append("\\r");
+        case '\t' -> escape.append("\\t");
+        default -> escape.append(isUnsafe(c) ? "\\u%04x".formatted((int) c) : String.valueOf(c));
+      }
+    }
+    return escape.toString();
+  }
+
+  /** Such as {@code 1,234,567}. */
+  public static String number(long number) {
+    return String.format(Locale.ROOT, "%,d", number);
+  }
+
+  /** Such as {@code 1 record} or {@code 1,200 records}. */
+  public static String count(long number, String noun) {
+    return number(number) + " " + noun + (number == 1 ? "" : "s");
+  }
+
+  /** Such as {@code 1.5 MiB}. */
+  public static String bytes(long bytes) {
+    if (bytes < 1024) {
+      return bytes + " B";
+    }
+    int unit = (63 - Long.numberOfLeadingZeros(bytes)) / 10;
+    return String.format(Locale.ROOT, "%.1f %s", bytes / Math.pow(1024, unit), UNITS[unit - 1]);
+  }
+
+  /** Controls, line separators, and the marks that reorder what follows them. */
+  private static boolean isUnsafe(int c) {
+    return Character.isISOControl(c)
+        || (c >= 0x2028 && c <= 0x202e)
+        || (c >= 0x2066 && c <= 0x2069);
+  }
+}

@@ -1,0 +1,233 @@
+package dev.millrace.cli.consume;
+
+import dev.millrace.cli.common.BrokenPipeException;
+import dev.millrace.cli.common.CommandException;
+import dev.millrace.cli.common.ProgressBar;
+import dev.millrace.cli.common.ServerOptions;
+import dev.millrace.cli.common.Terminal;
+import dev.millrace.cli.common.TextFormat;
+import dev.millrace.client.MillraceException;
+import dev.millrace.client.MillraceException.Code;
+import dev.millrace.client.internal.ClientErrors;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.RebalanceInProgressException;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.jspecify.annotations.Nullable;
+
+/** One run of {@code consume}: to where the topic ended at the start, or on and on. */
+final class ConsumeLoop implements AutoCloseable {
+  private static final Duration POLL = Duration.ofMillis(100);
+  private static final Duration TIMEOUT = Duration.ofSeconds(15);
+  private static final long MAINTENANCE_NANOS = Duration.ofSeconds(1).toNanos();
+
+  /** Long enough for other members to hand partitions over, or to be found dead. */
+  private static final long REBALANCE_WAIT_NANOS = Duration.ofSeconds(3).toNanos();
+
+  private final ConsumedTopic source;
+  private final KafkaConsumer<byte[], byte[]> consumer;
+  private final @Nullable String group;
+  private final boolean follow;
+  private final RecordPrinter printer;
+  private final Terminal terminal;
+  private final Map<TopicPartition, Long> ends = new HashMap<>();
+
+  ConsumeLoop(
+      ServerOptions server,
+      String topic,
+      @Nullable String group,
+      boolean follow,
+      RecordPrinter printer) {
+    this.group = group;
+    this.follow = follow;
+    this.printer = printer;
+    terminal = printer.terminal();
+    source = new ConsumedTopic(server, topic);
+    Map<String, Object> settings = server.properties();
+    settings.put("isolation.level", "read_committed");
+    settings.put("allow.auto.create.topics", false);
+    settings.put("enable.auto.commit", false);
+    settings.put("auto.offset.reset", "none");
+    // A fetch that waits holds up the seeks and the leaving that come after it.
+    settings.put("fetch.max.wait.ms", follow ? 250 : 20);
+    settings.put("fetch.max.bytes", 8 << 20);
+    settings.put("max.poll.records", 5000);
+    settings.put("default.api.timeout.ms", (int) TIMEOUT.toMillis());
+    if (group != null) {
+      settings.putAll(source.groupProperties(group));
+    }
+    consumer =
+        new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+  }
+
+  void run(StartPosition start, BooleanSupplier interrupted) {
+    ends.putAll(consumer.endOffsets(source.partitions()));
+    Map<TopicPartition, Long> starts = start.find(consumer, ends);
+    var positions = new ConsumedOffsets(consumer, group != null, starts);
+    if (group == null) {
+      assignNew(positions);
+    } else {
+      consumer.subscribe(List.of(source.name()), positions);
+    }
+    try (var progress = new ProgressBar(terminal, "Reading", follow ? 0 : offsetsLeft(starts))) {
+      read(positions, progress, offsetsLeft(starts), interrupted);
+    } catch (BrokenPipeException readerLeft) {
+      // What it did get is committed.
+    }
+    positions.commit();
+    if (group != null && !follow && !printer.reachedLimit() && hasPartialAssignment(positions)) {
+      String others = TextFormat.count(ends.size() - positions.nextOffsets().size(), "partition");
+      terminal.note("Left out " + others + " that other members of " + group + " hold.");
+    }
+  }
+
+  /** A member gives up its partitions here, which commits also after a failure. */
+  @Override
+  public void close() {
+    try (source) {
+      consumer.close(CloseOptions.timeout(group == null ? Duration.ZERO : TIMEOUT));
+    }
+  }
+
+  private void read(
+      ConsumedOffsets positions, ProgressBar progress, long total, BooleanSupplier interrupted) {
+    var stall = new StallDetector();
+    boolean showsProgress = !follow && !terminal.outIsTty();
+    long lastMaintenanceNanos = System.nanoTime();
+    while (!printer.reachedLimit() && !interrupted.getAsBoolean() && !isAtEnd(positions)) {
+      boolean progressed = pollOnce(positions, interrupted);
+      terminal.flush();
+      stall.check(progressed || follow);
+      if (showsProgress) {
+        progress.update(
+            total - offsetsLeft(positions.nextOffsets()),
+            () -> TextFormat.count(printer.printed(), "record"));
+      }
+      if (System.nanoTime() - lastMaintenanceNanos > MAINTENANCE_NANOS) {
+        runMaintenance(positions);
+        lastMaintenanceNanos = System.nanoTime();
+      }
+    }
+  }
+
+  private boolean pollOnce(ConsumedOffsets positions, BooleanSupplier interrupted) {
+    ConsumerRecords<byte[], byte[]> polled;
+    try {
+      polled = consumer.poll(POLL);
+    } catch (OffsetOutOfRangeException gone) {
+      skipDeleted(gone.offsetOutOfRangePartitions(), positions);
+      return true;
+    }
+    for (TopicPartition partition : polled.partitions()) {
+      for (ConsumerRecord<byte[], byte[]> record : polled.records(partition)) {
+        if (printer.reachedLimit() || interrupted.getAsBoolean()) {
+          return true;
+        }
+        if (record.offset() < end(partition)) {
+          printer.print(record);
+          if (group != null) {
+            terminal.flush(); // Only what has left the process may be committed.
+          }
+          positions.advance(partition, record.offset() + 1);
+        }
+      }
+    }
+    // These offsets also pass markers, aborted records and the gaps that compaction leaves.
+    polled
+        .nextOffsets()
+        .forEach(
+            (partition, next) -> {
+              positions.advance(partition, Math.min(next.offset(), end(partition)));
+              if (next.offset() >= end(partition)) {
+                consumer.pause(List.of(partition));
+              }
+            });
+    return !polled.nextOffsets().isEmpty();
+  }
+
+  private void skipDeleted(Map<TopicPartition, Long> lost, ConsumedOffsets positions) {
+    source.refresh(TIMEOUT);
+    Map<TopicPartition, Long> logStartOffsets = consumer.beginningOffsets(lost.keySet());
+    lost.forEach(
+        (partition, offset) -> {
+          long first = logStartOffsets.getOrDefault(partition, 0L);
+          if (offset >= first) {
+            throw new CommandException(
+                "Offset %d is past the end of partition %d".formatted(offset, partition.partition())
+                    + (group == null ? "" : "; 'millrace group seek' moves the group"));
+          }
+          terminal.note(
+              "Offsets %d to %d of partition %d were deleted before they were read."
+                  .formatted(offset, first - 1, partition.partition()));
+          positions.seek(partition, first);
+        });
+  }
+
+  private void runMaintenance(ConsumedOffsets positions) {
+    try {
+      source.refresh(follow ? Duration.ofSeconds(2) : TIMEOUT);
+      positions.commit();
+      if (group == null && follow) {
+        assignNew(positions);
+      }
+      if (source.setReachable(true)) {
+        terminal.note("The brokers answer again.");
+      }
+    } catch (RebalanceInProgressException later) {
+      // The next poll finishes it, and commits on the way.
+    } catch (KafkaException | MillraceException thrown) {
+      Code code = ClientErrors.translate(thrown).code();
+      if (code == Code.NOT_OWNER && follow) {
+        // The next poll joins again.
+        terminal.note("This member was put out of " + group + ", so records may be repeated.");
+      } else if (code != Code.UNAVAILABLE || !follow) {
+        throw thrown;
+      } else if (source.setReachable(false)) {
+        terminal.note("The brokers do not answer. Waiting for them.");
+      }
+    }
+  }
+
+  private void assignNew(ConsumedOffsets positions) {
+    List<TopicPartition> added =
+        source.partitions().stream()
+            .filter(each -> !positions.nextOffsets().containsKey(each))
+            .toList();
+    if (!added.isEmpty()) {
+      consumer.assign(source.partitions());
+      positions.onPartitionsAssigned(added);
+    }
+  }
+
+  private boolean isAtEnd(ConsumedOffsets positions) {
+    return !follow
+        && positions.wasAssigned()
+        && offsetsLeft(positions.nextOffsets()) == 0
+        && (!hasPartialAssignment(positions)
+            || positions.nanosSinceChange() > REBALANCE_WAIT_NANOS);
+  }
+
+  private boolean hasPartialAssignment(ConsumedOffsets positions) {
+    return positions.wasAssigned() && positions.nextOffsets().size() < ends.size();
+  }
+
+  private long offsetsLeft(Map<TopicPartition, Long> from) {
+    return from.entrySet().stream()
+        .mapToLong(at -> Math.max(0, ends.getOrDefault(at.getKey(), 0L) - at.getValue()))
+        .sum();
+  }
+
+  private long end(TopicPartition partition) {
+    return follow ? Long.MAX_VALUE : ends.getOrDefault(partition, 0L);
+  }
+}

@@ -1,0 +1,113 @@
+package dev.millrace.cli.consume;
+
+import dev.millrace.cli.common.CommandException;
+import dev.millrace.cli.common.ServerOptions;
+import dev.millrace.client.MillraceException;
+import dev.millrace.client.MillraceException.Code;
+import dev.millrace.client.internal.ClientErrors;
+import dev.millrace.client.internal.TopicAdmin;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
+import org.apache.kafka.clients.consumer.RangeAssignor;
+import org.apache.kafka.clients.consumer.RoundRobinAssignor;
+import org.apache.kafka.clients.consumer.StickyAssignor;
+import org.apache.kafka.common.GroupType;
+import org.apache.kafka.common.TopicPartition;
+
+/** The topic that {@code consume} reads. A consumer alone would not notice that it is gone. */
+final class ConsumedTopic implements AutoCloseable {
+  /** A classic group lets in only a member that has an assignor in common with the others. */
+  private static final List<Class<?>> ASSIGNORS =
+      List.of(
+          RangeAssignor.class,
+          RoundRobinAssignor.class,
+          StickyAssignor.class,
+          CooperativeStickyAssignor.class);
+
+  private final Admin admin;
+  private TopicDescription topic;
+  private boolean reachable = true;
+
+  ConsumedTopic(ServerOptions server, String name) {
+    admin = server.admin();
+    try {
+      topic = new TopicAdmin(admin).find(name);
+    } catch (RuntimeException failure) {
+      admin.close(Duration.ZERO);
+      throw isUnknown(failure)
+          ? new CommandException(
+              "There is no topic " + name + "; 'millrace topic list' shows them all")
+          : failure;
+    }
+  }
+
+  String name() {
+    return topic.name();
+  }
+
+  List<TopicPartition> partitions() {
+    return TopicAdmin.partitions(topic);
+  }
+
+  /** Learns of new partitions, and fails if the topic is no longer the same. */
+  void refresh(Duration timeout) {
+    try {
+      TopicDescription now = new TopicAdmin(admin).find(name(), timeout);
+      if (now.topicId().equals(topic.topicId())) {
+        topic = now;
+        return;
+      }
+    } catch (MillraceException failure) {
+      if (!isUnknown(failure)) {
+        throw failure;
+      }
+    }
+    throw new CommandException("The topic " + name() + " was deleted while it was read");
+  }
+
+  /** Returns whether that is news. */
+  boolean setReachable(boolean now) {
+    boolean changed = reachable != now;
+    reachable = now;
+    return changed;
+  }
+
+  /** The settings to join with: the newer protocol, unless the members speak the classic one. */
+  Map<String, Object> groupProperties(String group) {
+    return hasClassicMembers(group)
+        ? Map.of(
+            "group.id",
+            group,
+            "group.protocol",
+            "classic",
+            "partition.assignment.strategy",
+            ASSIGNORS)
+        : Map.of("group.id", group, "group.protocol", "consumer");
+  }
+
+  private boolean hasClassicMembers(String group) {
+    try {
+      return ClientErrors.join(admin.describeConsumerGroups(List.of(group)).all()).values().stream()
+          .anyMatch(found -> found.type() == GroupType.CLASSIC && !found.members().isEmpty());
+    } catch (MillraceException unknown) {
+      if (unknown.getCause() instanceof IllegalArgumentException) {
+        throw new CommandException(
+            "The members of group " + group + " are not consumers; choose another");
+      }
+      return false; // If more is wrong than that the group is new, joining says so.
+    }
+  }
+
+  private static boolean isUnknown(RuntimeException failure) {
+    return ClientErrors.translate(failure).code() == Code.UNKNOWN_TOPIC;
+  }
+
+  @Override
+  public void close() {
+    admin.close(Duration.ZERO);
+  }
+}

@@ -1,0 +1,5 @@
+/** PLACEHOLDER. */
+@NullMarked
+package dev.millrace.cli.consume;
+
+import org.jspecify.annotations.NullMarked;

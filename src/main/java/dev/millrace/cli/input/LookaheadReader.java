@@ -1,0 +1,115 @@
+package dev.millrace.cli.input;
+
+import java.io.IOException;
+import java.nio.CharBuffer;
+import java.util.Arrays;
+
+/**
+ * An input's characters, with line numbers and a look ahead. Every line ends in a line feed,
+ * however it was saved, and none starts with a byte-order mark, as those of joined files would.
+ */
+final class LookaheadReader {
+  static final int END = -1;
+
+  /** The most that one record may take up, which keeps a missing quote from filling the heap. */
+  static final int MAX_RECORD_CHARS =
+      (int) Math.min(128 << 20, Runtime.getRuntime().maxMemory() / 16);
+
+  private static final int CHUNK_CHARS = 16 << 10;
+
+  private final InputDecoder decoder;
+  private final CharBuffer chunk = CharBuffer.allocate(CHUNK_CHARS);
+  private char[] chars = new char[2 * CHUNK_CHARS];
+  private int at;
+  private int end;
+  private long line = 1;
+  private long lineAtEnd = 1;
+  private char lastDecoded = '\n';
+
+  LookaheadReader(InputDecoder decoder) {
+    this.decoder = decoder;
+  }
+
+  /** The line that the next character is on. */
+  long line() {
+    return line;
+  }
+
+  int peek(int ahead) throws IOException {
+    while (ahead >= end - at) {
+      if (!fill()) {
+        return END;
+      }
+    }
+    return chars[at + ahead];
+  }
+
+  int take() throws IOException {
+    int next = peek(0);
+    if (next != END) {
+      at++;
+      line += next == '\n' ? 1 : 0;
+    }
+    return next;
+  }
+
+  /** How far ahead the line ends that is there. */
+  int endOfLine(int ahead) throws IOException {
+    int length = ahead;
+    for (int next = peek(length); next != END && next != '\n'; next = peek(length)) {
+      length++;
+    }
+    return length;
+  }
+
+  /** Characters that have been peeked at. */
+  String ahead(int length) {
+    return new String(chars, at, Math.min(length, end - at));
+  }
+
+  String takeLine() throws IOException {
+    String rest = ahead(endOfLine(0));
+    at += rest.length();
+    take();
+    return rest;
+  }
+
+  /** Whether looking this far ahead would mean waiting for a slow pipe. */
+  boolean wouldBlockAt(int ahead) throws IOException {
+    return ahead >= end - at && decoder.wouldBlock();
+  }
+
+  static InvalidInputException tooLong(long line) {
+    return new InvalidInputException(
+        line, "the record has more than " + MAX_RECORD_CHARS + " characters");
+  }
+
+  private boolean fill() throws IOException {
+    if (end - at > MAX_RECORD_CHARS) {
+      throw tooLong(line);
+    }
+    if (!decoder.decodeInto(chunk.clear(), lineAtEnd)) {
+      return false;
+    }
+    if (chars.length - end < CHUNK_CHARS) {
+      chars = Arrays.copyOfRange(chars, at, at + 2 * Math.max(end - at, CHUNK_CHARS));
+      end -= at;
+      at = 0;
+    }
+    for (chunk.flip(); chunk.hasRemaining(); ) {
+      add(chunk.get());
+    }
+    return true;
+  }
+
+  private void add(char next) {
+    boolean startsLine = lastDecoded == '\n' || lastDecoded == '\r';
+    if (next == '\r' || (next == '\n' && lastDecoded != '\r')) {
+      chars[end++] = '\n';
+      lineAtEnd++;
+    } else if (next != '\n' && !(next == '\uFEFF' && startsLine)) {
+      chars[end++] = next;
+    }
+    lastDecoded = next;
+  }
+}

@@ -1,0 +1,53 @@
+package dev.millrace.cli.log;
+
+import dev.millrace.log.recovery.UnreadableRange;
+import dev.millrace.log.recovery.UnreadableRange.Kind;
+import dev.millrace.record.Batch;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.OptionalLong;
+
+/** What an inspection found wrong, in words and as JSON. */
+final class FindingFormat {
+  private FindingFormat() {}
+
+  /** For a batch that matches its checksum, and whose records still make no sense. */
+  static UnreadableRange ofRecords(Path file, long position, Batch batch, String cause) {
+    return new UnreadableRange(
+        Kind.DAMAGE,
+        file,
+        position,
+        batch.baseOffset(),
+        OptionalLong.of(batch.nextOffset()),
+        cause);
+  }
+
+  static String describe(UnreadableRange finding) {
+    boolean torn = finding.kind() == Kind.TORN_TAIL;
+    long next = finding.nextOffset().orElse(-1);
+    String consequence =
+        torn
+            ? " It is not known to have been flushed, and the next start cuts it."
+            : next > finding.offset() ? " Reading can go on at offset " + next + "." : "";
+    return "%s: %s at position %d, offset %d: %s.%s"
+        .formatted(
+            finding.file(),
+            torn ? "torn tail" : "damage",
+            finding.position(),
+            finding.offset(),
+            finding.cause(),
+            consequence);
+  }
+
+  static Map<String, Object> toJson(UnreadableRange finding) {
+    Map<String, Object> json = new LinkedHashMap<>();
+    json.put("problem", finding.kind() == Kind.TORN_TAIL ? "torn_tail" : "damage");
+    json.put("file", finding.file().toString());
+    json.put("position", finding.position());
+    json.put("offset", finding.offset());
+    finding.nextOffset().ifPresent(next -> json.put("nextOffset", next));
+    json.put("cause", finding.cause());
+    return json;
+  }
+}

@@ -1,0 +1,72 @@
+package dev.millrace.cli.produce;
+
+import dev.millrace.cli.common.CommandException;
+import dev.millrace.cli.common.Terminal;
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.FileNotFoundException;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+
+/** A file or standard input, and how far it has been read. */
+final class InputFile extends FilterInputStream {
+  static final String STDIN = "-";
+
+  private final String name;
+  private final long size;
+  private long position;
+
+  private InputFile(InputStream in, String name, long size) {
+    super(in);
+    this.name = name;
+    this.size = size;
+  }
+
+  static InputFile open(String file, Terminal terminal) {
+    if (file.equals(STDIN)) {
+      return new InputFile(terminal.in(), "standard input", 0);
+    }
+    try {
+      // Unlike a channel's stream, this one can say what a named pipe has ready.
+      return new InputFile(new FileInputStream(file), file, new File(file).length());
+    } catch (FileNotFoundException unreadable) {
+      boolean unencodable = file.chars().anyMatch(c -> c > 0x7F) && !hasUnicodeNames();
+      throw new CommandException(
+          unencodable
+              ? "Java cannot open " + file + " in this locale; set LC_ALL=C.UTF-8, or pipe it in"
+              : "Cannot read " + unreadable.getMessage(),
+          unreadable);
+    }
+  }
+
+  String name() {
+    return name;
+  }
+
+  /** 0 if it is not known. */
+  long size() {
+    return size;
+  }
+
+  long position() {
+    return position;
+  }
+
+  @Override
+  public int read(byte[] target, int from, int length) throws IOException {
+    int count = super.read(target, from, length);
+    position += Math.max(count, 0);
+    return count;
+  }
+
+  /** A file never keeps its reader waiting, so its end must not pass for a pipe's pause. */
+  @Override
+  public int available() throws IOException {
+    return size > 0 ? 1 : super.available();
+  }
+
+  private static boolean hasUnicodeNames() {
+    return !System.getProperty("sun.jnu.encoding", "").startsWith("ANSI_X3.4");
+  }
+}

@@ -1,0 +1,164 @@
+package dev.millrace.cli.produce;
+
+import dev.millrace.cli.input.RecordSource.InputRecord;
+import dev.millrace.record.CompressionCodec;
+import dev.millrace.record.Header;
+import dev.millrace.record.ProduceRecord;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.Semaphore;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.jspecify.annotations.Nullable;
+
+/** Sends records in order, with a bounded number on their way, until one is refused. */
+final class RecordSender implements AutoCloseable {
+  private static final int IN_FLIGHT_BYTES = 8 << 20;
+  private static final int BATCH_BYTES = 128 << 10;
+  private static final int TIMEOUT_MS = 30_000;
+  private static final int CLOCK_SLACK_MS = 60_000;
+
+  /** Room for what the client keeps for a record, and for a batch's framing around it. */
+  private static final int RECORD_OVERHEAD = 200;
+
+  private record Connection(KafkaProducer<byte[], byte[]> producer, TargetTopic.Limits limits) {}
+
+  private final TargetTopic target;
+  private final CompressionCodec codec;
+  private final SendResults results;
+  private final Semaphore inFlightBytes = new Semaphore(IN_FLIGHT_BYTES);
+  private volatile @Nullable Connection connection;
+  private long sent;
+  private volatile boolean stopped;
+
+  RecordSender(TargetTopic target, CompressionCodec codec, SendResults results) {
+    this.target = target;
+    this.codec = codec;
+    this.results = results;
+  }
+
+  /** False once no more should be sent. The topic is not created before the first record. */
+  boolean send(InputRecord entry) {
+    if (stopped) {
+      return false;
+    }
+    Connection open = connection;
+    if (open == null) {
+      open = connect();
+      connection = open;
+    }
+    ProduceRecord draft = entry.draft();
+    if (draft.partition() != null) {
+      target.ensurePartition(draft.partition(), entry.line());
+    }
+    // A refusal takes the whole batch, and lets later ones by. Alone, it leaves a clean cut.
+    boolean alone = mayBeRejected(draft, open.limits());
+    if (alone) {
+      open.producer().flush();
+    }
+    sendAsync(entry, open.producer());
+    if (alone) {
+      open.producer().flush();
+    }
+    return !stopped;
+  }
+
+  /** Waits until every record has its receipt. */
+  @Override
+  public void close() {
+    stop(Duration.ofMillis(2L * TIMEOUT_MS));
+  }
+
+  /** For any thread. Records that have no answer by then are in doubt. */
+  void stop(Duration timeout) {
+    stopped = true;
+    target.close();
+    Connection open = connection;
+    if (open != null) {
+      open.producer().close(timeout);
+    }
+  }
+
+  private void sendAsync(InputRecord entry, KafkaProducer<byte[], byte[]> producer) {
+    int permits = (int) Math.min(size(entry.draft()), IN_FLIGHT_BYTES);
+    inFlightBytes.acquireUninterruptibly(permits);
+    if (stopped) {
+      return;
+    }
+    long number = ++sent;
+    long line = entry.line();
+    try {
+      var unused =
+          producer.send(
+              toRecord(entry.draft()),
+              (metadata, failure) -> {
+                if (failure == null) {
+                  results.stored(number, metadata.partition(), metadata.offset());
+                } else {
+                  fail(number, line, failure);
+                }
+                inFlightBytes.release(permits);
+              });
+    } catch (KafkaException | IllegalStateException failure) {
+      if (!stopped) {
+        fail(number, line, failure);
+      }
+    }
+  }
+
+  private void fail(long number, long line, Exception error) {
+    stopped = true;
+    results.failed(number, line, error);
+  }
+
+  private Connection connect() {
+    TargetTopic.Limits limits = target.open();
+    Map<String, Object> settings = target.clientProperties();
+    settings.put("batch.size", Math.min(BATCH_BYTES, limits.maxBatchBytes()));
+    settings.put("compression.type", codec.name().toLowerCase(Locale.ROOT));
+    // The broker judges a record's size, and names the setting.
+    settings.put("max.request.size", CompressionCodec.MAX_DECOMPRESSED_BYTES);
+    settings.put("buffer.memory", CompressionCodec.MAX_DECOMPRESSED_BYTES);
+    settings.put("delivery.timeout.ms", TIMEOUT_MS);
+    settings.put("max.block.ms", TIMEOUT_MS);
+    return new Connection(
+        new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer()),
+        limits);
+  }
+
+  private ProducerRecord<byte[], byte[]> toRecord(ProduceRecord draft) {
+    var record =
+        new ProducerRecord<byte[], byte[]>(
+            target.name(), draft.partition(), draft.key(), draft.value()) {
+          /** The constructor refuses -1, which a record that never had a time must keep. */
+          @Override
+          public @Nullable Long timestamp() {
+            return draft.timestamp();
+          }
+        };
+    draft.headers().forEach(header -> record.headers().add(header.name(), header.value()));
+    return record;
+  }
+
+  private static boolean mayBeRejected(ProduceRecord draft, TargetTopic.Limits limits) {
+    Long timestamp = draft.timestamp();
+    return size(draft) > limits.maxBatchBytes()
+        || (limits.needsKeys() && draft.key() == null)
+        || (timestamp != null && timestamp > System.currentTimeMillis() + CLOCK_SLACK_MS);
+  }
+
+  private static long size(ProduceRecord draft) {
+    long size = RECORD_OVERHEAD + length(draft.key()) + length(draft.value());
+    for (Header header : draft.headers()) {
+      size += 3L * header.name().length() + length(header.value()) + 2 * Integer.BYTES;
+    }
+    return size;
+  }
+
+  private static long length(byte @Nullable [] bytes) {
+    return bytes == null ? 0 : bytes.length;
+  }
+}

@@ -1,0 +1,5 @@
+/** PLACEHOLDER. */
+@NullMarked
+package dev.millrace.cli.produce;
+
+import org.jspecify.annotations.NullMarked;

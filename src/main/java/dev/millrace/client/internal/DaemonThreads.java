@@ -1,0 +1,43 @@
+package dev.millrace.client.internal;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.function.Supplier;
+
+/** The client's own threads. They are daemons: Vert.x's decide when a program ends. */
+final class DaemonThreads {
+  private DaemonThreads() {}
+
+  private static Thread create(String name, Runnable task) {
+    Thread thread = new Thread(task, name);
+    thread.setDaemon(true);
+    return thread;
+  }
+
+  /** Its threads end when they have been idle for a while. */
+  static ExecutorService pool(String name, int threads, int maxWaiting) {
+    var pool =
+        new ThreadPoolExecutor(
+            threads,
+            threads,
+            10,
+            SECONDS,
+            new LinkedBlockingQueue<>(maxWaiting),
+            task -> create(name, task));
+    pool.allowCoreThreadTimeOut(true);
+    return pool;
+  }
+
+  /** Runs blocking work on a thread of its own. */
+  static <T> CompletableFuture<T> supply(String name, Supplier<T> work) {
+    return CompletableFuture.supplyAsync(work, task -> start(name, task));
+  }
+
+  static void start(String name, Runnable task) {
+    create(name, task).start();
+  }
+}

@@ -1,0 +1,77 @@
+package dev.millrace.cluster;
+
+import dev.millrace.cluster.peer.ClusterIdentity;
+import dev.millrace.cluster.peer.Handshake;
+import dev.millrace.cluster.peer.Voter;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.function.Supplier;
+
+/**
+ * Decides which cluster a folder that is in none shall belong to. An empty folder may be a first
+ * start or a lost disk, so it founds one only on the word of every listed node that it has none.
+ */
+final class ClusterFormation {
+  sealed interface Step {}
+
+  record Join(ClusterIdentity clusterIdentity) implements Step {}
+
+  /** {@code whatFor} completes "Waiting for". */
+  record Wait(String whatFor) implements Step {}
+
+  private ClusterFormation() {}
+
+  /** {@code heard} has the other nodes whose heartbeats arrive. */
+  static Step next(Handshake self, Map<Integer, Handshake> heard, Supplier<UUID> ids) {
+    if (self.hasJournal()) {
+      // Alone, so that nobody without the metadata can be elected.
+      return new Join(new ClusterIdentity(ids.get(), List.of(Voter.of(self.node()))));
+    }
+    int number = self.node().id();
+    List<Handshake> listed =
+        self.listed().stream()
+            .map(node -> node == number ? self : heard.get(node))
+            .filter(Objects::nonNull)
+            .toList();
+    List<ClusterIdentity> existing =
+        listed.stream()
+            .map(Handshake::clusterIdentity)
+            .filter(Objects::nonNull)
+            .distinct()
+            .toList();
+    if (existing.size() == 1) {
+      return new Join(existing.get(0));
+    }
+    if (existing.size() > 1) {
+      return new Wait("cluster.members to list the nodes of one cluster, not of several");
+    }
+    List<Integer> missing =
+        self.listed().stream().filter(node -> node != number && !heard.containsKey(node)).toList();
+    if (!missing.isEmpty()) {
+      return new Wait(nodes(missing) + ": a new cluster forms once every listed node is up");
+    }
+    for (Handshake other : listed) {
+      if (other.hasJournal()) {
+        return new Wait("node " + other.node().id() + " to form the cluster from its data");
+      }
+      if (!other.listed().equals(self.listed())) {
+        return new Wait(
+            "the same cluster.members on every node: node %d lists %s, and this one %s"
+                .formatted(other.node().id(), nodes(other.listed()), nodes(self.listed())));
+      }
+    }
+    if (self.listed().get(0) != number) {
+      return new Wait("node " + self.listed().get(0) + " to form the cluster");
+    }
+    return new Join(
+        new ClusterIdentity(
+            ids.get(), listed.stream().map(each -> Voter.of(each.node())).toList()));
+  }
+
+  static String nodes(List<Integer> numbers) {
+    String all = String.join(", ", numbers.stream().map(Object::toString).toList());
+    return (numbers.size() == 1 ? "node " : "nodes ") + all;
+  }
+}

@@ -1,0 +1,76 @@
+package dev.millrace.cluster;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.cluster.peer.ClusterIdentity;
+import dev.millrace.cluster.peer.Voter;
+import dev.millrace.model.StartupException;
+import java.io.IOException;
+import java.io.StringReader;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Properties;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The contents of {@code cluster.properties}. Its last line is a checksum of the others.
+ *
+ * @param clusterIdentity null if the folder has been in a cluster, and has lost the record of which
+ * @param reachedIndex empty until Raft has stored something
+ */
+record ClusterProperties(@Nullable ClusterIdentity clusterIdentity, OptionalLong reachedIndex) {
+  static final ClusterProperties EMPTY = new ClusterProperties(null, OptionalLong.empty());
+
+  private static final int FORMAT = 1;
+  private static final String CHECKSUM = "checksum=";
+
+  /** Empty if the bytes are damaged. */
+  static Optional<ClusterProperties> parse(byte[] bytes, Path file) throws IOException {
+    String text = new String(bytes, UTF_8);
+    int end = text.lastIndexOf(CHECKSUM);
+    if (end < 0 || !sealed(text.substring(0, end)).equals(text)) {
+      return Optional.empty();
+    }
+    var lines = new Properties();
+    lines.load(new StringReader(text));
+    String format = lines.getProperty("format");
+    if (!Integer.toString(FORMAT).equals(format)) {
+      throw StartupException.laterFormat(file, format, FORMAT);
+    }
+    String id = lines.getProperty("raft-group");
+    if (id == null) {
+      return Optional.of(EMPTY);
+    }
+    var founders = Pattern.compile(",").splitAsStream(lines.getProperty("founders"));
+    String index = lines.getProperty("reached-index");
+    return Optional.of(
+        new ClusterProperties(
+            new ClusterIdentity(UUID.fromString(id), founders.map(Voter::parse).toList()),
+            index == null ? OptionalLong.empty() : OptionalLong.of(Long.parseLong(index))));
+  }
+
+  byte[] bytes() {
+    var text = new StringBuilder("format=" + FORMAT + "\n");
+    if (clusterIdentity != null) {
+      String founders =
+          clusterIdentity.initialVoters().stream()
+              .map(Voter::name)
+              .collect(Collectors.joining(","));
+      text.append("raft-group=").append(clusterIdentity.id()).append('\n');
+      text.append("founders=").append(founders).append('\n');
+    }
+    reachedIndex.ifPresent(index -> text.append("reached-index=").append(index).append('\n'));
+    return sealed(text.toString()).getBytes(UTF_8);
+  }
+
+  private static String sealed(String lines) {
+    var checksum = new CRC32C();
+    checksum.update(lines.getBytes(UTF_8));
+    return lines + CHECKSUM + Long.toHexString(checksum.getValue()) + "\n";
+  }
+}

@@ -1,7 +1,0 @@
-package dev.millrace.cluster.peer;
-
-import java.util.List;
-import java.util.UUID;
-
-/** Names a cluster and its first voters. One node decides it, and it never changes. */
-public record Founding(UUID id, List<Voter> founders) {}

@@ -1,0 +1,44 @@
+package dev.millrace.cluster.peer;
+
+import dev.millrace.metadata.NodeHeartbeat;
+import dev.millrace.metadata.NodeInfo;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a node says of itself. It opens each connection, and is also the heartbeat.
+ *
+ * @param clusterIdentity null until the folder belongs to a cluster
+ * @param hasJournal whether the folder holds a single node's metadata, and is in no cluster yet
+ * @param listed the node numbers in its {@code cluster.members}, in order
+ */
+public record Handshake(
+    NodeHeartbeat heartbeat,
+    Versions protocols,
+    Versions formats,
+    @Nullable ClusterIdentity clusterIdentity,
+    boolean hasJournal,
+    List<Integer> listed) {
+
+  /** Both ends are included. */
+  public record Versions(int oldest, int newest) {
+    boolean overlaps(Versions other) {
+      return oldest <= other.newest && other.oldest <= newest;
+    }
+
+    String text() {
+      return oldest == newest ? Integer.toString(oldest) : oldest + " to " + newest;
+    }
+  }
+
+  /** A greeting on the wire, with the node that the caller believes it has reached. */
+  record Addressed(int to, Handshake from) {}
+
+  public NodeInfo node() {
+    return heartbeat.node();
+  }
+
+  boolean sharesClusterWith(Handshake other) {
+    return clusterIdentity != null && clusterIdentity.equals(other.clusterIdentity);
+  }
+}

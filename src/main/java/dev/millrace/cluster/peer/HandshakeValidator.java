@@ -1,0 +1,89 @@
+package dev.millrace.cluster.peer;
+
+import dev.millrace.cluster.peer.HandshakeResponse.Kind;
+import dev.millrace.metadata.NodeInfo;
+import org.jspecify.annotations.Nullable;
+
+/** Decides whether a caller belongs with this node. The reasons are worded for either's log. */
+final class HandshakeValidator {
+  private final LocalNode localNode;
+
+  HandshakeValidator(LocalNode localNode) {
+    this.localNode = localNode;
+  }
+
+  /** {@code liveNode} is the node that is alive under the caller's number, if one is. */
+  HandshakeResponse validate(Handshake.Addressed request, @Nullable Handshake liveNode) {
+    Handshake self = localNode.handshake();
+    Handshake caller = request.from();
+    int localId = self.node().id();
+    int remoteId = caller.node().id();
+    if (!self.protocols().overlaps(caller.protocols())) {
+      return response(
+          Kind.INCOMPATIBLE,
+          "node %d speaks protocol version %s and node %d speaks %s; run releases that share one"
+              .formatted(remoteId, caller.protocols().text(), localId, self.protocols().text()));
+    }
+    if (request.to() != localId) {
+      return response(
+          Kind.INCOMPATIBLE,
+          "node %d called node %d and reached node %d; correct cluster.members"
+              .formatted(remoteId, request.to(), localId));
+    }
+    String mismatch = mismatch(self, caller);
+    if (mismatch != null) {
+      return response(Kind.INCOMPATIBLE, mismatch);
+    }
+    if (localNode.hasLeft(Voter.of(caller.node()))) {
+      return response(
+          Kind.REMOVED,
+          "node %d was removed from the cluster; to add it again, give it an empty data-dir"
+              .formatted(remoteId));
+    }
+    Handshake first = remoteId == localId ? self : liveNode;
+    if (first != null && !first.node().incarnation().equals(caller.node().incarnation())) {
+      return response(Kind.DUPLICATE, duplicate(first.node(), caller.node()));
+    }
+    return response(Kind.ACCEPTED, "");
+  }
+
+  private static @Nullable String mismatch(Handshake self, Handshake caller) {
+    int localId = self.node().id();
+    int remoteId = caller.node().id();
+    if (self.clusterIdentity() != null && caller.clusterIdentity() != null) {
+      return self.sharesClusterWith(caller)
+          ? null
+          : ("the data-dir of node %d belongs to another cluster than node %d's;"
+                  + " correct cluster.members or data-dir")
+              .formatted(remoteId, localId);
+    }
+    if (hasMetadata(self) && hasMetadata(caller)) {
+      return ("node %d holds a single node's data and node %d has data of its own, which cannot be"
+              + " merged; all nodes but the first must join with an empty data-dir")
+          .formatted(
+              caller.hasJournal() ? remoteId : localId, caller.hasJournal() ? localId : remoteId);
+    }
+    if (self.clusterIdentity() == null && !self.listed().contains(remoteId)) {
+      return "node %d is in no cluster yet, and its cluster.members does not list node %d"
+          .formatted(localId, remoteId);
+    }
+    return null;
+  }
+
+  private static boolean hasMetadata(Handshake node) {
+    return node.clusterIdentity() != null || node.hasJournal();
+  }
+
+  private static String duplicate(NodeInfo first, NodeInfo second) {
+    String advice =
+        first.folderId().equals(second.folderId())
+            ? "this data-dir is a copy of its own; give a new node its own number and an empty one"
+            : "give each node its own number";
+    return "node %d is already running at %s; %s".formatted(first.id(), first.peer(), advice);
+  }
+
+  private HandshakeResponse response(Kind kind, String reason) {
+    return new HandshakeResponse(
+        kind, reason, localNode.isEstablished(), localNode.handshake().node().incarnation());
+  }
+}

@@ -1,0 +1,167 @@
+package dev.millrace.cluster.raft;
+
+import dev.millrace.disk.Disk;
+import dev.millrace.disk.DiskFile;
+import dev.millrace.metadata.MetadataView;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.apache.ratis.proto.RaftProtos.LogEntryProto;
+import org.apache.ratis.protocol.Message;
+import org.apache.ratis.protocol.RaftGroupId;
+import org.apache.ratis.protocol.RaftGroupMemberId;
+import org.apache.ratis.protocol.RaftPeerId;
+import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.protocol.TermIndex;
+import org.apache.ratis.server.storage.FileInfo;
+import org.apache.ratis.server.storage.RaftStorage;
+import org.apache.ratis.statemachine.StateMachineStorage;
+import org.apache.ratis.statemachine.TransactionContext;
+import org.apache.ratis.statemachine.impl.BaseStateMachine;
+import org.apache.ratis.statemachine.impl.SimpleStateMachineStorage;
+import org.apache.ratis.statemachine.impl.SingleFileSnapshotInfo;
+import org.apache.ratis.util.LifeCycle.State;
+import org.apache.ratis.util.MD5FileUtil;
+import org.jspecify.annotations.Nullable;
+
+/** Applies committed entries to the node's view, and keeps snapshots of it. */
+final class MetadataStateMachine extends BaseStateMachine {
+  /** The reply to an entry that the view took. Any other reply means that it was stale. */
+  static final Message APPLIED = Message.valueOf("applied");
+
+  /** Where a single node's metadata stands in the log of the cluster that grows from it. */
+  private static final TermIndex INITIAL_SNAPSHOT_INDEX = TermIndex.valueOf(0, 1);
+
+  private final SimpleStateMachineStorage snapshots = new SimpleStateMachineStorage();
+  private final Disk disk;
+  private final MetadataView view;
+  private final Optional<byte[]> initialSnapshot;
+  private final Runnable onLeaderChange;
+  private volatile boolean hasLogFailed;
+  private volatile @Nullable RuntimeException unreadable;
+
+  MetadataStateMachine(
+      Disk disk, MetadataView view, Optional<byte[]> initialSnapshot, Runnable onLeaderChange) {
+    this.disk = disk;
+    this.view = view;
+    this.initialSnapshot = initialSnapshot;
+    this.onLeaderChange = onLeaderChange;
+  }
+
+  /** After one failed write, Ratis's log refuses all others until it is opened again. */
+  boolean hasLogFailed() {
+    return hasLogFailed;
+  }
+
+  /** Why the view could not take something that is committed, which no retry will cure. */
+  Optional<RuntimeException> unreadable() {
+    return Optional.ofNullable(unreadable);
+  }
+
+  @Override
+  public void initialize(RaftServer server, RaftGroupId group, RaftStorage storage)
+      throws IOException {
+    super.initialize(server, group, storage);
+    getLifeCycle().transition(State.STARTING);
+    snapshots.init(storage);
+    if (initialSnapshot.isPresent() && snapshots.getLatestSnapshot() == null) {
+      store(INITIAL_SNAPSHOT_INDEX, initialSnapshot.get());
+    }
+    restore();
+    getLifeCycle().transition(State.RUNNING);
+  }
+
+  /** Ratis is about to put the leader's snapshot in place, and then calls {@link #reinitialize}. */
+  @Override
+  public void pause() {
+    if (getLifeCycle().compareAndTransition(State.RUNNING, State.PAUSING)) {
+      getLifeCycle().transition(State.PAUSED);
+    }
+  }
+
+  @Override
+  public void reinitialize() throws IOException {
+    getLifeCycle().transition(State.STARTING);
+    restore();
+    getLifeCycle().transition(State.RUNNING);
+  }
+
+  @Override
+  public StateMachineStorage getStateMachineStorage() {
+    return snapshots;
+  }
+
+  @Override
+  public CompletableFuture<Message> applyTransaction(TransactionContext transaction) {
+    LogEntryProto entry = transaction.getLogEntry();
+    boolean applied;
+    try {
+      applied = view.apply(entry.getStateMachineLogEntry().getLogData().toByteArray());
+    } catch (RuntimeException e) {
+      unreadable = e;
+      throw e;
+    }
+    updateLastAppliedTermIndex(entry.getTerm(), entry.getIndex());
+    return CompletableFuture.completedFuture(applied ? APPLIED : Message.EMPTY);
+  }
+
+  @Override
+  public long takeSnapshot() throws IOException {
+    TermIndex last = getLastAppliedTermIndex();
+    store(last, view.snapshot());
+    return last.getIndex();
+  }
+
+  @Override
+  public void notifyLeaderChanged(RaftGroupMemberId self, RaftPeerId leader) {
+    onLeaderChange.run();
+  }
+
+  @Override
+  public void notifyLeaderReady() {
+    onLeaderChange.run();
+  }
+
+  @Override
+  public void notifyLogFailed(Throwable cause, LogEntryProto entry) {
+    hasLogFailed = true;
+  }
+
+  private void store(TermIndex last, byte[] metadata) throws IOException {
+    Path file = snapshots.getSnapshotFile(last.getTerm(), last.getIndex()).toPath();
+    disk.replace(file, RaftSnapshotFile.encode(metadata));
+    // Ratis sends, prefers and cleans up snapshots by this second checksum.
+    var digest = MD5FileUtil.computeMd5ForFile(file.toFile());
+    MD5FileUtil.saveMD5File(file.toFile(), digest);
+    disk.syncDirectory(Disk.folderOf(file));
+    snapshots.updateLatestSnapshot(new SingleFileSnapshotInfo(new FileInfo(file, digest), last));
+  }
+
+  private void restore() throws IOException {
+    SingleFileSnapshotInfo latest = snapshots.loadLatestSnapshot();
+    if (latest == null) {
+      return;
+    }
+    Path file = latest.getFile().getPath();
+    // Ratis does not flush a snapshot that it has received.
+    try (DiskFile received = disk.openExisting(file)) {
+      received.sync();
+    }
+    disk.syncDirectory(Disk.folderOf(file));
+    disk.syncDirectory(Disk.folderOf(Disk.folderOf(file)));
+    try {
+      byte[] metadata = RaftSnapshotFile.decode(disk.readAll(file), file);
+      // When Raft restarts within a run, the view is ahead, and must not go back.
+      var stored = new MetadataView();
+      stored.restore(metadata);
+      if (stored.current().version() >= view.current().version()) {
+        view.restore(metadata);
+      }
+    } catch (RuntimeException e) {
+      unreadable = e;
+      throw e;
+    }
+    setLastAppliedTermIndex(latest.getTermIndex());
+  }
+}

@@ -1,0 +1,38 @@
+package dev.millrace.cluster.raft;
+
+import dev.millrace.cluster.peer.Voter;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** Leads Raft's voters towards the metadata's members, one node at a time. */
+final class VoterSetPlanner {
+  private VoterSetPlanner() {}
+
+  /**
+   * The voters after the next step, if one is due.
+   *
+   * @param alive only these are added, because a voter that does not answer raises the quorum
+   * @param hasLeft for voters that are not members: a founder may just not be registered yet
+   */
+  static Optional<Set<Voter>> next(
+      Set<Voter> voters, Set<Voter> members, Set<Voter> alive, Predicate<Voter> hasLeft) {
+    Set<Voter> next = new HashSet<>(voters);
+    for (Voter voter : voters) {
+      boolean isMember = members.stream().anyMatch(member -> member.node() == voter.node());
+      if (!isMember && voters.size() > 1 && hasLeft.test(voter)) {
+        next.remove(voter);
+        return Optional.of(next);
+      }
+    }
+    for (Voter member : members) {
+      if (!voters.contains(member) && alive.contains(member)) {
+        next.removeIf(forgotten -> forgotten.node() == member.node());
+        next.add(member);
+        return Optional.of(next);
+      }
+    }
+    return Optional.empty();
+  }
+}

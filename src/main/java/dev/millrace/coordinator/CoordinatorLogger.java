@@ -1,0 +1,36 @@
+package dev.millrace.coordinator;
+
+import dev.millrace.bus.Loop;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A coordinator's lines for the operator. */
+public final class CoordinatorLogger {
+  private static final long WARNING_INTERVAL_MS = 1_000;
+
+  private final Logger log;
+  private final Loop loop;
+  private long nextWarningMs = Long.MIN_VALUE;
+
+  public CoordinatorLogger(Class<?> source, Loop loop) {
+    log = LoggerFactory.getLogger(source);
+    this.loop = loop;
+  }
+
+  public void info(String text) {
+    log.info("{}", oneLine(text));
+  }
+
+  /** For what a client can cause again and again, so most are left out. */
+  public void warn(String text) {
+    if (loop.monotonicMs() >= nextWarningMs) {
+      nextWarningMs = loop.monotonicMs() + WARNING_INTERVAL_MS;
+      log.warn("{}", oneLine(text));
+    }
+  }
+
+  /** Ids are clients' own text, and must not pass for further lines of the log. */
+  private static String oneLine(String text) {
+    return text.replaceAll("\\p{Cntrl}", "?");
+  }
+}

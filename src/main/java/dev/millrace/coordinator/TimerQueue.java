@@ -1,0 +1,72 @@
+package dev.millrace.coordinator;
+
+import dev.millrace.bus.Clock;
+import java.util.Comparator;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+
+/** Everything that one coordinator has to do at some time. */
+public final class TimerQueue {
+  /** When nothing is due. */
+  public static final long NEVER = Long.MAX_VALUE;
+
+  private final Clock clock;
+  private final NavigableSet<Timer> pending =
+      new TreeSet<>(
+          Comparator.<Timer>comparingLong(timer -> timer.dueMs)
+              .thenComparingLong(timer -> timer.order));
+  private long created;
+
+  public TimerQueue(Clock clock) {
+    this.clock = clock;
+  }
+
+  /** An alarm that is not set yet. */
+  public Timer create(Runnable action) {
+    return new Timer(action, created++);
+  }
+
+  public long nextDueMs() {
+    return pending.isEmpty() ? NEVER : pending.first().dueMs;
+  }
+
+  public void runDue() {
+    long nowMs = clock.monotonicMs();
+    while (!pending.isEmpty() && pending.first().dueMs <= nowMs) {
+      Timer timer = pending.first();
+      timer.cancel();
+      timer.action.run();
+    }
+  }
+
+  /** Rings at most once for each time that it is set. */
+  public final class Timer {
+    private final Runnable action;
+    private final long order;
+    private long dueMs;
+    private boolean scheduled;
+
+    private Timer(Runnable action, long order) {
+      this.action = action;
+      this.order = order;
+    }
+
+    public void schedule(long delayMs) {
+      cancel();
+      dueMs = clock.monotonicMs() + Math.max(delayMs, 1);
+      scheduled = true;
+      pending.add(this);
+    }
+
+    public void cancel() {
+      if (scheduled) {
+        scheduled = false;
+        pending.remove(this);
+      }
+    }
+
+    public boolean isScheduled() {
+      return scheduled;
+    }
+  }
+}

@@ -1,0 +1,76 @@
+package dev.millrace.embedded.internal;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.util.List;
+
+/**
+ * Loads the broker from the fat jar alone. It is built on internals of one release of
+ * kafka-clients, and its user's class path may well begin with another.
+ */
+public final class BrokerClassLoader extends URLClassLoader {
+  private static final String NODE_CLASS = "dev.millrace.embedded.internal.HostedNode";
+  private static final String SERVER_LIBRARY = "io.micrometer.prometheusmetrics.PrometheusConfig";
+  private static final ClassLoader APPLICATION_LOADER = BrokerClassLoader.class.getClassLoader();
+
+  static {
+    registerAsParallelCapable();
+  }
+
+  /** One for all brokers, so that classes and native libraries are loaded once. */
+  private static final ClassLoader BROKER_LOADER = choose();
+
+  private BrokerClassLoader(URL fatJar) {
+    super("millrace-embedded", new URL[] {fatJar}, getPlatformClassLoader());
+  }
+
+  /** One that has not started yet. */
+  public static NodeHandle newNode() {
+    try {
+      // Before anything starts that a missing class would leave running.
+      BROKER_LOADER.loadClass(SERVER_LIBRARY);
+      return BROKER_LOADER
+          .loadClass(NODE_CLASS)
+          .asSubclass(NodeHandle.class)
+          .getConstructor()
+          .newInstance();
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException(
+          "The embedded broker needs dev.millrace:millrace with the classifier 'all'", e);
+    }
+  }
+
+  /** SLF4J is shared, so that the broker logs where its user does. */
+  @Override
+  protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+    return name.startsWith("org.slf4j.") || name.equals(NodeHandle.class.getName())
+        ? APPLICATION_LOADER.loadClass(name)
+        : super.loadClass(name, resolve);
+  }
+
+  /** Without a fat jar, the server's libraries can only be beside the user's. */
+  private static ClassLoader choose() {
+    List<String> withLibraries = rootsOf(SERVER_LIBRARY);
+    try {
+      for (String root : rootsOf(NODE_CLASS)) {
+        if (withLibraries.contains(root)) {
+          return new BrokerClassLoader(new URL(root));
+        }
+      }
+      return APPLICATION_LOADER;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** The jars and folders that hold a class. */
+  private static List<String> rootsOf(String className) {
+    String file = className.replace('.', '/') + ".class";
+    return APPLICATION_LOADER
+        .resources(file)
+        .map(found -> found.toString().replace(file, "").replaceFirst("^jar:(file:[^!]*)!/$", "$1"))
+        .toList();
+  }
+}

@@ -1,0 +1,33 @@
+package dev.millrace.embedded.internal;
+
+import io.micrometer.common.util.internal.logging.InternalLogger;
+import io.micrometer.common.util.internal.logging.InternalLoggerFactory;
+import io.micrometer.common.util.internal.logging.Slf4JLoggerFactory;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
+import java.util.Arrays;
+
+/**
+ * Micrometer's log, without its warning that Vert.x registers a gauge again for each connection.
+ * The gauge counts rightly, and the levels of an embedded broker's log are its user's to set.
+ */
+final class MicrometerLogFilter extends InternalLoggerFactory {
+  private static final String DUPLICATE_GAUGE_WARNING = "already registered (MeterId{name='vertx.";
+
+  static void install() {
+    setDefaultFactory(new MicrometerLogFilter());
+  }
+
+  @Override
+  protected InternalLogger newInstance(String name) {
+    InternalLogger log = ((Slf4JLoggerFactory) Slf4JLoggerFactory.INSTANCE).newInstance(name);
+    InvocationHandler filter =
+        (proxy, method, arguments) ->
+            Arrays.toString(arguments).contains(DUPLICATE_GAUGE_WARNING)
+                ? null
+                : method.invoke(log, arguments);
+    return (InternalLogger)
+        Proxy.newProxyInstance(
+            InternalLogger.class.getClassLoader(), new Class<?>[] {InternalLogger.class}, filter);
+  }
+}

@@ -1,0 +1,12 @@
+package dev.millrace.group.api;
+
+import dev.millrace.bus.Request;
+import java.util.List;
+
+/** What a node's coordinator is asked about all of its groups. */
+public interface AllGroupsRequest {
+  record ListGroups() implements Request<List<GroupSummary>> {}
+
+  /** A connection that carried member ids has ended. */
+  record ConnectionClosed(ConnectionId connection, boolean byClient) implements Request<Void> {}
+}

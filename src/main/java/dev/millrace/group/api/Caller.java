@@ -1,4 +1,0 @@
-package dev.millrace.group.api;
-
-/** A Kafka client, by the name it gives and the address it calls from. */
-public record Caller(String id, String host) {}

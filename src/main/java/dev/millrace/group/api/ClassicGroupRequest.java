@@ -1,0 +1,60 @@
+package dev.millrace.group.api;
+
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The calls of the classic protocol. */
+public interface ClassicGroupRequest {
+  /**
+   * Answered when the next generation is formed.
+   *
+   * @param requireKnownMemberId a new member is first only told its id, so that its retries leave
+   *     no ghosts
+   * @param canSkipAssignment a returning static leader can be told that it need not assign
+   */
+  record JoinGroup(
+      String groupId,
+      MemberClaim claim,
+      ClientInfo client,
+      int sessionTimeoutMs,
+      int rebalanceTimeoutMs,
+      String protocolType,
+      List<MemberProtocol> protocols,
+      boolean requireKnownMemberId,
+      boolean canSkipAssignment)
+      implements GroupRequest<JoinGroupResult> {}
+
+  /** A protocol that a member speaks, with what the leader should know if it is chosen. */
+  record MemberProtocol(String protocol, OpaqueBytes metadata) {}
+
+  sealed interface JoinGroupResult {
+    record MemberIdRequired(String memberId) implements JoinGroupResult {}
+
+    /** Only the leader is told the peers. */
+    record Joined(
+        int generation,
+        String protocolType,
+        String protocol,
+        String leaderId,
+        String memberId,
+        List<JoinedMember> members,
+        boolean skipAssignment)
+        implements JoinGroupResult {}
+  }
+
+  record JoinedMember(String memberId, @Nullable String instanceId, OpaqueBytes metadata) {}
+
+  /** Answered once the leader has sent the {@code assignments}, which go by member id. */
+  record SyncGroup(
+      String groupId,
+      MemberClaim claim,
+      @Nullable String protocolType,
+      @Nullable String protocol,
+      Map<String, OpaqueBytes> assignments)
+      implements GroupRequest<SyncGroupResult> {}
+
+  record SyncGroupResult(String protocolType, String protocol, OpaqueBytes assignment) {}
+
+  record Heartbeat(String groupId, MemberClaim claim) implements GroupRequest<Void> {}
+}

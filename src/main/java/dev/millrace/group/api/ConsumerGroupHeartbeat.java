@@ -1,0 +1,58 @@
+package dev.millrace.group.api;
+
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.Principal;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one call of a Kafka consumer whose partitions the broker assigns. Null means "as before".
+ *
+ * @param pattern a regular expression for further topics, or "" for none
+ * @param owned the partitions that the consumer is reading
+ * @param principal whose sight the pattern is limited to; the broker sets it where topics can be
+ *     hidden
+ */
+public record ConsumerGroupHeartbeat(
+    String groupId,
+    MemberClaim claim,
+    ClientInfo client,
+    @Nullable String rackId,
+    @Nullable Integer rebalanceTimeoutMs,
+    @Nullable List<String> topics,
+    @Nullable String pattern,
+    @Nullable String assignor,
+    @Nullable Set<PartitionId> owned,
+    @Nullable Principal principal)
+    implements GroupRequest<ConsumerGroupHeartbeat.HeartbeatResult> {
+
+  /** The epoch with which a member joins. */
+  public static final int JOIN_EPOCH = 0;
+
+  /** The epoch with which a static member says that it will be back. */
+  public static final int STATIC_LEAVE_EPOCH = -2;
+
+  /** {@code partitions} is all that the member should read, or null if it knows already. */
+  public record HeartbeatResult(
+      String memberId, int epoch, int intervalMs, @Nullable Set<PartitionId> partitions) {}
+
+  public ConsumerGroupHeartbeat(
+      String groupId,
+      MemberClaim claim,
+      ClientInfo client,
+      @Nullable String rackId,
+      @Nullable Integer rebalanceTimeoutMs,
+      @Nullable List<String> topics,
+      @Nullable String pattern,
+      @Nullable String assignor,
+      @Nullable Set<PartitionId> owned) {
+    this(
+        groupId, claim, client, rackId, rebalanceTimeoutMs, topics, pattern, assignor, owned, null);
+  }
+
+  public ConsumerGroupHeartbeat withPrincipal(Principal who) {
+    return new ConsumerGroupHeartbeat(
+        groupId, claim, client, rackId, rebalanceTimeoutMs, topics, pattern, assignor, owned, who);
+  }
+}

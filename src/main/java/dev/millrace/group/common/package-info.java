@@ -1,0 +1,5 @@
+/** PLACEHOLDER. */
+@NullMarked
+package dev.millrace.group.common;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,328 @@
+package dev.millrace.group.consumer;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.millrace.group.api.ConsumerGroupHeartbeat;
+import dev.millrace.group.api.ConsumerGroupHeartbeat.HeartbeatResult;
+import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.common.GroupContext;
+import dev.millrace.group.common.GroupCoordinatorConfig;
+import dev.millrace.group.common.GroupMembership;
+import dev.millrace.group.common.GroupStore;
+import dev.millrace.group.common.MemberSessions;
+import dev.millrace.group.common.MemberSessions.Session;
+import dev.millrace.group.store.CurrentAssignment;
+import dev.millrace.group.store.GroupKey;
+import dev.millrace.group.store.GroupValue;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The Kafka consumers of a broker-assigned group. A member's epoch grows only when its own
+ * partitions change, so a join stores nothing for the members that it does not affect.
+ */
+final class KafkaMembers {
+  private static final int FAST_INTERVAL_MS = 400;
+  private static final int SLOW_INTERVAL_MS = 5_000;
+
+  /** How long after a takeover is due its heir should call. */
+  private static final int TAKEOVER_MARGIN_MS = 80;
+
+  private final GroupContext context;
+  private final GroupStore store;
+  private final RebalanceReconciler reconciler;
+  private final SubscriptionResolver subscriptions;
+  private final Map<String, KafkaMember> byInstance = new HashMap<>();
+  private int groupEpoch;
+  private long takeoverDueMs = Long.MIN_VALUE;
+
+  KafkaMembers(
+      GroupContext context,
+      GroupStore store,
+      RebalanceReconciler reconciler,
+      SubscriptionResolver subscriptions) {
+    this.context = context;
+    this.store = store;
+    this.reconciler = reconciler;
+    this.subscriptions = subscriptions;
+  }
+
+  int groupEpoch() {
+    return groupEpoch;
+  }
+
+  void apply(GroupKey key, @Nullable GroupValue value) {
+    if (value instanceof GroupValue.ConsumerMetadata head) {
+      groupEpoch = head.epoch();
+    } else if (key instanceof GroupKey.Member id) {
+      KafkaMember member = find(id.id());
+      if (value instanceof GroupValue.ConsumerMember stored) {
+        if (member == null) {
+          add(new KafkaMember(id.id(), stored, this, reconciler, context));
+        } else {
+          member.update(stored);
+        }
+      } else if (member != null) {
+        remove(member);
+      }
+    }
+  }
+
+  void resume(KafkaMember member) {
+    member.session().renew(context.config().sessionTimeoutMs());
+    member.scheduleRevocationTimeout();
+  }
+
+  HeartbeatResult heartbeat(ConsumerGroupHeartbeat request) {
+    MemberClaim claim = request.claim();
+    if (claim.epoch() < 0) {
+      leaveByHeartbeat(require(claim.memberId(), claim.instanceId()), claim.epoch());
+      return new HeartbeatResult(claim.memberId(), claim.epoch(), 0, null);
+    }
+    boolean joining = claim.epoch() == ConsumerGroupHeartbeat.JOIN_EPOCH;
+    KafkaMember member = joining ? join(request) : validateAndUpdate(request);
+    if (member.setPrincipal(request.principal())) {
+      subscriptions.update(member);
+      reconciler.reconcile();
+    }
+    member.session().seenOn(claim.connection());
+    member.session().renew(context.config().sessionTimeoutMs());
+    CurrentAssignment before = member.assignment();
+    Set<PartitionId> owned = request.owned();
+    if (member.needsReconciliation()) {
+      reconcile(member, claim.epoch(), lost -> owned != null && Collections.disjoint(owned, lost));
+    }
+    GroupValue.ConsumerMember now = member.stored();
+    // A heartbeat says what is owned after a change, or when the last answer may have been lost.
+    boolean isUpToDate =
+        now.epoch() == claim.epoch() && owned == null && now.assignment().equals(before);
+    return new HeartbeatResult(
+        member.id(), now.epoch(), intervalMs(), isUpToDate ? null : now.assignment().retained());
+  }
+
+  /** Refuses an id that is unknown, or whose instance id has passed to another member. */
+  KafkaMember require(String memberId, @Nullable String instanceId) {
+    KafkaMember member = instanceId == null ? find(memberId) : byInstance.get(instanceId);
+    if (member == null) {
+      throw GroupMembership.unknownMember(memberId);
+    }
+    if (instanceId != null && !member.id().equals(memberId)) {
+      throw GroupMembership.fencedInstance(instanceId);
+    }
+    return member;
+  }
+
+  void leave(String memberId, @Nullable String instanceId) {
+    KafkaMember named = memberId.isEmpty() ? byInstance.get(instanceId) : null;
+    removeAndReconcile((named == null ? require(memberId, instanceId) : named).id());
+  }
+
+  void fence(String memberId, String why) {
+    store.logFenced(memberId, why);
+    removeAndReconcile(memberId);
+  }
+
+  private void removeAndReconcile(String memberId) {
+    store.write(new GroupKey.Member(memberId), null);
+    reconciler.reconcile();
+  }
+
+  void awaitReconnect(Session disconnected) {
+    disconnected.awaitReconnect(FAST_INTERVAL_MS);
+    takeoverDueMs = context.clock().monotonicMs() + FAST_INTERVAL_MS + MemberSessions.RECONNECT_MS;
+  }
+
+  /** A static member that is away reads nothing, so nobody has to wait for it to let go. */
+  void reconcileAbsent(KafkaMember member) {
+    GroupValue.ConsumerMember was = member.stored();
+    CurrentAssignment next = reconciler.nextAssignment(member, lost -> true, groupEpoch);
+    writeMember(
+        member.id(),
+        new GroupValue.ConsumerMember(was.metadata(), was.epoch(), was.previousEpoch(), next));
+  }
+
+  private KafkaMember join(ConsumerGroupHeartbeat request) {
+    MemberClaim claim = request.claim();
+    String id =
+        claim.memberId().isEmpty() ? context.newMemberId(request.client().id()) : claim.memberId();
+    KafkaMember before = predecessor(id, claim.instanceId());
+    if (before == null) {
+      context.config().requireRoomForMember(reconciler.members().size());
+    }
+    GroupValue.MemberMetadata blank =
+        new GroupValue.MemberMetadata(
+            claim.instanceId(), null, request.client(), 0, List.of(), "", "");
+    GroupValue.MemberMetadata metadata = updated(blank, request);
+    CurrentAssignment assignment =
+        before == null ? CurrentAssignment.EMPTY : before.assignment().withoutRevoking();
+    int epoch = GroupMembership.nextEpoch(groupEpoch);
+    var record =
+        new GroupValue.ConsumerMember(metadata, epoch, epoch, ownedSince(assignment, epoch));
+    requireAcceptable(before == null ? id : before.id(), record);
+    if (before != null) {
+      store.write(new GroupKey.Member(before.id()), null);
+    }
+    store.write(GroupKey.METADATA, new GroupValue.ConsumerMetadata(epoch));
+    return subscribe(id, record);
+  }
+
+  /** The member whose place and partitions a joining one takes: itself, or its instance's last. */
+  private @Nullable KafkaMember predecessor(String memberId, @Nullable String instanceId) {
+    ConsumerGroupMember same = reconciler.find(memberId);
+    KafkaMember ofInstance = byInstance.get(instanceId);
+    if (same instanceof KafkaMember member && (ofInstance == null || ofInstance.equals(member))) {
+      return member;
+    }
+    if (same != null) {
+      throw new BrokerException(
+          ErrorCode.INVALID_REQUEST, "Another member has the id '" + memberId + "'");
+    }
+    if (ofInstance != null && !ofInstance.hasLeftStatically()) {
+      throw new BrokerException(
+          ErrorCode.UNRELEASED_INSTANCE_ID,
+          "Member '%s' still has the group.instance.id '%s'"
+              .formatted(ofInstance.id(), instanceId));
+    }
+    return ofInstance;
+  }
+
+  private KafkaMember validateAndUpdate(ConsumerGroupHeartbeat request) {
+    MemberClaim claim = request.claim();
+    KafkaMember member = require(claim.memberId(), claim.instanceId());
+    GroupValue.ConsumerMember was = member.stored();
+    Set<PartitionId> owned = request.owned();
+    boolean missedResponse =
+        claim.epoch() == was.previousEpoch()
+            && owned != null
+            && was.assignment().all().containsAll(owned);
+    if (claim.epoch() != was.epoch() && !missedResponse) {
+      throw new BrokerException(
+          ErrorCode.FENCED_MEMBER_EPOCH,
+          "The member is in epoch %d, not %d; it must give up its partitions and join again"
+              .formatted(was.epoch(), claim.epoch()));
+    }
+    GroupValue.MemberMetadata metadata = updated(was.metadata(), request);
+    if (!metadata.equals(was.metadata())) {
+      var record =
+          new GroupValue.ConsumerMember(
+              metadata, was.epoch(), was.previousEpoch(), was.assignment());
+      requireAcceptable(member.id(), record);
+      subscribe(member.id(), record);
+    }
+    return member;
+  }
+
+  private void requireAcceptable(String replacedId, GroupValue.ConsumerMember record) {
+    subscriptions.requireUnfiltered(record.metadata().topics());
+    long growthBytes = store.growthBytes(new GroupKey.Member(replacedId), record);
+    store.quota().require(growthBytes, ErrorCode.GROUP_MAX_SIZE_REACHED);
+  }
+
+  private KafkaMember subscribe(String memberId, GroupValue.ConsumerMember record) {
+    writeMember(memberId, record);
+    KafkaMember member = requireNonNull(find(memberId));
+    subscriptions.update(member);
+    reconciler.reconcile();
+    return member;
+  }
+
+  private void reconcile(
+      KafkaMember member, int claimedEpoch, Predicate<Set<PartitionId>> hasStopped) {
+    GroupValue.ConsumerMember was = member.stored();
+    boolean joining = claimedEpoch == ConsumerGroupHeartbeat.JOIN_EPOCH;
+    int epoch = joining ? was.epoch() : GroupMembership.nextEpoch(groupEpoch);
+    CurrentAssignment next = reconciler.nextAssignment(member, hasStopped, epoch);
+    if (joining || next.all().equals(was.assignment().all())) {
+      writeMember(
+          member.id(),
+          new GroupValue.ConsumerMember(was.metadata(), was.epoch(), was.previousEpoch(), next));
+    } else {
+      CurrentAssignment dated = epoch < was.epoch() ? ownedSince(next, epoch) : next;
+      store.write(GroupKey.METADATA, new GroupValue.ConsumerMetadata(epoch));
+      writeMember(
+          member.id(), new GroupValue.ConsumerMember(was.metadata(), epoch, claimedEpoch, dated));
+    }
+    member.onReconciled();
+    reconciler.reconcile();
+  }
+
+  private void leaveByHeartbeat(KafkaMember member, int epoch) {
+    if (epoch == ConsumerGroupHeartbeat.STATIC_LEAVE_EPOCH
+        && member.metadata().instanceId() != null) {
+      writeMember(
+          member.id(),
+          new GroupValue.ConsumerMember(member.metadata(), epoch, epoch, member.assignment()));
+      member.session().renew(context.config().sessionTimeoutMs());
+      reconcileAbsent(member);
+      reconciler.reconcile();
+    } else {
+      removeAndReconcile(member.id());
+    }
+  }
+
+  /** Members are asked to call just after a takeover falls due, rather than a whole gap later. */
+  private int intervalMs() {
+    GroupCoordinatorConfig config = context.config();
+    int usualMs = config.fastTakeover() ? FAST_INTERVAL_MS : SLOW_INTERVAL_MS;
+    int intervalMs = Math.min(usualMs, config.sessionTimeoutMs() / 3);
+    long nowMs = context.clock().monotonicMs();
+    return takeoverDueMs + TAKEOVER_MARGIN_MS > nowMs
+        ? (int) Math.min(intervalMs, Math.max(takeoverDueMs - nowMs, 0) + TAKEOVER_MARGIN_MS)
+        : intervalMs;
+  }
+
+  private void writeMember(String memberId, GroupValue.ConsumerMember record) {
+    KafkaMember member = find(memberId);
+    if (member == null || !member.stored().equals(record)) {
+      store.write(new GroupKey.Member(memberId), record);
+    }
+  }
+
+  private @Nullable KafkaMember find(String memberId) {
+    return reconciler.find(memberId) instanceof KafkaMember member ? member : null;
+  }
+
+  private void add(KafkaMember member) {
+    reconciler.add(member);
+    if (member.metadata().instanceId() != null) {
+      byInstance.put(member.metadata().instanceId(), member);
+    }
+  }
+
+  private void remove(KafkaMember member) {
+    member.close();
+    reconciler.remove(member);
+    subscriptions.remove(member);
+    byInstance.remove(member.metadata().instanceId(), member);
+  }
+
+  private static CurrentAssignment ownedSince(CurrentAssignment assignment, int epoch) {
+    Map<PartitionId, Integer> since = new LinkedHashMap<>();
+    assignment.all().forEach(partition -> since.put(partition, epoch));
+    return new CurrentAssignment(since, assignment.revoking());
+  }
+
+  private static GroupValue.MemberMetadata updated(
+      GroupValue.MemberMetadata was, ConsumerGroupHeartbeat request) {
+    List<String> topics = request.topics();
+    return new GroupValue.MemberMetadata(
+        was.instanceId(),
+        request.rackId() == null ? was.rackId() : request.rackId(),
+        was.client(),
+        requireNonNullElse(request.rebalanceTimeoutMs(), was.rebalanceTimeoutMs()),
+        topics == null ? was.topics() : List.copyOf(new TreeSet<>(topics)),
+        requireNonNullElse(request.pattern(), was.pattern()),
+        requireNonNullElse(request.assignor(), was.assignor()));
+  }
+}

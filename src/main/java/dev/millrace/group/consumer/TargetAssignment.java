@@ -1,0 +1,161 @@
+package dev.millrace.group.consumer;
+
+import dev.millrace.group.common.TopicCatalog;
+import dev.millrace.model.PartitionId;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What each member should hold in the end. It is worked out from the subscriptions and from what
+ * members hold now, so it is never stored.
+ *
+ * <p>Under the "range" assignor, topics with the same subscribers and as many partitions form a
+ * bundle. Only its first topic is balanced, and the others follow, so that a join finds partition
+ * {@code n} of each on one member.
+ */
+final class TargetAssignment {
+  static final String UNIFORM = "uniform";
+  static final String RANGE = "range";
+
+  private record Subscription(Set<UUID> topics, String assignor) {}
+
+  private final TopicCatalog catalog;
+  private final Map<String, Subscription> subscriptionByMember = new LinkedHashMap<>();
+  private final Map<Set<UUID>, Integer> memberCountByTopics = new LinkedHashMap<>();
+  private final Map<String, Integer> votes = new HashMap<>();
+  private Map<UUID, List<UUID>> followers = Map.of();
+  private Map<UUID, UUID> leaders = Map.of();
+  private boolean bundlesStale;
+  private UniformAssignor uniformAssignor;
+
+  TargetAssignment(TopicCatalog catalog) {
+    this.catalog = catalog;
+    uniformAssignor = new UniformAssignor(catalog::partitionsOf);
+  }
+
+  /** {@code assignor} is "" from a member that does not mind. */
+  void subscribe(String memberId, Set<UUID> topics, String assignor) {
+    Subscription subscription = new Subscription(topics, assignor);
+    Subscription before = subscriptionByMember.put(memberId, subscription);
+    if (!subscription.equals(before)) {
+      count(subscription, 1);
+      count(before, -1);
+      uniformAssignor.subscribe(memberId, withoutFollowers(topics));
+    }
+  }
+
+  void remove(String memberId) {
+    Subscription before = subscriptionByMember.remove(memberId);
+    if (before != null) {
+      count(before, -1);
+      uniformAssignor.remove(memberId);
+    }
+  }
+
+  void addNewPartitions() {
+    bundlesStale = true;
+    uniformAssignor.addNewPartitions();
+  }
+
+  /** See {@link UniformAssignor#assign}. */
+  Set<String> compute(Function<PartitionId, @Nullable String> readerOf) {
+    if (bundlesStale) {
+      bundlesStale = false;
+      rebundle(assignor().equals(RANGE) ? findBundles() : Map.of());
+    }
+    return uniformAssignor.assign(readerOf);
+  }
+
+  Set<PartitionId> of(String memberId) {
+    Set<PartitionId> target = new LinkedHashSet<>();
+    for (PartitionId partition : uniformAssignor.partitionsFor(memberId)) {
+      target.add(partition);
+      for (UUID follower : followers.getOrDefault(partition.topicId(), List.of())) {
+        target.add(new PartitionId(follower, partition.index()));
+      }
+    }
+    return target;
+  }
+
+  @Nullable String ownerOf(PartitionId partition) {
+    UUID leader = leaders.getOrDefault(partition.topicId(), partition.topicId());
+    return uniformAssignor.ownerOf(new PartitionId(leader, partition.index()));
+  }
+
+  boolean hasSubscribers(UUID topicId) {
+    return memberCountByTopics.keySet().stream().anyMatch(topics -> topics.contains(topicId));
+  }
+
+  /** The one that more members ask for. */
+  String assignor() {
+    return votes.getOrDefault(RANGE, 0) > votes.getOrDefault(UNIFORM, 0) ? RANGE : UNIFORM;
+  }
+
+  private void count(@Nullable Subscription subscription, int change) {
+    if (subscription == null) {
+      return;
+    }
+    String assignorBefore = assignor();
+    int distinctBefore = memberCountByTopics.size();
+    votes.merge(subscription.assignor(), change, Integer::sum);
+    memberCountByTopics.merge(
+        subscription.topics(), change, (was, more) -> was + more == 0 ? null : was + more);
+    bundlesStale |=
+        memberCountByTopics.size() != distinctBefore || !assignor().equals(assignorBefore);
+  }
+
+  private Map<UUID, List<UUID>> findBundles() {
+    // A topic's likeness is its size, followed by the numbers of the subscriptions that have it.
+    Map<UUID, List<Integer>> signatures = new TreeMap<>();
+    int number = 0;
+    for (Set<UUID> topics : memberCountByTopics.keySet()) {
+      for (UUID topic : topics) {
+        signatures
+            .computeIfAbsent(topic, id -> new ArrayList<>(List.of(catalog.partitionsOf(id))))
+            .add(number);
+      }
+      number++;
+    }
+    Map<List<Integer>, UUID> firstBySignature = new HashMap<>();
+    Map<UUID, List<UUID>> bundles = new HashMap<>();
+    signatures.forEach(
+        (topic, signature) -> {
+          UUID leader = firstBySignature.putIfAbsent(signature, topic);
+          if (leader != null) {
+            bundles.computeIfAbsent(leader, unused -> new ArrayList<>()).add(topic);
+          }
+        });
+    return bundles;
+  }
+
+  private void rebundle(Map<UUID, List<UUID>> bundles) {
+    if (bundles.equals(followers)) {
+      return;
+    }
+    followers = bundles;
+    leaders = new HashMap<>();
+    bundles.forEach((leader, rest) -> rest.forEach(follower -> leaders.put(follower, leader)));
+    uniformAssignor = new UniformAssignor(catalog::partitionsOf);
+    subscriptionByMember.forEach(
+        (id, subscription) ->
+            uniformAssignor.subscribe(id, withoutFollowers(subscription.topics())));
+  }
+
+  private Set<UUID> withoutFollowers(Set<UUID> topics) {
+    if (leaders.isEmpty()) {
+      return topics;
+    }
+    Set<UUID> rest = new LinkedHashSet<>(topics);
+    rest.removeIf(leaders::containsKey);
+    return rest;
+  }
+}

@@ -1,0 +1,5 @@
+/** PLACEHOLDER. */
+@NullMarked
+package dev.millrace.group.consumer;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,6 +1,0 @@
-package dev.millrace.group.store;
-
-import org.jspecify.annotations.Nullable;
-
-/** One record of the coordinator's log. A null value deletes the key. */
-public record Entry(String groupId, Key key, @Nullable Value value) {}

@@ -1,0 +1,14 @@
+package dev.millrace.json;
+
+import java.util.Optional;
+
+/** The byte at which some text stops being JSON, and why. */
+public record JsonSyntaxError(int at, String problem) {
+  /** Empty if the bytes are one value, which may be a record around the deepest value allowed. */
+  public static Optional<JsonSyntaxError> find(byte[] bytes) {
+    var scanner = new JsonScanner(bytes, 0, JsonValue.MAX_DEPTH + 1);
+    return scanner.document()
+        ? Optional.empty()
+        : Optional.of(new JsonSyntaxError(scanner.at(), scanner.problem()));
+  }
+}

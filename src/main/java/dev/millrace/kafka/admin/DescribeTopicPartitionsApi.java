@@ -1,0 +1,104 @@
+package dev.millrace.kafka.admin;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.kafka.protocol.AuthorizedOperations;
+import dev.millrace.kafka.protocol.KafkaTypes;
+import dev.millrace.kafka.protocol.RequestContext;
+import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.Topic;
+import io.vertx.core.Future;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import org.apache.kafka.common.message.DescribeTopicPartitionsRequestData;
+import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData;
+import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData.Cursor;
+import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData.DescribeTopicPartitionsResponsePartition;
+import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData.DescribeTopicPartitionsResponseTopic;
+import org.apache.kafka.common.protocol.Errors;
+
+/** DescribeTopicPartitions: topics in order of name, a page of partitions at a time. */
+final class DescribeTopicPartitionsApi {
+  private static final int MAX_PAGE = 2000;
+
+  private final Broker broker;
+
+  DescribeTopicPartitionsApi(Broker broker) {
+    this.broker = broker;
+  }
+
+  Future<DescribeTopicPartitionsResponseData> handle(
+      RequestContext context, DescribeTopicPartitionsRequestData request) {
+    Metadata metadata = broker.topics().metadata(context.principal());
+    NavigableSet<String> names = new TreeSet<>();
+    request.topics().forEach(topic -> names.add(topic.name()));
+    if (names.isEmpty()) {
+      metadata.topics().forEach(topic -> names.add(topic.name()));
+    }
+    String firstName = request.cursor() == null ? "" : request.cursor().topicName();
+    var response = new DescribeTopicPartitionsResponseData();
+    if (hasBadCursor(request)) {
+      names.forEach(
+          name ->
+              response
+                  .topics()
+                  .add(
+                      new DescribeTopicPartitionsResponseTopic()
+                          .setName(name)
+                          .setErrorCode(Errors.INVALID_REQUEST.code())));
+      return Future.succeededFuture(response);
+    }
+    int room = Math.max(1, Math.min(request.responsePartitionLimit(), MAX_PAGE));
+    for (String name : names.tailSet(firstName, true)) {
+      if (room == 0) {
+        return endAt(response, name, 0);
+      }
+      var result = new DescribeTopicPartitionsResponseTopic().setName(name);
+      response.topics().add(result);
+      Future<Topic> found = broker.topics().find(context.principal(), name, false);
+      if (found.failed()) {
+        result.setErrorCode(KafkaTypes.code(found.cause()));
+        continue;
+      }
+      Topic topic = found.result();
+      result.setTopicId(KafkaTypes.toKafka(topic.id())).setIsInternal(topic.isInternal());
+      result.setTopicAuthorizedOperations(AuthorizedOperations.onTopic(broker, context, name));
+      int index = name.equals(firstName) ? request.cursor().partitionIndex() : 0;
+      for (; topic.has(index); index++, room--) {
+        if (room == 0) {
+          return endAt(response, name, index);
+        }
+        result.partitions().add(describe(index, topic.partitions().get(index), metadata));
+      }
+    }
+    return Future.succeededFuture(response);
+  }
+
+  private static boolean hasBadCursor(DescribeTopicPartitionsRequestData request) {
+    var cursor = request.cursor();
+    return cursor != null
+        && (cursor.partitionIndex() < 0
+            || (!request.topics().isEmpty()
+                && request.topics().stream()
+                    .noneMatch(topic -> topic.name().equals(cursor.topicName()))));
+  }
+
+  private static Future<DescribeTopicPartitionsResponseData> endAt(
+      DescribeTopicPartitionsResponseData response, String topic, int partition) {
+    return Future.succeededFuture(
+        response.setNextCursor(new Cursor().setTopicName(topic).setPartitionIndex(partition)));
+  }
+
+  private static DescribeTopicPartitionsResponsePartition describe(
+      int index, PartitionState partitionState, Metadata metadata) {
+    return new DescribeTopicPartitionsResponsePartition()
+        .setPartitionIndex(index)
+        .setLeaderId(partitionState.leader())
+        .setLeaderEpoch(partitionState.leaderEpoch())
+        .setReplicaNodes(partitionState.replicas())
+        .setIsrNodes(partitionState.isr())
+        .setOfflineReplicas(MetadataApi.offline(partitionState, metadata))
+        .setEligibleLeaderReplicas(partitionState.candidates().eligible())
+        .setLastKnownElr(partitionState.candidates().lastKnownEligible());
+  }
+}

@@ -1,0 +1,107 @@
+package dev.millrace.kafka.net;
+
+import dev.millrace.kafka.protocol.ApiTable;
+import dev.millrace.kafka.protocol.ApiTable.Api;
+import dev.millrace.kafka.protocol.AuthenticationState;
+import dev.millrace.kafka.protocol.ClientSession;
+import dev.millrace.kafka.protocol.FatalRequestException;
+import dev.millrace.kafka.protocol.RequestContext;
+import dev.millrace.kafka.protocol.RequestReader;
+import dev.millrace.kafka.protocol.ResponseBody;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.vertx.core.Future;
+import org.apache.kafka.common.message.ApiMessageType;
+
+/** A request that has been started, and the answer that it will get. */
+record InFlightRequest(
+    ApiMessageType apiType,
+    long startNanos,
+    int correlationId,
+    boolean flexibleHeader,
+    boolean flexibleBody,
+    boolean isProduce,
+    int heldBytes,
+    Future<ResponseBody> response) {
+
+  /** Only Produce carries records, and every other request is turned into objects. */
+  private static final int MAX_OTHER_REQUEST_BYTES = 8 << 20;
+
+  /** About what the objects take that a Produce request makes for each of its fields. */
+  private static final int BYTES_PER_FIELD = 256;
+
+  static boolean isProduce(ByteBuf frame) {
+    return frame.getShort(frame.readerIndex()) == ApiMessageType.PRODUCE.apiKey();
+  }
+
+  static boolean isFetch(ByteBuf frame) {
+    return frame.getShort(frame.readerIndex()) == ApiMessageType.FETCH.apiKey();
+  }
+
+  /** Other calls are left out, because they may wait for as long as their client likes. */
+  int produceBytes() {
+    return isProduce ? heldBytes : 0;
+  }
+
+  /** Reads the header and calls the handler. Throws if the frame cannot be understood. */
+  static InFlightRequest start(ByteBuf frame, ClientSession client, ApiTable apis) {
+    long startNanos = System.nanoTime();
+    int size = frame.readableBytes();
+    AuthenticationState.SaslExchange headerless = client.authentication().headerlessExchange();
+    if (headerless != null) {
+      return new InFlightRequest(
+          ApiMessageType.SASL_AUTHENTICATE,
+          startNanos,
+          0,
+          false,
+          false,
+          false,
+          size,
+          evaluateHeaderless(headerless, ByteBufUtil.getBytes(frame)));
+    }
+    boolean isProduce = isProduce(frame);
+    var in = new RequestReader(frame);
+    short key = in.readShort();
+    short version = in.readShort();
+    Api api = apis.require(key, version);
+    client.authentication().requireAllowed(api.type());
+    if (!isProduce && size > MAX_OTHER_REQUEST_BYTES) {
+      throw new FatalRequestException(
+          api.type().name + " may have " + MAX_OTHER_REQUEST_BYTES + " bytes, not " + size);
+    }
+    int correlationId = in.readInt();
+    String clientId = in.nullableString();
+    boolean isServed = version >= api.minVersion() && version <= api.maxVersion();
+    boolean flexible = isServed && isFlexible(api.type(), version);
+    in.setFlexible(flexible);
+    in.skipTags();
+    Future<ResponseBody> response =
+        api.handler()
+            .handle(new RequestContext(client, version, clientId == null ? "" : clientId), in);
+    // A client reads the answer to ApiVersions before it knows what this node can write.
+    boolean flexibleHeader = flexible && api.type() != ApiMessageType.API_VERSIONS;
+    int heldBytes = size + (isProduce ? BYTES_PER_FIELD * in.fieldsRead() : 0);
+    return new InFlightRequest(
+        api.type(),
+        startNanos,
+        correlationId,
+        flexibleHeader,
+        flexible,
+        isProduce,
+        heldBytes,
+        response);
+  }
+
+  private static boolean isFlexible(ApiMessageType type, short version) {
+    return version >= type.lowestSupportedVersion() && type.requestHeaderVersion(version) >= 2;
+  }
+
+  /** Without a header there is no way to refuse but to hang up. */
+  private static Future<ResponseBody> evaluateHeaderless(
+      AuthenticationState.SaslExchange exchange, byte[] token) {
+    return exchange
+        .evaluate(token)
+        .<ResponseBody>map(reply -> (ResponseBody.Headerless) out -> out.writeByteArray(reply))
+        .recover(why -> Future.failedFuture(new FatalRequestException("its login failed")));
+  }
+}

@@ -1,0 +1,26 @@
+package dev.millrace.kafka.net;
+
+import java.util.function.Function;
+import java.util.function.LongConsumer;
+import org.apache.kafka.common.message.ApiMessageType;
+import org.jspecify.annotations.Nullable;
+
+/** Reports how long one loop's requests took, without a look-up by name for each. */
+public final class RequestLatencies {
+  private final Function<String, LongConsumer> meterOfApi;
+  private final @Nullable LongConsumer[] byKey = new LongConsumer[Byte.MAX_VALUE];
+
+  /** The meter of a call, such as "Produce", takes nanoseconds. */
+  public RequestLatencies(Function<String, LongConsumer> meterOfApi) {
+    this.meterOfApi = meterOfApi;
+  }
+
+  void record(ApiMessageType api, long nanos) {
+    LongConsumer meter = byKey[api.apiKey()];
+    if (meter == null) {
+      meter = meterOfApi.apply(api.name);
+      byKey[api.apiKey()] = meter;
+    }
+    meter.accept(nanos);
+  }
+}

@@ -1,0 +1,83 @@
+package dev.millrace.kafka.protocol;
+
+import dev.millrace.model.Principal;
+import io.vertx.core.Future;
+import java.util.function.BooleanSupplier;
+import org.apache.kafka.common.message.ApiMessageType;
+import org.jspecify.annotations.Nullable;
+
+/** Who one connection is, and which calls that lets it make. */
+public final class AuthenticationState {
+  /** A SASL login that is under way. */
+  public interface SaslExchange {
+    /** Fails with a refusal. */
+    Future<byte[]> evaluate(byte[] token);
+  }
+
+  private final boolean isRequired;
+  private Principal principal = Principal.ANONYMOUS;
+  private @Nullable BooleanSupplier hasExpired;
+  private @Nullable SaslExchange exchange;
+  private boolean isHeaderless;
+  private @Nullable String closeReason;
+
+  public AuthenticationState(boolean isRequired) {
+    this.isRequired = isRequired;
+  }
+
+  public Principal principal() {
+    return principal;
+  }
+
+  public @Nullable SaslExchange exchange() {
+    return exchange;
+  }
+
+  /** If {@code isHeaderless}, its tokens come as frames of their own, with no header. */
+  public void begin(SaslExchange exchange, boolean isHeaderless) {
+    this.exchange = exchange;
+    this.isHeaderless = isHeaderless;
+  }
+
+  public void accept(Principal who, @Nullable BooleanSupplier hasExpired) {
+    principal = who;
+    this.hasExpired = hasExpired;
+    exchange = null;
+  }
+
+  /** The connection is closed once the request at hand has been answered. */
+  public void closeAfterResponse(String reason) {
+    closeReason = reason;
+  }
+
+  boolean isAuthenticated() {
+    return !isRequired || !principal.isAnonymous();
+  }
+
+  public @Nullable String closeReason() {
+    return closeReason;
+  }
+
+  public @Nullable SaslExchange headerlessExchange() {
+    return isHeaderless ? exchange : null;
+  }
+
+  /** Throws if the connection may not make this call now. */
+  public void requireAllowed(ApiMessageType api) {
+    if (closeReason != null) {
+      throw new FatalRequestException(closeReason);
+    }
+    boolean isExpired = hasExpired != null && hasExpired.getAsBoolean();
+    if ((!isAuthenticated() || isExpired || exchange != null)
+        && api != ApiMessageType.API_VERSIONS
+        && api != ApiMessageType.SASL_HANDSHAKE
+        && api != ApiMessageType.SASL_AUTHENTICATE) {
+      throw new FatalRequestException(
+          "it sent "
+              + api.name
+              + (isExpired
+                  ? " after auth.reauthenticate-ms"
+                  : " before it had authenticated by SASL"));
+    }
+  }
+}

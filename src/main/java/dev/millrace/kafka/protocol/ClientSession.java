@@ -1,0 +1,115 @@
+package dev.millrace.kafka.protocol;
+
+import dev.millrace.broker.produce.BatchProducer;
+import dev.millrace.config.HostPort;
+import dev.millrace.kafka.net.RequestMemory;
+import dev.millrace.model.Principal;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** The other end of one connection, as handlers see it. */
+public final class ClientSession {
+  private static final AtomicLong IDS = new AtomicLong();
+
+  public interface CloseHook {
+    /** {@code byClient} is false if this node hung up, for example on stopping. */
+    void onClosed(boolean byClient);
+  }
+
+  private final long connectionId = IDS.incrementAndGet();
+  private final String host;
+  private final String listener;
+  private final HostPort advertised;
+  private final BatchProducer writer;
+  private final Set<CloseHook> hooks = new LinkedHashSet<>();
+  private final RequestMemory memory;
+  private final AuthenticationState authentication;
+  private final boolean isEncrypted;
+  private boolean closed;
+  private boolean closedByClient;
+
+  public ClientSession(
+      String host,
+      String listener,
+      HostPort advertised,
+      BatchProducer writer,
+      RequestMemory memory,
+      boolean isEncrypted,
+      AuthenticationState authentication) {
+    this.authentication = authentication;
+    this.isEncrypted = isEncrypted;
+    this.memory = memory;
+    this.host = host;
+    this.listener = listener;
+    this.advertised = advertised;
+    this.writer = writer;
+  }
+
+  /** Unique in this process. */
+  public long connectionId() {
+    return connectionId;
+  }
+
+  public Principal principal() {
+    return authentication.principal();
+  }
+
+  public AuthenticationState authentication() {
+    return authentication;
+  }
+
+  /** Also true where nobody has to be. */
+  public boolean isAuthenticated() {
+    return authentication.isAuthenticated();
+  }
+
+  public boolean isEncrypted() {
+    return isEncrypted;
+  }
+
+  /** Its IP address. */
+  public String host() {
+    return host;
+  }
+
+  /** The name of the listener that it came in by. */
+  public String listener() {
+    return listener;
+  }
+
+  /** Where this client is told to find this node. */
+  public HostPort advertised() {
+    return advertised;
+  }
+
+  public BatchProducer writer() {
+    return writer;
+  }
+
+  /** Whether answers should be kept small just now. Any thread may ask. */
+  public boolean isMemoryShort() {
+    return memory.isShort();
+  }
+
+  /** Runs the hook when the connection closes, or now if it has. Equal hooks count once. */
+  public void onClose(CloseHook hook) {
+    if (closed) {
+      hook.onClosed(closedByClient);
+    } else {
+      hooks.add(hook);
+    }
+  }
+
+  public void cancelOnClose(CloseHook hook) {
+    hooks.remove(hook);
+  }
+
+  public void closed(boolean byClient) {
+    closed = true;
+    closedByClient = byClient;
+    List.copyOf(hooks).forEach(hook -> hook.onClosed(byClient));
+    hooks.clear();
+  }
+}

@@ -1,0 +1,55 @@
+package dev.millrace.kafka.protocol;
+
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import java.util.UUID;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/** Our ids and errors as Kafka's. */
+public final class KafkaTypes {
+  /** Messages quote users' text, and a string on the wire has at most 32,767 bytes. */
+  private static final int MAX_MESSAGE_LENGTH = 2000;
+
+  private KafkaTypes() {}
+
+  public static Uuid toKafka(UUID id) {
+    return new Uuid(id.getMostSignificantBits(), id.getLeastSignificantBits());
+  }
+
+  public static UUID fromKafka(Uuid id) {
+    return new UUID(id.getMostSignificantBits(), id.getLeastSignificantBits());
+  }
+
+  public static short code(ErrorCode code) {
+    return Errors.valueOf(code.name()).code();
+  }
+
+  /** 0 for no failure. */
+  public static short code(@Nullable Throwable failure) {
+    return failure == null ? Errors.NONE.code() : code(BrokerException.of(failure).code());
+  }
+
+  /** For a request that names its topic, and so knows nothing of the id that was looked up. */
+  public static short codeByName(@Nullable Throwable failure) {
+    short code = code(failure);
+    return code == Errors.UNKNOWN_TOPIC_ID.code() ? Errors.UNKNOWN_TOPIC_OR_PARTITION.code() : code;
+  }
+
+  /** For a call whose older versions have only one code for a producer that has been fenced. */
+  public static short fencingCode(@Nullable Throwable failure, boolean knowsFenced) {
+    short code = code(failure);
+    return code == Errors.PRODUCER_FENCED.code() && !knowsFenced
+        ? Errors.INVALID_PRODUCER_EPOCH.code()
+        : code;
+  }
+
+  public static @Nullable String message(@Nullable Throwable failure) {
+    if (!(failure instanceof BrokerException refusal)) {
+      return null;
+    }
+    String message = refusal.getMessage();
+    return message.substring(0, Math.min(message.length(), MAX_MESSAGE_LENGTH));
+  }
+}

@@ -1,0 +1,27 @@
+package dev.millrace.kafka.protocol;
+
+import org.apache.kafka.common.protocol.Message;
+import org.apache.kafka.common.protocol.ObjectSerializationCache;
+
+/** The body of a response, written when its turn comes. */
+public interface ResponseBody {
+  /** For a request that gets no response. */
+  ResponseBody NO_RESPONSE = out -> {};
+
+  /** One that goes out with no header. */
+  interface Headerless extends ResponseBody {}
+
+  void writeTo(ResponseWriter out);
+
+  /** Releases what was not written. */
+  default void discard() {}
+
+  static ResponseBody of(Message message, short version) {
+    return out -> {
+      var cache = new ObjectSerializationCache();
+      // Sizing fills the cache that writing reads from.
+      message.size(cache, version);
+      message.write(out, cache, version);
+    };
+  }
+}

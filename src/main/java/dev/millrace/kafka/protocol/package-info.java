@@ -1,0 +1,5 @@
+/** PLACEHOLDER. */
+@NullMarked
+package dev.millrace.kafka.protocol;
+
+import org.jspecify.annotations.NullMarked;

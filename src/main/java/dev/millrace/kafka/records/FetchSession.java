@@ -1,0 +1,145 @@
+package dev.millrace.kafka.records;
+
+import dev.millrace.kafka.protocol.KafkaTypes;
+import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.Topic;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
+import org.apache.kafka.common.message.FetchRequestData.FetchTopic;
+import org.apache.kafka.common.message.FetchRequestData.ForgottenTopic;
+import org.apache.kafka.common.message.FetchResponseData.PartitionData;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The partitions that a consumer fetches, so that it need send, and be sent, only what changes. A
+ * fetch outside any session uses one for itself alone.
+ */
+final class FetchSession {
+  static final int NO_ID = 0;
+
+  record Key(TopicRef topic, int partition) {}
+
+  /** One partition: what the consumer asked last, and what it was told last. */
+  static final class CachedPartition {
+    private final Key key;
+    private FetchPartition requested;
+    private @Nullable String lastKnownName;
+    private long sentHighWatermark = -1;
+    private long sentLastStableOffset = -1;
+    private long sentLogStartOffset = -1;
+
+    CachedPartition(Key key, FetchPartition requested) {
+      this.key = key;
+      this.requested = requested;
+    }
+
+    Key key() {
+      return key;
+    }
+
+    FetchPartition requested() {
+      return requested;
+    }
+
+    /** A topic that went away under the session is told apart from an id that was never known. */
+    Topic resolve(Metadata metadata) {
+      if (lastKnownName == null) {
+        Topic topic = key.topic().resolve(metadata);
+        lastKnownName = topic.name();
+        return topic;
+      }
+      Topic topic = metadata.require(lastKnownName);
+      if (key.topic().isById() && !topic.id().equals(KafkaTypes.fromKafka(key.topic().id()))) {
+        throw new BrokerException(
+            ErrorCode.INCONSISTENT_TOPIC_ID, topic.name() + " was created anew");
+      }
+      return topic;
+    }
+  }
+
+  private final Map<Key, CachedPartition> entries = new LinkedHashMap<>();
+  private final String user;
+  private final boolean usesTopicIds;
+  private int id = NO_ID;
+  private int nextEpoch;
+  private long lastUsedMs;
+
+  FetchSession(String user, boolean usesTopicIds) {
+    this.user = user;
+    this.usesTopicIds = usesTopicIds;
+  }
+
+  String user() {
+    return user;
+  }
+
+  int id() {
+    return id;
+  }
+
+  void setId(int id) {
+    this.id = id;
+  }
+
+  int nextEpoch() {
+    return nextEpoch;
+  }
+
+  long lastUsedMs() {
+    return lastUsedMs;
+  }
+
+  boolean usesTopicIds() {
+    return usesTopicIds;
+  }
+
+  int size() {
+    return entries.size();
+  }
+
+  List<CachedPartition> entries() {
+    return List.copyOf(entries.values());
+  }
+
+  void update(FetchRequestData request, long nowMs) {
+    lastUsedMs = nowMs;
+    nextEpoch = nextEpoch == Integer.MAX_VALUE ? 1 : nextEpoch + 1;
+    for (FetchTopic topic : request.topics()) {
+      TopicRef ref = usesTopicIds ? TopicRef.byId(topic.topicId()) : TopicRef.byName(topic.topic());
+      for (FetchPartition partition : topic.partitions()) {
+        entries.computeIfAbsent(
+                    new Key(ref, partition.partition()), key -> new CachedPartition(key, partition))
+                .requested =
+            partition;
+      }
+    }
+    for (ForgottenTopic topic : request.forgottenTopicsData()) {
+      TopicRef ref = usesTopicIds ? TopicRef.byId(topic.topicId()) : TopicRef.byName(topic.topic());
+      topic.partitions().forEach(partition -> entries.remove(new Key(ref, partition)));
+    }
+  }
+
+  /** Notes what the partition's answer is, and returns whether any of it is news. */
+  boolean updateSent(CachedPartition entry, PartitionData response) {
+    boolean hasRecords = response.records().sizeInBytes() > 0;
+    boolean changed =
+        hasRecords
+            || response.errorCode() != 0
+            || response.highWatermark() != entry.sentHighWatermark
+            || response.lastStableOffset() != entry.sentLastStableOffset
+            || response.logStartOffset() != entry.sentLogStartOffset;
+    entry.sentHighWatermark = response.highWatermark();
+    entry.sentLastStableOffset = response.lastStableOffset();
+    entry.sentLogStartOffset = response.logStartOffset();
+    // To the back of the line, so that under a tight limit every partition gets its turn.
+    if (hasRecords && entries.remove(entry.key, entry)) {
+      entries.put(entry.key, entry);
+    }
+    return changed;
+  }
+}

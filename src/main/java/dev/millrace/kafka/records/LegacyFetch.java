@@ -1,0 +1,132 @@
+package dev.millrace.kafka.records;
+
+import dev.millrace.broker.fetch.FetchResult;
+import dev.millrace.kafka.protocol.ClientSession;
+import dev.millrace.kafka.protocol.RequestReader;
+import dev.millrace.kafka.protocol.ResponseWriter;
+import dev.millrace.kafka.records.FetchSession.CachedPartition;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.MemoryPayload;
+import dev.millrace.partition.api.PartitionRequest.ReadResult;
+import dev.millrace.record.ClassicMessages;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
+import org.apache.kafka.common.message.FetchRequestData.FetchTopic;
+import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.message.FetchResponseData.FetchableTopicResponse;
+import org.apache.kafka.common.message.FetchResponseData.PartitionData;
+
+/** Fetch v2 and v3, which carry classic messages, and which Kafka's classes no longer know. */
+final class LegacyFetch {
+  static final int FIRST_WITH_BATCHES = 4;
+
+  /** Converted records wait in memory, not in their files, so a response is kept small. */
+  private static final int MAX_BYTES = 2 << 20;
+
+  private static final int MAX_BYTES_WHEN_SHORT = 16 << 10;
+
+  private LegacyFetch() {}
+
+  static FetchRequestData read(RequestReader in, short version) {
+    in.readInt(); // The replica id.
+    var request = new FetchRequestData().setMaxWaitMs(in.readInt()).setMinBytes(in.readInt());
+    request.setMaxBytes(version >= 3 ? Math.min(in.readInt(), MAX_BYTES) : MAX_BYTES);
+    for (int topicsLeft = in.arrayLength(); topicsLeft > 0; topicsLeft--) {
+      var topic = new FetchTopic().setTopic(in.string());
+      for (int left = in.arrayLength(); left > 0; left--) {
+        topic
+            .partitions()
+            .add(
+                new FetchPartition()
+                    .setPartition(in.readInt())
+                    .setFetchOffset(in.readLong())
+                    .setPartitionMaxBytes(in.readInt()));
+      }
+      request.topics().add(topic);
+    }
+    return request;
+  }
+
+  /**
+   * Blocks. The limits apply anew, since records take more room as messages. Releases the batches.
+   * If compaction has left a partition's batches without a record to send, there is no result, and
+   * its entry is moved past them, to be fetched again.
+   */
+  static Optional<List<FetchResult>> convert(
+      FetchRequestData request,
+      List<CachedPartition> entries,
+      List<FetchResult> batches,
+      ClientSession client) {
+    int maxBytes =
+        Math.min(request.maxBytes(), client.isMemoryShort() ? MAX_BYTES_WHEN_SHORT : MAX_BYTES);
+    List<FetchResult> converted = new ArrayList<>();
+    int bytes = 0;
+    boolean metGap = false;
+    for (int i = 0; i < entries.size(); i++) {
+      FetchResult result = batches.get(i);
+      if (result instanceof FetchResult.Records read) {
+        FetchPartition asked = entries.get(i).requested();
+        int room = Math.min(asked.partitionMaxBytes(), maxBytes - bytes);
+        long offset = asked.fetchOffset();
+        result = convert(read.chunk(), asked, room, bytes == 0);
+        metGap |= asked.fetchOffset() > offset;
+        bytes += result.size();
+      }
+      converted.add(result);
+    }
+    if (metGap) {
+      for (FetchResult unsent : converted) {
+        if (unsent instanceof FetchResult.Records records) {
+          records.chunk().payload().release();
+        }
+      }
+      return Optional.empty();
+    }
+    return Optional.of(converted);
+  }
+
+  static void write(FetchResponseData response, ResponseWriter out) {
+    out.writeInt(response.throttleTimeMs());
+    out.arrayLength(response.responses().size());
+    for (FetchableTopicResponse topic : response.responses()) {
+      out.string(topic.topic());
+      out.arrayLength(topic.partitions().size());
+      for (PartitionData partition : topic.partitions()) {
+        out.writeInt(partition.partitionIndex());
+        out.writeShort(partition.errorCode());
+        out.writeLong(partition.highWatermark());
+        out.writeInt(partition.records().sizeInBytes());
+        out.writeRecords(partition.records());
+      }
+    }
+  }
+
+  private static FetchResult convert(
+      ReadResult chunk, FetchPartition asked, int maxBytes, boolean atLeastOne) {
+    long offset = asked.fetchOffset();
+    try {
+      ByteBuf stored = Unpooled.wrappedBuffer(new byte[chunk.payload().size()]).clear();
+      chunk.payload().copyTo(stored);
+      var messages =
+          new MemoryPayload(ClassicMessages.fromBatches(stored, offset, maxBytes, atLeastOne));
+      if (messages.size() == 0 && !ClassicMessages.hasAny(stored, offset)) {
+        asked.setFetchOffset(chunk.nextOffset());
+      }
+      return new FetchResult.Records(new ReadResult(messages, chunk.nextOffset(), chunk.bounds()));
+    } catch (IOException e) {
+      return new FetchResult.Failed(
+          new BrokerException(ErrorCode.KAFKA_STORAGE_ERROR, "The disk failed: " + e));
+    } catch (BrokerException refusal) {
+      return new FetchResult.Failed(refusal);
+    } finally {
+      chunk.payload().release();
+    }
+  }
+}

@@ -1,0 +1,193 @@
+package dev.millrace.kafka.records;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.broker.produce.BatchProducer.ProduceBatch;
+import dev.millrace.broker.produce.BatchProducer.TransactionContext;
+import dev.millrace.kafka.protocol.FatalRequestException;
+import dev.millrace.kafka.protocol.KafkaTypes;
+import dev.millrace.kafka.protocol.RequestContext;
+import dev.millrace.kafka.protocol.RequestReader;
+import dev.millrace.kafka.protocol.ResponseBody;
+import dev.millrace.kafka.protocol.ResponseWriter;
+import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.Topic;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.partition.api.PartitionRequest.AppendResult;
+import dev.millrace.record.Batch;
+import io.netty.buffer.ByteBuf;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Produce, read and written by hand: it is the hot path, its records must not be copied, and
+ * Kafka's generated classes no longer know versions 0 to 2.
+ */
+final class ProduceApi {
+  private static final int FIRST_WITH_BATCHES = 3;
+  private static final int FIRST_WITH_STORAGE_ERROR = 4;
+  private static final int FIRST_WITH_ZSTD = 7;
+  private static final int FIRST_WITH_ABORTABLE = 11;
+  private static final int FIRST_THAT_ADDS_PARTITIONS = 12;
+  private static final int FIRST_WITH_TOPIC_IDS = 13;
+  private static final AppendResult NOT_APPENDED = new AppendResult(-1, -1, -1);
+
+  private record ProduceOptions(
+      short acks, int timeoutMs, @Nullable TransactionContext transaction) {}
+
+  record TopicData(TopicRef ref, List<PartitionData> partitions) {}
+
+  record PartitionData(int index, ByteBuf records) {}
+
+  private final Broker broker;
+
+  ProduceApi(Broker broker) {
+    this.broker = broker;
+  }
+
+  Future<ResponseBody> handle(RequestContext context, RequestReader in) {
+    int throttleMs =
+        broker.quotas().writes().record(context.principal(), in.unreadBytes(), broker.loop());
+    String transactionalId = context.version() >= FIRST_WITH_BATCHES ? in.nullableString() : null;
+    TransactionContext transaction =
+        transactionalId == null
+            ? null
+            : new TransactionContext(
+                transactionalId, context.version() >= FIRST_THAT_ADDS_PARTITIONS);
+    short acks = in.readShort();
+    var options = new ProduceOptions(acks, in.readInt(), transaction);
+    // All of the request is read first, so that a malformed one stores nothing.
+    List<TopicData> topics = readTopics(in, context.version());
+    Metadata metadata = broker.topics().metadata(context.principal());
+    List<Future<AppendResult>> results = new ArrayList<>(1);
+    for (TopicData topic : topics) {
+      for (PartitionData partition : topic.partitions()) {
+        results.add(append(context, options, metadata, topic.ref(), partition));
+      }
+    }
+    Future<?> all = results.size() == 1 ? results.get(0) : Future.join(results);
+    return all.transform(
+        done ->
+            acks == 0
+                ? noResponse(done.cause())
+                : Future.succeededFuture(
+                    out -> write(out, context.version(), topics, results, throttleMs)));
+  }
+
+  static List<TopicData> readTopics(RequestReader in, short version) {
+    List<TopicData> topics = new ArrayList<>(1);
+    for (int topicsLeft = in.arrayLength(); topicsLeft > 0; topicsLeft--) {
+      TopicRef ref =
+          version >= FIRST_WITH_TOPIC_IDS
+              ? TopicRef.byId(in.readUuid())
+              : TopicRef.byName(in.string());
+      List<PartitionData> partitions = new ArrayList<>(1);
+      for (int left = in.arrayLength(); left > 0; left--) {
+        partitions.add(new PartitionData(in.readInt(), in.records()));
+        in.skipTags();
+      }
+      in.skipTags();
+      topics.add(new TopicData(ref, partitions));
+    }
+    in.skipTags();
+    return topics;
+  }
+
+  private static Future<AppendResult> append(
+      RequestContext context,
+      ProduceOptions options,
+      Metadata metadata,
+      TopicRef ref,
+      PartitionData data) {
+    short acks = options.acks();
+    Topic topic;
+    try {
+      if (acks < -1 || acks > 1) {
+        throw new BrokerException(
+            ErrorCode.INVALID_REQUIRED_ACKS, "acks must be 0, 1 or -1, not " + acks);
+      }
+      topic = ref.resolve(metadata);
+      if (context.version() < FIRST_WITH_ZSTD && Batch.looksZstd(data.records())) {
+        throw new BrokerException(
+            ErrorCode.UNSUPPORTED_COMPRESSION_TYPE, "zstd needs Produce v7 or later");
+      }
+    } catch (BrokerException refusal) {
+      return Future.failedFuture(refusal);
+    }
+    boolean classic = context.version() < FIRST_WITH_BATCHES;
+    var submission =
+        new ProduceBatch(
+            topic,
+            data.index(),
+            data.records().retain(),
+            classic,
+            acks == -1,
+            options.timeoutMs(),
+            options.transaction());
+    return context.client().writer().append(context.principal(), submission);
+  }
+
+  /** Hanging up is the only way to tell such a producer that something is wrong. */
+  private static Future<ResponseBody> noResponse(@Nullable Throwable failure) {
+    return failure == null
+        ? Future.succeededFuture(ResponseBody.NO_RESPONSE)
+        : Future.failedFuture(
+            new FatalRequestException("a write with acks=0 failed: " + failure.getMessage()));
+  }
+
+  private static void write(
+      ResponseWriter out,
+      short version,
+      List<TopicData> topics,
+      List<Future<AppendResult>> results,
+      int throttleMs) {
+    int next = 0;
+    out.arrayLength(topics.size());
+    for (TopicData topic : topics) {
+      if (version >= FIRST_WITH_TOPIC_IDS) {
+        out.writeUuid(topic.ref().id());
+      } else {
+        out.string(topic.ref().name());
+      }
+      out.arrayLength(topic.partitions().size());
+      for (PartitionData partition : topic.partitions()) {
+        out.writeInt(partition.index());
+        writeResult(out, version, topic.ref(), results.get(next++));
+      }
+      out.noTags();
+    }
+    if (version >= 1) {
+      out.writeInt(throttleMs);
+    }
+    out.noTags();
+  }
+
+  private static void writeResult(
+      ResponseWriter out, short version, TopicRef ref, Future<AppendResult> result) {
+    short code = ref.code(result.cause());
+    if (code == Errors.KAFKA_STORAGE_ERROR.code() && version < FIRST_WITH_STORAGE_ERROR) {
+      code = Errors.NOT_LEADER_OR_FOLLOWER.code();
+    } else if (code == Errors.PRODUCER_FENCED.code()) {
+      code = Errors.INVALID_PRODUCER_EPOCH.code();
+    } else if (code == Errors.TRANSACTION_ABORTABLE.code() && version < FIRST_WITH_ABORTABLE) {
+      code = Errors.INVALID_TXN_STATE.code();
+    }
+    AppendResult appended = result.succeeded() ? result.result() : NOT_APPENDED;
+    out.writeShort(code);
+    out.writeLong(appended.baseOffset());
+    if (version >= 2) {
+      out.writeLong(appended.logAppendTime());
+    }
+    if (version >= 5) {
+      out.writeLong(appended.logStartOffset());
+    }
+    if (version >= 8) {
+      out.arrayLength(0); // Errors by record. The message names the record.
+      out.string(KafkaTypes.message(result.cause()));
+    }
+    out.noTags();
+  }
+}

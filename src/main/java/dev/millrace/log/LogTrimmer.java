@@ -1,0 +1,146 @@
+package dev.millrace.log;
+
+import dev.millrace.log.flush.LogFlusher;
+import dev.millrace.log.format.Checkpoint;
+import dev.millrace.log.segment.OpenFiles;
+import dev.millrace.log.segment.Segment;
+import dev.millrace.log.state.LocalLog;
+import dev.millrace.log.util.DiskTask;
+import dev.millrace.log.util.SerialExecutor;
+import dev.millrace.model.Workers;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** Moves the start of a log forward, for retention or on request. It needs no room on the disk. */
+final class LogTrimmer {
+  private final LocalLog log;
+  private final OpenFiles files;
+  private final Workers workers;
+  private final SerialExecutor executor;
+  private final LogFlusher flusher;
+
+  /** Deleting a large file is slow, and flushes must not wait behind it. */
+  private final SerialExecutor deletions = new SerialExecutor();
+
+  private Future<Void> retention = Future.succeededFuture();
+
+  LogTrimmer(
+      LocalLog log, OpenFiles files, Workers workers, SerialExecutor executor, LogFlusher flusher) {
+    this.log = log;
+    this.files = files;
+    this.workers = workers;
+    this.executor = executor;
+    this.flusher = flusher;
+  }
+
+  Future<Void> applyRetention(LogSettings settings, long upToOffset) {
+    if (!retention.isComplete()) {
+      return retention;
+    }
+    if (log.first().endOffset > upToOffset || !isExpired(log.first(), log.sizeBytes, settings)) {
+      return Future.succeededFuture();
+    }
+    retention = trim(() -> firstKept(settings, upToOffset));
+    return retention;
+  }
+
+  Future<Void> deleteBefore(long offset) {
+    return trim(() -> Math.min(offset, log.endOffset()));
+  }
+
+  /** Completes when the files of dropped segments are gone, and their names can be used again. */
+  Future<Void> idle() {
+    return deletions.idle();
+  }
+
+  private Future<Void> trim(Supplier<Long> target) {
+    return executor
+        .submit(() -> advanceTo(Math.max(log.startOffset, target.get())))
+        .compose(Function.identity());
+  }
+
+  private long firstKept(LogSettings settings, long upToOffset) {
+    long sizeBytes = log.sizeBytes;
+    for (Segment segment : log.segments) {
+      if (segment.endOffset > upToOffset || !isExpired(segment, sizeBytes, settings)) {
+        return segment.baseOffset;
+      }
+      sizeBytes -= segment.size;
+    }
+    return log.endOffset();
+  }
+
+  /** By size, a segment goes only if what stays is still as large as the limit. */
+  private boolean isExpired(Segment oldest, long sizeBytes, LogSettings settings) {
+    return oldest.endOffset > oldest.baseOffset
+        && ((settings.retentionMs() >= 0 && oldest.ageMs(log.nowMs) > settings.retentionMs())
+            || (settings.retentionBytes() >= 0
+                && sizeBytes - oldest.size >= settings.retentionBytes()));
+  }
+
+  /** The inner future is the deletion of the files, which goes on after the chore. */
+  private Future<Future<Void>> advanceTo(long offset) {
+    if (offset == log.endOffset()) {
+      log.roll();
+    }
+    long previous = log.startOffset;
+    long keptBase = log.segments.get(log.indexOf(offset)).baseOffset;
+    boolean deletes = keptBase > log.first().baseOffset;
+    // The owner's state must not depend on batches that are about to go.
+    boolean snapshot = deletes && flusher.durableSnapshotOffset() < keptBase;
+    return flusher
+        .flushNow(snapshot ? LogFlusher.SnapshotPolicy.DURABLY : LogFlusher.SnapshotPolicy.IF_DUE)
+        .compose(
+            flushed ->
+                DiskTask.run(workers, () -> log.folder.writeStartOffset(previous, offset))
+                    .transform(
+                        written -> {
+                          if (written.succeeded()) {
+                            return Future.succeededFuture(deleteLater(drop(offset)));
+                          }
+                          return deletes
+                              ? deleteThenWriteStart(previous, offset)
+                                  .map(Future.<Void>succeededFuture())
+                              : Future.failedFuture(written.cause());
+                        }));
+  }
+
+  private List<Segment> drop(long offset) {
+    log.reshaped |= offset > log.startOffset;
+    List<Segment> dropped = log.dropBelow(offset);
+    dropped.forEach(files::retire);
+    return dropped;
+  }
+
+  private Future<Void> deleteLater(List<Segment> dropped) {
+    if (dropped.isEmpty()) {
+      return Future.succeededFuture();
+    }
+    DiskTask job =
+        () -> {
+          for (Segment segment : dropped) {
+            log.folder.deleteSegment(segment.baseOffset);
+          }
+        };
+    return deletions.submit(() -> DiskTask.run(workers, job));
+  }
+
+  /** Some file systems refuse even a new name when full. Then the segments have to go first. */
+  private Future<Void> deleteThenWriteStart(long previous, long offset) {
+    List<Segment> dropped = drop(offset);
+    Checkpoint checkpoint = log.checkpointAt(log.flushed);
+    return DiskTask.run(
+        workers,
+        () -> {
+          log.folder.checkpoints().overwrite(checkpoint);
+          log.folder.sync();
+          for (Segment segment : dropped) {
+            log.folder.deleteSegment(segment.baseOffset);
+            log.folder.sync(); // Oldest first: a hole in the middle would look like a lost tail.
+          }
+          log.folder.writeStartOffset(previous, offset);
+        });
+  }
+}

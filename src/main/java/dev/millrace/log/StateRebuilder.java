@@ -1,0 +1,82 @@
+package dev.millrace.log;
+
+import dev.millrace.disk.DiskFile;
+import dev.millrace.log.format.BatchBoundary;
+import dev.millrace.log.format.LeaderEpochHistory;
+import dev.millrace.log.format.LogSnapshot;
+import dev.millrace.log.format.SegmentInfo;
+import dev.millrace.log.segment.BatchScanner;
+import dev.millrace.log.state.LocalLog;
+import dev.millrace.model.Workers;
+import dev.millrace.record.Batch;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Rebuilds the owner's state in an open log: a worker reads headers, and the loop applies them. */
+record StateRebuilder(LocalLog log, Workers workers) {
+  private static final int MAX_HEADERS_PER_CHUNK = 4096;
+
+  private record Chunk(List<Batch> headers, BatchBoundary end) {}
+
+  Future<Void> from(@Nullable LogSnapshot snapshot) {
+    Promise<Void> done = Promise.promise();
+    if (snapshot == null) {
+      log.state.reset();
+    } else {
+      snapshot.restore(log.state);
+    }
+    if (snapshot == null || snapshot.recoveryPoint().segmentBase() < log.first().baseOffset) {
+      if (snapshot != null && snapshot.recoveryPoint().offset() < log.first().baseOffset) {
+        log.state.skipDeleted();
+      }
+      replay(log.first().info().start(), done);
+    } else {
+      replay(
+          new BatchBoundary(snapshot.recoveryPoint().offset(), snapshot.recoveryPoint().position()),
+          done);
+    }
+    return done.future();
+  }
+
+  private void replay(BatchBoundary boundary, Promise<Void> done) {
+    if (boundary.offset() >= log.endOffset()) {
+      done.complete();
+      return;
+    }
+    SegmentInfo segment = log.segments.get(log.indexOf(boundary.offset())).info();
+    BatchBoundary from = boundary.offset() == segment.baseOffset() ? segment.start() : boundary;
+    workers
+        .run(() -> read(segment, from))
+        .map(this::apply)
+        .onComplete(next -> replay(next, done), done::fail);
+  }
+
+  private BatchBoundary apply(Chunk chunk) {
+    chunk.headers.forEach(header -> log.state.apply(header, log.nowMs));
+    return chunk.end;
+  }
+
+  private Chunk read(SegmentInfo segment, BatchBoundary from) throws IOException {
+    List<Batch> headers = new ArrayList<>();
+    if (!log.folder.disk().exists(log.folder.segment(segment.baseOffset()))) {
+      return new Chunk(headers, segment.end());
+    }
+    try (DiskFile file = log.folder.openToRead(segment)) {
+      BatchScanner scanner = log.folder.scan(segment, file, from, LeaderEpochHistory.EMPTY);
+      while (headers.size() < MAX_HEADERS_PER_CHUNK
+          && scanner.after().offset() < segment.endOffset()) {
+        if (scanner.next() == BatchScanner.Step.BATCH) {
+          Batch header = scanner.header();
+          headers.add(header.isControl() ? scanner.loadBatch() : header.copyOfHeader());
+        } else {
+          scanner.skipDamage();
+        }
+      }
+      return new Chunk(headers, scanner.after());
+    }
+  }
+}

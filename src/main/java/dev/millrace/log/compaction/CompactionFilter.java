@@ -1,0 +1,139 @@
+package dev.millrace.log.compaction;
+
+import dev.millrace.log.format.CompactionCheckpoint;
+import dev.millrace.log.format.LeaderEpochHistory;
+import dev.millrace.log.segment.IncrementalScanner;
+import dev.millrace.log.util.CpuThrottler;
+import dev.millrace.record.Batch;
+import dev.millrace.record.BatchFilter;
+import dev.millrace.record.RecordCursor;
+import java.io.IOException;
+import java.util.OptionalInt;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides what one pass of compaction keeps. It first learns keys, and then sifts batches.
+ *
+ * <p>It carries out each transaction's marker: aborted records go, and committed ones become plain.
+ * Nothing then depends on the marker, which goes when a tombstone in its place would.
+ */
+final class CompactionFilter {
+  /**
+   * @param firstDirtyOffset where the records begin that no pass has learned yet
+   * @param tombstonesBelow at most {@code firstDirtyOffset}: a tombstone never goes in the same
+   *     pass as the records that it deletes, so no crash can leave them without it
+   */
+  record Range(long startOffset, long firstDirtyOffset, long endOffset, long tombstonesBelow) {}
+
+  private final Range range;
+  private final OffsetMap offsetMap;
+  private final LeaderEpochHistory epochs;
+  private final Predicate<Batch> isNeededByState;
+  private final AbortedBatchFinder abortedBatches;
+
+  private long readBytes;
+  private long mappedUpTo;
+  private long firstTombstone = CompactionCheckpoint.NO_TOMBSTONE;
+
+  CompactionFilter(
+      Range range,
+      OffsetMap offsetMap,
+      LeaderEpochHistory epochs,
+      Predicate<Batch> isNeededByState,
+      AbortedBatchFinder abortedBatches) {
+    this.abortedBatches = abortedBatches;
+    this.range = range;
+    this.offsetMap = offsetMap;
+    this.epochs = epochs;
+    this.isNeededByState = isNeededByState;
+    mappedUpTo = range.endOffset;
+  }
+
+  /**
+   * The visitor may pass its batches to {@link #mapKeys} or {@link #retain}, and nobody else may.
+   */
+  boolean step(IncrementalScanner scanner, int maxBytes, IncrementalScanner.Visitor visitor)
+      throws IOException {
+    return abortedBatches.step(
+        scanner,
+        maxBytes,
+        batch -> {
+          readBytes += batch.size();
+          return visitor.visit(batch);
+        });
+  }
+
+  /** In all steps so far. */
+  long readBytes() {
+    return readBytes;
+  }
+
+  /** Says whether all of the batch's keys found room. If not, the pass ends before the rest. */
+  boolean mapKeys(Batch batch) {
+    if (batch.isControl() || abortedBatches.isAborted(batch)) {
+      return true;
+    }
+    for (var records = new RecordCursor(batch); records.next(); ) {
+      CpuThrottler.maybeYield(records.size());
+      byte[] key = records.key();
+      if (key != null
+          && records.offset() >= range.firstDirtyOffset
+          && !offsetMap.put(key, records.offset())) {
+        mappedUpTo = records.offset();
+        return false;
+      }
+    }
+    return true;
+  }
+
+  long mappedUpTo() {
+    return mappedUpTo;
+  }
+
+  /** The first of the tombstones and markers that were kept for now. */
+  long firstTombstone() {
+    return firstTombstone;
+  }
+
+  /**
+   * What is left of the batch, which is the batch itself if nothing is taken out.
+   *
+   * @param isLast whether it ends a segment. Its header then stays, to lead readers over the gap
+   */
+  @Nullable Batch retain(Batch batch, boolean isLast) {
+    if (batch.baseOffset() >= mappedUpTo) {
+      return batch;
+    }
+    boolean beginsEpoch =
+        !epochs.at(batch.baseOffset() - 1).equals(OptionalInt.of(batch.leaderEpoch()));
+    boolean isNeeded = isLast || beginsEpoch || isNeededByState.test(batch);
+    if (batch.isControl()) {
+      return isNeeded || keepsTombstone(batch.baseOffset()) ? batch : null;
+    }
+    Batch retained =
+        BatchFilter.retain(batch, abortedBatches.isAborted(batch) ? any -> false : this::keeps);
+    if (retained.recordCount() == 0 && !isNeeded) {
+      return null;
+    }
+    return retained.isTransactional() ? BatchFilter.outsideTransaction(retained) : retained;
+  }
+
+  private boolean keeps(RecordCursor record) {
+    CpuThrottler.maybeYield(record.size());
+    long offset = record.offset();
+    byte[] key = record.key();
+    if (offset < range.startOffset || (key != null && offsetMap.hasNewer(key, offset))) {
+      return false;
+    }
+    return key == null || !record.isTombstone() || keepsTombstone(offset);
+  }
+
+  private boolean keepsTombstone(long offset) {
+    if (offset < range.tombstonesBelow) {
+      return false;
+    }
+    firstTombstone = Math.min(firstTombstone, offset);
+    return true;
+  }
+}

@@ -1,0 +1,215 @@
+package dev.millrace.log.compaction;
+
+import dev.millrace.log.LogSettings;
+import dev.millrace.log.format.CompactionCheckpoint;
+import dev.millrace.log.format.LeaderEpochHistory;
+import dev.millrace.log.format.SegmentInfo;
+import dev.millrace.log.format.SwapFiles;
+import dev.millrace.log.segment.IncrementalScanner;
+import dev.millrace.log.segment.Segment;
+import dev.millrace.log.state.LocalLog;
+import dev.millrace.log.util.DiskTask;
+import dev.millrace.log.util.SerialExecutor;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
+import java.util.function.Supplier;
+
+/**
+ * One pass of compaction: it learns the keys of the new records, and then rewrites the segments up
+ * to there, oldest first. It runs on the loop, and has workers do one short step at a time.
+ */
+final class CompactionPass {
+  private static final int MAX_MERGED = 64;
+
+  private final LocalLog log;
+  private final SerialExecutor executor;
+  private final SegmentSwapper swapper;
+  private final LogSettings settings;
+  private final CompactionBudget budget;
+  private final CompactionFilter.Range range;
+  private final LeaderEpochHistory epochs;
+  private final CompactionFilter filter;
+  private final SerialExecutor steps = new SerialExecutor();
+
+  /** What is being read. Retention may take it away at any time. */
+  private List<Segment> sources = List.of();
+
+  private boolean stopped;
+  private Future<Void> cleanedUp = Future.succeededFuture();
+
+  CompactionPass(
+      LocalLog log,
+      SerialExecutor executor,
+      SegmentSwapper swapper,
+      LogSettings settings,
+      CompactionBudget budget,
+      CompactionFilter.Range range) {
+    this.log = log;
+    this.executor = executor;
+    this.swapper = swapper;
+    this.settings = settings;
+    this.budget = budget;
+    this.range = range;
+    epochs = log.epochs;
+    log.forgetSpentAborts(); // No reader may be told of one whose marker this pass removes.
+    filter =
+        new CompactionFilter(
+            range,
+            new OffsetMap(budget.keyBytes()),
+            epochs,
+            log.state.neededHeaders(),
+            new AbortedBatchFinder(log, range.firstDirtyOffset()));
+  }
+
+  /** A pass that is overtaken by events just ends, and leaves the rest to the next. */
+  Future<Void> run() {
+    sources =
+        log.segments.stream()
+            .filter(
+                each ->
+                    Math.max(each.baseOffset, range.firstDirtyOffset())
+                        < Math.min(each.endOffset, range.endOffset()))
+            .toList();
+    var scanner = new IncrementalScanner(log.folder, infos(), epochs, range.firstDirtyOffset());
+    return repeat(() -> filter.step(scanner, budget.stepBytes(), filter::mapKeys))
+        .compose(mapped -> rewriteAll())
+        .compose(rewritten -> task(this::save))
+        .compose(saved -> cleanedUp)
+        .recover(
+            failure -> {
+              boolean cancelled = isCancelled();
+              return stop()
+                  .compose(
+                      unused ->
+                          cancelled ? Future.succeededFuture() : Future.failedFuture(failure));
+            });
+  }
+
+  /** Completes once the pass has left the folder for good. It waits for no chore. */
+  Future<Void> stop() {
+    if (!stopped) {
+      stopped = true;
+      cleanedUp =
+          steps
+              .submit(this::discardDraft)
+              .otherwiseEmpty(); // The next pass overwrites it, and recovery deletes it.
+    }
+    return cleanedUp;
+  }
+
+  /** A swap that went wrong half way needs its files for recovery. */
+  private Future<Void> discardDraft() {
+    return log.failure != null
+        ? Future.succeededFuture()
+        : DiskTask.run(budget.workers(), () -> SwapFiles.discardDraft(log.folder));
+  }
+
+  private Future<Void> rewriteAll() {
+    Promise<Void> done = Promise.promise();
+    rewriteFrom(0, done);
+    return done.future();
+  }
+
+  private void rewriteFrom(long offset, Promise<Void> done) {
+    sources = groupFrom(offset);
+    if (sources.isEmpty()) {
+      done.complete();
+      return;
+    }
+    List<SegmentInfo> infos = infos();
+    long startOffset = log.startOffset;
+    var rewriter =
+        new SegmentRewriter(
+            log.folder,
+            infos,
+            () -> new IncrementalScanner(log.folder, infos, epochs, startOffset),
+            filter);
+    repeat(() -> rewriter.step(budget.stepBytes()))
+        .compose(
+            written ->
+                rewriter.hasDraft()
+                    ? task(() -> swapper.swap(sources, rewriter.result()))
+                    : Future.succeededFuture())
+        .onComplete(
+            swapped -> rewriteFrom(infos.get(infos.size() - 1).endOffset(), done), done::fail);
+  }
+
+  /** As many segments as may become one. */
+  private List<Segment> groupFrom(long offset) {
+    List<Segment> group = new ArrayList<>();
+    long bytes = 0;
+    for (int i = Math.max(0, log.indexOf(offset)); i < log.segments.size() - 1; i++) {
+      Segment next = log.segments.get(i);
+      bytes += next.size;
+      if (next.baseOffset >= filter.mappedUpTo()
+          || group.size() == MAX_MERGED
+          || (!group.isEmpty() && !mayMerge(group.get(0), next, bytes))) {
+        break;
+      }
+      group.add(next);
+    }
+    return group;
+  }
+
+  /** A segment expires with its newest record, so old ones must not keep joining new ones. */
+  private boolean mayMerge(Segment first, Segment last, long bytes) {
+    return bytes <= Math.min(settings.segmentBytes(), Integer.MAX_VALUE)
+        && (settings.retentionMs() < 0
+            || last.lastAppendMs - first.firstAppendMs
+                <= Math.min(settings.segmentMs(), settings.retentionMs()));
+  }
+
+  private Future<Void> save() {
+    var pass = new CompactionCheckpoint.Pass(filter.mappedUpTo(), log.nowMs);
+    return swapper.save(log.compacted.after(pass, filter.firstTombstone()));
+  }
+
+  /** Runs the step until it says that there is no more. */
+  private Future<Void> repeat(Callable<Boolean> step) {
+    Promise<Void> done = Promise.promise();
+    repeat(step, done);
+    return done.future();
+  }
+
+  /** The rest is not among the steps, so that {@link #stop} does not wait for it. */
+  private void repeat(Callable<Boolean> step, Promise<Void> done) {
+    long readBefore = filter.readBytes();
+    budget.throttler().beforeStep();
+    steps
+        .submit(() -> unlessCancelled(() -> budget.workers().run(step)))
+        .compose(more -> budget.throttler().afterStep(filter.readBytes() - readBefore).map(more))
+        .onFailure(done::fail)
+        .onSuccess(
+            more -> {
+              if (more) {
+                repeat(step, done);
+              } else {
+                done.complete();
+              }
+            });
+  }
+
+  /** It counts as a step too, so that {@link #stop} does not take the draft from under it. */
+  private Future<Void> task(Supplier<Future<Void>> work) {
+    return executor.submit(() -> steps.submit(() -> unlessCancelled(work)));
+  }
+
+  private <T> Future<T> unlessCancelled(Supplier<Future<T>> work) {
+    return isCancelled() ? Future.failedFuture(new CancellationException()) : work.get();
+  }
+
+  private boolean isCancelled() {
+    return stopped
+        || log.closed
+        || log.failure != null
+        || (!sources.isEmpty() && sources.get(0).retired);
+  }
+
+  private List<SegmentInfo> infos() {
+    return sources.stream().map(Segment::info).toList();
+  }
+}

@@ -1,0 +1,45 @@
+package dev.millrace.log.format;
+
+import dev.millrace.disk.ChecksummedFrame;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How far the log was flushed. It fits in one sector, so overwriting it does not tear it.
+ *
+ * <pre>
+ * 0 segment base   8 position   16 offset   24 start offset   32 time of the last append
+ * </pre>
+ */
+public record Checkpoint(RecoveryPoint recoveryPoint, long startOffset, long lastAppendMs) {
+  private static final int BODY_BYTES = 5 * Long.BYTES;
+  public static final int BYTES = ChecksummedFrame.HEADER_BYTES + BODY_BYTES;
+
+  public byte[] encode() {
+    return ChecksummedFrame.seal(
+        ChecksummedFrame.begin(BODY_BYTES)
+            .putLong(recoveryPoint.segmentBase())
+            .putLong(recoveryPoint.position())
+            .putLong(recoveryPoint.offset())
+            .putLong(startOffset)
+            .putLong(lastAppendMs));
+  }
+
+  static @Nullable Checkpoint decode(byte[] bytes, Path file) {
+    Checkpoint found = ChecksummedFrame.read(bytes, 0, file, Checkpoint::read);
+    return found != null && found.isPossible() ? found : null;
+  }
+
+  private boolean isPossible() {
+    return startOffset >= 0
+        && recoveryPoint.segmentBase() >= 0
+        && recoveryPoint.position() >= 0
+        && recoveryPoint.offset() >= recoveryPoint.segmentBase();
+  }
+
+  private static Checkpoint read(ByteBuffer in) {
+    RecoveryPoint recoveryPoint = new RecoveryPoint(in.getLong(), in.getLong(), in.getLong());
+    return new Checkpoint(recoveryPoint, in.getLong(), in.getLong());
+  }
+}

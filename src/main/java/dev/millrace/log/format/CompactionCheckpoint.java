@@ -1,0 +1,111 @@
+package dev.millrace.log.format;
+
+import dev.millrace.disk.ChecksummedFrame;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * How far compaction has come, and when. Losing this only means compacting once more, and keeping
+ * tombstones for longer.
+ *
+ * <pre>
+ * offset of the first tombstone or marker, count, then for each pass: end offset, time
+ * </pre>
+ */
+public record CompactionCheckpoint(long firstTombstone, List<Pass> passes) {
+  public static final long NO_TOMBSTONE = Long.MAX_VALUE;
+  public static final CompactionCheckpoint NONE = new CompactionCheckpoint(NO_TOMBSTONE, List.of());
+
+  private static final int MAX_PASSES = 32;
+
+  /** Since this time, no key has had two records below this offset. */
+  public record Pass(long endOffset, long timeMs) {}
+
+  public long offset() {
+    return passes.isEmpty() ? 0 : passes.get(passes.size() - 1).endOffset;
+  }
+
+  /** The offset below which the log has been compact for this long. */
+  public long offsetCompactedFor(long ageMs, long nowMs) {
+    long offset = 0;
+    for (Pass pass : passes) {
+      if (nowMs - pass.timeMs < ageMs) {
+        break;
+      }
+      offset = pass.endOffset;
+    }
+    return offset;
+  }
+
+  public CompactionCheckpoint after(Pass pass, long newFirstTombstone) {
+    List<Pass> kept = new ArrayList<>(passes);
+    if (pass.endOffset > offset()) {
+      kept.add(pass);
+    }
+    kept.removeIf(each -> each.endOffset <= newFirstTombstone && each.endOffset < pass.endOffset);
+    if (kept.size() > MAX_PASSES) {
+      kept.remove(cheapestToDrop(kept));
+    }
+    return new CompactionCheckpoint(newFirstTombstone, List.copyOf(kept));
+  }
+
+  /** A forgotten pass counts as part of the next, which makes its tombstones stay that longer. */
+  private static int cheapestToDrop(List<Pass> passes) {
+    int best = 1;
+    for (int i = 2; i < passes.size() - 1; i++) {
+      if (spanMs(passes, i) < spanMs(passes, best)) {
+        best = i;
+      }
+    }
+    return best;
+  }
+
+  private static long spanMs(List<Pass> passes, int around) {
+    return passes.get(around + 1).timeMs - passes.get(around - 1).timeMs;
+  }
+
+  public void write(LogFolder folder) throws IOException {
+    ByteBuffer out =
+        ChecksummedFrame.begin(Long.BYTES + Integer.BYTES + passes.size() * 2 * Long.BYTES);
+    out.putLong(firstTombstone).putInt(passes.size());
+    passes.forEach(pass -> out.putLong(pass.endOffset).putLong(pass.timeMs));
+    folder.disk().replace(file(folder), ChecksummedFrame.seal(out));
+  }
+
+  public static CompactionCheckpoint read(LogFolder folder) throws IOException {
+    Path file = file(folder);
+    byte[] bytes = folder.disk().exists(file) ? folder.disk().readAll(file) : new byte[0];
+    CompactionCheckpoint found =
+        ChecksummedFrame.read(bytes, 0, file, CompactionCheckpoint::decode);
+    return found == null ? NONE : found;
+  }
+
+  private static CompactionCheckpoint decode(ByteBuffer in) {
+    long firstTombstone = in.getLong();
+    List<Pass> passes = new ArrayList<>();
+    for (int left = in.getInt(); left > 0; left--) {
+      passes.add(new Pass(in.getLong(), in.getLong()));
+    }
+    return new CompactionCheckpoint(firstTombstone, List.copyOf(passes));
+  }
+
+  /** What still holds if the log ends here. Records that come later must not pass for compacted. */
+  public CompactionCheckpoint within(long endOffset) {
+    return offset() > endOffset ? NONE : this;
+  }
+
+  /** Durably does to the file what {@link #within} does. It needs no room. */
+  public static void deleteIfPast(long endOffset, LogFolder folder) throws IOException {
+    if (read(folder).offset() > endOffset) {
+      folder.disk().delete(file(folder));
+      folder.sync();
+    }
+  }
+
+  private static Path file(LogFolder folder) {
+    return folder.path().resolve("compacted");
+  }
+}

@@ -1,0 +1,62 @@
+package dev.millrace.log.format;
+
+import dev.millrace.log.util.BinarySearch;
+import dev.millrace.record.Batch;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/** Where each run of batches with one leader epoch starts. Immutable, so workers can share it. */
+public record LeaderEpochHistory(List<EpochEntry> entries) {
+  public static final LeaderEpochHistory EMPTY = new LeaderEpochHistory(List.of());
+
+  record EpochEntry(int epoch, long startOffset) {}
+
+  public LeaderEpochHistory with(Batch header) {
+    if (!entries.isEmpty() && entries.get(entries.size() - 1).epoch == header.leaderEpoch()) {
+      return this;
+    }
+    List<EpochEntry> longer = new ArrayList<>(entries);
+    longer.add(new EpochEntry(header.leaderEpoch(), header.baseOffset()));
+    return new LeaderEpochHistory(List.copyOf(longer));
+  }
+
+  /** Without the runs that end at or below this offset. The last one always stays. */
+  public LeaderEpochHistory from(long startOffset) {
+    int ended = countStartedBy(startOffset) - 1;
+    return ended <= 0
+        ? this
+        : new LeaderEpochHistory(List.copyOf(entries.subList(ended, entries.size())));
+  }
+
+  public LeaderEpochHistory before(long endOffset) {
+    return new LeaderEpochHistory(List.copyOf(entries.subList(0, countStartedBy(endOffset - 1))));
+  }
+
+  public OptionalInt at(long offset) {
+    int started = countStartedBy(offset);
+    return started == 0 ? OptionalInt.empty() : OptionalInt.of(entries.get(started - 1).epoch);
+  }
+
+  public boolean agreesWith(Batch header) {
+    int started = countStartedBy(header.baseOffset());
+    return started == 0 || entries.get(started - 1).epoch == header.leaderEpoch();
+  }
+
+  public Optional<EpochEnd> endOf(int epoch, long startOffset, long endOffset) {
+    long end = endOffset;
+    for (int i = entries.size() - 1; i >= 0; i--) {
+      EpochEntry entry = entries.get(i);
+      if (entry.epoch <= epoch) {
+        return Optional.of(new EpochEnd(entry.epoch, end));
+      }
+      end = Math.max(entry.startOffset, startOffset);
+    }
+    return entries.isEmpty() ? Optional.empty() : Optional.of(new EpochEnd(epoch, end));
+  }
+
+  private int countStartedBy(long offset) {
+    return BinarySearch.countPassing(entries.size(), i -> entries.get(i).startOffset <= offset);
+  }
+}

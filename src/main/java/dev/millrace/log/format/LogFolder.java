@@ -1,0 +1,148 @@
+package dev.millrace.log.format;
+
+import dev.millrace.disk.Disk;
+import dev.millrace.disk.DiskFile;
+import dev.millrace.log.segment.BatchScanner;
+import dev.millrace.log.segment.DamagedRange;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * The names in a log's folder. The start offset is the name of an empty file, because a full disk
+ * still allows a rename, and moving the start is how room comes back.
+ */
+public record LogFolder(Disk disk, Path path) {
+  public static final String SEGMENT = "log";
+  static final String INDEX = "index";
+  public static final String START = "start";
+  public static final String RESTART = "restart";
+
+  private static final int DIGITS = 20;
+  private static final Pattern NUMBERED = Pattern.compile("(0[0-8][0-9]{18})\\.([a-z]+)");
+
+  public Path segment(long baseOffset) {
+    return numbered(baseOffset, SEGMENT);
+  }
+
+  public SegmentIndex index(long baseOffset) {
+    return new SegmentIndex(disk, numbered(baseOffset, INDEX));
+  }
+
+  public CheckpointFiles checkpoints() {
+    return new CheckpointFiles(disk, path);
+  }
+
+  /** The offsets that name the entries of one kind. */
+  public static NavigableSet<Long> offsetsIn(List<Path> entries, String kind) {
+    NavigableSet<Long> offsets = new TreeSet<>();
+    for (Path entry : entries) {
+      Matcher name = NUMBERED.matcher(String.valueOf(entry.getFileName()));
+      if (name.matches() && name.group(2).equals(kind)) {
+        offsets.add(Long.parseLong(name.group(1)));
+      }
+    }
+    return offsets;
+  }
+
+  /** Opens a segment to read it, and reports a missing one as damage. */
+  public DiskFile openToRead(SegmentInfo segment) throws IOException {
+    Path file = segment(segment.baseOffset());
+    try {
+      return disk.openExisting(file);
+    } catch (NoSuchFileException missing) {
+      DamagedRange.Found damage =
+          new DamagedRange.Found(new DamagedRange(file, segment.start(), segment.end()));
+      damage.initCause(missing);
+      throw damage;
+    }
+  }
+
+  public BatchScanner scan(
+      SegmentInfo segment, DiskFile file, BatchBoundary from, LeaderEpochHistory epochs)
+      throws IOException {
+    return new BatchScanner(segment(segment.baseOffset()), file, from, segment.end(), epochs);
+  }
+
+  /** Durably records the start offset. */
+  public void writeStartOffset(long previous, long offset) throws IOException {
+    if (previous != offset && disk.exists(numbered(previous, START))) {
+      disk.move(numbered(previous, START), numbered(offset, START));
+    } else {
+      disk.open(numbered(offset, START)).close();
+    }
+    sync();
+  }
+
+  public void deleteSegment(long baseOffset) throws IOException {
+    disk.delete(numbered(baseOffset, INDEX));
+    disk.delete(segment(baseOffset));
+  }
+
+  /** Durably ends the log at a position of one segment, and deletes the later ones. */
+  public void truncate(long baseOffset, long position, Iterable<Long> later) throws IOException {
+    deleteSegments(later);
+    if (position == 0) {
+      deleteSegments(List.of(baseOffset));
+    } else {
+      shorten(baseOffset, position);
+    }
+  }
+
+  /**
+   * Like {@link #truncate}, but a file that is emptied stays, and its name tells where the log
+   * ends.
+   */
+  public void truncateKeepingFile(long baseOffset, long position, Iterable<Long> later)
+      throws IOException {
+    deleteSegments(later);
+    shorten(baseOffset, position);
+  }
+
+  private void deleteSegments(Iterable<Long> bases) throws IOException {
+    for (long base : bases) {
+      deleteSegment(base);
+    }
+    sync();
+  }
+
+  private void shorten(long baseOffset, long position) throws IOException {
+    if (disk.exists(segment(baseOffset))) {
+      index(baseOffset).truncate(position);
+      try (DiskFile file = disk.openExisting(segment(baseOffset))) {
+        file.truncate(position);
+        file.sync();
+      }
+    }
+  }
+
+  /** Empties the folder. The intent is recorded first, so that recovery can finish the job. */
+  public void restartAt(long offset) throws IOException {
+    Path intent = numbered(offset, RESTART);
+    disk.open(intent).close();
+    sync();
+    disk.syncDirectory(Disk.folderOf(path));
+    for (Path entry : disk.list(path)) {
+      if (!entry.equals(intent)) {
+        disk.deleteTree(entry);
+      }
+    }
+    sync();
+    disk.move(intent, numbered(offset, START));
+    sync();
+  }
+
+  public void sync() throws IOException {
+    disk.syncDirectory(path);
+  }
+
+  private Path numbered(long offset, String kind) {
+    String digits = Long.toString(offset);
+    return path.resolve("0".repeat(DIGITS - digits.length()) + digits + "." + kind);
+  }
+}

@@ -1,0 +1,20 @@
+package dev.millrace.log.format;
+
+/** Everything in the log before this boundary of this segment is durable. */
+public record RecoveryPoint(long segmentBase, long position, long offset) {
+  public static RecoveryPoint startOf(long segmentBase) {
+    return new RecoveryPoint(segmentBase, 0, segmentBase);
+  }
+
+  public static RecoveryPoint endOf(SegmentInfo segment) {
+    return new RecoveryPoint(segment.baseOffset(), segment.size(), segment.endOffset());
+  }
+
+  public RecoveryPoint max(RecoveryPoint other) {
+    boolean later =
+        other.segmentBase == segmentBase
+            ? other.position > position
+            : other.segmentBase > segmentBase;
+    return later ? other : this;
+  }
+}

@@ -1,0 +1,25 @@
+package dev.millrace.log.format;
+
+import dev.millrace.record.Batch;
+
+/** A segment as it was at one moment: what workers go by, and what a snapshot keeps. */
+public record SegmentInfo(
+    long baseOffset,
+    long endOffset,
+    long size,
+    long maxTimestamp,
+    long firstAppendMs,
+    long lastAppendMs) {
+
+  public static SegmentInfo empty(long baseOffset) {
+    return new SegmentInfo(baseOffset, baseOffset, 0, Batch.NO_TIMESTAMP, 0, 0);
+  }
+
+  public BatchBoundary start() {
+    return new BatchBoundary(baseOffset, 0);
+  }
+
+  public BatchBoundary end() {
+    return new BatchBoundary(endOffset, size);
+  }
+}

@@ -1,0 +1,211 @@
+package dev.millrace.log.read;
+
+import dev.millrace.log.Log;
+import dev.millrace.log.format.BatchBoundary;
+import dev.millrace.log.format.LeaderEpochHistory;
+import dev.millrace.log.format.SegmentInfo;
+import dev.millrace.log.segment.DamagedRange;
+import dev.millrace.log.segment.FileWindow;
+import dev.millrace.log.segment.OpenFiles;
+import dev.millrace.log.segment.RecentBatches;
+import dev.millrace.log.segment.Segment;
+import dev.millrace.log.segment.SharedFile;
+import dev.millrace.log.state.LocalLog;
+import dev.millrace.log.util.SerialExecutor;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Workers;
+import dev.millrace.record.Batch;
+import io.netty.buffer.ByteBuf;
+import io.vertx.core.Future;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Finds batches: recent ones on the event loop, and the rest on a worker. */
+public final class LogReader {
+  private static final Logger LOG = LoggerFactory.getLogger(Log.class);
+  private static final int MAX_KNOWN_DAMAGE = 256;
+
+  private final LocalLog log;
+  private final OpenFiles files;
+  private final Workers workers;
+  private final IndexRebuilder indexRebuilder;
+  private final ByteBuf scratch;
+  private final Set<Slice> liveSlices = ConcurrentHashMap.newKeySet(2);
+
+  /** Clients retry without end, and must cost neither a search nor a line in the log each time. */
+  private final List<DamagedRange> knownDamage = new ArrayList<>();
+
+  public LogReader(
+      LocalLog log, OpenFiles files, Workers workers, SerialExecutor executor, ByteBuf scratch) {
+    this.log = log;
+    this.files = files;
+    this.workers = workers;
+    this.scratch = scratch;
+    indexRebuilder = new IndexRebuilder(log, executor, workers);
+  }
+
+  public Future<Slice> read(ReadRequest request) {
+    long offset = request.offset();
+    if (log.closed) {
+      return Future.failedFuture(log.closedRefusal());
+    }
+    if (offset < log.startOffset || offset > log.endOffset()) {
+      return Future.failedFuture(outOfRange(offset));
+    }
+    if (offset >= Math.min(request.upToOffset(), log.endOffset())
+        || (request.maxBytes() < Batch.HEADER_BYTES && !request.atLeastOne())) {
+      return Future.succeededFuture(Slice.empty(offset));
+    }
+    if (offset < log.swapEndOffset && !log.swap.isComplete()) {
+      return log.swap.compose(swapped -> read(request));
+    }
+    Segment segment = log.segments.get(log.indexOf(offset));
+    RecentBatches recent = segment.recent;
+    if (recent != null && recent.contains(offset, log.nowMs, log.appendedBytes)) {
+      try {
+        return Future.succeededFuture(readRecent(segment, recent, request));
+      } catch (IOException failure) {
+        // The slow path checks everything, and names what is wrong.
+        segment.recent = null;
+      }
+    }
+    return readCold(segment, request);
+  }
+
+  public interface Lookup {
+    Optional<TimestampAndOffset> in(TimestampSearch search) throws IOException;
+  }
+
+  public Future<Optional<TimestampAndOffset>> search(long upToOffset, Lookup lookup) {
+    if (log.closed) {
+      return Future.failedFuture(log.closedRefusal());
+    }
+    if (!log.swap.isComplete()) {
+      return log.swap.compose(swapped -> search(upToOffset, lookup));
+    }
+    long start = log.startOffset;
+    int rewrites = log.rewrites;
+    TimestampSearch search =
+        new TimestampSearch(
+            log.folder, log.between(start, upToOffset), log.epochs, start, upToOffset);
+    return workers
+        .run(() -> lookup.in(search))
+        .transform(
+            result -> {
+              if (log.closed || start != log.startOffset || rewrites != log.rewrites) {
+                return search(upToOffset, lookup);
+              }
+              return result.succeeded()
+                  ? Future.succeededFuture(result.result())
+                  : Future.failedFuture(translateFailure(result.cause()));
+            });
+  }
+
+  /** Tells the holders of slices that reach past this offset. */
+  public void truncateSlices(long endOffset) {
+    knownDamage.clear();
+    for (Slice slice : liveSlices) {
+      if (slice.nextOffset() > endOffset) {
+        try {
+          slice.truncate();
+        } catch (RuntimeException failure) {
+          LOG.error("A reader failed to handle a truncation", failure);
+        }
+      }
+    }
+  }
+
+  public BrokerException outOfRange(long offset) {
+    return new BrokerException(
+        ErrorCode.OFFSET_OUT_OF_RANGE,
+        String.format(
+            Locale.ROOT,
+            "Offset %d is outside the partition, which runs from %d to %d",
+            offset,
+            log.startOffset,
+            log.endOffset()));
+  }
+
+  private Slice readRecent(Segment segment, RecentBatches recent, ReadRequest request)
+      throws IOException {
+    SharedFile file = files.get(segment, log.folder);
+    FileWindow window = new FileWindow(file.file(), segment.size, scratch);
+    BatchBoundary start = recent.lastWithin(request.offset(), Long.MAX_VALUE, window);
+    long maxPosition = start.position() + Math.max(0, request.maxBytes());
+    BatchBoundary end = recent.lastWithin(request.upToOffset(), maxPosition, window);
+    if (end.equals(start) && request.atLeastOne()) {
+      BatchBoundary next = recent.after(start, window);
+      end = request.allows(start, end, next) ? next : end;
+    }
+    return slice(file, start, end, request);
+  }
+
+  private Future<Slice> readCold(Segment segment, ReadRequest request) {
+    for (DamagedRange damage : knownDamage) {
+      if (damage.contains(request.offset())) {
+        return Future.failedFuture(damage.toError());
+      }
+    }
+    SegmentInfo info = segment.info();
+    LeaderEpochHistory epochs = log.epochs;
+    int rewrites = log.rewrites;
+    return workers
+        .run(() -> ColdRead.of(log.folder, info, pin(segment, info), epochs, request))
+        .transform(
+            result -> {
+              boolean outdated = log.closed || segment.retired || rewrites != log.rewrites;
+              if (result.failed()) {
+                return outdated
+                    ? read(request)
+                    : Future.failedFuture(translateFailure(result.cause()));
+              }
+              ColdRead found = result.result();
+              try {
+                if (outdated) {
+                  return read(request);
+                }
+                files.offer(segment, found.file());
+                indexRebuilder.maybeRebuild(segment, found);
+                return Future.succeededFuture(
+                    slice(found.file(), found.start(), found.end(), request));
+              } finally {
+                found.file().release();
+              }
+            });
+  }
+
+  private SharedFile pin(Segment segment, SegmentInfo info) throws IOException {
+    SharedFile open = SharedFile.retainIfOpen(segment);
+    return open != null ? open : new SharedFile(log.folder.openToRead(info), segment, workers);
+  }
+
+  private Slice slice(
+      SharedFile file, BatchBoundary start, BatchBoundary end, ReadRequest request) {
+    return end.equals(start)
+        ? Slice.empty(request.offset())
+        : Slice.retaining(file, start, end, liveSlices);
+  }
+
+  /** Turns damage into a refusal, and logs it the first time. */
+  public Throwable translateFailure(Throwable failure) {
+    if (!(failure instanceof DamagedRange.Found found)) {
+      return failure;
+    }
+    if (!knownDamage.contains(found.damage)) {
+      LOG.error("{}", found.damage.describe());
+      if (knownDamage.size() == MAX_KNOWN_DAMAGE) {
+        knownDamage.remove(0);
+      }
+      knownDamage.add(found.damage);
+    }
+    return found.damage.toError();
+  }
+}

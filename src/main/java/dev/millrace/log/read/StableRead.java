@@ -1,0 +1,7 @@
+package dev.millrace.log.read;
+
+import dev.millrace.record.AbortedTxn;
+import java.util.List;
+
+/** Batches, and the aborted transactions that reach into them. The holder releases the slice. */
+public record StableRead(Slice slice, List<AbortedTxn> aborted) {}

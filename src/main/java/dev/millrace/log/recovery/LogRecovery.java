@@ -1,0 +1,291 @@
+package dev.millrace.log.recovery;
+
+import dev.millrace.disk.DiskFile;
+import dev.millrace.log.Log;
+import dev.millrace.log.flush.LogFlusher;
+import dev.millrace.log.format.BatchBoundary;
+import dev.millrace.log.format.Checkpoint;
+import dev.millrace.log.format.CheckpointFiles;
+import dev.millrace.log.format.CompactionCheckpoint;
+import dev.millrace.log.format.LeaderEpochHistory;
+import dev.millrace.log.format.LogFolder;
+import dev.millrace.log.format.LogSnapshot;
+import dev.millrace.log.format.RecoveryPoint;
+import dev.millrace.log.format.SwapFiles;
+import dev.millrace.log.segment.DamagedRange;
+import dev.millrace.log.segment.Segment;
+import dev.millrace.log.state.LocalLog;
+import dev.millrace.log.state.LogStateMachine;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.OptionalLong;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Works out what a log's folder holds, on a worker. It starts from the latest snapshot and reads
+ * what follows. Before the flushed point, what cannot be read is damage, and stays. After it, the
+ * first thing that cannot be read is where the log ends.
+ */
+public final class LogRecovery {
+  private static final Logger LOG = LoggerFactory.getLogger(Log.class);
+
+  public record Result(LocalLog contents, LogFlusher.RecoveredSnapshots start) {}
+
+  private final LogFolder folder;
+  private final LogStateMachine state;
+  private final long nowMs;
+  private final NavigableSet<Long> files;
+  private final CheckpointFiles.Saved saved;
+  private final @Nullable LogSnapshot snapshot;
+  private final List<Segment> segments = new ArrayList<>();
+  private final long startOffset;
+  private final RecoveryPoint recoveryPoint;
+  private final SegmentReplayer replayer;
+
+  /** Without a checkpoint, anything may have been flushed, and nothing sound may be cut. */
+  private boolean recoveryPointUnknown;
+
+  private OptionalLong firstMissingOffset = OptionalLong.empty();
+
+  public static Result run(LogFolder folder, LogStateMachine state, long nowMs) throws IOException {
+    List<Path> entries = folder.disk().list(folder.path());
+    NavigableSet<Long> restarts = LogFolder.offsetsIn(entries, LogFolder.RESTART);
+    if (!restarts.isEmpty()) {
+      folder.restartAt(restarts.last());
+      entries = folder.disk().list(folder.path());
+    }
+    CompactionCheckpoint compacted = CompactionCheckpoint.read(folder);
+    if (SwapFiles.recover(folder, entries)) {
+      entries = folder.disk().list(folder.path());
+    }
+    Result result = new LogRecovery(folder, state, entries, nowMs).recover();
+    LocalLog log = result.contents();
+    log.compacted = compacted.within(log.endOffset());
+    CompactionCheckpoint.deleteIfPast(log.endOffset(), folder);
+    return result;
+  }
+
+  private LogRecovery(LogFolder folder, LogStateMachine state, List<Path> entries, long nowMs)
+      throws IOException {
+    this.folder = folder;
+    this.state = state;
+    this.nowMs = nowMs;
+    files = LogFolder.offsetsIn(entries, LogFolder.SEGMENT);
+    saved = folder.checkpoints().read();
+    snapshot = restored(LogSnapshot.later(saved.recent(), saved.durable()), state, folder);
+    recoveryPointUnknown = saved.checkpoint() == null && !folder.checkpoints().isNeverFlushed();
+    startOffset =
+        startOffset(LogFolder.offsetsIn(entries, LogFolder.START), saved, snapshot, files);
+    recoveryPoint = findRecoveryPoint(startOffset, saved, snapshot, files);
+    LeaderEpochHistory epochs = snapshot == null ? LeaderEpochHistory.EMPTY : snapshot.epochs();
+    replayer = new SegmentReplayer(folder, state, epochs, startOffset, nowMs);
+  }
+
+  /** A snapshot whose state cannot be read is as good as none: the segments have the answers. */
+  private static @Nullable LogSnapshot restored(
+      @Nullable LogSnapshot snapshot, LogStateMachine state, LogFolder folder) {
+    try {
+      if (snapshot != null) {
+        snapshot.restore(state);
+      }
+      return snapshot;
+    } catch (IllegalArgumentException unreadable) {
+      LOG.warn("{} is read without its snapshot: {}", folder.path(), unreadable.getMessage());
+      state.reset();
+      return null;
+    }
+  }
+
+  static long startOffset(
+      NavigableSet<Long> marked,
+      CheckpointFiles.Saved saved,
+      @Nullable LogSnapshot snapshot,
+      NavigableSet<Long> files) {
+    if (saved.checkpoint() != null) {
+      marked.add(saved.checkpoint().startOffset());
+    }
+    if (snapshot != null) {
+      marked.add(snapshot.segments().get(0).baseOffset());
+    }
+    return !marked.isEmpty() ? marked.last() : files.isEmpty() ? 0 : files.first();
+  }
+
+  static RecoveryPoint findRecoveryPoint(
+      long startOffset,
+      CheckpointFiles.Saved saved,
+      @Nullable LogSnapshot snapshot,
+      NavigableSet<Long> files) {
+    List<RecoveryPoint> points = new ArrayList<>();
+    if (saved.checkpoint() != null) {
+      points.add(saved.checkpoint().recoveryPoint());
+    }
+    if (snapshot != null) {
+      points.add(snapshot.recoveryPoint());
+    }
+    // The start only ever moves over flushed batches, which a stale checkpoint may not know.
+    Long holdsStart = files.floor(startOffset);
+    if (holdsStart != null) {
+      points.add(RecoveryPoint.startOf(holdsStart));
+    }
+    return points.stream().reduce(RecoveryPoint::max).orElse(RecoveryPoint.startOf(startOffset));
+  }
+
+  private Result recover() throws IOException {
+    if (recoveryPointUnknown && !files.isEmpty()) {
+      LOG.warn("{} has no readable checkpoint; every sound batch is kept", folder.path());
+    }
+    NavigableSet<Long> bases = new TreeSet<>(files);
+    bases.add(recoveryPoint.segmentBase());
+    if (snapshot == null) {
+      bases.add(Math.min(startOffset, bases.first()));
+      segments.add(Segment.empty(bases.first()));
+    } else {
+      snapshot.segments().forEach(info -> segments.add(new Segment(info)));
+      reportMissing(segments.subList(0, segments.size() - 1));
+    }
+    replaySegments(bases);
+    if (startOffset >= last().endOffset && startOffset > last().baseOffset) {
+      segments.add(Segment.empty(startOffset));
+    }
+    return finish();
+  }
+
+  private void replaySegments(NavigableSet<Long> bases) throws IOException {
+    while (true) {
+      Segment segment = last();
+      Long nextBase = bases.higher(segment.baseOffset);
+      boolean exists = files.contains(segment.baseOffset);
+      // A crash does not lose a file and keep one that was made later.
+      recoveryPointUnknown |=
+          !exists && nextBase != null && segment.baseOffset >= recoveryPoint.segmentBase();
+      long fileSize = 0;
+      try (DiskFile file =
+          exists ? folder.disk().openExisting(folder.segment(segment.baseOffset)) : null) {
+        fileSize = file == null ? 0 : file.size();
+        read(segment, file, fileSize, nextBase);
+      }
+      boolean stored = segment.baseOffset < recoveryPoint.segmentBase() || recoveryPointUnknown;
+      if (nextBase == null
+          || (!stored && (segment.endOffset != nextBase || fileSize > segment.size))) {
+        endAt(segment, fileSize);
+        return;
+      }
+      segments.add(Segment.empty(nextBase));
+    }
+  }
+
+  private void read(
+      Segment segment, @Nullable DiskFile file, long fileSize, @Nullable Long nextBase)
+      throws IOException {
+    Checkpoint checkpoint = saved.checkpoint();
+    // For want of the exact time of an append, a later one: records must not expire early.
+    long flushedMs =
+        checkpoint != null && checkpoint.recoveryPoint().equals(recoveryPoint)
+            ? checkpoint.lastAppendMs()
+            : nowMs;
+    if (nextBase != null && segment.baseOffset < recoveryPoint.segmentBase()) {
+      replayer.readStored(segment, file, new BatchBoundary(nextBase, fileSize), flushedMs);
+      return;
+    }
+    if (segment.baseOffset == recoveryPoint.segmentBase()) {
+      replayer.readStored(
+          segment,
+          file,
+          new BatchBoundary(recoveryPoint.offset(), recoveryPoint.position()),
+          flushedMs);
+    }
+    // Even with no new bytes: the last process may have cut the file, and died before the sync.
+    segment.unsynced = file != null;
+    if (nextBase != null && recoveryPointUnknown) {
+      replayer.readStored(segment, file, new BatchBoundary(nextBase, fileSize), nowMs);
+    } else if (file != null && fileSize > segment.size) {
+      replayer.readTail(segment, file, recoveryPointUnknown);
+    }
+  }
+
+  /** Makes this the last segment, with a file that holds no more than was read. */
+  private void endAt(Segment segment, long fileSize) throws IOException {
+    Path path = folder.segment(segment.baseOffset);
+    NavigableSet<Long> later = files.tailSet(segment.baseOffset, false);
+    if (fileSize > segment.size || !later.isEmpty()) {
+      LOG.warn(
+          "Cutting a torn tail from {} at byte {}: {} bytes and {} later segments that were never"
+              + " flushed. The log goes on at offset {}",
+          path,
+          segment.size,
+          Math.max(0, fileSize - segment.size),
+          later.size(),
+          segment.endOffset);
+      if (recoveryPointUnknown) {
+        folder.truncateKeepingFile(segment.baseOffset, segment.size, later);
+      } else {
+        folder.truncate(segment.baseOffset, segment.size, later);
+      }
+      segment.unsynced = false;
+    }
+    if (fileSize < segment.size) {
+      if (segment.endOffset > startOffset) {
+        noteMissing(segment);
+        LOG.error(
+            "{} has {} of the {} bytes that were flushed. The log goes on at offset {}",
+            path,
+            fileSize,
+            segment.size,
+            segment.endOffset);
+      }
+      segments.add(Segment.empty(segment.endOffset));
+    }
+  }
+
+  private void reportMissing(List<Segment> sealed) {
+    for (Segment segment : sealed) {
+      if (segment.endOffset > startOffset && !files.contains(segment.baseOffset)) {
+        noteMissing(segment);
+        Path path = folder.segment(segment.baseOffset);
+        LOG.error("{}", new DamagedRange(path, segment.info().start(), segment.end()).describe());
+      }
+    }
+  }
+
+  private void noteMissing(Segment segment) {
+    firstMissingOffset =
+        OptionalLong.of(Math.min(segment.baseOffset, firstMissingOffset.orElse(Long.MAX_VALUE)));
+  }
+
+  private Result finish() throws IOException {
+    LocalLog log = new LocalLog(folder, state, segments, replayer.epochs());
+    log.nowMs = nowMs;
+    log.firstMissingOffset = firstMissingOffset;
+    log.dropBelow(startOffset);
+    log.flushed = recoveryPoint.max(RecoveryPoint.startOf(log.first().baseOffset));
+    log.virgin = files.isEmpty() && saved.checkpoint() == null && snapshot == null;
+    if (log.endOffset() > log.flushed.offset()) {
+      log.writes++;
+    }
+    NavigableSet<Long> leftOver = files.headSet(log.first().baseOffset, false);
+    if (!leftOver.isEmpty()) {
+      folder.sync(); // The start that condemns them may not be durable yet.
+      for (long base : leftOver) {
+        folder.deleteSegment(base);
+      }
+    }
+    LogSnapshot durable = saved.durable();
+    return new Result(
+        log,
+        new LogFlusher.RecoveredSnapshots(
+            saved.checkpoint() != null,
+            durable == null ? 0 : durable.recoveryPoint().offset(),
+            snapshot == null ? 0 : snapshot.size(),
+            replayer.replayedBytes()));
+  }
+
+  private Segment last() {
+    return segments.get(segments.size() - 1);
+  }
+}

@@ -1,0 +1,111 @@
+package dev.millrace.log.recovery;
+
+import dev.millrace.disk.DiskFile;
+import dev.millrace.log.Log;
+import dev.millrace.log.format.BatchBoundary;
+import dev.millrace.log.format.LeaderEpochHistory;
+import dev.millrace.log.format.LogFolder;
+import dev.millrace.log.segment.BatchScanner;
+import dev.millrace.log.segment.DamagedRange;
+import dev.millrace.log.segment.Segment;
+import dev.millrace.log.state.LogStateMachine;
+import dev.millrace.record.Batch;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The reading that recovery does: it extends segments, epochs and state by what the files hold. */
+final class SegmentReplayer {
+  private static final Logger LOG = LoggerFactory.getLogger(Log.class);
+
+  private final LogFolder folder;
+  private final LogStateMachine state;
+  private final long startOffset;
+  private final long nowMs;
+  private LeaderEpochHistory epochs;
+  private long replayedBytes;
+
+  SegmentReplayer(
+      LogFolder folder,
+      LogStateMachine state,
+      LeaderEpochHistory epochs,
+      long startOffset,
+      long nowMs) {
+    this.folder = folder;
+    this.state = state;
+    this.epochs = epochs;
+    this.startOffset = startOffset;
+    this.nowMs = nowMs;
+  }
+
+  LeaderEpochHistory epochs() {
+    return epochs;
+  }
+
+  long replayedBytes() {
+    return replayedBytes;
+  }
+
+  /** Reads up to an end that is known to have been stored. Damage is reported, and stays. */
+  void readStored(Segment segment, @Nullable DiskFile file, BatchBoundary end, long appendedMs)
+      throws IOException {
+    if (file == null) {
+      if (segment.endOffset < end.offset()) {
+        keepDamage(
+            segment,
+            new DamagedRange(folder.segment(segment.baseOffset), segment.end(), end),
+            appendedMs);
+      }
+      return;
+    }
+    BatchScanner scanner = scan(segment, file, end);
+    while (readValid(segment, scanner, appendedMs) == BatchScanner.Step.DAMAGE) {
+      keepDamage(segment, scanner.skipDamage(), appendedMs);
+    }
+  }
+
+  /**
+   * Reads up to the first thing that is no batch. If it is not known what was flushed, that is the
+   * end only when no sound batch follows.
+   */
+  void readTail(Segment segment, DiskFile file, boolean recoveryPointUnknown) throws IOException {
+    BatchScanner scanner =
+        scan(segment, file, new BatchBoundary(BatchScanner.UNKNOWN_END, file.size()));
+    while (readValid(segment, scanner, nowMs) == BatchScanner.Step.DAMAGE && recoveryPointUnknown) {
+      DamagedRange damage = scanner.skipDamage();
+      if (damage.to().offset() == BatchScanner.UNKNOWN_END) {
+        return;
+      }
+      keepDamage(segment, damage, nowMs);
+    }
+  }
+
+  private BatchScanner scan(Segment segment, DiskFile file, BatchBoundary end) throws IOException {
+    Path path = folder.segment(segment.baseOffset);
+    return new BatchScanner(path, file, segment.end(), end, LeaderEpochHistory.EMPTY);
+  }
+
+  private BatchScanner.Step readValid(Segment segment, BatchScanner scanner, long appendedMs)
+      throws IOException {
+    BatchScanner.Step step = scanner.next();
+    for (; step == BatchScanner.Step.BATCH; step = scanner.next()) {
+      Batch header = scanner.header();
+      segment.add(header, appendedMs);
+      epochs = epochs.with(header);
+      state.apply(header.isControl() ? scanner.loadBatch() : header, appendedMs);
+      replayedBytes += header.size();
+    }
+    return step;
+  }
+
+  private void keepDamage(Segment segment, DamagedRange damage, long appendedMs) {
+    if (damage.losesOffsetsFrom(startOffset)) {
+      LOG.error("{}", damage.describe());
+    } else if (damage.losesOffsetsFrom(0)) {
+      state.skipDeleted();
+    }
+    segment.grow(damage.to().offset(), Math.max(segment.size, damage.to().position()), appendedMs);
+  }
+}

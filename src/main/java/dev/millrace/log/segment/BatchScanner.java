@@ -1,0 +1,146 @@
+package dev.millrace.log.segment;
+
+import dev.millrace.disk.DiskFile;
+import dev.millrace.log.format.BatchBoundary;
+import dev.millrace.log.format.LeaderEpochHistory;
+import dev.millrace.record.Batch;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.io.IOException;
+import java.nio.file.Path;
+
+/** Steps through a segment on a worker, and proves each batch before it shows it. */
+public final class BatchScanner {
+  /** For a tail, where only the batches themselves say how far the offsets go. */
+  public static final long UNKNOWN_END = Long.MAX_VALUE;
+
+  public enum Step {
+    BATCH,
+    DAMAGE,
+    END
+  }
+
+  private final Path path;
+  private final FileWindow window;
+  private final BatchBoundary end;
+  private final LeaderEpochHistory epochs;
+  private final ByteBuf headerBytes = Unpooled.wrappedBuffer(new byte[Batch.HEADER_BYTES]);
+  private final Batch header = Batch.of(headerBytes);
+  private BatchBoundary before;
+  private BatchBoundary after;
+
+  public BatchScanner(
+      Path path, DiskFile file, BatchBoundary from, BatchBoundary end, LeaderEpochHistory epochs)
+      throws IOException {
+    this.path = path;
+    this.window = FileWindow.onWorker(file, end.position());
+    this.end = end;
+    this.epochs = epochs;
+    before = from;
+    after = from;
+  }
+
+  /** Moves over the next batch. At damage it stays where it is, until {@link #skipDamage}. */
+  public Step next() throws IOException {
+    before = after;
+    boolean done =
+        end.offset() == UNKNOWN_END
+            ? before.position() >= end.position()
+            : before.offset() >= end.offset();
+    if (done) {
+      return Step.END;
+    }
+    if (!isValid(before.position())) {
+      return Step.DAMAGE;
+    }
+    after = new BatchBoundary(header.nextOffset(), before.position() + header.size());
+    return Step.BATCH;
+  }
+
+  /** Moves to the next sound batch, or to the end. */
+  public DamagedRange skipDamage() throws IOException {
+    // The claimed length comes first, because a search could match a batch inside a record's value.
+    Batch damaged = window.headerAt(before.position());
+    long position = before.position() + (damaged == null ? 1 : damaged.size());
+    if (position < window.limit() && !canResumeAt(position)) {
+      position = before.position() + 1;
+      while (position < window.limit() && !canResumeAt(position)) {
+        position++;
+      }
+    }
+    after = position < window.limit() ? new BatchBoundary(header.baseOffset(), position) : end;
+    return new DamagedRange(path, before, after);
+  }
+
+  /** Moves over the next batch with an offset at or past this one; throws if damage hides any. */
+  public boolean nextReaching(long offset) throws IOException {
+    for (Step step = next(); step != Step.END; step = next()) {
+      if (step == Step.DAMAGE) {
+        DamagedRange damage = skipDamage();
+        if (damage.losesOffsetsFrom(offset)) {
+          throw new DamagedRange.Found(damage);
+        }
+      } else if (after.offset() > offset) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  public Batch header() {
+    return header;
+  }
+
+  public Batch loadBatch() throws IOException {
+    return window.load(before.position(), header.size());
+  }
+
+  Batch loadBatch(byte[] into) throws IOException {
+    return window.load(before.position(), header.size(), into);
+  }
+
+  /** Where the last step began. */
+  public BatchBoundary before() {
+    return before;
+  }
+
+  /** Where the next step begins. */
+  public BatchBoundary after() {
+    return after;
+  }
+
+  /** The checksum covers neither base offset nor leader epoch, so their surroundings must. */
+  private boolean isValid(long position) throws IOException {
+    Batch found = window.headerAt(position);
+    if (found == null
+        || found.baseOffset() < before.offset()
+        || found.nextOffset() > end.offset()
+        || !epochs.agreesWith(found)) {
+      return false;
+    }
+    found.buffer().getBytes(found.at(), headerBytes, 0, Batch.HEADER_BYTES);
+    long batchEnd = position + header.size();
+    return window.checksum(position + Batch.CHECKED_FROM, batchEnd) == header.storedChecksum()
+        && (header.baseOffset() == before.offset() || !isContradictedAt(batchEnd));
+  }
+
+  /** Damage that seems to have cost no offset may have reached this batch's base offset too. */
+  private boolean canResumeAt(long position) throws IOException {
+    if (!isValid(position)) {
+      return false;
+    }
+    if (header.baseOffset() > before.offset() || header.nextOffset() == end.offset()) {
+      return true;
+    }
+    Batch following = window.headerAt(position + header.size());
+    return following != null && following.baseOffset() == header.nextOffset();
+  }
+
+  /** A jump in offsets is a gap only if the batch that follows goes on from there. */
+  private boolean isContradictedAt(long position) throws IOException {
+    Batch following = window.headerAt(position);
+    return following != null
+        && following.baseOffset() > before.offset()
+        && following.baseOffset() < header.nextOffset();
+  }
+}

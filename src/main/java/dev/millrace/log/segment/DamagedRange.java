@@ -1,0 +1,46 @@
+package dev.millrace.log.segment;
+
+import dev.millrace.log.format.BatchBoundary;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Locale;
+
+/** A stretch of a segment that cannot be read. It stands for the offsets between its boundaries. */
+public record DamagedRange(Path file, BatchBoundary from, BatchBoundary to) {
+  public boolean losesOffsetsFrom(long offset) {
+    return to.offset() > Math.max(offset, from.offset());
+  }
+
+  public boolean contains(long offset) {
+    return offset >= from.offset() && offset < to.offset();
+  }
+
+  public BrokerException toError() {
+    return new BrokerException(ErrorCode.CORRUPT_MESSAGE, describe());
+  }
+
+  public String describe() {
+    return String.format(
+        Locale.ROOT,
+        "%s is damaged or missing at byte %d: the records from offset %d cannot be read."
+            + " Reading can go on at offset %d",
+        file,
+        from.position(),
+        from.offset(),
+        to.offset());
+  }
+
+  /** Carries damage from a worker to the loop. */
+  public static final class Found extends IOException {
+    private static final long serialVersionUID = 1L;
+
+    public final transient DamagedRange damage;
+
+    public Found(DamagedRange damage) {
+      super(damage.describe());
+      this.damage = damage;
+    }
+  }
+}

@@ -1,0 +1,89 @@
+package dev.millrace.log.segment;
+
+import dev.millrace.disk.DiskFile;
+import dev.millrace.log.util.CpuThrottler;
+import dev.millrace.record.Batch;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
+
+/** Looks at the first {@code limit} bytes of a segment through a buffer of fixed size. */
+public final class FileWindow {
+  private static final int WORKER_BYTES = 128 << 10;
+  private static final ThreadLocal<ByteBuf> WORKER_SCRATCH =
+      ThreadLocal.withInitial(
+          () -> Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(WORKER_BYTES)));
+
+  private final DiskFile file;
+  private final long limit;
+  private final ByteBuf scratch;
+  private long from;
+  private int length;
+
+  public FileWindow(DiskFile file, long limit, ByteBuf scratch) {
+    this.file = file;
+    this.limit = limit;
+    this.scratch = scratch;
+  }
+
+  /** Uses the thread's own buffer, so a thread works with one such window at a time. */
+  static FileWindow onWorker(DiskFile file, long limit) throws IOException {
+    return new FileWindow(file, Math.min(limit, file.size()), WORKER_SCRATCH.get());
+  }
+
+  long limit() {
+    return limit;
+  }
+
+  /** The header here, if it makes sense and its batch fits. It is good until the next call. */
+  @Nullable Batch headerAt(long position) throws IOException {
+    if (limit - position < Batch.HEADER_BYTES) {
+      return null;
+    }
+    Batch header = new Batch(scratch, fill(position, Batch.HEADER_BYTES));
+    boolean plausible =
+        header.magic() == Batch.MAGIC
+            && header.size() >= Batch.HEADER_BYTES
+            && header.size() <= limit - position
+            && header.baseOffset() >= 0
+            && header.nextOffset() > header.baseOffset();
+    return plausible ? header : null;
+  }
+
+  public int checksum(long start, long end) throws IOException {
+    CRC32C checksum = new CRC32C();
+    for (long position = start; position < end; ) {
+      int at = fill(position, 1);
+      int count = (int) Math.min(length - at, end - position);
+      checksum.update(scratch.internalNioBuffer(at, count));
+      position += count;
+      CpuThrottler.maybeYield(count);
+    }
+    return (int) checksum.getValue();
+  }
+
+  /** A whole batch, on the heap. Its size must have been proved by its checksum. */
+  Batch load(long position, int size) throws IOException {
+    return load(position, size, new byte[size]);
+  }
+
+  Batch load(long position, int size, byte[] into) throws IOException {
+    file.read(position, ByteBuffer.wrap(into, 0, size));
+    CpuThrottler.maybeYield(size);
+    return Batch.of(Unpooled.wrappedBuffer(into).writerIndex(size));
+  }
+
+  private int fill(long position, int count) throws IOException {
+    if (position < from || position + count > from + length) {
+      int wanted = (int) Math.min(scratch.capacity(), limit - position);
+      length = 0;
+      file.read(position, scratch.internalNioBuffer(0, wanted));
+      from = position;
+      length = wanted;
+    }
+    return (int) (position - from);
+  }
+}

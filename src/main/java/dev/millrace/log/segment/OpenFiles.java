@@ -1,0 +1,69 @@
+package dev.millrace.log.segment;
+
+import dev.millrace.disk.DiskFile;
+import dev.millrace.log.format.LogFolder;
+import dev.millrace.model.Workers;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/**
+ * The segment files that one event loop keeps open. The least recently used is let go first, and
+ * closes once no slice holds it.
+ */
+public final class OpenFiles {
+  private final int capacity;
+  private final Workers workers;
+  private final Map<Segment, SharedFile> open = new LinkedHashMap<>(16, 0.75f, true);
+
+  public OpenFiles(int capacity, Workers workers) {
+    this.capacity = Math.max(1, capacity);
+    this.workers = workers;
+  }
+
+  /** The segment's file, which stays open until the next call. Only an empty one is created. */
+  public SharedFile get(Segment segment, LogFolder folder) throws IOException {
+    SharedFile shared = open.get(segment);
+    if (shared != null) {
+      return shared;
+    }
+    shared = SharedFile.retainIfOpen(segment);
+    if (shared == null) {
+      Path path = folder.segment(segment.baseOffset);
+      DiskFile file =
+          segment.size == 0 ? folder.disk().open(path) : folder.disk().openExisting(path);
+      shared = new SharedFile(file, segment, workers);
+    }
+    add(segment, shared);
+    return shared;
+  }
+
+  /** Keeps a file that a worker opened, for the reads that will follow. */
+  public void offer(Segment segment, SharedFile shared) {
+    if (open.get(segment) == null) {
+      add(segment, shared.retain());
+    }
+  }
+
+  public void drop(Segment segment) {
+    SharedFile shared = open.remove(segment);
+    if (shared != null) {
+      shared.release();
+    }
+  }
+
+  /** Lets go of a segment whose file is about to be deleted. */
+  public void retire(Segment segment) {
+    drop(segment);
+    segment.retired = true;
+  }
+
+  private void add(Segment segment, SharedFile shared) {
+    segment.file = shared;
+    open.put(segment, shared);
+    if (open.size() > capacity) {
+      drop(open.keySet().iterator().next());
+    }
+  }
+}

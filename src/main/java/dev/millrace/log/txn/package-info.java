@@ -1,0 +1,5 @@
+/** PLACEHOLDER. */
+@NullMarked
+package dev.millrace.log.txn;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** PLACEHOLDER. */
+@NullMarked
+package dev.millrace.log.util;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,18 @@
+package dev.millrace.metadata;
+
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A node's heartbeat. The controller registers, fences and unfences nodes by these alone.
+ *
+ * @param cleanIncarnation the node's previous run, if that ended with every log flushed
+ */
+public record NodeHeartbeat(
+    NodeInfo node, Phase phase, @Nullable UUID cleanIncarnation, long metadataVersion) {
+  public enum Phase {
+    STARTING,
+    READY,
+    STOPPING
+  }
+}

@@ -1,0 +1,159 @@
+package dev.millrace.metadata.controller;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.metadata.AccessChange;
+import dev.millrace.metadata.AccessTable;
+import dev.millrace.metadata.MetadataChange;
+import dev.millrace.metadata.MetadataDelta;
+import dev.millrace.metadata.access.Acl;
+import dev.millrace.metadata.access.Credential;
+import dev.millrace.metadata.access.Login;
+import dev.millrace.metadata.access.ResourceType;
+import dev.millrace.metadata.access.ScramType;
+import dev.millrace.metadata.access.User;
+import dev.millrace.metadata.controller.ControllerRequest.AddAcl;
+import dev.millrace.metadata.controller.ControllerRequest.ChangeUser;
+import dev.millrace.metadata.controller.ControllerRequest.LogIn;
+import dev.millrace.metadata.controller.ControllerRequest.RemoveAcls;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+
+/** The controller's rules for users, their logins, and ACLs. */
+public final class AccessControl {
+  public static final int MAX_USERS = 10_000;
+  public static final int MAX_ACLS = 10_000;
+  static final int MAX_LOGINS = 10_000;
+  public static final int MAX_LOGINS_PER_USER = 32;
+  private static final int MAX_NAME_BYTES = 255;
+  private static final Pattern PRINCIPAL = Pattern.compile(Acl.USER_PREFIX + "\\P{Cc}+");
+
+  private AccessControl() {}
+
+  /** Returns whether the user is left with a credential, and so exists. */
+  public static boolean changeUser(MetadataDelta delta, ChangeUser request, long nowMs) {
+    AccessTable access = delta.withoutPendingPartitions().access();
+    String name = request.name();
+    if (name.isEmpty()
+        || name.equals(Acl.ANY)
+        || isTooLong(name)
+        || name.chars().anyMatch(Character::isISOControl)) {
+      throw new BrokerException(
+          ErrorCode.UNACCEPTABLE_CREDENTIAL,
+          "A user's name has 1 to "
+              + MAX_NAME_BYTES
+              + " bytes and no control characters, and is not *");
+    }
+    User before = access.user(name);
+    Map<ScramType, Credential> credentials = new EnumMap<>(ScramType.class);
+    if (before != null) {
+      before.credentials().forEach(each -> credentials.put(each.mechanism(), each));
+    } else if (access.users().size() >= MAX_USERS && !request.set().isEmpty()) {
+      throw new BrokerException(
+          ErrorCode.POLICY_VIOLATION, "There can be at most " + MAX_USERS + " users");
+    }
+    for (ScramType mechanism : request.remove()) {
+      if (credentials.remove(mechanism) == null) {
+        throw new BrokerException(
+            ErrorCode.RESOURCE_NOT_FOUND,
+            "User " + name + " has no " + mechanism.saslName() + " credential");
+      }
+    }
+    request.set().forEach(each -> credentials.put(each.mechanism(), each));
+    // Whatever the clocks of successive controllers say, a name's history only moves forward.
+    long createdMs =
+        before == null ? Math.max(nowMs, access.removedAtMs(name) + 1) : before.createdMs();
+    logOut(delta, login -> login.user().equals(name));
+    apply(
+        delta,
+        credentials.isEmpty()
+            ? new AccessChange.UserRemoved(name, Math.max(nowMs, createdMs))
+            : new AccessChange.UserChanged(
+                new User(name, createdMs, List.copyOf(credentials.values()))));
+    return !credentials.isEmpty();
+  }
+
+  /** Returns whether it is new. */
+  public static boolean addAcl(MetadataDelta delta, AddAcl request) {
+    Acl acl = request.acl();
+    check(acl);
+    Set<Acl> acls = delta.withoutPendingPartitions().access().acls();
+    if (acls.contains(acl)) {
+      return false;
+    }
+    if (acls.size() >= MAX_ACLS) {
+      throw new BrokerException(
+          ErrorCode.POLICY_VIOLATION,
+          "There can be at most " + MAX_ACLS + " ACLs; a prefix can stand for many");
+    }
+    apply(delta, new AccessChange.AclAdded(acl));
+    return true;
+  }
+
+  static List<Acl> removeAcls(MetadataDelta delta, RemoveAcls request) {
+    List<Acl> found =
+        delta.withoutPendingPartitions().access().acls().stream()
+            .filter(request.filter()::matches)
+            .toList();
+    found.forEach(acl -> apply(delta, new AccessChange.AclRemoved(acl)));
+    return found;
+  }
+
+  /** Makes room by ending the logins that have expired, and then the oldest. */
+  public static Login logIn(MetadataDelta delta, LogIn request, long nowMs) {
+    logOut(delta, login -> login.expiresMs() <= nowMs);
+    List<Login> all = delta.withoutPendingPartitions().access().logins();
+    List<Login> own =
+        all.stream().filter(each -> each.user().equals(request.login().user())).toList();
+    if (own.size() >= MAX_LOGINS_PER_USER) {
+      logOut(delta, own.get(0)::equals);
+    } else if (all.size() >= MAX_LOGINS) {
+      logOut(delta, all.get(0)::equals);
+    }
+    apply(delta, new AccessChange.LoggedIn(request.login()));
+    return request.login();
+  }
+
+  /** Returns whether there were any. */
+  static boolean logOut(MetadataDelta delta, Predicate<Login> which) {
+    List<Login> found =
+        delta.withoutPendingPartitions().access().logins().stream().filter(which).toList();
+    found.forEach(login -> apply(delta, new AccessChange.LoggedOut(login.digest())));
+    return !found.isEmpty();
+  }
+
+  /** A rule that could never fit is refused: one that denies would give false comfort. */
+  private static void check(Acl acl) {
+    if (acl.name().isEmpty() || isTooLong(acl.name())) {
+      throw invalid("A resource's name has 1 to " + MAX_NAME_BYTES + " bytes");
+    }
+    if (acl.type() == ResourceType.CLUSTER && !acl.name().equals(Acl.CLUSTER_NAME)) {
+      throw invalid("The cluster's name in an ACL is " + Acl.CLUSTER_NAME);
+    }
+    if (!PRINCIPAL.matcher(acl.principal()).matches()
+        || isTooLong(acl.principal().substring(Acl.USER_PREFIX.length()))) {
+      throw invalid("A principal is User:NAME, or User:* for everyone who has authenticated");
+    }
+    if (!acl.host().equals(Acl.ANY) && Acl.address(acl.host()) == null) {
+      throw invalid("A host is an IP address, or * for any");
+    }
+  }
+
+  private static boolean isTooLong(String name) {
+    return name.getBytes(UTF_8).length > MAX_NAME_BYTES;
+  }
+
+  private static void apply(MetadataDelta delta, AccessChange change) {
+    delta.apply(new MetadataChange.AccessChanged(change));
+  }
+
+  private static BrokerException invalid(String message) {
+    return new BrokerException(ErrorCode.INVALID_REQUEST, message);
+  }
+}

@@ -1,0 +1,169 @@
+package dev.millrace.metadata.controller;
+
+import dev.millrace.bus.Address;
+import dev.millrace.bus.Loop;
+import dev.millrace.bus.RpcEndpoint;
+import dev.millrace.metadata.MetadataChange;
+import dev.millrace.metadata.MetadataDelta;
+import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.NodeLiveness;
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.controller.ControllerRequest.AddAcl;
+import dev.millrace.metadata.controller.ControllerRequest.AddPartitions;
+import dev.millrace.metadata.controller.ControllerRequest.AllocateProducerIds;
+import dev.millrace.metadata.controller.ControllerRequest.AlterPartition;
+import dev.millrace.metadata.controller.ControllerRequest.ChangeSettings;
+import dev.millrace.metadata.controller.ControllerRequest.ChangeUser;
+import dev.millrace.metadata.controller.ControllerRequest.CreateTopic;
+import dev.millrace.metadata.controller.ControllerRequest.DeleteTopic;
+import dev.millrace.metadata.controller.ControllerRequest.ElectLeader;
+import dev.millrace.metadata.controller.ControllerRequest.EnsureTransactionsTopic;
+import dev.millrace.metadata.controller.ControllerRequest.GetMetadataVersion;
+import dev.millrace.metadata.controller.ControllerRequest.LogIn;
+import dev.millrace.metadata.controller.ControllerRequest.LogOut;
+import dev.millrace.metadata.controller.ControllerRequest.ReassignPartition;
+import dev.millrace.metadata.controller.ControllerRequest.RemoveAcls;
+import dev.millrace.metadata.controller.ControllerRequest.RemoveNode;
+import dev.millrace.metadata.store.MetadataLog;
+import dev.millrace.model.PartitionId;
+import io.vertx.core.Future;
+import java.util.UUID;
+import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/**
+ * Every node has one, and the one on the metadata's leader acts. It sends each request, and each
+ * turn of events, through the rule for it.
+ */
+public final class Controller {
+  private static final long RECONCILE_INTERVAL_MS = 1000;
+
+  /** {@code configuredNodes} is how many {@code cluster.members} lists, or 1. */
+  public record Limits(
+      int defaultPartitions, int maxTopics, int maxPartitions, int configuredNodes) {}
+
+  /** What a controller is given. */
+  public record Dependencies(
+      int node,
+      Limits limits,
+      MetadataView view,
+      MetadataLog log,
+      NodeLiveness liveness,
+      Supplier<UUID> newIds) {}
+
+  private final Loop loop;
+  private final Dependencies dependencies;
+  private final RpcEndpoint rpc;
+  private final ControllerQueue queue;
+  private final TopicControl topics;
+  private final ClusterReconciler reconciler;
+  private final UncleanRecovery uncleanRecovery;
+  private boolean reconcilePending;
+
+  public Controller(Loop loop, Dependencies dependencies) {
+    this.loop = loop;
+    this.dependencies = dependencies;
+    rpc = new RpcEndpoint(loop, addressOn(dependencies.node()));
+    queue = new ControllerQueue(loop, dependencies.node(), dependencies.view(), dependencies.log());
+    topics = new TopicControl(dependencies.limits(), dependencies.newIds());
+    reconciler =
+        new ClusterReconciler(
+            topics, dependencies.newIds(), dependencies.limits().configuredNodes());
+    uncleanRecovery = new UncleanRecovery(loop, rpc, queue, dependencies.view());
+  }
+
+  static Address addressOn(int node) {
+    return new Address(node, "controller");
+  }
+
+  public Future<Void> start() {
+    serve(CreateTopic.class, topics::create);
+    serve(AddPartitions.class, topics::addPartitions);
+    serve(ChangeSettings.class, topics::changeSettings);
+    serve(DeleteTopic.class, topics::delete);
+    serve(
+        EnsureTransactionsTopic.class,
+        (delta, request) -> reconciler.ensureTransactionsTopic(delta));
+    serve(ControllerRequest.CompareAndSetPipe.class, PipeControl::compareAndSet);
+    serve(GetMetadataVersion.class, (delta, request) -> delta.withoutPendingPartitions().version());
+    serve(AllocateProducerIds.class, Controller::allocateProducerIds);
+    servePartitionChange(
+        AlterPartition.class, AlterPartition::partition, LeaderElection::alterPartition);
+    servePartitionChange(ElectLeader.class, ElectLeader::partition, LeaderElection::onRequest);
+    servePartitionChange(
+        ReassignPartition.class, ReassignPartition::partition, PartitionReassignments::onRequest);
+    serve(
+        RemoveNode.class,
+        (delta, request) -> {
+          PartitionReassignments.onRequest(delta, request);
+          return request.node();
+        });
+    serveAccess();
+    dependencies.view().watch(loop, this::reconcile);
+    dependencies.liveness().onChange(() -> loop.execute(this::reconcile));
+    loop.every(RECONCILE_INTERVAL_MS, this::reconcile);
+    return rpc.open().onSuccess(unused -> reconcile());
+  }
+
+  private void serveAccess() {
+    serve(
+        ChangeUser.class,
+        (delta, request) -> AccessControl.changeUser(delta, request, loop.nowMs()));
+    serve(AddAcl.class, AccessControl::addAcl);
+    serve(RemoveAcls.class, AccessControl::removeAcls);
+    serve(LogIn.class, (delta, request) -> AccessControl.logIn(delta, request, loop.nowMs()));
+    serve(
+        LogOut.class,
+        (delta, request) ->
+            AccessControl.logOut(delta, login -> login.digest().equals(request.digest())));
+  }
+
+  private <R, Q extends ControllerRequest<R>> void serve(
+      Class<Q> type, BiFunction<MetadataDelta, Q, R> rule) {
+    rpc.serve(type, request -> queue.submit(delta -> rule.apply(delta, request)));
+  }
+
+  private <Q extends ControllerRequest<PartitionState>> void servePartitionChange(
+      Class<Q> type, Function<Q, PartitionId> partition, BiConsumer<MetadataDelta, Q> rule) {
+    this.<PartitionState, Q>serve(
+        type,
+        (delta, request) -> {
+          rule.accept(delta, request);
+          return delta.partitionState(partition.apply(request));
+        });
+  }
+
+  private static Long allocateProducerIds(MetadataDelta delta, AllocateProducerIds request) {
+    long first = delta.withoutPendingPartitions().nextProducerId();
+    delta.apply(new MetadataChange.ProducerIdsAllocated(first + request.count()));
+    return first;
+  }
+
+  private void reconcile() {
+    if (reconcilePending || !queue.isActive()) {
+      return;
+    }
+    reconcilePending = true;
+    queue
+        .submit(
+            delta -> {
+              reconcilePending = false;
+              return reconciler.reconcile(
+                  delta,
+                  dependencies.liveness().alive(),
+                  dependencies.liveness().gone(),
+                  loop.monotonicMs());
+            })
+        .onFailure(unused -> reconcilePending = false)
+        .onSuccess(
+            reconciled -> {
+              // Until then this node may pass for its previous run, and ask verticles that are not
+              // there yet. Within a node, an answer is awaited for ever.
+              if (reconciled.value()) {
+                uncleanRecovery.start();
+              }
+            });
+  }
+}

@@ -1,0 +1,108 @@
+package dev.millrace.metadata.controller;
+
+import dev.millrace.bus.Loop;
+import dev.millrace.metadata.MetadataChange;
+import dev.millrace.metadata.MetadataDelta;
+import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.controller.ControllerRequest.ControllerResult;
+import dev.millrace.metadata.store.MetadataLog;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.function.Function;
+
+/**
+ * Decide, store, answer. Requests that arrive while an entry is being stored are decided together,
+ * each seeing those before it, and share the next entry. An entry counts only on top of the version
+ * that it was decided on, so a controller that has been replaced can do no harm.
+ */
+final class ControllerQueue {
+  private record Pending<R>(
+      Function<MetadataDelta, R> rule, Promise<ControllerResult<R>> response) {}
+
+  private final Loop loop;
+  private final int node;
+  private final MetadataView view;
+  private final MetadataLog log;
+  private List<Pending<?>> pending = new ArrayList<>();
+  private boolean busy;
+
+  ControllerQueue(Loop loop, int node, MetadataView view, MetadataLog log) {
+    this.loop = loop;
+    this.node = node;
+    this.view = view;
+    this.log = log;
+  }
+
+  boolean isActive() {
+    return view.controller().equals(OptionalInt.of(node));
+  }
+
+  <R> Future<ControllerResult<R>> submit(Function<MetadataDelta, R> rule) {
+    Promise<ControllerResult<R>> answer = Promise.promise();
+    pending.add(new Pending<>(rule, answer));
+    if (!busy) {
+      busy = true;
+      loop.endOfTurn(this::decidePending);
+    }
+    return answer.future();
+  }
+
+  private void decidePending() {
+    List<Pending<?>> batch = pending;
+    pending = new ArrayList<>();
+    if (!isActive()) {
+      busy = false;
+      batch.forEach(request -> request.response().fail(notController()));
+      return;
+    }
+    var delta = new MetadataDelta(view.current());
+    Promise<Long> stored = Promise.promise();
+    batch.forEach(request -> decide(request, delta, stored.future()));
+    store(delta)
+        .onComplete(
+            outcome ->
+                loop.execute(
+                    () -> {
+                      stored.handle(outcome);
+                      busy = !pending.isEmpty();
+                      if (busy) {
+                        loop.endOfTurn(this::decidePending);
+                      }
+                    }));
+  }
+
+  /** Even a refusal waits for the entry, since it may rest on a change that is then not stored. */
+  private static <R> void decide(Pending<R> request, MetadataDelta delta, Future<Long> stored) {
+    try {
+      R answer = request.rule().apply(delta);
+      stored.map(version -> new ControllerResult<>(answer, version)).onComplete(request.response());
+    } catch (RuntimeException failure) {
+      BrokerException error = BrokerException.of(failure);
+      stored
+          .<ControllerResult<R>>compose(unused -> Future.failedFuture(error))
+          .onComplete(request.response());
+    }
+  }
+
+  private Future<Long> store(MetadataDelta delta) {
+    List<MetadataChange> changes = delta.changes();
+    if (changes.isEmpty()) {
+      return Future.succeededFuture(delta.version() - 1);
+    }
+    return log.append(MetadataView.entryOf(changes))
+        .compose(
+            applied ->
+                applied
+                    ? Future.succeededFuture(delta.version())
+                    : Future.failedFuture(notController()));
+  }
+
+  private BrokerException notController() {
+    return new BrokerException(ErrorCode.NOT_CONTROLLER, "Node " + node + " is not the controller");
+  }
+}

@@ -1,0 +1,162 @@
+package dev.millrace.metadata.controller;
+
+import static dev.millrace.metadata.PartitionState.NO_LEADER;
+
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.PartitionState.LeaderCandidates;
+import dev.millrace.metadata.PartitionState.Reassignment;
+import dev.millrace.metadata.settings.TopicSettings;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The rules by which one placement becomes the next. Whatever the steps, {@link #build} gives a
+ * placement whose leader is in sync, and whose fallback names who still has every committed record.
+ */
+public final class PartitionChangeBuilder {
+  private final PartitionState before;
+  private final TopicSettings settings;
+  private int leader;
+  private boolean leaderLeft;
+  private List<Integer> replicas;
+  private List<Integer> isr;
+  private List<Integer> outOfSync;
+  private List<Integer> eligible;
+  private List<Integer> lastKnownEligible;
+  private @Nullable Reassignment reassignment;
+  private boolean epochBumpForced;
+
+  public PartitionChangeBuilder(PartitionState before, TopicSettings settings) {
+    this.before = before;
+    this.settings = settings;
+    leader = before.leader();
+    replicas = before.replicas();
+    isr = before.isr();
+    outOfSync = before.candidates().outOfSync();
+    eligible = before.candidates().eligible();
+    lastKnownEligible = before.candidates().lastKnownEligible();
+    reassignment = before.reassignment();
+  }
+
+  /** A new partition. Its replicas that are down join when they are back. */
+  static PartitionState newPartition(List<Integer> replicas, Collection<Integer> up) {
+    List<Integer> isr = replicas.stream().filter(up::contains).toList();
+    var candidates = new LeaderCandidates(without(replicas, isr), List.of(), List.of());
+    return new PartitionState(
+        isr.isEmpty() ? NO_LEADER : isr.get(0), 0, 0, replicas, isr, candidates, null);
+  }
+
+  PartitionChangeBuilder isr(List<Integer> newIsr) {
+    List<Integer> dropped = without(isr, newIsr);
+    isr = newIsr;
+    outOfSync = without(join(dropped, outOfSync), newIsr);
+    eligible = without(join(dropped, eligible), newIsr);
+    lastKnownEligible = without(lastKnownEligible, newIsr);
+    if (!newIsr.contains(leader)) {
+      leaderLeft |= leader != NO_LEADER;
+      leader = NO_LEADER;
+    }
+    return this;
+  }
+
+  PartitionChangeBuilder removeFromIsr(Collection<Integer> nodes) {
+    return isr(without(isr, nodes));
+  }
+
+  /** These, which are not in sync, may have lost their tails. */
+  PartitionChangeBuilder markUncleanShutdown(Collection<Integer> nodes) {
+    lastKnownEligible = join(lastKnownEligible, eligible.stream().filter(nodes::contains).toList());
+    eligible = without(eligible, nodes);
+    return this;
+  }
+
+  /** These, which are not in sync, have lost any part of their logs. */
+  PartitionChangeBuilder markLogLost(Collection<Integer> nodes) {
+    outOfSync = join(without(outOfSync, nodes), outOfSync);
+    eligible = without(eligible, nodes);
+    lastKnownEligible = without(lastKnownEligible, nodes);
+    return this;
+  }
+
+  /** Makes the node leader. If it is not in sync, it becomes the only one that is. */
+  PartitionChangeBuilder elect(int node) {
+    if (!isr.contains(node)) {
+      isr(List.of(node));
+    }
+    leader = node;
+    return this;
+  }
+
+  /** Starts a move, replaces the one under way, or with the replicas that it began from ends it. */
+  PartitionChangeBuilder reassignTo(List<Integer> target) {
+    List<Integer> from = reassignment == null ? replicas : reassignment.from();
+    reassignment = new Reassignment(from, target);
+    // Those that an earlier move added stay until the end, since one may be all that is in sync.
+    replicas = join(target, replicas);
+    outOfSync = join(outOfSync, without(replicas, isr));
+    return this;
+  }
+
+  /** Makes a new version even if nothing changes, which answers a proposal for good. */
+  PartitionChangeBuilder bumpPartitionEpoch() {
+    epochBumpForced = true;
+    return this;
+  }
+
+  public PartitionState build() {
+    completeReassignmentIfSafe();
+    if (leader == NO_LEADER) {
+      leader = replicas.stream().filter(isr::contains).findFirst().orElse(NO_LEADER);
+    }
+    // With enough in sync, commits go on, and nobody outside can be known to have them all.
+    if (isr.size()
+        >= settings.effectiveMinIsr(
+            reassignment == null ? replicas.size() : reassignment.from().size())) {
+      eligible = List.of();
+      lastKnownEligible = List.of();
+    }
+    int epoch = before.leaderEpoch() + (leaderLeft || leader != before.leader() ? 1 : 0);
+    LeaderCandidates candidates =
+        outOfSync.isEmpty()
+            ? LeaderCandidates.NONE
+            : new LeaderCandidates(outOfSync, eligible, lastKnownEligible);
+    var same =
+        new PartitionState(
+            leader, epoch, before.partitionEpoch(), replicas, isr, candidates, reassignment);
+    return same.equals(before) && !epochBumpForced
+        ? before
+        : new PartitionState(
+            leader, epoch, before.partitionEpoch() + 1, replicas, isr, candidates, reassignment);
+  }
+
+  private void completeReassignmentIfSafe() {
+    if (reassignment == null) {
+      return;
+    }
+    List<Integer> target = reassignment.to();
+    List<Integer> staying = isr.stream().filter(target::contains).toList();
+    if (!isr.containsAll(without(target, reassignment.from()))
+        || staying.size() < settings.effectiveMinIsr(target.size())) {
+      return;
+    }
+    List<Integer> leaving = without(replicas, target);
+    isr(staying);
+    markLogLost(leaving);
+    outOfSync = without(outOfSync, leaving);
+    replicas = target;
+    reassignment = null;
+  }
+
+  private static List<Integer> without(List<Integer> nodes, Collection<Integer> unwanted) {
+    List<Integer> rest = new ArrayList<>(nodes);
+    rest.removeAll(unwanted);
+    return List.copyOf(rest);
+  }
+
+  private static List<Integer> join(List<Integer> first, List<Integer> second) {
+    return Stream.concat(first.stream(), second.stream()).distinct().toList();
+  }
+}

@@ -1,0 +1,123 @@
+package dev.millrace.metadata.controller;
+
+import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.MetadataChange;
+import dev.millrace.metadata.MetadataDelta;
+import dev.millrace.metadata.NodeRegistration;
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.PartitionState.Reassignment;
+import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.controller.ControllerRequest.ReassignPartition;
+import dev.millrace.metadata.controller.ControllerRequest.RemoveNode;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/** Moves replicas between nodes: on request, off a node that leaves, and as a cluster grows. */
+final class PartitionReassignments {
+  private PartitionReassignments() {}
+
+  static void onRequest(MetadataDelta delta, ReassignPartition request) {
+    Reassignment reassignment = delta.partitionState(request.partition()).reassignment();
+    List<Integer> target = request.replicas();
+    if (target != null) {
+      new ReplicaPlacer(delta.withoutPendingPartitions().withoutTopics(), List.of()).check(target);
+      delta.changePartition(request.partition(), builder -> builder.reassignTo(target));
+    } else if (reassignment != null) {
+      delta.changePartition(
+          request.partition(), builder -> builder.reassignTo(reassignment.from()));
+    } else {
+      throw new BrokerException(
+          ErrorCode.NO_REASSIGNMENT_IN_PROGRESS, "The partition is not being moved");
+    }
+  }
+
+  static void onRequest(MetadataDelta delta, RemoveNode request) {
+    Metadata metadata = delta.metadata();
+    NodeRegistration registration = metadata.registration(request.node());
+    if (registration == null) {
+      throw new BrokerException(
+          ErrorCode.BROKER_ID_NOT_REGISTERED, "There is no node " + request.node());
+    }
+    long staying =
+        metadata.registrations().stream()
+            .filter(m -> !m.leaving() && m.id() != registration.id())
+            .count();
+    for (Topic topic : metadata.topics()) {
+      int needed =
+          topic.isInternal()
+              ? 1
+              : topic.partitions().stream().mapToInt(p -> target(p).size()).max().orElse(1);
+      if (needed > staying) {
+        throw new BrokerException(
+            ErrorCode.INVALID_REPLICATION_FACTOR,
+            "Topic %s needs %d node(s), and %d would be left; add a node first"
+                .formatted(topic.name(), needed, staying));
+      }
+    }
+    delta.apply(
+        new MetadataChange.NodeChanged(
+            new NodeRegistration(
+                registration.node(), registration.fenced(), registration.fencedAtVersion(), true)));
+  }
+
+  /** Empties the nodes that are leaving, and removes those that are empty. */
+  static void drainLeavingNodes(MetadataDelta delta) {
+    List<NodeRegistration> leavingNodes =
+        delta.withoutPendingPartitions().registrations().stream()
+            .filter(NodeRegistration::leaving)
+            .toList();
+    if (leavingNodes.isEmpty()) {
+      return;
+    }
+    List<Integer> leaving = leavingNodes.stream().map(NodeRegistration::id).toList();
+    int staying = delta.withoutPendingPartitions().registrations().size() - leavingNodes.size();
+    List<Integer> inUse = new ArrayList<>();
+    for (Topic topic : List.copyOf(delta.metadata().topics())) {
+      ReplicaPlacer placer = null;
+      for (int index = 0; index < topic.partitions().size(); index++) {
+        PartitionState partitionState = topic.partitions().get(index);
+        partitionState.replicas().stream().filter(leaving::contains).forEach(inUse::add);
+        List<Integer> kept =
+            target(partitionState).stream().filter(node -> !leaving.contains(node)).toList();
+        if (kept.size() < target(partitionState).size()) {
+          placer =
+              placer == null ? new ReplicaPlacer(delta.metadata(), topic.partitions()) : placer;
+          List<Integer> replicas =
+              placer.extend(kept, Math.min(target(partitionState).size(), staying));
+          delta.changePartition(topic.partition(index), builder -> builder.reassignTo(replicas));
+        }
+      }
+    }
+    for (NodeRegistration leavingNode : leavingNodes) {
+      if (!inUse.contains(leavingNode.id())) {
+        delta.apply(new MetadataChange.NodeRemoved(leavingNode.node().folderId()));
+      }
+    }
+  }
+
+  /**
+   * Gives an internal topic more replicas, and spreads its leaders, once there are nodes for it.
+   */
+  static void raiseReplicationFactor(MetadataDelta delta, Topic topic, int replicas) {
+    ReplicaPlacer placer = null;
+    for (int index = 0; index < topic.partitions().size(); index++) {
+      List<Integer> now = target(topic.partitions().get(index));
+      if (now.size() < replicas) {
+        placer = placer == null ? new ReplicaPlacer(delta.metadata(), List.of()) : placer;
+        List<Integer> grown = new ArrayList<>(placer.extend(now, replicas));
+        Collections.sort(grown);
+        Collections.rotate(grown, -index);
+        delta.changePartition(
+            topic.partition(index), builder -> builder.reassignTo(List.copyOf(grown)));
+      }
+    }
+  }
+
+  private static List<Integer> target(PartitionState partitionState) {
+    Reassignment reassignment = partitionState.reassignment();
+    return reassignment == null ? partitionState.replicas() : reassignment.to();
+  }
+}

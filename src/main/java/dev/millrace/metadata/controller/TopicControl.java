@@ -1,0 +1,197 @@
+package dev.millrace.metadata.controller;
+
+import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.MetadataChange;
+import dev.millrace.metadata.MetadataDelta;
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.TopicNames;
+import dev.millrace.metadata.controller.ControllerRequest.AddPartitions;
+import dev.millrace.metadata.controller.ControllerRequest.ChangeSettings;
+import dev.millrace.metadata.controller.ControllerRequest.CreateTopic;
+import dev.millrace.metadata.controller.ControllerRequest.DeleteTopic;
+import dev.millrace.metadata.settings.TopicSetting;
+import dev.millrace.metadata.settings.TopicSettings;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** Creating, growing, configuring and deleting topics. A refusal leaves the revision as it was. */
+final class TopicControl {
+  private final Controller.Limits limits;
+  private final Supplier<UUID> newIds;
+
+  TopicControl(Controller.Limits limits, Supplier<UUID> newIds) {
+    this.limits = limits;
+    this.newIds = newIds;
+  }
+
+  Topic create(MetadataDelta delta, CreateTopic request) {
+    Metadata metadata = delta.metadata();
+    if (metadata.find(request.name()) != null) {
+      throw new BrokerException(
+          ErrorCode.TOPIC_ALREADY_EXISTS, "Topic '" + request.name() + "' already exists.");
+    }
+    TopicNames.check(request.name());
+    TopicSettings settings = TopicSettings.DEFAULTS.with(request.settings());
+    var topic = new Topic(newIds.get(), request.name(), placeNew(metadata, request), settings);
+    if (!request.dryRun()) {
+      delta.apply(new MetadataChange.TopicCreated(topic));
+    }
+    return topic;
+  }
+
+  Topic createInternal(MetadataDelta delta, String name, int partitions, int replicas) {
+    // Small segments, because the one that takes appends is not compacted, and is loaded whole.
+    var compacted =
+        new TopicSettings(
+            Map.of(
+                TopicSetting.CLEANUP_POLICY.key(), "compact",
+                TopicSetting.SEGMENT_BYTES.key(), String.valueOf(1 << 20),
+                TopicSetting.DELETE_RETENTION_MS.key(),
+                    String.valueOf(Topic.INTERNAL_TOMBSTONE_MS)));
+    List<PartitionState> placed = place(delta.metadata(), List.of(), partitions, replicas);
+    var topic = new Topic(newIds.get(), name, placed, compacted);
+    delta.apply(new MetadataChange.TopicCreated(topic));
+    return topic;
+  }
+
+  Topic addPartitions(MetadataDelta delta, AddPartitions request) {
+    Metadata metadata = delta.metadata();
+    Topic topic = requireUserTopic(metadata, request.topicId());
+    int now = topic.partitions().size();
+    if (request.total() <= now) {
+      throw new BrokerException(
+          ErrorCode.INVALID_PARTITIONS,
+          "Topic %s already has %d partition(s), and the number can only grow"
+              .formatted(topic.name(), now));
+    }
+    int count = request.total() - now;
+    checkPartitionLimit(metadata, count);
+    List<List<Integer>> assignment = request.assignment();
+    if (assignment != null && assignment.size() != count) {
+      throw new BrokerException(
+          ErrorCode.INVALID_REPLICA_ASSIGNMENT,
+          "%d partition(s) are added, but %d are assigned".formatted(count, assignment.size()));
+    }
+    List<PartitionState> added =
+        assignment == null
+            ? place(metadata, topic.partitions(), count, topic.replicas())
+            : assigned(metadata, assignment, topic.replicas());
+    if (!request.dryRun()) {
+      delta.apply(new MetadataChange.PartitionsAdded(topic.id(), added));
+    }
+    return topic.withPartitions(
+        Stream.concat(topic.partitions().stream(), added.stream()).toList());
+  }
+
+  Topic changeSettings(MetadataDelta delta, ChangeSettings request) {
+    // How soon a coordinator's log is flushed is the operator's choice. The rest of it is not.
+    boolean onlyFlushing =
+        !request.replace()
+            && request.changes().stream()
+                .allMatch(change -> change.key().equals(TopicSetting.FLUSH_MESSAGES.key()));
+    Topic topic =
+        onlyFlushing
+            ? delta.metadata().require(request.topicId())
+            : requireUserTopic(delta.metadata(), request.topicId());
+    TopicSettings base = request.replace() ? TopicSettings.DEFAULTS : topic.settings();
+    TopicSettings settings = base.with(request.changes());
+    if (!request.dryRun()) {
+      delta.apply(new MetadataChange.SettingsChanged(topic.id(), settings));
+      // A lower min.insync.replicas can let commits go on, which ends others' eligibility.
+      for (int index = 0; index < topic.partitions().size(); index++) {
+        delta.changePartition(topic.partition(index), builder -> {});
+      }
+    }
+    return topic.withSettings(settings);
+  }
+
+  Topic delete(MetadataDelta delta, DeleteTopic request) {
+    Topic topic = requireUserTopic(delta.metadata(), request.topicId());
+    delta.apply(new MetadataChange.TopicDeleted(topic.id()));
+    return topic;
+  }
+
+  private List<PartitionState> placeNew(Metadata metadata, CreateTopic request) {
+    List<List<Integer>> assignment = request.assignment();
+    if (!assignment.isEmpty()) {
+      if (request.partitions() != null || request.replicas() != null) {
+        throw new BrokerException(
+            ErrorCode.INVALID_REQUEST,
+            "Give an assignment or the numbers of partitions and replicas, not both");
+      }
+      checkTopicLimits(metadata, assignment.size());
+      return assigned(metadata, assignment, assignment.get(0).size());
+    }
+    int partitions = Objects.requireNonNullElse(request.partitions(), limits.defaultPartitions());
+    if (partitions < 1) {
+      throw new BrokerException(
+          ErrorCode.INVALID_PARTITIONS, "A topic needs 1 partition or more, not " + partitions);
+    }
+    checkTopicLimits(metadata, partitions);
+    int replicas =
+        Objects.requireNonNullElse(
+            request.replicas(), metadata.defaultReplicas(limits.configuredNodes()));
+    return place(metadata, List.of(), partitions, replicas);
+  }
+
+  private static List<PartitionState> place(
+      Metadata metadata, List<PartitionState> existing, int partitions, int replicas) {
+    var placer = new ReplicaPlacer(metadata, existing);
+    placer.requireNodes(replicas);
+    List<Integer> up = metadata.upNodes();
+    return placer.place(partitions, replicas).stream()
+        .map(nodes -> PartitionChangeBuilder.newPartition(nodes, up))
+        .toList();
+  }
+
+  private static List<PartitionState> assigned(
+      Metadata metadata, List<List<Integer>> assignment, int replicas) {
+    var placer = new ReplicaPlacer(metadata.withoutTopics(), List.of());
+    for (List<Integer> nodes : assignment) {
+      placer.check(nodes);
+      if (nodes.size() != replicas) {
+        throw new BrokerException(
+            ErrorCode.INVALID_REPLICA_ASSIGNMENT,
+            "Each of the topic's partitions needs " + replicas + " replica(s)");
+      }
+    }
+    List<Integer> up = metadata.upNodes();
+    return assignment.stream()
+        .map(nodes -> PartitionChangeBuilder.newPartition(List.copyOf(nodes), up))
+        .toList();
+  }
+
+  private void checkTopicLimits(Metadata metadata, int partitions) {
+    if (metadata.topics().size() >= limits.maxTopics()) {
+      throw new BrokerException(
+          ErrorCode.POLICY_VIOLATION,
+          "Another topic would exceed topics.max, which is " + limits.maxTopics());
+    }
+    checkPartitionLimit(metadata, partitions);
+  }
+
+  private void checkPartitionLimit(Metadata metadata, int added) {
+    if ((long) metadata.partitionCount() + added > limits.maxPartitions()) {
+      throw new BrokerException(
+          ErrorCode.POLICY_VIOLATION,
+          "%d more partitions would exceed topics.max-partitions, which is %d"
+              .formatted(added, limits.maxPartitions()));
+    }
+  }
+
+  private static Topic requireUserTopic(Metadata metadata, UUID topicId) {
+    Topic topic = metadata.require(topicId);
+    if (topic.isInternal()) {
+      throw new BrokerException(
+          ErrorCode.POLICY_VIOLATION, topic.name() + " is internal, and cannot be changed");
+    }
+    return topic;
+  }
+}

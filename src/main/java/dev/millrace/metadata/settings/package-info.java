@@ -1,0 +1,5 @@
+/** PLACEHOLDER. */
+@NullMarked
+package dev.millrace.metadata.settings;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,74 @@
+package dev.millrace.metadata.store;
+
+import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.MetadataChange;
+import dev.millrace.metadata.MetadataView;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.io.IOException;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.concurrent.Executor;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The metadata log of a node that runs alone: its journal. */
+public final class JournalMetadataLog implements MetadataLog {
+  private static final Logger LOG = LoggerFactory.getLogger(JournalMetadataLog.class);
+
+  private final MetadataJournal journal;
+  private final MetadataView view;
+  private final Executor workers;
+
+  private JournalMetadataLog(MetadataJournal journal, MetadataView view, Executor workers) {
+    this.journal = journal;
+    this.view = view;
+    this.workers = workers;
+  }
+
+  /** Shows the journal's metadata in the view, with this node as the controller. */
+  public static JournalMetadataLog open(
+      int node, MetadataJournal journal, MetadataView view, Executor workers) {
+    view.publish(journal.loaded());
+    view.setController(OptionalInt.of(node));
+    return new JournalMetadataLog(journal, view, workers);
+  }
+
+  @Override
+  public Future<Boolean> append(byte[] entry) {
+    Promise<Boolean> stored = Promise.promise();
+    workers.execute(
+        () -> {
+          try {
+            store(MetadataView.changesOf(entry));
+            stored.complete(true);
+          } catch (RuntimeException e) {
+            stored.fail(e);
+          }
+        });
+    return stored.future();
+  }
+
+  private synchronized void store(List<MetadataChange> changes) {
+    Metadata next = view.current().after(changes);
+    try {
+      journal.append(changes, next);
+    } catch (IOException e) {
+      String message = "The metadata could not be stored: " + e.getMessage();
+      LOG.warn(message);
+      if (!changes.stream().allMatch(JournalMetadataLog::isRebuiltOnRestart)) {
+        throw new BrokerException(ErrorCode.KAFKA_STORAGE_ERROR, message);
+      }
+    }
+    view.publish(next);
+  }
+
+  /** These go ahead unstored, so that a node starts on a full disk, to serve and to delete data. */
+  private static boolean isRebuiltOnRestart(MetadataChange change) {
+    return change instanceof MetadataChange.VersionReached
+        || change instanceof MetadataChange.NodeChanged
+        || change instanceof MetadataChange.PartitionsChanged;
+  }
+}

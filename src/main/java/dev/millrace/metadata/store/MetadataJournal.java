@@ -1,0 +1,182 @@
+package dev.millrace.metadata.store;
+
+import dev.millrace.disk.Disk;
+import dev.millrace.disk.DiskFile;
+import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.MetadataChange;
+import dev.millrace.metadata.MetadataView;
+import dev.millrace.model.StartupException;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The file that holds a single node's metadata, as a list of changes. Every method blocks.
+ *
+ * <pre>
+ * header: "MRMJ", version (4), flushed length (8), CRC-32C of the flushed length (4)
+ * entry:  length (4), CRC-32C of the changes (4), changes
+ * </pre>
+ *
+ * The flushed length is written after each flush. It tells a torn last entry, which was never
+ * acknowledged and is dropped, from damage, which stops the node.
+ */
+public final class MetadataJournal {
+  private static final Logger LOG = LoggerFactory.getLogger(MetadataJournal.class);
+  private static final int MAGIC = 0x4d524d4a;
+  private static final int VERSION = 1;
+  private static final int FLUSHED_AT = 8;
+  private static final int HEADER_BYTES = 20;
+  private static final int ENTRY_HEADER_BYTES = 8;
+  private static final long MIN_REWRITE_BYTES = 256 << 10;
+
+  private final Disk disk;
+  private final Path path;
+  private final Metadata loaded = new Metadata();
+  private long length;
+  private long rewriteAtLength = MIN_REWRITE_BYTES;
+
+  /** After a failed write the file's tail is in doubt, so the next write replaces all of it. */
+  private boolean lastWriteFailed;
+
+  private MetadataJournal(Disk disk, Path path) {
+    this.disk = disk;
+    this.path = path;
+  }
+
+  /** A missing file is an empty journal. */
+  public static MetadataJournal open(Disk disk, Path path) throws IOException {
+    var journal = new MetadataJournal(disk, path);
+    if (disk.exists(path)) {
+      journal.replay(ByteBuffer.wrap(disk.readAll(path)));
+    }
+    return journal;
+  }
+
+  /** The metadata as it was when the journal was opened. */
+  public Metadata loaded() {
+    return loaded;
+  }
+
+  /** What {@link #loaded} gives, for {@link MetadataView#restore}. */
+  public byte[] snapshot() {
+    return MetadataView.entryOf(loaded.snapshot());
+  }
+
+  /** Stores the changes, all or none, and flushes. They lead to {@code result}. */
+  public void append(List<MetadataChange> changes, Metadata result) throws IOException {
+    boolean mustRewrite = lastWriteFailed || length == 0;
+    lastWriteFailed = true;
+    if (mustRewrite || length >= rewriteAtLength) {
+      rewrite(result);
+    } else {
+      extend(entry(changes));
+    }
+    lastWriteFailed = false;
+  }
+
+  private void extend(ByteBuffer entry) throws IOException {
+    long end = length + entry.remaining();
+    try (DiskFile file = disk.openExisting(path)) {
+      file.truncate(length);
+      file.write(length, entry);
+      file.sync();
+      file.write(FLUSHED_AT, flushedMark(end));
+    }
+    length = end;
+  }
+
+  private void rewrite(Metadata metadata) throws IOException {
+    ByteBuffer entry = entry(metadata.snapshot());
+    ByteBuffer whole = ByteBuffer.allocate(HEADER_BYTES + entry.remaining());
+    whole.putInt(MAGIC).putInt(VERSION).put(flushedMark(whole.capacity())).put(entry);
+    disk.replace(path, whole.array());
+    length = whole.capacity();
+    rewriteAtLength = Math.max(MIN_REWRITE_BYTES, 2 * length);
+  }
+
+  private void replay(ByteBuffer file) {
+    long flushed = readHeader(file);
+    length = HEADER_BYTES;
+    for (byte[] changes = nextEntry(file); changes != null; changes = nextEntry(file)) {
+      try {
+        MetadataChangeCodec.decode(changes).forEach(loaded::apply);
+      } catch (IOException | RuntimeException e) {
+        String why = e instanceof EOFException ? "a change is cut short" : e.getMessage();
+        throw new StartupException(
+            "%s cannot be read at byte %d: %s".formatted(path, length, why == null ? e : why), e);
+      }
+      length = file.position();
+    }
+    if (length < flushed) {
+      throw damaged(length);
+    }
+    if (length < file.limit()) {
+      LOG.warn("{}: dropping an unfinished entry at byte {}", path, length);
+    }
+  }
+
+  /** Returns the length that is known to have been flushed. */
+  private long readHeader(ByteBuffer file) {
+    if (file.remaining() < HEADER_BYTES || file.getInt() != MAGIC) {
+      throw damaged(0);
+    }
+    int version = file.getInt();
+    if (version != VERSION) {
+      throw StartupException.laterFormat(path, version, VERSION);
+    }
+    long flushed = file.getLong(FLUSHED_AT);
+    boolean intact = flushedMark(flushed).equals(file.slice(FLUSHED_AT, HEADER_BYTES - FLUSHED_AT));
+    file.position(HEADER_BYTES);
+    // Whatever became of the mark, the first entry came with the file and cannot be torn.
+    return intact ? flushed : HEADER_BYTES + 1;
+  }
+
+  private static byte @Nullable [] nextEntry(ByteBuffer file) {
+    if (file.remaining() < ENTRY_HEADER_BYTES) {
+      return null;
+    }
+    int size = file.getInt();
+    int checksum = file.getInt();
+    if (size < 1 || size > file.remaining()) {
+      return null;
+    }
+    byte[] changes = new byte[size];
+    file.get(changes);
+    return checksum(changes) == checksum ? changes : null;
+  }
+
+  private static ByteBuffer entry(List<MetadataChange> changes) throws IOException {
+    byte[] bytes = MetadataChangeCodec.encode(changes);
+    ByteBuffer entry = ByteBuffer.allocate(ENTRY_HEADER_BYTES + bytes.length);
+    return entry.putInt(bytes.length).putInt(checksum(bytes)).put(bytes).flip();
+  }
+
+  private static ByteBuffer flushedMark(long length) {
+    byte[] number = ByteBuffer.allocate(Long.BYTES).putLong(length).array();
+    return ByteBuffer.allocate(HEADER_BYTES - FLUSHED_AT)
+        .put(number)
+        .putInt(checksum(number))
+        .flip();
+  }
+
+  private static int checksum(byte[] bytes) {
+    var checksum = new CRC32C();
+    checksum.update(bytes);
+    return (int) checksum.getValue();
+  }
+
+  private StartupException damaged(long position) {
+    return new StartupException(
+        path
+            + " is damaged at byte "
+            + position
+            + "; restore it from a backup (no data was changed)");
+  }
+}

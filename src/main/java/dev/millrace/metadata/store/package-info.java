@@ -1,0 +1,5 @@
+/** PLACEHOLDER. */
+@NullMarked
+package dev.millrace.metadata.store;
+
+import org.jspecify.annotations.NullMarked;

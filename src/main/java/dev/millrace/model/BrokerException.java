@@ -1,0 +1,38 @@
+package dev.millrace.model;
+
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** An expected "no", with a message meant for the user. It is no bug, so it has no stack trace. */
+public final class BrokerException extends RuntimeException {
+  private static final long serialVersionUID = 1L;
+  private static final Logger LOG = LoggerFactory.getLogger(BrokerException.class);
+
+  private final ErrorCode code;
+  private final String reason;
+
+  public BrokerException(ErrorCode code, String reason) {
+    super(reason, null, false, false);
+    this.code = code;
+    this.reason = reason;
+  }
+
+  /** What to tell a client about any failure. One that is no refusal is a bug, and is logged. */
+  public static BrokerException of(Throwable failure) {
+    if (failure instanceof BrokerException refusal) {
+      return refusal;
+    }
+    LOG.error("Unexpected failure", failure);
+    return new BrokerException(
+        ErrorCode.UNKNOWN_SERVER_ERROR, "The broker failed; its log has the cause");
+  }
+
+  public ErrorCode code() {
+    return code;
+  }
+
+  @Override
+  public String getMessage() {
+    return reason;
+  }
+}

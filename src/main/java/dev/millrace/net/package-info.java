@@ -1,0 +1,5 @@
+/** PLACEHOLDER. */
+@NullMarked
+package dev.millrace.net;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,42 @@
+package dev.millrace.node;
+
+import dev.millrace.config.Config;
+import dev.millrace.config.Settings;
+import dev.millrace.model.StartupException;
+import dev.millrace.security.TokenAuthenticator;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.util.Arrays;
+
+/** Refuses a config that would let in more people than its author meant to. */
+final class NetworkExposureCheck {
+  private NetworkExposureCheck() {}
+
+  /** It may look names up and read files, and so block. */
+  static void check(Config config) {
+    var unusedPassword = config.adminPassword();
+    var unusedTokens = new TokenAuthenticator(config);
+    if (config.get(Settings.AUTH_REQUIRED) || config.get(Settings.AUTH_ALLOW_ANONYMOUS_NETWORK)) {
+      return;
+    }
+    config.tcpListeners().forEach(listener -> requireLoopback("The Kafka port", listener.host()));
+    requireLoopback("The HTTP port", config.httpHost());
+    if (!config.get(Settings.CLUSTER_MEMBERS).isEmpty()) {
+      requireLoopback("The cluster's ports", config.clusterHost());
+    }
+  }
+
+  private static void requireLoopback(String what, String host) {
+    try {
+      if (!Arrays.stream(InetAddress.getAllByName(host)).allMatch(InetAddress::isLoopbackAddress)) {
+        throw new StartupException(
+            "%s would be open at %s to anyone who can reach it. Set %s to true, or %s if that is what you want"
+                .formatted(
+                    what, host, Settings.AUTH_REQUIRED, Settings.AUTH_ALLOW_ANONYMOUS_NETWORK));
+      }
+    } catch (UnknownHostException e) {
+      throw new StartupException(
+          "Cannot listen on " + host + ": the name is unknown; check host", e);
+    }
+  }
+}

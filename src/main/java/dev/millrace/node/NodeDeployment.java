@@ -1,0 +1,197 @@
+package dev.millrace.node;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.bus.LoopFactory;
+import dev.millrace.bus.MessageRouter;
+import dev.millrace.bus.WorkerPools;
+import dev.millrace.config.Config;
+import dev.millrace.config.HostPort;
+import dev.millrace.config.ListenerConfig;
+import dev.millrace.config.Settings;
+import dev.millrace.group.GroupVerticle;
+import dev.millrace.kafka.KafkaVerticle;
+import dev.millrace.metadata.LocalHeartbeat;
+import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.controller.Controller;
+import dev.millrace.metadata.controller.ControllerVerticle;
+import dev.millrace.model.Ids;
+import dev.millrace.net.ConnectionLimit;
+import dev.millrace.net.ConnectionPolicy;
+import dev.millrace.partition.PartitionService;
+import dev.millrace.partition.PartitionVerticle;
+import dev.millrace.partition.TopicFolders;
+import dev.millrace.partition.api.PartitionOwners;
+import dev.millrace.partition.replica.DiskReserve;
+import dev.millrace.pipe.PipeVerticle;
+import dev.millrace.pipe.definition.PipeDefinition;
+import dev.millrace.transaction.TransactionVerticle;
+import dev.millrace.web.WebVerticle;
+import io.vertx.core.Vertx;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A node's verticles, started from the controller up to the front ends. Every method may block. */
+final class NodeDeployment {
+  private static final Logger LOG = LoggerFactory.getLogger(NodeDeployment.class);
+  private static final long DISK_CHECK_MS = 500;
+
+  private final NodeContext nodeContext;
+  private final Config config;
+  private final MetadataView view;
+  private final int number;
+  private final ClusterMode mode;
+  private final Vertx vertx;
+  private final WorkerPools pools;
+  private final NodeMetrics metrics;
+  private final VerticleStack verticles;
+  private final ConnectionLimit connections;
+  private List<HostPort> tcpAddresses = List.of();
+  private HostPort httpAddress = new HostPort("", 0);
+  private List<PartitionVerticle> partitions = List.of();
+
+  NodeDeployment(
+      NodeContext nodeContext,
+      ClusterMode mode,
+      Vertx vertx,
+      WorkerPools pools,
+      NodeMetrics metrics) {
+    this.nodeContext = nodeContext;
+    this.mode = mode;
+    this.vertx = vertx;
+    this.pools = pools;
+    this.metrics = metrics;
+    config = nodeContext.config();
+    view = nodeContext.view();
+    number = config.get(Settings.NODE);
+    verticles = new VerticleStack(vertx);
+    connections = new ConnectionLimit(config);
+  }
+
+  List<HostPort> tcpAddresses() {
+    return tcpAddresses;
+  }
+
+  HostPort httpAddress() {
+    return httpAddress;
+  }
+
+  /** Notes a clean stop if every log was flushed. */
+  void undeploy() {
+    connections.closeListeners();
+    verticles.undeployAll();
+    if (!partitions.isEmpty() && partitions.stream().allMatch(PartitionVerticle::stoppedCleanly)) {
+      try {
+        nodeContext.folder().markClean(nodeContext.disk(), nodeContext.incarnation());
+      } catch (IOException e) {
+        LOG.warn("The clean stop could not be noted: {}", e.getMessage());
+      }
+    }
+  }
+
+  void deploy(boolean encodeBus, List<PipeDefinition> pipes, CompletableFuture<?> protocol)
+      throws IOException {
+    var post = new MessageRouter(vertx, number, encodeBus);
+    mode.connect(vertx, post);
+    var loops = new LoopFactory(pools, post);
+    PartitionOwners owners = PartitionOwners.on(number, config.get(Settings.EVENT_LOOPS));
+    var folders = new TopicFolders(nodeContext.disk(), nodeContext.folder().topics());
+    var reserve = new DiskReserve(nodeContext.disk(), nodeContext.folder().path(), pools.disk());
+    reserve.check();
+    vertx.setPeriodic(DISK_CHECK_MS, unused -> reserve.check());
+    metrics.registerGauges(view, reserve);
+    deployController(loops);
+    // Logs are touched only under a registered basics.run(), and by metadata that is up to date.
+    mode.awaitController(() -> view.current().isRegistered(number, nodeContext.incarnation()));
+    folders.deleteStale(view.current(), number);
+    deployPartitions(loops, owners, folders, reserve);
+    // Two threads that initialize Kafka's classes from different ends can deadlock.
+    protocol.join();
+    var shared = new Broker.NodeServices(config, view, owners, loops);
+    verticles.deploy(List.of(new GroupVerticle(config, view, owners, loops, shared.authorizer())));
+    verticles.deploy(List.of(new TransactionVerticle(config, view, owners, loops)));
+    verticles.deploy(List.of(new PipeVerticle(shared.acrossNodes(), pipes, metrics.registry())));
+    deployFrontEnds(shared);
+    mode.onFrontEndsStarted();
+    LocalHeartbeat heartbeat = mode.heartbeat();
+    heartbeat.ready(heartbeat.current().node().listeningOn(advertised(), reachable(httpAddress)));
+    mode.awaitController(() -> view.current().isUp(number));
+  }
+
+  private Map<String, HostPort> advertised() {
+    Map<String, HostPort> advertised = new TreeMap<>();
+    List<ListenerConfig> listeners = config.tcpListeners();
+    for (int i = 0; i < listeners.size(); i++) {
+      advertised.put(
+          listeners.get(i).name(),
+          Objects.requireNonNullElse(
+              listeners.get(i).advertised(), reachable(tcpAddresses.get(i))));
+    }
+    return advertised;
+  }
+
+  /** Other nodes cannot tell their clients of a wildcard, so it takes this node's cluster name. */
+  private HostPort reachable(HostPort bound) {
+    HostPort peer = mode.heartbeat().current().node().peer();
+    return peer != null && bound.isWildcard() ? new HostPort(peer.host(), bound.port()) : bound;
+  }
+
+  private void deployController(LoopFactory loops) {
+    var limits =
+        new Controller.Limits(
+            config.get(Settings.TOPICS_PARTITIONS),
+            config.get(Settings.TOPICS_MAX),
+            config.get(Settings.TOPICS_MAX_PARTITIONS),
+            config.nodeCount());
+    var parts =
+        new Controller.Dependencies(number, limits, view, mode.log(), mode.liveness(), Ids::random);
+    verticles.deploy(List.of(new ControllerVerticle(loops, parts)));
+  }
+
+  private void deployPartitions(
+      LoopFactory loops, PartitionOwners owners, TopicFolders folders, DiskReserve reserve) {
+    var shared =
+        new PartitionService.NodeResources(
+            nodeContext.incarnation(),
+            owners,
+            view,
+            folders,
+            reserve,
+            metrics.partitions(),
+            config.get(Settings.STORAGE_MAX_OPEN_FILES),
+            config.get(Settings.PRODUCERS_EXPIRY_MS));
+    partitions =
+        owners.local().stream().map(at -> new PartitionVerticle(loops, at, shared)).toList();
+    verticles.deploy(partitions);
+  }
+
+  private void deployFrontEnds(Broker.NodeServices shared) {
+    var health = new NodeHealth(number, nodeContext.incarnation(), view, mode::canSpareVote);
+    var status =
+        new WebVerticle.NodeProbes(health::isReady, health::isRestartable, metrics::scrape);
+    var connectionPolicy = new ConnectionPolicy(nodeContext.tls(), connections);
+    List<WebVerticle> web = WebVerticle.forNode(shared.acrossNodes(), connectionPolicy, status);
+    verticles.deploy(web);
+    httpAddress = web.get(0).address();
+    List<KafkaVerticle> kafka =
+        loops()
+            .mapToObj(
+                n ->
+                    new KafkaVerticle(
+                        n, shared, connectionPolicy, metrics.registry(), metrics.requestTimes()))
+            .toList();
+    verticles.deploy(kafka);
+    tcpAddresses = kafka.get(0).addresses();
+    verticles.deploy(loops().mapToObj(n -> metrics.loopProbe()).toList());
+  }
+
+  private IntStream loops() {
+    return IntStream.range(0, config.get(Settings.EVENT_LOOPS));
+  }
+}

@@ -1,0 +1,152 @@
+package dev.millrace.node;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.broker.group.GroupReport;
+import dev.millrace.broker.group.GroupReport.PartitionLag;
+import dev.millrace.bus.Loop;
+import dev.millrace.group.api.GroupSummary;
+import dev.millrace.metadata.Metadata;
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.Principal;
+import dev.millrace.partition.api.OffsetBounds;
+import dev.millrace.partition.replica.PartitionMeters;
+import dev.millrace.partition.replica.PartitionMeters.Traffic;
+import io.prometheus.metrics.model.snapshots.CounterSnapshot;
+import io.prometheus.metrics.model.snapshots.CounterSnapshot.CounterDataPointSnapshot;
+import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
+import io.prometheus.metrics.model.snapshots.GaugeSnapshot.GaugeDataPointSnapshot;
+import io.prometheus.metrics.model.snapshots.Labels;
+import io.prometheus.metrics.model.snapshots.MetricSnapshot;
+import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
+import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * The series that carry a topic's, a group's or a node's name. They are made anew for each scrape,
+ * so none outlives what it describes.
+ */
+record ScrapeSnapshot(Metadata metadata, List<GroupReport> groups) {
+  private static final int MAX_SERIES_PER_METRIC = 5000;
+
+  /** A scrape matters most when other nodes do not answer, so it goes on without them. */
+  private static final long TIMEOUT_MS = 2000;
+
+  /** Of the groups, it takes those that this node coordinates. */
+  static Future<ScrapeSnapshot> take(Broker broker, Principal who) {
+    Future<List<GroupSummary>> groups = broker.groups().listLocal(who);
+    return completedOrTimedOut(broker.loop(), groups)
+        .compose(unused -> reports(broker, who, groups.succeeded() ? groups.result() : List.of()))
+        .map(reports -> new ScrapeSnapshot(broker.topics().metadata(who), reports));
+  }
+
+  private static Future<List<GroupReport>> reports(
+      Broker broker, Principal who, List<GroupSummary> groups) {
+    Map<PartitionId, Future<OffsetBounds>> logs = new HashMap<>();
+    List<Future<GroupReport>> reports =
+        groups.stream()
+            .map(GroupSummary::groupId)
+            .sorted()
+            .limit(MAX_SERIES_PER_METRIC)
+            .map(id -> GroupReport.of(broker, who, id, logs))
+            .toList();
+    return completedOrTimedOut(broker.loop(), Future.join(reports))
+        .map(unused -> reports.stream().filter(Future::succeeded).map(Future::result).toList());
+  }
+
+  private static Future<Void> completedOrTimedOut(Loop loop, Future<?> work) {
+    Promise<Void> over = Promise.promise();
+    long timer = loop.after(TIMEOUT_MS, over::tryComplete);
+    work.onComplete(
+        unused -> {
+          loop.cancel(timer);
+          over.tryComplete();
+        });
+    return over.future();
+  }
+
+  MetricSnapshots series(PartitionMeters meters) {
+    return MetricSnapshots.of(
+        byTopic("records_in", "Records stored", meters, Traffic::recordsIn),
+        byTopic("bytes_in", "Bytes stored", meters, Traffic::bytesIn),
+        byTopic("records_out", "Offsets that reads have passed", meters, Traffic::recordsOut),
+        byTopic("bytes_out", "Bytes read", meters, Traffic::bytesOut),
+        byGroup("members", "Members, standbys included", each -> each.group().members().size()),
+        byGroup("standbys", "Members that hold no partition", GroupReport::standbys),
+        gauge(
+            "millrace_group_lag",
+            "Offsets between a group's commits and the end of a topic",
+            groups.stream().flatMap(ScrapeSnapshot::lags)),
+        gauge("millrace_replicas_behind", "A node's replicas that are not in sync", behind()));
+  }
+
+  private MetricSnapshot byTopic(
+      String name, String help, PartitionMeters meters, Function<Traffic, LongAdder> count) {
+    var counter = CounterSnapshot.builder().name("millrace_topic_" + name).help(help);
+    metadata.topics().stream()
+        .limit(MAX_SERIES_PER_METRIC)
+        .map(
+            topic ->
+                CounterDataPointSnapshot.builder()
+                    .labels(Labels.of("topic", topic.name()))
+                    .value(count.apply(meters.of(topic.id())).doubleValue())
+                    .build())
+        .forEach(counter::dataPoint);
+    return counter.build();
+  }
+
+  private MetricSnapshot byGroup(String name, String help, ToLongFunction<GroupReport> value) {
+    return gauge(
+        "millrace_group_" + name,
+        help,
+        groups.stream()
+            .map(each -> point(value.applyAsLong(each), "group", each.group().groupId())));
+  }
+
+  /** A topic with a partition that did not answer is left out, as its sum would look too good. */
+  private static Stream<GaugeDataPointSnapshot> lags(GroupReport report) {
+    List<GaugeDataPointSnapshot> points = new ArrayList<>();
+    report.partitions().stream()
+        .collect(Collectors.groupingBy(PartitionLag::topic))
+        .forEach(
+            (topic, standings) -> {
+              if (standings.stream().allMatch(each -> each.bounds().succeeded())) {
+                long lag = standings.stream().mapToLong(PartitionLag::lag).sum();
+                points.add(point(lag, "group", report.group().groupId(), "topic", topic));
+              }
+            });
+    return points.stream();
+  }
+
+  private Stream<GaugeDataPointSnapshot> behind() {
+    Map<Integer, Long> byNode = new TreeMap<>();
+    metadata.registrations().forEach(member -> byNode.put(member.node().id(), 0L));
+    metadata.forEachPartition(
+        (id, partitionState) ->
+            partitionState.replicas().stream()
+                .filter(node -> !partitionState.isr().contains(node))
+                .forEach(node -> byNode.merge(node, 1L, Long::sum)));
+    return byNode.entrySet().stream()
+        .map(each -> point(each.getValue(), "node", each.getKey().toString()));
+  }
+
+  private static MetricSnapshot gauge(
+      String name, String help, Stream<GaugeDataPointSnapshot> points) {
+    var gauge = GaugeSnapshot.builder().name(name).help(help);
+    points.limit(MAX_SERIES_PER_METRIC).forEach(gauge::dataPoint);
+    return gauge.build();
+  }
+
+  private static GaugeDataPointSnapshot point(long value, String... labels) {
+    return GaugeDataPointSnapshot.builder().labels(Labels.of(labels)).value((double) value).build();
+  }
+}

@@ -1,0 +1,209 @@
+package dev.millrace.partition;
+
+import dev.millrace.bus.Loop;
+import dev.millrace.model.BrokerException;
+import dev.millrace.partition.api.PartitionRequest.EndWatch;
+import dev.millrace.partition.api.PartitionRequest.PositionStatus;
+import dev.millrace.partition.api.PartitionRequest.Read;
+import dev.millrace.partition.api.PartitionRequest.ReadPosition;
+import dev.millrace.partition.api.PartitionRequest.Watch;
+import dev.millrace.partition.api.PartitionRequest.WatchId;
+import dev.millrace.partition.leader.PartitionLeader;
+import dev.millrace.partition.replica.PartitionMeters;
+import dev.millrace.partition.replica.Replica;
+import dev.millrace.partition.replica.ReplicaReader;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The readers that wait for records in one verticle's partitions. */
+final class DelayedReads {
+  /** Further behind than this, a reader gains little from one trip less. */
+  private static final int MAX_PREFETCHED_RECORDS = 100;
+
+  private final Loop loop;
+  private final ReplicaManager replicas;
+  private final PartitionMeters meters;
+  private final Map<WatchId, DelayedRead> waiting = new HashMap<>();
+
+  DelayedReads(Loop loop, ReplicaManager replicas, PartitionMeters meters) {
+    this.meters = meters;
+    this.loop = loop;
+    this.replicas = replicas;
+  }
+
+  Future<List<PositionStatus>> begin(Watch watch) {
+    var reader = new DelayedRead(watch);
+    waiting.put(watch.id(), reader);
+    replicas
+        .whenNotOpening(watch.positions().stream().map(ReadPosition::partition))
+        .onComplete(unused -> reader.begin());
+    return reader.response.future();
+  }
+
+  Future<Void> end(EndWatch request) {
+    DelayedRead reader = waiting.get(request.id());
+    if (reader != null) {
+      reader.complete();
+    }
+    return Future.succeededFuture();
+  }
+
+  /**
+   * {@code isFinal} is for the answer, as opposed to a look at whether there is anything to say.
+   */
+  private PositionStatus statusOf(ReadPosition position, boolean stableOnly, boolean isFinal) {
+    try {
+      PartitionLeader leader = replicas.requireLeader(position.partition(), position.leaderEpoch());
+      Replica partition = leader.replica();
+      ReplicaReader.requireInRange(partition, position.offset());
+      // A reader that stops at the end must not take a new leader's watermark for the end.
+      if (isFinal && position.offset() >= partition.bounds().end(stableOnly)) {
+        ReplicaReader.requireHighWatermarkInEpoch(leader);
+      }
+      return new PositionStatus.Readable(partition.bounds(), null);
+    } catch (BrokerException refusal) {
+      return new PositionStatus.Failed(refusal.code(), refusal.getMessage());
+    }
+  }
+
+  private final class DelayedRead implements PartitionLeader.Listener {
+    private final Watch watch;
+    private final Promise<List<PositionStatus>> response = Promise.promise();
+    private final List<PartitionLeader> watched = new ArrayList<>();
+    private boolean completing;
+    private long bytes;
+    private long timer;
+
+    DelayedRead(Watch watch) {
+      this.watch = watch;
+    }
+
+    void begin() {
+      List<PositionStatus> statuses = statuses(false);
+      if (completing
+          || watch.maxWaitMs() <= 0
+          || watch.positions().isEmpty()
+          || hasRecordsOrError(statuses)) {
+        finish();
+        return;
+      }
+      for (ReadPosition position : watch.positions()) {
+        PartitionLeader leader =
+            replicas.requireLeader(position.partition(), position.leaderEpoch());
+        leader.addListener(this);
+        watched.add(leader);
+      }
+      timer = loop.after(watch.maxWaitMs(), this::complete);
+    }
+
+    @Override
+    public void onCommitted(long committedBytes) {
+      if (!watch.stableOnly()) {
+        count(committedBytes);
+      }
+    }
+
+    @Override
+    public void onStable(long stableBytes) {
+      if (watch.stableOnly()) {
+        count(stableBytes);
+      }
+    }
+
+    private void count(long arrivedBytes) {
+      bytes += Math.max(arrivedBytes, 1);
+      if (bytes >= watch.minBytes()) {
+        complete();
+      }
+    }
+
+    @Override
+    public void onClosed() {
+      complete();
+    }
+
+    void complete() {
+      completing = true;
+      if (!watched.isEmpty()) {
+        loop.cancel(timer);
+        watched.forEach(leader -> leader.removeListener(this));
+        watched.clear();
+        // Later in the turn, so that one answer covers all the partitions that were written in it.
+        loop.endOfTurn(this::finish);
+      }
+    }
+
+    private void finish() {
+      waiting.remove(watch.id(), this);
+      List<PositionStatus> statuses = statuses(true);
+      prefetch(statuses).onComplete(unused -> response.complete(statuses));
+    }
+
+    /** A reader at the end of a partition would next ask for just these records. */
+    private Future<?> prefetch(List<PositionStatus> statuses) {
+      for (int i = 0; i < statuses.size() && watch.prefetchBytes() > 0; i++) {
+        ReadPosition at = watch.positions().get(i);
+        long count = recordsAfter(at, statuses.get(i));
+        if (count > MAX_PREFETCHED_RECORDS) {
+          break;
+        }
+        if (count > 0) {
+          return prefetch(at, statuses, i);
+        }
+      }
+      return Future.succeededFuture();
+    }
+
+    /** Only all of them can stand for the reader's own read. */
+    private Future<?> prefetch(ReadPosition at, List<PositionStatus> statuses, int index) {
+      var read =
+          new Read(
+              at.partition(),
+              at.leaderEpoch(),
+              at.offset(),
+              watch.prefetchBytes(),
+              false,
+              watch.stableOnly());
+      return replicas
+          .whenOpen(at.partition(), partition -> ReplicaReader.read(partition, read))
+          .map(
+              result -> {
+                if (result.nextOffset() < result.bounds().end(watch.stableOnly())) {
+                  result.payload().release();
+                } else {
+                  meters.recordRead(read, result);
+                  statuses.set(index, new PositionStatus.Readable(result.bounds(), result));
+                }
+                return result;
+              });
+    }
+
+    private long recordsAfter(ReadPosition position, PositionStatus status) {
+      return status instanceof PositionStatus.Readable open
+          ? open.bounds().end(watch.stableOnly()) - position.offset()
+          : 0;
+    }
+
+    private List<PositionStatus> statuses(boolean isFinal) {
+      List<PositionStatus> statuses = new ArrayList<>(watch.positions().size());
+      watch
+          .positions()
+          .forEach(position -> statuses.add(statusOf(position, watch.stableOnly(), isFinal)));
+      return statuses;
+    }
+
+    private boolean hasRecordsOrError(List<PositionStatus> statuses) {
+      for (int i = 0; i < statuses.size(); i++) {
+        if (statuses.get(i) instanceof PositionStatus.Failed
+            || recordsAfter(watch.positions().get(i), statuses.get(i)) > 0) {
+          return true;
+        }
+      }
+      return false;
+    }
+  }
+}

@@ -1,0 +1,66 @@
+package dev.millrace.partition;
+
+import dev.millrace.partition.replica.ReplicaContext;
+
+/** The round that one verticle makes of its open partitions, once a second. */
+final class PartitionMaintenance {
+  static final long PERIOD_MS = 1000;
+
+  /**
+   * A producer takes up to 400 bytes in each partition; together they get an eighth of the heap.
+   */
+  private static final long MAX_PRODUCERS_A_NODE = Runtime.getRuntime().maxMemory() / 8 / 400;
+
+  private final ReplicaManager replicas;
+  private final ReplicaContext context;
+  private final CompactionScheduler compactions;
+  private final long producerLifetimeMs;
+  private final long maxProducers;
+
+  PartitionMaintenance(
+      ReplicaManager replicas, ReplicaContext context, int verticles, long producerLifetimeMs) {
+    this.replicas = replicas;
+    this.context = context;
+    this.producerLifetimeMs = producerLifetimeMs;
+    compactions = new CompactionScheduler(context, verticles);
+    maxProducers = MAX_PRODUCERS_A_NODE / verticles;
+  }
+
+  void run() {
+    long nowMs = context.loop().nowMs();
+    long[] keys = {0};
+    long[] producers = {0};
+    replicas.forEachOpen(
+        partition -> {
+          partition.maintain(nowMs, producerLifetimeMs);
+          compactions.review(partition);
+          keys[0] += partition.producers().idempotencyKeyCount();
+          producers[0] += partition.producers().clientCount();
+        });
+    compactions.endReview();
+    context.recountKeys(keys[0]);
+    evictExcessProducers(producers[0], nowMs);
+    context.meters().removeDeletedTopics(context.view());
+  }
+
+  /** Those silent longest go first, in whichever partition they are. */
+  private void evictExcessProducers(long producerCount, long nowMs) {
+    long left = producerCount;
+    for (long lifetimeMs = producerLifetimeMs / 2;
+        left > maxProducers && lifetimeMs > 0;
+        lifetimeMs /= 2) {
+      left = expireProducers(nowMs, lifetimeMs);
+    }
+  }
+
+  /** Gives how many are left. */
+  private long expireProducers(long nowMs, long lifetimeMs) {
+    long[] left = {0};
+    replicas.forEachOpen(
+        partition -> {
+          partition.producers().expire(nowMs, lifetimeMs);
+          left[0] += partition.producers().clientCount();
+        });
+    return left[0];
+  }
+}

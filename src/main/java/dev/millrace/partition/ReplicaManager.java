@@ -1,0 +1,280 @@
+package dev.millrace.partition;
+
+import dev.millrace.log.Log;
+import dev.millrace.log.LogStore;
+import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.Topic;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.StartupException;
+import dev.millrace.partition.leader.PartitionLeader;
+import dev.millrace.partition.producer.ProducerStateManager;
+import dev.millrace.partition.replica.Replica;
+import dev.millrace.partition.replica.ReplicaContext;
+import io.vertx.core.Future;
+import java.io.IOException;
+import java.nio.file.DirectoryNotEmptyException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The replicas that one verticle holds, opened, changed and deleted as the metadata says. */
+public final class ReplicaManager {
+  private final Predicate<PartitionId> isOnThisLoop;
+  private final TopicFolders folders;
+  private final LogStore store;
+  private final ReplicaContext context;
+  private final Map<UUID, Topic> topics = new HashMap<>();
+  private final Map<PartitionId, Future<Replica>> partitions = new HashMap<>();
+
+  /** A replica that is moved away and back must not be opened while its folder is being removed. */
+  private final Map<PartitionId, Future<?>> deleting = new HashMap<>();
+
+  private final Set<PartitionId> failedToOpen = new HashSet<>();
+  private @Nullable Metadata appliedMetadata;
+  private boolean stopping;
+
+  ReplicaManager(
+      Predicate<PartitionId> isOnThisLoop,
+      TopicFolders folders,
+      LogStore store,
+      ReplicaContext context) {
+    this.isOnThisLoop = isOnThisLoop;
+    this.folders = folders;
+    this.store = store;
+    this.context = context;
+  }
+
+  /** Fails only if the node must not start. Any other log that cannot be opened stays offline. */
+  Future<Void> openAll() {
+    applyMetadata();
+    List<Future<Replica>> all = List.copyOf(partitions.values());
+    return Future.join(all)
+        .transform(
+            unused ->
+                all.stream()
+                    .map(Future::cause)
+                    .filter(StartupException.class::isInstance)
+                    .findAny()
+                    .map(Future::<Void>failedFuture)
+                    .orElseGet(Future::succeededFuture));
+  }
+
+  /** Catches up with the metadata. Every request does this first, so none can be ahead of it. */
+  @SuppressWarnings("ReferenceEquality")
+  public // Whatever changes is a new object.
+  void applyMetadata() {
+    Metadata metadata = context.view().current();
+    if (metadata == appliedMetadata || stopping) {
+      return;
+    }
+    appliedMetadata = metadata;
+    for (Topic known : List.copyOf(topics.values())) {
+      if (metadata.find(known.id()) == null) {
+        delete(known);
+      }
+    }
+    for (Topic topic : metadata.topics()) {
+      if (topics.put(topic.id(), topic) != topic) {
+        onThisLoop(topic).forEach(id -> applyTopic(topic, id));
+      }
+    }
+    context.rpc().failCallsTo(node -> !metadata.isUp(node));
+  }
+
+  /** Runs the action once this node's replica is open. */
+  <R> Future<R> whenOpen(PartitionId id, Function<Replica, Future<R>> action) {
+    applyMetadata();
+    Future<Replica> partition = partitions.get(id);
+    if (partition != null && !partition.isComplete()) {
+      return partition.transform(unused -> whenOpen(id, action));
+    }
+    try {
+      return action.apply(replica(id));
+    } catch (BrokerException refusal) {
+      return Future.failedFuture(refusal);
+    }
+  }
+
+  /** Completes, one way or the other, once none of these is still being opened. */
+  Future<?> whenNotOpening(Stream<PartitionId> ids) {
+    applyMetadata();
+    List<Future<Replica>> opening =
+        ids.map(partitions::get).filter(each -> each != null && !each.isComplete()).toList();
+    return opening.isEmpty() ? Future.succeededFuture() : Future.join(opening);
+  }
+
+  public PartitionLeader requireLeader(PartitionId id, int epoch) {
+    return replica(id).requireLeader(epoch);
+  }
+
+  void forEachOpen(Consumer<Replica> action) {
+    for (Future<Replica> partition : partitions.values()) {
+      if (partition.succeeded()) {
+        action.accept(partition.result());
+      }
+    }
+  }
+
+  /** A log may have failed to open for want of room or of file handles. */
+  void reopenFailed() {
+    for (PartitionId id : List.copyOf(failedToOpen)) {
+      failedToOpen.remove(id);
+      Future<Replica> partition = partitions.get(id);
+      Topic topic = topics.get(id.topicId());
+      if (partition != null && partition.failed() && topic != null && !stopping) {
+        context.leaveIsr(id, topic.partitions().get(id.index()));
+        open(topic, id);
+      }
+    }
+  }
+
+  /** Completes with whether every log is on the disk, with all that the controller expects. */
+  Future<Boolean> closeAll() {
+    stopping = true;
+    var reason = new BrokerException(ErrorCode.NOT_LEADER_OR_FOLLOWER, "The node is stopping");
+    List<Future<Replica>> closing =
+        partitions.values().stream()
+            .map(opened -> close(opened, reason).compose(each -> each.log().close().map(each)))
+            .toList();
+    return Future.join(closing)
+        .map(all -> closing.stream().map(Future::result).noneMatch(Replica::isWronglyTrusted))
+        .otherwise(false);
+  }
+
+  private Replica replica(PartitionId id) {
+    Future<Replica> partition = partitions.get(id);
+    // Askers look topics up first, so one that is merely unknown here is news to this node.
+    if (partition == null && context.view().current().wasDeleted(id.topicId())) {
+      throw new BrokerException(ErrorCode.UNKNOWN_TOPIC_ID, "The topic was deleted");
+    }
+    if (partition == null || !partition.isComplete()) {
+      throw new BrokerException(
+          ErrorCode.NOT_LEADER_OR_FOLLOWER, "The partition is not on node " + context.node());
+    }
+    if (partition.failed()) {
+      throw new BrokerException(
+          ErrorCode.KAFKA_STORAGE_ERROR, "The partition's log is not open: " + partition.cause());
+    }
+    return partition.result();
+  }
+
+  private void applyTopic(Topic topic, PartitionId id) {
+    Future<Replica> partition = partitions.get(id);
+    if (!topic.partitions().get(id.index()).replicas().contains(context.node())) {
+      delete(
+          topic,
+          id,
+          new BrokerException(ErrorCode.NOT_LEADER_OR_FOLLOWER, "The partition has moved"));
+    } else if (partition == null) {
+      open(topic, id);
+    } else if (partition.succeeded()) {
+      partition.result().configure(topic);
+    }
+  }
+
+  private void open(Topic topic, PartitionId id) {
+    var folder = folders.of(topic, id.index());
+    boolean isRetry = partitions.containsKey(id);
+    Future<Replica> opened =
+        deleting
+            .getOrDefault(id, Future.succeededFuture())
+            .transform(
+                unused -> context.loop().diskWorkers().run(() -> folders.disk().exists(folder)))
+            // An attempt that failed may have made the folder.
+            .compose(exists -> recover(topic, id.index(), !exists || isRetry));
+    partitions.put(id, opened);
+    opened.onComplete(
+        (partition, cause) -> {
+          if (cause != null) {
+            failedToOpen.add(id);
+          }
+          Topic newest = topics.get(id.topicId());
+          if (cause == null && newest != null && opened.equals(partitions.get(id))) {
+            partition.configure(newest);
+          } else if (cause != null && !(cause instanceof StartupException)) {
+            context.warn(folder + " could not be opened", cause);
+          }
+        });
+  }
+
+  private Future<Replica> recover(Topic topic, int index, boolean isNew) {
+    var producers = new ProducerStateManager();
+    long nowMs = context.loop().nowMs();
+    return store
+        .open(folders.of(topic, index), topic.settings().logSettings(), producers, nowMs)
+        .compose(log -> flushIfRequired(topic, log))
+        .map(log -> new Replica(topic, index, log, isNew, producers, context));
+  }
+
+  /**
+   * A recovered tail counts as unflushed, and would be hidden from the first readers until it is.
+   */
+  private static Future<Log> flushIfRequired(Topic topic, Log log) {
+    return log.endOffset() - log.flushedOffset() < topic.settings().flushMessages()
+        ? Future.succeededFuture(log)
+        : log.flush().transform(unused -> Future.succeededFuture(log));
+  }
+
+  private void delete(Topic topic) {
+    topics.remove(topic.id());
+    var reason =
+        new BrokerException(ErrorCode.UNKNOWN_TOPIC_ID, "Topic " + topic.name() + " was deleted");
+    List<Future<?>> logs = new ArrayList<>();
+    onThisLoop(topic).forEach(id -> logs.add(delete(topic, id, reason)));
+    Future.join(logs)
+        .onSuccess(unused -> context.loop().diskWorkers().run(() -> deleteFolderIfEmpty(topic)));
+  }
+
+  private Future<?> delete(Topic topic, PartitionId id, BrokerException reason) {
+    Future<Replica> opened = partitions.remove(id);
+    if (opened == null) {
+      return Future.succeededFuture();
+    }
+    Future<Void> deleted = close(opened, reason).compose(partition -> partition.log().delete());
+    deleting.put(id, deleted);
+    return deleted
+        .onComplete(unused -> deleting.remove(id, deleted))
+        .onFailure(
+            cause ->
+                context.warn(folders.of(topic, id.index()) + " stays until the next start", cause));
+  }
+
+  private static Future<Replica> close(Future<Replica> opened, BrokerException reason) {
+    return opened.compose(
+        partition -> {
+          partition.close(reason);
+          return partition.whenIdle().map(partition);
+        });
+  }
+
+  /** Other verticles have partitions in it too, and the last to finish removes it. */
+  private boolean deleteFolderIfEmpty(Topic topic) throws IOException {
+    try {
+      folders.disk().delete(folders.of(topic));
+      return true;
+    } catch (DirectoryNotEmptyException stillInUse) {
+      return false;
+    }
+  }
+
+  private List<PartitionId> onThisLoop(Topic topic) {
+    List<PartitionId> ids = new ArrayList<>();
+    for (int index = 0; index < topic.partitions().size(); index++) {
+      if (isOnThisLoop.test(topic.partition(index))) {
+        ids.add(topic.partition(index));
+      }
+    }
+    return ids;
+  }
+}

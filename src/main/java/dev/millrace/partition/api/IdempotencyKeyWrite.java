@@ -1,0 +1,27 @@
+package dev.millrace.partition.api;
+
+/**
+ * A batch written under an idempotency key. It borrows the batch header's producer fields, so the
+ * log's own deduplication, which survives restarts, serves keys too.
+ *
+ * @param fingerprint of the whole request's contents, in the producer epoch
+ * @param partitionCount how many partitions the topic had, in the base sequence: a repeat must
+ *     place its records as the first attempt did
+ */
+public record IdempotencyKeyWrite(short fingerprint, int partitionCount) {
+  public static final long LIFETIME_MS = 120_000;
+  public static final String REUSED_MESSAGE =
+      "The idempotency key was already used for other records";
+
+  private static final long ID_RANGE = 0x6000_0000_0000_0000L;
+  private static final long ID_HASH_MASK = 0x0fff_ffff_ffff_ffffL;
+
+  /** The producer id for a key's hash, from a range that no producer is given. */
+  public static long producerId(long hash) {
+    return ID_RANGE | (hash & ID_HASH_MASK);
+  }
+
+  public static boolean isKeyProducerId(long producerId) {
+    return (producerId & ~ID_HASH_MASK) == ID_RANGE;
+  }
+}

@@ -1,0 +1,228 @@
+package dev.millrace.partition.api;
+
+import dev.millrace.bus.Address;
+import dev.millrace.bus.Request;
+import dev.millrace.bus.Transport;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.Payload;
+import dev.millrace.record.AbortedTxn;
+import dev.millrace.record.TransactionMarker;
+import io.netty.buffer.ByteBuf;
+import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a partition's owner can be asked, and its answers. A {@code leaderEpoch} is the one that the
+ * asker believes in, or {@link #ANY_EPOCH}. With {@code stableOnly}, the partition ends at its last
+ * stable offset instead of its high watermark.
+ */
+public interface PartitionRequest {
+  int ANY_EPOCH = -1;
+
+  /**
+   * Stores one batch that has been checked. With {@code awaitCommit}, the answer waits until
+   * readers can see it, or for {@code timeoutMs}; either way it waits for a flush that the topic
+   * asks for.
+   *
+   * <p>A transactional batch needs a voucher unless its transaction is open in this partition. For
+   * want of one that still holds, it is refused with {@code INVALID_TXN_STATE} and left unchanged.
+   */
+  record Append(
+      PartitionId partition,
+      int leaderEpoch,
+      ByteBuf batch,
+      boolean awaitCommit,
+      int timeoutMs,
+      @Nullable TransactionVerification verification)
+      implements Request<AppendResult> {
+    public Append(
+        PartitionId partition, int leaderEpoch, ByteBuf batch, boolean awaitCommit, int timeoutMs) {
+      this(partition, leaderEpoch, batch, awaitCommit, timeoutMs, null);
+    }
+
+    @Override
+    public long rpcTimeoutMs() {
+      return timeoutMs + DEFAULT_TIMEOUT_MS;
+    }
+  }
+
+  /**
+   * The coordinator's word that the partition is in the producer's transaction, and has the markers
+   * of all its earlier ones. It holds until a marker comes that was decided at or after {@code
+   * position}.
+   *
+   * @param position in the coordinator's log: above the producer's earlier decisions, and not above
+   *     the one that will end this transaction
+   * @param epochPerTransaction whether each transaction has its own epoch, and so starts at
+   *     sequence 0
+   */
+  record TransactionVerification(long position, boolean epochPerTransaction) {}
+
+  /**
+   * Ends the producer's transaction, if it has one here, and fences its earlier epochs. It is
+   * answered once the marker is committed and {@link EnsureDurable secured}. One whose decision is
+   * not above the producer's last is not stored, so it is safe to repeat. One without a decision is
+   * an operator's, and is refused if either of its epochs is behind.
+   *
+   * <p>Name the leader epoch: a later leader may have copied the log after the producer's last
+   * marker was deleted, and could not tell that this one is late.
+   */
+  record WriteTxnMarker(
+      PartitionId partition, int leaderEpoch, TransactionMarker marker, int timeoutMs)
+      implements Request<Void> {
+    @Override
+    public long rpcTimeoutMs() {
+      return timeoutMs + DEFAULT_TIMEOUT_MS;
+    }
+
+    @Override
+    public Transport transport() {
+      return Transport.PEER;
+    }
+  }
+
+  /**
+   * Answered once no one node's power cut can take what is committed. That needs a flush only if no
+   * other replica is in sync.
+   */
+  record EnsureDurable(PartitionId partition) implements Request<Void> {}
+
+  /** {@code logAppendTime} is -1 unless the topic uses the broker's clock. */
+  record AppendResult(long baseOffset, long logAppendTime, long logStartOffset) {}
+
+  /** Whole batches, beginning with the one that holds {@code offset}. It does not wait. */
+  record Read(
+      PartitionId partition,
+      int leaderEpoch,
+      long offset,
+      int maxBytes,
+      boolean atLeastOne,
+      boolean stableOnly)
+      implements Request<ReadResult> {
+    public Read(
+        PartitionId partition, int leaderEpoch, long offset, int maxBytes, boolean atLeastOne) {
+      this(partition, leaderEpoch, offset, maxBytes, atLeastOne, false);
+    }
+  }
+
+  /**
+   * The asker releases the payload.
+   *
+   * @param aborted the transactions to leave out, if only stable records were asked for
+   */
+  record ReadResult(
+      Payload payload, long nextOffset, OffsetBounds bounds, List<AbortedTxn> aborted) {
+    public ReadResult {
+      aborted = Objects.requireNonNullElse(aborted, List.of()); // An earlier release sends none.
+    }
+
+    public ReadResult(Payload payload, long nextOffset, OffsetBounds bounds) {
+      this(payload, nextOffset, bounds, List.of());
+    }
+  }
+
+  /**
+   * Answered, with a standing for each position, at once if any has records or an error; else when
+   * {@code minBytes} have arrived in all, after {@code maxWaitMs}, or on {@link EndWatch}.
+   *
+   * @param prefetchBytes above 0, it asks for one partition's new records with the answer, if they
+   *     fit in this size
+   */
+  record Watch(
+      WatchId id,
+      List<ReadPosition> positions,
+      long maxWaitMs,
+      long minBytes,
+      boolean stableOnly,
+      int prefetchBytes)
+      implements Request<List<PositionStatus>> {
+    @Override
+    public long rpcTimeoutMs() {
+      return Math.max(maxWaitMs, 0) + DEFAULT_TIMEOUT_MS;
+    }
+  }
+
+  record EndWatch(WatchId id) implements Request<Void> {}
+
+  record WatchId(Address caller, long number) {}
+
+  record ReadPosition(PartitionId partition, int leaderEpoch, long offset) {}
+
+  /** How a position stands. */
+  sealed interface PositionStatus {
+    /** The asker releases the sample, which has all the records from the position on. */
+    record Readable(OffsetBounds bounds, @Nullable ReadResult prefetched)
+        implements PositionStatus {}
+
+    record Failed(ErrorCode code, String message) implements PositionStatus {}
+  }
+
+  /** {@code timestamp} counts for {@link OffsetKind#TIMESTAMP} only. */
+  record ListOffset(
+      PartitionId partition, int leaderEpoch, OffsetKind kind, long timestamp, boolean stableOnly)
+      implements Request<OffsetResult> {
+    public ListOffset(PartitionId partition, int leaderEpoch, OffsetKind kind, long timestamp) {
+      this(partition, leaderEpoch, kind, timestamp, false);
+    }
+  }
+
+  enum OffsetKind {
+    EARLIEST,
+    LATEST,
+    /** The first record at or after a time. */
+    TIMESTAMP,
+    /** The record with the largest timestamp. */
+    MAX_TIMESTAMP
+  }
+
+  sealed interface OffsetResult {
+    /** The timestamp is -1 at either end of the log. */
+    record Found(long offset, long timestamp, int leaderEpoch) implements OffsetResult {}
+
+    record NotFound() implements OffsetResult {}
+  }
+
+  /** Where the records of {@code epoch}, or of the last epoch before it, end. */
+  record OffsetForLeaderEpoch(PartitionId partition, int leaderEpoch, int epoch)
+      implements Request<OffsetResult> {}
+
+  /** Answered with the new start offset. A null offset means everything that readers can see. */
+  record DeleteRecords(PartitionId partition, @Nullable Long beforeOffset)
+      implements Request<Long> {}
+
+  record DescribeLeader(PartitionId partition) implements Request<LeaderStatus> {}
+
+  /**
+   * How a partition stands at its leader.
+   *
+   * @param gaplessFrom from here up to the last stable offset, every offset is a record to show
+   * @param logVersion changes whenever records may have been taken out of the log
+   */
+  record LeaderStatus(OffsetBounds bounds, long sizeBytes, long gaplessFrom, long logVersion) {}
+
+  /** The bytes in this node's replica, whether it leads or not. */
+  record DescribeLogSize(PartitionId partition) implements Request<Long> {}
+
+  /** Asks about the disk that the owner's partitions are on. */
+  record DescribeDisk() implements Request<DiskUsage> {}
+
+  record DiskUsage(String folder, long totalBytes, long usableBytes) {}
+
+  record DescribeProducers(PartitionId partition) implements Request<List<ActiveProducer>> {}
+
+  /** The last two are -1 if it has had no marker here, and if it has no open transaction. */
+  record ActiveProducer(
+      long id,
+      short epoch,
+      int lastSequence,
+      long lastTimestamp,
+      int coordinatorEpoch,
+      long transactionStartOffset) {}
+
+  /** What these partitions of the topic hold under an idempotency key. */
+  record FindIdempotencyKey(UUID topicId, List<Integer> partitions, long producerId)
+      implements Request<List<IdempotencyKeyWrite>> {}
+}

@@ -1,0 +1,75 @@
+package dev.millrace.partition.api;
+
+import dev.millrace.bus.Address;
+import dev.millrace.bus.Request;
+import dev.millrace.bus.Transport;
+import dev.millrace.log.compaction.CompactionLimits;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
+import io.netty.buffer.ByteBuf;
+import java.util.List;
+import java.util.UUID;
+
+/**
+ * A follower's fetch. It announces where its logs end, and each announcement brings at most one
+ * shipment, in the answer to this request or a later one. So an idle partition costs nothing,
+ * however many there are. A request waits at the leader until there is a shipment or a newer
+ * request.
+ *
+ * @param session changes whenever a request fails, and then every tail is announced anew
+ * @param sequence counts from 0 in each session, so that the leader notices what is lost or late
+ */
+public record ReplicaFetchRequest(
+    Address follower,
+    UUID incarnation,
+    long session,
+    long sequence,
+    List<FollowerPosition> positions)
+    implements Request<List<ReplicaFetchRequest.PartitionResponse>> {
+
+  public static final long MAX_WAIT_MS = 1000;
+
+  /** The last epoch of a log that has never held a batch. */
+  public static final int NO_EPOCH = -1;
+
+  /** A follower's log, and the leader epoch and version of the placement that it goes by. */
+  public record FollowerPosition(
+      PartitionId partition,
+      int leaderEpoch,
+      int partitionEpoch,
+      long logStartOffset,
+      long logEndOffset,
+      int lastEpoch,
+      CompactionProgress compaction) {}
+
+  /** How far a follower has compacted its log, and the limits that it knows of. */
+  public record CompactionProgress(long compactedOffset, CompactionLimits limits) {}
+
+  /** It counts only if the follower's log is still as {@code position} says. */
+  public record PartitionResponse(FollowerPosition position, FetchResult result) {}
+
+  public sealed interface FetchResult {
+    /**
+     * Whole batches that continue the follower's log, or none if only the start has moved. They are
+     * on the heap, and need no release.
+     */
+    record Records(
+        ByteBuf batches, long logStartOffset, long highWatermark, long minCompactedOffset)
+        implements FetchResult {}
+
+    /** The logs differ. At the leader, the records of this epoch and those before it end here. */
+    record DivergingEpoch(int epoch, long endOffset) implements FetchResult {}
+
+    record Failed(ErrorCode code) implements FetchResult {}
+  }
+
+  @Override
+  public Transport transport() {
+    return Transport.PEER;
+  }
+
+  @Override
+  public long rpcTimeoutMs() {
+    return MAX_WAIT_MS + DEFAULT_TIMEOUT_MS;
+  }
+}

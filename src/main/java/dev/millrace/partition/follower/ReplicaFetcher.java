@@ -1,0 +1,177 @@
+package dev.millrace.partition.follower;
+
+import dev.millrace.bus.Address;
+import dev.millrace.bus.Loop;
+import dev.millrace.log.Log;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
+import dev.millrace.partition.api.ReplicaFetchRequest;
+import dev.millrace.partition.api.ReplicaFetchRequest.FetchResult;
+import dev.millrace.partition.api.ReplicaFetchRequest.FollowerPosition;
+import dev.millrace.partition.api.ReplicaFetchRequest.PartitionResponse;
+import dev.millrace.partition.replica.Replica;
+import dev.millrace.partition.replica.ReplicaContext;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * The followers' end of the {@link ReplicaFetchRequest} requests to one verticle of another node.
+ */
+final class ReplicaFetcher {
+  /**
+   * The usual cause is that one node has seen a change of the metadata a moment before the other.
+   */
+  private static final long MIN_BACKOFF_MS = 25;
+
+  private static final long MAX_BACKOFF_MS = 500;
+
+  private final ReplicaContext context;
+  private final Loop loop;
+  private final Address leader;
+  private final Map<PartitionId, Replica> replicas = new LinkedHashMap<>();
+  private final Map<PartitionId, FollowerPosition> inFlight = new HashMap<>();
+  private final Set<PartitionId> toFetch = new LinkedHashSet<>();
+  private long session;
+  private long sequence;
+  private int pendingRequests;
+  private int consecutiveFailures;
+  private boolean sendScheduled;
+
+  ReplicaFetcher(ReplicaContext context, Address leader) {
+    this.context = context;
+    this.loop = context.loop();
+    this.leader = leader;
+  }
+
+  void add(Replica replica) {
+    replicas.put(replica.id(), replica);
+    fetch(replica);
+  }
+
+  void remove(Replica replica) {
+    replicas.remove(replica.id());
+    inFlight.remove(replica.id());
+    toFetch.remove(replica.id());
+  }
+
+  @SuppressWarnings("ReferenceEquality") // It may have been deleted, and opened anew.
+  private void fetch(Replica replica) {
+    if (replicas.get(replica.id()) == replica) {
+      toFetch.add(replica.id());
+      scheduleSend();
+    }
+  }
+
+  private void scheduleSend() {
+    if (!sendScheduled) {
+      sendScheduled = true;
+      loop.endOfTurn(this::send);
+    }
+  }
+
+  private void send() {
+    List<FollowerPosition> positions = new ArrayList<>();
+    List<PartitionId> ids = List.copyOf(toFetch);
+    toFetch.clear();
+    sendScheduled = false;
+    for (PartitionId id : ids) {
+      Replica replica = replicas.get(id);
+      if (replica != null && !inFlight.containsKey(id) && isReady(replica)) {
+        Log log = replica.log();
+        int lastEpoch = log.lastEpoch().orElse(ReplicaFetchRequest.NO_EPOCH);
+        var position =
+            new FollowerPosition(
+                id,
+                replica.partitionState().leaderEpoch(),
+                replica.partitionState().partitionEpoch(),
+                log.startOffset(),
+                log.endOffset(),
+                lastEpoch,
+                new ReplicaFetchRequest.CompactionProgress(
+                    log.compactedOffset(), replica.compactionLimits()));
+        inFlight.put(id, position);
+        positions.add(position);
+      }
+    }
+    if (!positions.isEmpty() || (pendingRequests == 0 && !inFlight.isEmpty())) {
+      sendRequest(positions);
+    }
+  }
+
+  /** A tail is announced only when it is at rest, and as safe as the topic asks. */
+  private boolean isReady(Replica replica) {
+    if (replica.whenIdle().isComplete()) {
+      replica.trackFollowerWork(FollowerAppender.prepare(replica));
+    }
+    boolean isReady = replica.whenIdle().isComplete();
+    if (!isReady) {
+      replica.whenIdle().onComplete(unused -> fetch(replica));
+    }
+    return isReady && replica.isFollowing();
+  }
+
+  private void sendRequest(List<FollowerPosition> positions) {
+    long requestSession = session;
+    pendingRequests++;
+    context
+        .rpc()
+        .call(
+            leader,
+            new ReplicaFetchRequest(
+                context.rpc().address(), context.incarnation(), session, sequence++, positions))
+        .onComplete(
+            (responses, failure) -> {
+              if (requestSession != session) {
+                return;
+              }
+              if (failure != null) {
+                resetSession();
+                return;
+              }
+              pendingRequests--;
+              consecutiveFailures = 0;
+              responses.forEach(this::onResponse);
+              scheduleSend();
+            });
+  }
+
+  /** Nobody knows which announcements arrived, or which shipments were lost. */
+  private void resetSession() {
+    session++;
+    sequence = 0;
+    pendingRequests = 0;
+    inFlight.clear();
+    loop.after(
+        Math.min(MAX_BACKOFF_MS, MIN_BACKOFF_MS * ++consecutiveFailures),
+        () -> {
+          toFetch.addAll(replicas.keySet());
+          scheduleSend();
+        });
+  }
+
+  private void onResponse(PartitionResponse response) {
+    PartitionId id = response.position().partition();
+    Replica replica = replicas.get(id);
+    if (replica == null || !inFlight.remove(id, response.position())) {
+      return;
+    }
+    if (response.result() instanceof FetchResult.Failed failed) {
+      boolean isPersistent =
+          failed.code() == ErrorCode.CORRUPT_MESSAGE
+              || failed.code() == ErrorCode.KAFKA_STORAGE_ERROR;
+      loop.after(isPersistent ? MAX_BACKOFF_MS : MIN_BACKOFF_MS, () -> fetch(replica));
+      return;
+    }
+    Future<Void> applied = FollowerAppender.apply(replica, response.result(), context);
+    replica.trackFollowerWork(applied);
+    applied
+        .onSuccess(unused -> fetch(replica))
+        .onFailure(unused -> loop.after(MAX_BACKOFF_MS, () -> fetch(replica)));
+  }
+}

@@ -1,0 +1,55 @@
+package dev.millrace.partition.follower;
+
+import dev.millrace.bus.Address;
+import dev.millrace.metadata.NodeRegistration;
+import dev.millrace.model.PartitionId;
+import dev.millrace.partition.replica.Replica;
+import dev.millrace.partition.replica.ReplicaContext;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Gives each partition that one verticle follows to the fetcher for its leader's verticle. */
+public final class ReplicaFetcherManager {
+  /** Under each version of the placement, the tail is announced anew. */
+  private record Assignment(ReplicaFetcher fetcher, int partitionEpoch) {}
+
+  private final ReplicaContext context;
+  private final Map<Address, ReplicaFetcher> byLeader = new HashMap<>();
+  private final Map<PartitionId, Assignment> assigned = new HashMap<>();
+
+  public ReplicaFetcherManager(ReplicaContext context) {
+    this.context = context;
+  }
+
+  /** Tells the leader, if this node follows one, of a change that no shipment has caused. */
+  public void refetch(Replica replica) {
+    Assignment assignment = assigned.get(replica.id());
+    if (assignment != null && replica.isFollowing()) {
+      assignment.fetcher().remove(replica);
+      assignment.fetcher().add(replica);
+    }
+  }
+
+  /** Call it whenever the partition's role may have changed. */
+  public void update(Replica replica) {
+    NodeRegistration leader =
+        replica.isFollowing()
+            ? context.view().current().registration(replica.partitionState().leader())
+            : null;
+    Assignment wanted = null;
+    if (leader != null) {
+      ReplicaFetcher fetcher =
+          byLeader.computeIfAbsent(
+              leader.node().ownerOf(replica.id()), to -> new ReplicaFetcher(context, to));
+      wanted = new Assignment(fetcher, replica.partitionState().partitionEpoch());
+    }
+    Assignment before =
+        wanted == null ? assigned.remove(replica.id()) : assigned.put(replica.id(), wanted);
+    if (before != null && !before.equals(wanted)) {
+      before.fetcher().remove(replica);
+    }
+    if (wanted != null && !wanted.equals(before)) {
+      wanted.fetcher().add(replica);
+    }
+  }
+}

@@ -1,0 +1,41 @@
+package dev.millrace.partition.leader;
+
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.partition.api.IdempotencyKeyWrite;
+import dev.millrace.partition.api.PartitionRequest.Append;
+import dev.millrace.partition.replica.Replica;
+import dev.millrace.partition.replica.ReplicaContext;
+import dev.millrace.record.Batch;
+import org.jspecify.annotations.Nullable;
+
+/** Why a leader cannot take a write just now, sound as it may be. */
+record WriteAdmission(Replica replica, ReplicaContext context) {
+  @Nullable BrokerException checkMinIsr(int minIsr) {
+    int isrSize = replica.partitionState().isr().size();
+    return isrSize >= minIsr
+        ? null
+        : new BrokerException(
+            ErrorCode.NOT_ENOUGH_REPLICAS,
+            "%s has %d replica(s) in sync, and needs %d (min.insync.replicas)"
+                .formatted(replica, isrSize, minIsr));
+  }
+
+  @Nullable BrokerException check(Append request, int minIsr) {
+    BrokerException belowMinIsr = request.awaitCommit() ? checkMinIsr(minIsr) : null;
+    if (belowMinIsr != null) {
+      return belowMinIsr;
+    }
+    if (context.reserve().isDiskFull() && !replica.topic().isInternal()) {
+      return new BrokerException(ErrorCode.KAFKA_STORAGE_ERROR, "The disk is full");
+    }
+    long producerId = Batch.of(request.batch()).producerId();
+    if (IdempotencyKeyWrite.isKeyProducerId(producerId)
+        && replica.producers().find(producerId) == null
+        && !context.admitIdempotencyKey()) {
+      return new BrokerException(
+          ErrorCode.REQUEST_TIMED_OUT, "Too many idempotency keys are in use just now");
+    }
+    return null;
+  }
+}

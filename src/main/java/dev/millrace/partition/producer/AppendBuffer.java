@@ -1,0 +1,175 @@
+package dev.millrace.partition.producer;
+
+import dev.millrace.log.Log;
+import dev.millrace.partition.api.PartitionRequest.Append;
+import dev.millrace.partition.api.PartitionRequest.AppendResult;
+import dev.millrace.partition.api.PartitionRequest.TransactionVerification;
+import dev.millrace.partition.api.PartitionRequest.WriteTxnMarker;
+import dev.millrace.partition.producer.ProducerState.BatchMetadata;
+import dev.millrace.record.Batch;
+import dev.millrace.record.TransactionMarker;
+import io.netty.buffer.ByteBuf;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The batches that reached one partition in one loop turn, on their way into a single write. They
+ * change nothing until that write succeeds.
+ */
+public final class AppendBuffer {
+  private final Log log;
+  private final ProducerStateManager producers;
+  private final int leaderEpoch;
+  private final boolean logAppendTime;
+  private final long createdMs;
+  private final List<ByteBuf> batches = new ArrayList<>();
+  private final List<PendingWrite> writes = new ArrayList<>();
+  private final Map<Long, ProducerState> updatedProducers = new HashMap<>();
+  private final Map<Long, Long> verifications = new HashMap<>();
+  private long nextOffset;
+  private long bytes;
+
+  public AppendBuffer(
+      Log log,
+      ProducerStateManager producers,
+      int leaderEpoch,
+      boolean logAppendTime,
+      long createdMs) {
+    this.log = log;
+    this.producers = producers;
+    this.leaderEpoch = leaderEpoch;
+    this.logAppendTime = logAppendTime;
+    this.createdMs = createdMs;
+    nextOffset = log.endOffset();
+  }
+
+  /** Takes the batch over, unless it throws. A retry is answered with its original's place. */
+  public Future<AppendResult> add(Append request, long nowMs) {
+    ByteBuf buffer = request.batch();
+    Batch batch = Batch.of(buffer);
+    ProducerState producer = null;
+    if (batch.hasProducer()) {
+      producer = find(batch.producerId());
+      if (TransactionValidator.lacksVerification(producer, batch, request.verification())) {
+        producers.awaitRetryOf(batch, nowMs);
+        throw TransactionValidator.notInTransaction(batch);
+      }
+      BatchMetadata duplicate =
+          producer == null || producer.isSupersededBy(batch) ? null : producer.findDuplicate(batch);
+      if (duplicate != null) {
+        buffer.release();
+        long time = logAppendTime ? duplicate.maxTimestamp() : Batch.NO_TIMESTAMP;
+        return await(request, duplicate.baseOffset(), duplicate.nextOffset(), time, 0);
+      }
+      TransactionValidator.validateBatch(producer, batch, request.verification());
+    } else if (batch.isTransactional()) {
+      throw TransactionValidator.notInTransaction(batch);
+    }
+    assignOffsets(buffer, nowMs);
+    if (batch.hasProducer()) {
+      updatedProducers.put(
+          batch.producerId(),
+          withVerification(ProducerState.afterBatch(producer, batch, nowMs), request));
+    }
+    long time = logAppendTime ? nowMs : Batch.NO_TIMESTAMP;
+    return await(request, batch.baseOffset(), nextOffset, time, batch.size());
+  }
+
+  /** One that comes again, or late, is answered when the producer's last marker is committed. */
+  public Future<AppendResult> add(WriteTxnMarker request, long nowMs) {
+    long id = request.marker().producerId();
+    ProducerState producer = find(id);
+    TransactionMarker marker = TransactionValidator.validateMarker(producer, request.marker());
+    int size = 0;
+    if (marker != null) {
+      ByteBuf buffer = marker.toBatch(nowMs);
+      size = buffer.readableBytes();
+      assignOffsets(buffer, nowMs);
+      producer = ProducerState.afterMarker(producer, Batch.of(buffer), marker, nowMs);
+      updatedProducers.put(id, producer);
+    }
+    long offset = Objects.requireNonNull(producer).transaction().markerOffset();
+    return await(true, request.timeoutMs(), offset, offset + 1, Batch.NO_TIMESTAMP, size);
+  }
+
+  public long bytes() {
+    return bytes;
+  }
+
+  /**
+   * Returns the writes, which now wait to be committed. After a failure, call {@link
+   * #failForRetry}.
+   */
+  public List<PendingWrite> write(long nowMs) throws IOException {
+    if (!batches.isEmpty()) {
+      log.append(batches, nowMs);
+      verifications.forEach(producers::recordVerification);
+    }
+    batches.forEach(ByteBuf::release);
+    return writes;
+  }
+
+  /** The batches will be sent here again. */
+  public void failForRetry(Throwable reason, long nowMs) {
+    batches.forEach(batch -> producers.awaitRetryOf(Batch.of(batch), nowMs));
+    discard(reason);
+  }
+
+  public void discard(Throwable reason) {
+    batches.forEach(ByteBuf::release);
+    writes.forEach(write -> write.response().fail(reason));
+  }
+
+  private @Nullable ProducerState find(long producerId) {
+    return updatedProducers.getOrDefault(producerId, producers.find(producerId));
+  }
+
+  private void assignOffsets(ByteBuf buffer, long nowMs) {
+    Batch batch = Batch.of(buffer);
+    batch.assignOffset(nextOffset, leaderEpoch);
+    if (logAppendTime) {
+      batch.stampLogAppendTime(nowMs);
+    }
+    batches.add(buffer);
+    bytes += batch.size();
+    nextOffset = batch.nextOffset();
+  }
+
+  /** Only the voucher that opens a transaction says anything about it. */
+  private ProducerState withVerification(ProducerState producer, Append request) {
+    TransactionVerification verification = request.verification();
+    Batch batch = Batch.of(request.batch());
+    if (verification == null || producer.transaction().firstOffset() != batch.baseOffset()) {
+      return producer;
+    }
+    verifications.put(batch.producerId(), verification.position());
+    return producer.with(producer.transaction().verifiedAt(verification.position()));
+  }
+
+  private Future<AppendResult> await(
+      Append request, long baseOffset, long endOffset, long time, int size) {
+    return await(request.awaitCommit(), request.timeoutMs(), baseOffset, endOffset, time, size);
+  }
+
+  private Future<AppendResult> await(
+      boolean awaitsCommit, int timeoutMs, long baseOffset, long endOffset, long time, int size) {
+    var write =
+        new PendingWrite(
+            baseOffset,
+            endOffset,
+            time,
+            size,
+            awaitsCommit,
+            createdMs + timeoutMs,
+            Promise.promise());
+    writes.add(write);
+    return write.response().future();
+  }
+}

@@ -1,0 +1,19 @@
+package dev.millrace.partition.producer;
+
+import dev.millrace.partition.api.PartitionRequest.AppendResult;
+import io.vertx.core.Promise;
+
+/** A batch that has its place, and whose producer waits to hear that the place is safe. */
+public record PendingWrite(
+    long baseOffset,
+    long nextOffset,
+    long logAppendTime,
+    int bytes,
+    boolean awaitsCommit,
+    long deadlineMs,
+    Promise<AppendResult> response) {
+
+  public void acknowledge(long startOffset) {
+    response.tryComplete(new AppendResult(baseOffset, logAppendTime, startOffset));
+  }
+}

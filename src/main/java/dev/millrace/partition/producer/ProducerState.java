@@ -1,0 +1,170 @@
+package dev.millrace.partition.producer;
+
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.partition.api.IdempotencyKeyWrite;
+import dev.millrace.partition.api.PartitionRequest.ActiveProducer;
+import dev.millrace.record.Batch;
+import dev.millrace.record.TransactionMarker;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What a partition remembers of one producer, to tell its retries from its new batches. */
+public record ProducerState(
+    short epoch,
+    int nextSequence,
+    long lastWriteMs,
+    List<BatchMetadata> recentBatches,
+    ProducerTransactionState transaction) {
+  /** As many as a Kafka producer has in flight. */
+  private static final int RETAINED_BATCHES = 5;
+
+  public record BatchMetadata(
+      int baseSequence, int lastOffsetDelta, long baseOffset, long maxTimestamp) {
+    long nextOffset() {
+      return baseOffset + lastOffsetDelta + 1;
+    }
+  }
+
+  /** One that has stored nothing, and whose batch is expected again. */
+  static ProducerState awaitingRetry(Batch batch, long nowMs) {
+    return new ProducerState(
+        batch.producerEpoch(),
+        batch.baseSequence(),
+        nowMs,
+        List.of(),
+        ProducerTransactionState.INITIAL);
+  }
+
+  /** A marker of a new epoch starts the sequence anew. Otherwise it runs on across transactions. */
+  static ProducerState afterMarker(
+      @Nullable ProducerState before, Batch batch, TransactionMarker marker, long nowMs) {
+    ProducerTransactionState ended = transactionOf(before).afterMarker(batch, marker);
+    return before == null || !before.isStored() || batch.producerEpoch() > before.epoch
+        ? new ProducerState(batch.producerEpoch(), 0, nowMs, List.of(), ended)
+        : new ProducerState(before.epoch, before.nextSequence, nowMs, before.recentBatches, ended);
+  }
+
+  static ProducerState afterBatch(@Nullable ProducerState before, Batch batch, long nowMs) {
+    List<BatchMetadata> recentBatches =
+        new ArrayList<>(
+            IdempotencyKeyWrite.isKeyProducerId(batch.producerId()) ? 1 : RETAINED_BATCHES);
+    if (before != null
+        && before.epoch == batch.producerEpoch()
+        && before.nextSequence == batch.baseSequence()) {
+      int known = before.recentBatches.size();
+      recentBatches.addAll(
+          before.recentBatches.subList(Math.max(0, known - RETAINED_BATCHES + 1), known));
+    }
+    recentBatches.add(
+        new BatchMetadata(
+            batch.baseSequence(),
+            batch.lastOffsetDelta(),
+            batch.baseOffset(),
+            batch.maxTimestamp()));
+
+    return new ProducerState(
+        batch.producerEpoch(),
+        sequenceAfter(batch),
+        nowMs,
+        recentBatches,
+        transactionOf(before).afterRecords(batch));
+  }
+
+  /** Whether the log has told of it, as opposed to a batch that was refused. */
+  boolean isStored() {
+    return !recentBatches.isEmpty() || transaction.hasMarker();
+  }
+
+  /**
+   * Whether the batch takes the place of the one that is awaited. That may have been refused for
+   * being in no transaction, and must then bind nobody.
+   */
+  boolean isSupersededBy(Batch batch) {
+    return !isStored()
+        && batch.isTransactional()
+        && (batch.producerEpoch() != epoch || batch.baseSequence() < nextSequence);
+  }
+
+  ProducerState with(ProducerTransactionState changed) {
+    return new ProducerState(epoch, nextSequence, lastWriteMs, recentBatches, changed);
+  }
+
+  /** The stored batch that this one repeats, or null if it is the next. Any other is refused. */
+  @Nullable BatchMetadata findDuplicate(Batch batch) {
+    if (batch.producerEpoch() == epoch) {
+      for (BatchMetadata stored : recentBatches) {
+        if (stored.baseSequence == batch.baseSequence()
+            && stored.lastOffsetDelta == batch.lastOffsetDelta()) {
+          return stored;
+        }
+      }
+    }
+    if (IdempotencyKeyWrite.isKeyProducerId(batch.producerId())) {
+      throw new BrokerException(ErrorCode.INVALID_REQUEST, IdempotencyKeyWrite.REUSED_MESSAGE);
+    }
+    if (batch.producerEpoch() < epoch) {
+      throw fenced(batch.producerId(), batch.producerEpoch());
+    }
+    int expected = batch.producerEpoch() == epoch ? nextSequence : 0;
+    if (batch.baseSequence() != expected) {
+      throw outOfOrder(batch, expected);
+    }
+    return null;
+  }
+
+  BrokerException fenced(long id, short staleEpoch) {
+    return new BrokerException(
+        ErrorCode.INVALID_PRODUCER_EPOCH,
+        "Producer %d wrote with epoch %d, but has moved on to %d".formatted(id, staleEpoch, epoch));
+  }
+
+  static BrokerException outOfOrder(Batch batch, int expected) {
+    return new BrokerException(
+        ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER,
+        "Producer %d sent sequence %d where %d was due"
+            .formatted(batch.producerId(), batch.baseSequence(), expected));
+  }
+
+  /**
+   * Whether this stored batch is a remembered one, or the one before them. That one says what is
+   * due next if a truncation takes all the others. Of markers, it is the last.
+   */
+  boolean dependsOn(Batch batch) {
+    if (batch.isControl()) {
+      return batch.baseOffset() == transaction.markerOffset();
+    }
+    if (recentBatches.isEmpty()) {
+      return false;
+    }
+    BatchMetadata oldest = recentBatches.get(0);
+    return batch.baseOffset() >= oldest.baseOffset
+        || (batch.producerEpoch() == epoch && sequenceAfter(batch) == oldest.baseSequence);
+  }
+
+  ActiveProducer describe(long id) {
+    boolean endsInMarker =
+        recentBatches.isEmpty() || transaction.markerOffset() > lastBatch().baseOffset;
+    return new ActiveProducer(
+        id,
+        epoch,
+        recentBatches.isEmpty() ? -1 : (nextSequence - 1) & Integer.MAX_VALUE,
+        endsInMarker ? transaction.markerTimestamp() : lastBatch().maxTimestamp,
+        transaction.coordinatorEpoch(),
+        transaction.firstOffset());
+  }
+
+  private static ProducerTransactionState transactionOf(@Nullable ProducerState producer) {
+    return producer == null ? ProducerTransactionState.INITIAL : producer.transaction;
+  }
+
+  /** Sequence numbers wrap to 0 after the largest int. */
+  private static int sequenceAfter(Batch batch) {
+    return (batch.baseSequence() + batch.lastOffsetDelta() + 1) & Integer.MAX_VALUE;
+  }
+
+  public BatchMetadata lastBatch() {
+    return recentBatches.get(recentBatches.size() - 1);
+  }
+}

@@ -1,0 +1,193 @@
+package dev.millrace.partition.producer;
+
+import dev.millrace.log.state.LogStateMachine;
+import dev.millrace.log.txn.AbortedTxnCache;
+import dev.millrace.partition.api.IdempotencyKeyWrite;
+import dev.millrace.partition.api.PartitionRequest.ActiveProducer;
+import dev.millrace.record.Batch;
+import dev.millrace.record.TransactionMarker;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The producers and idempotency keys that one partition has seen lately, and their transactions. A
+ * producer that it has forgotten may go on at any sequence number, as in Kafka.
+ */
+public final class ProducerStateManager implements LogStateMachine {
+  /** Beyond this many, the producer that has been silent longest is forgotten. */
+  static final int MAX_PRODUCERS = 100_000;
+
+  // Both are in order of last write, so that what expires is at the head.
+  private final Map<Long, ProducerState> clientProducers = new LinkedHashMap<>();
+  private final Map<Long, ProducerState> idempotencyKeys = new LinkedHashMap<>();
+
+  /** Those with an open transaction, oldest transaction first. They are never forgotten. */
+  private final Map<Long, ProducerState> inTransaction = new LinkedHashMap<>();
+
+  private CompletedTransactions completed = new CompletedTransactions();
+
+  public @Nullable ProducerState find(long id) {
+    ProducerState producer = tableOf(id).get(id);
+    return producer != null || inTransaction.isEmpty() ? producer : inTransaction.get(id);
+  }
+
+  public int clientCount() {
+    return clientProducers.size();
+  }
+
+  public int idempotencyKeyCount() {
+    return idempotencyKeys.size();
+  }
+
+  /** The first offset of a transaction that has no committed marker, or the largest number. */
+  public long firstUnstableOffset() {
+    long ended = completed.firstUnstableOffset();
+    return inTransaction.isEmpty()
+        ? ended
+        : Math.min(ended, inTransaction.values().iterator().next().transaction().firstOffset());
+  }
+
+  public void onCommitted(long highWatermark) {
+    completed.onCommitted(highWatermark);
+  }
+
+  /** No marker and no aborted record lies at or past this offset. */
+  public long afterLastMarker() {
+    return completed.afterLastMarker();
+  }
+
+  /**
+   * Notes that a batch could not be stored. Were its producer still unknown, the batch behind it
+   * would be let in first, and this one's retry refused for good.
+   */
+  public void awaitRetryOf(Batch batch, long nowMs) {
+    long id = batch.producerId();
+    if (batch.hasProducer() && !batch.isControl() && !IdempotencyKeyWrite.isKeyProducerId(id)) {
+      ProducerState known = find(id);
+      if (known == null || known.isSupersededBy(batch)) {
+        put(id, ProducerState.awaitingRetry(batch, nowMs));
+      }
+    }
+  }
+
+  /** Notes the voucher that the producer's transaction was opened with. */
+  void recordVerification(long id, long position) {
+    inTransaction.computeIfPresent(
+        id, (same, known) -> known.with(known.transaction().verifiedAt(position)));
+  }
+
+  public void expire(long nowMs, long producerLifetimeMs) {
+    expireBefore(clientProducers, nowMs - producerLifetimeMs);
+    expireBefore(idempotencyKeys, nowMs - IdempotencyKeyWrite.LIFETIME_MS);
+  }
+
+  public List<ActiveProducer> describe() {
+    List<ActiveProducer> active = new ArrayList<>();
+    for (Map<Long, ProducerState> table : List.of(clientProducers, inTransaction)) {
+      table.forEach(
+          (id, producer) -> {
+            if (producer.isStored()) {
+              active.add(producer.describe(id));
+            }
+          });
+    }
+    return active;
+  }
+
+  @Override
+  public void apply(Batch header, long nowMs) {
+    if (!header.hasProducer()) {
+      return;
+    }
+    long id = header.producerId();
+    ProducerState before = tableOf(id).remove(id);
+    if (header.isControl()) {
+      before = before != null ? before : inTransaction.remove(id);
+      TransactionMarker marker = TransactionMarker.of(header);
+      completed.add(
+          header,
+          marker.isCommit(),
+          before == null ? ProducerTransactionState.INITIAL : before.transaction());
+      put(id, ProducerState.afterMarker(before, header, marker, nowMs));
+    } else {
+      put(id, ProducerState.afterBatch(before != null ? before : find(id), header, nowMs));
+    }
+  }
+
+  /** Their markers may have been among the deleted batches, and their records are gone too. */
+  @Override
+  public void skipDeleted() {
+    Map<Long, ProducerState> unknown = new LinkedHashMap<>(inTransaction);
+    inTransaction.clear();
+    unknown.forEach((id, producer) -> put(id, producer.with(producer.transaction().closed())));
+  }
+
+  @Override
+  public AbortedTxnCache aborts() {
+    return completed.aborts();
+  }
+
+  @Override
+  public void evictAbortsBelow(long markerOffset) {
+    completed.forgetAbortsBelow(markerOffset);
+  }
+
+  @Override
+  public byte[] snapshot() {
+    boolean hasTransactions = completed.afterLastMarker() > 0 || !inTransaction.isEmpty();
+    return ProducerSnapshotFormat.write(
+        hasTransactions, completed, List.of(clientProducers, idempotencyKeys, inTransaction));
+  }
+
+  @Override
+  public void restore(byte[] snapshot) {
+    reset();
+    completed = ProducerSnapshotFormat.read(snapshot, this::put);
+  }
+
+  @Override
+  public void reset() {
+    clientProducers.clear();
+    idempotencyKeys.clear();
+    inTransaction.clear();
+    completed = new CompletedTransactions();
+  }
+
+  @Override
+  public Predicate<Batch> neededHeaders() {
+    Map<Long, ProducerState> known = new HashMap<>(clientProducers);
+    known.putAll(idempotencyKeys);
+    known.putAll(inTransaction);
+    return header -> {
+      ProducerState producer = known.get(header.producerId());
+      return producer != null && producer.dependsOn(header);
+    };
+  }
+
+  private void put(long id, ProducerState producer) {
+    (producer.transaction().isOpen() ? inTransaction : tableOf(id)).put(id, producer);
+    if (clientProducers.size() > MAX_PRODUCERS) {
+      clientProducers.remove(clientProducers.keySet().iterator().next());
+    }
+  }
+
+  private Map<Long, ProducerState> tableOf(long id) {
+    return IdempotencyKeyWrite.isKeyProducerId(id) ? idempotencyKeys : clientProducers;
+  }
+
+  private static void expireBefore(Map<Long, ProducerState> table, long timeMs) {
+    if (table.isEmpty()) {
+      return;
+    }
+    Iterator<ProducerState> oldestFirst = table.values().iterator();
+    while (oldestFirst.hasNext() && oldestFirst.next().lastWriteMs() < timeMs) {
+      oldestFirst.remove();
+    }
+  }
+}

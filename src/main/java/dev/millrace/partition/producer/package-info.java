@@ -1,0 +1,5 @@
+/** PLACEHOLDER. */
+@NullMarked
+package dev.millrace.partition.producer;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** PLACEHOLDER. */
+@NullMarked
+package dev.millrace.partition.replica;
+
+import org.jspecify.annotations.NullMarked;

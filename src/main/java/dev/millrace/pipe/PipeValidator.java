@@ -1,0 +1,74 @@
+package dev.millrace.pipe;
+
+import dev.millrace.config.Config;
+import dev.millrace.filter.InvalidExpressionException;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.StartupException;
+import dev.millrace.pipe.definition.CycleDetector;
+import dev.millrace.pipe.definition.ExternalAccessPolicy;
+import dev.millrace.pipe.definition.PipeDefinition;
+import dev.millrace.pipe.definition.PipeDefinitionParser;
+import dev.millrace.pipe.runtime.RecordTransform;
+import dev.millrace.pipe.sql.JdbcDrivers;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+
+/** The checks that a pipe passes when it is declared. They block, and reach no other machine. */
+public final class PipeValidator {
+  private PipeValidator() {}
+
+  /** The config file's pipes. Throws a {@link StartupException} for the first mistake. */
+  public static List<PipeDefinition> validateConfigFile(Config config) {
+    List<PipeDefinition> pipes = new ArrayList<>();
+    config
+        .pipes()
+        .forEach(
+            (name, fields) -> {
+              String source = "";
+              try {
+                PipeDefinition pipe = PipeDefinitionParser.fromConfigFile(name, fields);
+                source = fields.values().iterator().next().source() + ": ";
+                validate(pipe, pipes, config);
+                pipes.add(pipe);
+              } catch (BrokerException wrong) {
+                throw new StartupException(source + wrong.getMessage(), wrong);
+              }
+            });
+    return pipes;
+  }
+
+  static void validate(PipeDefinition pipe, Collection<PipeDefinition> others, Config config) {
+    CycleDetector.requireNoCycle(pipe, others);
+    ExternalAccessPolicy policy = ExternalAccessPolicy.of(pipe, config);
+    try {
+      for (PipeDefinition.End end : List.of(pipe.from(), pipe.to())) {
+        policy.check(end);
+        if (end instanceof PipeDefinition.FromTable from) {
+          checkTable(from.table(), policy, config);
+        } else if (end instanceof PipeDefinition.ToTable to) {
+          checkTable(to.table(), policy, config);
+        } else if (end instanceof PipeDefinition.ToEndpoint to) {
+          policy.readSecret(to.secret());
+        } else if (end instanceof PipeDefinition.ToFolder to && Files.isRegularFile(to.folder())) {
+          throw new IOException(to.folder() + " is a file, not a folder");
+        }
+      }
+      RecordTransform.of(pipe);
+    } catch (IOException | SQLException | InvalidExpressionException wrong) {
+      throw new BrokerException(
+          ErrorCode.INVALID_REQUEST, "Pipe " + pipe.name() + " cannot work: " + wrong.getMessage());
+    }
+  }
+
+  private static void checkTable(
+      PipeDefinition.Table table, ExternalAccessPolicy policy, Config config)
+      throws IOException, SQLException {
+    policy.readSecret(table.password());
+    JdbcDrivers.find(table.url(), config);
+  }
+}

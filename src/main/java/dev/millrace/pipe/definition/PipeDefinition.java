@@ -1,0 +1,155 @@
+package dev.millrace.pipe.definition;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.group.api.GroupRequest;
+import java.net.URI;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pipe whose fields are understood.
+ *
+ * @param id empty for a pipe from the config file
+ * @param written the fields as they may be shown
+ * @param expansions what variables put into an endpoint's URL and headers, which may be secret
+ */
+public record PipeDefinition(
+    String name,
+    String id,
+    From from,
+    @Nullable String filter,
+    @Nullable String map,
+    To to,
+    @Nullable String deadLetters,
+    Map<String, String> written,
+    List<String> expansions) {
+
+  /** One end of a pipe. */
+  public interface End {
+    /** For display. */
+    String label();
+
+    /** The same for two ends that are the same thing. */
+    default String identity() {
+      return label();
+    }
+  }
+
+  public sealed interface From extends End {}
+
+  public sealed interface To extends End {}
+
+  public record TopicEnd(String topic) implements From, To {
+    @Override
+    public String label() {
+      return "topic " + topic;
+    }
+  }
+
+  /** {@code table} is a name, or a schema and a name. */
+  public record Table(
+      String url,
+      @Nullable String user,
+      @Nullable PipeSecret password,
+      String table,
+      int timeoutMs) {
+    String identity() {
+      return "table " + table + " in " + url.split("\\?", 2)[0];
+    }
+  }
+
+  /** {@code id}, {@code timestamp} and {@code key} name columns. */
+  public record FromTable(
+      Table table, String id, @Nullable String timestamp, String key, int pollMs, int delayMs)
+      implements From {
+    @Override
+    public String label() {
+      return "table " + table.table();
+    }
+
+    @Override
+    public String identity() {
+      return table.identity();
+    }
+  }
+
+  /** An upsert without {@code key} columns goes by the primary key. */
+  public record ToTable(Table table, boolean upsert, List<String> key, int batch) implements To {
+    @Override
+    public String label() {
+      return "table " + table.table();
+    }
+
+    @Override
+    public String identity() {
+      return table.identity();
+    }
+  }
+
+  /** The secret is the user's password, or without a user a bearer token. */
+  public record ToEndpoint(
+      URI url,
+      Map<String, String> headers,
+      @Nullable String user,
+      @Nullable PipeSecret secret,
+      int batch,
+      int timeoutMs)
+      implements To {
+    /** Without the rest of the URL, which often is the key to a web hook. */
+    @Override
+    public String label() {
+      return "endpoint " + url.getScheme() + "://" + url.getRawAuthority();
+    }
+  }
+
+  public record ToFolder(Path folder, boolean gzip, boolean valuesOnly, long rollBytes, long rollMs)
+      implements To {
+    @Override
+    public String label() {
+      return "folder " + folder.normalize();
+    }
+  }
+
+  public boolean isFromFile() {
+    return id.isEmpty();
+  }
+
+  /**
+   * The consumer group, under which every position is kept. It changes with what would make a
+   * position meaningless, and not with a server's address or a filter.
+   */
+  public String group() {
+    String source =
+        from instanceof FromTable table
+            ? String.join(" ", table.label(), table.id(), String.valueOf(table.timestamp()))
+            : "";
+    String target = to instanceof ToEndpoint ? "endpoint" : to.label();
+    return groupPrefix(name) + digest(id + "\n" + source + "\n" + target, 4);
+  }
+
+  /** How all groups begin that a pipe of this name has ever had, and no other pipe's. */
+  public static String groupPrefix(String pipeName) {
+    return GroupRequest.PIPE_PREFIX + pipeName + ".";
+  }
+
+  /** The group that holds how far dead letters were sent again. */
+  public String resendGroup() {
+    return group() + ".resend";
+  }
+
+  /** The first bytes of a hash, in hexadecimal. */
+  public static String digest(String text, int bytes) {
+    try {
+      byte[] hash = MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
+      return HexFormat.of().formatHex(hash, 0, bytes);
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+}

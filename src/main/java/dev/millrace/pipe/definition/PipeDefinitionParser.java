@@ -1,0 +1,300 @@
+package dev.millrace.pipe.definition;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.millrace.config.PipeField;
+import dev.millrace.json.JsonValue;
+import dev.millrace.json.JsonWriter;
+import dev.millrace.metadata.StoredPipe;
+import dev.millrace.metadata.TopicNames;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.pipe.definition.PipeDefinition.From;
+import dev.millrace.pipe.definition.PipeDefinition.FromTable;
+import dev.millrace.pipe.definition.PipeDefinition.Table;
+import dev.millrace.pipe.definition.PipeDefinition.To;
+import dev.millrace.pipe.definition.PipeDefinition.ToEndpoint;
+import dev.millrace.pipe.definition.PipeDefinition.ToFolder;
+import dev.millrace.pipe.definition.PipeDefinition.ToTable;
+import dev.millrace.pipe.definition.PipeDefinition.TopicEnd;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.net.http.HttpRequest;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Understands a pipe's fields. It does no I/O, and compiles nothing. */
+public final class PipeDefinitionParser {
+  private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][\\w-]{0,63}");
+  private static final int MAX_CHARS = 10_000;
+  private static final String IDENTIFIER = "[\\p{L}\\p{N}_][\\p{L}\\p{N}_$ -]{0,127}";
+  private static final Pattern COLUMN = Pattern.compile(IDENTIFIER);
+  private static final Pattern TABLE = Pattern.compile(IDENTIFIER + "(\\." + IDENTIFIER + ")?");
+  private static final Pattern PASSWORD_IN_URL =
+      Pattern.compile("(?i)(password|pwd|secret|token)\\w*\\s*=|//[^/?;]*@|:[^:/@]+/[^/@?;]+@");
+
+  /** A variable with no default is all that such a parameter may be. */
+  private static final Pattern PASSWORD_IN_QUERY =
+      Pattern.compile("(?i)[?&][\\w-]*(password|pwd|secret|token|api[_-]?key)=(?!\\$\\{\\w+})[^&]");
+
+  private static final Pattern CREDENTIAL_HEADER =
+      Pattern.compile("(?i).*(authorization|cookie|api-?key|token|secret|password).*");
+  private static final int MIN_SECRET_LENGTH = 6;
+  private static final int HOUR_MS = 3_600_000;
+
+  private PipeDefinitionParser() {}
+
+  public static PipeDefinition fromApi(String name, StoredPipe.Declared declared) {
+    Map<String, PipeField> given = new LinkedHashMap<>();
+    declared.fields().forEach((key, text) -> given.put(key, new PipeField(text, text, "")));
+    return parse(name, declared.id().toString(), given);
+  }
+
+  public static PipeDefinition fromConfigFile(String name, Map<String, PipeField> given) {
+    return parse(name, "", given);
+  }
+
+  private static PipeDefinition parse(String name, String id, Map<String, PipeField> given) {
+    if (!NAME.matcher(name).matches()) {
+      throw new BrokerException(
+          ErrorCode.INVALID_REQUEST,
+          JsonValue.quote(name)
+              + " cannot name a pipe: use 1 to 64 ASCII letters, digits, '_' and '-', and start"
+              + " with a letter or digit");
+    }
+    var fields = new DefinitionFields(name, given);
+    Map<String, String> written = new LinkedHashMap<>();
+    given.forEach((key, field) -> written.put(key, field.written()));
+    if (written.toString().length() > MAX_CHARS) {
+      throw fields.invalid("the definition", "has more than " + MAX_CHARS + " characters");
+    }
+    From from = from(fields);
+    To to = to(fields);
+    if (from instanceof FromTable && !(to instanceof TopicEnd)) {
+      throw fields.invalid(
+          "to", "must be a topic, as the source is a table; a second pipe can go on from there");
+    }
+    String deadLetters = fields.has("dead-letters") ? topic(fields, "dead-letters").topic() : null;
+    if (to instanceof TopicEnd target && target.topic().equals(deadLetters)) {
+      throw fields.invalid("dead-letters", "must be another topic than the target");
+    }
+    var pipe =
+        new PipeDefinition(
+            name,
+            id,
+            from,
+            fields.find("filter"),
+            map(fields),
+            to,
+            deadLetters,
+            written,
+            expansions(given));
+    fields.rejectUnknown();
+    return pipe;
+  }
+
+  /** Each text, less the start and the end that were written out. Short ones are ports and such. */
+  private static List<String> expansions(Map<String, PipeField> given) {
+    List<String> found = new ArrayList<>();
+    given.forEach(
+        (key, field) -> {
+          int from = field.written().indexOf("${");
+          int tail = field.written().length() - field.written().lastIndexOf('}') - 1;
+          int to = field.text().length() - tail;
+          if ((key.equals("to.url") || key.startsWith("to.headers."))
+              && DefinitionFields.isExpanded(field)
+              && from >= 0
+              && from < to) {
+            Stream.of(field.text().substring(from, to).split("[/?&= ]"))
+                .filter(part -> part.length() >= MIN_SECRET_LENGTH)
+                .forEach(found::add);
+          }
+        });
+    return found;
+  }
+
+  private static From from(DefinitionFields fields) {
+    if (fields.has("from.topic")) {
+      return topic(fields, "from.topic");
+    }
+    if (!fields.has("from.table")) {
+      throw fields.invalid("from", "needs a topic or a table, as in from: { topic: quakes }");
+    }
+    Table table = table(fields, "from.");
+    String id = column(fields, "from.id", fields.require("from.id", "a unique column that grows"));
+    String timestamp = fields.find("from.timestamp");
+    return new FromTable(
+        table,
+        id,
+        timestamp == null ? null : column(fields, "from.timestamp", timestamp),
+        column(fields, "from.key", requireNonNullElse(fields.find("from.key"), id)),
+        (int) fields.number("from.poll-ms", 10, 24 * HOUR_MS, 1000),
+        timestamp == null ? 0 : (int) fields.number("from.delay-ms", 0, 24 * HOUR_MS, 1000));
+  }
+
+  private static To to(DefinitionFields fields) {
+    if (fields.has("to.topic")) {
+      return topic(fields, "to.topic");
+    }
+    if (fields.has("to.table")) {
+      return toTable(fields);
+    }
+    if (fields.has("to.url")) {
+      return toEndpoint(fields);
+    }
+    Path folder = fields.path("to.folder");
+    if (folder == null) {
+      throw fields.invalid(
+          "to", "needs a topic, table, url or folder, as in to: { topic: strong }");
+    }
+    return new ToFolder(
+        folder,
+        fields.oneOf("to.gzip", "false", "true").equals("true"),
+        fields.oneOf("to.format", "records", "values").equals("values"),
+        fields.number("to.roll-bytes", 1, 1L << 30, 128 << 20),
+        fields.number("to.roll-ms", 1, 24 * HOUR_MS, 60_000));
+  }
+
+  private static TopicEnd topic(DefinitionFields fields, String key) {
+    String name = fields.require(key, "a topic's name");
+    try {
+      TopicNames.check(name);
+    } catch (BrokerException wrong) {
+      throw fields.invalid(key, "is wrong: " + wrong.getMessage());
+    }
+    return new TopicEnd(name);
+  }
+
+  private static Table table(DefinitionFields fields, String end) {
+    String table = fields.require(end + "table", "a table's name");
+    if (!TABLE.matcher(table).matches()) {
+      throw fields.invalid(
+          end + "table",
+          "must be NAME or SCHEMA.NAME, of letters, digits, '_', '$', '-' and spaces");
+    }
+    String example = "such as jdbc:postgresql://localhost:5432/shop";
+    String url = fields.require(end + "url", "a JDBC URL, " + example);
+    if (!url.startsWith("jdbc:")) {
+      throw fields.invalid(end + "url", "must be a JDBC URL, " + example);
+    }
+    if (PASSWORD_IN_URL.matcher(url).find()) {
+      throw fields.invalid(
+          end + "url",
+          "cannot hold a password: use %1$suser, and %1$spassword-env or %1$spassword-file"
+              .formatted(end));
+    }
+    return new Table(
+        url,
+        fields.find(end + "user"),
+        fields.secret(end + "password"),
+        table,
+        (int) fields.number(end + "timeout-ms", 1000, HOUR_MS, 60_000));
+  }
+
+  private static ToTable toTable(DefinitionFields fields) {
+    Table table = table(fields, "to.");
+    String columns = fields.find("to.key");
+    List<String> key =
+        columns == null
+            ? List.of()
+            : Stream.of(columns.replaceFirst("^\\[(.*)]$", "$1").split(",", -1))
+                .map(it -> column(fields, "to.key", it.strip()))
+                .distinct()
+                .toList();
+    String mode =
+        key.isEmpty()
+            ? fields.oneOf("to.mode", "insert", "upsert")
+            : fields.oneOf("to.mode", "upsert", "insert");
+    return new ToTable(
+        table, mode.equals("upsert"), key, (int) fields.number("to.batch", 1, 100_000, 10_000));
+  }
+
+  private static String column(DefinitionFields fields, String key, String name) {
+    if (!COLUMN.matcher(name).matches()) {
+      throw fields.invalid(key, "must name columns by letters, digits, '_', '$', '-' and spaces");
+    }
+    return name;
+  }
+
+  private static ToEndpoint toEndpoint(DefinitionFields fields) {
+    String text = fields.require("to.url", "an HTTP URL");
+    if (text.startsWith("jdbc:")) {
+      throw fields.invalid("to.table", "is needed with a JDBC URL");
+    }
+    URI url;
+    try {
+      url = new URI(text);
+      HttpRequest.newBuilder(url);
+    } catch (URISyntaxException | IllegalArgumentException wrong) {
+      throw fields.invalid("to.url", "must be an HTTP URL, such as https://example.com/hook");
+    }
+    if (url.getPort() == 0 || url.getPort() > 65_535) {
+      throw fields.invalid("to.url", "must have a port from 1 to 65535");
+    }
+    if (url.getRawUserInfo() != null
+        || PASSWORD_IN_QUERY.matcher(fields.written("to.url")).find()) {
+      throw fields.invalid(
+          "to.url",
+          "cannot hold a password: use to.token-env or to.token-file, or to.user with to.password-env or to.password-file; in the config file, its query can also have a ${VARIABLE}");
+    }
+    String user = fields.find("to.user");
+    return new ToEndpoint(
+        url,
+        headers(fields),
+        user,
+        fields.secret(user == null ? "to.token" : "to.password"),
+        (int) fields.number("to.batch", 1, 100_000, 500),
+        (int) fields.number("to.timeout-ms", 1, HOUR_MS, 30_000));
+  }
+
+  private static Map<String, String> headers(DefinitionFields fields) {
+    Map<String, String> headers = new LinkedHashMap<>();
+    fields
+        .under("to.headers")
+        .forEach(
+            (name, field) -> {
+              String key = "to.headers." + name;
+              if (CREDENTIAL_HEADER.matcher(name).matches()
+                  && (!DefinitionFields.isExpanded(field) || field.written().contains(":-"))) {
+                throw fields.invalid(
+                    key,
+                    "cannot be written out: use to.token-env or to.token-file, or in the config file a ${VARIABLE}");
+              }
+              try {
+                HttpRequest.newBuilder().header(name, field.text());
+              } catch (IllegalArgumentException wrong) {
+                throw fields.invalid(key, "is not a header that can be set to this");
+              }
+              headers.put(name, field.text());
+            });
+    return headers;
+  }
+
+  /** One expression, or one for each field of an object. */
+  private static @Nullable String map(DefinitionFields fields) {
+    String whole = fields.find("map");
+    Map<String, PipeField> parts = fields.under("map");
+    if (parts.isEmpty()) {
+      return whole;
+    }
+    if (whole != null || parts.keySet().stream().anyMatch(name -> name.contains("."))) {
+      throw fields.invalid(
+          "map",
+          "must be one expression, or one for each field; write a nested object as an expression in quotes");
+    }
+    var object = new StringJoiner(",\n", "{", "}");
+    parts.forEach(
+        (name, part) ->
+            object.add(
+                new String(new JsonWriter().string(name).toBytes(), UTF_8) + ": " + part.text()));
+    return object.toString();
+  }
+}

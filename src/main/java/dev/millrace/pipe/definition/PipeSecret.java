@@ -1,0 +1,46 @@
+package dev.millrace.pipe.definition;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.config.PipeField;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Where a password or token comes from. It is read anew for each use, so it can be rotated. */
+public sealed interface PipeSecret {
+  int MAX_BYTES = 16 << 10;
+
+  /** It may block. */
+  String read() throws IOException;
+
+  record Variable(String name) implements PipeSecret {
+    @Override
+    public String read() throws IOException {
+      String value = System.getenv(name);
+      if (value == null) {
+        throw new IOException("the variable " + name + " is not set");
+      }
+      return value;
+    }
+  }
+
+  record InFile(Path path) implements PipeSecret {
+    /** Without the line break that editors and {@code echo} add. */
+    @Override
+    public String read() throws IOException {
+      if (!Files.isRegularFile(path) || !Files.isReadable(path) || Files.size(path) > MAX_BYTES) {
+        throw new IOException(path + " is not a readable file of at most " + MAX_BYTES + " bytes");
+      }
+      return new String(Files.readAllBytes(path), UTF_8).replaceFirst("\\r?\\n\\z", "");
+    }
+  }
+
+  /** From a variable that the config file has expanded. */
+  record Expanded(PipeField field) implements PipeSecret {
+    @Override
+    public String read() {
+      return field.text();
+    }
+  }
+}

@@ -1,0 +1,143 @@
+package dev.millrace.pipe.runtime;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.broker.produce.TransactionalProducer;
+import dev.millrace.group.api.CommittedOffset;
+import dev.millrace.group.api.WebMemberClaim;
+import dev.millrace.metadata.Topic;
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.Principal;
+import dev.millrace.pipe.definition.PipeDefinition;
+import dev.millrace.record.Message;
+import io.vertx.core.Future;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One partition while a worker holds it. Each has a transactional id of its own, so opening it
+ * fences whoever held it before, and settles what they left open.
+ */
+public final class AssignedPartition {
+  private static final int TRANSACTION_TIMEOUT_MS = 30_000;
+
+  /** One batch for a topic. */
+  record Write(Topic topic, int partition, List<Message> messages) {}
+
+  private final TaskContext context;
+  private final TaskMembership membership;
+  private final Topic topic;
+  private final int index;
+  private final Object assignmentToken;
+  private @Nullable TransactionalProducer producer;
+  private @Nullable WebMemberClaim claim;
+  private StoredPosition stored = StoredPosition.NONE;
+  private SourcePosition position = SourcePosition.NONE;
+  private boolean hasDelivered;
+
+  AssignedPartition(
+      TaskContext context,
+      TaskMembership membership,
+      Topic topic,
+      int index,
+      Object assignmentToken) {
+    this.context = context;
+    this.membership = membership;
+    this.topic = topic;
+    this.index = index;
+    this.assignmentToken = assignmentToken;
+  }
+
+  public Topic topic() {
+    return topic;
+  }
+
+  public int index() {
+    return index;
+  }
+
+  /** Short, and the same for this partition of this pipe on any node and at any time. */
+  public String tag() {
+    return PipeDefinition.digest(context.group() + " " + topic.id(), 6) + "-" + index;
+  }
+
+  /** The next to read, which for files is ahead of what is stored. */
+  public SourcePosition position() {
+    return position;
+  }
+
+  public StoredPosition stored() {
+    return stored;
+  }
+
+  public void moveTo(SourcePosition next) {
+    position = next;
+  }
+
+  /**
+   * A node that wakes from a freeze may read an old bookmark from a deposed coordinator. Its claim
+   * is as old, so no commit on top of that bookmark succeeds.
+   */
+  public void open() {
+    claim = context.calls().await(broker -> Future.succeededFuture(membership.claim()));
+    String id = context.group() + "." + index;
+    producer =
+        context
+            .calls()
+            .await(
+                broker -> broker.transactions().open(Principal.NODE, id, TRANSACTION_TIMEOUT_MS));
+    List<CommittedOffset> offsets =
+        context
+            .calls()
+            .await(
+                broker ->
+                    broker
+                        .transactions()
+                        .stableOffsets(Principal.NODE, context.group(), List.of(id())));
+    stored = offsets.isEmpty() ? StoredPosition.NONE : StoredPosition.of(offsets.get(0));
+    position = stored.position();
+  }
+
+  /** Stores the position, and goes on from it. */
+  public void advance(SourcePosition next) {
+    commit(stored.at(next));
+    position = next;
+  }
+
+  public void commit(StoredPosition storedPosition) {
+    commit(storedPosition, List.of());
+  }
+
+  /** Stores all of it or nothing. */
+  void commit(StoredPosition storedPosition, List<Write> writes) {
+    TransactionalProducer open = requireNonNull(producer);
+    context
+        .calls()
+        .await(
+            broker -> {
+              open.commitOffsets(requireNonNull(claim), List.of(storedPosition.toOffset(id())));
+              writes.forEach(each -> open.write(each.topic(), each.partition(), each.messages()));
+              return open.commit();
+            });
+    hasDelivered |= storedPosition.position().offset() > stored.position().offset();
+    stored = storedPosition;
+  }
+
+  /** Whether the stored position has moved on since it was opened. */
+  boolean hasDelivered() {
+    return hasDelivered;
+  }
+
+  /** Makes it fit for use after a commit that was refused. */
+  void abort() {
+    context.calls().await(broker -> requireNonNull(producer).abort());
+  }
+
+  PartitionId id() {
+    return new PartitionId(topic.id(), index);
+  }
+
+  boolean isAssigned() {
+    return assignmentToken.equals(membership.assignment().get(index));
+  }
+}

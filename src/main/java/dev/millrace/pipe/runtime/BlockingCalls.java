@@ -1,0 +1,110 @@
+package dev.millrace.pipe.runtime;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.broker.fetch.DelayedFetch;
+import dev.millrace.broker.fetch.FetchResult;
+import dev.millrace.metadata.Metadata;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Principal;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A worker's way to the broker, which lives on a loop, and its way to wait. */
+public final class BlockingCalls {
+  private static final long TIMEOUT_S = 60;
+
+  private final Broker broker;
+  private final Semaphore wakeups = new Semaphore(0);
+  private volatile boolean isStopping;
+
+  /** Used on the loop only. */
+  private @Nullable DelayedFetch pendingFetch;
+
+  public BlockingCalls(Broker broker) {
+    this.broker = broker;
+  }
+
+  /** Makes the call on the loop, and throws the refusal that it fails with. */
+  public <T> T await(Function<Broker, Future<T>> call) {
+    return await(call, unwanted -> {});
+  }
+
+  /** {@code dispose} gets a result that came after the wait was given up. */
+  <T> T await(Function<Broker, Future<T>> call, Consumer<T> dispose) {
+    var result = new CompletableFuture<T>();
+    broker
+        .loop()
+        .execute(
+            () ->
+                Future.succeededFuture(broker)
+                    .compose(call)
+                    .onSuccess(result::complete)
+                    .onFailure(result::completeExceptionally));
+    try {
+      return result.get(TIMEOUT_S, TimeUnit.SECONDS);
+    } catch (ExecutionException failed) {
+      throw BrokerException.of(requireNonNullElse(failed.getCause(), failed));
+    } catch (InterruptedException stopped) {
+      var unused = result.thenAccept(dispose);
+      Thread.currentThread().interrupt();
+      throw new BrokerException(ErrorCode.REQUEST_TIMED_OUT, "The pipe is being stopped");
+    } catch (TimeoutException timeout) {
+      var unused = result.thenAccept(dispose);
+      throw new BrokerException(ErrorCode.REQUEST_TIMED_OUT, "The broker took too long to answer");
+    }
+  }
+
+  /** Sleeps, unless there is or comes news for the worker. */
+  public void sleep(long millis) throws InterruptedException {
+    if (wakeups.tryAcquire(millis, TimeUnit.MILLISECONDS)) {
+      wakeups.drainPermits();
+    }
+  }
+
+  public boolean isStopping() {
+    return isStopping;
+  }
+
+  public Metadata metadata() {
+    return broker.topics().metadata(Principal.NODE);
+  }
+
+  /** Only for what any thread may use. */
+  Broker broker() {
+    return broker;
+  }
+
+  /** On the loop. News ends the fetch's wait. */
+  Future<List<FetchResult>> wakeable(DelayedFetch fetch) {
+    pendingFetch = fetch;
+    if (wakeups.drainPermits() > 0) {
+      fetch.forceComplete();
+    }
+    return fetch.result().onComplete(unused -> pendingFetch = null);
+  }
+
+  /** On the loop. */
+  void wakeup() {
+    wakeups.release();
+    if (pendingFetch != null) {
+      pendingFetch.forceComplete();
+    }
+  }
+
+  /** On the loop. */
+  void requestStop() {
+    isStopping = true;
+    wakeup();
+  }
+}

@@ -1,0 +1,78 @@
+package dev.millrace.pipe.runtime;
+
+import dev.millrace.metadata.StoredPipe;
+import dev.millrace.metadata.Topic;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads a pipe's own dead letters, up to where they ended when the command was given. Those that
+ * fail again land beyond that, so they wait for the next command.
+ */
+public final class DeadLetterSource implements PipeSource {
+  private static final long IDLE_MS = 1000;
+
+  private final TaskContext context;
+  private final TopicSource deadLetters;
+  private final StoredPipe storedPipe;
+
+  public DeadLetterSource(TaskContext context, String topic, StoredPipe storedPipe) {
+    this.context = context;
+    this.storedPipe = storedPipe;
+    deadLetters = new TopicSource(context, topic);
+  }
+
+  @Override
+  public @Nullable Topic topic() {
+    Topic topic = deadLetters.topic();
+    return topic != null && topic.id().equals(storedPipe.resendTopic()) ? topic : null;
+  }
+
+  @Override
+  public boolean reads(int partition) {
+    return partition < storedPipe.resendEnds().size();
+  }
+
+  @Override
+  public SourcePosition earliest(AssignedPartition partition) {
+    return deadLetters.earliest(partition);
+  }
+
+  @Override
+  public void poll(List<AssignedPartition> partitions, Receiver receiver) throws Exception {
+    List<AssignedPartition> unfinished =
+        partitions.stream().filter(partition -> !isFinished(partition)).toList();
+    if (unfinished.isEmpty()) {
+      context.calls().sleep(IDLE_MS);
+      return;
+    }
+    deadLetters.poll(
+        unfinished,
+        (partition, records, next) ->
+            receiver.accept(
+                partition,
+                records.stream()
+                    .filter(deadLetter -> deadLetter.offset() < endOf(partition))
+                    .flatMap(
+                        deadLetter ->
+                            Stream.ofNullable(DeadLetters.original(context.pipe(), deadLetter)))
+                    .toList(),
+                SourcePosition.at(Math.min(next.offset(), endOf(partition)))));
+  }
+
+  @Override
+  public boolean isExhausted(List<AssignedPartition> partitions) {
+    return topic() == null
+        || (partitions.size() == storedPipe.resendEnds().size()
+            && partitions.stream().allMatch(this::isFinished));
+  }
+
+  private boolean isFinished(AssignedPartition partition) {
+    return partition.position().offset() >= endOf(partition);
+  }
+
+  private long endOf(AssignedPartition partition) {
+    return storedPipe.resendEnds().get(partition.index());
+  }
+}

@@ -1,0 +1,91 @@
+package dev.millrace.pipe.runtime;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.millrace.metadata.Topic;
+import dev.millrace.pipe.definition.PipeDefinition;
+import dev.millrace.record.Header;
+import dev.millrace.record.Message;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A dead letter is the record as it was read, with these headers after its own. */
+final class DeadLetters {
+  private static final String ERROR = "millrace.error";
+  private static final String PIPE = "millrace.pipe";
+  private static final String GROUP = "millrace.group";
+  private static final String SOURCE = "millrace.source";
+  private static final String PARTITION = "millrace.partition";
+  private static final String OFFSET = "millrace.offset";
+  private static final List<String> ADDED_HEADERS =
+      List.of(ERROR, PIPE, GROUP, SOURCE, PARTITION, OFFSET);
+
+  /** A dead letter may be the only copy left, and is often dead for being large. */
+  private static final Map<String, String> TOPIC_SETTINGS =
+      Map.of("retention.ms", "-1", "max.message.bytes", String.valueOf(32 << 20));
+
+  private DeadLetters() {}
+
+  /** The bookmark changes in the same transaction, so that no record is stored twice. */
+  static void store(
+      TaskContext context,
+      String topicName,
+      AssignedPartition partition,
+      PipeRecord record,
+      String cause,
+      StoredPosition storedPosition)
+      throws RecordRejectedException {
+    PipeDefinition pipe = context.pipe();
+    List<String> texts =
+        List.of(
+            context.status().redact(cause),
+            pipe.name(),
+            pipe.group(),
+            pipe.from().label(),
+            String.valueOf(record.partition()),
+            String.valueOf(record.offset()));
+    Message message = record.message();
+    List<Header> headers = new ArrayList<>(message.headers());
+    for (int i = 0; i < ADDED_HEADERS.size(); i++) {
+      headers.add(new Header(ADDED_HEADERS.get(i), texts.get(i).getBytes(UTF_8)));
+    }
+    PipeRecord deadLetter =
+        record.withMessage(
+            new Message(message.timestamp(), message.key(), message.value(), headers));
+    Topic topic = context.findOrCreate(topicName, 1, TOPIC_SETTINGS);
+    TopicSink.store(
+        partition,
+        topic,
+        List.of(deadLetter),
+        each -> each.partition() % topic.partitions().size(),
+        storedPosition);
+  }
+
+  /** The record as it first came, or null if it is no dead letter of this pipe. */
+  static @Nullable PipeRecord original(PipeDefinition pipe, PipeRecord deadLetter) {
+    Message message = deadLetter.message();
+    int own = message.headers().size() - ADDED_HEADERS.size();
+    Map<String, String> added = new HashMap<>();
+    for (Header header : message.headers().subList(Math.max(own, 0), message.headers().size())) {
+      added.put(header.name(), new String(requireNonNullElse(header.value(), new byte[0]), UTF_8));
+    }
+    String sourcePartition = added.getOrDefault(PARTITION, "");
+    String offset = added.getOrDefault(OFFSET, "");
+    if (own < 0
+        || !pipe.group().equals(added.get(GROUP))
+        || !sourcePartition.matches("\\d{1,9}")
+        || !offset.matches("\\d{1,18}")) {
+      return null;
+    }
+    return new PipeRecord(
+        Integer.parseInt(sourcePartition),
+        Long.parseLong(offset),
+        new Message(
+            message.timestamp(), message.key(), message.value(), message.headers().subList(0, own)),
+        deadLetter.nextPosition());
+  }
+}

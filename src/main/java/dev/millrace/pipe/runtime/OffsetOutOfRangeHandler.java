@@ -1,0 +1,96 @@
+package dev.millrace.pipe.runtime;
+
+import dev.millrace.broker.pipe.PipeReport.Counts;
+import dev.millrace.broker.rpc.Retries;
+import dev.millrace.bus.Loop;
+import dev.millrace.partition.api.OffsetBounds;
+import dev.millrace.partition.api.PartitionRequest.Read;
+import java.util.List;
+
+/** Brings back a position that lies outside its partition's log, and says so. */
+record OffsetOutOfRangeHandler(TaskContext context) {
+  /** By then a node has either heard of a new leader, or lost its place in the group. */
+  private static final long LEADER_CONFIRMATION_MS = 5000;
+
+  void reset(AssignedPartition partition, PipeSource.Receiver receiver) throws Exception {
+    int epoch = leaderEpochOf(partition);
+    long offset = partition.position().offset();
+    OffsetBounds bounds = boundsOf(partition);
+    String description = "partition " + partition.index() + " of " + partition.topic().name();
+    long start = bounds.logStartOffset();
+    if (offset < start && moveTo(partition, start, receiver)) {
+      context.status().count(new Counts(0, 0, 0, start - offset));
+      context
+          .status()
+          .recordAndLogError(
+              "Offsets %d to %d of %s were removed before the pipe read them"
+                  .formatted(offset, start - 1, description));
+    }
+    long end = bounds.highWatermark();
+    if (offset > end && isPastTheEnd(partition, epoch) && isStillLeader(partition, epoch)) {
+      // These offsets will be given to other records.
+      partition.commit(partition.stored().withoutDeadLettered());
+      if (moveTo(partition, end, receiver)) {
+        context
+            .status()
+            .recordAndLogError(
+                "The log of %s ends at %d, before the pipe's position %d; it goes on there"
+                    .formatted(description, end, offset));
+      }
+    }
+  }
+
+  OffsetBounds boundsOf(AssignedPartition partition) {
+    return context
+        .calls()
+        .await(broker -> broker.reads().status(context.owner(), partition.id()))
+        .bounds();
+  }
+
+  private static boolean moveTo(
+      AssignedPartition partition, long offset, PipeSource.Receiver receiver) throws Exception {
+    receiver.accept(partition, List.of(), SourcePosition.at(offset));
+    return partition.position().offset() == offset;
+  }
+
+  private boolean isPastTheEnd(AssignedPartition partition, int epoch) {
+    var read = new Read(partition.id(), epoch, partition.position().offset(), 0, false);
+    return context
+        .calls()
+        .await(
+            broker ->
+                broker
+                    .reads()
+                    .read(context.owner(), read)
+                    .onSuccess(chunk -> chunk.payload().release())
+                    .map(false)
+                    .otherwise(Retries::isOffsetOutOfRange));
+  }
+
+  /**
+   * A node that wakes from a freeze believes in its own short log. To go back on its word would
+   * deliver records twice.
+   */
+  private boolean isStillLeader(AssignedPartition partition, int epoch)
+      throws InterruptedException {
+    if (context.calls().metadata().registrations().size() > 1) {
+      Loop clock = context.calls().broker().loop();
+      long untilMs = clock.monotonicMs() + LEADER_CONFIRMATION_MS;
+      while (partition.isAssigned() && clock.monotonicMs() < untilMs) {
+        context.calls().sleep(untilMs - clock.monotonicMs());
+      }
+      context.calls().await(broker -> broker.topics().catchUp());
+    }
+    return partition.isAssigned() && leaderEpochOf(partition) == epoch;
+  }
+
+  private int leaderEpochOf(AssignedPartition partition) {
+    return context
+        .calls()
+        .metadata()
+        .require(partition.topic().id())
+        .partitions()
+        .get(partition.index())
+        .leaderEpoch();
+  }
+}

@@ -1,0 +1,30 @@
+package dev.millrace.pipe.runtime;
+
+import dev.millrace.record.Header;
+import dev.millrace.record.Message;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A record on its way.
+ *
+ * @param partition where it first came from, as is {@code offset}
+ * @param nextPosition the position that follows it
+ */
+public record PipeRecord(int partition, long offset, Message message, SourcePosition nextPosition) {
+  PipeRecord withMessage(Message other) {
+    return new PipeRecord(partition, offset, other, nextPosition);
+  }
+
+  /** At least what it takes in a batch. */
+  public int size() {
+    int size = 32 + lengthOf(message.key()) + lengthOf(message.value());
+    for (Header header : message.headers()) {
+      size += 10 + 3 * header.name().length() + lengthOf(header.value());
+    }
+    return size;
+  }
+
+  private static int lengthOf(byte @Nullable [] bytes) {
+    return bytes == null ? 0 : bytes.length;
+  }
+}

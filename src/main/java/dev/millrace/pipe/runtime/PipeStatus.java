@@ -1,0 +1,81 @@
+package dev.millrace.pipe.runtime;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.broker.pipe.PipeReport.Counts;
+import dev.millrace.broker.pipe.PipeReport.LastError;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What a pipe has done on this node. Every message passes through here, to lose its secrets. */
+public final class PipeStatus {
+  private static final Logger LOG = LoggerFactory.getLogger(PipeStatus.class);
+  private static final int MAX_SECRETS = 100;
+  private static final int MAX_CHARS = 1000;
+  private static final long LOG_INTERVAL_MS = 10_000;
+
+  private final String pipe;
+  private final int node;
+  private final Set<String> secrets = new LinkedHashSet<>();
+  private final AtomicReference<Counts> counts = new AtomicReference<>(Counts.NONE);
+  private volatile @Nullable LastError lastError;
+  private long loggedMs;
+
+  public PipeStatus(String pipe, int node) {
+    this.pipe = pipe;
+    this.node = node;
+  }
+
+  public Counts counts() {
+    return requireNonNull(counts.get());
+  }
+
+  public @Nullable LastError lastError() {
+    return lastError;
+  }
+
+  public synchronized void addSecret(@Nullable String secret) {
+    if (secret != null && !secret.isBlank()) {
+      secrets.remove(secret);
+      secrets.add(secret);
+      if (secrets.size() > MAX_SECRETS) {
+        secrets.remove(secrets.iterator().next());
+      }
+    }
+  }
+
+  void count(Counts more) {
+    counts.accumulateAndGet(more, Counts::plus);
+  }
+
+  /** One short line without secrets. */
+  synchronized String redact(String message) {
+    String text = message;
+    for (String secret :
+        secrets.stream().sorted(Comparator.comparingInt(it -> -it.length())).toList()) {
+      text = text.replace(secret, "***");
+    }
+    text = text.replaceAll("[\\s\\p{Cntrl}]+", " ").strip();
+    return text.length() > MAX_CHARS ? text.substring(0, MAX_CHARS) + "..." : text;
+  }
+
+  /** For what may happen many times a second, so it is not logged each time. */
+  synchronized void recordError(String message) {
+    long nowMs = System.currentTimeMillis();
+    lastError = new LastError(redact(message), nowMs, node);
+    if (Math.abs(nowMs - loggedMs) >= LOG_INTERVAL_MS) {
+      loggedMs = nowMs;
+      LOG.warn("Pipe {}: {}", pipe, redact(message));
+    }
+  }
+
+  synchronized void recordAndLogError(String message) {
+    loggedMs = 0;
+    recordError(message);
+  }
+}

@@ -1,0 +1,154 @@
+package dev.millrace.pipe.runtime;
+
+import dev.millrace.broker.pipe.PipeReport.Counts;
+import dev.millrace.pipe.definition.PipeDefinition;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Takes what was read through the filter and the map to the sink, in order. A batch that the sink
+ * rejects is halved until the record at fault stands alone.
+ */
+final class RecordProcessor implements PipeSource.Receiver {
+  /** So that a bookmark fits in an offset's metadata. */
+  private static final int MAX_MARKED = 100;
+
+  /** {@code filtered} counts the records left out between the one before and this. */
+  private record Transformed(PipeRecord read, PipeRecord mapped, int filtered) {}
+
+  private final TaskContext context;
+  private final RecordTransform transform;
+  private final PipeSink sink;
+
+  RecordProcessor(TaskContext context, RecordTransform transform, PipeSink sink) {
+    this.context = context;
+    this.transform = transform;
+    this.sink = sink;
+  }
+
+  @Override
+  public void accept(AssignedPartition partition, List<PipeRecord> records, SourcePosition next)
+      throws Exception {
+    List<Transformed> batch = new ArrayList<>();
+    int filtered = 0;
+    for (PipeRecord record : records) {
+      if (partition.stored().deadLettered().contains(record.nextPosition().offset() - 1)) {
+        // A failure came between storing its letter and moving on. Resending delivers it.
+        continue;
+      }
+      PipeRecord mapped;
+      try {
+        mapped = transform.apply(record);
+      } catch (RecordRejectedException rejected) {
+        if (!send(partition, batch) || !handleRejected(partition, record, filtered, rejected)) {
+          return;
+        }
+        batch.clear();
+        filtered = 0;
+        continue;
+      }
+      if (mapped == null) {
+        filtered++;
+        continue;
+      }
+      if (batch.size() == sink.maxBatchSize()) {
+        if (!send(partition, batch)) {
+          return;
+        }
+        batch.clear();
+      }
+      batch.add(new Transformed(record, mapped, filtered));
+      filtered = 0;
+    }
+    if (send(partition, batch, next)) {
+      context.status().count(new Counts(0, filtered, 0, 0));
+    }
+  }
+
+  private boolean send(AssignedPartition partition, List<Transformed> batch) throws Exception {
+    return batch.isEmpty()
+        || send(partition, batch, batch.get(batch.size() - 1).read().nextPosition());
+  }
+
+  /** False if the worker must stop, or has lost the lane. */
+  private boolean send(AssignedPartition partition, List<Transformed> batch, SourcePosition next)
+      throws Exception {
+    if (batch.isEmpty() && next.equals(partition.position())) {
+      return true;
+    }
+    if (!canContinue(partition)) {
+      return false;
+    }
+    try {
+      sink.write(partition, batch.stream().map(Transformed::mapped).toList(), next);
+      context
+          .status()
+          .count(
+              new Counts(
+                  batch.size(), batch.stream().mapToLong(Transformed::filtered).sum(), 0, 0));
+      return true;
+    } catch (RecordRejectedException rejected) {
+      if (batch.isEmpty()) {
+        throw rejected;
+      }
+      if (batch.size() == 1) {
+        return handleRejected(partition, batch.get(0).read(), batch.get(0).filtered(), rejected)
+            && send(partition, List.of(), next);
+      }
+      int half = batch.size() / 2;
+      return send(partition, batch.subList(0, half))
+          && send(partition, batch.subList(half, batch.size()), next);
+    }
+  }
+
+  private boolean handleRejected(
+      AssignedPartition partition, PipeRecord record, int filtered, RecordRejectedException error)
+      throws Exception {
+    if (!canContinue(partition)) {
+      return false;
+    }
+    String description =
+        context.pipe().from() instanceof PipeDefinition.FromTable
+                && !record.nextPosition().cursor().isEmpty()
+            ? "The row with id " + record.nextPosition().cursor().get(0)
+            : "The record at offset %d of partition %d"
+                .formatted(record.offset(), record.partition());
+    String topic = context.pipe().deadLetters();
+    if (topic == null) {
+      throw new TaskFailedException(description + " cannot be delivered. " + error.getMessage());
+    }
+    try {
+      storeDeadLetter(partition, record, topic, String.valueOf(error.getMessage()));
+    } catch (RecordRejectedException again) {
+      throw new TaskFailedException(
+          "%s cannot be delivered. %s. Nor can it be a dead letter. %s"
+              .formatted(description, error.getMessage(), again.getMessage()));
+    }
+    context.status().count(new Counts(0, filtered, 1, 0));
+    context.status().recordError(description + " went to " + topic + ". " + error.getMessage());
+    return send(partition, List.of(), record.nextPosition());
+  }
+
+  /**
+   * The letter's transaction moves the position on or, where only the sink may, marks the record.
+   */
+  private void storeDeadLetter(
+      AssignedPartition partition, PipeRecord record, String topic, String cause) throws Exception {
+    if (!sink.ownsPosition()) {
+      DeadLetters.store(
+          context, topic, partition, record, cause, partition.stored().at(record.nextPosition()));
+      partition.moveTo(record.nextPosition());
+      return;
+    }
+    if (partition.stored().deadLettered().size() >= MAX_MARKED) {
+      sink.flush(partition, true);
+    }
+    StoredPosition marked = partition.stored().withDeadLettered(record.nextPosition().offset() - 1);
+    DeadLetters.store(context, topic, partition, record, cause, marked);
+  }
+
+  private boolean canContinue(AssignedPartition partition) {
+    TaskContext.authorize(context.calls().broker().authorizer(), context.owner(), context.pipe());
+    return partition.isAssigned() && !context.calls().isStopping();
+  }
+}

@@ -1,0 +1,18 @@
+package dev.millrace.pipe.runtime;
+
+/** The target cannot take records now, whichever they are. */
+public final class TargetUnavailableException extends Exception {
+  private static final long serialVersionUID = 1L;
+
+  private final long retryAfterMs;
+
+  /** {@code retryAfterMs} is the least time to leave it alone. */
+  public TargetUnavailableException(String reason, long retryAfterMs) {
+    super(reason, null, false, false);
+    this.retryAfterMs = retryAfterMs;
+  }
+
+  long retryAfterMs() {
+    return retryAfterMs;
+  }
+}

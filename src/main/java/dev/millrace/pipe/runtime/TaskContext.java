@@ -1,0 +1,84 @@
+package dev.millrace.pipe.runtime;
+
+import dev.millrace.config.Config;
+import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.access.Operation;
+import dev.millrace.metadata.controller.ControllerRequest.CreateTopic;
+import dev.millrace.metadata.settings.SettingChange;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Principal;
+import dev.millrace.pipe.definition.ExternalAccessPolicy;
+import dev.millrace.pipe.definition.PipeDefinition;
+import dev.millrace.pipe.definition.PipeSecret;
+import dev.millrace.security.Authorizer;
+import dev.millrace.security.Resource;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a worker and its source and sink are given.
+ *
+ * @param owner whose rights count for topics; the group and the transactions are the node's own
+ * @param allPipes every pipe that the node knows
+ */
+public record TaskContext(
+    PipeDefinition pipe,
+    String group,
+    Principal owner,
+    List<PipeDefinition> allPipes,
+    Config config,
+    BlockingCalls calls,
+    PipeStatus status) {
+
+  public static void authorize(Authorizer authorizer, Principal principal, PipeDefinition pipe) {
+    if (pipe.from() instanceof PipeDefinition.TopicEnd from) {
+      authorizer.require(principal, Operation.READ, Resource.topic(from.topic()));
+    }
+    if (pipe.to() instanceof PipeDefinition.TopicEnd to) {
+      authorizer.require(principal, Operation.WRITE, Resource.topic(to.topic()));
+    }
+    if (pipe.deadLetters() != null) {
+      authorizer.require(principal, Operation.WRITE, Resource.topic(pipe.deadLetters()));
+    }
+  }
+
+  public ExternalAccessPolicy accessPolicy() {
+    return ExternalAccessPolicy.of(pipe, config);
+  }
+
+  /** Reads the secret, and keeps it out of every message from now on. */
+  public @Nullable String readSecret(@Nullable PipeSecret secret) throws IOException {
+    String text = accessPolicy().readSecret(secret);
+    status.addSecret(text);
+    return text;
+  }
+
+  public @Nullable Topic findTopic(String name) {
+    return calls.metadata().find(name);
+  }
+
+  /** The topic, which is first created like this if there is none. */
+  public Topic findOrCreate(
+      String name, @Nullable Integer partitions, Map<String, String> settings) {
+    Topic topic = findTopic(name);
+    if (topic != null) {
+      return topic;
+    }
+    List<SettingChange> changes =
+        settings.entrySet().stream()
+            .map(it -> SettingChange.set(it.getKey(), it.getValue()))
+            .toList();
+    var request = new CreateTopic(name, partitions, null, List.of(), changes, false);
+    try {
+      return calls.await(broker -> broker.topics().change(owner, request));
+    } catch (BrokerException error) {
+      if (error.code() != ErrorCode.TOPIC_ALREADY_EXISTS) {
+        throw error;
+      }
+      return calls.await(broker -> broker.topics().require(owner, name));
+    }
+  }
+}

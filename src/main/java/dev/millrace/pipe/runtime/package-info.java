@@ -1,0 +1,5 @@
+/** PLACEHOLDER. */
+@NullMarked
+package dev.millrace.pipe.runtime;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,90 @@
+package dev.millrace.security;
+
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Principal;
+import io.vertx.core.json.JsonArray;
+import io.vertx.core.json.JsonObject;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** What a token must say, once its signature has been checked. */
+public record ClaimsValidator(@Nullable String issuer, @Nullable String audience) {
+  public static final String FILTERS = "filters";
+
+  /** Identity providers use "groups" for groups of people. */
+  public static final String GROUPS = "consumer_groups";
+
+  /** How far the issuer's clock may be ahead. Expiry has no such grace. */
+  private static final long SKEW_MS = 60_000;
+
+  private static final int MAX_SUBJECT_LENGTH = 255;
+
+  /** Throws a refusal that names the claim. A claim that narrows is never passed over. */
+  Authentication validate(JsonObject claims, String host, long nowMs) {
+    if (issuer != null && !issuer.equals(claims.getValue("iss"))) {
+      throw invalidToken("has another issuer (iss) than auth.jwt.issuer");
+    }
+    Object named = claims.getValue("aud");
+    if (audience != null
+        && !(named instanceof JsonArray all ? all.contains(audience) : audience.equals(named))) {
+      throw invalidToken("does not have auth.jwt.audience as its audience (aud)");
+    }
+    long expiresMs = timeMs(claims, "exp").orElseThrow(() -> invalidToken("needs an expiry (exp)"));
+    if (expiresMs <= nowMs) {
+      throw invalidToken("has expired");
+    }
+    long issuedMs = timeMs(claims, "iat").orElse(0L);
+    if (Math.max(issuedMs, timeMs(claims, "nbf").orElse(0L)) > nowMs + SKEW_MS) {
+      throw invalidToken("is not valid yet (nbf or iat)");
+    }
+    if (!(claims.getValue("sub") instanceof String subject)
+        || subject.isEmpty()
+        || subject.length() > MAX_SUBJECT_LENGTH) {
+      throw invalidToken("needs a subject (sub) of 1 to " + MAX_SUBJECT_LENGTH + " characters");
+    }
+    return new Authentication(
+        new Principal(Principal.Kind.USER, subject, host, issuedMs, null, scope(claims)),
+        expiresMs);
+  }
+
+  static BrokerException invalidToken(String what) {
+    return new BrokerException(ErrorCode.SASL_AUTHENTICATION_FAILED, "The token " + what);
+  }
+
+  private static Principal.@Nullable Scope scope(JsonObject claims) {
+    if (!claims.containsKey(FILTERS)) {
+      return null;
+    }
+    if (!(claims.getValue(FILTERS) instanceof JsonObject byTopic)) {
+      throw invalidToken("has filters that are not an object of topics' names");
+    }
+    Map<String, String> filters = new HashMap<>();
+    for (String topic : byTopic.fieldNames()) {
+      if (!(byTopic.getValue(topic) instanceof String filter) || filter.isBlank()) {
+        throw invalidToken("has a filter that is not CEL text; \"true\" lets every record through");
+      }
+      filters.put(topic, filter);
+    }
+    if (!(claims.getValue(GROUPS, new JsonArray()) instanceof JsonArray groups)
+        || !groups.stream().allMatch(String.class::isInstance)) {
+      throw invalidToken("has " + GROUPS + " that are not a list of names");
+    }
+    return new Principal.Scope(
+        Map.copyOf(filters),
+        groups.stream().map(String.class::cast).collect(Collectors.toUnmodifiableSet()));
+  }
+
+  private static Optional<Long> timeMs(JsonObject claims, String name) {
+    if (!claims.containsKey(name)) {
+      return Optional.empty();
+    }
+    if (!(claims.getValue(name) instanceof Number seconds) || seconds.doubleValue() < 0) {
+      throw invalidToken("has an " + name + " that is not seconds since 1970");
+    }
+    return Optional.of(Math.round(seconds.doubleValue() * 1000));
+  }
+}

@@ -1,0 +1,55 @@
+package dev.millrace.security;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Bounds guessing. Each address may fail so often a minute for one name, and ten times as often for
+ * all names, so that nobody can lock a user out from elsewhere. Any thread may use it.
+ */
+final class LoginRateLimiter {
+  private static final long MINUTE_MS = 60_000;
+  private static final int ADDRESS_LIMIT_FACTOR = 10;
+  private static final int MAX_ENTRIES = 10_000;
+
+  /** A null name stands for all. */
+  private record Key(AddressPrefix network, @Nullable String name) {}
+
+  private final int perMinute;
+
+  /** When each source's failures will all have been forgiven, in order of last use. */
+  private final Map<Key, Long> clearAtMs = new LinkedHashMap<>(16, 0.75f, true);
+
+  LoginRateLimiter(int perMinute) {
+    this.perMinute = perMinute;
+  }
+
+  /** How long until the next attempt is looked at. */
+  synchronized long waitMs(String host, String name, long nowMs) {
+    return keys(host, name).stream()
+        .mapToLong(key -> Math.max(0, afterOneMore(key, nowMs) - MINUTE_MS - nowMs))
+        .max()
+        .orElseThrow();
+  }
+
+  synchronized void recordFailure(String host, String name, long nowMs) {
+    for (Key key : keys(host, name)) {
+      clearAtMs.put(key, afterOneMore(key, nowMs));
+      if (clearAtMs.size() > MAX_ENTRIES) {
+        clearAtMs.remove(clearAtMs.keySet().iterator().next());
+      }
+    }
+  }
+
+  private long afterOneMore(Key key, long nowMs) {
+    long costMs = MINUTE_MS / perMinute / (key.name() == null ? ADDRESS_LIMIT_FACTOR : 1);
+    return Math.max(clearAtMs.getOrDefault(key, nowMs), nowMs) + costMs;
+  }
+
+  private static List<Key> keys(String host, String name) {
+    AddressPrefix network = AddressPrefix.of(host);
+    return List.of(new Key(network, name), new Key(network, null));
+  }
+}

@@ -1,0 +1,211 @@
+package dev.millrace.security;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.bus.Loop;
+import dev.millrace.config.Config;
+import dev.millrace.config.Secret;
+import dev.millrace.config.Settings;
+import dev.millrace.metadata.AccessTable;
+import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.access.Credential;
+import dev.millrace.metadata.access.ScramType;
+import dev.millrace.metadata.access.User;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Principal;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.math.BigInteger;
+import java.util.ArrayDeque;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Checks passwords, for a whole node. An unknown user gets a made-up credential, so that they take
+ * the same steps, as long, to the same refusal as a wrong password.
+ */
+public final class PasswordAuthenticator {
+  private static final Logger LOG = LoggerFactory.getLogger(PasswordAuthenticator.class);
+  private static final long FAILURE_DELAY_MS = 200;
+  private static final int MAX_NAME_LENGTH = 255;
+
+  private static final int MAX_QUEUED = 4096;
+
+  /** As many as Kafka's tools put in a salt. */
+  private static final int SALT_BITS = 130;
+
+  /** {@code sinceMs} is null if there is no such user, and the credential is made up. */
+  record Account(String name, Credential credential, @Nullable Long sinceMs) {}
+
+  private final MetadataView view;
+  private final Optional<Secret> adminPassword;
+  private final LoginRateLimiter rateLimiter;
+  private final Map<ScramType, Credential> adminCredentials = new ConcurrentHashMap<>();
+  private final Queue<Runnable> waiting = new ArrayDeque<>();
+  private boolean busy;
+
+  public PasswordAuthenticator(Config config, MetadataView view) {
+    this.view = view;
+    adminPassword = config.adminPassword();
+    rateLimiter = new LoginRateLimiter(config.get(Settings.AUTH_MAX_FAILED_LOGINS));
+  }
+
+  /** Whether the name is that of the user whose password is in the config. */
+  public boolean isConfiguredAdmin(String name) {
+    return adminPassword.isPresent() && name.equals(Authorizer.ADMIN);
+  }
+
+  public Future<Principal> authenticate(Loop loop, String name, String password, String host) {
+    return runSerially(loop, () -> account(name, defaultMechanism(name)))
+        .compose(
+            account ->
+                verify(
+                    loop,
+                    account,
+                    host,
+                    credential -> Scram.matchesPassword(credential, password)));
+  }
+
+  public ScramExchange scram(Loop loop, ScramType type, String host) {
+    return new ScramExchange(this, loop, type, host);
+  }
+
+  /** A new secret for a session. It is no JSON Web Token, which has dots. */
+  public static String newSessionSecret() {
+    return Nonces.next();
+  }
+
+  /**
+   * What is stored of a session's secret. The configured user's also depends on their password, so
+   * that changing it ends their sessions, as the controller does for other users.
+   */
+  public String sessionDigest(String secret, boolean ofConfiguredUser) {
+    String text = ofConfiguredUser ? secret + adminPassword.map(Secret::reveal).orElse("") : secret;
+    return Scram.encode(Scram.hash(ScramType.SHA_256, text.getBytes(UTF_8)));
+  }
+
+  /** As of when the name stands for the user who has it now, or null if none has. */
+  public @Nullable Long sinceMs(String name) {
+    AccessTable access = view.current().access();
+    if (isConfiguredAdmin(name)) {
+      return access.removedAtMs(name) + 1;
+    }
+    User user = access.user(name);
+    return user == null ? null : user.createdMs();
+  }
+
+  Future<Account> findAccount(Loop loop, String name, ScramType type) {
+    return runSerially(loop, () -> account(name, type));
+  }
+
+  /** The limit is looked at in turn with the check, so that guesses cannot pass it side by side. */
+  Future<Principal> verify(Loop loop, Account account, String host, Predicate<Credential> matches) {
+    String name = account.name().substring(0, Math.min(account.name().length(), MAX_NAME_LENGTH));
+    Promise<Principal> result = Promise.promise();
+    runSerially(
+            loop,
+            () -> {
+              requireNotThrottled(rateLimiter.waitMs(host, name, loop.monotonicMs()));
+              Long sinceMs = account.sinceMs();
+              if (!matches.test(account.credential()) || sinceMs == null) {
+                rateLimiter.recordFailure(host, name, loop.monotonicMs());
+                // What is no user's name may be a password in the wrong field.
+                LOG.info(
+                    "A login from {} as {} failed",
+                    host,
+                    sinceMs == null ? "an unknown user" : name);
+                throw new BrokerException(
+                    ErrorCode.SASL_AUTHENTICATION_FAILED, "The user name or the password is wrong");
+              }
+              return Principal.user(account.name(), host, sinceMs);
+            })
+        .onComplete(
+            result::complete, error -> loop.after(FAILURE_DELAY_MS, () -> result.fail(error)));
+    return result.future();
+  }
+
+  private static void requireNotThrottled(long waitMs) {
+    if (waitMs > 0) {
+      throw new BrokerException(
+          ErrorCode.THROTTLING_QUOTA_EXCEEDED,
+          "Too many logins from this address have failed; try again in %d s"
+              .formatted(waitMs / 1000 + 1));
+    }
+  }
+
+  private ScramType defaultMechanism(String name) {
+    User user = view.current().access().user(name);
+    return user == null ? ScramType.SHA_256 : user.credentials().get(0).mechanism();
+  }
+
+  private Account account(String name, ScramType type) {
+    byte[] salt = saltFor(name, type);
+    if (isConfiguredAdmin(name)) {
+      Credential credential =
+          adminCredentials.computeIfAbsent(
+              type,
+              unused ->
+                  Scram.fromPassword(
+                      type, Scram.MIN_ITERATIONS, salt, adminPassword.orElseThrow().reveal()));
+      return new Account(name, credential, sinceMs(name));
+    }
+    Credential dummy =
+        Scram.fromSalted(type, Scram.MIN_ITERATIONS, salt, new byte[type.bits() / Byte.SIZE]);
+    User user = view.current().access().user(name);
+    return user == null || user.credential(type).isEmpty()
+        ? new Account(name, dummy, null)
+        : new Account(name, user.credential(type).orElseThrow(), user.createdMs());
+  }
+
+  /** The same on every node and after a restart, from an id that no client is ever told. */
+  private byte[] saltFor(String name, ScramType type) {
+    String key = view.current().registrations().iterator().next().node().folderId().toString();
+    byte[] bytes = Scram.hmac(type, key.getBytes(UTF_8), name);
+    return new BigInteger(1, bytes)
+        .shiftRight(type.bits() - SALT_BITS)
+        .toString(Character.MAX_RADIX)
+        .getBytes(UTF_8);
+  }
+
+  /**
+   * One job at a time: the workers are those of live traffic, which must not wait behind a crowd.
+   */
+  private <T> Future<T> runSerially(Loop loop, Callable<T> job) {
+    Promise<T> done = Promise.promise();
+    Runnable start =
+        () ->
+            loop.execute(
+                () ->
+                    loop.computeWorkers().run(job).andThen(unused -> startNext()).onComplete(done));
+    synchronized (this) {
+      if (waiting.size() >= MAX_QUEUED) {
+        return Future.failedFuture(
+            new BrokerException(ErrorCode.REQUEST_TIMED_OUT, "Too many logins are under way"));
+      }
+      if (busy) {
+        waiting.add(start);
+      } else {
+        busy = true;
+        start.run();
+      }
+    }
+    return done.future();
+  }
+
+  private synchronized void startNext() {
+    Runnable next = waiting.poll();
+    if (next == null) {
+      busy = false;
+    } else {
+      next.run();
+    }
+  }
+}

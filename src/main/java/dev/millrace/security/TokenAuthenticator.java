@@ -1,0 +1,124 @@
+package dev.millrace.security;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.bus.Loop;
+import dev.millrace.config.Config;
+import dev.millrace.config.Secret;
+import dev.millrace.config.Settings;
+import dev.millrace.metadata.access.ScramType;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.StartupException;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.json.JsonObject;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.Base64;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Checks JSON Web Tokens, for a whole node. */
+public final class TokenAuthenticator {
+  /** With its envelope it fits the largest message that a WebSocket may send before it is known. */
+  public static final int MAX_LENGTH = 16_000;
+
+  private final Optional<JwtKeySet> secretKey;
+  private final @Nullable ProviderKeys provider;
+  private final ClaimsValidator claims;
+
+  /**
+   * It reads the files that the config names, and throws a {@link StartupException} if they will
+   * not do.
+   */
+  public TokenAuthenticator(Config config) {
+    secretKey = config.tokenSecret().map(secret -> JwtKeySet.ofSecret(secret));
+    claims =
+        new ClaimsValidator(
+            config.get(Settings.AUTH_JWT_ISSUER).orElse(null),
+            config.get(Settings.AUTH_JWT_AUDIENCE).orElse(null));
+    Optional<Path> file = config.get(Settings.AUTH_JWT_KEYS);
+    Optional<URI> url = config.get(Settings.AUTH_JWT_KEYS_URL);
+    if (file.isPresent() && url.isPresent()) {
+      throw new StartupException("Set only one of auth.jwt.keys and auth.jwt.keys-url");
+    }
+    boolean hasProvider = file.isPresent() || url.isPresent();
+    if (hasProvider && (claims.issuer() == null || claims.audience() == null)) {
+      throw new StartupException(
+          "An identity provider signs tokens for other services too: set auth.jwt.issuer and auth.jwt.audience");
+    }
+    if ((hasProvider || secretKey.isPresent()) && !config.get(Settings.AUTH_REQUIRED)) {
+      throw new StartupException(
+          "Tokens and their filters would be ignored: set auth.required to true, or unset auth.jwt");
+    }
+    if (file.isPresent()) {
+      provider = new ProviderKeys(Settings.AUTH_JWT_KEYS.key(), file.get().toUri());
+      provider.readNow();
+    } else {
+      provider =
+          url.map(source -> new ProviderKeys(Settings.AUTH_JWT_KEYS_URL.key(), source))
+              .orElse(null);
+    }
+  }
+
+  /** A token that a node with this secret accepts. */
+  public static String sign(Secret secret, JsonObject claims) {
+    Base64.Encoder base64 = Base64.getUrlEncoder().withoutPadding();
+    String signed =
+        base64.encodeToString("{\"alg\":\"HS256\",\"typ\":\"JWT\"}".getBytes(UTF_8))
+            + "."
+            + base64.encodeToString(claims.encode().getBytes(UTF_8));
+    return signed
+        + "."
+        + base64.encodeToString(
+            Scram.hmac(ScramType.SHA_256, secret.reveal().getBytes(UTF_8), signed));
+  }
+
+  /** No refusal quotes the token. */
+  public Future<Authentication> authenticate(Loop loop, String token, String host) {
+    if (token.length() > MAX_LENGTH) {
+      return Future.failedFuture(
+          ClaimsValidator.invalidToken("has over " + MAX_LENGTH + " characters"));
+    }
+    return verify(loop, token, secretKey)
+        .compose(found -> orVerifyWithProvider(loop, token, found, false))
+        .compose(found -> orVerifyWithProvider(loop, token, found, true))
+        .map(found -> claims.validate(found.orElseThrow(this::unsigned), host, loop.nowMs()));
+  }
+
+  private BrokerException unsigned() {
+    return ClaimsValidator.invalidToken(
+        secretKey.isEmpty() && provider == null
+            ? "cannot be checked: this server has no auth.jwt.secret or keys"
+            : "is not signed by a key that this server knows");
+  }
+
+  private Future<Optional<JsonObject>> orVerifyWithProvider(
+      Loop loop, String token, Optional<JsonObject> found, boolean unknownKey) {
+    if (found.isPresent() || provider == null) {
+      return Future.succeededFuture(found);
+    }
+    Promise<Optional<JwtKeySet>> keys = Promise.promise();
+    var unused =
+        provider
+            .get(loop.monotonicMs(), unknownKey)
+            .thenAccept(set -> loop.execute(() -> keys.complete(set)));
+    return keys.future()
+        .compose(
+            set ->
+                set.isPresent()
+                    ? verify(loop, token, set)
+                    : Future.failedFuture(
+                        new BrokerException(
+                            ErrorCode.REQUEST_TIMED_OUT,
+                            "The identity provider's keys cannot be fetched")));
+  }
+
+  private static Future<Optional<JsonObject>> verify(
+      Loop loop, String token, Optional<JwtKeySet> keys) {
+    return keys.isEmpty()
+        ? Future.succeededFuture(Optional.empty())
+        : loop.computeWorkers().run(() -> Optional.ofNullable(keys.get().verify(token)));
+  }
+}

@@ -1,9 +1,0 @@
-package dev.millrace.stream;
-
-import dev.millrace.model.PartitionId;
-
-/**
- * A partition as it is between two steps of compaction. Caches go by this: a record from an earlier
- * edition may since have lost the tombstone that deletes it.
- */
-record Edition(PartitionId partition, long number) {}

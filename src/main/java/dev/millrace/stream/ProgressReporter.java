@@ -1,0 +1,71 @@
+package dev.millrace.stream;
+
+import dev.millrace.bus.Loop;
+import java.util.Collection;
+import java.util.List;
+
+/**
+ * Tells a sink how far its cursors have come past records that it was not shown: at once after a
+ * quiet spell, and else a few times a second, since each time costs a write to a socket.
+ */
+final class ProgressReporter {
+  private static final long INTERVAL_MS = 200;
+
+  private final Loop loop;
+  private final SubscriptionSink sink;
+  private final Collection<PartitionCursor> cursors;
+  private long nextReportMs;
+  private boolean scheduled;
+  private boolean awaitsRoom;
+
+  /** {@code cursors} is a live view of the subscription's. */
+  ProgressReporter(Loop loop, SubscriptionSink sink, Collection<PartitionCursor> cursors) {
+    this.loop = loop;
+    this.sink = sink;
+    this.cursors = cursors;
+    nextReportMs = loop.monotonicMs();
+  }
+
+  void report(PartitionCursor cursor, boolean isUrgent) {
+    if (cursor.reported == cursor.offset) {
+      return;
+    }
+    long nowMs = loop.monotonicMs();
+    if (isUrgent || (!scheduled && nowMs >= nextReportMs)) {
+      nextReportMs = nowMs + INTERVAL_MS;
+      send(cursor);
+    } else if (!scheduled) {
+      scheduled = true;
+      loop.after(
+          nextReportMs - nowMs,
+          () -> {
+            scheduled = false;
+            sendAll();
+          });
+    }
+  }
+
+  void resume() {
+    if (awaitsRoom && sink.room() > 0) {
+      sendAll();
+    }
+  }
+
+  private void sendAll() {
+    awaitsRoom = false;
+    nextReportMs = loop.monotonicMs() + INTERVAL_MS;
+    List.copyOf(cursors).forEach(this::send);
+  }
+
+  private void send(PartitionCursor cursor) {
+    if (cursor.reported == cursor.offset) {
+      return;
+    }
+    if (sink.room() == 0) {
+      awaitsRoom = true;
+    } else {
+      cursor.reported = cursor.offset;
+      sink.onProgress(cursor.partition.index(), cursor.offset);
+    }
+  }
+}

@@ -1,0 +1,55 @@
+package dev.millrace.stream;
+
+import dev.millrace.broker.quota.ByteRateQuota;
+import dev.millrace.broker.quota.ClientThrottle;
+import dev.millrace.bus.Loop;
+import dev.millrace.model.Principal;
+import dev.millrace.stream.render.RenderedRecords;
+
+/** Charges a subscription's records to its user's rate, and has no room while that is spent. */
+final class ThrottledSink implements SubscriptionSink {
+  private final SubscriptionSink sink;
+  private final Principal principal;
+  private final ByteRateQuota rate;
+  private final Loop loop;
+  private final ClientThrottle throttle;
+  private Runnable resume = () -> {};
+
+  ThrottledSink(SubscriptionSink sink, Principal principal, ByteRateQuota rate, Loop loop) {
+    this.sink = sink;
+    this.principal = principal;
+    this.rate = rate;
+    this.loop = loop;
+    throttle = new ClientThrottle(loop, () -> resume.run());
+  }
+
+  void onUnthrottled(Runnable action) {
+    resume = action;
+  }
+
+  @Override
+  public int room() {
+    return throttle.maybeThrottle(principal, rate) ? 0 : sink.room();
+  }
+
+  @Override
+  public void onRecords(int partition, RenderedRecords rendered, int first, int count, long next) {
+    rate.record(principal, rendered.end(first + count - 1) - rendered.start(first), loop);
+    sink.onRecords(partition, rendered, first, count, next);
+  }
+
+  @Override
+  public void onProgress(int partition, long next) {
+    sink.onProgress(partition, next);
+  }
+
+  @Override
+  public void onGap(int partition, long from, long to) {
+    sink.onGap(partition, from, to);
+  }
+
+  @Override
+  public void onEnded(Throwable cause) {
+    sink.onEnded(cause);
+  }
+}

@@ -1,0 +1,88 @@
+package dev.millrace.stream.catchup;
+
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps values that each cover a range of offsets, for any thread. Past its budget it drops those
+ * used longest ago, but never the newest, however large.
+ */
+public final class OffsetRangeCache<K, V> {
+  private static final long BYTES_PER_ITEM = 256;
+
+  private final class Item {
+    final K key;
+    final long from;
+    final long next;
+    final V value;
+    final long bytes;
+    long usedNs = System.nanoTime();
+
+    Item(K key, long from, long next, V value, long bytes) {
+      this.key = key;
+      this.from = from;
+      this.next = next;
+      this.value = value;
+      this.bytes = bytes;
+    }
+  }
+
+  private final long budgetBytes;
+  private final Map<K, TreeMap<Long, Item>> byKey = new HashMap<>();
+  private final Set<Item> leastRecentlyUsedFirst = new LinkedHashSet<>();
+  private long bytes;
+
+  public OffsetRangeCache(long budgetBytes) {
+    this.budgetBytes = budgetBytes;
+  }
+
+  synchronized @Nullable V find(K key, long offset) {
+    TreeMap<Long, Item> items = byKey.get(key);
+    Map.Entry<Long, Item> floor = items == null ? null : items.floorEntry(offset);
+    if (floor == null || floor.getValue().next <= offset) {
+      return null;
+    }
+    Item item = floor.getValue();
+    item.usedNs = System.nanoTime();
+    leastRecentlyUsedFirst.remove(item);
+    leastRecentlyUsedFirst.add(item);
+    return item.value;
+  }
+
+  synchronized void put(K key, long from, long next, V value, long valueBytes) {
+    var item = new Item(key, from, next, value, valueBytes + BYTES_PER_ITEM);
+    Item replaced = byKey.computeIfAbsent(key, unused -> new TreeMap<>()).put(from, item);
+    if (replaced != null) {
+      leastRecentlyUsedFirst.remove(replaced);
+      bytes -= replaced.bytes;
+    }
+    leastRecentlyUsedFirst.add(item);
+    bytes += item.bytes;
+    while (bytes > budgetBytes && leastRecentlyUsedFirst.size() > 1) {
+      remove(leastRecentlyUsedFirst.iterator().next());
+    }
+  }
+
+  public synchronized void evictUnusedFor(long ms) {
+    long nowNs = System.nanoTime();
+    while (!leastRecentlyUsedFirst.isEmpty()
+        && nowNs - leastRecentlyUsedFirst.iterator().next().usedNs >= ms * 1_000_000) {
+      remove(leastRecentlyUsedFirst.iterator().next());
+    }
+  }
+
+  private void remove(Item item) {
+    leastRecentlyUsedFirst.remove(item);
+    bytes -= item.bytes;
+    TreeMap<Long, Item> items = Objects.requireNonNull(byKey.get(item.key));
+    items.remove(item.from);
+    if (items.isEmpty()) {
+      byKey.remove(item.key);
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** PLACEHOLDER. */
+@NullMarked
+package dev.millrace.stream.catchup;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,39 @@
+package dev.millrace.stream.live;
+
+import dev.millrace.stream.render.RenderedRecords;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** What a feed has rendered and its shifts have yet to be shown. That is a few rounds at most. */
+final class PendingDeliveries implements CohortScheduler.Deliveries {
+  private final List<Map<PartitionReaders, List<RenderedRecords>>> byCohort =
+      Stream.<Map<PartitionReaders, List<RenderedRecords>>>generate(LinkedHashMap::new)
+          .limit(CohortScheduler.COUNT)
+          .toList();
+
+  void add(PartitionReaders readers, RenderedRecords rendering) {
+    for (int cohort = 0; cohort < CohortScheduler.COUNT; cohort++) {
+      if (readers.hasCohort(cohort)) {
+        byCohort.get(cohort).computeIfAbsent(readers, unused -> new ArrayList<>()).add(rendering);
+      }
+    }
+  }
+
+  @Override
+  public boolean hasPending(int cohort) {
+    return !byCohort.get(cohort).isEmpty();
+  }
+
+  @Override
+  public void deliver(int cohort) {
+    Map<PartitionReaders, List<RenderedRecords>> pending = byCohort.get(cohort);
+    pending.forEach(
+        (readers, renderings) ->
+            RenderedRecords.merged(renderings)
+                .forEach(rendering -> readers.deliver(cohort, rendering)));
+    pending.clear();
+  }
+}

@@ -1,0 +1,141 @@
+package dev.millrace.stream.render;
+
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.Payload;
+import dev.millrace.partition.api.PartitionRequest.ReadResult;
+import dev.millrace.record.AbortedTxn;
+import dev.millrace.record.Batch;
+import dev.millrace.record.RecordCursor;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+
+/**
+ * What one read of a partition brought, decompressed and cut into spans that follow one another
+ * without a hole. However large a batch is, it is decompressed once and then taken span by span.
+ *
+ * @param bytes about how much memory it holds
+ */
+public record DecodedChunk(List<RecordSpan> spans, long bytes) {
+  /** How much to ask the log for. */
+  public static final int READ_BYTES = 256 << 10;
+
+  /** No further batch is opened past this. */
+  private static final int MAX_UNCOMPRESSED_BYTES = 1 << 20;
+
+  private static final int SPAN_BYTES = 48 << 10;
+
+  /** About what a record's place and time add to it as JSON. */
+  private static final int BYTES_PER_RECORD = 64;
+
+  private static final int BYTES_PER_RANGE = 160;
+
+  /**
+   * Work for a worker. It releases the payload, which was read at {@code offset}. The first batch
+   * may begin earlier. Markers and aborted records are left out.
+   */
+  public static DecodedChunk decode(PartitionId partition, long offset, ReadResult chunk)
+      throws IOException {
+    Payload payload = chunk.payload();
+    ByteBuf batches;
+    try {
+      batches = Unpooled.wrappedBuffer(new byte[payload.size()]);
+      payload.copyTo(batches.clear());
+    } finally {
+      payload.release();
+    }
+    long from = batches.isReadable() ? Math.min(offset, Batch.of(batches).baseOffset()) : offset;
+    var splitter = new SpanSplitter(partition, from);
+    Predicate<Batch> isAborted = AbortedTxn.anyOf(chunk.aborted());
+    long reached = offset;
+    int position = 0;
+    while (position < batches.writerIndex()
+        && splitter.uncompressedBytes < MAX_UNCOMPRESSED_BYTES) {
+      var batch = new Batch(batches, position);
+      if (!batch.isControl() && !isAborted.test(batch)) {
+        splitter.add(batch);
+      }
+      reached = batch.nextOffset();
+      position += batch.size();
+    }
+    splitter.endSpan(position < batches.writerIndex() ? reached : chunk.nextOffset());
+    return new DecodedChunk(splitter.spans, batches.capacity() + splitter.extraBytes);
+  }
+
+  public long from() {
+    return spans.get(0).from();
+  }
+
+  public long next() {
+    return spans.get(spans.size() - 1).next();
+  }
+
+  /** The span that holds the offset, or the last one. */
+  public RecordSpan spanAt(long offset) {
+    int low = 0;
+    int high = spans.size() - 1;
+    while (low < high) {
+      int middle = (low + high) >>> 1;
+      if (spans.get(middle).next() <= offset) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return spans.get(low);
+  }
+
+  private static final class SpanSplitter {
+    final List<RecordSpan> spans = new ArrayList<>();
+    long uncompressedBytes;
+    long extraBytes;
+
+    private final PartitionId partition;
+    private final List<RecordSpan.BatchRange> ranges = new ArrayList<>();
+    private long spanFrom;
+    private int spanBytes;
+
+    SpanSplitter(PartitionId partition, long from) {
+      this.partition = partition;
+      spanFrom = from;
+    }
+
+    void add(Batch batch) {
+      var cursor = new RecordCursor(batch);
+      RecordCursor rangeStart = cursor.fork();
+      int count = 0;
+      while (cursor.next()) {
+        count++;
+        spanBytes += cursor.size() + BYTES_PER_RECORD;
+        uncompressedBytes += cursor.size();
+        extraBytes += batch.isCompressed() ? cursor.size() : 0;
+        if (spanBytes >= SPAN_BYTES) {
+          endRange(rangeStart, count);
+          endSpan(cursor.offset() + 1);
+          rangeStart = cursor.fork();
+          count = 0;
+        }
+      }
+      endRange(rangeStart, count);
+    }
+
+    void endSpan(long next) {
+      if (next > spanFrom || spans.isEmpty()) {
+        spans.add(new RecordSpan(partition, spanFrom, next, spanBytes, List.copyOf(ranges)));
+      }
+      ranges.clear();
+      spanFrom = next;
+      spanBytes = 0;
+    }
+
+    private void endRange(RecordCursor start, int count) {
+      if (count > 0) {
+        ranges.add(new RecordSpan.BatchRange(start, count));
+        extraBytes += BYTES_PER_RANGE;
+      }
+    }
+  }
+}

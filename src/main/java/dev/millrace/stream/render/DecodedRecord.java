@@ -1,0 +1,48 @@
+package dev.millrace.stream.render;
+
+import dev.millrace.filter.Filter;
+import dev.millrace.filter.FilterInput;
+import dev.millrace.json.RecordJson;
+import dev.millrace.record.Message;
+import org.jspecify.annotations.Nullable;
+
+/** One decoded record. It is parsed and encoded at most once, however many views look at it. */
+public final class DecodedRecord {
+  private final int partition;
+  private final long offset;
+  private final Message message;
+  private final FilterInput subject;
+  private byte @Nullable [] json;
+  private byte @Nullable [] rawJson;
+
+  DecodedRecord(int partition, long offset, Message message) {
+    this.partition = partition;
+    this.offset = offset;
+    this.message = message;
+    subject = new FilterInput(partition, offset, message);
+  }
+
+  public long offset() {
+    return offset;
+  }
+
+  public Message message() {
+    return message;
+  }
+
+  boolean matches(View view) {
+    Filter filter = view.filter();
+    return filter == null || filter.test(subject) == Filter.Result.MATCH;
+  }
+
+  synchronized byte[] json(boolean raw) {
+    byte[] cached = raw ? rawJson : json;
+    byte[] encoded = cached != null ? cached : RecordJson.write(partition, offset, message, raw);
+    if (raw) {
+      rawJson = encoded;
+    } else {
+      json = encoded;
+    }
+    return encoded;
+  }
+}

@@ -1,0 +1,46 @@
+package dev.millrace.stream.render;
+
+import dev.millrace.model.PartitionId;
+import dev.millrace.record.RecordCursor;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+
+/**
+ * The unit of a reader's work: a few stored records, all that a partition has from one offset up to
+ * another. It never changes, and any thread may open it.
+ */
+public record RecordSpan(
+    PartitionId partition, long from, long next, int bytes, List<BatchRange> ranges) {
+  /** So many records of one batch, from where the cursor stands. */
+  record BatchRange(RecordCursor position, int count) {}
+
+  /** Says only that the partition has been read up to the offset. */
+  public static RecordSpan emptyAt(PartitionId partition, long offset) {
+    return new RecordSpan(partition, offset, offset, 0, List.of());
+  }
+
+  /** The offset of the first record that passes, or {@link #next}. It copies nothing. */
+  public long find(Predicate<RecordCursor> predicate) {
+    for (BatchRange range : ranges) {
+      RecordCursor cursor = range.position().fork();
+      for (int i = 0; i < range.count() && cursor.next(); i++) {
+        if (predicate.test(cursor)) {
+          return cursor.offset();
+        }
+      }
+    }
+    return next;
+  }
+
+  public List<DecodedRecord> decode() {
+    List<DecodedRecord> entries = new ArrayList<>();
+    for (BatchRange range : ranges) {
+      RecordCursor cursor = range.position().fork();
+      for (int i = 0; i < range.count() && cursor.next(); i++) {
+        entries.add(new DecodedRecord(partition.index(), cursor.offset(), cursor.message()));
+      }
+    }
+    return entries;
+  }
+}

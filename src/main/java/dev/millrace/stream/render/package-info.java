@@ -1,0 +1,5 @@
+/** PLACEHOLDER. */
+@NullMarked
+package dev.millrace.stream.render;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,169 @@
+package dev.millrace.stream.seek;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.broker.rpc.Retries;
+import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.access.Operation;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.Principal;
+import dev.millrace.partition.api.OffsetBounds;
+import dev.millrace.partition.api.PartitionRequest;
+import dev.millrace.partition.api.PartitionRequest.LeaderStatus;
+import dev.millrace.partition.api.PartitionRequest.ListOffset;
+import dev.millrace.partition.api.PartitionRequest.OffsetKind;
+import dev.millrace.partition.api.PartitionRequest.OffsetResult;
+import dev.millrace.security.Resource;
+import dev.millrace.stream.catchup.CatchUpReader;
+import dev.millrace.stream.catchup.PartitionVersion;
+import io.vertx.core.Future;
+import java.util.Collection;
+import java.util.List;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.stream.IntStream;
+
+/** Turns a {@link StartPosition} into offsets. */
+public final class OffsetResolver {
+  private final Broker broker;
+  private final CatchUpReader catchUp;
+  private final OffsetLookupCoalescer coalescer = new OffsetLookupCoalescer();
+
+  public OffsetResolver(Broker broker, CatchUpReader catchUp) {
+    this.catchUp = catchUp;
+    this.broker = broker;
+  }
+
+  /** A search by time or count may read records, so only one user's readers can share it. */
+  public Future<SharedStartOffsets> resolveShared(
+      Principal principal, Topic topic, StartPosition from) {
+    boolean isSameForAllUsers =
+        !(from instanceof StartPosition.Time || from instanceof StartPosition.Last)
+            && broker
+                .authorizer()
+                .isAllowed(principal, Operation.DESCRIBE, Resource.topic(topic.name()));
+    Principal requester = isSameForAllUsers ? Principal.NODE : principal;
+    int partitions = topic.partitions().size();
+    return coalescer.submit(
+        requester,
+        topic.id(),
+        partitions,
+        from,
+        () ->
+            resolve(requester, topic, IntStream.range(0, partitions).boxed().toList(), from)
+                .map(SharedStartOffsets::new));
+  }
+
+  /** A leader that was replaced without its knowledge reports an end that others have read past. */
+  public Future<StartOffsets> resolve(
+      Principal principal, Topic topic, Collection<Integer> partitions, StartPosition from) {
+    return resolveOnce(principal, topic, partitions, from)
+        .recover(
+            failure ->
+                failure instanceof BrokerException refusal
+                        && refusal.code() == ErrorCode.OFFSET_OUT_OF_RANGE
+                    ? broker
+                        .topics()
+                        .catchUp()
+                        .compose(unused -> resolveOnce(principal, topic, partitions, from))
+                    : Future.failedFuture(failure));
+  }
+
+  private Future<StartOffsets> resolveOnce(
+      Principal principal, Topic topic, Collection<Integer> partitions, StartPosition from) {
+    var start =
+        new StartOffsets(new TreeMap<>(), new TreeMap<>(), from instanceof StartPosition.Snapshot);
+    StartPosition position =
+        from instanceof StartPosition.Snapshot snapshot ? snapshot.since() : from;
+    return Future.succeededFuture()
+        .compose(
+            unused -> {
+              if (position instanceof StartPosition.Offsets given) {
+                requireSameTopic(topic, given);
+              }
+              List<Future<?>> lookups =
+                  partitions.stream()
+                      .<Future<?>>map(
+                          index ->
+                              resolve(
+                                  principal, new PartitionId(topic.id(), index), position, start))
+                      .toList();
+              return Future.all(lookups).map(start);
+            });
+  }
+
+  private Future<Long> resolve(
+      Principal principal, PartitionId partition, StartPosition from, StartOffsets start) {
+    return Retries.retry(
+            broker.loop(),
+            () ->
+                broker
+                    .reads()
+                    .status(principal, partition)
+                    .onSuccess(
+                        status ->
+                            start.ends().put(partition.index(), status.bounds().lastStableOffset()))
+                    .compose(status -> offsetIn(principal, partition, status, from)))
+        .andThen(
+            found -> {
+              if (found.succeeded()) {
+                start.offsets().put(partition.index(), found.result());
+              }
+            });
+  }
+
+  private Future<Long> offsetIn(
+      Principal principal, PartitionId partition, LeaderStatus status, StartPosition from) {
+    OffsetBounds bounds = status.bounds();
+    long end = bounds.lastStableOffset();
+    var seeker =
+        new RecordSeeker(catchUp, principal, new PartitionVersion(partition, status.logVersion()));
+    if (from instanceof StartPosition.Time time) {
+      var request =
+          new ListOffset(
+              partition, PartitionRequest.ANY_EPOCH, OffsetKind.TIMESTAMP, time.epochMs(), true);
+      return broker
+          .reads()
+          .findOffset(principal, request)
+          .map(found -> found instanceof OffsetResult.Found at ? Math.min(at.offset(), end) : end)
+          .compose(
+              offset ->
+                  offset >= status.gaplessFrom()
+                      ? Future.succeededFuture(offset)
+                      : seeker.first(offset, end, record -> record.timestamp() >= time.epochMs()));
+    }
+    long offset = from instanceof StartPosition.Latest ? end : bounds.logStartOffset();
+    if (from instanceof StartPosition.Last last) {
+      offset = Math.max(offset, end - last.count());
+      if (offset < Math.min(end, status.gaplessFrom())) {
+        return seeker.last(last.count(), bounds.logStartOffset(), end);
+      }
+    } else if (from instanceof StartPosition.Offsets given) {
+      offset = given.offsets().getOrDefault(partition.index(), offset);
+    }
+    if (offset > bounds.highWatermark()) {
+      throw new BrokerException(
+          ErrorCode.OFFSET_OUT_OF_RANGE,
+          "Offset %d is past the end of partition %d, which is %d"
+              .formatted(offset, partition.index(), bounds.highWatermark()));
+    }
+    return Future.succeededFuture(offset);
+  }
+
+  private static void requireSameTopic(Topic topic, StartPosition.Offsets given) {
+    UUID topicId = given.topicId();
+    if (topicId != null && !topicId.equals(topic.id())) {
+      throw new BrokerException(
+          ErrorCode.UNKNOWN_TOPIC_ID,
+          "These offsets are not of the topic that is now named %s: it was deleted and made anew"
+              .formatted(topic.name()));
+    }
+    for (int partition : given.offsets().keySet()) {
+      if (!topic.has(partition)) {
+        throw new BrokerException(
+            ErrorCode.INVALID_REQUEST, "Topic " + topic.name() + " has no partition " + partition);
+      }
+    }
+  }
+}

@@ -1,0 +1,30 @@
+package dev.millrace.stream.seek;
+
+/**
+ * The {@link StartOffsets} of a whole topic in 16 bytes a partition, since a member of a group
+ * keeps it for whatever partitions it is given later. A partition that is newer than this is read
+ * whole.
+ */
+public final class PackedStartOffsets {
+  private final long[] offsets;
+  private final long[] ends;
+  private final boolean snapshot;
+
+  PackedStartOffsets(StartOffsets start) {
+    offsets = start.offsets().values().stream().mapToLong(Long::longValue).toArray();
+    ends = start.ends().values().stream().mapToLong(Long::longValue).toArray();
+    snapshot = start.snapshot();
+  }
+
+  public long offsetOf(int partition) {
+    return partition < offsets.length ? offsets[partition] : 0;
+  }
+
+  public long endOf(int partition) {
+    return partition < ends.length ? ends[partition] : 0;
+  }
+
+  public boolean snapshot() {
+    return snapshot;
+  }
+}

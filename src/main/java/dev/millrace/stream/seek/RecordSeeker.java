@@ -1,0 +1,67 @@
+package dev.millrace.stream.seek;
+
+import dev.millrace.model.Principal;
+import dev.millrace.record.RecordCursor;
+import dev.millrace.stream.catchup.CatchUpReader;
+import dev.millrace.stream.catchup.PartitionVersion;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
+
+/**
+ * Finds places in a partition by the records that a reader would be shown. Offsets do not tell
+ * where markers, aborted records and compaction have taken some of them.
+ */
+record RecordSeeker(CatchUpReader catchUp, Principal principal, PartitionVersion version) {
+  private static final long MIN_WINDOW = 64;
+
+  /** Where the last {@code count} records before {@code end} begin. */
+  Future<Long> last(long count, long start, long end) {
+    return last(count, start, end, Math.max(count, MIN_WINDOW));
+  }
+
+  /** The offset of the first record in the range that passes, which is tried on a worker. */
+  Future<Long> first(long from, long end, Predicate<RecordCursor> predicate) {
+    Promise<Long> found = Promise.promise();
+    first(from, end, predicate, found);
+    return found.future();
+  }
+
+  /** Counts in windows that double, going back. */
+  private Future<Long> last(long count, long start, long end, long window) {
+    if (count >= end - start) {
+      return Future.succeededFuture(start);
+    }
+    long from = Math.max(start, end - window);
+    var seen = new AtomicLong();
+    return first(from, end, record -> seen.incrementAndGet() < 0)
+        .compose(
+            unused ->
+                seen.get() < count
+                    ? last(count - seen.get(), start, from, 2 * window)
+                    : first(from, end, record -> seen.getAndDecrement() <= count));
+  }
+
+  private void first(long from, long end, Predicate<RecordCursor> predicate, Promise<Long> found) {
+    if (from >= end) {
+      found.complete(end);
+      return;
+    }
+    Predicate<RecordCursor> stops =
+        record -> record.offset() >= from && (record.offset() >= end || predicate.test(record));
+    catchUp
+        .readSpan(principal, version, from, span -> new SpanResult(span.find(stops), span.next()))
+        .onFailure(found::fail)
+        .onSuccess(
+            result -> {
+              if (result.stop < result.next || result.next <= from) {
+                found.complete(Math.min(result.stop, end));
+              } else {
+                first(result.next, end, predicate, found);
+              }
+            });
+  }
+
+  private record SpanResult(long stop, long next) {}
+}

@@ -1,0 +1,49 @@
+package dev.millrace.stream.seek;
+
+import dev.millrace.json.JsonWriter;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one look at a whole topic found. Each form of it is made once, however many readers share
+ * the look. Use it on its loop only.
+ */
+public final class SharedStartOffsets {
+  private final StartOffsets start;
+  private byte @Nullable [] offsetsJson;
+  private byte @Nullable [] endsJson;
+  private @Nullable PackedStartOffsets packed;
+
+  SharedStartOffsets(StartOffsets start) {
+    this.start = start;
+  }
+
+  public StartOffsets start() {
+    return start;
+  }
+
+  public void writeOffsets(JsonWriter json) {
+    if (offsetsJson == null) {
+      offsetsJson = encode(start.offsets());
+    }
+    json.name("offsets").encoded(offsetsJson);
+  }
+
+  public void writeEnds(JsonWriter json) {
+    if (endsJson == null) {
+      endsJson = encode(start.ends());
+    }
+    json.name("ends").encoded(endsJson);
+  }
+
+  public PackedStartOffsets packed() {
+    if (packed == null) {
+      packed = new PackedStartOffsets(start);
+    }
+    return packed;
+  }
+
+  private static byte[] encode(Map<Integer, Long> offsets) {
+    return new JsonWriter().offsets(offsets).toBytes();
+  }
+}

@@ -1,0 +1,30 @@
+package dev.millrace.stream.seek;
+
+import java.util.Map;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** Where a reader wants to start. */
+public sealed interface StartPosition {
+  record Latest() implements StartPosition {}
+
+  record Earliest() implements StartPosition {}
+
+  /** The first record at or after the time. */
+  record Time(long epochMs) implements StartPosition {}
+
+  /** So many offsets before each partition's end. */
+  record Last(long count) implements StartPosition {}
+
+  /** A partition that is left out starts at its earliest. */
+  record Offsets(Map<Integer, Long> offsets, @Nullable UUID topicId) implements StartPosition {}
+
+  /**
+   * Each key's newest record unless it is a tombstone, leaving out those before the given offsets.
+   */
+  record Snapshot(Offsets since) implements StartPosition {
+    public static Snapshot whole() {
+      return new Snapshot(new Offsets(Map.of(), null));
+    }
+  }
+}

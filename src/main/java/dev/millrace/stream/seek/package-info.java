@@ -1,0 +1,5 @@
+/** PLACEHOLDER. */
+@NullMarked
+package dev.millrace.stream.seek;
+
+import org.jspecify.annotations.NullMarked;

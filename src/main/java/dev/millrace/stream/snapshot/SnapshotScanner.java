@@ -1,0 +1,199 @@
+package dev.millrace.stream.snapshot;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.broker.rpc.Retries;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.Principal;
+import dev.millrace.stream.SharedStreamState;
+import dev.millrace.stream.catchup.CatchUpReader;
+import dev.millrace.stream.catchup.PartitionVersion;
+import dev.millrace.stream.render.DecodedRecord;
+import dev.millrace.stream.render.RecordSpan;
+import dev.millrace.stream.seek.StartOffsets;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.UUID;
+import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongPredicate;
+
+/**
+ * Finds the offset of each key's newest record. A scan holds a digest of each key, and leaves only
+ * the offsets behind: the records are read a second time, as the reader takes them.
+ */
+public final class SnapshotScanner {
+  /** The offsets to show of one partition, up to where it ended. All after that are shown. */
+  public final class Selection implements LongPredicate {
+    private final long[] offsets;
+    private final long end;
+
+    private Selection(long[] offsets, long end) {
+      this.offsets = offsets;
+      this.end = end;
+    }
+
+    @Override
+    public boolean test(long offset) {
+      return offset >= end || Arrays.binarySearch(offsets, offset) >= 0;
+    }
+
+    /** The first offset to show at or after this one. */
+    public long firstFrom(long offset) {
+      int found = Arrays.binarySearch(offsets, offset);
+      int index = found >= 0 ? found : -found - 1;
+      return index < offsets.length ? offsets[index] : Math.max(end, offset);
+    }
+
+    public boolean isCompleteAt(long offset) {
+      return offset >= end;
+    }
+
+    public void release() {
+      shared.snapshotKeysLeft.addAndGet(offsets.length);
+    }
+  }
+
+  private static final long[] NONE = {};
+
+  private final Broker broker;
+  private final SharedStreamState shared;
+  private final CatchUpReader catchUp;
+
+  public SnapshotScanner(Broker broker, SharedStreamState shared, CatchUpReader catchUp) {
+    this.broker = broker;
+    this.shared = shared;
+    this.catchUp = catchUp;
+  }
+
+  /** The caller releases each selection. The scan stops short once it is no longer wanted. */
+  public Future<Map<Integer, Selection>> select(
+      Principal principal, UUID topicId, StartOffsets start, BooleanSupplier isWanted) {
+    return shared.snapshotTurns.run(
+        broker.loop(), () -> new Scan(principal, topicId, start, isWanted).begin());
+  }
+
+  private final class Scan {
+    private final Principal principal;
+    private final UUID topicId;
+    private final StartOffsets start;
+    private final BooleanSupplier isWanted;
+    private final NewestOffsetMap newest = new NewestOffsetMap();
+
+    Scan(Principal principal, UUID topicId, StartOffsets start, BooleanSupplier isWanted) {
+      this.principal = principal;
+      this.topicId = topicId;
+      this.start = start;
+      this.isWanted = isWanted;
+    }
+
+    Future<Map<Integer, Selection>> begin() {
+      return new Pass(start.ends().keySet(), newest::add)
+          .begin()
+          .compose(
+              unused ->
+                  new Pass(
+                          newest.partitionsWithTombstones().headSet(start.ends().lastKey()),
+                          newest::applyTombstone)
+                      .begin())
+          .compose(unused -> broker.loop().backgroundWorkers().run(this::finish));
+    }
+
+    /** On a worker. */
+    private Map<Integer, Selection> finish() {
+      Map<Integer, long[]> offsets = newest.offsets();
+      if (shared.snapshotKeysLeft.addAndGet(-newest.size()) < 0) {
+        shared.snapshotKeysLeft.addAndGet(newest.size());
+        throw new BrokerException(
+            ErrorCode.REQUEST_TIMED_OUT, "This node is busy with other snapshots; try again");
+      }
+      Map<Integer, Selection> selections = new HashMap<>();
+      start
+          .ends()
+          .forEach(
+              (index, end) ->
+                  selections.put(index, new Selection(offsets.getOrDefault(index, NONE), end)));
+      return selections;
+    }
+
+    /**
+     * Shows some partitions' records to a visitor, on workers. It reads each from its earliest,
+     * wherever the reader starts, because any record may replace one in another partition.
+     */
+    private final class Pass {
+      private final Queue<Integer> partitionsLeft;
+      private final BiConsumer<Integer, DecodedRecord> visitor;
+      private final Promise<Void> done = Promise.promise();
+
+      Pass(Collection<Integer> partitions, BiConsumer<Integer, DecodedRecord> visitor) {
+        partitionsLeft = new ArrayDeque<>(partitions);
+        this.visitor = visitor;
+      }
+
+      Future<Void> begin() {
+        nextPartition();
+        return done.future();
+      }
+
+      private void nextPartition() {
+        Integer index = partitionsLeft.poll();
+        if (index == null || !isWanted.getAsBoolean()) {
+          done.complete();
+          return;
+        }
+        var partition = new PartitionId(topicId, index);
+        long end = Objects.requireNonNull(start.ends().get(index));
+        scanFromStart(partition, end);
+      }
+
+      private void scanFromStart(PartitionId partition, long end) {
+        Retries.retry(broker.loop(), () -> broker.reads().status(principal, partition))
+            .onFailure(done::fail)
+            .onSuccess(
+                status ->
+                    scan(
+                        new PartitionVersion(partition, status.logVersion()),
+                        status.bounds().logStartOffset(),
+                        end));
+      }
+
+      private void scan(PartitionVersion version, long offset, long end) {
+        if (offset >= end || !isWanted.getAsBoolean()) {
+          broker.loop().endOfTurn(this::nextPartition);
+          return;
+        }
+        Retries.retry(
+                broker.loop(),
+                () ->
+                    catchUp.readSpan(principal, version, offset, span -> visit(span, offset, end)))
+            .onSuccess(next -> scan(version, next, end))
+            .onFailure(
+                failure -> {
+                  if (Retries.isOffsetOutOfRange(failure)) {
+                    scanFromStart(version.partition(), end);
+                  } else {
+                    done.fail(failure);
+                  }
+                });
+      }
+
+      /** On a worker. Returns where to go on. */
+      private long visit(RecordSpan span, long from, long end) {
+        for (DecodedRecord record : span.decode()) {
+          if (record.offset() >= from && record.offset() < end) {
+            visitor.accept(span.partition().index(), record);
+          }
+        }
+        return span.next();
+      }
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** PLACEHOLDER. */
+@NullMarked
+package dev.millrace.stream.snapshot;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,81 @@
+package dev.millrace.tls;
+
+import java.net.Socket;
+import java.security.Principal;
+import java.security.PrivateKey;
+import java.security.cert.X509Certificate;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLEngine;
+import javax.net.ssl.X509ExtendedKeyManager;
+import org.jspecify.annotations.Nullable;
+
+/** Shows each new connection the credential that the files hold just now. */
+final class ReloadingKeyManager extends X509ExtendedKeyManager {
+  private final Reloadable<CertifiedKey> files;
+
+  /** A handshake asks for the key and the chain apart, and a renewal may come between the two. */
+  private final Map<String, CertifiedKey> recent = new LinkedHashMap<>();
+
+  ReloadingKeyManager(Reloadable<CertifiedKey> files) {
+    this.files = files;
+  }
+
+  @Override
+  public @Nullable String chooseEngineServerAlias(
+      String keyType, Principal[] issuers, SSLEngine engine) {
+    return choose(keyType);
+  }
+
+  @Override
+  public @Nullable String chooseEngineClientAlias(
+      String[] keyTypes, Principal[] issuers, SSLEngine engine) {
+    return choose(keyTypes);
+  }
+
+  @Override
+  public @Nullable String chooseServerAlias(String keyType, Principal[] issuers, Socket socket) {
+    return choose(keyType);
+  }
+
+  @Override
+  public @Nullable String chooseClientAlias(String[] keyTypes, Principal[] issuers, Socket socket) {
+    return choose(keyTypes);
+  }
+
+  @Override
+  public String[] getServerAliases(String keyType, Principal[] issuers) {
+    return Stream.ofNullable(choose(keyType)).toArray(String[]::new);
+  }
+
+  @Override
+  public String[] getClientAliases(String keyType, Principal[] issuers) {
+    return getServerAliases(keyType, issuers);
+  }
+
+  @Override
+  public synchronized X509Certificate @Nullable [] getCertificateChain(String alias) {
+    CertifiedKey named = recent.get(alias);
+    return named == null ? null : named.chain().toArray(X509Certificate[]::new);
+  }
+
+  @Override
+  public synchronized @Nullable PrivateKey getPrivateKey(String alias) {
+    CertifiedKey named = recent.get(alias);
+    return named == null ? null : named.key();
+  }
+
+  private synchronized @Nullable String choose(String... keyTypes) {
+    CertifiedKey current = files.current();
+    if (!Arrays.asList(keyTypes).contains(current.key().getAlgorithm())) {
+      return null;
+    }
+    String alias = Integer.toString(current.chain().hashCode());
+    if (recent.put(alias, current) == null && recent.size() > 2) {
+      recent.remove(recent.keySet().iterator().next());
+    }
+    return alias;
+  }
+}

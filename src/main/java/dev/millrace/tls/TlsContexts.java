@@ -1,0 +1,123 @@
+package dev.millrace.tls;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.millrace.config.Config;
+import dev.millrace.config.Setting;
+import dev.millrace.config.Settings;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.nio.file.Path;
+import java.security.cert.CertificateException;
+import java.security.cert.X509Certificate;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Function;
+
+/** A node's certificates. With none set, it loads nothing and starts no thread. */
+public final class TlsContexts implements AutoCloseable {
+  private static final long RELOAD_INTERVAL_MS = 1000;
+
+  private final List<Reloadable<?>> reloadables = new ArrayList<>();
+
+  /**
+   * Looks at the files and does the arithmetic of handshakes, one of which waits for each
+   * connection at most. Nodes have a thread of their own, so that no flood delays a heartbeat.
+   */
+  private final ScheduledExecutorService clientThreads =
+      threads("millrace-tls", Runtime.getRuntime().availableProcessors() / 2);
+
+  private final ScheduledExecutorService clusterThread = threads("millrace-node-tls", 1);
+  private final ChannelEncryption forClients;
+  private final Optional<ClusterTls> forCluster;
+
+  /** Blocks, and throws a {@link StartupException} that names the setting if a file is wrong. */
+  public TlsContexts(Config config) {
+    Optional<Reloadable<CertifiedKey>> own =
+        certifiedKey(config, Settings.TLS_CERT, Settings.TLS_KEY);
+    forClients =
+        own.map(files -> ChannelEncryption.of(new ReloadingKeyManager(files), null, clientThreads))
+            .orElse(ChannelEncryption.NONE);
+    forCluster =
+        file(config, Settings.CLUSTER_TLS_CA)
+            .map(
+                authorities ->
+                    clusterTls(
+                        authorities,
+                        certifiedKey(config, Settings.CLUSTER_TLS_CERT, Settings.CLUSTER_TLS_KEY)
+                            .or(() -> own)
+                            .orElseThrow()));
+    if (!reloadables.isEmpty()) {
+      var unused =
+          clientThreads.scheduleWithFixedDelay(
+              () -> reloadables.forEach(Reloadable::reload),
+              RELOAD_INTERVAL_MS,
+              RELOAD_INTERVAL_MS,
+              MILLISECONDS);
+    }
+  }
+
+  public ChannelEncryption forClients(boolean enabled) {
+    return enabled ? forClients : ChannelEncryption.NONE;
+  }
+
+  public Optional<ClusterTls> forCluster() {
+    return forCluster;
+  }
+
+  @Override
+  public void close() {
+    clientThreads.shutdown();
+    clusterThread.shutdown();
+  }
+
+  private ClusterTls clusterTls(PemFile authorities, Reloadable<CertifiedKey> own) {
+    var trust =
+        new ClusterTrustManager(
+            watch(
+                List.of(authorities),
+                texts ->
+                    ClusterTrustManager.trusting(authorities.parseCertificates(texts.get(0)))));
+    X509Certificate[] chain = own.current().chain().toArray(X509Certificate[]::new);
+    try {
+      trust.checkClientTrusted(chain, "UNKNOWN");
+      trust.checkServerTrusted(chain, "UNKNOWN");
+    } catch (CertificateException e) {
+      throw authorities.invalid(
+          "does not vouch for this node's certificate as both a server's and a client's: "
+              + e.getMessage());
+    }
+    var keys = new ReloadingKeyManager(own);
+    return new ClusterTls(
+        ChannelEncryption.of(keys, trust, clusterThread), keys, trust, own.current().pem());
+  }
+
+  private Optional<Reloadable<CertifiedKey>> certifiedKey(
+      Config config, Setting<Optional<Path>> certSetting, Setting<Optional<Path>> keySetting) {
+    return file(config, certSetting)
+        .map(
+            cert -> {
+              PemFile key = file(config, keySetting).orElseThrow();
+              return watch(
+                  List.of(cert, key),
+                  texts -> CertifiedKey.of(cert, texts.get(0), key, texts.get(1)));
+            });
+  }
+
+  private <T> Reloadable<T> watch(List<PemFile> files, Function<List<String>, T> maker) {
+    var value = new Reloadable<>(files, maker);
+    reloadables.add(value);
+    return value;
+  }
+
+  private static Optional<PemFile> file(Config config, Setting<Optional<Path>> setting) {
+    return config.get(setting).map(path -> new PemFile(setting.key(), path));
+  }
+
+  private static ScheduledExecutorService threads(String name, int count) {
+    return Executors.newScheduledThreadPool(
+        Math.max(1, count), new DefaultThreadFactory(name, true));
+  }
+}

@@ -1,0 +1,115 @@
+package dev.millrace.transaction;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.bus.Clock;
+import dev.millrace.coordinator.CoordinatorShard;
+import dev.millrace.coordinator.MemoryQuota;
+import dev.millrace.coordinator.Responder;
+import dev.millrace.coordinator.TimerQueue;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.transaction.api.ProducerIdAndEpoch;
+import dev.millrace.transaction.api.TransactionRequest;
+import dev.millrace.transaction.api.TransactionRequest.AddToTxn;
+import dev.millrace.transaction.api.TransactionRequest.AddToTxnResult;
+import dev.millrace.transaction.api.TransactionRequest.DescribeTransaction;
+import dev.millrace.transaction.api.TransactionRequest.EndTxn;
+import dev.millrace.transaction.api.TransactionRequest.InitProducerId;
+import dev.millrace.transaction.api.TransactionSummary;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * The transactional ids of one partition of the coordinator's log. A call that throws a {@link
+ * BrokerException} has stored nothing.
+ */
+final class TransactionCoordinator implements CoordinatorShard<TransactionLogRecord> {
+  private final TransactionContext context;
+  private final Map<String, TransactionStateMachine> transactions = new TreeMap<>();
+
+  TransactionCoordinator(
+      TransactionLimits limits, Clock clock, MemoryQuota quota, TransactionEffects effects) {
+    context = new TransactionContext(limits, clock, new TimerQueue(clock), quota, effects);
+  }
+
+  /** Each id comes once, with its last standing. */
+  @Override
+  public void replay(TransactionLogRecord entry) {
+    add(entry.transactionalId(), requireNonNull(entry.metadata()));
+  }
+
+  @Override
+  public void onLoaded() {
+    transactions.values().forEach(TransactionStateMachine::resume);
+  }
+
+  @Override
+  public void tick() {
+    context.timers().runDue();
+  }
+
+  @Override
+  public long nextDueMs() {
+    return context.timers().nextDueMs();
+  }
+
+  void initProducerId(InitProducerId request, Responder<ProducerIdAndEpoch> reply) {
+    String name = request.transactionalId();
+    TransactionLimits.checkId(name);
+    context.limits().checkTimeout(request.timeoutMs());
+    TransactionStateMachine known = transactions.get(name);
+    if (known != null) {
+      known.init(request, reply);
+      return;
+    }
+    // A producer whose id has expired starts afresh, whatever epoch it names.
+    ProducerIdAndEpoch producer = TransactionMetadata.newProducer(request.spareProducerId());
+    var first =
+        TransactionMetadata.empty(
+            producer, request.current(), request.timeoutMs(), context.clock().wallMs());
+    context.quota().require(first.bytes(name), ErrorCode.POLICY_VIOLATION);
+    add(name, first).store(first);
+    reply.respond(producer);
+  }
+
+  AddToTxnResult addToTxn(AddToTxn request) {
+    return require(request, ErrorCode.INVALID_PRODUCER_ID_MAPPING).addToTxn(request);
+  }
+
+  void endTxn(EndTxn request, Responder<ProducerIdAndEpoch> reply) {
+    require(request, ErrorCode.INVALID_PRODUCER_ID_MAPPING).end(request, reply);
+  }
+
+  /** Every part has the decision's marker. */
+  void onMarkersWritten(TransactionDecision decision) {
+    requireNonNull(transactions.get(decision.transactionalId())).complete();
+  }
+
+  TransactionSummary describe(DescribeTransaction request) {
+    return require(request, ErrorCode.TRANSACTIONAL_ID_NOT_FOUND).summary();
+  }
+
+  List<TransactionSummary> list() {
+    return transactions.values().stream().map(TransactionStateMachine::summary).toList();
+  }
+
+  private TransactionStateMachine add(String name, TransactionMetadata metadata) {
+    var id = new TransactionStateMachine(name, metadata, context, () -> transactions.remove(name));
+    transactions.put(name, id);
+    return id;
+  }
+
+  private TransactionStateMachine require(TransactionRequest<?> request, ErrorCode ifUnknown) {
+    TransactionLimits.checkId(request.transactionalId());
+    TransactionStateMachine id = transactions.get(request.transactionalId());
+    if (id == null) {
+      throw new BrokerException(
+          ifUnknown,
+          "The transactional id '%s' is unknown, or has expired"
+              .formatted(request.transactionalId()));
+    }
+    return id;
+  }
+}

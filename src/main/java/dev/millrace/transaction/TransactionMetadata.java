@@ -1,0 +1,112 @@
+package dev.millrace.transaction;
+
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.transaction.api.ProducerIdAndEpoch;
+import dev.millrace.transaction.api.TransactionParticipants;
+import dev.millrace.transaction.api.TransactionPhase;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that is stored of a transactional id, and the steps from one standing to the next. Times are
+ * by the wall clock.
+ *
+ * @param previous the same producer's epoch before this one, while it may not have heard of this
+ *     one
+ * @param position in the log: where the transaction was opened or, once it is, decided
+ */
+record TransactionMetadata(
+    ProducerIdAndEpoch producer,
+    @Nullable ProducerIdAndEpoch previous,
+    int timeoutMs,
+    TransactionPhase phase,
+    long startedMs,
+    long updatedMs,
+    long position,
+    TransactionParticipants participants) {
+  private static final long NEVER = -1;
+
+  static TransactionMetadata empty(
+      ProducerIdAndEpoch producer,
+      @Nullable ProducerIdAndEpoch previous,
+      int timeoutMs,
+      long nowMs) {
+    return new TransactionMetadata(
+        producer,
+        previous,
+        timeoutMs,
+        TransactionPhase.EMPTY,
+        NEVER,
+        nowMs,
+        0,
+        TransactionParticipants.NONE);
+  }
+
+  boolean isHeldBy(ProducerIdAndEpoch claimant) {
+    return claimant.equals(producer) && !producer.isEpochExhausted();
+  }
+
+  TransactionMetadata withParticipants(TransactionParticipants more, long at, long nowMs) {
+    return phase == TransactionPhase.ONGOING
+        ? new TransactionMetadata(
+            producer, null, timeoutMs, phase, startedMs, nowMs, position, participants.with(more))
+        : new TransactionMetadata(
+            producer, null, timeoutMs, TransactionPhase.ONGOING, nowMs, nowMs, at, more);
+  }
+
+  TransactionMetadata prepared(boolean commits, long at, long nowMs) {
+    TransactionPhase next =
+        commits ? TransactionPhase.PREPARE_COMMIT : TransactionPhase.PREPARE_ABORT;
+    long sinceMs = phase == TransactionPhase.ONGOING ? startedMs : nowMs;
+    return new TransactionMetadata(
+        producer, null, timeoutMs, next, sinceMs, nowMs, at, participants);
+  }
+
+  /** With the next epoch. If {@code keepsPrevious}, the holder can still ask what that is. */
+  TransactionMetadata withBumpedEpoch(boolean keepsPrevious) {
+    return heldBy(producer.nextEpoch(), keepsPrevious ? producer : null);
+  }
+
+  /** With another producer id, if this one has no epoch left. */
+  TransactionMetadata withNewIdIfExhausted(long spareProducerId) {
+    return producer.isEpochExhausted() ? heldBy(newProducer(spareProducerId), previous) : this;
+  }
+
+  TransactionMetadata completed(long nowMs) {
+    TransactionPhase next =
+        phase.commits() ? TransactionPhase.COMPLETE_COMMIT : TransactionPhase.COMPLETE_ABORT;
+    return new TransactionMetadata(
+        producer,
+        previous,
+        timeoutMs,
+        next,
+        startedMs,
+        nowMs,
+        position,
+        TransactionParticipants.NONE);
+  }
+
+  /** Whom a decided transaction's markers name: the id that wrote it, even if that is replaced. */
+  ProducerIdAndEpoch markerProducer() {
+    return previous != null && previous.id() != producer.id() ? previous.nextEpoch() : producer;
+  }
+
+  /** About how much memory it takes, with what keeps it. */
+  long bytes(String transactionalId) {
+    long groupBytes = participants.groups().stream().mapToLong(id -> 96 + id.length()).sum();
+    return 512 + transactionalId.length() + 96L * participants.partitions().size() + groupBytes;
+  }
+
+  static ProducerIdAndEpoch newProducer(long spareProducerId) {
+    if (spareProducerId < 0) {
+      throw new BrokerException(
+          ErrorCode.INVALID_REQUEST, "A new producer id is due, and none was given");
+    }
+    return new ProducerIdAndEpoch(spareProducerId, (short) 0);
+  }
+
+  private TransactionMetadata heldBy(ProducerIdAndEpoch next, @Nullable ProducerIdAndEpoch before) {
+    return new TransactionMetadata(
+        next, before, timeoutMs, phase, startedMs, updatedMs, position, participants);
+  }
+}

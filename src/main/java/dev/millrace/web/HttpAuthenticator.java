@@ -1,0 +1,71 @@
+package dev.millrace.web;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.security.Authentication;
+import dev.millrace.web.common.WebError;
+import dev.millrace.web.rest.JsonResponses;
+import dev.millrace.web.rest.SessionRoutes;
+import io.vertx.core.Future;
+import io.vertx.core.http.Cookie;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.ext.web.RoutingContext;
+
+/** Finds out who makes a request, before any of its body is read. */
+record HttpAuthenticator(Broker broker) {
+  private static final String GRANT = "grant";
+  private static final String BEARER = "Bearer ";
+
+  /** Whom a route lets in. What they may then do is for the broker to say. */
+  enum Requirement {
+    /** It shows nothing that needs hiding, so no token is looked at. */
+    NONE,
+    /** It can be used to authenticate, which a cookie that has run out must not prevent. */
+    OPTIONAL,
+    REQUIRED
+  }
+
+  /** Throws if it has run out: a client can delay its body, or the answers before, for minutes. */
+  Authentication grantOf(RoutingContext context, Requirement requirement) {
+    Authentication grant = context.get(GRANT, Authentication.NONE);
+    if (requirement == Requirement.REQUIRED && grant.expiresMs() <= broker.loop().nowMs()) {
+      throw WebError.unauthorized("The token has expired");
+    }
+    return grant;
+  }
+
+  void authenticate(RoutingContext context, Requirement requirement) {
+    if (requirement == Requirement.NONE || !broker.authorizer().isEnabled()) {
+      context.next();
+      return;
+    }
+    HttpServerRequest request = context.request().pause();
+    identify(request, requirement)
+        .onComplete(
+            (grant, failure) -> {
+              request.resume();
+              if (failure == null) {
+                context.put(GRANT, grant).next();
+              } else {
+                JsonResponses.sendError(context.response(), WebError.of(failure));
+              }
+            });
+  }
+
+  private Future<Authentication> identify(HttpServerRequest request, Requirement requirement) {
+    String host = request.remoteAddress().hostAddress();
+    String header = request.getHeader(HttpHeaders.AUTHORIZATION);
+    if (header != null && header.regionMatches(true, 0, BEARER, 0, BEARER.length())) {
+      return broker.logins().authenticate(header.substring(BEARER.length()).strip(), host);
+    }
+    Cookie cookie = request.getCookie(SessionRoutes.COOKIE);
+    Future<Authentication> found =
+        cookie == null
+            ? Future.failedFuture(
+                WebError.unauthorized(
+                    "This server needs a token, as Authorization: Bearer or in the cookie "
+                        + SessionRoutes.COOKIE))
+            : broker.logins().authenticate(cookie.getValue(), host);
+    return requirement == Requirement.REQUIRED ? found : found.otherwise(Authentication.NONE);
+  }
+}

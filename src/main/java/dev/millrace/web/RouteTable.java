@@ -1,0 +1,176 @@
+package dev.millrace.web;
+
+import static io.vertx.core.http.HttpMethod.DELETE;
+import static io.vertx.core.http.HttpMethod.GET;
+import static io.vertx.core.http.HttpMethod.PATCH;
+import static io.vertx.core.http.HttpMethod.POST;
+import static io.vertx.core.http.HttpMethod.PUT;
+
+import dev.millrace.broker.pipe.PipeRequest.Action;
+import dev.millrace.config.Config;
+import dev.millrace.web.common.WebBackend;
+import dev.millrace.web.common.WebError;
+import dev.millrace.web.rest.ClusterRoutes;
+import dev.millrace.web.rest.GroupAdminRoutes;
+import dev.millrace.web.rest.GroupRoutes;
+import dev.millrace.web.rest.HttpCall;
+import dev.millrace.web.rest.JsonResponses;
+import dev.millrace.web.rest.PipeRoutes;
+import dev.millrace.web.rest.RecordRoutes;
+import dev.millrace.web.rest.SessionRoutes;
+import dev.millrace.web.rest.TopicRoutes;
+import dev.millrace.web.socket.WebSocketServer;
+import io.vertx.core.Context;
+import io.vertx.core.Future;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.BooleanSupplier;
+
+/** Every route, and what serves them on one loop. {@code openapi.json} describes the same list. */
+final class RouteTable {
+  /** A refusal that {@code action} throws, or fails with, becomes the response. */
+  record Route(HttpMethod method, String path, BiFunction<RouteTable, HttpCall, Future<?>> action) {
+    HttpAuthenticator.Requirement authentication() {
+      if (path.equals("/v1/ws") || path.equals(SESSION)) {
+        return HttpAuthenticator.Requirement.OPTIONAL;
+      }
+      return path.startsWith("/v1/") || path.equals("/metrics")
+          ? HttpAuthenticator.Requirement.REQUIRED
+          : HttpAuthenticator.Requirement.NONE;
+    }
+
+    boolean isStreaming() {
+      return path.endsWith("/ws") || path.endsWith("/events");
+    }
+  }
+
+  static final String SESSION = "/v1/session";
+
+  private static final String NOT_RESTARTABLE =
+      "The node is not ready, or stopping it now would cost the majority or a min.insync.replicas";
+
+  static final List<Route> ALL =
+      List.of(
+          new Route(GET, "/health/live", (table, call) -> healthy(call)),
+          new Route(
+              GET,
+              "/health/ready",
+              (table, call) ->
+                  health(call, table.probes.ready(), "The node is starting or stopping")),
+          new Route(
+              GET,
+              "/health/restartable",
+              (table, call) -> health(call, table.probes.restartable(), NOT_RESTARTABLE)),
+          new Route(GET, "/metrics", RouteTable::metrics),
+          new Route(GET, "/v1/ws", RouteTable::upgrade),
+          new Route(GET, SESSION, (table, call) -> table.sessions.describe(call)),
+          new Route(POST, SESSION, (table, call) -> table.sessions.logIn(call)),
+          new Route(DELETE, SESSION, (table, call) -> table.sessions.logOut(call)),
+          new Route(GET, "/v1/topics", (table, call) -> table.topics.list(call)),
+          new Route(POST, "/v1/topics", (table, call) -> table.topics.create(call)),
+          new Route(GET, "/v1/topics/:topic", (table, call) -> table.topics.describe(call)),
+          new Route(PATCH, "/v1/topics/:topic", (table, call) -> table.topics.change(call)),
+          new Route(DELETE, "/v1/topics/:topic", (table, call) -> table.topics.delete(call)),
+          new Route(GET, "/v1/topics/:topic/records", (table, call) -> table.records.page(call)),
+          new Route(
+              POST, "/v1/topics/:topic/records", (table, call) -> table.records.produce(call)),
+          new Route(GET, "/v1/topics/:topic/events", (table, call) -> table.records.events(call)),
+          new Route(GET, "/v1/groups", (table, call) -> table.groups.list(call)),
+          new Route(GET, "/v1/groups/:group", (table, call) -> table.groups.describe(call)),
+          new Route(DELETE, "/v1/groups/:group", (table, call) -> table.groupAdmin.delete(call)),
+          new Route(
+              POST, "/v1/groups/:group/offsets", (table, call) -> table.groupAdmin.reset(call)),
+          new Route(GET, "/v1/pipes", (table, call) -> table.pipes.list(call)),
+          new Route(POST, "/v1/pipes", (table, call) -> table.pipes.create(call)),
+          new Route(GET, "/v1/pipes/:pipe", (table, call) -> table.pipes.describe(call)),
+          new Route(PUT, "/v1/pipes/:pipe", (table, call) -> table.pipes.replace(call)),
+          new Route(DELETE, "/v1/pipes/:pipe", (table, call) -> table.pipes.delete(call)),
+          new Route(
+              POST,
+              "/v1/pipes/:pipe/pause",
+              (table, call) -> table.pipes.steer(call, Action.PAUSE)),
+          new Route(
+              POST,
+              "/v1/pipes/:pipe/resume",
+              (table, call) -> table.pipes.steer(call, Action.RESUME)),
+          new Route(
+              POST,
+              "/v1/pipes/:pipe/resend",
+              (table, call) -> table.pipes.steer(call, Action.RESEND)),
+          new Route(GET, "/v1/cluster", (table, call) -> table.cluster.describe(call)),
+          new Route(
+              GET, "/console/:folder/:file", (table, call) -> table.assets.serveConsole(call)),
+          file("/", "index.html"),
+          file("/quakes.html", "quakes.html"),
+          new Route(
+              GET, "/millrace.js", (table, call) -> table.assets.serveBundle(call, "millrace.js")),
+          file("/millrace.d.ts", "millrace.d.ts"),
+          file("/openapi.json", "openapi.json"));
+
+  private final WebBackend backend;
+  private final WebVerticle.NodeProbes probes;
+  private final WebSocketServer sockets;
+  private final SessionRoutes sessions;
+  private final TopicRoutes topics;
+  private final RecordRoutes records;
+  private final GroupRoutes groups;
+  private final PipeRoutes pipes;
+  private final ClusterRoutes cluster;
+  private final GroupAdminRoutes groupAdmin;
+  private final StaticAssets assets;
+
+  RouteTable(Context context, WebBackend backend, WebVerticle.NodeProbes probes, Config config) {
+    this.backend = backend;
+    this.probes = probes;
+    sockets = new WebSocketServer(context, backend);
+    sessions = new SessionRoutes(backend, config.httpUsesTls());
+    topics = new TopicRoutes(backend);
+    records = new RecordRoutes(backend);
+    pipes = new PipeRoutes(backend);
+    groups = new GroupRoutes(backend.broker());
+    cluster = new ClusterRoutes(backend.broker());
+    groupAdmin = new GroupAdminRoutes(backend);
+    assets = new StaticAssets(backend.loop().diskWorkers());
+  }
+
+  /** Takes leave of the clients that would never go by themselves. */
+  Future<?> close() {
+    records.close();
+    return sockets.close();
+  }
+
+  private static Route file(String path, String name) {
+    return new Route(GET, path, (table, call) -> table.assets.serve(call, name));
+  }
+
+  private static Future<?> health(HttpCall call, BooleanSupplier isHealthy, String failureMessage) {
+    if (isHealthy.getAsBoolean()) {
+      return healthy(call);
+    }
+    JsonResponses.sendError(call.response(), new WebError(503, "unavailable", failureMessage));
+    return Future.succeededFuture();
+  }
+
+  private static Future<?> healthy(HttpCall call) {
+    JsonResponses.send(call.response(), 200, json -> json.field("status", "ok"));
+    return Future.succeededFuture();
+  }
+
+  private Future<?> metrics(HttpCall call) {
+    return probes
+        .metrics()
+        .apply(backend.broker(), call.principal())
+        .onSuccess(
+            text ->
+                call.response()
+                    .putHeader(HttpHeaders.CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")
+                    .end(text));
+  }
+
+  private Future<?> upgrade(HttpCall call) {
+    sockets.accept(call.request(), call.grant());
+    return Future.succeededFuture();
+  }
+}

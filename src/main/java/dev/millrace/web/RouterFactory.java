@@ -1,0 +1,130 @@
+package dev.millrace.web;
+
+import dev.millrace.json.JsonValue;
+import dev.millrace.web.RouteTable.Route;
+import dev.millrace.web.common.WebError;
+import dev.millrace.web.common.WebLimits;
+import dev.millrace.web.net.WebChannel;
+import dev.millrace.web.rest.HttpCall;
+import dev.millrace.web.rest.JsonResponses;
+import dev.millrace.web.rest.SessionRoutes;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.http.HttpClosedException;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
+import io.vertx.ext.web.handler.BodyHandler;
+import java.io.IOException;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** Leads each request past the guards to its route, and gives every error the same form. */
+final class RouterFactory {
+  private RouterFactory() {}
+
+  static Router router(
+      Vertx vertx,
+      OriginGuard guard,
+      HttpAuthenticator authenticator,
+      RouteTable routes,
+      WebLimits limits) {
+    Router router = Router.router(vertx);
+    router.route().handler(guard::check).failureHandler(context -> handleFailure(context, limits));
+    BodyHandler body = BodyHandler.create(false).setBodyLimit(limits.requestBytes());
+    BodyHandler loginBody = BodyHandler.create(false).setBodyLimit(SessionRoutes.MAX_BODY_BYTES);
+    for (Route route : RouteTable.ALL) {
+      match(router, route)
+          .handler(context -> authenticator.authenticate(context, route.authentication()));
+      if (List.of(HttpMethod.POST, HttpMethod.PUT, HttpMethod.PATCH).contains(route.method())) {
+        router.route(route.method(), route.path()).handler(OriginGuard::requireJson);
+        router
+            .route(route.method(), route.path())
+            .handler(route.path().equals(RouteTable.SESSION) ? loginBody : body);
+      }
+      match(router, route).handler(context -> run(route, routes, authenticator, context));
+    }
+    RouteTable.ALL.stream()
+        .collect(
+            Collectors.groupingBy(
+                Route::path,
+                Collectors.mapping(route -> route.method().name(), Collectors.joining(", "))))
+        .forEach(
+            (path, methods) ->
+                router.route(path).handler(context -> rejectMethod(context, methods)));
+    router.route().handler(RouterFactory::rejectPath);
+    // For the requests that fail before any route is chosen.
+    router.errorHandler(400, context -> handleFailure(context, limits));
+    router.errorHandler(404, RouterFactory::rejectPath);
+    return router;
+  }
+
+  /** For what is not HTTP, or has too long a URL or headers. */
+  static void rejectMalformed(HttpServerRequest request) {
+    Throwable cause = request.decoderResult().cause();
+    String reason = cause == null ? "" : ": " + JsonValue.quote(String.valueOf(cause.getMessage()));
+    request.response().putHeader(HttpHeaders.CONNECTION, HttpHeaders.CLOSE);
+    JsonResponses.sendError(
+        request.response(),
+        new WebError(400, "bad_request", "The request cannot be read" + reason));
+    request.connection().close();
+  }
+
+  private static io.vertx.ext.web.Route match(Router router, Route route) {
+    var match = router.route(route.method(), route.path());
+    return route.method().equals(HttpMethod.GET) && !route.isStreaming()
+        ? match.method(HttpMethod.HEAD)
+        : match;
+  }
+
+  private static void run(
+      Route route, RouteTable routes, HttpAuthenticator authenticator, RoutingContext context) {
+    // A client can send requests ahead, and leave the earlier answers unread.
+    if (!WebChannel.hasRoom(
+        context.request().connection(), () -> run(route, routes, authenticator, context))) {
+      return;
+    }
+    Future.succeededFuture()
+        .map(
+            unused -> new HttpCall(context, authenticator.grantOf(context, route.authentication())))
+        .compose(call -> route.action().apply(routes, call))
+        .onFailure(why -> JsonResponses.sendError(context.response(), WebError.of(why)));
+  }
+
+  private static void handleFailure(RoutingContext context, WebLimits limits) {
+    Throwable failure = context.failure();
+    int status = context.statusCode();
+    if (failure instanceof HttpClosedException || failure instanceof IOException) {
+      return;
+    }
+    if (status == 404) {
+      rejectPath(context);
+      return;
+    }
+    if (status == 413) {
+      int maxBytes =
+          context.normalizedPath().startsWith(RouteTable.SESSION)
+              ? SessionRoutes.MAX_BODY_BYTES
+              : limits.requestBytes();
+      failure = WebError.tooLarge("A request's body can have at most " + maxBytes + " bytes");
+    } else if (failure == null || status < 500) {
+      failure = WebError.badRequest("The request's path, headers or body cannot be read");
+    }
+    JsonResponses.sendError(context.response(), WebError.of(failure));
+  }
+
+  private static void rejectMethod(RoutingContext context, String methods) {
+    context.response().putHeader(HttpHeaders.ALLOW, methods);
+    JsonResponses.sendError(
+        context.response(), new WebError(405, "bad_request", "This route takes only " + methods));
+  }
+
+  static void rejectPath(RoutingContext context) {
+    String path = JsonValue.quote(String.valueOf(context.request().path()));
+    JsonResponses.sendError(
+        context.response(),
+        new WebError(404, "not_found", "There is no route " + path + "; /openapi.json lists them"));
+  }
+}

@@ -1,0 +1,57 @@
+package dev.millrace.web;
+
+import dev.millrace.config.Config;
+import dev.millrace.config.HostPort;
+import dev.millrace.config.Settings;
+import dev.millrace.net.PortBinder;
+import dev.millrace.tls.ChannelEncryption;
+import dev.millrace.tls.TlsContexts;
+import dev.millrace.web.common.WebError;
+import dev.millrace.web.net.WebChannels;
+import dev.millrace.web.rest.JsonResponses;
+import io.vertx.core.Vertx;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpServer;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
+
+/**
+ * Holds the HTTP port while a node waits for its cluster, so that an orchestrator sees it alive.
+ * Vert.x shares the port with the {@link WebVerticle}s, so there is no gap when they take over.
+ */
+public final class StartupHttpServer implements AutoCloseable {
+  private final HttpServer server;
+
+  private StartupHttpServer(HttpServer server) {
+    this.server = server;
+  }
+
+  /** Blocks until it listens. */
+  public static StartupHttpServer listen(Vertx vertx, Config config, TlsContexts tls) {
+    ChannelEncryption encryption = tls.forClients(config.httpUsesTls());
+    HttpServer server =
+        vertx
+            .createHttpServer(WebVerticle.options())
+            .connectionHandler(connection -> encryption.accept(WebChannels.channelOf(connection)))
+            .requestHandler(StartupHttpServer::respond);
+    var address = new HostPort(config.httpHost(), config.get(Settings.HTTP_PORT));
+    PortBinder.bind(address, WebVerticle.PORT_GROUP, "http.port", server::listen).await();
+    return new StartupHttpServer(server);
+  }
+
+  /** Blocks. */
+  @Override
+  public void close() {
+    server.close().await();
+  }
+
+  private static void respond(HttpServerRequest request) {
+    HttpServerResponse response = request.response().putHeader(HttpHeaders.CONNECTION, "close");
+    if ("/health/live".equals(request.path())) {
+      JsonResponses.send(response, 200, json -> json.field("status", "ok"));
+    } else {
+      JsonResponses.sendError(
+          response, new WebError(503, "unavailable", "The node is joining its cluster"));
+    }
+  }
+}

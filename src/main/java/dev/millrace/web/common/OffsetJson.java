@@ -1,0 +1,95 @@
+package dev.millrace.web.common;
+
+import dev.millrace.broker.produce.PartitionOffset;
+import dev.millrace.json.JsonFields;
+import dev.millrace.json.JsonValue;
+import dev.millrace.json.JsonWriter;
+import dev.millrace.stream.seek.StartPosition;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.regex.Pattern;
+
+/** Places in a topic, as clients write and read them. */
+public final class OffsetJson {
+  private static final Pattern PARTITION = Pattern.compile("0|[1-9]\\d{0,8}");
+
+  private OffsetJson() {}
+
+  public static StartPosition from(JsonValue from) {
+    if (from.isString()) {
+      return namedPosition(from.string());
+    }
+    if (!from.isObject()) {
+      throw from.refuse("must be \"latest\", \"earliest\", \"snapshot\" or an object");
+    }
+    JsonFields fields = from.fields().allow("time", "last", "offsets", "topicId");
+    Optional<UUID> topicId = fields.find("topicId").map(id -> topicId(id.string()));
+    List<StartPosition> given =
+        List.<Optional<StartPosition>>of(
+                fields
+                    .find("time")
+                    .map(time -> new StartPosition.Time(time.wholeNumber(0, Long.MAX_VALUE))),
+                fields
+                    .find("last")
+                    .map(last -> new StartPosition.Last(last.wholeNumber(0, Long.MAX_VALUE))),
+                fields
+                    .find("offsets")
+                    .map(at -> new StartPosition.Offsets(offsets(at), topicId.orElse(null))))
+            .stream()
+            .flatMap(Optional::stream)
+            .toList();
+    if (given.size() != 1) {
+      throw from.refuse("needs exactly one of time, last and offsets");
+    }
+    if (topicId.isPresent() && !(given.get(0) instanceof StartPosition.Offsets)) {
+      throw from.refuse("can have a topicId only with offsets");
+    }
+    return given.get(0);
+  }
+
+  public static StartPosition namedPosition(String name) {
+    return switch (name) {
+      case "latest" -> new StartPosition.Latest();
+      case "earliest" -> new StartPosition.Earliest();
+      case "snapshot" -> StartPosition.Snapshot.whole();
+      default ->
+          throw WebError.badRequest(
+              "from can be latest, earliest or snapshot, not " + JsonValue.quote(name));
+    };
+  }
+
+  public static Map<Integer, Long> offsets(JsonValue object) {
+    Map<Integer, Long> offsets = new TreeMap<>();
+    object
+        .fields()
+        .all()
+        .forEach(
+            (partition, offset) -> {
+              if (!PARTITION.matcher(partition).matches()) {
+                throw object.refuse(
+                    "has " + JsonValue.quote(partition) + ", which is no partition's number");
+              }
+              offsets.put(Integer.valueOf(partition), offset.wholeNumber(0, Long.MAX_VALUE));
+            });
+    return offsets;
+  }
+
+  /** Ids are opaque to clients, so text that is no id is just the id of no topic. */
+  public static UUID topicId(String text) {
+    try {
+      return UUID.fromString(text);
+    } catch (IllegalArgumentException notAnId) {
+      return new UUID(0, 0);
+    }
+  }
+
+  public static JsonWriter writeResults(JsonWriter json, List<PartitionOffset> results) {
+    return json.objects(
+        "results",
+        results,
+        result -> json.field("partition", result.partition()).field("offset", result.offset()));
+  }
+}

@@ -1,0 +1,49 @@
+package dev.millrace.web.rest;
+
+import dev.millrace.json.JsonFields;
+import dev.millrace.json.JsonValue;
+import dev.millrace.json.JsonWriter;
+import dev.millrace.model.Principal;
+import dev.millrace.security.Authentication;
+import dev.millrace.web.common.WebBackend;
+import io.vertx.core.Future;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
+import io.vertx.ext.web.RoutingContext;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** One HTTP request, and who makes it. */
+public record HttpCall(RoutingContext context, Authentication grant) {
+  public Principal principal() {
+    return grant.principal();
+  }
+
+  public HttpServerRequest request() {
+    return context.request();
+  }
+
+  public HttpServerResponse response() {
+    return context.response();
+  }
+
+  String topicName() {
+    return context.pathParam("topic");
+  }
+
+  QueryParams query(String... known) {
+    return QueryParams.parse(request().query(), known);
+  }
+
+  <T> Future<T> body(WebBackend backend, Function<JsonFields, T> reader) {
+    Buffer body = context.body().buffer();
+    byte[] bytes = body == null ? new byte[0] : body.getBytes();
+    return backend.parse(bytes.length, () -> reader.apply(JsonValue.parse(bytes, "").fields()));
+  }
+
+  Future<Void> respond(int status, Consumer<JsonWriter> writeFields) {
+    JsonResponses.send(response(), status, writeFields);
+    return Future.succeededFuture();
+  }
+}

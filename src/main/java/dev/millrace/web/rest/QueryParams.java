@@ -1,0 +1,121 @@
+package dev.millrace.web.rest;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.json.JsonValue;
+import dev.millrace.json.Utf8;
+import dev.millrace.metadata.Topic;
+import dev.millrace.stream.seek.StartPosition;
+import dev.millrace.web.common.OffsetJson;
+import dev.millrace.web.common.WebError;
+import java.net.URLDecoder;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A URL's query parameters. */
+record QueryParams(Map<String, String> values) {
+  /** What scripts add to get past caches. */
+  private static final String IGNORED = "_";
+
+  /** Refuses an unknown parameter, since a misspelt filter would else show every record. */
+  static QueryParams parse(@Nullable String query, String... known) {
+    Map<String, String> values = new HashMap<>();
+    for (String pair : query == null ? new String[0] : query.split("&", -1)) {
+      String[] parts = pair.split("=", 2);
+      String name = decode(parts[0]);
+      if (pair.isEmpty() || name.equals(IGNORED)) {
+        continue;
+      }
+      if (!List.of(known).contains(name)) {
+        throw WebError.badRequest(
+            "There is no parameter %s; this route takes %s"
+                .formatted(JsonValue.quote(name), String.join(", ", known)));
+      }
+      if (values.put(name, parts.length == 2 ? decode(parts[1]) : "") != null) {
+        throw WebError.badRequest("The parameter " + name + " is given twice");
+      }
+    }
+    return new QueryParams(values);
+  }
+
+  @Nullable String filter() {
+    return values.get("filter");
+  }
+
+  boolean flag(String name) {
+    return switch (values.getOrDefault(name, "false")) {
+      case "true", "" -> true;
+      case "false" -> false;
+      default -> throw WebError.badRequest(name + " must be true or false");
+    };
+  }
+
+  Optional<Long> number(String name, long min, long max) {
+    return find(name)
+        .map(text -> text.matches("\\d{1,19}") ? text.replaceFirst("^0+(?=.)", "") : "null")
+        .map(json -> JsonValue.parse(json.getBytes(UTF_8), name).wholeNumber(min, max));
+  }
+
+  /** The one that is asked for, or else all. */
+  List<Integer> partitions(Topic topic) {
+    int count = topic.partitions().size();
+    return number("partition", 0, count - 1L)
+        .map(index -> List.of(index.intValue()))
+        .orElseGet(() -> IntStream.range(0, count).boxed().toList());
+  }
+
+  /** {@code offsets} beats the rest, so that a pager can add it to its first URL. */
+  StartPosition from(StartPosition byDefault) {
+    List<StartPosition> given =
+        Stream.<Optional<StartPosition>>of(
+                find("from").map(OffsetJson::namedPosition),
+                number("time", 0, Long.MAX_VALUE).map(StartPosition.Time::new),
+                number("last", 0, Long.MAX_VALUE).map(StartPosition.Last::new))
+            .flatMap(Optional::stream)
+            .toList();
+    if (given.size() > 1) {
+      throw WebError.badRequest("Give only one of from, time and last");
+    }
+    StartPosition from = given.isEmpty() ? byDefault : given.get(0);
+    String offsets = values.get("offsets");
+    if (offsets == null) {
+      if (values.containsKey("topicId")) {
+        throw WebError.badRequest("topicId goes only with offsets");
+      }
+      return from;
+    }
+    var position =
+        new StartPosition.Offsets(
+            OffsetJson.offsets(JsonValue.parse(offsets.getBytes(UTF_8), "offsets")),
+            find("topicId").map(OffsetJson::topicId).orElse(null));
+    return from instanceof StartPosition.Snapshot ? new StartPosition.Snapshot(position) : position;
+  }
+
+  private Optional<String> find(String name) {
+    return Optional.ofNullable(values.get(name));
+  }
+
+  /** A request line arrives as Latin-1, and curl sends UTF-8 in it unescaped. */
+  private static String decode(String text) {
+    try {
+      byte[] bytes = URLDecoder.decode(text, ISO_8859_1).getBytes(ISO_8859_1);
+      if (Utf8.isValid(bytes) && !hasSignedEscape(text)) {
+        return new String(bytes, UTF_8);
+      }
+    } catch (IllegalArgumentException wrongEscape) {
+      // Refused below.
+    }
+    throw WebError.badRequest("The query is not URL-encoded UTF-8");
+  }
+
+  /** {@link URLDecoder} takes a sign for a digit. */
+  private static boolean hasSignedEscape(String text) {
+    return text.contains("%+") || text.contains("%-");
+  }
+}

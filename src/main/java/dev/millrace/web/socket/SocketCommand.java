@@ -1,0 +1,41 @@
+package dev.millrace.web.socket;
+
+import dev.millrace.config.Secret;
+import dev.millrace.record.ProduceRecord;
+import dev.millrace.stream.seek.StartPosition;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What a client's message asks for. */
+sealed interface SocketCommand {
+  record Hello() implements SocketCommand {}
+
+  record Ping() implements SocketCommand {}
+
+  record Auth(Secret token) implements SocketCommand {}
+
+  record Subscribe(
+      String topic,
+      StartPosition from,
+      @Nullable String filter,
+      @Nullable String group,
+      @Nullable String name,
+      long credit,
+      boolean raw)
+      implements SocketCommand {}
+
+  record Credit(long records) implements SocketCommand {}
+
+  record Commit(Map<Integer, Long> offsets) implements SocketCommand {}
+
+  record Release(Map<Integer, Long> offsets) implements SocketCommand {}
+
+  record Unsubscribe() implements SocketCommand {}
+
+  record Produce(String topic, List<ProduceRecord> records, @Nullable String idempotencyKey)
+      implements SocketCommand {}
+
+  /** A message that is wrong. */
+  record Invalid(RuntimeException cause, boolean wasSubscribe) implements SocketCommand {}
+}

@@ -1,0 +1,261 @@
+package dev.millrace.web.socket;
+
+import dev.millrace.broker.group.WebJoinRequest;
+import dev.millrace.broker.group.WebMemberListener;
+import dev.millrace.broker.group.WebMembership;
+import dev.millrace.broker.rpc.Retries;
+import dev.millrace.metadata.Topic;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Principal;
+import dev.millrace.stream.Subscription;
+import dev.millrace.stream.seek.PackedStartOffsets;
+import dev.millrace.stream.seek.StartOffsets;
+import dev.millrace.stream.seek.StartPosition;
+import dev.millrace.web.common.WebBackend;
+import io.vertx.core.Future;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A subscription's part in a group: it reads what the group assigns, and tells the client. */
+final class SocketGroupMember implements WebMemberListener {
+  private final WebBackend backend;
+  private final Principal principal;
+  private final UUID topicId;
+  private final PackedStartOffsets defaultStart;
+  private final Subscription subscription;
+  private final SocketResponder responder;
+  private final Consumer<Throwable> onEnded;
+  private @Nullable WebMembership membership;
+  private Set<Integer> owned = Set.of();
+  private long assignments;
+  private boolean hasLeft;
+
+  /** The group's decisions are carried out in order, though some have to wait for a commit. */
+  private Future<?> lastGroupEvent = Future.succeededFuture();
+
+  private Future<?> lastResponse = Future.succeededFuture();
+
+  /** {@code defaultStart} is where to start in the partitions that have no committed offset. */
+  SocketGroupMember(
+      WebBackend backend,
+      Principal principal,
+      UUID topicId,
+      PackedStartOffsets defaultStart,
+      Subscription subscription,
+      SocketResponder responder,
+      Consumer<Throwable> onEnded) {
+    this.backend = backend;
+    this.principal = principal;
+    this.topicId = topicId;
+    this.defaultStart = defaultStart;
+    this.subscription = subscription;
+    this.responder = responder;
+    this.onEnded = onEnded;
+  }
+
+  /** {@code onJoined} runs before the client hears of any decision. */
+  Future<Void> join(WebJoinRequest request, Runnable onJoined) {
+    Future<Void> joined =
+        backend
+            .broker()
+            .groups()
+            .join(principal, request, this)
+            .map(
+                granted -> {
+                  membership = granted;
+                  if (hasLeft) {
+                    granted.leave();
+                  } else {
+                    onJoined.run();
+                  }
+                  return null;
+                });
+    lastGroupEvent = joined;
+    return joined;
+  }
+
+  void leave() {
+    hasLeft = true;
+    if (membership != null) {
+      membership.leave();
+    }
+  }
+
+  Future<?> commit(Map<Integer, Long> offsets, InFlightWrites writes) {
+    return store(offsets, writes, membership()::commit, () -> responder.send("committed"));
+  }
+
+  /** The group answers, with an assignment. */
+  Future<?> release(Map<Integer, Long> offsets, InFlightWrites writes) {
+    return store(offsets, writes, membership()::release, () -> {});
+  }
+
+  @Override
+  public void assigned(List<Integer> partitions, Map<Integer, Long> committed) {
+    owned = Set.copyOf(partitions);
+    keepOnly(owned);
+    long number = ++assignments;
+    BooleanSupplier isLatest = () -> number == assignments && !hasLeft;
+    enqueue(
+        () ->
+            Retries.retryWhile(
+                    backend.loop(),
+                    () -> applyAssignment(partitions, committed, isLatest),
+                    isLatest)
+                .recover(
+                    cause ->
+                        isOutdated(cause) ? Future.succeededFuture() : Future.failedFuture(cause)));
+  }
+
+  @Override
+  public void revoke(List<Integer> partitions) {
+    subscription.unassign(partitions);
+    enqueue(
+        () -> {
+          subscription.unassign(partitions);
+          responder.send("revoke", json -> json.numbers("partitions", partitions));
+          return Future.succeededFuture();
+        });
+  }
+
+  @Override
+  public void ended(BrokerException cause) {
+    onEnded.accept(cause);
+  }
+
+  private void enqueue(Supplier<Future<Void>> step) {
+    lastGroupEvent =
+        lastGroupEvent
+            .transform(unused -> hasLeft ? Future.succeededFuture() : step.get())
+            .onFailure(onEnded::accept);
+  }
+
+  private Future<Void> applyAssignment(
+      List<Integer> partitions, Map<Integer, Long> committed, BooleanSupplier isLatest) {
+    keepOnly(Set.copyOf(partitions));
+    Set<Integer> reading = subscription.offsets().keySet();
+    Map<Integer, Long> resumed = new HashMap<>();
+    SortedMap<Integer, Long> uncommitted = new TreeMap<>();
+    for (int partition : partitions) {
+      Long offset = committed.get(partition);
+      if (offset != null && !reading.contains(partition)) {
+        resumed.put(partition, offset);
+      } else if (!reading.contains(partition)) {
+        uncommitted.put(partition, defaultStart.offsetOf(partition));
+      }
+    }
+    return resolveOffsets(resumed)
+        .compose(start -> commitInitialOffsets(uncommitted, isLatest).map(start))
+        .<Void>map(
+            start -> {
+              startReading(partitions, start, uncommitted);
+              return null;
+            });
+  }
+
+  /** Since an older decision, another member may have held these and committed further. */
+  private Future<Void> commitInitialOffsets(
+      Map<Integer, Long> uncommitted, BooleanSupplier isLatest) {
+    if (uncommitted.isEmpty()) {
+      return Future.succeededFuture();
+    }
+    return isLatest.getAsBoolean()
+        ? membership().commit(uncommitted)
+        : Future.failedFuture(
+            new BrokerException(ErrorCode.FENCED_MEMBER_EPOCH, "The group has moved on"));
+  }
+
+  private void startReading(
+      List<Integer> partitions, StartOffsets resumed, SortedMap<Integer, Long> uncommitted) {
+    if (hasLeft) {
+      return;
+    }
+    SortedMap<Integer, Long> uncommittedEnds = new TreeMap<>();
+    uncommitted.keySet().forEach(index -> uncommittedEnds.put(index, defaultStart.endOf(index)));
+    subscription.assign(resumed);
+    subscription.assign(
+        new StartOffsets(
+            uncommitted, uncommittedEnds, defaultStart.snapshot() && !uncommitted.isEmpty()));
+    SortedMap<Integer, Long> ends = new TreeMap<>(resumed.ends());
+    ends.putAll(uncommittedEnds);
+    responder.send(
+        "assigned",
+        json ->
+            json.numbers("partitions", partitions)
+                .offsets("offsets", subscription.offsets())
+                .offsets("ends", ends));
+  }
+
+  /** The group has decided anew meanwhile, and that decision is next in line. */
+  private static boolean isOutdated(Throwable cause) {
+    return cause instanceof BrokerException refusal
+        && (refusal.code() == ErrorCode.FENCED_MEMBER_EPOCH || refusal.code().isRetriable());
+  }
+
+  /** Completes when the next request may follow. The answers go out in the order asked. */
+  private Future<?> store(
+      Map<Integer, Long> offsets,
+      InFlightWrites writes,
+      Function<Map<Integer, Long>, Future<Void>> write,
+      Runnable onStored) {
+    Future<StartOffsets> checked = requireWithinLog(offsets);
+    Future<Void> stored = checked.compose(unused -> write.apply(offsets));
+    lastResponse =
+        lastResponse
+            .transform(unused -> stored)
+            .andThen(
+                outcome -> {
+                  if (outcome.succeeded()) {
+                    onStored.run();
+                  } else {
+                    responder.error(outcome.cause(), false);
+                  }
+                });
+    return checked.transform(unused -> writes.add(lastResponse, 0));
+  }
+
+  /** An offset past the end would stop every later member, so it is refused before it is stored. */
+  private Future<StartOffsets> requireWithinLog(Map<Integer, Long> offsets) {
+    Map<Integer, Long> unread = new HashMap<>();
+    if (owned.containsAll(offsets.keySet())) {
+      Map<Integer, Long> read = subscription.offsets();
+      offsets.forEach(
+          (partition, offset) -> {
+            if (offset > read.getOrDefault(partition, 0L)) {
+              unread.put(partition, offset);
+            }
+          });
+    }
+    return resolveOffsets(unread);
+  }
+
+  private Future<StartOffsets> resolveOffsets(Map<Integer, Long> offsets) {
+    Topic topic = backend.broker().topics().metadata(principal).require(topicId);
+    return backend
+        .subscriptions()
+        .resolve(principal, topic, offsets.keySet(), new StartPosition.Offsets(offsets, topicId));
+  }
+
+  private void keepOnly(Set<Integer> partitions) {
+    subscription.unassign(
+        subscription.offsets().keySet().stream()
+            .filter(index -> !partitions.contains(index))
+            .toList());
+  }
+
+  private WebMembership membership() {
+    return Objects.requireNonNull(membership);
+  }
+}

@@ -1,0 +1,113 @@
+package dev.millrace.web.socket;
+
+import dev.millrace.config.Secret;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.Principal;
+import dev.millrace.security.Authentication;
+import dev.millrace.security.Authorizer;
+import dev.millrace.web.common.WebBackend;
+import dev.millrace.web.common.WebError;
+import io.vertx.core.Future;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** Who one socket is, and for how long. A socket that is nobody for too long is closed. */
+final class SocketIdentity {
+  interface Listener {
+    /** The socket has lost its identity. */
+    void onRevoked(BrokerException cause);
+
+    void onLoginTimeout();
+  }
+
+  private final WebBackend backend;
+  private final Authorizer authorizer;
+  private final String host;
+  private final Listener listener;
+  private Principal principal = Principal.ANONYMOUS;
+  private @Nullable String subject;
+  private OptionalLong timer = OptionalLong.empty();
+  private boolean isAuthenticating;
+  private boolean isClosed;
+
+  SocketIdentity(WebBackend backend, Authentication grant, String host, Listener listener) {
+    this.backend = backend;
+    this.host = host;
+    this.listener = listener;
+    authorizer = backend.broker().authorizer();
+    if (authorizer.isEnabled()) {
+      apply(grant);
+    }
+  }
+
+  Principal principal() {
+    return principal;
+  }
+
+  /** A client need not wait for the answer to its token before it sends more. */
+  boolean maySendLargeMessages() {
+    return !authorizer.isEnabled() || !principal.isAnonymous() || isAuthenticating;
+  }
+
+  void requireAuthenticated() {
+    if (authorizer.isEnabled() && principal.isAnonymous()) {
+      throw WebError.unauthorized("This server needs a token; send it with the op auth");
+    }
+  }
+
+  /** A token that is refused changes nothing. Answers with the expiry, or null if there is none. */
+  Future<@Nullable Long> authenticate(Secret token) {
+    if (!authorizer.isEnabled()) {
+      return Future.succeededFuture();
+    }
+    isAuthenticating = true;
+    return backend
+        .broker()
+        .logins()
+        .authenticate(token.reveal(), host)
+        .andThen(unused -> isAuthenticating = false)
+        .map(
+            grant -> {
+              if (subject != null && !subject.equals(grant.principal().name())) {
+                throw WebError.unauthorized(
+                    "The token has another subject than this socket's first");
+              }
+              apply(grant);
+              return grant.expiresMs();
+            });
+  }
+
+  /** After a change to the metadata. */
+  void revalidate() {
+    if (!principal.isAnonymous() && !authorizer.isAuthenticated(principal)) {
+      revoke("The user was removed, or has logged out");
+    }
+  }
+
+  void close() {
+    isClosed = true;
+    timer.ifPresent(backend.loop()::cancel);
+  }
+
+  private void apply(Authentication grant) {
+    principal = grant.principal();
+    if (principal.isAnonymous()) {
+      setTimer(backend.limits().loginTimeoutMs(), listener::onLoginTimeout);
+    } else {
+      subject = principal.name();
+      setTimer(grant.expiresMs() - backend.loop().nowMs(), () -> revoke("The token has expired"));
+    }
+  }
+
+  private void revoke(String cause) {
+    apply(Authentication.NONE);
+    listener.onRevoked(WebError.unauthorized(cause));
+  }
+
+  private void setTimer(long delayMs, Runnable task) {
+    timer.ifPresent(backend.loop()::cancel);
+    if (!isClosed) {
+      timer = OptionalLong.of(backend.loop().after(Math.max(1, delayMs), task));
+    }
+  }
+}

@@ -1,0 +1,256 @@
+package dev.millrace.web.socket;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.bus.Clock;
+import dev.millrace.bus.Loop;
+import dev.millrace.security.Authentication;
+import dev.millrace.web.common.WebBackend;
+import dev.millrace.web.socket.WebSocketFrameReader.InboundMessage;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.http.HttpConnection;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One WebSocket, below the meaning of its messages: it hands them to the session one at a time,
+ * stops reading from a client that does not read its answers, pings, and closes.
+ */
+final class WebSocketConnection
+    implements WebSocketTransport.Listener, WebSocketFrameReader.Listener {
+  static final int GOING_AWAY = 1001;
+  static final int POLICY_VIOLATION = 1008;
+  private static final int PROTOCOL_ERROR = 1002;
+
+  private static final long PING_AFTER_MS = 3000;
+  private static final long IDLE_TIMEOUT_MS = 8000;
+
+  /** A reader that has stopped looks like a dead one, and only a group is harmed by the wait. */
+  private static final long IDLE_TIMEOUT_WHEN_FULL_MS = 60_000;
+
+  private static final long CLOSE_TIMEOUT_MS = 1000;
+
+  /** Pings are strewn among the records, so that a slow reader answers as it works through them. */
+  private static final int BYTES_PER_PING = 128 << 10;
+
+  private static final int MAX_BACKLOG_BYTES = 64 << 10;
+  private static final int MAX_ANONYMOUS_MESSAGE_BYTES = 16 << 10;
+  private static final int BYTES_PER_MESSAGE = 128;
+  private static final byte[] EMPTY = {};
+
+  private final Loop loop;
+  private final Clock clock;
+  private final WebSocketTransport transport;
+  private final WebSocketFrameReader reader;
+  private final SocketSession session;
+  private final Queue<InboundMessage> inbox = new ArrayDeque<>(2);
+  private final Promise<Void> closed = Promise.promise();
+  private long inboxBytes;
+  private int busyBytes;
+  private long unreadResponseBytes;
+  private byte @Nullable [] unansweredPing;
+  private boolean isBusy;
+  private boolean isOpen = true;
+  private long lastReceivedMs;
+  private long lastPingMs;
+  private long bytesSincePing;
+
+  WebSocketConnection(
+      HttpConnection upgraded,
+      WebSocketTransport.FlushBatch flushBatch,
+      WebBackend backend,
+      Clock clock,
+      Authentication grant) {
+    this.clock = clock;
+    loop = backend.loop();
+    lastReceivedMs = clock.monotonicMs();
+    lastPingMs = lastReceivedMs;
+    reader = new WebSocketFrameReader(backend.limits().requestBytes(), this);
+    session = new SocketSession(this, backend, grant, upgraded.remoteAddress().hostAddress());
+    transport = new WebSocketTransport(upgraded, flushBatch, this);
+  }
+
+  void revalidateIdentity() {
+    session.identity().revalidate();
+  }
+
+  @Override
+  public int currentLimitBytes() {
+    return session.identity().maySendLargeMessages()
+        ? Integer.MAX_VALUE
+        : MAX_ANONYMOUS_MESSAGE_BYTES;
+  }
+
+  Future<Void> closed() {
+    return closed.future();
+  }
+
+  boolean hasRoom() {
+    return isOpen && transport.hasRoom();
+  }
+
+  boolean isUnderMemoryPressure() {
+    return transport.isUnderMemoryPressure();
+  }
+
+  /** It is sent whether or not there is room, and holds further requests back if there is none. */
+  void respond(byte[] json) {
+    send(WebSocketFrameReader.TEXT, json);
+  }
+
+  /** Only when there is room. */
+  void sendRecords(RecordsMessage message) {
+    transport.send(message);
+    countSent(message.bodyBytes() + BYTES_PER_MESSAGE);
+  }
+
+  /** Called about twice a second. */
+  void checkLiveness(long nowMs) {
+    if (!isOpen) {
+      return;
+    }
+    reportInboundBytes();
+    if (isBusy && inboxBytes > MAX_BACKLOG_BYTES) {
+      // It is we who are not listening.
+      lastReceivedMs = nowMs;
+    }
+    long idleMs = nowMs - lastReceivedMs;
+    if (idleMs >= IDLE_TIMEOUT_MS
+        && (idleMs >= IDLE_TIMEOUT_WHEN_FULL_MS || session.isInGroup() || hasRoom())) {
+      transport.close();
+    } else if (idleMs >= PING_AFTER_MS && lastPingMs <= lastReceivedMs) {
+      lastPingMs = nowMs;
+      transport.send(WebSocketFrameReader.PING, EMPTY);
+    }
+  }
+
+  /** Gives the client a moment to read the reason and agree. */
+  void close(int status, String reason) {
+    if (isOpen) {
+      byte[] text = reason.getBytes(UTF_8);
+      sendClose(ByteBuffer.allocate(2 + text.length).putShort((short) status).put(text).array());
+      loop.after(CLOSE_TIMEOUT_MS, transport::close);
+    }
+  }
+
+  @Override
+  public void onBytes(ByteBuffer bytes) {
+    lastReceivedMs = clock.monotonicMs();
+    reader.read(bytes);
+    reportInboundBytes();
+  }
+
+  @Override
+  public void onMessage(InboundMessage message) {
+    // A client that finishes a message is keeping up, and goes to the back of those to evict.
+    transport.reportInboundBytes(0);
+    if (isOpen) {
+      inbox.add(message);
+      inboxBytes += message.bytes().length + BYTES_PER_MESSAGE;
+      processInbox();
+    }
+  }
+
+  @Override
+  public void onControl(int opcode, byte[] payload) {
+    if (opcode == WebSocketFrameReader.CLOSE) {
+      if (isOpen) {
+        sendClose(Arrays.copyOf(payload, payload.length < 2 ? 0 : 2));
+      }
+      transport.close();
+    } else if (opcode == WebSocketFrameReader.PING) {
+      unansweredPing = payload;
+      sendPong();
+    }
+  }
+
+  @Override
+  public void onViolation(String reason) {
+    close(PROTOCOL_ERROR, reason);
+  }
+
+  @Override
+  public void onRoom() {
+    // A proxy can go on taking bytes for a dead client, so a member has to answer for itself.
+    if (!session.isInGroup()) {
+      lastReceivedMs = clock.monotonicMs();
+    }
+    unreadResponseBytes = 0;
+    sendPong();
+    processInbox();
+    session.resume();
+  }
+
+  @Override
+  public void onClosed() {
+    isOpen = false;
+    processInbox();
+    closed.tryComplete();
+  }
+
+  /** What a client sent just before it closed still counts, a last commit above all. */
+  private void processInbox() {
+    while (!isBusy && !inbox.isEmpty() && (!isOpen || unreadResponseBytes <= MAX_BACKLOG_BYTES)) {
+      InboundMessage message = inbox.remove();
+      inboxBytes -= message.bytes().length + BYTES_PER_MESSAGE;
+      isBusy = true;
+      busyBytes = message.bytes().length;
+      Future<?> ready = session.handle(message);
+      isBusy = !ready.isComplete();
+      if (isBusy) {
+        ready.onComplete(
+            unused -> {
+              isBusy = false;
+              processInbox();
+            });
+      }
+    }
+    transport.setReading(inboxBytes <= MAX_BACKLOG_BYTES);
+    reportInboundBytes();
+    if (!isOpen && !isBusy) {
+      session.close();
+    }
+  }
+
+  private void reportInboundBytes() {
+    transport.reportInboundBytes(
+        reader.bufferedBytes()
+            + inboxBytes
+            + (isBusy ? busyBytes : 0)
+            + session.bytesBeingWritten());
+  }
+
+  /** Of many pings only the last needs an answer. */
+  private void sendPong() {
+    if (unansweredPing != null && unreadResponseBytes <= MAX_BACKLOG_BYTES) {
+      send(WebSocketFrameReader.PONG, unansweredPing);
+      unansweredPing = null;
+    }
+  }
+
+  private void sendClose(byte[] payload) {
+    transport.send(WebSocketFrameReader.CLOSE, payload);
+    isOpen = false;
+    processInbox();
+  }
+
+  private void send(int opcode, byte[] payload) {
+    if (isOpen) {
+      unreadResponseBytes += transport.hasRoom() ? 0 : payload.length + BYTES_PER_MESSAGE;
+      transport.send(opcode, payload);
+      countSent(payload.length);
+    }
+  }
+
+  private void countSent(int bytes) {
+    bytesSincePing += bytes;
+    if (bytesSincePing >= BYTES_PER_PING) {
+      bytesSincePing = 0;
+      transport.send(WebSocketFrameReader.PING, EMPTY);
+    }
+  }
+}

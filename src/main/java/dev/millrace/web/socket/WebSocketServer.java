@@ -1,0 +1,76 @@
+package dev.millrace.web.socket;
+
+import dev.millrace.bus.Clock;
+import dev.millrace.bus.PauseAwareClock;
+import dev.millrace.security.Authentication;
+import dev.millrace.web.common.WebBackend;
+import dev.millrace.web.common.WebError;
+import io.vertx.core.Context;
+import io.vertx.core.Future;
+import io.vertx.core.http.HttpConnection;
+import io.vertx.core.http.HttpServerRequest;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** One loop's WebSockets. */
+public final class WebSocketServer {
+  private static final long LIVENESS_CHECK_MS = 500;
+
+  private final WebBackend backend;
+  private final WebSocketTransport.FlushBatch flushBatch;
+  private final Set<WebSocketConnection> open = new HashSet<>();
+  private final Clock clock;
+  private boolean stopping;
+
+  public WebSocketServer(Context context, WebBackend backend) {
+    this.backend = backend;
+    flushBatch = new WebSocketTransport.FlushBatch(context);
+    // While this loop stands still, it sends no pings and reads no answers.
+    clock = new PauseAwareClock(backend.loop()::monotonicMs, backend.loop()::nowMs);
+    backend.loop().every(LIVENESS_CHECK_MS, this::checkLiveness);
+    if (backend.broker().authorizer().isEnabled()) {
+      backend
+          .broker()
+          .topics()
+          .onChange(() -> List.copyOf(open).forEach(WebSocketConnection::revalidateIdentity));
+    }
+  }
+
+  /** Refuses a request that is no WebSocket handshake. */
+  public void accept(HttpServerRequest request, Authentication grant) {
+    if (!request.canUpgradeToWebSocket()
+        || !"13".equals(request.getHeader("Sec-WebSocket-Version"))
+        || request.getHeader("Sec-WebSocket-Key") == null) {
+      throw WebError.badRequest(
+          "This route is for WebSocket clients; a proxy must pass the Upgrade header on");
+    }
+    request.toWebSocket().onSuccess(socket -> add(request.connection(), grant));
+  }
+
+  /** Tells every client that the node is going away, and completes when all are gone. */
+  public Future<?> close() {
+    stopping = true;
+    List<WebSocketConnection> all = List.copyOf(open);
+    all.forEach(WebSocketServer::closeGoingAway);
+    return Future.join(all.stream().map(WebSocketConnection::closed).toList());
+  }
+
+  private void add(HttpConnection upgraded, Authentication grant) {
+    var connection = new WebSocketConnection(upgraded, flushBatch, backend, clock, grant);
+    open.add(connection);
+    connection.closed().onComplete(unused -> open.remove(connection));
+    if (stopping) {
+      closeGoingAway(connection);
+    }
+  }
+
+  private static void closeGoingAway(WebSocketConnection connection) {
+    connection.close(WebSocketConnection.GOING_AWAY, "The server is stopping");
+  }
+
+  private void checkLiveness() {
+    long nowMs = clock.monotonicMs();
+    List.copyOf(open).forEach(connection -> connection.checkLiveness(nowMs));
+  }
+}

@@ -1,0 +1,12 @@
+package dev.millrace.coordinator;
+
+import org.assertj.core.util.introspection.FieldSupport;
+
+/** Looks into a quota, which itself tells only whether there is room. */
+public final class MemoryQuotas {
+  private MemoryQuotas() {}
+
+  public static long usedBytes(MemoryQuota quota) {
+    return FieldSupport.extraction().fieldValue("usedBytes", Long.class, quota);
+  }
+}

@@ -1,0 +1,285 @@
+package dev.millrace.group;
+
+import static dev.millrace.group.FakeConsumer.reconcile;
+import static dev.millrace.group.GroupCoordinatorFixture.assertRefused;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.group.api.GroupProtocol;
+import dev.millrace.group.api.GroupState;
+import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.api.MemberDescription;
+import dev.millrace.group.store.GroupKey;
+import dev.millrace.group.store.GroupRecord;
+import dev.millrace.group.store.GroupValue;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ConsumerGroupTest {
+  private final GroupCoordinatorFixture fixture = new GroupCoordinatorFixture();
+  private final FakeConsumer a = new FakeConsumer(fixture, "a", "t");
+  private final FakeConsumer b = new FakeConsumer(fixture, "b", "t");
+
+  @BeforeEach
+  void createTopic() {
+    fixture.topic("t", 2);
+  }
+
+  @Test
+  void aPartitionMovesOnlyAfterItsReaderHasLetGo() {
+    a.heartbeat();
+    assertThat(b.heartbeat().owned).isEmpty();
+    assertThat(a.heartbeat().indexes()).containsExactly(0);
+    assertThat(b.heartbeat().owned).isEmpty();
+    assertThat(fixture.describe().state()).isEqualTo(GroupState.RECONCILING);
+
+    a.heartbeat();
+
+    assertThat(b.heartbeat().indexes()).containsExactly(1);
+    assertThat(fixture.describe().state()).isEqualTo(GroupState.STABLE);
+  }
+
+  @Test
+  void steadyHeartbeatsStoreAndRepeatNothing() {
+    reconcile(a, b);
+    int stored = fixture.log.size();
+
+    a.heartbeat();
+
+    assertThat(a.ping().partitions()).isNull();
+    assertThat(fixture.log).hasSize(stored);
+  }
+
+  @Test
+  void aStandbyIsPromotedWhenAPartitionIsAddedOrAMemberLeaves() {
+    FakeConsumer c = new FakeConsumer(fixture, "c", "t");
+    FakeConsumer d = new FakeConsumer(fixture, "d", "t");
+    reconcile(a, b, c, d);
+    assertThat(fixture.describe().members())
+        .filteredOn(it -> it.role() == MemberDescription.Role.STANDBY)
+        .hasSize(2);
+
+    fixture.topic("t", 3);
+    assertThat(c.heartbeat().indexes()).containsExactly(2);
+    a.leave(FakeConsumer.LEAVING);
+
+    assertThat(d.heartbeat().indexes()).containsExactly(0);
+  }
+
+  @Test
+  void aMemberThatNeverLetsGoIsDroppedAfterItsRebalanceTimeoutEvenAcrossAReload() {
+    a.heartbeat();
+    b.heartbeat();
+    a.send();
+    fixture.reload();
+
+    fixture.advance(FakeConsumer.REBALANCE_MS - 1);
+    a.send();
+    fixture.advance(1);
+
+    assertThat(b.heartbeat().owned).hasSize(2);
+    assertRefused(ErrorCode.UNKNOWN_MEMBER_ID, a::heartbeat);
+  }
+
+  @Test
+  void aMemberThatMissedAnswersIsNotFenced() {
+    a.heartbeat();
+    fixture.topic("t", 3);
+    a.send();
+    fixture.topic("t", 4);
+    a.send();
+
+    assertThat(a.heartbeat().owned).hasSize(4);
+  }
+
+  @Test
+  void anyOtherEpochIsFencedAndTheMemberCanJoinAgain() {
+    a.heartbeat().epoch += 5;
+    assertRefused(ErrorCode.FENCED_MEMBER_EPOCH, a::heartbeat);
+
+    a.epoch = 0;
+    a.owned = Set.of();
+
+    assertThat(a.heartbeat().owned).hasSize(2);
+  }
+
+  @Test
+  void aCommitStandsForAsLongAsThePartitionIsHeld() {
+    PartitionId kept = fixture.partition("t", 0);
+    PartitionId moved = fixture.partition("t", 1);
+    MemberClaim early = a.heartbeat().claim();
+    b.heartbeat();
+    fixture.commit(a.heartbeat().claim(), moved, 1);
+    reconcile(a, b);
+
+    fixture.commit(early, kept, 2);
+    assertRefused(ErrorCode.STALE_MEMBER_EPOCH, () -> fixture.commit(early, moved, 3));
+    assertRefused(ErrorCode.STALE_MEMBER_EPOCH, () -> fixture.commit(a.claim(), moved, 4));
+    b.leave(FakeConsumer.LEAVING);
+    assertThat(a.heartbeat().owned).contains(moved);
+    assertRefused(ErrorCode.STALE_MEMBER_EPOCH, () -> fixture.commit(early, moved, 5));
+
+    assertThat(fixture.offsets()).containsExactly(1L, 2L);
+  }
+
+  @Test
+  void aMemberMayCommitForATopicThatNobodyIsAssigned() {
+    fixture.topic("side", 1);
+
+    fixture.commit(a.heartbeat().claim(), fixture.partition("side", 0), 9);
+
+    assertThat(fixture.offsets()).containsExactly(9L);
+  }
+
+  @Test
+  void epochsStartAgainAtOneAndCommitsGoOn() {
+    fixture.log.add(
+        new GroupRecord(
+            GroupCoordinatorFixture.GROUP,
+            GroupKey.METADATA,
+            new GroupValue.ConsumerMetadata(Integer.MAX_VALUE - 1)));
+    fixture.reload();
+    a.heartbeat();
+    fixture.topic("t", 3);
+
+    assertThat(a.heartbeat().epoch).isEqualTo(1);
+    assertThat(fixture.commit(a.claim(), fixture.partition("t", 0), 1)).isEmpty();
+  }
+
+  @Test
+  void aTopicIsPickedUpWhenCreatedAndAnewWhenReCreated() {
+    FakeConsumer early = new FakeConsumer(fixture, "early", "late").heartbeat();
+    fixture.topic("late", 1);
+    PartitionId first = fixture.partition("late", 0);
+    assertThat(early.heartbeat().owned).containsExactly(first);
+
+    fixture.deleteTopic("late");
+    fixture.topic("late", 1);
+    reconcile(early);
+
+    assertThat(early.owned).containsExactly(fixture.partition("late", 0)).doesNotContain(first);
+  }
+
+  @Test
+  void anOffsetInADeletedTopicCannotBeCommittedToItsNamesake() {
+    MemberClaim before = a.heartbeat().claim();
+    fixture.deleteTopic("t");
+    fixture.topic("t", 2);
+    PartitionId namesake = fixture.partition("t", 0);
+
+    assertRefused(ErrorCode.STALE_MEMBER_EPOCH, () -> fixture.commit(before, namesake, 5));
+    assertThat(a.heartbeat().owned).isEmpty();
+    assertRefused(ErrorCode.STALE_MEMBER_EPOCH, () -> fixture.commit(a.claim(), namesake, 5));
+    reconcile(a);
+    assertRefused(ErrorCode.STALE_MEMBER_EPOCH, () -> fixture.commit(before, namesake, 5));
+    assertThat(fixture.offsets()).isEmpty();
+  }
+
+  @Test
+  void aPatternFollowsTopicsAndLosesNothingWhileItIsMatchedAgain() {
+    a.topics = List.of();
+    a.pattern = "t|quakes-.*";
+    a.heartbeat();
+    fixture.topic("quakes-us", 1);
+    fixture.topic("not-quakes-us", 1);
+    fixture.finishMatching();
+    assertThat(a.heartbeat().owned).hasSize(3);
+
+    fixture.reload();
+    assertThat(a.heartbeat().owned).hasSize(3);
+
+    a.pattern = "quakes-.*";
+    a.heartbeat();
+    fixture.finishMatching();
+    assertThat(a.heartbeat().owned).containsExactly(fixture.partition("quakes-us", 0));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"(", "a**", "(?=x)", "((a{999}){999}){999}", "(a{999}\\Q\\E{999})"})
+  void aWrongOrCostlyPatternIsRefused(String pattern) {
+    a.pattern = pattern;
+
+    assertRefused(ErrorCode.INVALID_REGULAR_EXPRESSION, a::heartbeat);
+  }
+
+  @Test
+  void aPatternOfManyPlainRepeatsIsFine() {
+    a.pattern = "\\w{8}-(\\w{4}-){3}\\w{12}\\.[a-z]{1,200}";
+
+    assertThat(a.heartbeat().epoch).isPositive();
+  }
+
+  @Test
+  void rangeKeepsEqualPartitionsOfLikeTopicsTogether() {
+    fixture.topic("t", 5);
+    fixture.topic("u", 5);
+    FakeConsumer[] peers = {a, b, new FakeConsumer(fixture, "c")};
+    for (FakeConsumer peer : peers) {
+      peer.topics = List.of("t", "u");
+      peer.assignor = "range";
+    }
+    reconcile(peers);
+    fixture.topic("t", 7);
+    reconcile(peers);
+    fixture.topic("u", 7);
+    reconcile(peers);
+
+    assertThat(fixture.describe().assignor()).isEqualTo("range");
+    assertThat(Stream.of(peers).map(peer -> peer.owned.size())).containsExactlyInAnyOrder(4, 4, 6);
+    for (FakeConsumer peer : peers) {
+      assertThat(peer.indexes().stream().distinct()).hasSize(peer.owned.size() / 2);
+    }
+  }
+
+  @Test
+  void anUnknownAssignorIsRefusedWithTheChoices() {
+    a.assignor = "sticky";
+
+    assertThat(assertRefused(ErrorCode.UNSUPPORTED_ASSIGNOR, a::heartbeat))
+        .hasMessageContaining("uniform or range");
+  }
+
+  @Test
+  void protocolsDoNotMixButAnEmptyGroupChangesAndKeepsItsOffsets() {
+    FakeClassicMember classic = new FakeClassicMember(fixture);
+    fixture.commit(a.heartbeat().claim(), fixture.partition("t", 0), 7);
+    assertThat(assertRefused(ErrorCode.INCONSISTENT_GROUP_PROTOCOL, classic::join))
+        .hasMessageContaining("group.protocol=consumer");
+
+    a.leave(FakeConsumer.LEAVING);
+    FakeClassicMember.form(classic);
+    fixture.reload();
+
+    assertThat(assertRefused(ErrorCode.INCONSISTENT_GROUP_PROTOCOL, b::heartbeat))
+        .hasMessageContaining("group.protocol=classic");
+    assertThat(fixture.describe().protocol()).isEqualTo(GroupProtocol.CLASSIC);
+    assertThat(fixture.offsets()).containsExactly(7L);
+  }
+
+  @Test
+  void aThousandMembersSettleWithAFewRecordsEach() {
+    String[] topics = IntStream.range(0, 50).mapToObj(n -> "wide-" + n).toArray(String[]::new);
+    Stream.of(topics).forEach(topic -> fixture.topic(topic, 100));
+    FakeConsumer[] peers =
+        IntStream.range(0, 1_000)
+            .mapToObj(n -> new FakeConsumer(fixture, "m" + n, topics))
+            .toArray(FakeConsumer[]::new);
+
+    reconcile(peers);
+
+    assertThat(peers).allMatch(peer -> peer.owned.size() == 5);
+    assertThat(fixture.log).hasSizeLessThan(6 * peers.length);
+    int stored = fixture.log.size();
+    peers[0].leave(FakeConsumer.LEAVING);
+    reconcile(Arrays.copyOfRange(peers, 1, peers.length));
+    assertThat(fixture.log).hasSize(stored + 1 + 2 * 5);
+  }
+}

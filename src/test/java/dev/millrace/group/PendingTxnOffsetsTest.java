@@ -1,0 +1,257 @@
+package dev.millrace.group;
+
+import static dev.millrace.coordinator.MemoryQuotas.usedBytes;
+import static dev.millrace.group.GroupCoordinatorFixture.GROUP;
+import static dev.millrace.group.GroupCoordinatorFixture.assertRefused;
+import static dev.millrace.model.ErrorCode.FENCED_MEMBER_EPOCH;
+import static dev.millrace.model.ErrorCode.ILLEGAL_GENERATION;
+import static dev.millrace.model.ErrorCode.INVALID_COMMIT_OFFSET_SIZE;
+import static dev.millrace.model.ErrorCode.INVALID_TXN_STATE;
+import static dev.millrace.model.ErrorCode.STALE_MEMBER_EPOCH;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.group.api.CommittedOffset;
+import dev.millrace.group.api.GroupRequest.DeleteGroup;
+import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.api.TxnOffsetRequest.CommitTxnOffsets;
+import dev.millrace.group.api.TxnOffsetRequest.CompleteTransaction;
+import dev.millrace.group.api.TxnOffsetRequest.FetchStableOffsets;
+import dev.millrace.group.api.WebMemberClaim;
+import dev.millrace.model.PartitionId;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Offsets that are committed in transactions. Vouchers and decisions are positions in one log. */
+class PendingTxnOffsetsTest {
+  private static final long PRODUCER = 1;
+  private static final long OTHER = 2;
+
+  private GroupCoordinatorFixture fixture = new GroupCoordinatorFixture();
+
+  @BeforeEach
+  void createTopic() {
+    fixture.topic("t", 2);
+  }
+
+  @Test
+  void theyWaitForTheirMarkerThroughCompactionAndAReload() {
+    fixture.commit(fixture.nonMember(), partition(0), 5);
+    stage(PRODUCER, 10, 7);
+    compactAndReload();
+    assertThat(fixture.offsets()).containsExactly(5L);
+    assertThat(unstable()).containsExactly(partition(0));
+
+    settle(PRODUCER, true, 11);
+    stage(PRODUCER, 12, 9);
+    settle(PRODUCER, false, 13);
+    compactAndReload();
+
+    assertThat(fixture.offsets()).containsExactly(7L);
+    assertThat(unstable()).isEmpty();
+  }
+
+  @Test
+  void aLateMarkerNeverEndsTheNextTransactionEvenIfTheFirstIsForgotten() {
+    settle(PRODUCER, true, 11);
+    stage(PRODUCER, 12, 9);
+
+    settle(PRODUCER, true, 11);
+    fixture.advance(2 * LastTxnMarkers.LIFETIME_MS);
+    settle(PRODUCER, true, 11);
+
+    assertThat(fixture.offsets()).isEmpty();
+    assertThat(unstable()).containsExactly(partition(0));
+  }
+
+  @Test
+  void offsetsThatComeAfterTheirMarkerAreRefusedEvenOnceTheGroupIsGone() {
+    fixture.commit(fixture.nonMember(), partition(0), 5);
+    settle(PRODUCER, false, 11);
+    fixture.coordinator.deleteGroup(new DeleteGroup(GROUP));
+    compactAndReload();
+
+    assertRefused(INVALID_TXN_STATE, () -> stage(PRODUCER, 10, 7));
+    assertThat(fixture.coordinator.listGroups()).isEmpty();
+  }
+
+  @Test
+  void theCommitThatWasMadeLastCounts() {
+    stage(PRODUCER, 10, 7);
+    stage(OTHER, 11, 8);
+    compactAndReload();
+    settle(OTHER, true, 12);
+    settle(PRODUCER, true, 13);
+    assertThat(fixture.offsets()).containsExactly(8L);
+
+    stage(PRODUCER, 14, 20);
+    stage(OTHER, 15, 21);
+    settle(PRODUCER, true, 16);
+    assertThat(fixture.offsets()).containsExactly(20L);
+    fixture.commit(fixture.nonMember(), partition(0), 20);
+    settle(OTHER, true, 17);
+    assertThat(fixture.offsets()).containsExactly(20L);
+  }
+
+  @Test
+  void aMarkerLeavesOtherPartitionsAndLaterCommitsPending() {
+    var elsewhere = List.of(CommittedOffset.plain(partition(1), 3));
+    fixture.coordinator.commitTxnOffsets(new CommitTxnOffsets(GROUP, null, null, 3, 9, elsewhere));
+    stage(PRODUCER, 10, 7);
+    stage(OTHER, 11, 8);
+    stage(4, 12, 9);
+    stage(PRODUCER, 13, 10);
+
+    settle(4, true, 14);
+    settle(OTHER, true, 15);
+    assertThat(fixture.offsets()).containsExactly(9L);
+    assertThat(unstable()).containsExactlyInAnyOrder(partition(0), partition(1));
+
+    settle(PRODUCER, true, 16);
+    assertThat(fixture.offsets()).containsExactly(10L);
+    assertThat(unstable()).containsExactly(partition(1));
+  }
+
+  @Test
+  void anAbortLeavesEarlierCommitsPending() {
+    stage(PRODUCER, 10, 7);
+    stage(OTHER, 11, 8);
+
+    settle(OTHER, false, 12);
+    settle(PRODUCER, true, 13);
+
+    assertThat(fixture.offsets()).containsExactly(7L);
+  }
+
+  @Test
+  void anOffsetDoesNotExpireWhileATransactionMayLeaveItStanding() {
+    fixture = new GroupCoordinatorFixture("offsets-retention-ms", "1000");
+    createTopic();
+    fixture.commit(fixture.nonMember(), partition(0), 5);
+    stage(PRODUCER, 10, 7);
+
+    fixture.advance(5000);
+
+    assertThat(fixture.offsets()).containsExactly(5L);
+  }
+
+  @Test
+  void aRecreatedTopicInheritsNothing() {
+    stage(PRODUCER, 10, 7);
+    fixture.deleteTopic("t");
+    createTopic();
+
+    settle(PRODUCER, true, 11);
+
+    assertThat(fixture.offsets()).isEmpty();
+  }
+
+  @Test
+  void theyNeedRoomButTheirMarkerDoesNot() {
+    fixture = new GroupCoordinatorFixture("max-bytes", "2400");
+    createTopic();
+    stage(PRODUCER, 10, 7);
+    assertRefused(INVALID_COMMIT_OFFSET_SIZE, () -> stage(OTHER, 11, 8));
+
+    settle(PRODUCER, true, 12);
+
+    assertThat(fixture.offsets()).containsExactly(7L);
+  }
+
+  @Test
+  void markersAreBoundedInNumberAndInTime() {
+    for (int producer = 0; producer < LastTxnMarkers.MAX_MARKERS + 5; producer++) {
+      settle(producer, true, 1);
+    }
+    compactAndReload();
+    assertThat(fixture.log).hasSize(LastTxnMarkers.MAX_MARKERS);
+
+    fixture.advance(2 * LastTxnMarkers.LIFETIME_MS);
+
+    assertThat(usedBytes(fixture.quota)).isZero();
+  }
+
+  @Test
+  void aClassicMemberMayCommitDuringARebalanceButNotForAnEarlierGeneration() {
+    var member = new FakeClassicMember(fixture);
+    FakeClassicMember.form(member);
+    MemberClaim earlier = member.claim();
+    new FakeClassicMember(fixture).join();
+    member.join().joined();
+
+    stage(member.claim(), null, 0);
+
+    assertThat(unstable()).containsExactly(partition(0));
+    assertRefused(ILLEGAL_GENERATION, () -> stage(earlier, null, 0));
+  }
+
+  @Test
+  void aBrokerAssignedMemberIsFencedWhereItHasLostThePartition() {
+    var first = new FakeConsumer(fixture, "a", "t").heartbeat();
+    MemberClaim earlier = first.claim();
+    var second = new FakeConsumer(fixture, "b", "t").heartbeat();
+    FakeConsumer.reconcile(first, second);
+
+    stage(earlier, null, first.indexes().get(0));
+
+    assertRefused(STALE_MEMBER_EPOCH, () -> stage(earlier, null, second.indexes().get(0)));
+  }
+
+  @Test
+  void aWebMemberIsFencedOnceItHasLostThePartitionEvenIfItHasItBack() {
+    var first = new FakeWebMember(fixture, "t");
+    var earlier = new WebMemberClaim(GROUP, first.id, first.receive().assignmentEpoch());
+    var second = new FakeWebMember(fixture, "t");
+    first.release(Map.of());
+    int moved = second.receive().held().get(0);
+    assertRefused(FENCED_MEMBER_EPOCH, () -> stage(null, earlier, moved));
+
+    fixture.leave(second.id);
+
+    assertRefused(FENCED_MEMBER_EPOCH, () -> stage(null, earlier, moved));
+    stage(null, earlier, 1 - moved);
+    stage(null, new WebMemberClaim(GROUP, first.id, first.receive().assignmentEpoch()), moved);
+    assertThat(unstable()).hasSize(2);
+    fixture.leave(first.id);
+    assertRefused(FENCED_MEMBER_EPOCH, () -> stage(null, earlier, 1 - moved));
+  }
+
+  private PartitionId partition(int index) {
+    return fixture.partition("t", index);
+  }
+
+  private void stage(long producer, long verifiedPosition, long offset) {
+    var offsets = List.of(CommittedOffset.plain(partition(0), offset));
+    assertThat(
+            fixture.coordinator.commitTxnOffsets(
+                new CommitTxnOffsets(GROUP, null, null, producer, verifiedPosition, offsets)))
+        .isEmpty();
+  }
+
+  private void stage(MemberClaim claim, WebMemberClaim webClaim, int index) {
+    var offsets = List.of(CommittedOffset.plain(partition(index), 1));
+    assertThat(
+            fixture.coordinator.commitTxnOffsets(
+                new CommitTxnOffsets(GROUP, claim, webClaim, PRODUCER, 10, offsets)))
+        .isEmpty();
+  }
+
+  private void settle(long producer, boolean commits, long decision) {
+    fixture.coordinator.completeTransaction(
+        new CompleteTransaction(GROUP, producer, commits, decision));
+  }
+
+  private Set<PartitionId> unstable() {
+    return fixture
+        .coordinator
+        .fetchStableOffsets(new FetchStableOffsets(GROUP, fixture.nonMember(), null))
+        .unstable();
+  }
+
+  private void compactAndReload() {
+    fixture.compact();
+    fixture.reload();
+  }
+}

@@ -1,0 +1,150 @@
+package dev.millrace.metadata.controller;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.log.format.EpochEnd;
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.ReplicaLogInfo;
+import dev.millrace.metadata.controller.ControllerRequest.ElectLeader;
+import dev.millrace.model.PartitionId;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Elections with nobody in sync. Node 3 has fallen behind, and then 1 and 2 go down together. */
+class UncleanRecoveryElectionTest {
+  private final ControllerFixture controller = ControllerFixture.ofNodes(3);
+  private final PartitionId id = controller.createOn(1, 2, 3);
+  private final Map<Integer, ReplicaLogInfo> logs = new HashMap<>();
+
+  @BeforeEach
+  void loseAllInSync() {
+    controller.propose(id, 1, 2);
+    controller.lose(1, 2);
+    holds(3, new EpochEnd(0, 50));
+  }
+
+  @Test
+  void aReplicaThatFellBehindDoesNotLeadAlone() {
+    assertThat(elected()).isEqualTo(PartitionState.NO_LEADER);
+  }
+
+  @Test
+  void oneEligibleReplicaIsEnough() {
+    controller.restartCleanly(2);
+    holds(2, new EpochEnd(0, 100));
+
+    assertThat(elected()).isEqualTo(2);
+  }
+
+  @Test
+  void allDoubtedReplicasAreAwaitedAndTheLongestLogWins() {
+    controller.restartAfterCrash(1);
+    holds(1, new EpochEnd(0, 90));
+    assertThat(elected()).isEqualTo(PartitionState.NO_LEADER);
+
+    controller.restartAfterCrash(2);
+    holds(2, new EpochEnd(0, 100));
+
+    assertThat(elected()).isEqualTo(2);
+  }
+
+  @Test
+  void aReplicaThatFellBehindWinsIfTheOthersLostEvenMore() {
+    bothCrash();
+    holds(1, new EpochEnd(0, 40));
+    holds(2, new EpochEnd(0, 30));
+
+    assertThat(elected()).isEqualTo(3);
+  }
+
+  @Test
+  void neitherTheNewestEpochNorLengthWinsAgainstTheLogLastInSync() {
+    bothCrash();
+    holds(1, new EpochEnd(0, 100));
+    holds(2, new EpochEnd(0, 100));
+    // Node 3 once led, and wrote records that nobody copied, where others were committed later.
+    holds(3, new EpochEnd(1, 120), new EpochEnd(0, 50));
+
+    assertThat(elected()).isEqualTo(1);
+  }
+
+  @Test
+  void anAnswerFromAnEarlierRunDoesNotCount() {
+    controller.restartCleanly(1);
+    holds(1, new EpochEnd(0, 100));
+    controller.restartCleanly(1);
+
+    assertThat(elected()).isEqualTo(PartitionState.NO_LEADER);
+  }
+
+  @Test
+  void aWipedNodeNeverLeadsOnWhatItForgot() {
+    controller.startEmpty(1);
+    holds(1);
+    assertThat(elected()).isEqualTo(PartitionState.NO_LEADER);
+
+    controller.restartAfterCrash(2);
+    holds(2, new EpochEnd(0, 100));
+
+    assertThat(elected()).isEqualTo(2);
+  }
+
+  @Test
+  void anEligibleReplicaThatIsDamagedWaitsForAnIntactOneAndYieldsToIt() {
+    controller.restartCleanly(1);
+    holdsDamaged(1, 100, new EpochEnd(0, 110));
+    assertThat(elected()).isEqualTo(PartitionState.NO_LEADER);
+
+    controller.restartCleanly(2);
+    holds(2, new EpochEnd(0, 100));
+
+    assertThat(elected()).isEqualTo(2);
+  }
+
+  @Test
+  void aDamagedLogDoesNotYieldToOneThatFellBehind() {
+    controller.restartCleanly(1);
+    controller.startEmpty(2);
+    holdsDamaged(1, 10, new EpochEnd(0, 100));
+    holds(2);
+
+    assertThat(elected()).isEqualTo(1);
+  }
+
+  @Test
+  void anOperatorCanGiveUpOnThoseThatAreAway() {
+    controller.decide(delta -> LeaderElection.onRequest(delta, new ElectLeader(id, true)));
+
+    assertThat(controller.partitionState(id).leader()).isEqualTo(3);
+    assertThat(controller.partitionState(id).candidates().eligible()).isEmpty();
+  }
+
+  private void bothCrash() {
+    controller.restartAfterCrash(1);
+    controller.restartAfterCrash(2);
+  }
+
+  private void holds(int node, EpochEnd... newestFirst) {
+    long end = newestFirst.length == 0 ? 0 : newestFirst[0].endOffset();
+    logs.put(
+        node,
+        new ReplicaLogInfo(
+            controller.incarnationOf(node), true, 0, end, end, List.of(newestFirst)));
+  }
+
+  private void holdsDamaged(int node, long damagedAt, EpochEnd end) {
+    logs.put(
+        node,
+        new ReplicaLogInfo(
+            controller.incarnationOf(node), false, 0, damagedAt, end.endOffset(), List.of(end)));
+  }
+
+  private int elected() {
+    int epoch = controller.partitionState(id).leaderEpoch();
+    controller.decide(delta -> LeaderElection.electByLogs(delta, id, epoch, logs));
+    return controller.partitionState(id).leader();
+  }
+}

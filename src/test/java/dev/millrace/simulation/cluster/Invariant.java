@@ -1,0 +1,33 @@
+package dev.millrace.simulation.cluster;
+
+import java.util.function.Supplier;
+
+/** What every history must keep to. {@link DataLossModel} says when the first two are excused. */
+public enum Invariant {
+  NO_ACKNOWLEDGED_RECORD_IS_LOST,
+  NO_OFFSET_THAT_WAS_SEEN_CHANGES,
+  IN_SYNC_REPLICAS_HOLD_WHAT_IS_COMMITTED,
+  NOTHING_IS_STORED_TWICE_OR_OUT_OF_ORDER,
+  ONE_LEADER_AN_EPOCH,
+  NOTHING_IS_ACKNOWLEDGED_ACROSS_A_SPLIT,
+  A_TRANSACTION_IS_SEEN_WHOLE_OR_NOT_AT_ALL,
+  NO_TRANSACTION_HANGS,
+  COMPACTION_LEAVES_EACH_KEYS_NEWEST,
+  THE_CLUSTER_SETTLES,
+  REPLICAS_CONVERGE,
+  NOTHING_UNEXPECTED;
+
+  static final class Violation extends AssertionError {
+    private static final long serialVersionUID = 1L;
+
+    Violation(Invariant invariant, String how) {
+      super(invariant + ": " + how);
+    }
+  }
+
+  public void require(boolean holds, Supplier<String> how) {
+    if (!holds) {
+      throw new Violation(this, how.get());
+    }
+  }
+}

@@ -1,0 +1,189 @@
+package dev.millrace.simulation.cluster;
+
+import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.NodeRegistration;
+import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.controller.ControllerClient;
+import dev.millrace.metadata.controller.ControllerRequest;
+import dev.millrace.model.PartitionId;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+
+/** Some nodes, the world around them, and a ledger of what each partition has promised. */
+public final class SimulatedCluster implements AutoCloseable {
+  public final EventScheduler scheduler = new EventScheduler();
+  public final Trace trace = new Trace(scheduler);
+  public final SeededRandom random;
+  public final SimulatedNetwork network;
+  public final SimulatedRaft raft;
+  final int initialNodes;
+
+  private final Map<Integer, SimulatedMachine> machines = new TreeMap<>();
+  private final Set<Integer> removed = new HashSet<>();
+  private final Map<PartitionId, TrackedPartition> partitions = new LinkedHashMap<>();
+
+  public SimulatedCluster(SeededRandom random, int nodes) {
+    this.random = random;
+    initialNodes = nodes;
+    network = new SimulatedNetwork(this);
+    raft = new SimulatedRaft(this);
+    for (int i = 0; i < nodes; i++) {
+      addNode();
+    }
+  }
+
+  public void addNode() {
+    var machine = new SimulatedMachine(this, machines.size() + 1);
+    machines.put(machine.id(), machine);
+    machine.start();
+  }
+
+  public SimulatedMachine machine(int node) {
+    return machines.get(node);
+  }
+
+  /** Without those that were removed. */
+  public List<SimulatedMachine> machines() {
+    return machines.values().stream().filter(each -> !removed.contains(each.id())).toList();
+  }
+
+  public Collection<SimulatedMachine> allMachines() {
+    return machines.values();
+  }
+
+  /** Those of users' topics that still exist. */
+  public List<TrackedPartition> partitions() {
+    return List.copyOf(partitions.values());
+  }
+
+  public StoredLog stored(int node, PartitionId id) {
+    TrackedPartition partition = partitions.get(id);
+    return partition == null ? StoredLog.NONE : partition.storedOn(node);
+  }
+
+  public void startIfDown(SimulatedMachine machine) {
+    if (machine.isDown() && !removed.contains(machine.id())) {
+      machine.start();
+    }
+  }
+
+  /** Asks the controller through any node. If that node dies, no answer comes. */
+  public <R> Future<R> callController(ControllerRequest<R> request) {
+    SimulatedMachine via = random.pick(machines());
+    Promise<R> response = Promise.promise();
+    var client = new ControllerClient(via.loop(), via.frontEnd(), via.view());
+    via.loop().execute(() -> client.call(request).onComplete(response));
+    return response.future();
+  }
+
+  /** Runs until there is nothing to wait for, which {@code awaited} says by an empty list. */
+  public void await(Invariant invariant, long limitMs, Supplier<List<String>> awaited) {
+    long deadlineMs = scheduler.nowMs() + limitMs;
+    for (List<String> open = awaited.get(); !open.isEmpty(); open = awaited.get()) {
+      invariant.require(scheduler.nowMs() < deadlineMs, open::toString);
+      scheduler.runFor(250);
+    }
+  }
+
+  /** For {@link #await}: takes the step each time that it is not done yet. */
+  public static Supplier<List<String>> retrying(
+      Runnable step, BooleanSupplier isDone, String problem) {
+    return () -> {
+      if (isDone.getAsBoolean()) {
+        return List.of();
+      }
+      step.run();
+      return List.of(problem);
+    };
+  }
+
+  /** Notes what each replica loses in a power cut, where that can excuse anything. */
+  void recordLosses(SimulatedMachine machine, Runnable powerCut) {
+    List<TrackedPartition> exposed =
+        partitions().stream()
+            .filter(partition -> !partition.flushesFirst() && !machine.stoppedCleanly())
+            .toList();
+    List<StoredLog> before = exposed.stream().map(each -> each.storedOn(machine.id())).toList();
+    powerCut.run();
+    for (int i = 0; i < exposed.size(); i++) {
+      TrackedPartition partition = exposed.get(i);
+      StoredLog left = partition.storedOn(machine.id());
+      before.get(i).batches().stream()
+          .filter(batch -> !left.holds(batch))
+          .findFirst()
+          .ifPresent(
+              lost -> {
+                trace.cover(Coverage.TAIL_LOST);
+                trace.log("node " + machine.id() + " has lost " + partition + " from " + lost);
+                partition.lossModel().onLoss(machine, lost.offset());
+              });
+    }
+  }
+
+  /** After a failed sync, nothing that the replica holds can be relied on. */
+  void onFailedSync(SimulatedMachine machine, Path path) {
+    for (TrackedPartition partition : partitions.values()) {
+      if (path.startsWith(partition.folder()) || partition.folder().startsWith(path)) {
+        trace.cover(Coverage.FLUSH_FAILED);
+        partition.lossModel().onLoss(machine, 0);
+      }
+    }
+  }
+
+  void onCommitted(Metadata before, Metadata now) {
+    for (NodeRegistration member : now.registrations()) {
+      NodeRegistration earlier = before.registration(member.id());
+      if (!member.equals(earlier)) {
+        trace.log(
+            "metadata: node %d is %s in run %d%s"
+                .formatted(
+                    member.id(),
+                    member.fenced() ? "fenced" : "up",
+                    machine(member.id()).incarnations().indexOf(member.node().incarnation()),
+                    member.leaving() ? ", and leaving" : ""));
+      }
+      if (earlier == null && member.id() > initialNodes) {
+        trace.cover(Coverage.NODE_ADDED);
+      }
+    }
+    for (TrackedPartition partition : partitions()) {
+      if (now.wasDeleted(partition.id().topicId())) {
+        trace.cover(Coverage.TOPIC_DELETED);
+        partitions.remove(partition.id()).close();
+      }
+    }
+    now.forEachPartition(
+        (id, partitionState) -> {
+          Topic topic = now.require(id.topicId());
+          if (!topic.isInternal()) {
+            partitions
+                .computeIfAbsent(id, unused -> new TrackedPartition(this, topic, id))
+                .onMetadata(topic);
+          }
+        });
+    machines().stream().filter(each -> now.wasRemoved(each.folderId())).forEach(this::remove);
+  }
+
+  private void remove(SimulatedMachine machine) {
+    trace.cover(Coverage.NODE_REMOVED);
+    trace.log("node " + machine.id() + " has been removed");
+    removed.add(machine.id());
+    raft.leave(machine.id());
+    machine.kill();
+  }
+
+  @Override
+  public void close() {
+    trace.close();
+  }
+}

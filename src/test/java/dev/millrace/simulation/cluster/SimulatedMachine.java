@@ -1,0 +1,300 @@
+package dev.millrace.simulation.cluster;
+
+import dev.millrace.bus.Address;
+import dev.millrace.bus.RpcEndpoint;
+import dev.millrace.disk.FakeDisk;
+import dev.millrace.disk.FakeDisk.Operation;
+import dev.millrace.metadata.LocalHeartbeat;
+import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.NodeHeartbeat.Phase;
+import dev.millrace.metadata.NodeInfo;
+import dev.millrace.metadata.controller.Controller;
+import dev.millrace.metadata.store.MetadataLog;
+import dev.millrace.partition.PartitionService;
+import dev.millrace.partition.TopicFolders;
+import dev.millrace.partition.api.PartitionOwners;
+import dev.millrace.partition.replica.DiskReserve;
+import dev.millrace.partition.replica.PartitionMeters;
+import dev.millrace.transaction.TransactionLimits;
+import dev.millrace.transaction.TransactionService;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import io.vertx.core.Future;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+
+/**
+ * One node's host: its disk, and the real controller, partitions and coordinator of its process.
+ */
+public final class SimulatedMachine {
+  static final Path TOPICS = Path.of("/data/topics");
+
+  private static final long CONTROLLED_SHUTDOWN_MS = 3000;
+  private static final int ROOMY_BYTES = 2 << 20;
+  private static final TransactionLimits RULES = new TransactionLimits(60_000, 86_400_000, 1 << 20);
+  private static final PartitionMeters METERS = new PartitionMeters(new CompositeMeterRegistry());
+
+  private final SimulatedCluster cluster;
+  private final int id;
+  private final List<UUID> incarnations = new ArrayList<>();
+  private FakeDisk disk;
+  private UUID folderId;
+  private UUID cleanIncarnation;
+  private boolean powered;
+  private boolean syncsFail;
+  private boolean hasFilled;
+
+  private SimulatedLoop loop;
+  private MetadataView view;
+  private LocalHeartbeat own;
+  private SimulatedHeartbeats heartbeats;
+  private RpcEndpoint frontEnd;
+  private List<PartitionService> services;
+  private TransactionService transactions;
+  private boolean closing;
+  private int writesLeft;
+  private Runnable onHalt;
+
+  SimulatedMachine(SimulatedCluster cluster, int id) {
+    this.cluster = cluster;
+    this.id = id;
+    replaceDisk();
+  }
+
+  public int id() {
+    return id;
+  }
+
+  public FakeDisk disk() {
+    return disk;
+  }
+
+  UUID folderId() {
+    return folderId;
+  }
+
+  /** Oldest first. */
+  List<UUID> incarnations() {
+    return incarnations;
+  }
+
+  public SimulatedLoop loop() {
+    return loop;
+  }
+
+  public MetadataView view() {
+    return view;
+  }
+
+  SimulatedHeartbeats heartbeats() {
+    return heartbeats;
+  }
+
+  /** Asks as a front end on this node would. Use it within {@link #loop} only. */
+  public RpcEndpoint frontEnd() {
+    return frontEnd;
+  }
+
+  public boolean isDown() {
+    return loop.hasEnded();
+  }
+
+  boolean refusesConnections() {
+    return isDown() && powered;
+  }
+
+  public boolean stoppedCleanly() {
+    return isDown() && incarnations.get(incarnations.size() - 1).equals(cleanIncarnation);
+  }
+
+  /** In the order of {@code Node}: controller, registration, tidying, partitions, ready. */
+  public void start() {
+    note("starts");
+    powered = true;
+    closing = false;
+    services = null;
+    transactions = null;
+    writesLeft = 0;
+    incarnations.add(cluster.random.id());
+    loop = new SimulatedLoop(cluster, id, this::endIfHalted);
+    view = new MetadataView();
+    int loops = cluster.random.between(1, 2);
+    var self =
+        new NodeInfo(
+            id,
+            folderId,
+            incarnations.get(incarnations.size() - 1),
+            null,
+            null,
+            Map.of(),
+            null,
+            loops,
+            1,
+            1);
+    own = new LocalHeartbeat(self, cleanIncarnation, view);
+    heartbeats = new SimulatedHeartbeats(cluster, id, loop, own);
+    MetadataLog log = cluster.raft.join(id, loop, view);
+    var limits = new Controller.Limits(1, 100, 100, cluster.initialNodes);
+    new Controller(
+            loop,
+            new Controller.Dependencies(id, limits, view, log, heartbeats, cluster.random::id))
+        .start();
+    frontEnd = new RpcEndpoint(loop, new Address(id, "front-end"));
+    frontEnd.open();
+    view.watch(loop, () -> openOnceRegistered(self));
+  }
+
+  /** Hands over, closes its logs, and then runs {@code then}, unless it dies first. */
+  public void stop(Runnable then) {
+    note("is told to stop");
+    loop.execute(own::stopping);
+    loop.after(CONTROLLED_SHUTDOWN_MS, () -> close(then));
+    Runnable closeIfFenced =
+        () -> {
+          if (!view.current().isUp(id)) {
+            close(then);
+          }
+        };
+    view.watch(loop, closeIfFenced);
+    loop.execute(closeIfFenced);
+  }
+
+  public void kill() {
+    note("is killed");
+    end();
+  }
+
+  public void cutPower() {
+    note("loses power");
+    powered = false;
+    loop.end();
+    disk.kill();
+    cluster.recordLosses(this, disk::crash);
+  }
+
+  /** Halts in the midst of its work on the disk, and then runs {@code crash}. */
+  public void haltAfterWrites(int writes, Runnable crash) {
+    writesLeft = writes;
+    onHalt = crash;
+  }
+
+  public void replaceWithEmptyDisk() {
+    note("gets an empty folder");
+    replaceDisk();
+    cluster.partitions().forEach(partition -> partition.lossModel().onLoss(this, 0));
+  }
+
+  public void failSyncs(boolean fail) {
+    syncsFail = fail;
+    disk.failSyncs(fail);
+  }
+
+  public void fillDisk() {
+    note("has a full disk");
+    hasFilled = true;
+    disk.fill();
+  }
+
+  public void makeRoom() {
+    if (hasFilled) {
+      disk.setCapacity(ROOMY_BYTES);
+    }
+  }
+
+  private void replaceDisk() {
+    disk = new FakeDisk(cluster.random.between(0, 1 << 30));
+    disk.watch(this::onDiskOperation);
+    folderId = cluster.random.id();
+    cleanIncarnation = null;
+    syncsFail = false;
+    hasFilled = false;
+  }
+
+  private void onDiskOperation(Operation operation, Path path) {
+    if (operation == Operation.READ || operation == Operation.OPEN || operation == Operation.LIST) {
+      return;
+    }
+    if (syncsFail && (operation == Operation.SYNC || operation == Operation.SYNC_DIRECTORY)) {
+      cluster.onFailedSync(this, path);
+    }
+    if (!isDown() && writesLeft > 0 && --writesLeft == 0) {
+      disk.halt();
+    }
+  }
+
+  private void endIfHalted() {
+    if (disk.isHalted()) {
+      onHalt.run();
+    }
+  }
+
+  private void openOnceRegistered(NodeInfo self) {
+    if (services != null || closing || !view.current().isRegistered(id, self.incarnation())) {
+      return;
+    }
+    var folders = new TopicFolders(disk, TOPICS);
+    try {
+      folders.deleteStale(view.current(), id);
+    } catch (IOException halted) {
+      return;
+    }
+    var reserve = new DiskReserve(disk, TOPICS.getParent(), task -> loop.after(1, task));
+    // On a disk without a limit, its 4 MB of filler would take longer than all else.
+    loop.every(
+        500,
+        () -> {
+          if (hasFilled) {
+            reserve.check();
+          }
+        });
+    PartitionOwners owners = PartitionOwners.on(id, self.loops());
+    var shared =
+        new PartitionService.NodeResources(
+            self.incarnation(), owners, view, folders, reserve, METERS, 8, 86_400_000);
+    services = owners.local().stream().map(at -> new PartitionService(loop, at, shared)).toList();
+    Future.all(services.stream().map(PartitionService::start).toList())
+        .onSuccess(
+            unused -> {
+              transactions = new TransactionService(loop, id, RULES, view, owners);
+              transactions.start();
+              if (own.current().phase() == Phase.STARTING) {
+                own.ready(self);
+              }
+            });
+  }
+
+  private void close(Runnable then) {
+    if (closing) {
+      return;
+    }
+    closing = true;
+    if (transactions != null) {
+      transactions.stop();
+    }
+    List<Future<Boolean>> flushed =
+        services == null ? List.of() : services.stream().map(PartitionService::stop).toList();
+    Future.all(flushed)
+        .onComplete(
+            unused -> {
+              if (!flushed.isEmpty() && flushed.stream().allMatch(Future::result)) {
+                cleanIncarnation = incarnations.get(incarnations.size() - 1);
+              }
+              end();
+              note(stoppedCleanly() ? "has stopped cleanly" : "has stopped, but not cleanly");
+              then.run();
+            });
+  }
+
+  private void end() {
+    loop.end();
+    disk.kill();
+    cluster.allMachines().forEach(other -> other.heartbeats().onRefused(id));
+  }
+
+  private void note(String what) {
+    cluster.trace.log("node " + id + " " + what);
+  }
+}

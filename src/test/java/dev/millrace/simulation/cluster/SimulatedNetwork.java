@@ -1,0 +1,134 @@
+package dev.millrace.simulation.cluster;
+
+import dev.millrace.bus.Address;
+import dev.millrace.bus.Envelope;
+import dev.millrace.bus.Envelope.Call;
+import dev.millrace.bus.Envelope.Message;
+import dev.millrace.bus.Envelope.Response;
+import dev.millrace.bus.Request;
+import dev.millrace.bus.WireFormat;
+import dev.millrace.metadata.ReplicaLogInfo;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.partition.api.PartitionRequest.Append;
+import dev.millrace.partition.api.PartitionRequest.WriteTxnMarker;
+import dev.millrace.partition.api.ReplicaFetchRequest.FetchResult;
+import dev.millrace.partition.api.ReplicaFetchRequest.PartitionResponse;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Carries mail between nodes, or loses, delays and repeats it. Each direction can be cut. */
+public final class SimulatedNetwork {
+  /** In percent. */
+  public record Conditions(int lost, int late, int repeated) {
+    public static final Conditions HEALTHY = new Conditions(0, 0, 0);
+  }
+
+  private record Direction(int from, int to) {}
+
+  private final SimulatedCluster cluster;
+  private final Map<Direction, Long> cutSinceMs = new HashMap<>();
+  private Conditions conditions = Conditions.HEALTHY;
+  private boolean encodes;
+  private PlantedBug bug = (to, envelope) -> envelope;
+
+  SimulatedNetwork(SimulatedCluster cluster) {
+    this.cluster = cluster;
+  }
+
+  public void setConditions(Conditions changed) {
+    conditions = changed;
+  }
+
+  public void useWireFormat() {
+    encodes = true;
+  }
+
+  public void plant(PlantedBug how) {
+    bug = how;
+  }
+
+  public void cut(int from, int to) {
+    cutSinceMs.putIfAbsent(new Direction(from, to), cluster.scheduler.nowMs());
+  }
+
+  public void heal() {
+    cutSinceMs.clear();
+  }
+
+  boolean canSend(int from, int to) {
+    return cutSinceMs.isEmpty() || !cutSinceMs.containsKey(new Direction(from, to));
+  }
+
+  boolean areConnected(int one, int other) {
+    return canSend(one, other) && canSend(other, one);
+  }
+
+  public boolean hasBeenCutSince(int from, int to, long timeMs) {
+    return cutSinceMs.getOrDefault(new Direction(from, to), Long.MAX_VALUE) < timeMs;
+  }
+
+  public void send(Address to, Envelope sent) {
+    int from = sent.from().node();
+    SeededRandom random = cluster.random;
+    if (!canSend(from, to.node()) || random.percent(conditions.lost())) {
+      return;
+    }
+    Envelope altered = bug.alter(to, sent);
+    Envelope envelope =
+        encodes ? WireFormat.decode(WireFormat.encode(new byte[0], altered), 0) : altered;
+    envelope.messages().forEach(message -> observe(to, message));
+    int copies = random.percent(conditions.repeated()) ? 2 : 1;
+    for (int copy = 0; copy < copies; copy++) {
+      int worstMs =
+          copy > 0 || random.percent(conditions.late()) ? random.pick(List.of(50, 500, 6000)) : 2;
+      cluster.scheduler.after(
+          random.between(1, worstMs),
+          () -> cluster.machine(to.node()).loop().receive(to, envelope));
+    }
+  }
+
+  /** As if it had been stuck on its connection, which ends with the process. */
+  public void sendLate(LeaderRoute route, Request<?> request) {
+    SimulatedLoop loop = route.leader().loop();
+    cluster.scheduler.after(
+        cluster.random.between(1, cluster.random.pick(List.of(100, 1000, 5000))),
+        () -> {
+          if (route.leader().loop() == loop) {
+            route.call(
+                bug.alterLate(request),
+                response ->
+                    coverIf(request instanceof WriteTxnMarker, Coverage.LATE_MARKER_ANSWERED),
+                code ->
+                    coverIf(
+                        request instanceof Append && code == ErrorCode.INVALID_TXN_STATE,
+                        Coverage.LATE_WRITE_REFUSED));
+          }
+        });
+  }
+
+  private void coverIf(boolean didHappen, Coverage point) {
+    if (didHappen) {
+      cluster.trace.cover(point);
+    }
+  }
+
+  private void observe(Address to, Message message) {
+    if (message instanceof Call question
+        && question.request() instanceof WriteTxnMarker marker
+        && cluster.random.percent(25)) {
+      sendLate(new LeaderRoute(cluster.machine(to.node()), marker.leaderEpoch(), to), marker);
+    }
+    Object value = message instanceof Response response ? response.value() : null;
+    if (value instanceof ReplicaLogInfo) {
+      cluster.trace.cover(Coverage.LOGS_COMPARED);
+    } else if (value instanceof List<?> shipments) {
+      for (Object each : shipments) {
+        if (each instanceof PartitionResponse shipment
+            && shipment.result() instanceof FetchResult.DivergingEpoch) {
+          cluster.trace.cover(Coverage.TRUNCATION);
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,89 @@
+package dev.millrace.simulation.cluster;
+
+import dev.millrace.disk.FakeDisk;
+import dev.millrace.record.Batch;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * What a replica's files hold, read without the product's help.
+ *
+ * @param bytes each sound batch that reaches past the start, in order
+ * @param files the segment that each of those is in
+ */
+public record StoredLog(
+    long startOffset, Map<StoredBatch, ByteBuf> bytes, Map<StoredBatch, Path> files) {
+  public static final StoredLog NONE = new StoredLog(0, Map.of(), Map.of());
+
+  private static final int DIGITS = 20;
+
+  public static StoredLog read(FakeDisk disk, Path folder) {
+    try {
+      List<Path> entries = disk.exists(folder) ? disk.list(folder) : List.of();
+      long start = 0;
+      for (Path entry : entries) {
+        String name = entry.getFileName().toString();
+        if (name.endsWith(".start") || name.endsWith(".restart")) {
+          start = Math.max(start, Long.parseLong(name.substring(0, DIGITS)));
+        }
+      }
+      var log = new StoredLog(start, new LinkedHashMap<>(), new HashMap<>());
+      for (Path entry : entries) {
+        if (entry.toString().endsWith(".log")) {
+          log.add(entry, Unpooled.wrappedBuffer(disk.readAll(entry)));
+        }
+      }
+      return log;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  public Set<StoredBatch> batches() {
+    return bytes.keySet();
+  }
+
+  /** Whether it has the batch, or has deleted it on purpose. */
+  public boolean holds(StoredBatch batch) {
+    return batch.nextOffset() <= startOffset || bytes.containsKey(batch);
+  }
+
+  /** Whether no batch is missing between the start and the last. */
+  public boolean isWhole() {
+    long next = startOffset;
+    for (StoredBatch batch : batches()) {
+      if (batch.offset() > next) {
+        return false;
+      }
+      next = batch.nextOffset();
+    }
+    return true;
+  }
+
+  public long endOffset() {
+    return batches().stream().mapToLong(StoredBatch::nextOffset).max().orElse(startOffset);
+  }
+
+  private void add(Path file, ByteBuf rest) {
+    while (rest.isReadable(Batch.HEADER_BYTES)) {
+      Batch batch = Batch.of(rest);
+      if (batch.size() < Batch.HEADER_BYTES || !rest.isReadable(batch.size())) {
+        return;
+      }
+      boolean counts = batch.checksumMatches() && batch.nextOffset() > startOffset;
+      ByteBuf whole = rest.readSlice(batch.size());
+      if (counts) {
+        bytes.put(StoredBatch.of(batch), whole);
+        files.put(StoredBatch.of(batch), file);
+      }
+    }
+  }
+}

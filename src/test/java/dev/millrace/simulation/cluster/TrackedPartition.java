@@ -1,0 +1,258 @@
+package dev.millrace.simulation.cluster;
+
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.Topic;
+import dev.millrace.model.PartitionId;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.UUID;
+
+/** What one partition's leaders have told clients, held against all that happens later. */
+public final class TrackedPartition {
+  private record ExposedBatch(StoredBatch batch, boolean acknowledged) {}
+
+  /** What leaders before this epoch said of offsets past this one no longer counts. */
+  private record AllowedLoss(int epoch, long offset) {}
+
+  private record ProducerSequence(long producer, int sequence) {}
+
+  private final SimulatedCluster cluster;
+  private final PartitionId id;
+  private final Path folder;
+  private final DataLossModel lossModel = new DataLossModel();
+  private final NavigableMap<Long, ExposedBatch> exposed = new TreeMap<>();
+  private final Map<ProducerSequence, StoredBatch> bySequence = new HashMap<>();
+  private final List<AllowedLoss> allowedLosses = new ArrayList<>();
+  private final Map<Integer, UUID> servingIncarnations = new HashMap<>();
+  private final Map<Integer, Integer> leaders = new HashMap<>();
+  private Topic topic;
+  private PartitionState partitionState;
+  private long deletableBelow;
+  private boolean mayElectUncleanly;
+  private boolean closed;
+
+  TrackedPartition(SimulatedCluster cluster, Topic topic, PartitionId id) {
+    this.cluster = cluster;
+    this.topic = topic;
+    this.id = id;
+    folder = SimulatedMachine.TOPICS.resolve(topic.name() + "-" + topic.id() + "/" + id.index());
+    if (topic.settings().overrides().containsKey("retention.ms")) {
+      deletableBelow = Long.MAX_VALUE;
+    }
+  }
+
+  public PartitionId id() {
+    return id;
+  }
+
+  public Path folder() {
+    return folder;
+  }
+
+  public DataLossModel lossModel() {
+    return lossModel;
+  }
+
+  /** As last committed. */
+  public PartitionState partitionState() {
+    return partitionState;
+  }
+
+  boolean flushesFirst() {
+    return topic.settings().flushMessages() == 1;
+  }
+
+  /** Its topic was deleted. */
+  void close() {
+    closed = true;
+  }
+
+  public boolean isClosed() {
+    return closed;
+  }
+
+  public long exposedEndOffset() {
+    return exposed.isEmpty() ? 0 : exposed.lastEntry().getValue().batch().nextOffset();
+  }
+
+  public void allowDeletionBelow(long offset) {
+    deletableBelow = Math.max(deletableBelow, offset);
+  }
+
+  public void allowUncleanElection() {
+    mayElectUncleanly = true;
+  }
+
+  public StoredLog storedOn(int node) {
+    return StoredLog.read(cluster.machine(node).disk(), folder);
+  }
+
+  /** The node has answered as the leader of this epoch. */
+  public void onServed(SimulatedMachine by, int epoch) {
+    UUID incarnation = by.incarnations().get(by.incarnations().size() - 1);
+    Invariant.ONE_LEADER_AN_EPOCH.require(
+        closed
+            || (leaders.get(epoch) == by.id()
+                && servingIncarnations
+                    .computeIfAbsent(epoch, unused -> incarnation)
+                    .equals(incarnation)),
+        () -> this + " has two leaders in epoch " + epoch);
+  }
+
+  /** A leader has shown the batch to a reader, or acknowledged it under {@code acks=all}. */
+  public void onExposed(int epoch, StoredBatch batch, boolean acknowledged) {
+    if (closed
+        || allowedLosses.stream()
+            .anyMatch(it -> epoch < it.epoch() && batch.nextOffset() > it.offset())) {
+      return;
+    }
+    Map.Entry<Long, ExposedBatch> below = exposed.lowerEntry(batch.nextOffset());
+    if (below != null && below.getValue().batch().nextOffset() > batch.offset()) {
+      ExposedBatch earlier = below.getValue();
+      invariantOf(earlier)
+          .require(
+              earlier.batch().equals(batch),
+              () -> this + " gives " + batch + " in place of " + earlier.batch());
+      exposed.put(batch.offset(), new ExposedBatch(batch, acknowledged || earlier.acknowledged()));
+      return;
+    }
+    exposed.put(batch.offset(), new ExposedBatch(batch, acknowledged));
+    // A replica that never had the original, since it was deleted, cannot know a retry.
+    StoredBatch duplicate =
+        bySequence.put(new ProducerSequence(batch.producer(), batch.sequence()), batch);
+    Invariant.NOTHING_IS_STORED_TWICE_OR_OUT_OF_ORDER.require(
+        duplicate == null || Math.min(duplicate.offset(), batch.offset()) < deletableBelow,
+        () -> this + " has both " + duplicate + " and " + batch);
+    for (int node : partitionState.isr()) {
+      Invariant.IN_SYNC_REPLICAS_HOLD_WHAT_IS_COMMITTED.require(
+          lossModel.intactUpTo(node) < batch.nextOffset() || storedOn(node).holds(batch),
+          () -> this + " has committed " + batch + ", which node " + node + " does not have");
+    }
+  }
+
+  void onMetadata(Topic changed) {
+    PartitionState before = partitionState;
+    topic = changed;
+    partitionState = changed.partitions().get(id.index());
+    if (!partitionState.equals(before)) {
+      cluster.trace.log("metadata: " + this + " " + describe(partitionState));
+      Invariant.ONE_LEADER_AN_EPOCH.require(
+          leaders.computeIfAbsent(partitionState.leaderEpoch(), unused -> partitionState.leader())
+              == partitionState.leader(),
+          () -> this + " has changed its leader within an epoch");
+      if (before != null) {
+        onChange(before);
+      }
+    }
+    lossModel.onPlacement(
+        partitionState, topic.settings().effectiveMinIsr(partitionState.replicationFactor()));
+  }
+
+  /** Fails unless the node holds all that clients were told, short of what faults took from it. */
+  public void requireHeldBy(int node) {
+    StoredLog log = storedOn(node);
+    Invariant.NO_ACKNOWLEDGED_RECORD_IS_LOST.require(
+        log.startOffset() <= deletableBelow,
+        () -> this + " starts at " + log.startOffset() + " on node " + node + ", unasked");
+    for (ExposedBatch each : exposed.headMap(lossModel.intactUpTo(node)).values()) {
+      invariantOf(each)
+          .require(
+              log.holds(each.batch()), () -> this + " lacks " + each.batch() + " on node " + node);
+    }
+  }
+
+  /** Damage is over once the replica is in sync, and its files have the batches again. */
+  public void checkCorruptionRepaired() {
+    DataLossModel.Corruption corruption = lossModel.corruption();
+    if (corruption == null || !partitionState.isr().contains(corruption.node())) {
+      return;
+    }
+    StoredLog log = storedOn(corruption.node());
+    if (log.isWhole() && log.endOffset() >= corruption.endOffset()) {
+      lossModel.onCorruption(null);
+      if (corruption.batches().stream().anyMatch(log.batches()::contains)) {
+        cluster.trace.cover(Coverage.DAMAGE_HEALED);
+      }
+    }
+  }
+
+  public boolean wasExposed(StoredBatch batch) {
+    ExposedBatch found = exposed.get(batch.offset());
+    return found != null && found.batch().equals(batch);
+  }
+
+  private void onChange(PartitionState before) {
+    if (before.reassignment() != null && partitionState.reassignment() == null) {
+      cluster.trace.cover(Coverage.REASSIGNMENT_FINISHED);
+    }
+    if (before.isr().isEmpty() && partitionState.hasLeader()) {
+      onElectedFromOutside(before.candidates());
+    }
+    for (int node : partitionState.isr()) {
+      if (!before.isr().contains(node)) {
+        UUID incarnation = cluster.raft.committed().registration(node).node().incarnation();
+        lossModel.onJoined(node, cluster.machine(node).incarnations().indexOf(incarnation));
+        requireHeldBy(node);
+      } else if (node == partitionState.leader() && node != before.leader()) {
+        requireHeldBy(node);
+      }
+    }
+  }
+
+  private void onElectedFromOutside(PartitionState.LeaderCandidates fallback) {
+    if (fallback.eligible().contains(partitionState.leader())) {
+      cluster.trace.cover(Coverage.ELIGIBLE_REPLICA_ELECTED);
+    } else if (fallback.lastKnownEligible().contains(partitionState.leader())) {
+      cluster.trace.cover(Coverage.LAST_KNOWN_ELIGIBLE_ELECTED);
+    }
+    long intactUpTo = mayElectUncleanly ? 0 : lossModel.intactUpTo();
+    if (mayElectUncleanly) {
+      lossModel.clearHolders();
+    }
+    allowedLosses.add(new AllowedLoss(partitionState.leaderEpoch(), intactUpTo));
+    Collection<ExposedBatch> lost = exposed.tailMap(intactUpTo).values();
+    StoredLog log = storedOn(partitionState.leader());
+    if (!lost.stream().map(ExposedBatch::batch).allMatch(log::holds)) {
+      cluster.trace.log(this + " is excused for its records from offset " + intactUpTo);
+      cluster.trace.cover(
+          mayElectUncleanly
+              ? Coverage.EXCUSED_BY_UNCLEAN_ELECTION
+              : lossModel.count() == 1
+                  ? Coverage.EXCUSED_AS_THE_ONLY_HOLDER_LOST_DATA
+                  : Coverage.EXCUSED_AS_SEVERAL_HOLDERS_ALL_LOST_DATA);
+    }
+    lost.clear();
+    bySequence.values().removeIf(batch -> batch.offset() >= intactUpTo);
+  }
+
+  private static Invariant invariantOf(ExposedBatch exposed) {
+    return exposed.acknowledged()
+        ? Invariant.NO_ACKNOWLEDGED_RECORD_IS_LOST
+        : Invariant.NO_OFFSET_THAT_WAS_SEEN_CHANGES;
+  }
+
+  public static String describe(PartitionState partitionState) {
+    PartitionState.LeaderCandidates fallback = partitionState.candidates();
+    return (partitionState.hasLeader() ? "is led by " + partitionState.leader() : "has no leader")
+        + (" in epoch " + partitionState.leaderEpoch() + ", on " + partitionState.replicas())
+        + (", in sync " + partitionState.isr())
+        + (fallback.eligible().isEmpty() ? "" : ", eligible " + fallback.eligible())
+        + (fallback.lastKnownEligible().isEmpty()
+            ? ""
+            : ", doubted " + fallback.lastKnownEligible())
+        + (partitionState.reassignment() == null
+            ? ""
+            : ", moving to " + partitionState.reassignment().to());
+  }
+
+  @Override
+  public String toString() {
+    return topic.name() + "-" + id.index();
+  }
+}

@@ -1,0 +1,285 @@
+package dev.millrace.simulation.workload;
+
+import dev.millrace.disk.DiskFile;
+import dev.millrace.disk.FakeDisk;
+import dev.millrace.model.PartitionId;
+import dev.millrace.record.Batch;
+import dev.millrace.simulation.cluster.DataLossModel;
+import dev.millrace.simulation.cluster.SeededRandom;
+import dev.millrace.simulation.cluster.SimulatedCluster;
+import dev.millrace.simulation.cluster.SimulatedLoop;
+import dev.millrace.simulation.cluster.SimulatedMachine;
+import dev.millrace.simulation.cluster.SimulatedNetwork;
+import dev.millrace.simulation.cluster.StoredBatch;
+import dev.millrace.simulation.cluster.StoredLog;
+import dev.millrace.simulation.cluster.TrackedPartition;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** What goes wrong. Each fault ends by itself, but they overlap. */
+public final class FaultInjector {
+  private final SimulatedCluster cluster;
+  private final SeededRandom random;
+  private final Set<SimulatedMachine> withFailedSyncs = new LinkedHashSet<>();
+  private final Set<PartitionId> damaged = new HashSet<>();
+  private boolean hasEnded;
+
+  public FaultInjector(SimulatedCluster cluster) {
+    this.cluster = cluster;
+    random = cluster.random;
+  }
+
+  public List<Runnable> kinds() {
+    return List.of(
+        this::degradeNetwork,
+        this::split,
+        this::cutSomeDirections,
+        () -> freeze(anyMachine()),
+        () -> die(anyMachine(), SimulatedMachine::kill),
+        () -> die(anyMachine(), SimulatedMachine::cutPower),
+        () -> several().forEach(each -> dieNow(each, random.percent(70))),
+        () -> stop(anyMachine(), () -> {}),
+        () -> several().forEach(each -> stop(each, () -> {})),
+        () -> whileDown(anyMachine(), SimulatedMachine::replaceWithEmptyDisk),
+        () -> whileDown(anyMachine(), this::damage),
+        this::damageInAnOutage,
+        () -> failSyncs(anyMachine()),
+        () -> fillDisk(anyMachine()));
+  }
+
+  /** With three replicas, two of which must have each record, these lose nothing. */
+  List<Runnable> kindsThatLoseDataOnlyOn(SimulatedMachine victim) {
+    return List.of(
+        this::degradeNetwork,
+        this::split,
+        this::cutSomeDirections,
+        () -> freeze(anyMachine()),
+        () -> die(anyMachine(), SimulatedMachine::kill),
+        () -> several().forEach(each -> dieNow(each, each == victim)),
+        () -> stop(anyMachine(), () -> {}),
+        () -> fillDisk(anyMachine()),
+        () -> die(victim, SimulatedMachine::cutPower),
+        () -> whileDown(victim, SimulatedMachine::replaceWithEmptyDisk),
+        () -> failSyncs(victim));
+  }
+
+  /** For longer than tombstones and markers would last without it. */
+  void keepOneDown() {
+    SimulatedMachine machine = anyMachine();
+    if (cluster.machines().stream().noneMatch(SimulatedMachine::isDown)) {
+      machine.kill();
+      cluster.scheduler.after(random.between(5000, 9000), () -> cluster.startIfDown(machine));
+    }
+  }
+
+  /** Mends what can be mended, and restarts the nodes that have replicas offline. */
+  public void end() {
+    hasEnded = true;
+    cluster.trace.log("the faults end");
+    cluster.network.heal();
+    cluster.network.setConditions(SimulatedNetwork.Conditions.HEALTHY);
+    for (SimulatedMachine machine : cluster.machines()) {
+      machine.haltAfterWrites(0, null);
+      machine.failSyncs(false);
+      machine.makeRoom();
+      machine.loop().thaw();
+      if (withFailedSyncs.contains(machine) && !machine.isDown()) {
+        machine.kill();
+      }
+      restartSoon(machine);
+    }
+  }
+
+  private SimulatedMachine anyMachine() {
+    return random.pick(cluster.machines());
+  }
+
+  private List<SimulatedMachine> several() {
+    List<SimulatedMachine> all = cluster.machines();
+    return random.some(all, random.percent(40) ? all.size() : random.between(2, 3));
+  }
+
+  private int durationMs() {
+    return random.between(10, random.pick(List.of(500, 3000, 3000, 8000)));
+  }
+
+  private void degradeNetwork() {
+    var weather =
+        new SimulatedNetwork.Conditions(
+            random.between(0, 10), random.between(0, 30), random.between(0, 20));
+    cluster.trace.log("the network has " + weather);
+    cluster.network.setConditions(weather);
+    cluster.scheduler.after(
+        durationMs(), () -> cluster.network.setConditions(SimulatedNetwork.Conditions.HEALTHY));
+  }
+
+  private void split() {
+    List<SimulatedMachine> all = cluster.machines();
+    List<Integer> few =
+        random.some(all, random.between(1, Math.max(1, all.size() / 2))).stream()
+            .map(SimulatedMachine::id)
+            .toList();
+    String how = random.pick(List.of("cut off", "cut off", "deaf", "mute"));
+    cluster.trace.log("nodes " + few + " are " + how);
+    for (SimulatedMachine other : all) {
+      for (int node : few.contains(other.id()) ? List.<Integer>of() : few) {
+        if (!how.equals("deaf")) {
+          cluster.network.cut(node, other.id());
+        }
+        if (!how.equals("mute")) {
+          cluster.network.cut(other.id(), node);
+        }
+      }
+    }
+    healLater();
+  }
+
+  private void cutSomeDirections() {
+    for (int ways = random.between(1, 3); ways > 0; ways--) {
+      List<SimulatedMachine> ends = random.some(cluster.allMachines(), 2);
+      cluster.trace.log("node " + ends.get(0).id() + " cannot reach " + ends.get(1).id());
+      cluster.network.cut(ends.get(0).id(), ends.get(1).id());
+    }
+    healLater();
+  }
+
+  private void healLater() {
+    cluster.scheduler.after(
+        1000 + durationMs(),
+        () -> {
+          cluster.trace.log("the network is whole");
+          cluster.network.heal();
+        });
+  }
+
+  private void freeze(SimulatedMachine machine) {
+    int durationMs = durationMs();
+    cluster.trace.log("node " + machine.id() + " freezes for " + durationMs + " ms");
+    machine.loop().freeze();
+    cluster.scheduler.after(durationMs, machine.loop()::thaw);
+  }
+
+  private void die(SimulatedMachine machine, Consumer<SimulatedMachine> how) {
+    Runnable crash =
+        () -> {
+          how.accept(machine);
+          restartSoon(machine);
+        };
+    if (machine.isDown() || random.percent(50)) {
+      crash.run();
+    } else {
+      machine.haltAfterWrites(random.between(1, 30), crash);
+    }
+  }
+
+  private void dieNow(SimulatedMachine machine, boolean losesPower) {
+    if (losesPower) {
+      machine.cutPower();
+    } else {
+      machine.kill();
+    }
+    restartSoon(machine);
+  }
+
+  private void stop(SimulatedMachine machine, Runnable whileDown) {
+    machine.stop(
+        () -> {
+          if (!hasEnded) {
+            whileDown.run();
+          }
+          restartSoon(machine);
+        });
+  }
+
+  private void whileDown(SimulatedMachine machine, Consumer<SimulatedMachine> harm) {
+    if (random.percent(60)) {
+      stop(machine, () -> harm.accept(machine));
+    } else {
+      dieNow(machine, false);
+      harm.accept(machine);
+    }
+  }
+
+  /** A node that has stopped cleanly is trusted most, and with others away it may have to lead. */
+  private void damageInAnOutage() {
+    List<SimulatedMachine> stopping = several();
+    stop(stopping.get(0), () -> damage(stopping.get(0)));
+    stopping.stream()
+        .skip(1)
+        .forEach(
+            each -> cluster.scheduler.after(random.delayMs(20, 3000), () -> stop(each, () -> {})));
+  }
+
+  private void restartSoon(SimulatedMachine machine) {
+    SimulatedLoop ended = machine.loop();
+    cluster.scheduler.after(
+        hasEnded ? random.between(1, 500) : durationMs(),
+        () -> {
+          if (machine.loop() == ended) {
+            cluster.startIfDown(machine);
+          }
+        });
+  }
+
+  private void failSyncs(SimulatedMachine machine) {
+    cluster.trace.log("node " + machine.id() + " cannot sync for a while");
+    withFailedSyncs.add(machine);
+    machine.failSyncs(true);
+    cluster.scheduler.after(random.between(10, 1000), () -> machine.failSyncs(false));
+  }
+
+  private void fillDisk(SimulatedMachine machine) {
+    machine.fillDisk();
+    cluster.scheduler.after(durationMs(), machine::makeRoom);
+  }
+
+  /** Harms one replica, at most, of each partition in a history. */
+  private void damage(SimulatedMachine machine) {
+
+    for (TrackedPartition partition : cluster.partitions()) {
+      StoredLog log = partition.storedOn(machine.id());
+      List<StoredBatch> exposed = log.batches().stream().filter(partition::wasExposed).toList();
+      if (!exposed.isEmpty() && random.percent(70) && damaged.add(partition.id())) {
+        try {
+          damage(machine, partition, log.files().get(random.pick(exposed)));
+        } catch (IOException e) {
+          throw new UncheckedIOException(e);
+        }
+        StoredLog left = partition.storedOn(machine.id());
+        List<StoredBatch> lost = log.batches().stream().filter(it -> !left.holds(it)).toList();
+        if (!lost.isEmpty()) {
+          cluster.trace.log("node " + machine.id() + " cannot read " + partition + " " + lost);
+          partition.lossModel().onCorruption(new DataLossModel.Corruption(machine.id(), lost));
+        }
+      }
+    }
+  }
+
+  private void damage(SimulatedMachine machine, TrackedPartition partition, Path segment)
+      throws IOException {
+    FakeDisk disk = machine.disk();
+    String how = random.pick(List.of("a flipped bit", "a missing segment", "a missing folder"));
+    cluster.trace.log("node " + machine.id() + " gets " + how + " in " + partition);
+    switch (how) {
+      case "a missing segment" -> disk.delete(segment);
+      case "a missing folder" -> {
+        disk.deleteTree(partition.folder());
+        partition.lossModel().onLoss(machine, 0);
+      }
+      default -> {
+        byte flipped = (byte) (disk.readAll(segment)[Batch.HEADER_BYTES] ^ 1);
+        try (DiskFile file = disk.openExisting(segment)) {
+          file.write(Batch.HEADER_BYTES, ByteBuffer.wrap(new byte[] {flipped}));
+        }
+      }
+    }
+    disk.writeBack();
+  }
+}

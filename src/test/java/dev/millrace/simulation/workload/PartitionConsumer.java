@@ -1,0 +1,86 @@
+package dev.millrace.simulation.workload;
+
+import dev.millrace.model.ErrorCode;
+import dev.millrace.partition.api.PartitionRequest.ListOffset;
+import dev.millrace.partition.api.PartitionRequest.OffsetKind;
+import dev.millrace.partition.api.PartitionRequest.OffsetResult;
+import dev.millrace.partition.api.PartitionRequest.Read;
+import dev.millrace.partition.api.PartitionRequest.ReadResult;
+import dev.millrace.record.Batch;
+import dev.millrace.simulation.cluster.Coverage;
+import dev.millrace.simulation.cluster.Invariant;
+import dev.millrace.simulation.cluster.LeaderRoute;
+import dev.millrace.simulation.cluster.SimulatedCluster;
+import dev.millrace.simulation.cluster.StoredBatch;
+import dev.millrace.simulation.cluster.TrackedPartition;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.io.IOException;
+
+/** Reads one partition, and enters all that it is shown in the ledger. */
+public final class PartitionConsumer {
+  private final SimulatedCluster cluster;
+  private final TrackedPartition partition;
+  private long offset;
+  private boolean isAtEnd;
+
+  public PartitionConsumer(SimulatedCluster cluster, TrackedPartition partition) {
+    this.cluster = cluster;
+    this.partition = partition;
+  }
+
+  /** Whether it has read as far as any client was told. */
+  boolean isAtEnd() {
+    return isAtEnd;
+  }
+
+  public void rewind() {
+    offset = 0;
+  }
+
+  public void step() {
+    LeaderRoute.find(cluster, partition.id())
+        .ifPresent(
+            route ->
+                route.call(
+                    new Read(partition.id(), route.epoch(), offset, 4000, true),
+                    chunk -> onChunk(route, chunk),
+                    code -> onError(route, code)));
+  }
+
+  private void onChunk(LeaderRoute route, ReadResult chunk) {
+    partition.onServed(route.leader(), route.epoch());
+    ByteBuf bytes = Unpooled.buffer();
+    try {
+      chunk.payload().copyTo(bytes);
+    } catch (IOException truncated) {
+      return;
+    } finally {
+      chunk.payload().release();
+    }
+    while (bytes.isReadable()) {
+      Batch batch = Batch.of(bytes);
+      Invariant.NO_OFFSET_THAT_WAS_SEEN_CHANGES.require(
+          batch.checksumMatches(), () -> partition + " serves a damaged batch");
+      cluster.trace.cover(Coverage.READ);
+      partition.onExposed(route.epoch(), StoredBatch.of(batch), false);
+      bytes.skipBytes(batch.size());
+    }
+    offset = chunk.nextOffset();
+    isAtEnd = offset >= partition.exposedEndOffset();
+  }
+
+  private void onError(LeaderRoute route, ErrorCode code) {
+    if (code == ErrorCode.OFFSET_OUT_OF_RANGE) {
+      route.call(
+          new ListOffset(partition.id(), route.epoch(), OffsetKind.EARLIEST, 0),
+          found -> {
+            offset = ((OffsetResult.Found) found).offset();
+            if (offset > 0) {
+              cluster.trace.cover(Coverage.START_MOVED);
+            }
+          },
+          refusal -> {});
+    }
+  }
+}

@@ -1,0 +1,154 @@
+package dev.millrace.simulation.workload;
+
+import dev.millrace.metadata.controller.ControllerRequest.CreateTopic;
+import dev.millrace.metadata.controller.ControllerRequest.EnsureTransactionsTopic;
+import dev.millrace.metadata.settings.SettingChange;
+import dev.millrace.record.Batch;
+import dev.millrace.record.RecordCursor;
+import dev.millrace.simulation.cluster.Invariant;
+import dev.millrace.simulation.cluster.SeededRandom;
+import dev.millrace.simulation.cluster.SimulatedCluster;
+import dev.millrace.simulation.cluster.TrackedPartition;
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * A history of transactions over three partitions: one that keeps all, one whose records are being
+ * deleted, and one that is compacted. Only one node ever loses data, so nothing is excused.
+ */
+public final class TransactionWorkload {
+  private static final long FAULT_PERIOD_MS = 15_000;
+  private static final long TIMEOUT_MS = 40_000;
+
+  /** By then every late message has come, and every open transaction has timed out. */
+  private static final long DRAIN_MS = 7000;
+
+  private final SimulatedCluster cluster;
+  private final SeededRandom random;
+  private final TransactionChecker checker;
+
+  public TransactionWorkload(SimulatedCluster cluster) {
+    this.cluster = cluster;
+    random = cluster.random;
+    cluster.callController(new EnsureTransactionsTopic());
+    checker =
+        new TransactionChecker(
+            cluster,
+            create("kept", "segment.ms=5000"),
+            create("trimmed", "segment.ms=1000"),
+            create(
+                "compacted",
+                "cleanup.policy=compact",
+                "max.compaction.lag.ms=" + random.between(500, 2000),
+                "delete.retention.ms=" + random.between(0, 1000)));
+  }
+
+  public void run() {
+    var operator = new SimulatedOperator(cluster);
+    var faults = new FaultInjector(cluster);
+    List<Runnable> disruptions =
+        new ArrayList<>(
+            random.some(
+                faults.kindsThatLoseDataOnlyOn(random.pick(cluster.machines())),
+                random.between(2, 6)));
+    disruptions.addAll(random.some(operator.kindsThatKeepThreeReplicas(), random.between(0, 2)));
+    disruptions.add(
+        () ->
+            operator.deleteBefore(
+                checker.trimmed, checker.endOffset(checker.trimmed) - random.between(0, 2)));
+    if (random.percent(40)) {
+      cluster.scheduler.after(random.between(1000, 4000), faults::keepOneDown);
+    }
+    List<Runnable> clients = clients();
+    cluster.raft.setErratic(random.percent(50));
+    int disruptionPercent = random.between(2, 6);
+    for (long endMs = cluster.scheduler.nowMs() + FAULT_PERIOD_MS;
+        cluster.scheduler.nowMs() < endMs; ) {
+      random.some(clients, 2).forEach(Runnable::run);
+      cluster.scheduler.runFor(random.between(0, 20));
+      if (random.percent(disruptionPercent)) {
+        random.pick(disruptions).run();
+      }
+      cluster.scheduler.runFor(random.between(0, 80));
+    }
+    cluster.raft.setErratic(false);
+    faults.end();
+    check();
+  }
+
+  private List<Runnable> clients() {
+    List<Runnable> clients = new ArrayList<>();
+    for (int i = 0; i < 3; i++) {
+      clients.add(new TransactionalClient(cluster, checker, "p" + i, random.percent(50))::step);
+    }
+    for (TrackedPartition partition : checker.partitions()) {
+      var reader = new ReadCommittedConsumer(cluster, checker, partition);
+      clients.add(
+          () -> {
+            if (random.percent(10)) {
+              reader.jump();
+            }
+            reader.step(random.between(100, 2000));
+          });
+    }
+    return clients;
+  }
+
+  private void check() {
+    cluster.scheduler.runFor(DRAIN_MS);
+    cluster.await(
+        Invariant.THE_CLUSTER_SETTLES, TIMEOUT_MS, () -> ConvergenceCheck.unsettled(cluster));
+    // Under a new id, since an old producer's markers would end what hangs.
+    var last = new TransactionalClient(cluster, checker, "last", true);
+    cluster.await(
+        Invariant.THE_CLUSTER_SETTLES,
+        TIMEOUT_MS,
+        SimulatedCluster.retrying(last::step, () -> last.commits() > 0, "nothing commits"));
+    for (TrackedPartition partition : checker.partitions()) {
+      var reader = new ReadCommittedConsumer(cluster, checker, partition);
+      cluster.await(
+          Invariant.NO_TRANSACTION_HANGS,
+          TIMEOUT_MS,
+          SimulatedCluster.retrying(
+              () -> reader.step(1 << 20), reader::isAtEnd, partition + " cannot be read through"));
+    }
+    checker.requireAtomic();
+    cluster.await(Invariant.COMPACTION_LEAVES_EACH_KEYS_NEWEST, TIMEOUT_MS, this::miscompacted);
+  }
+
+  /** By the files of every replica. */
+  private List<String> miscompacted() {
+    List<TransactionChecker.TrackedRecord> expected = checker.survivors();
+    List<String> problems = new ArrayList<>();
+    for (int node : checker.compacted.partitionState().replicas()) {
+      List<TransactionChecker.TrackedRecord> held = new ArrayList<>();
+      for (ByteBuf bytes : checker.compacted.storedOn(node).bytes().values()) {
+        Batch batch = Batch.of(bytes);
+        for (var records = new RecordCursor(batch); !batch.isControl() && records.next(); ) {
+          held.add(checker.recordOf(records.message()));
+        }
+      }
+      if (!held.equals(expected)) {
+        problems.add("node " + node + " has " + held + " instead of " + expected);
+      }
+    }
+    return problems;
+  }
+
+  private TrackedPartition create(String name, String... settings) {
+    List<SettingChange> changes =
+        Stream.of(settings)
+            .map(setting -> setting.split("=", 2))
+            .map(pair -> SettingChange.set(pair[0], pair[1]))
+            .toList();
+    int before = cluster.partitions().size();
+    cluster.callController(new CreateTopic(name, 1, 3, List.of(), changes, false));
+    cluster.await(
+        Invariant.THE_CLUSTER_SETTLES,
+        TIMEOUT_MS,
+        () -> cluster.partitions().size() > before ? List.of() : List.of(name + " is not created"));
+    return cluster.partitions().get(before);
+  }
+}

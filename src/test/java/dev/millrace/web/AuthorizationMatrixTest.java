@@ -1,0 +1,474 @@
+package dev.millrace.web;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.testing.AnyRequest;
+import dev.millrace.testing.RawClient;
+import dev.millrace.testing.Secured;
+import dev.millrace.testing.TestBroker;
+import dev.millrace.testing.Wire;
+import java.io.IOException;
+import java.net.http.HttpResponse;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.acl.AccessControlEntry;
+import org.apache.kafka.common.acl.AclBinding;
+import org.apache.kafka.common.acl.AclBindingFilter;
+import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.message.ApiVersionsRequestData;
+import org.apache.kafka.common.message.ApiVersionsResponseData;
+import org.apache.kafka.common.message.InitProducerIdRequestData;
+import org.apache.kafka.common.message.InitProducerIdResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.protocol.Errors;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.function.ThrowingConsumer;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * Every Kafka call, WebSocket op and HTTP route as nobody, as a user who is denied just one of the
+ * rights that it needs, and as a user who has only those.
+ */
+class AuthorizationMatrixTest {
+  /**
+   * Call, rights, and fields. Rights are on this row's topic (T), a second topic (O), group (G) or
+   * transactional id (X), or on the cluster (C). "lists" means that no error is given: names are
+   * left out.
+   */
+  private static final String KAFKA =
+      """
+      API_VERSIONS                    | open                     |
+      SASL_HANDSHAKE                  | open                     |
+      SASL_AUTHENTICATE               | open                     |
+      DESCRIBE_CLUSTER                | known                    | endpoint_type=1
+      PRODUCE                         | WRITE T                  | acks=1 transactional_id=null timeout_ms=9000
+      FETCH                           | READ T                   | replica_id=-1 session_epoch=-1 forgotten_topics_data=[]
+      LIST_OFFSETS                    | DESCRIBE T               | timestamp=-1
+      OFFSET_FOR_LEADER_EPOCH         | DESCRIBE T               |
+      DELETE_RECORDS                  | DELETE T                 |
+      DESCRIBE_PRODUCERS              | READ T                   |
+      METADATA                        | DESCRIBE T               | topic_id=none
+      METADATA                        | DESCRIBE T               | lists topics=null since=1
+      DESCRIBE_TOPIC_PARTITIONS       | DESCRIBE T               | cursor=null
+      DESCRIBE_TOPIC_PARTITIONS       | DESCRIBE T               | lists cursor=null topics=[] response_partition_limit=999
+      CREATE_TOPICS                   | CREATE T                 |
+      CREATE_PARTITIONS               | ALTER T                  | count=2 assignments=null
+      DELETE_TOPICS                   | DELETE T                 | topic_id=none
+      DESCRIBE_CONFIGS                | DESCRIBE_CONFIGS T       | resource_type=2
+      DESCRIBE_CONFIGS                | DESCRIBE_CONFIGS C       | resource_type=4 resource_name=1
+      DESCRIBE_CONFIGS                | DESCRIBE C               | resource_type=32 resource_name=__millrace_pipes.
+      INCREMENTAL_ALTER_CONFIGS       | ALTER C                  | resource_type=32 resource_name=__millrace_pipes.none name=pause
+      ALTER_CONFIGS                   | ALTER_CONFIGS T          | resource_type=2 configs=[]
+      INCREMENTAL_ALTER_CONFIGS       | ALTER_CONFIGS T          | resource_type=2 configs=[]
+      LIST_CONFIG_RESOURCES           | DESCRIBE_CONFIGS C       | resource_types=2
+      DESCRIBE_LOG_DIRS               | DESCRIBE C               | since=3
+      ELECT_LEADERS                   | ALTER C                  |
+      ALTER_PARTITION_REASSIGNMENTS   | ALTER C                  |
+      LIST_PARTITION_REASSIGNMENTS    | DESCRIBE C               |
+      UNREGISTER_BROKER               | ALTER C                  | broker_id=77
+      FIND_COORDINATOR                | DESCRIBE G               | key=G coordinator_keys=G
+      FIND_COORDINATOR                | DESCRIBE X               | key=X coordinator_keys=X key_type=1 since=1
+      JOIN_GROUP                      | READ G                   |
+      SYNC_GROUP                      | READ G                   |
+      HEARTBEAT                       | READ G                   |
+      LEAVE_GROUP                     | READ G                   |
+      CONSUMER_GROUP_HEARTBEAT        | READ G, DESCRIBE T       |
+      CONSUMER_GROUP_DESCRIBE         | DESCRIBE G               |
+      DESCRIBE_GROUPS                 | DESCRIBE G               |
+      LIST_GROUPS                     | DESCRIBE G               | lists states_filter=[] types_filter=[]
+      DELETE_GROUPS                   | DELETE G                 |
+      OFFSET_COMMIT                   | READ G, READ T           |
+      OFFSET_FETCH                    | DESCRIBE G, DESCRIBE T   | member_epoch=-1
+      OFFSET_DELETE                   | DELETE G, READ T         |
+      INIT_PRODUCER_ID                | IDEMPOTENT_WRITE C       | transactional_id=null
+      INIT_PRODUCER_ID                | WRITE X                  |
+      ADD_PARTITIONS_TO_TXN           | WRITE X, WRITE T         |
+      ADD_OFFSETS_TO_TXN              | WRITE X, READ G          |
+      TXN_OFFSET_COMMIT               | WRITE X, READ G, READ T  |
+      END_TXN                         | WRITE X                  |
+      WRITE_TXN_MARKERS               | ALTER C                  |
+      DESCRIBE_TRANSACTIONS           | DESCRIBE X               |
+      LIST_TRANSACTIONS               | DESCRIBE X               | lists state_filters=[] producer_id_filters=[] duration_filter=-1
+      DESCRIBE_USER_SCRAM_CREDENTIALS | DESCRIBE C               |
+      ALTER_USER_SCRAM_CREDENTIALS    | ALTER C                  |
+      DESCRIBE_CLIENT_QUOTAS          | DESCRIBE_CONFIGS C       |
+      CREATE_ACLS                     | ALTER C                  | resource_type=2 resource_pattern_type=3 operation=3 permission_type=3
+      DESCRIBE_ACLS                   | DESCRIBE C               | resource_type_filter=1 pattern_type_filter=1 operation=1 permission_type=1
+      DELETE_ACLS                     | ALTER C                  | resource_type_filter=1 pattern_type_filter=1 operation=1 permission_type=1 principal_filter=User:none
+      """;
+
+  /** Route, rights, the status with those rights, and the body. */
+  private static final String HTTP =
+      """
+      GET /health/live                | open                       | 200 |
+      GET /health/ready               | open                       | 200 |
+      GET /health/restartable         | open                       | 200 |
+      GET /                           | open                       | 200 |
+      GET /quakes.html                | open                       | 200 |
+      GET /console/:folder/:file      | open                       | 200 |
+      GET /millrace.js                | open                       | 200 |
+      GET /millrace.d.ts              | open                       | 200 |
+      GET /openapi.json               | open                       | 200 |
+      GET /v1/ws                      | open                       | 400 |
+      GET /v1/session                 | open                       | 200 |
+      POST /v1/session                | open                       | 400 | {}
+      DELETE /v1/session              | open                       | 204 |
+      GET /metrics                    | DESCRIBE C                 | 200 |
+      GET /v1/cluster                 | DESCRIBE C                 | 200 |
+      GET /v1/topics                  | DESCRIBE T                 | 200 | lists
+      POST /v1/topics                 | CREATE T                   | 409 | {'name':':topic'}
+      GET /v1/topics/:topic           | DESCRIBE T                 | 200 |
+      PATCH /v1/topics/:topic         | ALTER T                    | 200 | {'partitions':2}
+      PATCH /v1/topics/:topic         | ALTER_CONFIGS T, DESCRIBE T | 200 | {'settings':{'flush.ms':5}}
+      DELETE /v1/topics/:topic        | DELETE T                   | 204 |
+      GET /v1/topics/:topic/records   | READ T                     | 200 |
+      POST /v1/topics/:topic/records  | WRITE T                    | 200 | {'records':[{'value':1}]}
+      GET /v1/topics/:topic/events    | READ T                     | 200 |
+      GET /v1/groups                  | DESCRIBE G                 | 200 | lists
+      GET /v1/groups/:group           | DESCRIBE G                 | 200 |
+      DELETE /v1/groups/:group        | DELETE G                   | 204 |
+      POST /v1/groups/:group/offsets  | READ G, READ T             | 200 | {'topic':':topic','to':'latest'}
+      GET /v1/pipes                   | DESCRIBE C                 | 200 |
+      POST /v1/pipes                  | ALTER C, READ T, WRITE O   | 201 | {'name':'p','from':{'topic':':topic'},'to':{'topic':':topic-copy'}}
+      GET /v1/pipes/:pipe             | DESCRIBE C                 | 404 |
+      PUT /v1/pipes/:pipe             | ALTER C                    | 404 | {}
+      DELETE /v1/pipes/:pipe          | ALTER C                    | 404 |
+      POST /v1/pipes/:pipe/pause      | ALTER C                    | 404 | {}
+      POST /v1/pipes/:pipe/resume     | ALTER C                    | 404 | {}
+      POST /v1/pipes/:pipe/resend     | ALTER C                    | 404 | {}
+      """;
+
+  /** Op, rights, the answer with those rights, and fields. "member" first joins the group. */
+  private static final String SOCKET =
+      """
+      hello       | open           | hello         |
+      ping        | open           | pong          |
+      auth        | open           | error         | 'token':'wrong'
+      subscribe   | READ T         | subscribed    | 'topic':':topic'
+      subscribe   | READ T, READ G | subscribed    | 'topic':':topic','group':':group'
+      produce     | WRITE T        | produced      | 'topic':':topic','records':[{'value':1}]
+      credit      | READ T, READ G | pong          | member 'records':1
+      commit      | READ T, READ G | committed     | member 'offsets':{'0':0}
+      release     | READ T, READ G | assigned      | member 'offsets':{}
+      unsubscribe | READ T, READ G | unsubscribed  | member
+      """;
+
+  private static final Map<String, Errors> REFUSALS =
+      Map.of(
+          "TOPIC",
+          Errors.TOPIC_AUTHORIZATION_FAILED,
+          "GROUP",
+          Errors.GROUP_AUTHORIZATION_FAILED,
+          "CLUSTER",
+          Errors.CLUSTER_AUTHORIZATION_FAILED,
+          "TRANSACTIONAL_ID",
+          Errors.TRANSACTIONAL_ID_AUTHORIZATION_FAILED);
+  private static final String[] ADMIN = bearer("admin");
+
+  @AutoClose static Secured secured;
+  private static TestHttpClient http;
+  private static RawClient admin;
+  private static Wire wrong;
+  private static Wire right;
+
+  @BeforeAll
+  static void start(@TempDir Path folder) {
+    secured = new Secured(new TestBroker(folder).withEncodedBus()).start();
+    http = new TestHttpClient(secured.broker().httpPort());
+    admin = secured.raw("admin");
+    wrong = secured.raw(secured.user("wrong")).wire();
+    right = secured.raw(secured.user("right")).wire();
+  }
+
+  @Test
+  void everythingThatIsServedHasARow() throws ClassNotFoundException {
+    var calls =
+        admin.wire().call(ApiVersionsResponseData.class, new ApiVersionsRequestData(), 0).apiKeys();
+    assertThat(names(KAFKA))
+        .hasSameElementsAs(calls.stream().map(api -> ApiKeys.forId(api.apiKey()).name()).toList());
+    assertThat(names(HTTP))
+        .hasSameElementsAs(
+            RouteTable.ALL.stream().map(route -> route.method() + " " + route.path()).toList());
+    assertThat(names(SOCKET))
+        .hasSameElementsAs(
+            Stream.of(
+                    Class.forName("dev.millrace.web.socket.SocketCommand").getPermittedSubclasses())
+                .map(type -> type.getSimpleName().toLowerCase(Locale.ROOT))
+                .filter(op -> !op.equals("mistake"))
+                .toList());
+  }
+
+  @TestFactory
+  Stream<DynamicTest> kafka() {
+    return tests(KAFKA, AuthorizationMatrixTest::tryKafka);
+  }
+
+  @TestFactory
+  Stream<DynamicTest> routes() {
+    return tests(HTTP, AuthorizationMatrixTest::tryRoute);
+  }
+
+  @TestFactory
+  Stream<DynamicTest> ops() {
+    return tests(SOCKET, AuthorizationMatrixTest::tryOp);
+  }
+
+  private static void tryKafka(List<String> row) throws IOException {
+    var scene = new Scene(row.get(1));
+    ApiKeys key = ApiKeys.valueOf(row.get(0));
+    Map<String, Object> fields = scene.fields(row.get(2));
+    boolean lists = fields.containsKey("lists");
+    short newest = key.latestVersion(false);
+    try (var nobody = new Wire(secured.broker().port())) {
+      nobody.send(AnyRequest.of(key, newest, fields), newest);
+      assertThat(nobody.isHungUp())
+          .as("nobody is hung up on")
+          .isEqualTo(!row.get(1).equals("open"));
+    }
+    if (row.get(1).equals("open")) {
+      return;
+    }
+    scene.withEachDenied(
+        denied -> {
+          int oldest = Math.max(key.oldestVersion(), (int) fields.getOrDefault("since", 0));
+          for (short version = (short) oldest; version <= newest; version++) {
+            String answer =
+                wrong
+                    .call(ApiMessage.class, AnyRequest.of(key, version, fields), version)
+                    .toString();
+            if (lists) {
+              assertThat(answer).doesNotContain(scene.lastName());
+            } else {
+              assertThat(answer)
+                  .as("v%d without %s", version, denied)
+                  .contains("rrorCode=" + REFUSALS.get(denied.split(" ", -1)[1]).code());
+            }
+          }
+        });
+    scene.withRights(
+        () -> {
+          String answer =
+              right.call(ApiMessage.class, AnyRequest.of(key, newest, fields), newest).toString();
+          assertThat(answer).doesNotContain("rrorCode=-1").contains(lists ? scene.lastName() : "");
+          REFUSALS
+              .values()
+              .forEach(error -> assertThat(answer).doesNotContain("rrorCode=" + error.code()));
+        });
+  }
+
+  private static void tryRoute(List<String> row) {
+    var scene = new Scene(row.get(1));
+    String[] route = scene.fill(row.get(0)).split(" ", -1);
+    boolean lists = row.get(3).equals("lists");
+    String body = lists || row.get(3).isEmpty() ? null : scene.fill(row.get(3));
+    int status = Integer.parseInt(row.get(2));
+    TestHttpClient.Response anonymous = http.call(route[0], route[1], body);
+    if (row.get(1).equals("open")) {
+      assertThat(anonymous.status()).isEqualTo(status);
+      return;
+    }
+    anonymous.error(401, "unauthorized");
+    scene.withEachDenied(
+        denied -> {
+          TestHttpClient.Response reply = http.call(route[0], route[1], body, bearer("wrong"));
+          if (lists) {
+            assertThat(reply.json(200).toString()).doesNotContain(scene.lastName());
+          } else {
+            reply.error(403, "forbidden");
+          }
+        });
+    scene.withRights(
+        () -> {
+          var request = http.request(route[0], route[1], body, bearer("right"));
+          var reply =
+              TestBroker.get(
+                  TestHttpClient.CLIENT.sendAsync(request, HttpResponse.BodyHandlers.ofLines()));
+          try (Stream<String> lines = reply.body()) {
+            assertThat(reply.statusCode()).isEqualTo(status);
+            assertThat(!lists || lines.anyMatch(line -> line.contains(scene.lastName()))).isTrue();
+          }
+        });
+  }
+
+  private static void tryOp(List<String> row) {
+    var scene = new Scene(row.get(1));
+    String op = row.get(0);
+    boolean asMember = row.get(3).startsWith("member");
+    String fields = scene.fill(row.get(3).replaceFirst("^member ?", ""));
+    String join = scene.fill("'topic':':topic','group':':group'");
+    try (var nobody = new TestWebSocketClient(http.port())) {
+      if (row.get(1).equals("open")) {
+        nobody.send(op, fields).expect(row.get(2));
+        return;
+      }
+      nobody.send(op, fields).expectError("unauthorized");
+    }
+    scene.withEachDenied(
+        denied -> {
+          try (var client = new TestWebSocketClient(http.port(), bearer("wrong"))) {
+            client
+                .send(asMember ? "subscribe" : op, asMember ? join : fields)
+                .expectError("forbidden");
+            if (asMember && !op.equals("unsubscribe")) {
+              client.send(op, fields).expectError("bad_request");
+            }
+          }
+        });
+    scene.withRights(
+        () -> {
+          try (var client = new TestWebSocketClient(http.port(), bearer("right"))) {
+            if (asMember) {
+              client.send("subscribe", join).expect("subscribed");
+              client.expect("assigned");
+            }
+            client.send(op, fields);
+            (op.equals("credit") ? client.send("ping", "") : client).expect(row.get(2));
+          }
+        });
+  }
+
+  /**
+   * A topic, a group and a transactional id that exist, and the rights to them that a row names.
+   */
+  private static final class Scene {
+    private final RawClient.Named topic = admin.create(Secured.newName("topic") + ".", 1);
+    private final String group = Secured.newName("group") + ".";
+    private final String transaction = Secured.newName("transaction") + ".";
+    private final List<String> rights = new ArrayList<>();
+
+    Scene(String needs) {
+      Map<String, String> places =
+          Map.of(
+              "T",
+              "TOPIC " + topic.name(),
+              "O",
+              "TOPIC " + topic.name() + "-copy",
+              "G",
+              "GROUP " + group,
+              "X",
+              "TRANSACTIONAL_ID " + transaction,
+              "C",
+              "CLUSTER");
+      for (Matcher need = Pattern.compile("(\\w+) (\\w)").matcher(needs); need.find(); ) {
+        rights.add(need.group(1) + " " + places.get(need.group(2)));
+      }
+      if (needs.contains(" G")) {
+        http.call(
+                "POST",
+                fill("/v1/groups/:group/offsets"),
+                fill("{'topic':':topic','to':'latest'}"),
+                ADMIN)
+            .json(200);
+      }
+      if (needs.contains(" X")) {
+        var init =
+            new InitProducerIdRequestData()
+                .setTransactionalId(transaction)
+                .setTransactionTimeoutMs(60_000);
+        RawClient.until(
+            () -> admin.wire().call(InitProducerIdResponseData.class, init).errorCode() == 0);
+      }
+    }
+
+    String lastName() {
+      return rights.get(rights.size() - 1).replaceAll(".* ", "");
+    }
+
+    String fill(String text) {
+      return text.replace(":topic", topic.name())
+          .replace(":group", group)
+          .replace(":pipe", "none")
+          .replace(":folder/:file", "app/main.js");
+    }
+
+    Map<String, Object> fields(String more) {
+      Map<String, Object> fields = new HashMap<>(Map.of("topic_id", topic.id()));
+      Stream.of("name", "topic", "topic_names", "resource_name", "subscribed_topic_names")
+          .forEach(name -> fields.put(name, topic.name()));
+      Stream.of("group_id", "groups", "group_ids", "groups_names")
+          .forEach(name -> fields.put(name, group));
+      Stream.of("transactional_id", "transactional_ids", "v3_and_below_transactional_id")
+          .forEach(name -> fields.put(name, transaction));
+      for (String field : more.split(" ", -1)) {
+        String text = field.replaceFirst("^\\w*=?", "");
+        fields.put(
+            field.replaceFirst("=.*", ""),
+            switch (text) {
+              case "null" -> null;
+              case "[]" -> List.of();
+              case "none" -> Uuid.ZERO_UUID;
+              case "G" -> group;
+              case "X" -> transaction;
+              default ->
+                  text.matches("-?\\d+") && !field.contains("name=") ? Integer.valueOf(text) : text;
+            });
+      }
+      return fields;
+    }
+
+    /** "wrong" has every other right to what the row names. */
+    void withEachDenied(Consumer<String> attempt) {
+      String[] all =
+          rights.stream()
+              .map(right -> right.replaceFirst("\\w+", "ALL"))
+              .distinct()
+              .toArray(String[]::new);
+      for (String denied : rights) {
+        List<AclBinding> acls = new ArrayList<>(Secured.bindings("wrong", all));
+        // WriteTxnMarkers takes CLUSTER_ACTION in place of ALTER.
+        for (String each : List.of(denied, "CLUSTER_ACTION CLUSTER")) {
+          AclBinding allowing = Secured.bindings("wrong", each).get(0);
+          acls.add(
+              new AclBinding(
+                  allowing.pattern(),
+                  new AccessControlEntry(
+                      "User:wrong", "*", allowing.entry().operation(), AclPermissionType.DENY)));
+        }
+        with(acls, () -> attempt.accept(denied));
+      }
+    }
+
+    void withRights(Runnable attempt) {
+      with(Secured.bindings("right", rights.toArray(String[]::new)), attempt);
+    }
+
+    private static void with(List<AclBinding> acls, Runnable attempt) {
+      TestBroker.get(secured.admin().createAcls(acls).all());
+      try {
+        attempt.run();
+      } finally {
+        TestBroker.get(secured.admin().deleteAcls(List.of(AclBindingFilter.ANY)).all());
+      }
+    }
+  }
+
+  private static Stream<DynamicTest> tests(String table, ThrowingConsumer<List<String>> test) {
+    return DynamicTest.stream(rows(table), row -> row.get(0) + " with " + row.get(1), test);
+  }
+
+  private static Stream<List<String>> rows(String table) {
+    return table.lines().map(line -> Stream.of(line.split("\\|", -1)).map(String::strip).toList());
+  }
+
+  private static List<String> names(String table) {
+    return rows(table).map(row -> row.get(0)).toList();
+  }
+
+  private static String[] bearer(String user) {
+    return new String[] {"Authorization", "Bearer " + Secured.token(user)};
+  }
+}
