@@ -1,5 +1,6 @@
 package dev.millrace.metadata;
 
+import dev.millrace.model.WireId;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -11,8 +12,11 @@ import org.jspecify.annotations.Nullable;
 public record NodeHeartbeat(
     NodeInfo node, Phase phase, @Nullable UUID cleanIncarnation, long metadataVersion) {
   public enum Phase {
+    @WireId(0)
     STARTING,
+    @WireId(1)
     READY,
+    @WireId(2)
     STOPPING
   }
 }

@@ -4,6 +4,7 @@ import dev.millrace.bus.Request;
 import dev.millrace.bus.Transport;
 import dev.millrace.log.format.EpochEnd;
 import dev.millrace.model.PartitionId;
+import dev.millrace.model.WireId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -27,6 +28,7 @@ public record ReplicaLogInfo(
    * A replica answers only once it knows that the partition has no leader in this epoch, so that
    * its log cannot change any more.
    */
+  @WireId(217)
   public record Query(PartitionId partition, int leaderEpoch) implements Request<ReplicaLogInfo> {
     @Override
     public Transport transport() {

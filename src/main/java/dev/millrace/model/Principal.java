@@ -26,8 +26,11 @@ public record Principal(
   public static final Principal NODE = new Principal(Kind.NODE, "millrace", "", 0, null, null);
 
   public enum Kind {
+    @WireId(0)
     ANONYMOUS,
+    @WireId(1)
     USER,
+    @WireId(2)
     NODE
   }
 

@@ -17,6 +17,7 @@ import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
+import dev.millrace.model.WireId;
 import dev.millrace.partition.api.PartitionRequest.LeaderStatus;
 import dev.millrace.pipe.definition.PipeDefinition;
 import dev.millrace.pipe.runtime.TaskMembership;
@@ -32,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 /** Tells how pipes are doing, from what each node says and what their groups hold. */
 final class PipeReporter {
   /** Answered with that node's pipes, by name. */
+  @WireId(505)
   record NodeStatusRequest() implements Request<Map<String, NodeStatus>> {}
 
   record NodeStatus(String id, State state, Counts counts, @Nullable LastError lastError) {}

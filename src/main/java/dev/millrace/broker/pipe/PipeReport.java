@@ -1,5 +1,6 @@
 package dev.millrace.broker.pipe;
 
+import dev.millrace.model.WireId;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -33,12 +34,18 @@ public record PipeReport(
 
   /** Where nodes differ, the later of these is the pipe's. */
   public enum State {
+    @WireId(0)
     STARTING,
     /** For the source topic to exist. */
+    @WireId(1)
     WAITING,
+    @WireId(2)
     RUNNING,
+    @WireId(3)
     RETRYING,
+    @WireId(4)
     FAILED,
+    @WireId(5)
     PAUSED
   }
 

@@ -2,13 +2,16 @@ package dev.millrace.broker.pipe;
 
 import dev.millrace.bus.Request;
 import dev.millrace.model.Principal;
+import dev.millrace.model.WireId;
 import java.util.List;
 import java.util.Map;
 
 /** What a node's pipes can be asked. Each is answered with the pipes that it is about. */
 public sealed interface PipeRequest extends Request<List<PipeReport>> {
+  @WireId(500)
   record ListAll() implements PipeRequest {}
 
+  @WireId(501)
   record Describe(String name) implements PipeRequest {}
 
   /**
@@ -17,19 +20,25 @@ public sealed interface PipeRequest extends Request<List<PipeReport>> {
    * @param owner the user who asks
    * @param fields by dotted name
    */
+  @WireId(502)
   record Declare(String name, Principal owner, Map<String, String> fields, boolean replace)
       implements PipeRequest {}
 
+  @WireId(503)
   record Control(String name, Action action) implements PipeRequest {}
 
   /** Answered with no pipe. */
+  @WireId(504)
   record Delete(String name) implements PipeRequest {}
 
   enum Action {
+    @WireId(0)
     PAUSE,
     /** Also starts a pipe that has failed. */
+    @WireId(1)
     RESUME,
     /** Sends the dead letters that there are now through the pipe again. */
+    @WireId(2)
     RESEND
   }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.cluster.peer;
 
+import dev.millrace.model.WireId;
 import java.util.UUID;
 
 /**
@@ -12,9 +13,13 @@ import java.util.UUID;
 record HandshakeResponse(Kind kind, String reason, boolean established, UUID incarnation) {
   /** Every release must understand every other's refusal, so nothing may be added here. */
   enum Kind {
+    @WireId(0)
     ACCEPTED,
+    @WireId(1)
     INCOMPATIBLE,
+    @WireId(2)
     DUPLICATE,
+    @WireId(3)
     REMOVED
   }
 

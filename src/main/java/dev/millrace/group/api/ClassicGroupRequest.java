@@ -1,5 +1,6 @@
 package dev.millrace.group.api;
 
+import dev.millrace.model.WireId;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +14,7 @@ public interface ClassicGroupRequest {
    *     no ghosts
    * @param canSkipAssignment a returning static leader can be told that it need not assign
    */
+  @WireId(300)
   record JoinGroup(
       String groupId,
       MemberClaim claim,
@@ -29,9 +31,11 @@ public interface ClassicGroupRequest {
   record MemberProtocol(String protocol, OpaqueBytes metadata) {}
 
   sealed interface JoinGroupResult {
+    @WireId(0)
     record MemberIdRequired(String memberId) implements JoinGroupResult {}
 
     /** Only the leader is told the peers. */
+    @WireId(1)
     record Joined(
         int generation,
         String protocolType,
@@ -46,6 +50,7 @@ public interface ClassicGroupRequest {
   record JoinedMember(String memberId, @Nullable String instanceId, OpaqueBytes metadata) {}
 
   /** Answered once the leader has sent the {@code assignments}, which go by member id. */
+  @WireId(301)
   record SyncGroup(
       String groupId,
       MemberClaim claim,
@@ -56,5 +61,6 @@ public interface ClassicGroupRequest {
 
   record SyncGroupResult(String protocolType, String protocol, OpaqueBytes assignment) {}
 
+  @WireId(302)
   record Heartbeat(String groupId, MemberClaim claim) implements GroupRequest<Void> {}
 }

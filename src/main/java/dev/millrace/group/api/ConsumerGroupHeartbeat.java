@@ -2,6 +2,7 @@ package dev.millrace.group.api;
 
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
+import dev.millrace.model.WireId;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param principal whose sight the pattern is limited to; the broker sets it where topics can be
  *     hidden
  */
+@WireId(303)
 public record ConsumerGroupHeartbeat(
     String groupId,
     MemberClaim claim,

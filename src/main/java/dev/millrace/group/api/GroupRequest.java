@@ -5,6 +5,7 @@ import dev.millrace.metadata.Topic;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
+import dev.millrace.model.WireId;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +31,7 @@ public interface GroupRequest<R> extends Request<R> {
   }
 
   /** Answered with the reason for each offset that was not stored. */
+  @WireId(304)
   record CommitOffsets(
       String groupId, MemberClaim claim, List<CommittedOffset> offsets, long retentionMs)
       implements GroupRequest<List<PartitionError>> {
@@ -38,19 +40,24 @@ public interface GroupRequest<R> extends Request<R> {
   }
 
   /** Answered with those that have an offset. Null asks for all. */
+  @WireId(305)
   record FetchOffsets(String groupId, MemberClaim claim, @Nullable List<PartitionId> partitions)
       implements GroupRequest<List<CommittedOffset>> {}
 
+  @WireId(306)
   record DeleteOffsets(String groupId, List<PartitionId> partitions)
       implements GroupRequest<List<PartitionError>> {}
 
   record PartitionError(PartitionId partition, ErrorCode code) {}
 
   /** A static member may be named by its instance id alone, with "" as its member id. */
+  @WireId(307)
   record LeaveGroup(String groupId, String memberId, @Nullable String instanceId)
       implements GroupRequest<Void> {}
 
+  @WireId(308)
   record DescribeGroup(String groupId) implements GroupRequest<GroupDescription> {}
 
+  @WireId(309)
   record DeleteGroup(String groupId) implements GroupRequest<Void> {}
 }

@@ -1,14 +1,21 @@
 package dev.millrace.group.api;
 
+import dev.millrace.model.WireId;
+
 /** Where a group stands. */
 public enum GroupState {
+  @WireId(0)
   EMPTY("Empty"),
   /** A classic group waits for its members to join again. */
+  @WireId(1)
   PREPARING_REBALANCE("PreparingRebalance"),
   /** A classic group waits for its leader's assignment. */
+  @WireId(2)
   COMPLETING_REBALANCE("CompletingRebalance"),
   /** A broker-assigned group has partitions on their way to another member. */
+  @WireId(3)
   RECONCILING("Reconciling"),
+  @WireId(4)
   STABLE("Stable");
 
   private final String label;

@@ -1,6 +1,7 @@
 package dev.millrace.group.api;
 
 import dev.millrace.model.PartitionId;
+import dev.millrace.model.WireId;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -22,20 +23,27 @@ public record MemberDescription(
 
   /** How the member talks to the broker. */
   public enum Kind {
+    @WireId(0)
     CLASSIC,
+    @WireId(1)
     CONSUMER,
+    @WireId(2)
     WEB
   }
 
   public enum Role {
+    @WireId(0)
     ACTIVE,
+    @WireId(1)
     STANDBY
   }
 
   /** What only Kafka's admin calls show. */
   public sealed interface Detail {
+    @WireId(0)
     record Classic(OpaqueBytes metadata, OpaqueBytes assignment) implements Detail {}
 
+    @WireId(1)
     record Consumer(
         int epoch,
         @Nullable String rackId,

@@ -4,6 +4,7 @@ import dev.millrace.bus.Transport;
 import dev.millrace.group.api.GroupRequest.FetchOffsets;
 import dev.millrace.group.api.GroupRequest.PartitionError;
 import dev.millrace.model.PartitionId;
+import dev.millrace.model.WireId;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +19,7 @@ public interface TxnOffsetRequest {
    * @param verifiedPosition the position in its log at which the transaction's coordinator vouched
    *     for this
    */
+  @WireId(310)
   record CommitTxnOffsets(
       String groupId,
       @Nullable MemberClaim claim,
@@ -28,6 +30,7 @@ public interface TxnOffsetRequest {
       implements GroupRequest<List<PartitionError>> {}
 
   /** A group's marker. One whose decision is not above the producer's last does nothing. */
+  @WireId(311)
   record CompleteTransaction(
       String groupId, long producerId, boolean commits, long decisionPosition)
       implements GroupRequest<Void> {
@@ -38,6 +41,7 @@ public interface TxnOffsetRequest {
   }
 
   /** Like {@link FetchOffsets}, and also tells which of them a transaction may yet change. */
+  @WireId(312)
   record FetchStableOffsets(
       String groupId, MemberClaim claim, @Nullable List<PartitionId> partitions)
       implements GroupRequest<StableOffsets> {}

@@ -1,5 +1,6 @@
 package dev.millrace.group.api;
 
+import dev.millrace.model.WireId;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -14,6 +15,7 @@ public interface WebMemberRequest {
   long LEASE_MS = 8_000;
 
   /** Answered with the member's id. A repeat of the {@code joinId} makes no second member. */
+  @WireId(313)
   record JoinWebMember(
       String groupId,
       UUID joinId,
@@ -24,6 +26,7 @@ public interface WebMemberRequest {
       implements GroupRequest<String> {}
 
   /** Renews the lease. Answered as soon as the news differs from the version that was seen. */
+  @WireId(314)
   record PollAssignment(String groupId, String memberId, long seenVersion)
       implements GroupRequest<WebAssignment> {
     @Override
@@ -50,6 +53,7 @@ public interface WebMemberRequest {
    *
    * @param sequence grows with each of a member's, from 1, so that a late one undoes nothing
    */
+  @WireId(315)
   record CommitWebOffsets(
       String groupId, String memberId, long sequence, Map<Integer, Long> offsets, boolean release)
       implements GroupRequest<Void> {}

@@ -1,20 +1,32 @@
 package dev.millrace.metadata.access;
 
+import dev.millrace.model.WireId;
 import java.util.Arrays;
 import java.util.Optional;
 
 /** What an ACL allows or denies. The names and the stored codes are Kafka's. */
 public enum Operation {
+  @WireId(2)
   ALL(2),
+  @WireId(3)
   READ(3),
+  @WireId(4)
   WRITE(4),
+  @WireId(5)
   CREATE(5),
+  @WireId(6)
   DELETE(6),
+  @WireId(7)
   ALTER(7),
+  @WireId(8)
   DESCRIBE(8),
+  @WireId(9)
   CLUSTER_ACTION(9),
+  @WireId(10)
   DESCRIBE_CONFIGS(10),
+  @WireId(11)
   ALTER_CONFIGS(11),
+  @WireId(12)
   IDEMPOTENT_WRITE(12);
 
   private final byte code;

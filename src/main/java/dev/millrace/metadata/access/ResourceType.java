@@ -11,13 +11,17 @@ import static dev.millrace.metadata.access.Operation.IDEMPOTENT_WRITE;
 import static dev.millrace.metadata.access.Operation.READ;
 import static dev.millrace.metadata.access.Operation.WRITE;
 
+import dev.millrace.model.WireId;
 import java.util.Arrays;
 import java.util.Optional;
 
 /** What an ACL is about. The names and the stored codes are Kafka's. */
 public enum ResourceType {
+  @WireId(2)
   TOPIC(2, READ, WRITE, CREATE, DELETE, ALTER, DESCRIBE, DESCRIBE_CONFIGS, ALTER_CONFIGS),
+  @WireId(3)
   GROUP(3, READ, DELETE, DESCRIBE, DESCRIBE_CONFIGS, ALTER_CONFIGS),
+  @WireId(2)
   CLUSTER(
       4,
       CREATE,
@@ -27,6 +31,7 @@ public enum ResourceType {
       DESCRIBE_CONFIGS,
       ALTER_CONFIGS,
       IDEMPOTENT_WRITE),
+  @WireId(5)
   TRANSACTIONAL_ID(5, WRITE, DESCRIBE);
 
   private final byte code;

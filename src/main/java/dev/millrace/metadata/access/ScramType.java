@@ -1,11 +1,14 @@
 package dev.millrace.metadata.access;
 
+import dev.millrace.model.WireId;
 import java.util.Arrays;
 import java.util.Optional;
 
 /** A kind of SCRAM. The stored codes are Kafka's. */
 public enum ScramType {
+  @WireId(1)
   SHA_256(1, 256),
+  @WireId(2)
   SHA_512(2, 512);
 
   private final byte code;

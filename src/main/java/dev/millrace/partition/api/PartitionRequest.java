@@ -6,6 +6,7 @@ import dev.millrace.bus.Transport;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Payload;
+import dev.millrace.model.WireId;
 import dev.millrace.record.AbortedTxn;
 import dev.millrace.record.TransactionMarker;
 import io.netty.buffer.ByteBuf;
@@ -30,6 +31,7 @@ public interface PartitionRequest {
    * <p>A transactional batch needs a voucher unless its transaction is open in this partition. For
    * want of one that still holds, it is refused with {@code INVALID_TXN_STATE} and left unchanged.
    */
+  @WireId(100)
   record Append(
       PartitionId partition,
       int leaderEpoch,
@@ -70,6 +72,7 @@ public interface PartitionRequest {
    * <p>Name the leader epoch: a later leader may have copied the log after the producer's last
    * marker was deleted, and could not tell that this one is late.
    */
+  @WireId(101)
   record WriteTxnMarker(
       PartitionId partition, int leaderEpoch, TransactionMarker marker, int timeoutMs)
       implements Request<Void> {
@@ -88,12 +91,14 @@ public interface PartitionRequest {
    * Answered once no one node's power cut can take what is committed. That needs a flush only if no
    * other replica is in sync.
    */
+  @WireId(102)
   record EnsureDurable(PartitionId partition) implements Request<Void> {}
 
   /** {@code logAppendTime} is -1 unless the topic uses the broker's clock. */
   record AppendResult(long baseOffset, long logAppendTime, long logStartOffset) {}
 
   /** Whole batches, beginning with the one that holds {@code offset}. It does not wait. */
+  @WireId(103)
   record Read(
       PartitionId partition,
       int leaderEpoch,
@@ -131,6 +136,7 @@ public interface PartitionRequest {
    * @param prefetchBytes above 0, it asks for one partition's new records with the answer, if they
    *     fit in this size
    */
+  @WireId(104)
   record Watch(
       WatchId id,
       List<ReadPosition> positions,
@@ -145,6 +151,7 @@ public interface PartitionRequest {
     }
   }
 
+  @WireId(105)
   record EndWatch(WatchId id) implements Request<Void> {}
 
   record WatchId(Address caller, long number) {}
@@ -154,13 +161,16 @@ public interface PartitionRequest {
   /** How a position stands. */
   sealed interface PositionStatus {
     /** The asker releases the sample, which has all the records from the position on. */
+    @WireId(0)
     record Readable(OffsetBounds bounds, @Nullable ReadResult prefetched)
         implements PositionStatus {}
 
+    @WireId(1)
     record Failed(ErrorCode code, String message) implements PositionStatus {}
   }
 
   /** {@code timestamp} counts for {@link OffsetKind#TIMESTAMP} only. */
+  @WireId(106)
   record ListOffset(
       PartitionId partition, int leaderEpoch, OffsetKind kind, long timestamp, boolean stableOnly)
       implements Request<OffsetResult> {
@@ -170,29 +180,38 @@ public interface PartitionRequest {
   }
 
   enum OffsetKind {
+    @WireId(0)
     EARLIEST,
+    @WireId(1)
     LATEST,
     /** The first record at or after a time. */
+    @WireId(2)
     TIMESTAMP,
     /** The record with the largest timestamp. */
+    @WireId(3)
     MAX_TIMESTAMP
   }
 
   sealed interface OffsetResult {
     /** The timestamp is -1 at either end of the log. */
+    @WireId(0)
     record Found(long offset, long timestamp, int leaderEpoch) implements OffsetResult {}
 
+    @WireId(1)
     record NotFound() implements OffsetResult {}
   }
 
   /** Where the records of {@code epoch}, or of the last epoch before it, end. */
+  @WireId(107)
   record OffsetForLeaderEpoch(PartitionId partition, int leaderEpoch, int epoch)
       implements Request<OffsetResult> {}
 
   /** Answered with the new start offset. A null offset means everything that readers can see. */
+  @WireId(108)
   record DeleteRecords(PartitionId partition, @Nullable Long beforeOffset)
       implements Request<Long> {}
 
+  @WireId(109)
   record DescribeLeader(PartitionId partition) implements Request<LeaderStatus> {}
 
   /**
@@ -204,13 +223,16 @@ public interface PartitionRequest {
   record LeaderStatus(OffsetBounds bounds, long sizeBytes, long gaplessFrom, long logVersion) {}
 
   /** The bytes in this node's replica, whether it leads or not. */
+  @WireId(110)
   record DescribeLogSize(PartitionId partition) implements Request<Long> {}
 
   /** Asks about the disk that the owner's partitions are on. */
+  @WireId(111)
   record DescribeDisk() implements Request<DiskUsage> {}
 
   record DiskUsage(String folder, long totalBytes, long usableBytes) {}
 
+  @WireId(112)
   record DescribeProducers(PartitionId partition) implements Request<List<ActiveProducer>> {}
 
   /** The last two are -1 if it has had no marker here, and if it has no open transaction. */
@@ -223,6 +245,7 @@ public interface PartitionRequest {
       long transactionStartOffset) {}
 
   /** What these partitions of the topic hold under an idempotency key. */
+  @WireId(113)
   record FindIdempotencyKey(UUID topicId, List<Integer> partitions, long producerId)
       implements Request<List<IdempotencyKeyWrite>> {}
 }

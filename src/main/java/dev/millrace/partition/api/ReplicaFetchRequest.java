@@ -6,6 +6,7 @@ import dev.millrace.bus.Transport;
 import dev.millrace.log.compaction.CompactionLimits;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
+import dev.millrace.model.WireId;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
 import java.util.UUID;
@@ -19,6 +20,7 @@ import java.util.UUID;
  * @param session changes whenever a request fails, and then every tail is announced anew
  * @param sequence counts from 0 in each session, so that the leader notices what is lost or late
  */
+@WireId(114)
 public record ReplicaFetchRequest(
     Address follower,
     UUID incarnation,
@@ -53,13 +55,16 @@ public record ReplicaFetchRequest(
      * Whole batches that continue the follower's log, or none if only the start has moved. They are
      * on the heap, and need no release.
      */
+    @WireId(0)
     record Records(
         ByteBuf batches, long logStartOffset, long highWatermark, long minCompactedOffset)
         implements FetchResult {}
 
     /** The logs differ. At the leader, the records of this epoch and those before it end here. */
+    @WireId(1)
     record DivergingEpoch(int epoch, long endOffset) implements FetchResult {}
 
+    @WireId(2)
     record Failed(ErrorCode code) implements FetchResult {}
   }
 

@@ -1,13 +1,21 @@
 package dev.millrace.transaction.api;
 
+import dev.millrace.model.WireId;
+
 /** How far an id's latest transaction has come. A phase is stored as its place here. */
 public enum TransactionPhase {
+  @WireId(0)
   EMPTY,
+  @WireId(1)
   ONGOING,
   /** Decided, and its markers are on their way. */
+  @WireId(2)
   PREPARE_COMMIT,
+  @WireId(3)
   PREPARE_ABORT,
+  @WireId(4)
   COMPLETE_COMMIT,
+  @WireId(5)
   COMPLETE_ABORT;
 
   public boolean isPreparing() {

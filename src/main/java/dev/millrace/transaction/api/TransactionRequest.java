@@ -3,6 +3,7 @@ package dev.millrace.transaction.api;
 import dev.millrace.bus.Request;
 import dev.millrace.bus.Transport;
 import dev.millrace.metadata.Topic;
+import dev.millrace.model.WireId;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +31,7 @@ public interface TransactionRequest<R> extends Request<R> {
    *
    * @param current from a producer that wants to go on after an error; null to replace any other
    */
+  @WireId(400)
   record InitProducerId(
       String transactionalId,
       int timeoutMs,
@@ -38,6 +40,7 @@ public interface TransactionRequest<R> extends Request<R> {
       implements TransactionRequest<ProducerIdAndEpoch> {}
 
   /** Asks whether the parts are in the open transaction. {@code adds} opens it and puts them in. */
+  @WireId(401)
   record AddToTxn(
       String transactionalId,
       ProducerIdAndEpoch producer,
@@ -59,6 +62,7 @@ public interface TransactionRequest<R> extends Request<R> {
    *     too
    * @param spareProducerId needed if the producer is at its last epoch
    */
+  @WireId(402)
   record EndTxn(
       String transactionalId,
       ProducerIdAndEpoch producer,
@@ -67,6 +71,7 @@ public interface TransactionRequest<R> extends Request<R> {
       long spareProducerId)
       implements TransactionRequest<ProducerIdAndEpoch> {}
 
+  @WireId(403)
   record DescribeTransaction(String transactionalId)
       implements TransactionRequest<TransactionSummary> {}
 }
