@@ -5,8 +5,8 @@ import java.util.Collection;
 import java.util.List;
 
 /**
- * Tells a sink how far its cursors have come past records that it was not shown: at once after a
- * quiet spell, and else a few times a second, since each time costs a write to a socket.
+ * Reports to a sink how far its cursors have advanced past records that were not delivered: at once
+ * after an idle period, and otherwise a few times a second, since each report costs a socket write.
  */
 final class ProgressReporter {
   private static final long INTERVAL_MS = 200;

@@ -6,7 +6,10 @@ import dev.millrace.bus.Loop;
 import dev.millrace.model.Principal;
 import dev.millrace.stream.render.RenderedRecords;
 
-/** Charges a subscription's records to its user's rate, and has no room while that is spent. */
+/**
+ * Charges a subscription's records to its user's read quota, and has no room while the user is
+ * throttled.
+ */
 final class ThrottledSink implements SubscriptionSink {
   private final SubscriptionSink sink;
   private final Principal principal;

@@ -11,21 +11,24 @@ import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.RoutingContext;
 
-/** Finds out who makes a request, before any of its body is read. */
+/** Authenticates an HTTP request by its bearer token or cookie, before any of its body is read. */
 record HttpAuthenticator(Broker broker) {
   private static final String GRANT = "grant";
   private static final String BEARER = "Bearer ";
 
-  /** Whom a route lets in. What they may then do is for the broker to say. */
+  /** Whether a route needs authentication. Authorization is left to the broker. */
   enum Requirement {
-    /** It shows nothing that needs hiding, so no token is looked at. */
+    /** The route is public, so no token is checked. */
     NONE,
-    /** It can be used to authenticate, which a cookie that has run out must not prevent. */
+    /** The route can be used to authenticate, which an expired cookie must not prevent. */
     OPTIONAL,
     REQUIRED
   }
 
-  /** Throws if it has run out: a client can delay its body, or the answers before, for minutes. */
+  /**
+   * Throws if the grant has expired since it was checked: a client can stall a request for minutes,
+   * by delaying its body or by not reading earlier responses.
+   */
   Authentication grantOf(RoutingContext context, Requirement requirement) {
     Authentication grant = context.get(GRANT, Authentication.NONE);
     if (requirement == Requirement.REQUIRED && grant.expiresMs() <= broker.loop().nowMs()) {

@@ -13,8 +13,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Joins an ES module and all that it imports into one, so that the build needs no Node.js. It reads
- * lines, not JavaScript, so it refuses every top-level line but the few forms that it knows.
+ * Bundles an ES module and all that it imports into one file, so that the build needs no Node.js.
+ * The bundler matches lines and does not parse JavaScript, so it rejects every top-level line but
+ * the few forms that it knows.
  */
 final class JsModuleBundler {
   private static final String NAMES = "\\{ \\w+(?:, \\w+)* \\}";
@@ -46,7 +47,10 @@ final class JsModuleBundler {
     this.entry = entry;
   }
 
-  /** The entry's comments and exports, then each module after those that it imports. */
+  /**
+   * Returns the entry module's comments and exports, then each module after the modules that it
+   * imports.
+   */
   static byte[] bundle(StaticFile.Loader loader, String entry) throws IOException {
     var bundler = new JsModuleBundler(loader, entry);
     String head = bundler.convert(entry);

@@ -18,7 +18,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps out the pages of other sites, which a visitor's browser would else let talk to us. */
+/**
+ * Rejects requests from other sites' pages (CORS, CSRF and DNS rebinding), which a visitor's
+ * browser would otherwise send to this server.
+ */
 final class OriginGuard {
   private static final Pattern ORIGIN = Pattern.compile("(https?)://([^/@]+)");
   private static final Pattern AUTHORITY =
@@ -32,7 +35,7 @@ final class OriginGuard {
   private final List<String> allowedOrigins;
   private final List<String> allowedHosts;
 
-  /** It may look the listener's host up, and so block. */
+  /** May block, to resolve the listener's host name. */
   OriginGuard(Config config) {
     boundHost = config.httpHost().toLowerCase(Locale.ROOT);
     isLoopback = isLoopback(boundHost);
@@ -47,7 +50,7 @@ final class OriginGuard {
     String host = request.getHeader(HttpHeaders.HOST);
     String origin = request.getHeader(HttpHeaders.ORIGIN);
     response.putHeader("X-Content-Type-Options", "nosniff").putHeader(HttpHeaders.VARY, "Origin");
-    // A probe may call the server by any name, and learns nothing but up or down.
+    // A health probe may use any host name, since it learns only whether the node is up.
     if (host != null && !allowsHost(host) && !isProbe(request)) {
       forbid(response, "the host " + JsonValue.quote(host), Settings.HTTP_ALLOWED_HOSTS.key());
     } else if (origin == null) {
@@ -66,7 +69,7 @@ final class OriginGuard {
     }
   }
 
-  /** A form on any site can post text without asking first, but not JSON. */
+  /** A form on any site can post text without a preflight, but not JSON. */
   static void requireJson(RoutingContext context) {
     String type = context.request().getHeader(HttpHeaders.CONTENT_TYPE);
     if (type != null && type.split(";", 2)[0].strip().equalsIgnoreCase("application/json")) {
@@ -78,7 +81,9 @@ final class OriginGuard {
     }
   }
 
-  /** A site can point its own name at 127.0.0.1, and its pages then pass for ours but for this. */
+  /**
+   * Stops DNS rebinding: a site that points its own name at 127.0.0.1 would pass as same-origin.
+   */
   boolean allowsHost(String authority) {
     String name = hostNameOf(authority.toLowerCase(Locale.ROOT));
     return !isLoopback

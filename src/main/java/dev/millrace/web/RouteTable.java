@@ -28,9 +28,9 @@ import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
 
-/** Every route, and what serves them on one loop. {@code openapi.json} describes the same list. */
+/** Every route, and one loop's handlers for them. {@code openapi.json} describes the same list. */
 final class RouteTable {
-  /** A refusal that {@code action} throws, or fails with, becomes the response. */
+  /** An error that {@code action} throws, or fails with, becomes the response. */
   record Route(HttpMethod method, String path, BiFunction<RouteTable, HttpCall, Future<?>> action) {
     HttpAuthenticator.Requirement authentication() {
       if (path.equals("/v1/ws") || path.equals(SESSION)) {
@@ -135,7 +135,7 @@ final class RouteTable {
     assets = new StaticAssets(backend.loop().diskWorkers());
   }
 
-  /** Takes leave of the clients that would never go by themselves. */
+  /** Closes the WebSockets and event streams, which never end by themselves. */
   Future<?> close() {
     records.close();
     return sockets.close();

@@ -21,7 +21,10 @@ import java.io.IOException;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** Leads each request past the guards to its route, and gives every error the same form. */
+/**
+ * Builds the router: the origin check, authentication and the body limit come before each route,
+ * and every error gets the same JSON form.
+ */
 final class RouterFactory {
   private RouterFactory() {}
 
@@ -61,7 +64,7 @@ final class RouterFactory {
     return router;
   }
 
-  /** For what is not HTTP, or has too long a URL or headers. */
+  /** Handles a request that is not HTTP, or whose URL or headers are too long. */
   static void rejectMalformed(HttpServerRequest request) {
     Throwable cause = request.decoderResult().cause();
     String reason = cause == null ? "" : ": " + JsonValue.quote(String.valueOf(cause.getMessage()));
@@ -81,7 +84,7 @@ final class RouterFactory {
 
   private static void run(
       Route route, RouteTable routes, HttpAuthenticator authenticator, RoutingContext context) {
-    // A client can send requests ahead, and leave the earlier answers unread.
+    // A client can pipeline requests and leave the earlier responses unread.
     if (!WebChannel.hasRoom(
         context.request().connection(), () -> run(route, routes, authenticator, context))) {
       return;

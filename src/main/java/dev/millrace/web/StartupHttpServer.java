@@ -26,7 +26,7 @@ public final class StartupHttpServer implements AutoCloseable {
     this.server = server;
   }
 
-  /** Blocks until it listens. */
+  /** Blocks until the port is bound. */
   public static StartupHttpServer listen(Vertx vertx, Config config, TlsContexts tls) {
     ChannelEncryption encryption = tls.forClients(config.httpUsesTls());
     HttpServer server =
@@ -39,7 +39,7 @@ public final class StartupHttpServer implements AutoCloseable {
     return new StartupHttpServer(server);
   }
 
-  /** Blocks. */
+  /** Blocks until the server has closed. */
   @Override
   public void close() {
     server.close().await();

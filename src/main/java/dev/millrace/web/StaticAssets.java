@@ -8,7 +8,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** The files that one loop serves from the jar. Only those that exist are remembered. */
+/** Serves the static files in the jar, on one loop. Only files that exist are cached. */
 final class StaticAssets {
   private static final Pattern CONSOLE_FILE = Pattern.compile("[a-z]+/[a-z-]+\\.(js|css|svg)");
   private static final String UPLOT = "/META-INF/resources/webjars/uplot/1.6.30/dist/";
@@ -34,7 +34,7 @@ final class StaticAssets {
     return serveResource(call, "/web/" + name, StaticFile::fromJar);
   }
 
-  /** Serves a module together with all that it imports, as one file. */
+  /** Serves an ES module and all that it imports, bundled into one file. */
   Future<Void> serveBundle(HttpCall call, String name) {
     return serveResource(
         call, "/web/" + name, entry -> JsModuleBundler.bundle(StaticFile::fromJar, entry));

@@ -12,15 +12,15 @@ import java.io.InputStream;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
-/** A file from the jar, read when it is first asked for. */
+/** A file from the jar, loaded on its first request. */
 final class StaticFile {
-  /** Nothing from elsewhere, nothing inline, and no way to turn a string into markup. */
+  /** Allows nothing from other origins, nothing inline, and no way to turn a string into markup. */
   private static final String CONTENT_SECURITY_POLICY =
       "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self';"
           + " base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
           + " require-trusted-types-for 'script'; trusted-types 'none'";
 
-  /** Gives a file's bytes by its name, and may block. */
+  /** Reads a file by name. May block. */
   interface Loader {
     byte[] read(String name) throws IOException;
   }

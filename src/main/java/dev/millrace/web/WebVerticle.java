@@ -30,13 +30,13 @@ public final class WebVerticle extends VerticleBase {
   static final int PORT_GROUP = 1000;
   private static final int IDLE_TIMEOUT_SECONDS = 120;
 
-  /** A URL can carry a filter, and it or a header an offset for every partition. */
+  /** A URL can carry a filter, and a URL or a header can carry an offset for every partition. */
   private static final int MAX_URL_OR_HEADER_BYTES = 64 << 10;
 
   /**
-   * What the node says of itself.
+   * The node's health and metrics.
    *
-   * @param metrics Prometheus text, with the topics and groups that the asker may see
+   * @param metrics Prometheus text, with the topics and groups that the principal may see
    */
   public record NodeProbes(
       BooleanSupplier ready,
@@ -67,7 +67,7 @@ public final class WebVerticle extends VerticleBase {
     this.guard = guard;
   }
 
-  /** One for each of the node's event loops. It may block. */
+  /** Creates one verticle for each of the node's event loops. May block. */
   public static List<WebVerticle> forNode(
       Broker.NodeServices shared, ConnectionPolicy connectionPolicy, NodeProbes probes) {
     var streamState = new SharedStreamState();
@@ -78,7 +78,7 @@ public final class WebVerticle extends VerticleBase {
         .toList();
   }
 
-  /** Where it is bound, once started. */
+  /** The bound address, once started. */
   public HostPort address() {
     return new HostPort(shared.config().httpHost(), port);
   }
@@ -116,7 +116,10 @@ public final class WebVerticle extends VerticleBase {
     return routes == null ? Future.succeededFuture() : routes.close();
   }
 
-  /** Compression would cost once for every socket, where all else costs once for every record. */
+  /**
+   * Compression is off: it would cost CPU for every socket, while all other work is done once for
+   * every record.
+   */
   static HttpServerOptions options() {
     return new HttpServerOptions()
         .setPerMessageWebSocketCompressionSupported(false)

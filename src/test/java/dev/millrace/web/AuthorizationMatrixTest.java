@@ -40,8 +40,8 @@ import org.junit.jupiter.api.function.ThrowingConsumer;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * Every Kafka call, WebSocket op and HTTP route as nobody, as a user who is denied just one of the
- * rights that it needs, and as a user who has only those.
+ * Runs every Kafka call, WebSocket op and HTTP route anonymously, as a user who is denied just one
+ * of the rights that it needs, and as a user who has only those rights.
  */
 class AuthorizationMatrixTest {
   /**

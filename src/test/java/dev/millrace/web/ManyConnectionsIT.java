@@ -197,7 +197,7 @@ class ManyConnectionsIT {
         Thread.onSpinWait();
       }
     } catch (IOException evicted) {
-      // That is the broker's right.
+      // The broker may close such a connection.
     }
   }
 

@@ -16,7 +16,7 @@ class SlowClientsTest extends WebTestBase {
   private static final String HUNDRED_KB =
       String.join(",", Collections.nCopies(10, "{'text':'" + "x".repeat(10_000) + "'}"));
 
-  /** One test, since they all have to sit through the same silence. */
+  /** One test, since all the clients have to wait out the same idle timeout. */
   @Test
   void aSilentMemberIsFoundWhileSlowAndPausedReadersAreKept() throws IOException {
     String quiet = broker.topic(1);

@@ -100,7 +100,7 @@ final class TestWebSocketClient implements WebSocket.Listener, AutoCloseable {
     }
   }
 
-  /** The server has done all that was sent, and has said nothing more. */
+  /** Checks that the server has handled all that was sent, and has sent nothing more. */
   void expectNothing() {
     send("ping", "").expect("pong");
   }

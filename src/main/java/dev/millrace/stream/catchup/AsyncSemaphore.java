@@ -8,8 +8,8 @@ import java.util.Queue;
 import java.util.function.Supplier;
 
 /**
- * Lets only so many tasks run at once across all loops, first come first served. The queue is
- * bounded by its users: a subscription waits for one turn at a time.
+ * Limits how many tasks run at once across all loops, first come, first served. The queue is
+ * bounded by its users: a subscription waits for one permit at a time.
  */
 public final class AsyncSemaphore {
   private final Queue<Runnable> waiting = new ArrayDeque<>();
@@ -19,7 +19,10 @@ public final class AsyncSemaphore {
     permits = maxConcurrent;
   }
 
-  /** Starts the task on the loop when its turn comes. The turn lasts until its future completes. */
+  /**
+   * Starts the task on the loop once it has a permit, which is held until the task's future
+   * completes.
+   */
   public <T> Future<T> run(Loop loop, Supplier<Future<T>> task) {
     Promise<Void> permit = Promise.promise();
     Future<T> result = permit.future().compose(unused -> task.get()).andThen(unused -> release());

@@ -9,8 +9,8 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps values that each cover a range of offsets, for any thread. Past its budget it drops those
- * used longest ago, but never the newest, however large.
+ * A thread-safe LRU cache of values that each cover a range of offsets. The newest value is never
+ * evicted for its size, however large.
  */
 public final class OffsetRangeCache<K, V> {
   private static final long BYTES_PER_ITEM = 256;

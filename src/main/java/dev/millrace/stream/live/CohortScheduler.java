@@ -7,9 +7,9 @@ import java.util.Queue;
 import java.util.stream.IntStream;
 
 /**
- * Decides which part of a feed's readers is written to next. A busy topic's large audience is
- * served a shift a round, each with all that has come since its last turn. That takes no more
- * writes than serving everyone in every fifth round, but no record then waits behind a thousand
+ * Decides which cohort of a feed's readers is written to next. A busy topic with many readers
+ * serves one cohort a round, with all the records since that cohort's last delivery. That takes no
+ * more writes than serving everyone in every fifth round, but no record waits behind a thousand
  * sockets, and neither does the loop's other work.
  */
 public final class CohortScheduler {
@@ -36,8 +36,8 @@ public final class CohortScheduler {
   }
 
   /**
-   * Serves the next shift, and those that have waited for {@code maxDelayMs}: all of them after a
-   * quiet spell, or if it is 0. The others wait no longer than that either.
+   * Serves the next cohort, and any that have waited for {@code maxDelayMs}: all of them after an
+   * idle period, or if it is 0. A timer serves the others within that delay.
    */
   void onRound(long maxDelayMs) {
     this.maxDelayMs = maxDelayMs;

@@ -1,12 +1,12 @@
 package dev.millrace.stream.live;
 
 /**
- * How a busy tail spaces its rounds. A round costs a write to every socket that it is shown to,
- * however few records it has, so the larger the audience, the less often each reader is served.
+ * How a busy tail spaces its rounds. A round costs a write to every socket that receives it,
+ * however few records it has, so the more readers there are, the less often each is served.
  *
- * @param roundMs from one round to the next
- * @param maxDelayMs the longest that a reader waits for its {@link CohortScheduler shift}, or 0 for
- *     no shifts
+ * @param roundMs the time from one round to the next
+ * @param maxDelayMs the longest that a reader waits for its {@link CohortScheduler cohort} to be
+ *     served, or 0 to serve all cohorts in every round
  */
 record FanOutPacing(long roundMs, long maxDelayMs) {
   static final FanOutPacing IMMEDIATE = new FanOutPacing(0, 0);
@@ -15,7 +15,9 @@ record FanOutPacing(long roundMs, long maxDelayMs) {
   private static final int PARTITIONS_PER_MS = 128;
   private static final long MAX_PERIOD_MS = 45;
 
-  /** Shifts mean more rounds, which every feed must render. A feed of few readers gains nothing. */
+  /**
+   * Cohorts mean more rounds, which every feed must render. A feed with few readers gains nothing.
+   */
   private static final int MIN_READERS_FOR_COHORTS = 100;
 
   /** A subscriber counts as one reader for each span that the last round had for it. */

@@ -14,7 +14,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** A span fresh from a tail, on its way to every loop. Each view is rendered once for them all. */
+/**
+ * A span just read by a tail and shared by every loop. Each view is rendered once for all of them.
+ */
 final class LiveSpan {
   private final RecordSpan span;
   private final Map<View, CompletableFuture<RenderedRecords>> renderings =
@@ -29,7 +31,7 @@ final class LiveSpan {
     return span;
   }
 
-  /** Completes on the loop. The first to ask for a view does the work, on its workers. */
+  /** Completes on the loop. The first caller for a view renders it, on its own workers. */
   Future<RenderedRecords> render(View view, Loop loop, Workers workers) {
     var mine = new CompletableFuture<RenderedRecords>();
     CompletableFuture<RenderedRecords> earlier = renderings.putIfAbsent(view, mine);

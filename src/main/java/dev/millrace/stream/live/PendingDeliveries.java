@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** What a feed has rendered and its shifts have yet to be shown. That is a few rounds at most. */
+/** The rendered records that each cohort has yet to be sent: a few rounds at most. */
 final class PendingDeliveries implements CohortScheduler.Deliveries {
   private final List<Map<PartitionReaders, List<RenderedRecords>>> byCohort =
       Stream.<Map<PartitionReaders, List<RenderedRecords>>>generate(LinkedHashMap::new)

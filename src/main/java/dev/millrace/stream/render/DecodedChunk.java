@@ -14,28 +14,28 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /**
- * What one read of a partition brought, decompressed and cut into spans that follow one another
- * without a hole. However large a batch is, it is decompressed once and then taken span by span.
+ * The result of one read of a partition, decompressed and split into contiguous spans. However
+ * large a batch is, it is decompressed once and then consumed span by span.
  *
- * @param bytes about how much memory it holds
+ * @param bytes the approximate memory that the chunk holds
  */
 public record DecodedChunk(List<RecordSpan> spans, long bytes) {
-  /** How much to ask the log for. */
+  /** The size of one read from the log. */
   public static final int READ_BYTES = 256 << 10;
 
-  /** No further batch is opened past this. */
+  /** No further batch is decompressed past this size. */
   private static final int MAX_UNCOMPRESSED_BYTES = 1 << 20;
 
   private static final int SPAN_BYTES = 48 << 10;
 
-  /** About what a record's place and time add to it as JSON. */
+  /** About what a record's partition, offset and timestamp add to its JSON. */
   private static final int BYTES_PER_RECORD = 64;
 
   private static final int BYTES_PER_RANGE = 160;
 
   /**
-   * Work for a worker. It releases the payload, which was read at {@code offset}. The first batch
-   * may begin earlier. Markers and aborted records are left out.
+   * Call on a worker. Releases the payload, which was read at {@code offset}; its first batch may
+   * begin earlier. Transaction markers and aborted records are left out.
    */
   public static DecodedChunk decode(PartitionId partition, long offset, ReadResult chunk)
       throws IOException {

@@ -6,7 +6,9 @@ import dev.millrace.json.RecordJson;
 import dev.millrace.record.Message;
 import org.jspecify.annotations.Nullable;
 
-/** One decoded record. It is parsed and encoded at most once, however many views look at it. */
+/**
+ * One decoded record, which is parsed and encoded as JSON at most once, however many views use it.
+ */
 public final class DecodedRecord {
   private final int partition;
   private final long offset;

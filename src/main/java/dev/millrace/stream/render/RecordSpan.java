@@ -7,20 +7,20 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /**
- * The unit of a reader's work: a few stored records, all that a partition has from one offset up to
- * another. It never changes, and any thread may open it.
+ * The unit of a reader's work: all the stored records of a partition from offset {@code from} up to
+ * {@code next}, at most some tens of kilobytes. Immutable, and any thread may decode it.
  */
 public record RecordSpan(
     PartitionId partition, long from, long next, int bytes, List<BatchRange> ranges) {
-  /** So many records of one batch, from where the cursor stands. */
+  /** {@code count} records of one batch, following the cursor's position. */
   record BatchRange(RecordCursor position, int count) {}
 
-  /** Says only that the partition has been read up to the offset. */
+  /** A span without records, which says only that the partition has been read up to the offset. */
   public static RecordSpan emptyAt(PartitionId partition, long offset) {
     return new RecordSpan(partition, offset, offset, 0, List.of());
   }
 
-  /** The offset of the first record that passes, or {@link #next}. It copies nothing. */
+  /** The offset of the first record that matches, or {@link #next}. Copies nothing. */
   public long find(Predicate<RecordCursor> predicate) {
     for (BatchRange range : ranges) {
       RecordCursor cursor = range.position().fork();

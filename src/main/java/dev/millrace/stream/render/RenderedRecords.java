@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.function.LongPredicate;
 
 /**
- * The records that a view shows from one offset up to another, as JSON with commas between. It
- * never changes, so all readers with that view send the same bytes.
+ * The records in a range of offsets that match a view, as comma-separated JSON. Immutable, so all
+ * subscribers with that view send the same bytes.
  */
 public final class RenderedRecords {
   private static final long MAX_WORK_NS = 100_000_000;
@@ -18,7 +18,7 @@ public final class RenderedRecords {
   private final long[] offsets;
   private final byte[] json;
 
-  /** Where each record starts, and last where one more would. */
+  /** Where each record starts in the JSON, followed by the JSON's length. */
   private final int[] starts;
 
   private RenderedRecords(long from, long next, long[] offsets, List<byte[]> records) {
@@ -59,7 +59,7 @@ public final class RenderedRecords {
     }
   }
 
-  /** Makes one of each run of small renderings that follow one another without a hole. */
+  /** Merges each run of small parts whose offset ranges are contiguous. */
   public static List<RenderedRecords> merged(List<RenderedRecords> parts) {
     List<RenderedRecords> merged = new ArrayList<>(1);
     for (int first = 0, end; first < parts.size(); first = end) {
@@ -77,8 +77,8 @@ public final class RenderedRecords {
   }
 
   /**
-   * Work for a worker. It covers the entries from {@code from} up to {@code next}, but ends early
-   * rather than let a costly filter keep the worker for long.
+   * Call on a worker. Covers the records from {@code from} up to {@code next}, but ends early
+   * rather than let a costly filter hold the worker for long.
    */
   public static RenderedRecords of(
       List<DecodedRecord> decoded, long from, long next, View view, LongPredicate isSelected) {
@@ -102,7 +102,7 @@ public final class RenderedRecords {
     return new RenderedRecords(from, reached, Arrays.copyOf(offsets, records.size()), records);
   }
 
-  /** Not to be changed. */
+  /** Shared: callers must not modify the array. */
   public byte[] json() {
     return json;
   }

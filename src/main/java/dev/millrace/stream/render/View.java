@@ -3,5 +3,8 @@ package dev.millrace.stream.render;
 import dev.millrace.filter.Filter;
 import org.jspecify.annotations.Nullable;
 
-/** Which records a reader wants, and in what form. Readers with equal views share their work. */
+/**
+ * Which records a subscriber wants, and in what form. Subscribers with equal views share the work
+ * of rendering.
+ */
 public record View(@Nullable Filter filter, boolean raw) {}

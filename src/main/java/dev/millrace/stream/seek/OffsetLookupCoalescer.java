@@ -11,16 +11,16 @@ import java.util.UUID;
 import java.util.function.Supplier;
 
 /**
- * Lets readers that arrive together share one look at a whole topic. A thousand members joining a
- * group on a thousand partitions would else ask a million questions.
+ * Lets subscribers that arrive together share one lookup of a whole topic's offsets. A thousand
+ * members joining a group on a thousand partitions would otherwise send a million requests.
  */
 final class OffsetLookupCoalescer {
   private record Key(Principal principal, UUID topicId, int partitions, StartPosition from) {}
 
-  /** For each look that is under way, the one that follows it if anyone has come meanwhile. */
+  /** For each lookup in flight, the one queued behind it if any caller has arrived meanwhile. */
   private final Map<Key, Optional<Promise<SharedStartOffsets>>> inFlight = new HashMap<>();
 
-  /** The look begins after this call, so that it sees every write that was answered before. */
+  /** The lookup starts after this call, so that it sees every write acknowledged before. */
   Future<SharedStartOffsets> submit(
       Principal principal,
       UUID topicId,

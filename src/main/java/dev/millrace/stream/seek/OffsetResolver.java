@@ -24,7 +24,7 @@ import java.util.TreeMap;
 import java.util.UUID;
 import java.util.stream.IntStream;
 
-/** Turns a {@link StartPosition} into offsets. */
+/** Resolves a {@link StartPosition} to offsets. */
 public final class OffsetResolver {
   private final Broker broker;
   private final CatchUpReader catchUp;
@@ -35,7 +35,10 @@ public final class OffsetResolver {
     this.broker = broker;
   }
 
-  /** A search by time or count may read records, so only one user's readers can share it. */
+  /**
+   * Resolves all partitions, together with concurrent callers. A search by time or count may read
+   * records, so it is shared only among one user's subscribers.
+   */
   public Future<SharedStartOffsets> resolveShared(
       Principal principal, Topic topic, StartPosition from) {
     boolean isSameForAllUsers =
@@ -55,7 +58,10 @@ public final class OffsetResolver {
                 .map(SharedStartOffsets::new));
   }
 
-  /** A leader that was replaced without its knowledge reports an end that others have read past. */
+  /**
+   * A stale leader reports an end that clients have already read past, so an offset out of range is
+   * tried again with fresh metadata.
+   */
   public Future<StartOffsets> resolve(
       Principal principal, Topic topic, Collection<Integer> partitions, StartPosition from) {
     return resolveOnce(principal, topic, partitions, from)

@@ -1,9 +1,8 @@
 package dev.millrace.stream.seek;
 
 /**
- * The {@link StartOffsets} of a whole topic in 16 bytes a partition, since a member of a group
- * keeps it for whatever partitions it is given later. A partition that is newer than this is read
- * whole.
+ * The {@link StartOffsets} of a whole topic in 16 bytes a partition, since a group member keeps
+ * them for whatever partitions it is assigned later. A partition that was added since starts at 0.
  */
 public final class PackedStartOffsets {
   private final long[] offsets;

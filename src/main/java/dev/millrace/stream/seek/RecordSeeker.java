@@ -10,8 +10,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 
 /**
- * Finds places in a partition by the records that a reader would be shown. Offsets do not tell
- * where markers, aborted records and compaction have taken some of them.
+ * Finds offsets by reading the records that a subscriber would receive. Offset arithmetic is not
+ * enough where transaction markers, aborted records and compaction have left gaps.
  */
 record RecordSeeker(CatchUpReader catchUp, Principal principal, PartitionVersion version) {
   private static final long MIN_WINDOW = 64;
@@ -21,14 +21,14 @@ record RecordSeeker(CatchUpReader catchUp, Principal principal, PartitionVersion
     return last(count, start, end, Math.max(count, MIN_WINDOW));
   }
 
-  /** The offset of the first record in the range that passes, which is tried on a worker. */
+  /** The offset of the first record in the range that matches. The predicate runs on a worker. */
   Future<Long> first(long from, long end, Predicate<RecordCursor> predicate) {
     Promise<Long> found = Promise.promise();
     first(from, end, predicate, found);
     return found.future();
   }
 
-  /** Counts in windows that double, going back. */
+  /** Counts backwards, in windows that double. */
   private Future<Long> last(long count, long start, long end, long window) {
     if (count >= end - start) {
       return Future.succeededFuture(start);

@@ -5,8 +5,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one look at a whole topic found. Each form of it is made once, however many readers share
- * the look. Use it on its loop only.
+ * The start offsets of a whole topic, shared by the subscribers who requested them together. Each
+ * encoding is made once for them all. Use on one loop only.
  */
 public final class SharedStartOffsets {
   private final StartOffsets start;

@@ -3,7 +3,8 @@ package dev.millrace.stream.seek;
 import java.util.SortedMap;
 
 /**
- * Where reading starts in some of a topic's partitions, and where they ended at that moment.
+ * The offsets at which reading starts in some of a topic's partitions, and the partitions' last
+ * stable offsets at that moment.
  *
  * @param snapshot whether only each key's newest record is wanted between the two
  */

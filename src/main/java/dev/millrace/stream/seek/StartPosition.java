@@ -4,7 +4,7 @@ import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** Where a reader wants to start. */
+/** Where a subscriber wants to start: the {@code from} of the web API. */
 public sealed interface StartPosition {
   record Latest() implements StartPosition {}
 
@@ -13,7 +13,7 @@ public sealed interface StartPosition {
   /** The first record at or after the time. */
   record Time(long epochMs) implements StartPosition {}
 
-  /** So many offsets before each partition's end. */
+  /** {@code count} records before each partition's end. */
   record Last(long count) implements StartPosition {}
 
   /** A partition that is left out starts at its earliest. */

@@ -14,9 +14,9 @@ import java.util.TreeSet;
 import java.util.stream.LongStream;
 
 /**
- * Where each key's newest record is. It is shown the partitions in ascending order, by one worker
- * at a time. A key is in several once partitions have been added; between those the later timestamp
- * wins, and on a tie the higher partition.
+ * Maps each key to its newest record. Partitions are added in ascending order, by one worker at a
+ * time. Once a topic has gained partitions a key can be in several; between those the later
+ * timestamp wins, and on a tie the higher partition.
  */
 final class NewestOffsetMap {
   private record KeyDigest(long high, long low) {}
@@ -54,8 +54,9 @@ final class NewestOffsetMap {
   }
 
   /**
-   * Tombstones are not kept, because nothing bounds their number. So a partition that had any is
-   * shown a second time, to {@link #applyTombstone}, for the sake of the partitions after it.
+   * Tombstones are not stored, because nothing bounds their number. So a partition that had any is
+   * read a second time, for {@link #applyTombstone} to delete older records in the partitions after
+   * it.
    */
   SortedSet<Integer> partitionsWithTombstones() {
     return withTombstones;
@@ -76,7 +77,7 @@ final class NewestOffsetMap {
     return newest.size();
   }
 
-  /** Each partition's in ascending order. One that has none is left out. */
+  /** Each partition's offsets, ascending. A partition without any is left out. */
   Map<Integer, long[]> offsets() {
     Map<Integer, LongStream.Builder> found = new HashMap<>();
     for (Location location : newest.values()) {

@@ -27,11 +27,14 @@ import java.util.function.BooleanSupplier;
 import java.util.function.LongPredicate;
 
 /**
- * Finds the offset of each key's newest record. A scan holds a digest of each key, and leaves only
- * the offsets behind: the records are read a second time, as the reader takes them.
+ * Scans a topic for the offset of each key's newest record. A scan holds a digest of each key, but
+ * its result is only the offsets: the records are read a second time, as the subscriber takes them.
  */
 public final class SnapshotScanner {
-  /** The offsets to show of one partition, up to where it ended. All after that are shown. */
+  /**
+   * The offsets that a snapshot delivers from one partition, up to where the partition ended. Every
+   * record after that is delivered.
+   */
   public final class Selection implements LongPredicate {
     private final long[] offsets;
     private final long end;
@@ -46,7 +49,7 @@ public final class SnapshotScanner {
       return offset >= end || Arrays.binarySearch(offsets, offset) >= 0;
     }
 
-    /** The first offset to show at or after this one. */
+    /** The first offset to deliver at or after this one. */
     public long firstFrom(long offset) {
       int found = Arrays.binarySearch(offsets, offset);
       int index = found >= 0 ? found : -found - 1;
@@ -74,7 +77,7 @@ public final class SnapshotScanner {
     this.catchUp = catchUp;
   }
 
-  /** The caller releases each selection. The scan stops short once it is no longer wanted. */
+  /** The caller releases each selection. The scan stops early once it is no longer wanted. */
   public Future<Map<Integer, Selection>> select(
       Principal principal, UUID topicId, StartOffsets start, BooleanSupplier isWanted) {
     return shared.snapshotTurns.run(
@@ -125,8 +128,9 @@ public final class SnapshotScanner {
     }
 
     /**
-     * Shows some partitions' records to a visitor, on workers. It reads each from its earliest,
-     * wherever the reader starts, because any record may replace one in another partition.
+     * Passes some partitions' records to a visitor, on workers. Each is read from its log start
+     * offset, wherever the subscriber starts, because any record may replace one in another
+     * partition.
      */
     private final class Pass {
       private final Queue<Integer> partitionsLeft;
@@ -185,7 +189,7 @@ public final class SnapshotScanner {
                 });
       }
 
-      /** On a worker. Returns where to go on. */
+      /** On a worker. Returns the next offset to read. */
       private long visit(RecordSpan span, long from, long end) {
         for (DecodedRecord record : span.decode()) {
           if (record.offset() >= from && record.offset() < end) {

@@ -12,7 +12,7 @@ import java.util.TreeMap;
 import java.util.UUID;
 import java.util.regex.Pattern;
 
-/** Places in a topic, as clients write and read them. */
+/** The JSON forms of start positions and offsets, as clients send and receive them. */
 public final class OffsetJson {
   private static final Pattern PARTITION = Pattern.compile("0|[1-9]\\d{0,8}");
 
@@ -77,7 +77,7 @@ public final class OffsetJson {
     return offsets;
   }
 
-  /** Ids are opaque to clients, so text that is no id is just the id of no topic. */
+  /** Topic ids are opaque to clients, so malformed text counts as the id of an unknown topic. */
   public static UUID topicId(String text) {
     try {
       return UUID.fromString(text);

@@ -8,7 +8,7 @@ import dev.millrace.stream.SubscriptionManager;
 import io.vertx.core.Future;
 import java.util.function.Supplier;
 
-/** What one loop's sockets and routes work with. */
+/** The broker, subscriptions and limits that one loop's WebSockets and routes use. */
 public record WebBackend(Broker broker, SubscriptionManager subscriptions, WebLimits limits) {
   private static final int MAX_BYTES_PARSED_ON_LOOP = 16 << 10;
 
@@ -16,12 +16,12 @@ public record WebBackend(Broker broker, SubscriptionManager subscriptions, WebLi
     return broker.loop();
   }
 
-  /** Refuses a topic that is not there. Reading never creates one. */
+  /** Fails if the topic does not exist. Reading never creates one. */
   public Future<Topic> topic(Principal principal, String name) {
     return broker.topics().require(principal, name);
   }
 
-  /** Parses at once if there are few bytes, and else on a worker. */
+  /** Parses a small input on the loop, and a large one on a worker. */
   public <T> Future<T> parse(int bytes, Supplier<T> parser) {
     return bytes <= MAX_BYTES_PARSED_ON_LOOP
         ? Future.succeededFuture().map(unused -> parser.get())

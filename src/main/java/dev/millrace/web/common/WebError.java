@@ -5,7 +5,7 @@ import dev.millrace.json.JsonWriter;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 
-/** An error as web clients are told of it. {@code status} is HTTP's. */
+/** An error as web clients receive it. {@code status} is the HTTP status. */
 public record WebError(int status, String code, String message) {
   private static final int UNAVAILABLE = 503;
 

@@ -6,16 +6,16 @@ import dev.millrace.json.JsonWriter;
 import dev.millrace.stream.SubscriptionManager;
 
 /**
- * What a web client may ask for.
+ * The limits on web clients' requests.
  *
- * @param requestBytes of one WebSocket message or HTTP body
+ * @param requestBytes the maximum size of one WebSocket message or HTTP body
  */
 public record WebLimits(int requestBytes, long loginTimeoutMs) {
   public static final int SUBSCRIPTIONS = 256;
   public static final int PAGE_RECORDS = 10_000;
   public static final int PAGE_BYTES = 4 << 20;
 
-  /** Of an id, an idempotency key and a member's name. */
+  /** The maximum length of an id, an idempotency key or a member's name. */
   public static final int NAME_LENGTH = 256;
 
   public static String requireName(String what, String name) {

@@ -1,4 +1,7 @@
-/** What the WebSocket and the HTTP routes say in the same words: errors, limits and places. */
+/**
+ * What the WebSocket protocol and the HTTP routes share: errors, limits, the JSON form of offsets,
+ * and {@link dev.millrace.web.common.WebBackend}, their access to the broker.
+ */
 @NullMarked
 package dev.millrace.web.common;
 

@@ -6,17 +6,17 @@ import java.util.Objects;
 import java.util.function.Consumer;
 
 /**
- * Bounds the memory that one loop's connections hold while they wait on their clients. Past the
- * bound, those that have waited longest are evicted: a client that keeps up is never among them.
+ * Bounds the memory that one loop's connections hold while they wait for their clients. Past the
+ * bound, the connections that have waited longest are evicted, so a client that keeps up never is.
  */
 final class EvictingMemoryBudget<H> {
-  /** Up to this is a part of what any connection costs, and is not counted. */
+  /** Any connection costs about this much, so amounts up to it are not counted. */
   static final int ALLOWANCE_BYTES = 4 << 10;
 
   private final long limitBytes;
   private final Consumer<H> evict;
 
-  /** In the order in which they began to hold. */
+  /** Bytes by holder, oldest holder first. */
   private final Map<H, Long> held = new LinkedHashMap<>();
 
   private long totalBytes;
@@ -26,7 +26,9 @@ final class EvictingMemoryBudget<H> {
     this.evict = evict;
   }
 
-  /** Whoever can wait should do so now, which leaves room for what is already on its way. */
+  /**
+   * Whether holders that can pause should do so, which leaves room for the bytes already in flight.
+   */
   boolean isUnderPressure() {
     return totalBytes > limitBytes / 4;
   }

@@ -15,15 +15,18 @@ import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One connection to the HTTP port, below HTTP and WebSocket: it reports what has been received of
- * messages that are not yet dealt with, and what the client has not yet taken.
+ * One connection to the HTTP port, below HTTP and WebSocket. Reports its memory to the loop's
+ * budgets: inbound bytes of messages not yet handled, and outbound bytes that the client has not
+ * read.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Writes report to their promises.
 public final class WebChannel extends ChannelDuplexHandler {
-  /** For a request to arrive in, from its first byte, or from the start of the connection. */
+  /**
+   * How long a request may take to arrive, from its first byte or from the start of the connection.
+   */
   private static final long REQUEST_TIMEOUT_MS = 30_000;
 
-  /** A large body gets a second more for each of these. */
+  /** A large body extends the timeout by a second for each of these. */
   private static final int MIN_BYTES_PER_SECOND = 8 << 10;
 
   /** A buffer stays whole in memory until its last byte has gone, which matters from this size. */
@@ -38,10 +41,13 @@ public final class WebChannel extends ChannelDuplexHandler {
   private long requestBytes;
   private long largeWriteBytes;
 
-  /** Of requests that are whole, and are held until their answer begins. */
+  /** The bytes of complete requests, which are held until their response begins. */
   private long unansweredBytes;
 
-  /** Below zero, the request that is arriving has had its answer, and the rest is thrown away. */
+  /**
+   * Negative if the request that is arriving already has its response. The rest of it is then
+   * discarded.
+   */
   private int pendingResponses;
 
   WebChannel(WebChannels channels, Channel channel) {
@@ -54,7 +60,7 @@ public final class WebChannel extends ChannelDuplexHandler {
     channel.pipeline().addAfter(encoder, null, new HttpMessageCounter());
   }
 
-  /** From now on the caller says what is held of unfinished messages. */
+  /** Switches to WebSocket. From here on the caller reports the inbound bytes. */
   public static WebChannel upgrade(Channel channel) {
     WebChannel found = channel.pipeline().get(WebChannel.class);
     channel.pipeline().remove(HttpMessageCounter.class);
@@ -65,8 +71,8 @@ public final class WebChannel extends ChannelDuplexHandler {
   }
 
   /**
-   * Whether an HTTP response may be written to. Vert.x's own answer counts writes, not bytes, and
-   * what it queues is not seen here. After a "no", {@code onRoom} runs once there is room.
+   * Whether an HTTP response may be written to. Vert.x's own check counts writes, not bytes, and
+   * what Vert.x queues is not seen here. After false, {@code onRoom} runs once there is room.
    */
   public static boolean hasRoom(HttpConnection connection, Runnable onRoom) {
     Channel channel = WebChannels.channelOf(connection);
@@ -77,19 +83,19 @@ public final class WebChannel extends ChannelDuplexHandler {
     return channel.isWritable();
   }
 
-  /** It may close this connection, or others. */
+  /** May evict this connection, or others. */
   public void reportInboundBytes(long bytes) {
     channels.inbound().set(this, channel.isOpen() ? bytes : 0);
   }
 
-  /** Whether this loop's clients together hold so much that they should not send ahead. */
+  /** Whether this loop's connections hold so much memory that clients should not pipeline. */
   public boolean isUnderMemoryPressure() {
     return channels.inbound().isUnderPressure();
   }
 
   void evict(String reason) {
     channels.onEvicted(this, "A web client at " + host() + " was disconnected: " + reason);
-    // Past Vert.x, which would first wait for the client to take what was written.
+    // Bypasses Vert.x, which would first wait for the client to read what was written.
     channel.pipeline().context(this).close();
   }
 
@@ -183,7 +189,7 @@ public final class WebChannel extends ChannelDuplexHandler {
     return channel.remoteAddress() instanceof InetSocketAddress from ? from.getHostString() : "?";
   }
 
-  /** Sees requests after the decoder, and answers before the encoder. */
+  /** Counts complete requests after the decoder, and complete responses before the encoder. */
   private final class HttpMessageCounter extends ChannelDuplexHandler {
     @Override
     public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) {

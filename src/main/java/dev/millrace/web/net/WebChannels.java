@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Set;
 import org.slf4j.LoggerFactory;
 
-/** Lets connections in to one loop's share of the HTTP port, and bounds what they hold. */
+/** Admits connections to one loop's share of the HTTP port, and bounds their memory. */
 public final class WebChannels {
   private static final long TIMEOUT_CHECK_MS = 1000;
   private static final int DEFAULT_READ_BYTES = 64 << 10;
@@ -36,20 +36,23 @@ public final class WebChannels {
     limit = connectionPolicy.limit();
     encryption = connectionPolicy.tls().forClients(config.httpUsesTls());
     long shareBytes = Runtime.getRuntime().maxMemory() / config.get(Settings.EVENT_LOOPS);
-    // A buffer that grows by doubling can take twice what has come.
+    // A buffer that grows by doubling can take twice the bytes received.
     inbound =
         new EvictingMemoryBudget<>(
             shareBytes / 16,
             slowest ->
                 slowest.evict("its message had been in memory longest, and memory is short"));
-    // These are outside the heap, where Java allows as much again.
+    // Outbound buffers are direct memory, whose default limit equals the heap's.
     outbound =
         new EvictingMemoryBudget<>(
             shareBytes / 4, slowest -> slowest.evict("it was not reading, and memory is short"));
     loop.every(TIMEOUT_CHECK_MS, this::closeTimedOut);
   }
 
-  /** Vert.x's own TLS would hide a connection from the limit until it had shaken hands. */
+  /**
+   * Adds TLS here, because Vert.x's own would hide a connection from the limit until after its
+   * handshake.
+   */
   public void accept(HttpConnection connection) {
     Channel channel = channelOf(connection);
     if (limit.admit(channel)) {
@@ -79,8 +82,8 @@ public final class WebChannels {
   }
 
   /**
-   * An evicted connection lets go of its memory only after this turn's reads, and hundreds of
-   * others could fill the heap in those.
+   * Reads are small during an eviction: the evicted connection frees its memory only after this
+   * loop turn, in which hundreds of others could fill the heap.
    */
   int maxReadBytes() {
     return evicted.isEmpty() ? DEFAULT_READ_BYTES : SMALL_READ_BYTES;

@@ -16,7 +16,7 @@ import java.util.OptionalInt;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The nodes and the partitions that lack a replica, as this node's metadata has them. */
+/** Describes the nodes and the under-replicated partitions, from this node's metadata. */
 public final class ClusterRoutes {
   private static final int MAX_LISTED_UNDER_REPLICATED = 1000;
 

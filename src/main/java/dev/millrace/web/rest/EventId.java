@@ -64,7 +64,7 @@ final class EventId {
     throw WebError.badRequest("Last-Event-ID is not the id of one of this server's events");
   }
 
-  /** A partition that was added later is at 0 until it is moved. */
+  /** A partition that was added later is at offset 0 until it is advanced. */
   void advance(int partition, long next) {
     if (partition >= offsets.length) {
       offsets = Arrays.copyOf(offsets, partition + 1);

@@ -10,7 +10,7 @@ import dev.millrace.web.common.OffsetJson;
 import dev.millrace.web.common.WebBackend;
 import io.vertx.core.Future;
 
-/** Moving a group's offsets, and deleting a group. */
+/** Resets a group's offsets, and deletes a group. */
 public final class GroupAdminRoutes {
   private record OffsetReset(String topic, StartPosition to, boolean dryRun) {}
 
@@ -43,7 +43,7 @@ public final class GroupAdminRoutes {
         .onSuccess(unused -> call.response().setStatusCode(204).end());
   }
 
-  /** A partition that is left out of given offsets stays where it is. */
+  /** With explicit offsets, a partition that is left out keeps its offset. */
   private Future<StartOffsets> reset(HttpCall call, Topic topic, OffsetReset reset) {
     Future<StartOffsets> found =
         reset.to() instanceof StartPosition.Offsets given

@@ -14,7 +14,7 @@ import io.vertx.ext.web.RoutingContext;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** One HTTP request, and who makes it. */
+/** One HTTP request, and the grant that it was authenticated with. */
 public record HttpCall(RoutingContext context, Authentication grant) {
   public Principal principal() {
     return grant.principal();

@@ -10,7 +10,7 @@ import dev.millrace.web.common.WebError;
 import io.vertx.core.Future;
 import java.util.List;
 
-/** Declaring, steering and describing pipes. */
+/** Creates, describes, pauses, resumes and deletes pipes. */
 public final class PipeRoutes {
   private final WebBackend backend;
 
@@ -63,7 +63,7 @@ public final class PipeRoutes {
         .compose(pipes -> call.respond(status, json -> PipeJson.write(json, pipes.get(0))));
   }
 
-  /** Refuses at once where the code means something of its own for pipes. */
+  /** Sends the error response here, because some error codes have their own meaning for pipes. */
   private Future<List<PipeReport>> send(HttpCall call, PipeRequest request) {
     return backend
         .broker()

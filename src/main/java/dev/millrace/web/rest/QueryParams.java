@@ -20,10 +20,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A URL's query parameters. */
 record QueryParams(Map<String, String> values) {
-  /** What scripts add to get past caches. */
+  /** The cache-busting parameter that scripts add. */
   private static final String IGNORED = "_";
 
-  /** Refuses an unknown parameter, since a misspelt filter would else show every record. */
+  /** Rejects an unknown parameter, since a misspelt filter would otherwise return every record. */
   static QueryParams parse(@Nullable String query, String... known) {
     Map<String, String> values = new HashMap<>();
     for (String pair : query == null ? new String[0] : query.split("&", -1)) {
@@ -62,7 +62,7 @@ record QueryParams(Map<String, String> values) {
         .map(json -> JsonValue.parse(json.getBytes(UTF_8), name).wholeNumber(min, max));
   }
 
-  /** The one that is asked for, or else all. */
+  /** The requested partition, or else all of them. */
   List<Integer> partitions(Topic topic) {
     int count = topic.partitions().size();
     return number("partition", 0, count - 1L)
@@ -70,7 +70,10 @@ record QueryParams(Map<String, String> values) {
         .orElseGet(() -> IntStream.range(0, count).boxed().toList());
   }
 
-  /** {@code offsets} beats the rest, so that a pager can add it to its first URL. */
+  /**
+   * {@code offsets} overrides the other start parameters, so that a pager can append it to its
+   * first URL.
+   */
   StartPosition from(StartPosition byDefault) {
     List<StartPosition> given =
         Stream.<Optional<StartPosition>>of(

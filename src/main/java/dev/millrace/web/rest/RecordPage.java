@@ -24,12 +24,14 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** One page of records: a subscription that ends when the page is full or the topic is read. */
 final class RecordPage implements SubscriptionSink {
-  /** A filter that finds little in a huge topic gives a short page rather than no answer. */
+  /** A filter that matches little of a huge topic gives a short page rather than a timeout. */
   private static final long SEARCH_MS = 10_000;
 
   private static final long TIMEOUT_MS = 60_000;
 
-  /** What all the pages that are being filled hold. Past it, they are sent as they are. */
+  /**
+   * The memory budget of all pages that are being filled. Once it is spent, pages are sent short.
+   */
   private static final AtomicLong BYTES_LEFT =
       new AtomicLong(Runtime.getRuntime().maxMemory() / 32);
 

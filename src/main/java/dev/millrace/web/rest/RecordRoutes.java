@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.BiFunction;
 
-/** Writing records, and reading them as pages or as server-sent events. */
+/** Writes records, and reads them as pages or as server-sent events. */
 public final class RecordRoutes {
   private static final long DEFAULT_PAGE_RECORDS = 100;
   private static final String IDEMPOTENCY_KEY = "Idempotency-Key";
@@ -97,7 +97,7 @@ public final class RecordRoutes {
         });
   }
 
-  /** Ends the event streams. Their clients come back by themselves. */
+  /** Ends the event streams. Their clients reconnect by themselves. */
   public void close() {
     List.copyOf(eventStreams).forEach(ServerSentEventStream::close);
   }

@@ -52,7 +52,7 @@ final class ServerSentEventStream implements SubscriptionSink {
                 this);
   }
 
-  /** Completes when the stream is over. */
+  /** Completes when the stream ends. */
   Future<Void> run() {
     response
         .setChunked(true)
@@ -60,7 +60,8 @@ final class ServerSentEventStream implements SubscriptionSink {
         .putHeader(HttpHeaders.CACHE_CONTROL, "no-cache, no-transform")
         .putHeader("X-Accel-Buffering", "no");
     call.context().addEndHandler(unused -> done.tryComplete());
-    // An id without data is no event, but it lets "from now" be resumed before any record came.
+    // An id without data is not an event, but lets a client that started at the latest offset
+    // resume before any record has arrived.
     response.write("retry: " + RECONNECT_MS + "\nid: " + id + "\n\n");
     subscription.assign(start);
     long timer = loop.every(KEEP_ALIVE_MS, this::sendKeepAlive);

@@ -12,9 +12,9 @@ import io.vertx.core.http.CookieSameSite;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
 
-/** Logging in with a password, as the console does, and out again. */
+/** Logs in with a password, as the console does, and logs out. */
 public record SessionRoutes(WebBackend backend, boolean usesTls) {
-  /** It holds a session's secret, or a token that an application has put there. */
+  /** The cookie holds a session's secret, or a token that an application has put there. */
   public static final String COOKIE = "millrace_token";
 
   public static final int MAX_BODY_BYTES = 4096;
@@ -60,7 +60,7 @@ public record SessionRoutes(WebBackend backend, boolean usesTls) {
             });
   }
 
-  /** Its refusals may quote the body, so they are not passed on. */
+  /** The errors of this method may quote the body, so they are not passed on. */
   private static Credentials read(JsonFields body) {
     return new Credentials(
         body.allow("user", "password").require("user").string(),

@@ -21,7 +21,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Listing, creating, describing, changing and deleting topics. */
+/** Lists, creates, describes, changes and deletes topics. */
 public final class TopicRoutes {
   private record Patch(@Nullable Integer partitions, List<SettingChange> settings) {}
 
@@ -98,7 +98,7 @@ public final class TopicRoutes {
                     }));
   }
 
-  /** Both changes are tried before either is made. */
+  /** Both changes are validated by a dry run before either is made. */
   public Future<Void> change(HttpCall call) {
     return backend.topic(call.principal(), call.topicName()).compose(topic -> change(call, topic));
   }

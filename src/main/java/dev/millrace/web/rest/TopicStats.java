@@ -25,7 +25,7 @@ final class TopicStats {
     this.topic = topic;
   }
 
-  /** Never fails: a partition that gives no answer is counted as unavailable. */
+  /** Never fails: a partition that does not respond is counted as unavailable. */
   static Future<List<TopicStats>> collect(
       PartitionReader reads, Principal principal, List<Topic> topics) {
     List<TopicStats> all = topics.stream().map(TopicStats::new).toList();

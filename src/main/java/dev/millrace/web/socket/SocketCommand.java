@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What a client's message asks for. */
+/** The operation in a client's WebSocket message. */
 sealed interface SocketCommand {
   record Hello() implements SocketCommand {}
 
@@ -36,6 +36,6 @@ sealed interface SocketCommand {
   record Produce(String topic, List<ProduceRecord> records, @Nullable String idempotencyKey)
       implements SocketCommand {}
 
-  /** A message that is wrong. */
+  /** A message that could not be parsed. */
   record Invalid(RuntimeException cause, boolean wasSubscribe) implements SocketCommand {}
 }

@@ -28,7 +28,10 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A subscription's part in a group: it reads what the group assigns, and tells the client. */
+/**
+ * A WebSocket subscription's membership of a consumer group: reads the partitions that the group
+ * assigns, and notifies the client.
+ */
 final class SocketGroupMember implements WebMemberListener {
   private final WebBackend backend;
   private final Principal principal;
@@ -42,7 +45,7 @@ final class SocketGroupMember implements WebMemberListener {
   private long assignments;
   private boolean hasLeft;
 
-  /** The group's decisions are carried out in order, though some have to wait for a commit. */
+  /** Assignments and revocations are applied in order, though some have to wait for a commit. */
   private Future<?> lastGroupEvent = Future.succeededFuture();
 
   private Future<?> lastResponse = Future.succeededFuture();
@@ -65,7 +68,7 @@ final class SocketGroupMember implements WebMemberListener {
     this.onEnded = onEnded;
   }
 
-  /** {@code onJoined} runs before the client hears of any decision. */
+  /** {@code onJoined} runs before the client is sent any assignment. */
   Future<Void> join(WebJoinRequest request, Runnable onJoined) {
     Future<Void> joined =
         backend
@@ -97,7 +100,7 @@ final class SocketGroupMember implements WebMemberListener {
     return store(offsets, writes, membership()::commit, () -> responder.send("committed"));
   }
 
-  /** The group answers, with an assignment. */
+  /** Success has no response of its own: the group sends a new assignment. */
   Future<?> release(Map<Integer, Long> offsets, InFlightWrites writes) {
     return store(offsets, writes, membership()::release, () -> {});
   }
@@ -165,7 +168,10 @@ final class SocketGroupMember implements WebMemberListener {
             });
   }
 
-  /** Since an older decision, another member may have held these and committed further. */
+  /**
+   * Commits only for the latest assignment: since an older one, another member may have owned these
+   * partitions and committed further.
+   */
   private Future<Void> commitInitialOffsets(
       Map<Integer, Long> uncommitted, BooleanSupplier isLatest) {
     if (uncommitted.isEmpty()) {
@@ -198,13 +204,15 @@ final class SocketGroupMember implements WebMemberListener {
                 .offsets("ends", ends));
   }
 
-  /** The group has decided anew meanwhile, and that decision is next in line. */
+  /**
+   * Whether the group has rebalanced meanwhile, so that a newer assignment is next in the queue.
+   */
   private static boolean isOutdated(Throwable cause) {
     return cause instanceof BrokerException refusal
         && (refusal.code() == ErrorCode.FENCED_MEMBER_EPOCH || refusal.code().isRetriable());
   }
 
-  /** Completes when the next request may follow. The answers go out in the order asked. */
+  /** Completes when the next request may follow. Responses go out in request order. */
   private Future<?> store(
       Map<Integer, Long> offsets,
       InFlightWrites writes,

@@ -11,10 +11,13 @@ import io.vertx.core.Future;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** Who one socket is, and for how long. A socket that is nobody for too long is closed. */
+/**
+ * The principal that one socket is authenticated as, and its expiry. A socket that stays anonymous
+ * for too long is closed.
+ */
 final class SocketIdentity {
   interface Listener {
-    /** The socket has lost its identity. */
+    /** The socket is anonymous again: its token has expired, or its user or session is gone. */
     void onRevoked(BrokerException cause);
 
     void onLoginTimeout();
@@ -44,7 +47,10 @@ final class SocketIdentity {
     return principal;
   }
 
-  /** A client need not wait for the answer to its token before it sends more. */
+  /**
+   * True during authentication too, since a client need not wait for the response before it sends
+   * more.
+   */
   boolean maySendLargeMessages() {
     return !authorizer.isEnabled() || !principal.isAnonymous() || isAuthenticating;
   }
@@ -55,7 +61,7 @@ final class SocketIdentity {
     }
   }
 
-  /** A token that is refused changes nothing. Answers with the expiry, or null if there is none. */
+  /** A rejected token changes nothing. Completes with the expiry, or null if there is none. */
   Future<@Nullable Long> authenticate(Secret token) {
     if (!authorizer.isEnabled()) {
       return Future.succeededFuture();
@@ -77,7 +83,7 @@ final class SocketIdentity {
             });
   }
 
-  /** After a change to the metadata. */
+  /** Call after a metadata change. */
   void revalidate() {
     if (!principal.isAnonymous() && !authorizer.isAuthenticated(principal)) {
       revoke("The user was removed, or has logged out");

@@ -18,11 +18,10 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A client's message, understood. */
+/** A client's parsed WebSocket message. */
 record SocketRequest(@Nullable String id, SocketCommand command) {
   /**
-   * Never fails: a wrong message becomes a {@link SocketCommand.Invalid}, with its id if it has
-   * one.
+   * Never fails: a bad message becomes a {@link SocketCommand.Invalid}, with its id if it has one.
    */
   static SocketRequest parse(InboundMessage message, WebLimits limits) {
     try {
@@ -47,7 +46,7 @@ record SocketRequest(@Nullable String id, SocketCommand command) {
   private static SocketCommand command(JsonFields fields) {
     String op = fields.require("op").string();
     return switch (op) {
-      // Whatever else it says, a newer client must be able to learn what this server can do.
+      // Unknown fields are allowed, so that a newer client can learn what this server supports.
       case "hello" -> new SocketCommand.Hello();
       case "ping" -> new SocketCommand.Ping();
       case "auth" ->
@@ -111,7 +110,7 @@ record SocketRequest(@Nullable String id, SocketCommand command) {
         .orElse(null);
   }
 
-  /** The op and the id of a message that may be cut short, or not be JSON throughout. */
+  /** The op and the id of a message that may be truncated, or only partly valid JSON. */
   private static Map<String, String> extractOpAndId(byte[] bytes) {
     Map<String, String> found = new HashMap<>();
     try (JsonParser parser = new JsonFactory().createParser(bytes)) {
@@ -126,7 +125,7 @@ record SocketRequest(@Nullable String id, SocketCommand command) {
         parser.skipChildren();
       }
     } catch (IOException unreadable) {
-      // What came before the fault is all there is to be had.
+      // Keep what was found before the error.
     }
     return found;
   }

@@ -5,7 +5,7 @@ import dev.millrace.web.common.WebError;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Sends the messages that carry one id. */
+/** Sends the messages that carry one request's or subscription's id. */
 record SocketResponder(WebSocketConnection connection, @Nullable String id) {
   void send(String op) {
     send(op, json -> {});

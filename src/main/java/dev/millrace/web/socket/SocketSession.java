@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Does what one socket's messages ask. Each takes effect before the next is looked at. */
+/** Executes one socket's commands. Each takes effect before the next is read. */
 final class SocketSession implements SocketIdentity.Listener {
   private static final int PROTOCOL_VERSION = 1;
   private static final List<String> FEATURES =
@@ -179,7 +179,7 @@ final class SocketSession implements SocketIdentity.Listener {
             });
   }
 
-  /** The server may have ended it a moment ago, so an unknown id is no mistake. */
+  /** The server may have just ended the subscription, so an unknown id is not an error. */
   private void unsubscribe(SocketResponder responder) {
     SocketSubscriber subscriber = subscribers.get(responder.id());
     if (subscriber != null) {

@@ -21,7 +21,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** One subscription of one socket: it turns what the subscription brings into messages. */
+/** One subscription of one socket: turns its records, gaps and errors into messages. */
 final class SocketSubscriber implements SubscriptionSink {
   private final WebBackend backend;
   private final Principal principal;
@@ -54,7 +54,7 @@ final class SocketSubscriber implements SubscriptionSink {
         backend.subscriptions().open(principal, topic, view, scope, request.credit(), this);
   }
 
-  /** Succeeds once the client has been answered, whatever the answer. */
+  /** Succeeds once the client has been sent a response, even an error. */
   Future<Void> begin(SocketCommand.Subscribe request, String clientHost) {
     Filter filter = view.filter();
     return backend
@@ -87,7 +87,9 @@ final class SocketSubscriber implements SubscriptionSink {
         .otherwiseEmpty();
   }
 
-  /** A subscription outlives its token only if the next one would have given the same. */
+  /**
+   * A subscription outlives its token only if the new token gives it the same rights and filter.
+   */
   void endUnlessSameRights(Principal renewed) {
     boolean hasSameRights =
         Objects.equals(principal.filterOn(topic.name()), renewed.filterOn(topic.name()))

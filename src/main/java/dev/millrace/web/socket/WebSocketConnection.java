@@ -17,8 +17,8 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One WebSocket, below the meaning of its messages: it hands them to the session one at a time,
- * stops reading from a client that does not read its answers, pings, and closes.
+ * One WebSocket, below the meaning of its messages. Hands them to the session one at a time, stops
+ * reading from a client that does not read its responses, pings, and closes.
  */
 final class WebSocketConnection
     implements WebSocketTransport.Listener, WebSocketFrameReader.Listener {
@@ -29,12 +29,18 @@ final class WebSocketConnection
   private static final long PING_AFTER_MS = 3000;
   private static final long IDLE_TIMEOUT_MS = 8000;
 
-  /** A reader that has stopped looks like a dead one, and only a group is harmed by the wait. */
+  /**
+   * A client that has stopped reading looks like a dead one. Only a group is harmed by waiting for
+   * it, so other clients get this longer timeout.
+   */
   private static final long IDLE_TIMEOUT_WHEN_FULL_MS = 60_000;
 
   private static final long CLOSE_TIMEOUT_MS = 1000;
 
-  /** Pings are strewn among the records, so that a slow reader answers as it works through them. */
+  /**
+   * Pings are interleaved with the records, so that a slow reader sends pongs as it works through
+   * them.
+   */
   private static final int BYTES_PER_PING = 128 << 10;
 
   private static final int MAX_BACKLOG_BYTES = 64 << 10;
@@ -97,12 +103,12 @@ final class WebSocketConnection
     return transport.isUnderMemoryPressure();
   }
 
-  /** It is sent whether or not there is room, and holds further requests back if there is none. */
+  /** Sends a response even if the socket is full, in which case further requests are held back. */
   void respond(byte[] json) {
     send(WebSocketFrameReader.TEXT, json);
   }
 
-  /** Only when there is room. */
+  /** Call only when there is room. */
   void sendRecords(RecordsMessage message) {
     transport.send(message);
     countSent(message.bodyBytes() + BYTES_PER_MESSAGE);
@@ -115,7 +121,7 @@ final class WebSocketConnection
     }
     reportInboundBytes();
     if (isBusy && inboxBytes > MAX_BACKLOG_BYTES) {
-      // It is we who are not listening.
+      // The server has paused reading, so the silence is not the client's.
       lastReceivedMs = nowMs;
     }
     long idleMs = nowMs - lastReceivedMs;
@@ -128,7 +134,7 @@ final class WebSocketConnection
     }
   }
 
-  /** Gives the client a moment to read the reason and agree. */
+  /** Gives the client a moment to read the reason and acknowledge the close. */
   void close(int status, String reason) {
     if (isOpen) {
       byte[] text = reason.getBytes(UTF_8);
@@ -146,7 +152,7 @@ final class WebSocketConnection
 
   @Override
   public void onMessage(InboundMessage message) {
-    // A client that finishes a message is keeping up, and goes to the back of those to evict.
+    // A client that finishes a message is keeping up, so it goes to the back of the eviction order.
     transport.reportInboundBytes(0);
     if (isOpen) {
       inbox.add(message);
@@ -175,7 +181,8 @@ final class WebSocketConnection
 
   @Override
   public void onRoom() {
-    // A proxy can go on taking bytes for a dead client, so a member has to answer for itself.
+    // A proxy can go on accepting bytes for a dead client, so for a group member only received
+    // bytes prove liveness.
     if (!session.isInGroup()) {
       lastReceivedMs = clock.monotonicMs();
     }
@@ -192,7 +199,7 @@ final class WebSocketConnection
     closed.tryComplete();
   }
 
-  /** What a client sent just before it closed still counts, a last commit above all. */
+  /** Messages that arrived just before the close are still handled, above all a last commit. */
   private void processInbox() {
     while (!isBusy && !inbox.isEmpty() && (!isOpen || unreadResponseBytes <= MAX_BACKLOG_BYTES)) {
       InboundMessage message = inbox.remove();
@@ -224,7 +231,7 @@ final class WebSocketConnection
             + session.bytesBeingWritten());
   }
 
-  /** Of many pings only the last needs an answer. */
+  /** Of several pings, only the last needs a pong. */
   private void sendPong() {
     if (unansweredPing != null && unreadResponseBytes <= MAX_BACKLOG_BYTES) {
       send(WebSocketFrameReader.PONG, unansweredPing);

@@ -35,7 +35,7 @@ final class WebSocketFrameReader {
   interface Listener {
     void onMessage(InboundMessage message);
 
-    /** A message is also cut at this size, which may change. */
+    /** A second size at which messages are truncated. Unlike the first, it may change. */
     default int currentLimitBytes() {
       return Integer.MAX_VALUE;
     }
@@ -78,7 +78,7 @@ final class WebSocketFrameReader {
     }
   }
 
-  /** What has come of a message that is not yet whole. */
+  /** The bytes received of an incomplete message. */
   int bufferedBytes() {
     return messageSize;
   }
@@ -127,7 +127,7 @@ final class WebSocketFrameReader {
     }
   }
 
-  /** Memory grows with the bytes that came, not with what the header promises. */
+  /** Memory grows with the bytes received, not with the length that the header claims. */
   private void readPayload(ByteBuffer input) {
     int count = (int) Math.min(input.remaining(), frameLength - frameRead);
     if (opcode() >= CLOSE) {

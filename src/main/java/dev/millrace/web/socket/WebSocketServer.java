@@ -13,7 +13,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** One loop's WebSockets. */
+/** Accepts one loop's WebSockets, checks that they are alive, and closes them at shutdown. */
 public final class WebSocketServer {
   private static final long LIVENESS_CHECK_MS = 500;
 
@@ -26,7 +26,8 @@ public final class WebSocketServer {
   public WebSocketServer(Context context, WebBackend backend) {
     this.backend = backend;
     flushBatch = new WebSocketTransport.FlushBatch(context);
-    // While this loop stands still, it sends no pings and reads no answers.
+    // A paused loop sends no pings and reads no pongs, so its pause must not count as its clients'
+    // silence.
     clock = new PauseAwareClock(backend.loop()::monotonicMs, backend.loop()::nowMs);
     backend.loop().every(LIVENESS_CHECK_MS, this::checkLiveness);
     if (backend.broker().authorizer().isEnabled()) {
@@ -37,7 +38,7 @@ public final class WebSocketServer {
     }
   }
 
-  /** Refuses a request that is no WebSocket handshake. */
+  /** Rejects a request that is not a WebSocket handshake. */
   public void accept(HttpServerRequest request, Authentication grant) {
     if (!request.canUpgradeToWebSocket()
         || !"13".equals(request.getHeader("Sec-WebSocket-Version"))
@@ -48,7 +49,7 @@ public final class WebSocketServer {
     request.toWebSocket().onSuccess(socket -> add(request.connection(), grant));
   }
 
-  /** Tells every client that the node is going away, and completes when all are gone. */
+  /** Sends every client a "going away" close frame, and completes when all are closed. */
   public Future<?> close() {
     stopping = true;
     List<WebSocketConnection> all = List.copyOf(open);

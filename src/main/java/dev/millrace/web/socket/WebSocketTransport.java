@@ -36,7 +36,10 @@ final class WebSocketTransport extends ChannelInboundHandlerAdapter {
     void onClosed();
   }
 
-  /** What one loop's links share: a flush at the end of the turn, and the last records sent. */
+  /**
+   * Shared by one loop's transports: a single flush at the end of the turn, and the last records
+   * frame sent.
+   */
   static final class FlushBatch {
     private final ContextInternal context;
     private final List<WebSocketTransport> unflushed = new ArrayList<>();
@@ -90,7 +93,7 @@ final class WebSocketTransport extends ChannelInboundHandlerAdapter {
     channel = pipeline.context(this);
   }
 
-  /** After a "no", the listener hears when there is room. */
+  /** After false, the listener is notified when there is room. */
   boolean hasRoom() {
     if (awaitsFlush && !channel.channel().isWritable()) {
       channel.flush();
@@ -123,7 +126,7 @@ final class WebSocketTransport extends ChannelInboundHandlerAdapter {
     }
   }
 
-  /** It may close this socket, or others. */
+  /** May evict this socket, or others. */
   void reportInboundBytes(long bytes) {
     webChannel.reportInboundBytes(bytes);
   }
@@ -137,7 +140,7 @@ final class WebSocketTransport extends ChannelInboundHandlerAdapter {
   }
 
   /** Sends what the operating system takes now, and drops the rest. */
-  @SuppressWarnings("FutureReturnValueIgnored") // The listener hears of the outcome.
+  @SuppressWarnings("FutureReturnValueIgnored") // The listener is notified.
   void close() {
     channel.flush().close();
   }
@@ -154,7 +157,7 @@ final class WebSocketTransport extends ChannelInboundHandlerAdapter {
 
   @Override
   public void channelReadComplete(ChannelHandlerContext unused) {
-    // The handlers further on have seen nothing, and must not ask for more.
+    // Not passed on: later handlers have seen no bytes, and must not request more.
   }
 
   @Override

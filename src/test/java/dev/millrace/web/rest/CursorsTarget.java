@@ -23,7 +23,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
 
-/** The places that HTTP clients bring back: an event's id, and a URL's query. */
+/** The positions that HTTP clients send back: an event's id, and a URL's query. */
 public final class CursorsTarget implements Target {
   private static final String[] PARAMETERS = {
     "from", "time", "last", "offsets", "topicId", "filter", "raw", "limit"

@@ -24,7 +24,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 
-/** A WebSocket message: it means what Jackson finds in it, or it is the client's mistake. */
+/** A WebSocket message either means what Jackson finds in it, or is rejected as invalid. */
 public final class SocketRequestTarget implements Target {
   private static final WebLimits LIMITS = new WebLimits(200, 1000);
 
