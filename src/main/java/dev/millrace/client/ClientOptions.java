@@ -125,8 +125,8 @@ public final class ClientOptions {
 
   /**
    * Sets a property of the Kafka clients underneath, such as {@code compression.type} or {@code
-   * ssl.keystore.location}. It beats the other options, but not what this API's promises rest on:
-   * acknowledgements, idempotence, isolation, commits and the group protocol.
+   * ssl.keystore.location}. It overrides the other options, but not what this API's guarantees rest
+   * on: acknowledgements, idempotence, isolation, commits and the group protocol.
    */
   public ClientOptions setProperty(String name, String value) {
     properties.put(Objects.requireNonNull(name, "name"), Objects.requireNonNull(value, "value"));

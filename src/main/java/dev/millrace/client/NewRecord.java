@@ -79,7 +79,7 @@ public final class NewRecord {
     return withHeader(new Header(name, Buffer.buffer(text)));
   }
 
-  /** Beats the key's partition. */
+  /** Overrides the key's partition. */
   public NewRecord withPartition(int partition) {
     if (partition < 0) {
       throw new IllegalArgumentException("A partition may not be negative: " + partition);

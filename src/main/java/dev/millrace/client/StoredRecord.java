@@ -8,7 +8,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A record that was read. */
 public interface StoredRecord {
-  /** Unique, also across topics of the same name. It tells a record that is delivered again. */
+  /**
+   * Unique, also across topics of the same name. Use it to recognise a record that is delivered
+   * again.
+   */
   String id();
 
   String topic();

@@ -41,7 +41,9 @@ public final class SubscribeOptions {
     return group;
   }
 
-  /** Shares the partitions with this group's other members, and has the broker keep the place. */
+  /**
+   * Shares the partitions with this group's other members, and has the broker store the offsets.
+   */
   public SubscribeOptions setGroup(String group) {
     if (group.isBlank()) {
       throw new IllegalArgumentException("A group's name may not be blank");

@@ -40,7 +40,7 @@ public interface Subscription extends ReadStream<StoredRecord> {
   @Override
   Subscription fetch(long amount);
 
-  /** Told of the present role, and then of each change of it or of the {@link #partitions}. */
+  /** Called with the present role, and then on each change of it or of the {@link #partitions}. */
   Subscription roleHandler(@Nullable Handler<Role> handler);
 
   /**
@@ -49,13 +49,13 @@ public interface Subscription extends ReadStream<StoredRecord> {
    */
   Subscription revokeHandler(@Nullable Function<Set<Integer>, Future<?>> handler);
 
-  /** Told of records that were deleted before they were read. By default that is logged. */
+  /** Called for records that were deleted before they were read. By default that is logged. */
   Subscription gapHandler(@Nullable Handler<Gap> handler);
 
   /** Outside a group it is active until it ends. */
   Role role();
 
-  /** Those that it reads now. */
+  /** The partitions that it reads now. */
   Set<Integer> partitions();
 
   /**

@@ -12,7 +12,10 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 
-/** Writes what an expression gave. A number that it only passed on keeps its digits. */
+/**
+ * Turns an expression's result into a payload. A number that the expression only passed on keeps
+ * its digits.
+ */
 final class CelResultWriter {
   /** An expression can name a large value hundreds of times. */
   private static final int MAX_BYTES = 16 << 20;

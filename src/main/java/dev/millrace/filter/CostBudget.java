@@ -13,8 +13,8 @@ import java.util.Objects;
 import java.util.Set;
 
 /**
- * The budget of one evaluation. CEL's functions that can cost more than one pass over a record are
- * replaced by ones that pay first. A unit is about one step of a regular expression.
+ * The cost budget of one evaluation. CEL's functions that can cost more than one pass over a record
+ * are replaced by ones that charge it first. A unit is about one step of a regular expression.
  */
 final class CostBudget {
   private static final long MAX_COST = 32_000_000;

@@ -29,7 +29,7 @@ public final class Filter {
   }
 
   /**
-   * Work for a worker: the first call loads CEL, which takes most of a second.
+   * Call it on a worker thread: the first call loads CEL, which takes most of a second.
    *
    * @throws InvalidExpressionException if the source is wrong
    */

@@ -5,7 +5,10 @@ import java.util.IdentityHashMap;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A record as filters see it. Its value is parsed when one first asks, and kept for the others. */
+/**
+ * A record as filters see it. Its value is parsed when a filter first needs it, and kept for the
+ * others.
+ */
 public final class FilterInput {
   private final int partition;
   private final long offset;

@@ -1,6 +1,6 @@
 package dev.millrace.filter;
 
-/** A filter that cannot be used, with a message for its author. */
+/** A filter or map that cannot be compiled, with a message for its author. */
 public final class InvalidExpressionException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 

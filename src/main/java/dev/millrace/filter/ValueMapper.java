@@ -22,7 +22,7 @@ public final class ValueMapper {
   }
 
   /**
-   * Work for a worker, as compiling a filter is.
+   * Call it on a worker thread, as {@link Filter#compile}.
    *
    * @throws InvalidExpressionException if the source is wrong
    */

@@ -1,4 +1,7 @@
-/** Filters: CEL expressions over one record, at a bounded cost. */
+/**
+ * CEL expressions over one record, at a bounded cost. Start at {@link dev.millrace.filter.Filter},
+ * and at {@link dev.millrace.filter.ValueMapper} for a pipe's map.
+ */
 @NullMarked
 package dev.millrace.filter;
 

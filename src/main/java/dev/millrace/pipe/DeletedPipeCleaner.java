@@ -9,8 +9,8 @@ import dev.millrace.model.Principal;
 import dev.millrace.pipe.definition.PipeDefinition;
 
 /**
- * The groups of a pipe that was deleted: one for each target that it has had, and those for
- * resending. If one stays, it only takes up room.
+ * Deletes the groups of a deleted pipe: one for each target that it has had, and those for
+ * resending. A group that is missed only takes up room.
  */
 record DeletedPipeCleaner(Broker broker, PipeManager pipeManager, String pipeName) {
   private static final int MAX_ATTEMPTS = 15;
@@ -35,7 +35,7 @@ record DeletedPipeCleaner(Broker broker, PipeManager pipeManager, String pipeNam
         && (successor == null || !group.startsWith(successor.definition().group()));
   }
 
-  /** It can go once every node's worker has left it. */
+  /** Retries, since a group can be deleted only once every node's task has left it. */
   private void delete(String group, int attemptsLeft) {
     broker
         .groups()

@@ -13,8 +13,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Takes a fenced node's workers out of their groups, which is sooner than their leases end. It need
- * not succeed, and does no harm if the node lives: its worker can commit nothing, and joins again.
+ * Removes a fenced node's tasks from their groups, sooner than their sessions would expire. This
+ * need not succeed, and does no harm if the node is alive: its task can commit nothing, and joins
+ * again.
  */
 final class FencedTaskRemover {
   private static final Logger LOG = LoggerFactory.getLogger(FencedTaskRemover.class);

@@ -27,7 +27,7 @@ import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One pipe on this node: its worker, and a second while dead letters are sent again. */
+/** One pipe on this node: its task, and a second task while dead letters are resent. */
 final class LocalPipe {
   private final Broker broker;
   private final Config config;
@@ -63,7 +63,10 @@ final class LocalPipe {
     return new PipeReporter.NodeStatus(definition.id(), state(), counts(), status.lastError());
   }
 
-  /** For any thread, as is {@link #counts}. Resending shows only when it is in trouble. */
+  /**
+   * Thread-safe, as is {@link #counts}. The resend task's state shows only while it is retrying or
+   * has failed.
+   */
   State state() {
     PipeTask first = mainTask;
     PipeTask second = resendTask;
@@ -78,7 +81,7 @@ final class LocalPipe {
     return status.counts();
   }
 
-  /** Any change starts the pipe afresh, from its stored position. */
+  /** Any change restarts the pipe from its stored position. */
   void update(PipeDefinition latest, StoredPipe latestStored, Collection<PipeDefinition> all) {
     if (latestStored.equals(stored)) {
       return;
@@ -103,7 +106,7 @@ final class LocalPipe {
     }
   }
 
-  /** Completes once no worker of this pipe is left. */
+  /** Completes once every task of this pipe has ended. */
   Future<?> stop() {
     for (PipeTask task : Arrays.asList(mainTask, resendTask)) {
       if (task != null) {

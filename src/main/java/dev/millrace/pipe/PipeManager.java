@@ -99,7 +99,8 @@ final class PipeManager {
     if (stopping.isEmpty()) {
       return Future.succeededFuture();
     }
-    // The coordinator stops next. Once it has answered this, it has heard the workers leave.
+    // The group coordinator stops next. Once it has responded to this call, it has also handled the
+    // tasks' leave requests.
     return Future.join(List.copyOf(stopping))
         .compose(unused -> broker.groups().listLocal(Principal.NODE))
         .otherwiseEmpty();

@@ -30,9 +30,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Tells how pipes are doing, from what each node says and what their groups hold. */
+/** Builds pipes' reports from each node's status and from their groups' offsets. */
 final class PipeReporter {
-  /** Answered with that node's pipes, by name. */
+  /** The response has the status of that node's pipes, by name. */
   @WireId(505)
   record NodeStatusRequest() implements Request<Map<String, NodeStatus>> {}
 
@@ -50,7 +50,9 @@ final class PipeReporter {
     this.pipeManager = pipeManager;
   }
 
-  /** What cannot be reached is left out: a report is wanted most when something is down. */
+  /**
+   * Unreachable nodes and partitions are left out: a report is wanted most when something is down.
+   */
   Future<List<PipeReport>> report(List<LocalPipe> pipes) {
     if (pipes.isEmpty()) {
       return Future.succeededFuture(List.of());

@@ -29,7 +29,10 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 
-/** Answers the front ends. A change is made in the metadata, which every node follows. */
+/**
+ * Handles the requests that list, declare, pause, resume and delete pipes. A change is stored in
+ * the metadata, which every node follows.
+ */
 final class PipeRequestHandler {
   private static final int MAX_ATTEMPTS = 5;
 
@@ -124,7 +127,8 @@ final class PipeRequestHandler {
               + (name == null ? " has no dead-letters topic" : " has no dead letters"));
     }
     broker.authorizer().require(local.owner(), Operation.READ, Resource.topic(topic.name()));
-    // Not the stable end, which another pipe's open transaction may hold before this one's letters.
+    // Not the last stable offset: another pipe's open transaction may hold that below this pipe's
+    // dead letters.
     return PipeReporter.all(
             IntStream.range(0, topic.partitions().size())
                 .mapToObj(
@@ -149,7 +153,10 @@ final class PipeRequestHandler {
         .map(List.of());
   }
 
-  /** Decides on the newest metadata, and again if that has changed meanwhile. Empty deletes. */
+  /**
+   * Compares and swaps on the newest metadata, and retries on a conflict. An empty result deletes
+   * the pipe.
+   */
   private Future<Void> update(
       String name, Function<StoredPipe, Future<Optional<StoredPipe>>> decide, int attemptsLeft) {
     return catchUp()

@@ -18,7 +18,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 
-/** The checks that a pipe passes when it is declared. They block, and reach no other machine. */
+/** Validates a pipe when it is declared. The checks block, and contact no other machine. */
 public final class PipeValidator {
   private PipeValidator() {}
 

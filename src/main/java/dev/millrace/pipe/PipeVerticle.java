@@ -12,7 +12,7 @@ import io.vertx.core.VerticleBase;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Runs this node's share of every pipe, and answers for all of them. */
+/** Runs this node's share of every pipe, and serves requests about pipes. */
 public final class PipeVerticle extends VerticleBase {
   private final Broker.NodeServices shared;
   private final List<PipeDefinition> fromFile;

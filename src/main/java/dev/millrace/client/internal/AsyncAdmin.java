@@ -108,7 +108,7 @@ final class AsyncAdmin {
     pool.shutdown();
   }
 
-  /** Blocks until the calls that were taken are answered, but no longer than this. */
+  /** Blocks until the accepted calls have completed, or the timeout has passed. */
   void awaitTermination(Duration timeout) throws InterruptedException {
     pool.awaitTermination(timeout.toMillis(), MILLISECONDS);
   }

@@ -46,7 +46,8 @@ final class AsyncProducer {
   private final ClientOptions options;
 
   /**
-   * Its queue needs no bound of its own: it holds a turn for each topic that has records waiting.
+   * The pool's queue needs no bound of its own: it holds one task for each topic that has records
+   * waiting.
    */
   private final ExecutorService pool =
       DaemonThreads.pool("millrace-sender", THREADS, Integer.MAX_VALUE);
@@ -61,7 +62,7 @@ final class AsyncProducer {
     this.options = options;
   }
 
-  /** About the memory that a record takes until it is answered. */
+  /** About the memory that a record takes until it is acknowledged. */
   static long bytes(NewRecord record) {
     long bytes = BYTES_PER_RECORD + length(record.key()) + length(record.value());
     for (Header header : record.headers()) {
@@ -83,7 +84,7 @@ final class AsyncProducer {
     return pendingBytes > MAX_BYTES / 2;
   }
 
-  /** Blocks until every record is answered, which each is by its deadline. */
+  /** Blocks until every send has succeeded or failed, which each does by its deadline. */
   void close() throws InterruptedException {
     synchronized (this) {
       closed = true;
@@ -141,7 +142,7 @@ final class AsyncProducer {
     return next;
   }
 
-  /** Gives the reason if the producer did not take the record. */
+  /** Returns the error if the producer did not take the record. */
   private @Nullable Exception sendToProducer(PendingRecord pending) {
     Thread own = Thread.currentThread();
     var error = new AtomicReference<@Nullable Exception>();
@@ -163,7 +164,9 @@ final class AsyncProducer {
     }
   }
 
-  /** The producer waited a while in vain. Fails those that cannot succeed; the rest try again. */
+  /**
+   * The producer's send has timed out. Fails the records that cannot succeed; the rest are retried.
+   */
   private void onProducerTimeout(PendingRecord first, Exception error) {
     String topic = first.record().topic();
     boolean unknown = error.getCause() instanceof UnknownTopicOrPartitionException;

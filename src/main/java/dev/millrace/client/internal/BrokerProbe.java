@@ -73,7 +73,7 @@ public final class BrokerProbe {
                     .map(each -> each.thenRun(() -> done.complete(true)))
                     .toArray(CompletableFuture<?>[]::new))
             .whenComplete((unused, failure) -> done.complete(false));
-    // Each wait for the other side has the timeout. This one is for a server that trickles, and is
+    // Each round trip has the timeout. This overall limit is for a server that trickles, and is
     // longer because it also counts this side's work, which for a first TLS handshake is seconds.
     if (done.completeOnTimeout(false, (long) MAX_ROUND_TRIPS * timeoutMs, MILLISECONDS).join()) {
       return;

@@ -45,7 +45,7 @@ public final class ClientErrors {
     return new MillraceException(code(failure), message, failure);
   }
 
-  /** Blocks for an admin client's answer, which always comes within its timeout. */
+  /** Blocks for an admin client's result, which always comes within its timeout. */
   public static <T> T join(KafkaFuture<T> future) {
     try {
       return future.toCompletionStage().toCompletableFuture().join();
@@ -54,7 +54,7 @@ public final class ClientErrors {
     }
   }
 
-  /** Kafka's words for one kind of failure name nothing, so {@code message} replaces them. */
+  /** Replaces the message of a failure with this code, since Kafka's names no topic or group. */
   static <T> T join(KafkaFuture<T> future, Code code, String message) {
     try {
       return join(future);
@@ -71,7 +71,7 @@ public final class ClientErrors {
     return new MillraceException(Code.CLOSED, "The " + what + " is closed");
   }
 
-  /** The failure inside those that only say where it happened. */
+  /** The cause, without the wrappers that only say where it happened. */
   public static Throwable unwrap(Throwable thrown) {
     Throwable failure = thrown;
     while (failure.getCause() != null

@@ -14,8 +14,8 @@ import org.apache.kafka.common.errors.WakeupException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Work that other threads have for the one that owns a Kafka consumer, which allows no other.
- * Adding some cuts short that thread's poll or its rest.
+ * Tasks that other threads queue for the one that owns a Kafka consumer, which is not thread-safe.
+ * Adding a task wakes that thread from {@link #poll} or {@link #await}.
  */
 final class ConsumerTaskQueue {
   private static final int MAX_WAITING = 10_000;
@@ -41,7 +41,7 @@ final class ConsumerTaskQueue {
     return done;
   }
 
-  /** Ends a poll or a rest. */
+  /** Ends a {@link #poll} or an {@link #await}. */
   synchronized void wakeup() {
     if (polling != null) {
       polling.wakeup();
@@ -50,13 +50,15 @@ final class ConsumerTaskQueue {
     signal();
   }
 
-  /** Ends a rest. */
+  /** Ends an {@link #await}. */
   synchronized void signal() {
     signalled = true;
     notifyAll();
   }
 
-  /** Runs those that are waiting now. Later ones are left, so that they cannot starve the poll. */
+  /**
+   * Runs the tasks that are queued now. Later ones are left, so that they cannot starve the poll.
+   */
   void runPending() {
     for (Task task : takeAll()) {
       try {
@@ -106,7 +108,7 @@ final class ConsumerTaskQueue {
     }
   }
 
-  /** As {@link #callIgnoringWakeup}, for a call without an answer. */
+  /** As {@link #callIgnoringWakeup}, for a call without a result. */
   void runIgnoringWakeup(Runnable call) {
     callIgnoringWakeup(
         () -> {

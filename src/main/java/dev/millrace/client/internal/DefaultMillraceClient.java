@@ -20,7 +20,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.clients.admin.Admin;
 import org.jspecify.annotations.Nullable;
 
-/** Puts the client's parts together, and takes them apart in order. */
+/** Creates the client's parts, and closes them in order. */
 public final class DefaultMillraceClient implements MillraceClient {
   private static final int MAX_PROBE_MS = 10_000;
 

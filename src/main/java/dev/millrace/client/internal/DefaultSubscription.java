@@ -180,7 +180,7 @@ final class DefaultSubscription implements Subscription {
     setRole(Role.LEFT, Set.of());
   }
 
-  /** Completes once the user has had the last word on these partitions. */
+  /** Completes once the user's revoke handler is done with these partitions. */
   CompletableFuture<?> revoke(Set<Integer> partitions) {
     var onRevoke = revokeHandler;
     var done = new CompletableFuture<Boolean>();
@@ -233,7 +233,7 @@ final class DefaultSubscription implements Subscription {
         LOG.warn("Records of '{}' were deleted before they were read: {}", topic, step.gap());
       }
     } catch (Throwable e) {
-      // In this order, so that the reader never finds itself stopped without a cause.
+      // In this order, so that the poller never finds itself stopped without a cause.
       poller.fail(e);
       buffer.handled(false);
       return false;

@@ -23,7 +23,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Holds the partitions that a group assigns, and commits what is processed in them. */
+/** Reads the partitions that a consumer group assigns, and commits what is processed in them. */
 final class GroupAssignment extends PartitionAssignment implements ConsumerRebalanceListener {
   private static final Logger LOG = LoggerFactory.getLogger(GroupAssignment.class);
   private static final long COMMIT_PERIOD_NANOS = 100_000_000;
@@ -224,7 +224,7 @@ final class GroupAssignment extends PartitionAssignment implements ConsumerRebal
     committing = true;
   }
 
-  /** An answer that a later commit has overtaken says nothing of what is stored now. */
+  /** A response that a later commit has overtaken says nothing of what is stored now. */
   private void confirm(Map<TopicPartition, Long> acknowledged) {
     acknowledged.forEach(
         (partition, offset) -> {
@@ -247,7 +247,10 @@ final class GroupAssignment extends PartitionAssignment implements ConsumerRebal
     return uncommitted;
   }
 
-  /** A newcomer also holds nothing while others let go of what is meant for it. */
+  /**
+   * Asks the coordinator, since a new member also has no partitions while others are revoking those
+   * meant for it.
+   */
   private void confirmStandby() {
     standbyCheckNanos = System.nanoTime();
     String self = consumer.groupMetadata().memberId();

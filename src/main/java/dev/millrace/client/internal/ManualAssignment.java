@@ -10,7 +10,7 @@ import java.util.Set;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.common.TopicPartition;
 
-/** Holds every partition, for a subscription outside any group. */
+/** Assigns itself every partition, for a subscription outside any group. */
 final class ManualAssignment extends PartitionAssignment {
   private final Map<TopicPartition, Long> stopOffsets = new HashMap<>();
   private final Set<TopicPartition> finished = new HashSet<>();
@@ -39,7 +39,7 @@ final class ManualAssignment extends PartitionAssignment {
     }
   }
 
-  /** The inbox is all the store that there is. */
+  /** Without a group, offsets are kept only in the buffer. */
   @Override
   void commit(Set<Integer> partitions) {}
 

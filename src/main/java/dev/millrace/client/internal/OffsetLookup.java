@@ -17,7 +17,9 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 
-/** Asks where partitions start and end, as a reader of committed records sees them. It blocks. */
+/**
+ * Looks up partitions' offsets, as a {@code read_committed} consumer sees them. The methods block.
+ */
 public final class OffsetLookup {
   private final Admin admin;
 

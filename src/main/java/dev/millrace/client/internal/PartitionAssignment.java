@@ -18,7 +18,10 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 
-/** The partitions that a subscription reads, and its place in each. Only its reader calls it. */
+/**
+ * The partitions that a subscription reads, and its position in each. Only its poller's thread
+ * calls it.
+ */
 abstract sealed class PartitionAssignment permits ManualAssignment, GroupAssignment {
   final KafkaConsumer<byte[], byte[]> consumer;
   final TopicMonitor topicMonitor;
@@ -55,7 +58,7 @@ abstract sealed class PartitionAssignment permits ManualAssignment, GroupAssignm
   /** Called before each poll. */
   abstract void beforePoll();
 
-  /** Stores what is processed. Throws unless these partitions are still held. */
+  /** Commits the processed offsets. Throws unless these partitions are still assigned. */
   abstract void commit(Set<Integer> partitions);
 
   /** Gives up its partitions, and closes the consumer. */
@@ -71,7 +74,7 @@ abstract sealed class PartitionAssignment permits ManualAssignment, GroupAssignm
     return Long.MAX_VALUE;
   }
 
-  /** Notes that all before this offset is in the inbox, or has been. */
+  /** Notes that every record before this offset is in the buffer, or has been. */
   void onFetchedTo(TopicPartition partition, long next) {}
 
   final void setFetching(boolean wanted) {

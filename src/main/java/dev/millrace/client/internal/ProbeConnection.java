@@ -20,14 +20,16 @@ import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocket;
 
-/** The first words with a broker, over a blocking socket of their own. */
+/** A blocking socket on which {@link BrokerProbe} sends its requests. */
 final class ProbeConnection implements Closeable {
   private static final short METADATA = 3;
   private static final short API_VERSIONS = 18;
   private static final int HTTP = 0x48545450;
   private static final int MAX_RESPONSE_BYTES = 1 << 20;
 
-  /** It holds a letter and line breaks, so that an HTTP server answers rather than waits. */
+  /**
+   * The id's bytes are a letter and line breaks, so that an HTTP server responds rather than waits.
+   */
   private static final int CORRELATION_ID = 0x4d0d0a0a;
 
   private final BrokerAddress address;
@@ -55,12 +57,12 @@ final class ProbeConnection implements Closeable {
     secure.startHandshake();
   }
 
-  /** Any broker answers this, whoever asks. */
+  /** A broker responds to ApiVersions without authentication. */
   void requestApiVersions() throws IOException {
     call(API_VERSIONS, 0, new byte[0]);
   }
 
-  /** Where clients are told to connect. A broker that wants credentials first hangs up. */
+  /** The advertised addresses. A broker that wants credentials first closes the connection. */
   List<BrokerAddress> requestBrokers() throws IOException {
     byte[] noTopics = new byte[4];
     ByteBuffer response = call(METADATA, 1, noTopics);

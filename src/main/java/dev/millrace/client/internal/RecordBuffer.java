@@ -11,8 +11,8 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What lies between a subscription's reader thread and its handler: the records that wait, the
- * demand for them, and how far each partition has got. It does no I/O and calls nobody.
+ * The buffer between a subscription's poller and its handler: the waiting records, the demand for
+ * them, and each partition's delivered and processed offsets. It does no I/O and runs no callback.
  */
 final class RecordBuffer {
   private static final int FULL_SIZE = 500;
@@ -84,7 +84,7 @@ final class RecordBuffer {
     completeInFlight();
   }
 
-  /** Holds everything back, until as many calls of {@link #unsuspend}. */
+  /** Suspends delivery, until as many calls of {@link #unsuspend}. */
   synchronized void suspend() {
     suspensions++;
   }
@@ -129,7 +129,7 @@ final class RecordBuffer {
         && (handling || (autoCommit && !stopped));
   }
 
-  /** Marks nothing, and gives false, if one of the partitions is not held. */
+  /** Marks nothing, and returns false, if one of the partitions is not assigned. */
   synchronized boolean markProcessed(Map<Integer, Long> offsets) {
     if (!processed.keySet().containsAll(offsets.keySet())) {
       return false;

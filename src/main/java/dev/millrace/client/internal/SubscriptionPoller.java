@@ -17,11 +17,11 @@ import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.jspecify.annotations.Nullable;
 
-/** The thread behind a subscription. It owns the Kafka consumer, and fills the inbox from it. */
+/** The thread behind a subscription. It owns the Kafka consumer, and fills the buffer from it. */
 final class SubscriptionPoller implements Runnable {
   private static final long POLL_MS = 100;
 
-  /** What a reader shares with its {@link PartitionAssignment}. */
+  /** What a poller shares with its {@link PartitionAssignment}. */
   record Context(
       SubscriptionPoller poller,
       KafkaConsumer<byte[], byte[]> consumer,
@@ -68,7 +68,7 @@ final class SubscriptionPoller implements Runnable {
     return started;
   }
 
-  /** It never fails. */
+  /** The future never fails. */
   CompletableFuture<Void> ended() {
     return ended;
   }
@@ -100,7 +100,7 @@ final class SubscriptionPoller implements Runnable {
     return failure.get() != null;
   }
 
-  /** The inbox may have room again. */
+  /** Wakes the thread if the buffer has room again. */
   void onBufferDrained() {
     if (!buffer.isFull()) {
       tasks.signal();
@@ -168,7 +168,7 @@ final class SubscriptionPoller implements Runnable {
     }
   }
 
-  /** With a full inbox it polls all the same, for a member that does not is put out. */
+  /** Polls even with a full buffer, since a member that stops polling is removed from its group. */
   private void fetch(Context context, PartitionAssignment current) {
     KafkaConsumer<byte[], byte[]> consumer = context.consumer();
     if (buffer.isFull()) {

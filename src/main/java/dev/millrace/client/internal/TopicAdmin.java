@@ -58,7 +58,7 @@ public final class TopicAdmin {
     ClientErrors.join(admin.createTopics(List.of(wanted.configs(options.getSettings()))).all());
   }
 
-  /** Looks again before it gives up, because a node may not have heard of a new topic yet. */
+  /** Retries before it gives up, because a node may not have learned of a new topic yet. */
   public TopicDescription find(String topic) {
     return find(topic, new DescribeTopicsOptions());
   }
@@ -213,7 +213,7 @@ public final class TopicAdmin {
         .next();
   }
 
-  /** Kafka's words for these failures do not name the topic. */
+  /** Blocks for the result, and puts the topic's name into Kafka's error messages that lack it. */
   private static <T> T await(String topic, KafkaFuture<T> future) {
     try {
       return ClientErrors.join(future, Code.UNKNOWN_TOPIC, ClientErrors.noTopic(topic));

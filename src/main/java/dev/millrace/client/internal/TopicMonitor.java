@@ -9,7 +9,7 @@ import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps an eye on a subscription's topic, which may gain partitions or be deleted. */
+/** Monitors a subscription's topic, which may gain partitions or be deleted. */
 final class TopicMonitor {
   private static final long PERIOD_NANOS = 1_000_000_000;
 
@@ -40,7 +40,7 @@ final class TopicMonitor {
     return partition.partition() >= first.partitions().size();
   }
 
-  /** Asks now and then. It waits for nothing unless the topic seems to be gone. */
+  /** Describes the topic once a second. Blocks only if the topic seems to be gone. */
   void maybeRefresh() {
     if (pending == null && System.nanoTime() - requestedNanos > PERIOD_NANOS) {
       pending = topics.lookUp(first.name(), new DescribeTopicsOptions());

@@ -4,7 +4,7 @@ import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import java.util.concurrent.CompletableFuture;
 
-/** Brings results from the client's threads back to whoever asked. */
+/** Brings results from the client's threads back to the caller's Vert.x context. */
 final class VertxFutures {
   private VertxFutures() {}
 

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Finds pipes that would pass the same records round for ever. */
+/** Finds cycles of pipes, which would pass the same records round for ever. */
 public final class CycleDetector {
   private CycleDetector() {}
 

@@ -18,7 +18,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A definition's fields by dotted name. It notes which were asked for, to refuse the others. */
+/**
+ * A definition's fields by dotted name. Tracks which were read, so that unknown ones can be
+ * rejected.
+ */
 final class DefinitionFields {
   private static final Pattern ONE_VARIABLE = Pattern.compile("\\$\\{\\w+}");
   private static final Pattern VARIABLE_NAME = Pattern.compile("[A-Za-z_]\\w{0,199}");
@@ -146,7 +149,7 @@ final class DefinitionFields {
     }
   }
 
-  /** It never quotes the field's text, which may hold a password by mistake. */
+  /** The error never quotes the field's text, which may hold a password by mistake. */
   BrokerException invalid(String key, String what) {
     PipeField field = given.get(key);
     String source =

@@ -22,8 +22,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a pipe may touch outside the broker: anything if it is from the config file, and else only
- * what that file lists. Its methods may block.
+ * The hosts, folders and secrets that a pipe may use: any if the pipe is from the config file, and
+ * otherwise only those that the {@code api-pipes} settings list. The methods may block.
  */
 public final class ExternalAccessPolicy {
   /** Only these drivers' URLs are known to name nothing but hosts and a database. */
@@ -33,7 +33,7 @@ public final class ExternalAccessPolicy {
   private static final Pattern SERVER =
       Pattern.compile("([\\w.-]+|\\[[\\p{XDigit}:.]+])(?::(\\d{1,5}))?");
 
-  /** Others name hosts, files or classes to load. */
+  /** Other JDBC properties can name hosts, files or classes to load. */
   private static final List<String> ALLOWED_PROPERTIES =
       List.of("ssl", "sslmode", "sslMode", "currentSchema", "targetServerType", "prepareThreshold");
 
@@ -65,7 +65,7 @@ public final class ExternalAccessPolicy {
     }
   }
 
-  /** Before each use, since a link may have been put in the way. */
+  /** Call it before each use, since a symbolic link may have been put on the path. */
   public void checkFolder(Path folder) {
     if (allowLists != null && !isWithin(folder, allowLists.get(Settings.API_PIPES_FOLDERS))) {
       throw forbidden("The folder " + folder, Settings.API_PIPES_FOLDERS.key());

@@ -13,10 +13,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pipe whose fields are understood.
+ * A pipe's parsed definition.
  *
  * @param id empty for a pipe from the config file
- * @param written the fields as they may be shown
+ * @param written the fields before variables were expanded, which are safe to show
  * @param expansions what variables put into an endpoint's URL and headers, which may be secret
  */
 public record PipeDefinition(
@@ -35,7 +35,7 @@ public record PipeDefinition(
     /** For display. */
     String label();
 
-    /** The same for two ends that are the same thing. */
+    /** Equal for two ends that name the same topic, table, endpoint or folder. */
     default String identity() {
       return label();
     }
@@ -133,12 +133,12 @@ public record PipeDefinition(
     return groupPrefix(name) + digest(id + "\n" + source + "\n" + target, 4);
   }
 
-  /** How all groups begin that a pipe of this name has ever had, and no other pipe's. */
+  /** The prefix of every group that a pipe of this name has ever had, and of no other pipe's. */
   public static String groupPrefix(String pipeName) {
     return GroupRequest.PIPE_PREFIX + pipeName + ".";
   }
 
-  /** The group that holds how far dead letters were sent again. */
+  /** The group that stores how far dead letters have been resent. */
   public String resendGroup() {
     return group() + ".resend";
   }

@@ -31,7 +31,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Understands a pipe's fields. It does no I/O, and compiles nothing. */
+/** Parses and checks a pipe's fields. It does no I/O, and compiles no expression. */
 public final class PipeDefinitionParser {
   private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][\\w-]{0,63}");
   private static final int MAX_CHARS = 10_000;
@@ -41,7 +41,7 @@ public final class PipeDefinitionParser {
   private static final Pattern PASSWORD_IN_URL =
       Pattern.compile("(?i)(password|pwd|secret|token)\\w*\\s*=|//[^/?;]*@|:[^:/@]+/[^/@?;]+@");
 
-  /** A variable with no default is all that such a parameter may be. */
+  /** A query parameter with such a name may only be a variable without a default. */
   private static final Pattern PASSWORD_IN_QUERY =
       Pattern.compile("(?i)[?&][\\w-]*(password|pwd|secret|token|api[_-]?key)=(?!\\$\\{\\w+})[^&]");
 
@@ -101,7 +101,10 @@ public final class PipeDefinitionParser {
     return pipe;
   }
 
-  /** Each text, less the start and the end that were written out. Short ones are ports and such. */
+  /**
+   * The parts of the URL and headers that came from variables. Short parts, such as ports, are not
+   * taken for secrets.
+   */
   private static List<String> expansions(Map<String, PipeField> given) {
     List<String> found = new ArrayList<>();
     given.forEach(

@@ -11,7 +11,7 @@ import java.nio.file.Path;
 public sealed interface PipeSecret {
   int MAX_BYTES = 16 << 10;
 
-  /** It may block. */
+  /** May block. */
   String read() throws IOException;
 
   record Variable(String name) implements PipeSecret {

@@ -26,14 +26,14 @@ import java.util.TreeMap;
 
 /**
  * Writes each record into exactly one file. Files grow in a staging folder under a random token.
- * The token is committed with the position, and only then do they get their names. So a staged file
- * whose token is in the bookmark must be published, and any other is void.
+ * The token is committed with the position, and only then do the files get their final names. So a
+ * staged file whose token is in the stored position must be published, and any other discarded.
  */
 public final class FolderSink implements PipeSink {
   private static final int MAX_STAGED_FILES = 500;
   private static final long MAX_TIMESTAMP_MS = Instant.parse("9999-12-31T00:00:00Z").toEpochMilli();
 
-  /** What one lane has staged since its last commit. */
+  /** What one partition has staged since its last commit. */
   private static final class PendingFiles {
     final String token = HexFormat.of().toHexDigits(Ids.random().getLeastSignificantBits());
     final long startNanos = System.nanoTime();
@@ -53,13 +53,17 @@ public final class FolderSink implements PipeSink {
     staging = new StagingFolder(target.folder(), context.accessPolicy());
   }
 
-  /** Discards only what was there before the fence: a later file may be a newer owner's. */
+  /**
+   * Discards only files that existed before the previous owner was fenced: a later file may be a
+   * newer owner's.
+   */
   @Override
   public void open(AssignedPartition partition) throws IOException {
     List<StagedFile> leftOver = staging.list(partition.tag());
     partition.open();
     if (!leftOver.isEmpty()) {
-      // Proves that the bookmark is the newest, before any file is judged by it.
+      // The commit proves that the stored position is the newest, before any file is discarded
+      // because of it.
       partition.commit(partition.stored());
     }
     for (StagedFile file : staging.list(partition.tag())) {
@@ -117,7 +121,9 @@ public final class FolderSink implements PipeSink {
     }
   }
 
-  /** Appends lines until the roll is full, and answers with the index of the first one left. */
+  /**
+   * Appends lines until the pending files are full, and returns the index of the first line left.
+   */
   private int stage(
       AssignedPartition partition,
       PendingFiles pending,

@@ -22,7 +22,10 @@ import java.util.zip.GZIPOutputStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The files of a target folder. None stays open, and no link to a file is followed. */
+/**
+ * Stages and publishes the files of a target folder. No file stays open, and no symbolic link to a
+ * file is followed.
+ */
 final class StagingFolder {
   private static final Logger LOG = LoggerFactory.getLogger(StagingFolder.class);
 
@@ -47,12 +50,12 @@ final class StagingFolder {
     Files.createFile(pathOf(file));
   }
 
-  /** It fails if the file has gone, so that a part never passes for the whole. */
+  /** Fails if the file has gone, so that a partial file is never published. */
   void append(StagedFile file, byte[] lines) throws IOException {
     Files.write(pathOf(file), lines, APPEND, NOFOLLOW_LINKS);
   }
 
-  /** Gives the file its final contents, on disk. */
+  /** Compresses the file if asked, and fsyncs it. */
   StagedFile seal(StagedFile file, boolean gzip) throws IOException {
     StagedFile sealed = gzip ? file.zipped() : file;
     if (gzip) {
@@ -69,7 +72,7 @@ final class StagingFolder {
     return sealed;
   }
 
-  /** Makes the staged files' names last. */
+  /** Fsyncs the staging folder, so that its files' names survive a crash. */
   void flush() throws IOException {
     flush(staging());
   }

@@ -1,4 +1,4 @@
-/** Pipes to JSON Lines files. */
+/** The sink that writes JSON Lines files: see {@link dev.millrace.pipe.file.FolderSink}. */
 @NullMarked
 package dev.millrace.pipe.file;
 

@@ -31,12 +31,12 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
-/** Posts batches one after another, and stores the position after each answer. */
+/** Posts batches one after another, and stores the position after each response. */
 public final class EndpointSink implements PipeSink {
   private static final int MAX_RESPONSE_BYTES = 32 << 10;
   private static final long MAX_RETRY_AFTER_MS = 300_000;
 
-  /** Any other failure is about the URL, the credentials or the moment, whatever the records. */
+  /** Any other status is about the URL, the credentials or an outage, whatever the records. */
   private static final Set<Integer> RECORD_ERROR_STATUSES = Set.of(400, 409, 413, 422);
 
   /** Made on first use. A redirect could lead anywhere, and take the credentials along. */
@@ -93,7 +93,7 @@ public final class EndpointSink implements PipeSink {
             .header("Idempotency-Key", partition.tag() + "-" + range);
     endpoint.headers().forEach(request::setHeader);
     authorize(request);
-    // An endpoint may repeat any part of the request in its answer.
+    // An endpoint may echo any part of the request in its response.
     context.pipe().expansions().forEach(context.status()::addSecret);
     return request.build();
   }
@@ -147,7 +147,7 @@ public final class EndpointSink implements PipeSink {
     if (status / 100 == 2) {
       return;
     }
-    // Part of an answer could end in part of a secret, which would not be recognized.
+    // A truncated response could end in part of a secret, which would not be redacted.
     String text = responseBody.size() > MAX_RESPONSE_BYTES ? "" : responseBody.toString(UTF_8);
     String message =
         "The "

@@ -1,4 +1,4 @@
-/** Pipes to HTTP endpoints. */
+/** The sink that posts to an HTTP endpoint: see {@link dev.millrace.pipe.http.EndpointSink}. */
 @NullMarked
 package dev.millrace.pipe.http;
 

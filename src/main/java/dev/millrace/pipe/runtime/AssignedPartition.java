@@ -15,8 +15,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One partition while a worker holds it. Each has a transactional id of its own, so opening it
- * fences whoever held it before, and settles what they left open.
+ * A partition while it is assigned to a task. Each has a transactional id of its own, so opening it
+ * fences the previous owner and ends that owner's open transaction.
  */
 public final class AssignedPartition {
   private static final int TRANSACTION_TIMEOUT_MS = 30_000;
@@ -61,7 +61,7 @@ public final class AssignedPartition {
     return PipeDefinition.digest(context.group() + " " + topic.id(), 6) + "-" + index;
   }
 
-  /** The next to read, which for files is ahead of what is stored. */
+  /** The position to read next. For a folder sink it is ahead of the stored one. */
   public SourcePosition position() {
     return position;
   }
@@ -75,8 +75,8 @@ public final class AssignedPartition {
   }
 
   /**
-   * A node that wakes from a freeze may read an old bookmark from a deposed coordinator. Its claim
-   * is as old, so no commit on top of that bookmark succeeds.
+   * A node that wakes from a pause may read a stale position from a former coordinator. Its member
+   * epoch is as stale, so no commit on top of that position succeeds.
    */
   public void open() {
     claim = context.calls().await(broker -> Future.succeededFuture(membership.claim()));
@@ -108,7 +108,7 @@ public final class AssignedPartition {
     commit(storedPosition, List.of());
   }
 
-  /** Stores all of it or nothing. */
+  /** Stores the position and the writes in one transaction. */
   void commit(StoredPosition storedPosition, List<Write> writes) {
     TransactionalProducer open = requireNonNull(producer);
     context
@@ -128,7 +128,7 @@ public final class AssignedPartition {
     return hasDelivered;
   }
 
-  /** Makes it fit for use after a commit that was refused. */
+  /** Aborts the transaction of a rejected commit, so that the next can begin. */
   void abort() {
     context.calls().await(broker -> requireNonNull(producer).abort());
   }

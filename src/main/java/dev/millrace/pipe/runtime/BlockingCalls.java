@@ -20,7 +20,10 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A worker's way to the broker, which lives on a loop, and its way to wait. */
+/**
+ * Lets a task's thread call the broker, which lives on an event loop, and sleep until the loop
+ * wakes it.
+ */
 public final class BlockingCalls {
   private static final long TIMEOUT_S = 60;
 
@@ -35,7 +38,7 @@ public final class BlockingCalls {
     this.broker = broker;
   }
 
-  /** Makes the call on the loop, and throws the refusal that it fails with. */
+  /** Makes the call on the loop, blocks for its result, and throws the error that it fails with. */
   public <T> T await(Function<Broker, Future<T>> call) {
     return await(call, unwanted -> {});
   }
@@ -65,7 +68,7 @@ public final class BlockingCalls {
     }
   }
 
-  /** Sleeps, unless there is or comes news for the worker. */
+  /** Sleeps, unless the task has been woken since its last sleep or is woken meanwhile. */
   public void sleep(long millis) throws InterruptedException {
     if (wakeups.tryAcquire(millis, TimeUnit.MILLISECONDS)) {
       wakeups.drainPermits();
@@ -80,12 +83,12 @@ public final class BlockingCalls {
     return broker.topics().metadata(Principal.NODE);
   }
 
-  /** Only for what any thread may use. */
+  /** Only for the broker's thread-safe methods. */
   Broker broker() {
     return broker;
   }
 
-  /** On the loop. News ends the fetch's wait. */
+  /** Call it on the loop. A wakeup ends the fetch's wait. */
   Future<List<FetchResult>> wakeable(DelayedFetch fetch) {
     pendingFetch = fetch;
     if (wakeups.drainPermits() > 0) {

@@ -7,8 +7,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a pipe's own dead letters, up to where they ended when the command was given. Those that
- * fail again land beyond that, so they wait for the next command.
+ * Reads a pipe's own dead letters for resending, up to their end offsets when the command was
+ * given. Records that fail again land beyond those, so they wait for the next command.
  */
 public final class DeadLetterSource implements PipeSource {
   private static final long IDLE_MS = 1000;

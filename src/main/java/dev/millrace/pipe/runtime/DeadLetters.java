@@ -13,7 +13,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A dead letter is the record as it was read, with these headers after its own. */
+/**
+ * Stores dead letters and reads them back. A dead letter is the record as it was read, with these
+ * headers after its own.
+ */
 final class DeadLetters {
   private static final String ERROR = "millrace.error";
   private static final String PIPE = "millrace.pipe";
@@ -24,13 +27,13 @@ final class DeadLetters {
   private static final List<String> ADDED_HEADERS =
       List.of(ERROR, PIPE, GROUP, SOURCE, PARTITION, OFFSET);
 
-  /** A dead letter may be the only copy left, and is often dead for being large. */
+  /** A dead letter may be the only copy left, and was often rejected for being large. */
   private static final Map<String, String> TOPIC_SETTINGS =
       Map.of("retention.ms", "-1", "max.message.bytes", String.valueOf(32 << 20));
 
   private DeadLetters() {}
 
-  /** The bookmark changes in the same transaction, so that no record is stored twice. */
+  /** The stored position changes in the same transaction, so that no record is stored twice. */
   static void store(
       TaskContext context,
       String topicName,
@@ -65,7 +68,7 @@ final class DeadLetters {
         storedPosition);
   }
 
-  /** The record as it first came, or null if it is no dead letter of this pipe. */
+  /** The original record, or null if this is not a dead letter of this pipe. */
   static @Nullable PipeRecord original(PipeDefinition pipe, PipeRecord deadLetter) {
     Message message = deadLetter.message();
     int own = message.headers().size() - ADDED_HEADERS.size();

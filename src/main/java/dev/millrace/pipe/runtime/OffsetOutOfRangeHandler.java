@@ -7,9 +7,9 @@ import dev.millrace.partition.api.OffsetBounds;
 import dev.millrace.partition.api.PartitionRequest.Read;
 import java.util.List;
 
-/** Brings back a position that lies outside its partition's log, and says so. */
+/** Resets a position that lies outside its partition's log, and reports the reset. */
 record OffsetOutOfRangeHandler(TaskContext context) {
-  /** By then a node has either heard of a new leader, or lost its place in the group. */
+  /** By then a node has either learned of a new leader, or lost its membership of the group. */
   private static final long LEADER_CONFIRMATION_MS = 5000;
 
   void reset(AssignedPartition partition, PipeSource.Receiver receiver) throws Exception {
@@ -68,8 +68,8 @@ record OffsetOutOfRangeHandler(TaskContext context) {
   }
 
   /**
-   * A node that wakes from a freeze believes in its own short log. To go back on its word would
-   * deliver records twice.
+   * A node that wakes from a pause may still think that it leads, with a short log. Resetting to
+   * the end of that log would deliver records twice.
    */
   private boolean isStillLeader(AssignedPartition partition, int epoch)
       throws InterruptedException {

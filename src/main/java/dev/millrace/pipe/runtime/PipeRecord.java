@@ -5,7 +5,7 @@ import dev.millrace.record.Message;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A record on its way.
+ * A record passing through a pipe.
  *
  * @param partition where it first came from, as is {@code offset}
  * @param nextPosition the position that follows it
@@ -15,7 +15,7 @@ public record PipeRecord(int partition, long offset, Message message, SourcePosi
     return new PipeRecord(partition, offset, other, nextPosition);
   }
 
-  /** At least what it takes in a batch. */
+  /** An upper bound of the bytes that the record takes in a batch. */
   public int size() {
     int size = 32 + lengthOf(message.key()) + lengthOf(message.value());
     for (Header header : message.headers()) {

@@ -7,7 +7,7 @@ import java.util.List;
  * is down.
  */
 public interface PipeSink {
-  /** Opens the lane, and puts it where the target needs it to go on. */
+  /** Opens the partition, at the position from which the target needs records. */
   default void open(AssignedPartition partition) throws Exception {
     partition.open();
   }
@@ -17,19 +17,22 @@ public interface PipeSink {
     return false;
   }
 
-  /** The most items in one write. */
+  /** The most records in one write. */
   default int maxBatchSize() {
     return PipeSource.MAX_RECORDS;
   }
 
-  /** Delivers all of the items, of which there may be none, and moves the lane to {@code next}. */
+  /**
+   * Delivers all of the records, of which there may be none, and moves the partition to {@code
+   * next}.
+   */
   void write(AssignedPartition partition, List<PipeRecord> records, SourcePosition next)
       throws Exception;
 
-  /** Completes what was written, if it is due or if {@code force} says that it cannot wait. */
+  /** Commits what was written, if that is due or {@code force} is set. */
   default void flush(AssignedPartition partition, boolean force) throws Exception {}
 
-  /** The lane is gone, with whatever was not settled. */
+  /** The partition is no longer assigned. Drops whatever was not flushed. */
   default void discard(AssignedPartition partition) {}
 
   /** Drops any connection. It may be called from another thread, and the sink used again. */

@@ -12,7 +12,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What a pipe has done on this node. Every message passes through here, to lose its secrets. */
+/**
+ * A pipe's counts and last error on this node. Every message passes through here, to have its
+ * secrets redacted.
+ */
 public final class PipeStatus {
   private static final Logger LOG = LoggerFactory.getLogger(PipeStatus.class);
   private static final int MAX_SECRETS = 100;
@@ -64,7 +67,7 @@ public final class PipeStatus {
     return text.length() > MAX_CHARS ? text.substring(0, MAX_CHARS) + "..." : text;
   }
 
-  /** For what may happen many times a second, so it is not logged each time. */
+  /** Sets the last error. Logging is rate-limited, since this may be called many times a second. */
   synchronized void recordError(String message) {
     long nowMs = System.currentTimeMillis();
     lastError = new LastError(redact(message), nowMs, node);

@@ -19,7 +19,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One member of a pipe's group, on a thread of its own. Its public methods are for the loop. */
+/**
+ * Runs one pipe on one node, as a member of its group and on a thread of its own. Call the public
+ * methods on the loop.
+ */
 public final class PipeTask {
   private static final Logger LOG = LoggerFactory.getLogger(PipeTask.class);
   private static final long IDLE_MS = 200;
@@ -27,7 +30,10 @@ public final class PipeTask {
   private static final long LAST_RETRY_MS = 5000;
   private static final long STOP_TIMEOUT_MS = 3000;
 
-  /** A change of leader or owner is no news, unless it lasts for this many tries. */
+  /**
+   * A transient error, such as a change of leader or owner, is reported only after this many
+   * attempts.
+   */
   private static final int QUIET_FAILURES = 6;
 
   private final TaskContext context;
@@ -40,7 +46,7 @@ public final class PipeTask {
   private volatile State state = State.STARTING;
   private @Nullable TaskMembership membership;
 
-  /** The last that was taken, for the loop to give up if the thread hangs. */
+  /** The latest membership, so that the loop can leave the group if the thread hangs. */
   private volatile @Nullable TaskMembership lastMembership;
 
   public PipeTask(TaskContext context, PipeSource source, PipeSink sink) {
@@ -61,7 +67,7 @@ public final class PipeTask {
     return state;
   }
 
-  /** Lets the write in hand finish, and cuts it off if that takes long. */
+  /** Lets the write in progress finish, and interrupts it after a timeout. */
   public Future<Void> stop() {
     calls.requestStop();
     Loop loop = calls.broker().loop();
@@ -81,7 +87,7 @@ public final class PipeTask {
     try {
       work(prepare());
       closePartitions();
-      // A resender that has ended is in no trouble any more.
+      // A resend task that has ended must not show as retrying.
       state = State.STARTING;
     } catch (TaskFailedException failed) {
       closePartitions();
@@ -159,7 +165,7 @@ public final class PipeTask {
     }
     List<AssignedPartition> assigned = List.copyOf(partitions.values());
     source.poll(assigned, processor);
-    // Here, and not in handing over, a failure is tried again.
+    // Flushed here because a failure is retried here, and not when the partition is closed.
     boolean force = source.isExhausted(assigned);
     for (AssignedPartition partition : assigned) {
       sink.flush(partition, force);
@@ -247,7 +253,7 @@ public final class PipeTask {
     sink.discard(partition);
   }
 
-  /** Its partitions pass to the other nodes, which stop in turn at the same record. */
+  /** The task's partitions pass to the other nodes, which fail in turn at the same record. */
   private void fail(String reason) {
     context.status().recordAndLogError(reason);
     state = State.FAILED;

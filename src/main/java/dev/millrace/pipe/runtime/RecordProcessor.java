@@ -6,14 +6,14 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Takes what was read through the filter and the map to the sink, in order. A batch that the sink
- * rejects is halved until the record at fault stands alone.
+ * Passes polled records through the filter and the map to the sink, in order. A batch that the sink
+ * rejects is halved until the bad record is isolated.
  */
 final class RecordProcessor implements PipeSource.Receiver {
-  /** So that a bookmark fits in an offset's metadata. */
+  /** The most dead letters marked in a stored position, which must fit in an offset's metadata. */
   private static final int MAX_MARKED = 100;
 
-  /** {@code filtered} counts the records left out between the one before and this. */
+  /** {@code filtered} counts the records that the filter dropped just before this one. */
   private record Transformed(PipeRecord read, PipeRecord mapped, int filtered) {}
 
   private final TaskContext context;
@@ -33,7 +33,8 @@ final class RecordProcessor implements PipeSource.Receiver {
     int filtered = 0;
     for (PipeRecord record : records) {
       if (partition.stored().deadLettered().contains(record.nextPosition().offset() - 1)) {
-        // A failure came between storing its letter and moving on. Resending delivers it.
+        // The task failed after storing this dead letter and before moving on. Resending delivers
+        // the record.
         continue;
       }
       PipeRecord mapped;
@@ -70,7 +71,7 @@ final class RecordProcessor implements PipeSource.Receiver {
         || send(partition, batch, batch.get(batch.size() - 1).read().nextPosition());
   }
 
-  /** False if the worker must stop, or has lost the lane. */
+  /** False if the task must stop, or has lost the partition. */
   private boolean send(AssignedPartition partition, List<Transformed> batch, SourcePosition next)
       throws Exception {
     if (batch.isEmpty() && next.equals(partition.position())) {
@@ -130,7 +131,8 @@ final class RecordProcessor implements PipeSource.Receiver {
   }
 
   /**
-   * The letter's transaction moves the position on or, where only the sink may, marks the record.
+   * The dead letter's transaction advances the position or, where only the sink may do that, marks
+   * the record.
    */
   private void storeDeadLetter(
       AssignedPartition partition, PipeRecord record, String topic, String cause) throws Exception {

@@ -3,7 +3,7 @@ package dev.millrace.pipe.runtime;
 import java.util.List;
 
 /**
- * Where reading goes on.
+ * Where a source reads next: Kafka Connect's source offset.
  *
  * @param offset for a table, how many rows were read
  * @param cursor for a table, the last row's id and any timestamp; else empty

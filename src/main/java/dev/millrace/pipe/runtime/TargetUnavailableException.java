@@ -6,7 +6,7 @@ public final class TargetUnavailableException extends Exception {
 
   private final long retryAfterMs;
 
-  /** {@code retryAfterMs} is the least time to leave it alone. */
+  /** {@code retryAfterMs} is the least time to wait before the next attempt. */
   public TargetUnavailableException(String reason, long retryAfterMs) {
     super(reason, null, false, false);
     this.retryAfterMs = retryAfterMs;

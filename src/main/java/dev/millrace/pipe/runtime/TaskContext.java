@@ -19,7 +19,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that a worker and its source and sink are given.
+ * What a task, its source and its sink are given.
  *
  * @param owner whose rights count for topics; the group and the transactions are the node's own
  * @param allPipes every pipe that the node knows
@@ -49,7 +49,7 @@ public record TaskContext(
     return ExternalAccessPolicy.of(pipe, config);
   }
 
-  /** Reads the secret, and keeps it out of every message from now on. */
+  /** Reads the secret, and has it redacted from every later message. */
   public @Nullable String readSecret(@Nullable PipeSecret secret) throws IOException {
     String text = accessPolicy().readSecret(secret);
     status.addSecret(text);
@@ -60,7 +60,9 @@ public record TaskContext(
     return calls.metadata().find(name);
   }
 
-  /** The topic, which is first created like this if there is none. */
+  /**
+   * Returns the topic, after creating it with these partitions and settings if it does not exist.
+   */
   public Topic findOrCreate(
       String name, @Nullable Integer partitions, Map<String, String> settings) {
     Topic topic = findTopic(name);

@@ -1,6 +1,6 @@
 package dev.millrace.pipe.runtime;
 
-/** The pipe cannot go on until someone has seen to it. */
+/** The task cannot go on until an operator has fixed the cause. It is not retried. */
 final class TaskFailedException extends Exception {
   private static final long serialVersionUID = 1L;
 

@@ -20,7 +20,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** A worker's place in its pipe's group. The listener's methods run on the loop. */
+/** A task's membership of its pipe's group. The listener's methods run on the loop. */
 public final class TaskMembership implements WebMemberListener {
   private static final String NAME_PREFIX = "node-";
 
@@ -28,7 +28,9 @@ public final class TaskMembership implements WebMemberListener {
   private final UUID topicId;
   private final AtomicBoolean mustRelease = new AtomicBoolean();
 
-  /** Each partition has a new token whenever it is gained. Null until the group has decided. */
+  /**
+   * A partition gets a new token each time that it is assigned. Null until the first assignment.
+   */
   private volatile @Nullable Map<Integer, Object> assignment;
 
   private volatile boolean hasEnded;
@@ -61,7 +63,7 @@ public final class TaskMembership implements WebMemberListener {
     }
   }
 
-  /** Null for a member that is no pipe's worker. */
+  /** Null for a member that is not a pipe's task. */
   public static @Nullable Integer nodeOf(@Nullable String memberName) {
     return memberName != null && memberName.matches(NAME_PREFIX + "\\d{1,9}")
         ? Integer.valueOf(memberName.substring(NAME_PREFIX.length()))
@@ -108,7 +110,7 @@ public final class TaskMembership implements WebMemberListener {
     return requireNonNullElse(assignment, Map.of());
   }
 
-  /** On the loop. It is good for the partitions that are held from now on. */
+  /** Call it on the loop. The result is valid for the partitions that are assigned from now on. */
   WebMemberClaim claim() {
     WebMemberClaim claim = membership == null ? null : membership.claim();
     if (claim == null) {
@@ -118,7 +120,10 @@ public final class TaskMembership implements WebMemberListener {
     return claim;
   }
 
-  /** Runs {@code closeRevoked}, and then gives up what had been revoked before it. */
+  /**
+   * Runs {@code closeRevoked}, and then releases to the group the partitions that had been revoked
+   * before.
+   */
   void release(Runnable closeRevoked) {
     boolean hasRevoked = mustRelease.getAndSet(false);
     closeRevoked.run();

@@ -49,7 +49,7 @@ public final class TopicSource implements PipeSource {
 
   @Override
   public void poll(List<AssignedPartition> partitions, Receiver receiver) throws Exception {
-    // The first in a fetch are served first.
+    // Rotated, since the first partitions of a fetch are served first.
     List<AssignedPartition> rotated = new ArrayList<>(partitions);
     Collections.rotate(rotated, rotation++);
     Deque<FetchResult> results = new ArrayDeque<>(fetch(rotated));

@@ -40,7 +40,7 @@ final class CellConverter {
     return column.isArray() && value.isString() ? value.string() : itemOf(value, column);
   }
 
-  /** A record's key, which must come to the same cell as that time in a value would. */
+  /** Converts a record's key. A time must give the same cell as it would in a value. */
   static String textOfKey(String key, TableColumn column) throws RecordRejectedException {
     return column.isTime() && !column.isArray()
         ? scalarOf(key, !MILLISECONDS.matcher(key).matches(), column)
@@ -89,7 +89,10 @@ final class CellConverter {
     }
   }
 
-  /** The database would drop the zone, and so change the moment. */
+  /**
+   * Converts a time with a zone to UTC. The database would drop the zone, and so change the
+   * instant.
+   */
   private static String inUtc(String text, TableColumn column) {
     Matcher parts = ZONED.matcher(text);
     if (!parts.matches()) {

@@ -7,7 +7,7 @@ import java.sql.SQLException;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** A connection that is made when it is needed, and that another thread can cut. */
+/** A connection that is opened on first use, and that another thread can close. */
 final class LazyConnection {
   private final TaskContext context;
   private final PipeDefinition.Table table;

@@ -10,8 +10,9 @@ import java.sql.SQLException;
 import java.sql.Statement;
 
 /**
- * One lane's row in {@code millrace_offsets}. It moves only from the offset that the writer started
- * at, so of two writers with the same records one fails, whichever of them the group believes in.
+ * One partition's row in {@code millrace_offsets}. The offset moves by compare-and-set, so of two
+ * writers with the same records one fails, whichever of them the group has assigned the partition
+ * to.
  */
 record OffsetTable(TableConnection database, String group, AssignedPartition partition) {
   private static final String NAME = "millrace_offsets";
@@ -35,7 +36,7 @@ record OffsetTable(TableConnection database, String group, AssignedPartition par
     return offset;
   }
 
-  /** It locks the row until the transaction ends. */
+  /** Locks the row until the transaction ends. */
   void move(long from, long to) throws SQLException {
     String sql =
         "UPDATE " + table() + " SET next_offset = ?" + WHERE_PARTITION + " AND next_offset = ?";
@@ -60,7 +61,7 @@ record OffsetTable(TableConnection database, String group, AssignedPartition par
     }
   }
 
-  /** Looks first, since the user may have no right to create tables. */
+  /** Checks first, since the user may have no right to create tables. */
   private void createIfMissing() throws SQLException {
     if (exists()) {
       return;

@@ -17,7 +17,10 @@ import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
-/** PostgreSQL reads every type from text, and writes every type as JSON, so it is left to. */
+/**
+ * PostgreSQL parses every type from text and writes every type as JSON, so conversion is left to
+ * it.
+ */
 record PostgresDialect(Connection connection, int timeoutMs) implements SqlDialect {
   /** Follows each column's type through arrays and domains, which may nest, to a plain one. */
   private static final String COLUMNS =
@@ -51,7 +54,9 @@ record PostgresDialect(Connection connection, int timeoutMs) implements SqlDiale
       WHERE application_name = ? AND pid <> pg_backend_pid()
         AND usename = session_user AND datname = current_database()""";
 
-  /** A wrong syntax or name, and an internal error: what types such as tsquery say of bad text. */
+  /**
+   * Syntax error, invalid name and internal error: what types such as tsquery report for bad text.
+   */
   private static final Set<String> PARSE_ERROR_STATES = Set.of("42601", "42602", "XX000");
 
   /** An error's context while a parameter is read, from version 14 on. */

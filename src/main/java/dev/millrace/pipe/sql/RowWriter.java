@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes changes in their order. Neighbours of one shape share a batch.
+ * Applies changes to a table, in order. Adjacent changes with the same columns share a batch.
  *
  * @param updatesFirst whether an upsert that lacks columns is tried as an update, which is slower
  */
@@ -64,7 +64,7 @@ record RowWriter(
         needsUpdate ? update(settable, batch) : batch);
   }
 
-  /** Answers with the changes that have no row yet. */
+  /** Returns the changes that have no row yet. */
   private List<Change> update(List<TableColumn> settable, List<Change> batch) throws SQLException {
     String sql =
         settable.isEmpty()

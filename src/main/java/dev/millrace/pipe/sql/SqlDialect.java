@@ -10,16 +10,18 @@ import org.jspecify.annotations.Nullable;
 interface SqlDialect {
   List<TableColumn> columnsOf(String table) throws SQLException;
 
-  /** Begins a transaction of the lane with this tag. */
+  /** Begins a transaction for the partition with this tag. */
   default void begin(String tag) throws SQLException {}
 
-  /** Ends any transaction that an earlier owner of the lane left open, with its locks. */
+  /** Ends any transaction that an earlier owner of the partition left open, with its locks. */
   default void evict(String tag) throws SQLException {}
 
   void bind(PreparedStatement statement, int index, TableColumn column, @Nullable String text)
       throws SQLException;
 
-  /** Whether the failure says that a bound value is unreadable, though its state does not. */
+  /**
+   * Whether the failure is due to an unparsable bound value, though its SQLSTATE does not say so.
+   */
   default boolean isBadValue(SQLException failure) {
     return false;
   }

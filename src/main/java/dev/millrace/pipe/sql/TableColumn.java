@@ -7,7 +7,7 @@ import java.util.List;
 /**
  * A column that the database described.
  *
- * @param kind its items', if it is an array
+ * @param kind for an array, the kind of its items
  * @param jdbcType from {@link java.sql.Types}
  */
 record TableColumn(

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One connection, on which nothing is committed by itself, and the table that it is for. */
+/** A JDBC connection without auto-commit, and the table that it is for. */
 final class TableConnection {
   private static final Logger LOG = LoggerFactory.getLogger(TableConnection.class);
 
@@ -67,7 +67,7 @@ final class TableConnection {
     return inSchema(name);
   }
 
-  /** A table beside this one. */
+  /** The quoted name of another table in the same schema. */
   String inSchema(String table) {
     return (schema == null ? "" : quote(schema) + ".") + quote(fold(table));
   }
@@ -80,7 +80,10 @@ final class TableConnection {
     return columns.stream().map(column -> quote(column.name())).toList();
   }
 
-  /** Refuses once another thread may have rolled back the first half of the transaction. */
+  /**
+   * Fails after {@link #close}, since another thread may have rolled back the first half of the
+   * transaction.
+   */
   void commit() throws SQLException {
     if (isClosed) {
       throw new SQLException("The connection was closed");

@@ -16,11 +16,14 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes rows and the position in one database transaction. The database's position is the one that
- * counts; the group's follows it, for the lag to show.
+ * Writes rows and the position in one database transaction. The database's position is
+ * authoritative; the group's offset follows it, so that the lag shows.
  */
 public final class TableSink implements PipeSink {
-  /** Cardinality, data, integrity, a trigger's refusal, a view's check, and a row over a limit. */
+  /**
+   * SQLSTATEs: cardinality, data, integrity, an error raised by a trigger, a view's check, and a
+   * row over a limit.
+   */
   private static final List<String> DATA_ERROR_STATES =
       List.of("21", "22", "23", "P0001", "44", "45", "54");
 
@@ -64,7 +67,8 @@ public final class TableSink implements PipeSink {
   public void write(AssignedPartition partition, List<PipeRecord> records, SourcePosition next)
       throws SQLException, IOException, RecordRejectedException {
     SQLException dataError = writeInTransaction(partition, records, next, false);
-    // ON CONFLICT judges the row that it would insert, even where there is one to update.
+    // ON CONFLICT checks constraints on the row that it would insert, even where there is one to
+    // update.
     if (dataError != null
         && target.upsert()
         && ROW_CONSTRAINT_STATES.contains(String.valueOf(dataError.getSQLState()))) {
@@ -76,7 +80,9 @@ public final class TableSink implements PipeSink {
     partition.advance(next);
   }
 
-  /** Null if it is committed, or else why the database refuses these records. */
+  /**
+   * Returns null once committed, or else the error for which the database rejects these records.
+   */
   private @Nullable SQLException writeInTransaction(
       AssignedPartition partition,
       List<PipeRecord> records,
@@ -113,7 +119,7 @@ public final class TableSink implements PipeSink {
     connection.close();
   }
 
-  /** Looks at the columns each time, so that one just added gets its field. */
+  /** Reads the columns each time, so that a column just added gets its field. */
   private void apply(TableConnection database, List<PipeRecord> records, boolean updatesFirst)
       throws SQLException, RecordRejectedException {
     List<TableColumn> columns = database.dialect.columnsOf(database.table());

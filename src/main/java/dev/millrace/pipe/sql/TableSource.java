@@ -23,8 +23,8 @@ import java.util.Map;
 import java.util.StringJoiner;
 
 /**
- * Polls a table for rows beyond the last one read. Whoever holds the target topic's first partition
- * in the pipe's group is the one reader, and the position is stored with the records.
+ * Polls a table for rows beyond the last one read. The task that is assigned the target topic's
+ * first partition is the only reader, and the position is stored with the records.
  */
 public final class TableSource implements PipeSource {
   private static final int ROWS_PER_POLL = 5000;
@@ -60,7 +60,7 @@ public final class TableSource implements PipeSource {
 
   @Override
   public void poll(List<AssignedPartition> partitions, Receiver receiver) throws Exception {
-    // A turn of its own, so that the worker knows meanwhile that the poll went well.
+    // Sleeps in a call of its own, so that the task knows meanwhile that the last poll succeeded.
     if (isCaughtUp) {
       isCaughtUp = false;
       context.calls().sleep(from.pollMs());
@@ -83,7 +83,7 @@ public final class TableSource implements PipeSource {
     connection.close();
   }
 
-  /** Answers whether it stopped at a limit. */
+  /** Returns whether it stopped at a limit. */
   private boolean readRows(TableConnection database, SourcePosition after, List<PipeRecord> into)
       throws SQLException {
     String table = from.table().table();
