@@ -1,4 +1,7 @@
-/** PLACEHOLDER. */
+/**
+ * A pipe's definition, and the checks that need no connection. Start at {@link
+ * dev.millrace.pipe.definition.PipeDefinitionParser}.
+ */
 @NullMarked
 package dev.millrace.pipe.definition;
 

@@ -1,4 +1,9 @@
-/** PLACEHOLDER. */
+/**
+ * Moves one pipe's records on one node: start at {@link dev.millrace.pipe.runtime.PipeTask}, which
+ * polls a source and writes to a sink. A task has a thread of its own, so everything here may block
+ * unless it says otherwise. After any failure a task discards its partitions' state and starts
+ * again from the stored positions, just as it would after a crash.
+ */
 @NullMarked
 package dev.millrace.pipe.runtime;
 
