@@ -32,15 +32,18 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One partition's batches, in order. It belongs to one event loop: every call comes from there, and
- * every future completes there. What can wait for the disk runs on workers.
+ * One partition's batches, in order. A log belongs to one event loop: every call comes from there,
+ * and every future completes there. Work that can block on the disk runs on workers.
+ *
+ * <p>The state is in {@link LocalLog}. This class only routes each call to the part that does the
+ * job.
  */
 public final class Log {
   private final LocalLog log;
   private final OpenFiles files;
   private final Workers workers;
 
-  /** Whatever syncs or reshapes the files takes its turn here. */
+  /** Serializes everything that fsyncs, deletes or replaces files. */
   private final SerialExecutor executor = new SerialExecutor();
 
   private final LogAppender appender;
@@ -89,36 +92,48 @@ public final class Log {
     return log.sizeBytes;
   }
 
-  /** Bytes appended since the log was opened. It never falls. */
+  /** Bytes appended since the log was opened. Never decreases. */
   public long appendedBytes() {
     return log.appendedBytes;
   }
 
-  /** How often it has been truncated or had segments replaced since it was opened. */
+  /** How often the log has been truncated or had segments replaced since it was opened. */
   public int rewrites() {
     return log.rewrites;
   }
 
-  /** Why the log takes no more writes, if it is offline. Reads go on. */
+  /**
+   * Why the log is offline, or null if it is not. An offline log rejects writes and still serves
+   * reads.
+   */
   public @Nullable Throwable failure() {
     return log.failure;
   }
 
-  /** Where the first segment begins whose file was found missing or cut short on opening. */
+  /**
+   * Rejects every write and flush from now until the log is opened again, as after a failed fsync.
+   * The first cause is logged, and becomes the {@link #failure}.
+   */
+  public void takeOffline(Throwable cause) {
+    log.takeOffline(cause);
+  }
+
+  /** The base offset of the first segment that recovery found missing or too short. */
   public OptionalLong firstMissingOffset() {
     return log.firstMissingOffset;
   }
 
   public void configure(LogSettings newSettings) {
     if (!newSettings.equals(settings)) {
-      compactor.stop(); // It goes by the old ones, which may allow more.
+      compactor.stop(); // A running pass uses the old settings, which may allow more.
     }
     settings = newSettings;
   }
 
   /**
    * Hands the batches to the operating system in one write, or stores none of them. Each buffer is
-   * one valid batch that has its offsets, at or past the end. The buffers are left as they were.
+   * one valid batch that has its offsets, at or past the log end offset. The buffers are not
+   * changed.
    */
   public void append(List<ByteBuf> batches, long nowMs) throws IOException {
     if (log.failure != null || log.closed) {
@@ -138,7 +153,7 @@ public final class Log {
     return flusher.needsFlush() && log.failure == null;
   }
 
-  /** Makes all that was appended durable. Callers who arrive during a sync share the next one. */
+  /** Makes all appended batches durable. Callers that arrive during an fsync share the next one. */
   public Future<Void> flush() {
     return flusher.flush();
   }
@@ -163,7 +178,7 @@ public final class Log {
         .read(new ReadRequest(offset, upToOffset, maxBytes, atLeastOne));
   }
 
-  /** The record with the lowest offset among those that are this recent. */
+  /** The first record whose timestamp is at least this one. */
   public Future<Optional<TimestampAndOffset>> firstAtOrAfter(long timestampMs, long upToOffset) {
     return reader.search(upToOffset, search -> search.firstAtOrAfter(timestampMs));
   }
@@ -174,8 +189,8 @@ public final class Log {
   }
 
   /**
-   * The largest stored epoch that is not above this one, and where it ends. If all are above, this
-   * epoch and where they begin.
+   * The largest stored epoch that is not above this one, and its end offset. If all stored epochs
+   * are larger, this epoch and the offset where they begin.
    */
   public Optional<EpochEnd> endOfEpoch(int epoch) {
     return log.epochs.endOf(epoch, log.startOffset, log.endOffset());
@@ -190,7 +205,9 @@ public final class Log {
     return log.epochs.at(Long.MAX_VALUE);
   }
 
-  /** Durably moves the start up to this offset, which must not be past the end. */
+  /**
+   * Durably advances the log start offset to this one, which must not be past the log end offset.
+   */
   public Future<Void> deleteBefore(long offset) {
     if (log.closed) {
       return Future.failedFuture(log.closedRefusal());
@@ -201,9 +218,9 @@ public final class Log {
   }
 
   /**
-   * Deletes the segments that are too old or too many, and end by {@code upToOffset}. It is also
-   * the log's clock, so call it about once a second whatever the settings. It takes constant time
-   * when nothing is due.
+   * Deletes the segments that retention has expired and that end by {@code upToOffset}. Also
+   * advances the log's clock, so call it about once a second whatever the settings. Takes constant
+   * time when nothing is due.
    */
   public Future<Void> applyRetention(long nowMs, long upToOffset) {
     if (log.closed || log.failure != null) {
@@ -222,8 +239,8 @@ public final class Log {
   }
 
   /**
-   * Whether {@link #compact} has work, by the clock of {@link #applyRetention}. Ask about once a
-   * second: it also seals the active segment when its records have waited as long as they may.
+   * Whether {@link #compact} has work, by the clock of {@link #applyRetention}. Call it about once
+   * a second: it also rolls the active segment once {@code max.compaction.lag.ms} has passed.
    */
   public boolean needsCompaction(CompactionLimits limits) {
     CompactionSettings compaction = settings.compaction();
@@ -235,8 +252,9 @@ public final class Log {
   }
 
   /**
-   * Makes one pass of compaction, if one is due. Everything else may go on meanwhile. Damage fails
-   * it with {@code CORRUPT_MESSAGE}, and after any failure none is due for a while.
+   * Runs one compaction pass, if one is due. All other operations may continue meanwhile. Damage
+   * fails the pass with {@code CORRUPT_MESSAGE}. After any failure, the next pass is due only after
+   * a backoff.
    */
   public Future<Void> compact(CompactionLimits limits, CompactionBudget budget) {
     CompactionSettings compaction = settings.compaction();
@@ -249,14 +267,15 @@ public final class Log {
   }
 
   /**
-   * Durably drops every batch that has an offset at or past this one, and rebuilds the state. Below
-   * the start, it is {@link #restartAt}. Nothing may be appended until it completes.
+   * Durably drops every batch that has an offset at or past this one, and rebuilds the state
+   * machine. An offset below the log start offset means {@link #restartAt}. Nothing may be appended
+   * until the future completes.
    */
   public Future<Void> truncateTo(long offset) {
     return submitTruncation(offset, () -> truncator.truncateTo(offset));
   }
 
-  /** Durably drops everything, resets the state, and goes on at this offset. */
+  /** Durably drops every batch, resets the state machine, and continues at this offset. */
   public Future<Void> restartAt(long offset) {
     return submitTruncation(offset, () -> truncator.restartAt(offset));
   }
@@ -281,7 +300,7 @@ public final class Log {
     return afterDeletions(
         () -> {
           log.segments.forEach(files::retire);
-          log.failure = log.closedRefusal(); // A flush that comes later has no files to sync.
+          log.failure = log.closedRefusal(); // A later flush has no files to fsync.
           return DiskTask.run(workers, () -> log.folder.disk().deleteTree(log.folder.path()));
         });
   }

@@ -18,7 +18,10 @@ public final class LogStore {
   private static final int STAGING_BYTES = 128 << 10;
   private static final int HEADER_WALK_BYTES = 16 << 10;
 
-  /** A folder that one worker is making must not look ready to another before it is durable. */
+  /**
+   * A parent folder that one worker is creating must not look ready to another before it is
+   * durable.
+   */
   private static final Object PARENTS = new Object();
 
   private final Disk disk;
@@ -36,8 +39,9 @@ public final class LogStore {
   }
 
   /**
-   * Recovers the log in a folder, or starts one. {@code state} must be new, and is the worker's
-   * until the future completes. A format of a later release fails with {@code StartupException}.
+   * Recovers the log in a folder, or creates one. {@code state} must be new, and belongs to a
+   * worker until the future completes. A format of a later release fails with {@code
+   * StartupException}.
    */
   public Future<Log> open(Path folder, LogSettings settings, LogStateMachine state, long nowMs) {
     return workers
@@ -49,7 +53,7 @@ public final class LogStore {
         .map(recovered -> new Log(recovered, settings, files, workers, staging, scratch));
   }
 
-  /** The folder's own name is synced by the log's first flush. */
+  /** The folder's own directory entry is fsynced by the log's first flush. */
   private void createIfMissing(Path folder) throws IOException {
     if (!disk.exists(folder)) {
       synchronized (PARENTS) {

@@ -16,7 +16,10 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Rebuilds the owner's state in an open log: a worker reads headers, and the loop applies them. */
+/**
+ * Rebuilds the state machine after a truncation: a worker reads batch headers, and the event loop
+ * applies them.
+ */
 record StateRebuilder(LocalLog log, Workers workers) {
   private static final int MAX_HEADERS_PER_CHUNK = 4096;
 

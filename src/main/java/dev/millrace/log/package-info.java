@@ -1,5 +1,19 @@
 /**
- * One partition's batches on disk: segments, indexes, recovery and retention. See docs/storage.md.
+ * One partition's batches on disk. Start at {@link dev.millrace.log.Log}, the API, which a {@link
+ * dev.millrace.log.LogStore} opens. This package also appends, truncates and applies retention. See
+ * docs/storage.md.
+ *
+ * <p>Each sub-package uses only those on the lines below its own:
+ *
+ * <pre>
+ * compaction  recovery
+ * flush       read
+ * state                  the in-memory state of an open log, and its invariants
+ * txn                    aborted transactions
+ * segment                segments, their open files, and scanning their batches
+ * format                 the files in a log's folder, and their layouts
+ * util
+ * </pre>
  */
 @NullMarked
 package dev.millrace.log;

@@ -12,7 +12,7 @@ public record AbortedTxn(long producerId, long firstOffset, long markerOffset) {
     return markerOffset - firstOffset;
   }
 
-  /** Tells the batches that belong to any of these. */
+  /** Matches the batches that belong to any of these transactions. */
   public static Predicate<Batch> anyOf(Collection<AbortedTxn> transactions) {
     if (transactions.isEmpty()) {
       return batch -> false;

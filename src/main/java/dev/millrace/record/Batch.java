@@ -6,8 +6,9 @@ import io.netty.buffer.Unpooled;
 import java.util.zip.CRC32C;
 
 /**
- * A view of the record batch that starts at index {@code at} of {@code buffer}. It owns nothing.
- * Only the header has to be there, except for the checksum.
+ * A view of the record batch that starts at index {@code at} of {@code buffer}. The view does not
+ * own the buffer. Except to compute the checksum or read records, only the header has to be
+ * present.
  *
  * <pre>
  *  0 base offset   8 length   12 leader epoch   16 magic (2)   17 CRC-32C of all that follows
@@ -46,7 +47,7 @@ public record Batch(ByteBuf buffer, int at) {
   static final int TRANSACTIONAL_FLAG = 0x10;
   static final int CONTROL_FLAG = 0x20;
 
-  /** The attributes that a producer has a say in. */
+  /** The attributes that a producer may set. */
   static final int PRODUCERS_FLAGS = CODEC_MASK | TRANSACTIONAL_FLAG;
 
   /** The batch at the buffer's reader index. */
@@ -74,7 +75,10 @@ public record Batch(ByteBuf buffer, int at) {
     return buffer.getInt(at + LAST_OFFSET_DELTA_AT);
   }
 
-  /** Bytes in all, as the header claims. Below {@link #HEADER_BYTES} if the length is nonsense. */
+  /**
+   * The total size that the header claims. Below {@link #HEADER_BYTES} if the length field is
+   * corrupt.
+   */
   public int size() {
     return PREFIX_BYTES + buffer.getInt(at + LENGTH_AT);
   }
@@ -149,17 +153,17 @@ public record Batch(ByteBuf buffer, int at) {
     return computeChecksum() == storedChecksum();
   }
 
-  /** In heap bytes that need no release. */
+  /** A copy of the header, in heap bytes that need no release. */
   public Batch copyOfHeader() {
     return of(Unpooled.wrappedBuffer(ByteBufUtil.getBytes(buffer, at, HEADER_BYTES)));
   }
 
-  /** Gives the batch its place in a log. Neither field is under the checksum. */
+  /** Sets the base offset and the leader epoch. The checksum covers neither. */
   public void assignOffset(long baseOffset, int leaderEpoch) {
     buffer.setLong(at, baseOffset).setInt(at + LEADER_EPOCH_AT, leaderEpoch);
   }
 
-  /** Makes the broker's clock the time of every record. */
+  /** Applies {@code LogAppendTime}: the broker's clock becomes the timestamp of every record. */
   public void stampLogAppendTime(long nowMs) {
     rewriteTimestamp(attributes() | LOG_APPEND_TIME_FLAG, nowMs);
   }

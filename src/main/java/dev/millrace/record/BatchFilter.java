@@ -7,7 +7,7 @@ import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.buffer.UnpooledHeapByteBuf;
 import java.util.function.Predicate;
 
-/** Takes records out of a stored batch. */
+/** Removes records from a stored batch. */
 public final class BatchFilter {
   private BatchFilter() {}
 

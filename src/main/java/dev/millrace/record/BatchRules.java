@@ -3,9 +3,9 @@ package dev.millrace.record;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a topic asks of the batches written to it.
+ * The topic settings that a produced batch is validated against.
  *
- * @param codec what to store them in, or null to keep the producer's choice
+ * @param codec the codec to store batches in, or null to keep the producer's
  * @param logAppendTime whether the broker's clock replaces the records' timestamps
  */
 public record BatchRules(

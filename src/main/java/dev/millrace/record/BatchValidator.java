@@ -4,7 +4,7 @@ import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import io.netty.buffer.ByteBuf;
 
-/** Checks a producer's batch, and makes it what the topic stores. */
+/** Validates a producer's batch, and recompresses it if the topic sets a codec. */
 public final class BatchValidator {
   /** Checking this much uncompressed takes well under a millisecond. */
   private static final int QUICK_BYTES = 2 << 20;
@@ -21,7 +21,7 @@ public final class BatchValidator {
 
   /**
    * Returns {@code bytes}, perhaps with a corrected header, or a copy in the topic's codec that
-   * needs no release. Anything but exactly one sound batch is refused.
+   * needs no release. Rejects anything but exactly one valid batch.
    */
   public static ByteBuf validate(ByteBuf bytes, BatchRules rules, long nowMs) {
     Batch batch = checkFraming(bytes);

@@ -10,15 +10,15 @@ import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Converts between batches and the classic message layout, which old clients speak. Both directions
- * may decompress, so they are work for a worker.
+ * Converts between batches and the classic message layout (Kafka's legacy message format, magic 0
+ * and 1), which old clients use. Both directions may decompress, so they belong on a worker.
  *
  * <pre>
  * offset (8), length (4), CRC-32 of the rest (4), magic (1), attributes (1), timestamp (8),
  * key length (4), key, value length (4), value
  * </pre>
  *
- * Magic 0 has no timestamp. A compressed message's value is a run of plain messages.
+ * Magic 0 has no timestamp. A compressed message's value is a sequence of plain messages.
  */
 public final class ClassicMessages {
   private static final int SMALLEST_BODY_BYTES = 14;
@@ -65,7 +65,7 @@ public final class ClassicMessages {
     return out;
   }
 
-  /** Whether {@link #fromBatches} would give any message, if it had the room. */
+  /** Whether {@link #fromBatches} would return any message, given enough bytes. */
   public static boolean hasAny(ByteBuf batches, long fromOffset) {
     ByteBuf first = fromBatches(batches, fromOffset, 0, true);
     boolean any = first.isReadable();

@@ -26,7 +26,10 @@ public enum CompressionCodec {
   /** The most that one batch may hold once decompressed. */
   public static final int MAX_DECOMPRESSED_BYTES = 64 << 20;
 
-  /** Less on a small heap, which holds several copies of a batch while it is converted. */
+  /**
+   * The limit for a produced batch. It is lower on a small heap, which holds several copies of a
+   * batch during conversion.
+   */
   static final int MAX_PRODUCED_BYTES =
       (int) Math.min(MAX_DECOMPRESSED_BYTES, Runtime.getRuntime().maxMemory() / 16);
 

@@ -2,7 +2,7 @@ package dev.millrace.record;
 
 import org.apache.kafka.common.utils.Utils;
 
-/** Puts a key where Kafka's Java client would. */
+/** Maps a key to the same partition as Kafka's Java client does. */
 public final class KeyPartitioner {
   private KeyPartitioner() {}
 

@@ -76,7 +76,7 @@ public final class RecordCursor {
     recordEnd = other.recordEnd;
   }
 
-  /** A cursor of its own over the records still to come. It shares the decompressed bytes. */
+  /** An independent cursor over the remaining records. It shares the decompressed bytes. */
   public RecordCursor fork() {
     return new RecordCursor(this);
   }

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record TransactionMarker(
     long producerId, short producerEpoch, boolean isCommit, int coordinatorEpoch, long decision) {
-  /** For a marker that an operator asks for. */
+  /** The decision of a marker that an operator requests. */
   public static final long NO_DECISION = -1;
 
   private static final String DECISION = "decision";
@@ -29,7 +29,7 @@ public record TransactionMarker(
   private static final int VALUE_BYTES = 6;
   private static final int DECISION_BYTES = 9;
 
-  /** Reads a control batch, all of which must be there. */
+  /** Parses a whole control batch. */
   public static TransactionMarker of(Batch batch) {
     var record = new RecordCursor(batch);
     Message message = record.next() ? record.message() : null;
@@ -50,7 +50,7 @@ public record TransactionMarker(
         decision);
   }
 
-  /** At offset 0, in heap bytes that need no release. */
+  /** The control batch, at offset 0, in heap bytes that need no release. */
   public ByteBuf toBatch(long nowMs) {
     byte[] key = ByteBuffer.allocate(KEY_BYTES).putShort(2, (short) (isCommit ? 1 : 0)).array();
     byte[] value = ByteBuffer.allocate(VALUE_BYTES).putInt(2, coordinatorEpoch).array();

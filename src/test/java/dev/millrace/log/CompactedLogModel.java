@@ -32,7 +32,7 @@ final class CompactedLogModel {
     committed = Math.min(committed, end);
   }
 
-  /** Before committed records are cut, which may be the ones that superseded these. */
+  /** Call before truncating committed records, which may have superseded the removed ones. */
   void forgetGone() {
     records.removeAll(gone);
     gone.clear();

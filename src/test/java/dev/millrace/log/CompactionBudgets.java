@@ -4,7 +4,7 @@ import dev.millrace.log.compaction.CompactionBudget;
 import dev.millrace.model.Workers;
 import io.vertx.core.Future;
 
-/** Budgets for tests' passes of compaction. */
+/** Budgets for compaction passes in tests. */
 public final class CompactionBudgets {
   private CompactionBudgets() {}
 

@@ -226,7 +226,7 @@ final class CompactionSimulation {
     heldBytes.clear();
   }
 
-  /** Now and then it takes committed records, as a replica does to get rid of damage. */
+  /** Sometimes truncates committed records, as a replica does to get rid of damage. */
   private void truncate() throws IOException {
     boolean deep = random.nextInt(4) == 0;
     if (deep) {
@@ -241,7 +241,7 @@ final class CompactionSimulation {
       return;
     }
     stateMayForget = true;
-    makeRoom(); // A cut down to the start begins a new folder.
+    makeRoom(); // Truncating to the log start offset begins a new folder.
     if (deep) {
       promisedEnd = 0;
       disk.haltAfter(random.nextInt(100));
@@ -330,7 +330,7 @@ final class CompactionSimulation {
     for (ByteBuf batch : stored) {
       copied = copied.with(Batch.of(batch));
     }
-    // A history that is rebuilt from the batches cannot tell of a gap that the log starts in.
+    // An epoch history rebuilt from the batches does not cover a gap that the log starts in.
     long known =
         stateMayForget && start > 0 && !stored.isEmpty()
             ? Batch.of(stored.get(0)).baseOffset()

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** A file whose checksum is right and whose contents cannot be is passed over, as if damaged. */
+/** A file with a valid checksum and impossible contents is ignored, as if damaged. */
 class ImpossibleContentsTest {
   private final FakeDisk disk = new FakeDisk(1);
   private final LogFixture fixture = LogFixture.on(disk, LogFixture.KEEP_ALL);

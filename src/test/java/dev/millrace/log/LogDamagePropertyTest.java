@@ -18,7 +18,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.ShrinkingMode;
 
-/** Any one harm to any flushed segment. */
+/** Any single corruption of any flushed segment. */
 class LogDamagePropertyTest {
   private enum Harm {
     FLIPPED_HEADER,

@@ -10,7 +10,10 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Callable;
 
-/** Workers that run only when told, in a seeded order. A job and its completion are two steps. */
+/**
+ * Workers that run only when the test steps them, in a seeded order. A job and its completion are
+ * two steps.
+ */
 public final class ManualWorkers implements Workers {
   private final Random random;
   private final List<Runnable> pending = new ArrayList<>();

@@ -13,7 +13,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.function.Predicate;
 
-/** Tells a pass of compaction which batches were aborted, for one step of a walk at a time. */
+/** Finds which batches were aborted, for one step of a compaction pass at a time. */
 final class AbortedBatchFinder {
   private final LogFolder folder;
   private final List<SegmentInfo> segments;
@@ -24,7 +24,7 @@ final class AbortedBatchFinder {
   private long searchedFrom = -1;
   private Predicate<Batch> isAborted = batch -> false;
 
-  /** Earlier passes have left no batch of a transaction below {@code firstDirtyOffset}. */
+  /** Earlier passes have left no transactional batch below {@code firstDirtyOffset}. */
   AbortedBatchFinder(LocalLog log, long firstDirtyOffset) {
     this.firstDirtyOffset = firstDirtyOffset;
     folder = log.folder;
@@ -33,7 +33,7 @@ final class AbortedBatchFinder {
     segments = log.between(firstDirtyOffset, aborts.evictedBelow());
   }
 
-  /** Takes a step of the walk, during which {@link #isAborted} holds. */
+  /** Takes one step of the scan, during which {@link #isAborted} is valid. */
   boolean step(IncrementalScanner scanner, int maxBytes, IncrementalScanner.Visitor visitor)
       throws IOException {
     long from = Math.max(scanner.offset(), firstDirtyOffset);

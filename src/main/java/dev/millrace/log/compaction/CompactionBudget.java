@@ -4,13 +4,13 @@ import dev.millrace.model.Workers;
 import io.vertx.core.Future;
 
 /**
- * What a pass of compaction may use.
+ * What a compaction pass may use.
  *
- * @param keyBytes memory for keys. With more keys than fit, it takes several passes
- * @param stepBytes about how much one job of a worker reads, or less of what is compressed
+ * @param keyBytes memory for the offset map. More keys than fit take several passes
+ * @param stepBytes about how much one worker job reads, or less of compressed batches
  */
 public record CompactionBudget(Workers workers, int keyBytes, int stepBytes, Throttler throttler) {
-  /** Told of each step, on the loop. */
+  /** Paces a pass. Called around each step, on the event loop. */
   public interface Throttler {
     default void beforeStep() {}
 

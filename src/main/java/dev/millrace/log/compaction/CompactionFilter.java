@@ -13,16 +13,20 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides what one pass of compaction keeps. It first learns keys, and then sifts batches.
+ * Decides what one compaction pass retains. It first maps each dirty key to its latest offset, and
+ * then filters batches.
  *
- * <p>It carries out each transaction's marker: aborted records go, and committed ones become plain.
- * Nothing then depends on the marker, which goes when a tombstone in its place would.
+ * <p>The filter applies each transaction's marker: aborted records are removed, and committed ones
+ * lose their transactional flag. Nothing then depends on the marker, which is removed when a
+ * tombstone in its place would be.
  */
 final class CompactionFilter {
   /**
-   * @param firstDirtyOffset where the records begin that no pass has learned yet
-   * @param tombstonesBelow at most {@code firstDirtyOffset}: a tombstone never goes in the same
-   *     pass as the records that it deletes, so no crash can leave them without it
+   * The offsets that a pass covers.
+   *
+   * @param firstDirtyOffset where the records begin that no pass has mapped yet
+   * @param tombstonesBelow at most {@code firstDirtyOffset}: a tombstone is never removed in the
+   *     same pass as the records that it deletes, so no crash can leave them without it
    */
   record Range(long startOffset, long firstDirtyOffset, long endOffset, long tombstonesBelow) {}
 
@@ -50,9 +54,7 @@ final class CompactionFilter {
     mappedUpTo = range.endOffset;
   }
 
-  /**
-   * The visitor may pass its batches to {@link #mapKeys} or {@link #retain}, and nobody else may.
-   */
+  /** Takes one step of the scan. Only its visitor may call {@link #mapKeys} and {@link #retain}. */
   boolean step(IncrementalScanner scanner, int maxBytes, IncrementalScanner.Visitor visitor)
       throws IOException {
     return abortedBatches.step(
@@ -64,12 +66,15 @@ final class CompactionFilter {
         });
   }
 
-  /** In all steps so far. */
+  /** The bytes read in all steps so far. */
   long readBytes() {
     return readBytes;
   }
 
-  /** Says whether all of the batch's keys found room. If not, the pass ends before the rest. */
+  /**
+   * Returns whether all of the batch's keys fitted in the map. If not, the pass ends before the
+   * first that did not.
+   */
   boolean mapKeys(Batch batch) {
     if (batch.isControl() || abortedBatches.isAborted(batch)) {
       return true;
@@ -91,15 +96,17 @@ final class CompactionFilter {
     return mappedUpTo;
   }
 
-  /** The first of the tombstones and markers that were kept for now. */
+  /** The offset of the first tombstone or marker that this pass kept. */
   long firstTombstone() {
     return firstTombstone;
   }
 
   /**
-   * What is left of the batch, which is the batch itself if nothing is taken out.
+   * What remains of the batch: the batch itself if nothing is removed, or null if not even its
+   * header is needed.
    *
-   * @param isLast whether it ends a segment. Its header then stays, to lead readers over the gap
+   * @param isLast whether the batch ends a segment. Its header then stays, so that readers get past
+   *     the gap
    */
   @Nullable Batch retain(Batch batch, boolean isLast) {
     if (batch.baseOffset() >= mappedUpTo) {

@@ -19,8 +19,8 @@ import java.util.concurrent.CancellationException;
 import java.util.function.Supplier;
 
 /**
- * One pass of compaction: it learns the keys of the new records, and then rewrites the segments up
- * to there, oldest first. It runs on the loop, and has workers do one short step at a time.
+ * One compaction pass: builds the offset map from the dirty records, and then rewrites the segments
+ * up to there, oldest first. Runs on the event loop, and has workers do one short step at a time.
  */
 final class CompactionPass {
   private static final int MAX_MERGED = 64;
@@ -35,7 +35,7 @@ final class CompactionPass {
   private final CompactionFilter filter;
   private final SerialExecutor steps = new SerialExecutor();
 
-  /** What is being read. Retention may take it away at any time. */
+  /** The segments being read. Retention may delete them at any time. */
   private List<Segment> sources = List.of();
 
   private boolean stopped;
@@ -55,7 +55,8 @@ final class CompactionPass {
     this.budget = budget;
     this.range = range;
     epochs = log.epochs;
-    log.forgetSpentAborts(); // No reader may be told of one whose marker this pass removes.
+    log.forgetSpentAborts(); // No reader may get an aborted transaction whose marker this pass
+    // removes.
     filter =
         new CompactionFilter(
             range,
@@ -65,7 +66,7 @@ final class CompactionPass {
             new AbortedBatchFinder(log, range.firstDirtyOffset()));
   }
 
-  /** A pass that is overtaken by events just ends, and leaves the rest to the next. */
+  /** A cancelled pass succeeds, and leaves the remaining work to the next. */
   Future<Void> run() {
     sources =
         log.segments.stream()
@@ -89,7 +90,7 @@ final class CompactionPass {
             });
   }
 
-  /** Completes once the pass has left the folder for good. It waits for no chore. */
+  /** Completes once the pass will touch no more files. Does not wait for the log's executor. */
   Future<Void> stop() {
     if (!stopped) {
       stopped = true;
@@ -101,7 +102,7 @@ final class CompactionPass {
     return cleanedUp;
   }
 
-  /** A swap that went wrong half way needs its files for recovery. */
+  /** Recovery needs the files of a swap that failed half way. */
   private Future<Void> discardDraft() {
     return log.failure != null
         ? Future.succeededFuture()
@@ -138,7 +139,7 @@ final class CompactionPass {
             swapped -> rewriteFrom(infos.get(infos.size() - 1).endOffset(), done), done::fail);
   }
 
-  /** As many segments as may become one. */
+  /** The longest run of segments that may be merged into one. */
   private List<Segment> groupFrom(long offset) {
     List<Segment> group = new ArrayList<>();
     long bytes = 0;
@@ -155,7 +156,9 @@ final class CompactionPass {
     return group;
   }
 
-  /** A segment expires with its newest record, so old ones must not keep joining new ones. */
+  /**
+   * A segment expires with its newest record, so old segments must not keep merging with new ones.
+   */
   private boolean mayMerge(Segment first, Segment last, long bytes) {
     return bytes <= Math.min(settings.segmentBytes(), Integer.MAX_VALUE)
         && (settings.retentionMs() < 0
@@ -168,14 +171,14 @@ final class CompactionPass {
     return swapper.save(log.compacted.after(pass, filter.firstTombstone()));
   }
 
-  /** Runs the step until it says that there is no more. */
+  /** Runs the step until it returns false. */
   private Future<Void> repeat(Callable<Boolean> step) {
     Promise<Void> done = Promise.promise();
     repeat(step, done);
     return done.future();
   }
 
-  /** The rest is not among the steps, so that {@link #stop} does not wait for it. */
+  /** The throttler's pause is not a step, so that {@link #stop} does not wait for it. */
   private void repeat(Callable<Boolean> step, Promise<Void> done) {
     long readBefore = filter.readBytes();
     budget.throttler().beforeStep();
@@ -193,7 +196,10 @@ final class CompactionPass {
             });
   }
 
-  /** It counts as a step too, so that {@link #stop} does not take the draft from under it. */
+  /**
+   * Runs work on the log's executor. The work counts as a step too, so that {@link #stop} cannot
+   * delete the draft meanwhile.
+   */
   private Future<Void> task(Supplier<Future<Void>> work) {
     return executor.submit(() -> steps.submit(() -> unlessCancelled(work)));
   }

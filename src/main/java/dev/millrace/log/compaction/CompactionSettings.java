@@ -3,9 +3,9 @@ package dev.millrace.log.compaction;
 /**
  * When a log is compacted.
  *
- * @param minDirtyRatio the share of its bytes that must be new to make a pass worth while
- * @param minLagMs how long records are left alone
- * @param maxLagMs how long they may wait, whatever that share
+ * @param minDirtyRatio the share of the log's bytes that must be dirty for a pass to start
+ * @param minLagMs how long records stay uncompacted at least
+ * @param maxLagMs how long records stay uncompacted at most, whatever the dirty ratio
  * @param tombstoneMs how long a tombstone stays once the records that it deletes are gone
  */
 public record CompactionSettings(

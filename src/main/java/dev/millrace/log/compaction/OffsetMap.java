@@ -6,8 +6,8 @@ import java.util.Arrays;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
- * The newest offset of each key, in bounded memory. It holds the keys themselves, so two that hash
- * alike are never taken for one.
+ * The latest offset of each key, in bounded memory. Unlike Kafka's, this map stores whole keys, so
+ * a hash collision cannot lose a record.
  *
  * <pre>
  * entry: offset (8), length of the key (4), key
@@ -22,7 +22,7 @@ public final class OffsetMap {
 
   private final int maxBytes;
 
-  /** Unknown to producers, so that they cannot choose keys that crowd one slot. */
+  /** Unknown to producers, so that they cannot choose keys that collide. */
   private final long seed = ThreadLocalRandom.current().nextLong();
 
   private ByteBuffer entries = ByteBuffer.allocate(256);
@@ -36,7 +36,9 @@ public final class OffsetMap {
     this.maxBytes = maxBytes;
   }
 
-  /** Says whether there was room. There always is for the first key, so that a pass gets on. */
+  /**
+   * Returns whether the key fitted. The first key always does, so that every pass makes progress.
+   */
   public boolean put(byte[] key, long offset) {
     int slot = slotOf(key, 0, key.length);
     if (slots[slot] != FREE) {

@@ -17,11 +17,13 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** Writes what a sieve leaves of neighbouring segments into one draft, in steps, on workers. */
+/**
+ * Copies what the filter retains of adjacent segments into one draft file, in steps, on workers.
+ */
 final class SegmentRewriter {
   private static final int WRITE_BYTES = 256 << 10;
 
-  /** Room that is left to producers: this much, or this share of a small disk. */
+  /** Disk space that is left to producers: this much, or this share of a small disk. */
   private static final long SPARE_BYTES = 8L << 20;
 
   private static final int SPARE_SHARE = 32;
@@ -37,7 +39,7 @@ final class SegmentRewriter {
 
   private IncrementalScanner scanner;
 
-  /** A lone segment is only read, until it turns out to have something to lose. */
+  /** False while a single segment is only being read, until the filter first removes something. */
   private boolean writing;
 
   SegmentRewriter(
@@ -55,7 +57,9 @@ final class SegmentRewriter {
     writing = sources.size() > 1;
   }
 
-  /** Says whether there is more to do. After the last step, the draft is whole and synced. */
+  /**
+   * Returns whether there is more to do. After the last step, the draft is complete and fsynced.
+   */
   boolean step(int maxBytes) throws IOException {
     if (!writing) {
       boolean more = filter.step(scanner, maxBytes, this::isUnchanged);
@@ -70,7 +74,7 @@ final class SegmentRewriter {
       draft.truncate(result.size);
       boolean more = filter.step(scanner, maxBytes, batch -> copy(batch, draft));
       write(draft);
-      draft.sync(); // In each step, so that no one sync takes long.
+      draft.sync(); // In each step, so that no single fsync takes long.
       if (!more && (result.endOffset != endOffset || result.size > Integer.MAX_VALUE)) {
         throw new IOException(path + " cannot stand for the offsets up to " + endOffset);
       }
@@ -82,7 +86,7 @@ final class SegmentRewriter {
     return writing;
   }
 
-  /** The segment that the draft would be. It is as old as its sources. */
+  /** The segment in the draft. It has the append times of its sources. */
   Segment result() {
     result.firstAppendMs = sources.get(0).firstAppendMs();
     result.lastAppendMs = sources.stream().mapToLong(SegmentInfo::lastAppendMs).max().orElse(0);

@@ -6,7 +6,8 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How far the log was flushed. It fits in one sector, so overwriting it does not tear it.
+ * The stored recovery point and log start offset. A checkpoint fits in one sector, so overwriting
+ * it cannot tear it.
  *
  * <pre>
  * 0 segment base   8 position   16 offset   24 start offset   32 time of the last append

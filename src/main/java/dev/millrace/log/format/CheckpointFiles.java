@@ -8,12 +8,12 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The two files that spare recovery its reading. {@code checkpoint} is overwritten after each
- * flush, without a sync, and a recent snapshot follows it in the same file. {@code snapshot} is an
- * older one that is synced, for when a power cut tears the other.
+ * The two files that let recovery skip reading segments. {@code checkpoint} is overwritten after
+ * each flush, without an fsync, and a recent snapshot follows the checkpoint in the same file.
+ * {@code snapshot} is an older, durable snapshot, for when a power cut tears the recent one.
  */
 public record CheckpointFiles(Disk disk, Path folder) {
-  /** What could be read. */
+  /** The contents of both files. A part that is missing or corrupt is null. */
   public record Saved(
       @Nullable Checkpoint checkpoint,
       @Nullable LogSnapshot recent,
@@ -27,7 +27,7 @@ public record CheckpointFiles(Disk disk, Path folder) {
         LogSnapshot.decode(readIfExists(snapshot()), 0, snapshot()));
   }
 
-  /** Leaves proof that nothing was flushed yet, as opposed to a checkpoint that went missing. */
+  /** Records that nothing was flushed yet, so that recovery does not suspect a lost checkpoint. */
   public void markNeverFlushed() throws IOException {
     disk.open(neverFlushedMarker()).close();
   }
@@ -36,7 +36,9 @@ public record CheckpointFiles(Disk disk, Path folder) {
     return disk.exists(neverFlushedMarker()) && !disk.exists(checkpoint());
   }
 
-  /** The first checkpoint is synced before it gets its name, so that a power cut cannot tear it. */
+  /**
+   * The first checkpoint is fsynced before it gets its name, so that a power cut cannot tear it.
+   */
   public void writeFirst(Checkpoint checkpoint, byte[] snapshot) throws IOException {
     Path target = disk.exists(neverFlushedMarker()) ? neverFlushedMarker() : checkpoint();
     try (DiskFile file = disk.open(target)) {
@@ -48,14 +50,17 @@ public record CheckpointFiles(Disk disk, Path folder) {
     }
   }
 
-  /** With an empty {@code snapshot}, the one that is there stays. */
+  /** With an empty {@code snapshot}, the stored recent snapshot stays. */
   public void write(Checkpoint checkpoint, byte[] snapshot) throws IOException {
     try (DiskFile file = disk.open(checkpoint())) {
       file.write(0, join(checkpoint, snapshot));
     }
   }
 
-  /** A node that stops cleanly is trusted, so even after a power cut it must know what it had. */
+  /**
+   * Fsyncs the checkpoint. A node that stops cleanly is trusted to know what it stored, even after
+   * a power cut.
+   */
   public void sync() throws IOException {
     if (disk.exists(checkpoint())) {
       try (DiskFile file = disk.openExisting(checkpoint())) {
@@ -69,17 +74,20 @@ public record CheckpointFiles(Disk disk, Path folder) {
     disk.replace(snapshot(), snapshot);
   }
 
-  /** Makes a file that is already synced the durable snapshot. */
+  /** Makes a file that is already fsynced the durable snapshot. */
   void adoptDurable(Path file) throws IOException {
     disk.move(file, snapshot());
   }
 
-  /** Durably replaces the checkpoint if there is one, which needs no room. */
+  /** Durably replaces the checkpoint, if there is one. Needs no disk space. */
   public void overwrite(Checkpoint checkpoint) throws IOException {
     overwrite(checkpoint, Long.MAX_VALUE);
   }
 
-  /** Durably takes back every claim about what follows an earlier point. It needs no room. */
+  /**
+   * Durably moves the checkpoint back and drops the recent snapshot, and the durable one if asked.
+   * Needs no disk space.
+   */
   public void rewind(Checkpoint earlier, boolean dropDurable) throws IOException {
     if (dropDurable) {
       disk.delete(snapshot());

@@ -8,8 +8,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * How far compaction has come, and when. Losing this only means compacting once more, and keeping
- * tombstones for longer.
+ * How far compaction has come, and when. Losing this file only means compacting once more, and
+ * keeping tombstones for longer.
  *
  * <pre>
  * offset of the first tombstone or marker, count, then for each pass: end offset, time
@@ -28,7 +28,7 @@ public record CompactionCheckpoint(long firstTombstone, List<Pass> passes) {
     return passes.isEmpty() ? 0 : passes.get(passes.size() - 1).endOffset;
   }
 
-  /** The offset below which the log has been compact for this long. */
+  /** The offset below which the log has been compacted for at least this long. */
   public long offsetCompactedFor(long ageMs, long nowMs) {
     long offset = 0;
     for (Pass pass : passes) {
@@ -52,7 +52,7 @@ public record CompactionCheckpoint(long firstTombstone, List<Pass> passes) {
     return new CompactionCheckpoint(newFirstTombstone, List.copyOf(kept));
   }
 
-  /** A forgotten pass counts as part of the next, which makes its tombstones stay that longer. */
+  /** A dropped pass counts as part of the next, so its tombstones stay that much longer. */
   private static int cheapestToDrop(List<Pass> passes) {
     int best = 1;
     for (int i = 2; i < passes.size() - 1; i++) {
@@ -92,12 +92,15 @@ public record CompactionCheckpoint(long firstTombstone, List<Pass> passes) {
     return new CompactionCheckpoint(firstTombstone, List.copyOf(passes));
   }
 
-  /** What still holds if the log ends here. Records that come later must not pass for compacted. */
+  /**
+   * The checkpoint that still holds if the log ends here. Records appended later must not count as
+   * compacted.
+   */
   public CompactionCheckpoint within(long endOffset) {
     return offset() > endOffset ? NONE : this;
   }
 
-  /** Durably does to the file what {@link #within} does. It needs no room. */
+  /** Durably does to the file what {@link #within} does. Needs no disk space. */
   public static void deleteIfPast(long endOffset, LogFolder folder) throws IOException {
     if (read(folder).offset() > endOffset) {
       folder.disk().delete(file(folder));

@@ -5,8 +5,8 @@ import dev.millrace.record.Batch;
 /**
  * An entry of a segment's sparse index.
  *
- * @param maxTimestampBefore the largest timestamp in the segment before this place
- * @param fingerprint of the batch that starts here, which exposes an index of other contents
+ * @param maxTimestampBefore the largest timestamp in the segment before this position
+ * @param fingerprint of the batch that starts here, to detect an index built for other contents
  */
 public record IndexEntry(long offset, long position, long maxTimestampBefore, int fingerprint) {
   /** The start of a segment needs no entry. */

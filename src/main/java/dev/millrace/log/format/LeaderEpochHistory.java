@@ -7,7 +7,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 
-/** Where each run of batches with one leader epoch starts. Immutable, so workers can share it. */
+/**
+ * The start offset of each leader epoch, like Kafka's leader epoch cache. Immutable, so workers can
+ * share it.
+ */
 public record LeaderEpochHistory(List<EpochEntry> entries) {
   public static final LeaderEpochHistory EMPTY = new LeaderEpochHistory(List.of());
 
@@ -22,7 +25,7 @@ public record LeaderEpochHistory(List<EpochEntry> entries) {
     return new LeaderEpochHistory(List.copyOf(longer));
   }
 
-  /** Without the runs that end at or below this offset. The last one always stays. */
+  /** Without the epochs that end at or below this offset. The last epoch always stays. */
   public LeaderEpochHistory from(long startOffset) {
     int ended = countStartedBy(startOffset) - 1;
     return ended <= 0

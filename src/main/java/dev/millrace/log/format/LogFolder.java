@@ -14,8 +14,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The names in a log's folder. The start offset is the name of an empty file, because a full disk
- * still allows a rename, and moving the start is how room comes back.
+ * The file names in a log's folder, and the operations on whole files. The log start offset is
+ * stored as the name of an empty file, because a full disk still allows a rename, and advancing the
+ * start is how space is freed.
  */
 public record LogFolder(Disk disk, Path path) {
   public static final String SEGMENT = "log";
@@ -69,7 +70,7 @@ public record LogFolder(Disk disk, Path path) {
     return new BatchScanner(segment(segment.baseOffset()), file, from, segment.end(), epochs);
   }
 
-  /** Durably records the start offset. */
+  /** Durably records the log start offset. */
   public void writeStartOffset(long previous, long offset) throws IOException {
     if (previous != offset && disk.exists(numbered(previous, START))) {
       disk.move(numbered(previous, START), numbered(offset, START));
@@ -84,7 +85,7 @@ public record LogFolder(Disk disk, Path path) {
     disk.delete(segment(baseOffset));
   }
 
-  /** Durably ends the log at a position of one segment, and deletes the later ones. */
+  /** Durably truncates one segment at a position, and deletes the later segments. */
   public void truncate(long baseOffset, long position, Iterable<Long> later) throws IOException {
     deleteSegments(later);
     if (position == 0) {
@@ -95,8 +96,7 @@ public record LogFolder(Disk disk, Path path) {
   }
 
   /**
-   * Like {@link #truncate}, but a file that is emptied stays, and its name tells where the log
-   * ends.
+   * Like {@link #truncate}, but an emptied file stays, so that its name records the log end offset.
    */
   public void truncateKeepingFile(long baseOffset, long position, Iterable<Long> later)
       throws IOException {

@@ -9,12 +9,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that reading the log up to a flushed point would tell.
+ * Everything that replaying the log up to a recovery point would yield.
  *
  * <pre>
  * count, then for each segment: base offset, end offset, size, max timestamp, first and last append
  * count, then for each leader epoch: epoch, start offset
- * the owner's state, to the end
+ * the state machine's bytes, to the end
  * </pre>
  */
 public record LogSnapshot(List<SegmentInfo> segments, LeaderEpochHistory epochs, ByteBuffer state) {

@@ -1,6 +1,6 @@
 package dev.millrace.log.format;
 
-/** Everything in the log before this boundary of this segment is durable. */
+/** A batch boundary in a segment, before which everything in the log is durable. */
 public record RecoveryPoint(long segmentBase, long position, long offset) {
   public static RecoveryPoint startOf(long segmentBase) {
     return new RecoveryPoint(segmentBase, 0, segmentBase);

@@ -14,10 +14,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A segment's sparse index by offset and by time. Entries describe flushed bytes only and are never
- * synced. Each proves itself, so a missing or bad one only makes a scan start earlier.
+ * fsynced. Each has a checksum and a fingerprint, so a missing or bad entry only makes a scan start
+ * earlier.
  *
  * <pre>
- * 0 version   4 position   8 offset   16 newest timestamp before   24 fingerprint   28 CRC-32C
+ * 0 version   4 position   8 offset   16 max timestamp before   24 fingerprint   28 CRC-32C
  * </pre>
  */
 public record SegmentIndex(Disk disk, Path path) {
@@ -27,7 +28,7 @@ public record SegmentIndex(Disk disk, Path path) {
   private static final int ENTRY_BYTES = 32;
   private static final int CHECKED_BYTES = 28;
 
-  /** The last usable entry that passes, given that those which pass come first. */
+  /** The last valid entry that passes. All entries that pass must come before those that do not. */
   public IndexEntry floor(SegmentInfo segment, DiskFile data, Predicate<IndexEntry> passes)
       throws IOException {
     IndexEntry best = IndexEntry.startOf(segment);
@@ -48,12 +49,12 @@ public record SegmentIndex(Disk disk, Path path) {
         }
       }
     } catch (IOException unreadable) {
-      return IndexEntry.startOf(segment); // The segment has all the answers.
+      return IndexEntry.startOf(segment); // Scanning from the start needs no index.
     }
     return best.position() == 0 || describes(best, data) ? best : IndexEntry.startOf(segment);
   }
 
-  /** Adds those of the entries that are not there yet. */
+  /** Appends the entries that the file does not have yet. */
   public void append(List<IndexEntry> entries) throws IOException {
     try (DiskFile file = disk.open(path)) {
       long count = file.size() / ENTRY_BYTES;
@@ -76,7 +77,7 @@ public record SegmentIndex(Disk disk, Path path) {
     }
   }
 
-  /** Durably drops the entries at or past a position, before other bytes can take that place. */
+  /** Durably drops the entries at or past a position, before other batches can be written there. */
   void truncate(long position) throws IOException {
     if (!disk.exists(path)) {
       return;

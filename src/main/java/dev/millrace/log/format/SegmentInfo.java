@@ -2,7 +2,7 @@ package dev.millrace.log.format;
 
 import dev.millrace.record.Batch;
 
-/** A segment as it was at one moment: what workers go by, and what a snapshot keeps. */
+/** An immutable description of a segment at one moment, for workers and snapshots. */
 public record SegmentInfo(
     long baseOffset,
     long endOffset,

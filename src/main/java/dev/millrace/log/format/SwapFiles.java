@@ -12,8 +12,9 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Puts a draft in the place of the segments that it was made from. All that needs room comes before
- * one rename, which decides. Whatever follows that can be done again, so recovery finishes it.
+ * The files of a swap, which replaces segments with the draft compacted from them. Everything that
+ * needs disk space comes before one rename, which commits the swap. The steps after the rename are
+ * idempotent, so recovery can finish them.
  */
 public record SwapFiles(LogFolder folder, long baseOffset, long endOffset) {
   private static final Pattern COMMITTED =
@@ -28,7 +29,7 @@ public record SwapFiles(LogFolder folder, long baseOffset, long endOffset) {
     folder.disk().delete(draftSnapshot(folder));
   }
 
-  /** The swap that was decided and not finished, if there is one. */
+  /** The swap that was committed and not finished, if there is one. */
   public static @Nullable SwapFiles find(LogFolder folder, List<Path> entries) {
     for (Path entry : entries) {
       Matcher name = COMMITTED.matcher(String.valueOf(entry.getFileName()));
@@ -39,7 +40,9 @@ public record SwapFiles(LogFolder folder, long baseOffset, long endOffset) {
     return null;
   }
 
-  /** Finishes a swap that was decided, or drops one that was not. Says whether there was any. */
+  /**
+   * Finishes a committed swap, or discards an uncommitted one. Returns whether there was either.
+   */
   public static boolean recover(LogFolder folder, List<Path> entries) throws IOException {
     SwapFiles committed = find(folder, entries);
     if (committed != null) {
@@ -53,14 +56,14 @@ public record SwapFiles(LogFolder folder, long baseOffset, long endOffset) {
     return true;
   }
 
-  /** If this fails, the log is as it was. The snapshot is of the log as it will be. */
+  /** If this fails, the log is unchanged. The snapshot describes the log after the swap. */
   public void commit(Checkpoint checkpoint, LogSnapshot snapshot) throws IOException {
     try (DiskFile file = folder.disk().open(draftSnapshot(folder))) {
       file.truncate(0);
       file.write(0, ByteBuffer.wrap(snapshot.encode()));
       file.sync();
     }
-    // This syncs the drafts' names, and drops the recent snapshot, which lists the old segments.
+    // This fsyncs the drafts' names, and drops the recent snapshot, which lists the old segments.
     folder.checkpoints().rewind(checkpoint, false);
     folder.disk().move(draft(folder), committed());
   }
@@ -68,7 +71,7 @@ public record SwapFiles(LogFolder folder, long baseOffset, long endOffset) {
   public void finish() throws IOException {
     Disk disk = folder.disk();
     folder.sync();
-    // Deleting comes first, because some file systems need room even for a rename.
+    // Delete first, because some file systems need space even for a rename.
     for (long base :
         LogFolder.offsetsIn(disk.list(folder.path()), LogFolder.SEGMENT)
             .subSet(baseOffset, endOffset)) {

@@ -12,10 +12,10 @@ import java.io.IOException;
 /**
  * Batches that a worker has found and checksummed. The holder must release {@code file}.
  *
- * @param scannedBytes how far the search had to walk from the index's nearest entry
+ * @param scannedBytes how far the search had to scan from the nearest index entry
  */
 record ColdRead(SharedFile file, BatchBoundary start, BatchBoundary end, long scannedBytes) {
-  /** Takes over the hold on {@code file}, also when it fails. */
+  /** Takes over the caller's reference to {@code file}, also on failure. */
   static ColdRead of(
       LogFolder folder,
       SegmentInfo segment,

@@ -28,7 +28,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Finds batches: recent ones on the event loop, and the rest on a worker. */
+/** Serves reads: of recent batches on the event loop, and of all others on a worker. */
 public final class LogReader {
   private static final Logger LOG = LoggerFactory.getLogger(Log.class);
   private static final int MAX_KNOWN_DAMAGE = 256;
@@ -40,7 +40,7 @@ public final class LogReader {
   private final ByteBuf scratch;
   private final Set<Slice> liveSlices = ConcurrentHashMap.newKeySet(2);
 
-  /** Clients retry without end, and must cost neither a search nor a line in the log each time. */
+  /** Clients retry forever. Each retry must cost neither a scan nor a logged error. */
   private final List<DamagedRange> knownDamage = new ArrayList<>();
 
   public LogReader(
@@ -73,7 +73,7 @@ public final class LogReader {
       try {
         return Future.succeededFuture(readRecent(segment, recent, request));
       } catch (IOException failure) {
-        // The slow path checks everything, and names what is wrong.
+        // The cold path validates everything, and reports what is wrong.
         segment.recent = null;
       }
     }
@@ -109,7 +109,7 @@ public final class LogReader {
             });
   }
 
-  /** Tells the holders of slices that reach past this offset. */
+  /** Notifies the holders of slices that reach past this offset. */
   public void truncateSlices(long endOffset) {
     knownDamage.clear();
     for (Slice slice : liveSlices) {
@@ -194,7 +194,7 @@ public final class LogReader {
         : Slice.retaining(file, start, end, liveSlices);
   }
 
-  /** Turns damage into a refusal, and logs it the first time. */
+  /** Turns damage into a {@code CORRUPT_MESSAGE} error, and logs it the first time. */
   public Throwable translateFailure(Throwable failure) {
     if (!(failure instanceof DamagedRange.Found found)) {
       return failure;

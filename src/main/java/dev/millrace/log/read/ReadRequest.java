@@ -1,9 +1,8 @@
 package dev.millrace.log.read;
 
-import dev.millrace.log.Log;
 import dev.millrace.log.format.BatchBoundary;
 
-/** The arguments of {@link Log#read}. */
+/** The arguments of {@code Log.read}. */
 public record ReadRequest(long offset, long upToOffset, int maxBytes, boolean atLeastOne) {
   /** Whether a slice from {@code start} that now ends at {@code end} may grow to {@code next}. */
   boolean allows(BatchBoundary start, BatchBoundary end, BatchBoundary next) {

@@ -60,7 +60,7 @@ public final class Slice implements Payload {
     return start.position();
   }
 
-  /** The file, which must not be closed. An empty slice has none, nor has one on a fake disk. */
+  /** The file, which must not be closed. Null for an empty slice, and on a fake disk. */
   public @Nullable FileChannel channel() {
     return file == null ? null : file.file().channel();
   }
@@ -96,8 +96,8 @@ public final class Slice implements Payload {
   }
 
   /**
-   * Runs the action if truncation drops any of these batches: on the log's thread before the file
-   * is cut, or at once if that has happened. It replaces an earlier action.
+   * Runs the action if truncation drops any of these batches: on the log's event loop before the
+   * file is truncated, or at once if that has happened. Replaces an earlier action.
    */
   public void onTruncated(Runnable action) {
     synchronized (this) {

@@ -10,7 +10,10 @@ import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.List;
 
-/** Reads batches whose transactions have all ended, and says which of those were aborted. */
+/**
+ * Serves {@code read_committed} reads: batches whose transactions have all ended, with the aborted
+ * transactions among them.
+ */
 public record StableReader(LocalLog log, LogReader reader, Workers workers) {
   public Future<StableRead> read(ReadRequest request) {
     AbortedTxnCache aborts = log.state.aborts();
@@ -27,7 +30,7 @@ public record StableReader(LocalLog log, LogReader reader, Workers workers) {
                 abortedIn(slice, offset, aborts)
                     .transform(
                         aborted -> {
-                          // A client that is told of an abort must get its marker too.
+                          // A client that gets an aborted transaction must get its marker too.
                           boolean outdated =
                               rewrites != log.rewrites
                                   || (aborted.failed()

@@ -1,4 +1,4 @@
 package dev.millrace.log.read;
 
-/** A record that was found by its time. */
+/** The result of a search by timestamp. */
 public record TimestampAndOffset(long timestamp, long offset, int leaderEpoch) {}

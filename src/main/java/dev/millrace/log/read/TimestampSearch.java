@@ -12,7 +12,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 
-/** Finds records by time among the offsets of a range, on a worker. */
+/** Finds records by timestamp within a range of offsets, on a worker. */
 public record TimestampSearch(
     LogFolder folder,
     List<SegmentInfo> segments,

@@ -1,4 +1,7 @@
-/** PLACEHOLDER. */
+/**
+ * Reading a log by offset and by timestamp. Start at {@link dev.millrace.log.read.LogReader}, whose
+ * result is a {@link dev.millrace.log.read.Slice}.
+ */
 @NullMarked
 package dev.millrace.log.read;
 

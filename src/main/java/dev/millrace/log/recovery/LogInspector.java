@@ -22,7 +22,10 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads every batch of a log's files, judges them as recovery would, and changes nothing. */
+/**
+ * Reads every batch of a log's files and classifies faults as recovery would, without changing
+ * anything. Backs {@code millrace log verify} and {@code dump}.
+ */
 public final class LogInspector {
   public interface Visitor {
     /** A batch that matches its checksum. */
@@ -30,7 +33,7 @@ public final class LogInspector {
 
     void unreadable(UnreadableRange unreadable);
 
-    /** Something that costs no record. */
+    /** An oddity that loses no record. */
     void note(String note);
   }
 
@@ -77,7 +80,10 @@ public final class LogInspector {
     }
   }
 
-  /** A segment in its log's folder is judged by the checkpoint there, and a copy by itself. */
+  /**
+   * A segment in its log's folder is checked against the checkpoint there. A copy elsewhere is
+   * checked alone.
+   */
   public static void inspectSegment(Path file, Visitor visitor) throws IOException {
     Path parent = file.getParent() == null ? Path.of("") : file.getParent();
     NavigableSet<Long> named = LogFolder.offsetsIn(List.of(file), LogFolder.SEGMENT);

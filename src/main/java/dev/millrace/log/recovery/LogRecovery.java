@@ -28,9 +28,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Works out what a log's folder holds, on a worker. It starts from the latest snapshot and reads
- * what follows. Before the flushed point, what cannot be read is damage, and stays. After it, the
- * first thing that cannot be read is where the log ends.
+ * Recovers a log from its folder, on a worker: loads the latest snapshot and replays the batches
+ * that follow. Unreadable bytes before the recovery point are damage, and stay. After the recovery
+ * point, the first unreadable bytes are a torn tail, and the log is truncated there.
  */
 public final class LogRecovery {
   private static final Logger LOG = LoggerFactory.getLogger(Log.class);
@@ -48,7 +48,7 @@ public final class LogRecovery {
   private final RecoveryPoint recoveryPoint;
   private final SegmentReplayer replayer;
 
-  /** Without a checkpoint, anything may have been flushed, and nothing sound may be cut. */
+  /** Without a checkpoint, anything may have been flushed, so no valid batch may be truncated. */
   private boolean recoveryPointUnknown;
 
   private OptionalLong firstMissingOffset = OptionalLong.empty();
@@ -87,7 +87,9 @@ public final class LogRecovery {
     replayer = new SegmentReplayer(folder, state, epochs, startOffset, nowMs);
   }
 
-  /** A snapshot whose state cannot be read is as good as none: the segments have the answers. */
+  /**
+   * A snapshot whose state cannot be read is ignored: the state can be rebuilt from the segments.
+   */
   private static @Nullable LogSnapshot restored(
       @Nullable LogSnapshot snapshot, LogStateMachine state, LogFolder folder) {
     try {
@@ -128,7 +130,7 @@ public final class LogRecovery {
     if (snapshot != null) {
       points.add(snapshot.recoveryPoint());
     }
-    // The start only ever moves over flushed batches, which a stale checkpoint may not know.
+    // The start only moves over flushed batches, so it can be ahead of a stale checkpoint.
     Long holdsStart = files.floor(startOffset);
     if (holdsStart != null) {
       points.add(RecoveryPoint.startOf(holdsStart));
@@ -161,7 +163,7 @@ public final class LogRecovery {
       Segment segment = last();
       Long nextBase = bases.higher(segment.baseOffset);
       boolean exists = files.contains(segment.baseOffset);
-      // A crash does not lose a file and keep one that was made later.
+      // A crash cannot lose a file and keep one that was created later.
       recoveryPointUnknown |=
           !exists && nextBase != null && segment.baseOffset >= recoveryPoint.segmentBase();
       long fileSize = 0;
@@ -184,7 +186,7 @@ public final class LogRecovery {
       Segment segment, @Nullable DiskFile file, long fileSize, @Nullable Long nextBase)
       throws IOException {
     Checkpoint checkpoint = saved.checkpoint();
-    // For want of the exact time of an append, a later one: records must not expire early.
+    // The exact append time is unknown, so take a later one: records must not expire early.
     long flushedMs =
         checkpoint != null && checkpoint.recoveryPoint().equals(recoveryPoint)
             ? checkpoint.lastAppendMs()
@@ -200,7 +202,8 @@ public final class LogRecovery {
           new BatchBoundary(recoveryPoint.offset(), recoveryPoint.position()),
           flushedMs);
     }
-    // Even with no new bytes: the last process may have cut the file, and died before the sync.
+    // Even with no new bytes: the last process may have truncated the file and died before the
+    // fsync.
     segment.unsynced = file != null;
     if (nextBase != null && recoveryPointUnknown) {
       replayer.readStored(segment, file, new BatchBoundary(nextBase, fileSize), nowMs);
@@ -209,7 +212,7 @@ public final class LogRecovery {
     }
   }
 
-  /** Makes this the last segment, with a file that holds no more than was read. */
+  /** Makes this the last segment, and truncates its file to what was read. */
   private void endAt(Segment segment, long fileSize) throws IOException {
     Path path = folder.segment(segment.baseOffset);
     NavigableSet<Long> later = files.tailSet(segment.baseOffset, false);
@@ -270,7 +273,7 @@ public final class LogRecovery {
     }
     NavigableSet<Long> leftOver = files.headSet(log.first().baseOffset, false);
     if (!leftOver.isEmpty()) {
-      folder.sync(); // The start that condemns them may not be durable yet.
+      folder.sync(); // The log start offset that deletes these segments may not be durable yet.
       for (long base : leftOver) {
         folder.deleteSegment(base);
       }

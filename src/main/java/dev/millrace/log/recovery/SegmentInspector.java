@@ -15,7 +15,7 @@ import java.nio.file.Path;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** Walks one segment for an {@link LogInspector}, stretch by stretch, and says why it cannot. */
+/** Scans one segment for a {@link LogInspector}, and gives the cause of each unreadable range. */
 final class SegmentInspector {
   private static final int CHECKSUM_BUFFER_BYTES = 64 << 10;
   private static final String CUT_SHORT = "the file ends in the middle of a batch";
@@ -37,7 +37,10 @@ final class SegmentInspector {
     at = new BatchBoundary(base, 0);
   }
 
-  /** Up to an end that is known to have been stored. Offsets below the start are not missed. */
+  /**
+   * Reads up to an end that is known to have been stored. Damage below the log start offset is not
+   * reported.
+   */
   void readStored(BatchBoundary end, LeaderEpochHistory epochs, long startOffset)
       throws IOException {
     if (at.offset() >= end.offset()) {
@@ -67,7 +70,7 @@ final class SegmentInspector {
     }
   }
 
-  /** If it is not known what was flushed, only an unfinished batch at the very end is torn. */
+  /** If the recovery point is unknown, only an unfinished batch at the very end counts as torn. */
   void readTail(boolean recoveryPointUnknown) throws IOException {
     if (file == null) {
       return;
@@ -87,7 +90,7 @@ final class SegmentInspector {
     at = scanner.after();
   }
 
-  /** For a segment that was ended, but not flushed. */
+  /** For a segment that was rolled, but not flushed. */
   void expectToReach(long nextBase) {
     if (!torn && at.offset() < nextBase) {
       report(Kind.TORN_TAIL, at, BatchScanner.UNKNOWN_END, "it ends before the next one starts");

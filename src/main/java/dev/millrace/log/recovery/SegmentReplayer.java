@@ -16,7 +16,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The reading that recovery does: it extends segments, epochs and state by what the files hold. */
+/**
+ * Replays segment files for recovery: adds each batch to its segment, the epoch history and the
+ * state machine.
+ */
 final class SegmentReplayer {
   private static final Logger LOG = LoggerFactory.getLogger(Log.class);
 
@@ -67,8 +70,8 @@ final class SegmentReplayer {
   }
 
   /**
-   * Reads up to the first thing that is no batch. If it is not known what was flushed, that is the
-   * end only when no sound batch follows.
+   * Reads up to the first bytes that are not a valid batch. If the recovery point is unknown, those
+   * end the log only when no valid batch follows.
    */
   void readTail(Segment segment, DiskFile file, boolean recoveryPointUnknown) throws IOException {
     BatchScanner scanner =

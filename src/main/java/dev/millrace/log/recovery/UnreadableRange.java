@@ -4,17 +4,17 @@ import java.nio.file.Path;
 import java.util.OptionalLong;
 
 /**
- * A stretch of a file that an {@link LogInspector} could not read.
+ * A range of a file that a {@link LogInspector} could not read.
  *
- * @param offset the first that the stretch would hold
- * @param nextOffset where reading can go on, if that is known
+ * @param offset the first offset that the range should hold
+ * @param nextOffset where reading can resume, if that is known
  */
 public record UnreadableRange(
     Kind kind, Path file, long position, long offset, OptionalLong nextOffset, String cause) {
   public enum Kind {
     /** Bytes that were stored are wrong or gone. */
     DAMAGE,
-    /** Bytes that were never known to be flushed. The next start cuts them. */
+    /** Bytes that were never known to be flushed. The next start truncates them. */
     TORN_TAIL
   }
 }

@@ -9,7 +9,7 @@ import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.nio.file.Path;
 
-/** Steps through a segment on a worker, and proves each batch before it shows it. */
+/** Iterates over a segment's batches on a worker, and validates each before returning it. */
 public final class BatchScanner {
   /** For a tail, where only the batches themselves say how far the offsets go. */
   public static final long UNKNOWN_END = Long.MAX_VALUE;
@@ -40,7 +40,7 @@ public final class BatchScanner {
     after = from;
   }
 
-  /** Moves over the next batch. At damage it stays where it is, until {@link #skipDamage}. */
+  /** Moves over the next batch. At damage the scanner stays in place until {@link #skipDamage}. */
   public Step next() throws IOException {
     before = after;
     boolean done =
@@ -57,9 +57,9 @@ public final class BatchScanner {
     return Step.BATCH;
   }
 
-  /** Moves to the next sound batch, or to the end. */
+  /** Moves to the next valid batch, or to the end. */
   public DamagedRange skipDamage() throws IOException {
-    // The claimed length comes first, because a search could match a batch inside a record's value.
+    // Try the claimed length first, because a search could match a batch inside a record's value.
     Batch damaged = window.headerAt(before.position());
     long position = before.position() + (damaged == null ? 1 : damaged.size());
     if (position < window.limit() && !canResumeAt(position)) {
@@ -109,7 +109,10 @@ public final class BatchScanner {
     return after;
   }
 
-  /** The checksum covers neither base offset nor leader epoch, so their surroundings must. */
+  /**
+   * The checksum covers neither base offset nor leader epoch, so both are checked against the
+   * neighbouring batches and the epoch history.
+   */
   private boolean isValid(long position) throws IOException {
     Batch found = window.headerAt(position);
     if (found == null
@@ -124,7 +127,7 @@ public final class BatchScanner {
         && (header.baseOffset() == before.offset() || !isContradictedAt(batchEnd));
   }
 
-  /** Damage that seems to have cost no offset may have reached this batch's base offset too. */
+  /** Damage that seems to have lost no offset may have changed this batch's base offset too. */
   private boolean canResumeAt(long position) throws IOException {
     if (!isValid(position)) {
       return false;
@@ -136,7 +139,7 @@ public final class BatchScanner {
     return following != null && following.baseOffset() == header.nextOffset();
   }
 
-  /** A jump in offsets is a gap only if the batch that follows goes on from there. */
+  /** A jump in offsets is a real gap only if the following batch continues from there. */
   private boolean isContradictedAt(long position) throws IOException {
     Batch following = window.headerAt(position);
     return following != null

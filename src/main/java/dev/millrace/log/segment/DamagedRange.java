@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Locale;
 
-/** A stretch of a segment that cannot be read. It stands for the offsets between its boundaries. */
+/** A byte range of a segment that cannot be read, and the offsets that it should hold. */
 public record DamagedRange(Path file, BatchBoundary from, BatchBoundary to) {
   public boolean losesOffsetsFrom(long offset) {
     return to.offset() > Math.max(offset, from.offset());

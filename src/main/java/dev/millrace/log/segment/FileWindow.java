@@ -10,7 +10,7 @@ import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
-/** Looks at the first {@code limit} bytes of a segment through a buffer of fixed size. */
+/** Reads the first {@code limit} bytes of a segment through a buffer of fixed size. */
 public final class FileWindow {
   private static final int WORKER_BYTES = 128 << 10;
   private static final ThreadLocal<ByteBuf> WORKER_SCRATCH =
@@ -38,7 +38,9 @@ public final class FileWindow {
     return limit;
   }
 
-  /** The header here, if it makes sense and its batch fits. It is good until the next call. */
+  /**
+   * The header at this position, if it is plausible and its batch fits. Valid until the next call.
+   */
   @Nullable Batch headerAt(long position) throws IOException {
     if (limit - position < Batch.HEADER_BYTES) {
       return null;
@@ -65,7 +67,9 @@ public final class FileWindow {
     return (int) checksum.getValue();
   }
 
-  /** A whole batch, on the heap. Its size must have been proved by its checksum. */
+  /**
+   * A whole batch, on the heap. The caller must have verified its checksum, which proves the size.
+   */
   Batch load(long position, int size) throws IOException {
     return load(position, size, new byte[size]);
   }

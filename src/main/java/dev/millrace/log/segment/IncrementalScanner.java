@@ -9,7 +9,7 @@ import dev.millrace.record.Batch;
 import java.io.IOException;
 import java.util.List;
 
-/** Goes through the batches of sealed segments in short steps, on workers. Damage stops it. */
+/** Scans the batches of several segments in short steps, on workers. Throws at damage. */
 public final class IncrementalScanner {
   /** A compressed batch is taken to cost this many times its size. */
   private static final int COMPRESSED_COST = 8;
@@ -17,7 +17,7 @@ public final class IncrementalScanner {
   private static final int MAX_DOUBLED_BYTES = 1 << 20;
 
   public interface Visitor {
-    /** Says whether to go on. The next batch overwrites this one. */
+    /** Returns whether to continue. The next batch overwrites this one. */
     boolean visit(Batch batch) throws IOException;
   }
 
@@ -29,10 +29,12 @@ public final class IncrementalScanner {
   private int index;
   private BatchBoundary next;
 
-  /** Reused, or a whole log would pass through the heap, and its collections stop every thread. */
+  /**
+   * Reused, or a whole log would pass through the heap, and garbage collection stops every thread.
+   */
   private byte[] buffer = {};
 
-  /** It leaves out the batches, and the damage, that lie wholly below {@code fromOffset}. */
+  /** Skips the batches, and the damage, that lie wholly below {@code fromOffset}. */
   public IncrementalScanner(
       LogFolder folder, List<SegmentInfo> segments, LeaderEpochHistory epochs, long fromOffset) {
     this.folder = folder;
@@ -48,7 +50,7 @@ public final class IncrementalScanner {
     return Math.max(fromOffset, isAtStart ? segments.get(index).baseOffset() : next.offset());
   }
 
-  /** Says whether there is more, which there is not once the visitor has had enough. */
+  /** Returns false at the end of the last segment, or once the visitor has returned false. */
   public boolean step(int maxBytes, Visitor visitor) throws IOException {
     if (index == segments.size()) {
       return false;
@@ -65,7 +67,8 @@ public final class IncrementalScanner {
       BatchScanner scanner = folder.scan(segment, file, next, epochs);
       for (long cost = 0; scanner.nextReaching(fromOffset); ) {
         Batch batch = scanner.loadBatch(bufferFor(scanner.header().size()));
-        // These bytes were read a second time, and may be about to get a new checksum.
+        // Check again: these bytes were read a second time, and compaction may give them a new
+        // checksum.
         if (batch.storedChecksum() != scanner.header().storedChecksum()
             || !batch.checksumMatches()) {
           throw new DamagedRange.Found(

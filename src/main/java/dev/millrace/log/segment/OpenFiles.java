@@ -9,8 +9,8 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
- * The segment files that one event loop keeps open. The least recently used is let go first, and
- * closes once no slice holds it.
+ * An LRU cache of the segment files that one event loop keeps open. An evicted file closes once no
+ * slice holds it.
  */
 public final class OpenFiles {
   private final int capacity;
@@ -22,7 +22,10 @@ public final class OpenFiles {
     this.workers = workers;
   }
 
-  /** The segment's file, which stays open until the next call. Only an empty one is created. */
+  /**
+   * The segment's file, which stays open until the next call. A file is created only for an empty
+   * segment.
+   */
   public SharedFile get(Segment segment, LogFolder folder) throws IOException {
     SharedFile shared = open.get(segment);
     if (shared != null) {
@@ -39,7 +42,7 @@ public final class OpenFiles {
     return shared;
   }
 
-  /** Keeps a file that a worker opened, for the reads that will follow. */
+  /** Caches a file that a worker opened, for the reads that will follow. */
   public void offer(Segment segment, SharedFile shared) {
     if (open.get(segment) == null) {
       add(segment, shared.retain());
@@ -53,7 +56,7 @@ public final class OpenFiles {
     }
   }
 
-  /** Lets go of a segment whose file is about to be deleted. */
+  /** Releases the file of a segment that is about to be deleted. */
   public void retire(Segment segment) {
     drop(segment);
     segment.retired = true;

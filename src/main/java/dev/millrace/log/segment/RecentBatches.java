@@ -10,9 +10,9 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * Where the batches lie that this process lately added to a segment. They are still in the page
- * cache, so the event loop may read them. The last few boundaries are all known, and earlier ones
- * are found by walking headers from a stop.
+ * An in-memory index of the batches that this process recently appended to a segment. They are
+ * still in the page cache, so the event loop may read them. A ring has the last few batch
+ * boundaries; earlier ones are found by reading headers from a sparse entry.
  */
 public final class RecentBatches {
   private static final long KEEP_MS = 60_000;
@@ -37,7 +37,7 @@ public final class RecentBatches {
     remember(from.offset(), from.position());
   }
 
-  /** Notes a batch that is about to be added to the segment. */
+  /** Indexes a batch that is about to be added to the segment. */
   public void add(Segment segment, Batch header, long nowMs) {
     SparseEntry last = sparse.isEmpty() ? null : sparse.get(sparse.size() - 1);
     if (last == null
@@ -48,7 +48,7 @@ public final class RecentBatches {
     remember(header.nextOffset(), segment.size + header.size());
   }
 
-  /** Forgets what may have left the page cache, and says whether anything is left. */
+  /** Drops the entries whose batches may have left the page cache. Returns whether any remain. */
   public boolean expire(long nowMs, long appendedBytes) {
     int old = 0;
     while (old < sparse.size() && isOld(old, nowMs, appendedBytes)) {
@@ -65,7 +65,10 @@ public final class RecentBatches {
     return passing > 0 && !isOld(passing - 1, nowMs, appendedBytes);
   }
 
-  /** The last boundary within both limits, which must not be below what this {@link #contains}. */
+  /**
+   * The last boundary within both limits, which must not be below what this index {@link
+   * #contains}.
+   */
   public BatchBoundary lastWithin(long maxOffset, long maxPosition, FileWindow window)
       throws IOException {
     int passing =
@@ -115,7 +118,7 @@ public final class RecentBatches {
       oldest = (oldest + 1) % MAX_RING;
       count--;
     } else if (2 * count == ring.length) {
-      ring = Arrays.copyOf(ring, 2 * ring.length); // It has not wrapped yet.
+      ring = Arrays.copyOf(ring, 2 * ring.length); // The ring has not wrapped yet.
     }
     int slot = slot(count++);
     ring[slot] = offset;

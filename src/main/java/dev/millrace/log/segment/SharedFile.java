@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A segment's open file, which closes when the last of its holders, on any thread, lets go. */
+/** A segment's open file, reference counted. The last release, on any thread, closes it. */
 public final class SharedFile {
   private static final Logger LOG = LoggerFactory.getLogger(SharedFile.class);
 
@@ -18,14 +18,14 @@ public final class SharedFile {
   private final Workers workers;
   private final AtomicInteger refCount = new AtomicInteger(1);
 
-  /** The caller is the first holder. */
+  /** The caller holds the first reference. */
   public SharedFile(DiskFile file, Segment segment, Workers workers) {
     this.file = file;
     this.segment = segment;
     this.workers = workers;
   }
 
-  /** Holds the segment's file, if it is open. */
+  /** Retains the segment's file, if it is open. */
   public static @Nullable SharedFile retainIfOpen(Segment segment) {
     SharedFile shared = segment.file;
     return shared != null && shared.refCount.getAndUpdate(n -> n == 0 ? 0 : n + 1) > 0
@@ -37,7 +37,7 @@ public final class SharedFile {
     return file;
   }
 
-  /** Adds a holder, while another is known to hold it. */
+  /** Adds a reference. The file must be known to have another. */
   public SharedFile retain() {
     refCount.incrementAndGet();
     return this;

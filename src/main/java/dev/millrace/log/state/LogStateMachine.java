@@ -5,11 +5,15 @@ import dev.millrace.record.Batch;
 import java.util.function.Predicate;
 
 /**
- * What a log's owner derives from batch headers and markers. While the log opens, calls come from a
- * worker; after that, only from the owner's thread.
+ * The state that a log's owner derives from batch headers and markers: its producers and their
+ * transactions. The log snapshots, restores and replays it. While the log opens, calls come from a
+ * worker; after that, only from the owner's event loop.
  */
 public interface LogStateMachine {
-  /** Takes in a stored batch, during the call. Unless it is a marker, only its header is there. */
+  /**
+   * Applies a stored batch, which is valid only during the call. Unless the batch is a marker, only
+   * its header is readable.
+   */
   void apply(Batch header, long nowMs);
 
   /** Batches that follow the restored snapshot were deleted, and will not be applied. */
@@ -22,15 +26,18 @@ public interface LogStateMachine {
   /** The whole state, in bytes that carry their own version and are not changed afterwards. */
   byte[] snapshot();
 
-  /** Replaces the whole state. Throws {@code IllegalArgumentException} if the bytes are none. */
+  /**
+   * Replaces the whole state. Throws {@code IllegalArgumentException} if the bytes are not a
+   * snapshot.
+   */
   void restore(byte[] snapshot);
 
   void reset();
 
   /**
-   * Which batches must leave their header behind when compaction takes all their records, so that
-   * the state can still be derived, and which markers must stay. Workers use the answer, so it must
-   * not change with the state.
+   * Selects the batches that must keep their header when compaction removes all their records, so
+   * that the state can still be derived, and the markers that must stay. Workers use the predicate,
+   * so it must not change with the state.
    */
   Predicate<Batch> neededHeaders();
 }

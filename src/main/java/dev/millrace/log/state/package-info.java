@@ -1,4 +1,7 @@
-/** PLACEHOLDER. */
+/**
+ * The in-memory state of an open log, and the invariants that it keeps. Nothing here does I/O.
+ * Start at {@link dev.millrace.log.state.LocalLog}.
+ */
 @NullMarked
 package dev.millrace.log.state;
 

@@ -7,12 +7,13 @@ import java.util.Comparator;
 import java.util.List;
 
 /**
- * The aborted transactions of a log that are kept in memory: the newest, which most readers ask
- * for, and the longest, which would be slow to find. An {@link AbortedTxnSearch} finds the others.
+ * The aborted transactions of a log that are kept in memory: the newest, which most readers need,
+ * and the longest, which would be slow to find. An {@link AbortedTxnSearch} finds the others.
+ * Immutable.
  *
- * @param cached in the order of their markers
- * @param evictedBelow every transaction whose marker is at or past this offset is known
- * @param longestEvicted every transaction that spans more offsets is known
+ * @param cached in marker order
+ * @param evictedBelow every transaction whose marker is at or past this offset is cached
+ * @param longestEvicted every transaction that spans more offsets is cached
  */
 public record AbortedTxnCache(List<AbortedTxn> cached, long evictedBelow, long longestEvicted) {
   public static final AbortedTxnCache NONE = new AbortedTxnCache(List.of(), 0, 0);
@@ -42,7 +43,7 @@ public record AbortedTxnCache(List<AbortedTxn> cached, long evictedBelow, long l
     return new AbortedTxnCache(more, below, longest);
   }
 
-  /** Without those whose marker is below this offset, because their records are gone. */
+  /** Evicts the transactions whose marker is below this offset, because their records are gone. */
   public AbortedTxnCache from(long offset) {
     int gone = countBelow(offset);
     boolean isAllCached = evictedBelow <= offset;
@@ -59,7 +60,7 @@ public record AbortedTxnCache(List<AbortedTxn> cached, long evictedBelow, long l
     return evictedBelow <= offset && countBelow(offset) == cached.size();
   }
 
-  /** The known ones that reach into this range. */
+  /** The cached transactions that overlap this range. */
   public List<AbortedTxn> overlapping(long fromOffset, long upToOffset) {
     return cached.subList(countBelow(fromOffset), cached.size()).stream()
         .filter(each -> each.firstOffset() < upToOffset)

@@ -16,8 +16,8 @@ import java.util.Map;
 import java.util.function.Predicate;
 
 /**
- * Finds the aborted transactions among some batches from the log itself, on workers. It reads on to
- * their markers, but no further than a forgotten transaction can reach.
+ * Finds the aborted transactions among some batches by scanning the log, on workers. The scan
+ * continues to their markers, but no further than a transaction evicted from the cache can reach.
  */
 public final class AbortedTxnSearch {
   private static final int STEP_BYTES = 4 << 20;
@@ -28,16 +28,16 @@ public final class AbortedTxnSearch {
   private final Predicate<Batch> isCached;
   private final List<AbortedTxn> found = new ArrayList<>();
 
-  /** Each producer's first batch that has not met its marker yet. */
+  /** Each producer's first batch whose marker has not been seen yet. */
   private final Map<Long, Long> undecided = new HashMap<>();
 
   private long bytesLeft;
   private long upToOffset = Long.MAX_VALUE;
 
   /**
-   * Looks at the batches that make up {@code bytes} from the offset on.
+   * Searches the batches that make up {@code bytes} from the offset on.
    *
-   * @param segments at least up to the last forgotten marker
+   * @param segments at least up to the last evicted marker
    */
   public AbortedTxnSearch(
       LogFolder folder,
@@ -55,12 +55,12 @@ public final class AbortedTxnSearch {
     scanner = new IncrementalScanner(folder, ahead, epochs, fromOffset);
   }
 
-  /** Says whether there is more to do. */
+  /** Returns whether there is more to do. */
   public boolean step() throws IOException {
     return fromOffset < aborts.evictedBelow() && scanner.step(STEP_BYTES, this::visit);
   }
 
-  /** In the order of their markers. One that was found begins at its first batch here. */
+  /** In marker order. A transaction found by the scan begins at its first batch in the range. */
   public List<AbortedTxn> result(long endOffset) {
     List<AbortedTxn> all = new ArrayList<>(found);
     all.addAll(aborts.overlapping(fromOffset, endOffset));

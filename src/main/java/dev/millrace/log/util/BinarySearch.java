@@ -6,7 +6,10 @@ import java.util.function.IntPredicate;
 public final class BinarySearch {
   private BinarySearch() {}
 
-  /** How many of the first {@code size} indexes pass, given that those which pass come first. */
+  /**
+   * How many of the first {@code size} indexes pass. All that pass must come before those that do
+   * not.
+   */
   public static int countPassing(int size, IntPredicate passes) {
     int low = 0;
     int high = size;

@@ -3,8 +3,8 @@ package dev.millrace.log.util;
 import java.util.function.LongSupplier;
 
 /**
- * Makes a worker's long task give way often. Java's thread priorities do nothing on Linux, where an
- * event loop that wakes on a busy core can wait for milliseconds.
+ * Makes a worker's long task yield the CPU often. Java's thread priorities do nothing on Linux,
+ * where an event loop that wakes on a busy core can wait for milliseconds.
  */
 public final class CpuThrottler {
   private static final long MIN_SLICE_NANOS = 50_000;
@@ -12,12 +12,12 @@ public final class CpuThrottler {
   /** Live traffic hands the core back sooner than this. */
   private static final long BRIEF_WAIT_NANOS = 300_000;
 
-  /** So that one pause, as for a collection, does not pass for a crowded core. */
+  /** Caps one wait, so that a garbage collection is not mistaken for a busy core. */
   private static final long LONGEST_COUNTED_WAIT_NANOS = 8_000_000;
 
   private static final int WAITS_AVERAGED = 32;
 
-  /** Reading the clock costs as much as a small record does. This much takes some microseconds. */
+  /** Reading the clock costs as much as a small record. This many bytes take some microseconds. */
   private static final int BYTES_PER_CLOCK_READ = 16 << 10;
 
   /** What a record or a batch costs beyond its size. */
@@ -38,7 +38,7 @@ public final class CpuThrottler {
     sliceEndNanos = clock.getAsLong();
   }
 
-  /** Call it after each piece of work, with that piece's size. */
+  /** Call after each piece of work, with that piece's size. */
   public static void maybeYield(int bytes) {
     OF_THREAD.get().recordWork(bytes);
   }
@@ -58,8 +58,9 @@ public final class CpuThrottler {
   }
 
   /**
-   * Where others want the whole core, a turn grows with the wait, or the task would starve. It must
-   * not grow after brief waits, which show that there is live traffic to give way to.
+   * The length of the next time slice. When other threads want the whole core, the slice grows with
+   * the wait, or the task would starve. It must not grow after brief waits, which show that there
+   * is live traffic to yield to.
    */
   private long sliceAfter(long waitNanos) {
     long counted = Math.min(waitNanos, LONGEST_COUNTED_WAIT_NANOS);

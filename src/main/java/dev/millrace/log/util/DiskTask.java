@@ -4,7 +4,7 @@ import dev.millrace.model.Workers;
 import io.vertx.core.Future;
 import java.io.IOException;
 
-/** Disk work that has no result. */
+/** Blocking disk work that has no result. */
 public interface DiskTask {
   void run() throws IOException;
 

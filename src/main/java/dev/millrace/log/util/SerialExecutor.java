@@ -26,7 +26,7 @@ public final class SerialExecutor {
     return result.future();
   }
 
-  /** Completes when all that was submitted so far has ended. */
+  /** Completes when every task submitted so far has ended. */
   public Future<Void> idle() {
     return last;
   }
