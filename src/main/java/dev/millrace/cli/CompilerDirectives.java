@@ -9,17 +9,21 @@ import java.nio.file.Path;
 import java.util.Objects;
 
 /**
- * Tells HotSpot's optimizing compiler where to stop inlining. Left alone, it compiles a request's
- * whole way through Netty, Vert.x and the log as a few huge units, and throws them away whenever a
- * client takes a new branch. Each time, that costs seconds of a core, and slow code meanwhile.
+ * Tells HotSpot's optimizing compiler where to stop inlining. By default it compiles a request's
+ * whole path through Netty, Vert.x and the log as a few huge units, and discards them whenever a
+ * client takes a new branch. Each recompilation costs seconds of CPU, and the code runs slowly
+ * meanwhile.
  *
- * <p>A jar cannot set the JVM's flags, so they go in as a diagnostic command, as {@code jcmd} would
- * send it.
+ * <p>A jar cannot set JVM flags, so the directives are added by a diagnostic command, as {@code
+ * jcmd} would send it.
  */
 final class CompilerDirectives {
   private CompilerDirectives() {}
 
-  /** Says what came of it. Without them the broker is only slower to start and to warm up. */
+  /**
+   * Returns the outcome, for the log. Without the directives the broker only starts and warms up
+   * more slowly.
+   */
   static String install() {
     if (ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
         .anyMatch(flag -> flag.startsWith("-XX:CompilerDirectivesFile"))) {
@@ -40,7 +44,8 @@ final class CompilerDirectives {
   }
 
   /**
-   * The public way is the MBean server, which loads for too long. The jar's manifest opens this.
+   * The public API is the MBean server, which takes too long to load. The jar's manifest opens this
+   * internal package.
    */
   private static String execute(String command) throws ReflectiveOperationException {
     Class.forName(

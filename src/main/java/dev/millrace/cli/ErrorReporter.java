@@ -19,7 +19,10 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.TypeConversionException;
 import picocli.CommandLine.UnmatchedArgumentException;
 
-/** Turns what a command throws into a line and an exit code. Only a bug shows its stack. */
+/**
+ * Turns a command's exception into one line on standard error and an exit code. Only a bug prints a
+ * stack trace.
+ */
 final class ErrorReporter {
   private final Terminal terminal;
 

@@ -25,15 +25,15 @@ import org.slf4j.LoggerFactory;
 public final class Logging extends ContextAwareBase implements Configurator {
   private static final String OWN_LOGGERS = "dev.millrace";
 
-  /** Their warnings tell an operator nothing, unless the level is debug. */
+  /** Loggers whose warnings do not help an operator. They are shown only at debug level. */
   private static final List<String> NOISY_LOGGERS =
       List.of(
-          // Many times a second of a node that is down, which our own log says once.
+          // Warns many times a second about a node that is down, which Millrace logs once.
           "org.apache.ratis",
           "com.hazelcast.internal.server.tcp.TcpServerConnectionErrorHandler",
-          // Of JVM flags and quick shutdowns, which matter only if Hazelcast holds data.
+          // Warns about JVM flags and quick shutdowns, which matter only if Hazelcast holds data.
           "com.hazelcast.instance.impl",
-          // That Vert.x registers one gauge again for each connection.
+          // Warns that Vert.x registers the same gauge for each connection.
           "io.micrometer.core.instrument.MeterRegistry");
 
   @Override
@@ -58,7 +58,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
     return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
   }
 
-  /** Sets our own loggers' level. Libraries never say more than their warnings. */
+  /** Sets the level of Millrace's loggers. Libraries never log below WARN. */
   static void setLevel(String name) {
     if (!hasLogbackConfig()) {
       Level level = Level.valueOf(name);
@@ -72,19 +72,24 @@ public final class Logging extends ContextAwareBase implements Configurator {
     }
   }
 
-  /** A command says in one line what went wrong, and they would say it many times a second. */
+  /**
+   * A command reports a failure in one line, which Kafka's clients would repeat many times a
+   * second.
+   */
   static void silenceKafkaClients() {
     if (!hasLogbackConfig()) {
       loggers().getLogger("org.apache.kafka").setLevel(Level.OFF);
     }
   }
 
-  /** While one thread sets Logback up, SLF4J would give another a stand-in. */
+  /**
+   * Synchronized because SLF4J gives other threads a substitute factory while Logback initializes.
+   */
   static synchronized LoggerContext loggers() {
     return (LoggerContext) LoggerFactory.getILoggerFactory();
   }
 
-  /** A program that has the fat jar on its class path, to embed the broker, keeps its own too. */
+  /** Whether an operator, or a program that embeds the broker, supplies a Logback configuration. */
   private static boolean hasLogbackConfig() {
     return System.getProperty("logback.configurationFile") != null
         || Logging.class.getResource("/logback-test.xml") != null

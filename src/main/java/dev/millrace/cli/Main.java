@@ -27,7 +27,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.ScopeType;
 
-/** The fat jar's entry point. Exit 0 is success, 1 a failure, and 2 a wrong call. */
+/** The fat jar's entry point. Exit code 0 is success, 1 a failure, and 2 a usage error. */
 @Command(
     name = Main.NAME,
     description = "A durable, partitioned message log for Kafka clients and browsers.",
@@ -81,7 +81,7 @@ public final class Main implements Terminal.Holder {
       Preloader.start();
     }
     if (args.length > 0 && args[0].equals(DemoCommand.NAME)) {
-      // Nodes that stop together warn of each other's loss.
+      // Nodes that stop together would each warn that the others are gone.
       Logging.setLevel("error");
     }
     int exitCode = run(Terminal.ofProcess(), ProcessArguments.arguments(args));
@@ -89,7 +89,7 @@ public final class Main implements Terminal.Holder {
     System.exit(exitCode);
   }
 
-  /** Runs one command, and gives its exit code. */
+  /** Runs one command, and returns its exit code. */
   public static int run(Terminal terminal, String... args) {
     ServeCommand plain = ServeCommand.ifPlain(args);
     if (plain == null) {
@@ -127,7 +127,9 @@ public final class Main implements Terminal.Holder {
     }
   }
 
-  /** Reading a command's options takes time, so if one is named, the others are left out. */
+  /**
+   * Building a command's option model is slow, so only the named command is added, if there is one.
+   */
   static CommandLine commands(Terminal terminal, String name) {
     var root = new CommandLine(new Main(terminal));
     var named = COMMANDS.stream().filter(command -> command.getKey().equals(name)).toList();

@@ -20,7 +20,7 @@ import org.slf4j.Marker;
 final class OutOfMemoryGuard extends TurboFilter {
   private static final int MAX_CAUSES = 16;
 
-  /** Encoded in advance: there may be no room to do it later. */
+  /** Encoded in advance, because there may be no memory for that later. */
   private static final byte[] MESSAGE =
       "millrace: out of memory, so stopping at once; allow more with -Xmx or -XX:MaxDirectMemorySize\n"
           .getBytes(US_ASCII);

@@ -4,8 +4,8 @@ import io.vertx.core.transport.Transport;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Gets the JVM and some libraries ready on another core, while the main thread reads the command
- * and the settings.
+ * Prepares the JVM and loads libraries on another core, while the main thread parses the command
+ * line and the settings.
  */
 final class Preloader {
   private static final CompletableFuture<String> DIRECTIVES = new CompletableFuture<>();
@@ -18,12 +18,15 @@ final class Preloader {
     THREAD.start();
   }
 
-  /** An exit in the middle of it would leave temporary files behind. */
+  /**
+   * Waits for the preloading to end. An exit in the middle of it would leave temporary files
+   * behind.
+   */
   static void join() throws InterruptedException {
     THREAD.join();
   }
 
-  /** For when the settings have said how much to log. */
+  /** Logs whether the compiler directives were installed. Call it after the log level is set. */
   static void logDirectives() {
     var unused =
         DIRECTIVES.thenAccept(

@@ -99,7 +99,8 @@ final class ServeCommand implements Callable<Integer> {
   private static void serve(Config config) throws InterruptedException {
     OutOfMemoryGuard.install();
     Preloader.logDirectives();
-    // Java's default is 30 s, for which a node that has moved could not be found by its name.
+    // Java caches DNS for 30 s by default. A node whose address has changed would be unreachable
+    // that long.
     if (Security.getProperty("networkaddress.cache.ttl") == null) {
       Security.setProperty("networkaddress.cache.ttl", "1");
       Security.setProperty("networkaddress.cache.negative.ttl", "1");
@@ -120,7 +121,7 @@ final class ServeCommand implements Callable<Integer> {
     System.err.println("Millrace stopped.");
   }
 
-  /** Makes a {@code --set} without a key and a value a wrong call rather than a failure. */
+  /** Makes a {@code --set} without a key and a value a usage error (exit code 2). */
   static final class KeyValueConverter implements ITypeConverter<String> {
     @Override
     public String convert(String argument) {

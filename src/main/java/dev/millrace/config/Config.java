@@ -11,13 +11,13 @@ import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
-/** A node's settings, all checked and never changed. {@link ConfigLoader} gathers them. */
+/** A node's settings, validated and immutable. {@link ConfigLoader} gathers them. */
 public final class Config {
   private final Map<String, RawSetting> given = new LinkedHashMap<>();
   private final Map<Setting<?>, Object> values = new HashMap<>();
   private final List<ListenerConfig> tcpListeners;
 
-  /** A later assignment to a key beats an earlier one. */
+  /** A later value for a key overrides an earlier one. */
   Config(List<RawSetting> rawSettings) {
     for (RawSetting rawSetting : rawSettings) {
       if (!SettingKeys.isKnown(rawSetting.key())) {
@@ -54,12 +54,12 @@ public final class Config {
     return tcpListeners;
   }
 
-  /** It may read a file, and throws a {@link StartupException} if that will not do. */
+  /** May read a file, and throws a {@link StartupException} if that is unreadable or invalid. */
   public Optional<Secret> adminPassword() {
     return SecretSetting.ADMIN_PASSWORD.readFrom(this);
   }
 
-  /** What signs tokens. As {@link #adminPassword}, it may read a file. */
+  /** The secret that signs tokens. Like {@link #adminPassword}, this may read a file. */
   public Optional<Secret> tokenSecret() {
     return SecretSetting.TOKEN_SECRET.readFrom(this);
   }
@@ -112,7 +112,9 @@ public final class Config {
     return given.containsKey(key);
   }
 
-  /** For a key that must have been given, since its default is never wrong. */
+  /**
+   * The error for an invalid value. The key must have been given, since a default is never invalid.
+   */
   StartupException invalid(String key, String reason) {
     return Objects.requireNonNull(given.get(key)).invalid(reason);
   }

@@ -73,7 +73,7 @@ final class ConfigFile {
   }
 
   /**
-   * Names the two causes that cannot be seen in an editor, or else passes on the parser's words.
+   * Names the two causes that are invisible in an editor, or else passes on the parser's message.
    */
   private String explain(MarkedYamlEngineException error, String yaml) {
     int line = line(error.getProblemMark());
@@ -90,7 +90,7 @@ final class ConfigFile {
         + error
             .getProblem()
             .replaceAll("\\p{Cntrl}", " ")
-            // What follows may be a password that starts so.
+            // The rest of the message may be a password that starts with * or !.
             .replaceFirst(
                 "(undefined (alias|tag handle)).*", "$1; quote a value that starts with * or !");
   }

@@ -15,13 +15,13 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers settings: {@code --set} beats the environment, which beats the file. */
+/** Gathers settings: {@code --set} overrides the environment, which overrides the file. */
 public final class ConfigLoader {
   private static final String PREFIX = "MILLRACE_";
   private static final Pattern LISTENER_VARIABLE =
       Pattern.compile("MILLRACE_TCP_LISTENERS_([A-Z0-9_]{1,64})_(HOST|PORT|ADVERTISED|TLS)");
 
-  /** The other commands read these, so it is no mistake to find them here. */
+  /** Variables of the client commands, which are no misspelt settings. */
   private static final Set<String> CLIENT_VARIABLES =
       Set.of("MILLRACE_SERVER", "MILLRACE_PASSWORD", "MILLRACE_NEW_PASSWORD");
 

@@ -4,7 +4,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** Refuses settings that are each well formed, and cannot hold together. */
+/** Rejects settings that are each well formed, but conflict with one another. */
 final class ConfigValidator {
   private static final int CLUSTER_PORTS = 5;
 
@@ -80,7 +80,7 @@ final class ConfigValidator {
     return a.host().equalsIgnoreCase(b.host()) && Math.abs(a.port() - b.port()) < CLUSTER_PORTS;
   }
 
-  /** Vert.x would let two servers share one port in silence, and deal connections out to both. */
+  /** Vert.x would silently let two servers share one port, and spread connections over both. */
   private void validatePorts() {
     Map<String, HostPort> taken = new LinkedHashMap<>();
     taken.put(

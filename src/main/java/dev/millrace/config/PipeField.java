@@ -7,7 +7,7 @@ package dev.millrace.config;
  * @param source where to go to change it; empty if it came in a request
  */
 public record PipeField(String text, String written, String source) {
-  /** Without the text, which may be a password. */
+  /** Omits the expanded text, which may be a password. */
   @Override
   public String toString() {
     return written;

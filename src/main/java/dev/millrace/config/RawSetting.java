@@ -3,11 +3,11 @@ package dev.millrace.config;
 import dev.millrace.model.StartupException;
 
 /**
- * A value as it was given, before it is understood.
+ * A setting's value as the user gave it, before it is parsed.
  *
  * @param isList the text is a YAML list's items, joined with commas
  * @param written the text before variables were expanded
- * @param source where to go to change it: a file and line, a variable, or {@code --set}
+ * @param source where it was set: a file and line, a variable, or {@code --set}
  */
 record RawSetting(String key, String text, boolean isList, String source, String written) {
   private static final int MAX_QUOTED_CHARS = 200;

@@ -4,7 +4,7 @@ package dev.millrace.config;
 public record Secret(String reveal) {
   static final String HIDDEN = "(hidden)";
 
-  /** Whether the setting with this key holds one. */
+  /** Whether the setting with this key holds a secret. */
   static boolean isKey(String key) {
     return key.endsWith("password") || key.endsWith("secret");
   }

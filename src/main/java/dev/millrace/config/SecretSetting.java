@@ -4,7 +4,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/** A secret that is given as it is, or as the file that holds it. */
+/** A secret that is set either directly or as the path of a file that holds it. */
 record SecretSetting(Setting<Optional<Secret>> plain, Setting<Optional<Path>> file) {
   static final SecretSetting ADMIN_PASSWORD =
       new SecretSetting(Settings.AUTH_ADMIN_PASSWORD, Settings.AUTH_ADMIN_PASSWORD_FILE);

@@ -9,7 +9,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Which keys exist, and which one a wrong key was probably meant to be. */
+/** Which setting keys exist, and which one a misspelt key was probably meant to be. */
 final class SettingKeys {
   private static final List<String> LISTENER_FIELDS = List.of("host", "port", "advertised", "tls");
   private static final Pattern LISTENER_SECTION =
@@ -24,7 +24,7 @@ final class SettingKeys {
 
   private SettingKeys() {}
 
-  /** Whether it is {@code pipes.NAME.FIELD}. Which fields there are is the pipes' own affair. */
+  /** Whether the key is {@code pipes.NAME.FIELD}. The pipe package validates the fields. */
   static boolean isPipeKey(String key) {
     return PIPE_KEY.matcher(key).matches();
   }
@@ -68,7 +68,9 @@ final class SettingKeys {
     return Settings.all().stream().map(Setting::key).toList();
   }
 
-  /** Wrong indentation puts a good name in the wrong section, which counts as a small slip. */
+  /**
+   * Edit distance, except that a valid name in the wrong section (bad indentation) counts as close.
+   */
   private static int distance(String key, String candidate) {
     int edits = editDistance(key, candidate);
     boolean misplaced =

@@ -190,7 +190,7 @@ record SettingType<T>(String expected, boolean isList, Function<String, Optional
     if (text.isEmpty() || text.chars().anyMatch(Character::isISOControl)) {
       return Optional.empty();
     }
-    // No shell has seen a path in a file, and nobody wants a folder called "~".
+    // No shell expands a path in a config file, and nobody wants a folder called "~".
     boolean inHome = text.equals("~") || text.startsWith("~/");
     try {
       return Optional.of(

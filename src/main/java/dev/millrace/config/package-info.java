@@ -1,4 +1,7 @@
-/** A node's settings: what they are, where they come from, and what makes one wrong. */
+/**
+ * A node's settings. {@code Settings} declares them, {@code ConfigLoader} reads them from the file,
+ * the environment and {@code --set}, and {@code Config} holds the validated values.
+ */
 @NullMarked
 package dev.millrace.config;
 

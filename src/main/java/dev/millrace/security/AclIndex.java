@@ -57,7 +57,10 @@ final class AclIndex {
     return (int) found & ~(int) (found >>> DENIED);
   }
 
-  /** The names in the rules that concern this user. If any resource is granted, one of these is. */
+  /**
+   * The resource names in this user's rules. If the user is granted any resource, one of these is
+   * granted.
+   */
   Stream<String> namesFor(Principal principal, ResourceType type) {
     Map<String, UserRules> byUser = byTypeAndUser.getOrDefault(type, Map.of());
     return Stream.of(principal.name(), Acl.ANY)

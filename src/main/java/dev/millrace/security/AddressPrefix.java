@@ -5,8 +5,8 @@ import java.net.InetAddress;
 import java.util.HexFormat;
 
 /**
- * What a limit counts as one address: an IPv4 address, or the first 64 bits of an IPv6 one, since
- * one machine can use every address of such a network.
+ * What per-address limits count as one address: an IPv4 address, or the first 64 bits of an IPv6
+ * one, since one machine can use every address in a /64.
  */
 public record AddressPrefix(String prefix) {
   private static final int IPV6_PREFIX_BYTES = 8;

@@ -18,8 +18,8 @@ import java.util.Set;
 import java.util.UUID;
 
 /**
- * Decides what a caller may do, by this node's newest metadata: nothing, unless an ACL allows it.
- * With {@code auth.required} off it allows everything. Any thread may use it.
+ * Authorizes operations by the ACLs in this node's latest metadata: whatever no ACL allows is
+ * denied. With {@code auth.required} off, everything is allowed. Thread-safe.
  */
 public final class Authorizer {
   /** The user whose password is in the config. It is a super user. */
@@ -53,7 +53,10 @@ public final class Authorizer {
     return !isEnabled || (granted(principal, resource) & operation.bit()) != 0;
   }
 
-  /** Throws the refusal that fits the resource. It is the same whether that exists or not. */
+  /**
+   * Throws the resource type's authorization error if the operation is denied. The error is the
+   * same whether or not the resource exists.
+   */
   public void require(Principal principal, Operation operation, Resource resource) {
     if (!isAllowed(principal, operation, resource)) {
       throw refusal(principal, operation, resource);
@@ -65,7 +68,7 @@ public final class Authorizer {
     if (isEnabled && principal.kind() != Principal.Kind.NODE) {
       Topic topic = view.current().find(topicId);
       if (topic == null || !isAllowed(principal, operation, Resource.topic(topic.name()))) {
-        // The refusal has the name only for those who may know it.
+        // The error names the topic only to a user who may describe it.
         throw refusal(
             principal,
             operation,
@@ -74,7 +77,7 @@ public final class Authorizer {
     }
   }
 
-  /** Refuses a caller who has not authenticated, has been removed since, or has logged out. */
+  /** Throws if the principal has not authenticated, has since been removed, or has logged out. */
   public void requireAuthenticated(Principal principal) {
     if (!isAuthenticated(principal)) {
       throw unauthenticated(principal);
@@ -91,13 +94,13 @@ public final class Authorizer {
         && (principal.session() == null || access.login(principal.session()) != null);
   }
 
-  /** The bits of all that the caller may do to it. */
+  /** The operations that the principal is allowed on the resource, as a bit set. */
   public int authorizedOperations(Principal principal, Resource resource) {
     return resource.type().operations()
         & (isEnabled ? granted(principal, resource) : ALL_OPERATIONS);
   }
 
-  /** Whether there is any name of this type for which it may. */
+  /** Whether the operation is allowed on at least one resource of this type. */
   public boolean isAllowedOnAny(Principal principal, Operation operation, ResourceType type) {
     return isAllowed(principal, operation, new Resource(type, Acl.ANY))
         || acls()
@@ -105,7 +108,7 @@ public final class Authorizer {
             .anyMatch(name -> isAllowed(principal, operation, new Resource(type, name)));
   }
 
-  /** The metadata, with only the topics that the caller may do this to. */
+  /** The metadata, with only the topics on which the operation is allowed. */
   public Metadata metadata(Principal principal, Operation operation) {
     if (!isEnabled) {
       return view.current();
@@ -157,7 +160,10 @@ public final class Authorizer {
         : granted & allowedByScope(principal.scope(), resource, granted);
   }
 
-  /** Anything more could show records, or change what others read, without passing a filter. */
+  /**
+   * What a token with filters may do. Any further operation could reveal records, or change what
+   * others read, without passing a filter.
+   */
   private static int allowedByScope(Principal.Scope scope, Resource resource, int granted) {
     return switch (resource.type()) {
       case TOPIC -> {

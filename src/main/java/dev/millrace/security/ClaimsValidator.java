@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** What a token must say, once its signature has been checked. */
+/** Validates a token's claims, once its signature has been verified. */
 public record ClaimsValidator(@Nullable String issuer, @Nullable String audience) {
   public static final String FILTERS = "filters";
 
@@ -23,7 +23,9 @@ public record ClaimsValidator(@Nullable String issuer, @Nullable String audience
 
   private static final int MAX_SUBJECT_LENGTH = 255;
 
-  /** Throws a refusal that names the claim. A claim that narrows is never passed over. */
+  /**
+   * Throws an error that names the invalid claim. A claim that restricts access is never ignored.
+   */
   Authentication validate(JsonObject claims, String host, long nowMs) {
     if (issuer != null && !issuer.equals(claims.getValue("iss"))) {
       throw invalidToken("has another issuer (iss) than auth.jwt.issuer");

@@ -25,8 +25,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keys that tokens may be signed with. Each serves one algorithm, whatever a token's header asks
- * for, and an identity provider's keys serve only those that are public.
+ * Keys that verify tokens' signatures. Each key has one algorithm, whatever a token's header asks
+ * for, and an identity provider's keys may have only public-key algorithms.
  */
 final class JwtKeySet {
   private static final Pattern PEM =
@@ -37,13 +37,13 @@ final class JwtKeySet {
   private static final Map<String, String> BY_CURVE =
       Map.of("P-256", "ES256", "P-384", "ES384", "P-521", "ES512", "Ed25519", "EdDSA");
 
-  /** A set with no usable key would take a token with no signature. */
+  /** Requires a signature, because Vert.x accepts unsigned tokens when it has no usable key. */
   private static final Pattern SIGNED = Pattern.compile("[\\w-]+\\.[\\w-]+\\.[\\w-]+");
 
   private final JWTAuth verifier;
 
   private JwtKeySet(JWTAuthOptions options) {
-    // Vert.x itself is needed only to read a key store. Times are for Claims to judge.
+    // A Vertx instance is needed only to read a key store. ClaimsValidator checks the times.
     verifier =
         JWTAuth.create(null, options.setJWTOptions(new JWTOptions().setIgnoreExpiration(true)));
   }
@@ -76,7 +76,9 @@ final class JwtKeySet {
     }
   }
 
-  /** The claims, or null unless one of these keys signed them. Work for a worker. */
+  /**
+   * The token's claims, or null unless one of these keys signed it. CPU-heavy: call it on a worker.
+   */
   @Nullable JsonObject verify(String token) {
     if (!SIGNED.matcher(token).matches()) {
       return null;
@@ -96,7 +98,7 @@ final class JwtKeySet {
             : BY_CURVE.getOrDefault(key.getString("crv", ""), "");
     String algorithm = key.getString("alg", defaultAlgorithm);
     if (PUBLIC_ALGORITHMS.contains(algorithm) && key.getString("use", "sig").equals("sig")) {
-      // A certificate adds nothing to a key from a trusted source, and may have run out.
+      // A certificate adds nothing to a key from a trusted source, and may have expired.
       if (key.containsKey("n") || key.containsKey("x")) {
         key.remove("x5c");
       }

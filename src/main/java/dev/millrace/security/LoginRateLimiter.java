@@ -6,8 +6,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Bounds guessing. Each address may fail so often a minute for one name, and ten times as often for
- * all names, so that nobody can lock a user out from elsewhere. Any thread may use it.
+ * Limits password guessing. Each address gets a number of failures a minute for one user name, and
+ * ten times as many for all names. Counting by address keeps anybody from locking a user out from
+ * elsewhere. Thread-safe.
  */
 final class LoginRateLimiter {
   private static final long MINUTE_MS = 60_000;
@@ -19,14 +20,14 @@ final class LoginRateLimiter {
 
   private final int perMinute;
 
-  /** When each source's failures will all have been forgiven, in order of last use. */
+  /** When each key's failures will all have expired, in order of last use. */
   private final Map<Key, Long> clearAtMs = new LinkedHashMap<>(16, 0.75f, true);
 
   LoginRateLimiter(int perMinute) {
     this.perMinute = perMinute;
   }
 
-  /** How long until the next attempt is looked at. */
+  /** How long until the next attempt is allowed. */
   synchronized long waitMs(String host, String name, long nowMs) {
     return keys(host, name).stream()
         .mapToLong(key -> Math.max(0, afterOneMore(key, nowMs) - MINUTE_MS - nowMs))

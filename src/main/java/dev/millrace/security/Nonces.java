@@ -3,7 +3,7 @@ package dev.millrace.security;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 
-/** Text that nobody can guess. */
+/** Generates unguessable random strings. */
 final class Nonces {
   private static final SecureRandom RANDOM = new SecureRandom();
 

@@ -29,8 +29,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Checks passwords, for a whole node. An unknown user gets a made-up credential, so that they take
- * the same steps, as long, to the same refusal as a wrong password.
+ * Authenticates passwords for a whole node. An unknown user gets a dummy credential, so that the
+ * login takes the same steps and time, and ends in the same error, as a wrong password.
  */
 public final class PasswordAuthenticator {
   private static final Logger LOG = LoggerFactory.getLogger(PasswordAuthenticator.class);
@@ -39,10 +39,10 @@ public final class PasswordAuthenticator {
 
   private static final int MAX_QUEUED = 4096;
 
-  /** As many as Kafka's tools put in a salt. */
+  /** The salt length that Kafka's tools use. */
   private static final int SALT_BITS = 130;
 
-  /** {@code sinceMs} is null if there is no such user, and the credential is made up. */
+  /** {@code sinceMs} is null if there is no such user, and the credential is then a dummy. */
   record Account(String name, Credential credential, @Nullable Long sinceMs) {}
 
   private final MetadataView view;
@@ -92,7 +92,7 @@ public final class PasswordAuthenticator {
     return Scram.encode(Scram.hash(ScramType.SHA_256, text.getBytes(UTF_8)));
   }
 
-  /** As of when the name stands for the user who has it now, or null if none has. */
+  /** Since when the name has belonged to its current user, or null if there is no such user. */
   public @Nullable Long sinceMs(String name) {
     AccessTable access = view.current().access();
     if (isConfiguredAdmin(name)) {
@@ -106,7 +106,10 @@ public final class PasswordAuthenticator {
     return runSerially(loop, () -> account(name, type));
   }
 
-  /** The limit is looked at in turn with the check, so that guesses cannot pass it side by side. */
+  /**
+   * The rate limit is checked in the same serial job as the credential, so that concurrent guesses
+   * cannot bypass it.
+   */
   Future<Principal> verify(Loop loop, Account account, String host, Predicate<Credential> matches) {
     String name = account.name().substring(0, Math.min(account.name().length(), MAX_NAME_LENGTH));
     Promise<Principal> result = Promise.promise();
@@ -117,7 +120,7 @@ public final class PasswordAuthenticator {
               Long sinceMs = account.sinceMs();
               if (!matches.test(account.credential()) || sinceMs == null) {
                 rateLimiter.recordFailure(host, name, loop.monotonicMs());
-                // What is no user's name may be a password in the wrong field.
+                // An unknown name is not logged: it may be a password typed into the wrong field.
                 LOG.info(
                     "A login from {} as {} failed",
                     host,
@@ -165,7 +168,10 @@ public final class PasswordAuthenticator {
         : new Account(name, user.credential(type).orElseThrow(), user.createdMs());
   }
 
-  /** The same on every node and after a restart, from an id that no client is ever told. */
+  /**
+   * A salt that is the same on every node and after a restart, derived from an id that clients
+   * never see.
+   */
   private byte[] saltFor(String name, ScramType type) {
     String key = view.current().registrations().iterator().next().node().folderId().toString();
     byte[] bytes = Scram.hmac(type, key.getBytes(UTF_8), name);
@@ -176,7 +182,8 @@ public final class PasswordAuthenticator {
   }
 
   /**
-   * One job at a time: the workers are those of live traffic, which must not wait behind a crowd.
+   * Runs one job at a time, because live traffic shares the compute workers and must not wait
+   * behind a flood of logins.
    */
   private <T> Future<T> runSerially(Loop loop, Callable<T> job) {
     Promise<T> done = Promise.promise();

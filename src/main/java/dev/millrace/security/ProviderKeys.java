@@ -15,13 +15,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * An identity provider's keys, from a file or a URL. They are read again when they are old, or when
- * a token fits none of them. While that fails, the last ones serve. Any thread may use it.
+ * An identity provider's keys, from a file or a URL. They are reloaded when they are old, or when
+ * none of them verifies a token. While reloading fails, the last keys stay in use. Thread-safe.
  */
 final class ProviderKeys {
   static final long MAX_AGE_MS = 300_000;
 
-  /** So that made-up tokens cannot turn this node against the provider. */
+  /** Keeps forged tokens from making this node flood the provider. */
   static final long MIN_REFRESH_INTERVAL_MS = 5000;
 
   private static final Logger LOG = LoggerFactory.getLogger(ProviderKeys.class);
@@ -51,7 +51,7 @@ final class ProviderKeys {
     }
   }
 
-  /** Empty while none could ever be read. It never fails. */
+  /** The keys, or empty if none could ever be read. The future never fails. */
   synchronized CompletableFuture<Optional<JwtKeySet>> get(long monotonicMs, boolean unknownKey) {
     long maxAgeMs = unknownKey || isFailing ? MIN_REFRESH_INTERVAL_MS : MAX_AGE_MS;
     if (latest.isDone() && (lastAttemptMs == null || monotonicMs - lastAttemptMs >= maxAgeMs)) {
@@ -59,8 +59,8 @@ final class ProviderKeys {
       refreshIsForUnknownKey = !isFailing && maxAgeMs == MIN_REFRESH_INTERVAL_MS;
       latest = CompletableFuture.supplyAsync(this::refresh, ProviderKeys::onOwnThread);
     }
-    // Tokens that the known keys may fit do not wait for a provider that is down, or for others'
-    // tokens.
+    // A token that the cached keys may verify waits neither for a provider that is down, nor for a
+    // reload that another token's unknown key caused.
     boolean waits = unknownKey || known.isEmpty() || !(isFailing || refreshIsForUnknownKey);
     return waits ? latest : CompletableFuture.completedFuture(known);
   }
@@ -113,7 +113,7 @@ final class ProviderKeys {
     return "The keys at " + setting + " cannot be read: " + error.getMessage();
   }
 
-  /** No pool's thread should wait on another party's server. */
+  /** Keeps pooled threads from blocking on another party's server. */
   private static void onOwnThread(Runnable job) {
     var thread = new Thread(job, "millrace-keys");
     thread.setDaemon(true);

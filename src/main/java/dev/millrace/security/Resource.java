@@ -4,7 +4,7 @@ import dev.millrace.metadata.access.Acl;
 import dev.millrace.metadata.access.ResourceType;
 import dev.millrace.model.ErrorCode;
 
-/** Something that an operation is done to. It need not exist. */
+/** The target of an operation, as in an ACL. It need not exist. */
 public record Resource(ResourceType type, String name) {
   public static final Resource CLUSTER = new Resource(ResourceType.CLUSTER, Acl.CLUSTER_NAME);
 

@@ -13,7 +13,8 @@ import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 
 /**
- * The arithmetic of SCRAM, as RFC 5802 has it. Like Kafka, it takes a password's UTF-8 as it is.
+ * SCRAM's computations, by RFC 5802. Like Kafka, it uses a password's UTF-8 bytes without
+ * normalizing them.
  */
 public final class Scram {
   public static final int MIN_ITERATIONS = 4096;
@@ -22,7 +23,7 @@ public final class Scram {
 
   private Scram() {}
 
-  /** From what a client that sets a password sends in its place. */
+  /** From the salted password that a client sends when it sets a password. */
   public static Credential fromSalted(ScramType type, int iterations, byte[] salt, byte[] salted) {
     if (iterations < MIN_ITERATIONS || iterations > MAX_ITERATIONS) {
       throw new BrokerException(
@@ -45,7 +46,7 @@ public final class Scram {
         encode(hmac(type, salted, "Server Key")));
   }
 
-  /** Work for a worker: it is slow on purpose. */
+  /** Slow by design: call it on a worker. */
   static Credential fromPassword(ScramType type, int iterations, byte[] salt, String password) {
     // HMAC pads its key with zeros, and Java refuses an empty one.
     Mac mac = mac(type, password.isEmpty() ? new byte[1] : password.getBytes(UTF_8));
@@ -59,7 +60,7 @@ public final class Scram {
     return fromSalted(type, iterations, salt, salted);
   }
 
-  /** Work for a worker. */
+  /** Slow by design: call it on a worker. */
   static boolean matchesPassword(Credential credential, String password) {
     Credential given =
         fromPassword(

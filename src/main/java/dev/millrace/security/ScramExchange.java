@@ -12,7 +12,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The server's side of one SCRAM login: two messages from the client, and an answer to each. */
+/** The server's side of one SCRAM login: two messages from the client, and a response to each. */
 public final class ScramExchange {
   private static final Pattern CLIENT_FIRST =
       Pattern.compile("([ny],(?:a=([^,]*))?,)(n=([^,]+),r=([!-+\\--~]+)(?:,.*)?)");
@@ -20,7 +20,7 @@ public final class ScramExchange {
       Pattern.compile("(c=([^,]*),r=([^,]*)(?:,.*)?),p=([A-Za-z0-9+/]{43}=|[A-Za-z0-9+/]{86}==)");
   private static final int MAX_MESSAGE_LENGTH = 4096;
 
-  /** {@code principal} is set once the client has proved itself. */
+  /** {@code principal} is set once the client's proof has been verified. */
   public record Reply(String message, @Nullable Principal principal) {}
 
   private record Challenge(

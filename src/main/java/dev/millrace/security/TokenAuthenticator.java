@@ -19,9 +19,12 @@ import java.util.Base64;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Checks JSON Web Tokens, for a whole node. */
+/** Authenticates JSON Web Tokens, for a whole node. */
 public final class TokenAuthenticator {
-  /** With its envelope it fits the largest message that a WebSocket may send before it is known. */
+  /**
+   * Small enough that a token's frame fits the limit on a WebSocket's messages before
+   * authentication.
+   */
   public static final int MAX_LENGTH = 16_000;
 
   private final Optional<JwtKeySet> secretKey;
@@ -29,8 +32,8 @@ public final class TokenAuthenticator {
   private final ClaimsValidator claims;
 
   /**
-   * It reads the files that the config names, and throws a {@link StartupException} if they will
-   * not do.
+   * Reads the files that the config names, and throws a {@link StartupException} if one is
+   * unreadable or invalid.
    */
   public TokenAuthenticator(Config config) {
     secretKey = config.tokenSecret().map(secret -> JwtKeySet.ofSecret(secret));
@@ -75,7 +78,7 @@ public final class TokenAuthenticator {
             Scram.hmac(ScramType.SHA_256, secret.reveal().getBytes(UTF_8), signed));
   }
 
-  /** No refusal quotes the token. */
+  /** No error message quotes the token. */
   public Future<Authentication> authenticate(Loop loop, String token, String host) {
     if (token.length() > MAX_LENGTH) {
       return Future.failedFuture(

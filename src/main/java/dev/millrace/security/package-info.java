@@ -1,4 +1,7 @@
-/** Who a caller is, and what they may do. Nothing here knows a protocol. */
+/**
+ * Authentication ({@code PasswordAuthenticator}, {@code TokenAuthenticator}) and authorization
+ * ({@code Authorizer}). Nothing here depends on a wire protocol.
+ */
 @NullMarked
 package dev.millrace.security;
 

@@ -13,7 +13,7 @@ import javax.net.ssl.X509KeyManager;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A private key and the chain of certificates that vouches for it. */
+/** A private key and its certificate chain. */
 record CertifiedKey(PrivateKey key, List<X509Certificate> chain, PemKeyCertOptions pem) {
   private static final Logger LOG = LoggerFactory.getLogger(CertifiedKey.class);
 
@@ -40,7 +40,10 @@ record CertifiedKey(PrivateKey key, List<X509Certificate> chain, PemKeyCertOptio
     return new CertifiedKey(key, chain, pem);
   }
 
-  /** Vert.x reads the three forms that OpenSSL writes, and needs no instance for given bytes. */
+  /**
+   * Vert.x parses the three key formats that OpenSSL writes, and needs no Vertx instance for bytes
+   * in memory.
+   */
   private static PrivateKey parseKey(PemKeyCertOptions pem, X509Certificate leaf, PemFile file) {
     try {
       var keys = (X509KeyManager) pem.getKeyManagerFactory(null).getKeyManagers()[0];

@@ -11,7 +11,7 @@ import javax.net.ssl.SSLEngine;
 import javax.net.ssl.TrustManager;
 import org.jspecify.annotations.Nullable;
 
-/** Puts TLS 1.3 or 1.2 on channels, before they have carried anything. */
+/** Adds TLS 1.3 or 1.2 to Netty channels, before they have carried any data. */
 public final class ChannelEncryption {
   /** Leaves channels as they are. */
   public static final ChannelEncryption NONE = new ChannelEncryption(null, false, Runnable::run);
@@ -33,7 +33,7 @@ public final class ChannelEncryption {
     this.handshakes = handshakes;
   }
 
-  /** With {@code peers}, the other end must show a certificate too. */
+  /** With {@code peers}, TLS is mutual: the other end must present a certificate too. */
   static ChannelEncryption of(KeyManager keys, @Nullable TrustManager peers, Executor handshakes) {
     try {
       SSLContext context = SSLContext.getInstance("TLS");
@@ -55,12 +55,12 @@ public final class ChannelEncryption {
     return context != null;
   }
 
-  /** For a connection that came in. It is closed unless it shakes hands within ten seconds. */
+  /** For an accepted connection. It is closed unless the handshake completes within ten seconds. */
   public void accept(Channel channel) {
     add(channel, false);
   }
 
-  /** For a connection that is being made. */
+  /** For an outgoing connection. */
   public void connect(Channel channel) {
     add(channel, true);
   }

@@ -5,9 +5,10 @@ import javax.net.ssl.X509ExtendedKeyManager;
 import javax.net.ssl.X509ExtendedTrustManager;
 
 /**
- * What nodes prove themselves to each other with. The managers follow the files.
+ * Mutual TLS between nodes. The key and trust managers reload when the files change.
  *
- * @param initialPem for what must be given PEM before it can be given the managers
+ * @param initialPem the key and chain at startup, for a library that needs PEM before it accepts
+ *     the managers
  */
 public record ClusterTls(
     ChannelEncryption encryption,

@@ -13,8 +13,9 @@ import javax.net.ssl.X509ExtendedTrustManager;
 import javax.net.ssl.X509TrustManager;
 
 /**
- * Takes any certificate from the cluster's authorities for a node's. Names are not compared, since
- * nodes move and find each other by number; the greeting that follows says which one it is.
+ * Trusts any certificate from the cluster's authorities as a node's. Host names are not verified,
+ * since nodes change address and find each other by number; the peer handshake that follows
+ * identifies the node.
  */
 final class ClusterTrustManager extends X509ExtendedTrustManager {
   private final Reloadable<X509TrustManager> authorities;

@@ -54,7 +54,10 @@ record PemFile(String setting, Path path) {
     }
   }
 
-  /** Only the blocks whose label ends so, since one file may hold both a key and certificates. */
+  /**
+   * Only the blocks whose label ends with {@code label}, since one file may hold both a key and
+   * certificates.
+   */
   List<String> blocks(String text, String label) {
     List<String> found =
         Pattern.compile(

@@ -8,7 +8,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A value made from files. It is made anew when they change, unless they have become wrong. */
+/**
+ * A value parsed from PEM files. It is reloaded when they change, unless the new contents are
+ * invalid.
+ */
 final class Reloadable<T> {
   private static final Logger LOG = LoggerFactory.getLogger(Reloadable.class);
 
@@ -42,7 +45,7 @@ final class Reloadable<T> {
       }
       lastError = null;
     } catch (StartupException invalid) {
-      // A renewal that is caught half done has mended itself by the next look.
+      // Warn only the second time: a renewal that is caught halfway is complete by the next check.
       boolean persists = Objects.equals(lastError, invalid.getMessage());
       if (persists && !isErrorLogged) {
         LOG.warn("{}; what was read before stays in use", lastError);

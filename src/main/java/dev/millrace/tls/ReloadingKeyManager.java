@@ -12,11 +12,13 @@ import javax.net.ssl.SSLEngine;
 import javax.net.ssl.X509ExtendedKeyManager;
 import org.jspecify.annotations.Nullable;
 
-/** Shows each new connection the credential that the files hold just now. */
+/** Gives each new connection the key and certificate that the files currently hold. */
 final class ReloadingKeyManager extends X509ExtendedKeyManager {
   private final Reloadable<CertifiedKey> files;
 
-  /** A handshake asks for the key and the chain apart, and a renewal may come between the two. */
+  /**
+   * A handshake asks for the key and the chain separately, and a renewal may come between the two.
+   */
   private final Map<String, CertifiedKey> recent = new LinkedHashMap<>();
 
   ReloadingKeyManager(Reloadable<CertifiedKey> files) {

@@ -16,15 +16,19 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Function;
 
-/** A node's certificates. With none set, it loads nothing and starts no thread. */
+/**
+ * A node's TLS setup, for clients and for the cluster. With no certificate set, it loads nothing
+ * and starts no thread.
+ */
 public final class TlsContexts implements AutoCloseable {
   private static final long RELOAD_INTERVAL_MS = 1000;
 
   private final List<Reloadable<?>> reloadables = new ArrayList<>();
 
   /**
-   * Looks at the files and does the arithmetic of handshakes, one of which waits for each
-   * connection at most. Nodes have a thread of their own, so that no flood delays a heartbeat.
+   * Polls the files and runs handshakes' computations, of which at most one is queued for each
+   * connection. Handshakes between nodes have their own thread, so that a flood of clients cannot
+   * delay a heartbeat.
    */
   private final ScheduledExecutorService clientThreads =
       threads("millrace-tls", Runtime.getRuntime().availableProcessors() / 2);

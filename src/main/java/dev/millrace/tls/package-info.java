@@ -1,4 +1,7 @@
-/** Certificates and keys from PEM files, followed as they change, for clients and among nodes. */
+/**
+ * TLS for clients and between nodes, from PEM files that are reloaded when they change. Start at
+ * {@code TlsContexts}.
+ */
 @NullMarked
 package dev.millrace.tls;
 

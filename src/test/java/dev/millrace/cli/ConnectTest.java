@@ -29,7 +29,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Each way of not reaching a broker gets a line of its own. */
+/** Each kind of connection failure has its own error message. */
 class ConnectTest {
   @TempDir Path folder;
 

@@ -127,7 +127,7 @@ class DemoIT {
     assertThat(record.getString("key")).isEqualTo(record.getJsonObject("value").getString("net"));
   }
 
-  /** What only a real process shows: its locale, its log and its pipes. */
+  /** Checks what only a real process shows: its locale, its log and its pipes. */
   private void checkTheProcessEdges() throws Exception {
     String server = "--server=" + addresses.getString("servers");
     Path script = Files.writeString(logs.resolve("script"), "exec \"$@\" größe\n");
@@ -149,7 +149,7 @@ class DemoIT {
     return cli.run("topic", "list", "--json").array().getJsonObject(0).getLong("records");
   }
 
-  /** By SIGTERM, which it takes as it does Ctrl-C: a job in the background may ignore SIGINT. */
+  /** Stops the demo with SIGTERM, which acts like Ctrl-C. A background job may ignore SIGINT. */
   private void stop() throws Exception {
     assertThat(Path.of(addresses.getString("dataDir"))).hasParent(temporary);
     assertThat(process.descendants()).isEmpty();

@@ -38,7 +38,7 @@ class HelpTest {
               String name = command.getCommandSpec().qualifiedName();
               String footer = String.join("\n", command.getCommandSpec().usageMessage().footer());
               assertThat(footer).contains(name);
-              // Only as far as the shell has no part in it.
+              // Parse an example only up to its first shell operator.
               Pattern.compile("(?m)^  millrace ([^'\"$<>|#\\\\\n]*)($|[|>#])")
                   .matcher(footer)
                   .results()

@@ -22,7 +22,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The fat jar, as an operator meets it. */
+/** Runs {@code serve} from the fat jar, as an operator does. */
 class ServeIT {
   private static final Duration PATIENCE = Duration.ofSeconds(60);
 

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The mixin that names ACLs: whose, for which operations, and on what. */
+/** The options that select ACLs: the user, the operations and the resources. */
 final class AclOptions {
   @Parameters(
       index = "0",
@@ -67,7 +67,7 @@ final class AclOptions {
     return user.startsWith(Acl.USER_PREFIX) ? user : Acl.USER_PREFIX + user;
   }
 
-  /** Each operation goes to those of the resources that it means something for. */
+  /** Binds each operation to the resources that it applies to. */
   List<AclBinding> toAdd(AclPermissionType permission) {
     if (operations.isEmpty() || resources().isEmpty()) {
       throw CommandException.usage(
@@ -107,7 +107,7 @@ final class AclOptions {
     return bindings;
   }
 
-  /** What is left out fits anything. */
+  /** An option that is not given matches anything. */
   List<AclBindingFilter> toRemove() {
     if (prefix && resources().isEmpty()) {
       throw CommandException.usage("--prefix needs --topic, --group or --transactional-id");

@@ -10,7 +10,7 @@ import java.util.Locale;
 import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.resource.PatternType;
 
-/** One ACL as it is shown. */
+/** One ACL, as a table row and as JSON. */
 public record AclRow(
     String user,
     String permission,

@@ -39,7 +39,7 @@ import picocli.CommandLine.Parameters;
       "  millrace user remove ann --user admin"
     })
 public final class UserCommand {
-  /** As the JSON has it. */
+  /** One user in the JSON output. */
   public record UserRow(String name, List<String> mechanisms) {}
 
   @Command(

@@ -12,7 +12,9 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.WakeupException;
 import org.apache.kafka.common.serialization.ByteBufferDeserializer;
 
-/** Reads the benchmark's topic on a thread of its own. Each value starts with when it was due. */
+/**
+ * Consumes the benchmark's topic on its own thread. Each value starts with its scheduled send time.
+ */
 final class BenchConsumer implements AutoCloseable {
   private final KafkaConsumer<ByteBuffer, ByteBuffer> consumer;
   private final Thread thread;

@@ -20,7 +20,10 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
-/** One producer and one consumer in this process, so that both read the same clock. */
+/**
+ * Runs a benchmark with one producer and one consumer in this process, so that both read the same
+ * clock.
+ */
 final class BenchRunner implements AutoCloseable {
   private static final int TIMEOUT_MS = 30_000;
   private static final int PAYLOAD_POOL_BYTES = 4 << 20;
@@ -60,7 +63,7 @@ final class BenchRunner implements AutoCloseable {
   }
 
   BenchReport measure() {
-    // Even without a warm-up, connecting is not to be measured.
+    // Keeps connection setup out of the measurement, even without a warm-up.
     runPhase("Connecting", new BenchPlan.Limit(1, Long.MAX_VALUE));
     runPhase("Warming up", plan.warmUp());
     long startNanos = runPhase("Measuring", plan.measured());
@@ -80,7 +83,10 @@ final class BenchRunner implements AutoCloseable {
     }
   }
 
-  /** Sends up to the limit, and waits for all of it to arrive. Returns when it began. */
+  /**
+   * Sends up to the limit, and waits until every record is acknowledged and consumed. Returns the
+   * start time.
+   */
   private long runPhase(String label, BenchPlan.Limit limit) {
     acknowledged.reset();
     received.reset();

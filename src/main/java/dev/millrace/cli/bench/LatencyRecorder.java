@@ -2,7 +2,10 @@ package dev.millrace.cli.bench;
 
 import org.HdrHistogram.Histogram;
 
-/** Counts records as they arrive, with the time since each was due. For any thread. */
+/**
+ * Counts records as they arrive, and records each one's latency since its scheduled send time.
+ * Thread-safe.
+ */
 final class LatencyRecorder {
   private static final int DIGITS = 3;
 
@@ -23,8 +26,8 @@ final class LatencyRecorder {
   }
 
   /**
-   * Rates are over the time up to the last arrival, or over {@code minElapsedNanos} if that is
-   * more.
+   * Throughput is over the time up to the last arrival, or over {@code minElapsedNanos} if that is
+   * longer.
    */
   synchronized BenchReport.Stats stats(long startNanos, long minElapsedNanos, int size) {
     double seconds = Math.max(lastNanos - startNanos, minElapsedNanos) / 1e9;

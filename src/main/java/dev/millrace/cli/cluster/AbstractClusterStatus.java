@@ -20,9 +20,9 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.TopicPartitionInfo;
 import org.jspecify.annotations.Nullable;
 
-/** Shows the nodes, and the partitions that need an eye on them. */
+/** Shows the nodes, and the partitions that are offline, under-replicated or being reassigned. */
 abstract class AbstractClusterStatus extends AdminCommand {
-  /** One node. Its sizes are null if it did not tell them. */
+  /** One node. Its sizes are null if it did not report them. */
   public record NodeStatus(
       int node,
       String address,
@@ -33,7 +33,7 @@ abstract class AbstractClusterStatus extends AdminCommand {
       @Nullable Long bytes,
       @Nullable Long freeBytes) {}
 
-  /** A partition with no leader, with a replica that is not in sync, or on the move. */
+  /** A partition that has no leader, has a replica outside the ISR, or is being reassigned. */
   public record PartitionStatus(
       String topic,
       int partition,

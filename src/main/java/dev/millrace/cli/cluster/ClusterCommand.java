@@ -2,7 +2,7 @@ package dev.millrace.cli.cluster;
 
 import picocli.CommandLine.Command;
 
-/** Holds the commands for a cluster. Alone, it is {@code cluster status}. */
+/** The parent of the cluster commands. Without a subcommand, it runs {@code cluster status}. */
 @Command(
     name = "cluster",
     description = "Shows the nodes, moves replicas, elects leaders and removes nodes.",

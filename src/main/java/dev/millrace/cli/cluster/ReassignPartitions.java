@@ -42,7 +42,7 @@ import picocli.CommandLine.Parameters;
 final class ReassignPartitions extends AdminCommand {
   private static final long POLL_NANOS = 200_000_000;
 
-  /** A partition's nodes before and after, the leader first. */
+  /** A partition's replicas before and after, the leader first. */
   public record Reassignment(String topic, int partition, List<Integer> from, List<Integer> to) {}
 
   @Parameters(paramLabel = "TOPIC", description = "Its name.")
@@ -151,7 +151,10 @@ final class ReassignPartitions extends AdminCommand {
     return reassignments;
   }
 
-  /** A node may not have heard of a move yet, so one look that finds none proves nothing. */
+  /**
+   * Waits for the reassignments. A node's metadata may lag, so one poll that finds none in progress
+   * proves nothing.
+   */
   private void await(Admin admin, List<Reassignment> reassignments) {
     Set<TopicPartition> partitions =
         reassignments.stream()

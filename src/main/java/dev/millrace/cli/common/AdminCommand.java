@@ -26,13 +26,14 @@ public abstract class AdminCommand implements Runnable {
     }
   }
 
-  /** Refuses a wrong call, before any broker is asked. */
+  /** Throws a usage error for invalid arguments, before any broker is contacted. */
   protected void validate() {}
 
   protected abstract void run(Admin admin);
 
   /**
-   * In {@code cluster --server other remove 3}, ignoring them would remove another cluster's node.
+   * Options before the subcommand are rejected: ignoring the one in {@code cluster --server other
+   * remove 3} would remove another cluster's node.
    */
   private void rejectParentOptions() {
     CommandSpec own = Objects.requireNonNull(command);

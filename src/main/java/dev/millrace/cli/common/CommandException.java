@@ -23,7 +23,7 @@ public final class CommandException extends RuntimeException {
     this.exitCode = exitCode;
   }
 
-  /** Exits with 2, and points to the command's help. */
+  /** A usage error: exits with 2, and points to the command's help. */
   public static CommandException usage(String message) {
     return new CommandException(message, null, ExitCode.USAGE);
   }

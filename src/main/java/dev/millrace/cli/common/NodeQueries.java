@@ -13,14 +13,14 @@ import org.apache.kafka.clients.admin.LogDirDescription;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
 
-/** Asks about a cluster's nodes. */
+/** Queries a cluster's nodes and their log directories. */
 public final class NodeQueries {
-  /** Sizes are not worth a long wait for a node that has just frozen. */
+  /** Short, because sizes are not worth a long wait for a node that has just hung. */
   private static final int LOG_DIRS_TIMEOUT_MS = 5000;
 
   private NodeQueries() {}
 
-  /** In order, those that are down included. */
+  /** All nodes by id, including fenced ones. */
   public static List<Node> all(Admin admin) {
     var options = new DescribeClusterOptions().includeFencedBrokers(true);
     return ClientErrors.join(admin.describeCluster(options).nodes()).stream()
@@ -28,7 +28,7 @@ public final class NodeQueries {
         .toList();
   }
 
-  /** The data folder of each node that answers, and lets this user know. */
+  /** The log directory of each node that responds and that this user may describe. */
   public static Map<Integer, LogDirDescription> logDirs(Admin admin, List<Node> nodes) {
     List<Integer> up = nodes.stream().filter(node -> !node.isFenced()).map(Node::id).toList();
     Map<Integer, LogDirDescription> logDirs = new HashMap<>();
@@ -42,13 +42,13 @@ public final class NodeQueries {
                     .filter(each -> each.error() == null)
                     .forEach(each -> logDirs.put(node, each));
               } catch (MillraceException unknown) {
-                // It shows as a dash.
+                // The node's sizes are shown as a dash.
               }
             });
     return logDirs;
   }
 
-  /** The bytes of each partition's largest replica. */
+  /** The size in bytes of each partition's largest replica. */
   public static Map<TopicPartition, Long> partitionSizes(Admin admin) {
     Map<TopicPartition, Long> partitionSizes = new HashMap<>();
     for (LogDirDescription logDir : logDirs(admin, all(admin)).values()) {

@@ -15,12 +15,17 @@ import org.apache.kafka.common.TopicPartition;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
-/** A place in a topic, as typed after {@code --to}: an end, an offset, a time or an age. */
+/**
+ * A position in a topic, as typed after {@code --to}: earliest, latest, an offset, a time or an
+ * age.
+ */
 public record OffsetArgument(Function<Collection<TopicPartition>, Position> position) {
   public static final String HELP =
       "earliest, latest, an offset, a time in ISO 8601, or an age such as 15m.";
 
-  /** Its offset in these partitions of a topic, or in all of them if none is given. */
+  /**
+   * The position's offset in the given partitions of a topic, or in all of them if none is given.
+   */
   public Map<TopicPartition, Long> resolve(
       Admin admin, String topic, List<Integer> partitionNumbers) {
     List<TopicPartition> partitions =

@@ -7,7 +7,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
-/** The mixin for {@code --json}, and a command's way to its {@link Terminal}. */
+/** The {@code --json} option, and a command's access to its {@link Terminal}. */
 public final class OutputOptions {
   @Spec(Spec.Target.MIXEE)
   private @Nullable CommandSpec command;
@@ -23,7 +23,7 @@ public final class OutputOptions {
     return Terminal.of(Objects.requireNonNull(command));
   }
 
-  /** Prints the value as JSON if that was asked for, and else the tables. */
+  /** Prints the value as JSON with {@code --json}, and otherwise the tables. */
   public void result(Object value, Table... tables) {
     if (json) {
       json(value);
@@ -37,7 +37,10 @@ public final class OutputOptions {
     }
   }
 
-  /** For a change: prints the value as JSON if that was asked for, and else notes the sentence. */
+  /**
+   * Reports a change: the value as JSON with {@code --json}, and otherwise the message on standard
+   * error.
+   */
   public void done(Object value, String message) {
     if (json) {
       json(value);

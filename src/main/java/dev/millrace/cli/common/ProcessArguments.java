@@ -12,8 +12,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Arguments and variables as UTF-8. Under the C locale, as in containers and cron jobs, Java turns
- * their every byte beyond ASCII into U+FFFD. Linux still has the bytes.
+ * The process's arguments and environment variables as UTF-8. Under the C locale, as in containers
+ * and cron jobs, Java turns every non-ASCII byte into U+FFFD. On Linux, /proc still has the bytes.
  */
 public final class ProcessArguments {
   private ProcessArguments() {}

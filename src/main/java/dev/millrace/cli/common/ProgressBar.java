@@ -4,8 +4,8 @@ import java.util.Locale;
 import java.util.function.Supplier;
 
 /**
- * A bar on standard error, drawn only at a terminal and only once the work has taken a moment.
- * Closing wipes it. Any thread may call it.
+ * A progress bar on standard error, drawn only at a terminal and only once the work has taken a
+ * moment. Closing erases it. Thread-safe.
  */
 public final class ProgressBar implements AutoCloseable {
   private static final long FIRST_DRAW_NANOS = 300_000_000;
@@ -20,7 +20,7 @@ public final class ProgressBar implements AutoCloseable {
   private boolean drawn;
   private long nextDrawNanos = System.nanoTime() + FIRST_DRAW_NANOS;
 
-  /** With a total of 0 or less, which stands for unknown, there are words and no bar. */
+  /** A total of 0 or less means unknown: the label and the detail are shown without a bar. */
   public ProgressBar(Terminal terminal, String label, long total) {
     this.terminal = terminal;
     this.label = TextFormat.escape(label);
@@ -28,7 +28,9 @@ public final class ProgressBar implements AutoCloseable {
     enabled = terminal.errIsTty() && !"dumb".equals(terminal.variable("TERM"));
   }
 
-  /** Cheap enough to call for every record. {@code detail} is asked for only when it is drawn. */
+  /**
+   * Cheap enough to call for every record. {@code detail} is evaluated only when the bar is drawn.
+   */
   public synchronized void update(long done, Supplier<String> detail) {
     if (!enabled || System.nanoTime() - nextDrawNanos < 0) {
       return;
@@ -38,7 +40,7 @@ public final class ProgressBar implements AutoCloseable {
     terminal.err().print(ERASE_LINE + label + " " + bar(done) + TextFormat.escape(detail.get()));
   }
 
-  /** Says something on a line of its own, in place of the bar until that is drawn again. */
+  /** Prints a line in place of the bar, which the next update draws again. */
   public synchronized void note(String line) {
     if (drawn) {
       terminal.err().print(ERASE_LINE);

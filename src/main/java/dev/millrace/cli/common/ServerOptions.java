@@ -16,8 +16,9 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 /**
- * The mixin of every command that talks to a broker. Its first use checks that one can be reached
- * and takes the credentials, and else throws a {@link CommandException} that says why not.
+ * The options of every command that talks to a broker. The first use checks that a broker is
+ * reachable and accepts the credentials, and otherwise throws a {@link CommandException} with the
+ * reason.
  */
 public final class ServerOptions {
   private static final int PROBE_MS = 3000;
@@ -67,7 +68,7 @@ public final class ServerOptions {
 
   private @Nullable ClientOptions checked;
 
-  /** For a producer, a consumer or an admin client. The map is the caller's to add to. */
+  /** Properties for a producer, a consumer or an admin client. The caller may add to the map. */
   public Map<String, Object> properties() {
     return KafkaClientConfigs.common(options());
   }

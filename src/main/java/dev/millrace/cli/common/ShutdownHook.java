@@ -5,8 +5,8 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Gives a command a moment to put things in order after Ctrl-C or SIGTERM. Unlike with {@link
- * StopSignal}, the process then ends whatever it is blocked in, and its exit code shows the signal.
+ * Gives a command time to clean up after Ctrl-C or SIGTERM. Unlike with {@link StopSignal}, the
+ * process then exits even if the command is blocked, and its exit code shows the signal.
  */
 public final class ShutdownHook implements AutoCloseable {
   private final CountDownLatch closed = new CountDownLatch(1);
@@ -14,13 +14,14 @@ public final class ShutdownHook implements AutoCloseable {
   private volatile boolean triggered;
 
   /**
-   * For a command that watches {@link #triggered}. The process waits this long for {@link #close}.
+   * For a command that polls {@link #triggered}. The process waits up to {@code timeout} for {@link
+   * #close}.
    */
   public ShutdownHook(Duration timeout) {
     this(timeout, () -> {});
   }
 
-  /** For a command that may be blocked. The last words are said on another thread. */
+  /** For a command that may be blocked. {@code onShutdown} runs on the hook's thread. */
   public ShutdownHook(Runnable onShutdown) {
     this(Duration.ZERO, onShutdown);
   }

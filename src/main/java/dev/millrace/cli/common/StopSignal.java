@@ -43,7 +43,7 @@ public final class StopSignal {
     }
   }
 
-  /** Does what a signal would. */
+  /** Requests a stop, as a signal would. */
   public static void raise() {
     RECEIVED.countDown();
   }

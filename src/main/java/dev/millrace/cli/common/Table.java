@@ -9,8 +9,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Columns for people. Every cell is made safe for a terminal. Null and an empty collection show as
- * a dash, and a column that holds a {@link Number} or an {@link Amount} is aligned to the right.
+ * A text table. Every cell is escaped for a terminal. Null and an empty collection show as a dash,
+ * and a column that holds a {@link Number} or an {@link Amount} is right-aligned.
  */
 public final class Table {
   /** A number with its unit. */
@@ -88,7 +88,9 @@ public final class Table {
     return text.codePoints().map(Table::width).sum();
   }
 
-  /** Near enough: accents take no room, and East Asian scripts and emoji take two columns. */
+  /**
+   * An approximation: combining marks take no columns, and East Asian scripts and emoji take two.
+   */
   private static int width(int c) {
     if (Character.getType(c) == Character.NON_SPACING_MARK) {
       return 0;

@@ -17,7 +17,7 @@ import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 
-/** A command's surroundings: its three streams and its variables. Text is always UTF-8. */
+/** A command's standard streams and environment variables. Text is always UTF-8. */
 public final class Terminal {
   /** The root command, which gives the others their terminal. */
   public interface Holder {
@@ -34,7 +34,7 @@ public final class Terminal {
   private final IntPredicate isTty;
   private @Nullable Boolean outIsTty;
 
-  /** {@code isTty} says whether a person is at the other end of a file descriptor. */
+  /** {@code isTty} says whether a file descriptor is a terminal. */
   public Terminal(
       InputStream in,
       OutputStream out,
@@ -66,7 +66,7 @@ public final class Terminal {
     return in;
   }
 
-  /** Null if it is unset or empty. */
+  /** An environment variable, or null if it is unset or empty. */
   public @Nullable String variable(String name) {
     String value = variables.get(name);
     return value == null || value.isEmpty() ? null : value;
@@ -76,10 +76,10 @@ public final class Terminal {
     return isTty.test(0);
   }
 
-  /** If so, pass users' text through {@link TextFormat#escape}. */
+  /** If true, pass users' text through {@link TextFormat#escape}. */
   public boolean outIsTty() {
     if (outIsTty == null) {
-      outIsTty = isTty.test(1); // A system call, and this is asked for every record.
+      outIsTty = isTty.test(1); // Cached: this is a system call, and is needed for every record.
     }
     return outIsTty;
   }
@@ -109,13 +109,13 @@ public final class Terminal {
     write((line + "\n").getBytes(UTF_8));
   }
 
-  /** Writes a line of users' data: as it is for a program, and made safe for a person. */
+  /** Writes a line of users' data: unchanged to a pipe or file, and escaped to a terminal. */
   public void writeLine(byte[] data) {
     write(outIsTty() ? TextFormat.escape(new String(data, UTF_8)).getBytes(UTF_8) : data);
     write(LINE_END);
   }
 
-  /** Call it before waiting for anything. The end of a command flushes too. */
+  /** Call this before blocking on anything. The end of a command flushes too. */
   public void flush() {
     try {
       out.flush();
@@ -124,7 +124,7 @@ public final class Terminal {
     }
   }
 
-  /** Tells the person something, as one safe line on standard error. */
+  /** Prints one escaped line on standard error. */
   public void note(String line) {
     err.print(TextFormat.escape(line) + "\n");
   }
@@ -133,7 +133,7 @@ public final class Terminal {
     return err;
   }
 
-  /** Asks for a secret without showing it. Null if there is nobody to ask. */
+  /** Prompts for a password without echo. Null if there is no terminal. */
   @SuppressWarnings("SystemConsoleNull") // Before Java 22 it is null without a terminal.
   public @Nullable String readPassword(String prompt) {
     var console = inIsTty() ? System.console() : null;
@@ -141,9 +141,11 @@ public final class Terminal {
     return secret == null ? null : new String(secret);
   }
 
-  /** A full disk must not pass for a reader that has seen enough. */
+  /**
+   * Tells a broken pipe, which ends a command quietly, from other write errors such as a full disk.
+   */
   private RuntimeException writeFailure(IOException e) {
-    // The system words its message in the user's language.
+    // The operating system's message is in the user's language, so the descriptor is checked too.
     boolean pipe =
         String.valueOf(e.getMessage()).toLowerCase(Locale.ROOT).contains("pipe")
             || (isProcessOutput && target(1).startsWith("pipe:"));
@@ -152,7 +154,7 @@ public final class Terminal {
         : new CommandException("Cannot write the output: " + e.getMessage(), e);
   }
 
-  /** Java itself tells only whether input and output both are terminals. */
+  /** {@code System.console()} tells only whether input and output are both terminals. */
   @SuppressWarnings("SystemConsoleNull")
   private static boolean isDevice(int descriptor) {
     String target = target(descriptor);

@@ -2,13 +2,13 @@ package dev.millrace.cli.common;
 
 import java.util.Locale;
 
-/** Text and numbers as people read them, the same in every locale. */
+/** Formats text and numbers for people, the same in every locale. */
 public final class TextFormat {
   private static final String[] UNITS = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
 
   private TextFormat() {}
 
-  /** Spells out whatever could break a line or steer a terminal, in JSON's way. */
+  /** Escapes, as JSON does, every character that could break a line or control a terminal. */
   public static String escape(String text) {
     if (text.chars().noneMatch(TextFormat::isUnsafe)) {
       return text;
@@ -45,7 +45,7 @@ public final class TextFormat {
     return String.format(Locale.ROOT, "%.1f %s", bytes / Math.pow(1024, unit), UNITS[unit - 1]);
   }
 
-  /** Controls, line separators, and the marks that reorder what follows them. */
+  /** Control characters, line separators, and bidirectional overrides. */
   private static boolean isUnsafe(int c) {
     return Character.isISOControl(c)
         || (c >= 0x2028 && c <= 0x202e)

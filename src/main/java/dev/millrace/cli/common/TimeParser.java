@@ -12,7 +12,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import picocli.CommandLine.TypeConversionException;
 
-/** Times as people type them. A wrong one is a wrong call. */
+/** Parses times and durations on the command line. An invalid one is a usage error. */
 public final class TimeParser {
   private static final Pattern PART = Pattern.compile("(\\d{1,12})(ms|[smhdw])");
   private static final Pattern DURATION = Pattern.compile("(?:" + PART + "){1,6}");

@@ -1,4 +1,8 @@
-/** What commands share: reaching a broker, writing for people and for programs, and failing. */
+/**
+ * What the commands share: connecting to a broker ({@code ServerOptions}), output as tables or JSON
+ * ({@code OutputOptions}, {@code Terminal}), and errors ({@code CommandException}). Most commands
+ * extend {@code AdminCommand}.
+ */
 @NullMarked
 package dev.millrace.cli.common;
 

@@ -80,10 +80,10 @@ public final class ConsumeCommand implements Callable<Integer> {
       throw CommandException.usage("--group needs a name");
     }
     TopicNames.check(topic);
-    StartPosition start =
+    ConsumeStart start =
         last != null
-            ? StartPosition.last(last)
-            : StartPosition.parse(from == null ? "earliest" : from);
+            ? ConsumeStart.last(last)
+            : ConsumeStart.parse(from == null ? "earliest" : from);
     var printer = new RecordPrinter(output, compileFilter(), count);
     try (var hook = new ShutdownHook(COMMIT_TIMEOUT);
         printer;

@@ -25,13 +25,16 @@ import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.jspecify.annotations.Nullable;
 
-/** One run of {@code consume}: to where the topic ended at the start, or on and on. */
+/**
+ * The poll loop of {@code consume}. It reads up to the end offsets seen at the start, or without
+ * end under {@code --follow}.
+ */
 final class ConsumeLoop implements AutoCloseable {
   private static final Duration POLL = Duration.ofMillis(100);
   private static final Duration TIMEOUT = Duration.ofSeconds(15);
   private static final long MAINTENANCE_NANOS = Duration.ofSeconds(1).toNanos();
 
-  /** Long enough for other members to hand partitions over, or to be found dead. */
+  /** Long enough for a rebalance, in which other members hand partitions over or are found dead. */
   private static final long REBALANCE_WAIT_NANOS = Duration.ofSeconds(3).toNanos();
 
   private final ConsumedTopic source;
@@ -58,7 +61,7 @@ final class ConsumeLoop implements AutoCloseable {
     settings.put("allow.auto.create.topics", false);
     settings.put("enable.auto.commit", false);
     settings.put("auto.offset.reset", "none");
-    // A fetch that waits holds up the seeks and the leaving that come after it.
+    // A waiting fetch delays the seeks and the leaving of the group that follow it.
     settings.put("fetch.max.wait.ms", follow ? 250 : 20);
     settings.put("fetch.max.bytes", 8 << 20);
     settings.put("max.poll.records", 5000);
@@ -70,7 +73,7 @@ final class ConsumeLoop implements AutoCloseable {
         new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
   }
 
-  void run(StartPosition start, BooleanSupplier interrupted) {
+  void run(ConsumeStart start, BooleanSupplier interrupted) {
     ends.putAll(consumer.endOffsets(source.partitions()));
     Map<TopicPartition, Long> starts = start.find(consumer, ends);
     var positions = new ConsumedOffsets(consumer, group != null, starts);
@@ -82,7 +85,7 @@ final class ConsumeLoop implements AutoCloseable {
     try (var progress = new ProgressBar(terminal, "Reading", follow ? 0 : offsetsLeft(starts))) {
       read(positions, progress, offsetsLeft(starts), interrupted);
     } catch (BrokenPipeException readerLeft) {
-      // What it did get is committed.
+      // The reader of standard output has gone. What was printed is still committed.
     }
     positions.commit();
     if (group != null && !follow && !printer.reachedLimit() && hasPartialAssignment(positions)) {
@@ -91,7 +94,7 @@ final class ConsumeLoop implements AutoCloseable {
     }
   }
 
-  /** A member gives up its partitions here, which commits also after a failure. */
+  /** Closing revokes a member's partitions, which commits its offsets even after a failure. */
   @Override
   public void close() {
     try (source) {
@@ -101,7 +104,7 @@ final class ConsumeLoop implements AutoCloseable {
 
   private void read(
       ConsumedOffsets positions, ProgressBar progress, long total, BooleanSupplier interrupted) {
-    var stall = new StallDetector();
+    var stall = new StallTimer();
     boolean showsProgress = !follow && !terminal.outIsTty();
     long lastMaintenanceNanos = System.nanoTime();
     while (!printer.reachedLimit() && !interrupted.getAsBoolean() && !isAtEnd(positions)) {
@@ -142,7 +145,8 @@ final class ConsumeLoop implements AutoCloseable {
         }
       }
     }
-    // These offsets also pass markers, aborted records and the gaps that compaction leaves.
+    // These offsets also skip transaction markers, aborted records and the gaps that compaction
+    // leaves.
     polled
         .nextOffsets()
         .forEach(
@@ -184,7 +188,7 @@ final class ConsumeLoop implements AutoCloseable {
         terminal.note("The brokers answer again.");
       }
     } catch (RebalanceInProgressException later) {
-      // The next poll finishes it, and commits on the way.
+      // The next poll completes the rebalance, and commits during it.
     } catch (KafkaException | MillraceException thrown) {
       Code code = ClientErrors.translate(thrown).code();
       if (code == Code.NOT_OWNER && follow) {

@@ -10,8 +10,8 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * The next offset to print in each partition that is held. The consumer's own position is ahead by
- * what it has fetched, so this is what a group commits.
+ * The next offset to print in each assigned partition. The consumer's own position is ahead by what
+ * it has fetched, so these are the offsets that a group commits.
  */
 final class ConsumedOffsets implements ConsumerRebalanceListener {
   private final Consumer<byte[], byte[]> consumer;

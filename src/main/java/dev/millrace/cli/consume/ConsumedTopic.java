@@ -20,7 +20,7 @@ import org.apache.kafka.common.TopicPartition;
 
 /** The topic that {@code consume} reads. A consumer alone would not notice that it is gone. */
 final class ConsumedTopic implements AutoCloseable {
-  /** A classic group lets in only a member that has an assignor in common with the others. */
+  /** A classic group admits only a member that has an assignor in common with the others. */
   private static final List<Class<?>> ASSIGNORS =
       List.of(
           RangeAssignor.class,
@@ -53,7 +53,7 @@ final class ConsumedTopic implements AutoCloseable {
     return TopicAdmin.partitions(topic);
   }
 
-  /** Learns of new partitions, and fails if the topic is no longer the same. */
+  /** Picks up new partitions, and throws if the topic was deleted or created anew. */
   void refresh(Duration timeout) {
     try {
       TopicDescription now = new TopicAdmin(admin).find(name(), timeout);
@@ -69,14 +69,17 @@ final class ConsumedTopic implements AutoCloseable {
     throw new CommandException("The topic " + name() + " was deleted while it was read");
   }
 
-  /** Returns whether that is news. */
+  /** Returns whether the state changed. */
   boolean setReachable(boolean now) {
     boolean changed = reachable != now;
     reachable = now;
     return changed;
   }
 
-  /** The settings to join with: the newer protocol, unless the members speak the classic one. */
+  /**
+   * The consumer properties for joining a group: the consumer protocol, unless the group's members
+   * use the classic one.
+   */
   Map<String, Object> groupProperties(String group) {
     return hasClassicMembers(group)
         ? Map.of(
@@ -98,7 +101,7 @@ final class ConsumedTopic implements AutoCloseable {
         throw new CommandException(
             "The members of group " + group + " are not consumers; choose another");
       }
-      return false; // If more is wrong than that the group is new, joining says so.
+      return false; // Usually the group is new. Joining reports any other problem.
     }
   }
 

@@ -10,10 +10,10 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * Finds each partition's last records. Markers, aborted records and compaction leave offsets
- * without one, so it reads backwards in windows and counts.
+ * Finds the offset of each partition's Nth last record. Transaction markers, aborted records and
+ * compaction leave offsets without a record, so it reads backwards in windows and counts.
  */
-record LastRecordsFinder(long records) implements StartPosition {
+record LastRecordsFinder(long records) implements ConsumeStart {
   private static final int MAX_BUFFERED_OFFSETS = 1_000_000;
   private static final Duration POLL = Duration.ofMillis(100);
 
@@ -47,7 +47,7 @@ record LastRecordsFinder(long records) implements StartPosition {
     consumer.resume(open.keySet());
     open.forEach((partition, search) -> consumer.seek(partition, search.windowStart(width)));
     Map<TopicPartition, Search> unread = new HashMap<>(open);
-    var stall = new StallDetector();
+    var stall = new StallTimer();
     while (!unread.isEmpty()) {
       var polled = consumer.poll(POLL);
       stall.check(!polled.nextOffsets().isEmpty());

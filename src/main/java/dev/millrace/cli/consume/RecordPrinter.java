@@ -13,7 +13,7 @@ import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
-/** Prints the records that pass the filter, up to a number. */
+/** Prints the records that pass the filter, up to a limit. */
 final class RecordPrinter implements AutoCloseable {
   private final Terminal terminal;
   private final boolean json;

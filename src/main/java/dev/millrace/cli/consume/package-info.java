@@ -1,4 +1,7 @@
-/** PLACEHOLDER. */
+/**
+ * The {@code consume} command. Start at {@code ConsumeCommand}, whose work {@code ConsumeLoop}
+ * does.
+ */
 @NullMarked
 package dev.millrace.cli.consume;
 

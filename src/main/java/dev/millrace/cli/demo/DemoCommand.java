@@ -16,7 +16,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** Shows the product at work, and leaves nothing behind. */
+/** Runs temporary nodes with sample traffic, and deletes their data at the end. */
 @Command(
     name = DemoCommand.NAME,
     description = "Runs a throw-away broker with earthquakes flowing through it, until Ctrl-C.",
@@ -68,7 +68,7 @@ public final class DemoCommand implements Callable<Integer> {
       StopSignal.await();
       output.terminal().note("Stopping...");
     } catch (CancellationException stoppedWhileForming) {
-      // All is closed, as it would have been later.
+      // Stopped while the cluster was forming. The resources above are already closed.
     }
     output.terminal().note("The demo has stopped, and its data is deleted.");
     return 0;

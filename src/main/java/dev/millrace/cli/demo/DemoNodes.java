@@ -15,7 +15,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** One node or a cluster, all in this process, so that no other can outlive it. */
+/** One node or a cluster, all in this process, so that no child process can outlive the demo. */
 final class DemoNodes implements AutoCloseable {
   private static final String HOST = "127.0.0.1";
   private static final int FIRST_CLUSTER_PORT = 9700;
@@ -73,7 +73,7 @@ final class DemoNodes implements AutoCloseable {
     awaitAll(nodes.stream().map(node -> node.thenAcceptAsync(Node::close, OWN_THREADS)).toList());
   }
 
-  /** When one cannot start, the others must not wait for it. */
+  /** If one node cannot start, the others must stop waiting for it. */
   private Node startOne(Map<String, String> settings) {
     try {
       return Node.start(

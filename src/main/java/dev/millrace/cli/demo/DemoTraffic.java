@@ -29,7 +29,7 @@ final class DemoTraffic implements AutoCloseable {
   static final String GROUP = "alerts";
   private static final int PARTITIONS = 3;
 
-  /** The week takes a minute and a half, with its own lulls and bursts. */
+  /** The speed-up: a week takes 90 s, and keeps its lulls and bursts. */
   private static final long SPEED = 6720;
 
   /** Sent at once, so that the first page that is opened has something to show. */
@@ -71,7 +71,7 @@ final class DemoTraffic implements AutoCloseable {
     Future.all(quakes.stream().limit(INITIAL_RECORDS).map(quake -> send(connected, quake)).toList())
         .await();
     replay(connected, INITIAL_RECORDS);
-    // One more than there are partitions, so that one stands by.
+    // One member more than there are partitions, so that one is a standby.
     Future.all(
             IntStream.rangeClosed(1, PARTITIONS + 1)
                 .mapToObj(number -> join(connected, number))
@@ -99,7 +99,10 @@ final class DemoTraffic implements AutoCloseable {
                     .exceptionHandler(e -> terminal.note(name + " has left: " + e.getMessage())));
   }
 
-  /** The next is timed from this one's sending, and waits for its answer, so nothing piles up. */
+  /**
+   * The next send is timed from this one, and also waits for this one's acknowledgement, so sends
+   * cannot pile up.
+   */
   private void replay(MillraceClient connected, int index) {
     if (closed) {
       return;

@@ -15,7 +15,7 @@ final class FreePorts {
 
   private final Set<Integer> taken = new HashSet<>();
 
-  /** The first of {@code count} in a row, at or soon after the one that is wished for. */
+  /** The first of {@code count} consecutive free ports, at or after the preferred one. */
   int take(int preferred, int count) {
     for (int first = preferred; first + count - 1 <= MAX_PORT; first++) {
       List<Integer> ports = IntStream.range(first, first + count).boxed().toList();

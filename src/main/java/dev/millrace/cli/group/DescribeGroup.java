@@ -77,7 +77,10 @@ final class DescribeGroup extends AdminCommand {
     }
   }
 
-  /** By id: a member's name, and the end of its id where others have the same name. */
+  /**
+   * A label for each member id: the member's name, plus the end of its id if the name is not
+   * unique.
+   */
   private static Map<String, String> labels(GroupInfo group) {
     Map<String, Integer> uses = new HashMap<>();
     group.members().forEach(member -> uses.merge(member.name(), 1, Integer::sum));

@@ -6,7 +6,7 @@ import io.vertx.core.json.JsonObject;
 import java.util.List;
 import picocli.CommandLine.Command;
 
-/** Holds the commands for consumer groups. */
+/** The parent of the commands for consumer groups. */
 @Command(
     name = "group",
     description = "Shows consumer groups and their lag, moves their offsets, and deletes them.",
@@ -26,7 +26,7 @@ public final class GroupCommand {
     return group.partitions().stream().map(GroupInfo.Partition::topic).distinct().toList();
   }
 
-  /** Its name and its totals. */
+  /** A group's name and totals, as JSON. */
   static JsonObject summary(GroupInfo group) {
     return new JsonObject()
         .put("name", group.name())

@@ -14,7 +14,7 @@ import java.util.Locale;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A table's columns, which make each row into a JSON object. */
+/** A table's column names and types. Converts each row into a JSON object. */
 final class CsvColumns {
   private final Row header;
   private final List<String> names;

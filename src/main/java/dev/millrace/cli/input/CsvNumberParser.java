@@ -4,7 +4,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Respells a table's numbers as JSON's, digit for digit, and does not guess what 1,234 means. */
+/**
+ * Converts a table's numbers to JSON numbers, keeping every digit. It does not guess what 1,234
+ * means.
+ */
 final class CsvNumberParser {
   private static final Pattern WITH_POINT = pattern("\\.", ",");
   private static final Pattern WITH_COMMA = pattern(",", "\\.");
@@ -22,7 +25,7 @@ final class CsvNumberParser {
     return normalize(cell, WITH_POINT) != null || normalize(cell, WITH_COMMA) != null;
   }
 
-  /** Notes a decimal mark that can be nothing else. */
+  /** Records the cell's decimal mark, if it is unambiguous. */
   void learnFrom(String cell) {
     learn(normalize(cell, WITH_POINT), normalize(cell, WITH_COMMA));
   }

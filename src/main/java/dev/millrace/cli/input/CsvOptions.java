@@ -5,8 +5,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the user says about a table. What is null is found out from its first lines. With {@code
- * columns} and no {@code headerLine}, the table has no header.
+ * The user's CSV options. A null one is inferred from the first lines. With {@code columns} and no
+ * {@code headerLine}, the table has no header.
  */
 public record CsvOptions(
     Map<String, ColumnType> types,

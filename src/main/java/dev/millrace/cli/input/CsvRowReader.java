@@ -11,7 +11,7 @@ import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
 import org.jspecify.annotations.Nullable;
 
-/** Cuts text into rows of cells, by RFC 4180. */
+/** Splits text into rows of cells, by RFC 4180. */
 final class CsvRowReader {
   record Row(long line, List<String> cells) {
     /** The number of cells up to the last that holds something. */
@@ -45,7 +45,7 @@ final class CsvRowReader {
     records = parser.iterator();
   }
 
-  /** Where the next row starts. */
+  /** The line that the next row starts on. */
   long line() {
     return firstLine + parser.getCurrentLineNumber();
   }

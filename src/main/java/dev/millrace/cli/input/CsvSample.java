@@ -22,9 +22,7 @@ record CsvSample(char separator, List<Row> above, List<Row> table) {
   private static final String UNIT = "\\[.+]|\\(.+\\)";
   private static final Set<String> NO_NUMBER = Set.of("", "-", "NA", "N/A", "n/a", "NaN", "null");
 
-  /**
-   * The better reading is the one in which more rows have the header's cells, and then the wider.
-   */
+  /** Ranks samples by how many rows have as many cells as the header, and then by width. */
   static final Comparator<CsvSample> BY_FIT =
       Comparator.comparingLong(CsvSample::fittingRows)
           .thenComparingInt(sample -> sample.fittingRows() == 0 ? 0 : sample.first().width());
@@ -40,7 +38,7 @@ record CsvSample(char separator, List<Row> above, List<Row> table) {
         }
       }
     } catch (InvalidInputException wrongSeparatorOrCutShort) {
-      // If the fault is real, it is met again when the table is read.
+      // A real syntax error is reported when the table is read.
     }
     int header = options.locatesHeader() ? 0 : header(rows);
     return new CsvSample(separator, rows.subList(0, header), rows.subList(header, rows.size()));
@@ -62,7 +60,10 @@ record CsvSample(char separator, List<Row> above, List<Row> table) {
         || (table.size() >= 3 && commonWidth(table) == 1);
   }
 
-  /** Refuses a first row that is likely not the one header, and tells of a lesser doubt. */
+  /**
+   * Throws if the first row is probably not the only header, and gives a notice if that is merely
+   * in doubt.
+   */
   void requireClearHeader(Consumer<String> notices) {
     Row header = first();
     String fix = "; say which line has the column names with --header-line";
@@ -105,7 +106,10 @@ record CsvSample(char separator, List<Row> above, List<Row> table) {
     }
   }
 
-  /** Rows that are narrower than the table are above it, if a gap or their single cell shows so. */
+  /**
+   * The header's index. Narrower rows before it count as a title if a gap follows them or they have
+   * a single cell.
+   */
   private static int header(List<Row> rows) {
     int width = commonWidth(rows);
     int header = 0;

@@ -1,6 +1,8 @@
 package dev.millrace.cli.input;
 
-/** A line that cannot be made into a record, with a message for its author. */
+/**
+ * Input that cannot be turned into a record. The message names the line, and is meant for the user.
+ */
 public final class InvalidInputException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 

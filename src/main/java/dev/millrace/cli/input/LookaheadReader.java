@@ -5,13 +5,13 @@ import java.nio.CharBuffer;
 import java.util.Arrays;
 
 /**
- * An input's characters, with line numbers and a look ahead. Every line ends in a line feed,
- * however it was saved, and none starts with a byte-order mark, as those of joined files would.
+ * Reads an input's characters, with line numbers and lookahead. CRLF and CR become LF, and a
+ * byte-order mark is dropped at the start of any line, since concatenated files have them there.
  */
 final class LookaheadReader {
   static final int END = -1;
 
-  /** The most that one record may take up, which keeps a missing quote from filling the heap. */
+  /** The limit on one record's size, which keeps a missing quote from filling the heap. */
   static final int MAX_RECORD_CHARS =
       (int) Math.min(128 << 20, Runtime.getRuntime().maxMemory() / 16);
 
@@ -53,7 +53,7 @@ final class LookaheadReader {
     return next;
   }
 
-  /** How far ahead the line ends that is there. */
+  /** The distance to the end of the line that holds the character {@code ahead} places on. */
   int endOfLine(int ahead) throws IOException {
     int length = ahead;
     for (int next = peek(length); next != END && next != '\n'; next = peek(length)) {
@@ -62,7 +62,7 @@ final class LookaheadReader {
     return length;
   }
 
-  /** Characters that have been peeked at. */
+  /** The next characters, which must have been peeked at. They are not consumed. */
   String ahead(int length) {
     return new String(chars, at, Math.min(length, end - at));
   }

@@ -9,7 +9,7 @@ import java.util.Locale;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The records of one input. Each is given as soon as its last byte has come. */
+/** The records of one input. Each is returned as soon as its last byte has arrived. */
 public interface RecordSource {
   enum Format {
     LINES,
@@ -17,7 +17,7 @@ public interface RecordSource {
     CSV,
     RECORDS;
 
-    /** What a file's name says, if anything. */
+    /** The format that a file name's extension implies, if any. */
     public static @Nullable Format ofName(String name) {
       return switch (name.substring(name.lastIndexOf('.') + 1).toLowerCase(Locale.ROOT)) {
         case "jsonl", "ndjson", "json" -> JSONL;
@@ -34,7 +34,7 @@ public interface RecordSource {
     }
   }
 
-  /** What is null is found out from the input. */
+  /** A null encoding is detected from the input. */
   record Options(
       Format format, @Nullable Charset encoding, @Nullable String keyField, CsvOptions csv) {}
 
@@ -45,12 +45,12 @@ public interface RecordSource {
    */
   @Nullable InputRecord next() throws IOException;
 
-  /** Passes over a record, and says whether there was one. */
+  /** Skips a record, and returns whether there was one. */
   default boolean skip() throws IOException {
     return next() != null;
   }
 
-  /** {@code notices} hears of all that was assumed or left out. */
+  /** {@code notices} receives a message for everything that was assumed or left out. */
   static RecordSource open(InputStream in, Options options, Consumer<String> notices)
       throws IOException {
     var text = new LookaheadReader(new InputDecoder(in, options.encoding(), notices));

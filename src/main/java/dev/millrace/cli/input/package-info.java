@@ -1,4 +1,7 @@
-/** Reads records from files as people save them, a piece at a time, and refuses what is unclear. */
+/**
+ * Parses the input of {@code produce} (lines, JSON or CSV) as a stream, and rejects what is
+ * ambiguous. Start at {@code RecordSource}.
+ */
 @NullMarked
 package dev.millrace.cli.input;
 

@@ -18,7 +18,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Every field of a batch and its records, under the same names for people and for programs. */
+/** Formats every field of a batch and its records, with the same names in text and in JSON. */
 record BatchDump(Path file, long position, Batch batch) {
   byte[] toJson() {
     var json = new JsonWriter(2 * batch.size()).beginObject().field("file", file.toString());

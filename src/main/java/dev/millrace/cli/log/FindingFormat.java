@@ -8,11 +8,11 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.OptionalLong;
 
-/** What an inspection found wrong, in words and as JSON. */
+/** Formats the problems that a log inspection found, as text and as JSON. */
 final class FindingFormat {
   private FindingFormat() {}
 
-  /** For a batch that matches its checksum, and whose records still make no sense. */
+  /** For a batch whose checksum is valid, but whose records cannot be parsed. */
   static UnreadableRange ofRecords(Path file, long position, Batch batch, String cause) {
     return new UnreadableRange(
         Kind.DAMAGE,

@@ -11,9 +11,9 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The logs that some paths name: each a segment, or a partition's folder. */
+/** The logs under the paths that the user gave. Each is a segment or a partition's folder. */
 record LogPaths(List<Path> paths, long bytes) {
-  /** From a data folder: topics, a topic, a partition. */
+  /** The levels below a data folder: topics, a topic, a partition. */
   private static final int MAX_DEPTH = 3;
 
   static LogPaths under(List<Path> given) throws IOException {
@@ -39,7 +39,7 @@ record LogPaths(List<Path> paths, long bytes) {
     return new LogPaths(found, bytes);
   }
 
-  /** The number that names the folder that a segment lies in, or else 0. */
+  /** The partition number in the name of a segment's folder, or else 0. */
   static int partitionOf(Path segment) {
     String folder = String.valueOf(Disk.folderOf(segment).normalize().getFileName());
     return folder.matches("\\d{1,9}") ? Integer.parseInt(folder) : 0;

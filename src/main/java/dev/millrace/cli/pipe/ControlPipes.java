@@ -8,7 +8,7 @@ import org.apache.kafka.clients.admin.Admin;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
-/** The commands that take only pipes' names. */
+/** The commands that take only pipes' names: pause, resume, resend and delete. */
 abstract class ControlPipes extends AdminCommand {
   @Parameters(paramLabel = "PIPE", arity = "1..*", description = "Their names.")
   private Set<String> names = new LinkedHashSet<>();

@@ -63,7 +63,10 @@ abstract class DefinePipe extends AdminCommand {
     }
   }
 
-  /** Lays the given fields over these. An empty one removes what is there, and all under it. */
+  /**
+   * Sends {@code before} with the given fields applied. An empty value removes a field and all
+   * fields under it.
+   */
   void send(PipeAdminClient pipes, String command, Map<String, String> before, String done) {
     Map<String, Object> fields = new LinkedHashMap<>(before);
     given.keySet().forEach(key -> fields.keySet().removeIf(old -> old.startsWith(key + ".")));

@@ -19,7 +19,10 @@ import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.common.config.ConfigResource;
 
-/** The client's half of {@link PipeConfigs}. A pipe is the JSON that the HTTP routes give. */
+/**
+ * Manages pipes through Kafka's config calls, which the broker maps to pipe requests. A pipe is the
+ * same JSON as on the HTTP routes.
+ */
 record PipeAdminClient(Admin admin) {
   List<JsonObject> list() {
     return read("");

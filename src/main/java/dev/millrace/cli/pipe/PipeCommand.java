@@ -2,7 +2,7 @@ package dev.millrace.cli.pipe;
 
 import picocli.CommandLine.Command;
 
-/** Holds the commands for pipes. */
+/** The parent of the commands for pipes. */
 @Command(
     name = "pipe",
     description = "Connects topics to tables, files and other applications.",

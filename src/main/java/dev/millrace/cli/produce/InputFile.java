@@ -9,7 +9,7 @@ import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 
-/** A file or standard input, and how far it has been read. */
+/** A file or standard input, and how many bytes of it have been read. */
 final class InputFile extends FilterInputStream {
   static final String STDIN = "-";
 
@@ -28,7 +28,7 @@ final class InputFile extends FilterInputStream {
       return new InputFile(terminal.in(), "standard input", 0);
     }
     try {
-      // Unlike a channel's stream, this one can say what a named pipe has ready.
+      // Unlike a channel's stream, FileInputStream supports available() on a named pipe.
       return new InputFile(new FileInputStream(file), file, new File(file).length());
     } catch (FileNotFoundException unreadable) {
       boolean unencodable = file.chars().anyMatch(c -> c > 0x7F) && !hasUnicodeNames();
@@ -44,7 +44,7 @@ final class InputFile extends FilterInputStream {
     return name;
   }
 
-  /** 0 if it is not known. */
+  /** The size in bytes, or 0 if it is unknown. */
   long size() {
     return size;
   }
@@ -60,7 +60,7 @@ final class InputFile extends FilterInputStream {
     return count;
   }
 
-  /** A file never keeps its reader waiting, so its end must not pass for a pipe's pause. */
+  /** A regular file never blocks, so its end must not look like an idle pipe. */
   @Override
   public int available() throws IOException {
     return size > 0 ? 1 : super.available();

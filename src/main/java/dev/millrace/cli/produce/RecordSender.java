@@ -14,14 +14,14 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
-/** Sends records in order, with a bounded number on their way, until one is refused. */
+/** Sends records in order, with bounded bytes in flight, until one fails. */
 final class RecordSender implements AutoCloseable {
   private static final int IN_FLIGHT_BYTES = 8 << 20;
   private static final int BATCH_BYTES = 128 << 10;
   private static final int TIMEOUT_MS = 30_000;
   private static final int CLOCK_SLACK_MS = 60_000;
 
-  /** Room for what the client keeps for a record, and for a batch's framing around it. */
+  /** An allowance for the producer's bookkeeping for a record, and for the batch header. */
   private static final int RECORD_OVERHEAD = 200;
 
   private record Connection(KafkaProducer<byte[], byte[]> producer, TargetTopic.Limits limits) {}
@@ -54,7 +54,8 @@ final class RecordSender implements AutoCloseable {
     if (draft.partition() != null) {
       target.ensurePartition(draft.partition(), entry.line());
     }
-    // A refusal takes the whole batch, and lets later ones by. Alone, it leaves a clean cut.
+    // A rejection fails the whole batch while later batches succeed. Sending a doubtful record
+    // alone keeps the stored records a prefix of the input.
     boolean alone = mayBeRejected(draft, open.limits());
     if (alone) {
       open.producer().flush();
@@ -66,13 +67,13 @@ final class RecordSender implements AutoCloseable {
     return !stopped;
   }
 
-  /** Waits until every record has its receipt. */
+  /** Waits until every record is acknowledged or has failed. */
   @Override
   public void close() {
     stop(Duration.ofMillis(2L * TIMEOUT_MS));
   }
 
-  /** For any thread. Records that have no answer by then are in doubt. */
+  /** Thread-safe. Records that are not acknowledged within the timeout are in doubt. */
   void stop(Duration timeout) {
     stopped = true;
     target.close();
@@ -119,7 +120,7 @@ final class RecordSender implements AutoCloseable {
     Map<String, Object> settings = target.clientProperties();
     settings.put("batch.size", Math.min(BATCH_BYTES, limits.maxBatchBytes()));
     settings.put("compression.type", codec.name().toLowerCase(Locale.ROOT));
-    // The broker judges a record's size, and names the setting.
+    // Leave the size check to the broker, whose error names the setting.
     settings.put("max.request.size", CompressionCodec.MAX_DECOMPRESSED_BYTES);
     settings.put("buffer.memory", CompressionCodec.MAX_DECOMPRESSED_BYTES);
     settings.put("delivery.timeout.ms", TIMEOUT_MS);
@@ -133,7 +134,7 @@ final class RecordSender implements AutoCloseable {
     var record =
         new ProducerRecord<byte[], byte[]>(
             target.name(), draft.partition(), draft.key(), draft.value()) {
-          /** The constructor refuses -1, which a record that never had a time must keep. */
+          /** The constructor rejects -1, which a record without a timestamp must keep. */
           @Override
           public @Nullable Long timestamp() {
             return draft.timestamp();

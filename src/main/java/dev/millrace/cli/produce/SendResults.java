@@ -10,7 +10,7 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** What became of each record that was sent, by its number in the input. For any thread. */
+/** The outcome of each record that was sent, by its number in the input. Thread-safe. */
 final class SendResults {
   private static final int MAX_RANGES_SHOWN = 20;
 
@@ -19,7 +19,7 @@ final class SendResults {
   private final long skipped;
   private final Map<Integer, Long> nextOffsets = new TreeMap<>();
 
-  /** Sending stops at the first, so these are no more than were on their way. */
+  /** Sending stops at the first failure, so this holds no more records than were in flight. */
   private final NavigableMap<Long, FailedRecord> failed = new TreeMap<>();
 
   private long stored;
@@ -55,7 +55,9 @@ final class SendResults {
     return "line " + first.line() + ": " + first.error().getMessage();
   }
 
-  /** For an input that was not sent to its end. */
+  /**
+   * Says which records were stored and how to resume, for an input that was not sent to its end.
+   */
   synchronized String describe(String topic) {
     boolean inDoubt = failed.values().stream().anyMatch(SendResults::isInDoubt);
     boolean hasHoles = !failed.isEmpty() && failed.firstKey() < lastStored;

@@ -20,11 +20,14 @@ import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.common.config.ConfigResource;
 import org.jspecify.annotations.Nullable;
 
-/** The topic that {@code produce} writes to. One that it has created grows to fit the records. */
+/**
+ * The topic that {@code produce} writes to. If the command created it, partitions are added as
+ * records name them.
+ */
 final class TargetTopic implements AutoCloseable {
   private static final String DEFAULT_MAX_BYTES = "1048588";
 
-  /** What the topic takes, as far as this user may know. */
+  /** What the topic accepts, as far as this user may read its settings. */
   record Limits(int maxBatchBytes, boolean needsKeys) {}
 
   private final ServerOptions server;
@@ -96,12 +99,12 @@ final class TargetTopic implements AutoCloseable {
       topics.create(topic, options);
       isNew = true;
     } catch (MillraceException e) {
-      // One that was created meanwhile is somebody else's to size.
+      // Somebody else created the topic meanwhile, so its partition count is left alone.
       if (e.code() != Code.TOPIC_EXISTS) {
         throw e;
       }
     }
-    // Another node may not have heard of it yet.
+    // The node that responds may not have the new topic in its metadata yet.
     return countPartitions().orElse(Objects.requireNonNullElse(wantedPartitions, 1));
   }
 
@@ -117,7 +120,7 @@ final class TargetTopic implements AutoCloseable {
         value(settings(ConfigResource.Type.BROKER, node), "auto.create.topics.enable", "true"));
   }
 
-  /** Writing takes no right to read settings, so they may be empty. */
+  /** A user who may write need not be allowed to describe configs, so the result may be empty. */
   private Config settings(ConfigResource.Type type, String name) {
     var resource = new ConfigResource(type, name);
     try {

@@ -1,4 +1,7 @@
-/** PLACEHOLDER. */
+/**
+ * The {@code produce} command. Start at {@code ProduceCommand}. The {@code input} package parses
+ * the files, and {@code RecordSender} sends the records.
+ */
 @NullMarked
 package dev.millrace.cli.produce;
 

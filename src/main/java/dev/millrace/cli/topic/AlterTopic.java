@@ -48,7 +48,7 @@ final class AlterTopic extends AdminCommand {
     }
   }
 
-  /** What cannot be undone comes last, and is checked first. */
+  /** Adding partitions cannot be undone, so it is validated first and applied last. */
   @Override
   protected void run(Admin admin) {
     var topics = new TopicAdmin(admin);

@@ -37,7 +37,7 @@ final class DeleteTopics extends AdminCommand {
   protected void run(Admin admin) {
     var topics = new TopicAdmin(admin);
     if (!ifExists) {
-      // So that a mistyped name leaves the others too.
+      // Check every name first, so that a mistyped one deletes nothing.
       names.forEach(topics::find);
     }
     for (String name : new LinkedHashSet<>(names)) {

@@ -4,7 +4,7 @@ import dev.millrace.cli.common.CommandException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 
-/** Holds the commands for topics. */
+/** The parent of the commands for topics. */
 @Command(
     name = "topic",
     description = "Lists, creates, describes, changes and deletes topics.",

@@ -27,7 +27,7 @@ import picocli.CommandLine.Parameters;
       "  millrace topic trim orders --partition 0 --to 1200 --dry-run"
     })
 final class TrimTopic extends AdminCommand {
-  /** A partition's first offset, before and after. */
+  /** A partition's log start offset, before and after. */
   public record StartOffsetChange(int partition, long from, long to) {}
 
   @Parameters(paramLabel = "TOPIC", description = "Its name.")

@@ -7,8 +7,8 @@ import java.net.URLClassLoader;
 import java.util.List;
 
 /**
- * Loads the broker from the fat jar alone. It is built on internals of one release of
- * kafka-clients, and its user's class path may well begin with another.
+ * Loads the broker from the fat jar alone. The broker depends on internals of one release of
+ * kafka-clients, and the application's class path may have another release first.
  */
 public final class BrokerClassLoader extends URLClassLoader {
   private static final String NODE_CLASS = "dev.millrace.embedded.internal.HostedNode";
@@ -26,10 +26,10 @@ public final class BrokerClassLoader extends URLClassLoader {
     super("millrace-embedded", new URL[] {fatJar}, getPlatformClassLoader());
   }
 
-  /** One that has not started yet. */
+  /** Creates a node that has not started yet. */
   public static NodeHandle newNode() {
     try {
-      // Before anything starts that a missing class would leave running.
+      // Fail on a missing library before anything starts that would be left running.
       BROKER_LOADER.loadClass(SERVER_LIBRARY);
       return BROKER_LOADER
           .loadClass(NODE_CLASS)
@@ -42,7 +42,7 @@ public final class BrokerClassLoader extends URLClassLoader {
     }
   }
 
-  /** SLF4J is shared, so that the broker logs where its user does. */
+  /** SLF4J is shared, so that the broker logs where the application does. */
   @Override
   protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
     return name.startsWith("org.slf4j.") || name.equals(NodeHandle.class.getName())
@@ -50,7 +50,7 @@ public final class BrokerClassLoader extends URLClassLoader {
         : super.loadClass(name, resolve);
   }
 
-  /** Without a fat jar, the server's libraries can only be beside the user's. */
+  /** Without a fat jar, the server's libraries can only be on the application's class path. */
   private static ClassLoader choose() {
     List<String> withLibraries = rootsOf(SERVER_LIBRARY);
     try {

@@ -8,8 +8,8 @@ import java.lang.reflect.Proxy;
 import java.util.Arrays;
 
 /**
- * Micrometer's log, without its warning that Vert.x registers a gauge again for each connection.
- * The gauge counts rightly, and the levels of an embedded broker's log are its user's to set.
+ * Drops Micrometer's warning that Vert.x registers the same gauge for each connection. The gauge is
+ * correct, and an embedded broker must leave log levels to the application.
  */
 final class MicrometerLogFilter extends InternalLoggerFactory {
   private static final String DUPLICATE_GAUGE_WARNING = "already registered (MeterId{name='vertx.";

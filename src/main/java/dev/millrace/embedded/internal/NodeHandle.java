@@ -2,7 +2,7 @@ package dev.millrace.embedded.internal;
 
 import java.util.Map;
 
-/** A node as it is seen from another class loader, so in the JDK's types alone. */
+/** A node as seen from another class loader, which is why it uses only the JDK's types. */
 public interface NodeHandle {
   /** Blocks until it serves, or throws an {@link IllegalStateException} with the reason. */
   void start(Map<String, String> settings);

@@ -3,8 +3,10 @@ package dev.millrace.cli.consume;
 import dev.millrace.cli.common.CommandException;
 import java.util.concurrent.TimeUnit;
 
-/** Ends a read whose records are known to exist and do not come. A consumer would wait for ever. */
-final class StallDetector {
+/**
+ * Fails a read whose records are known to exist but do not arrive. A consumer would wait for ever.
+ */
+final class StallTimer {
   private static final int TIMEOUT_SECONDS = 30;
 
   private long lastProgressNanos = System.nanoTime();

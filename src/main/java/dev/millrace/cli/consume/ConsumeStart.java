@@ -6,12 +6,12 @@ import java.util.Map;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.common.TopicPartition;
 
-/** Where reading begins. */
-interface StartPosition {
+/** Where {@code consume} starts reading. */
+interface ConsumeStart {
   /** An offset for each partition. The consumer has no assignment, before or after. */
   Map<TopicPartition, Long> find(Consumer<byte[], byte[]> consumer, Map<TopicPartition, Long> ends);
 
-  static StartPosition parse(String from) {
+  static ConsumeStart parse(String from) {
     return switch (from) {
       case "earliest" -> (consumer, ends) -> consumer.beginningOffsets(ends.keySet());
       case "latest" -> (consumer, ends) -> ends;
@@ -19,11 +19,11 @@ interface StartPosition {
     };
   }
 
-  static StartPosition last(long records) {
+  static ConsumeStart last(long records) {
     return new LastRecordsFinder(records);
   }
 
-  private static StartPosition time(long timeMs) {
+  private static ConsumeStart time(long timeMs) {
     return (consumer, ends) -> {
       Map<TopicPartition, Long> times = new HashMap<>();
       ends.keySet().forEach(partition -> times.put(partition, timeMs));
