@@ -6,9 +6,9 @@ import dev.millrace.partition.replica.ReplicaContext;
 import java.util.LinkedHashSet;
 import java.util.Set;
 
-/** Gives one verticle's partitions their passes of compaction, one at a time and in turn. */
+/** Schedules the compaction passes of one verticle's partitions, one at a time and round robin. */
 final class CompactionScheduler {
-  /** Keys get this share of the heap, among all verticles. */
+  /** The offset maps of all verticles together get one part in this many of the heap. */
   private static final int HEAP_SHARE = 16;
 
   private static final int MAX_KEY_BYTES = 128 << 20;
@@ -33,7 +33,7 @@ final class CompactionScheduler {
             throttler);
   }
 
-  /** Once a second for each partition, and then {@link #endReview}. */
+  /** Call once a second for each partition, and then call {@link #endReview}. */
   void review(Replica partition) {
     long bytes = partition.takeAppendedBytes();
     if (bytes > 0 && partition.isFollowing()) {

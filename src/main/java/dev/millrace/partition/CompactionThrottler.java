@@ -7,8 +7,8 @@ import io.vertx.core.Promise;
 import java.util.function.LongSupplier;
 
 /**
- * Makes compaction rest between its steps while clients are writing, whose delays would else show
- * it. It rests only as far as it stays well ahead of what compacted topics take in.
+ * Pauses compaction between its steps while clients are writing, to protect their latency. It
+ * pauses only as long as compaction stays well ahead of the writes to compacted topics.
  */
 final class CompactionThrottler implements CompactionBudget.Throttler {
   private static final int PAUSE_PER_WORK = 4;
@@ -25,18 +25,21 @@ final class CompactionThrottler implements CompactionBudget.Throttler {
   private long replicatedBytes;
   private boolean isReplicating;
 
-  /** {@code storedBytes} counts all that the node has stored as a leader. */
+  /** {@code storedBytes} counts every byte that the node has appended as a leader. */
   CompactionThrottler(Loop loop, LongSupplier storedBytes) {
     this.loop = loop;
     this.storedBytes = storedBytes;
   }
 
-  /** What this verticle's compacted partitions have taken in the last second. */
+  /** Records the bytes appended to this verticle's compacted partitions in the last second. */
   void recordAppended(long bytes) {
     appendedPerSecond = bytes;
   }
 
-  /** Once a second, with all that the node has copied from leaders, whose clients wait for it. */
+  /**
+   * Call once a second, with the total bytes that the node has replicated as a follower. Producers
+   * wait for replication too.
+   */
   void recordReplicated(long totalBytes) {
     isReplicating = totalBytes != replicatedBytes;
     replicatedBytes = totalBytes;

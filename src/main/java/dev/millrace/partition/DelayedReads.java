@@ -19,9 +19,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The readers that wait for records in one verticle's partitions. */
+/** The readers that wait for records in one verticle's partitions, like Kafka's delayed fetches. */
 final class DelayedReads {
-  /** Further behind than this, a reader gains little from one trip less. */
+  /** Further behind than this, a reader gains little from saving a round trip. */
   private static final int MAX_PREFETCHED_RECORDS = 100;
 
   private final Loop loop;
@@ -52,15 +52,14 @@ final class DelayedReads {
     return Future.succeededFuture();
   }
 
-  /**
-   * {@code isFinal} is for the answer, as opposed to a look at whether there is anything to say.
-   */
+  /** {@code isFinal} is true for the response, and false for the first check of whether to wait. */
   private PositionStatus statusOf(ReadPosition position, boolean stableOnly, boolean isFinal) {
     try {
       PartitionLeader leader = replicas.requireLeader(position.partition(), position.leaderEpoch());
       Replica partition = leader.replica();
       ReplicaReader.requireInRange(partition, position.offset());
-      // A reader that stops at the end must not take a new leader's watermark for the end.
+      // A reader that stops at the end must not mistake a new leader's lagging high watermark for
+      // the end.
       if (isFinal && position.offset() >= partition.bounds().end(stableOnly)) {
         ReplicaReader.requireHighWatermarkInEpoch(leader);
       }
@@ -132,7 +131,8 @@ final class DelayedReads {
         loop.cancel(timer);
         watched.forEach(leader -> leader.removeListener(this));
         watched.clear();
-        // Later in the turn, so that one answer covers all the partitions that were written in it.
+        // At the end of the turn, so that one response covers all the partitions that were written
+        // in it.
         loop.endOfTurn(this::finish);
       }
     }
@@ -158,7 +158,7 @@ final class DelayedReads {
       return Future.succeededFuture();
     }
 
-    /** Only all of them can stand for the reader's own read. */
+    /** Prefetched records replace the reader's own read only if they reach the end. */
     private Future<?> prefetch(ReadPosition at, List<PositionStatus> statuses, int index) {
       var read =
           new Read(

@@ -2,7 +2,10 @@ package dev.millrace.partition;
 
 import dev.millrace.partition.replica.ReplicaContext;
 
-/** The round that one verticle makes of its open partitions, once a second. */
+/**
+ * One verticle's periodic work on its open partitions: retention, ISR checks, compaction and
+ * producer expiry.
+ */
 final class PartitionMaintenance {
   static final long PERIOD_MS = 1000;
 
@@ -43,7 +46,7 @@ final class PartitionMaintenance {
     context.meters().removeDeletedTopics(context.view());
   }
 
-  /** Those silent longest go first, in whichever partition they are. */
+  /** Evicts the producers that have been idle longest, in whichever partition they are. */
   private void evictExcessProducers(long producerCount, long nowMs) {
     long left = producerCount;
     for (long lifetimeMs = producerLifetimeMs / 2;
@@ -53,7 +56,7 @@ final class PartitionMaintenance {
     }
   }
 
-  /** Gives how many are left. */
+  /** Returns how many producers are left. */
   private long expireProducers(long nowMs, long lifetimeMs) {
     long[] left = {0};
     replicas.forEachOpen(

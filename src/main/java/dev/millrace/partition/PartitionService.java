@@ -47,12 +47,12 @@ import java.util.Objects;
 import java.util.UUID;
 import java.util.function.Function;
 
-/** Owns one event loop's share of the node's replicas, and answers for them on the bus. */
+/** Owns one event loop's share of the node's replicas, and serves the requests for them. */
 public final class PartitionService {
   private static final long REOPEN_MS = 5000;
 
   /**
-   * What all of a node's partition verticles are given. The node is registered under {@code
+   * What all of a node's partition verticles share. The node is registered under {@code
    * incarnation}.
    */
   public record NodeResources(
@@ -154,7 +154,8 @@ public final class PartitionService {
   }
 
   private Future<AppendResult> append(Append request) {
-    // Once the leader has the batch, its answer is wrapped, so a failure here means it has not.
+    // Once the leader owns the batch its response is wrapped, so a failure here means that the
+    // batch is still ours to release.
     Future<Future<AppendResult>> accepted =
         replicas.whenOpen(
             request.partition(),
@@ -215,7 +216,7 @@ public final class PartitionService {
     return found;
   }
 
-  /** For what any replica can answer. */
+  /** For requests that a follower can serve too. */
   private <R> Future<R> onReplica(PartitionId id, Function<Replica, R> query) {
     return replicas.whenOpen(id, partition -> Future.succeededFuture(query.apply(partition)));
   }
@@ -231,7 +232,7 @@ public final class PartitionService {
     if (!(failure instanceof IOException)) {
       return Future.failedFuture(failure);
     }
-    // The files of a topic that was deleted meanwhile are gone for a better reason.
+    // If the topic was deleted meanwhile, that is the error to report.
     resources.view().current().require(id.topicId());
     return Future.failedFuture(
         new BrokerException(

@@ -28,7 +28,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The replicas that one verticle holds, opened, changed and deleted as the metadata says. */
+/** Opens, configures and deletes one verticle's replicas as the metadata changes. */
 public final class ReplicaManager {
   private final Predicate<PartitionId> isOnThisLoop;
   private final TopicFolders folders;
@@ -37,7 +37,10 @@ public final class ReplicaManager {
   private final Map<UUID, Topic> topics = new HashMap<>();
   private final Map<PartitionId, Future<Replica>> partitions = new HashMap<>();
 
-  /** A replica that is moved away and back must not be opened while its folder is being removed. */
+  /**
+   * A replica that is reassigned away and back must not be opened while its folder is being
+   * deleted.
+   */
   private final Map<PartitionId, Future<?>> deleting = new HashMap<>();
 
   private final Set<PartitionId> failedToOpen = new HashSet<>();
@@ -70,7 +73,10 @@ public final class ReplicaManager {
                     .orElseGet(Future::succeededFuture));
   }
 
-  /** Catches up with the metadata. Every request does this first, so none can be ahead of it. */
+  /**
+   * Applies the latest metadata. Every request calls this first, so that none is ahead of the
+   * replicas.
+   */
   @SuppressWarnings("ReferenceEquality")
   public // Whatever changes is a new object.
   void applyMetadata() {
@@ -106,7 +112,7 @@ public final class ReplicaManager {
     }
   }
 
-  /** Completes, one way or the other, once none of these is still being opened. */
+  /** Completes or fails once none of these partitions is still being opened. */
   Future<?> whenNotOpening(Stream<PartitionId> ids) {
     applyMetadata();
     List<Future<Replica>> opening =
@@ -139,7 +145,7 @@ public final class ReplicaManager {
     }
   }
 
-  /** Completes with whether every log is on the disk, with all that the controller expects. */
+  /** Completes with whether every log is flushed, and has all that the controller expects of it. */
   Future<Boolean> closeAll() {
     stopping = true;
     var reason = new BrokerException(ErrorCode.NOT_LEADER_OR_FOLLOWER, "The node is stopping");
@@ -154,7 +160,7 @@ public final class ReplicaManager {
 
   private Replica replica(PartitionId id) {
     Future<Replica> partition = partitions.get(id);
-    // Askers look topics up first, so one that is merely unknown here is news to this node.
+    // Callers look topics up first, so an unknown topic means that this node's metadata is behind.
     if (partition == null && context.view().current().wasDeleted(id.topicId())) {
       throw new BrokerException(ErrorCode.UNKNOWN_TOPIC_ID, "The topic was deleted");
     }

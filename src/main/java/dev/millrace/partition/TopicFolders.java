@@ -36,8 +36,8 @@ public record TopicFolders(Disk disk, Path root) {
   }
 
   /**
-   * Before a node that runs alone starts. A folder that its metadata knows nothing of means that
-   * metadata was lost, so the node does not start.
+   * Call before a single node starts. A folder that the metadata does not know means that metadata
+   * was lost, so the node must not start.
    */
   public void requireKnownTo(Metadata metadata) throws IOException {
     for (Map.Entry<Path, UUID> folder : list().entrySet()) {
@@ -51,8 +51,8 @@ public record TopicFolders(Disk disk, Path root) {
   }
 
   /**
-   * Before any log is opened, and with metadata that is up to date: removes what was deleted or
-   * moved away while the node was down, or as it crashed.
+   * Deletes the logs that were deleted or reassigned while the node was down, or as it crashed.
+   * Call before any log is opened, with current metadata.
    */
   public void deleteStale(Metadata metadata, int node) throws IOException {
     for (Map.Entry<Path, UUID> folder : list().entrySet()) {

@@ -3,7 +3,10 @@ package dev.millrace.transaction;
 import dev.millrace.coordinator.CoordinatorContext;
 import dev.millrace.coordinator.CoordinatorLogger;
 
-/** Takes a coordinator's work to the log, the partitions, the groups and the operator. */
+/**
+ * Carries out a coordinator's effects on the real transaction log, partitions, groups and
+ * operator's log.
+ */
 record LiveTransactionEffects(
     CoordinatorContext<TransactionLogRecord, TransactionCoordinator> tenure,
     TransactionMarkerSender markers,

@@ -4,7 +4,7 @@ import dev.millrace.bus.Clock;
 import dev.millrace.coordinator.MemoryQuota;
 import dev.millrace.coordinator.TimerQueue;
 
-/** Everything outside a transactional id that its decisions depend on. None of it does any I/O. */
+/** What the state machines of one coordinator share. None of it does any I/O. */
 record TransactionContext(
     TransactionLimits limits,
     Clock clock,

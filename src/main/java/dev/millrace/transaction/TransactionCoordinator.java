@@ -22,8 +22,8 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * The transactional ids of one partition of the coordinator's log. A call that throws a {@link
- * BrokerException} has stored nothing.
+ * Coordinates the transactional ids of one partition of the transaction log. It does no I/O. A call
+ * that throws a {@link BrokerException} has stored nothing.
  */
 final class TransactionCoordinator implements CoordinatorShard<TransactionLogRecord> {
   private final TransactionContext context;
@@ -34,7 +34,7 @@ final class TransactionCoordinator implements CoordinatorShard<TransactionLogRec
     context = new TransactionContext(limits, clock, new TimerQueue(clock), quota, effects);
   }
 
-  /** Each id comes once, with its last standing. */
+  /** Each id is loaded once, with its latest metadata. */
   @Override
   public void replay(TransactionLogRecord entry) {
     add(entry.transactionalId(), requireNonNull(entry.metadata()));
@@ -82,7 +82,7 @@ final class TransactionCoordinator implements CoordinatorShard<TransactionLogRec
     require(request, ErrorCode.INVALID_PRODUCER_ID_MAPPING).end(request, reply);
   }
 
-  /** Every part has the decision's marker. */
+  /** Every participant has the decision's marker. */
   void onMarkersWritten(TransactionDecision decision) {
     requireNonNull(transactions.get(decision.transactionalId())).complete();
   }

@@ -3,7 +3,10 @@ package dev.millrace.transaction;
 import dev.millrace.transaction.api.ProducerIdAndEpoch;
 import dev.millrace.transaction.api.TransactionParticipants;
 
-/** How a transaction ends, and who must hear. {@code position} is its place in the log. */
+/**
+ * A commit or an abort, and the participants that need its marker. {@code position} is its place in
+ * the transaction log.
+ */
 record TransactionDecision(
     String transactionalId,
     ProducerIdAndEpoch producer,

@@ -1,18 +1,18 @@
 package dev.millrace.transaction;
 
-/** Where a coordinator leaves the work that it cannot do itself. */
+/** The I/O that a coordinator causes, behind an interface so that a simulation can replace it. */
 interface TransactionEffects {
   void store(TransactionLogRecord entry);
 
-  /** Where the next entry will lie in the log. */
+  /** The position of the next record in the transaction log. */
   long position();
 
   /**
-   * Asks for a marker in each part, once all that was stored is safe. {@link
-   * TransactionCoordinator#onMarkersWritten} follows when all of them have it.
+   * Writes a marker to each participant, once all stored records are committed. {@link
+   * TransactionCoordinator#onMarkersWritten} is called when all of them have it.
    */
   void writeMarkers(TransactionDecision decision);
 
-  /** A line for the operator. */
+  /** Logs a line for the operator. */
   void report(String text);
 }

@@ -11,7 +11,7 @@ import dev.millrace.transaction.api.TransactionParticipants;
 public record TransactionLimits(int maxTimeoutMs, long idExpiryMs, long maxBytes) {
   static final int MAX_ID_LENGTH = 1024;
 
-  /** Each addition stores all of a transaction's parts anew. */
+  /** Bounded because each addition stores all of a transaction's participants again. */
   static final int MAX_PARTITIONS = 10_000;
 
   static final int MAX_GROUPS = 100;

@@ -2,5 +2,5 @@ package dev.millrace.transaction;
 
 import org.jspecify.annotations.Nullable;
 
-/** One record of the coordinator's log. A null standing forgets the id. */
+/** One record of the transaction log. Null metadata is a tombstone. */
 record TransactionLogRecord(String transactionalId, @Nullable TransactionMetadata metadata) {}

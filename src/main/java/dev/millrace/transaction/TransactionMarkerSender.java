@@ -27,7 +27,8 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /**
- * Takes decisions to their partitions and groups, wherever those are, until each has its marker.
+ * Writes a decision's commit or abort marker to each of its partitions and groups, on whichever
+ * node, and retries with backoff until all have it.
  */
 final class TransactionMarkerSender {
   private static final int COMMIT_TIMEOUT_MS = 5_000;
@@ -56,7 +57,7 @@ final class TransactionMarkerSender {
     controller = new ControllerClient(loop, rpc, view);
   }
 
-  /** Never fails. It stops, and never completes, once it {@code isCurrent} no more. */
+  /** Never fails. It stops retrying, and never completes, once {@code isCurrent} is false. */
   Future<?> writeMarkers(
       TransactionDecision decision, int coordinatorEpoch, BooleanSupplier isCurrent) {
     ProducerIdAndEpoch producer = decision.producer();
@@ -109,7 +110,10 @@ final class TransactionMarkerSender {
             });
   }
 
-  /** A deleted topic needs no marker. One that this node merely lacks may be news to it. */
+  /**
+   * A deleted topic needs no marker. An unknown one may only mean that this node's metadata is
+   * behind.
+   */
   private Future<?> toPartition(
       TransactionDecision decision, PartitionId partition, TransactionMarker marker) {
     if (view.current().wasDeleted(partition.topicId())) {

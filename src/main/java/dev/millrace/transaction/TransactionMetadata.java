@@ -8,12 +8,12 @@ import dev.millrace.transaction.api.TransactionPhase;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that is stored of a transactional id, and the steps from one standing to the next. Times are
- * by the wall clock.
+ * The stored state of a transactional id, and its transitions. Times are by the wall clock.
  *
- * @param previous the same producer's epoch before this one, while it may not have heard of this
+ * @param previous the same producer's previous epoch, while it may not have learnt of the current
  *     one
- * @param position in the log: where the transaction was opened or, once it is, decided
+ * @param position in the transaction log: where the transaction was opened or, once it is decided,
+ *     where that was
  */
 record TransactionMetadata(
     ProducerIdAndEpoch producer,
@@ -62,12 +62,12 @@ record TransactionMetadata(
         producer, null, timeoutMs, next, sinceMs, nowMs, at, participants);
   }
 
-  /** With the next epoch. If {@code keepsPrevious}, the holder can still ask what that is. */
+  /** With {@code keepsPrevious}, the current producer can still learn the new epoch. */
   TransactionMetadata withBumpedEpoch(boolean keepsPrevious) {
     return heldBy(producer.nextEpoch(), keepsPrevious ? producer : null);
   }
 
-  /** With another producer id, if this one has no epoch left. */
+  /** Switches to the spare producer id, if the current one has no epoch left. */
   TransactionMetadata withNewIdIfExhausted(long spareProducerId) {
     return producer.isEpochExhausted() ? heldBy(newProducer(spareProducerId), previous) : this;
   }
@@ -86,12 +86,15 @@ record TransactionMetadata(
         TransactionParticipants.NONE);
   }
 
-  /** Whom a decided transaction's markers name: the id that wrote it, even if that is replaced. */
+  /**
+   * The producer that a decided transaction's markers name: the id that wrote it, even if that has
+   * been replaced.
+   */
   ProducerIdAndEpoch markerProducer() {
     return previous != null && previous.id() != producer.id() ? previous.nextEpoch() : producer;
   }
 
-  /** About how much memory it takes, with what keeps it. */
+  /** An estimate of the heap used for this id. */
   long bytes(String transactionalId) {
     long groupBytes = participants.groups().stream().mapToLong(id -> 96 + id.length()).sum();
     return 512 + transactionalId.length() + 96L * participants.partitions().size() + groupBytes;

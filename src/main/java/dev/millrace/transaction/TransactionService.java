@@ -27,10 +27,11 @@ import io.vertx.core.Future;
 import java.util.Set;
 
 /**
- * Coordinates the transactions in those partitions of the coordinator's log that this node leads.
+ * Serves transaction requests, with a coordinator for each partition of the transaction log that
+ * this node leads.
  */
 public final class TransactionService {
-  /** An operator has to act on these, and Kafka's answers cannot carry their messages. */
+  /** An operator has to act on these errors, and Kafka's responses cannot carry their messages. */
   private static final Set<ErrorCode> LOGGED_ERRORS =
       Set.of(
           ErrorCode.INVALID_REQUEST,

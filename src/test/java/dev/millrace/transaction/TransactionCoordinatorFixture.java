@@ -12,15 +12,15 @@ import java.util.List;
 import java.util.function.BiConsumer;
 
 /**
- * A coordinator with a clock and a log in memory. As in a shard, answers and markers wait until
- * what was stored before them is committed.
+ * A coordinator with a fake clock and a log in memory. As in a real shard, responses and markers
+ * wait until the records stored before them are committed.
  */
 final class TransactionCoordinatorFixture extends InMemoryShardHost<TransactionLogRecord>
     implements TransactionEffects {
   static final int MAX_TIMEOUT_MS = 60_000;
   static final long EXPIRY_MS = 600_000;
 
-  /** The decisions whose markers may leave. */
+  /** The decisions whose markers may be sent. */
   final List<TransactionDecision> decisions = new ArrayList<>();
 
   TransactionCoordinator coordinator;
@@ -55,7 +55,7 @@ final class TransactionCoordinatorFixture extends InMemoryShardHost<TransactionL
     return nextProducerId++;
   }
 
-  /** Stays open for ever if the coordinator crashes first. */
+  /** Never completes if the coordinator crashes first. */
   <R> Future<R> invoke(BiConsumer<TransactionCoordinator, Responder<R>> call) {
     Promise<R> caller = Promise.promise();
     Responder<R> reply =

@@ -192,7 +192,7 @@ final class TransactionCoordinatorSimulation {
     send(() -> fixture.invoke(call).onComplete(then));
   }
 
-  /** It repeats its step until that is answered, and ignores answers that are out of date. */
+  /** Retries each request until it has a response, and ignores stale responses. */
   private final class Producer {
     final String id;
     ProducerIdAndEpoch epoch;

@@ -4,9 +4,9 @@ package dev.millrace.partition.api;
  * A batch written under an idempotency key. It borrows the batch header's producer fields, so the
  * log's own deduplication, which survives restarts, serves keys too.
  *
- * @param fingerprint of the whole request's contents, in the producer epoch
- * @param partitionCount how many partitions the topic had, in the base sequence: a repeat must
- *     place its records as the first attempt did
+ * @param fingerprint a hash of the whole request's contents, stored as the producer epoch
+ * @param partitionCount how many partitions the topic had, stored as the base sequence: a retry
+ *     must partition its records as the first attempt did
  */
 public record IdempotencyKeyWrite(short fingerprint, int partitionCount) {
   public static final long LIFETIME_MS = 120_000;

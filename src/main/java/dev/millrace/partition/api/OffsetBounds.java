@@ -1,12 +1,13 @@
 package dev.millrace.partition.api;
 
 /**
- * What readers can see of a partition: from the start offset up to, not including, the end.
+ * The offsets that readers can see in a partition: from the log start offset up to, not including,
+ * the high watermark.
  *
  * @param unstableOffsets how many offsets below the high watermark wait for a transaction to end
  */
 public record OffsetBounds(long logStartOffset, long highWatermark, long unstableOffsets) {
-  /** The end for those who read only committed transactions. */
+  /** The end of the partition for {@code read_committed} readers. */
   public long lastStableOffset() {
     return highWatermark - unstableOffsets;
   }

@@ -11,7 +11,9 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Which partition verticle to ask about a partition. A node has one for each event loop. */
+/**
+ * Finds the verticle that owns a partition. A node has one partition verticle for each event loop.
+ */
 public final class PartitionOwners {
   private final int node;
   private final List<Address> verticles;
@@ -23,7 +25,10 @@ public final class PartitionOwners {
     this.view = view;
   }
 
-  /** This node's own, which refuse what they do not lead. Kafka clients find leaders themselves. */
+  /**
+   * Routes to this node's verticles, which reject what they do not lead. Kafka clients find leaders
+   * themselves.
+   */
   public static PartitionOwners on(int node, int loops) {
     return new PartitionOwners(
         node,
@@ -31,17 +36,20 @@ public final class PartitionOwners {
         null);
   }
 
-  /** Those on each partition's leader, wherever that is. */
+  /** Routes to the verticle on each partition's leader, on whichever node. */
   public PartitionOwners acrossNodes(MetadataView view) {
     return new PartitionOwners(node, verticles, view);
   }
 
-  /** This node's. */
+  /** This node's partition verticles. */
   public List<Address> local() {
     return verticles;
   }
 
-  /** For a partition that has no leader, or is not known, it is one here, which says so. */
+  /**
+   * A partition that is unknown or has no leader goes to a local verticle, which responds with the
+   * error.
+   */
   public Address of(PartitionId partition) {
     NodeRegistration leader = view == null ? null : leaderOf(partition, view.current());
     return leader == null || leader.id() == node
@@ -49,7 +57,7 @@ public final class PartitionOwners {
         : leader.node().ownerOf(partition);
   }
 
-  /** The one that holds this node's replica, if it has one. */
+  /** The verticle that holds this node's replica, if there is one. */
   public Address localOwnerOf(PartitionId partition) {
     return verticles.get(NodeInfo.loopOf(partition, verticles.size()));
   }

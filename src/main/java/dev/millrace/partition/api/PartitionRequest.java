@@ -16,20 +16,20 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a partition's owner can be asked, and its answers. A {@code leaderEpoch} is the one that the
- * asker believes in, or {@link #ANY_EPOCH}. With {@code stableOnly}, the partition ends at its last
- * stable offset instead of its high watermark.
+ * The requests that a partition's owner serves, and their responses. A {@code leaderEpoch} is the
+ * one that the caller expects, or {@link #ANY_EPOCH}. With {@code stableOnly}, the partition ends
+ * at its last stable offset instead of its high watermark.
  */
 public interface PartitionRequest {
   int ANY_EPOCH = -1;
 
   /**
-   * Stores one batch that has been checked. With {@code awaitCommit}, the answer waits until
-   * readers can see it, or for {@code timeoutMs}; either way it waits for a flush that the topic
-   * asks for.
+   * Appends one validated batch. With {@code awaitCommit}, the response waits until the batch is
+   * below the high watermark, or for {@code timeoutMs}. Either way it waits for a flush that the
+   * topic requires.
    *
-   * <p>A transactional batch needs a voucher unless its transaction is open in this partition. For
-   * want of one that still holds, it is refused with {@code INVALID_TXN_STATE} and left unchanged.
+   * <p>A transactional batch needs a verification unless its transaction is open in this partition.
+   * Without a valid one, it is rejected with {@code INVALID_TXN_STATE} and left unchanged.
    */
   @WireId(100)
   record Append(
@@ -52,9 +52,9 @@ public interface PartitionRequest {
   }
 
   /**
-   * The coordinator's word that the partition is in the producer's transaction, and has the markers
-   * of all its earlier ones. It holds until a marker comes that was decided at or after {@code
-   * position}.
+   * The coordinator's confirmation that the partition is in the producer's transaction, and has the
+   * markers of all its earlier ones. It is valid until a marker arrives that was decided at or
+   * after {@code position}.
    *
    * @param position in the coordinator's log: above the producer's earlier decisions, and not above
    *     the one that will end this transaction
@@ -64,13 +64,13 @@ public interface PartitionRequest {
   record TransactionVerification(long position, boolean epochPerTransaction) {}
 
   /**
-   * Ends the producer's transaction, if it has one here, and fences its earlier epochs. It is
-   * answered once the marker is committed and {@link EnsureDurable secured}. One whose decision is
-   * not above the producer's last is not stored, so it is safe to repeat. One without a decision is
-   * an operator's, and is refused if either of its epochs is behind.
+   * Ends the producer's transaction, if it has one here, and fences its earlier epochs. The
+   * response comes once the marker is committed and {@link EnsureDurable durable}. A marker whose
+   * decision is not above the producer's last is not stored, so a retry is safe. A marker without a
+   * decision is an operator's, and is rejected if either of its epochs is stale.
    *
-   * <p>Name the leader epoch: a later leader may have copied the log after the producer's last
-   * marker was deleted, and could not tell that this one is late.
+   * <p>Always give the leader epoch: a later leader may have fetched the log after the producer's
+   * last marker was deleted, and could not tell that this one is late.
    */
   @WireId(101)
   record WriteTxnMarker(
@@ -88,8 +88,8 @@ public interface PartitionRequest {
   }
 
   /**
-   * Answered once no one node's power cut can take what is committed. That needs a flush only if no
-   * other replica is in sync.
+   * Completes once committed records survive any one node's power cut. That needs a flush only if
+   * the leader is alone in the ISR.
    */
   @WireId(102)
   record EnsureDurable(PartitionId partition) implements Request<Void> {}
@@ -114,9 +114,9 @@ public interface PartitionRequest {
   }
 
   /**
-   * The asker releases the payload.
+   * The caller releases the payload.
    *
-   * @param aborted the transactions to leave out, if only stable records were asked for
+   * @param aborted the aborted transactions to filter out, for a {@code stableOnly} read
    */
   record ReadResult(
       Payload payload, long nextOffset, OffsetBounds bounds, List<AbortedTxn> aborted) {
@@ -130,11 +130,12 @@ public interface PartitionRequest {
   }
 
   /**
-   * Answered, with a standing for each position, at once if any has records or an error; else when
-   * {@code minBytes} have arrived in all, after {@code maxWaitMs}, or on {@link EndWatch}.
+   * A long poll, whose response has a status for each position. It completes at once if any
+   * position has records or an error; else when {@code minBytes} have arrived in all, after {@code
+   * maxWaitMs}, or on {@link EndWatch}.
    *
-   * @param prefetchBytes above 0, it asks for one partition's new records with the answer, if they
-   *     fit in this size
+   * @param prefetchBytes if above 0, the response carries one partition's new records, if they fit
+   *     in this size
    */
   @WireId(104)
   record Watch(
@@ -158,9 +159,9 @@ public interface PartitionRequest {
 
   record ReadPosition(PartitionId partition, int leaderEpoch, long offset) {}
 
-  /** How a position stands. */
+  /** Whether a position can be read, and how far. */
   sealed interface PositionStatus {
-    /** The asker releases the sample, which has all the records from the position on. */
+    /** The caller releases {@code prefetched}, which has all the records from the position on. */
     @WireId(0)
     record Readable(OffsetBounds bounds, @Nullable ReadResult prefetched)
         implements PositionStatus {}
@@ -206,7 +207,7 @@ public interface PartitionRequest {
   record OffsetForLeaderEpoch(PartitionId partition, int leaderEpoch, int epoch)
       implements Request<OffsetResult> {}
 
-  /** Answered with the new start offset. A null offset means everything that readers can see. */
+  /** Responds with the new log start offset. A null offset means the high watermark. */
   @WireId(108)
   record DeleteRecords(PartitionId partition, @Nullable Long beforeOffset)
       implements Request<Long> {}
@@ -215,10 +216,11 @@ public interface PartitionRequest {
   record DescribeLeader(PartitionId partition) implements Request<LeaderStatus> {}
 
   /**
-   * How a partition stands at its leader.
+   * A partition as its leader sees it.
    *
-   * @param gaplessFrom from here up to the last stable offset, every offset is a record to show
-   * @param logVersion changes whenever records may have been taken out of the log
+   * @param gaplessFrom from here up to the last stable offset, every offset is a record that
+   *     readers see
+   * @param logVersion changes whenever records may have been removed from the log
    */
   record LeaderStatus(OffsetBounds bounds, long sizeBytes, long gaplessFrom, long logVersion) {}
 
@@ -226,7 +228,7 @@ public interface PartitionRequest {
   @WireId(110)
   record DescribeLogSize(PartitionId partition) implements Request<Long> {}
 
-  /** Asks about the disk that the owner's partitions are on. */
+  /** Describes the disk that holds the owner's partitions. */
   @WireId(111)
   record DescribeDisk() implements Request<DiskUsage> {}
 
@@ -235,7 +237,10 @@ public interface PartitionRequest {
   @WireId(112)
   record DescribeProducers(PartitionId partition) implements Request<List<ActiveProducer>> {}
 
-  /** The last two are -1 if it has had no marker here, and if it has no open transaction. */
+  /**
+   * {@code coordinatorEpoch} is -1 if the producer has no marker here, and {@code
+   * transactionStartOffset} is -1 if it has no open transaction.
+   */
   record ActiveProducer(
       long id,
       short epoch,
@@ -244,7 +249,7 @@ public interface PartitionRequest {
       int coordinatorEpoch,
       long transactionStartOffset) {}
 
-  /** What these partitions of the topic hold under an idempotency key. */
+  /** Finds the writes that these partitions of the topic hold under an idempotency key. */
   @WireId(113)
   record FindIdempotencyKey(UUID topicId, List<Integer> partitions, long producerId)
       implements Request<List<IdempotencyKeyWrite>> {}

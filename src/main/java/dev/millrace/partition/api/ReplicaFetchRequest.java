@@ -12,13 +12,13 @@ import java.util.List;
 import java.util.UUID;
 
 /**
- * A follower's fetch. It announces where its logs end, and each announcement brings at most one
- * shipment, in the answer to this request or a later one. So an idle partition costs nothing,
- * however many there are. A request waits at the leader until there is a shipment or a newer
- * request.
+ * A follower's fetch. It gives the follower's position in some partitions, and each position gets
+ * at most one {@link PartitionResponse}, in the response to this request or a later one. So idle
+ * partitions cost nothing, however many there are. A request waits at the leader until there is
+ * something to send, or a newer request.
  *
- * @param session changes whenever a request fails, and then every tail is announced anew
- * @param sequence counts from 0 in each session, so that the leader notices what is lost or late
+ * @param session changes whenever a request fails, and then every position is sent again
+ * @param sequence counts from 0 in each session, so that the leader notices a lost or late request
  */
 @WireId(114)
 public record ReplicaFetchRequest(
@@ -34,7 +34,9 @@ public record ReplicaFetchRequest(
   /** The last epoch of a log that has never held a batch. */
   public static final int NO_EPOCH = -1;
 
-  /** A follower's log, and the leader epoch and version of the placement that it goes by. */
+  /**
+   * Where a follower's log starts and ends, and the leader epoch and partition epoch that it knows.
+   */
   public record FollowerPosition(
       PartitionId partition,
       int leaderEpoch,
@@ -47,7 +49,7 @@ public record ReplicaFetchRequest(
   /** How far a follower has compacted its log, and the limits that it knows of. */
   public record CompactionProgress(long compactedOffset, CompactionLimits limits) {}
 
-  /** It counts only if the follower's log is still as {@code position} says. */
+  /** Valid only while the follower's log is still at {@code position}. */
   public record PartitionResponse(FollowerPosition position, FetchResult result) {}
 
   public sealed interface FetchResult {

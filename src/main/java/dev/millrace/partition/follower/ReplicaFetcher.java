@@ -21,11 +21,13 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The followers' end of the {@link ReplicaFetchRequest} requests to one verticle of another node.
+ * The follower's side of a fetch session: sends {@link ReplicaFetchRequest}s to one verticle of
+ * another node, and applies the responses.
  */
 final class ReplicaFetcher {
   /**
-   * The usual cause is that one node has seen a change of the metadata a moment before the other.
+   * Short, because the usual cause of a failure is that one node sees a metadata change a moment
+   * before the other.
    */
   private static final long MIN_BACKOFF_MS = 25;
 
@@ -60,7 +62,7 @@ final class ReplicaFetcher {
     toFetch.remove(replica.id());
   }
 
-  @SuppressWarnings("ReferenceEquality") // It may have been deleted, and opened anew.
+  @SuppressWarnings("ReferenceEquality") // The replica may have been deleted and reopened.
   private void fetch(Replica replica) {
     if (replicas.get(replica.id()) == replica) {
       toFetch.add(replica.id());
@@ -104,7 +106,7 @@ final class ReplicaFetcher {
     }
   }
 
-  /** A tail is announced only when it is at rest, and as safe as the topic asks. */
+  /** A position is sent only when the log is idle, and as durable as the topic requires. */
   private boolean isReady(Replica replica) {
     if (replica.whenIdle().isComplete()) {
       replica.trackFollowerWork(FollowerAppender.prepare(replica));
@@ -141,7 +143,9 @@ final class ReplicaFetcher {
             });
   }
 
-  /** Nobody knows which announcements arrived, or which shipments were lost. */
+  /**
+   * After a failed request, it is unknown which positions arrived and which responses were lost.
+   */
   private void resetSession() {
     session++;
     sequence = 0;

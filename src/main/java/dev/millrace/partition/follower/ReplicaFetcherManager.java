@@ -8,9 +8,9 @@ import dev.millrace.partition.replica.ReplicaContext;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Gives each partition that one verticle follows to the fetcher for its leader's verticle. */
+/** Assigns each replica that one verticle follows to the fetcher for its leader's verticle. */
 public final class ReplicaFetcherManager {
-  /** Under each version of the placement, the tail is announced anew. */
+  /** The position is sent again in each partition epoch. */
   private record Assignment(ReplicaFetcher fetcher, int partitionEpoch) {}
 
   private final ReplicaContext context;
@@ -21,7 +21,7 @@ public final class ReplicaFetcherManager {
     this.context = context;
   }
 
-  /** Tells the leader, if this node follows one, of a change that no shipment has caused. */
+  /** Sends a follower's position again, after a change that no fetch response caused. */
   public void refetch(Replica replica) {
     Assignment assignment = assigned.get(replica.id());
     if (assignment != null && replica.isFollowing()) {
@@ -30,7 +30,7 @@ public final class ReplicaFetcherManager {
     }
   }
 
-  /** Call it whenever the partition's role may have changed. */
+  /** Call whenever the replica's role may have changed. */
   public void update(Replica replica) {
     NodeRegistration leader =
         replica.isFollowing()

@@ -13,11 +13,11 @@ import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a leader knows of its followers in one epoch, and what follows from it: how far records are
- * committed, and who should be in sync. It does no I/O.
+ * Decides when the leader shrinks and expands the ISR, and how far the high watermark may advance,
+ * from the followers' progress in one leader epoch. It does no I/O.
  */
 public final class IsrTracker {
-  /** A follower that has been behind for this long is dropped, so that commits go on without it. */
+  /** A follower that lags for this long leaves the ISR, so that commits go on without it. */
   static final long MAX_LAG_MS = 5000;
 
   private static final long UNKNOWN = -1;
@@ -29,10 +29,11 @@ public final class IsrTracker {
     long endOffset = UNKNOWN;
     long compactedOffset;
 
-    /** It had everything that the leader had at this time. */
+    /** The follower has all that the leader had at this time. */
     long caughtUpMs;
 
-    // Under steady writes it is never at the end, so it is timed against where the end once was.
+    // Under steady writes a follower is never at the log end, so it is timed against an earlier log
+    // end offset.
     long catchUpTargetOffset = Long.MAX_VALUE;
     long catchUpTargetMs;
   }
@@ -42,7 +43,10 @@ public final class IsrTracker {
   private final Map<Integer, FollowerProgress> progress = new HashMap<>();
   private PartitionState partitionState;
 
-  /** Stands until the placement has a new version. Commits wait for its members meanwhile. */
+  /**
+   * The ISR that was proposed to the controller, until the partition epoch changes. Commits wait
+   * for its members meanwhile.
+   */
   private @Nullable List<Integer> pendingIsr;
 
   public IsrTracker(
@@ -103,8 +107,9 @@ public final class IsrTracker {
   }
 
   /**
-   * The offset below which every replica that counts has all records. With fewer than {@code
-   * quorum} in sync nothing is committed, which keeps those that left fit to lead.
+   * The offset below which every member of the ISR, and of the pending ISR, has all records. With
+   * an ISR smaller than {@code minIsr} nothing is committed, which keeps the replicas that left it
+   * eligible to lead.
    */
   long committableOffset(long ownEndOffset, int minIsr) {
     return partitionState.isr().size() < minIsr
@@ -112,7 +117,7 @@ public final class IsrTracker {
         : min(ownEndOffset, each -> each.endOffset);
   }
 
-  /** The offset below which every replica that counts has deleted its records. */
+  /** The lowest log start offset in the ISR and the pending ISR. */
   long minLogStartOffset(long ownStartOffset) {
     return min(ownStartOffset, each -> each.startOffset);
   }
@@ -129,7 +134,7 @@ public final class IsrTracker {
     return min;
   }
 
-  /** The in-sync set to ask the controller for, if it should change. */
+  /** The ISR to propose to the controller, or null if it should not change. */
   @Nullable List<Integer> proposeIsr(
       Metadata metadata, OffsetBounds committed, long endOffset, long nowMs) {
     if (pendingIsr == null) {
@@ -150,7 +155,7 @@ public final class IsrTracker {
     return pendingIsr != null;
   }
 
-  /** The run that the follower's progress was heard from, if it has been heard. */
+  /** The incarnation that sent the follower's last fetch, or null if there was none. */
   @Nullable UUID incarnationOf(int node) {
     FollowerProgress follower = progress.get(node);
     return follower == null ? null : follower.incarnation;
@@ -163,11 +168,13 @@ public final class IsrTracker {
         || (follower.endOffset < endOffset && nowMs - follower.caughtUpMs > MAX_LAG_MS)) {
       return false;
     }
-    // A new leader's watermark may be behind what its predecessor committed, but its log is not.
+    // A new leader's high watermark may be behind what its predecessor committed, but its log end
+    // offset is not.
     return partitionState.isr().contains(node)
         || (follower.endOffset >= Math.max(committed.highWatermark(), epochStartOffset)
             && follower.startOffset >= committed.logStartOffset()
-            // Under an earlier placement it may since have deleted its log, or cut out damage.
+            // Since a fetch in an earlier partition epoch, the follower may have deleted or
+            // truncated its log.
             && follower.partitionEpoch == partitionState.partitionEpoch()
             && follower.incarnation != null
             && metadata.isUp(node)

@@ -29,12 +29,12 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A partition's lead for one epoch, and the way of a write through it: staged, stored at the end of
- * the loop turn, flushed if the topic asks, copied by the followers, and then committed, which
- * answers the producer and wakes readers.
+ * A partition's leader for one leader epoch. A write is buffered, appended at the end of the loop
+ * turn, flushed if the topic requires it, and fetched by the followers. Then the high watermark
+ * advances, which acknowledges the write and wakes readers.
  */
 public final class PartitionLeader {
-  /** A reader or a follower that waits. */
+  /** A waiting reader or follower. */
   public interface Listener {
     /** The log has grown, or its start has moved. */
     default void onLogChanged() {}
@@ -47,7 +47,7 @@ public final class PartitionLeader {
     /** Once a second, in a compacted topic with followers. */
     default void onCompactionTick() {}
 
-    /** The lead has ended. */
+    /** This node has stopped leading in this epoch. */
     void onClosed();
   }
 
@@ -63,7 +63,7 @@ public final class PartitionLeader {
   private final Set<Listener> listeners = new LinkedHashSet<>();
   private final Queue<PendingWrite> uncommitted = new ArrayDeque<>(1);
 
-  /** Those that are answered before they are committed, once this node has them. */
+  /** Writes that are acknowledged once they are durable on this node, before they are committed. */
   private final Queue<PendingWrite> awaitingLocalDurability = new ArrayDeque<>(1);
 
   private final List<PendingDeletion> deletions = new ArrayList<>(0);
@@ -71,7 +71,7 @@ public final class PartitionLeader {
   private int minIsr;
   private long segmentBytes;
 
-  /** Committed since the last stable offset was at the high watermark. */
+  /** The bytes committed since the last stable offset was at the high watermark. */
   private long unstableBytes;
 
   private boolean flushPending;
@@ -100,7 +100,10 @@ public final class PartitionLeader {
     return epoch;
   }
 
-  /** Until then the high watermark may be below one that the previous leader has shown. */
+  /**
+   * Whether the high watermark has reached this epoch's start. Until then it may be below one that
+   * the previous leader has shown.
+   */
   public boolean isHighWatermarkInEpoch() {
     return replica.bounds().highWatermark() >= epochStartOffset;
   }
@@ -112,7 +115,7 @@ public final class PartitionLeader {
     maybeAdvanceHighWatermark();
   }
 
-  /** Takes the batch over, unless it throws. */
+  /** Takes ownership of the batch, unless it throws. */
   public Future<AppendResult> append(Append request) {
     long nowMs = context.loop().nowMs();
     BrokerException error = admission.check(request, minIsr);
@@ -136,7 +139,8 @@ public final class PartitionLeader {
   }
 
   /**
-   * Nobody sends a marker again once it is answered, so losing it would leave a transaction open.
+   * Completes once committed records survive one node's power cut. An acknowledged marker is never
+   * sent again, so losing it would leave a transaction open.
    */
   public Future<Void> ensureDurable() {
     return replica.partitionState().isr().size() > 1 || !log.needsFlush()
@@ -144,7 +148,7 @@ public final class PartitionLeader {
         : replica.flush().map(flushed -> replica.requireLeader(epoch)).mapEmpty();
   }
 
-  /** Writes what is staged. */
+  /** Appends the buffered batches to the log. */
   public void writeBuffered() {
     AppendBuffer buffer = appendBuffer;
     if (buffer == null) {
@@ -174,7 +178,7 @@ public final class PartitionLeader {
     maybeAdvanceHighWatermark();
   }
 
-  /** Completes with the new start, once the replicas that are in sync have moved theirs too. */
+  /** Completes with the new log start offset, once the whole ISR has reached it. */
   public Future<Long> deleteBefore(long offset) {
     return log.deleteBefore(offset)
         .compose(
@@ -197,7 +201,7 @@ public final class PartitionLeader {
     }
   }
 
-  /** Once a second. */
+  /** Call once a second. */
   public void maintain() {
     if (replica.partitionState().replicas().size() > 1) {
       maybeChangeIsr();
@@ -221,7 +225,7 @@ public final class PartitionLeader {
     listeners.remove(listener);
   }
 
-  /** Turns away everyone who waits. A write that was stored may still be committed by another. */
+  /** Fails all that waits. A write that is in the log may still be committed by the next leader. */
   public void close(BrokerException reason) {
     closed = true;
     if (appendBuffer != null) {
@@ -233,7 +237,10 @@ public final class PartitionLeader {
     List.copyOf(listeners).forEach(Listener::onClosed);
   }
 
-  /** Moves the high watermark as far as it can go, and answers those who waited for that. */
+  /**
+   * Advances the high watermark as far as it can go, and completes the writes and reads that waited
+   * for it.
+   */
   public void maybeAdvanceHighWatermark() {
     if (closed) {
       return;
@@ -304,7 +311,7 @@ public final class PartitionLeader {
     }
   }
 
-  /** Also forgets the writes that were answered, so that a long outage does not pile them up. */
+  /** Also drops the acknowledged writes, so that a long outage does not pile them up. */
   private void expireWrites() {
     long nowMs = context.loop().monotonicMs();
     long durableEnd = replica.durableEndOffset();

@@ -29,7 +29,10 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The leaders' end of one session of {@link ReplicaFetchRequest} requests. */
+/**
+ * The leader's side of one fetch session: the {@link ReplicaFetchRequest}s that one follower
+ * verticle sends to this verticle.
+ */
 final class ReplicaFetchSession {
   private static final int MAX_PARTITION_BYTES = 1 << 20;
   private static final int MAX_HELD_BYTES = 4 << 20;
@@ -76,7 +79,7 @@ final class ReplicaFetchSession {
     return answer.future();
   }
 
-  /** Answers the waiting request, with nothing if need be. */
+  /** Responds to the waiting request with whatever is ready, which may be nothing. */
   void answer() {
     Promise<List<PartitionResponse>> answer = waiting;
     if (answer != null) {
@@ -102,7 +105,7 @@ final class ReplicaFetchSession {
       PartitionLeader leader =
           partitions.requireLeader(position.partition(), position.leaderEpoch());
       if (position.partitionEpoch() > leader.replica().partitionState().partitionEpoch()) {
-        // It may be a new replica, whose progress there is no place for yet.
+        // The follower may be a new replica, which the ISR tracker does not know yet.
         throw new BrokerException(
             ErrorCode.UNKNOWN_LEADER_EPOCH, "The follower's metadata is newer");
       }
@@ -154,7 +157,7 @@ final class ReplicaFetchSession {
     }
   }
 
-  /** A cold read takes its time without holding up the other partitions. */
+  /** Reads asynchronously, so that a cold read does not delay the other partitions. */
   private void load(PendingFetch fetch) {
     fetch.cancel();
     heldBytes += MAX_PARTITION_BYTES;
@@ -188,7 +191,7 @@ final class ReplicaFetchSession {
         .compose(ReplicaFetchSession::copy)
         .map(
             batches -> {
-              // While a cold read was out, the lead may have ended and the log been cut.
+              // During a cold read, leadership may have ended and the log been truncated.
               partition.requireLeader(position.leaderEpoch());
               return new FetchResult.Records(
                   batches, bounds.logStartOffset(), bounds.highWatermark(), compacted);
@@ -211,7 +214,7 @@ final class ReplicaFetchSession {
     return result instanceof FetchResult.Records records ? records.batches().readableBytes() : 0;
   }
 
-  /** An announced tail that has not had its shipment yet. */
+  /** A follower's position in one partition, which waits for something to send. */
   private final class PendingFetch implements PartitionLeader.Listener {
     private final FollowerPosition position;
     private final PartitionLeader leader;
@@ -231,7 +234,10 @@ final class ReplicaFetchSession {
       }
     }
 
-    /** A follower learns its limits from shipments, and an idle partition would have none. */
+    /**
+     * A follower learns its compaction limits from responses, and an idle partition would send
+     * none.
+     */
     @Override
     public void onCompactionTick() {
       CompactionLimits known = position.compaction().limits();

@@ -13,7 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** One verticle's sessions with the verticles that follow its partitions. */
+/** One verticle's fetch sessions, one for each verticle that follows its partitions. */
 public final class ReplicaFetchSessions {
   private static final long SESSION_TIMEOUT_MS = 10_000;
 
@@ -30,7 +30,7 @@ public final class ReplicaFetchSessions {
 
   public Future<List<PartitionResponse>> onRequest(ReplicaFetchRequest request) {
     partitions.applyMetadata();
-    // What an earlier run of that node held says nothing about what it holds now.
+    // The positions of an earlier incarnation say nothing about what the node holds since.
     if (!view.current().isRegistered(request.follower().node(), request.incarnation())) {
       throw new BrokerException(
           ErrorCode.BROKER_ID_NOT_REGISTERED, "The follower's run is not the registered one");
@@ -51,8 +51,8 @@ public final class ReplicaFetchSessions {
   }
 
   /**
-   * Every {@link ReplicaFetchRequest#MAX_WAIT_MS}, so that a follower can tell silence from a lost
-   * request.
+   * Call every {@link ReplicaFetchRequest#MAX_WAIT_MS}. It expires sessions and responds to waiting
+   * requests, so that a follower can tell an idle leader from a lost request.
    */
   public void maintain() {
     long nowMs = loop.monotonicMs();

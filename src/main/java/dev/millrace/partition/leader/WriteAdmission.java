@@ -9,7 +9,10 @@ import dev.millrace.partition.replica.ReplicaContext;
 import dev.millrace.record.Batch;
 import org.jspecify.annotations.Nullable;
 
-/** Why a leader cannot take a write just now, sound as it may be. */
+/**
+ * Checks that a leader can accept a write: enough in-sync replicas, room on disk, and room for a
+ * new idempotency key.
+ */
 record WriteAdmission(Replica replica, ReplicaContext context) {
   @Nullable BrokerException checkMinIsr(int minIsr) {
     int isrSize = replica.partitionState().isr().size();

@@ -20,8 +20,9 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The batches that reached one partition in one loop turn, on their way into a single write. They
- * change nothing until that write succeeds.
+ * Collects the batches that reach one partition in one loop turn for a single log append. It
+ * validates each against its producer's state, drops duplicates and assigns offsets. Producer state
+ * changes only when the append succeeds.
  */
 public final class AppendBuffer {
   private final Log log;
@@ -50,7 +51,10 @@ public final class AppendBuffer {
     nextOffset = log.endOffset();
   }
 
-  /** Takes the batch over, unless it throws. A retry is answered with its original's place. */
+  /**
+   * Takes ownership of the batch, unless it throws. A duplicate is acknowledged with the original's
+   * offset.
+   */
   public Future<AppendResult> add(Append request, long nowMs) {
     ByteBuf buffer = request.batch();
     Batch batch = Batch.of(buffer);
@@ -82,7 +86,7 @@ public final class AppendBuffer {
     return await(request, batch.baseOffset(), nextOffset, time, batch.size());
   }
 
-  /** One that comes again, or late, is answered when the producer's last marker is committed. */
+  /** A duplicate or late marker is acknowledged when the producer's last marker is committed. */
   public Future<AppendResult> add(WriteTxnMarker request, long nowMs) {
     long id = request.marker().producerId();
     ProducerState producer = find(id);
@@ -104,8 +108,8 @@ public final class AppendBuffer {
   }
 
   /**
-   * Returns the writes, which now wait to be committed. After a failure, call {@link
-   * #failForRetry}.
+   * Appends to the log, and returns the writes that wait to be committed. After a failure, call
+   * {@link #failForRetry}.
    */
   public List<PendingWrite> write(long nowMs) throws IOException {
     if (!batches.isEmpty()) {
@@ -116,7 +120,7 @@ public final class AppendBuffer {
     return writes;
   }
 
-  /** The batches will be sent here again. */
+  /** Fails the writes, and expects their producers to retry at this leader. */
   public void failForRetry(Throwable reason, long nowMs) {
     batches.forEach(batch -> producers.awaitRetryOf(Batch.of(batch), nowMs));
     discard(reason);
@@ -142,7 +146,7 @@ public final class AppendBuffer {
     nextOffset = batch.nextOffset();
   }
 
-  /** Only the voucher that opens a transaction says anything about it. */
+  /** Only the verification that opens a transaction is recorded. */
   private ProducerState withVerification(ProducerState producer, Append request) {
     TransactionVerification verification = request.verification();
     Batch batch = Batch.of(request.batch());

@@ -11,13 +11,13 @@ import java.util.Deque;
 import java.util.List;
 
 /**
- * What a partition keeps of the transactions that have ended in it.
+ * What a partition remembers of its completed transactions. In a snapshot:
  *
  * <pre>
  * offset after the last marker (8)
  * count (4), then for each whose marker may not be committed: first offset (8), marker's offset (8)
- * forgotten below (8), longest forgotten (8)
- * count (4), then for each known abort: producer id (8), first offset (8), marker's offset (8)
+ * evicted below (8), longest evicted (8)
+ * count (4), then for each cached abort: producer id (8), first offset (8), marker's offset (8)
  * </pre>
  */
 final class CompletedTransactions {
@@ -25,7 +25,10 @@ final class CompletedTransactions {
 
   private record CompletedTransaction(long firstOffset, long markerOffset) {}
 
-  /** A new leader may lack such a marker, so its records are held back. Both offsets ascend. */
+  /**
+   * Transactions whose marker is not below the high watermark. A new leader may lack such a marker,
+   * so they hold back the last stable offset. Both offsets ascend.
+   */
   private final Deque<CompletedTransaction> uncommitted = new ArrayDeque<>(1);
 
   private AbortedTxnCache aborts = AbortedTxnCache.NONE;
@@ -100,7 +103,10 @@ final class CompletedTransactions {
     return completed;
   }
 
-  /** For a long replay, where nothing counts as committed. It only holds records back longer. */
+  /**
+   * Bounds memory in a long replay, where nothing counts as committed. Merging only holds the last
+   * stable offset back for longer.
+   */
   private void mergePairs() {
     for (int left = uncommitted.size() / 2; left > 0; left--) {
       long first = uncommitted.removeFirst().firstOffset;

@@ -3,7 +3,7 @@ package dev.millrace.partition.producer;
 import dev.millrace.partition.api.PartitionRequest.AppendResult;
 import io.vertx.core.Promise;
 
-/** A batch that has its place, and whose producer waits to hear that the place is safe. */
+/** A batch that has its offsets, and whose producer waits for the acknowledgement. */
 public record PendingWrite(
     long baseOffset,
     long nextOffset,

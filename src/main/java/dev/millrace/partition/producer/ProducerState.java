@@ -10,7 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What a partition remembers of one producer, to tell its retries from its new batches. */
+/** One producer's state in a partition, which tells its duplicates from its new batches. */
 public record ProducerState(
     short epoch,
     int nextSequence,
@@ -27,7 +27,9 @@ public record ProducerState(
     }
   }
 
-  /** One that has stored nothing, and whose batch is expected again. */
+  /**
+   * The state of a producer that has stored nothing, and whose rejected batch is expected again.
+   */
   static ProducerState awaitingRetry(Batch batch, long nowMs) {
     return new ProducerState(
         batch.producerEpoch(),
@@ -37,7 +39,10 @@ public record ProducerState(
         ProducerTransactionState.INITIAL);
   }
 
-  /** A marker of a new epoch starts the sequence anew. Otherwise it runs on across transactions. */
+  /**
+   * A marker with a new epoch resets the sequence. Otherwise the sequence continues across
+   * transactions.
+   */
   static ProducerState afterMarker(
       @Nullable ProducerState before, Batch batch, TransactionMarker marker, long nowMs) {
     ProducerTransactionState ended = transactionOf(before).afterMarker(batch, marker);
@@ -72,14 +77,14 @@ public record ProducerState(
         transactionOf(before).afterRecords(batch));
   }
 
-  /** Whether the log has told of it, as opposed to a batch that was refused. */
+  /** Whether this state comes from the log, as opposed to a rejected batch. */
   boolean isStored() {
     return !recentBatches.isEmpty() || transaction.hasMarker();
   }
 
   /**
-   * Whether the batch takes the place of the one that is awaited. That may have been refused for
-   * being in no transaction, and must then bind nobody.
+   * Whether the batch replaces the one whose retry is awaited. The awaited batch may have been
+   * rejected for being in no transaction, and must then fence nobody.
    */
   boolean isSupersededBy(Batch batch) {
     return !isStored()
@@ -91,7 +96,10 @@ public record ProducerState(
     return new ProducerState(epoch, nextSequence, lastWriteMs, recentBatches, changed);
   }
 
-  /** The stored batch that this one repeats, or null if it is the next. Any other is refused. */
+  /**
+   * The stored batch that this one duplicates, or null if it is next in sequence. Any other batch
+   * is rejected.
+   */
   @Nullable BatchMetadata findDuplicate(Batch batch) {
     if (batch.producerEpoch() == epoch) {
       for (BatchMetadata stored : recentBatches) {
@@ -128,8 +136,8 @@ public record ProducerState(
   }
 
   /**
-   * Whether this stored batch is a remembered one, or the one before them. That one says what is
-   * due next if a truncation takes all the others. Of markers, it is the last.
+   * Whether this state depends on the stored batch: a retained one, the last marker, or the batch
+   * before the retained ones, which gives the next sequence if a truncation removes them all.
    */
   boolean dependsOn(Batch batch) {
     if (batch.isControl()) {

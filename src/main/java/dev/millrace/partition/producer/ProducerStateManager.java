@@ -16,18 +16,18 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The producers and idempotency keys that one partition has seen lately, and their transactions. A
- * producer that it has forgotten may go on at any sequence number, as in Kafka.
+ * The state of the producers and idempotency keys that one partition has seen lately, and of their
+ * transactions. An expired producer may continue at any sequence number, as in Kafka.
  */
 public final class ProducerStateManager implements LogStateMachine {
-  /** Beyond this many, the producer that has been silent longest is forgotten. */
+  /** Beyond this many, the producer that has been idle longest is evicted. */
   static final int MAX_PRODUCERS = 100_000;
 
   // Both are in order of last write, so that what expires is at the head.
   private final Map<Long, ProducerState> clientProducers = new LinkedHashMap<>();
   private final Map<Long, ProducerState> idempotencyKeys = new LinkedHashMap<>();
 
-  /** Those with an open transaction, oldest transaction first. They are never forgotten. */
+  /** The producers with an open transaction, oldest transaction first. They never expire. */
   private final Map<Long, ProducerState> inTransaction = new LinkedHashMap<>();
 
   private CompletedTransactions completed = new CompletedTransactions();
@@ -45,7 +45,10 @@ public final class ProducerStateManager implements LogStateMachine {
     return idempotencyKeys.size();
   }
 
-  /** The first offset of a transaction that has no committed marker, or the largest number. */
+  /**
+   * The first offset of the oldest transaction without a committed marker, or {@code
+   * Long.MAX_VALUE}.
+   */
   public long firstUnstableOffset() {
     long ended = completed.firstUnstableOffset();
     return inTransaction.isEmpty()
@@ -63,8 +66,8 @@ public final class ProducerStateManager implements LogStateMachine {
   }
 
   /**
-   * Notes that a batch could not be stored. Were its producer still unknown, the batch behind it
-   * would be let in first, and this one's retry refused for good.
+   * Records that a batch could not be stored. If its producer stayed unknown, the next batch would
+   * be accepted first, and this one's retry rejected for good.
    */
   public void awaitRetryOf(Batch batch, long nowMs) {
     long id = batch.producerId();
@@ -76,7 +79,7 @@ public final class ProducerStateManager implements LogStateMachine {
     }
   }
 
-  /** Notes the voucher that the producer's transaction was opened with. */
+  /** Records the verification that opened the producer's transaction. */
   void recordVerification(long id, long position) {
     inTransaction.computeIfPresent(
         id, (same, known) -> known.with(known.transaction().verifiedAt(position)));
@@ -120,7 +123,7 @@ public final class ProducerStateManager implements LogStateMachine {
     }
   }
 
-  /** Their markers may have been among the deleted batches, and their records are gone too. */
+  /** Closes the open transactions: their records are deleted, and their markers may be too. */
   @Override
   public void skipDeleted() {
     Map<Long, ProducerState> unknown = new LinkedHashMap<>(inTransaction);

@@ -4,10 +4,11 @@ import dev.millrace.record.Batch;
 import dev.millrace.record.TransactionMarker;
 
 /**
- * Where a producer stands with its transactions in one partition. Each number is -1 for none.
+ * The state of a producer's transactions in one partition. Each number is -1 for none.
  *
- * @param firstOffset the first offset of its open transaction
- * @param lastDecision the position in the coordinator's log up to which its decisions are over here
+ * @param firstOffset the first offset of the open transaction
+ * @param lastDecision the position in the coordinator's log up to which the producer's decisions
+ *     have been applied here
  */
 record ProducerTransactionState(
     long firstOffset,
@@ -41,7 +42,7 @@ record ProducerTransactionState(
         Math.max(coordinatorEpoch, marker.coordinatorEpoch()));
   }
 
-  /** A voucher tells what the last marker would, where that has been forgotten. */
+  /** A verification implies the last decision, which helps where the last marker has expired. */
   ProducerTransactionState verifiedAt(long position) {
     return new ProducerTransactionState(
         firstOffset,

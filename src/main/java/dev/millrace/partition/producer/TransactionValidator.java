@@ -8,8 +8,8 @@ import dev.millrace.record.TransactionMarker;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which writes and markers a partition takes, so that no transaction hangs and none is ended by
- * another's marker, however late or often a message comes.
+ * Validates transactional writes and markers, so that no transaction hangs and none is ended by
+ * another's marker, however late or often a message arrives.
  */
 final class TransactionValidator {
   private TransactionValidator() {}
@@ -37,7 +37,7 @@ final class TransactionValidator {
         "Producer " + batch.producerId() + " has no open transaction in this partition");
   }
 
-  /** Refuses a new batch that does not fit the transaction that is open, or that it opens. */
+  /** Rejects a new batch that does not fit the transaction that is open, or that it opens. */
   static void validateBatch(
       @Nullable ProducerState producer,
       Batch batch,
@@ -58,7 +58,7 @@ final class TransactionValidator {
     }
   }
 
-  /** The marker as it is to be stored, or null if its decision has been carried out already. */
+  /** The marker to store, or null if its decision has already been applied. */
   static @Nullable TransactionMarker validateMarker(
       @Nullable ProducerState producer, TransactionMarker marker) {
     ProducerTransactionState state =
@@ -75,7 +75,7 @@ final class TransactionValidator {
           "The marker has coordinator epoch %d, but producer %d has had one of epoch %d"
               .formatted(marker.coordinatorEpoch(), marker.producerId(), state.coordinatorEpoch()));
     }
-    // Compaction keeps only a producer's last marker, so that one must tell of the last decision.
+    // Compaction keeps only a producer's last marker, so that marker must carry the last decision.
     return new TransactionMarker(
         marker.producerId(),
         marker.producerEpoch(),

@@ -12,8 +12,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A file of filler that is given up when the disk fills. Producers are then refused, and the room
- * goes to what gets a node out of that state: groups go on reading, and topics can be deleted.
+ * A filler file that is deleted when the disk fills. Producers are then rejected, and the freed
+ * space goes to what lets a node recover: groups keep committing offsets, and topics can be
+ * deleted.
  */
 public final class DiskReserve {
   private static final Logger LOG = LoggerFactory.getLogger(DiskReserve.class);
@@ -36,18 +37,18 @@ public final class DiskReserve {
     this.workers = workers;
   }
 
-  /** While this holds, only the node's own logs may grow. */
+  /** While this is true, only the internal topics may grow. */
   public boolean isDiskFull() {
     return released;
   }
 
-  /** Looks at the disk, on a worker. Call it about once a second, from any thread. */
+  /** Checks the free space on a worker. Call about once a second, from any thread. */
   public void check() {
     writesFail = false;
     scheduleCheck();
   }
 
-  /** Blocks. */
+  /** Blocks on the disk. */
   public DiskUsage measure() throws IOException {
     return new DiskUsage(folder.toString(), disk.totalBytes(folder), disk.usableBytes(folder));
   }
@@ -84,7 +85,7 @@ public final class DiskReserve {
       disk.delete(file);
       LOG.warn("The disk of {} is full: writes are refused until there is room", folder);
     } else if (!allocated && free >= 3 * size) {
-      // Three times, so that taking the reserve back does not fill the disk again at once.
+      // Three times, so that allocating the reserve does not fill the disk again at once.
       if (released) {
         released = false;
         LOG.info("The disk of {} has room again", folder);

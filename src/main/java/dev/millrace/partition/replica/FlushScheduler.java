@@ -6,12 +6,15 @@ import java.util.HashSet;
 import java.util.Queue;
 import java.util.Set;
 
-/** Flushes partitions in the background, within a second of a write if the disk keeps up. */
+/** Flushes logs in the background, within a second of a write if the disk keeps up. */
 public final class FlushScheduler {
   /** Leaves the rest of the second for the flush itself. */
   private static final long DELAY_MS = 800;
 
-  /** So that thousands of dirty partitions leave workers free for those whom a client waits on. */
+  /**
+   * Leaves workers free for the flushes that a client waits on, even with thousands of dirty
+   * partitions.
+   */
   private static final int MAX_CONCURRENT = 4;
 
   private final Loop loop;

@@ -12,7 +12,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 
-/** What the partitions of a node report. */
+/** The metrics of a node's partitions. */
 public final class PartitionMeters {
   /** What has gone through the partitions of a topic while this node led them. */
   public record Traffic(
@@ -50,7 +50,7 @@ public final class PartitionMeters {
     traffic.bytesIn().add(bytes);
   }
 
-  /** Batches are not opened on their way out, so their offsets stand for their records. */
+  /** Batches are not parsed on their way out, so records are counted by offsets. */
   public void recordRead(Read request, ReadResult result) {
     int bytes = result.payload().size();
     bytesOut.increment(bytes);
@@ -67,7 +67,7 @@ public final class PartitionMeters {
     replicatedBytes.add(bytes);
   }
 
-  /** What the node has taken in as a follower, up to a second ago. */
+  /** The bytes that the node has appended as a follower, up to a second ago. */
   public long replicatedBytes() {
     return replicatedBytes.sum();
   }

@@ -21,7 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** Reads and searches in a partition. None of them sees past the high watermark. */
+/** Reads and offset lookups in a replica. Clients never see past the high watermark. */
 public final class ReplicaReader {
   /** Logs that differ further back than this are not compared, and the more recent one wins. */
   private static final int SUMMARY_EPOCHS = 100;
@@ -80,7 +80,7 @@ public final class ReplicaReader {
             : failure);
   }
 
-  /** So that the end of a partition never seems to move back. */
+  /** Rejects a lookup at a new leader, so that the end of a partition never seems to move back. */
   public static void requireHighWatermarkInEpoch(PartitionLeader leader) {
     if (!leader.isHighWatermarkInEpoch()) {
       throw new BrokerException(
@@ -93,7 +93,7 @@ public final class ReplicaReader {
     requireHighWatermarkInEpoch(leader);
     Replica partition = leader.replica();
     Log log = partition.log();
-    // A replica can have copied gaps that its own compaction has not come to.
+    // A replica can have fetched gaps that its own compaction has not reached.
     long compacted =
         partition.topic().settings().compacts() ? log.endOffset() : log.compactedOffset();
     long gaplessFrom = Math.max(compacted, partition.producers().afterLastMarker());

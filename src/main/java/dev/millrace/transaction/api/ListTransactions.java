@@ -4,6 +4,6 @@ import dev.millrace.bus.Request;
 import dev.millrace.model.WireId;
 import java.util.List;
 
-/** Asks a node for the transactional ids that it coordinates. */
+/** Lists the transactional ids that a node coordinates. */
 @WireId(404)
 public record ListTransactions() implements Request<List<TransactionSummary>> {}

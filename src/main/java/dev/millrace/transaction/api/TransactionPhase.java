@@ -2,13 +2,13 @@ package dev.millrace.transaction.api;
 
 import dev.millrace.model.WireId;
 
-/** How far an id's latest transaction has come. A phase is stored as its place here. */
+/** The state of an id's latest transaction. The ordinal is stored, so the order must not change. */
 public enum TransactionPhase {
   @WireId(0)
   EMPTY,
   @WireId(1)
   ONGOING,
-  /** Decided, and its markers are on their way. */
+  /** Decided, and the markers are being written. */
   @WireId(2)
   PREPARE_COMMIT,
   @WireId(3)

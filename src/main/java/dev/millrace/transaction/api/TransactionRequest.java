@@ -7,8 +7,8 @@ import dev.millrace.model.WireId;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A question about one transactional id, for the coordinator that it picks. The coordinator cannot
- * wait for a new producer id, so a request that may need one brings a {@code spareProducerId}.
+ * A request about one transactional id, for that id's coordinator. The coordinator cannot wait for
+ * a new producer id, so a request that may need one brings a {@code spareProducerId}.
  */
 public interface TransactionRequest<R> extends Request<R> {
   long NO_SPARE_PRODUCER_ID = -1;
@@ -27,9 +27,10 @@ public interface TransactionRequest<R> extends Request<R> {
   }
 
   /**
-   * Aborts the id's open transaction, and answers with a new epoch.
+   * Aborts the id's open transaction, and responds with a new epoch.
    *
-   * @param current from a producer that wants to go on after an error; null to replace any other
+   * @param current from a producer that wants to continue after an error; null to fence any other
+   *     producer
    */
   @WireId(400)
   record InitProducerId(
@@ -39,7 +40,10 @@ public interface TransactionRequest<R> extends Request<R> {
       long spareProducerId)
       implements TransactionRequest<ProducerIdAndEpoch> {}
 
-  /** Asks whether the parts are in the open transaction. {@code adds} opens it and puts them in. */
+  /**
+   * Kafka's AddPartitionsToTxn and AddOffsetsToTxn. With {@code adds} it opens the transaction and
+   * adds the participants; without, it only verifies that they are in it.
+   */
   @WireId(401)
   record AddToTxn(
       String transactionalId,
@@ -49,17 +53,17 @@ public interface TransactionRequest<R> extends Request<R> {
       implements TransactionRequest<AddToTxnResult> {}
 
   /**
-   * The coordinator's word for all the parts but those {@code missing}.
+   * Confirms that all the participants but the {@code missing} ones are in the transaction.
    *
    * @param position after the id's earlier decisions, and before the one that ends this transaction
    */
   record AddToTxnResult(long position, TransactionParticipants missing) {}
 
   /**
-   * Decides the transaction, and answers with the epoch for the next.
+   * Commits or aborts the transaction, and responds with the epoch for the next.
    *
-   * @param bumpsEpoch whether that is a new one, so that a late copy of this cannot end the next
-   *     too
+   * @param bumpsEpoch whether the next has a new epoch, so that a late copy of this request cannot
+   *     end it too
    * @param spareProducerId needed if the producer is at its last epoch
    */
   @WireId(402)

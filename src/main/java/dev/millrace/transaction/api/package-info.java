@@ -1,4 +1,7 @@
-/** What the transaction coordinator can be asked, and its answers. */
+/**
+ * The transaction coordinator's requests and responses. Start with {@link
+ * dev.millrace.transaction.api.TransactionRequest}.
+ */
 @NullMarked
 package dev.millrace.transaction.api;
 

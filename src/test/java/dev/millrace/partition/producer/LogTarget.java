@@ -32,8 +32,9 @@ import java.util.function.IntPredicate;
 import java.util.zip.CRC32C;
 
 /**
- * A log's folder after any harm. Recovery serves only what was written, and comes to the same log a
- * second time. With checksums repaired the files may lie, so it only has to refuse or to answer.
+ * Fuzzes recovery with a corrupted log folder. Recovery must serve only what was written, and reach
+ * the same log a second time. With checksums repaired the files may be wrong, so recovery only has
+ * to reject them or respond.
  */
 public final class LogTarget implements Target {
   private static final int MAX_HARMS = 6;
@@ -163,7 +164,7 @@ public final class LogTarget implements Target {
     return bytes;
   }
 
-  /** The log as a new process finds it, or none if that refuses to start. */
+  /** The log as a new process recovers it, or none if that refuses to start. */
   private static final class RecoveredLog {
     final ManualWorkers workers = new ManualWorkers(0);
     final ProducerStateManager state = new ProducerStateManager();

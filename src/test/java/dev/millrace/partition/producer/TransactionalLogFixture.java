@@ -96,7 +96,7 @@ final class TransactionalLogFixture {
     return append(buffer -> buffer.add(append, nowMs)).baseOffset();
   }
 
-  /** Returns the offset that has to be committed before the answer. */
+  /** Returns the offset that has to be committed before the response. */
   long writeMarker(long producer, int epoch, boolean commits, long decision) {
     return writeMarker(new TransactionMarker(producer, (short) epoch, commits, 3, decision));
   }
