@@ -37,7 +37,7 @@ import java.util.function.Consumer;
  * Raft and Hazelcast follow in the background, as soon as the node knows its cluster.
  */
 public final class Cluster implements AutoCloseable {
-  /** The oldest that this release can still speak and read. */
+  /** The oldest protocol version that this release speaks. */
   private static final int OLDEST_PROTOCOL = 1;
 
   private static final int OLDEST_FORMAT = 1;
@@ -88,7 +88,7 @@ public final class Cluster implements AutoCloseable {
   /**
    * Blocks briefly.
    *
-   * @param onFatal is told, on any thread, that the node must stop, and why
+   * @param onFatal is called, on any thread, with the reason why the node must stop
    */
   public static Cluster open(
       Config config,
@@ -123,7 +123,7 @@ public final class Cluster implements AutoCloseable {
     return busLink.build(builder, options);
   }
 
-  /** Hands what either link brings to {@code deliver}, on any thread. Blocks briefly. */
+  /** Passes the messages from both links to {@code deliver}, on any thread. Blocks briefly. */
   public void listen(Vertx vertx, Consumer<byte[]> deliver) {
     peerLink.listen(vertx, ClusterPort.LINK.of(addresses.bound()), deliver);
     busLink.listen(vertx, deliver);
@@ -154,7 +154,9 @@ public final class Cluster implements AutoCloseable {
     return log.canSpareSelf();
   }
 
-  /** If this node is the controller, passes that on. Blocks for two seconds at most. */
+  /**
+   * If this node is the controller, transfers Raft's leadership. Blocks for two seconds at most.
+   */
   public void transferLeadership() {
     log.transferLeadership();
   }
@@ -176,7 +178,7 @@ public final class Cluster implements AutoCloseable {
     public Handshake handshake() {
       NodeHeartbeat heartbeat = localHeartbeat.current();
       NodeInfo node = heartbeat.node();
-      // In this order, a folder that is just joining never shows as empty.
+      // Read in this order, so that a folder that is just joining never appears empty.
       boolean hasJournal = folder.hasJournal();
       ClusterIdentity clusterIdentity = folder.clusterIdentity();
       return new Handshake(

@@ -17,9 +17,10 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 
 /**
- * Where this node listens, and where its settings say that each node is. All are first ports.
+ * Where this node listens, and each node's configured address. Each is the first of a node's {@link
+ * ClusterPort}s.
  *
- * @param listed this node too
+ * @param listed includes this node
  */
 record ClusterAddresses(int self, InetSocketAddress bound, SortedMap<Integer, HostPort> listed) {
 
@@ -47,7 +48,7 @@ record ClusterAddresses(int self, InetSocketAddress bound, SortedMap<Integer, Ho
     return Objects.requireNonNull(listed.get(self));
   }
 
-  /** The default host is loopback, which would leave this node waiting for calls for ever. */
+  /** The default host is loopback, where no other node could ever connect to this one. */
   private void refuseUnreachableBinding() {
     InetAddress announced = new InetSocketAddress(own().host(), own().port()).getAddress();
     InetAddress local = bound.getAddress();

@@ -14,11 +14,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * What a data folder knows of its cluster. Every method but the getters blocks.
+ * The cluster's files in a data folder. Every method but the getters blocks.
  *
- * <p>Raft is safe only while a voter remembers what it promised. So {@code cluster.properties} is
- * written before Raft first runs, it records how far Raft's files have reached, and a folder whose
- * files fall short of that takes a new id before it speaks to anyone.
+ * <p>Raft is safe only while a voter remembers its votes and its log. So {@code cluster.properties}
+ * is written before Raft first runs and records the index that Raft's files have reached, and a
+ * folder whose files fall short of that index takes a new id before it contacts any node.
  */
 public final class ClusterFolder {
   private static final Logger LOG = LoggerFactory.getLogger(ClusterFolder.class);
@@ -102,7 +102,7 @@ public final class ClusterFolder {
     }
   }
 
-  /** Cuts a torn tail off Raft's log, and returns whatever else is wrong with its files. */
+  /** Truncates a torn tail off Raft's log, and returns whatever else is wrong with its files. */
   Optional<String> inspectRaft() throws IOException {
     ClusterIdentity clusterIdentity = state.clusterIdentity();
     if (clusterIdentity != null) {
@@ -130,7 +130,9 @@ public final class ClusterFolder {
     return inspectRaft();
   }
 
-  /** After a crash at any step the damage is found again, or the new id has no memory yet. */
+  /**
+   * After a crash at any step, either the damage is found again or the new id has not voted yet.
+   */
   private void resetWithNewFolderId(String damage, FolderIdRenewer renewer) throws IOException {
     renewer.renewFolderId();
     retireJournal();

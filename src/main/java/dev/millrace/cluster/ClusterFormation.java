@@ -10,8 +10,8 @@ import java.util.UUID;
 import java.util.function.Supplier;
 
 /**
- * Decides which cluster a folder that is in none shall belong to. An empty folder may be a first
- * start or a lost disk, so it founds one only on the word of every listed node that it has none.
+ * Decides which cluster a new data folder joins. An empty folder may be a first start or a lost
+ * disk, so it forms a new cluster only once every listed node reports that it has none.
  */
 final class ClusterFormation {
   sealed interface Step {}
@@ -26,7 +26,7 @@ final class ClusterFormation {
   /** {@code heard} has the other nodes whose heartbeats arrive. */
   static Step next(Handshake self, Map<Integer, Handshake> heard, Supplier<UUID> ids) {
     if (self.hasJournal()) {
-      // Alone, so that nobody without the metadata can be elected.
+      // As the only voter, so that no node without the metadata can be elected.
       return new Join(new ClusterIdentity(ids.get(), List.of(Voter.of(self.node()))));
     }
     int number = self.node().id();

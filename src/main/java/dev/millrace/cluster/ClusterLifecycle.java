@@ -21,8 +21,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The thread that does a cluster's slow work: it settles which cluster the folder is in, starts
- * Hazelcast and Raft, and starts Raft again if it has failed, as it does on a full disk.
+ * The thread for a cluster's blocking work: it forms or joins a cluster, starts Hazelcast and Raft,
+ * and restarts Raft after a failure such as a full disk.
  */
 final class ClusterLifecycle implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ClusterLifecycle.class);

@@ -18,7 +18,7 @@ final class RealFile implements DiskFile {
   private final Path path;
   private final FileChannel channel;
 
-  /** Where a gathering write would land, which spares a run of them the seek. */
+  /** The channel's position, tracked so that consecutive gathering writes need no seek. */
   private long cursor;
 
   private boolean cursorKnown = true;

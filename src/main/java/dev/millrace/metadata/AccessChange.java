@@ -4,7 +4,7 @@ import dev.millrace.metadata.access.Acl;
 import dev.millrace.metadata.access.Login;
 import dev.millrace.metadata.access.User;
 
-/** One stored step from one state of the {@link AccessTable} to the next. */
+/** One stored change to the {@link AccessTable}. */
 public sealed interface AccessChange {
   record UserChanged(User user) implements AccessChange {}
 

@@ -14,7 +14,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** The part of the metadata that says who there is and what they may do. */
+/** The part of the metadata that holds users, logins and ACLs. */
 public final class AccessTable {
   private static final int REMEMBERED_REMOVALS = 10_000;
 
@@ -49,7 +49,7 @@ public final class AccessTable {
     return Collections.unmodifiableSet(acls);
   }
 
-  /** The same object for as long as the ACLs are the same. */
+  /** A token that keeps its identity until the ACLs change, for use as a cache key. */
   public Object aclVersionToken() {
     return aclVersionToken;
   }
@@ -69,7 +69,7 @@ public final class AccessTable {
     return copy;
   }
 
-  /** The fewest changes that lead from nothing to this. */
+  /** The fewest changes that rebuild this table from an empty one. */
   List<AccessChange> snapshot() {
     List<AccessChange> changes = new ArrayList<>();
     removedAtMs.forEach((name, atMs) -> changes.add(new AccessChange.UserRemoved(name, atMs)));

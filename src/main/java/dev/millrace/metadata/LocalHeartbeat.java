@@ -6,7 +6,7 @@ import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
-/** What this node's heartbeats say. Any thread may use it. */
+/** The content of this node's heartbeats. Thread-safe. */
 public final class LocalHeartbeat {
   private final MetadataView view;
   private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
@@ -27,18 +27,18 @@ public final class LocalHeartbeat {
         view.current().version());
   }
 
-  /** Runs on whichever thread made the change, so it must be quick. */
+  /** The listener runs on the thread that made the change, so it must be quick. */
   public void onChange(Runnable listener) {
     listeners.add(listener);
   }
 
-  /** Its logs are open and its listeners bound, so it can lead. */
+  /** Reports that this node's logs are open and its listeners bound, so that it can lead. */
   public void ready(NodeInfo listening) {
     latest = new NodeHeartbeat(listening, Phase.READY, latest.cleanIncarnation(), 0);
     notifyListeners();
   }
 
-  /** Asks the controller to move the lead of every partition elsewhere. */
+  /** Begins a controlled shutdown: asks the controller to move all leadership to other nodes. */
   public void stopping() {
     latest = new NodeHeartbeat(latest.node(), Phase.STOPPING, latest.cleanIncarnation(), 0);
     notifyListeners();

@@ -26,8 +26,9 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All the metadata at one moment. The controller changes a private copy; once published, it never
- * changes, and any thread may read it.
+ * An image of all the metadata at one version. Only a {@link MetadataDelta} or a {@link Builder}
+ * changes one, in a private copy. Once published an image never changes, and any thread may read
+ * it.
  */
 public final class Metadata {
   public static final int DEFAULT_REPLICAS = 3;
@@ -49,17 +50,17 @@ public final class Metadata {
   private boolean ownsAccess;
   private @Nullable TopicVisibility visibility;
 
-  /** Which topics someone may know of. */
+  /** Which topics a principal may see. */
   public interface TopicVisibility {
     boolean isVisible(String topic);
 
-    /** For a topic that is not shown, whether it exists or not. */
+    /** The error for a hidden topic, which is the same whether the topic exists or not. */
     BrokerException hiddenTopicError(String topicOrId);
   }
 
   public Metadata() {}
 
-  /** The same metadata, without the topics that are out of sight, and without users and ACLs. */
+  /** The same metadata, without the hidden topics, and without users and ACLs. */
   public Metadata filteredBy(TopicVisibility visibility) {
     Metadata filtered = new Metadata();
     filtered.topics = topics;
@@ -76,7 +77,7 @@ public final class Metadata {
     return access;
   }
 
-  /** How many entries led to this. */
+  /** How many entries of the metadata log have been applied. */
   public long version() {
     return version;
   }
@@ -101,7 +102,7 @@ public final class Metadata {
     return topic == null || hides(topic.name()) ? null : topic;
   }
 
-  /** Whether such a topic would be out of sight. It says nothing of whether there is one. */
+  /** Whether a topic of this name would be hidden. It says nothing of whether the topic exists. */
   public boolean hides(String name) {
     return visibility != null && !visibility.isVisible(name);
   }
@@ -141,7 +142,7 @@ public final class Metadata {
     return topic == null ? PartitionState.NO_LEADER : topic.partitions().get(partition).leader();
   }
 
-  /** Only this, never a topic's mere absence, allows its files to be removed. */
+  /** Only a recorded deletion, never a topic's mere absence, allows its files to be removed. */
   public boolean wasDeleted(UUID topicId) {
     return topics.deleted().contains(topicId);
   }
@@ -151,7 +152,7 @@ public final class Metadata {
     return Collections.unmodifiableMap(pipes);
   }
 
-  /** In order of number. */
+  /** In order of node id. */
   public Collection<NodeRegistration> registrations() {
     return Collections.unmodifiableCollection(registrations.values());
   }
@@ -160,13 +161,13 @@ public final class Metadata {
     return registrations.get(node);
   }
 
-  /** Whether the node is a member and not fenced. */
+  /** Whether the node is registered and not fenced. */
   public boolean isUp(int node) {
     NodeRegistration registration = registrations.get(node);
     return registration != null && !registration.fenced();
   }
 
-  /** Whether this is the run that the node is registered with. */
+  /** Whether the node is registered with this incarnation. */
   public boolean isRegistered(int node, UUID incarnation) {
     NodeRegistration registration = registrations.get(node);
     return registration != null && registration.node().incarnation().equals(incarnation);
@@ -176,7 +177,7 @@ public final class Metadata {
     return removedFolders.contains(folderId);
   }
 
-  /** For a topic that is created without a number. */
+  /** The replication factor of a topic that is created without one. */
   public int defaultReplicas(int configuredNodes) {
     int staying =
         (int)
@@ -198,7 +199,7 @@ public final class Metadata {
     return registrations.keySet().stream().filter(this::isUp).toList();
   }
 
-  /** Just the nodes. */
+  /** A copy with only the node registrations. */
   public Metadata withoutTopics() {
     Metadata nodes = new Metadata();
     nodes.registrations.putAll(registrations);
@@ -219,7 +220,7 @@ public final class Metadata {
     return nextProducerId;
   }
 
-  /** Without the internal topics'. */
+  /** The number of partitions, without those of internal topics. */
   public int partitionCount() {
     return topics.partitionCount();
   }
@@ -237,7 +238,7 @@ public final class Metadata {
     return copy;
   }
 
-  /** The fewest changes that lead from nothing to this. */
+  /** The fewest changes that rebuild this image from an empty one. */
   public List<MetadataChange> snapshot() {
     List<MetadataChange> changes = new ArrayList<>();
     changes.add(new VersionReached(version));
@@ -252,7 +253,7 @@ public final class Metadata {
     return changes;
   }
 
-  /** The same live and on loading. */
+  /** Both live changes and replayed ones go through here. */
   public void apply(MetadataChange change) {
     if (change instanceof VersionReached reached) {
       version = reached.version();

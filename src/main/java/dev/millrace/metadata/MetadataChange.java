@@ -5,12 +5,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 
-/** One stored step from one state of the metadata to the next. */
+/**
+ * One stored change to the {@link Metadata}, like one of KRaft's metadata records. An entry of the
+ * metadata log is a list of changes.
+ */
 public sealed interface MetadataChange {
   /** The first change of every entry. */
   record VersionReached(long version) implements MetadataChange {}
 
-  /** A step in the {@link AccessTable}. */
+  /** A change to users, logins or ACLs. */
   record AccessChanged(AccessChange change) implements MetadataChange {}
 
   record ClusterFormed(UUID clusterId) implements MetadataChange {}
@@ -35,6 +38,6 @@ public sealed interface MetadataChange {
 
   record NodeChanged(NodeRegistration registration) implements MetadataChange {}
 
-  /** The folder can never join again, though its node's number can be given to a new one. */
+  /** The data folder can never join again, though its node id can be given to a new folder. */
   record NodeRemoved(UUID folderId) implements MetadataChange {}
 }

@@ -18,7 +18,7 @@ public final class MetadataView {
     return current;
   }
 
-  /** The node whose controller acts, if this one knows of any. */
+  /** The node of the active controller, if this node knows of one. */
   public OptionalInt controller() {
     return controller;
   }
@@ -28,7 +28,10 @@ public final class MetadataView {
     onChange(() -> loop.execute(onChange));
   }
 
-  /** Runs on whichever thread made the change, so it must be quick. A new controller counts. */
+  /**
+   * The listener runs on the thread that made the change, so it must be quick. A new controller
+   * counts as a change.
+   */
   public void onChange(Runnable listener) {
     listeners.add(listener);
   }

@@ -5,9 +5,9 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A node's heartbeat. The controller registers, fences and unfences nodes by these alone.
+ * A node's heartbeat. The controller registers, fences and unfences nodes from heartbeats alone.
  *
- * @param cleanIncarnation the node's previous run, if that ended with every log flushed
+ * @param cleanIncarnation the node's previous incarnation, if it shut down with every log flushed
  */
 public record NodeHeartbeat(
     NodeInfo node, Phase phase, @Nullable UUID cleanIncarnation, long metadataVersion) {

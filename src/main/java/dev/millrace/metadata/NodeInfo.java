@@ -8,13 +8,13 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a node says of itself.
+ * What a node reports about itself in its heartbeats.
  *
- * @param folderId random for each data folder: a new one means that the node has forgotten all
+ * @param folderId random for each data folder: a new id means that the node has lost all its data
  * @param incarnation random for each start
- * @param peer its cluster port, or null if it runs alone
- * @param listeners what it advertises to Kafka clients, by listener; empty until it listens
- * @param loops how many partition verticles it has
+ * @param peer the node's cluster port, or null if it runs alone
+ * @param listeners the addresses advertised to Kafka clients, by listener; empty until it listens
+ * @param loops how many partition verticles the node has
  */
 public record NodeInfo(
     int id,
@@ -28,14 +28,14 @@ public record NodeInfo(
     int protocolVersion,
     int formatVersion) {
 
-  /** Of what nodes say to each other. */
+  /** The version of the protocol between nodes. */
   public static final int PROTOCOL_VERSION = 1;
 
   public static Address partitionVerticle(int node, int number) {
     return new Address(node, "partitions-" + number);
   }
 
-  /** A topic's partitions take turns among the loops, so that its load spreads evenly. */
+  /** A topic's partitions go round-robin over the event loops, so that its load spreads evenly. */
   public static int loopOf(PartitionId partition, int loops) {
     return Math.floorMod((long) partition.topicId().hashCode() + partition.index(), loops);
   }

@@ -4,8 +4,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Which nodes this one hears, itself included. A node that is neither alive nor gone is not known
- * yet, which lasts a few seconds at most. Any thread may ask.
+ * Which nodes this node gets heartbeats from, itself included. A node that is neither alive nor
+ * gone is not known yet, which lasts a few seconds at most. Thread-safe.
  */
 public interface NodeLiveness {
   /** Each live node's newest heartbeat. */
@@ -13,7 +13,7 @@ public interface NodeLiveness {
 
   Set<Integer> gone();
 
-  /** Runs, on any thread, when a node comes or goes or its heartbeat changes. */
+  /** The listener runs, on any thread, when a node comes or goes or its heartbeat changes. */
   void onChange(Runnable listener);
 
   /** For a node that runs alone. */

@@ -1,11 +1,11 @@
 package dev.millrace.metadata;
 
 /**
- * A node that belongs to the cluster.
+ * A node that is registered with the controller.
  *
- * @param fenced it is starting, stopping or silent, so it leads nothing and is in no in-sync set
- * @param fencedAtVersion the metadata that it must have seen before it is unfenced
- * @param leaving its replicas are being moved away, after which it is removed
+ * @param fenced the node is starting, stopping or silent, so it leads nothing and is in no ISR
+ * @param fencedAtVersion the metadata version that the node must reach before it is unfenced
+ * @param leaving the node's replicas are being reassigned, after which it is removed
  */
 public record NodeRegistration(
     NodeInfo node, boolean fenced, long fencedAtVersion, boolean leaving) {

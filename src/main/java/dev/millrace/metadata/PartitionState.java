@@ -4,12 +4,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where one partition lives.
+ * One partition's replicas, leader and ISR.
  *
  * @param leaderEpoch grows whenever the leader changes, or is lost
  * @param partitionEpoch grows with every change
  * @param replicas the preferred leader first
- * @param isr those that have every committed record, and that a commit waits for
+ * @param isr the in-sync replicas: they have every committed record, and a commit waits for them
  */
 public record PartitionState(
     int leader,
@@ -20,17 +20,17 @@ public record PartitionState(
     LeaderCandidates candidates,
     @Nullable Reassignment reassignment) {
 
-  /** As Kafka's protocol says it. */
+  /** The same value as in Kafka's protocol. */
   public static final int NO_LEADER = -1;
 
   /**
-   * Who can lead when nobody is in sync.
+   * The replicas that can lead when the ISR is empty.
    *
-   * @param outOfSync every replica that is not in sync, the one that was most lately first
-   * @param eligible those that have every committed record still, since too few have been in sync
-   *     for any commit since they left
-   * @param lastKnownEligible those that were eligible, but stopped uncleanly and may have lost
-   *     their tails
+   * @param outOfSync every replica outside the ISR, most recently in sync first
+   * @param eligible the eligible leader replicas (ELR): they still have every committed record,
+   *     because the ISR has been too small for any commit since they left it
+   * @param lastKnownEligible replicas that were eligible, but shut down uncleanly and may have lost
+   *     the ends of their logs
    */
   public record LeaderCandidates(
       List<Integer> outOfSync, List<Integer> eligible, List<Integer> lastKnownEligible) {
@@ -38,14 +38,16 @@ public record PartitionState(
         new LeaderCandidates(List.of(), List.of(), List.of());
   }
 
-  /** A reassignment under way. Meanwhile the replicas are those of both lists. */
+  /**
+   * A reassignment in progress. Until it completes, the partition has the replicas of both lists.
+   */
   public record Reassignment(List<Integer> from, List<Integer> to) {}
 
   public boolean hasLeader() {
     return leader != NO_LEADER;
   }
 
-  /** Whether a move is adding this replica, and nothing relies on its log yet. */
+  /** Whether a reassignment is adding this replica, and nothing relies on its log yet. */
   public boolean isAdding(int node) {
     return reassignment != null
         && !reassignment.from().contains(node)
@@ -58,7 +60,7 @@ public record PartitionState(
     return isr.size() < replicas.size();
   }
 
-  /** The number of replicas, without those that a move is adding. */
+  /** The number of replicas, without those that a reassignment is adding. */
   public int replicationFactor() {
     return reassignment == null ? replicas.size() : reassignment.from().size();
   }

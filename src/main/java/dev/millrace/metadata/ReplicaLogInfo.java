@@ -10,11 +10,11 @@ import java.util.List;
 import java.util.UUID;
 
 /**
- * Enough of one replica's log to compare it with another's.
+ * Enough about one replica's log to compare it with another's in an unclean recovery.
  *
- * @param incarnation of the node that told it
+ * @param incarnation of the node that responded
  * @param intact false if the replica knows that it may lack records that it once had
- * @param validEndOffset where known damage begins, or else the end
+ * @param validEndOffset where known corruption begins, or else the log end offset
  * @param epochs where each leader epoch's records end, the newest first
  */
 public record ReplicaLogInfo(
@@ -25,7 +25,7 @@ public record ReplicaLogInfo(
     long endOffset,
     List<EpochEnd> epochs) {
   /**
-   * A replica answers only once it knows that the partition has no leader in this epoch, so that
+   * A replica responds only once it knows that the partition has no leader in this epoch, so that
    * its log cannot change any more.
    */
   @WireId(217)
@@ -40,7 +40,7 @@ public record ReplicaLogInfo(
     List<EpochEnd> kept = new ArrayList<>();
     for (EpochEnd end : epochs) {
       if (end.endOffset() >= validEndOffset) {
-        kept.clear(); // The newer epochs begin past the sound part.
+        kept.clear(); // The newer epochs begin past the valid prefix.
       }
       kept.add(new EpochEnd(end.epoch(), Math.min(end.endOffset(), validEndOffset)));
     }

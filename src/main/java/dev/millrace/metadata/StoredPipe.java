@@ -7,10 +7,11 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the cluster keeps of a pipe. Of one from the config file, that is only how it is steered.
+ * What the metadata holds of a pipe. For a pipe from the config file, that is only its pause,
+ * resume and resend state.
  *
  * @param declared null for a pipe from the config file
- * @param resumes how often it was resumed; a change starts a pipe that has failed
+ * @param resumes how often the pipe was resumed; a change restarts a pipe that has failed
  * @param resendTopic the dead-letter topic that {@code resendEnds} are offsets in
  * @param resendEnds by partition, the offset up to which dead letters are to be sent again
  */
@@ -26,8 +27,8 @@ public record StoredPipe(
   /**
    * A definition that came through the API.
    *
-   * @param id tells the pipe from earlier ones of its name
-   * @param owner whom it acts as, without a session or a scope
+   * @param id distinguishes the pipe from earlier ones of the same name
+   * @param owner the principal that the pipe acts as, without a session or a scope
    * @param fields by dotted name, in the order given
    */
   public record Declared(UUID id, Principal owner, Map<String, String> fields) {}

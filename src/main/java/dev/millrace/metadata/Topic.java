@@ -8,26 +8,32 @@ import dev.millrace.model.PartitionId;
 import java.util.List;
 import java.util.UUID;
 
-/** A topic at one moment. */
+/** A topic at one version of the metadata. */
 public record Topic(UUID id, String name, List<PartitionState> partitions, TopicSettings settings) {
-  /** The group coordinator's log. */
+  /** The group coordinator's topic. */
   public static final String GROUPS = "__millrace_groups";
 
-  /** Fixed for good: a group's name picks its partition. */
+  /** Can never change, because a group id hashes to its partition. */
   public static final int GROUPS_PARTITIONS = 12;
 
-  /** The transaction coordinator's log. It is made when the first producer needs it. */
+  /** The transaction coordinator's topic. It is created when the first producer needs it. */
   public static final String TRANSACTIONS = "__millrace_transactions";
 
-  /** Fixed for good: a transactional id picks its partition. */
+  /** Can never change, because a transactional id hashes to its partition. */
   public static final int TRANSACTIONS_PARTITIONS = 12;
 
-  /** How long a coordinator's log keeps a tombstone, and so how long reading it whole may take. */
+  /**
+   * How long a coordinator's topic keeps a tombstone, which bounds how long loading a partition of
+   * it may take.
+   */
   public static final long INTERNAL_TOMBSTONE_MS = 600_000;
 
   static final String RESERVED_PREFIX = "__millrace";
 
-  /** Clients may read such a topic, but not write to it, or change more than its flushing. */
+  /**
+   * Clients may read an internal topic, but not write to it, nor change any setting but its
+   * flushing.
+   */
   public boolean isInternal() {
     return name.startsWith(RESERVED_PREFIX);
   }
@@ -39,7 +45,7 @@ public record Topic(UUID id, String name, List<PartitionState> partitions, Topic
   /** Refuses a partition that the topic does not have. */
   public PartitionId partition(int index) {
     if (!has(index)) {
-      // One request can earn thousands of these, and a format string is slow.
+      // One request can cause thousands of these errors, and a format string is slow.
       throw new BrokerException(
           ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
           "Topic " + name + " has partitions 0 to " + (partitions.size() - 1) + ", not " + index);

@@ -10,7 +10,7 @@ import java.util.TreeMap;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** The part of the metadata that says which topics there are, and which there were. */
+/** The part of the metadata that holds the topics, and the ids of deleted ones. */
 final class TopicTable {
   /** How many deletions are remembered, so that one cut short by a crash can be finished. */
   private static final int REMEMBERED_DELETIONS = 10_000;
@@ -38,7 +38,7 @@ final class TopicTable {
     return Collections.unmodifiableSet(deleted);
   }
 
-  /** Without the internal topics'. */
+  /** The number of partitions, without those of internal topics. */
   int partitionCount() {
     return partitionCount;
   }

@@ -19,19 +19,21 @@ interface ClusterMode extends AutoCloseable {
 
   Vertx vertx(VertxBuilder builder, VertxOptions options);
 
-  /** Lets mail go to and come from other nodes. */
+  /** Lets messages go to and come from other nodes. */
   void connect(Vertx vertx, MessageRouter post);
 
-  /** Waits, while the node starts, for the controller to bring the condition about. */
+  /** Waits, while the node starts, until the controller has made the condition true. */
   void awaitController(BooleanSupplier done);
 
   /** The front ends have started. Returns when the node may call itself ready. */
   void onFrontEndsStarted();
 
-  /** Whether the metadata's majority does not hang on this node, or could never do without it. */
+  /**
+   * Whether the metadata quorum can do without this node, or is too small ever to do without it.
+   */
   boolean canSpareVote();
 
-  /** Moves what this node leads to the others. */
+  /** Moves the leadership of partitions and of the metadata log to other nodes. */
   void transferLeadership();
 
   /** Call it before Vert.x closes. */

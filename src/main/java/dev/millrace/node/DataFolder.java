@@ -64,7 +64,10 @@ final class DataFolder implements AutoCloseable {
     }
   }
 
-  /** Refuses a folder of another node or a later release. Returns whether it is marked at all. */
+  /**
+   * Refuses a folder of another node or a later release. Returns whether the folder has an identity
+   * file.
+   */
   static boolean check(Disk disk, Path path, int node) throws IOException {
     Path file = path.resolve(IDENTITY);
     if (!disk.exists(file)) {
@@ -118,7 +121,10 @@ final class DataFolder implements AutoCloseable {
     disk.replace(path.resolve(IDENTITY), identity.getBytes(UTF_8));
   }
 
-  /** The last run that stopped with every log flushed. It counts only if no run came after it. */
+  /**
+   * The last incarnation that shut down with every log flushed. It counts only if no incarnation
+   * came after it.
+   */
   @Nullable UUID cleanIncarnation(Disk disk) throws IOException {
     Path file = path.resolve(CLEAN_RUN);
     try {

@@ -22,7 +22,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One node among several. It waits for the others for as long as it takes, and says so. */
+/**
+ * One node of a cluster. It waits for the others for as long as it takes, and logs what it waits
+ * for.
+ */
 final class MultiNodeMode implements ClusterMode {
   private static final Logger LOG = LoggerFactory.getLogger(MultiNodeMode.class);
   private static final long FIRST_REPORT_MS = 3000;
@@ -120,7 +123,10 @@ final class MultiNodeMode implements ClusterMode {
     return nodeContext.view().current().registrations().size() <= 2 || cluster.canSpareThisNode();
   }
 
-  /** Partitions first: this node's controller, if it is the one, decides that without a pause. */
+  /**
+   * Partitions go first: if this node is the controller, it can move them without waiting for an
+   * election.
+   */
   @Override
   public void transferLeadership() {
     MetadataView view = nodeContext.view();

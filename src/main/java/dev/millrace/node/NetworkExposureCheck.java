@@ -8,7 +8,10 @@ import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.Arrays;
 
-/** Refuses a config that would let in more people than its author meant to. */
+/**
+ * Refuses a config that opens a port to the network without authentication, unless it says so
+ * explicitly.
+ */
 final class NetworkExposureCheck {
   private NetworkExposureCheck() {}
 

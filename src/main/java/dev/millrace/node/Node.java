@@ -158,7 +158,7 @@ public final class Node implements AutoCloseable {
     return deployment.httpAddress();
   }
 
-  /** Completes, with the reason, if the cluster puts this node out. It must then be closed. */
+  /** Completes, with the reason, if the cluster rejects this node. The node must then be closed. */
   public CompletableFuture<StartupException> expelled() {
     return fatal.copy();
   }

@@ -13,7 +13,7 @@ import java.io.IOException;
 import java.util.Map;
 import java.util.UUID;
 
-/** What a node has before it knows of any other. */
+/** What a node has before it contacts any other, shared by the classes that start it. */
 record NodeContext(
     Config config,
     TlsContexts tls,

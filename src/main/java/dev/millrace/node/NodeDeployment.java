@@ -82,7 +82,7 @@ final class NodeDeployment {
     return httpAddress;
   }
 
-  /** Notes a clean stop if every log was flushed. */
+  /** Stops the verticles, and records a clean shutdown if every log was flushed. */
   void undeploy() {
     connections.closeListeners();
     verticles.undeployAll();
@@ -107,7 +107,8 @@ final class NodeDeployment {
     vertx.setPeriodic(DISK_CHECK_MS, unused -> reserve.check());
     metrics.registerGauges(view, reserve);
     deployController(loops);
-    // Logs are touched only under a registered basics.run(), and by metadata that is up to date.
+    // Logs are opened only once this incarnation is registered, and so with metadata that is up to
+    // date.
     mode.awaitController(() -> view.current().isRegistered(number, nodeContext.incarnation()));
     folders.deleteStale(view.current(), number);
     deployPartitions(loops, owners, folders, reserve);
@@ -136,7 +137,10 @@ final class NodeDeployment {
     return advertised;
   }
 
-  /** Other nodes cannot tell their clients of a wildcard, so it takes this node's cluster name. */
+  /**
+   * Other nodes cannot advertise a wildcard address, so this node's host in the cluster replaces
+   * one.
+   */
   private HostPort reachable(HostPort bound) {
     HostPort peer = mode.heartbeat().current().node().peer();
     return peer != null && bound.isWildcard() ? new HostPort(peer.host(), bound.port()) : bound;

@@ -7,9 +7,9 @@ import dev.millrace.metadata.Topic;
 import java.util.UUID;
 import java.util.function.BooleanSupplier;
 
-/** What a node tells an orchestrator. */
+/** The readiness and safe-to-restart checks that an orchestrator polls. */
 record NodeHealth(int node, UUID incarnation, MetadataView view, BooleanSupplier canSpareVote) {
-  /** It is unfenced, and on the majority's side. */
+  /** Whether this node is unfenced, and on the majority's side. */
   boolean isReady() {
     Metadata metadata = view.current();
     return metadata.isRegistered(node, incarnation)
@@ -18,8 +18,9 @@ record NodeHealth(int node, UUID incarnation, MetadataView view, BooleanSupplier
   }
 
   /**
-   * Stopping it costs neither the metadata's majority nor any partition's {@code
-   * min.insync.replicas}. What could never do without it, such as a lone replica, does not count.
+   * Whether stopping this node costs neither the metadata's majority nor any partition's {@code
+   * min.insync.replicas}. What could never do without the node, such as a lone replica, does not
+   * count.
    */
   boolean isRestartable() {
     Metadata metadata = view.current();

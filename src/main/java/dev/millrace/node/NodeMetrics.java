@@ -56,7 +56,7 @@ final class NodeMetrics {
     registry
         .config()
         .meterFilter(addBuckets())
-        // A client could else make a series for every word that it sends as a method.
+        // Otherwise a client could create a series for every word that it sends as a method.
         .meterFilter(MeterFilter.replaceTagValues("method", unknown -> "other", METHODS));
     partitions = new PartitionMeters(registry);
     requests =

@@ -38,10 +38,10 @@ import java.util.stream.Stream;
 record ScrapeSnapshot(Metadata metadata, List<GroupReport> groups) {
   private static final int MAX_SERIES_PER_METRIC = 5000;
 
-  /** A scrape matters most when other nodes do not answer, so it goes on without them. */
+  /** A scrape matters most when other nodes do not respond, so it goes on without them. */
   private static final long TIMEOUT_MS = 2000;
 
-  /** Of the groups, it takes those that this node coordinates. */
+  /** Includes only the groups that this node coordinates. */
   static Future<ScrapeSnapshot> take(Broker broker, Principal who) {
     Future<List<GroupSummary>> groups = broker.groups().listLocal(who);
     return completedOrTimedOut(broker.loop(), groups)
@@ -112,7 +112,9 @@ record ScrapeSnapshot(Metadata metadata, List<GroupReport> groups) {
             .map(each -> point(value.applyAsLong(each), "group", each.group().groupId())));
   }
 
-  /** A topic with a partition that did not answer is left out, as its sum would look too good. */
+  /**
+   * A topic with a partition that did not respond is left out, because its lag would look too low.
+   */
   private static Stream<GaugeDataPointSnapshot> lags(GroupReport report) {
     List<GaugeDataPointSnapshot> points = new ArrayList<>();
     report.partitions().stream()

@@ -23,7 +23,8 @@ final class VerticleStack {
   }
 
   /**
-   * Vert.x hands out its event loops in turn, so a layer with one verticle a loop covers them all.
+   * Vert.x assigns event loops round-robin, so a layer with one verticle for each loop covers them
+   * all.
    */
   void deploy(List<? extends Deployable> layer) {
     List<Future<String>> started = layer.stream().map(vertx::deployVerticle).toList();

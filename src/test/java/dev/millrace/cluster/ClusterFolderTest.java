@@ -25,7 +25,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Each test harms a copy of the folder of a node that ran and stopped. */
+/** Each test damages a copy of the folder of a node that ran and stopped. */
 class ClusterFolderTest {
   private static Path original;
 

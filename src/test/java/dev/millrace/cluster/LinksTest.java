@@ -77,7 +77,7 @@ class LinksTest {
     assertThat(both).noneMatch(peer -> peer.fatal.isDone());
   }
 
-  /** Probes with messages of one byte, which names the lane, until one arrives. */
+  /** Probes with messages of one byte, which names the transport, until one arrives. */
   static void awaitPassage(Transport lane, TestPeer from, TestPeer to) {
     byte[] probe = {(byte) lane.name().charAt(0)};
     to.inbox.clear();

@@ -106,7 +106,7 @@ final class NetworkSplitDrill {
       var kept = careless.send(new ProducerRecord<>(TOPIC, partition, null, "acks=1"));
       var refused = careful.send(new ProducerRecord<>(TOPIC, partition, null, "acks=all"));
       assertThat(member.commit(held, 2)).isEqualTo("unavailable");
-      // So its log now differs from the next leader's, and will have to be cut back.
+      // So its log differs from the next leader's, and will have to be truncated.
       assertThat(kept.get().hasOffset()).isTrue();
       assertThatThrownBy(refused::get).hasCauseInstanceOf(RetriableException.class);
     }

@@ -42,7 +42,7 @@ record Operator(NodeProcesses nodes) {
     }
   }
 
-  /** Gives the refusal, if there is one. */
+  /** Gives the error, if there is one. */
   Optional<Throwable> elect(ElectionType type, String topic, int index)
       throws ExecutionException, InterruptedException {
     var partition = new TopicPartition(topic, index);

@@ -12,7 +12,7 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringDeserializer;
 
-/** A record, and the place where someone was told that it is. */
+/** A record, with the partition and offset that a client was given for it. */
 record StoredRecord(int partition, long offset, String text) {
   static StoredRecord of(ConsumerRecord<String, String> record) {
     return new StoredRecord(record.partition(), record.offset(), record.value());

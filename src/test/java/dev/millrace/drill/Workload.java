@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** The clients of a drill, and the account of all that they were told. */
+/** The clients of a drill, and the record of all that was acknowledged or delivered to them. */
 final class Workload {
   private final NodeProcesses nodes;
   private final String group;

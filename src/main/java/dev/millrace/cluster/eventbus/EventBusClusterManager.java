@@ -67,7 +67,7 @@ final class EventBusClusterManager extends HazelcastClusterManager {
   CompletableFuture<Void> start(Config config) {
     config.setInstanceName(instanceName);
     config.getMemberAttributeConfig().setAttribute(NODE_ATTRIBUTE, Integer.toString(self));
-    // A join cannot be cancelled, so a member that was stopped meanwhile ends itself.
+    // A join cannot be cancelled, so a member that was stopped meanwhile terminates itself.
     config.addListenerConfig(new ListenerConfig((LifecycleListener) this::terminateIfStopped));
     setConfig(config);
     var started = new CompletableFuture<Void>();
@@ -146,10 +146,12 @@ final class EventBusClusterManager extends HazelcastClusterManager {
     done.succeed();
   }
 
-  /** With no answer, Vert.x delivers locally, which is right for every address but an inbox. */
+  /**
+   * With no registration, Vert.x delivers locally, which is right for every address but an inbox.
+   */
   @Override
   public void getRegistrations(String address, Completable<List<RegistrationInfo>> done) {
-    // Under the lock, so that Vert.x cannot cache an answer after it was told to forget it.
+    // Under the lock, so that Vert.x cannot cache a registration after its invalidation.
     synchronized (destinations) {
       Destination destination =
           address.startsWith(INBOX)

@@ -24,7 +24,7 @@ import java.util.function.Consumer;
 public final class EventBusLink implements NodeLink, AutoCloseable {
   private static final int CONNECT_TIMEOUT_MS = 2000;
 
-  /** These only clear abandoned connections away. The heartbeats notice a failure far sooner. */
+  /** Pings only clear abandoned connections away. The heartbeats notice a failure far sooner. */
   private static final int PING_MS = 5000;
 
   private static final int IDLE_TIMEOUT_MS = 20_000;
@@ -38,7 +38,7 @@ public final class EventBusLink implements NodeLink, AutoCloseable {
   private final AtomicBoolean isJoining = new AtomicBoolean();
   private final CompletableFuture<Void> built = new CompletableFuture<>();
 
-  /** The addresses are first ports: where this node listens, and where the others call it. */
+  /** The addresses are first ports: where this node listens, and where the others connect to it. */
   public EventBusLink(
       int self,
       InetSocketAddress bound,

@@ -21,7 +21,7 @@ import java.lang.reflect.Field;
 final class EventBusTls {
   private EventBusTls() {}
 
-  /** Until {@link #useReloadingManagers}, it trusts nobody but itself. */
+  /** Until {@link #useReloadingManagers}, the bus trusts only this node's own certificate. */
   static void require(EventBusOptions options, ClusterTls tls) {
     options
         .setSsl(true)

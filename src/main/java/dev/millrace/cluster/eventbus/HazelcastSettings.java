@@ -18,8 +18,7 @@ import java.util.UUID;
 import java.util.stream.Stream;
 
 /**
- * Hazelcast, set to talk to the nodes that the heartbeats reach and to nobody else, and to hold no
- * data.
+ * Configures Hazelcast to connect only to the nodes that the heartbeats reach, and to hold no data.
  */
 final class HazelcastSettings {
   private static final Map<String, String> PRIVATE =
@@ -111,7 +110,7 @@ final class HazelcastSettings {
             new ClassFilter()
                 .addPackages("com.hazelcast.core", "com.hazelcast.spi.exception")
                 .addClasses(
-                    // While members join, these say to ask again.
+                    // While members join, these exceptions mean "retry".
                     "com.hazelcast.internal.cluster.impl.ClusterTopologyChangedException",
                     "com.hazelcast.internal.cluster.impl.MasterNodeChangedException",
                     "com.hazelcast.internal.partition.PartitionStateVersionMismatchException",
@@ -126,8 +125,8 @@ final class HazelcastSettings {
   }
 
   /**
-   * Hazelcast reads its list for each join and each search for a lost half. A frozen node on it
-   * would hold a join up, since it accepts connections and then says nothing.
+   * Hazelcast reads its member list for each join and each split-brain check. A frozen node on the
+   * list would hold a join up, since it accepts connections and then never responds.
    */
   private static final class ReachableMembers extends TcpIpConfig {
     private final HostPort own;

@@ -9,11 +9,15 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * What the nodes that this one calls think of it, and so whether it may take part or must stop.
- * Only its own calls count: no stranger can stop a node by calling it.
+ * Tracks the other nodes' responses to this node's handshakes, and so whether this node may take
+ * part or must stop. Only its own connections count: no foreign node can stop a node by connecting
+ * to it.
  */
 final class AdmissionTracker {
-  /** A node that has just restarted is its own duplicate, until its last run falls silent. */
+  /**
+   * A node that has just restarted looks like its own duplicate, until its last incarnation times
+   * out.
+   */
   static final long DUPLICATE_GRACE_MS = FailureDetector.TIMEOUT_MS + 1500;
 
   private record LastResponse(HandshakeResponse response, long sinceMs) {}
@@ -58,7 +62,7 @@ final class AdmissionTracker {
           switch (response.kind()) {
             case ACCEPTED -> false;
             case REMOVED -> true;
-            // A node that was replaced while it was frozen or cut off has become the newcomer.
+            // A node that was replaced while it was frozen or cut off is now the duplicate.
             case DUPLICATE -> lasts && (!established || acceptedByNone);
             case INCOMPATIBLE ->
                 hasJournal || (!established && response.established() && acceptedByNone);

@@ -3,5 +3,5 @@ package dev.millrace.cluster.peer;
 import java.util.List;
 import java.util.UUID;
 
-/** Names a cluster and its first voters. One node decides it, and it never changes. */
+/** A cluster's id and its initial voters. One node decides them, and they never change. */
 public record ClusterIdentity(UUID id, List<Voter> initialVoters) {}

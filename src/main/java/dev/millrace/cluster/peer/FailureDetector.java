@@ -8,8 +8,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Tells which nodes have been silent for too long. It counts only the time in which this process
- * was running, because a process that was paused heard nobody, through no fault of theirs.
+ * Detects nodes whose heartbeats have timed out. It counts only the time in which this process was
+ * running, because a paused process misses the heartbeats of healthy nodes too.
  */
 final class FailureDetector {
   static final long TIMEOUT_MS = 2000;
@@ -32,7 +32,7 @@ final class FailureDetector {
     return awakeMs;
   }
 
-  /** Starts to count the silence of a node that was not known before. */
+  /** Starts the timeout of a node that was not known before. */
   void expect(int node) {
     if (!gone.contains(node)) {
       heardAtMs.putIfAbsent(node, awakeMs);
@@ -55,7 +55,7 @@ final class FailureDetector {
     gone.remove(node);
   }
 
-  /** Returns the nodes that have just turned gone. Call it every {@link #TICK_MS}. */
+  /** Returns the nodes that have just timed out. Call it every {@link #TICK_MS}. */
   List<Integer> tick(long nowMs) {
     awakeMs += Math.min(nowMs - lastTickMs, LONGEST_STEP_MS);
     lastTickMs = nowMs;

@@ -56,15 +56,18 @@ abstract class FrameHandler extends SimpleChannelInboundHandler<ByteBuf> {
     };
   }
 
-  /** The handshake failed. Heartbeats report that, for every way between the two nodes. */
+  /**
+   * The TLS handshake failed. Only the heartbeat connection reports that, on behalf of all
+   * connections between the two nodes.
+   */
   void onTlsFailure(SSLException cause) {}
 
-  /** Until this is called, only a frame of a greeting's size is read. */
+  /** Until this is called, a frame may be no larger than a handshake. */
   final void setMaxFrameBytes(int bytes) {
     maxBytes = bytes;
   }
 
-  /** For the listening side, where anyone may connect and say nothing. */
+  /** For the listening side, where anyone may connect and send nothing. */
   final void startFirstFrameTimeout(Channel channel) {
     Runnable check =
         () -> {

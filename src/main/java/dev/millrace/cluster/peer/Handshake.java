@@ -6,11 +6,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that a node says of itself. It opens each connection, and is also the heartbeat.
+ * All that a node reports about itself. It opens each connection, and is resent as the heartbeat.
  *
  * @param clusterIdentity null until the folder belongs to a cluster
  * @param hasJournal whether the folder holds a single node's metadata, and is in no cluster yet
- * @param listed the node numbers in its {@code cluster.members}, in order
+ * @param listed the node ids in its {@code cluster.members}, in order
  */
 public record Handshake(
     NodeHeartbeat heartbeat,
@@ -31,7 +31,7 @@ public record Handshake(
     }
   }
 
-  /** A greeting on the wire, with the node that the caller believes it has reached. */
+  /** A handshake on the wire, with the id of the node that the sender believes it has reached. */
   record Addressed(int to, Handshake from) {}
 
   public NodeInfo node() {

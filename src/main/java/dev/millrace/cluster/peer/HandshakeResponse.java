@@ -4,14 +4,15 @@ import dev.millrace.model.WireId;
 import java.util.UUID;
 
 /**
- * The answer to each heartbeat.
+ * The response to each handshake and heartbeat.
  *
- * @param reason one line for the caller's operator, or empty
- * @param established whether the answering node has been part of a working cluster since it started
- * @param incarnation the answering node's
+ * @param reason one line for the sender's operator, or empty
+ * @param established whether the responding node has been part of a working cluster since it
+ *     started
+ * @param incarnation the responding node's
  */
 record HandshakeResponse(Kind kind, String reason, boolean established, UUID incarnation) {
-  /** Every release must understand every other's refusal, so nothing may be added here. */
+  /** Every release must understand every other's rejection, so nothing may be added here. */
   enum Kind {
     @WireId(0)
     ACCEPTED,

@@ -4,7 +4,10 @@ import dev.millrace.cluster.peer.HandshakeResponse.Kind;
 import dev.millrace.metadata.NodeInfo;
 import org.jspecify.annotations.Nullable;
 
-/** Decides whether a caller belongs with this node. The reasons are worded for either's log. */
+/**
+ * Decides whether a connecting node belongs in this node's cluster. The reasons are worded for the
+ * log of either node.
+ */
 final class HandshakeValidator {
   private final LocalNode localNode;
 
@@ -12,7 +15,7 @@ final class HandshakeValidator {
     this.localNode = localNode;
   }
 
-  /** {@code liveNode} is the node that is alive under the caller's number, if one is. */
+  /** {@code liveNode} is the node that is already alive under the caller's id, if there is one. */
   HandshakeResponse validate(Handshake.Addressed request, @Nullable Handshake liveNode) {
     Handshake self = localNode.handshake();
     Handshake caller = request.from();

@@ -18,7 +18,10 @@ import java.util.concurrent.Executor;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a connection to one other node, and beats on it. It lives on the heartbeats' thread. */
+/**
+ * Keeps a connection to one other node, and sends heartbeats on it. Confined to the heartbeat
+ * thread.
+ */
 @SuppressWarnings("FutureReturnValueIgnored") // Each outcome is handled by a listener.
 final class HeartbeatSender {
   static final int CONNECT_TIMEOUT_MS = 1000;
@@ -54,7 +57,7 @@ final class HeartbeatSender {
   private boolean isLookingUp;
   private boolean hasResponse;
 
-  /** Whether the last connection to be answered broke, and no later call has failed yet. */
+  /** Whether the last working connection broke, and no later attempt to connect has failed yet. */
   private boolean hasBroken;
 
   private boolean isStopped;
@@ -98,7 +101,10 @@ final class HeartbeatSender {
     }
   }
 
-  /** The node has just been heard from, so a call that still waits has lost its first packet. */
+  /**
+   * Call it when the node has just been heard from: a connect that is still pending has then lost
+   * its SYN.
+   */
   void reconnectNow() {
     if (channel == null || !channel.isActive()) {
       closeChannel();
@@ -106,7 +112,10 @@ final class HeartbeatSender {
     }
   }
 
-  /** Starts afresh, since TCP backs off for ever longer while a network is split. */
+  /**
+   * Drops the connection for a new one, since TCP backs off for ever longer while a network is
+   * split.
+   */
   void disconnect() {
     if (channel != null) {
       closeChannel();
@@ -170,7 +179,7 @@ final class HeartbeatSender {
     boolean refused =
         cause instanceof ConnectException && !(cause instanceof ConnectTimeoutException);
     boolean ended = hasBroken && refused;
-    // A dying process may still reset one call before its port is closed.
+    // A dying process may still reset one connection before its port is closed.
     hasBroken &= !(cause instanceof ConnectException);
     disconnect();
     if (ended) {

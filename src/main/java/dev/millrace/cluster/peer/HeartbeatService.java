@@ -32,8 +32,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Calls every other node and listens to their calls. It has a thread of its own, which holds all
- * its state, so that a busy or stalled data loop never makes a node look dead.
+ * Sends heartbeats to every other node, and receives theirs. It has a thread of its own, which
+ * holds all its state, so that a busy or stalled event loop never makes a node look dead.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Timers end with the thread, and writes may fail.
 public final class HeartbeatService implements AutoCloseable {
@@ -79,7 +79,7 @@ public final class HeartbeatService implements AutoCloseable {
 
   /** Blocks until it listens. */
   public void start(InetSocketAddress address) {
-    // The first use of the codec is slow, and would pass for silence.
+    // The first use of the codec is slow, and would look like missed heartbeats.
     WireValues.encode(new Handshake.Addressed(self, localNode.handshake()));
     ChannelFuture bound =
         new ServerBootstrap()
@@ -104,25 +104,25 @@ public final class HeartbeatService implements AutoCloseable {
     return routes;
   }
 
-  /** Whether each listed node has been tried, and none that answered stands in this one's way. */
+  /** Whether each listed node has been tried, and none of them objects to this node. */
   public boolean isAdmitted() {
     return isAdmitted;
   }
 
-  /** This node's greeting has changed: tells the others now. Any thread may call. */
+  /** Sends a heartbeat at once, because this node's handshake has changed. Any thread may call. */
   public void sendNow() {
     if (heartbeatIsDue.compareAndSet(false, true)) {
       try {
         loop.execute(this::sendHeartbeats);
       } catch (RejectedExecutionException stopped) {
-        // The others have been told, by the closing of the port.
+        // The closed port has already notified the other nodes.
       }
     }
   }
 
   @Override
   public void close() {
-    // Netty's own shutdown can miss channels, and the others would then hear nothing end.
+    // Netty's own shutdown can miss channels, and the other nodes would then not see this one stop.
     if (!thread.isShuttingDown()) {
       loop.submit(this::disconnectAll).awaitUninterruptibly();
     }
@@ -172,7 +172,7 @@ public final class HeartbeatService implements AutoCloseable {
     }
   }
 
-  /** A node's own word for its address beats the settings and the metadata. */
+  /** The address in a node's own heartbeat overrides the settings and the metadata. */
   private void followKnownNodes() {
     Map<Integer, HostPort> known = new HashMap<>(localNode.knownNodes());
     heard.forEach((node, handshake) -> known.compute(node, (n, old) -> handshake.node().peer()));
@@ -220,7 +220,8 @@ public final class HeartbeatService implements AutoCloseable {
     ChannelFuture answered = FrameHandler.write(channel, WireValues.encode(response));
     if (!response.isAccepted()) {
       Handshake existing = heard.get(node);
-      // At the same address it has most likely restarted, and will be let in on its next call.
+      // At the same address the node has most likely restarted, and its next attempt will be
+      // accepted.
       if (existing == null || !address.equals(existing.node().peer())) {
         warnings.warn("Refused a node at " + address + ": " + response.reason());
       }
@@ -310,7 +311,8 @@ public final class HeartbeatService implements AutoCloseable {
       if (response.isAccepted()
           && known != null
           && !known.node().incarnation().equals(response.incarnation())) {
-        // Another run has its port, so it restarted before any call could be refused.
+        // Another incarnation has the node's port, so the node restarted before any connection
+        // could be refused.
         onStopped(node);
         return;
       }

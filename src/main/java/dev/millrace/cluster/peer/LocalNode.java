@@ -19,6 +19,6 @@ public interface LocalNode {
   /** The nodes in the settings and the metadata, with their first ports. */
   Map<Integer, HostPort> knownNodes();
 
-  /** The other nodes will not have this one, which must stop. */
+  /** The other nodes have rejected this node, which must stop. */
   void onRejected(String reason);
 }

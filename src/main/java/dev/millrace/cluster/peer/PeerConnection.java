@@ -116,7 +116,7 @@ final class PeerConnection {
     }
   }
 
-  /** Answers come on the other node's own lanes. */
+  /** Responses come on the other node's own connections. */
   private static final class OneWay extends FrameHandler {
     @Override
     void receive(Channel channel, byte[] frame) throws IOException {

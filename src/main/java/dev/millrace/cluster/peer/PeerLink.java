@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Carries replication and controller requests over plain TCP. Each sending context has its own
- * connection to each node, which starts with a greeting and then carries messages one way.
+ * connection to each node, which starts with a handshake and then carries messages one way.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // A channel that fails is closed, and is made anew.
 public final class PeerLink implements NodeLink, AutoCloseable {

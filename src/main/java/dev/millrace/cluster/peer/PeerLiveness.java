@@ -10,8 +10,9 @@ import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /**
- * What the heartbeats have found, for any thread to read. A node that is heard but has not joined
- * this cluster yet counts as gone, so that the controller does not register it.
+ * Which nodes are alive, as the heartbeats show it, for any thread to read. A node that sends
+ * heartbeats but has not joined this cluster yet counts as gone, so that the controller does not
+ * register it.
  */
 public final class PeerLiveness implements NodeLiveness {
   private record State(
@@ -25,7 +26,7 @@ public final class PeerLiveness implements NodeLiveness {
     this.localNode = localNode;
   }
 
-  /** The last word of each other node that is being heard, in this cluster or in none yet. */
+  /** The latest handshake of each other live node, whether it is in this cluster or in none yet. */
   public Map<Integer, Handshake> heard() {
     return state.heard();
   }

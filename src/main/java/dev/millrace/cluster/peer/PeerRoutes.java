@@ -9,15 +9,15 @@ import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where this node's heartbeats are being accepted. Everything else that goes to another node
- * follows these routes, so it reaches no stranger, needs no name lookup, and starts on new
- * connections once a split has healed. Any thread may use it.
+ * The addresses that accept this node's heartbeats. All other traffic between nodes follows these
+ * routes, so it reaches no foreign node, needs no name lookup, and starts on new connections once a
+ * network split has healed. Thread-safe.
  */
 public final class PeerRoutes {
   private final Map<Integer, InetSocketAddress> open = new ConcurrentHashMap<>();
   private final List<IntConsumer> listeners = new CopyOnWriteArrayList<>();
 
-  /** Null while the node does not answer. */
+  /** Null while the node does not respond. */
   public @Nullable InetSocketAddress to(int node, ClusterPort port) {
     InetSocketAddress first = open.get(node);
     return first == null ? null : port.of(first);
@@ -31,7 +31,7 @@ public final class PeerRoutes {
     return open.containsKey(node);
   }
 
-  /** Names each node whose route has opened or closed. The watcher must not block. */
+  /** The listener gets the id of each node whose route has opened or closed. It must not block. */
   public void onChange(IntConsumer listener) {
     listeners.add(listener);
   }

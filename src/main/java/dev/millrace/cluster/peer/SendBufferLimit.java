@@ -3,8 +3,9 @@ package dev.millrace.cluster.peer;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Bounds the bytes that wait on one connection. A message of any size is taken while there is room
- * at all, and small ones have room of their own, so that one huge batch does not crowd them out.
+ * Bounds the bytes queued on one connection. A message of any size is accepted while there is any
+ * room, and small messages have a limit of their own, so that one huge batch does not crowd them
+ * out.
  */
 public final class SendBufferLimit {
   private static final int SMALL_BYTES = 64 << 10;

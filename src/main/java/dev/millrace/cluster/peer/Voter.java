@@ -3,7 +3,10 @@ package dev.millrace.cluster.peer;
 import dev.millrace.metadata.NodeInfo;
 import java.util.UUID;
 
-/** A node with its memory. The same number on a new folder has promised nothing, and is another. */
+/**
+ * A Raft voter: a node id and a data folder. The same id on a new folder has no votes or log, and
+ * so is another voter.
+ */
 public record Voter(int node, UUID folderId) {
   public static Voter of(NodeInfo info) {
     return new Voter(info.id(), info.folderId());

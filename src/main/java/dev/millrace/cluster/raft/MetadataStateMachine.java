@@ -30,7 +30,7 @@ final class MetadataStateMachine extends BaseStateMachine {
   /** The reply to an entry that the view took. Any other reply means that it was stale. */
   static final Message APPLIED = Message.valueOf("applied");
 
-  /** Where a single node's metadata stands in the log of the cluster that grows from it. */
+  /** The index of a single node's metadata in the log of the cluster that grows from it. */
   private static final TermIndex INITIAL_SNAPSHOT_INDEX = TermIndex.valueOf(0, 1);
 
   private final SimpleStateMachineStorage snapshots = new SimpleStateMachineStorage();
@@ -54,7 +54,7 @@ final class MetadataStateMachine extends BaseStateMachine {
     return hasLogFailed;
   }
 
-  /** Why the view could not take something that is committed, which no retry will cure. */
+  /** Why a committed entry or snapshot could not be applied, which no retry will cure. */
   Optional<RuntimeException> unreadable() {
     return Optional.ofNullable(unreadable);
   }
@@ -152,7 +152,8 @@ final class MetadataStateMachine extends BaseStateMachine {
     disk.syncDirectory(Disk.folderOf(Disk.folderOf(file)));
     try {
       byte[] metadata = RaftSnapshotFile.decode(disk.readAll(file), file);
-      // When Raft restarts within a run, the view is ahead, and must not go back.
+      // When Raft restarts within one incarnation of the node, the view is ahead, and must not go
+      // back.
       var stored = new MetadataView();
       stored.restore(metadata);
       if (stored.current().version() >= view.current().version()) {

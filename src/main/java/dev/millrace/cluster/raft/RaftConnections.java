@@ -17,8 +17,8 @@ import java.util.concurrent.Executors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Has Raft's connections follow the heartbeats. Left alone, gRPC backs off for up to two minutes
- * from a node that was down, and TCP does the same across a split.
+ * Reconnects Raft when the heartbeats find or lose a node. Left alone, gRPC backs off for up to two
+ * minutes from a node that was down, and TCP does the same across a network split.
  */
 final class RaftConnections implements VoterNameResolver.Directory {
   private final NodeLiveness liveness;

@@ -37,7 +37,10 @@ public record RaftFiles(Disk disk, Path root, UUID group) {
   private static final int SEGMENT_HEADER_BYTES = 8;
   private static final int CHECKSUM_BYTES = 4;
 
-  /** Cuts a torn tail, and says what else is wrong. Entries up to {@code reached} must be there. */
+  /**
+   * Truncates a torn tail, and returns what else is wrong. Entries up to {@code reached} must be
+   * there.
+   */
   public Optional<String> inspect(OptionalLong reached) throws IOException {
     try {
       long next = checkLog(checkSnapshots(), reached);
@@ -54,7 +57,7 @@ public record RaftFiles(Disk disk, Path root, UUID group) {
     }
   }
 
-  /** Ratis flushes its files, but not the folders that name them. */
+  /** Ratis fsyncs its files, but not their directories. */
   void syncDirectories() throws IOException {
     for (Path folder : List.of(folder("current"), Disk.folderOf(folder("current")), root)) {
       disk.syncDirectory(folder);

@@ -17,7 +17,10 @@ import org.apache.ratis.protocol.RaftClientReply;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The duties of Raft's leader: to keep the voters right, and to pass the lead on. */
+/**
+ * The tasks of Raft's leader: to keep the voters in line with the registered nodes, and to transfer
+ * leadership.
+ */
 final class RaftLeaderTasks {
   private static final Logger LOG = LoggerFactory.getLogger(RaftLeaderTasks.class);
   private static final long TRANSFER_MS = 900;

@@ -34,7 +34,7 @@ import org.apache.ratis.util.ExitUtils;
 import org.apache.ratis.util.LifeCycle;
 import org.apache.ratis.util.function.CheckedSupplier;
 
-/** One life of a Ratis server, in this project's terms. Its requests may block briefly. */
+/** Wraps one Ratis server from its start to its close. Its requests may block briefly. */
 final class RaftPeerServer implements AutoCloseable {
   /** gRPC warns of each node that is down, past SLF4J. Held here, or the level would be lost. */
   private static final Logger GRPC_LOG = Logger.getLogger("org.apache.ratis.thirdparty");
@@ -56,7 +56,10 @@ final class RaftPeerServer implements AutoCloseable {
     division = server.getDivision(group);
   }
 
-  /** Blocks. Stored voters replace the founders. A later node starts with none, and so waits. */
+  /**
+   * Blocks. Stored voters override the initial voters. A node that joins later starts with none,
+   * and so waits.
+   */
   static RaftPeerServer start(
       Voter self,
       InetSocketAddress bound,
@@ -99,7 +102,7 @@ final class RaftPeerServer implements AutoCloseable {
     return division.getInfo().isAlive();
   }
 
-  /** Only once it has applied all that earlier leaders committed. */
+  /** True only once this server has applied all that earlier leaders committed. */
   boolean isLeader() {
     return division.getInfo().isLeaderReady();
   }

@@ -17,7 +17,10 @@ import org.apache.ratis.thirdparty.io.netty.handler.ssl.SslProvider;
 import org.apache.ratis.util.SizeInBytes;
 import org.apache.ratis.util.TimeDuration;
 
-/** Ratis, set for a small log that must fail over in a second. It flushes before it answers. */
+/**
+ * Configures Ratis for a small log that must fail over in a second. Ratis fsyncs before it
+ * responds.
+ */
 final class RaftSettings {
   static final SizeInBytes MAX_ENTRY = SizeInBytes.valueOf("8MB");
 

@@ -14,8 +14,9 @@ import org.apache.ratis.thirdparty.io.grpc.ServerInterceptor;
 import org.apache.ratis.thirdparty.io.grpc.Status;
 
 /**
- * Lets through only other voters' requests that name this voter. Ratis does not look, so a node
- * with a new folder would otherwise answer for the one that it replaced, and be counted for it.
+ * Passes only other voters' requests that are addressed to this voter. Ratis does not check, so a
+ * node with a new folder would otherwise respond for the voter that it replaced, and be counted as
+ * that voter.
  */
 record RecipientInterceptor(RaftPeerId self) implements ServerInterceptor {
   @Override

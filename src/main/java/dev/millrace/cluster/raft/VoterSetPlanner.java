@@ -6,15 +6,18 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** Leads Raft's voters towards the metadata's members, one node at a time. */
+/**
+ * Plans the changes that bring Raft's voters in line with the registered nodes, one node at a time.
+ */
 final class VoterSetPlanner {
   private VoterSetPlanner() {}
 
   /**
    * The voters after the next step, if one is due.
    *
-   * @param alive only these are added, because a voter that does not answer raises the quorum
-   * @param hasLeft for voters that are not members: a founder may just not be registered yet
+   * @param alive only these are added, because a voter that does not respond raises the quorum
+   * @param hasLeft for voters that are not registered: an initial voter may just not be registered
+   *     yet
    */
   static Optional<Set<Voter>> next(
       Set<Voter> voters, Set<Voter> members, Set<Voter> alive, Predicate<Voter> hasLeft) {

@@ -6,10 +6,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * One rule about who may do what.
  *
- * @param name the resource's name or, if {@code prefixed}, its start; {@link #ANY} fits all
+ * @param name the resource's name or, if {@code prefixed}, its prefix; {@link #ANY} matches all
  * @param principal {@code User:NAME}, or {@code User:*} for everyone who has authenticated
  * @param host an IP address, or {@link #ANY}
- * @param allows false if it denies, which beats every rule that allows
+ * @param allows false if the rule denies, which overrides every rule that allows
  */
 public record Acl(
     ResourceType type,
@@ -25,12 +25,12 @@ public record Acl(
   /** The only name that a cluster has in ACLs. */
   public static final String CLUSTER_NAME = "kafka-cluster";
 
-  /** Whether it is about the resource of its type that has this name. */
+  /** Whether this ACL applies to the resource of its type that has this name. */
   public boolean covers(String resource) {
     return prefixed ? resource.startsWith(name) : name.equals(ANY) || name.equals(resource);
   }
 
-  /** An IP address in the one spelling that it is compared in, or null if the text is none. */
+  /** The canonical form of an IP address, or null if the text is not one. */
   public static @Nullable String address(String text) {
     byte[] bytes = NetUtil.createByteArrayFromIpAddressString(text);
     return bytes == null ? null : NetUtil.bytesToIpAddress(bytes);

@@ -3,7 +3,7 @@ package dev.millrace.metadata.access;
 import dev.millrace.model.WireId;
 import org.jspecify.annotations.Nullable;
 
-/** Picks ACLs. A null fits any value. */
+/** Selects ACLs. A null matches any value. */
 public record AclFilter(
     @Nullable ResourceType type,
     @Nullable String name,
@@ -15,14 +15,14 @@ public record AclFilter(
 
   /** How {@code name} is compared. */
   public enum NameMatch {
-    /** It is the ACL's name, whether that is a prefix or not. */
+    /** Equals the ACL's name, whether that is a prefix or not. */
     @WireId(0)
     ANY,
     @WireId(1)
     LITERAL,
     @WireId(2)
     PREFIXED,
-    /** It names a resource that the ACL covers. */
+    /** Names a resource that the ACL covers. */
     @WireId(3)
     MATCH
   }

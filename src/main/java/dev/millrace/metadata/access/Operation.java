@@ -43,7 +43,9 @@ public enum Operation {
     return code;
   }
 
-  /** Its place in a set of operations, which is an {@code int} as in Kafka's protocol. */
+  /**
+   * This operation's bit in a set of operations, which is an {@code int} as in Kafka's protocol.
+   */
   public int bit() {
     return 1 << code;
   }

@@ -50,7 +50,7 @@ public enum ResourceType {
     return code;
   }
 
-  /** The bits of the operations that mean something for it. */
+  /** The bits of the operations that apply to this type. */
   public int operations() {
     return operations;
   }

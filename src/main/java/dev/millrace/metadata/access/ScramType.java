@@ -4,7 +4,7 @@ import dev.millrace.model.WireId;
 import java.util.Arrays;
 import java.util.Optional;
 
-/** A kind of SCRAM. The stored codes are Kafka's. */
+/** A SCRAM mechanism. The stored codes are Kafka's. */
 public enum ScramType {
   @WireId(1)
   SHA_256(1, 256),

@@ -66,7 +66,7 @@ public final class AccessControl {
       }
     }
     request.set().forEach(each -> credentials.put(each.mechanism(), each));
-    // Whatever the clocks of successive controllers say, a name's history only moves forward.
+    // A user name's timestamps never go back, even if successive controllers' clocks disagree.
     long createdMs =
         before == null ? Math.max(nowMs, access.removedAtMs(name) + 1) : before.createdMs();
     logOut(delta, login -> login.user().equals(name));
@@ -79,7 +79,7 @@ public final class AccessControl {
     return !credentials.isEmpty();
   }
 
-  /** Returns whether it is new. */
+  /** Returns whether the ACL is new. */
   public static boolean addAcl(MetadataDelta delta, AddAcl request) {
     Acl acl = request.acl();
     check(acl);
@@ -120,7 +120,7 @@ public final class AccessControl {
     return request.login();
   }
 
-  /** Returns whether there were any. */
+  /** Ends the matching logins, and returns whether there were any. */
   static boolean logOut(MetadataDelta delta, Predicate<Login> which) {
     List<Login> found =
         delta.withoutPendingPartitions().access().logins().stream().filter(which).toList();
@@ -128,7 +128,7 @@ public final class AccessControl {
     return !found.isEmpty();
   }
 
-  /** A rule that could never fit is refused: one that denies would give false comfort. */
+  /** Rejects an ACL that could never match: a deny rule like that would only seem to protect. */
   private static void check(Acl acl) {
     if (acl.name().isEmpty() || isTooLong(acl.name())) {
       throw invalid("A resource's name has 1 to " + MAX_NAME_BYTES + " bytes");

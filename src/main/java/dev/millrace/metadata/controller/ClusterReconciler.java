@@ -17,9 +17,12 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.function.Supplier;
 
-/** What the controller does unasked, to bring the cluster to where it should be. */
+/**
+ * What the controller does without a request: fences and unfences nodes, maintains the internal
+ * topics, drains leaving nodes, and elects preferred leaders.
+ */
 final class ClusterReconciler {
-  /** How long a node must have been up before it gets its partitions back. */
+  /** How long a node must have been up before it leads its preferred partitions again. */
   private static final long SETTLE_MS = 5000;
 
   private final TopicControl topics;
@@ -33,7 +36,7 @@ final class ClusterReconciler {
     this.configuredNodes = configuredNodes;
   }
 
-  /** Returns false if it had to wait for word of some node. */
+  /** Returns false if the liveness of some node is not known yet, which holds up the rest. */
   boolean reconcile(
       MetadataDelta delta, Map<Integer, NodeHeartbeat> alive, Set<Integer> gone, long nowMs) {
     if (!delta.withoutPendingPartitions().isFormed()) {
@@ -62,7 +65,8 @@ final class ClusterReconciler {
           ErrorCode.COORDINATOR_NOT_AVAILABLE, "Too few nodes are up to keep transactions safe");
     }
     log = topics.createInternal(delta, Topic.TRANSACTIONS, Topic.TRANSACTIONS_PARTITIONS, replicas);
-    // An only copy that lost its end would forget open transactions, and give out old epochs again.
+    // A single replica that lost its tail would forget open transactions, and give out old producer
+    // epochs again.
     if (replicas == 1) {
       var flushed = SettingChange.set(TopicSetting.FLUSH_MESSAGES.key(), "1");
       delta.apply(
@@ -88,7 +92,7 @@ final class ClusterReconciler {
     if (groups != null) {
       PartitionReassignments.raiseReplicationFactor(delta, groups, replicas);
     } else if (replicas == Metadata.DEFAULT_REPLICAS
-        // Nodes that are nearly there are waited for, which saves moving replicas to them.
+        // Waiting for nodes that are starting saves reassigning replicas to them later.
         || (replicas >= Math.min(2, configuredNodes)
             && alive.values().stream()
                 .noneMatch(heartbeat -> heartbeat.phase() == Phase.STARTING))) {

@@ -34,8 +34,9 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * Every node has one, and the one on the metadata's leader acts. It sends each request, and each
- * turn of events, through the rule for it.
+ * Decides every change to the metadata. Each node runs a controller, and the one on the metadata
+ * log's leader is active. This class only routes requests and cluster events to the class that
+ * decides them.
  */
 public final class Controller {
   private static final long RECONCILE_INTERVAL_MS = 1000;
@@ -44,7 +45,7 @@ public final class Controller {
   public record Limits(
       int defaultPartitions, int maxTopics, int maxPartitions, int configuredNodes) {}
 
-  /** What a controller is given. */
+  /** What a controller needs from its node. */
   public record Dependencies(
       int node,
       Limits limits,
@@ -159,8 +160,9 @@ public final class Controller {
         .onFailure(unused -> reconcilePending = false)
         .onSuccess(
             reconciled -> {
-              // Until then this node may pass for its previous run, and ask verticles that are not
-              // there yet. Within a node, an answer is awaited for ever.
+              // Before nodes are reconciled, this node may still be registered as its previous
+              // incarnation, and would query verticles that are not deployed yet. A call within a
+              // node has no timeout.
               if (reconciled.value()) {
                 uncleanRecovery.start();
               }

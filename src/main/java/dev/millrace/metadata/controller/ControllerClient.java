@@ -10,7 +10,9 @@ import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.OptionalInt;
 
-/** Asks the controller from any node, through a change of controller if need be. */
+/**
+ * Sends requests to the active controller from any node, and retries across a change of controller.
+ */
 public final class ControllerClient {
   private static final long TIMEOUT_MS = 5000;
   private static final long ELECTION_POLL_MS = 50;
@@ -26,19 +28,25 @@ public final class ControllerClient {
     this.view = view;
   }
 
-  /** Answers once the change shows on this node too. */
+  /** Completes once this node has applied the change too. */
   public <R> Future<R> call(ControllerRequest<R> request) {
     Promise<R> response = Promise.promise();
     attempt(request, loop.monotonicMs() + TIMEOUT_MS, response);
     return response.future();
   }
 
-  /** Completes once this node shows all that the controller had decided when asked. */
+  /**
+   * Completes once this node has applied all that the controller had decided at the time of the
+   * call.
+   */
   public Future<Long> catchUp() {
     return call(new ControllerRequest.GetMetadataVersion());
   }
 
-  /** One try, for a request that its asker repeats until the metadata shows an outcome. */
+  /**
+   * Sends without retrying, for a request that the caller repeats until the metadata shows an
+   * outcome.
+   */
   public void sendOnce(ControllerRequest<?> request) {
     view.controller().ifPresent(node -> rpc.call(Controller.addressOn(node), request));
   }

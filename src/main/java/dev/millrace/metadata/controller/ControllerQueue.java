@@ -16,9 +16,10 @@ import java.util.OptionalInt;
 import java.util.function.Function;
 
 /**
- * Decide, store, answer. Requests that arrive while an entry is being stored are decided together,
- * each seeing those before it, and share the next entry. An entry counts only on top of the version
- * that it was decided on, so a controller that has been replaced can do no harm.
+ * The controller's event queue: decides requests, stores the changes, and then responds. Requests
+ * that arrive while an entry is being stored are decided as a batch, each seeing the changes of
+ * those before it, and share the next entry. An entry applies only on top of the version that it
+ * was decided on, which fences a deposed controller.
  */
 final class ControllerQueue {
   private record Pending<R>(
@@ -76,7 +77,10 @@ final class ControllerQueue {
                     }));
   }
 
-  /** Even a refusal waits for the entry, since it may rest on a change that is then not stored. */
+  /**
+   * Even an error waits for the entry, since the error may rest on a change that is then not
+   * stored.
+   */
   private static <R> void decide(Pending<R> request, MetadataDelta delta, Future<Long> stored) {
     try {
       R answer = request.rule().apply(delta);

@@ -19,11 +19,12 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the controller can be asked. With {@code dryRun} it checks and answers, but stores nothing.
+ * A request to the controller. With {@code dryRun} the controller validates and responds, but
+ * stores nothing.
  */
 public sealed interface ControllerRequest<R>
     extends Request<ControllerRequest.ControllerResult<R>> {
-  /** An answer, and the version of the metadata from which on it shows. */
+  /** A response, and the first version of the metadata that shows its effect. */
   record ControllerResult<R>(R value, long version) {}
 
   @Override
@@ -37,7 +38,8 @@ public sealed interface ControllerRequest<R>
   }
 
   /**
-   * Takes numbers, where null means the default, or an {@code assignment}: each partition's nodes.
+   * Takes either counts, where null means the default, or an {@code assignment} of nodes to each
+   * partition.
    */
   @WireId(200)
   record CreateTopic(
@@ -68,64 +70,75 @@ public sealed interface ControllerRequest<R>
   @WireId(203)
   record DeleteTopic(UUID topicId) implements ControllerRequest<Topic> {}
 
-  /** Makes the transaction coordinator's log, unless it exists. */
+  /** Creates the transaction coordinator's topic, unless it exists. */
   @WireId(204)
   record EnsureTransactionsTopic() implements ControllerRequest<Topic> {}
 
-  /** Answered with false, and no change, if the pipe is not as expected. Null stands for none. */
+  /**
+   * Responds false, and changes nothing, if the pipe is not as expected. Null stands for no pipe.
+   */
   @WireId(205)
   record CompareAndSetPipe(String name, @Nullable StoredPipe expected, @Nullable StoredPipe wanted)
       implements ControllerRequest<Boolean> {}
 
-  /** Changes nothing. Answered with the version that the controller has. */
+  /** Responds with the controller's metadata version. */
   @WireId(206)
   record GetMetadataVersion() implements ControllerRequest<Long> {}
 
-  /** Answered with the first of {@code count} ids that nobody else will ever get. */
+  /**
+   * Responds with the first of a block of {@code count} producer ids that are never allocated
+   * again.
+   */
   @WireId(207)
   record AllocateProducerIds(int count) implements ControllerRequest<Long> {}
 
   /**
-   * A leader's wish for the placement with this version. Each member comes with the run that the
-   * leader heard from. Any replica in sync may propose to leave out just itself, and so resign. The
-   * outcome shows in the metadata.
+   * A leader's proposal of a new ISR, valid only in this partition epoch. Each replica comes with
+   * the incarnation that the leader heard from. Any in-sync replica may also propose to remove just
+   * itself, and so resign. The outcome shows in the metadata.
    */
   @WireId(208)
   record AlterPartition(
       PartitionId partition, int proposer, int partitionEpoch, Map<Integer, UUID> isr)
       implements ControllerRequest<PartitionState> {}
 
-  /** Elects the preferred replica or, if {@code unclean}, any that is up where none leads. */
+  /**
+   * Elects the preferred replica or, if {@code unclean}, any live replica of a leaderless
+   * partition.
+   */
   @WireId(209)
   record ElectLeader(PartitionId partition, boolean unclean)
       implements ControllerRequest<PartitionState> {}
 
-  /** Starts a move to these replicas. Null calls off the move that is under way. */
+  /** Starts a reassignment to these replicas. Null cancels the reassignment in progress. */
   @WireId(210)
   record ReassignPartition(PartitionId partition, @Nullable List<Integer> replicas)
       implements ControllerRequest<PartitionState> {}
 
-  /** Moves the node's replicas to the others, and then removes it. Answered when that begins. */
+  /**
+   * Reassigns the node's replicas to other nodes, and then removes the node. Responds when that
+   * begins.
+   */
   @WireId(211)
   record RemoveNode(int node) implements ControllerRequest<Integer> {}
 
-  /** A user exists while it has a credential. Answered with whether it then does. */
+  /** A user exists while it has a credential. Responds with whether the user exists afterwards. */
   @WireId(212)
   record ChangeUser(String name, List<Credential> set, List<ScramType> remove)
       implements ControllerRequest<Boolean> {}
 
-  /** Answered with whether it is new. */
+  /** Responds with whether the ACL is new. */
   @WireId(213)
   record AddAcl(Acl acl) implements ControllerRequest<Boolean> {}
 
-  /** Answered with those that were removed. */
+  /** Responds with the ACLs that were removed. */
   @WireId(214)
   record RemoveAcls(AclFilter filter) implements ControllerRequest<List<Acl>> {}
 
   @WireId(215)
   record LogIn(Login login) implements ControllerRequest<Login> {}
 
-  /** Answered with whether the login was open. */
+  /** Responds with whether the login was open. */
   @WireId(216)
   record LogOut(String digest) implements ControllerRequest<Boolean> {}
 }

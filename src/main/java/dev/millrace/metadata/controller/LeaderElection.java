@@ -22,8 +22,8 @@ final class LeaderElection {
   private LeaderElection() {}
 
   /**
-   * The live replicas whose logs to compare, the one most lately in sync first. Empty if the
-   * partition has a leader, or if a replica that may hold committed records alone is still away.
+   * The live replicas whose logs to compare, most recently in sync first. Empty if the partition
+   * has a leader, or if a replica that may hold the only copy of committed records is still down.
    */
   static List<Integer> candidates(PartitionState partitionState, Metadata metadata) {
     if (partitionState.hasLeader()) {
@@ -73,8 +73,8 @@ final class LeaderElection {
   }
 
   /**
-   * A damaged log counts only as far as it is sound if a replica that was in sync with it is
-   * intact. Against one that fell behind it counts whole, or a hole would cost all that follows it.
+   * A corrupt log counts only up to the corruption if a replica that was in sync with it is intact.
+   * Against a replica that fell behind it counts whole, or one hole would cost all that follows it.
    */
   private static int best(Map<Integer, ReplicaLogInfo> logs, LeaderCandidates leaderCandidates) {
     boolean hasIntactPeer =
@@ -95,8 +95,8 @@ final class LeaderElection {
   }
 
   /**
-   * Every proposal for the current version makes a new version, granted or not. Until the leader
-   * sees that, it cannot know whether a copy of its proposal is still on the way.
+   * Every proposal for the current partition epoch bumps that epoch, granted or not. Until the
+   * leader sees the new epoch, it cannot know whether a copy of its proposal is still in flight.
    */
   static void alterPartition(MetadataDelta delta, AlterPartition proposal) {
     PartitionState partitionState = delta.partitionState(proposal.partition());
@@ -125,7 +125,8 @@ final class LeaderElection {
             builder.isr(members);
           }
           if (granted && resigns) {
-            builder.markLogLost(List.of(proposal.proposer())); // It does so when its log is bad.
+            builder.markLogLost(
+                List.of(proposal.proposer())); // A replica resigns when its log has failed.
           }
           builder.bumpPartitionEpoch();
         });
@@ -152,7 +153,7 @@ final class LeaderElection {
     delta.changePartition(id, builder -> builder.elect(node));
   }
 
-  /** An operator gives up on the replicas that are away, and on whatever only they have. */
+  /** An operator gives up on the replicas that are down, and on the records that only they have. */
   private static void electUncleanly(
       MetadataDelta delta, PartitionId id, PartitionState partitionState) {
     int node =

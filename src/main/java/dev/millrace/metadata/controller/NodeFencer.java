@@ -33,9 +33,9 @@ final class NodeFencer {
   }
 
   /**
-   * Nodes that went down together must leave the in-sync sets together: taken one by one, the first
-   * would seem to have missed commits that the others never made. So nothing happens, and false is
-   * returned, while there is no word either way of some node.
+   * Nodes that went down together must leave the ISRs together: removed one by one, the first would
+   * seem to have missed commits that the others never made. So while any unfenced node is neither
+   * alive nor gone, this changes nothing and returns false.
    */
   static boolean reconcile(
       MetadataDelta delta, Map<Integer, NodeHeartbeat> alive, Set<Integer> gone) {

@@ -13,8 +13,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rules by which one placement becomes the next. Whatever the steps, {@link #build} gives a
- * placement whose leader is in sync, and whose fallback names who still has every committed record.
+ * Computes a partition's next state. Whatever the steps, {@link #build} gives a state whose leader
+ * is in the ISR, and whose ELR names the other replicas that still have every committed record.
  */
 public final class PartitionChangeBuilder {
   private final PartitionState before;
@@ -41,7 +41,7 @@ public final class PartitionChangeBuilder {
     reassignment = before.reassignment();
   }
 
-  /** A new partition. Its replicas that are down join when they are back. */
+  /** The state of a new partition. Replicas that are down join the ISR when they are back. */
   static PartitionState newPartition(List<Integer> replicas, Collection<Integer> up) {
     List<Integer> isr = replicas.stream().filter(up::contains).toList();
     var candidates = new LeaderCandidates(without(replicas, isr), List.of(), List.of());
@@ -66,14 +66,20 @@ public final class PartitionChangeBuilder {
     return isr(without(isr, nodes));
   }
 
-  /** These, which are not in sync, may have lost their tails. */
+  /**
+   * These replicas, which are outside the ISR, may have lost the ends of their logs: they go from
+   * the ELR to the last known eligible.
+   */
   PartitionChangeBuilder markUncleanShutdown(Collection<Integer> nodes) {
     lastKnownEligible = join(lastKnownEligible, eligible.stream().filter(nodes::contains).toList());
     eligible = without(eligible, nodes);
     return this;
   }
 
-  /** These, which are not in sync, have lost any part of their logs. */
+  /**
+   * These replicas, which are outside the ISR, may have lost any part of their logs: they become
+   * the last candidates.
+   */
   PartitionChangeBuilder markLogLost(Collection<Integer> nodes) {
     outOfSync = join(without(outOfSync, nodes), outOfSync);
     eligible = without(eligible, nodes);
@@ -81,7 +87,7 @@ public final class PartitionChangeBuilder {
     return this;
   }
 
-  /** Makes the node leader. If it is not in sync, it becomes the only one that is. */
+  /** Makes the node the leader. If the node is outside the ISR, it becomes the whole ISR. */
   PartitionChangeBuilder elect(int node) {
     if (!isr.contains(node)) {
       isr(List.of(node));
@@ -90,17 +96,21 @@ public final class PartitionChangeBuilder {
     return this;
   }
 
-  /** Starts a move, replaces the one under way, or with the replicas that it began from ends it. */
+  /**
+   * Starts a reassignment, or replaces the one in progress. The original replicas as the target
+   * cancel it.
+   */
   PartitionChangeBuilder reassignTo(List<Integer> target) {
     List<Integer> from = reassignment == null ? replicas : reassignment.from();
     reassignment = new Reassignment(from, target);
-    // Those that an earlier move added stay until the end, since one may be all that is in sync.
+    // Replicas that an earlier reassignment added stay until the end, since one may be the whole
+    // ISR.
     replicas = join(target, replicas);
     outOfSync = join(outOfSync, without(replicas, isr));
     return this;
   }
 
-  /** Makes a new version even if nothing changes, which answers a proposal for good. */
+  /** Bumps the partition epoch even if nothing changes, which voids every copy of a proposal. */
   PartitionChangeBuilder bumpPartitionEpoch() {
     epochBumpForced = true;
     return this;
@@ -111,7 +121,7 @@ public final class PartitionChangeBuilder {
     if (leader == NO_LEADER) {
       leader = replicas.stream().filter(isr::contains).findFirst().orElse(NO_LEADER);
     }
-    // With enough in sync, commits go on, and nobody outside can be known to have them all.
+    // With a large enough ISR commits go on, so no replica outside it is known to have them all.
     if (isr.size()
         >= settings.effectiveMinIsr(
             reassignment == null ? replicas.size() : reassignment.from().size())) {

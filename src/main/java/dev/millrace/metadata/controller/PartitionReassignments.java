@@ -15,7 +15,10 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
-/** Moves replicas between nodes: on request, off a node that leaves, and as a cluster grows. */
+/**
+ * Reassigns replicas: on request, off a node that is leaving, and as a cluster grows. {@link
+ * PartitionChangeBuilder} completes a reassignment once its new replicas are in sync.
+ */
 final class PartitionReassignments {
   private PartitionReassignments() {}
 
@@ -63,7 +66,7 @@ final class PartitionReassignments {
                 registration.node(), registration.fenced(), registration.fencedAtVersion(), true)));
   }
 
-  /** Empties the nodes that are leaving, and removes those that are empty. */
+  /** Reassigns the replicas of nodes that are leaving, and removes each node that has none left. */
   static void drainLeavingNodes(MetadataDelta delta) {
     List<NodeRegistration> leavingNodes =
         delta.withoutPendingPartitions().registrations().stream()

@@ -9,9 +9,9 @@ import dev.millrace.model.ErrorCode;
 import java.util.Map;
 import java.util.Objects;
 
-/** The controller's part in pipes. It stores them, and leaves their meaning to the nodes. */
+/** Stores and deletes pipes. The controller does not interpret them: the nodes do. */
 final class PipeControl {
-  /** Each takes a thread on every node. */
+  /** Each pipe takes a thread on every node. */
   private static final int MAX_PIPES = 500;
 
   private PipeControl() {}

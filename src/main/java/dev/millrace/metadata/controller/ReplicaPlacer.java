@@ -67,8 +67,8 @@ final class ReplicaPlacer {
     for (int i = 0; i < partitions; i++) {
       placed.add(new ArrayList<>(placeOne(replicas)));
     }
-    // A node that is due to lead last has by then had its share of followers, and ends up with
-    // more.
+    // A node that gets its leaders last already has its share of followers by then, and would end
+    // up with too many replicas.
     for (List<Integer> chosen : placed) {
       for (int follower = 1; follower < replicas; follower++) {
         rebalanceFollower(chosen, follower);
@@ -77,7 +77,10 @@ final class ReplicaPlacer {
     return placed.stream().map(List::copyOf).toList();
   }
 
-  /** Gives the follower's place to a node that has much less of the topic, and is as fit. */
+  /**
+   * Moves the follower to a live node that has much less of the topic, if that is no worse for
+   * racks.
+   */
   private void rebalanceFollower(List<Integer> chosen, int follower) {
     List<Integer> others = new ArrayList<>(chosen);
     int node = others.remove(follower);

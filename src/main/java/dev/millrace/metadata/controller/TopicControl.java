@@ -21,7 +21,7 @@ import java.util.UUID;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** Creating, growing, configuring and deleting topics. A refusal leaves the revision as it was. */
+/** Creates, grows, configures and deletes topics. A rejected request leaves the delta unchanged. */
 final class TopicControl {
   private final Controller.Limits limits;
   private final Supplier<UUID> newIds;
@@ -47,7 +47,8 @@ final class TopicControl {
   }
 
   Topic createInternal(MetadataDelta delta, String name, int partitions, int replicas) {
-    // Small segments, because the one that takes appends is not compacted, and is loaded whole.
+    // Small segments, because the active segment is not compacted, and a coordinator loads all of
+    // it.
     var compacted =
         new TopicSettings(
             Map.of(
@@ -91,7 +92,7 @@ final class TopicControl {
   }
 
   Topic changeSettings(MetadataDelta delta, ChangeSettings request) {
-    // How soon a coordinator's log is flushed is the operator's choice. The rest of it is not.
+    // Flushing is the only setting of an internal topic that an operator may change.
     boolean onlyFlushing =
         !request.replace()
             && request.changes().stream()
@@ -104,7 +105,7 @@ final class TopicControl {
     TopicSettings settings = base.with(request.changes());
     if (!request.dryRun()) {
       delta.apply(new MetadataChange.SettingsChanged(topic.id(), settings));
-      // A lower min.insync.replicas can let commits go on, which ends others' eligibility.
+      // A lower min.insync.replicas can let commits go on, which empties the ELR.
       for (int index = 0; index < topic.partitions().size(); index++) {
         delta.changePartition(topic.partition(index), builder -> {});
       }

@@ -13,10 +13,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Finds leaders for partitions that have nobody in sync, by asking the replicas what they hold. */
+/**
+ * Finds leaders for partitions whose ISR is empty: queries the live replicas' logs, and has {@link
+ * UncleanRecoveryElection} choose among them.
+ */
 final class UncleanRecovery {
   /**
-   * A replica refuses until it has seen the metadata that the controller has, which takes a moment.
+   * A replica rejects the query until its metadata has caught up with the controller's, which takes
+   * a moment.
    */
   private static final long RETRY_MS = 100;
 

@@ -4,7 +4,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.Predicate;
 
-/** Which values a topic setting takes, and how to say so. */
+/** Which values a topic setting accepts, and how an error describes them. */
 public record SettingValidator(Type type, String expected, Predicate<String> accepts) {
   public enum Type {
     BOOLEAN,

@@ -14,7 +14,7 @@ import dev.millrace.model.ErrorCode;
 import java.util.Locale;
 
 /** Every setting that a topic can have, with Kafka's names, defaults and ranges. */
-@SuppressWarnings("ImmutableEnumChecker") // The rules are stateless.
+@SuppressWarnings("ImmutableEnumChecker") // The validators are stateless.
 public enum TopicSetting {
   // Honoured.
   CLEANUP_POLICY("delete", listOf("compact, delete, both or empty", "compact|delete")),
@@ -91,7 +91,7 @@ public enum TopicSetting {
     return validator.type();
   }
 
-  /** The value as it is stored. */
+  /** Validates the value, and returns it in the form that is stored. */
   String validate(String value) {
     String text = value.strip();
     if (text.length() > MAX_VALUE_LENGTH) {

@@ -83,7 +83,7 @@ public final class TopicSettings {
     return number(TopicSetting.FLUSH_MS);
   }
 
-  /** How many must be in sync for a write with {@code acks=all} to be taken. */
+  /** The smallest ISR that accepts a write with {@code acks=all}. */
   public int minIsr(int replicas) {
     String given = overrides.get(TopicSetting.MIN_INSYNC_REPLICAS.key());
     if (given != null) {
@@ -92,7 +92,9 @@ public final class TopicSettings {
     return replicas >= Metadata.DEFAULT_REPLICAS ? 2 : 1;
   }
 
-  /** How many must be in sync for records to be committed. As in Kafka, all are always enough. */
+  /**
+   * The smallest ISR that commits records. As in Kafka, an ISR of all replicas is always enough.
+   */
   public int effectiveMinIsr(int replicas) {
     return Math.min(minIsr(replicas), replicas);
   }
@@ -101,7 +103,7 @@ public final class TopicSettings {
     return overrides.getOrDefault(setting.key(), setting.defaultValue());
   }
 
-  /** Refuses the first change that is wrong, by name. */
+  /** Applies the changes. The error for an invalid one names its setting. */
   public TopicSettings with(List<SettingChange> changes) {
     Map<String, String> changed = new TreeMap<>(overrides);
     Set<String> seen = new HashSet<>();

@@ -14,7 +14,7 @@ import java.util.concurrent.Executor;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The metadata log of a node that runs alone: its journal. */
+/** The metadata log of a single node, kept in a {@link MetadataJournal}. */
 public final class JournalMetadataLog implements MetadataLog {
   private static final Logger LOG = LoggerFactory.getLogger(JournalMetadataLog.class);
 
@@ -28,7 +28,7 @@ public final class JournalMetadataLog implements MetadataLog {
     this.workers = workers;
   }
 
-  /** Shows the journal's metadata in the view, with this node as the controller. */
+  /** Publishes the journal's metadata in the view, with this node as the controller. */
   public static JournalMetadataLog open(
       int node, MetadataJournal journal, MetadataView view, Executor workers) {
     view.publish(journal.loaded());
@@ -65,7 +65,10 @@ public final class JournalMetadataLog implements MetadataLog {
     view.publish(next);
   }
 
-  /** These go ahead unstored, so that a node starts on a full disk, to serve and to delete data. */
+  /**
+   * Such changes are applied even if they cannot be stored, so that a node can start on a full
+   * disk, to serve reads and delete data.
+   */
   private static boolean isRebuiltOnRestart(MetadataChange change) {
     return change instanceof MetadataChange.VersionReached
         || change instanceof MetadataChange.NodeChanged

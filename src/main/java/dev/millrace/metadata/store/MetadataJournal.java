@@ -42,7 +42,7 @@ public final class MetadataJournal {
   private long length;
   private long rewriteAtLength = MIN_REWRITE_BYTES;
 
-  /** After a failed write the file's tail is in doubt, so the next write replaces all of it. */
+  /** After a failed write the file's tail is unknown, so the next write replaces the whole file. */
   private boolean lastWriteFailed;
 
   private MetadataJournal(Disk disk, Path path) {
@@ -69,7 +69,9 @@ public final class MetadataJournal {
     return MetadataView.entryOf(loaded.snapshot());
   }
 
-  /** Stores the changes, all or none, and flushes. They lead to {@code result}. */
+  /**
+   * Stores the changes atomically, and fsyncs. {@code result} is the metadata after the changes.
+   */
   public void append(List<MetadataChange> changes, Metadata result) throws IOException {
     boolean mustRewrite = lastWriteFailed || length == 0;
     lastWriteFailed = true;
@@ -134,7 +136,8 @@ public final class MetadataJournal {
     long flushed = file.getLong(FLUSHED_AT);
     boolean intact = flushedMark(flushed).equals(file.slice(FLUSHED_AT, HEADER_BYTES - FLUSHED_AT));
     file.position(HEADER_BYTES);
-    // Whatever became of the mark, the first entry came with the file and cannot be torn.
+    // Even if the flushed length is corrupt, the first entry was written with the file and cannot
+    // be torn.
     return intact ? flushed : HEADER_BYTES + 1;
   }
 

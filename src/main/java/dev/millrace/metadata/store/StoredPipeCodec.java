@@ -13,7 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A pipe as it is stored. */
+/** The stored form of a {@link StoredPipe}. */
 final class StoredPipeCodec {
   private StoredPipeCodec() {}
 

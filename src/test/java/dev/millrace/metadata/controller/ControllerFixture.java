@@ -82,7 +82,7 @@ public final class ControllerFixture {
     reconcile();
   }
 
-  /** It is neither alive nor gone. */
+  /** The node is neither alive nor gone. */
   void makeLivenessUnknown(int node) {
     unheard.add(node);
   }
@@ -108,7 +108,7 @@ public final class ControllerFixture {
     reconcile();
   }
 
-  /** As the leader would ask it, about the current placement. */
+  /** The request that the leader would send in the current partition epoch. */
   AlterPartition proposal(PartitionId id, Integer... isr) {
     Map<Integer, UUID> incarnations = new TreeMap<>();
     Stream.of(isr).forEach(node -> incarnations.put(node, incarnationOf(node)));
@@ -124,7 +124,7 @@ public final class ControllerFixture {
     alterPartition(proposal(id, isr));
   }
 
-  /** Every replica that is up joins the in-sync set of every partition. */
+  /** Every replica that is up joins the ISR of every partition. */
   void catchUp() {
     metadata()
         .forEachPartition(
@@ -145,7 +145,7 @@ public final class ControllerFixture {
     }
   }
 
-  /** Until nothing changes any more. */
+  /** Reconciles until nothing changes any more. */
   void reconcile() {
     for (long seen = -1; seen != metadata().version(); ) {
       seen = metadata().version();

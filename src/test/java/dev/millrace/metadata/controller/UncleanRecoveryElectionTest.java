@@ -13,7 +13,7 @@ import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** Elections with nobody in sync. Node 3 has fallen behind, and then 1 and 2 go down together. */
+/** Elections with an empty ISR. Node 3 has fallen behind, and then 1 and 2 go down together. */
 class UncleanRecoveryElectionTest {
   private final ControllerFixture controller = ControllerFixture.ofNodes(3);
   private final PartitionId id = controller.createOn(1, 2, 3);
