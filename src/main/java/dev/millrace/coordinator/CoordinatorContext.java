@@ -2,25 +2,27 @@ package dev.millrace.coordinator;
 
 import java.util.function.Consumer;
 
-/** One machine's way to its log, from its loading until it is dropped. */
+/** What the runtime gives one shard, from its loading until it is unloaded: chiefly, its log. */
 public interface CoordinatorContext<E, M> {
-  /** What is stored in one call of the machine reaches the log whole or not at all. */
+  /** The records appended in one call of the shard reach the log atomically. */
   void append(E record);
 
-  /** Where the next entry will lie. It only ever grows, whoever leads and whatever was lost. */
+  /** The position of the next record. It only ever grows, whoever leads and whatever was lost. */
   long position();
 
   /** The leader epoch of the log. */
   int epoch();
 
-  /** Runs the task once all that has been stored is committed, and never if that fails. */
+  /**
+   * Runs the task once all records appended so far are committed, and never if their write fails.
+   */
   void whenCommitted(Runnable task);
 
-  /** Passes an event to the machine, unless it has been dropped. */
+  /** Delivers an event to the shard, unless the shard has been unloaded. */
   void run(Consumer<M> event);
 
   boolean isCurrent();
 
-  /** The machine's share, which is given back when it is dropped. */
+  /** The shard's own quota, which is released when the shard is unloaded. */
   MemoryQuota quota();
 }

@@ -40,9 +40,9 @@ record CoordinatorLog(
   }
 
   /**
-   * Hands each key's last value to the reader, a few in each turn of the loop. That includes those
-   * of earlier leaders that are not committed yet, because they will be. It skips no damage.
-   * Completes with the offset at which the log ends.
+   * Passes each key's last value to the reader, a limited number in each loop turn. That includes
+   * earlier leaders' records that are not committed yet, because they will be. A corrupt batch
+   * fails the replay. Completes with the log end offset.
    */
   <E> Future<Long> replay(
       CoordinatorRecordSerde<E> serde, Consumer<E> reader, BooleanSupplier isWanted) {

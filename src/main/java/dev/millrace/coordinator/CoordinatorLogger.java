@@ -4,7 +4,7 @@ import dev.millrace.bus.Loop;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A coordinator's lines for the operator. */
+/** Logs a coordinator's messages for the operator, one line each. */
 public final class CoordinatorLogger {
   private static final long WARNING_INTERVAL_MS = 1_000;
 
@@ -21,7 +21,7 @@ public final class CoordinatorLogger {
     log.info("{}", oneLine(text));
   }
 
-  /** For what a client can cause again and again, so most are left out. */
+  /** Rate-limited, because a client can cause these warnings again and again. */
   public void warn(String text) {
     if (loop.monotonicMs() >= nextWarningMs) {
       nextWarningMs = loop.monotonicMs() + WARNING_INTERVAL_MS;

@@ -16,7 +16,9 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One kind of coordinator on one node: a {@link ShardRunner} for each partition of its log. */
+/**
+ * Runs one kind of coordinator on one node: a {@link ShardRunner} for each partition of its log.
+ */
 public final class CoordinatorRuntime<E, M extends CoordinatorShard<E>> {
   private final Loop loop;
   private final RpcEndpoint rpc;
@@ -45,7 +47,7 @@ public final class CoordinatorRuntime<E, M extends CoordinatorShard<E>> {
             .toList();
   }
 
-  /** Call it once the courier is open. Nothing runs until the log exists. */
+  /** Call this once the RPC endpoint is open. Nothing runs until the internal topic exists. */
   public void start() {
     view.watch(loop, this::applyMetadata);
     applyMetadata();
@@ -56,7 +58,10 @@ public final class CoordinatorRuntime<E, M extends CoordinatorShard<E>> {
     applyMetadata();
   }
 
-  /** By partition. A client may hear of a new lead before this loop has, so this looks first. */
+  /**
+   * The runners, by partition. A client may learn of a new leader before this loop is notified, so
+   * this checks the metadata first.
+   */
   @SuppressWarnings("ReferenceEquality") // Whatever changes is a new object.
   public List<ShardRunner<E, M>> runners() {
     if (view.current() != appliedMetadata) {
@@ -65,7 +70,7 @@ public final class CoordinatorRuntime<E, M extends CoordinatorShard<E>> {
     return runners;
   }
 
-  /** Joins the answers of all that this node leads. */
+  /** Queries every shard that this node leads, and concatenates the results. */
   public <R> Future<List<R>> queryAll(Function<M, List<R>> query) {
     List<Future<List<R>>> parts =
         runners().stream()
@@ -79,7 +84,10 @@ public final class CoordinatorRuntime<E, M extends CoordinatorShard<E>> {
         .recover(this::retryIfMoved);
   }
 
-  /** A listing names no subject to look for elsewhere, so clients give up on "not coordinator". */
+  /**
+   * A listing names no key whose coordinator could be looked up again, so clients give up on
+   * NOT_COORDINATOR.
+   */
   private <R> Future<R> retryIfMoved(Throwable failure) {
     BrokerException error = BrokerException.of(failure);
     return Future.failedFuture(

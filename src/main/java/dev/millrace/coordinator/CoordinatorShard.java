@@ -1,21 +1,21 @@
 package dev.millrace.coordinator;
 
 /**
- * A coordinator's rules and state, for one partition of its log. It does no I/O, and runs ahead of
- * the log: its {@link ShardRunner} holds every answer back until what was stored before it is safe,
- * and drops the whole machine if that fails.
+ * A coordinator's state machine for one partition of its log. It does no I/O, and runs ahead of the
+ * log: its {@link ShardRunner} defers every response until the records appended before it are
+ * committed, and discards the whole shard if a write fails.
  */
 public interface CoordinatorShard<E> {
-  /** Takes in the next entry of the log. */
+  /** Applies the next record of the log, while loading. */
   void replay(E record);
 
-  /** The whole log has been loaded. */
+  /** Called once the whole log has been replayed. */
   void onLoaded();
 
-  /** Does what has fallen due. */
+  /** Runs the timers that are due. */
   void tick();
 
-  /** By the steady clock, or {@link TimerQueue#NEVER}. */
+  /** The next deadline by the monotonic clock, or {@link TimerQueue#NEVER}. */
   long nextDueMs();
 
   default void onTopicsChanged() {}

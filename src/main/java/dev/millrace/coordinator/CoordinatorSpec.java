@@ -4,11 +4,11 @@ import dev.millrace.bus.PauseAwareClock;
 import java.util.function.Function;
 
 /**
- * What one kind of coordinator is made of.
+ * Describes one kind of coordinator to the {@link CoordinatorRuntime}.
  *
  * @param entityName what it coordinates, in the plural, for messages
- * @param topic its log, which has {@code partitions} for good
- * @param quota the memory of all its machines on this node
+ * @param topic its internal topic, whose number of {@code partitions} never changes
+ * @param quota the memory of all its shards on this node
  */
 public record CoordinatorSpec<E, M extends CoordinatorShard<E>>(
     String entityName,

@@ -13,8 +13,8 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * Writes a coordinator's entries, and holds each answer back until all that was stored up to the
- * end of its turn is committed. One batch is in flight at a time, so a failure leaves no hole.
+ * Batches a shard's records, and defers each response until all that was appended up to the end of
+ * its loop turn is committed. One batch is in flight at a time, so a failure leaves no hole.
  */
 final class DeferredResponses {
   private static final int MAX_BATCH_BYTES = 32 << 20;
@@ -66,7 +66,10 @@ final class DeferredResponses {
     };
   }
 
-  /** Refuses all who wait. The future completes when the last write has ended, in either way. */
+  /**
+   * Fails every unanswered request. The future succeeds once the last write has ended, even in
+   * failure.
+   */
   Future<Void> close(BrokerException error) {
     closed = true;
     List.copyOf(unanswered).forEach(promise -> promise.tryFail(error));

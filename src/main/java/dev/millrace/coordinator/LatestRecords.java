@@ -5,9 +5,9 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
- * What is left of a log's entries once it is wholly compacted: each key's last value, in the order
- * written. A coordinator is loaded from these, so it makes no difference how far compaction had
- * come, or that it went on while the log was read.
+ * A log's records as full compaction would leave them: each key's last value, in the order written.
+ * A shard is loaded from these, so it makes no difference how far compaction had come, or that it
+ * went on while the log was read.
  */
 public final class LatestRecords<E> implements Iterable<E> {
   private final CoordinatorRecordSerde<E> serde;

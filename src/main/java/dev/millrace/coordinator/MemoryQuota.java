@@ -4,10 +4,7 @@ import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Counts the memory that a coordinator holds. A share counts toward the quota that it was taken
- * from.
- */
+/** Counts the memory that a coordinator holds. A child's use counts toward its parent too. */
 public final class MemoryQuota {
   private final @Nullable MemoryQuota parent;
   private final long limitBytes;
@@ -33,7 +30,10 @@ public final class MemoryQuota {
     return new MemoryQuota(this, childLimitBytes, childLimitName);
   }
 
-  /** Refuses, with the code given, to grow past the limit. What does not grow always passes. */
+  /**
+   * Throws the given error if the growth would pass the limit. Zero or negative growth always
+   * passes.
+   */
   public void require(long moreBytes, ErrorCode code) {
     if (moreBytes > 0 && usedBytes + moreBytes > limitBytes) {
       throw new BrokerException(

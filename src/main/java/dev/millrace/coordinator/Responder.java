@@ -2,7 +2,10 @@ package dev.millrace.coordinator;
 
 import dev.millrace.model.BrokerException;
 
-/** The way back to one asker. What is said here leaves only once all that was stored is safe. */
+/**
+ * Completes one request. The response is sent only once all records appended before it are
+ * committed.
+ */
 public interface Responder<R> {
   void respond(R value);
 

@@ -15,8 +15,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps a {@link CoordinatorShard} running on one partition of the log, for as long as this node
- * leads it. When a write fails, the coordinator is ahead of the log, so a new one is loaded.
+ * Loads and runs a {@link CoordinatorShard} on one partition of the log, for as long as this node
+ * leads that partition. After a failed write the shard is ahead of the log, so it is unloaded, and
+ * loaded again with backoff.
  */
 public final class ShardRunner<E, M extends CoordinatorShard<E>> {
   private static final Logger LOG = LoggerFactory.getLogger(ShardRunner.class);
@@ -76,7 +77,7 @@ public final class ShardRunner<E, M extends CoordinatorShard<E>> {
     scheduleTick();
   }
 
-  /** Follows whatever may have brought something due. */
+  /** Call this after anything that may have changed the next deadline. */
   private void scheduleTick() {
     if (!queued.isEmpty()) {
       ticker.wakeFor(queued.element().sinceMs() + MAX_WAIT_MS);
@@ -88,7 +89,7 @@ public final class ShardRunner<E, M extends CoordinatorShard<E>> {
     }
   }
 
-  /** Passes on an event that must not overtake a request that is still waiting. */
+  /** Delivers an event to the shard, behind any requests that are still queued. */
   public void notifyInOrder(Consumer<M> event) {
     if (queued.isEmpty()) {
       notifyShard(event);
@@ -99,14 +100,20 @@ public final class ShardRunner<E, M extends CoordinatorShard<E>> {
     }
   }
 
-  /** Passes on an event that has no answer. One that comes during a load is of no use after it. */
+  /**
+   * Delivers an event that needs no response. An event during a load is dropped: it is of no use
+   * after the load.
+   */
   private void notifyShard(Consumer<M> event) {
     if (context != null && context.serving) {
       context.run(event);
     }
   }
 
-  /** Waits a little for a coordinator that is being loaded. */
+  /**
+   * Runs a request on the shard. While the shard is loading, the request is queued for a short
+   * time.
+   */
   public <R> Future<R> submit(BiConsumer<M, Responder<R>> operation) {
     Promise<R> promise = Promise.promise();
     dispatch(operation, promise, spec.clock().monotonicMs());
@@ -190,7 +197,10 @@ public final class ShardRunner<E, M extends CoordinatorShard<E>> {
       endOffset++;
     }
 
-    /** A power cut can take a log's end, and offsets are then used again, in a later epoch. */
+    /**
+     * Includes the epoch, because a power cut can lose a log's end, whose offsets a later epoch
+     * reuses.
+     */
     @Override
     public long position() {
       return ((long) source.epoch() << OFFSET_BITS) + endOffset;
@@ -242,7 +252,7 @@ public final class ShardRunner<E, M extends CoordinatorShard<E>> {
           scheduleTick();
         }
       } catch (RuntimeException bug) {
-        // It may have stopped halfway through a decision, which must not reach the log.
+        // The shard may have stopped halfway through a change, which must not reach the log.
         fail(bug, MAX_PAUSE_AFTER_WRITE_MS);
       }
     }

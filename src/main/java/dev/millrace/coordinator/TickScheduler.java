@@ -4,11 +4,12 @@ import dev.millrace.bus.Loop;
 import dev.millrace.bus.PauseAwareClock;
 
 /**
- * Wakes a node's coordinators only while something is due. It sleeps half of the time that is left,
- * because the clock cannot tell a pause from a sleep: so a pause leaves every alarm the other half.
+ * Ticks a node's shards only while a timer is scheduled. It sleeps half of the time that is left,
+ * because the clock cannot tell a pause of the process from a sleep: so a pause leaves every timer
+ * the other half.
  */
 final class TickScheduler {
-  /** Alarms that lie close together share a tick. */
+  /** Deadlines that lie close together share a tick. */
   static final long MIN_SLEEP_MS = 50;
 
   private static final long MAX_SLEEP_MS = 60_000;
@@ -19,7 +20,7 @@ final class TickScheduler {
   private long wakeMs = TimerQueue.NEVER;
   private long timer;
 
-  /** Each {@code tick} must name again, to {@link #wakeFor}, whatever is still due. */
+  /** Each {@code tick} must pass the deadlines that remain to {@link #wakeFor} again. */
   TickScheduler(Loop loop, PauseAwareClock clock, Runnable tick) {
     this.loop = loop;
     this.clock = clock;

@@ -5,9 +5,12 @@ import java.util.Comparator;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 
-/** Everything that one coordinator has to do at some time. */
+/**
+ * One shard's timers, in order of deadline. They run only from {@link #runDue}, so the shard needs
+ * no real timer.
+ */
 public final class TimerQueue {
-  /** When nothing is due. */
+  /** The deadline when no timer is scheduled. */
   public static final long NEVER = Long.MAX_VALUE;
 
   private final Clock clock;
@@ -21,7 +24,7 @@ public final class TimerQueue {
     this.clock = clock;
   }
 
-  /** An alarm that is not set yet. */
+  /** Creates a timer that is not scheduled yet. */
   public Timer create(Runnable action) {
     return new Timer(action, created++);
   }
@@ -39,7 +42,7 @@ public final class TimerQueue {
     }
   }
 
-  /** Rings at most once for each time that it is set. */
+  /** Runs its action at most once for each time that it is scheduled. */
   public final class Timer {
     private final Runnable action;
     private final long order;

@@ -1,6 +1,10 @@
 /**
- * What the coordinators of groups and of transactions share: each keeps its state in a compacted
- * internal topic, and runs on the partitions of it that its node leads.
+ * The runtime that the group and transaction coordinators share. Each coordinator keeps its state
+ * in a compacted internal topic, and runs one shard for each partition of that topic that its node
+ * leads.
+ *
+ * <p>A coordinator implements {@link dev.millrace.coordinator.CoordinatorShard}. Start reading
+ * there, and then at {@link dev.millrace.coordinator.ShardRunner}.
  */
 @NullMarked
 package dev.millrace.coordinator;

@@ -22,7 +22,7 @@ import java.util.UUID;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** One group's committed offsets, and their expiry. */
+/** One group's committed offsets: commit, fetch, deletion and expiry. */
 final class CommittedOffsets {
   private static final int MAX_METADATA_LENGTH = 4096;
   private static final long MAX_PENDING_MS = 2L * Integer.MAX_VALUE;
@@ -58,7 +58,7 @@ final class CommittedOffsets {
         : OptionalLong.of(stored.offset());
   }
 
-  /** Null asks for all. */
+  /** Null fetches all. */
   List<CommittedOffset> fetch(@Nullable List<PartitionId> partitions) {
     List<CommittedOffset> found = new ArrayList<>();
     for (PartitionId partition : partitions == null ? offsets.keySet() : partitions) {
@@ -72,7 +72,10 @@ final class CommittedOffsets {
     return found;
   }
 
-  /** Refuses all of them if there is no room; else returns those that are wrong in themselves. */
+  /**
+   * Throws if the quota has no room for all the offsets. Otherwise stores the valid ones, and
+   * returns an error for each of the rest.
+   */
   List<PartitionError> commit(List<CommittedOffset> commits, long retentionMs) {
     List<PartitionError> errors = new ArrayList<>();
     Map<PartitionId, GroupValue.Offset> accepted = validate(commits, retentionMs, errors);
@@ -90,7 +93,7 @@ final class CommittedOffsets {
     return errors;
   }
 
-  /** Like {@link #commit}, but they count only if their transaction commits. */
+  /** Like {@link #commit}, but the offsets take effect only if their transaction commits. */
   List<PartitionError> commitInTransaction(
       List<CommittedOffset> commits, long producerId, long verifiedPosition) {
     List<PartitionError> errors = new ArrayList<>();
@@ -105,7 +108,7 @@ final class CommittedOffsets {
     return errors;
   }
 
-  /** It needs no room: each offset takes that of the pending one. */
+  /** Needs no quota: each committed offset takes the room of the pending one. */
   void completeTransaction(long producerId, boolean commits, long decisionPosition) {
     long nowMs = context.clock().wallMs();
     pending
@@ -136,10 +139,13 @@ final class CommittedOffsets {
     return errors;
   }
 
-  /** Drops the offsets of deleted topics, and those unused since {@code emptySinceMs} or before. */
+  /**
+   * Drops the offsets of deleted topics, and those unused for the retention time, which starts no
+   * earlier than {@code emptySinceMs}.
+   */
   void expire(Predicate<UUID> inUse, long emptySinceMs) {
     long nowMs = context.clock().wallMs();
-    // No transaction is open for so long. Its coordinator's log has lost it.
+    // No transaction stays open this long, so the transaction log must have lost it.
     pending.dropIf(
         (partition, value) ->
             context.catalog().wasDeleted(partition.topicId())
@@ -157,13 +163,14 @@ final class CommittedOffsets {
           store.write(key, null);
         }
       } else if (idleMs > retentionMs / 2) {
-        // Else a quiet topic would lose its offsets the moment that its one reader restarts.
+        // Renewed, or a quiet topic would lose its offsets the moment that its one consumer
+        // restarts.
         store.write(key, withCommitTime(stored, nowMs));
       }
     }
   }
 
-  /** Adds those that are wrong in themselves to {@code errors}. */
+  /** Returns the valid offsets, and adds an error for each of the rest to {@code errors}. */
   private Map<PartitionId, GroupValue.Offset> validate(
       List<CommittedOffset> commits, long retentionMs, List<PartitionError> errors) {
     long nowMs = context.clock().wallMs();
@@ -192,7 +199,10 @@ final class CommittedOffsets {
     changes.forEach(store::write);
   }
 
-  /** A repeat is stored only to move the date on, which expiry allows for with the slack. */
+  /**
+   * A repeated commit is written only now and then, to renew its time. Expiry allows for that with
+   * the slack.
+   */
   private boolean isRepeat(GroupValue.@Nullable Offset stored, GroupValue.Offset commit) {
     return stored != null
         && withCommitTime(stored, commit.committedMs()).equals(commit)

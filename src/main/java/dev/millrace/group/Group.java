@@ -120,12 +120,12 @@ final class Group implements GroupStore {
     return offsets;
   }
 
-  /** Whether there is nothing to remember. */
+  /** Whether the group has neither records nor members, and so can be forgotten. */
   boolean isUnused() {
     return stored.isEmpty() && !hasMembers();
   }
 
-  /** Lets a classic member try to join. An empty group changes protocol only if it succeeds. */
+  /** Runs a classic member's join. An empty group changes protocol only if the join succeeds. */
   void joinClassic(Consumer<ClassicGroup> join) {
     if (hasMembers() && !(membership instanceof ClassicGroup)) {
       throw protocolMismatch(
@@ -140,7 +140,7 @@ final class Group implements GroupStore {
     }
   }
 
-  /** Like {@link #joinClassic}, for the other kinds of member. */
+  /** Like {@link #joinClassic}, for consumer-protocol and WebSocket members. */
   <R> R joinConsumer(Function<ConsumerGroup, R> join) {
     if (hasMembers() && !(membership instanceof ConsumerGroup)) {
       throw protocolMismatch(
@@ -199,7 +199,7 @@ final class Group implements GroupStore {
     membership = null;
   }
 
-  /** Records whether the group has members, from which its offsets' retention counts. */
+  /** Records since when the group has been empty, which is when its offsets' retention starts. */
   void updateEmptySince() {
     boolean isEmpty = stored.containsKey(GroupKey.METADATA) && !hasMembers();
     if (isEmpty != (emptySince != null)) {
@@ -289,7 +289,7 @@ final class Group implements GroupStore {
         "Group %s has %s, or use another group.".formatted(id, advice));
   }
 
-  /** The id counts for each key, because it is written with each. */
+  /** The group id counts for each key, because it is written with each. */
   private long bytesOf(GroupValue value) {
     return RECORD_OVERHEAD_BYTES + id.length() + value.variableBytes();
   }

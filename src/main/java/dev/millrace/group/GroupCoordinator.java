@@ -53,8 +53,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The groups of one partition of the coordinator's log. A call that throws a {@link
- * BrokerException} has stored nothing.
+ * The group coordinator's state machine: the groups in one partition of its log. A method that
+ * throws a {@link BrokerException} has written nothing.
  */
 final class GroupCoordinator implements CoordinatorShard<GroupRecord> {
   private static final long MAX_EXPIRY_PERIOD_MS = 60_000;
@@ -141,7 +141,8 @@ final class GroupCoordinator implements CoordinatorShard<GroupRecord> {
       return applyTo(
           getOrCreate(request.groupId()), group -> group.joinConsumer(it -> it.heartbeat(request)));
     }
-    // Not "group not found", which ends a consumer whose group expired while it was cut off.
+    // Not GROUP_ID_NOT_FOUND, which is fatal to a consumer whose group expired while it was cut
+    // off.
     ConsumerGroup consumerGroup =
         membership(request, ConsumerGroup.class, request.claim().memberId());
     return applyTo(getOrThrow(request.groupId()), group -> consumerGroup.heartbeat(request));

@@ -2,16 +2,16 @@ package dev.millrace.group;
 
 import dev.millrace.group.store.GroupRecord;
 
-/** Where a coordinator leaves the work that it cannot do itself. */
+/** The side effects that the group coordinator asks for, since it does no I/O itself. */
 interface GroupEffects {
-  /** What is stored in one call of the coordinator must reach the log whole or not at all. */
+  /** The records stored in one call of the coordinator must reach the log atomically. */
   void store(GroupRecord record);
 
-  /** A line for the operator. */
+  /** Logs a line for the operator. */
   void logInfo(String text);
 
   /**
-   * Asks for the topics that fit the pattern to be passed to {@link
+   * Starts matching the pattern. The topics are passed to {@link
    * GroupCoordinator#onPatternResolved}.
    */
   void resolvePattern(String groupId, String pattern);

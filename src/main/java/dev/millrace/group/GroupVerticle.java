@@ -56,7 +56,9 @@ import java.util.function.BiFunction;
 /** Coordinates the groups in those partitions of the coordinator's log that this node leads. */
 @SuppressWarnings("NullAway.Init") // The fields need the context, which comes with start().
 public final class GroupVerticle extends VerticleBase {
-  /** An operator has to act on these, and most of Kafka's answers cannot carry their messages. */
+  /**
+   * An operator has to act on these errors, and most Kafka responses cannot carry their messages.
+   */
   private static final Set<ErrorCode> WORTH_A_WARNING =
       Set.of(
           ErrorCode.INCONSISTENT_GROUP_PROTOCOL,
@@ -162,7 +164,7 @@ public final class GroupVerticle extends VerticleBase {
     rpc.serve(ConnectionClosed.class, this::disconnected);
   }
 
-  /** Like a partition's marker, it is answered only when a power cut cannot take it. */
+  /** Like a partition's transaction marker, this is acknowledged only once it has been fsynced. */
   private Future<Void> settle(CompleteTransaction marker) {
     return this.<Boolean, CompleteTransaction>ask(
             marker,

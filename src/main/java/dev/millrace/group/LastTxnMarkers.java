@@ -10,11 +10,12 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where each producer's last transaction in each group was decided, which tells requests that come
- * late. It is kept apart from the groups, so that it neither makes one exist nor goes with one.
+ * Each producer's last transaction marker in each group, by which late requests are recognised.
+ * Markers are kept apart from the groups, so that a marker neither creates a group nor is deleted
+ * with one.
  */
 final class LastTxnMarkers {
-  /** Far longer than any request is on its way. */
+  /** Far longer than any request can be in flight. */
   static final long LIFETIME_MS = 3_600_000;
 
   /** Beyond this many, the oldest is forgotten. */
@@ -45,7 +46,9 @@ final class LastTxnMarkers {
     }
   }
 
-  /** Whether a marker has come that was decided at or after this position. */
+  /**
+   * Whether a marker has arrived that was decided at or after this position of the transaction log.
+   */
   boolean hasReached(String groupId, long producerId, long position) {
     GroupValue.TxnMarker last =
         markers.get(new MarkerKey(groupId, new GroupKey.TxnMarker(producerId)));

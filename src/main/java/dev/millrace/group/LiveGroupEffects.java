@@ -4,7 +4,7 @@ import dev.millrace.coordinator.CoordinatorContext;
 import dev.millrace.coordinator.CoordinatorLogger;
 import dev.millrace.group.store.GroupRecord;
 
-/** Takes a coordinator's work to the log, the operator and the workers. */
+/** Carries out a shard's effects on the real log, logger and workers. */
 record LiveGroupEffects(
     CoordinatorContext<GroupRecord, GroupCoordinator> shardContext,
     CoordinatorLogger logger,

@@ -13,7 +13,7 @@ import java.util.UUID;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The topics, as this node knows them now. */
+/** The topics in this node's current metadata. */
 record MetadataTopicCatalog(MetadataView view, Authorizer authorizer) implements TopicCatalog {
   @Override
   public @Nullable UUID idOf(String topicName) {

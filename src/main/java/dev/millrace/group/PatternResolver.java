@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
 
 /** Matches subscriptions' patterns against the topics on a worker, one job at a time. */
 final class PatternResolver {
-  /** Hears the topics that fit a group's pattern. */
+  /** Receives the topics that match a group's pattern. */
   interface Listener {
     void onResolved(String groupId, String pattern, Set<UUID> topics);
   }

@@ -18,17 +18,19 @@ import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One group's offsets in open transactions. Of two commits for a partition, the one made later
- * counts, whichever takes effect first.
+ * One group's offset commits in open transactions. Of two commits for a partition, the one made
+ * later wins, whichever takes effect first.
  */
 final class PendingTxnOffsets {
   private final GroupStore store;
 
-  /** Each partition's by producer, in the order made, which loading keeps. */
+  /** Each partition's commits by producer id, in the order made, which loading preserves. */
   private final Map<PartitionId, Map<Long, GroupValue.PendingOffset>> byPartition =
       new LinkedHashMap<>();
 
-  /** So that ending a transaction costs nothing for the others that are open. */
+  /**
+   * An index, so that the cost of ending a transaction does not depend on the others that are open.
+   */
   private final Map<Long, Set<PartitionId>> byProducer = new HashMap<>();
 
   PendingTxnOffsets(GroupStore store) {
@@ -60,7 +62,7 @@ final class PendingTxnOffsets {
     return new LinkedHashSet<>(byPartition.keySet());
   }
 
-  /** Ends a producer's transaction, and returns the offsets that now count. */
+  /** Ends a producer's transaction, and returns the offsets that take effect. */
   Map<PartitionId, GroupValue.Offset> completeTransaction(
       long producerId, boolean commits, long decisionPosition) {
     Map<PartitionId, GroupValue.Offset> committed = new LinkedHashMap<>();

@@ -6,13 +6,17 @@ import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.util.UncheckedBooleanSupplier;
 import java.util.function.IntSupplier;
 
-/** Netty's reads, which grow with a connection's traffic, under a cap that can change. */
+/**
+ * Netty's adaptive read buffer sizes, which grow with a connection's traffic, under a cap that can
+ * change.
+ */
 public final class CappedRecvAllocator extends AdaptiveRecvByteBufAllocator {
   public static final int MAX_BYTES = 512 << 10;
 
   /**
-   * Once the client has closed its end, epoll reads on to the end of the stream although reading is
-   * turned off. Only an exception stops it. The bytes stay with the system until reading resumes.
+   * Stops a read while the cap is 0. Once the client has closed its end, epoll reads on to the end
+   * of the stream although reading is turned off, and only an exception stops that. The bytes stay
+   * with the kernel until reading resumes.
    */
   public static final class ReadPostponedException extends RuntimeException {
     private static final long serialVersionUID = 1L;
@@ -23,9 +27,9 @@ public final class CappedRecvAllocator extends AdaptiveRecvByteBufAllocator {
   }
 
   /**
-   * Netty's allocator recycles buffers up to this size cheaply, and a crowd of larger ones has it
-   * make and clear new chunks all the time. Its guess grows sixteenfold after any full read, so a
-   * connection gets more only once it has filled this much.
+   * Netty's allocator recycles buffers up to this size cheaply, while many larger ones make it
+   * allocate and clear new chunks all the time. Its guess grows sixteenfold after any full read, so
+   * a connection gets larger buffers only once it has filled one of this size.
    */
   private static final int INITIAL_LIMIT_BYTES = 16 << 10;
 

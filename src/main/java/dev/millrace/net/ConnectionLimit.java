@@ -21,7 +21,9 @@ import org.slf4j.LoggerFactory;
 
 /** Counts the connections to all of a node's client ports. Any thread may use it. */
 public final class ConnectionLimit {
-  /** Well above what an idle connection holds, so that they leave the heap room to work in. */
+  /**
+   * Well above what an idle connection holds, so that connections leave the heap room to work in.
+   */
   private static final int HEAP_BYTES_PER_CONNECTION = 24 << 10;
 
   /** For the jar, the cluster's connections and the like. */
@@ -41,7 +43,7 @@ public final class ConnectionLimit {
         config.get(Settings.CONNECTIONS_MAX_PER_ADDRESS).orElse(maxTotal - maxTotal / 10);
   }
 
-  /** Counts the channel until it closes, or closes it now and says no. */
+  /** Counts the channel until it closes. Over the limit, closes the channel and returns false. */
   @SuppressWarnings("FutureReturnValueIgnored") // Closing cannot fail.
   public boolean admit(Channel channel) {
     serverChannels.add(channel.parent());

@@ -2,5 +2,5 @@ package dev.millrace.net;
 
 import dev.millrace.tls.TlsContexts;
 
-/** What every client's connection passes on its way in, on whichever port. */
+/** The TLS settings and the connection limit that apply to every client connection, on any port. */
 public record ConnectionPolicy(TlsContexts tls, ConnectionLimit limit) {}

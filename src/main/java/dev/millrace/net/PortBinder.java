@@ -5,7 +5,7 @@ import dev.millrace.model.StartupException;
 import io.vertx.core.Future;
 import java.util.function.BiFunction;
 
-/** Binds a front end's server, and says what to change if that fails. */
+/** Binds a front end's server. A failure names the setting to change. */
 public final class PortBinder {
   private PortBinder() {}
 

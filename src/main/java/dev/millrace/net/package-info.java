@@ -1,4 +1,7 @@
-/** PLACEHOLDER. */
+/**
+ * Socket code that the Kafka and web front ends share: binding a port, limiting connections and
+ * sizing reads. Start at {@link dev.millrace.net.ConnectionPolicy}.
+ */
 @NullMarked
 package dev.millrace.net;
 

@@ -26,7 +26,7 @@ public abstract class InMemoryShardHost<E> implements Clock {
     return nowMs;
   }
 
-  /** By way of its bytes, so that the log holds only what would survive. */
+  /** Encodes and decodes the record, so that the log holds only what would survive. */
   public void store(E entry) {
     Message bytes = serde.encode(entry, nowMs);
     log.add(serde.decode(bytes.key(), bytes.value()));
@@ -36,7 +36,7 @@ public abstract class InMemoryShardHost<E> implements Clock {
     nowMs += ms;
   }
 
-  /** Each key's last entry, and no tombstones. */
+  /** Each key's last record, and no tombstones. */
   protected Iterable<E> compacted() {
     var latest = new LatestRecords<>(serde);
     log.forEach(latest::add);

@@ -2,7 +2,7 @@ package dev.millrace.coordinator;
 
 import org.assertj.core.util.introspection.FieldSupport;
 
-/** Looks into a quota, which itself tells only whether there is room. */
+/** Measures a quota's use, although a quota reports only whether there is room. */
 public final class MemoryQuotas {
   private MemoryQuotas() {}
 

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.coordinator.Responder;
 import dev.millrace.model.BrokerException;
 
-/** An answer that may not have come yet. */
+/** Captures a response that may not have come yet. */
 final class CapturedResponse<R> implements Responder<R> {
   private R value;
   private BrokerException refusal;

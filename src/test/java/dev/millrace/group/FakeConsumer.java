@@ -8,7 +8,7 @@ import dev.millrace.model.PartitionId;
 import java.util.List;
 import java.util.Set;
 
-/** A broker-assigned Kafka consumer that a test moves one heartbeat at a time. */
+/** A consumer-protocol member that a test moves one heartbeat at a time. */
 final class FakeConsumer {
   static final int REBALANCE_MS = 30_000;
 
@@ -33,7 +33,7 @@ final class FakeConsumer {
     connection = fixture.connect();
   }
 
-  /** Sends heartbeats until nobody is told anything new. */
+  /** Sends heartbeats until no assignment changes. */
   static void reconcile(FakeConsumer... peers) {
     boolean moved = true;
     while (moved) {
@@ -56,7 +56,7 @@ final class FakeConsumer {
     return new MemberClaim(id, instanceId, epoch, connection);
   }
 
-  /** A heartbeat with every field, whose answer the consumer does not act on. */
+  /** A heartbeat with every field, whose response the consumer ignores. */
   HeartbeatResult send() {
     return fixture.coordinator.consumerGroupHeartbeat(
         new ConsumerGroupHeartbeat(
@@ -71,7 +71,7 @@ final class FakeConsumer {
             owned));
   }
 
-  /** A heartbeat that says "as before". */
+  /** A heartbeat whose fields are all unchanged. */
   HeartbeatResult ping() {
     return fixture.coordinator.consumerGroupHeartbeat(
         new ConsumerGroupHeartbeat(

@@ -38,7 +38,7 @@ final class FakeWebMember {
     poll();
   }
 
-  /** Takes in what has been pushed, and leaves a poll waiting. */
+  /** Receives the assignment that has been pushed, and leaves a poll waiting. */
   WebAssignment receive() {
     while (poll.isDone()) {
       assignment = poll.get();

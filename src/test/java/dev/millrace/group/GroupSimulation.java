@@ -20,19 +20,19 @@ import java.util.UUID;
 import java.util.function.Consumer;
 
 /**
- * One seeded history of a broker-assigned group: Kafka and web members join, leave, crash, freeze
- * and miss answers, while topics grow and the coordinator reloads. The members are judged by what
- * they were told, never by the coordinator's own view.
+ * One seeded history of a consumer group: Kafka and WebSocket members join, leave, crash, freeze
+ * and miss responses, while topics grow and the coordinator reloads. The members are judged by the
+ * responses that they got, never by the coordinator's own view.
  */
 final class GroupSimulation {
   /** A way to break the system, to show that the invariants notice. */
   enum Fault {
     NONE,
-    /** A reload loses records whose answers have left. */
+    /** A reload loses records whose responses have been sent. */
     ANSWERS_BEFORE_STORING,
     /** A late commit is passed off as one by the partition's present reader. */
     COMMITS_NOT_FENCED,
-    /** Members that are told to let go never do, and are never dropped. */
+    /** Members that are told to revoke never do, and are never fenced. */
     NO_REVOCATION
   }
 
@@ -127,7 +127,7 @@ final class GroupSimulation {
     }
   }
 
-  /** It wakes still believing in its partitions, and commits before it hears otherwise. */
+  /** The member wakes with its old assignment, and commits before its next heartbeat. */
   private void thaw(FakeConsumer peer) {
     frozen.remove(peer);
     for (PartitionId partition : peer.owned) {
@@ -142,7 +142,7 @@ final class GroupSimulation {
     fixture.topic(topic, Math.min(8, fixture.topics.partitionsOf(fixture.topics.idOf(topic)) + 1));
   }
 
-  /** The write of one last heartbeat fails, so nobody hears of what it decided. */
+  /** The write of one last heartbeat fails, so its response is never sent. */
   private void reload() {
     int safe = fixture.log.size();
     withOne(consumers, this::missResponse);

@@ -24,7 +24,10 @@ import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** Offsets that are committed in transactions. Vouchers and decisions are positions in one log. */
+/**
+ * Offsets that are committed in transactions. Verifications and decisions are positions in the
+ * transaction log.
+ */
 class PendingTxnOffsetsTest {
   private static final long PRODUCER = 1;
   private static final long OTHER = 2;

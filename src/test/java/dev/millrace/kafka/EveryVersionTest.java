@@ -51,8 +51,8 @@ import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * Every advertised call at every version that Kafka's classes can write. The bus encoding is on, so
- * every request between verticles that these calls lead to crosses its wire format.
+ * Every advertised API at every version that Kafka's classes can write. The bus encoding is on, so
+ * every request between verticles that these APIs lead to crosses its wire format.
  */
 class EveryVersionTest {
   @AutoClose static TestBroker broker;
@@ -113,7 +113,7 @@ class EveryVersionTest {
     }
   }
 
-  /** Null for the groups' calls, which are sent empty here and have tests of their own. */
+  /** Null for the group APIs, which are sent empty here and have tests of their own. */
   private static ApiMessage request(ApiKeys key, Named topic, short version) {
     String name = topic.name();
     return switch (key) {

@@ -5,14 +5,15 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The calls of the classic protocol. */
+/** The requests of the classic group protocol. */
 public interface ClassicGroupRequest {
   /**
-   * Answered when the next generation is formed.
+   * Completes when the next generation is formed.
    *
-   * @param requireKnownMemberId a new member is first only told its id, so that its retries leave
-   *     no ghosts
+   * @param requireKnownMemberId a new member first gets only its id (KIP-394), so that its retries
+   *     leave no dead members
    * @param canSkipAssignment a returning static leader can be told that it need not assign
+   *     (KIP-814)
    */
   @WireId(300)
   record JoinGroup(
@@ -27,14 +28,16 @@ public interface ClassicGroupRequest {
       boolean canSkipAssignment)
       implements GroupRequest<JoinGroupResult> {}
 
-  /** A protocol that a member speaks, with what the leader should know if it is chosen. */
+  /**
+   * A protocol that a member supports, with the metadata that the leader gets if it is selected.
+   */
   record MemberProtocol(String protocol, OpaqueBytes metadata) {}
 
   sealed interface JoinGroupResult {
     @WireId(0)
     record MemberIdRequired(String memberId) implements JoinGroupResult {}
 
-    /** Only the leader is told the peers. */
+    /** Only the leader gets the {@code members}. */
     @WireId(1)
     record Joined(
         int generation,
@@ -49,7 +52,7 @@ public interface ClassicGroupRequest {
 
   record JoinedMember(String memberId, @Nullable String instanceId, OpaqueBytes metadata) {}
 
-  /** Answered once the leader has sent the {@code assignments}, which go by member id. */
+  /** Completes once the leader has sent the {@code assignments}, which are keyed by member id. */
   @WireId(301)
   record SyncGroup(
       String groupId,

@@ -1,4 +1,4 @@
 package dev.millrace.group.api;
 
-/** A Kafka client, by the name it gives and the address it calls from. */
+/** A Kafka client's {@code client.id} and IP address. */
 public record ClientInfo(String id, String host) {}

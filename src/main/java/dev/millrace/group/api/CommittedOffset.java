@@ -2,7 +2,7 @@ package dev.millrace.group.api;
 
 import dev.millrace.model.PartitionId;
 
-/** Where a group goes on reading. The leader epoch is -1 if the client gave none. */
+/** The next offset that a group will read. The leader epoch is -1 if the client gave none. */
 public record CommittedOffset(
     PartitionId partition, long offset, int leaderEpoch, String metadata) {
   public static CommittedOffset plain(PartitionId partition, long offset) {

@@ -8,12 +8,12 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one call of a Kafka consumer whose partitions the broker assigns. Null means "as before".
+ * The only request of the consumer group protocol (KIP-848). A null field is unchanged.
  *
  * @param pattern a regular expression for further topics, or "" for none
  * @param owned the partitions that the consumer is reading
- * @param principal whose sight the pattern is limited to; the broker sets it where topics can be
- *     hidden
+ * @param principal the pattern matches only topics that this user may describe; the broker sets it
+ *     when authorization is on
  */
 @WireId(303)
 public record ConsumerGroupHeartbeat(
@@ -32,10 +32,10 @@ public record ConsumerGroupHeartbeat(
   /** The epoch with which a member joins. */
   public static final int JOIN_EPOCH = 0;
 
-  /** The epoch with which a static member says that it will be back. */
+  /** The epoch with which a static member leaves, and keeps its partitions for its return. */
   public static final int STATIC_LEAVE_EPOCH = -2;
 
-  /** {@code partitions} is all that the member should read, or null if it knows already. */
+  /** {@code partitions} is the member's whole assignment, or null if the member has it already. */
   public record HeartbeatResult(
       String memberId, int epoch, int intervalMs, @Nullable Set<PartitionId> partitions) {}
 

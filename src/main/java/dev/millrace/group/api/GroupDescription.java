@@ -6,10 +6,10 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A group at one moment.
+ * A snapshot of a group.
  *
  * @param protocolType as in {@link GroupSummary}
- * @param assignor the name of the rule that shares the partitions out, or "" while there is none
+ * @param assignor the assignor's name, or "" while there is none
  * @param epoch a classic group's generation, or the newest epoch given to a member
  */
 public record GroupDescription(

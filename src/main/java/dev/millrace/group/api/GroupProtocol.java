@@ -2,12 +2,12 @@ package dev.millrace.group.api;
 
 import dev.millrace.model.WireId;
 
-/** Who decides which member reads what. */
+/** Kafka's two group protocols, which differ in who assigns the partitions. */
 public enum GroupProtocol {
-  /** One of the members. A group that only ever stored offsets counts as classic too. */
+  /** The group's leader assigns. A group that only ever stored offsets counts as classic too. */
   @WireId(0)
   CLASSIC("classic"),
-  /** The broker. WebSocket members belong to such groups. */
+  /** The broker assigns (KIP-848). WebSocket members belong to such groups. */
   @WireId(1)
   CONSUMER("consumer");
 

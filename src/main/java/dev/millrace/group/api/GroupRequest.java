@@ -9,7 +9,7 @@ import dev.millrace.model.WireId;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A question about one group, for the coordinator that its name picks. */
+/** A request about one group, for the coordinator that the group id maps to. */
 public interface GroupRequest<R> extends Request<R> {
   int MAX_ID_LENGTH = 1024;
 
@@ -30,16 +30,16 @@ public interface GroupRequest<R> extends Request<R> {
     }
   }
 
-  /** Answered with the reason for each offset that was not stored. */
+  /** The response has an error for each offset that was not stored. */
   @WireId(304)
   record CommitOffsets(
       String groupId, MemberClaim claim, List<CommittedOffset> offsets, long retentionMs)
       implements GroupRequest<List<PartitionError>> {
-    /** The {@code retentionMs} that leaves the matter to the broker. */
+    /** The {@code retentionMs} that selects the broker's setting. */
     public static final long DEFAULT_RETENTION = 0;
   }
 
-  /** Answered with those that have an offset. Null asks for all. */
+  /** The response lists the partitions that have an offset. Null fetches all. */
   @WireId(305)
   record FetchOffsets(String groupId, MemberClaim claim, @Nullable List<PartitionId> partitions)
       implements GroupRequest<List<CommittedOffset>> {}

@@ -2,7 +2,7 @@ package dev.millrace.group.api;
 
 import dev.millrace.model.WireId;
 
-/** Where a group stands. */
+/** A group's state, as Kafka names it. */
 public enum GroupState {
   @WireId(0)
   EMPTY("Empty"),
@@ -12,7 +12,7 @@ public enum GroupState {
   /** A classic group waits for its leader's assignment. */
   @WireId(2)
   COMPLETING_REBALANCE("CompletingRebalance"),
-  /** A broker-assigned group has partitions on their way to another member. */
+  /** A consumer-protocol group has members that have not reached their target assignment. */
   @WireId(3)
   RECONCILING("Reconciling"),
   @WireId(4)

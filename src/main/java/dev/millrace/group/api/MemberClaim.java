@@ -3,11 +3,11 @@ package dev.millrace.group.api;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Who a Kafka client says it is in a group.
+ * The member id and epoch that a Kafka client sends with a request, not yet validated.
  *
- * @param memberId "" from a client that is no member
+ * @param memberId "" from a client that is not a member
  * @param epoch its generation or member epoch; negative from a client that has none
- * @param connection what carried the claim
+ * @param connection the connection that carried the request
  */
 public record MemberClaim(
     String memberId, @Nullable String instanceId, int epoch, ConnectionId connection) {}

@@ -6,10 +6,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A member at one moment.
+ * A snapshot of a member.
  *
  * @param name a WebSocket member's display name, or a static member's instance id
- * @param partitions what it holds; in a classic group, known only while that is stable
+ * @param partitions its assignment; in a classic group, known only while the group is stable
  */
 public record MemberDescription(
     String id,
@@ -38,7 +38,7 @@ public record MemberDescription(
     STANDBY
   }
 
-  /** What only Kafka's admin calls show. */
+  /** What only Kafka's admin APIs show. */
   public sealed interface Detail {
     @WireId(0)
     record Classic(OpaqueBytes metadata, OpaqueBytes assignment) implements Detail {}

@@ -4,7 +4,10 @@ import java.util.Arrays;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
-/** Bytes that belong to a client's own protocol. Nobody changes them. */
+/**
+ * Bytes of a client's own protocol, such as a subscription or an assignment. They are never
+ * modified.
+ */
 @SuppressWarnings("ArrayRecordComponent") // Compared by content, below.
 public record OpaqueBytes(byte[] array) {
   public static final OpaqueBytes NONE = new OpaqueBytes(new byte[0]);

@@ -9,15 +9,16 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The calls about offsets that are committed in transactions. */
+/** The requests about offsets that are committed in transactions. */
 public interface TxnOffsetRequest {
   /**
-   * Holds offsets until their transaction ends. Answered with the reason for each that is not held.
+   * TxnOffsetCommit: keeps offsets pending until their transaction ends. The response has an error
+   * for each offset that was not stored.
    *
-   * @param claim from a Kafka member, as {@code webClaim} is from a web member; anybody else is not
-   *     fenced by the group
-   * @param verifiedPosition the position in its log at which the transaction's coordinator vouched
-   *     for this
+   * @param claim from a Kafka member, as {@code webClaim} is from a WebSocket member; without
+   *     either, the group does no fencing
+   * @param verifiedPosition the position of the transaction log at which the transaction
+   *     coordinator verified that the group is in the transaction
    */
   @WireId(310)
   record CommitTxnOffsets(
@@ -29,7 +30,10 @@ public interface TxnOffsetRequest {
       List<CommittedOffset> offsets)
       implements GroupRequest<List<PartitionError>> {}
 
-  /** A group's marker. One whose decision is not above the producer's last does nothing. */
+  /**
+   * A transaction marker for a group. It does nothing unless its decision is later than that of the
+   * producer's last marker.
+   */
   @WireId(311)
   record CompleteTransaction(
       String groupId, long producerId, boolean commits, long decisionPosition)
@@ -40,7 +44,10 @@ public interface TxnOffsetRequest {
     }
   }
 
-  /** Like {@link FetchOffsets}, and also tells which of them a transaction may yet change. */
+  /**
+   * Like {@link FetchOffsets}, and also returns the partitions that have pending transactional
+   * offsets.
+   */
   @WireId(312)
   record FetchStableOffsets(
       String groupId, MemberClaim claim, @Nullable List<PartitionId> partitions)

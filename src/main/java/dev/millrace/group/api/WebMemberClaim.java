@@ -1,4 +1,4 @@
 package dev.millrace.group.api;
 
-/** A web member, as of the assignment with the number {@code assignmentEpoch}. */
+/** A WebSocket member's id, and the epoch of the assignment under which it read. */
 public record WebMemberClaim(String groupId, String memberId, long assignmentEpoch) {}

@@ -6,15 +6,22 @@ import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** The calls that a node makes for one of its WebSocket members. Offsets go by partition. */
+/**
+ * The requests that a node sends for one of its WebSocket members. Offsets are keyed by partition
+ * number.
+ */
 public interface WebMemberRequest {
-  /** How long a {@link PollAssignment} waits for news. */
+  /** How long a {@link PollAssignment} waits for a change. */
   long POLL_MS = 2_000;
 
-  /** How long a member may deliver after it sent a request that was then answered. */
+  /**
+   * How long a member may deliver records, counted from when it sent its last successful request.
+   */
   long LEASE_MS = 8_000;
 
-  /** Answered with the member's id. A repeat of the {@code joinId} makes no second member. */
+  /**
+   * The response is the member's id. A retry with the same {@code joinId} makes no second member.
+   */
   @WireId(313)
   record JoinWebMember(
       String groupId,
@@ -25,7 +32,10 @@ public interface WebMemberRequest {
       String clientHost)
       implements GroupRequest<String> {}
 
-  /** Renews the lease. Answered as soon as the news differs from the version that was seen. */
+  /**
+   * A long poll that renews the lease. Completes as soon as the assignment's version differs from
+   * {@code seenVersion}.
+   */
   @WireId(314)
   record PollAssignment(String groupId, String memberId, long seenVersion)
       implements GroupRequest<WebAssignment> {
@@ -36,7 +46,7 @@ public interface WebMemberRequest {
   }
 
   /**
-   * Where a member stands.
+   * A member's assignment, with the committed offsets of its partitions.
    *
    * @param assignmentEpoch counts the assignments made; 0 until the first
    * @param held includes the partitions that are being revoked
@@ -49,9 +59,10 @@ public interface WebMemberRequest {
       Map<Integer, Long> committed) {}
 
   /**
-   * Stores all of the offsets or none; with {@code release}, also ends the revocation.
+   * Stores all of the offsets or none. With {@code release}, also completes the revocation.
    *
-   * @param sequence grows with each of a member's, from 1, so that a late one undoes nothing
+   * @param sequence grows with each of a member's commits, from 1, so that a late one undoes
+   *     nothing
    */
   @WireId(315)
   record CommitWebOffsets(

@@ -1,4 +1,7 @@
-/** What a group's coordinator can be asked, and what it answers. */
+/**
+ * The requests that the group coordinator serves, and their responses. Start at {@link
+ * dev.millrace.group.api.GroupRequest}.
+ */
 @NullMarked
 package dev.millrace.group.api;
 

@@ -33,7 +33,10 @@ import java.util.UUID;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** A group whose leader assigns the work. The broker only carries the members' bytes. */
+/**
+ * A group under the classic protocol, whose leader assigns the work. The broker only relays the
+ * members' bytes.
+ */
 public final class ClassicGroup implements GroupMembership {
   private final GroupContext context;
   private final GroupStore store;
@@ -131,7 +134,7 @@ public final class ClassicGroup implements GroupMembership {
     return members.isEmpty() && rebalance.pendingMemberCount() == 0;
   }
 
-  /** While the group prepares to rebalance, members still hold their partitions, and may commit. */
+  /** During PreparingRebalance, members still own their partitions, and may commit. */
   @Override
   public void validateOffsetCommit(MemberClaim claim, List<PartitionId> partitions) {
     if (claim.epoch() < 0 && members.isEmpty()) {
@@ -143,7 +146,7 @@ public final class ClassicGroup implements GroupMembership {
     }
   }
 
-  /** A rebalance is no obstacle: whoever gets the partitions waits for stable offsets. */
+  /** Allowed during a rebalance: the partitions' next owner waits for stable offsets. */
   @Override
   public void validateTxnOffsetCommit(MemberClaim claim, List<PartitionId> partitions) {
     requireCurrent(claim);

@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A classic member: what is stored of it, its session, and the call that it is waiting on. */
+/** A classic member: its stored metadata, its session, and its pending JoinGroup or SyncGroup. */
 final class ClassicGroupMember {
   private final String id;
   private final Session session;

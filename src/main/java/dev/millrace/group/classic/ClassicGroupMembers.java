@@ -82,12 +82,12 @@ final class ClassicGroupMembers {
     }
   }
 
-  /** Every join asks, so it must not look at every member. */
+  /** Runs on every join, so it must not visit every member. */
   boolean areAllJoining() {
     return joining.size() == size();
   }
 
-  /** Whether everyone, but the member that the offers would replace, speaks one of them. */
+  /** Whether one of the protocols is supported by all members other than {@code replaced}. */
   boolean supportsAnyOf(List<MemberProtocol> protocols, @Nullable ClassicGroupMember replaced) {
     int others = size() - (replaced == null ? 0 : 1);
     Set<String> own = replaced == null ? Set.of() : new HashSet<>(replaced.protocolNames());
@@ -97,7 +97,10 @@ final class ClassicGroupMembers {
             name -> supporters.getOrDefault(name, 0) - (own.contains(name) ? 1 : 0) == others);
   }
 
-  /** Each member votes for its favourite of those that all speak. The oldest breaks a tie. */
+  /**
+   * Each member votes for its preferred protocol among those that all support. The oldest member
+   * breaks a tie.
+   */
   String selectProtocol() {
     Map<String, Integer> votes = new LinkedHashMap<>();
     for (ClassicGroupMember member : all()) {

@@ -21,8 +21,9 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Takes a classic group from one generation to the next: everyone joins, then everyone syncs. Each
- * step has a deadline, so that a member that stalls holds up the rest for a bounded time.
+ * The classic protocol's rebalance, from one generation to the next: all members send JoinGroup,
+ * then all send SyncGroup. Each phase has a deadline, so that a stalled member delays the rest for
+ * a bounded time.
  */
 final class ClassicRebalance {
   private static final long PENDING_MEMBER_BYTES = 1024;
@@ -34,7 +35,7 @@ final class ClassicRebalance {
   private final Timer syncDeadline;
   private final Timer initialDelay;
 
-  /** Those that have been told their ids and are expected to join with them. */
+  /** Clients that got MEMBER_ID_REQUIRED with an id, and are expected to join with it. */
   private final Map<String, Session> pendingMembers = new HashMap<>();
 
   private final Set<String> awaitingSync = new LinkedHashSet<>();
@@ -63,7 +64,7 @@ final class ClassicRebalance {
     return metadata.state() == state;
   }
 
-  /** Gives the step that was under way before loading its full time again. */
+  /** Restarts the timeout of the phase that was under way before loading. */
   void resume() {
     if (isIn(GroupState.PREPARING_REBALANCE)) {
       joinDeadline.schedule(members.maxRebalanceTimeoutMs());
@@ -111,7 +112,7 @@ final class ClassicRebalance {
     }
   }
 
-  /** Has everyone join again, unless they are doing so already. */
+  /** Enters PreparingRebalance, unless the group is in that state already. */
   void prepare(String protocolType) {
     // Members that start together should land in the first generation together.
     int delayMs = context.config().initialRebalanceDelayMs();
@@ -153,7 +154,7 @@ final class ClassicRebalance {
     }
   }
 
-  /** A static member has come back under a new id, and the generation goes on. */
+  /** A static member has returned under a new id, and the generation goes on. */
   void replaceMemberId(String oldId, String newId) {
     if (awaitingSync.remove(oldId)) {
       awaitingSync.add(newId);
@@ -163,7 +164,7 @@ final class ClassicRebalance {
     }
   }
 
-  /** Stores the leader's decision. A member that it left out gets nothing. */
+  /** Stores the leader's assignment. A member that the leader left out gets nothing. */
   void assign(Map<String, OpaqueBytes> assignments) {
     for (ClassicGroupMember member : members.all()) {
       OpaqueBytes assignment = assignments.getOrDefault(member.id(), OpaqueBytes.NONE);
@@ -211,7 +212,10 @@ final class ClassicRebalance {
     }
   }
 
-  /** Static members keep their places for as long as their sessions last. */
+  /**
+   * Removes the members that have not rejoined. Static members stay for as long as their sessions
+   * last.
+   */
   private void onJoinTimeout() {
     for (ClassicGroupMember member : List.copyOf(members.all())) {
       if (!member.isJoining() && !member.isStatic()) {

@@ -16,8 +16,8 @@ import java.util.UUID;
 import java.util.function.Function;
 
 /**
- * Reads what Kafka consumers put in their metadata and assignments. Every version begins alike: a
- * 2-byte version, then the topics. Bytes that say something else give an empty result.
+ * Reads the subscriptions and assignments of Kafka's consumer protocol. Every version begins alike:
+ * a 2-byte version, then the topics. Malformed bytes give an empty result.
  */
 final class ConsumerProtocolReader {
   /** The protocol type of the groups to which this applies. */

@@ -2,15 +2,17 @@ package dev.millrace.group.classic;
 
 import java.util.OptionalLong;
 
-/** How far apart a classic member's heartbeats come. Its protocol does not say. */
+/** Estimates a classic member's heartbeat interval, which the protocol does not send. */
 final class HeartbeatIntervalEstimator {
-  /** Until two have been seen: the default of every common client. */
+  /** Used until two heartbeats have come. It is the default of every common client. */
   private static final long DEFAULT_MS = 3_000;
 
   private OptionalLong lastMs = OptionalLong.empty();
   private OptionalLong observedMs = OptionalLong.empty();
 
-  /** A long gap is believed at once and a short one only by degrees, as it may be a retry. */
+  /**
+   * A longer interval counts at once and a shorter one only gradually, since that may be a retry.
+   */
   void onHeartbeat(long nowMs) {
     if (lastMs.isPresent()) {
       long decayedMs = observedMs.orElse(0) * 3 / 4;
@@ -19,7 +21,7 @@ final class HeartbeatIntervalEstimator {
     lastMs = OptionalLong.of(nowMs);
   }
 
-  /** Clients do not keep their rhythm through a rebalance. */
+  /** Clients do not keep their interval through a rebalance. */
   void onRebalance() {
     lastMs = OptionalLong.empty();
   }

@@ -18,7 +18,10 @@ import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import org.jspecify.annotations.Nullable;
 
-/** Decides what a join means: a newcomer, a member joining again, or a static member's return. */
+/**
+ * Handles JoinGroup: from a new member, from a member that rejoins, or from a static member that
+ * returns.
+ */
 final class JoinGroupHandler {
   private final GroupContext context;
   private final GroupStore store;
@@ -85,7 +88,7 @@ final class JoinGroupHandler {
     if (!after.equals(before)) {
       writeMember(member.id(), after);
     }
-    // A leader joins again when topics have changed; a follower, when it missed the answer.
+    // A leader rejoins when topics have changed; a follower, when it missed the response.
     boolean leads = member.id().equals(rebalance.metadata().leaderId());
     boolean keepsGeneration =
         rebalance.isIn(GroupState.COMPLETING_REBALANCE)
@@ -124,7 +127,8 @@ final class JoinGroupHandler {
 
   private boolean assignmentStillFits(ClassicGroupMember old, ClassicGroupMember member) {
     String protocol = rebalance.metadata().protocol();
-    // A vote asks every member, which a rolling restart should not do once for each.
+    // Selecting a protocol visits every member, which a rolling restart should not do once for
+    // each.
     return (old.protocolNames().equals(member.protocolNames())
             || members.selectProtocol().equals(protocol))
         && (!rebalance.metadata().protocolType().equals(ConsumerProtocolReader.PROTOCOL_TYPE)

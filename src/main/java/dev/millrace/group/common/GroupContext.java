@@ -21,7 +21,7 @@ public record GroupContext(
     return new GroupContext(config, catalog, clock, timers, new MemberSessions(timers), newIds);
   }
 
-  /** It begins with a name that the member's owner will recognise. */
+  /** The id begins with a name that operators will recognise, such as the client id. */
   public String newMemberId(String name) {
     StringBuilder id = new StringBuilder();
     name.codePoints().limit(MAX_ID_PREFIX).forEach(id::appendCodePoint);

@@ -16,16 +16,16 @@ import org.jspecify.annotations.Nullable;
 
 /** A group's members, under one of the protocols. */
 public interface GroupMembership {
-  /** Takes in a head or member record, the same live and on loading. */
+  /** Applies a group metadata or member record, in the same way live and while loading. */
   void apply(GroupKey key, @Nullable GroupValue value);
 
-  /** Loading is over: every member gets a full session. */
+  /** Called after loading: every member gets a full session timeout. */
   void onLoaded();
 
-  /** Members that are about to join count too. */
+  /** Pending members count too. */
   boolean isEmpty();
 
-  /** Refuses a commit unless the claimant may make it now. */
+  /** Throws unless the member may commit for these partitions. */
   void validateOffsetCommit(MemberClaim claim, List<PartitionId> partitions);
 
   /** The same, for a commit in a transaction. */
@@ -33,10 +33,10 @@ public interface GroupMembership {
     validateOffsetCommit(claim, partitions);
   }
 
-  /** Refuses to tell a member its offsets unless it is up to date. */
+  /** Throws if a member fetches offsets with a stale epoch. */
   void validateOffsetFetch(MemberClaim claim);
 
-  /** Tells the topics that a member may be reading. */
+  /** Tests whether any member may be reading a topic. */
   Predicate<UUID> topicsInUse();
 
   void leave(String memberId, @Nullable String instanceId);
@@ -56,7 +56,7 @@ public interface GroupMembership {
         "Another member now has the group.instance.id '" + instanceId + "'");
   }
 
-  /** Epochs and generations start again at 1, because 0 and below have meanings of their own. */
+  /** Epochs and generations wrap around to 1, because 0 and below have meanings of their own. */
   static int nextEpoch(int epoch) {
     return epoch == Integer.MAX_VALUE ? 1 : epoch + 1;
   }

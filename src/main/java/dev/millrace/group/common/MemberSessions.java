@@ -10,9 +10,12 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/** Tells when members are gone: by their silence, or sooner by the closing of their connections. */
+/**
+ * Detects members that are gone: by session timeout, or sooner by the closing of their connections
+ * (fast takeover).
+ */
 public final class MemberSessions {
-  /** What a member gets, beyond its heartbeat gap, to open a new connection. */
+  /** The time that a member gets, beyond its heartbeat interval, to open a new connection. */
   public static final long RECONNECT_MS = 1_000;
 
   private static final int MAX_CONNECTIONS = 16;
@@ -25,9 +28,9 @@ public final class MemberSessions {
   }
 
   /**
-   * A session that does not run until it is renewed.
+   * Creates a session, whose timeout starts when it is first renewed.
    *
-   * @param onExpiry is told the reason
+   * @param onExpiry receives the reason
    * @param onDisconnect runs when the client has closed the last of its connections
    */
   public Session create(Consumer<String> onExpiry, Consumer<Session> onDisconnect) {
@@ -48,7 +51,7 @@ public final class MemberSessions {
     }
   }
 
-  /** One member's signs of life. */
+  /** One member's session timeout and connections. */
   public final class Session {
     private final Timer sessionTimer;
     private final Timer reconnectTimer;
@@ -81,12 +84,17 @@ public final class MemberSessions {
       sessionTimer.schedule(timeoutMs);
     }
 
-    /** The member waits for an answer, so its silence means nothing. A hang-up still does. */
+    /**
+     * Stops the session timeout while the member waits for a response. A disconnect still counts.
+     */
     public void suspend() {
       sessionTimer.cancel();
     }
 
-    /** Expires unless the member is seen again within its heartbeat gap and a little more. */
+    /**
+     * Expires the session unless the member is seen within its heartbeat interval plus {@link
+     * #RECONNECT_MS}.
+     */
     public void awaitReconnect(long heartbeatIntervalMs) {
       reconnectTimer.schedule(heartbeatIntervalMs + RECONNECT_MS);
     }

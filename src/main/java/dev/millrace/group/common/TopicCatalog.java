@@ -14,15 +14,15 @@ public interface TopicCatalog {
   /** 0 for a topic that is not known. */
   int partitionsOf(UUID topicId);
 
-  /** An unknown topic may also be one that this node has yet to hear of. */
+  /** Differs from unknown: this node's metadata may not have a new topic yet. */
   boolean wasDeleted(UUID topicId);
 
-  /** Whether users may be kept from knowing of topics. */
+  /** Whether authorization may hide topics from users. */
   default boolean hidesTopics() {
     return false;
   }
 
-  /** Those of the topics that the user may describe. */
+  /** The topics, among those given, that the user may describe. */
   default Set<UUID> visibleTo(Principal who, Set<UUID> topics) {
     return topics;
   }

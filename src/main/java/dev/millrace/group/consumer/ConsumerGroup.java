@@ -34,7 +34,10 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** A group whose partitions the broker assigns. Kafka consumers and web members can share it. */
+/**
+ * A group under the consumer protocol (KIP-848), whose partitions the broker assigns. Kafka
+ * consumers and WebSocket members can share one.
+ */
 public final class ConsumerGroup implements GroupMembership {
   private static final String PROTOCOL_TYPE = "consumer";
 
@@ -47,7 +50,7 @@ public final class ConsumerGroup implements GroupMembership {
   private final KafkaMembers kafkaMembers;
 
   /**
-   * {@code resolvePattern} is given patterns, whose topics come back through {@link
+   * {@code resolvePattern} starts matching a pattern, whose topics come back through {@link
    * #onPatternResolved}.
    */
   public ConsumerGroup(
@@ -108,7 +111,7 @@ public final class ConsumerGroup implements GroupMembership {
     requireWeb(request.memberId()).poll(request.seenVersion(), responder);
   }
 
-  /** The offsets as they would be stored. Refuses unless the web member holds every partition. */
+  /** Returns the offsets to store. Throws unless the WebSocket member owns every partition. */
   public List<CommittedOffset> validateWebCommit(CommitWebOffsets request) {
     WebMember member = requireWeb(request.memberId());
     List<CommittedOffset> checked = new ArrayList<>();
@@ -178,8 +181,8 @@ public final class ConsumerGroup implements GroupMembership {
   }
 
   /**
-   * A commit from an earlier epoch stands if the member has held the partitions ever since. Offsets
-   * of topics that the group does not share out are any current member's to commit.
+   * A commit from an earlier epoch is valid if the member has owned the partitions ever since. Any
+   * current member may commit for a partition that the group does not assign.
    */
   @Override
   public void validateOffsetCommit(MemberClaim claim, List<PartitionId> partitions) {

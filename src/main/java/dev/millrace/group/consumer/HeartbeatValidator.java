@@ -8,7 +8,7 @@ import dev.millrace.model.PartitionId;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Refuses a heartbeat that makes no sense in any group. */
+/** Rejects a ConsumerGroupHeartbeat that is invalid whatever the state of its group. */
 public final class HeartbeatValidator {
   private static final int MAX_ID_LENGTH = 1024;
 

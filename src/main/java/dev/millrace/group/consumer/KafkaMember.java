@@ -12,7 +12,9 @@ import dev.millrace.model.Principal;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A Kafka consumer. It cannot be called, so it takes its steps when it sends a heartbeat. */
+/**
+ * A Kafka consumer. The broker cannot push to it, so it is reconciled when it sends a heartbeat.
+ */
 final class KafkaMember implements ConsumerGroupMember {
   private final String id;
   private final KafkaMembers kafkaMembers;
@@ -74,7 +76,7 @@ final class KafkaMember implements ConsumerGroupMember {
     return principal;
   }
 
-  /** Returns whether that may change what its pattern fits. */
+  /** Returns whether the change may affect which topics the member's pattern matches. */
   boolean setPrincipal(@Nullable Principal who) {
     boolean isNew = !Objects.equals(principal, who);
     principal = who;
@@ -89,7 +91,7 @@ final class KafkaMember implements ConsumerGroupMember {
     return stored.epoch() == ConsumerGroupHeartbeat.STATIC_LEAVE_EPOCH;
   }
 
-  /** Whether it may have a step to take. */
+  /** Whether the current assignment may differ from the target. */
   boolean needsReconciliation() {
     return reconcilePending || assignment().isRevoking();
   }
@@ -102,7 +104,9 @@ final class KafkaMember implements ConsumerGroupMember {
     stored = changed;
   }
 
-  /** It has taken every step that it can, and has its rebalance timeout to finish revoking. */
+  /**
+   * The member has taken every step that it can, and has its rebalance timeout to finish revoking.
+   */
   void onReconciled() {
     reconcilePending = false;
     scheduleRevocationTimeout();

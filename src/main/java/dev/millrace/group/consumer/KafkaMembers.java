@@ -29,14 +29,15 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The Kafka consumers of a broker-assigned group. A member's epoch grows only when its own
- * partitions change, so a join stores nothing for the members that it does not affect.
+ * A consumer group's Kafka members, and the handling of their ConsumerGroupHeartbeat. A member's
+ * epoch grows only when its own partitions change, so a join writes nothing for the members that it
+ * does not affect.
  */
 final class KafkaMembers {
   private static final int FAST_INTERVAL_MS = 400;
   private static final int SLOW_INTERVAL_MS = 5_000;
 
-  /** How long after a takeover is due its heir should call. */
+  /** How long after a fast takeover is due the other members should send their heartbeats. */
   private static final int TAKEOVER_MARGIN_MS = 80;
 
   private final GroupContext context;
@@ -104,7 +105,7 @@ final class KafkaMembers {
       reconcile(member, claim.epoch(), lost -> owned != null && Collections.disjoint(owned, lost));
     }
     GroupValue.ConsumerMember now = member.stored();
-    // A heartbeat says what is owned after a change, or when the last answer may have been lost.
+    // A heartbeat lists what is owned after a change, or when the last response may have been lost.
     boolean isUpToDate =
         now.epoch() == claim.epoch() && owned == null && now.assignment().equals(before);
     return new HeartbeatResult(
@@ -143,7 +144,7 @@ final class KafkaMembers {
     takeoverDueMs = context.clock().monotonicMs() + FAST_INTERVAL_MS + MemberSessions.RECONNECT_MS;
   }
 
-  /** A static member that is away reads nothing, so nobody has to wait for it to let go. */
+  /** A static member that has left reads nothing, so its revocations complete at once. */
   void reconcileAbsent(KafkaMember member) {
     GroupValue.ConsumerMember was = member.stored();
     CurrentAssignment next = reconciler.nextAssignment(member, lost -> true, groupEpoch);
@@ -177,7 +178,7 @@ final class KafkaMembers {
     return subscribe(id, record);
   }
 
-  /** The member whose place and partitions a joining one takes: itself, or its instance's last. */
+  /** The member that a joining one replaces: itself, or the last one with its instance id. */
   private @Nullable KafkaMember predecessor(String memberId, @Nullable String instanceId) {
     ConsumerGroupMember same = reconciler.find(memberId);
     KafkaMember ofInstance = byInstance.get(instanceId);
@@ -271,7 +272,10 @@ final class KafkaMembers {
     }
   }
 
-  /** Members are asked to call just after a takeover falls due, rather than a whole gap later. */
+  /**
+   * Shortened so that heartbeats come just after a fast takeover is due, and not a whole interval
+   * later.
+   */
   private int intervalMs() {
     GroupCoordinatorConfig config = context.config();
     int usualMs = config.fastTakeover() ? FAST_INTERVAL_MS : SLOW_INTERVAL_MS;

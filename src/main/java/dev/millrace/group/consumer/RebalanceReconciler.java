@@ -17,7 +17,10 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Moves members toward their targets, and never gives out a partition that another still holds. */
+/**
+ * The consumer protocol's rebalance: reconciles each member's current assignment with its target,
+ * and never assigns a partition that another member still owns.
+ */
 final class RebalanceReconciler {
   private static final Comparator<PartitionId> ORDER =
       Comparator.comparing(PartitionId::topicId).thenComparingInt(PartitionId::index);
@@ -50,7 +53,7 @@ final class RebalanceReconciler {
     onAssignmentChanged(member, member.assignment(), CurrentAssignment.EMPTY);
   }
 
-  /** Takes note of a change in what a member holds. */
+  /** Updates the partitions' owners after a change in a member's current assignment. */
   void onAssignmentChanged(
       ConsumerGroupMember member, CurrentAssignment before, CurrentAssignment after) {
     for (PartitionId partition : before.all()) {
@@ -61,12 +64,15 @@ final class RebalanceReconciler {
     after.all().forEach(partition -> owners.put(partition, member));
   }
 
-  /** Nothing is on its way while a log is being read, however much its records moved. */
+  /**
+   * Call this after loading: partitions that replayed records freed are not waiting for a new
+   * owner.
+   */
   void clearFreed() {
     freed.clear();
   }
 
-  /** Brings the targets up to date, and nudges every member that may now have a step to take. */
+  /** Computes the target assignment, and notifies every member that may have a step to take. */
   void reconcile() {
     Set<String> due = targets.compute(this::readerOf);
     do {
@@ -83,10 +89,11 @@ final class RebalanceReconciler {
   }
 
   /**
-   * What a member holds after its next step. It first gives up what it must, and only then gains.
+   * A member's assignment after its next step. It first revokes what it must, and only then gains
+   * partitions.
    *
-   * @param hasStopped whether the member is known to read none of these
-   * @param epoch what to note for partitions that it gains
+   * @param hasStopped whether the member is known to read none of the given partitions
+   * @param epoch the epoch to record for partitions that it gains
    */
   CurrentAssignment nextAssignment(
       ConsumerGroupMember member, Predicate<Set<PartitionId>> hasStopped, int epoch) {

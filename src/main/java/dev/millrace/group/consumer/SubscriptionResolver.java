@@ -19,7 +19,7 @@ import java.util.UUID;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Turns what members ask for, by name, pattern or id, into the topics that exist. */
+/** Resolves members' subscriptions, by name, pattern or id, to the topics that exist. */
 final class SubscriptionResolver {
   private static final int MAX_RESOLVED = 16;
 
@@ -34,7 +34,7 @@ final class SubscriptionResolver {
 
   private final Map<SubscriptionKey, Resolved> resolved = new HashMap<>();
 
-  /** Grows whenever the same question may have another answer. */
+  /** Grows whenever a subscription may resolve differently, which invalidates the cache. */
   private long revision;
 
   SubscriptionResolver(
@@ -103,7 +103,7 @@ final class SubscriptionResolver {
     targets.subscribe(webMemberId, Set.of(topicId), "");
   }
 
-  /** Patterns pass over a filtered topic, and get it back when its last member has left. */
+  /** Patterns skip a filtered topic, and get it back when its last WebSocket member has left. */
   void onWebMemberLeft(UUID topicId) {
     if (!targets.hasSubscribers(topicId) && filters.remove(topicId) != null) {
       resolvePatternsAgain();
@@ -125,7 +125,10 @@ final class SubscriptionResolver {
     return patternMatches != null;
   }
 
-  /** Members that ask alike get one set, so a wide pattern is not held and compared per member. */
+  /**
+   * Equal subscriptions share one set, so that a wide pattern is not held and compared for each
+   * member.
+   */
   private Set<UUID> resolveCached(
       GroupValue.MemberMetadata metadata, @Nullable Principal principal, Set<UUID> matches) {
     SubscriptionKey key = new SubscriptionKey(metadata.topics(), metadata.pattern(), principal);
@@ -156,7 +159,7 @@ final class SubscriptionResolver {
     return topics;
   }
 
-  /** Null for a member without a pattern. The first member with one has it matched. */
+  /** Null for a member without a pattern. The first member with a pattern starts its matching. */
   private @Nullable PatternMatches trackPattern(KafkaMember member) {
     String pattern = member.metadata().pattern();
     if (!pattern.equals(patternByMember.getOrDefault(member.id(), ""))) {

@@ -15,12 +15,12 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What each member should hold in the end. It is worked out from the subscriptions and from what
- * members hold now, so it is never stored.
+ * The partitions that each member should own once the rebalance is over. This is computed from the
+ * subscriptions and the current assignments, so it is never stored.
  *
  * <p>Under the "range" assignor, topics with the same subscribers and as many partitions form a
- * bundle. Only its first topic is balanced, and the others follow, so that a join finds partition
- * {@code n} of each on one member.
+ * bundle. Only its first topic is balanced, and the others follow, so that the topics are
+ * co-partitioned: a stream join finds partition {@code n} of each on one member.
  */
 final class TargetAssignment {
   static final String UNIFORM = "uniform";
@@ -42,7 +42,7 @@ final class TargetAssignment {
     uniformAssignor = new UniformAssignor(catalog::partitionsOf);
   }
 
-  /** {@code assignor} is "" from a member that does not mind. */
+  /** {@code assignor} is "" from a member with no preference. */
   void subscribe(String memberId, Set<UUID> topics, String assignor) {
     Subscription subscription = new Subscription(topics, assignor);
     Subscription before = subscriptionByMember.put(memberId, subscription);
@@ -95,7 +95,7 @@ final class TargetAssignment {
     return memberCountByTopics.keySet().stream().anyMatch(topics -> topics.contains(topicId));
   }
 
-  /** The one that more members ask for. */
+  /** The assignor that more members prefer. */
   String assignor() {
     return votes.getOrDefault(RANGE, 0) > votes.getOrDefault(UNIFORM, 0) ? RANGE : UNIFORM;
   }
@@ -114,7 +114,8 @@ final class TargetAssignment {
   }
 
   private Map<UUID, List<UUID>> findBundles() {
-    // A topic's likeness is its size, followed by the numbers of the subscriptions that have it.
+    // A topic's signature is its partition count, followed by the numbers of the subscriptions that
+    // have it.
     Map<UUID, List<Integer>> signatures = new TreeMap<>();
     int number = 0;
     for (Set<UUID> topics : memberCountByTopics.keySet()) {

@@ -21,7 +21,7 @@ public final class TopicPattern {
 
   private TopicPattern() {}
 
-  /** Tells the names that match as a whole. Refuses a pattern that is wrong or too costly. */
+  /** Returns a test for whole names. Rejects a pattern that is invalid or too costly. */
   public static Predicate<String> compile(String pattern) {
     if (pattern.length() > MAX_LENGTH
         || pattern.chars().filter(each -> each == '(').count() > MAX_GROUPS

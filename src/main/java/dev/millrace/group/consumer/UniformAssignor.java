@@ -22,8 +22,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides where each partition should be, moving as few as it can. Once balanced, no member could
- * take a partition from one that has two more than it has. The work is in proportion to what moves.
+ * A sticky, incremental assignor: it moves as few partitions as it can, and its work is in
+ * proportion to what moves. Once balanced, no member could take a partition from one that has two
+ * more than it has.
  */
 final class UniformAssignor {
   /** How many of a donor's topics are compared for the one that it can best spare. */
@@ -34,7 +35,10 @@ final class UniformAssignor {
   private final Map<PartitionId, MemberLoad> owners = new HashMap<>();
   private final Set<PartitionId> unassigned = new LinkedHashSet<>();
 
-  /** Among equals the oldest takes first, and the newest, whose share is least settled, gives. */
+  /**
+   * Among equal loads the oldest member takes first, and the newest, whose assignment is least
+   * settled, gives first.
+   */
   private final NavigableSet<MemberLoad> byLoad =
       new TreeSet<>(
           Comparator.<MemberLoad>comparingInt(member -> member.load)
@@ -86,14 +90,14 @@ final class UniformAssignor {
   }
 
   /**
-   * Returns the members whose share has changed since the last call.
+   * Returns the members whose partitions have changed since the last call.
    *
-   * @param readerOf who is reading a partition now, and should go on if balance allows
+   * @param readerOf the member that is reading a partition, and keeps it if balance allows
    */
   Set<String> assign(Function<PartitionId, @Nullable String> readerOf) {
     assignUnassigned(readerOf);
     while (!mayTake.isEmpty() || !mayGive.isEmpty()) {
-      // Every move takes from the fullest member, so that none gives up more than it must.
+      // Every move takes from the most loaded member, so that none gives up more than it must.
       MemberLoad taker = mayTake.isEmpty() ? takerFrom(pop(mayGive)) : pop(mayTake);
       if (taker != null) {
         fill(taker);
@@ -144,7 +148,7 @@ final class UniformAssignor {
       }
     }
     unassigned.clear();
-    // Those with the least choice go first.
+    // Partitions with the fewest subscribers go first.
     unread.sort(
         Comparator.comparingInt(
             each -> requireNonNull(subscribedTopics.get(each.topicId())).subscribers));
@@ -189,7 +193,7 @@ final class UniformAssignor {
     }
   }
 
-  /** The one in which the donor is furthest ahead, so that each topic spreads evenly too. */
+  /** The topic in which the donor is furthest ahead, so that each topic spreads evenly too. */
   private static @Nullable UUID topicToMove(MemberLoad donor, MemberLoad taker) {
     UUID best = null;
     int bestLead = Integer.MIN_VALUE;
@@ -219,7 +223,7 @@ final class UniformAssignor {
     mayGive.add(member);
   }
 
-  /** Takes the newest, which the member is least likely to be reading yet. */
+  /** Takes the partition assigned last, which the member is least likely to be reading yet. */
   private PartitionId takeFrom(MemberLoad member, UUID topic) {
     Deque<PartitionId> partitions = requireNonNull(member.assigned.get(topic));
     PartitionId partition = partitions.removeLast();

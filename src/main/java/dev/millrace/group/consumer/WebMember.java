@@ -25,16 +25,22 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A WebSocket subscription. Its node always has a poll waiting, so it takes its steps at once.
- * Nothing of it is stored: it lasts no longer than this coordinator.
+ * A WebSocket subscription. Its node always has a long poll waiting, so it is reconciled at once.
+ * Nothing of it is stored: it lasts no longer than this shard.
  */
 final class WebMember implements ConsumerGroupMember {
   private static final long REVOKE_MS = 5_000;
 
-  /** The member's own count runs out first, so that it has stopped before another starts. */
+  /**
+   * Longer than the lease as the member counts it, so that the member has stopped before another
+   * starts.
+   */
   private static final long LEASE_MS = WebMemberRequest.LEASE_MS + 2_000;
 
-  /** Short, since it delivers nothing before it polls, and its node may have given it up. */
+  /**
+   * Short, since a member delivers nothing before it polls, and its node may have abandoned the
+   * join.
+   */
   private static final long FIRST_POLL_MS = 3_000;
 
   private final String id;
@@ -47,7 +53,7 @@ final class WebMember implements ConsumerGroupMember {
   private final Timer revocationTimer;
   private final Map<Integer, Long> commitSequences = new HashMap<>();
 
-  /** The decision by which it gained each partition that it holds. */
+  /** The assignment epoch in which the member gained each partition that it owns. */
   private final Map<PartitionId, Long> assignedInEpoch = new HashMap<>();
 
   private long releaseSequence;
@@ -103,7 +109,7 @@ final class WebMember implements ConsumerGroupMember {
     }
   }
 
-  /** Whether nothing that the member sent later, nor this itself, has been stored there. */
+  /** Whether the commit is later than the last one stored for the partition. */
   boolean isNewCommit(CommitWebOffsets commit, int partition) {
     return commit.sequence() > commitSequences.getOrDefault(partition, 0L);
   }
@@ -126,7 +132,7 @@ final class WebMember implements ConsumerGroupMember {
   private void release() {
     revocationTimer.cancel();
     CurrentAssignment next = reconciler.nextAssignment(this, assignment.revoking()::equals, 0);
-    // Whoever has had no decision yet has nothing to hear again.
+    // A member that has had no assignment yet needs none repeated.
     updateAssignment(next, assignmentEpoch > 0);
     reconciler.reconcile();
   }
@@ -134,7 +140,8 @@ final class WebMember implements ConsumerGroupMember {
   @Override
   public void onTargetChanged() {
     CurrentAssignment next = reconciler.nextAssignment(this, lost -> false, 0);
-    // A newcomer whose partitions are on their way is no standby, and must not be told so.
+    // A new member whose partitions are still being revoked is not a standby, and must not be told
+    // so.
     updateAssignment(next, assignmentEpoch == 0 && reconciler.isReconciled(this));
   }
 

@@ -7,10 +7,10 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The partitions that are a member's, and so nobody else's.
+ * The partitions that a consumer-protocol member owns. No other member gets them meanwhile.
  *
- * @param ownedSince each partition, with the member's epoch when it got it
- * @param revoking those of them that it has been told to give up
+ * @param ownedSince each partition, with the member epoch in which it was assigned
+ * @param revoking the partitions, among those, that the member has been told to revoke
  */
 public record CurrentAssignment(Map<PartitionId, Integer> ownedSince, Set<PartitionId> revoking) {
   public static final CurrentAssignment EMPTY = new CurrentAssignment(Map.of(), Set.of());

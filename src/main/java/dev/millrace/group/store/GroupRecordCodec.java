@@ -60,7 +60,7 @@ public final class GroupRecordCodec {
   private static final int PENDING = 7;
   private static final int MARKER = 8;
 
-  /** A state is stored as its place here. */
+  /** A state is stored as its index in this list. */
   private static final List<GroupState> CLASSIC_STATES =
       List.of(
           GroupState.EMPTY,
@@ -79,7 +79,9 @@ public final class GroupRecordCodec {
         List.of());
   }
 
-  /** Throws an unchecked exception for anything but one whole entry of a known kind and version. */
+  /**
+   * Throws an unchecked exception for anything but one whole record of a known kind and version.
+   */
   public static GroupRecord decode(byte @Nullable [] key, byte @Nullable [] value) {
     if (key == null) {
       throw new IllegalArgumentException("the record has no key");

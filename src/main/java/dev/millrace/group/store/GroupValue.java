@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What is stored under a {@link GroupKey}. Times are by the wall clock. */
 public sealed interface GroupValue {
-  /** About how much memory the value's parts of no fixed size take. */
+  /** About how much memory the value's variable-size parts take. */
   default long variableBytes() {
     return 0;
   }
@@ -19,7 +19,7 @@ public sealed interface GroupValue {
     return Arrays.stream(texts).mapToLong(text -> text == null ? 0 : 40 + text.length()).sum();
   }
 
-  /** A {@code retentionMs} of 0 leaves the matter to the broker. */
+  /** A {@code retentionMs} of 0 selects the broker's setting. */
   record Offset(long offset, int leaderEpoch, String metadata, long committedMs, long retentionMs)
       implements GroupValue {
     @Override
@@ -85,7 +85,9 @@ public sealed interface GroupValue {
   /** The newest epoch that any member was given. */
   record ConsumerMetadata(int epoch) implements GroupValue {}
 
-  /** {@code previousEpoch} is what the member still believes in if it missed the last answer. */
+  /**
+   * {@code previousEpoch} is the epoch that the member still has if it missed the last response.
+   */
   record ConsumerMember(
       MemberMetadata metadata, int epoch, int previousEpoch, CurrentAssignment assignment)
       implements GroupValue {
@@ -99,7 +101,9 @@ public sealed interface GroupValue {
     }
   }
 
-  /** What a broker-assigned consumer has said of itself. "" is no pattern, or any assignor. */
+  /**
+   * What a consumer-protocol member has sent in its heartbeats. "" is no pattern, or any assignor.
+   */
   record MemberMetadata(
       @Nullable String instanceId,
       @Nullable String rackId,

@@ -1,4 +1,7 @@
-/** The records of the coordinator's log, and their bytes. */
+/**
+ * The records of the group coordinator's log, and their stored format. Start at {@link
+ * dev.millrace.group.store.GroupRecord}.
+ */
 @NullMarked
 package dev.millrace.group.store;
 

@@ -36,7 +36,7 @@ import org.apache.kafka.common.message.ListPartitionReassignmentsRequestData;
 import org.apache.kafka.common.message.MetadataRequestData;
 import org.apache.kafka.common.message.UnregisterBrokerRequestData;
 
-/** Lists this package's calls. */
+/** Registers this package's handlers. */
 public final class AdminApis {
   private AdminApis() {}
 

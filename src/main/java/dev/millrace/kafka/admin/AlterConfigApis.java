@@ -117,7 +117,10 @@ final class AlterConfigApis {
     return outcomes.whenComplete(response);
   }
 
-  /** Kafka's reassignment tool ends with this. No node has a throttle, so it is already done. */
+  /**
+   * Kafka's reassignment tool ends by clearing throttles. No node has one, so there is nothing to
+   * do.
+   */
   private static boolean clearsNodeThrottles(Resource resource, List<SettingChange> changes) {
     return resource.type() == ConfigResource.Type.BROKER.id()
         && !changes.isEmpty()

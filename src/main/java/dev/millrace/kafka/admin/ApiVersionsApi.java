@@ -16,7 +16,7 @@ import org.apache.kafka.common.requests.ApiVersionsRequest;
 
 /** ApiVersions. */
 final class ApiVersionsApi {
-  /** At this level, a client that can gives each transaction an epoch of its own (KIP-890). */
+  /** At this level, clients that support KIP-890 bump the producer epoch with each transaction. */
   private static final String TRANSACTIONS = "transaction.version";
 
   private static final short TRANSACTIONS_LEVEL = 2;
@@ -32,7 +32,7 @@ final class ApiVersionsApi {
   Future<ResponseBody> handle(RequestContext context, RequestReader in) {
     short version = context.version();
     if (version < 0 || version > ApiVersionsRequestData.HIGHEST_SUPPORTED_VERSION) {
-      // In version 0, which every client reads, so that it can ask again at one that we know.
+      // In version 0, which every client reads, so that it can retry at a supported version.
       var refusal = served().setErrorCode(Errors.UNSUPPORTED_VERSION.code());
       return Future.succeededFuture(ResponseBody.of(refusal, (short) 0));
     }
@@ -48,7 +48,7 @@ final class ApiVersionsApi {
     if (!new ApiVersionsRequest(request, context.version()).isValid()) {
       return Errors.INVALID_REQUEST;
     }
-    // The client meant another node: this address has changed hands since it last asked.
+    // The client meant another node, which had this address when the client last fetched metadata.
     boolean isMisrouted =
         request.clusterId() != null
             && (!request.clusterId().equals(ClusterApis.clusterId(broker, context))

@@ -48,7 +48,8 @@ final class ClusterApis {
     }
     Metadata metadata = broker.topics().metadata(context.principal());
     var endpoints = new AdvertisedEndpoints(context.client(), broker.node(), metadata);
-    // Clients route by the controller in Metadata. This one is for people, so it is the real one.
+    // Clients route by the controller in Metadata. This field is only shown, so it has the real
+    // one.
     int controller = broker.nodes().controller(context.principal()).orElse(-1);
     response.setClusterId(clusterId(broker, context)).setControllerId(controller);
     for (NodeRegistration member : metadata.registrations()) {

@@ -133,7 +133,7 @@ final class DescribeConfigApis {
       throw new BrokerException(
           ErrorCode.INVALID_REQUEST, "This is node " + broker.node() + ", not " + name);
     }
-    // The empty name asks for defaults that were set while running, and there are none.
+    // The empty name asks for dynamic cluster-wide defaults, and there are none.
     return Future.succeededFuture(name.isEmpty() ? List.of() : nodeEntries(metadata));
   }
 
@@ -154,7 +154,7 @@ final class DescribeConfigApis {
     return entry;
   }
 
-  /** What tools look for, under Kafka's names. */
+  /** The node settings that tools look for, under Kafka's names. */
   private List<DescribeConfigsResourceResult> nodeEntries(Metadata metadata) {
     int replicas = metadata.defaultReplicas(config.nodeCount());
     return List.of(

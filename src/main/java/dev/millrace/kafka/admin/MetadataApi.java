@@ -26,7 +26,7 @@ import org.apache.kafka.common.message.MetadataResponseData.MetadataResponsePart
 import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseTopic;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Metadata. A topic that the request creates is in its answer already. */
+/** Metadata. A topic that the request auto-creates is in the response already. */
 final class MetadataApi {
   private static final int FIRST_WITH_LOOKUP_BY_ID = 12;
 
@@ -66,7 +66,7 @@ final class MetadataApi {
     var response =
         new MetadataResponseData()
             .setClusterId(ClusterApis.clusterId(broker, context))
-            // Any node passes admin calls on to the controller.
+            // Any node forwards admin requests to the controller.
             .setControllerId(broker.node());
     for (NodeRegistration member : metadata.registrations()) {
       HostPort address = endpoints.of(member.id());
@@ -120,7 +120,7 @@ final class MetadataApi {
     return missing
         .setName(isById(requested) ? noName : requested.name())
         .setTopicId(requested.topicId())
-        // The topic could not be stored just now, and this is the error on which clients ask again.
+        // Creating the topic failed for the moment, and this is the error that clients retry.
         .setErrorCode(
             code == Errors.KAFKA_STORAGE_ERROR.code() || code == Errors.REQUEST_TIMED_OUT.code()
                 ? Errors.LEADER_NOT_AVAILABLE.code()

@@ -22,11 +22,11 @@ import java.util.TreeMap;
 import org.apache.kafka.common.config.ConfigResource;
 
 /**
- * Carries the pipe commands in Kafka's calls for settings, so that they need no other port or
- * login. A pipe is a group resource with a reserved name, which no listing shows.
+ * Carries the pipe commands in Kafka's config APIs, so that they need no other port or login. A
+ * pipe is a group resource with a reserved name, which no listing shows.
  */
 public final class PipeConfigs {
-  /** Alone it names all pipes, and with a pipe's name after it that one. */
+  /** Alone, this names all pipes. Followed by a pipe's name, it names that pipe. */
   public static final String PREFIX = "__millrace_pipes.";
 
   /** A setting's value can have 32,767 bytes. */

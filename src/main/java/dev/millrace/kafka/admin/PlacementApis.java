@@ -184,7 +184,7 @@ final class PlacementApis {
                         .setErrorMessage(KafkaTypes.message(done.cause()))));
   }
 
-  /** The first version has no error of its own, so each partition has it too. */
+  /** Version 0 has no top-level error code, so each partition gets the error too. */
   private static ElectLeadersResponseData refused(
       RequestContext context, ElectLeadersRequestData request, Throwable why) {
     var response =

@@ -202,7 +202,7 @@ final class TopicApis {
     }
   }
 
-  /** The same for a topic's name as for its id. */
+  /** Equal for a topic's name and its id. */
   private static Object identity(DeleteTopicState requested, Metadata metadata) {
     Topic named = requested.name() == null ? null : metadata.find(requested.name());
     return named == null

@@ -1,4 +1,7 @@
-/** The Kafka calls about the cluster, its topics and their settings. */
+/**
+ * The handlers of Kafka's APIs for the cluster, its topics and their configs. {@link
+ * dev.millrace.kafka.admin.AdminApis} lists them.
+ */
 @NullMarked
 package dev.millrace.kafka.admin;
 

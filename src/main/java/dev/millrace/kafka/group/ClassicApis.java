@@ -138,7 +138,7 @@ record ClassicApis(CoordinatorClient coordinator) {
     return outcomes.whenComplete(response);
   }
 
-  /** The Java client gives up if a sync or a heartbeat is told that the coordinator is loading. */
+  /** The Java client gives up if SyncGroup or Heartbeat gets COORDINATOR_LOAD_IN_PROGRESS. */
   private static short whileLoading(Throwable failure, Errors instead) {
     return CoordinatorClient.codeReplacing(
         failure, ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, instead);

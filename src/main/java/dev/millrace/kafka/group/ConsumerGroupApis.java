@@ -120,7 +120,7 @@ record ConsumerGroupApis(CoordinatorClient coordinator) {
     return response;
   }
 
-  /** "Not found" makes a client ask again with DescribeGroups. */
+  /** GROUP_ID_NOT_FOUND makes a client retry with DescribeGroups. */
   private static DescribedGroup fillIn(
       DescribedGroup result, GroupDescription group, Metadata metadata) {
     if (group.protocol() != GroupProtocol.CONSUMER) {

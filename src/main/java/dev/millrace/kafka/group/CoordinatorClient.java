@@ -26,18 +26,21 @@ import java.util.UUID;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** What every group call does: says who is calling, and asks this node's coordinator. */
+/**
+ * What the group handlers share: identifies the caller, and sends requests to this node's
+ * coordinator.
+ */
 record CoordinatorClient(Broker broker) {
   Metadata metadata(RequestContext context) {
     return broker.topics().metadata(context.principal());
   }
 
-  /** With only the topics whose offsets the caller may change. */
+  /** The metadata with only the topics whose offsets the caller may change. */
   Metadata readableMetadata(RequestContext context) {
     return broker.topics().metadata(context.principal(), Operation.READ);
   }
 
-  /** The code for a topic that was not found: {@code usual}, unless it was out of sight. */
+  /** The code for a topic that was not found: {@code usual}, unless authorization hid the topic. */
   static short missingTopicCode(boolean isHidden, Errors usual) {
     return (isHidden ? Errors.TOPIC_AUTHORIZATION_FAILED : usual).code();
   }
@@ -56,14 +59,14 @@ record CoordinatorClient(Broker broker) {
     return broker.groups().callLocal(context.principal(), request);
   }
 
-  /** For a request with a claim. The coordinator will hear when its connection closes. */
+  /** For a request with a member id. The coordinator is notified when the connection closes. */
   <R> Future<R> sendAsMember(RequestContext context, GroupRequest<R> request) {
     Future<R> answer = send(context, request);
     context.client().onClose(new DisconnectNotifier(broker.groups(), connectionOf(context)));
     return answer;
   }
 
-  /** Whether the failure is about the coordinator, and not about what was asked of it. */
+  /** Whether the failure is about the coordinator, and not about the request. */
   static boolean isUnavailable(Throwable failure) {
     ErrorCode code = BrokerException.of(failure).code();
     return code == ErrorCode.NOT_COORDINATOR
@@ -71,7 +74,7 @@ record CoordinatorClient(Broker broker) {
         || code == ErrorCode.COORDINATOR_LOAD_IN_PROGRESS;
   }
 
-  /** The failure's code, or {@code instead} if it is one that this call's clients do not expect. */
+  /** The failure's code, or {@code instead} if this API's clients do not expect that code. */
   static short codeReplacing(Throwable failure, ErrorCode unexpected, Errors instead) {
     return BrokerException.of(failure).code() == unexpected
         ? instead.code()

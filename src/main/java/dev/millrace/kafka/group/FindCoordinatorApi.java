@@ -14,7 +14,7 @@ import org.apache.kafka.common.message.FindCoordinatorResponseData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData.Coordinator;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Tells a client which node coordinates a group or a transactional id. */
+/** FindCoordinator: which node coordinates a group or a transactional id. */
 record FindCoordinatorApi(Broker broker) {
   private static final int FIRST_BATCHED_VERSION = 4;
   private static final byte GROUP_KEY = 0;
@@ -59,7 +59,7 @@ record FindCoordinatorApi(Broker broker) {
                       Errors.forCode(KafkaTypes.code(failure)),
                       BrokerException.of(failure).getMessage()));
     }
-    // Clients retry "not available" for ever, and would never show the reason.
+    // Clients retry COORDINATOR_NOT_AVAILABLE for ever, and would never show the reason.
     String why =
         keyType == SHARE_KEY
             ? "This broker does not serve share groups"

@@ -18,7 +18,7 @@ import org.apache.kafka.common.message.OffsetFetchRequestData;
 import org.apache.kafka.common.message.SyncGroupRequestData;
 import org.apache.kafka.common.message.TxnOffsetCommitRequestData;
 
-/** Lists the group calls. */
+/** Registers this package's handlers. */
 public final class GroupApis {
   private GroupApis() {}
 

@@ -28,7 +28,7 @@ import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchRespon
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** OffsetFetch. The older versions, which ask about one group, are answered as a batch of one. */
+/** OffsetFetch. The older versions, which name one group, are handled as a batch of one. */
 record OffsetFetchApi(CoordinatorClient coordinator) {
   private static final int WITH_GROUP_ERRORS = 2;
   private static final int WITH_BATCHES = 8;

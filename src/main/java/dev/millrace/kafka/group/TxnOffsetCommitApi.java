@@ -99,7 +99,10 @@ record TxnOffsetCommitApi(CoordinatorClient coordinator) {
         .compose(stage -> coordinator.sendAsMember(context, stage));
   }
 
-  /** The client should try again here, and not look for its group elsewhere. */
+  /**
+   * The transaction coordinator's retriable errors must not make the client look for its group
+   * elsewhere.
+   */
   private static Future<Long> asFromGroupCoordinator(Throwable failure) {
     BrokerException why = BrokerException.of(failure);
     return Future.failedFuture(

@@ -1,4 +1,7 @@
-/** Kafka's calls for consumer groups and their offsets. */
+/**
+ * The handlers of Kafka's APIs for groups and their offsets. {@link
+ * dev.millrace.kafka.group.GroupApis} lists them.
+ */
 @NullMarked
 package dev.millrace.kafka.group;
 

@@ -10,11 +10,12 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Cuts a connection's bytes into frames: a 4-byte size, then the request. A frame that came in one
- * read is not copied. Memory for any other grows with what has come, never with what is claimed.
+ * Splits a connection's bytes into frames: a 4-byte size, then the request. A frame that came in
+ * one read is not copied. The buffer for any other grows with the bytes received, never with the
+ * size claimed.
  */
 final class FrameDecoder {
-  /** Call, version, correlation id, and the length of the client id. */
+  /** API key, version, correlation id, and the length of the client id. */
   private static final int MIN_FRAME_BYTES = 10;
 
   private static final int MAX_ANONYMOUS_FRAME_BYTES = 64 << 10;
@@ -62,7 +63,7 @@ final class FrameDecoder {
     return complete.peek();
   }
 
-  /** The caller releases it. */
+  /** The caller releases the frame. */
   ByteBuf take() {
     ByteBuf frame = complete.remove();
     completeBytes -= frame.readableBytes();
@@ -81,7 +82,7 @@ final class FrameDecoder {
         + (partial == null ? 0 : partial.capacity());
   }
 
-  /** The size of the frame that has partly come, or 0. */
+  /** The size of the frame that is partly received, or 0. */
   int partialFrameBytes() {
     return partial == null ? 0 : size;
   }

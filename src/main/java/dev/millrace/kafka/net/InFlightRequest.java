@@ -13,7 +13,7 @@ import io.netty.buffer.ByteBufUtil;
 import io.vertx.core.Future;
 import org.apache.kafka.common.message.ApiMessageType;
 
-/** A request that has been started, and the answer that it will get. */
+/** A request that has been started, and its future response. */
 record InFlightRequest(
     ApiMessageType apiType,
     long startNanos,
@@ -27,7 +27,7 @@ record InFlightRequest(
   /** Only Produce carries records, and every other request is turned into objects. */
   private static final int MAX_OTHER_REQUEST_BYTES = 8 << 20;
 
-  /** About what the objects take that a Produce request makes for each of its fields. */
+  /** About how much heap a Produce request takes for each of its fields. */
   private static final int BYTES_PER_FIELD = 256;
 
   static boolean isProduce(ByteBuf frame) {
@@ -38,7 +38,7 @@ record InFlightRequest(
     return frame.getShort(frame.readerIndex()) == ApiMessageType.FETCH.apiKey();
   }
 
-  /** Other calls are left out, because they may wait for as long as their client likes. */
+  /** Other APIs count as 0, because they may wait for as long as their client likes. */
   int produceBytes() {
     return isProduce ? heldBytes : 0;
   }
@@ -78,7 +78,7 @@ record InFlightRequest(
     Future<ResponseBody> response =
         api.handler()
             .handle(new RequestContext(client, version, clientId == null ? "" : clientId), in);
-    // A client reads the answer to ApiVersions before it knows what this node can write.
+    // A client reads the ApiVersions response before it knows which headers this node supports.
     boolean flexibleHeader = flexible && api.type() != ApiMessageType.API_VERSIONS;
     int heldBytes = size + (isProduce ? BYTES_PER_FIELD * in.fieldsRead() : 0);
     return new InFlightRequest(
@@ -96,7 +96,7 @@ record InFlightRequest(
     return version >= type.lowestSupportedVersion() && type.requestHeaderVersion(version) >= 2;
   }
 
-  /** Without a header there is no way to refuse but to hang up. */
+  /** Without a header, closing the connection is the only way to report an error. */
   private static Future<ResponseBody> evaluateHeaderless(
       AuthenticationState.SaslExchange exchange, byte[] token) {
     return exchange

@@ -47,7 +47,7 @@ final class InFlightRequests {
     connections.countRequest();
   }
 
-  /** Takes the oldest, if its answer is ready. */
+  /** Removes and returns the oldest request, if its response is ready. */
   @Nullable InFlightRequest pollCompleted() {
     InFlightRequest next = started.peek();
     if (next == null || !next.response().isComplete()) {

@@ -14,9 +14,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One client's requests, started and answered in order. Produce requests overlap. Any other request
- * runs alone, until its answer has left, so it sees what came before it and a client that never
- * reads holds one answer at most.
+ * One client's requests, started and answered in order. Produce requests are pipelined. Any other
+ * request runs exclusively, until its response has been sent, so it sees what came before it, and a
+ * client that never reads holds one response at most.
  */
 final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder {
   private static final Logger LOG = LoggerFactory.getLogger(KafkaConnection.class);
@@ -27,7 +27,7 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
 
   private static final long MID_FRAME_TIMEOUT_MS = 30_000;
 
-  /** So little that it may be read, or started, however short memory is. */
+  /** So small that it may be read, or started, however short memory is. */
   private static final int SMALL_BYTES = 4 << 10;
 
   private static final String USER_REMOVED = "its user was removed";
@@ -52,7 +52,7 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
   private boolean closed;
   private boolean disconnected;
 
-  /** Set by bad bytes. The requests before them are still answered. */
+  /** Set by a fatal request. The requests before that one are still answered. */
   private @Nullable String disconnectReason;
 
   KafkaConnection(RawSocket socket, ClientSession client, KafkaConnections connections) {
@@ -102,7 +102,9 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
     scheduleTurnEnd();
   }
 
-  /** Whole requests are still carried out: a producer with {@code acks=0} sends and then closes. */
+  /**
+   * Complete requests are still carried out: a producer with {@code acks=0} sends and then closes.
+   */
   @Override
   public void onClosed() {
     if (!closed) {
@@ -124,10 +126,12 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
     return isProven;
   }
 
-  /** Writes the answers that are due, with one flush, and starts what had to wait for them. */
+  /**
+   * Writes the completed responses, with one flush, and starts the requests that waited for them.
+   */
   void onTurnEnd() {
     turnEndScheduled = false;
-    // A handler can see a removal before this loop is told of it.
+    // A handler can see a user's removal before this loop is notified of it.
     closeIfUserIsRemoved();
     boolean completedExclusive = false;
     for (InFlightRequest next = inFlight.pollCompleted();
@@ -174,8 +178,8 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
   }
 
   /**
-   * What is under way gets no answer, because clients understand a failed login only as the answer
-   * to a login. The exception is a user who may be removing itself.
+   * Requests in flight get no response, because clients understand an authentication error only in
+   * response to a login. The exception is a user who may be removing itself.
    */
   void closeIfUserIsRemoved() {
     if (!connections.isRemoved(client.principal())) {
@@ -229,7 +233,7 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
   @SuppressWarnings("ReferenceEquality") // A marker.
   private void write(InFlightRequest request) {
     if (request.response().failed()) {
-      // The answers before it still go out, as far as the socket takes them now.
+      // Earlier responses still go out, as far as the socket takes them at once.
       output.send(null);
       disconnect(describe(request.response().cause()));
       return;
@@ -291,7 +295,7 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
     isProven |= frame.readableBytes() > RequestMemory.ALLOWANCE_BYTES;
     try {
       if (closed && InFlightRequest.isFetch(frame)) {
-        return; // It changes nothing, and nobody is left to read the answer.
+        return; // A fetch changes nothing, and nobody is left to read it.
       }
       InFlightRequest request = InFlightRequest.start(frame, client, connections.apis());
       inFlight.add(request);
@@ -319,7 +323,7 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
     boolean onlyPartial =
         inFlight.isEmpty() && frames.peek() == null && !runningExclusive && socket.isWritable();
     if (unsentBytes > 0 && inFlight.isEmpty() && frames.waitingBytes() <= SMALL_BYTES) {
-      // Unsent answers have a bound of their own, and the client may never read them.
+      // Unsent responses have a bound of their own, and the client may never read them.
       memory.releasePermit(this);
     }
     hasRoom = memory.mayRead(this, held, onlyPartial ? frames.partialFrameBytes() : 0);

@@ -28,10 +28,10 @@ import org.jspecify.annotations.Nullable;
 public final class KafkaConnections {
   private static final long SWEEP_MS = 1000;
 
-  /** Direct memory is as large as the heap unless set, and requests get an eighth, or this. */
+  /** Direct memory is as large as the heap by default. Requests get an eighth of it, up to this. */
   private static final long MAX_REQUEST_MEMORY_BYTES = 256 << 20;
 
-  /** Clients send up to about half of this unless told otherwise. */
+  /** By default, clients send up to about half of this. */
   private static final int ALWAYS_ALLOWED_FRAME_BYTES = 2 << 20;
 
   private final Context context;
@@ -138,12 +138,12 @@ public final class KafkaConnections {
     return maxFrameBytes;
   }
 
-  /** Up to a second behind, and free to read. */
+  /** Up to a second behind, and cheap to read. */
   long coarseNowMs() {
     return coarseNowMs;
   }
 
-  /** The rate that a request counts against, if any. */
+  /** The byte rate quota that a request counts against, if any. */
   @Nullable ByteRateQuota rateOf(ByteBuf frame) {
     if (InFlightRequest.isProduce(frame)) {
       return broker.quotas().writes();
@@ -204,7 +204,7 @@ public final class KafkaConnections {
     List.copyOf(open).forEach(connection -> connection.closeIfStalled(nowMs, idleTimeoutMs));
   }
 
-  /** A listener on every interface names the one that this client has reached. */
+  /** A wildcard listener advertises the interface that this client has reached. */
   private static HostPort advertised(ListenerConfig listener, InetSocketAddress local) {
     HostPort given = listener.advertised();
     if (given != null) {

@@ -18,7 +18,10 @@ final class ProduceAdmission {
     this.limitBytes = limitBytes;
   }
 
-  /** Whether the holder may start a request. If not, it is asked to reconsider in its turn. */
+  /**
+   * Whether the holder may start a request. If not, its {@link Holder#retry} is called when it is
+   * first in line.
+   */
   boolean admit(Holder holder) {
     if (waiting.isEmpty() && startedBytes <= limitBytes) {
       return true;

@@ -25,7 +25,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * A socket without Vert.x's copies and queues: it reads Netty's pooled buffers, writes buffers and
- * file regions, and flushes when told. The only class here that knows Vert.x's internals.
+ * file regions, and flushes on demand. The only class here that uses Vert.x's internals.
  */
 public final class RawSocket {
   private static final Logger LOG = LoggerFactory.getLogger(RawSocket.class);
@@ -78,7 +78,7 @@ public final class RawSocket {
     }
   }
 
-  /** If not, it has been closed. */
+  /** A socket that is not admitted has been closed. */
   boolean isAdmittedBy(ConnectionLimit limit) {
     return limit.admit(vertxHandler.channel());
   }
@@ -129,7 +129,7 @@ public final class RawSocket {
     return vertxHandler.channel().isWritable();
   }
 
-  /** Takes over a buffer, a file region or, under TLS, chunks. */
+  /** Takes ownership of a buffer, a file region or, under TLS, a chunked input. */
   public void write(Object part) {
     var unused = vertxHandler.write(part, vertxHandler.voidPromise());
   }

@@ -5,12 +5,12 @@ import java.util.function.LongConsumer;
 import org.apache.kafka.common.message.ApiMessageType;
 import org.jspecify.annotations.Nullable;
 
-/** Reports how long one loop's requests took, without a look-up by name for each. */
+/** Records the latencies of one loop's requests, without looking up a meter by name for each. */
 public final class RequestLatencies {
   private final Function<String, LongConsumer> meterOfApi;
   private final @Nullable LongConsumer[] byKey = new LongConsumer[Byte.MAX_VALUE];
 
-  /** The meter of a call, such as "Produce", takes nanoseconds. */
+  /** The meter of an API, such as "Produce", takes nanoseconds. */
   public RequestLatencies(Function<String, LongConsumer> meterOfApi) {
     this.meterOfApi = meterOfApi;
   }

@@ -8,25 +8,29 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Bounds the bytes of requests and unsent answers that one loop's connections hold. Past the bound,
- * a connection that holds more than a little stops reading. Those in the middle of a frame take
- * turns to finish it, or else they could hold all the memory and wait for each other for ever.
+ * Bounds the bytes of requests and unsent responses that one loop's connections hold. Past the
+ * bound, a connection that holds more than its allowance stops reading. Connections in the middle
+ * of a frame get permits, a few at a time, to finish it. Otherwise they could hold all the memory
+ * and deadlock.
  */
 public final class RequestMemory {
   /** So that small requests, such as heartbeats, get through whatever the large ones do. */
   public static final int ALLOWANCE_BYTES = 16 << 10;
 
-  /** Large frames go one by one. Modest ones have turns of their own, and do not wait for them. */
+  /**
+   * Large frames get one permit at a time. Smaller frames have permits of their own, and do not
+   * wait for large ones.
+   */
   private static final int SMALL_FRAME_PERMITS = 4;
 
   /** A connection. */
   interface Holder {
-    /** Asks it to try again, later in the turn, what it was refused. */
+    /** Makes the connection retry, later in this loop turn, what it was denied. */
     void retry();
 
     /**
-     * Whether it has finished a frame above the allowance before. Such connections have turns of
-     * their own, so that a crowd which sends halves of frames does not hold them up.
+     * Whether the connection has completed a frame above the allowance before. Such connections
+     * have permits of their own, so that many clients that send half a frame cannot hold them up.
      */
     default boolean hasSentLargeFrame() {
       return false;
@@ -51,12 +55,15 @@ public final class RequestMemory {
     this.limitBytes = limitBytes;
   }
 
-  /** Any thread may ask. */
+  /** Any thread may call this. */
   public boolean isShort() {
     return isShort;
   }
 
-  /** An answer's size is known only once it is made, so these have a hard bound as well. */
+  /**
+   * A response's size is known only once it is built, so unsent responses have a hard bound as
+   * well.
+   */
   boolean hasTooMuchUnsent() {
     return unsentBytes > 2 * limitBytes;
   }
@@ -81,10 +88,11 @@ public final class RequestMemory {
   }
 
   /**
-   * Whether the holder may read on. If not, it is asked to reconsider when that may have changed.
+   * Whether the holder may keep reading. If not, its {@link Holder#retry} is called when that may
+   * have changed.
    *
-   * @param frameBytes the size of the frame that it must finish to get on, or 0 if it has other
-   *     work
+   * @param frameBytes the size of the frame that it must finish to make progress, or 0 if it has
+   *     other work
    */
   boolean mayRead(Holder holder, long heldBytes, int frameBytes) {
     if (!isShort || heldBytes <= ALLOWANCE_BYTES) {
@@ -94,7 +102,7 @@ public final class RequestMemory {
     Permit permit = permits.get(holder);
     if (permit != null) {
       if (frameBytes == 0) {
-        // The turn lasts until the frame's memory is free again.
+        // The permit is held until the frame's memory is free again.
         permits.put(holder, new Permit(permit.kind(), true));
         return false;
       }
@@ -107,7 +115,7 @@ public final class RequestMemory {
     return grantPermit(holder, frameBytes);
   }
 
-  /** Passes its turn on, if it has used it. */
+  /** Releases the holder's permit, if its frame is complete. */
   void releasePermit(Holder holder) {
     Permit permit = permits.get(holder);
     if (permit != null && permit.frameIsComplete()) {
@@ -120,7 +128,8 @@ public final class RequestMemory {
       paused.remove(holder);
     }
     if (!permits.isEmpty() && permits.remove(holder) != null) {
-      // The proven keep their order. Of the others, those that ask least go first.
+      // Those that have sent large frames keep their order. Of the others, the smallest frames go
+      // first.
       List<Holder> waiting = new ArrayList<>(paused.keySet());
       waiting.sort(
           Comparator.comparingInt(

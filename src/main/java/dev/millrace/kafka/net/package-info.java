@@ -1,4 +1,7 @@
-/** Connections: frames in, answers out in order, and the bounds on both. */
+/**
+ * Kafka clients' connections: requests in, responses out in order, and the bounds on the memory of
+ * both. Start at {@code KafkaConnection}.
+ */
 @NullMarked
 package dev.millrace.kafka.net;
 

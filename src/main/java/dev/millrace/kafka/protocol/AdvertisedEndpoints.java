@@ -5,7 +5,10 @@ import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.NodeRegistration;
 import org.jspecify.annotations.Nullable;
 
-/** Where one client is told to find each node: at the listener of the name that it came in by. */
+/**
+ * The addresses advertised to one client: each node's listener with the same name as the one that
+ * the client came in by.
+ */
 public record AdvertisedEndpoints(ClientSession client, int self, Metadata metadata) {
   /** Null for a node that is unknown, or has no such listener. */
   public @Nullable HostPort of(int node) {

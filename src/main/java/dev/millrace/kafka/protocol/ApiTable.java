@@ -8,14 +8,19 @@ import org.apache.kafka.common.message.ApiMessageType;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.jspecify.annotations.Nullable;
 
-/** The calls that are served. ApiVersions is answered from it, so only what works is advertised. */
+/**
+ * The handlers by API key. ApiVersions is answered from this table, so only what works is
+ * advertised.
+ */
 public final class ApiTable {
   /** Errors belong in the response. A failed future, like an exception, closes the connection. */
   public interface Handler<Q extends ApiMessage> {
     Future<? extends ApiMessage> handle(RequestContext context, Q request);
   }
 
-  /** For calls that read and write their own bytes. {@code body} is valid until it returns. */
+  /**
+   * For APIs that read and write their own bytes. {@code body} is valid until the handler returns.
+   */
   public interface RawHandler {
     Future<ResponseBody> handle(RequestContext context, RequestReader body);
   }
@@ -24,7 +29,7 @@ public final class ApiTable {
 
   private final @Nullable Api[] byKey = new Api[Byte.MAX_VALUE];
 
-  /** Serves the call at every version that Kafka does. */
+  /** Serves the API at every version that Kafka does. */
   public <Q extends ApiMessage> void add(
       ApiMessageType type, Class<Q> request, Handler<Q> handler) {
     addRaw(

@@ -6,11 +6,11 @@ import java.util.function.BooleanSupplier;
 import org.apache.kafka.common.message.ApiMessageType;
 import org.jspecify.annotations.Nullable;
 
-/** Who one connection is, and which calls that lets it make. */
+/** One connection's principal and SASL state, and which APIs those allow. */
 public final class AuthenticationState {
   /** A SASL login that is under way. */
   public interface SaslExchange {
-    /** Fails with a refusal. */
+    /** Returns the server's next token, or fails with the reason for rejecting the login. */
     Future<byte[]> evaluate(byte[] token);
   }
 
@@ -33,7 +33,7 @@ public final class AuthenticationState {
     return exchange;
   }
 
-  /** If {@code isHeaderless}, its tokens come as frames of their own, with no header. */
+  /** If {@code isHeaderless}, the exchange's tokens come as frames of their own, with no header. */
   public void begin(SaslExchange exchange, boolean isHeaderless) {
     this.exchange = exchange;
     this.isHeaderless = isHeaderless;
@@ -62,7 +62,7 @@ public final class AuthenticationState {
     return isHeaderless ? exchange : null;
   }
 
-  /** Throws if the connection may not make this call now. */
+  /** Throws if the connection may not use this API in its present state. */
   public void requireAllowed(ApiMessageType api) {
     if (closeReason != null) {
       throw new FatalRequestException(closeReason);

@@ -4,7 +4,7 @@ import dev.millrace.broker.Broker;
 import dev.millrace.metadata.access.Operation;
 import dev.millrace.security.Resource;
 
-/** What a client is told that it may do, as Kafka's bit fields. */
+/** The operations that a client may perform on a resource, as Kafka's bit fields. */
 public final class AuthorizedOperations {
   private AuthorizedOperations() {}
 

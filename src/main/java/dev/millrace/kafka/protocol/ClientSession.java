@@ -9,12 +9,12 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** The other end of one connection, as handlers see it. */
+/** One connection's client, as handlers see it. */
 public final class ClientSession {
   private static final AtomicLong IDS = new AtomicLong();
 
   public interface CloseHook {
-    /** {@code byClient} is false if this node hung up, for example on stopping. */
+    /** {@code byClient} is false if this node closed the connection, for example on stopping. */
     void onClosed(boolean byClient);
   }
 
@@ -60,7 +60,7 @@ public final class ClientSession {
     return authentication;
   }
 
-  /** Also true where nobody has to be. */
+  /** Also true when authentication is off. */
   public boolean isAuthenticated() {
     return authentication.isAuthenticated();
   }
@@ -69,12 +69,12 @@ public final class ClientSession {
     return isEncrypted;
   }
 
-  /** Its IP address. */
+  /** The client's IP address. */
   public String host() {
     return host;
   }
 
-  /** The name of the listener that it came in by. */
+  /** The name of the listener that accepted the connection. */
   public String listener() {
     return listener;
   }
@@ -88,7 +88,7 @@ public final class ClientSession {
     return writer;
   }
 
-  /** Whether answers should be kept small just now. Any thread may ask. */
+  /** Whether responses should be kept small, for lack of memory. Any thread may call this. */
   public boolean isMemoryShort() {
     return memory.isShort();
   }

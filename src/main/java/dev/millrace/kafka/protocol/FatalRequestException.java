@@ -1,6 +1,9 @@
 package dev.millrace.kafka.protocol;
 
-/** A request that cannot be understood. The protocol has no answer to it but to hang up. */
+/**
+ * Closes the connection: the request is malformed, or failed in a way for which the protocol has no
+ * response.
+ */
 public final class FatalRequestException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 

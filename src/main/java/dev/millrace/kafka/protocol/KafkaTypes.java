@@ -7,7 +7,7 @@ import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** Our ids and errors as Kafka's. */
+/** Converts our ids and errors to Kafka's. */
 public final class KafkaTypes {
   /** Messages quote users' text, and a string on the wire has at most 32,767 bytes. */
   private static final int MAX_MESSAGE_LENGTH = 2000;
@@ -31,13 +31,13 @@ public final class KafkaTypes {
     return failure == null ? Errors.NONE.code() : code(BrokerException.of(failure).code());
   }
 
-  /** For a request that names its topic, and so knows nothing of the id that was looked up. */
+  /** For a request that gives its topic by name, whose client does not expect UNKNOWN_TOPIC_ID. */
   public static short codeByName(@Nullable Throwable failure) {
     short code = code(failure);
     return code == Errors.UNKNOWN_TOPIC_ID.code() ? Errors.UNKNOWN_TOPIC_OR_PARTITION.code() : code;
   }
 
-  /** For a call whose older versions have only one code for a producer that has been fenced. */
+  /** For an API whose older versions lack PRODUCER_FENCED. */
   public static short fencingCode(@Nullable Throwable failure, boolean knowsFenced) {
     short code = code(failure);
     return code == Errors.PRODUCER_FENCED.code() && !knowsFenced

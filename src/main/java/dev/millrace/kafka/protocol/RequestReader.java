@@ -10,8 +10,8 @@ import org.apache.kafka.common.protocol.Readable;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A request's bytes, for Kafka's generated readers and for ours. What it returns is copied, except
- * by {@link #records}. Reading past the end throws.
+ * Reads a request's bytes, for Kafka's generated readers and for ours. What it returns is copied,
+ * except by {@link #records}. Reading past the end throws.
  */
 public final class RequestReader implements Readable {
   /** A few bytes can stand for an object, so a request's size alone does not bound the heap. */

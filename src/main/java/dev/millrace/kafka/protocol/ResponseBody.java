@@ -3,12 +3,12 @@ package dev.millrace.kafka.protocol;
 import org.apache.kafka.common.protocol.Message;
 import org.apache.kafka.common.protocol.ObjectSerializationCache;
 
-/** The body of a response, written when its turn comes. */
+/** The body of a response, written once the connection's earlier responses have been. */
 public interface ResponseBody {
   /** For a request that gets no response. */
   ResponseBody NO_RESPONSE = out -> {};
 
-  /** One that goes out with no header. */
+  /** A response with no header, as SASL tokens are after SaslHandshake v0. */
   interface Headerless extends ResponseBody {}
 
   void writeTo(ResponseWriter out);

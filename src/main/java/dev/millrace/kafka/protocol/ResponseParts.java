@@ -12,17 +12,22 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The parts of one request, each of which succeeds or fails alone and fills in its own result. */
+/**
+ * The parts of one response, such as its topics. Each succeeds or fails alone, and fills in its own
+ * result.
+ */
 public final class ResponseParts {
   private final List<Future<?>> parts = new ArrayList<>();
 
-  /** What a request names more than once. Kafka refuses those parts rather than pick one. */
+  /**
+   * The keys that a request names more than once. Kafka rejects those parts rather than pick one.
+   */
   public static <K> Set<K> duplicates(Stream<K> keys) {
     Set<K> seen = new HashSet<>();
     return keys.filter(key -> !seen.add(key)).collect(Collectors.toSet());
   }
 
-  /** The action may throw a refusal. */
+  /** The action may throw, which counts as its failure. */
   public <T> void add(Supplier<Future<T>> action, Handler<AsyncResult<T>> fillIn) {
     parts.add(Futures.attempt(action).andThen(fillIn));
   }

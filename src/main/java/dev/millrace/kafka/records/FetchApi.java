@@ -85,7 +85,10 @@ final class FetchApi {
     return broker.quotas().reads().record(context.principal(), bytes, broker.loop());
   }
 
-  /** Classic messages cannot lead a client over a gap, so the fetch itself goes on past it. */
+  /**
+   * Classic messages cannot move a client past a compaction gap, so the broker fetches again beyond
+   * it.
+   */
   private Future<List<FetchResult>> fetchLegacy(
       RequestContext context, FetchRequestData request, List<CachedPartition> entries) {
     Promise<List<FetchResult>> done = Promise.promise();

@@ -16,15 +16,15 @@ import org.apache.kafka.common.message.FetchResponseData.PartitionData;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The partitions that a consumer fetches, so that it need send, and be sent, only what changes. A
- * fetch outside any session uses one for itself alone.
+ * An incremental fetch session (KIP-227): a consumer's partitions, so that requests and responses
+ * need carry only what changes. A fetch outside any session uses a temporary one.
  */
 final class FetchSession {
   static final int NO_ID = 0;
 
   record Key(TopicRef topic, int partition) {}
 
-  /** One partition: what the consumer asked last, and what it was told last. */
+  /** One partition: its last request, and the offsets last sent for it. */
   static final class CachedPartition {
     private final Key key;
     private FetchPartition requested;
@@ -46,7 +46,10 @@ final class FetchSession {
       return requested;
     }
 
-    /** A topic that went away under the session is told apart from an id that was never known. */
+    /**
+     * A topic that was deleted during the session gets another error than an id that was never
+     * known.
+     */
     Topic resolve(Metadata metadata) {
       if (lastKnownName == null) {
         Topic topic = key.topic().resolve(metadata);
@@ -124,7 +127,7 @@ final class FetchSession {
     }
   }
 
-  /** Notes what the partition's answer is, and returns whether any of it is news. */
+  /** Records the partition's response, and returns whether an incremental fetch must include it. */
   boolean updateSent(CachedPartition entry, PartitionData response) {
     boolean hasRecords = response.records().sizeInBytes() > 0;
     boolean changed =
@@ -136,7 +139,7 @@ final class FetchSession {
     entry.sentHighWatermark = response.highWatermark();
     entry.sentLastStableOffset = response.lastStableOffset();
     entry.sentLogStartOffset = response.logStartOffset();
-    // To the back of the line, so that under a tight limit every partition gets its turn.
+    // Moved to the end, so that under a tight limit every partition gets its turn.
     if (hasRecords && entries.remove(entry.key, entry)) {
       entries.put(entry.key, entry);
     }

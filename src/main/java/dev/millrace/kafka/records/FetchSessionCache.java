@@ -8,8 +8,8 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.FetchMetadata;
 
 /**
- * One event loop's fetch sessions. When there is no room a consumer simply goes without, and one
- * whose session is gone is told so and starts anew.
+ * One event loop's fetch sessions. When the cache is full, a consumer fetches without a session.
+ * One whose session is gone gets an error and starts a new one.
  */
 final class FetchSessionCache {
   private static final int MAX_SESSIONS = 1000;
@@ -17,7 +17,7 @@ final class FetchSessionCache {
   private static final long STALE_MS = 120_000;
 
   sealed interface Lookup {
-    /** Unless {@code incremental}, the answer lists every partition. */
+    /** Unless {@code incremental}, the response lists every partition. */
     record Session(FetchSession session, boolean incremental) implements Lookup {}
 
     record Refused(Errors error) implements Lookup {}
@@ -31,7 +31,7 @@ final class FetchSessionCache {
   Lookup find(String user, FetchRequestData request, boolean usesTopicIds, long nowMs) {
     int epoch = request.sessionEpoch();
     FetchSession named = sessions.get(request.sessionId());
-    // Its answers name its topics, which another user may have no right to know of.
+    // A session's responses name its topics, which another user may not be allowed to see.
     FetchSession session = named != null && named.user().equals(user) ? named : null;
     if (epoch == FetchMetadata.INITIAL_EPOCH || epoch == FetchMetadata.FINAL_EPOCH) {
       if (session != null) {

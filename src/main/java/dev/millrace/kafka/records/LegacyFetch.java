@@ -23,7 +23,10 @@ import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.FetchResponseData.FetchableTopicResponse;
 import org.apache.kafka.common.message.FetchResponseData.PartitionData;
 
-/** Fetch v2 and v3, which carry classic messages, and which Kafka's classes no longer know. */
+/**
+ * Fetch v2 and v3, which carry the classic message format, and which Kafka's classes no longer
+ * support.
+ */
 final class LegacyFetch {
   static final int FIRST_WITH_BATCHES = 4;
 
@@ -55,9 +58,10 @@ final class LegacyFetch {
   }
 
   /**
-   * Blocks. The limits apply anew, since records take more room as messages. Releases the batches.
-   * If compaction has left a partition's batches without a record to send, there is no result, and
-   * its entry is moved past them, to be fetched again.
+   * Down-converts the batches and releases them. Blocks. The limits are applied again, since
+   * records take more room as messages. If compaction has left a partition's batches without a
+   * record to send, there is no result, and the partition's fetch offset is moved past them, to be
+   * fetched again.
    */
   static Optional<List<FetchResult>> convert(
       FetchRequestData request,

@@ -130,7 +130,7 @@ final class ProduceApi {
     return context.client().writer().append(context.principal(), submission);
   }
 
-  /** Hanging up is the only way to tell such a producer that something is wrong. */
+  /** With acks=0, closing the connection is the only way to report an error. */
   private static Future<ResponseBody> noResponse(@Nullable Throwable failure) {
     return failure == null
         ? Future.succeededFuture(ResponseBody.NO_RESPONSE)

@@ -43,7 +43,7 @@ final class ProducerApis {
         .producerIds()
         .next(context.principal())
         .map(id -> new InitProducerIdResponseData().setProducerId(id).setProducerEpoch((short) 0))
-        // Clients retry this error, and give up on a storage error.
+        // Clients retry COORDINATOR_LOAD_IN_PROGRESS, and give up on a storage error.
         .otherwise(
             why ->
                 noId(

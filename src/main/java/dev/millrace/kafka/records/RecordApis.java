@@ -16,7 +16,7 @@ import org.apache.kafka.common.message.InitProducerIdRequestData;
 import org.apache.kafka.common.message.ListOffsetsRequestData;
 import org.apache.kafka.common.message.OffsetForLeaderEpochRequestData;
 
-/** Lists this package's calls. */
+/** Registers this package's handlers. */
 public final class RecordApis {
   private RecordApis() {}
 

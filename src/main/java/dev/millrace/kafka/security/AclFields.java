@@ -13,7 +13,7 @@ import org.apache.kafka.common.acl.AclPermissionType;
 import org.apache.kafka.common.resource.PatternType;
 import org.jspecify.annotations.Nullable;
 
-/** An ACL, or a filter for ACLs, in the codes that all three of Kafka's calls use. */
+/** An ACL, or a filter for ACLs, in the codes that all three of Kafka's ACL APIs use. */
 record AclFields(
     byte type,
     @Nullable String name,

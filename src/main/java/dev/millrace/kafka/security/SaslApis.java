@@ -27,9 +27,7 @@ import org.apache.kafka.common.message.SaslHandshakeRequestData;
 import org.apache.kafka.common.message.SaslHandshakeResponseData;
 import org.apache.kafka.common.protocol.Errors;
 
-/**
- * SaslHandshake and SaslAuthenticate, for a first login and for a later one on the same connection.
- */
+/** SaslHandshake and SaslAuthenticate, for a connection's first login and for re-authentication. */
 final class SaslApis {
   private static final String PLAIN = "PLAIN";
 

@@ -17,7 +17,7 @@ import org.apache.kafka.common.message.DescribeUserScramCredentialsRequestData;
 import org.apache.kafka.common.message.SaslAuthenticateRequestData;
 import org.apache.kafka.common.message.SaslHandshakeRequestData;
 
-/** Lists this package's calls. */
+/** Registers this package's handlers. */
 public final class SecurityApis {
   private SecurityApis() {}
 

@@ -1,4 +1,7 @@
-/** Logging in by SASL, and the calls that manage users and ACLs. */
+/**
+ * The handlers of Kafka's APIs for SASL, users and ACLs. {@link
+ * dev.millrace.kafka.security.SecurityApis} lists them.
+ */
 @NullMarked
 package dev.millrace.kafka.security;
 

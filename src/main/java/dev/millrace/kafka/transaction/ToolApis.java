@@ -37,7 +37,7 @@ import org.apache.kafka.common.message.WriteTxnMarkersResponseData.WritableTxnMa
 
 /** DescribeTransactions, ListTransactions and WriteTxnMarkers, which operators' tools call. */
 record ToolApis(Broker broker) {
-  /** Kafka has these too, so asking for them is no mistake. */
+  /** Kafka has these states too, so filtering by them is not an error. */
   private static final Set<String> STATES_NEVER_SHOWN = Set.of("Dead", "PrepareEpochFence");
 
   Future<DescribeTransactionsResponseData> describe(

@@ -16,7 +16,7 @@ import org.apache.kafka.common.message.EndTxnRequestData;
 import org.apache.kafka.common.message.ListTransactionsRequestData;
 import org.apache.kafka.common.message.WriteTxnMarkersRequestData;
 
-/** Lists this package's calls. */
+/** Registers this package's handlers. */
 public final class TransactionApis {
   private TransactionApis() {}
 

@@ -1,4 +1,7 @@
-/** Kafka's calls to the transaction coordinator, and those behind its transactions tool. */
+/**
+ * The handlers of Kafka's APIs for producer ids and transactions. {@link
+ * dev.millrace.kafka.transaction.TransactionApis} lists them.
+ */
 @NullMarked
 package dev.millrace.kafka.transaction;
 

@@ -20,7 +20,10 @@ class LatestEntriesTest {
         .containsExactly(entry("c", 3), entry("a", 4));
   }
 
-  /** A pass may overtake the reader at any entry, and leaves the tombstones of what it has read. */
+  /**
+   * A compaction pass may overtake the reader at any record, and leaves the tombstones of what it
+   * has read.
+   */
   @Property(tries = 200, seed = "1")
   void compactionBeforeAndDuringTheReadingChangesNothing(@ForAll long seed) {
     var random = new Random(seed);

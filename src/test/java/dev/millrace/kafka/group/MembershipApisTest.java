@@ -33,7 +33,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Every version of the calls that find, join, leave and show groups. */
+/** Every version of the APIs that find, join, leave and describe groups. */
 class MembershipApisTest {
   private static TestBroker broker;
 

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Every version of the calls that commit, fetch and delete offsets. */
+/** Every version of the APIs that commit, fetch and delete offsets. */
 class OffsetApisTest {
   private static TestBroker broker;
 

@@ -26,7 +26,7 @@ import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.ByteBufferAccessor;
 
 /**
- * A frame's header, and any call's body through {@link RequestReader}, against Kafka's own reading.
+ * A frame's header, and any API's body through {@link RequestReader}, against Kafka's own reading.
  */
 public final class ExchangeTarget implements Target {
   private final ApiTable apis = new ApiTable();

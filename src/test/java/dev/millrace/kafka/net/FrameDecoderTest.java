@@ -103,7 +103,7 @@ class FrameDecoderTest {
       byte[] frame = Wire.frame(requests.get(round % 4), 4 + random.nextInt(7), 1);
       frame[12 + random.nextInt(frame.length - 12)] = (byte) (random.nextInt(4) * 85);
       try (var wire = new Wire(broker.port())) {
-        // The second frame ends the wait of a request that has come to need no answer.
+        // The second frame ends the wait of a request whose response is no longer needed.
         wire.sendBytes(Batches.joined(frame, new byte[4]));
         answered += wire.isHungUp() ? 0 : 1;
       }
