@@ -25,6 +25,7 @@ import dev.millrace.partition.replica.DiskReserve;
 import dev.millrace.pipe.PipeVerticle;
 import dev.millrace.pipe.definition.PipeDefinition;
 import dev.millrace.transaction.TransactionVerticle;
+import dev.millrace.web.NodeProbes;
 import dev.millrace.web.WebVerticle;
 import io.vertx.core.Vertx;
 import java.io.IOException;
@@ -177,8 +178,7 @@ final class NodeDeployment {
 
   private void deployFrontEnds(Broker.NodeServices shared) {
     var health = new NodeHealth(number, nodeContext.incarnation(), view, mode::canSpareVote);
-    var status =
-        new WebVerticle.NodeProbes(health::isReady, health::isRestartable, metrics::scrape);
+    var status = new NodeProbes(health::isReady, health::isRestartable, metrics::scrape);
     var connectionPolicy = new ConnectionPolicy(nodeContext.tls(), connections);
     List<WebVerticle> web = WebVerticle.forNode(shared.acrossNodes(), connectionPolicy, status);
     verticles.deploy(web);

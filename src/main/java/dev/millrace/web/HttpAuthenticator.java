@@ -13,7 +13,7 @@ import io.vertx.ext.web.RoutingContext;
 
 /** Authenticates an HTTP request by its bearer token or cookie, before any of its body is read. */
 record HttpAuthenticator(Broker broker) {
-  private static final String GRANT = "grant";
+  private static final String AUTHENTICATION = "authentication";
   private static final String BEARER = "Bearer ";
 
   /** Whether a route needs authentication. Authorization is left to the broker. */
@@ -26,15 +26,16 @@ record HttpAuthenticator(Broker broker) {
   }
 
   /**
-   * Throws if the grant has expired since it was checked: a client can stall a request for minutes,
+   * Throws if the token has expired since it was checked: a client can stall a request for minutes,
    * by delaying its body or by not reading earlier responses.
    */
-  Authentication grantOf(RoutingContext context, Requirement requirement) {
-    Authentication grant = context.get(GRANT, Authentication.NONE);
-    if (requirement == Requirement.REQUIRED && grant.expiresMs() <= broker.loop().nowMs()) {
+  Authentication authenticationOf(RoutingContext context, Requirement requirement) {
+    Authentication authentication = context.get(AUTHENTICATION, Authentication.NONE);
+    if (requirement == Requirement.REQUIRED
+        && authentication.expiresMs() <= broker.loop().nowMs()) {
       throw WebError.unauthorized("The token has expired");
     }
-    return grant;
+    return authentication;
   }
 
   void authenticate(RoutingContext context, Requirement requirement) {
@@ -45,10 +46,10 @@ record HttpAuthenticator(Broker broker) {
     HttpServerRequest request = context.request().pause();
     identify(request, requirement)
         .onComplete(
-            (grant, failure) -> {
+            (authentication, failure) -> {
               request.resume();
               if (failure == null) {
-                context.put(GRANT, grant).next();
+                context.put(AUTHENTICATION, authentication).next();
               } else {
                 JsonResponses.sendError(context.response(), WebError.of(failure));
               }

@@ -32,7 +32,7 @@ import java.util.function.BooleanSupplier;
 final class RouteTable {
   /** An error that {@code action} throws, or fails with, becomes the response. */
   record Route(HttpMethod method, String path, BiFunction<RouteTable, HttpCall, Future<?>> action) {
-    HttpAuthenticator.Requirement authentication() {
+    HttpAuthenticator.Requirement requirement() {
       if (path.equals("/v1/ws") || path.equals(SESSION)) {
         return HttpAuthenticator.Requirement.OPTIONAL;
       }
@@ -90,15 +90,15 @@ final class RouteTable {
           new Route(
               POST,
               "/v1/pipes/:pipe/pause",
-              (table, call) -> table.pipes.steer(call, Action.PAUSE)),
+              (table, call) -> table.pipes.control(call, Action.PAUSE)),
           new Route(
               POST,
               "/v1/pipes/:pipe/resume",
-              (table, call) -> table.pipes.steer(call, Action.RESUME)),
+              (table, call) -> table.pipes.control(call, Action.RESUME)),
           new Route(
               POST,
               "/v1/pipes/:pipe/resend",
-              (table, call) -> table.pipes.steer(call, Action.RESEND)),
+              (table, call) -> table.pipes.control(call, Action.RESEND)),
           new Route(GET, "/v1/cluster", (table, call) -> table.cluster.describe(call)),
           new Route(
               GET, "/console/:folder/:file", (table, call) -> table.assets.serveConsole(call)),
@@ -110,7 +110,7 @@ final class RouteTable {
           file("/openapi.json", "openapi.json"));
 
   private final WebBackend backend;
-  private final WebVerticle.NodeProbes probes;
+  private final NodeProbes probes;
   private final WebSocketServer sockets;
   private final SessionRoutes sessions;
   private final TopicRoutes topics;
@@ -121,7 +121,7 @@ final class RouteTable {
   private final GroupAdminRoutes groupAdmin;
   private final StaticAssets assets;
 
-  RouteTable(Context context, WebBackend backend, WebVerticle.NodeProbes probes, Config config) {
+  RouteTable(Context context, WebBackend backend, NodeProbes probes, Config config) {
     this.backend = backend;
     this.probes = probes;
     sockets = new WebSocketServer(context, backend);
@@ -170,7 +170,7 @@ final class RouteTable {
   }
 
   private Future<?> upgrade(HttpCall call) {
-    sockets.accept(call.request(), call.grant());
+    sockets.accept(call.request(), call.authentication());
     return Future.succeededFuture();
   }
 }

@@ -40,7 +40,7 @@ final class RouterFactory {
     BodyHandler loginBody = BodyHandler.create(false).setBodyLimit(SessionRoutes.MAX_BODY_BYTES);
     for (Route route : RouteTable.ALL) {
       match(router, route)
-          .handler(context -> authenticator.authenticate(context, route.authentication()));
+          .handler(context -> authenticator.authenticate(context, route.requirement()));
       if (List.of(HttpMethod.POST, HttpMethod.PUT, HttpMethod.PATCH).contains(route.method())) {
         router.route(route.method(), route.path()).handler(OriginGuard::requireJson);
         router
@@ -57,10 +57,10 @@ final class RouterFactory {
         .forEach(
             (path, methods) ->
                 router.route(path).handler(context -> rejectMethod(context, methods)));
-    router.route().handler(RouterFactory::rejectPath);
+    router.route().handler(JsonResponses::sendUnknownRoute);
     // For the requests that fail before any route is chosen.
     router.errorHandler(400, context -> handleFailure(context, limits));
-    router.errorHandler(404, RouterFactory::rejectPath);
+    router.errorHandler(404, JsonResponses::sendUnknownRoute);
     return router;
   }
 
@@ -91,9 +91,10 @@ final class RouterFactory {
     }
     Future.succeededFuture()
         .map(
-            unused -> new HttpCall(context, authenticator.grantOf(context, route.authentication())))
+            unused ->
+                new HttpCall(context, authenticator.authenticationOf(context, route.requirement())))
         .compose(call -> route.action().apply(routes, call))
-        .onFailure(why -> JsonResponses.sendError(context.response(), WebError.of(why)));
+        .onFailure(cause -> JsonResponses.sendError(context.response(), WebError.of(cause)));
   }
 
   private static void handleFailure(RoutingContext context, WebLimits limits) {
@@ -103,7 +104,7 @@ final class RouterFactory {
       return;
     }
     if (status == 404) {
-      rejectPath(context);
+      JsonResponses.sendUnknownRoute(context);
       return;
     }
     if (status == 413) {
@@ -122,12 +123,5 @@ final class RouterFactory {
     context.response().putHeader(HttpHeaders.ALLOW, methods);
     JsonResponses.sendError(
         context.response(), new WebError(405, "bad_request", "This route takes only " + methods));
-  }
-
-  static void rejectPath(RoutingContext context) {
-    String path = JsonValue.quote(String.valueOf(context.request().path()));
-    JsonResponses.sendError(
-        context.response(),
-        new WebError(404, "not_found", "There is no route " + path + "; /openapi.json lists them"));
   }
 }

@@ -2,6 +2,7 @@ package dev.millrace.web;
 
 import dev.millrace.model.Workers;
 import dev.millrace.web.rest.HttpCall;
+import dev.millrace.web.rest.JsonResponses;
 import io.vertx.core.Future;
 import java.io.FileNotFoundException;
 import java.util.HashMap;
@@ -63,7 +64,7 @@ final class StaticAssets {
   }
 
   private static Future<Void> notFound(HttpCall call) {
-    RouterFactory.rejectPath(call.context());
+    JsonResponses.sendUnknownRoute(call.context());
     return Future.succeededFuture();
   }
 }

@@ -4,7 +4,6 @@ import dev.millrace.broker.Broker;
 import dev.millrace.config.Config;
 import dev.millrace.config.HostPort;
 import dev.millrace.config.Settings;
-import dev.millrace.model.Principal;
 import dev.millrace.net.ConnectionPolicy;
 import dev.millrace.net.PortBinder;
 import dev.millrace.stream.SharedStreamState;
@@ -17,8 +16,6 @@ import io.vertx.core.VerticleBase;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerOptions;
 import java.util.List;
-import java.util.function.BiFunction;
-import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -32,16 +29,6 @@ public final class WebVerticle extends VerticleBase {
 
   /** A URL can carry a filter, and a URL or a header can carry an offset for every partition. */
   private static final int MAX_URL_OR_HEADER_BYTES = 64 << 10;
-
-  /**
-   * The node's health and metrics.
-   *
-   * @param metrics Prometheus text, with the topics and groups that the principal may see
-   */
-  public record NodeProbes(
-      BooleanSupplier ready,
-      BooleanSupplier restartable,
-      BiFunction<Broker, Principal, Future<String>> metrics) {}
 
   private final String name;
   private final Broker.NodeServices shared;

@@ -351,7 +351,7 @@ class AuthorizationMatrixTest {
     private final List<String> rights = new ArrayList<>();
 
     Scene(String needs) {
-      Map<String, String> places =
+      Map<String, String> results =
           Map.of(
               "T",
               "TOPIC " + topic.name(),
@@ -364,7 +364,7 @@ class AuthorizationMatrixTest {
               "C",
               "CLUSTER");
       for (Matcher need = Pattern.compile("(\\w+) (\\w)").matcher(needs); need.find(); ) {
-        rights.add(need.group(1) + " " + places.get(need.group(2)));
+        rights.add(need.group(1) + " " + results.get(need.group(2)));
       }
       if (needs.contains(" G")) {
         http.call(

@@ -13,12 +13,12 @@ public record WebError(int status, String code, String message) {
     if (failure instanceof InvalidExpressionException) {
       return new WebError(400, "bad_filter", String.valueOf(failure.getMessage()));
     }
-    BrokerException refusal = BrokerException.of(failure);
-    String message = refusal.getMessage();
-    if (refusal.code().isRetriable()) {
+    BrokerException exception = BrokerException.of(failure);
+    String message = exception.getMessage();
+    if (exception.code().isRetriable()) {
       return new WebError(UNAVAILABLE, "unavailable", message);
     }
-    return switch (refusal.code()) {
+    return switch (exception.code()) {
       case UNKNOWN_TOPIC_OR_PARTITION, UNKNOWN_TOPIC_ID, INCONSISTENT_TOPIC_ID ->
           new WebError(404, "unknown_topic", message);
       case THROTTLING_QUOTA_EXCEEDED -> new WebError(429, "unauthorized", message);

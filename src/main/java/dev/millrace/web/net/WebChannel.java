@@ -42,7 +42,7 @@ public final class WebChannel extends ChannelDuplexHandler {
   private long largeWriteBytes;
 
   /** The bytes of complete requests, which are held until their response begins. */
-  private long unansweredBytes;
+  private long pendingRequestBytes;
 
   /**
    * Negative if the request that is arriving already has its response. The rest of it is then
@@ -117,7 +117,7 @@ public final class WebChannel extends ChannelDuplexHandler {
     }
     context.fireChannelRead(message);
     if (!isUpgraded) {
-      reportInboundBytes(requestBytes + unansweredBytes);
+      reportInboundBytes(requestBytes + pendingRequestBytes);
     }
   }
 
@@ -141,8 +141,8 @@ public final class WebChannel extends ChannelDuplexHandler {
   @Override
   public void flush(ChannelHandlerContext context) {
     context.flush();
-    if (unansweredBytes > 0 && !isUpgraded) {
-      unansweredBytes = 0;
+    if (pendingRequestBytes > 0 && !isUpgraded) {
+      pendingRequestBytes = 0;
       reportInboundBytes(requestBytes);
     }
     if (largeWriteBytes > 0 || !channel.isWritable()) {
@@ -181,7 +181,7 @@ public final class WebChannel extends ChannelDuplexHandler {
 
   private void endRequest() {
     isAwaitingRequest = false;
-    unansweredBytes += requestBytes;
+    pendingRequestBytes += requestBytes;
     requestBytes = 0;
   }
 

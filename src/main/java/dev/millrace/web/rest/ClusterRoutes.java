@@ -54,12 +54,12 @@ public final class ClusterRoutes {
                   "behind",
                   underReplicated,
                   each ->
-                      writePlacement(
+                      writePartitionState(
                           json.field("topic", each.topic()), each.index(), each.partitionState()));
         });
   }
 
-  static JsonWriter writePlacement(JsonWriter json, int index, PartitionState partitionState) {
+  static JsonWriter writePartitionState(JsonWriter json, int index, PartitionState partitionState) {
     OptionalInt leader =
         partitionState.hasLeader() ? OptionalInt.of(partitionState.leader()) : OptionalInt.empty();
     return writeNodeOrNull(json.field("partition", index), "leader", leader)

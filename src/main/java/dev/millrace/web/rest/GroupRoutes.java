@@ -27,7 +27,7 @@ public final class GroupRoutes {
   }
 
   public Future<Void> list(HttpCall call) {
-    Map<PartitionId, Future<OffsetBounds>> logs = new HashMap<>();
+    Map<PartitionId, Future<OffsetBounds>> bounds = new HashMap<>();
     return broker
         .groups()
         .list(call.principal())
@@ -39,7 +39,7 @@ public final class GroupRoutes {
                       .sorted()
                       .map(
                           id ->
-                              GroupReport.of(broker, call.principal(), id, logs)
+                              GroupReport.of(broker, call.principal(), id, bounds)
                                   .map(Optional::of)
                                   .recover(GroupRoutes::skipIfGone))
                       .toList();
@@ -59,8 +59,8 @@ public final class GroupRoutes {
   }
 
   private static Future<Optional<GroupReport>> skipIfGone(Throwable cause) {
-    return cause instanceof BrokerException refusal
-            && refusal.code() == ErrorCode.GROUP_ID_NOT_FOUND
+    return cause instanceof BrokerException exception
+            && exception.code() == ErrorCode.GROUP_ID_NOT_FOUND
         ? Future.succeededFuture(Optional.empty())
         : Future.failedFuture(cause);
   }
@@ -78,7 +78,7 @@ public final class GroupRoutes {
                 .mapToLong(PartitionLag::lag)
                 .sum())
         .objects("members", group.members(), member -> writeMember(json, member, report.metadata()))
-        .objects("offsets", report.partitions(), standing -> writeStanding(json, standing));
+        .objects("offsets", report.partitions(), partition -> writeLag(json, partition));
   }
 
   private static void writeMember(JsonWriter json, MemberDescription member, Metadata metadata) {
@@ -91,23 +91,24 @@ public final class GroupRoutes {
         .objects(
             "partitions",
             member.partitions().stream()
-                .filter(held -> metadata.find(held.topicId()) != null)
+                .filter(assigned -> metadata.find(assigned.topicId()) != null)
                 .toList(),
-            held ->
-                json.field("topic", metadata.require(held.topicId()).name())
-                    .field("partition", held.index()));
+            assigned ->
+                json.field("topic", metadata.require(assigned.topicId()).name())
+                    .field("partition", assigned.index()));
   }
 
-  private static void writeStanding(JsonWriter json, PartitionLag standing) {
-    json.field("topic", standing.topic())
-        .field("partition", standing.index())
-        .field("member", standing.member());
-    Long committed = standing.committed();
+  private static void writeLag(JsonWriter json, PartitionLag partition) {
+    json.field("topic", partition.topic())
+        .field("partition", partition.index())
+        .field("member", partition.member());
+    Long committed = partition.committed();
     if (committed != null) {
       json.field("offset", committed);
     }
-    if (standing.bounds().succeeded()) {
-      json.field("end", standing.bounds().result().lastStableOffset()).field("lag", standing.lag());
+    if (partition.bounds().succeeded()) {
+      json.field("end", partition.bounds().result().lastStableOffset())
+          .field("lag", partition.lag());
     }
   }
 }

@@ -14,10 +14,10 @@ import io.vertx.ext.web.RoutingContext;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** One HTTP request, and the grant that it was authenticated with. */
-public record HttpCall(RoutingContext context, Authentication grant) {
+/** One HTTP request, and who it was authenticated as. */
+public record HttpCall(RoutingContext context, Authentication authentication) {
   public Principal principal() {
-    return grant.principal();
+    return authentication.principal();
   }
 
   public HttpServerRequest request() {

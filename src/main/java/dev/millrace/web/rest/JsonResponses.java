@@ -1,10 +1,12 @@
 package dev.millrace.web.rest;
 
+import dev.millrace.json.JsonValue;
 import dev.millrace.json.JsonWriter;
 import dev.millrace.web.common.WebError;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerResponse;
+import io.vertx.ext.web.RoutingContext;
 import java.util.function.Consumer;
 
 /** Ends responses with a JSON object. */
@@ -19,6 +21,13 @@ public final class JsonResponses {
       response.putHeader("WWW-Authenticate", "Bearer");
     }
     send(response, error.status(), error::writeFields);
+  }
+
+  public static void sendUnknownRoute(RoutingContext context) {
+    String path = JsonValue.quote(String.valueOf(context.request().path()));
+    sendError(
+        context.response(),
+        new WebError(404, "not_found", "There is no route " + path + "; /openapi.json lists them"));
   }
 
   public static void send(

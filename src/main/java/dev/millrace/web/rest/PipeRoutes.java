@@ -40,7 +40,7 @@ public final class PipeRoutes {
     return respond(call, 200, new PipeRequest.Describe(pipeName(call)));
   }
 
-  public Future<Void> steer(HttpCall call, PipeRequest.Action action) {
+  public Future<Void> control(HttpCall call, PipeRequest.Action action) {
     return respond(call, 200, new PipeRequest.Control(pipeName(call), action));
   }
 

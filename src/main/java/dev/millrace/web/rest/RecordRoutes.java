@@ -32,24 +32,24 @@ public final class RecordRoutes {
   public Future<Void> produce(HttpCall call) {
     String given = call.request().getHeader(IDEMPOTENCY_KEY);
     String key = given == null ? null : WebLimits.requireName(IDEMPOTENCY_KEY, given);
-    ByteRateQuota rate = backend.broker().quotas().writes();
-    int waitMs = rate.throttleTimeMs(call.principal(), backend.loop());
+    ByteRateQuota quota = backend.broker().quotas().writes();
+    int waitMs = quota.throttleTimeMs(call.principal(), backend.loop());
     if (waitMs > 0) {
       // Waiting here would keep the body in memory.
       call.response().putHeader(HttpHeaders.RETRY_AFTER, Integer.toString((waitMs + 999) / 1000));
       JsonResponses.sendError(call.response(), WebError.overQuota(waitMs));
       return Future.succeededFuture();
     }
-    rate.record(call.principal(), call.request().bytesRead(), backend.loop());
+    quota.record(call.principal(), call.request().bytesRead(), backend.loop());
     return call.body(backend, body -> RecordJson.readAll(body.allow("records").require("records")))
         .compose(
-            drafts ->
+            records ->
                 backend
                     .broker()
                     .publisher()
-                    .publish(call.principal(), call.topicName(), drafts, key)
+                    .publish(call.principal(), call.topicName(), records, key)
                     .stored())
-        .compose(places -> call.respond(200, json -> OffsetJson.writeResults(json, places)));
+        .compose(results -> call.respond(200, json -> OffsetJson.writeResults(json, results)));
   }
 
   public Future<Void> page(HttpCall call) {

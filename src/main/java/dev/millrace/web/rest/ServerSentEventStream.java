@@ -65,7 +65,7 @@ final class ServerSentEventStream implements SubscriptionSink {
     response.write("retry: " + RECONNECT_MS + "\nid: " + id + "\n\n");
     subscription.assign(start);
     long timer = loop.every(KEEP_ALIVE_MS, this::sendKeepAlive);
-    long leftMs = Math.max(1, call.grant().expiresMs() - loop.nowMs());
+    long leftMs = Math.max(1, call.authentication().expiresMs() - loop.nowMs());
     long expiry = loop.after(leftMs, () -> onEnded(WebError.unauthorized("The token has expired")));
     return done.future()
         .andThen(

@@ -22,7 +22,7 @@ public record SessionRoutes(WebBackend backend, boolean usesTls) {
   private record Credentials(String user, Secret password) {}
 
   public Future<Void> describe(HttpCall call) {
-    return respond(call, call.grant());
+    return respond(call, call.authentication());
   }
 
   public Future<Void> logIn(HttpCall call) {
@@ -82,15 +82,16 @@ public record SessionRoutes(WebBackend backend, boolean usesTls) {
                 .setSecure(isEncrypted));
   }
 
-  private Future<Void> respond(HttpCall call, Authentication grant) {
+  private Future<Void> respond(HttpCall call, Authentication authentication) {
     return call.respond(
         200,
         json -> {
           json.field("required", backend.broker().authorizer().isEnabled());
-          if (grant.principal().isAnonymous()) {
+          if (authentication.principal().isAnonymous()) {
             json.field("user", null).field("expires", null);
           } else {
-            json.field("user", grant.principal().name()).field("expires", grant.expiresMs());
+            json.field("user", authentication.principal().name())
+                .field("expires", authentication.expiresMs());
           }
         });
   }

@@ -191,7 +191,7 @@ public final class TopicRoutes {
   /** A partition that is offline must not hide the others. */
   private static void writeLog(
       JsonWriter json, Topic topic, int index, Future<LeaderStatus> status) {
-    ClusterRoutes.writePlacement(json, index, topic.partitions().get(index));
+    ClusterRoutes.writePartitionState(json, index, topic.partitions().get(index));
     if (status.failed()) {
       WebError.of(status.cause()).writeFields(json.name("error").beginObject()).endObject();
     } else {

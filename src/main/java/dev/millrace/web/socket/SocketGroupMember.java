@@ -208,8 +208,8 @@ final class SocketGroupMember implements WebMemberListener {
    * Whether the group has rebalanced meanwhile, so that a newer assignment is next in the queue.
    */
   private static boolean isOutdated(Throwable cause) {
-    return cause instanceof BrokerException refusal
-        && (refusal.code() == ErrorCode.FENCED_MEMBER_EPOCH || refusal.code().isRetriable());
+    return cause instanceof BrokerException exception
+        && (exception.code() == ErrorCode.FENCED_MEMBER_EPOCH || exception.code().isRetriable());
   }
 
   /** Completes when the next request may follow. Responses go out in request order. */

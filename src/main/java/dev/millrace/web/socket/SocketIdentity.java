@@ -33,13 +33,14 @@ final class SocketIdentity {
   private boolean isAuthenticating;
   private boolean isClosed;
 
-  SocketIdentity(WebBackend backend, Authentication grant, String host, Listener listener) {
+  SocketIdentity(
+      WebBackend backend, Authentication authentication, String host, Listener listener) {
     this.backend = backend;
     this.host = host;
     this.listener = listener;
     authorizer = backend.broker().authorizer();
     if (authorizer.isEnabled()) {
-      apply(grant);
+      apply(authentication);
     }
   }
 
@@ -73,13 +74,13 @@ final class SocketIdentity {
         .authenticate(token.reveal(), host)
         .andThen(unused -> isAuthenticating = false)
         .map(
-            grant -> {
-              if (subject != null && !subject.equals(grant.principal().name())) {
+            authentication -> {
+              if (subject != null && !subject.equals(authentication.principal().name())) {
                 throw WebError.unauthorized(
                     "The token has another subject than this socket's first");
               }
-              apply(grant);
-              return grant.expiresMs();
+              apply(authentication);
+              return authentication.expiresMs();
             });
   }
 
@@ -95,13 +96,15 @@ final class SocketIdentity {
     timer.ifPresent(backend.loop()::cancel);
   }
 
-  private void apply(Authentication grant) {
-    principal = grant.principal();
+  private void apply(Authentication authentication) {
+    principal = authentication.principal();
     if (principal.isAnonymous()) {
       setTimer(backend.limits().loginTimeoutMs(), listener::onLoginTimeout);
     } else {
       subject = principal.name();
-      setTimer(grant.expiresMs() - backend.loop().nowMs(), () -> revoke("The token has expired"));
+      setTimer(
+          authentication.expiresMs() - backend.loop().nowMs(),
+          () -> revoke("The token has expired"));
     }
   }
 

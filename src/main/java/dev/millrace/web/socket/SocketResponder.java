@@ -6,7 +6,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Sends the messages that carry one request's or subscription's id. */
-record SocketResponder(WebSocketConnection connection, @Nullable String id) {
+record SocketResponder(SocketOutput output, @Nullable String id) {
   void send(String op) {
     send(op, json -> {});
   }
@@ -14,7 +14,7 @@ record SocketResponder(WebSocketConnection connection, @Nullable String id) {
   void send(String op, Consumer<JsonWriter> writeFields) {
     JsonWriter json = begin(op);
     writeFields.accept(json);
-    connection.respond(json.endObject().toBytes());
+    output.respond(json.endObject().toBytes());
   }
 
   /** {@code ended} says that the subscription with this id is over, or never began. */

@@ -25,7 +25,7 @@ final class SocketSession implements SocketIdentity.Listener {
       List.of("filter", "groups", "snapshot", "idempotency");
   private static final Future<Void> DONE = Future.succeededFuture();
 
-  private final WebSocketConnection connection;
+  private final SocketOutput output;
   private final WebBackend backend;
   private final String clientHost;
   private final SocketIdentity identity;
@@ -33,12 +33,12 @@ final class SocketSession implements SocketIdentity.Listener {
   private final InFlightWrites writes;
 
   SocketSession(
-      WebSocketConnection connection, WebBackend backend, Authentication grant, String clientHost) {
-    this.connection = connection;
+      SocketOutput output, WebBackend backend, Authentication authentication, String clientHost) {
+    this.output = output;
     this.backend = backend;
     this.clientHost = clientHost;
-    writes = new InFlightWrites(connection::isUnderMemoryPressure);
-    identity = new SocketIdentity(backend, grant, clientHost, this);
+    writes = new InFlightWrites(output::isUnderMemoryPressure);
+    identity = new SocketIdentity(backend, authentication, clientHost, this);
   }
 
   /** Completes when the next message may follow, which can be before this one is answered. */
@@ -48,7 +48,7 @@ final class SocketSession implements SocketIdentity.Listener {
         .parse(size, () -> SocketRequest.parse(message, backend.limits()))
         .compose(
             request -> {
-              var responder = new SocketResponder(connection, request.id());
+              var responder = new SocketResponder(output, request.id());
               try {
                 return run(request.command(), responder, size).<Void>mapEmpty();
               } catch (RuntimeException rejected) {
@@ -77,13 +77,13 @@ final class SocketSession implements SocketIdentity.Listener {
   @Override
   public void onRevoked(BrokerException cause) {
     // First, so that a client can get a new token before it gives its subscriptions up.
-    new SocketResponder(connection, null).error(cause, false);
+    new SocketResponder(output, null).error(cause, false);
     List.copyOf(subscribers.values()).forEach(subscriber -> subscriber.onEnded(cause));
   }
 
   @Override
   public void onLoginTimeout() {
-    connection.close(WebSocketConnection.POLICY_VIOLATION, "This server needs a token");
+    output.closeForPolicyViolation("This server needs a token");
   }
 
   void close() {
@@ -198,7 +198,7 @@ final class SocketSession implements SocketIdentity.Listener {
     publication
         .stored()
         .onComplete(
-            places -> responder.send("produced", json -> OffsetJson.writeResults(json, places)),
+            results -> responder.send("produced", json -> OffsetJson.writeResults(json, results)),
             cause -> responder.error(cause, false));
     int waitMs =
         backend.broker().quotas().writes().record(identity.principal(), size, backend.loop());

@@ -140,15 +140,13 @@ final class SocketSubscriber implements SubscriptionSink {
 
   @Override
   public int room() {
-    return responder.connection().hasRoom() ? Integer.MAX_VALUE : 0;
+    return responder.output().hasRoom() ? Integer.MAX_VALUE : 0;
   }
 
   @Override
   public void onRecords(int partition, RenderedRecords rendered, int first, int count, long next) {
     String id = Objects.requireNonNull(responder.id());
-    responder
-        .connection()
-        .sendRecords(new RecordsMessage(id, partition, next, rendered, first, count));
+    responder.output().sendRecords(new RecordsMessage(id, partition, next, rendered, first, count));
   }
 
   @Override

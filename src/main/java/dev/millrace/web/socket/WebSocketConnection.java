@@ -21,10 +21,10 @@ import org.jspecify.annotations.Nullable;
  * reading from a client that does not read its responses, pings, and closes.
  */
 final class WebSocketConnection
-    implements WebSocketTransport.Listener, WebSocketFrameReader.Listener {
+    implements SocketOutput, WebSocketTransport.Listener, WebSocketFrameReader.Listener {
   static final int GOING_AWAY = 1001;
-  static final int POLICY_VIOLATION = 1008;
   private static final int PROTOCOL_ERROR = 1002;
+  private static final int POLICY_VIOLATION = 1008;
 
   private static final long PING_AFTER_MS = 3000;
   private static final long IDLE_TIMEOUT_MS = 8000;
@@ -58,7 +58,7 @@ final class WebSocketConnection
   private long inboxBytes;
   private int busyBytes;
   private long unreadResponseBytes;
-  private byte @Nullable [] unansweredPing;
+  private byte @Nullable [] pendingPing;
   private boolean isBusy;
   private boolean isOpen = true;
   private long lastReceivedMs;
@@ -70,13 +70,14 @@ final class WebSocketConnection
       WebSocketTransport.FlushBatch flushBatch,
       WebBackend backend,
       Clock clock,
-      Authentication grant) {
+      Authentication authentication) {
     this.clock = clock;
     loop = backend.loop();
     lastReceivedMs = clock.monotonicMs();
     lastPingMs = lastReceivedMs;
     reader = new WebSocketFrameReader(backend.limits().requestBytes(), this);
-    session = new SocketSession(this, backend, grant, upgraded.remoteAddress().hostAddress());
+    session =
+        new SocketSession(this, backend, authentication, upgraded.remoteAddress().hostAddress());
     transport = new WebSocketTransport(upgraded, flushBatch, this);
   }
 
@@ -95,23 +96,30 @@ final class WebSocketConnection
     return closed.future();
   }
 
-  boolean hasRoom() {
+  @Override
+  public boolean hasRoom() {
     return isOpen && transport.hasRoom();
   }
 
-  boolean isUnderMemoryPressure() {
+  @Override
+  public boolean isUnderMemoryPressure() {
     return transport.isUnderMemoryPressure();
   }
 
-  /** Sends a response even if the socket is full, in which case further requests are held back. */
-  void respond(byte[] json) {
+  @Override
+  public void respond(byte[] json) {
     send(WebSocketFrameReader.TEXT, json);
   }
 
-  /** Call only when there is room. */
-  void sendRecords(RecordsMessage message) {
+  @Override
+  public void sendRecords(RecordsMessage message) {
     transport.send(message);
     countSent(message.bodyBytes() + BYTES_PER_MESSAGE);
+  }
+
+  @Override
+  public void closeForPolicyViolation(String reason) {
+    close(POLICY_VIOLATION, reason);
   }
 
   /** Called about twice a second. */
@@ -169,7 +177,7 @@ final class WebSocketConnection
       }
       transport.close();
     } else if (opcode == WebSocketFrameReader.PING) {
-      unansweredPing = payload;
+      pendingPing = payload;
       sendPong();
     }
   }
@@ -233,9 +241,9 @@ final class WebSocketConnection
 
   /** Of several pings, only the last needs a pong. */
   private void sendPong() {
-    if (unansweredPing != null && unreadResponseBytes <= MAX_BACKLOG_BYTES) {
-      send(WebSocketFrameReader.PONG, unansweredPing);
-      unansweredPing = null;
+    if (pendingPing != null && unreadResponseBytes <= MAX_BACKLOG_BYTES) {
+      send(WebSocketFrameReader.PONG, pendingPing);
+      pendingPing = null;
     }
   }
 

@@ -5,7 +5,7 @@ import java.util.Arrays;
 
 /**
  * Turns a client's bytes into messages, by RFC 6455. Netty's decoder has to close the socket on a
- * frame that is too large; this one steps over it, so that the client can be told and go on.
+ * frame that is too large; this one skips the frame, so that the client gets an error and goes on.
  *
  * <pre>
  * 0 final, three reserved bits, opcode   1 masked, length or 126 or 127   2 longer length, mask
@@ -35,7 +35,7 @@ final class WebSocketFrameReader {
   interface Listener {
     void onMessage(InboundMessage message);
 
-    /** A second size at which messages are truncated. Unlike the first, it may change. */
+    /** A further limit on a message's size, which may change while the socket is open. */
     default int currentLimitBytes() {
       return Integer.MAX_VALUE;
     }
