@@ -2,6 +2,7 @@ package dev.millrace.bus;
 
 import dev.millrace.model.Workers;
 import io.vertx.core.Future;
+import java.util.UUID;
 import java.util.function.Consumer;
 
 /**
@@ -14,6 +15,12 @@ public interface Loop {
 
   /** Time that never jumps, for timeouts. */
   long monotonicMs();
+
+  /** Fast, and not for secrets. */
+  long randomLong();
+
+  /** For ids that must not collide or be guessed. */
+  UUID randomUuid();
 
   /** Runs the task once the sockets and messages that are ready now have been handled. */
   void endOfTurn(Runnable task);

@@ -4,9 +4,11 @@ import dev.millrace.model.Workers;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
+import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 
 /** A real event loop. */
@@ -29,6 +31,16 @@ final class VertxLoop implements Loop {
   @Override
   public long monotonicMs() {
     return System.nanoTime() / 1_000_000;
+  }
+
+  @Override
+  public long randomLong() {
+    return ThreadLocalRandom.current().nextLong();
+  }
+
+  @Override
+  public UUID randomUuid() {
+    return UUID.randomUUID();
   }
 
   @Override

@@ -5,6 +5,8 @@ import io.vertx.core.Future;
 import java.util.Comparator;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import java.util.Random;
+import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 
@@ -14,6 +16,7 @@ public final class ManualLoop implements Loop, Workers {
 
   private final Queue<Timer> timers =
       new PriorityQueue<>(Comparator.comparingLong(Timer::dueMs).thenComparingLong(Timer::id));
+  private final Random random = new Random(1);
   private long nowMs;
   private long nextId;
 
@@ -55,6 +58,16 @@ public final class ManualLoop implements Loop, Workers {
   @Override
   public void cancel(long timer) {
     timers.removeIf(each -> each.id() == timer);
+  }
+
+  @Override
+  public long randomLong() {
+    return random.nextLong();
+  }
+
+  @Override
+  public UUID randomUuid() {
+    return new UUID(random.nextLong(), random.nextLong());
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.millrace.broker.rpc;
 
 import dev.millrace.bus.Loop;
+import dev.millrace.model.Backoff;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import io.vertx.core.Future;
@@ -10,8 +11,7 @@ import java.util.function.Supplier;
 
 /** Which failures pass by themselves, and how long to wait for that. */
 public final class Retries {
-  private static final long FIRST_DELAY_MS = 10;
-  private static final long MAX_DELAY_MS = 1000;
+  private static final Backoff BACKOFF = new Backoff(10, 1000);
   private static final long TIMEOUT_MS = 5000;
 
   private Retries() {}
@@ -27,7 +27,7 @@ public final class Retries {
   }
 
   public static long delayMs(int earlierFailures) {
-    return Math.min(FIRST_DELAY_MS << Math.min(earlierFailures, 16), MAX_DELAY_MS);
+    return BACKOFF.delayMs(earlierFailures);
   }
 
   /** For a call that a client waits on, so it gives up after a few seconds. */

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 
@@ -76,6 +77,16 @@ public final class SimulatedLoop implements Loop {
   @Override
   public long monotonicMs() {
     return cluster.scheduler.nowMs();
+  }
+
+  @Override
+  public long randomLong() {
+    return cluster.random.id().getLeastSignificantBits();
+  }
+
+  @Override
+  public UUID randomUuid() {
+    return cluster.random.id();
   }
 
   @Override
