@@ -3,7 +3,7 @@ package dev.millrace.transaction;
 import dev.millrace.bus.Loop;
 import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.coordinator.CoordinatorLogger;
-import dev.millrace.group.GroupVerticle;
+import dev.millrace.group.GroupService;
 import dev.millrace.group.api.GroupRequest;
 import dev.millrace.group.api.TxnOffsetRequest.CompleteTransaction;
 import dev.millrace.metadata.Metadata;
@@ -160,7 +160,7 @@ final class TransactionMarkerSender {
               ErrorCode.COORDINATOR_NOT_AVAILABLE, "Group " + groupId + " has no coordinator"));
     }
     return rpc.call(
-        GroupVerticle.addressOn(node),
+        GroupService.addressOn(node),
         new CompleteTransaction(
             groupId, marker.producerId(), marker.isCommit(), marker.decision()));
   }

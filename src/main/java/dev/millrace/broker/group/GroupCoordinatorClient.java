@@ -6,7 +6,7 @@ import dev.millrace.bus.Address;
 import dev.millrace.bus.Loop;
 import dev.millrace.bus.Request;
 import dev.millrace.bus.RpcEndpoint;
-import dev.millrace.group.GroupVerticle;
+import dev.millrace.group.GroupService;
 import dev.millrace.group.api.AllGroupsRequest.ConnectionClosed;
 import dev.millrace.group.api.AllGroupsRequest.ListGroups;
 import dev.millrace.group.api.CommittedOffset;
@@ -57,7 +57,7 @@ public final class GroupCoordinatorClient {
     this.loop = loop;
     this.rpc = rpc;
     this.view = view;
-    localCoordinator = GroupVerticle.addressOn(rpc.address().node());
+    localCoordinator = GroupService.addressOn(rpc.address().node());
     view.watch(loop, this::onMetadataChange);
   }
 
@@ -220,7 +220,7 @@ public final class GroupCoordinatorClient {
         ? Future.failedFuture(
             new BrokerException(
                 ErrorCode.COORDINATOR_NOT_AVAILABLE, "A coordinator is being elected"))
-        : rpc.call(GroupVerticle.addressOn(node), request);
+        : rpc.call(GroupService.addressOn(node), request);
   }
 
   private List<Integer> coordinators() {
