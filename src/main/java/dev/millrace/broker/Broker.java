@@ -28,11 +28,15 @@ import io.vertx.core.Context;
 import io.vertx.core.Future;
 
 /**
- * One front-end verticle's way to everything below it. Use it on that verticle's loop only. A
- * method that returns a future never throws; the future fails with a {@code BrokerException}.
+ * The API that one front-end verticle calls for everything below it. Use it on that verticle's loop
+ * only. A method that returns a future never throws; the future fails with a {@code
+ * BrokerException}.
  */
 public final class Broker {
-  /** What a front end is given. Its {@code owners} decide whether it reaches other nodes. */
+  /**
+   * What all of a node's front ends share. Its {@code owners} decide whether requests reach other
+   * nodes.
+   */
   public record NodeServices(
       Config config,
       MetadataView view,
@@ -115,7 +119,10 @@ public final class Broker {
     return loop;
   }
 
-  /** Every call here asks it already. Front ends use it to tell callers what they may do. */
+  /**
+   * Every call here consults the authorizer already. Front ends use it to tell callers what they
+   * may do.
+   */
   public Authorizer authorizer() {
     return authorizer;
   }
@@ -128,7 +135,7 @@ public final class Broker {
     return accounts;
   }
 
-  /** Front ends charge these, since only they can make a client wait. */
+  /** Front ends record usage against the quotas, since only a front end can throttle a client. */
   public ClientQuotas quotas() {
     return quotas;
   }

@@ -19,7 +19,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.slf4j.LoggerFactory;
 
-/** Counts the connections to all of a node's client ports. Any thread may use it. */
+/** Limits the connections to all of a node's client ports. Thread-safe. */
 public final class ConnectionLimit {
   /**
    * Well above what an idle connection holds, so that connections leave the heap room to work in.
@@ -43,7 +43,7 @@ public final class ConnectionLimit {
         config.get(Settings.CONNECTIONS_MAX_PER_ADDRESS).orElse(maxTotal - maxTotal / 10);
   }
 
-  /** Counts the channel until it closes. Over the limit, closes the channel and returns false. */
+  /** Counts the channel until it closes. Over a limit, closes the channel and returns false. */
   @SuppressWarnings("FutureReturnValueIgnored") // Closing cannot fail.
   public boolean admit(Channel channel) {
     serverChannels.add(channel.parent());

@@ -3,7 +3,10 @@ package dev.millrace.record;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A record to write. Without a partition its key places it; without a timestamp it is of now. */
+/**
+ * A record to produce. Without a partition, its key picks one. Without a timestamp, it gets the
+ * current time.
+ */
 @SuppressWarnings("ArrayRecordComponent") // Carried, never compared.
 public record ProduceRecord(
     @Nullable Integer partition,

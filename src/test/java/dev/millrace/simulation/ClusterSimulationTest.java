@@ -11,8 +11,8 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /**
- * {@code -Dmillrace.seeds=N} runs more histories. {@code -Dseed=N} replays one alone, and writes
- * its trace under {@code target/}.
+ * {@code -Dmillrace.seeds=N} runs more seeds. {@code -Dseed=N} replays one alone, and writes its
+ * trace under {@code target/}.
  */
 class ClusterSimulationTest {
   private static final Long REPLAYED = Long.getLong("seed");

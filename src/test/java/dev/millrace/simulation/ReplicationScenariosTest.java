@@ -30,7 +30,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-/** Chosen stories on the simulated cluster, under the same invariants as the random ones. */
+/** Chosen scenarios on the simulated cluster, under the same invariants as the random runs. */
 class ReplicationScenariosTest {
   private final SimulatedCluster cluster = new SimulatedCluster(new SeededRandom(1), 5);
 

@@ -18,8 +18,9 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /**
- * One seed's story: a cluster forms, is used and abused, and must then settle. Each seed draws its
- * own few kinds of fault and operation, which reaches rare states sooner than all kinds at once.
+ * One seed's run: a cluster forms, serves clients through faults, and must then settle. Each seed
+ * draws its own few kinds of fault and operation, which reaches rare states sooner than all kinds
+ * at once.
  *
  * @param failure null if every invariant held
  */

@@ -15,7 +15,7 @@ import io.vertx.core.Future;
 import java.util.OptionalInt;
 import java.util.function.Function;
 
-/** Operating the cluster: which node leads what, and which nodes there are. */
+/** Cluster administration: leader elections, reassignments and the removal of nodes. */
 public final class ClusterAdmin {
   private final ControllerClient controller;
   private final MetadataView view;
@@ -27,13 +27,16 @@ public final class ClusterAdmin {
     this.view = view;
   }
 
-  /** All the topics, which those who operate the cluster see. Throws if the user may not. */
+  /**
+   * The metadata with every topic, for cluster operators. Throws if the user may not do the
+   * operation.
+   */
   public Metadata metadata(Principal who, Operation onCluster) {
     authorizer.require(who, onCluster, Resource.CLUSTER);
     return view.current();
   }
 
-  /** Acts on {@link #metadata}, or fails with its refusal. */
+  /** Runs the action on {@link #metadata}, or fails if the user is not authorized. */
   public <R> Future<R> withMetadata(
       Principal who, Operation onCluster, Function<Metadata, Future<R>> action) {
     return Futures.attempt(() -> action.apply(metadata(who, onCluster)));
@@ -44,7 +47,7 @@ public final class ClusterAdmin {
     return view.controller();
   }
 
-  /** Elects a leader for a partition, or moves it. */
+  /** Elects a leader for a partition, or reassigns the partition. */
   public Future<PartitionState> alterPartition(
       Principal who, ControllerRequest<PartitionState> request) {
     return alter(who, request);

@@ -17,7 +17,7 @@ import dev.millrace.security.Authorizer;
 import dev.millrace.security.Resource;
 import io.vertx.core.Future;
 
-/** Finding, creating, changing and deleting topics. */
+/** Finds, creates, alters and deletes topics. */
 public final class TopicManager {
   private final ControllerClient controller;
   private final MetadataView view;
@@ -50,8 +50,7 @@ public final class TopicManager {
   }
 
   /**
-   * Refuses a user who may not do this to it, then a name that no topic can have, then one that
-   * none has.
+   * Throws, in this order, for a user who is not authorized, an invalid name, and an unknown topic.
    */
   public Topic requireByName(Principal who, Operation operation, String name) {
     Metadata metadata = metadata(who, operation);
@@ -116,7 +115,10 @@ public final class TopicManager {
                     : Future.failedFuture(failure));
   }
 
-  /** Creates, grows, configures or deletes a topic, and answers with what it then is, or was. */
+  /**
+   * Creates, grows, configures or deletes a topic. Completes with the topic as it then is, or was
+   * before its deletion.
+   */
   public Future<Topic> change(Principal who, ControllerRequest<Topic> request) {
     return Futures.attempt(
         () -> {
@@ -146,7 +148,9 @@ public final class TopicManager {
         || authorizer.isAllowed(who, Operation.CREATE, Resource.CLUSTER);
   }
 
-  /** Another client has just created it, which this node may not have heard yet. */
+  /**
+   * For a topic that another client has just created, which this node's metadata may not have yet.
+   */
   private Future<Topic> awaitVisible(Principal who, String name) {
     return controller.catchUp().map(unused -> metadata(who).require(name));
   }

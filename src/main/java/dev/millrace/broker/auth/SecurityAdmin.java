@@ -20,7 +20,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** Managing users and ACLs. Looking needs DESCRIBE on the cluster, and changing needs ALTER. */
+/** Manages users and ACLs. Listing needs DESCRIBE on the cluster, and changing needs ALTER. */
 public final class SecurityAdmin {
   private final ControllerClient controller;
   private final MetadataView view;
@@ -44,7 +44,10 @@ public final class SecurityAdmin {
     return view.current().access().users();
   }
 
-  /** Runs {@code change}, which may throw a refusal, only for a caller who may change users. */
+  /**
+   * Runs {@code change}, which may throw a {@link BrokerException}, only for a caller who may
+   * change users.
+   */
   public Future<Boolean> changeUser(Principal who, Supplier<ChangeUser> change) {
     return Futures.attempt(
         () -> {
@@ -69,7 +72,7 @@ public final class SecurityAdmin {
     return changeAcls(who, new ControllerRequest.AddAcl(acl));
   }
 
-  /** Answers with those that it removed. */
+  /** Completes with the ACLs that were removed. */
   public Future<List<Acl>> removeAcls(Principal who, AclFilter filter) {
     return changeAcls(who, new ControllerRequest.RemoveAcls(filter));
   }
@@ -82,7 +85,7 @@ public final class SecurityAdmin {
         });
   }
 
-  /** A rule that is stored but not enforced would give false comfort. */
+  /** Rejects ACL requests while authorization is off: a stored ACL would seem to be enforced. */
   private void requireForAcls(Principal who, Operation operation) {
     if (!authorizer.isEnabled()) {
       throw new BrokerException(ErrorCode.SECURITY_DISABLED, "ACLs need auth.required to be true");

@@ -16,7 +16,7 @@ import io.vertx.core.Future;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** Finds out who web clients are, from a token or from a session that a password opened. */
+/** Authenticates web clients, by a token or by a session that a password opened. */
 public final class WebAuthenticator {
   public static final long SESSION_MS = 12 * 3_600_000L;
 
@@ -69,7 +69,7 @@ public final class WebAuthenticator {
             });
   }
 
-  /** Ends the caller's session on every node, if it is a session that vouches for them. */
+  /** Ends the caller's session on every node, if a session authenticated the caller. */
   public Future<?> logOut(Principal who) {
     return who.session() == null
         ? Future.succeededFuture()

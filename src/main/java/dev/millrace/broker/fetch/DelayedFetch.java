@@ -25,9 +25,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One long poll over many partitions. It watches them at all their owners, reads those that have
- * records, and goes round again while that is too little and time is left. While it waits for
- * records, it holds none.
+ * One long poll over many partitions. It watches the partitions at their owners, reads those that
+ * have records, and repeats until it has the minimum bytes or its wait ends. It holds no records
+ * while it waits.
  */
 public final class DelayedFetch {
   public record PartitionFetch(ReadPosition position, int maxBytes) {}
@@ -75,7 +75,7 @@ public final class DelayedFetch {
     }
   }
 
-  /** One entry for each want, in order, for the caller to release. */
+  /** One result for each requested partition, in order, for the caller to release. */
   public Future<List<FetchResult>> result() {
     return result.future();
   }
@@ -86,7 +86,7 @@ public final class DelayedFetch {
     endWatches();
   }
 
-  /** The guard throws a refusal for a partition that must not be read. */
+  /** The check throws a {@link BrokerException} for a partition that must not be read. */
   void setAccessCheck(Consumer<PartitionId> accessCheck) {
     this.accessCheck = accessCheck;
   }
@@ -107,7 +107,7 @@ public final class DelayedFetch {
         .onFailure(result::fail);
   }
 
-  /** After the wait, so that a right that was taken away meanwhile counts. */
+  /** Runs after the wait, so that an ACL that was removed meanwhile counts. */
   private List<PositionStatus> rejectUnauthorized(List<PositionStatus> watchResults) {
     for (int i = 0; accessCheck != null && i < partitions.size(); i++) {
       BrokerException refusal = accessErrorOf(partitions.get(i));

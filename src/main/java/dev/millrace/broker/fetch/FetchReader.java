@@ -16,9 +16,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Fills one fetch from the partitions that have records, with the result of reading them one after
- * another in the order asked. To save round trips it reads them in waves, as many at once as are
- * sure or likely to fit, and reads again any that turn out not to.
+ * Reads a fetch's partitions that have records, with the same result as reading them one after
+ * another in the requested order. To save round trips it reads as many in parallel as are sure or
+ * likely to fit, and reads again any that turn out not to.
  */
 final class FetchReader {
   /** Each partition read pins a file until the client has taken it. */
@@ -53,7 +53,7 @@ final class FetchReader {
     }
   }
 
-  /** Takes the samples over. */
+  /** Takes ownership of the records that came with the watch results. */
   Future<List<FetchResult>> read(List<PositionStatus> found) {
     watchResults = new ArrayList<>(found);
     for (int i = 0; i < partitions.size(); i++) {
@@ -104,7 +104,7 @@ final class FetchReader {
         .transform(unused -> readInParallel(accept(reads) ? 2 * reads.size() : 1));
   }
 
-  /** A sample stands for a read if it fits. */
+  /** Records that came with the watch result replace a read, if they fit. */
   private @Nullable ReadResult takeSample(int index, int maxBytes) {
     if (watchResults.get(index) instanceof PositionStatus.Readable open
         && open.prefetched() != null
@@ -115,7 +115,7 @@ final class FetchReader {
     return null;
   }
 
-  /** Keeps the reads up to the first that a read in turn would have made differently. */
+  /** Keeps the reads up to the first that sequential reading would have made differently. */
   private boolean accept(List<Future<ReadResult>> reads) {
     boolean matchesSequential = true;
     for (int i = 0; i < reads.size(); i++) {

@@ -3,7 +3,7 @@ package dev.millrace.broker.fetch;
 import dev.millrace.model.BrokerException;
 import dev.millrace.partition.api.PartitionRequest.ReadResult;
 
-/** What a fetch brought from one partition. */
+/** The result of a fetch for one partition. */
 public sealed interface FetchResult {
   /** The chunk may be empty. Its payload is the holder's to release. */
   record Records(ReadResult chunk) implements FetchResult {}

@@ -34,7 +34,9 @@ import io.vertx.core.Future;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Reading from partitions, and asking about them. */
+/**
+ * Authorizes reads of partitions and queries about them, and sends each to the partition's owner.
+ */
 public final class PartitionReader {
   private final Loop loop;
   private final RpcEndpoint rpc;
@@ -98,7 +100,10 @@ public final class PartitionReader {
     return call(who, Operation.READ, partition, new DescribeProducers(partition));
   }
 
-  /** Moves the partition's start up to the offset, or to its end if that is null. */
+  /**
+   * Advances the log start offset to {@code beforeOffset}, or to the high watermark if that is
+   * null.
+   */
   public Future<Long> deleteRecords(
       Principal who, Topic topic, int index, @Nullable Long beforeOffset) {
     return Futures.attempt(

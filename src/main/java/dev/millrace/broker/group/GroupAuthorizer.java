@@ -12,7 +12,7 @@ import dev.millrace.security.Authorizer;
 import dev.millrace.security.Resource;
 import java.util.List;
 
-/** What a caller needs for each request about a group. */
+/** Checks the ACLs that each group request needs. */
 record GroupAuthorizer(Authorizer authorizer) {
   List<GroupSummary> visible(Principal who, List<GroupSummary> groups, boolean allForOperators) {
     return allForOperators && authorizer.isAllowed(who, Operation.DESCRIBE, Resource.CLUSTER)
@@ -30,8 +30,8 @@ record GroupAuthorizer(Authorizer authorizer) {
   }
 
   /**
-   * The request to send, or a refusal. Answers name topics by id, and only the caller's own view of
-   * the metadata resolves those.
+   * Returns the request to send, or throws. Responses name topics by id, and only the caller's own
+   * view of the metadata resolves the ids.
    */
   @SuppressWarnings("unchecked") // A heartbeat stays a heartbeat.
   <R> GroupRequest<R> authorize(Principal who, GroupRequest<R> request) {

@@ -37,9 +37,11 @@ import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** Joining, listing and describing consumer groups. */
+/** Authorizes group requests, and sends each to its group's coordinator. */
 public final class GroupCoordinatorClient {
-  /** Longer than an election mostly takes, and over before the others replace this node. */
+  /**
+   * Longer than a controller election mostly takes, and over before the other nodes fence this one.
+   */
   private static final long WITHOUT_CONTROLLER_MS = 750;
 
   private final Loop loop;
@@ -92,7 +94,7 @@ public final class GroupCoordinatorClient {
     return Retries.retry(loop, () -> call(who, new DescribeGroup(groupId)));
   }
 
-  /** Sets where the group goes on reading. Fails with {@code NON_EMPTY_GROUP} if it has members. */
+  /** Sets the group's committed offsets. Fails with {@code NON_EMPTY_GROUP} if it has members. */
   public Future<Void> resetOffsets(
       Principal who, String groupId, Topic topic, Map<Integer, Long> offsets) {
     List<CommittedOffset> commits =
@@ -120,7 +122,7 @@ public final class GroupCoordinatorClient {
                             "The offsets in " + topic.name() + " could not be stored")));
   }
 
-  /** The number of the node that coordinates the group, unless none does just now. */
+  /** The node that coordinates the group. Empty while a coordinator is being elected. */
   public Future<OptionalInt> coordinatorOf(Principal who, String groupId) {
     return Futures.attempt(
         () -> {
@@ -136,7 +138,7 @@ public final class GroupCoordinatorClient {
         : OptionalInt.of(partitionState.leader());
   }
 
-  /** Asks the group's coordinator, wherever it is. */
+  /** Calls the group's coordinator, on whichever node it is. */
   public <R> Future<R> call(Principal who, GroupRequest<R> request) {
     return Futures.attempt(
         () ->

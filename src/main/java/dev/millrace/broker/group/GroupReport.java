@@ -17,10 +17,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A group, and how far it has read. */
+/** A group's description, and its lag in each partition. */
 public record GroupReport(
     GroupDescription group, Metadata metadata, List<PartitionLag> partitions) {
-  /** A partition that the group holds or has committed in. {@code bounds} may have failed. */
+  /** A partition that the group is assigned or has committed in. {@code bounds} may have failed. */
   public record PartitionLag(
       String topic,
       int index,
@@ -34,7 +34,7 @@ public record GroupReport(
     }
   }
 
-  /** Reports that are given the same {@code boundsCache} ask each partition once. */
+  /** Reports that share a {@code boundsCache} query each partition once. */
   public static Future<GroupReport> of(
       Broker broker,
       Principal who,

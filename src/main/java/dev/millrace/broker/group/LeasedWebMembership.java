@@ -20,8 +20,8 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds a web member's lease by always having a poll with the coordinator. When the lease is lost
- * it stops delivery, and joins again as a new member.
+ * Keeps a web member's lease by always having a poll open at the coordinator. When the lease is
+ * lost, it stops delivery and joins again as a new member.
  */
 final class LeasedWebMembership implements WebMembership {
   private static final long REJOIN_DELAY_MS = 200;
@@ -144,7 +144,7 @@ final class LeasedWebMembership implements WebMembership {
     }
   }
 
-  /** The lease runs from when the last answered request was sent. */
+  /** The lease runs from when the last request that got a response was sent. */
   private void poll(String id, long leaseFromMs) {
     long sentMs = loop.monotonicMs();
     setTimer(leaseFromMs + WebMemberRequest.LEASE_MS - sentMs, this::onLeaseLost);
@@ -209,7 +209,10 @@ final class LeasedWebMembership implements WebMembership {
     }
   }
 
-  /** If the coordinator does not get this, its own count of the lease removes the member. */
+  /**
+   * If the coordinator does not get the request to leave, it removes the member when the lease
+   * expires.
+   */
   private void releaseLease() {
     groups.removeLeaseHolder(this);
     timer.ifPresent(loop::cancel);

@@ -4,7 +4,7 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A WebSocket subscription's wish to join a group.
+ * A WebSocket subscription's request to join a group.
  *
  * @param name the member's, for display
  * @param filter compared as text with that of the group's other members on the topic

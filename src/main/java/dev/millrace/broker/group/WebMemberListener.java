@@ -4,13 +4,13 @@ import dev.millrace.model.BrokerException;
 import java.util.List;
 import java.util.Map;
 
-/** Hears a group's decisions, on the broker's loop, and only after the join has completed. */
+/**
+ * Receives a web member's assignments, on the broker's loop, and only after the join has completed.
+ */
 public interface WebMemberListener {
   /**
-   * All that the member now holds: none means standby. It also follows each release, a revocation
-   * that was forced, and the loss of the coordinator, after which the member rejoins by itself.
-   *
-   * @param committed the offsets of those partitions that have one
+   * The member's whole assignment: empty means standby. Also called after each release, after a
+   * forced revocation, and when the coordinator is lost, after which the member rejoins by itself.
    */
   void assigned(List<Integer> partitions, Map<Integer, Long> committed);
 

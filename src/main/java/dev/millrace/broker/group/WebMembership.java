@@ -5,11 +5,12 @@ import io.vertx.core.Future;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A WebSocket subscription's place in a group. Offsets map a partition to its next offset. */
+/** A WebSocket subscription's membership of a group. Offsets map a partition to its next offset. */
 public interface WebMembership {
   /**
-   * Completes once the offsets are as safe as a record. Fails with {@code FENCED_MEMBER_EPOCH}, and
-   * stores nothing, if the member does not hold every one of the partitions.
+   * Completes once the offsets are as durable as an acknowledged record. Fails with {@code
+   * FENCED_MEMBER_EPOCH}, and stores nothing, unless the member is assigned every one of the
+   * partitions.
    */
   Future<Void> commit(Map<Integer, Long> offsets);
 
@@ -25,6 +26,6 @@ public interface WebMembership {
    */
   @Nullable WebMemberClaim claim();
 
-  /** Hands the partitions on at once. The listener hears no more. It may be called again. */
+  /** Leaves the group, which rebalances at once. The listener is not called again. Idempotent. */
   void leave();
 }

@@ -13,7 +13,7 @@ import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
 
-/** Declaring, steering and describing pipes. */
+/** Authorizes pipe requests, and sends them to this node's pipe verticle. */
 public final class PipeClient {
   public static final String VERTICLE = "pipes";
 
@@ -39,7 +39,10 @@ public final class PipeClient {
         .map(pipes -> pipes.stream().map(pipe -> asSeenBy(who, pipe)).toList());
   }
 
-  /** An error may quote a record. Whoever may alter the cluster could give themselves any right. */
+  /**
+   * Hides the last error, which may quote a record, from a caller who may not read the records.
+   * Whoever may alter the cluster could grant themselves that.
+   */
   private PipeReport asSeenBy(Principal who, PipeReport pipe) {
     Map<String, String> fields = pipe.fields();
     String topic = fields.getOrDefault("from.topic", fields.getOrDefault("to.topic", ""));
@@ -49,7 +52,7 @@ public final class PipeClient {
         : pipe.withErrorText("It takes READ on the pipe's records to see this error");
   }
 
-  /** For the pipes' own verticle. Answers false if another change came first. */
+  /** For the pipes' own verticle. Completes with false if another change came first. */
   public Future<Boolean> store(CompareAndSetPipe swap) {
     return controller.call(swap);
   }

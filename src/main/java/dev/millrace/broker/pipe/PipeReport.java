@@ -6,7 +6,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a pipe is doing across the cluster.
+ * A pipe's status across the cluster.
  *
  * @param owner null for a pipe from the config file
  * @param source for display, as is {@code target}
@@ -32,7 +32,7 @@ public record PipeReport(
         name, owner, state, source, target, fields, group, counts, error, partitions);
   }
 
-  /** Where nodes differ, the later of these is the pipe's. */
+  /** Where nodes differ, the pipe's state is the one that comes later in this list. */
   public enum State {
     @WireId(0)
     STARTING,

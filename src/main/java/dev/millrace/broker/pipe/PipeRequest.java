@@ -6,7 +6,9 @@ import dev.millrace.model.WireId;
 import java.util.List;
 import java.util.Map;
 
-/** What a node's pipes can be asked. Each is answered with the pipes that it is about. */
+/**
+ * Requests to a node's pipe verticle. Each response reports on the pipes that the request is about.
+ */
 public sealed interface PipeRequest extends Request<List<PipeReport>> {
   @WireId(500)
   record ListAll() implements PipeRequest {}
@@ -27,7 +29,7 @@ public sealed interface PipeRequest extends Request<List<PipeReport>> {
   @WireId(503)
   record Control(String name, Action action) implements PipeRequest {}
 
-  /** Answered with no pipe. */
+  /** The response is empty. */
   @WireId(504)
   record Delete(String name) implements PipeRequest {}
 

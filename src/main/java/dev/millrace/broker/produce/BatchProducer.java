@@ -31,12 +31,14 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Checks one client's batches and sends them to their owners, in the order given. Plain batches are
- * checked on the spot; those that need decompressing go to a worker, and later ones wait behind.
+ * Validates one client's batches and sends them to their partitions, in the order given.
+ * Uncompressed batches are validated on the loop. Those that need decompressing go to a worker, and
+ * later batches wait behind them.
  */
 public final class BatchProducer {
   /**
-   * A worker's turn ends once it has made this much, so that memory is bounded and others get on.
+   * A worker's job ends once it has produced this much, which bounds memory and lets other jobs
+   * run.
    */
   private static final int MAX_JOB_BYTES = 4 << 20;
 
@@ -69,8 +71,8 @@ public final class BatchProducer {
   }
 
   /**
-   * With {@code addsPartition} a write puts its partition in the transaction; else it must be
-   * there.
+   * With {@code addsPartition} a write adds its partition to the transaction; otherwise the
+   * partition must be in it already.
    */
   public record TransactionContext(String id, boolean addsPartition) {}
 
@@ -97,7 +99,7 @@ public final class BatchProducer {
     this.transactions = transactions;
   }
 
-  /** Takes the records over, and releases them whatever happens. */
+  /** Takes ownership of the records, and releases them whatever happens. */
   public Future<AppendResult> append(Principal who, ProduceBatch produce) {
     Resource topic = Resource.topic(produce.topic().name());
     if (!authorizer.isAllowed(who, Operation.WRITE, topic)) {
@@ -136,7 +138,10 @@ public final class BatchProducer {
             });
   }
 
-  /** Answers later in the turn: an answer may prompt a new batch, which must not overtake these. */
+  /**
+   * Responds later in the loop turn: a response may prompt a new batch, which must not overtake the
+   * queued ones.
+   */
   private void forward(QueuedBatch queued, Future<ByteBuf> validated) {
     Future<AppendResult> sent = send(queued.who(), queued.produce(), validated);
     loop.endOfTurn(() -> sent.onComplete(queued.response()));
@@ -187,7 +192,7 @@ public final class BatchProducer {
     }
   }
 
-  @SuppressWarnings("ReferenceEquality") // The check returns either the same buffer or a copy.
+  @SuppressWarnings("ReferenceEquality") // Validation returns either the same buffer or a copy.
   private Future<AppendResult> send(
       Principal who, ProduceBatch produce, Future<ByteBuf> validated) {
     if (validated.result() != produce.records()) {

@@ -21,16 +21,16 @@ import java.util.UUID;
 import java.util.function.Supplier;
 
 /**
- * Records sorted into one checked batch for each partition, so that each partition takes all of its
- * share or none. The client did not choose the batches, so the topic's size limit applies to each
- * record instead.
+ * Records sorted into one validated batch for each partition, so that each partition stores all of
+ * its records or none. The client did not choose the batches, so the topic's size limit applies to
+ * each record instead.
  *
- * @param relativeOffsets each record's partition, and its offset within that batch
+ * @param relativeOffsets each record's partition, and its offset within that partition's batch
  */
 record PartitionedBatches(
     UUID topicId, Map<Integer, ByteBuf> batches, List<PartitionOffset> relativeOffsets) {
 
-  /** Records without a key stay together, in the partition whose turn it is. */
+  /** Records without a key stay together, in a partition that is chosen round-robin. */
   static PartitionedBatches plain(
       Topic topic, List<ProduceRecord> records, long keylessPartition, long nowMs) {
     return of(

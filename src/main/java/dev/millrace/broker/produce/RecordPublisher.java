@@ -3,7 +3,6 @@ package dev.millrace.broker.produce;
 import dev.millrace.broker.admin.TopicManager;
 import dev.millrace.broker.rpc.Futures;
 import dev.millrace.broker.rpc.LeaderRpc;
-import dev.millrace.broker.rpc.Retries;
 import dev.millrace.bus.Address;
 import dev.millrace.bus.Loop;
 import dev.millrace.bus.RpcEndpoint;
@@ -30,20 +29,21 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes records that come one by one rather than in batches: it places, batches and stores them.
+ * Produces records that arrive unbatched, as from web clients: partitions, batches and appends
+ * them.
  */
 public final class RecordPublisher {
   /** Long enough for a lost leader to be replaced. */
   private static final long RETRY_TIMEOUT_MS = 5000;
 
-  /** Even, unlike {@link Retries}, so that a write goes on as soon as there is a new leader. */
+  /** Constant rather than exponential, so that a write goes on as soon as there is a new leader. */
   private static final long RETRY_DELAY_MS = 50;
 
   private static final int COMMIT_TIMEOUT_MS = 3000;
 
   /**
    * The two stages of a write. Once it is {@code sequenced}, later writes cannot overtake it; that
-   * future never fails. {@code stored} has each record's place, in the order given.
+   * future never fails. {@code stored} has each record's partition and offset, in the order given.
    */
   public record Publication(Future<Void> sequenced, Future<List<PartitionOffset>> stored) {}
 
@@ -61,9 +61,9 @@ public final class RecordPublisher {
   }
 
   /**
-   * Checks all the records before it stores any, and answers as {@code acks=all} would. The topic
-   * is created if the node's settings allow. A repeat of the key, within {@link
-   * IdempotencyKeyWrite#LIFETIME_MS}, gives the first places and stores only what the first attempt
+   * Validates all the records before it stores any, and completes as {@code acks=all} would. The
+   * topic is created if the node's settings allow. A repeat of the idempotency key, within its
+   * lifetime of two minutes, returns the first attempt's offsets and stores only what that attempt
    * did not.
    */
   public Publication publish(
@@ -94,7 +94,8 @@ public final class RecordPublisher {
   }
 
   /**
-   * Between nodes a write can be lost or repeated, so it always goes under a key, and is retried.
+   * Between nodes a write can be lost or duplicated, so it always has an idempotency key, and is
+   * retried.
    */
   private Future<List<PartitionOffset>> storeInCluster(
       Principal who, Topic topic, List<ProduceRecord> records, @Nullable String idempotencyKey) {
@@ -157,7 +158,7 @@ public final class RecordPublisher {
   }
 
   /**
-   * Asks about every partition, because other records under the same key may have gone anywhere.
+   * Queries every partition, because other records under the same key may have gone to any of them.
    */
   private Future<List<IdempotencyKeyWrite>> findEarlier(Topic topic, long producerId) {
     Map<Address, List<Integer>> byOwner = new HashMap<>();

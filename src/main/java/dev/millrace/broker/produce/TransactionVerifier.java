@@ -35,8 +35,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gets the coordinator's word for one client's transactional batches, and sends them on in the
- * order given. It asks once a turn for all of a producer's partitions.
+ * Verifies one client's transactional batches with the transaction coordinator, and forwards them
+ * in the order given. One request per loop turn covers all of a producer's partitions.
  */
 final class TransactionVerifier {
   private record Requester(
@@ -45,7 +45,7 @@ final class TransactionVerifier {
   private record PendingVerification(
       Set<PartitionId> partitions, Promise<AddToTxnResult> response) {}
 
-  /** A batch outside any transaction has no word, and only keeps its turn. */
+  /** A batch outside any transaction has no verification, and is queued only to keep its order. */
   private record QueuedBatch(
       ProduceBatch produce,
       ByteBuf batch,
@@ -59,7 +59,10 @@ final class TransactionVerifier {
   private final Queue<QueuedBatch> queue = new ArrayDeque<>();
   private Map<Requester, PendingVerification> unsent = new LinkedHashMap<>();
 
-  /** Where an epoch is one transaction, the word for a partition holds throughout. */
+  /**
+   * Where each transaction has its own producer epoch, a partition's verification holds throughout
+   * it.
+   */
   private final Map<PartitionId, Future<AddToTxnResult>> cached = new HashMap<>();
 
   private @Nullable Requester cachedFor;
@@ -79,7 +82,7 @@ final class TransactionVerifier {
     return queue.isEmpty();
   }
 
-  /** Takes the batch over, which has been checked. */
+  /** Takes ownership of the batch, which has been validated. */
   Future<AppendResult> send(Principal who, ProduceBatch produce, ByteBuf batch) {
     Batch header = Batch.of(batch);
     TransactionContext transaction = produce.transaction();
@@ -105,7 +108,8 @@ final class TransactionVerifier {
       cached.clear();
       cachedFor = requester;
     }
-    // A partition that has forgotten the producer takes a first batch on any word, however old.
+    // A partition that has forgotten the producer accepts a first batch on any verification,
+    // however old.
     if (isFirst) {
       cached.remove(partition);
     }
@@ -163,8 +167,8 @@ final class TransactionVerifier {
     if (verification.failed()) {
       cached.remove(partition, verification);
       BrokerException reason = BrokerException.of(verification.cause());
-      // It needs no word if its transaction is open there. If not, the partition notes that it
-      // was refused, and lets no later batch in before it.
+      // The batch needs no verification if its transaction is open in the partition. Otherwise the
+      // partition notes that it rejected the batch, and accepts no later batch before it.
       return reason.code().isRetriable()
           ? append(queued, null)
               .recover(failure -> retriableIfUnverified(failure, reason.getMessage()))
@@ -179,7 +183,7 @@ final class TransactionVerifier {
     boolean adds = requireNonNull(queued.produce().transaction()).addsPartition();
     Future<AppendResult> sent =
         append(queued, new TransactionVerification(verification.result().position(), adds));
-    // A client may end a transaction and keep its epoch, which outdates what is known here.
+    // A client may end a transaction and keep its epoch, which outdates the cached verification.
     return !adds
         ? sent
         : sent.recover(
@@ -200,7 +204,10 @@ final class TransactionVerifier {
     return Future.failedFuture(reason);
   }
 
-  /** The one code on which every producer sends again, without looking for another leader. */
+  /**
+   * NOT_ENOUGH_REPLICAS is the one error on which every producer retries without looking for
+   * another leader.
+   */
   private static Future<AppendResult> retriableIfUnverified(Throwable failure, String reason) {
     return Future.failedFuture(
         BrokerException.of(failure).code() == ErrorCode.INVALID_TXN_STATE

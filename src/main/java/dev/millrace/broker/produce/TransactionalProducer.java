@@ -71,8 +71,8 @@ public final class TransactionalProducer {
   }
 
   /**
-   * Fails with {@code FENCED_MEMBER_EPOCH} unless the member has held the partitions ever since it
-   * gave the claim.
+   * Adds offsets to the transaction. Fails with {@code FENCED_MEMBER_EPOCH} unless the member has
+   * been assigned the partitions ever since it gave the claim.
    */
   public Future<Void> commitOffsets(WebMemberClaim member, List<CommittedOffset> offsets) {
     String groupId = member.groupId();

@@ -6,8 +6,9 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Holds each user of a node to a number of bytes a second, in one direction. Bytes are charged
- * after they have passed, and a user in debt waits until time has paid it. Any thread may use it.
+ * Limits each user of a node to a number of bytes a second, in one direction. Bytes are recorded
+ * after they have passed, and a user over the quota is throttled until the average rate is back
+ * within it. Thread-safe.
  */
 public final class ByteRateQuota {
   /** A user who has been quiet may use this much of the rate at once. */
@@ -18,7 +19,7 @@ public final class ByteRateQuota {
   private final long defaultRate;
   private final Map<String, Long> byUser;
 
-  /** When each user's bytes will have been paid for. Only those in the future matter. */
+  /** When each user's bytes so far will have fitted the rate. Only future times matter. */
   private final Map<String, Double> paidAtMs = new HashMap<>();
 
   private int sweepAt = FIRST_SWEEP_AT;
@@ -29,13 +30,13 @@ public final class ByteRateQuota {
     this.byUser = byUser;
   }
 
-  /** The most that one answer should carry, so that the wait after it stays short. */
+  /** The most that one response should carry, so that the throttle time after it stays short. */
   public int burstBytes(Principal who) {
     long rate = rateOf(who);
     return rate == 0 ? Integer.MAX_VALUE : (int) Math.min(Integer.MAX_VALUE, rate);
   }
 
-  /** Gives how long the user must now wait. */
+  /** Returns the user's throttle time in milliseconds. */
   public int record(Principal who, long bytes, Loop clock) {
     long rate = rateOf(who);
     return rate == 0 ? 0 : record(who.name(), bytes * 1000.0 / rate, (double) clock.monotonicMs());

@@ -3,7 +3,7 @@ package dev.millrace.broker.quota;
 import dev.millrace.bus.Loop;
 import dev.millrace.model.Principal;
 
-/** Holds one connection or subscription back, on one timer, while its user is over a byte rate. */
+/** Throttles one connection or subscription, on one timer, while its user is over a quota. */
 public final class ClientThrottle {
   private final Loop loop;
   private final Runnable onUnthrottled;
@@ -18,7 +18,10 @@ public final class ClientThrottle {
     return isThrottled;
   }
 
-  /** After a "yes", {@code onUnthrottled} runs when it is time to ask again. */
+  /**
+   * Whether the client is throttled. If so, {@code onUnthrottled} runs when it is time to check
+   * again.
+   */
   public boolean maybeThrottle(Principal who, ByteRateQuota quota) {
     int waitMs = isThrottled ? 0 : quota.throttleTimeMs(who, loop);
     if (waitMs > 0) {

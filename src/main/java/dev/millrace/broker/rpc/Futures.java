@@ -4,7 +4,7 @@ import dev.millrace.model.BrokerException;
 import io.vertx.core.Future;
 import java.util.function.Supplier;
 
-/** Lets a check throw its refusal in code that promises a future. */
+/** Lets a check throw a {@link BrokerException} in code that returns a future. */
 public final class Futures {
   private Futures() {}
 

@@ -7,13 +7,14 @@ import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import io.vertx.core.Future;
 
-/** Asks partitions' leaders, whose metadata may be a moment behind this node's. */
+/** Calls partition leaders, whose metadata may be a moment behind this node's. */
 public final class LeaderRpc {
   private LeaderRpc() {}
 
   /**
-   * Only this node's metadata may say that a topic is gone. If the other node is the one that is
-   * ahead, a later try stays on this node, and is told so here.
+   * Makes another node's "unknown topic" retriable: only this node's metadata may say that a topic
+   * is gone. If the other node is the one that is ahead, a later retry stays on this node and gets
+   * the error here.
    */
   public static <R> Future<R> call(RpcEndpoint rpc, Address owner, Request<R> request) {
     Future<R> answer = rpc.call(owner, request);

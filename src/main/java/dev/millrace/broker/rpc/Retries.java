@@ -9,7 +9,7 @@ import io.vertx.core.Promise;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
-/** Which failures pass by themselves, and how long to wait for that. */
+/** Retries calls that fail with a retriable error, with exponential backoff. */
 public final class Retries {
   private static final Backoff BACKOFF = new Backoff(10, 1000);
   private static final long TIMEOUT_MS = 5000;
@@ -20,7 +20,7 @@ public final class Retries {
     return failure instanceof BrokerException refusal && refusal.code().isRetriable();
   }
 
-  /** The log moved its start between a look at its bounds and the read. */
+  /** Whether the log start offset moved between a look at the log's bounds and the read. */
   public static boolean isOffsetOutOfRange(Throwable failure) {
     return failure instanceof BrokerException refusal
         && refusal.code() == ErrorCode.OFFSET_OUT_OF_RANGE;
@@ -35,7 +35,7 @@ public final class Retries {
     return retry(loop, call, () -> true);
   }
 
-  /** Gives up early, with the last failure, once another try {@code shouldRetry} no more. */
+  /** Gives up early, with the last failure, once {@code shouldRetry} is false. */
   public static <T> Future<T> retry(
       Loop loop, Supplier<Future<T>> call, BooleanSupplier shouldRetry) {
     long deadlineMs = loop.monotonicMs() + TIMEOUT_MS;
@@ -43,7 +43,7 @@ public final class Retries {
         loop, call, () -> loop.monotonicMs() < deadlineMs && shouldRetry.getAsBoolean());
   }
 
-  /** With no limit on time. */
+  /** Retries for as long as {@code shouldRetry} is true, with no timeout. */
   public static <T> Future<T> retryWhile(
       Loop loop, Supplier<Future<T>> call, BooleanSupplier shouldRetry) {
     Promise<T> result = Promise.promise();

@@ -42,7 +42,7 @@ import io.vertx.core.Future;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Beginning, ending and inspecting transactions. */
+/** Authorizes transaction requests, and sends each to its transactional id's coordinator. */
 public final class TransactionCoordinatorClient {
   private static final int MARKER_TIMEOUT_MS = 5_000;
 
@@ -144,7 +144,10 @@ public final class TransactionCoordinatorClient {
         });
   }
 
-  /** The position at which the coordinator vouches for offsets of the group. */
+  /**
+   * Verifies that the group is in the open transaction, or adds it. Completes with the position in
+   * the transaction log at which that held.
+   */
   public Future<Long> verifyOffsets(
       Principal who,
       String transactionalId,
@@ -291,7 +294,7 @@ public final class TransactionCoordinatorClient {
         .recover(TransactionCoordinatorClient::unavailable);
   }
 
-  /** Whatever ails the controller, a producer should come back later. */
+  /** Makes any failure of the controller retriable for the producer. */
   private static <T> Future<T> unavailable(Throwable failure) {
     return Future.failedFuture(
         new BrokerException(

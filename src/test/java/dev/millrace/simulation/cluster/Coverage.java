@@ -1,6 +1,6 @@
 package dev.millrace.simulation.cluster;
 
-/** States that the histories must reach, or else they would show little. */
+/** States that the runs must reach, or else they would show little. */
 public enum Coverage {
   ACKNOWLEDGED,
   READ,

@@ -7,16 +7,16 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * Who answers for a partition's committed records, and what faults have taken from each. This alone
- * decides when a loss is excused, and it does not go by the controller's own lists.
+ * Which replicas must hold a partition's committed records, and what faults have taken from each.
+ * This alone decides when a loss is excused, and it does not go by the controller's own lists.
  *
- * <p>The keepers are the replicas in sync, and those that have left since there were last enough in
- * sync to commit. When a leader is elected with nobody in sync, the records from some offset on are
- * excused only if a fault took that offset from every keeper. A kill takes nothing, and neither
- * does a power cut after a clean stop or from a topic with {@code flush.messages=1}.
+ * <p>The holders are the in-sync replicas, and those that have left the ISR since it was last large
+ * enough to commit. When a leader is elected with an empty ISR, the records from some offset on are
+ * excused only if a fault took that offset from every holder. A kill takes nothing, and neither
+ * does a power cut after a clean shutdown or from a topic with {@code flush.messages=1}.
  */
 public final class DataLossModel {
-  /** {@code incarnations} is how many the node had begun by then. */
+  /** {@code incarnations} is how many times the node had started by then. */
   private record Loss(int node, int incarnations, long fromOffset) {}
 
   /** Batches that were made unreadable on one replica. */
@@ -42,12 +42,12 @@ public final class DataLossModel {
     corruption = done;
   }
 
-  /** Null if there is none that has not healed. */
+  /** Null if there is no corruption that has not been repaired. */
   public Corruption corruption() {
     return corruption;
   }
 
-  /** Joining the in-sync set, a node vouches that it has made up for what its earlier runs lost. */
+  /** A node that joins the ISR claims to have fetched again what its earlier incarnations lost. */
   void onJoined(int node, int incarnation) {
     losses.removeIf(loss -> loss.node() == node && loss.incarnations() <= incarnation);
   }
@@ -60,7 +60,7 @@ public final class DataLossModel {
     holders.retainAll(partitionState.replicas());
   }
 
-  /** An operator has given up on those that are away. */
+  /** An operator has given up on the replicas that are down. */
   void clearHolders() {
     holders.clear();
   }
@@ -69,7 +69,7 @@ public final class DataLossModel {
     return holders.size();
   }
 
-  /** Below this offset, some keeper has lost nothing. */
+  /** Below this offset, some holder has lost nothing. */
   long intactUpTo() {
     return holders.stream().mapToLong(this::intactUpTo).max().orElse(Long.MAX_VALUE);
   }

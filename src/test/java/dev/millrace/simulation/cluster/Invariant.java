@@ -2,7 +2,7 @@ package dev.millrace.simulation.cluster;
 
 import java.util.function.Supplier;
 
-/** What every history must keep to. {@link DataLossModel} says when the first two are excused. */
+/** What every run must keep to. {@link DataLossModel} says when the first two are excused. */
 public enum Invariant {
   NO_ACKNOWLEDGED_RECORD_IS_LOST,
   NO_OFFSET_THAT_WAS_SEEN_CHANGES,

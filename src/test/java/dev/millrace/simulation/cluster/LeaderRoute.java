@@ -30,7 +30,7 @@ public record LeaderRoute(SimulatedMachine leader, int epoch, Address owner) {
                     member.node().ownerOf(id)));
   }
 
-  /** No answer comes from a node that is dead, or dies. */
+  /** No response comes from a node that is dead, or dies. */
   public <R> void call(Request<R> request, Consumer<R> onResponse, Consumer<ErrorCode> onError) {
     RpcEndpoint rpc = leader.frontEnd();
     SimulatedLoop loop = leader.loop();

@@ -49,7 +49,7 @@ public interface PlantedBug {
         });
   }
 
-  /** Late writes seem to have been vouched for after their transaction was decided. */
+  /** Late writes seem to have been verified after their transaction was decided. */
   static PlantedBug renewingVerifications() {
     return ofLate(
         request ->
@@ -123,7 +123,10 @@ public interface PlantedBug {
         tail.compaction());
   }
 
-  /** Forges the tails in requests, and puts the true ones back in the answers. */
+  /**
+   * Forges the followers' positions in replica fetch requests, and puts the true ones back in the
+   * responses.
+   */
   final class InReplicaFetches implements PlantedBug {
     private interface Forgery {
       FollowerPosition of(int leader, FollowerPosition tail);

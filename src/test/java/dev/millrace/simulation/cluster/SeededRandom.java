@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.UUID;
 
-/** All the chance in one history. */
+/** The one source of randomness in a run. */
 public final class SeededRandom {
   private final Random source;
 

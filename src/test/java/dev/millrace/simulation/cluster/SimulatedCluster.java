@@ -19,7 +19,10 @@ import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
-/** Some nodes, the world around them, and a ledger of what each partition has promised. */
+/**
+ * The simulated nodes, their network and metadata log, and a record of what each partition has
+ * promised.
+ */
 public final class SimulatedCluster implements AutoCloseable {
   public final EventScheduler scheduler = new EventScheduler();
   public final Trace trace = new Trace(scheduler);
@@ -77,7 +80,7 @@ public final class SimulatedCluster implements AutoCloseable {
     }
   }
 
-  /** Asks the controller through any node. If that node dies, no answer comes. */
+  /** Calls the controller through any node. If that node dies, no response comes. */
   public <R> Future<R> callController(ControllerRequest<R> request) {
     SimulatedMachine via = random.pick(machines());
     Promise<R> response = Promise.promise();
@@ -95,7 +98,7 @@ public final class SimulatedCluster implements AutoCloseable {
     }
   }
 
-  /** For {@link #await}: takes the step each time that it is not done yet. */
+  /** For {@link #await}: repeats the step until it is done. */
   public static Supplier<List<String>> retrying(
       Runnable step, BooleanSupplier isDone, String problem) {
     return () -> {
@@ -107,7 +110,7 @@ public final class SimulatedCluster implements AutoCloseable {
     };
   }
 
-  /** Notes what each replica loses in a power cut, where that can excuse anything. */
+  /** Records what each replica loses in a power cut, where that can excuse a loss. */
   void recordLosses(SimulatedMachine machine, Runnable powerCut) {
     List<TrackedPartition> exposed =
         partitions().stream()
@@ -130,7 +133,7 @@ public final class SimulatedCluster implements AutoCloseable {
     }
   }
 
-  /** After a failed sync, nothing that the replica holds can be relied on. */
+  /** After a failed fsync, nothing that the replica holds can be relied on. */
   void onFailedSync(SimulatedMachine machine, Path path) {
     for (TrackedPartition partition : partitions.values()) {
       if (path.startsWith(partition.folder()) || partition.folder().startsWith(path)) {

@@ -11,7 +11,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** One run's heartbeats to the others, and what it makes of theirs. */
+/** One incarnation's heartbeats to the other nodes, and its failure detector for theirs. */
 final class SimulatedHeartbeats implements NodeLiveness {
   private static final long PERIOD_MS = 250;
   private static final long TIMEOUT_MS = 2000;
@@ -23,7 +23,7 @@ final class SimulatedHeartbeats implements NodeLiveness {
   private final Map<Integer, NodeHeartbeat> alive = new TreeMap<>();
   private final Set<Integer> gone = new TreeSet<>();
 
-  /** Counted in this node's own beats, which discounts the time that it was frozen. */
+  /** Counted in this node's own heartbeats, which leaves out the time that it was frozen. */
   private final Map<Integer, Long> silentMs = new HashMap<>();
 
   private final List<Runnable> listeners = new ArrayList<>();

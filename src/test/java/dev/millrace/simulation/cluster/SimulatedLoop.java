@@ -18,7 +18,7 @@ import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 
-/** One life of a node's process, and the loop of all its verticles. It can freeze, and end. */
+/** The loop of all the verticles of one incarnation of a node. It can freeze, and end. */
 public final class SimulatedLoop implements Loop {
   private static final long FIRST_WALL_MS = 1_800_000_000_000L;
 

@@ -93,7 +93,7 @@ public final class SimulatedMachine {
     return heartbeats;
   }
 
-  /** Asks as a front end on this node would. Use it within {@link #loop} only. */
+  /** Calls as a front end on this node would. Use it on {@link #loop} only. */
   public RpcEndpoint frontEnd() {
     return frontEnd;
   }
@@ -147,7 +147,10 @@ public final class SimulatedMachine {
     view.watch(loop, () -> openOnceRegistered(self));
   }
 
-  /** Hands over, closes its logs, and then runs {@code then}, unless it dies first. */
+  /**
+   * Does a controlled shutdown, closes the logs, and then runs {@code then}, unless the node dies
+   * first.
+   */
   public void stop(Runnable then) {
     note("is told to stop");
     loop.execute(own::stopping);

@@ -17,7 +17,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Carries mail between nodes, or loses, delays and repeats it. Each direction can be cut. */
+/**
+ * Carries messages between nodes, or loses, delays and duplicates them. Each direction can be cut.
+ */
 public final class SimulatedNetwork {
   /** In percent. */
   public record Conditions(int lost, int late, int repeated) {
@@ -88,7 +90,9 @@ public final class SimulatedNetwork {
     }
   }
 
-  /** As if it had been stuck on its connection, which ends with the process. */
+  /**
+   * Sends the request late, as if it had been stuck on its connection, which ends with the process.
+   */
   public void sendLate(LeaderRoute route, Request<?> request) {
     SimulatedLoop loop = route.leader().loop();
     cluster.scheduler.after(

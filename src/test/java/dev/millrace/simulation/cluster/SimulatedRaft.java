@@ -43,7 +43,9 @@ public final class SimulatedRaft {
     return committedView.current();
   }
 
-  /** Whether it now and then lags, loses an answer or changes its leader for no reason. */
+  /**
+   * Sets whether the log now and then lags, loses a response or changes its leader for no reason.
+   */
   public void setErratic(boolean isErratic) {
     erratic = isErratic;
   }

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Map;
 import org.slf4j.LoggerFactory;
 
-/** The story of one history: what was done to the cluster, and what its nodes logged. */
+/** The log of one run: what was done to the cluster, and what its nodes logged. */
 public final class Trace extends AppenderBase<ILoggingEvent> implements AutoCloseable {
   private final Logger product = (Logger) LoggerFactory.getLogger("dev.millrace");
   private final Level levelBefore = product.getLevel();

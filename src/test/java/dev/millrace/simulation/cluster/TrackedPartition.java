@@ -13,11 +13,11 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.UUID;
 
-/** What one partition's leaders have told clients, held against all that happens later. */
+/** What one partition's leaders have exposed to clients, checked against all that happens later. */
 public final class TrackedPartition {
   private record ExposedBatch(StoredBatch batch, boolean acknowledged) {}
 
-  /** What leaders before this epoch said of offsets past this one no longer counts. */
+  /** What leaders before this epoch exposed past this offset no longer counts. */
   private record AllowedLoss(int epoch, long offset) {}
 
   private record ProducerSequence(long producer, int sequence) {}
@@ -93,7 +93,7 @@ public final class TrackedPartition {
     return StoredLog.read(cluster.machine(node).disk(), folder);
   }
 
-  /** The node has answered as the leader of this epoch. */
+  /** The node has responded as the leader of this epoch. */
   public void onServed(SimulatedMachine by, int epoch) {
     UUID incarnation = by.incarnations().get(by.incarnations().size() - 1);
     Invariant.ONE_LEADER_AN_EPOCH.require(
@@ -154,7 +154,9 @@ public final class TrackedPartition {
         partitionState, topic.settings().effectiveMinIsr(partitionState.replicationFactor()));
   }
 
-  /** Fails unless the node holds all that clients were told, short of what faults took from it. */
+  /**
+   * Fails unless the node holds all that was exposed to clients, short of what faults took from it.
+   */
   public void requireHeldBy(int node) {
     StoredLog log = storedOn(node);
     Invariant.NO_ACKNOWLEDGED_RECORD_IS_LOST.require(
@@ -167,7 +169,7 @@ public final class TrackedPartition {
     }
   }
 
-  /** Damage is over once the replica is in sync, and its files have the batches again. */
+  /** Corruption is repaired once the replica is in sync, and its files have the batches again. */
   public void checkCorruptionRepaired() {
     DataLossModel.Corruption corruption = lossModel.corruption();
     if (corruption == null || !partitionState.isr().contains(corruption.node())) {

@@ -21,7 +21,7 @@ import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
-/** What must come true by itself once the faults have stopped. */
+/** Checks what must come true by itself once the faults have stopped. */
 public final class ConvergenceCheck {
   private static final long TIMEOUT_MS = 40_000;
 

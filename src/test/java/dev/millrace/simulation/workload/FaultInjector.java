@@ -23,7 +23,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/** What goes wrong. Each fault ends by itself, but they overlap. */
+/** Injects faults. Each fault ends by itself, but they overlap. */
 public final class FaultInjector {
   private final SimulatedCluster cluster;
   private final SeededRandom random;
@@ -70,7 +70,10 @@ public final class FaultInjector {
         () -> failSyncs(victim));
   }
 
-  /** For longer than tombstones and markers would last without it. */
+  /**
+   * Keeps a node down for longer than tombstones and markers would last if compaction did not wait
+   * for it.
+   */
   void keepOneDown() {
     SimulatedMachine machine = anyMachine();
     if (cluster.machines().stream().noneMatch(SimulatedMachine::isDown)) {
@@ -79,7 +82,7 @@ public final class FaultInjector {
     }
   }
 
-  /** Mends what can be mended, and restarts the nodes that have replicas offline. */
+  /** Repairs what can be repaired, and restarts the nodes that have replicas offline. */
   public void end() {
     hasEnded = true;
     cluster.trace.log("the faults end");
@@ -240,7 +243,7 @@ public final class FaultInjector {
     cluster.scheduler.after(durationMs(), machine::makeRoom);
   }
 
-  /** Harms one replica, at most, of each partition in a history. */
+  /** Corrupts at most one replica of each partition in a run. */
   private void damage(SimulatedMachine machine) {
 
     for (TrackedPartition partition : cluster.partitions()) {

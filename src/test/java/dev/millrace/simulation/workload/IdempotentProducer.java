@@ -111,7 +111,7 @@ public final class IdempotentProducer {
       partition.onExposed(route.epoch(), stored, true);
     }
     if (cluster.random.percent(5)) {
-      batch.retryAtMs = 0; // The answer is lost on its way.
+      batch.retryAtMs = 0; // The response is lost on its way.
     } else if (batch.producer == producer) {
       batch.done = true;
       isKnown = true;

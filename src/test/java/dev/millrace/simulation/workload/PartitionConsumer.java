@@ -17,7 +17,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
 
-/** Reads one partition, and enters all that it is shown in the ledger. */
+/** Reads one partition, and records all that it is shown in the {@link TrackedPartition}. */
 public final class PartitionConsumer {
   private final SimulatedCluster cluster;
   private final TrackedPartition partition;
@@ -29,7 +29,7 @@ public final class PartitionConsumer {
     this.partition = partition;
   }
 
-  /** Whether it has read as far as any client was told. */
+  /** Whether it has read all that was exposed to any client. */
   boolean isAtEnd() {
     return isAtEnd;
   }

@@ -12,7 +12,7 @@ import dev.millrace.testing.CommittedRecords;
 import java.io.IOException;
 import java.util.List;
 
-/** Reads the committed records of one partition, and shows the audit all that it gets. */
+/** Reads the committed records of one partition, and shows the checker all that it gets. */
 final class ReadCommittedConsumer {
   private final SimulatedCluster cluster;
   private final TransactionChecker checker;
@@ -27,7 +27,7 @@ final class ReadCommittedConsumer {
     this.partition = partition;
   }
 
-  /** Whether it has read up to the high watermark, which no open transaction lets it. */
+  /** Whether it has read up to the high watermark, which an open transaction prevents. */
   boolean isAtEnd() {
     return isAtEnd;
   }

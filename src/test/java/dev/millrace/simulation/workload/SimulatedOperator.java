@@ -21,7 +21,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** Asks for what an operator might, at the worst of times, and minds no refusal. */
+/** Does what an operator might, at the worst of times, and ignores errors. */
 public final class SimulatedOperator {
   private static final int MAX_NODES = 5;
 

@@ -17,8 +17,8 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 
 /**
- * What producers did in their transactions, held against what readers of committed records see.
- * Each transaction writes to a partition that loses nothing, so in the end its outcome shows there.
+ * Checks what read-committed consumers see against what producers did in their transactions. Each
+ * transaction writes to a partition that loses nothing, so in the end its outcome shows there.
  */
 final class TransactionChecker {
   static final class Transaction {

@@ -15,8 +15,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * A history of transactions over three partitions: one that keeps all, one whose records are being
- * deleted, and one that is compacted. Only one node ever loses data, so nothing is excused.
+ * Transactions over three partitions: one that keeps all, one whose records are being deleted, and
+ * one that is compacted. Only one node ever loses data, so nothing is excused.
  */
 public final class TransactionWorkload {
   private static final long FAULT_PERIOD_MS = 15_000;

@@ -27,7 +27,7 @@ import java.util.function.Supplier;
 
 /**
  * A transactional producer together with its front end. It takes one step at a time and repeats it
- * until it has an answer. Some of its requests arrive late, and now and then it dies.
+ * until it has a response. Some of its requests arrive late, and now and then it dies.
  */
 final class TransactionalClient {
   private static final int REQUEST_TIMEOUT_MS = 1500;
@@ -166,7 +166,10 @@ final class TransactionalClient {
         });
   }
 
-  /** Without an epoch for each transaction, a client with a request astray must get a new one. */
+  /**
+   * Without an epoch for each transaction, a client with a request still in flight must get a new
+   * epoch.
+   */
   private void end(boolean commit, boolean hasWriteInFlight) {
     TransactionChecker.Transaction ending = transaction;
     var request =
@@ -232,7 +235,7 @@ final class TransactionalClient {
     }
   }
 
-  /** Answers to the step before count no more. */
+  /** Responses to the step before count no more. */
   private void then(Runnable next) {
     action = next;
     attempts = 0;
