@@ -45,7 +45,6 @@ import dev.millrace.partition.api.PartitionRequest.EnsureDurable;
 import dev.millrace.security.Authorizer;
 import io.vertx.core.Future;
 import java.util.Set;
-import java.util.UUID;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 
@@ -96,7 +95,7 @@ public final class GroupService {
             new MemoryQuota(maxBytes, Settings.GROUPS_MAX_BYTES.key()),
             shardContext ->
                 new GroupCoordinator(
-                    GroupContext.of(groupConfig, catalog, clock, UUID::randomUUID),
+                    GroupContext.of(groupConfig, catalog, clock, loop::randomUuid),
                     LiveGroupEffects.of(shardContext, logger, loop, view),
                     shardContext.quota()));
     runtime = new CoordinatorRuntime<>(loop, rpc, view, owners, spec);
