@@ -1,0 +1,50 @@
+package dev.millrace.metadata.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.config.HostPort;
+import dev.millrace.metadata.MetadataChange;
+import dev.millrace.metadata.NodeInfo;
+import dev.millrace.metadata.NodeRegistration;
+import java.io.IOException;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.junit.jupiter.api.Test;
+
+/** These bytes are on users' disks. {@link MetadataJournalTest} pins the other kinds of change. */
+class MetadataChangeCodecTest {
+  @Test
+  void textIsInJavasModifiedUtf8() throws IOException {
+    assertStoredAs(
+        "12" + "000a" + "c3a9" + "c080" + "eda0bdedb880",
+        List.of(new MetadataChange.PipeDeleted("é\0😀")));
+  }
+
+  @Test
+  void aNodesListenersAreSortedAndItsMissingFieldsFlagged() throws IOException {
+    var address = new HostPort("h", 1);
+    Map<String, HostPort> listeners = Map.of("b", address, "a", address);
+    var node =
+        new NodeInfo(1, new UUID(0, 2), new UUID(0, 3), null, null, listeners, address, 4, 5, 6);
+    assertStoredAs(
+        "09"
+            + "00000001"
+            + "00000000000000000000000000000002"
+            + "00000000000000000000000000000003"
+            + "0000"
+            + "0002"
+            + "00016100016800000001"
+            + "00016200016800000001"
+            + "0100016800000001"
+            + "000000040000000500000006"
+            + "00000000000000000701",
+        List.of(new MetadataChange.NodeChanged(new NodeRegistration(node, false, 7, true))));
+  }
+
+  private static void assertStoredAs(String hex, List<MetadataChange> changes) throws IOException {
+    assertThat(HexFormat.of().formatHex(MetadataChangeCodec.encode(changes))).isEqualTo(hex);
+    assertThat(MetadataChangeCodec.decode(HexFormat.of().parseHex(hex))).isEqualTo(changes);
+  }
+}
