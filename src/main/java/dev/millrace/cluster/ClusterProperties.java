@@ -1,9 +1,12 @@
 package dev.millrace.cluster;
 
+import static dev.millrace.disk.ChecksummedFrame.Field.BODY;
+import static dev.millrace.disk.ChecksummedFrame.Field.CHECKSUM_LINE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.cluster.peer.ClusterIdentity;
 import dev.millrace.cluster.peer.Voter;
+import dev.millrace.disk.ChecksummedFrame;
 import dev.millrace.model.StartupException;
 import java.io.IOException;
 import java.io.StringReader;
@@ -14,7 +17,6 @@ import java.util.Properties;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,13 +29,12 @@ record ClusterProperties(@Nullable ClusterIdentity clusterIdentity, OptionalLong
   static final ClusterProperties EMPTY = new ClusterProperties(null, OptionalLong.empty());
 
   private static final int FORMAT = 1;
-  private static final String CHECKSUM = "checksum=";
+  private static final ChecksummedFrame FRAME = ChecksummedFrame.of(BODY, CHECKSUM_LINE);
 
   /** Empty if the bytes are damaged. */
   static Optional<ClusterProperties> parse(byte[] bytes, Path file) throws IOException {
-    String text = new String(bytes, UTF_8);
-    int end = text.lastIndexOf(CHECKSUM);
-    if (end < 0 || !sealed(text.substring(0, end)).equals(text)) {
+    String text = FRAME.read(bytes, 0, file, body -> UTF_8.decode(body).toString());
+    if (text == null) {
       return Optional.empty();
     }
     var lines = new Properties();
@@ -65,12 +66,6 @@ record ClusterProperties(@Nullable ClusterIdentity clusterIdentity, OptionalLong
       text.append("founders=").append(founders).append('\n');
     }
     reachedIndex.ifPresent(index -> text.append("reached-index=").append(index).append('\n'));
-    return sealed(text.toString()).getBytes(UTF_8);
-  }
-
-  private static String sealed(String lines) {
-    var checksum = new CRC32C();
-    checksum.update(lines.getBytes(UTF_8));
-    return lines + CHECKSUM + Long.toHexString(checksum.getValue()) + "\n";
+    return FRAME.wrap(text.toString().getBytes(UTF_8));
   }
 }

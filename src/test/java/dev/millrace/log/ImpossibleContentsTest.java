@@ -1,5 +1,6 @@
 package dev.millrace.log;
 
+import static dev.millrace.log.format.StateFiles.FRAME;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.disk.ChecksummedFrame;
@@ -35,7 +36,7 @@ class ImpossibleContentsTest {
   @CsvSource({"checkpoint,00", "snapshot,7fffffff", "snapshot,0000000000000000", "compacted,00"})
   void aBodyThatLacksFields(String name, String hex) throws IOException {
     byte[] body = HexFormat.of().parseHex(hex);
-    assertOpensWhole(name, ChecksummedFrame.seal(ChecksummedFrame.begin(body.length).put(body)));
+    assertOpensWhole(name, FRAME.seal(FRAME.begin(body.length).put(body)));
   }
 
   @ParameterizedTest

@@ -1,8 +1,8 @@
 package dev.millrace.log;
 
+import static dev.millrace.log.format.StateFiles.FRAME;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.disk.ChecksummedFrame;
 import dev.millrace.disk.FakeDisk;
 import dev.millrace.model.StartupException;
 import dev.millrace.record.CompressionCodec;
@@ -84,10 +84,7 @@ class StoredFormatsTest {
   @ValueSource(strings = {"checkpoint", "snapshot"})
   void aLaterFormatIsRefusedInOneLineAndNothingIsTouched(String name) throws IOException {
     write("00000000000000000001.log", SEGMENT + "ffff");
-    write(
-        name,
-        HexFormat.of()
-            .formatHex(ChecksummedFrame.seal(ChecksummedFrame.begin(4).putInt(8, 2).putInt(0))));
+    write(name, HexFormat.of().formatHex(FRAME.seal(FRAME.begin(4).putInt(8, 2).putInt(0))));
 
     assertThat(fixture.tryOpen().cause())
         .isInstanceOf(StartupException.class)

@@ -1,6 +1,7 @@
 package dev.millrace.log.format;
 
-import dev.millrace.disk.ChecksummedFrame;
+import static dev.millrace.log.format.StateFiles.FRAME;
+
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
@@ -15,11 +16,12 @@ import org.jspecify.annotations.Nullable;
  */
 public record Checkpoint(RecoveryPoint recoveryPoint, long startOffset, long lastAppendMs) {
   private static final int BODY_BYTES = 5 * Long.BYTES;
-  public static final int BYTES = ChecksummedFrame.HEADER_BYTES + BODY_BYTES;
+  public static final int BYTES = FRAME.headerBytes() + BODY_BYTES;
 
   public byte[] encode() {
-    return ChecksummedFrame.seal(
-        ChecksummedFrame.begin(BODY_BYTES)
+    return FRAME.seal(
+        FRAME
+            .begin(BODY_BYTES)
             .putLong(recoveryPoint.segmentBase())
             .putLong(recoveryPoint.position())
             .putLong(recoveryPoint.offset())
@@ -28,7 +30,7 @@ public record Checkpoint(RecoveryPoint recoveryPoint, long startOffset, long las
   }
 
   static @Nullable Checkpoint decode(byte[] bytes, Path file) {
-    Checkpoint found = ChecksummedFrame.read(bytes, 0, file, Checkpoint::read);
+    Checkpoint found = FRAME.read(bytes, 0, file, Checkpoint::read);
     return found != null && found.isPossible() ? found : null;
   }
 

@@ -1,6 +1,7 @@
 package dev.millrace.log.format;
 
-import dev.millrace.disk.ChecksummedFrame;
+import static dev.millrace.log.format.StateFiles.FRAME;
+
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -68,18 +69,16 @@ public record CompactionCheckpoint(long firstTombstone, List<Pass> passes) {
   }
 
   public void write(LogFolder folder) throws IOException {
-    ByteBuffer out =
-        ChecksummedFrame.begin(Long.BYTES + Integer.BYTES + passes.size() * 2 * Long.BYTES);
+    ByteBuffer out = FRAME.begin(Long.BYTES + Integer.BYTES + passes.size() * 2 * Long.BYTES);
     out.putLong(firstTombstone).putInt(passes.size());
     passes.forEach(pass -> out.putLong(pass.endOffset).putLong(pass.timeMs));
-    folder.disk().replace(file(folder), ChecksummedFrame.seal(out));
+    folder.disk().replace(file(folder), FRAME.seal(out));
   }
 
   public static CompactionCheckpoint read(LogFolder folder) throws IOException {
     Path file = file(folder);
     byte[] bytes = folder.disk().exists(file) ? folder.disk().readAll(file) : new byte[0];
-    CompactionCheckpoint found =
-        ChecksummedFrame.read(bytes, 0, file, CompactionCheckpoint::decode);
+    CompactionCheckpoint found = FRAME.read(bytes, 0, file, CompactionCheckpoint::decode);
     return found == null ? NONE : found;
   }
 

@@ -1,6 +1,7 @@
 package dev.millrace.log.format;
 
-import dev.millrace.disk.ChecksummedFrame;
+import static dev.millrace.log.format.StateFiles.FRAME;
+
 import dev.millrace.log.state.LogStateMachine;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -39,7 +40,7 @@ public record LogSnapshot(List<SegmentInfo> segments, LeaderEpochHistory epochs,
   }
 
   public byte[] encode() {
-    ByteBuffer out = ChecksummedFrame.begin(size()).putInt(segments.size());
+    ByteBuffer out = FRAME.begin(size()).putInt(segments.size());
     for (SegmentInfo segment : segments) {
       out.putLong(segment.baseOffset()).putLong(segment.endOffset()).putLong(segment.size());
       out.putLong(segment.maxTimestamp());
@@ -49,11 +50,11 @@ public record LogSnapshot(List<SegmentInfo> segments, LeaderEpochHistory epochs,
     for (LeaderEpochHistory.EpochEntry entry : epochs.entries()) {
       out.putInt(entry.epoch()).putLong(entry.startOffset());
     }
-    return ChecksummedFrame.seal(out.put(state.duplicate()));
+    return FRAME.seal(out.put(state.duplicate()));
   }
 
   static @Nullable LogSnapshot decode(byte[] bytes, int at, Path file) {
-    LogSnapshot found = ChecksummedFrame.read(bytes, at, file, LogSnapshot::read);
+    LogSnapshot found = FRAME.read(bytes, at, file, LogSnapshot::read);
     return found != null && found.isPossible() ? found : null;
   }
 

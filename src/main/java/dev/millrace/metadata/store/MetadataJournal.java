@@ -1,5 +1,10 @@
 package dev.millrace.metadata.store;
 
+import static dev.millrace.disk.ChecksummedFrame.Field.BODY;
+import static dev.millrace.disk.ChecksummedFrame.Field.CHECKSUM;
+import static dev.millrace.disk.ChecksummedFrame.Field.LENGTH;
+
+import dev.millrace.disk.ChecksummedFrame;
 import dev.millrace.disk.Disk;
 import dev.millrace.disk.DiskFile;
 import dev.millrace.metadata.Metadata;
@@ -11,7 +16,6 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,8 +37,10 @@ public final class MetadataJournal {
   private static final int VERSION = 1;
   private static final int FLUSHED_AT = 8;
   private static final int HEADER_BYTES = 20;
-  private static final int ENTRY_HEADER_BYTES = 8;
+
   private static final long MIN_REWRITE_BYTES = 256 << 10;
+  private static final ChecksummedFrame FLUSHED_LENGTH = ChecksummedFrame.of(BODY, CHECKSUM);
+  private static final ChecksummedFrame ENTRY = ChecksummedFrame.of(LENGTH, CHECKSUM, BODY);
 
   private final Disk disk;
   private final Path path;
@@ -78,7 +84,7 @@ public final class MetadataJournal {
     if (mustRewrite || length >= rewriteAtLength) {
       rewrite(result);
     } else {
-      extend(entry(changes));
+      extend(encodeEntry(changes));
     }
     lastWriteFailed = false;
   }
@@ -89,15 +95,15 @@ public final class MetadataJournal {
       file.truncate(length);
       file.write(length, entry);
       file.sync();
-      file.write(FLUSHED_AT, flushedMark(end));
+      file.write(FLUSHED_AT, encodeFlushedLength(end));
     }
     length = end;
   }
 
   private void rewrite(Metadata metadata) throws IOException {
-    ByteBuffer entry = entry(metadata.snapshot());
+    ByteBuffer entry = encodeEntry(metadata.snapshot());
     ByteBuffer whole = ByteBuffer.allocate(HEADER_BYTES + entry.remaining());
-    whole.putInt(MAGIC).putInt(VERSION).put(flushedMark(whole.capacity())).put(entry);
+    whole.putInt(MAGIC).putInt(VERSION).put(encodeFlushedLength(whole.capacity())).put(entry);
     disk.replace(path, whole.array());
     length = whole.capacity();
     rewriteAtLength = Math.max(MIN_REWRITE_BYTES, 2 * length);
@@ -133,46 +139,27 @@ public final class MetadataJournal {
     if (version != VERSION) {
       throw StartupException.laterFormat(path, version, VERSION);
     }
-    long flushed = file.getLong(FLUSHED_AT);
-    boolean intact = flushedMark(flushed).equals(file.slice(FLUSHED_AT, HEADER_BYTES - FLUSHED_AT));
+    ByteBuffer flushed =
+        FLUSHED_LENGTH.open(file.slice(FLUSHED_AT, HEADER_BYTES - FLUSHED_AT), path);
     file.position(HEADER_BYTES);
     // Even if the flushed length is corrupt, the first entry was written with the file and cannot
     // be torn.
-    return intact ? flushed : HEADER_BYTES + 1;
+    return flushed == null ? HEADER_BYTES + 1 : flushed.getLong();
   }
 
-  private static byte @Nullable [] nextEntry(ByteBuffer file) {
-    if (file.remaining() < ENTRY_HEADER_BYTES) {
-      return null;
-    }
-    int size = file.getInt();
-    int checksum = file.getInt();
-    if (size < 1 || size > file.remaining()) {
-      return null;
-    }
-    byte[] changes = new byte[size];
-    file.get(changes);
-    return checksum(changes) == checksum ? changes : null;
+  /** Null at the end of the file, and at an entry that is torn or corrupt. */
+  private byte @Nullable [] nextEntry(ByteBuffer file) {
+    ByteBuffer changes = ENTRY.open(file, path);
+    // No entry is empty, but the zeros of a torn tail would pass for one.
+    return changes == null || !changes.hasRemaining() ? null : ChecksummedFrame.toArray(changes);
   }
 
-  private static ByteBuffer entry(List<MetadataChange> changes) throws IOException {
-    byte[] bytes = MetadataChangeCodec.encode(changes);
-    ByteBuffer entry = ByteBuffer.allocate(ENTRY_HEADER_BYTES + bytes.length);
-    return entry.putInt(bytes.length).putInt(checksum(bytes)).put(bytes).flip();
+  private static ByteBuffer encodeEntry(List<MetadataChange> changes) throws IOException {
+    return ByteBuffer.wrap(ENTRY.wrap(MetadataChangeCodec.encode(changes)));
   }
 
-  private static ByteBuffer flushedMark(long length) {
-    byte[] number = ByteBuffer.allocate(Long.BYTES).putLong(length).array();
-    return ByteBuffer.allocate(HEADER_BYTES - FLUSHED_AT)
-        .put(number)
-        .putInt(checksum(number))
-        .flip();
-  }
-
-  private static int checksum(byte[] bytes) {
-    var checksum = new CRC32C();
-    checksum.update(bytes);
-    return (int) checksum.getValue();
+  private static ByteBuffer encodeFlushedLength(long length) {
+    return ByteBuffer.wrap(FLUSHED_LENGTH.seal(FLUSHED_LENGTH.begin(Long.BYTES).putLong(length)));
   }
 
   private StartupException damaged(long position) {
