@@ -100,7 +100,9 @@ public final class Broker {
     publisher = new RecordPublisher(loop, rpc, owners, topics);
     producerIds = new ProducerIdManager(controller, authorizer);
     groups = new GroupCoordinatorClient(loop, rpc, view, authorizer);
-    logins = new WebAuthenticator(loop, controller, services);
+    logins =
+        new WebAuthenticator(
+            loop, controller, view, authorizer, services.passwords(), services.tokens());
     accounts = new SecurityAdmin(controller, view, authorizer, services.passwords());
     transactions =
         new TransactionCoordinatorClient(this, rpc, view, controller, owners, authorizer);

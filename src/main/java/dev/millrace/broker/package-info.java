@@ -1,6 +1,8 @@
 /**
- * What front ends call. It checks each request, finds the owner and asks it, so that a rule exists
- * once for every protocol.
+ * The API that front ends call. It authorizes each request, finds the verticle that owns its
+ * subject, and calls it, so that a rule exists once for every protocol. Start at {@link
+ * dev.millrace.broker.Broker}, which wires the sub-packages together for one event loop. None of
+ * them depends on this package.
  */
 @NullMarked
 package dev.millrace.broker;

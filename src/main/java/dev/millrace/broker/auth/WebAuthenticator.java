@@ -1,9 +1,9 @@
 package dev.millrace.broker.auth;
 
-import dev.millrace.broker.Broker;
 import dev.millrace.broker.rpc.Futures;
 import dev.millrace.bus.Loop;
 import dev.millrace.config.Secret;
+import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.access.Login;
 import dev.millrace.metadata.controller.ControllerClient;
 import dev.millrace.metadata.controller.ControllerRequest;
@@ -11,7 +11,9 @@ import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
 import dev.millrace.security.Authentication;
+import dev.millrace.security.Authorizer;
 import dev.millrace.security.PasswordAuthenticator;
+import dev.millrace.security.TokenAuthenticator;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -28,12 +30,24 @@ public final class WebAuthenticator {
 
   private final Loop loop;
   private final ControllerClient controller;
-  private final Broker.NodeServices shared;
+  private final MetadataView view;
+  private final Authorizer authorizer;
+  private final PasswordAuthenticator passwords;
+  private final TokenAuthenticator tokens;
 
-  public WebAuthenticator(Loop loop, ControllerClient controller, Broker.NodeServices shared) {
+  public WebAuthenticator(
+      Loop loop,
+      ControllerClient controller,
+      MetadataView view,
+      Authorizer authorizer,
+      PasswordAuthenticator passwords,
+      TokenAuthenticator tokens) {
     this.loop = loop;
     this.controller = controller;
-    this.shared = shared;
+    this.view = view;
+    this.authorizer = authorizer;
+    this.passwords = passwords;
+    this.tokens = tokens;
   }
 
   /** Takes a JSON Web Token, or a session's secret. */
@@ -41,16 +55,16 @@ public final class WebAuthenticator {
     Future<Authentication> found =
         SESSION_SECRET.matcher(token).matches()
             ? Futures.attempt(() -> Future.succeededFuture(authenticateSession(token, host)))
-            : shared.tokens().authenticate(loop, token, host);
+            : tokens.authenticate(loop, token, host);
     return found.map(
         grant -> {
-          shared.authorizer().requireAuthenticated(grant.principal());
+          authorizer.requireAuthenticated(grant.principal());
           return grant;
         });
   }
 
   public Future<NewSession> logIn(String name, String password, String host) {
-    PasswordAuthenticator passwords = shared.passwords();
+
     return passwords
         .authenticate(loop, name, password, host)
         .compose(
@@ -77,10 +91,10 @@ public final class WebAuthenticator {
   }
 
   private Authentication authenticateSession(String secret, String host) {
-    PasswordAuthenticator passwords = shared.passwords();
+
     for (boolean ofConfiguredUser : List.of(false, true)) {
       Login login =
-          shared.view().current().access().login(passwords.sessionDigest(secret, ofConfiguredUser));
+          view.current().access().login(passwords.sessionDigest(secret, ofConfiguredUser));
       if (login != null
           && login.expiresMs() > loop.nowMs()
           && passwords.isConfiguredAdmin(login.user()) == ofConfiguredUser) {

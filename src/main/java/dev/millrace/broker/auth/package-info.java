@@ -1,4 +1,7 @@
-/** PLACEHOLDER. */
+/**
+ * Authentication of web clients ({@code WebAuthenticator}), and administration of users and ACLs
+ * ({@code SecurityAdmin}).
+ */
 @NullMarked
 package dev.millrace.broker.auth;
 

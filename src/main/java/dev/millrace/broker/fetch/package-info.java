@@ -1,4 +1,7 @@
-/** PLACEHOLDER. */
+/**
+ * The read path. Start at {@code PartitionReader}; {@code DelayedFetch} is the long poll behind a
+ * Fetch request.
+ */
 @NullMarked
 package dev.millrace.broker.fetch;
 

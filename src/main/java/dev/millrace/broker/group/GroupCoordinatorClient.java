@@ -4,7 +4,6 @@ import dev.millrace.broker.rpc.Futures;
 import dev.millrace.broker.rpc.Retries;
 import dev.millrace.bus.Address;
 import dev.millrace.bus.Loop;
-import dev.millrace.bus.Request;
 import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.group.GroupService;
 import dev.millrace.group.api.AllGroupsRequest.ConnectionClosed;
@@ -18,7 +17,6 @@ import dev.millrace.group.api.GroupRequest.DescribeGroup;
 import dev.millrace.group.api.GroupSummary;
 import dev.millrace.group.api.MemberClaim;
 import dev.millrace.metadata.MetadataView;
-import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.access.Operation;
 import dev.millrace.model.BrokerException;
@@ -28,39 +26,27 @@ import dev.millrace.security.Authorizer;
 import dev.millrace.security.Resource;
 import io.vertx.core.Future;
 import java.util.Comparator;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
-import java.util.OptionalLong;
-import java.util.Set;
-import java.util.UUID;
-import org.jspecify.annotations.Nullable;
 
 /** Authorizes group requests, and sends each to its group's coordinator. */
 public final class GroupCoordinatorClient {
-  /**
-   * Longer than a controller election mostly takes, and over before the other nodes fence this one.
-   */
-  private static final long WITHOUT_CONTROLLER_MS = 750;
 
   private final Loop loop;
   private final RpcEndpoint rpc;
-  private final MetadataView view;
+
+  private final GroupRouter router;
   private final GroupAuthorizer groupAuthorizer;
   private final Address localCoordinator;
-  private final Set<LeasedWebMembership> leaseHolders = new HashSet<>();
-  private OptionalLong isolationTimer = OptionalLong.empty();
-  private boolean isIsolated;
 
   public GroupCoordinatorClient(
       Loop loop, RpcEndpoint rpc, MetadataView view, Authorizer authorizer) {
     groupAuthorizer = new GroupAuthorizer(authorizer);
     this.loop = loop;
     this.rpc = rpc;
-    this.view = view;
+    router = new GroupRouter(loop, rpc, view);
     localCoordinator = GroupService.addressOn(rpc.address().node());
-    view.watch(loop, this::onMetadataChange);
   }
 
   /**
@@ -69,7 +55,7 @@ public final class GroupCoordinatorClient {
    */
   public Future<WebMembership> join(
       Principal who, WebJoinRequest join, WebMemberListener listener) {
-    return new LeasedWebMembership(loop, this, who, join, listener).start();
+    return new LeasedWebMembership(loop, router, groupAuthorizer, who, join, listener).start();
   }
 
   /** Every node's groups that the user may describe, in order of name. */
@@ -79,7 +65,7 @@ public final class GroupCoordinatorClient {
 
   private Future<List<GroupSummary>> listOnce() {
     List<Future<List<GroupSummary>>> parts =
-        coordinators().stream().map(node -> callOn(node, new ListGroups())).toList();
+        router.coordinators().stream().map(node -> router.callOn(node, new ListGroups())).toList();
     return Future.all(parts)
         .map(
             unused ->
@@ -127,24 +113,13 @@ public final class GroupCoordinatorClient {
     return Futures.attempt(
         () -> {
           groupAuthorizer.authorizer().require(who, Operation.DESCRIBE, Resource.group(groupId));
-          return Future.succeededFuture(coordinatorOf(groupId));
+          return Future.succeededFuture(router.coordinatorOf(groupId));
         });
-  }
-
-  private OptionalInt coordinatorOf(String groupId) {
-    PartitionState partitionState = placementOf(groupId);
-    return partitionState == null || !partitionState.hasLeader()
-        ? OptionalInt.empty()
-        : OptionalInt.of(partitionState.leader());
   }
 
   /** Calls the group's coordinator, on whichever node it is. */
   public <R> Future<R> call(Principal who, GroupRequest<R> request) {
-    return Futures.attempt(
-        () ->
-            callOn(
-                coordinatorOf(request.groupId()).orElse(PartitionState.NO_LEADER),
-                groupAuthorizer.authorize(who, request)));
+    return Futures.attempt(() -> router.call(groupAuthorizer.authorize(who, request)));
   }
 
   /** For Kafka clients, which find the coordinator's node themselves. */
@@ -167,68 +142,5 @@ public final class GroupCoordinatorClient {
   /** Reports the end of a connection, after the last request that it carried. */
   public void disconnected(ConnectionId connection, boolean byClient) {
     rpc.call(localCoordinator, new ConnectionClosed(connection, byClient));
-  }
-
-  /** Changes whenever the group gets a new coordinator, which knows none of its web members. */
-  int coordinatorEpochOf(String groupId) {
-    PartitionState partitionState = placementOf(groupId);
-    return partitionState == null ? 0 : partitionState.leaderEpoch();
-  }
-
-  /** Whether any group may have a new coordinator that this node has not heard of. */
-  boolean isIsolated() {
-    return isIsolated;
-  }
-
-  GroupAuthorizer groupAuthorizer() {
-    return groupAuthorizer;
-  }
-
-  boolean knowsTopic(UUID topicId) {
-    return view.current().find(topicId) != null;
-  }
-
-  void addLeaseHolder(LeasedWebMembership holder) {
-    leaseHolders.add(holder);
-  }
-
-  void removeLeaseHolder(LeasedWebMembership holder) {
-    leaseHolders.remove(holder);
-  }
-
-  private void onMetadataChange() {
-    if (view.controller().isPresent()) {
-      isolationTimer.ifPresent(loop::cancel);
-      isolationTimer = OptionalLong.empty();
-      isIsolated = false;
-    } else if (isolationTimer.isEmpty()) {
-      isolationTimer = OptionalLong.of(loop.after(WITHOUT_CONTROLLER_MS, this::markIsolated));
-    }
-    List.copyOf(leaseHolders).forEach(LeasedWebMembership::checkLease);
-  }
-
-  private void markIsolated() {
-    isIsolated = true;
-    onMetadataChange();
-  }
-
-  private @Nullable PartitionState placementOf(String groupId) {
-    Topic log = view.current().find(Topic.GROUPS);
-    return log == null ? null : log.partitions().get(GroupRequest.partitionOf(groupId));
-  }
-
-  private <R> Future<R> callOn(int node, Request<R> request) {
-    return node == PartitionState.NO_LEADER
-        ? Future.failedFuture(
-            new BrokerException(
-                ErrorCode.COORDINATOR_NOT_AVAILABLE, "A coordinator is being elected"))
-        : rpc.call(GroupService.addressOn(node), request);
-  }
-
-  private List<Integer> coordinators() {
-    Topic log = view.current().find(Topic.GROUPS);
-    return log == null
-        ? List.of()
-        : log.partitions().stream().map(PartitionState::leader).distinct().toList();
   }
 }

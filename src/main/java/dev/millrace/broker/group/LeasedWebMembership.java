@@ -1,7 +1,9 @@
 package dev.millrace.broker.group;
 
+import dev.millrace.broker.rpc.Futures;
 import dev.millrace.broker.rpc.Retries;
 import dev.millrace.bus.Loop;
+import dev.millrace.group.api.GroupRequest;
 import dev.millrace.group.api.GroupRequest.LeaveGroup;
 import dev.millrace.group.api.WebMemberClaim;
 import dev.millrace.group.api.WebMemberRequest;
@@ -29,15 +31,19 @@ final class LeasedWebMembership implements WebMembership {
       new WebAssignment(0, 0, List.of(), List.of(), Map.of());
 
   private final Loop loop;
-  private final GroupCoordinatorClient groups;
+  private final GroupRouter router;
+  private final GroupAuthorizer authorizer;
   private final Principal who;
   private final WebJoinRequest join;
   private final WebMemberListener listener;
+  private final Runnable leaseCheck = this::checkLease;
 
   /** Null while there is no lease. */
   private @Nullable String memberId;
 
-  private UUID joinId = UUID.randomUUID();
+  /** The same for every retry of one join, so that a duplicate makes no second member. */
+  private UUID joinId;
+
   private int coordinatorEpoch;
   private long sequence;
   private WebAssignment assignment = NO_ASSIGNMENT;
@@ -46,15 +52,18 @@ final class LeasedWebMembership implements WebMembership {
 
   LeasedWebMembership(
       Loop loop,
-      GroupCoordinatorClient groups,
+      GroupRouter router,
+      GroupAuthorizer authorizer,
       Principal who,
       WebJoinRequest join,
       WebMemberListener listener) {
     this.loop = loop;
-    this.groups = groups;
+    this.router = router;
+    this.authorizer = authorizer;
     this.who = who;
     this.join = join;
     this.listener = listener;
+    joinId = loop.randomUuid();
   }
 
   Future<WebMembership> start() {
@@ -85,9 +94,9 @@ final class LeasedWebMembership implements WebMembership {
   }
 
   /** A new coordinator gives the partitions to others at once, so the old one's lease is void. */
-  void checkLease() {
+  private void checkLease() {
     try {
-      groups.groupAuthorizer().requireMember(who, join);
+      authorizer.requireMember(who, join);
     } catch (BrokerException refusal) {
       end(refusal);
     }
@@ -97,20 +106,19 @@ final class LeasedWebMembership implements WebMembership {
   }
 
   private boolean isLeaseValid() {
-    return !groups.isIsolated() && groups.coordinatorEpochOf(join.groupId()) == coordinatorEpoch;
+    return !router.isIsolated() && router.coordinatorEpochOf(join.groupId()) == coordinatorEpoch;
   }
 
   private Future<String> sendJoin() {
-    if (groups.isIsolated()) {
+    if (router.isIsolated()) {
       return Future.failedFuture(isolatedError());
     }
     long sentMs = loop.monotonicMs();
-    coordinatorEpoch = groups.coordinatorEpochOf(join.groupId());
+    coordinatorEpoch = router.coordinatorEpochOf(join.groupId());
     var request =
         new JoinWebMember(
             join.groupId(), joinId, join.topicId(), join.name(), join.filter(), join.clientHost());
-    return groups
-        .call(who, request)
+    return call(request)
         .recover(failure -> Future.failedFuture(translateJoinError(BrokerException.of(failure))))
         .andThen(
             joined -> {
@@ -120,14 +128,14 @@ final class LeasedWebMembership implements WebMembership {
             });
   }
 
-  /** The coordinator's node may not have heard of a new topic yet. */
+  /** The coordinator's node may not know of a new topic yet. */
   private BrokerException translateJoinError(BrokerException cause) {
     if (cause.code() == ErrorCode.INCONSISTENT_GROUP_PROTOCOL && who.scope() != null) {
       // The coordinator's message quotes the others' filter, which may be another token's.
       return new BrokerException(
           cause.code(), "The group's members read differently; use another group");
     }
-    return cause.code() == ErrorCode.UNKNOWN_TOPIC_ID && groups.knowsTopic(join.topicId())
+    return cause.code() == ErrorCode.UNKNOWN_TOPIC_ID && router.knowsTopic(join.topicId())
         ? new BrokerException(
             ErrorCode.COORDINATOR_NOT_AVAILABLE, "The coordinator does not know the topic")
         : cause;
@@ -135,11 +143,11 @@ final class LeasedWebMembership implements WebMembership {
 
   private void acquireLease(String id, long sentMs) {
     memberId = id;
-    joinId = UUID.randomUUID();
+    joinId = loop.randomUuid();
     if (hasLeft) {
       releaseLease();
     } else {
-      groups.addLeaseHolder(this);
+      router.addListener(leaseCheck);
       poll(id, sentMs);
     }
   }
@@ -148,8 +156,7 @@ final class LeasedWebMembership implements WebMembership {
   private void poll(String id, long leaseFromMs) {
     long sentMs = loop.monotonicMs();
     setTimer(leaseFromMs + WebMemberRequest.LEASE_MS - sentMs, this::onLeaseLost);
-    groups
-        .call(who, new PollAssignment(join.groupId(), id, assignment.version()))
+    call(new PollAssignment(join.groupId(), id, assignment.version()))
         .onComplete(
             (latest, failure) -> {
               if (!id.equals(memberId)) {
@@ -214,10 +221,10 @@ final class LeasedWebMembership implements WebMembership {
    * expires.
    */
   private void releaseLease() {
-    groups.removeLeaseHolder(this);
+    router.removeListener(leaseCheck);
     timer.ifPresent(loop::cancel);
     if (memberId != null) {
-      groups.call(Principal.NODE, new LeaveGroup(join.groupId(), memberId, null));
+      router.call(new LeaveGroup(join.groupId(), memberId, null));
     }
     memberId = null;
     assignment = NO_ASSIGNMENT;
@@ -225,18 +232,21 @@ final class LeasedWebMembership implements WebMembership {
 
   private Future<Void> sendCommit(Map<Integer, Long> offsets, boolean release) {
     if (memberId == null) {
-      return Future.failedFuture(groups.isIsolated() ? isolatedError() : fencedError());
+      return Future.failedFuture(router.isIsolated() ? isolatedError() : fencedError());
     }
-    var progress =
+    var commit =
         new CommitWebOffsets(join.groupId(), memberId, ++sequence, Map.copyOf(offsets), release);
-    return Retries.retry(
-            loop, () -> groups.call(who, progress), () -> progress.memberId().equals(memberId))
+    return Retries.retry(loop, () -> call(commit), () -> commit.memberId().equals(memberId))
         .recover(
             failure ->
                 Future.failedFuture(
                     BrokerException.of(failure).code() == ErrorCode.UNKNOWN_MEMBER_ID
                         ? fencedError()
                         : failure));
+  }
+
+  private <R> Future<R> call(GroupRequest<R> request) {
+    return Futures.attempt(() -> router.call(authorizer.authorize(who, request)));
   }
 
   private void setTimer(long delayMs, Runnable task) {

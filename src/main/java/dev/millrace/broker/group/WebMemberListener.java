@@ -11,6 +11,8 @@ public interface WebMemberListener {
   /**
    * The member's whole assignment: empty means standby. Also called after each release, after a
    * forced revocation, and when the coordinator is lost, after which the member rejoins by itself.
+   *
+   * @param committed the offsets of those partitions that have one
    */
   void assigned(List<Integer> partitions, Map<Integer, Long> committed);
 

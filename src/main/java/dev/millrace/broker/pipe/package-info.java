@@ -1,4 +1,7 @@
-/** PLACEHOLDER. */
+/**
+ * Requests to the node's pipe verticle, and the reports that they return. Start at {@code
+ * PipeClient}.
+ */
 @NullMarked
 package dev.millrace.broker.pipe;
 

@@ -42,7 +42,7 @@ public final class BatchProducer {
    */
   private static final int MAX_JOB_BYTES = 4 << 20;
 
-  private static final long MAX_JOB_NANOS = 5_000_000;
+  private static final long MAX_JOB_MS = 5;
   private static final int MAX_JOB_BATCHES = 256;
 
   /**
@@ -149,13 +149,13 @@ public final class BatchProducer {
 
   private List<Future<ByteBuf>> validateSome(List<ProduceBatch> job) {
     List<Future<ByteBuf>> outcomes = new ArrayList<>();
-    long deadlineNanos = System.nanoTime() + MAX_JOB_NANOS;
+    long deadlineMs = loop.monotonicMs() + MAX_JOB_MS;
     long bytes = 0;
     for (ProduceBatch produce : job) {
       Future<ByteBuf> outcome = validate(produce);
       outcomes.add(outcome);
       bytes += outcome.succeeded() ? outcome.result().readableBytes() : 0;
-      if (bytes >= MAX_JOB_BYTES || System.nanoTime() - deadlineNanos > 0) {
+      if (bytes >= MAX_JOB_BYTES || loop.monotonicMs() >= deadlineMs) {
         break;
       }
     }

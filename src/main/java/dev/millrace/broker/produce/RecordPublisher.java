@@ -24,7 +24,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -99,7 +98,7 @@ public final class RecordPublisher {
    */
   private Future<List<PartitionOffset>> storeInCluster(
       Principal who, Topic topic, List<ProduceRecord> records, @Nullable String idempotencyKey) {
-    long ownId = IdempotencyKeyWrite.producerId(ThreadLocalRandom.current().nextLong());
+    long ownId = IdempotencyKeyWrite.producerId(loop.randomLong());
     var ownWrite = new IdempotencyKeyWrite((short) 0, topic.partitions().size());
     long nowMs = loop.nowMs();
     Supplier<Future<PartitionedBatches>> plan =

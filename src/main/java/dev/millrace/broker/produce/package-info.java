@@ -1,4 +1,7 @@
-/** PLACEHOLDER. */
+/**
+ * The write path. {@code BatchProducer} takes Kafka clients' batches, {@code RecordPublisher} web
+ * clients' single records, and {@code TransactionalProducer} the transactions of pipes.
+ */
 @NullMarked
 package dev.millrace.broker.produce;
 

@@ -1,4 +1,7 @@
-/** PLACEHOLDER. */
+/**
+ * Requests to transaction coordinators ({@code TransactionCoordinatorClient}), and the allocation
+ * of producer ids.
+ */
 @NullMarked
 package dev.millrace.broker.transaction;
 
