@@ -91,19 +91,6 @@ public final class Main implements Terminal.Holder {
 
   /** Runs one command, and returns its exit code. */
   public static int run(Terminal terminal, String... args) {
-    ServeCommand plain = ServeCommand.ifPlain(args);
-    if (plain == null) {
-      return parseAndRun(terminal, args);
-    }
-    try {
-      return plain.call();
-    } catch (Exception failure) {
-      // Vert.x throws checked ones without declaring them.
-      return new ErrorReporter(terminal).commandFailed(failure, NAME + " " + ServeCommand.NAME);
-    }
-  }
-
-  private static int parseAndRun(Terminal terminal, String... args) {
     CommandLine root = commands(terminal, args.length == 0 ? "" : args[0]);
     if (args.length > 0 && !args[0].equals(ServeCommand.NAME)) {
       Logging.silenceKafkaClients();

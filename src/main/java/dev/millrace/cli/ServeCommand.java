@@ -5,7 +5,6 @@ import dev.millrace.config.Config;
 import dev.millrace.config.ConfigLoader;
 import dev.millrace.config.Settings;
 import dev.millrace.node.Node;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.security.Security;
 import java.util.ArrayList;
@@ -34,14 +33,12 @@ import picocli.CommandLine.TypeConversionException;
     })
 final class ServeCommand implements Callable<Integer> {
   static final String NAME = "serve";
-  private static final String CONFIG = "--config";
-  private static final String SET = "--set";
 
-  @Option(names = CONFIG, paramLabel = "FILE", description = "Settings, as YAML or JSON.")
+  @Option(names = "--config", paramLabel = "FILE", description = "Settings, as YAML or JSON.")
   private @Nullable Path file;
 
   @Option(
-      names = SET,
+      names = "--set",
       paramLabel = "KEY=VALUE",
       converter = KeyValueConverter.class,
       description = "One setting, such as tcp.port=9093.")
@@ -51,34 +48,6 @@ final class ServeCommand implements Callable<Integer> {
       names = "--check",
       description = "Check the settings and the data folder, print what was set, and exit.")
   private boolean checkOnly;
-
-  /**
-   * Reads the usual call without picocli, whose loading would add a tenth to a start. Null if the
-   * arguments are anything but {@code serve} with well-formed settings and at most one file.
-   */
-  static @Nullable ServeCommand ifPlain(String... args) {
-    if (args.length % 2 == 0 || !args[0].equals(NAME)) {
-      return null;
-    }
-    var command = new ServeCommand();
-    for (int i = 1; i < args.length; i += 2) {
-      String value = args[i + 1];
-      if (value.startsWith("-")) {
-        return null;
-      } else if (args[i].equals(SET) && value.indexOf('=') > 0) {
-        command.overrides.add(value);
-      } else if (args[i].equals(CONFIG) && command.file == null) {
-        try {
-          command.file = Path.of(value);
-        } catch (InvalidPathException forPicocliToWord) {
-          return null;
-        }
-      } else {
-        return null;
-      }
-    }
-    return command;
-  }
 
   @Override
   public Integer call() throws InterruptedException {

@@ -1,17 +1,15 @@
 package dev.millrace.config;
 
 import dev.millrace.model.StartupException;
+import java.io.CharConversionException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.ByteBuffer;
-import java.nio.CharBuffer;
-import java.nio.charset.Charset;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 
-/** Reads a small text file as any editor may have saved it. */
+/** Reads the config file, or a secret's file that it names. A failure stops the start. */
 final class TextFile {
   private static final int MAX_BYTES = 1 << 20;
 
@@ -19,17 +17,11 @@ final class TextFile {
 
   /** The text, without a byte-order mark, and with every line ending in a line feed. */
   static String read(Path file) {
-    byte[] bytes = readBytes(file);
-    Charset charset = Unicode.formOf(bytes);
-    CharBuffer chars = CharBuffer.allocate(bytes.length);
-    boolean malformed = charset.newDecoder().decode(ByteBuffer.wrap(bytes), chars, true).isError();
-    String text = chars.flip().toString().replace("\r\n", "\n").replace('\r', '\n');
-    if (malformed) {
-      throw new StartupException(
-          "%s line %d: this is not %s text; save the file as UTF-8"
-              .formatted(file, lineAt(text, text.length()), charset));
+    try {
+      return TextDecoder.decode(readBytes(file)).replace("\r\n", "\n").replace('\r', '\n');
+    } catch (CharConversionException e) {
+      throw new StartupException(file + " " + e.getMessage(), e);
     }
-    return text.startsWith("\uFEFF") ? text.substring(1) : text;
   }
 
   static long lineAt(String text, int index) {

@@ -1,6 +1,6 @@
 package dev.millrace.security;
 
-import dev.millrace.config.Unicode;
+import dev.millrace.config.TextDecoder;
 import dev.millrace.model.StartupException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -100,13 +100,8 @@ final class ProviderKeys {
           throw new IOException("it is over 1 MiB, or comes too slowly");
         }
       }
-      return JwtKeySet.parse(textOf(bytes.toByteArray()));
+      return JwtKeySet.parse(TextDecoder.decode(bytes.toByteArray()));
     }
-  }
-
-  /** A file may be in any form of Unicode that an editor or a shell chose. */
-  private static String textOf(byte[] bytes) {
-    return new String(bytes, Unicode.formOf(bytes)).replaceFirst("^\\uFEFF", "");
   }
 
   private String errorMessage(Exception error) {

@@ -2,6 +2,7 @@ package dev.millrace.tls;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.millrace.config.TextDecoder;
 import dev.millrace.model.StartupException;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -29,8 +30,8 @@ record PemFile(String setting, Path path) {
       if (bytes.length > MAX_BYTES) {
         throw invalid("is too large for a PEM file");
       }
-      // An editor on Windows may have saved it as UTF-16. PEM itself is ASCII.
-      return new String(bytes, ISO_8859_1).replaceAll("[^\\n\\r -~]", "");
+      // PEM is printable ASCII. A copy from a web page can add no-break spaces and the like.
+      return TextDecoder.decode(bytes).replaceAll("[^\\n\\r -~]", "");
     } catch (NoSuchFileException e) {
       throw invalid("does not exist");
     } catch (AccessDeniedException e) {

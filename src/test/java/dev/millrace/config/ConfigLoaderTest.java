@@ -95,11 +95,9 @@ class ConfigLoaderTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE", "UTF-32LE", "UTF-32BE"})
-  void anyUnicodeEncodingWorksWithOrWithoutAMark(String encoding) throws IOException {
-    for (String mark : List.of("", "\uFEFF")) {
-      byte[] bytes = (mark + "node: 3 # größer\r\n").getBytes(Charset.forName(encoding));
-      assertThat(load(bytes).get(Settings.NODE)).isEqualTo(3);
-    }
+  void anyUnicodeEncodingWorksWithAByteOrderMark(String encoding) throws IOException {
+    byte[] bytes = "\uFEFFnode: 3 # größer\r\n".getBytes(Charset.forName(encoding));
+    assertThat(load(bytes).get(Settings.NODE)).isEqualTo(3);
   }
 
   @ParameterizedTest

@@ -63,7 +63,7 @@ class PemFilesTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"UTF-8", "UTF-16"})
+  @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
   void oneFileFromWindowsMayHoldBoth(String charset) throws IOException {
     String text =
         "\ufeffBag Attributes\n" + Files.readString(ours.key()) + Files.readString(ours.cert());

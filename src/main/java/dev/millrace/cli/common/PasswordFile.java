@@ -1,24 +1,21 @@
 package dev.millrace.cli.common;
 
-import dev.millrace.config.Unicode;
+import dev.millrace.config.TextDecoder;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** A file whose first line is a password, in any form of Unicode that an editor may have chosen. */
+/** A file whose first line is a password. */
 public final class PasswordFile {
   private static final int MAX_BYTES = 1 << 20;
 
   private PasswordFile() {}
 
-  /** Without the byte-order mark and the line end. */
+  /** The password, without a byte-order mark or the line end. */
   public static String read(Path file) {
     try (InputStream in = Files.newInputStream(file)) {
-      byte[] bytes = in.readNBytes(MAX_BYTES);
-      String text = Unicode.formOf(bytes).newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-      String line = text.replaceFirst("^\\uFEFF", "").lines().findFirst().orElse("");
+      String line = TextDecoder.decode(in.readNBytes(MAX_BYTES)).lines().findFirst().orElse("");
       if (line.isEmpty()) {
         throw new CommandException("The first line of " + file + " is empty");
       }

@@ -3,33 +3,45 @@ package dev.millrace.cli.input;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.config.Unicode;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.Charset;
 import java.nio.charset.CharsetDecoder;
-import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.mozilla.universalchardet.UniversalDetector;
 
-/** Turns bytes into characters, and never into a replacement character. */
+/**
+ * Decodes an input as its bytes arrive. Malformed bytes are an error, never U+FFFD.
+ *
+ * <p>Without {@code --encoding}, the input is UTF-8 until a byte shows otherwise. If only ASCII
+ * came before that byte, juniversalchardet names the encoding. So valid UTF-8 never reaches the
+ * detector, and a pipe need not fill a sample before its first line is read.
+ */
 final class InputDecoder {
-  private static final int BUFFER_BYTES = 64 << 10;
-  private static final int PAUSE_MS = 200;
-  private static final Charset WINDOWS = Charset.forName("windows-1252");
+  private static final int READ_BYTES = 64 << 10;
+  private static final int IDLE_MS = 200;
 
-  /** Western text has only these beyond ASCII, and few in a row. Other code pages give runs. */
-  private static final Pattern NOT_WESTERN =
-      Pattern.compile(
-          "[^\\x00-\\x7FÀ-ÏÑ-Üß-ïñ-üŒœ€‘’‚“”„–—…•°µ£§©®™«»¿¡±²½ºª\u00A0]|\\P{ASCII}{4}");
+  /**
+   * What Excel saves CSV in, in Western Europe and the Americas. The detector often has no usable
+   * result for such tables: addresses with "ß", amounts with "£" or a no-break space.
+   */
+  private static final Charset DEFAULT_CODE_PAGE = Charset.forName("windows-1252");
 
-  private static final Map<String, String> NOT_TEXT =
+  /** Text has no zero byte in its first line, or straight after it, unless it is UTF-16 or 32. */
+  private static final Pattern EARLY_ZERO_BYTE = Pattern.compile("[^\\n\\x00]*+\\n?\\x00");
+
+  /** The start of a Latin letter or a punctuation mark in UTF-8, as ISO 8859-1 shows it. */
+  private static final Pattern TRUNCATED_UTF_8 = Pattern.compile("[ÂÃâ].?");
+
+  /** The magic numbers of files that are often given by mistake, and what to do about each. */
+  private static final Map<String, String> BINARY_FORMATS =
       Map.of(
           "PK\u0003\u0004", "this is a workbook or a zip archive; save it as CSV, or unpack it",
           "\u00D0\u00CF\u0011\u00E0", "this is an Excel workbook; save it as CSV",
@@ -37,57 +49,74 @@ final class InputDecoder {
 
   private final InputStream in;
   private final Consumer<String> notices;
-  private final ByteBuffer bytes = ByteBuffer.allocate(BUFFER_BYTES).flip();
+
+  /** The bytes that are not decoded yet. The second half is room for the detector's sample. */
+  private final ByteBuffer bytes = ByteBuffer.allocate(2 * READ_BYTES).flip();
+
   private CharsetDecoder decoder;
-  private boolean mayBeWindows;
+
+  /** True while no encoding was given or detected, and only ASCII has been decoded. */
+  private boolean isEncodingOpen;
+
   private boolean ended;
 
-  InputDecoder(InputStream in, @Nullable Charset given, Consumer<String> notices)
+  InputDecoder(InputStream in, @Nullable Charset encoding, Consumer<String> notices)
       throws IOException {
     this.in = in;
     this.notices = notices;
-    // A short first line of ASCII must not wait for more.
-    while (!ended && bytes.remaining() < 4 && !isShortLine()) {
+    decoder = (encoding == null ? UTF_8 : encoding).newDecoder();
+    isEncodingOpen = encoding == null;
+    // Four bytes hold any magic number, but a shorter first line must not wait for more.
+    while (!ended && bytes.remaining() < 4 && !hasWholeLine()) {
       readMore();
     }
-    byte[] start = Arrays.copyOf(bytes.array(), bytes.limit());
-    String signature = new String(start, 0, Math.min(4, start.length), ISO_8859_1);
-    NOT_TEXT.forEach(
+    String start = undecoded(ISO_8859_1);
+    BINARY_FORMATS.forEach(
         (magic, advice) -> {
-          if (signature.startsWith(magic)) {
+          if (start.startsWith(magic)) {
             throw new InvalidInputException(1, advice);
           }
         });
-    Charset charset = given != null ? given : Unicode.formOf(start);
-    decoder = charset.newDecoder();
-    mayBeWindows = given == null && charset.equals(UTF_8);
+    if (isEncodingOpen && EARLY_ZERO_BYTE.matcher(start).lookingAt()) {
+      // Zero bytes are valid UTF-8, so without this, UTF-16 that lacks its mark would be stored.
+      Charset detected = detect();
+      if (detected == null || !isUtf16Or32(detected)) {
+        throw notText(1);
+      }
+      switchTo(detected, 1);
+    }
   }
 
-  /** Adds at least one character, unless the input has ended. The next one is on {@code line}. */
+  /**
+   * Appends at least one character, or returns false at the end of the input.
+   *
+   * @param line the line that the next character is on, for errors and notices
+   */
   boolean decodeInto(CharBuffer chars, long line) throws IOException {
-    int from = chars.position();
+    int charsFrom = chars.position();
     while (true) {
       int bytesFrom = bytes.position();
-      boolean wrong = decoder.decode(bytes, chars, ended).isError();
-      int count = chars.position() - from;
+      boolean malformed = decoder.decode(bytes, chars, ended).isError();
+      int count = chars.position() - charsFrom;
       if (count > 0) {
         // Fewer characters than bytes: the input has proved to be UTF-8.
-        mayBeWindows &= count == bytes.position() - bytesFrom;
+        isEncodingOpen &= count == bytes.position() - bytesFrom;
         return true;
       }
-      if (wrong) {
-        turnToWindows(line);
+      if (malformed) {
+        switchTo(otherEncoding(line), line);
       } else if (ended) {
         return false;
       } else {
+        bytes.compact().flip();
         readMore();
       }
     }
   }
 
-  /** Whether nothing comes for a moment, as from a slow pipe. */
+  /** Whether nothing arrives for a moment, as on a slow pipe. */
   boolean wouldBlock() throws IOException {
-    for (int waited = 0; waited < PAUSE_MS; waited += 10) {
+    for (int waited = 0; waited < IDLE_MS; waited += 10) {
       if (ended || bytes.hasRemaining() || in.available() > 0) {
         return false;
       }
@@ -96,35 +125,89 @@ final class InputDecoder {
     return true;
   }
 
-  private void turnToWindows(long line) {
-    String rest = WINDOWS.decode(bytes.duplicate()).toString();
-    boolean isCutUtf8 = ended && rest.matches("[ÂÃâ].?");
-    if (!mayBeWindows || isCutUtf8 || NOT_WESTERN.matcher(rest).find() || holdsUtf8()) {
-      throw new InvalidInputException(
-          line,
-          "this is not %s text; save the file as UTF-8, or name its encoding with --encoding"
-              .formatted(decoder.charset()));
+  /** The encoding to go on in, given that the next byte is malformed in the current one. */
+  private Charset otherEncoding(long line) throws IOException {
+    if (!isEncodingOpen) {
+      throw notText(line);
     }
+    Charset detected = detect();
+    if (detected != null && isUtf16Or32(detected)) {
+      return detected;
+    }
+    if (isDamagedUtf8()) {
+      throw notText(line);
+    }
+    if (detected != null && decodesSample(detected)) {
+      return detected;
+    }
+    if (decodesSample(DEFAULT_CODE_PAGE)) {
+      return DEFAULT_CODE_PAGE;
+    }
+    throw notText(line);
+  }
+
+  /** Runs the detector on what has arrived, waiting for no more than the current line's end. */
+  private @Nullable Charset detect() throws IOException {
+    while (!ended && bytes.limit() < bytes.capacity() && (in.available() > 0 || !hasWholeLine())) {
+      readMore();
+    }
+    var detector = new UniversalDetector();
+    detector.handleData(bytes.array(), 0, bytes.limit());
+    detector.dataEnd();
+    String name = detector.getDetectedCharset();
+    return name != null && Charset.isSupported(name) ? Charset.forName(name) : null;
+  }
+
+  /** UTF-8 that is cut short, or mixed with lines in a code page, is wrong in any one encoding. */
+  private boolean isDamagedUtf8() {
+    return (ended && TRUNCATED_UTF_8.matcher(undecoded(ISO_8859_1)).matches())
+        || undecoded(UTF_8)
+            .lines()
+            .anyMatch(line -> !line.contains("\uFFFD") && line.chars().anyMatch(c -> c > 0x7F));
+  }
+
+  private boolean decodesSample(Charset charset) {
+    var chars = CharBuffer.allocate(2 * bytes.remaining());
+    return !charset.newDecoder().decode(bytes.duplicate(), chars, ended).isError();
+  }
+
+  private void switchTo(Charset charset, long line) {
     notices.accept(
-        "line %d is not UTF-8, so the input is read as Windows-1252; --encoding names another"
-            .formatted(line));
-    decoder = WINDOWS.newDecoder();
-    mayBeWindows = false;
+        "line %d is not UTF-8, so the input is read as %s; --encoding names another"
+            .formatted(line, charset.name().replace("windows", "Windows")));
+    decoder = charset.newDecoder();
+    isEncodingOpen = false;
   }
 
-  /** Text in two encodings is wrong in either. */
-  private boolean holdsUtf8() {
-    return UTF_8.decode(bytes.duplicate()).chars().anyMatch(c -> c > 0x7F && c < 0x180);
+  private InvalidInputException notText(long line) {
+    return new InvalidInputException(
+        line,
+        "this is not %s text; save the file as UTF-8, or name its encoding with --encoding"
+            .formatted(decoder.charset()));
   }
 
-  private boolean isShortLine() {
-    return bytes.remaining() >= 2 && bytes.get(1) != 0 && bytes.get(bytes.limit() - 1) == '\n';
+  /** The detector names these only for a byte-order mark, so they are never a guess. */
+  private static boolean isUtf16Or32(Charset charset) {
+    return charset.name().startsWith("UTF-") && !charset.equals(UTF_8);
+  }
+
+  private boolean hasWholeLine() {
+    for (int at = bytes.position(); at < bytes.limit(); at++) {
+      if (bytes.get(at) == '\n' || bytes.get(at) == '\r') {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private String undecoded(Charset charset) {
+    return new String(bytes.array(), bytes.position(), bytes.remaining(), charset);
   }
 
   private void readMore() throws IOException {
-    bytes.compact();
-    int count = in.read(bytes.array(), bytes.position(), bytes.remaining());
+    int room = Math.min(READ_BYTES, bytes.capacity() - bytes.limit());
+    int count = in.read(bytes.array(), bytes.limit(), room);
     ended = count < 0;
-    bytes.position(bytes.position() + Math.max(count, 0)).flip();
+    bytes.limit(bytes.limit() + Math.max(count, 0));
   }
 }

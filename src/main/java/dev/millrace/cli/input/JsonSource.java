@@ -24,19 +24,21 @@ final class JsonSource implements RecordSource {
   private Consumer<byte[]> onFirst;
 
   private JsonSource(
-      LookaheadReader text, Function<byte[], ProduceRecord> toDraft, Consumer<byte[]> onFirst) {
+      LookaheadReader text, Function<byte[], ProduceRecord> toDraft, Consumer<byte[]> onFirst)
+      throws IOException {
     values = new JsonValueReader(text);
     this.toDraft = toDraft;
     this.onFirst = onFirst;
   }
 
-  static JsonSource ofRecords(LookaheadReader text) {
+  static JsonSource ofRecords(LookaheadReader text) throws IOException {
     return new JsonSource(
         text, json -> RecordJson.read(JsonValue.parse(json, "record")), first -> {});
   }
 
   static JsonSource ofValues(
-      LookaheadReader text, @Nullable String keyField, Consumer<String> notices) {
+      LookaheadReader text, @Nullable String keyField, Consumer<String> notices)
+      throws IOException {
     return new JsonSource(
         text,
         json -> {

@@ -2,91 +2,203 @@ package dev.millrace.cli.input;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.io.JsonEOFException;
 import dev.millrace.json.JsonSyntaxError;
 import dev.millrace.json.JsonValue;
 import java.io.IOException;
+import java.io.Reader;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Cuts text into JSON values: one after another, or the items of one array. A value on one line
- * keeps its bytes. One that was pretty-printed loses the white space between its tokens.
+ * Splits text into JSON values: one after another, or the items of one array.
+ *
+ * <p>Jackson's streaming parser finds where each value ends. The value is then taken from the text
+ * itself, not written anew, so every digit and escape stays as it is. A value on one line keeps its
+ * bytes. One that was pretty-printed loses the white space between its tokens.
  */
 final class JsonValueReader {
-  /** A longer array is taken for the whole input without a look at what follows it. */
-  private static final int LONGEST_ARRAY_AS_VALUE = 1 << 20;
+  /** A longer array is taken for the whole input, without a look at what follows it. */
+  private static final int MAX_ARRAY_AS_VALUE_CHARS = 1 << 20;
+
+  /** The only limit on a token's length is the one on its record's. */
+  private static final JsonFactory JSON =
+      JsonFactory.builder()
+          .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
+          .streamReadConstraints(
+              StreamReadConstraints.builder()
+                  .maxNumberLength(Integer.MAX_VALUE)
+                  .maxStringLength(Integer.MAX_VALUE)
+                  .maxNameLength(Integer.MAX_VALUE)
+                  .build())
+          .build();
 
   private enum State {
     START,
     SEQUENCE,
     FIRST_ITEM,
     LATER_ITEM,
-    CLOSED
+    END
   }
 
   private final LookaheadReader text;
+  private final JsonParser parser;
   private State state = State.START;
   private long line;
 
-  JsonValueReader(LookaheadReader text) {
+  /** How far the text has been consumed, as an offset of the parser, which only peeks at it. */
+  private long consumed;
+
+  /** How far the parser has peeked. */
+  private long peeked;
+
+  JsonValueReader(LookaheadReader text) throws IOException {
     this.text = text;
+    parser = JSON.createParser(new PeekingReader());
   }
 
-  /** Where the last value started. */
+  /** The line that the last value started on. */
   long line() {
     return line;
   }
 
+  /** The next value in UTF-8, or null at the end. */
   byte @Nullable [] next() throws IOException {
-    skipSpace();
     if (state == State.START) {
-      state = text.peek(0) == '[' && !isLineAmongOthers() ? State.FIRST_ITEM : State.SEQUENCE;
-      if (state == State.FIRST_ITEM) {
-        text.take();
-        skipSpace();
-      }
+      start();
     }
-    if (state != State.SEQUENCE) {
-      return nextItem();
-    }
-    if (text.peek(0) == LookaheadReader.END) {
+    JsonToken token = state == State.END ? null : nextToken();
+    if (token == null) {
       return null;
     }
-    byte[] value = takeValue();
-    String rest = text.takeLine().strip();
-    if (!rest.isEmpty()) {
-      throw new InvalidInputException(
-          line, JsonValue.quote(rest) + " follows the JSON value on its line");
+    if (token == JsonToken.END_ARRAY) {
+      endArray();
+      return null;
+    }
+    byte[] value = takeValue(token);
+    if (state == State.SEQUENCE) {
+      requireEndOfLine();
+    } else {
+      state = State.LATER_ITEM;
     }
     return value;
   }
 
-  private byte @Nullable [] nextItem() throws IOException {
-    if (state != State.CLOSED && text.peek(0) == ']') {
-      text.take();
-      skipSpace();
-      state = State.CLOSED;
+  private void start() throws IOException {
+    skipSpace();
+    consumed = 0;
+    state = text.peek(0) == '[' && !isArrayAmongLines() ? State.FIRST_ITEM : State.SEQUENCE;
+    if (state == State.FIRST_ITEM) {
+      parser.nextToken();
+      consume(1);
     }
-    if (state == State.CLOSED) {
-      if (text.peek(0) != LookaheadReader.END) {
-        throw new InvalidInputException(text.line(), "more follows the end of the JSON array");
-      }
-      return null;
+  }
+
+  /** An array that fills the first line is itself a value, if more lines follow. */
+  private boolean isArrayAmongLines() throws IOException {
+    int length = 0;
+    while (text.peek(length) != '\n'
+        && text.peek(length) != LookaheadReader.END
+        && length < MAX_ARRAY_AS_VALUE_CHARS) {
+      length++;
     }
-    requireMore();
-    if (state == State.LATER_ITEM) {
-      if (text.take() != ',') {
-        throw new InvalidInputException(
-            text.line(), "expected a comma or the end of the JSON array");
+    String firstLine = text.ahead(length);
+    try (JsonParser array = JSON.createParser(firstLine)) {
+      array.nextToken();
+      length = (int) array.skipChildren().currentLocation().getCharOffset();
+    } catch (JsonProcessingException unclosedOrInvalid) {
+      // A line such as [1, NaN] must fail as a whole, before its first item is stored.
+      if (unclosedOrInvalid instanceof JsonEOFException || !firstLine.strip().endsWith("]")) {
+        return false;
       }
-      skipSpace();
+    }
+    while (isSpace(text.peek(length))) {
+      length++;
+    }
+    return text.peek(length) != LookaheadReader.END;
+  }
+
+  /** Advances the parser to the next value or the array's end, and consumes the text before it. */
+  private @Nullable JsonToken nextToken() throws IOException {
+    try {
+      JsonToken token = parser.nextToken();
+      skipSeparator(token == JsonToken.END_ARRAY);
+      return token;
+    } catch (JsonProcessingException invalid) {
+      skipSeparator(false);
+      throw invalidValue();
+    }
+  }
+
+  private void skipSeparator(boolean endsArray) throws IOException {
+    skipSpace();
+    if (state != State.SEQUENCE && !endsArray) {
       requireMore();
+      if (state == State.LATER_ITEM) {
+        if (text.peek(0) != ',') {
+          throw new InvalidInputException(
+              text.line(), "expected a comma or the end of the JSON array");
+        }
+        consume(1);
+        skipSpace();
+        requireMore();
+      }
     }
-    state = State.LATER_ITEM;
-    byte[] item = takeValue();
-    if (Character.isDigit(item[item.length - 1])) {
+    line = text.line();
+  }
+
+  private byte[] takeValue(JsonToken token) throws IOException {
+    String source = text.ahead(valueLength(token));
+    byte[] bytes = source.getBytes(UTF_8);
+    // The broker's rules are stricter than Jackson's: on depth, and on unpaired surrogates.
+    if (JsonSyntaxError.find(bytes).isPresent()) {
+      throw invalidValue();
+    }
+    consume(source.length());
+    if (token.isNumeric() && state != State.SEQUENCE) {
       requireMore(); // The number may have been cut short.
     }
-    return item;
+    return text.line() == line ? bytes : withoutSpace(source).getBytes(UTF_8);
+  }
+
+  /** Parses the rest of the value that starts with this token, and returns its length. */
+  private int valueLength(JsonToken token) throws IOException {
+    try {
+      if (token.isStructStart() || token == JsonToken.VALUE_STRING) {
+        parser.skipChildren().finishToken();
+        return (int) (parser.currentLocation().getCharOffset() - consumed);
+      }
+    } catch (JsonProcessingException invalid) {
+      throw invalidValue();
+    }
+    // The parser would return the 1 of "1x" as an item, and fail only at the next one.
+    int length = parser.getTextLength();
+    int next = text.peek(length);
+    if (next != LookaheadReader.END && !isSpace(next) && next != ',' && next != ']') {
+      throw invalidValue();
+    }
+    return length;
+  }
+
+  private void requireEndOfLine() throws IOException {
+    String rest = text.ahead(text.endOfLine(0)).strip();
+    if (!rest.isEmpty()) {
+      throw new InvalidInputException(
+          line, JsonValue.quote(rest) + " follows the JSON value on its line");
+    }
+  }
+
+  private void endArray() throws IOException {
+    state = State.END;
+    consume(1);
+    skipSpace();
+    if (text.peek(0) != LookaheadReader.END) {
+      throw new InvalidInputException(text.line(), "more follows the end of the JSON array");
+    }
   }
 
   private void requireMore() throws IOException {
@@ -96,72 +208,37 @@ final class JsonValueReader {
     }
   }
 
-  /** An array that fills the first line is itself a value, if more lines follow. */
-  private boolean isLineAmongOthers() throws IOException {
-    var nesting = new Nesting();
-    int ahead = 0;
-    do {
-      int next = text.peek(ahead++);
-      if (next == LookaheadReader.END || next == '\n' || ahead > LONGEST_ARRAY_AS_VALUE) {
-        return false;
-      }
-      nesting.add(next);
-    } while (nesting.isOpen());
-    while (isSpace(text.peek(ahead))) {
-      ahead++;
-    }
-    return text.peek(ahead) != LookaheadReader.END;
-  }
-
-  private byte[] takeValue() throws IOException {
-    line = text.line();
-    var nesting = new Nesting();
-    var source = new StringBuilder();
-    do {
-      int next = text.take();
-      source.append((char) next);
-      if (!nesting.add(next)) {
-        break;
-      }
-      if (source.length() > LookaheadReader.MAX_RECORD_CHARS) {
-        throw LookaheadReader.tooLong(line);
-      }
-    } while (nesting.isOpen()
-        ? text.peek(0) != LookaheadReader.END
-        : nesting.inWord() && isWord(text.peek(0)));
-    byte[] bytes = source.toString().getBytes(UTF_8);
-    JsonSyntaxError fault = JsonSyntaxError.find(bytes).orElse(null);
-    if (fault != null) {
-      throw invalid(bytes, fault);
-    }
-    return text.line() == line ? bytes : compact(source).getBytes(UTF_8);
-  }
-
-  private InvalidInputException invalid(byte[] bytes, JsonSyntaxError fault) {
-    String before = new String(bytes, 0, fault.at(), UTF_8);
-    String rest = new String(bytes, fault.at(), bytes.length - fault.at(), UTF_8);
-    long faultLine = line + before.chars().filter(c -> c == '\n').count();
-    String place =
-        rest.isBlank()
+  /** The error for the value at the text's next character, in the broker's words, not Jackson's. */
+  private InvalidInputException invalidValue() {
+    byte[] bytes = text.ahead((int) (peeked - consumed)).getBytes(UTF_8);
+    JsonSyntaxError error =
+        JsonSyntaxError.find(bytes).orElse(new JsonSyntaxError(0, "expected a value"));
+    String before = new String(bytes, 0, error.at(), UTF_8);
+    String rest = new String(bytes, error.at(), bytes.length - error.at(), UTF_8);
+    long errorLine = line + before.chars().filter(c -> c == '\n').count();
+    String restOfLine = rest.lines().findFirst().orElse("");
+    String where =
+        restOfLine.isBlank()
             ? "where it breaks off"
-            : "at " + JsonValue.quote(rest.lines().findFirst().orElse(""));
+            : "at "
+                + JsonValue.quote(restOfLine)
+                + (errorLine == line ? "" : " on line " + errorLine);
     return new InvalidInputException(
-        line,
-        "this is not valid JSON: %s, %s%s"
-            .formatted(
-                fault.problem(),
-                place,
-                faultLine == line || rest.isBlank() ? "" : " on line " + faultLine));
+        line, "this is not valid JSON: %s, %s".formatted(error.problem(), where));
   }
 
-  private static String compact(CharSequence source) {
-    var nesting = new Nesting();
-    var compact = new StringBuilder(source.length());
-    for (int at = 0; at < source.length(); at++) {
-      char next = source.charAt(at);
-      nesting.add(next);
-      if (nesting.inString || !isSpace(next)) {
+  /** Valid JSON without the white space between its tokens. A generator would respell escapes. */
+  private static String withoutSpace(String json) {
+    var compact = new StringBuilder(json.length());
+    boolean inString = false;
+    for (int at = 0; at < json.length(); at++) {
+      char next = json.charAt(at);
+      inString ^= next == '"';
+      if (inString || !isSpace(next)) {
         compact.append(next);
+      }
+      if (next == '\\') {
+        compact.append(json.charAt(++at));
       }
     }
     return compact.toString();
@@ -169,46 +246,29 @@ final class JsonValueReader {
 
   private void skipSpace() throws IOException {
     while (isSpace(text.peek(0))) {
-      text.take();
+      consume(1);
     }
+  }
+
+  private void consume(int count) {
+    text.skip(count);
+    consumed += count;
   }
 
   private static boolean isSpace(int c) {
     return c == ' ' || c == '\n' || c == '\t';
   }
 
-  private static boolean isWord(int c) {
-    return c != LookaheadReader.END && !isSpace(c) && ",[]{}\"".indexOf(c) < 0;
-  }
-
-  /** Follows quotes and brackets, just far enough to find where a value ends. */
-  private static final class Nesting {
-    private int depth;
-    private boolean inString;
-    private boolean escaped;
-    private int lastToken = ',';
-
-    /** False once the value is surely broken, so that a cut line does not swallow the rest. */
-    boolean add(int next) {
-      if (inString) {
-        inString = escaped || next != '"';
-        escaped = !escaped && next == '\\';
-        return next != '\n';
-      }
-      boolean opens = next == '{' || next == '[';
-      boolean fits = !opens || lastToken == ',' || lastToken == ':' || lastToken == '[';
-      depth += opens ? 1 : next == '}' || next == ']' ? -1 : 0;
-      inString = next == '"';
-      lastToken = isSpace(next) ? lastToken : next;
-      return fits;
+  /** Gives the parser the characters that have arrived, and leaves them in the text. */
+  private final class PeekingReader extends Reader {
+    @Override
+    public int read(char[] target, int from, int length) throws IOException {
+      int count = text.peekInto((int) (peeked - consumed), target, from, length);
+      peeked += Math.max(count, 0);
+      return count;
     }
 
-    boolean isOpen() {
-      return inString || depth > 0;
-    }
-
-    boolean inWord() {
-      return isWord(lastToken);
-    }
+    @Override
+    public void close() {}
   }
 }

@@ -44,11 +44,30 @@ final class LookaheadReader {
     return chars[at + ahead];
   }
 
+  /**
+   * Copies characters from {@code ahead} places on without consuming them, and waits only for the
+   * first. Returns how many, or {@link #END}.
+   */
+  int peekInto(int ahead, char[] target, int from, int length) throws IOException {
+    if (peek(ahead) == END) {
+      return END;
+    }
+    int count = Math.min(length, end - at - ahead);
+    System.arraycopy(chars, at + ahead, target, from, count);
+    return count;
+  }
+
+  /** Consumes characters that have been peeked at. */
+  void skip(int count) {
+    for (int stop = at + count; at < stop; at++) {
+      line += chars[at] == '\n' ? 1 : 0;
+    }
+  }
+
   int take() throws IOException {
     int next = peek(0);
     if (next != END) {
-      at++;
-      line += next == '\n' ? 1 : 0;
+      skip(1);
     }
     return next;
   }

@@ -29,7 +29,8 @@ final class InputOptions {
   @Option(
       names = "--encoding",
       paramLabel = "NAME",
-      description = "Such as windows-1251. UTF-8, UTF-16 and Windows-1252 are recognised.")
+      description =
+          "Such as windows-1250. Default: UTF-8, or else what the bytes suggest, with a notice.")
   private @Nullable String encoding;
 
   @Option(

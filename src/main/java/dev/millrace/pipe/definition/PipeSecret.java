@@ -1,8 +1,7 @@
 package dev.millrace.pipe.definition;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.millrace.config.PipeField;
+import dev.millrace.config.TextDecoder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,7 +31,7 @@ public sealed interface PipeSecret {
       if (!Files.isRegularFile(path) || !Files.isReadable(path) || Files.size(path) > MAX_BYTES) {
         throw new IOException(path + " is not a readable file of at most " + MAX_BYTES + " bytes");
       }
-      return new String(Files.readAllBytes(path), UTF_8).replaceFirst("\\r?\\n\\z", "");
+      return TextDecoder.decode(Files.readAllBytes(path)).replaceFirst("\\r?\\n\\z", "");
     }
   }
 

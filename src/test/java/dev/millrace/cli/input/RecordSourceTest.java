@@ -17,6 +17,7 @@ import java.io.InputStream;
 import java.io.SequenceInputStream;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -39,10 +40,11 @@ class RecordSourceTest {
   private final List<String> read = new ArrayList<>();
 
   @ParameterizedTest
-  @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE", "UTF-32LE", "windows-1252"})
+  @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE", "UTF-32LE", "UTF-32BE", "Windows-1252"})
   void everyEncodingAndLineEndGivesTheSameRecords(String name) throws IOException {
     Charset charset = Charset.forName(name);
-    for (String mark : name.startsWith("UTF") ? List.of("", "\uFEFF") : List.of("")) {
+    String usualMark = name.startsWith("UTF") ? "\uFEFF" : "";
+    for (String mark : name.equals("UTF-8") ? List.of("", usualMark) : List.of(usualMark)) {
       for (String end : List.of("\n", "\r\n", "\r")) {
         assertThat(read(CSV, (mark + TABLE).replace("\n", end).getBytes(charset))).isEqualTo(ROWS);
         byte[] json = (mark + String.join(end + " " + end, VALUES)).getBytes(charset);
@@ -50,25 +52,83 @@ class RecordSourceTest {
         assertThat(read(JSONL, byteByByte(json))).isEqualTo(VALUES);
       }
     }
-    assertThat(notices.isEmpty()).isEqualTo(name.startsWith("UTF"));
+    assertThat(notices)
+        .hasSize(name.equals("UTF-8") ? 0 : 9)
+        .allMatch(notice -> notice.contains("read as " + name));
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"UTF-16LE", "UTF-16BE"})
-  void utf16NeedsNeitherAMarkNorLatinLetters(String name) throws IOException {
-    assertThat(read(LINES, "Привет\n世界\n".getBytes(name))).containsExactly("Привет", "世界");
+  @ValueSource(strings = {"UTF-16LE", "UTF-16BE", "UTF-32LE"})
+  void utf16WithoutAMarkNeedsTheOption(String name) throws IOException {
+    for (String first : List.of("Привет", "hello", "é")) {
+      byte[] bytes = (first + "\n世界\n").getBytes(name);
+      assertThatThrownBy(() -> read(LINES, bytes)).hasMessageContainingAll("line 1", "--encoding");
+      assertThat(read).isEmpty();
+      assertThat(dryRun(bytes, "--encoding", name).lines())
+          .containsExactly("{\"text\":\"" + first + "\"}", "{\"text\":\"世界\"}");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "Windows-1252, São Paulo",
+    "Windows-1252, café",
+    "Windows-1252, Hauptstraße 5",
+    "Windows-1252, £12",
+    "Windows-1252, 12 €",
+    "Windows-1252, 1\u00A0234",
+    "Windows-1251, Привет",
+    "Shift_JIS, こんにちは世界"
+  })
+  void aCodePageIsDetectedAndNamed(String name, String value) throws IOException {
+    List<String> lines = Collections.nCopies(5, value);
+    byte[] bytes = ("one\r\n" + String.join("\r\n", lines)).getBytes(name);
+    assertThat(read(LINES, bytes)).startsWith("one").endsWith(value).containsSequence(lines);
+    assertThat(notices).singleElement().asString().contains("line 2", "read as " + name);
   }
 
   @Test
-  void otherEncodingsAreNotGuessed() throws IOException {
-    byte[] cyrillic = "one\ntwo\nПривет\n".getBytes("windows-1251");
-    assertThatThrownBy(() -> read(LINES, cyrillic)).hasMessageStartingWith("line 3: this is not");
-    assertThat(read).containsExactly("one", "two");
-    assertThat(dryRun(cyrillic, "--encoding", "cp1251").lines()).endsWith("{\"text\":\"Привет\"}");
-    for (String bytes : List.of("Ã©\né\n", "é\nÃ©\n", "cafÃ", "PK\u0003\u0004")) {
-      assertThatThrownBy(() -> read(LINES, bytes.getBytes(ISO_8859_1)))
-          .isInstanceOf(InvalidInputException.class);
-    }
+  void aCodePageIsDetectedFarIntoTheInput() throws IOException {
+    String ascii = "x".repeat((64 << 10) - 2) + "\n";
+    assertThat(read(LINES, (ascii + "Привет, Москва\n").getBytes("windows-1251")))
+        .endsWith("Привет, Москва");
+  }
+
+  @Test
+  void theOptionOverridesTheDetector() throws IOException {
+    Cli.Result result = dryRun("Łódź\n".getBytes("windows-1250"), "--encoding", "cp1250");
+    assertThat(result.lines()).containsExactly("{\"text\":\"Łódź\"}");
+    assertThat(result.err()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"é", "Ã©", "Größe", "~{ab~}", "\u001B$B", "Привет", "😀", "\uFFFD"})
+  void validUtf8IsNeverTakenForAnotherEncoding(String value) throws IOException {
+    assertThat(read(LINES, byteByByte((value + "\n").getBytes(UTF_8)))).containsExactly(value);
+    assertThat(notices).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"Ã©\né\n", "é\nÃ©\n", "cafÃ", "a\u0081\n", "PK\u0003\u0004"})
+  void mixedTruncatedOrBinaryInputIsRejected(String bytes) {
+    assertThatThrownBy(() -> read(LINES, bytes.getBytes(ISO_8859_1)))
+        .isInstanceOf(InvalidInputException.class);
+  }
+
+  @Test
+  void aMalformedByteIsNamedAfterTheRecordsBeforeIt() {
+    assertThatThrownBy(() -> read(LINES, "Ã©\ntwo\né\n".getBytes(ISO_8859_1)))
+        .hasMessageStartingWith("line 3: this is not UTF-8 text");
+    assertThat(read).containsExactly("é", "two");
+  }
+
+  @Test
+  void jsonKeepsEveryDigitAndEscape() throws IOException {
+    String number = "-0." + "1".repeat(5000) + "0E+02";
+    String object = "{\"a\":\"\\u00e9\\/ \\\\\",\"a\":" + number + "}";
+    assertThat(read(JSONL, (number + "\n" + object + "\n{ \"b\" : 1 }").getBytes(UTF_8)))
+        .containsExactly(number, object, "{ \"b\" : 1 }");
+    assertThat(read(JSONL, object.replace(":", " :\n\t").getBytes(UTF_8))).containsExactly(object);
   }
 
   static Stream<String> tables() {
@@ -120,6 +180,11 @@ class RecordSourceTest {
         arguments(JSONL, "1\n12 monkeys\n", 1, "line 2: \"monkeys\" follows"),
         arguments(JSONL, "[\n1,\n{\n\"a\": 1 2\n}]", 1, "at \"2\" on line 4"),
         arguments(JSONL, "[1,\n23", 1, "line 2: the input ends in the middle"),
+        arguments(JSONL, "[1,\n2x]", 1, "line 2: this is not valid JSON"),
+        arguments(JSONL, "[1,\n2\n3]", 2, "line 3: expected a comma"),
+        arguments(JSONL, "[1, NaN]\n[2]\n", 0, "line 1: this is not valid JSON"),
+        arguments(JSONL, "1\n\"\\ud800\"\n", 1, "line 2: this is not valid JSON"),
+        arguments(JSONL, "1\n" + "[".repeat(2000), 1, "nested too deeply"),
         arguments(JSONL, "[1,\n2]\n3", 2, "line 3: more follows"),
         arguments(
             Format.RECORDS, "{\"text\":\"a\"}\n{\"vaule\":1}", 1, "line 2: record has an unknown"),
@@ -188,9 +253,18 @@ class RecordSourceTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"LINES,a$", "LINES,abc^", "JSONL,{}$", "JSONL,[${}", "CSV,a;b$1;2$"})
+  @CsvSource({
+    "LINES,a$",
+    "LINES,abc^",
+    "JSONL,{}$",
+    "JSONL,[${}",
+    "CSV,a;b$1;2$",
+    "JSONL,7$",
+    "JSONL,\"a\"$",
+    "LINES,café$"
+  })
   void aRecordDoesNotWaitForTheNext(Format format, String sent) throws IOException {
-    byte[] bytes = sent.replace('$', '\n').replace('^', '\r').getBytes(UTF_8);
+    byte[] bytes = sent.replace('$', '\n').replace('^', '\r').getBytes(ISO_8859_1);
     var silence =
         new InputStream() {
           @Override
