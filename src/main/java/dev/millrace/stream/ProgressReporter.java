@@ -18,7 +18,7 @@ final class ProgressReporter {
   private boolean scheduled;
   private boolean awaitsRoom;
 
-  /** {@code cursors} is a live view of the subscription's. */
+  /** {@code cursors} must be a view that follows the subscription's assignment. */
   ProgressReporter(Loop loop, SubscriptionSink sink, Collection<PartitionCursor> cursors) {
     this.loop = loop;
     this.sink = sink;
@@ -27,7 +27,7 @@ final class ProgressReporter {
   }
 
   void report(PartitionCursor cursor, boolean isUrgent) {
-    if (cursor.reported == cursor.offset) {
+    if (cursor.isReported()) {
       return;
     }
     long nowMs = loop.monotonicMs();
@@ -58,14 +58,14 @@ final class ProgressReporter {
   }
 
   private void send(PartitionCursor cursor) {
-    if (cursor.reported == cursor.offset) {
+    if (cursor.isReported()) {
       return;
     }
     if (sink.room() == 0) {
       awaitsRoom = true;
     } else {
-      cursor.reported = cursor.offset;
-      sink.onProgress(cursor.partition.index(), cursor.offset);
+      cursor.markReported();
+      sink.onProgress(cursor.partition().index(), cursor.offset());
     }
   }
 }

@@ -3,16 +3,20 @@ package dev.millrace.stream;
 import dev.millrace.broker.rpc.Retries;
 import dev.millrace.bus.Loop;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.access.Operation;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
 import dev.millrace.partition.api.OffsetBounds;
 import dev.millrace.partition.api.PartitionRequest.LeaderStatus;
+import dev.millrace.security.Authorizer;
+import dev.millrace.security.Resource;
 import dev.millrace.stream.catchup.PartitionVersion;
-import dev.millrace.stream.live.LiveFeed;
 import dev.millrace.stream.render.RenderedRecords;
 import dev.millrace.stream.render.View;
 import dev.millrace.stream.seek.StartOffsets;
-import dev.millrace.stream.snapshot.SnapshotScanner;
+import dev.millrace.stream.snapshot.PartitionSnapshot;
 import io.vertx.core.Future;
 import java.util.ArrayDeque;
 import java.util.Collection;
@@ -23,84 +27,102 @@ import java.util.Objects;
 import java.util.Queue;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 
 /**
- * One reader of one topic: a cursor for each partition, and the credit that they share. A cursor
- * either follows a {@link LiveFeed} or waits in line to catch up, one step at a time. Both offer it
- * renderings, and it takes only what starts at its own offset, so no move between the two can skip
- * or repeat a record. Use it on its loop only.
+ * One subscriber's reading of one topic: a cursor for each partition, and the credit that they
+ * share. A cursor is either live, following a {@link LiveFeed}, or queued to catch up through the
+ * {@link CatchUpReader}, one read at a time. From both it takes only the records that continue at
+ * its own offset, so switching between the two can neither skip nor repeat a record. Use on its
+ * loop only.
  */
 public final class Subscription {
+  /** Credit that is never used up. */
   public static final long UNLIMITED = Long.MAX_VALUE;
 
-  /** How far a subscription reaches. */
+  /** Which partitions a subscription reads, and for how long. */
   public enum Scope {
-    /** The partitions that it is given, until they end. */
+    /** The assigned partitions, up to their ends. */
     UNTIL_END,
-    /** The partitions that it is given, live. */
+    /** The assigned partitions, live. */
     ASSIGNED_PARTITIONS,
-    /** Live, and also the partitions that the topic gains. */
+    /** The assigned partitions and any that the topic gains, live. */
     WHOLE_TOPIC
   }
 
-  private final SubscriptionManager streams;
+  private final SubscriptionContext context;
   private final Loop loop;
   private final Principal principal;
   private final Topic topic;
   private final View view;
   private final Scope scope;
   private final SubscriptionSink sink;
+  private final Consumer<Subscription> onClosed;
   private final ProgressReporter progress;
+  private final PartitionCursor.Listener liveListener = new LiveListener();
   private final Map<Integer, PartitionCursor> cursors = new HashMap<>();
+
+  /** The cursors that wait to catch up. Unassigned ones are dropped when their turn comes. */
   private final Queue<PartitionCursor> behind = new ArrayDeque<>(2);
+
+  /** The cursors that stand at a record, and wait for credit to deliver it. */
   private final Queue<PartitionCursor> outOfCredit = new ArrayDeque<>(2);
+
+  /** The same for every partition, so that their live records leave in one socket write. */
   private final int cohort;
+
   private long credit;
   private boolean isCatchingUp;
-  private int failures;
-  private boolean closed;
+  private int consecutiveFailures;
+  private boolean isClosed;
 
   Subscription(
-      SubscriptionManager streams,
+      SubscriptionContext context,
       Principal principal,
       Topic topic,
       View view,
       Scope scope,
       long credit,
-      SubscriptionSink sink) {
-    this.streams = streams;
+      SubscriptionSink sink,
+      Consumer<Subscription> onClosed) {
+    this.context = context;
     this.principal = principal;
     this.topic = topic;
     this.view = view;
     this.scope = scope;
     this.credit = credit;
-    this.sink = sink;
-    loop = streams.loop();
-    cohort = streams.nextShift();
-    progress = new ProgressReporter(loop, sink, cursors.values());
+    this.onClosed = onClosed;
+    loop = context.broker().loop();
+    cohort = context.feeds().nextCohort();
+    this.sink =
+        new ThrottledSink(sink, principal, context.broker().quotas().reads(), loop, this::resume);
+    progress = new ProgressReporter(loop, this.sink, cursors.values());
   }
 
-  /** Starts on partitions that it does not read yet. The sink hears nothing in this call. */
+  /** Starts reading partitions that are not yet assigned. Never calls the sink directly. */
   public void assign(StartOffsets start) {
-    if (closed) {
+    if (isClosed) {
       return;
     }
     List<PartitionCursor> added =
-        start.offsets().entrySet().stream().map(at -> add(at.getKey(), at.getValue())).toList();
+        start.offsets().entrySet().stream()
+            .map(at -> addCursor(at.getKey(), at.getValue()))
+            .toList();
     if (start.snapshot()) {
-      streams
+      context
           .snapshots()
-          .select(principal, topic.id(), start, () -> added.stream().anyMatch(this::isAssigned))
-          .onComplete(selections -> beginSnapshot(added, selections), this::end);
+          .scan(principal, topic.id(), start, () -> added.stream().anyMatch(this::isAssigned))
+          .onComplete(snapshots -> beginSnapshot(added, snapshots), this::fail);
     } else {
       for (PartitionCursor cursor : added) {
-        boolean isAtEnd = Objects.equals(start.ends().get(cursor.partition.index()), cursor.offset);
-        if (!isAtEnd || !follow(cursor, cursor.offset)) {
+        boolean isAtEnd =
+            Objects.equals(start.ends().get(cursor.partition().index()), cursor.offset());
+        if (!isAtEnd || !tryFinishCatchUp(cursor, cursor.offset())) {
           behind.add(cursor);
         }
       }
     }
-    loop.endOfTurn(() -> streams.bringUpToDate(this));
+    loop.endOfTurn(this::applyMetadata);
   }
 
   /** No more records come from these partitions. */
@@ -114,10 +136,10 @@ public final class Subscription {
     }
   }
 
-  /** The partitions that it reads, each with the last offset that the sink was told to go on at. */
+  /** The assigned partitions, each with the next offset as last reported to the sink. */
   public SortedMap<Integer, Long> offsets() {
     SortedMap<Integer, Long> offsets = new TreeMap<>();
-    cursors.forEach((partition, cursor) -> offsets.put(partition, cursor.reported));
+    cursors.forEach((partition, cursor) -> offsets.put(partition, cursor.reportedOffset()));
     return offsets;
   }
 
@@ -128,12 +150,12 @@ public final class Subscription {
     resume();
   }
 
-  /** Goes on, as far as the sink has room. */
+  /** Continues catching up, if the sink has room. */
   public void resume() {
     progress.resume();
-    while (!closed && !isCatchingUp && !behind.isEmpty() && sink.room() > 0) {
+    while (!isClosed && !isCatchingUp && !behind.isEmpty() && sink.room() > 0) {
       PartitionCursor cursor = behind.remove();
-      if (isAssigned(cursor) && credit == 0 && cursor.isAtRecord) {
+      if (isAssigned(cursor) && credit == 0 && cursor.isAtRecord()) {
         outOfCredit.add(cursor);
       } else if (isAssigned(cursor)) {
         catchUp(cursor);
@@ -142,83 +164,57 @@ public final class Subscription {
   }
 
   public void close() {
-    if (!closed) {
-      closed = true;
+    if (!isClosed) {
+      isClosed = true;
       unassign(List.copyOf(cursors.keySet()));
-      streams.forget(this);
+      onClosed.accept(this);
     }
   }
 
-  Topic topic() {
-    return topic;
+  /** Fails if the topic is deleted or may no longer be read, and takes on its new partitions. */
+  void applyMetadata() {
+    Authorizer authorizer = context.broker().authorizer();
+    Topic current = context.broker().topics().metadata(principal).find(topic.id());
+    Resource resource = Resource.topic(topic.name());
+    if (!authorizer.isAllowed(principal, Operation.READ, resource)) {
+      fail(authorizer.refusal(principal, Operation.READ, resource));
+    } else if (current == null) {
+      fail(
+          new BrokerException(
+              ErrorCode.UNKNOWN_TOPIC_ID, "Topic " + topic.name() + " was deleted"));
+    } else {
+      // Without cursors, the subscription still waits for its start offsets.
+      if (scope == Scope.WHOLE_TOPIC && !cursors.isEmpty()) {
+        for (int index = cursors.size(); index < current.partitions().size(); index++) {
+          behind.add(addCursor(index, 0));
+        }
+      }
+      resume();
+    }
   }
 
-  /** The same in every partition, so that their records leave in one write. */
-  public int cohort() {
-    return cohort;
-  }
-
-  Principal principal() {
-    return principal;
-  }
-
-  void end(Throwable cause) {
-    if (!closed) {
+  private void fail(Throwable cause) {
+    if (!isClosed) {
       close();
       sink.onEnded(cause);
     }
   }
 
-  /** The topic as it is now, which may have more partitions. */
-  void onTopic(Topic now) {
-    // With no cursor yet, it has still to be told where to start.
-    if (scope == Scope.WHOLE_TOPIC && !cursors.isEmpty()) {
-      for (int index = cursors.size(); index < now.partitions().size(); index++) {
-        behind.add(add(index, 0));
-      }
-    }
-    resume();
-  }
-
-  public void onLive(PartitionCursor cursor, RenderedRecords rendered) {
-    if (cursor.feed == null) {
-      return;
-    }
-    failures = 0;
-    if (rendered.from() <= cursor.offset) {
-      deliver(cursor, rendered);
-    }
-    if (cursor.offset < rendered.next()) {
-      cursor.unfollow();
-      behind.add(cursor);
-      resume();
-    }
-  }
-
-  public void onDismissed(PartitionCursor cursor) {
-    cursor.unfollow();
-    loop.after(
-        Retries.delayMs(failures++),
-        () -> {
-          behind.add(cursor);
-          resume();
-        });
-  }
-
-  private PartitionCursor add(int partition, long offset) {
-    var cursor = new PartitionCursor(this, new PartitionId(topic.id(), partition), offset);
+  private PartitionCursor addCursor(int partition, long offset) {
+    var cursor =
+        new PartitionCursor(new PartitionId(topic.id(), partition), offset, cohort, liveListener);
     cursors.put(partition, cursor);
     return cursor;
   }
 
   private boolean isAssigned(PartitionCursor cursor) {
-    return cursors.get(cursor.partition.index()) == cursor;
+    return cursors.get(cursor.partition().index()) == cursor;
   }
 
   private void beginSnapshot(
-      List<PartitionCursor> added, Map<Integer, SnapshotScanner.Selection> selections) {
+      List<PartitionCursor> added, Map<Integer, PartitionSnapshot> snapshots) {
     for (PartitionCursor cursor : added) {
-      cursor.selection = selections.get(cursor.partition.index());
+      cursor.beginSnapshot(Objects.requireNonNull(snapshots.get(cursor.partition().index())));
       if (isAssigned(cursor)) {
         behind.add(cursor);
       } else {
@@ -228,12 +224,14 @@ public final class Subscription {
     resume();
   }
 
-  /** It asks for the status every time, so that no cache shows records after their removal. */
+  /** Does one read. Gets the leader's status first, so that no cache serves deleted records. */
   private void catchUp(PartitionCursor cursor) {
     isCatchingUp = true;
-    streams
-        .status(principal, cursor.partition)
-        .compose(status -> advance(cursor, status).map(status.bounds()))
+    context
+        .broker()
+        .reads()
+        .status(principal, cursor.partition())
+        .compose(status -> readAndDeliver(cursor, status).map(status.bounds()))
         .onComplete(
             result -> {
               isCatchingUp = false;
@@ -241,8 +239,8 @@ public final class Subscription {
                 onCatchUpFailed(cursor, result.cause());
               } else if (isAssigned(cursor)) {
                 long end = result.result().lastStableOffset();
-                boolean isAtEnd = cursor.offset >= end;
-                if (!isAtEnd || !follow(cursor, end)) {
+                boolean isAtEnd = cursor.offset() >= end;
+                if (!isAtEnd || !tryFinishCatchUp(cursor, end)) {
                   behind.add(cursor);
                 }
                 progress.report(cursor, isAtEnd);
@@ -251,35 +249,25 @@ public final class Subscription {
             });
   }
 
-  private Future<Void> advance(PartitionCursor cursor, LeaderStatus status) {
+  private Future<Void> readAndDeliver(PartitionCursor cursor, LeaderStatus status) {
     OffsetBounds bounds = status.bounds();
     if (!isAssigned(cursor) || sink.room() == 0) {
       return Future.succeededFuture();
     }
-    if (cursor.offset < bounds.logStartOffset()) {
-      long from = cursor.offset;
-      cursor.offset = bounds.logStartOffset();
-      cursor.reported = cursor.offset;
-      cursor.isAtRecord = false;
-      sink.onGap(cursor.partition.index(), from, cursor.offset);
+    if (cursor.offset() < bounds.logStartOffset()) {
+      long from = cursor.offset();
+      cursor.skipTo(bounds.logStartOffset());
+      cursor.markReported();
+      sink.onGap(cursor.partition().index(), from, cursor.offset());
     }
-    SnapshotScanner.Selection selection = cursor.selection;
-    if (selection != null) {
-      cursor.offset = selection.firstFrom(cursor.offset);
-      if (selection.isCompleteAt(cursor.offset)) {
-        cursor.endSnapshot();
-      }
-    }
-    if (cursor.offset >= bounds.lastStableOffset()) {
+    cursor.seekInSnapshot();
+    if (cursor.offset() >= bounds.lastStableOffset()) {
       return Future.succeededFuture();
     }
-    return streams
-        .catchUp()
-        .render(
-            principal, cursor, new PartitionVersion(cursor.partition, status.logVersion()), view)
+    return read(cursor, new PartitionVersion(cursor.partition(), status.logVersion()))
         .map(
             rendered -> {
-              failures = 0;
+              consecutiveFailures = 0;
               if (isAssigned(cursor)) {
                 deliver(cursor, rendered);
               }
@@ -287,43 +275,77 @@ public final class Subscription {
             });
   }
 
+  private Future<RenderedRecords> read(PartitionCursor cursor, PartitionVersion version) {
+    PartitionSnapshot snapshot = cursor.snapshot();
+    return snapshot == null
+        ? context.catchUp().render(principal, version, cursor.offset(), view)
+        : context.catchUp().renderSelected(principal, version, cursor.offset(), view, snapshot);
+  }
+
   private void onCatchUpFailed(PartitionCursor cursor, Throwable cause) {
     if (Retries.isRetriable(cause) || Retries.isOffsetOutOfRange(cause)) {
-      onDismissed(cursor);
+      catchUpAfterBackoff(cursor);
     } else {
-      end(cause);
+      fail(cause);
     }
   }
 
-  /** False if the cursor has more to read first. */
-  private boolean follow(PartitionCursor cursor, long end) {
-    cursor.endSnapshot();
-    if (scope == Scope.UNTIL_END) {
-      return true;
-    }
-    LiveFeed feed = streams.feed(topic.id(), view);
-    cursor.feed = feed.follow(cursor, end) ? feed : null;
-    return cursor.feed != null;
+  private void catchUpAfterBackoff(PartitionCursor cursor) {
+    cursor.unfollow();
+    loop.after(
+        Retries.delayMs(consecutiveFailures++),
+        () -> {
+          behind.add(cursor);
+          resume();
+        });
   }
 
   /**
-   * Sends what credit and room allow, and stops the cursor at the first record that they do not.
+   * Makes a cursor that has reached the last stable offset live, if the scope allows. Returns false
+   * if the feed has moved on, so that the cursor has more to read first.
    */
+  private boolean tryFinishCatchUp(PartitionCursor cursor, long lastStableOffset) {
+    cursor.endSnapshot();
+    return scope == Scope.UNTIL_END
+        || cursor.follow(context.feeds().feed(topic.id(), view), lastStableOffset);
+  }
+
+  /** Delivers what credit and room allow, and stops the cursor at the first record left over. */
   private void deliver(PartitionCursor cursor, RenderedRecords rendered) {
-    if (rendered.next() <= cursor.offset) {
+    if (rendered.next() <= cursor.offset()) {
       return;
     }
-    int first = rendered.indexOf(cursor.offset);
+    int first = rendered.indexOf(cursor.offset());
     int count = (int) Math.min(rendered.count() - first, credit);
     count = count == 0 ? 0 : Math.min(count, sink.room());
-    cursor.isAtRecord = first + count < rendered.count();
-    cursor.offset = cursor.isAtRecord ? rendered.offset(first + count) : rendered.next();
+    cursor.advanceTo(rendered, first + count);
     if (count == 0) {
       progress.report(cursor, false);
       return;
     }
     credit -= credit == UNLIMITED ? 0 : count;
-    cursor.reported = cursor.offset;
-    sink.onRecords(cursor.partition.index(), rendered, first, count, cursor.offset);
+    cursor.markReported();
+    sink.onRecords(cursor.partition().index(), rendered, first, count, cursor.offset());
+  }
+
+  private final class LiveListener implements PartitionCursor.Listener {
+    @Override
+    public void onLiveRecords(PartitionCursor cursor, RenderedRecords rendered) {
+      consecutiveFailures = 0;
+      if (rendered.from() <= cursor.offset()) {
+        deliver(cursor, rendered);
+      }
+      // The cursor has missed records, or had no credit or room for all of these.
+      if (cursor.offset() < rendered.next()) {
+        cursor.unfollow();
+        behind.add(cursor);
+        resume();
+      }
+    }
+
+    @Override
+    public void onDetached(PartitionCursor cursor) {
+      catchUpAfterBackoff(cursor);
+    }
   }
 }

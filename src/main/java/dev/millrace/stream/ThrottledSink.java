@@ -13,31 +13,31 @@ import dev.millrace.stream.render.RenderedRecords;
 final class ThrottledSink implements SubscriptionSink {
   private final SubscriptionSink sink;
   private final Principal principal;
-  private final ByteRateQuota rate;
+  private final ByteRateQuota quota;
   private final Loop loop;
   private final ClientThrottle throttle;
-  private Runnable resume = () -> {};
 
-  ThrottledSink(SubscriptionSink sink, Principal principal, ByteRateQuota rate, Loop loop) {
+  ThrottledSink(
+      SubscriptionSink sink,
+      Principal principal,
+      ByteRateQuota quota,
+      Loop loop,
+      Runnable onUnthrottled) {
     this.sink = sink;
     this.principal = principal;
-    this.rate = rate;
+    this.quota = quota;
     this.loop = loop;
-    throttle = new ClientThrottle(loop, () -> resume.run());
-  }
-
-  void onUnthrottled(Runnable action) {
-    resume = action;
+    throttle = new ClientThrottle(loop, onUnthrottled);
   }
 
   @Override
   public int room() {
-    return throttle.maybeThrottle(principal, rate) ? 0 : sink.room();
+    return throttle.maybeThrottle(principal, quota) ? 0 : sink.room();
   }
 
   @Override
   public void onRecords(int partition, RenderedRecords rendered, int first, int count, long next) {
-    rate.record(principal, rendered.end(first + count - 1) - rendered.start(first), loop);
+    quota.record(principal, rendered.end(first + count - 1) - rendered.start(first), loop);
     sink.onRecords(partition, rendered, first, count, next);
   }
 

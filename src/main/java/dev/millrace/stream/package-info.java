@@ -1,4 +1,14 @@
-/** Subscriptions, whatever protocol carries them: positions, history and shared live tails. */
+/**
+ * Subscriptions to a topic's records as JSON, whatever protocol carries them. Start at {@link
+ * dev.millrace.stream.SubscriptionManager}, then {@link dev.millrace.stream.Subscription}.
+ *
+ * <p>A subscription gets its start offsets from {@code seek}, and its records from {@code catchup}
+ * while it is behind and from {@code live} once it is not. {@code snapshot} picks each key's newest
+ * record, and {@code render} turns stored batches into JSON for all of them.
+ *
+ * <p>These packages reach time, threads and partitions only through {@code Loop} and {@code
+ * Broker}, and never iterate in identity-hash order, so that a seeded simulation can run them.
+ */
 @NullMarked
 package dev.millrace.stream;
 

@@ -57,7 +57,7 @@ public final class WebVerticle extends VerticleBase {
   /** Creates one verticle for each of the node's event loops. May block. */
   public static List<WebVerticle> forNode(
       Broker.NodeServices shared, ConnectionPolicy connectionPolicy, NodeProbes probes) {
-    var streamState = new SharedStreamState();
+    var streamState = new SharedStreamState(Runtime.getRuntime().maxMemory());
     var guard = new OriginGuard(shared.config());
     return IntStream.range(0, shared.config().get(Settings.EVENT_LOOPS))
         .mapToObj(

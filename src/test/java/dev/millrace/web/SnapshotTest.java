@@ -4,7 +4,7 @@ import static dev.millrace.web.TestJson.numbered;
 import static dev.millrace.web.TestJson.values;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.stream.SubscriptionManager;
+import dev.millrace.stream.snapshot.SnapshotLimits;
 import org.junit.jupiter.api.Test;
 
 class SnapshotTest extends WebTestBase {
@@ -90,7 +90,7 @@ class SnapshotTest extends WebTestBase {
   @Test
   void tooManyKeysAreRefusedBeforeAnyRecordIsSent() {
     String topic = broker.topic(2);
-    for (int from = 0; from <= SubscriptionManager.MAX_SNAPSHOT_KEYS; from += 50_001) {
+    for (int from = 0; from <= SnapshotLimits.MAX_KEYS; from += 50_001) {
       http.produce(topic, numbered(from, from + 50_001));
     }
     assertThat(

@@ -5,8 +5,7 @@ import dev.millrace.model.Principal;
 import dev.millrace.model.Workers;
 import dev.millrace.partition.api.PartitionRequest;
 import dev.millrace.partition.api.PartitionRequest.Read;
-import dev.millrace.stream.PartitionCursor;
-import dev.millrace.stream.SharedStreamState;
+import dev.millrace.partition.api.PartitionRequest.ReadResult;
 import dev.millrace.stream.render.DecodedChunk;
 import dev.millrace.stream.render.RecordSpan;
 import dev.millrace.stream.render.RenderedRecords;
@@ -15,72 +14,67 @@ import io.vertx.core.Future;
 import java.io.IOException;
 import java.util.function.Function;
 import java.util.function.LongPredicate;
-import org.jspecify.annotations.Nullable;
+import java.util.function.LongSupplier;
 
 /**
- * Serves readers who are behind, one span at a time. The steps take turns across the node and run
- * on the background workers, so a replay never holds up live traffic. What a step decodes and
- * renders is cached, for the reader's next step and for other readers.
+ * Reads the log for one loop's subscribers who are behind, a span at a time. Each read needs one of
+ * the node's few permits and runs on the background workers, so a replay never holds up live
+ * traffic. What a read decodes and renders is cached, for the subscriber's next read and for other
+ * subscribers.
  */
 public final class CatchUpReader {
-  private static final int LARGE_CHUNK_BYTES = 4 << 20;
-
   private final Broker broker;
-  private final SharedStreamState shared;
+  private final CatchUpCache cache;
+  private final AsyncSemaphore permits;
   private final Workers workers;
+  private final LongSupplier clockMs;
 
-  public CatchUpReader(Broker broker, SharedStreamState shared) {
+  /** The cache and the permits are the node's. */
+  public CatchUpReader(Broker broker, CatchUpCache cache, AsyncSemaphore permits) {
     this.broker = broker;
-    this.shared = shared;
+    this.cache = cache;
+    this.permits = permits;
     workers = broker.loop().backgroundWorkers();
+    clockMs = broker.loop()::monotonicMs;
   }
 
-  /** A rendering that covers the cursor's offset. */
+  /** Renders a range that covers the offset. A cached range may begin earlier. */
   public Future<RenderedRecords> render(
-      Principal principal, PartitionCursor cursor, PartitionVersion version, View view) {
-    long offset = cursor.offset;
-    LongPredicate wanted = cursor.selection;
-    if (wanted != null) {
-      // For this reader alone, so it is not kept.
-      return readSpan(
-          principal,
-          version,
-          offset,
-          span -> RenderedRecords.of(span.decode(), offset, span.next(), view, wanted));
-    }
-    var key = new SharedStreamState.RenderKey(version, view);
-    RenderedRecords ready = shared.renderings.find(key, offset);
-    if (ready != null) {
-      return Future.succeededFuture(ready);
-    }
+      Principal principal, PartitionVersion version, long offset, View view) {
+    RenderedRecords cached = cache.findRendered(version, view, offset, clockMs.getAsLong());
+    return cached != null
+        ? Future.succeededFuture(cached)
+        : readSpan(principal, version, offset, span -> renderAndCache(version, span, offset, view));
+  }
+
+  /** Renders only the selected offsets. The result suits one subscriber, so it is not cached. */
+  public Future<RenderedRecords> renderSelected(
+      Principal principal,
+      PartitionVersion version,
+      long offset,
+      View view,
+      LongPredicate isSelected) {
     return readSpan(
         principal,
         version,
         offset,
-        span -> {
-          RenderedRecords rendering = shared.renderings.find(key, offset);
-          if (rendering == null) {
-            rendering = RenderedRecords.of(span.decode(), offset, span.next(), view, any -> true);
-            shared.renderings.put(key, offset, rendering.next(), rendering, rendering.bytes());
-          }
-          return rendering;
-        });
+        span -> RenderedRecords.of(span.decode(), offset, span.next(), view, isSelected, clockMs));
   }
 
   /** Runs {@code work} on a worker, with the span that holds the offset. */
   public <T> Future<T> readSpan(
       Principal principal, PartitionVersion version, long offset, Function<RecordSpan, T> work) {
-    return shared.historyTurns.run(
+    return permits.run(
         broker.loop(),
         () ->
             load(principal, version, offset)
-                .compose(decoded -> workers.run(() -> work.apply(decoded.spanAt(offset)))));
+                .compose(chunk -> workers.run(() -> work.apply(chunk.spanAt(offset)))));
   }
 
   private Future<DecodedChunk> load(Principal principal, PartitionVersion version, long offset) {
-    DecodedChunk ready = cached(version, offset);
-    if (ready != null) {
-      return Future.succeededFuture(ready);
+    DecodedChunk cached = cache.findChunk(version, offset, clockMs.getAsLong());
+    if (cached != null) {
+      return Future.succeededFuture(cached);
     }
     var read =
         new Read(
@@ -90,28 +84,34 @@ public final class CatchUpReader {
             DecodedChunk.READ_BYTES,
             true,
             true);
-    // The subscription's view has the token's filter.
+    // Unscoped, because the subscription's view applies the filter that the token forces.
     return broker
         .reads()
         .read(principal.unscoped(), read)
-        .compose(chunk -> workers.run(() -> decode(version, offset, chunk)));
+        .compose(result -> workers.run(() -> decodeAndCache(version, offset, result)));
   }
 
-  private DecodedChunk decode(
-      PartitionVersion version, long offset, PartitionRequest.ReadResult chunk) throws IOException {
-    DecodedChunk alreadyDecoded = cached(version, offset);
-    if (alreadyDecoded != null) {
-      chunk.payload().release();
-      return alreadyDecoded;
+  /** On a worker. Another read may have decoded the same chunk meanwhile. */
+  private DecodedChunk decodeAndCache(PartitionVersion version, long offset, ReadResult result)
+      throws IOException {
+    DecodedChunk chunk = cache.findChunk(version, offset, clockMs.getAsLong());
+    if (chunk != null) {
+      result.payload().release();
+      return chunk;
     }
-    DecodedChunk decoded = DecodedChunk.decode(version.partition(), offset, chunk);
-    (decoded.bytes() > LARGE_CHUNK_BYTES ? shared.largeStretches : shared.smallStretches)
-        .put(version, decoded.from(), decoded.next(), decoded, decoded.bytes());
-    return decoded;
+    chunk = DecodedChunk.decode(version.partition(), offset, result);
+    cache.putChunk(version, chunk, clockMs.getAsLong());
+    return chunk;
   }
 
-  private @Nullable DecodedChunk cached(PartitionVersion version, long offset) {
-    DecodedChunk large = shared.largeStretches.find(version, offset);
-    return large != null ? large : shared.smallStretches.find(version, offset);
+  /** On a worker. Another read may have rendered the same range meanwhile. */
+  private RenderedRecords renderAndCache(
+      PartitionVersion version, RecordSpan span, long offset, View view) {
+    RenderedRecords rendered = cache.findRendered(version, view, offset, clockMs.getAsLong());
+    if (rendered == null) {
+      rendered = RenderedRecords.of(span.decode(), offset, span.next(), view, any -> true, clockMs);
+      cache.putRendered(version, view, rendered, clockMs.getAsLong());
+    }
+    return rendered;
   }
 }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * A thread-safe LRU cache of values that each cover a range of offsets. The newest value is never
  * evicted for its size, however large.
  */
-public final class OffsetRangeCache<K, V> {
+final class OffsetRangeCache<K, V> {
   private static final long BYTES_PER_ITEM = 256;
 
   private final class Item {
@@ -21,7 +21,7 @@ public final class OffsetRangeCache<K, V> {
     final long next;
     final V value;
     final long bytes;
-    long usedNs = System.nanoTime();
+    long usedMs;
 
     Item(K key, long from, long next, V value, long bytes) {
       this.key = key;
@@ -37,25 +37,26 @@ public final class OffsetRangeCache<K, V> {
   private final Set<Item> leastRecentlyUsedFirst = new LinkedHashSet<>();
   private long bytes;
 
-  public OffsetRangeCache(long budgetBytes) {
+  OffsetRangeCache(long budgetBytes) {
     this.budgetBytes = budgetBytes;
   }
 
-  synchronized @Nullable V find(K key, long offset) {
+  synchronized @Nullable V find(K key, long offset, long nowMs) {
     TreeMap<Long, Item> items = byKey.get(key);
     Map.Entry<Long, Item> floor = items == null ? null : items.floorEntry(offset);
     if (floor == null || floor.getValue().next <= offset) {
       return null;
     }
     Item item = floor.getValue();
-    item.usedNs = System.nanoTime();
+    item.usedMs = nowMs;
     leastRecentlyUsedFirst.remove(item);
     leastRecentlyUsedFirst.add(item);
     return item.value;
   }
 
-  synchronized void put(K key, long from, long next, V value, long valueBytes) {
+  synchronized void put(K key, long from, long next, V value, long valueBytes, long nowMs) {
     var item = new Item(key, from, next, value, valueBytes + BYTES_PER_ITEM);
+    item.usedMs = nowMs;
     Item replaced = byKey.computeIfAbsent(key, unused -> new TreeMap<>()).put(from, item);
     if (replaced != null) {
       leastRecentlyUsedFirst.remove(replaced);
@@ -68,10 +69,9 @@ public final class OffsetRangeCache<K, V> {
     }
   }
 
-  public synchronized void evictUnusedFor(long ms) {
-    long nowNs = System.nanoTime();
+  synchronized void evictUnusedSince(long cutoffMs) {
     while (!leastRecentlyUsedFirst.isEmpty()
-        && nowNs - leastRecentlyUsedFirst.iterator().next().usedNs >= ms * 1_000_000) {
+        && leastRecentlyUsedFirst.iterator().next().usedMs <= cutoffMs) {
       remove(leastRecentlyUsedFirst.iterator().next());
     }
   }

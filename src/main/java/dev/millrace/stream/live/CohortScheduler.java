@@ -12,8 +12,8 @@ import java.util.stream.IntStream;
  * more writes than serving everyone in every fifth round, but no record waits behind a thousand
  * sockets, and neither does the loop's other work.
  */
-public final class CohortScheduler {
-  public static final int COUNT = 5;
+final class CohortScheduler {
+  static final int COUNT = 5;
 
   interface Deliveries {
     boolean hasPending(int cohort);

@@ -3,8 +3,6 @@ package dev.millrace.stream.live;
 import dev.millrace.bus.Loop;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Workers;
-import dev.millrace.stream.PartitionCursor;
-import dev.millrace.stream.catchup.CatchUpReader;
 import dev.millrace.stream.render.RecordSpan;
 import dev.millrace.stream.render.RenderedRecords;
 import dev.millrace.stream.render.View;
@@ -18,86 +16,81 @@ import java.util.Queue;
 import java.util.function.IntConsumer;
 
 /**
- * One view of one topic's live records, for the readers on one loop. A reader that cannot take what
- * is offered stops following and catches up through {@link CatchUpReader}, so nothing waits for it.
+ * Renders one topic's live records for one view, and fans them out to the readers on one loop. A
+ * reader that cannot take what is offered unfollows and catches up from the log, so the feed never
+ * waits for it.
  */
 public final class LiveFeed {
-  /** A feed that has more than this still to render when a round comes sends its readers away. */
-  static final int MAX_WAITING_BYTES = 4 << 20;
+  /** A feed that has more than this left to render when a round arrives detaches its readers. */
+  private static final int MAX_UNRENDERED_BYTES = TailListener.MAX_ROUND_BYTES;
 
-  private static final long BYTES_PER_WAITING_SPAN = 256;
+  private static final long BYTES_PER_SPAN = 256;
   private static final int MAX_SPANS_PER_RENDER = 32;
   private static final int MAX_BYTES_PER_RENDER = 64 << 10;
 
   private final Loop loop;
-  private final TailRegistry tails;
+  private final TailHost host;
   private final View view;
   private final Runnable onUnused;
   private final Map<PartitionId, PartitionReaders> readersByPartition = new HashMap<>();
-  private final Queue<LiveSpan> waiting = new ArrayDeque<>();
+  private final Queue<LiveSpan> unrendered = new ArrayDeque<>();
   private final PendingDeliveries pending = new PendingDeliveries();
   private final CohortScheduler scheduler;
+  private final TailListener tailListener = new LoopHandoff();
   private FanOutPacing pacing = FanOutPacing.IMMEDIATE;
-  private long waitingBytes;
+  private long unrenderedBytes;
   private boolean isRendering;
 
-  public LiveFeed(Loop loop, TailRegistry tails, View view, Runnable onUnused) {
+  LiveFeed(Loop loop, TailHost host, View view, Runnable onUnused) {
     this.loop = loop;
-    this.tails = tails;
+    this.host = host;
     this.view = view;
     this.onUnused = onUnused;
     scheduler = new CohortScheduler(loop, pending);
   }
 
   /**
-   * False if the feed has shown records that the cursor has yet to read. The cursor may wait past
-   * the partition's {@code end}, behind an open transaction, but the feed must not skip to there.
+   * Adds a reader, or returns false if the feed is already past the reader's offset.
+   *
+   * @param end the partition's last stable offset. Behind an open transaction the reader's offset
+   *     may be higher, but the feed must not skip to there.
    */
-  public boolean follow(PartitionCursor cursor, long end) {
-    PartitionReaders audience = readersByPartition.get(cursor.partition);
-    if (audience == null) {
-      audience = new PartitionReaders(end);
-      readersByPartition.put(cursor.partition, audience);
-      tails.follow(this, cursor.partition, end);
+  public boolean follow(LiveReader reader, long end) {
+    PartitionReaders readers = readersByPartition.get(reader.partition());
+    if (readers == null) {
+      readers = new PartitionReaders(end);
+      readersByPartition.put(reader.partition(), readers);
+      host.follow(tailListener, reader.partition(), end);
     }
-    return audience.end <= cursor.offset && audience.add(cursor);
+    return readers.renderedOffset() <= reader.offset() && readers.add(reader);
   }
 
-  public void unfollow(PartitionCursor cursor) {
-    PartitionReaders audience = readersByPartition.get(cursor.partition);
-    if (audience != null && audience.remove(cursor) && audience.size() == 0) {
-      readersByPartition.remove(cursor.partition);
-      tails.unfollow(this, cursor.partition);
+  public void unfollow(LiveReader reader) {
+    PartitionReaders readers = readersByPartition.get(reader.partition());
+    if (readers != null && readers.remove(reader) && readers.size() == 0) {
+      readersByPartition.remove(reader.partition());
+      host.unfollow(tailListener, reader.partition());
       if (readersByPartition.isEmpty()) {
         onUnused.run();
       }
     }
   }
 
-  /** From the tail's loop. {@code onTaken} is told how many readers the round is for. */
-  void post(List<LiveSpan> round, FanOutPacing pacing, IntConsumer onTaken) {
-    loop.execute(
-        () -> {
-          this.pacing = pacing;
-          if (waitingBytes > MAX_WAITING_BYTES) {
-            waiting.clear();
-            waitingBytes = 0;
-            List.copyOf(readersByPartition.keySet()).forEach(this::detachReaders);
-          }
-          int readers = 0;
-          for (LiveSpan live : round) {
-            waiting.add(live);
-            waitingBytes += weight(live);
-            readers += cursorCount(live.span().partition());
-          }
-          onTaken.accept(readers);
-          renderNext();
-        });
-  }
-
-  /** From the tail's loop: it reads the partition no more. */
-  void postLoss(PartitionId partition) {
-    loop.execute(() -> detachReaders(partition));
+  private void queueRound(List<LiveSpan> round, FanOutPacing roundPacing, IntConsumer onQueued) {
+    pacing = roundPacing;
+    if (unrenderedBytes > MAX_UNRENDERED_BYTES) {
+      unrendered.clear();
+      unrenderedBytes = 0;
+      List.copyOf(readersByPartition.keySet()).forEach(this::detachReaders);
+    }
+    int readers = 0;
+    for (LiveSpan live : round) {
+      unrendered.add(live);
+      unrenderedBytes += weight(live);
+      readers += readerCount(live.span().partition());
+    }
+    onQueued.accept(readers);
+    renderNext();
   }
 
   private void renderNext() {
@@ -105,17 +98,17 @@ public final class LiveFeed {
       return;
     }
     List<RecordSpan> spans = new ArrayList<>();
-    List<Future<RenderedRecords>> renderings = new ArrayList<>();
+    List<Future<RenderedRecords>> results = new ArrayList<>();
     Workers workers = loop.computeWorkers();
-    // One filter gets one worker at a time, whatever it costs.
+    // A filter may be costly, so it gets only one worker at a time.
     int maxSpans = view.filter() == null ? MAX_SPANS_PER_RENDER : 1;
     for (int bytes = 0;
-        bytes < MAX_BYTES_PER_RENDER && spans.size() < maxSpans && !waiting.isEmpty(); ) {
-      LiveSpan live = waiting.remove();
-      waitingBytes -= weight(live);
+        bytes < MAX_BYTES_PER_RENDER && spans.size() < maxSpans && !unrendered.isEmpty(); ) {
+      LiveSpan live = unrendered.remove();
+      unrenderedBytes -= weight(live);
       if (readersByPartition.containsKey(live.span().partition())) {
         spans.add(live.span());
-        renderings.add(live.render(view, loop, workers));
+        results.add(live.render(view, loop, workers));
         bytes += live.span().bytes();
       }
     }
@@ -123,11 +116,11 @@ public final class LiveFeed {
       return;
     }
     isRendering = true;
-    Future.join(renderings)
+    Future.join(results)
         .onComplete(
             unused -> {
               for (int i = 0; i < spans.size(); i++) {
-                enqueue(spans.get(i), renderings.get(i));
+                enqueue(spans.get(i), results.get(i));
               }
               scheduler.onRound(pacing.maxDelayMs());
               isRendering = false;
@@ -136,32 +129,45 @@ public final class LiveFeed {
   }
 
   private void enqueue(RecordSpan span, Future<RenderedRecords> result) {
-    PartitionReaders audience = readersByPartition.get(span.partition());
-    if (audience == null) {
+    PartitionReaders readers = readersByPartition.get(span.partition());
+    if (readers == null) {
       return;
     }
-    audience.end = Math.max(audience.end, span.next());
+    readers.advanceTo(span.next());
     if (result.failed() || result.result().next() < span.next()) {
-      // A filter that was cut short is too costly to share the live workers.
+      // A filter that ran out of time is too costly for the workers that live traffic shares.
       detachReaders(span.partition());
       return;
     }
-    pending.add(audience, result.result());
+    pending.add(readers, result.result());
   }
 
   private void detachReaders(PartitionId partition) {
-    PartitionReaders audience = readersByPartition.get(partition);
-    if (audience != null) {
-      audience.detachAll();
+    PartitionReaders readers = readersByPartition.get(partition);
+    if (readers != null) {
+      readers.detachAll();
     }
   }
 
-  private int cursorCount(PartitionId partition) {
-    PartitionReaders audience = readersByPartition.get(partition);
-    return audience == null ? 0 : audience.size();
+  private int readerCount(PartitionId partition) {
+    PartitionReaders readers = readersByPartition.get(partition);
+    return readers == null ? 0 : readers.size();
   }
 
   private static long weight(LiveSpan live) {
-    return live.span().bytes() + BYTES_PER_WAITING_SPAN;
+    return live.span().bytes() + BYTES_PER_SPAN;
+  }
+
+  /** Moves the tail's calls from its loop to the feed's. */
+  private final class LoopHandoff implements TailListener {
+    @Override
+    public void onRound(List<LiveSpan> round, FanOutPacing roundPacing, IntConsumer onQueued) {
+      loop.execute(() -> queueRound(round, roundPacing, onQueued));
+    }
+
+    @Override
+    public void onAbandoned(PartitionId partition) {
+      loop.execute(() -> detachReaders(partition));
+    }
   }
 }

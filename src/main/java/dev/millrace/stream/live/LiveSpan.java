@@ -19,9 +19,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class LiveSpan {
   private final RecordSpan span;
-  private final Map<View, CompletableFuture<RenderedRecords>> renderings =
+  private final Map<View, CompletableFuture<RenderedRecords>> renderedByView =
       new ConcurrentHashMap<>();
-  private @Nullable List<DecodedRecord> entries;
+  private @Nullable List<DecodedRecord> records;
 
   LiveSpan(RecordSpan span) {
     this.span = span;
@@ -33,34 +33,36 @@ final class LiveSpan {
 
   /** Completes on the loop. The first caller for a view renders it, on its own workers. */
   Future<RenderedRecords> render(View view, Loop loop, Workers workers) {
-    var mine = new CompletableFuture<RenderedRecords>();
-    CompletableFuture<RenderedRecords> earlier = renderings.putIfAbsent(view, mine);
-    if (earlier == null) {
-      return workers.run(() -> renderInto(mine, view));
+    var created = new CompletableFuture<RenderedRecords>();
+    CompletableFuture<RenderedRecords> existing = renderedByView.putIfAbsent(view, created);
+    if (existing == null) {
+      return workers.run(() -> renderInto(created, view, loop));
     }
     Promise<RenderedRecords> result = Promise.promise();
     var unused =
-        earlier.whenComplete(
-            (rendering, failure) -> loop.execute(() -> result.complete(rendering, failure)));
+        existing.whenComplete(
+            (rendered, failure) -> loop.execute(() -> result.complete(rendered, failure)));
     return result.future();
   }
 
-  private RenderedRecords renderInto(CompletableFuture<RenderedRecords> shared, View view) {
+  private RenderedRecords renderInto(
+      CompletableFuture<RenderedRecords> shared, View view, Loop loop) {
     try {
-      RenderedRecords rendering =
-          RenderedRecords.of(entries(), span.from(), span.next(), view, any -> true);
-      shared.complete(rendering);
-      return rendering;
+      RenderedRecords rendered =
+          RenderedRecords.of(
+              records(), span.from(), span.next(), view, any -> true, loop::monotonicMs);
+      shared.complete(rendered);
+      return rendered;
     } catch (RuntimeException | Error failure) {
       shared.completeExceptionally(failure);
       throw failure;
     }
   }
 
-  private synchronized List<DecodedRecord> entries() {
-    if (entries == null) {
-      entries = span.decode();
+  private synchronized List<DecodedRecord> records() {
+    if (records == null) {
+      records = span.decode();
     }
-    return entries;
+    return records;
   }
 }

@@ -1,6 +1,5 @@
 package dev.millrace.stream.live;
 
-import dev.millrace.stream.PartitionCursor;
 import dev.millrace.stream.render.RenderedRecords;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -8,35 +7,43 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
-/** A feed's readers at the end of one partition, by shift. */
+/** A feed's readers of one partition, by cohort. */
 final class PartitionReaders {
-  /** Most feeds have one reader, so a shift gets a set of its own only when it needs one. */
-  private final List<Set<PartitionCursor>> byCohort =
+  /** Most feeds have one reader, so a cohort gets a set of its own only when it needs one. */
+  private final List<Set<LiveReader>> byCohort =
       new ArrayList<>(Collections.nCopies(CohortScheduler.COUNT, Collections.emptySet()));
 
-  /** How far the feed has rendered the partition. */
-  long end;
+  private long renderedOffset;
 
-  PartitionReaders(long end) {
-    this.end = end;
+  PartitionReaders(long renderedOffset) {
+    this.renderedOffset = renderedOffset;
   }
 
-  boolean add(PartitionCursor cursor) {
-    int cohort = cursor.subscription.cohort();
+  /** How far the feed has rendered the partition. Never goes back. */
+  long renderedOffset() {
+    return renderedOffset;
+  }
+
+  void advanceTo(long offset) {
+    renderedOffset = Math.max(renderedOffset, offset);
+  }
+
+  boolean add(LiveReader reader) {
+    int cohort = reader.cohort();
     if (!hasCohort(cohort)) {
       byCohort.set(cohort, new LinkedHashSet<>());
     }
-    return byCohort.get(cohort).add(cursor);
+    return byCohort.get(cohort).add(reader);
   }
 
-  boolean remove(PartitionCursor cursor) {
-    return byCohort.get(cursor.subscription.cohort()).remove(cursor);
+  boolean remove(LiveReader reader) {
+    return byCohort.get(reader.cohort()).remove(reader);
   }
 
   int size() {
     int size = 0;
-    for (Set<PartitionCursor> cursors : byCohort) {
-      size += cursors.size();
+    for (Set<LiveReader> readers : byCohort) {
+      size += readers.size();
     }
     return size;
   }
@@ -45,15 +52,16 @@ final class PartitionReaders {
     return !byCohort.get(cohort).isEmpty();
   }
 
-  void deliver(int cohort, RenderedRecords rendering) {
-    for (PartitionCursor cursor : new ArrayList<>(byCohort.get(cohort))) {
-      cursor.subscription.onLive(cursor, rendering);
+  void deliver(int cohort, RenderedRecords rendered) {
+    // A copy, because readers may unfollow.
+    for (LiveReader reader : new ArrayList<>(byCohort.get(cohort))) {
+      reader.onRecords(rendered);
     }
   }
 
   void detachAll() {
-    for (Set<PartitionCursor> cursors : byCohort) {
-      List.copyOf(cursors).forEach(cursor -> cursor.subscription.onDismissed(cursor));
+    for (Set<LiveReader> readers : byCohort) {
+      List.copyOf(readers).forEach(LiveReader::onDetached);
     }
   }
 }

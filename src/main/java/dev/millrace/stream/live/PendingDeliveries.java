@@ -14,10 +14,10 @@ final class PendingDeliveries implements CohortScheduler.Deliveries {
           .limit(CohortScheduler.COUNT)
           .toList();
 
-  void add(PartitionReaders readers, RenderedRecords rendering) {
+  void add(PartitionReaders readers, RenderedRecords rendered) {
     for (int cohort = 0; cohort < CohortScheduler.COUNT; cohort++) {
       if (readers.hasCohort(cohort)) {
-        byCohort.get(cohort).computeIfAbsent(readers, unused -> new ArrayList<>()).add(rendering);
+        byCohort.get(cohort).computeIfAbsent(readers, unused -> new ArrayList<>()).add(rendered);
       }
     }
   }
@@ -31,9 +31,8 @@ final class PendingDeliveries implements CohortScheduler.Deliveries {
   public void deliver(int cohort) {
     Map<PartitionReaders, List<RenderedRecords>> pending = byCohort.get(cohort);
     pending.forEach(
-        (readers, renderings) ->
-            RenderedRecords.merged(renderings)
-                .forEach(rendering -> readers.deliver(cohort, rendering)));
+        (readers, parts) ->
+            RenderedRecords.merged(parts).forEach(rendered -> readers.deliver(cohort, rendered)));
     pending.clear();
   }
 }

@@ -1,41 +1,18 @@
 package dev.millrace.stream.live;
 
-import dev.millrace.broker.Broker;
-import dev.millrace.model.PartitionId;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
 
-/** The tails that one loop reads for its node. Feeds call it from their own loops. */
+/** Spreads a node's topic tails over its loops, so that each topic is read once. Thread-safe. */
 public final class TailRegistry {
-  private final Broker broker;
-  private final Map<UUID, TopicTail> byTopic = new HashMap<>();
+  private final List<TailHost> hosts = new CopyOnWriteArrayList<>();
 
-  public TailRegistry(Broker broker) {
-    this.broker = broker;
+  void add(TailHost host) {
+    hosts.add(host);
   }
 
-  /** The feed gets what comes from the offset on, or word that the tail is past it already. */
-  void follow(LiveFeed feed, PartitionId partition, long offset) {
-    broker
-        .loop()
-        .execute(
-            () ->
-                byTopic
-                    .computeIfAbsent(
-                        partition.topicId(), id -> new TopicTail(broker, () -> byTopic.remove(id)))
-                    .follow(feed, partition, offset));
-  }
-
-  void unfollow(LiveFeed feed, PartitionId partition) {
-    broker
-        .loop()
-        .execute(
-            () -> {
-              TopicTail tail = byTopic.get(partition.topicId());
-              if (tail != null) {
-                tail.unfollow(feed, partition);
-              }
-            });
+  TailHost hostOf(UUID topicId) {
+    return hosts.get(Math.floorMod(topicId.hashCode(), hosts.size()));
   }
 }

@@ -16,18 +16,17 @@ import io.vertx.core.Promise;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the end of one topic once for the whole node, in rounds, and hands each round to the feeds
- * that follow it. A quiet topic's record goes out at once, and a busy one's rounds keep a {@link
- * FanOutPacing}.
+ * Reads the end of one topic once for the whole node, in rounds, and hands each round to its
+ * listeners. A round is one long-poll fetch of all followed partitions. An idle topic's next record
+ * goes out at once, and a busy topic's rounds are spaced by {@link FanOutPacing}.
  */
 final class TopicTail {
   private static final DelayedFetch.Limits LIMITS =
@@ -35,7 +34,7 @@ final class TopicTail {
 
   private static final class TailedPartition {
     final PartitionId partition;
-    final Set<LiveFeed> feeds = new HashSet<>();
+    final Set<TailListener> listeners = new LinkedHashSet<>();
     long offset;
 
     TailedPartition(PartitionId partition, long offset) {
@@ -58,32 +57,33 @@ final class TopicTail {
     loop.endOfTurn(this::startRound);
   }
 
-  void follow(LiveFeed feed, PartitionId partition, long offset) {
+  void follow(TailListener listener, PartitionId partition, long offset) {
     TailedPartition tailed = partitions.get(partition);
     if (tailed == null) {
       tailed = new TailedPartition(partition, offset);
       partitions.put(partition, tailed);
-      hurry();
+      wakeUp();
     } else if (tailed.offset > offset) {
-      feed.post(
+      listener.onRound(
           List.of(new LiveSpan(RecordSpan.emptyAt(partition, tailed.offset))),
           pacing,
           readers -> {});
     }
-    tailed.feeds.add(feed);
+    tailed.listeners.add(listener);
   }
 
-  void unfollow(LiveFeed feed, PartitionId partition) {
+  void unfollow(TailListener listener, PartitionId partition) {
     TailedPartition tailed = partitions.get(partition);
-    if (tailed != null && tailed.feeds.remove(feed) && tailed.feeds.isEmpty()) {
+    if (tailed != null && tailed.listeners.remove(listener) && tailed.listeners.isEmpty()) {
       partitions.remove(partition);
       if (partitions.isEmpty()) {
-        hurry();
+        wakeUp();
       }
     }
   }
 
-  private void hurry() {
+  /** Ends the long poll, so that the next round covers the current partitions. */
+  private void wakeUp() {
     if (fetch != null) {
       fetch.forceComplete();
     }
@@ -95,11 +95,12 @@ final class TopicTail {
       return;
     }
     List<TailedPartition> requested = List.copyOf(partitions.values());
-    // Each reader has been let in under its own name before it follows a tail.
+    // Fetches as the node: each subscriber was authorized before it went live.
     fetch =
         broker
             .reads()
-            .fetch(Principal.NODE, requested.stream().map(TopicTail::want).toList(), LIMITS);
+            .fetch(
+                Principal.NODE, requested.stream().map(TopicTail::partitionFetch).toList(), LIMITS);
     fetch
         .result()
         .onComplete(
@@ -117,13 +118,13 @@ final class TopicTail {
             });
   }
 
-  private static DelayedFetch.PartitionFetch want(TailedPartition each) {
+  private static DelayedFetch.PartitionFetch partitionFetch(TailedPartition tailed) {
     return new DelayedFetch.PartitionFetch(
-        new ReadPosition(each.partition, PartitionRequest.ANY_EPOCH, each.offset),
+        new ReadPosition(tailed.partition, PartitionRequest.ANY_EPOCH, tailed.offset),
         DecodedChunk.READ_BYTES);
   }
 
-  /** One partition after another, and no further once the round holds enough. */
+  /** Decodes one partition after another until the round is full. The rest are fetched again. */
   private Future<Map<TailedPartition, DecodedChunk>> decode(
       List<TailedPartition> requested, List<FetchResult> fetched) {
     Map<TailedPartition, ReadResult> chunks = new LinkedHashMap<>();
@@ -155,11 +156,11 @@ final class TopicTail {
     Map<TailedPartition, DecodedChunk> decoded = new LinkedHashMap<>();
     var unread = new ArrayDeque<>(chunks.entrySet());
     try {
-      for (long bytes = 0; bytes < LiveFeed.MAX_WAITING_BYTES && !unread.isEmpty(); ) {
+      for (long bytes = 0; bytes < TailListener.MAX_ROUND_BYTES && !unread.isEmpty(); ) {
         Map.Entry<TailedPartition, ReadResult> next = unread.remove();
-        TailedPartition each = next.getKey();
-        DecodedChunk chunk = DecodedChunk.decode(each.partition, each.offset, next.getValue());
-        decoded.put(each, chunk);
+        TailedPartition tailed = next.getKey();
+        DecodedChunk chunk = DecodedChunk.decode(tailed.partition, tailed.offset, next.getValue());
+        decoded.put(tailed, chunk);
         bytes += chunk.bytes();
       }
       return decoded;
@@ -169,35 +170,36 @@ final class TopicTail {
   }
 
   /**
-   * Completes, with the pace that suits their readers, once every feed's loop has had time to take
-   * the round.
+   * Completes once every listener has queued the round, with the pacing that suits the number of
+   * readers.
    */
   private Future<FanOutPacing> publish(Map<TailedPartition, DecodedChunk> decoded) {
-    Map<LiveFeed, List<LiveSpan>> rounds = new HashMap<>();
+    Map<TailListener, List<LiveSpan>> rounds = new LinkedHashMap<>();
     decoded.forEach(
-        (each, chunk) -> {
-          each.offset = chunk.next();
+        (tailed, chunk) -> {
+          tailed.offset = chunk.next();
           List<LiveSpan> spans = chunk.spans().stream().map(LiveSpan::new).toList();
-          each.feeds.forEach(
-              feed -> rounds.computeIfAbsent(feed, unused -> new ArrayList<>()).addAll(spans));
+          tailed.listeners.forEach(
+              listener ->
+                  rounds.computeIfAbsent(listener, unused -> new ArrayList<>()).addAll(spans));
           // To the back, so that one busy partition does not fill every round.
-          if (partitions.remove(each.partition, each)) {
-            partitions.put(each.partition, each);
+          if (partitions.remove(tailed.partition, tailed)) {
+            partitions.put(tailed.partition, tailed);
           }
         });
-    List<Future<Integer>> taken = new ArrayList<>();
+    List<Future<Integer>> queued = new ArrayList<>();
     rounds.forEach(
-        (feed, spans) -> {
+        (listener, spans) -> {
           Promise<Integer> readers = Promise.promise();
-          feed.post(spans, pacing, count -> loop.execute(() -> readers.complete(count)));
-          taken.add(readers.future());
+          listener.onRound(spans, pacing, count -> loop.execute(() -> readers.complete(count)));
+          queued.add(readers.future());
         });
-    return Future.all(taken)
+    return Future.all(queued)
         .map(
             unused ->
                 FanOutPacing.of(
-                    taken.stream().mapToInt(Future::result).sum(),
-                    taken.size(),
+                    queued.stream().mapToInt(Future::result).sum(),
+                    queued.size(),
                     partitions.size()));
   }
 
@@ -211,10 +213,13 @@ final class TopicTail {
     }
   }
 
-  /** Its readers then read for themselves, and so each learns what is wrong or rides it out. */
-  private void abandon(TailedPartition each) {
-    if (partitions.remove(each.partition, each)) {
-      each.feeds.forEach(feed -> feed.postLoss(each.partition));
+  /**
+   * The partition's readers fall back to catch-up reads, where each meets the error itself, and
+   * retries or fails.
+   */
+  private void abandon(TailedPartition tailed) {
+    if (partitions.remove(tailed.partition, tailed)) {
+      tailed.listeners.forEach(listener -> listener.onAbandoned(tailed.partition));
     }
   }
 }

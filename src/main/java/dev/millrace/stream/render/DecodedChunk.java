@@ -37,9 +37,9 @@ public record DecodedChunk(List<RecordSpan> spans, long bytes) {
    * Call on a worker. Releases the payload, which was read at {@code offset}; its first batch may
    * begin earlier. Transaction markers and aborted records are left out.
    */
-  public static DecodedChunk decode(PartitionId partition, long offset, ReadResult chunk)
+  public static DecodedChunk decode(PartitionId partition, long offset, ReadResult read)
       throws IOException {
-    Payload payload = chunk.payload();
+    Payload payload = read.payload();
     ByteBuf batches;
     try {
       batches = Unpooled.wrappedBuffer(new byte[payload.size()]);
@@ -49,7 +49,7 @@ public record DecodedChunk(List<RecordSpan> spans, long bytes) {
     }
     long from = batches.isReadable() ? Math.min(offset, Batch.of(batches).baseOffset()) : offset;
     var splitter = new SpanSplitter(partition, from);
-    Predicate<Batch> isAborted = AbortedTxn.anyOf(chunk.aborted());
+    Predicate<Batch> isAborted = AbortedTxn.anyOf(read.aborted());
     long reached = offset;
     int position = 0;
     while (position < batches.writerIndex()
@@ -61,7 +61,7 @@ public record DecodedChunk(List<RecordSpan> spans, long bytes) {
       reached = batch.nextOffset();
       position += batch.size();
     }
-    splitter.endSpan(position < batches.writerIndex() ? reached : chunk.nextOffset());
+    splitter.endSpan(position < batches.writerIndex() ? reached : read.nextOffset());
     return new DecodedChunk(splitter.spans, batches.capacity() + splitter.extraBytes);
   }
 

@@ -13,7 +13,7 @@ public final class DecodedRecord {
   private final int partition;
   private final long offset;
   private final Message message;
-  private final FilterInput subject;
+  private final FilterInput filterInput;
   private byte @Nullable [] json;
   private byte @Nullable [] rawJson;
 
@@ -21,7 +21,7 @@ public final class DecodedRecord {
     this.partition = partition;
     this.offset = offset;
     this.message = message;
-    subject = new FilterInput(partition, offset, message);
+    filterInput = new FilterInput(partition, offset, message);
   }
 
   public long offset() {
@@ -34,7 +34,7 @@ public final class DecodedRecord {
 
   boolean matches(View view) {
     Filter filter = view.filter();
-    return filter == null || filter.test(subject) == Filter.Result.MATCH;
+    return filter == null || filter.test(filterInput) == Filter.Result.MATCH;
   }
 
   synchronized byte[] json(boolean raw) {

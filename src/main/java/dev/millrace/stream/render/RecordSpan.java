@@ -34,13 +34,13 @@ public record RecordSpan(
   }
 
   public List<DecodedRecord> decode() {
-    List<DecodedRecord> entries = new ArrayList<>();
+    List<DecodedRecord> records = new ArrayList<>();
     for (BatchRange range : ranges) {
       RecordCursor cursor = range.position().fork();
       for (int i = 0; i < range.count() && cursor.next(); i++) {
-        entries.add(new DecodedRecord(partition.index(), cursor.offset(), cursor.message()));
+        records.add(new DecodedRecord(partition.index(), cursor.offset(), cursor.message()));
       }
     }
-    return entries;
+    return records;
   }
 }

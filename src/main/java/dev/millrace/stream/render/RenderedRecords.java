@@ -4,13 +4,14 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.LongPredicate;
+import java.util.function.LongSupplier;
 
 /**
  * The records in a range of offsets that match a view, as comma-separated JSON. Immutable, so all
  * subscribers with that view send the same bytes.
  */
 public final class RenderedRecords {
-  private static final long MAX_WORK_NS = 100_000_000;
+  private static final long MAX_FILTER_MS = 100;
   private static final int MAX_MERGED_BYTES = 32 << 10;
 
   private final long from;
@@ -79,10 +80,18 @@ public final class RenderedRecords {
   /**
    * Call on a worker. Covers the records from {@code from} up to {@code next}, but ends early
    * rather than let a costly filter hold the worker for long.
+   *
+   * @param isSelected which offsets to consider at all
+   * @param clockMs a monotonic clock that the worker may read
    */
   public static RenderedRecords of(
-      List<DecodedRecord> decoded, long from, long next, View view, LongPredicate isSelected) {
-    long startNs = System.nanoTime();
+      List<DecodedRecord> decoded,
+      long from,
+      long next,
+      View view,
+      LongPredicate isSelected,
+      LongSupplier clockMs) {
+    long startMs = clockMs.getAsLong();
     long[] offsets = new long[decoded.size()];
     List<byte[]> records = new ArrayList<>();
     long reached = next;
@@ -94,7 +103,7 @@ public final class RenderedRecords {
         offsets[records.size()] = record.offset();
         records.add(record.json(view.raw()));
       }
-      if (view.filter() != null && System.nanoTime() - startNs > MAX_WORK_NS) {
+      if (view.filter() != null && clockMs.getAsLong() - startMs > MAX_FILTER_MS) {
         reached = record.offset() + 1;
         break;
       }
@@ -121,10 +130,12 @@ public final class RenderedRecords {
     return starts[index + 1] - 1;
   }
 
+  /** The first offset covered, which need not be that of a record here. */
   public long from() {
     return from;
   }
 
+  /** The offset after the last one covered. */
   public long next() {
     return next;
   }
@@ -139,6 +150,7 @@ public final class RenderedRecords {
     return found >= 0 ? found : -found - 1;
   }
 
+  /** The approximate memory held. */
   public long bytes() {
     return json.length + 12L * offsets.length;
   }

@@ -67,8 +67,8 @@ public final class OffsetResolver {
     return resolveOnce(principal, topic, partitions, from)
         .recover(
             failure ->
-                failure instanceof BrokerException refusal
-                        && refusal.code() == ErrorCode.OFFSET_OUT_OF_RANGE
+                failure instanceof BrokerException exception
+                        && exception.code() == ErrorCode.OFFSET_OUT_OF_RANGE
                     ? broker
                         .topics()
                         .catchUp()
@@ -137,13 +137,14 @@ public final class OffsetResolver {
               offset ->
                   offset >= status.gaplessFrom()
                       ? Future.succeededFuture(offset)
-                      : seeker.first(offset, end, record -> record.timestamp() >= time.epochMs()));
+                      : seeker.findFirst(
+                          offset, end, record -> record.timestamp() >= time.epochMs()));
     }
     long offset = from instanceof StartPosition.Latest ? end : bounds.logStartOffset();
     if (from instanceof StartPosition.Last last) {
       offset = Math.max(offset, end - last.count());
       if (offset < Math.min(end, status.gaplessFrom())) {
-        return seeker.last(last.count(), bounds.logStartOffset(), end);
+        return seeker.findLast(last.count(), bounds.logStartOffset(), end);
       }
     } else if (from instanceof StartPosition.Offsets given) {
       offset = given.offsets().getOrDefault(partition.index(), offset);

@@ -17,33 +17,35 @@ record RecordSeeker(CatchUpReader catchUp, Principal principal, PartitionVersion
   private static final long MIN_WINDOW = 64;
 
   /** Where the last {@code count} records before {@code end} begin. */
-  Future<Long> last(long count, long start, long end) {
-    return last(count, start, end, Math.max(count, MIN_WINDOW));
+  Future<Long> findLast(long count, long start, long end) {
+    return findLast(count, start, end, Math.max(count, MIN_WINDOW));
   }
 
   /** The offset of the first record in the range that matches. The predicate runs on a worker. */
-  Future<Long> first(long from, long end, Predicate<RecordCursor> predicate) {
+  Future<Long> findFirst(long from, long end, Predicate<RecordCursor> predicate) {
     Promise<Long> found = Promise.promise();
-    first(from, end, predicate, found);
+    findFirst(from, end, predicate, found);
     return found.future();
   }
 
   /** Counts backwards, in windows that double. */
-  private Future<Long> last(long count, long start, long end, long window) {
+  private Future<Long> findLast(long count, long start, long end, long window) {
     if (count >= end - start) {
       return Future.succeededFuture(start);
     }
     long from = Math.max(start, end - window);
     var seen = new AtomicLong();
-    return first(from, end, record -> seen.incrementAndGet() < 0)
+    // The first pass never matches, and only counts the records in the window.
+    return findFirst(from, end, record -> seen.incrementAndGet() < 0)
         .compose(
             unused ->
                 seen.get() < count
-                    ? last(count - seen.get(), start, from, 2 * window)
-                    : first(from, end, record -> seen.getAndDecrement() <= count));
+                    ? findLast(count - seen.get(), start, from, 2 * window)
+                    : findFirst(from, end, record -> seen.getAndDecrement() <= count));
   }
 
-  private void first(long from, long end, Predicate<RecordCursor> predicate, Promise<Long> found) {
+  private void findFirst(
+      long from, long end, Predicate<RecordCursor> predicate, Promise<Long> found) {
     if (from >= end) {
       found.complete(end);
       return;
@@ -58,10 +60,11 @@ record RecordSeeker(CatchUpReader catchUp, Principal principal, PartitionVersion
               if (result.stop < result.next || result.next <= from) {
                 found.complete(Math.min(result.stop, end));
               } else {
-                first(result.next, end, predicate, found);
+                findFirst(result.next, end, predicate, found);
               }
             });
   }
 
+  /** {@code stop} is where the search stopped in a span, or {@code next} if it did not. */
   private record SpanResult(long stop, long next) {}
 }

@@ -2,7 +2,6 @@ package dev.millrace.stream.snapshot;
 
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.stream.SubscriptionManager;
 import dev.millrace.stream.render.DecodedRecord;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
@@ -44,11 +43,11 @@ final class NewestOffsetMap {
     } else {
       newest.put(digest, new Location(partition, record.offset(), timestamp));
     }
-    if (newest.size() > SubscriptionManager.MAX_SNAPSHOT_KEYS) {
+    if (newest.size() > SnapshotLimits.MAX_KEYS) {
       throw new BrokerException(
           ErrorCode.MESSAGE_TOO_LARGE,
           "A snapshot can have at most "
-              + SubscriptionManager.MAX_SNAPSHOT_KEYS
+              + SnapshotLimits.MAX_KEYS
               + " keys, and this topic has more");
     }
   }

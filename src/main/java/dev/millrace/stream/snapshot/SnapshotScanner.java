@@ -6,7 +6,6 @@ import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
-import dev.millrace.stream.SharedStreamState;
 import dev.millrace.stream.catchup.CatchUpReader;
 import dev.millrace.stream.catchup.PartitionVersion;
 import dev.millrace.stream.render.DecodedRecord;
@@ -15,7 +14,6 @@ import dev.millrace.stream.seek.StartOffsets;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.ArrayDeque;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
@@ -24,64 +22,33 @@ import java.util.Queue;
 import java.util.UUID;
 import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
-import java.util.function.LongPredicate;
 
 /**
  * Scans a topic for the offset of each key's newest record. A scan holds a digest of each key, but
  * its result is only the offsets: the records are read a second time, as the subscriber takes them.
  */
 public final class SnapshotScanner {
-  /**
-   * The offsets that a snapshot delivers from one partition, up to where the partition ended. Every
-   * record after that is delivered.
-   */
-  public final class Selection implements LongPredicate {
-    private final long[] offsets;
-    private final long end;
-
-    private Selection(long[] offsets, long end) {
-      this.offsets = offsets;
-      this.end = end;
-    }
-
-    @Override
-    public boolean test(long offset) {
-      return offset >= end || Arrays.binarySearch(offsets, offset) >= 0;
-    }
-
-    /** The first offset to deliver at or after this one. */
-    public long firstFrom(long offset) {
-      int found = Arrays.binarySearch(offsets, offset);
-      int index = found >= 0 ? found : -found - 1;
-      return index < offsets.length ? offsets[index] : Math.max(end, offset);
-    }
-
-    public boolean isCompleteAt(long offset) {
-      return offset >= end;
-    }
-
-    public void release() {
-      shared.snapshotKeysLeft.addAndGet(offsets.length);
-    }
-  }
-
   private static final long[] NONE = {};
 
   private final Broker broker;
-  private final SharedStreamState shared;
+  private final SnapshotLimits limits;
   private final CatchUpReader catchUp;
 
-  public SnapshotScanner(Broker broker, SharedStreamState shared, CatchUpReader catchUp) {
+  public SnapshotScanner(Broker broker, SnapshotLimits limits, CatchUpReader catchUp) {
     this.broker = broker;
-    this.shared = shared;
+    this.limits = limits;
     this.catchUp = catchUp;
   }
 
-  /** The caller releases each selection. The scan stops early once it is no longer wanted. */
-  public Future<Map<Integer, Selection>> select(
+  /**
+   * The caller releases each partition's snapshot. The scan stops early once it is no longer
+   * wanted.
+   */
+  public Future<Map<Integer, PartitionSnapshot>> scan(
       Principal principal, UUID topicId, StartOffsets start, BooleanSupplier isWanted) {
-    return shared.snapshotTurns.run(
-        broker.loop(), () -> new Scan(principal, topicId, start, isWanted).begin());
+    return limits
+        .scanPermits()
+        .run(broker.loop(), () -> new Scan(principal, topicId, start, isWanted).begin());
   }
 
   private final class Scan {
@@ -98,7 +65,7 @@ public final class SnapshotScanner {
       this.isWanted = isWanted;
     }
 
-    Future<Map<Integer, Selection>> begin() {
+    Future<Map<Integer, PartitionSnapshot>> begin() {
       return new Pass(start.ends().keySet(), newest::add)
           .begin()
           .compose(
@@ -111,20 +78,21 @@ public final class SnapshotScanner {
     }
 
     /** On a worker. */
-    private Map<Integer, Selection> finish() {
+    private Map<Integer, PartitionSnapshot> finish() {
       Map<Integer, long[]> offsets = newest.offsets();
-      if (shared.snapshotKeysLeft.addAndGet(-newest.size()) < 0) {
-        shared.snapshotKeysLeft.addAndGet(newest.size());
+      if (!limits.tryReserve(newest.size())) {
         throw new BrokerException(
             ErrorCode.REQUEST_TIMED_OUT, "This node is busy with other snapshots; try again");
       }
-      Map<Integer, Selection> selections = new HashMap<>();
+      Map<Integer, PartitionSnapshot> snapshots = new HashMap<>();
       start
           .ends()
           .forEach(
               (index, end) ->
-                  selections.put(index, new Selection(offsets.getOrDefault(index, NONE), end)));
-      return selections;
+                  snapshots.put(
+                      index,
+                      new PartitionSnapshot(offsets.getOrDefault(index, NONE), end, limits)));
+      return snapshots;
     }
 
     /**
@@ -155,21 +123,21 @@ public final class SnapshotScanner {
         }
         var partition = new PartitionId(topicId, index);
         long end = Objects.requireNonNull(start.ends().get(index));
-        scanFromStart(partition, end);
+        scanFromLogStart(partition, end);
       }
 
-      private void scanFromStart(PartitionId partition, long end) {
+      private void scanFromLogStart(PartitionId partition, long end) {
         Retries.retry(broker.loop(), () -> broker.reads().status(principal, partition))
             .onFailure(done::fail)
             .onSuccess(
                 status ->
-                    scan(
+                    scanFrom(
                         new PartitionVersion(partition, status.logVersion()),
                         status.bounds().logStartOffset(),
                         end));
       }
 
-      private void scan(PartitionVersion version, long offset, long end) {
+      private void scanFrom(PartitionVersion version, long offset, long end) {
         if (offset >= end || !isWanted.getAsBoolean()) {
           broker.loop().endOfTurn(this::nextPartition);
           return;
@@ -178,11 +146,11 @@ public final class SnapshotScanner {
                 broker.loop(),
                 () ->
                     catchUp.readSpan(principal, version, offset, span -> visit(span, offset, end)))
-            .onSuccess(next -> scan(version, next, end))
+            .onSuccess(next -> scanFrom(version, next, end))
             .onFailure(
                 failure -> {
                   if (Retries.isOffsetOutOfRange(failure)) {
-                    scanFromStart(version.partition(), end);
+                    scanFromLogStart(version.partition(), end);
                   } else {
                     done.fail(failure);
                   }

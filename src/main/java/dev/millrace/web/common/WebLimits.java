@@ -3,7 +3,7 @@ package dev.millrace.web.common;
 import dev.millrace.filter.Filter;
 import dev.millrace.json.JsonValue;
 import dev.millrace.json.JsonWriter;
-import dev.millrace.stream.SubscriptionManager;
+import dev.millrace.stream.snapshot.SnapshotLimits;
 
 /**
  * The limits on web clients' requests.
@@ -31,7 +31,7 @@ public record WebLimits(int requestBytes, long loginTimeoutMs) {
         .field("maxProduceRecords", JsonValue.MAX_MEMBERS)
         .field("maxFilterLength", Filter.MAX_LENGTH)
         .field("maxSubscriptions", SUBSCRIPTIONS)
-        .field("maxSnapshotKeys", SubscriptionManager.MAX_SNAPSHOT_KEYS)
+        .field("maxSnapshotKeys", SnapshotLimits.MAX_KEYS)
         .field("maxNameLength", NAME_LENGTH)
         .field("maxPageRecords", PAGE_RECORDS)
         .field("maxPageBytes", PAGE_BYTES);

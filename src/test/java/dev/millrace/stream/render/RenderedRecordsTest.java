@@ -1,5 +1,7 @@
 package dev.millrace.stream.render;
 
+import java.util.concurrent.atomic.AtomicLong;
+import dev.millrace.filter.Filter;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -37,13 +39,27 @@ class RenderedRecordsTest {
         .containsExactly(1L, 3L);
   }
 
+  @Test
+  void aFilterStopsOnceItHasRunOutOfTime() {
+    var clockMs = new AtomicLong();
+    var view = new View(Filter.compile("offset != 1"), false);
+
+    RenderedRecords rendered =
+        RenderedRecords.of(records(10, 0, 1, 2, 3, 4), 0, 5, view, any -> true, () -> clockMs.getAndAdd(40));
+
+    assertThat(rendered.next()).isEqualTo(3);
+    assertThat(rendered.count()).isEqualTo(2);
+  }
+
   private static RenderedRecords of(long from, long next, int valueBytes, long... offsets) {
+    var view = new View(null, false);
+    return RenderedRecords.of(records(valueBytes, offsets), from, next, view, any -> true, () -> 0);
+  }
+
+  private static List<DecodedRecord> records(int valueBytes, long... offsets) {
     byte[] value = "x".repeat(valueBytes).getBytes(UTF_8);
-    List<DecodedRecord> entries =
-        LongStream.of(offsets)
-            .mapToObj(
-                offset -> new DecodedRecord(0, offset, new Message(0, null, value, List.of())))
-            .toList();
-    return RenderedRecords.of(entries, from, next, new View(null, false), any -> true);
+    return LongStream.of(offsets)
+        .mapToObj(offset -> new DecodedRecord(0, offset, new Message(0, null, value, List.of())))
+        .toList();
   }
 }

@@ -1,0 +1,10 @@
+package dev.millrace.stream;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.stream.catchup.CatchUpReader;
+import dev.millrace.stream.live.LiveFeeds;
+import dev.millrace.stream.snapshot.SnapshotScanner;
+
+/** One loop's sources of records, which all its subscriptions use. */
+record SubscriptionContext(
+    Broker broker, LiveFeeds feeds, CatchUpReader catchUp, SnapshotScanner snapshots) {}
