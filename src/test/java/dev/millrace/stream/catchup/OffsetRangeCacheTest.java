@@ -1,7 +1,8 @@
 package dev.millrace.stream.catchup;
 
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
 
 class OffsetRangeCacheTest {
   private final OffsetRangeCache<String, String> cache = new OffsetRangeCache<>(25_000);

@@ -1,12 +1,12 @@
 package dev.millrace.stream.render;
 
-import java.util.concurrent.atomic.AtomicLong;
-import dev.millrace.filter.Filter;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.filter.Filter;
 import dev.millrace.record.Message;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
@@ -45,7 +45,8 @@ class RenderedRecordsTest {
     var view = new View(Filter.compile("offset != 1"), false);
 
     RenderedRecords rendered =
-        RenderedRecords.of(records(10, 0, 1, 2, 3, 4), 0, 5, view, any -> true, () -> clockMs.getAndAdd(40));
+        RenderedRecords.of(
+            records(10, 0, 1, 2, 3, 4), 0, 5, view, any -> true, () -> clockMs.getAndAdd(40));
 
     assertThat(rendered.next()).isEqualTo(3);
     assertThat(rendered.count()).isEqualTo(2);
