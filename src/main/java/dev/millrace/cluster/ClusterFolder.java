@@ -3,6 +3,7 @@ package dev.millrace.cluster;
 import dev.millrace.cluster.peer.ClusterIdentity;
 import dev.millrace.cluster.raft.RaftFiles;
 import dev.millrace.disk.Disk;
+import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.store.MetadataJournal;
 import dev.millrace.model.StartupException;
 import java.io.IOException;
@@ -87,9 +88,9 @@ public final class ClusterFolder {
   }
 
   /** The single node's metadata, until Raft is known to hold it. */
-  Optional<byte[]> initialSnapshot() throws IOException {
+  Optional<Metadata> initialSnapshot() throws IOException {
     return state.reachedIndex().isEmpty() && disk.exists(journal)
-        ? Optional.of(MetadataJournal.open(disk, journal).snapshot())
+        ? Optional.of(MetadataJournal.open(disk, journal).loaded())
         : Optional.empty();
   }
 

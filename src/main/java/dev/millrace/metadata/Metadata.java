@@ -10,6 +10,7 @@ import dev.millrace.metadata.MetadataChange.SettingsChanged;
 import dev.millrace.metadata.MetadataChange.TopicCreated;
 import dev.millrace.metadata.MetadataChange.TopicDeleted;
 import dev.millrace.metadata.MetadataChange.VersionReached;
+import dev.millrace.metadata.settings.TopicSettings;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
@@ -31,10 +32,12 @@ import org.jspecify.annotations.Nullable;
  * it.
  */
 public final class Metadata {
-  public static final int DEFAULT_REPLICAS = 3;
 
   private static final UUID NO_CLUSTER = new UUID(0, 0);
   private static final AccessTable NO_ACCESS = new AccessTable();
+
+  /** Version 0, before the first entry. */
+  public static final Metadata EMPTY = new Metadata();
 
   private TopicTable topics = new TopicTable();
   private Map<String, StoredPipe> pipes = new TreeMap<>();
@@ -58,7 +61,23 @@ public final class Metadata {
     BrokerException hiddenTopicError(String topicOrId);
   }
 
-  public Metadata() {}
+  /**
+   * Replays stored changes into one image, without the copy that {@link #after} makes each time.
+   */
+  public static final class Builder {
+    private final Metadata image = new Metadata();
+
+    public void apply(MetadataChange change) {
+      image.apply(change);
+    }
+
+    /** The builder must not be used afterwards. */
+    public Metadata build() {
+      return image;
+    }
+  }
+
+  private Metadata() {}
 
   /** The same metadata, without the hidden topics, and without users and ACLs. */
   public Metadata filteredBy(TopicVisibility visibility) {
@@ -184,7 +203,8 @@ public final class Metadata {
             registrations.values().stream().filter(registration -> !registration.leaving()).count();
     // Once a node has been removed, a config file may well list more nodes than there are.
     return Math.min(
-        DEFAULT_REPLICAS, removedFolders.isEmpty() ? Math.max(configuredNodes, staying) : staying);
+        TopicSettings.DEFAULT_REPLICAS,
+        removedFolders.isEmpty() ? Math.max(configuredNodes, staying) : staying);
   }
 
   public void forEachPartition(BiConsumer<PartitionId, PartitionState> action) {
@@ -206,6 +226,7 @@ public final class Metadata {
     return nodes;
   }
 
+  /** A new image, with the changes applied. */
   public Metadata after(List<MetadataChange> changes) {
     Metadata next = copy();
     changes.forEach(next::apply);
@@ -254,7 +275,7 @@ public final class Metadata {
   }
 
   /** Both live changes and replayed ones go through here. */
-  public void apply(MetadataChange change) {
+  void apply(MetadataChange change) {
     if (change instanceof VersionReached reached) {
       version = reached.version();
     } else if (change instanceof ClusterFormed formed) {
@@ -274,8 +295,8 @@ public final class Metadata {
       pipes.put(stored.pipe().name(), stored.pipe());
     } else if (change instanceof MetadataChange.PipeDeleted gone) {
       pipes.remove(gone.name());
-    } else if (change instanceof ProducerIdsAllocated reserved) {
-      nextProducerId = reserved.next();
+    } else if (change instanceof ProducerIdsAllocated allocated) {
+      nextProducerId = allocated.next();
     } else if (change instanceof PartitionsChanged changed) {
       Topic topic = require(changed.topicId());
       List<PartitionState> partitions = new ArrayList<>(topic.partitions());

@@ -1,17 +1,14 @@
 package dev.millrace.metadata;
 
 import dev.millrace.bus.Loop;
-import dev.millrace.metadata.store.MetadataChangeCodec;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.concurrent.CopyOnWriteArrayList;
 
-/** This node's newest metadata, shared by all its verticles. Any thread may use it. */
+/** This node's newest metadata, shared by all its verticles. Thread-safe. */
 public final class MetadataView {
   private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
-  private volatile Metadata current = new Metadata();
+  private volatile Metadata current = Metadata.EMPTY;
   private volatile OptionalInt controller = OptionalInt.empty();
 
   public Metadata current() {
@@ -43,42 +40,21 @@ public final class MetadataView {
     }
   }
 
-  /** Returns false, and changes nothing, if the entry was decided on another version than this. */
-  public synchronized boolean apply(byte[] entry) {
-    List<MetadataChange> changes = changesOf(entry);
-    if (!changes.get(0).equals(new MetadataChange.VersionReached(current.version() + 1))) {
+  /**
+   * Applies a committed entry. Returns false, and changes nothing, if the entry was decided on
+   * another version than this.
+   */
+  public synchronized boolean apply(List<MetadataChange> entry) {
+    if (!entry.get(0).equals(new MetadataChange.VersionReached(current.version() + 1))) {
       return false;
     }
-    publish(current.after(changes));
+    publish(current.after(entry));
     return true;
   }
 
-  public byte[] snapshot() {
-    return entryOf(current.snapshot());
-  }
-
-  public synchronized void restore(byte[] snapshot) {
-    publish(new Metadata().after(changesOf(snapshot)));
-  }
-
-  public void publish(Metadata metadata) {
+  /** Replaces the metadata with an image that the metadata log has loaded or stored. */
+  public synchronized void publish(Metadata metadata) {
     current = metadata;
     listeners.forEach(Runnable::run);
-  }
-
-  public static byte[] entryOf(List<MetadataChange> changes) {
-    try {
-      return MetadataChangeCodec.encode(changes);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-  }
-
-  public static List<MetadataChange> changesOf(byte[] entry) {
-    try {
-      return MetadataChangeCodec.decode(entry);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 }

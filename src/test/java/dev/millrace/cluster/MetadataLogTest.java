@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.millrace.config.HostPort;
+import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataEntries;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
@@ -44,11 +45,12 @@ class MetadataLogTest {
   void saysOfEachEntryWhetherItWasAppliedStaleRefusedOrInDoubt() {
     TestPeer leader = leader(all);
     TestPeer follower = without(all, leader).get(0);
-    byte[] entry = MetadataEntries.any(leader.view);
+    List<MetadataChange> entry = MetadataEntries.any(leader.view);
     long before = leader.version();
 
     assertThat(failureOf(follower, entry)).isEqualTo(ErrorCode.NOT_CONTROLLER);
-    assertThat(failureOf(leader, new byte[9 << 20])).isEqualTo(ErrorCode.POLICY_VIOLATION);
+    assertThat(failureOf(leader, MetadataEntries.padded(leader.view, (9 << 20) / 17)))
+        .isEqualTo(ErrorCode.POLICY_VIOLATION);
     assertThat(leader.cluster.log().append(entry).await()).isTrue();
     assertThat(leader.version()).isEqualTo(before + 1);
     assertThat(leader.cluster.log().append(entry).await()).isFalse();
@@ -134,7 +136,7 @@ class MetadataLogTest {
     soon().until(() -> all.stream().allMatch(peer -> peer.version() == version));
   }
 
-  private static ErrorCode failureOf(TestPeer peer, byte[] entry) {
+  private static ErrorCode failureOf(TestPeer peer, List<MetadataChange> entry) {
     return catchThrowableOfType(BrokerException.class, peer.cluster.log().append(entry)::await)
         .code();
   }

@@ -2,6 +2,7 @@ package dev.millrace.cluster;
 
 import static org.awaitility.Awaitility.await;
 
+import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataEntries;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.model.BrokerException;
@@ -68,7 +69,7 @@ final class TestPeers implements AutoCloseable {
   }
 
   /** Tries, on whichever node leads, until an entry has been applied. */
-  static void commit(List<TestPeer> among, Function<MetadataView, byte[]> entry) {
+  static void commit(List<TestPeer> among, Function<MetadataView, List<MetadataChange>> entry) {
     soon()
         .ignoreException(BrokerException.class)
         .until(

@@ -13,7 +13,6 @@ import dev.millrace.metadata.access.User;
 import dev.millrace.metadata.controller.AccessControl;
 import dev.millrace.metadata.controller.ControllerRequest;
 import dev.millrace.metadata.store.MetadataChangeCodec;
-import java.io.IOException;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.Stream;
@@ -42,20 +41,20 @@ public class AccessTableTest {
           + "0e03000167010006557365723a7500012a0300"
           + "10000164";
 
-  private final MetadataDelta delta = new MetadataDelta(new Metadata());
+  private final MetadataDelta delta = new MetadataDelta(Metadata.EMPTY);
 
   @Test
-  void format1IsWrittenAndRead() throws IOException {
+  void format1IsWrittenAndRead() {
     assertThat(HexFormat.of().formatHex(MetadataChangeCodec.encode(HISTORY))).isEqualTo(FORMAT_1);
     assertThat(MetadataChangeCodec.decode(HexFormat.of().parseHex(FORMAT_1))).isEqualTo(HISTORY);
   }
 
   @Test
   void aSnapshotHasItAllAndALaterChangeLeavesItAlone() {
-    Metadata before = new Metadata().after(HISTORY.subList(0, 4));
+    Metadata before = Metadata.EMPTY.after(HISTORY.subList(0, 4));
     assertThat(before.after(HISTORY.subList(4, 6)).access().acls()).isEmpty();
     assertThat(before.snapshot()).containsSequence(HISTORY.subList(0, 4));
-    assertThat(new Metadata().access().users()).isEmpty();
+    assertThat(Metadata.EMPTY.access().users()).isEmpty();
   }
 
   @Test

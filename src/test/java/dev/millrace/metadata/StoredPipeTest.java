@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.metadata.store.MetadataChangeCodec;
 import dev.millrace.model.Principal;
-import java.io.IOException;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -34,7 +33,7 @@ class StoredPipeTest {
           + "000171";
 
   @Test
-  void itsBytesAreFixedAndSurviveASnapshot() throws IOException {
+  void itsBytesAreFixedAndSurviveASnapshot() {
     var id = new UUID(1, 2);
     StoredPipe pipe =
         StoredPipe.initial("p")
@@ -47,7 +46,7 @@ class StoredPipeTest {
 
     assertThat(HexFormat.of().formatHex(MetadataChangeCodec.encode(changes))).isEqualTo(STORED);
     assertThat(MetadataChangeCodec.decode(HexFormat.of().parseHex(STORED))).isEqualTo(changes);
-    assertThat(new Metadata().after(new Metadata().after(changes).snapshot()).pipes())
+    assertThat(Metadata.EMPTY.after(Metadata.EMPTY.after(changes).snapshot()).pipes())
         .isEqualTo(Map.of("p", pipe));
   }
 }

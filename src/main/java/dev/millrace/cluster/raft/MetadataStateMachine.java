@@ -2,7 +2,9 @@ package dev.millrace.cluster.raft;
 
 import dev.millrace.disk.Disk;
 import dev.millrace.disk.DiskFile;
+import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.store.MetadataChangeCodec;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -36,13 +38,13 @@ final class MetadataStateMachine extends BaseStateMachine {
   private final SimpleStateMachineStorage snapshots = new SimpleStateMachineStorage();
   private final Disk disk;
   private final MetadataView view;
-  private final Optional<byte[]> initialSnapshot;
+  private final Optional<Metadata> initialSnapshot;
   private final Runnable onLeaderChange;
   private volatile boolean hasLogFailed;
   private volatile @Nullable RuntimeException unreadable;
 
   MetadataStateMachine(
-      Disk disk, MetadataView view, Optional<byte[]> initialSnapshot, Runnable onLeaderChange) {
+      Disk disk, MetadataView view, Optional<Metadata> initialSnapshot, Runnable onLeaderChange) {
     this.disk = disk;
     this.view = view;
     this.initialSnapshot = initialSnapshot;
@@ -97,7 +99,8 @@ final class MetadataStateMachine extends BaseStateMachine {
     LogEntryProto entry = transaction.getLogEntry();
     boolean applied;
     try {
-      applied = view.apply(entry.getStateMachineLogEntry().getLogData().toByteArray());
+      byte[] changes = entry.getStateMachineLogEntry().getLogData().toByteArray();
+      applied = view.apply(MetadataChangeCodec.decode(changes));
     } catch (RuntimeException e) {
       unreadable = e;
       throw e;
@@ -109,7 +112,7 @@ final class MetadataStateMachine extends BaseStateMachine {
   @Override
   public long takeSnapshot() throws IOException {
     TermIndex last = getLastAppliedTermIndex();
-    store(last, view.snapshot());
+    store(last, view.current());
     return last.getIndex();
   }
 
@@ -128,9 +131,9 @@ final class MetadataStateMachine extends BaseStateMachine {
     hasLogFailed = true;
   }
 
-  private void store(TermIndex last, byte[] metadata) throws IOException {
+  private void store(TermIndex last, Metadata metadata) throws IOException {
     Path file = snapshots.getSnapshotFile(last.getTerm(), last.getIndex()).toPath();
-    disk.replace(file, RaftSnapshotFile.encode(metadata));
+    disk.replace(file, RaftSnapshotFile.encode(MetadataChangeCodec.encode(metadata.snapshot())));
     // Ratis sends, prefers and cleans up snapshots by this second checksum.
     var digest = MD5FileUtil.computeMd5ForFile(file.toFile());
     MD5FileUtil.saveMD5File(file.toFile(), digest);
@@ -151,13 +154,12 @@ final class MetadataStateMachine extends BaseStateMachine {
     disk.syncDirectory(Disk.folderOf(file));
     disk.syncDirectory(Disk.folderOf(Disk.folderOf(file)));
     try {
-      byte[] metadata = RaftSnapshotFile.decode(disk.readAll(file), file);
+      byte[] changes = RaftSnapshotFile.decode(disk.readAll(file), file);
+      Metadata stored = Metadata.EMPTY.after(MetadataChangeCodec.decode(changes));
       // When Raft restarts within one incarnation of the node, the view is ahead, and must not go
       // back.
-      var stored = new MetadataView();
-      stored.restore(metadata);
-      if (stored.current().version() >= view.current().version()) {
-        view.restore(metadata);
+      if (stored.version() >= view.current().version()) {
+        view.publish(stored);
       }
     } catch (RuntimeException e) {
       unreadable = e;

@@ -5,8 +5,11 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.millrace.cluster.peer.ClusterIdentity;
 import dev.millrace.cluster.peer.PeerRoutes;
 import dev.millrace.cluster.peer.Voter;
+import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.NodeLiveness;
+import dev.millrace.metadata.store.MetadataChangeCodec;
 import dev.millrace.metadata.store.MetadataLog;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
@@ -17,6 +20,7 @@ import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
@@ -86,7 +90,7 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
    * node.
    */
   public void start(
-      ClusterIdentity clusterIdentity, RaftFiles files, Optional<byte[]> initialSnapshot)
+      ClusterIdentity clusterIdentity, RaftFiles files, Optional<Metadata> initialSnapshot)
       throws IOException {
     connections.open();
     var fresh = new MetadataStateMachine(files.disk(), view, initialSnapshot, this::publishLeader);
@@ -128,7 +132,8 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
   }
 
   @Override
-  public Future<Boolean> append(byte[] entry) {
+  public Future<Boolean> append(List<MetadataChange> changes) {
+    byte[] entry = MetadataChangeCodec.encode(changes);
     if (entry.length > MAX_ENTRY_BYTES) {
       String reason = "This change is too large for the metadata's log; make it in smaller steps";
       return Future.failedFuture(new BrokerException(ErrorCode.POLICY_VIOLATION, reason));

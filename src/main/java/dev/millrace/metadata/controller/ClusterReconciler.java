@@ -8,6 +8,7 @@ import dev.millrace.metadata.NodeHeartbeat.Phase;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.settings.SettingChange;
 import dev.millrace.metadata.settings.TopicSetting;
+import dev.millrace.metadata.settings.TopicSettings;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import java.util.HashMap;
@@ -78,7 +79,7 @@ final class ClusterReconciler {
   private static int internalTopicReplicas(Metadata metadata) {
     long staying =
         metadata.registrations().stream().filter(m -> !m.fenced() && !m.leaving()).count();
-    return (int) Math.min(Metadata.DEFAULT_REPLICAS, staying);
+    return (int) Math.min(TopicSettings.DEFAULT_REPLICAS, staying);
   }
 
   private void maintainInternalTopics(MetadataDelta delta, Map<Integer, NodeHeartbeat> alive) {
@@ -91,7 +92,7 @@ final class ClusterReconciler {
     Topic groups = metadata.find(Topic.GROUPS);
     if (groups != null) {
       PartitionReassignments.raiseReplicationFactor(delta, groups, replicas);
-    } else if (replicas == Metadata.DEFAULT_REPLICAS
+    } else if (replicas == TopicSettings.DEFAULT_REPLICAS
         // Waiting for nodes that are starting saves reassigning replicas to them later.
         || (replicas >= Math.min(2, configuredNodes)
             && alive.values().stream()

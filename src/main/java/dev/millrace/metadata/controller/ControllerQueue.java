@@ -98,7 +98,7 @@ final class ControllerQueue {
     if (changes.isEmpty()) {
       return Future.succeededFuture(delta.version() - 1);
     }
-    return log.append(MetadataView.entryOf(changes))
+    return log.append(changes)
         .compose(
             applied ->
                 applied

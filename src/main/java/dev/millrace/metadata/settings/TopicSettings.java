@@ -6,7 +6,6 @@ import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.millrace.log.LogSettings;
 import dev.millrace.log.compaction.CompactionSettings;
-import dev.millrace.metadata.Metadata;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.record.BatchRules;
@@ -24,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 /** One topic's settings: what was set, and what follows from that and the defaults. */
 public final class TopicSettings {
   public static final TopicSettings DEFAULTS = new TopicSettings(Map.of());
+
+  /** The default replication factor, where there are enough nodes for it. */
+  public static final int DEFAULT_REPLICAS = 3;
 
   private final Map<String, String> overrides;
   private final BatchRules batchRules;
@@ -89,7 +91,7 @@ public final class TopicSettings {
     if (given != null) {
       return Integer.parseInt(given);
     }
-    return replicas >= Metadata.DEFAULT_REPLICAS ? 2 : 1;
+    return replicas >= DEFAULT_REPLICAS ? 2 : 1;
   }
 
   /**

@@ -1,5 +1,8 @@
 package dev.millrace.metadata.store;
 
+import static dev.millrace.model.FieldCodec.readShortText;
+import static dev.millrace.model.FieldCodec.writeShortText;
+
 import dev.millrace.metadata.AccessChange;
 import dev.millrace.metadata.access.Acl;
 import dev.millrace.metadata.access.Credential;
@@ -8,13 +11,15 @@ import dev.millrace.metadata.access.Operation;
 import dev.millrace.metadata.access.ResourceType;
 import dev.millrace.metadata.access.ScramType;
 import dev.millrace.metadata.access.User;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
+import io.netty.buffer.ByteBuf;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The kinds of {@link MetadataChangeCodec} that are about access. */
+/**
+ * The stored form of each {@link AccessChange}. Its kinds are among {@link MetadataChangeCodec}'s.
+ */
 final class AccessChangeCodec {
   static final int USER_CHANGED = 11;
   static final int USER_REMOVED = 12;
@@ -25,92 +30,93 @@ final class AccessChangeCodec {
 
   private AccessChangeCodec() {}
 
-  static void write(AccessChange change, DataOutputStream out) throws IOException {
+  static void write(ByteBuf out, AccessChange change) {
     if (change instanceof AccessChange.UserChanged changed) {
-      out.write(USER_CHANGED);
-      writeUser(changed.user(), out);
+      out.writeByte(USER_CHANGED);
+      writeUser(out, changed.user());
     } else if (change instanceof AccessChange.UserRemoved removed) {
-      out.write(USER_REMOVED);
-      out.writeUTF(removed.name());
+      out.writeByte(USER_REMOVED);
+      writeShortText(out, removed.name());
       out.writeLong(removed.atMs());
     } else if (change instanceof AccessChange.AclAdded added) {
-      out.write(ACL_ADDED);
-      writeAcl(added.acl(), out);
+      out.writeByte(ACL_ADDED);
+      writeAcl(out, added.acl());
     } else if (change instanceof AccessChange.AclRemoved removed) {
-      out.write(ACL_REMOVED);
-      writeAcl(removed.acl(), out);
+      out.writeByte(ACL_REMOVED);
+      writeAcl(out, removed.acl());
     } else if (change instanceof AccessChange.LoggedIn in) {
-      out.write(LOGGED_IN);
-      out.writeUTF(in.login().digest());
-      out.writeUTF(in.login().user());
+      out.writeByte(LOGGED_IN);
+      writeShortText(out, in.login().digest());
+      writeShortText(out, in.login().user());
       out.writeLong(in.login().expiresMs());
     } else if (change instanceof AccessChange.LoggedOut gone) {
-      out.write(LOGGED_OUT);
-      out.writeUTF(gone.digest());
+      out.writeByte(LOGGED_OUT);
+      writeShortText(out, gone.digest());
     }
   }
 
-  static AccessChange read(int kind, DataInputStream in) throws IOException {
+  static AccessChange read(int kind, ByteBuf in) {
     return switch (kind) {
       case USER_CHANGED -> new AccessChange.UserChanged(readUser(in));
-      case USER_REMOVED -> new AccessChange.UserRemoved(in.readUTF(), in.readLong());
+      case USER_REMOVED -> new AccessChange.UserRemoved(readShortText(in), in.readLong());
       case ACL_ADDED -> new AccessChange.AclAdded(readAcl(in));
       case ACL_REMOVED -> new AccessChange.AclRemoved(readAcl(in));
       case LOGGED_IN ->
-          new AccessChange.LoggedIn(new Login(in.readUTF(), in.readUTF(), in.readLong()));
-      case LOGGED_OUT -> new AccessChange.LoggedOut(in.readUTF());
+          new AccessChange.LoggedIn(new Login(readShortText(in), readShortText(in), in.readLong()));
+      case LOGGED_OUT -> new AccessChange.LoggedOut(readShortText(in));
       default -> throw unknown();
     };
   }
 
-  private static void writeUser(User user, DataOutputStream out) throws IOException {
-    out.writeUTF(user.name());
+  private static void writeUser(ByteBuf out, User user) {
+    writeShortText(out, user.name());
     out.writeLong(user.createdMs());
-    out.write(user.credentials().size());
+    out.writeByte(user.credentials().size());
     for (Credential credential : user.credentials()) {
-      out.write(credential.mechanism().code());
+      out.writeByte(credential.mechanism().code());
       out.writeInt(credential.iterations());
-      out.writeUTF(credential.salt());
-      out.writeUTF(credential.storedKey());
-      out.writeUTF(credential.serverKey());
+      writeShortText(out, credential.salt());
+      writeShortText(out, credential.storedKey());
+      writeShortText(out, credential.serverKey());
     }
   }
 
-  private static User readUser(DataInputStream in) throws IOException {
-    String name = in.readUTF();
+  private static User readUser(ByteBuf in) {
+    String name = readShortText(in);
     long createdMs = in.readLong();
     List<Credential> credentials = new ArrayList<>();
     for (int left = in.readUnsignedByte(); left > 0; left--) {
       ScramType mechanism =
           ScramType.withCode(in.readByte()).orElseThrow(AccessChangeCodec::unknown);
       credentials.add(
-          new Credential(mechanism, in.readInt(), in.readUTF(), in.readUTF(), in.readUTF()));
+          new Credential(
+              mechanism, in.readInt(), readShortText(in), readShortText(in), readShortText(in)));
     }
     return new User(name, createdMs, List.copyOf(credentials));
   }
 
-  private static void writeAcl(Acl acl, DataOutputStream out) throws IOException {
-    out.write(acl.type().code());
-    out.writeUTF(acl.name());
+  private static void writeAcl(ByteBuf out, Acl acl) {
+    out.writeByte(acl.type().code());
+    writeShortText(out, acl.name());
     out.writeBoolean(acl.prefixed());
-    out.writeUTF(acl.principal());
-    out.writeUTF(acl.host());
-    out.write(acl.operation().code());
+    writeShortText(out, acl.principal());
+    writeShortText(out, acl.host());
+    out.writeByte(acl.operation().code());
     out.writeBoolean(acl.allows());
   }
 
-  private static Acl readAcl(DataInputStream in) throws IOException {
+  private static Acl readAcl(ByteBuf in) {
     return new Acl(
         ResourceType.withCode(in.readByte()).orElseThrow(AccessChangeCodec::unknown),
-        in.readUTF(),
+        readShortText(in),
         in.readBoolean(),
-        in.readUTF(),
-        in.readUTF(),
+        readShortText(in),
+        readShortText(in),
         Operation.withCode(in.readByte()).orElseThrow(AccessChangeCodec::unknown),
         in.readBoolean());
   }
 
-  private static IOException unknown() {
-    return new IOException("a user or an ACL comes from a later release");
+  private static UncheckedIOException unknown() {
+    return new UncheckedIOException(new IOException("a user or an ACL comes from a later release"));
   }
 }

@@ -37,12 +37,12 @@ public final class JournalMetadataLog implements MetadataLog {
   }
 
   @Override
-  public Future<Boolean> append(byte[] entry) {
+  public Future<Boolean> append(List<MetadataChange> entry) {
     Promise<Boolean> stored = Promise.promise();
     workers.execute(
         () -> {
           try {
-            store(MetadataView.changesOf(entry));
+            store(entry);
             stored.complete(true);
           } catch (RuntimeException e) {
             stored.fail(e);

@@ -1,38 +1,31 @@
 package dev.millrace.metadata.store;
 
-import static dev.millrace.metadata.store.RegistrationCodec.readId;
-import static dev.millrace.metadata.store.RegistrationCodec.readMember;
-import static dev.millrace.metadata.store.RegistrationCodec.readPlacement;
-import static dev.millrace.metadata.store.RegistrationCodec.readPlacements;
-import static dev.millrace.metadata.store.RegistrationCodec.readSettings;
-import static dev.millrace.metadata.store.RegistrationCodec.writeId;
-import static dev.millrace.metadata.store.RegistrationCodec.writeMember;
-import static dev.millrace.metadata.store.RegistrationCodec.writePlacement;
-import static dev.millrace.metadata.store.RegistrationCodec.writePlacements;
-import static dev.millrace.metadata.store.RegistrationCodec.writeSettings;
+import static dev.millrace.model.FieldCodec.readShortText;
+import static dev.millrace.model.FieldCodec.readUuid;
+import static dev.millrace.model.FieldCodec.writeShortText;
+import static dev.millrace.model.FieldCodec.writeUuid;
 
 import dev.millrace.metadata.MetadataChange;
+import dev.millrace.metadata.MetadataChange.AccessChanged;
 import dev.millrace.metadata.MetadataChange.ClusterFormed;
 import dev.millrace.metadata.MetadataChange.NodeChanged;
 import dev.millrace.metadata.MetadataChange.NodeRemoved;
 import dev.millrace.metadata.MetadataChange.PartitionsAdded;
 import dev.millrace.metadata.MetadataChange.PartitionsChanged;
+import dev.millrace.metadata.MetadataChange.PipeDeleted;
+import dev.millrace.metadata.MetadataChange.PipeStored;
 import dev.millrace.metadata.MetadataChange.ProducerIdsAllocated;
 import dev.millrace.metadata.MetadataChange.SettingsChanged;
 import dev.millrace.metadata.MetadataChange.TopicCreated;
 import dev.millrace.metadata.MetadataChange.TopicDeleted;
 import dev.millrace.metadata.MetadataChange.VersionReached;
-import dev.millrace.metadata.PartitionState;
-import dev.millrace.metadata.Topic;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
+import dev.millrace.model.FieldCodec;
+import io.netty.buffer.ByteBuf;
+import java.io.EOFException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 
 /**
  * Changes as they are stored: a kind byte, then the fields in order. A kind's layout never changes;
@@ -54,112 +47,105 @@ public final class MetadataChangeCodec {
 
   private MetadataChangeCodec() {}
 
-  public static byte[] encode(List<MetadataChange> changes) throws IOException {
-    var bytes = new ByteArrayOutputStream();
-    var out = new DataOutputStream(bytes);
-    for (MetadataChange change : changes) {
-      write(change, out);
-    }
-    return bytes.toByteArray();
+  public static byte[] encode(List<MetadataChange> changes) {
+    return FieldCodec.toBytes(out -> changes.forEach(change -> write(out, change)));
   }
 
-  public static List<MetadataChange> decode(byte[] bytes) throws IOException {
-    var in = new DataInputStream(new ByteArrayInputStream(bytes));
+  /**
+   * Throws an {@link UncheckedIOException} if the bytes cannot be read. Its cause is an {@link
+   * EOFException} if the last change is cut short.
+   */
+  public static List<MetadataChange> decode(byte[] bytes) {
+    try {
+      return FieldCodec.fromBytes(bytes, MetadataChangeCodec::readAll);
+    } catch (IndexOutOfBoundsException | FieldCodec.BadLengthException pastTheEnd) {
+      var cutShort = new EOFException();
+      cutShort.initCause(pastTheEnd);
+      throw new UncheckedIOException(cutShort);
+    }
+  }
+
+  private static List<MetadataChange> readAll(ByteBuf in) {
     List<MetadataChange> changes = new ArrayList<>();
-    while (in.available() > 0) {
+    while (in.isReadable()) {
       changes.add(read(in));
     }
     return changes;
   }
 
-  private static void write(MetadataChange change, DataOutputStream out) throws IOException {
+  private static void write(ByteBuf out, MetadataChange change) {
     if (change instanceof ClusterFormed formed) {
-      out.write(CLUSTER_FORMED);
-      writeId(formed.clusterId(), out);
+      out.writeByte(CLUSTER_FORMED);
+      writeUuid(out, formed.clusterId());
     } else if (change instanceof TopicCreated created) {
-      out.write(TOPIC_CREATED);
-      writeId(created.topic().id(), out);
-      out.writeUTF(created.topic().name());
-      writePlacements(created.topic().partitions(), out);
-      writeSettings(created.topic().settings(), out);
+      out.writeByte(TOPIC_CREATED);
+      TopicCodec.write(out, created.topic());
     } else if (change instanceof PartitionsAdded added) {
-      out.write(PARTITIONS_ADDED);
-      writeId(added.topicId(), out);
-      writePlacements(added.added(), out);
+      out.writeByte(PARTITIONS_ADDED);
+      writeUuid(out, added.topicId());
+      TopicCodec.writePartitions(out, added.added());
     } else if (change instanceof SettingsChanged changed) {
-      out.write(SETTINGS_CHANGED);
-      writeId(changed.topicId(), out);
-      writeSettings(changed.settings(), out);
+      out.writeByte(SETTINGS_CHANGED);
+      writeUuid(out, changed.topicId());
+      TopicCodec.writeSettings(out, changed.settings());
     } else if (change instanceof TopicDeleted deleted) {
-      out.write(TOPIC_DELETED);
-      writeId(deleted.topicId(), out);
-    } else if (change instanceof MetadataChange.PipeStored stored) {
-      out.write(PIPE_STORED);
-      StoredPipeCodec.write(stored.pipe(), out);
-    } else if (change instanceof MetadataChange.PipeDeleted deleted) {
-      out.write(PIPE_DELETED);
-      out.writeUTF(deleted.name());
-    } else if (change instanceof ProducerIdsAllocated reserved) {
-      out.write(PRODUCER_IDS_ALLOCATED);
-      out.writeLong(reserved.next());
+      out.writeByte(TOPIC_DELETED);
+      writeUuid(out, deleted.topicId());
+    } else if (change instanceof PipeStored stored) {
+      out.writeByte(PIPE_STORED);
+      StoredPipeCodec.write(out, stored.pipe());
+    } else if (change instanceof PipeDeleted deleted) {
+      out.writeByte(PIPE_DELETED);
+      writeShortText(out, deleted.name());
+    } else if (change instanceof ProducerIdsAllocated allocated) {
+      out.writeByte(PRODUCER_IDS_ALLOCATED);
+      out.writeLong(allocated.next());
     } else if (change instanceof VersionReached reached) {
-      out.write(VERSION_REACHED);
+      out.writeByte(VERSION_REACHED);
       out.writeLong(reached.version());
     } else if (change instanceof PartitionsChanged changed) {
-      out.write(PARTITIONS_CHANGED);
-      writeId(changed.topicId(), out);
-      out.writeInt(changed.byIndex().size());
-      for (Map.Entry<Integer, PartitionState> entry : changed.byIndex().entrySet()) {
-        out.writeInt(entry.getKey());
-        writePlacement(entry.getValue(), out);
-      }
+      out.writeByte(PARTITIONS_CHANGED);
+      writeUuid(out, changed.topicId());
+      TopicCodec.writePartitionsByIndex(out, changed.byIndex());
     } else if (change instanceof NodeChanged changed) {
-      out.write(NODE_CHANGED);
-      writeMember(changed.registration(), out);
+      out.writeByte(NODE_CHANGED);
+      NodeRegistrationCodec.write(out, changed.registration());
     } else if (change instanceof NodeRemoved removed) {
-      out.write(NODE_REMOVED);
-      writeId(removed.folderId(), out);
-    } else if (change instanceof MetadataChange.AccessChanged changed) {
-      AccessChangeCodec.write(changed.change(), out);
+      out.writeByte(NODE_REMOVED);
+      writeUuid(out, removed.folderId());
+    } else if (change instanceof AccessChanged changed) {
+      AccessChangeCodec.write(out, changed.change());
     } else {
       throw new IllegalArgumentException("No stored form for " + change);
     }
   }
 
-  private static MetadataChange read(DataInputStream in) throws IOException {
+  private static MetadataChange read(ByteBuf in) {
     int kind = in.readUnsignedByte();
     return switch (kind) {
-      case CLUSTER_FORMED -> new ClusterFormed(readId(in));
-      case TOPIC_CREATED ->
-          new TopicCreated(
-              new Topic(readId(in), in.readUTF(), readPlacements(in), readSettings(in)));
-      case PARTITIONS_ADDED -> new PartitionsAdded(readId(in), readPlacements(in));
-      case SETTINGS_CHANGED -> new SettingsChanged(readId(in), readSettings(in));
-      case TOPIC_DELETED -> new TopicDeleted(readId(in));
-      case PIPE_STORED -> new MetadataChange.PipeStored(StoredPipeCodec.read(in));
-      case PIPE_DELETED -> new MetadataChange.PipeDeleted(in.readUTF());
+      case CLUSTER_FORMED -> new ClusterFormed(readUuid(in));
+      case TOPIC_CREATED -> new TopicCreated(TopicCodec.read(in));
+      case PARTITIONS_ADDED -> new PartitionsAdded(readUuid(in), TopicCodec.readPartitions(in));
+      case SETTINGS_CHANGED -> new SettingsChanged(readUuid(in), TopicCodec.readSettings(in));
+      case TOPIC_DELETED -> new TopicDeleted(readUuid(in));
+      case PIPE_STORED -> new PipeStored(StoredPipeCodec.read(in));
+      case PIPE_DELETED -> new PipeDeleted(readShortText(in));
       case PRODUCER_IDS_ALLOCATED -> new ProducerIdsAllocated(in.readLong());
       case VERSION_REACHED -> new VersionReached(in.readLong());
-      case PARTITIONS_CHANGED -> new PartitionsChanged(readId(in), readPlacementsByIndex(in));
-      case NODE_CHANGED -> new NodeChanged(readMember(in));
-      case NODE_REMOVED -> new NodeRemoved(readId(in));
+      case PARTITIONS_CHANGED ->
+          new PartitionsChanged(readUuid(in), TopicCodec.readPartitionsByIndex(in));
+      case NODE_CHANGED -> new NodeChanged(NodeRegistrationCodec.read(in));
+      case NODE_REMOVED -> new NodeRemoved(readUuid(in));
       case AccessChangeCodec.USER_CHANGED,
           AccessChangeCodec.USER_REMOVED,
           AccessChangeCodec.ACL_ADDED,
           AccessChangeCodec.ACL_REMOVED,
           AccessChangeCodec.LOGGED_IN,
           AccessChangeCodec.LOGGED_OUT ->
-          new MetadataChange.AccessChanged(AccessChangeCodec.read(kind, in));
-      default -> throw new IOException("a change of kind " + kind + " comes from a later release");
+          new AccessChanged(AccessChangeCodec.read(kind, in));
+      default ->
+          throw new UncheckedIOException(
+              new IOException("a change of kind " + kind + " comes from a later release"));
     };
-  }
-
-  private static Map<Integer, PartitionState> readPlacementsByIndex(DataInputStream in)
-      throws IOException {
-    Map<Integer, PartitionState> placements = new TreeMap<>();
-    for (int left = in.readInt(); left > 0; left--) {
-      placements.put(in.readInt(), readPlacement(in));
-    }
-    return placements;
   }
 }

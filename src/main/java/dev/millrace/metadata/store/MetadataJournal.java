@@ -9,13 +9,14 @@ import dev.millrace.disk.Disk;
 import dev.millrace.disk.DiskFile;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataChange;
-import dev.millrace.metadata.MetadataView;
 import dev.millrace.model.StartupException;
 import java.io.EOFException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -44,7 +45,7 @@ public final class MetadataJournal {
 
   private final Disk disk;
   private final Path path;
-  private final Metadata loaded = new Metadata();
+  private Metadata loaded = Metadata.EMPTY;
   private long length;
   private long rewriteAtLength = MIN_REWRITE_BYTES;
 
@@ -70,15 +71,10 @@ public final class MetadataJournal {
     return loaded;
   }
 
-  /** What {@link #loaded} gives, for {@link MetadataView#restore}. */
-  public byte[] snapshot() {
-    return MetadataView.entryOf(loaded.snapshot());
-  }
-
   /**
    * Stores the changes atomically, and fsyncs. {@code result} is the metadata after the changes.
    */
-  public void append(List<MetadataChange> changes, Metadata result) throws IOException {
+  void append(List<MetadataChange> changes, Metadata result) throws IOException {
     boolean mustRewrite = lastWriteFailed || length == 0;
     lastWriteFailed = true;
     if (mustRewrite || length >= rewriteAtLength) {
@@ -111,14 +107,13 @@ public final class MetadataJournal {
 
   private void replay(ByteBuffer file) {
     long flushed = readHeader(file);
+    var metadata = new Metadata.Builder();
     length = HEADER_BYTES;
     for (byte[] changes = nextEntry(file); changes != null; changes = nextEntry(file)) {
       try {
-        MetadataChangeCodec.decode(changes).forEach(loaded::apply);
-      } catch (IOException | RuntimeException e) {
-        String why = e instanceof EOFException ? "a change is cut short" : e.getMessage();
-        throw new StartupException(
-            "%s cannot be read at byte %d: %s".formatted(path, length, why == null ? e : why), e);
+        MetadataChangeCodec.decode(changes).forEach(metadata::apply);
+      } catch (RuntimeException e) {
+        throw unreadable(length, e);
       }
       length = file.position();
     }
@@ -128,6 +123,7 @@ public final class MetadataJournal {
     if (length < file.limit()) {
       LOG.warn("{}: dropping an unfinished entry at byte {}", path, length);
     }
+    loaded = metadata.build();
   }
 
   /** Returns the length that is known to have been flushed. */
@@ -154,12 +150,24 @@ public final class MetadataJournal {
     return changes == null || !changes.hasRemaining() ? null : ChecksummedFrame.toArray(changes);
   }
 
-  private static ByteBuffer encodeEntry(List<MetadataChange> changes) throws IOException {
+  private static ByteBuffer encodeEntry(List<MetadataChange> changes) {
     return ByteBuffer.wrap(ENTRY.wrap(MetadataChangeCodec.encode(changes)));
   }
 
   private static ByteBuffer encodeFlushedLength(long length) {
     return ByteBuffer.wrap(FLUSHED_LENGTH.seal(FLUSHED_LENGTH.begin(Long.BYTES).putLong(length)));
+  }
+
+  /** For an entry whose checksum is right, and whose changes make no sense. */
+  private StartupException unreadable(long position, RuntimeException failure) {
+    Throwable cause =
+        failure instanceof UncheckedIOException wrapper
+            ? Objects.requireNonNull(wrapper.getCause())
+            : failure;
+    String why = cause instanceof EOFException ? "a change is cut short" : cause.getMessage();
+    return new StartupException(
+        "%s cannot be read at byte %d: %s".formatted(path, position, why == null ? cause : why),
+        cause);
   }
 
   private StartupException damaged(long position) {

@@ -1,77 +1,62 @@
 package dev.millrace.metadata.store;
 
-import static dev.millrace.metadata.store.RegistrationCodec.readId;
-import static dev.millrace.metadata.store.RegistrationCodec.writeId;
+import static dev.millrace.model.FieldCodec.readList;
+import static dev.millrace.model.FieldCodec.readMap;
+import static dev.millrace.model.FieldCodec.readOptional;
+import static dev.millrace.model.FieldCodec.readShortText;
+import static dev.millrace.model.FieldCodec.readUuid;
+import static dev.millrace.model.FieldCodec.writeList;
+import static dev.millrace.model.FieldCodec.writeMap;
+import static dev.millrace.model.FieldCodec.writeOptional;
+import static dev.millrace.model.FieldCodec.writeShortText;
+import static dev.millrace.model.FieldCodec.writeUuid;
 
 import dev.millrace.metadata.StoredPipe;
 import dev.millrace.model.Principal;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
-import java.io.IOException;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
+import io.netty.buffer.ByteBuf;
 
 /** The stored form of a {@link StoredPipe}. */
 final class StoredPipeCodec {
   private StoredPipeCodec() {}
 
-  static void write(StoredPipe pipe, DataOutputStream out) throws IOException {
-    out.writeUTF(pipe.name());
-    StoredPipe.Declared declared = pipe.declared();
-    out.writeBoolean(declared != null);
-    if (declared != null) {
-      writeId(declared.id(), out);
-      out.writeBoolean(declared.owner().isAnonymous());
-      out.writeUTF(declared.owner().name());
-      out.writeUTF(declared.owner().host());
-      out.writeLong(declared.owner().sinceMs());
-      out.writeInt(declared.fields().size());
-      for (Map.Entry<String, String> field : declared.fields().entrySet()) {
-        out.writeUTF(field.getKey());
-        out.writeUTF(field.getValue());
-      }
-    }
-    out.writeBoolean(pipe.paused());
-    out.writeInt(pipe.resumes());
-    writeId(pipe.resendTopic(), out);
-    out.writeInt(pipe.resendEnds().size());
-    for (long end : pipe.resendEnds()) {
-      out.writeLong(end);
-    }
+  static void write(ByteBuf out, StoredPipe pipe) {
+    writeShortText(out, pipe.name());
+    writeOptional(out, pipe.declared(), declared -> writeDeclared(out, declared));
+    out.writeBoolean(pipe.paused()).writeInt(pipe.resumes());
+    writeUuid(out, pipe.resendTopic());
+    writeList(out, pipe.resendEnds(), out::writeLong);
   }
 
-  static StoredPipe read(DataInputStream in) throws IOException {
+  static StoredPipe read(ByteBuf in) {
     return new StoredPipe(
-        in.readUTF(),
-        in.readBoolean()
-            ? new StoredPipe.Declared(readId(in), readOwner(in), readFields(in))
-            : null,
+        readShortText(in),
+        readOptional(in, () -> readDeclared(in)),
         in.readBoolean(),
         in.readInt(),
-        readId(in),
-        readEnds(in));
+        readUuid(in),
+        readList(in, in::readLong));
   }
 
-  private static Principal readOwner(DataInputStream in) throws IOException {
+  private static void writeDeclared(ByteBuf out, StoredPipe.Declared declared) {
+    writeUuid(out, declared.id());
+    out.writeBoolean(declared.owner().isAnonymous());
+    writeShortText(out, declared.owner().name());
+    writeShortText(out, declared.owner().host());
+    out.writeLong(declared.owner().sinceMs());
+    writeMap(
+        out,
+        declared.fields(),
+        key -> writeShortText(out, key),
+        value -> writeShortText(out, value));
+  }
+
+  private static StoredPipe.Declared readDeclared(ByteBuf in) {
+    return new StoredPipe.Declared(
+        readUuid(in), readOwner(in), readMap(in, () -> readShortText(in), () -> readShortText(in)));
+  }
+
+  private static Principal readOwner(ByteBuf in) {
     Principal.Kind kind = in.readBoolean() ? Principal.Kind.ANONYMOUS : Principal.Kind.USER;
-    return new Principal(kind, in.readUTF(), in.readUTF(), in.readLong(), null, null);
-  }
-
-  private static Map<String, String> readFields(DataInputStream in) throws IOException {
-    Map<String, String> fields = new LinkedHashMap<>();
-    for (int left = in.readInt(); left > 0; left--) {
-      fields.put(in.readUTF(), in.readUTF());
-    }
-    return fields;
-  }
-
-  private static List<Long> readEnds(DataInputStream in) throws IOException {
-    List<Long> ends = new ArrayList<>();
-    for (int left = in.readInt(); left > 0; left--) {
-      ends.add(in.readLong());
-    }
-    return ends;
+    return new Principal(kind, readShortText(in), readShortText(in), in.readLong(), null, null);
   }
 }

@@ -12,6 +12,7 @@ import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.controller.ControllerRequest.AlterPartition;
 import dev.millrace.metadata.controller.ControllerRequest.CreateTopic;
+import dev.millrace.metadata.store.MetadataChangeCodec;
 import dev.millrace.model.PartitionId;
 import java.util.Collections;
 import java.util.HashMap;
@@ -141,7 +142,8 @@ public final class ControllerFixture {
     var delta = new MetadataDelta(view.current());
     rule.accept(delta);
     if (!delta.changes().isEmpty()) {
-      assertThat(view.apply(MetadataView.entryOf(delta.changes()))).isTrue();
+      byte[] stored = MetadataChangeCodec.encode(delta.changes());
+      assertThat(view.apply(MetadataChangeCodec.decode(stored))).isTrue();
     }
   }
 

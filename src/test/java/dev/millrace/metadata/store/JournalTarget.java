@@ -50,7 +50,7 @@ public final class JournalTarget implements Target {
       var disk = new FakeDisk(0);
       MetadataJournal journal = MetadataJournal.open(disk, FILE);
       for (int i = 1; i <= history.size(); i++) {
-        journal.append(history.subList(i - 1, i), new Metadata().after(history.subList(0, i)));
+        journal.append(history.subList(i - 1, i), Metadata.EMPTY.after(history.subList(0, i)));
       }
       seeds.add(Choices.seed(disk.readAll(FILE), 1));
     }
@@ -69,9 +69,10 @@ public final class JournalTarget implements Target {
     if (journal == null) {
       return;
     }
-    var restored = new MetadataView();
-    restored.restore(journal.snapshot());
-    assertEquals(journal.loaded().snapshot(), restored.current().snapshot());
+    List<MetadataChange> snapshot = journal.loaded().snapshot();
+    Metadata restored =
+        Metadata.EMPTY.after(MetadataChangeCodec.decode(MetadataChangeCodec.encode(snapshot)));
+    assertEquals(snapshot, restored.snapshot());
 
     List<MetadataChange> next = List.of(new MetadataChange.ProducerIdsAllocated(77));
     Metadata expected = journal.loaded().after(next);

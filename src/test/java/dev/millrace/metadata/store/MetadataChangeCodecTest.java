@@ -1,12 +1,14 @@
 package dev.millrace.metadata.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.config.HostPort;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.NodeInfo;
 import dev.millrace.metadata.NodeRegistration;
-import java.io.IOException;
+import java.io.EOFException;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -16,14 +18,14 @@ import org.junit.jupiter.api.Test;
 /** These bytes are on users' disks. {@link MetadataJournalTest} pins the other kinds of change. */
 class MetadataChangeCodecTest {
   @Test
-  void textIsInJavasModifiedUtf8() throws IOException {
+  void textIsInJavasModifiedUtf8() {
     assertStoredAs(
         "12" + "000a" + "c3a9" + "c080" + "eda0bdedb880",
         List.of(new MetadataChange.PipeDeleted("é\0😀")));
   }
 
   @Test
-  void aNodesListenersAreSortedAndItsMissingFieldsFlagged() throws IOException {
+  void aNodesListenersAreSortedAndItsMissingFieldsFlagged() {
     var address = new HostPort("h", 1);
     Map<String, HostPort> listeners = Map.of("b", address, "a", address);
     var node =
@@ -43,7 +45,19 @@ class MetadataChangeCodecTest {
         List.of(new MetadataChange.NodeChanged(new NodeRegistration(node, false, 7, true))));
   }
 
-  private static void assertStoredAs(String hex, List<MetadataChange> changes) throws IOException {
+  @Test
+  void aChangeThatEndsAtAnyByteIsCutShort() {
+    for (MetadataChange change : MetadataJournalTest.HISTORY) {
+      byte[] whole = MetadataChangeCodec.encode(List.of(change));
+      for (int length = 1; length < whole.length; length++) {
+        byte[] part = Arrays.copyOf(whole, length);
+        assertThatThrownBy(() -> MetadataChangeCodec.decode(part))
+            .hasCauseInstanceOf(EOFException.class);
+      }
+    }
+  }
+
+  private static void assertStoredAs(String hex, List<MetadataChange> changes) {
     assertThat(HexFormat.of().formatHex(MetadataChangeCodec.encode(changes))).isEqualTo(hex);
     assertThat(MetadataChangeCodec.decode(HexFormat.of().parseHex(hex))).isEqualTo(changes);
   }

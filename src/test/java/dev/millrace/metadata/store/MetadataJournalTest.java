@@ -227,8 +227,6 @@ class MetadataJournalTest {
   }
 
   private static Metadata after(int changes) {
-    var metadata = new Metadata();
-    HISTORY.subList(0, changes).forEach(metadata::apply);
-    return metadata;
+    return Metadata.EMPTY.after(HISTORY.subList(0, changes));
   }
 }

@@ -1,6 +1,10 @@
 package dev.millrace.simulation.cluster;
 
+import static dev.millrace.metadata.store.MetadataChangeCodec.decode;
+import static dev.millrace.metadata.store.MetadataChangeCodec.encode;
+
 import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.store.MetadataLog;
 import dev.millrace.model.BrokerException;
@@ -93,7 +97,7 @@ public final class SimulatedRaft {
   private boolean commit(byte[] entry) {
     Metadata before = committedView.current();
     entries.add(entry);
-    boolean isApplied = committedView.apply(entry);
+    boolean isApplied = committedView.apply(decode(entry));
     if (isApplied) {
       cluster.onCommitted(before, committedView.current());
     } else {
@@ -118,7 +122,8 @@ public final class SimulatedRaft {
     }
 
     @Override
-    public Future<Boolean> append(byte[] entry) {
+    public Future<Boolean> append(List<MetadataChange> changes) {
+      byte[] entry = encode(changes);
       Promise<Boolean> outcome = Promise.promise();
       loop.after(
           APPEND_TIMEOUT_MS,
@@ -184,7 +189,7 @@ public final class SimulatedRaft {
       }
       if (entries.size() - applied > 3 && random.percent(60)) {
         cluster.trace.cover(Coverage.SNAPSHOT_RESTORED);
-        view.restore(committedView.snapshot());
+        view.publish(Metadata.EMPTY.after(decode(encode(committedView.current().snapshot()))));
         applied = entries.size();
       }
       applyUpTo(leader == this || random.percent(70) ? entries.size() : applied + 1);
@@ -193,7 +198,7 @@ public final class SimulatedRaft {
 
     private void applyUpTo(int count) {
       while (applied < Math.min(count, entries.size())) {
-        view.apply(entries.get(applied++));
+        view.apply(decode(entries.get(applied++)));
       }
     }
   }

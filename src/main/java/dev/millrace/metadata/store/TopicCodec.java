@@ -1,0 +1,104 @@
+package dev.millrace.metadata.store;
+
+import static dev.millrace.model.FieldCodec.readList;
+import static dev.millrace.model.FieldCodec.readMap;
+import static dev.millrace.model.FieldCodec.readOptional;
+import static dev.millrace.model.FieldCodec.readShortList;
+import static dev.millrace.model.FieldCodec.readShortMap;
+import static dev.millrace.model.FieldCodec.readShortText;
+import static dev.millrace.model.FieldCodec.readUuid;
+import static dev.millrace.model.FieldCodec.writeList;
+import static dev.millrace.model.FieldCodec.writeMap;
+import static dev.millrace.model.FieldCodec.writeOptional;
+import static dev.millrace.model.FieldCodec.writeShortList;
+import static dev.millrace.model.FieldCodec.writeShortMap;
+import static dev.millrace.model.FieldCodec.writeShortText;
+import static dev.millrace.model.FieldCodec.writeUuid;
+
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.PartitionState.LeaderCandidates;
+import dev.millrace.metadata.PartitionState.Reassignment;
+import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.settings.TopicSettings;
+import io.netty.buffer.ByteBuf;
+import java.util.List;
+import java.util.Map;
+
+/** The stored form of a {@link Topic}, with its partitions' states and its settings. */
+final class TopicCodec {
+  private TopicCodec() {}
+
+  static void write(ByteBuf out, Topic topic) {
+    writeUuid(out, topic.id());
+    writeShortText(out, topic.name());
+    writePartitions(out, topic.partitions());
+    writeSettings(out, topic.settings());
+  }
+
+  static Topic read(ByteBuf in) {
+    return new Topic(readUuid(in), readShortText(in), readPartitions(in), readSettings(in));
+  }
+
+  static void writePartitions(ByteBuf out, List<PartitionState> states) {
+    writeList(out, states, state -> writeState(out, state));
+  }
+
+  static List<PartitionState> readPartitions(ByteBuf in) {
+    return List.copyOf(readList(in, () -> readState(in)));
+  }
+
+  static void writePartitionsByIndex(ByteBuf out, Map<Integer, PartitionState> states) {
+    writeMap(out, states, out::writeInt, state -> writeState(out, state));
+  }
+
+  static Map<Integer, PartitionState> readPartitionsByIndex(ByteBuf in) {
+    return readMap(in, in::readInt, () -> readState(in));
+  }
+
+  static void writeSettings(ByteBuf out, TopicSettings settings) {
+    writeShortMap(
+        out,
+        settings.overrides(),
+        key -> writeShortText(out, key),
+        value -> writeShortText(out, value));
+  }
+
+  static TopicSettings readSettings(ByteBuf in) {
+    return new TopicSettings(readShortMap(in, () -> readShortText(in), () -> readShortText(in)));
+  }
+
+  private static void writeState(ByteBuf out, PartitionState state) {
+    out.writeInt(state.leader()).writeInt(state.leaderEpoch()).writeInt(state.partitionEpoch());
+    writeNodes(out, state.replicas());
+    writeNodes(out, state.isr());
+    writeNodes(out, state.candidates().outOfSync());
+    writeNodes(out, state.candidates().eligible());
+    writeNodes(out, state.candidates().lastKnownEligible());
+    writeOptional(
+        out,
+        state.reassignment(),
+        reassignment -> {
+          writeNodes(out, reassignment.from());
+          writeNodes(out, reassignment.to());
+        });
+  }
+
+  private static PartitionState readState(ByteBuf in) {
+    return new PartitionState(
+        in.readInt(),
+        in.readInt(),
+        in.readInt(),
+        readNodes(in),
+        readNodes(in),
+        new LeaderCandidates(readNodes(in), readNodes(in), readNodes(in)),
+        readOptional(in, () -> new Reassignment(readNodes(in), readNodes(in))));
+  }
+
+  private static void writeNodes(ByteBuf out, List<Integer> nodes) {
+    writeShortList(out, nodes, out::writeInt);
+  }
+
+  private static List<Integer> readNodes(ByteBuf in) {
+    return List.copyOf(readShortList(in, in::readInt));
+  }
+}
