@@ -1,6 +1,7 @@
 package dev.millrace.coordinator;
 
 import dev.millrace.bus.Loop;
+import dev.millrace.model.Backoff;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import io.vertx.core.Future;
@@ -21,12 +22,11 @@ import org.slf4j.LoggerFactory;
  */
 public final class ShardRunner<E, M extends CoordinatorShard<E>> {
   private static final Logger LOG = LoggerFactory.getLogger(ShardRunner.class);
-  private static final long MAX_WAIT_MS = 3_000;
+  private static final long MAX_QUEUED_MS = 3_000;
   private static final int MAX_QUEUED = 10_000;
   private static final int OFFSET_BITS = 38;
-  private static final long FIRST_PAUSE_MS = 50;
-  private static final long MAX_PAUSE_AFTER_WRITE_MS = 2_000;
-  private static final long MAX_PAUSE_AFTER_LOAD_MS = 30_000;
+  private static final Backoff WRITE_BACKOFF = new Backoff(50, 2_000);
+  private static final Backoff LOAD_BACKOFF = new Backoff(50, 30_000);
 
   private record QueuedRequest(long sinceMs, Runnable retry, Promise<?> promise) {}
 
@@ -38,7 +38,7 @@ public final class ShardRunner<E, M extends CoordinatorShard<E>> {
   private @Nullable ActiveContext context;
   private Future<Void> lastWrite = Future.succeededFuture();
   private @Nullable BrokerException lastError;
-  private long pauseMs = FIRST_PAUSE_MS;
+  private long reloadDelayMs = LOAD_BACKOFF.initialMs();
   private long reloadAtMs;
 
   ShardRunner(Loop loop, CoordinatorSpec<E, M> spec, TickScheduler ticker) {
@@ -70,7 +70,7 @@ public final class ShardRunner<E, M extends CoordinatorShard<E>> {
     if (log != null && context == null && lastWrite.isComplete() && nowMs >= reloadAtMs) {
       load(log);
     }
-    while (!queued.isEmpty() && nowMs - queued.element().sinceMs() > MAX_WAIT_MS) {
+    while (!queued.isEmpty() && nowMs - queued.element().sinceMs() > MAX_QUEUED_MS) {
       queued.remove().promise().fail(notReady());
     }
     notifyShard(CoordinatorShard::tick);
@@ -80,7 +80,7 @@ public final class ShardRunner<E, M extends CoordinatorShard<E>> {
   /** Call this after anything that may have changed the next deadline. */
   private void scheduleTick() {
     if (!queued.isEmpty()) {
-      ticker.wakeFor(queued.element().sinceMs() + MAX_WAIT_MS);
+      ticker.wakeFor(queued.element().sinceMs() + MAX_QUEUED_MS);
     }
     if (context == null && log != null) {
       ticker.wakeFor(reloadAtMs);
@@ -138,7 +138,7 @@ public final class ShardRunner<E, M extends CoordinatorShard<E>> {
     var loading = new ActiveContext(from);
     context = loading;
     from.replay(spec.serde(), loading.shard::replay, loading::isCurrent)
-        .onFailure(cause -> loading.fail(cause, MAX_PAUSE_AFTER_LOAD_MS))
+        .onFailure(cause -> loading.fail(cause, LOAD_BACKOFF))
         .onSuccess(
             endOffset -> {
               loading.endOffset = endOffset;
@@ -186,8 +186,7 @@ public final class ShardRunner<E, M extends CoordinatorShard<E>> {
 
     ActiveContext(CoordinatorLog source) {
       this.source = source;
-      deferred =
-          new DeferredResponses(loop, source, cause -> fail(cause, MAX_PAUSE_AFTER_WRITE_MS));
+      deferred = new DeferredResponses(loop, source, cause -> fail(cause, WRITE_BACKOFF));
       shard = spec.shardFactory().apply(this);
     }
 
@@ -235,9 +234,9 @@ public final class ShardRunner<E, M extends CoordinatorShard<E>> {
       }
       Responder<R> responder = deferred.responderFor(promise);
       run(
-          it -> {
+          loaded -> {
             try {
-              operation.accept(it, responder);
+              operation.accept(loaded, responder);
             } catch (BrokerException rejected) {
               responder.fail(rejected);
             }
@@ -253,11 +252,11 @@ public final class ShardRunner<E, M extends CoordinatorShard<E>> {
         }
       } catch (RuntimeException bug) {
         // The shard may have stopped halfway through a change, which must not reach the log.
-        fail(bug, MAX_PAUSE_AFTER_WRITE_MS);
+        fail(bug, WRITE_BACKOFF);
       }
     }
 
-    void fail(Throwable cause, long maxPauseMs) {
+    void fail(Throwable cause, Backoff backoff) {
       if (!isCurrent()) {
         return;
       }
@@ -267,8 +266,8 @@ public final class ShardRunner<E, M extends CoordinatorShard<E>> {
       if (deferred.hasCommitted() || lastError == null || !lastError.getMessage().equals(message)) {
         LOG.error("{}", message);
       }
-      pauseMs = deferred.hasCommitted() ? FIRST_PAUSE_MS : Math.min(2 * pauseMs, maxPauseMs);
-      reloadAtMs = spec.clock().monotonicMs() + pauseMs;
+      reloadDelayMs = backoff.nextDelayMs(deferred.hasCommitted() ? 0 : reloadDelayMs);
+      reloadAtMs = spec.clock().monotonicMs() + reloadDelayMs;
       lastError = new BrokerException(ErrorCode.COORDINATOR_NOT_AVAILABLE, message);
       unload(lastError);
       scheduleTick();

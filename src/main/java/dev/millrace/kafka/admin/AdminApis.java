@@ -42,34 +42,38 @@ public final class AdminApis {
 
   public static void addTo(ApiTable table, Broker broker, Config config) {
     table.addRaw(API_VERSIONS, 0, new ApiVersionsApi(broker, table)::handle);
-    table.add(METADATA, MetadataRequestData.class, new MetadataApi(broker)::handle);
+    table.add(METADATA, MetadataRequestData.class, new MetadataApi(broker));
     table.add(
         DESCRIBE_TOPIC_PARTITIONS,
         DescribeTopicPartitionsRequestData.class,
-        new DescribeTopicPartitionsApi(broker)::handle);
-    var cluster = new ClusterApis(broker);
-    table.add(DESCRIBE_CLUSTER, DescribeClusterRequestData.class, cluster::describe);
-    table.add(DESCRIBE_LOG_DIRS, DescribeLogDirsRequestData.class, cluster::describeLogDirs);
-    var placements = new PlacementApis(broker);
-    table.add(ELECT_LEADERS, ElectLeadersRequestData.class, placements::elect);
+        new DescribeTopicPartitionsApi(broker));
+    table.add(DESCRIBE_CLUSTER, DescribeClusterRequestData.class, new DescribeClusterApi(broker));
+    table.add(DESCRIBE_LOG_DIRS, DescribeLogDirsRequestData.class, new DescribeLogDirsApi(broker));
+    table.add(ELECT_LEADERS, ElectLeadersRequestData.class, new ElectLeadersApi(broker));
     table.add(
         ALTER_PARTITION_REASSIGNMENTS,
         AlterPartitionReassignmentsRequestData.class,
-        placements::move);
+        new AlterPartitionReassignmentsApi(broker));
     table.add(
         LIST_PARTITION_REASSIGNMENTS,
         ListPartitionReassignmentsRequestData.class,
-        placements::listMoves);
-    table.add(UNREGISTER_BROKER, UnregisterBrokerRequestData.class, placements::removeNode);
-    var topics = new TopicApis(broker);
-    table.add(CREATE_TOPICS, CreateTopicsRequestData.class, topics::create);
-    table.add(CREATE_PARTITIONS, CreatePartitionsRequestData.class, topics::addPartitions);
-    table.add(DELETE_TOPICS, DeleteTopicsRequestData.class, topics::delete);
-    var describe = new DescribeConfigApis(broker, config);
-    table.add(DESCRIBE_CONFIGS, DescribeConfigsRequestData.class, describe::describe);
-    table.add(LIST_CONFIG_RESOURCES, ListConfigResourcesRequestData.class, describe::list);
-    var alter = new AlterConfigApis(broker);
-    table.add(ALTER_CONFIGS, AlterConfigsRequestData.class, alter::replace);
-    table.add(INCREMENTAL_ALTER_CONFIGS, IncrementalAlterConfigsRequestData.class, alter::change);
+        new ListPartitionReassignmentsApi(broker));
+    table.add(
+        UNREGISTER_BROKER, UnregisterBrokerRequestData.class, new UnregisterBrokerApi(broker));
+    table.add(CREATE_TOPICS, CreateTopicsRequestData.class, new CreateTopicsApi(broker));
+    table.add(
+        CREATE_PARTITIONS, CreatePartitionsRequestData.class, new CreatePartitionsApi(broker));
+    table.add(DELETE_TOPICS, DeleteTopicsRequestData.class, new DeleteTopicsApi(broker));
+    table.add(
+        DESCRIBE_CONFIGS, DescribeConfigsRequestData.class, new DescribeConfigsApi(broker, config));
+    table.add(
+        LIST_CONFIG_RESOURCES,
+        ListConfigResourcesRequestData.class,
+        new ListConfigResourcesApi(broker));
+    table.add(ALTER_CONFIGS, AlterConfigsRequestData.class, new AlterConfigsApi(broker));
+    table.add(
+        INCREMENTAL_ALTER_CONFIGS,
+        IncrementalAlterConfigsRequestData.class,
+        new IncrementalAlterConfigsApi(broker));
   }
 }

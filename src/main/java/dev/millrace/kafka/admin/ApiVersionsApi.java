@@ -33,8 +33,8 @@ final class ApiVersionsApi {
     short version = context.version();
     if (version < 0 || version > ApiVersionsRequestData.HIGHEST_SUPPORTED_VERSION) {
       // In version 0, which every client reads, so that it can retry at a supported version.
-      var refusal = served().setErrorCode(Errors.UNSUPPORTED_VERSION.code());
-      return Future.succeededFuture(ResponseBody.of(refusal, (short) 0));
+      var error = served().setErrorCode(Errors.UNSUPPORTED_VERSION.code());
+      return Future.succeededFuture(ResponseBody.of(error, (short) 0));
     }
     Errors error = check(context, new ApiVersionsRequestData(in, version));
     var response =
@@ -51,7 +51,7 @@ final class ApiVersionsApi {
     // The client meant another node, which had this address when the client last fetched metadata.
     boolean isMisrouted =
         request.clusterId() != null
-            && (!request.clusterId().equals(ClusterApis.clusterId(broker, context))
+            && (!request.clusterId().equals(MetadataLookups.clusterId(broker, context))
                 || request.nodeId() != broker.node());
     return isMisrouted ? Errors.REBOOTSTRAP_REQUIRED : Errors.NONE;
   }

@@ -1,6 +1,7 @@
 package dev.millrace.kafka.admin;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.protocol.AuthorizedOperations;
 import dev.millrace.kafka.protocol.KafkaTypes;
 import dev.millrace.kafka.protocol.RequestContext;
@@ -18,16 +19,12 @@ import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData.Descr
 import org.apache.kafka.common.protocol.Errors;
 
 /** DescribeTopicPartitions: topics in order of name, a page of partitions at a time. */
-final class DescribeTopicPartitionsApi {
-  private static final int MAX_PAGE = 2000;
+record DescribeTopicPartitionsApi(Broker broker)
+    implements ApiTable.Handler<DescribeTopicPartitionsRequestData> {
+  private static final int MAX_PAGE_PARTITIONS = 2000;
 
-  private final Broker broker;
-
-  DescribeTopicPartitionsApi(Broker broker) {
-    this.broker = broker;
-  }
-
-  Future<DescribeTopicPartitionsResponseData> handle(
+  @Override
+  public Future<DescribeTopicPartitionsResponseData> handle(
       RequestContext context, DescribeTopicPartitionsRequestData request) {
     Metadata metadata = broker.topics().metadata(context.principal());
     NavigableSet<String> names = new TreeSet<>();
@@ -48,9 +45,9 @@ final class DescribeTopicPartitionsApi {
                           .setErrorCode(Errors.INVALID_REQUEST.code())));
       return Future.succeededFuture(response);
     }
-    int room = Math.max(1, Math.min(request.responsePartitionLimit(), MAX_PAGE));
+    int remaining = Math.max(1, Math.min(request.responsePartitionLimit(), MAX_PAGE_PARTITIONS));
     for (String name : names.tailSet(firstName, true)) {
-      if (room == 0) {
+      if (remaining == 0) {
         return endAt(response, name, 0);
       }
       var result = new DescribeTopicPartitionsResponseTopic().setName(name);
@@ -64,8 +61,8 @@ final class DescribeTopicPartitionsApi {
       result.setTopicId(KafkaTypes.toKafka(topic.id())).setIsInternal(topic.isInternal());
       result.setTopicAuthorizedOperations(AuthorizedOperations.onTopic(broker, context, name));
       int index = name.equals(firstName) ? request.cursor().partitionIndex() : 0;
-      for (; topic.has(index); index++, room--) {
-        if (room == 0) {
+      for (; topic.has(index); index++, remaining--) {
+        if (remaining == 0) {
           return endAt(response, name, index);
         }
         result.partitions().add(describe(index, topic.partitions().get(index), metadata));
@@ -97,7 +94,7 @@ final class DescribeTopicPartitionsApi {
         .setLeaderEpoch(partitionState.leaderEpoch())
         .setReplicaNodes(partitionState.replicas())
         .setIsrNodes(partitionState.isr())
-        .setOfflineReplicas(MetadataApi.offline(partitionState, metadata))
+        .setOfflineReplicas(MetadataLookups.offlineReplicas(partitionState, metadata))
         .setEligibleLeaderReplicas(partitionState.candidates().eligible())
         .setLastKnownElr(partitionState.candidates().lastKnownEligible());
   }

@@ -3,6 +3,7 @@ package dev.millrace.kafka.admin;
 import dev.millrace.broker.Broker;
 import dev.millrace.config.HostPort;
 import dev.millrace.kafka.protocol.AdvertisedEndpoints;
+import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.protocol.AuthorizedOperations;
 import dev.millrace.kafka.protocol.KafkaTypes;
 import dev.millrace.kafka.protocol.RequestContext;
@@ -27,37 +28,32 @@ import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseTopi
 import org.apache.kafka.common.protocol.Errors;
 
 /** Metadata. A topic that the request auto-creates is in the response already. */
-final class MetadataApi {
+record MetadataApi(Broker broker) implements ApiTable.Handler<MetadataRequestData> {
   private static final int FIRST_WITH_LOOKUP_BY_ID = 12;
 
-  private final Broker broker;
-
-  MetadataApi(Broker broker) {
-    this.broker = broker;
-  }
-
-  Future<MetadataResponseData> handle(RequestContext context, MetadataRequestData request) {
+  @Override
+  public Future<MetadataResponseData> handle(RequestContext context, MetadataRequestData request) {
     Metadata metadata = broker.topics().metadata(context.principal());
     MetadataResponseData response = nodes(context, request);
     List<MetadataResponseTopic> topics = new ArrayList<>();
-    var outcomes = new ResponseParts();
+    var parts = new ResponseParts();
     if (request.topics() == null || (context.version() == 0 && request.topics().isEmpty())) {
       metadata.topics().forEach(topic -> topics.add(describe(context, topic, request)));
     } else {
       for (MetadataRequestTopic requested : new LinkedHashSet<>(request.topics())) {
-        int place = topics.size();
+        int position = topics.size();
         topics.add(new MetadataResponseTopic());
-        outcomes.add(
+        parts.add(
             () -> find(context, requested, request.allowAutoTopicCreation()),
             found ->
                 topics.set(
-                    place,
+                    position,
                     found.succeeded()
                         ? describe(context, found.result(), request)
                         : missing(context, request, requested, found.cause())));
       }
     }
-    return outcomes.whenComplete(response).andThen(unused -> response.topics().addAll(topics));
+    return parts.whenComplete(response).andThen(unused -> response.topics().addAll(topics));
   }
 
   private MetadataResponseData nodes(RequestContext context, MetadataRequestData request) {
@@ -65,20 +61,20 @@ final class MetadataApi {
     var endpoints = new AdvertisedEndpoints(context.client(), broker.node(), metadata);
     var response =
         new MetadataResponseData()
-            .setClusterId(ClusterApis.clusterId(broker, context))
+            .setClusterId(MetadataLookups.clusterId(broker, context))
             // Any node forwards admin requests to the controller.
             .setControllerId(broker.node());
-    for (NodeRegistration member : metadata.registrations()) {
-      HostPort address = endpoints.of(member.id());
-      if (address != null && !member.fenced()) {
+    for (NodeRegistration registration : metadata.registrations()) {
+      HostPort address = endpoints.of(registration.id());
+      if (address != null && !registration.fenced()) {
         response
             .brokers()
             .add(
                 new MetadataResponseBroker()
-                    .setNodeId(member.id())
+                    .setNodeId(registration.id())
                     .setHost(address.host())
                     .setPort(address.port())
-                    .setRack(member.node().rack()));
+                    .setRack(registration.node().rack()));
       }
     }
     if (request.includeClusterAuthorizedOperations()) {
@@ -150,16 +146,12 @@ final class MetadataApi {
                   .setLeaderEpoch(partitionState.leaderEpoch())
                   .setReplicaNodes(partitionState.replicas())
                   .setIsrNodes(partitionState.isr())
-                  .setOfflineReplicas(offline(partitionState, metadata)));
+                  .setOfflineReplicas(MetadataLookups.offlineReplicas(partitionState, metadata)));
     }
     return described;
   }
 
-  static short leaderError(PartitionState partitionState) {
+  private static short leaderError(PartitionState partitionState) {
     return (partitionState.hasLeader() ? Errors.NONE : Errors.LEADER_NOT_AVAILABLE).code();
-  }
-
-  static List<Integer> offline(PartitionState partitionState, Metadata metadata) {
-    return partitionState.replicas().stream().filter(node -> !metadata.isUp(node)).toList();
   }
 }

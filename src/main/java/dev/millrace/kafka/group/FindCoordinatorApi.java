@@ -3,6 +3,7 @@ package dev.millrace.kafka.group;
 import dev.millrace.broker.Broker;
 import dev.millrace.config.HostPort;
 import dev.millrace.kafka.protocol.AdvertisedEndpoints;
+import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.protocol.KafkaTypes;
 import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.model.BrokerException;
@@ -15,15 +16,16 @@ import org.apache.kafka.common.message.FindCoordinatorResponseData.Coordinator;
 import org.apache.kafka.common.protocol.Errors;
 
 /** FindCoordinator: which node coordinates a group or a transactional id. */
-record FindCoordinatorApi(Broker broker) {
-  private static final int FIRST_BATCHED_VERSION = 4;
+record FindCoordinatorApi(Broker broker) implements ApiTable.Handler<FindCoordinatorRequestData> {
+  private static final int FIRST_WITH_BATCHES = 4;
   private static final byte GROUP_KEY = 0;
   private static final byte TRANSACTION_KEY = 1;
   private static final byte SHARE_KEY = 2;
 
-  Future<FindCoordinatorResponseData> find(
+  @Override
+  public Future<FindCoordinatorResponseData> handle(
       RequestContext context, FindCoordinatorRequestData request) {
-    if (context.version() < FIRST_BATCHED_VERSION) {
+    if (context.version() < FIRST_WITH_BATCHES) {
       return find(context, request.keyType(), request.key())
           .map(
               found ->
@@ -44,45 +46,45 @@ record FindCoordinatorApi(Broker broker) {
   }
 
   private Future<Coordinator> find(RequestContext context, byte keyType, String key) {
-    var answer = new Coordinator().setKey(key).setErrorMessage(null);
+    var result = new Coordinator().setKey(key).setErrorMessage(null);
     if (keyType == GROUP_KEY || keyType == TRANSACTION_KEY) {
       Future<OptionalInt> found =
           keyType == GROUP_KEY
               ? broker.groups().coordinatorOf(context.principal(), key)
               : broker.transactions().coordinatorOf(context.principal(), key).map(OptionalInt::of);
       return found
-          .map(node -> locate(context, answer, node))
+          .map(node -> locate(context, result, node))
           .otherwise(
               failure ->
-                  refuse(
-                      answer,
+                  withError(
+                      result,
                       Errors.forCode(KafkaTypes.code(failure)),
                       BrokerException.of(failure).getMessage()));
     }
     // Clients retry COORDINATOR_NOT_AVAILABLE for ever, and would never show the reason.
-    String why =
+    String message =
         keyType == SHARE_KEY
             ? "This broker does not serve share groups"
             : "There is no coordinator of type " + keyType;
-    return Future.succeededFuture(refuse(answer, Errors.INVALID_REQUEST, why));
+    return Future.succeededFuture(withError(result, Errors.INVALID_REQUEST, message));
   }
 
-  private Coordinator locate(RequestContext context, Coordinator answer, OptionalInt node) {
+  private Coordinator locate(RequestContext context, Coordinator result, OptionalInt node) {
     var endpoints =
         new AdvertisedEndpoints(
             context.client(), broker.node(), broker.topics().metadata(context.principal()));
     HostPort address = node.isPresent() ? endpoints.of(node.getAsInt()) : null;
     return address == null
-        ? refuse(answer, Errors.COORDINATOR_NOT_AVAILABLE, "A coordinator is being elected")
-        : answer.setNodeId(node.getAsInt()).setHost(address.host()).setPort(address.port());
+        ? withError(result, Errors.COORDINATOR_NOT_AVAILABLE, "A coordinator is being elected")
+        : result.setNodeId(node.getAsInt()).setHost(address.host()).setPort(address.port());
   }
 
-  private static Coordinator refuse(Coordinator answer, Errors error, String why) {
-    return answer
+  private static Coordinator withError(Coordinator result, Errors error, String message) {
+    return result
         .setNodeId(-1)
         .setHost("")
         .setPort(-1)
         .setErrorCode(error.code())
-        .setErrorMessage(why);
+        .setErrorMessage(message);
   }
 }

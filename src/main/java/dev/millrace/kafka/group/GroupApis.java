@@ -1,8 +1,22 @@
 package dev.millrace.kafka.group;
 
+import static org.apache.kafka.common.message.ApiMessageType.CONSUMER_GROUP_DESCRIBE;
+import static org.apache.kafka.common.message.ApiMessageType.CONSUMER_GROUP_HEARTBEAT;
+import static org.apache.kafka.common.message.ApiMessageType.DELETE_GROUPS;
+import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_GROUPS;
+import static org.apache.kafka.common.message.ApiMessageType.FIND_COORDINATOR;
+import static org.apache.kafka.common.message.ApiMessageType.HEARTBEAT;
+import static org.apache.kafka.common.message.ApiMessageType.JOIN_GROUP;
+import static org.apache.kafka.common.message.ApiMessageType.LEAVE_GROUP;
+import static org.apache.kafka.common.message.ApiMessageType.LIST_GROUPS;
+import static org.apache.kafka.common.message.ApiMessageType.OFFSET_COMMIT;
+import static org.apache.kafka.common.message.ApiMessageType.OFFSET_DELETE;
+import static org.apache.kafka.common.message.ApiMessageType.OFFSET_FETCH;
+import static org.apache.kafka.common.message.ApiMessageType.SYNC_GROUP;
+import static org.apache.kafka.common.message.ApiMessageType.TXN_OFFSET_COMMIT;
+
 import dev.millrace.broker.Broker;
 import dev.millrace.kafka.protocol.ApiTable;
-import org.apache.kafka.common.message.ApiMessageType;
 import org.apache.kafka.common.message.ConsumerGroupDescribeRequestData;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.DeleteGroupsRequestData;
@@ -23,44 +37,27 @@ public final class GroupApis {
   private GroupApis() {}
 
   public static void addTo(ApiTable table, Broker broker) {
-    var coordinator = new CoordinatorClient(broker);
+    var coordinator = new LocalCoordinator(broker);
+    table.add(FIND_COORDINATOR, FindCoordinatorRequestData.class, new FindCoordinatorApi(broker));
+    table.add(JOIN_GROUP, JoinGroupRequestData.class, new JoinGroupApi(coordinator));
+    table.add(SYNC_GROUP, SyncGroupRequestData.class, new SyncGroupApi(coordinator));
+    table.add(HEARTBEAT, HeartbeatRequestData.class, new HeartbeatApi(coordinator));
+    table.add(LEAVE_GROUP, LeaveGroupRequestData.class, new LeaveGroupApi(coordinator));
     table.add(
-        ApiMessageType.FIND_COORDINATOR,
-        FindCoordinatorRequestData.class,
-        new FindCoordinatorApi(broker)::find);
-
-    var classic = new ClassicApis(coordinator);
-    table.add(ApiMessageType.JOIN_GROUP, JoinGroupRequestData.class, classic::join);
-    table.add(ApiMessageType.SYNC_GROUP, SyncGroupRequestData.class, classic::sync);
-    table.add(ApiMessageType.HEARTBEAT, HeartbeatRequestData.class, classic::heartbeat);
-    table.add(ApiMessageType.LEAVE_GROUP, LeaveGroupRequestData.class, classic::leave);
-
-    var consumer = new ConsumerGroupApis(coordinator);
-    table.add(
-        ApiMessageType.CONSUMER_GROUP_HEARTBEAT,
+        CONSUMER_GROUP_HEARTBEAT,
         ConsumerGroupHeartbeatRequestData.class,
-        consumer::heartbeat);
+        new ConsumerGroupHeartbeatApi(coordinator));
     table.add(
-        ApiMessageType.CONSUMER_GROUP_DESCRIBE,
+        CONSUMER_GROUP_DESCRIBE,
         ConsumerGroupDescribeRequestData.class,
-        consumer::describe);
-
-    var changes = new OffsetChangeApis(coordinator);
-    table.add(ApiMessageType.OFFSET_COMMIT, OffsetCommitRequestData.class, changes::commit);
-    table.add(ApiMessageType.OFFSET_DELETE, OffsetDeleteRequestData.class, changes::delete);
+        new ConsumerGroupDescribeApi(coordinator));
+    table.add(OFFSET_COMMIT, OffsetCommitRequestData.class, new OffsetCommitApi(coordinator));
+    table.add(OFFSET_DELETE, OffsetDeleteRequestData.class, new OffsetDeleteApi(coordinator));
+    table.add(OFFSET_FETCH, OffsetFetchRequestData.class, new OffsetFetchApi(coordinator));
     table.add(
-        ApiMessageType.OFFSET_FETCH,
-        OffsetFetchRequestData.class,
-        new OffsetFetchApi(coordinator)::fetch);
-
-    table.add(
-        ApiMessageType.TXN_OFFSET_COMMIT,
-        TxnOffsetCommitRequestData.class,
-        new TxnOffsetCommitApi(coordinator)::commit);
-
-    var admin = new GroupAdminApis(coordinator);
-    table.add(ApiMessageType.LIST_GROUPS, ListGroupsRequestData.class, admin::list);
-    table.add(ApiMessageType.DESCRIBE_GROUPS, DescribeGroupsRequestData.class, admin::describe);
-    table.add(ApiMessageType.DELETE_GROUPS, DeleteGroupsRequestData.class, admin::delete);
+        TXN_OFFSET_COMMIT, TxnOffsetCommitRequestData.class, new TxnOffsetCommitApi(coordinator));
+    table.add(LIST_GROUPS, ListGroupsRequestData.class, new ListGroupsApi(coordinator));
+    table.add(DESCRIBE_GROUPS, DescribeGroupsRequestData.class, new DescribeGroupsApi(coordinator));
+    table.add(DELETE_GROUPS, DeleteGroupsRequestData.class, new DeleteGroupsApi(coordinator));
   }
 }

@@ -3,6 +3,7 @@ package dev.millrace.kafka.group;
 import dev.millrace.group.api.CommittedOffset;
 import dev.millrace.group.api.MemberClaim;
 import dev.millrace.group.api.TxnOffsetRequest.FetchStableOffsets;
+import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.protocol.KafkaTypes;
 import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.metadata.Metadata;
@@ -29,17 +30,20 @@ import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** OffsetFetch. The older versions, which name one group, are handled as a batch of one. */
-record OffsetFetchApi(CoordinatorClient coordinator) {
-  private static final int WITH_GROUP_ERRORS = 2;
-  private static final int WITH_BATCHES = 8;
-  private static final int WITH_TOPIC_IDS = 10;
+record OffsetFetchApi(LocalCoordinator coordinator)
+    implements ApiTable.Handler<OffsetFetchRequestData> {
+  private static final int FIRST_WITH_GROUP_ERRORS = 2;
+  private static final int FIRST_WITH_BATCHES = 8;
+  private static final int FIRST_WITH_TOPIC_IDS = 10;
   private static final long NO_OFFSET = -1;
 
-  Future<OffsetFetchResponseData> fetch(RequestContext context, OffsetFetchRequestData request) {
-    if (context.version() < WITH_BATCHES) {
-      OffsetFetchRequestGroup asked = asBatched(request);
-      return fetch(context, asked, request.requireStable())
-          .map(group -> asSingle(context, asked, group));
+  @Override
+  public Future<OffsetFetchResponseData> handle(
+      RequestContext context, OffsetFetchRequestData request) {
+    if (context.version() < FIRST_WITH_BATCHES) {
+      OffsetFetchRequestGroup requested = asBatched(request);
+      return fetch(context, requested, request.requireStable())
+          .map(group -> asSingle(context, requested, group));
     }
     List<Future<OffsetFetchResponseGroup>> groups =
         request.groups().stream()
@@ -54,22 +58,29 @@ record OffsetFetchApi(CoordinatorClient coordinator) {
   }
 
   private Future<OffsetFetchResponseGroup> fetch(
-      RequestContext context, OffsetFetchRequestGroup asked, boolean requireStable) {
-    var topics = new Lookup(coordinator.metadata(context), context.version() >= WITH_TOPIC_IDS);
-    MemberClaim claim = coordinator.claim(context, asked.memberId(), null, asked.memberEpoch());
+      RequestContext context, OffsetFetchRequestGroup requested, boolean requireStable) {
+    var topics =
+        new TopicLookup(coordinator.metadata(context), context.version() >= FIRST_WITH_TOPIC_IDS);
+    MemberClaim claim =
+        coordinator.claim(context, requested.memberId(), null, requested.memberEpoch());
     List<PartitionId> partitions =
-        asked.topics() == null ? null : topics.partitionsOf(asked.topics());
-    var result = new OffsetFetchResponseGroup().setGroupId(asked.groupId());
+        requested.topics() == null ? null : topics.partitionsOf(requested.topics());
+    var result = new OffsetFetchResponseGroup().setGroupId(requested.groupId());
     return coordinator
-        .sendAsMember(context, new FetchStableOffsets(asked.groupId(), claim, partitions))
+        .sendAsMember(context, new FetchStableOffsets(requested.groupId(), claim, partitions))
         .map(
             stable -> {
               Set<PartitionId> unstable = requireStable ? stable.unstable() : Set.of();
               Map<PartitionId, CommittedOffset> found = new LinkedHashMap<>();
               stable.offsets().forEach(offset -> found.put(offset.partition(), offset));
-              var wanted = asked.topics() == null ? topics.naming(found.keySet()) : asked.topics();
+              var wanted =
+                  requested.topics() == null
+                      ? topics.requestFor(found.keySet())
+                      : requested.topics();
               return result.setTopics(
-                  wanted.stream().map(topic -> topics.answer(topic, found, unstable)).toList());
+                  wanted.stream()
+                      .map(topic -> topics.responseFor(topic, found, unstable))
+                      .toList());
             })
         .otherwise(failure -> result.setErrorCode(KafkaTypes.code(failure)));
   }
@@ -89,11 +100,13 @@ record OffsetFetchApi(CoordinatorClient coordinator) {
   }
 
   private static OffsetFetchResponseData asSingle(
-      RequestContext context, OffsetFetchRequestGroup asked, OffsetFetchResponseGroup group) {
+      RequestContext context, OffsetFetchRequestGroup requested, OffsetFetchResponseGroup group) {
     List<OffsetFetchResponseTopics> topics = group.topics();
-    if (group.errorCode() != Errors.NONE.code() && context.version() < WITH_GROUP_ERRORS) {
+    if (group.errorCode() != Errors.NONE.code() && context.version() < FIRST_WITH_GROUP_ERRORS) {
       topics =
-          asked.topics().stream().map(topic -> withoutOffsets(topic, group.errorCode())).toList();
+          requested.topics().stream()
+              .map(topic -> withoutOffsets(topic, group.errorCode()))
+              .toList();
     }
     return new OffsetFetchResponseData()
         .setErrorCode(group.errorCode())
@@ -117,9 +130,10 @@ record OffsetFetchApi(CoordinatorClient coordinator) {
   }
 
   private static OffsetFetchResponseTopics withoutOffsets(
-      OffsetFetchRequestTopics asked, short code) {
-    var result = new OffsetFetchResponseTopics().setName(asked.name()).setTopicId(asked.topicId());
-    for (int index : new LinkedHashSet<>(asked.partitionIndexes())) {
+      OffsetFetchRequestTopics requested, short code) {
+    var result =
+        new OffsetFetchResponseTopics().setName(requested.name()).setTopicId(requested.topicId());
+    for (int index : new LinkedHashSet<>(requested.partitionIndexes())) {
       result
           .partitions()
           .add(
@@ -132,19 +146,19 @@ record OffsetFetchApi(CoordinatorClient coordinator) {
   }
 
   /** Finds topics the way that this version refers to them. */
-  private record Lookup(Metadata metadata, boolean byId) {
-    @Nullable Topic find(OffsetFetchRequestTopics asked) {
+  private record TopicLookup(Metadata metadata, boolean byId) {
+    @Nullable Topic find(OffsetFetchRequestTopics requested) {
       return byId
-          ? metadata.find(KafkaTypes.fromKafka(asked.topicId()))
-          : metadata.find(asked.name());
+          ? metadata.find(KafkaTypes.fromKafka(requested.topicId()))
+          : metadata.find(requested.name());
     }
 
     List<PartitionId> partitionsOf(List<OffsetFetchRequestTopics> topics) {
       Set<PartitionId> partitions = new LinkedHashSet<>();
-      for (OffsetFetchRequestTopics asked : topics) {
-        Topic topic = find(asked);
+      for (OffsetFetchRequestTopics requested : topics) {
+        Topic topic = find(requested);
         if (topic != null) {
-          asked.partitionIndexes().stream()
+          requested.partitionIndexes().stream()
               .filter(topic::has)
               .map(topic::partition)
               .forEach(partitions::add);
@@ -153,10 +167,10 @@ record OffsetFetchApi(CoordinatorClient coordinator) {
       return List.copyOf(partitions);
     }
 
-    /** The request that would have asked for these. */
-    List<OffsetFetchRequestTopics> naming(Collection<PartitionId> partitions) {
+    /** The request that would have named these partitions. */
+    List<OffsetFetchRequestTopics> requestFor(Collection<PartitionId> partitions) {
       List<OffsetFetchRequestTopics> topics = new ArrayList<>();
-      CoordinatorClient.byTopic(partitions)
+      LocalCoordinator.byTopic(partitions)
           .forEach(
               (topicId, indexes) -> {
                 Topic topic = metadata.find(topicId);
@@ -172,20 +186,21 @@ record OffsetFetchApi(CoordinatorClient coordinator) {
     }
 
     /** A name that is unknown simply has no offsets, but an unknown id is an error. */
-    OffsetFetchResponseTopics answer(
-        OffsetFetchRequestTopics asked,
+    OffsetFetchResponseTopics responseFor(
+        OffsetFetchRequestTopics requested,
         Map<PartitionId, CommittedOffset> found,
         Set<PartitionId> unstable) {
-      Topic topic = find(asked);
+      Topic topic = find(requested);
       if (topic == null) {
         return withoutOffsets(
-            asked,
+            requested,
             byId
-                ? CoordinatorClient.missingTopicCode(
-                    metadata.hides(KafkaTypes.fromKafka(asked.topicId())), Errors.UNKNOWN_TOPIC_ID)
-                : CoordinatorClient.missingTopicCode(metadata.hides(asked.name()), Errors.NONE));
+                ? LocalCoordinator.missingTopicCode(
+                    metadata.hides(KafkaTypes.fromKafka(requested.topicId())),
+                    Errors.UNKNOWN_TOPIC_ID)
+                : LocalCoordinator.missingTopicCode(metadata.hides(requested.name()), Errors.NONE));
       }
-      OffsetFetchResponseTopics result = withoutOffsets(asked, Errors.NONE.code());
+      OffsetFetchResponseTopics result = withoutOffsets(requested, Errors.NONE.code());
       for (OffsetFetchResponsePartitions each : result.partitions()) {
         var partition = new PartitionId(topic.id(), each.partitionIndex());
         CommittedOffset offset = found.get(partition);

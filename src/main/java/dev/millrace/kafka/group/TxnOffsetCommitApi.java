@@ -6,7 +6,7 @@ import dev.millrace.group.api.CommittedOffset;
 import dev.millrace.group.api.GroupRequest.PartitionError;
 import dev.millrace.group.api.MemberClaim;
 import dev.millrace.group.api.TxnOffsetRequest.CommitTxnOffsets;
-import dev.millrace.kafka.group.OffsetChangeApis.Slot;
+import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.protocol.KafkaTypes;
 import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.metadata.Metadata;
@@ -24,37 +24,41 @@ import org.apache.kafka.common.message.TxnOffsetCommitResponseData.TxnOffsetComm
 import org.apache.kafka.common.message.TxnOffsetCommitResponseData.TxnOffsetCommitResponseTopic;
 
 /** TxnOffsetCommit. */
-record TxnOffsetCommitApi(CoordinatorClient coordinator) {
-  private static final int WITH_ABORTABLE = 4;
-  private static final int THAT_ADDS_THE_GROUP = 5;
-  private static final int WITH_TOPIC_IDS = 6;
+record TxnOffsetCommitApi(LocalCoordinator coordinator)
+    implements ApiTable.Handler<TxnOffsetCommitRequestData> {
+  private static final int FIRST_WITH_ABORTABLE = 4;
+  private static final int FIRST_THAT_ADDS_THE_GROUP = 5;
+  private static final int FIRST_WITH_TOPIC_IDS = 6;
 
-  Future<TxnOffsetCommitResponseData> commit(
+  @Override
+  public Future<TxnOffsetCommitResponseData> handle(
       RequestContext context, TxnOffsetCommitRequestData request) {
     Metadata metadata = coordinator.readableMetadata(context);
-    boolean byId = context.version() >= WITH_TOPIC_IDS;
+    boolean byId = context.version() >= FIRST_WITH_TOPIC_IDS;
     var response = new TxnOffsetCommitResponseData();
     List<CommittedOffset> offsets = new ArrayList<>();
-    List<Slot> slots = new ArrayList<>();
-    for (var asked : request.topics()) {
-      var results =
-          new TxnOffsetCommitResponseTopic().setName(asked.name()).setTopicId(asked.topicId());
-      response.topics().add(results);
-      for (var each : asked.partitions()) {
+    List<PartitionResult> results = new ArrayList<>();
+    for (var requested : request.topics()) {
+      var topicResult =
+          new TxnOffsetCommitResponseTopic()
+              .setName(requested.name())
+              .setTopicId(requested.topicId());
+      response.topics().add(topicResult);
+      for (var each : requested.partitions()) {
         var result =
             new TxnOffsetCommitResponsePartition().setPartitionIndex(each.partitionIndex());
-        results.partitions().add(result);
+        topicResult.partitions().add(result);
         try {
           Topic topic =
               byId
-                  ? metadata.require(KafkaTypes.fromKafka(asked.topicId()))
-                  : metadata.require(asked.name());
+                  ? metadata.require(KafkaTypes.fromKafka(requested.topicId()))
+                  : metadata.require(requested.name());
           PartitionId partition = topic.partition(each.partitionIndex());
-          slots.add(new Slot(partition, result::setErrorCode));
-          String note = requireNonNullElse(each.committedMetadata(), "");
+          results.add(new PartitionResult(partition, result::setErrorCode));
+          String offsetMetadata = requireNonNullElse(each.committedMetadata(), "");
           offsets.add(
               new CommittedOffset(
-                  partition, each.committedOffset(), each.committedLeaderEpoch(), note));
+                  partition, each.committedOffset(), each.committedLeaderEpoch(), offsetMetadata));
         } catch (BrokerException unknown) {
           result.setErrorCode(KafkaTypes.code(unknown));
         }
@@ -63,19 +67,19 @@ record TxnOffsetCommitApi(CoordinatorClient coordinator) {
     if (offsets.isEmpty()) {
       return Future.succeededFuture(response);
     }
-    return stage(context, request, offsets)
-        .onSuccess(rejections -> OffsetChangeApis.fillIn(slots, rejections))
+    return verifyAndCommit(context, request, offsets)
+        .onSuccess(errors -> PartitionResult.setErrors(results, errors))
         .map(response)
         .otherwise(
             failure -> {
               short code =
                   KafkaTypes.code(codeFor(context.version(), BrokerException.of(failure).code()));
-              slots.forEach(slot -> slot.setCode().accept(code));
+              PartitionResult.failAll(results, code);
               return response;
             });
   }
 
-  private Future<List<PartitionError>> stage(
+  private Future<List<PartitionError>> verifyAndCommit(
       RequestContext context, TxnOffsetCommitRequestData request, List<CommittedOffset> offsets) {
     int epoch = request.generationIdOrMemberEpoch();
     boolean isMember =
@@ -85,7 +89,7 @@ record TxnOffsetCommitApi(CoordinatorClient coordinator) {
             ? coordinator.claim(context, request.memberId(), request.groupInstanceId(), epoch)
             : null;
     var producer = new ProducerIdAndEpoch(request.producerId(), request.producerEpoch());
-    boolean adds = context.version() >= THAT_ADDS_THE_GROUP;
+    boolean adds = context.version() >= FIRST_THAT_ADDS_THE_GROUP;
     return coordinator
         .broker()
         .transactions()
@@ -96,7 +100,7 @@ record TxnOffsetCommitApi(CoordinatorClient coordinator) {
             verification ->
                 new CommitTxnOffsets(
                     request.groupId(), claim, null, producer.id(), verification, offsets))
-        .compose(stage -> coordinator.sendAsMember(context, stage));
+        .compose(commit -> coordinator.sendAsMember(context, commit));
   }
 
   /**
@@ -104,19 +108,20 @@ record TxnOffsetCommitApi(CoordinatorClient coordinator) {
    * elsewhere.
    */
   private static Future<Long> asFromGroupCoordinator(Throwable failure) {
-    BrokerException why = BrokerException.of(failure);
+    BrokerException error = BrokerException.of(failure);
     return Future.failedFuture(
-        why.code().isRetriable()
-            ? new BrokerException(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, why.getMessage())
-            : why);
+        error.code().isRetriable()
+            ? new BrokerException(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, error.getMessage())
+            : error);
   }
 
   private static ErrorCode codeFor(short version, ErrorCode code) {
     return switch (code) {
       case PRODUCER_FENCED -> ErrorCode.INVALID_PRODUCER_EPOCH;
-      case TRANSACTION_ABORTABLE -> version < WITH_ABORTABLE ? ErrorCode.INVALID_TXN_STATE : code;
+      case TRANSACTION_ABORTABLE ->
+          version < FIRST_WITH_ABORTABLE ? ErrorCode.INVALID_TXN_STATE : code;
       case GROUP_ID_NOT_FOUND, STALE_MEMBER_EPOCH ->
-          version < WITH_TOPIC_IDS ? ErrorCode.ILLEGAL_GENERATION : code;
+          version < FIRST_WITH_TOPIC_IDS ? ErrorCode.ILLEGAL_GENERATION : code;
       default -> code;
     };
   }

@@ -8,7 +8,7 @@ import io.netty.handler.stream.ChunkedInput;
 import java.io.IOException;
 
 /** A slice of a segment for TLS, which cannot take a file region: read as the socket has room. */
-public final class ChunkedSliceInput implements ChunkedInput<ByteBuf> {
+final class ChunkedSliceInput implements ChunkedInput<ByteBuf> {
   private static final int CHUNK_BYTES = 48 << 10;
 
   private final Slice slice;
@@ -16,7 +16,7 @@ public final class ChunkedSliceInput implements ChunkedInput<ByteBuf> {
   private int sent;
 
   /** {@code onFailure} must close the socket, which has been sent only a part of a frame. */
-  public ChunkedSliceInput(Slice slice, Runnable onFailure) {
+  ChunkedSliceInput(Slice slice, Runnable onFailure) {
     this.slice = slice;
     this.onFailure = onFailure;
   }

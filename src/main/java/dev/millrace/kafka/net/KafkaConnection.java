@@ -5,7 +5,6 @@ import dev.millrace.broker.quota.ClientThrottle;
 import dev.millrace.kafka.protocol.ClientSession;
 import dev.millrace.kafka.protocol.FatalRequestException;
 import dev.millrace.kafka.protocol.ResponseBody;
-import dev.millrace.kafka.protocol.ResponseWriter;
 import dev.millrace.model.RateLimitedLog;
 import dev.millrace.net.CappedRecvAllocator;
 import io.netty.buffer.ByteBuf;
@@ -36,7 +35,7 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
   private final ClientSession client;
   private final KafkaConnections connections;
   private final FrameDecoder frames;
-  private final ResponseWriter output;
+  private final ResponseBuffer output;
   private final InFlightRequests inFlight;
   private final ClientThrottle throttle;
   private final StallDetector stallDetector = new StallDetector();
@@ -61,7 +60,7 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
     this.connections = connections;
     frames =
         new FrameDecoder(socket.allocator(), connections.maxFrameBytes(), client::isAuthenticated);
-    output = new ResponseWriter(socket, connections.memory());
+    output = new ResponseBuffer(socket, connections.memory());
     inFlight = new InFlightRequests(connections);
     throttle = connections.newThrottle(this::scheduleTurnEnd);
     lastActiveMs = connections.coarseNowMs();
@@ -111,7 +110,7 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
       closed = true;
       connections.remove(this);
       frames.dropPartial();
-      client.closed(!disconnected && !connections.isStopping());
+      client.markClosed(!disconnected && !connections.isStopping());
       scheduleTurnEnd();
     }
   }
@@ -241,7 +240,7 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
     ResponseBody body = request.response().result();
     try {
       if (!closed && !disconnected && body != ResponseBody.NO_RESPONSE) {
-        output.frame(
+        output.writeFrame(
             request.correlationId(), request.flexibleHeader(), request.flexibleBody(), body);
       }
     } catch (RuntimeException e) {

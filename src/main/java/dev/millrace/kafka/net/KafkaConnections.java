@@ -101,7 +101,7 @@ public final class KafkaConnections {
                 listener.name(),
                 advertised,
                 broker.newBatchProducer(),
-                memory,
+                memory::isShort,
                 listener.tls(),
                 new AuthenticationState(broker.authorizer().isEnabled())),
             this);

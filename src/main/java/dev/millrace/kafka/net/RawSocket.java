@@ -27,7 +27,7 @@ import org.slf4j.LoggerFactory;
  * A socket without Vert.x's copies and queues: it reads Netty's pooled buffers, writes buffers and
  * file regions, and flushes on demand. The only class here that uses Vert.x's internals.
  */
-public final class RawSocket {
+final class RawSocket {
   private static final Logger LOG = LoggerFactory.getLogger(RawSocket.class);
 
   private static final RateLimitedLog WARNINGS = new RateLimitedLog(LOG);
@@ -83,7 +83,7 @@ public final class RawSocket {
     return limit.admit(vertxHandler.channel());
   }
 
-  public boolean isEncrypted() {
+  boolean isEncrypted() {
     return encryption.isEnabled();
   }
 
@@ -95,7 +95,7 @@ public final class RawSocket {
     return remote;
   }
 
-  public ByteBufAllocator allocator() {
+  ByteBufAllocator allocator() {
     return vertxHandler.alloc();
   }
 
@@ -130,22 +130,22 @@ public final class RawSocket {
   }
 
   /** Takes ownership of a buffer, a file region or, under TLS, a chunked input. */
-  public void write(Object part) {
+  void write(Object part) {
     var unused = vertxHandler.write(part, vertxHandler.voidPromise());
   }
 
   /** Runs {@code then} once the operating system has the part, or the socket has closed. */
-  public void write(Object part, Runnable then) {
+  void write(Object part, Runnable then) {
     var unused =
         vertxHandler.write(part).addListener(outcome -> context.dispatch(event -> then.run()));
   }
 
-  public void flush() {
+  void flush() {
     vertxHandler.flush();
   }
 
   /** May be called from any thread. */
-  public void close() {
+  void close() {
     var unused = vertxHandler.close();
   }
 

@@ -13,9 +13,9 @@ import java.util.Map;
  * of a frame get permits, a few at a time, to finish it. Otherwise they could hold all the memory
  * and deadlock.
  */
-public final class RequestMemory {
+final class RequestMemory {
   /** So that small requests, such as heartbeats, get through whatever the large ones do. */
-  public static final int ALLOWANCE_BYTES = 16 << 10;
+  static final int ALLOWANCE_BYTES = 16 << 10;
 
   /**
    * Large frames get one permit at a time. Smaller frames have permits of their own, and do not
@@ -56,7 +56,7 @@ public final class RequestMemory {
   }
 
   /** Any thread may call this. */
-  public boolean isShort() {
+  boolean isShort() {
     return isShort;
   }
 

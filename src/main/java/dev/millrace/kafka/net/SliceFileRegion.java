@@ -8,10 +8,10 @@ import java.nio.channels.FileChannel;
  * A slice of a segment for {@code sendfile}. When it is done, it unpins the file and leaves it
  * open.
  */
-public final class SliceFileRegion extends DefaultFileRegion {
+final class SliceFileRegion extends DefaultFileRegion {
   private final Slice slice;
 
-  public SliceFileRegion(FileChannel file, Slice slice) {
+  SliceFileRegion(FileChannel file, Slice slice) {
     super(file, slice.position(), slice.size());
     this.slice = slice;
   }

@@ -2,12 +2,12 @@ package dev.millrace.kafka.protocol;
 
 import dev.millrace.broker.produce.BatchProducer;
 import dev.millrace.config.HostPort;
-import dev.millrace.kafka.net.RequestMemory;
 import dev.millrace.model.Principal;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 
 /** One connection's client, as handlers see it. */
 public final class ClientSession {
@@ -22,29 +22,29 @@ public final class ClientSession {
   private final String host;
   private final String listener;
   private final HostPort advertised;
-  private final BatchProducer writer;
+  private final BatchProducer producer;
   private final Set<CloseHook> hooks = new LinkedHashSet<>();
-  private final RequestMemory memory;
+  private final BooleanSupplier isMemoryShort;
   private final AuthenticationState authentication;
   private final boolean isEncrypted;
-  private boolean closed;
+  private boolean isClosed;
   private boolean closedByClient;
 
   public ClientSession(
       String host,
       String listener,
       HostPort advertised,
-      BatchProducer writer,
-      RequestMemory memory,
+      BatchProducer producer,
+      BooleanSupplier isMemoryShort,
       boolean isEncrypted,
       AuthenticationState authentication) {
     this.authentication = authentication;
     this.isEncrypted = isEncrypted;
-    this.memory = memory;
+    this.isMemoryShort = isMemoryShort;
     this.host = host;
     this.listener = listener;
     this.advertised = advertised;
-    this.writer = writer;
+    this.producer = producer;
   }
 
   /** Unique in this process. */
@@ -84,18 +84,18 @@ public final class ClientSession {
     return advertised;
   }
 
-  public BatchProducer writer() {
-    return writer;
+  public BatchProducer producer() {
+    return producer;
   }
 
   /** Whether responses should be kept small, for lack of memory. Any thread may call this. */
   public boolean isMemoryShort() {
-    return memory.isShort();
+    return isMemoryShort.getAsBoolean();
   }
 
   /** Runs the hook when the connection closes, or now if it has. Equal hooks count once. */
   public void onClose(CloseHook hook) {
-    if (closed) {
+    if (isClosed) {
       hook.onClosed(closedByClient);
     } else {
       hooks.add(hook);
@@ -106,8 +106,9 @@ public final class ClientSession {
     hooks.remove(hook);
   }
 
-  public void closed(boolean byClient) {
-    closed = true;
+  /** Called by the connection, once. */
+  public void markClosed(boolean byClient) {
+    isClosed = true;
     closedByClient = byClient;
     List.copyOf(hooks).forEach(hook -> hook.onClosed(byClient));
     hooks.clear();

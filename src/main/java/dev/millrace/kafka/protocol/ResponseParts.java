@@ -1,6 +1,8 @@
 package dev.millrace.kafka.protocol;
 
 import dev.millrace.broker.rpc.Futures;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
 import io.vertx.core.AsyncResult;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
@@ -25,6 +27,14 @@ public final class ResponseParts {
   public static <K> Set<K> duplicates(Stream<K> keys) {
     Set<K> seen = new HashSet<>();
     return keys.filter(key -> !seen.add(key)).collect(Collectors.toSet());
+  }
+
+  /** Fails a part whose topic is one of the {@link #duplicates}. */
+  public static void requireUniqueTopic(boolean isDuplicate) {
+    if (isDuplicate) {
+      throw new BrokerException(
+          ErrorCode.INVALID_REQUEST, "The request names this topic more than once");
+    }
   }
 
   /** The action may throw, which counts as its failure. */

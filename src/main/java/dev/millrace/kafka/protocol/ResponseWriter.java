@@ -1,100 +1,26 @@
 package dev.millrace.kafka.protocol;
 
-import dev.millrace.kafka.net.ChunkedSliceInput;
-import dev.millrace.kafka.net.RawSocket;
-import dev.millrace.kafka.net.RequestMemory;
-import dev.millrace.kafka.net.SliceFileRegion;
-import dev.millrace.log.read.Slice;
-import dev.millrace.model.MemoryPayload;
 import dev.millrace.model.Payload;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
-import io.netty.util.ReferenceCountUtil;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
-import java.util.ArrayList;
-import java.util.List;
 import org.apache.kafka.common.protocol.Writable;
 import org.apache.kafka.common.record.internal.BaseRecords;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers one connection's answers in a loop turn, as few buffers with file regions between. */
-public final class ResponseWriter implements Writable {
-  private static final int FIRST_BUFFER_BYTES = 512;
-  private static final int LATER_BUFFER_BYTES = 64;
-
-  /** Below this, a copy costs less than the two more system calls of a file region. */
-  private static final int MAX_COPIED_PAYLOAD_BYTES = 16 << 10;
-
-  private static final int MAX_COPIED_BYTES = 256 << 10;
-
-  private final RawSocket socket;
-  private final RequestMemory memory;
-  private final List<Object> parts = new ArrayList<>(1);
-  private @Nullable ByteBuf open;
-  private long closedBytes;
-  private long memoryBytes;
+/** Writes a response's fields, for Kafka's generated writers and for ours. */
+public abstract class ResponseWriter implements Writable {
   private boolean flexible;
 
-  public ResponseWriter(RawSocket socket, RequestMemory memory) {
-    this.memory = memory;
-    this.socket = socket;
-  }
+  /** The buffer that the next bytes go into. */
+  protected abstract ByteBuf buffer();
 
-  public void frame(
-      int correlationId, boolean flexibleHeader, boolean flexibleBody, ResponseBody body) {
-    ByteBuf first = buffer();
-    int sizeAt = first.writerIndex();
-    first.writeInt(0);
-    long start = position();
-    if (!(body instanceof ResponseBody.Headerless)) {
-      first.writeInt(correlationId);
-    }
-    if (flexibleHeader) {
-      first.writeByte(0);
-    }
-    flexible = flexibleBody;
-    body.writeTo(this);
-    first.setInt(sizeAt, (int) (position() - start));
-  }
+  /** Takes ownership of a partition's records, which need not be copied into the buffer. */
+  protected abstract void writePayload(Payload payload);
 
-  public boolean isEmpty() {
-    return open == null && parts.isEmpty();
-  }
-
-  /** What the gathered answers hold in memory, as opposed to in files. */
-  public long memoryBytes() {
-    return memoryBytes + (open == null ? 0 : open.capacity());
-  }
-
-  /** Hands everything to the socket. {@code then} runs once the operating system has it all. */
-  public void send(@Nullable Runnable then) {
-    seal();
-    for (int i = 0; i < parts.size(); i++) {
-      if (then != null && i == parts.size() - 1) {
-        socket.write(parts.get(i), then);
-      } else {
-        socket.write(parts.get(i));
-      }
-    }
-    parts.clear();
-    memoryBytes = 0;
-    socket.flush();
-  }
-
-  public void discard() {
-    seal();
-    for (Object part : parts) {
-      if (part instanceof ChunkedSliceInput chunks) {
-        chunks.close();
-      } else {
-        ReferenceCountUtil.release(part);
-      }
-    }
-    parts.clear();
-    memoryBytes = 0;
+  /** Flexible versions have varint lengths and tagged fields. */
+  protected final void setFlexible(boolean flexible) {
+    this.flexible = flexible;
   }
 
   public void string(@Nullable String text) {
@@ -125,26 +51,7 @@ public final class ResponseWriter implements Writable {
 
   @Override
   public void writeRecords(BaseRecords records) {
-    Payload payload = ((PayloadRecords) records).take();
-    int roomBytes = memory.isShort() ? RequestMemory.ALLOWANCE_BYTES : MAX_COPIED_BYTES;
-    boolean worthCopying =
-        payload.size() == 0
-            || (payload.size() <= MAX_COPIED_PAYLOAD_BYTES
-                && memoryBytes() + payload.size() <= roomBytes);
-    FileChannel file = payload instanceof Slice slice ? slice.channel() : null;
-    if (!worthCopying && file != null && payload instanceof Slice slice) {
-      slice.onTruncated(socket::close);
-      addPart(
-          socket.isEncrypted()
-              ? new ChunkedSliceInput(slice, socket::close)
-              : new SliceFileRegion(file, slice),
-          slice.size());
-    } else if (!worthCopying && payload instanceof MemoryPayload inMemory) {
-      memoryBytes += inMemory.size();
-      addPart(inMemory.bytes(), inMemory.size());
-    } else {
-      copy(payload);
-    }
+    writePayload(((PayloadRecords) records).take());
   }
 
   @Override
@@ -203,44 +110,5 @@ public final class ResponseWriter implements Writable {
       buffer().writeByte((int) (rest | 0x80));
     }
     buffer().writeByte((int) rest);
-  }
-
-  private void copy(Payload payload) {
-    try {
-      payload.copyTo(buffer());
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    } finally {
-      payload.release();
-    }
-  }
-
-  private void addPart(Object part, int size) {
-    seal();
-    parts.add(part);
-    closedBytes += size;
-  }
-
-  private void seal() {
-    if (open != null) {
-      parts.add(open);
-      closedBytes += open.readableBytes();
-      memoryBytes += open.capacity();
-      open = null;
-    }
-  }
-
-  private long position() {
-    return closedBytes + (open == null ? 0 : open.readableBytes());
-  }
-
-  private ByteBuf buffer() {
-    if (open == null) {
-      open =
-          socket
-              .allocator()
-              .directBuffer(parts.isEmpty() ? FIRST_BUFFER_BYTES : LATER_BUFFER_BYTES);
-    }
-    return open;
   }
 }

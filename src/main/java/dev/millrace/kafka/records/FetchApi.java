@@ -131,8 +131,8 @@ final class FetchApi {
     for (CachedPartition entry : entries) {
       try {
         wants.add(want(entry, metadata));
-      } catch (BrokerException refusal) {
-        refused.put(entry, new FetchResult.Failed(refusal));
+      } catch (BrokerException error) {
+        refused.put(entry, new FetchResult.Failed(error));
       }
     }
     int maxBytes =
@@ -171,8 +171,8 @@ final class FetchApi {
       Iterator<FetchResult> read) {
     List<FetchResult> all = new ArrayList<>(entries.size());
     for (CachedPartition entry : entries) {
-      FetchResult refusal = refused.get(entry);
-      all.add(refusal != null ? refusal : read.next());
+      FetchResult error = refused.get(entry);
+      all.add(error != null ? error : read.next());
     }
     return all;
   }

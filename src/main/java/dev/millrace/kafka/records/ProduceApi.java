@@ -127,7 +127,7 @@ final class ProduceApi {
             acks == -1,
             options.timeoutMs(),
             options.transaction());
-    return context.client().writer().append(context.principal(), submission);
+    return context.client().producer().append(context.principal(), submission);
   }
 
   /** With acks=0, closing the connection is the only way to report an error. */

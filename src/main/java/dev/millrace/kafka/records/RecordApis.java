@@ -1,9 +1,7 @@
 package dev.millrace.kafka.records;
 
 import static org.apache.kafka.common.message.ApiMessageType.DELETE_RECORDS;
-import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_PRODUCERS;
 import static org.apache.kafka.common.message.ApiMessageType.FETCH;
-import static org.apache.kafka.common.message.ApiMessageType.INIT_PRODUCER_ID;
 import static org.apache.kafka.common.message.ApiMessageType.LIST_OFFSETS;
 import static org.apache.kafka.common.message.ApiMessageType.OFFSET_FOR_LEADER_EPOCH;
 import static org.apache.kafka.common.message.ApiMessageType.PRODUCE;
@@ -11,8 +9,6 @@ import static org.apache.kafka.common.message.ApiMessageType.PRODUCE;
 import dev.millrace.broker.Broker;
 import dev.millrace.kafka.protocol.ApiTable;
 import org.apache.kafka.common.message.DeleteRecordsRequestData;
-import org.apache.kafka.common.message.DescribeProducersRequestData;
-import org.apache.kafka.common.message.InitProducerIdRequestData;
 import org.apache.kafka.common.message.ListOffsetsRequestData;
 import org.apache.kafka.common.message.OffsetForLeaderEpochRequestData;
 
@@ -24,12 +20,11 @@ public final class RecordApis {
     // From version 0, without which librdkafka before 2.11 stops compressing.
     table.addRaw(PRODUCE, 0, new ProduceApi(broker)::handle);
     table.addRaw(FETCH, FetchApi.FIRST_VERSION, new FetchApi(broker)::handle);
-    var offsets = new OffsetApis(broker);
-    table.add(LIST_OFFSETS, ListOffsetsRequestData.class, offsets::listOffsets);
-    table.add(OFFSET_FOR_LEADER_EPOCH, OffsetForLeaderEpochRequestData.class, offsets::epochEnds);
-    table.add(DELETE_RECORDS, DeleteRecordsRequestData.class, offsets::deleteRecords);
-    var producers = new ProducerApis(broker);
-    table.add(INIT_PRODUCER_ID, InitProducerIdRequestData.class, producers::initProducerId);
-    table.add(DESCRIBE_PRODUCERS, DescribeProducersRequestData.class, producers::describe);
+    table.add(LIST_OFFSETS, ListOffsetsRequestData.class, new ListOffsetsApi(broker));
+    table.add(
+        OFFSET_FOR_LEADER_EPOCH,
+        OffsetForLeaderEpochRequestData.class,
+        new OffsetForLeaderEpochApi(broker));
+    table.add(DELETE_RECORDS, DeleteRecordsRequestData.class, new DeleteRecordsApi(broker));
   }
 }

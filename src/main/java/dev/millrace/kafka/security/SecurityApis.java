@@ -1,18 +1,22 @@
 package dev.millrace.kafka.security;
 
+import static org.apache.kafka.common.message.ApiMessageType.ALTER_USER_SCRAM_CREDENTIALS;
+import static org.apache.kafka.common.message.ApiMessageType.CREATE_ACLS;
+import static org.apache.kafka.common.message.ApiMessageType.DELETE_ACLS;
+import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_ACLS;
+import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_CLIENT_QUOTAS;
+import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_USER_SCRAM_CREDENTIALS;
+import static org.apache.kafka.common.message.ApiMessageType.SASL_AUTHENTICATE;
+import static org.apache.kafka.common.message.ApiMessageType.SASL_HANDSHAKE;
+
 import dev.millrace.broker.Broker;
+import dev.millrace.config.Settings;
 import dev.millrace.kafka.protocol.ApiTable;
-import dev.millrace.kafka.protocol.KafkaTypes;
-import dev.millrace.kafka.protocol.RequestContext;
-import dev.millrace.metadata.access.Operation;
-import io.vertx.core.Future;
 import org.apache.kafka.common.message.AlterUserScramCredentialsRequestData;
-import org.apache.kafka.common.message.ApiMessageType;
 import org.apache.kafka.common.message.CreateAclsRequestData;
 import org.apache.kafka.common.message.DeleteAclsRequestData;
 import org.apache.kafka.common.message.DescribeAclsRequestData;
 import org.apache.kafka.common.message.DescribeClientQuotasRequestData;
-import org.apache.kafka.common.message.DescribeClientQuotasResponseData;
 import org.apache.kafka.common.message.DescribeUserScramCredentialsRequestData;
 import org.apache.kafka.common.message.SaslAuthenticateRequestData;
 import org.apache.kafka.common.message.SaslHandshakeRequestData;
@@ -22,43 +26,27 @@ public final class SecurityApis {
   private SecurityApis() {}
 
   public static void addTo(ApiTable table, Broker broker, Broker.NodeServices shared) {
-    var sasl = new SaslApis(broker.loop(), shared);
-    table.add(ApiMessageType.SASL_HANDSHAKE, SaslHandshakeRequestData.class, sasl::handshake);
+    long lifetimeMs = shared.config().get(Settings.AUTH_REAUTHENTICATE_MS);
     table.add(
-        ApiMessageType.SASL_AUTHENTICATE, SaslAuthenticateRequestData.class, sasl::authenticate);
-    var users = new UserApis(broker.accounts());
+        SASL_HANDSHAKE,
+        SaslHandshakeRequestData.class,
+        new SaslHandshakeApi(broker.loop(), shared));
     table.add(
-        ApiMessageType.DESCRIBE_USER_SCRAM_CREDENTIALS,
+        SASL_AUTHENTICATE, SaslAuthenticateRequestData.class, new SaslAuthenticateApi(lifetimeMs));
+    table.add(
+        DESCRIBE_USER_SCRAM_CREDENTIALS,
         DescribeUserScramCredentialsRequestData.class,
-        users::describe);
+        new DescribeUserScramCredentialsApi(broker.accounts()));
     table.add(
-        ApiMessageType.ALTER_USER_SCRAM_CREDENTIALS,
+        ALTER_USER_SCRAM_CREDENTIALS,
         AlterUserScramCredentialsRequestData.class,
-        users::alter);
+        new AlterUserScramCredentialsApi(broker.accounts()));
+    table.add(CREATE_ACLS, CreateAclsRequestData.class, new CreateAclsApi(broker.accounts()));
+    table.add(DESCRIBE_ACLS, DescribeAclsRequestData.class, new DescribeAclsApi(broker.accounts()));
+    table.add(DELETE_ACLS, DeleteAclsRequestData.class, new DeleteAclsApi(broker.accounts()));
     table.add(
-        ApiMessageType.DESCRIBE_CLIENT_QUOTAS,
+        DESCRIBE_CLIENT_QUOTAS,
         DescribeClientQuotasRequestData.class,
-        (context, unused) -> noQuotas(broker, context));
-    var acls = new AclApis(broker.accounts());
-    table.add(ApiMessageType.CREATE_ACLS, CreateAclsRequestData.class, acls::create);
-    table.add(ApiMessageType.DESCRIBE_ACLS, DescribeAclsRequestData.class, acls::describe);
-    table.add(ApiMessageType.DELETE_ACLS, DeleteAclsRequestData.class, acls::delete);
-  }
-
-  /** Kafka's tool asks for these before it shows users. None can be set for a single client. */
-  private static Future<DescribeClientQuotasResponseData> noQuotas(
-      Broker broker, RequestContext context) {
-    var response = new DescribeClientQuotasResponseData().setErrorMessage(null);
-    return broker
-        .nodes()
-        .withMetadata(
-            context.principal(),
-            Operation.DESCRIBE_CONFIGS,
-            unused -> Future.succeededFuture(response))
-        .otherwise(
-            why ->
-                response
-                    .setErrorCode(KafkaTypes.code(why))
-                    .setErrorMessage(KafkaTypes.message(why)));
+        new DescribeClientQuotasApi(broker));
   }
 }

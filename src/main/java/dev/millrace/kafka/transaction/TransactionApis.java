@@ -2,8 +2,10 @@ package dev.millrace.kafka.transaction;
 
 import static org.apache.kafka.common.message.ApiMessageType.ADD_OFFSETS_TO_TXN;
 import static org.apache.kafka.common.message.ApiMessageType.ADD_PARTITIONS_TO_TXN;
+import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_PRODUCERS;
 import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_TRANSACTIONS;
 import static org.apache.kafka.common.message.ApiMessageType.END_TXN;
+import static org.apache.kafka.common.message.ApiMessageType.INIT_PRODUCER_ID;
 import static org.apache.kafka.common.message.ApiMessageType.LIST_TRANSACTIONS;
 import static org.apache.kafka.common.message.ApiMessageType.WRITE_TXN_MARKERS;
 
@@ -11,8 +13,10 @@ import dev.millrace.broker.Broker;
 import dev.millrace.kafka.protocol.ApiTable;
 import org.apache.kafka.common.message.AddOffsetsToTxnRequestData;
 import org.apache.kafka.common.message.AddPartitionsToTxnRequestData;
+import org.apache.kafka.common.message.DescribeProducersRequestData;
 import org.apache.kafka.common.message.DescribeTransactionsRequestData;
 import org.apache.kafka.common.message.EndTxnRequestData;
+import org.apache.kafka.common.message.InitProducerIdRequestData;
 import org.apache.kafka.common.message.ListTransactionsRequestData;
 import org.apache.kafka.common.message.WriteTxnMarkersRequestData;
 
@@ -21,14 +25,21 @@ public final class TransactionApis {
   private TransactionApis() {}
 
   public static void addTo(ApiTable table, Broker broker) {
-    var steps = new StepApis(broker);
-    table.add(ADD_PARTITIONS_TO_TXN, AddPartitionsToTxnRequestData.class, steps::addPartitions);
-    table.add(ADD_OFFSETS_TO_TXN, AddOffsetsToTxnRequestData.class, steps::addOffsets);
-    table.add(END_TXN, EndTxnRequestData.class, steps::end);
-
-    var tool = new ToolApis(broker);
-    table.add(WRITE_TXN_MARKERS, WriteTxnMarkersRequestData.class, tool::writeMarkers);
-    table.add(DESCRIBE_TRANSACTIONS, DescribeTransactionsRequestData.class, tool::describe);
-    table.add(LIST_TRANSACTIONS, ListTransactionsRequestData.class, tool::list);
+    table.add(INIT_PRODUCER_ID, InitProducerIdRequestData.class, new InitProducerIdApi(broker));
+    table.add(
+        ADD_PARTITIONS_TO_TXN,
+        AddPartitionsToTxnRequestData.class,
+        new AddPartitionsToTxnApi(broker));
+    table.add(ADD_OFFSETS_TO_TXN, AddOffsetsToTxnRequestData.class, new AddOffsetsToTxnApi(broker));
+    table.add(END_TXN, EndTxnRequestData.class, new EndTxnApi(broker));
+    table.add(WRITE_TXN_MARKERS, WriteTxnMarkersRequestData.class, new WriteTxnMarkersApi(broker));
+    table.add(
+        DESCRIBE_TRANSACTIONS,
+        DescribeTransactionsRequestData.class,
+        new DescribeTransactionsApi(broker));
+    table.add(
+        LIST_TRANSACTIONS, ListTransactionsRequestData.class, new ListTransactionsApi(broker));
+    table.add(
+        DESCRIBE_PRODUCERS, DescribeProducersRequestData.class, new DescribeProducersApi(broker));
   }
 }

@@ -40,13 +40,15 @@ public final class SaslTarget implements Target {
 
   private final ManualWorkers workers = new ManualWorkers(1);
   private final Map<String, byte[]> saltedPasswords = new HashMap<>();
-  private final SaslApis sasl;
+  private final SaslHandshakeApi handshake;
+  private final SaslAuthenticateApi authenticate = new SaslAuthenticateApi(0);
   private long nowMs;
 
   public SaslTarget() {
     var config = Config.of(Map.of("auth.required", "true", "auth.admin-password", PASSWORD));
-    sasl =
-        new SaslApis(loop(), new Broker.NodeServices(config, JournalTarget.oneNode(), null, null));
+    handshake =
+        new SaslHandshakeApi(
+            loop(), new Broker.NodeServices(config, JournalTarget.oneNode(), null, null));
   }
 
   @Override
@@ -65,7 +67,7 @@ public final class SaslTarget implements Target {
     String mechanism = input.oneOf(MECHANISMS);
     String[] messages = new String(input.rest(), UTF_8).split("\\|", 2);
     var context = new RequestContext(Socketless.client(true), (short) 1, "");
-    sasl.handshake(context, new SaslHandshakeRequestData().setMechanism(mechanism));
+    handshake.handle(context, new SaslHandshakeRequestData().setMechanism(mechanism));
     String challenge = say(context, messages[0]);
     boolean knowsPassword = false;
     if (mechanism.equals("PLAIN")) {
@@ -93,7 +95,7 @@ public final class SaslTarget implements Target {
   private String say(RequestContext context, String message) {
     var request = new SaslAuthenticateRequestData().setAuthBytes(message.getBytes(UTF_8));
     SaslAuthenticateResponseData answer =
-        workers.finish(sasl.authenticate(context, request)).result();
+        workers.finish(authenticate.handle(context, request)).result();
     workers.drain();
     if (answer.errorCode() == Errors.NONE.code()) {
       return new String(answer.authBytes(), UTF_8);

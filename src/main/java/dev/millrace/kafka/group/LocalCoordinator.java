@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * What the group handlers share: identifies the caller, and sends requests to this node's
  * coordinator.
  */
-record CoordinatorClient(Broker broker) {
+record LocalCoordinator(Broker broker) {
   Metadata metadata(RequestContext context) {
     return broker.topics().metadata(context.principal());
   }

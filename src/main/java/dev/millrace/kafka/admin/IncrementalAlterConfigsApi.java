@@ -1,10 +1,11 @@
 package dev.millrace.kafka.admin;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.kafka.admin.TopicConfigChanges.Resource;
+import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.protocol.KafkaTypes;
 import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.kafka.protocol.ResponseParts;
-import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.access.Operation;
 import dev.millrace.metadata.controller.ControllerRequest.ChangeSettings;
 import dev.millrace.metadata.settings.SettingChange;
@@ -16,74 +17,34 @@ import java.util.Set;
 import java.util.UUID;
 import org.apache.kafka.clients.admin.AlterConfigOp.OpType;
 import org.apache.kafka.common.config.ConfigResource;
-import org.apache.kafka.common.message.AlterConfigsRequestData;
-import org.apache.kafka.common.message.AlterConfigsResponseData;
 import org.apache.kafka.common.message.IncrementalAlterConfigsRequestData;
 import org.apache.kafka.common.message.IncrementalAlterConfigsResponseData;
 
-/** AlterConfigs and IncrementalAlterConfigs. Only topics have settings that can change. */
-final class AlterConfigApis {
+/** IncrementalAlterConfigs. It also carries the commands for {@linkplain PipeConfigs pipes}. */
+record IncrementalAlterConfigsApi(Broker broker)
+    implements ApiTable.Handler<IncrementalAlterConfigsRequestData> {
   private static final Set<String> NODE_THROTTLES =
       Set.of(
           "leader.replication.throttled.rate",
           "follower.replication.throttled.rate",
           "replica.alter.log.dirs.io.max.bytes.per.second");
 
-  private record Resource(byte type, String name) {}
-
-  private final Broker broker;
-
-  AlterConfigApis(Broker broker) {
-    this.broker = broker;
-  }
-
-  Future<AlterConfigsResponseData> replace(
-      RequestContext context, AlterConfigsRequestData request) {
-    Set<Resource> repeated =
-        ResponseParts.duplicates(
-            request.resources().stream()
-                .map(r -> new Resource(r.resourceType(), r.resourceName())));
-    var response = new AlterConfigsResponseData();
-    var outcomes = new ResponseParts();
-    for (var requested : request.resources()) {
-      var resource = new Resource(requested.resourceType(), requested.resourceName());
-      var result = new AlterConfigsResponseData.AlterConfigsResourceResponse();
-      response
-          .responses()
-          .add(result.setResourceType(resource.type()).setResourceName(resource.name()));
-      List<SettingChange> changes =
-          requested.configs().stream()
-              .map(each -> SettingChange.set(each.name(), each.value()))
-              .toList();
-      outcomes.add(
-          () ->
-              apply(
-                  context,
-                  new ChangeSettings(
-                      topicId(context, resource, repeated), changes, true, request.validateOnly())),
-          done ->
-              result
-                  .setErrorCode(KafkaTypes.codeByName(done.cause()))
-                  .setErrorMessage(KafkaTypes.message(done.cause())));
-    }
-    return outcomes.whenComplete(response);
-  }
-
-  Future<IncrementalAlterConfigsResponseData> change(
+  @Override
+  public Future<IncrementalAlterConfigsResponseData> handle(
       RequestContext context, IncrementalAlterConfigsRequestData request) {
-    Set<Resource> repeated =
+    Set<Resource> duplicates =
         ResponseParts.duplicates(
             request.resources().stream()
-                .map(r -> new Resource(r.resourceType(), r.resourceName())));
+                .map(each -> new Resource(each.resourceType(), each.resourceName())));
     var response = new IncrementalAlterConfigsResponseData();
-    var outcomes = new ResponseParts();
+    var parts = new ResponseParts();
     for (var requested : request.resources()) {
       var resource = new Resource(requested.resourceType(), requested.resourceName());
       var result = new IncrementalAlterConfigsResponseData.AlterConfigsResourceResponse();
       response
           .responses()
           .add(result.setResourceType(resource.type()).setResourceName(resource.name()));
-      outcomes.add(
+      parts.add(
           () -> {
             List<SettingChange> changes =
                 requested.configs().stream()
@@ -104,9 +65,11 @@ final class AlterConfigApis {
                       Operation.ALTER_CONFIGS,
                       unused -> Future.succeededFuture());
             }
-            UUID topicId = topicId(context, resource, repeated);
-            return apply(
-                    context, new ChangeSettings(topicId, changes, false, request.validateOnly()))
+            UUID topicId = TopicConfigChanges.topicId(broker, context, resource, duplicates);
+            return TopicConfigChanges.apply(
+                    broker,
+                    context,
+                    new ChangeSettings(topicId, changes, false, request.validateOnly()))
                 .<Void>mapEmpty();
           },
           done ->
@@ -114,7 +77,7 @@ final class AlterConfigApis {
                   .setErrorCode(KafkaTypes.codeByName(done.cause()))
                   .setErrorMessage(KafkaTypes.message(done.cause())));
     }
-    return outcomes.whenComplete(response);
+    return parts.whenComplete(response);
   }
 
   /**
@@ -128,31 +91,6 @@ final class AlterConfigApis {
             .allMatch(
                 each ->
                     each.kind() == SettingChange.Kind.RESET && NODE_THROTTLES.contains(each.key()));
-  }
-
-  private Future<Topic> apply(RequestContext context, ChangeSettings change) {
-    for (SettingChange each : change.changes()) {
-      if (each.value() == null && each.kind() != SettingChange.Kind.RESET) {
-        throw new BrokerException(ErrorCode.INVALID_REQUEST, each.key() + " needs a value");
-      }
-    }
-    return broker.topics().change(context.principal(), change);
-  }
-
-  private UUID topicId(RequestContext context, Resource resource, Set<Resource> repeated) {
-    if (resource.type() != ConfigResource.Type.TOPIC.id()) {
-      throw new BrokerException(
-          ErrorCode.INVALID_REQUEST,
-          "Only a topic's settings can be changed this way; a node's are in its config file");
-    }
-    TopicApis.requireOnce(repeated.contains(resource));
-    if (resource.name().isEmpty()) {
-      throw new BrokerException(ErrorCode.INVALID_REQUEST, "The request names no topic");
-    }
-    return broker
-        .topics()
-        .requireByName(context.principal(), Operation.ALTER_CONFIGS, resource.name())
-        .id();
   }
 
   private static SettingChange.Kind kind(byte operation) {

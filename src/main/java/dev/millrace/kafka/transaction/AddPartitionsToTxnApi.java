@@ -2,6 +2,7 @@ package dev.millrace.kafka.transaction;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.transaction.TransactionCoordinatorClient.Routing;
+import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.protocol.KafkaTypes;
 import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.metadata.Metadata;
@@ -18,8 +19,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.common.message.AddOffsetsToTxnRequestData;
-import org.apache.kafka.common.message.AddOffsetsToTxnResponseData;
 import org.apache.kafka.common.message.AddPartitionsToTxnRequestData;
 import org.apache.kafka.common.message.AddPartitionsToTxnRequestData.AddPartitionsToTxnTransaction;
 import org.apache.kafka.common.message.AddPartitionsToTxnResponseData;
@@ -27,21 +26,20 @@ import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartiti
 import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnResult;
 import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnTopicResult;
 import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnTopicResultCollection;
-import org.apache.kafka.common.message.EndTxnRequestData;
-import org.apache.kafka.common.message.EndTxnResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** AddPartitionsToTxn, AddOffsetsToTxn and EndTxn. */
-record StepApis(Broker broker) {
-  private static final int WITH_FENCED = 2;
-  private static final int ADD_WITH_BATCHES = 4;
-  private static final int END_THAT_BUMPS = 5;
+/** AddPartitionsToTxn. */
+record AddPartitionsToTxnApi(Broker broker)
+    implements ApiTable.Handler<AddPartitionsToTxnRequestData> {
+  private static final int FIRST_WITH_PRODUCER_FENCED = 2;
+  private static final int FIRST_WITH_BATCHES = 4;
 
-  Future<AddPartitionsToTxnResponseData> addPartitions(
+  @Override
+  public Future<AddPartitionsToTxnResponseData> handle(
       RequestContext context, AddPartitionsToTxnRequestData request) {
     var response = new AddPartitionsToTxnResponseData();
-    if (context.version() < ADD_WITH_BATCHES) {
+    if (context.version() < FIRST_WITH_BATCHES) {
       var only =
           new AddPartitionsToTxnTransaction()
               .setTransactionalId(request.v3AndBelowTransactionalId())
@@ -59,50 +57,15 @@ record StepApis(Broker broker) {
     return Future.all(all).map(response);
   }
 
-  Future<AddOffsetsToTxnResponseData> addOffsets(
-      RequestContext context, AddOffsetsToTxnRequestData request) {
-    var producer = new ProducerIdAndEpoch(request.producerId(), request.producerEpoch());
-    var enlist =
-        new AddToTxn(
-            request.transactionalId(),
-            producer,
-            TransactionParticipants.ofGroup(request.groupId()),
-            true);
-    var response = new AddOffsetsToTxnResponseData();
-    return broker
-        .transactions()
-        .addToTransaction(context.principal(), Routing.LOCAL, enlist)
-        .map(response)
-        .otherwise(failure -> response.setErrorCode(code(context, failure)));
-  }
-
-  Future<EndTxnResponseData> end(RequestContext context, EndTxnRequestData request) {
-    var producer = new ProducerIdAndEpoch(request.producerId(), request.producerEpoch());
-    boolean bumps = context.version() >= END_THAT_BUMPS;
-    return broker
-        .transactions()
-        .end(
-            context.principal(),
-            Routing.LOCAL,
-            request.transactionalId(),
-            producer,
-            request.committed(),
-            bumps)
-        .map(
-            next ->
-                new EndTxnResponseData().setProducerId(next.id()).setProducerEpoch(next.epoch()))
-        .otherwise(failure -> new EndTxnResponseData().setErrorCode(code(context, failure)));
-  }
-
   /** Adds all of the partitions or none. */
   private Future<?> add(
       RequestContext context,
-      AddPartitionsToTxnTransaction asked,
+      AddPartitionsToTxnTransaction requested,
       AddPartitionsToTxnTopicResultCollection results) {
     Metadata metadata = broker.topics().metadata(context.principal(), Operation.WRITE);
     Map<PartitionId, AddPartitionsToTxnPartitionResult> found = new LinkedHashMap<>();
-    boolean isWhole = true;
-    for (var topic : asked.topics()) {
+    boolean allKnown = true;
+    for (var topic : requested.topics()) {
       var topicResult = results.find(topic.name());
       if (topicResult == null) {
         topicResult = new AddPartitionsToTxnTopicResult().setName(topic.name());
@@ -118,39 +81,42 @@ record StepApis(Broker broker) {
           found.put(metadata.require(topic.name()).partition(index), result);
         } catch (BrokerException unknown) {
           result.setPartitionErrorCode(KafkaTypes.code(unknown));
-          isWhole = false;
+          allKnown = false;
         }
       }
     }
-    if (!isWhole) {
-      found.values().forEach(it -> it.setPartitionErrorCode(Errors.OPERATION_NOT_ATTEMPTED.code()));
+    if (!allKnown) {
+      found
+          .values()
+          .forEach(each -> each.setPartitionErrorCode(Errors.OPERATION_NOT_ATTEMPTED.code()));
       return Future.succeededFuture();
     }
-    var producer = new ProducerIdAndEpoch(asked.producerId(), asked.producerEpoch());
-    var enlist =
+    var producer = new ProducerIdAndEpoch(requested.producerId(), requested.producerEpoch());
+    var addToTxn =
         new AddToTxn(
-            asked.transactionalId(),
+            requested.transactionalId(),
             producer,
             TransactionParticipants.of(found.keySet()),
-            !asked.verifyOnly());
+            !requested.verifyOnly());
     return broker
         .transactions()
-        .addToTransaction(context.principal(), Routing.LOCAL, enlist)
+        .addToTransaction(context.principal(), Routing.LOCAL, addToTxn)
         .andThen(
             outcome ->
                 found.forEach(
-                    (partition, it) -> it.setPartitionErrorCode(code(context, outcome, partition))))
+                    (partition, each) ->
+                        each.setPartitionErrorCode(errorCode(context, outcome, partition))))
         .otherwiseEmpty();
   }
 
-  private static short code(
+  private static short errorCode(
       RequestContext context, AsyncResult<AddToTxnResult> outcome, PartitionId partition) {
     return outcome.succeeded() && outcome.result().missing().partitions().contains(partition)
         ? Errors.TRANSACTION_ABORTABLE.code()
-        : code(context, outcome.cause());
+        : errorCode(context, outcome.cause());
   }
 
-  private static short code(RequestContext context, @Nullable Throwable failure) {
-    return KafkaTypes.fencingCode(failure, context.version() >= WITH_FENCED);
+  private static short errorCode(RequestContext context, @Nullable Throwable failure) {
+    return KafkaTypes.fencingCode(failure, context.version() >= FIRST_WITH_PRODUCER_FENCED);
   }
 }

@@ -1,12 +1,11 @@
 package dev.millrace.kafka.group;
 
-import dev.millrace.group.api.ConsumerGroupHeartbeat;
-import dev.millrace.group.api.ConsumerGroupHeartbeat.HeartbeatResult;
 import dev.millrace.group.api.GroupDescription;
 import dev.millrace.group.api.GroupProtocol;
 import dev.millrace.group.api.GroupRequest.DescribeGroup;
 import dev.millrace.group.api.MemberDescription;
 import dev.millrace.group.api.MemberDescription.Detail;
+import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.protocol.AuthorizedOperations;
 import dev.millrace.kafka.protocol.KafkaTypes;
 import dev.millrace.kafka.protocol.RequestContext;
@@ -17,52 +16,25 @@ import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import io.vertx.core.Future;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
-import java.util.UUID;
 import org.apache.kafka.common.message.ConsumerGroupDescribeRequestData;
 import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData;
 import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData.Assignment;
 import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData.DescribedGroup;
 import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData.Member;
 import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData.TopicPartitions;
-import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
-import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
 
-/** ConsumerGroupHeartbeat and ConsumerGroupDescribe, the calls of broker-assigned groups. */
-record ConsumerGroupApis(CoordinatorClient coordinator) {
+/** ConsumerGroupDescribe, for groups under the consumer protocol. */
+record ConsumerGroupDescribeApi(LocalCoordinator coordinator)
+    implements ApiTable.Handler<ConsumerGroupDescribeRequestData> {
   private static final byte CONSUMER_MEMBER_TYPE = 1;
 
-  Future<ConsumerGroupHeartbeatResponseData> heartbeat(
-      RequestContext context, ConsumerGroupHeartbeatRequestData request) {
-    var heartbeat =
-        new ConsumerGroupHeartbeat(
-            request.groupId(),
-            coordinator.claim(
-                context, request.memberId(), request.instanceId(), request.memberEpoch()),
-            coordinator.clientInfo(context),
-            request.rackId(),
-            request.rebalanceTimeoutMs() < 0 ? null : request.rebalanceTimeoutMs(),
-            request.subscribedTopicNames(),
-            request.subscribedTopicRegex(),
-            request.serverAssignor(),
-            request.topicPartitions() == null ? null : owned(request));
-    return coordinator
-        .sendAsMember(context, heartbeat)
-        .map(ConsumerGroupApis::answer)
-        .otherwise(
-            failure ->
-                new ConsumerGroupHeartbeatResponseData()
-                    .setErrorCode(KafkaTypes.code(failure))
-                    .setErrorMessage(KafkaTypes.message(failure)));
-  }
-
-  Future<ConsumerGroupDescribeResponseData> describe(
+  @Override
+  public Future<ConsumerGroupDescribeResponseData> handle(
       RequestContext context, ConsumerGroupDescribeRequestData request) {
     var response = new ConsumerGroupDescribeResponseData();
-    var outcomes = new ResponseParts();
+    var parts = new ResponseParts();
     for (String groupId : new LinkedHashSet<>(request.groupIds())) {
       var result = new DescribedGroup().setGroupId(groupId);
       response.groups().add(result);
@@ -70,7 +42,7 @@ record ConsumerGroupApis(CoordinatorClient coordinator) {
         result.setAuthorizedOperations(
             AuthorizedOperations.onGroup(coordinator.broker(), context, groupId));
       }
-      outcomes.add(
+      parts.add(
           () ->
               describe(context, groupId)
                   .map(group -> fillIn(result, group, coordinator.metadata(context))),
@@ -79,7 +51,7 @@ record ConsumerGroupApis(CoordinatorClient coordinator) {
                   .setErrorCode(KafkaTypes.code(described.cause()))
                   .setErrorMessage(KafkaTypes.message(described.cause())));
     }
-    return outcomes.whenComplete(response);
+    return parts.whenComplete(response);
   }
 
   private Future<GroupDescription> describe(RequestContext context, String groupId) {
@@ -87,37 +59,6 @@ record ConsumerGroupApis(CoordinatorClient coordinator) {
       throw new BrokerException(ErrorCode.INVALID_GROUP_ID, "The group id must not be empty");
     }
     return coordinator.send(context, new DescribeGroup(groupId));
-  }
-
-  private static Set<PartitionId> owned(ConsumerGroupHeartbeatRequestData request) {
-    Set<PartitionId> owned = new HashSet<>();
-    for (var topic : request.topicPartitions()) {
-      UUID topicId = KafkaTypes.fromKafka(topic.topicId());
-      topic.partitions().forEach(index -> owned.add(new PartitionId(topicId, index)));
-    }
-    return owned;
-  }
-
-  private static ConsumerGroupHeartbeatResponseData answer(HeartbeatResult orders) {
-    var response =
-        new ConsumerGroupHeartbeatResponseData()
-            .setMemberId(orders.memberId())
-            .setMemberEpoch(orders.epoch())
-            .setHeartbeatIntervalMs(orders.intervalMs());
-    if (orders.partitions() != null) {
-      var assignment = new ConsumerGroupHeartbeatResponseData.Assignment();
-      CoordinatorClient.byTopic(orders.partitions())
-          .forEach(
-              (topicId, indexes) ->
-                  assignment
-                      .topicPartitions()
-                      .add(
-                          new ConsumerGroupHeartbeatResponseData.TopicPartitions()
-                              .setTopicId(KafkaTypes.toKafka(topicId))
-                              .setPartitions(indexes.stream().sorted().toList())));
-      response.setAssignment(assignment);
-    }
-    return response;
   }
 
   /** GROUP_ID_NOT_FOUND makes a client retry with DescribeGroups. */
@@ -151,7 +92,7 @@ record ConsumerGroupApis(CoordinatorClient coordinator) {
         .setRackId(detail.rackId())
         .setMemberEpoch(detail.epoch())
         .setClientId(member.clientId())
-        .setClientHost(GroupAdminApis.hostOf(member))
+        .setClientHost(DescribeGroupsApi.hostOf(member))
         .setSubscribedTopicNames(detail.topics())
         .setSubscribedTopicRegex(detail.pattern())
         .setAssignment(assignment(member.partitions(), metadata))
@@ -161,7 +102,7 @@ record ConsumerGroupApis(CoordinatorClient coordinator) {
 
   private static Assignment assignment(List<PartitionId> partitions, Metadata metadata) {
     var assignment = new Assignment();
-    CoordinatorClient.byTopic(partitions)
+    LocalCoordinator.byTopic(partitions)
         .forEach(
             (topicId, indexes) -> {
               Topic topic = metadata.find(topicId);

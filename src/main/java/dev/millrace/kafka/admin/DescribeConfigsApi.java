@@ -3,6 +3,7 @@ package dev.millrace.kafka.admin;
 import dev.millrace.broker.Broker;
 import dev.millrace.config.Config;
 import dev.millrace.config.Settings;
+import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.protocol.KafkaTypes;
 import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.kafka.protocol.ResponseParts;
@@ -22,34 +23,20 @@ import org.apache.kafka.common.message.DescribeConfigsResponseData;
 import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsResourceResult;
 import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsResult;
 import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsSynonym;
-import org.apache.kafka.common.message.ListConfigResourcesRequestData;
-import org.apache.kafka.common.message.ListConfigResourcesResponseData;
-import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.DescribeConfigsResponse.ConfigSource;
 import org.apache.kafka.common.requests.DescribeConfigsResponse.ConfigType;
 
-/** DescribeConfigs and ListConfigResources. */
-final class DescribeConfigApis {
+/** DescribeConfigs, for topics, this node and {@linkplain PipeConfigs pipes}. */
+record DescribeConfigsApi(Broker broker, Config config)
+    implements ApiTable.Handler<DescribeConfigsRequestData> {
   private static final byte TOPIC = ConfigResource.Type.TOPIC.id();
   private static final byte BROKER = ConfigResource.Type.BROKER.id();
 
-  private final Broker broker;
-  private final Config config;
-
-  DescribeConfigApis(Broker broker, Config config) {
-    this.broker = broker;
-    this.config = config;
-  }
-
-  static ConfigSource sourceOf(Topic topic, TopicSetting setting) {
-    boolean isSet = topic.settings().overrides().containsKey(setting.key());
-    return isSet ? ConfigSource.TOPIC_CONFIG : ConfigSource.DEFAULT_CONFIG;
-  }
-
-  Future<DescribeConfigsResponseData> describe(
+  @Override
+  public Future<DescribeConfigsResponseData> handle(
       RequestContext context, DescribeConfigsRequestData request) {
     var response = new DescribeConfigsResponseData();
-    var outcomes = new ResponseParts();
+    var parts = new ResponseParts();
     for (DescribeConfigsResource requested : request.resources().stream().distinct().toList()) {
       var result = new DescribeConfigsResult();
       response
@@ -59,7 +46,7 @@ final class DescribeConfigApis {
                   .setResourceType(requested.resourceType())
                   .setResourceName(requested.resourceName()));
       List<String> keys = requested.configurationKeys();
-      outcomes.add(
+      parts.add(
           () -> entries(context, requested, request.includeSynonyms()),
           found -> {
             result
@@ -74,38 +61,12 @@ final class DescribeConfigApis {
             }
           });
     }
-    return outcomes.whenComplete(response);
+    return parts.whenComplete(response);
   }
 
-  /** Version 0 lists only client metrics, of which there are none. */
-  Future<ListConfigResourcesResponseData> list(
-      RequestContext context, ListConfigResourcesRequestData request) {
-    return broker
-        .nodes()
-        .withMetadata(
-            context.principal(),
-            Operation.DESCRIBE_CONFIGS,
-            metadata -> list(context, request, metadata))
-        .otherwise(why -> new ListConfigResourcesResponseData().setErrorCode(KafkaTypes.code(why)));
-  }
-
-  private Future<ListConfigResourcesResponseData> list(
-      RequestContext context, ListConfigResourcesRequestData request, Metadata metadata) {
-    var response = new ListConfigResourcesResponseData();
-    if (request.resourceTypes().stream()
-        .anyMatch(type -> ConfigResource.Type.forId(type) == ConfigResource.Type.UNKNOWN)) {
-      return Future.succeededFuture(response.setErrorCode(Errors.UNSUPPORTED_VERSION.code()));
-    }
-    boolean all = context.version() > 0 && request.resourceTypes().isEmpty();
-    if (all || request.resourceTypes().contains(TOPIC)) {
-      for (Topic topic : metadata.topics()) {
-        response.configResources().add(resource(TOPIC, topic.name()));
-      }
-    }
-    if (all || request.resourceTypes().contains(BROKER)) {
-      response.configResources().add(resource(BROKER, String.valueOf(broker.node())));
-    }
-    return Future.succeededFuture(response);
+  static ConfigSource sourceOf(Topic topic, TopicSetting setting) {
+    boolean isSet = topic.settings().overrides().containsKey(setting.key());
+    return isSet ? ConfigSource.TOPIC_CONFIG : ConfigSource.DEFAULT_CONFIG;
   }
 
   private Future<List<DescribeConfigsResourceResult>> entries(
@@ -115,14 +76,16 @@ final class DescribeConfigApis {
       Topic topic =
           broker.topics().requireByName(context.principal(), Operation.DESCRIBE_CONFIGS, name);
       return Future.succeededFuture(
-          Arrays.stream(TopicSetting.values()).map(s -> entry(topic, s, withSynonyms)).toList());
+          Arrays.stream(TopicSetting.values())
+              .map(setting -> entry(topic, setting, withSynonyms))
+              .toList());
     }
     if (PipeConfigs.names(requested.resourceType(), name)) {
       return PipeConfigs.describe(broker, context.principal(), name)
           .map(
-              parts ->
-                  parts.entrySet().stream()
-                      .map(it -> fixed(it.getKey(), it.getValue(), ConfigType.STRING))
+              settings ->
+                  settings.entrySet().stream()
+                      .map(it -> readOnlyEntry(it.getKey(), it.getValue(), ConfigType.STRING))
                       .toList());
     }
     if (requested.resourceType() != BROKER) {
@@ -158,29 +121,35 @@ final class DescribeConfigApis {
   private List<DescribeConfigsResourceResult> nodeEntries(Metadata metadata) {
     int replicas = metadata.defaultReplicas(config.nodeCount());
     return List.of(
-        fixed(
+        readOnlyEntry(
             "auto.create.topics.enable",
             config.get(Settings.TOPICS_AUTO_CREATE),
             ConfigType.BOOLEAN),
-        fixed("broker.id", broker.node(), ConfigType.INT),
-        fixed("connections.max.idle.ms", config.get(Settings.TCP_IDLE_TIMEOUT_MS), ConfigType.LONG),
-        fixed("default.replication.factor", replicas, ConfigType.INT),
-        fixed("delete.topic.enable", true, ConfigType.BOOLEAN),
-        fixed("log.cleanup.policy", TopicSetting.CLEANUP_POLICY.defaultValue(), ConfigType.LIST),
-        fixed("log.retention.bytes", TopicSetting.RETENTION_BYTES.defaultValue(), ConfigType.LONG),
-        fixed("log.retention.ms", TopicSetting.RETENTION_MS.defaultValue(), ConfigType.LONG),
-        fixed("message.max.bytes", TopicSetting.MAX_MESSAGE_BYTES.defaultValue(), ConfigType.INT),
-        fixed("node.id", broker.node(), ConfigType.INT),
-        fixed("num.partitions", config.get(Settings.TOPICS_PARTITIONS), ConfigType.INT),
-        fixed(
+        readOnlyEntry("broker.id", broker.node(), ConfigType.INT),
+        readOnlyEntry(
+            "connections.max.idle.ms", config.get(Settings.TCP_IDLE_TIMEOUT_MS), ConfigType.LONG),
+        readOnlyEntry("default.replication.factor", replicas, ConfigType.INT),
+        readOnlyEntry("delete.topic.enable", true, ConfigType.BOOLEAN),
+        readOnlyEntry(
+            "log.cleanup.policy", TopicSetting.CLEANUP_POLICY.defaultValue(), ConfigType.LIST),
+        readOnlyEntry(
+            "log.retention.bytes", TopicSetting.RETENTION_BYTES.defaultValue(), ConfigType.LONG),
+        readOnlyEntry(
+            "log.retention.ms", TopicSetting.RETENTION_MS.defaultValue(), ConfigType.LONG),
+        readOnlyEntry(
+            "message.max.bytes", TopicSetting.MAX_MESSAGE_BYTES.defaultValue(), ConfigType.INT),
+        readOnlyEntry("node.id", broker.node(), ConfigType.INT),
+        readOnlyEntry("num.partitions", config.get(Settings.TOPICS_PARTITIONS), ConfigType.INT),
+        readOnlyEntry(
             "producer.id.expiration.ms", config.get(Settings.PRODUCERS_EXPIRY_MS), ConfigType.LONG),
-        fixed(
+        readOnlyEntry(
             "socket.request.max.bytes",
             config.get(Settings.TCP_MAX_REQUEST_BYTES),
             ConfigType.INT));
   }
 
-  private static DescribeConfigsResourceResult fixed(String key, Object value, ConfigType type) {
+  private static DescribeConfigsResourceResult readOnlyEntry(
+      String key, Object value, ConfigType type) {
     return entry(key, value.toString(), type, ConfigSource.STATIC_BROKER_CONFIG).setReadOnly(true);
   }
 
@@ -192,11 +161,5 @@ final class DescribeConfigApis {
         .setConfigType(type.id())
         .setConfigSource(source.id())
         .setDocumentation(null);
-  }
-
-  private static ListConfigResourcesResponseData.ConfigResource resource(byte type, String name) {
-    return new ListConfigResourcesResponseData.ConfigResource()
-        .setResourceType(type)
-        .setResourceName(name);
   }
 }

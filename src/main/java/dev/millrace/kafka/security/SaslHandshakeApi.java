@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.broker.Broker;
 import dev.millrace.bus.Loop;
 import dev.millrace.config.Settings;
+import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.protocol.AuthenticationState;
 import dev.millrace.kafka.protocol.ClientSession;
-import dev.millrace.kafka.protocol.FatalRequestException;
 import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.metadata.access.ScramType;
 import dev.millrace.model.BrokerException;
@@ -21,14 +21,15 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
-import org.apache.kafka.common.message.SaslAuthenticateRequestData;
-import org.apache.kafka.common.message.SaslAuthenticateResponseData;
 import org.apache.kafka.common.message.SaslHandshakeRequestData;
 import org.apache.kafka.common.message.SaslHandshakeResponseData;
 import org.apache.kafka.common.protocol.Errors;
 
-/** SaslHandshake and SaslAuthenticate, for a connection's first login and for re-authentication. */
-final class SaslApis {
+/**
+ * SaslHandshake, which starts a SCRAM or PLAIN exchange, for a connection's first login or for
+ * re-authentication.
+ */
+final class SaslHandshakeApi implements ApiTable.Handler<SaslHandshakeRequestData> {
   private static final String PLAIN = "PLAIN";
 
   private final Loop loop;
@@ -36,14 +37,15 @@ final class SaslApis {
   private final Authorizer authorizer;
   private final long lifetimeMs;
 
-  SaslApis(Loop loop, Broker.NodeServices shared) {
+  SaslHandshakeApi(Loop loop, Broker.NodeServices shared) {
     this.loop = loop;
     passwords = shared.passwords();
     authorizer = shared.authorizer();
     lifetimeMs = shared.config().get(Settings.AUTH_REAUTHENTICATE_MS);
   }
 
-  Future<SaslHandshakeResponseData> handshake(
+  @Override
+  public Future<SaslHandshakeResponseData> handle(
       RequestContext context, SaslHandshakeRequestData request) {
     ClientSession client = context.client();
     Map<String, Supplier<AuthenticationState.SaslExchange>> offered = new LinkedHashMap<>();
@@ -70,40 +72,6 @@ final class SaslApis {
       client.authentication().begin(chosen.get(), context.version() == 0);
     }
     return Future.succeededFuture(response);
-  }
-
-  Future<SaslAuthenticateResponseData> authenticate(
-      RequestContext context, SaslAuthenticateRequestData request) {
-    AuthenticationState authentication = context.client().authentication();
-    AuthenticationState.SaslExchange saslExchange = authentication.exchange();
-    var response = new SaslAuthenticateResponseData().setErrorMessage(null);
-    if (saslExchange == null) {
-      return Future.succeededFuture(
-          response
-              .setErrorCode(Errors.ILLEGAL_SASL_STATE.code())
-              .setErrorMessage("SaslHandshake comes first"));
-    }
-    return saslExchange
-        .evaluate(request.authBytes())
-        .map(
-            reply ->
-                response
-                    .setAuthBytes(reply)
-                    .setSessionLifetimeMs(authentication.exchange() == null ? lifetimeMs : 0))
-        .recover(
-            failure -> {
-              BrokerException why = BrokerException.of(failure);
-              if (why.code().isRetriable()) {
-                // Clients give up on a failed login, and try again after a closed connection.
-                return Future.failedFuture(
-                    new FatalRequestException("too many logins are under way"));
-              }
-              authentication.closeAfterResponse("its login failed");
-              return Future.succeededFuture(
-                  response
-                      .setErrorCode(Errors.SASL_AUTHENTICATION_FAILED.code())
-                      .setErrorMessage(why.getMessage()));
-            });
   }
 
   private AuthenticationState.SaslExchange scram(ClientSession client, ScramType type) {
@@ -149,7 +117,7 @@ final class SaslApis {
         .accept(who, lifetimeMs == 0 ? null : () -> loop.monotonicMs() > expiresMs);
   }
 
-  private static BrokerException failed(String why) {
-    return new BrokerException(ErrorCode.SASL_AUTHENTICATION_FAILED, why);
+  private static BrokerException failed(String failure) {
+    return new BrokerException(ErrorCode.SASL_AUTHENTICATION_FAILED, failure);
   }
 }

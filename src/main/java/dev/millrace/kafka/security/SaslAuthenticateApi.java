@@ -1,0 +1,54 @@
+package dev.millrace.kafka.security;
+
+import dev.millrace.kafka.protocol.ApiTable;
+import dev.millrace.kafka.protocol.AuthenticationState;
+import dev.millrace.kafka.protocol.FatalRequestException;
+import dev.millrace.kafka.protocol.RequestContext;
+import dev.millrace.model.BrokerException;
+import io.vertx.core.Future;
+import org.apache.kafka.common.message.SaslAuthenticateRequestData;
+import org.apache.kafka.common.message.SaslAuthenticateResponseData;
+import org.apache.kafka.common.protocol.Errors;
+
+/**
+ * SaslAuthenticate, which carries the tokens of the exchange that SaslHandshake started.
+ *
+ * @param lifetimeMs how soon a client must re-authenticate, or 0 for never
+ */
+record SaslAuthenticateApi(long lifetimeMs)
+    implements ApiTable.Handler<SaslAuthenticateRequestData> {
+  @Override
+  public Future<SaslAuthenticateResponseData> handle(
+      RequestContext context, SaslAuthenticateRequestData request) {
+    AuthenticationState authentication = context.client().authentication();
+    AuthenticationState.SaslExchange exchange = authentication.exchange();
+    var response = new SaslAuthenticateResponseData().setErrorMessage(null);
+    if (exchange == null) {
+      return Future.succeededFuture(
+          response
+              .setErrorCode(Errors.ILLEGAL_SASL_STATE.code())
+              .setErrorMessage("SaslHandshake comes first"));
+    }
+    return exchange
+        .evaluate(request.authBytes())
+        .map(
+            reply ->
+                response
+                    .setAuthBytes(reply)
+                    .setSessionLifetimeMs(authentication.exchange() == null ? lifetimeMs : 0))
+        .recover(
+            failure -> {
+              BrokerException error = BrokerException.of(failure);
+              if (error.code().isRetriable()) {
+                // Clients give up on a failed login, and try again after a closed connection.
+                return Future.failedFuture(
+                    new FatalRequestException("too many logins are under way"));
+              }
+              authentication.closeAfterResponse("its login failed");
+              return Future.succeededFuture(
+                  response
+                      .setErrorCode(Errors.SASL_AUTHENTICATION_FAILED.code())
+                      .setErrorMessage(error.getMessage()));
+            });
+  }
+}
