@@ -152,7 +152,7 @@ class AuthorizationMatrixTest {
       POST /v1/pipes/:pipe/resend     | ALTER C                    | 404 | {}
       """;
 
-  /** Op, rights, the answer with those rights, and fields. "member" first joins the group. */
+  /** Op, rights, the response with those rights, and fields. "member" first joins the group. */
   private static final String SOCKET =
       """
       hello       | open           | hello         |
@@ -167,7 +167,7 @@ class AuthorizationMatrixTest {
       unsubscribe | READ T, READ G | unsubscribed  | member
       """;
 
-  private static final Map<String, Errors> REFUSALS =
+  private static final Map<String, Errors> ERRORS =
       Map.of(
           "TOPIC",
           Errors.TOPIC_AUTHORIZATION_FAILED,
@@ -208,7 +208,7 @@ class AuthorizationMatrixTest {
             Stream.of(
                     Class.forName("dev.millrace.web.socket.SocketCommand").getPermittedSubclasses())
                 .map(type -> type.getSimpleName().toLowerCase(Locale.ROOT))
-                .filter(op -> !op.equals("mistake"))
+                .filter(op -> !op.equals("invalid"))
                 .toList());
   }
 
@@ -228,9 +228,9 @@ class AuthorizationMatrixTest {
   }
 
   private static void tryKafka(List<String> row) throws IOException {
-    var scene = new Scene(row.get(1));
+    var fixture = new Fixture(row.get(1));
     ApiKeys key = ApiKeys.valueOf(row.get(0));
-    Map<String, Object> fields = scene.fields(row.get(2));
+    Map<String, Object> fields = fixture.fields(row.get(2));
     boolean lists = fields.containsKey("lists");
     short newest = key.latestVersion(false);
     try (var nobody = new Wire(secured.broker().port())) {
@@ -242,39 +242,41 @@ class AuthorizationMatrixTest {
     if (row.get(1).equals("open")) {
       return;
     }
-    scene.withEachDenied(
+    fixture.withEachDenied(
         denied -> {
           int oldest = Math.max(key.oldestVersion(), (int) fields.getOrDefault("since", 0));
           for (short version = (short) oldest; version <= newest; version++) {
-            String answer =
+            String response =
                 wrong
                     .call(ApiMessage.class, AnyRequest.of(key, version, fields), version)
                     .toString();
             if (lists) {
-              assertThat(answer).doesNotContain(scene.lastName());
+              assertThat(response).doesNotContain(fixture.lastName());
             } else {
-              assertThat(answer)
+              assertThat(response)
                   .as("v%d without %s", version, denied)
-                  .contains("rrorCode=" + REFUSALS.get(denied.split(" ", -1)[1]).code());
+                  .contains("rrorCode=" + ERRORS.get(denied.split(" ", -1)[1]).code());
             }
           }
         });
-    scene.withRights(
+    fixture.withRights(
         () -> {
-          String answer =
+          String response =
               right.call(ApiMessage.class, AnyRequest.of(key, newest, fields), newest).toString();
-          assertThat(answer).doesNotContain("rrorCode=-1").contains(lists ? scene.lastName() : "");
-          REFUSALS
+          assertThat(response)
+              .doesNotContain("rrorCode=-1")
+              .contains(lists ? fixture.lastName() : "");
+          ERRORS
               .values()
-              .forEach(error -> assertThat(answer).doesNotContain("rrorCode=" + error.code()));
+              .forEach(error -> assertThat(response).doesNotContain("rrorCode=" + error.code()));
         });
   }
 
   private static void tryRoute(List<String> row) {
-    var scene = new Scene(row.get(1));
-    String[] route = scene.fill(row.get(0)).split(" ", -1);
+    var fixture = new Fixture(row.get(1));
+    String[] route = fixture.fill(row.get(0)).split(" ", -1);
     boolean lists = row.get(3).equals("lists");
-    String body = lists || row.get(3).isEmpty() ? null : scene.fill(row.get(3));
+    String body = lists || row.get(3).isEmpty() ? null : fixture.fill(row.get(3));
     int status = Integer.parseInt(row.get(2));
     TestHttpClient.Response anonymous = http.call(route[0], route[1], body);
     if (row.get(1).equals("open")) {
@@ -282,16 +284,16 @@ class AuthorizationMatrixTest {
       return;
     }
     anonymous.error(401, "unauthorized");
-    scene.withEachDenied(
+    fixture.withEachDenied(
         denied -> {
           TestHttpClient.Response reply = http.call(route[0], route[1], body, bearer("wrong"));
           if (lists) {
-            assertThat(reply.json(200).toString()).doesNotContain(scene.lastName());
+            assertThat(reply.json(200).toString()).doesNotContain(fixture.lastName());
           } else {
             reply.error(403, "forbidden");
           }
         });
-    scene.withRights(
+    fixture.withRights(
         () -> {
           var request = http.request(route[0], route[1], body, bearer("right"));
           var reply =
@@ -299,17 +301,18 @@ class AuthorizationMatrixTest {
                   TestHttpClient.CLIENT.sendAsync(request, HttpResponse.BodyHandlers.ofLines()));
           try (Stream<String> lines = reply.body()) {
             assertThat(reply.statusCode()).isEqualTo(status);
-            assertThat(!lists || lines.anyMatch(line -> line.contains(scene.lastName()))).isTrue();
+            assertThat(!lists || lines.anyMatch(line -> line.contains(fixture.lastName())))
+                .isTrue();
           }
         });
   }
 
   private static void tryOp(List<String> row) {
-    var scene = new Scene(row.get(1));
+    var fixture = new Fixture(row.get(1));
     String op = row.get(0);
     boolean asMember = row.get(3).startsWith("member");
-    String fields = scene.fill(row.get(3).replaceFirst("^member ?", ""));
-    String join = scene.fill("'topic':':topic','group':':group'");
+    String fields = fixture.fill(row.get(3).replaceFirst("^member ?", ""));
+    String join = fixture.fill("'topic':':topic','group':':group'");
     try (var nobody = new TestWebSocketClient(http.port())) {
       if (row.get(1).equals("open")) {
         nobody.send(op, fields).expect(row.get(2));
@@ -317,7 +320,7 @@ class AuthorizationMatrixTest {
       }
       nobody.send(op, fields).expectError("unauthorized");
     }
-    scene.withEachDenied(
+    fixture.withEachDenied(
         denied -> {
           try (var client = new TestWebSocketClient(http.port(), bearer("wrong"))) {
             client
@@ -328,7 +331,7 @@ class AuthorizationMatrixTest {
             }
           }
         });
-    scene.withRights(
+    fixture.withRights(
         () -> {
           try (var client = new TestWebSocketClient(http.port(), bearer("right"))) {
             if (asMember) {
@@ -344,13 +347,13 @@ class AuthorizationMatrixTest {
   /**
    * A topic, a group and a transactional id that exist, and the rights to them that a row names.
    */
-  private static final class Scene {
+  private static final class Fixture {
     private final RawClient.Named topic = admin.create(Secured.newName("topic") + ".", 1);
     private final String group = Secured.newName("group") + ".";
     private final String transaction = Secured.newName("transaction") + ".";
     private final List<String> rights = new ArrayList<>();
 
-    Scene(String needs) {
+    Fixture(String needs) {
       Map<String, String> results =
           Map.of(
               "T",

@@ -25,7 +25,7 @@ class LargeFanOutTest extends WebTestBase {
     for (int i = 0; i < 350; i++) {
       readers.add(client().subscribe(topic, ""));
     }
-    TestWebSocketClient sparing = client().subscribe(topic, "'credit':100");
+    TestWebSocketClient lowCredit = client().subscribe(topic, "'credit':100");
 
     for (int n = 0; n < RECORDS; n++) {
       http.produce(topic, TestJson.numbered(n, n + 1));
@@ -38,7 +38,7 @@ class LargeFanOutTest extends WebTestBase {
     for (TestWebSocketClient reader : readers) {
       assertThat(values(reader.take(RECORDS))).isEqualTo(range(0, RECORDS));
     }
-    assertThat(values(sparing.take(100))).isEqualTo(range(0, 100));
-    sparing.expectNothing();
+    assertThat(values(lowCredit.take(100))).isEqualTo(range(0, 100));
+    lowCredit.expectNothing();
   }
 }

@@ -43,17 +43,17 @@ import org.junit.jupiter.api.io.TempDir;
 class ManyConnectionsIT {
   private static final int MIB = 1 << 20;
 
-  private final List<SocketChannel> crowd = new ArrayList<>();
+  private final List<SocketChannel> badClients = new ArrayList<>();
   private final AtomicInteger served = new AtomicInteger();
-  private final AtomicBoolean isOver = new AtomicBoolean();
+  private final AtomicBoolean isDone = new AtomicBoolean();
   private BrokerProcess broker;
   private CompletableFuture<Void> goodClient;
 
   @AfterEach
   void closeClients() throws IOException {
     System.out.println(broker.output());
-    isOver.set(true);
-    for (SocketChannel channel : crowd) {
+    isDone.set(true);
+    for (SocketChannel channel : badClients) {
       channel.close();
     }
     broker.close();
@@ -69,7 +69,7 @@ class ManyConnectionsIT {
         kafka.store(full, 0, Batches.of("x".repeat(900_000)));
       }
       Named good = kafka.create("good", 1);
-      goodClient = CompletableFuture.runAsync(() -> behaveWell(good));
+      goodClient = CompletableFuture.runAsync(() -> runGoodClient(good));
 
       connect(2500, broker.tcpPort(), new byte[0]);
       connect(2500, broker.httpPort(), get("/health/live"));
@@ -78,18 +78,18 @@ class ManyConnectionsIT {
       neverRead(full);
       sendManyProducers(kafka);
       awaitGoodClient(100);
-      isOver.set(true);
+      isDone.set(true);
       goodClient.join();
     }
     assertThat(broker.output()).doesNotContain("ERROR", "OutOfMemory", "connections are open");
   }
 
   /** Each round is a write by Kafka's protocol, seen on a WebSocket and in a page. */
-  private void behaveWell(Named topic) {
+  private void runGoodClient(Named topic) {
     var http = new TestHttpClient(broker.httpPort());
     try (var kafka = new dev.millrace.testing.RawClient(broker.tcpPort());
         var socket = new TestWebSocketClient(broker.httpPort()).subscribe(topic.name(), "")) {
-      while (!isOver.get()) {
+      while (!isDone.get()) {
         long offset =
             kafka.store(topic, 0, Batches.of("x".repeat(served.get() % 10 == 0 ? 50_000 : 10)));
         assertThat(socket.take(1).get(0).get("offset").asLong()).isEqualTo(offset);
@@ -183,7 +183,7 @@ class ManyConnectionsIT {
 
   private SocketChannel open(int port) throws IOException {
     SocketChannel channel = SocketChannel.open().setOption(StandardSocketOptions.SO_RCVBUF, 4096);
-    crowd.add(channel);
+    badClients.add(channel);
     channel.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
     return channel;
   }

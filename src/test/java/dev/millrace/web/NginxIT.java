@@ -20,7 +20,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("heavy")
 class NginxIT extends WebTestBase {
   private static final String NAME = "millrace.example.com";
-  private static final String AROUND =
+  private static final String MAIN_CONFIG =
       """
       daemon off;
       master_process off;
@@ -47,7 +47,7 @@ class NginxIT extends WebTestBase {
   @BeforeAll
   void startNginx(@TempDir Path folder) throws IOException {
     certificates = new Certificates(folder);
-    Files.writeString(folder.resolve("nginx.conf"), AROUND);
+    Files.writeString(folder.resolve("nginx.conf"), MAIN_CONFIG);
     Files.writeString(
         folder.resolve("site.conf"),
         Files.readString(Path.of("conf/nginx.conf"))

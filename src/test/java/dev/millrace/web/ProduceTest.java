@@ -19,10 +19,10 @@ class ProduceTest extends WebTestBase {
         produce(client(), topic, numbered(0, 20) + ",{'key':'0','partition':4,'offset':77}", "");
     var producer = broker.producer(Map.of("linger.ms", 0));
     for (int n = 0; n < 20; n++) {
-      int theirs =
+      int kafkaPartition =
           TestBroker.get(producer.send(new ProducerRecord<>(topic, String.valueOf(n), "")))
               .partition();
-      assertThat(results.get(n).get("partition").asInt()).isEqualTo(theirs);
+      assertThat(results.get(n).get("partition").asInt()).isEqualTo(kafkaPartition);
     }
     assertThat(results.get(20).get("partition").asInt()).isEqualTo(4);
   }

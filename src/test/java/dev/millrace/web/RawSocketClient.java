@@ -35,7 +35,7 @@ final class RawSocketClient implements AutoCloseable {
     write(
         ("GET " + target + " HTTP/1.1\r\n" + String.join("\r\n", headers) + "\r\n\r\n")
             .getBytes(UTF_8));
-    return readHead();
+    return readResponseHead();
   }
 
   /** The body is for the caller to write. */
@@ -46,7 +46,7 @@ final class RawSocketClient implements AutoCloseable {
             .getBytes(UTF_8));
   }
 
-  String readHead() throws IOException {
+  String readResponseHead() throws IOException {
     var head = new StringBuilder();
     while (head.indexOf("\r\n\r\n") < 0) {
       head.append((char) input.readUnsignedByte());

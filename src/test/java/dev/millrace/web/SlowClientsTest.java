@@ -33,28 +33,28 @@ class SlowClientsTest extends WebTestBase {
     TestWebSocketClient standby = client().subscribe(quiet, "'group':'silent'");
     standby.expect("assigned");
     var takeover = CompletableFuture.supplyAsync(() -> standby.expect("assigned"));
-    RawSocketClient swallowing = rawClient().subscribe(busy, "'group':'swallowed'");
-    TestWebSocketClient heir = client().subscribe(busy, "'group':'swallowed','credit':0");
-    heir.expect("assigned");
-    var inheritance =
+    RawSocketClient behindProxy = rawClient().subscribe(busy, "'group':'swallowed'");
+    TestWebSocketClient secondStandby = client().subscribe(busy, "'group':'swallowed','credit':0");
+    secondStandby.expect("assigned");
+    var secondTakeover =
         CompletableFuture.supplyAsync(
-            () -> heir.expect("assigned"), job -> new Thread(job).start());
+            () -> secondStandby.expect("assigned"), job -> new Thread(job).start());
     var next = new AtomicLong();
     await()
         .atMost(Duration.ofSeconds(20))
         .pollInterval(Duration.ofMillis(500))
         .until(
             () -> {
-              swallowing.socket.getInputStream().readNBytes(200_000);
-              return readOn(slow, next) && takeover.isDone() && inheritance.isDone();
+              behindProxy.socket.getInputStream().readNBytes(200_000);
+              return readNext(slow, next) && takeover.isDone() && secondTakeover.isDone();
             });
-    assertThat(TestBroker.get(inheritance).get("partitions")).hasSize(1);
+    assertThat(TestBroker.get(secondTakeover).get("partitions")).hasSize(1);
     assertThat(TestBroker.get(takeover).get("partitions")).hasSize(1);
 
     assertThat(next.get()).isLessThan(500);
     for (RawSocketClient reader : new RawSocketClient[] {slow, paused}) {
       while (next.get() < 1000) {
-        readOn(reader, next);
+        readNext(reader, next);
       }
       next.set(0);
     }
@@ -91,7 +91,7 @@ class SlowClientsTest extends WebTestBase {
   }
 
   /** Reads one message, and checks that its records follow on. */
-  private static boolean readOn(RawSocketClient client, AtomicLong next) throws IOException {
+  private static boolean readNext(RawSocketClient client, AtomicLong next) throws IOException {
     for (JsonNode record : client.receive().path("records")) {
       assertThat(record.get("offset").asLong()).isEqualTo(next.getAndIncrement());
     }

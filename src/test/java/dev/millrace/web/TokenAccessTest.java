@@ -71,33 +71,33 @@ class TokenAccessTest {
   void renewalKeepsASubscriptionAndExpiryEndsIt() throws Exception {
     String topic = secured.topic();
     TestWebSocketClient renewed = client();
-    TestWebSocketClient lapsing = client();
+    TestWebSocketClient expiring = client();
     renewed.send("auth", "'token':'%s'", Secured.token("admin")).expect("authenticated");
-    String brief = Secured.token("admin", "exp", System.currentTimeMillis() / 1000.0 + 1.5);
-    for (TestWebSocketClient client : List.of(renewed, lapsing)) {
-      client.send("auth", "'token':'%s'", brief).expect("authenticated");
+    String shortLived = Secured.token("admin", "exp", System.currentTimeMillis() / 1000.0 + 1.5);
+    for (TestWebSocketClient client : List.of(renewed, expiring)) {
+      client.send("auth", "'token':'%s'", shortLived).expect("authenticated");
     }
-    var events = events(topic, brief);
+    var events = events(topic, shortLived);
     byte[] body = TestJson.text("{'records':[{}]}").getBytes(UTF_8);
     var held = new RawSocketClient(http.port());
     held.beginPost(
-        "/v1/topics/" + topic + "/records", body.length, "Authorization: Bearer " + brief);
-    lapsing.subscribe(topic, "");
+        "/v1/topics/" + topic + "/records", body.length, "Authorization: Bearer " + shortLived);
+    expiring.subscribe(topic, "");
     renewed
         .subscribe(topic, "")
         .send("auth", "'token':'%s'", Secured.token("admin"))
         .expect("authenticated");
     renewed.send("auth", "'token':'%s'", Secured.token("someone")).expectError("unauthorized");
 
-    assertThat(lapsing.expectError("unauthorized").has("id")).isFalse();
-    assertThat(lapsing.expectError("unauthorized").get("ended").asBoolean()).isTrue();
+    assertThat(expiring.expectError("unauthorized").has("id")).isFalse();
+    assertThat(expiring.expectError("unauthorized").get("ended").asBoolean()).isTrue();
     assertThat(events.toList()).contains("event: error").anyMatch(line -> line.contains("expired"));
-    lapsing.send("subscribe", "'topic':'%s'", topic).expectError("unauthorized");
+    expiring.send("subscribe", "'topic':'%s'", topic).expectError("unauthorized");
     try (held) {
       dev.millrace.testing.RawClient.until(
-          () -> http.get("/v1/topics", bearer(brief)).status() == 401);
+          () -> http.get("/v1/topics", bearer(shortLived)).status() == 401);
       held.write(body);
-      assertThat(held.readHead()).startsWith("HTTP/1.1 401");
+      assertThat(held.readResponseHead()).startsWith("HTTP/1.1 401");
     }
     http.produce(topic, "{'value':1}", ADMIN);
     renewed.take(1);

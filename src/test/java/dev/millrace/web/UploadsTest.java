@@ -52,15 +52,15 @@ class UploadsTest {
     RawSocketClient upload = nextOnTheSameLoop();
     RawSocketClient refused = nextOnTheSameLoop();
     upload.beginPost("/v1/topics/t/records", body.length, "Expect: 100-continue");
-    assertThat(upload.readHead()).startsWith("HTTP/1.1 100");
+    assertThat(upload.readResponseHead()).startsWith("HTTP/1.1 100");
     upload.socket.getOutputStream().write(body, 0, body.length - 1);
 
     refused.beginPost("/health/live", 8 * BOUND_BYTES, "Accept: */*");
-    assertThat(refused.readHead()).startsWith("HTTP/1.1 405");
+    assertThat(refused.readResponseHead()).startsWith("HTTP/1.1 405");
     refused.write(new byte[8 * BOUND_BYTES]);
     upload.socket.getOutputStream().write(body, body.length - 1, 1);
 
-    assertThat(upload.readHead()).startsWith("HTTP/1.1 200");
+    assertThat(upload.readResponseHead()).startsWith("HTTP/1.1 200");
   }
 
   @Test

@@ -28,7 +28,7 @@ record FanOutPacing(long roundMs, long maxDelayMs) {
       return new FanOutPacing(periodMs, 0);
     }
     long roundMs = Math.max(1, periodMs / CohortScheduler.COUNT);
-    // A round to spare, or a slightly late one would serve two cohorts.
+    // One spare round, or a slightly late round would serve two cohorts.
     return new FanOutPacing(roundMs, roundMs * (CohortScheduler.COUNT + 1));
   }
 }

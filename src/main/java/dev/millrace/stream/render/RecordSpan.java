@@ -7,8 +7,8 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /**
- * The unit of a reader's work: all the stored records of a partition from offset {@code from} up to
- * {@code next}, at most some tens of kilobytes. Immutable, and any thread may decode it.
+ * The unit of rendering: all the deliverable records of a partition from offset {@code from} up to
+ * {@code next}, usually at most some tens of kilobytes. Immutable, and any thread may decode it.
  */
 public record RecordSpan(
     PartitionId partition, long from, long next, int bytes, List<BatchRange> ranges) {

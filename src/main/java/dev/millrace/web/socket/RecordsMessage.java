@@ -23,7 +23,7 @@ record RecordsMessage(
         .toBytes();
   }
 
-  /** Where the records begin in the rendering's JSON. */
+  /** Where the records begin in the rendered JSON. */
   int bodyFrom() {
     return rendered.start(first);
   }

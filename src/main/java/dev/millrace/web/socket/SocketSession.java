@@ -41,7 +41,7 @@ final class SocketSession implements SocketIdentity.Listener {
     identity = new SocketIdentity(backend, authentication, clientHost, this);
   }
 
-  /** Completes when the next message may follow, which can be before this one is answered. */
+  /** Completes when the next message may follow, which can be before this one has its response. */
   Future<?> handle(InboundMessage message) {
     int size = message.bytes().length;
     return backend
@@ -76,7 +76,7 @@ final class SocketSession implements SocketIdentity.Listener {
 
   @Override
   public void onRevoked(BrokerException cause) {
-    // First, so that a client can get a new token before it gives its subscriptions up.
+    // Sent first, so that a client can get a new token before it gives its subscriptions up.
     new SocketResponder(output, null).error(cause, false);
     List.copyOf(subscribers.values()).forEach(subscriber -> subscriber.onEnded(cause));
   }

@@ -8,7 +8,9 @@ import java.util.Arrays;
  * frame that is too large; this one skips the frame, so that the client gets an error and goes on.
  *
  * <pre>
- * 0 final, three reserved bits, opcode   1 masked, length or 126 or 127   2 longer length, mask
+ * byte 0: final bit, three reserved bits, opcode
+ * byte 1: mask bit, length (126 or 127 if a longer one follows)
+ * then:   the longer length, the mask, the payload
  * </pre>
  */
 final class WebSocketFrameReader {

@@ -69,10 +69,11 @@ public final class CursorsTarget implements Target {
     }
   }
 
-  private static void checkEventId(String text, StartPosition.Offsets place) {
-    assertEquals(text.chars().filter(c -> c == '.').count() - 1, place.offsets().size());
-    assertTrue(place.offsets().values().stream().allMatch(offset -> offset >= 0));
-    assertEquals(place, EventId.parse(new EventId(place.topicId(), place.offsets()).toString()));
+  private static void checkEventId(String text, StartPosition.Offsets position) {
+    assertEquals(text.chars().filter(c -> c == '.').count() - 1, position.offsets().size());
+    assertTrue(position.offsets().values().stream().allMatch(offset -> offset >= 0));
+    assertEquals(
+        position, EventId.parse(new EventId(position.topicId(), position.offsets()).toString()));
   }
 
   private static void checkValues(QueryParams query) throws IOException {
@@ -85,7 +86,7 @@ public final class CursorsTarget implements Target {
     }
     StartPosition from = unlessRefused(BAD_REQUEST, () -> query.from(new StartPosition.Latest()));
     if (from != null && given.containsKey("offsets")) {
-      var place =
+      var position =
           from instanceof StartPosition.Snapshot snapshot
               ? snapshot.since()
               : (StartPosition.Offsets) from;
@@ -93,8 +94,8 @@ public final class CursorsTarget implements Target {
       Jackson.tree(given.get("offsets").getBytes(UTF_8))
           .properties()
           .forEach(entry -> expected.put(entry.getKey(), entry.getValue().longValue()));
-      assertEquals(expected.size(), place.offsets().size());
-      place.offsets().forEach((index, at) -> assertEquals(expected.get(index.toString()), at));
+      assertEquals(expected.size(), position.offsets().size());
+      position.offsets().forEach((index, at) -> assertEquals(expected.get(index.toString()), at));
     } else if (from instanceof StartPosition.Time time) {
       assertEquals(Long.parseLong(given.get("time")), time.epochMs());
     } else if (from instanceof StartPosition.Last last) {

@@ -57,12 +57,12 @@ public final class SocketRequestTarget implements Target {
     SocketRequest request =
         Oracles.allocatingAtMost(
             100_000 + 1000L * message.bytes().length, () -> SocketRequest.parse(message, LIMITS));
-    if (request.command() instanceof SocketCommand.Invalid mistake) {
-      WebError problem = WebError.of(assertInstanceOf(BrokerException.class, mistake.cause()));
-      assertTrue(Set.of(400, 401, 413).contains(problem.status()), problem::toString);
-      assertTrue(problem.message().length() < 1000, "An error repeats little of its request");
-      var answer = new JsonWriter().beginObject().field("id", request.id());
-      assertTrue(Jackson.accepts(problem.writeFields(answer).endObject().toBytes(), 1));
+    if (request.command() instanceof SocketCommand.Invalid invalid) {
+      WebError error = WebError.of(assertInstanceOf(BrokerException.class, invalid.cause()));
+      assertTrue(Set.of(400, 401, 413).contains(error.status()), error::toString);
+      assertTrue(error.message().length() < 1000, "An error repeats little of its request");
+      var response = new JsonWriter().beginObject().field("id", request.id());
+      assertTrue(Jackson.accepts(error.writeFields(response).endObject().toBytes(), 1));
     } else {
       assertTrue(message.isText() && !message.isTruncated());
       assertTrue(Jackson.accepts(message.bytes(), JsonValue.MAX_DEPTH + 3));

@@ -27,7 +27,7 @@ import java.util.List;
 public final class WebSocketFrameReaderTarget implements Target {
   private static final int VIOLATION = -1;
 
-  private record Event(int opcode, ByteBuffer payload, boolean isCut) {}
+  private record Event(int opcode, ByteBuffer payload, boolean isTruncated) {}
 
   @Override
   public List<byte[]> seeds() {
@@ -60,8 +60,8 @@ public final class WebSocketFrameReaderTarget implements Target {
         Oracles.allocatingAtMost(10_000 + 50L * bytes.length, () -> read(List.of(bytes), limit));
     assertEquals(events, read(Choices.cut(bytes, sizes), limit));
     // Netty stops sooner: at a close, and at a length that is longer than it need be.
-    List<Event> nettys = asNettyReads(bytes, limit);
-    assertEquals(nettys, events.stream().limit(nettys.size()).toList());
+    List<Event> nettyEvents = asNettyReads(bytes, limit);
+    assertEquals(nettyEvents, events.stream().limit(nettyEvents.size()).toList());
     assertTrue(events.stream().limit(Math.max(0, events.size() - 1)).noneMatch(e -> e.opcode < 0));
   }
 

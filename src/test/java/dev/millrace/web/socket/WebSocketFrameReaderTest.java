@@ -76,29 +76,29 @@ class WebSocketFrameReaderTest {
   }
 
   private static List<String> read(byte[] wire, int step) {
-    List<String> heard = new ArrayList<>();
+    List<String> received = new ArrayList<>();
     var reader =
         new WebSocketFrameReader(
             LIMIT,
             new WebSocketFrameReader.Listener() {
               @Override
               public void onMessage(WebSocketFrameReader.InboundMessage message) {
-                heard.add(message.isTruncated() + " " + HEX.formatHex(message.bytes()));
+                received.add(message.isTruncated() + " " + HEX.formatHex(message.bytes()));
               }
 
               @Override
               public void onControl(int opcode, byte[] payload) {
-                heard.add(opcode + " " + HEX.formatHex(payload));
+                received.add(opcode + " " + HEX.formatHex(payload));
               }
 
               @Override
               public void onViolation(String reason) {
-                heard.add("violation");
+                received.add("violation");
               }
             });
     for (int at = 0; at < wire.length; at += step) {
       reader.read(ByteBuffer.wrap(wire, at, Math.min(step, wire.length - at)));
     }
-    return heard;
+    return received;
   }
 }
