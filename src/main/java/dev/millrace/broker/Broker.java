@@ -6,25 +6,25 @@ import dev.millrace.broker.auth.SecurityAdmin;
 import dev.millrace.broker.auth.WebAuthenticator;
 import dev.millrace.broker.fetch.PartitionReader;
 import dev.millrace.broker.group.GroupCoordinatorClient;
+import dev.millrace.broker.group.GroupReporter;
 import dev.millrace.broker.pipe.PipeClient;
 import dev.millrace.broker.produce.BatchProducer;
 import dev.millrace.broker.produce.RecordPublisher;
+import dev.millrace.broker.produce.TransactionalProducer;
 import dev.millrace.broker.quota.ClientQuotas;
+import dev.millrace.broker.rpc.Retries;
 import dev.millrace.broker.transaction.ProducerIdManager;
 import dev.millrace.broker.transaction.TransactionCoordinatorClient;
+import dev.millrace.broker.transaction.TransactionCoordinatorClient.Routing;
 import dev.millrace.bus.Address;
 import dev.millrace.bus.Loop;
-import dev.millrace.bus.LoopFactory;
 import dev.millrace.bus.RpcEndpoint;
-import dev.millrace.config.Config;
 import dev.millrace.config.Settings;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.controller.ControllerClient;
+import dev.millrace.model.Principal;
 import dev.millrace.partition.api.PartitionOwners;
 import dev.millrace.security.Authorizer;
-import dev.millrace.security.PasswordAuthenticator;
-import dev.millrace.security.TokenAuthenticator;
-import io.vertx.core.Context;
 import io.vertx.core.Future;
 
 /**
@@ -33,38 +33,6 @@ import io.vertx.core.Future;
  * BrokerException}.
  */
 public final class Broker {
-  /**
-   * What all of a node's front ends share. Its {@code owners} decide whether requests reach other
-   * nodes.
-   */
-  public record NodeServices(
-      Config config,
-      MetadataView view,
-      PartitionOwners owners,
-      LoopFactory loops,
-      ClientQuotas quotas,
-      Authorizer authorizer,
-      PasswordAuthenticator passwords,
-      TokenAuthenticator tokens) {
-    public NodeServices(
-        Config config, MetadataView view, PartitionOwners owners, LoopFactory loops) {
-      this(
-          config,
-          view,
-          owners,
-          loops,
-          new ClientQuotas(config),
-          new Authorizer(config, view),
-          new PasswordAuthenticator(config, view),
-          new TokenAuthenticator(config));
-    }
-
-    /** For clients that do not find leaders themselves. */
-    public NodeServices acrossNodes() {
-      return new NodeServices(
-          config, view, owners.acrossNodes(view), loops, quotas, authorizer, passwords, tokens);
-    }
-  }
 
   private final Loop loop;
   private final RpcEndpoint rpc;
@@ -73,6 +41,7 @@ public final class Broker {
   private final RecordPublisher publisher;
   private final ProducerIdManager producerIds;
   private final GroupCoordinatorClient groups;
+  private final GroupReporter groupReporter;
   private final TransactionCoordinatorClient transactions;
   private final ClusterAdmin nodes;
   private final PipeClient pipes;
@@ -83,9 +52,9 @@ public final class Broker {
   private final WebAuthenticator logins;
 
   /** {@code name} is the verticle's, and unique on its node. */
-  public Broker(Context context, String name, NodeServices services) {
+  public Broker(Loop loop, String name, NodeServices services) {
     MetadataView view = services.view();
-    loop = services.loops().on(context);
+    this.loop = loop;
     owners = services.owners();
     authorizer = services.authorizer();
     quotas = services.quotas();
@@ -100,12 +69,13 @@ public final class Broker {
     publisher = new RecordPublisher(loop, rpc, owners, topics);
     producerIds = new ProducerIdManager(controller, authorizer);
     groups = new GroupCoordinatorClient(loop, rpc, view, authorizer);
+    groupReporter = new GroupReporter(groups, topics, reads);
     logins =
         new WebAuthenticator(
             loop, controller, view, authorizer, services.passwords(), services.tokens());
     accounts = new SecurityAdmin(controller, view, authorizer, services.passwords());
     transactions =
-        new TransactionCoordinatorClient(this, rpc, view, controller, owners, authorizer);
+        new TransactionCoordinatorClient(rpc, view, controller, owners, producerIds, authorizer);
     nodes = new ClusterAdmin(controller, view, authorizer);
   }
 
@@ -150,6 +120,10 @@ public final class Broker {
     return groups;
   }
 
+  public GroupReporter groupReporter() {
+    return groupReporter;
+  }
+
   public TransactionCoordinatorClient transactions() {
     return transactions;
   }
@@ -169,6 +143,23 @@ public final class Broker {
   /** For clients that send ready-made batches: one for each connection. */
   public BatchProducer newBatchProducer() {
     return new BatchProducer(loop, rpc, owners, transactions, authorizer);
+  }
+
+  /** A producer in this process. It fences the id's last holder, and aborts its transaction. */
+  public Future<TransactionalProducer> openTransactionalProducer(
+      Principal who, String transactionalId, int timeoutMs) {
+    return Retries.retry(
+            loop, () -> transactions.init(who, Routing.CLUSTER, transactionalId, timeoutMs, null))
+        .map(
+            producer ->
+                new TransactionalProducer(
+                    loop,
+                    newBatchProducer(),
+                    transactions,
+                    groups,
+                    who,
+                    transactionalId,
+                    producer));
   }
 
   /** For clients that send single records. */

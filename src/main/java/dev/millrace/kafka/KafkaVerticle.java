@@ -1,6 +1,8 @@
 package dev.millrace.kafka;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.NodeServices;
+import dev.millrace.bus.LoopFactory;
 import dev.millrace.config.HostPort;
 import dev.millrace.config.ListenerConfig;
 import dev.millrace.kafka.admin.AdminApis;
@@ -29,7 +31,8 @@ public final class KafkaVerticle extends VerticleBase {
   private static final int ACCEPT_BACKLOG = 4096;
 
   private final String name;
-  private final Broker.NodeServices shared;
+  private final LoopFactory loops;
+  private final NodeServices shared;
   private final ConnectionPolicy connectionPolicy;
   private final MeterRegistry meters;
   private final RequestLatencies times;
@@ -40,12 +43,14 @@ public final class KafkaVerticle extends VerticleBase {
 
   public KafkaVerticle(
       int number,
-      Broker.NodeServices shared,
+      LoopFactory loops,
+      NodeServices shared,
       ConnectionPolicy connectionPolicy,
       MeterRegistry meters,
       RequestLatencies times) {
     this.connectionPolicy = connectionPolicy;
     this.name = "kafka-" + number;
+    this.loops = loops;
     this.shared = shared;
     this.meters = meters;
     this.times = times;
@@ -64,7 +69,7 @@ public final class KafkaVerticle extends VerticleBase {
 
   @Override
   public Future<?> start() {
-    var broker = new Broker(context, name, shared);
+    var broker = new Broker(loops.on(context), name, shared);
     var apis = new ApiTable();
     AdminApis.addTo(apis, broker, shared.config());
     RecordApis.addTo(apis, broker);

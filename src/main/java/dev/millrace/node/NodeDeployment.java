@@ -1,6 +1,6 @@
 package dev.millrace.node;
 
-import dev.millrace.broker.Broker;
+import dev.millrace.broker.NodeServices;
 import dev.millrace.bus.LoopFactory;
 import dev.millrace.bus.MessageRouter;
 import dev.millrace.bus.WorkerPools;
@@ -115,11 +115,12 @@ final class NodeDeployment {
     deployPartitions(loops, owners, folders, reserve);
     // Two threads that initialize Kafka's classes from different ends can deadlock.
     protocol.join();
-    var shared = new Broker.NodeServices(config, view, owners, loops);
+    var shared = new NodeServices(config, view, owners);
     verticles.deploy(List.of(new GroupVerticle(config, view, owners, loops, shared.authorizer())));
     verticles.deploy(List.of(new TransactionVerticle(config, view, owners, loops)));
-    verticles.deploy(List.of(new PipeVerticle(shared.acrossNodes(), pipes, metrics.registry())));
-    deployFrontEnds(shared);
+    verticles.deploy(
+        List.of(new PipeVerticle(loops, shared.acrossNodes(), pipes, metrics.registry())));
+    deployFrontEnds(loops, shared);
     mode.onFrontEndsStarted();
     LocalHeartbeat heartbeat = mode.heartbeat();
     heartbeat.ready(heartbeat.current().node().listeningOn(advertised(), reachable(httpAddress)));
@@ -176,11 +177,12 @@ final class NodeDeployment {
     verticles.deploy(partitions);
   }
 
-  private void deployFrontEnds(Broker.NodeServices shared) {
+  private void deployFrontEnds(LoopFactory loops, NodeServices shared) {
     var health = new NodeHealth(number, nodeContext.incarnation(), view, mode::canSpareVote);
     var status = new NodeProbes(health::isReady, health::isRestartable, metrics::scrape);
     var connectionPolicy = new ConnectionPolicy(nodeContext.tls(), connections);
-    List<WebVerticle> web = WebVerticle.forNode(shared.acrossNodes(), connectionPolicy, status);
+    List<WebVerticle> web =
+        WebVerticle.forNode(loops, shared.acrossNodes(), connectionPolicy, status);
     verticles.deploy(web);
     httpAddress = web.get(0).address();
     List<KafkaVerticle> kafka =
@@ -188,7 +190,12 @@ final class NodeDeployment {
             .mapToObj(
                 n ->
                     new KafkaVerticle(
-                        n, shared, connectionPolicy, metrics.registry(), metrics.requestTimes()))
+                        n,
+                        loops,
+                        shared,
+                        connectionPolicy,
+                        metrics.registry(),
+                        metrics.requestTimes()))
             .toList();
     verticles.deploy(kafka);
     tcpAddresses = kafka.get(0).addresses();

@@ -57,7 +57,7 @@ record ScrapeSnapshot(Metadata metadata, List<GroupReport> groups) {
             .map(GroupSummary::groupId)
             .sorted()
             .limit(MAX_SERIES_PER_METRIC)
-            .map(id -> GroupReport.of(broker, who, id, logs))
+            .map(id -> broker.groupReporter().report(who, id, logs))
             .toList();
     return completedOrTimedOut(broker.loop(), Future.join(reports))
         .map(unused -> reports.stream().filter(Future::succeeded).map(Future::result).toList());

@@ -1,8 +1,10 @@
 package dev.millrace.pipe;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.NodeServices;
 import dev.millrace.broker.pipe.PipeClient;
 import dev.millrace.bus.Address;
+import dev.millrace.bus.LoopFactory;
 import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.pipe.definition.PipeDefinition;
@@ -14,21 +16,26 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs this node's share of every pipe, and serves requests about pipes. */
 public final class PipeVerticle extends VerticleBase {
-  private final Broker.NodeServices shared;
+  private final LoopFactory loops;
+  private final NodeServices shared;
   private final List<PipeDefinition> fromFile;
   private final MeterRegistry registry;
   private @Nullable PipeManager pipeManager;
 
   public PipeVerticle(
-      Broker.NodeServices shared, List<PipeDefinition> fromFile, MeterRegistry registry) {
+      LoopFactory loops,
+      NodeServices shared,
+      List<PipeDefinition> fromFile,
+      MeterRegistry registry) {
     this.registry = registry;
+    this.loops = loops;
     this.shared = shared;
     this.fromFile = fromFile;
   }
 
   @Override
   public Future<?> start() {
-    var broker = new Broker(context, "pipe-work", shared);
+    var broker = new Broker(loops.on(context), "pipe-work", shared);
     var rpc = new RpcEndpoint(broker.loop(), new Address(broker.node(), PipeClient.VERTICLE));
     MetadataView view = shared.view();
     var pipes = new PipeManager(broker, shared.config(), view, fromFile, registry);

@@ -1,6 +1,8 @@
 package dev.millrace.web;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.NodeServices;
+import dev.millrace.bus.LoopFactory;
 import dev.millrace.config.Config;
 import dev.millrace.config.HostPort;
 import dev.millrace.config.Settings;
@@ -31,7 +33,8 @@ public final class WebVerticle extends VerticleBase {
   private static final int MAX_URL_OR_HEADER_BYTES = 64 << 10;
 
   private final String name;
-  private final Broker.NodeServices shared;
+  private final LoopFactory loops;
+  private final NodeServices shared;
   private final ConnectionPolicy connectionPolicy;
   private final NodeProbes probes;
   private final SharedStreamState streamState;
@@ -41,12 +44,14 @@ public final class WebVerticle extends VerticleBase {
 
   private WebVerticle(
       int number,
-      Broker.NodeServices shared,
+      LoopFactory loops,
+      NodeServices shared,
       ConnectionPolicy connectionPolicy,
       NodeProbes probes,
       SharedStreamState streamState,
       OriginGuard guard) {
     this.name = "web-" + number;
+    this.loops = loops;
     this.shared = shared;
     this.connectionPolicy = connectionPolicy;
     this.probes = probes;
@@ -56,12 +61,17 @@ public final class WebVerticle extends VerticleBase {
 
   /** Creates one verticle for each of the node's event loops. May block. */
   public static List<WebVerticle> forNode(
-      Broker.NodeServices shared, ConnectionPolicy connectionPolicy, NodeProbes probes) {
+      LoopFactory loops,
+      NodeServices shared,
+      ConnectionPolicy connectionPolicy,
+      NodeProbes probes) {
     var streamState = new SharedStreamState(Runtime.getRuntime().maxMemory());
     var guard = new OriginGuard(shared.config());
     return IntStream.range(0, shared.config().get(Settings.EVENT_LOOPS))
         .mapToObj(
-            number -> new WebVerticle(number, shared, connectionPolicy, probes, streamState, guard))
+            number ->
+                new WebVerticle(
+                    number, loops, shared, connectionPolicy, probes, streamState, guard))
         .toList();
   }
 
@@ -73,7 +83,7 @@ public final class WebVerticle extends VerticleBase {
   @Override
   public Future<?> start() {
     Config config = shared.config();
-    var broker = new Broker(context, name, shared);
+    var broker = new Broker(loops.on(context), name, shared);
     var limits =
         new WebLimits(
             config.get(Settings.HTTP_MAX_REQUEST_BYTES), config.get(Settings.AUTH_TIMEOUT_MS));

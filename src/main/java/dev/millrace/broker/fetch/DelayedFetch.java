@@ -30,15 +30,6 @@ import org.jspecify.annotations.Nullable;
  * while it waits.
  */
 public final class DelayedFetch {
-  public record PartitionFetch(ReadPosition position, int maxBytes) {}
-
-  /**
-   * The first batch found comes whole, even if it is over either limit on bytes.
-   *
-   * @param readCommitted whether to stop at the last stable offset, and list the aborted
-   *     transactions
-   */
-  public record Limits(int maxBytes, int minBytes, long maxWaitMs, boolean readCommitted) {}
 
   private static final int MAX_SAMPLE_BYTES = 64 << 10;
 
@@ -47,7 +38,7 @@ public final class DelayedFetch {
   private final PartitionOwners owners;
   private final Supplier<WatchId> watchIds;
   private final List<PartitionFetch> partitions;
-  private final Limits limits;
+  private final FetchLimits limits;
   private final long deadlineMs;
   private final Map<Address, List<Integer>> partitionsByOwner = new HashMap<>();
   private final Map<Address, WatchId> watching = new HashMap<>();
@@ -61,7 +52,7 @@ public final class DelayedFetch {
       PartitionOwners owners,
       Supplier<WatchId> watchIds,
       List<PartitionFetch> partitions,
-      Limits limits) {
+      FetchLimits limits) {
     this.loop = loop;
     this.rpc = rpc;
     this.owners = owners;

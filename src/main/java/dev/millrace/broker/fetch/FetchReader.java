@@ -1,6 +1,5 @@
 package dev.millrace.broker.fetch;
 
-import dev.millrace.broker.fetch.DelayedFetch.PartitionFetch;
 import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.MemoryPayload;
@@ -39,7 +38,7 @@ final class FetchReader {
       RpcEndpoint rpc,
       PartitionOwners owners,
       List<PartitionFetch> partitions,
-      DelayedFetch.Limits limits) {
+      FetchLimits limits) {
     this.rpc = rpc;
     this.owners = owners;
     this.partitions = partitions;

@@ -53,8 +53,7 @@ public final class PartitionReader {
   }
 
   /** Reads from many partitions under one limit, and waits for records if there are too few. */
-  public DelayedFetch fetch(
-      Principal who, List<DelayedFetch.PartitionFetch> partitions, DelayedFetch.Limits limits) {
+  public DelayedFetch fetch(Principal who, List<PartitionFetch> partitions, FetchLimits limits) {
     var fetch =
         new DelayedFetch(
             loop, rpc, owners, () -> new WatchId(rpc.address(), nextWatchId++), partitions, limits);

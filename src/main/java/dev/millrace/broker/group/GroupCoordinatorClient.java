@@ -16,11 +16,13 @@ import dev.millrace.group.api.GroupRequest.CommitOffsets;
 import dev.millrace.group.api.GroupRequest.DescribeGroup;
 import dev.millrace.group.api.GroupSummary;
 import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.api.TxnOffsetRequest.FetchStableOffsets;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.access.Operation;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
 import dev.millrace.security.Authorizer;
 import dev.millrace.security.Resource;
@@ -78,6 +80,28 @@ public final class GroupCoordinatorClient {
   /** Fails with {@code GROUP_ID_NOT_FOUND} if there is no such group. */
   public Future<GroupDescription> describe(Principal who, String groupId) {
     return Retries.retry(loop, () -> call(who, new DescribeGroup(groupId)));
+  }
+
+  /**
+   * A group's offsets once no open transaction can change them, which is retried for a few seconds.
+   */
+  public Future<List<CommittedOffset>> stableOffsets(
+      Principal who, String groupId, List<PartitionId> partitions) {
+    var nonMember = new MemberClaim("", null, -1, connection(0));
+    var request = new FetchStableOffsets(groupId, nonMember, partitions);
+    return Retries.retry(
+        loop,
+        () ->
+            call(who, request)
+                .map(
+                    stable -> {
+                      if (partitions.stream().anyMatch(stable.unstable()::contains)) {
+                        throw new BrokerException(
+                            ErrorCode.UNSTABLE_OFFSET_COMMIT,
+                            "An open transaction has offsets of group " + groupId);
+                      }
+                      return stable.offsets();
+                    }));
   }
 
   /** Sets the group's committed offsets. Fails with {@code NON_EMPTY_GROUP} if it has members. */

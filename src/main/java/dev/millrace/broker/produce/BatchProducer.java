@@ -8,14 +8,11 @@ import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.access.Operation;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
 import dev.millrace.partition.api.IdempotencyKeyWrite;
 import dev.millrace.partition.api.PartitionOwners;
-import dev.millrace.partition.api.PartitionRequest;
 import dev.millrace.partition.api.PartitionRequest.Append;
 import dev.millrace.partition.api.PartitionRequest.AppendResult;
-import dev.millrace.partition.api.PartitionRequest.TransactionVerification;
 import dev.millrace.record.Batch;
 import dev.millrace.record.BatchValidator;
 import dev.millrace.record.ClassicMessages;
@@ -44,37 +41,6 @@ public final class BatchProducer {
 
   private static final long MAX_JOB_MS = 5;
   private static final int MAX_JOB_BATCHES = 256;
-
-  /**
-   * What a client sends for one partition.
-   *
-   * @param records one batch or, if {@code classic}, a run of classic messages
-   * @param acksAll whether the client asked for {@code acks=all}
-   * @param transaction null from a client without a transactional id
-   */
-  public record ProduceBatch(
-      Topic topic,
-      int partition,
-      ByteBuf records,
-      boolean classic,
-      boolean acksAll,
-      int timeoutMs,
-      @Nullable TransactionContext transaction) {
-    PartitionId partitionId() {
-      return topic.partition(partition);
-    }
-
-    Append toAppend(ByteBuf validated, @Nullable TransactionVerification verification) {
-      return new Append(
-          partitionId(), PartitionRequest.ANY_EPOCH, validated, acksAll, timeoutMs, verification);
-    }
-  }
-
-  /**
-   * With {@code addsPartition} a write adds its partition to the transaction; otherwise the
-   * partition must be in it already.
-   */
-  public record TransactionContext(String id, boolean addsPartition) {}
 
   private record QueuedBatch(Principal who, ProduceBatch produce, Promise<AppendResult> response) {}
 

@@ -2,8 +2,6 @@ package dev.millrace.broker.produce;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.broker.produce.BatchProducer.ProduceBatch;
-import dev.millrace.broker.produce.BatchProducer.TransactionContext;
 import dev.millrace.broker.rpc.LeaderRpc;
 import dev.millrace.broker.transaction.TransactionCoordinatorClient;
 import dev.millrace.broker.transaction.TransactionCoordinatorClient.Routing;
@@ -40,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class TransactionVerifier {
   private record Requester(
-      Principal who, TransactionContext transaction, ProducerIdAndEpoch producer) {}
+      Principal who, ProduceTransaction transaction, ProducerIdAndEpoch producer) {}
 
   private record PendingVerification(
       Set<PartitionId> partitions, Promise<AddToTxnResult> response) {}
@@ -85,7 +83,7 @@ final class TransactionVerifier {
   /** Takes ownership of the batch, which has been validated. */
   Future<AppendResult> send(Principal who, ProduceBatch produce, ByteBuf batch) {
     Batch header = Batch.of(batch);
-    TransactionContext transaction = produce.transaction();
+    ProduceTransaction transaction = produce.transaction();
     Future<AddToTxnResult> verification = null;
     if (header.isTransactional() && transaction != null) {
       var producer = new ProducerIdAndEpoch(header.producerId(), header.producerEpoch());
@@ -132,7 +130,7 @@ final class TransactionVerifier {
     unsent = new LinkedHashMap<>();
     sending.forEach(
         (requester, pending) -> {
-          TransactionContext transaction = requester.transaction();
+          ProduceTransaction transaction = requester.transaction();
           var request =
               new AddToTxn(
                   transaction.id(),

@@ -1,10 +1,10 @@
 package dev.millrace.broker.produce;
 
-import dev.millrace.broker.Broker;
-import dev.millrace.broker.produce.BatchProducer.ProduceBatch;
-import dev.millrace.broker.produce.BatchProducer.TransactionContext;
+import dev.millrace.broker.group.GroupCoordinatorClient;
 import dev.millrace.broker.rpc.Retries;
+import dev.millrace.broker.transaction.TransactionCoordinatorClient;
 import dev.millrace.broker.transaction.TransactionCoordinatorClient.Routing;
+import dev.millrace.bus.Loop;
 import dev.millrace.group.api.CommittedOffset;
 import dev.millrace.group.api.TxnOffsetRequest.CommitTxnOffsets;
 import dev.millrace.group.api.WebMemberClaim;
@@ -31,10 +31,12 @@ import java.util.function.Supplier;
 public final class TransactionalProducer {
   private static final int WRITE_TIMEOUT_MS = 5_000;
 
-  private final Broker broker;
+  private final Loop loop;
+  private final BatchProducer batches;
+  private final TransactionCoordinatorClient transactions;
+  private final GroupCoordinatorClient groups;
   private final Principal who;
   private final String id;
-  private final BatchProducer batches;
   private final Map<PartitionId, Integer> sequences = new HashMap<>();
 
   /** By partition or group. Each step waits for the one before, and fails if that did. */
@@ -44,12 +46,20 @@ public final class TransactionalProducer {
   private boolean isEnding;
 
   public TransactionalProducer(
-      Broker broker, Principal who, String id, ProducerIdAndEpoch producer) {
-    this.broker = broker;
+      Loop loop,
+      BatchProducer batches,
+      TransactionCoordinatorClient transactions,
+      GroupCoordinatorClient groups,
+      Principal who,
+      String id,
+      ProducerIdAndEpoch producer) {
+    this.loop = loop;
+    this.batches = batches;
+    this.transactions = transactions;
+    this.groups = groups;
     this.who = who;
     this.id = id;
     this.producer = producer;
-    batches = broker.newBatchProducer();
   }
 
   /** Writes one batch, after those that were given for the partition before. */
@@ -60,7 +70,7 @@ public final class TransactionalProducer {
     var batch =
         new BatchBuilder().producer(producer.id(), producer.epoch(), sequence).transactional();
     messages.forEach(batch::add);
-    var transaction = new TransactionContext(id, true);
+    var transaction = new ProduceTransaction(id, true);
     return step(
         target,
         () ->
@@ -79,14 +89,13 @@ public final class TransactionalProducer {
     return step(
         groupId,
         () ->
-            broker
-                .transactions()
+            transactions
                 .verifyOffsets(who, id, producer, groupId, true)
                 .map(
                     position ->
                         new CommitTxnOffsets(
                             groupId, null, member, producer.id(), position, offsets))
-                .compose(stage -> broker.groups().call(who, stage))
+                .compose(request -> groups.call(who, request))
                 .compose(
                     rejections ->
                         rejections.isEmpty()
@@ -120,7 +129,7 @@ public final class TransactionalProducer {
     Future<R> step =
         lastSteps
             .getOrDefault(target, Future.succeededFuture())
-            .compose(unused -> Retries.retry(broker.loop(), action));
+            .compose(unused -> Retries.retry(loop, action));
     lastSteps.put(target, step);
     return step;
   }
@@ -129,9 +138,9 @@ public final class TransactionalProducer {
     isEnding = true;
     ProducerIdAndEpoch ending = producer;
     Supplier<Future<ProducerIdAndEpoch>> end =
-        () -> broker.transactions().end(who, Routing.CLUSTER, id, ending, commits, true);
+        () -> transactions.end(who, Routing.CLUSTER, id, ending, commits, true);
     return steps
-        .compose(unused -> Retries.retry(broker.loop(), end))
+        .compose(unused -> Retries.retry(loop, end))
         .map(
             next -> {
               producer = next;

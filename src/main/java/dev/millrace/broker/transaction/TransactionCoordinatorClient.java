@@ -2,15 +2,9 @@ package dev.millrace.broker.transaction;
 
 import static dev.millrace.partition.api.PartitionRequest.ANY_EPOCH;
 
-import dev.millrace.broker.Broker;
 import dev.millrace.broker.admin.TopicManager;
-import dev.millrace.broker.produce.TransactionalProducer;
 import dev.millrace.broker.rpc.Futures;
-import dev.millrace.broker.rpc.Retries;
 import dev.millrace.bus.RpcEndpoint;
-import dev.millrace.group.api.CommittedOffset;
-import dev.millrace.group.api.MemberClaim;
-import dev.millrace.group.api.TxnOffsetRequest.FetchStableOffsets;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
@@ -53,56 +47,28 @@ public final class TransactionCoordinatorClient {
     CLUSTER
   }
 
-  private final Broker broker;
   private final RpcEndpoint rpc;
   private final MetadataView view;
   private final ControllerClient controller;
   private final PartitionOwners owners;
+  private final ProducerIdManager producerIds;
   private final Authorizer authorizer;
   private Future<?> topicCreation = Future.succeededFuture();
 
   public TransactionCoordinatorClient(
-      Broker broker,
       RpcEndpoint rpc,
       MetadataView view,
       ControllerClient controller,
       PartitionOwners owners,
+      ProducerIdManager producerIds,
       Authorizer authorizer) {
-    this.broker = broker;
+
     this.rpc = rpc;
     this.view = view;
     this.controller = controller;
     this.owners = owners;
+    this.producerIds = producerIds;
     this.authorizer = authorizer;
-  }
-
-  /** A producer in this process. It fences the id's last holder, and aborts its transaction. */
-  public Future<TransactionalProducer> open(Principal who, String transactionalId, int timeoutMs) {
-    return Retries.retry(
-            broker.loop(), () -> init(who, Routing.CLUSTER, transactionalId, timeoutMs, null))
-        .map(producer -> new TransactionalProducer(broker, who, transactionalId, producer));
-  }
-
-  /** A group's offsets once no open transaction can change them, which it waits a while for. */
-  public Future<List<CommittedOffset>> stableOffsets(
-      Principal who, String groupId, List<PartitionId> partitions) {
-    var outsider = new MemberClaim("", null, -1, broker.groups().connection(0));
-    var request = new FetchStableOffsets(groupId, outsider, partitions);
-    return Retries.retry(
-        broker.loop(),
-        () ->
-            broker
-                .groups()
-                .call(who, request)
-                .map(
-                    stable -> {
-                      if (partitions.stream().anyMatch(stable.unstable()::contains)) {
-                        throw new BrokerException(
-                            ErrorCode.UNSTABLE_OFFSET_COMMIT,
-                            "An open transaction has offsets of group " + groupId);
-                      }
-                      return stable.offsets();
-                    }));
   }
 
   /** The number of the node that coordinates the id. */
@@ -192,7 +158,7 @@ public final class TransactionCoordinatorClient {
 
   /** The transactional ids that this node coordinates. */
   public Future<List<TransactionSummary>> listLocal(Principal who) {
-    return rpc.call(TransactionService.addressOn(broker.node()), new ListTransactions())
+    return rpc.call(TransactionService.addressOn(rpc.address().node()), new ListTransactions())
         .map(
             all ->
                 all.stream()
@@ -250,7 +216,8 @@ public final class TransactionCoordinatorClient {
           Operation needed =
               request instanceof DescribeTransaction ? Operation.DESCRIBE : Operation.WRITE;
           authorizer.require(who, needed, Resource.transactionalId(request.transactionalId()));
-          int node = routing == Routing.LOCAL ? broker.node() : leaderOf(request.transactionalId());
+          int node =
+              routing == Routing.LOCAL ? rpc.address().node() : leaderOf(request.transactionalId());
           return rpc.call(TransactionService.addressOn(node), request);
         });
   }
@@ -288,10 +255,7 @@ public final class TransactionCoordinatorClient {
   }
 
   private Future<Long> spareId() {
-    return broker
-        .producerIds()
-        .next(Principal.NODE)
-        .recover(TransactionCoordinatorClient::unavailable);
+    return producerIds.next(Principal.NODE).recover(TransactionCoordinatorClient::unavailable);
   }
 
   /** Makes any failure of the controller retriable for the producer. */

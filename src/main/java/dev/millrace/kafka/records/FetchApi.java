@@ -2,7 +2,9 @@ package dev.millrace.kafka.records;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.fetch.DelayedFetch;
+import dev.millrace.broker.fetch.FetchLimits;
 import dev.millrace.broker.fetch.FetchResult;
+import dev.millrace.broker.fetch.PartitionFetch;
 import dev.millrace.kafka.protocol.ClientSession;
 import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.kafka.protocol.RequestReader;
@@ -126,7 +128,7 @@ final class FetchApi {
   private Future<List<FetchResult>> fetch(
       RequestContext context, FetchRequestData request, List<CachedPartition> entries) {
     Metadata metadata = broker.topics().metadata(context.principal());
-    List<DelayedFetch.PartitionFetch> wants = new ArrayList<>(entries.size());
+    List<PartitionFetch> wants = new ArrayList<>(entries.size());
     Map<CachedPartition, FetchResult> refused = new HashMap<>();
     for (CachedPartition entry : entries) {
       try {
@@ -140,7 +142,7 @@ final class FetchApi {
             Math.min(request.maxBytes(), MAX_BYTES),
             broker.quotas().reads().burstBytes(context.principal()));
     var limits =
-        new DelayedFetch.Limits(
+        new FetchLimits(
             maxBytes,
             Math.min(request.minBytes(), maxBytes),
             request.maxWaitMs(),
@@ -154,7 +156,7 @@ final class FetchApi {
         .map(read -> refused.isEmpty() ? read : merge(entries, refused, read.iterator()));
   }
 
-  private static DelayedFetch.PartitionFetch want(CachedPartition entry, Metadata metadata) {
+  private static PartitionFetch want(CachedPartition entry, Metadata metadata) {
     Topic topic = entry.resolve(metadata);
     FetchPartition requested = entry.requested();
     var position =
@@ -162,7 +164,7 @@ final class FetchApi {
             topic.partition(requested.partition()),
             requested.currentLeaderEpoch(),
             requested.fetchOffset());
-    return new DelayedFetch.PartitionFetch(position, requested.partitionMaxBytes());
+    return new PartitionFetch(position, requested.partitionMaxBytes());
   }
 
   private static List<FetchResult> merge(

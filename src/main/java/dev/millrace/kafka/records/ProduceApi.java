@@ -1,8 +1,8 @@
 package dev.millrace.kafka.records;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.produce.BatchProducer.ProduceBatch;
-import dev.millrace.broker.produce.BatchProducer.TransactionContext;
+import dev.millrace.broker.produce.ProduceBatch;
+import dev.millrace.broker.produce.ProduceTransaction;
 import dev.millrace.kafka.protocol.FatalRequestException;
 import dev.millrace.kafka.protocol.KafkaTypes;
 import dev.millrace.kafka.protocol.RequestContext;
@@ -36,7 +36,7 @@ final class ProduceApi {
   private static final AppendResult NOT_APPENDED = new AppendResult(-1, -1, -1);
 
   private record ProduceOptions(
-      short acks, int timeoutMs, @Nullable TransactionContext transaction) {}
+      short acks, int timeoutMs, @Nullable ProduceTransaction transaction) {}
 
   record TopicData(TopicRef ref, List<PartitionData> partitions) {}
 
@@ -52,10 +52,10 @@ final class ProduceApi {
     int throttleMs =
         broker.quotas().writes().record(context.principal(), in.unreadBytes(), broker.loop());
     String transactionalId = context.version() >= FIRST_WITH_BATCHES ? in.nullableString() : null;
-    TransactionContext transaction =
+    ProduceTransaction transaction =
         transactionalId == null
             ? null
-            : new TransactionContext(
+            : new ProduceTransaction(
                 transactionalId, context.version() >= FIRST_THAT_ADDS_PARTITIONS);
     short acks = in.readShort();
     var options = new ProduceOptions(acks, in.readInt(), transaction);

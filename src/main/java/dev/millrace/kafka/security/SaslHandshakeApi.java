@@ -2,7 +2,7 @@ package dev.millrace.kafka.security;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.broker.Broker;
+import dev.millrace.broker.NodeServices;
 import dev.millrace.bus.Loop;
 import dev.millrace.config.Settings;
 import dev.millrace.kafka.protocol.ApiTable;
@@ -37,7 +37,7 @@ final class SaslHandshakeApi implements ApiTable.Handler<SaslHandshakeRequestDat
   private final Authorizer authorizer;
   private final long lifetimeMs;
 
-  SaslHandshakeApi(Loop loop, Broker.NodeServices shared) {
+  SaslHandshakeApi(Loop loop, NodeServices shared) {
     this.loop = loop;
     passwords = shared.passwords();
     authorizer = shared.authorizer();

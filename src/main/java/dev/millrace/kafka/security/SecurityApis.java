@@ -10,6 +10,7 @@ import static org.apache.kafka.common.message.ApiMessageType.SASL_AUTHENTICATE;
 import static org.apache.kafka.common.message.ApiMessageType.SASL_HANDSHAKE;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.NodeServices;
 import dev.millrace.config.Settings;
 import dev.millrace.kafka.protocol.ApiTable;
 import org.apache.kafka.common.message.AlterUserScramCredentialsRequestData;
@@ -25,7 +26,7 @@ import org.apache.kafka.common.message.SaslHandshakeRequestData;
 public final class SecurityApis {
   private SecurityApis() {}
 
-  public static void addTo(ApiTable table, Broker broker, Broker.NodeServices shared) {
+  public static void addTo(ApiTable table, Broker broker, NodeServices shared) {
     long lifetimeMs = shared.config().get(Settings.AUTH_REAUTHENTICATE_MS);
     table.add(
         SASL_HANDSHAKE,

@@ -85,15 +85,14 @@ public final class AssignedPartition {
         context
             .calls()
             .await(
-                broker -> broker.transactions().open(Principal.NODE, id, TRANSACTION_TIMEOUT_MS));
+                broker ->
+                    broker.openTransactionalProducer(Principal.NODE, id, TRANSACTION_TIMEOUT_MS));
     List<CommittedOffset> offsets =
         context
             .calls()
             .await(
                 broker ->
-                    broker
-                        .transactions()
-                        .stableOffsets(Principal.NODE, context.group(), List.of(id())));
+                    broker.groups().stableOffsets(Principal.NODE, context.group(), List.of(id())));
     stored = offsets.isEmpty() ? StoredPosition.NONE : StoredPosition.of(offsets.get(0));
     position = stored.position();
   }

@@ -1,7 +1,8 @@
 package dev.millrace.pipe.runtime;
 
-import dev.millrace.broker.fetch.DelayedFetch;
+import dev.millrace.broker.fetch.FetchLimits;
 import dev.millrace.broker.fetch.FetchResult;
+import dev.millrace.broker.fetch.PartitionFetch;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
@@ -82,18 +83,18 @@ public final class TopicSource implements PipeSource {
   }
 
   private List<FetchResult> fetch(List<AssignedPartition> partitions) {
-    List<DelayedFetch.PartitionFetch> wants =
+    List<PartitionFetch> wants =
         partitions.stream()
             .map(
                 partition ->
-                    new DelayedFetch.PartitionFetch(
+                    new PartitionFetch(
                         new PartitionRequest.ReadPosition(
                             partition.id(),
                             PartitionRequest.ANY_EPOCH,
                             partition.position().offset()),
                         PARTITION_BYTES))
             .toList();
-    var limits = new DelayedFetch.Limits(MAX_BYTES, 1, WAIT_MS, true);
+    var limits = new FetchLimits(MAX_BYTES, 1, WAIT_MS, true);
     return context
         .calls()
         .await(

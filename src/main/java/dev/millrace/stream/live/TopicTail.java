@@ -2,7 +2,9 @@ package dev.millrace.stream.live;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.fetch.DelayedFetch;
+import dev.millrace.broker.fetch.FetchLimits;
 import dev.millrace.broker.fetch.FetchResult;
+import dev.millrace.broker.fetch.PartitionFetch;
 import dev.millrace.bus.Loop;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
@@ -29,8 +31,8 @@ import org.jspecify.annotations.Nullable;
  * goes out at once, and a busy topic's rounds are spaced by {@link FanOutPacing}.
  */
 final class TopicTail {
-  private static final DelayedFetch.Limits LIMITS =
-      new DelayedFetch.Limits(4 * DecodedChunk.READ_BYTES, 1, 10_000, true);
+  private static final FetchLimits LIMITS =
+      new FetchLimits(4 * DecodedChunk.READ_BYTES, 1, 10_000, true);
 
   private static final class TailedPartition {
     final PartitionId partition;
@@ -118,8 +120,8 @@ final class TopicTail {
             });
   }
 
-  private static DelayedFetch.PartitionFetch partitionFetch(TailedPartition tailed) {
-    return new DelayedFetch.PartitionFetch(
+  private static PartitionFetch partitionFetch(TailedPartition tailed) {
+    return new PartitionFetch(
         new ReadPosition(tailed.partition, PartitionRequest.ANY_EPOCH, tailed.offset),
         DecodedChunk.READ_BYTES);
   }

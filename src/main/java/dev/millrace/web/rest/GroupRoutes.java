@@ -39,7 +39,9 @@ public final class GroupRoutes {
                       .sorted()
                       .map(
                           id ->
-                              GroupReport.of(broker, call.principal(), id, bounds)
+                              broker
+                                  .groupReporter()
+                                  .report(call.principal(), id, bounds)
                                   .map(Optional::of)
                                   .recover(GroupRoutes::skipIfGone))
                       .toList();
@@ -53,8 +55,9 @@ public final class GroupRoutes {
   }
 
   public Future<Void> describe(HttpCall call) {
-    return GroupReport.of(
-            broker, call.principal(), call.context().pathParam("group"), new HashMap<>())
+    return broker
+        .groupReporter()
+        .report(call.principal(), call.context().pathParam("group"), new HashMap<>())
         .compose(report -> call.respond(200, json -> write(json, report)));
   }
 

@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.millrace.broker.Broker;
+import dev.millrace.broker.NodeServices;
 import dev.millrace.bus.Loop;
 import dev.millrace.config.Config;
 import dev.millrace.fuzz.Choices;
@@ -47,8 +47,7 @@ public final class SaslTarget implements Target {
   public SaslTarget() {
     var config = Config.of(Map.of("auth.required", "true", "auth.admin-password", PASSWORD));
     handshake =
-        new SaslHandshakeApi(
-            loop(), new Broker.NodeServices(config, JournalTarget.oneNode(), null, null));
+        new SaslHandshakeApi(loop(), new NodeServices(config, JournalTarget.oneNode(), null));
   }
 
   @Override

@@ -1,0 +1,39 @@
+package dev.millrace.broker;
+
+import dev.millrace.broker.quota.ClientQuotas;
+import dev.millrace.config.Config;
+import dev.millrace.metadata.MetadataView;
+import dev.millrace.partition.api.PartitionOwners;
+import dev.millrace.security.Authorizer;
+import dev.millrace.security.PasswordAuthenticator;
+import dev.millrace.security.TokenAuthenticator;
+
+/**
+ * What all of a node's front ends share. Its {@code owners} decide whether requests reach other
+ * nodes.
+ */
+public record NodeServices(
+    Config config,
+    MetadataView view,
+    PartitionOwners owners,
+    ClientQuotas quotas,
+    Authorizer authorizer,
+    PasswordAuthenticator passwords,
+    TokenAuthenticator tokens) {
+  public NodeServices(Config config, MetadataView view, PartitionOwners owners) {
+    this(
+        config,
+        view,
+        owners,
+        new ClientQuotas(config),
+        new Authorizer(config, view),
+        new PasswordAuthenticator(config, view),
+        new TokenAuthenticator(config));
+  }
+
+  /** For clients that do not find leaders themselves. */
+  public NodeServices acrossNodes() {
+    return new NodeServices(
+        config, view, owners.acrossNodes(view), quotas, authorizer, passwords, tokens);
+  }
+}

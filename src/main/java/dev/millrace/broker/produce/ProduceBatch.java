@@ -1,0 +1,34 @@
+package dev.millrace.broker.produce;
+
+import dev.millrace.metadata.Topic;
+import dev.millrace.model.PartitionId;
+import dev.millrace.partition.api.PartitionRequest;
+import dev.millrace.partition.api.PartitionRequest.Append;
+import dev.millrace.partition.api.PartitionRequest.TransactionVerification;
+import io.netty.buffer.ByteBuf;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The records that a Produce request has for one partition.
+ *
+ * @param records one batch or, if {@code classic}, a run of classic messages
+ * @param acksAll whether the client asked for {@code acks=all}
+ * @param transaction null from a client without a transactional id
+ */
+public record ProduceBatch(
+    Topic topic,
+    int partition,
+    ByteBuf records,
+    boolean classic,
+    boolean acksAll,
+    int timeoutMs,
+    @Nullable ProduceTransaction transaction) {
+  PartitionId partitionId() {
+    return topic.partition(partition);
+  }
+
+  Append toAppend(ByteBuf validated, @Nullable TransactionVerification verification) {
+    return new Append(
+        partitionId(), PartitionRequest.ANY_EPOCH, validated, acksAll, timeoutMs, verification);
+  }
+}
