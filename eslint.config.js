@@ -15,7 +15,7 @@ export default [
     },
   },
   { files: ["src/main/**"], languageOptions: { ecmaVersion: 2022, globals: globals.browser } },
-  // web.ModuleJoiner sees only the first name of a declaration.
+  // web.JsModuleBundler sees only the first name of a declaration.
   { files: ["src/main/resources/web/client/**"], rules: { "one-var": ["error", "never"] } },
   { ignores: ["src/main/**"], languageOptions: { globals: globals.nodeBuiltin } },
 ];
