@@ -4,8 +4,8 @@ import dev.millrace.log.compaction.CompactionBudget;
 import dev.millrace.log.compaction.CompactionLimits;
 import dev.millrace.log.compaction.CompactionSettings;
 import dev.millrace.log.compaction.LogCompactor;
-import dev.millrace.log.compaction.SegmentSwapper;
 import dev.millrace.log.flush.LogFlusher;
+import dev.millrace.log.flush.SnapshotPolicy;
 import dev.millrace.log.format.EpochEnd;
 import dev.millrace.log.read.LogReader;
 import dev.millrace.log.read.ReadRequest;
@@ -13,10 +13,10 @@ import dev.millrace.log.read.Slice;
 import dev.millrace.log.read.StableRead;
 import dev.millrace.log.read.StableReader;
 import dev.millrace.log.read.TimestampAndOffset;
-import dev.millrace.log.read.TimestampSearch;
 import dev.millrace.log.recovery.LogRecovery;
 import dev.millrace.log.segment.OpenFiles;
 import dev.millrace.log.state.LocalLog;
+import dev.millrace.log.state.LogStatus;
 import dev.millrace.log.util.DiskTask;
 import dev.millrace.log.util.SerialExecutor;
 import dev.millrace.model.Workers;
@@ -52,6 +52,7 @@ public final class Log {
   private final LogTrimmer trimmer;
   private final LogTruncator truncator;
   private final LogCompactor compactor;
+  private final OptionalLong firstMissingOffset;
   private LogSettings settings;
   private int pendingTruncations;
 
@@ -62,20 +63,21 @@ public final class Log {
       Workers workers,
       ByteBuffer staging,
       ByteBuf scratch) {
-    this.log = recovered.contents();
+    this.log = recovered.log();
+    firstMissingOffset = recovered.firstMissingOffset();
     this.settings = settings;
     this.files = files;
     this.workers = workers;
     appender = new LogAppender(log, files, staging);
     reader = new LogReader(log, files, workers, executor, scratch);
-    flusher = new LogFlusher(log, executor, workers, recovered.start());
+    flusher = new LogFlusher(log, executor, workers, recovered.snapshots());
     trimmer = new LogTrimmer(log, files, workers, executor, flusher);
     truncator = new LogTruncator(log, files, workers, flusher, reader);
-    compactor = new LogCompactor(log, executor, new SegmentSwapper(log, files, workers, flusher));
+    compactor = new LogCompactor(log, files, workers, executor, flusher);
   }
 
   public long startOffset() {
-    return log.startOffset;
+    return log.startOffset();
   }
 
   /** The offset that the next record gets. */
@@ -85,29 +87,29 @@ public final class Log {
 
   /** Every record below this offset survives a power cut. */
   public long flushedOffset() {
-    return Math.max(log.startOffset, log.flushed.offset());
+    return Math.max(log.startOffset(), log.recoveryPoint().offset());
   }
 
   public long sizeBytes() {
-    return log.sizeBytes;
+    return log.sizeBytes();
   }
 
   /** Bytes appended since the log was opened. Never decreases. */
   public long appendedBytes() {
-    return log.appendedBytes;
+    return log.appendedBytes();
   }
 
   /** How often the log has been truncated or had segments replaced since it was opened. */
   public int rewrites() {
-    return log.rewrites;
+    return log.rewrites();
   }
 
   /**
-   * Why the log is offline, or null if it is not. An offline log rejects writes and still serves
-   * reads.
+   * Why the log is offline, or null if it is not. A failed fsync or a broken invariant takes a log
+   * offline. It then rejects writes and still serves reads.
    */
   public @Nullable Throwable failure() {
-    return log.failure;
+    return log.status().failure();
   }
 
   /**
@@ -115,12 +117,12 @@ public final class Log {
    * The first cause is logged, and becomes the {@link #failure}.
    */
   public void takeOffline(Throwable cause) {
-    log.takeOffline(cause);
+    log.status().takeOffline(cause);
   }
 
   /** The base offset of the first segment that recovery found missing or too short. */
   public OptionalLong firstMissingOffset() {
-    return log.firstMissingOffset;
+    return firstMissingOffset;
   }
 
   public void configure(LogSettings newSettings) {
@@ -133,24 +135,21 @@ public final class Log {
   /**
    * Hands the batches to the operating system in one write, or stores none of them. Each buffer is
    * one valid batch that has its offsets, at or past the log end offset. The buffers are not
-   * changed.
+   * changed. A batch whose leader epoch goes back takes the log offline.
    */
   public void append(List<ByteBuf> batches, long nowMs) throws IOException {
-    if (log.failure != null || log.closed) {
-      throw new IOException(
-          log.folder.path() + (log.closed ? " is closed" : " is offline"), log.failure);
-    }
+    log.status().requireWritable();
     if (pendingTruncations > 0) {
       throw new IllegalStateException("An append must wait until the truncation is done");
     }
-    log.nowMs = nowMs;
+    log.updateClock(nowMs);
     if (!batches.isEmpty()) {
       appender.append(batches, settings);
     }
   }
 
   public boolean needsFlush() {
-    return flusher.needsFlush() && log.failure == null;
+    return log.needsFlush() && !log.status().isOffline();
   }
 
   /** Makes all appended batches durable. Callers that arrive during an fsync share the next one. */
@@ -180,12 +179,12 @@ public final class Log {
 
   /** The first record whose timestamp is at least this one. */
   public Future<Optional<TimestampAndOffset>> firstAtOrAfter(long timestampMs, long upToOffset) {
-    return reader.search(upToOffset, search -> search.firstAtOrAfter(timestampMs));
+    return reader.firstAtOrAfter(timestampMs, upToOffset);
   }
 
   /** The first of the records with the largest timestamp. */
   public Future<Optional<TimestampAndOffset>> maxTimestamp(long upToOffset) {
-    return reader.search(upToOffset, TimestampSearch::maxTimestamp);
+    return reader.maxTimestamp(upToOffset);
   }
 
   /**
@@ -193,24 +192,24 @@ public final class Log {
    * are larger, this epoch and the offset where they begin.
    */
   public Optional<EpochEnd> endOfEpoch(int epoch) {
-    return log.epochs.endOf(epoch, log.startOffset, log.endOffset());
+    return log.epochs().endOf(epoch, log.startOffset(), log.endOffset());
   }
 
   /** The epoch of the last batch that starts at or before this offset. */
   public OptionalInt epochAt(long offset) {
-    return log.epochs.at(offset);
+    return log.epochs().at(offset);
   }
 
   public OptionalInt lastEpoch() {
-    return log.epochs.at(Long.MAX_VALUE);
+    return log.epochs().at(Long.MAX_VALUE);
   }
 
   /**
    * Durably advances the log start offset to this one, which must not be past the log end offset.
    */
   public Future<Void> deleteBefore(long offset) {
-    if (log.closed) {
-      return Future.failedFuture(log.closedRefusal());
+    if (log.status().isClosed()) {
+      return Future.failedFuture(LogStatus.closedError());
     }
     return offset > endOffset()
         ? Future.failedFuture(reader.outOfRange(offset))
@@ -223,19 +222,19 @@ public final class Log {
    * time when nothing is due.
    */
   public Future<Void> applyRetention(long nowMs, long upToOffset) {
-    if (log.closed || log.failure != null) {
+    if (!log.status().isWritable()) {
       return Future.succeededFuture();
     }
-    log.nowMs = nowMs;
-    log.forgetSpentAborts();
-    appender.expireRecent();
+    log.updateClock(nowMs);
+    log.evictObsoleteAborts();
+    log.expireRecentBatches();
     flusher.snapshotIfDue();
     return trimmer.applyRetention(settings, upToOffset);
   }
 
   /** No key has two records below this offset, and a crash does not change that. */
   public long compactedOffset() {
-    return log.compacted.offset();
+    return log.compactionCheckpoint().offset();
   }
 
   /**
@@ -245,8 +244,7 @@ public final class Log {
   public boolean needsCompaction(CompactionLimits limits) {
     CompactionSettings compaction = settings.compaction();
     return compaction != null
-        && !log.closed
-        && log.failure == null
+        && log.status().isWritable()
         && pendingTruncations == 0
         && compactor.isDue(compaction, limits);
   }
@@ -262,7 +260,7 @@ public final class Log {
       return Future.succeededFuture();
     }
     return compactor
-        .run(settings, compaction, limits, budget)
+        .run(compaction, settings.mergeLimits(), limits, budget)
         .recover(failure -> Future.failedFuture(reader.translateFailure(failure)));
   }
 
@@ -282,26 +280,26 @@ public final class Log {
 
   /** Flushes, and leaves a snapshot, so that the next open reads no segment. */
   public Future<Void> close() {
-    if (log.closed) {
+    if (log.status().isClosed()) {
       return executor.idle();
     }
-    log.closed = true;
-    return afterDeletions(
+    log.status().close();
+    return submitExclusive(
         () ->
             flusher
-                .flushNow(LogFlusher.SnapshotPolicy.IF_CHANGED)
-                .compose(flushed -> DiskTask.run(workers, log.folder.checkpoints()::sync))
-                .andThen(done -> log.segments.forEach(files::drop)));
+                .flushNow(SnapshotPolicy.IF_CHANGED)
+                .compose(flushed -> DiskTask.run(workers, log.folder().checkpoints()::sync))
+                .andThen(done -> log.segments().forEach(files::drop)));
   }
 
   /** Closes the log and removes its folder. Slices stay readable until they are released. */
   public Future<Void> delete() {
-    log.closed = true;
-    return afterDeletions(
+    log.status().close();
+    return submitExclusive(
         () -> {
-          log.segments.forEach(files::retire);
-          log.failure = log.closedRefusal(); // A later flush has no files to fsync.
-          return DiskTask.run(workers, () -> log.folder.disk().deleteTree(log.folder.path()));
+          log.segments().forEach(files::retire);
+          log.status().markDeleted();
+          return DiskTask.run(workers, () -> log.folder().disk().deleteTree(log.folder().path()));
         });
   }
 
@@ -309,14 +307,17 @@ public final class Log {
     if (offset < 0) {
       return Future.failedFuture(reader.outOfRange(offset));
     }
-    if (log.closed) {
-      return Future.failedFuture(log.closedRefusal());
+    if (log.status().isClosed()) {
+      return Future.failedFuture(LogStatus.closedError());
     }
     pendingTruncations++;
-    return afterDeletions(task).andThen(done -> pendingTruncations--);
+    return submitExclusive(task).andThen(done -> pendingTruncations--);
   }
 
-  private Future<Void> afterDeletions(Supplier<Future<Void>> task) {
+  /**
+   * Runs the task on the executor, once compaction and the deletion of old segments have stopped.
+   */
+  private Future<Void> submitExclusive(Supplier<Future<Void>> task) {
     Future<Void> stopped = compactor.stop();
     return executor.submit(
         () -> stopped.compose(done -> trimmer.idle()).compose(idle -> task.get()));

@@ -2,27 +2,24 @@ package dev.millrace.log;
 
 import dev.millrace.disk.DiskFile;
 import dev.millrace.log.segment.OpenFiles;
-import dev.millrace.log.segment.RecentBatches;
 import dev.millrace.log.segment.Segment;
 import dev.millrace.log.state.LocalLog;
+import dev.millrace.log.util.InvariantViolation;
 import dev.millrace.record.Batch;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Deque;
 import java.util.List;
 
 /** Writes batches to the active segment, on the event loop. */
 final class LogAppender {
   private final LocalLog log;
   private final OpenFiles files;
-  private final ByteBuffer staging;
 
-  /** The segments with recent batches, oldest first. */
-  private final Deque<Segment> withRecentBatches = new ArrayDeque<>(2);
+  /** Shared by the logs of one event loop. */
+  private final ByteBuffer staging;
 
   LogAppender(LocalLog log, OpenFiles files, ByteBuffer staging) {
     this.log = log;
@@ -31,84 +28,41 @@ final class LogAppender {
   }
 
   void append(List<ByteBuf> batches, LogSettings settings) throws IOException {
-    long bytes = validateAndMeasure(batches);
-    Segment segment = segmentFor(bytes, settings);
-    write(segment, batches, bytes);
-    RecentBatches recent = segment.recent;
-    if (recent == null) {
-      recent = new RecentBatches(segment.end(), log.appendedBytes);
-      segment.recent = recent;
-      withRecentBatches.add(segment);
+    long bytes;
+    try {
+      bytes = log.validateAppend(batches);
+    } catch (InvariantViolation violation) {
+      throw new IOException(violation.getMessage(), violation);
     }
-    log.sizeBytes += bytes;
-    log.appendedBytes += bytes;
+    maybeRoll(bytes, settings);
+    write(log.activeSegment(), batches, bytes);
     for (int i = 0; i < batches.size(); i++) {
-      Batch header = Batch.of(batches.get(i));
-      recent.add(segment, header, log.nowMs);
-      segment.add(header, log.nowMs);
-      log.epochs = log.epochs.with(header);
-      log.state.apply(header, log.nowMs);
+      log.append(Batch.of(batches.get(i)));
     }
   }
 
-  /** Frees the memory that locates batches which are recent no longer. */
-  void expireRecent() {
-    for (Segment oldest = withRecentBatches.peek();
-        oldest != null;
-        oldest = withRecentBatches.peek()) {
-      if (oldest.recent != null && oldest.recent.expire(log.nowMs, log.appendedBytes)) {
-        return;
-      }
-      oldest.recent = null;
-      withRecentBatches.remove();
-    }
-  }
-
-  /** A batch out of place would later read as damage, so it must not reach the disk. */
-  private long validateAndMeasure(List<ByteBuf> batches) {
-    long bytes = 0;
-    long offset = log.endOffset();
-    for (int i = 0; i < batches.size(); i++) {
-      ByteBuf buffer = batches.get(i);
-      Batch header = Batch.of(buffer);
-      long nextOffset = header.nextOffset();
-      if (header.baseOffset() < offset
-          || nextOffset <= header.baseOffset()
-          || header.size() != buffer.readableBytes()) {
-        throw new IllegalArgumentException(
-            "The batch at offset " + header.baseOffset() + " cannot follow offset " + offset);
-      }
-      offset = nextOffset;
-      bytes += buffer.readableBytes();
-    }
-    return bytes;
-  }
-
-  private Segment segmentFor(long bytes, LogSettings settings) {
-    Segment active = log.active();
-    if (active.size + bytes > Math.min(settings.segmentBytes(), Integer.MAX_VALUE)
-        || log.nowMs - active.firstAppendMs > settings.segmentMs()) {
+  private void maybeRoll(long bytes, LogSettings settings) {
+    Segment active = log.activeSegment();
+    if (active.size() + bytes > settings.maxSegmentBytes()
+        || log.nowMs() - active.firstAppendMs() > settings.segmentMs()) {
       log.roll();
     }
-    return log.active();
   }
 
+  /** Writes all of the batches, or leaves the file as it was. */
   private void write(Segment segment, List<ByteBuf> batches, long bytes) throws IOException {
-    if (log.virgin) {
-      log.folder.checkpoints().markNeverFlushed();
-      log.virgin = false;
+    if (log.isFolderUnused()) {
+      log.folder().checkpoints().markNeverFlushed();
     }
-    log.newFiles |= segment.size == 0;
-    DiskFile file = files.get(segment, log.folder).file();
-    segment.unsynced = true;
-    log.writes++;
+    DiskFile file = files.get(segment, log.folder()).file();
+    log.beginWrite();
     try {
-      file.write(segment.size, gather(batches, bytes));
+      file.write(segment.size(), gather(batches, bytes));
     } catch (IOException failure) {
       try {
-        file.truncate(segment.size);
+        file.truncate(segment.size());
       } catch (IOException truncateFailure) {
-        log.takeOffline(truncateFailure);
+        log.status().takeOffline(truncateFailure);
         failure.addSuppressed(truncateFailure);
       }
       throw failure;

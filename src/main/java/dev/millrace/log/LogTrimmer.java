@@ -1,6 +1,7 @@
 package dev.millrace.log;
 
 import dev.millrace.log.flush.LogFlusher;
+import dev.millrace.log.flush.SnapshotPolicy;
 import dev.millrace.log.format.Checkpoint;
 import dev.millrace.log.segment.OpenFiles;
 import dev.millrace.log.segment.Segment;
@@ -13,7 +14,10 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-/** Moves the start of a log forward, for retention or on request. It needs no room on the disk. */
+/**
+ * Advances the log start offset and deletes the segments below it, for retention or DeleteRecords.
+ * Works on a full disk.
+ */
 final class LogTrimmer {
   private final LocalLog log;
   private final OpenFiles files;
@@ -39,10 +43,11 @@ final class LogTrimmer {
     if (!retention.isComplete()) {
       return retention;
     }
-    if (log.first().endOffset > upToOffset || !isExpired(log.first(), log.sizeBytes, settings)) {
+    if (log.firstSegment().endOffset() > upToOffset
+        || !isExpired(log.firstSegment(), log.sizeBytes(), settings)) {
       return Future.succeededFuture();
     }
-    retention = trim(() -> firstKept(settings, upToOffset));
+    retention = trim(() -> firstRetainedOffset(settings, upToOffset));
     return retention;
   }
 
@@ -57,59 +62,61 @@ final class LogTrimmer {
 
   private Future<Void> trim(Supplier<Long> target) {
     return executor
-        .submit(() -> advanceTo(Math.max(log.startOffset, target.get())))
+        .submit(() -> advanceTo(Math.max(log.startOffset(), target.get())))
         .compose(Function.identity());
   }
 
-  private long firstKept(LogSettings settings, long upToOffset) {
-    long sizeBytes = log.sizeBytes;
-    for (Segment segment : log.segments) {
-      if (segment.endOffset > upToOffset || !isExpired(segment, sizeBytes, settings)) {
-        return segment.baseOffset;
+  private long firstRetainedOffset(LogSettings settings, long upToOffset) {
+    long sizeBytes = log.sizeBytes();
+    for (Segment segment : log.segments()) {
+      if (segment.endOffset() > upToOffset || !isExpired(segment, sizeBytes, settings)) {
+        return segment.baseOffset();
       }
-      sizeBytes -= segment.size;
+      sizeBytes -= segment.size();
     }
     return log.endOffset();
   }
 
-  /** By size, a segment goes only if what stays is still as large as the limit. */
+  /** By size, a segment expires only if the segments after it still reach the limit. */
   private boolean isExpired(Segment oldest, long sizeBytes, LogSettings settings) {
-    return oldest.endOffset > oldest.baseOffset
-        && ((settings.retentionMs() >= 0 && oldest.ageMs(log.nowMs) > settings.retentionMs())
+    return oldest.endOffset() > oldest.baseOffset()
+        && ((settings.retentionMs() >= 0 && oldest.ageMs(log.nowMs()) > settings.retentionMs())
             || (settings.retentionBytes() >= 0
-                && sizeBytes - oldest.size >= settings.retentionBytes()));
+                && sizeBytes - oldest.size() >= settings.retentionBytes()));
   }
 
-  /** The inner future is the deletion of the files, which goes on after the chore. */
+  /** The inner future is the deletion of the files, which continues after the executor's task. */
   private Future<Future<Void>> advanceTo(long offset) {
     if (offset == log.endOffset()) {
       log.roll();
     }
-    long previous = log.startOffset;
-    long keptBase = log.segments.get(log.indexOf(offset)).baseOffset;
-    boolean deletes = keptBase > log.first().baseOffset;
-    // The owner's state must not depend on batches that are about to go.
+    long previous = log.startOffset();
+    long keptBase = log.segmentAt(offset).baseOffset();
+    boolean deletes = keptBase > log.firstSegment().baseOffset();
+    // The state machine must not depend on replaying batches that are about to be deleted.
     boolean snapshot = deletes && flusher.durableSnapshotOffset() < keptBase;
     return flusher
-        .flushNow(snapshot ? LogFlusher.SnapshotPolicy.DURABLY : LogFlusher.SnapshotPolicy.IF_DUE)
-        .compose(
-            flushed ->
-                DiskTask.run(workers, () -> log.folder.writeStartOffset(previous, offset))
-                    .transform(
-                        written -> {
-                          if (written.succeeded()) {
-                            return Future.succeededFuture(deleteLater(drop(offset)));
-                          }
-                          return deletes
-                              ? deleteThenWriteStart(previous, offset)
-                                  .map(Future.<Void>succeededFuture())
-                              : Future.failedFuture(written.cause());
-                        }));
+        .flushNow(snapshot ? SnapshotPolicy.DURABLY : SnapshotPolicy.IF_DUE)
+        .compose(flushed -> storeStart(previous, offset, deletes));
+  }
+
+  private Future<Future<Void>> storeStart(long previous, long offset, boolean deletes) {
+    log.validateStartOffset(offset);
+    return DiskTask.run(workers, () -> log.folder().writeStartOffset(previous, offset))
+        .transform(
+            written -> {
+              if (written.succeeded()) {
+                return Future.succeededFuture(deleteLater(drop(offset)));
+              }
+              return deletes
+                  ? deleteThenWriteStart(previous, offset).map(Future.<Void>succeededFuture())
+                  : Future.failedFuture(written.cause());
+            });
   }
 
   private List<Segment> drop(long offset) {
-    log.reshaped |= offset > log.startOffset;
-    List<Segment> dropped = log.dropBelow(offset);
+
+    List<Segment> dropped = log.advanceStartTo(offset);
     dropped.forEach(files::retire);
     return dropped;
   }
@@ -121,26 +128,28 @@ final class LogTrimmer {
     DiskTask job =
         () -> {
           for (Segment segment : dropped) {
-            log.folder.deleteSegment(segment.baseOffset);
+            log.folder().deleteSegment(segment.baseOffset());
           }
         };
     return deletions.submit(() -> DiskTask.run(workers, job));
   }
 
-  /** Some file systems refuse even a new name when full. Then the segments have to go first. */
+  /**
+   * Some file systems refuse even a new name when full. Then the segments must be deleted first.
+   */
   private Future<Void> deleteThenWriteStart(long previous, long offset) {
     List<Segment> dropped = drop(offset);
-    Checkpoint checkpoint = log.checkpointAt(log.flushed);
+    Checkpoint checkpoint = log.checkpoint();
     return DiskTask.run(
         workers,
         () -> {
-          log.folder.checkpoints().overwrite(checkpoint);
-          log.folder.sync();
+          log.folder().checkpoints().overwrite(checkpoint);
+          log.folder().sync();
           for (Segment segment : dropped) {
-            log.folder.deleteSegment(segment.baseOffset);
-            log.folder.sync(); // Oldest first: a hole in the middle would look like a lost tail.
+            log.folder().deleteSegment(segment.baseOffset());
+            log.folder().sync(); // Oldest first: a hole in the middle would look like a lost tail.
           }
-          log.folder.writeStartOffset(previous, offset);
+          log.folder().writeStartOffset(previous, offset);
         });
   }
 }

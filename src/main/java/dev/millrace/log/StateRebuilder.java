@@ -25,22 +25,25 @@ record StateRebuilder(LocalLog log, Workers workers) {
 
   private record Chunk(List<Batch> headers, BatchBoundary end) {}
 
+  /**
+   * Restores the snapshot, or starts from nothing, and replays the batches up to the log end
+   * offset.
+   */
   Future<Void> from(@Nullable LogSnapshot snapshot) {
     Promise<Void> done = Promise.promise();
     if (snapshot == null) {
-      log.state.reset();
+      log.stateMachine().reset();
     } else {
-      snapshot.restore(log.state);
+      log.stateMachine().restore(snapshot.stateBytes());
     }
-    if (snapshot == null || snapshot.recoveryPoint().segmentBase() < log.first().baseOffset) {
-      if (snapshot != null && snapshot.recoveryPoint().offset() < log.first().baseOffset) {
-        log.state.skipDeleted();
+    if (snapshot == null
+        || snapshot.recoveryPoint().segmentBase() < log.firstSegment().baseOffset()) {
+      if (snapshot != null && snapshot.recoveryPoint().offset() < log.firstSegment().baseOffset()) {
+        log.stateMachine().skipDeleted();
       }
-      replay(log.first().info().start(), done);
+      replay(log.firstSegment().info().start(), done);
     } else {
-      replay(
-          new BatchBoundary(snapshot.recoveryPoint().offset(), snapshot.recoveryPoint().position()),
-          done);
+      replay(snapshot.recoveryPoint().boundary(), done);
     }
     return done.future();
   }
@@ -50,7 +53,7 @@ record StateRebuilder(LocalLog log, Workers workers) {
       done.complete();
       return;
     }
-    SegmentInfo segment = log.segments.get(log.indexOf(boundary.offset())).info();
+    SegmentInfo segment = log.segmentAt(boundary.offset()).info();
     BatchBoundary from = boundary.offset() == segment.baseOffset() ? segment.start() : boundary;
     workers
         .run(() -> read(segment, from))
@@ -59,17 +62,18 @@ record StateRebuilder(LocalLog log, Workers workers) {
   }
 
   private BatchBoundary apply(Chunk chunk) {
-    chunk.headers.forEach(header -> log.state.apply(header, log.nowMs));
+    chunk.headers.forEach(header -> log.stateMachine().apply(header, log.nowMs()));
     return chunk.end;
   }
 
   private Chunk read(SegmentInfo segment, BatchBoundary from) throws IOException {
     List<Batch> headers = new ArrayList<>();
-    if (!log.folder.disk().exists(log.folder.segment(segment.baseOffset()))) {
+    if (!log.folder().disk().exists(log.folder().segment(segment.baseOffset()))) {
       return new Chunk(headers, segment.end());
     }
-    try (DiskFile file = log.folder.openToRead(segment)) {
-      BatchScanner scanner = log.folder.scan(segment, file, from, LeaderEpochHistory.EMPTY);
+    try (DiskFile file = BatchScanner.openSegment(log.folder(), segment)) {
+      BatchScanner scanner =
+          BatchScanner.of(log.folder(), segment, file, from, LeaderEpochHistory.EMPTY);
       while (headers.size() < MAX_HEADERS_PER_CHUNK
           && scanner.after().offset() < segment.endOffset()) {
         if (scanner.next() == BatchScanner.Step.BATCH) {

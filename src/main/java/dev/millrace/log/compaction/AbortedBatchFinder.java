@@ -4,6 +4,7 @@ import dev.millrace.log.format.LeaderEpochHistory;
 import dev.millrace.log.format.LogFolder;
 import dev.millrace.log.format.SegmentInfo;
 import dev.millrace.log.segment.IncrementalScanner;
+import dev.millrace.log.segment.Segment;
 import dev.millrace.log.state.LocalLog;
 import dev.millrace.log.txn.AbortedTxnCache;
 import dev.millrace.log.txn.AbortedTxnSearch;
@@ -27,10 +28,10 @@ final class AbortedBatchFinder {
   /** Earlier passes have left no transactional batch below {@code firstDirtyOffset}. */
   AbortedBatchFinder(LocalLog log, long firstDirtyOffset) {
     this.firstDirtyOffset = firstDirtyOffset;
-    folder = log.folder;
-    epochs = log.epochs;
-    aborts = log.state.aborts();
-    segments = log.between(firstDirtyOffset, aborts.evictedBelow());
+    folder = log.folder();
+    epochs = log.epochs();
+    aborts = log.stateMachine().aborts();
+    segments = Segment.infos(log.segmentsBetween(firstDirtyOffset, aborts.evictedBelow()));
   }
 
   /** Takes one step of the scan, during which {@link #isAborted} is valid. */

@@ -1,6 +1,5 @@
 package dev.millrace.log.compaction;
 
-import dev.millrace.log.LogSettings;
 import dev.millrace.log.format.CompactionCheckpoint;
 import dev.millrace.log.format.LeaderEpochHistory;
 import dev.millrace.log.format.SegmentInfo;
@@ -28,7 +27,7 @@ final class CompactionPass {
   private final LocalLog log;
   private final SerialExecutor executor;
   private final SegmentSwapper swapper;
-  private final LogSettings settings;
+  private final MergeLimits mergeLimits;
   private final CompactionBudget budget;
   private final CompactionFilter.Range range;
   private final LeaderEpochHistory epochs;
@@ -45,40 +44,36 @@ final class CompactionPass {
       LocalLog log,
       SerialExecutor executor,
       SegmentSwapper swapper,
-      LogSettings settings,
+      MergeLimits mergeLimits,
       CompactionBudget budget,
       CompactionFilter.Range range) {
     this.log = log;
     this.executor = executor;
     this.swapper = swapper;
-    this.settings = settings;
+    this.mergeLimits = mergeLimits;
     this.budget = budget;
     this.range = range;
-    epochs = log.epochs;
-    log.forgetSpentAborts(); // No reader may get an aborted transaction whose marker this pass
-    // removes.
+    epochs = log.epochs();
+    // No reader may get an aborted transaction whose marker this pass removes.
+    log.evictObsoleteAborts();
     filter =
         new CompactionFilter(
             range,
             new OffsetMap(budget.keyBytes()),
             epochs,
-            log.state.neededHeaders(),
+            log.stateMachine().neededHeaders(),
             new AbortedBatchFinder(log, range.firstDirtyOffset()));
   }
 
   /** A cancelled pass succeeds, and leaves the remaining work to the next. */
   Future<Void> run() {
-    sources =
-        log.segments.stream()
-            .filter(
-                each ->
-                    Math.max(each.baseOffset, range.firstDirtyOffset())
-                        < Math.min(each.endOffset, range.endOffset()))
-            .toList();
-    var scanner = new IncrementalScanner(log.folder, infos(), epochs, range.firstDirtyOffset());
+    sources = log.segmentsBetween(range.firstDirtyOffset(), range.endOffset());
+    var scanner =
+        new IncrementalScanner(
+            log.folder(), Segment.infos(sources), epochs, range.firstDirtyOffset());
     return repeat(() -> filter.step(scanner, budget.stepBytes(), filter::mapKeys))
         .compose(mapped -> rewriteAll())
-        .compose(rewritten -> task(this::save))
+        .compose(rewritten -> onLogExecutor(this::saveCheckpoint))
         .compose(saved -> cleanedUp)
         .recover(
             failure -> {
@@ -94,19 +89,17 @@ final class CompactionPass {
   Future<Void> stop() {
     if (!stopped) {
       stopped = true;
-      cleanedUp =
-          steps
-              .submit(this::discardDraft)
-              .otherwiseEmpty(); // The next pass overwrites it, and recovery deletes it.
+      // A draft that cannot be deleted is overwritten by the next pass, or deleted by recovery.
+      cleanedUp = steps.submit(this::discardDraft).otherwiseEmpty();
     }
     return cleanedUp;
   }
 
   /** Recovery needs the files of a swap that failed half way. */
   private Future<Void> discardDraft() {
-    return log.failure != null
+    return log.status().isOffline()
         ? Future.succeededFuture()
-        : DiskTask.run(budget.workers(), () -> SwapFiles.discardDraft(log.folder));
+        : DiskTask.run(budget.workers(), () -> SwapFiles.discardDraft(log.folder()));
   }
 
   private Future<Void> rewriteAll() {
@@ -121,19 +114,19 @@ final class CompactionPass {
       done.complete();
       return;
     }
-    List<SegmentInfo> infos = infos();
-    long startOffset = log.startOffset;
+    List<SegmentInfo> infos = Segment.infos(sources);
+    long startOffset = log.startOffset();
     var rewriter =
         new SegmentRewriter(
-            log.folder,
+            log.folder(),
             infos,
-            () -> new IncrementalScanner(log.folder, infos, epochs, startOffset),
+            () -> new IncrementalScanner(log.folder(), infos, epochs, startOffset),
             filter);
     repeat(() -> rewriter.step(budget.stepBytes()))
         .compose(
             written ->
                 rewriter.hasDraft()
-                    ? task(() -> swapper.swap(sources, rewriter.result()))
+                    ? onLogExecutor(() -> swapper.swap(sources, rewriter.result()))
                     : Future.succeededFuture())
         .onComplete(
             swapped -> rewriteFrom(infos.get(infos.size() - 1).endOffset(), done), done::fail);
@@ -143,12 +136,12 @@ final class CompactionPass {
   private List<Segment> groupFrom(long offset) {
     List<Segment> group = new ArrayList<>();
     long bytes = 0;
-    for (int i = Math.max(0, log.indexOf(offset)); i < log.segments.size() - 1; i++) {
-      Segment next = log.segments.get(i);
-      bytes += next.size;
-      if (next.baseOffset >= filter.mappedUpTo()
+    for (int i = log.segmentIndexOf(offset); i < log.segments().size() - 1; i++) {
+      Segment next = log.segments().get(i);
+      bytes += next.size();
+      if (next.baseOffset() >= filter.mappedUpTo()
           || group.size() == MAX_MERGED
-          || (!group.isEmpty() && !mayMerge(group.get(0), next, bytes))) {
+          || (!group.isEmpty() && !mergeLimits.allow(group.get(0), next, bytes))) {
         break;
       }
       group.add(next);
@@ -156,19 +149,9 @@ final class CompactionPass {
     return group;
   }
 
-  /**
-   * A segment expires with its newest record, so old segments must not keep merging with new ones.
-   */
-  private boolean mayMerge(Segment first, Segment last, long bytes) {
-    return bytes <= Math.min(settings.segmentBytes(), Integer.MAX_VALUE)
-        && (settings.retentionMs() < 0
-            || last.lastAppendMs - first.firstAppendMs
-                <= Math.min(settings.segmentMs(), settings.retentionMs()));
-  }
-
-  private Future<Void> save() {
-    var pass = new CompactionCheckpoint.Pass(filter.mappedUpTo(), log.nowMs);
-    return swapper.save(log.compacted.after(pass, filter.firstTombstone()));
+  private Future<Void> saveCheckpoint() {
+    var pass = new CompactionCheckpoint.Pass(filter.mappedUpTo(), log.nowMs());
+    return swapper.saveCheckpoint(log.compactionCheckpoint().after(pass, filter.firstTombstone()));
   }
 
   /** Runs the step until it returns false. */
@@ -200,7 +183,7 @@ final class CompactionPass {
    * Runs work on the log's executor. The work counts as a step too, so that {@link #stop} cannot
    * delete the draft meanwhile.
    */
-  private Future<Void> task(Supplier<Future<Void>> work) {
+  private Future<Void> onLogExecutor(Supplier<Future<Void>> work) {
     return executor.submit(() -> steps.submit(() -> unlessCancelled(work)));
   }
 
@@ -210,12 +193,7 @@ final class CompactionPass {
 
   private boolean isCancelled() {
     return stopped
-        || log.closed
-        || log.failure != null
-        || (!sources.isEmpty() && sources.get(0).retired);
-  }
-
-  private List<SegmentInfo> infos() {
-    return sources.stream().map(Segment::info).toList();
+        || !log.status().isWritable()
+        || (!sources.isEmpty() && sources.get(0).isRetired());
   }
 }

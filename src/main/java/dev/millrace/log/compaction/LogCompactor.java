@@ -1,16 +1,18 @@
 package dev.millrace.log.compaction;
 
-import dev.millrace.log.LogSettings;
+import dev.millrace.log.flush.LogFlusher;
+import dev.millrace.log.segment.OpenFiles;
 import dev.millrace.log.segment.Segment;
 import dev.millrace.log.state.LocalLog;
 import dev.millrace.log.util.SerialExecutor;
+import dev.millrace.model.Backoff;
+import dev.millrace.model.Workers;
 import io.vertx.core.Future;
 import org.jspecify.annotations.Nullable;
 
-/** Decides when a log is due for a pass of compaction, and how far that goes. */
+/** Decides when a log is due for a compaction pass, and how far the pass goes. */
 public final class LogCompactor {
-  private static final long FIRST_PAUSE_MS = 5000;
-  private static final long MAX_PAUSE_MS = 300_000;
+  private static final Backoff BACKOFF = new Backoff(5000, 300_000);
 
   private final LocalLog log;
   private final SerialExecutor executor;
@@ -18,71 +20,74 @@ public final class LogCompactor {
 
   private @Nullable CompactionPass running;
 
-  /** Where the last pass would have ended, had it had room for all keys. */
+  /** Where the last pass would have ended if all keys had fitted in the offset map. */
   private long targetOffset;
 
-  private long failedMs;
-  private long pauseMs;
+  private long lastPassEndMs;
 
-  public LogCompactor(LocalLog log, SerialExecutor executor, SegmentSwapper swapper) {
+  /** How long after the last pass the next may start. Zero unless the last failed. */
+  private long backoffMs;
+
+  public LogCompactor(
+      LocalLog log, OpenFiles files, Workers workers, SerialExecutor executor, LogFlusher flusher) {
     this.log = log;
     this.executor = executor;
-    this.swapper = swapper;
+    swapper = new SegmentSwapper(log, files, workers, flusher);
   }
 
-  /** Also seals the active segment, once its records have waited as long as they may. */
+  /** Also rolls the active segment once its first record has waited for the maximum lag. */
   public boolean isDue(CompactionSettings settings, CompactionLimits limits) {
-    long compacted = log.compacted.offset();
-    Segment active = log.active();
-    // A crash can undo the sealing of a segment that a pass had found nothing to remove from.
-    if (log.nowMs - active.firstAppendMs > settings.maxLagMs() || active.baseOffset < compacted) {
+    long compacted = log.compactionCheckpoint().offset();
+    Segment active = log.activeSegment();
+    // A crash can undo the roll of a segment in which a pass had found nothing to remove.
+    if (log.nowMs() - active.firstAppendMs() > settings.maxLagMs()
+        || active.baseOffset() < compacted) {
       log.roll();
     }
-    if (running != null || Math.abs(log.nowMs - failedMs) < pauseMs) {
+    if (running != null || Math.abs(log.nowMs() - lastPassEndMs) < backoffMs) {
       return false;
     }
-    if (log.compacted.firstTombstone() < tombstonesBelow(settings, limits)) {
+    if (log.compactionCheckpoint().firstTombstone() < tombstonesBelow(settings, limits)) {
       return true;
     }
-    int first = firstDirty();
-    int end = endOfCleanable(settings, limits);
+    int first = firstDirtyIndex();
+    int end = firstUncleanableIndex(settings, limits);
     if (first == end) {
       return false;
     }
     long dirtyBytes = bytesOf(first, end);
     return compacted < targetOffset
-        || log.nowMs - log.segments.get(first).firstAppendMs > settings.maxLagMs()
+        || log.nowMs() - log.segments().get(first).firstAppendMs() > settings.maxLagMs()
         || dirtyBytes >= settings.minDirtyRatio() * (double) (bytesOf(0, first) + dirtyBytes);
   }
 
-  /** Only when {@link #isDue}. */
+  /** Runs one pass. Call it only when {@link #isDue}. */
   public Future<Void> run(
-      LogSettings logSettings,
       CompactionSettings settings,
+      MergeLimits mergeLimits,
       CompactionLimits limits,
       CompactionBudget budget) {
-    long firstDirtyOffset = Math.max(log.compacted.offset(), log.startOffset);
+    long firstDirtyOffset = Math.max(log.compactionCheckpoint().offset(), log.startOffset());
     targetOffset =
-        Math.max(firstDirtyOffset, log.segments.get(endOfCleanable(settings, limits)).baseOffset);
+        Math.max(
+            firstDirtyOffset,
+            log.segments().get(firstUncleanableIndex(settings, limits)).baseOffset());
 
     var range =
         new CompactionFilter.Range(
-            log.startOffset, firstDirtyOffset, targetOffset, tombstonesBelow(settings, limits));
-    var pass = new CompactionPass(log, executor, swapper, logSettings, budget, range);
+            log.startOffset(), firstDirtyOffset, targetOffset, tombstonesBelow(settings, limits));
+    var pass = new CompactionPass(log, executor, swapper, mergeLimits, budget, range);
     running = pass;
     return pass.run()
         .andThen(
             outcome -> {
               running = null;
-              failedMs = log.nowMs;
-              pauseMs =
-                  outcome.succeeded()
-                      ? 0
-                      : Math.min(Math.max(FIRST_PAUSE_MS, 2 * pauseMs), MAX_PAUSE_MS);
+              lastPassEndMs = log.nowMs();
+              backoffMs = outcome.succeeded() ? 0 : BACKOFF.nextDelayMs(backoffMs);
             });
   }
 
-  /** Ends the pass that is under way, and completes once it has left the folder. */
+  /** Cancels the running pass, and completes once that will touch no more files. */
   public Future<Void> stop() {
     targetOffset = 0;
     return running == null ? Future.succeededFuture() : running.stop();
@@ -91,20 +96,20 @@ public final class LogCompactor {
   private long tombstonesBelow(CompactionSettings settings, CompactionLimits limits) {
     return Math.min(
         limits.tombstonesBelow(),
-        log.compacted.offsetCompactedFor(settings.tombstoneMs(), log.nowMs));
+        log.compactionCheckpoint().offsetCompactedFor(settings.tombstoneMs(), log.nowMs()));
   }
 
-  private int firstDirty() {
-    return Math.max(0, log.indexOf(log.compacted.offset()));
+  private int firstDirtyIndex() {
+    return log.segmentIndexOf(log.compactionCheckpoint().offset());
   }
 
-  /** The index of the first dirty segment that must be left alone. */
-  private int endOfCleanable(CompactionSettings settings, CompactionLimits limits) {
-    int index = firstDirty();
-    for (; index < log.segments.size() - 1; index++) {
-      Segment segment = log.segments.get(index);
-      if (segment.endOffset > limits.committedOffset()
-          || (settings.minLagMs() > 0 && segment.ageMs(log.nowMs) < settings.minLagMs())) {
+  /** The index of the first dirty segment that cannot be compacted yet. */
+  private int firstUncleanableIndex(CompactionSettings settings, CompactionLimits limits) {
+    int index = firstDirtyIndex();
+    for (; index < log.segments().size() - 1; index++) {
+      Segment segment = log.segments().get(index);
+      if (segment.endOffset() > limits.committedOffset()
+          || (settings.minLagMs() > 0 && segment.ageMs(log.nowMs()) < settings.minLagMs())) {
         break;
       }
     }
@@ -112,6 +117,6 @@ public final class LogCompactor {
   }
 
   private long bytesOf(int fromIndex, int toIndex) {
-    return log.segments.subList(fromIndex, toIndex).stream().mapToLong(each -> each.size).sum();
+    return log.segments().subList(fromIndex, toIndex).stream().mapToLong(Segment::size).sum();
   }
 }

@@ -7,6 +7,7 @@ import dev.millrace.log.format.SegmentInfo;
 import dev.millrace.log.format.SwapFiles;
 import dev.millrace.log.segment.IncrementalScanner;
 import dev.millrace.log.segment.Segment;
+import dev.millrace.log.segment.SegmentExtent;
 import dev.millrace.log.util.CpuThrottler;
 import dev.millrace.record.Batch;
 import io.netty.buffer.ByteBuf;
@@ -32,7 +33,7 @@ final class SegmentRewriter {
   private final List<SegmentInfo> sources;
   private final Supplier<IncrementalScanner> scanners;
   private final CompactionFilter filter;
-  private final Segment result;
+  private final SegmentExtent result;
   private final long endOffset;
   private final ByteBuf unwritten =
       new UnpooledHeapByteBuf(UnpooledByteBufAllocator.DEFAULT, 256, Integer.MAX_VALUE);
@@ -51,7 +52,7 @@ final class SegmentRewriter {
     this.sources = sources;
     this.scanners = scanners;
     this.filter = filter;
-    result = Segment.empty(sources.get(0).baseOffset());
+    result = SegmentExtent.empty(sources.get(0).baseOffset());
     endOffset = sources.get(sources.size() - 1).endOffset();
     scanner = scanners.get();
     writing = sources.size() > 1;
@@ -70,12 +71,12 @@ final class SegmentRewriter {
     }
     Path path = SwapFiles.draft(folder);
     try (DiskFile draft =
-        result.size == 0 ? folder.disk().open(path) : folder.disk().openExisting(path)) {
-      draft.truncate(result.size);
+        result.size() == 0 ? folder.disk().open(path) : folder.disk().openExisting(path)) {
+      draft.truncate(result.size());
       boolean more = filter.step(scanner, maxBytes, batch -> copy(batch, draft));
       write(draft);
       draft.sync(); // In each step, so that no single fsync takes long.
-      if (!more && (result.endOffset != endOffset || result.size > Integer.MAX_VALUE)) {
+      if (!more && (result.endOffset() != endOffset || result.size() > Integer.MAX_VALUE)) {
         throw new IOException(path + " cannot stand for the offsets up to " + endOffset);
       }
       return more;
@@ -86,11 +87,10 @@ final class SegmentRewriter {
     return writing;
   }
 
-  /** The segment in the draft. It has the append times of its sources. */
+  /** The segment in the draft, once the last step has fsynced it. */
   Segment result() {
-    result.firstAppendMs = sources.get(0).firstAppendMs();
-    result.lastAppendMs = sources.stream().mapToLong(SegmentInfo::lastAppendMs).max().orElse(0);
-    return result;
+    result.inheritAppendTimes(sources);
+    return new Segment(result, false);
   }
 
   private boolean isUnchanged(Batch batch) {
@@ -116,7 +116,7 @@ final class SegmentRewriter {
     if (disk.usableBytes(folder.path()) < unwritten.readableBytes() + spare) {
       throw new IOException("The disk has no room for a compacted copy of a segment");
     }
-    draft.write(result.size - unwritten.readableBytes(), unwritten.nioBuffer());
+    draft.write(result.size() - unwritten.readableBytes(), unwritten.nioBuffer());
     CpuThrottler.maybeYield(unwritten.readableBytes());
     unwritten.clear();
   }

@@ -2,6 +2,7 @@ package dev.millrace.log.compaction;
 
 import dev.millrace.disk.DiskFile;
 import dev.millrace.log.flush.LogFlusher;
+import dev.millrace.log.flush.SnapshotPolicy;
 import dev.millrace.log.format.Checkpoint;
 import dev.millrace.log.format.CompactionCheckpoint;
 import dev.millrace.log.format.LogSnapshot;
@@ -13,53 +14,49 @@ import dev.millrace.log.state.LocalLog;
 import dev.millrace.log.util.DiskTask;
 import dev.millrace.model.Workers;
 import io.vertx.core.Future;
-import io.vertx.core.Promise;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** Makes the results of compaction part of the log. Its methods run as chores. */
-public record SegmentSwapper(LocalLog log, OpenFiles files, Workers workers, LogFlusher flusher) {
+/** Makes the results of compaction part of the log. Each method runs as a task of its executor. */
+record SegmentSwapper(LocalLog log, OpenFiles files, Workers workers, LogFlusher flusher) {
   /**
-   * The flush comes first, because a record may go only once the one that supersedes it is safe.
+   * Replaces the sources with the draft compacted from them. The flush comes first, because a
+   * record may be removed only once the record that supersedes it is durable.
    */
-  Future<Void> swap(List<Segment> sources, Segment result) {
-    List<Segment> after = new ArrayList<>(log.segments);
-    replace(after, sources, result);
-    var snapshot =
-        new LogSnapshot(
-            after.stream().map(Segment::info).toList(),
-            log.epochs,
-            ByteBuffer.wrap(log.state.snapshot()));
+  Future<Void> swap(List<Segment> sources, Segment compacted) {
+    LogSnapshot snapshot = log.snapshotAfterSwap(sources, compacted);
     return flusher
-        .flushNow(LogFlusher.SnapshotPolicy.ALWAYS)
-        .compose(flushed -> swapFiles(sources, result, snapshot));
+        .flushNow(SnapshotPolicy.ALWAYS)
+        .compose(flushed -> swapFiles(sources, compacted, snapshot));
   }
 
-  Future<Void> save(CompactionCheckpoint compacted) {
+  /** Stores how far a pass has come, once the log is durable that far. */
+  Future<Void> saveCheckpoint(CompactionCheckpoint checkpoint) {
     return flusher
-        .flushNow(LogFlusher.SnapshotPolicy.IF_DUE)
-        .compose(flushed -> DiskTask.run(workers, () -> compacted.write(log.folder)))
-        .andThen(saved -> log.compacted = saved.succeeded() ? compacted : log.compacted);
+        .flushNow(SnapshotPolicy.IF_DUE)
+        .compose(flushed -> DiskTask.run(workers, () -> checkpoint.write(log.folder())))
+        .andThen(
+            saved -> {
+              if (saved.succeeded()) {
+                log.completeCompactionPass(checkpoint);
+              }
+            });
   }
 
-  private Future<Void> swapFiles(List<Segment> sources, Segment result, LogSnapshot snapshot) {
-    var swap = new SwapFiles(log.folder, result.baseOffset, result.endOffset);
-    Checkpoint checkpoint = log.checkpointAt(log.flushed);
-    Promise<Void> done = Promise.promise();
-    log.swap = done.future();
-    log.swapEndOffset = result.endOffset;
-    log.rewrites++;
-    // Open files are quick to delete. The slow part then comes after the chore, when they close.
+  private Future<Void> swapFiles(List<Segment> sources, Segment compacted, LogSnapshot snapshot) {
+    var swap = new SwapFiles(log.folder(), compacted.baseOffset(), compacted.endOffset());
+    Checkpoint checkpoint = log.checkpoint();
+    log.beginSwap(compacted);
+    // Deleting an open file is quick. The slow part, freeing its blocks, then follows this task.
     List<SharedFile> held = new ArrayList<>();
     return workers
         .run(
             () -> {
               for (Segment source : sources) {
                 DiskFile file =
-                    log.folder.disk().openExisting(log.folder.segment(source.baseOffset));
+                    log.folder().disk().openExisting(log.folder().segment(source.baseOffset()));
                 held.add(new SharedFile(file, source, workers));
               }
               swap.commit(checkpoint, snapshot);
@@ -68,22 +65,21 @@ public record SegmentSwapper(LocalLog log, OpenFiles files, Workers workers, Log
         .compose(
             failure -> {
               if (failure.isPresent()) {
-                log.takeOffline(failure.get());
+                log.status().takeOffline(failure.get());
                 return Future.<Void>failedFuture(failure.get());
               }
               sources.forEach(files::retire);
-              replace(log.segments, sources, result);
-              log.recount();
+              log.replaceSegments(sources, compacted);
               return Future.succeededFuture();
             })
         .andThen(
             outcome -> {
-              log.reshaped = true;
               held.forEach(SharedFile::release);
-              done.complete();
+              log.endSwap();
             });
   }
 
+  /** A failure after the commit is returned, not thrown: only recovery can finish the swap then. */
   private static Optional<Exception> finish(SwapFiles swap) {
     try {
       swap.finish();
@@ -91,11 +87,5 @@ public record SegmentSwapper(LocalLog log, OpenFiles files, Workers workers, Log
     } catch (IOException | RuntimeException halfDone) {
       return Optional.of(halfDone);
     }
-  }
-
-  private static void replace(List<Segment> segments, List<Segment> sources, Segment result) {
-    int first = segments.indexOf(sources.get(0));
-    segments.subList(first + 1, first + sources.size()).clear();
-    segments.set(first, result);
   }
 }

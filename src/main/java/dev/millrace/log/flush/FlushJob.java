@@ -2,69 +2,68 @@ package dev.millrace.log.flush;
 
 import dev.millrace.disk.Disk;
 import dev.millrace.disk.DiskFile;
-import dev.millrace.log.format.Checkpoint;
-import dev.millrace.log.format.IndexEntry;
 import dev.millrace.log.format.LogFolder;
 import dev.millrace.log.format.LogSnapshot;
+import dev.millrace.log.segment.DirtySegment;
 import dev.millrace.log.segment.Segment;
 import dev.millrace.log.segment.SharedFile;
+import dev.millrace.log.state.PendingFlush;
 import java.io.IOException;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The worker's half of a flush.
+ * The part of a flush that runs on a worker: fsyncs the segments, and then writes the checkpoint,
+ * the snapshot and the index entries, which may describe only durable bytes.
  *
- * @param first whether the log has no checkpoint yet, so that its folder's own name may be new
- * @param durable whether the snapshot is also to be synced
+ * @param first whether the log has no checkpoint yet, so that the folder's own name may be new
+ * @param durableSnapshot whether to fsync the snapshot too
  */
 record FlushJob(
     LogFolder folder,
-    List<DirtySegment> dirty,
-    boolean newFiles,
+    PendingFlush flush,
     boolean first,
-    Checkpoint checkpoint,
     @Nullable LogSnapshot snapshot,
-    boolean durable) {
-
-  record DirtySegment(Segment segment, boolean needsFsync, List<IndexEntry> entries) {}
-
-  /** The data is durable. What was written about it may have failed, which costs only time. */
-  record Outcome(boolean checkpointWritten, @Nullable IOException problem) {}
+    boolean durableSnapshot) {
+  /**
+   * The segments are durable.
+   *
+   * @param writeFailure from writing any of the other files, which only makes recovery slower
+   */
+  record Outcome(boolean checkpointWritten, @Nullable IOException writeFailure) {}
 
   Outcome run() throws IOException {
     fsyncData();
-    IOException problem = null;
+    IOException writeFailure = null;
     boolean checkpointWritten = false;
     try {
       byte[] encoded = snapshot == null ? new byte[0] : snapshot.encode();
       if (first) {
-        folder.checkpoints().writeFirst(checkpoint, encoded);
+        folder.checkpoints().writeFirst(flush.checkpoint(), encoded);
       } else {
-        folder.checkpoints().write(checkpoint, encoded);
+        folder.checkpoints().write(flush.checkpoint(), encoded);
       }
       checkpointWritten = true;
-      if (durable) {
+      if (durableSnapshot) {
         folder.checkpoints().writeDurable(encoded);
       }
-      for (DirtySegment each : dirty) {
-        if (!each.entries.isEmpty()) {
-          folder.index(each.segment.baseOffset).append(each.entries);
+      for (DirtySegment each : flush.segments()) {
+        if (!each.indexEntries().isEmpty()) {
+          folder.index(each.segment().baseOffset()).append(each.indexEntries());
         }
       }
     } catch (IOException failure) {
-      problem = failure;
+      writeFailure = failure;
     }
-    return new Outcome(checkpointWritten, problem);
+    return new Outcome(checkpointWritten, writeFailure);
   }
 
   private void fsyncData() throws IOException {
-    for (DirtySegment each : dirty) {
-      if (each.needsFsync) {
-        fsync(each.segment);
+    for (DirtySegment each : flush.segments()) {
+      if (each.needsFsync()) {
+        fsync(each.segment());
       }
     }
-    if (newFiles) {
+    if (flush.folderDirty()) {
       folder.sync();
     }
     if (first) {
@@ -72,11 +71,11 @@ record FlushJob(
     }
   }
 
-  /** Pinning only now keeps a long queue of flushes from holding files open. */
+  /** Retains the file only here, so that a long queue of flushes holds no files open. */
   private void fsync(Segment segment) throws IOException {
     SharedFile shared = SharedFile.retainIfOpen(segment);
     if (shared == null) {
-      try (DiskFile file = folder.disk().openExisting(folder.segment(segment.baseOffset))) {
+      try (DiskFile file = folder.disk().openExisting(folder.segment(segment.baseOffset()))) {
         file.sync();
       }
       return;

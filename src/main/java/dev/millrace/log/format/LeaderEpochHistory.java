@@ -7,15 +7,13 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 
-/**
- * The start offset of each leader epoch, like Kafka's leader epoch cache. Immutable, so workers can
- * share it.
- */
+/** The start offset of each leader epoch, in log order. Immutable, so workers can share it. */
 public record LeaderEpochHistory(List<EpochEntry> entries) {
   public static final LeaderEpochHistory EMPTY = new LeaderEpochHistory(List.of());
 
   record EpochEntry(int epoch, long startOffset) {}
 
+  /** The history after this batch is appended. */
   public LeaderEpochHistory with(Batch header) {
     if (!entries.isEmpty() && entries.get(entries.size() - 1).epoch == header.leaderEpoch()) {
       return this;
@@ -33,6 +31,7 @@ public record LeaderEpochHistory(List<EpochEntry> entries) {
         : new LeaderEpochHistory(List.copyOf(entries.subList(ended, entries.size())));
   }
 
+  /** Without the epochs that start at or past this offset. */
   public LeaderEpochHistory before(long endOffset) {
     return new LeaderEpochHistory(List.copyOf(entries.subList(0, countStartedBy(endOffset - 1))));
   }
@@ -42,11 +41,13 @@ public record LeaderEpochHistory(List<EpochEntry> entries) {
     return started == 0 ? OptionalInt.empty() : OptionalInt.of(entries.get(started - 1).epoch);
   }
 
+  /** Whether the batch has the epoch recorded for its offset, if any is. */
   public boolean agreesWith(Batch header) {
     int started = countStartedBy(header.baseOffset());
     return started == 0 || entries.get(started - 1).epoch == header.leaderEpoch();
   }
 
+  /** The largest epoch that is not above this one, and its end, in a log with these bounds. */
   public Optional<EpochEnd> endOf(int epoch, long startOffset, long endOffset) {
     long end = endOffset;
     for (int i = entries.size() - 1; i >= 0; i--) {

@@ -2,10 +2,7 @@ package dev.millrace.log.format;
 
 import dev.millrace.disk.Disk;
 import dev.millrace.disk.DiskFile;
-import dev.millrace.log.segment.BatchScanner;
-import dev.millrace.log.segment.DamagedRange;
 import java.io.IOException;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.NavigableSet;
@@ -49,25 +46,6 @@ public record LogFolder(Disk disk, Path path) {
       }
     }
     return offsets;
-  }
-
-  /** Opens a segment to read it, and reports a missing one as damage. */
-  public DiskFile openToRead(SegmentInfo segment) throws IOException {
-    Path file = segment(segment.baseOffset());
-    try {
-      return disk.openExisting(file);
-    } catch (NoSuchFileException missing) {
-      DamagedRange.Found damage =
-          new DamagedRange.Found(new DamagedRange(file, segment.start(), segment.end()));
-      damage.initCause(missing);
-      throw damage;
-    }
-  }
-
-  public BatchScanner scan(
-      SegmentInfo segment, DiskFile file, BatchBoundary from, LeaderEpochHistory epochs)
-      throws IOException {
-    return new BatchScanner(segment(segment.baseOffset()), file, from, segment.end(), epochs);
   }
 
   /** Durably records the log start offset. */

@@ -2,7 +2,6 @@ package dev.millrace.log.format;
 
 import static dev.millrace.log.format.StateFiles.FRAME;
 
-import dev.millrace.log.state.LogStateMachine;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -33,10 +32,11 @@ public record LogSnapshot(List<SegmentInfo> segments, LeaderEpochHistory epochs,
         + state.remaining();
   }
 
-  public void restore(LogStateMachine target) {
+  /** A copy of the state machine's bytes. */
+  public byte[] stateBytes() {
     byte[] bytes = new byte[state.remaining()];
     state.duplicate().get(bytes);
-    target.restore(bytes);
+    return bytes;
   }
 
   public byte[] encode() {
@@ -58,17 +58,21 @@ public record LogSnapshot(List<SegmentInfo> segments, LeaderEpochHistory epochs,
     return found != null && found.isPossible() ? found : null;
   }
 
+  /** Whether the segments are those of a log: at least one, in order, and contiguous. */
   private boolean isPossible() {
-    long reached = 0;
+    if (segments.isEmpty() || segments.get(0).baseOffset() < 0) {
+      return false;
+    }
+    long expectedBase = segments.get(0).baseOffset();
     for (SegmentInfo segment : segments) {
-      if (segment.baseOffset() < reached
+      if (segment.baseOffset() != expectedBase
           || segment.endOffset() < segment.baseOffset()
           || segment.size() < 0) {
         return false;
       }
-      reached = segment.endOffset();
+      expectedBase = segment.endOffset();
     }
-    return !segments.isEmpty();
+    return true;
   }
 
   private static LogSnapshot read(ByteBuffer in) {

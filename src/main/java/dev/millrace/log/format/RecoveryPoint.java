@@ -10,6 +10,11 @@ public record RecoveryPoint(long segmentBase, long position, long offset) {
     return new RecoveryPoint(segment.baseOffset(), segment.size(), segment.endOffset());
   }
 
+  public BatchBoundary boundary() {
+    return new BatchBoundary(offset, position);
+  }
+
+  /** Whichever point is further into the log. */
   public RecoveryPoint max(RecoveryPoint other) {
     boolean later =
         other.segmentBase == segmentBase

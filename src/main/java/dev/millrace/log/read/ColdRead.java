@@ -28,7 +28,8 @@ record ColdRead(SharedFile file, BatchBoundary start, BatchBoundary end, long sc
           folder
               .index(segment.baseOffset())
               .floor(segment, file.file(), entry -> entry.offset() <= request.offset());
-      BatchScanner scanner = folder.scan(segment, file.file(), indexEntry.boundary(), epochs);
+      BatchScanner scanner =
+          BatchScanner.of(folder, segment, file.file(), indexEntry.boundary(), epochs);
       boolean more = scanner.nextReaching(request.offset());
       BatchBoundary start = scanner.before();
       BatchBoundary end = start;

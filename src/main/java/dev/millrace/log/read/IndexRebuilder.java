@@ -1,7 +1,6 @@
 package dev.millrace.log.read;
 
 import dev.millrace.disk.DiskFile;
-import dev.millrace.log.Log;
 import dev.millrace.log.format.BatchBoundary;
 import dev.millrace.log.format.IndexEntry;
 import dev.millrace.log.format.LeaderEpochHistory;
@@ -10,6 +9,7 @@ import dev.millrace.log.format.SegmentIndex;
 import dev.millrace.log.format.SegmentInfo;
 import dev.millrace.log.segment.BatchScanner;
 import dev.millrace.log.segment.Segment;
+import dev.millrace.log.segment.SegmentExtent;
 import dev.millrace.log.state.LocalLog;
 import dev.millrace.log.util.DiskTask;
 import dev.millrace.log.util.SerialExecutor;
@@ -21,45 +21,48 @@ import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Rebuilds a segment's index in the background, once a read has found it wanting. */
+/**
+ * Rebuilds a segment's index in the background, once a read has had to scan too far from the
+ * nearest entry.
+ */
 record IndexRebuilder(LocalLog log, SerialExecutor executor, Workers workers) {
-  private static final Logger LOG = LoggerFactory.getLogger(Log.class);
+  private static final Logger LOG = LoggerFactory.getLogger(IndexRebuilder.class);
   private static final long MAX_SCANNED_BYTES = 4L * SegmentIndex.INTERVAL_BYTES;
 
   void maybeRebuild(Segment segment, ColdRead read) {
-    RecoveryPoint flushed = log.flushed;
+    RecoveryPoint recoveryPoint = log.recoveryPoint();
     if (read.scannedBytes() <= MAX_SCANNED_BYTES
-        || read.start().position() < segment.reindexedSize
-        || read.start().offset() >= flushed.offset()) {
+        || read.start().offset() >= recoveryPoint.offset()) {
       return;
     }
     BatchBoundary end =
-        segment.baseOffset == flushed.segmentBase()
-            ? new BatchBoundary(flushed.offset(), flushed.position())
+        segment.baseOffset() == recoveryPoint.segmentBase()
+            ? recoveryPoint.boundary()
             : segment.end();
-    segment.reindexedSize = end.position();
+    if (!segment.tryStartIndexRebuild(read.start().position(), end.position())) {
+      return;
+    }
     SegmentInfo info = segment.info();
-    int rewrites = log.rewrites;
+    int rewrites = log.rewrites();
     workers
         .run(() -> scan(info, end))
         .compose(entries -> executor.submit(() -> install(segment, entries, rewrites)))
         .onFailure(
             failure ->
-                LOG.debug("Could not index {}", log.folder.segment(info.baseOffset()), failure));
+                LOG.debug("Could not index {}", log.folder().segment(info.baseOffset()), failure));
   }
 
   private List<IndexEntry> scan(SegmentInfo info, BatchBoundary end) throws IOException {
-    Segment rebuilt = Segment.empty(info.baseOffset());
-    try (DiskFile file = log.folder.openToRead(info)) {
-      Path path = log.folder.segment(info.baseOffset());
+    SegmentExtent rebuilt = SegmentExtent.empty(info.baseOffset());
+    try (DiskFile file = BatchScanner.openSegment(log.folder(), info)) {
+      Path path = log.folder().segment(info.baseOffset());
       BatchScanner scanner =
           new BatchScanner(path, file, info.start(), end, LeaderEpochHistory.EMPTY);
       for (var step = scanner.next(); step != BatchScanner.Step.END; step = scanner.next()) {
         if (step == BatchScanner.Step.BATCH) {
           rebuilt.add(scanner.header(), 0);
         } else {
-          BatchBoundary past = scanner.skipDamage().to();
-          rebuilt.grow(past.offset(), past.position(), 0);
+          rebuilt.skip(scanner.skipDamage(), 0);
         }
       }
     }
@@ -67,9 +70,9 @@ record IndexRebuilder(LocalLog log, SerialExecutor executor, Workers workers) {
   }
 
   private Future<Void> install(Segment segment, List<IndexEntry> entries, int rewrites) {
-    if (log.closed || segment.retired || rewrites != log.rewrites) {
+    if (log.status().isClosed() || segment.isRetired() || rewrites != log.rewrites()) {
       return Future.succeededFuture();
     }
-    return DiskTask.run(workers, () -> log.folder.index(segment.baseOffset).replace(entries));
+    return DiskTask.run(workers, () -> log.folder().index(segment.baseOffset()).replace(entries));
   }
 }

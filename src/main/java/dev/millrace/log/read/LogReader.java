@@ -1,16 +1,18 @@
 package dev.millrace.log.read;
 
-import dev.millrace.log.Log;
 import dev.millrace.log.format.BatchBoundary;
 import dev.millrace.log.format.LeaderEpochHistory;
 import dev.millrace.log.format.SegmentInfo;
+import dev.millrace.log.segment.BatchScanner;
 import dev.millrace.log.segment.DamagedRange;
+import dev.millrace.log.segment.DamagedSegmentException;
 import dev.millrace.log.segment.FileWindow;
 import dev.millrace.log.segment.OpenFiles;
 import dev.millrace.log.segment.RecentBatches;
 import dev.millrace.log.segment.Segment;
 import dev.millrace.log.segment.SharedFile;
 import dev.millrace.log.state.LocalLog;
+import dev.millrace.log.state.LogStatus;
 import dev.millrace.log.util.SerialExecutor;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
@@ -30,7 +32,7 @@ import org.slf4j.LoggerFactory;
 
 /** Serves reads: of recent batches on the event loop, and of all others on a worker. */
 public final class LogReader {
-  private static final Logger LOG = LoggerFactory.getLogger(Log.class);
+  private static final Logger LOG = LoggerFactory.getLogger(LogReader.class);
   private static final int MAX_KNOWN_DAMAGE = 256;
 
   private final LocalLog log;
@@ -54,53 +56,71 @@ public final class LogReader {
 
   public Future<Slice> read(ReadRequest request) {
     long offset = request.offset();
-    if (log.closed) {
-      return Future.failedFuture(log.closedRefusal());
+    if (log.status().isClosed()) {
+      return Future.failedFuture(LogStatus.closedError());
     }
-    if (offset < log.startOffset || offset > log.endOffset()) {
+    if (offset < log.startOffset() || offset > log.endOffset()) {
       return Future.failedFuture(outOfRange(offset));
     }
     if (offset >= Math.min(request.upToOffset(), log.endOffset())
         || (request.maxBytes() < Batch.HEADER_BYTES && !request.atLeastOne())) {
       return Future.succeededFuture(Slice.empty(offset));
     }
-    if (offset < log.swapEndOffset && !log.swap.isComplete()) {
-      return log.swap.compose(swapped -> read(request));
+    Future<Void> swap = log.swapCovering(offset);
+    if (swap != null) {
+      return swap.compose(swapped -> read(request));
     }
-    Segment segment = log.segments.get(log.indexOf(offset));
-    RecentBatches recent = segment.recent;
-    if (recent != null && recent.contains(offset, log.nowMs, log.appendedBytes)) {
+    Segment segment = log.segmentAt(offset);
+    RecentBatches recent = segment.recentBatches();
+    if (recent != null && recent.contains(offset, log.nowMs(), log.appendedBytes())) {
       try {
         return Future.succeededFuture(readRecent(segment, recent, request));
       } catch (IOException failure) {
         // The cold path validates everything, and reports what is wrong.
-        segment.recent = null;
+        segment.dropRecentBatches();
       }
     }
     return readCold(segment, request);
   }
 
-  public interface Lookup {
+  /** The first record whose timestamp is at least this one. */
+  public Future<Optional<TimestampAndOffset>> firstAtOrAfter(long timestampMs, long upToOffset) {
+    return search(upToOffset, search -> search.firstAtOrAfter(timestampMs));
+  }
+
+  /** The first of the records with the largest timestamp. */
+  public Future<Optional<TimestampAndOffset>> maxTimestamp(long upToOffset) {
+    return search(upToOffset, TimestampSearch::maxTimestamp);
+  }
+
+  private interface Lookup {
     Optional<TimestampAndOffset> in(TimestampSearch search) throws IOException;
   }
 
-  public Future<Optional<TimestampAndOffset>> search(long upToOffset, Lookup lookup) {
-    if (log.closed) {
-      return Future.failedFuture(log.closedRefusal());
+  private Future<Optional<TimestampAndOffset>> search(long upToOffset, Lookup lookup) {
+    if (log.status().isClosed()) {
+      return Future.failedFuture(LogStatus.closedError());
     }
-    if (!log.swap.isComplete()) {
-      return log.swap.compose(swapped -> search(upToOffset, lookup));
+    Future<Void> swap = log.swapCovering(log.firstSegment().baseOffset());
+    if (swap != null) {
+      return swap.compose(swapped -> search(upToOffset, lookup));
     }
-    long start = log.startOffset;
-    int rewrites = log.rewrites;
+    long start = log.startOffset();
+    int rewrites = log.rewrites();
     TimestampSearch search =
         new TimestampSearch(
-            log.folder, log.between(start, upToOffset), log.epochs, start, upToOffset);
+            log.folder(),
+            Segment.infos(log.segmentsBetween(start, upToOffset)),
+            log.epochs(),
+            start,
+            upToOffset);
     return workers
         .run(() -> lookup.in(search))
         .transform(
             result -> {
-              if (log.closed || start != log.startOffset || rewrites != log.rewrites) {
+              if (log.status().isClosed()
+                  || start != log.startOffset()
+                  || rewrites != log.rewrites()) {
                 return search(upToOffset, lookup);
               }
               return result.succeeded()
@@ -130,14 +150,14 @@ public final class LogReader {
             Locale.ROOT,
             "Offset %d is outside the partition, which runs from %d to %d",
             offset,
-            log.startOffset,
+            log.startOffset(),
             log.endOffset()));
   }
 
   private Slice readRecent(Segment segment, RecentBatches recent, ReadRequest request)
       throws IOException {
-    SharedFile file = files.get(segment, log.folder);
-    FileWindow window = new FileWindow(file.file(), segment.size, scratch);
+    SharedFile file = files.get(segment, log.folder());
+    FileWindow window = new FileWindow(file.file(), segment.size(), scratch);
     BatchBoundary start = recent.lastWithin(request.offset(), Long.MAX_VALUE, window);
     long maxPosition = start.position() + Math.max(0, request.maxBytes());
     BatchBoundary end = recent.lastWithin(request.upToOffset(), maxPosition, window);
@@ -155,13 +175,14 @@ public final class LogReader {
       }
     }
     SegmentInfo info = segment.info();
-    LeaderEpochHistory epochs = log.epochs;
-    int rewrites = log.rewrites;
+    LeaderEpochHistory epochs = log.epochs();
+    int rewrites = log.rewrites();
     return workers
-        .run(() -> ColdRead.of(log.folder, info, pin(segment, info), epochs, request))
+        .run(() -> ColdRead.of(log.folder(), info, retainOrOpen(segment, info), epochs, request))
         .transform(
             result -> {
-              boolean outdated = log.closed || segment.retired || rewrites != log.rewrites;
+              boolean outdated =
+                  log.status().isClosed() || segment.isRetired() || rewrites != log.rewrites();
               if (result.failed()) {
                 return outdated
                     ? read(request)
@@ -182,9 +203,11 @@ public final class LogReader {
             });
   }
 
-  private SharedFile pin(Segment segment, SegmentInfo info) throws IOException {
+  private SharedFile retainOrOpen(Segment segment, SegmentInfo info) throws IOException {
     SharedFile open = SharedFile.retainIfOpen(segment);
-    return open != null ? open : new SharedFile(log.folder.openToRead(info), segment, workers);
+    return open != null
+        ? open
+        : new SharedFile(BatchScanner.openSegment(log.folder(), info), segment, workers);
   }
 
   private Slice slice(
@@ -196,16 +219,17 @@ public final class LogReader {
 
   /** Turns damage into a {@code CORRUPT_MESSAGE} error, and logs it the first time. */
   public Throwable translateFailure(Throwable failure) {
-    if (!(failure instanceof DamagedRange.Found found)) {
+    if (!(failure instanceof DamagedSegmentException damaged)) {
       return failure;
     }
-    if (!knownDamage.contains(found.damage)) {
-      LOG.error("{}", found.damage.describe());
+    DamagedRange damage = damaged.damage();
+    if (!knownDamage.contains(damage)) {
+      LOG.error("{}", damage.describe());
       if (knownDamage.size() == MAX_KNOWN_DAMAGE) {
         knownDamage.remove(0);
       }
-      knownDamage.add(found.damage);
+      knownDamage.add(damage);
     }
-    return found.damage.toError();
+    return damage.toError();
   }
 }

@@ -1,6 +1,7 @@
 package dev.millrace.log.read;
 
 import dev.millrace.log.format.SegmentInfo;
+import dev.millrace.log.segment.Segment;
 import dev.millrace.log.state.LocalLog;
 import dev.millrace.log.txn.AbortedTxnCache;
 import dev.millrace.log.txn.AbortedTxnSearch;
@@ -16,13 +17,13 @@ import java.util.List;
  */
 public record StableReader(LocalLog log, LogReader reader, Workers workers) {
   public Future<StableRead> read(ReadRequest request) {
-    AbortedTxnCache aborts = log.state.aborts();
+    AbortedTxnCache aborts = log.stateMachine().aborts();
     long offset = request.offset();
     if (aborts.hasNoneFrom(offset)) {
       return reader.read(request).map(slice -> new StableRead(slice, List.of()));
     }
-    int rewrites = log.rewrites;
-    long startOffset = log.startOffset;
+    int rewrites = log.rewrites();
+    long startOffset = log.startOffset();
     return reader
         .read(request)
         .compose(
@@ -32,9 +33,10 @@ public record StableReader(LocalLog log, LogReader reader, Workers workers) {
                         aborted -> {
                           // A client that gets an aborted transaction must get its marker too.
                           boolean outdated =
-                              rewrites != log.rewrites
+                              rewrites != log.rewrites()
                                   || (aborted.failed()
-                                      && (log.closed || startOffset != log.startOffset));
+                                      && (log.status().isClosed()
+                                          || startOffset != log.startOffset()));
                           if (aborted.succeeded() && !outdated) {
                             return Future.succeededFuture(new StableRead(slice, aborted.result()));
                           }
@@ -52,9 +54,9 @@ public record StableReader(LocalLog log, LogReader reader, Workers workers) {
     if (offset >= aborts.evictedBelow()) {
       return Future.succeededFuture(aborts.overlapping(offset, slice.nextOffset()));
     }
-    List<SegmentInfo> segments = log.between(offset, aborts.evictedBelow());
+    List<SegmentInfo> segments = Segment.infos(log.segmentsBetween(offset, aborts.evictedBelow()));
     var search =
-        new AbortedTxnSearch(log.folder, segments, log.epochs, aborts, offset, slice.size());
+        new AbortedTxnSearch(log.folder(), segments, log.epochs(), aborts, offset, slice.size());
     Promise<Void> done = Promise.promise();
     run(search, done);
     return done.future().map(unused -> search.result(slice.nextOffset()));

@@ -13,14 +13,14 @@ import java.util.List;
 import java.util.Optional;
 
 /** Finds records by timestamp within a range of offsets, on a worker. */
-public record TimestampSearch(
+record TimestampSearch(
     LogFolder folder,
     List<SegmentInfo> segments,
     LeaderEpochHistory epochs,
     long startOffset,
     long upToOffset) {
 
-  public Optional<TimestampAndOffset> firstAtOrAfter(long timestampMs) throws IOException {
+  Optional<TimestampAndOffset> firstAtOrAfter(long timestampMs) throws IOException {
     for (SegmentInfo segment : segments) {
       if (segment.maxTimestamp() >= timestampMs) {
         Optional<TimestampAndOffset> found = firstIn(segment, timestampMs);
@@ -33,7 +33,7 @@ public record TimestampSearch(
   }
 
   /** The first of the records with the largest timestamp. */
-  public Optional<TimestampAndOffset> maxTimestamp() throws IOException {
+  Optional<TimestampAndOffset> maxTimestamp() throws IOException {
     long maxTimestamp = Batch.NO_TIMESTAMP;
     for (int i = segments.size() - 1; i >= 0; i--) {
       SegmentInfo segment = segments.get(i);
@@ -46,15 +46,15 @@ public record TimestampSearch(
 
   private Optional<TimestampAndOffset> firstIn(SegmentInfo segment, long timestampMs)
       throws IOException {
-    try (DiskFile file = folder.openToRead(segment)) {
+    try (DiskFile file = BatchScanner.openSegment(folder, segment)) {
       IndexEntry entry =
           folder
               .index(segment.baseOffset())
               .floor(
                   segment,
                   file,
-                  m -> m.maxTimestampBefore() < timestampMs || m.offset() <= startOffset);
-      BatchScanner scanner = folder.scan(segment, file, entry.boundary(), epochs);
+                  each -> each.maxTimestampBefore() < timestampMs || each.offset() <= startOffset);
+      BatchScanner scanner = BatchScanner.of(folder, segment, file, entry.boundary(), epochs);
       while (advance(scanner)) {
         if (scanner.header().maxTimestamp() >= timestampMs) {
           RecordCursor records = new RecordCursor(scanner.loadBatch());
@@ -77,12 +77,12 @@ public record TimestampSearch(
         || firstIn(segment, segment.maxTimestamp()).isPresent()) {
       return segment.maxTimestamp();
     }
-    try (DiskFile file = folder.openToRead(segment)) {
+    try (DiskFile file = BatchScanner.openSegment(folder, segment)) {
       long skipTo = fromItsStart ? upToOffset : startOffset;
       IndexEntry entry =
-          folder.index(segment.baseOffset()).floor(segment, file, m -> m.offset() <= skipTo);
+          folder.index(segment.baseOffset()).floor(segment, file, each -> each.offset() <= skipTo);
       long maxTimestamp = fromItsStart ? entry.maxTimestampBefore() : Batch.NO_TIMESTAMP;
-      BatchScanner scanner = folder.scan(segment, file, entry.boundary(), epochs);
+      BatchScanner scanner = BatchScanner.of(folder, segment, file, entry.boundary(), epochs);
       while (advance(scanner)) {
         maxTimestamp = Math.max(maxTimestamp, maxTimestampInBatch(scanner));
       }

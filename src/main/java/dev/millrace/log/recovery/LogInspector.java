@@ -113,7 +113,7 @@ public final class LogInspector {
     LogSnapshot snapshot = swap == null ? LogSnapshot.later(saved.recent(), saved.durable()) : null;
     recoveryPointUnknown = saved.checkpoint() == null && !folder.checkpoints().isNeverFlushed();
     startOffset =
-        LogRecovery.startOffset(
+        LogRecovery.findStartOffset(
             LogFolder.offsetsIn(entries, LogFolder.START), saved, snapshot, files);
     recoveryPoint = LogRecovery.findRecoveryPoint(startOffset, saved, snapshot, files);
     epochs = snapshot == null ? LeaderEpochHistory.EMPTY : snapshot.epochs();
@@ -142,7 +142,7 @@ public final class LogInspector {
         return;
       }
       if (base == recoveryPoint.segmentBase()) {
-        BatchBoundary end = new BatchBoundary(recoveryPoint.offset(), recoveryPoint.position());
+        BatchBoundary end = recoveryPoint.boundary();
         segment.readStored(end, LeaderEpochHistory.EMPTY, startOffset);
       }
       segment.readTail(recoveryPointUnknown);

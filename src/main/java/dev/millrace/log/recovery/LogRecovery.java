@@ -1,8 +1,7 @@
 package dev.millrace.log.recovery;
 
 import dev.millrace.disk.DiskFile;
-import dev.millrace.log.Log;
-import dev.millrace.log.flush.LogFlusher;
+import dev.millrace.log.flush.RecoveredSnapshots;
 import dev.millrace.log.format.BatchBoundary;
 import dev.millrace.log.format.Checkpoint;
 import dev.millrace.log.format.CheckpointFiles;
@@ -13,15 +12,19 @@ import dev.millrace.log.format.LogSnapshot;
 import dev.millrace.log.format.RecoveryPoint;
 import dev.millrace.log.format.SwapFiles;
 import dev.millrace.log.segment.DamagedRange;
+import dev.millrace.log.segment.LogSegments;
 import dev.millrace.log.segment.Segment;
+import dev.millrace.log.segment.SegmentExtent;
 import dev.millrace.log.state.LocalLog;
 import dev.millrace.log.state.LogStateMachine;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -33,17 +36,30 @@ import org.slf4j.LoggerFactory;
  * point, the first unreadable bytes are a torn tail, and the log is truncated there.
  */
 public final class LogRecovery {
-  private static final Logger LOG = LoggerFactory.getLogger(Log.class);
+  private static final Logger LOG = LoggerFactory.getLogger(LogRecovery.class);
 
-  public record Result(LocalLog contents, LogFlusher.RecoveredSnapshots start) {}
+  /**
+   * A recovered log.
+   *
+   * @param firstMissingOffset the base offset of the first segment that is missing or too short
+   */
+  public record Result(
+      LocalLog log, RecoveredSnapshots snapshots, OptionalLong firstMissingOffset) {}
 
   private final LogFolder folder;
   private final LogStateMachine state;
   private final long nowMs;
+
+  /** The base offsets of the segment files in the folder. */
   private final NavigableSet<Long> files;
+
   private final CheckpointFiles.Saved saved;
   private final @Nullable LogSnapshot snapshot;
-  private final List<Segment> segments = new ArrayList<>();
+  private final List<SegmentExtent> segments = new ArrayList<>();
+
+  /** The segments whose files may have changes that are only in the page cache. */
+  private final Set<SegmentExtent> needFsync = new HashSet<>();
+
   private final long startOffset;
   private final RecoveryPoint recoveryPoint;
   private final SegmentReplayer replayer;
@@ -64,10 +80,8 @@ public final class LogRecovery {
     if (SwapFiles.recover(folder, entries)) {
       entries = folder.disk().list(folder.path());
     }
-    Result result = new LogRecovery(folder, state, entries, nowMs).recover();
-    LocalLog log = result.contents();
-    log.compacted = compacted.within(log.endOffset());
-    CompactionCheckpoint.deleteIfPast(log.endOffset(), folder);
+    Result result = new LogRecovery(folder, state, entries, nowMs).recover(compacted);
+    CompactionCheckpoint.deleteIfPast(result.log().endOffset(), folder);
     return result;
   }
 
@@ -81,7 +95,7 @@ public final class LogRecovery {
     snapshot = restored(LogSnapshot.later(saved.recent(), saved.durable()), state, folder);
     recoveryPointUnknown = saved.checkpoint() == null && !folder.checkpoints().isNeverFlushed();
     startOffset =
-        startOffset(LogFolder.offsetsIn(entries, LogFolder.START), saved, snapshot, files);
+        findStartOffset(LogFolder.offsetsIn(entries, LogFolder.START), saved, snapshot, files);
     recoveryPoint = findRecoveryPoint(startOffset, saved, snapshot, files);
     LeaderEpochHistory epochs = snapshot == null ? LeaderEpochHistory.EMPTY : snapshot.epochs();
     replayer = new SegmentReplayer(folder, state, epochs, startOffset, nowMs);
@@ -94,7 +108,7 @@ public final class LogRecovery {
       @Nullable LogSnapshot snapshot, LogStateMachine state, LogFolder folder) {
     try {
       if (snapshot != null) {
-        snapshot.restore(state);
+        state.restore(snapshot.stateBytes());
       }
       return snapshot;
     } catch (IllegalArgumentException unreadable) {
@@ -104,18 +118,21 @@ public final class LogRecovery {
     }
   }
 
-  static long startOffset(
-      NavigableSet<Long> marked,
+  /**
+   * The highest log start offset that a file records, or else the base offset of the first segment.
+   */
+  static long findStartOffset(
+      NavigableSet<Long> recorded,
       CheckpointFiles.Saved saved,
       @Nullable LogSnapshot snapshot,
       NavigableSet<Long> files) {
     if (saved.checkpoint() != null) {
-      marked.add(saved.checkpoint().startOffset());
+      recorded.add(saved.checkpoint().startOffset());
     }
     if (snapshot != null) {
-      marked.add(snapshot.segments().get(0).baseOffset());
+      recorded.add(snapshot.segments().get(0).baseOffset());
     }
-    return !marked.isEmpty() ? marked.last() : files.isEmpty() ? 0 : files.first();
+    return !recorded.isEmpty() ? recorded.last() : files.isEmpty() ? 0 : files.first();
   }
 
   static RecoveryPoint findRecoveryPoint(
@@ -138,7 +155,7 @@ public final class LogRecovery {
     return points.stream().reduce(RecoveryPoint::max).orElse(RecoveryPoint.startOf(startOffset));
   }
 
-  private Result recover() throws IOException {
+  private Result recover(CompactionCheckpoint compacted) throws IOException {
     if (recoveryPointUnknown && !files.isEmpty()) {
       LOG.warn("{} has no readable checkpoint; every sound batch is kept", folder.path());
     }
@@ -146,44 +163,44 @@ public final class LogRecovery {
     bases.add(recoveryPoint.segmentBase());
     if (snapshot == null) {
       bases.add(Math.min(startOffset, bases.first()));
-      segments.add(Segment.empty(bases.first()));
+      segments.add(SegmentExtent.empty(bases.first()));
     } else {
-      snapshot.segments().forEach(info -> segments.add(new Segment(info)));
+      snapshot.segments().forEach(info -> segments.add(new SegmentExtent(info)));
       reportMissing(segments.subList(0, segments.size() - 1));
     }
     replaySegments(bases);
-    if (startOffset >= last().endOffset && startOffset > last().baseOffset) {
-      segments.add(Segment.empty(startOffset));
+    if (startOffset >= last().endOffset() && startOffset > last().baseOffset()) {
+      segments.add(SegmentExtent.empty(startOffset));
     }
-    return finish();
+    return finish(compacted);
   }
 
   private void replaySegments(NavigableSet<Long> bases) throws IOException {
     while (true) {
-      Segment segment = last();
-      Long nextBase = bases.higher(segment.baseOffset);
-      boolean exists = files.contains(segment.baseOffset);
+      SegmentExtent segment = last();
+      Long nextBase = bases.higher(segment.baseOffset());
+      boolean exists = files.contains(segment.baseOffset());
       // A crash cannot lose a file and keep one that was created later.
       recoveryPointUnknown |=
-          !exists && nextBase != null && segment.baseOffset >= recoveryPoint.segmentBase();
+          !exists && nextBase != null && segment.baseOffset() >= recoveryPoint.segmentBase();
       long fileSize = 0;
       try (DiskFile file =
-          exists ? folder.disk().openExisting(folder.segment(segment.baseOffset)) : null) {
+          exists ? folder.disk().openExisting(folder.segment(segment.baseOffset())) : null) {
         fileSize = file == null ? 0 : file.size();
         read(segment, file, fileSize, nextBase);
       }
-      boolean stored = segment.baseOffset < recoveryPoint.segmentBase() || recoveryPointUnknown;
+      boolean stored = segment.baseOffset() < recoveryPoint.segmentBase() || recoveryPointUnknown;
       if (nextBase == null
-          || (!stored && (segment.endOffset != nextBase || fileSize > segment.size))) {
+          || (!stored && (segment.endOffset() != nextBase || fileSize > segment.size()))) {
         endAt(segment, fileSize);
         return;
       }
-      segments.add(Segment.empty(nextBase));
+      segments.add(SegmentExtent.empty(nextBase));
     }
   }
 
   private void read(
-      Segment segment, @Nullable DiskFile file, long fileSize, @Nullable Long nextBase)
+      SegmentExtent segment, @Nullable DiskFile file, long fileSize, @Nullable Long nextBase)
       throws IOException {
     Checkpoint checkpoint = saved.checkpoint();
     // The exact append time is unknown, so take a later one: records must not expire early.
@@ -191,87 +208,91 @@ public final class LogRecovery {
         checkpoint != null && checkpoint.recoveryPoint().equals(recoveryPoint)
             ? checkpoint.lastAppendMs()
             : nowMs;
-    if (nextBase != null && segment.baseOffset < recoveryPoint.segmentBase()) {
+    if (nextBase != null && segment.baseOffset() < recoveryPoint.segmentBase()) {
       replayer.readStored(segment, file, new BatchBoundary(nextBase, fileSize), flushedMs);
       return;
     }
-    if (segment.baseOffset == recoveryPoint.segmentBase()) {
-      replayer.readStored(
-          segment,
-          file,
-          new BatchBoundary(recoveryPoint.offset(), recoveryPoint.position()),
-          flushedMs);
+    if (segment.baseOffset() == recoveryPoint.segmentBase()) {
+      replayer.readStored(segment, file, recoveryPoint.boundary(), flushedMs);
     }
     // Even with no new bytes: the last process may have truncated the file and died before the
     // fsync.
-    segment.unsynced = file != null;
+    if (file != null) {
+      needFsync.add(segment);
+    }
     if (nextBase != null && recoveryPointUnknown) {
       replayer.readStored(segment, file, new BatchBoundary(nextBase, fileSize), nowMs);
-    } else if (file != null && fileSize > segment.size) {
+    } else if (file != null && fileSize > segment.size()) {
       replayer.readTail(segment, file, recoveryPointUnknown);
     }
   }
 
   /** Makes this the last segment, and truncates its file to what was read. */
-  private void endAt(Segment segment, long fileSize) throws IOException {
-    Path path = folder.segment(segment.baseOffset);
-    NavigableSet<Long> later = files.tailSet(segment.baseOffset, false);
-    if (fileSize > segment.size || !later.isEmpty()) {
+  private void endAt(SegmentExtent segment, long fileSize) throws IOException {
+    Path path = folder.segment(segment.baseOffset());
+    NavigableSet<Long> later = files.tailSet(segment.baseOffset(), false);
+    if (fileSize > segment.size() || !later.isEmpty()) {
       LOG.warn(
           "Cutting a torn tail from {} at byte {}: {} bytes and {} later segments that were never"
               + " flushed. The log goes on at offset {}",
           path,
-          segment.size,
-          Math.max(0, fileSize - segment.size),
+          segment.size(),
+          Math.max(0, fileSize - segment.size()),
           later.size(),
-          segment.endOffset);
+          segment.endOffset());
       if (recoveryPointUnknown) {
-        folder.truncateKeepingFile(segment.baseOffset, segment.size, later);
+        folder.truncateKeepingFile(segment.baseOffset(), segment.size(), later);
       } else {
-        folder.truncate(segment.baseOffset, segment.size, later);
+        folder.truncate(segment.baseOffset(), segment.size(), later);
       }
-      segment.unsynced = false;
+      needFsync.remove(segment);
     }
-    if (fileSize < segment.size) {
-      if (segment.endOffset > startOffset) {
+    if (fileSize < segment.size()) {
+      if (segment.endOffset() > startOffset) {
         noteMissing(segment);
         LOG.error(
             "{} has {} of the {} bytes that were flushed. The log goes on at offset {}",
             path,
             fileSize,
-            segment.size,
-            segment.endOffset);
+            segment.size(),
+            segment.endOffset());
       }
-      segments.add(Segment.empty(segment.endOffset));
+      segments.add(SegmentExtent.empty(segment.endOffset()));
     }
   }
 
-  private void reportMissing(List<Segment> sealed) {
-    for (Segment segment : sealed) {
-      if (segment.endOffset > startOffset && !files.contains(segment.baseOffset)) {
+  private void reportMissing(List<SegmentExtent> sealed) {
+    for (SegmentExtent segment : sealed) {
+      if (segment.endOffset() > startOffset && !files.contains(segment.baseOffset())) {
         noteMissing(segment);
-        Path path = folder.segment(segment.baseOffset);
+        Path path = folder.segment(segment.baseOffset());
         LOG.error("{}", new DamagedRange(path, segment.info().start(), segment.end()).describe());
       }
     }
   }
 
-  private void noteMissing(Segment segment) {
+  private void noteMissing(SegmentExtent segment) {
     firstMissingOffset =
-        OptionalLong.of(Math.min(segment.baseOffset, firstMissingOffset.orElse(Long.MAX_VALUE)));
+        OptionalLong.of(Math.min(segment.baseOffset(), firstMissingOffset.orElse(Long.MAX_VALUE)));
   }
 
-  private Result finish() throws IOException {
-    LocalLog log = new LocalLog(folder, state, segments, replayer.epochs());
-    log.nowMs = nowMs;
-    log.firstMissingOffset = firstMissingOffset;
-    log.dropBelow(startOffset);
-    log.flushed = recoveryPoint.max(RecoveryPoint.startOf(log.first().baseOffset));
-    log.virgin = files.isEmpty() && saved.checkpoint() == null && snapshot == null;
-    if (log.endOffset() > log.flushed.offset()) {
-      log.writes++;
-    }
-    NavigableSet<Long> leftOver = files.headSet(log.first().baseOffset, false);
+  private Result finish(CompactionCheckpoint compacted) throws IOException {
+    var recovered =
+        new LogSegments(
+            segments.stream().map(each -> new Segment(each, needFsync.contains(each))).toList(),
+            startOffset);
+    boolean folderUnused = files.isEmpty() && saved.checkpoint() == null && snapshot == null;
+    var log =
+        new LocalLog(
+            folder,
+            state,
+            recovered,
+            replayer.epochs(),
+            recoveryPoint.max(RecoveryPoint.startOf(recovered.first().baseOffset())),
+            compacted,
+            folderUnused,
+            nowMs);
+    NavigableSet<Long> leftOver = files.headSet(log.firstSegment().baseOffset(), false);
     if (!leftOver.isEmpty()) {
       folder.sync(); // The log start offset that deletes these segments may not be durable yet.
       for (long base : leftOver) {
@@ -281,14 +302,15 @@ public final class LogRecovery {
     LogSnapshot durable = saved.durable();
     return new Result(
         log,
-        new LogFlusher.RecoveredSnapshots(
+        new RecoveredSnapshots(
             saved.checkpoint() != null,
             durable == null ? 0 : durable.recoveryPoint().offset(),
             snapshot == null ? 0 : snapshot.size(),
-            replayer.replayedBytes()));
+            replayer.replayedBytes()),
+        firstMissingOffset);
   }
 
-  private Segment last() {
+  private SegmentExtent last() {
     return segments.get(segments.size() - 1);
   }
 }

@@ -1,13 +1,12 @@
 package dev.millrace.log.recovery;
 
 import dev.millrace.disk.DiskFile;
-import dev.millrace.log.Log;
 import dev.millrace.log.format.BatchBoundary;
 import dev.millrace.log.format.LeaderEpochHistory;
 import dev.millrace.log.format.LogFolder;
 import dev.millrace.log.segment.BatchScanner;
 import dev.millrace.log.segment.DamagedRange;
-import dev.millrace.log.segment.Segment;
+import dev.millrace.log.segment.SegmentExtent;
 import dev.millrace.log.state.LogStateMachine;
 import dev.millrace.record.Batch;
 import java.io.IOException;
@@ -21,7 +20,7 @@ import org.slf4j.LoggerFactory;
  * state machine.
  */
 final class SegmentReplayer {
-  private static final Logger LOG = LoggerFactory.getLogger(Log.class);
+  private static final Logger LOG = LoggerFactory.getLogger(SegmentReplayer.class);
 
   private final LogFolder folder;
   private final LogStateMachine state;
@@ -52,13 +51,14 @@ final class SegmentReplayer {
   }
 
   /** Reads up to an end that is known to have been stored. Damage is reported, and stays. */
-  void readStored(Segment segment, @Nullable DiskFile file, BatchBoundary end, long appendedMs)
+  void readStored(
+      SegmentExtent segment, @Nullable DiskFile file, BatchBoundary end, long appendedMs)
       throws IOException {
     if (file == null) {
-      if (segment.endOffset < end.offset()) {
+      if (segment.endOffset() < end.offset()) {
         keepDamage(
             segment,
-            new DamagedRange(folder.segment(segment.baseOffset), segment.end(), end),
+            new DamagedRange(folder.segment(segment.baseOffset()), segment.end(), end),
             appendedMs);
       }
       return;
@@ -73,7 +73,8 @@ final class SegmentReplayer {
    * Reads up to the first bytes that are not a valid batch. If the recovery point is unknown, those
    * end the log only when no valid batch follows.
    */
-  void readTail(Segment segment, DiskFile file, boolean recoveryPointUnknown) throws IOException {
+  void readTail(SegmentExtent segment, DiskFile file, boolean recoveryPointUnknown)
+      throws IOException {
     BatchScanner scanner =
         scan(segment, file, new BatchBoundary(BatchScanner.UNKNOWN_END, file.size()));
     while (readValid(segment, scanner, nowMs) == BatchScanner.Step.DAMAGE && recoveryPointUnknown) {
@@ -85,12 +86,13 @@ final class SegmentReplayer {
     }
   }
 
-  private BatchScanner scan(Segment segment, DiskFile file, BatchBoundary end) throws IOException {
-    Path path = folder.segment(segment.baseOffset);
+  private BatchScanner scan(SegmentExtent segment, DiskFile file, BatchBoundary end)
+      throws IOException {
+    Path path = folder.segment(segment.baseOffset());
     return new BatchScanner(path, file, segment.end(), end, LeaderEpochHistory.EMPTY);
   }
 
-  private BatchScanner.Step readValid(Segment segment, BatchScanner scanner, long appendedMs)
+  private BatchScanner.Step readValid(SegmentExtent segment, BatchScanner scanner, long appendedMs)
       throws IOException {
     BatchScanner.Step step = scanner.next();
     for (; step == BatchScanner.Step.BATCH; step = scanner.next()) {
@@ -103,12 +105,12 @@ final class SegmentReplayer {
     return step;
   }
 
-  private void keepDamage(Segment segment, DamagedRange damage, long appendedMs) {
+  private void keepDamage(SegmentExtent segment, DamagedRange damage, long appendedMs) {
     if (damage.losesOffsetsFrom(startOffset)) {
       LOG.error("{}", damage.describe());
     } else if (damage.losesOffsetsFrom(0)) {
       state.skipDeleted();
     }
-    segment.grow(damage.to().offset(), Math.max(segment.size, damage.to().position()), appendedMs);
+    segment.skip(damage, appendedMs);
   }
 }

@@ -3,10 +3,13 @@ package dev.millrace.log.segment;
 import dev.millrace.disk.DiskFile;
 import dev.millrace.log.format.BatchBoundary;
 import dev.millrace.log.format.LeaderEpochHistory;
+import dev.millrace.log.format.LogFolder;
+import dev.millrace.log.format.SegmentInfo;
 import dev.millrace.record.Batch;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 
 /** Iterates over a segment's batches on a worker, and validates each before returning it. */
@@ -38,6 +41,31 @@ public final class BatchScanner {
     this.epochs = epochs;
     before = from;
     after = from;
+  }
+
+  /** Scans from a boundary to the end of the segment. The caller keeps {@code file} open. */
+  public static BatchScanner of(
+      LogFolder folder,
+      SegmentInfo segment,
+      DiskFile file,
+      BatchBoundary from,
+      LeaderEpochHistory epochs)
+      throws IOException {
+    return new BatchScanner(
+        folder.segment(segment.baseOffset()), file, from, segment.end(), epochs);
+  }
+
+  /** Opens a segment's file for scanning, and reports a missing file as damage. */
+  public static DiskFile openSegment(LogFolder folder, SegmentInfo segment) throws IOException {
+    Path file = folder.segment(segment.baseOffset());
+    try {
+      return folder.disk().openExisting(file);
+    } catch (NoSuchFileException missing) {
+      var damaged =
+          new DamagedSegmentException(new DamagedRange(file, segment.start(), segment.end()));
+      damaged.initCause(missing);
+      throw damaged;
+    }
   }
 
   /** Moves over the next batch. At damage the scanner stays in place until {@link #skipDamage}. */
@@ -78,7 +106,7 @@ public final class BatchScanner {
       if (step == Step.DAMAGE) {
         DamagedRange damage = skipDamage();
         if (damage.losesOffsetsFrom(offset)) {
-          throw new DamagedRange.Found(damage);
+          throw new DamagedSegmentException(damage);
         }
       } else if (after.offset() > offset) {
         return true;

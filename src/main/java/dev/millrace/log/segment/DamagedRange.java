@@ -3,7 +3,6 @@ package dev.millrace.log.segment;
 import dev.millrace.log.format.BatchBoundary;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Locale;
 
@@ -30,17 +29,5 @@ public record DamagedRange(Path file, BatchBoundary from, BatchBoundary to) {
         from.position(),
         from.offset(),
         to.offset());
-  }
-
-  /** Carries damage from a worker to the loop. */
-  public static final class Found extends IOException {
-    private static final long serialVersionUID = 1L;
-
-    public final transient DamagedRange damage;
-
-    public Found(DamagedRange damage) {
-      super(damage.describe());
-      this.damage = damage;
-    }
   }
 }

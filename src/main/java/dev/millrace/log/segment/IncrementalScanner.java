@@ -56,7 +56,7 @@ public final class IncrementalScanner {
       return false;
     }
     SegmentInfo segment = segments.get(index);
-    try (DiskFile file = folder.openToRead(segment)) {
+    try (DiskFile file = BatchScanner.openSegment(folder, segment)) {
       if (next.position() == 0) {
         next =
             folder
@@ -64,14 +64,14 @@ public final class IncrementalScanner {
                 .floor(segment, file, entry -> entry.offset() <= fromOffset)
                 .boundary();
       }
-      BatchScanner scanner = folder.scan(segment, file, next, epochs);
+      BatchScanner scanner = BatchScanner.of(folder, segment, file, next, epochs);
       for (long cost = 0; scanner.nextReaching(fromOffset); ) {
         Batch batch = scanner.loadBatch(bufferFor(scanner.header().size()));
         // Check again: these bytes were read a second time, and compaction may give them a new
         // checksum.
         if (batch.storedChecksum() != scanner.header().storedChecksum()
             || !batch.checksumMatches()) {
-          throw new DamagedRange.Found(
+          throw new DamagedSegmentException(
               new DamagedRange(
                   folder.segment(segment.baseOffset()), scanner.before(), scanner.after()));
         }

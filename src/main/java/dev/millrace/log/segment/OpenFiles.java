@@ -33,9 +33,9 @@ public final class OpenFiles {
     }
     shared = SharedFile.retainIfOpen(segment);
     if (shared == null) {
-      Path path = folder.segment(segment.baseOffset);
+      Path path = folder.segment(segment.baseOffset());
       DiskFile file =
-          segment.size == 0 ? folder.disk().open(path) : folder.disk().openExisting(path);
+          segment.size() == 0 ? folder.disk().open(path) : folder.disk().openExisting(path);
       shared = new SharedFile(file, segment, workers);
     }
     add(segment, shared);
@@ -59,11 +59,11 @@ public final class OpenFiles {
   /** Releases the file of a segment that is about to be deleted. */
   public void retire(Segment segment) {
     drop(segment);
-    segment.retired = true;
+    segment.retire();
   }
 
   private void add(Segment segment, SharedFile shared) {
-    segment.file = shared;
+    segment.attach(shared);
     open.put(segment, shared);
     if (open.size() > capacity) {
       drop(open.keySet().iterator().next());

@@ -32,24 +32,24 @@ public final class RecentBatches {
   private int oldest;
   private int count;
 
-  public RecentBatches(BatchBoundary from, long appendedBytes) {
+  RecentBatches(BatchBoundary from, long appendedBytes) {
     appendedAtStart = appendedBytes - from.position();
     remember(from.offset(), from.position());
   }
 
   /** Indexes a batch that is about to be added to the segment. */
-  public void add(Segment segment, Batch header, long nowMs) {
+  void add(SegmentExtent segment, Batch header, long nowMs) {
     SparseEntry last = sparse.isEmpty() ? null : sparse.get(sparse.size() - 1);
     if (last == null
-        || segment.size - last.position >= SegmentIndex.INTERVAL_BYTES
+        || segment.size() - last.position >= SegmentIndex.INTERVAL_BYTES
         || nowMs - last.appendedMs >= KEEP_MS / 2) {
-      sparse.add(new SparseEntry(segment.endOffset, segment.size, nowMs));
+      sparse.add(new SparseEntry(segment.endOffset(), segment.size(), nowMs));
     }
-    remember(header.nextOffset(), segment.size + header.size());
+    remember(header.nextOffset(), segment.size() + header.size());
   }
 
   /** Drops the entries whose batches may have left the page cache. Returns whether any remain. */
-  public boolean expire(long nowMs, long appendedBytes) {
+  boolean expire(long nowMs, long appendedBytes) {
     int old = 0;
     while (old < sparse.size() && isOld(old, nowMs, appendedBytes)) {
       old++;

@@ -2,96 +2,158 @@ package dev.millrace.log.segment;
 
 import dev.millrace.log.format.BatchBoundary;
 import dev.millrace.log.format.IndexEntry;
-import dev.millrace.log.format.SegmentIndex;
 import dev.millrace.log.format.SegmentInfo;
 import dev.millrace.record.Batch;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One file of a log. It is named by the log's end offset when it was begun, so each segment ends at
- * the offset where the next starts, and a lost tail shows. Workers touch only the volatile fields.
+ * One file of an open log. The file is named by the log end offset at the time that the segment was
+ * rolled, so each segment ends where the next starts, and a lost tail can be detected.
+ *
+ * <p>Only {@link LogSegments} changes what a segment holds, on the event loop. Workers use an
+ * {@link #info}, and of the segment itself only the base offset and the volatile fields.
  */
 public final class Segment {
-  public final long baseOffset;
-  public long endOffset;
-  public long size;
-  public long maxTimestamp;
-  public long firstAppendMs;
-  public long lastAppendMs;
+  private final SegmentExtent extent;
 
-  /** Whether it was written to since the last flush began. */
-  public boolean unsynced;
+  /** Whether the file may have changes that no flush, finished or running, covers. */
+  private boolean needsFsync;
 
-  /** How far a rebuild of the index has gone, or is going. */
-  public long reindexedSize;
+  /** If present, locates the batches from some boundary up to the segment's end. */
+  private @Nullable RecentBatches recentBatches;
 
-  public @Nullable RecentBatches recent;
+  /** The position up to which the index has been rebuilt, or is being rebuilt. */
+  private long indexRebuiltUpTo;
 
   /** The latest handle, which may have closed since. */
-  volatile @Nullable SharedFile file;
+  private volatile @Nullable SharedFile file;
 
-  /** Whether it has left the log, so that its file is deleted or soon will be. */
-  public volatile boolean retired;
+  /**
+   * Set for good once the segment has left the log, so that its file is deleted or soon will be.
+   */
+  private volatile boolean retired;
 
-  private List<IndexEntry> pendingIndexEntries = List.of();
-  private long lastIndexedPosition;
-
-  public Segment(SegmentInfo info) {
-    baseOffset = info.baseOffset();
-    endOffset = info.endOffset();
-    size = info.size();
-    maxTimestamp = info.maxTimestamp();
-    firstAppendMs = info.firstAppendMs();
-    lastAppendMs = info.lastAppendMs();
+  /** Takes the extent over. */
+  public Segment(SegmentExtent extent, boolean needsFsync) {
+    this.extent = extent;
+    this.needsFsync = needsFsync;
   }
 
-  public static Segment empty(long baseOffset) {
-    return new Segment(SegmentInfo.empty(baseOffset));
+  static Segment empty(long baseOffset) {
+    return new Segment(SegmentExtent.empty(baseOffset), false);
   }
 
-  /** Accounts for a batch that now lies at the end of the file. */
-  public void add(Batch header, long nowMs) {
-    if (size - lastIndexedPosition >= SegmentIndex.INTERVAL_BYTES) {
-      if (pendingIndexEntries.isEmpty()) {
-        pendingIndexEntries = new ArrayList<>();
-      }
-      pendingIndexEntries.add(
-          new IndexEntry(endOffset, size, maxTimestamp, IndexEntry.fingerprintOf(header)));
-      lastIndexedPosition = size;
-    }
-    maxTimestamp = Math.max(maxTimestamp, header.maxRecordTimestamp());
-    grow(header.nextOffset(), size + header.size(), nowMs);
+  public static List<SegmentInfo> infos(List<Segment> segments) {
+    return segments.stream().map(Segment::info).toList();
   }
 
-  /** Moves the end, also over damage: its bytes stay, and its offsets stay used. */
-  public void grow(long newEndOffset, long newSize, long nowMs) {
-    if (size == 0) {
-      firstAppendMs = nowMs;
-    }
-    lastAppendMs = Math.max(lastAppendMs, nowMs);
-    endOffset = newEndOffset;
-    size = newSize;
+  public long baseOffset() {
+    return extent.baseOffset();
   }
 
-  /** The index entries that were made since the last call. */
-  public List<IndexEntry> takePendingIndexEntries() {
-    List<IndexEntry> entries = pendingIndexEntries;
-    pendingIndexEntries = List.of();
-    return entries;
+  public long endOffset() {
+    return extent.endOffset();
   }
 
-  /** Counting from the last append too keeps imported old events from expiring on arrival. */
+  public long size() {
+    return extent.size();
+  }
+
+  public long firstAppendMs() {
+    return extent.firstAppendMs();
+  }
+
+  public long lastAppendMs() {
+    return extent.lastAppendMs();
+  }
+
+  /** Counts from the last append too, so that imported old events do not expire on arrival. */
   public long ageMs(long nowMs) {
-    return nowMs - Math.max(maxTimestamp, lastAppendMs);
+    return nowMs - Math.max(extent.maxTimestamp(), extent.lastAppendMs());
   }
 
   public BatchBoundary end() {
-    return new BatchBoundary(endOffset, size);
+    return extent.end();
   }
 
   public SegmentInfo info() {
-    return new SegmentInfo(baseOffset, endOffset, size, maxTimestamp, firstAppendMs, lastAppendMs);
+    return extent.info();
+  }
+
+  public boolean isRetired() {
+    return retired;
+  }
+
+  public @Nullable RecentBatches recentBatches() {
+    return recentBatches;
+  }
+
+  /** Sends all reads of the batches so far to workers, which validate them. */
+  public void dropRecentBatches() {
+    recentBatches = null;
+  }
+
+  /**
+   * Claims the job of rebuilding the index up to {@code endPosition}, unless an earlier rebuild
+   * covers the position that the index lacked. So a bad index is not rebuilt for every read.
+   */
+  public boolean tryStartIndexRebuild(long unindexedPosition, long endPosition) {
+    if (unindexedPosition < indexRebuiltUpTo) {
+      return false;
+    }
+    indexRebuiltUpTo = endPosition;
+    return true;
+  }
+
+  /**
+   * Accounts for a batch written at the end of the file, after this many bytes to the whole log.
+   */
+  void append(Batch header, long nowMs, long logAppendedBytes) {
+    if (recentBatches == null) {
+      recentBatches = new RecentBatches(extent.end(), logAppendedBytes);
+    }
+    recentBatches.add(extent, header, nowMs);
+    extent.add(header, nowMs);
+  }
+
+  /** Returns whether any batch is still recent. */
+  boolean expireRecentBatches(long nowMs, long logAppendedBytes) {
+    if (recentBatches != null && !recentBatches.expire(nowMs, logAppendedBytes)) {
+      recentBatches = null;
+    }
+    return recentBatches != null;
+  }
+
+  void truncateTo(BatchBoundary end, long maxTimestampBefore) {
+    extent.truncateTo(end, maxTimestampBefore);
+    recentBatches = null;
+  }
+
+  void markDirty() {
+    needsFsync = true;
+  }
+
+  /** Hands whatever is not on disk yet to a flush. Returns null if there is nothing. */
+  @Nullable DirtySegment beginFlush() {
+    List<IndexEntry> entries = extent.takePendingIndexEntries();
+    if (!needsFsync && entries.isEmpty()) {
+      return null;
+    }
+    var dirty = new DirtySegment(this, needsFsync, entries);
+    needsFsync = false;
+    return dirty;
+  }
+
+  @Nullable SharedFile latestFile() {
+    return file;
+  }
+
+  void attach(SharedFile opened) {
+    file = opened;
+  }
+
+  void retire() {
+    retired = true;
   }
 }

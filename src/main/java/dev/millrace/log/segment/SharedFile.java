@@ -27,7 +27,7 @@ public final class SharedFile {
 
   /** Retains the segment's file, if it is open. */
   public static @Nullable SharedFile retainIfOpen(Segment segment) {
-    SharedFile shared = segment.file;
+    SharedFile shared = segment.latestFile();
     return shared != null && shared.refCount.getAndUpdate(n -> n == 0 ? 0 : n + 1) > 0
         ? shared
         : null;
@@ -47,7 +47,7 @@ public final class SharedFile {
     if (refCount.decrementAndGet() > 0) {
       return;
     }
-    if (!segment.retired) {
+    if (!segment.isRetired()) {
       close();
       return;
     }
@@ -63,7 +63,7 @@ public final class SharedFile {
     try {
       file.close();
     } catch (IOException failure) {
-      LOG.warn("Could not close segment {}: {}", segment.baseOffset, failure.toString());
+      LOG.warn("Could not close segment {}: {}", segment.baseOffset(), failure.toString());
     }
     return null;
   }

@@ -1,149 +1,393 @@
 package dev.millrace.log.state;
 
-import dev.millrace.log.Log;
+import dev.millrace.log.format.BatchBoundary;
 import dev.millrace.log.format.Checkpoint;
 import dev.millrace.log.format.CompactionCheckpoint;
 import dev.millrace.log.format.LeaderEpochHistory;
 import dev.millrace.log.format.LogFolder;
+import dev.millrace.log.format.LogSnapshot;
 import dev.millrace.log.format.RecoveryPoint;
-import dev.millrace.log.format.SegmentInfo;
+import dev.millrace.log.segment.DirtySegment;
+import dev.millrace.log.segment.LogSegments;
 import dev.millrace.log.segment.Segment;
-import dev.millrace.log.util.BinarySearch;
-import dev.millrace.model.BrokerException;
-import dev.millrace.model.ErrorCode;
+import dev.millrace.log.util.InvariantViolation;
+import dev.millrace.record.Batch;
+import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
+import java.nio.ByteBuffer;
 import java.util.List;
-import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** What a log holds, as its event loop knows it. The parts of {@link Log} share it. */
+/**
+ * The in-memory state of one open log: its segments, leader epochs, recovery point and state
+ * machine. Each change is one method here, which updates all of them together. The callers do the
+ * file I/O that goes with it. Used only on the log's event loop, except for {@link #folder}.
+ *
+ * <p>{@link LogSegments}, {@link FlushTracker} and {@link LeaderEpochCache} state the invariants. A
+ * change that would break one takes the log offline and throws {@link InvariantViolation}. Each
+ * check comes before the files change, so a restart recovers the log as it was.
+ */
 public final class LocalLog {
-  private static final Logger LOG = LoggerFactory.getLogger(Log.class);
+  private final LogFolder folder;
+  private final LogStateMachine stateMachine;
+  private final LogSegments segments;
+  private final LeaderEpochCache epochs;
+  private final FlushTracker flushes;
+  private final RewriteTracker rewrites = new RewriteTracker();
+  private final LogStatus status;
 
-  public final LogFolder folder;
-  public final LogStateMachine state;
+  /** Never past the log end offset. */
+  private CompactionCheckpoint compactionCheckpoint;
 
-  /** Never empty. The last takes the appends, and has no file until the first of them. */
-  public final List<Segment> segments;
-
-  public long startOffset;
-  public LeaderEpochHistory epochs;
-  public RecoveryPoint flushed;
-  public long sizeBytes;
-  public long appendedBytes;
+  /** Whether the list of segments or the log start offset has changed since the last snapshot. */
+  private boolean segmentsChanged;
 
   /** The latest time that the owner has passed in. */
-  public long nowMs;
+  private long nowMs;
 
-  /** Counts writes to segments, so that a flush can tell whether more came. */
-  public long writes;
-
-  /** Counts truncations and swaps, so that a worker's findings can be told to be out of date. */
-  public int rewrites;
-
-  /** Until this completes, the files of the offsets below {@link #swapEndOffset} are in flux. */
-  public Future<Void> swap = Future.succeededFuture();
-
-  public long swapEndOffset;
-
-  public CompactionCheckpoint compacted = CompactionCheckpoint.NONE;
-
-  /** Whether the folder has never had a segment. */
-  public boolean virgin;
-
-  /** Whether the folder may have entries that are not durable. */
-  public boolean newFiles = true;
-
-  /** Whether segments have come or gone since the last snapshot. */
-  public boolean reshaped;
-
-  public OptionalLong firstMissingOffset = OptionalLong.empty();
-  public boolean closed;
-  public @Nullable Throwable failure;
-
+  /**
+   * Starts from what recovery found. If that breaks an invariant, the log starts offline.
+   *
+   * @param folderUnused whether the folder has no segment, checkpoint or snapshot
+   */
   public LocalLog(
-      LogFolder folder, LogStateMachine state, List<Segment> segments, LeaderEpochHistory epochs) {
+      LogFolder folder,
+      LogStateMachine stateMachine,
+      LogSegments segments,
+      LeaderEpochHistory epochHistory,
+      RecoveryPoint recoveryPoint,
+      CompactionCheckpoint compactionCheckpoint,
+      boolean folderUnused,
+      long nowMs) {
     this.folder = folder;
-    this.state = state;
+    this.stateMachine = stateMachine;
     this.segments = segments;
-    this.epochs = epochs;
-    startOffset = first().baseOffset;
-    flushed = RecoveryPoint.startOf(startOffset);
-    recount();
+    this.compactionCheckpoint = compactionCheckpoint.within(segments.endOffset());
+    this.nowMs = nowMs;
+    epochs = new LeaderEpochCache(epochHistory.from(segments.startOffset()), segments.endOffset());
+    flushes = new FlushTracker(recoveryPoint, segments.endOffset(), folderUnused);
+    status = new LogStatus(folder.path());
+    try {
+      segments.checkInvariants();
+      FlushTracker.checkWithinLog(recoveryPoint, segments.endOffset());
+    } catch (InvariantViolation violation) {
+      status.takeOffline(violation);
+    }
   }
 
-  public Segment first() {
-    return segments.get(0);
+  public LogFolder folder() {
+    return folder;
   }
 
-  public Segment active() {
-    return segments.get(segments.size() - 1);
+  public LogStateMachine stateMachine() {
+    return stateMachine;
+  }
+
+  public LogStatus status() {
+    return status;
+  }
+
+  public long startOffset() {
+    return segments.startOffset();
   }
 
   public long endOffset() {
-    return active().endOffset;
+    return segments.endOffset();
   }
 
-  /** The index of the segment that holds this offset, which must not be below the first's. */
-  public int indexOf(long offset) {
-    return BinarySearch.countPassing(segments.size(), i -> segments.get(i).baseOffset <= offset)
-        - 1;
+  public long sizeBytes() {
+    return segments.sizeBytes();
+  }
+
+  public long appendedBytes() {
+    return segments.appendedBytes();
+  }
+
+  /** A read-only view, oldest first. */
+  public List<Segment> segments() {
+    return segments.all();
+  }
+
+  public Segment firstSegment() {
+    return segments.first();
+  }
+
+  public Segment activeSegment() {
+    return segments.active();
+  }
+
+  /**
+   * The index in {@link #segments} of the segment that holds this offset, or 0 if none is so old.
+   */
+  public int segmentIndexOf(long offset) {
+    return segments.indexOf(offset);
+  }
+
+  public Segment segmentAt(long offset) {
+    return segments.all().get(segments.indexOf(offset));
   }
 
   /** The segments with any offset in this range. */
-  public List<SegmentInfo> between(long fromOffset, long upToOffset) {
-    return segments.stream()
-        .filter(s -> Math.max(s.baseOffset, fromOffset) < Math.min(s.endOffset, upToOffset))
-        .map(Segment::info)
-        .toList();
+  public List<Segment> segmentsBetween(long fromOffset, long upToOffset) {
+    return segments.between(fromOffset, upToOffset);
   }
 
-  /** Seals the active segment, unless it is empty. */
+  public LeaderEpochHistory epochs() {
+    return epochs.history();
+  }
+
+  public RecoveryPoint recoveryPoint() {
+    return flushes.recoveryPoint();
+  }
+
+  public CompactionCheckpoint compactionCheckpoint() {
+    return compactionCheckpoint;
+  }
+
+  public long nowMs() {
+    return nowMs;
+  }
+
+  /** Moves the log's clock, which dates appends and drives retention and compaction. */
+  public void updateClock(long newNowMs) {
+    nowMs = newNowMs;
+  }
+
+  /** Frees the in-memory index of the batches that may have left the page cache. */
+  public void expireRecentBatches() {
+    segments.expireRecentBatches(nowMs);
+  }
+
+  /** Evicts the aborted transactions whose records retention or compaction has removed. */
+  public void evictObsoleteAborts() {
+    stateMachine.evictAbortsBelow(Math.max(startOffset(), compactionCheckpoint.offset()));
+  }
+
+  // Appending: validateAppend, perhaps roll, beginWrite, the file write, and append for each batch.
+
+  /**
+   * Checks that these batches can follow the log's end, and returns their size. A batch with wrong
+   * offsets, which would later read as damage, is rejected with {@code IllegalArgumentException}.
+   */
+  public long validateAppend(List<ByteBuf> batches) {
+    long bytes = 0;
+    long offset = endOffset();
+    int epoch = epochs.minNextEpoch(startOffset(), offset);
+    for (int i = 0; i < batches.size(); i++) {
+      ByteBuf buffer = batches.get(i);
+      Batch header = Batch.of(buffer);
+      long nextOffset = header.nextOffset();
+      if (header.baseOffset() < offset
+          || nextOffset <= header.baseOffset()
+          || header.size() != buffer.readableBytes()) {
+        throw new IllegalArgumentException(
+            "The batch at offset " + header.baseOffset() + " cannot follow offset " + offset);
+      }
+      try {
+        LeaderEpochCache.checkOrder(epoch, header);
+      } catch (InvariantViolation violation) {
+        throw takeOffline(violation);
+      }
+      offset = nextOffset;
+      epoch = header.leaderEpoch();
+      bytes += buffer.readableBytes();
+    }
+    return bytes;
+  }
+
+  /** Starts a new active segment, unless the current one is empty. */
   public void roll() {
-    if (endOffset() > active().baseOffset) {
-      segments.add(Segment.empty(endOffset()));
-      reshaped = true;
+    segmentsChanged |= segments.roll();
+  }
+
+  /** Whether the next write is the first to this folder. */
+  public boolean isFolderUnused() {
+    return flushes.isFolderUnused();
+  }
+
+  /**
+   * The active segment's file is about to be written to, and then needs a flush even if that fails.
+   */
+  public void beginWrite() {
+    flushes.beginWrite(activeSegment().size() == 0);
+    segments.beginWrite();
+  }
+
+  /** Adds a validated batch that has been written to the active segment. */
+  public void append(Batch header) {
+    segments.append(header, nowMs);
+    epochs.append(header);
+    stateMachine.apply(header, nowMs);
+  }
+
+  // Flushing: beginFlush, the fsyncs, and completeFlush or abortFlush. One flush runs at a time.
+
+  public boolean needsFlush() {
+    return flushes.needsFlush();
+  }
+
+  public boolean hasWritesAfter(PendingFlush flush) {
+    return flushes.hasWritesAfter(flush);
+  }
+
+  /**
+   * Hands every write so far to a flush.
+   *
+   * @param allSegments whether to look below the recovery point too, where segments that were
+   *     replayed or compacted still have index entries to write
+   */
+  public PendingFlush beginFlush(boolean allSegments) {
+    List<DirtySegment> dirty = segments.beginFlush(allSegments ? 0 : recoveryPoint().segmentBase());
+    return flushes.beginFlush(dirty, checkpointAt(RecoveryPoint.endOf(activeSegment().info())));
+  }
+
+  /** Advances the recovery point over what the flush has made durable. */
+  public void completeFlush(PendingFlush flush) {
+    try {
+      flushes.completeFlush(flush, endOffset());
+    } catch (InvariantViolation violation) {
+      throw takeOffline(violation);
     }
   }
 
-  /** Moves the start, and gives back the segments that lie wholly below it. */
-  public List<Segment> dropBelow(long offset) {
-    startOffset = offset;
-    epochs = epochs.from(offset);
-    List<Segment> below = segments.subList(0, indexOf(offset));
-    List<Segment> dropped = List.copyOf(below);
-    below.clear();
-    recount();
-    return dropped;
+  /** Leaves the flush's work to the next. Only for a flush in which no fsync failed. */
+  public void abortFlush(PendingFlush flush) {
+    segments.abortFlush(flush.segments());
+    flushes.abortFlush(flush);
   }
 
-  /** Those whose records are gone, by deletion or compaction. */
-  public void forgetSpentAborts() {
-    state.evictAbortsBelow(Math.max(startOffset, compacted.offset()));
+  /** The checkpoint that holds at present. */
+  public Checkpoint checkpoint() {
+    return checkpointAt(recoveryPoint());
   }
 
-  public void recount() {
-    sizeBytes = segments.stream().mapToLong(segment -> segment.size).sum();
+  public boolean segmentsChangedSinceSnapshot() {
+    return segmentsChanged;
   }
 
-  public Checkpoint checkpointAt(RecoveryPoint point) {
-    // Only the active segment can be empty, and then the last append went to the one before.
-    long before = segments.get(Math.max(0, segments.size() - 2)).lastAppendMs;
-    return new Checkpoint(point, startOffset, Math.max(before, active().lastAppendMs));
+  /** A snapshot up to the log's end. It may be stored only once the log is flushed that far. */
+  public LogSnapshot takeSnapshot() {
+    segmentsChanged = false;
+    return snapshotOf(segments.all());
   }
 
-  /** For when it is no longer known what the disk holds. Only recovery can find that out. */
-  public void takeOffline(Throwable cause) {
-    if (failure == null) {
-      failure = cause;
-      LOG.error("{} is offline until the node restarts: {}", folder.path(), cause.toString());
+  // Moving the log's bounds. Each method returns the segments that it removes.
+
+  /** Checks what {@link #advanceStartTo} will, before the new start is stored. */
+  public void validateStartOffset(long offset) {
+    try {
+      if (offset < startOffset()) {
+        throw new InvariantViolation(
+            "the log start offset never goes back", "from " + startOffset() + " to " + offset);
+      }
+      flushes.checkFlushedUpTo(offset, "log start offset");
+    } catch (InvariantViolation violation) {
+      throw takeOffline(violation);
     }
   }
 
-  public BrokerException closedRefusal() {
-    return new BrokerException(
-        ErrorCode.NOT_LEADER_OR_FOLLOWER, "The partition is closed on this node");
+  /** Advances the log start offset, at most to the recovery point. */
+  public List<Segment> advanceStartTo(long offset) {
+    validateStartOffset(offset);
+    segmentsChanged |= offset > startOffset();
+    epochs.truncateFromStart(offset);
+    return segments.advanceStartTo(offset);
+  }
+
+  /**
+   * Ends the log at a flushed boundary of one segment. The caller must rebuild the state machine.
+   *
+   * @param maxTimestampBefore the largest timestamp in the segment before the boundary
+   */
+  public List<Segment> truncateTo(Segment segment, BatchBoundary end, long maxTimestampBefore) {
+    List<Segment> removed;
+    try {
+      flushes.checkFlushedUpTo(end.offset(), "truncation offset");
+      removed = segments.truncateTo(segment, end, maxTimestampBefore);
+    } catch (InvariantViolation violation) {
+      throw takeOffline(violation);
+    }
+    rewrites.beginTruncation();
+    epochs.truncateFromEnd(end.offset());
+    flushes.truncateTo(new RecoveryPoint(segment.baseOffset(), end.position(), end.offset()));
+    compactionCheckpoint = compactionCheckpoint.within(end.offset());
+    return removed;
+  }
+
+  /**
+   * Makes this an empty log that starts at the offset, which may be above or below the old start.
+   */
+  public List<Segment> restartAt(long offset) {
+    rewrites.beginTruncation();
+    epochs.restartAt(offset);
+    flushes.restartAt(offset);
+    compactionCheckpoint = CompactionCheckpoint.NONE;
+    stateMachine.reset();
+    segmentsChanged = false;
+    return segments.restartAt(offset);
+  }
+
+  // Compaction: snapshotAfterSwap, beginSwap, the renames, replaceSegments if they succeed,
+  // endSwap.
+
+  /** How often the log has been truncated or had segments swapped since it was opened. */
+  public int rewrites() {
+    return rewrites.count();
+  }
+
+  /**
+   * Completes when the swap that may be replacing this offset's file ends. Null if there is none.
+   */
+  public @Nullable Future<Void> swapCovering(long offset) {
+    return rewrites.swapCovering(offset);
+  }
+
+  /**
+   * Checks that the compacted segment can replace its sources, and describes the log once it has.
+   */
+  public LogSnapshot snapshotAfterSwap(List<Segment> sources, Segment compacted) {
+    try {
+      return snapshotOf(segments.afterReplacing(sources, compacted));
+    } catch (InvariantViolation violation) {
+      throw takeOffline(violation);
+    }
+  }
+
+  /** Holds back reads of the offsets up to the compacted segment's end, until {@link #endSwap}. */
+  public void beginSwap(Segment compacted) {
+    rewrites.beginSwap(compacted.endOffset());
+  }
+
+  public void replaceSegments(List<Segment> sources, Segment compacted) {
+    try {
+      segments.replace(sources, compacted);
+    } catch (InvariantViolation violation) {
+      throw takeOffline(violation);
+    }
+  }
+
+  /** Even a swap that failed may have dropped the recent snapshot, so a new one is due. */
+  public void endSwap() {
+    segmentsChanged = true;
+    rewrites.endSwap();
+  }
+
+  /** Adopts the checkpoint that a compaction pass has stored. */
+  public void completeCompactionPass(CompactionCheckpoint stored) {
+    compactionCheckpoint = stored;
+  }
+
+  private Checkpoint checkpointAt(RecoveryPoint point) {
+    return new Checkpoint(point, startOffset(), segments.lastAppendMs());
+  }
+
+  private LogSnapshot snapshotOf(List<Segment> listed) {
+    return new LogSnapshot(
+        Segment.infos(listed), epochs.history(), ByteBuffer.wrap(stateMachine.snapshot()));
+  }
+
+  private InvariantViolation takeOffline(InvariantViolation violation) {
+    status.takeOffline(violation);
+    return violation;
   }
 }
