@@ -135,7 +135,7 @@ public final class Log {
   /**
    * Hands the batches to the operating system in one write, or stores none of them. Each buffer is
    * one valid batch that has its offsets, at or past the log end offset. The buffers are not
-   * changed. A batch whose leader epoch goes back takes the log offline.
+   * changed. An append whose leader epoch goes back takes the log offline.
    */
   public void append(List<ByteBuf> batches, long nowMs) throws IOException {
     log.status().requireWritable();

@@ -11,7 +11,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /** A state that simply lists the batches it was given, so that a miss or a repeat shows. */
-final class AppliedBatches implements LogStateMachine {
+public final class AppliedBatches implements LogStateMachine {
   record Applied(long baseOffset, int checksum) {}
 
   final List<Applied> applied = new ArrayList<>();

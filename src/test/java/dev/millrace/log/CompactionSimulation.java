@@ -72,7 +72,7 @@ final class CompactionSimulation {
         crash();
       }
       assertThat(violations).isEmpty();
-      assertThat(fixture.log.failure()).as("only a failed sync takes a log offline").isNull();
+      assertThat(fixture.log.failure()).as("no invariant breaks, and no fsync fails").isNull();
     }
     crash();
     compactWholly();

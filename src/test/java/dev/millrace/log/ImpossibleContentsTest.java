@@ -59,6 +59,13 @@ class ImpossibleContentsTest {
   }
 
   @Test
+  void aGapBetweenTheSegmentsOfASnapshot() throws IOException {
+    var segments = List.of(new SegmentInfo(0, 1, 100, 0, 0, 0), SegmentInfo.empty(3));
+    var snapshot = new LogSnapshot(segments, LeaderEpochHistory.EMPTY, ByteBuffer.allocate(0));
+    assertOpensWhole("snapshot", snapshot.encode());
+  }
+
+  @Test
   void anIndexEntryBeforeTheStartOfTheFile() throws IOException {
     ByteBuffer entry = ByteBuffer.allocate(32).putInt(1).putInt(-9);
     entry.putInt(28, ChecksummedFrame.checksum(entry.slice(0, 28)));

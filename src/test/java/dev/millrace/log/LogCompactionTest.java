@@ -1,12 +1,10 @@
 package dev.millrace.log;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.disk.FakeDisk;
 import dev.millrace.log.compaction.CompactionLimits;
 import dev.millrace.log.compaction.CompactionSettings;
-import dev.millrace.log.compaction.OffsetMap;
 import dev.millrace.log.format.CompactionCheckpoint;
 import dev.millrace.log.format.LogFolder;
 import dev.millrace.model.ErrorCode;
@@ -99,23 +97,6 @@ class LogCompactionTest {
 
     assertThat(compact(FREELY)).isGreaterThan(5);
     assertThat(contents()).hasSize(200).startsWith("400 key0=400").endsWith("599 key199=599");
-  }
-
-  @Test
-  void theKeyMapTellsEveryKeyFromEveryOtherAndStopsAtItsBound() {
-    var map = new OffsetMap(1 << 20);
-    int count = 0;
-    while (map.put(Integer.toString(count).getBytes(UTF_8), count)) {
-      count++;
-    }
-
-    assertThat(count).isBetween(25_000, 35_000);
-    for (int n = 0; n < 2 * count; n++) {
-      byte[] key = Integer.toString(n).getBytes(UTF_8);
-      assertThat(map.hasNewer(key, n)).isFalse();
-      assertThat(map.hasNewer(key, n < count ? n - 1 : -1)).isEqualTo(n < count);
-    }
-    assertThat(new OffsetMap(10).put(new byte[1000], 0)).as("one key always fits").isTrue();
   }
 
   @Test

@@ -71,7 +71,7 @@ final class LogSimulation {
       if (disk.isHalted()) {
         crash();
       }
-      assertThat(fixture.log.failure()).as("only a failed sync takes a log offline").isNull();
+      assertThat(fixture.log.failure()).as("no invariant breaks, and no fsync fails").isNull();
       assertThat(fixture.log.endOffset()).isEqualTo(model.endOffset());
       checkStartMovedWithReason();
     }

@@ -14,8 +14,8 @@ import java.util.Random;
 import java.util.stream.LongStream;
 
 /** A batch that a test has made, with the timestamp of each record. */
-record StoredBatch(ByteBuf bytes, List<Long> timestamps) {
-  static StoredBatch of(
+public record StoredBatch(ByteBuf bytes, List<Long> timestamps) {
+  public static StoredBatch of(
       long offset, int epoch, CompressionCodec codec, int valueBytes, long... timestamps) {
     BatchBuilder builder = new BatchBuilder();
     Random random = new Random(offset * 31 + timestamps[0]);

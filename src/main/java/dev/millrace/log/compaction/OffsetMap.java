@@ -13,7 +13,7 @@ import java.util.concurrent.ThreadLocalRandom;
  * entry: offset (8), length of the key (4), key
  * </pre>
  */
-public final class OffsetMap {
+final class OffsetMap {
   private static final int KEY_AT = Long.BYTES + Integer.BYTES;
   private static final int FREE = 0;
 
@@ -32,14 +32,14 @@ public final class OffsetMap {
 
   private int count;
 
-  public OffsetMap(int maxBytes) {
+  OffsetMap(int maxBytes) {
     this.maxBytes = maxBytes;
   }
 
   /**
    * Returns whether the key fitted. The first key always does, so that every pass makes progress.
    */
-  public boolean put(byte[] key, long offset) {
+  boolean put(byte[] key, long offset) {
     int slot = slotOf(key, 0, key.length);
     if (slots[slot] != FREE) {
       entries.putLong(slots[slot] - 1, offset);
@@ -61,7 +61,7 @@ public final class OffsetMap {
     return true;
   }
 
-  public boolean hasNewer(byte[] key, long offset) {
+  boolean hasNewer(byte[] key, long offset) {
     int entry = slots[slotOf(key, 0, key.length)];
     return entry != FREE && entries.getLong(entry - 1) > offset;
   }

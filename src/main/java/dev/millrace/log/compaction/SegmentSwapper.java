@@ -57,7 +57,7 @@ record SegmentSwapper(LocalLog log, OpenFiles files, Workers workers, LogFlusher
               for (Segment source : sources) {
                 DiskFile file =
                     log.folder().disk().openExisting(log.folder().segment(source.baseOffset()));
-                held.add(new SharedFile(file, source, workers));
+                held.add(source.share(file, workers));
               }
               swap.commit(checkpoint, snapshot);
               return finish(swap);

@@ -73,7 +73,7 @@ record FlushJob(
 
   /** Retains the file only here, so that a long queue of flushes holds no files open. */
   private void fsync(Segment segment) throws IOException {
-    SharedFile shared = SharedFile.retainIfOpen(segment);
+    SharedFile shared = segment.retainFileIfOpen();
     if (shared == null) {
       try (DiskFile file = folder.disk().openExisting(folder.segment(segment.baseOffset()))) {
         file.sync();

@@ -204,10 +204,10 @@ public final class LogReader {
   }
 
   private SharedFile retainOrOpen(Segment segment, SegmentInfo info) throws IOException {
-    SharedFile open = SharedFile.retainIfOpen(segment);
+    SharedFile open = segment.retainFileIfOpen();
     return open != null
         ? open
-        : new SharedFile(BatchScanner.openSegment(log.folder(), info), segment, workers);
+        : segment.share(BatchScanner.openSegment(log.folder(), info), workers);
   }
 
   private Slice slice(

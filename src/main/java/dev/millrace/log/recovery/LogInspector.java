@@ -11,7 +11,6 @@ import dev.millrace.log.format.LogSnapshot;
 import dev.millrace.log.format.RecoveryPoint;
 import dev.millrace.log.format.SegmentInfo;
 import dev.millrace.log.format.SwapFiles;
-import dev.millrace.record.Batch;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -27,11 +26,7 @@ import org.jspecify.annotations.Nullable;
  * anything. Backs {@code millrace log verify} and {@code dump}.
  */
 public final class LogInspector {
-  public interface Visitor {
-    /** A batch that matches its checksum. */
-    void batch(Path file, long position, Batch batch);
-
-    void unreadable(UnreadableRange unreadable);
+  public interface Visitor extends SegmentVisitor {
 
     /** An oddity that loses no record. */
     void note(String note);

@@ -15,20 +15,20 @@ import java.nio.file.Path;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** Scans one segment for a {@link LogInspector}, and gives the cause of each unreadable range. */
+/** Scans one segment for an inspection, and gives the cause of each unreadable range. */
 final class SegmentInspector {
   private static final int CHECKSUM_BUFFER_BYTES = 64 << 10;
-  private static final String CUT_SHORT = "the file ends in the middle of a batch";
+  private static final String ENDS_MID_BATCH = "the file ends in the middle of a batch";
 
   private final Path path;
   private final @Nullable DiskFile file;
   private final long size;
-  private final LogInspector.Visitor visitor;
+  private final SegmentVisitor visitor;
   private BatchBoundary at;
   private boolean torn;
 
   /** The file is null if it is missing. */
-  SegmentInspector(Path path, @Nullable DiskFile file, long base, LogInspector.Visitor visitor)
+  SegmentInspector(Path path, @Nullable DiskFile file, long base, SegmentVisitor visitor)
       throws IOException {
     this.path = path;
     this.file = file;
@@ -80,7 +80,7 @@ final class SegmentInspector {
     while (readValid(scanner)) {
       DamagedRange damage = scanner.skipDamage();
       String cause = cause(file, damage.from());
-      if (recoveryPointUnknown && !(damage.to().equals(end) && cause.equals(CUT_SHORT))) {
+      if (recoveryPointUnknown && !(damage.to().equals(end) && cause.equals(ENDS_MID_BATCH))) {
         report(Kind.DAMAGE, damage.from(), damage.to().offset(), cause);
       } else if (!torn) {
         torn = true;
@@ -109,7 +109,7 @@ final class SegmentInspector {
   private String cause(DiskFile open, BatchBoundary from) throws IOException {
     long left = size - from.position();
     if (left < Batch.HEADER_BYTES) {
-      return left > 0 ? CUT_SHORT : "the file is too short";
+      return left > 0 ? ENDS_MID_BATCH : "the file is too short";
     }
     byte[] bytes = new byte[Batch.HEADER_BYTES];
     open.read(from.position(), ByteBuffer.wrap(bytes));
@@ -118,7 +118,7 @@ final class SegmentInspector {
       return "no batch starts here";
     }
     if (header.size() > left) {
-      return CUT_SHORT;
+      return ENDS_MID_BATCH;
     }
     int checksum =
         new FileWindow(open, size, Unpooled.wrappedBuffer(new byte[CHECKSUM_BUFFER_BYTES]))

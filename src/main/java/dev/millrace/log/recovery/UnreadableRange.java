@@ -4,7 +4,7 @@ import java.nio.file.Path;
 import java.util.OptionalLong;
 
 /**
- * A range of a file that a {@link LogInspector} could not read.
+ * A range of a file that an inspection could not read.
  *
  * @param offset the first offset that the range should hold
  * @param nextOffset where reading can resume, if that is known

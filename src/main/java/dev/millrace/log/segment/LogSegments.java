@@ -1,6 +1,7 @@
 package dev.millrace.log.segment;
 
 import dev.millrace.log.format.BatchBoundary;
+import dev.millrace.log.format.IndexEntry;
 import dev.millrace.log.util.BinarySearch;
 import dev.millrace.log.util.InvariantViolation;
 import dev.millrace.record.Batch;
@@ -136,9 +137,11 @@ public final class LogSegments {
   public List<DirtySegment> beginFlush(long fromOffset) {
     List<DirtySegment> flushing = new ArrayList<>(1);
     for (int i = indexOf(fromOffset); i < segments.size(); i++) {
-      DirtySegment dirty = segments.get(i).beginFlush();
-      if (dirty != null) {
-        flushing.add(dirty);
+      Segment segment = segments.get(i);
+      boolean needsFsync = segment.takeDirty();
+      List<IndexEntry> indexEntries = segment.takePendingIndexEntries();
+      if (needsFsync || !indexEntries.isEmpty()) {
+        flushing.add(new DirtySegment(segment, needsFsync, indexEntries));
       }
     }
     return flushing;

@@ -31,12 +31,12 @@ public final class OpenFiles {
     if (shared != null) {
       return shared;
     }
-    shared = SharedFile.retainIfOpen(segment);
+    shared = segment.retainFileIfOpen();
     if (shared == null) {
       Path path = folder.segment(segment.baseOffset());
       DiskFile file =
           segment.size() == 0 ? folder.disk().open(path) : folder.disk().openExisting(path);
-      shared = new SharedFile(file, segment, workers);
+      shared = segment.share(file, workers);
     }
     add(segment, shared);
     return shared;

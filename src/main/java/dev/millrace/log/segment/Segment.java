@@ -1,8 +1,10 @@
 package dev.millrace.log.segment;
 
+import dev.millrace.disk.DiskFile;
 import dev.millrace.log.format.BatchBoundary;
 import dev.millrace.log.format.IndexEntry;
 import dev.millrace.log.format.SegmentInfo;
+import dev.millrace.model.Workers;
 import dev.millrace.record.Batch;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -107,6 +109,19 @@ public final class Segment {
   }
 
   /**
+   * A new reference to the segment's file, or null if that is not open. Any thread may call this.
+   */
+  public @Nullable SharedFile retainFileIfOpen() {
+    SharedFile shared = file;
+    return shared != null && shared.tryRetain() ? shared : null;
+  }
+
+  /** Wraps a newly opened handle of the segment's file. Any thread may call this. */
+  public SharedFile share(DiskFile opened, Workers workers) {
+    return new SharedFile(opened, baseOffset(), this::isRetired, workers);
+  }
+
+  /**
    * Accounts for a batch written at the end of the file, after this many bytes to the whole log.
    */
   void append(Batch header, long nowMs, long logAppendedBytes) {
@@ -134,19 +149,15 @@ public final class Segment {
     needsFsync = true;
   }
 
-  /** Hands whatever is not on disk yet to a flush. Returns null if there is nothing. */
-  @Nullable DirtySegment beginFlush() {
-    List<IndexEntry> entries = extent.takePendingIndexEntries();
-    if (!needsFsync && entries.isEmpty()) {
-      return null;
-    }
-    var dirty = new DirtySegment(this, needsFsync, entries);
+  /** Returns whether the file needs an fsync, which is then the caller's to do. */
+  boolean takeDirty() {
+    boolean wasDirty = needsFsync;
     needsFsync = false;
-    return dirty;
+    return wasDirty;
   }
 
-  @Nullable SharedFile latestFile() {
-    return file;
+  List<IndexEntry> takePendingIndexEntries() {
+    return extent.takePendingIndexEntries();
   }
 
   void attach(SharedFile opened) {

@@ -5,6 +5,7 @@ import dev.millrace.model.Workers;
 import java.io.IOException;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -14,23 +15,22 @@ public final class SharedFile {
   private static final Logger LOG = LoggerFactory.getLogger(SharedFile.class);
 
   private final DiskFile file;
-  private final Segment segment;
+  private final long baseOffset;
+  private final BooleanSupplier isDeleted;
   private final Workers workers;
   private final AtomicInteger refCount = new AtomicInteger(1);
 
   /** The caller holds the first reference. */
-  public SharedFile(DiskFile file, Segment segment, Workers workers) {
+  SharedFile(DiskFile file, long baseOffset, BooleanSupplier isDeleted, Workers workers) {
     this.file = file;
-    this.segment = segment;
+    this.baseOffset = baseOffset;
+    this.isDeleted = isDeleted;
     this.workers = workers;
   }
 
-  /** Retains the segment's file, if it is open. */
-  public static @Nullable SharedFile retainIfOpen(Segment segment) {
-    SharedFile shared = segment.latestFile();
-    return shared != null && shared.refCount.getAndUpdate(n -> n == 0 ? 0 : n + 1) > 0
-        ? shared
-        : null;
+  /** Adds a reference, unless the file has closed. Returns whether it did. */
+  boolean tryRetain() {
+    return refCount.getAndUpdate(n -> n == 0 ? 0 : n + 1) > 0;
   }
 
   public DiskFile file() {
@@ -47,7 +47,7 @@ public final class SharedFile {
     if (refCount.decrementAndGet() > 0) {
       return;
     }
-    if (!segment.isRetired()) {
+    if (!isDeleted.getAsBoolean()) {
       close();
       return;
     }
@@ -63,7 +63,7 @@ public final class SharedFile {
     try {
       file.close();
     } catch (IOException failure) {
-      LOG.warn("Could not close segment {}: {}", segment.baseOffset(), failure.toString());
+      LOG.warn("Could not close segment {}: {}", baseOffset, failure.toString());
     }
     return null;
   }

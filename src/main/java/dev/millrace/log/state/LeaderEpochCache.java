@@ -7,30 +7,32 @@ import dev.millrace.record.Batch;
 /**
  * The leader epochs of a log's batches.
  *
- * <p>Invariant: leader epochs never go back. An append is not held to the epochs of two kinds of
- * batch:
+ * <p>Invariant: leader epochs never go back from one append to the next. The check leaves out what
+ * can go back without a bug:
  *
  * <ul>
- *   <li>Those that recovery read. No checksum covers a batch's epoch, so a single flipped bit could
- *       otherwise keep the log offline after every restart.
- *   <li>Those below the log start offset. A follower that has deleted all its records copies
+ *   <li>The batches that recovery read. No checksum covers a batch's epoch, and a single node on a
+ *       full disk can lead in an epoch that its metadata fails to store.
+ *   <li>The order within one append. A leader's batches share one epoch, and a follower's are a
+ *       copy of a log that may have been through the above.
+ *   <li>The batches below the log start offset. A follower that has deleted all its records copies
  *       whatever its leader has next, which after an unclean election can be of an older epoch.
  * </ul>
  */
 final class LeaderEpochCache {
-  private static final int ANY_EPOCH = Integer.MIN_VALUE;
+  private static final int NO_EPOCH = Integer.MIN_VALUE;
 
   private LeaderEpochHistory history;
 
-  /** Every batch at or past this offset was appended, and so checked, since the log was opened. */
-  private long checkedFrom;
+  /** Every batch at or past this offset was appended since the log was opened. */
+  private long appendedFrom;
 
-  /** The epoch of the last batch, if that is at or past {@link #checkedFrom}. */
-  private int latestEpoch = ANY_EPOCH;
+  /** The epoch of the last batch, if that is at or past {@link #appendedFrom}. */
+  private int latestEpoch = NO_EPOCH;
 
   LeaderEpochCache(LeaderEpochHistory recovered, long endOffset) {
     history = recovered;
-    checkedFrom = endOffset;
+    appendedFrom = endOffset;
   }
 
   /** Immutable, so workers can keep it. */
@@ -38,21 +40,17 @@ final class LeaderEpochCache {
     return history;
   }
 
-  /** The lowest epoch that the next batch of a log with these bounds may have. */
-  int minNextEpoch(long startOffset, long endOffset) {
-    return endOffset > Math.max(startOffset, checkedFrom) ? latestEpoch : ANY_EPOCH;
-  }
-
-  static void checkOrder(int minEpoch, Batch next) {
-    if (next.leaderEpoch() < minEpoch) {
+  /** Checks that an append that begins with this batch may follow a log with these bounds. */
+  void checkAppend(Batch first, long startOffset, long endOffset) {
+    if (first.leaderEpoch() < latestEpoch && endOffset > Math.max(startOffset, appendedFrom)) {
       throw new InvariantViolation(
           "leader epochs never go back",
           "epoch "
-              + next.leaderEpoch()
+              + first.leaderEpoch()
               + " at offset "
-              + next.baseOffset()
+              + first.baseOffset()
               + " follows epoch "
-              + minEpoch);
+              + latestEpoch);
     }
   }
 
@@ -69,13 +67,13 @@ final class LeaderEpochCache {
   /** Drops the epochs that start at or past the new log end offset. */
   void truncateFromEnd(long endOffset) {
     history = history.before(endOffset);
-    checkedFrom = Math.min(checkedFrom, endOffset);
-    latestEpoch = history.at(endOffset).orElse(ANY_EPOCH);
+    appendedFrom = Math.min(appendedFrom, endOffset);
+    latestEpoch = history.at(endOffset).orElse(NO_EPOCH);
   }
 
   void restartAt(long offset) {
     history = LeaderEpochHistory.EMPTY;
-    checkedFrom = offset;
-    latestEpoch = ANY_EPOCH;
+    appendedFrom = offset;
+    latestEpoch = NO_EPOCH;
   }
 }

@@ -166,13 +166,14 @@ public final class LocalLog {
   // Appending: validateAppend, perhaps roll, beginWrite, the file write, and append for each batch.
 
   /**
-   * Checks that these batches can follow the log's end, and returns their size. A batch with wrong
-   * offsets, which would later read as damage, is rejected with {@code IllegalArgumentException}.
+   * Checks that these batches, at least one, can follow the log's end, and returns their size. A
+   * batch with wrong offsets, which would later read as damage, is rejected with {@code
+   * IllegalArgumentException}.
    */
   public long validateAppend(List<ByteBuf> batches) {
     long bytes = 0;
     long offset = endOffset();
-    int epoch = epochs.minNextEpoch(startOffset(), offset);
+
     for (int i = 0; i < batches.size(); i++) {
       ByteBuf buffer = batches.get(i);
       Batch header = Batch.of(buffer);
@@ -183,14 +184,15 @@ public final class LocalLog {
         throw new IllegalArgumentException(
             "The batch at offset " + header.baseOffset() + " cannot follow offset " + offset);
       }
-      try {
-        LeaderEpochCache.checkOrder(epoch, header);
-      } catch (InvariantViolation violation) {
-        throw takeOffline(violation);
-      }
+
       offset = nextOffset;
-      epoch = header.leaderEpoch();
+
       bytes += buffer.readableBytes();
+    }
+    try {
+      epochs.checkAppend(Batch.of(batches.get(0)), startOffset(), endOffset());
+    } catch (InvariantViolation violation) {
+      throw takeOffline(violation);
     }
     return bytes;
   }
