@@ -1,10 +1,10 @@
 package dev.millrace.bus;
 
-/** The time, for logic that times others out. */
+/** A source of time for logic that enforces timeouts. */
 public interface Clock {
-  /** Never jumps: for timeouts. */
+  /** Monotonic, for timeouts. */
   long monotonicMs();
 
-  /** For what is stored. */
+  /** Wall-clock time, for timestamps that are stored. */
   long wallMs();
 }

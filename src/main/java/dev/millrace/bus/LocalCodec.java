@@ -3,7 +3,7 @@ package dev.millrace.bus;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.eventbus.MessageCodec;
 
-/** Hands an object to a verticle of this JVM as it is. Vert.x's own codecs copy. */
+/** Passes an object to a verticle of this JVM by reference. Vert.x's own codecs copy. */
 final class LocalCodec implements MessageCodec<Object, Object> {
   static final String NAME = "millrace-local";
 

@@ -6,14 +6,14 @@ import java.util.UUID;
 import java.util.function.Consumer;
 
 /**
- * All that one verticle's logic needs of the world: its thread, clocks, timers, workers and mail. A
- * simulation swaps this, and runs the same logic under a seed.
+ * A verticle's event loop: its thread, clocks, timers, workers and messages. Logic that uses
+ * nothing else can run in a seeded simulation, which supplies its own.
  */
 public interface Loop {
   /** Wall-clock time, for what is stored or shown. */
   long nowMs();
 
-  /** Time that never jumps, for timeouts. */
+  /** Monotonic time, for timeouts. It may be read from any thread. */
   long monotonicMs();
 
   /** Fast, and not for secrets. */
@@ -25,7 +25,7 @@ public interface Loop {
   /** Runs the task once the sockets and messages that are ready now have been handled. */
   void endOfTurn(Runnable task);
 
-  /** Runs the task on this loop. Unlike the rest, this may be called from any thread. */
+  /** Runs the task on this loop. It may be called from any thread. */
   void execute(Runnable task);
 
   /** Returns an id for {@link #cancel}. */
@@ -45,7 +45,7 @@ public interface Loop {
   /** For long computing that live traffic must not have to wait behind, such as a replay. */
   Workers backgroundWorkers();
 
-  /** Within a node, mail arrives once and in order. Between nodes, neither is promised. */
+  /** Within a node, envelopes arrive once and in order. Between nodes, neither is promised. */
   void send(Address to, Envelope envelope);
 
   Future<Void> listen(Address self, Consumer<Envelope> receiver);

@@ -1,28 +1,24 @@
 package dev.millrace.bus;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.millrace.model.RateLimitedLog;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.eventbus.DeliveryOptions;
-import java.io.UncheckedIOException;
+import java.io.IOException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A node's mail. Envelopes for its own verticles go over the local bus as they are. Those for other
- * nodes are encoded on the sender's loop, and decoded on the receiver's.
- *
- * <pre>
- * message: length of the verticle's name (1), the name, the envelope in {@link WireFormat}
- * </pre>
+ * Routes envelopes between a node's verticles and those of other nodes. Local ones go over the
+ * event bus as objects. The others are encoded by {@link WireFormat} on the sender's loop, and
+ * decoded on the receiver's.
  */
 public final class MessageRouter {
-  private static final Logger LOG = LoggerFactory.getLogger(MessageRouter.class);
+  private static final RateLimitedLog WARNINGS =
+      new RateLimitedLog(LoggerFactory.getLogger(MessageRouter.class));
   private static final DeliveryOptions LOCAL =
       new DeliveryOptions().setLocalOnly(true).setCodecName(LocalCodec.NAME);
 
@@ -31,7 +27,9 @@ public final class MessageRouter {
   private final boolean alwaysEncode;
   private final Map<Transport, NodeLink> links = new ConcurrentHashMap<>();
 
-  /** With {@code alwaysEncode}, local mail is encoded too, which shows that all of it can be. */
+  /**
+   * With {@code alwaysEncode}, local envelopes are encoded too, so that tests cover the encoding.
+   */
   public MessageRouter(Vertx vertx, int node, boolean alwaysEncode) {
     this.vertx = vertx;
     this.node = node;
@@ -39,16 +37,18 @@ public final class MessageRouter {
     vertx.eventBus().registerCodec(new LocalCodec());
   }
 
-  /** Until a lane has a link, mail by it is lost. */
+  /** Until a transport has a link, envelopes sent by it are dropped. */
   public void connect(Transport transport, NodeLink link) {
     links.put(transport, link);
   }
 
-  /** Takes a message that a {@link NodeLink} has brought. May be called from any thread. */
+  /** Takes an envelope that a {@link NodeLink} has received. May be called from any thread. */
   public void deliver(byte[] bytes) {
-    if (bytes.length > 0 && bytes[0] > 0 && bytes[0] < bytes.length) {
-      var to = new Address(node, new String(bytes, 1, bytes[0], UTF_8));
+    try {
+      var to = new Address(node, WireFormat.receiverOf(bytes));
       vertx.eventBus().send(to.busName(), bytes, LOCAL);
+    } catch (IOException e) {
+      warnUnreadable(e);
     }
   }
 
@@ -57,11 +57,7 @@ public final class MessageRouter {
       vertx.eventBus().send(to.busName(), envelope, LOCAL);
       return;
     }
-    byte[] name = to.verticle().getBytes(UTF_8);
-    byte[] head = new byte[1 + name.length];
-    head[0] = (byte) name.length;
-    System.arraycopy(name, 0, head, 1, name.length);
-    byte[] bytes = WireFormat.encode(head, envelope);
+    byte[] bytes = WireFormat.encode(to.verticle(), envelope);
     NodeLink link = links.get(envelope.transport());
     if (to.node() == node) {
       deliver(bytes);
@@ -73,16 +69,19 @@ public final class MessageRouter {
   Future<Void> listen(Address self, Consumer<Envelope> receiver) {
     return vertx
         .eventBus()
-        .localConsumer(self.busName(), body -> receive(body.body(), receiver))
+        .localConsumer(self.busName(), message -> receive(message.body(), receiver))
         .completion();
   }
 
   private static void receive(Object body, Consumer<Envelope> receiver) {
     try {
-      receiver.accept(
-          body instanceof byte[] bytes ? WireFormat.decode(bytes, 1 + bytes[0]) : (Envelope) body);
-    } catch (UncheckedIOException e) {
-      LOG.warn("A message from another node cannot be read: {}", e.getMessage());
+      receiver.accept(body instanceof byte[] bytes ? WireFormat.decode(bytes) : (Envelope) body);
+    } catch (IOException e) {
+      warnUnreadable(e);
     }
+  }
+
+  private static void warnUnreadable(IOException cause) {
+    WARNINGS.warn("A message from another node cannot be read: " + cause.getMessage());
   }
 }

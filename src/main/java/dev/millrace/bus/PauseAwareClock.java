@@ -3,8 +3,9 @@ package dev.millrace.bus;
 import java.util.function.LongSupplier;
 
 /**
- * Leaves out the node's own pauses, during which clients' requests waited unread. Any time between
- * two readings is taken for one, but for a planned sleep and {@link #MAX_STEP_MS}.
+ * A monotonic clock that does not count the node's own pauses, so that clients whose requests
+ * waited unread do not time out. Between two readings it advances by at most the planned sleep plus
+ * {@link #MAX_STEP_MS}.
  */
 public final class PauseAwareClock implements Clock {
   public static final long MAX_STEP_MS = 500;
@@ -22,7 +23,10 @@ public final class PauseAwareClock implements Clock {
     sleepsUntilMs = lastReadMs;
   }
 
-  /** It may not be read for so long after the last reading. This replaces any earlier plan. */
+  /**
+   * Says that the clock may go unread for this long after the last reading. Replaces an earlier
+   * plan.
+   */
   public void planSleep(long sleepMs) {
     sleepsUntilMs = lastReadMs + sleepMs;
   }

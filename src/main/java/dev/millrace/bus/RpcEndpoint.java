@@ -1,6 +1,8 @@
 package dev.millrace.bus;
 
 import dev.millrace.bus.Envelope.Call;
+import dev.millrace.bus.Envelope.EncodedCall;
+import dev.millrace.bus.Envelope.EncodedResponse;
 import dev.millrace.bus.Envelope.ErrorResponse;
 import dev.millrace.bus.Envelope.Message;
 import dev.millrace.bus.Envelope.Response;
@@ -9,6 +11,7 @@ import dev.millrace.model.ErrorCode;
 import io.netty.util.collection.LongObjectHashMap;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -17,16 +20,17 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One verticle's end of the event bus. Whatever it has for another verticle in one loop turn leaves
- * as one message, in the order asked. It queues without limit, so askers bound what they have in
- * flight. Use it on its own loop only.
+ * A verticle's endpoint for calling other verticles and serving their requests. All its messages to
+ * one verticle in one loop turn leave as one {@link Envelope}, in order. It queues without limit,
+ * so callers bound what they have in flight. Use it on its own loop only.
  *
- * <p>A request to another node may be lost, or carried out twice or late. If no answer comes in
- * time it fails with {@code REQUEST_TIMED_OUT}, which says nothing of whether it was carried out.
+ * <p>A request to another node may be lost, or carried out twice or late. Without a response in
+ * time it fails with {@code REQUEST_TIMED_OUT}, which does not say whether it was carried out.
  */
 public final class RpcEndpoint {
   private static final Logger LOG = LoggerFactory.getLogger(RpcEndpoint.class);
@@ -34,12 +38,18 @@ public final class RpcEndpoint {
 
   private record Route(Address to, Transport transport) {}
 
+  private record PendingCall(Class<?> requestType, Promise<@Nullable Object> response) {}
+
   private record RemoteCall(long id, int node, long deadlineMs) {}
 
   private final Loop loop;
   private final Address self;
   private final Map<Class<?>, Function<Object, Future<?>>> handlers = new HashMap<>();
-  private final LongObjectHashMap<Promise<Object>> pending = new LongObjectHashMap<>();
+
+  /** Filled on first use, so that a node without peers never reads the ids. */
+  private final Map<Integer, Class<?>> servedTypesById = new HashMap<>();
+
+  private final LongObjectHashMap<PendingCall> pending = new LongObjectHashMap<>();
   private final Map<Long, RemoteCall> remoteCalls = new LinkedHashMap<>();
   private Map<Route, List<Message>> outbox = new LinkedHashMap<>();
   private long nextId;
@@ -48,7 +58,7 @@ public final class RpcEndpoint {
   public RpcEndpoint(Loop loop, Address self) {
     this.loop = loop;
     this.self = self;
-    // Far above the ids of this verticle's previous life, whose answers may still be on their way.
+    // Far above the ids of the previous incarnation, whose responses may still arrive.
     nextId = loop.nowMs() << 20;
   }
 
@@ -56,41 +66,42 @@ public final class RpcEndpoint {
     return self;
   }
 
-  /** Starts receiving. Answers arrive only after this. */
+  /** Starts receiving. Responses arrive only after this. */
   public Future<Void> open() {
     return loop.listen(self, this::receive);
   }
 
   /**
-   * Answers requests of this type. The service may throw or fail with a {@link BrokerException}.
+   * Handles requests of this type. The handler may throw or fail with a {@link BrokerException}.
    */
   public <R, Q extends Request<R>> void serve(Class<Q> type, Function<Q, Future<R>> handler) {
     handlers.put(type, request -> handler.apply(type.cast(request)));
+    servedTypesById.clear();
   }
 
   /** The future fails only with a {@link BrokerException}. */
-  @SuppressWarnings("unchecked") // The request's type fixes the type of the answer with its id.
+  @SuppressWarnings("unchecked") // The request's type fixes the type of its response.
   public <R> Future<R> call(Address to, Request<R> request) {
-    Promise<Object> respond = Promise.promise();
+    Promise<@Nullable Object> response = Promise.promise();
     long id = nextId++;
-    pending.put(scattered(id), respond);
+    pending.put(scattered(id), new PendingCall(request.getClass(), response));
     boolean isRemote = to.node() != self.node();
     if (isRemote) {
       remoteCalls.put(
           id, new RemoteCall(id, to.node(), loop.monotonicMs() + request.rpcTimeoutMs()));
       scheduleSweep();
     }
-    // One lane within a node, so that all mail there keeps its order.
+    // Within a node there is one transport, so that all messages keep their order.
     enqueue(new Route(to, isRemote ? request.transport() : Transport.BUS), new Call(id, request));
-    return (Future<R>) respond.future();
+    return (Future<R>) response.future();
   }
 
-  /** Stops waiting for answers from nodes that are known to be down. */
+  /** Fails the calls to nodes that are known to be down. */
   public void failCallsTo(IntPredicate isDown) {
     failCalls(call -> isDown.test(call.node()));
   }
 
-  /** With keys in one run, each removal from the map would walk all that follow. */
+  /** With consecutive keys, each removal from the map would probe all the keys after it. */
   private static long scattered(long id) {
     return id * 0x9e3779b97f4a7c15L;
   }
@@ -137,7 +148,9 @@ public final class RpcEndpoint {
     var back = new Route(envelope.from(), envelope.transport());
     for (Message message : envelope.messages()) {
       if (message instanceof Call call) {
-        respond(back, call);
+        handle(back, call.correlationId(), call.request());
+      } else if (message instanceof EncodedCall call) {
+        decodeAndHandle(back, call);
       } else {
         complete(message);
       }
@@ -145,36 +158,68 @@ public final class RpcEndpoint {
   }
 
   private void complete(Message message) {
-    Promise<Object> caller = pending.remove(scattered(message.id()));
-    if (caller == null) {
+    PendingCall call = pending.remove(scattered(message.correlationId()));
+    if (call == null) {
       return; // Late or repeated.
     }
     if (!remoteCalls.isEmpty()) {
-      remoteCalls.remove(message.id());
+      remoteCalls.remove(message.correlationId());
     }
     try {
-      if (message instanceof Response respond) {
-        caller.complete(respond.value());
+      if (message instanceof Response response) {
+        call.response().complete(response.value());
+      } else if (message instanceof EncodedResponse response) {
+        decodeAndComplete(call, response);
       } else if (message instanceof ErrorResponse error) {
-        caller.fail(new BrokerException(error.code(), error.message()));
+        call.response().fail(new BrokerException(error.code(), error.message()));
       }
     } catch (RuntimeException bug) {
-      // The other letters belong to other clients, who must still get their answers.
-      LOG.error("Handling an answer failed", bug);
+      // The envelope's other messages belong to other clients, who must still get their responses.
+      LOG.error("Handling a response failed", bug);
     }
   }
 
-  private void respond(Route back, Call call) {
-    long id = call.id();
-    Class<?> type = call.request().getClass();
-    invoke(call.request())
+  private static void decodeAndComplete(PendingCall call, EncodedResponse response) {
+    try {
+      call.response().complete(WireCodec.decodeResponse(call.requestType(), response.body()));
+    } catch (IOException e) {
+      String message =
+          "The response to request %d cannot be read: %s"
+              .formatted(WireIds.of(call.requestType()), e.getMessage());
+      call.response().fail(new BrokerException(ErrorCode.UNKNOWN_SERVER_ERROR, message));
+    }
+  }
+
+  /** A request that is unknown or malformed gets an error of its own. */
+  private void decodeAndHandle(Route back, EncodedCall call) {
+    if (servedTypesById.isEmpty()) {
+      handlers.keySet().forEach(type -> servedTypesById.put(WireIds.of(type), type));
+    }
+    Class<?> type = servedTypesById.get(call.requestId());
+    if (type == null) {
+      String message = self + " does not serve request " + call.requestId();
+      enqueue(
+          back, new ErrorResponse(call.correlationId(), ErrorCode.UNSUPPORTED_VERSION, message));
+      return;
+    }
+    try {
+      handle(back, call.correlationId(), (Request<?>) WireCodec.decode(call.body(), type));
+    } catch (IOException e) {
+      String message = "Request " + call.requestId() + " cannot be read: " + e.getMessage();
+      enqueue(back, new ErrorResponse(call.correlationId(), ErrorCode.INVALID_REQUEST, message));
+    }
+  }
+
+  private void handle(Route back, long correlationId, Request<?> request) {
+    Class<?> type = request.getClass();
+    invoke(request)
         .onComplete(
             (value, failure) -> {
               if (failure == null) {
-                enqueue(back, new Response(id, type, value));
+                enqueue(back, new Response(correlationId, type, value));
               } else {
-                BrokerException refusal = BrokerException.of(failure);
-                enqueue(back, new ErrorResponse(id, refusal.code(), refusal.getMessage()));
+                BrokerException error = BrokerException.of(failure);
+                enqueue(back, new ErrorResponse(correlationId, error.code(), error.getMessage()));
               }
             });
   }

@@ -1,11 +1,15 @@
 package dev.millrace.bus;
 
-/** The ways from one node to another. An answer comes back the way that its question went. */
+import dev.millrace.model.WireId;
+
+/** How a message reaches another node. A response returns by the transport of its request. */
 public enum Transport {
-  /** The clustered event bus, for what web clients ask. */
+  /** The clustered event bus, for web clients' requests. */
+  @WireId(0)
   BUS,
   /**
    * The peer link, for replication, the controller and transactions, which must not need Hazelcast.
    */
+  @WireId(1)
   PEER
 }

@@ -11,7 +11,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 
-/** A real event loop. */
+/** A {@link Loop} on a Vert.x event loop. */
 final class VertxLoop implements Loop {
   private final Context context;
   private final WorkerPools pools;

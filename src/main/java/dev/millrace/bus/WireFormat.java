@@ -1,174 +1,189 @@
 package dev.millrace.bus;
 
-import static dev.millrace.bus.WireValues.CBOR;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.JsonGenerator;
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.databind.JavaType;
-import com.fasterxml.jackson.databind.ObjectReader;
-import com.fasterxml.jackson.databind.ObjectWriter;
 import dev.millrace.bus.Envelope.Call;
+import dev.millrace.bus.Envelope.EncodedCall;
+import dev.millrace.bus.Envelope.EncodedResponse;
 import dev.millrace.bus.Envelope.ErrorResponse;
 import dev.millrace.bus.Envelope.Message;
 import dev.millrace.bus.Envelope.Response;
 import dev.millrace.model.ErrorCode;
+import dev.millrace.model.WireId;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
- * An envelope as a sequence of CBOR values. Records are maps keyed by component name, and unknown
- * names are ignored, so a release can add to a message without a new version.
+ * The bytes of an envelope between nodes. Each message has its own length, so one that cannot be
+ * decoded does not affect the others.
  *
  * <pre>
- * version, sender, lane, letter...
- * letter: ["?", id, request type, request] or ["=", id, request type, answer] or ["!", id, code, message]
+ * envelope: version (1), receiving verticle, sending node (4), sending verticle, transport (1),
+ *           message...
+ * verticle: length (1), name in UTF-8
+ * message:  kind (1), correlation id (8), type (2), length (4), body
+ *
+ * kind        type                        body
+ * 0 call      the request's id            the request, by {@link WireCodec}
+ * 1 response  the request's id            the response, by {@link WireCodec}
+ * 2 error     the error code's id         the message in UTF-8
  * </pre>
+ *
+ * The ids are {@link WireId}s.
  */
 public final class WireFormat {
-  private static final int VERSION = 1;
-  private static final String ROOT_PACKAGE = "dev.millrace.";
-
-  /** Bounded by the number of request types that there are. */
-  private static final Map<String, Kind> KINDS = new ConcurrentHashMap<>();
-
-  private record Kind(
-      Class<?> type, ObjectReader question, ObjectReader answer, ObjectWriter answerWriter) {}
+  private static final byte VERSION = 2;
+  private static final byte CALL = 0;
+  private static final byte RESPONSE = 1;
+  private static final byte ERROR = 2;
+  private static final int MESSAGE_HEADER_BYTES = 1 + 8 + 2 + 4;
 
   private WireFormat() {}
 
-  /** Returns {@code head} followed by the envelope. Releases the counted bytes in the envelope. */
-  public static byte[] encode(byte[] head, Envelope envelope) {
-    var bytes = new GatheringOutputStream();
-    bytes.write(head, 0, head.length);
+  /** Releases the reference-counted buffers in the envelope. */
+  public static byte[] encode(String toVerticle, Envelope envelope) {
+    byte[] to = toVerticle.getBytes(UTF_8);
+    byte[] from = envelope.from().verticle().getBytes(UTF_8);
+    var out = new GatheringOutputStream();
+    out.reserve(1 + 1 + to.length + 4 + 1 + from.length + 1)
+        .put(VERSION)
+        .put((byte) to.length)
+        .put(to)
+        .putInt(envelope.from().node())
+        .put((byte) from.length)
+        .put(from)
+        .put((byte) WireIds.of(envelope.transport()));
     try {
-      try (JsonGenerator out = CBOR.createGenerator(bytes)) {
-        out.writeNumber(VERSION);
-        CBOR.writeValue(out, envelope.from());
-        out.writeString(envelope.transport().name());
-      }
       for (Message message : envelope.messages()) {
-        writeOrRefuse(message, bytes);
+        writeOrReplaceWithError(message, out);
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    return bytes.join();
+    return out.toByteArray();
   }
 
-  /** The records in the envelope are views of {@code bytes}. */
-  public static Envelope decode(byte[] bytes, int from) {
-    try (JsonParser in = CBOR.createParser(bytes, from, bytes.length - from)) {
-      int version = in.nextIntValue(0);
-      if (version != VERSION) {
-        throw new IOException("it has version " + version + ", not " + VERSION);
-      }
-      in.nextToken();
-      Address sender = CBOR.readValue(in, Address.class);
-      Transport transport = Transport.valueOf(in.nextTextValue());
-      List<Message> messages = new ArrayList<>();
-      while (in.nextToken() == JsonToken.START_ARRAY) {
-        messages.add(read(in));
-        in.nextToken();
-      }
-      return new Envelope(sender, transport, messages);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-  }
-
-  /** An answer's records are read from their file only now, and that can fail for it alone. */
-  private static void writeOrRefuse(Message message, GatheringOutputStream bytes)
-      throws IOException {
-    int mark = bytes.mark();
+  /** The name of the verticle that the envelope is for. */
+  static String receiverOf(byte[] envelope) throws IOException {
     try {
-      write(message, bytes);
+      return readReceiver(ByteBuffer.wrap(envelope));
+    } catch (BufferUnderflowException e) {
+      throw truncated(e);
+    }
+  }
+
+  /** Calls and responses stay encoded, as views of {@code envelope}. */
+  public static Envelope decode(byte[] envelope) throws IOException {
+    ByteBuffer in = ByteBuffer.wrap(envelope);
+    try {
+      readReceiver(in);
+      var from = new Address(in.getInt(), readVerticle(in));
+      int transportId = in.get();
+      Transport transport =
+          WireIds.constant(Transport.class, transportId)
+              .orElseThrow(() -> new IOException("transport " + transportId + " is unknown"));
+      List<Message> messages = new ArrayList<>();
+      while (in.hasRemaining()) {
+        Message message = readMessage(in);
+        if (message != null) {
+          messages.add(message);
+        }
+      }
+      return new Envelope(from, transport, messages);
+    } catch (BufferUnderflowException e) {
+      throw truncated(e);
+    }
+  }
+
+  /** A response's records are read from their file only now, which can fail for it alone. */
+  private static void writeOrReplaceWithError(Message message, GatheringOutputStream out)
+      throws IOException {
+    int mark = out.mark();
+    try {
+      write(message, out);
     } catch (IOException e) {
       if (!(message instanceof Response)) {
         throw e;
       }
-      bytes.rewindTo(mark);
+      out.rewindTo(mark);
       String reason = "The answer could not be sent: " + e.getMessage();
-      write(new ErrorResponse(message.id(), ErrorCode.KAFKA_STORAGE_ERROR, reason), bytes);
+      write(new ErrorResponse(message.correlationId(), ErrorCode.KAFKA_STORAGE_ERROR, reason), out);
     }
   }
 
-  private static void write(Message message, GatheringOutputStream bytes) throws IOException {
-    try (JsonGenerator out = CBOR.createGenerator(bytes)) {
-      if (message instanceof Call question) {
-        startLetter(out, "?", message, nameOf(question.request().getClass()));
-        CBOR.writeValue(out, question.request());
-      } else if (message instanceof Response answer) {
-        String name = nameOf(answer.requestType());
-        startLetter(out, "=", message, name);
-        kind(name).answerWriter().writeValue(out, answer.value());
-      } else if (message instanceof ErrorResponse refused) {
-        startLetter(out, "!", message, refused.code().name());
-        out.writeString(refused.message());
-      }
-      out.writeEndArray();
+  private static void write(Message message, GatheringOutputStream out) throws IOException {
+    ByteBuffer header = out.reserve(MESSAGE_HEADER_BYTES);
+    int bodyStart = out.mark();
+    byte kind;
+    int type;
+    if (message instanceof Call call) {
+      kind = CALL;
+      type = WireIds.of(call.request().getClass());
+      WireCodec.write(call.request(), out);
+    } else if (message instanceof Response response) {
+      kind = RESPONSE;
+      type = WireIds.of(response.requestType());
+      WireCodec.writeResponse(response.requestType(), response.value(), out);
+    } else if (message instanceof ErrorResponse error) {
+      kind = ERROR;
+      type = WireIds.of(error.code());
+      out.write(error.message().getBytes(UTF_8));
+    } else {
+      throw new IllegalArgumentException("A message from another node is never forwarded");
     }
+    header.put(kind).putLong(message.correlationId()).putShort((short) type);
+    header.putInt(out.sizeSince(bodyStart));
   }
 
-  private static void startLetter(JsonGenerator out, String sign, Message message, String subject)
-      throws IOException {
-    out.writeStartArray();
-    out.writeString(sign);
-    out.writeNumber(message.id());
-    out.writeString(subject);
+  /** Returns null for a kind of message that this release does not know. */
+  private static @Nullable Message readMessage(ByteBuffer in) {
+    byte kind = in.get();
+    long correlationId = in.getLong();
+    int type = in.getShort();
+    ByteBuffer body = slice(in, in.getInt());
+    return switch (kind) {
+      case CALL -> new EncodedCall(correlationId, type, body);
+      case RESPONSE -> new EncodedResponse(correlationId, body);
+      case ERROR ->
+          new ErrorResponse(
+              correlationId,
+              WireIds.constant(ErrorCode.class, type).orElse(ErrorCode.UNKNOWN_SERVER_ERROR),
+              text(body));
+      default -> null;
+    };
   }
 
-  private static Message read(JsonParser in) throws IOException {
-    String sign = in.nextTextValue();
-    long id = in.nextLongValue(0);
-    String subject = in.nextTextValue();
-    in.nextToken();
-    if (sign.equals("!")) {
-      return new ErrorResponse(id, codeNamed(subject), in.getText());
+  private static String readReceiver(ByteBuffer in) throws IOException {
+    byte version = in.get();
+    if (version != VERSION) {
+      throw new IOException("it has version " + version + ", not " + VERSION);
     }
-    Kind kind = kind(subject);
-    return sign.equals("?")
-        ? new Call(id, kind.question().readValue(in))
-        : new Response(id, kind.type(), kind.answer().readValue(in));
+    return readVerticle(in);
   }
 
-  private static ErrorCode codeNamed(String name) {
-    try {
-      return ErrorCode.valueOf(name);
-    } catch (IllegalArgumentException fromALaterRelease) {
-      return ErrorCode.UNKNOWN_SERVER_ERROR;
+  private static String readVerticle(ByteBuffer in) {
+    return text(slice(in, Byte.toUnsignedInt(in.get())));
+  }
+
+  private static ByteBuffer slice(ByteBuffer in, int length) {
+    if (length < 0 || length > in.remaining()) {
+      throw new BufferUnderflowException();
     }
+    ByteBuffer slice = in.slice(in.position(), length);
+    in.position(in.position() + length);
+    return slice;
   }
 
-  private static String nameOf(Class<?> requestType) {
-    return requestType.getName().substring(ROOT_PACKAGE.length());
+  private static String text(ByteBuffer bytes) {
+    return UTF_8.decode(bytes).toString();
   }
 
-  private static Kind kind(String name) throws IOException {
-    Kind kind = KINDS.get(name);
-    if (kind == null) {
-      Class<?> type = requestType(name);
-      JavaType answer = CBOR.constructType(type).findTypeParameters(Request.class)[0];
-      kind = new Kind(type, CBOR.readerFor(type), CBOR.readerFor(answer), CBOR.writerFor(answer));
-      KINDS.put(name, kind);
-    }
-    return kind;
-  }
-
-  /** Only our own request records can be named from the wire. */
-  private static Class<?> requestType(String name) throws IOException {
-    try {
-      Class<?> type = Class.forName(ROOT_PACKAGE + name, false, WireFormat.class.getClassLoader());
-      if (type.isRecord() && Request.class.isAssignableFrom(type)) {
-        return type;
-      }
-    } catch (ClassNotFoundException e) {
-      throw new IOException("the request " + name + " is unknown", e);
-    }
-    throw new IOException(name + " is not a request");
+  private static IOException truncated(BufferUnderflowException cause) {
+    return new IOException("it is truncated", cause);
   }
 }

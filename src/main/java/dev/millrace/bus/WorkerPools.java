@@ -7,8 +7,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * A node's worker threads. The queues are bounded by their users, who each have few jobs out. The
- * threads are never interrupted, because an interrupt closes the file that a thread is using.
+ * A node's worker threads. The queues need no bound of their own, since each user has only a few
+ * jobs in flight. The threads are never interrupted, because an interrupt closes the file that a
+ * thread is using.
  */
 public record WorkerPools(ExecutorService disk, ExecutorService compute, ExecutorService background)
     implements AutoCloseable {

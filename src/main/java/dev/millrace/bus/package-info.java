@@ -1,6 +1,7 @@
 /**
- * A verticle's world: its loop, clocks and workers, and requests to other verticles over the event
- * bus, batched by loop turn, with a versioned wire encoding.
+ * What a verticle runs on: its event loop, clocks and workers ({@link dev.millrace.bus.Loop}), and
+ * requests to other verticles, batched by loop turn ({@link dev.millrace.bus.RpcEndpoint}). The
+ * classes named Wire* encode requests for other nodes.
  */
 @NullMarked
 package dev.millrace.bus;

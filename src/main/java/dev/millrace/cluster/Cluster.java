@@ -38,7 +38,7 @@ import java.util.function.Consumer;
  */
 public final class Cluster implements AutoCloseable {
   /** The oldest protocol version that this release speaks. */
-  private static final int OLDEST_PROTOCOL = 1;
+  private static final int OLDEST_PROTOCOL = 2;
 
   private static final int OLDEST_FORMAT = 1;
 

@@ -29,7 +29,7 @@ public record NodeInfo(
     int formatVersion) {
 
   /** The version of the protocol between nodes. */
-  public static final int PROTOCOL_VERSION = 1;
+  public static final int PROTOCOL_VERSION = 2;
 
   public static Address partitionVerticle(int node, int number) {
     return new Address(node, "partitions-" + number);

@@ -3,7 +3,10 @@ package dev.millrace.model;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** An expected "no", with a message meant for the user. It is no bug, so it has no stack trace. */
+/**
+ * A request's failure, with an error code and a message for the user. It is expected, so it has no
+ * stack trace.
+ */
 public final class BrokerException extends RuntimeException {
   private static final long serialVersionUID = 1L;
   private static final Logger LOG = LoggerFactory.getLogger(BrokerException.class);
@@ -17,7 +20,7 @@ public final class BrokerException extends RuntimeException {
     this.reason = reason;
   }
 
-  /** What to tell a client about any failure. One that is no refusal is a bug, and is logged. */
+  /** The error to give a client for any failure. Any other exception is a bug, and is logged. */
   public static BrokerException of(Throwable failure) {
     if (failure instanceof BrokerException refusal) {
       return refusal;

@@ -1,6 +1,9 @@
 package dev.millrace.model;
 
-/** Why a call was refused. Each has the name of the Kafka error that it becomes on the TCP port. */
+/**
+ * Why a request failed. Each has the name and the number of the Kafka error that it becomes on the
+ * TCP port.
+ */
 public enum ErrorCode {
   // Records
   @WireId(2)
@@ -176,7 +179,7 @@ public enum ErrorCode {
   @WireId(35)
   UNSUPPORTED_VERSION;
 
-  /** Whether the cause is one that a cluster gets over by itself, such as a change of leader. */
+  /** Whether a retry may succeed, because the cause is temporary, such as a change of leader. */
   public boolean isRetriable() {
     return switch (this) {
       case CONCURRENT_TRANSACTIONS,

@@ -3,7 +3,7 @@ package dev.millrace.model;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 
-/** Batches in a buffer. */
+/** Record batches in a buffer. */
 public record MemoryPayload(ByteBuf bytes) implements Payload {
   public static final Payload EMPTY = new MemoryPayload(Unpooled.EMPTY_BUFFER);
 

@@ -2,5 +2,8 @@ package dev.millrace.model;
 
 import java.util.UUID;
 
-/** One partition. It goes by topic id, so that a re-created topic never passes for the old one. */
+/**
+ * A partition's identity. It uses the topic's id, so that a re-created topic is never mistaken for
+ * the old one.
+ */
 public record PartitionId(UUID topicId, int index) {}

@@ -5,12 +5,13 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * On whose behalf a call is made.
+ * The identity that a request is made under.
  *
  * @param host the caller's IP address, or "" where there is none
- * @param sinceMs as of when the name is vouched for. Removing a user voids all that is older.
- * @param session the digest of the console session that vouches for it, if one does
- * @param scope what a token with filters is confined to
+ * @param sinceMs when the credential was issued or checked. Removing a user invalidates all older
+ *     ones.
+ * @param session the digest of the console session that authenticated it, if any
+ * @param scope the limits of a token that has filters
  */
 public record Principal(
     Kind kind,

@@ -5,7 +5,7 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 
-/** Logs each distinct warning once a minute, and only so many. */
+/** Logs each distinct warning at most once a minute, and at most 32 warnings a minute. */
 public final class RateLimitedLog {
   private static final long PERIOD_NANOS = TimeUnit.MINUTES.toNanos(1);
   private static final int MAX_PER_PERIOD = 32;

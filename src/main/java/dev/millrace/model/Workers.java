@@ -5,6 +5,6 @@ import java.util.concurrent.Callable;
 
 /** Runs blocking work off the event loop. */
 public interface Workers {
-  /** Jobs may run side by side. The future completes on the loop that asked. */
+  /** Jobs may run concurrently. The future completes on the calling loop. */
   <T> Future<T> run(Callable<T> job);
 }

@@ -1,4 +1,4 @@
-/** The vocabulary that every layer shares: identities, failures, and bytes on the move. */
+/** Types that every layer shares: identities, errors, payloads, back-off and field encoding. */
 @NullMarked
 package dev.millrace.model;
 

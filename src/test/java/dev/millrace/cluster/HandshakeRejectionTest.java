@@ -5,6 +5,10 @@ import static dev.millrace.cluster.TestPeers.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.AppenderBase;
+import dev.millrace.cluster.peer.HeartbeatService;
 import dev.millrace.disk.RealDisk;
 import dev.millrace.metadata.MetadataEntries;
 import dev.millrace.model.StartupException;
@@ -16,13 +20,16 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.slf4j.LoggerFactory;
 
 class HandshakeRejectionTest {
   private static TestPeers peers;
@@ -85,7 +92,48 @@ class HandshakeRejectionTest {
     TestPeer ancient = peers.make(5);
     ancient.protocolVersion = 0;
 
-    assertThat(refusalOf(ancient)).contains("protocol version", "node 1 speaks 1");
+    assertThat(refusalOf(ancient))
+        .contains("protocol version", "node 1 speaks 2", "stop all nodes");
+  }
+
+  @Test
+  void aLaterProtocolWhoseHandshakeCannotBeRead() throws IOException {
+    // The header of node 9, with versions 7 to 8, and a body that is not even CBOR.
+    try (Socket socket = sendFrame("4d4c5243" + "00000009" + "00070008" + "ffffff")) {
+      assertThat(new String(socket.getInputStream().readAllBytes(), StandardCharsets.UTF_8))
+          .contains("node 9 speaks protocol version 7 to 8 and node 1 speaks 2; stop all nodes");
+    }
+  }
+
+  @Test
+  void aHandshakeWithoutAHeader() throws IOException {
+    // Protocol version 1 starts with a CBOR map: {"to": 1}.
+    try (var log = new CapturedWarnings();
+        Socket socket = sendFrame("bf62746f01ff")) {
+      assertThat(socket.getInputStream().read()).isEqualTo(-1);
+      assertThat(log.lines)
+          .anyMatch(line -> line.contains("does not speak protocol version 2; stop all nodes"));
+    }
+  }
+
+  @Test
+  void aNodeThatClosesEveryConnectionIsNamed() throws IOException {
+    TestPeer newcomer = peers.make(10);
+    TestPeer silent = peers.make(11);
+    try (var log = new CapturedWarnings();
+        var port = new ServerSocket(silent.address.port(), 1, InetAddress.getLoopbackAddress())) {
+      port.setSoTimeout(20_000);
+      newcomer.start(List.of(newcomer, silent));
+      for (int attempt = 0; attempt < 15; attempt++) {
+        try (Socket socket = port.accept()) {
+          assertThat(socket.getInputStream().read()).isZero();
+        }
+      }
+      assertThat(log.lines)
+          .anyMatch(line -> line.matches("Node 11 closes .* protocol version 2; stop all nodes.*"));
+    } finally {
+      newcomer.stop();
+    }
   }
 
   @Test
@@ -118,6 +166,36 @@ class HandshakeRejectionTest {
     soon().until(() -> alone.cluster.liveness().gone().containsAll(List.of(8, 9)));
     alone.stop();
     assertThat(alone.folder).isEmptyDirectory();
+  }
+
+  private static Socket sendFrame(String hex) throws IOException {
+    var socket = new Socket(InetAddress.getLoopbackAddress(), established.get(0).address.port());
+    socket.setSoTimeout(20_000);
+    socket
+        .getOutputStream()
+        .write(HexFormat.of().parseHex("%08x%s".formatted(hex.length() / 2, hex)));
+    return socket;
+  }
+
+  private static final class CapturedWarnings extends AppenderBase<ILoggingEvent>
+      implements AutoCloseable {
+    private final Logger logger = (Logger) LoggerFactory.getLogger(HeartbeatService.class);
+    private final List<String> lines = new CopyOnWriteArrayList<>();
+
+    CapturedWarnings() {
+      start();
+      logger.addAppender(this);
+    }
+
+    @Override
+    protected void append(ILoggingEvent event) {
+      lines.add(event.getFormattedMessage());
+    }
+
+    @Override
+    public void close() {
+      logger.detachAppender(this);
+    }
   }
 
   private static String refusalOf(TestPeer newcomer) throws IOException {

@@ -3,6 +3,7 @@ package dev.millrace.cluster.peer;
 import dev.millrace.model.RateLimitedLog;
 import dev.millrace.tls.ChannelEncryption;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandler;
@@ -17,19 +18,15 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Reads a connection as frames: a length (4), and that many bytes. Any failure closes it. */
+/** Handles the frames of one connection between nodes. Any failure closes the connection. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write or close ends in a closed channel.
 abstract class FrameHandler extends SimpleChannelInboundHandler<ByteBuf> {
   private static final Logger LOG = LoggerFactory.getLogger(FrameHandler.class);
-  private static final int HANDSHAKE_BYTES = 64 << 10;
   private static final long FIRST_FRAME_MS = 10_000;
   private static final RateLimitedLog WARNINGS = new RateLimitedLog(LOG);
 
-  private int maxBytes = HANDSHAKE_BYTES;
+  private final PeerFrameDecoder decoder = new PeerFrameDecoder();
   private boolean hasReceivedFrame;
-  private int length;
-  private int filled;
-  private byte @Nullable [] frame;
 
   abstract void receive(Channel channel, byte[] frame) throws IOException;
 
@@ -38,19 +35,23 @@ abstract class FrameHandler extends SimpleChannelInboundHandler<ByteBuf> {
     return channel.writeAndFlush(out.writeInt(frame.length).writeBytes(frame));
   }
 
-  /** Unlike Vert.x's close, this does not wait for writes that a split holds up. */
+  /** Unlike Vert.x's close, this does not wait for writes that a network partition holds up. */
   static void close(@Nullable Channel channel) {
     if (channel != null) {
       channel.close();
     }
   }
 
-  /** The handlers of a connection that is being made. */
+  final void addTo(Channel channel) {
+    channel.pipeline().addLast(decoder, this);
+  }
+
+  /** Sets up an outbound connection. */
   final ChannelHandler initializer(ChannelEncryption encryption) {
     return new ChannelInitializer<>() {
       @Override
       protected void initChannel(Channel channel) {
-        channel.pipeline().addLast(FrameHandler.this);
+        addTo(channel);
         encryption.connect(channel);
       }
     };
@@ -63,8 +64,8 @@ abstract class FrameHandler extends SimpleChannelInboundHandler<ByteBuf> {
   void onTlsFailure(SSLException cause) {}
 
   /** Until this is called, a frame may be no larger than a handshake. */
-  final void setMaxFrameBytes(int bytes) {
-    maxBytes = bytes;
+  final void allowLargeFrames() {
+    decoder.allowLargeFrames();
   }
 
   /** For the listening side, where anyone may connect and send nothing. */
@@ -79,22 +80,11 @@ abstract class FrameHandler extends SimpleChannelInboundHandler<ByteBuf> {
   }
 
   @Override
-  protected final void channelRead0(ChannelHandlerContext context, ByteBuf in) throws IOException {
-    while (in.isReadable() && context.channel().isOpen()) {
-      byte[] body = frame;
-      if (body == null) {
-        readLength(in);
-        continue;
-      }
-      int count = Math.min(in.readableBytes(), body.length - filled);
-      in.readBytes(body, filled, count);
-      filled += count;
-      if (filled == body.length) {
-        frame = null;
-        filled = 0;
-        hasReceivedFrame = true;
-        receive(context.channel(), body);
-      }
+  protected final void channelRead0(ChannelHandlerContext context, ByteBuf frame)
+      throws IOException {
+    if (context.channel().isOpen()) {
+      hasReceivedFrame = true;
+      receive(context.channel(), ByteBufUtil.getBytes(frame));
     }
   }
 
@@ -111,19 +101,5 @@ abstract class FrameHandler extends SimpleChannelInboundHandler<ByteBuf> {
       LOG.debug("Closing the connection with {}", context.channel().remoteAddress(), cause);
     }
     context.close();
-  }
-
-  private void readLength(ByteBuf in) throws IOException {
-    length = length << Byte.SIZE | in.readUnsignedByte();
-    if (++filled == Integer.BYTES) {
-      if (!hasReceivedFrame && ChannelEncryption.isHandshake(length)) {
-        WARNINGS.warn("Another node uses TLS, and this one has no cluster.tls.ca");
-      }
-      if (length < 1 || length > maxBytes) {
-        throw new IOException("A frame of " + length + " bytes is not from a Millrace node");
-      }
-      frame = new byte[length];
-      filled = 0;
-    }
   }
 }

@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
  * log of either node.
  */
 final class HandshakeValidator {
+  static final String UPGRADE_ADVICE = "stop all nodes, give them the same release, and start them";
+
   private final LocalNode localNode;
 
   HandshakeValidator(LocalNode localNode) {
@@ -21,11 +23,9 @@ final class HandshakeValidator {
     Handshake caller = request.from();
     int localId = self.node().id();
     int remoteId = caller.node().id();
-    if (!self.protocols().overlaps(caller.protocols())) {
-      return response(
-          Kind.INCOMPATIBLE,
-          "node %d speaks protocol version %s and node %d speaks %s; run releases that share one"
-              .formatted(remoteId, caller.protocols().text(), localId, self.protocols().text()));
+    HandshakeResponse versions = validateVersions(remoteId, caller.protocols());
+    if (!versions.isAccepted()) {
+      return versions;
     }
     if (request.to() != localId) {
       return response(
@@ -48,6 +48,22 @@ final class HandshakeValidator {
       return response(Kind.DUPLICATE, duplicate(first.node(), caller.node()));
     }
     return response(Kind.ACCEPTED, "");
+  }
+
+  /** Needs only a handshake's header, which every protocol version can read. */
+  HandshakeResponse validateVersions(int remoteId, Handshake.Versions protocols) {
+    Handshake self = localNode.handshake();
+    return self.protocols().overlaps(protocols)
+        ? response(Kind.ACCEPTED, "")
+        : response(
+            Kind.INCOMPATIBLE,
+            "node %d speaks protocol version %s and node %d speaks %s; %s"
+                .formatted(
+                    remoteId,
+                    protocols.text(),
+                    self.node().id(),
+                    self.protocols().text(),
+                    UPGRADE_ADVICE));
   }
 
   private static @Nullable String mismatch(Handshake self, Handshake caller) {

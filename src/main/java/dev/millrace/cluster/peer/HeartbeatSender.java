@@ -1,6 +1,5 @@
 package dev.millrace.cluster.peer;
 
-import dev.millrace.bus.WireValues;
 import dev.millrace.config.HostPort;
 import dev.millrace.tls.ChannelEncryption;
 import io.netty.bootstrap.Bootstrap;
@@ -30,6 +29,9 @@ final class HeartbeatSender {
   private static final long RECONNECT_MS = 200;
   private static final long RECONNECT_AFTER_REJECTION_MS = 500;
 
+  /** A node that is stopping may close a few connections without a response too. */
+  private static final int MAX_SILENT_CLOSES = 10;
+
   interface Owner {
     Handshake handshake();
 
@@ -43,6 +45,9 @@ final class HeartbeatSender {
 
     /** The connection was lost, or could not be made. */
     void onUnreachable(int node);
+
+    /** The node keeps accepting connections and closing them without a response. */
+    void onIgnored(int node);
 
     /** A connection that worked broke, and now nothing listens there. */
     void onStopped(int node);
@@ -61,6 +66,7 @@ final class HeartbeatSender {
   private boolean hasBroken;
 
   private boolean isStopped;
+  private int silentCloses;
   private long connectAtMs;
   private long heartbeatAtMs;
   private long lastResponseMs;
@@ -90,7 +96,7 @@ final class HeartbeatSender {
     if (channel != null && channel.isActive() && channel.isWritable()) {
       heartbeatAtMs = owner.awakeMs() + HEARTBEAT_INTERVAL_MS;
       FrameHandler.write(
-          channel, WireValues.encode(new Handshake.Addressed(node, owner.handshake())));
+          channel, HandshakeCodec.encode(new Handshake.Addressed(node, owner.handshake())));
     }
   }
 
@@ -191,6 +197,10 @@ final class HeartbeatSender {
     if (which.equals(channel)) {
       boolean worked = hasResponse;
       hasBroken |= worked;
+      if (!worked && ++silentCloses == MAX_SILENT_CLOSES) {
+        silentCloses = 0;
+        owner.onIgnored(node);
+      }
       disconnect();
       if (worked) {
         resolveAndConnect();
@@ -214,10 +224,11 @@ final class HeartbeatSender {
 
     @Override
     void receive(Channel from, byte[] frame) throws IOException {
-      HandshakeResponse response = WireValues.decode(frame, HandshakeResponse.class);
+      HandshakeResponse response = HandshakeCodec.decodeResponse(frame);
       if (from.equals(channel)) {
         lastResponseMs = owner.awakeMs();
         hasResponse = true;
+        silentCloses = 0;
         hasBroken = false;
         if (!response.isAccepted()) {
           closeChannel();

@@ -1,8 +1,8 @@
 package dev.millrace.cluster.peer;
 
+import static dev.millrace.cluster.peer.HandshakeValidator.UPGRADE_ADVICE;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.millrace.bus.WireValues;
 import dev.millrace.config.HostPort;
 import dev.millrace.model.RateLimitedLog;
 import dev.millrace.tls.ChannelEncryption;
@@ -80,7 +80,7 @@ public final class HeartbeatService implements AutoCloseable {
   /** Blocks until it listens. */
   public void start(InetSocketAddress address) {
     // The first use of the codec is slow, and would look like missed heartbeats.
-    WireValues.encode(new Handshake.Addressed(self, localNode.handshake()));
+    HandshakeCodec.encode(new Handshake.Addressed(self, localNode.handshake()));
     ChannelFuture bound =
         new ServerBootstrap()
             .group(thread)
@@ -207,6 +207,31 @@ public final class HeartbeatService implements AutoCloseable {
     }
   }
 
+  /** The versions are compared first, since the rest may be in a layout that is unknown here. */
+  private void onFrame(Channel channel, byte[] frame) throws IOException {
+    HandshakeCodec.Header header = HandshakeCodec.decodeHeader(frame);
+    if (header == null) {
+      warnings.warn(
+          "Refused a node at %s: it does not speak protocol version %s; %s"
+              .formatted(hostOf(channel), handshake().protocols().text(), UPGRADE_ADVICE));
+      FrameHandler.close(channel);
+      return;
+    }
+    HandshakeResponse versions = validator.validateVersions(header.node(), header.protocols());
+    if (versions.isAccepted()) {
+      onHeartbeat(channel, HandshakeCodec.decodeRequest(frame));
+    } else {
+      warnings.warn("Refused a node at " + hostOf(channel) + ": " + versions.reason());
+      FrameHandler.write(channel, HandshakeCodec.encode(versions))
+          .addListener(ChannelFutureListener.CLOSE);
+    }
+  }
+
+  /** Without the port, which differs for each connection, so that a warning is logged once. */
+  private static String hostOf(Channel channel) {
+    return ((InetSocketAddress) channel.remoteAddress()).getHostString();
+  }
+
   private void onHeartbeat(Channel channel, Handshake.Addressed request) {
     Handshake handshake = request.from();
     int node = handshake.node().id();
@@ -217,7 +242,7 @@ public final class HeartbeatService implements AutoCloseable {
       return;
     }
     HandshakeResponse response = validator.validate(request, heard.get(node));
-    ChannelFuture answered = FrameHandler.write(channel, WireValues.encode(response));
+    ChannelFuture answered = FrameHandler.write(channel, HandshakeCodec.encode(response));
     if (!response.isAccepted()) {
       Handshake existing = heard.get(node);
       // At the same address the node has most likely restarted, and its next attempt will be
@@ -272,12 +297,12 @@ public final class HeartbeatService implements AutoCloseable {
           new FrameHandler() {
             @Override
             void receive(Channel channel, byte[] frame) throws IOException {
-              onHeartbeat(channel, WireValues.decode(frame, Handshake.Addressed.class));
+              onFrame(channel, frame);
             }
           };
       listening.add(accepted);
       frames.startFirstFrameTimeout(accepted);
-      accepted.pipeline().addLast(frames);
+      frames.addTo(accepted);
       encryption().accept(accepted);
     }
   }
@@ -331,6 +356,14 @@ public final class HeartbeatService implements AutoCloseable {
     public void onUnreachable(int node) {
       admission.onUnreachable(node);
       routes.close(node);
+    }
+
+    @Override
+    public void onIgnored(int node) {
+      warnings.warn(
+          ("Node %d closes this node's connections without a response. If their cluster.tls"
+                  + " settings agree, it does not speak protocol version %s; %s")
+              .formatted(node, handshake().protocols().text(), UPGRADE_ADVICE));
     }
 
     @Override

@@ -1,6 +1,5 @@
 package dev.millrace.cluster.peer;
 
-import dev.millrace.bus.WireValues;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelOption;
@@ -71,7 +70,7 @@ final class PeerConnection {
             .handler(new OneWay().initializer(heartbeats.encryption()))
             .connect(target);
     var made = new Socket(connecting.channel());
-    made.send(WireValues.encode(new Handshake.Addressed(node, heartbeats.handshake())));
+    made.send(HandshakeCodec.encode(new Handshake.Addressed(node, heartbeats.handshake())));
     connecting.addListener(
         outcome -> {
           if (outcome.isSuccess()) {

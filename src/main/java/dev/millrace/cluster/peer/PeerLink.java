@@ -1,7 +1,6 @@
 package dev.millrace.cluster.peer;
 
 import dev.millrace.bus.NodeLink;
-import dev.millrace.bus.WireValues;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
@@ -24,9 +23,6 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("FutureReturnValueIgnored") // A channel that fails is closed, and is made anew.
 public final class PeerLink implements NodeLink, AutoCloseable {
-  /** Above the largest request that any node can be set to take from a client. */
-  private static final int MAX_MESSAGE_BYTES = (1 << 30) + (64 << 20);
-
   private record ConnectionKey(Context from, int node) {}
 
   private final HeartbeatService heartbeats;
@@ -108,7 +104,7 @@ public final class PeerLink implements NodeLink, AutoCloseable {
     public void channelRead(ChannelHandlerContext context, Object accepted) {
       var channel = (Channel) accepted;
       var messages = new InboundHandler(deliver);
-      channel.pipeline().addLast(messages);
+      messages.addTo(channel);
       heartbeats.encryption().accept(channel);
       channel.config().setOption(ChannelOption.SO_KEEPALIVE, true);
       next = (next + 1) % loops.size();
@@ -133,12 +129,12 @@ public final class PeerLink implements NodeLink, AutoCloseable {
         deliver.accept(frame);
         return;
       }
-      Handshake.Addressed request = WireValues.decode(frame, Handshake.Addressed.class);
+      Handshake.Addressed request = HandshakeCodec.decodeRequest(frame);
       if (!heartbeats.accepts(request)) {
         throw new IOException("The caller is not of this cluster; its heartbeats are told why");
       }
       handshakeDone = true;
-      setMaxFrameBytes(MAX_MESSAGE_BYTES);
+      allowLargeFrames();
       inboundChannels.put(channel, request.from().node().id());
       channel.closeFuture().addListener(unused -> inboundChannels.remove(channel));
     }

@@ -157,13 +157,13 @@ public interface PlantedBug {
           tails.add(forged);
         }
         return new Call(
-            letter.id(),
+            letter.correlationId(),
             new ReplicaFetchRequest(
                 asked.follower(), asked.incarnation(), asked.session(), asked.sequence(), tails));
       }
       if (letter instanceof Response response && response.value() instanceof List<?> shipments) {
         return new Response(
-            letter.id(),
+            letter.correlationId(),
             response.requestType(),
             shipments.stream().map(each -> restore(to, (PartitionResponse) each)).toList());
       }

@@ -13,6 +13,8 @@ import dev.millrace.partition.api.PartitionRequest.Append;
 import dev.millrace.partition.api.PartitionRequest.WriteTxnMarker;
 import dev.millrace.partition.api.ReplicaFetchRequest.FetchResult;
 import dev.millrace.partition.api.ReplicaFetchRequest.PartitionResponse;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -77,9 +79,8 @@ public final class SimulatedNetwork {
       return;
     }
     Envelope altered = bug.alter(to, sent);
-    Envelope envelope =
-        encodes ? WireFormat.decode(WireFormat.encode(new byte[0], altered), 0) : altered;
-    envelope.messages().forEach(message -> observe(to, message));
+    altered.messages().forEach(message -> observe(to, message));
+    Envelope envelope = encodes ? encodedAndDecoded(to, altered) : altered;
     int copies = random.percent(conditions.repeated()) ? 2 : 1;
     for (int copy = 0; copy < copies; copy++) {
       int worstMs =
@@ -109,6 +110,14 @@ public final class SimulatedNetwork {
                         Coverage.LATE_WRITE_REFUSED));
           }
         });
+  }
+
+  private static Envelope encodedAndDecoded(Address to, Envelope envelope) {
+    try {
+      return WireFormat.decode(WireFormat.encode(to.verticle(), envelope));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private void coverIf(boolean didHappen, Coverage point) {
