@@ -1,6 +1,5 @@
 package dev.millrace.metadata;
 
-import dev.millrace.metadata.controller.PartitionChangeBuilder;
 import dev.millrace.model.PartitionId;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -8,13 +7,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
-import java.util.function.Consumer;
 
-/** The changes that will make up one entry, and the metadata as it would be after them. */
+/**
+ * The changes that the controller is deciding for one entry of the metadata log, and the metadata
+ * as it would be after them. Each change is checked against the {@link MetadataInvariants}.
+ */
 public final class MetadataDelta {
   private final List<MetadataChange> changes = new ArrayList<>();
 
-  /** Gathered, because a topic's list of partitions is copied for every change to it. */
+  /** Batched by topic, because applying a change copies the topic's whole list of partitions. */
   private final Map<UUID, Map<Integer, PartitionState>> pendingPartitions = new LinkedHashMap<>();
 
   private final long version;
@@ -30,23 +31,26 @@ public final class MetadataDelta {
     return version;
   }
 
+  /** The metadata with all the changes so far. */
   public Metadata metadata() {
-    pendingPartitions.forEach(
-        (topicId, changed) -> record(new MetadataChange.PartitionsChanged(topicId, changed)));
-    pendingPartitions.clear();
+    applyPendingPartitions();
     return metadata;
   }
 
-  /** As {@link #metadata}, but quick, for callers that do not look at placements. */
+  /** As {@link #metadata}, but cheap, for callers that do not look at the partitions' states. */
   public Metadata withoutPendingPartitions() {
     return metadata;
   }
 
+  /**
+   * Throws a {@link MetadataInvariants.Violation}, and changes nothing, if the change is not valid.
+   */
   public void apply(MetadataChange change) {
-    metadata();
-    record(change);
+    MetadataInvariants.check(metadata(), change);
+    add(change);
   }
 
+  /** With all the changes so far. Refuses an unknown partition. */
   public PartitionState partitionState(PartitionId id) {
     Topic topic = metadata.require(id.topicId());
     topic.partition(id.index());
@@ -55,27 +59,30 @@ public final class MetadataDelta {
         .getOrDefault(id.index(), topic.partitions().get(id.index()));
   }
 
-  @SuppressWarnings("ReferenceEquality")
-  public // An unchanged placement is the same object.
-  void changePartition(PartitionId id, Consumer<PartitionChangeBuilder> steps) {
-    PartitionState before = partitionState(id);
-    var builder = new PartitionChangeBuilder(before, metadata.require(id.topicId()).settings());
-    steps.accept(builder);
-    PartitionState after = builder.build();
-    if (after != before) {
-      pendingPartitions
-          .computeIfAbsent(id.topicId(), unused -> new TreeMap<>())
-          .put(id.index(), after);
-    }
+  /**
+   * Throws a {@link MetadataInvariants.Violation}, and changes nothing, if the state is not valid.
+   */
+  public void updatePartition(PartitionId id, PartitionState next) {
+    PartitionState current = partitionState(id);
+    MetadataInvariants.checkTransition(metadata.require(id.topicId()), id.index(), current, next);
+    pendingPartitions
+        .computeIfAbsent(id.topicId(), unused -> new TreeMap<>())
+        .put(id.index(), next);
   }
 
-  /** Empty if nothing changed. */
+  /** The entry for the metadata log. Empty if nothing changed. */
   public List<MetadataChange> changes() {
-    metadata();
+    applyPendingPartitions();
     return changes;
   }
 
-  private void record(MetadataChange change) {
+  private void applyPendingPartitions() {
+    pendingPartitions.forEach(
+        (topicId, changed) -> add(new MetadataChange.PartitionsChanged(topicId, changed)));
+    pendingPartitions.clear();
+  }
+
+  private void add(MetadataChange change) {
     if (changes.isEmpty()) {
       metadata = metadata.copy();
       changes.add(new MetadataChange.VersionReached(version));

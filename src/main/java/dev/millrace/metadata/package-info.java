@@ -1,6 +1,8 @@
 /**
- * What exists and who owns it: topics, their settings and placement, and producer ids. The
- * controller decides each change, the journal stores it, and every verticle reads the result.
+ * The cluster's metadata as every node holds it: nodes, topics, partition states, producer ids,
+ * users, ACLs and pipes. Start at {@link dev.millrace.metadata.Metadata}, the immutable image, and
+ * {@link dev.millrace.metadata.MetadataView}, which publishes the newest one. {@code controller}
+ * decides each change, and {@code store} makes it durable.
  */
 @NullMarked
 package dev.millrace.metadata;

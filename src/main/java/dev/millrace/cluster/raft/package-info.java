@@ -1,4 +1,7 @@
-/** The metadata's log, replicated by Apache Ratis. */
+/**
+ * The metadata log of a cluster, replicated by Apache Ratis. Start at {@link
+ * dev.millrace.cluster.raft.RaftMetadataLog}.
+ */
 @NullMarked
 package dev.millrace.cluster.raft;
 

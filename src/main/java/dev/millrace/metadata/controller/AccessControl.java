@@ -26,18 +26,18 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /** The controller's rules for users, their logins, and ACLs. */
-public final class AccessControl {
-  public static final int MAX_USERS = 10_000;
-  public static final int MAX_ACLS = 10_000;
+final class AccessControl {
+  static final int MAX_USERS = 10_000;
+  static final int MAX_ACLS = 10_000;
   static final int MAX_LOGINS = 10_000;
-  public static final int MAX_LOGINS_PER_USER = 32;
+  static final int MAX_LOGINS_PER_USER = 32;
   private static final int MAX_NAME_BYTES = 255;
   private static final Pattern PRINCIPAL = Pattern.compile(Acl.USER_PREFIX + "\\P{Cc}+");
 
   private AccessControl() {}
 
   /** Returns whether the user is left with a credential, and so exists. */
-  public static boolean changeUser(MetadataDelta delta, ChangeUser request, long nowMs) {
+  static boolean changeUser(MetadataDelta delta, ChangeUser request, long nowMs) {
     AccessTable access = delta.withoutPendingPartitions().access();
     String name = request.name();
     if (name.isEmpty()
@@ -80,7 +80,7 @@ public final class AccessControl {
   }
 
   /** Returns whether the ACL is new. */
-  public static boolean addAcl(MetadataDelta delta, AddAcl request) {
+  static boolean addAcl(MetadataDelta delta, AddAcl request) {
     Acl acl = request.acl();
     check(acl);
     Set<Acl> acls = delta.withoutPendingPartitions().access().acls();
@@ -106,7 +106,7 @@ public final class AccessControl {
   }
 
   /** Makes room by ending the logins that have expired, and then the oldest. */
-  public static Login logIn(MetadataDelta delta, LogIn request, long nowMs) {
+  static Login logIn(MetadataDelta delta, LogIn request, long nowMs) {
     logOut(delta, login -> login.expiresMs() <= nowMs);
     List<Login> all = delta.withoutPendingPartitions().access().logins();
     List<Login> own =

@@ -14,6 +14,7 @@ import dev.millrace.metadata.controller.ControllerRequest.AllocateProducerIds;
 import dev.millrace.metadata.controller.ControllerRequest.AlterPartition;
 import dev.millrace.metadata.controller.ControllerRequest.ChangeSettings;
 import dev.millrace.metadata.controller.ControllerRequest.ChangeUser;
+import dev.millrace.metadata.controller.ControllerRequest.CompareAndSetPipe;
 import dev.millrace.metadata.controller.ControllerRequest.CreateTopic;
 import dev.millrace.metadata.controller.ControllerRequest.DeleteTopic;
 import dev.millrace.metadata.controller.ControllerRequest.ElectLeader;
@@ -59,6 +60,7 @@ public final class Controller {
   private final RpcEndpoint rpc;
   private final ControllerQueue queue;
   private final TopicControl topics;
+  private final InternalTopics internalTopics;
   private final ClusterReconciler reconciler;
   private final UncleanRecovery uncleanRecovery;
   private boolean reconcilePending;
@@ -69,9 +71,9 @@ public final class Controller {
     rpc = new RpcEndpoint(loop, addressOn(dependencies.node()));
     queue = new ControllerQueue(loop, dependencies.node(), dependencies.view(), dependencies.log());
     topics = new TopicControl(dependencies.limits(), dependencies.newIds());
-    reconciler =
-        new ClusterReconciler(
-            topics, dependencies.newIds(), dependencies.limits().configuredNodes());
+    internalTopics =
+        new InternalTopics(dependencies.newIds(), dependencies.limits().configuredNodes());
+    reconciler = new ClusterReconciler(internalTopics, dependencies.newIds());
     uncleanRecovery = new UncleanRecovery(loop, rpc, queue, dependencies.view());
   }
 
@@ -86,19 +88,19 @@ public final class Controller {
     serve(DeleteTopic.class, topics::delete);
     serve(
         EnsureTransactionsTopic.class,
-        (delta, request) -> reconciler.ensureTransactionsTopic(delta));
-    serve(ControllerRequest.CompareAndSetPipe.class, PipeControl::compareAndSet);
+        (delta, request) -> internalTopics.ensureTransactionsTopic(delta));
+    serve(CompareAndSetPipe.class, PipeControl::compareAndSet);
     serve(GetMetadataVersion.class, (delta, request) -> delta.withoutPendingPartitions().version());
     serve(AllocateProducerIds.class, Controller::allocateProducerIds);
     servePartitionChange(
-        AlterPartition.class, AlterPartition::partition, LeaderElection::alterPartition);
+        AlterPartition.class, AlterPartition::partition, AlterPartitionHandler::handle);
     servePartitionChange(ElectLeader.class, ElectLeader::partition, LeaderElection::onRequest);
     servePartitionChange(
-        ReassignPartition.class, ReassignPartition::partition, PartitionReassignments::onRequest);
+        ReassignPartition.class, ReassignPartition::partition, PartitionReassignments::reassign);
     serve(
         RemoveNode.class,
         (delta, request) -> {
-          PartitionReassignments.onRequest(delta, request);
+          PartitionReassignments.removeNode(delta, request);
           return request.node();
         });
     serveAccess();

@@ -3,17 +3,21 @@ package dev.millrace.metadata.controller;
 import dev.millrace.bus.Loop;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataDelta;
+import dev.millrace.metadata.MetadataInvariants;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.controller.ControllerRequest.ControllerResult;
 import dev.millrace.metadata.store.MetadataLog;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
+import dev.millrace.model.RateLimitedLog;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The controller's event queue: decides requests, stores the changes, and then responds. Requests
@@ -22,6 +26,8 @@ import java.util.function.Function;
  * was decided on, which fences a deposed controller.
  */
 final class ControllerQueue {
+  private static final Logger LOG = LoggerFactory.getLogger(ControllerQueue.class);
+
   private record Pending<R>(
       Function<MetadataDelta, R> rule, Promise<ControllerResult<R>> response) {}
 
@@ -29,6 +35,7 @@ final class ControllerQueue {
   private final int node;
   private final MetadataView view;
   private final MetadataLog log;
+  private final RateLimitedLog warnings = new RateLimitedLog(LOG);
   private List<Pending<?>> pending = new ArrayList<>();
   private boolean busy;
 
@@ -43,14 +50,15 @@ final class ControllerQueue {
     return view.controller().equals(OptionalInt.of(node));
   }
 
+  /** The rule runs again, on a new delta, if a later request of its batch breaks an invariant. */
   <R> Future<ControllerResult<R>> submit(Function<MetadataDelta, R> rule) {
-    Promise<ControllerResult<R>> answer = Promise.promise();
-    pending.add(new Pending<>(rule, answer));
+    Promise<ControllerResult<R>> response = Promise.promise();
+    pending.add(new Pending<>(rule, response));
     if (!busy) {
       busy = true;
       loop.endOfTurn(this::decidePending);
     }
-    return answer.future();
+    return response.future();
   }
 
   private void decidePending() {
@@ -61,9 +69,37 @@ final class ControllerQueue {
       batch.forEach(request -> request.response().fail(notController()));
       return;
     }
-    var delta = new MetadataDelta(view.current());
-    Promise<Long> stored = Promise.promise();
-    batch.forEach(request -> decide(request, delta, stored.future()));
+    MetadataDelta delta;
+    Promise<Long> stored;
+    do {
+      delta = new MetadataDelta(view.current());
+      stored = Promise.promise();
+    } while (!decideAll(batch, delta, stored.future()));
+    storeAndRespond(delta, stored);
+  }
+
+  /**
+   * Returns false if a request broke an invariant. That request has then failed and left the batch,
+   * and the delta must be discarded, since it may hold half of that request's changes.
+   */
+  private boolean decideAll(List<Pending<?>> batch, MetadataDelta delta, Future<Long> stored) {
+    for (int i = 0; i < batch.size(); i++) {
+      try {
+        decide(batch.get(i), delta, stored);
+      } catch (MetadataInvariants.Violation violation) {
+        String message = String.valueOf(violation.getMessage());
+        warnings.warn(message);
+        batch
+            .remove(i)
+            .response()
+            .fail(new BrokerException(ErrorCode.UNKNOWN_SERVER_ERROR, message));
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private void storeAndRespond(MetadataDelta delta, Promise<Long> stored) {
     store(delta)
         .onComplete(
             outcome ->
@@ -83,8 +119,10 @@ final class ControllerQueue {
    */
   private static <R> void decide(Pending<R> request, MetadataDelta delta, Future<Long> stored) {
     try {
-      R answer = request.rule().apply(delta);
-      stored.map(version -> new ControllerResult<>(answer, version)).onComplete(request.response());
+      R value = request.rule().apply(delta);
+      stored.map(version -> new ControllerResult<>(value, version)).onComplete(request.response());
+    } catch (MetadataInvariants.Violation violation) {
+      throw violation;
     } catch (RuntimeException failure) {
       BrokerException error = BrokerException.of(failure);
       stored

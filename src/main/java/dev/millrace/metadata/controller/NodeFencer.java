@@ -68,7 +68,8 @@ final class NodeFencer {
         .metadata()
         .forEachPartition(
             (id, partitionState) ->
-                delta.changePartition(
+                PartitionChangeBuilder.change(
+                    delta,
                     id,
                     builder ->
                         builder

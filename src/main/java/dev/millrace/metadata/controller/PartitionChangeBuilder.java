@@ -2,21 +2,24 @@ package dev.millrace.metadata.controller;
 
 import static dev.millrace.metadata.PartitionState.NO_LEADER;
 
+import dev.millrace.metadata.MetadataDelta;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.PartitionState.LeaderCandidates;
 import dev.millrace.metadata.PartitionState.Reassignment;
 import dev.millrace.metadata.settings.TopicSettings;
+import dev.millrace.model.PartitionId;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Computes a partition's next state. Whatever the steps, {@link #build} gives a state whose leader
- * is in the ISR, and whose ELR names the other replicas that still have every committed record.
+ * Computes a partition's next state. Whatever the steps, it gives a state whose leader is in the
+ * ISR, and whose ELR names the other replicas that still have every committed record.
  */
-public final class PartitionChangeBuilder {
+final class PartitionChangeBuilder {
   private final PartitionState before;
   private final TopicSettings settings;
   private int leader;
@@ -29,7 +32,7 @@ public final class PartitionChangeBuilder {
   private @Nullable Reassignment reassignment;
   private boolean epochBumpForced;
 
-  public PartitionChangeBuilder(PartitionState before, TopicSettings settings) {
+  private PartitionChangeBuilder(PartitionState before, TopicSettings settings) {
     this.before = before;
     this.settings = settings;
     leader = before.leader();
@@ -41,6 +44,18 @@ public final class PartitionChangeBuilder {
     reassignment = before.reassignment();
   }
 
+  /** Takes the steps on the partition's state, and adds the result to the delta if it differs. */
+  static void change(MetadataDelta delta, PartitionId id, Consumer<PartitionChangeBuilder> steps) {
+    PartitionState before = delta.partitionState(id);
+    TopicSettings settings = delta.withoutPendingPartitions().require(id.topicId()).settings();
+    var builder = new PartitionChangeBuilder(before, settings);
+    steps.accept(builder);
+    PartitionState after = builder.build();
+    if (after.partitionEpoch() != before.partitionEpoch()) {
+      delta.updatePartition(id, after);
+    }
+  }
+
   /** The state of a new partition. Replicas that are down join the ISR when they are back. */
   static PartitionState newPartition(List<Integer> replicas, Collection<Integer> up) {
     List<Integer> isr = replicas.stream().filter(up::contains).toList();
@@ -49,7 +64,7 @@ public final class PartitionChangeBuilder {
         isr.isEmpty() ? NO_LEADER : isr.get(0), 0, 0, replicas, isr, candidates, null);
   }
 
-  PartitionChangeBuilder isr(List<Integer> newIsr) {
+  PartitionChangeBuilder setIsr(List<Integer> newIsr) {
     List<Integer> dropped = without(isr, newIsr);
     isr = newIsr;
     outOfSync = without(join(dropped, outOfSync), newIsr);
@@ -63,7 +78,7 @@ public final class PartitionChangeBuilder {
   }
 
   PartitionChangeBuilder removeFromIsr(Collection<Integer> nodes) {
-    return isr(without(isr, nodes));
+    return setIsr(without(isr, nodes));
   }
 
   /**
@@ -90,7 +105,7 @@ public final class PartitionChangeBuilder {
   /** Makes the node the leader. If the node is outside the ISR, it becomes the whole ISR. */
   PartitionChangeBuilder elect(int node) {
     if (!isr.contains(node)) {
-      isr(List.of(node));
+      setIsr(List.of(node));
     }
     leader = node;
     return this;
@@ -116,7 +131,7 @@ public final class PartitionChangeBuilder {
     return this;
   }
 
-  public PartitionState build() {
+  private PartitionState build() {
     completeReassignmentIfSafe();
     if (leader == NO_LEADER) {
       leader = replicas.stream().filter(isr::contains).findFirst().orElse(NO_LEADER);
@@ -153,7 +168,7 @@ public final class PartitionChangeBuilder {
       return;
     }
     List<Integer> leaving = without(replicas, target);
-    isr(staying);
+    setIsr(staying);
     markLogLost(leaving);
     outOfSync = without(outOfSync, leaving);
     replicas = target;

@@ -22,22 +22,23 @@ import java.util.List;
 final class PartitionReassignments {
   private PartitionReassignments() {}
 
-  static void onRequest(MetadataDelta delta, ReassignPartition request) {
+  static void reassign(MetadataDelta delta, ReassignPartition request) {
     Reassignment reassignment = delta.partitionState(request.partition()).reassignment();
     List<Integer> target = request.replicas();
     if (target != null) {
       new ReplicaPlacer(delta.withoutPendingPartitions().withoutTopics(), List.of()).check(target);
-      delta.changePartition(request.partition(), builder -> builder.reassignTo(target));
+      PartitionChangeBuilder.change(
+          delta, request.partition(), builder -> builder.reassignTo(target));
     } else if (reassignment != null) {
-      delta.changePartition(
-          request.partition(), builder -> builder.reassignTo(reassignment.from()));
+      PartitionChangeBuilder.change(
+          delta, request.partition(), builder -> builder.reassignTo(reassignment.from()));
     } else {
       throw new BrokerException(
           ErrorCode.NO_REASSIGNMENT_IN_PROGRESS, "The partition is not being moved");
     }
   }
 
-  static void onRequest(MetadataDelta delta, RemoveNode request) {
+  static void removeNode(MetadataDelta delta, RemoveNode request) {
     Metadata metadata = delta.metadata();
     NodeRegistration registration = metadata.registration(request.node());
     if (registration == null) {
@@ -90,7 +91,8 @@ final class PartitionReassignments {
               placer == null ? new ReplicaPlacer(delta.metadata(), topic.partitions()) : placer;
           List<Integer> replicas =
               placer.extend(kept, Math.min(target(partitionState).size(), staying));
-          delta.changePartition(topic.partition(index), builder -> builder.reassignTo(replicas));
+          PartitionChangeBuilder.change(
+              delta, topic.partition(index), builder -> builder.reassignTo(replicas));
         }
       }
     }
@@ -113,8 +115,8 @@ final class PartitionReassignments {
         List<Integer> grown = new ArrayList<>(placer.extend(now, replicas));
         Collections.sort(grown);
         Collections.rotate(grown, -index);
-        delta.changePartition(
-            topic.partition(index), builder -> builder.reassignTo(List.copyOf(grown)));
+        PartitionChangeBuilder.change(
+            delta, topic.partition(index), builder -> builder.reassignTo(List.copyOf(grown)));
       }
     }
   }

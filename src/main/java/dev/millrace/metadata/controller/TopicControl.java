@@ -15,7 +15,6 @@ import dev.millrace.metadata.settings.TopicSettings;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.function.Supplier;
@@ -43,22 +42,6 @@ final class TopicControl {
     if (!request.dryRun()) {
       delta.apply(new MetadataChange.TopicCreated(topic));
     }
-    return topic;
-  }
-
-  Topic createInternal(MetadataDelta delta, String name, int partitions, int replicas) {
-    // Small segments, because the active segment is not compacted, and a coordinator loads all of
-    // it.
-    var compacted =
-        new TopicSettings(
-            Map.of(
-                TopicSetting.CLEANUP_POLICY.key(), "compact",
-                TopicSetting.SEGMENT_BYTES.key(), String.valueOf(1 << 20),
-                TopicSetting.DELETE_RETENTION_MS.key(),
-                    String.valueOf(Topic.INTERNAL_TOMBSTONE_MS)));
-    List<PartitionState> placed = place(delta.metadata(), List.of(), partitions, replicas);
-    var topic = new Topic(newIds.get(), name, placed, compacted);
-    delta.apply(new MetadataChange.TopicCreated(topic));
     return topic;
   }
 
@@ -107,7 +90,7 @@ final class TopicControl {
       delta.apply(new MetadataChange.SettingsChanged(topic.id(), settings));
       // A lower min.insync.replicas can let commits go on, which empties the ELR.
       for (int index = 0; index < topic.partitions().size(); index++) {
-        delta.changePartition(topic.partition(index), builder -> {});
+        PartitionChangeBuilder.change(delta, topic.partition(index), builder -> {});
       }
     }
     return topic.withSettings(settings);
@@ -142,7 +125,7 @@ final class TopicControl {
     return place(metadata, List.of(), partitions, replicas);
   }
 
-  private static List<PartitionState> place(
+  static List<PartitionState> place(
       Metadata metadata, List<PartitionState> existing, int partitions, int replicas) {
     var placer = new ReplicaPlacer(metadata, existing);
     placer.requireNodes(replicas);

@@ -43,7 +43,8 @@ final class UncleanRecovery {
     rpc.failCallsTo(node -> !metadata.isUp(node));
     metadata.forEachPartition(
         (id, partitionState) -> {
-          List<Integer> candidates = LeaderElection.candidates(partitionState, metadata);
+          List<Integer> candidates =
+              UncleanRecoveryElection.replicasToCompare(partitionState, metadata);
           if (!candidates.isEmpty() && inProgress.add(id)) {
             compare(metadata, id, partitionState.leaderEpoch(), candidates);
           }
@@ -65,7 +66,7 @@ final class UncleanRecovery {
             unused ->
                 queue.submit(
                     delta -> {
-                      LeaderElection.electByLogs(delta, id, epoch, logs);
+                      UncleanRecoveryElection.elect(delta, id, epoch, logs);
                       return true;
                     }))
         .onComplete(outcome -> inProgress.remove(id))

@@ -30,7 +30,8 @@ public final class ControllerFixture {
   private final MetadataView view = new MetadataView();
   private final TopicControl topics =
       new TopicControl(new Controller.Limits(1, 1000, 1000, 1), this::newId);
-  private final ClusterReconciler reconciler = new ClusterReconciler(topics, this::newId, 1);
+  private final ClusterReconciler reconciler =
+      new ClusterReconciler(new InternalTopics(this::newId, 1), this::newId);
   private final Map<Integer, NodeInfo> nodes = new TreeMap<>();
   private final Map<Integer, UUID> cleanIncarnations = new HashMap<>();
   private final Set<Integer> gone = new TreeSet<>();
@@ -118,7 +119,7 @@ public final class ControllerFixture {
   }
 
   void alterPartition(AlterPartition proposal) {
-    decide(delta -> LeaderElection.alterPartition(delta, proposal));
+    decide(delta -> AlterPartitionHandler.handle(delta, proposal));
   }
 
   void propose(PartitionId id, Integer... isr) {

@@ -100,11 +100,11 @@ class PartitionReassignmentsTest {
 
   private void move(List<Integer> to) {
     controller.decide(
-        delta -> PartitionReassignments.onRequest(delta, new ReassignPartition(id, to)));
+        delta -> PartitionReassignments.reassign(delta, new ReassignPartition(id, to)));
   }
 
   private void remove(int node) {
-    controller.decide(delta -> PartitionReassignments.onRequest(delta, new RemoveNode(node)));
+    controller.decide(delta -> PartitionReassignments.removeNode(delta, new RemoveNode(node)));
     controller.reconcile();
   }
 

@@ -144,7 +144,7 @@ class UncleanRecoveryElectionTest {
 
   private int elected() {
     int epoch = controller.partitionState(id).leaderEpoch();
-    controller.decide(delta -> LeaderElection.electByLogs(delta, id, epoch, logs));
+    controller.decide(delta -> UncleanRecoveryElection.elect(delta, id, epoch, logs));
     return controller.partitionState(id).leader();
   }
 }

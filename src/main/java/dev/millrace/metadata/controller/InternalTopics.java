@@ -1,0 +1,93 @@
+package dev.millrace.metadata.controller;
+
+import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.MetadataChange;
+import dev.millrace.metadata.MetadataDelta;
+import dev.millrace.metadata.NodeHeartbeat;
+import dev.millrace.metadata.NodeHeartbeat.Phase;
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.settings.SettingChange;
+import dev.millrace.metadata.settings.TopicSetting;
+import dev.millrace.metadata.settings.TopicSettings;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.Supplier;
+
+/** Creates the coordinators' topics, and gives them more replicas as the cluster grows. */
+final class InternalTopics {
+  private final Supplier<UUID> newIds;
+  private final int configuredNodes;
+
+  InternalTopics(Supplier<UUID> newIds, int configuredNodes) {
+    this.newIds = newIds;
+    this.configuredNodes = configuredNodes;
+  }
+
+  void maintain(MetadataDelta delta, Map<Integer, NodeHeartbeat> alive) {
+    Metadata metadata = delta.metadata();
+    int replicas = replicationFactor(metadata);
+    Topic transactions = metadata.find(Topic.TRANSACTIONS);
+    if (transactions != null) {
+      PartitionReassignments.raiseReplicationFactor(delta, transactions, replicas);
+    }
+    Topic groups = metadata.find(Topic.GROUPS);
+    if (groups != null) {
+      PartitionReassignments.raiseReplicationFactor(delta, groups, replicas);
+    } else if (replicas == TopicSettings.DEFAULT_REPLICAS
+        // Waiting for nodes that are starting saves reassigning replicas to them later.
+        || (replicas >= Math.min(2, configuredNodes)
+            && alive.values().stream()
+                .noneMatch(heartbeat -> heartbeat.phase() == Phase.STARTING))) {
+      create(delta, Topic.GROUPS, Topic.GROUPS_PARTITIONS, replicas);
+    }
+  }
+
+  Topic ensureTransactionsTopic(MetadataDelta delta) {
+    Topic topic = delta.metadata().find(Topic.TRANSACTIONS);
+    if (topic != null) {
+      return topic;
+    }
+    int replicas = replicationFactor(delta.metadata());
+    if (replicas < Math.min(2, configuredNodes)) {
+      throw new BrokerException(
+          ErrorCode.COORDINATOR_NOT_AVAILABLE, "Too few nodes are up to keep transactions safe");
+    }
+    topic = create(delta, Topic.TRANSACTIONS, Topic.TRANSACTIONS_PARTITIONS, replicas);
+    // A single replica that lost its tail would forget open transactions, and give out old producer
+    // epochs again.
+    if (replicas == 1) {
+      var flushEveryWrite = SettingChange.set(TopicSetting.FLUSH_MESSAGES.key(), "1");
+      delta.apply(
+          new MetadataChange.SettingsChanged(
+              topic.id(), topic.settings().with(List.of(flushEveryWrite))));
+    }
+    return delta.metadata().require(topic.id());
+  }
+
+  private Topic create(MetadataDelta delta, String name, int partitions, int replicas) {
+    // Small segments, because the active segment is not compacted, and a coordinator loads all of
+    // it.
+    var compacted =
+        new TopicSettings(
+            Map.of(
+                TopicSetting.CLEANUP_POLICY.key(), "compact",
+                TopicSetting.SEGMENT_BYTES.key(), String.valueOf(1 << 20),
+                TopicSetting.DELETE_RETENTION_MS.key(),
+                    String.valueOf(Topic.INTERNAL_TOMBSTONE_MS)));
+    List<PartitionState> placed =
+        TopicControl.place(delta.metadata(), List.of(), partitions, replicas);
+    var topic = new Topic(newIds.get(), name, placed, compacted);
+    delta.apply(new MetadataChange.TopicCreated(topic));
+    return topic;
+  }
+
+  private static int replicationFactor(Metadata metadata) {
+    long staying =
+        metadata.registrations().stream().filter(node -> !node.fenced() && !node.leaving()).count();
+    return (int) Math.min(TopicSettings.DEFAULT_REPLICAS, staying);
+  }
+}

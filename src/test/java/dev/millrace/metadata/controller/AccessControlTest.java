@@ -1,0 +1,68 @@
+package dev.millrace.metadata.controller;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.metadata.AccessTable;
+import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.MetadataDelta;
+import dev.millrace.metadata.access.Acl;
+import dev.millrace.metadata.access.Credential;
+import dev.millrace.metadata.access.Login;
+import dev.millrace.metadata.access.Operation;
+import dev.millrace.metadata.access.ResourceType;
+import dev.millrace.metadata.access.ScramType;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class AccessControlTest {
+  private static final Credential CREDENTIAL =
+      new Credential(ScramType.SHA_512, 4096, "a", "b", "c");
+  private static final Acl ACL =
+      new Acl(ResourceType.GROUP, "g", true, "User:u", "*", Operation.READ, false);
+
+  private final MetadataDelta delta = new MetadataDelta(Metadata.EMPTY);
+
+  @Test
+  void aUserWhoComesBackIsNewerThanTheirRemovalWhateverTheClockSays() {
+    AccessControl.changeUser(delta, set("u"), 500);
+    AccessControl.changeUser(
+        delta, new ControllerRequest.ChangeUser("u", List.of(), List.of(ScramType.SHA_512)), 400);
+    assertThat(access().removedAtMs("u")).isEqualTo(500);
+    AccessControl.changeUser(delta, set("u"), 300);
+    assertThat(access().user("u").createdMs()).isEqualTo(501);
+  }
+
+  @Test
+  void usersAclsAndLoginsAreBounded() {
+    for (int i = 0; i < AccessControl.MAX_USERS; i++) {
+      AccessControl.changeUser(delta, set("u" + i), 0);
+    }
+    assertThatThrownBy(() -> AccessControl.changeUser(delta, set("more"), 0))
+        .hasMessageContaining("at most 10000 users");
+    for (int i = 0; i < AccessControl.MAX_ACLS; i++) {
+      AccessControl.addAcl(
+          delta,
+          new ControllerRequest.AddAcl(
+              new Acl(ResourceType.TOPIC, "t" + i, false, "User:u", "*", Operation.ALL, true)));
+    }
+    assertThatThrownBy(() -> AccessControl.addAcl(delta, new ControllerRequest.AddAcl(ACL)))
+        .hasMessageContaining("at most 10000 ACLs");
+    for (int i = 0; i <= AccessControl.MAX_LOGINS_PER_USER; i++) {
+      AccessControl.logIn(delta, new ControllerRequest.LogIn(new Login("d" + i, "u0", 10)), 0);
+    }
+    assertThat(access().logins())
+        .hasSize(AccessControl.MAX_LOGINS_PER_USER)
+        .noneMatch(login -> login.digest().equals("d0"));
+    AccessControl.logIn(delta, new ControllerRequest.LogIn(new Login("late", "u1", 20)), 10);
+    assertThat(access().logins()).hasSize(1);
+  }
+
+  private AccessTable access() {
+    return delta.metadata().access();
+  }
+
+  private static ControllerRequest.ChangeUser set(String name) {
+    return new ControllerRequest.ChangeUser(name, List.of(CREDENTIAL), List.of());
+  }
+}
