@@ -21,6 +21,7 @@ public interface CoordinatorContext<E, M> {
   /** Delivers an event to the shard, unless the shard has been unloaded. */
   void run(Consumer<M> event);
 
+  /** False once the shard has been unloaded. */
   boolean isCurrent();
 
   /** The shard's own quota, which is released when the shard is unloaded. */

@@ -74,16 +74,16 @@ record CoordinatorLog(
   }
 
   private <E> void deliver(
-      Iterator<E> entries, Consumer<E> reader, BooleanSupplier isWanted, Promise<Void> done) {
+      Iterator<E> records, Consumer<E> reader, BooleanSupplier isWanted, Promise<Void> done) {
     try {
       for (int i = 0; i < RECORDS_PER_TURN; i++) {
-        if (!entries.hasNext() || !isWanted.getAsBoolean()) {
+        if (!records.hasNext() || !isWanted.getAsBoolean()) {
           done.complete();
           return;
         }
-        reader.accept(entries.next());
+        reader.accept(records.next());
       }
-      loop.execute(() -> deliver(entries, reader, isWanted, done));
+      loop.execute(() -> deliver(records, reader, isWanted, done));
     } catch (RuntimeException failure) {
       done.tryFail(failure);
     }
@@ -94,8 +94,8 @@ record CoordinatorLog(
     return topic + "-" + partition.index();
   }
 
-  private static long offsetOf(Future<OffsetResult> edge) {
-    return ((OffsetResult.Found) edge.result()).offset();
+  private static long offsetOf(Future<OffsetResult> result) {
+    return ((OffsetResult.Found) result.result()).offset();
   }
 
   private record Replay<E>(

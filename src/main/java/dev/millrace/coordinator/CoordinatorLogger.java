@@ -29,7 +29,7 @@ public final class CoordinatorLogger {
     }
   }
 
-  /** Ids are clients' own text, and must not pass for further lines of the log. */
+  /** Ids come from clients, which must not be able to forge further log lines. */
   private static String oneLine(String text) {
     return text.replaceAll("\\p{Cntrl}", "?");
   }

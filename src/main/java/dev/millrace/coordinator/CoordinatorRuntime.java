@@ -76,8 +76,9 @@ public final class CoordinatorRuntime<E, M extends CoordinatorShard<E>> {
         runners().stream()
             .filter(ShardRunner::isLeader)
             .map(
-                shard ->
-                    shard.<List<R>>submit((it, responder) -> responder.respond(query.apply(it))))
+                runner ->
+                    runner.<List<R>>submit(
+                        (shard, responder) -> responder.respond(query.apply(shard))))
             .toList();
     return Future.all(parts)
         .map(unused -> parts.stream().flatMap(part -> part.result().stream()).toList())

@@ -9,15 +9,15 @@ import java.util.Map;
  * A shard is loaded from these, so it makes no difference how far compaction had come, or that it
  * went on while the log was read.
  */
-public final class LatestRecords<E> implements Iterable<E> {
+final class LatestRecords<E> implements Iterable<E> {
   private final CoordinatorRecordSerde<E> serde;
   private final Map<Object, E> latest = new LinkedHashMap<>();
 
-  public LatestRecords(CoordinatorRecordSerde<E> serde) {
+  LatestRecords(CoordinatorRecordSerde<E> serde) {
     this.serde = serde;
   }
 
-  public void add(E record) {
+  void add(E record) {
     Object key = serde.compactionKey(record);
     latest.remove(key);
     if (!serde.isTombstone(record)) {

@@ -51,7 +51,7 @@ public final class ShardRunner<E, M extends CoordinatorShard<E>> {
     return log != null;
   }
 
-  /** Null means that another node leads. */
+  /** Called on every metadata change. {@code leaderLog} is null while another node leads. */
   void onLeadership(@Nullable CoordinatorLog leaderLog) {
     if (Objects.equals(leaderLog, log)) {
       notifyShard(CoordinatorShard::onTopicsChanged);

@@ -163,8 +163,7 @@ final class CommittedOffsets {
           store.write(key, null);
         }
       } else if (idleMs > retentionMs / 2) {
-        // Renewed, or a quiet topic would lose its offsets the moment that its one consumer
-        // restarts.
+        // Without this, a quiet topic would lose its offsets when its only consumer restarts.
         store.write(key, withCommitTime(stored, nowMs));
       }
     }

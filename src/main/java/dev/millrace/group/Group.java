@@ -75,8 +75,8 @@ final class Group implements GroupStore {
   }
 
   @Override
-  public void logFenced(String memberId, String why) {
-    effects.logInfo("Group %s drops member %s, because %s".formatted(id, memberId, why));
+  public void logFenced(String memberId, String reason) {
+    effects.logInfo("Group %s drops member %s, because %s".formatted(id, memberId, reason));
   }
 
   @Override
@@ -134,9 +134,9 @@ final class Group implements GroupStore {
     GroupMembership before = membership;
     try {
       join.accept(asClassicGroup());
-    } catch (BrokerException refused) {
+    } catch (BrokerException rejected) {
       membership = before;
-      throw refused;
+      throw rejected;
     }
   }
 
@@ -150,9 +150,9 @@ final class Group implements GroupStore {
     GroupMembership before = membership;
     try {
       return join.apply(asConsumerGroup());
-    } catch (BrokerException refused) {
+    } catch (BrokerException rejected) {
       membership = before;
-      throw refused;
+      throw rejected;
     }
   }
 
@@ -172,7 +172,7 @@ final class Group implements GroupStore {
     List<PartitionId> partitions = partitionsOf(request.offsets());
     if (webClaim != null) {
       if (!(membership instanceof ConsumerGroup consumerGroup
-          && consumerGroup.hasHeld(webClaim, partitions))) {
+          && consumerGroup.hasOwnedSince(webClaim, partitions))) {
         throw new BrokerException(
             ErrorCode.FENCED_MEMBER_EPOCH,
             "This member has lost a partition since it was assigned");

@@ -127,40 +127,44 @@ final class GroupCoordinator implements CoordinatorShard<GroupRecord> {
 
   void syncGroup(SyncGroup request, Responder<SyncGroupResult> responder) {
     requireGroupId(request.groupId());
-    membership(request, ClassicGroup.class, request.claim().memberId()).sync(request, responder);
+    requireMembership(request, ClassicGroup.class, request.claim().memberId())
+        .sync(request, responder);
   }
 
   void heartbeat(Heartbeat request) {
     requireGroupId(request.groupId());
-    membership(request, ClassicGroup.class, request.claim().memberId()).heartbeat(request.claim());
+    requireMembership(request, ClassicGroup.class, request.claim().memberId())
+        .heartbeat(request.claim());
   }
 
   HeartbeatResult consumerGroupHeartbeat(ConsumerGroupHeartbeat request) {
     HeartbeatValidator.validate(request);
     if (request.claim().epoch() == ConsumerGroupHeartbeat.JOIN_EPOCH) {
-      return applyTo(
-          getOrCreate(request.groupId()), group -> group.joinConsumer(it -> it.heartbeat(request)));
+      return updateAndGet(
+          getOrCreate(request.groupId()),
+          group -> group.joinConsumer(consumers -> consumers.heartbeat(request)));
     }
-    // Not GROUP_ID_NOT_FOUND, which is fatal to a consumer whose group expired while it was cut
-    // off.
+    // Not GROUP_ID_NOT_FOUND, which is fatal to a consumer whose group expired in an outage.
     ConsumerGroup consumerGroup =
-        membership(request, ConsumerGroup.class, request.claim().memberId());
-    return applyTo(getOrThrow(request.groupId()), group -> consumerGroup.heartbeat(request));
+        requireMembership(request, ConsumerGroup.class, request.claim().memberId());
+    return updateAndGet(getOrThrow(request.groupId()), group -> consumerGroup.heartbeat(request));
   }
 
   String joinWebMember(JoinWebMember request) {
     requireGroupId(request.groupId());
-    return applyTo(
+    return updateAndGet(
         getOrCreate(request.groupId()),
-        group -> group.joinConsumer(it -> it.joinWebMember(request)));
+        group -> group.joinConsumer(consumers -> consumers.joinWebMember(request)));
   }
 
   void pollAssignment(PollAssignment request, Responder<WebAssignment> responder) {
-    membership(request, ConsumerGroup.class, request.memberId()).pollAssignment(request, responder);
+    requireMembership(request, ConsumerGroup.class, request.memberId())
+        .pollAssignment(request, responder);
   }
 
   void commitWebOffsets(CommitWebOffsets request) {
-    ConsumerGroup consumerGroup = membership(request, ConsumerGroup.class, request.memberId());
+    ConsumerGroup consumerGroup =
+        requireMembership(request, ConsumerGroup.class, request.memberId());
     List<CommittedOffset> offsets = consumerGroup.validateWebCommit(request);
     if (!getOrThrow(request.groupId())
         .offsets()
@@ -173,14 +177,15 @@ final class GroupCoordinator implements CoordinatorShard<GroupRecord> {
 
   void leaveGroup(LeaveGroup request) {
     requireGroupId(request.groupId());
-    GroupMembership membership = membership(request, GroupMembership.class, request.memberId());
+    GroupMembership membership =
+        requireMembership(request, GroupMembership.class, request.memberId());
     update(
         getOrThrow(request.groupId()),
         group -> membership.leave(request.memberId(), request.instanceId()));
   }
 
   List<PartitionError> commitOffsets(CommitOffsets request) {
-    return applyTo(getOrCreate(request.groupId()), group -> group.commitOffsets(request));
+    return updateAndGet(getOrCreate(request.groupId()), group -> group.commitOffsets(request));
   }
 
   List<CommittedOffset> fetchOffsets(FetchOffsets request) {
@@ -196,7 +201,7 @@ final class GroupCoordinator implements CoordinatorShard<GroupRecord> {
     if (markers.hasReached(request.groupId(), request.producerId(), request.verifiedPosition())) {
       throw new BrokerException(ErrorCode.INVALID_TXN_STATE, "The transaction has ended meanwhile");
     }
-    return applyTo(getOrCreate(request.groupId()), group -> group.commitTxnOffsets(request));
+    return updateAndGet(getOrCreate(request.groupId()), group -> group.commitTxnOffsets(request));
   }
 
   void completeTransaction(CompleteTransaction marker) {
@@ -209,8 +214,9 @@ final class GroupCoordinator implements CoordinatorShard<GroupRecord> {
     if (group != null) {
       update(
           group,
-          it ->
-              it.offsets()
+          unused ->
+              group
+                  .offsets()
                   .completeTransaction(
                       marker.producerId(), marker.commits(), marker.decisionPosition()));
     }
@@ -226,7 +232,7 @@ final class GroupCoordinator implements CoordinatorShard<GroupRecord> {
 
   List<PartitionError> deleteOffsets(DeleteOffsets request) {
     requireGroupId(request.groupId());
-    return applyTo(
+    return updateAndGet(
         getOrThrow(request.groupId()), group -> group.deleteOffsets(request.partitions()));
   }
 
@@ -242,7 +248,7 @@ final class GroupCoordinator implements CoordinatorShard<GroupRecord> {
     return groups.values().stream().map(Group::summary).toList();
   }
 
-  private <R> R applyTo(Group group, Function<Group, R> action) {
+  private <R> R updateAndGet(Group group, Function<Group, R> action) {
     try {
       R result = action.apply(group);
       group.updateEmptySince();
@@ -306,7 +312,7 @@ final class GroupCoordinator implements CoordinatorShard<GroupRecord> {
     return group == null ? null : group.membership();
   }
 
-  private <T extends GroupMembership> T membership(
+  private <T extends GroupMembership> T requireMembership(
       GroupRequest<?> request, Class<T> kind, String memberId) {
     GroupMembership membership = membershipOf(request.groupId());
     if (membership == null || !kind.isInstance(membership)) {

@@ -25,8 +25,8 @@ record LiveGroupEffects(
   }
 
   @Override
-  public void store(GroupRecord entry) {
-    shardContext.append(entry);
+  public void store(GroupRecord record) {
+    shardContext.append(record);
   }
 
   @Override

@@ -44,8 +44,8 @@ record MetadataTopicCatalog(MetadataView view, Authorizer authorizer) implements
   }
 
   @Override
-  public Set<UUID> visibleTo(Principal who, Set<UUID> topics) {
-    Metadata seen = authorizer.metadata(who, Operation.DESCRIBE);
+  public Set<UUID> visibleTo(Principal principal, Set<UUID> topics) {
+    Metadata seen = authorizer.metadata(principal, Operation.DESCRIBE);
     return topics.stream()
         .filter(id -> !seen.hides(id))
         .collect(Collectors.toCollection(LinkedHashSet::new));

@@ -35,7 +35,7 @@ public final class KafkaVerticle extends VerticleBase {
   private final NodeServices shared;
   private final ConnectionPolicy connectionPolicy;
   private final MeterRegistry meters;
-  private final RequestLatencies times;
+  private final RequestLatencies latencies;
   private final List<HostPort> addresses = new ArrayList<>();
 
   @SuppressWarnings("NullAway.Init") // Needs the context, which comes with start().
@@ -47,18 +47,18 @@ public final class KafkaVerticle extends VerticleBase {
       NodeServices shared,
       ConnectionPolicy connectionPolicy,
       MeterRegistry meters,
-      RequestLatencies times) {
+      RequestLatencies latencies) {
     this.connectionPolicy = connectionPolicy;
     this.name = "kafka-" + number;
     this.loops = loops;
     this.shared = shared;
     this.meters = meters;
-    this.times = times;
+    this.latencies = latencies;
   }
 
   /** Blocks while Kafka's several hundred message and error classes are loaded. */
   public static void loadProtocol() {
-    var unusedCalls = ApiMessageType.values();
+    var unusedApis = ApiMessageType.values();
     var unusedErrors = Errors.values();
   }
 
@@ -78,7 +78,7 @@ public final class KafkaVerticle extends VerticleBase {
     TransactionApis.addTo(apis, broker);
     connections =
         new KafkaConnections(
-            context, broker, apis, shared.config(), connectionPolicy, meters, times);
+            context, broker, apis, shared.config(), connectionPolicy, meters, latencies);
     Gauge.builder("millrace.tcp.connections", connections::count)
         .description("Open connections of Kafka clients")
         .tag("verticle", name)

@@ -68,15 +68,15 @@ public final class ConnectionLimit {
     if (total >= maxTotal) {
       return refuse("%d connections are open".formatted(total), Settings.CONNECTIONS_MAX);
     }
-    AddressPrefix network = AddressPrefix.of(address);
-    int open = byAddress.getOrDefault(network, 0);
+    AddressPrefix prefix = AddressPrefix.of(address);
+    int open = byAddress.getOrDefault(prefix, 0);
     if (open >= maxPerAddress) {
       return refuse(
           "%s has %d connections open".formatted(address.getHostAddress(), open),
           Settings.CONNECTIONS_MAX_PER_ADDRESS);
     }
     total++;
-    byAddress.put(network, open + 1);
+    byAddress.put(prefix, open + 1);
     return true;
   }
 

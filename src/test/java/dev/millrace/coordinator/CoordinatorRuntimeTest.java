@@ -23,7 +23,7 @@ class CoordinatorRuntimeTest {
 
   private final ManualLoop loop = new ManualLoop();
   private final MetadataView view = new MetadataView();
-  private final CoordinatorRuntime<GroupRecord, Idle> shards =
+  private final CoordinatorRuntime<GroupRecord, Idle> runtime =
       new CoordinatorRuntime<>(
           loop,
           new RpcEndpoint(loop, new Address(1, "coordinator")),
@@ -39,16 +39,16 @@ class CoordinatorRuntimeTest {
               context -> new Idle()));
 
   @Test
-  void whenAShardMovesAListingIsToldToAskAgainAndARequestToLookElsewhere() {
+  void whenAShardMovesAListingIsToldToRetryAndARequestToLookElsewhere() {
     view.apply(MetadataEntries.create(view, LOG, 1));
-    Future<List<String>> listing = shards.queryAll(machine -> List.of("group"));
+    Future<List<String>> listing = runtime.queryAll(shard -> List.of("group"));
     Future<String> request =
-        shards.runners().get(0).submit((machine, reply) -> reply.respond("yes"));
+        runtime.runners().get(0).submit((shard, responder) -> responder.respond("yes"));
     assertThat(listing.isComplete()).isFalse();
 
     view.apply(MetadataEntries.move(view, LOG, 2));
 
-    assertThat(shards.queryAll(machine -> List.of("group")).result()).isEmpty();
+    assertThat(runtime.queryAll(shard -> List.of("group")).result()).isEmpty();
     assertThat(BrokerException.of(listing.cause()).code())
         .isEqualTo(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS);
     assertThat(BrokerException.of(request.cause()).code()).isEqualTo(ErrorCode.NOT_COORDINATOR);

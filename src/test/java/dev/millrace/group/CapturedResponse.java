@@ -8,19 +8,19 @@ import dev.millrace.model.BrokerException;
 /** Captures a response that may not have come yet. */
 final class CapturedResponse<R> implements Responder<R> {
   private R value;
-  private BrokerException refusal;
+  private BrokerException error;
   private boolean done;
 
   @Override
-  public void respond(R answer) {
+  public void respond(R response) {
     finish();
-    value = answer;
+    value = response;
   }
 
   @Override
-  public void fail(BrokerException why) {
+  public void fail(BrokerException cause) {
     finish();
-    refusal = why;
+    error = cause;
   }
 
   boolean isDone() {
@@ -28,13 +28,13 @@ final class CapturedResponse<R> implements Responder<R> {
   }
 
   boolean isRefused() {
-    return refusal != null;
+    return error != null;
   }
 
   R get() {
     assertThat(done).as("answered").isTrue();
-    if (refusal != null) {
-      throw refusal;
+    if (error != null) {
+      throw error;
     }
     return value;
   }

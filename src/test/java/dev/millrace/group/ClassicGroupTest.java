@@ -25,7 +25,7 @@ class ClassicGroupTest {
   private final FakeClassicMember b = new FakeClassicMember(fixture);
 
   @Test
-  void onlyTheLeaderSeesTheMembersAndEachGetsItsOwnShare() {
+  void onlyTheLeaderSeesTheMembersAndEachGetsItsOwnAssignment() {
     form(a, b);
 
     assertThat(a.joined().members()).hasSize(2);
@@ -60,7 +60,7 @@ class ClassicGroupTest {
   }
 
   @Test
-  void aMemberThatWasToldItsIdAndNeverReturnsHoldsUpOneSessionAtMost() {
+  void aPendingMemberThatNeverReturnsHoldsUpOneSessionAtMost() {
     b.requireKnownMemberId = true;
     b.join();
     a.join();
@@ -73,7 +73,7 @@ class ClassicGroupTest {
   }
 
   @Test
-  void aMemberThatWasOnlyToldItsIdCanLeave() {
+  void aPendingMemberCanLeave() {
     b.requireKnownMemberId = true;
     b.join();
     a.join();
@@ -157,7 +157,7 @@ class ClassicGroupTest {
   }
 
   @Test
-  void theProtocolIsTheFavouriteOfThoseThatAllSpeak() {
+  void theProtocolIsThePreferredOneOfThoseThatAllSupport() {
     FakeClassicMember c = new FakeClassicMember(fixture).supporting("sticky", "range");
     form(a.supporting("odd", "range", "sticky"), b.supporting("sticky", "range", "sticky"), c);
 
@@ -193,7 +193,7 @@ class ClassicGroupTest {
   }
 
   @Test
-  void aCommitStandsWhileRejoiningButNotOnceTheGenerationHasMovedOn() {
+  void aCommitIsValidWhileRejoiningButNotOnceTheGenerationHasMovedOn() {
     fixture.topic("t", 1);
     PartitionId partition = fixture.partition("t", 0);
     form(a);

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 /** Seeded histories of classic members that act in any order, stall, vanish and come back. */
 class ClassicSimulationTest {
   @Test
-  void everyCallIsAnsweredTheLogMatchesMemoryAndTheGroupSettles() {
+  void everyRequestIsAnsweredTheLogMatchesMemoryAndTheGroupSettles() {
     for (int seed = 0; seed < 300; seed++) {
       try {
         new History(seed).run();
@@ -29,7 +29,7 @@ class ClassicSimulationTest {
     final Random random;
     final GroupCoordinatorFixture fixture =
         new GroupCoordinatorFixture("initial-rebalance-delay-ms", "200");
-    final List<FakeClassicMember> peers = new ArrayList<>();
+    final List<FakeClassicMember> members = new ArrayList<>();
     final List<CapturedResponse<?>> calls = new ArrayList<>();
     final Map<Integer, String> protocols = new HashMap<>();
 
@@ -44,7 +44,7 @@ class ClassicSimulationTest {
         } catch (BrokerException expected) {
           // Members that act out of turn are refused; what matters is the state afterwards.
         }
-        peers.forEach(this::takeAnswer);
+        members.forEach(this::takeResponse);
       }
       fixture.advance(3 * (FakeClassicMember.REBALANCE_MS + FakeClassicMember.SESSION_MS));
       assertThat(calls).allMatch(CapturedResponse::isDone);
@@ -57,39 +57,39 @@ class ClassicSimulationTest {
     }
 
     void step() {
-      if (peers.isEmpty() || random.nextInt(12) == 0) {
-        FakeClassicMember peer =
+      if (members.isEmpty() || random.nextInt(12) == 0) {
+        FakeClassicMember member =
             new FakeClassicMember(fixture)
                 .named(random.nextBoolean() ? "i" + random.nextInt(3) : null);
-        peer.requireKnownMemberId = random.nextBoolean();
-        peers.add(peer);
-        calls.add(peer.join().joining);
+        member.requireKnownMemberId = random.nextBoolean();
+        members.add(member);
+        calls.add(member.join().joining);
         return;
       }
-      FakeClassicMember peer =
-          peers.get(peers.size() - 1 - random.nextInt(Math.min(peers.size(), 4)));
+      FakeClassicMember member =
+          members.get(members.size() - 1 - random.nextInt(Math.min(members.size(), 4)));
       switch (random.nextInt(12)) {
-        case 0, 1, 2 -> calls.add(peer.join().joining);
-        case 3 -> calls.add(peer.supporting("p" + random.nextInt(2), "range").join().joining);
-        case 4, 5, 6 -> sync(peer);
-        case 7 -> peer.heartbeat();
+        case 0, 1, 2 -> calls.add(member.join().joining);
+        case 3 -> calls.add(member.supporting("p" + random.nextInt(2), "range").join().joining);
+        case 4, 5, 6 -> sync(member);
+        case 7 -> member.heartbeat();
         case 8 -> fixture.advance(random.nextInt(4) == 0 ? 30_000 : 300);
-        case 9 -> peer.disconnect();
-        case 10 -> fixture.leave(peer.id);
+        case 9 -> member.disconnect();
+        case 10 -> fixture.leave(member.id);
         default -> reload();
       }
     }
 
-    void sync(FakeClassicMember peer) {
-      if (hasJoined(peer)) {
-        peer.sync();
-        calls.add(peer.syncing);
+    void sync(FakeClassicMember member) {
+      if (hasJoined(member)) {
+        member.sync();
+        calls.add(member.syncing);
       }
     }
 
-    void takeAnswer(FakeClassicMember peer) {
-      if (hasJoined(peer)) {
-        Joined joined = peer.joined();
+    void takeResponse(FakeClassicMember member) {
+      if (hasJoined(member)) {
+        Joined joined = member.joined();
         String protocol =
             protocols.computeIfAbsent(joined.generation(), unused -> joined.protocol());
         if (!protocol.equals(joined.protocol())) {
@@ -114,10 +114,10 @@ class ClassicSimulationTest {
       assertThat(loaded.members()).containsExactlyInAnyOrderElementsOf(live.members());
     }
 
-    static boolean hasJoined(FakeClassicMember peer) {
-      return peer.joining.isDone()
-          && !peer.joining.isRefused()
-          && peer.joining.get() instanceof Joined;
+    static boolean hasJoined(FakeClassicMember member) {
+      return member.joining.isDone()
+          && !member.joining.isRefused()
+          && member.joining.get() instanceof Joined;
     }
   }
 }

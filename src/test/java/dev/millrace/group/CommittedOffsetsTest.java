@@ -72,7 +72,7 @@ class CommittedOffsetsTest {
 
   @Test
   void aLiveGroupLosesOnlyTheOffsetsOfTopicsThatItHasLeft() {
-    FakeClassicMember member = patientMember("consumer");
+    FakeClassicMember member = longSessionMember("consumer");
     fixture.commit(member.claim(), read, 1);
     fixture.commit(member.claim(), other, 2);
 
@@ -83,7 +83,7 @@ class CommittedOffsetsTest {
 
   @Test
   void aLiveGroupWhoseSubscriptionsCannotBeReadLosesNothing() {
-    fixture.commit(patientMember("connect").claim(), other, 2);
+    fixture.commit(longSessionMember("connect").claim(), other, 2);
 
     fixture.advance(8 * DAY_MS);
 
@@ -151,7 +151,7 @@ class CommittedOffsetsTest {
 
   @Test
   void aDeletedGroupStaysDeleted() {
-    FakeClassicMember member = patientMember("consumer");
+    FakeClassicMember member = longSessionMember("consumer");
     fixture.commit(member.claim(), read, 5);
     assertRefused(
         ErrorCode.NON_EMPTY_GROUP, () -> fixture.coordinator.deleteGroup(new DeleteGroup(GROUP)));
@@ -167,7 +167,7 @@ class CommittedOffsetsTest {
 
   @Test
   void offsetsOfASubscribedTopicCannotBeDeleted() {
-    FakeClassicMember member = patientMember("consumer");
+    FakeClassicMember member = longSessionMember("consumer");
     fixture.commit(member.claim(), read, 1);
     fixture.commit(member.claim(), other, 2);
 
@@ -223,7 +223,7 @@ class CommittedOffsetsTest {
     assertThat(new FakeClassicMember(classic).named("i").join().joined().generation()).isEqualTo(1);
   }
 
-  private FakeClassicMember patientMember(String type) {
+  private FakeClassicMember longSessionMember(String type) {
     FakeClassicMember member = new FakeClassicMember(fixture);
     member.type = type;
     member.sessionMs = 2_000_000_000;

@@ -34,7 +34,7 @@ class ConsumerGroupTest {
   }
 
   @Test
-  void aPartitionMovesOnlyAfterItsReaderHasLetGo() {
+  void aPartitionMovesOnlyAfterItsOwnerHasRevokedIt() {
     a.heartbeat();
     assertThat(b.heartbeat().owned).isEmpty();
     assertThat(a.heartbeat().indexes()).containsExactly(0);
@@ -75,7 +75,7 @@ class ConsumerGroupTest {
   }
 
   @Test
-  void aMemberThatNeverLetsGoIsDroppedAfterItsRebalanceTimeoutEvenAcrossAReload() {
+  void aMemberThatNeverRevokesIsFencedAfterItsRebalanceTimeoutEvenAcrossAReload() {
     a.heartbeat();
     b.heartbeat();
     a.send();
@@ -90,7 +90,7 @@ class ConsumerGroupTest {
   }
 
   @Test
-  void aMemberThatMissedAnswersIsNotFenced() {
+  void aMemberThatMissedResponsesIsNotFenced() {
     a.heartbeat();
     fixture.topic("t", 3);
     a.send();
@@ -112,7 +112,7 @@ class ConsumerGroupTest {
   }
 
   @Test
-  void aCommitStandsForAsLongAsThePartitionIsHeld() {
+  void aCommitIsValidForAsLongAsThePartitionIsOwned() {
     PartitionId kept = fixture.partition("t", 0);
     PartitionId moved = fixture.partition("t", 1);
     MemberClaim early = a.heartbeat().claim();
@@ -169,7 +169,7 @@ class ConsumerGroupTest {
   }
 
   @Test
-  void anOffsetInADeletedTopicCannotBeCommittedToItsNamesake() {
+  void anOffsetInADeletedTopicCannotBeCommittedToItsReCreatedTopic() {
     MemberClaim before = a.heartbeat().claim();
     fixture.deleteTopic("t");
     fixture.topic("t", 2);
@@ -221,21 +221,22 @@ class ConsumerGroupTest {
   void rangeKeepsEqualPartitionsOfLikeTopicsTogether() {
     fixture.topic("t", 5);
     fixture.topic("u", 5);
-    FakeConsumer[] peers = {a, b, new FakeConsumer(fixture, "c")};
-    for (FakeConsumer peer : peers) {
-      peer.topics = List.of("t", "u");
-      peer.assignor = "range";
+    FakeConsumer[] members = {a, b, new FakeConsumer(fixture, "c")};
+    for (FakeConsumer member : members) {
+      member.topics = List.of("t", "u");
+      member.assignor = "range";
     }
-    reconcile(peers);
+    reconcile(members);
     fixture.topic("t", 7);
-    reconcile(peers);
+    reconcile(members);
     fixture.topic("u", 7);
-    reconcile(peers);
+    reconcile(members);
 
     assertThat(fixture.describe().assignor()).isEqualTo("range");
-    assertThat(Stream.of(peers).map(peer -> peer.owned.size())).containsExactlyInAnyOrder(4, 4, 6);
-    for (FakeConsumer peer : peers) {
-      assertThat(peer.indexes().stream().distinct()).hasSize(peer.owned.size() / 2);
+    assertThat(Stream.of(members).map(member -> member.owned.size()))
+        .containsExactlyInAnyOrder(4, 4, 6);
+    for (FakeConsumer member : members) {
+      assertThat(member.indexes().stream().distinct()).hasSize(member.owned.size() / 2);
     }
   }
 
@@ -265,21 +266,21 @@ class ConsumerGroupTest {
   }
 
   @Test
-  void aThousandMembersSettleWithAFewRecordsEach() {
+  void aThousandMembersReconcileWithAFewRecordsEach() {
     String[] topics = IntStream.range(0, 50).mapToObj(n -> "wide-" + n).toArray(String[]::new);
     Stream.of(topics).forEach(topic -> fixture.topic(topic, 100));
-    FakeConsumer[] peers =
+    FakeConsumer[] members =
         IntStream.range(0, 1_000)
             .mapToObj(n -> new FakeConsumer(fixture, "m" + n, topics))
             .toArray(FakeConsumer[]::new);
 
-    reconcile(peers);
+    reconcile(members);
 
-    assertThat(peers).allMatch(peer -> peer.owned.size() == 5);
-    assertThat(fixture.log).hasSizeLessThan(6 * peers.length);
+    assertThat(members).allMatch(member -> member.owned.size() == 5);
+    assertThat(fixture.log).hasSizeLessThan(6 * members.length);
     int stored = fixture.log.size();
-    peers[0].leave(FakeConsumer.LEAVING);
-    reconcile(Arrays.copyOfRange(peers, 1, peers.length));
+    members[0].leave(FakeConsumer.LEAVING);
+    reconcile(Arrays.copyOfRange(members, 1, members.length));
     assertThat(fixture.log).hasSize(stored + 1 + 2 * 5);
   }
 }

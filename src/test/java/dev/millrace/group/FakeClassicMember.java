@@ -47,12 +47,12 @@ final class FakeClassicMember {
   }
 
   /** Brings the members, the first of which leads, into one stable generation. */
-  static void form(FakeClassicMember... peers) {
-    for (int count = 1; count <= peers.length; count++) {
+  static void form(FakeClassicMember... members) {
+    for (int count = 1; count <= members.length; count++) {
       for (int i = count - 1; i >= 0; i--) {
-        peers[i].join();
+        members[i].join();
       }
-      Arrays.stream(peers, 0, count).forEach(FakeClassicMember::sync);
+      Arrays.stream(members, 0, count).forEach(FakeClassicMember::sync);
     }
   }
 
@@ -114,7 +114,8 @@ final class FakeClassicMember {
     joined()
         .members()
         .forEach(
-            peer -> shares.put(peer.memberId(), new OpaqueBytes(peer.memberId().getBytes(UTF_8))));
+            member ->
+                shares.put(member.memberId(), new OpaqueBytes(member.memberId().getBytes(UTF_8))));
     syncing = new CapturedResponse<>();
     fixture.coordinator.syncGroup(
         new SyncGroup(GroupCoordinatorFixture.GROUP, claim(), type, null, shares), syncing);
@@ -133,8 +134,8 @@ final class FakeClassicMember {
     for (long left = ms; left > 0; left -= 3_000) {
       try {
         heartbeat();
-      } catch (BrokerException refusal) {
-        assertThat(refusal.code()).isEqualTo(ErrorCode.REBALANCE_IN_PROGRESS);
+      } catch (BrokerException error) {
+        assertThat(error.code()).isEqualTo(ErrorCode.REBALANCE_IN_PROGRESS);
       }
       fixture.advance(Math.min(left, 3_000));
     }

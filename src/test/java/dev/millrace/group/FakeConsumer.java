@@ -34,15 +34,15 @@ final class FakeConsumer {
   }
 
   /** Sends heartbeats until no assignment changes. */
-  static void reconcile(FakeConsumer... peers) {
+  static void reconcile(FakeConsumer... members) {
     boolean moved = true;
     while (moved) {
       moved = false;
-      for (FakeConsumer peer : peers) {
-        int epoch = peer.epoch;
-        Set<PartitionId> owned = peer.owned;
-        peer.heartbeat();
-        moved |= peer.epoch != epoch || !peer.owned.equals(owned);
+      for (FakeConsumer member : members) {
+        int epoch = member.epoch;
+        Set<PartitionId> owned = member.owned;
+        member.heartbeat();
+        moved |= member.epoch != epoch || !member.owned.equals(owned);
       }
     }
   }
@@ -87,9 +87,9 @@ final class FakeConsumer {
   }
 
   FakeConsumer heartbeat() {
-    HeartbeatResult orders = send();
-    epoch = orders.epoch();
-    owned = orders.partitions();
+    HeartbeatResult result = send();
+    epoch = result.epoch();
+    owned = result.partitions();
     return this;
   }
 

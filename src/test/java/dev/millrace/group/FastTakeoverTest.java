@@ -15,15 +15,15 @@ class FastTakeoverTest {
 
   @ParameterizedTest
   @ValueSource(ints = {300, 3_000, 10_000})
-  void aClassicMemberHasItsHeartbeatGapAndASecondToComeBack(int gapMs) {
+  void aClassicMemberHasItsHeartbeatIntervalAndASecondToComeBack(int intervalMs) {
     form(member);
     member.heartbeat();
-    fixture.advance(gapMs);
+    fixture.advance(intervalMs);
     member.heartbeat();
 
     member.disconnect();
 
-    assertGoneAfter(fixture, gapMs + 1_000);
+    assertGoneAfter(fixture, intervalMs + 1_000);
     assertThat(fixture.reports)
         .singleElement()
         .asString()
@@ -31,7 +31,7 @@ class FastTakeoverTest {
   }
 
   @Test
-  void oneEarlyHeartbeatDoesNotShrinkTheGapMuch() {
+  void oneEarlyHeartbeatDoesNotShrinkTheIntervalMuch() {
     form(member);
     member.idle(6_000);
     member.heartbeat();
@@ -117,7 +117,7 @@ class FastTakeoverTest {
   }
 
   @Test
-  void aStandbyIsCalledBackJustAfterTheTakeoverFallsDue() {
+  void aStandbyHeartbeatsJustAfterTheTakeoverFallsDue() {
     fixture.topic("t", 1);
     FakeConsumer active = new FakeConsumer(fixture, "a", "t");
     FakeConsumer standby = new FakeConsumer(fixture, "b", "t");

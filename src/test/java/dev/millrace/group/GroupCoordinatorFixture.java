@@ -46,7 +46,7 @@ final class GroupCoordinatorFixture extends InMemoryShardHost<GroupRecord> imple
   GroupCoordinator coordinator;
   MemoryQuota quota;
 
-  private final GroupCoordinatorConfig rules;
+  private final GroupCoordinatorConfig groupConfig;
   private final long maxBytes;
   private final Deque<String> patterns = new ArrayDeque<>();
   private long serial;
@@ -59,7 +59,7 @@ final class GroupCoordinatorFixture extends InMemoryShardHost<GroupRecord> imple
       given.put("groups." + settings[i], settings[i + 1]);
     }
     Config config = Config.of(given);
-    rules = GroupCoordinatorConfig.of(config);
+    groupConfig = GroupCoordinatorConfig.of(config);
     maxBytes = config.get(Settings.GROUPS_MAX_BYTES).orElse(Long.MAX_VALUE);
     reload();
   }
@@ -86,7 +86,7 @@ final class GroupCoordinatorFixture extends InMemoryShardHost<GroupRecord> imple
     quota = new MemoryQuota(maxBytes, "groups.max-bytes");
     coordinator =
         new GroupCoordinator(
-            GroupContext.of(rules, topics, this, () -> new UUID(0, ++serial)), this, quota);
+            GroupContext.of(groupConfig, topics, this, () -> new UUID(0, ++serial)), this, quota);
     log.forEach(coordinator::replay);
     coordinator.onLoaded();
   }
@@ -152,9 +152,9 @@ final class GroupCoordinatorFixture extends InMemoryShardHost<GroupRecord> imple
   }
 
   static BrokerException assertRefused(ErrorCode code, ThrowingCallable call) {
-    BrokerException refusal = catchThrowableOfType(BrokerException.class, call);
-    assertThat(refusal).as("a refusal with %s", code).isNotNull();
-    assertThat(refusal.code()).as(refusal.getMessage()).isEqualTo(code);
-    return refusal;
+    BrokerException error = catchThrowableOfType(BrokerException.class, call);
+    assertThat(error).as("a refusal with %s", code).isNotNull();
+    assertThat(error.code()).as(error.getMessage()).isEqualTo(code);
+    return error;
   }
 }

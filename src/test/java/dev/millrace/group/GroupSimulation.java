@@ -80,7 +80,7 @@ final class GroupSimulation {
       case 2 -> webMembers.add(new FakeWebMember(fixture, pick(TOPICS)));
       case 3 -> withOne(consumers, this::stop);
       case 4 -> withOne(webMembers, this::close);
-      case 5 -> withOne(consumers, peer -> peer.topics = someTopics());
+      case 5 -> withOne(consumers, member -> member.topics = someTopics());
       case 6 -> grow(pick(TOPICS));
       case 7 -> reload();
       case 8 -> withOne(consumers, this::missResponse);
@@ -96,28 +96,30 @@ final class GroupSimulation {
   }
 
   private void joinConsumer(String instanceId) {
-    var peer = new FakeConsumer(fixture, "m" + joined++).named(instanceId);
-    peer.topics = someTopics();
-    peer.pattern = random.nextInt(5) == 0 ? "[ab]" : "";
-    consumers.add(peer);
-    heartbeat(peer);
+    var member = new FakeConsumer(fixture, "m" + joined++).named(instanceId);
+    member.topics = someTopics();
+    member.pattern = random.nextInt(5) == 0 ? "[ab]" : "";
+    consumers.add(member);
+    heartbeat(member);
   }
 
-  private void stop(FakeConsumer peer) {
-    consumers.remove(peer);
+  private void stop(FakeConsumer member) {
+    consumers.remove(member);
     switch (random.nextInt(4)) {
-      case 0 -> peer.disconnect();
-      case 1 -> frozen.add(peer);
-      case 2 -> peer.leave(FakeConsumer.LEAVING);
-      default -> restart(peer);
+      case 0 -> member.disconnect();
+      case 1 -> frozen.add(member);
+      case 2 -> member.leave(FakeConsumer.LEAVING);
+      default -> restart(member);
     }
   }
 
-  private void restart(FakeConsumer peer) {
-    peer.leave(
-        peer.instanceId == null ? FakeConsumer.LEAVING : ConsumerGroupHeartbeat.STATIC_LEAVE_EPOCH);
+  private void restart(FakeConsumer member) {
+    member.leave(
+        member.instanceId == null
+            ? FakeConsumer.LEAVING
+            : ConsumerGroupHeartbeat.STATIC_LEAVE_EPOCH);
     receiveAndCheck();
-    joinConsumer(peer.instanceId);
+    joinConsumer(member.instanceId);
   }
 
   private void close(FakeWebMember webMember) {
@@ -128,14 +130,14 @@ final class GroupSimulation {
   }
 
   /** The member wakes with its old assignment, and commits before its next heartbeat. */
-  private void thaw(FakeConsumer peer) {
-    frozen.remove(peer);
-    for (PartitionId partition : peer.owned) {
-      long turn = peer.id.equals(lastReader.get(partition)) ? turns.get(partition) : 0;
-      commit(new LateCommit(peer.claim(), partition, turn));
+  private void thaw(FakeConsumer member) {
+    frozen.remove(member);
+    for (PartitionId partition : member.owned) {
+      long turn = member.id.equals(lastReader.get(partition)) ? turns.get(partition) : 0;
+      commit(new LateCommit(member.claim(), partition, turn));
     }
-    consumers.add(peer);
-    heartbeat(peer);
+    consumers.add(member);
+    heartbeat(member);
   }
 
   private void grow(String topic) {
@@ -156,25 +158,25 @@ final class GroupSimulation {
         webMember -> new FakeWebMember(fixture, fixture.topics.nameOf(webMember.topicId)));
   }
 
-  private void missResponse(FakeConsumer peer) {
-    peer.send();
+  private void missResponse(FakeConsumer member) {
+    member.send();
   }
 
-  private void heartbeat(FakeConsumer peer) {
-    HeartbeatResult orders;
+  private void heartbeat(FakeConsumer member) {
+    HeartbeatResult result;
     try {
-      orders = peer.send();
-    } catch (BrokerException refusal) {
-      assertThat(refusal.code()).isEqualTo(ErrorCode.UNKNOWN_MEMBER_ID);
-      peer.epoch = ConsumerGroupHeartbeat.JOIN_EPOCH;
-      peer.owned = Set.of();
-      orders = peer.send();
+      result = member.send();
+    } catch (BrokerException error) {
+      assertThat(error.code()).isEqualTo(ErrorCode.UNKNOWN_MEMBER_ID);
+      member.epoch = ConsumerGroupHeartbeat.JOIN_EPOCH;
+      member.owned = Set.of();
+      result = member.send();
     }
-    peer.epoch = orders.epoch();
-    if (fault != Fault.NO_REVOCATION || orders.partitions().containsAll(peer.owned)) {
-      peer.owned = orders.partitions();
+    member.epoch = result.epoch();
+    if (fault != Fault.NO_REVOCATION || result.partitions().containsAll(member.owned)) {
+      member.owned = result.partitions();
     }
-    peer.owned.forEach(partition -> noteReader(partition, peer.id));
+    member.owned.forEach(partition -> noteReader(partition, member.id));
   }
 
   private void release(FakeWebMember webMember) {
@@ -185,8 +187,8 @@ final class GroupSimulation {
     fixture.advance(1_000);
     fixture.finishMatching();
     receiveAndCheck();
-    for (FakeConsumer peer : consumers) {
-      heartbeat(peer);
+    for (FakeConsumer member : consumers) {
+      heartbeat(member);
       receiveAndCheck();
     }
     if (calm) {
@@ -197,16 +199,16 @@ final class GroupSimulation {
     }
   }
 
-  private void prepareCommit(FakeConsumer peer) {
-    peer.owned.forEach(
-        each -> lateCommits.add(new LateCommit(peer.claim(), each, turns.get(each))));
+  private void prepareCommit(FakeConsumer member) {
+    member.owned.forEach(
+        each -> lateCommits.add(new LateCommit(member.claim(), each, turns.get(each))));
   }
 
   private void commit(LateCommit late) {
     MemberClaim claim = late.claim();
-    for (FakeConsumer peer : consumers) {
-      if (fault == Fault.COMMITS_NOT_FENCED && peer.owned.contains(late.partition())) {
-        claim = peer.claim();
+    for (FakeConsumer member : consumers) {
+      if (fault == Fault.COMMITS_NOT_FENCED && member.owned.contains(late.partition())) {
+        claim = member.claim();
       }
     }
     try {
@@ -269,13 +271,13 @@ final class GroupSimulation {
 
   private List<Reader> readers() {
     List<Reader> readers = new ArrayList<>();
-    for (FakeConsumer peer : consumers) {
+    for (FakeConsumer member : consumers) {
       Set<UUID> topics = new HashSet<>();
-      peer.topics.forEach(name -> topics.add(fixture.topics.idOf(name)));
-      if (!peer.pattern.isEmpty()) {
+      member.topics.forEach(name -> topics.add(fixture.topics.idOf(name)));
+      if (!member.pattern.isEmpty()) {
         topics.addAll(List.of(fixture.topics.idOf("a"), fixture.topics.idOf("b")));
       }
-      readers.add(new Reader(topics, peer.owned));
+      readers.add(new Reader(topics, member.owned));
     }
     webMembers.forEach(
         webMember -> readers.add(new Reader(Set.of(webMember.topicId), heldBy(webMember))));

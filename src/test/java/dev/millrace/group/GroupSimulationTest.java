@@ -19,7 +19,7 @@ class GroupSimulationTest {
   }
 
   @Test
-  void itCatchesAnswersThatLeaveBeforeTheirRecordsAreSafe() {
+  void itCatchesResponsesSentBeforeTheirRecordsAreCommitted() {
     assertThat(failures(Fault.ANSWERS_BEFORE_STORING).anyMatch(it -> it.contains("two owners")))
         .isTrue();
   }

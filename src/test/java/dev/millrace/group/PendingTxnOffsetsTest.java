@@ -42,14 +42,14 @@ class PendingTxnOffsetsTest {
   @Test
   void theyWaitForTheirMarkerThroughCompactionAndAReload() {
     fixture.commit(fixture.nonMember(), partition(0), 5);
-    stage(PRODUCER, 10, 7);
+    commitInTxn(PRODUCER, 10, 7);
     compactAndReload();
     assertThat(fixture.offsets()).containsExactly(5L);
     assertThat(unstable()).containsExactly(partition(0));
 
-    settle(PRODUCER, true, 11);
-    stage(PRODUCER, 12, 9);
-    settle(PRODUCER, false, 13);
+    completeTxn(PRODUCER, true, 11);
+    commitInTxn(PRODUCER, 12, 9);
+    completeTxn(PRODUCER, false, 13);
     compactAndReload();
 
     assertThat(fixture.offsets()).containsExactly(7L);
@@ -58,12 +58,12 @@ class PendingTxnOffsetsTest {
 
   @Test
   void aLateMarkerNeverEndsTheNextTransactionEvenIfTheFirstIsForgotten() {
-    settle(PRODUCER, true, 11);
-    stage(PRODUCER, 12, 9);
+    completeTxn(PRODUCER, true, 11);
+    commitInTxn(PRODUCER, 12, 9);
 
-    settle(PRODUCER, true, 11);
+    completeTxn(PRODUCER, true, 11);
     fixture.advance(2 * LastTxnMarkers.LIFETIME_MS);
-    settle(PRODUCER, true, 11);
+    completeTxn(PRODUCER, true, 11);
 
     assertThat(fixture.offsets()).isEmpty();
     assertThat(unstable()).containsExactly(partition(0));
@@ -72,29 +72,29 @@ class PendingTxnOffsetsTest {
   @Test
   void offsetsThatComeAfterTheirMarkerAreRefusedEvenOnceTheGroupIsGone() {
     fixture.commit(fixture.nonMember(), partition(0), 5);
-    settle(PRODUCER, false, 11);
+    completeTxn(PRODUCER, false, 11);
     fixture.coordinator.deleteGroup(new DeleteGroup(GROUP));
     compactAndReload();
 
-    assertRefused(INVALID_TXN_STATE, () -> stage(PRODUCER, 10, 7));
+    assertRefused(INVALID_TXN_STATE, () -> commitInTxn(PRODUCER, 10, 7));
     assertThat(fixture.coordinator.listGroups()).isEmpty();
   }
 
   @Test
   void theCommitThatWasMadeLastCounts() {
-    stage(PRODUCER, 10, 7);
-    stage(OTHER, 11, 8);
+    commitInTxn(PRODUCER, 10, 7);
+    commitInTxn(OTHER, 11, 8);
     compactAndReload();
-    settle(OTHER, true, 12);
-    settle(PRODUCER, true, 13);
+    completeTxn(OTHER, true, 12);
+    completeTxn(PRODUCER, true, 13);
     assertThat(fixture.offsets()).containsExactly(8L);
 
-    stage(PRODUCER, 14, 20);
-    stage(OTHER, 15, 21);
-    settle(PRODUCER, true, 16);
+    commitInTxn(PRODUCER, 14, 20);
+    commitInTxn(OTHER, 15, 21);
+    completeTxn(PRODUCER, true, 16);
     assertThat(fixture.offsets()).containsExactly(20L);
     fixture.commit(fixture.nonMember(), partition(0), 20);
-    settle(OTHER, true, 17);
+    completeTxn(OTHER, true, 17);
     assertThat(fixture.offsets()).containsExactly(20L);
   }
 
@@ -102,28 +102,28 @@ class PendingTxnOffsetsTest {
   void aMarkerLeavesOtherPartitionsAndLaterCommitsPending() {
     var elsewhere = List.of(CommittedOffset.plain(partition(1), 3));
     fixture.coordinator.commitTxnOffsets(new CommitTxnOffsets(GROUP, null, null, 3, 9, elsewhere));
-    stage(PRODUCER, 10, 7);
-    stage(OTHER, 11, 8);
-    stage(4, 12, 9);
-    stage(PRODUCER, 13, 10);
+    commitInTxn(PRODUCER, 10, 7);
+    commitInTxn(OTHER, 11, 8);
+    commitInTxn(4, 12, 9);
+    commitInTxn(PRODUCER, 13, 10);
 
-    settle(4, true, 14);
-    settle(OTHER, true, 15);
+    completeTxn(4, true, 14);
+    completeTxn(OTHER, true, 15);
     assertThat(fixture.offsets()).containsExactly(9L);
     assertThat(unstable()).containsExactlyInAnyOrder(partition(0), partition(1));
 
-    settle(PRODUCER, true, 16);
+    completeTxn(PRODUCER, true, 16);
     assertThat(fixture.offsets()).containsExactly(10L);
     assertThat(unstable()).containsExactly(partition(1));
   }
 
   @Test
   void anAbortLeavesEarlierCommitsPending() {
-    stage(PRODUCER, 10, 7);
-    stage(OTHER, 11, 8);
+    commitInTxn(PRODUCER, 10, 7);
+    commitInTxn(OTHER, 11, 8);
 
-    settle(OTHER, false, 12);
-    settle(PRODUCER, true, 13);
+    completeTxn(OTHER, false, 12);
+    completeTxn(PRODUCER, true, 13);
 
     assertThat(fixture.offsets()).containsExactly(7L);
   }
@@ -133,7 +133,7 @@ class PendingTxnOffsetsTest {
     fixture = new GroupCoordinatorFixture("offsets-retention-ms", "1000");
     createTopic();
     fixture.commit(fixture.nonMember(), partition(0), 5);
-    stage(PRODUCER, 10, 7);
+    commitInTxn(PRODUCER, 10, 7);
 
     fixture.advance(5000);
 
@@ -142,11 +142,11 @@ class PendingTxnOffsetsTest {
 
   @Test
   void aRecreatedTopicInheritsNothing() {
-    stage(PRODUCER, 10, 7);
+    commitInTxn(PRODUCER, 10, 7);
     fixture.deleteTopic("t");
     createTopic();
 
-    settle(PRODUCER, true, 11);
+    completeTxn(PRODUCER, true, 11);
 
     assertThat(fixture.offsets()).isEmpty();
   }
@@ -155,10 +155,10 @@ class PendingTxnOffsetsTest {
   void theyNeedRoomButTheirMarkerDoesNot() {
     fixture = new GroupCoordinatorFixture("max-bytes", "2400");
     createTopic();
-    stage(PRODUCER, 10, 7);
-    assertRefused(INVALID_COMMIT_OFFSET_SIZE, () -> stage(OTHER, 11, 8));
+    commitInTxn(PRODUCER, 10, 7);
+    assertRefused(INVALID_COMMIT_OFFSET_SIZE, () -> commitInTxn(OTHER, 11, 8));
 
-    settle(PRODUCER, true, 12);
+    completeTxn(PRODUCER, true, 12);
 
     assertThat(fixture.offsets()).containsExactly(7L);
   }
@@ -166,7 +166,7 @@ class PendingTxnOffsetsTest {
   @Test
   void markersAreBoundedInNumberAndInTime() {
     for (int producer = 0; producer < LastTxnMarkers.MAX_MARKERS + 5; producer++) {
-      settle(producer, true, 1);
+      completeTxn(producer, true, 1);
     }
     compactAndReload();
     assertThat(fixture.log).hasSize(LastTxnMarkers.MAX_MARKERS);
@@ -184,22 +184,22 @@ class PendingTxnOffsetsTest {
     new FakeClassicMember(fixture).join();
     member.join().joined();
 
-    stage(member.claim(), null, 0);
+    commitInTxn(member.claim(), null, 0);
 
     assertThat(unstable()).containsExactly(partition(0));
-    assertRefused(ILLEGAL_GENERATION, () -> stage(earlier, null, 0));
+    assertRefused(ILLEGAL_GENERATION, () -> commitInTxn(earlier, null, 0));
   }
 
   @Test
-  void aBrokerAssignedMemberIsFencedWhereItHasLostThePartition() {
+  void aConsumerProtocolMemberIsFencedWhereItHasLostThePartition() {
     var first = new FakeConsumer(fixture, "a", "t").heartbeat();
     MemberClaim earlier = first.claim();
     var second = new FakeConsumer(fixture, "b", "t").heartbeat();
     FakeConsumer.reconcile(first, second);
 
-    stage(earlier, null, first.indexes().get(0));
+    commitInTxn(earlier, null, first.indexes().get(0));
 
-    assertRefused(STALE_MEMBER_EPOCH, () -> stage(earlier, null, second.indexes().get(0)));
+    assertRefused(STALE_MEMBER_EPOCH, () -> commitInTxn(earlier, null, second.indexes().get(0)));
   }
 
   @Test
@@ -209,23 +209,24 @@ class PendingTxnOffsetsTest {
     var second = new FakeWebMember(fixture, "t");
     first.release(Map.of());
     int moved = second.receive().held().get(0);
-    assertRefused(FENCED_MEMBER_EPOCH, () -> stage(null, earlier, moved));
+    assertRefused(FENCED_MEMBER_EPOCH, () -> commitInTxn(null, earlier, moved));
 
     fixture.leave(second.id);
 
-    assertRefused(FENCED_MEMBER_EPOCH, () -> stage(null, earlier, moved));
-    stage(null, earlier, 1 - moved);
-    stage(null, new WebMemberClaim(GROUP, first.id, first.receive().assignmentEpoch()), moved);
+    assertRefused(FENCED_MEMBER_EPOCH, () -> commitInTxn(null, earlier, moved));
+    commitInTxn(null, earlier, 1 - moved);
+    commitInTxn(
+        null, new WebMemberClaim(GROUP, first.id, first.receive().assignmentEpoch()), moved);
     assertThat(unstable()).hasSize(2);
     fixture.leave(first.id);
-    assertRefused(FENCED_MEMBER_EPOCH, () -> stage(null, earlier, 1 - moved));
+    assertRefused(FENCED_MEMBER_EPOCH, () -> commitInTxn(null, earlier, 1 - moved));
   }
 
   private PartitionId partition(int index) {
     return fixture.partition("t", index);
   }
 
-  private void stage(long producer, long verifiedPosition, long offset) {
+  private void commitInTxn(long producer, long verifiedPosition, long offset) {
     var offsets = List.of(CommittedOffset.plain(partition(0), offset));
     assertThat(
             fixture.coordinator.commitTxnOffsets(
@@ -233,7 +234,7 @@ class PendingTxnOffsetsTest {
         .isEmpty();
   }
 
-  private void stage(MemberClaim claim, WebMemberClaim webClaim, int index) {
+  private void commitInTxn(MemberClaim claim, WebMemberClaim webClaim, int index) {
     var offsets = List.of(CommittedOffset.plain(partition(index), 1));
     assertThat(
             fixture.coordinator.commitTxnOffsets(
@@ -241,9 +242,9 @@ class PendingTxnOffsetsTest {
         .isEmpty();
   }
 
-  private void settle(long producer, boolean commits, long decision) {
+  private void completeTxn(long producer, boolean commits, long decisionPosition) {
     fixture.coordinator.completeTransaction(
-        new CompleteTransaction(GROUP, producer, commits, decision));
+        new CompleteTransaction(GROUP, producer, commits, decisionPosition));
   }
 
   private Set<PartitionId> unstable() {

@@ -20,7 +20,7 @@ class StaticMembersTest {
   private final FakeClassicMember b = new FakeClassicMember(fixture).named("b");
 
   @Test
-  void aReturningClassicMemberGetsItsShareWithoutARebalanceAndFencesTheOld() {
+  void aReturningClassicMemberGetsItsAssignmentWithoutARebalanceAndFencesTheOld() {
     form(a, b);
 
     FakeClassicMember again = new FakeClassicMember(fixture).named("b").join();
@@ -115,7 +115,7 @@ class StaticMembersTest {
   }
 
   @Test
-  void nobodyWaitsForAConsumerThatIsAwayToLetGo() {
+  void nobodyWaitsForAConsumerThatLeftStaticallyToRevoke() {
     fixture.topic("t", 2);
     FakeConsumer one = new FakeConsumer(fixture, "one", "t").named("i").heartbeat();
     one.leave(ConsumerGroupHeartbeat.STATIC_LEAVE_EPOCH);

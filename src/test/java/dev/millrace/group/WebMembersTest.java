@@ -23,7 +23,7 @@ class WebMembersTest {
   }
 
   @Test
-  void aStandbyHearsOfItsPromotionAtOnceWithTheOffsetsAndNothingIsStored() {
+  void aStandbyIsToldOfItsPromotionAtOnceWithTheOffsetsAndNothingIsStored() {
     FakeWebMember active = new FakeWebMember(fixture, "one");
     FakeWebMember standby = new FakeWebMember(fixture, "one");
     active.commit(Map.of(0, 60L));
@@ -69,8 +69,8 @@ class WebMembersTest {
   }
 
   @Test
-  void aRepeatedEntryMakesOneMemberWhichSoonGoesIfItNeverPolls() {
-    var entry =
+  void aRepeatedJoinMakesOneMemberWhichSoonGoesIfItNeverPolls() {
+    var record =
         new JoinWebMember(
             GroupCoordinatorFixture.GROUP,
             UUID.randomUUID(),
@@ -78,8 +78,8 @@ class WebMembersTest {
             null,
             null,
             "127.0.0.1");
-    assertThat(fixture.coordinator.joinWebMember(entry))
-        .isEqualTo(fixture.coordinator.joinWebMember(entry));
+    assertThat(fixture.coordinator.joinWebMember(record))
+        .isEqualTo(fixture.coordinator.joinWebMember(record));
     FakeWebMember waiting = new FakeWebMember(fixture, "one");
     assertThat(waiting.receive().held()).isEmpty();
 
@@ -89,7 +89,7 @@ class WebMembersTest {
   }
 
   @Test
-  void aNewcomerWhosePartitionIsOnItsWayIsNotCalledAStandby() {
+  void aNewMemberWhosePartitionIsBeingRevokedIsNotCalledAStandby() {
     FakeWebMember first = new FakeWebMember(fixture, "two");
     FakeWebMember second = new FakeWebMember(fixture, "two");
     assertThat(first.receive().revoking()).containsExactly(1);
@@ -103,7 +103,7 @@ class WebMembersTest {
   }
 
   @Test
-  void aRevocationIsForcedFiveSecondsAfterTheMemberHasHeardOfIt() {
+  void aRevocationIsForcedFiveSecondsAfterTheMemberHasBeenToldOfIt() {
     FakeWebMember first = new FakeWebMember(fixture, "two");
     first.receive();
     FakeWebMember second = new FakeWebMember(fixture, "two");
@@ -131,7 +131,7 @@ class WebMembersTest {
   }
 
   @Test
-  void aLapsedLeaseFreesThePartitionsOnlyAfterTheMemberMustHaveStopped() {
+  void anExpiredLeaseFreesThePartitionsOnlyAfterTheMemberMustHaveStopped() {
     new FakeWebMember(fixture, "one");
     FakeWebMember standby = new FakeWebMember(fixture, "one");
 
@@ -159,7 +159,7 @@ class WebMembersTest {
   }
 
   @Test
-  void aPatternPassesOverATopicWhileItIsFiltered() {
+  void aPatternSkipsATopicWhileItIsFiltered() {
     FakeWebMember filtering = new FakeWebMember(fixture, "two", "value.mag > 4");
     FakeConsumer consumer = new FakeConsumer(fixture, "kafka");
     consumer.pattern = ".*";

@@ -29,7 +29,7 @@ class DocumentedProtocolTest {
   }
 
   @Test
-  void theCallsAreThoseAdvertised() throws IOException {
+  void theApisAreThoseAdvertised() throws IOException {
     var advertised =
         broker
             .wire()
@@ -50,7 +50,7 @@ class DocumentedProtocolTest {
   }
 
   @Test
-  void everyOtherCallOfAKafkaBrokerIsListedAsNotServed() throws IOException {
+  void everyOtherApiOfAKafkaBrokerIsListedAsNotServed() throws IOException {
     var advertised =
         broker
             .wire()

@@ -97,18 +97,18 @@ class EveryVersionTest {
     client.store(topic, 0, Batches.fromProducer(client.producerId(), 0, 0, "a", "b"));
     ApiMessage request = request(key, topic, version);
     // A login that is left unfinished spoils its connection.
-    ApiMessage answer =
+    ApiMessage response =
         (key == ApiKeys.SASL_HANDSHAKE ? broker.wire() : client.wire())
             .call(
                 ApiMessage.class,
                 request == null ? key.messageType.newRequest() : request,
                 version);
-    String text = answer.toString();
+    String text = response.toString();
     assertThat(text).doesNotContain("errorCode=-1,", "errorCode=-1)");
     if (request != null) {
       assertThat(text).doesNotContainPattern("rrorCode=[^0]").contains(expected(key, topic));
     }
-    if (answer instanceof FetchResponseData fetched) {
+    if (response instanceof FetchResponseData fetched) {
       assertThat(Batches.values(RawClient.only(fetched).records())).containsExactly("a", "b");
     }
   }

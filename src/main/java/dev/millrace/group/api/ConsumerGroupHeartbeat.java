@@ -53,8 +53,8 @@ public record ConsumerGroupHeartbeat(
         groupId, claim, client, rackId, rebalanceTimeoutMs, topics, pattern, assignor, owned, null);
   }
 
-  public ConsumerGroupHeartbeat withPrincipal(Principal who) {
+  public ConsumerGroupHeartbeat withPrincipal(Principal user) {
     return new ConsumerGroupHeartbeat(
-        groupId, claim, client, rackId, rebalanceTimeoutMs, topics, pattern, assignor, owned, who);
+        groupId, claim, client, rackId, rebalanceTimeoutMs, topics, pattern, assignor, owned, user);
   }
 }

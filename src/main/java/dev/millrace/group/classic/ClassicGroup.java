@@ -53,8 +53,8 @@ public final class ClassicGroup implements GroupMembership {
 
   @Override
   public void apply(GroupKey key, @Nullable GroupValue value) {
-    if (value instanceof GroupValue.ClassicMetadata head) {
-      rebalance.apply(head);
+    if (value instanceof GroupValue.ClassicMetadata metadata) {
+      rebalance.apply(metadata);
     } else if (key instanceof GroupKey.Member id) {
       ClassicGroupMember member = members.find(id.id());
       if (value instanceof GroupValue.ClassicMember stored) {
@@ -65,7 +65,7 @@ public final class ClassicGroup implements GroupMembership {
                   stored,
                   members,
                   context,
-                  why -> rebalance.fence(List.of(id.id()), why)));
+                  reason -> rebalance.fence(List.of(id.id()), reason)));
         } else {
           members.update(member, stored);
         }
@@ -79,7 +79,7 @@ public final class ClassicGroup implements GroupMembership {
   @Override
   public void onLoaded() {
     members.all().forEach(ClassicGroupMember::renewSession);
-    rebalance.resume();
+    rebalance.onLoaded();
   }
 
   public void join(JoinGroup request, Responder<JoinGroupResult> responder) {
@@ -88,20 +88,20 @@ public final class ClassicGroup implements GroupMembership {
 
   public void sync(SyncGroup request, Responder<SyncGroupResult> responder) {
     ClassicGroupMember member = requireCurrent(request.claim());
-    GroupValue.ClassicMetadata head = rebalance.metadata();
-    if (differs(request.protocolType(), head.protocolType())
-        || differs(request.protocol(), head.protocol())) {
+    GroupValue.ClassicMetadata metadata = rebalance.metadata();
+    if (differs(request.protocolType(), metadata.protocolType())
+        || differs(request.protocol(), metadata.protocol())) {
       throw new BrokerException(
           ErrorCode.INCONSISTENT_GROUP_PROTOCOL,
           "This generation speaks '%s' of type '%s'"
-              .formatted(head.protocol(), head.protocolType()));
+              .formatted(metadata.protocol(), metadata.protocolType()));
     }
     if (rebalance.isIn(GroupState.PREPARING_REBALANCE)) {
       throw ClassicGroupMember.rebalanceInProgress();
     }
     if (rebalance.isIn(GroupState.STABLE)) {
       responder.respond(rebalance.syncResultFor(member));
-    } else if (member.id().equals(head.leaderId())) {
+    } else if (member.id().equals(metadata.leaderId())) {
       requireRoomFor(request.assignments());
       member.awaitSync(responder);
       rebalance.assign(request.assignments());
@@ -179,21 +179,25 @@ public final class ClassicGroup implements GroupMembership {
 
   @Override
   public GroupSummary summary() {
-    GroupValue.ClassicMetadata head = rebalance.metadata();
+    GroupValue.ClassicMetadata metadata = rebalance.metadata();
     return new GroupSummary(
-        store.groupId(), head.state(), GroupProtocol.CLASSIC, head.protocolType(), members.size());
+        store.groupId(),
+        metadata.state(),
+        GroupProtocol.CLASSIC,
+        metadata.protocolType(),
+        members.size());
   }
 
   @Override
   public GroupDescription describe(List<CommittedOffset> offsets) {
-    GroupValue.ClassicMetadata head = rebalance.metadata();
+    GroupValue.ClassicMetadata metadata = rebalance.metadata();
     return new GroupDescription(
         store.groupId(),
-        head.state(),
+        metadata.state(),
         GroupProtocol.CLASSIC,
-        head.protocolType(),
-        rebalance.isIn(GroupState.STABLE) ? head.protocol() : "",
-        head.generation(),
+        metadata.protocolType(),
+        rebalance.isIn(GroupState.STABLE) ? metadata.protocol() : "",
+        metadata.generation(),
         members.all().stream().map(this::describe).toList(),
         offsets);
   }

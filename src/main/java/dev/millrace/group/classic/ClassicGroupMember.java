@@ -37,7 +37,7 @@ final class ClassicGroupMember {
     this.id = id;
     this.stored = stored;
     this.members = members;
-    boolean fast = context.config().fastTakeover() && stored.instanceId() == null;
+    boolean fastTakeover = context.config().fastTakeover() && stored.instanceId() == null;
     HeartbeatIntervalEstimator observed = heartbeatInterval;
     session =
         context
@@ -45,7 +45,7 @@ final class ClassicGroupMember {
             .create(
                 onExpiry,
                 disconnected -> {
-                  if (fast) {
+                  if (fastTakeover) {
                     disconnected.awaitReconnect(observed.intervalMs());
                   }
                 });

@@ -118,7 +118,8 @@ final class ClassicGroupMembers {
 
   private void count(ClassicGroupMember member, int change) {
     for (String protocol : member.protocolNames()) {
-      supporters.merge(protocol, change, (was, more) -> was + more == 0 ? null : was + more);
+      supporters.merge(
+          protocol, change, (count, delta) -> count + delta == 0 ? null : count + delta);
     }
   }
 }

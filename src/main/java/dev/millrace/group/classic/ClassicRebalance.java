@@ -65,7 +65,7 @@ final class ClassicRebalance {
   }
 
   /** Restarts the timeout of the phase that was under way before loading. */
-  void resume() {
+  void onLoaded() {
     if (isIn(GroupState.PREPARING_REBALANCE)) {
       joinDeadline.schedule(members.maxRebalanceTimeoutMs());
     } else if (isIn(GroupState.COMPLETING_REBALANCE)) {
@@ -88,7 +88,7 @@ final class ClassicRebalance {
         context
             .sessions()
             .create(
-                why -> cancelPendingMember(memberId),
+                reason -> cancelPendingMember(memberId),
                 disconnected -> {
                   if (context.config().fastTakeover()) {
                     disconnected.awaitReconnect(0);
@@ -138,8 +138,8 @@ final class ClassicRebalance {
     completeIfAllJoined();
   }
 
-  void fence(List<String> memberIds, String why) {
-    memberIds.forEach(id -> store.logFenced(id, why));
+  void fence(List<String> memberIds, String reason) {
+    memberIds.forEach(id -> store.logFenced(id, reason));
     removeMembers(memberIds);
   }
 

@@ -127,8 +127,7 @@ final class JoinGroupHandler {
 
   private boolean assignmentStillFits(ClassicGroupMember old, ClassicGroupMember member) {
     String protocol = rebalance.metadata().protocol();
-    // Selecting a protocol visits every member, which a rolling restart should not do once for
-    // each.
+    // Selecting a protocol visits every member, so a rolling restart avoids it where it can.
     return (old.protocolNames().equals(member.protocolNames())
             || members.selectProtocol().equals(protocol))
         && (!rebalance.metadata().protocolType().equals(ConsumerProtocolReader.PROTOCOL_TYPE)

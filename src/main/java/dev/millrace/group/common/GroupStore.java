@@ -16,7 +16,7 @@ public interface GroupStore {
   void write(GroupKey key, @Nullable GroupValue value);
 
   /** Logs why a member that did not ask to leave is being removed. */
-  void logFenced(String memberId, String why);
+  void logFenced(String memberId, String reason);
 
   /** How many more bytes the group would hold if this were stored. */
   long growthBytes(GroupKey key, GroupValue value);

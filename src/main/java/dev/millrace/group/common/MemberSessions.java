@@ -60,9 +60,9 @@ public final class MemberSessions {
 
     private Session(Consumer<String> onExpiry, Consumer<Session> onDisconnect) {
       Consumer<String> expire =
-          why -> {
+          reason -> {
             close();
-            onExpiry.accept(why);
+            onExpiry.accept(reason);
           };
       this.sessionTimer = timers.create(() -> expire.accept("it was silent for a whole session"));
       this.reconnectTimer = timers.create(() -> expire.accept("it closed its connections"));

@@ -14,7 +14,7 @@ public interface TopicCatalog {
   /** 0 for a topic that is not known. */
   int partitionsOf(UUID topicId);
 
-  /** Differs from unknown: this node's metadata may not have a new topic yet. */
+  /** An unknown topic need not be deleted: this node's metadata may not have it yet. */
   boolean wasDeleted(UUID topicId);
 
   /** Whether authorization may hide topics from users. */
@@ -23,7 +23,7 @@ public interface TopicCatalog {
   }
 
   /** The topics, among those given, that the user may describe. */
-  default Set<UUID> visibleTo(Principal who, Set<UUID> topics) {
+  default Set<UUID> visibleTo(Principal principal, Set<UUID> topics) {
     return topics;
   }
 }

@@ -75,7 +75,7 @@ public final class ConsumerGroup implements GroupMembership {
   @Override
   public void onLoaded() {
     reconciler.clearFreed();
-    membersOf(KafkaMember.class).forEach(kafkaMembers::resume);
+    membersOf(KafkaMember.class).forEach(kafkaMembers::onLoaded);
     resubscribe();
   }
 
@@ -102,18 +102,18 @@ public final class ConsumerGroup implements GroupMembership {
 
     reconciler.add(
         new WebMember(id, request, context, reconciler, committed, this::onLeaseExpired));
-    subscriptions.add(id, request.topicId(), request.filter());
+    subscriptions.addWebMember(id, request.topicId(), request.filter());
     reconciler.reconcile();
     return id;
   }
 
   public void pollAssignment(PollAssignment request, Responder<WebAssignment> responder) {
-    requireWeb(request.memberId()).poll(request.seenVersion(), responder);
+    requireWebMember(request.memberId()).poll(request.seenVersion(), responder);
   }
 
   /** Returns the offsets to store. Throws unless the WebSocket member owns every partition. */
   public List<CommittedOffset> validateWebCommit(CommitWebOffsets request) {
-    WebMember member = requireWeb(request.memberId());
+    WebMember member = requireWebMember(request.memberId());
     List<CommittedOffset> checked = new ArrayList<>();
     request
         .offsets()
@@ -136,13 +136,14 @@ public final class ConsumerGroup implements GroupMembership {
     return checked;
   }
 
-  public boolean hasHeld(WebMemberClaim claim, List<PartitionId> partitions) {
+  public boolean hasOwnedSince(WebMemberClaim claim, List<PartitionId> partitions) {
     return reconciler.find(claim.memberId()) instanceof WebMember member
-        && partitions.stream().allMatch(each -> member.hasHeldSince(each, claim.assignmentEpoch()));
+        && partitions.stream()
+            .allMatch(each -> member.hasOwnedSince(each, claim.assignmentEpoch()));
   }
 
   public void onWebCommitStored(CommitWebOffsets request) {
-    requireWeb(request.memberId()).onCommitStored(request);
+    requireWebMember(request.memberId()).onCommitStored(request);
   }
 
   @Override
@@ -167,7 +168,7 @@ public final class ConsumerGroup implements GroupMembership {
   }
 
   public void onPatternResolved(String pattern, Set<UUID> topics) {
-    if (subscriptions.found(pattern, topics)) {
+    if (subscriptions.onPatternResolved(pattern, topics)) {
       membersOf(KafkaMember.class).stream()
           .filter(member -> member.metadata().pattern().equals(pattern))
           .forEach(subscriptions::update);
@@ -256,8 +257,8 @@ public final class ConsumerGroup implements GroupMembership {
     if (isEmpty()) {
       return GroupState.EMPTY;
     }
-    boolean settled = reconciler.members().stream().allMatch(reconciler::isReconciled);
-    return settled ? GroupState.STABLE : GroupState.RECONCILING;
+    boolean reconciled = reconciler.members().stream().allMatch(reconciler::isReconciled);
+    return reconciled ? GroupState.STABLE : GroupState.RECONCILING;
   }
 
   private boolean isAssigned(PartitionId partition) {
@@ -279,14 +280,14 @@ public final class ConsumerGroup implements GroupMembership {
     reconciler.reconcile();
   }
 
-  private void remove(WebMember member, BrokerException why) {
-    member.close(why);
+  private void remove(WebMember member, BrokerException error) {
+    member.close(error);
     reconciler.remove(member);
     subscriptions.onWebMemberLeft(member.join().topicId());
     store.quota().add(-bytesOf(member.join()));
   }
 
-  private WebMember requireWeb(String memberId) {
+  private WebMember requireWebMember(String memberId) {
     if (reconciler.find(memberId) instanceof WebMember member) {
       return member;
     }

@@ -24,7 +24,7 @@ final class KafkaMember implements ConsumerGroupMember {
   private GroupValue.ConsumerMember stored;
   private boolean reconcilePending = true;
 
-  /** Not stored: every heartbeat brings it. */
+  /** Limits what the pattern matches. It is not stored, since every heartbeat carries it. */
   private @Nullable Principal principal;
 
   KafkaMember(
@@ -37,14 +37,15 @@ final class KafkaMember implements ConsumerGroupMember {
     this.stored = stored;
     this.kafkaMembers = kafkaMembers;
     this.reconciler = reconciler;
-    boolean fast = context.config().fastTakeover() && stored.metadata().instanceId() == null;
+    boolean fastTakeover =
+        context.config().fastTakeover() && stored.metadata().instanceId() == null;
     session =
         context
             .sessions()
             .create(
-                why -> kafkaMembers.fence(id, why),
+                reason -> kafkaMembers.fence(id, reason),
                 disconnected -> {
-                  if (fast) {
+                  if (fastTakeover) {
                     kafkaMembers.awaitReconnect(disconnected);
                   }
                 });
@@ -77,9 +78,9 @@ final class KafkaMember implements ConsumerGroupMember {
   }
 
   /** Returns whether the change may affect which topics the member's pattern matches. */
-  boolean setPrincipal(@Nullable Principal who) {
-    boolean isNew = !Objects.equals(principal, who);
-    principal = who;
+  boolean setPrincipal(@Nullable Principal current) {
+    boolean isNew = !Objects.equals(principal, current);
+    principal = current;
     return isNew && !metadata().pattern().isEmpty();
   }
 

@@ -64,8 +64,8 @@ final class KafkaMembers {
   }
 
   void apply(GroupKey key, @Nullable GroupValue value) {
-    if (value instanceof GroupValue.ConsumerMetadata head) {
-      groupEpoch = head.epoch();
+    if (value instanceof GroupValue.ConsumerMetadata metadata) {
+      groupEpoch = metadata.epoch();
     } else if (key instanceof GroupKey.Member id) {
       KafkaMember member = find(id.id());
       if (value instanceof GroupValue.ConsumerMember stored) {
@@ -80,7 +80,7 @@ final class KafkaMembers {
     }
   }
 
-  void resume(KafkaMember member) {
+  void onLoaded(KafkaMember member) {
     member.session().renew(context.config().sessionTimeoutMs());
     member.scheduleRevocationTimeout();
   }
@@ -102,14 +102,18 @@ final class KafkaMembers {
     CurrentAssignment before = member.assignment();
     Set<PartitionId> owned = request.owned();
     if (member.needsReconciliation()) {
-      reconcile(member, claim.epoch(), lost -> owned != null && Collections.disjoint(owned, lost));
+      reconcile(
+          member, claim.epoch(), revoked -> owned != null && Collections.disjoint(owned, revoked));
     }
-    GroupValue.ConsumerMember now = member.stored();
+    GroupValue.ConsumerMember current = member.stored();
     // A heartbeat lists what is owned after a change, or when the last response may have been lost.
     boolean isUpToDate =
-        now.epoch() == claim.epoch() && owned == null && now.assignment().equals(before);
+        current.epoch() == claim.epoch() && owned == null && current.assignment().equals(before);
     return new HeartbeatResult(
-        member.id(), now.epoch(), intervalMs(), isUpToDate ? null : now.assignment().retained());
+        member.id(),
+        current.epoch(),
+        intervalMs(),
+        isUpToDate ? null : current.assignment().retained());
   }
 
   /** Refuses an id that is unknown, or whose instance id has passed to another member. */
@@ -129,8 +133,8 @@ final class KafkaMembers {
     removeAndReconcile((named == null ? require(memberId, instanceId) : named).id());
   }
 
-  void fence(String memberId, String why) {
-    store.logFenced(memberId, why);
+  void fence(String memberId, String reason) {
+    store.logFenced(memberId, reason);
     removeAndReconcile(memberId);
   }
 
@@ -146,11 +150,12 @@ final class KafkaMembers {
 
   /** A static member that has left reads nothing, so its revocations complete at once. */
   void reconcileAbsent(KafkaMember member) {
-    GroupValue.ConsumerMember was = member.stored();
-    CurrentAssignment next = reconciler.nextAssignment(member, lost -> true, groupEpoch);
+    GroupValue.ConsumerMember previous = member.stored();
+    CurrentAssignment next = reconciler.nextAssignment(member, revoked -> true, groupEpoch);
     writeMember(
         member.id(),
-        new GroupValue.ConsumerMember(was.metadata(), was.epoch(), was.previousEpoch(), next));
+        new GroupValue.ConsumerMember(
+            previous.metadata(), previous.epoch(), previous.previousEpoch(), next));
   }
 
   private KafkaMember join(ConsumerGroupHeartbeat request) {
@@ -201,23 +206,23 @@ final class KafkaMembers {
   private KafkaMember validateAndUpdate(ConsumerGroupHeartbeat request) {
     MemberClaim claim = request.claim();
     KafkaMember member = require(claim.memberId(), claim.instanceId());
-    GroupValue.ConsumerMember was = member.stored();
+    GroupValue.ConsumerMember previous = member.stored();
     Set<PartitionId> owned = request.owned();
     boolean missedResponse =
-        claim.epoch() == was.previousEpoch()
+        claim.epoch() == previous.previousEpoch()
             && owned != null
-            && was.assignment().all().containsAll(owned);
-    if (claim.epoch() != was.epoch() && !missedResponse) {
+            && previous.assignment().all().containsAll(owned);
+    if (claim.epoch() != previous.epoch() && !missedResponse) {
       throw new BrokerException(
           ErrorCode.FENCED_MEMBER_EPOCH,
           "The member is in epoch %d, not %d; it must give up its partitions and join again"
-              .formatted(was.epoch(), claim.epoch()));
+              .formatted(previous.epoch(), claim.epoch()));
     }
-    GroupValue.MemberMetadata metadata = updated(was.metadata(), request);
-    if (!metadata.equals(was.metadata())) {
+    GroupValue.MemberMetadata metadata = updated(previous.metadata(), request);
+    if (!metadata.equals(previous.metadata())) {
       var record =
           new GroupValue.ConsumerMember(
-              metadata, was.epoch(), was.previousEpoch(), was.assignment());
+              metadata, previous.epoch(), previous.previousEpoch(), previous.assignment());
       requireAcceptable(member.id(), record);
       subscribe(member.id(), record);
     }
@@ -240,19 +245,22 @@ final class KafkaMembers {
 
   private void reconcile(
       KafkaMember member, int claimedEpoch, Predicate<Set<PartitionId>> hasStopped) {
-    GroupValue.ConsumerMember was = member.stored();
+    GroupValue.ConsumerMember previous = member.stored();
     boolean joining = claimedEpoch == ConsumerGroupHeartbeat.JOIN_EPOCH;
-    int epoch = joining ? was.epoch() : GroupMembership.nextEpoch(groupEpoch);
+    int epoch = joining ? previous.epoch() : GroupMembership.nextEpoch(groupEpoch);
     CurrentAssignment next = reconciler.nextAssignment(member, hasStopped, epoch);
-    if (joining || next.all().equals(was.assignment().all())) {
+    if (joining || next.all().equals(previous.assignment().all())) {
       writeMember(
           member.id(),
-          new GroupValue.ConsumerMember(was.metadata(), was.epoch(), was.previousEpoch(), next));
+          new GroupValue.ConsumerMember(
+              previous.metadata(), previous.epoch(), previous.previousEpoch(), next));
     } else {
-      CurrentAssignment dated = epoch < was.epoch() ? ownedSince(next, epoch) : next;
+      // When the epoch wraps around, the epochs that the partitions were gained in restart too.
+      CurrentAssignment adjusted = epoch < previous.epoch() ? ownedSince(next, epoch) : next;
       store.write(GroupKey.METADATA, new GroupValue.ConsumerMetadata(epoch));
       writeMember(
-          member.id(), new GroupValue.ConsumerMember(was.metadata(), epoch, claimedEpoch, dated));
+          member.id(),
+          new GroupValue.ConsumerMember(previous.metadata(), epoch, claimedEpoch, adjusted));
     }
     member.onReconciled();
     reconciler.reconcile();
@@ -278,8 +286,8 @@ final class KafkaMembers {
    */
   private int intervalMs() {
     GroupCoordinatorConfig config = context.config();
-    int usualMs = config.fastTakeover() ? FAST_INTERVAL_MS : SLOW_INTERVAL_MS;
-    int intervalMs = Math.min(usualMs, config.sessionTimeoutMs() / 3);
+    int defaultMs = config.fastTakeover() ? FAST_INTERVAL_MS : SLOW_INTERVAL_MS;
+    int intervalMs = Math.min(defaultMs, config.sessionTimeoutMs() / 3);
     long nowMs = context.clock().monotonicMs();
     return takeoverDueMs + TAKEOVER_MARGIN_MS > nowMs
         ? (int) Math.min(intervalMs, Math.max(takeoverDueMs - nowMs, 0) + TAKEOVER_MARGIN_MS)
@@ -318,15 +326,15 @@ final class KafkaMembers {
   }
 
   private static GroupValue.MemberMetadata updated(
-      GroupValue.MemberMetadata was, ConsumerGroupHeartbeat request) {
+      GroupValue.MemberMetadata previous, ConsumerGroupHeartbeat request) {
     List<String> topics = request.topics();
     return new GroupValue.MemberMetadata(
-        was.instanceId(),
-        request.rackId() == null ? was.rackId() : request.rackId(),
-        was.client(),
-        requireNonNullElse(request.rebalanceTimeoutMs(), was.rebalanceTimeoutMs()),
-        topics == null ? was.topics() : List.copyOf(new TreeSet<>(topics)),
-        requireNonNullElse(request.pattern(), was.pattern()),
-        requireNonNullElse(request.assignor(), was.assignor()));
+        previous.instanceId(),
+        request.rackId() == null ? previous.rackId() : request.rackId(),
+        previous.client(),
+        requireNonNullElse(request.rebalanceTimeoutMs(), previous.rebalanceTimeoutMs()),
+        topics == null ? previous.topics() : List.copyOf(new TreeSet<>(topics)),
+        requireNonNullElse(request.pattern(), previous.pattern()),
+        requireNonNullElse(request.assignor(), previous.assignor()));
   }
 }

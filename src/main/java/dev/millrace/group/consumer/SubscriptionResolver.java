@@ -50,7 +50,7 @@ final class SubscriptionResolver {
     Set<UUID> topics;
     Principal principal = patternMatches == null ? null : member.principal();
     if (patternMatches != null
-        && (patternMatches.found == null || (principal == null && catalog.hidesTopics()))) {
+        && (patternMatches.topics == null || (principal == null && catalog.hidesTopics()))) {
       // Until its pattern has been matched, a member goes on with the topics that it is reading.
       topics =
           resolve(
@@ -61,7 +61,7 @@ final class SubscriptionResolver {
           resolveCached(
               metadata,
               principal,
-              patternMatches == null ? Set.of() : requireNonNull(patternMatches.found));
+              patternMatches == null ? Set.of() : requireNonNull(patternMatches.topics));
     }
     targets.subscribe(member.id(), topics, metadata.assignor());
   }
@@ -95,7 +95,7 @@ final class SubscriptionResolver {
     }
   }
 
-  void add(String webMemberId, UUID topicId, @Nullable String filter) {
+  void addWebMember(String webMemberId, UUID topicId, @Nullable String filter) {
     if (filter != null) {
       filters.put(topicId, filter);
       revision++;
@@ -116,10 +116,10 @@ final class SubscriptionResolver {
   }
 
   /** Returns whether any member still has the pattern. */
-  boolean found(String pattern, Set<UUID> topics) {
+  boolean onPatternResolved(String pattern, Set<UUID> topics) {
     PatternMatches patternMatches = patterns.get(pattern);
     if (patternMatches != null) {
-      patternMatches.found = topics;
+      patternMatches.topics = topics;
       revision++;
     }
     return patternMatches != null;
@@ -181,6 +181,6 @@ final class SubscriptionResolver {
 
   private static final class PatternMatches {
     int members;
-    @Nullable Set<UUID> found;
+    @Nullable Set<UUID> topics;
   }
 }

@@ -19,8 +19,9 @@ import org.jspecify.annotations.Nullable;
  * subscriptions and the current assignments, so it is never stored.
  *
  * <p>Under the "range" assignor, topics with the same subscribers and as many partitions form a
- * bundle. Only its first topic is balanced, and the others follow, so that the topics are
- * co-partitioned: a stream join finds partition {@code n} of each on one member.
+ * bundle. Only its first topic, the primary, is balanced, and the others copy its assignment, so
+ * that the topics are co-partitioned: a stream join finds partition {@code n} of each on one
+ * member.
  */
 final class TargetAssignment {
   static final String UNIFORM = "uniform";
@@ -32,8 +33,8 @@ final class TargetAssignment {
   private final Map<String, Subscription> subscriptionByMember = new LinkedHashMap<>();
   private final Map<Set<UUID>, Integer> memberCountByTopics = new LinkedHashMap<>();
   private final Map<String, Integer> votes = new HashMap<>();
-  private Map<UUID, List<UUID>> followers = Map.of();
-  private Map<UUID, UUID> leaders = Map.of();
+  private Map<UUID, List<UUID>> secondaryTopics = Map.of();
+  private Map<UUID, UUID> primaryByTopic = Map.of();
   private boolean bundlesStale;
   private UniformAssignor uniformAssignor;
 
@@ -49,7 +50,7 @@ final class TargetAssignment {
     if (!subscription.equals(before)) {
       count(subscription, 1);
       count(before, -1);
-      uniformAssignor.subscribe(memberId, withoutFollowers(topics));
+      uniformAssignor.subscribe(memberId, primaryTopics(topics));
     }
   }
 
@@ -79,16 +80,16 @@ final class TargetAssignment {
     Set<PartitionId> target = new LinkedHashSet<>();
     for (PartitionId partition : uniformAssignor.partitionsFor(memberId)) {
       target.add(partition);
-      for (UUID follower : followers.getOrDefault(partition.topicId(), List.of())) {
-        target.add(new PartitionId(follower, partition.index()));
+      for (UUID secondary : secondaryTopics.getOrDefault(partition.topicId(), List.of())) {
+        target.add(new PartitionId(secondary, partition.index()));
       }
     }
     return target;
   }
 
   @Nullable String ownerOf(PartitionId partition) {
-    UUID leader = leaders.getOrDefault(partition.topicId(), partition.topicId());
-    return uniformAssignor.ownerOf(new PartitionId(leader, partition.index()));
+    UUID primary = primaryByTopic.getOrDefault(partition.topicId(), partition.topicId());
+    return uniformAssignor.ownerOf(new PartitionId(primary, partition.index()));
   }
 
   boolean hasSubscribers(UUID topicId) {
@@ -108,7 +109,7 @@ final class TargetAssignment {
     int distinctBefore = memberCountByTopics.size();
     votes.merge(subscription.assignor(), change, Integer::sum);
     memberCountByTopics.merge(
-        subscription.topics(), change, (was, more) -> was + more == 0 ? null : was + more);
+        subscription.topics(), change, (count, delta) -> count + delta == 0 ? null : count + delta);
     bundlesStale |=
         memberCountByTopics.size() != distinctBefore || !assignor().equals(assignorBefore);
   }
@@ -130,33 +131,33 @@ final class TargetAssignment {
     Map<UUID, List<UUID>> bundles = new HashMap<>();
     signatures.forEach(
         (topic, signature) -> {
-          UUID leader = firstBySignature.putIfAbsent(signature, topic);
-          if (leader != null) {
-            bundles.computeIfAbsent(leader, unused -> new ArrayList<>()).add(topic);
+          UUID primary = firstBySignature.putIfAbsent(signature, topic);
+          if (primary != null) {
+            bundles.computeIfAbsent(primary, unused -> new ArrayList<>()).add(topic);
           }
         });
     return bundles;
   }
 
   private void rebundle(Map<UUID, List<UUID>> bundles) {
-    if (bundles.equals(followers)) {
+    if (bundles.equals(secondaryTopics)) {
       return;
     }
-    followers = bundles;
-    leaders = new HashMap<>();
-    bundles.forEach((leader, rest) -> rest.forEach(follower -> leaders.put(follower, leader)));
+    secondaryTopics = bundles;
+    primaryByTopic = new HashMap<>();
+    bundles.forEach(
+        (primary, rest) -> rest.forEach(secondary -> primaryByTopic.put(secondary, primary)));
     uniformAssignor = new UniformAssignor(catalog::partitionsOf);
     subscriptionByMember.forEach(
-        (id, subscription) ->
-            uniformAssignor.subscribe(id, withoutFollowers(subscription.topics())));
+        (id, subscription) -> uniformAssignor.subscribe(id, primaryTopics(subscription.topics())));
   }
 
-  private Set<UUID> withoutFollowers(Set<UUID> topics) {
-    if (leaders.isEmpty()) {
+  private Set<UUID> primaryTopics(Set<UUID> topics) {
+    if (primaryByTopic.isEmpty()) {
       return topics;
     }
     Set<UUID> rest = new LinkedHashSet<>(topics);
-    rest.removeIf(leaders::containsKey);
+    rest.removeIf(primaryByTopic::containsKey);
     return rest;
   }
 }

@@ -95,7 +95,7 @@ final class UniformAssignor {
    * @param readerOf the member that is reading a partition, and keeps it if balance allows
    */
   Set<String> assign(Function<PartitionId, @Nullable String> readerOf) {
-    assignUnassigned(readerOf);
+    placeUnassigned(readerOf);
     while (!mayTake.isEmpty() || !mayGive.isEmpty()) {
       // Every move takes from the most loaded member, so that none gives up more than it must.
       MemberLoad taker = mayTake.isEmpty() ? takerFrom(pop(mayGive)) : pop(mayTake);
@@ -137,7 +137,7 @@ final class UniformAssignor {
     }
   }
 
-  private void assignUnassigned(Function<PartitionId, @Nullable String> readerOf) {
+  private void placeUnassigned(Function<PartitionId, @Nullable String> readerOf) {
     List<PartitionId> unread = new ArrayList<>();
     for (PartitionId partition : unassigned) {
       MemberLoad reader = members.get(readerOf.apply(partition));

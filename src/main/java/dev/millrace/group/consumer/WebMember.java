@@ -114,7 +114,7 @@ final class WebMember implements ConsumerGroupMember {
     return commit.sequence() > commitSequences.getOrDefault(partition, 0L);
   }
 
-  boolean hasHeldSince(PartitionId partition, long sinceEpoch) {
+  boolean hasOwnedSince(PartitionId partition, long sinceEpoch) {
     return assignedInEpoch.getOrDefault(partition, Long.MAX_VALUE) <= sinceEpoch;
   }
 
@@ -139,9 +139,8 @@ final class WebMember implements ConsumerGroupMember {
 
   @Override
   public void onTargetChanged() {
-    CurrentAssignment next = reconciler.nextAssignment(this, lost -> false, 0);
-    // A new member whose partitions are still being revoked is not a standby, and must not be told
-    // so.
+    CurrentAssignment next = reconciler.nextAssignment(this, revoked -> false, 0);
+    // A new member that waits for another's revocation must not be told that it is a standby.
     updateAssignment(next, assignmentEpoch == 0 && reconciler.isReconciled(this));
   }
 

@@ -28,7 +28,7 @@ public sealed interface GroupValue {
     }
   }
 
-  /** {@code verifiedPosition} is a position in the log of the transaction's coordinator. */
+  /** {@code verifiedPosition} is a position in the transaction log. */
   record PendingOffset(Offset offset, long verifiedPosition) implements GroupValue {
     @Override
     public long variableBytes() {
@@ -36,7 +36,7 @@ public sealed interface GroupValue {
     }
   }
 
-  /** {@code decisionPosition} is a position in the log of the transaction's coordinator. */
+  /** {@code decisionPosition} is a position in the transaction log. */
   record TxnMarker(long decisionPosition, long arrivedMs) implements GroupValue {}
 
   record EmptySince(long sinceMs) implements GroupValue {}
@@ -72,7 +72,7 @@ public sealed interface GroupValue {
       return bytesOf(instanceId, client.id(), client.host())
           + assignment.size()
           + protocols.stream()
-              .mapToLong(o -> 64 + bytesOf(o.protocol()) + o.metadata().size())
+              .mapToLong(each -> 64 + bytesOf(each.protocol()) + each.metadata().size())
               .sum();
     }
 

@@ -17,9 +17,9 @@ import org.apache.kafka.common.requests.ApiVersionsRequest;
 /** ApiVersions. */
 final class ApiVersionsApi {
   /** At this level, clients that support KIP-890 bump the producer epoch with each transaction. */
-  private static final String TRANSACTIONS = "transaction.version";
+  private static final String TRANSACTION_VERSION = "transaction.version";
 
-  private static final short TRANSACTIONS_LEVEL = 2;
+  private static final short TRANSACTION_VERSION_LEVEL = 2;
 
   private final Broker broker;
   private final ApiTable table;
@@ -33,18 +33,18 @@ final class ApiVersionsApi {
     short version = context.version();
     if (version < 0 || version > ApiVersionsRequestData.HIGHEST_SUPPORTED_VERSION) {
       // In version 0, which every client reads, so that it can retry at a supported version.
-      var error = served().setErrorCode(Errors.UNSUPPORTED_VERSION.code());
-      return Future.succeededFuture(ResponseBody.of(error, (short) 0));
+      var unsupported = supportedApis().setErrorCode(Errors.UNSUPPORTED_VERSION.code());
+      return Future.succeededFuture(ResponseBody.of(unsupported, (short) 0));
     }
-    Errors error = check(context, new ApiVersionsRequestData(in, version));
+    Errors error = validate(context, new ApiVersionsRequestData(in, version));
     var response =
         error == Errors.NONE
-            ? withFeatures(served())
+            ? withFeatures(supportedApis())
             : new ApiVersionsResponseData().setErrorCode(error.code());
     return Future.succeededFuture(ResponseBody.of(response, version));
   }
 
-  private Errors check(RequestContext context, ApiVersionsRequestData request) {
+  private Errors validate(RequestContext context, ApiVersionsRequestData request) {
     if (!new ApiVersionsRequest(request, context.version()).isValid()) {
       return Errors.INVALID_REQUEST;
     }
@@ -62,20 +62,20 @@ final class ApiVersionsApi {
         .supportedFeatures()
         .add(
             new SupportedFeatureKey()
-                .setName(TRANSACTIONS)
+                .setName(TRANSACTION_VERSION)
                 .setMinVersion((short) 1)
-                .setMaxVersion(TRANSACTIONS_LEVEL));
+                .setMaxVersion(TRANSACTION_VERSION_LEVEL));
     response
         .finalizedFeatures()
         .add(
             new FinalizedFeatureKey()
-                .setName(TRANSACTIONS)
-                .setMinVersionLevel(TRANSACTIONS_LEVEL)
-                .setMaxVersionLevel(TRANSACTIONS_LEVEL));
+                .setName(TRANSACTION_VERSION)
+                .setMinVersionLevel(TRANSACTION_VERSION_LEVEL)
+                .setMaxVersionLevel(TRANSACTION_VERSION_LEVEL));
     return response.setFinalizedFeaturesEpoch(1);
   }
 
-  private ApiVersionsResponseData served() {
+  private ApiVersionsResponseData supportedApis() {
     var response = new ApiVersionsResponseData();
     for (ApiTable.Api api : table.all()) {
       response

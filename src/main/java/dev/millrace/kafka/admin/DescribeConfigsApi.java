@@ -80,7 +80,7 @@ record DescribeConfigsApi(Broker broker, Config config)
               .map(setting -> entry(topic, setting, withSynonyms))
               .toList());
     }
-    if (PipeConfigs.names(requested.resourceType(), name)) {
+    if (PipeConfigs.isPipeResource(requested.resourceType(), name)) {
       return PipeConfigs.describe(broker, context.principal(), name)
           .map(
               settings ->

@@ -53,7 +53,7 @@ record IncrementalAlterConfigsApi(Broker broker)
                             new SettingChange(
                                 kind(each.configOperation()), each.name(), each.value()))
                     .toList();
-            if (PipeConfigs.names(resource.type(), resource.name())) {
+            if (PipeConfigs.isPipeResource(resource.type(), resource.name())) {
               return PipeConfigs.change(
                   broker, context.principal(), resource.name(), changes, request.validateOnly());
             }

@@ -34,22 +34,28 @@ public final class PipeConfigs {
 
   private PipeConfigs() {}
 
-  static boolean names(byte resourceType, String name) {
+  static boolean isPipeResource(byte resourceType, String name) {
     return resourceType == ConfigResource.Type.GROUP.id() && name.startsWith(PREFIX);
   }
 
   /** The text of {@code {"pipes":[...]}}, cut into settings whose names sort in its order. */
-  static Future<SortedMap<String, String>> describe(Broker broker, Principal who, String resource) {
+  static Future<SortedMap<String, String>> describe(
+      Broker broker, Principal principal, String resource) {
     String name = resource.substring(PREFIX.length());
     return broker
         .pipes()
-        .call(who, name.isEmpty() ? new PipeRequest.ListAll() : new PipeRequest.Describe(name))
+        .call(
+            principal, name.isEmpty() ? new PipeRequest.ListAll() : new PipeRequest.Describe(name))
         .map(PipeConfigs::inParts);
   }
 
   /** One setting is set. Its name is the command, and its value any definition, as JSON. */
   static Future<Void> change(
-      Broker broker, Principal who, String resource, List<SettingChange> changes, boolean dryRun) {
+      Broker broker,
+      Principal principal,
+      String resource,
+      List<SettingChange> changes,
+      boolean dryRun) {
     if (dryRun || changes.size() != 1 || changes.get(0).kind() != SettingChange.Kind.SET) {
       throw new BrokerException(
           ErrorCode.INVALID_REQUEST, "A pipe takes one command at a time, and no dry run");
@@ -58,8 +64,8 @@ public final class PipeConfigs {
     SettingChange command = changes.get(0);
     PipeRequest request =
         switch (command.key()) {
-          case "create" -> new PipeRequest.Declare(name, who, fieldsIn(command), false);
-          case "replace" -> new PipeRequest.Declare(name, who, fieldsIn(command), true);
+          case "create" -> new PipeRequest.Declare(name, principal, fieldsIn(command), false);
+          case "replace" -> new PipeRequest.Declare(name, principal, fieldsIn(command), true);
           case "pause" -> new PipeRequest.Control(name, PipeRequest.Action.PAUSE);
           case "resume" -> new PipeRequest.Control(name, PipeRequest.Action.RESUME);
           case "resend" -> new PipeRequest.Control(name, PipeRequest.Action.RESEND);
@@ -69,7 +75,7 @@ public final class PipeConfigs {
                   ErrorCode.INVALID_REQUEST,
                   "Pipes have no command " + JsonValue.quote(command.key()));
         };
-    return broker.pipes().call(who, request).mapEmpty();
+    return broker.pipes().call(principal, request).mapEmpty();
   }
 
   private static Map<String, String> fieldsIn(SettingChange command) {

@@ -61,9 +61,9 @@ record LocalCoordinator(Broker broker) {
 
   /** For a request with a member id. The coordinator is notified when the connection closes. */
   <R> Future<R> sendAsMember(RequestContext context, GroupRequest<R> request) {
-    Future<R> answer = send(context, request);
+    Future<R> response = send(context, request);
     context.client().onClose(new DisconnectNotifier(broker.groups(), connectionOf(context)));
-    return answer;
+    return response;
   }
 
   /** Whether the failure is about the coordinator, and not about the request. */

@@ -89,17 +89,17 @@ record TxnOffsetCommitApi(LocalCoordinator coordinator)
             ? coordinator.claim(context, request.memberId(), request.groupInstanceId(), epoch)
             : null;
     var producer = new ProducerIdAndEpoch(request.producerId(), request.producerEpoch());
-    boolean adds = context.version() >= FIRST_THAT_ADDS_THE_GROUP;
+    boolean addsGroup = context.version() >= FIRST_THAT_ADDS_THE_GROUP;
     return coordinator
         .broker()
         .transactions()
         .verifyOffsets(
-            context.principal(), request.transactionalId(), producer, request.groupId(), adds)
+            context.principal(), request.transactionalId(), producer, request.groupId(), addsGroup)
         .recover(TxnOffsetCommitApi::asFromGroupCoordinator)
         .map(
-            verification ->
+            verifiedPosition ->
                 new CommitTxnOffsets(
-                    request.groupId(), claim, null, producer.id(), verification, offsets))
+                    request.groupId(), claim, null, producer.id(), verifiedPosition, offsets))
         .compose(commit -> coordinator.sendAsMember(context, commit));
   }
 

@@ -70,7 +70,7 @@ record InFlightRequest(
           api.type().name + " may have " + MAX_OTHER_REQUEST_BYTES + " bytes, not " + size);
     }
     int correlationId = in.readInt();
-    String clientId = in.nullableString();
+    String clientId = in.readNullableString();
     boolean isServed = version >= api.minVersion() && version <= api.maxVersion();
     boolean flexible = isServed && isFlexible(api.type(), version);
     in.setFlexible(flexible);
@@ -102,6 +102,6 @@ record InFlightRequest(
     return exchange
         .evaluate(token)
         .<ResponseBody>map(reply -> (ResponseBody.Headerless) out -> out.writeByteArray(reply))
-        .recover(why -> Future.failedFuture(new FatalRequestException("its login failed")));
+        .recover(failure -> Future.failedFuture(new FatalRequestException("its login failed")));
   }
 }

@@ -32,7 +32,7 @@ final class InFlightRequests {
     return oldest != null && oldest.apiType() == ApiMessageType.ALTER_USER_SCRAM_CREDENTIALS;
   }
 
-  /** Only Produce requests overlap. */
+  /** Only Produce requests are pipelined. */
   boolean hasRoomFor(ByteBuf frame) {
     return started.isEmpty()
         || (InFlightRequest.isProduce(frame)
@@ -56,7 +56,7 @@ final class InFlightRequests {
     started.remove();
     heldBytes -= next.heldBytes();
     connections.produceAdmission().onFinished(next.produceBytes());
-    connections.times().record(next.apiType(), System.nanoTime() - next.startNanos());
+    connections.latencies().record(next.apiType(), System.nanoTime() - next.startNanos());
     return next;
   }
 }

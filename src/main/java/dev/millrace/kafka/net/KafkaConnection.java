@@ -44,7 +44,7 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
   private long accountedBytes;
   private long lastActiveMs;
   private boolean runningExclusive;
-  private boolean isProven;
+  private boolean hasSentLargeFrame;
   private boolean reading = true;
   private boolean hasRoom = true;
   private boolean turnEndScheduled;
@@ -122,7 +122,7 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
 
   @Override
   public boolean hasSentLargeFrame() {
-    return isProven;
+    return hasSentLargeFrame;
   }
 
   /**
@@ -210,7 +210,7 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
       return;
     }
     unsentBytes += bytes;
-    connections.memory().changeUnsent(bytes);
+    connections.memory().addUnsentBytes(bytes);
     output.send(() -> onSent(bytes, completedExclusive));
     if (unsentBytes > RequestMemory.ALLOWANCE_BYTES && connections.memory().hasTooMuchUnsent()) {
       disconnect("it is not reading its answers, and others need the memory");
@@ -222,14 +222,14 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
     lastActiveMs = connections.coarseNowMs();
     stallDetector.onProgress();
     unsentBytes -= bytes;
-    connections.memory().changeUnsent(-bytes);
-    boolean mayBeCounted = accountedBytes >= bytes;
-    if (mayBeCounted || frames.peek() != null || disconnectReason != null) {
+    connections.memory().addUnsentBytes(-bytes);
+    boolean mayBeAccounted = accountedBytes >= bytes;
+    if (mayBeAccounted || frames.peek() != null || disconnectReason != null) {
       scheduleTurnEnd();
     }
   }
 
-  @SuppressWarnings("ReferenceEquality") // A marker.
+  @SuppressWarnings("ReferenceEquality") // NO_RESPONSE is a sentinel.
   private void write(InFlightRequest request) {
     if (request.response().failed()) {
       // Earlier responses still go out, as far as the socket takes them at once.
@@ -284,14 +284,14 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
         && inFlight.hasRoomFor(frame);
   }
 
-  /** For clients that ignore their throttle time, or that come by other connections. */
+  /** For clients that ignore their throttle time, or that open further connections. */
   private boolean isThrottled(ByteBuf frame) {
-    ByteRateQuota rate = connections.rateOf(frame);
-    return rate != null && throttle.maybeThrottle(client.principal(), rate);
+    ByteRateQuota quota = connections.quotaOf(frame);
+    return quota != null && throttle.maybeThrottle(client.principal(), quota);
   }
 
   private void start(ByteBuf frame) {
-    isProven |= frame.readableBytes() > RequestMemory.ALLOWANCE_BYTES;
+    hasSentLargeFrame |= frame.readableBytes() > RequestMemory.ALLOWANCE_BYTES;
     try {
       if (closed && InFlightRequest.isFetch(frame)) {
         return; // A fetch changes nothing, and nobody is left to read it.
@@ -313,7 +313,7 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
   private void updateReadInterest() {
     long held = frames.heldBytes() + inFlight.heldBytes() + unsentBytes;
     RequestMemory memory = connections.memory();
-    memory.change(held - accountedBytes);
+    memory.addUsedBytes(held - accountedBytes);
     accountedBytes = held;
     if (closed) {
       memory.remove(this);

@@ -44,7 +44,7 @@ public final class KafkaConnections {
   private final RequestMemory memory;
   private final ProduceAdmission produceAdmission;
   private final Counter requests;
-  private final RequestLatencies times;
+  private final RequestLatencies latencies;
   private final Set<KafkaConnection> open = new HashSet<>();
   private List<KafkaConnection> atTurnEnd = new ArrayList<>();
   private long coarseNowMs;
@@ -58,12 +58,12 @@ public final class KafkaConnections {
       Config config,
       ConnectionPolicy connectionPolicy,
       MeterRegistry meters,
-      RequestLatencies times) {
+      RequestLatencies latencies) {
     this.connectionPolicy = connectionPolicy;
     this.context = context;
     this.broker = broker;
     this.apis = apis;
-    this.times = times;
+    this.latencies = latencies;
     int loops = config.get(Settings.EVENT_LOOPS);
     long shareBytes = Runtime.getRuntime().maxMemory() / 8 / loops;
     maxFrameBytes =
@@ -126,8 +126,8 @@ public final class KafkaConnections {
     return produceAdmission;
   }
 
-  RequestLatencies times() {
-    return times;
+  RequestLatencies latencies() {
+    return latencies;
   }
 
   long loginTimeoutMs() {
@@ -144,7 +144,7 @@ public final class KafkaConnections {
   }
 
   /** The byte rate quota that a request counts against, if any. */
-  @Nullable ByteRateQuota rateOf(ByteBuf frame) {
+  @Nullable ByteRateQuota quotaOf(ByteBuf frame) {
     if (InFlightRequest.isProduce(frame)) {
       return broker.quotas().writes();
     }
@@ -193,8 +193,8 @@ public final class KafkaConnections {
     }
   }
 
-  boolean isRemoved(Principal who) {
-    return !who.isAnonymous() && !broker.authorizer().isAuthenticated(who);
+  boolean isRemoved(Principal principal) {
+    return !principal.isAnonymous() && !broker.authorizer().isAuthenticated(principal);
   }
 
   private void sweep() {

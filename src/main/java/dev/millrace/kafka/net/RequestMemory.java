@@ -23,7 +23,7 @@ final class RequestMemory {
    */
   private static final int SMALL_FRAME_PERMITS = 4;
 
-  /** A connection. */
+  /** A connection, as far as its memory is concerned. */
   interface Holder {
     /** Makes the connection retry, later in this loop turn, what it was denied. */
     void retry();
@@ -68,7 +68,7 @@ final class RequestMemory {
     return unsentBytes > 2 * limitBytes;
   }
 
-  void changeUnsent(long bytes) {
+  void addUnsentBytes(long bytes) {
     unsentBytes += bytes;
   }
 
@@ -76,7 +76,7 @@ final class RequestMemory {
     return permits.containsKey(holder);
   }
 
-  void change(long bytes) {
+  void addUsedBytes(long bytes) {
     usedBytes += bytes;
     if (isShort != usedBytes > limitBytes) {
       isShort = usedBytes > limitBytes;
@@ -128,8 +128,7 @@ final class RequestMemory {
       paused.remove(holder);
     }
     if (!permits.isEmpty() && permits.remove(holder) != null) {
-      // Those that have sent large frames keep their order. Of the others, the smallest frames go
-      // first.
+      // Holders that have sent large frames keep their order. The rest go by frame size.
       List<Holder> waiting = new ArrayList<>(paused.keySet());
       waiting.sort(
           Comparator.comparingInt(

@@ -15,7 +15,7 @@ public record AdvertisedEndpoints(ClientSession client, int self, Metadata metad
     if (node == self) {
       return client.advertised();
     }
-    NodeRegistration member = metadata.registration(node);
-    return member == null ? null : member.node().listeners().get(client.listener());
+    NodeRegistration registration = metadata.registration(node);
+    return registration == null ? null : registration.node().listeners().get(client.listener());
   }
 }

@@ -39,8 +39,8 @@ public final class AuthenticationState {
     this.isHeaderless = isHeaderless;
   }
 
-  public void accept(Principal who, @Nullable BooleanSupplier hasExpired) {
-    principal = who;
+  public void accept(Principal principal, @Nullable BooleanSupplier hasExpired) {
+    this.principal = principal;
     this.hasExpired = hasExpired;
     exchange = null;
   }

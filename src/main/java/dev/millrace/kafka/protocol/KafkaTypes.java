@@ -38,18 +38,18 @@ public final class KafkaTypes {
   }
 
   /** For an API whose older versions lack PRODUCER_FENCED. */
-  public static short fencingCode(@Nullable Throwable failure, boolean knowsFenced) {
+  public static short fencingCode(@Nullable Throwable failure, boolean supportsProducerFenced) {
     short code = code(failure);
-    return code == Errors.PRODUCER_FENCED.code() && !knowsFenced
+    return code == Errors.PRODUCER_FENCED.code() && !supportsProducerFenced
         ? Errors.INVALID_PRODUCER_EPOCH.code()
         : code;
   }
 
   public static @Nullable String message(@Nullable Throwable failure) {
-    if (!(failure instanceof BrokerException refusal)) {
+    if (!(failure instanceof BrokerException error)) {
       return null;
     }
-    String message = refusal.getMessage();
+    String message = error.getMessage();
     return message.substring(0, Math.min(message.length(), MAX_MESSAGE_LENGTH));
   }
 }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads a request's bytes, for Kafka's generated readers and for ours. What it returns is copied,
- * except by {@link #records}. Reading past the end throws.
+ * except by {@link #readRecordBytes}. Reading past the end throws.
  */
 public final class RequestReader implements Readable {
   /** A few bytes can stand for an object, so a request's size alone does not bound the heap. */
@@ -39,20 +39,20 @@ public final class RequestReader implements Readable {
     return bytes.readableBytes();
   }
 
-  public String string() {
-    String text = nullableString();
+  public String readRequiredString() {
+    String text = readNullableString();
     if (text == null) {
       throw new FatalRequestException("a string that is required is null");
     }
     return text;
   }
 
-  public @Nullable String nullableString() {
+  public @Nullable String readNullableString() {
     int length = flexible ? readUnsignedVarint() - 1 : readShort();
     return length < 0 ? null : readString(length);
   }
 
-  public int arrayLength() {
+  public int readArrayLength() {
     int length = length();
     if (length < 0 || length > remaining()) {
       throw new FatalRequestException("an array claims " + length + " elements");
@@ -61,7 +61,7 @@ public final class RequestReader implements Readable {
   }
 
   /** A view of the frame, valid until the handler returns unless retained. Null reads as empty. */
-  public ByteBuf records() {
+  public ByteBuf readRecordBytes() {
     int length = length();
     return length <= 0 ? Unpooled.EMPTY_BUFFER : bytes.readSlice(length);
   }

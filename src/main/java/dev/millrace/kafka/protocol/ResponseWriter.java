@@ -23,7 +23,7 @@ public abstract class ResponseWriter implements Writable {
     this.flexible = flexible;
   }
 
-  public void string(@Nullable String text) {
+  public void writeString(@Nullable String text) {
     int length = text == null ? -1 : ByteBufUtil.utf8Bytes(text);
     if (flexible) {
       writeUnsignedVarint(length + 1);
@@ -35,7 +35,7 @@ public abstract class ResponseWriter implements Writable {
     }
   }
 
-  public void arrayLength(int length) {
+  public void writeArrayLength(int length) {
     if (flexible) {
       writeUnsignedVarint(length + 1);
     } else {
@@ -43,7 +43,7 @@ public abstract class ResponseWriter implements Writable {
     }
   }
 
-  public void noTags() {
+  public void writeEmptyTags() {
     if (flexible) {
       buffer().writeByte(0);
     }

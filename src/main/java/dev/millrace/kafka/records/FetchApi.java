@@ -50,18 +50,18 @@ final class FetchApi {
     boolean legacy = version < LegacyFetch.FIRST_WITH_BATCHES;
     FetchRequestData request =
         legacy ? LegacyFetch.read(in, version) : new FetchRequestData(in, version);
-    Lookup found =
+    Lookup lookup =
         sessions.find(
             context.principal().name(),
             request,
             version >= FIRST_WITH_TOPIC_IDS,
             broker.loop().monotonicMs());
-    if (found instanceof Lookup.Refused refused) {
-      var response = new FetchResponseData().setErrorCode(refused.error().code());
+    if (lookup instanceof Lookup.Failed failed) {
+      var response = new FetchResponseData().setErrorCode(failed.error().code());
       return Future.succeededFuture(ResponseBody.of(response, version));
     }
-    var session = (Lookup.Session) found;
-    List<CachedPartition> entries = session.session().entries();
+    var found = (Lookup.Found) lookup;
+    List<CachedPartition> entries = found.session().entries();
     Future<List<FetchResult>> fetched =
         legacy ? fetchLegacy(context, request, entries) : fetch(context, request, entries);
     return fetched.map(
@@ -69,17 +69,18 @@ final class FetchApi {
             new FetchResponseBody(
                 version,
                 readsCommitted(request),
-                session,
+                found,
                 entries,
                 results,
-                charge(context, results)));
+                throttleTimeMs(context, results)));
   }
 
   private static boolean readsCommitted(FetchRequestData request) {
     return request.isolationLevel() == IsolationLevel.READ_COMMITTED.id();
   }
 
-  private int charge(RequestContext context, List<FetchResult> results) {
+  /** Counts the response against the user's quota. */
+  private int throttleTimeMs(RequestContext context, List<FetchResult> results) {
     long bytes = 0;
     for (FetchResult result : results) {
       bytes += result.size();
@@ -124,17 +125,17 @@ final class FetchApi {
     return converted;
   }
 
-  /** One result for each entry. */
+  /** One result for each partition, in order. */
   private Future<List<FetchResult>> fetch(
       RequestContext context, FetchRequestData request, List<CachedPartition> entries) {
     Metadata metadata = broker.topics().metadata(context.principal());
-    List<PartitionFetch> wants = new ArrayList<>(entries.size());
-    Map<CachedPartition, FetchResult> refused = new HashMap<>();
-    for (CachedPartition entry : entries) {
+    List<PartitionFetch> fetches = new ArrayList<>(entries.size());
+    Map<CachedPartition, FetchResult> failed = new HashMap<>();
+    for (CachedPartition cached : entries) {
       try {
-        wants.add(want(entry, metadata));
+        fetches.add(partitionFetch(cached, metadata));
       } catch (BrokerException error) {
-        refused.put(entry, new FetchResult.Failed(error));
+        failed.put(cached, new FetchResult.Failed(error));
       }
     }
     int maxBytes =
@@ -147,18 +148,19 @@ final class FetchApi {
             Math.min(request.minBytes(), maxBytes),
             request.maxWaitMs(),
             readsCommitted(request));
-    DelayedFetch fetch = broker.reads().fetch(context.principal(), wants, limits);
+    DelayedFetch fetch = broker.reads().fetch(context.principal(), fetches, limits);
     ClientSession.CloseHook stopWaiting = byClient -> fetch.forceComplete();
     context.client().onClose(stopWaiting);
     return fetch
         .result()
         .andThen(unused -> context.client().cancelOnClose(stopWaiting))
-        .map(read -> refused.isEmpty() ? read : merge(entries, refused, read.iterator()));
+        .map(read -> failed.isEmpty() ? read : merge(entries, failed, read.iterator()));
   }
 
-  private static PartitionFetch want(CachedPartition entry, Metadata metadata) {
-    Topic topic = entry.resolve(metadata);
-    FetchPartition requested = entry.requested();
+  private static PartitionFetch partitionFetch(
+      CachedPartition cached, Metadata metadata) {
+    Topic topic = cached.resolve(metadata);
+    FetchPartition requested = cached.requested();
     var position =
         new ReadPosition(
             topic.partition(requested.partition()),
@@ -169,11 +171,11 @@ final class FetchApi {
 
   private static List<FetchResult> merge(
       List<CachedPartition> entries,
-      Map<CachedPartition, FetchResult> refused,
+      Map<CachedPartition, FetchResult> failed,
       Iterator<FetchResult> read) {
     List<FetchResult> all = new ArrayList<>(entries.size());
-    for (CachedPartition entry : entries) {
-      FetchResult error = refused.get(entry);
+    for (CachedPartition cached : entries) {
+      FetchResult error = failed.get(cached);
       all.add(error != null ? error : read.next());
     }
     return all;

@@ -28,7 +28,7 @@ final class FetchResponseBody implements ResponseBody {
   FetchResponseBody(
       short version,
       boolean readCommitted,
-      Lookup.Session found,
+      Lookup.Found found,
       List<CachedPartition> entries,
       List<FetchResult> results,
       int throttleMs) {
@@ -38,16 +38,16 @@ final class FetchResponseBody implements ResponseBody {
     TopicRef lastTopic = null;
     List<PartitionData> partitions = new ArrayList<>();
     for (int i = 0; i < entries.size(); i++) {
-      CachedPartition entry = entries.get(i);
-      PartitionData partition = describe(entry, results.get(i));
+      CachedPartition cached = entries.get(i);
+      PartitionData partition = describe(cached, results.get(i));
       if (readCommitted && results.get(i) instanceof FetchResult.Records read) {
         partition.setAbortedTransactions(
             read.chunk().aborted().stream().map(FetchResponseBody::describe).toList());
       }
-      if (!found.session().updateSent(entry, partition) && found.incremental()) {
+      if (!found.session().updateSent(cached, partition) && found.incremental()) {
         continue;
       }
-      TopicRef topic = entry.key().topic();
+      TopicRef topic = cached.key().topic();
       if (!topic.equals(lastTopic)) {
         lastTopic = topic;
         var next = new FetchableTopicResponse().setTopic(topic.name()).setTopicId(topic.id());
@@ -78,9 +78,11 @@ final class FetchResponseBody implements ResponseBody {
         .setFirstOffset(aborted.firstOffset());
   }
 
-  private PartitionData describe(CachedPartition entry, FetchResult result) {
+  private PartitionData describe(CachedPartition cached, FetchResult result) {
     var partition =
-        new PartitionData().setPartitionIndex(entry.key().partition()).setAbortedTransactions(null);
+        new PartitionData()
+            .setPartitionIndex(cached.key().partition())
+            .setAbortedTransactions(null);
     if (result instanceof FetchResult.Records read) {
       OffsetBounds bounds = read.chunk().bounds();
       var records = new PayloadRecords(read.chunk().payload());
@@ -91,7 +93,7 @@ final class FetchResponseBody implements ResponseBody {
           .setLogStartOffset(bounds.logStartOffset())
           .setRecords(records);
     }
-    short code = entry.key().topic().code(((FetchResult.Failed) result).error());
+    short code = cached.key().topic().code(((FetchResult.Failed) result).error());
     if (code == Errors.KAFKA_STORAGE_ERROR.code() && version < FIRST_WITH_STORAGE_ERROR) {
       code = Errors.NOT_LEADER_OR_FOLLOWER.code();
     }

@@ -128,20 +128,20 @@ final class FetchSession {
   }
 
   /** Records the partition's response, and returns whether an incremental fetch must include it. */
-  boolean updateSent(CachedPartition entry, PartitionData response) {
+  boolean updateSent(CachedPartition cached, PartitionData response) {
     boolean hasRecords = response.records().sizeInBytes() > 0;
     boolean changed =
         hasRecords
             || response.errorCode() != 0
-            || response.highWatermark() != entry.sentHighWatermark
-            || response.lastStableOffset() != entry.sentLastStableOffset
-            || response.logStartOffset() != entry.sentLogStartOffset;
-    entry.sentHighWatermark = response.highWatermark();
-    entry.sentLastStableOffset = response.lastStableOffset();
-    entry.sentLogStartOffset = response.logStartOffset();
+            || response.highWatermark() != cached.sentHighWatermark
+            || response.lastStableOffset() != cached.sentLastStableOffset
+            || response.logStartOffset() != cached.sentLogStartOffset;
+    cached.sentHighWatermark = response.highWatermark();
+    cached.sentLastStableOffset = response.lastStableOffset();
+    cached.sentLogStartOffset = response.logStartOffset();
     // Moved to the end, so that under a tight limit every partition gets its turn.
-    if (hasRecords && entries.remove(entry.key, entry)) {
-      entries.put(entry.key, entry);
+    if (hasRecords && entries.remove(cached.key, cached)) {
+      entries.put(cached.key, cached);
     }
     return changed;
   }

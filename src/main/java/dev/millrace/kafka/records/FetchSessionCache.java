@@ -18,9 +18,9 @@ final class FetchSessionCache {
 
   sealed interface Lookup {
     /** Unless {@code incremental}, the response lists every partition. */
-    record Session(FetchSession session, boolean incremental) implements Lookup {}
+    record Found(FetchSession session, boolean incremental) implements Lookup {}
 
-    record Refused(Errors error) implements Lookup {}
+    record Failed(Errors error) implements Lookup {}
   }
 
   /** In order of last use. */
@@ -42,16 +42,16 @@ final class FetchSessionCache {
       if (epoch == FetchMetadata.INITIAL_EPOCH && makeRoom(fresh, nowMs)) {
         keep(fresh);
       }
-      return new Lookup.Session(fresh, false);
+      return new Lookup.Found(fresh, false);
     }
     if (session == null) {
-      return new Lookup.Refused(Errors.FETCH_SESSION_ID_NOT_FOUND);
+      return new Lookup.Failed(Errors.FETCH_SESSION_ID_NOT_FOUND);
     }
     if (session.nextEpoch() != epoch) {
-      return new Lookup.Refused(Errors.INVALID_FETCH_SESSION_EPOCH);
+      return new Lookup.Failed(Errors.INVALID_FETCH_SESSION_EPOCH);
     }
     if (session.usesTopicIds() != usesTopicIds) {
-      return new Lookup.Refused(Errors.FETCH_SESSION_TOPIC_ID_ERROR);
+      return new Lookup.Failed(Errors.FETCH_SESSION_TOPIC_ID_ERROR);
     }
     return resume(session, request, nowMs);
   }
@@ -65,8 +65,8 @@ final class FetchSessionCache {
       remove(session);
     }
     return outgrown
-        ? new Lookup.Refused(Errors.FETCH_SESSION_ID_NOT_FOUND)
-        : new Lookup.Session(session, true);
+        ? new Lookup.Failed(Errors.FETCH_SESSION_ID_NOT_FOUND)
+        : new Lookup.Found(session, true);
   }
 
   private boolean makeRoom(FetchSession fresh, long nowMs) {

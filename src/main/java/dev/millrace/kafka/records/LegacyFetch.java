@@ -24,8 +24,8 @@ import org.apache.kafka.common.message.FetchResponseData.FetchableTopicResponse;
 import org.apache.kafka.common.message.FetchResponseData.PartitionData;
 
 /**
- * Fetch v2 and v3, which carry the classic message format, and which Kafka's classes no longer
- * support.
+ * Fetch v2 and v3, which carry the classic message format (magic 0 and 1), and which Kafka's
+ * classes no longer support.
  */
 final class LegacyFetch {
   static final int FIRST_WITH_BATCHES = 4;
@@ -41,9 +41,9 @@ final class LegacyFetch {
     in.readInt(); // The replica id.
     var request = new FetchRequestData().setMaxWaitMs(in.readInt()).setMinBytes(in.readInt());
     request.setMaxBytes(version >= 3 ? Math.min(in.readInt(), MAX_BYTES) : MAX_BYTES);
-    for (int topicsLeft = in.arrayLength(); topicsLeft > 0; topicsLeft--) {
-      var topic = new FetchTopic().setTopic(in.string());
-      for (int left = in.arrayLength(); left > 0; left--) {
+    for (int topicsLeft = in.readArrayLength(); topicsLeft > 0; topicsLeft--) {
+      var topic = new FetchTopic().setTopic(in.readRequiredString());
+      for (int left = in.readArrayLength(); left > 0; left--) {
         topic
             .partitions()
             .add(
@@ -72,20 +72,20 @@ final class LegacyFetch {
         Math.min(request.maxBytes(), client.isMemoryShort() ? MAX_BYTES_WHEN_SHORT : MAX_BYTES);
     List<FetchResult> converted = new ArrayList<>();
     int bytes = 0;
-    boolean metGap = false;
+    boolean skippedGap = false;
     for (int i = 0; i < entries.size(); i++) {
       FetchResult result = batches.get(i);
       if (result instanceof FetchResult.Records read) {
-        FetchPartition asked = entries.get(i).requested();
-        int room = Math.min(asked.partitionMaxBytes(), maxBytes - bytes);
-        long offset = asked.fetchOffset();
-        result = convert(read.chunk(), asked, room, bytes == 0);
-        metGap |= asked.fetchOffset() > offset;
+        FetchPartition requested = entries.get(i).requested();
+        int room = Math.min(requested.partitionMaxBytes(), maxBytes - bytes);
+        long offset = requested.fetchOffset();
+        result = convert(read.chunk(), requested, room, bytes == 0);
+        skippedGap |= requested.fetchOffset() > offset;
         bytes += result.size();
       }
       converted.add(result);
     }
-    if (metGap) {
+    if (skippedGap) {
       for (FetchResult unsent : converted) {
         if (unsent instanceof FetchResult.Records records) {
           records.chunk().payload().release();
@@ -98,10 +98,10 @@ final class LegacyFetch {
 
   static void write(FetchResponseData response, ResponseWriter out) {
     out.writeInt(response.throttleTimeMs());
-    out.arrayLength(response.responses().size());
+    out.writeArrayLength(response.responses().size());
     for (FetchableTopicResponse topic : response.responses()) {
-      out.string(topic.topic());
-      out.arrayLength(topic.partitions().size());
+      out.writeString(topic.topic());
+      out.writeArrayLength(topic.partitions().size());
       for (PartitionData partition : topic.partitions()) {
         out.writeInt(partition.partitionIndex());
         out.writeShort(partition.errorCode());
@@ -113,22 +113,22 @@ final class LegacyFetch {
   }
 
   private static FetchResult convert(
-      ReadResult chunk, FetchPartition asked, int maxBytes, boolean atLeastOne) {
-    long offset = asked.fetchOffset();
+      ReadResult chunk, FetchPartition requested, int maxBytes, boolean atLeastOne) {
+    long offset = requested.fetchOffset();
     try {
       ByteBuf stored = Unpooled.wrappedBuffer(new byte[chunk.payload().size()]).clear();
       chunk.payload().copyTo(stored);
       var messages =
           new MemoryPayload(ClassicMessages.fromBatches(stored, offset, maxBytes, atLeastOne));
       if (messages.size() == 0 && !ClassicMessages.hasAny(stored, offset)) {
-        asked.setFetchOffset(chunk.nextOffset());
+        requested.setFetchOffset(chunk.nextOffset());
       }
       return new FetchResult.Records(new ReadResult(messages, chunk.nextOffset(), chunk.bounds()));
     } catch (IOException e) {
       return new FetchResult.Failed(
           new BrokerException(ErrorCode.KAFKA_STORAGE_ERROR, "The disk failed: " + e));
-    } catch (BrokerException refusal) {
-      return new FetchResult.Failed(refusal);
+    } catch (BrokerException error) {
+      return new FetchResult.Failed(error);
     } finally {
       chunk.payload().release();
     }

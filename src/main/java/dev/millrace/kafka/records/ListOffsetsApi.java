@@ -90,24 +90,24 @@ record ListOffsetsApi(Broker broker) implements ApiTable.Handler<ListOffsetsRequ
       throw new BrokerException(
           ErrorCode.UNSUPPORTED_VERSION, "The timestamp " + time + " is not known");
     }
-    OffsetKind landmark;
+    OffsetKind kind;
     if (time >= 0) {
-      landmark = OffsetKind.TIMESTAMP;
+      kind = OffsetKind.TIMESTAMP;
     } else if (time == ListOffsetsRequest.LATEST_TIMESTAMP) {
-      landmark = OffsetKind.LATEST;
+      kind = OffsetKind.LATEST;
     } else if (time == ListOffsetsRequest.MAX_TIMESTAMP) {
-      landmark = OffsetKind.MAX_TIMESTAMP;
+      kind = OffsetKind.MAX_TIMESTAMP;
     } else if (time == ListOffsetsRequest.EARLIEST_TIMESTAMP
         || time == ListOffsetsRequest.EARLIEST_LOCAL_TIMESTAMP) {
-      landmark = OffsetKind.EARLIEST;
+      kind = OffsetKind.EARLIEST;
     } else {
-      // The rest ask about tiered storage, where nothing ever is.
+      // The rest concern tiered storage, which this broker does not have.
       return Future.succeededFuture(new OffsetResult.NotFound());
     }
     return broker
         .reads()
         .findOffset(
             context.principal(),
-            new ListOffset(id, requested.currentLeaderEpoch(), landmark, time, stableOnly));
+            new ListOffset(id, requested.currentLeaderEpoch(), kind, time, stableOnly));
   }
 }

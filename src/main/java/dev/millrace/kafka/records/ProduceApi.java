@@ -51,7 +51,8 @@ final class ProduceApi {
   Future<ResponseBody> handle(RequestContext context, RequestReader in) {
     int throttleMs =
         broker.quotas().writes().record(context.principal(), in.unreadBytes(), broker.loop());
-    String transactionalId = context.version() >= FIRST_WITH_BATCHES ? in.nullableString() : null;
+    String transactionalId =
+        context.version() >= FIRST_WITH_BATCHES ? in.readNullableString() : null;
     ProduceTransaction transaction =
         transactionalId == null
             ? null
@@ -79,14 +80,14 @@ final class ProduceApi {
 
   static List<TopicData> readTopics(RequestReader in, short version) {
     List<TopicData> topics = new ArrayList<>(1);
-    for (int topicsLeft = in.arrayLength(); topicsLeft > 0; topicsLeft--) {
+    for (int topicsLeft = in.readArrayLength(); topicsLeft > 0; topicsLeft--) {
       TopicRef ref =
           version >= FIRST_WITH_TOPIC_IDS
               ? TopicRef.byId(in.readUuid())
-              : TopicRef.byName(in.string());
+              : TopicRef.byName(in.readRequiredString());
       List<PartitionData> partitions = new ArrayList<>(1);
-      for (int left = in.arrayLength(); left > 0; left--) {
-        partitions.add(new PartitionData(in.readInt(), in.records()));
+      for (int left = in.readArrayLength(); left > 0; left--) {
+        partitions.add(new PartitionData(in.readInt(), in.readRecordBytes()));
         in.skipTags();
       }
       in.skipTags();
@@ -114,11 +115,11 @@ final class ProduceApi {
         throw new BrokerException(
             ErrorCode.UNSUPPORTED_COMPRESSION_TYPE, "zstd needs Produce v7 or later");
       }
-    } catch (BrokerException refusal) {
-      return Future.failedFuture(refusal);
+    } catch (BrokerException error) {
+      return Future.failedFuture(error);
     }
     boolean classic = context.version() < FIRST_WITH_BATCHES;
-    var submission =
+    var batch =
         new ProduceBatch(
             topic,
             data.index(),
@@ -127,7 +128,7 @@ final class ProduceApi {
             acks == -1,
             options.timeoutMs(),
             options.transaction());
-    return context.client().producer().append(context.principal(), submission);
+    return context.client().producer().append(context.principal(), batch);
   }
 
   /** With acks=0, closing the connection is the only way to report an error. */
@@ -145,24 +146,24 @@ final class ProduceApi {
       List<Future<AppendResult>> results,
       int throttleMs) {
     int next = 0;
-    out.arrayLength(topics.size());
+    out.writeArrayLength(topics.size());
     for (TopicData topic : topics) {
       if (version >= FIRST_WITH_TOPIC_IDS) {
         out.writeUuid(topic.ref().id());
       } else {
-        out.string(topic.ref().name());
+        out.writeString(topic.ref().name());
       }
-      out.arrayLength(topic.partitions().size());
+      out.writeArrayLength(topic.partitions().size());
       for (PartitionData partition : topic.partitions()) {
         out.writeInt(partition.index());
         writeResult(out, version, topic.ref(), results.get(next++));
       }
-      out.noTags();
+      out.writeEmptyTags();
     }
     if (version >= 1) {
       out.writeInt(throttleMs);
     }
-    out.noTags();
+    out.writeEmptyTags();
   }
 
   private static void writeResult(
@@ -185,9 +186,9 @@ final class ProduceApi {
       out.writeLong(appended.logStartOffset());
     }
     if (version >= 8) {
-      out.arrayLength(0); // Errors by record. The message names the record.
-      out.string(KafkaTypes.message(result.cause()));
+      out.writeArrayLength(0); // Errors by record. The message names the record.
+      out.writeString(KafkaTypes.message(result.cause()));
     }
-    out.noTags();
+    out.writeEmptyTags();
   }
 }

@@ -48,7 +48,7 @@ record AclFields(
   }
 
   AclFilter toFilter() {
-    AclFilter.NameMatch naming =
+    AclFilter.NameMatch nameMatch =
         switch (PatternType.fromCode(pattern)) {
           case ANY -> AclFilter.NameMatch.ANY;
           case LITERAL -> AclFilter.NameMatch.LITERAL;
@@ -59,7 +59,7 @@ record AclFields(
     return new AclFilter(
         type == ANY ? null : resourceType(),
         name,
-        naming,
+        nameMatch,
         principal,
         host,
         operation == ANY ? null : aclOperation(),
@@ -88,7 +88,7 @@ record AclFields(
     return permission == AclPermissionType.ALLOW.code();
   }
 
-  private static BrokerException invalid(String why) {
-    return new BrokerException(ErrorCode.INVALID_REQUEST, why);
+  private static BrokerException invalid(String message) {
+    return new BrokerException(ErrorCode.INVALID_REQUEST, message);
   }
 }

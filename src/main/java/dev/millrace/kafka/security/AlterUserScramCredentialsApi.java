@@ -23,7 +23,7 @@ import org.apache.kafka.common.message.AlterUserScramCredentialsResponseData;
 import org.apache.kafka.common.message.AlterUserScramCredentialsResponseData.AlterUserScramCredentialsResult;
 
 /** AlterUserScramCredentials. */
-record AlterUserScramCredentialsApi(SecurityAdmin accounts)
+record AlterUserScramCredentialsApi(SecurityAdmin securityAdmin)
     implements ApiTable.Handler<AlterUserScramCredentialsRequestData> {
   /** A user's changes are made together or not at all. */
   @Override
@@ -43,7 +43,7 @@ record AlterUserScramCredentialsApi(SecurityAdmin accounts)
       response.results().add(result);
       parts.add(
           () ->
-              accounts.changeUser(
+              securityAdmin.changeUser(
                   context.principal(),
                   () ->
                       change(

@@ -11,7 +11,8 @@ import org.apache.kafka.common.message.CreateAclsResponseData;
 import org.apache.kafka.common.message.CreateAclsResponseData.AclCreationResult;
 
 /** CreateAcls. */
-record CreateAclsApi(SecurityAdmin accounts) implements ApiTable.Handler<CreateAclsRequestData> {
+record CreateAclsApi(SecurityAdmin securityAdmin)
+    implements ApiTable.Handler<CreateAclsRequestData> {
   @Override
   public Future<CreateAclsResponseData> handle(
       RequestContext context, CreateAclsRequestData request) {
@@ -30,7 +31,7 @@ record CreateAclsApi(SecurityAdmin accounts) implements ApiTable.Handler<CreateA
       var result = new AclCreationResult();
       response.results().add(result);
       parts.add(
-          () -> accounts.addAcl(context.principal(), fields.toAcl()),
+          () -> securityAdmin.addAcl(context.principal(), fields.toAcl()),
           done ->
               result
                   .setErrorCode(KafkaTypes.code(done.cause()))

@@ -13,7 +13,8 @@ import org.apache.kafka.common.message.DeleteAclsResponseData.DeleteAclsFilterRe
 import org.apache.kafka.common.message.DeleteAclsResponseData.DeleteAclsMatchingAcl;
 
 /** DeleteAcls. */
-record DeleteAclsApi(SecurityAdmin accounts) implements ApiTable.Handler<DeleteAclsRequestData> {
+record DeleteAclsApi(SecurityAdmin securityAdmin)
+    implements ApiTable.Handler<DeleteAclsRequestData> {
   @Override
   public Future<DeleteAclsResponseData> handle(
       RequestContext context, DeleteAclsRequestData request) {
@@ -32,7 +33,7 @@ record DeleteAclsApi(SecurityAdmin accounts) implements ApiTable.Handler<DeleteA
       var result = new DeleteAclsFilterResult();
       response.filterResults().add(result);
       parts.add(
-          () -> accounts.removeAcls(context.principal(), fields.toFilter()),
+          () -> securityAdmin.removeAcls(context.principal(), fields.toFilter()),
           done -> {
             result
                 .setErrorCode(KafkaTypes.code(done.cause()))

@@ -17,7 +17,7 @@ import org.apache.kafka.common.message.DescribeAclsResponseData.AclDescription;
 import org.apache.kafka.common.message.DescribeAclsResponseData.DescribeAclsResource;
 
 /** DescribeAcls. */
-record DescribeAclsApi(SecurityAdmin accounts)
+record DescribeAclsApi(SecurityAdmin securityAdmin)
     implements ApiTable.Handler<DescribeAclsRequestData> {
   @Override
   public Future<DescribeAclsResponseData> handle(
@@ -34,7 +34,7 @@ record DescribeAclsApi(SecurityAdmin accounts)
     var response = new DescribeAclsResponseData().setErrorMessage(null);
     Map<DescribeAclsResource, List<AclDescription>> found = new LinkedHashMap<>();
     try {
-      for (Acl acl : accounts.acls(context.principal(), fields.toFilter())) {
+      for (Acl acl : securityAdmin.acls(context.principal(), fields.toFilter())) {
         var resource =
             new DescribeAclsResource()
                 .setResourceType(acl.type().code())

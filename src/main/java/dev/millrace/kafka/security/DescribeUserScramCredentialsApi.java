@@ -22,7 +22,7 @@ import org.apache.kafka.common.message.DescribeUserScramCredentialsResponseData.
 import org.apache.kafka.common.protocol.Errors;
 
 /** DescribeUserScramCredentials. */
-record DescribeUserScramCredentialsApi(SecurityAdmin accounts)
+record DescribeUserScramCredentialsApi(SecurityAdmin securityAdmin)
     implements ApiTable.Handler<DescribeUserScramCredentialsRequestData> {
   @Override
   public Future<DescribeUserScramCredentialsResponseData> handle(
@@ -32,7 +32,7 @@ record DescribeUserScramCredentialsApi(SecurityAdmin accounts)
         request.users() == null ? List.of() : request.users().stream().map(UserName::name).toList();
     Map<String, User> users = new LinkedHashMap<>();
     try {
-      accounts.users(context.principal()).forEach(user -> users.put(user.name(), user));
+      securityAdmin.users(context.principal()).forEach(user -> users.put(user.name(), user));
     } catch (BrokerException error) {
       return Future.succeededFuture(
           response.setErrorCode(KafkaTypes.code(error)).setErrorMessage(error.getMessage()));

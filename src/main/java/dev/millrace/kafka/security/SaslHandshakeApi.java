@@ -100,24 +100,24 @@ final class SaslHandshakeApi implements ApiTable.Handler<SaslHandshakeRequestDat
     return passwords
         .authenticate(loop, fields[1], fields[2], client.host())
         .map(
-            who -> {
-              accept(client, who);
+            principal -> {
+              accept(client, principal);
               return new byte[0];
             });
   }
 
-  private void accept(ClientSession client, Principal who) {
-    authorizer.requireAuthenticated(who);
-    if (!client.principal().isAnonymous() && !client.principal().name().equals(who.name())) {
+  private void accept(ClientSession client, Principal principal) {
+    authorizer.requireAuthenticated(principal);
+    if (!client.principal().isAnonymous() && !client.principal().name().equals(principal.name())) {
       throw failed("A connection cannot change its user");
     }
     long expiresMs = loop.monotonicMs() + lifetimeMs;
     client
         .authentication()
-        .accept(who, lifetimeMs == 0 ? null : () -> loop.monotonicMs() > expiresMs);
+        .accept(principal, lifetimeMs == 0 ? null : () -> loop.monotonicMs() > expiresMs);
   }
 
-  private static BrokerException failed(String failure) {
-    return new BrokerException(ErrorCode.SASL_AUTHENTICATION_FAILED, failure);
+  private static BrokerException failed(String message) {
+    return new BrokerException(ErrorCode.SASL_AUTHENTICATION_FAILED, message);
   }
 }

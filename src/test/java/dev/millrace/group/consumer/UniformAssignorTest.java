@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 
 class UniformAssignorTest {
   private final Map<UUID, Integer> sizes = new LinkedHashMap<>();
-  private final UniformAssignor balancer = new UniformAssignor(sizes::get);
+  private final UniformAssignor assignor = new UniformAssignor(sizes::get);
   private final List<String> members = new ArrayList<>();
   private Map<PartitionId, String> readers = new HashMap<>();
 
@@ -26,7 +26,7 @@ class UniformAssignorTest {
     IntStream.range(0, 7).forEach(n -> sizes.put(new UUID(0, n), 1 + random.nextInt(12)));
     int total = sizes.values().stream().mapToInt(size -> size).sum();
     join("first");
-    settle();
+    completeTxn();
     for (int step = 0; step < 2_000; step++) {
       int mustMove;
       if (members.size() == 1 || (members.size() < total + 5 && random.nextBoolean())) {
@@ -34,15 +34,15 @@ class UniformAssignorTest {
         mustMove = total / members.size();
       } else {
         String gone = members.remove(random.nextInt(members.size()));
-        mustMove = balancer.partitionsFor(gone).size();
-        balancer.remove(gone);
+        mustMove = assignor.partitionsFor(gone).size();
+        assignor.remove(gone);
       }
 
-      assertThat(settle()).isEqualTo(mustMove);
+      assertThat(completeTxn()).isEqualTo(mustMove);
       int least = total / members.size();
       assertThat(members)
           .allSatisfy(
-              id -> assertThat(balancer.partitionsFor(id)).hasSizeBetween(least, least + 1));
+              id -> assertThat(assignor.partitionsFor(id)).hasSizeBetween(least, least + 1));
     }
   }
 
@@ -51,21 +51,21 @@ class UniformAssignorTest {
     IntStream.range(0, 6).forEach(n -> sizes.put(new UUID(0, n), 1));
     Stream.of("a", "b", "c").forEach(this::join);
 
-    settle();
+    completeTxn();
 
-    assertThat(members).allMatch(id -> balancer.partitionsFor(id).size() == 2);
+    assertThat(members).allMatch(id -> assignor.partitionsFor(id).size() == 2);
   }
 
   @Test
   void eachTopicSpreadsEvenlyToo() {
     IntStream.range(0, 2).forEach(n -> sizes.put(new UUID(0, n), 4));
     join("a");
-    settle();
+    completeTxn();
 
     join("b");
-    settle();
+    completeTxn();
 
-    assertThat(balancer.partitionsFor("b"))
+    assertThat(assignor.partitionsFor("b"))
         .filteredOn(each -> each.topicId().equals(new UUID(0, 0)))
         .hasSize(2);
   }
@@ -74,27 +74,27 @@ class UniformAssignorTest {
   void aJoinThatIsUndoneBeforeAnythingMovedMovesNothing() {
     sizes.put(new UUID(0, 0), 12);
     Stream.of("a", "b", "c").forEach(this::join);
-    settle();
-    balancer.subscribe("brief", sizes.keySet());
-    balancer.assign(readers::get);
+    completeTxn();
+    assignor.subscribe("brief", sizes.keySet());
+    assignor.assign(readers::get);
 
-    balancer.remove("brief");
+    assignor.remove("brief");
 
-    assertThat(settle()).isZero();
+    assertThat(completeTxn()).isZero();
   }
 
   private void join(String id) {
     members.add(id);
-    balancer.subscribe(id, sizes.keySet());
+    assignor.subscribe(id, sizes.keySet());
   }
 
   /** Returns how many partitions changed hands. */
-  private int settle() {
+  private int completeTxn() {
     Map<PartitionId, String> before = readers;
-    balancer.assign(before::get);
+    assignor.assign(before::get);
     readers = new HashMap<>();
     members.forEach(
-        id -> balancer.partitionsFor(id).forEach(partition -> readers.put(partition, id)));
+        id -> assignor.partitionsFor(id).forEach(partition -> readers.put(partition, id)));
     return (int)
         readers.keySet().stream()
             .filter(each -> !readers.get(each).equals(before.get(each)))

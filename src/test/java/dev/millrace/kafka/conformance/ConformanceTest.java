@@ -34,28 +34,30 @@ class ConformanceTest {
   List<DynamicTest> oddRequestsGetTheRecordedAnswers() throws IOException {
     List<DynamicTest> tests = new ArrayList<>();
     for (Cases cases : Cases.all()) {
-      Map<String, String> answers = answers(cases.getClass().getSimpleName());
-      assertThat(answers.keySet()).containsExactlyElementsOf(cases.names());
-      answers.forEach(
-          (name, answer) ->
+      Map<String, String> responses = responses(cases.getClass().getSimpleName());
+      assertThat(responses.keySet()).containsExactlyElementsOf(cases.names());
+      responses.forEach(
+          (name, response) ->
               tests.add(
                   dynamicTest(
                       name,
                       () ->
-                          assertThat(cases.ask(name, broker.port())).as(name).isEqualTo(answer))));
+                          assertThat(cases.ask(name, broker.port()))
+                              .as(name)
+                              .isEqualTo(response))));
     }
     return tests;
   }
 
-  private Map<String, String> answers(String file) throws IOException {
-    Map<String, String> answers = new LinkedHashMap<>();
+  private Map<String, String> responses(String file) throws IOException {
+    Map<String, String> responses = new LinkedHashMap<>();
     try (InputStream in = getClass().getResourceAsStream("/conformance/" + file + ".txt")) {
       new String(in.readAllBytes(), UTF_8)
           .lines()
           .filter(line -> !line.startsWith(" "))
           .map(line -> line.split(" => ", 2))
-          .forEach(parts -> answers.put(parts[0], parts[1]));
+          .forEach(parts -> responses.put(parts[0], parts[1]));
     }
-    return answers;
+    return responses;
   }
 }

@@ -119,8 +119,8 @@ final class MetadataCases extends Cases {
           var request =
               new ApiVersionsRequestData().setClientSoftwareName("a").setClientSoftwareVersion("1");
           change.accept(request.setClusterId(cluster).setNodeId(1));
-          var answer = client.wire().call(ApiVersionsResponseData.class, request, 5);
-          return error(answer.errorCode()) + (answer.apiKeys().isEmpty() ? "" : " with calls");
+          var response = client.wire().call(ApiVersionsResponseData.class, request, 5);
+          return error(response.errorCode()) + (response.apiKeys().isEmpty() ? "" : " with calls");
         });
   }
 

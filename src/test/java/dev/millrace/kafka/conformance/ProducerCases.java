@@ -61,36 +61,36 @@ final class ProducerCases extends Cases {
         "init with " + name,
         client -> {
           client.producerId();
-          var answer =
+          var response =
               client
                   .wire()
                   .call(InitProducerIdResponseData.class, request.setTransactionalId(null));
           return "%s, id %d, epoch %d"
               .formatted(
-                  error(answer.errorCode()),
-                  Long.signum(answer.producerId()),
-                  answer.producerEpoch());
+                  error(response.errorCode()),
+                  Long.signum(response.producerId()),
+                  response.producerEpoch());
         });
   }
 
   private static List<String> play(RawClient client, String steps) {
     Named topic = client.topic(1);
     long id = client.producerId();
-    List<String> answers = new ArrayList<>();
+    List<String> responses = new ArrayList<>();
     for (String step : steps.split(" ", -1)) {
       switch (step) {
         case "plain" -> client.store(topic, 0, Batches.of("plain"));
         case "delete" -> client.deleteRecords(topic, 0, -1);
         case "expire" -> expire(client, topic);
-        case "describe" -> answers.add(describe(client, topic, 0));
+        case "describe" -> responses.add(describe(client, topic, 0));
         case "recreate" -> {
           client.delete(topic);
           topic = client.create(topic.name(), 1);
         }
-        default -> answers.add(ProduceCases.show(client.produce(topic, 0, batch(id, step))));
+        default -> responses.add(ProduceCases.show(client.produce(topic, 0, batch(id, step))));
       }
     }
-    return answers;
+    return responses;
   }
 
   private static byte[] batch(long id, String step) {

@@ -64,18 +64,18 @@ final class TransactionScript {
   }
 
   String play(String steps) {
-    List<String> answers = new ArrayList<>();
+    List<String> responses = new ArrayList<>();
     for (String step : steps.split(" ", -1)) {
-      var answer = new AtomicReference<String>();
+      var response = new AtomicReference<String>();
       until(
           () -> {
-            answer.set(take(step));
-            return !PASSING.contains(answer.get());
+            response.set(take(step));
+            return !PASSING.contains(response.get());
           });
       until(() -> !producer.describe().transactionState().startsWith("Prepare"));
-      answers.add(answer.get());
+      responses.add(response.get());
     }
-    return String.join(", ", answers);
+    return String.join(", ", responses);
   }
 
   private String take(String step) {
@@ -169,8 +169,8 @@ final class TransactionScript {
     var asked = new OffsetCommitRequestTopic().setName(topic.name());
     asked.partitions().add(new OffsetCommitRequestPartition().setCommittedOffset(offset + 1));
     var request = new OffsetCommitRequestData().setGroupId(group).setTopics(List.of(asked));
-    var answer = wire.call(OffsetCommitResponseData.class, request, 8);
-    return counted(answer.topics().get(0).partitions().get(0).errorCode());
+    var response = wire.call(OffsetCommitResponseData.class, request, 8);
+    return counted(response.topics().get(0).partitions().get(0).errorCode());
   }
 
   private String counted(short code) {
@@ -181,9 +181,9 @@ final class TransactionScript {
   private String fetch(boolean requireStable) {
     var asked = new OffsetFetchRequestTopic().setName(topic.name()).setPartitionIndexes(List.of(0));
     var request = new OffsetFetchRequestData().setGroupId(group).setTopics(List.of(asked));
-    var answer =
+    var response =
         wire.call(OffsetFetchResponseData.class, request.setRequireStable(requireStable), 7);
-    var found = answer.topics().get(0).partitions().get(0);
+    var found = response.topics().get(0).partitions().get(0);
     return found.errorCode() == 0 ? "offset " + found.committedOffset() : error(found.errorCode());
   }
 
@@ -197,8 +197,8 @@ final class TransactionScript {
 
   private long stableOffset() {
     var request = RawClient.listing(topic, new ListOffsetsPartition().setTimestamp(-1));
-    var answer = wire.call(ListOffsetsResponseData.class, request.setIsolationLevel((byte) 1));
-    return answer.topics().get(0).partitions().get(0).offset();
+    var response = wire.call(ListOffsetsResponseData.class, request.setIsolationLevel((byte) 1));
+    return response.topics().get(0).partitions().get(0).offset();
   }
 
   private String producers() {
@@ -208,9 +208,9 @@ final class TransactionScript {
             .setPartitionIndexes(List.of(0));
     var request = new DescribeProducersRequestData();
     request.topics().add(asked);
-    var answer = wire.call(DescribeProducersResponseData.class, request);
+    var response = wire.call(DescribeProducersResponseData.class, request);
     return Cases.each(
-        answer.topics().get(0).partitions().get(0).activeProducers(),
+        response.topics().get(0).partitions().get(0).activeProducers(),
         it ->
             "open at %d under coordinator %d"
                 .formatted(it.currentTxnStartOffset(), it.coordinatorEpoch()));
@@ -218,11 +218,11 @@ final class TransactionScript {
 
   private String list(ListTransactionsRequestData request) {
     request.setProducerIdFilters(List.of(producer.producerId));
-    var answer = wire.call(ListTransactionsResponseData.class, request);
-    return answer.errorCode() != 0
-        ? error(answer.errorCode())
+    var response = wire.call(ListTransactionsResponseData.class, request);
+    return response.errorCode() != 0
+        ? error(response.errorCode())
         : "%d found and %s unknown"
-            .formatted(answer.transactionStates().size(), answer.unknownStateFilters());
+            .formatted(response.transactionStates().size(), response.unknownStateFilters());
   }
 
   private static String epochOr(short code, RawTransactor who) {

@@ -100,7 +100,7 @@ class CoordinatorFaultsTest {
   }
 
   @Test
-  void aDamagedRecordMakesItsGroupsUnavailableRatherThanRewindThem() throws IOException {
+  void aCorruptRecordMakesItsGroupsUnavailableRatherThanRewindThem() throws IOException {
     group.commit(group.commitRequest(1, 0), 8);
     group.commit(group.commitRequest(2, 0), 8);
     broker.stop();

@@ -271,7 +271,7 @@ class MembershipApisTest {
   }
 
   @Test
-  void aSenselessConsumerHeartbeatIsRefusedWithTheReason() {
+  void anInvalidConsumerHeartbeatIsRefusedWithTheReason() {
     var group = new RawGroup(broker);
     Stream.of(
             group.consumerJoin("m").setGroupId(""),
@@ -284,20 +284,20 @@ class MembershipApisTest {
             group.consumerJoin("").setMemberEpoch(1))
         .map(group::send)
         .forEach(
-            answer -> {
-              assertThat(Errors.forCode(answer.errorCode())).isEqualTo(Errors.INVALID_REQUEST);
-              assertThat(answer.errorMessage()).isNotEmpty();
+            response -> {
+              assertThat(Errors.forCode(response.errorCode())).isEqualTo(Errors.INVALID_REQUEST);
+              assertThat(response.errorMessage()).isNotEmpty();
             });
   }
 
   @Test
-  void eachDescribeCallSendsTheOtherKindOfGroupToItsTwin() {
+  void eachDescribeApiReportsTheOtherKindOfGroupAsNotFound() {
     var classic = new RawGroup(broker);
     classic.stableMember();
     var assigned = new RawGroup(broker);
     assigned.send(assigned.consumerJoin("m"));
 
-    var asAssigned =
+    var asConsumer =
         classic.wire.call(
             ConsumerGroupDescribeResponseData.class,
             new ConsumerGroupDescribeRequestData().setGroupIds(List.of(classic.id)));
@@ -307,7 +307,7 @@ class MembershipApisTest {
             new DescribeGroupsRequestData().setGroups(List.of(assigned.id)));
 
     assertThat(
-            List.of(asAssigned.groups().get(0).errorCode(), asClassic.groups().get(0).errorCode()))
+            List.of(asConsumer.groups().get(0).errorCode(), asClassic.groups().get(0).errorCode()))
         .containsOnly(Errors.GROUP_ID_NOT_FOUND.code());
   }
 

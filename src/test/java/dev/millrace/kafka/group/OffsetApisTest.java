@@ -80,7 +80,7 @@ class OffsetApisTest {
   }
 
   @Test
-  void anOutsiderCannotCommitWhileThereAreMembers() {
+  void aNonMemberCannotCommitWhileThereAreMembers() {
     group.stableMember();
     var assigned = new RawGroup(broker);
     assigned.send(assigned.consumerJoin("m"));

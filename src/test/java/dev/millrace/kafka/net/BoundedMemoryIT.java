@@ -171,7 +171,7 @@ class BoundedMemoryIT {
     try {
       socket.write(repeat && !bytes.hasRemaining() ? bytes.rewind() : bytes);
       return true;
-    } catch (IOException hungUp) {
+    } catch (IOException disconnected) {
       return false;
     }
   }

@@ -61,7 +61,7 @@ class FrameDecoderTest {
     "four billion tags, 000000130003000c00000001ffffffffffff0f00000000",
     "records past the end, 000000230000000200000001ffff0001000000000000000100017400000001000000007fffffff"
   })
-  void aBadFrameClosesOnlyItsConnectionAfterEarlierAnswers(String what, String hex)
+  void aBadFrameClosesOnlyItsConnectionAfterEarlierResponses(String what, String hex)
       throws IOException {
     Named topic = bystander.topic(1);
     Wire wire = broker.wire();
@@ -89,7 +89,7 @@ class FrameDecoderTest {
   }
 
   @Test
-  void aMutatedRequestIsAnsweredOrHungUpOn() throws IOException {
+  void aMutatedRequestIsAnsweredOrClosesItsConnection() throws IOException {
     var random = new Random(1);
     Named topic = bystander.topic(1);
     List<ApiMessage> requests =

@@ -19,7 +19,7 @@ class RequestMemoryTest {
 
   @BeforeEach
   void useItUp() {
-    memory.change(LIMIT + 1);
+    memory.addUsedBytes(LIMIT + 1);
   }
 
   @Test
@@ -29,7 +29,7 @@ class RequestMemoryTest {
   }
 
   @Test
-  void aTurnIsGoodForOneFrame() {
+  void aPermitIsGoodForOneFrame() {
     assertThat(memory.mayRead(first, HELD, LIMIT)).isTrue();
     assertThat(memory.mayRead(second, HELD, LIMIT)).isFalse();
     assertThat(memory.mayRead(first, LIMIT, 0)).as("its frame is in flight").isFalse();
@@ -42,7 +42,7 @@ class RequestMemoryTest {
   }
 
   @Test
-  void aTurnThatWasUsedCanEndWhileItsHolderStillHoldsAnAnswer() {
+  void aPermitThatWasUsedCanEndWhileItsHolderStillHoldsAResponse() {
     memory.mayRead(first, HELD, LIMIT);
     memory.mayRead(second, HELD, LIMIT);
     memory.releasePermit(first);
@@ -55,14 +55,14 @@ class RequestMemoryTest {
   }
 
   @Test
-  void aModestFrameDoesNotWaitForALargeOne() {
+  void aSmallFrameDoesNotWaitForALargeOne() {
     assertThat(memory.mayRead(first, HELD, LIMIT)).isTrue();
     assertThat(memory.mayRead(second, HELD, MODEST)).isTrue();
   }
 
   @Test
-  void aProvenConnectionDoesNotWaitForNewOnes() {
-    var proven =
+  void aConnectionThatSentLargeFramesDoesNotWaitForNewOnes() {
+    var largeSender =
         new RequestMemory.Holder() {
           @Override
           public void retry() {}
@@ -75,13 +75,13 @@ class RequestMemoryTest {
     memory.mayRead(first, HELD, LIMIT);
 
     assertThat(memory.mayRead(second, HELD, LIMIT)).isFalse();
-    assertThat(memory.mayRead(proven, HELD, LIMIT)).isTrue();
+    assertThat(memory.mayRead(largeSender, HELD, LIMIT)).isTrue();
   }
 
   @Test
-  void freedMemoryWakesThoseWhoStopped() {
+  void freedMemoryWakesPausedConnections() {
     memory.mayRead(first, HELD, 0);
-    memory.change(-1);
+    memory.addUsedBytes(-1);
 
     assertThat(woken).containsExactly("first");
     assertThat(memory.mayRead(first, HELD, 0)).isTrue();

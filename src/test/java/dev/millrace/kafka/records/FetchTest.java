@@ -64,9 +64,9 @@ class FetchTest {
       var request =
           fetching(topic, asked.toArray(FetchPartition[]::new)).setMaxBytes(limit(random));
 
-      var answer = client.wire().call(FetchResponseData.class, request).responses().get(0);
+      var response = client.wire().call(FetchResponseData.class, request).responses().get(0);
 
-      assertThat(answer.partitions().stream().map(partition -> partition.records().sizeInBytes()))
+      assertThat(response.partitions().stream().map(partition -> partition.records().sizeInBytes()))
           .as("round %d", round)
           .isEqualTo(inTurn(sizes, asked, request.maxBytes()));
     }
@@ -91,7 +91,7 @@ class FetchTest {
 
     assertThat(
             Stream.of(first, second)
-                .flatMap(answer -> answer.responses().get(0).partitions().stream())
+                .flatMap(response -> response.responses().get(0).partitions().stream())
                 .filter(partition -> partition.records().sizeInBytes() > 0)
                 .map(FetchResponseData.PartitionData::partitionIndex)
                 .distinct())
@@ -127,8 +127,8 @@ class FetchTest {
 
     admin.delete(topic);
 
-    var answer = RawClient.only(reader.receive(FetchResponseData.class, sent));
-    assertThat(Errors.forCode(answer.errorCode())).isEqualTo(error);
+    var response = RawClient.only(reader.receive(FetchResponseData.class, sent));
+    assertThat(Errors.forCode(response.errorCode())).isEqualTo(error);
   }
 
   @Test
@@ -136,9 +136,9 @@ class FetchTest {
     var request = fetching(new Named("missing", Uuid.ZERO_UUID), fetchAt(0, 0));
     request.setMinBytes(1).setMaxWaitMs(LONGER_THAN_THE_TEST_MS);
 
-    var answer = RawClient.only(broker.wire().call(FetchResponseData.class, request, 12));
+    var response = RawClient.only(broker.wire().call(FetchResponseData.class, request, 12));
 
-    assertThat(Errors.forCode(answer.errorCode())).isEqualTo(Errors.UNKNOWN_TOPIC_OR_PARTITION);
+    assertThat(Errors.forCode(response.errorCode())).isEqualTo(Errors.UNKNOWN_TOPIC_OR_PARTITION);
   }
 
   private static int limit(Random random) {

@@ -105,9 +105,9 @@ class LegacyFormatTest {
 
   private static Errors produce(int version, Named topic, byte[] messages) {
     ByteBuffer request = header(0, version).putShort((short) 1).putInt(10_000);
-    ByteBuffer answer = call(partition(request, topic).putInt(messages.length).put(messages));
-    Errors error = Errors.forCode(skipToError(answer, topic).getShort());
-    assertThat(answer.remaining()).isEqualTo(new int[] {8, 12, 20}[version]);
+    ByteBuffer response = call(partition(request, topic).putInt(messages.length).put(messages));
+    Errors error = Errors.forCode(skipToError(response, topic).getShort());
+    assertThat(response.remaining()).isEqualTo(new int[] {8, 12, 20}[version]);
     return error;
   }
 
@@ -116,12 +116,12 @@ class LegacyFormatTest {
     if (version >= 3) {
       request.putInt(Integer.MAX_VALUE);
     }
-    ByteBuffer answer = call(partition(request, topic).putLong(offset).putInt(maxBytes));
-    assertThat(answer.getInt()).as("throttle time").isZero();
-    assertThat(skipToError(answer, topic).getShort()).isZero();
-    assertThat(answer.getLong()).as("high watermark").isEqualTo(3);
-    assertThat(answer.getInt()).isEqualTo(answer.remaining());
-    return MemoryRecords.readableRecords(answer.slice());
+    ByteBuffer response = call(partition(request, topic).putLong(offset).putInt(maxBytes));
+    assertThat(response.getInt()).as("throttle time").isZero();
+    assertThat(skipToError(response, topic).getShort()).isZero();
+    assertThat(response.getLong()).as("high watermark").isEqualTo(3);
+    assertThat(response.getInt()).isEqualTo(response.remaining());
+    return MemoryRecords.readableRecords(response.slice());
   }
 
   private static ByteBuffer header(int key, int version) {
@@ -138,8 +138,8 @@ class LegacyFormatTest {
     return request.putInt(1).putShort((short) name.length).put(name).putInt(1).putInt(0);
   }
 
-  private static ByteBuffer skipToError(ByteBuffer answer, Named topic) {
-    return answer.position(answer.position() + 14 + topic.name().length());
+  private static ByteBuffer skipToError(ByteBuffer response, Named topic) {
+    return response.position(response.position() + 14 + topic.name().length());
   }
 
   private static ByteBuffer call(ByteBuffer request) {

@@ -55,10 +55,10 @@ class ReadCommittedTest {
     assertThat(reader.hasAnswer()).isFalse();
 
     producer.abortTransaction();
-    var answer = only(reader.receive(FetchResponseData.class, sent));
-    assertThat(answer.lastStableOffset()).isEqualTo(3);
-    assertThat(answer.records().sizeInBytes()).isGreaterThan(3000);
-    assertThat(answer.abortedTransactions())
+    var response = only(reader.receive(FetchResponseData.class, sent));
+    assertThat(response.lastStableOffset()).isEqualTo(3);
+    assertThat(response.records().sizeInBytes()).isGreaterThan(3000);
+    assertThat(response.abortedTransactions())
         .extracting(AbortedTransaction::firstOffset)
         .containsExactly(0L);
     assertThat(client.fetch(topic, 0, 0).abortedTransactions()).isNull();

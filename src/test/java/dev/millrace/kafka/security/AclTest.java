@@ -107,7 +107,7 @@ class AclTest {
   }
 
   @Test
-  void aFetchThatWaitsGetsNothingOnceItsRightIsGone() {
+  void aFetchThatWaitsGetsNothingOnceItsAclIsGone() {
     String user = secured.user();
     RawClient admin = secured.raw("admin");
     RawClient.Named topic = admin.topic(1);
@@ -119,13 +119,13 @@ class AclTest {
             12);
     secured.revoke(user, "READ TOPIC " + topic.name());
     admin.store(topic, 0, Batches.of("secret"));
-    var answer = RawClient.only(wire.receive(FetchResponseData.class, sent));
-    assertThat(answer.errorCode()).isEqualTo(Errors.TOPIC_AUTHORIZATION_FAILED.code());
-    assertThat(Batches.values(answer.records())).isEmpty();
+    var response = RawClient.only(wire.receive(FetchResponseData.class, sent));
+    assertThat(response.errorCode()).isEqualTo(Errors.TOPIC_AUTHORIZATION_FAILED.code());
+    assertThat(Batches.values(response.records())).isEmpty();
   }
 
   @Test
-  void aTransactionNeedsOnlyKafkasRights() {
+  void aTransactionNeedsOnlyKafkasAcls() {
     String user = secured.user();
     String topic = secured.topic();
     secured.allow(user, "WRITE TOPIC " + topic, "WRITE TRANSACTIONAL_ID " + user);

@@ -93,15 +93,15 @@ public final class SaslTarget implements Target {
   /** Returns the answer, or null for a refusal. */
   private String say(RequestContext context, String message) {
     var request = new SaslAuthenticateRequestData().setAuthBytes(message.getBytes(UTF_8));
-    SaslAuthenticateResponseData answer =
+    SaslAuthenticateResponseData response =
         workers.finish(authenticate.handle(context, request)).result();
     workers.drain();
-    if (answer.errorCode() == Errors.NONE.code()) {
-      return new String(answer.authBytes(), UTF_8);
+    if (response.errorCode() == Errors.NONE.code()) {
+      return new String(response.authBytes(), UTF_8);
     }
-    assertEquals(Errors.SASL_AUTHENTICATION_FAILED.code(), answer.errorCode());
-    assertFalse(answer.errorMessage().contains("The broker failed"));
-    assertFalse(answer.errorMessage().contains(PASSWORD));
+    assertEquals(Errors.SASL_AUTHENTICATION_FAILED.code(), response.errorCode());
+    assertFalse(response.errorMessage().contains("The broker failed"));
+    assertFalse(response.errorMessage().contains(PASSWORD));
     return null;
   }
 

@@ -82,7 +82,7 @@ class SaslTest {
   }
 
   @Test
-  void theFirstHandshakeVersionTakesBareTokens() throws IOException {
+  void theFirstHandshakeVersionTakesHeaderlessTokens() throws IOException {
     String user = secured.user("a,b=c");
     Wire wire = secured.broker().wire();
     wire.call(SaslHandshakeResponseData.class, handshake("SCRAM-SHA-256"), 0);
@@ -98,9 +98,9 @@ class SaslTest {
   @Test
   void plainIsNotOfferedInTheClear() throws IOException {
     Wire wire = secured.broker().wire();
-    var answer = wire.call(SaslHandshakeResponseData.class, handshake("PLAIN"));
-    assertThat(answer.errorCode()).isEqualTo(Errors.UNSUPPORTED_SASL_MECHANISM.code());
-    assertThat(answer.mechanisms()).containsExactly("SCRAM-SHA-256", "SCRAM-SHA-512");
+    var response = wire.call(SaslHandshakeResponseData.class, handshake("PLAIN"));
+    assertThat(response.errorCode()).isEqualTo(Errors.UNSUPPORTED_SASL_MECHANISM.code());
+    assertThat(response.mechanisms()).containsExactly("SCRAM-SHA-256", "SCRAM-SHA-512");
     assertThat(wire.isHungUp()).isTrue();
   }
 
@@ -155,7 +155,7 @@ class SaslTest {
   }
 
   @Test
-  void aRequestUnderWayWhenItsUserIsRemovedGetsNoAnswer() throws IOException {
+  void aRequestUnderWayWhenItsUserIsRemovedGetsNoResponse() throws IOException {
     String user = secured.user();
     var topic = secured.raw("admin").topic(1);
     secured.allow(user, "READ TOPIC " + topic.name());
@@ -197,7 +197,7 @@ class SaslTest {
   }
 
   @Test
-  void loginsLapseAndSoDoesTheTimeForOne(@TempDir Path folder) throws IOException {
+  void sessionsExpireAndLoginsTimeOut(@TempDir Path folder) throws IOException {
     try (var brief =
         new Secured(
                 new TestBroker(folder)

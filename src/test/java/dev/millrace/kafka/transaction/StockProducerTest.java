@@ -111,10 +111,10 @@ class StockProducerTest {
   void aReplacedProducerIsFenced() {
     String topic = broker.topic(1);
     var zombie = begin(topic, "zombie", Map.of());
-    var heir = begin(topic, "alive", Map.of());
+    var successor = begin(topic, "alive", Map.of());
 
     assertThatThrownBy(zombie::commitTransaction).isInstanceOf(ProducerFencedException.class);
-    heir.commitTransaction();
+    successor.commitTransaction();
     awaitCommitted(topic, 0, "alive");
   }
 

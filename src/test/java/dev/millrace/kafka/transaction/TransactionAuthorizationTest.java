@@ -21,7 +21,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 class TransactionAuthorizationTest {
   @Test
-  void eachStepNeedsKafkasRights(@TempDir Path folder) {
+  void eachStepNeedsKafkasAcls(@TempDir Path folder) {
     try (var secured = new Secured(new TestBroker(folder)).start()) {
       Named topic = secured.raw("admin").topic(1);
       String user = secured.user();

@@ -86,7 +86,7 @@ class TransactionFaultsTest {
   }
 
   @Test
-  void aTransactionEndsThoughATopicIsGoneAndLeavesItsNamesakeAlone() {
+  void aTransactionEndsThoughATopicIsGoneAndLeavesItsReCreatedTopicAlone() {
     Named doomed = client.topic(1);
     assertThat(producer.write(doomed, 0, 0, "a", PRODUCE)).isZero();
     assertThat(producer.write(topic, 0, 0, "b", PRODUCE)).isZero();
@@ -154,9 +154,9 @@ class TransactionFaultsTest {
 
     cutThePower();
 
-    var heir = new RawTransactor(client.wire(), producer.id);
-    until(() -> heir.init(60_000, 5) == 0);
-    assertThat(heir.epoch).isGreaterThan(producer.epoch);
+    var successor = new RawTransactor(client.wire(), producer.id);
+    until(() -> successor.init(60_000, 5) == 0);
+    assertThat(successor.epoch).isGreaterThan(producer.epoch);
     assertThat(List.of(stableOffset(0), stableOffset(1))).containsExactly(2L, 2L);
     assertThat(leaderEpoch())
         .as("what keeps positions growing if offsets are lost")
@@ -200,8 +200,8 @@ class TransactionFaultsTest {
             .setTopics(List.of(asked))
             .setRequireStable(true);
     until(() -> client.wire().call(OffsetFetchResponseData.class, request, 7).errorCode() == 0);
-    var answer = client.wire().call(OffsetFetchResponseData.class, request, 7);
-    var found = answer.topics().get(0).partitions().get(0);
+    var response = client.wire().call(OffsetFetchResponseData.class, request, 7);
+    var found = response.topics().get(0).partitions().get(0);
     return Errors.forCode(found.errorCode()) + " " + found.committedOffset();
   }
 
@@ -235,8 +235,8 @@ class TransactionFaultsTest {
     var request =
         RawClient.listing(
             topic, new ListOffsetsPartition().setPartitionIndex(partition).setTimestamp(-1));
-    var answer =
+    var response =
         client.wire().call(ListOffsetsResponseData.class, request.setIsolationLevel((byte) 1));
-    return answer.topics().get(0).partitions().get(0).offset();
+    return response.topics().get(0).partitions().get(0).offset();
   }
 }

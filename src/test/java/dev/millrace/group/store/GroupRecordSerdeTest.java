@@ -21,11 +21,12 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** These bytes are on users' disks: they may be added to, but never changed. */
-class GroupRecordCodecTest {
+class GroupRecordSerdeTest {
+  private static final GroupRecordSerde SERDE = new GroupRecordSerde();
   private static final PartitionId PARTITION = new PartitionId(new UUID(1, 2), 3);
   private static final String PARTITION_HEX = "0000000000000001 0000000000000002 00000003";
   private static final ClientInfo CALLER = new ClientInfo("c", "h");
-  private static final String HEAD_KEY = "01 00000001 67";
+  private static final String METADATA_KEY = "01 00000001 67";
   private static final String MEMBER_KEY = "03 00000001 67 00000001 6d";
 
   @Test
@@ -53,7 +54,7 @@ class GroupRecordCodecTest {
   }
 
   @Test
-  void aVacancyAndItsTombstone() {
+  void anEmptySinceAndItsTombstone() {
     assertStoredAs(
         GroupKey.EMPTY_SINCE,
         new GroupValue.EmptySince(9),
@@ -78,7 +79,7 @@ class GroupRecordCodecTest {
                 assertStoredAs(
                     GroupKey.METADATA,
                     new GroupValue.ClassicMetadata(4, state, "t", "p", "m"),
-                    HEAD_KEY,
+                    METADATA_KEY,
                     "03 00 00000004" + hex + "00000001 74 00000001 70 00000001 6d"));
   }
 
@@ -95,14 +96,14 @@ class GroupRecordCodecTest {
   }
 
   @Test
-  void anAssignedGroupAndMember() {
+  void aConsumerGroupAndMember() {
     assertStoredAs(
-        GroupKey.METADATA, new GroupValue.ConsumerMetadata(4), HEAD_KEY, "05 00 00000004");
-    var profile = new GroupValue.MemberMetadata(null, "r", CALLER, 4, List.of("t"), "p", "a");
+        GroupKey.METADATA, new GroupValue.ConsumerMetadata(4), METADATA_KEY, "05 00 00000004");
+    var metadata = new GroupValue.MemberMetadata(null, "r", CALLER, 4, List.of("t"), "p", "a");
     assertStoredAs(
         new GroupKey.Member("m"),
         new GroupValue.ConsumerMember(
-            profile, 6, 5, new CurrentAssignment(Map.of(PARTITION, 2), Set.of(PARTITION))),
+            metadata, 6, 5, new CurrentAssignment(Map.of(PARTITION, 2), Set.of(PARTITION))),
         MEMBER_KEY,
         "06 00 00 01 00000001 72 00000001 63 00000001 68 00000004 00000001 00000001 74"
             + "00000001 70 00000001 61 00000006 00000005 00000001"
@@ -113,8 +114,8 @@ class GroupRecordCodecTest {
   @ParameterizedTest
   @ValueSource(
       strings = {"05 01 00000004", "63 00", "05 00 00000004 00", "03 00 00000004 00 7fffffff"})
-  void whatIsUnknownOrMisshapenIsNeverPassedOver(String value) {
-    assertThatThrownBy(() -> GroupRecordCodec.decode(bytes(HEAD_KEY), bytes(value)))
+  void whatIsUnknownOrMalformedIsNeverSkipped(String value) {
+    assertThatThrownBy(() -> SERDE.decode(bytes(METADATA_KEY), bytes(value)))
         .isInstanceOf(IllegalArgumentException.class);
   }
 
@@ -126,11 +127,11 @@ class GroupRecordCodecTest {
 
   private static void assertStoredAs(
       GroupKey key, GroupValue value, String keyHex, String valueHex) {
-    GroupRecord entry = new GroupRecord("g", key, value);
-    Message message = GroupRecordCodec.encode(entry, 0);
+    GroupRecord record = new GroupRecord("g", key, value);
+    Message message = SERDE.encode(record, 0);
     assertThat(message.key()).isEqualTo(bytes(keyHex));
     assertThat(message.value()).isEqualTo(bytes(valueHex));
-    assertThat(GroupRecordCodec.decode(bytes(keyHex), bytes(valueHex))).isEqualTo(entry);
+    assertThat(SERDE.decode(bytes(keyHex), bytes(valueHex))).isEqualTo(record);
   }
 
   private static byte[] bytes(String hex) {

@@ -1,8 +1,11 @@
-package dev.millrace.group.store;
+package dev.millrace.coordinator;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.coordinator.LatestRecords;
+import dev.millrace.group.store.GroupKey;
+import dev.millrace.group.store.GroupRecord;
+import dev.millrace.group.store.GroupRecordSerde;
+import dev.millrace.group.store.GroupValue;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -10,14 +13,18 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
 
-class LatestEntriesTest {
+class LatestRecordsTest {
   @Test
   void eachKeysLastValueStaysInTheOrderWritten() {
     assertThat(
             latestOf(
                 List.of(
-                    entry("a", 1), entry("b", 2), entry("c", 3), entry("a", 4), tombstone("b"))))
-        .containsExactly(entry("c", 3), entry("a", 4));
+                    record("a", 1),
+                    record("b", 2),
+                    record("c", 3),
+                    record("a", 4),
+                    tombstone("b"))))
+        .containsExactly(record("c", 3), record("a", 4));
   }
 
   /**
@@ -30,29 +37,29 @@ class LatestEntriesTest {
     List<GroupRecord> log = new ArrayList<>();
     for (int n = 0; n < 60; n++) {
       String group = "g" + random.nextInt(8);
-      log.add(random.nextInt(4) == 0 ? tombstone(group) : entry(group, n));
+      log.add(random.nextInt(4) == 0 ? tombstone(group) : record(group, n));
     }
     List<GroupRecord> read = new ArrayList<>();
     int compactedUpTo = random.nextInt(20);
     for (int n = 0; n < log.size(); n++) {
       compactedUpTo = Math.min(log.size(), compactedUpTo + (random.nextInt(10) == 0 ? 20 : 0));
-      GroupRecord entry = log.get(n);
+      GroupRecord record = log.get(n);
       if (log.subList(n + 1, Math.max(n + 1, compactedUpTo)).stream()
-          .noneMatch(later -> later.groupId().equals(entry.groupId()))) {
-        read.add(entry);
+          .noneMatch(later -> later.groupId().equals(record.groupId()))) {
+        read.add(record);
       }
     }
 
     assertThat(latestOf(read)).containsExactlyElementsOf(latestOf(log));
   }
 
-  private static LatestRecords<GroupRecord> latestOf(List<GroupRecord> entries) {
+  private static LatestRecords<GroupRecord> latestOf(List<GroupRecord> records) {
     var latest = new LatestRecords<>(new GroupRecordSerde());
-    entries.forEach(latest::add);
+    records.forEach(latest::add);
     return latest;
   }
 
-  private static GroupRecord entry(String group, long value) {
+  private static GroupRecord record(String group, long value) {
     return new GroupRecord(group, GroupKey.EMPTY_SINCE, new GroupValue.EmptySince(value));
   }
 
