@@ -157,8 +157,7 @@ final class FetchApi {
         .map(read -> failed.isEmpty() ? read : merge(entries, failed, read.iterator()));
   }
 
-  private static PartitionFetch partitionFetch(
-      CachedPartition cached, Metadata metadata) {
+  private static PartitionFetch partitionFetch(CachedPartition cached, Metadata metadata) {
     Topic topic = cached.resolve(metadata);
     FetchPartition requested = cached.requested();
     var position =
