@@ -22,7 +22,7 @@ export class Client {
      */
     subscribe<Value = any>(topic: string, options?: SubscribeOptions): Subscription<Value>;
     /**
-     * Stores records once each, however often the link drops, and in the order of the calls for this topic.
+     * Stores records once each, however often the connection drops, and in the order of the calls for this topic.
      * @param {string} topic
      * @param {NewRecord | NewRecord[]} records
      * @param {ProduceOptions} [options]
@@ -36,7 +36,7 @@ export class Client {
     close(): Promise<void>;
     #private;
 }
-/** A refusal by the server, with its code, or the client's own `timeout`, `queue_full` or `closed`. */
+/** An error from the server, with its code, or the client's own `timeout`, `queue_full` or `closed`. */
 export class MillraceError extends Error {
     /**
      * @param {string} code

@@ -5,13 +5,13 @@
 //
 // A node serves it as one module, joined from the files of client/, so that a page needs no build step. The main parts:
 //
-//   Client       what `connect` returns
-//   Link         one WebSocket at a time: reconnecting, the heartbeat, and routing answers by id
-//   Credentials  presents and renews the token
-//   Outbox       produce calls, in order, until each is answered
-//   Inbox        one subscription's buffer, and how far each partition has got
-//   Feed         one subscription on the wire; SoloFeed resumes by itself, GroupFeed through a group
-//   Committer    sends a group member's progress
+//   Client        what `connect` returns
+//   Connection    one WebSocket at a time: reconnecting, the heartbeat, and routing responses by id
+//   Credentials   presents and renews the token
+//   ProduceQueue  produce requests, in order, until each has its response
+//   RecordBuffer  one subscription's records, and each partition's positions
+//   Consumer      runs one subscription; StandaloneConsumer resumes by itself, GroupConsumer through a group
+//   Committer     commits a group member's offsets
 //
 // Only retries and the heartbeat use timers, because a background tab's may run once a minute.
 

@@ -2,17 +2,17 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { HISTORY_MS, Series } from "../../../main/resources/web/console/app/history.js";
-import { notePace, outlook } from "../../../main/resources/web/console/pages/pace.js";
+import { recordLag, catchUpEstimate } from "../../../main/resources/web/console/pages/lag-trend.js";
 import { bytes, duration, ranges, time } from "../../../main/resources/web/console/ui/format.js";
 
 let groups = 0;
 
-/** The outlook after samples of [end, lag], 2 s apart. */
+/** The catchUpEstimate after samples of [end, lag], 2 s apart. */
 function outlookAfter(samples, members = [{}]) {
   const name = `group-${groups++}`;
   const states = samples.map(([end, lag]) => ({ name, lag, members, offsets: [{ end }] }));
-  states.forEach((group, index) => notePace(group, index * 2000));
-  return outlook(states.at(-1)).text;
+  states.forEach((group, index) => recordLag(group, index * 2000));
+  return catchUpEstimate(states.at(-1)).text;
 }
 
 const steadily = (written, read, lag) => [0, 2, 4, 6].map((s) => [1e6 + s * written, lag + s * (written - read)]);

@@ -1,15 +1,15 @@
-/** @import { Feed } from "./feed.js" */
+/** @import { Consumer } from "./consumer.js" */
 /** @import { ClientOptions, Status, SubscribeOptions, Subscription } from "./types.js" */
 /** @import { NewRecord, Placement, ProduceOptions } from "./types.js" */
 import { socketUrl } from "./address.js";
 import { MillraceError } from "./error.js";
-import { GroupFeed } from "./group-feed.js";
-import { Link } from "./link.js";
+import { GroupConsumer } from "./group-consumer.js";
+import { Connection } from "./connection.js";
 import { listen } from "./listen.js";
 import { refuseUnknown } from "./options.js";
-import { Outbox } from "./outbox.js";
-import { Produce } from "./produce.js";
-import { SoloFeed } from "./solo-feed.js";
+import { ProduceQueue } from "./produce-queue.js";
+import { ProduceRequest } from "./produce-request.js";
+import { StandaloneConsumer } from "./standalone-consumer.js";
 import { subscriptionOf } from "./subscription.js";
 
 /**
@@ -23,12 +23,12 @@ export function connect(servers, options) {
 }
 
 export class Client {
-  #link;
-  #outbox;
+  #connection;
+  #produceQueue;
   #stopListening;
   #closed = false;
-  /** @type {Set<Feed>} */
-  #feeds = new Set();
+  /** @type {Set<Consumer>} */
+  #consumers = new Set();
 
   // A page runs the joined file, so `import.meta.url` is that of /millrace.js.
   /**
@@ -38,14 +38,14 @@ export class Client {
   constructor(servers = new URL(".", import.meta.url), options = {}) {
     refuseUnknown(options, "token onStatus deadLinkMs signal WebSocket");
     options.signal?.throwIfAborted();
-    /** @type {() => (Feed | Outbox)[]} */
-    const users = () => [...this.#feeds, this.#outbox];
-    this.#link = new Link([servers].flat().map(socketUrl), options, users);
-    this.#outbox = new Outbox(this.#link);
+    /** @type {() => (Consumer | ProduceQueue)[]} */
+    const listeners = () => [...this.#consumers, this.#produceQueue];
+    this.#connection = new Connection([servers].flat().map(socketUrl), options, listeners);
+    this.#produceQueue = new ProduceQueue(this.#connection);
     this.#stopListening = listen([
       [options.signal, "abort", () => this.#abort(options.signal?.reason)],
-      [globalThis, "online", () => this.#link.retryNow()],
-      [globalThis.document, "visibilitychange", () => this.#link.retryNow()],
+      [globalThis, "online", () => this.#connection.retryNow()],
+      [globalThis.document, "visibilitychange", () => this.#connection.retryNow()],
       [globalThis, "pagehide", () => this.#suspend()],
       [globalThis.document, "freeze", () => this.#suspend()],
     ]);
@@ -53,7 +53,7 @@ export class Client {
 
   /** @returns {Status} */
   get status() {
-    return this.#link.status;
+    return this.#connection.status;
   }
 
   /**
@@ -66,14 +66,14 @@ export class Client {
   subscribe(topic, options = {}) {
     refuseUnknown(options, "from filter group name commit raw buffer signal onCaughtUp onGap onRole onRevoke");
     this.#requireOpen(options.signal);
-    const feed = new (options.group == null ? SoloFeed : GroupFeed)(this.#link, topic, options);
-    this.#feeds.add(feed);
-    feed.start(() => this.#feeds.delete(feed));
-    return subscriptionOf(feed);
+    const consumer = new (options.group == null ? StandaloneConsumer : GroupConsumer)(this.#connection, topic, options);
+    this.#consumers.add(consumer);
+    consumer.start(() => this.#consumers.delete(consumer));
+    return subscriptionOf(consumer);
   }
 
   /**
-   * Stores records once each, however often the link drops, and in the order of the calls for this topic.
+   * Stores records once each, however often the connection drops, and in the order of the calls for this topic.
    * @param {string} topic
    * @param {NewRecord | NewRecord[]} records
    * @param {ProduceOptions} [options]
@@ -82,7 +82,7 @@ export class Client {
   async produce(topic, records, options = {}) {
     refuseUnknown(options, "idempotencyKey timeoutMs signal");
     this.#requireOpen(options.signal);
-    return this.#outbox.add(new Produce(topic, [records].flat(), options));
+    return this.#produceQueue.add(new ProduceRequest(topic, [records].flat(), options));
   }
 
   /**
@@ -91,9 +91,9 @@ export class Client {
    */
   async close() {
     this.#closed = true;
-    await Promise.all([this.#outbox.settled(), ...[...this.#feeds].map((feed) => feed.close())]);
+    await Promise.all([this.#produceQueue.settled(), ...[...this.#consumers].map((consumer) => consumer.close())]);
     this.#stopListening();
-    this.#link.close();
+    this.#connection.close();
   }
 
   /** @param {AbortSignal} [signal] */
@@ -105,18 +105,18 @@ export class Client {
   /** @param {unknown} reason */
   #abort(reason) {
     this.#closed = true;
-    for (const feed of [...this.#feeds]) {
-      feed.commitBeforeLeaving();
-      void feed.close({ error: reason });
+    for (const consumer of [...this.#consumers]) {
+      consumer.commitBeforeLeaving();
+      void consumer.close({ error: reason });
     }
-    this.#outbox.fail(reason);
+    this.#produceQueue.fail(reason);
     this.#stopListening();
-    this.#link.close();
+    this.#connection.close();
   }
 
   /** A frozen page still answers pings, so it would keep its partitions. It reconnects when its timers run again. */
   #suspend() {
-    for (const feed of this.#feeds) feed.commitBeforeLeaving();
-    this.#link.drop(new MillraceError("unavailable", "The page was suspended", true));
+    for (const consumer of this.#consumers) consumer.commitBeforeLeaving();
+    this.#connection.drop(new MillraceError("unavailable", "The page was suspended", true));
   }
 }

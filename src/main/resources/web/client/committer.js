@@ -1,13 +1,13 @@
-/** @import { GroupFeed } from "./group-feed.js" */
+/** @import { GroupConsumer } from "./group-consumer.js" */
 /** @import { Offsets } from "./types.js" */
 import { Deferred } from "./deferred.js";
 import { MillraceError } from "./error.js";
 import { entries } from "./offsets.js";
 import { backoffMs, Timer } from "./timing.js";
 
-/** Commits a member's progress with one request in flight, so that a busy loop's commits merge. */
+/** Commits a group member's offsets with one request in flight, so that a busy loop's commits merge. */
 export class Committer {
-  #feed;
+  #consumer;
   /** @type {Offsets[]} */
   #inFlight = [];
   /** @type {Map<Deferred<void>, Offsets>} */
@@ -15,14 +15,14 @@ export class Committer {
   #failures = 0;
   #retry = new Timer();
 
-  /** @param {GroupFeed} feed */
-  constructor(feed) {
-    this.#feed = feed;
+  /** @param {GroupConsumer} consumer */
+  constructor(consumer) {
+    this.#consumer = consumer;
   }
 
   /** @param {number} partition */
   isBehind(partition) {
-    const { committed, processed } = this.#feed.inbox.progress(partition);
+    const { committed, processed } = this.#consumer.buffer.progress(partition);
     return committed < processed;
   }
 
@@ -31,30 +31,30 @@ export class Committer {
   }
 
   send() {
-    const behind = [...this.#feed.owned].filter((partition) => this.isBehind(partition));
+    const behind = [...this.#consumer.owned].filter((partition) => this.isBehind(partition));
     if (behind.length === 0) return;
-    const offsets = Object.fromEntries(behind.map((each) => [each, this.#feed.inbox.progress(each).processed]));
+    const offsets = Object.fromEntries(behind.map((each) => [each, this.#consumer.buffer.progress(each).processed]));
     this.#inFlight.push(offsets);
-    this.#feed.send("commit", { offsets });
+    this.#consumer.send("commit", { offsets });
   }
 
-  confirmed() {
+  onCommitted() {
     this.#failures = 0;
     for (const [partition, offset] of entries(this.#inFlight.shift() ?? {})) {
-      const progress = this.#feed.inbox.progress(partition);
+      const progress = this.#consumer.buffer.progress(partition);
       progress.committed = Math.max(progress.committed, Math.min(offset, progress.processed));
     }
     this.#resolveStored();
   }
 
   /** @param {MillraceError} error */
-  refused(error) {
+  onError(error) {
     if (!this.#inFlight.shift()) return;
     // After `not_owner` an assignment is on its way, and the partitions that remain still need their commit.
     if (error.retryable || error.code === "not_owner") {
       this.#retry.set(backoffMs(this.#failures++), () => this.sendIfIdle());
     } else {
-      this.#feed.fail(error);
+      this.#consumer.fail(error);
     }
   }
 
@@ -76,7 +76,7 @@ export class Committer {
   abandonUnowned() {
     this.#resolveStored();
     for (const [waiter, targets] of this.#waiters) {
-      const lost = this.#unstored(targets).find((partition) => !this.#feed.owned.has(partition));
+      const lost = this.#unstored(targets).find((partition) => !this.#consumer.owned.has(partition));
       if (lost === undefined) continue;
       this.#waiters.delete(waiter);
       waiter.reject(new MillraceError("not_owner", `This member no longer holds partition ${lost}`));
@@ -100,7 +100,7 @@ export class Committer {
   /** @param {Offsets} targets */
   #unstored(targets) {
     return entries(targets)
-      .filter(([partition, offset]) => this.#feed.inbox.progress(partition).committed < offset)
+      .filter(([partition, offset]) => this.#consumer.buffer.progress(partition).committed < offset)
       .map(([partition]) => partition);
   }
 }

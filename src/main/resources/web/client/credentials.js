@@ -1,27 +1,27 @@
 /** @import { Frame } from "./frames.js" */
-/** @import { Link } from "./link.js" */
+/** @import { Connection } from "./connection.js" */
 /** @import { ClientOptions } from "./types.js" */
 import { errorOf } from "./frames.js";
 import { FIRST_RETRY_MS } from "./timing.js";
 
 /** Presents a token on each socket, and a fresh one when half of its life has passed. */
 export class Credentials {
-  #link;
+  #connection;
   #getToken;
   #renewAtMs = Infinity;
   #expiresAtMs = Infinity;
   #socketNumber = 0;
 
   /**
-   * @param {Link} link
+   * @param {Connection} connection
    * @param {ClientOptions["token"]} getToken
    */
-  constructor(link, getToken) {
-    this.#link = link;
+  constructor(connection, getToken) {
+    this.#connection = connection;
     this.#getToken = getToken;
   }
 
-  /** Whether a refusal may only mean that the page slept through the renewal. */
+  /** Whether `unauthorized` may only mean that the page was asleep when the token was due for renewal. */
   get isOverdue() {
     return Date.now() >= Math.min(this.#renewAtMs, this.#expiresAtMs);
   }
@@ -45,26 +45,26 @@ export class Credentials {
       .then(this.#getToken)
       .then((token) => {
         if (socketNumber !== this.#socketNumber) return;
-        this.#link.ask({ op: "auth", token }, (answer) => this.#answered(answer, onAccepted));
+        this.#connection.request({ op: "auth", token }, (response) => this.#onAuthResponse(response, onAccepted));
       })
       .catch((cause) => {
-        if (socketNumber === this.#socketNumber) this.#link.drop(cause);
+        if (socketNumber === this.#socketNumber) this.#connection.drop(cause);
       });
   }
 
   /**
-   * @param {Frame} answer
+   * @param {Frame} response
    * @param {() => void} onAccepted
    */
-  #answered(answer, onAccepted) {
-    if (answer.op === "error") {
-      if (answer.retryable) this.#link.drop(errorOf(answer));
-      else this.#link.refuse(errorOf(answer));
+  #onAuthResponse(response, onAccepted) {
+    if (response.op === "error") {
+      if (response.retryable) this.#connection.drop(errorOf(response));
+      else this.#connection.failAll(errorOf(response));
       return;
     }
     // A token that was just accepted has not expired, whatever this machine's clock says.
     const nowMs = Date.now();
-    const expiresAtMs = answer.expires ? new Date(answer.expires).getTime() : Infinity;
+    const expiresAtMs = response.expires ? new Date(response.expires).getTime() : Infinity;
     this.#expiresAtMs = Math.max(expiresAtMs, nowMs + 2 * FIRST_RETRY_MS);
     this.#renewAtMs = (nowMs + this.#expiresAtMs) / 2;
     onAccepted();

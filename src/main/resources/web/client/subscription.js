@@ -1,29 +1,29 @@
-/** @import { Feed } from "./feed.js" */
+/** @import { Consumer } from "./consumer.js" */
 /** @import { Subscription } from "./types.js" */
 
 /**
- * The part of a feed that a page may use.
- * @param {Feed} feed
+ * The public interface of a consumer.
+ * @param {Consumer} consumer
  * @returns {Subscription}
  */
-export function subscriptionOf(feed) {
-  const records = feed.records();
+export function subscriptionOf(consumer) {
+  const records = consumer.records();
   return {
     [Symbol.asyncIterator]: () => records,
-    ready: feed.ready.promise,
-    commit: (record) => feed.commit(record),
-    close: () => feed.close(),
+    ready: consumer.ready.promise,
+    commit: (record) => consumer.commit(record),
+    close: () => consumer.close(),
     get cursor() {
-      return feed.cursor;
+      return consumer.cursor;
     },
     get caughtUp() {
-      return feed.caughtUp;
+      return consumer.caughtUp;
     },
     get role() {
-      return feed.role;
+      return consumer.role;
     },
     get partitions() {
-      return feed.role === null || feed.role === "active" ? feed.partitions : [];
+      return consumer.role === null || consumer.role === "active" ? consumer.partitions : [];
     },
   };
 }

@@ -1,5 +1,5 @@
 export const FIRST_RETRY_MS = 100;
-const LONGEST_RETRY_MS = 5_000;
+const MAX_RETRY_MS = 5_000;
 
 /** A timeout that replaces its earlier setting. */
 export class Timer {
@@ -29,9 +29,9 @@ export class Timer {
 }
 
 /**
- * Partly random, so that the pages of a restarted server do not all return together.
+ * Has jitter, so that the pages of a restarted server do not all return together.
  * @param {number} failures
  */
 export function backoffMs(failures) {
-  return Math.min(FIRST_RETRY_MS * 2 ** failures, LONGEST_RETRY_MS) * (0.5 + Math.random() / 2);
+  return Math.min(FIRST_RETRY_MS * 2 ** failures, MAX_RETRY_MS) * (0.5 + Math.random() / 2);
 }

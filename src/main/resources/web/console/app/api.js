@@ -6,9 +6,9 @@ import { visible } from "../ui/format.js";
 
 /** Found from this module's own address, so that a proxy may put any prefix before it. */
 const BASE = new URL("../../", import.meta.url);
-const PATIENCE_MS = 15_000;
+const TIMEOUT_MS = 15_000;
 /** The broker searches for 10 s, and gives up on a page after a minute. */
-const PAGE_PATIENCE_MS = 65_000;
+const PAGE_TIMEOUT_MS = 65_000;
 
 /** Fires "change" when a request that changes something has succeeded. */
 export const changes = new EventTarget();
@@ -16,7 +16,7 @@ export const changes = new EventTarget();
 /** The window's event for a request that was refused because nobody is logged in. */
 export const LOGGED_OUT = "loggedout";
 
-/** The broker's refusal, or the code `unreachable` if it was not the broker that answered. */
+/** The broker's error, or the code `unreachable` if it was not the broker that answered. */
 export class ApiError extends Error {
   /**
    * @param {string} code
@@ -40,10 +40,10 @@ export const passes = (error) => ["unreachable", "unavailable"].includes(codeOf(
 /**
  * @param {string} method
  * @param {string[]} path Its segments after /v1.
- * @param {{ query?: object, body?: object, signal?: AbortSignal, patienceMs?: number }} [options]
+ * @param {{ query?: object, body?: object, signal?: AbortSignal, timeoutMs?: number }} [options]
  * @returns {Promise<any>}
  */
-async function request(method, path, { query = {}, body, signal, patienceMs = PATIENCE_MS } = {}) {
+async function request(method, path, { query = {}, body, signal, timeoutMs = TIMEOUT_MS } = {}) {
   if (path.some((segment) => /^\.{0,2}$/.test(segment))) {
     throw new ApiError("bad_request", "A browser cannot ask for a name that is empty, or one or two dots.");
   }
@@ -58,7 +58,7 @@ async function request(method, path, { query = {}, body, signal, patienceMs = PA
       method,
       headers: body && { "Content-Type": "application/json" },
       body: body && JSON.stringify(body),
-      signal: AbortSignal.any([AbortSignal.timeout(patienceMs), ...(signal ? [signal] : [])]),
+      signal: AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(signal ? [signal] : [])]),
     });
     answer = response.status === 204 ? null : await response.json();
   } catch {
@@ -105,7 +105,7 @@ export const readRecords = (topic, query, signal) =>
   request("GET", ["topics", topic, "records"], {
     query: { ...query, raw: true },
     signal,
-    patienceMs: PAGE_PATIENCE_MS,
+    timeoutMs: PAGE_TIMEOUT_MS,
   });
 
 /** @type {(topic: string, record: NewRecord) => Promise<Placement>} */

@@ -1,13 +1,13 @@
 // The broker keeps no history, so the console remembers the last minutes of what it has been shown.
 
 export const HISTORY_MS = 5 * 60_000;
-/** No line is drawn across a longer silence, as when the tab was hidden. */
+/** No line is drawn across a longer gap, as when the tab was hidden. */
 const GAP_MS = 20_000;
 const MOST_SERIES = 20_000;
 
 /** @typedef {[atMs: number, value: number | null]} Point */
 
-/** One figure over time. */
+/** One metric over time. */
 export class Series {
   /** @type {Point[]} */
   points = [];
@@ -41,7 +41,7 @@ export class Series {
   }
 
   /**
-   * Of a count that only grows, unless it is reset.
+   * The rate of a counter, which only grows unless it is reset.
    * @param {number} [windowMs]
    * @param {number} [end]
    */

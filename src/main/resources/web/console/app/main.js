@@ -1,5 +1,5 @@
 // Shows the page that the address names.
-/** @import { Visit } from "./types.js" */
+/** @import { PageContext } from "./types.js" */
 import { clusterPage } from "../pages/cluster.js";
 import { groupPage } from "../pages/group.js";
 import { groupsPage } from "../pages/groups.js";
@@ -17,7 +17,7 @@ import { warn } from "./poll.js";
 import { loginPage, logoutButton } from "./session.js";
 import { switchThemeWith } from "./theme.js";
 
-/** @typedef {(visit: Visit) => Node} Page */
+/** @typedef {(context: PageContext) => Node} Page */
 
 /** @type {{ id: "topics" | "groups" | "pipes" | "cluster", title: string, list: Page, one?: Page }[]} */
 const SECTIONS = [
@@ -32,14 +32,14 @@ const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
 const main = byId("page");
 /** @type {AbortController | undefined} */
-let visit;
+let pageLifetime;
 let isLoggedOut = false;
 
 function show() {
-  const isFirst = !visit;
+  const isFirst = !pageLifetime;
   const focused = document.activeElement?.id;
-  visit?.abort();
-  visit = new AbortController();
+  pageLifetime?.abort();
+  pageLifetime = new AbortController();
   for (const dialog of document.querySelectorAll("dialog")) dialog.remove();
   warn(null);
   if (isLoggedOut) return showLogin();
@@ -55,7 +55,7 @@ function show() {
       h("a", { href: href([each.id]), "aria-current": each === section && "page" }, icon(each.id), each.title),
     ),
   );
-  main.replaceChildren(page({ name, tab, query, signal: visit.signal }));
+  main.replaceChildren(page({ name, tab, query, signal: pageLifetime.signal }));
   if (isFirst) return;
   scrollTo(0, 0);
   // A control that is on the new page too keeps the focus.

@@ -32,7 +32,7 @@ export function sleep(ms, signal) {
  * @param {object} steps
  * @param {() => Promise<T>} steps.load
  * @param {(loaded: T) => void} steps.show
- * @param {(error: unknown) => void} steps.fail Not told of a passing fault while there is something to look at.
+ * @param {(error: unknown) => void} steps.fail Not called for a retryable error while older data is shown.
  */
 export async function poll(signal, { load, show, fail }) {
   let shownAt = 0;

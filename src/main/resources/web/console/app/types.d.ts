@@ -62,7 +62,7 @@ export interface Member {
   partitions: { topic: string; partition: number }[];
 }
 
-export interface Standing {
+export interface PartitionLag {
   topic: string;
   partition: number;
   member: string | null;
@@ -78,7 +78,7 @@ export interface Group {
   standbys: number;
   lag: number;
   members: Member[];
-  offsets: Standing[];
+  offsets: PartitionLag[];
 }
 
 export interface Pipe {
@@ -121,7 +121,7 @@ export interface Cluster {
 }
 
 /** What a page is given. It lives until `signal` aborts. */
-export interface Visit {
+export interface PageContext {
   /** The topic, group or pipe that the link names. */
   name: string;
   tab: string;

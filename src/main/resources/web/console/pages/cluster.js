@@ -1,5 +1,5 @@
 // The nodes, what they lead, and the replicas that are behind.
-/** @import { Cluster, ClusterNode, Visit } from "../app/types.js" */
+/** @import { Cluster, ClusterNode, PageContext } from "../app/types.js" */
 import { describeCluster } from "../app/api.js";
 import { h, patch } from "../ui/dom.js";
 import { UNKNOWN, count } from "../ui/format.js";
@@ -9,7 +9,7 @@ import { replicaColumns } from "./replicas.js";
 
 /** @typedef {ClusterNode & { cluster: Cluster }} NodeRow */
 
-/** @param {Visit} visit */
+/** @param {PageContext} context */
 export function clusterPage({ signal }) {
   const stats = statRow();
   const [beside, more, about] = [h("div"), h("div", { class: "corner muted" }), h("p", { class: "muted text" })];

@@ -18,7 +18,7 @@ const PLACES = [
 ];
 
 /** @param {Group} group */
-export function openMove(group) {
+export function openResetOffsets(group) {
   const topic = form.select(topicsOf(group).map((name) => [name, name]), null, { required: true });
   const place = form.select(PLACES);
   const time = form.timeInput(Math.floor(Date.now() / 60_000 - 60) * 60_000, { required: true });
@@ -32,7 +32,7 @@ export function openMove(group) {
     return place.value === "latest" ? "latest" : "earliest";
   };
   let asked = 0;
-  const look = async () => {
+  const updatePreview = async () => {
     const turn = ++asked;
     const body = { topic: topic.value, to: to(), dryRun: true };
     const isFilled = [topic, time, partition, offset].every((control) => control.checkValidity());
@@ -58,9 +58,9 @@ export function openMove(group) {
     form.shownFor(place, ["offset"], form.fieldRow(form.field("Partition", partition), form.field("Offset", offset))),
     preview,
   );
-  for (const choice of [topic, place]) choice.addEventListener("change", look);
-  for (const typed of [time, partition, offset]) typed.addEventListener("input", look);
-  void look();
+  for (const choice of [topic, place]) choice.addEventListener("change", updatePreview);
+  for (const typed of [time, partition, offset]) typed.addEventListener("input", updatePreview);
+  void updatePreview();
 }
 
 /** @type {(group: Group, topic: string, offsets: Offsets) => HTMLElement} */

@@ -1,5 +1,5 @@
 // One group: who holds which partition, who stands by, and how its lag develops.
-/** @import { Group, Member, Standing, Visit } from "../app/types.js" */
+/** @import { Group, Member, PartitionLag, PageContext } from "../app/types.js" */
 import { describeGroup } from "../app/api.js";
 import { href } from "../app/links.js";
 import { Chart } from "../ui/chart.js";
@@ -7,40 +7,40 @@ import { h, patch } from "../ui/dom.js";
 import { UNKNOWN, count, ranges, rate, visible } from "../ui/format.js";
 import { badge, button, card, empty, heading, live, muted, nameLink, statRow } from "../ui/parts.js";
 import { Table } from "../ui/table.js";
-import { openDeleteGroup, openMove } from "./group-forms.js";
+import { openDeleteGroup, openResetOffsets } from "./group-forms.js";
 import { activeIn, stateBadge } from "./groups.js";
-import { COMMIT_MS, notePace, outlook, paceOf } from "./pace.js";
+import { COMMIT_MS, recordLag, catchUpEstimate, lagTrendOf } from "./lag-trend.js";
 
 /** @type {Record<string, string>} */
 const KINDS = { web: "WebSocket", classic: "Kafka, classic", consumer: "Kafka" };
 
 /** @typedef {Member & { lag: number }} MemberRow */
-/** @typedef {Standing & { holder?: Member }} StandingRow */
+/** @typedef {PartitionLag & { holder?: Member }} StandingRow */
 
 /** @param {Member} member */
 const nameOf = (member) => visible(member.name || member.clientId || member.id);
 
-/** @param {Visit} visit */
+/** @param {PageContext} context */
 export function groupPage({ name, signal }) {
   const stats = statRow();
   const [beside, actions] = [h("div"), h("div")];
   const lags = new Chart(signal, { title: "Lag", lines: ["Records"], format: count });
   const rates = new Chart(signal, { title: "Records a second", lines: ["Read", "Written"], format: rate });
-  const [members, standings] = [memberTable(), standingTable()];
+  const [members, standings] = [memberTable(), lagTable()];
 
   /** @param {Group} group */
   const show = (group) => {
-    notePace(group);
-    const pace = paceOf(name);
+    recordLag(group);
+    const pace = lagTrendOf(name);
     patch(beside, stateBadge(group));
     patch(
       actions,
       button("Delete", () => openDeleteGroup(group), { class: "danger" }),
-      button("Move offsets", () => openMove(group), { class: "primary" }),
+      button("Move offsets", () => openResetOffsets(group), { class: "primary" }),
     );
     stats.show([
       ["Lag", count(group.lag)],
-      ["Time to catch up", outlook(group).text],
+      ["Time to catch up", catchUpEstimate(group).text],
       ["Active members", count(activeIn(group))],
       ["Standing by", count(group.standbys)],
     ]);
@@ -80,7 +80,7 @@ function memberTable() {
     columns: [
       { title: "Member", cell: (m) => h("span", { class: "name", title: m.id }, nameOf(m)), order: nameOf },
       { title: "Role", cell: ({ role }) => badge(role === "active" ? "good" : "info", role), order: (m) => m.role },
-      { title: "Holds", cell: holdings },
+      { title: "Holds", cell: assignmentOf },
       { title: "Client", class: "wide", cell: ({ kind, clientHost }) => [KINDS[kind] ?? kind, " ", muted(clientHost)] },
       { title: "Lag", class: "number wide", cell: (m) => (m.partitions.length ? count(m.lag) : UNKNOWN) },
     ],
@@ -88,7 +88,7 @@ function memberTable() {
 }
 
 /** @param {Member} member */
-function holdings({ partitions }) {
+function assignmentOf({ partitions }) {
   const topics = [...new Set(partitions.map((held) => held.topic))];
   /** @param {string} topic */
   const heldIn = (topic) => partitions.filter((held) => held.topic === topic).map((held) => held.partition);
@@ -96,7 +96,7 @@ function holdings({ partitions }) {
   return topics.map((topic) => h("div", {}, nameLink("topics", topic), " ", ranges(heldIn(topic))));
 }
 
-function standingTable() {
+function lagTable() {
   /** @param {StandingRow} row */
   const unread = ({ topic, partition, offset }) =>
     href(["topics", topic, "records"], { from: "offset", partition, offset: Math.max(0, offset ?? 0) });

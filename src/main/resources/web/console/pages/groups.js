@@ -1,12 +1,12 @@
 // Every group, with its members and lag.
-/** @import { Group, Visit } from "../app/types.js" */
+/** @import { Group, PageContext } from "../app/types.js" */
 import { listGroups } from "../app/api.js";
 import { sparkline } from "../ui/chart.js";
 import { h } from "../ui/dom.js";
 import { count, sum } from "../ui/format.js";
 import { badge, empty, heading, live, muted, nameLink, statRow } from "../ui/parts.js";
 import { Table } from "../ui/table.js";
-import { notePace, outlook, paceOf } from "./pace.js";
+import { recordLag, catchUpEstimate, lagTrendOf } from "./lag-trend.js";
 
 const TOPICS_NAMED = 2;
 
@@ -22,7 +22,7 @@ export function stateBadge({ state }) {
   return state === "Empty" ? badge("plain", "empty") : badge("warn", "rebalancing", state);
 }
 
-/** @param {Visit} visit */
+/** @param {PageContext} context */
 export function groupsPage({ signal }) {
   const stats = statRow();
   const table = new Table({
@@ -38,16 +38,16 @@ export function groupsPage({ signal }) {
       {
         title: "Lag",
         class: "number",
-        cell: ({ name, lag }) => [sparkline(paceOf(name).lag.points), h("span", { class: "rate" }, count(lag))],
+        cell: ({ name, lag }) => [sparkline(lagTrendOf(name).lag.points), h("span", { class: "rate" }, count(lag))],
         order: (group) => group.lag,
       },
-      { title: "To catch up", cell: (group) => badge(outlook(group).tone, outlook(group).text) },
+      { title: "To catch up", cell: (group) => badge(catchUpEstimate(group).tone, catchUpEstimate(group).text) },
     ],
   });
 
   /** @param {Group[]} groups */
   const show = (groups) => {
-    for (const group of groups) notePace(group);
+    for (const group of groups) recordLag(group);
     stats.show([
       ["Groups", count(groups.length)],
       ["Active members", count(sum(groups, activeIn))],

@@ -48,8 +48,8 @@ export function openCreatePipe() {
   );
 }
 
-/** @type {(pipe: Pipe, look: string) => HTMLElement} */
-export function pauseButton({ name, state }, look) {
+/** @type {(pipe: Pipe, style: string) => HTMLElement} */
+export function pauseButton({ name, state }, style) {
   const isStopped = state === "paused" || state === "failed";
   const [label, done] = isStopped ? ["Resume", "Resumed"] : ["Pause", "Paused"];
   const act = () =>
@@ -57,7 +57,7 @@ export function pauseButton({ name, state }, look) {
       () => toast(`${done} ${name}`),
       (error) => toast(messageOf(error)),
     );
-  return button(label, act, { class: look, "data-key": "pause", "aria-label": `${label} ${name}` });
+  return button(label, act, { class: style, "data-key": "pause", "aria-label": `${label} ${name}` });
 }
 
 /** @param {Pipe} pipe */

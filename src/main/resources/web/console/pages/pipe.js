@@ -1,5 +1,5 @@
-// One pipe: what it is, how it fares, and what went wrong last.
-/** @import { Pipe, Visit } from "../app/types.js" */
+// One pipe: its definition, its progress and its last error.
+/** @import { Pipe, PageContext } from "../app/types.js" */
 import { describePipe } from "../app/api.js";
 import { Chart } from "../ui/chart.js";
 import { h, patch } from "../ui/dom.js";
@@ -7,9 +7,9 @@ import { count, plural, rate, time, visible } from "../ui/format.js";
 import { badge, button, card, empty, heading, live, muted, nameLink, statRow } from "../ui/parts.js";
 import { Table } from "../ui/table.js";
 import { openDeletePipe, openResend, pauseButton } from "./pipe-forms.js";
-import { flowOf, isInTrouble, noteFlow, pipeBadge } from "./pipes.js";
+import { throughputOf, isFailing, recordThroughput, pipeBadge } from "./pipes.js";
 
-/** @param {Visit} visit */
+/** @param {PageContext} context */
 export function pipePage({ name, signal }) {
   const stats = statRow();
   const [beside, actions, origin] = [h("div"), h("div"), h("div", { class: "corner muted" })];
@@ -31,7 +31,7 @@ export function pipePage({ name, signal }) {
 
   /** @param {Pipe} pipe */
   const show = (pipe) => {
-    noteFlow(pipe);
+    recordThroughput(pipe);
     patch(beside, pipeBadge(pipe));
     patch(
       actions,
@@ -46,8 +46,8 @@ export function pipePage({ name, signal }) {
       ["Dead letters", [count(pipe.deadLetters), pipe.lost > 0 && badge("bad", `${plural(pipe.lost, "record")} lost`)]],
     ]);
     patch(faults, lastError(pipe));
-    lags.show(flowOf(pipe).lag.points);
-    rates.show(flowOf(pipe).delivered.rates());
+    lags.show(throughputOf(pipe).lag.points);
+    rates.show(throughputOf(pipe).delivered.rates());
     patch(origin, pipe.origin === "file" && "From the config file");
     patch(definition, fieldsOf(pipe.definition).map(fieldLine));
     partitions.show(pipe.partitions);
@@ -74,7 +74,7 @@ function lastError(pipe) {
   if (!pipe.lastError) return null;
   const { message, node, time: atMs } = pipe.lastError;
   const when = h("b", {}, `Last error, at ${time(atMs).slice(0, -4)} on node ${node}`);
-  return h("p", { class: isInTrouble(pipe) ? "problem" : "notice" }, when, h("br"), visible(message));
+  return h("p", { class: isFailing(pipe) ? "problem" : "notice" }, when, h("br"), visible(message));
 }
 
 /** @type {(definition: object, prefix?: string) => string[][]} Dotted names, as in the config file. */

@@ -1,5 +1,5 @@
 // Every pipe, with its state, lag and last error.
-/** @import { Pipe, Visit } from "../app/types.js" */
+/** @import { Pipe, PageContext } from "../app/types.js" */
 /** @import { Tone } from "../ui/parts.js" */
 import { listPipes } from "../app/api.js";
 import { series } from "../app/history.js";
@@ -18,18 +18,18 @@ const TONES = { running: "good", starting: "info", waiting: "info", retrying: "w
 export const pipeBadge = ({ state }) => badge(TONES[state] ?? "plain", state);
 
 /** @param {Pipe} pipe */
-export const isInTrouble = ({ state }) => state === "failed" || state === "retrying";
+export const isFailing = ({ state }) => state === "failed" || state === "retrying";
 
 /** @param {Pipe} pipe */
-export const flowOf = ({ name }) => ({ lag: series("pipe lag", name), delivered: series("delivered", name) });
+export const throughputOf = ({ name }) => ({ lag: series("pipe lag", name), delivered: series("delivered", name) });
 
 /** @param {Pipe} pipe */
-export function noteFlow(pipe) {
-  flowOf(pipe).lag.add(pipe.lag);
-  flowOf(pipe).delivered.add(pipe.delivered);
+export function recordThroughput(pipe) {
+  throughputOf(pipe).lag.add(pipe.lag);
+  throughputOf(pipe).delivered.add(pipe.delivered);
 }
 
-/** @param {Visit} visit */
+/** @param {PageContext} context */
 export function pipesPage({ signal }) {
   const stats = statRow();
   const table = new Table({
@@ -43,10 +43,10 @@ export function pipesPage({ signal }) {
         title: "Records/s",
         class: "number wide",
         cell: (pipe) => [
-          sparkline(flowOf(pipe).delivered.rates()),
-          h("span", { class: "rate" }, rate(flowOf(pipe).delivered.rate())),
+          sparkline(throughputOf(pipe).delivered.rates()),
+          h("span", { class: "rate" }, rate(throughputOf(pipe).delivered.rate())),
         ],
-        order: (pipe) => flowOf(pipe).delivered.rate(),
+        order: (pipe) => throughputOf(pipe).delivered.rate(),
       },
       { title: "Lag", class: "number", cell: (pipe) => count(pipe.lag), order: (pipe) => pipe.lag },
       { title: "Change", class: "action wide", cell: (pipe) => pauseButton(pipe, "quiet") },
@@ -55,11 +55,11 @@ export function pipesPage({ signal }) {
 
   /** @param {Pipe[]} pipes */
   const show = (pipes) => {
-    pipes.forEach(noteFlow);
+    pipes.forEach(recordThroughput);
     stats.show([
       ["Pipes", count(pipes.length)],
       ["Running", count(pipes.filter((pipe) => pipe.state === "running").length)],
-      ["Failed or retrying", count(pipes.filter(isInTrouble).length)],
+      ["Failed or retrying", count(pipes.filter(isFailing).length)],
       ["Lag", count(sum(pipes, (pipe) => pipe.lag))],
     ]);
     table.show(pipes);
@@ -79,6 +79,6 @@ function summary(pipe) {
   return [
     nameLink("pipes", pipe.name),
     h("small", { class: "text" }, visible(`${pipe.source} → ${pipe.target}`)),
-    isInTrouble(pipe) && pipe.lastError && h("small", { class: "text fault" }, visible(pipe.lastError.message)),
+    isFailing(pipe) && pipe.lastError && h("small", { class: "text fault" }, visible(pipe.lastError.message)),
   ];
 }

@@ -1,5 +1,5 @@
 // A topic's charts, and its partitions with their replicas.
-/** @import { Log, TopicDetail, Visit } from "../app/types.js" */
+/** @import { Log, TopicDetail, PageContext } from "../app/types.js" */
 /** @import { Tab } from "./topic.js" */
 import { series } from "../app/history.js";
 import { href } from "../app/links.js";
@@ -12,7 +12,7 @@ import { replicaColumns } from "./replicas.js";
 import { openAddPartitions } from "./topic-forms.js";
 
 /**
- * @param {Visit} visit
+ * @param {PageContext} context
  * @returns {Tab}
  */
 export function partitionsTab({ name, signal }) {

@@ -1,5 +1,5 @@
 // A topic's settings, and its deletion.
-/** @import { TopicDetail, Visit } from "../app/types.js" */
+/** @import { TopicDetail, PageContext } from "../app/types.js" */
 /** @import { Tab } from "./topic.js" */
 import { changeTopic, deleteTopic } from "../app/api.js";
 import { go, href } from "../app/links.js";
@@ -26,11 +26,11 @@ const MEANINGS = {
 /** @typedef {{ topic: TopicDetail, key: string, value: string }} Setting */
 
 /**
- * @param {Visit} _visit
+ * @param {PageContext} _context
  * @param {TopicDetail} first
  * @returns {Tab}
  */
-export function settingsTab(_visit, first) {
+export function settingsTab(_context, first) {
   const table = new Table({
     label: "Settings",
     key: (/** @type {Setting} */ setting) => setting.key,

@@ -1,5 +1,5 @@
 // One topic: its figures, and tabs for its records, partitions and settings.
-/** @import { TopicDetail, Visit } from "../app/types.js" */
+/** @import { TopicDetail, PageContext } from "../app/types.js" */
 /** @import { Content } from "../ui/dom.js" */
 import { describeTopic } from "../app/api.js";
 import { series } from "../app/history.js";
@@ -15,7 +15,7 @@ import { settingsTab } from "./topic-settings.js";
 
 /** @typedef {{ content: Content, show: (topic: TopicDetail) => void }} Tab */
 
-/** @type {{ id: string, title: string, open: (visit: Visit, topic: TopicDetail) => Tab }[]} */
+/** @type {{ id: string, title: string, open: (context: PageContext, topic: TopicDetail) => Tab }[]} */
 const TABS = [
   { id: "records", title: "Records", open: recordsTab },
   { id: "partitions", title: "Partitions", open: partitionsTab },
@@ -25,10 +25,10 @@ const TABS = [
 /** @type {TopicDetail | undefined} Shown at once when only the tab or the search changes. */
 let lastSeen;
 
-/** @param {Visit} visit */
-export function topicPage(visit) {
-  const { name, signal } = visit;
-  const chosen = TABS.find((tab) => tab.id === visit.tab) ?? TABS[0];
+/** @param {PageContext} context */
+export function topicPage(context) {
+  const { name, signal } = context;
+  const chosen = TABS.find((tab) => tab.id === context.tab) ?? TABS[0];
   const stats = statRow();
   const [actions, body] = [h("div"), h("div", { class: "stack" })];
   /** @type {Tab & { topicId: string } | undefined} The id tells of a topic that was deleted and made anew. */
@@ -45,7 +45,7 @@ export function topicPage(visit) {
       ["Partitions", [count(topic.partitions), health(topic)]],
     ]);
     if (opened && opened.topicId !== topic.topicId) return go(location.hash);
-    if (!opened) patch(body, (opened = { ...chosen.open(visit, topic), topicId: topic.topicId }).content);
+    if (!opened) patch(body, (opened = { ...chosen.open(context, topic), topicId: topic.topicId }).content);
     opened.show(topic);
   };
 

@@ -1,5 +1,5 @@
 // Every topic, with its rate and size.
-/** @import { ListedTopic, Visit } from "../app/types.js" */
+/** @import { ListedTopic, PageContext } from "../app/types.js" */
 import { listTopics } from "../app/api.js";
 import { series } from "../app/history.js";
 import { go, hereWith } from "../app/links.js";
@@ -14,7 +14,7 @@ import { openCreateTopic } from "./topic-forms.js";
 /** @param {ListedTopic} topic */
 const written = (topic) => series("written", topic.topicId);
 
-/** @param {Visit} visit */
+/** @param {PageContext} context */
 export function topicsPage({ query, signal }) {
   const withInternal = query.has("internal");
   const stats = statRow();

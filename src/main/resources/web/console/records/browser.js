@@ -1,5 +1,5 @@
 // The record browser: where to read, a filter, and the list.
-/** @import { Visit } from "../app/types.js" */
+/** @import { PageContext } from "../app/types.js" */
 /** @import { Tab } from "../pages/topic.js" */
 /** @import { Content } from "../ui/dom.js" */
 import { codeOf, messageOf } from "../app/api.js";
@@ -30,7 +30,7 @@ const STARTS = [
  */
 
 /**
- * @param {Visit} visit
+ * @param {PageContext} context
  * @returns {Tab}
  */
 export function recordsTab({ name, query, signal }) {

@@ -30,7 +30,7 @@ export function showLive(search, list, signal) {
   let running = null;
   /** @type {Status} */
   let link = "connecting";
-  let obstacle = "";
+  let readError = "";
   let [skipped, isCaughtUp, isChanged, hasFailed] = [0, false, true, false];
   const startMs = performance.now();
 
@@ -55,9 +55,9 @@ export function showLive(search, list, signal) {
     // Only the start can lie before the oldest record, and that is no loss.
     gap: (gap) => isCaughtUp && takeFresh(gapLine(gap)),
     held(cause) {
-      const was = obstacle;
-      obstacle = cause ? `The topic cannot be read just now. ${messageOf(cause)}` : "";
-      isChanged ||= obstacle !== was;
+      const was = readError;
+      readError = cause ? `The topic cannot be read just now. ${messageOf(cause)}` : "";
+      isChanged ||= readError !== was;
     },
     caughtUp() {
       isCaughtUp = true;
@@ -69,13 +69,13 @@ export function showLive(search, list, signal) {
     if (running && fresh.length > 0 && (isCaughtUp || performance.now() - startMs > BACKLOG_MS)) takeFresh();
     if (!isChanged || hasFailed) return;
     isChanged = false;
-    const state = !running ? badge("plain", "Paused") : linkBadge(link, obstacle);
+    const state = !running ? badge("plain", "Paused") : linkBadge(link, readError);
     const toggle = running
       ? button([icon("pause"), "Pause"], pause, { id: "pause" })
       : button([icon("play"), "Resume"], resume, { id: "pause" });
     const skips = skipped > 0 && badge("warn", `${count(skipped)} skipped`, "The topic is too fast to show whole");
     patch(list.status, h("span", { role: "status" }, state), muted(`Newest first, up to ${MOST_LINES}`), skips, toggle);
-    list.show(lines, isCaughtUp ? nothingYet(search) : running && loading(obstacle || undefined));
+    list.show(lines, isCaughtUp ? nothingYet(search) : running && loading(readError || undefined));
   };
 
   const resume = () => {
@@ -102,9 +102,9 @@ export function showLive(search, list, signal) {
   resume();
 }
 
-/** @type {(link: Status, obstacle: string) => HTMLElement} */
-function linkBadge(link, obstacle) {
-  if (link === "connected" && obstacle) return badge("warn", "Waiting…", obstacle);
+/** @type {(link: Status, readError: string) => HTMLElement} */
+function linkBadge(link, readError) {
+  if (link === "connected" && readError) return badge("warn", "Waiting…", readError);
   if (link === "connected") return badge("good", [h("span", { class: "pulse" }), "Live"]);
   return link === "connecting" ? badge("plain", "Connecting…") : badge("warn", "Reconnecting…");
 }

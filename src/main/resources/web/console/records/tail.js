@@ -1,4 +1,4 @@
-// Follows a topic's end at a pace that a page can bear. Where the topic is faster, it jumps ahead and says how far.
+// Follows a topic's end at a rate that a page can render. Where the topic is faster, it jumps ahead and says how far.
 /** @import { Client, Gap, Offsets, Subscription } from "../../millrace.js" */
 /** @import { RawRecord } from "../app/types.js" */
 import { passes, readRecords } from "../app/api.js";
@@ -21,7 +21,7 @@ const LOOK_BACK = { plain: 200, filtered: 1000 };
  */
 
 export class Tail {
-  /** @type {Offsets | undefined} Where reading goes on. Unknown before the first look at the topic. */
+  /** @type {Offsets | undefined} Where reading goes on. Unknown until the topic is first described. */
   #offsets;
   /** @type {string | undefined} */
   #topicId;
@@ -49,7 +49,7 @@ export class Tail {
   }
 
   /**
-   * Follows until the signal aborts, and can then be run again. Rejects on a fault that will not pass.
+   * Follows until the signal aborts, and can then be run again. Rejects on an error that is not retryable.
    * @param {AbortSignal} until
    */
   async run(until) {

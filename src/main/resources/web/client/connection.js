@@ -1,6 +1,6 @@
-/** @import { Feed } from "./feed.js" */
+/** @import { Consumer } from "./consumer.js" */
 /** @import { Frame } from "./frames.js" */
-/** @import { Outbox } from "./outbox.js" */
+/** @import { ProduceQueue } from "./produce-queue.js" */
 /** @import { ClientOptions, Status } from "./types.js" */
 import { Credentials } from "./credentials.js";
 import { MillraceError } from "./error.js";
@@ -13,7 +13,7 @@ const TICKS_UNTIL_PING = 2;
 const TICKS_UNTIL_DEAD = 4;
 
 /** Keeps one WebSocket open to one of the servers. */
-export class Link {
+export class Connection {
   /** @type {Status} */
   status = "connecting";
   /** @type {Record<string, number>} */
@@ -29,7 +29,7 @@ export class Link {
   #retry = new Timer();
   #heartbeat = new Timer();
   #urls;
-  #users;
+  #listeners;
   #onStatus;
   #tickMs;
   #WebSocket;
@@ -38,26 +38,26 @@ export class Link {
   /**
    * @param {string[]} urls
    * @param {ClientOptions} options
-   * @param {() => (Feed | Outbox)[]} users Those to tell when the link comes and goes.
+   * @param {() => (Consumer | ProduceQueue)[]} listeners Notified when the connection opens or is lost.
    */
-  constructor(urls, options, users) {
+  constructor(urls, options, listeners) {
     this.#WebSocket = options.WebSocket ?? globalThis.WebSocket;
     if (!this.#WebSocket) throw new TypeError("This runtime has no WebSocket; pass one as the WebSocket option");
     if (urls.length === 0) throw new TypeError("Give at least one server");
     this.#urls = urls;
-    this.#users = users;
+    this.#listeners = listeners;
     this.#onStatus = options.onStatus;
     this.#tickMs = wholeNumber("deadLinkMs", options.deadLinkMs ?? DEFAULT_DEAD_LINK_MS) / TICKS_UNTIL_DEAD;
     this.#credentials = new Credentials(this, options.token);
     this.#open();
   }
 
-  get isUp() {
+  get isConnected() {
     return this.status === "connected";
   }
 
   /**
-   * Gives a new id, whose answers go to `onFrame` until it is forgotten or the link drops.
+   * Gives a new id, whose responses go to `onFrame` until it is forgotten or the connection drops.
    * @param {(frame: Frame) => void} onFrame
    */
   route(onFrame) {
@@ -77,38 +77,38 @@ export class Link {
   }
 
   /**
-   * Sends a frame that has one answer, which never comes if the link drops first.
+   * Sends a frame that has one response, which never comes if the connection drops first.
    * @param {object} frame
-   * @param {(frame: Frame) => void} onAnswer
+   * @param {(frame: Frame) => void} onResponse
    */
-  ask(frame, onAnswer) {
-    const id = this.route((answer) => {
-      if (!["hello", "authenticated", "error"].includes(answer.op)) return;
+  request(frame, onResponse) {
+    const id = this.route((response) => {
+      if (!["hello", "authenticated", "error"].includes(response.op)) return;
       this.forget(id);
-      onAnswer(answer);
+      onResponse(response);
     });
     this.send({ ...frame, id });
   }
 
   /**
-   * Gives this socket up, and tries the next server after a while.
+   * Closes this socket, and tries the next server after a back-off.
    * @param {unknown} cause
    */
   drop(cause) {
     if (!this.#socket) return;
     this.#discardSocket();
-    const wasUp = this.isUp;
+    const wasConnected = this.isConnected;
     this.#tryNextLater(cause);
-    if (wasUp) for (const user of this.#users()) user.linkDown();
+    if (wasConnected) for (const listener of this.#listeners()) listener.onDisconnected();
   }
 
   /**
-   * Fails all that is under way, for a reason that waiting will not cure.
+   * Fails all that is under way, with an error that a retry cannot mend.
    * @param {MillraceError} error
    */
-  refuse(error) {
+  failAll(error) {
     this.drop(error);
-    for (const user of this.#users()) user.fail(error);
+    for (const listener of this.#listeners()) listener.fail(error);
   }
 
   retryNow() {
@@ -120,7 +120,7 @@ export class Link {
     this.#retry.clear();
     this.#discardSocket();
     this.#setStatus("closed");
-    for (const user of this.#users()) user.linkDown();
+    for (const listener of this.#listeners()) listener.onDisconnected();
   }
 
   /** @param {unknown} cause */
@@ -149,7 +149,7 @@ export class Link {
     let problem = "it may be down, or this page's origin may be missing from http.allowed-origins";
     socket.onopen = () => {
       problem = "the connection closed";
-      this.ask({ op: "hello" }, (answer) => this.#greeted(answer));
+      this.request({ op: "hello" }, (response) => this.#onHello(response));
     };
     socket.onmessage = (event) => this.#receive(event.data);
     socket.onerror = (event) => (problem = /** @type {ErrorEvent} */ (event).message || problem);
@@ -160,11 +160,11 @@ export class Link {
   }
 
   /** @param {Frame} hello */
-  #greeted(hello) {
+  #onHello(hello) {
     this.limits = hello.limits ?? {};
     this.#credentials.present(() => {
       this.#setStatus("connected");
-      for (const user of this.#users()) if (this.isUp) user.linkUp();
+      for (const listener of this.#listeners()) if (this.isConnected) listener.onConnected();
     });
   }
 
@@ -181,18 +181,18 @@ export class Link {
       this.drop(cause);
       return;
     }
-    // Without an id it says that the socket's token has run out, whatever this machine's clock says.
-    const hasLapsed = frame?.code === "unauthorized" && (!frame.id || this.#credentials.isOverdue);
-    if (frame && hasLapsed && this.isUp) this.drop(errorOf(frame));
+    // An error without an id means that the socket's token has run out, whatever this machine's clock says.
+    const hasExpired = frame?.code === "unauthorized" && (!frame.id || this.#credentials.isOverdue);
+    if (frame && hasExpired && this.isConnected) this.drop(errorOf(frame));
     else if (frame) this.#routes.get(frame.id)?.(frame);
   }
 
-  /** Counts ticks rather than time, so that a throttled or busy page does not blame the link for its own delay. */
+  /** Counts ticks rather than time, so that a throttled or busy page does not time out from its own delay. */
   #tick() {
     this.#heartbeat.set(this.#tickMs, () => this.#tick());
     if (++this.#silentTicks >= TICKS_UNTIL_DEAD) {
       this.drop(unavailable(`No answer from ${this.#urls[this.#urlIndex]}`));
-    } else if (this.isUp) {
+    } else if (this.isConnected) {
       // Not as soon as it connects: a server that accepts and then fails deserves the back-off too.
       this.#failures = 0;
       if (this.#silentTicks === TICKS_UNTIL_PING) this.send({ op: "ping", id: "ping" });
@@ -208,7 +208,7 @@ export class Link {
     this.#credentials.reset();
     if (!socket) return;
     socket.onopen = socket.onmessage = socket.onclose = null;
-    // On a dead link, the `ws` package's close() would keep the process alive for half a minute.
+    // On a dead connection, the `ws` package's close() would keep the process alive for half a minute.
     if (socket.terminate && this.#silentTicks >= TICKS_UNTIL_DEAD) socket.terminate();
     else socket.close();
   }
@@ -219,7 +219,7 @@ export class Link {
    */
   #setStatus(status, cause) {
     this.status = status;
-    // Later, so that whatever the callback does or throws finds the link in order.
+    // Later, so that whatever the callback does or throws finds the connection in order.
     queueMicrotask(() => this.#onStatus?.(status, cause));
   }
 }

@@ -4,22 +4,22 @@ import { wholeNumber } from "./options.js";
 
 const DEFAULT_BUFFER_RECORDS = 500;
 
-/** How far one partition has got. Each figure is the offset that comes next. */
+/** One partition's positions. Each is the next offset. */
 class Progress {
-  /** The newest record that the loop has not finished with. @type {Delivery | null} */
+  /** The newest record that the loop has not finished with. @type {BufferedRecord | null} */
   unfinished = null;
 
   /** @param {number} offset */
   constructor(offset) {
     this.received = offset;
-    this.handedOut = offset;
+    this.delivered = offset;
     this.processed = offset;
     this.committed = offset;
   }
 }
 
-/** A record on its way through the loop. */
-class Delivery {
+/** A buffered record, until the page's loop has processed it. */
+class BufferedRecord {
   /**
    * @param {StoredRecord} record
    * @param {Progress} progress
@@ -29,20 +29,20 @@ class Delivery {
     this.progress = progress;
     this.partition = record.partition;
     this.offset = record.offset;
-    /** Where the partition stands after this record. It grows past filtered-out records, which so take no room. */
+    /** The position after this record. It moves past filtered-out records, so that they need no entry. */
     this.next = record.offset + 1;
   }
 }
 
 /** Holds records between the socket and the loop. Credit keeps it within its capacity. */
-export class Inbox {
+export class RecordBuffer {
   /** @type {Map<number, Progress>} */
   partitions = new Map();
-  /** The record that the loop's body is working on. @type {Delivery | null} */
-  inHand = null;
-  /** @type {Delivery[]} */
+  /** The record that the loop's body is working on. @type {BufferedRecord | null} */
+  current = null;
+  /** @type {BufferedRecord[]} */
   #queue = [];
-  #creditOwed = 0;
+  #pendingCredit = 0;
   #capacity;
   #isManual;
 
@@ -55,7 +55,7 @@ export class Inbox {
 
   /**
    * @param {number} partition
-   * @param {number} [start] Where a partition that is new to this inbox stands.
+   * @param {number} [start] The position of a partition that is new to this buffer.
    */
   progress(partition, start = 0) {
     const progress = this.partitions.get(partition) ?? new Progress(start);
@@ -63,16 +63,16 @@ export class Inbox {
     return progress;
   }
 
-  /** The credit for a new subscription on the wire, which replaces any that was owed. */
-  openingCredit() {
-    this.#creditOwed = 0;
+  /** The credit for a new subscription on the wire, which replaces any that was not yet granted. */
+  initialCredit() {
+    this.#pendingCredit = 0;
     return this.#capacity - this.#queue.length;
   }
 
   /** Credit to grant now. It comes in halves of the capacity, to keep frames few. */
   dueCredit() {
-    const due = this.#creditOwed * 2 >= this.#capacity ? this.#creditOwed : 0;
-    this.#creditOwed -= due;
+    const due = this.#pendingCredit * 2 >= this.#capacity ? this.#pendingCredit : 0;
+    this.#pendingCredit -= due;
     return due;
   }
 
@@ -85,10 +85,10 @@ export class Inbox {
     const progress = this.progress(partition);
     for (const record of records) {
       if (record.offset < progress.received || record.offset >= limit) {
-        this.#creditOwed++;
+        this.#pendingCredit++;
         continue;
       }
-      progress.unfinished = new Delivery(record, progress);
+      progress.unfinished = new BufferedRecord(record, progress);
       progress.received = record.offset + 1;
       this.#queue.push(progress.unfinished);
     }
@@ -105,26 +105,26 @@ export class Inbox {
     if (next <= progress.received) return;
     progress.received = next;
     if (progress.unfinished) progress.unfinished.next = next;
-    else this.#pass(progress, next);
+    else this.#advance(progress, next);
   }
 
   /** The next record for the loop, if there is one. A group may send again what was handed out before. */
   take() {
-    for (let delivery; (delivery = this.#queue.shift()); ) {
-      this.#creditOwed++;
-      if (delivery.offset >= delivery.progress.handedOut) {
-        delivery.progress.handedOut = delivery.offset + 1;
-        this.inHand = delivery;
-        return delivery.record;
+    for (let entry; (entry = this.#queue.shift()); ) {
+      this.#pendingCredit++;
+      if (entry.offset >= entry.progress.delivered) {
+        entry.progress.delivered = entry.offset + 1;
+        this.current = entry;
+        return entry.record;
       }
-      this.#finish(delivery);
+      this.#finish(entry);
     }
     return null;
   }
 
-  finishInHand() {
-    if (this.inHand) this.#finish(this.inHand);
-    this.inHand = null;
+  finishCurrent() {
+    if (this.current) this.#finish(this.current);
+    this.current = null;
   }
 
   /**
@@ -132,17 +132,17 @@ export class Inbox {
    * @param {Set<number>} partitions
    */
   discard(partitions) {
-    const kept = this.#queue.filter((delivery) => !partitions.has(delivery.partition));
-    this.#creditOwed += this.#queue.length - kept.length;
+    const kept = this.#queue.filter((entry) => !partitions.has(entry.partition));
+    this.#pendingCredit += this.#queue.length - kept.length;
     this.#queue = kept;
     for (const partition of partitions) this.progress(partition).unfinished = null;
   }
 
   /**
-   * Lets go of a partition. Should it return, records that were never marked as processed come again.
+   * Releases a partition. If it is assigned again, records that were never marked as processed come again.
    * @param {number} partition
    */
-  giveUp(partition) {
+  release(partition) {
     if (!this.#isManual) return;
     const { processed, committed } = this.progress(partition);
     this.partitions.set(partition, Object.assign(new Progress(processed), { committed }));
@@ -167,22 +167,22 @@ export class Inbox {
    */
   markProcessed(partition, next) {
     const progress = this.progress(partition);
-    progress.handedOut = Math.max(progress.handedOut, next);
+    progress.delivered = Math.max(progress.delivered, next);
     progress.processed = Math.max(progress.processed, next);
   }
 
-  /** @param {Delivery} delivery */
-  #finish(delivery) {
-    if (delivery.progress.unfinished === delivery) delivery.progress.unfinished = null;
-    this.#pass(delivery.progress, delivery.next);
+  /** @param {BufferedRecord} entry */
+  #finish(entry) {
+    if (entry.progress.unfinished === entry) entry.progress.unfinished = null;
+    this.#advance(entry.progress, entry.next);
   }
 
   /**
    * @param {Progress} progress
    * @param {number} next
    */
-  #pass(progress, next) {
-    progress.handedOut = Math.max(progress.handedOut, next);
+  #advance(progress, next) {
+    progress.delivered = Math.max(progress.delivered, next);
     if (!this.#isManual) progress.processed = Math.max(progress.processed, next);
   }
 }

@@ -5,13 +5,13 @@ import { wholeNumber } from "./options.js";
 import { Timer } from "./timing.js";
 
 /** Half the time that the server remembers an idempotency key, which leaves a retry time to arrive. */
-const LONGEST_PRODUCE_MS = 60_000;
+const MAX_TIMEOUT_MS = 60_000;
 
 /** One call of `produce`. */
-export class Produce {
+export class ProduceRequest {
   /** @type {Deferred<Placement[]>} */
   outcome = new Deferred();
-  /** The id of the attempt that awaits its answer. @type {string | null} */
+  /** The id of the attempt that awaits its response. @type {string | null} */
   id = null;
   attempts = 0;
   retry = new Timer();
@@ -24,16 +24,16 @@ export class Produce {
    * @param {NewRecord[]} records
    * @param {ProduceOptions} options
    */
-  constructor(topic, records, { idempotencyKey = randomKey(), timeoutMs = LONGEST_PRODUCE_MS, signal }) {
+  constructor(topic, records, { idempotencyKey = randomKey(), timeoutMs = MAX_TIMEOUT_MS, signal }) {
     this.topic = topic;
     this.signal = signal;
-    this.timeoutMs = wholeNumber("timeoutMs", timeoutMs, LONGEST_PRODUCE_MS);
+    this.timeoutMs = wholeNumber("timeoutMs", timeoutMs, MAX_TIMEOUT_MS);
     // Encoded now, so that every attempt is the same even if the caller changes its objects.
     this.#fields = JSON.stringify({ op: "produce", topic, idempotencyKey, records: records.map(withoutId) });
     this.bytes = new TextEncoder().encode(this.frame(String(Number.MAX_SAFE_INTEGER))).length;
   }
 
-  /** Asks both clocks: one can be set back, and the other stops while a laptop sleeps. */
+  /** Reads both clocks: one can be set back, and the other stops while a laptop sleeps. */
   get isExpired() {
     return Math.max(Date.now() - this.#startedAtMs, performance.now() - this.#startedAtUptimeMs) >= this.timeoutMs;
   }
@@ -44,8 +44,8 @@ export class Produce {
   }
 
   timeoutError() {
-    const fate = this.attempts > 0 ? "they may have been stored" : "they were never sent";
-    return new MillraceError("timeout", `No answer in ${this.timeoutMs} ms for records to ${this.topic}; ${fate}`);
+    const outcome = this.attempts > 0 ? "they may have been stored" : "they were never sent";
+    return new MillraceError("timeout", `No answer in ${this.timeoutMs} ms for records to ${this.topic}; ${outcome}`);
   }
 }
 

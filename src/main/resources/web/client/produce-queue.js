@@ -1,5 +1,5 @@
-/** @import { Link } from "./link.js" */
-/** @import { Produce } from "./produce.js" */
+/** @import { Connection } from "./connection.js" */
+/** @import { ProduceRequest } from "./produce-request.js" */
 import { MillraceError } from "./error.js";
 import { errorOf } from "./frames.js";
 import { listen } from "./listen.js";
@@ -9,34 +9,34 @@ const MAX_WAITING_PRODUCES = 10_000;
 const MAX_WAITING_BYTES = 64 * 1024 * 1024;
 
 /** Sends one produce call at a time for each topic, so that a retry cannot be overtaken. */
-export class Outbox {
-  #link;
+export class ProduceQueue {
+  #connection;
   #waitingBytes = 0;
-  /** @type {Map<Produce, () => void>} Every unanswered call, with what stops its deadline and its signal. */
+  /** @type {Map<ProduceRequest, () => void>} Every unanswered call, with what stops its deadline and its signal. */
   #waiting = new Map();
-  /** @type {Map<string, Set<Produce>>} */
-  #lanes = new Map();
+  /** @type {Map<string, Set<ProduceRequest>>} */
+  #byTopic = new Map();
 
-  /** @param {Link} link */
-  constructor(link) {
-    this.#link = link;
+  /** @param {Connection} connection */
+  constructor(connection) {
+    this.#connection = connection;
   }
 
-  /** @param {Produce} call */
+  /** @param {ProduceRequest} call */
   add(call) {
     if (call.bytes > MAX_WAITING_BYTES) throw tooLarge(call, MAX_WAITING_BYTES);
     if (this.#waiting.size >= MAX_WAITING_PRODUCES || this.#waitingBytes + call.bytes > MAX_WAITING_BYTES) {
       throw new MillraceError("queue_full", "Too many produce calls are unanswered; await some of them", true);
     }
     const deadline = new Timer();
-    deadline.set(call.timeoutMs, () => this.#giveUp(call, call.timeoutError()));
-    const stopListening = listen([[call.signal, "abort", () => this.#giveUp(call, call.signal?.reason)]]);
+    deadline.set(call.timeoutMs, () => this.#reject(call, call.timeoutError()));
+    const stopListening = listen([[call.signal, "abort", () => this.#reject(call, call.signal?.reason)]]);
     this.#waiting.set(call, () => {
       deadline.clear();
       stopListening();
     });
     this.#waitingBytes += call.bytes;
-    this.#lanes.set(call.topic, (this.#lanes.get(call.topic) ?? new Set()).add(call));
+    this.#byTopic.set(call.topic, (this.#byTopic.get(call.topic) ?? new Set()).add(call));
     this.#sendNext(call.topic);
     return call.outcome.promise;
   }
@@ -45,11 +45,11 @@ export class Outbox {
     return Promise.allSettled([...this.#waiting.keys()].map((call) => call.outcome.promise));
   }
 
-  linkUp() {
-    for (const topic of [...this.#lanes.keys()]) this.#sendNext(topic);
+  onConnected() {
+    for (const topic of [...this.#byTopic.keys()]) this.#sendNext(topic);
   }
 
-  linkDown() {
+  onDisconnected() {
     for (const call of this.#waiting.keys()) call.id = null;
   }
 
@@ -60,9 +60,9 @@ export class Outbox {
 
   /** @param {string} topic */
   #sendNext(topic) {
-    if (!this.#link.isUp) return;
-    const { maxFrameBytes = Infinity } = this.#link.limits;
-    for (const call of this.#lanes.get(topic) ?? []) {
+    if (!this.#connection.isConnected) return;
+    const { maxFrameBytes = Infinity } = this.#connection.limits;
+    for (const call of this.#byTopic.get(topic) ?? []) {
       if (call.id !== null || call.retry.isSet) return;
       // The deadline's timer may be late, and by now the server may have forgotten the key.
       if (call.isExpired) this.#remove(call).reject(call.timeoutError());
@@ -72,52 +72,52 @@ export class Outbox {
     }
   }
 
-  /** @param {Produce} call */
+  /** @param {ProduceRequest} call */
   #send(call) {
-    const id = this.#link.route((frame) => {
+    const id = this.#connection.route((frame) => {
       if (frame.op === "produced") {
         this.#remove(call).resolve(frame.results);
         this.#sendNext(call.topic);
       } else if (frame.op === "error" && frame.retryable) {
-        this.#link.forget(id);
+        this.#connection.forget(id);
         call.id = null;
         call.retry.set(backoffMs(call.attempts - 1), () => this.#sendNext(call.topic));
       } else if (frame.op === "error") {
-        this.#giveUp(call, errorOf(frame));
+        this.#reject(call, errorOf(frame));
       }
     });
     call.id = id;
     call.attempts++;
-    this.#link.send(call.frame(id));
+    this.#connection.send(call.frame(id));
   }
 
   /**
-   * @param {Produce} call
+   * @param {ProduceRequest} call
    * @param {unknown} error
    */
-  #giveUp(call, error) {
+  #reject(call, error) {
     this.#remove(call).reject(error);
     this.#sendNext(call.topic);
   }
 
-  /** @param {Produce} call */
+  /** @param {ProduceRequest} call */
   #remove(call) {
     this.#waiting.get(call)?.();
     this.#waiting.delete(call);
     this.#waitingBytes -= call.bytes;
     call.retry.clear();
-    if (call.id !== null) this.#link.forget(call.id);
-    const lane = this.#lanes.get(call.topic);
-    lane?.delete(call);
-    if (lane?.size === 0) this.#lanes.delete(call.topic);
+    if (call.id !== null) this.#connection.forget(call.id);
+    const queue = this.#byTopic.get(call.topic);
+    queue?.delete(call);
+    if (queue?.size === 0) this.#byTopic.delete(call.topic);
     return call.outcome;
   }
 }
 
 /**
- * @param {Produce} call
- * @param {number} mostBytes
+ * @param {ProduceRequest} call
+ * @param {number} maxBytes
  */
-function tooLarge(call, mostBytes) {
-  return new MillraceError("too_large", `These records take ${call.bytes} bytes, and one call may take ${mostBytes}`);
+function tooLarge(call, maxBytes) {
+  return new MillraceError("too_large", `These records take ${call.bytes} bytes, and one call may take ${maxBytes}`);
 }

@@ -1,16 +1,16 @@
 /** @import { Frame } from "./frames.js" */
-/** @import { Link } from "./link.js" */
+/** @import { Connection } from "./connection.js" */
 /** @import { Cursor, Offsets, Placement, Role, SubscribeOptions } from "./types.js" */
 import { Deferred } from "./deferred.js";
 import { MillraceError } from "./error.js";
 import { errorOf } from "./frames.js";
-import { Inbox } from "./inbox.js";
+import { RecordBuffer } from "./record-buffer.js";
 import { listen } from "./listen.js";
 import { ascending, entries } from "./offsets.js";
 import { backoffMs, Timer } from "./timing.js";
 
-/** One subscription, across all the subscriptions on the wire that it takes to keep it going. */
-export class Feed {
+/** Runs one of the page's subscriptions, and subscribes again after each reconnect or retryable error. */
+export class Consumer {
   /** @type {Deferred<void>} */
   ready = new Deferred();
   caughtUp = false;
@@ -18,7 +18,7 @@ export class Feed {
   role = null;
   /** @type {string | undefined} */
   topicId;
-  /** Where each partition ended at the latest subscription. @type {Offsets | null} */
+  /** The partitions' end offsets when it last subscribed. @type {Offsets | null} */
   ends = null;
   /** Set once nothing more will be taken from the server. @type {{ error?: unknown } | null} */
   ending = null;
@@ -31,30 +31,30 @@ export class Feed {
   #retry = new Timer();
   #wakeLoop = () => {};
   #onEnded = () => {};
-  #link;
+  #connection;
 
   /**
-   * @param {Link} link
+   * @param {Connection} connection
    * @param {string} topic
    * @param {SubscribeOptions} options
    */
-  constructor(link, topic, options) {
-    this.#link = link;
+  constructor(connection, topic, options) {
+    this.#connection = connection;
     this.topic = topic;
     this.options = options;
-    this.inbox = new Inbox(options);
+    this.buffer = new RecordBuffer(options);
     // The loop throws the same error, so nobody has to look at this promise.
     this.ready.promise.catch(() => {});
   }
 
   /** @returns {number[]} */
   get partitions() {
-    return ascending(this.inbox.partitions.keys());
+    return ascending(this.buffer.partitions.keys());
   }
 
   /** @returns {Cursor | null} */
   get cursor() {
-    if (!this.ends && this.inbox.partitions.size === 0) return null;
+    if (!this.ends && this.buffer.partitions.size === 0) return null;
     return { topicId: this.topicId, offsets: this.offsets("processed") };
   }
 
@@ -66,24 +66,24 @@ export class Feed {
       stopListening();
       onEnded();
     };
-    if (this.#link.isUp) this.linkUp();
+    if (this.#connection.isConnected) this.onConnected();
   }
 
   async *records() {
     try {
       while (!this.#closing) {
-        const record = this.inbox.take();
+        const record = this.buffer.take();
         if (record) {
           this.#grantCredit();
           yield record;
           // Reached only when the loop asks for more: `break` and exceptions go straight to `finally`.
-          this.inbox.finishInHand();
-          this.progressed();
+          this.buffer.finishCurrent();
+          this.onProgress();
         } else if (this.ending) {
           break;
         } else {
           const woken = new Promise((resolve) => (this.#wakeLoop = () => resolve(null)));
-          this.progressed();
+          this.onProgress();
           await woken;
         }
       }
@@ -95,8 +95,8 @@ export class Feed {
 
   /** @param {Placement} [record] */
   async commit(record) {
-    const targets = record ? { [record.partition]: record.offset + 1 } : this.offsets("handedOut");
-    for (const [partition, next] of entries(targets)) this.inbox.markProcessed(partition, next);
+    const targets = record ? { [record.partition]: record.offset + 1 } : this.offsets("delivered");
+    for (const [partition, next] of entries(targets)) this.buffer.markProcessed(partition, next);
     await this.store(targets);
   }
 
@@ -119,18 +119,18 @@ export class Feed {
     this.#end();
   }
 
-  linkUp() {
+  onConnected() {
     this.#retry.clear();
     if (this.ending || this.#id !== null) return;
     const { filter, raw } = this.options;
-    const request = { topic: this.topic, filter, raw, credit: this.inbox.openingCredit(), ...this.request() };
-    this.#id = this.#link.route((frame) => this.#receive(frame));
+    const request = { topic: this.topic, filter, raw, credit: this.buffer.initialCredit(), ...this.request() };
+    this.#id = this.#connection.route((frame) => this.#receive(frame));
     this.send("subscribe", request);
   }
 
-  linkDown() {
+  onDisconnected() {
     this.#retry.clear();
-    if (this.#id !== null) this.#link.forget(this.#id);
+    if (this.#id !== null) this.#connection.forget(this.#id);
     this.#id = null;
     this.#accepted = false;
     this.interrupted();
@@ -139,8 +139,8 @@ export class Feed {
   /** Replaces the subscription on the wire with one that starts where `request` now says. */
   resubscribe() {
     this.send("unsubscribe");
-    this.linkDown();
-    this.linkUp();
+    this.onDisconnected();
+    this.onConnected();
   }
 
   /**
@@ -148,12 +148,12 @@ export class Feed {
    * @param {object} [fields]
    */
   send(op, fields) {
-    if (this.#id !== null) this.#link.send({ op, id: this.#id, ...fields });
+    if (this.#id !== null) this.#connection.send({ op, id: this.#id, ...fields });
   }
 
-  /** @param {"received" | "handedOut" | "processed"} figure */
-  offsets(figure) {
-    return Object.fromEntries(this.partitions.map((partition) => [partition, this.inbox.progress(partition)[figure]]));
+  /** @param {"received" | "delivered" | "processed"} position */
+  offsets(position) {
+    return Object.fromEntries(this.partitions.map((each) => [each, this.buffer.progress(each)[position]]));
   }
 
   /**
@@ -168,36 +168,36 @@ export class Feed {
     }
   }
 
-  /** Acts on any change in the inbox. */
-  progressed() {
+  /** Acts on any change in the buffer. */
+  onProgress() {
     if (this.ending) return;
     this.#grantCredit();
-    if (!this.caughtUp && !this.inbox.inHand && this.hasReachedEnds()) {
+    if (!this.caughtUp && !this.buffer.current && this.hasReachedEnds()) {
       this.caughtUp = true;
       this.notify(() => this.options.onCaughtUp?.());
     }
   }
 
   hasReachedEnds() {
-    const { ends, inbox } = this;
-    return ends !== null && this.partitions.every((each) => inbox.progress(each).handedOut >= (ends[each] ?? 0));
+    const { ends, buffer } = this;
+    return ends !== null && this.partitions.every((each) => buffer.progress(each).delivered >= (ends[each] ?? 0));
   }
 
   /** @param {Frame} frame */
   reportGap({ partition, from, to }) {
     this.notify(() => this.options.onGap?.({ partition, from, to }));
     // A page that stops at a gap must meet it again if it resumes from its cursor.
-    if (!this.ending) this.inbox.skipTo(partition, to);
+    if (!this.ending) this.buffer.skipTo(partition, to);
   }
 
-  // What a kind of feed fills in.
+  // Subclasses override these.
 
   /** @returns {object} The fields of `subscribe` that say where to start. */
   request() {
     return {};
   }
 
-  /** @param {Frame} _frame Any but an error that ends the subscription. */
+  /** @param {Frame} _frame Any frame but an error that ends the subscription. */
   handle(_frame) {}
 
   /** The subscription on the wire is over. */
@@ -229,25 +229,25 @@ export class Feed {
       this.caughtUp &&= this.hasReachedEnds();
       this.ready.resolve();
     }
-    this.progressed();
+    this.onProgress();
     this.#wakeLoop();
   }
 
   /** @param {MillraceError} error */
   #endedByServer(error) {
-    this.linkDown();
-    if (error.retryable) this.#retry.set(backoffMs(this.#failures++), () => this.linkUp());
+    this.onDisconnected();
+    if (error.retryable) this.#retry.set(backoffMs(this.#failures++), () => this.onConnected());
     else this.fail(error);
   }
 
   #grantCredit() {
-    const records = this.#accepted && !this.ending ? this.inbox.dueCredit() : 0;
+    const records = this.#accepted && !this.ending ? this.buffer.dueCredit() : 0;
     if (records > 0) this.send("credit", { records });
   }
 
   #end() {
     this.send("unsubscribe");
-    this.linkDown();
+    this.onDisconnected();
     this.ready.reject(this.ending?.error ?? new MillraceError("closed", "The subscription is closed"));
     this.#wakeLoop();
     this.#onEnded();

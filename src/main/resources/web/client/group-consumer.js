@@ -1,20 +1,20 @@
 /** @import { Frame } from "./frames.js" */
 /** @import { Offsets, Role } from "./types.js" */
 import { Committer } from "./committer.js";
-import { Feed } from "./feed.js";
+import { Consumer } from "./consumer.js";
 import { errorOf } from "./frames.js";
 import { ascending, isCursor } from "./offsets.js";
 import { Timer } from "./timing.js";
 
 const FINAL_COMMIT_MS = 5_000;
 
-/** A group's member. It hands out records only while it holds their partition. */
-export class GroupFeed extends Feed {
+/** A consumer in a group. It delivers records only while their partition is assigned to it. */
+export class GroupConsumer extends Consumer {
   /** @override @type {Role} */
   role = "joining";
-  /** What the group last gave. It outlives a reconnect, to be compared with what the group gives next. */
-  #held = /** @type {Set<number>} */ (new Set());
-  /** Those of the held partitions that must be released. @type {Set<number>} */
+  /** The latest assignment. It outlives a reconnect, to be compared with the next one. */
+  #assignment = /** @type {Set<number>} */ (new Set());
+  /** The assigned partitions that are being revoked. @type {Set<number>} */
   #revoked = new Set();
   #runningRevokeCallbacks = 0;
   #isMember = false;
@@ -23,12 +23,12 @@ export class GroupFeed extends Feed {
 
   /** @override */
   get partitions() {
-    return ascending(this.#held);
+    return ascending(this.#assignment);
   }
 
   /** The partitions that the server would take a commit for. */
   get owned() {
-    return this.#isMember ? this.#held : new Set();
+    return this.#isMember ? this.#assignment : new Set();
   }
 
   /** @override */
@@ -44,19 +44,19 @@ export class GroupFeed extends Feed {
    */
   handle(frame) {
     const isReading = this.owned.has(frame.partition) && !this.#revoked.has(frame.partition);
-    if (frame.op === "records") this.inbox.add(frame, isReading ? Infinity : 0);
+    if (frame.op === "records") this.buffer.add(frame, isReading ? Infinity : 0);
     else if (frame.op === "gap" && isReading) this.reportGap(frame);
-    else if (frame.op === "assigned") this.#assigned(frame);
+    else if (frame.op === "assigned") this.#onAssigned(frame);
     else if (frame.op === "revoke") this.#revoke(frame.partitions);
-    else if (frame.op === "committed") this.#committer.confirmed();
-    else if (frame.op === "error") this.#committer.refused(errorOf(frame));
+    else if (frame.op === "committed") this.#committer.onCommitted();
+    else if (frame.op === "error") this.#committer.onError(errorOf(frame));
   }
 
   /** @override */
-  progressed() {
+  onProgress() {
     this.#releaseWhenDone();
     this.#committer.sendIfIdle();
-    super.progressed();
+    super.onProgress();
   }
 
   /** @override */
@@ -67,8 +67,8 @@ export class GroupFeed extends Feed {
   /** @override */
   interrupted() {
     this.#isMember = false;
-    this.inbox.discard(this.#held);
-    this.#giveUp([...this.#revoked]);
+    this.buffer.discard(this.#assignment);
+    this.#release([...this.#revoked]);
     this.#committer.interrupted();
     if (this.ending) this.#committer.abandonAll(this.ending.error);
     this.#report(this.ending ? "left" : "joining");
@@ -88,11 +88,11 @@ export class GroupFeed extends Feed {
   /** @override */
   async finishCommits() {
     if (!this.#isMember) return;
-    const patience = new Timer();
-    patience.set(FINAL_COMMIT_MS, () => this.#committer.abandonAll());
+    const timeout = new Timer();
+    timeout.set(FINAL_COMMIT_MS, () => this.#committer.abandonAll());
     // A commit that fails now means only that the next member repeats some records.
     await this.store(this.offsets("processed")).catch(() => {});
-    patience.clear();
+    timeout.clear();
   }
 
   /** @override */
@@ -101,14 +101,14 @@ export class GroupFeed extends Feed {
   }
 
   /** @param {Frame} frame */
-  #assigned({ partitions, offsets, ends }) {
+  #onAssigned({ partitions, offsets, ends }) {
     // A revoked partition that is listed again is being sent again, from the group's offset.
     const gained = partitions.filter((partition) => !this.owned.has(partition) || this.#revoked.has(partition));
     const lost = this.partitions.filter((partition) => !partitions.includes(partition));
-    this.inbox.discard(new Set(lost));
-    this.#giveUp(lost);
-    for (const partition of gained) this.inbox.restart(partition, offsets[partition]);
-    this.#held = new Set(partitions);
+    this.buffer.discard(new Set(lost));
+    this.#release(lost);
+    for (const partition of gained) this.buffer.restart(partition, offsets[partition]);
+    this.#assignment = new Set(partitions);
     this.#revoked.clear();
     this.ends = { ...this.ends, ...ends };
     this.#isMember = true;
@@ -120,14 +120,14 @@ export class GroupFeed extends Feed {
   /** @param {number[]} partitions */
   #revoke(partitions) {
     for (const partition of partitions) this.#revoked.add(partition);
-    this.inbox.discard(this.#revoked);
+    this.buffer.discard(this.#revoked);
     this.#runningRevokeCallbacks++;
     Promise.resolve([...partitions])
       .then((revoked) => this.options.onRevoke?.(revoked))
       .catch((error) => void this.close({ error }))
       .finally(() => {
         this.#runningRevokeCallbacks--;
-        this.progressed();
+        this.onProgress();
       });
   }
 
@@ -136,18 +136,18 @@ export class GroupFeed extends Feed {
     if (this.#revoked.size === 0 || this.#runningRevokeCallbacks > 0) return;
     const revoked = [...this.#revoked];
     const isBusy = (/** @type {number} */ partition) =>
-      this.inbox.inHand?.partition === partition || this.#committer.isBehind(partition);
+      this.buffer.current?.partition === partition || this.#committer.isBehind(partition);
     if (revoked.some(isBusy)) return;
-    this.#giveUp(revoked);
+    this.#release(revoked);
     this.send("release");
   }
 
   /** @param {number[]} partitions */
-  #giveUp(partitions) {
+  #release(partitions) {
     for (const partition of partitions) {
-      this.#held.delete(partition);
+      this.#assignment.delete(partition);
       this.#revoked.delete(partition);
-      this.inbox.giveUp(partition);
+      this.buffer.release(partition);
     }
   }
 

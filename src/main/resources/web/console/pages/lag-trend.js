@@ -9,7 +9,7 @@ export const TREND_MS = 30_000;
 export const COMMIT_MS = 6000;
 
 /** @param {string} name */
-export const paceOf = (name) => ({
+export const lagTrendOf = (name) => ({
   lag: series("lag", name),
   read: series("read", name),
   written: series("ends", name),
@@ -17,10 +17,10 @@ export const paceOf = (name) => ({
 });
 
 /** @param {Group} group */
-export function notePace({ name, lag, offsets }, atMs = Date.now()) {
-  const pace = paceOf(name);
+export function recordLag({ name, lag, offsets }, atMs = Date.now()) {
+  const pace = lagTrendOf(name);
   const isWhole = offsets.every((each) => each.end !== undefined);
-  // Totals over other partitions than before, or across a move, would make a false rate.
+  // Totals over other partitions than before, or across an offset reset, would make a false rate.
   const isComparable = (pace.partitions.points.at(-1)?.[1] ?? offsets.length) === offsets.length;
   const ends = isWhole && isComparable ? sum(offsets, (each) => each.end) : null;
   const read = ends === null ? null : ends - lag;
@@ -35,10 +35,10 @@ export function notePace({ name, lag, offsets }, atMs = Date.now()) {
  * @param {Group} group
  * @returns {{ tone: Tone, text: string }}
  */
-export function outlook({ name, lag, members, offsets }) {
+export function catchUpEstimate({ name, lag, members, offsets }) {
   if (offsets.some((each) => each.end === undefined)) return { tone: "warn", text: "Unknown" };
   if (lag === 0) return { tone: "good", text: "Caught up" };
-  const pace = paceOf(name);
+  const pace = lagTrendOf(name);
   const [read, written] = [pace.read.rate(TREND_MS), pace.written.rate(TREND_MS)];
   if (members.length === 0) return { tone: "plain", text: "No readers" };
   const watchedMs = pace.read.knownForMs();

@@ -1,48 +1,48 @@
 /** @import { Frame } from "./frames.js" */
-/** @import { Link } from "./link.js" */
+/** @import { Connection } from "./connection.js" */
 /** @import { Offsets, SubscribeOptions } from "./types.js" */
-import { Feed } from "./feed.js";
+import { Consumer } from "./consumer.js";
 import { entries, isCursor } from "./offsets.js";
 
 /**
- * A subscription outside any group. It keeps its buffer through a reconnect, and asks for what follows.
+ * A consumer outside any group. It keeps its buffer through a reconnect, and asks for what follows.
  *
  * An interrupted snapshot cannot simply go on from its offsets, which would bring superseded values, nor start over,
- * which would miss deletions. So it takes from a second snapshot only what the first still owed, and then reads on
- * from where the first was to end.
+ * which would miss deletions. So it takes from a second snapshot only what the first had not delivered, and then
+ * reads on from where the first was to end.
  */
-export class SoloFeed extends Feed {
+export class StandaloneConsumer extends Consumer {
   /** @type {Offsets | undefined} */
   #snapshotEnds;
-  /** Set while a second snapshot stands in for the first. @type {Offsets | undefined} */
+  /** Set while a second snapshot replaces the first. @type {Offsets | undefined} */
   #limits;
   #hasPosition = false;
 
   /**
-   * @param {Link} link
+   * @param {Connection} connection
    * @param {string} topic
    * @param {SubscribeOptions} options
    */
-  constructor(link, topic, options) {
-    super(link, topic, options);
+  constructor(connection, topic, options) {
+    super(connection, topic, options);
     const { from } = options;
     if (!isCursor(from)) return;
     this.#hasPosition = true;
     this.topicId = from.topicId;
     this.#snapshotEnds = from.snapshotEnds;
-    for (const [partition, offset] of entries(from.offsets)) this.inbox.progress(partition, offset);
+    for (const [partition, offset] of entries(from.offsets)) this.buffer.progress(partition, offset);
   }
 
   /** @override */
   get cursor() {
     const cursor = super.cursor;
-    return cursor && this.#snapshotOwes("processed") ? { ...cursor, snapshotEnds: { ...this.#snapshotEnds } } : cursor;
+    return cursor && this.#isInSnapshot("processed") ? { ...cursor, snapshotEnds: { ...this.#snapshotEnds } } : cursor;
   }
 
   /** @override */
   request() {
     if (!this.#hasPosition) return { from: this.options.from ?? undefined };
-    this.#limits = this.#snapshotOwes("received") ? this.#snapshotEnds : undefined;
+    this.#limits = this.#isInSnapshot("received") ? this.#snapshotEnds : undefined;
     return { from: this.#limits ? "snapshot" : { topicId: this.topicId, offsets: this.offsets("received") } };
   }
 
@@ -52,9 +52,9 @@ export class SoloFeed extends Feed {
    */
   handle(frame) {
     if (frame.op === "subscribed") this.#subscribed(frame);
-    else if (frame.op === "records") this.inbox.add(frame, this.#limit(frame.partition));
+    else if (frame.op === "records") this.buffer.add(frame, this.#limit(frame.partition));
     else if (frame.op === "gap" && !this.#limits) this.reportGap(frame);
-    if (this.#limits && !this.#snapshotOwes("received")) this.resubscribe();
+    if (this.#limits && !this.#isInSnapshot("received")) this.resubscribe();
   }
 
   /** @param {Frame} frame */
@@ -63,8 +63,8 @@ export class SoloFeed extends Feed {
     this.#hasPosition = true;
     for (const [partition, offset] of entries(offsets)) {
       const start = Math.min(offset, this.#limit(partition));
-      this.inbox.progress(partition, start);
-      if (this.#limits) this.inbox.skipTo(partition, start);
+      this.buffer.progress(partition, start);
+      if (this.#limits) this.buffer.skipTo(partition, start);
     }
   }
 
@@ -73,8 +73,9 @@ export class SoloFeed extends Feed {
     return this.#limits ? (this.#limits[partition] ?? 0) : Infinity;
   }
 
-  /** @param {"received" | "processed"} figure */
-  #snapshotOwes(figure) {
-    return entries(this.#snapshotEnds ?? {}).some(([partition, end]) => this.inbox.progress(partition)[figure] < end);
+  /** @param {"received" | "processed"} position */
+  #isInSnapshot(position) {
+    const ends = entries(this.#snapshotEnds ?? {});
+    return ends.some(([partition, end]) => this.buffer.progress(partition)[position] < end);
   }
 }
