@@ -1,8 +1,8 @@
 package dev.millrace.fuzz;
 
-import dev.millrace.kafka.net.ExchangeTarget;
-import dev.millrace.kafka.net.FramesTarget;
-import dev.millrace.kafka.records.HandReadTarget;
+import dev.millrace.kafka.net.FrameDecoderTarget;
+import dev.millrace.kafka.net.RequestParsingTarget;
+import dev.millrace.kafka.records.HandWrittenReadersTarget;
 import dev.millrace.kafka.security.SaslTarget;
 import dev.millrace.metadata.store.JournalTarget;
 import dev.millrace.partition.producer.LogTarget;
@@ -41,9 +41,9 @@ public final class Targets {
     return switch (name) {
       case "frames" ->
           Target.anyOf(
-              new FramesTarget(),
-              new ExchangeTarget(),
-              new HandReadTarget(),
+              new FrameDecoderTarget(),
+              new RequestParsingTarget(),
+              new HandWrittenReadersTarget(),
               new SaslTarget(),
               new WebSocketFrameReaderTarget());
       case "batches" -> new BatchesTarget();

@@ -22,7 +22,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** A classic member that a test moves one call at a time. As leader it assigns each its own id. */
+/**
+ * A classic member that a test moves one request at a time. As leader it assigns each its own id.
+ */
 final class FakeClassicMember {
   static final int SESSION_MS = 45_000;
   static final int REBALANCE_MS = 60_000;

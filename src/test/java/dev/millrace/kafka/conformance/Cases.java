@@ -13,7 +13,7 @@ import java.util.function.Function;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Odd requests by name. Each is asked on a new connection, and sums up the answer as text. */
+/** Odd requests by name. Each is sent on a new connection, and sums up the response as text. */
 abstract class Cases {
   static final Named MISSING = new Named("missing", new Uuid(7, 7));
 
@@ -55,7 +55,7 @@ abstract class Cases {
     return items.stream().map(show).toList().toString();
   }
 
-  /** For answers whose order means nothing. */
+  /** For responses whose order means nothing. */
   static <T> String sorted(Collection<T> items, Function<T, Object> show) {
     return items.stream().map(show).map(String::valueOf).sorted().toList().toString();
   }

@@ -90,7 +90,7 @@ public final class SaslTarget implements Target {
     }
   }
 
-  /** Returns the answer, or null for a refusal. */
+  /** Returns the server's token, or null if the login is rejected. */
   private String say(RequestContext context, String message) {
     var request = new SaslAuthenticateRequestData().setAuthBytes(message.getBytes(UTF_8));
     SaslAuthenticateResponseData response =

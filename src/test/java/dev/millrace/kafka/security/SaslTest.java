@@ -160,7 +160,7 @@ class SaslTest {
     var topic = secured.raw("admin").topic(1);
     secured.allow(user, "READ TOPIC " + topic.name());
     Wire wire = secured.raw(user).wire();
-    // Sent in one piece, so that the first answer shows that the fetch has been read too.
+    // Sent in one piece, so that the first response shows that the fetch has been read too.
     byte[] first = Wire.frame(new ApiVersionsRequestData(), 0, 1);
     var fetch = RawClient.fetching(topic, RawClient.fetchAt(0, 0)).setMinBytes(1);
     byte[] second = Wire.frame(fetch.setMaxWaitMs(10_000), 13, 2);

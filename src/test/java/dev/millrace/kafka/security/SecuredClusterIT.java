@@ -52,7 +52,7 @@ class SecuredClusterIT {
     millrace(0, "user add ann").ok();
     millrace(1, "acl allow ann read,write --topic orders --group billing").ok();
     millrace(2, "topic create orders --partitions 3").ok();
-    // Each node leads a partition, and one that can tell its offsets has heard all of the above.
+    // Each node leads a partition, and one that can list its offsets has applied all of the above.
     RawClient.until(() -> millrace(2, "topic describe orders").exitCode() == 0);
     List<String> mechanisms = List.of("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512");
     for (int i = 0; i < mechanisms.size(); i++) {

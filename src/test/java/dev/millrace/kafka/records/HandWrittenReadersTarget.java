@@ -25,7 +25,7 @@ import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.utils.Utils;
 
 /** The bodies that are read by hand, against Kafka's readers of the nearest version. */
-public final class HandReadTarget implements Target {
+public final class HandWrittenReadersTarget implements Target {
   private static final int PRODUCE_VERSIONS = ApiKeys.PRODUCE.latestVersion(false) + 1;
   private static final int FIRST_FLEXIBLE = 9;
 

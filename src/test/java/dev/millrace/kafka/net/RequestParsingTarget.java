@@ -28,13 +28,13 @@ import org.apache.kafka.common.protocol.ByteBufferAccessor;
 /**
  * A frame's header, and any API's body through {@link RequestReader}, against Kafka's own reading.
  */
-public final class ExchangeTarget implements Target {
+public final class RequestParsingTarget implements Target {
   private final ApiTable apis = new ApiTable();
   private final ClientSession client = Socketless.client(false);
   private RequestContext call;
   private ApiMessage request;
 
-  public ExchangeTarget() {
+  public RequestParsingTarget() {
     for (ApiKeys key : ApiKeys.brokerApis()) {
       apis.add(
           key.messageType,

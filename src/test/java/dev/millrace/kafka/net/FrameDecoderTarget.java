@@ -17,7 +17,7 @@ import java.util.List;
 import org.apache.kafka.common.message.MetadataRequestData;
 
 /** A connection's bytes: the same frames however they are cut, and no memory beyond what came. */
-public final class FramesTarget implements Target {
+public final class FrameDecoderTarget implements Target {
   private static final int MAX_BYTES = 1 << 20;
   private static final String HUNG_UP = "hung up";
 
