@@ -1,59 +1,62 @@
 package dev.millrace.partition;
 
 import dev.millrace.log.compaction.CompactionBudget;
-import dev.millrace.partition.replica.Replica;
 import dev.millrace.partition.replica.ReplicaContext;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Schedules the compaction passes of one verticle's partitions, one at a time and round robin. */
 final class CompactionScheduler {
+  private static final Logger LOG = LoggerFactory.getLogger(CompactionScheduler.class);
+
   /** The offset maps of all verticles together get one part in this many of the heap. */
   private static final int HEAP_SHARE = 16;
 
-  private static final int MAX_KEY_BYTES = 128 << 20;
+  private static final int MAX_OFFSET_MAP_BYTES = 128 << 20;
   private static final int STEP_BYTES = 4 << 20;
 
   private final ReplicaContext context;
   private final CompactionThrottler throttler;
   private final CompactionBudget budget;
-  private final Set<Replica> due = new LinkedHashSet<>();
+  private final Set<Partition> due = new LinkedHashSet<>();
   private boolean running;
   private long appendedBytes;
 
   CompactionScheduler(ReplicaContext context, int verticles) {
     this.context = context;
-    long keyBytes = Runtime.getRuntime().maxMemory() / HEAP_SHARE / verticles;
+    long offsetMapBytes = Runtime.getRuntime().maxMemory() / HEAP_SHARE / verticles;
     throttler = new CompactionThrottler(context.loop(), context.meters()::storedBytes);
     budget =
         new CompactionBudget(
             context.loop().backgroundWorkers(),
-            (int) Math.min(keyBytes, MAX_KEY_BYTES),
+            (int) Math.min(offsetMapBytes, MAX_OFFSET_MAP_BYTES),
             STEP_BYTES,
             throttler);
   }
 
-  /** Call once a second for each partition, and then call {@link #endReview}. */
-  void review(Replica partition) {
+  /** Call once a second for each partition, and then call {@link #endRound}. */
+  void check(Partition partition) {
     long bytes = partition.takeAppendedBytes();
-    if (bytes > 0 && partition.isFollowing()) {
+    if (bytes > 0 && partition.replica().isFollowing()) {
       context.meters().recordReplicated(bytes);
     }
-    if (partition.topic().settings().compacts()) {
+    if (partition.replica().topic().settings().compacts()) {
       appendedBytes += bytes;
       scheduleIfNeeded(partition);
     }
   }
 
-  void endReview() {
+  void endRound() {
     throttler.recordAppended(appendedBytes);
     throttler.recordReplicated(context.meters().replicatedBytes());
     appendedBytes = 0;
   }
 
-  private void scheduleIfNeeded(Replica partition) {
-    if (partition.topic().settings().compacts()
-        && partition.log().needsCompaction(partition.compactionLimits())) {
+  private void scheduleIfNeeded(Partition partition) {
+    if (partition.replica().topic().settings().compacts()
+        && partition.replica().log().needsCompaction(partition.compactionLimits())) {
       due.add(partition);
       runNext();
     }
@@ -63,21 +66,23 @@ final class CompactionScheduler {
     if (running || due.isEmpty()) {
       return;
     }
-    Replica partition = due.iterator().next();
+    Partition partition = due.iterator().next();
     due.remove(partition);
     running = true;
-    long before = partition.log().compactedOffset();
+    long before = partition.replica().log().compactedOffset();
     partition
+        .replica()
         .log()
         .compact(partition.compactionLimits(), budget)
-        .onFailure(cause -> context.warn("Compaction failed in " + partition, cause))
+        .onFailure(
+            cause -> LOG.warn("Compaction failed in {}: {}", partition.replica(), cause.toString()))
         .onComplete(unused -> context.loop().execute(() -> onPassEnded(partition, before)));
   }
 
-  private void onPassEnded(Replica partition, long compactedBefore) {
+  private void onPassEnded(Partition partition, long compactedBefore) {
     running = false;
-    if (partition.log().compactedOffset() > compactedBefore) {
-      context.fetchers().refetch(partition);
+    if (partition.replica().log().compactedOffset() > compactedBefore) {
+      partition.onCompacted();
       scheduleIfNeeded(partition); // There may have been more keys than one pass has room for.
     }
     runNext();

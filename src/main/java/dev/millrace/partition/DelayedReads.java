@@ -56,16 +56,16 @@ final class DelayedReads {
   private PositionStatus statusOf(ReadPosition position, boolean stableOnly, boolean isFinal) {
     try {
       PartitionLeader leader = replicas.requireLeader(position.partition(), position.leaderEpoch());
-      Replica partition = leader.replica();
-      ReplicaReader.requireInRange(partition, position.offset());
+      Replica replica = leader.replica();
+      ReplicaReader.requireInRange(replica, position.offset());
       // A reader that stops at the end must not mistake a new leader's lagging high watermark for
       // the end.
-      if (isFinal && position.offset() >= partition.bounds().end(stableOnly)) {
-        ReplicaReader.requireHighWatermarkInEpoch(leader);
+      if (isFinal && position.offset() >= replica.bounds().end(stableOnly)) {
+        leader.requireHighWatermarkInEpoch();
       }
-      return new PositionStatus.Readable(partition.bounds(), null);
-    } catch (BrokerException refusal) {
-      return new PositionStatus.Failed(refusal.code(), refusal.getMessage());
+      return new PositionStatus.Readable(replica.bounds(), null);
+    } catch (BrokerException error) {
+      return new PositionStatus.Failed(error.code(), error.getMessage());
     }
   }
 
@@ -100,14 +100,14 @@ final class DelayedReads {
     }
 
     @Override
-    public void onCommitted(long committedBytes) {
+    public void onHighWatermarkAdvanced(long committedBytes) {
       if (!watch.stableOnly()) {
         count(committedBytes);
       }
     }
 
     @Override
-    public void onStable(long stableBytes) {
+    public void onLastStableOffsetAdvanced(long stableBytes) {
       if (watch.stableOnly()) {
         count(stableBytes);
       }
@@ -169,7 +169,7 @@ final class DelayedReads {
               false,
               watch.stableOnly());
       return replicas
-          .whenOpen(at.partition(), partition -> ReplicaReader.read(partition, read))
+          .whenOpen(at.partition(), partition -> ReplicaReader.read(partition.replica(), read))
           .map(
               result -> {
                 if (result.nextOffset() < result.bounds().end(watch.stableOnly())) {

@@ -1,5 +1,6 @@
 package dev.millrace.partition;
 
+import dev.millrace.partition.leader.IdempotencyKeyQuota;
 import dev.millrace.partition.replica.ReplicaContext;
 
 /**
@@ -12,21 +13,27 @@ final class PartitionMaintenance {
   /**
    * A producer takes up to 400 bytes in each partition; together they get an eighth of the heap.
    */
-  private static final long MAX_PRODUCERS_A_NODE = Runtime.getRuntime().maxMemory() / 8 / 400;
+  private static final long MAX_PRODUCERS_PER_NODE = Runtime.getRuntime().maxMemory() / 8 / 400;
 
   private final ReplicaManager replicas;
   private final ReplicaContext context;
+  private final IdempotencyKeyQuota keyQuota;
   private final CompactionScheduler compactions;
   private final long producerLifetimeMs;
   private final long maxProducers;
 
   PartitionMaintenance(
-      ReplicaManager replicas, ReplicaContext context, int verticles, long producerLifetimeMs) {
+      ReplicaManager replicas,
+      ReplicaContext context,
+      IdempotencyKeyQuota keyQuota,
+      int verticles,
+      long producerLifetimeMs) {
     this.replicas = replicas;
     this.context = context;
+    this.keyQuota = keyQuota;
     this.producerLifetimeMs = producerLifetimeMs;
     compactions = new CompactionScheduler(context, verticles);
-    maxProducers = MAX_PRODUCERS_A_NODE / verticles;
+    maxProducers = MAX_PRODUCERS_PER_NODE / verticles;
   }
 
   void run() {
@@ -36,12 +43,12 @@ final class PartitionMaintenance {
     replicas.forEachOpen(
         partition -> {
           partition.maintain(nowMs, producerLifetimeMs);
-          compactions.review(partition);
-          keys[0] += partition.producers().idempotencyKeyCount();
-          producers[0] += partition.producers().clientCount();
+          compactions.check(partition);
+          keys[0] += partition.replica().producers().idempotencyKeyCount();
+          producers[0] += partition.replica().producers().clientCount();
         });
-    compactions.endReview();
-    context.recountKeys(keys[0]);
+    compactions.endRound();
+    keyQuota.setCount(keys[0]);
     evictExcessProducers(producers[0], nowMs);
     context.meters().removeDeletedTopics(context.view());
   }
@@ -61,8 +68,8 @@ final class PartitionMaintenance {
     long[] left = {0};
     replicas.forEachOpen(
         partition -> {
-          partition.producers().expire(nowMs, lifetimeMs);
-          left[0] += partition.producers().clientCount();
+          partition.replica().producers().expire(nowMs, lifetimeMs);
+          left[0] += partition.replica().producers().clientCount();
         });
     return left[0];
   }

@@ -8,7 +8,7 @@ import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.log.LogStore;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.ReplicaLogInfo;
-import dev.millrace.metadata.settings.TopicSettings;
+import dev.millrace.metadata.controller.ControllerClient;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
@@ -31,19 +31,22 @@ import dev.millrace.partition.api.PartitionRequest.ReadResult;
 import dev.millrace.partition.api.PartitionRequest.Watch;
 import dev.millrace.partition.api.PartitionRequest.WriteTxnMarker;
 import dev.millrace.partition.api.ReplicaFetchRequest;
+import dev.millrace.partition.leader.IdempotencyKeyQuota;
+import dev.millrace.partition.leader.OffsetLookups;
 import dev.millrace.partition.leader.PartitionLeader;
 import dev.millrace.partition.leader.ReplicaFetchSessions;
-import dev.millrace.partition.producer.ProducerState;
+import dev.millrace.partition.replica.AlterPartitionSender;
 import dev.millrace.partition.replica.DiskReserve;
+import dev.millrace.partition.replica.FlushScheduler;
 import dev.millrace.partition.replica.PartitionMeters;
 import dev.millrace.partition.replica.Replica;
 import dev.millrace.partition.replica.ReplicaContext;
+import dev.millrace.partition.replica.ReplicaLogInfoHandler;
 import dev.millrace.partition.replica.ReplicaReader;
 import io.vertx.core.Future;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.UUID;
 import java.util.function.Function;
 
@@ -77,17 +80,34 @@ public final class PartitionService {
     this.loop = loop;
     this.resources = resources;
     rpc = new RpcEndpoint(loop, address);
-    var context = new ReplicaContext(loop, rpc, resources);
+    var controller = new ControllerClient(loop, rpc, resources.view());
+    var context =
+        new ReplicaContext(
+            address.node(),
+            resources.incarnation(),
+            loop,
+            resources.view(),
+            resources.reserve(),
+            resources.meters(),
+            new FlushScheduler(loop),
+            new AlterPartitionSender(address.node(), resources.view(), controller::sendOnce));
     int verticles = resources.owners().local().size();
     int maxOpenFiles = Math.max(1, resources.maxOpenFiles() / verticles);
     var store = new LogStore(resources.folders().disk(), maxOpenFiles, loop.diskWorkers());
+    var keyQuota = new IdempotencyKeyQuota(verticles);
     replicas =
         new ReplicaManager(
-            id -> resources.owners().of(id).equals(address), resources.folders(), store, context);
+            id -> resources.owners().of(id).equals(address),
+            resources.folders(),
+            store,
+            context,
+            rpc,
+            keyQuota);
     maintenance =
-        new PartitionMaintenance(replicas, context, verticles, resources.producerLifetimeMs());
+        new PartitionMaintenance(
+            replicas, context, keyQuota, verticles, resources.producerLifetimeMs());
     delayedReads = new DelayedReads(loop, replicas, resources.meters());
-    fetchSessions = new ReplicaFetchSessions(loop, resources.view(), replicas);
+    fetchSessions = new ReplicaFetchSessions(loop, resources.view(), replicas::requireLeader);
   }
 
   /** Completes once every log has been recovered. */
@@ -111,7 +131,10 @@ public final class PartitionService {
     rpc.serve(
         WriteTxnMarker.class,
         request ->
-            onLeader(request.partition(), request.leaderEpoch(), at -> at.appendMarker(request)));
+            onLeader(
+                request.partition(),
+                request.leaderEpoch(),
+                leader -> leader.appendMarker(request)));
     rpc.serve(
         EnsureDurable.class,
         request -> onLeader(request.partition(), ANY_EPOCH, PartitionLeader::ensureDurable));
@@ -122,35 +145,48 @@ public final class PartitionService {
         ListOffset.class,
         request ->
             onLeader(
-                request.partition(), request.leaderEpoch(), at -> ReplicaReader.find(at, request)));
+                request.partition(),
+                request.leaderEpoch(),
+                leader -> OffsetLookups.listOffset(leader, request)));
     rpc.serve(
         OffsetForLeaderEpoch.class,
         request ->
             onLeader(
                 request.partition(),
                 request.leaderEpoch(),
-                at -> ReplicaReader.epochEnd(at, request.epoch())));
+                leader -> OffsetLookups.offsetForLeaderEpoch(leader, request.epoch())));
     rpc.serve(
         DeleteRecords.class,
-        request -> onLeader(request.partition(), ANY_EPOCH, at -> delete(at, request)));
+        request ->
+            onLeader(request.partition(), ANY_EPOCH, leader -> leader.deleteRecords(request)));
     rpc.serve(
         DescribeLeader.class,
-        request -> onLeader(request.partition(), ANY_EPOCH, ReplicaReader::status));
+        request -> onLeader(request.partition(), ANY_EPOCH, OffsetLookups::describeLeader));
     rpc.serve(
         DescribeProducers.class,
-        request -> onReplica(request.partition(), at -> at.producers().describe()));
+        request -> onReplica(request.partition(), replica -> replica.producers().describe()));
     rpc.serve(
         DescribeLogSize.class,
-        request -> onReplica(request.partition(), at -> at.log().sizeBytes()));
+        request -> onReplica(request.partition(), replica -> replica.log().sizeBytes()));
     rpc.serve(DescribeDisk.class, request -> loop.diskWorkers().run(resources.reserve()::measure));
     rpc.serve(FindIdempotencyKey.class, this::findIdempotencyKey);
   }
 
   private void serveNodes() {
-    rpc.serve(ReplicaFetchRequest.class, fetchSessions::onRequest);
+    rpc.serve(
+        ReplicaFetchRequest.class,
+        request -> {
+          replicas.applyMetadata();
+          return fetchSessions.onRequest(request);
+        });
     rpc.serve(
         ReplicaLogInfo.Query.class,
-        request -> onReplica(request.partition(), at -> at.summarize(request.leaderEpoch())));
+        request ->
+            onReplica(
+                request.partition(),
+                replica ->
+                    ReplicaLogInfoHandler.describe(
+                        replica, request.leaderEpoch(), resources.incarnation())));
   }
 
   private Future<AppendResult> append(Append request) {
@@ -171,26 +207,8 @@ public final class PartitionService {
     return onLeader(
             request.partition(),
             request.leaderEpoch(),
-            at -> ReplicaReader.read(at.replica(), request))
-        .onSuccess(chunk -> resources.meters().recordRead(request, chunk));
-  }
-
-  private static Future<Long> delete(PartitionLeader leader, DeleteRecords request) {
-    TopicSettings settings = leader.replica().topic().settings();
-    if (settings.compacts() && !settings.deletes()) {
-      throw new BrokerException(
-          ErrorCode.POLICY_VIOLATION,
-          "Records of "
-              + leader.replica()
-              + " cannot be deleted unless its cleanup.policy includes delete");
-    }
-    ReplicaReader.requireHighWatermarkInEpoch(leader);
-    long end = leader.replica().bounds().highWatermark();
-    long before = Objects.requireNonNullElse(request.beforeOffset(), end);
-    if (before < 0 || before > end) {
-      throw ReplicaReader.outOfRange(leader.replica(), before);
-    }
-    return leader.deleteBefore(before);
+            leader -> ReplicaReader.read(leader.replica(), request))
+        .onSuccess(result -> resources.meters().recordRead(request, result));
   }
 
   private Future<List<IdempotencyKeyWrite>> findIdempotencyKey(FindIdempotencyKey request) {
@@ -207,10 +225,14 @@ public final class PartitionService {
   private List<IdempotencyKeyWrite> idempotencyKeyWrites(List<PartitionId> ids, long producerId) {
     List<IdempotencyKeyWrite> found = new ArrayList<>();
     for (PartitionId id : ids) {
-      ProducerState producer =
-          replicas.requireLeader(id, ANY_EPOCH).replica().producers().find(producerId);
-      if (producer != null) {
-        found.add(new IdempotencyKeyWrite(producer.epoch(), producer.lastBatch().baseSequence()));
+      IdempotencyKeyWrite write =
+          replicas
+              .requireLeader(id, ANY_EPOCH)
+              .replica()
+              .producers()
+              .findIdempotencyKey(producerId);
+      if (write != null) {
+        found.add(write);
       }
     }
     return found;
@@ -218,7 +240,8 @@ public final class PartitionService {
 
   /** For requests that a follower can serve too. */
   private <R> Future<R> onReplica(PartitionId id, Function<Replica, R> query) {
-    return replicas.whenOpen(id, partition -> Future.succeededFuture(query.apply(partition)));
+    return replicas.whenOpen(
+        id, partition -> Future.succeededFuture(query.apply(partition.replica())));
   }
 
   private <R> Future<R> onLeader(

@@ -1,5 +1,6 @@
 package dev.millrace.partition;
 
+import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.log.Log;
 import dev.millrace.log.LogStore;
 import dev.millrace.metadata.Metadata;
@@ -8,6 +9,9 @@ import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.StartupException;
+import dev.millrace.partition.follower.ReplicaFetcherManager;
+import dev.millrace.partition.leader.AppendScheduler;
+import dev.millrace.partition.leader.IdempotencyKeyQuota;
 import dev.millrace.partition.leader.PartitionLeader;
 import dev.millrace.partition.producer.ProducerStateManager;
 import dev.millrace.partition.replica.Replica;
@@ -27,15 +31,23 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Opens, configures and deletes one verticle's replicas as the metadata changes. */
-public final class ReplicaManager {
+final class ReplicaManager {
+  private static final Logger LOG = LoggerFactory.getLogger(ReplicaManager.class);
+
   private final Predicate<PartitionId> isOnThisLoop;
   private final TopicFolders folders;
   private final LogStore store;
   private final ReplicaContext context;
+  private final RpcEndpoint rpc;
+  private final AppendScheduler appendScheduler;
+  private final IdempotencyKeyQuota keyQuota;
+  private final ReplicaFetcherManager fetchers;
   private final Map<UUID, Topic> topics = new HashMap<>();
-  private final Map<PartitionId, Future<Replica>> partitions = new HashMap<>();
+  private final Map<PartitionId, Future<Partition>> partitions = new HashMap<>();
 
   /**
    * A replica that is reassigned away and back must not be opened while its folder is being
@@ -51,17 +63,23 @@ public final class ReplicaManager {
       Predicate<PartitionId> isOnThisLoop,
       TopicFolders folders,
       LogStore store,
-      ReplicaContext context) {
+      ReplicaContext context,
+      RpcEndpoint rpc,
+      IdempotencyKeyQuota keyQuota) {
     this.isOnThisLoop = isOnThisLoop;
     this.folders = folders;
     this.store = store;
     this.context = context;
+    this.rpc = rpc;
+    this.keyQuota = keyQuota;
+    appendScheduler = new AppendScheduler(context.loop());
+    fetchers = new ReplicaFetcherManager(context, rpc);
   }
 
   /** Fails only if the node must not start. Any other log that cannot be opened stays offline. */
   Future<Void> openAll() {
     applyMetadata();
-    List<Future<Replica>> all = List.copyOf(partitions.values());
+    List<Future<Partition>> all = List.copyOf(partitions.values());
     return Future.join(all)
         .transform(
             unused ->
@@ -77,8 +95,7 @@ public final class ReplicaManager {
    * Applies the latest metadata. Every request calls this first, so that none is ahead of the
    * replicas.
    */
-  @SuppressWarnings("ReferenceEquality")
-  public // Whatever changes is a new object.
+  @SuppressWarnings("ReferenceEquality") // Whatever changes is a new object.
   void applyMetadata() {
     Metadata metadata = context.view().current();
     if (metadata == appliedMetadata || stopping) {
@@ -95,51 +112,51 @@ public final class ReplicaManager {
         onThisLoop(topic).forEach(id -> applyTopic(topic, id));
       }
     }
-    context.rpc().failCallsTo(node -> !metadata.isUp(node));
+    rpc.failCallsTo(node -> !metadata.isUp(node));
   }
 
   /** Runs the action once this node's replica is open. */
-  <R> Future<R> whenOpen(PartitionId id, Function<Replica, Future<R>> action) {
+  <R> Future<R> whenOpen(PartitionId id, Function<Partition, Future<R>> action) {
     applyMetadata();
-    Future<Replica> partition = partitions.get(id);
+    Future<Partition> partition = partitions.get(id);
     if (partition != null && !partition.isComplete()) {
       return partition.transform(unused -> whenOpen(id, action));
     }
     try {
-      return action.apply(replica(id));
-    } catch (BrokerException refusal) {
-      return Future.failedFuture(refusal);
+      return action.apply(requireOpen(id));
+    } catch (BrokerException error) {
+      return Future.failedFuture(error);
     }
   }
 
   /** Completes or fails once none of these partitions is still being opened. */
   Future<?> whenNotOpening(Stream<PartitionId> ids) {
     applyMetadata();
-    List<Future<Replica>> opening =
+    List<Future<Partition>> opening =
         ids.map(partitions::get).filter(each -> each != null && !each.isComplete()).toList();
     return opening.isEmpty() ? Future.succeededFuture() : Future.join(opening);
   }
 
-  public PartitionLeader requireLeader(PartitionId id, int epoch) {
-    return replica(id).requireLeader(epoch);
+  PartitionLeader requireLeader(PartitionId id, int epoch) {
+    return requireOpen(id).requireLeader(epoch);
   }
 
-  void forEachOpen(Consumer<Replica> action) {
-    for (Future<Replica> partition : partitions.values()) {
+  void forEachOpen(Consumer<Partition> action) {
+    for (Future<Partition> partition : partitions.values()) {
       if (partition.succeeded()) {
         action.accept(partition.result());
       }
     }
   }
 
-  /** A log may have failed to open for want of room or of file handles. */
+  /** A log may have failed to open for lack of disk space or file handles. */
   void reopenFailed() {
     for (PartitionId id : List.copyOf(failedToOpen)) {
       failedToOpen.remove(id);
-      Future<Replica> partition = partitions.get(id);
+      Future<Partition> partition = partitions.get(id);
       Topic topic = topics.get(id.topicId());
       if (partition != null && partition.failed() && topic != null && !stopping) {
-        context.leaveIsr(id, topic.partitions().get(id.index()));
+        context.alterPartition().leaveIsr(id, topic.partitions().get(id.index()));
         open(topic, id);
       }
     }
@@ -154,12 +171,16 @@ public final class ReplicaManager {
             .map(opened -> close(opened, reason).compose(each -> each.log().close().map(each)))
             .toList();
     return Future.join(closing)
-        .map(all -> closing.stream().map(Future::result).noneMatch(Replica::isWronglyTrusted))
+        .map(
+            all ->
+                closing.stream()
+                    .map(Future::result)
+                    .noneMatch(each -> each.integrity().isWronglyTrusted(each.partitionState())))
         .otherwise(false);
   }
 
-  private Replica replica(PartitionId id) {
-    Future<Replica> partition = partitions.get(id);
+  private Partition requireOpen(PartitionId id) {
+    Future<Partition> partition = partitions.get(id);
     // Callers look topics up first, so an unknown topic means that this node's metadata is behind.
     if (partition == null && context.view().current().wasDeleted(id.topicId())) {
       throw new BrokerException(ErrorCode.UNKNOWN_TOPIC_ID, "The topic was deleted");
@@ -176,7 +197,7 @@ public final class ReplicaManager {
   }
 
   private void applyTopic(Topic topic, PartitionId id) {
-    Future<Replica> partition = partitions.get(id);
+    Future<Partition> partition = partitions.get(id);
     if (!topic.partitions().get(id.index()).replicas().contains(context.node())) {
       delete(
           topic,
@@ -192,7 +213,7 @@ public final class ReplicaManager {
   private void open(Topic topic, PartitionId id) {
     var folder = folders.of(topic, id.index());
     boolean isRetry = partitions.containsKey(id);
-    Future<Replica> opened =
+    Future<Partition> opened =
         deleting
             .getOrDefault(id, Future.succeededFuture())
             .transform(
@@ -209,18 +230,23 @@ public final class ReplicaManager {
           if (cause == null && newest != null && opened.equals(partitions.get(id))) {
             partition.configure(newest);
           } else if (cause != null && !(cause instanceof StartupException)) {
-            context.warn(folder + " could not be opened", cause);
+            LOG.warn("{} could not be opened: {}", folder, cause.toString());
           }
         });
   }
 
-  private Future<Replica> recover(Topic topic, int index, boolean isNew) {
+  private Future<Partition> recover(Topic topic, int index, boolean isNewLog) {
     var producers = new ProducerStateManager();
     long nowMs = context.loop().nowMs();
     return store
         .open(folders.of(topic, index), topic.settings().logSettings(), producers, nowMs)
         .compose(log -> flushIfRequired(topic, log))
-        .map(log -> new Replica(topic, index, log, isNew, producers, context));
+        .map(log -> new Replica(topic, index, log, isNewLog, producers, context))
+        .map(replica -> new Partition(replica, context.node(), this::newLeader, fetchers));
+  }
+
+  private PartitionLeader newLeader(Replica replica) {
+    return new PartitionLeader(replica, context, appendScheduler, keyQuota);
   }
 
   /**
@@ -243,24 +269,29 @@ public final class ReplicaManager {
   }
 
   private Future<?> delete(Topic topic, PartitionId id, BrokerException reason) {
-    Future<Replica> opened = partitions.remove(id);
+    Future<Partition> opened = partitions.remove(id);
     if (opened == null) {
       return Future.succeededFuture();
     }
-    Future<Void> deleted = close(opened, reason).compose(partition -> partition.log().delete());
+    Future<Void> deleted = close(opened, reason).compose(replica -> replica.log().delete());
     deleting.put(id, deleted);
     return deleted
         .onComplete(unused -> deleting.remove(id, deleted))
         .onFailure(
             cause ->
-                context.warn(folders.of(topic, id.index()) + " stays until the next start", cause));
+                LOG.warn(
+                    "{} stays until the next start: {}",
+                    folders.of(topic, id.index()),
+                    cause.toString()));
   }
 
-  private static Future<Replica> close(Future<Replica> opened, BrokerException reason) {
+  /** Completes once the replica is closed and its log is idle. */
+  private static Future<Replica> close(Future<Partition> opened, BrokerException reason) {
     return opened.compose(
         partition -> {
-          partition.close(reason);
-          return partition.whenIdle().map(partition);
+          Replica replica = partition.replica();
+          replica.close(reason);
+          return replica.whenIdle().map(replica);
         });
   }
 

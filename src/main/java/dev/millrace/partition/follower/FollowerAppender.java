@@ -1,7 +1,6 @@
 package dev.millrace.partition.follower;
 
 import dev.millrace.log.Log;
-import dev.millrace.log.format.EpochEnd;
 import dev.millrace.partition.api.ReplicaFetchRequest.FetchResult;
 import dev.millrace.partition.replica.Replica;
 import dev.millrace.partition.replica.ReplicaContext;
@@ -11,55 +10,30 @@ import io.vertx.core.Future;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.OptionalLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What a follower does to its log, to make it the same as its leader's. */
+/**
+ * Appends fetched batches to a follower's log, and adopts the leader's high watermark and log start
+ * offset.
+ */
 final class FollowerAppender {
   private static final Logger LOG = LoggerFactory.getLogger(FollowerAppender.class);
 
   private FollowerAppender() {}
 
-  /** Makes the log fit to be announced: without known damage, and flushed if the topic asks. */
-  static Future<Void> prepare(Replica replica) {
+  static Future<Void> append(Replica replica, FetchResult.Records records, ReplicaContext context) {
     Log log = replica.log();
-    OptionalLong corruptOffset = replica.takeCorruptOffset();
-    if (corruptOffset.isPresent()) {
-      LOG.warn(
-          "{} is damaged, and is copied anew from offset {}", replica, corruptOffset.getAsLong());
-      return log.truncateTo(corruptOffset.getAsLong());
-    }
-    if (replica.takeStale()) {
-      LOG.info("{} is moving to this node, and is copied from its start", replica);
-      return log.restartAt(0);
-    }
-    return replica.durableEndOffset() < log.endOffset()
-        ? replica.flush()
-        : Future.succeededFuture();
-  }
-
-  static Future<Void> apply(Replica replica, FetchResult result, ReplicaContext context) {
-    if (result instanceof FetchResult.DivergingEpoch diverged) {
-      return truncate(replica, diverged);
-    }
-    FetchResult.Records records = (FetchResult.Records) result;
-    Log log = replica.log();
-    List<ByteBuf> batches = split(records.batches());
+    List<ByteBuf> batches = validBatches(records.batches());
     if (batches.stream().mapToInt(ByteBuf::readableBytes).sum()
         != records.batches().readableBytes()) {
       LOG.warn("{}: a batch from the leader does not match its checksum", replica);
       return Future.failedFuture("damaged on the way");
     }
-    // The leader's log can start inside a batch, which is then copied whole.
-    long first = batches.isEmpty() ? Long.MAX_VALUE : Batch.of(batches.get(0)).baseOffset();
-    boolean continues = records.logStartOffset() <= log.endOffset() && first >= log.endOffset();
-    Future<Void> fitted =
-        continues
-            ? Future.succeededFuture()
-            : log.restartAt(Math.min(first, records.logStartOffset()));
-    return fitted
-        .compose(unused -> append(replica, batches, context))
+
+    long firstOffset = batches.isEmpty() ? Long.MAX_VALUE : Batch.of(batches.get(0)).baseOffset();
+    return FollowerTruncator.truncateUnlessContinued(replica, records.logStartOffset(), firstOffset)
+        .compose(unused -> write(replica, batches, context))
         .compose(
             unused -> {
               replica.advanceHighWatermark(Math.min(records.highWatermark(), log.endOffset()));
@@ -69,23 +43,7 @@ final class FollowerAppender {
             });
   }
 
-  /**
-   * By epoch, never by watermark: a follower's watermark lags, and cutting there would drop
-   * committed records. The next announcement shows whether the logs agree now.
-   */
-  private static Future<Void> truncate(Replica replica, FetchResult.DivergingEpoch leader) {
-    Log log = replica.log();
-    long ownEnd = log.endOfEpoch(leader.epoch()).map(EpochEnd::endOffset).orElse(log.endOffset());
-    long offset = Math.min(leader.endOffset(), ownEnd);
-    LOG.info(
-        "{}: dropping offsets {} to {}, which the leader does not have",
-        replica,
-        offset,
-        log.endOffset() - 1);
-    return log.truncateTo(offset);
-  }
-
-  private static Future<Void> append(
+  private static Future<Void> write(
       Replica replica, List<ByteBuf> batches, ReplicaContext context) {
     if (batches.isEmpty()) {
       return Future.succeededFuture();
@@ -96,15 +54,15 @@ final class FollowerAppender {
     try {
       replica.log().append(batches, context.loop().nowMs());
     } catch (IOException e) {
-      context.reserve().onWriteFailed(replica, e);
+      context.reserve().onWriteFailed(replica.toString(), e);
       return Future.failedFuture(e);
     }
-    context.flushScheduler().flushSoon(replica);
+    replica.flushSoon();
     return Future.succeededFuture();
   }
 
-  /** The batches up to the first that is not sound. */
-  private static List<ByteBuf> split(ByteBuf bytes) {
+  /** The batches up to the first that is corrupt. */
+  private static List<ByteBuf> validBatches(ByteBuf bytes) {
     ByteBuf rest = bytes.slice();
     List<ByteBuf> batches = new ArrayList<>();
     while (rest.isReadable(Batch.HEADER_BYTES)) {

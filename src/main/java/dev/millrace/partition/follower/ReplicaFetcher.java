@@ -2,7 +2,9 @@ package dev.millrace.partition.follower;
 
 import dev.millrace.bus.Address;
 import dev.millrace.bus.Loop;
+import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.log.Log;
+import dev.millrace.model.Backoff;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.partition.api.ReplicaFetchRequest;
@@ -26,18 +28,20 @@ import java.util.Set;
  */
 final class ReplicaFetcher {
   /**
-   * Short, because the usual cause of a failure is that one node sees a metadata change a moment
-   * before the other.
+   * Starts short, because the usual cause of a failure is that one node sees a metadata change a
+   * moment before the other.
    */
-  private static final long MIN_BACKOFF_MS = 25;
-
-  private static final long MAX_BACKOFF_MS = 500;
+  private static final Backoff BACKOFF = new Backoff(25, 500);
 
   private final ReplicaContext context;
   private final Loop loop;
+  private final RpcEndpoint rpc;
   private final Address leader;
   private final Map<PartitionId, Replica> replicas = new LinkedHashMap<>();
+
+  /** The positions that were sent in this session, and have had no response. */
   private final Map<PartitionId, FollowerPosition> inFlight = new HashMap<>();
+
   private final Set<PartitionId> toFetch = new LinkedHashSet<>();
   private long session;
   private long sequence;
@@ -45,7 +49,8 @@ final class ReplicaFetcher {
   private int consecutiveFailures;
   private boolean sendScheduled;
 
-  ReplicaFetcher(ReplicaContext context, Address leader) {
+  ReplicaFetcher(ReplicaContext context, RpcEndpoint rpc, Address leader) {
+    this.rpc = rpc;
     this.context = context;
     this.loop = context.loop();
     this.leader = leader;
@@ -96,7 +101,7 @@ final class ReplicaFetcher {
                 log.endOffset(),
                 lastEpoch,
                 new ReplicaFetchRequest.CompactionProgress(
-                    log.compactedOffset(), replica.compactionLimits()));
+                    log.compactedOffset(), replica.followerCompactionLimits()));
         inFlight.put(id, position);
         positions.add(position);
       }
@@ -109,7 +114,7 @@ final class ReplicaFetcher {
   /** A position is sent only when the log is idle, and as durable as the topic requires. */
   private boolean isReady(Replica replica) {
     if (replica.whenIdle().isComplete()) {
-      replica.trackFollowerWork(FollowerAppender.prepare(replica));
+      replica.trackFollowerWork(prepareToFetch(replica));
     }
     boolean isReady = replica.whenIdle().isComplete();
     if (!isReady) {
@@ -118,15 +123,23 @@ final class ReplicaFetcher {
     return isReady && replica.isFollowing();
   }
 
+  private static Future<Void> prepareToFetch(Replica replica) {
+    Future<Void> truncation = FollowerTruncator.truncateIfCorruptOrStale(replica);
+    if (truncation != null) {
+      return truncation;
+    }
+    return replica.durableEndOffset() < replica.log().endOffset()
+        ? replica.flush()
+        : Future.succeededFuture();
+  }
+
   private void sendRequest(List<FollowerPosition> positions) {
     long requestSession = session;
     pendingRequests++;
-    context
-        .rpc()
-        .call(
+    rpc.call(
             leader,
             new ReplicaFetchRequest(
-                context.rpc().address(), context.incarnation(), session, sequence++, positions))
+                rpc.address(), context.incarnation(), session, sequence++, positions))
         .onComplete(
             (responses, failure) -> {
               if (requestSession != session) {
@@ -152,7 +165,7 @@ final class ReplicaFetcher {
     pendingRequests = 0;
     inFlight.clear();
     loop.after(
-        Math.min(MAX_BACKOFF_MS, MIN_BACKOFF_MS * ++consecutiveFailures),
+        BACKOFF.delayMs(consecutiveFailures++),
         () -> {
           toFetch.addAll(replicas.keySet());
           scheduleSend();
@@ -169,13 +182,16 @@ final class ReplicaFetcher {
       boolean isPersistent =
           failed.code() == ErrorCode.CORRUPT_MESSAGE
               || failed.code() == ErrorCode.KAFKA_STORAGE_ERROR;
-      loop.after(isPersistent ? MAX_BACKOFF_MS : MIN_BACKOFF_MS, () -> fetch(replica));
+      loop.after(isPersistent ? BACKOFF.maxMs() : BACKOFF.initialMs(), () -> fetch(replica));
       return;
     }
-    Future<Void> applied = FollowerAppender.apply(replica, response.result(), context);
+    Future<Void> applied =
+        response.result() instanceof FetchResult.DivergingEpoch diverging
+            ? FollowerTruncator.truncateDiverged(replica, diverging)
+            : FollowerAppender.append(replica, (FetchResult.Records) response.result(), context);
     replica.trackFollowerWork(applied);
     applied
         .onSuccess(unused -> fetch(replica))
-        .onFailure(unused -> loop.after(MAX_BACKOFF_MS, () -> fetch(replica)));
+        .onFailure(unused -> loop.after(BACKOFF.maxMs(), () -> fetch(replica)));
   }
 }

@@ -1,6 +1,7 @@
 package dev.millrace.partition.follower;
 
 import dev.millrace.bus.Address;
+import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.metadata.NodeRegistration;
 import dev.millrace.model.PartitionId;
 import dev.millrace.partition.replica.Replica;
@@ -14,11 +15,13 @@ public final class ReplicaFetcherManager {
   private record Assignment(ReplicaFetcher fetcher, int partitionEpoch) {}
 
   private final ReplicaContext context;
+  private final RpcEndpoint rpc;
   private final Map<Address, ReplicaFetcher> byLeader = new HashMap<>();
   private final Map<PartitionId, Assignment> assigned = new HashMap<>();
 
-  public ReplicaFetcherManager(ReplicaContext context) {
+  public ReplicaFetcherManager(ReplicaContext context, RpcEndpoint rpc) {
     this.context = context;
+    this.rpc = rpc;
   }
 
   /** Sends a follower's position again, after a change that no fetch response caused. */
@@ -40,7 +43,7 @@ public final class ReplicaFetcherManager {
     if (leader != null) {
       ReplicaFetcher fetcher =
           byLeader.computeIfAbsent(
-              leader.node().ownerOf(replica.id()), to -> new ReplicaFetcher(context, to));
+              leader.node().ownerOf(replica.id()), to -> new ReplicaFetcher(context, rpc, to));
       wanted = new Assignment(fetcher, replica.partitionState().partitionEpoch());
     }
     Assignment before =

@@ -1,4 +1,7 @@
-/** PLACEHOLDER. */
+/**
+ * A partition's follower: it fetches from the leader, appends, and truncates where the logs
+ * diverge. Start with {@code ReplicaFetcher}.
+ */
 @NullMarked
 package dev.millrace.partition.follower;
 

@@ -3,7 +3,7 @@ package dev.millrace.partition.leader;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.partition.api.OffsetBounds;
-import dev.millrace.partition.api.ReplicaFetchRequest;
+import dev.millrace.partition.api.ReplicaFetchRequest.FollowerPosition;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Decides when the leader shrinks and expands the ISR, and how far the high watermark may advance,
  * from the followers' progress in one leader epoch. It does no I/O.
  */
-public final class IsrTracker {
+final class IsrTracker {
   /** A follower that lags for this long leaves the ISR, so that commits go on without it. */
   static final long MAX_LAG_MS = 5000;
 
@@ -49,15 +49,14 @@ public final class IsrTracker {
    */
   private @Nullable List<Integer> pendingIsr;
 
-  public IsrTracker(
-      int leaderId, PartitionState partitionState, long epochStartOffset, long nowMs) {
+  IsrTracker(int leaderId, PartitionState partitionState, long epochStartOffset, long nowMs) {
     this.leaderId = leaderId;
     this.partitionState = partitionState;
     this.epochStartOffset = epochStartOffset;
-    onPlacement(partitionState, nowMs);
+    onPartitionState(partitionState, nowMs);
   }
 
-  void onPlacement(PartitionState changed, long nowMs) {
+  void onPartitionState(PartitionState changed, long nowMs) {
     if (changed.partitionEpoch() != partitionState.partitionEpoch()) {
       pendingIsr = null;
     }
@@ -65,9 +64,9 @@ public final class IsrTracker {
     progress.keySet().retainAll(changed.replicas());
     for (int node : changed.replicas()) {
       if (node != leaderId && !progress.containsKey(node)) {
-        var fresh = new FollowerProgress();
-        fresh.caughtUpMs = nowMs;
-        progress.put(node, fresh);
+        var follower = new FollowerProgress();
+        follower.caughtUpMs = nowMs;
+        progress.put(node, follower);
       }
     }
   }
@@ -81,12 +80,8 @@ public final class IsrTracker {
   }
 
   /** The follower's log has been checked to be a prefix of the leader's. */
-  public void onFetch(
-      int node,
-      UUID incarnation,
-      ReplicaFetchRequest.FollowerPosition position,
-      long leaderEndOffset,
-      long nowMs) {
+  void onFetch(
+      int node, UUID incarnation, FollowerPosition position, long leaderEndOffset, long nowMs) {
     FollowerProgress follower = progress.get(node);
     if (follower == null) {
       return;
@@ -114,19 +109,19 @@ public final class IsrTracker {
   long committableOffset(long ownEndOffset, int minIsr) {
     return partitionState.isr().size() < minIsr
         ? UNKNOWN
-        : min(ownEndOffset, each -> each.endOffset);
+        : minOverIsr(ownEndOffset, each -> each.endOffset);
   }
 
   /** The lowest log start offset in the ISR and the pending ISR. */
   long minLogStartOffset(long ownStartOffset) {
-    return min(ownStartOffset, each -> each.startOffset);
+    return minOverIsr(ownStartOffset, each -> each.startOffset);
   }
 
   /**
    * The offset below which every replica, in sync or not, has compacted its log. None of them has a
    * record that a tombstone down there deletes, so none can bring it back, or hand it to another.
    */
-  public long minCompactedOffset(long ownCompactedOffset) {
+  long minCompactedOffset(long ownCompactedOffset) {
     long min = ownCompactedOffset;
     for (FollowerProgress follower : progress.values()) {
       min = Math.min(min, follower.compactedOffset);
@@ -136,17 +131,17 @@ public final class IsrTracker {
 
   /** The ISR to propose to the controller, or null if it should not change. */
   @Nullable List<Integer> proposeIsr(
-      Metadata metadata, OffsetBounds committed, long endOffset, long nowMs) {
+      Metadata metadata, OffsetBounds bounds, long endOffset, long nowMs) {
     if (pendingIsr == null) {
-      List<Integer> wanted = new ArrayList<>();
+      List<Integer> isr = new ArrayList<>();
       for (int node : partitionState.replicas()) {
-        if (node == leaderId || belongsInIsr(node, metadata, committed, endOffset, nowMs)) {
-          wanted.add(node);
+        if (node == leaderId || belongsInIsr(node, metadata, bounds, endOffset, nowMs)) {
+          isr.add(node);
         }
       }
       boolean same =
-          wanted.size() == partitionState.isr().size() && wanted.containsAll(partitionState.isr());
-      pendingIsr = same ? null : wanted;
+          isr.size() == partitionState.isr().size() && isr.containsAll(partitionState.isr());
+      pendingIsr = same ? null : isr;
     }
     return pendingIsr;
   }
@@ -162,26 +157,36 @@ public final class IsrTracker {
   }
 
   private boolean belongsInIsr(
-      int node, Metadata metadata, OffsetBounds committed, long endOffset, long nowMs) {
+      int node, Metadata metadata, OffsetBounds bounds, long endOffset, long nowMs) {
     FollowerProgress follower = progress.get(node);
-    if (follower == null
-        || (follower.endOffset < endOffset && nowMs - follower.caughtUpMs > MAX_LAG_MS)) {
+    if (follower == null || isLagging(follower, endOffset, nowMs)) {
       return false;
     }
-    // A new leader's high watermark may be behind what its predecessor committed, but its log end
-    // offset is not.
-    return partitionState.isr().contains(node)
-        || (follower.endOffset >= Math.max(committed.highWatermark(), epochStartOffset)
-            && follower.startOffset >= committed.logStartOffset()
-            // Since a fetch in an earlier partition epoch, the follower may have deleted or
-            // truncated its log.
-            && follower.partitionEpoch == partitionState.partitionEpoch()
-            && follower.incarnation != null
-            && metadata.isUp(node)
-            && metadata.isRegistered(node, follower.incarnation));
+    return partitionState.isr().contains(node) || canJoinIsr(node, follower, metadata, bounds);
   }
 
-  private long min(long own, ToLongFunction<FollowerProgress> offset) {
+  /** The rule that shrinks the ISR. */
+  private static boolean isLagging(FollowerProgress follower, long leaderEndOffset, long nowMs) {
+    return follower.endOffset < leaderEndOffset && nowMs - follower.caughtUpMs > MAX_LAG_MS;
+  }
+
+  /** The rule that expands the ISR. */
+  private boolean canJoinIsr(
+      int node, FollowerProgress follower, Metadata metadata, OffsetBounds bounds) {
+    // A new leader's high watermark may be behind what its predecessor committed, but the start of
+    // its epoch is not.
+    return follower.endOffset >= Math.max(bounds.highWatermark(), epochStartOffset)
+        && follower.startOffset >= bounds.logStartOffset()
+        // Since a fetch in an earlier partition epoch, the follower may have deleted or truncated
+        // its log.
+        && follower.partitionEpoch == partitionState.partitionEpoch()
+        && follower.incarnation != null
+        && metadata.isUp(node)
+        && metadata.isRegistered(node, follower.incarnation);
+  }
+
+  /** The minimum over the leader, the ISR and the pending ISR. */
+  private long minOverIsr(long own, ToLongFunction<FollowerProgress> offset) {
     long min = own;
     for (Map.Entry<Integer, FollowerProgress> follower : progress.entrySet()) {
       Integer node = follower.getKey();

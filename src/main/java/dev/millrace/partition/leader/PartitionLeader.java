@@ -1,6 +1,7 @@
 package dev.millrace.partition.leader;
 
 import dev.millrace.log.Log;
+import dev.millrace.log.compaction.CompactionLimits;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.settings.TopicSettings;
@@ -9,21 +10,23 @@ import dev.millrace.model.ErrorCode;
 import dev.millrace.partition.api.OffsetBounds;
 import dev.millrace.partition.api.PartitionRequest.Append;
 import dev.millrace.partition.api.PartitionRequest.AppendResult;
+import dev.millrace.partition.api.PartitionRequest.DeleteRecords;
 import dev.millrace.partition.api.PartitionRequest.WriteTxnMarker;
-import dev.millrace.partition.api.ReplicaFetchRequest;
+import dev.millrace.partition.api.ReplicaFetchRequest.FollowerPosition;
 import dev.millrace.partition.producer.AppendBuffer;
 import dev.millrace.partition.producer.PendingWrite;
 import dev.millrace.partition.replica.Replica;
 import dev.millrace.partition.replica.ReplicaContext;
+import dev.millrace.partition.replica.ReplicaInvariants;
+import dev.millrace.partition.replica.ReplicaReader;
 import dev.millrace.record.Batch;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.io.IOException;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Queue;
+import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -39,10 +42,11 @@ public final class PartitionLeader {
     /** The log has grown, or its start has moved. */
     default void onLogChanged() {}
 
-    default void onCommitted(long bytes) {}
+    /** {@code bytes} is the size of the writes that this leader has just committed. */
+    default void onHighWatermarkAdvanced(long bytes) {}
 
-    /** The last stable offset has moved, over at most this many bytes. */
-    default void onStable(long bytes) {}
+    /** At most {@code bytes} have become stable. */
+    default void onLastStableOffsetAdvanced(long bytes) {}
 
     /** Once a second, in a compacted topic with followers. */
     default void onCompactionTick() {}
@@ -56,15 +60,14 @@ public final class PartitionLeader {
   private final Replica replica;
   private final Log log;
   private final ReplicaContext context;
+  private final AppendScheduler appendScheduler;
+  private final Runnable writeBufferedTask = this::writeBuffered;
   private final int epoch;
   private final long epochStartOffset;
   private final IsrTracker isrTracker;
   private final WriteAdmission admission;
   private final Set<Listener> listeners = new LinkedHashSet<>();
-  private final Queue<PendingWrite> uncommitted = new ArrayDeque<>(1);
-
-  /** Writes that are acknowledged once they are durable on this node, before they are committed. */
-  private final Queue<PendingWrite> awaitingLocalDurability = new ArrayDeque<>(1);
+  private final DelayedWrites delayedWrites;
 
   private final List<PendingDeletion> deletions = new ArrayList<>(0);
   private @Nullable AppendBuffer appendBuffer;
@@ -74,14 +77,23 @@ public final class PartitionLeader {
   /** The bytes committed since the last stable offset was at the high watermark. */
   private long unstableBytes;
 
+  /** The high watermark that clients may have seen in this epoch. */
+  private long exposedHighWatermark;
+
   private boolean flushPending;
   private boolean closed;
 
-  public PartitionLeader(Replica replica, ReplicaContext context) {
+  public PartitionLeader(
+      Replica replica,
+      ReplicaContext context,
+      AppendScheduler appendScheduler,
+      IdempotencyKeyQuota keyQuota) {
     this.replica = replica;
+    this.appendScheduler = appendScheduler;
     this.context = context;
     log = replica.log();
-    admission = new WriteAdmission(replica, context);
+    admission = new WriteAdmission(replica, context.reserve(), keyQuota);
+    delayedWrites = new DelayedWrites(replica);
     epoch = replica.partitionState().leaderEpoch();
     epochStartOffset = log.endOffset();
     isrTracker =
@@ -101,17 +113,21 @@ public final class PartitionLeader {
   }
 
   /**
-   * Whether the high watermark has reached this epoch's start. Until then it may be below one that
-   * the previous leader has shown.
+   * Throws until the high watermark has reached this epoch's start. Before that it may be below one
+   * that the previous leader has exposed, and the end of the partition would seem to move back.
    */
-  public boolean isHighWatermarkInEpoch() {
-    return replica.bounds().highWatermark() >= epochStartOffset;
+  public void requireHighWatermarkInEpoch() {
+    if (replica.bounds().highWatermark() < epochStartOffset) {
+      throw new BrokerException(
+          ErrorCode.OFFSET_NOT_AVAILABLE,
+          "The new leader of " + replica + " does not know yet how far it is committed");
+    }
   }
 
   public void configure(TopicSettings settings, PartitionState partitionState) {
     minIsr = settings.effectiveMinIsr(partitionState.replicationFactor());
     segmentBytes = settings.logSettings().segmentBytes();
-    isrTracker.onPlacement(partitionState, context.loop().monotonicMs());
+    isrTracker.onPartitionState(partitionState, context.loop().monotonicMs());
     maybeAdvanceHighWatermark();
   }
 
@@ -145,45 +161,33 @@ public final class PartitionLeader {
   public Future<Void> ensureDurable() {
     return replica.partitionState().isr().size() > 1 || !log.needsFlush()
         ? Future.succeededFuture()
-        : replica.flush().map(flushed -> replica.requireLeader(epoch)).mapEmpty();
-  }
-
-  /** Appends the buffered batches to the log. */
-  public void writeBuffered() {
-    AppendBuffer buffer = appendBuffer;
-    if (buffer == null) {
-      return;
-    }
-    appendBuffer = null;
-    long nowMs = context.loop().nowMs();
-    long endBefore = log.endOffset();
-    List<PendingWrite> writes;
-    try {
-      writes = buffer.write(nowMs);
-    } catch (IOException e) {
-      context.reserve().onWriteFailed(replica, e);
-      buffer.failForRetry(replica.storageError("could not be written to", e), nowMs);
-      return;
-    }
-    uncommitted.addAll(writes);
-    if (replica.partitionState().replicas().size() > 1) {
-      writes.stream().filter(write -> !write.awaitsCommit()).forEach(awaitingLocalDurability::add);
-      isrTracker.onAppend(endBefore, context.loop().monotonicMs());
-      notifyLogChanged();
-    }
-    context
-        .meters()
-        .recordStored(replica.id().topicId(), log.endOffset() - endBefore, buffer.bytes());
-    context.flushScheduler().flushSoon(replica);
-    maybeAdvanceHighWatermark();
+        : replica
+            .flush()
+            .compose(
+                flushed -> {
+                  replica.requireLeaderEpoch(epoch);
+                  return Future.succeededFuture();
+                });
   }
 
   /** Completes with the new log start offset, once the whole ISR has reached it. */
-  public Future<Long> deleteBefore(long offset) {
+  public Future<Long> deleteRecords(DeleteRecords request) {
+    TopicSettings settings = replica.topic().settings();
+    if (settings.compacts() && !settings.deletes()) {
+      throw new BrokerException(
+          ErrorCode.POLICY_VIOLATION,
+          "Records of " + replica + " cannot be deleted unless its cleanup.policy includes delete");
+    }
+    requireHighWatermarkInEpoch();
+    long highWatermark = replica.bounds().highWatermark();
+    long offset = Objects.requireNonNullElse(request.beforeOffset(), highWatermark);
+    if (offset < 0 || offset > highWatermark) {
+      throw ReplicaReader.outOfRange(replica, offset);
+    }
     return log.deleteBefore(offset)
         .compose(
             unused -> {
-              replica.requireLeader(epoch);
+              replica.requireLeaderEpoch(epoch);
               var deletion = new PendingDeletion(log.startOffset(), Promise.promise());
               deletions.add(deletion);
               notifyLogChanged();
@@ -193,19 +197,19 @@ public final class PartitionLeader {
   }
 
   /** The follower's log has been checked to be a prefix of this one. */
-  void onFetch(int node, UUID incarnation, ReplicaFetchRequest.FollowerPosition position) {
+  void onFetch(int node, UUID incarnation, FollowerPosition position) {
     isrTracker.onFetch(node, incarnation, position, log.endOffset(), context.loop().monotonicMs());
     maybeAdvanceHighWatermark();
     if (!replica.partitionState().isr().contains(node) && !isrTracker.hasPendingIsr()) {
-      maybeChangeIsr();
+      maybeShrinkOrExpandIsr();
     }
   }
 
   /** Call once a second. */
   public void maintain() {
-    if (replica.partitionState().replicas().size() > 1) {
-      maybeChangeIsr();
-      expireWrites();
+    if (hasFollowers()) {
+      maybeShrinkOrExpandIsr();
+      delayedWrites.expire(context.loop().monotonicMs());
       notifyLogChanged(); // Retention may have moved the start.
       if (replica.topic().settings().compacts()) {
         List.copyOf(listeners).forEach(Listener::onCompactionTick);
@@ -213,7 +217,11 @@ public final class PartitionLeader {
     }
   }
 
-  public long minCompactedOffset() {
+  public CompactionLimits compactionLimits() {
+    return new CompactionLimits(replica.bounds().lastStableOffset(), minCompactedOffset());
+  }
+
+  long minCompactedOffset() {
     return isrTracker.minCompactedOffset(log.compactedOffset());
   }
 
@@ -232,7 +240,7 @@ public final class PartitionLeader {
       appendBuffer.discard(reason);
       appendBuffer = null;
     }
-    uncommitted.forEach(write -> write.response().tryFail(reason));
+    delayedWrites.failAll(reason);
     deletions.forEach(deletion -> deletion.replicated().tryFail(reason));
     List.copyOf(listeners).forEach(Listener::onClosed);
   }
@@ -246,36 +254,76 @@ public final class PartitionLeader {
       return;
     }
     long durableEnd = replica.durableEndOffset();
-    while (!awaitingLocalDurability.isEmpty()
-        && awaitingLocalDurability.element().nextOffset() <= durableEnd) {
-      awaitingLocalDurability.remove().acknowledge(log.startOffset());
+    delayedWrites.acknowledgeDurable(durableEnd);
+    OffsetBounds before = replica.bounds();
+    // Checked before the advance, which would hide a fall.
+    if (!replica.enforce(
+        ReplicaInvariants.checkLeaderHighWatermark(exposedHighWatermark, before.highWatermark()))) {
+      return;
     }
-    long stableBefore = replica.bounds().lastStableOffset();
     boolean advanced =
         replica.advanceHighWatermark(isrTracker.committableOffset(durableEnd, minIsr));
     OffsetBounds bounds = replica.bounds();
-    long bytes = 0;
-    while (!uncommitted.isEmpty() && uncommitted.element().nextOffset() <= bounds.highWatermark()) {
-      PendingWrite write = uncommitted.remove();
-      bytes += write.bytes();
-      write.acknowledge(log.startOffset());
+    if (!replica.checkOffsets(bounds)) {
+      return;
     }
+    exposedHighWatermark = bounds.highWatermark();
+    long bytes = delayedWrites.acknowledgeCommitted(bounds.highWatermark());
     long stableBytes = unstableBytes + bytes;
     unstableBytes = bounds.unstableOffsets() > 0 ? stableBytes : 0;
     if (advanced && !listeners.isEmpty()) {
       for (Listener listener : List.copyOf(listeners)) {
-        listener.onCommitted(bytes);
-        if (bounds.lastStableOffset() > stableBefore) {
-          listener.onStable(stableBytes);
+        listener.onHighWatermarkAdvanced(bytes);
+        if (bounds.lastStableOffset() > before.lastStableOffset()) {
+          listener.onLastStableOffsetAdvanced(stableBytes);
         }
       }
     }
+    completeDeletions();
+    if (durableEnd < log.endOffset()) {
+      flushForWaitingWrites();
+    }
+  }
+
+  /** Appends the buffered batches to the log. */
+  private void writeBuffered() {
+    AppendBuffer buffer = appendBuffer;
+    if (buffer == null) {
+      return;
+    }
+    appendBuffer = null;
+    long nowMs = context.loop().nowMs();
+    long endBefore = log.endOffset();
+    List<PendingWrite> writes;
+    try {
+      writes = buffer.write(nowMs);
+    } catch (IOException e) {
+      context.reserve().onWriteFailed(replica.toString(), e);
+      buffer.failForRetry(replica.storageError("could not be written to", e), nowMs);
+      return;
+    }
+    delayedWrites.addAll(writes, hasFollowers());
+    if (hasFollowers()) {
+      isrTracker.onAppend(endBefore, context.loop().monotonicMs());
+      notifyLogChanged();
+    }
+    context
+        .meters()
+        .recordStored(replica.id().topicId(), log.endOffset() - endBefore, buffer.bytes());
+    replica.flushSoon();
+    maybeAdvanceHighWatermark();
+  }
+
+  private void completeDeletions() {
     if (!deletions.isEmpty()) {
       long start = isrTracker.minLogStartOffset(log.startOffset());
       deletions.removeIf(
           each -> each.startOffset() <= start && each.replicated().tryComplete(start));
     }
-    if (durableEnd < log.endOffset() && !flushPending) {
+  }
+
+  private void flushForWaitingWrites() {
+    if (!flushPending) {
       flushPending = true;
       replica
           .flush()
@@ -287,6 +335,10 @@ public final class PartitionLeader {
     }
   }
 
+  private boolean hasFollowers() {
+    return replica.partitionState().replicas().size() > 1;
+  }
+
   private AppendBuffer appendBufferFor(int bytes) {
     if (appendBuffer != null && appendBuffer.bytes() + bytes > segmentBytes) {
       writeBuffered();
@@ -296,33 +348,21 @@ public final class PartitionLeader {
       appendBuffer =
           new AppendBuffer(
               log, replica.producers(), epoch, logAppendTime, context.loop().monotonicMs());
-      context.storeAtEndOfTurn(this);
+      appendScheduler.schedule(writeBufferedTask);
     }
     return appendBuffer;
   }
 
-  private void maybeChangeIsr() {
+  private void maybeShrinkOrExpandIsr() {
     Metadata metadata = context.view().current();
-    List<Integer> wanted =
+    List<Integer> isr =
         isrTracker.proposeIsr(
             metadata, replica.bounds(), log.endOffset(), context.loop().monotonicMs());
-    if (wanted != null) {
-      context.proposeIsr(replica.id(), replica.partitionState(), wanted, isrTracker::incarnationOf);
+    if (isr != null) {
+      context
+          .alterPartition()
+          .proposeIsr(replica.id(), replica.partitionState(), isr, isrTracker::incarnationOf);
     }
-  }
-
-  /** Also drops the acknowledged writes, so that a long outage does not pile them up. */
-  private void expireWrites() {
-    long nowMs = context.loop().monotonicMs();
-    long durableEnd = replica.durableEndOffset();
-    uncommitted.removeIf(
-        write -> {
-          if (write.deadlineMs() <= nowMs && write.nextOffset() <= durableEnd) {
-            String message = "The replicas of " + replica + " did not take the write in time";
-            write.response().tryFail(new BrokerException(ErrorCode.REQUEST_TIMED_OUT, message));
-          }
-          return write.response().future().isComplete();
-        });
   }
 
   private void notifyLogChanged() {

@@ -8,7 +8,6 @@ import dev.millrace.log.read.Slice;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
-import dev.millrace.partition.ReplicaManager;
 import dev.millrace.partition.api.OffsetBounds;
 import dev.millrace.partition.api.ReplicaFetchRequest;
 import dev.millrace.partition.api.ReplicaFetchRequest.FetchResult;
@@ -35,23 +34,26 @@ import org.jspecify.annotations.Nullable;
  */
 final class ReplicaFetchSession {
   private static final int MAX_PARTITION_BYTES = 1 << 20;
-  private static final int MAX_HELD_BYTES = 4 << 20;
+  private static final int MAX_BUFFERED_BYTES = 4 << 20;
 
   private final Loop loop;
-  private final ReplicaManager partitions;
+  private final LeaderLookup leaders;
   private final ReplicaFetchRequest firstRequest;
   private final Map<PartitionId, PendingFetch> pendingFetches = new HashMap<>();
-  private final Set<PendingFetch> due = new LinkedHashSet<>();
+
+  /** The pending fetches that have something to read. */
+  private final Set<PendingFetch> readable = new LinkedHashSet<>();
+
   private List<PartitionResponse> ready = new ArrayList<>();
-  private long heldBytes;
+  private long bufferedBytes;
   private long nextSequence;
   private long lastRequestMs;
-  private @Nullable Promise<List<PartitionResponse>> waiting;
+  private @Nullable Promise<List<PartitionResponse>> waitingRequest;
   private boolean turnEndScheduled;
 
-  ReplicaFetchSession(Loop loop, ReplicaManager partitions, ReplicaFetchRequest firstRequest) {
+  ReplicaFetchSession(Loop loop, LeaderLookup leaders, ReplicaFetchRequest firstRequest) {
     this.loop = loop;
-    this.partitions = partitions;
+    this.leaders = leaders;
     this.firstRequest = firstRequest;
   }
 
@@ -71,28 +73,28 @@ final class ReplicaFetchSession {
   Future<List<PartitionResponse>> onRequest(ReplicaFetchRequest request) {
     nextSequence++;
     lastRequestMs = loop.monotonicMs();
-    answer();
-    Promise<List<PartitionResponse>> answer = Promise.promise();
-    waiting = answer;
+    respond();
+    Promise<List<PartitionResponse>> promise = Promise.promise();
+    waitingRequest = promise;
     request.positions().forEach(this::onPosition);
     sendAtEndOfTurn();
-    return answer.future();
+    return promise.future();
   }
 
   /** Responds to the waiting request with whatever is ready, which may be nothing. */
-  void answer() {
-    Promise<List<PartitionResponse>> answer = waiting;
-    if (answer != null) {
+  void respond() {
+    Promise<List<PartitionResponse>> promise = waitingRequest;
+    if (promise != null) {
       List<PartitionResponse> responses = ready;
-      waiting = null;
+      waitingRequest = null;
       ready = new ArrayList<>();
-      heldBytes -= responses.stream().mapToLong(response -> sizeOf(response.result())).sum();
-      answer.complete(responses);
+      bufferedBytes -= responses.stream().mapToLong(response -> sizeOf(response.result())).sum();
+      promise.complete(responses);
     }
   }
 
   void close() {
-    answer();
+    respond();
     List.copyOf(pendingFetches.values()).forEach(PendingFetch::cancel);
   }
 
@@ -102,8 +104,7 @@ final class ReplicaFetchSession {
       earlier.cancel();
     }
     try {
-      PartitionLeader leader =
-          partitions.requireLeader(position.partition(), position.leaderEpoch());
+      PartitionLeader leader = leaders.requireLeader(position.partition(), position.leaderEpoch());
       if (position.partitionEpoch() > leader.replica().partitionState().partitionEpoch()) {
         // The follower may be a new replica, which the ISR tracker does not know yet.
         throw new BrokerException(
@@ -117,14 +118,17 @@ final class ReplicaFetchSession {
       var fetch = new PendingFetch(position, leader);
       pendingFetches.put(position.partition(), fetch);
       leader.addListener(fetch);
-      leader.onFetch(firstRequest.follower().node(), firstRequest.incarnation(), position);
       fetch.onLogChanged();
+      leader.onFetch(firstRequest.follower().node(), firstRequest.incarnation(), position);
     } catch (BrokerException error) {
       ready.add(new PartitionResponse(position, new FetchResult.Failed(error.code())));
     }
   }
 
-  /** Two logs that have a record of the same epoch at the same offset agree up to there. */
+  /**
+   * Null if the follower's log is a prefix of the leader's. Two logs that have a record of the same
+   * epoch at the same offset agree up to there.
+   */
   private static @Nullable FetchResult divergingEpoch(FollowerPosition position, Log log) {
     var whole = new EpochEnd(position.lastEpoch(), log.endOffset());
     EpochEnd shared =
@@ -148,19 +152,19 @@ final class ReplicaFetchSession {
   }
 
   private void sendReady() {
-    while (waiting != null && !due.isEmpty() && heldBytes < MAX_HELD_BYTES) {
-      load(due.iterator().next());
+    while (waitingRequest != null && !readable.isEmpty() && bufferedBytes < MAX_BUFFERED_BYTES) {
+      load(readable.iterator().next());
     }
     turnEndScheduled = false;
     if (!ready.isEmpty()) {
-      answer();
+      respond();
     }
   }
 
   /** Reads asynchronously, so that a cold read does not delay the other partitions. */
   private void load(PendingFetch fetch) {
     fetch.cancel();
-    heldBytes += MAX_PARTITION_BYTES;
+    bufferedBytes += MAX_PARTITION_BYTES;
     read(fetch.leader, fetch.position)
         .otherwise(
             failure ->
@@ -170,16 +174,16 @@ final class ReplicaFetchSession {
                         : ErrorCode.KAFKA_STORAGE_ERROR))
         .onSuccess(
             result -> {
-              heldBytes += sizeOf(result) - MAX_PARTITION_BYTES;
+              bufferedBytes += sizeOf(result) - MAX_PARTITION_BYTES;
               ready.add(new PartitionResponse(fetch.position, result));
               sendAtEndOfTurn();
             });
   }
 
   private static Future<FetchResult> read(PartitionLeader leader, FollowerPosition position) {
-    Replica partition = leader.replica();
-    Log log = partition.log();
-    OffsetBounds bounds = partition.bounds();
+    Replica replica = leader.replica();
+    Log log = replica.log();
+    OffsetBounds bounds = replica.bounds();
     long compacted = leader.minCompactedOffset();
     long from = Math.max(position.logEndOffset(), bounds.logStartOffset());
     if (from >= log.endOffset()) {
@@ -187,12 +191,12 @@ final class ReplicaFetchSession {
           new FetchResult.Records(
               Unpooled.EMPTY_BUFFER, bounds.logStartOffset(), bounds.highWatermark(), compacted));
     }
-    return ReplicaReader.slice(partition, from, log.endOffset(), MAX_PARTITION_BYTES, true)
+    return ReplicaReader.slice(replica, from, log.endOffset(), MAX_PARTITION_BYTES, true)
         .compose(ReplicaFetchSession::copy)
         .map(
             batches -> {
               // During a cold read, leadership may have ended and the log been truncated.
-              partition.requireLeader(position.leaderEpoch());
+              replica.requireLeaderEpoch(position.leaderEpoch());
               return new FetchResult.Records(
                   batches, bounds.logStartOffset(), bounds.highWatermark(), compacted);
             });
@@ -229,7 +233,7 @@ final class ReplicaFetchSession {
       Log log = leader.replica().log();
       if (log.endOffset() > position.logEndOffset()
           || log.startOffset() > position.logStartOffset()) {
-        due.add(this);
+        readable.add(this);
         sendAtEndOfTurn();
       }
     }
@@ -241,10 +245,10 @@ final class ReplicaFetchSession {
     @Override
     public void onCompactionTick() {
       CompactionLimits known = position.compaction().limits();
-      CompactionLimits limits = leader.replica().compactionLimits();
+      CompactionLimits limits = leader.compactionLimits();
       if (known.committedOffset() < limits.committedOffset()
           || known.tombstonesBelow() != limits.tombstonesBelow()) {
-        due.add(this);
+        readable.add(this);
         sendAtEndOfTurn();
       }
     }
@@ -260,7 +264,7 @@ final class ReplicaFetchSession {
 
     void cancel() {
       leader.removeListener(this);
-      due.remove(this);
+      readable.remove(this);
       pendingFetches.remove(position.partition(), this);
     }
   }

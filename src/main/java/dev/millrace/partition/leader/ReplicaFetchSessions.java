@@ -5,7 +5,6 @@ import dev.millrace.bus.Loop;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.partition.ReplicaManager;
 import dev.millrace.partition.api.ReplicaFetchRequest;
 import dev.millrace.partition.api.ReplicaFetchRequest.PartitionResponse;
 import io.vertx.core.Future;
@@ -19,17 +18,17 @@ public final class ReplicaFetchSessions {
 
   private final Loop loop;
   private final MetadataView view;
-  private final ReplicaManager partitions;
+  private final LeaderLookup leaders;
   private final Map<Address, ReplicaFetchSession> sessions = new HashMap<>();
 
-  public ReplicaFetchSessions(Loop loop, MetadataView view, ReplicaManager partitions) {
+  public ReplicaFetchSessions(Loop loop, MetadataView view, LeaderLookup leaders) {
     this.loop = loop;
     this.view = view;
-    this.partitions = partitions;
+    this.leaders = leaders;
   }
 
   public Future<List<PartitionResponse>> onRequest(ReplicaFetchRequest request) {
-    partitions.applyMetadata();
+
     // The positions of an earlier incarnation say nothing about what the node holds since.
     if (!view.current().isRegistered(request.follower().node(), request.incarnation())) {
       throw new BrokerException(
@@ -40,7 +39,7 @@ public final class ReplicaFetchSessions {
       if (session != null) {
         session.close();
       }
-      session = new ReplicaFetchSession(loop, partitions, request);
+      session = new ReplicaFetchSession(loop, leaders, request);
       sessions.put(request.follower(), session);
     }
     if (session == null || !session.isContinuedBy(request)) {
@@ -64,7 +63,7 @@ public final class ReplicaFetchSessions {
               if (isExpired) {
                 session.close();
               }
-              session.answer();
+              session.respond();
               return isExpired;
             });
   }

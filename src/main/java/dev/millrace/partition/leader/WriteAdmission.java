@@ -4,8 +4,8 @@ import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.partition.api.IdempotencyKeyWrite;
 import dev.millrace.partition.api.PartitionRequest.Append;
+import dev.millrace.partition.replica.DiskReserve;
 import dev.millrace.partition.replica.Replica;
-import dev.millrace.partition.replica.ReplicaContext;
 import dev.millrace.record.Batch;
 import org.jspecify.annotations.Nullable;
 
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * Checks that a leader can accept a write: enough in-sync replicas, room on disk, and room for a
  * new idempotency key.
  */
-record WriteAdmission(Replica replica, ReplicaContext context) {
+record WriteAdmission(Replica replica, DiskReserve reserve, IdempotencyKeyQuota keyQuota) {
   @Nullable BrokerException checkMinIsr(int minIsr) {
     int isrSize = replica.partitionState().isr().size();
     return isrSize >= minIsr
@@ -29,13 +29,13 @@ record WriteAdmission(Replica replica, ReplicaContext context) {
     if (belowMinIsr != null) {
       return belowMinIsr;
     }
-    if (context.reserve().isDiskFull() && !replica.topic().isInternal()) {
+    if (reserve.isDiskFull() && !replica.topic().isInternal()) {
       return new BrokerException(ErrorCode.KAFKA_STORAGE_ERROR, "The disk is full");
     }
     long producerId = Batch.of(request.batch()).producerId();
     if (IdempotencyKeyWrite.isKeyProducerId(producerId)
-        && replica.producers().find(producerId) == null
-        && !context.admitIdempotencyKey()) {
+        && replica.producers().findIdempotencyKey(producerId) == null
+        && !keyQuota.tryAcquire()) {
       return new BrokerException(
           ErrorCode.REQUEST_TIMED_OUT, "Too many idempotency keys are in use just now");
     }

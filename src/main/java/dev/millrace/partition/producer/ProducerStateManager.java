@@ -32,7 +32,15 @@ public final class ProducerStateManager implements LogStateMachine {
 
   private CompletedTransactions completed = new CompletedTransactions();
 
-  public @Nullable ProducerState find(long id) {
+  /** The write that is held under an idempotency key's producer id, if there is one. */
+  public @Nullable IdempotencyKeyWrite findIdempotencyKey(long producerId) {
+    ProducerState producer = find(producerId);
+    return producer == null
+        ? null
+        : new IdempotencyKeyWrite(producer.epoch(), producer.lastBatch().baseSequence());
+  }
+
+  @Nullable ProducerState find(long id) {
     ProducerState producer = tableOf(id).get(id);
     return producer != null || inTransaction.isEmpty() ? producer : inTransaction.get(id);
   }

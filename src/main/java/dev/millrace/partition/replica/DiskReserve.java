@@ -53,7 +53,7 @@ public final class DiskReserve {
     return new DiskUsage(folder.toString(), disk.totalBytes(folder), disk.usableBytes(folder));
   }
 
-  public void onWriteFailed(Replica partition, IOException cause) {
+  public void onWriteFailed(String partition, IOException cause) {
     if (!writesFail) {
       writesFail = true;
       LOG.warn("{} could not be written to: {}", partition, cause.getMessage());

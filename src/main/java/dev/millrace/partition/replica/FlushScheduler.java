@@ -1,6 +1,7 @@
 package dev.millrace.partition.replica;
 
 import dev.millrace.bus.Loop;
+import io.vertx.core.Future;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.Queue;
@@ -17,21 +18,29 @@ public final class FlushScheduler {
    */
   private static final int MAX_CONCURRENT = 4;
 
+  /** A log to flush. */
+  public interface Flushable {
+    boolean needsFlush();
+
+    Future<Void> flush();
+  }
+
   private final Loop loop;
-  private final Set<Replica> scheduled = new HashSet<>();
-  private final Queue<Replica> due = new ArrayDeque<>();
+  private final Set<Flushable> scheduled = new HashSet<>();
+  private final Queue<Flushable> due = new ArrayDeque<>();
   private int running;
 
-  FlushScheduler(Loop loop) {
+  public FlushScheduler(Loop loop) {
     this.loop = loop;
   }
 
-  public void flushSoon(Replica replica) {
-    if (scheduled.add(replica)) {
+  /** Flushes after at most {@code maxDelayMs}, unless a flush is already scheduled. */
+  void flushSoon(Flushable log, long maxDelayMs) {
+    if (scheduled.add(log)) {
       loop.after(
-          Math.min(DELAY_MS, replica.topic().settings().flushMs()),
+          Math.min(DELAY_MS, maxDelayMs),
           () -> {
-            due.add(replica);
+            due.add(log);
             flushDue();
           });
     }
@@ -39,11 +48,11 @@ public final class FlushScheduler {
 
   private void flushDue() {
     while (running < MAX_CONCURRENT && !due.isEmpty()) {
-      Replica replica = due.remove();
-      scheduled.remove(replica);
-      if (replica.log().needsFlush()) {
+      Flushable log = due.remove();
+      scheduled.remove(log);
+      if (log.needsFlush()) {
         running++;
-        replica.flush().onComplete(unused -> loop.endOfTurn(this::onFlushed));
+        log.flush().onComplete(unused -> loop.endOfTurn(this::onFlushed));
       }
     }
   }

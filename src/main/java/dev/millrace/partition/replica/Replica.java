@@ -2,49 +2,64 @@ package dev.millrace.partition.replica;
 
 import dev.millrace.log.Log;
 import dev.millrace.log.compaction.CompactionLimits;
+import dev.millrace.log.util.InvariantViolation;
 import dev.millrace.metadata.PartitionState;
-import dev.millrace.metadata.ReplicaLogInfo;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.partition.api.OffsetBounds;
-import dev.millrace.partition.leader.PartitionLeader;
 import dev.millrace.partition.producer.ProducerStateManager;
 import io.vertx.core.Future;
-import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** This node's replica of one partition: its log, and the role that the metadata gives it. */
-public final class Replica {
+/**
+ * This node's copy of one partition, whatever its role: the log, the producer state and the high
+ * watermark. It goes offline after a storage failure, or when one of the {@link ReplicaInvariants}
+ * breaks.
+ */
+public final class Replica implements FlushScheduler.Flushable {
+  private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
+
+  /** The replica's owner, which runs its leader or its fetching. */
+  public interface Listener {
+    /** A flush has ended, so the durable end offset may have moved. */
+    void onFlushed();
+
+    /** The replica has gone offline, or is being stopped or deleted. */
+    void onClosed(BrokerException reason);
+  }
+
   private final PartitionId id;
   private final Log log;
   private final ProducerStateManager producers;
   private final ReplicaContext context;
+  private final ReplicaIntegrity integrity;
+  private @Nullable Listener listener;
   private Topic topic;
+
+  /** The topic's {@code flush.messages}, or 0 until the first {@link #configure}. */
   private long flushMessages;
+
+  /** Not stored: it begins at the log start offset, and is learnt again after a restart. */
   private long highWatermark;
+
+  /** On a follower, the offset below which every replica has compacted, as the leader reported. */
   private long minCompactedOffset;
-  private @Nullable PartitionLeader leader;
-  private long countedBytes;
+
   private @Nullable BrokerException closeReason;
 
-  /** What a follower is doing to the log. A new role waits for it. */
+  /** A follower's truncation, append or flush. Becoming leader waits for it. */
   private Future<?> followerWork = Future.succeededFuture();
 
-  private OptionalLong corruptOffset;
-
-  /** Its folder was not there, or damage was cut out of it, and it has not been in sync since. */
-  private boolean mayHaveLostRecords;
-
-  /** Whether the log is known to have been begun since a move started to add this replica. */
-  private boolean restartedForReassignment;
-
+  /** {@code isNewLog} says that the log's folder may have been created just now. */
   public Replica(
       Topic topic,
       int index,
       Log log,
-      boolean isNew,
+      boolean isNewLog,
       ProducerStateManager producers,
       ReplicaContext context) {
     this.id = topic.partition(index);
@@ -52,8 +67,12 @@ public final class Replica {
     this.log = log;
     this.producers = producers;
     this.context = context;
-    corruptOffset = log.firstMissingOffset();
-    mayHaveLostRecords = isNew;
+    integrity = new ReplicaIntegrity(context.node(), log.firstMissingOffset(), isNewLog);
+    highWatermark = log.startOffset();
+  }
+
+  public void setListener(Listener owner) {
+    listener = owner;
   }
 
   public PartitionId id() {
@@ -76,19 +95,24 @@ public final class Replica {
     return producers;
   }
 
-  public OffsetBounds bounds() {
-    long start = log.startOffset();
-    long end = Math.max(Math.min(highWatermark, log.endOffset()), start);
-    long stable = Math.max(Math.min(producers.firstUnstableOffset(), end), start);
-    return new OffsetBounds(start, end, end - stable);
+  public ReplicaIntegrity integrity() {
+    return integrity;
   }
 
-  /** How far this replica holds records as safely as the topic asks. */
+  public OffsetBounds bounds() {
+    long start = log.startOffset();
+    // An open transaction's first records may have been deleted.
+    long stable = Math.min(Math.max(producers.firstUnstableOffset(), start), highWatermark);
+    return new OffsetBounds(start, highWatermark, highWatermark - stable);
+  }
+
+  /** The log end offset, or the flushed offset if {@code flush.messages} calls for a flush. */
   public long durableEndOffset() {
     boolean mustFlush = log.endOffset() - log.flushedOffset() >= flushMessages;
     return mustFlush ? log.flushedOffset() : log.endOffset();
   }
 
+  /** Returns whether the high watermark moved. A lower offset is ignored. */
   public boolean advanceHighWatermark(long offset) {
     boolean isHigher = offset > highWatermark;
     highWatermark = Math.max(highWatermark, offset);
@@ -96,42 +120,44 @@ public final class Replica {
     return isHigher;
   }
 
-  /** What the leader has said. */
   public void setMinCompactedOffset(long offset) {
     minCompactedOffset = offset;
   }
 
-  /** The bytes appended since the last call. */
-  public long takeAppendedBytes() {
-    long bytes = log.appendedBytes() - countedBytes;
-    countedBytes = log.appendedBytes();
-    return bytes;
+  /** The limits of compaction while this node does not lead. */
+  public CompactionLimits followerCompactionLimits() {
+    return new CompactionLimits(bounds().lastStableOffset(), minCompactedOffset);
   }
 
-  public CompactionLimits compactionLimits() {
-    return new CompactionLimits(
-        bounds().lastStableOffset(),
-        leader == null ? minCompactedOffset : leader.minCompactedOffset());
-  }
-
-  /** Takes the role that the topic's placement gives this node. */
-  @SuppressWarnings("ReferenceEquality")
-  public // Whatever changes is a new object.
-  void configure(Topic changed) {
-    boolean isSame =
-        flushMessages > 0
-            && changed.settings() == topic.settings()
-            && changed.partitions().get(id.index()) == partitionState();
+  /** Returns whether the topic's settings or this partition's state changed. */
+  @SuppressWarnings("ReferenceEquality") // Whatever changes is a new object.
+  public boolean configure(Topic changed) {
+    PartitionState before = partitionState();
+    boolean isSameSettings = flushMessages > 0 && changed.settings() == topic.settings();
     topic = changed;
-    if (!isSame) {
-      flushMessages = changed.settings().flushMessages();
-      log.configure(changed.settings().logSettings());
-      applyRole();
+    if (isSameSettings && partitionState() == before) {
+      return false;
     }
+    flushMessages = changed.settings().flushMessages();
+    log.configure(changed.settings().logSettings());
+    if (enforce(ReplicaInvariants.checkEpochs(before, partitionState()))) {
+      integrity.onPartitionState(partitionState());
+    }
+    return true;
   }
 
-  /** Refuses unless this node leads, under the epoch that the asker believes in. */
-  public PartitionLeader requireLeader(int expectedEpoch) {
+  public boolean isClosed() {
+    return closeReason != null;
+  }
+
+  public boolean isFollowing() {
+    return !isClosed()
+        && partitionState().hasLeader()
+        && partitionState().leader() != context.node();
+  }
+
+  /** Throws if the replica is closed, or in another leader epoch. A negative epoch matches any. */
+  public void requireLeaderEpoch(int expectedEpoch) {
     if (closeReason != null) {
       throw closeReason;
     }
@@ -141,35 +167,40 @@ public final class Replica {
           expectedEpoch < epoch ? ErrorCode.FENCED_LEADER_EPOCH : ErrorCode.UNKNOWN_LEADER_EPOCH,
           this + " is in leader epoch " + epoch + ", not " + expectedEpoch);
     }
-    if (leader == null) {
-      throw notLeader();
-    }
-    return leader;
   }
 
-  public boolean isFollowing() {
-    return closeReason == null
-        && partitionState().hasLeader()
-        && partitionState().leader() != context.node();
-  }
-
-  /** Completes when the log is at rest, with the role taken that came meanwhile. */
+  /** Completes once the follower's work on the log is done. It never fails. */
   public Future<?> whenIdle() {
     return followerWork;
   }
 
-  /** Holds back any change of role until this work on the log is done. */
+  /** Makes {@link #whenIdle} wait for this work on the log, and then checks the offsets. */
   public void trackFollowerWork(Future<?> work) {
     followerWork =
         work.transform(
             unused -> {
-              // A watermark from before a truncation must not pass for one of the new records.
-              highWatermark = Math.min(highWatermark, log.endOffset());
+              checkOffsets(bounds());
               return Future.succeededFuture();
             });
   }
 
-  /** Never fails: a flush that does takes the partition out of service. */
+  /** See {@link Log#truncateTo}. */
+  public Future<Void> truncateTo(long offset) {
+    return log.truncateTo(offset).andThen(unused -> clampHighWatermark());
+  }
+
+  /** See {@link Log#restartAt}. */
+  public Future<Void> truncateFullyAndStartAt(long offset) {
+    return log.restartAt(offset).andThen(unused -> clampHighWatermark());
+  }
+
+  @Override
+  public boolean needsFlush() {
+    return log.needsFlush();
+  }
+
+  /** Never fails: a failed fsync takes the replica offline instead. */
+  @Override
   public Future<Void> flush() {
     long startNanos = System.nanoTime();
     return log.flush()
@@ -180,105 +211,50 @@ public final class Replica {
               } else {
                 context.meters().recordFlush(System.nanoTime() - startNanos);
               }
-              if (leader != null) {
-                leader.maybeAdvanceHighWatermark();
+              if (listener != null) {
+                listener.onFlushed();
               }
               return Future.succeededFuture();
             });
   }
 
-  /** What to tell a reader that met damage. If another replica can serve it, this one makes way. */
-  BrokerException onCorruption(long offset, BrokerException corruption) {
-    if (partitionState().isr().size() < 2) {
-      return corruption;
+  /** Schedules a background flush. Call after each append. */
+  public void flushSoon() {
+    context.flushScheduler().flushSoon(this, topic.settings().flushMs());
+  }
+
+  /** Returns whether the offsets are in order and the replica is still open. */
+  public boolean checkOffsets(OffsetBounds bounds) {
+    return enforce(ReplicaInvariants.checkOffsets(bounds, log.endOffset()));
+  }
+
+  /** Takes the replica offline if there is a violation. Returns whether it is still open. */
+  public boolean enforce(@Nullable InvariantViolation violation) {
+    if (violation != null) {
+      takeOffline(violation);
     }
-    corruptOffset = OptionalLong.of(Math.min(offset, corruptOffset.orElse(offset)));
-    context.leaveIsr(id, partitionState());
-    return new BrokerException(
-        ErrorCode.NOT_LEADER_OR_FOLLOWER, corruption.getMessage() + "; another replica takes over");
+    return !isClosed();
   }
 
-  /** Where to cut the log and copy it anew, once no commit counts on this replica. */
-  public OptionalLong takeCorruptOffset() {
-    OptionalLong offset =
-        partitionState().isr().contains(context.node()) ? OptionalLong.empty() : corruptOffset;
-    if (offset.isPresent()) {
-      corruptOffset = OptionalLong.empty();
-      mayHaveLostRecords = true;
-    }
-    return offset;
-  }
-
-  /**
-   * Whether the log must be begun anew. It may date from before the partition was moved off this
-   * node, after which tombstones and markers did not wait for it.
-   */
-  public boolean takeStale() {
-    boolean isAdding = partitionState().isAdding(context.node());
-    boolean isStale =
-        isAdding && !restartedForReassignment && topic.settings().compacts() && log.endOffset() > 0;
-    restartedForReassignment =
-        isAdding || (restartedForReassignment && partitionState().reassignment() != null);
-    return isStale;
-  }
-
-  /** Whether the controller would be wrong to rely on this replica after a clean stop. */
-  public boolean isWronglyTrusted() {
-    return !isIntact()
-        && (partitionState().isr().contains(context.node())
-            || partitionState().candidates().eligible().contains(context.node()));
-  }
-
-  /** A replica that is offline answers too, so that it does not hold up the others. */
-  public ReplicaLogInfo summarize(int leaderEpoch) {
-    boolean isOffline = closeReason != null;
-    if (closeReason != null && closeReason.code() != ErrorCode.KAFKA_STORAGE_ERROR) {
-      throw closeReason;
-    }
-    if (partitionState().leaderEpoch() != leaderEpoch
-        || partitionState().hasLeader()
-        || !followerWork.isComplete()) {
-      throw new BrokerException(ErrorCode.UNKNOWN_LEADER_EPOCH, this + " may still change");
-    }
-    long end = log.endOffset();
-    long validEnd = Math.min(isOffline ? log.flushedOffset() : end, corruptOffset.orElse(end));
-    long start = log.startOffset();
-    return new ReplicaLogInfo(
-        context.incarnation(),
-        isIntact() && !isOffline,
-        start,
-        Math.max(start, validEnd),
-        end,
-        ReplicaReader.latestEpochs(log));
-  }
-
-  /** Once a second. */
-  public void maintain(long nowMs, long producerLifetimeMs) {
+  /** Call once a second. An offline or corrupt replica keeps asking to leave the ISR. */
+  public void checkHealth() {
     Throwable failure = log.failure();
     if (failure != null) {
       takeOffline(failure);
+    } else if (followerWork.isComplete()) {
+      checkOffsets(bounds());
     }
-    if (closeReason != null || corruptOffset.isPresent()) {
-      context.leaveIsr(id, partitionState());
-    }
-    if (closeReason != null) {
-      return;
-    }
-    producers.expire(nowMs, producerLifetimeMs);
-    // Followers delete what their leader has deleted, and nobody deletes what is not committed.
-    long deletable = leader == null ? 0 : bounds().highWatermark();
-    log.applyRetention(nowMs, deletable)
-        .onFailure(cause -> context.warn("Retention failed in " + this, cause));
-    if (leader != null) {
-      leader.maintain();
+    if (isClosed() || integrity.corruptOffset().isPresent()) {
+      leaveIsr();
     }
   }
 
-  /** Turns away everyone who waits, and everyone who comes later. */
+  /** Fails the requests that wait, and all later ones, with this error. The log stays open. */
   public void close(BrokerException reason) {
     closeReason = reason;
-    stopLeading(reason);
-    context.fetchers().update(this);
+    if (listener != null) {
+      listener.onClosed(reason);
+    }
   }
 
   public BrokerException storageError(String what, Throwable cause) {
@@ -286,56 +262,48 @@ public final class Replica {
         ErrorCode.KAFKA_STORAGE_ERROR, this + " " + what + ": " + cause.getMessage());
   }
 
-  private boolean isIntact() {
-    return !mayHaveLostRecords && corruptOffset.isEmpty();
+  @Nullable BrokerException closeReason() {
+    return closeReason;
   }
 
-  private void applyRole() {
-    if (closeReason != null) {
-      return;
+  /**
+   * Returns the error for a reader that met corruption. If the ISR has another replica, this one
+   * leaves it, so that the other takes over.
+   */
+  BrokerException onCorruption(long offset, BrokerException corruption) {
+    if (partitionState().isr().size() < 2) {
+      return corruption;
     }
-    PartitionState partitionState = partitionState();
-    mayHaveLostRecords &= !partitionState.isr().contains(context.node());
-    if (leader != null && leader.epoch() != partitionState.leaderEpoch()) {
-      stopLeading(notLeader());
-    }
-    context.fetchers().update(this);
-    if (partitionState.leader() != context.node()) {
-      return;
-    }
-    if (!followerWork.isComplete()) {
-      followerWork.onComplete(unused -> applyRole());
-      return;
-    }
-    if (leader == null) {
-      leader = new PartitionLeader(this, context);
-    }
-    leader.configure(topic.settings(), partitionState);
-  }
-
-  private void stopLeading(BrokerException reason) {
-    PartitionLeader ending = leader;
-    leader = null;
-    if (ending != null) {
-      ending.close(reason);
-    }
-  }
-
-  private void takeOffline(Throwable failure) {
-    if (closeReason == null) {
-      context.warn(this + " is offline until the next start, because a flush failed", failure);
-      close(storageError("is offline after a failed flush", failure));
-      context.leaveIsr(id, partitionState());
-    }
-  }
-
-  private BrokerException notLeader() {
+    integrity.markCorrupt(offset);
+    leaveIsr();
     return new BrokerException(
-        ErrorCode.NOT_LEADER_OR_FOLLOWER,
-        this
-            + (partitionState().hasLeader()
-                ? " is not led by node " + context.node()
-                : " has no leader just now"));
+        ErrorCode.NOT_LEADER_OR_FOLLOWER, corruption.getMessage() + "; another replica takes over");
+  }
+
+  /** A high watermark from before a truncation must not cover the records that come after it. */
+  private void clampHighWatermark() {
+    highWatermark = Math.max(log.startOffset(), Math.min(highWatermark, log.endOffset()));
+  }
+
+  /** Until the node restarts. The log fails too, so the stop does not count as a clean one. */
+  private void takeOffline(Throwable cause) {
+    if (isClosed()) {
+      return;
+    }
+    if (cause instanceof InvariantViolation) {
+      log.takeOffline(cause);
+      LOG.error("{} is offline until the next start: {}", this, cause.getMessage(), cause);
+      close(storageError("is offline", cause));
+    } else {
+      LOG.warn(
+          "{} is offline until the next start, because a flush failed: {}", this, cause.toString());
+      close(storageError("is offline after a failed flush", cause));
+    }
+    leaveIsr();
+  }
+
+  private void leaveIsr() {
+    context.alterPartition().leaveIsr(id, partitionState());
   }
 
   @Override

@@ -20,63 +20,63 @@ class IsrTrackerTest {
 
   private final ControllerFixture cluster = ControllerFixture.ofNodes(3);
   private PartitionState partitionState;
-  private IsrTracker followers;
+  private IsrTracker tracker;
 
   @Test
   void theSlowestReplicaInSyncSetsTheWatermark() {
-    place(1, 2, 3);
+    setIsr(1, 2, 3);
     fetch(2, 20, 20, 0);
-    assertThat(followers.committableOffset(20, 2)).as("with 3 unheard").isNotPositive();
+    assertThat(tracker.committableOffset(20, 2)).as("with 3 unheard").isNotPositive();
 
     fetch(3, 15, 20, 0);
 
-    assertThat(followers.committableOffset(20, 2)).isEqualTo(15);
-    assertThat(followers.committableOffset(12, 2)).isEqualTo(12);
+    assertThat(tracker.committableOffset(20, 2)).isEqualTo(15);
+    assertThat(tracker.committableOffset(12, 2)).isEqualTo(12);
   }
 
   @Test
   void nothingIsCommittedWithTooFewInSync() {
-    place(1);
+    setIsr(1);
 
-    assertThat(followers.committableOffset(20, 2)).isNotPositive();
-    assertThat(followers.committableOffset(20, 1)).isEqualTo(20);
+    assertThat(tracker.committableOffset(20, 2)).isNotPositive();
+    assertThat(tracker.committableOffset(20, 1)).isEqualTo(20);
   }
 
   @Test
   void aProposedMemberCountsAtOnceAndUntilTheControllerAnswers() {
-    place(1);
+    setIsr(1);
     fetch(2, 20, 20, 0);
     assertThat(proposal(20, 20, 0)).containsExactly(1, 2);
-    assertThat(followers.committableOffset(30, 1)).isEqualTo(20);
+    assertThat(tracker.committableOffset(30, 1)).isEqualTo(20);
 
-    place(1);
+    setIsr(1);
 
-    assertThat(followers.committableOffset(30, 1)).isEqualTo(30);
+    assertThat(tracker.committableOffset(30, 1)).isEqualTo(30);
   }
 
   @Test
   void aLaggingMemberCountsUntilTheControllerHasDroppedIt() {
-    place(1, 2);
+    setIsr(1, 2);
     fetch(2, 10, 20, 0);
 
     assertThat(proposal(10, 20, LATE_MS)).containsExactly(1);
-    assertThat(followers.committableOffset(20, 1)).isEqualTo(10);
+    assertThat(tracker.committableOffset(20, 1)).isEqualTo(10);
   }
 
   @Test
   void anIdleFollowerIsNotLagging() {
-    place(1, 2);
+    setIsr(1, 2);
     fetch(2, 10, 10, 0);
     assertThat(proposal(10, 10, LATE_MS)).isNull();
 
-    followers.onAppend(10, LATE_MS);
+    tracker.onAppend(10, LATE_MS);
 
     assertThat(proposal(10, 20, LATE_MS + 100)).isNull();
   }
 
   @Test
   void aFollowerThatKeepsPaceStaysThoughItIsNeverAtTheEnd() {
-    place(1, 2);
+    setIsr(1, 2);
     for (int second = 1; second <= 20; second++) {
       fetch(2, 10L * second, 10L * second + 10, 1000L * second);
       assertThat(proposal(10L * second, 10L * second + 10, 1000L * second)).isNull();
@@ -85,7 +85,7 @@ class IsrTrackerTest {
 
   @Test
   void aFollowerJoinsOnlyWithAllThatEarlierLeadersMayHaveCommitted() {
-    place(1);
+    setIsr(1);
     fetch(2, 9, 20, 0);
     assertThat(proposal(5, 20, 0)).isNull();
 
@@ -95,8 +95,8 @@ class IsrTrackerTest {
   }
 
   @Test
-  void progressOfAnEarlierRunDoesNotLetAFollowerIn() {
-    place(1);
+  void progressOfAnEarlierIncarnationDoesNotLetAFollowerIn() {
+    setIsr(1);
     fetch(2, 20, 20, 0);
     cluster.restartAfterCrash(2);
 
@@ -104,10 +104,10 @@ class IsrTrackerTest {
   }
 
   @Test
-  void progressUnderAnEarlierPlacementDoesNotLetAFollowerIn() {
-    place(1, 2);
+  void progressInAnEarlierPartitionEpochDoesNotLetAFollowerIn() {
+    setIsr(1, 2);
     fetch(2, 20, 20, 0);
-    place(1);
+    setIsr(1);
     assertThat(proposal(20, 20, 0)).isNull();
 
     fetch(2, 20, 20, 0);
@@ -115,27 +115,58 @@ class IsrTrackerTest {
     assertThat(proposal(20, 20, 0)).containsExactly(1, 2);
   }
 
-  /** Each call makes a new version. */
-  private void place(Integer... inSync) {
-    int version = partitionState == null ? 0 : partitionState.partitionEpoch() + 1;
-    var fallback = new PartitionState.LeaderCandidates(List.of(), List.of(), List.of());
+  @Test
+  void tombstonesWaitForReplicasThatAreAwayOrHaveStartedOver() {
+    var onlyLeaderInSync =
+        new PartitionState(
+            1,
+            0,
+            0,
+            List.of(1, 2, 3),
+            List.of(1),
+            new PartitionState.LeaderCandidates(List.of(), List.of(), List.of()),
+            null);
+    var tracker = new IsrTracker(1, onlyLeaderInSync, 0, 0);
+
+    report(tracker, 2, 80);
+    assertThat(tracker.minCompactedOffset(90)).as("node 3 is unheard of").isZero();
+    report(tracker, 3, 70);
+    assertThat(tracker.minCompactedOffset(90)).isEqualTo(70);
+    assertThat(tracker.minCompactedOffset(60)).isEqualTo(60);
+    report(tracker, 2, 0);
+    assertThat(tracker.minCompactedOffset(90)).isZero();
+  }
+
+  private static void report(IsrTracker tracker, int node, long compactedOffset) {
+    var compaction =
+        new ReplicaFetchRequest.CompactionProgress(compactedOffset, new CompactionLimits(100, 0));
+    var position =
+        new ReplicaFetchRequest.FollowerPosition(
+            new PartitionId(new UUID(1, 1), 0), 0, 0, 0, 100, 0, compaction);
+    tracker.onFetch(node, new UUID(0, node), position, 100, 0);
+  }
+
+  /** Each call begins a new partition epoch. */
+  private void setIsr(Integer... isr) {
+    int partitionEpoch = partitionState == null ? 0 : partitionState.partitionEpoch() + 1;
+    var candidates = new PartitionState.LeaderCandidates(List.of(), List.of(), List.of());
     partitionState =
-        new PartitionState(1, 1, version, List.of(1, 2, 3), List.of(inSync), fallback, null);
-    if (followers == null) {
-      followers = new IsrTracker(1, partitionState, 10, 0);
+        new PartitionState(1, 1, partitionEpoch, List.of(1, 2, 3), List.of(isr), candidates, null);
+    if (tracker == null) {
+      tracker = new IsrTracker(1, partitionState, 10, 0);
     }
-    followers.onPlacement(partitionState, 0);
+    tracker.onPartitionState(partitionState, 0);
   }
 
   private void fetch(int node, long endOffset, long leaderEndOffset, long nowMs) {
-    var compacting = new ReplicaFetchRequest.CompactionProgress(0, new CompactionLimits(0, 0));
-    var tail =
-        new FollowerPosition(ID, 1, partitionState.partitionEpoch(), 0, endOffset, 1, compacting);
-    followers.onFetch(node, cluster.incarnationOf(node), tail, leaderEndOffset, nowMs);
+    var compaction = new ReplicaFetchRequest.CompactionProgress(0, new CompactionLimits(0, 0));
+    var position =
+        new FollowerPosition(ID, 1, partitionState.partitionEpoch(), 0, endOffset, 1, compaction);
+    tracker.onFetch(node, cluster.incarnationOf(node), position, leaderEndOffset, nowMs);
   }
 
   private List<Integer> proposal(long highWatermark, long endOffset, long nowMs) {
-    return followers.proposeIsr(
+    return tracker.proposeIsr(
         cluster.metadata(), new OffsetBounds(0, highWatermark, 0), endOffset, nowMs);
   }
 }

@@ -2,19 +2,13 @@ package dev.millrace.partition.producer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.log.compaction.CompactionLimits;
-import dev.millrace.metadata.PartitionState;
-import dev.millrace.model.PartitionId;
 import dev.millrace.partition.api.IdempotencyKeyWrite;
-import dev.millrace.partition.api.ReplicaFetchRequest;
-import dev.millrace.partition.leader.IsrTracker;
 import dev.millrace.record.Batch;
 import dev.millrace.record.BatchBuilder;
 import dev.millrace.record.BatchFilter;
 import dev.millrace.record.Message;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.UUID;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
 
@@ -41,37 +35,6 @@ class ProducerStateCompactionTest {
 
     assertThat(emptied).extracting(Batch::baseSequence).containsExactly(3, 14, 15, 16, 17, 18, 19);
     assertThat(copy.snapshot()).isEqualTo(original.snapshot());
-  }
-
-  @Test
-  void tombstonesWaitForReplicasThatAreAwayOrHaveStartedOver() {
-    var onlyLeaderInSync =
-        new PartitionState(
-            1,
-            0,
-            0,
-            List.of(1, 2, 3),
-            List.of(1),
-            new PartitionState.LeaderCandidates(List.of(), List.of(), List.of()),
-            null);
-    var followers = new IsrTracker(1, onlyLeaderInSync, 0, 0);
-
-    report(followers, 2, 80);
-    assertThat(followers.minCompactedOffset(90)).as("node 3 is unheard of").isZero();
-    report(followers, 3, 70);
-    assertThat(followers.minCompactedOffset(90)).isEqualTo(70);
-    assertThat(followers.minCompactedOffset(60)).isEqualTo(60);
-    report(followers, 2, 0);
-    assertThat(followers.minCompactedOffset(90)).isZero();
-  }
-
-  private static void report(IsrTracker followers, int node, long compactedOffset) {
-    var compacting =
-        new ReplicaFetchRequest.CompactionProgress(compactedOffset, new CompactionLimits(100, 0));
-    var tail =
-        new ReplicaFetchRequest.FollowerPosition(
-            new PartitionId(new UUID(1, 1), 0), 0, 0, 0, 100, 0, compacting);
-    followers.onFetch(node, new UUID(0, node), tail, 100, 0);
   }
 
   private static Batch batch(long producerId, int sequence, long offset) {

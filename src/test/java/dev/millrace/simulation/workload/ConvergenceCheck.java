@@ -3,9 +3,14 @@ package dev.millrace.simulation.workload;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.model.PartitionId;
+import dev.millrace.partition.api.PartitionRequest;
+import dev.millrace.partition.api.PartitionRequest.ListOffset;
+import dev.millrace.partition.api.PartitionRequest.OffsetKind;
+import dev.millrace.partition.api.PartitionRequest.OffsetResult;
 import dev.millrace.simulation.cluster.Coverage;
 import dev.millrace.simulation.cluster.DataLossModel;
 import dev.millrace.simulation.cluster.Invariant;
+import dev.millrace.simulation.cluster.LeaderRoute;
 import dev.millrace.simulation.cluster.SimulatedCluster;
 import dev.millrace.simulation.cluster.SimulatedMachine;
 import dev.millrace.simulation.cluster.StoredBatch;
@@ -19,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** Checks what must come true by itself once the faults have stopped. */
@@ -111,7 +117,17 @@ public final class ConvergenceCheck {
       cluster.trace.cover(Coverage.EXCUSED_AS_THE_ONLY_COPY_WAS_DAMAGED);
       operator.setMinIsr(partition, 1);
     }
-    operator.deleteBefore(partition, damage.endOffset());
+    deleteUpTo(partition, damage.endOffset());
+  }
+
+  /** Stops at the end of the log: a crash may have taken the unflushed end of a corrupt range. */
+  private void deleteUpTo(TrackedPartition partition, long offset) {
+    var latest = new ListOffset(partition.id(), PartitionRequest.ANY_EPOCH, OffsetKind.LATEST, 0);
+    Consumer<OffsetResult> delete =
+        end ->
+            operator.deleteBefore(partition, Math.min(offset, ((OffsetResult.Found) end).offset()));
+    LeaderRoute.find(cluster, partition.id())
+        .ifPresent(route -> route.call(latest, delete, code -> {}));
   }
 
   private List<String> differences() {

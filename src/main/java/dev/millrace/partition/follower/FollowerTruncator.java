@@ -1,0 +1,71 @@
+package dev.millrace.partition.follower;
+
+import dev.millrace.log.Log;
+import dev.millrace.log.format.EpochEnd;
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.partition.api.ReplicaFetchRequest.FetchResult;
+import dev.millrace.partition.replica.Replica;
+import io.vertx.core.Future;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Truncates a follower's log: where it diverges from the leader's, where it is corrupt, and wholly
+ * if it is stale or the leader's log does not continue it.
+ */
+final class FollowerTruncator {
+  private static final Logger LOG = LoggerFactory.getLogger(FollowerTruncator.class);
+
+  private FollowerTruncator() {}
+
+  /**
+   * Truncates by leader epoch, never by high watermark: a follower's high watermark lags, and
+   * truncating to it would drop committed records. The next fetch shows whether the logs agree.
+   */
+  static Future<Void> truncateDiverged(Replica replica, FetchResult.DivergingEpoch leader) {
+    Log log = replica.log();
+    long ownEnd = log.endOfEpoch(leader.epoch()).map(EpochEnd::endOffset).orElse(log.endOffset());
+    long offset = Math.min(leader.endOffset(), ownEnd);
+    LOG.info(
+        "{}: dropping offsets {} to {}, which the leader does not have",
+        replica,
+        offset,
+        log.endOffset() - 1);
+    return replica.truncateTo(offset);
+  }
+
+  /** Call before a fetch. Returns the truncation, or null if the log needs none. */
+  static @Nullable Future<Void> truncateIfCorruptOrStale(Replica replica) {
+    PartitionState state = replica.partitionState();
+    OptionalLong corruptOffset = replica.integrity().takeCorruptOffset(state);
+    if (corruptOffset.isPresent()) {
+      LOG.warn(
+          "{} is damaged, and is copied anew from offset {}", replica, corruptOffset.getAsLong());
+      return replica.truncateTo(corruptOffset.getAsLong());
+    }
+    // An old compacted log could bring back keys whose tombstones are gone.
+    if (replica.integrity().takeNewlyAdded(state)
+        && replica.topic().settings().compacts()
+        && replica.log().endOffset() > 0) {
+      LOG.info("{} is moving to this node, and is copied from its start", replica);
+      return replica.truncateFullyAndStartAt(0);
+    }
+    return null;
+  }
+
+  /**
+   * Empties the log unless the fetched batches continue it. The leader's log can start past the
+   * follower's end, or inside a batch, which is then fetched whole.
+   *
+   * @param firstOffset of the fetched batches, or {@code Long.MAX_VALUE} if there are none
+   */
+  static Future<Void> truncateUnlessContinued(
+      Replica replica, long leaderStartOffset, long firstOffset) {
+    long endOffset = replica.log().endOffset();
+    return leaderStartOffset <= endOffset && firstOffset >= endOffset
+        ? Future.succeededFuture()
+        : replica.truncateFullyAndStartAt(Math.min(firstOffset, leaderStartOffset));
+  }
+}

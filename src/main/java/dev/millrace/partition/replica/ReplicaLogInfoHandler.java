@@ -1,0 +1,62 @@
+package dev.millrace.partition.replica;
+
+import dev.millrace.log.Log;
+import dev.millrace.log.format.EpochEnd;
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.ReplicaLogInfo;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+
+/** Describes a replica's log to the controller, which compares logs when the ISR is empty. */
+public final class ReplicaLogInfoHandler {
+  /** Logs that differ further back than this are not compared, and the more recent one wins. */
+  private static final int MAX_EPOCHS = 100;
+
+  private ReplicaLogInfoHandler() {}
+
+  /** An offline replica responds too, so that it does not delay the election. */
+  public static ReplicaLogInfo describe(Replica replica, int leaderEpoch, UUID incarnation) {
+    BrokerException closeReason = replica.closeReason();
+    if (closeReason != null && closeReason.code() != ErrorCode.KAFKA_STORAGE_ERROR) {
+      throw closeReason;
+    }
+    PartitionState state = replica.partitionState();
+    if (state.leaderEpoch() != leaderEpoch
+        || state.hasLeader()
+        || !replica.whenIdle().isComplete()) {
+      throw new BrokerException(ErrorCode.UNKNOWN_LEADER_EPOCH, replica + " may still change");
+    }
+    boolean isOffline = closeReason != null;
+    Log log = replica.log();
+    long start = log.startOffset();
+    long end = log.endOffset();
+    long validEnd =
+        Math.min(
+            isOffline ? log.flushedOffset() : end, replica.integrity().corruptOffset().orElse(end));
+    return new ReplicaLogInfo(
+        incarnation,
+        replica.integrity().isIntact() && !isOffline,
+        start,
+        Math.max(start, validEnd),
+        end,
+        latestEpochs(log));
+  }
+
+  /** Newest first. */
+  private static List<EpochEnd> latestEpochs(Log log) {
+    List<EpochEnd> epochs = new ArrayList<>();
+    int epoch = log.epochAt(log.endOffset() - 1).orElse(-1);
+    while (epoch >= 0 && epochs.size() < MAX_EPOCHS) {
+      EpochEnd end = log.endOfEpoch(epoch).orElseThrow();
+      if (end.endOffset() <= log.startOffset() && !epochs.isEmpty()) {
+        break;
+      }
+      epochs.add(end);
+      epoch = end.epoch() - 1;
+    }
+    return epochs;
+  }
+}
