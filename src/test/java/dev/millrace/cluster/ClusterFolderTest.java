@@ -62,9 +62,9 @@ class ClusterFolderTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"cluster.properties", "raft-meta", "log_.*", "snapshot[._\\d]+"})
-  void aLostFileCostsTheId(String name) throws IOException {
+  void aLostFileRenewsTheFolderId(String name) throws IOException {
     Files.delete(find(name));
-    assertStartsAfreshOnce();
+    assertResetOnce();
   }
 
   @ParameterizedTest
@@ -75,18 +75,18 @@ class ClusterFolderTest {
     "'snapshot[._\\d]+', 12",
     ".*md5, 3"
   })
-  void aFlippedByteCostsTheId(String name, int position) throws IOException {
+  void aFlippedByteRenewsTheFolderId(String name, int position) throws IOException {
     byte[] bytes = Files.readAllBytes(find(name));
     bytes[position] ^= 0x55;
     Files.write(find(name), bytes);
-    assertStartsAfreshOnce();
+    assertResetOnce();
   }
 
   @ParameterizedTest
   @CsvSource({"raft-meta, 0", "raft-meta.conf, 0", "log_.*, 0", "log_.*, 150"})
-  void aShortenedFileCostsTheId(String name, int length) throws IOException {
+  void aTruncatedFileRenewsTheFolderId(String name, int length) throws IOException {
     Files.write(find(name), Arrays.copyOf(Files.readAllBytes(find(name)), length));
-    assertStartsAfreshOnce();
+    assertResetOnce();
   }
 
   @Test
@@ -128,7 +128,7 @@ class ClusterFolderTest {
     assertThat(ClusterProperties.parse(golden.getBytes(UTF_8), folder)).contains(file);
   }
 
-  private void assertStartsAfreshOnce() throws IOException {
+  private void assertResetOnce() throws IOException {
     assertThat(open(true).hasJournal()).isFalse();
     assertThat(folder.resolve("raft")).doesNotExist();
     assertThat(folder).isDirectoryContaining("glob:**/raft.damaged-*");

@@ -20,7 +20,7 @@ class ClusterFormationTest {
   private static final ClusterIdentity OLD = new ClusterIdentity(new UUID(7, 7), List.of(voter(3)));
 
   @Test
-  void theLowestNodeFoundsOnceAllAreEmpty() {
+  void theLowestNodeFormsAClusterOnceAllAreEmpty() {
     var clusterIdentity = new ClusterIdentity(NEW_ID, List.of(voter(1), voter(2), voter(3)));
     assertThat(next(empty(1), empty(2), empty(3)))
         .isEqualTo(new ClusterFormation.Join(clusterIdentity));
@@ -28,7 +28,7 @@ class ClusterFormationTest {
   }
 
   @Test
-  void anEmptyMajorityDoesNotFoundWithoutTheRest() {
+  void anEmptyMajorityFormsNoClusterWithoutTheRest() {
     assertThat(waitOf(empty(1), empty(2))).startsWith("node 3:");
   }
 
@@ -39,7 +39,7 @@ class ClusterFormationTest {
   }
 
   @Test
-  void anUnlistedNodesClusterIsNot() {
+  void anUnlistedNodesClusterIsNotJoined() {
     assertThat(waitOf(empty(1), node(4, OLD, false, LISTED))).startsWith("nodes 2, 3:");
   }
 
@@ -51,7 +51,7 @@ class ClusterFormationTest {
   }
 
   @Test
-  void aJournalFoundsAloneAndTheOthersWaitForIt() {
+  void aNodeWithAJournalFormsAClusterAloneAndTheOthersWaitForIt() {
     Handshake seed = node(3, null, true, LISTED);
     assertThat(next(seed))
         .isEqualTo(new ClusterFormation.Join(new ClusterIdentity(NEW_ID, List.of(voter(3)))));
@@ -59,7 +59,7 @@ class ClusterFormationTest {
   }
 
   @Test
-  void listsThatDifferCouldFoundTwiceAndSoFoundNothing() {
+  void memberListsThatDifferCouldFormTwoClustersAndSoFormNone() {
     assertThat(waitOf(empty(1), empty(2), node(3, null, false, List.of(0, 1, 3))))
         .contains("node 3 lists nodes 0, 1, 3");
   }

@@ -47,7 +47,7 @@ class LinksTest {
   @ParameterizedTest
   @EnumSource
   void messagesArriveWholeAndInOrderEvenBehindAHugeOne(Transport lane) throws InterruptedException {
-    awaitPassage(lane, sender, receiver);
+    awaitDelivery(lane, sender, receiver);
     var random = new Random(1);
     List<byte[]> messages =
         IntStream.range(0, 200).mapToObj(n -> new byte[n == 3 ? 40 << 20 : 2 + n * n]).toList();
@@ -71,14 +71,14 @@ class LinksTest {
     receiver.start(both).startLinks();
 
     for (Transport lane : Transport.values()) {
-      awaitPassage(lane, sender, receiver);
-      awaitPassage(lane, receiver, sender);
+      awaitDelivery(lane, sender, receiver);
+      awaitDelivery(lane, receiver, sender);
     }
     assertThat(both).noneMatch(peer -> peer.fatal.isDone());
   }
 
   /** Probes with messages of one byte, which names the transport, until one arrives. */
-  static void awaitPassage(Transport lane, TestPeer from, TestPeer to) {
+  static void awaitDelivery(Transport lane, TestPeer from, TestPeer to) {
     byte[] probe = {(byte) lane.name().charAt(0)};
     to.inbox.clear();
     soon()

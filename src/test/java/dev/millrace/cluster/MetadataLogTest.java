@@ -42,7 +42,7 @@ class MetadataLogTest {
   }
 
   @Test
-  void saysOfEachEntryWhetherItWasAppliedStaleRefusedOrInDoubt() {
+  void anAppendIsAppliedStaleRejectedOrOfUnknownOutcome() {
     TestPeer leader = leader(all);
     TestPeer follower = without(all, leader).get(0);
     List<MetadataChange> entry = MetadataEntries.any(leader.view);
@@ -70,7 +70,7 @@ class MetadataLogTest {
   }
 
   @Test
-  void theLeadIsHandedOverOrElseElectedAnew() throws IOException {
+  void leadershipIsTransferredOrElseElected() throws IOException {
     TestPeer first = leader(all);
     first.cluster.transferLeadership();
     assertThat(first.isLeader()).isFalse();

@@ -61,7 +61,7 @@ class MutualTlsTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"no certificate", "another authority's"})
-  void everyPortRefusesAStranger(String kind) {
+  void everyPortRefusesAnUntrustedClient(String kind) {
     Certificates shown = kind.startsWith("no") ? null : new Certificates(root.resolve("other"));
     for (ClusterPort port : ENCRYPTED) {
       assertThatThrownBy(() -> serialShown(both.get(0), port, certificates.client(shown)))
@@ -133,8 +133,8 @@ class MutualTlsTest {
   private static void assertLinksWork() {
     TestPeers.awaitAgreement(both);
     for (Transport lane : Transport.values()) {
-      LinksTest.awaitPassage(lane, both.get(0), both.get(1));
-      LinksTest.awaitPassage(lane, both.get(1), both.get(0));
+      LinksTest.awaitDelivery(lane, both.get(0), both.get(1));
+      LinksTest.awaitDelivery(lane, both.get(1), both.get(0));
     }
   }
 

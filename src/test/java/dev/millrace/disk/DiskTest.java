@@ -23,7 +23,7 @@ class DiskTest {
 
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
-  void filesAreWrittenReadCutAndReplaced(boolean real) throws IOException {
+  void filesAreWrittenReadTruncatedAndReplaced(boolean real) throws IOException {
     Disk disk = real ? new RealDisk() : new FakeDisk(1);
     Path path = folder.resolve("a/b/file");
     disk.createDirectoriesDurably(path.getParent());

@@ -27,7 +27,7 @@ abstract class BackgroundClient {
     return stopping;
   }
 
-  final BackgroundClient begin() {
+  final BackgroundClient start() {
     var thread =
         new Thread(
             () -> {
@@ -44,7 +44,7 @@ abstract class BackgroundClient {
   }
 
   /** Waits for new acknowledgements in every partition. */
-  final void awaitFlow() {
+  final void awaitProgress() {
     int before = acknowledged.size();
     NodeProcesses.eventually(
         getClass().getSimpleName() + " gets on in every partition",

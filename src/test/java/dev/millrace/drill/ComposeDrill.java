@@ -47,7 +47,7 @@ final class ComposeDrill {
   private void run(NamespaceNetwork network) throws Exception {
     List<String> hosts = new ArrayList<>(List.of("127.0.0.1 localhost"));
     for (int node : NODES) {
-      entries.put(node, network.plugIn(node));
+      entries.put(node, network.attach(node));
       hosts.add(NamespaceNetwork.addressOf(node) + " node-" + node);
     }
     // Seen only by this process and its children, which have their own mounts.

@@ -59,6 +59,7 @@ class DeploymentIT {
 
   @Test
   void theImagesCommandAndTheComposeSettingsMakeACluster(@TempDir Path folder) throws Exception {
-    assertThat(NamespaceNetwork.runApart(ComposeDrill.class, folder)).contains(ComposeDrill.DONE);
+    assertThat(NamespaceNetwork.runInNamespaces(ComposeDrill.class, folder))
+        .contains(ComposeDrill.DONE);
   }
 }

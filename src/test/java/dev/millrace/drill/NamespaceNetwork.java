@@ -35,7 +35,7 @@ final class NamespaceNetwork {
    * Runs a class in namespaces of its own, and gives what it printed. Its arguments are the folder
    * and the machine's network namespace.
    */
-  static List<String> runApart(Class<?> main, Path folder)
+  static List<String> runInNamespaces(Class<?> main, Path folder)
       throws IOException, InterruptedException {
     // With its own process ids, all that the drill started ends when it does.
     List<String> command =
@@ -72,7 +72,7 @@ final class NamespaceNetwork {
   }
 
   /** Gives the words that run a command on the node's own network. */
-  List<String> plugIn(int node) throws IOException, InterruptedException {
+  List<String> attach(int node) throws IOException, InterruptedException {
     Process holder = new ProcessBuilder("unshare", "--net", "sh", "-c", "echo; exec cat").start();
     assertThat(holder.getInputStream().read()).as("the namespace is made").isEqualTo('\n');
     holders.put(node, holder);

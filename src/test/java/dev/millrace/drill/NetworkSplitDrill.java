@@ -49,7 +49,7 @@ final class NetworkSplitDrill {
             .get(node)
             .set("auth.allow-anonymous-network", "true")
             .set("host", NamespaceNetwork.addressOf(node))
-            .through(network.plugIn(node));
+            .through(network.attach(node));
       }
       nodes.form(1, 2, 3);
       Workload.createTopic(nodes.rest(1));
@@ -69,39 +69,38 @@ final class NetworkSplitDrill {
     WebReader cutOffMember = WebReader.inGroup(nodes.rest(minority), webGroup);
     WebReader member = WebReader.inGroup(nodes.rest(majority), webGroup);
     WebReader.awaitShared(cutOffMember, member);
-    traffic.awaitKafkaFlow();
-    cutOffWriter.awaitFlow();
+    traffic.awaitKafkaProgress();
+    cutOffWriter.awaitProgress();
     int held = cutOffMember.held().get(0);
     assertThat(cutOffMember.commit(held, 1)).isEqualTo("committed");
 
-    cutAndTryTheMinority(cutOffMember, held);
+    isolateAndTryTheMinority(cutOffMember, held);
     int acknowledgedBefore = cutOffWriter.acknowledged.size();
     WebReader.awaitShared(member);
     assertThat(cutOffMember.held()).isEmpty();
-    writer.awaitFlow();
-    traffic.awaitKafkaFlow();
+    writer.awaitProgress();
+    traffic.awaitKafkaProgress();
     assertThat(nodes.logs(majority, TOPIC).get(partition).get("leader").asInt())
         .isNotEqualTo(minority);
     assertThat(Workload.committed(nodes.rest(majority), webGroup)).containsEntry(held, 1L);
-    eventually(
-        "the minority says so", () -> assertThat(cutOffWriter.wasToldUnavailable()).isTrue());
-    checkWhatTheMinoritySays();
+    eventually("the minority says so", () -> assertThat(cutOffWriter.sawUnavailable()).isTrue());
+    checkTheMinoritysResponses();
     assertThat(cutOffWriter.acknowledged).hasSize(acknowledgedBefore);
 
     network.heal();
     nodes.awaitHealthy(1, 2, 3);
-    cutOffWriter.awaitFlow();
+    cutOffWriter.awaitProgress();
     nodes.awaitPreferredLeaders(majority, TOPIC);
-    writer.awaitFlow();
+    writer.awaitProgress();
     WebReader.awaitShared(cutOffMember, member);
     List<StoredRecord> log = traffic.verifyAllRecords(minority);
     assertThat(log).containsAll(cutOffMember.seen).containsAll(member.seen);
   }
 
   /** At once, while the node still takes itself for the leader. */
-  private void cutAndTryTheMinority(WebReader member, int held) throws Exception {
-    try (var careless = oneTry("1");
-        var careful = oneTry("all")) {
+  private void isolateAndTryTheMinority(WebReader member, int held) throws Exception {
+    try (var careless = producerWithoutRetries("1");
+        var careful = producerWithoutRetries("all")) {
       network.isolate(minority);
       var kept = careless.send(new ProducerRecord<>(TOPIC, partition, null, "acks=1"));
       var refused = careful.send(new ProducerRecord<>(TOPIC, partition, null, "acks=all"));
@@ -112,7 +111,7 @@ final class NetworkSplitDrill {
     }
   }
 
-  private void checkWhatTheMinoritySays() {
+  private void checkTheMinoritysResponses() {
     RestClient rest = nodes.rest(minority);
     assertThat(rest.fetch("/health/live").statusCode()).isEqualTo(200);
     assertThat(rest.fetch("/health/ready").statusCode()).isEqualTo(503);
@@ -120,7 +119,7 @@ final class NetworkSplitDrill {
     assertThat(rest.tryPost("/v1/topics", "{'name':'apart'}").body()).contains("unavailable");
   }
 
-  private KafkaProducer<String, String> oneTry(String acks) {
+  private KafkaProducer<String, String> producerWithoutRetries(String acks) {
     KafkaProducer<String, String> producer =
         KafkaWriter.producer(
             nodes.get(minority).bootstrap(),

@@ -54,7 +54,7 @@ class NodeLossIT {
     WebReader one = WebReader.inGroup(nodes.rest(second), webGroup);
     WebReader other = WebReader.inGroup(nodes.rest(third), webGroup);
     WebReader.awaitShared(one, other);
-    traffic.awaitKafkaFlow();
+    traffic.awaitKafkaProgress();
     int held = one.held().get(0);
     assertThat(one.commit(held, 2)).isEqualTo("committed");
     JsonNode places = writeKeyed(victim);
@@ -63,8 +63,8 @@ class NodeLossIT {
 
     nodes.get(victim).kill();
 
-    writer.awaitFlow();
-    traffic.awaitKafkaFlow();
+    writer.awaitProgress();
+    traffic.awaitKafkaProgress();
     assertThat(writeKeyed(third)).isEqualTo(places);
     assertThat(nodes.rest(third).get("/v1/groups/" + kafkaGroup).at("/members/0/id"))
         .isEqualTo(members);
@@ -81,8 +81,8 @@ class NodeLossIT {
     assertThat(nodes.get(victim).stop()).isZero();
 
     assertThat(nodes.rest(second).get("/v1/cluster").get("leaderless").asInt()).isZero();
-    writer.awaitFlow();
-    traffic.awaitKafkaFlow();
+    writer.awaitProgress();
+    traffic.awaitKafkaProgress();
     awaitCommits(one, other, 4);
     List<StoredRecord> keyed = new ArrayList<>();
     places.forEach(

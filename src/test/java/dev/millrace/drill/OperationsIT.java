@@ -54,8 +54,8 @@ class OperationsIT {
     reassignAndElect();
     loseAFolder();
     damageASegment();
-    overrideAWaitingPartition();
-    refuseARepeatedNumber();
+    electUncleanly();
+    refuseADuplicateNodeId();
     refuseANodeOfAnotherCluster();
     addANodeAndRemoveAnother();
     backUpAndRestore(1, 2, 4);
@@ -125,7 +125,7 @@ class OperationsIT {
   }
 
   /** Node 2 alone has a record when it dies, so node 3 may not lead unless an operator says so. */
-  private void overrideAWaitingPartition() throws Exception {
+  private void electUncleanly() throws Exception {
     try (Admin admin = nodes.admin()) {
       admin.createTopics(List.of(new NewTopic("pair", Map.of(0, List.of(2, 3))))).all().get();
     }
@@ -147,7 +147,7 @@ class OperationsIT {
     assertThat(StoredRecord.readAll(nodes, "pair")).isEqualTo(onBoth);
   }
 
-  private void refuseARepeatedNumber() throws IOException {
+  private void refuseADuplicateNodeId() throws IOException {
     try (var others = new NodeProcesses(Files.createDirectory(root.resolve("twin")))) {
       BrokerProcess twin =
           others.get(3).set("cluster.members", nodes.members(1, 2) + "," + others.members(3));

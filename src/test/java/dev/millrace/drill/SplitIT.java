@@ -15,7 +15,7 @@ class SplitIT {
   @Test
   void aSplitWithTheLeaderInTheMinorityLosesNoAcknowledgedRecord(@TempDir Path folder)
       throws Exception {
-    assertThat(NamespaceNetwork.runApart(NetworkSplitDrill.class, folder))
+    assertThat(NamespaceNetwork.runInNamespaces(NetworkSplitDrill.class, folder))
         .contains(NetworkSplitDrill.DONE);
   }
 }

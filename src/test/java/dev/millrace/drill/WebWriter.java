@@ -11,15 +11,15 @@ import java.util.concurrent.LinkedBlockingQueue;
 final class WebWriter extends BackgroundClient {
   private final RestClient node;
   private final String name;
-  private volatile boolean wasToldUnavailable;
+  private volatile boolean sawUnavailable;
 
   WebWriter(RestClient node, String name) {
     this.node = node;
     this.name = name;
   }
 
-  boolean wasToldUnavailable() {
-    return wasToldUnavailable;
+  boolean sawUnavailable() {
+    return sawUnavailable;
   }
 
   @Override
@@ -31,24 +31,24 @@ final class WebWriter extends BackgroundClient {
         String fields =
             "'topic':'%s','idempotencyKey':'%s','records':[{'partition':%d,'text':'%s'}]"
                 .formatted(TOPIC, text, number % PARTITIONS, text);
-        JsonNode answer;
+        JsonNode response;
         do {
           Thread.sleep(2 * PACE_MS);
           socket.send("produce", fields);
-          answer = answers.poll(30, SECONDS);
-          assertThat(answer).as("an answer to " + text).isNotNull();
-        } while (isUnavailable(answer));
-        acknowledged.add(StoredRecord.of(answer.at("/results/0"), text));
+          response = answers.poll(30, SECONDS);
+          assertThat(response).as("an answer to " + text).isNotNull();
+        } while (isUnavailable(response));
+        acknowledged.add(StoredRecord.of(response.at("/results/0"), text));
       }
     }
   }
 
-  private boolean isUnavailable(JsonNode answer) {
-    if (answer.has("results")) {
+  private boolean isUnavailable(JsonNode response) {
+    if (response.has("results")) {
       return false;
     }
-    assertThat(answer.path("code").asText()).as(answer::toString).isEqualTo("unavailable");
-    wasToldUnavailable = true;
+    assertThat(response.path("code").asText()).as(response::toString).isEqualTo("unavailable");
+    sawUnavailable = true;
     return true;
   }
 }

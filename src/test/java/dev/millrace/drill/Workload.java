@@ -22,10 +22,10 @@ final class Workload {
   Workload(NodeProcesses nodes, String group, String protocol) {
     this.nodes = nodes;
     this.group = group;
-    producer = new KafkaWriter(nodes.bootstrap()).begin();
+    producer = new KafkaWriter(nodes.bootstrap()).start();
     writers.add(producer);
     consumer = new KafkaReader(nodes.bootstrap(), group, protocol);
-    consumer.begin();
+    consumer.start();
   }
 
   static void createTopic(RestClient node) {
@@ -37,7 +37,7 @@ final class Workload {
 
   WebWriter writeThrough(int node) {
     var writer = new WebWriter(nodes.rest(node), "web" + writers.size());
-    writers.add(writer.begin());
+    writers.add(writer.start());
     return writer;
   }
 
@@ -45,9 +45,9 @@ final class Workload {
     subscribers.add(WebReader.fromEarliest(nodes.rest(node)));
   }
 
-  void awaitKafkaFlow() {
-    producer.awaitFlow();
-    consumer.awaitFlow();
+  void awaitKafkaProgress() {
+    producer.awaitProgress();
+    consumer.awaitProgress();
   }
 
   /**

@@ -106,10 +106,10 @@ class FaultyDiskTest {
     disk.watch(
         (operation, path) ->
             disk.failSyncs(path.getParent() != null && path.getParent().endsWith("0")));
-    assertThat(refusal(topic)).isEqualTo(Errors.KAFKA_STORAGE_ERROR);
+    assertThat(errorOf(topic)).isEqualTo(Errors.KAFKA_STORAGE_ERROR);
     disk.watch((operation, path) -> disk.failSyncs(false));
 
-    assertThat(refusal(topic)).isEqualTo(Errors.KAFKA_STORAGE_ERROR);
+    assertThat(errorOf(topic)).isEqualTo(Errors.KAFKA_STORAGE_ERROR);
     assertThat(client.store(topic, 1, Batches.of("v"))).isEqualTo(1);
     assertThat(client.store(topic, 2, Batches.of("v"))).isEqualTo(1);
 
@@ -161,7 +161,7 @@ class FaultyDiskTest {
       stored++;
     }
     until(() -> !disk.exists(FOLDER.resolve("reserve")));
-    assertThat(refusal(kept)).isEqualTo(Errors.KAFKA_STORAGE_ERROR);
+    assertThat(errorOf(kept)).isEqualTo(Errors.KAFKA_STORAGE_ERROR);
     assertThat(client.values(hog, 0)).hasSize(stored).isNotEmpty();
 
     disk.fill();
@@ -213,7 +213,7 @@ class FaultyDiskTest {
     assertThat(broker.start().raw().values(topic, 0)).containsExactly("kept");
   }
 
-  private Errors refusal(Named topic) {
+  private Errors errorOf(Named topic) {
     return Errors.forCode(client.produce(topic, 0, Batches.of("refused")).errorCode());
   }
 

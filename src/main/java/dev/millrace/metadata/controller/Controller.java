@@ -94,7 +94,7 @@ public final class Controller {
     serve(AllocateProducerIds.class, Controller::allocateProducerIds);
     servePartitionChange(
         AlterPartition.class, AlterPartition::partition, AlterPartitionHandler::handle);
-    servePartitionChange(ElectLeader.class, ElectLeader::partition, LeaderElection::onRequest);
+    servePartitionChange(ElectLeader.class, ElectLeader::partition, LeaderElection::handle);
     servePartitionChange(
         ReassignPartition.class, ReassignPartition::partition, PartitionReassignments::reassign);
     serve(

@@ -17,7 +17,7 @@ import java.util.function.IntPredicate;
 final class LeaderElection {
   private LeaderElection() {}
 
-  static void onRequest(MetadataDelta delta, ElectLeader request) {
+  static void handle(MetadataDelta delta, ElectLeader request) {
     PartitionState state = delta.partitionState(request.partition());
     int preferred = state.replicas().get(0);
     if (request.unclean() ? state.hasLeader() : state.leader() == preferred) {

@@ -28,7 +28,7 @@ class VoterSetPlannerTest {
   }
 
   @Test
-  void aFounderThatIsNotRegisteredYetKeepsItsVoteAndARemovedNodeDoesNot() {
+  void anInitialVoterThatIsNotRegisteredYetKeepsItsVoteAndARemovedNodeDoesNot() {
     assertThat(VoterSetPlanner.next(ALL, Set.of(ONE), ALL, it -> false)).isEmpty();
     assertThat(VoterSetPlanner.next(ALL, Set.of(ONE), ALL, THREE::equals))
         .contains(Set.of(ONE, TWO));

@@ -15,9 +15,9 @@ class IsrChangesTest {
   void aLostLeaderIsReplacedInANewEpoch() {
     controller.lose(1);
 
-    assertThat(now().leader()).isEqualTo(2);
-    assertThat(now().leaderEpoch()).isEqualTo(1);
-    assertThat(now().isr()).containsExactly(2, 3);
+    assertThat(state().leader()).isEqualTo(2);
+    assertThat(state().leaderEpoch()).isEqualTo(1);
+    assertThat(state().isr()).containsExactly(2, 3);
   }
 
   @Test
@@ -30,7 +30,7 @@ class IsrChangesTest {
     controller.lose(3);
 
     assertThat(controller.metadata().version()).isEqualTo(version + 1);
-    assertThat(now().candidates().eligible()).containsExactly(2, 3);
+    assertThat(state().candidates().eligible()).containsExactly(2, 3);
   }
 
   @Test
@@ -38,17 +38,17 @@ class IsrChangesTest {
     controller.lose(3);
     controller.lose(2);
 
-    assertThat(now().candidates().eligible()).containsExactly(2);
+    assertThat(state().candidates().eligible()).containsExactly(2);
   }
 
   @Test
-  void aCrashMakesAnEligibleReplicaDoubtedAndACleanStopDoesNot() {
+  void aCrashMakesAnEligibleReplicaLastKnownEligibleAndACleanStopDoesNot() {
     controller.lose(2, 3);
     controller.restartAfterCrash(2);
     controller.restartCleanly(3);
 
-    assertThat(now().candidates().lastKnownEligible()).containsExactly(2);
-    assertThat(now().candidates().eligible()).containsExactly(3);
+    assertThat(state().candidates().lastKnownEligible()).containsExactly(2);
+    assertThat(state().candidates().eligible()).containsExactly(3);
   }
 
   @Test
@@ -57,51 +57,51 @@ class IsrChangesTest {
     controller.restartCleanly(2);
     controller.propose(id, 1, 2);
 
-    assertThat(now().candidates().eligible()).isEmpty();
+    assertThat(state().candidates().eligible()).isEmpty();
   }
 
   @Test
-  void thePreferredLeaderTakesOverOnceInSyncAndSettled() {
+  void thePreferredLeaderTakesOverOnceInSyncAndUpForLongEnough() {
     controller.lose(1);
     controller.restartCleanly(1);
     controller.catchUp();
-    assertThat(now().leader()).isEqualTo(2);
+    assertThat(state().leader()).isEqualTo(2);
 
     controller.advanceTime(5000);
 
-    assertThat(now().leader()).isEqualTo(1);
+    assertThat(state().leader()).isEqualTo(1);
   }
 
   @Test
-  void aProposalCountsOnceAndOnlyForItsVersion() {
+  void aProposalCountsOnceAndOnlyForItsPartitionEpoch() {
     AlterPartition shrink = controller.proposal(id, 1, 2);
     controller.alterPartition(shrink);
-    assertThat(now().isr()).containsExactly(1, 2);
+    assertThat(state().isr()).containsExactly(1, 2);
 
     controller.propose(id, 1, 2, 3);
     controller.alterPartition(shrink);
 
-    assertThat(now().isr()).containsExactly(1, 2, 3);
+    assertThat(state().isr()).containsExactly(1, 2, 3);
   }
 
   @Test
-  void aProposalOfAnEarlierRunIsRefusedWithANewVersion() {
+  void aProposalOfAnEarlierIncarnationIsRefusedWithANewPartitionEpoch() {
     controller.lose(3);
     AlterPartition grow = controller.proposal(id, 1, 2, 3);
     controller.restartAfterCrash(3);
 
     controller.alterPartition(grow);
 
-    assertThat(now().isr()).containsExactly(1, 2);
-    assertThat(now().partitionEpoch()).isEqualTo(grow.partitionEpoch() + 1);
+    assertThat(state().isr()).containsExactly(1, 2);
+    assertThat(state().partitionEpoch()).isEqualTo(grow.partitionEpoch() + 1);
   }
 
   @Test
-  void aFencedNodeIsNotLetIn() {
+  void aFencedNodeDoesNotJoinTheIsr() {
     controller.lose(3);
     controller.propose(id, 1, 2, 3);
 
-    assertThat(now().isr()).containsExactly(1, 2);
+    assertThat(state().isr()).containsExactly(1, 2);
   }
 
   @Test
@@ -109,26 +109,26 @@ class IsrChangesTest {
     controller.lose(3);
     controller.propose(id, 2);
 
-    assertThat(now().leader()).isEqualTo(2);
-    assertThat(now().candidates().eligible()).isEmpty();
+    assertThat(state().leader()).isEqualTo(2);
+    assertThat(state().candidates().eligible()).isEmpty();
   }
 
   @Test
-  void aFollowerCanTakeOutItselfAndNobodyElse() {
-    controller.alterPartition(by(3, controller.proposal(id, 1, 3)));
-    controller.alterPartition(by(3, controller.proposal(id, 1)));
-    assertThat(now().isr()).containsExactly(1, 2, 3);
+  void aFollowerCanRemoveOnlyItselfFromTheIsr() {
+    controller.alterPartition(proposedBy(3, controller.proposal(id, 1, 3)));
+    controller.alterPartition(proposedBy(3, controller.proposal(id, 1)));
+    assertThat(state().isr()).containsExactly(1, 2, 3);
 
-    controller.alterPartition(by(3, controller.proposal(id, 1, 2)));
+    controller.alterPartition(proposedBy(3, controller.proposal(id, 1, 2)));
 
-    assertThat(now().isr()).containsExactly(1, 2);
+    assertThat(state().isr()).containsExactly(1, 2);
   }
 
-  private PartitionState now() {
+  private PartitionState state() {
     return controller.partitionState(id);
   }
 
-  private static AlterPartition by(int node, AlterPartition proposal) {
+  private static AlterPartition proposedBy(int node, AlterPartition proposal) {
     return new AlterPartition(
         proposal.partition(), node, proposal.partitionEpoch(), proposal.isr());
   }

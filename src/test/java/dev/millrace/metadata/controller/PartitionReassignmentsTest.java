@@ -18,54 +18,54 @@ class PartitionReassignmentsTest {
 
   @Test
   void oldReplicasStayUntilTheNewOnesAreInSync() {
-    move(List.of(4, 2, 3));
-    assertThat(now().replicas()).containsExactly(4, 2, 3, 1);
-    assertThat(now().leader()).isEqualTo(1);
+    reassign(List.of(4, 2, 3));
+    assertThat(state().replicas()).containsExactly(4, 2, 3, 1);
+    assertThat(state().leader()).isEqualTo(1);
 
     controller.propose(id, 1, 2, 3, 4);
 
-    assertThat(now().replicas()).containsExactly(4, 2, 3);
-    assertThat(now().reassignment()).isNull();
-    assertThat(now().leader()).isEqualTo(4);
+    assertThat(state().replicas()).containsExactly(4, 2, 3);
+    assertThat(state().reassignment()).isNull();
+    assertThat(state().leader()).isEqualTo(4);
   }
 
   @Test
-  void aMoveNeverEndsOnReplicasThatAreBehind() {
+  void aReassignmentNeverCompletesOnReplicasThatAreBehind() {
     controller.propose(id, 1, 2);
-    move(List.of(3));
-    assertThat(now().replicas()).containsExactly(3, 1, 2);
+    reassign(List.of(3));
+    assertThat(state().replicas()).containsExactly(3, 1, 2);
 
     controller.propose(id, 1, 2, 3);
 
-    assertThat(now().replicas()).containsExactly(3);
+    assertThat(state().replicas()).containsExactly(3);
   }
 
   @Test
-  void aCancelledMoveGoesBackToWhereItBegan() {
-    move(List.of(4));
-    move(null);
+  void aCancelledReassignmentRestoresTheOriginalReplicas() {
+    reassign(List.of(4));
+    reassign(null);
 
-    assertThat(now().replicas()).containsExactly(1, 2, 3);
-    assertThatThrownBy(() -> move(null)).hasMessageContaining("not being moved");
+    assertThat(state().replicas()).containsExactly(1, 2, 3);
+    assertThatThrownBy(() -> reassign(null)).hasMessageContaining("not being moved");
   }
 
   @Test
-  void cancellingKeepsAnAddedReplicaWhileItIsAllThatIsInSync() {
-    move(List.of(4, 2, 3));
+  void cancellingKeepsAnAddedReplicaWhileItIsTheWholeIsr() {
+    reassign(List.of(4, 2, 3));
     controller.lose(2, 3);
     controller.propose(id, 1, 4);
     controller.lose(1);
 
-    move(null);
+    reassign(null);
 
-    assertThat(now().replicas()).containsExactly(1, 2, 3, 4);
-    assertThat(now().leader()).isEqualTo(4);
+    assertThat(state().replicas()).containsExactly(1, 2, 3, 4);
+    assertThat(state().leader()).isEqualTo(4);
   }
 
   @Test
-  void aMoveToAnUnknownOrRepeatedNodeIsRefused() {
-    assertThatThrownBy(() -> move(List.of(1, 9))).hasMessageContaining("[1, 2, 3, 4]");
-    assertThatThrownBy(() -> move(List.of(1, 1))).hasMessageContaining("each once");
+  void aReassignmentToAnUnknownOrRepeatedNodeIsRefused() {
+    assertThatThrownBy(() -> reassign(List.of(1, 9))).hasMessageContaining("[1, 2, 3, 4]");
+    assertThatThrownBy(() -> reassign(List.of(1, 1))).hasMessageContaining("each once");
   }
 
   @Test
@@ -77,7 +77,7 @@ class PartitionReassignmentsTest {
     controller.restartCleanly(1);
 
     assertThat(controller.metadata().registration(1)).isNull();
-    assertThat(now().replicas()).containsExactly(2, 3, 4);
+    assertThat(state().replicas()).containsExactly(2, 3, 4);
     assertThat(controller.metadata().require(Topic.GROUPS).partitions())
         .allMatch(each -> Set.copyOf(each.replicas()).equals(Set.of(2, 3, 4)));
   }
@@ -98,7 +98,7 @@ class PartitionReassignmentsTest {
     assertThatThrownBy(() -> remove(3)).hasMessageContaining("add a node first");
   }
 
-  private void move(List<Integer> to) {
+  private void reassign(List<Integer> to) {
     controller.decide(
         delta -> PartitionReassignments.reassign(delta, new ReassignPartition(id, to)));
   }
@@ -108,7 +108,7 @@ class PartitionReassignmentsTest {
     controller.reconcile();
   }
 
-  private PartitionState now() {
+  private PartitionState state() {
     return controller.partitionState(id);
   }
 }

@@ -53,7 +53,7 @@ class ReplicaPlacerTest {
   }
 
   @Test
-  void aLostNodesLeadsFallToSeveralOthers() {
+  void aLostNodesPartitionsFailOverToSeveralOthers() {
     ControllerFixture controller = ControllerFixture.ofNodes(3);
     Topic topic = controller.create(12, 3);
     controller.lose(1);

@@ -20,7 +20,7 @@ class UncleanRecoveryElectionTest {
   private final Map<Integer, ReplicaLogInfo> logs = new HashMap<>();
 
   @BeforeEach
-  void loseAllInSync() {
+  void loseTheWholeIsr() {
     controller.propose(id, 1, 2);
     controller.lose(1, 2);
     holds(3, new EpochEnd(0, 50));
@@ -40,7 +40,7 @@ class UncleanRecoveryElectionTest {
   }
 
   @Test
-  void allDoubtedReplicasAreAwaitedAndTheLongestLogWins() {
+  void allLastKnownEligibleReplicasAreAwaitedAndTheLongestLogWins() {
     controller.restartAfterCrash(1);
     holds(1, new EpochEnd(0, 90));
     assertThat(elected()).isEqualTo(PartitionState.NO_LEADER);
@@ -72,7 +72,7 @@ class UncleanRecoveryElectionTest {
   }
 
   @Test
-  void anAnswerFromAnEarlierRunDoesNotCount() {
+  void aResponseFromAnEarlierIncarnationDoesNotCount() {
     controller.restartCleanly(1);
     holds(1, new EpochEnd(0, 100));
     controller.restartCleanly(1);
@@ -81,7 +81,7 @@ class UncleanRecoveryElectionTest {
   }
 
   @Test
-  void aWipedNodeNeverLeadsOnWhatItForgot() {
+  void aWipedNodeDoesNotLeadWithAnEmptyLog() {
     controller.startEmpty(1);
     holds(1);
     assertThat(elected()).isEqualTo(PartitionState.NO_LEADER);
@@ -115,8 +115,8 @@ class UncleanRecoveryElectionTest {
   }
 
   @Test
-  void anOperatorCanGiveUpOnThoseThatAreAway() {
-    controller.decide(delta -> LeaderElection.onRequest(delta, new ElectLeader(id, true)));
+  void anUncleanElectionGivesUpOnReplicasThatAreDown() {
+    controller.decide(delta -> LeaderElection.handle(delta, new ElectLeader(id, true)));
 
     assertThat(controller.partitionState(id).leader()).isEqualTo(3);
     assertThat(controller.partitionState(id).candidates().eligible()).isEmpty();

@@ -17,7 +17,7 @@ import java.util.Random;
 import org.junit.jupiter.api.Test;
 
 /** No sequence of failures and requests may lead a rule to break a metadata invariant. */
-class RandomEventsTest {
+class ControllerInvariantsTest {
   private static final List<Integer> NODES = List.of(1, 2, 3, 4, 5);
 
   @Test
@@ -59,7 +59,7 @@ class RandomEventsTest {
               delta -> PartitionReassignments.reassign(delta, new ReassignPartition(id, null)));
       case 9 ->
           controller.decide(
-              delta -> LeaderElection.onRequest(delta, new ElectLeader(id, random.nextBoolean())));
+              delta -> LeaderElection.handle(delta, new ElectLeader(id, random.nextBoolean())));
       case 10 ->
           controller.decide(
               delta -> PartitionReassignments.removeNode(delta, new RemoveNode(node)));
