@@ -81,7 +81,7 @@ public final class Cluster implements AutoCloseable {
     peerLink = new PeerLink(heartbeats);
     busLink =
         new EventBusLink(
-            addresses.self(), addresses.bound(), addresses.own(), heartbeats.routes(), tls);
+            addresses.self(), addresses.bound(), addresses.advertised(), heartbeats.routes(), tls);
     lifecycle = new ClusterLifecycle(localNode, folder, heartbeats, log, busLink, onFatal);
   }
 

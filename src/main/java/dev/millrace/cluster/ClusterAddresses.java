@@ -44,18 +44,19 @@ record ClusterAddresses(int self, InetSocketAddress bound, SortedMap<Integer, Ho
     return addresses;
   }
 
-  HostPort own() {
+  HostPort advertised() {
     return Objects.requireNonNull(listed.get(self));
   }
 
   /** The default host is loopback, where no other node could ever connect to this one. */
   private void refuseUnreachableBinding() {
-    InetAddress announced = new InetSocketAddress(own().host(), own().port()).getAddress();
+    InetAddress resolved =
+        new InetSocketAddress(advertised().host(), advertised().port()).getAddress();
     InetAddress local = bound.getAddress();
-    if (local.isLoopbackAddress() && announced != null && !announced.equals(local)) {
+    if (local.isLoopbackAddress() && resolved != null && !resolved.equals(local)) {
       throw new StartupException(
           "cluster.members has this node at %s, but it listens on %s; set cluster.host"
-              .formatted(own(), bound.getHostString()));
+              .formatted(advertised(), bound.getHostString()));
     }
   }
 

@@ -29,10 +29,10 @@ final class ClusterFormation {
       // As the only voter, so that no node without the metadata can be elected.
       return new Join(new ClusterIdentity(ids.get(), List.of(Voter.of(self.node()))));
     }
-    int number = self.node().id();
+    int nodeId = self.node().id();
     List<Handshake> listed =
         self.listed().stream()
-            .map(node -> node == number ? self : heard.get(node))
+            .map(node -> node == nodeId ? self : heard.get(node))
             .filter(Objects::nonNull)
             .toList();
     List<ClusterIdentity> existing =
@@ -48,7 +48,7 @@ final class ClusterFormation {
       return new Wait("cluster.members to list the nodes of one cluster, not of several");
     }
     List<Integer> missing =
-        self.listed().stream().filter(node -> node != number && !heard.containsKey(node)).toList();
+        self.listed().stream().filter(node -> node != nodeId && !heard.containsKey(node)).toList();
     if (!missing.isEmpty()) {
       return new Wait(nodes(missing) + ": a new cluster forms once every listed node is up");
     }
@@ -62,7 +62,7 @@ final class ClusterFormation {
                 .formatted(other.node().id(), nodes(other.listed()), nodes(self.listed())));
       }
     }
-    if (self.listed().get(0) != number) {
+    if (self.listed().get(0) != nodeId) {
       return new Wait("node " + self.listed().get(0) + " to form the cluster");
     }
     return new Join(
@@ -70,8 +70,8 @@ final class ClusterFormation {
             ids.get(), listed.stream().map(each -> Voter.of(each.node())).toList()));
   }
 
-  static String nodes(List<Integer> numbers) {
-    String all = String.join(", ", numbers.stream().map(Object::toString).toList());
-    return (numbers.size() == 1 ? "node " : "nodes ") + all;
+  static String nodes(List<Integer> nodeIds) {
+    String all = String.join(", ", nodeIds.stream().map(Object::toString).toList());
+    return (nodeIds.size() == 1 ? "node " : "nodes ") + all;
   }
 }

@@ -68,7 +68,8 @@ public final class RealDisk implements Disk {
 
   @Override
   public long usableBytes(Path path) throws IOException {
-    // Finding the file store reads the table of mounts. It is asked only to tell full from failed.
+    // Finding the file store reads the table of mounts. It is needed only to tell a full disk from
+    // a failure.
     long bytes = path.toFile().getUsableSpace();
     return bytes > 0 ? bytes : Files.getFileStore(path).getUsableSpace();
   }

@@ -20,7 +20,7 @@ interface ClusterMode extends AutoCloseable {
   Vertx vertx(VertxBuilder builder, VertxOptions options);
 
   /** Lets messages go to and come from other nodes. */
-  void connect(Vertx vertx, MessageRouter post);
+  void connect(Vertx vertx, MessageRouter router);
 
   /** Waits, while the node starts, until the controller has made the condition true. */
   void awaitController(BooleanSupplier done);

@@ -34,7 +34,7 @@ final class MultiNodeMode implements ClusterMode {
   private static final long CONTROLLED_SHUTDOWN_MS = 3000;
 
   private final NodeContext nodeContext;
-  private final int number;
+  private final int nodeId;
   private final BooleanSupplier mustStop;
   private final CompletableFuture<StartupException> fatal;
   private final LocalHeartbeat heartbeat;
@@ -47,7 +47,7 @@ final class MultiNodeMode implements ClusterMode {
     this.nodeContext = nodeContext;
     this.mustStop = mustStop;
     this.fatal = fatal;
-    number = nodeContext.config().get(Settings.NODE);
+    nodeId = nodeContext.config().get(Settings.NODE);
     DataFolder data = nodeContext.folder();
     ClusterFolder folder =
         ClusterFolder.open(
@@ -55,7 +55,7 @@ final class MultiNodeMode implements ClusterMode {
             data.path(),
             data.journal(),
             nodeContext.config().nodeCount() > 1,
-            () -> data.renewId(nodeContext.disk(), number));
+            () -> data.renewId(nodeContext.disk(), nodeId));
     if (nodeContext.config().get(Settings.AUTH_REQUIRED)
         && nodeContext.tls().forCluster().isEmpty()) {
       LOG.warn("Without cluster.tls.ca, whoever reaches the cluster's ports needs no login");
@@ -92,11 +92,11 @@ final class MultiNodeMode implements ClusterMode {
   }
 
   @Override
-  public void connect(Vertx vertx, MessageRouter post) {
+  public void connect(Vertx vertx, MessageRouter router) {
     startingServer = StartupHttpServer.listen(vertx, nodeContext.config(), nodeContext.tls());
-    post.connect(Transport.PEER, cluster.peerLink());
-    post.connect(Transport.BUS, cluster.busLink());
-    cluster.listen(vertx, post::deliver);
+    router.connect(Transport.PEER, cluster.peerLink());
+    router.connect(Transport.BUS, cluster.busLink());
+    cluster.listen(vertx, router::deliver);
   }
 
   @Override
@@ -131,11 +131,11 @@ final class MultiNodeMode implements ClusterMode {
   public void transferLeadership() {
     MetadataView view = nodeContext.view();
     heartbeat.stopping();
-    if (!fatal.isDone() && view.current().isRegistered(number, nodeContext.incarnation())) {
+    if (!fatal.isDone() && view.current().isRegistered(nodeId, nodeContext.incarnation())) {
       nodeContext
           .metadataWaiter()
           .until(
-              () -> !view.current().isUp(number) || cannotElectController(),
+              () -> !view.current().isUp(nodeId) || cannotElectController(),
               CONTROLLED_SHUTDOWN_MS);
     }
     cluster.transferLeadership();

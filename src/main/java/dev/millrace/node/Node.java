@@ -36,7 +36,7 @@ public final class Node implements AutoCloseable {
   public record Parts(Disk disk, boolean encodeBus) {}
 
   private final Config config;
-  private final int number;
+  private final int nodeId;
   private final TlsContexts tls;
 
   private final DataFolder folder;
@@ -57,7 +57,7 @@ public final class Node implements AutoCloseable {
     this.tls = tls;
 
     this.folder = folder;
-    number = config.get(Settings.NODE);
+    nodeId = config.get(Settings.NODE);
 
     var view = new MetadataView();
     pools = WorkerPools.create();
@@ -168,7 +168,7 @@ public final class Node implements AutoCloseable {
         tcpAddresses().stream().map(HostPort::toString).collect(Collectors.joining(" and "));
     return "Millrace node %d is serving Kafka clients on %s and %s://%s, with its data in %s"
         .formatted(
-            number, kafka, config.httpUsesTls() ? "https" : "http", httpAddress(), folder.path());
+            nodeId, kafka, config.httpUsesTls() ? "https" : "http", httpAddress(), folder.path());
   }
 
   /** Blocks until clients are disconnected, every log is flushed, and the folder is unlocked. */

@@ -24,16 +24,16 @@ record NodeContext(
     MetadataWaiter metadataWaiter) {
 
   LocalHeartbeat newHeartbeat() throws IOException {
-    int number = config.get(Settings.NODE);
+    int nodeId = config.get(Settings.NODE);
     HostPort peer =
         config.get(Settings.CLUSTER_MEMBERS).stream()
-            .filter(member -> member.node() == number)
+            .filter(member -> member.node() == nodeId)
             .map(ClusterMember::address)
             .findAny()
             .orElse(null);
     var self =
         new NodeInfo(
-            number,
+            nodeId,
             folder.id(disk),
             incarnation,
             config.get(Settings.RACK).orElse(null),

@@ -46,7 +46,7 @@ final class NodeDeployment {
   private final NodeContext nodeContext;
   private final Config config;
   private final MetadataView view;
-  private final int number;
+  private final int nodeId;
   private final ClusterMode mode;
   private final Vertx vertx;
   private final WorkerPools pools;
@@ -70,7 +70,7 @@ final class NodeDeployment {
     this.metrics = metrics;
     config = nodeContext.config();
     view = nodeContext.view();
-    number = config.get(Settings.NODE);
+    nodeId = config.get(Settings.NODE);
     verticles = new VerticleStack(vertx);
     connections = new ConnectionLimit(config);
   }
@@ -98,10 +98,10 @@ final class NodeDeployment {
 
   void deploy(boolean encodeBus, List<PipeDefinition> pipes, CompletableFuture<?> protocol)
       throws IOException {
-    var post = new MessageRouter(vertx, number, encodeBus);
-    mode.connect(vertx, post);
-    var loops = new LoopFactory(pools, post);
-    PartitionOwners owners = PartitionOwners.on(number, config.get(Settings.EVENT_LOOPS));
+    var router = new MessageRouter(vertx, nodeId, encodeBus);
+    mode.connect(vertx, router);
+    var loops = new LoopFactory(pools, router);
+    PartitionOwners owners = PartitionOwners.on(nodeId, config.get(Settings.EVENT_LOOPS));
     var folders = new TopicFolders(nodeContext.disk(), nodeContext.folder().topics());
     var reserve = new DiskReserve(nodeContext.disk(), nodeContext.folder().path(), pools.disk());
     reserve.check();
@@ -110,8 +110,8 @@ final class NodeDeployment {
     deployController(loops);
     // Logs are opened only once this incarnation is registered, and so with metadata that is up to
     // date.
-    mode.awaitController(() -> view.current().isRegistered(number, nodeContext.incarnation()));
-    folders.deleteStale(view.current(), number);
+    mode.awaitController(() -> view.current().isRegistered(nodeId, nodeContext.incarnation()));
+    folders.deleteStale(view.current(), nodeId);
     deployPartitions(loops, owners, folders, reserve);
     // Two threads that initialize Kafka's classes from different ends can deadlock.
     protocol.join();
@@ -124,7 +124,7 @@ final class NodeDeployment {
     mode.onFrontEndsStarted();
     LocalHeartbeat heartbeat = mode.heartbeat();
     heartbeat.ready(heartbeat.current().node().listeningOn(advertised(), reachable(httpAddress)));
-    mode.awaitController(() -> view.current().isUp(number));
+    mode.awaitController(() -> view.current().isUp(nodeId));
   }
 
   private Map<String, HostPort> advertised() {
@@ -156,7 +156,7 @@ final class NodeDeployment {
             config.get(Settings.TOPICS_MAX_PARTITIONS),
             config.nodeCount());
     var parts =
-        new Controller.Dependencies(number, limits, view, mode.log(), mode.liveness(), Ids::random);
+        new Controller.Dependencies(nodeId, limits, view, mode.log(), mode.liveness(), Ids::random);
     verticles.deploy(List.of(new ControllerVerticle(loops, parts)));
   }
 
@@ -178,7 +178,7 @@ final class NodeDeployment {
   }
 
   private void deployFrontEnds(LoopFactory loops, NodeServices shared) {
-    var health = new NodeHealth(number, nodeContext.incarnation(), view, mode::canSpareVote);
+    var health = new NodeHealth(nodeId, nodeContext.incarnation(), view, mode::canSpareVote);
     var status = new NodeProbes(health::isReady, health::isRestartable, metrics::scrape);
     var connectionPolicy = new ConnectionPolicy(nodeContext.tls(), connections);
     List<WebVerticle> web =

@@ -122,10 +122,11 @@ final class NodeMetrics {
   }
 
   /** Call it on the broker's loop. */
-  Future<String> scrape(Broker broker, Principal who) {
+  Future<String> scrape(Broker broker, Principal principal) {
     return broker
         .nodes()
-        .withMetadata(who, Operation.DESCRIBE, unused -> ScrapeSnapshot.take(broker, who))
+        .withMetadata(
+            principal, Operation.DESCRIBE, unused -> ScrapeSnapshot.take(broker, principal))
         .compose(snapshot -> broker.loop().diskWorkers().run(() -> render(snapshot)));
   }
 

@@ -42,22 +42,23 @@ record ScrapeSnapshot(Metadata metadata, List<GroupReport> groups) {
   private static final long TIMEOUT_MS = 2000;
 
   /** Includes only the groups that this node coordinates. */
-  static Future<ScrapeSnapshot> take(Broker broker, Principal who) {
-    Future<List<GroupSummary>> groups = broker.groups().listLocal(who);
+  static Future<ScrapeSnapshot> take(Broker broker, Principal principal) {
+    Future<List<GroupSummary>> groups = broker.groups().listLocal(principal);
     return completedOrTimedOut(broker.loop(), groups)
-        .compose(unused -> reports(broker, who, groups.succeeded() ? groups.result() : List.of()))
-        .map(reports -> new ScrapeSnapshot(broker.topics().metadata(who), reports));
+        .compose(
+            unused -> reports(broker, principal, groups.succeeded() ? groups.result() : List.of()))
+        .map(reports -> new ScrapeSnapshot(broker.topics().metadata(principal), reports));
   }
 
   private static Future<List<GroupReport>> reports(
-      Broker broker, Principal who, List<GroupSummary> groups) {
+      Broker broker, Principal principal, List<GroupSummary> groups) {
     Map<PartitionId, Future<OffsetBounds>> logs = new HashMap<>();
     List<Future<GroupReport>> reports =
         groups.stream()
             .map(GroupSummary::groupId)
             .sorted()
             .limit(MAX_SERIES_PER_METRIC)
-            .map(id -> broker.groupReporter().report(who, id, logs))
+            .map(id -> broker.groupReporter().report(principal, id, logs))
             .toList();
     return completedOrTimedOut(broker.loop(), Future.join(reports))
         .map(unused -> reports.stream().filter(Future::succeeded).map(Future::result).toList());
@@ -85,7 +86,7 @@ record ScrapeSnapshot(Metadata metadata, List<GroupReport> groups) {
         gauge(
             "millrace_group_lag",
             "Offsets between a group's commits and the end of a topic",
-            groups.stream().flatMap(ScrapeSnapshot::lags)),
+            groups.stream().flatMap(ScrapeSnapshot::lagPoints)),
         gauge("millrace_replicas_behind", "A node's replicas that are not in sync", behind()));
   }
 
@@ -115,14 +116,14 @@ record ScrapeSnapshot(Metadata metadata, List<GroupReport> groups) {
   /**
    * A topic with a partition that did not respond is left out, because its lag would look too low.
    */
-  private static Stream<GaugeDataPointSnapshot> lags(GroupReport report) {
+  private static Stream<GaugeDataPointSnapshot> lagPoints(GroupReport report) {
     List<GaugeDataPointSnapshot> points = new ArrayList<>();
     report.partitions().stream()
         .collect(Collectors.groupingBy(PartitionLag::topic))
         .forEach(
-            (topic, standings) -> {
-              if (standings.stream().allMatch(each -> each.bounds().succeeded())) {
-                long lag = standings.stream().mapToLong(PartitionLag::lag).sum();
+            (topic, lags) -> {
+              if (lags.stream().allMatch(each -> each.bounds().succeeded())) {
+                long lag = lags.stream().mapToLong(PartitionLag::lag).sum();
                 points.add(point(lag, "group", report.group().groupId(), "topic", topic));
               }
             });
@@ -131,7 +132,7 @@ record ScrapeSnapshot(Metadata metadata, List<GroupReport> groups) {
 
   private Stream<GaugeDataPointSnapshot> behind() {
     Map<Integer, Long> byNode = new TreeMap<>();
-    metadata.registrations().forEach(member -> byNode.put(member.node().id(), 0L));
+    metadata.registrations().forEach(registration -> byNode.put(registration.node().id(), 0L));
     metadata.forEachPartition(
         (id, partitionState) ->
             partitionState.replicas().stream()

@@ -58,7 +58,7 @@ final class SingleNodeMode implements ClusterMode {
   }
 
   @Override
-  public void connect(Vertx vertx, MessageRouter post) {}
+  public void connect(Vertx vertx, MessageRouter router) {}
 
   @Override
   public void awaitController(BooleanSupplier done) {

@@ -86,7 +86,7 @@ class ClusterFormationTest {
       int id, ClusterIdentity clusterIdentity, boolean journal, List<Integer> listed) {
     var info = new NodeInfo(id, voter(id).folderId(), NEW_ID, null, null, Map.of(), null, 1, 1, 1);
     var one = new Handshake.Versions(1, 1);
-    var beat = new NodeHeartbeat(info, NodeHeartbeat.Phase.STARTING, null, 0);
-    return new Handshake(beat, one, one, clusterIdentity, journal, listed);
+    var heartbeat = new NodeHeartbeat(info, NodeHeartbeat.Phase.STARTING, null, 0);
+    return new Handshake(heartbeat, one, one, clusterIdentity, journal, listed);
   }
 }

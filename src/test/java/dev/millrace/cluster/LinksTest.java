@@ -46,14 +46,15 @@ class LinksTest {
 
   @ParameterizedTest
   @EnumSource
-  void messagesArriveWholeAndInOrderEvenBehindAHugeOne(Transport lane) throws InterruptedException {
-    awaitDelivery(lane, sender, receiver);
+  void messagesArriveWholeAndInOrderEvenBehindAHugeOne(Transport transport)
+      throws InterruptedException {
+    awaitDelivery(transport, sender, receiver);
     var random = new Random(1);
     List<byte[]> messages =
         IntStream.range(0, 200).mapToObj(n -> new byte[n == 3 ? 40 << 20 : 2 + n * n]).toList();
     messages.forEach(random::nextBytes);
 
-    send(lane, sender, receiver.id, messages);
+    send(transport, sender, receiver.id, messages);
 
     for (byte[] message : messages) {
       assertThat(Arrays.equals(nextAfterProbes(receiver), message)).isTrue();
@@ -63,28 +64,28 @@ class LinksTest {
   @Test
   void bothLinksFindANodeThatHasRestartedElsewhere() throws IOException {
     receiver.stop();
-    for (Transport lane : Transport.values()) {
-      send(lane, sender, receiver.id, List.of(new byte[1]));
+    for (Transport transport : Transport.values()) {
+      send(transport, sender, receiver.id, List.of(new byte[1]));
     }
     receiver.address = new HostPort("127.0.0.2", Ports.freeBlock(5));
 
     receiver.start(both).startLinks();
 
-    for (Transport lane : Transport.values()) {
-      awaitDelivery(lane, sender, receiver);
-      awaitDelivery(lane, receiver, sender);
+    for (Transport transport : Transport.values()) {
+      awaitDelivery(transport, sender, receiver);
+      awaitDelivery(transport, receiver, sender);
     }
     assertThat(both).noneMatch(peer -> peer.fatal.isDone());
   }
 
   /** Probes with messages of one byte, which names the transport, until one arrives. */
-  static void awaitDelivery(Transport lane, TestPeer from, TestPeer to) {
-    byte[] probe = {(byte) lane.name().charAt(0)};
+  static void awaitDelivery(Transport transport, TestPeer from, TestPeer to) {
+    byte[] probe = {(byte) transport.name().charAt(0)};
     to.inbox.clear();
     soon()
         .until(
             () -> {
-              send(lane, from, to.id, List.of(probe));
+              send(transport, from, to.id, List.of(probe));
               return Arrays.equals(to.inbox.poll(100, MILLISECONDS), probe);
             });
   }
@@ -94,8 +95,8 @@ class LinksTest {
     return message != null && message.length == 1 ? nextAfterProbes(peer) : message;
   }
 
-  private static void send(Transport lane, TestPeer from, int to, List<byte[]> messages) {
-    NodeLink link = lane == Transport.PEER ? from.cluster.peerLink() : from.cluster.busLink();
+  private static void send(Transport transport, TestPeer from, int to, List<byte[]> messages) {
+    NodeLink link = transport == Transport.PEER ? from.cluster.peerLink() : from.cluster.busLink();
     Context context = from.context;
     context.runOnContext(unused -> messages.forEach(message -> link.send(context, to, message)));
   }

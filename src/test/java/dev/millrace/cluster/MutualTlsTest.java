@@ -132,9 +132,9 @@ class MutualTlsTest {
 
   private static void assertLinksWork() {
     TestPeers.awaitAgreement(both);
-    for (Transport lane : Transport.values()) {
-      LinksTest.awaitDelivery(lane, both.get(0), both.get(1));
-      LinksTest.awaitDelivery(lane, both.get(1), both.get(0));
+    for (Transport transport : Transport.values()) {
+      LinksTest.awaitDelivery(transport, both.get(0), both.get(1));
+      LinksTest.awaitDelivery(transport, both.get(1), both.get(0));
     }
   }
 

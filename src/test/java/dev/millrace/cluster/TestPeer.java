@@ -39,7 +39,7 @@ final class TestPeer {
   Vertx vertx;
   Context context;
 
-  /** Why it was told to stop. */
+  /** Why the cluster stopped this node. */
   CompletableFuture<String> fatal;
 
   TestPeer(int id, Path folder) {

@@ -22,7 +22,7 @@ import java.util.function.BiConsumer;
  * {@link #kill}.
  */
 public final class FakeDisk implements Disk {
-  /** What {@link #watch} is told about. */
+  /** The operations that {@link #watch} reports. */
   public enum Operation {
     OPEN,
     LIST,

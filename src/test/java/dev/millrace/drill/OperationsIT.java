@@ -83,9 +83,9 @@ class OperationsIT {
     operator.reassign(TOPIC, List.of(List.of(1, 2, 3), List.of(2, 3, 1), List.of(3, 1, 2)));
 
     // The controller does the same by itself, and may be first.
-    Optional<Throwable> refusal = operator.elect(ElectionType.PREFERRED, TOPIC, 2);
+    Optional<Throwable> error = operator.elect(ElectionType.PREFERRED, TOPIC, 2);
 
-    refusal.ifPresent(why -> assertThat(why).isInstanceOf(ElectionNotNeededException.class));
+    error.ifPresent(why -> assertThat(why).isInstanceOf(ElectionNotNeededException.class));
     assertThat(nodes.logs(nodes.controller(1), TOPIC).at("/2/leader").asInt()).isEqualTo(3);
     try (Admin admin = nodes.admin()) {
       var throttle = new ConfigEntry("leader.replication.throttled.rate", null);

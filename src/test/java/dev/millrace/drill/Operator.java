@@ -56,8 +56,8 @@ record Operator(NodeProcesses nodes) {
     List<StoredRecord> stored = new ArrayList<>();
     for (int partition : partitions) {
       String body = "{'records':[{'partition':%d,'text':'%s'}]}".formatted(partition, text);
-      JsonNode answer = nodes.rest(node).post("/v1/topics/" + topic + "/records", body);
-      stored.add(StoredRecord.of(answer.at("/results/0"), text));
+      JsonNode response = nodes.rest(node).post("/v1/topics/" + topic + "/records", body);
+      stored.add(StoredRecord.of(response.at("/results/0"), text));
     }
     return stored;
   }

@@ -204,12 +204,12 @@ class StreamsExampleIT {
   }
 
   private void sendQuakes(int count) {
-    List<Future<?>> answers = new ArrayList<>();
+    List<Future<?>> responses = new ArrayList<>();
     for (String line : quakes.subList(sent, sent + count)) {
       String key = RestClient.parse(line).get("id").asText();
-      answers.add(producer.send(new ProducerRecord<>("quakes", key, line)));
+      responses.add(producer.send(new ProducerRecord<>("quakes", key, line)));
     }
-    answers.forEach(answer -> get(answer));
+    responses.forEach(response -> get(response));
     sent += count;
   }
 

@@ -84,9 +84,9 @@ final class WebReader implements AutoCloseable {
 
   private String nextResponse() {
     try {
-      JsonNode answer = responses.poll(30, SECONDS);
-      assertThat(answer).as("an answer; %s", unexpected).isNotNull();
-      return answer.get(answer.has("code") ? "code" : "op").asText();
+      JsonNode response = responses.poll(30, SECONDS);
+      assertThat(response).as("an answer; %s", unexpected).isNotNull();
+      return response.get(response.has("code") ? "code" : "op").asText();
     } catch (InterruptedException e) {
       throw new IllegalStateException(e);
     }

@@ -24,8 +24,8 @@ final class WebWriter extends BackgroundClient {
 
   @Override
   void work() throws InterruptedException {
-    BlockingQueue<JsonNode> answers = new LinkedBlockingQueue<>();
-    try (var socket = new DrillWebSocket(node, answers::add)) {
+    BlockingQueue<JsonNode> responses = new LinkedBlockingQueue<>();
+    try (var socket = new DrillWebSocket(node, responses::add)) {
       for (int number = 0; !isStopping(); number++) {
         String text = name + "-" + number;
         String fields =
@@ -35,7 +35,7 @@ final class WebWriter extends BackgroundClient {
         do {
           Thread.sleep(2 * PACE_MS);
           socket.send("produce", fields);
-          response = answers.poll(30, SECONDS);
+          response = responses.poll(30, SECONDS);
           assertThat(response).as("an answer to " + text).isNotNull();
         } while (isUnavailable(response));
         acknowledged.add(StoredRecord.of(response.at("/results/0"), text));

@@ -31,7 +31,7 @@ public final class EventBusLink implements NodeLink, AutoCloseable {
 
   private final int self;
   private final InetSocketAddress bound;
-  private final HostPort own;
+  private final HostPort advertised;
   private final PeerRoutes routes;
   private final Optional<ClusterTls> tls;
   private final EventBusClusterManager clusterManager;
@@ -42,13 +42,13 @@ public final class EventBusLink implements NodeLink, AutoCloseable {
   public EventBusLink(
       int self,
       InetSocketAddress bound,
-      HostPort own,
+      HostPort advertised,
       PeerRoutes routes,
       Optional<ClusterTls> tls) {
     this.tls = tls;
     this.self = self;
     this.bound = bound;
-    this.own = own;
+    this.advertised = advertised;
     this.routes = routes;
     clusterManager = new EventBusClusterManager(self, routes);
   }
@@ -56,7 +56,7 @@ public final class EventBusLink implements NodeLink, AutoCloseable {
   /** Blocks until the bus listens, but not for Hazelcast. */
   public Vertx build(VertxBuilder builder, VertxOptions options) {
     InetSocketAddress address = ClusterPort.EVENT_BUS.of(bound);
-    HostPort announced = ClusterPort.EVENT_BUS.of(own);
+    HostPort announced = ClusterPort.EVENT_BUS.of(advertised);
     options
         .getEventBusOptions()
         .setHost(address.getAddress().getHostAddress())
@@ -97,7 +97,9 @@ public final class EventBusLink implements NodeLink, AutoCloseable {
       var unused =
           built
               .thenCompose(
-                  ready -> clusterManager.start(HazelcastSettings.of(cluster, bound, own, routes)))
+                  ready ->
+                      clusterManager.start(
+                          HazelcastSettings.of(cluster, bound, advertised, routes)))
               .whenComplete(
                   (joined, failure) -> {
                     if (failure != null) {

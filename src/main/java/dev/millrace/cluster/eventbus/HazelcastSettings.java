@@ -67,7 +67,7 @@ final class HazelcastSettings {
   private HazelcastSettings() {}
 
   /** Blocks, to look this node's name up. The addresses are first ports. */
-  static Config of(UUID cluster, InetSocketAddress bound, HostPort own, PeerRoutes routes) {
+  static Config of(UUID cluster, InetSocketAddress bound, HostPort advertised, PeerRoutes routes) {
     // Hazelcast logs some things before it reads its configuration.
     System.getProperties().putIfAbsent("hazelcast.logging.type", "slf4j");
     var config = new Config().setClusterName("millrace-" + cluster);
@@ -81,25 +81,26 @@ final class HazelcastSettings {
     network(
         config.getNetworkConfig(),
         ClusterPort.HAZELCAST.of(bound),
-        ClusterPort.HAZELCAST.of(own),
+        ClusterPort.HAZELCAST.of(advertised),
         routes);
     config.getSerializationConfig().setJavaSerializationFilterConfig(exceptionsOnlyFilter());
     return config;
   }
 
   private static void network(
-      NetworkConfig network, InetSocketAddress bound, HostPort own, PeerRoutes routes) {
+      NetworkConfig network, InetSocketAddress bound, HostPort advertised, PeerRoutes routes) {
     network.setPort(bound.getPort()).setPortAutoIncrement(false).setReuseAddress(true);
     network
         .getMemberAddressProviderConfig()
         .setEnabled(true)
         .setImplementation(
-            new FixedAddressProvider(bound, new InetSocketAddress(own.host(), own.port())));
+            new FixedAddressProvider(
+                bound, new InetSocketAddress(advertised.host(), advertised.port())));
     JoinConfig join = network.getJoin();
     join.getMulticastConfig().setEnabled(false);
     join.getAutoDetectionConfig().setEnabled(false);
     join.setTcpIpConfig(
-        new ReachableMembers(own, routes).setEnabled(true).setConnectionTimeoutSeconds(1));
+        new ReachableMembers(advertised, routes).setEnabled(true).setConnectionTimeoutSeconds(1));
   }
 
   /** Members send each other their exceptions as Java objects, and nothing else that way. */
@@ -129,11 +130,11 @@ final class HazelcastSettings {
    * list would hold a join up, since it accepts connections and then never responds.
    */
   private static final class ReachableMembers extends TcpIpConfig {
-    private final HostPort own;
+    private final HostPort advertised;
     private final PeerRoutes routes;
 
-    ReachableMembers(HostPort own, PeerRoutes routes) {
-      this.own = own;
+    ReachableMembers(HostPort advertised, PeerRoutes routes) {
+      this.advertised = advertised;
       this.routes = routes;
     }
 
@@ -142,7 +143,7 @@ final class HazelcastSettings {
       Stream<HostPort> others =
           routes.toAll(ClusterPort.HAZELCAST).stream()
               .map(at -> new HostPort(at.getAddress().getHostAddress(), at.getPort()));
-      return Stream.concat(Stream.of(own), others).map(HostPort::toString).toList();
+      return Stream.concat(Stream.of(advertised), others).map(HostPort::toString).toList();
     }
   }
 

@@ -51,9 +51,9 @@ final class RaftLeaderTasks {
       transferLeadership(server);
       return;
     }
-    Set<Voter> members =
+    Set<Voter> registered =
         metadata.registrations().stream().map(it -> Voter.of(it.node())).collect(toSet());
-    VoterSetPlanner.next(server.voters(), members, alive(), voter -> hasLeft(voter, metadata))
+    VoterSetPlanner.next(server.voters(), registered, alive(), voter -> hasLeft(voter, metadata))
         .ifPresent(
             voters ->
                 change =

@@ -68,7 +68,7 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
   private volatile @Nullable MetadataStateMachine machine;
   private volatile boolean hasKnownLeader;
 
-  /** {@code listed} has the node numbers in {@code cluster.members}. */
+  /** {@code listed} has the node ids in {@code cluster.members}. */
   public RaftMetadataLog(
       Voter self,
       InetSocketAddress bound,

@@ -102,16 +102,16 @@ final class VoterNameResolver extends NameResolverProvider {
 
     @Override
     public void refresh() {
-      Listener2 asker = Objects.requireNonNull(listener);
+      Listener2 subscriber = Objects.requireNonNull(listener);
       for (Directory directory : DIRECTORIES) {
         InetSocketAddress address = directory.find(voter);
         if (address != null) {
           var found = StatusOr.fromValue(List.of(new EquivalentAddressGroup(address)));
-          asker.onResult(ResolutionResult.newBuilder().setAddressesOrError(found).build());
+          subscriber.onResult(ResolutionResult.newBuilder().setAddressesOrError(found).build());
           return;
         }
       }
-      asker.onError(Status.UNAVAILABLE.withDescription(voter.name() + " does not answer"));
+      subscriber.onError(Status.UNAVAILABLE.withDescription(voter.name() + " does not answer"));
     }
 
     @Override

@@ -20,19 +20,20 @@ final class VoterSetPlanner {
    *     yet
    */
   static Optional<Set<Voter>> next(
-      Set<Voter> voters, Set<Voter> members, Set<Voter> alive, Predicate<Voter> hasLeft) {
+      Set<Voter> voters, Set<Voter> registered, Set<Voter> alive, Predicate<Voter> hasLeft) {
     Set<Voter> next = new HashSet<>(voters);
     for (Voter voter : voters) {
-      boolean isMember = members.stream().anyMatch(member -> member.node() == voter.node());
-      if (!isMember && voters.size() > 1 && hasLeft.test(voter)) {
+      boolean isRegistered =
+          registered.stream().anyMatch(candidate -> candidate.node() == voter.node());
+      if (!isRegistered && voters.size() > 1 && hasLeft.test(voter)) {
         next.remove(voter);
         return Optional.of(next);
       }
     }
-    for (Voter member : members) {
-      if (!voters.contains(member) && alive.contains(member)) {
-        next.removeIf(forgotten -> forgotten.node() == member.node());
-        next.add(member);
+    for (Voter candidate : registered) {
+      if (!voters.contains(candidate) && alive.contains(candidate)) {
+        next.removeIf(replaced -> replaced.node() == candidate.node());
+        next.add(candidate);
         return Optional.of(next);
       }
     }

@@ -47,13 +47,13 @@ final class PartitionReassignments {
     }
     long staying =
         metadata.registrations().stream()
-            .filter(m -> !m.leaving() && m.id() != registration.id())
+            .filter(other -> !other.leaving() && other.id() != registration.id())
             .count();
     for (Topic topic : metadata.topics()) {
       int needed =
           topic.isInternal()
               ? 1
-              : topic.partitions().stream().mapToInt(p -> target(p).size()).max().orElse(1);
+              : topic.partitions().stream().mapToInt(state -> target(state).size()).max().orElse(1);
       if (needed > staying) {
         throw new BrokerException(
             ErrorCode.INVALID_REPLICATION_FACTOR,
@@ -109,10 +109,10 @@ final class PartitionReassignments {
   static void raiseReplicationFactor(MetadataDelta delta, Topic topic, int replicas) {
     ReplicaPlacer placer = null;
     for (int index = 0; index < topic.partitions().size(); index++) {
-      List<Integer> now = target(topic.partitions().get(index));
-      if (now.size() < replicas) {
+      List<Integer> current = target(topic.partitions().get(index));
+      if (current.size() < replicas) {
         placer = placer == null ? new ReplicaPlacer(delta.metadata(), List.of()) : placer;
-        List<Integer> grown = new ArrayList<>(placer.extend(now, replicas));
+        List<Integer> grown = new ArrayList<>(placer.extend(current, replicas));
         Collections.sort(grown);
         Collections.rotate(grown, -index);
         PartitionChangeBuilder.change(

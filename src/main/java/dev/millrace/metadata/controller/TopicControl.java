@@ -48,14 +48,14 @@ final class TopicControl {
   Topic addPartitions(MetadataDelta delta, AddPartitions request) {
     Metadata metadata = delta.metadata();
     Topic topic = requireUserTopic(metadata, request.topicId());
-    int now = topic.partitions().size();
-    if (request.total() <= now) {
+    int currentCount = topic.partitions().size();
+    if (request.total() <= currentCount) {
       throw new BrokerException(
           ErrorCode.INVALID_PARTITIONS,
           "Topic %s already has %d partition(s), and the number can only grow"
-              .formatted(topic.name(), now));
+              .formatted(topic.name(), currentCount));
     }
-    int count = request.total() - now;
+    int count = request.total() - currentCount;
     checkPartitionLimit(metadata, count);
     List<List<Integer>> assignment = request.assignment();
     if (assignment != null && assignment.size() != count) {

@@ -84,8 +84,8 @@ public final class JournalTarget implements Target {
   private static MetadataJournal open(FakeDisk disk) {
     try {
       return MetadataJournal.open(disk, FILE);
-    } catch (StartupException refusal) {
-      String message = refusal.getMessage();
+    } catch (StartupException failure) {
+      String message = failure.getMessage();
       assertTrue(message.startsWith(FILE + " ") && !message.endsWith(": null"), message);
       return null;
     } catch (IOException e) {

@@ -28,10 +28,10 @@ class MetadataJournalTest {
   private static final Path FILE = Path.of("/metadata.journal");
   private static final UUID TOPIC = new UUID(3, 4);
 
-  private static final PartitionState SETTLED =
+  private static final PartitionState STABLE =
       new PartitionState(
           1, 2, 3, List.of(1), List.of(1), PartitionState.LeaderCandidates.NONE, null);
-  private static final PartitionState MOVING =
+  private static final PartitionState REASSIGNING =
       new PartitionState(
           1,
           4,
@@ -58,12 +58,12 @@ class MetadataJournalTest {
       List.of(
           new MetadataChange.ClusterFormed(new UUID(1, 2)),
           new MetadataChange.TopicCreated(
-              new Topic(TOPIC, "t", List.of(SETTLED), new TopicSettings(Map.of("flush.ms", "5")))),
-          new MetadataChange.PartitionsAdded(TOPIC, List.of(SETTLED)),
+              new Topic(TOPIC, "t", List.of(STABLE), new TopicSettings(Map.of("flush.ms", "5")))),
+          new MetadataChange.PartitionsAdded(TOPIC, List.of(STABLE)),
           new MetadataChange.SettingsChanged(TOPIC, new TopicSettings(Map.of("segment.ms", "6"))),
           new MetadataChange.ProducerIdsAllocated(1000),
           new MetadataChange.VersionReached(9),
-          new MetadataChange.PartitionsChanged(TOPIC, Map.of(1, MOVING)),
+          new MetadataChange.PartitionsChanged(TOPIC, Map.of(1, REASSIGNING)),
           new MetadataChange.NodeChanged(new NodeRegistration(NODE, true, 9, false)),
           new MetadataChange.NodeRemoved(NODE.folderId()),
           new MetadataChange.TopicDeleted(TOPIC));
@@ -145,8 +145,8 @@ class MetadataJournalTest {
 
   @Test
   void anEntryThatMakesNoSenseUnderItsChecksumIsNamed() throws IOException {
-    MetadataChange ofNoTopic = new MetadataChange.PartitionsAdded(new UUID(9, 9), List.of(SETTLED));
-    MetadataChange ofNoPartition = new MetadataChange.PartitionsChanged(TOPIC, Map.of(7, SETTLED));
+    MetadataChange ofNoTopic = new MetadataChange.PartitionsAdded(new UUID(9, 9), List.of(STABLE));
+    MetadataChange ofNoPartition = new MetadataChange.PartitionsChanged(TOPIC, Map.of(7, STABLE));
     for (MetadataChange nonsense : List.of(ofNoTopic, ofNoPartition)) {
       disk = new FakeDisk(0);
       MetadataJournal journal = MetadataJournal.open(disk, FILE);
