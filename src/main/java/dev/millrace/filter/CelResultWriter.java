@@ -60,8 +60,7 @@ final class CelResultWriter {
     } else if (value instanceof CelByteString bytes) {
       json.string(Base64.getEncoder().encodeToString(bytes.toByteArray()));
     } else {
-      byte[] literal = literalOf(value).getBytes(UTF_8);
-      json.embed(literal, 0, literal.length);
+      json.literal(literalOf(value));
     }
   }
 

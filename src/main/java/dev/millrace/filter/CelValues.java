@@ -6,10 +6,10 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.google.common.base.Utf8;
 import dev.cel.common.values.CelByteString;
 import dev.cel.common.values.NullValue;
 import dev.millrace.json.JsonValue;
-import dev.millrace.json.Utf8;
 import dev.millrace.record.Header;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -41,7 +41,7 @@ final class CelValues {
     if (bytes == null) {
       return NullValue.NULL_VALUE;
     }
-    return Utf8.isValid(bytes) ? new String(bytes, UTF_8) : CelByteString.of(bytes);
+    return Utf8.isWellFormed(bytes) ? new String(bytes, UTF_8) : CelByteString.of(bytes);
   }
 
   /** Null if no filter can be evaluated on the payload. */

@@ -6,9 +6,9 @@ import java.util.Optional;
 public record JsonSyntaxError(int at, String problem) {
   /** Empty if the bytes are one value, which may be a record around the deepest value allowed. */
   public static Optional<JsonSyntaxError> find(byte[] bytes) {
-    var scanner = new JsonScanner(bytes, 0, JsonValue.MAX_DEPTH + 1);
-    return scanner.document()
+    var validator = new JsonValidator(bytes, JsonValue.MAX_DEPTH + 1);
+    return validator.validate()
         ? Optional.empty()
-        : Optional.of(new JsonSyntaxError(scanner.at(), scanner.problem()));
+        : Optional.of(new JsonSyntaxError(validator.at(), validator.problem()));
   }
 }

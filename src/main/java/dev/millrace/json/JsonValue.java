@@ -1,18 +1,28 @@
 package dev.millrace.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A value within valid JSON that a user sent. It is read only as far as it is asked about, so its
- * own bytes stay at hand, and a wrong type is refused by the value's path.
+ * A value within valid JSON that a user sent. Unlike a node of Jackson's tree model, it keeps its
+ * source, so that a record's value is stored as it was written, and its errors name its path.
+ * Deeply nested values are parsed only on demand. Not thread-safe.
  */
 public final class JsonValue {
   /** How deeply a record's value may nest. */
@@ -21,44 +31,75 @@ public final class JsonValue {
   /** The most items or fields that one array or object may have, outside a record's value. */
   public static final int MAX_MEMBERS = 100_000;
 
-  /** A request, its records and the record stand around a value. */
-  private static final int MAX_REQUEST_DEPTH = MAX_DEPTH + 3;
+  /** The levels around a record's value: the request, its array of records, and the record. */
+  private static final int REQUEST_DEPTH = 3;
 
   private static final int MAX_QUOTED_LENGTH = 80;
 
-  private final byte[] bytes;
-  private final int from;
-  private final int to;
-  private final String path;
+  /**
+   * Names are not cached, since the cache would keep what users send. The length of a name, number
+   * or string is bounded only by the request's, and no number is converted unasked.
+   */
+  private static final JsonFactory JSON =
+      JsonFactory.builder()
+          .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
+          .streamReadConstraints(
+              StreamReadConstraints.builder()
+                  .maxNameLength(Integer.MAX_VALUE)
+                  .maxNumberLength(Integer.MAX_VALUE)
+                  .maxStringLength(Integer.MAX_VALUE)
+                  .build())
+          .build();
 
-  private JsonValue(byte[] bytes, int from, int to, String path) {
-    this.bytes = bytes;
+  private final char[] document;
+  private final JsonToken token;
+  private final @Nullable JsonValue parent;
+
+  /** The field's name, or at the root the whole path. Null for an array's item. */
+  private final @Nullable String name;
+
+  private final int index;
+  private final int from;
+  private int to;
+
+  /** A string's text, without quotes and escapes. */
+  private @Nullable String text;
+
+  /** Null until parsed. It has at most one member more than {@link #MAX_MEMBERS}. */
+  private @Nullable List<JsonValue> members;
+
+  private JsonValue(
+      char[] document,
+      int from,
+      JsonToken token,
+      @Nullable JsonValue parent,
+      @Nullable String name,
+      int index) {
+    this.document = document;
     this.from = from;
-    this.to = to;
-    this.path = path;
+    this.token = token;
+    this.parent = parent;
+    this.name = name;
+    this.index = index;
   }
 
   /** Whether the bytes are exactly one JSON value, no deeper than {@link #MAX_DEPTH}. */
   public static boolean isValid(byte[] bytes) {
-    return new JsonScanner(bytes, 0, MAX_DEPTH).document();
+    return new JsonValidator(bytes, MAX_DEPTH).validate();
   }
 
-  /** {@code path} is what messages call the value; empty for a whole request. */
+  /** {@code path} is what errors call the value; empty for a whole request. */
   public static JsonValue parse(byte[] bytes, String path) {
-    var scanner = new JsonScanner(bytes, 0, MAX_REQUEST_DEPTH);
-    if (!scanner.document()) {
-      throw invalid(path, "is not valid JSON at byte " + scanner.at() + ": " + scanner.problem());
+    var validator = new JsonValidator(bytes, REQUEST_DEPTH + MAX_DEPTH);
+    if (!validator.validate()) {
+      throw invalid(
+          path, "is not valid JSON at byte " + validator.at() + ": " + validator.problem());
     }
-    var start = new JsonScanner(bytes, 0, 0);
-    start.skipSpace();
-    int end = bytes.length;
-    while (Character.isWhitespace(bytes[end - 1])) {
-      end--;
-    }
-    return new JsonValue(bytes, start.at(), end, path);
+    CharBuffer document = UTF_8.decode(ByteBuffer.wrap(bytes));
+    return Reader.read(document.array(), 0, document.limit(), null, path, 0);
   }
 
-  /** A user's text, cut to a length that fits in a message. */
+  /** A user's text in quotes, shortened to a length that fits in a message. */
   public static String quote(String text) {
     boolean isLong = text.codePointCount(0, text.length()) > MAX_QUOTED_LENGTH;
     return '"'
@@ -67,67 +108,58 @@ public final class JsonValue {
   }
 
   public boolean isNull() {
-    return bytes[from] == 'n';
+    return token == JsonToken.VALUE_NULL;
   }
 
   public boolean isString() {
-    return bytes[from] == '"';
+    return token == JsonToken.VALUE_STRING;
   }
 
   public boolean isObject() {
-    return bytes[from] == '{';
+    return token == JsonToken.START_OBJECT;
   }
 
   public boolean isArray() {
-    return bytes[from] == '[';
+    return token == JsonToken.START_ARRAY;
   }
 
-  /** The value as it was written. */
+  /** The value as it was written, byte for byte. */
   public byte[] source() {
-    return Arrays.copyOfRange(bytes, from, to);
+    return sourceText().getBytes(UTF_8);
   }
 
   public String string() {
-    if (!isString()) {
+    if (text == null) {
       throw refuse("must be a string");
     }
-    var text = new StringBuilder();
-    int plainFrom = from + 1;
-    for (int at = plainFrom; at < to - 1; ) {
-      if (bytes[at] != '\\') {
-        at++;
-        continue;
-      }
-      text.append(new String(bytes, plainFrom, at - plainFrom, UTF_8)).append(unescape(at + 1));
-      at += bytes[at + 1] == 'u' ? 6 : 2;
-      plainFrom = at;
-    }
-    return text.append(new String(bytes, plainFrom, to - 1 - plainFrom, UTF_8)).toString();
+    return text;
   }
 
   /** A string's text, or a number's or boolean's spelling. */
   public String scalarText() {
-    if (isObject() || bytes[from] == '[') {
+    if (token.isStructStart()) {
       throw refuse("must be a string, a number, true or false");
     }
-    return isString() ? string() : new String(source(), UTF_8);
+    return text == null ? sourceText() : text;
   }
 
   public boolean bool() {
-    if (bytes[from] != 't' && bytes[from] != 'f') {
+    if (!token.isBoolean()) {
       throw refuse("must be true or false");
     }
-    return bytes[from] == 't';
+    return token == JsonToken.VALUE_TRUE;
   }
 
   public long wholeNumber(long min, long max) {
-    try {
-      long number = Long.parseLong(new String(bytes, from, Math.min(to - from, 21), UTF_8));
-      if (number >= min && number <= max) {
-        return number;
+    if (token == JsonToken.VALUE_NUMBER_INT) {
+      try {
+        long number = Long.parseLong(sourceText());
+        if (number >= min && number <= max) {
+          return number;
+        }
+      } catch (NumberFormatException tooLarge) {
+        // Refused below, like any number that is out of range.
       }
-    } catch (NumberFormatException notWhole) {
-      // Refused below, like a number that is out of range.
     }
     throw refuse(
         "must be a whole number"
@@ -135,71 +167,130 @@ public final class JsonValue {
   }
 
   public List<JsonValue> items() {
-    var scanner = new JsonScanner(bytes, from, MAX_REQUEST_DEPTH);
-    if (!scanner.takeSymbol('[')) {
+    if (!isArray()) {
       throw refuse("must be an array");
     }
-    List<JsonValue> items = new ArrayList<>();
-    while (!scanner.takeSymbol(']')) {
-      requireRoom(items.size());
-      items.add(next(scanner, path + "[" + items.size() + "]"));
-      scanner.takeSymbol(',');
-    }
-    return items;
+    return members();
   }
 
   public JsonFields fields() {
-    var scanner = new JsonScanner(bytes, from, MAX_REQUEST_DEPTH);
-    if (!scanner.takeSymbol('{')) {
+    if (!isObject()) {
       throw refuse("must be an object");
     }
     Map<String, JsonValue> fields = new LinkedHashMap<>();
-    while (!scanner.takeSymbol('}')) {
-      requireRoom(fields.size());
-      String name = next(scanner, path).string();
-      String step = name.length() > MAX_QUOTED_LENGTH ? quote(name) : name;
-      scanner.takeSymbol(':');
-      if (fields.put(name, next(scanner, path.isEmpty() ? step : path + "." + step)) != null) {
-        throw refuse("has " + quote(name) + " twice");
+    for (JsonValue field : members()) {
+      String fieldName = requireNonNull(field.name);
+      if (fields.put(fieldName, field) != null) {
+        throw refuse("has " + quote(fieldName) + " twice");
       }
-      scanner.takeSymbol(',');
     }
     return new JsonFields(this, fields);
   }
 
-  /** A refusal that names this value, then says {@code what} of it. */
+  /** An error that names this value, then says {@code what} of it. */
   public BrokerException refuse(String what) {
-    return invalid(path, what);
+    return invalid(path(), what);
   }
 
-  private void requireRoom(int members) {
-    if (members == MAX_MEMBERS) {
-      String why = refuse("has more than " + MAX_MEMBERS + " entries").getMessage();
-      throw new BrokerException(ErrorCode.MESSAGE_TOO_LARGE, why);
+  private List<JsonValue> members() {
+    List<JsonValue> all =
+        members != null
+            ? members
+            : requireNonNull(Reader.read(document, from, to, parent, name, index).members);
+    if (all.size() > MAX_MEMBERS) {
+      String message = refuse("has more than " + MAX_MEMBERS + " entries").getMessage();
+      throw new BrokerException(ErrorCode.MESSAGE_TOO_LARGE, message);
     }
+    return all;
   }
 
-  private JsonValue next(JsonScanner scanner, String childPath) {
-    scanner.skipSpace();
-    int start = scanner.at();
-    scanner.value(0);
-    return new JsonValue(bytes, start, scanner.at(), childPath);
+  private String sourceText() {
+    return new String(document, from, to - from);
   }
 
-  private char unescape(int at) {
-    return switch (bytes[at]) {
-      case 'u' -> JsonScanner.hexUnit(bytes, at + 1);
-      case 'b' -> '\b';
-      case 'f' -> '\f';
-      case 'n' -> '\n';
-      case 'r' -> '\r';
-      case 't' -> '\t';
-      default -> (char) bytes[at];
-    };
+  private String path() {
+    if (parent == null) {
+      return requireNonNull(name);
+    }
+    String outer = parent.path();
+    if (name == null) {
+      return outer + "[" + index + "]";
+    }
+    String step = name.length() > MAX_QUOTED_LENGTH ? quote(name) : name;
+    return outer.isEmpty() ? step : outer + "." + step;
   }
 
   private static BrokerException invalid(String path, String what) {
     return new BrokerException(
         ErrorCode.INVALID_REQUEST, (path.isEmpty() ? "The request" : path) + " " + what);
+  }
+
+  /**
+   * One pass of Jackson's parser over a value. It builds the levels down to a request's record
+   * values, so that publishing takes a single pass. Anything deeper, or after {@link #MAX_MEMBERS}
+   * values, is skipped and left for a pass of its own: a tree takes many times the text's memory.
+   */
+  private static final class Reader {
+    private final char[] document;
+    private final int start;
+    private final JsonParser parser;
+    private int valuesRead;
+
+    private Reader(char[] document, int start, JsonParser parser) {
+      this.document = document;
+      this.start = start;
+      this.parser = parser;
+    }
+
+    static JsonValue read(
+        char[] document,
+        int from,
+        int to,
+        @Nullable JsonValue parent,
+        @Nullable String name,
+        int index) {
+      try (JsonParser parser = JSON.createParser(document, from, to - from)) {
+        parser.nextToken();
+        return new Reader(document, from, parser).readValue(parent, name, index, 0);
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+
+    /** Reads the value whose first token is the parser's current one. */
+    private JsonValue readValue(
+        @Nullable JsonValue parent, @Nullable String name, int index, int depth)
+        throws IOException {
+      JsonToken token = parser.currentToken();
+      int from = start + (int) parser.currentTokenLocation().getCharOffset();
+      var value = new JsonValue(document, from, token, parent, name, index);
+      valuesRead++;
+      if (token == JsonToken.VALUE_STRING) {
+        value.text = parser.getText();
+      } else if (token.isScalarValue()) {
+        // The parser may have read on past the end of a number.
+        value.to = from + parser.getTextLength();
+        return value;
+      } else if (depth < REQUEST_DEPTH && valuesRead <= MAX_MEMBERS) {
+        value.members = readMembers(value, depth + 1);
+      } else {
+        parser.skipChildren();
+      }
+      value.to = start + (int) parser.currentLocation().getCharOffset();
+      return value;
+    }
+
+    private List<JsonValue> readMembers(JsonValue container, int depth) throws IOException {
+      List<JsonValue> members = new ArrayList<>();
+      while (!parser.nextValue().isStructEnd()) {
+        if (members.size() > MAX_MEMBERS) {
+          parser.skipChildren();
+        } else {
+          String name = container.isObject() ? parser.currentName() : null;
+          members.add(readValue(container, name, members.size(), depth));
+        }
+      }
+      return members;
+    }
   }
 }

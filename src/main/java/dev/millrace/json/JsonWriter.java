@@ -1,48 +1,117 @@
 package dev.millrace.json;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.util.Arrays;
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonFactoryBuilder;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.SerializableString;
+import com.fasterxml.jackson.core.StreamWriteFeature;
+import com.fasterxml.jackson.core.io.CharacterEscapes;
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import com.fasterxml.jackson.core.util.ByteArrayBuilder;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.Collection;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Writes JSON on one line, straight from and to bytes, and puts the commas in. */
+/**
+ * Writes JSON on one line, in UTF-8. It wraps Jackson's generator, to chain calls without checked
+ * exceptions and to copy in JSON that is already bytes. {@link #toBytes} ends its use.
+ */
 public final class JsonWriter {
-  private byte[] bytes;
-  private int size;
-  private boolean needsComma;
+  /** Some of the output is stored as records' values, so the spelling of escapes is fixed. */
+  private static final JsonFactory JSON =
+      new JsonFactoryBuilder()
+          .characterEscapes(new Escapes())
+          .disable(JsonWriteFeature.WRITE_HEX_UPPER_CASE)
+          .enable(JsonWriteFeature.COMBINE_UNICODE_SURROGATES_IN_UTF8)
+          .disable(StreamWriteFeature.AUTO_CLOSE_CONTENT)
+          .build();
+
+  /** Jackson's escapes, except that backspace and form feed are written in hexadecimal. */
+  private static final class Escapes extends CharacterEscapes {
+    private static final long serialVersionUID = 1L;
+
+    private final int[] codes = standardAsciiEscapesForJSON();
+
+    Escapes() {
+      codes['\b'] = ESCAPE_STANDARD;
+      codes['\f'] = ESCAPE_STANDARD;
+    }
+
+    @Override
+    public int[] getEscapeCodesForAscii() {
+      return codes;
+    }
+
+    @Override
+    public @Nullable SerializableString getEscapeSequence(int character) {
+      return null;
+    }
+  }
+
+  private final ByteArrayBuilder output;
+  private final JsonGenerator generator;
 
   public JsonWriter() {
     this(128);
   }
 
   public JsonWriter(int expectedBytes) {
-    bytes = new byte[expectedBytes];
+    output = new ByteArrayBuilder(expectedBytes);
+    try {
+      generator = JSON.createGenerator(output);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   public JsonWriter beginObject() {
-    return open('{');
+    try {
+      generator.writeStartObject();
+      return this;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   public JsonWriter endObject() {
-    return close('}');
+    try {
+      generator.writeEndObject();
+      return this;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   public JsonWriter beginArray() {
-    return open('[');
+    try {
+      generator.writeStartArray();
+      return this;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   public JsonWriter endArray() {
-    return close(']');
+    try {
+      generator.writeEndArray();
+      return this;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   public JsonWriter name(String name) {
-    string(name).put(':');
-    needsComma = false;
-    return this;
+    try {
+      generator.writeFieldName(name);
+      return this;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   public JsonWriter field(String name, @Nullable String text) {
@@ -86,7 +155,12 @@ public final class JsonWriter {
   }
 
   public JsonWriter number(long number) {
-    return literal(Long.toString(number));
+    try {
+      generator.writeNumber(number);
+      return this;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   public JsonWriter string(String text) {
@@ -95,107 +169,71 @@ public final class JsonWriter {
 
   /** The bytes must be valid UTF-8. */
   JsonWriter string(byte[] utf8) {
-    open('"');
-    int plainFrom = 0;
-    for (int at = 0; at < utf8.length; at++) {
-      byte next = utf8[at];
-      if (next == '"' || next == '\\' || (next >= 0 && next < ' ')) {
-        put(utf8, plainFrom, at);
-        putEscaped(next);
-        plainFrom = at + 1;
-      }
+    try {
+      generator.writeUTF8String(utf8, 0, utf8.length);
+      return this;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
-    put(utf8, plainFrom, utf8.length);
-    return close('"');
+  }
+
+  /** A number, {@code true}, {@code false} or {@code null}, spelled exactly so. */
+  public JsonWriter literal(String json) {
+    try {
+      generator.writeRawValue(json);
+      return this;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /**
-   * Copies JSON that is known to be valid, leaving out its line breaks. They can only stand between
-   * tokens there, next to punctuation or at either end.
+   * Copies JSON that is known to be valid, leaving out its line breaks. In valid JSON those only
+   * stand between tokens, next to punctuation or at either end.
    */
   public JsonWriter embed(byte[] json, int from, int to) {
-    separate();
-    int plainFrom = from;
+    beginRawValue();
+    int lineStart = from;
     for (int at = from; at < to; at++) {
       if (json[at] == '\n' || json[at] == '\r') {
-        put(json, plainFrom, at);
-        plainFrom = at + 1;
+        output.write(json, lineStart, at - lineStart);
+        lineStart = at + 1;
       }
     }
-    put(json, plainFrom, to);
-    needsComma = true;
+    output.write(json, lineStart, to - lineStart);
     return this;
   }
 
-  /** Copies a value that another of these has written. */
+  /** Copies a value that another writer has written, and that therefore has no line breaks. */
   public JsonWriter encoded(byte[] json) {
-    separate();
-    put(json, 0, json.length);
-    needsComma = true;
+    beginRawValue();
+    output.write(json);
     return this;
   }
 
   public int size() {
-    return size;
+    return output.size() + generator.getOutputBuffered();
   }
 
+  /**
+   * Returns what was written, with any open arrays and objects left open, and closes the writer.
+   */
   public byte[] toBytes() {
-    return Arrays.copyOf(bytes, size);
-  }
-
-  private JsonWriter literal(String ascii) {
-    return embed(ascii.getBytes(US_ASCII), 0, ascii.length());
-  }
-
-  private void putEscaped(byte special) {
-    put('\\');
-    switch (special) {
-      case '"', '\\' -> put((char) special);
-      case '\n' -> put('n');
-      case '\r' -> put('r');
-      case '\t' -> put('t');
-      default -> {
-        put('u');
-        for (int shift = 12; shift >= 0; shift -= 4) {
-          put(Character.forDigit((special >> shift) & 0xf, 16));
-        }
-      }
+    try {
+      generator.close();
+      return output.toByteArray();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 
-  private JsonWriter open(char symbol) {
-    separate();
-    put(symbol);
-    needsComma = false;
-    return this;
-  }
-
-  private JsonWriter close(char symbol) {
-    put(symbol);
-    needsComma = true;
-    return this;
-  }
-
-  private void separate() {
-    if (needsComma) {
-      put(',');
-    }
-  }
-
-  private void put(char ascii) {
-    reserve(1);
-    bytes[size++] = (byte) ascii;
-  }
-
-  private void put(byte[] source, int from, int to) {
-    reserve(to - from);
-    System.arraycopy(source, from, bytes, size, to - from);
-    size += to - from;
-  }
-
-  private void reserve(int more) {
-    if (more > bytes.length - size) {
-      bytes = Arrays.copyOf(bytes, Math.max(size + more, size + size / 2) + 16);
+  /** The generator takes raw values only as characters, so bytes go straight to its output. */
+  private void beginRawValue() {
+    try {
+      generator.writeRawValue("");
+      generator.flush();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 }

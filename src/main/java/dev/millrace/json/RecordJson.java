@@ -2,6 +2,7 @@ package dev.millrace.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.Utf8;
 import dev.millrace.record.Batch;
 import dev.millrace.record.Header;
 import dev.millrace.record.Message;
@@ -130,7 +131,7 @@ public final class RecordJson {
     if (bytes == null) {
       return;
     }
-    if (Utf8.isValid(bytes)) {
+    if (Utf8.isWellFormed(bytes)) {
       json.name(textName).string(bytes);
     } else {
       json.name(base64Name).string(Base64.getEncoder().encode(bytes));

@@ -13,7 +13,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.json.JsonSyntaxError;
 import dev.millrace.json.JsonValue;
 import dev.millrace.json.RecordJson;
-import dev.millrace.json.Utf8;
 import dev.millrace.model.BrokerException;
 import dev.millrace.record.Header;
 import dev.millrace.record.Message;
@@ -39,7 +38,6 @@ final class JsonTarget implements Target {
   @Override
   public void run(Choices input) throws IOException {
     byte[] bytes = input.rest();
-    assertEquals(Arrays.equals(bytes, utf8(new String(bytes, UTF_8))), Utf8.isValid(bytes));
     boolean isJson = Jackson.accepts(bytes, JsonValue.MAX_DEPTH);
     assertEquals(isJson, JsonValue.isValid(bytes));
     JsonSyntaxError.find(bytes)
@@ -67,6 +65,8 @@ final class JsonTarget implements Target {
     byte[] line = RecordJson.write(1, 2, message, false);
     assertTrue(new String(line, UTF_8).chars().noneMatch(c -> c == '\n' || c == '\r'));
     assertEquals(isJson ? Jackson.tree(payload) : null, Jackson.tree(line).get("value"));
+    boolean isUtf8 = Arrays.equals(payload, utf8(new String(payload, UTF_8)));
+    assertEquals(isUtf8, Jackson.tree(line).has("key"));
     assertArrayEquals(payload, read(line).key());
   }
 

@@ -17,7 +17,7 @@ import java.util.Random;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 
-/** Jackson and the JDK's decoder are the independent judges of what is JSON and what is UTF-8. */
+/** Jackson's parser and the JDK's decoder are the oracles for what is JSON and what is UTF-8. */
 class RecordJsonPropertyTest {
   private static final ObjectMapper JACKSON =
       new ObjectMapper().enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
@@ -69,7 +69,12 @@ class RecordJsonPropertyTest {
     for (int i = 0; i < bytes.length; i++) {
       bytes[i] = (byte) edges[i == 0 ? random.nextInt(edges.length) : random.nextInt(8)];
     }
-    assertThat(Utf8.isValid(bytes)).isEqualTo(decode(bytes) != null);
+    boolean isUtf8 = decode(bytes) != null;
+    byte[] json = RecordJson.write(0, 0, new Message(0, bytes, null, List.of()), false);
+    assertThat(decode(json)).contains(isUtf8 ? "\"key\":" : "\"keyBase64\":");
+    byte[] quoted =
+        ByteBuffer.allocate(bytes.length + 2).put((byte) '"').put(bytes).put((byte) '"').array();
+    assertThat(JsonValue.isValid(quoted)).isEqualTo(isUtf8);
   }
 
   /** Mostly JSON, or JSON with a fault in it. */

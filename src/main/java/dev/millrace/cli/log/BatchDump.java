@@ -3,9 +3,9 @@ package dev.millrace.cli.log;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.base.Utf8;
 import dev.millrace.json.JsonWriter;
 import dev.millrace.json.RecordJson;
-import dev.millrace.json.Utf8;
 import dev.millrace.record.Batch;
 import dev.millrace.record.RecordCursor;
 import dev.millrace.record.TransactionMarker;
@@ -98,7 +98,7 @@ record BatchDump(Path file, long position, Batch batch) {
     if (bytes == null) {
       return "null";
     }
-    return Utf8.isValid(bytes) && !batch.isControl()
+    return Utf8.isWellFormed(bytes) && !batch.isControl()
         ? '"' + new String(bytes, UTF_8) + '"'
         : "0x" + HexFormat.of().formatHex(bytes);
   }

@@ -4,6 +4,7 @@ import dev.millrace.broker.pipe.PipeReport.State;
 import dev.millrace.bus.Loop;
 import dev.millrace.filter.InvalidExpressionException;
 import dev.millrace.metadata.Topic;
+import dev.millrace.model.Backoff;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.pipe.definition.CycleDetector;
@@ -25,9 +26,13 @@ import org.slf4j.LoggerFactory;
  */
 public final class PipeTask {
   private static final Logger LOG = LoggerFactory.getLogger(PipeTask.class);
-  private static final long IDLE_MS = 200;
-  private static final long FIRST_RETRY_MS = 50;
-  private static final long LAST_RETRY_MS = 5000;
+  private static final long NODE_POLL_MS = 50;
+  private static final long TOPIC_POLL_MS = 200;
+
+  /** A new assignment ends this sleep early. */
+  private static final long STANDBY_SLEEP_MS = 5000;
+
+  private static final Backoff RETRY_BACKOFF = new Backoff(50, 5000);
   private static final long STOP_TIMEOUT_MS = 3000;
 
   /**
@@ -137,7 +142,7 @@ public final class PipeTask {
 
   private void pollOnce(RecordProcessor processor) throws Exception {
     if (!calls.metadata().isUp(calls.broker().node())) {
-      calls.sleep(FIRST_RETRY_MS);
+      calls.sleep(NODE_POLL_MS);
       return;
     }
     TaskContext.authorize(calls.broker().authorizer(), context.owner(), context.pipe());
@@ -147,7 +152,7 @@ public final class PipeTask {
     }
     if (topic == null) {
       state = State.WAITING;
-      calls.sleep(IDLE_MS);
+      calls.sleep(TOPIC_POLL_MS);
       return;
     }
     if (membership == null) {
@@ -160,7 +165,7 @@ public final class PipeTask {
     }
     if (partitions.isEmpty()) {
       disconnect();
-      calls.sleep(LAST_RETRY_MS);
+      calls.sleep(STANDBY_SLEEP_MS);
       return;
     }
     List<AssignedPartition> assigned = List.copyOf(partitions.values());
@@ -201,7 +206,7 @@ public final class PipeTask {
       context.status().recordError(describe(failure));
       state = State.RETRYING;
     }
-    long waitMs = Math.min(FIRST_RETRY_MS << Math.min(earlierFailures, 16), LAST_RETRY_MS);
+    long waitMs = RETRY_BACKOFF.delayMs(earlierFailures);
     if (failure instanceof TargetUnavailableException unavailable) {
       waitMs = Math.max(waitMs, unavailable.retryAfterMs());
     }

@@ -2,8 +2,8 @@ package dev.millrace.pipe.sql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.Utf8;
 import dev.millrace.json.JsonValue;
-import dev.millrace.json.Utf8;
 import dev.millrace.model.BrokerException;
 import dev.millrace.pipe.runtime.RecordRejectedException;
 import dev.millrace.record.Message;
@@ -105,7 +105,7 @@ final class RowMapper {
     if (column.kind() == TableColumn.Kind.BYTES) {
       return "\\x" + HexFormat.of().formatHex(recordKey);
     }
-    return Utf8.isValid(recordKey)
+    return Utf8.isWellFormed(recordKey)
         ? CellConverter.textOfKey(new String(recordKey, UTF_8), column)
         : null;
   }

@@ -3,8 +3,8 @@ package dev.millrace.web.rest;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.Utf8;
 import dev.millrace.json.JsonValue;
-import dev.millrace.json.Utf8;
 import dev.millrace.metadata.Topic;
 import dev.millrace.stream.seek.StartPosition;
 import dev.millrace.web.common.OffsetJson;
@@ -108,7 +108,7 @@ record QueryParams(Map<String, String> values) {
   private static String decode(String text) {
     try {
       byte[] bytes = URLDecoder.decode(text, ISO_8859_1).getBytes(ISO_8859_1);
-      if (Utf8.isValid(bytes) && !hasSignedEscape(text)) {
+      if (Utf8.isWellFormed(bytes) && !hasSignedEscape(text)) {
         return new String(bytes, UTF_8);
       }
     } catch (IllegalArgumentException wrongEscape) {

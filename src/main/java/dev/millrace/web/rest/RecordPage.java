@@ -104,6 +104,9 @@ final class RecordPage implements SubscriptionSink {
 
   @Override
   public void onRecords(int partition, RenderedRecords rendered, int first, int count, long next) {
+    if (done.future().isComplete()) {
+      return;
+    }
     json.embed(rendered.json(), rendered.start(first), rendered.end(first + count - 1));
     int bytes = rendered.end(first + count - 1) - rendered.start(first);
     heldBytes += bytes;
@@ -139,7 +142,8 @@ final class RecordPage implements SubscriptionSink {
   }
 
   private void sendIfComplete() {
-    if (recordsLeft > 0 && json.size() < WebLimits.PAGE_BYTES && !unfinished.isEmpty()) {
+    if (done.future().isComplete()
+        || (recordsLeft > 0 && json.size() < WebLimits.PAGE_BYTES && !unfinished.isEmpty())) {
       return;
     }
     json.endArray()

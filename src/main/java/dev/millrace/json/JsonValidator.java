@@ -1,10 +1,17 @@
 package dev.millrace.json;
 
+import com.google.common.base.Utf8;
+
 /**
- * Steps over JSON as RFC 8259 defines it, in UTF-8, and also refuses escapes that leave half a
- * surrogate pair. Every stored value passes through here, so a "no" costs no exception.
+ * Checks that bytes are JSON as RFC 8259 defines it, in UTF-8, with no escape that leaves half a
+ * surrogate pair.
+ *
+ * <p>This is not left to Jackson's parser, because every record that is rendered for a subscriber
+ * passes through here. Jackson takes longer over JSON, and far longer over any other value, for
+ * which it throws an exception: see "JSON" in docs/performance.md. It also accepts malformed UTF-8
+ * and lone surrogates.
  */
-final class JsonScanner {
+final class JsonValidator {
   private static final int END = 0;
 
   private final byte[] bytes;
@@ -12,23 +19,23 @@ final class JsonScanner {
   private int at;
   private String problem = "";
 
-  JsonScanner(byte[] bytes, int at, int maxDepth) {
+  JsonValidator(byte[] bytes, int maxDepth) {
     this.bytes = bytes;
-    this.at = at;
     this.maxDepth = maxDepth;
   }
 
+  /** The byte at which validation failed. */
   int at() {
     return at;
   }
 
-  /** Why the last step failed. */
+  /** Why validation failed. */
   String problem() {
     return problem;
   }
 
-  /** Steps over one value, and checks that only white space surrounds it. */
-  boolean document() {
+  /** Whether the bytes are one value, with only white space around it. */
+  boolean validate() {
     if (!value(0)) {
       return false;
     }
@@ -36,7 +43,7 @@ final class JsonScanner {
     return at == bytes.length || fail("more follows the first value");
   }
 
-  boolean value(int depth) {
+  private boolean value(int depth) {
     skipSpace();
     return switch (peek()) {
       case '{' -> container('}', depth + 1);
@@ -50,12 +57,12 @@ final class JsonScanner {
   }
 
   /** Steps over white space, and over {@code symbol} if that comes next. */
-  boolean takeSymbol(char symbol) {
+  private boolean takeSymbol(char symbol) {
     skipSpace();
     return take(symbol);
   }
 
-  void skipSpace() {
+  private void skipSpace() {
     for (int next = peek(); next == ' ' || next == '\n' || next == '\r' || next == '\t'; ) {
       at++;
       next = peek();
@@ -91,8 +98,8 @@ final class JsonScanner {
     while (at < bytes.length) {
       byte next = bytes[at];
       if (next < 0) {
-        int length = Utf8.sequenceLength(bytes, at);
-        if (length == 0) {
+        int length = next < (byte) 0xe0 ? 2 : next < (byte) 0xf0 ? 3 : 4;
+        if (length > bytes.length - at || !Utf8.isWellFormed(bytes, at, length)) {
           return fail("it is not UTF-8");
         }
         at += length;
@@ -134,15 +141,11 @@ final class JsonScanner {
   }
 
   private char takeUnicodeEscape() {
-    at += 5;
-    return hexUnit(bytes, at - 4);
-  }
-
-  static char hexUnit(byte[] bytes, int from) {
     int unit = 0;
-    for (int i = from; i < from + 4; i++) {
-      unit = unit * 16 + Character.digit(bytes[i], 16);
+    for (int i = 1; i <= 4; i++) {
+      unit = unit * 16 + Character.digit(bytes[at + i], 16);
     }
+    at += 5;
     return (char) unit;
   }
 
@@ -190,8 +193,8 @@ final class JsonScanner {
     return at < bytes.length ? bytes[at] : END;
   }
 
-  private boolean fail(String why) {
-    problem = why;
+  private boolean fail(String reason) {
+    problem = reason;
     return false;
   }
 }
