@@ -36,8 +36,8 @@ final class TransactionCoordinator implements CoordinatorShard<TransactionLogRec
 
   /** Each id is loaded once, with its latest metadata. */
   @Override
-  public void replay(TransactionLogRecord entry) {
-    add(entry.transactionalId(), requireNonNull(entry.metadata()));
+  public void replay(TransactionLogRecord record) {
+    add(record.transactionalId(), requireNonNull(record.metadata()));
   }
 
   @Override
@@ -55,31 +55,33 @@ final class TransactionCoordinator implements CoordinatorShard<TransactionLogRec
     return context.timers().nextDueMs();
   }
 
-  void initProducerId(InitProducerId request, Responder<ProducerIdAndEpoch> reply) {
-    String name = request.transactionalId();
-    TransactionLimits.checkId(name);
+  void initProducerId(InitProducerId request, Responder<ProducerIdAndEpoch> responder) {
+    String transactionalId = request.transactionalId();
+    TransactionLimits.checkId(transactionalId);
     context.limits().checkTimeout(request.timeoutMs());
-    TransactionStateMachine known = transactions.get(name);
+    TransactionStateMachine known = transactions.get(transactionalId);
     if (known != null) {
-      known.init(request, reply);
+      InitProducerIdHandler.handle(known, request, responder);
       return;
     }
-    // A producer whose id has expired starts afresh, whatever epoch it names.
+    // A producer whose id has expired gets a new producer id, whatever epoch it names.
     ProducerIdAndEpoch producer = TransactionMetadata.newProducer(request.spareProducerId());
     var first =
         TransactionMetadata.empty(
             producer, request.current(), request.timeoutMs(), context.clock().wallMs());
-    context.quota().require(first.bytes(name), ErrorCode.POLICY_VIOLATION);
-    add(name, first).store(first);
-    reply.respond(producer);
+    context.quota().require(first.bytes(transactionalId), ErrorCode.POLICY_VIOLATION);
+    add(transactionalId, first).transitionTo(first);
+    responder.respond(producer);
   }
 
   AddToTxnResult addToTxn(AddToTxn request) {
-    return require(request, ErrorCode.INVALID_PRODUCER_ID_MAPPING).addToTxn(request);
+    return AddToTxnHandler.handle(
+        require(request, ErrorCode.INVALID_PRODUCER_ID_MAPPING), request, context);
   }
 
-  void endTxn(EndTxn request, Responder<ProducerIdAndEpoch> reply) {
-    require(request, ErrorCode.INVALID_PRODUCER_ID_MAPPING).end(request, reply);
+  void endTxn(EndTxn request, Responder<ProducerIdAndEpoch> responder) {
+    EndTxnHandler.handle(
+        require(request, ErrorCode.INVALID_PRODUCER_ID_MAPPING), request, responder);
   }
 
   /** Every participant has the decision's marker. */
@@ -95,21 +97,23 @@ final class TransactionCoordinator implements CoordinatorShard<TransactionLogRec
     return transactions.values().stream().map(TransactionStateMachine::summary).toList();
   }
 
-  private TransactionStateMachine add(String name, TransactionMetadata metadata) {
-    var id = new TransactionStateMachine(name, metadata, context, () -> transactions.remove(name));
-    transactions.put(name, id);
-    return id;
+  private TransactionStateMachine add(String transactionalId, TransactionMetadata metadata) {
+    var transaction =
+        new TransactionStateMachine(
+            transactionalId, metadata, context, () -> transactions.remove(transactionalId));
+    transactions.put(transactionalId, transaction);
+    return transaction;
   }
 
   private TransactionStateMachine require(TransactionRequest<?> request, ErrorCode ifUnknown) {
     TransactionLimits.checkId(request.transactionalId());
-    TransactionStateMachine id = transactions.get(request.transactionalId());
-    if (id == null) {
+    TransactionStateMachine transaction = transactions.get(request.transactionalId());
+    if (transaction == null) {
       throw new BrokerException(
           ifUnknown,
           "The transactional id '%s' is unknown, or has expired"
               .formatted(request.transactionalId()));
     }
-    return id;
+    return transaction;
   }
 }

@@ -11,6 +11,7 @@ import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.controller.ControllerClient;
+import dev.millrace.model.Backoff;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
@@ -32,8 +33,7 @@ import java.util.function.Supplier;
  */
 final class TransactionMarkerSender {
   private static final int COMMIT_TIMEOUT_MS = 5_000;
-  private static final long FIRST_PAUSE_MS = 10;
-  private static final long LONGEST_PAUSE_MS = 500;
+  private static final Backoff BACKOFF = new Backoff(10, 500);
   private static final int ATTEMPTS_PER_WARNING = 60;
 
   private final Loop loop;
@@ -90,7 +90,7 @@ final class TransactionMarkerSender {
       BooleanSupplier isCurrent,
       Promise<Void> done) {}
 
-  private void attempt(PendingMarker pending, long failures) {
+  private void attempt(PendingMarker pending, int failures) {
     if (!pending.isCurrent().getAsBoolean()) {
       return;
     }
@@ -105,8 +105,7 @@ final class TransactionMarkerSender {
                     "The transaction of '%s' cannot be ended yet: %s"
                         .formatted(pending.transactionalId(), failure.getMessage()));
               }
-              long pauseMs = Math.min(FIRST_PAUSE_MS << Math.min(failures, 16), LONGEST_PAUSE_MS);
-              loop.after(pauseMs, () -> attempt(pending, failures + 1));
+              loop.after(BACKOFF.delayMs(failures), () -> attempt(pending, failures + 1));
             });
   }
 
@@ -141,9 +140,12 @@ final class TransactionMarkerSender {
       TransactionDecision decision, PartitionId partition, TransactionMarker marker) {
     Metadata metadata = view.current();
     Topic topic = metadata.find(partition.topicId());
-    int own = TransactionRequest.partitionOf(decision.transactionalId());
-    int ownEpoch = metadata.require(Topic.TRANSACTIONS).partitions().get(own).leaderEpoch();
-    if (topic == null || !topic.has(partition.index()) || ownEpoch != marker.coordinatorEpoch()) {
+    int logPartition = TransactionRequest.partitionOf(decision.transactionalId());
+    int coordinatorEpoch =
+        metadata.require(Topic.TRANSACTIONS).partitions().get(logPartition).leaderEpoch();
+    if (topic == null
+        || !topic.has(partition.index())
+        || coordinatorEpoch != marker.coordinatorEpoch()) {
       return Future.failedFuture(
           new BrokerException(ErrorCode.UNKNOWN_LEADER_EPOCH, "The metadata is changing"));
     }

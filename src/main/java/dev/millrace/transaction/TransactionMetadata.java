@@ -42,34 +42,37 @@ record TransactionMetadata(
         TransactionParticipants.NONE);
   }
 
-  boolean isHeldBy(ProducerIdAndEpoch claimant) {
-    return claimant.equals(producer) && !producer.isEpochExhausted();
+  boolean isCurrentProducer(ProducerIdAndEpoch caller) {
+    return caller.equals(producer) && !producer.isEpochExhausted();
   }
 
-  TransactionMetadata withParticipants(TransactionParticipants more, long at, long nowMs) {
+  TransactionMetadata withParticipants(
+      TransactionParticipants added, long logPosition, long nowMs) {
     return phase == TransactionPhase.ONGOING
         ? new TransactionMetadata(
-            producer, null, timeoutMs, phase, startedMs, nowMs, position, participants.with(more))
+            producer, null, timeoutMs, phase, startedMs, nowMs, position, participants.with(added))
         : new TransactionMetadata(
-            producer, null, timeoutMs, TransactionPhase.ONGOING, nowMs, nowMs, at, more);
+            producer, null, timeoutMs, TransactionPhase.ONGOING, nowMs, nowMs, logPosition, added);
   }
 
-  TransactionMetadata prepared(boolean commits, long at, long nowMs) {
+  TransactionMetadata prepared(boolean commits, long logPosition, long nowMs) {
     TransactionPhase next =
         commits ? TransactionPhase.PREPARE_COMMIT : TransactionPhase.PREPARE_ABORT;
     long sinceMs = phase == TransactionPhase.ONGOING ? startedMs : nowMs;
     return new TransactionMetadata(
-        producer, null, timeoutMs, next, sinceMs, nowMs, at, participants);
+        producer, null, timeoutMs, next, sinceMs, nowMs, logPosition, participants);
   }
 
   /** With {@code keepsPrevious}, the current producer can still learn the new epoch. */
   TransactionMetadata withBumpedEpoch(boolean keepsPrevious) {
-    return heldBy(producer.nextEpoch(), keepsPrevious ? producer : null);
+    return withProducer(producer.nextEpoch(), keepsPrevious ? producer : null);
   }
 
   /** Switches to the spare producer id, if the current one has no epoch left. */
   TransactionMetadata withNewIdIfExhausted(long spareProducerId) {
-    return producer.isEpochExhausted() ? heldBy(newProducer(spareProducerId), previous) : this;
+    return producer.isEpochExhausted()
+        ? withProducer(newProducer(spareProducerId), previous)
+        : this;
   }
 
   TransactionMetadata completed(long nowMs) {
@@ -108,7 +111,8 @@ record TransactionMetadata(
     return new ProducerIdAndEpoch(spareProducerId, (short) 0);
   }
 
-  private TransactionMetadata heldBy(ProducerIdAndEpoch next, @Nullable ProducerIdAndEpoch before) {
+  private TransactionMetadata withProducer(
+      ProducerIdAndEpoch next, @Nullable ProducerIdAndEpoch before) {
     return new TransactionMetadata(
         next, before, timeoutMs, phase, startedMs, updatedMs, position, participants);
   }

@@ -39,12 +39,12 @@ public final class TransactionService {
           ErrorCode.POLICY_VIOLATION);
 
   private interface Call<Q, R> {
-    void invoke(TransactionCoordinator coordinator, Q request, Responder<R> reply);
+    void invoke(TransactionCoordinator coordinator, Q request, Responder<R> responder);
   }
 
   private final RpcEndpoint rpc;
   private final CoordinatorLogger logger;
-  private final CoordinatorRuntime<TransactionLogRecord, TransactionCoordinator> shards;
+  private final CoordinatorRuntime<TransactionLogRecord, TransactionCoordinator> runtime;
 
   public TransactionService(
       Loop loop, int node, TransactionLimits limits, MetadataView view, PartitionOwners owners) {
@@ -60,13 +60,13 @@ public final class TransactionService {
             new TransactionLogFormat(),
             clock,
             new MemoryQuota(limits.maxBytes(), Settings.TRANSACTIONS_MAX_BYTES.key()),
-            tenure ->
+            context ->
                 new TransactionCoordinator(
                     limits,
                     clock,
-                    tenure.quota(),
-                    new LiveTransactionEffects(tenure, markers, logger)));
-    shards = new CoordinatorRuntime<>(loop, rpc, view, owners, spec);
+                    context.quota(),
+                    new LiveTransactionEffects(context, markers, logger)));
+    runtime = new CoordinatorRuntime<>(loop, rpc, view, owners, spec);
     view.watch(loop, () -> rpc.failCallsTo(other -> !view.current().isUp(other)));
   }
 
@@ -79,26 +79,26 @@ public final class TransactionService {
     serve(EndTxn.class, TransactionCoordinator::endTxn);
     this.<AddToTxnResult, AddToTxn>serve(
         AddToTxn.class,
-        (coordinator, request, reply) -> reply.respond(coordinator.addToTxn(request)));
+        (coordinator, request, responder) -> responder.respond(coordinator.addToTxn(request)));
     this.<TransactionSummary, DescribeTransaction>serve(
         DescribeTransaction.class,
-        (coordinator, request, reply) -> reply.respond(coordinator.describe(request)));
-    rpc.serve(ListTransactions.class, request -> shards.queryAll(TransactionCoordinator::list));
-    return rpc.open().onSuccess(unused -> shards.start());
+        (coordinator, request, responder) -> responder.respond(coordinator.describe(request)));
+    rpc.serve(ListTransactions.class, request -> runtime.queryAll(TransactionCoordinator::list));
+    return rpc.open().onSuccess(unused -> runtime.start());
   }
 
   public void stop() {
-    shards.stop();
+    runtime.stop();
   }
 
   private <R, Q extends TransactionRequest<R>> void serve(Class<Q> type, Call<Q, R> call) {
     rpc.serve(
         type,
         request ->
-            shards
+            runtime
                 .runners()
                 .get(TransactionRequest.partitionOf(request.transactionalId()))
-                .<R>submit((coordinator, reply) -> call.invoke(coordinator, request, reply))
+                .<R>submit((coordinator, responder) -> call.invoke(coordinator, request, responder))
                 .onFailure(
                     failure -> warn(request.transactionalId(), BrokerException.of(failure))));
   }
