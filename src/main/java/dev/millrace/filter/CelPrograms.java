@@ -66,10 +66,10 @@ final class CelPrograms {
       Map<String, Pattern> patterns = RegexLiterals.compileAllIn(tree);
       CelRuntime.Program program = RUNTIME.createProgram(tree);
       return input -> evaluate(program, patterns, input);
-    } catch (CelValidationException wrong) {
-      throw new InvalidExpressionException(describe("filter", wrong.getErrors().get(0)));
-    } catch (CelEvaluationException wrong) {
-      throw new InvalidExpressionException("The filter cannot be used: " + wrong.getMessage());
+    } catch (CelValidationException e) {
+      throw new InvalidExpressionException(describe("filter", e.getErrors().get(0)));
+    } catch (CelEvaluationException e) {
+      throw new InvalidExpressionException("The filter cannot be used: " + e.getMessage());
     }
   }
 
@@ -83,14 +83,14 @@ final class CelPrograms {
         CostBudget.begin(patterns);
         try {
           return program.eval(input::find);
-        } catch (CelEvaluationException | RuntimeException cannot) {
-          throw new ValueMapper.EvaluationException(String.valueOf(cannot.getMessage()));
+        } catch (CelEvaluationException | RuntimeException e) {
+          throw new ValueMapper.EvaluationException(String.valueOf(e.getMessage()));
         }
       };
-    } catch (CelValidationException wrong) {
-      throw new InvalidExpressionException(describe("map", wrong.getErrors().get(0)));
-    } catch (CelEvaluationException wrong) {
-      throw new InvalidExpressionException("The map cannot be used: " + wrong.getMessage());
+    } catch (CelValidationException e) {
+      throw new InvalidExpressionException(describe("map", e.getErrors().get(0)));
+    } catch (CelEvaluationException e) {
+      throw new InvalidExpressionException("The map cannot be used: " + e.getMessage());
     }
   }
 
@@ -102,7 +102,7 @@ final class CelPrograms {
         return matches ? Result.MATCH : Result.NO_MATCH;
       }
       return Result.CANNOT_EVALUATE;
-    } catch (CelEvaluationException | RuntimeException cannot) {
+    } catch (CelEvaluationException | RuntimeException e) {
       return Result.CANNOT_EVALUATE;
     }
   }

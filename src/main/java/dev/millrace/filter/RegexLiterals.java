@@ -51,9 +51,9 @@ final class RegexLiterals {
     }
     try {
       return Pattern.compile(source);
-    } catch (PatternSyntaxException wrong) {
+    } catch (PatternSyntaxException e) {
       throw new InvalidExpressionException(
-          "The filter has a wrong regular expression: " + wrong.getMessage());
+          "The filter has a wrong regular expression: " + e.getMessage());
     }
   }
 

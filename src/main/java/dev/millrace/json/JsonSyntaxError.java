@@ -2,7 +2,7 @@ package dev.millrace.json;
 
 import java.util.Optional;
 
-/** The byte at which some text stops being JSON, and why. */
+/** The byte at which some text stops being valid JSON, and why. */
 public record JsonSyntaxError(int at, String problem) {
   /** Empty if the bytes are one value, which may be a record around the deepest value allowed. */
   public static Optional<JsonSyntaxError> find(byte[] bytes) {

@@ -29,17 +29,17 @@ public final class RecordJson {
     return writeContents(json, message, raw);
   }
 
-  /** One line, with only the fields that the draft has. */
-  public static byte[] write(ProduceRecord draft) {
+  /** One line, with only the fields that the record has. */
+  public static byte[] write(ProduceRecord record) {
     var json = new JsonWriter().beginObject();
-    if (draft.partition() != null) {
-      json.field("partition", draft.partition());
+    if (record.partition() != null) {
+      json.field("partition", record.partition());
     }
-    if (draft.timestamp() != null) {
-      json.field("timestamp", draft.timestamp());
+    if (record.timestamp() != null) {
+      json.field("timestamp", record.timestamp());
     }
-    var message = new Message(Batch.NO_TIMESTAMP, draft.key(), draft.value(), draft.headers());
-    return writeContents(json, message, embeddingChanges(draft.value()));
+    var message = new Message(Batch.NO_TIMESTAMP, record.key(), record.value(), record.headers());
+    return writeContents(json, message, embeddingChanges(record.value()));
   }
 
   /** One line that {@link #read} gives back byte for byte, if need be by way of text. */

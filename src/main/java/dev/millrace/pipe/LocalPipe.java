@@ -59,8 +59,8 @@ final class LocalPipe {
     return stored != null && stored.paused();
   }
 
-  PipeReporter.NodeStatus nodeStatus() {
-    return new PipeReporter.NodeStatus(definition.id(), state(), counts(), status.lastError());
+  PipeNodeStatus nodeStatus() {
+    return new PipeNodeStatus(definition.id(), state(), counts(), status.lastError());
   }
 
   /**
@@ -68,10 +68,10 @@ final class LocalPipe {
    * has failed.
    */
   State state() {
-    PipeTask first = mainTask;
-    PipeTask second = resendTask;
-    State state = first == null ? State.STARTING : first.state();
-    State resending = second == null ? state : second.state();
+    PipeTask main = mainTask;
+    PipeTask resend = resendTask;
+    State state = main == null ? State.STARTING : main.state();
+    State resending = resend == null ? state : resend.state();
     return resending.compareTo(State.RETRYING) >= 0
         ? Collections.max(List.of(state, resending))
         : state;

@@ -35,7 +35,7 @@ public final class PipeJson {
             });
   }
 
-  /** A list keeps its brackets, which in a map make it a list still. */
+  /** An array keeps its brackets, so that in a pipe's map it is read as a CEL list. */
   private static String textOf(JsonValue value) {
     return value.isArray()
         ? value.items().stream()

@@ -61,9 +61,9 @@ final class PipeManager {
     return pipes.get(name);
   }
 
-  Map<String, PipeReporter.NodeStatus> nodeStatuses() {
+  Map<String, PipeNodeStatus> nodeStatuses() {
     reconcile();
-    Map<String, PipeReporter.NodeStatus> nodeStatuses = new HashMap<>();
+    Map<String, PipeNodeStatus> nodeStatuses = new HashMap<>();
     pipes.forEach((name, pipe) -> nodeStatuses.put(name, pipe.nodeStatus()));
     return nodeStatuses;
   }

@@ -29,17 +29,17 @@ final class PipeMetrics {
             .description("1 while this node's share of the pipe is retrying or has failed")
             .tag("pipe", name)
             .register(registry));
-    count("delivered", Counts::delivered);
-    count("filtered", Counts::filtered);
-    count("dead", Counts::deadLetters);
-    count("lost", Counts::lost);
+    registerCounter("delivered", Counts::delivered);
+    registerCounter("filtered", Counts::filtered);
+    registerCounter("dead", Counts::deadLetters);
+    registerCounter("lost", Counts::lost);
   }
 
   void remove() {
     meters.forEach(registry::remove);
   }
 
-  private void count(String outcome, ToDoubleFunction<Counts> part) {
+  private void registerCounter(String outcome, ToDoubleFunction<Counts> part) {
     meters.add(
         FunctionCounter.builder(
                 "millrace.pipe.records", pipe, it -> part.applyAsDouble(it.counts()))

@@ -34,9 +34,7 @@ import org.jspecify.annotations.Nullable;
 final class PipeReporter {
   /** The response has the status of that node's pipes, by name. */
   @WireId(505)
-  record NodeStatusRequest() implements Request<Map<String, NodeStatus>> {}
-
-  record NodeStatus(String id, State state, Counts counts, @Nullable LastError lastError) {}
+  record NodeStatusRequest() implements Request<Map<String, PipeNodeStatus>> {}
 
   private final Broker broker;
   private final RpcEndpoint rpc;
@@ -57,16 +55,16 @@ final class PipeReporter {
     if (pipes.isEmpty()) {
       return Future.succeededFuture(List.of());
     }
-    List<Future<Map<String, NodeStatus>>> nodes = new ArrayList<>();
+    List<Future<Map<String, PipeNodeStatus>>> nodes = new ArrayList<>();
     nodes.add(Future.succeededFuture(pipeManager.nodeStatuses()));
     view.current().registrations().stream()
-        .filter(member -> !member.fenced() && member.id() != broker.node())
+        .filter(node -> !node.fenced() && node.id() != broker.node())
         .forEach(
-            member ->
+            node ->
                 nodes.add(
-                    rpc.call(new Address(member.id(), PipeClient.VERTICLE), new NodeStatusRequest())
+                    rpc.call(new Address(node.id(), PipeClient.VERTICLE), new NodeStatusRequest())
                         .otherwise(Map.of())));
-    Future<List<Map<String, NodeStatus>>> responses = all(nodes);
+    Future<List<Map<String, PipeNodeStatus>>> responses = all(nodes);
     return all(
         pipes.stream()
             .map(
@@ -79,9 +77,11 @@ final class PipeReporter {
   }
 
   private static PipeReport buildReport(
-      LocalPipe pipe, List<Map<String, NodeStatus>> nodes, List<PipeReport.Partition> partitions) {
+      LocalPipe pipe,
+      List<Map<String, PipeNodeStatus>> nodes,
+      List<PipeReport.Partition> partitions) {
     PipeDefinition definition = pipe.definition();
-    List<NodeStatus> statuses =
+    List<PipeNodeStatus> statuses =
         nodes.stream()
             .flatMap(node -> Stream.ofNullable(node.get(definition.name())))
             .filter(status -> status.id().equals(definition.id()))
@@ -92,14 +92,14 @@ final class PipeReporter {
         pipe.isPaused()
             ? State.PAUSED
             : statuses.stream()
-                .map(NodeStatus::state)
+                .map(PipeNodeStatus::state)
                 .max(Comparator.naturalOrder())
                 .orElse(State.STARTING),
         definition.from().label(),
         definition.to().label(),
         definition.written(),
         definition.group(),
-        statuses.stream().map(NodeStatus::counts).reduce(Counts.NONE, Counts::plus),
+        statuses.stream().map(PipeNodeStatus::counts).reduce(Counts.NONE, Counts::plus),
         statuses.stream()
             .flatMap(status -> Stream.ofNullable(status.lastError()))
             .max(Comparator.comparingLong(LastError::timeMs))

@@ -71,7 +71,9 @@ final class PipeRequestHandler {
     rpc.serve(Delete.class, request -> delete(request.name()));
   }
 
-  /** The pipe may have been made through another node a moment ago. */
+  /**
+   * Catches up with the metadata if the pipe is unknown, as it may just have been made elsewhere.
+   */
   private Future<List<PipeReport>> describe(String name) {
     return (pipeManager.find(name) == null ? catchUp() : Future.<Void>succeededFuture())
         .compose(unused -> reporter.report(List.of(require(name))));

@@ -35,8 +35,8 @@ public final class PipeValidator {
                 source = fields.values().iterator().next().source() + ": ";
                 validate(pipe, pipes, config);
                 pipes.add(pipe);
-              } catch (BrokerException wrong) {
-                throw new StartupException(source + wrong.getMessage(), wrong);
+              } catch (BrokerException e) {
+                throw new StartupException(source + e.getMessage(), e);
               }
             });
     return pipes;
@@ -59,9 +59,9 @@ public final class PipeValidator {
         }
       }
       RecordTransform.of(pipe);
-    } catch (IOException | SQLException | InvalidExpressionException wrong) {
+    } catch (IOException | SQLException | InvalidExpressionException e) {
       throw new BrokerException(
-          ErrorCode.INVALID_REQUEST, "Pipe " + pipe.name() + " cannot work: " + wrong.getMessage());
+          ErrorCode.INVALID_REQUEST, "Pipe " + pipe.name() + " cannot work: " + e.getMessage());
     }
   }
 

@@ -17,43 +17,43 @@ import org.jspecify.annotations.Nullable;
 /** Runs this node's share of every pipe, and serves requests about pipes. */
 public final class PipeVerticle extends VerticleBase {
   private final LoopFactory loops;
-  private final NodeServices shared;
+  private final NodeServices services;
   private final List<PipeDefinition> fromFile;
   private final MeterRegistry registry;
   private @Nullable PipeManager pipeManager;
 
   public PipeVerticle(
       LoopFactory loops,
-      NodeServices shared,
+      NodeServices services,
       List<PipeDefinition> fromFile,
       MeterRegistry registry) {
     this.registry = registry;
     this.loops = loops;
-    this.shared = shared;
+    this.services = services;
     this.fromFile = fromFile;
   }
 
   @Override
   public Future<?> start() {
-    var broker = new Broker(loops.on(context), "pipe-work", shared);
+    var broker = new Broker(loops.on(context), "pipe-work", services);
     var rpc = new RpcEndpoint(broker.loop(), new Address(broker.node(), PipeClient.VERTICLE));
-    MetadataView view = shared.view();
-    var pipes = new PipeManager(broker, shared.config(), view, fromFile, registry);
-    pipeManager = pipes;
-    var reporter = new PipeReporter(broker, rpc, view, pipes);
-    new PipeRequestHandler(broker, shared.config(), view, pipes, reporter).serve(rpc);
+    MetadataView view = services.view();
+    var manager = new PipeManager(broker, services.config(), view, fromFile, registry);
+    pipeManager = manager;
+    var reporter = new PipeReporter(broker, rpc, view, manager);
+    new PipeRequestHandler(broker, services.config(), view, manager, reporter).serve(rpc);
     rpc.serve(
         PipeReporter.NodeStatusRequest.class,
-        unused -> Future.succeededFuture(pipes.nodeStatuses()));
-    var fencedTaskRemover = new FencedTaskRemover(broker, pipes, view.current());
+        unused -> Future.succeededFuture(manager.nodeStatuses()));
+    var fencedTaskRemover = new FencedTaskRemover(broker, manager, view.current());
     view.watch(
         broker.loop(),
         () -> {
           rpc.failCallsTo(node -> !view.current().isUp(node));
-          pipes.reconcile();
+          manager.reconcile();
           fencedTaskRemover.onMetadataChange(view.current());
         });
-    return Future.all(broker.open(), rpc.open()).onSuccess(unused -> pipes.reconcile());
+    return Future.all(broker.open(), rpc.open()).onSuccess(unused -> manager.reconcile());
   }
 
   @Override

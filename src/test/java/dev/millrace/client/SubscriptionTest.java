@@ -95,7 +95,7 @@ class SubscriptionTest extends ClientTestBase {
   }
 
   @Test
-  void tellsOfRecordsThatWereDeletedUnread() {
+  void reportsRecordsThatWereDeletedUnread() {
     String topic = fixture.topic(1, "a", "b", "c");
     try (Admin admin = Admin.create(Map.of("bootstrap.servers", fixture.broker.servers()))) {
       TestBroker.get(

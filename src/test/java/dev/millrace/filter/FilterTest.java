@@ -48,7 +48,7 @@ class FilterTest {
           value.depth / 0 == 1                               ; CANNOT_EVALUATE
           value.mag                                          ; CANNOT_EVALUATE
           """)
-  void judgesARecord(String filter, Result verdict) {
+  void evaluatesARecord(String filter, Result expected) {
     var headers =
         List.of(
             new Header("trace", bytes("first")),
@@ -56,7 +56,7 @@ class FilterTest {
             new Header("nil", null),
             new Header("binary", new byte[] {-1}));
     var input = new FilterInput(2, 7, new Message(5, bytes("us"), bytes(QUAKE), headers));
-    assertThat(Filter.compile(filter).test(input)).isEqualTo(verdict);
+    assertThat(Filter.compile(filter).test(input)).isEqualTo(expected);
   }
 
   @Test

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.testing.Certificates;
 import dev.millrace.testing.Endpoint;
-import dev.millrace.testing.Endpoint.Answer;
+import dev.millrace.testing.Endpoint.Response;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -43,8 +43,9 @@ class EndpointPipeTest extends PipeTestBase {
   @Test
   void postsBatchesInOrderAndWaitsOutFailures() {
     api.produceNumbers(source, 0, 95);
-    endpoint.answers =
-        post -> Answer.of(Map.of(2, 503, 3, 404, 6, 429).getOrDefault(endpoint.posts.size(), 200));
+    endpoint.responder =
+        post ->
+            Response.of(Map.of(2, 503, 3, 404, 6, 429).getOrDefault(endpoint.posts.size(), 200));
     start(",'batch':10,'headers':{'X-Team':'blue'}", "");
 
     api.awaitCaughtUp(pipe);
@@ -57,15 +58,15 @@ class EndpointPipeTest extends PipeTestBase {
   }
 
   @Test
-  void anEndpointThatNeverAnswersIsTriedAgain() {
+  void anEndpointThatNeverRespondsIsRetried() {
     api.produceNumbers(source, 0, 3);
-    var thaw = new CompletableFuture<Answer>();
-    endpoint.answers = post -> thaw.join();
+    var lateResponse = new CompletableFuture<Response>();
+    endpoint.responder = post -> lateResponse.join();
     start(",'timeout-ms':200", "");
 
     assertThat(api.awaitError(pipe, "retrying")).contains("no answer in 200 ms");
     assertThat(api.describe(pipe).get("lag").asInt()).isEqualTo(3);
-    thaw.complete(Answer.of(200));
+    lateResponse.complete(Response.of(200));
     api.awaitCaughtUp(pipe);
     assertThat(endpoint.numbers()).endsWith(0, 1, 2);
   }
@@ -73,11 +74,12 @@ class EndpointPipeTest extends PipeTestBase {
   @Test
   void onlyTheRefusedRecordOfABatchIsADeadLetterAndTheTokenShowsNowhere() throws IOException {
     api.produceNumbers(source, 0, 20);
-    endpoint.answers =
+    endpoint.responder =
         post ->
             post.records().findValuesAsText("n").contains("13")
-                ? new Answer(422, "unlucky, " + post.headers().getFirst("Authorization"), Map.of())
-                : Answer.of(200);
+                ? new Response(
+                    422, "unlucky, " + post.headers().getFirst("Authorization"), Map.of())
+                : Response.of(200);
     String dead = newName();
     start(
         ",'token-file':'%s'".formatted(secret("hunter2")), ",'dead-letters':'%s'".formatted(dead));
@@ -96,7 +98,7 @@ class EndpointPipeTest extends PipeTestBase {
   void aRedirectIsNotFollowed() throws IOException {
     try (var elsewhere = new Endpoint()) {
       api.produceNumbers(source, 0, 1);
-      endpoint.answers = post -> new Answer(307, "", Map.of("Location", elsewhere.url()));
+      endpoint.responder = post -> new Response(307, "", Map.of("Location", elsewhere.url()));
       start("", "");
 
       assertThat(api.awaitError(pipe, "retrying")).contains("307", "redirects are not followed");
@@ -105,9 +107,9 @@ class EndpointPipeTest extends PipeTestBase {
   }
 
   @Test
-  void pausesDoNotGrowWhileBatchesGetThrough() {
+  void theBackoffDoesNotGrowWhileBatchesGetThrough() {
     api.produceNumbers(source, 0, 22);
-    endpoint.answers = post -> Answer.of(endpoint.posts.size() % 2 == 0 ? 503 : 200);
+    endpoint.responder = post -> Response.of(endpoint.posts.size() % 2 == 0 ? 503 : 200);
     start(",'batch':1", "");
     api.awaitCaughtUp(pipe);
 
@@ -115,15 +117,15 @@ class EndpointPipeTest extends PipeTestBase {
   }
 
   @Test
-  void anAnswerThatIsNotAboutTheRecordsMakesNoDeadLetter() {
+  void aResponseThatIsNotAboutTheRecordsMakesNoDeadLetter() {
     api.produceNumbers(source, 0, 1);
-    List<Answer> answers =
+    List<Response> responses =
         List.of(
-            Answer.of(424),
-            Answer.of(499),
-            new Answer(409, "", Map.of("Retry-After", "Thu, 1 Jan 1970 00:00:00 GMT")),
-            Answer.of(200));
-    endpoint.answers = post -> answers.get(endpoint.posts.size() - 1);
+            Response.of(424),
+            Response.of(499),
+            new Response(409, "", Map.of("Retry-After", "Thu, 1 Jan 1970 00:00:00 GMT")),
+            Response.of(200));
+    endpoint.responder = post -> responses.get(endpoint.posts.size() - 1);
     start("", ",'dead-letters':'%s'".formatted(newName()));
     api.awaitCaughtUp(pipe);
 
@@ -134,13 +136,13 @@ class EndpointPipeTest extends PipeTestBase {
   void retryAfterIsWaitedOutAndABasicPasswordIsSentButNotShown() throws IOException {
     api.produceNumbers(source, 0, 1);
     List<Long> times = new CopyOnWriteArrayList<>();
-    endpoint.answers =
+    endpoint.responder =
         post -> {
           times.add(System.nanoTime() / 1_000_000);
           return times.size() == 1
-              ? new Answer(
+              ? new Response(
                   429, post.headers().getFirst("Authorization"), Map.of("Retry-After", "1"))
-              : Answer.of(200);
+              : Response.of(200);
         };
     start(",'user':'ann','password-file':'%s'".formatted(secret("hunter2")), "");
 

@@ -64,7 +64,7 @@ class FolderPipeTest extends PipeTestBase {
   }
 
   @Test
-  void filesThatWereCommittedButNotRenamedArePublishedAndOthersAreVoid() throws IOException {
+  void filesThatWereCommittedButNotRenamedArePublishedAndOthersDiscarded() throws IOException {
     api.produce(source, "{'timestamp':0,'value':{'n':0}}");
     Path obstacle = Files.createFile(Files.createDirectories(folder).resolve("date=1970-01-01"));
     String pipe = start(",'format':'values','roll-ms':1");
@@ -84,7 +84,7 @@ class FolderPipeTest extends PipeTestBase {
   }
 
   @Test
-  void lettersThatAreResentWhileTheFolderIsDownAppearOnceItIsUp() throws IOException {
+  void deadLettersResentWhileTheFolderIsDownAppearOnceItIsUp() throws IOException {
     api.produce(source, "{'timestamp':0,'value':{'n':0}}");
     String fields =
         "'from':{'topic':'%s'},'to':{'folder':'%s','format':'values'%s},'dead-letters':'%s'"
@@ -117,7 +117,7 @@ class FolderPipeTest extends PipeTestBase {
             .formatted(source, folder, NEVER, dead);
     String pipe = api.create("%s,'map':{'n':'value.n','x':'value.old'}", fields);
     api.awaitField(pipe, "delivered", 2);
-    // As a crash would, this voids what was staged.
+    // As a crash would, this discards what was staged.
     for (Path file : staged()) {
       Files.delete(file);
     }

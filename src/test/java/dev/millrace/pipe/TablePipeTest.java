@@ -73,7 +73,7 @@ class TablePipeTest extends PipeTestBase {
   }
 
   @Test
-  void valuesKeepTheirDigitsAndMomentsAndStayValues() {
+  void valuesKeepTheirDigitsAndInstantsAndAreNeverRunAsSql() {
     create(
         "id int, \"order\" numeric, at timestamptz, plain timestamp, day date, doc jsonb, tags text[], grid int[],"
             + " raw bytea, \"Text\" text, magtype text, usual text DEFAULT 'd', twice int GENERATED ALWAYS AS (id * 2) STORED");
@@ -320,7 +320,7 @@ class TablePipeTest extends PipeTestBase {
   }
 
   @Test
-  void aMomentIsTheSameInAKeyAndInEveryNotation() {
+  void anInstantIsTheSameInAKeyAndInEveryNotation() {
     create("at timestamp PRIMARY KEY, day date");
     api.produce(
         source,
@@ -393,7 +393,7 @@ class TablePipeTest extends PipeTestBase {
   }
 
   @Test
-  void aWorkerThatHangsInConnectingDoesNotKeepItsPartitions() throws IOException {
+  void aTaskThatHangsInConnectingDoesNotKeepItsPartitions() throws IOException {
     create("n int");
     api.produceNumbers(source, 0, 1);
     String fields = "'from':{'topic':'%s'},'to':{'table':'%s','timeout-ms':3600000,%s}";

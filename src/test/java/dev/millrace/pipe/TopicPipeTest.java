@@ -142,12 +142,12 @@ class TopicPipeTest extends PipeTestBase {
     String pipe = api.create(COPY + ",'dead-letters':'%s'", source, target, dead);
     api.awaitField(pipe, "delivered", 49);
 
-    JsonNode letter = api.records(dead).get(0);
-    assertThat(header(letter, "millrace.error")).contains("max.message.bytes");
-    assertThat(header(letter, "millrace.offset")).isEqualTo("40");
+    JsonNode deadLetter = api.records(dead).get(0);
+    assertThat(header(deadLetter, "millrace.error")).contains("max.message.bytes");
+    assertThat(header(deadLetter, "millrace.offset")).isEqualTo("40");
     api.steer(pipe, "resend");
     api.awaitField(pipe, "deadLetters", 2);
-    assertThat(api.records(dead).get(1).get("headers")).isEqualTo(letter.get("headers"));
+    assertThat(api.records(dead).get(1).get("headers")).isEqualTo(deadLetter.get("headers"));
 
     api.call("PATCH", "/v1/topics/" + target, "{'settings':{'max.message.bytes':9000}}").json(200);
     api.steer(pipe, "resend");
@@ -212,7 +212,7 @@ class TopicPipeTest extends PipeTestBase {
   }
 
   @Test
-  void pausedOverARestartItSaysWhatRetentionTook() {
+  void pausedOverARestartItReportsWhatRetentionDeleted() {
     api.produceNumbers(source, 0, 2);
     String pipe = api.create(COPY, source, target);
     api.awaitField(pipe, "delivered", 2);

@@ -21,15 +21,15 @@ import java.util.function.Function;
 public final class Endpoint implements AutoCloseable {
   public record Post(Headers headers, JsonNode records) {}
 
-  public record Answer(int status, String body, Map<String, String> headers) {
-    public static Answer of(int status) {
-      return new Answer(status, "", Map.of());
+  public record Response(int status, String body, Map<String, String> headers) {
+    public static Response of(int status) {
+      return new Response(status, "", Map.of());
     }
   }
 
   public final List<Post> posts = new CopyOnWriteArrayList<>();
   public final List<JsonNode> accepted = new CopyOnWriteArrayList<>();
-  public volatile Function<Post, Answer> answers = post -> Answer.of(204);
+  public volatile Function<Post, Response> responder = post -> Response.of(204);
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final HttpServer server;
 
@@ -54,13 +54,13 @@ public final class Endpoint implements AutoCloseable {
           String text = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
           var post = new Post(exchange.getRequestHeaders(), PipeApi.parse(text).path("records"));
           posts.add(post);
-          Answer answer = answers.apply(post);
-          if (answer.status() / 100 == 2) {
+          Response response = responder.apply(post);
+          if (response.status() / 100 == 2) {
             accepted.addAll(post.records().valueStream().toList());
           }
-          answer.headers().forEach(exchange.getResponseHeaders()::add);
-          byte[] body = answer.body().getBytes(UTF_8);
-          exchange.sendResponseHeaders(answer.status(), body.length == 0 ? -1 : body.length);
+          response.headers().forEach(exchange.getResponseHeaders()::add);
+          byte[] body = response.body().getBytes(UTF_8);
+          exchange.sendResponseHeaders(response.status(), body.length == 0 ? -1 : body.length);
           exchange.getResponseBody().write(body);
           exchange.close();
         });

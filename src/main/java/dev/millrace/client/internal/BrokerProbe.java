@@ -50,7 +50,7 @@ public final class BrokerProbe {
       }
     } catch (MillraceException e) {
       if (e.code() != Code.FORBIDDEN) {
-        // A broker tells where it sends clients only after the login, so the probe could not ask.
+        // The probe could not check the advertised addresses, which need a login.
         String reason =
             e.code() == Code.UNAVAILABLE
                 ? "no answer in time; check that the brokers' tcp.advertised can be reached"
@@ -153,7 +153,7 @@ public final class BrokerProbe {
     }
   }
 
-  /** Something listens there. Trying the other way shows whether the two differ over TLS. */
+  /** The port is open. Connecting again with TLS switched shows whether TLS is the mismatch. */
   private MillraceException diagnoseProtocolError(BrokerAddress address, IOException failure) {
     if (failure.getCause() instanceof CertificateException) {
       Throwable reason = failure;

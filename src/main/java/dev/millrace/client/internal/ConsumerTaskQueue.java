@@ -98,7 +98,7 @@ final class ConsumerTaskQueue {
     }
   }
 
-  /** For any other call of the consumer: a wake-up that just missed its poll would end that one. */
+  /** For any consumer call but poll. Repeats the call if a wakeup meant for a poll ends it. */
   <T> T callIgnoringWakeup(Supplier<T> call) {
     stopPolling();
     try {

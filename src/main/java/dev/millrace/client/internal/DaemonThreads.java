@@ -18,7 +18,7 @@ final class DaemonThreads {
     return thread;
   }
 
-  /** Its threads end when they have been idle for a while. */
+  /** The pool's threads end when they have been idle for a while. */
   static ExecutorService pool(String name, int threads, int maxWaiting) {
     var pool =
         new ThreadPoolExecutor(

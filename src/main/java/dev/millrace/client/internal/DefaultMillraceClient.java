@@ -28,7 +28,7 @@ public final class DefaultMillraceClient implements MillraceClient {
   private final ClientOptions options;
   private final Admin admin;
   private final AsyncAdmin asyncAdmin;
-  private final AsyncProducer sender;
+  private final AsyncProducer producer;
   private final Set<SubscriptionPoller> pollers = ConcurrentHashMap.newKeySet();
   private @Nullable CompletableFuture<Void> closed;
 
@@ -37,7 +37,7 @@ public final class DefaultMillraceClient implements MillraceClient {
     this.options = options;
     this.admin = admin;
     asyncAdmin = new AsyncAdmin(vertx, admin);
-    sender = new AsyncProducer(options);
+    producer = new AsyncProducer(options);
   }
 
   public static Future<MillraceClient> connect(Vertx vertx, ClientOptions options) {
@@ -64,12 +64,12 @@ public final class DefaultMillraceClient implements MillraceClient {
   @Override
   public Future<Place> send(String topic, NewRecord record) {
     return VertxFutures.onCallerContext(
-        vertx, sender.send(Objects.requireNonNull(topic, "topic"), record));
+        vertx, producer.send(Objects.requireNonNull(topic, "topic"), record));
   }
 
   @Override
   public WriteStream<NewRecord> writer(String topic) {
-    return new RecordWriter(vertx, sender, Objects.requireNonNull(topic, "topic"));
+    return new RecordWriter(vertx, producer, Objects.requireNonNull(topic, "topic"));
   }
 
   @Override
@@ -116,7 +116,7 @@ public final class DefaultMillraceClient implements MillraceClient {
     try {
       open.forEach(poller -> poller.ended().join());
       asyncAdmin.shutdown();
-      sender.close();
+      producer.close();
       asyncAdmin.awaitTermination(options.getTimeout());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();

@@ -26,7 +26,7 @@ import org.slf4j.LoggerFactory;
 final class DefaultSubscription implements Subscription {
   private static final Logger LOG = LoggerFactory.getLogger(DefaultSubscription.class);
 
-  /** After so many, the context's other work gets a turn. */
+  /** After this many steps, the context's other work gets a turn. */
   private static final int STEPS_PER_TURN = 100;
 
   private record RoleState(Role role, Set<Integer> partitions) {}

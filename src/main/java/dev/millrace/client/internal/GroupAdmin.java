@@ -59,7 +59,7 @@ public final class GroupAdmin {
         .orElseThrow(() -> new MillraceException(Code.UNKNOWN_GROUP, noGroup(group)));
   }
 
-  /** In order of name, and without those that are gone. It takes a few requests, however many. */
+  /** In order of name, and without deleted groups. A few requests serve any number of groups. */
   public List<GroupInfo> describeAll(Collection<String> groups) {
     List<DescribedGroup> describedGroups = new ArrayList<>();
     new TreeMap<>(admin.describeConsumerGroups(groups).describedGroups())
@@ -159,12 +159,12 @@ public final class GroupAdmin {
     if (!member.assignment().topicPartitions().isEmpty()) {
       return Role.ACTIVE;
     }
-    boolean awaitsSome =
+    boolean hasPendingAssignment =
         member
             .targetAssignment()
             .map(target -> !target.topicPartitions().isEmpty())
             .orElse(state != GroupState.STABLE);
-    return awaitsSome ? Role.JOINING : Role.STANDBY;
+    return hasPendingAssignment ? Role.JOINING : Role.STANDBY;
   }
 
   private static GroupInfo.Member member(MemberDescription member, Role role) {

@@ -55,7 +55,7 @@ public final class KafkaClientConfigs {
     settings.put("acks", "all");
     settings.put("enable.idempotence", true);
     settings.remove("transactional.id");
-    // The sender tries again until its own deadline, and lets other topics go meanwhile.
+    // AsyncProducer retries until its own deadline, and lets other topics go meanwhile.
     settings.put("max.block.ms", Math.min(1000, timeoutMs(options)));
     return settings;
   }

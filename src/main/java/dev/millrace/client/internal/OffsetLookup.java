@@ -41,7 +41,7 @@ public final class OffsetLookup {
     if (position instanceof Position.Earliest) {
       return starts(partitions);
     }
-    // First, so that a record which comes meanwhile is not passed over.
+    // The ends are read first, so that a record which arrives meanwhile is not skipped.
     Map<TopicPartition, Long> offsets = ends(partitions);
     if (position instanceof Position.Last last && last.count() > 0) {
       starts(partitions)

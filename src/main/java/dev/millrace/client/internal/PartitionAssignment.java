@@ -55,7 +55,6 @@ abstract sealed class PartitionAssignment permits ManualAssignment, GroupAssignm
 
   abstract boolean hasStarted();
 
-  /** Called before each poll. */
   abstract void beforePoll();
 
   /** Commits the processed offsets. Throws unless these partitions are still assigned. */

@@ -122,7 +122,7 @@ final class RecordBuffer {
     }
   }
 
-  /** Whether waiting could yet see a record of these partitions processed. */
+  /** Whether a record of these partitions is in flight and may yet count as processed. */
   synchronized boolean isBusyWith(Set<Integer> partitions) {
     return inFlight != null
         && partitions.contains(inFlight.partition())
@@ -134,7 +134,8 @@ final class RecordBuffer {
     if (!processed.keySet().containsAll(offsets.keySet())) {
       return false;
     }
-    // A record from before a seek back must not pass for those that are still to come again.
+    // After a seek back, a commit of an earlier delivery must not cover records yet to be
+    // redelivered.
     offsets.forEach(
         (partition, next) ->
             processed.merge(

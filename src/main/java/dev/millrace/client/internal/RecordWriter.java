@@ -14,7 +14,7 @@ final class RecordWriter implements WriteStream<NewRecord> {
   private static final long MAX_BYTES = 8 << 20;
 
   private final Vertx vertx;
-  private final AsyncProducer sender;
+  private final AsyncProducer producer;
   private final String topic;
   private final CompletableFuture<Void> drained = new CompletableFuture<>();
   private int maxRecords = 10_000;
@@ -26,9 +26,9 @@ final class RecordWriter implements WriteStream<NewRecord> {
   private @Nullable Handler<Void> drainHandler;
   private @Nullable Handler<Throwable> exceptionHandler;
 
-  RecordWriter(Vertx vertx, AsyncProducer sender, String topic) {
+  RecordWriter(Vertx vertx, AsyncProducer producer, String topic) {
     this.vertx = vertx;
-    this.sender = sender;
+    this.producer = producer;
     this.topic = topic;
   }
 
@@ -39,7 +39,7 @@ final class RecordWriter implements WriteStream<NewRecord> {
           vertx, CompletableFuture.failedFuture(ClientErrors.closed("writer")));
     }
     long size = AsyncProducer.bytes(record);
-    Future<Place> sent = VertxFutures.onCallerContext(vertx, sender.send(topic, record));
+    Future<Place> sent = VertxFutures.onCallerContext(vertx, producer.send(topic, record));
     records++;
     bytes += size;
     sent.onComplete(result -> onSendComplete(size, result.cause()));
@@ -56,7 +56,7 @@ final class RecordWriter implements WriteStream<NewRecord> {
   @Override
   public synchronized boolean writeQueueFull() {
     boolean full =
-        records >= maxRecords || bytes >= MAX_BYTES || (records > 0 && sender.isHalfFull());
+        records >= maxRecords || bytes >= MAX_BYTES || (records > 0 && producer.isHalfFull());
     drainPending |= full;
     return full;
   }
@@ -110,7 +110,7 @@ final class RecordWriter implements WriteStream<NewRecord> {
       boolean hasRoom =
           records <= maxRecords / 2
               && bytes <= MAX_BYTES / 2
-              && (records == 0 || !sender.isHalfFull());
+              && (records == 0 || !producer.isHalfFull());
       handler = drainPending && hasRoom && !ended ? drainHandler : null;
       drainPending &= handler == null;
     }

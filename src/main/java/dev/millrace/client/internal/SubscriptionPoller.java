@@ -57,8 +57,8 @@ final class SubscriptionPoller implements Runnable {
         started
             .orTimeout(client.getTimeout().toMillis(), MILLISECONDS)
             .whenComplete(
-                (result, late) -> {
-                  if (late != null) {
+                (result, timeout) -> {
+                  if (timeout != null) {
                     stop();
                   }
                 });

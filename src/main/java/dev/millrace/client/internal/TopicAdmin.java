@@ -148,7 +148,7 @@ public final class TopicAdmin {
     await(topic, admin.deleteTopics(List.of(topic)).all());
   }
 
-  /** As the web's routes show it. */
+  /** The topic's id, as the HTTP routes show it. */
   static String id(TopicDescription topic) {
     Uuid id = topic.topicId();
     return new UUID(id.getMostSignificantBits(), id.getLeastSignificantBits()).toString();
@@ -160,7 +160,7 @@ public final class TopicAdmin {
         .toList();
   }
 
-  /** Those with these numbers, or all if none is given. */
+  /** The partitions with these numbers, or all if none is given. */
   public static List<TopicPartition> partitions(TopicDescription topic, List<Integer> numbers) {
     return numbers.isEmpty()
         ? partitions(topic)
@@ -182,7 +182,7 @@ public final class TopicAdmin {
         "Topic '" + topic + "' has no partition " + partition + "; its last is " + (count - 1));
   }
 
-  /** Asking for the others' offsets would wait until they have a leader. */
+  /** The partitions that have a leader. Listing the others' offsets would wait for one. */
   public static List<TopicPartition> withLeader(Collection<TopicDescription> topics) {
     return topics.stream()
         .flatMap(

@@ -97,7 +97,7 @@ final class DefinitionFields {
     String text = find(key);
     try {
       return text == null ? null : Path.of(text);
-    } catch (InvalidPathException wrong) {
+    } catch (InvalidPathException e) {
       throw invalid(key, "is not a path");
     }
   }

@@ -170,8 +170,8 @@ public final class PipeDefinitionParser {
     String name = fields.require(key, "a topic's name");
     try {
       TopicNames.check(name);
-    } catch (BrokerException wrong) {
-      throw fields.invalid(key, "is wrong: " + wrong.getMessage());
+    } catch (BrokerException e) {
+      throw fields.invalid(key, "is wrong: " + e.getMessage());
     }
     return new TopicEnd(name);
   }
@@ -236,7 +236,7 @@ public final class PipeDefinitionParser {
     try {
       url = new URI(text);
       HttpRequest.newBuilder(url);
-    } catch (URISyntaxException | IllegalArgumentException wrong) {
+    } catch (URISyntaxException | IllegalArgumentException e) {
       throw fields.invalid("to.url", "must be an HTTP URL, such as https://example.com/hook");
     }
     if (url.getPort() == 0 || url.getPort() > 65_535) {
@@ -273,7 +273,7 @@ public final class PipeDefinitionParser {
               }
               try {
                 HttpRequest.newBuilder().header(name, field.text());
-              } catch (IllegalArgumentException wrong) {
+              } catch (IllegalArgumentException e) {
                 throw fields.invalid(key, "is not a header that can be set to this");
               }
               headers.put(name, field.text());

@@ -163,7 +163,7 @@ public final class FolderSink implements PipeSink {
     for (Map.Entry<LocalDate, StagedFile> file : pending.files.entrySet()) {
       file.setValue(staging.seal(file.getValue(), target.gzip()));
     }
-    staging.flush();
+    staging.fsync();
     pending.mayBeCommitted = true;
     partition.commit(
         partition

@@ -7,8 +7,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * A file that is not published yet. Its name says all that is needed to publish it, and is one that
- * neither Hadoop, Spark nor a pattern for JSON Lines files takes.
+ * A file that is not published yet. Its name holds all that is needed to publish it, and is ignored
+ * by Hadoop, Spark and globs for JSON Lines files.
  */
 record StagedFile(String tag, String token, LocalDate date, long firstOffset, boolean isZipped) {
   private static final Pattern NAME =

@@ -73,8 +73,8 @@ final class StagingFolder {
   }
 
   /** Fsyncs the staging folder, so that its files' names survive a crash. */
-  void flush() throws IOException {
-    flush(staging());
+  void fsync() throws IOException {
+    fsync(staging());
   }
 
   void publish(StagedFile file, String prefix) throws IOException {
@@ -89,7 +89,7 @@ final class StagingFolder {
         throw gone;
       }
     }
-    flush(folder);
+    fsync(folder);
   }
 
   void discard(StagedFile file) {
@@ -113,12 +113,12 @@ final class StagingFolder {
     accessPolicy.checkFolder(folder);
     if (!Files.isDirectory(folder)) {
       Files.createDirectories(folder);
-      flush(root);
+      fsync(root);
     }
     return folder;
   }
 
-  private static void flush(Path folder) throws IOException {
+  private static void fsync(Path folder) throws IOException {
     try (FileChannel channel = FileChannel.open(folder, READ)) {
       channel.force(true);
     }

@@ -132,10 +132,10 @@ public final class EndpointSink implements PipeSink {
           "The %s gave no answer in %d ms".formatted(endpoint.label(), endpoint.timeoutMs()), 0);
     } catch (ExecutionException failed) {
       Throwable cause = requireNonNullElse(failed.getCause(), failed);
-      String why =
+      String reason =
           cause instanceof ConnectException ? "no connection could be made" : cause.toString();
       throw new TargetUnavailableException(
-          "The " + endpoint.label() + " cannot be reached: " + why, 0);
+          "The " + endpoint.label() + " cannot be reached: " + reason, 0);
     } finally {
       exchange.cancel(true);
     }

@@ -33,7 +33,7 @@ public final class AssignedPartition {
   private @Nullable WebMemberClaim claim;
   private StoredPosition stored = StoredPosition.NONE;
   private SourcePosition position = SourcePosition.NONE;
-  private boolean hasDelivered;
+  private boolean hasAdvanced;
 
   AssignedPartition(
       TaskContext context,
@@ -56,7 +56,7 @@ public final class AssignedPartition {
     return index;
   }
 
-  /** Short, and the same for this partition of this pipe on any node and at any time. */
+  /** A short id of this partition of this pipe, the same on any node and at any time. */
   public String tag() {
     return PipeDefinition.digest(context.group() + " " + topic.id(), 6) + "-" + index;
   }
@@ -75,8 +75,9 @@ public final class AssignedPartition {
   }
 
   /**
-   * A node that wakes from a pause may read a stale position from a former coordinator. Its member
-   * epoch is as stale, so no commit on top of that position succeeds.
+   * Fences the previous owner, and reads the stored position. A node that wakes from a pause may
+   * read a stale position from a former coordinator. Its member epoch is as stale, so no commit on
+   * top of that position succeeds.
    */
   public void open() {
     claim = context.calls().await(broker -> Future.succeededFuture(membership.claim()));
@@ -118,13 +119,13 @@ public final class AssignedPartition {
               writes.forEach(each -> open.write(each.topic(), each.partition(), each.messages()));
               return open.commit();
             });
-    hasDelivered |= storedPosition.position().offset() > stored.position().offset();
+    hasAdvanced |= storedPosition.position().offset() > stored.position().offset();
     stored = storedPosition;
   }
 
-  /** Whether the stored position has moved on since it was opened. */
-  boolean hasDelivered() {
-    return hasDelivered;
+  /** Whether the stored position has moved on since the partition was opened. */
+  boolean hasAdvanced() {
+    return hasAdvanced;
   }
 
   /** Aborts the transaction of a rejected commit, so that the next can begin. */

@@ -88,7 +88,7 @@ public final class BlockingCalls {
     return broker;
   }
 
-  /** Call it on the loop. A wakeup ends the fetch's wait. */
+  /** The fetch's result, which a wakeup completes early. Call it on the loop. */
   Future<List<FetchResult>> wakeable(DelayedFetch fetch) {
     pendingFetch = fetch;
     if (wakeups.drainPermits() > 0) {
@@ -97,7 +97,7 @@ public final class BlockingCalls {
     return fetch.result().onComplete(unused -> pendingFetch = null);
   }
 
-  /** On the loop. */
+  /** Call it on the loop. */
   void wakeup() {
     wakeups.release();
     if (pendingFetch != null) {
@@ -105,7 +105,7 @@ public final class BlockingCalls {
     }
   }
 
-  /** On the loop. */
+  /** Call it on the loop. */
   void requestStop() {
     isStopping = true;
     wakeup();

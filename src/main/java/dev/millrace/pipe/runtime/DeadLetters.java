@@ -71,14 +71,15 @@ final class DeadLetters {
   /** The original record, or null if this is not a dead letter of this pipe. */
   static @Nullable PipeRecord original(PipeDefinition pipe, PipeRecord deadLetter) {
     Message message = deadLetter.message();
-    int own = message.headers().size() - ADDED_HEADERS.size();
+    int ownHeaderCount = message.headers().size() - ADDED_HEADERS.size();
     Map<String, String> added = new HashMap<>();
-    for (Header header : message.headers().subList(Math.max(own, 0), message.headers().size())) {
+    for (Header header :
+        message.headers().subList(Math.max(ownHeaderCount, 0), message.headers().size())) {
       added.put(header.name(), new String(requireNonNullElse(header.value(), new byte[0]), UTF_8));
     }
     String sourcePartition = added.getOrDefault(PARTITION, "");
     String offset = added.getOrDefault(OFFSET, "");
-    if (own < 0
+    if (ownHeaderCount < 0
         || !pipe.group().equals(added.get(GROUP))
         || !sourcePartition.matches("\\d{1,9}")
         || !offset.matches("\\d{1,18}")) {
@@ -88,7 +89,10 @@ final class DeadLetters {
         Integer.parseInt(sourcePartition),
         Long.parseLong(offset),
         new Message(
-            message.timestamp(), message.key(), message.value(), message.headers().subList(0, own)),
+            message.timestamp(),
+            message.key(),
+            message.value(),
+            message.headers().subList(0, ownHeaderCount)),
         deadLetter.nextPosition());
   }
 }

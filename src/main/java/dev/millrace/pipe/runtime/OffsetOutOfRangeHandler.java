@@ -62,7 +62,7 @@ record OffsetOutOfRangeHandler(TaskContext context) {
                 broker
                     .reads()
                     .read(context.owner(), read)
-                    .onSuccess(chunk -> chunk.payload().release())
+                    .onSuccess(result -> result.payload().release())
                     .map(false)
                     .otherwise(Retries::isOffsetOutOfRange));
   }

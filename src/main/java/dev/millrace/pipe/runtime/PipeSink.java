@@ -35,6 +35,6 @@ public interface PipeSink {
   /** The partition is no longer assigned. Drops whatever was not flushed. */
   default void discard(AssignedPartition partition) {}
 
-  /** Drops any connection. It may be called from another thread, and the sink used again. */
+  /** Closes any connection. Another thread may call this, and the sink stays usable. */
   default void disconnect() {}
 }

@@ -35,6 +35,6 @@ public interface PipeSource {
     return false;
   }
 
-  /** Drops any connection. It may be called from another thread, and the source used again. */
+  /** Closes any connection. Another thread may call this, and the source stays usable. */
   default void disconnect() {}
 }

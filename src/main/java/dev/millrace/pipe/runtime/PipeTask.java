@@ -39,7 +39,7 @@ public final class PipeTask {
    * A transient error, such as a change of leader or owner, is reported only after this many
    * attempts.
    */
-  private static final int QUIET_FAILURES = 6;
+  private static final int UNREPORTED_TRANSIENT_FAILURES = 6;
 
   private final TaskContext context;
   private final BlockingCalls calls;
@@ -90,7 +90,7 @@ public final class PipeTask {
 
   private void run() {
     try {
-      work(prepare());
+      pollUntilStopped(prepare());
       closePartitions();
       // A resend task that has ended must not show as retrying.
       state = State.STARTING;
@@ -117,12 +117,13 @@ public final class PipeTask {
         CycleDetector.requireNoCycle(context.pipe(), context.allPipes());
       }
       return new RecordProcessor(context, RecordTransform.of(context.pipe()), sink);
-    } catch (BrokerException | InvalidExpressionException wrong) {
-      throw new TaskFailedException(String.valueOf(wrong.getMessage()));
+    } catch (BrokerException | InvalidExpressionException e) {
+      throw new TaskFailedException(String.valueOf(e.getMessage()));
     }
   }
 
-  private void work(RecordProcessor processor) throws TaskFailedException, InterruptedException {
+  private void pollUntilStopped(RecordProcessor processor)
+      throws TaskFailedException, InterruptedException {
     int failures = 0;
     while (!calls.isStopping() && !source.isExhausted(List.copyOf(partitions.values()))) {
       try {
@@ -132,10 +133,10 @@ public final class PipeTask {
         throw end;
       } catch (Exception failure) {
         // A target that fails now and then must not be treated as one that stays down.
-        if (partitions.values().stream().anyMatch(AssignedPartition::hasDelivered)) {
+        if (partitions.values().stream().anyMatch(AssignedPartition::hasAdvanced)) {
           failures = 0;
         }
-        recover(failure, failures++);
+        resetAndBackOff(failure, failures++);
       }
     }
   }
@@ -198,11 +199,11 @@ public final class PipeTask {
     }
   }
 
-  private void recover(Exception failure, int earlierFailures) throws InterruptedException {
+  private void resetAndBackOff(Exception failure, int earlierFailures) throws InterruptedException {
     discardPartitions();
     disconnect();
     boolean isTransient = failure instanceof BrokerException error && isTransient(error.code());
-    if (!calls.isStopping() && (!isTransient || earlierFailures >= QUIET_FAILURES)) {
+    if (!calls.isStopping() && (!isTransient || earlierFailures >= UNREPORTED_TRANSIENT_FAILURES)) {
       context.status().recordError(describe(failure));
       state = State.RETRYING;
     }

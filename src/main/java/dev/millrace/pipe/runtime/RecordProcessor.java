@@ -120,10 +120,10 @@ final class RecordProcessor implements PipeSource.Receiver {
     }
     try {
       storeDeadLetter(partition, record, topic, String.valueOf(error.getMessage()));
-    } catch (RecordRejectedException again) {
+    } catch (RecordRejectedException deadLetterError) {
       throw new TaskFailedException(
           "%s cannot be delivered. %s. Nor can it be a dead letter. %s"
-              .formatted(description, error.getMessage(), again.getMessage()));
+              .formatted(description, error.getMessage(), deadLetterError.getMessage()));
     }
     context.status().count(new Counts(0, filtered, 1, 0));
     context.status().recordError(description + " went to " + topic + ". " + error.getMessage());

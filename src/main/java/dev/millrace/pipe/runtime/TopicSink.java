@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** Writes to a topic, in one transaction with the position. */
 public final class TopicSink implements PipeSink {
   private static final int BATCH_BYTES = 1 << 20;
-  private static final List<TopicSetting> INHERITED =
+  private static final List<TopicSetting> INHERITED_SETTINGS =
       List.of(TopicSetting.CLEANUP_POLICY, TopicSetting.MAX_MESSAGE_BYTES);
 
   private final TaskContext context;
@@ -65,18 +65,18 @@ public final class TopicSink implements PipeSink {
     BatchRules rules = topic.settings().batchRules();
     int room = Math.min(rules.maxBatchBytes(), BATCH_BYTES) - Batch.HEADER_BYTES;
     int[] roomLeft = new int[topic.partitions().size()];
-    AssignedPartition.Write[] filling = new AssignedPartition.Write[roomLeft.length];
+    AssignedPartition.Write[] openBatches = new AssignedPartition.Write[roomLeft.length];
     List<AssignedPartition.Write> writes = new ArrayList<>();
     for (PipeRecord record : records) {
       int size = record.size();
       check(record.message(), size > room, topic, rules);
       int index = partitioner.applyAsInt(record);
       if (size > roomLeft[index]) {
-        filling[index] = new AssignedPartition.Write(topic, index, new ArrayList<>());
-        writes.add(filling[index]);
+        openBatches[index] = new AssignedPartition.Write(topic, index, new ArrayList<>());
+        writes.add(openBatches[index]);
         roomLeft[index] = room;
       }
-      filling[index].messages().add(record.message());
+      openBatches[index].messages().add(record.message());
       roomLeft[index] -= size;
     }
     try {
@@ -116,7 +116,7 @@ public final class TopicSink implements PipeSink {
       return context.findOrCreate(name, null, Map.of());
     }
     Map<String, String> settings = new HashMap<>(source.settings().overrides());
-    settings.keySet().retainAll(INHERITED.stream().map(TopicSetting::key).toList());
+    settings.keySet().retainAll(INHERITED_SETTINGS.stream().map(TopicSetting::key).toList());
     return context.findOrCreate(name, source.partitions().size(), settings);
   }
 }

@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a topic's committed records. */
 public final class TopicSource implements PipeSource {
-  private static final int PARTITION_BYTES = 1 << 20;
-  private static final long WAIT_MS = 500;
+  private static final int PARTITION_FETCH_BYTES = 1 << 20;
+  private static final long FETCH_MAX_WAIT_MS = 500;
   private static final long RETRY_BACKOFF_MS = 100;
 
   private final TaskContext context;
@@ -83,7 +83,7 @@ public final class TopicSource implements PipeSource {
   }
 
   private List<FetchResult> fetch(List<AssignedPartition> partitions) {
-    List<PartitionFetch> wants =
+    List<PartitionFetch> fetches =
         partitions.stream()
             .map(
                 partition ->
@@ -92,27 +92,27 @@ public final class TopicSource implements PipeSource {
                             partition.id(),
                             PartitionRequest.ANY_EPOCH,
                             partition.position().offset()),
-                        PARTITION_BYTES))
+                        PARTITION_FETCH_BYTES))
             .toList();
-    var limits = new FetchLimits(MAX_BYTES, 1, WAIT_MS, true);
+    var limits = new FetchLimits(MAX_BYTES, 1, FETCH_MAX_WAIT_MS, true);
     return context
         .calls()
         .await(
             broker ->
-                context.calls().wakeable(broker.reads().fetch(context.owner(), wants, limits)),
+                context.calls().wakeable(broker.reads().fetch(context.owner(), fetches, limits)),
             unwanted -> unwanted.forEach(FetchResult::release));
   }
 
-  private static void decode(AssignedPartition partition, ReadResult chunk, Receiver receiver)
+  private static void decode(AssignedPartition partition, ReadResult read, Receiver receiver)
       throws Exception {
-    ByteBuf batches = Unpooled.buffer(chunk.payload().size());
+    ByteBuf batches = Unpooled.buffer(read.payload().size());
     try {
-      chunk.payload().copyTo(batches);
+      read.payload().copyTo(batches);
     } finally {
-      chunk.payload().release();
+      read.payload().release();
     }
     long from = partition.position().offset();
-    Predicate<Batch> isAborted = AbortedTxn.anyOf(chunk.aborted());
+    Predicate<Batch> isAborted = AbortedTxn.anyOf(read.aborted());
     List<PipeRecord> records = new ArrayList<>();
     long bytes = 0;
     for (int at = 0; at < batches.writerIndex(); at += new Batch(batches, at).size()) {
@@ -142,6 +142,6 @@ public final class TopicSource implements PipeSource {
         }
       }
     }
-    receiver.accept(partition, records, SourcePosition.at(Math.max(from, chunk.nextOffset())));
+    receiver.accept(partition, records, SourcePosition.at(Math.max(from, read.nextOffset())));
   }
 }

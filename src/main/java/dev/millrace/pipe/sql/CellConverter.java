@@ -83,7 +83,7 @@ final class CellConverter {
         return timeOf(Instant.ofEpochMilli(Long.parseLong(whole(text))), column);
       }
       return column.kind() == TableColumn.Kind.INTEGER ? whole(text) : text;
-    } catch (IllegalArgumentException | ArithmeticException | DateTimeException wrong) {
+    } catch (IllegalArgumentException | ArithmeticException | DateTimeException e) {
       throw new RecordRejectedException(
           "Column %s cannot hold %s".formatted(column.name(), JsonValue.quote(text)));
     }

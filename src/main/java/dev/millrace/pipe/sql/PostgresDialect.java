@@ -130,8 +130,8 @@ record PostgresDialect(Connection connection, int timeoutMs) implements SqlDiale
   }
 
   @Override
-  public String selection(List<String> quotedWanted) {
-    return quotedWanted.stream()
+  public String selection(List<String> quotedSelected) {
+    return quotedSelected.stream()
         .map(name -> "CAST(t." + name + " AS text)")
         .collect(Collectors.joining(", ", "CAST(row_to_json(t.*) AS text), ", ""));
   }

@@ -37,7 +37,7 @@ interface SqlDialect {
   }
 
   /** What to select from a table called t, for {@link #jsonOf} and {@link #textOf}. */
-  String selection(List<String> quotedWanted);
+  String selection(List<String> quotedSelected);
 
   /** What tells the planner that only so many rows are wanted, if JDBC's own limit does not. */
   default String limit(int rows) {
@@ -46,6 +46,6 @@ interface SqlDialect {
 
   byte[] jsonOf(ResultSet row, List<TableColumn> columns) throws SQLException;
 
-  /** One of the wanted columns, which has this index among them, in a form fit to bind again. */
+  /** One of the selected columns, which has this index among them, in a form fit to bind again. */
   @Nullable String textOf(ResultSet row, int index, TableColumn column) throws SQLException;
 }

@@ -74,16 +74,14 @@ record StandardDialect(Connection connection, @Nullable String schema, String na
     }
     try {
       statement.setObject(index, valueOf(text, column.kind()));
-    } catch (IllegalArgumentException | DateTimeException wrong) {
+    } catch (IllegalArgumentException | DateTimeException e) {
       throw new SQLDataException(
-          "Column %s cannot hold %s".formatted(column.name(), JsonValue.quote(text)),
-          "22000",
-          wrong);
+          "Column %s cannot hold %s".formatted(column.name(), JsonValue.quote(text)), "22000", e);
     }
   }
 
   @Override
-  public String selection(List<String> quotedWanted) {
+  public String selection(List<String> quotedSelected) {
     return "t.*";
   }
 

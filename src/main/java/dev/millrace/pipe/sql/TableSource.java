@@ -89,22 +89,22 @@ public final class TableSource implements PipeSource {
     String table = from.table().table();
     List<TableColumn> columns = database.dialect.columnsOf(database.table());
     // The record's key, and then the cursor's columns.
-    List<TableColumn> wanted = new ArrayList<>();
+    List<TableColumn> selected = new ArrayList<>();
     for (String name : Arrays.asList(from.key(), from.id(), from.timestamp())) {
       if (name != null) {
-        wanted.add(TableColumn.named(name, columns, table));
+        selected.add(TableColumn.named(name, columns, table));
       }
     }
     long bytes = 0;
     int largest = 1;
-    try (PreparedStatement query = select(database, wanted, after.cursor());
+    try (PreparedStatement query = select(database, selected, after.cursor());
         ResultSet rows = query.executeQuery()) {
       while (bytes < MAX_BYTES && rows.next()) {
         byte[] value = database.dialect.jsonOf(rows, columns);
-        String key = database.dialect.textOf(rows, 0, wanted.get(0));
+        String key = database.dialect.textOf(rows, 0, selected.get(0));
         List<String> cursor = new ArrayList<>();
-        for (int i = 1; i < wanted.size(); i++) {
-          cursor.add(requireNonNull(database.dialect.textOf(rows, i, wanted.get(i))));
+        for (int i = 1; i < selected.size(); i++) {
+          cursor.add(requireNonNull(database.dialect.textOf(rows, i, selected.get(i))));
         }
         long offset = after.offset() + into.size();
         var message =
@@ -124,14 +124,15 @@ public final class TableSource implements PipeSource {
   }
 
   private PreparedStatement select(
-      TableConnection database, List<TableColumn> wanted, List<String> cursor) throws SQLException {
-    List<String> names = database.quote(wanted);
+      TableConnection database, List<TableColumn> selected, List<String> cursor)
+      throws SQLException {
+    List<String> names = database.quote(selected);
     String id = "t." + names.get(1);
     String order = id;
     var where = new StringJoiner(" AND ").add(id + " IS NOT NULL");
     List<Map.Entry<TableColumn, String>> parameters = new ArrayList<>();
     if (from.timestamp() != null) {
-      TableColumn column = wanted.get(2);
+      TableColumn column = selected.get(2);
       String time = "t." + names.get(2);
       order = time + ", " + id;
       where.add(time + " IS NOT NULL");
@@ -149,7 +150,7 @@ public final class TableSource implements PipeSource {
       where.add(id + " > ?");
     }
     if (!cursor.isEmpty()) {
-      parameters.add(Map.entry(wanted.get(1), cursor.get(0)));
+      parameters.add(Map.entry(selected.get(1), cursor.get(0)));
     }
     PreparedStatement query =
         database.connection.prepareStatement(
