@@ -47,7 +47,7 @@ final class DelayedReads {
   Future<Void> end(EndWatch request) {
     DelayedRead reader = waiting.get(request.id());
     if (reader != null) {
-      reader.complete();
+      reader.wake();
     }
     return Future.succeededFuture();
   }
@@ -63,7 +63,7 @@ final class DelayedReads {
       if (isFinal && position.offset() >= replica.bounds().end(stableOnly)) {
         leader.requireHighWatermarkInEpoch();
       }
-      return new PositionStatus.Readable(replica.bounds(), null);
+      return new PositionStatus.Available(replica.bounds(), null);
     } catch (BrokerException error) {
       return new PositionStatus.Failed(error.code(), error.getMessage());
     }
@@ -73,7 +73,7 @@ final class DelayedReads {
     private final Watch watch;
     private final Promise<List<PositionStatus>> response = Promise.promise();
     private final List<PartitionLeader> watched = new ArrayList<>();
-    private boolean completing;
+    private boolean woken;
     private long bytes;
     private long timer;
 
@@ -83,11 +83,11 @@ final class DelayedReads {
 
     void begin() {
       List<PositionStatus> statuses = statuses(false);
-      if (completing
+      if (woken
           || watch.maxWaitMs() <= 0
           || watch.positions().isEmpty()
           || hasRecordsOrError(statuses)) {
-        finish();
+        respond();
         return;
       }
       for (ReadPosition position : watch.positions()) {
@@ -96,7 +96,7 @@ final class DelayedReads {
         leader.addListener(this);
         watched.add(leader);
       }
-      timer = loop.after(watch.maxWaitMs(), this::complete);
+      timer = loop.after(watch.maxWaitMs(), this::wake);
     }
 
     @Override
@@ -116,28 +116,28 @@ final class DelayedReads {
     private void count(long arrivedBytes) {
       bytes += Math.max(arrivedBytes, 1);
       if (bytes >= watch.minBytes()) {
-        complete();
+        wake();
       }
     }
 
     @Override
     public void onClosed() {
-      complete();
+      wake();
     }
 
-    void complete() {
-      completing = true;
+    void wake() {
+      woken = true;
       if (!watched.isEmpty()) {
         loop.cancel(timer);
         watched.forEach(leader -> leader.removeListener(this));
         watched.clear();
         // At the end of the turn, so that one response covers all the partitions that were written
         // in it.
-        loop.endOfTurn(this::finish);
+        loop.endOfTurn(this::respond);
       }
     }
 
-    private void finish() {
+    private void respond() {
       waiting.remove(watch.id(), this);
       List<PositionStatus> statuses = statuses(true);
       prefetch(statuses).onComplete(unused -> response.complete(statuses));
@@ -146,45 +146,46 @@ final class DelayedReads {
     /** A reader at the end of a partition would next ask for just these records. */
     private Future<?> prefetch(List<PositionStatus> statuses) {
       for (int i = 0; i < statuses.size() && watch.prefetchBytes() > 0; i++) {
-        ReadPosition at = watch.positions().get(i);
-        long count = recordsAfter(at, statuses.get(i));
+        ReadPosition position = watch.positions().get(i);
+        long count = recordsAfter(position, statuses.get(i));
         if (count > MAX_PREFETCHED_RECORDS) {
           break;
         }
         if (count > 0) {
-          return prefetch(at, statuses, i);
+          return prefetch(position, statuses, i);
         }
       }
       return Future.succeededFuture();
     }
 
     /** Prefetched records replace the reader's own read only if they reach the end. */
-    private Future<?> prefetch(ReadPosition at, List<PositionStatus> statuses, int index) {
+    private Future<?> prefetch(ReadPosition position, List<PositionStatus> statuses, int index) {
       var read =
           new Read(
-              at.partition(),
-              at.leaderEpoch(),
-              at.offset(),
+              position.partition(),
+              position.leaderEpoch(),
+              position.offset(),
               watch.prefetchBytes(),
               false,
               watch.stableOnly());
       return replicas
-          .whenOpen(at.partition(), partition -> ReplicaReader.read(partition.replica(), read))
+          .whenOpen(
+              position.partition(), partition -> ReplicaReader.read(partition.replica(), read))
           .map(
               result -> {
                 if (result.nextOffset() < result.bounds().end(watch.stableOnly())) {
                   result.payload().release();
                 } else {
                   meters.recordRead(read, result);
-                  statuses.set(index, new PositionStatus.Readable(result.bounds(), result));
+                  statuses.set(index, new PositionStatus.Available(result.bounds(), result));
                 }
                 return result;
               });
     }
 
     private long recordsAfter(ReadPosition position, PositionStatus status) {
-      return status instanceof PositionStatus.Readable open
-          ? open.bounds().end(watch.stableOnly()) - position.offset()
+      return status instanceof PositionStatus.Available available
+          ? available.bounds().end(watch.stableOnly()) - position.offset()
           : 0;
     }
 

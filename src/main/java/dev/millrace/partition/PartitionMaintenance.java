@@ -45,7 +45,7 @@ final class PartitionMaintenance {
           partition.maintain(nowMs, producerLifetimeMs);
           compactions.check(partition);
           keys[0] += partition.replica().producers().idempotencyKeyCount();
-          producers[0] += partition.replica().producers().clientCount();
+          producers[0] += partition.replica().producers().producerCount();
         });
     compactions.endRound();
     keyQuota.setCount(keys[0]);
@@ -69,7 +69,7 @@ final class PartitionMaintenance {
     replicas.forEachOpen(
         partition -> {
           partition.replica().producers().expire(nowMs, lifetimeMs);
-          left[0] += partition.replica().producers().clientCount();
+          left[0] += partition.replica().producers().producerCount();
         });
     return left[0];
   }

@@ -3,33 +3,30 @@ package dev.millrace.transaction;
 import dev.millrace.coordinator.CoordinatorContext;
 import dev.millrace.coordinator.CoordinatorLogger;
 
-/**
- * Carries out a coordinator's effects on the real transaction log, partitions, groups and
- * operator's log.
- */
+/** Carries out a coordinator's effects in a running node. */
 record LiveTransactionEffects(
-    CoordinatorContext<TransactionLogRecord, TransactionCoordinator> tenure,
+    CoordinatorContext<TransactionLogRecord, TransactionCoordinator> context,
     TransactionMarkerSender markers,
     CoordinatorLogger logger)
     implements TransactionEffects {
   @Override
-  public void store(TransactionLogRecord entry) {
-    tenure.append(entry);
+  public void store(TransactionLogRecord record) {
+    context.append(record);
   }
 
   @Override
   public long position() {
-    return tenure.position();
+    return context.position();
   }
 
   @Override
   public void writeMarkers(TransactionDecision decision) {
-    tenure.whenCommitted(
+    context.whenCommitted(
         () ->
             markers
-                .writeMarkers(decision, tenure.epoch(), tenure::isCurrent)
+                .writeMarkers(decision, context.epoch(), context::isCurrent)
                 .onSuccess(
-                    unused -> tenure.run(coordinator -> coordinator.onMarkersWritten(decision))));
+                    unused -> context.run(coordinator -> coordinator.onMarkersWritten(decision))));
   }
 
   @Override

@@ -2,7 +2,7 @@ package dev.millrace.transaction;
 
 /** The I/O that a coordinator causes, behind an interface so that a simulation can replace it. */
 interface TransactionEffects {
-  void store(TransactionLogRecord entry);
+  void store(TransactionLogRecord record);
 
   /** The position of the next record in the transaction log. */
   long position();

@@ -11,6 +11,7 @@ import static dev.millrace.model.FieldCodec.writePartition;
 import static dev.millrace.model.FieldCodec.writeText;
 
 import dev.millrace.coordinator.CoordinatorRecordSerde;
+import dev.millrace.model.FieldCodec;
 import dev.millrace.record.Message;
 import dev.millrace.transaction.api.ProducerIdAndEpoch;
 import dev.millrace.transaction.api.TransactionParticipants;
@@ -21,12 +22,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An entry as the key and value of a record, in the types of {@link Fields}.
+ * The stored form of a record of the transaction log, in the types of {@link FieldCodec}.
  *
  * <pre>
  * key:   kind (1), transactional id
  * value: version (1), producer id (8), epoch (2), whether a previous pair follows (1), [id, epoch],
- *        timeout (4), phase (1), started (8), changed (8), position (8), partitions, groups
+ *        timeout (4), phase (1), started (8), updated (8), position (8), partitions, groups
  * </pre>
  */
 final class TransactionLogFormat implements CoordinatorRecordSerde<TransactionLogRecord> {
@@ -35,11 +36,11 @@ final class TransactionLogFormat implements CoordinatorRecordSerde<TransactionLo
   private static final List<TransactionPhase> PHASES = List.of(TransactionPhase.values());
 
   @Override
-  public Message encode(TransactionLogRecord entry, long nowMs) {
-    TransactionMetadata metadata = entry.metadata();
+  public Message encode(TransactionLogRecord record, long nowMs) {
+    TransactionMetadata metadata = record.metadata();
     return new Message(
         nowMs,
-        toBytes(out -> writeText(out.writeByte(METADATA_KEY), entry.transactionalId())),
+        toBytes(out -> writeText(out.writeByte(METADATA_KEY), record.transactionalId())),
         metadata == null ? null : toBytes(out -> write(out, metadata)),
         List.of());
   }
@@ -55,13 +56,13 @@ final class TransactionLogFormat implements CoordinatorRecordSerde<TransactionLo
   }
 
   @Override
-  public Object compactionKey(TransactionLogRecord entry) {
-    return entry.transactionalId();
+  public Object compactionKey(TransactionLogRecord record) {
+    return record.transactionalId();
   }
 
   @Override
-  public boolean isTombstone(TransactionLogRecord entry) {
-    return entry.metadata() == null;
+  public boolean isTombstone(TransactionLogRecord record) {
+    return record.metadata() == null;
   }
 
   private static String readId(ByteBuf in) {

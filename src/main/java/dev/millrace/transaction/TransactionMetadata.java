@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param previous the same producer's previous epoch, while it may not have learnt of the current
  *     one
- * @param position in the transaction log: where the transaction was opened or, once it is decided,
- *     where that was
+ * @param position in the transaction log: of the record that opened the transaction or, once there
+ *     is one, of its decision
  */
 record TransactionMetadata(
     ProducerIdAndEpoch producer,

@@ -14,10 +14,10 @@ class CompactionThrottlerTest {
   private final ManualLoop loop = new ManualLoop();
   private long storedBytes;
   private long stepBytes = 4 << 20;
-  private final CompactionThrottler pace = new CompactionThrottler(loop, () -> storedBytes);
+  private final CompactionThrottler throttler = new CompactionThrottler(loop, () -> storedBytes);
 
   @Test
-  void aNodeThatNobodyWritesToCompactsWithoutRest() {
+  void anIdleNodeCompactsWithoutPauses() {
     assertThat(stepsInASecond(0)).isEqualTo(100);
   }
 
@@ -27,34 +27,34 @@ class CompactionThrottlerTest {
   }
 
   @Test
-  void aNodeThatOnlyFollowsRestsForAsLongAsItCopies() {
-    pace.recordReplicated(200);
+  void aFollowerPausesForAsLongAsItReplicates() {
+    throttler.recordReplicated(200);
     assertThat(stepsInASecond(0)).isEqualTo(20);
 
-    pace.recordReplicated(200);
+    throttler.recordReplicated(200);
     assertThat(stepsInASecond(0)).isEqualTo(100);
   }
 
   @ParameterizedTest
   @ValueSource(ints = {4 << 20, 512 << 10, 16 << 10})
-  void itRestsLessRatherThanFallBehindWhatCompactedTopicsTakeIn(int bytesAStep) {
-    stepBytes = bytesAStep;
+  void itPausesLessRatherThanFallBehindTheWritesToCompactedTopics(int bytesPerStep) {
+    stepBytes = bytesPerStep;
     long appended = 5L * stepBytes;
-    pace.recordAppended(appended);
+    throttler.recordAppended(appended);
     assertThat(stepsInASecond(200) * stepBytes).isBetween(8 * appended, 9 * appended);
 
-    pace.recordAppended(10 * appended);
+    throttler.recordAppended(10 * appended);
     assertThat(stepsInASecond(200)).isEqualTo(100);
   }
 
   private int stepsInASecond(int bytesStoredInEach) {
     int steps = 0;
     for (long endMs = loop.monotonicMs() + 1000; loop.monotonicMs() < endMs; steps++) {
-      pace.beforeStep();
+      throttler.beforeStep();
       loop.pass(STEP_MS);
       storedBytes += bytesStoredInEach;
-      Future<Void> rested = pace.afterStep(stepBytes);
-      while (!rested.isComplete()) {
+      Future<Void> paused = throttler.afterStep(stepBytes);
+      while (!paused.isComplete()) {
         loop.pass(1);
       }
     }

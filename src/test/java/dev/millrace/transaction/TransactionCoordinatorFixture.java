@@ -25,10 +25,10 @@ final class TransactionCoordinatorFixture extends InMemoryShardHost<TransactionL
 
   TransactionCoordinator coordinator;
   MemoryQuota quota;
-  int tenure;
+  int coordinatorEpoch;
 
   private final TransactionLimits limits;
-  private final List<Runnable> held = new ArrayList<>();
+  private final List<Runnable> awaitingCommit = new ArrayList<>();
   private int committed;
   private long nextProducerId = 100;
 
@@ -45,7 +45,7 @@ final class TransactionCoordinatorFixture extends InMemoryShardHost<TransactionL
 
   @Override
   public void writeMarkers(TransactionDecision decision) {
-    held.add(() -> decisions.add(decision));
+    awaitingCommit.add(() -> decisions.add(decision));
   }
 
   @Override
@@ -58,34 +58,34 @@ final class TransactionCoordinatorFixture extends InMemoryShardHost<TransactionL
   /** Never completes if the coordinator crashes first. */
   <R> Future<R> invoke(BiConsumer<TransactionCoordinator, Responder<R>> call) {
     Promise<R> caller = Promise.promise();
-    Responder<R> reply =
+    Responder<R> responder =
         new Responder<>() {
           @Override
           public void respond(R value) {
-            held.add(() -> caller.complete(value));
+            awaitingCommit.add(() -> caller.complete(value));
           }
 
           @Override
-          public void fail(BrokerException why) {
-            held.add(() -> caller.fail(why));
+          public void fail(BrokerException error) {
+            awaitingCommit.add(() -> caller.fail(error));
           }
         };
     int stored = log.size();
     try {
-      call.accept(coordinator, reply);
-    } catch (BrokerException refusal) {
+      call.accept(coordinator, responder);
+    } catch (BrokerException error) {
       if (log.size() != stored) {
-        throw new AssertionError("A call that throws must store nothing", refusal);
+        throw new AssertionError("A call that throws must store nothing", error);
       }
-      reply.fail(refusal);
+      responder.fail(error);
     }
     return caller.future();
   }
 
   void commit() {
     committed = log.size();
-    List<Runnable> due = List.copyOf(held);
-    held.clear();
+    List<Runnable> due = List.copyOf(awaitingCommit);
+    awaitingCommit.clear();
     due.forEach(Runnable::run);
   }
 
@@ -98,9 +98,9 @@ final class TransactionCoordinatorFixture extends InMemoryShardHost<TransactionL
   /** A new coordinator, whose log has all that was stored, committed or not. */
   void reload() {
     committed = log.size();
-    held.clear();
+    awaitingCommit.clear();
     decisions.clear();
-    tenure++;
+    coordinatorEpoch++;
     quota = new MemoryQuota(limits.maxBytes(), "transactions.max-bytes");
     coordinator = new TransactionCoordinator(limits, this, quota, this);
     compacted().forEach(coordinator::replay);

@@ -101,12 +101,12 @@ final class TransactionCoordinatorSimulation {
 
   private void sendMarkers(TransactionDecision decision) {
     Set<PartitionId> missing = unmarked.get(decision);
-    int tenure = fixture.tenure;
+    int coordinatorEpoch = fixture.coordinatorEpoch;
     for (PartitionId part : missing) {
       send(
           () -> {
             participants.get(part.index()).writeMarker(decision);
-            if (tenure == fixture.tenure) {
+            if (coordinatorEpoch == fixture.coordinatorEpoch) {
               missing.remove(part);
             }
           });
@@ -211,7 +211,7 @@ final class TransactionCoordinatorSimulation {
         var request = new InitProducerId(id, TIMEOUT_MS, epoch, fixture.spareProducerId());
         int sentGeneration = generation;
         TransactionCoordinatorSimulation.this.<ProducerIdAndEpoch>call(
-            (it, reply) -> it.initProducerId(request, reply),
+            (it, responder) -> it.initProducerId(request, responder),
             response -> onEpoch(sentGeneration, response));
       } else if (epoch != null && (isEnding || unwritten == 0)) {
         end();
@@ -227,7 +227,7 @@ final class TransactionCoordinatorSimulation {
       int transaction = number;
       int sentGeneration = generation;
       TransactionCoordinatorSimulation.this.<AddToTxnResult>call(
-          (it, reply) -> reply.respond(it.addToTxn(request)),
+          (it, responder) -> responder.respond(it.addToTxn(request)),
           response -> {
             if (response.succeeded()) {
               send(
@@ -269,7 +269,7 @@ final class TransactionCoordinatorSimulation {
       var request = new EndTxn(id, epoch, attempt.requestedCommit, true, fixture.spareProducerId());
       int sentGeneration = generation;
       TransactionCoordinatorSimulation.this.<ProducerIdAndEpoch>call(
-          (it, reply) -> it.endTxn(request, reply),
+          (it, responder) -> it.endTxn(request, responder),
           response -> {
             if (response.succeeded()) {
               attempt.acknowledgedCommit = request.commits();

@@ -34,7 +34,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class TransactionCoordinatorTest {
   private static final String ID = "id";
   private static final int TIMEOUT_MS = 10_000;
-  private static final TransactionParticipants PARTS =
+  private static final TransactionParticipants PARTICIPANTS =
       partitions(2).with(TransactionParticipants.ofGroup("g"));
   private static final ProducerIdAndEpoch LAST =
       new ProducerIdAndEpoch(7, (short) (Short.MAX_VALUE - 1));
@@ -42,41 +42,41 @@ class TransactionCoordinatorTest {
   private TransactionCoordinatorFixture fixture = new TransactionCoordinatorFixture(Long.MAX_VALUE);
 
   @Test
-  void anEndIsAnsweredWhenItsMarkersHaveArrived() {
+  void endTxnRespondsOnceItsMarkersAreWritten() {
     ProducerIdAndEpoch producer = open();
     Future<ProducerIdAndEpoch> ended = end(producer, true);
     assertThat(ended.isComplete()).isFalse();
 
-    TransactionDecision decision = deliver();
+    TransactionDecision decision = writeMarkers();
 
     assertThat(ended.result()).isEqualTo(producer.nextEpoch());
     assertThat(decision)
-        .isEqualTo(new TransactionDecision(ID, producer.nextEpoch(), true, 2, PARTS));
+        .isEqualTo(new TransactionDecision(ID, producer.nextEpoch(), true, 2, PARTICIPANTS));
   }
 
   @Test
-  void slowMarkersHoldUpTheNextTransactionButNotTheAnswer() {
+  void slowMarkersDelayTheNextTransactionButNotTheResponse() {
     Future<ProducerIdAndEpoch> ended = end(open(), true);
     pass(TransactionStateMachine.MARKER_WAIT_MS);
     ProducerIdAndEpoch next = ended.result();
 
-    assertRefused(CONCURRENT_TRANSACTIONS, enlist(next, PARTS));
-    Future<ProducerIdAndEpoch> rival = init(null);
+    assertRejected(CONCURRENT_TRANSACTIONS, addToTxn(next, PARTICIPANTS));
+    Future<ProducerIdAndEpoch> successor = init(null);
     pass(10 * TransactionCoordinatorFixture.EXPIRY_MS);
-    assertRefused(CONCURRENT_TRANSACTIONS, rival);
+    assertRejected(CONCURRENT_TRANSACTIONS, successor);
 
-    TransactionDecision decision = deliver();
-    assertThat(enlist(next, PARTS).result().position()).isGreaterThan(decision.position());
+    TransactionDecision decision = writeMarkers();
+    assertThat(addToTxn(next, PARTICIPANTS).result().position()).isGreaterThan(decision.position());
   }
 
   @Test
   void aNewCoordinatorSendsTheSameMarkersUntilTheCompletionIsStored() {
     end(open(), true);
-    TransactionDecision decision = deliver();
+    TransactionDecision decision = writeMarkers();
 
     fixture.crash();
     fixture.commit();
-    assertThat(deliver()).isEqualTo(decision);
+    assertThat(writeMarkers()).isEqualTo(decision);
 
     pass(TransactionStateMachine.STORE_COMPLETION_MS);
     fixture.crash();
@@ -89,69 +89,69 @@ class TransactionCoordinatorTest {
   void aBusyProducerCostsTwoRecordsATransaction() {
     ProducerIdAndEpoch producer = init(null).result();
     for (int n = 0; n < 10; n++) {
-      enlist(producer, PARTS);
-      enlist(producer, PARTS);
+      addToTxn(producer, PARTICIPANTS);
+      addToTxn(producer, PARTICIPANTS);
       Future<ProducerIdAndEpoch> ended = end(producer, true);
-      deliver();
+      writeMarkers();
       producer = ended.result();
     }
     assertThat(fixture.log).hasSize(1 + 2 * 10);
   }
 
   @Test
-  void theTimeoutRunsFromTheFirstPartWhoeverCoordinates() {
+  void theTimeoutRunsFromTheFirstParticipantUnderAnyCoordinator() {
     ProducerIdAndEpoch producer = open();
     pass(TIMEOUT_MS / 2);
-    enlist(producer, partitions(3));
+    addToTxn(producer, partitions(3));
     fixture.crash();
 
     pass(TIMEOUT_MS / 2 - 1);
     assertThat(phase()).isEqualTo(TransactionPhase.ONGOING);
     pass(1);
 
-    assertThat(deliver().commits()).isFalse();
-    assertRefused(PRODUCER_FENCED, enlist(producer, PARTS));
-    assertRefused(INVALID_TXN_STATE, end(producer, true));
+    assertThat(writeMarkers().commits()).isFalse();
+    assertRejected(PRODUCER_FENCED, addToTxn(producer, PARTICIPANTS));
+    assertRejected(INVALID_TXN_STATE, end(producer, true));
     assertThat(end(producer, false).result()).isEqualTo(producer.nextEpoch());
   }
 
   @Test
-  void aRivalFencesAtOnceAndStartsWhenTheAbortIsDone() {
+  void aNewProducerFencesAtOnceAndStartsWhenTheAbortIsDone() {
     ProducerIdAndEpoch zombie = open();
-    Future<ProducerIdAndEpoch> rival = init(null);
-    assertRefused(PRODUCER_FENCED, end(zombie, false));
-    assertRefused(PRODUCER_FENCED, init(zombie));
-    assertThat(rival.isComplete()).isFalse();
+    Future<ProducerIdAndEpoch> successor = init(null);
+    assertRejected(PRODUCER_FENCED, end(zombie, false));
+    assertRejected(PRODUCER_FENCED, init(zombie));
+    assertThat(successor.isComplete()).isFalse();
 
-    assertThat(deliver().producer()).isEqualTo(zombie.nextEpoch());
+    assertThat(writeMarkers().producer()).isEqualTo(zombie.nextEpoch());
 
-    assertThat(rival.result()).isEqualTo(zombie.nextEpoch().nextEpoch());
+    assertThat(successor.result()).isEqualTo(zombie.nextEpoch().nextEpoch());
   }
 
   @Test
   void theLastEpochsMarkersNameTheOldIdAndItsRetryGetsTheSameNewOne() {
     fixture.seed(ID, LAST);
-    enlist(LAST, PARTS);
+    addToTxn(LAST, PARTICIPANTS);
     end(LAST, true);
     fixture.crash();
     Future<ProducerIdAndEpoch> retried = end(LAST, true);
 
-    assertThat(deliver().producer()).isEqualTo(new ProducerIdAndEpoch(7, Short.MAX_VALUE));
+    assertThat(writeMarkers().producer()).isEqualTo(new ProducerIdAndEpoch(7, Short.MAX_VALUE));
 
     assertThat(retried.result()).isEqualTo(new ProducerIdAndEpoch(100, (short) 0));
     assertThat(end(LAST, true).result()).isEqualTo(retried.result());
-    enlist(retried.result(), PARTS);
-    assertRefused(INVALID_PRODUCER_ID_MAPPING, end(LAST, true));
+    addToTxn(retried.result(), PARTICIPANTS);
+    assertRejected(INVALID_PRODUCER_ID_MAPPING, end(LAST, true));
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"abort", "resume", "replace"})
   void aTimeoutInTheLastEpochLeadsToANewId(String way) {
     fixture.seed(ID, LAST);
-    enlist(LAST, PARTS);
+    addToTxn(LAST, PARTICIPANTS);
     pass(TransactionCoordinatorFixture.MAX_TIMEOUT_MS);
-    ProducerIdAndEpoch marked = deliver().producer();
-    assertRefused(PRODUCER_FENCED, enlist(marked, PARTS));
+    ProducerIdAndEpoch marked = writeMarkers().producer();
+    assertRejected(PRODUCER_FENCED, addToTxn(marked, PARTICIPANTS));
 
     Future<ProducerIdAndEpoch> next =
         way.equals("abort") ? end(LAST, false) : init(way.equals("resume") ? LAST : null);
@@ -162,7 +162,7 @@ class TransactionCoordinatorTest {
   @Test
   void anIdleIdExpiresAndItsProducerCanStartAfresh() {
     Future<ProducerIdAndEpoch> ended = end(open(), true);
-    deliver();
+    writeMarkers();
     pass(TransactionCoordinatorFixture.EXPIRY_MS - 1);
     assertThat(phase()).isEqualTo(TransactionPhase.COMPLETE_COMMIT);
 
@@ -171,26 +171,27 @@ class TransactionCoordinatorTest {
     fixture.crash();
 
     assertThat(fixture.coordinator.list()).isEmpty();
-    assertRefused(INVALID_PRODUCER_ID_MAPPING, enlist(ended.result(), PARTS));
+    assertRejected(INVALID_PRODUCER_ID_MAPPING, addToTxn(ended.result(), PARTICIPANTS));
     ProducerIdAndEpoch fresh = init(ended.result()).result();
     assertThat(fresh.id()).isNotEqualTo(ended.result().id());
     assertThat(init(ended.result()).result()).isEqualTo(fresh);
   }
 
   @Test
-  void idsAndPartsAreBounded() {
+  void idsAndParticipantsAreBounded() {
     ProducerIdAndEpoch producer = open();
-    assertRefused(
-        POLICY_VIOLATION, enlist(producer, partitions(TransactionLimits.MAX_PARTITIONS + 1)));
-    assertRefused(
-        INVALID_GROUP_ID, enlist(producer, TransactionParticipants.ofGroup("g".repeat(1025))));
+    assertRejected(
+        POLICY_VIOLATION, addToTxn(producer, partitions(TransactionLimits.MAX_PARTITIONS + 1)));
+    assertRejected(
+        INVALID_GROUP_ID, addToTxn(producer, TransactionParticipants.ofGroup("g".repeat(1025))));
     for (int n = 1; n < TransactionLimits.MAX_GROUPS; n++) {
-      assertThat(enlist(producer, TransactionParticipants.ofGroup("g" + n)).succeeded()).isTrue();
+      assertThat(addToTxn(producer, TransactionParticipants.ofGroup("g" + n)).succeeded()).isTrue();
     }
-    assertRefused(POLICY_VIOLATION, enlist(producer, TransactionParticipants.ofGroup("one more")));
-    assertRefused(
+    assertRejected(
+        POLICY_VIOLATION, addToTxn(producer, TransactionParticipants.ofGroup("one more")));
+    assertRejected(
         INVALID_REQUEST,
-        ask((it, reply) -> it.describe(new DescribeTransaction("i".repeat(1025)))));
+        call((it, responder) -> it.describe(new DescribeTransaction("i".repeat(1025)))));
   }
 
   @Test
@@ -198,13 +199,14 @@ class TransactionCoordinatorTest {
     fixture = new TransactionCoordinatorFixture(1000);
     ProducerIdAndEpoch producer = open();
 
-    assertRefused(POLICY_VIOLATION, enlist(producer, partitions(20)));
-    assertRefused(
+    assertRejected(POLICY_VIOLATION, addToTxn(producer, partitions(20)));
+    assertRejected(
         POLICY_VIOLATION,
-        this.<ProducerIdAndEpoch>ask(
-            (it, reply) -> it.initProducerId(new InitProducerId("other", 1, null, 1), reply)));
+        this.<ProducerIdAndEpoch>call(
+            (it, responder) ->
+                it.initProducerId(new InitProducerId("other", 1, null, 1), responder)));
     end(producer, true);
-    assertThat(deliver().participants()).isEqualTo(PARTS);
+    assertThat(writeMarkers().participants()).isEqualTo(PARTICIPANTS);
   }
 
   private static TransactionParticipants partitions(int count) {
@@ -214,35 +216,38 @@ class TransactionCoordinatorTest {
 
   private ProducerIdAndEpoch open() {
     ProducerIdAndEpoch producer = init(null).result();
-    assertThat(enlist(producer, PARTS).succeeded()).isTrue();
+    assertThat(addToTxn(producer, PARTICIPANTS).succeeded()).isTrue();
     return producer;
   }
 
   private Future<ProducerIdAndEpoch> init(ProducerIdAndEpoch current) {
-    return ask(
-        (it, reply) ->
+    return call(
+        (it, responder) ->
             it.initProducerId(
-                new InitProducerId(ID, TIMEOUT_MS, current, fixture.spareProducerId()), reply));
+                new InitProducerId(ID, TIMEOUT_MS, current, fixture.spareProducerId()), responder));
   }
 
-  private Future<AddToTxnResult> enlist(
-      ProducerIdAndEpoch producer, TransactionParticipants parts) {
-    return ask((it, reply) -> reply.respond(it.addToTxn(new AddToTxn(ID, producer, parts, true))));
+  private Future<AddToTxnResult> addToTxn(
+      ProducerIdAndEpoch producer, TransactionParticipants participants) {
+    return call(
+        (it, responder) ->
+            responder.respond(it.addToTxn(new AddToTxn(ID, producer, participants, true))));
   }
 
   private Future<ProducerIdAndEpoch> end(ProducerIdAndEpoch producer, boolean commits) {
-    return ask(
-        (it, reply) ->
-            it.endTxn(new EndTxn(ID, producer, commits, true, fixture.spareProducerId()), reply));
+    return call(
+        (it, responder) ->
+            it.endTxn(
+                new EndTxn(ID, producer, commits, true, fixture.spareProducerId()), responder));
   }
 
-  private <R> Future<R> ask(BiConsumer<TransactionCoordinator, Responder<R>> call) {
-    Future<R> answer = fixture.invoke(call);
+  private <R> Future<R> call(BiConsumer<TransactionCoordinator, Responder<R>> call) {
+    Future<R> response = fixture.invoke(call);
     fixture.commit();
-    return answer;
+    return response;
   }
 
-  private TransactionDecision deliver() {
+  private TransactionDecision writeMarkers() {
     assertThat(fixture.decisions).hasSize(1);
     TransactionDecision decision = fixture.decisions.remove(0);
     fixture.coordinator.onMarkersWritten(decision);
@@ -259,8 +264,8 @@ class TransactionCoordinatorTest {
     return fixture.coordinator.describe(new DescribeTransaction(ID)).phase();
   }
 
-  private static void assertRefused(ErrorCode code, Future<?> answer) {
-    assertThat(answer.cause())
+  private static void assertRejected(ErrorCode code, Future<?> response) {
+    assertThat(response.cause())
         .isInstanceOfSatisfying(BrokerException.class, it -> assertThat(it.code()).isEqualTo(code));
   }
 }

@@ -30,7 +30,7 @@ class TransactionLogFormatTest {
     "COMPLETE_COMMIT,04",
     "COMPLETE_ABORT,05"
   })
-  void aStandingInEachPhase(TransactionPhase phase, String hex) {
+  void metadataInEachPhase(TransactionPhase phase, String hex) {
     var parts =
         new TransactionParticipants(Set.of(new PartitionId(new UUID(9, 10), 11)), Set.of("g"));
     assertStoredAs(

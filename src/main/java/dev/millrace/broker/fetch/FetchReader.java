@@ -47,7 +47,7 @@ final class FetchReader {
   }
 
   static void releaseSample(PositionStatus watchResult) {
-    if (watchResult instanceof PositionStatus.Readable open && open.prefetched() != null) {
+    if (watchResult instanceof PositionStatus.Available open && open.prefetched() != null) {
       open.prefetched().payload().release();
     }
   }
@@ -57,7 +57,7 @@ final class FetchReader {
     watchResults = new ArrayList<>(found);
     for (int i = 0; i < partitions.size(); i++) {
       long offset = partitions.get(i).position().offset();
-      if (watchResults.get(i) instanceof PositionStatus.Readable open) {
+      if (watchResults.get(i) instanceof PositionStatus.Available open) {
         fetched.add(
             new FetchResult.Records(new ReadResult(MemoryPayload.EMPTY, offset, open.bounds())));
         if (open.bounds().end(readCommitted) > offset) {
@@ -105,10 +105,10 @@ final class FetchReader {
 
   /** Records that came with the watch result replace a read, if they fit. */
   private @Nullable ReadResult takeSample(int index, int maxBytes) {
-    if (watchResults.get(index) instanceof PositionStatus.Readable open
+    if (watchResults.get(index) instanceof PositionStatus.Available open
         && open.prefetched() != null
         && open.prefetched().payload().size() <= maxBytes) {
-      watchResults.set(index, new PositionStatus.Readable(open.bounds(), null));
+      watchResults.set(index, new PositionStatus.Available(open.bounds(), null));
       return open.prefetched();
     }
     return null;

@@ -11,7 +11,6 @@ import dev.millrace.record.AbortedTxn;
 import dev.millrace.record.TransactionMarker;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
-import java.util.Objects;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -24,9 +23,9 @@ public interface PartitionRequest {
   int ANY_EPOCH = -1;
 
   /**
-   * Appends one validated batch. With {@code awaitCommit}, the response waits until the batch is
-   * below the high watermark, or for {@code timeoutMs}. Either way it waits for a flush that the
-   * topic requires.
+   * Appends one validated batch. With {@code awaitCommit} ({@code acks=all}), the response waits
+   * until the batch is below the high watermark, or for {@code timeoutMs}. Either way it waits for
+   * a flush that the topic requires.
    *
    * <p>A transactional batch needs a verification unless its transaction is open in this partition.
    * Without a valid one, it is rejected with {@code INVALID_TXN_STATE} and left unchanged.
@@ -120,9 +119,6 @@ public interface PartitionRequest {
    */
   record ReadResult(
       Payload payload, long nextOffset, OffsetBounds bounds, List<AbortedTxn> aborted) {
-    public ReadResult {
-      aborted = Objects.requireNonNullElse(aborted, List.of()); // An earlier release sends none.
-    }
 
     public ReadResult(Payload payload, long nextOffset, OffsetBounds bounds) {
       this(payload, nextOffset, bounds, List.of());
@@ -163,7 +159,7 @@ public interface PartitionRequest {
   sealed interface PositionStatus {
     /** The caller releases {@code prefetched}, which has all the records from the position on. */
     @WireId(0)
-    record Readable(OffsetBounds bounds, @Nullable ReadResult prefetched)
+    record Available(OffsetBounds bounds, @Nullable ReadResult prefetched)
         implements PositionStatus {}
 
     @WireId(1)

@@ -69,8 +69,9 @@ public final class AppendBuffer {
           producer == null || producer.isSupersededBy(batch) ? null : producer.findDuplicate(batch);
       if (duplicate != null) {
         buffer.release();
-        long time = logAppendTime ? duplicate.maxTimestamp() : Batch.NO_TIMESTAMP;
-        return await(request, duplicate.baseOffset(), duplicate.nextOffset(), time, 0);
+        long appendTime = logAppendTime ? duplicate.maxTimestamp() : Batch.NO_TIMESTAMP;
+        return addPendingWrite(
+            request, duplicate.baseOffset(), duplicate.nextOffset(), appendTime, 0);
       }
       TransactionValidator.validateBatch(producer, batch, request.verification());
     } else if (batch.isTransactional()) {
@@ -82,8 +83,8 @@ public final class AppendBuffer {
           batch.producerId(),
           withVerification(ProducerState.afterBatch(producer, batch, nowMs), request));
     }
-    long time = logAppendTime ? nowMs : Batch.NO_TIMESTAMP;
-    return await(request, batch.baseOffset(), nextOffset, time, batch.size());
+    long appendTime = logAppendTime ? nowMs : Batch.NO_TIMESTAMP;
+    return addPendingWrite(request, batch.baseOffset(), nextOffset, appendTime, batch.size());
   }
 
   /** A duplicate or late marker is acknowledged when the producer's last marker is committed. */
@@ -100,7 +101,7 @@ public final class AppendBuffer {
       updatedProducers.put(id, producer);
     }
     long offset = Objects.requireNonNull(producer).transaction().markerOffset();
-    return await(true, request.timeoutMs(), offset, offset + 1, Batch.NO_TIMESTAMP, size);
+    return addPendingWrite(true, request.timeoutMs(), offset, offset + 1, Batch.NO_TIMESTAMP, size);
   }
 
   public long bytes() {
@@ -157,18 +158,24 @@ public final class AppendBuffer {
     return producer.with(producer.transaction().verifiedAt(verification.position()));
   }
 
-  private Future<AppendResult> await(
-      Append request, long baseOffset, long endOffset, long time, int size) {
-    return await(request.awaitCommit(), request.timeoutMs(), baseOffset, endOffset, time, size);
+  private Future<AppendResult> addPendingWrite(
+      Append request, long baseOffset, long endOffset, long appendTime, int size) {
+    return addPendingWrite(
+        request.awaitCommit(), request.timeoutMs(), baseOffset, endOffset, appendTime, size);
   }
 
-  private Future<AppendResult> await(
-      boolean awaitsCommit, int timeoutMs, long baseOffset, long endOffset, long time, int size) {
+  private Future<AppendResult> addPendingWrite(
+      boolean awaitsCommit,
+      int timeoutMs,
+      long baseOffset,
+      long endOffset,
+      long appendTime,
+      int size) {
     var write =
         new PendingWrite(
             baseOffset,
             endOffset,
-            time,
+            appendTime,
             size,
             awaitsCommit,
             createdMs + timeoutMs,

@@ -52,7 +52,7 @@ final class CompletedTransactions {
     uncommitted.add(new CompletedTransaction(first, marker.baseOffset()));
   }
 
-  void onCommitted(long highWatermark) {
+  void onHighWatermarkUpdated(long highWatermark) {
     while (!uncommitted.isEmpty() && uncommitted.getFirst().markerOffset < highWatermark) {
       uncommitted.removeFirst();
     }
@@ -70,8 +70,9 @@ final class CompletedTransactions {
     return aborts;
   }
 
-  void forgetAbortsBelow(long markerOffset) {
-    // Even storing the same reference makes work for the collector, each second in each partition.
+  void evictAbortsBelow(long markerOffset) {
+    // Even storing the same reference makes work for the garbage collector, each second in each
+    // partition.
     if (!aborts.equals(AbortedTxnCache.NONE)) {
       aborts = aborts.from(markerOffset);
     }
@@ -93,13 +94,13 @@ final class CompletedTransactions {
     for (int left = in.getInt(); left > 0; left--) {
       completed.uncommitted.add(new CompletedTransaction(in.getLong(), in.getLong()));
     }
-    long forgottenBelow = in.getLong();
-    long longestForgotten = in.getLong();
-    List<AbortedTxn> known = new ArrayList<>();
+    long evictedBelow = in.getLong();
+    long longestEvicted = in.getLong();
+    List<AbortedTxn> cached = new ArrayList<>();
     for (int left = in.getInt(); left > 0; left--) {
-      known.add(new AbortedTxn(in.getLong(), in.getLong(), in.getLong()));
+      cached.add(new AbortedTxn(in.getLong(), in.getLong(), in.getLong()));
     }
-    completed.aborts = new AbortedTxnCache(known, forgottenBelow, longestForgotten);
+    completed.aborts = new AbortedTxnCache(cached, evictedBelow, longestEvicted);
     return completed;
   }
 

@@ -20,7 +20,8 @@ import java.util.function.BiConsumer;
  * version (1), in version 2 the {@link CompletedTransactions}, then for each producer
  *   id (8), epoch (2), next sequence (4), last write (8), batch count (1), then for each batch
  *     base sequence (4), last offset delta (4), base offset (8), max timestamp (8)
- *   in version 2: opened at (8), decided (8), last marker's offset (8) and time (8), coordinator epoch (4)
+ *   in version 2: open transaction's first offset (8), last decision (8),
+ *     last marker's offset (8) and time (8), coordinator epoch (4)
  * </pre>
  */
 final class ProducerSnapshotFormat {

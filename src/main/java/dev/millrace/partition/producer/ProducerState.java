@@ -11,7 +11,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One producer's state in a partition, which tells its duplicates from its new batches. */
-public record ProducerState(
+record ProducerState(
     short epoch,
     int nextSequence,
     long lastWriteMs,
@@ -20,8 +20,7 @@ public record ProducerState(
   /** As many as a Kafka producer has in flight. */
   private static final int RETAINED_BATCHES = 5;
 
-  public record BatchMetadata(
-      int baseSequence, int lastOffsetDelta, long baseOffset, long maxTimestamp) {
+  record BatchMetadata(int baseSequence, int lastOffsetDelta, long baseOffset, long maxTimestamp) {
     long nextOffset() {
       return baseOffset + lastOffsetDelta + 1;
     }
@@ -172,7 +171,7 @@ public record ProducerState(
     return (batch.baseSequence() + batch.lastOffsetDelta() + 1) & Integer.MAX_VALUE;
   }
 
-  public BatchMetadata lastBatch() {
+  BatchMetadata lastBatch() {
     return recentBatches.get(recentBatches.size() - 1);
   }
 }

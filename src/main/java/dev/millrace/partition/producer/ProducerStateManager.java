@@ -45,7 +45,7 @@ public final class ProducerStateManager implements LogStateMachine {
     return producer != null || inTransaction.isEmpty() ? producer : inTransaction.get(id);
   }
 
-  public int clientCount() {
+  public int producerCount() {
     return clientProducers.size();
   }
 
@@ -64,8 +64,8 @@ public final class ProducerStateManager implements LogStateMachine {
         : Math.min(ended, inTransaction.values().iterator().next().transaction().firstOffset());
   }
 
-  public void onCommitted(long highWatermark) {
-    completed.onCommitted(highWatermark);
+  public void onHighWatermarkUpdated(long highWatermark) {
+    completed.onHighWatermarkUpdated(highWatermark);
   }
 
   /** No marker and no aborted record lies at or past this offset. */
@@ -146,7 +146,7 @@ public final class ProducerStateManager implements LogStateMachine {
 
   @Override
   public void evictAbortsBelow(long markerOffset) {
-    completed.forgetAbortsBelow(markerOffset);
+    completed.evictAbortsBelow(markerOffset);
   }
 
   @Override

@@ -116,7 +116,7 @@ public final class Replica implements FlushScheduler.Flushable {
   public boolean advanceHighWatermark(long offset) {
     boolean isHigher = offset > highWatermark;
     highWatermark = Math.max(highWatermark, offset);
-    producers.onCommitted(highWatermark);
+    producers.onHighWatermarkUpdated(highWatermark);
     return isHigher;
   }
 

@@ -23,7 +23,7 @@ class IsrTrackerTest {
   private IsrTracker tracker;
 
   @Test
-  void theSlowestReplicaInSyncSetsTheWatermark() {
+  void theSlowestReplicaInTheIsrSetsTheHighWatermark() {
     setIsr(1, 2, 3);
     fetch(2, 20, 20, 0);
     assertThat(tracker.committableOffset(20, 2)).as("with 3 unheard").isNotPositive();
@@ -35,7 +35,7 @@ class IsrTrackerTest {
   }
 
   @Test
-  void nothingIsCommittedWithTooFewInSync() {
+  void nothingIsCommittedBelowMinIsr() {
     setIsr(1);
 
     assertThat(tracker.committableOffset(20, 2)).isNotPositive();
@@ -43,7 +43,7 @@ class IsrTrackerTest {
   }
 
   @Test
-  void aProposedMemberCountsAtOnceAndUntilTheControllerAnswers() {
+  void aProposedMemberCountsAtOnceAndUntilTheControllerDecides() {
     setIsr(1);
     fetch(2, 20, 20, 0);
     assertThat(proposal(20, 20, 0)).containsExactly(1, 2);

@@ -210,8 +210,7 @@ public final class LogTarget implements Target {
 
     private <T> T unlessDamaged(Future<T> read) {
       if (workers.finish(read).failed()
-          && !(read.cause() instanceof BrokerException refusal
-              && DAMAGE.contains(refusal.code()))) {
+          && !(read.cause() instanceof BrokerException error && DAMAGE.contains(error.code()))) {
         throw new AssertionError(read.cause());
       }
       return read.result();

@@ -40,10 +40,10 @@ class ManyAbortsTest {
     replica.restart();
     assertReadsRight();
 
-    long cut = replica.log.endOffset();
+    long truncationOffset = replica.log.endOffset();
     transactFor(3000);
-    replica.await(replica.log.truncateTo(cut));
-    committed.tailMap(cut).clear();
+    replica.await(replica.log.truncateTo(truncationOffset));
+    committed.tailMap(truncationOffset).clear();
     assertReadsRight();
 
     replica.loseAllButTheSegments();

@@ -71,7 +71,7 @@ class ProducerSnapshotTest {
   }
 
   @Test
-  void aStateThatIsCutShortIsNone() {
+  void aTruncatedSnapshotIsRejected() {
     producers.apply(batch(), 1);
     byte[] whole = producers.snapshot();
 

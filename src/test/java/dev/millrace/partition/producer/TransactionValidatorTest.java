@@ -24,8 +24,8 @@ class TransactionValidatorTest {
   private final TransactionalLogFixture replica = new TransactionalLogFixture(1, 1 << 20);
 
   @Test
-  void onlyAVoucherOpensATransaction() {
-    assertRefused(INVALID_TXN_STATE, () -> replica.write(7, 0, 0, null, "a=1"));
+  void onlyAVerifiedWriteOpensATransaction() {
+    assertRejected(INVALID_TXN_STATE, () -> replica.write(7, 0, 0, null, "a=1"));
 
     assertThat(replica.write(7, 0, 0, at(10), "a=1")).isZero();
     assertThat(replica.write(7, 0, 1, null, "a=2")).isEqualTo(1);
@@ -34,15 +34,15 @@ class TransactionValidatorTest {
 
   @Test
   void aTransactionalBatchNeedsAProducer() {
-    assertRefused(INVALID_TXN_STATE, () -> replica.write(Batch.NO_PRODUCER, 0, 0, at(10), "a=1"));
+    assertRejected(INVALID_TXN_STATE, () -> replica.write(Batch.NO_PRODUCER, 0, 0, at(10), "a=1"));
   }
 
   @Test
   void aLateWriteOpensNothingAlsoWhereOnlyTheMarkerCame() throws IOException {
     replica.writeMarker(7, 0, false, 11);
-    assertRefused(INVALID_TXN_STATE, () -> replica.write(7, 0, 0, at(10), "a=1"));
+    assertRejected(INVALID_TXN_STATE, () -> replica.write(7, 0, 0, at(10), "a=1"));
     replica.loseAllButTheSegments();
-    assertRefused(INVALID_TXN_STATE, () -> replica.write(7, 0, 0, at(11), "a=1"));
+    assertRejected(INVALID_TXN_STATE, () -> replica.write(7, 0, 0, at(11), "a=1"));
 
     assertThat(replica.write(7, 0, 0, at(12), "a=1")).isEqualTo(1);
   }
@@ -60,7 +60,7 @@ class TransactionValidatorTest {
   }
 
   @Test
-  void aLateMarkerEndsNothingWhereItsOriginalWasForgotten() {
+  void aLateMarkerEndsNothingAfterItsProducerExpired() {
     replica.writeMarker(7, 0, true, 11);
     replica.producers.expire(replica.nowMs + 2, 1);
     replica.write(7, 0, 1, at(12), "a=2");
@@ -73,35 +73,35 @@ class TransactionValidatorTest {
   void sequencesRunOnUnlessTheMarkerHasANewEpoch() {
     replica.write(7, 0, 0, at(10), "a=1");
     replica.writeMarker(7, 0, true, 11);
-    assertRefused(OUT_OF_ORDER_SEQUENCE_NUMBER, () -> replica.write(7, 0, 2, at(12), "a=2"));
+    assertRejected(OUT_OF_ORDER_SEQUENCE_NUMBER, () -> replica.write(7, 0, 2, at(12), "a=2"));
     replica.write(7, 0, 1, at(12), "a=2");
     replica.writeMarker(7, 1, false, 13);
 
-    assertRefused(INVALID_PRODUCER_EPOCH, () -> replica.write(7, 0, 2, at(14), "a=3"));
-    assertRefused(OUT_OF_ORDER_SEQUENCE_NUMBER, () -> replica.write(7, 1, 2, at(14), "a=3"));
+    assertRejected(INVALID_PRODUCER_EPOCH, () -> replica.write(7, 0, 2, at(14), "a=3"));
+    assertRejected(OUT_OF_ORDER_SEQUENCE_NUMBER, () -> replica.write(7, 1, 2, at(14), "a=3"));
     assertThat(replica.write(7, 1, 0, at(14), "a=3")).isEqualTo(4);
   }
 
   @Test
   void anUnknownProducerStartsAtZeroOnlyIfEachTransactionHasItsEpoch() {
-    assertRefused(
+    assertRejected(
         OUT_OF_ORDER_SEQUENCE_NUMBER,
         () -> replica.write(7, 0, 5, new TransactionVerification(10, true), "a=1"));
     assertThat(replica.write(8, 0, 5, at(10), "a=1")).isZero();
   }
 
   @Test
-  void aBatchDoesNotOvertakeOneThatWentBackForItsVoucher() {
-    assertRefused(INVALID_TXN_STATE, () -> replica.write(7, 0, 5, null, "a=1"));
-    assertRefused(INVALID_TXN_STATE, () -> replica.write(7, 0, 6, null, "a=2"));
+  void aBatchDoesNotOvertakeOneThatAwaitsVerification() {
+    assertRejected(INVALID_TXN_STATE, () -> replica.write(7, 0, 5, null, "a=1"));
+    assertRejected(INVALID_TXN_STATE, () -> replica.write(7, 0, 6, null, "a=2"));
 
-    assertRefused(OUT_OF_ORDER_SEQUENCE_NUMBER, () -> replica.write(7, 0, 6, at(10), "a=2"));
+    assertRejected(OUT_OF_ORDER_SEQUENCE_NUMBER, () -> replica.write(7, 0, 6, at(10), "a=2"));
     assertThat(replica.write(7, 0, 5, at(10), "a=1")).isZero();
   }
 
   @Test
-  void aWriteThatNobodyVouchedForFencesNobody() {
-    assertRefused(INVALID_TXN_STATE, () -> replica.write(7, 9, 5, null, "a=1"));
+  void anUnverifiedWriteFencesNobody() {
+    assertRejected(INVALID_TXN_STATE, () -> replica.write(7, 9, 5, null, "a=1"));
 
     assertThat(replica.producers.describe()).isEmpty();
     assertThat(replica.write(7, 0, 0, at(10), "a=1")).isZero();
@@ -112,8 +112,8 @@ class TransactionValidatorTest {
     replica.write(7, 0, 0, at(10), "a=1");
 
     var plain = new BatchBuilder().producer(7, (short) 0, 1);
-    assertRefused(INVALID_TXN_STATE, () -> replica.write(plain, null, "a=2"));
-    assertRefused(INVALID_TXN_STATE, () -> replica.write(7, 1, 0, at(12), "a=2"));
+    assertRejected(INVALID_TXN_STATE, () -> replica.write(plain, null, "a=2"));
+    assertRejected(INVALID_TXN_STATE, () -> replica.write(7, 1, 0, at(12), "a=2"));
   }
 
   @Test
@@ -121,8 +121,8 @@ class TransactionValidatorTest {
     replica.writeMarker(7, 2, true, 11);
     replica.write(7, 2, 0, at(12), "a=1");
 
-    assertRefused(INVALID_PRODUCER_EPOCH, () -> replica.writeMarker(7, 1, false, NO_DECISION));
-    assertRefused(
+    assertRejected(INVALID_PRODUCER_EPOCH, () -> replica.writeMarker(7, 1, false, NO_DECISION));
+    assertRejected(
         TRANSACTION_COORDINATOR_FENCED,
         () -> replica.writeMarker(new TransactionMarker(7, (short) 2, false, 2, NO_DECISION)));
     replica.writeMarker(7, 2, false, NO_DECISION);
@@ -133,23 +133,23 @@ class TransactionValidatorTest {
   }
 
   @Test
-  void recordsAreHeldBackUntilTheirMarkerIsCommittedAlsoOverARestart() {
+  void recordsAreUnstableUntilTheirMarkerIsCommittedEvenAfterARestart() {
     replica.write(7, 0, 0, at(10), "a=1");
     replica.write(8, 0, 0, at(10), "b=1");
     replica.writeMarker(7, 0, true, 11);
     replica.writeMarker(8, 0, true, 12);
     replica.restart();
 
-    replica.producers.onCommitted(2);
+    replica.producers.onHighWatermarkUpdated(2);
     assertThat(replica.producers.firstUnstableOffset()).isZero();
-    replica.producers.onCommitted(3);
+    replica.producers.onHighWatermarkUpdated(3);
     assertThat(replica.producers.firstUnstableOffset()).isEqualTo(1);
-    replica.producers.onCommitted(4);
+    replica.producers.onHighWatermarkUpdated(4);
     assertThat(replica.producers.firstUnstableOffset()).isEqualTo(Long.MAX_VALUE);
   }
 
   @Test
-  void aProducerWithAnOpenTransactionIsNeverForgotten() {
+  void aProducerWithAnOpenTransactionNeverExpires() {
     replica.writeMarker(7, 0, true, 9);
     replica.write(7, 0, 0, at(10), "a=1", "b=1");
     var message = new Message(0, null, null, List.of());
@@ -168,7 +168,7 @@ class TransactionValidatorTest {
     return new TransactionVerification(position, false);
   }
 
-  private static void assertRefused(ErrorCode code, Runnable action) {
+  private static void assertRejected(ErrorCode code, Runnable action) {
     assertThatThrownBy(action::run)
         .isInstanceOfSatisfying(BrokerException.class, it -> assertThat(it.code()).isEqualTo(code));
   }

@@ -107,7 +107,7 @@ final class TransactionalLogFixture {
 
   /** With all of the log committed. */
   long lastStableOffset() {
-    producers.onCommitted(log.endOffset());
+    producers.onHighWatermarkUpdated(log.endOffset());
     return Math.max(log.startOffset(), Math.min(log.endOffset(), producers.firstUnstableOffset()));
   }
 

@@ -41,7 +41,7 @@ class TransactionalLogTest {
   }
 
   @Test
-  void markersStayUntilAReplicaThatWasAwayHasCarriedThemOut() throws IOException {
+  void markersStayUntilAReplicaThatWasAwayHasAppliedThem() throws IOException {
     plain("gone=1");
     transact(1, false, "x=aborted");
     transact(2, true, "gone", "kept=1");

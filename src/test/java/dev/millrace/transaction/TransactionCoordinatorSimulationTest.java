@@ -7,9 +7,9 @@ import java.util.TreeSet;
 import org.junit.jupiter.api.Test;
 
 /** Replay a failure with {@code -Dseed=N}, or try more with {@code -Dseeds=N}. */
-class CoordinatorSimulationTest {
+class TransactionCoordinatorSimulationTest {
   @Test
-  void everyTransactionEndsWholeAndAsItsProducerWasTold() {
+  void everyTransactionIsAtomicAndEndsAsAcknowledged() {
     long first = Long.getLong("seed", 0);
     Set<String> seen = new TreeSet<>();
     for (long seed = first; seed < first + Long.getLong("seeds", 150); seed++) {
