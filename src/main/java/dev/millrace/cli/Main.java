@@ -53,7 +53,7 @@ public final class Main implements Terminal.Holder {
   /** In the order of the help. */
   private static final List<Map.Entry<String, Class<?>>> COMMANDS =
       List.of(
-          // One a line.
+          // This comment keeps the formatter from joining the entries.
           entry(ServeCommand.NAME, ServeCommand.class),
           entry(DemoCommand.NAME, DemoCommand.class),
           entry("topic", TopicCommand.class),

@@ -35,7 +35,7 @@ final class ServeCommand implements Callable<Integer> {
   static final String NAME = "serve";
 
   @Option(names = "--config", paramLabel = "FILE", description = "Settings, as YAML or JSON.")
-  private @Nullable Path file;
+  private @Nullable Path configFile;
 
   @Option(
       names = "--set",
@@ -53,7 +53,10 @@ final class ServeCommand implements Callable<Integer> {
   public Integer call() throws InterruptedException {
     Config config =
         ConfigLoader.load(
-            file, System.getenv(), overrides, line -> System.err.println("millrace: " + line));
+            configFile,
+            System.getenv(),
+            overrides,
+            line -> System.err.println("millrace: " + line));
     Logging.setLevel(config.get(Settings.LOG_LEVEL));
     if (checkOnly) {
       Node.check(config);

@@ -118,8 +118,8 @@ record SettingType<T>(String expected, boolean isList, Function<String, Optional
     return map(expected, Optional::of);
   }
 
-  private <R> SettingType<R> map(String nowExpected, Function<T, R> convert) {
-    return new SettingType<>(nowExpected, isList, text -> parser.apply(text).map(convert));
+  private <R> SettingType<R> map(String newExpected, Function<T, R> convert) {
+    return new SettingType<>(newExpected, isList, text -> parser.apply(text).map(convert));
   }
 
   private static <T> SettingType<T> scalar(String expected, Function<String, Optional<T>> parser) {

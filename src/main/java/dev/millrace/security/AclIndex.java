@@ -20,7 +20,10 @@ final class AclIndex {
   private static final int IMPLY_DESCRIBE =
       Operation.bits(Operation.READ, Operation.WRITE, Operation.DELETE, Operation.ALTER);
 
-  /** Operations go in the low half if they are allowed, and in the high half if denied. */
+  /**
+   * The shift for denied operations: allowed ones are in a long's low half, and denied ones in its
+   * high half.
+   */
   private static final int DENIED = Integer.SIZE;
 
   /** {@code address} is null for any host. */
@@ -88,7 +91,8 @@ final class AclIndex {
       return 0;
     }
     long found = forHost(rules.literal.get(name), host) | forHost(rules.literal.get(Acl.ANY), host);
-    // The nearest key at or below the name is a prefix of it, or shows how long the next can be.
+    // The greatest key up to the name is either a prefix of the name, or bounds the length of the
+    // next prefix to try.
     var entry = rules.prefixed.floorEntry(name);
     while (entry != null) {
       String key = entry.getKey();

@@ -59,7 +59,7 @@ public final class Authorizer {
    */
   public void require(Principal principal, Operation operation, Resource resource) {
     if (!isAllowed(principal, operation, resource)) {
-      throw refusal(principal, operation, resource);
+      throw authorizationError(principal, operation, resource);
     }
   }
 
@@ -69,7 +69,7 @@ public final class Authorizer {
       Topic topic = view.current().find(topicId);
       if (topic == null || !isAllowed(principal, operation, Resource.topic(topic.name()))) {
         // The error names the topic only to a user who may describe it.
-        throw refusal(
+        throw authorizationError(
             principal,
             operation,
             Resource.topic(metadata(principal, Operation.DESCRIBE).require(topicId).name()));
@@ -123,21 +123,23 @@ public final class Authorizer {
 
               @Override
               public BrokerException hiddenTopicError(String topicOrId) {
-                return Authorizer.this.refusal(principal, operation, Resource.topic(topicOrId));
+                return Authorizer.this.authorizationError(
+                    principal, operation, Resource.topic(topicOrId));
               }
             });
   }
 
-  public BrokerException refusal(Principal principal, Operation operation, Resource resource) {
+  public BrokerException authorizationError(
+      Principal principal, Operation operation, Resource resource) {
     if (!isAuthenticated(principal)) {
       return unauthenticated(principal);
     }
-    String lack =
+    String reason =
         principal.scope() != null && isAllowed(principal.unscoped(), operation, resource)
             ? "This token has filters, and gives no right"
             : "User " + principal.name() + " has no right";
     return new BrokerException(
-        resource.authorizationError(), lack + " to " + operation + " on " + resource);
+        resource.authorizationError(), reason + " to " + operation + " on " + resource);
   }
 
   private static BrokerException unauthenticated(Principal principal) {
@@ -179,11 +181,11 @@ public final class Authorizer {
 
   private AclIndex acls() {
     AccessTable access = view.current().access();
-    CachedIndex known = cachedIndex;
-    if (!known.edition().equals(access.aclVersionToken())) {
-      known = new CachedIndex(access.aclVersionToken(), new AclIndex(access.acls()));
-      cachedIndex = known;
+    CachedIndex cached = cachedIndex;
+    if (!cached.edition().equals(access.aclVersionToken())) {
+      cached = new CachedIndex(access.aclVersionToken(), new AclIndex(access.acls()));
+      cachedIndex = cached;
     }
-    return known.acls();
+    return cached.acls();
   }
 }

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public record ClaimsValidator(@Nullable String issuer, @Nullable String audience) {
   public static final String FILTERS = "filters";
 
-  /** Identity providers use "groups" for groups of people. */
+  /** Not "groups", which identity providers use for groups of people. */
   public static final String GROUPS = "consumer_groups";
 
   /** How far the issuer's clock may be ahead. Expiry has no such grace. */
@@ -30,9 +30,11 @@ public record ClaimsValidator(@Nullable String issuer, @Nullable String audience
     if (issuer != null && !issuer.equals(claims.getValue("iss"))) {
       throw invalidToken("has another issuer (iss) than auth.jwt.issuer");
     }
-    Object named = claims.getValue("aud");
+    Object audiences = claims.getValue("aud");
     if (audience != null
-        && !(named instanceof JsonArray all ? all.contains(audience) : audience.equals(named))) {
+        && !(audiences instanceof JsonArray all
+            ? all.contains(audience)
+            : audience.equals(audiences))) {
       throw invalidToken("does not have auth.jwt.audience as its audience (aud)");
     }
     long expiresMs = timeMs(claims, "exp").orElseThrow(() -> invalidToken("needs an expiry (exp)"));
@@ -53,8 +55,8 @@ public record ClaimsValidator(@Nullable String issuer, @Nullable String audience
         expiresMs);
   }
 
-  static BrokerException invalidToken(String what) {
-    return new BrokerException(ErrorCode.SASL_AUTHENTICATION_FAILED, "The token " + what);
+  static BrokerException invalidToken(String problem) {
+    return new BrokerException(ErrorCode.SASL_AUTHENTICATION_FAILED, "The token " + problem);
   }
 
   private static Principal.@Nullable Scope scope(JsonObject claims) {

@@ -115,14 +115,14 @@ final class JwtKeySet {
               .getPublicKey()
               .getEncoded();
     }
-    for (String kind : List.of("RSA", "EC", "Ed25519")) {
+    for (String keyType : List.of("RSA", "EC", "Ed25519")) {
       try {
-        PublicKey key = KeyFactory.getInstance(kind).generatePublic(new X509EncodedKeySpec(der));
-        if (key instanceof ECPublicKey curved) {
-          return "ES" + Math.min(512, curved.getParams().getCurve().getField().getFieldSize());
+        PublicKey key = KeyFactory.getInstance(keyType).generatePublic(new X509EncodedKeySpec(der));
+        if (key instanceof ECPublicKey ecKey) {
+          return "ES" + Math.min(512, ecKey.getParams().getCurve().getField().getFieldSize());
         }
-        return kind.equals("RSA") ? "RS256" : "EdDSA";
-      } catch (InvalidKeySpecException otherKind) {
+        return keyType.equals("RSA") ? "RS256" : "EdDSA";
+      } catch (InvalidKeySpecException otherKeyType) {
         // The next kind may fit.
       }
     }

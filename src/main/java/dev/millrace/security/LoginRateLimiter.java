@@ -16,7 +16,7 @@ final class LoginRateLimiter {
   private static final int MAX_ENTRIES = 10_000;
 
   /** A null name stands for all. */
-  private record Key(AddressPrefix network, @Nullable String name) {}
+  private record Key(AddressPrefix address, @Nullable String name) {}
 
   private final int perMinute;
 
@@ -30,27 +30,27 @@ final class LoginRateLimiter {
   /** How long until the next attempt is allowed. */
   synchronized long waitMs(String host, String name, long nowMs) {
     return keys(host, name).stream()
-        .mapToLong(key -> Math.max(0, afterOneMore(key, nowMs) - MINUTE_MS - nowMs))
+        .mapToLong(key -> Math.max(0, clearAtMsAfterFailure(key, nowMs) - MINUTE_MS - nowMs))
         .max()
         .orElseThrow();
   }
 
   synchronized void recordFailure(String host, String name, long nowMs) {
     for (Key key : keys(host, name)) {
-      clearAtMs.put(key, afterOneMore(key, nowMs));
+      clearAtMs.put(key, clearAtMsAfterFailure(key, nowMs));
       if (clearAtMs.size() > MAX_ENTRIES) {
         clearAtMs.remove(clearAtMs.keySet().iterator().next());
       }
     }
   }
 
-  private long afterOneMore(Key key, long nowMs) {
+  private long clearAtMsAfterFailure(Key key, long nowMs) {
     long costMs = MINUTE_MS / perMinute / (key.name() == null ? ADDRESS_LIMIT_FACTOR : 1);
     return Math.max(clearAtMs.getOrDefault(key, nowMs), nowMs) + costMs;
   }
 
   private static List<Key> keys(String host, String name) {
-    AddressPrefix network = AddressPrefix.of(host);
-    return List.of(new Key(network, name), new Key(network, null));
+    AddressPrefix address = AddressPrefix.of(host);
+    return List.of(new Key(address, name), new Key(address, null));
   }
 }

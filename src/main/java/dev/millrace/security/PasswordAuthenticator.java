@@ -78,14 +78,14 @@ public final class PasswordAuthenticator {
     return new ScramExchange(this, loop, type, host);
   }
 
-  /** A new secret for a session. It is no JSON Web Token, which has dots. */
+  /** A new session secret. It has no dots, so it cannot be mistaken for a JSON Web Token. */
   public static String newSessionSecret() {
     return Nonces.next();
   }
 
   /**
-   * What is stored of a session's secret. The configured user's also depends on their password, so
-   * that changing it ends their sessions, as the controller does for other users.
+   * The digest under which a session is stored. The configured admin's also covers the password, so
+   * that changing the password ends the admin's sessions, as the controller does for other users.
    */
   public String sessionDigest(String secret, boolean ofConfiguredUser) {
     String text = ofConfiguredUser ? secret + adminPassword.map(Secret::reveal).orElse("") : secret;

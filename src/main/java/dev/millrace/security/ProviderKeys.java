@@ -34,7 +34,7 @@ final class ProviderKeys {
       CompletableFuture.completedFuture(Optional.empty());
   private @Nullable Long lastAttemptMs;
   private boolean refreshIsForUnknownKey;
-  private volatile Optional<JwtKeySet> known = Optional.empty();
+  private volatile Optional<JwtKeySet> cached = Optional.empty();
   private volatile boolean isFailing;
 
   ProviderKeys(String setting, URI source) {
@@ -45,7 +45,7 @@ final class ProviderKeys {
   /** Blocks, and throws a {@link StartupException} if there are no keys. */
   void readNow() {
     try {
-      known = Optional.of(read());
+      cached = Optional.of(read());
     } catch (IOException e) {
       throw new StartupException(errorMessage(e), e);
     }
@@ -61,13 +61,13 @@ final class ProviderKeys {
     }
     // A token that the cached keys may verify waits neither for a provider that is down, nor for a
     // reload that another token's unknown key caused.
-    boolean waits = unknownKey || known.isEmpty() || !(isFailing || refreshIsForUnknownKey);
-    return waits ? latest : CompletableFuture.completedFuture(known);
+    boolean waits = unknownKey || cached.isEmpty() || !(isFailing || refreshIsForUnknownKey);
+    return waits ? latest : CompletableFuture.completedFuture(cached);
   }
 
   private Optional<JwtKeySet> refresh() {
     try {
-      known = Optional.of(read());
+      cached = Optional.of(read());
       isFailing = false;
     } catch (IOException | RuntimeException e) {
       if (!isFailing) {
@@ -75,7 +75,7 @@ final class ProviderKeys {
       }
       isFailing = true;
     }
-    return known;
+    return cached;
   }
 
   private JwtKeySet read() throws IOException {

@@ -43,24 +43,24 @@ public final class ScramExchange {
   }
 
   public Future<Reply> respond(String message) {
-    Challenge open = challenge;
-    Matcher parts = (open == null ? CLIENT_FIRST : CLIENT_FINAL).matcher(message);
+    Challenge pending = challenge;
+    Matcher parts = (pending == null ? CLIENT_FIRST : CLIENT_FINAL).matcher(message);
     if (message.length() > MAX_MESSAGE_LENGTH || !parts.matches()) {
       return fail("This is not the message that " + type.saslName() + " expects");
     }
-    return open == null ? challenge(parts) : verifyFinal(open, parts);
+    return pending == null ? challenge(parts) : verifyFinal(pending, parts);
   }
 
-  private Future<Reply> challenge(Matcher first) {
-    String authorizationId = first.group(2);
+  private Future<Reply> challenge(Matcher clientFirst) {
+    String authorizationId = clientFirst.group(2);
     if (authorizationId != null
         && !authorizationId.isEmpty()
-        && !authorizationId.equals(first.group(4))) {
+        && !authorizationId.equals(clientFirst.group(4))) {
       return fail("A user cannot act as another");
     }
-    String nonce = first.group(5) + Nonces.next();
+    String nonce = clientFirst.group(5) + Nonces.next();
     return passwords
-        .findAccount(loop, first.group(4).replace("=2C", ",").replace("=3D", "="), type)
+        .findAccount(loop, clientFirst.group(4).replace("=2C", ",").replace("=3D", "="), type)
         .map(
             account -> {
               String reply =
@@ -71,29 +71,30 @@ public final class ScramExchange {
                       + ",i="
                       + account.credential().iterations();
               challenge =
-                  new Challenge(account, first.group(1), nonce, first.group(3) + "," + reply);
+                  new Challenge(
+                      account, clientFirst.group(1), nonce, clientFirst.group(3) + "," + reply);
               return new Reply(reply, null);
             });
   }
 
-  private Future<Reply> verifyFinal(Challenge open, Matcher last) {
+  private Future<Reply> verifyFinal(Challenge pending, Matcher clientFinal) {
     // librdkafka before 2.6.1 puts its own nonce in front once more.
-    if (!last.group(3).endsWith(open.nonce())
-        || !last.group(2).equals(Scram.encode(open.header().getBytes(UTF_8)))) {
+    if (!clientFinal.group(3).endsWith(pending.nonce())
+        || !clientFinal.group(2).equals(Scram.encode(pending.header().getBytes(UTF_8)))) {
       return fail("This message belongs to another login");
     }
-    String authMessage = open.authMessagePrefix() + "," + last.group(1);
-    byte[] proof = Scram.decode(last.group(4));
+    String authMessage = pending.authMessagePrefix() + "," + clientFinal.group(1);
+    byte[] proof = Scram.decode(clientFinal.group(4));
     return passwords
         .verify(
             loop,
-            open.account(),
+            pending.account(),
             host,
             credential -> Scram.verifyProof(credential, authMessage, proof))
         .map(
             principal ->
                 new Reply(
-                    "v=" + Scram.serverSignature(open.account().credential(), authMessage),
+                    "v=" + Scram.serverSignature(pending.account().credential(), authMessage),
                     principal));
   }
 

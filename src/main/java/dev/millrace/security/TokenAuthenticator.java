@@ -85,12 +85,14 @@ public final class TokenAuthenticator {
           ClaimsValidator.invalidToken("has over " + MAX_LENGTH + " characters"));
     }
     return verify(loop, token, secretKey)
-        .compose(found -> orVerifyWithProvider(loop, token, found, false))
-        .compose(found -> orVerifyWithProvider(loop, token, found, true))
-        .map(found -> claims.validate(found.orElseThrow(this::unsigned), host, loop.nowMs()));
+        .compose(verified -> orVerifyWithProvider(loop, token, verified, false))
+        .compose(verified -> orVerifyWithProvider(loop, token, verified, true))
+        .map(
+            verified ->
+                claims.validate(verified.orElseThrow(this::unverifiedError), host, loop.nowMs()));
   }
 
-  private BrokerException unsigned() {
+  private BrokerException unverifiedError() {
     return ClaimsValidator.invalidToken(
         secretKey.isEmpty() && provider == null
             ? "cannot be checked: this server has no auth.jwt.secret or keys"
@@ -98,9 +100,9 @@ public final class TokenAuthenticator {
   }
 
   private Future<Optional<JsonObject>> orVerifyWithProvider(
-      Loop loop, String token, Optional<JsonObject> found, boolean unknownKey) {
-    if (found.isPresent() || provider == null) {
-      return Future.succeededFuture(found);
+      Loop loop, String token, Optional<JsonObject> verified, boolean unknownKey) {
+    if (verified.isPresent() || provider == null) {
+      return Future.succeededFuture(verified);
     }
     Promise<Optional<JwtKeySet>> keys = Promise.promise();
     var unused =

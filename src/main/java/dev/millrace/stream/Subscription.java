@@ -177,7 +177,7 @@ public final class Subscription {
     Topic current = context.broker().topics().metadata(principal).find(topic.id());
     Resource resource = Resource.topic(topic.name());
     if (!authorizer.isAllowed(principal, Operation.READ, resource)) {
-      fail(authorizer.refusal(principal, Operation.READ, resource));
+      fail(authorizer.authorizationError(principal, Operation.READ, resource));
     } else if (current == null) {
       fail(
           new BrokerException(

@@ -58,7 +58,8 @@ public final class SubscriptionManager {
     Resource resource = Resource.topic(topic.name());
     return broker.authorizer().isAllowed(principal, Operation.READ, resource)
         ? views.compile(principal.filterOn(topic.name()), filter, raw)
-        : Future.failedFuture(broker.authorizer().refusal(principal, Operation.READ, resource));
+        : Future.failedFuture(
+            broker.authorizer().authorizationError(principal, Operation.READ, resource));
   }
 
   /** The offset of {@code from} in each of the topic's partitions. */

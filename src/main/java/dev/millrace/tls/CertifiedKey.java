@@ -57,10 +57,12 @@ record CertifiedKey(PrivateKey key, List<X509Certificate> chain, PemKeyCertOptio
 
   private static boolean matches(PrivateKey key, X509Certificate certificate) {
     try {
-      String kind = key.getAlgorithm();
+      String keyType = key.getAlgorithm();
       var signature =
           Signature.getInstance(
-              kind.equals("RSA") ? "SHA256withRSA" : kind.equals("EC") ? "SHA256withECDSA" : kind);
+              keyType.equals("RSA")
+                  ? "SHA256withRSA"
+                  : keyType.equals("EC") ? "SHA256withECDSA" : keyType);
       signature.initSign(key);
       byte[] signed = signature.sign();
       signature.initVerify(certificate.getPublicKey());

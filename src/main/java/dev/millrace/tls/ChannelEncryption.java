@@ -18,7 +18,7 @@ public final class ChannelEncryption {
 
   private static final String[] PROTOCOLS = {"TLSv1.3", "TLSv1.2"};
 
-  /** A handshake record's type, and its major version. */
+  /** The first two bytes of a TLS handshake record: its type and its major version. */
   private static final int HANDSHAKE_START = 0x1603;
 
   private static final int MAX_RESUMABLE_SESSIONS = 1024;

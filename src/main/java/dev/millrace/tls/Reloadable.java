@@ -37,10 +37,10 @@ final class Reloadable<T> {
   /** Blocks. Contents are compared, as a swapped link or a copy need not change a file's time. */
   void reload() {
     try {
-      List<String> now = read(files);
-      if (!now.equals(texts)) {
-        value = parser.apply(now);
-        texts = now;
+      List<String> newTexts = read(files);
+      if (!newTexts.equals(texts)) {
+        value = parser.apply(newTexts);
+        texts = newTexts;
         LOG.info("Now using the changed {}", files.get(0).path());
       }
       lastError = null;

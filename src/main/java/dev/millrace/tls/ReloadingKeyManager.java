@@ -59,14 +59,14 @@ final class ReloadingKeyManager extends X509ExtendedKeyManager {
 
   @Override
   public synchronized X509Certificate @Nullable [] getCertificateChain(String alias) {
-    CertifiedKey named = recent.get(alias);
-    return named == null ? null : named.chain().toArray(X509Certificate[]::new);
+    CertifiedKey certifiedKey = recent.get(alias);
+    return certifiedKey == null ? null : certifiedKey.chain().toArray(X509Certificate[]::new);
   }
 
   @Override
   public synchronized @Nullable PrivateKey getPrivateKey(String alias) {
-    CertifiedKey named = recent.get(alias);
-    return named == null ? null : named.key();
+    CertifiedKey certifiedKey = recent.get(alias);
+    return certifiedKey == null ? null : certifiedKey.key();
   }
 
   private synchronized @Nullable String choose(String... keyTypes) {

@@ -39,10 +39,11 @@ public final class TlsContexts implements AutoCloseable {
 
   /** Blocks, and throws a {@link StartupException} that names the setting if a file is wrong. */
   public TlsContexts(Config config) {
-    Optional<Reloadable<CertifiedKey>> own =
+    Optional<Reloadable<CertifiedKey>> serverKey =
         certifiedKey(config, Settings.TLS_CERT, Settings.TLS_KEY);
     forClients =
-        own.map(files -> ChannelEncryption.of(new ReloadingKeyManager(files), null, clientThreads))
+        serverKey
+            .map(files -> ChannelEncryption.of(new ReloadingKeyManager(files), null, clientThreads))
             .orElse(ChannelEncryption.NONE);
     forCluster =
         file(config, Settings.CLUSTER_TLS_CA)
@@ -51,7 +52,7 @@ public final class TlsContexts implements AutoCloseable {
                     clusterTls(
                         authorities,
                         certifiedKey(config, Settings.CLUSTER_TLS_CERT, Settings.CLUSTER_TLS_KEY)
-                            .or(() -> own)
+                            .or(() -> serverKey)
                             .orElseThrow()));
     if (!reloadables.isEmpty()) {
       var unused =
@@ -77,14 +78,14 @@ public final class TlsContexts implements AutoCloseable {
     clusterThread.shutdown();
   }
 
-  private ClusterTls clusterTls(PemFile authorities, Reloadable<CertifiedKey> own) {
+  private ClusterTls clusterTls(PemFile authorities, Reloadable<CertifiedKey> serverKey) {
     var trust =
         new ClusterTrustManager(
             watch(
                 List.of(authorities),
                 texts ->
                     ClusterTrustManager.trusting(authorities.parseCertificates(texts.get(0)))));
-    X509Certificate[] chain = own.current().chain().toArray(X509Certificate[]::new);
+    X509Certificate[] chain = serverKey.current().chain().toArray(X509Certificate[]::new);
     try {
       trust.checkClientTrusted(chain, "UNKNOWN");
       trust.checkServerTrusted(chain, "UNKNOWN");
@@ -93,9 +94,9 @@ public final class TlsContexts implements AutoCloseable {
           "does not vouch for this node's certificate as both a server's and a client's: "
               + e.getMessage());
     }
-    var keys = new ReloadingKeyManager(own);
+    var keys = new ReloadingKeyManager(serverKey);
     return new ClusterTls(
-        ChannelEncryption.of(keys, trust, clusterThread), keys, trust, own.current().pem());
+        ChannelEncryption.of(keys, trust, clusterThread), keys, trust, serverKey.current().pem());
   }
 
   private Optional<Reloadable<CertifiedKey>> certifiedKey(
@@ -110,8 +111,8 @@ public final class TlsContexts implements AutoCloseable {
             });
   }
 
-  private <T> Reloadable<T> watch(List<PemFile> files, Function<List<String>, T> maker) {
-    var value = new Reloadable<>(files, maker);
+  private <T> Reloadable<T> watch(List<PemFile> files, Function<List<String>, T> parser) {
+    var value = new Reloadable<>(files, parser);
     reloadables.add(value);
     return value;
   }

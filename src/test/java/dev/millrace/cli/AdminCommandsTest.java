@@ -42,7 +42,7 @@ class AdminCommandsTest {
   }
 
   @Test
-  void aTopicsLife() {
+  void aTopicIsCreatedAlteredAndDeleted() {
     assertThat(run("topic create life -p 2 --set retention.ms=5000000").ok().out()).isEmpty();
     assertThat(run("topic create life").failure()).contains("life", "exists");
     assertThat(run("topic create life --if-not-exists --json").object().getBoolean("created"))
@@ -67,7 +67,7 @@ class AdminCommandsTest {
   }
 
   @Test
-  void trimsOnlyWhenMeant() {
+  void trimDeletesRecordsUnlessItIsADryRun() {
     String topic = withThreeRecords();
 
     assertThat(
@@ -166,7 +166,7 @@ class AdminCommandsTest {
   }
 
   @Test
-  void aGroupThatSharesSomethingElseIsShownAndLeftAlone() {
+  void aNonConsumerGroupIsShownAndLeftAlone() {
     var join =
         new JoinGroupRequestData()
             .setGroupId("connect")
@@ -212,7 +212,7 @@ class AdminCommandsTest {
   }
 
   @Test
-  void aWrongCallNamesItsFault() {
+  void aUsageErrorNamesItsCause() {
     Map.of(
             "topic", "Commands:",
             "topic creat", "topic create",

@@ -52,7 +52,7 @@ class ConnectTest {
   }
 
   @Test
-  void givesUpOnAServerThatSaysNothing() throws IOException {
+  void timesOutOnASilentServer() throws IOException {
     try (var silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       var options = new ClientOptions().setServers("127.0.0.1:" + silent.getLocalPort());
 
@@ -63,7 +63,7 @@ class ConnectTest {
 
   @Test
   @Tag("heavy")
-  void waitsForABrokerWhoseEveryAnswerComesInTime() throws Exception {
+  void waitsForASlowBrokerWhoseResponsesEachComeInTime() throws Exception {
     try (var slow = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       var options = new ClientOptions().setServers("127.0.0.1:" + slow.getLocalPort());
       var probed = CompletableFuture.runAsync(() -> BrokerProbe.check(options, 3000));

@@ -56,7 +56,7 @@ class DemoIT {
       assertThat(addresses.encode()).doesNotContain(":" + busy.getLocalPort());
 
       checkThatItIsAlive();
-      checkTheProcessEdges();
+      checkLocaleLogAndPipes();
       stop();
     }
     try (Stream<Path> files = Files.list(folder)) {
@@ -128,7 +128,7 @@ class DemoIT {
   }
 
   /** Checks what only a real process shows: its locale, its log and its pipes. */
-  private void checkTheProcessEdges() throws Exception {
+  private void checkLocaleLogAndPipes() throws Exception {
     String server = "--server=" + addresses.getString("servers");
     Path script = Files.writeString(logs.resolve("script"), "exec \"$@\" größe\n");
     ProcessBuilder describe =

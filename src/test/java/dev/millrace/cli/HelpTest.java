@@ -71,7 +71,7 @@ class HelpTest {
   }
 
   @Test
-  void aClosedPipeIsQuietButAFullDiskIsNot() {
+  void aBrokenPipeIsQuietButAFullDiskIsNot() {
     assertThat(helpInto("Broken pipe")).isEqualTo("0");
     assertThat(helpInto("No space left on device"))
         .isEqualTo("millrace: Cannot write the output: No space left on device\n1");

@@ -81,7 +81,7 @@ class ProduceConsumeTest {
   }
 
   @Test
-  void aFaultSaysWhatWasStoredAndHowToGoOn() throws IOException {
+  void anErrorSaysWhatWasStoredAndHowToResume() throws IOException {
     Path file = Files.writeString(folder.resolve("some.JSONL"), "1\n2\n\nthree\n4\n");
     assertThat(cli().run("produce", "mended", file.toString()).failure())
         .contains("some.JSONL line 4", "2 records were stored", "--skip 2");
@@ -205,7 +205,7 @@ class ProduceConsumeTest {
 
   @Test
   @Tag("heavy")
-  void aClassicGroupIsJoinedWithItsOwnAssignorAndAgainAfterBeingPutOut() throws Exception {
+  void aClassicGroupIsJoinedWithItsOwnAssignorAndRejoinedAfterEviction() throws Exception {
     String topic = broker.topic(1);
     cli().input("a\nb").run("produce", topic).ok();
     var printing = new CompletableFuture<Void>();
@@ -266,7 +266,7 @@ class ProduceConsumeTest {
   }
 
   @Test
-  void followingTakesInNewPartitionsAndEndsWithTheTopic() {
+  void followPicksUpNewPartitionsAndEndsWhenTheTopicIsDeleted() {
     String topic = broker.topic(1);
     cli().input("old").run("produce", topic).ok();
     var out = new ByteArrayOutputStream();

@@ -126,7 +126,7 @@ class ServeIT {
   }
 
   @Test
-  void helpAndVersionAreDataAndAWrongCallIsExitTwo() throws Exception {
+  void helpAndVersionGoToStdoutAndAUsageErrorIsExitTwo() throws Exception {
     assertThat(run("--version").out()).matches("millrace \\d+\\.\\d+\\.\\d+\\S*\n");
     assertThat(run("serve", "--help").out()).contains("--config", "--set", "--check");
 

@@ -29,7 +29,7 @@ class ConfigLoaderTest {
   private final List<String> warnings = new ArrayList<>();
 
   @Test
-  void setBeatsTheEnvironmentWhichBeatsTheFile() throws IOException {
+  void setOverridesTheEnvironmentWhichOverridesTheFile() throws IOException {
     environment.put("MILLRACE_TCP_PORT", "2");
     environment.put("MILLRACE_DATA_DIR", "from-variable");
 

@@ -18,7 +18,7 @@ class AclIndexTest {
       List.of(Operation.READ, Operation.WRITE, Operation.DELETE, Operation.ALTER);
 
   @Test
-  void decidesAsAWalkThroughEveryAclWould() {
+  void agreesWithALinearScanOfTheAcls() {
     var random = new Random(1);
     int granted = 0;
     for (int round = 0; round < 300; round++) {

@@ -114,7 +114,7 @@ class TokenAuthenticatorTest {
   }
 
   @Test
-  void aProvidersKeysAreFollowedButNotFetchedForEveryToken() throws Exception {
+  void aProvidersKeysAreReloadedButNotForEveryToken() throws Exception {
     KeyPairGenerator generator = KeyPairGenerator.getInstance("RSA");
     KeyPair first = generator.generateKeyPair();
     KeyPair second = generator.generateKeyPair();

@@ -111,7 +111,7 @@ class ClientTlsTest {
   }
 
   @Test
-  void aLargeAnswerArrivesWholeBeforeTheClose() throws IOException {
+  void aLargeResponseArrivesWholeBeforeTheClose() throws IOException {
     var kafka = broker.raw();
     var topic = kafka.topic(1);
     for (int n = 0; n < 6; n++) {
@@ -133,7 +133,7 @@ class ClientTlsTest {
   }
 
   @Test
-  void plainBytesGetNoAnswer() throws IOException {
+  void plaintextGetsNoResponse() throws IOException {
     try (var wire = new Wire(encryptedPort());
         var web = new Socket(InetAddress.getLoopbackAddress(), broker.httpPort())) {
       wire.send(new ApiVersionsRequestData(), 0);

@@ -57,7 +57,7 @@ class PemFilesTest {
     "http.tls, true, tls.cert",
     "cluster.tls.ca, a.pem, cluster.tls.cert"
   })
-  void halfASetUpIsRefused(String key, String value, String missing) {
+  void anIncompleteSetupIsRejected(String key, String value, String missing) {
     assertThatThrownBy(() -> Config.of(Map.of(key, value)))
         .hasMessageContainingAll(key, "needs " + missing);
   }
@@ -77,21 +77,21 @@ class PemFilesTest {
   }
 
   @Test
-  void aRenewalCountsOnlyOnceBothFilesFit() throws IOException {
+  void aRenewalAppliesOnlyOnceBothFilesMatch() throws IOException {
     var cert = new PemFile("tls.cert", ours.cert());
     var key = new PemFile("tls.key", ours.key());
-    var followed =
+    var reloadable =
         new Reloadable<>(
             List.of(cert, key), texts -> CertifiedKey.of(cert, texts.get(0), key, texts.get(1)));
-    CertifiedKey before = followed.current();
+    CertifiedKey before = reloadable.current();
 
     Files.copy(theirs.cert(), ours.cert(), StandardCopyOption.REPLACE_EXISTING);
-    followed.reload();
-    assertThat(followed.current()).isSameAs(before);
+    reloadable.reload();
+    assertThat(reloadable.current()).isSameAs(before);
 
     Files.copy(theirs.key(), ours.key(), StandardCopyOption.REPLACE_EXISTING);
-    followed.reload();
-    assertThat(followed.current().chain()).isNotEqualTo(before.chain());
+    reloadable.reload();
+    assertThat(reloadable.current().chain()).isNotEqualTo(before.chain());
   }
 
   private void assertRefused(String key, Path file, String cause) {

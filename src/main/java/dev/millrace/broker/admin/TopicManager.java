@@ -105,7 +105,7 @@ public final class TopicManager {
   public Future<Topic> findForWrite(Principal who, String name) {
     Resource topic = Resource.topic(name);
     if (!authorizer.isAllowed(who, Operation.WRITE, topic)) {
-      return Future.failedFuture(authorizer.refusal(who, Operation.WRITE, topic));
+      return Future.failedFuture(authorizer.authorizationError(who, Operation.WRITE, topic));
     }
     return find(who, name, mayCreate(who, name))
         .recover(
@@ -130,7 +130,7 @@ public final class TopicManager {
   private void authorize(Principal who, ControllerRequest<Topic> request) {
     if (request instanceof CreateTopic create) {
       if (!mayCreate(who, create.name())) {
-        throw authorizer.refusal(who, Operation.CREATE, Resource.topic(create.name()));
+        throw authorizer.authorizationError(who, Operation.CREATE, Resource.topic(create.name()));
       }
     } else if (request instanceof ControllerRequest.AddPartitions add) {
       authorizer.require(who, Operation.ALTER, add.topicId());

@@ -70,7 +70,7 @@ public final class BatchProducer {
     Resource topic = Resource.topic(produce.topic().name());
     if (!authorizer.isAllowed(who, Operation.WRITE, topic)) {
       produce.records().release();
-      return Future.failedFuture(authorizer.refusal(who, Operation.WRITE, topic));
+      return Future.failedFuture(authorizer.authorizationError(who, Operation.WRITE, topic));
     }
     if (queue.isEmpty()
         && !produce.classic()

@@ -30,7 +30,7 @@ public final class ProducerIdManager {
     if (!authorizer.isAllowed(who, Operation.IDEMPOTENT_WRITE, Resource.CLUSTER)
         && !authorizer.isAllowedOnAny(who, Operation.WRITE, ResourceType.TOPIC)) {
       return Future.failedFuture(
-          authorizer.refusal(who, Operation.IDEMPOTENT_WRITE, Resource.CLUSTER));
+          authorizer.authorizationError(who, Operation.IDEMPOTENT_WRITE, Resource.CLUSTER));
     }
     if (block == null || block.failed() || taken == BLOCK_SIZE) {
       block = controller.call(new AllocateProducerIds(BLOCK_SIZE));

@@ -242,7 +242,7 @@ public final class TransactionCoordinatorClient {
   private Future<?> ensureStateTopic(Principal who, Operation operation, String transactionalId) {
     Resource id = Resource.transactionalId(transactionalId);
     if (!authorizer.isAllowed(who, operation, id)) {
-      return Future.failedFuture(authorizer.refusal(who, operation, id));
+      return Future.failedFuture(authorizer.authorizationError(who, operation, id));
     }
     if (topicCreation.isComplete() && view.current().find(Topic.TRANSACTIONS) == null) {
       topicCreation =

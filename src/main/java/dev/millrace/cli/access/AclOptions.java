@@ -116,13 +116,13 @@ final class AclOptions {
         resources().isEmpty()
             ? List.of(ResourcePatternFilter.ANY)
             : resources().stream().map(ResourcePattern::toFilter).toList();
-    List<AclOperation> wanted =
+    List<AclOperation> aclOperations =
         operations.isEmpty()
             ? List.of(AclOperation.ANY)
             : parsedOperations().stream().map(each -> AclOperation.fromCode(each.code())).toList();
     List<AclBindingFilter> filters = new ArrayList<>();
     for (ResourcePatternFilter pattern : patterns) {
-      wanted.forEach(
+      aclOperations.forEach(
           operation ->
               filters.add(
                   new AclBindingFilter(

@@ -32,15 +32,15 @@ public record AclRow(
             .toList();
     var table = new Table("USER", "PERMISSION", "OPERATION", "RESOURCE", "NAME", "MATCH", "HOST");
     all.forEach(
-        it ->
+        row ->
             table.row(
-                it.user,
-                it.permission,
-                it.operation,
-                it.resource,
-                it.name,
-                it.prefix ? "prefix" : "literal",
-                it.host));
+                row.user,
+                row.permission,
+                row.operation,
+                row.resource,
+                row.name,
+                row.prefix ? "prefix" : "literal",
+                row.host));
     output.result(all, table);
   }
 

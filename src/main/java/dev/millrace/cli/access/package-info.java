@@ -1,4 +1,7 @@
-/** The commands that manage users and ACLs, and make tokens. */
+/**
+ * The commands for users ({@code UserCommand}), ACLs ({@code AclCommand}) and tokens ({@code
+ * TokenCommand}).
+ */
 @NullMarked
 package dev.millrace.cli.access;
 

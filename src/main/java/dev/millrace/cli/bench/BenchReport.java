@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a benchmark measured.
  *
- * @param produce until a record was acknowledged by all in-sync replicas
- * @param endToEnd until a consumer had it
+ * @param produce throughput and latency up to the acknowledgement by all in-sync replicas
+ * @param endToEnd throughput and latency up to the arrival at a consumer
  */
 public record BenchReport(
     int size, int partitions, @Nullable Long rate, Stats produce, Stats endToEnd) {

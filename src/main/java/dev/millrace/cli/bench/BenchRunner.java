@@ -141,9 +141,9 @@ final class BenchRunner implements AutoCloseable {
     long lastProgressNanos = System.nanoTime();
     while (shouldContinue() && arrived < sent) {
       LockSupport.parkNanos(POLL_NANOS);
-      long now = Math.min(acknowledged.count(), received.count());
-      if (now > arrived) {
-        arrived = now;
+      long arrivedNow = Math.min(acknowledged.count(), received.count());
+      if (arrivedNow > arrived) {
+        arrived = arrivedNow;
         lastProgressNanos = System.nanoTime();
       } else if (Duration.ofNanos(System.nanoTime() - lastProgressNanos).toMillis() > TIMEOUT_MS) {
         throw new CommandException(

@@ -1,4 +1,7 @@
-/** The command that measures throughput and latency. */
+/**
+ * The {@code bench} command, which measures throughput and latency. {@code BenchCommand} has the
+ * options, and {@code BenchRunner} the measurement.
+ */
 @NullMarked
 package dev.millrace.cli.bench;
 

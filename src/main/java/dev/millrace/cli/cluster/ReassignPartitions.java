@@ -164,10 +164,11 @@ final class ReassignPartitions extends AdminCommand {
       for (int emptyPolls = 0; emptyPolls < 10; ) {
         int ongoing =
             ClientErrors.join(admin.listPartitionReassignments(partitions).reassignments()).size();
-        List<TopicPartitionInfo> now = new TopicAdmin(admin).find(name).partitions();
+        List<TopicPartitionInfo> current = new TopicAdmin(admin).find(name).partitions();
         long done =
             reassignments.stream()
-                .filter(reassignment -> isComplete(reassignment, now.get(reassignment.partition())))
+                .filter(
+                    reassignment -> isComplete(reassignment, current.get(reassignment.partition())))
                 .count();
         if (done == reassignments.size() && ongoing == 0) {
           return;

@@ -8,7 +8,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 
-/** A command that works through an admin client, and has {@code --json}. */
+/** The base of commands that use an admin client and have {@code --json}. */
 public abstract class AdminCommand implements Runnable {
   @Spec private @Nullable CommandSpec command;
   @Mixin protected OutputOptions output = new OutputOptions();
@@ -31,16 +31,23 @@ public abstract class AdminCommand implements Runnable {
 
   protected abstract void run(Admin admin);
 
+  /** Throws a usage error if the option was given with a count below 1. */
+  protected static void requirePositive(String option, @Nullable Number count) {
+    if (count != null && count.intValue() < 1) {
+      throw CommandException.usage(option + " must be 1 or more, not " + count);
+    }
+  }
+
   /**
    * Options before the subcommand are rejected: ignoring the one in {@code cluster --server other
    * remove 3} would remove another cluster's node.
    */
   private void rejectParentOptions() {
-    CommandSpec own = Objects.requireNonNull(command);
-    var misplaced = own.parent().commandLine().getParseResult().matchedOptions();
+    CommandSpec spec = Objects.requireNonNull(command);
+    var misplaced = spec.parent().commandLine().getParseResult().matchedOptions();
     if (!misplaced.isEmpty()) {
       throw CommandException.usage(
-          "Put " + misplaced.get(0).longestName() + " after '" + own.name() + "'");
+          "Put " + misplaced.get(0).longestName() + " after '" + spec.name() + "'");
     }
   }
 }

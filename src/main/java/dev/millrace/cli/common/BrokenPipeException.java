@@ -1,6 +1,6 @@
 package dev.millrace.cli.common;
 
-/** Nobody reads standard output any more, as after {@code | head}. It ends a command quietly. */
+/** The reader of standard output has closed it, as {@code head} does. The command ends quietly. */
 public final class BrokenPipeException extends RuntimeException {
   private static final long serialVersionUID = 1;
 

@@ -73,7 +73,7 @@ public final class ServerOptions {
     return KafkaClientConfigs.common(options());
   }
 
-  /** The caller closes it. */
+  /** A new admin client, which the caller must close. */
   public Admin admin() {
     return Admin.create(KafkaClientConfigs.admin(options()));
   }
@@ -97,7 +97,7 @@ public final class ServerOptions {
   private ClientOptions fromArguments(Terminal terminal) {
     var options = new ClientOptions().setName("millrace-cli").setTimeout(Duration.ofSeconds(15));
     String list = servers != null ? servers : terminal.variable("MILLRACE_SERVER");
-    // Kubernetes sets such a variable for a service of that name.
+    // Kubernetes injects variables with tcp:// values for services, so such a value is ignored.
     if (list != null && (servers != null || !list.startsWith("tcp://"))) {
       try {
         options.setServers(list);

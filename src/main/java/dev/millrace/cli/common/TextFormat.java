@@ -13,17 +13,17 @@ public final class TextFormat {
     if (text.chars().noneMatch(TextFormat::isUnsafe)) {
       return text;
     }
-    var escape = new StringBuilder();
+    var escaped = new StringBuilder();
     for (int i = 0; i < text.length(); i++) {
       char c = text.charAt(i);
       switch (c) {
-        case '\n' -> escape.append("\\n");
-        case '\r' -> escape.append("\\r");
-        case '\t' -> escape.append("\\t");
-        default -> escape.append(isUnsafe(c) ? "\\u%04x".formatted((int) c) : String.valueOf(c));
+        case '\n' -> escaped.append("\\n");
+        case '\r' -> escaped.append("\\r");
+        case '\t' -> escaped.append("\\t");
+        default -> escaped.append(isUnsafe(c) ? "\\u%04x".formatted((int) c) : String.valueOf(c));
       }
     }
-    return escape.toString();
+    return escaped.toString();
   }
 
   /** Such as {@code 1,234,567}. */

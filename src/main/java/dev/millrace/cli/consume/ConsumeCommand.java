@@ -82,7 +82,7 @@ public final class ConsumeCommand implements Callable<Integer> {
     TopicNames.check(topic);
     ConsumeStart start =
         last != null
-            ? ConsumeStart.last(last)
+            ? new LastRecordsFinder(last)
             : ConsumeStart.parse(from == null ? "earliest" : from);
     var printer = new RecordPrinter(output, compileFilter(), count);
     try (var hook = new ShutdownHook(COMMIT_TIMEOUT);
@@ -96,8 +96,8 @@ public final class ConsumeCommand implements Callable<Integer> {
   private @Nullable Filter compileFilter() {
     try {
       return filter == null ? null : Filter.compile(filter);
-    } catch (InvalidExpressionException | BrokerException wrong) {
-      throw CommandException.usage("--filter: " + wrong.getMessage());
+    } catch (InvalidExpressionException | BrokerException invalid) {
+      throw CommandException.usage("--filter: " + invalid.getMessage());
     }
   }
 }

@@ -37,13 +37,13 @@ final class ConsumeLoop implements AutoCloseable {
   /** Long enough for a rebalance, in which other members hand partitions over or are found dead. */
   private static final long REBALANCE_WAIT_NANOS = Duration.ofSeconds(3).toNanos();
 
-  private final ConsumedTopic source;
+  private final ConsumedTopic consumedTopic;
   private final KafkaConsumer<byte[], byte[]> consumer;
   private final @Nullable String group;
   private final boolean follow;
   private final RecordPrinter printer;
   private final Terminal terminal;
-  private final Map<TopicPartition, Long> ends = new HashMap<>();
+  private final Map<TopicPartition, Long> endOffsets = new HashMap<>();
 
   ConsumeLoop(
       ServerOptions server,
@@ -55,7 +55,7 @@ final class ConsumeLoop implements AutoCloseable {
     this.follow = follow;
     this.printer = printer;
     terminal = printer.terminal();
-    source = new ConsumedTopic(server, topic);
+    consumedTopic = new ConsumedTopic(server, topic);
     Map<String, Object> settings = server.properties();
     settings.put("isolation.level", "read_committed");
     settings.put("allow.auto.create.topics", false);
@@ -67,29 +67,31 @@ final class ConsumeLoop implements AutoCloseable {
     settings.put("max.poll.records", 5000);
     settings.put("default.api.timeout.ms", (int) TIMEOUT.toMillis());
     if (group != null) {
-      settings.putAll(source.groupProperties(group));
+      settings.putAll(consumedTopic.groupProperties(group));
     }
     consumer =
         new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
   }
 
   void run(ConsumeStart start, BooleanSupplier interrupted) {
-    ends.putAll(consumer.endOffsets(source.partitions()));
-    Map<TopicPartition, Long> starts = start.find(consumer, ends);
-    var positions = new ConsumedOffsets(consumer, group != null, starts);
+    endOffsets.putAll(consumer.endOffsets(consumedTopic.partitions()));
+    Map<TopicPartition, Long> startOffsets = start.find(consumer, endOffsets);
+    var positions = new ConsumedOffsets(consumer, group != null, startOffsets);
     if (group == null) {
       assignNew(positions);
     } else {
-      consumer.subscribe(List.of(source.name()), positions);
+      consumer.subscribe(List.of(consumedTopic.name()), positions);
     }
-    try (var progress = new ProgressBar(terminal, "Reading", follow ? 0 : offsetsLeft(starts))) {
-      read(positions, progress, offsetsLeft(starts), interrupted);
-    } catch (BrokenPipeException readerLeft) {
+    try (var progress =
+        new ProgressBar(terminal, "Reading", follow ? 0 : offsetsLeft(startOffsets))) {
+      read(positions, progress, offsetsLeft(startOffsets), interrupted);
+    } catch (BrokenPipeException brokenPipe) {
       // The reader of standard output has gone. What was printed is still committed.
     }
     positions.commit();
     if (group != null && !follow && !printer.reachedLimit() && hasPartialAssignment(positions)) {
-      String others = TextFormat.count(ends.size() - positions.nextOffsets().size(), "partition");
+      String others =
+          TextFormat.count(endOffsets.size() - positions.nextOffsets().size(), "partition");
       terminal.note("Left out " + others + " that other members of " + group + " hold.");
     }
   }
@@ -97,20 +99,20 @@ final class ConsumeLoop implements AutoCloseable {
   /** Closing revokes a member's partitions, which commits its offsets even after a failure. */
   @Override
   public void close() {
-    try (source) {
+    try (consumedTopic) {
       consumer.close(CloseOptions.timeout(group == null ? Duration.ZERO : TIMEOUT));
     }
   }
 
   private void read(
       ConsumedOffsets positions, ProgressBar progress, long total, BooleanSupplier interrupted) {
-    var stall = new StallTimer();
+    var stallTimer = new StallTimer();
     boolean showsProgress = !follow && !terminal.outIsTty();
     long lastMaintenanceNanos = System.nanoTime();
     while (!printer.reachedLimit() && !interrupted.getAsBoolean() && !isAtEnd(positions)) {
       boolean progressed = pollOnce(positions, interrupted);
       terminal.flush();
-      stall.check(progressed || follow);
+      stallTimer.check(progressed || follow);
       if (showsProgress) {
         progress.update(
             total - offsetsLeft(positions.nextOffsets()),
@@ -127,8 +129,8 @@ final class ConsumeLoop implements AutoCloseable {
     ConsumerRecords<byte[], byte[]> polled;
     try {
       polled = consumer.poll(POLL);
-    } catch (OffsetOutOfRangeException gone) {
-      skipDeleted(gone.offsetOutOfRangePartitions(), positions);
+    } catch (OffsetOutOfRangeException outOfRange) {
+      skipDeleted(outOfRange.offsetOutOfRangePartitions(), positions);
       return true;
     }
     for (TopicPartition partition : polled.partitions()) {
@@ -139,7 +141,7 @@ final class ConsumeLoop implements AutoCloseable {
         if (record.offset() < end(partition)) {
           printer.print(record);
           if (group != null) {
-            terminal.flush(); // Only what has left the process may be committed.
+            terminal.flush(); // Only records that have been written out may be committed.
           }
           positions.advance(partition, record.offset() + 1);
         }
@@ -159,10 +161,10 @@ final class ConsumeLoop implements AutoCloseable {
     return !polled.nextOffsets().isEmpty();
   }
 
-  private void skipDeleted(Map<TopicPartition, Long> lost, ConsumedOffsets positions) {
-    source.refresh(TIMEOUT);
-    Map<TopicPartition, Long> logStartOffsets = consumer.beginningOffsets(lost.keySet());
-    lost.forEach(
+  private void skipDeleted(Map<TopicPartition, Long> requested, ConsumedOffsets positions) {
+    consumedTopic.refresh(TIMEOUT);
+    Map<TopicPartition, Long> logStartOffsets = consumer.beginningOffsets(requested.keySet());
+    requested.forEach(
         (partition, offset) -> {
           long first = logStartOffsets.getOrDefault(partition, 0L);
           if (offset >= first) {
@@ -179,15 +181,15 @@ final class ConsumeLoop implements AutoCloseable {
 
   private void runMaintenance(ConsumedOffsets positions) {
     try {
-      source.refresh(follow ? Duration.ofSeconds(2) : TIMEOUT);
+      consumedTopic.refresh(follow ? Duration.ofSeconds(2) : TIMEOUT);
       positions.commit();
       if (group == null && follow) {
         assignNew(positions);
       }
-      if (source.setReachable(true)) {
+      if (consumedTopic.setReachable(true)) {
         terminal.note("The brokers answer again.");
       }
-    } catch (RebalanceInProgressException later) {
+    } catch (RebalanceInProgressException rebalancing) {
       // The next poll completes the rebalance, and commits during it.
     } catch (KafkaException | MillraceException thrown) {
       Code code = ClientErrors.translate(thrown).code();
@@ -196,7 +198,7 @@ final class ConsumeLoop implements AutoCloseable {
         terminal.note("This member was put out of " + group + ", so records may be repeated.");
       } else if (code != Code.UNAVAILABLE || !follow) {
         throw thrown;
-      } else if (source.setReachable(false)) {
+      } else if (consumedTopic.setReachable(false)) {
         terminal.note("The brokers do not answer. Waiting for them.");
       }
     }
@@ -204,11 +206,11 @@ final class ConsumeLoop implements AutoCloseable {
 
   private void assignNew(ConsumedOffsets positions) {
     List<TopicPartition> added =
-        source.partitions().stream()
+        consumedTopic.partitions().stream()
             .filter(each -> !positions.nextOffsets().containsKey(each))
             .toList();
     if (!added.isEmpty()) {
-      consumer.assign(source.partitions());
+      consumer.assign(consumedTopic.partitions());
       positions.onPartitionsAssigned(added);
     }
   }
@@ -222,16 +224,16 @@ final class ConsumeLoop implements AutoCloseable {
   }
 
   private boolean hasPartialAssignment(ConsumedOffsets positions) {
-    return positions.wasAssigned() && positions.nextOffsets().size() < ends.size();
+    return positions.wasAssigned() && positions.nextOffsets().size() < endOffsets.size();
   }
 
   private long offsetsLeft(Map<TopicPartition, Long> from) {
     return from.entrySet().stream()
-        .mapToLong(at -> Math.max(0, ends.getOrDefault(at.getKey(), 0L) - at.getValue()))
+        .mapToLong(at -> Math.max(0, endOffsets.getOrDefault(at.getKey(), 0L) - at.getValue()))
         .sum();
   }
 
   private long end(TopicPartition partition) {
-    return follow ? Long.MAX_VALUE : ends.getOrDefault(partition, 0L);
+    return follow ? Long.MAX_VALUE : endOffsets.getOrDefault(partition, 0L);
   }
 }

@@ -8,35 +8,34 @@ import org.apache.kafka.common.TopicPartition;
 
 /** Where {@code consume} starts reading. */
 interface ConsumeStart {
-  /** An offset for each partition. The consumer has no assignment, before or after. */
-  Map<TopicPartition, Long> find(Consumer<byte[], byte[]> consumer, Map<TopicPartition, Long> ends);
+  /**
+   * The start offset of each partition. The consumer has no assignment before or after the call.
+   */
+  Map<TopicPartition, Long> find(
+      Consumer<byte[], byte[]> consumer, Map<TopicPartition, Long> endOffsets);
 
   static ConsumeStart parse(String from) {
     return switch (from) {
-      case "earliest" -> (consumer, ends) -> consumer.beginningOffsets(ends.keySet());
-      case "latest" -> (consumer, ends) -> ends;
+      case "earliest" -> (consumer, endOffsets) -> consumer.beginningOffsets(endOffsets.keySet());
+      case "latest" -> (consumer, endOffsets) -> endOffsets;
       default -> time(TimeParser.instant(from).toEpochMilli());
     };
   }
 
-  static ConsumeStart last(long records) {
-    return new LastRecordsFinder(records);
-  }
-
   private static ConsumeStart time(long timeMs) {
-    return (consumer, ends) -> {
+    return (consumer, endOffsets) -> {
       Map<TopicPartition, Long> times = new HashMap<>();
-      ends.keySet().forEach(partition -> times.put(partition, timeMs));
-      Map<TopicPartition, Long> starts = new HashMap<>(ends);
+      endOffsets.keySet().forEach(partition -> times.put(partition, timeMs));
+      Map<TopicPartition, Long> startOffsets = new HashMap<>(endOffsets);
       consumer
           .offsetsForTimes(times)
           .forEach(
               (partition, found) -> {
                 if (found != null) {
-                  starts.put(partition, found.offset());
+                  startOffsets.put(partition, found.offset());
                 }
               });
-      return starts;
+      return startOffsets;
     };
   }
 }

@@ -16,18 +16,20 @@ import org.apache.kafka.common.TopicPartition;
 final class ConsumedOffsets implements ConsumerRebalanceListener {
   private final Consumer<byte[], byte[]> consumer;
   private final boolean inGroup;
-  private final Map<TopicPartition, Long> starts;
+  private final Map<TopicPartition, Long> startOffsets;
   private final Map<TopicPartition, Long> next = new HashMap<>();
   private final Map<TopicPartition, Long> committed = new HashMap<>();
   private boolean wasAssigned;
   private long changedNanos;
 
-  /** A partition that {@code starts} lacks was added later, and is read from its first record. */
+  /**
+   * A partition that {@code startOffsets} lacks was added later, and is read from its first record.
+   */
   ConsumedOffsets(
-      Consumer<byte[], byte[]> consumer, boolean inGroup, Map<TopicPartition, Long> starts) {
+      Consumer<byte[], byte[]> consumer, boolean inGroup, Map<TopicPartition, Long> startOffsets) {
     this.consumer = consumer;
     this.inGroup = inGroup;
-    this.starts = starts;
+    this.startOffsets = startOffsets;
   }
 
   Map<TopicPartition, Long> nextOffsets() {
@@ -70,10 +72,12 @@ final class ConsumedOffsets implements ConsumerRebalanceListener {
     Map<TopicPartition, OffsetAndMetadata> stored =
         inGroup ? consumer.committed(new HashSet<>(partitions)) : Map.of();
     for (TopicPartition partition : partitions) {
-      OffsetAndMetadata own = stored.get(partition);
-      seek(partition, own != null ? own.offset() : starts.getOrDefault(partition, 0L));
-      if (own != null) {
-        committed.put(partition, own.offset());
+      OffsetAndMetadata storedOffset = stored.get(partition);
+      seek(
+          partition,
+          storedOffset != null ? storedOffset.offset() : startOffsets.getOrDefault(partition, 0L));
+      if (storedOffset != null) {
+        committed.put(partition, storedOffset.offset());
       }
     }
     wasAssigned = true;

@@ -18,7 +18,10 @@ import org.apache.kafka.clients.consumer.StickyAssignor;
 import org.apache.kafka.common.GroupType;
 import org.apache.kafka.common.TopicPartition;
 
-/** The topic that {@code consume} reads. A consumer alone would not notice that it is gone. */
+/**
+ * The topic that {@code consume} reads. Its metadata is polled here, because a consumer does not
+ * notice that a topic was deleted.
+ */
 final class ConsumedTopic implements AutoCloseable {
   /** A classic group admits only a member that has an assignor in common with the others. */
   private static final List<Class<?>> ASSIGNORS =
@@ -56,9 +59,9 @@ final class ConsumedTopic implements AutoCloseable {
   /** Picks up new partitions, and throws if the topic was deleted or created anew. */
   void refresh(Duration timeout) {
     try {
-      TopicDescription now = new TopicAdmin(admin).find(name(), timeout);
-      if (now.topicId().equals(topic.topicId())) {
-        topic = now;
+      TopicDescription current = new TopicAdmin(admin).find(name(), timeout);
+      if (current.topicId().equals(topic.topicId())) {
+        topic = current;
         return;
       }
     } catch (MillraceException failure) {
@@ -70,9 +73,9 @@ final class ConsumedTopic implements AutoCloseable {
   }
 
   /** Returns whether the state changed. */
-  boolean setReachable(boolean now) {
-    boolean changed = reachable != now;
-    reachable = now;
+  boolean setReachable(boolean current) {
+    boolean changed = reachable != current;
+    reachable = current;
     return changed;
   }
 

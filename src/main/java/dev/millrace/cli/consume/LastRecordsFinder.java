@@ -19,38 +19,39 @@ record LastRecordsFinder(long records) implements ConsumeStart {
 
   @Override
   public Map<TopicPartition, Long> find(
-      Consumer<byte[], byte[]> consumer, Map<TopicPartition, Long> ends) {
+      Consumer<byte[], byte[]> consumer, Map<TopicPartition, Long> endOffsets) {
     Map<TopicPartition, Search> searches = new HashMap<>();
     consumer
-        .beginningOffsets(ends.keySet())
+        .beginningOffsets(endOffsets.keySet())
         .forEach(
             (partition, first) ->
-                searches.put(partition, new Search(first, ends.getOrDefault(partition, first))));
-    long widest = Math.max(1, MAX_BUFFERED_OFFSETS / ends.size());
-    Map<TopicPartition, Search> open = new HashMap<>(searches);
-    for (long width = Math.min(records, widest); ; width = Math.min(4 * width, widest)) {
-      open.values().removeIf(Search::isDone);
-      if (open.isEmpty()) {
+                searches.put(
+                    partition, new Search(first, endOffsets.getOrDefault(partition, first))));
+    long maxWidth = Math.max(1, MAX_BUFFERED_OFFSETS / endOffsets.size());
+    Map<TopicPartition, Search> unfinished = new HashMap<>(searches);
+    for (long width = Math.min(records, maxWidth); ; width = Math.min(4 * width, maxWidth)) {
+      unfinished.values().removeIf(Search::isDone);
+      if (unfinished.isEmpty()) {
         break;
       }
-      readWindows(consumer, open, width);
+      readWindows(consumer, unfinished, width);
     }
     consumer.unsubscribe();
-    Map<TopicPartition, Long> starts = new HashMap<>();
-    searches.forEach((partition, search) -> starts.put(partition, search.start));
-    return starts;
+    Map<TopicPartition, Long> startOffsets = new HashMap<>();
+    searches.forEach((partition, search) -> startOffsets.put(partition, search.start));
+    return startOffsets;
   }
 
   private static void readWindows(
-      Consumer<byte[], byte[]> consumer, Map<TopicPartition, Search> open, long width) {
-    consumer.assign(open.keySet());
-    consumer.resume(open.keySet());
-    open.forEach((partition, search) -> consumer.seek(partition, search.windowStart(width)));
-    Map<TopicPartition, Search> unread = new HashMap<>(open);
-    var stall = new StallTimer();
+      Consumer<byte[], byte[]> consumer, Map<TopicPartition, Search> unfinished, long width) {
+    consumer.assign(unfinished.keySet());
+    consumer.resume(unfinished.keySet());
+    unfinished.forEach((partition, search) -> consumer.seek(partition, search.windowStart(width)));
+    Map<TopicPartition, Search> unread = new HashMap<>(unfinished);
+    var stallTimer = new StallTimer();
     while (!unread.isEmpty()) {
       var polled = consumer.poll(POLL);
-      stall.check(!polled.nextOffsets().isEmpty());
+      stallTimer.check(!polled.nextOffsets().isEmpty());
       for (var entry : List.copyOf(unread.entrySet())) {
         Search search = entry.getValue();
         polled.records(entry.getKey()).forEach(search::add);

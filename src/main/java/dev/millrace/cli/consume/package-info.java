@@ -1,6 +1,6 @@
 /**
- * The {@code consume} command. Start at {@code ConsumeCommand}, whose work {@code ConsumeLoop}
- * does.
+ * The {@code consume} command. {@code ConsumeCommand} has the options, and {@code ConsumeLoop}
+ * polls, prints and commits.
  */
 @NullMarked
 package dev.millrace.cli.consume;

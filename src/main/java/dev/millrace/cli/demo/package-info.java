@@ -1,4 +1,4 @@
-/** The demo: throw-away nodes, with earthquakes flowing through them. */
+/** The {@code demo} command: temporary nodes with sample traffic. Start at {@code DemoCommand}. */
 @NullMarked
 package dev.millrace.cli.demo;
 

@@ -56,7 +56,7 @@ final class DescribeGroup extends AdminCommand {
       membersJson.add(JsonObject.mapFrom(each).put("role", role).put("lag", lags.get(each.id())));
     }
     JsonObject json =
-        GroupCommand.summary(group)
+        GroupTotals.summary(group)
             .put("members", membersJson)
             .put("partitions", group.partitions());
     Table summary =
@@ -65,9 +65,9 @@ final class DescribeGroup extends AdminCommand {
             .row("State", group.state())
             .row(
                 "Members",
-                GroupCommand.count(group, Role.ACTIVE)
+                GroupTotals.count(group, Role.ACTIVE)
                     + " active, "
-                    + GroupCommand.count(group, Role.STANDBY)
+                    + GroupTotals.count(group, Role.STANDBY)
                     + " standby")
             .row("Total lag", group.lag());
     if (group.members().isEmpty()) {
@@ -98,10 +98,10 @@ final class DescribeGroup extends AdminCommand {
         ? null
         : member.partitions().entrySet().stream()
             .map(
-                held ->
-                    held.getKey()
+                assigned ->
+                    assigned.getKey()
                         + ":"
-                        + held.getValue().stream().map(String::valueOf).collect(joining(",")))
+                        + assigned.getValue().stream().map(String::valueOf).collect(joining(",")))
             .collect(joining(" "));
   }
 }

@@ -1,9 +1,5 @@
 package dev.millrace.cli.group;
 
-import dev.millrace.client.GroupInfo;
-import dev.millrace.client.Role;
-import io.vertx.core.json.JsonObject;
-import java.util.List;
 import picocli.CommandLine.Command;
 
 /** The parent of the commands for consumer groups. */
@@ -17,23 +13,4 @@ import picocli.CommandLine.Command;
       "  millrace group describe billing",
       "  millrace group seek billing --to 15m"
     })
-public final class GroupCommand {
-  static long count(GroupInfo group, Role role) {
-    return group.members().stream().filter(member -> member.role() == role).count();
-  }
-
-  static List<String> topics(GroupInfo group) {
-    return group.partitions().stream().map(GroupInfo.Partition::topic).distinct().toList();
-  }
-
-  /** A group's name and totals, as JSON. */
-  static JsonObject summary(GroupInfo group) {
-    return new JsonObject()
-        .put("name", group.name())
-        .put("state", group.state())
-        .put("active", count(group, Role.ACTIVE))
-        .put("standby", count(group, Role.STANDBY))
-        .put("lag", group.lag())
-        .put("topics", topics(group));
-  }
-}
+public final class GroupCommand {}

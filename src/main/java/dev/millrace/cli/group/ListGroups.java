@@ -28,11 +28,11 @@ final class ListGroups extends AdminCommand {
       table.row(
           group.name(),
           group.state(),
-          GroupCommand.count(group, Role.ACTIVE),
-          GroupCommand.count(group, Role.STANDBY),
+          GroupTotals.count(group, Role.ACTIVE),
+          GroupTotals.count(group, Role.STANDBY),
           group.lag(),
-          GroupCommand.topics(group));
+          GroupTotals.topics(group));
     }
-    output.result(all.stream().map(GroupCommand::summary).toList(), table);
+    output.result(all.stream().map(GroupTotals::summary).toList(), table);
   }
 }

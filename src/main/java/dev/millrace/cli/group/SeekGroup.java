@@ -66,7 +66,7 @@ final class SeekGroup extends AdminCommand {
     var groups = new GroupAdmin(admin);
     List<GroupInfo> found =
         topics.isEmpty() ? List.of(groups.describe(name)) : groups.describeAll(List.of(name));
-    List<String> chosen = topics.isEmpty() ? GroupCommand.topics(found.get(0)) : topics;
+    List<String> chosen = topics.isEmpty() ? GroupTotals.topics(found.get(0)) : topics;
     if (chosen.isEmpty()) {
       throw new CommandException("Group '" + name + "' has no offsets; name a topic with --topic");
     }

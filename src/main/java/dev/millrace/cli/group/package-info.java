@@ -1,4 +1,7 @@
-/** The group command. */
+/**
+ * The {@code group} command: consumer groups, their lag and their offsets. Start at {@code
+ * GroupCommand}.
+ */
 @NullMarked
 package dev.millrace.cli.group;
 

@@ -100,11 +100,11 @@ final class CsvColumns {
             case BOOLEAN -> toBoolean(cell);
             case JSON, TEXT -> json(cell);
           };
-    } catch (IllegalArgumentException wrong) {
+    } catch (IllegalArgumentException invalid) {
       throw new InvalidInputException(
           row.line(),
           "%s in column %s %s"
-              .formatted(JsonValue.quote(cell), names.get(column), wrong.getMessage()));
+              .formatted(JsonValue.quote(cell), names.get(column), invalid.getMessage()));
     }
   }
 
@@ -125,8 +125,8 @@ final class CsvColumns {
 
   /** Letter case matters only between columns that differ in nothing else. */
   private int find(String name, String option) {
-    List<String> alike = names.stream().filter(name::equalsIgnoreCase).toList();
-    int column = names.indexOf(alike.size() == 1 ? alike.get(0) : name);
+    List<String> matches = names.stream().filter(name::equalsIgnoreCase).toList();
+    int column = names.indexOf(matches.size() == 1 ? matches.get(0) : name);
     if (column < 0) {
       throw new InvalidInputException(
           header.line(),

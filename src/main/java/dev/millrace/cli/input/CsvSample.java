@@ -13,10 +13,10 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * The first rows of a table as one separator cuts them, without the blank ones.
+ * The first non-blank rows of a table, split at one candidate separator.
  *
- * @param above the title, or whatever else stands above the table
- * @param table from the header on
+ * @param above the title, or any other rows above the header
+ * @param table the header and the rows below it
  */
 record CsvSample(char separator, List<Row> above, List<Row> table) {
   private static final String UNIT = "\\[.+]|\\(.+\\)";
@@ -37,7 +37,7 @@ record CsvSample(char separator, List<Row> above, List<Row> table) {
           rows.add(row);
         }
       }
-    } catch (InvalidInputException wrongSeparatorOrCutShort) {
+    } catch (InvalidInputException wrongSeparatorOrTruncated) {
       // A real syntax error is reported when the table is read.
     }
     int header = options.locatesHeader() ? 0 : header(rows);
@@ -89,8 +89,8 @@ record CsvSample(char separator, List<Row> above, List<Row> table) {
       return;
     }
     long words = numericColumns(rest).filter(at -> !NO_NUMBER.contains(second.cell(at))).count();
-    boolean apart = second.line() > header.line() + 1;
-    if (words >= (apart ? 1 : 2)
+    boolean followsGap = second.line() > header.line() + 1;
+    if (words >= (followsGap ? 1 : 2)
         || numericColumns(rest).anyMatch(at -> second.cell(at).matches(UNIT))) {
       throw new InvalidInputException(
           second.line(),
@@ -98,7 +98,7 @@ record CsvSample(char separator, List<Row> above, List<Row> table) {
               + fix
               + " (--skip 1 then leaves out the row below it)");
     }
-    boolean standsOut = apart && !rest.isEmpty() && rest.get(0).line() == second.line() + 1;
+    boolean standsOut = followsGap && !rest.isEmpty() && rest.get(0).line() == second.line() + 1;
     if (standsOut || numericColumns(rest).findAny().isPresent()) {
       notices.accept(
           "line %d counts as a row, though it may be a header; see --header-line and --skip"
@@ -119,7 +119,7 @@ record CsvSample(char separator, List<Row> above, List<Row> table) {
       if (last.width() >= width) {
         break;
       }
-      boolean apart = next.line() > last.line() + 1;
+      boolean followsGap = next.line() > last.line() + 1;
       // One column, whose cells have a comma in them, looks much like a title above two.
       boolean isTitle =
           header == at - 1
@@ -127,7 +127,7 @@ record CsvSample(char separator, List<Row> above, List<Row> table) {
               && (width > 2
                   || last.cells().size() > 1
                   || numericColumns(rows.subList(at + 1, rows.size())).findAny().isPresent());
-      if (isTitle || (apart && next.width() > last.width())) {
+      if (isTitle || (followsGap && next.width() > last.width())) {
         header = at;
       }
     }

@@ -139,7 +139,7 @@ final class CsvSource implements RecordSource {
     return Collections.max(candidates, CsvSample.BY_FIT);
   }
 
-  /** Spaces after the header's separators show that the table's author does not mean them. */
+  /** Spaces after the header's separators mean that spaces around cells are padding, not data. */
   private boolean isPadded(char separator) throws IOException {
     String unquoted = text.ahead(text.endOfLine(0)).replaceAll("\"[^\"]*\"", "x");
     return unquoted.contains(separator + " ");
@@ -156,22 +156,24 @@ final class CsvSource implements RecordSource {
     }
   }
 
-  /** Gives the parser one line at a time, so that it never waits for more than a row needs. */
+  /**
+   * Gives the parser one line at a time, so that it never blocks for input beyond the current row.
+   */
   private final class LineReader extends Reader {
     @Override
-    public int read(char[] target, int from, int most) throws IOException {
+    public int read(char[] target, int from, int maxLength) throws IOException {
       if (rowChars > LookaheadReader.MAX_RECORD_CHARS) {
         throw LookaheadReader.tooLong(rowLine);
       }
       int count = 0;
       for (int next = 0;
-          count < most && next != '\n' && text.peek(0) != LookaheadReader.END;
+          count < maxLength && next != '\n' && text.peek(0) != LookaheadReader.END;
           count++) {
         next = text.take();
         target[from + count] = (char) next;
       }
       rowChars += count;
-      return count == 0 && most > 0 ? -1 : count;
+      return count == 0 && maxLength > 0 ? -1 : count;
     }
 
     @Override

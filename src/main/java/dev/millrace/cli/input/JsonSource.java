@@ -64,12 +64,15 @@ final class JsonSource implements RecordSource {
     onFirst = later -> {};
     try {
       return new InputRecord(values.line(), toDraft.apply(json));
-    } catch (BrokerException wrong) {
-      throw new InvalidInputException(values.line(), wrong.getMessage());
+    } catch (BrokerException invalid) {
+      throw new InvalidInputException(values.line(), invalid.getMessage());
     }
   }
 
-  /** A dot leads into an object, unless a field has the whole name. */
+  /**
+   * The key in the named field. A dotted name is a path into nested objects, unless a field has the
+   * whole name.
+   */
   private static byte @Nullable [] key(JsonValue object, String name) {
     Map<String, JsonValue> fields = object.fields().all();
     JsonValue field = fields.get(name);

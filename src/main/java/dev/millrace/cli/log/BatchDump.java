@@ -27,8 +27,8 @@ record BatchDump(Path file, long position, Batch batch) {
             (name, value) -> {
               if (value instanceof Number number) {
                 json.field(name, number.longValue());
-              } else if (value instanceof Boolean truth) {
-                json.field(name, truth.booleanValue());
+              } else if (value instanceof Boolean flag) {
+                json.field(name, flag.booleanValue());
               } else {
                 json.field(name, value.toString());
               }

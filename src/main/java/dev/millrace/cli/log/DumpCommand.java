@@ -74,16 +74,16 @@ final class DumpCommand implements Callable<Integer> {
         return;
       }
       try {
-        var shown = new BatchDump(file, position, batch);
+        var batchDump = new BatchDump(file, position, batch);
         if (output.isJson()) {
-          terminal.writeLine(shown.toJson());
+          terminal.writeLine(batchDump.toJson());
           return;
         }
         if (!file.equals(lastFile)) {
           terminal.println(TextFormat.escape(file.toString()));
           lastFile = file;
         }
-        shown.describe(line -> terminal.println(TextFormat.escape(line)));
+        batchDump.describe(line -> terminal.println(TextFormat.escape(line)));
       } catch (BrokerException unreadable) {
         unreadable(FindingFormat.ofRecords(file, position, batch, unreadable.getMessage()));
       }

@@ -1,4 +1,7 @@
-/** The commands that read a broker's files, with no broker. */
+/**
+ * The {@code log} command, which dumps and verifies segment files without a broker. Start at {@code
+ * LogCommand}.
+ */
 @NullMarked
 package dev.millrace.cli.log;
 

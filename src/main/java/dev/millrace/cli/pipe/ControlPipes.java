@@ -14,11 +14,11 @@ abstract class ControlPipes extends AdminCommand {
   private Set<String> names = new LinkedHashSet<>();
 
   private final String command;
-  private final String done;
+  private final String pastTense;
 
-  ControlPipes(String command, String done) {
+  ControlPipes(String command, String pastTense) {
     this.command = command;
-    this.done = done;
+    this.pastTense = pastTense;
   }
 
   @Override
@@ -26,7 +26,7 @@ abstract class ControlPipes extends AdminCommand {
     var pipes = new PipeAdminClient(admin);
     for (String name : names) {
       pipes.send(name, command, new JsonObject());
-      output.done(resultOf(pipes, name), done + " pipe " + name + ".");
+      output.done(resultOf(pipes, name), pastTense + " pipe " + name + ".");
     }
   }
 

@@ -1,4 +1,7 @@
-/** The {@code pipe} command. */
+/**
+ * The {@code pipe} command. {@code PipeCommand} lists the subcommands, and {@code PipeAdminClient}
+ * sends their requests.
+ */
 @NullMarked
 package dev.millrace.cli.pipe;
 

@@ -98,12 +98,12 @@ public final class ProduceCommand implements Callable<Integer> {
     Terminal terminal = output.terminal();
     try {
       RecordSource source = open(input, options, terminal::note);
-      for (InputRecord entry = source.next(); entry != null; entry = source.next()) {
-        terminal.writeLine(RecordJson.write(entry.draft()));
+      for (InputRecord record = source.next(); record != null; record = source.next()) {
+        terminal.writeLine(RecordJson.write(record.draft()));
         terminal.flush();
       }
-    } catch (InvalidInputException wrong) {
-      throw new CommandException(input.name() + " " + wrong.getMessage(), wrong);
+    } catch (InvalidInputException invalid) {
+      throw new CommandException(input.name() + " " + invalid.getMessage(), invalid);
     }
   }
 
@@ -122,13 +122,13 @@ public final class ProduceCommand implements Callable<Integer> {
         progress;
         sender) {
       RecordSource source = open(input, options, progress::note);
-      InputRecord entry = source.next();
-      while (entry != null && sender.send(entry)) {
+      InputRecord record = source.next();
+      while (record != null && sender.send(record)) {
         progress.update(input.position(), () -> TextFormat.count(results.stored(), "record"));
-        entry = source.next();
+        record = source.next();
       }
-    } catch (InvalidInputException wrong) {
-      problem = input.name() + " " + wrong.getMessage();
+    } catch (InvalidInputException invalid) {
+      problem = input.name() + " " + invalid.getMessage();
     } catch (IOException unreadable) {
       problem = "Cannot read " + input.name() + ": " + unreadable.getMessage();
     } catch (KafkaException | MillraceException failure) {

@@ -41,7 +41,7 @@ final class RecordSender implements AutoCloseable {
   }
 
   /** False once no more should be sent. The topic is not created before the first record. */
-  boolean send(InputRecord entry) {
+  boolean send(InputRecord input) {
     if (stopped) {
       return false;
     }
@@ -50,18 +50,18 @@ final class RecordSender implements AutoCloseable {
       open = connect();
       connection = open;
     }
-    ProduceRecord draft = entry.draft();
+    ProduceRecord draft = input.draft();
     if (draft.partition() != null) {
-      target.ensurePartition(draft.partition(), entry.line());
+      target.ensurePartition(draft.partition(), input.line());
     }
     // A rejection fails the whole batch while later batches succeed. Sending a doubtful record
     // alone keeps the stored records a prefix of the input.
-    boolean alone = mayBeRejected(draft, open.limits());
-    if (alone) {
+    boolean sendAlone = mayBeRejected(draft, open.limits());
+    if (sendAlone) {
       open.producer().flush();
     }
-    sendAsync(entry, open.producer());
-    if (alone) {
+    sendAsync(input, open.producer());
+    if (sendAlone) {
       open.producer().flush();
     }
     return !stopped;
@@ -83,18 +83,18 @@ final class RecordSender implements AutoCloseable {
     }
   }
 
-  private void sendAsync(InputRecord entry, KafkaProducer<byte[], byte[]> producer) {
-    int permits = (int) Math.min(size(entry.draft()), IN_FLIGHT_BYTES);
+  private void sendAsync(InputRecord input, KafkaProducer<byte[], byte[]> producer) {
+    int permits = (int) Math.min(size(input.draft()), IN_FLIGHT_BYTES);
     inFlightBytes.acquireUninterruptibly(permits);
     if (stopped) {
       return;
     }
     long number = ++sent;
-    long line = entry.line();
+    long line = input.line();
     try {
       var unused =
           producer.send(
-              toRecord(entry.draft()),
+              toRecord(input.draft()),
               (metadata, failure) -> {
                 if (failure == null) {
                   results.stored(number, metadata.partition(), metadata.offset());

@@ -60,7 +60,7 @@ final class SendResults {
    */
   synchronized String describe(String topic) {
     boolean inDoubt = failed.values().stream().anyMatch(SendResults::isInDoubt);
-    boolean hasHoles = !failed.isEmpty() && failed.firstKey() < lastStored;
+    boolean hasGaps = !failed.isEmpty() && failed.firstKey() < lastStored;
     String count =
         stored == 0
             ? "No records were"
@@ -69,7 +69,7 @@ final class SendResults {
     if (inDoubt) {
       return sentence + " for certain, and perhaps " + failedLines() + " too.";
     }
-    if (hasHoles) {
+    if (hasGaps) {
       return "%s: the first %s, but for %s."
           .formatted(
               sentence, TextFormat.number(Math.max(lastStored, failed.lastKey())), failedLines());

@@ -42,7 +42,7 @@ final class AlterTopic extends AdminCommand {
 
   @Override
   protected void validate() {
-    TopicCommand.checkPositive("--partitions", partitions);
+    requirePositive("--partitions", partitions);
     if (partitions == null && set.isEmpty() && unset.isEmpty()) {
       throw CommandException.usage("Say what to change, with --partitions, --set or --unset");
     }
@@ -52,16 +52,16 @@ final class AlterTopic extends AdminCommand {
   @Override
   protected void run(Admin admin) {
     var topics = new TopicAdmin(admin);
-    int now = topics.find(name).partitions().size();
-    int wanted = Objects.requireNonNullElse(partitions, now);
-    if (wanted < now) {
+    int current = topics.find(name).partitions().size();
+    int wanted = Objects.requireNonNullElse(partitions, current);
+    if (wanted < current) {
       throw new CommandException(
-          "Topic '" + name + "' has " + now + " partitions, and none can be removed");
+          "Topic '" + name + "' has " + current + " partitions, and none can be removed");
     }
     if (!set.isEmpty() || !unset.isEmpty()) {
       topics.change(name, set, unset);
     }
-    if (wanted > now) {
+    if (wanted > current) {
       topics.grow(name, wanted);
     }
     output.done(

@@ -57,8 +57,8 @@ final class CreateTopics extends AdminCommand {
 
   @Override
   protected void validate() {
-    TopicCommand.checkPositive("--partitions", partitions);
-    TopicCommand.checkPositive("--replicas", replicas);
+    requirePositive("--partitions", partitions);
+    requirePositive("--replicas", replicas);
   }
 
   @Override

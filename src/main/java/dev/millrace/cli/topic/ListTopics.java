@@ -22,7 +22,7 @@ import picocli.CommandLine.Option;
     footerHeading = "%nExamples:%n",
     footer = {"  millrace topic list", "  millrace topic list --json | jq -r '.[].name'"})
 final class ListTopics extends AdminCommand {
-  /** {@code records} counts offsets. It and {@code bytes} are null if a part of them is unknown. */
+  /** {@code records} counts offsets. Either total is null if it is unknown for some partition. */
   public record Summary(
       String name, int partitions, int replicas, @Nullable Long records, @Nullable Long bytes) {}
 
@@ -34,9 +34,9 @@ final class ListTopics extends AdminCommand {
     var topics = new TopicAdmin(admin);
     List<TopicDescription> all = topics.findAll(topics.list(internal));
     List<TopicPartition> readable = TopicAdmin.withLeader(all);
-    Map<TopicPartition, Long> starts = new OffsetLookup(admin).starts(readable);
+    Map<TopicPartition, Long> startOffsets = new OffsetLookup(admin).starts(readable);
     Map<TopicPartition, Long> records = new OffsetLookup(admin).ends(readable);
-    records.replaceAll((partition, end) -> end - starts.getOrDefault(partition, end));
+    records.replaceAll((partition, end) -> end - startOffsets.getOrDefault(partition, end));
     Map<TopicPartition, Long> sizes = NodeQueries.partitionSizes(admin);
 
     List<Summary> summaries = new ArrayList<>();
@@ -60,10 +60,10 @@ final class ListTopics extends AdminCommand {
     output.result(summaries, table);
   }
 
-  private static @Nullable Long sum(TopicDescription topic, Map<TopicPartition, Long> figures) {
+  private static @Nullable Long sum(TopicDescription topic, Map<TopicPartition, Long> values) {
     List<TopicPartition> partitions = TopicAdmin.partitions(topic);
-    return figures.keySet().containsAll(partitions)
-        ? partitions.stream().mapToLong(figures::get).sum()
+    return values.keySet().containsAll(partitions)
+        ? partitions.stream().mapToLong(values::get).sum()
         : null;
   }
 }

@@ -1,7 +1,5 @@
 package dev.millrace.cli.topic;
 
-import dev.millrace.cli.common.CommandException;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 
 /** The parent of the commands for topics. */
@@ -22,10 +20,4 @@ import picocli.CommandLine.Command;
       "  millrace topic list",
       "  millrace topic describe orders"
     })
-public final class TopicCommand {
-  static void checkPositive(String option, @Nullable Number count) {
-    if (count != null && count.intValue() < 1) {
-      throw CommandException.usage(option + " must be 1 or more, not " + count);
-    }
-  }
-}
+public final class TopicCommand {}

@@ -55,13 +55,13 @@ final class TrimTopic extends AdminCommand {
   protected void run(Admin admin) {
     Map<TopicPartition, Long> wanted =
         Objects.requireNonNull(target).resolve(admin, name, partitions);
-    Map<TopicPartition, Long> starts = new OffsetLookup(admin).starts(wanted.keySet());
+    Map<TopicPartition, Long> startOffsets = new OffsetLookup(admin).starts(wanted.keySet());
     Map<TopicPartition, RecordsToDelete> deletions = new HashMap<>();
     List<StartOffsetChange> changes = new ArrayList<>();
     var table = new Table("PARTITION", "OLD START", "NEW START", "DELETED");
     wanted.forEach(
         (partition, offset) -> {
-          long start = starts.getOrDefault(partition, offset);
+          long start = startOffsets.getOrDefault(partition, offset);
           var change = new StartOffsetChange(partition.partition(), start, Math.max(start, offset));
           changes.add(change);
           table.row(change.partition(), change.from(), change.to(), change.to() - change.from());

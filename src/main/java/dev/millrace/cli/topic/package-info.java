@@ -1,4 +1,4 @@
-/** The topic command. */
+/** The {@code topic} command, with a class for each subcommand. Start at {@code TopicCommand}. */
 @NullMarked
 package dev.millrace.cli.topic;
 

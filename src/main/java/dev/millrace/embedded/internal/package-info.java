@@ -1,4 +1,7 @@
-/** How the embedded broker is kept apart from its user's libraries. Nothing here is API. */
+/**
+ * Isolates the embedded broker from the application's libraries. Start at {@code
+ * BrokerClassLoader}. Nothing here is API.
+ */
 @NullMarked
 package dev.millrace.embedded.internal;
 

@@ -29,7 +29,7 @@ class TerminalOutputTest {
   }
 
   @Test
-  void textCannotSteerATerminal() {
+  void controlCharactersAreEscaped() {
     String reversing = Character.toString(0x202e);
 
     assertThat(TextFormat.escape("é\033]0;x\007\r" + reversing))
@@ -37,7 +37,7 @@ class TerminalOutputTest {
   }
 
   @Test
-  void progressShowsOnlyAtATerminalAndWipesItself() {
+  void progressShowsOnlyAtATerminalAndErasesItself() {
     var file = new ByteArrayOutputStream();
     var screen = new ByteArrayOutputStream();
     try (var hidden = progress(file, false);

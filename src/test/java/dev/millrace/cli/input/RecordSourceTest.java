@@ -116,7 +116,7 @@ class RecordSourceTest {
   }
 
   @Test
-  void aMalformedByteIsNamedAfterTheRecordsBeforeIt() {
+  void aMalformedByteFailsAfterTheRecordsBeforeIt() {
     assertThatThrownBy(() -> read(LINES, "Ã©\ntwo\né\n".getBytes(ISO_8859_1)))
         .hasMessageStartingWith("line 3: this is not UTF-8 text");
     assertThat(read).containsExactly("é", "two");
@@ -155,7 +155,7 @@ class RecordSourceTest {
   }
 
   @Test
-  void whatIsLeftOutOrDoubtfulIsTold() throws IOException {
+  void skippedOrDoubtfulRowsGiveNotices() throws IOException {
     read(CSV, "Quakes\n\nid,mag\n-,Mw\na,1\nb,2\nTotal,3\n".getBytes(UTF_8));
     assertThat(String.join("\n", notices))
         .contains(
@@ -204,7 +204,8 @@ class RecordSourceTest {
 
   @ParameterizedTest
   @MethodSource("faults")
-  void aFaultIsNamedAfterTheRecordsBeforeIt(Format format, String input, int before, String cause) {
+  void anErrorIsThrownAfterTheRecordsBeforeIt(
+      Format format, String input, int before, String cause) {
     assertThatThrownBy(() -> read(format, input.getBytes(UTF_8)))
         .isInstanceOf(InvalidInputException.class)
         .hasMessageContaining(cause);

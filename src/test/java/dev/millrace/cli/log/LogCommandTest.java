@@ -61,7 +61,7 @@ class LogCommandTest {
   }
 
   @Test
-  void aSoundLogPassesByAnyOfItsPaths() {
+  void anIntactLogVerifiesByAnyOfItsPaths() {
     for (Path path : List.of(data, original.getParent(), log)) {
       assertThat(verify(path).ok().out()).contains("6 records", "all sound");
     }
@@ -71,7 +71,7 @@ class LogCommandTest {
   }
 
   @Test
-  void damageIsNamedAndPassedAndLeftAsItIs() throws IOException {
+  void damageIsReportedSkippedAndLeftUnchanged() throws IOException {
     byte[] damaged = Batches.damaged(Files.readAllBytes(first), batchBytes + 100, 0);
     Files.write(first, damaged);
 

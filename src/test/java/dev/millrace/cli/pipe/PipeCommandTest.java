@@ -44,7 +44,7 @@ class PipeCommandTest {
   }
 
   @Test
-  void aPipeIsMadeSteeredAndDeletedAsItsOwner() {
+  void aPipeIsCreatedControlledAndDeletedAsItsOwner() {
     String user = secured.user();
     String source = secured.topic();
     String target = secured.topic();

@@ -10,7 +10,7 @@ class SendResultsTest {
   private final SendResults receipts = new SendResults(0);
 
   @Test
-  void refusedRecordsAmongStoredOnesAreListedByLine() {
+  void failedRecordsAmongStoredOnesAreListedByLine() {
     receipts.stored(1, 0, 0);
     receipts.stored(4, 0, 1);
     for (int number : new int[] {5, 3, 2}) {
@@ -23,7 +23,7 @@ class SendResultsTest {
   }
 
   @Test
-  void aRecordWithoutAnAnswerIsInDoubt() {
+  void aRecordWithoutAResponseIsInDoubt() {
     receipts.stored(1, 0, 0);
     receipts.failed(2, 2, new TimeoutException("Expired"));
 
