@@ -9,7 +9,6 @@ import dev.millrace.metadata.controller.ControllerRequest.ControllerResult;
 import dev.millrace.metadata.store.MetadataLog;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.RateLimitedLog;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.ArrayList;
@@ -35,7 +34,7 @@ final class ControllerQueue {
   private final int node;
   private final MetadataView view;
   private final MetadataLog log;
-  private final RateLimitedLog warnings = new RateLimitedLog(LOG);
+
   private List<Pending<?>> pending = new ArrayList<>();
   private boolean busy;
 
@@ -88,7 +87,7 @@ final class ControllerQueue {
         decide(batch.get(i), delta, stored);
       } catch (MetadataInvariants.Violation violation) {
         String message = String.valueOf(violation.getMessage());
-        warnings.warn(message);
+        LOG.error("A decision was not stored", violation);
         batch
             .remove(i)
             .response()
