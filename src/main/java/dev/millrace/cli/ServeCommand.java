@@ -1,6 +1,7 @@
 package dev.millrace.cli;
 
 import dev.millrace.cli.common.StopSignal;
+import dev.millrace.cli.common.Terminal;
 import dev.millrace.config.Config;
 import dev.millrace.config.ConfigLoader;
 import dev.millrace.config.Settings;
@@ -9,13 +10,16 @@ import java.nio.file.Path;
 import java.security.Security;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 import picocli.CommandLine.TypeConversionException;
 
 /** Runs a node until a signal asks it to stop. */
@@ -33,6 +37,8 @@ import picocli.CommandLine.TypeConversionException;
     })
 final class ServeCommand implements Callable<Integer> {
   static final String NAME = "serve";
+
+  @Spec private @Nullable CommandSpec command;
 
   @Option(names = "--config", paramLabel = "FILE", description = "Settings, as YAML or JSON.")
   private @Nullable Path configFile;
@@ -60,7 +66,10 @@ final class ServeCommand implements Callable<Integer> {
     Logging.setLevel(config.get(Settings.LOG_LEVEL));
     if (checkOnly) {
       Node.check(config);
-      config.given().forEach((key, value) -> System.out.println(key + "=" + value));
+      // Not System.out, which cannot print beyond ASCII under the C locale.
+      Terminal terminal = Terminal.of(Objects.requireNonNull(command));
+      config.given().forEach((key, value) -> terminal.println(key + "=" + value));
+      terminal.flush();
       System.err.println("The settings are valid.");
     } else if (!StopSignal.received()) {
       serve(config);
