@@ -51,8 +51,11 @@ final class LogAppender {
 
   /** Writes all of the batches, or leaves the file as it was. */
   private void write(Segment segment, List<ByteBuf> batches, long bytes) throws IOException {
-    if (log.isFolderUnused()) {
-      log.folder().checkpoints().markNeverFlushed();
+    if (segment.size() == 0) {
+      if (log.isFolderUnused()) {
+        log.folder().checkpoints().markNeverFlushed();
+      }
+      log.beginCreateFile();
     }
     DiskFile file = files.get(segment, log.folder()).file();
     log.beginWrite();

@@ -58,10 +58,13 @@ final class FlushTracker {
     return folderUnused;
   }
 
-  void beginWrite(boolean toNewFile) {
-    writes++;
-    folderDirty |= toNewFile;
+  void beginCreateFile() {
+    folderDirty = true;
     folderUnused = false;
+  }
+
+  void beginWrite() {
+    writes++;
   }
 
   PendingFlush beginFlush(List<DirtySegment> segments, Checkpoint checkpoint) {

@@ -163,7 +163,7 @@ public final class LocalLog {
     stateMachine.evictAbortsBelow(Math.max(startOffset(), compactionCheckpoint.offset()));
   }
 
-  // Appending: validateAppend, perhaps roll, beginWrite, the file write, and append for each batch.
+  // Appending: validateAppend, perhaps roll and beginCreateFile, beginWrite, the write, and append.
 
   /**
    * Checks that these batches, at least one, can follow the log's end, and returns their size. A
@@ -207,11 +207,16 @@ public final class LocalLog {
     return flushes.isFolderUnused();
   }
 
+  /** The active segment's file is about to be created, so the next flush must fsync the folder. */
+  public void beginCreateFile() {
+    flushes.beginCreateFile();
+  }
+
   /**
    * The active segment's file is about to be written to, and then needs a flush even if that fails.
    */
   public void beginWrite() {
-    flushes.beginWrite(activeSegment().size() == 0);
+    flushes.beginWrite();
     segments.beginWrite();
   }
 
