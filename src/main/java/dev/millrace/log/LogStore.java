@@ -16,7 +16,7 @@ import java.nio.file.Path;
 /** Opens the logs of one event loop, which share its open files and its buffers. */
 public final class LogStore {
   private static final int STAGING_BYTES = 128 << 10;
-  private static final int HEADER_WALK_BYTES = 16 << 10;
+  private static final int SCRATCH_BYTES = 16 << 10;
 
   /**
    * A parent folder that one worker is creating must not look ready to another before it is
@@ -28,8 +28,7 @@ public final class LogStore {
   private final Workers workers;
   private final OpenFiles files;
   private final ByteBuffer staging = ByteBuffer.allocateDirect(STAGING_BYTES);
-  private final ByteBuf scratch =
-      Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(HEADER_WALK_BYTES));
+  private final ByteBuf scratch = Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(SCRATCH_BYTES));
 
   /** Unreleased slices hold their files open beyond {@code maxOpenFiles}. */
   public LogStore(Disk disk, int maxOpenFiles, Workers workers) {

@@ -6,13 +6,15 @@
  * <p>Each sub-package uses only those on the lines below its own:
  *
  * <pre>
- * compaction  recovery
- * flush       read
- * state                  the in-memory state of an open log, and its invariants
- * txn                    aborted transactions
- * segment                segments, their open files, and scanning their batches
- * format                 the files in a log's folder, and their layouts
- * util
+ * compaction  removing superseded records
+ * recovery    opening a log, and inspecting one offline
+ * flush       group commit, checkpoints and snapshots
+ * read        reads by offset and by timestamp
+ * state       the in-memory state of an open log, and its invariants
+ * txn         aborted transactions
+ * segment     segments, their open files, and scanning their batches
+ * format      the files in a log's folder, and their layouts
+ * util        small shared tools
  * </pre>
  */
 @NullMarked

@@ -80,8 +80,8 @@ public enum CompressionCodec {
           return plain;
         }
       }
-    } catch (BrokerException refusal) {
-      throw refusal;
+    } catch (BrokerException tooLarge) {
+      throw tooLarge;
     } catch (IOException | RuntimeException e) {
       throw new BrokerException(
           ErrorCode.CORRUPT_MESSAGE, "The records are not valid " + label() + " data");

@@ -27,7 +27,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 
-/** A producer's batch: what is admitted must read the same to Kafka's client, in every form. */
+/** A producer's batch: what is accepted must read the same to Kafka's client, in every form. */
 public final class BatchesTarget implements Target {
   static final Set<ErrorCode> REFUSALS =
       Set.of(
@@ -77,12 +77,12 @@ public final class BatchesTarget implements Target {
     Batch given = Batch.of(Unpooled.wrappedBuffer(bytes));
     boolean hasHeader = bytes.length >= Batch.HEADER_BYTES;
     boolean isPlain = !hasHeader || BatchValidator.isQuick(given.buffer(), rules);
-    ByteBuf admitted =
+    ByteBuf accepted =
         allocatingAtMost(
             isPlain ? 16_000 : Records.decompressionBudget(),
-            () -> unlessRefused(REFUSALS, () -> admit(bytes, rules)));
-    if (admitted != null) {
-      checkAdmitted(given, admitted, rules);
+            () -> unlessRefused(REFUSALS, () -> validate(bytes, rules)));
+    if (accepted != null) {
+      checkAccepted(given, accepted, rules);
     } else if (hasHeader && given.isControl() && given.size() == bytes.length) {
       TransactionMarker marker = unlessRefused(REFUSALS, () -> TransactionMarker.of(given));
       if (marker != null) {
@@ -105,15 +105,15 @@ public final class BatchesTarget implements Target {
   }
 
   /** A batch lies in the middle of its request. */
-  private static ByteBuf admit(byte[] bytes, BatchRules rules) {
+  private static ByteBuf validate(byte[] bytes, BatchRules rules) {
     ByteBuf request = Unpooled.wrappedBuffer(Batches.joined(new byte[3], bytes, new byte[3]));
     return BatchValidator.validate(request.setIndex(3, 3 + bytes.length), rules, NOW_MS);
   }
 
-  private static void checkAdmitted(Batch given, ByteBuf admitted, BatchRules rules) {
-    Batch batch = Batch.of(admitted);
-    List<Seen> records = Records.ours(admitted);
-    assertEquals(Records.kafkas(admitted), records);
+  private static void checkAccepted(Batch given, ByteBuf accepted, BatchRules rules) {
+    Batch batch = Batch.of(accepted);
+    List<Seen> records = Records.ours(accepted);
+    assertEquals(Records.kafkas(accepted), records);
     if (!given.hasLogAppendTime()) {
       assertEquals(Records.kafkas(given.buffer().slice(0, given.size())), records);
     }
@@ -125,10 +125,10 @@ public final class BatchesTarget implements Target {
         batch.maxTimestamp());
     // Only a compressed batch is held to the limit on a record's size.
     if (given.isCompressed() || !batch.isCompressed()) {
-      assertEquals(admitted, admit(ByteBufUtil.getBytes(admitted), rules));
+      assertEquals(accepted, validate(ByteBufUtil.getBytes(accepted), rules));
     }
 
-    ByteBuf classic = ClassicMessages.fromBatches(admitted, 0, Integer.MAX_VALUE, true);
+    ByteBuf classic = ClassicMessages.fromBatches(accepted, 0, Integer.MAX_VALUE, true);
     assertEquals(records.stream().map(Seen::withoutHeaders).toList(), Records.kafkas(classic));
     classic.release();
     Batch compacted = BatchFilter.retain(batch, record -> record.offset() % 2 == 1);

@@ -65,7 +65,7 @@ public final class ClassicTarget implements Target {
     int magic = input.next() % 2;
     int fromOffset = input.next() % 4;
     int maxBytes = 16 * input.next();
-    byte[] plain = repairs ? sealed(input.rest()) : input.rest();
+    byte[] plain = repairs ? withChecksums(input.rest()) : input.rest();
     ByteBuf messages =
         Unpooled.wrappedBuffer(
             wrapping == CompressionCodec.NONE ? plain : wrapped(plain, wrapping, magic));
@@ -112,11 +112,11 @@ public final class ClassicTarget implements Target {
         .put((byte) magic)
         .put((byte) Records.CODECS.indexOf(codec))
         .put(new byte[Long.BYTES * magic]);
-    return sealed(message.putInt(-1).putInt(packed.length).put(packed).array());
+    return withChecksums(message.putInt(-1).putInt(packed.length).put(packed).array());
   }
 
   /** Gives each message whose length fits the checksum that it needs. */
-  private static byte[] sealed(byte[] messages) {
+  private static byte[] withChecksums(byte[] messages) {
     ByteBuffer all = ByteBuffer.wrap(messages);
     for (int at = 0; messages.length - at >= CHECKED_FROM; ) {
       int size = Batch.PREFIX_BYTES + all.getInt(at + Long.BYTES);

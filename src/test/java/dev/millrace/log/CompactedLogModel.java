@@ -19,7 +19,7 @@ final class CompactedLogModel {
   long oldEnoughMs;
 
   private final Map<KeyedRecord, Long> appendedMs = new HashMap<>();
-  private final Set<KeyedRecord> gone = new HashSet<>();
+  private final Set<KeyedRecord> removed = new HashSet<>();
 
   void add(List<KeyedRecord> batch, long nowMs) {
     records.addAll(batch);
@@ -28,14 +28,14 @@ final class CompactedLogModel {
 
   void truncateTo(long end) {
     records.removeIf(each -> each.offset() >= end);
-    gone.removeIf(each -> each.offset() >= end);
+    removed.removeIf(each -> each.offset() >= end);
     committed = Math.min(committed, end);
   }
 
   /** Call before truncating committed records, which may have superseded the removed ones. */
-  void forgetGone() {
-    records.removeAll(gone);
-    gone.clear();
+  void dropRemoved() {
+    records.removeAll(removed);
+    removed.clear();
   }
 
   void check(List<KeyedRecord> found, long start, long compactedOffset) {
@@ -53,11 +53,11 @@ final class CompactedLogModel {
         continue;
       }
       if (present.contains(each)) {
-        require(!gone.contains(each), "what is gone stays gone", each);
+        require(!removed.contains(each), "what is gone stays gone", each);
         boolean isFirst = keysSoFar.add(each.key()) || each.key() == null;
         require(
             isFirst || each.offset() >= compactedOffset, "what is compacted has no repeats", each);
-      } else if (gone.add(each)) {
+      } else if (removed.add(each)) {
         require(each.offset() < committed && each.key() != null, "only committed keys go", each);
         if (each.equals(newestCommitted.get(each.key()))) {
           require(each.value() == null, "each key's newest committed record survives", each);

@@ -86,7 +86,7 @@ final class CompactionSimulation {
       model.committed = random.nextLong(model.committed, fixture.log.endOffset() + 1);
       model.tombstonesBelow = Math.max(model.tombstonesBelow, random.nextLong(model.committed + 1));
     } else if (dice < 48) {
-      pass(random.nextInt(4) == 0 ? random.nextInt(30_000) : random.nextInt(1500));
+      advanceClock(random.nextInt(4) == 0 ? random.nextInt(30_000) : random.nextInt(1500));
       compact();
     } else if (dice < 80) {
       for (int n = random.nextInt(12); n >= 0; n--) {
@@ -95,11 +95,11 @@ final class CompactionSimulation {
     } else if (dice < 90) {
       read();
     } else {
-      disturb();
+      injectFault();
     }
   }
 
-  private void disturb() throws IOException {
+  private void injectFault() throws IOException {
     switch (random.nextInt(12)) {
       case 0 -> fixture.log.deleteBefore(random.nextLong(model.committed / 2 + 1));
       case 1 -> truncate();
@@ -124,7 +124,7 @@ final class CompactionSimulation {
     full = false;
   }
 
-  private void pass(long ms) {
+  private void advanceClock(long ms) {
     fixture.nowMs += ms;
     model.oldEnoughMs = fixture.nowMs - TOMBSTONE_MS;
     fixture.log.applyRetention(fixture.nowMs, model.committed);
@@ -142,8 +142,8 @@ final class CompactionSimulation {
 
   private void noteFailure(Throwable failure) {
     boolean isExcused =
-        failure instanceof BrokerException refusal
-            ? refusal.code() != ErrorCode.CORRUPT_MESSAGE || disk.isHalted()
+        failure instanceof BrokerException error
+            ? error.code() != ErrorCode.CORRUPT_MESSAGE || disk.isHalted()
             : failure instanceof IOException && (wasEverFull || disk.isHalted());
     if (!isExcused) {
       violations.add(failure);
@@ -231,7 +231,7 @@ final class CompactionSimulation {
     boolean deep = random.nextInt(4) == 0;
     if (deep) {
       crash();
-      model.forgetGone();
+      model.dropRemoved();
     }
     releaseHeld();
     long floor = Math.max(fixture.log.startOffset(), deep ? 0 : model.committed);
@@ -354,7 +354,7 @@ final class CompactionSimulation {
     model.committed = fixture.log.endOffset();
     model.tombstonesBelow = Long.MAX_VALUE;
     for (int round = 0; round < 2; round++) {
-      pass(60_000);
+      advanceClock(60_000);
       fixture.workers.drain();
       for (int n = 0;
           fixture.log.needsCompaction(new CompactionLimits(model.committed, Long.MAX_VALUE));

@@ -42,7 +42,7 @@ record KeyedRecord(long offset, int epoch, long timestamp, String key, String va
                 text(at.value())));
       }
       if (!batch.checksumMatches() || batch.recordCount() != all.size() - before) {
-        throw new AssertionError("The batch at offset " + batch.baseOffset() + " is not sound");
+        throw new AssertionError("The batch at offset " + batch.baseOffset() + " is not valid");
       }
     }
     return all;

@@ -71,7 +71,7 @@ class LogCompactionTest {
   }
 
   @Test
-  void theRatioAndTheLagsSayWhenAPassIsDue() throws IOException {
+  void theDirtyRatioAndTheLagsDecideWhenAPassIsDue() throws IOException {
     write("a=" + "1".repeat(500));
     compact(FREELY);
     writeSealed("b=1");
@@ -156,7 +156,7 @@ class LogCompactionTest {
     byte[] damaged = disk.readAll(fixture.segment(0));
     fixture.tick(2000);
 
-    assertThat(fixture.refusalOf(begin(FREELY)).code()).isEqualTo(ErrorCode.CORRUPT_MESSAGE);
+    assertThat(fixture.errorOf(begin(FREELY)).code()).isEqualTo(ErrorCode.CORRUPT_MESSAGE);
     assertThat(disk.readAll(fixture.segment(0))).isEqualTo(damaged);
     assertThat(fixture.log.needsCompaction(FREELY)).as("it pauses").isFalse();
 
@@ -207,7 +207,7 @@ class LogCompactionTest {
   }
 
   @Test
-  void progressIsWrittenAndReadAsEver() throws IOException {
+  void theCompactionCheckpointKeepsItsStoredFormat() throws IOException {
     write("a=1", "a");
     compact(FREELY);
 
@@ -221,7 +221,7 @@ class LogCompactionTest {
   }
 
   @Test
-  void aSwapThatWasDecidedIsFinished() throws IOException {
+  void recoveryFinishesACommittedSwap() throws IOException {
     fixture.overwrite(fixture.segment(0), 0, new byte[10]);
     fixture.overwrite(fixture.segment(1), 0, new byte[10]);
     ByteBuf batch =

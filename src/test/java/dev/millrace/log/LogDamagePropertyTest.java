@@ -20,7 +20,7 @@ import net.jqwik.api.ShrinkingMode;
 
 /** Any single corruption of any flushed segment. */
 class LogDamagePropertyTest {
-  private enum Harm {
+  private enum Corruption {
     FLIPPED_HEADER,
     FLIPPED_ANYWHERE,
     ZEROED,
@@ -29,11 +29,11 @@ class LogDamagePropertyTest {
   }
 
   @Property(tries = 800, seed = "1", shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
-  void damageIsNeverServedOrCutAndTheRestStaysReadable(@ForAll long seed) throws IOException {
+  void damageIsNeverServedOrTruncatedAndTheRestStaysReadable(@ForAll long seed) throws IOException {
     Random random = new Random(seed);
-    FakeDisk harmed = new FakeDisk(seed);
+    FakeDisk disk = new FakeDisk(seed);
     boolean large = random.nextInt(4) == 0;
-    LogFixture fixture = LogFixture.on(harmed, LogFixture.segmentsOf(large ? 150_000 : 3000));
+    LogFixture fixture = LogFixture.on(disk, LogFixture.segmentsOf(large ? 150_000 : 3000));
     for (int i = 0; i < 40; i++) {
       fixture.epoch += random.nextInt(10) == 0 ? 1 : 0;
       long[] times = random.longs(1 + random.nextInt(3), 0, 1000).toArray();
@@ -48,25 +48,25 @@ class LogDamagePropertyTest {
     long end = fixture.log.endOffset();
     boolean closed = random.nextBoolean();
     fixture.await(closed ? fixture.log.close() : fixture.log.flush());
-    harmed.kill();
-    Set<StoredBatch> hit = harm(fixture, random, closed);
-    harmed.writeBack();
+    disk.kill();
+    Set<StoredBatch> damaged = corrupt(fixture, random, closed);
+    disk.writeBack();
 
     fixture.open();
     assertThat(fixture.log.startOffset()).isZero();
     assertThat(fixture.log.endOffset()).as("offsets are never reused").isEqualTo(end);
     fixture.append(1, 10);
-    fixture.assertLostOnly(hit);
+    fixture.assertLostOnly(damaged);
     fixture.flush();
     if (closed) {
-      harmed.writeBack(); // A power cut could tear the saved history that exposes a changed epoch.
+      disk.writeBack(); // A power cut could tear the saved history that exposes a changed epoch.
     }
-    harmed.crash();
-    fixture.open().assertLostOnly(hit);
+    disk.crash();
+    fixture.open().assertLostOnly(damaged);
   }
 
   /** Returns the batches whose bytes changed. */
-  private static Set<StoredBatch> harm(LogFixture fixture, Random random, boolean epochsKnown)
+  private static Set<StoredBatch> corrupt(LogFixture fixture, Random random, boolean epochsKnown)
       throws IOException {
     List<Long> bases = fixture.segmentBases();
     int index = random.nextInt(bases.size());
@@ -81,7 +81,7 @@ class LogDamagePropertyTest {
     int start = batches.subList(0, victim).stream().mapToInt(StoredBatch::size).sum();
     int inside =
         Batch.CHECKED_FROM + random.nextInt(batches.get(victim).size() - Batch.CHECKED_FROM);
-    switch (Harm.values()[random.nextInt(Harm.values().length)]) {
+    switch (Corruption.values()[random.nextInt(Corruption.values().length)]) {
       case FLIPPED_HEADER -> {
         // A changed leader epoch shows only against a history that was saved before.
         int at = random.nextInt(epochsKnown ? Batch.CHECKED_FROM : Batch.PREFIX_BYTES);
@@ -96,12 +96,12 @@ class LogDamagePropertyTest {
     ByteBuf left =
         Unpooled.wrappedBuffer(
             fixture.disk.exists(path) ? fixture.disk.readAll(path) : new byte[0]);
-    Set<StoredBatch> hit = new HashSet<>();
+    Set<StoredBatch> damaged = new HashSet<>();
     for (StoredBatch batch : batches) {
       if (!left.readSlice(Math.min(batch.size(), left.readableBytes())).equals(batch.bytes())) {
-        hit.add(batch);
+        damaged.add(batch);
       }
     }
-    return hit;
+    return damaged;
   }
 }

@@ -25,7 +25,7 @@ class LogDamageTest {
   private final FakeDisk disk = new FakeDisk(1);
 
   @Test
-  void aReadGivesTheBatchesBeforeTheDamageAndThenNamesIt() throws IOException {
+  void aReadReturnsTheBatchesBeforeTheDamageAndThenReportsIt() throws IOException {
     LogFixture fixture = LogFixture.on(disk, LogFixture.KEEP_ALL);
     fixture.append(5, 100);
     fixture.close();
@@ -34,14 +34,14 @@ class LogDamageTest {
     fixture.open();
 
     assertThat(fixture.await(fixture.read(0)).nextOffset()).isEqualTo(2);
-    BrokerException refusal = fixture.refusalOf(fixture.read(2));
-    assertThat(refusal.code()).isEqualTo(ErrorCode.CORRUPT_MESSAGE);
-    assertThat(refusal)
+    BrokerException error = fixture.errorOf(fixture.read(2));
+    assertThat(error.code()).isEqualTo(ErrorCode.CORRUPT_MESSAGE);
+    assertThat(error)
         .hasMessageContainingAll(
             fixture.segment(0).toString(), "byte " + 2 * size, "from offset 2", "at offset 3");
     assertThat(fixture.read(2).cause())
         .as("a retry needs no worker")
-        .hasMessage(refusal.getMessage());
+        .hasMessage(error.getMessage());
     assertThat(fixture.sizeOf(fixture.segment(0))).isEqualTo(5L * size);
   }
 
@@ -56,7 +56,7 @@ class LogDamageTest {
   }
 
   @Test
-  void withoutACheckpointAnEmptiedLastSegmentStillTellsTheEnd() throws IOException {
+  void withoutACheckpointAnEmptiedLastSegmentStillRecordsTheEndOffset() throws IOException {
     LogFixture fixture = LogFixture.on(disk, LogFixture.segmentsOf(400));
     fixture.append(3, 100);
     fixture.flush();
@@ -74,7 +74,7 @@ class LogDamageTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"deleted", "emptied", "flipped"})
-  void withoutACheckpointNoSoundBatchIsCut(String fate) throws IOException {
+  void withoutACheckpointNoValidBatchIsTruncated(String fate) throws IOException {
     LogFixture fixture = LogFixture.on(disk, LogFixture.segmentsOf(1000));
     fixture.append(14, 100);
     fixture.close();
@@ -96,7 +96,9 @@ class LogDamageTest {
 
     fixture.open();
     assertThat(fixture.log.endOffset()).isEqualTo(14);
-    assertThat(fixture.sizeOf(fixture.segment(10))).as("the torn tail is cut").isEqualTo(4L * size);
+    assertThat(fixture.sizeOf(fixture.segment(10)))
+        .as("the torn tail is truncated")
+        .isEqualTo(4L * size);
     List<StoredBatch> all = fixture.appended;
     fixture.assertLostOnly(Set.of(all.get(1), all.get(9), all.get(12)));
   }
@@ -127,7 +129,7 @@ class LogDamageTest {
   }
 
   @Test
-  void aTimeLookupWhoseAnswerMayBeDamagedSaysSo() throws IOException {
+  void aTimestampSearchFailsIfDamageMayHideItsResult() throws IOException {
     LogFixture fixture = LogFixture.on(disk, LogFixture.KEEP_ALL);
     for (int i = 0; i < 3; i++) {
       fixture.append(StoredBatch.of(i, 0, CompressionCodec.NONE, 100, 1000L * i));
@@ -138,7 +140,7 @@ class LogDamageTest {
 
     assertThat(fixture.await(fixture.log.firstAtOrAfter(0, 3)))
         .contains(new TimestampAndOffset(0, 0, 0));
-    assertThat(fixture.refusalOf(fixture.log.firstAtOrAfter(500, 3)).code())
+    assertThat(fixture.errorOf(fixture.log.firstAtOrAfter(500, 3)).code())
         .isEqualTo(ErrorCode.CORRUPT_MESSAGE);
   }
 

@@ -72,7 +72,7 @@ final class LogFixture {
     return future.result();
   }
 
-  BrokerException refusalOf(Future<?> future) {
+  BrokerException errorOf(Future<?> future) {
     assertThat(workers.finish(future).cause()).isInstanceOf(BrokerException.class);
     return (BrokerException) future.cause();
   }
@@ -124,11 +124,11 @@ final class LogFixture {
     assertThat(readFrom(log.startOffset())).isEqualTo(StoredBatch.buffers(appended));
   }
 
-  void assertLostOnly(Set<StoredBatch> hit) throws IOException {
+  void assertLostOnly(Set<StoredBatch> damaged) throws IOException {
     for (int i = 0; i < appended.size(); i++) {
       Future<Slice> read = read(appended.get(i).next() - 1);
-      if (hit.contains(appended.get(i))) {
-        assertThat(refusalOf(read).code()).isEqualTo(ErrorCode.CORRUPT_MESSAGE);
+      if (damaged.contains(appended.get(i))) {
+        assertThat(errorOf(read).code()).isEqualTo(ErrorCode.CORRUPT_MESSAGE);
       } else {
         Slice slice = await(read);
         List<ByteBuf> batches = StoredBatch.split(slice);

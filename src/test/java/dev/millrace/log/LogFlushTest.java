@@ -47,7 +47,7 @@ class LogFlushTest {
   }
 
   @Test
-  void aBatchOutOfPlaceIsNotStored() {
+  void aBatchBelowTheLogEndOffsetIsNotStored() {
     assertThatThrownBy(() -> fixture.append(StoredBatch.of(0, 0, CompressionCodec.NONE, 10, 1)))
         .hasMessage("The batch at offset 0 cannot follow offset 1");
     assertThat(operations).isEmpty();
@@ -75,7 +75,7 @@ class LogFlushTest {
   }
 
   @Test
-  void aRoutineFlushIsOneSyncEvenWithIndexEntriesAndASnapshot() throws IOException {
+  void aRoutineFlushIsOneFsyncEvenWithIndexEntriesAndASnapshot() throws IOException {
     fixture.nowMs += 1000;
     fixture.append(10, 20_000);
     int snapshots = fixture.state.snapshots;
@@ -89,7 +89,7 @@ class LogFlushTest {
   }
 
   @Test
-  void callersWhoArriveDuringASyncShareTheNext() throws IOException {
+  void callersThatArriveDuringAnFsyncShareTheNext() throws IOException {
     List<Future<Void>> flushes = new ArrayList<>();
     for (int i = 0; i < 50; i++) {
       fixture.append(1, 100);
@@ -120,7 +120,7 @@ class LogFlushTest {
   }
 
   @Test
-  void aFailedSyncTakesTheLogOfflineForGood() throws IOException {
+  void aFailedFsyncTakesTheLogOfflineForGood() throws IOException {
     fixture.append(1, 100);
     disk.failSyncs(true);
     assertThat(fixture.workers.finish(fixture.log.flush()).cause())

@@ -75,7 +75,7 @@ class LogOnRealDiskTest {
   }
 
   @Test
-  void tornTailsOfEveryKindAreCut() throws IOException {
+  void tornTailsOfEveryKindAreTruncated() throws IOException {
     byte[] whole = ByteBufUtil.getBytes(StoredBatch.of(0, 0, CompressionCodec.NONE, 30, 1).bytes());
     byte[] huge = ByteBuffer.allocate(92).putLong(9).putInt(Integer.MAX_VALUE).array();
     byte[] hugeWithMagic =
@@ -105,8 +105,7 @@ class LogOnRealDiskTest {
     fixture.await(fixture.log.delete());
 
     assertThat(fixture.folder).doesNotExist();
-    assertThat(fixture.refusalOf(fixture.read(0)).code())
-        .isEqualTo(ErrorCode.NOT_LEADER_OR_FOLLOWER);
+    assertThat(fixture.errorOf(fixture.read(0)).code()).isEqualTo(ErrorCode.NOT_LEADER_OR_FOLLOWER);
     assertThat(StoredBatch.split(slice)).isEqualTo(StoredBatch.buffers(fixture.appended));
     slice.release();
     fixture.workers.drain();
@@ -128,7 +127,7 @@ class LogOnRealDiskTest {
     fixture.assertHoldsAllAppended();
   }
 
-  /** The file is sparse, and a snapshot vouches for the hole, so that the test writes little. */
+  /** The file is sparse, and a snapshot covers the hole, so that the test writes little. */
   @Test
   void positionsWorkUpToTwoGibibytes() throws IOException {
     long hole = Integer.MAX_VALUE - 100_000L;

@@ -17,7 +17,7 @@ class LogRecoveryTest {
   private final List<Path> reads = new ArrayList<>();
 
   @Test
-  void aNewLogMakesNoFileAndNoSync() {
+  void aNewLogCreatesNoFileAndNeedsNoFsync() {
     List<Operation> operations = new ArrayList<>();
     disk.watch((operation, path) -> operations.add(operation));
     LogFixture other =
@@ -60,7 +60,7 @@ class LogRecoveryTest {
   }
 
   @Test
-  void theSegmentsAloneAreEnough() throws IOException {
+  void theLogCanBeRecoveredFromItsSegmentsAlone() throws IOException {
     fixture.append(60, 10_000);
     fixture.epoch = 4;
     fixture.append(60, 10_000);
@@ -93,26 +93,26 @@ class LogRecoveryTest {
   }
 
   @Test
-  void aCutThatWasNotSyncedCannotComeBackAndCostLaterSegments() throws IOException {
+  void aTruncationThatWasNotFsyncedCannotBeUndoneAndLoseLaterSegments() throws IOException {
     for (long seed = 0; seed < 40; seed++) {
       FakeDisk each = new FakeDisk(seed);
-      LogFixture cut = LogFixture.on(each, LogFixture.segmentsOf(300));
-      cut.append(1, 100);
-      cut.flush();
-      cut.overwrite(cut.segment(0), cut.log.sizeBytes(), new byte[50]);
+      LogFixture truncated = LogFixture.on(each, LogFixture.segmentsOf(300));
+      truncated.append(1, 100);
+      truncated.flush();
+      truncated.overwrite(truncated.segment(0), truncated.log.sizeBytes(), new byte[50]);
       each.writeBack();
-      cut.shorten(cut.segment(0), cut.log.sizeBytes());
+      truncated.shorten(truncated.segment(0), truncated.log.sizeBytes());
       each.kill();
-      cut.open().append(1, 100);
-      cut.flush();
+      truncated.open().append(1, 100);
+      truncated.flush();
       each.crash();
 
-      cut.open().assertHoldsAllAppended();
+      truncated.open().assertHoldsAllAppended();
     }
   }
 
   @Test
-  void epochsAnswerAsKafkasDo() throws IOException {
+  void endOfEpochMatchesKafkas() throws IOException {
     assertThat(fixture.log.endOfEpoch(0)).isEmpty();
     assertThat(fixture.log.lastEpoch()).isEmpty();
     for (int epoch : new int[] {2, 5, 9}) {

@@ -66,7 +66,7 @@ class LogRetentionTest {
     fixture.append(12, 100);
     fixture.tick(60_001);
     assertThat(fixture.files(".log")).isEmpty();
-    assertThat(fixture.refusalOf(fixture.read(11)).code()).isEqualTo(ErrorCode.OFFSET_OUT_OF_RANGE);
+    assertThat(fixture.errorOf(fixture.read(11)).code()).isEqualTo(ErrorCode.OFFSET_OUT_OF_RANGE);
 
     disk.crash();
     fixture.open();
@@ -86,7 +86,7 @@ class LogRetentionTest {
   }
 
   @Test
-  void bySizeWhatStaysIsAtLeastTheLimit() throws IOException {
+  void retentionBySizeKeepsAtLeastTheLimit() throws IOException {
     fixture.append(17, 100);
     fixture.log.configure(new LogSettings(1000, Long.MAX_VALUE, NONE, 7 * 170 + 1, null));
     fixture.tick(1);
@@ -100,7 +100,7 @@ class LogRetentionTest {
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
-  void aFullDiskGetsItsRoomBack(boolean namesNeedRoom) throws IOException {
+  void retentionFreesSpaceOnAFullDisk(boolean namesNeedRoom) throws IOException {
     fixture.append(12, 100);
     disk.namesNeedRoom(namesNeedRoom);
     disk.fill();
@@ -129,7 +129,7 @@ class LogRetentionTest {
     assertThat(fixture.await(fixture.log.firstAtOrAfter(200, 4)))
         .contains(new TimestampAndOffset(700, 2, 3));
     assertThat(fixture.await(fixture.log.firstAtOrAfter(800, 4))).isEmpty();
-    assertThat(fixture.refusalOf(fixture.log.deleteBefore(5)).code())
+    assertThat(fixture.errorOf(fixture.log.deleteBefore(5)).code())
         .isEqualTo(ErrorCode.OFFSET_OUT_OF_RANGE);
   }
 

@@ -240,7 +240,7 @@ final class LogSimulation {
 
   private void crash() throws IOException {
     readers.throwViolation();
-    readers.forget();
+    readers.abandonSlices();
     boolean keepsAll = !disk.isHalted();
     do {
       if (random.nextBoolean()) {

@@ -42,24 +42,24 @@ class LogTruncationTest {
   }
 
   @Test
-  void theHolderOfADroppedSliceIsToldBeforeTheCut() throws IOException {
+  void theHolderOfADroppedSliceIsNotifiedBeforeTheFileIsTruncated() throws IOException {
     fixture.append(4, 100);
     Slice kept = fixture.log.read(0, 2, 10_000, true).result();
     Slice dropped = fixture.log.read(1, 4, 10_000, true).result();
     List<String> events = new ArrayList<>();
-    kept.onTruncated(() -> events.add("wrongly told"));
-    dropped.onTruncated(() -> events.add("told"));
+    kept.onTruncated(() -> events.add("wrongly notified"));
+    dropped.onTruncated(() -> events.add("notified"));
     disk.watch(
         (operation, path) -> {
           if (operation == Operation.TRUNCATE && path.equals(fixture.segment(0))) {
-            events.add("cut");
+            events.add("truncated");
           }
         });
     fixture.await(fixture.log.truncateTo(2));
     fixture.append(2, 100);
-    dropped.onTruncated(() -> events.add("told late"));
+    dropped.onTruncated(() -> events.add("notified late"));
 
-    assertThat(events).containsExactly("told", "cut", "told late");
+    assertThat(events).containsExactly("notified", "truncated", "notified late");
     assertThat(StoredBatch.split(kept))
         .isEqualTo(StoredBatch.buffers(fixture.appended.subList(0, 2)));
     assertThatThrownBy(() -> StoredBatch.split(dropped)).hasMessageContaining("truncated");
@@ -67,7 +67,7 @@ class LogTruncationTest {
   }
 
   @Test
-  void aLongStateIsRebuiltInSeveralTurns() throws IOException {
+  void theStateOfALongLogIsRebuiltInSeveralChunks() throws IOException {
     fixture.log.configure(LogFixture.KEEP_ALL);
     fixture.append(10_000, 1);
     fixture.flush();
@@ -78,7 +78,7 @@ class LogTruncationTest {
 
   @ParameterizedTest
   @ValueSource(longs = {2, 500})
-  void aRestartForgetsEverythingAndGoesOnBelowOrAbove(long offset) throws IOException {
+  void aRestartDropsEverythingAndContinuesAtALowerOrHigherOffset(long offset) throws IOException {
     fixture.append(12, 100);
     fixture.await(fixture.log.deleteBefore(6));
     fixture.await(fixture.log.restartAt(offset));

@@ -60,7 +60,7 @@ final class SimulatedReaders {
     long timestampMs = random.nextLong(LogFixture.START_MS - 6000, fixture.nowMs + 6000);
     boolean newest = random.nextBoolean();
     int truncationsBefore = truncations.size();
-    Function<Long, Optional<TimestampAndOffset>> answer =
+    Function<Long, Optional<TimestampAndOffset>> expected =
         end ->
             newest
                 ? model.newest(log.startOffset(), end)
@@ -75,7 +75,7 @@ final class SimulatedReaders {
                       assertThat(
                               LongStream.rangeClosed(settled(end, truncationsBefore), end)
                                   .boxed()
-                                  .map(answer))
+                                  .map(expected))
                           .as("a time lookup is exact")
                           .contains(found.result());
                     }));
@@ -110,7 +110,7 @@ final class SimulatedReaders {
   }
 
   /** The process is gone, and its slices with it. */
-  void forget() {
+  void abandonSlices() {
     held.clear();
   }
 

@@ -31,7 +31,7 @@ class StoredFormatsTest {
   private final LogFixture fixture = LogFixture.on(disk, LogFixture.KEEP_ALL);
 
   @Test
-  void aFolderIsWrittenAsEver() throws IOException {
+  void aFolderIsWrittenWithTheseBytes() throws IOException {
     fixture.append(small(0));
     fixture.await(fixture.log.deleteBefore(1));
     fixture.append(small(1));
@@ -47,7 +47,7 @@ class StoredFormatsTest {
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
-  void aFolderIsReadAsEver(boolean snapshotApart) throws IOException {
+  void aFolderWithTheseBytesIsRead(boolean snapshotApart) throws IOException {
     write("00000000000000000001.log", SEGMENT);
     write("00000000000000000001.start", "");
     write("checkpoint", snapshotApart ? CHECKPOINT : CHECKPOINT + SNAPSHOT);
@@ -62,7 +62,7 @@ class StoredFormatsTest {
   }
 
   @Test
-  void anIndexIsWrittenAsEver() throws IOException {
+  void anIndexIsWrittenWithTheseBytes() throws IOException {
     fixture.append(StoredBatch.of(0, 7, CompressionCodec.NONE, 40_000, 0x1234));
     fixture.append(small(1));
     fixture.flush();

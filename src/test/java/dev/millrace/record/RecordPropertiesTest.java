@@ -54,14 +54,14 @@ class RecordPropertiesTest {
   @ParameterizedTest
   @EnumSource(CompressionCodec.class)
   void aMutatedBatchIsRefusedOrReadableByKafka(CompressionCodec codec) {
-    int admitted = 0;
+    int accepted = 0;
     for (int round = 0; round < 2000; round++) {
       byte[] mutant =
           Batches.changed(Batches.in(name(codec), randomRecords(true)), batch -> mutate(batch, 0));
       ByteBuf stored =
           orNullIfRefused(() -> BatchValidator.validate(Unpooled.wrappedBuffer(mutant), ANY, 0));
       if (stored != null) {
-        admitted++;
+        accepted++;
         var read = Batches.read(Batches.wrap(ByteBufUtil.getBytes(stored)));
         assertThat(read.stream().map(record -> record.offset()))
             .isEqualTo(LongStream.range(0, Batch.of(stored).nextOffset()).boxed().toList());
@@ -69,7 +69,7 @@ class RecordPropertiesTest {
             .isEqualTo(read.stream().mapToLong(record -> record.timestamp()).reduce(-1, Math::max));
       }
     }
-    assertThat(admitted).isBetween(20, 1900);
+    assertThat(accepted).isBetween(20, 1900);
   }
 
   @ParameterizedTest
@@ -89,7 +89,7 @@ class RecordPropertiesTest {
   @ParameterizedTest
   @ValueSource(strings = {"none", "gzip", "snappy", "lz4"})
   void aMutatedClassicMessageIsRefusedOrReadableByKafka(String codec) {
-    int admitted = 0;
+    int accepted = 0;
     for (int round = 0; round < 1000; round++) {
       byte[] mutant = Batches.inLayout(1, codec, randomRecords(false)[0]);
       mutate(ByteBuffer.wrap(mutant), 16);
@@ -99,11 +99,11 @@ class RecordPropertiesTest {
       ByteBuf batch =
           orNullIfRefused(() -> ClassicMessages.toBatch(Unpooled.wrappedBuffer(mutant)));
       if (batch != null) {
-        admitted++;
+        accepted++;
         assertThat(asKafkaReads(batch)).hasSize(Batch.of(batch).recordCount());
       }
     }
-    assertThat(admitted).isBetween(10, 950);
+    assertThat(accepted).isBetween(10, 950);
   }
 
   @ParameterizedTest
@@ -117,7 +117,7 @@ class RecordPropertiesTest {
     assertThatThrownBy(() -> BatchValidator.validate(Unpooled.wrappedBuffer(bomb), anySize, 0))
         .isInstanceOfSatisfying(
             BrokerException.class,
-            refusal -> assertThat(refusal.code()).isEqualTo(ErrorCode.MESSAGE_TOO_LARGE))
+            error -> assertThat(error.code()).isEqualTo(ErrorCode.MESSAGE_TOO_LARGE))
         .hasMessageContaining("decompresses");
   }
 
@@ -171,7 +171,7 @@ class RecordPropertiesTest {
   private static ByteBuf orNullIfRefused(Supplier<ByteBuf> attempt) {
     try {
       return attempt.get();
-    } catch (BrokerException refusal) {
+    } catch (BrokerException error) {
       return null;
     }
   }

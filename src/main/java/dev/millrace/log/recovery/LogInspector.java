@@ -127,13 +127,13 @@ public final class LogInspector {
     try (DiskFile file = files.contains(base) ? DISK.openExisting(path) : null) {
       var segment = new SegmentInspector(path, file, base, visitor);
       SegmentInfo info = listed.get(base);
-      boolean sealed =
+      boolean rolled =
           nextBase != null && (base < recoveryPoint.segmentBase() || recoveryPointUnknown);
       if (file != null && info != null) {
         segment.readStored(info.end(), epochs, startOffset);
       }
-      if (sealed && nextBase != null) {
-        segment.readSealed(nextBase, startOffset);
+      if (rolled && nextBase != null) {
+        segment.readRolled(nextBase, startOffset);
         return;
       }
       if (base == recoveryPoint.segmentBase()) {

@@ -249,7 +249,7 @@ public final class LogRecovery {
     }
     if (fileSize < segment.size()) {
       if (segment.endOffset() > startOffset) {
-        noteMissing(segment);
+        recordMissing(segment);
         LOG.error(
             "{} has {} of the {} bytes that were flushed. The log goes on at offset {}",
             path,
@@ -261,17 +261,17 @@ public final class LogRecovery {
     }
   }
 
-  private void reportMissing(List<SegmentExtent> sealed) {
-    for (SegmentExtent segment : sealed) {
+  private void reportMissing(List<SegmentExtent> rolled) {
+    for (SegmentExtent segment : rolled) {
       if (segment.endOffset() > startOffset && !files.contains(segment.baseOffset())) {
-        noteMissing(segment);
+        recordMissing(segment);
         Path path = folder.segment(segment.baseOffset());
         LOG.error("{}", new DamagedRange(path, segment.info().start(), segment.end()).describe());
       }
     }
   }
 
-  private void noteMissing(SegmentExtent segment) {
+  private void recordMissing(SegmentExtent segment) {
     firstMissingOffset =
         OptionalLong.of(Math.min(segment.baseOffset(), firstMissingOffset.orElse(Long.MAX_VALUE)));
   }

@@ -63,7 +63,7 @@ final class SegmentInspector {
     at = scanner.after();
   }
 
-  void readSealed(long nextBase, long startOffset) throws IOException {
+  void readRolled(long nextBase, long startOffset) throws IOException {
     readStored(new BatchBoundary(nextBase, size), LeaderEpochHistory.EMPTY, startOffset);
     if (at.position() < size) {
       report(Kind.DAMAGE, at, nextBase, (size - at.position()) + " bytes follow the last batch");

@@ -34,7 +34,7 @@ public final class RecentBatches {
 
   RecentBatches(BatchBoundary from, long appendedBytes) {
     appendedAtStart = appendedBytes - from.position();
-    remember(from.offset(), from.position());
+    addToRing(from.offset(), from.position());
   }
 
   /** Indexes a batch that is about to be added to the segment. */
@@ -45,7 +45,7 @@ public final class RecentBatches {
         || nowMs - last.appendedMs >= KEEP_MS / 2) {
       sparse.add(new SparseEntry(segment.endOffset(), segment.size(), nowMs));
     }
-    remember(header.nextOffset(), segment.size() + header.size());
+    addToRing(header.nextOffset(), segment.size() + header.size());
   }
 
   /** Drops the entries whose batches may have left the page cache. Returns whether any remain. */
@@ -84,7 +84,7 @@ public final class RecentBatches {
     SparseEntry entry = sparse.get(passing - 1);
     BatchBoundary last = new BatchBoundary(entry.offset, entry.position);
     while (last.offset() < maxOffset && last.position() < maxPosition) {
-      BatchBoundary next = walk(last, window);
+      BatchBoundary next = readBoundaryAfter(last, window);
       if (next.offset() > maxOffset || next.position() > maxPosition) {
         break;
       }
@@ -96,10 +96,13 @@ public final class RecentBatches {
   /** The end of the batch that starts at {@code start}. */
   public BatchBoundary after(BatchBoundary start, FileWindow window) throws IOException {
     int next = BinarySearch.countPassing(count, i -> positionAt(i) <= start.position());
-    return next > 0 ? new BatchBoundary(offsetAt(next), positionAt(next)) : walk(start, window);
+    return next > 0
+        ? new BatchBoundary(offsetAt(next), positionAt(next))
+        : readBoundaryAfter(start, window);
   }
 
-  private static BatchBoundary walk(BatchBoundary start, FileWindow window) throws IOException {
+  private static BatchBoundary readBoundaryAfter(BatchBoundary start, FileWindow window)
+      throws IOException {
     Batch header = window.headerAt(start.position());
     if (header == null || header.baseOffset() < start.offset()) {
       throw new IOException("No batch starts at byte " + start.position());
@@ -113,7 +116,7 @@ public final class RecentBatches {
         || appendedBytes - (appendedAtStart + entry.position) > KEEP_BYTES;
   }
 
-  private void remember(long offset, long position) {
+  private void addToRing(long offset, long position) {
     if (count == MAX_RING) {
       oldest = (oldest + 1) % MAX_RING;
       count--;

@@ -4,7 +4,7 @@ import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.function.Supplier;
 
-/** Runs asynchronous jobs one after another, whether or not they succeed. */
+/** Runs asynchronous tasks one after another, whether or not they succeed. */
 public final class SerialExecutor {
   private Future<Void> last = Future.succeededFuture();
 

@@ -10,12 +10,12 @@ class CpuThrottlerTest {
 
   private long nowNanos;
   private long waitNanos;
-  private int looks;
+  private int clockReads;
   private int yields;
   private final CpuThrottler throttler =
       new CpuThrottler(
           () -> {
-            looks++;
+            clockReads++;
             return nowNanos;
           },
           () -> {
@@ -24,15 +24,15 @@ class CpuThrottlerTest {
           });
 
   @Test
-  void smallRecordsShareALookAtTheClock() {
+  void smallRecordsShareOneClockRead() {
     workMs(2);
 
-    assertThat(looks).isLessThan(10_000 / 25);
+    assertThat(clockReads).isLessThan(10_000 / 25);
     assertThat(yields).isBetween(30, 40);
   }
 
   @Test
-  void oneLargeRecordIsEnoughToGiveWay() {
+  void oneLargeRecordIsEnoughToYield() {
     nowNanos += 1_000_000;
 
     throttler.recordWork(1 << 20);
@@ -41,7 +41,7 @@ class CpuThrottlerTest {
   }
 
   @Test
-  void turnsStayShortBesideLiveTraffic() {
+  void slicesStayShortBesideLiveTraffic() {
     waitNanos = 250_000;
 
     workMs(10);
@@ -50,7 +50,7 @@ class CpuThrottlerTest {
   }
 
   @Test
-  void onePauseDoesNotLengthenTheNextTurns() {
+  void onePauseDoesNotLengthenTheNextSlices() {
     waitNanos = 100_000_000;
     while (yields == 0) {
       work();
@@ -63,7 +63,7 @@ class CpuThrottlerTest {
   }
 
   @Test
-  void itDoesNotStarveBesideThoseWhoWantTheWholeCore() {
+  void theTaskDoesNotStarveBesideThreadsThatWantTheWholeCore() {
     waitNanos = 3_000_000;
 
     workMs(500);
