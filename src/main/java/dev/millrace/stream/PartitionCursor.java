@@ -38,6 +38,9 @@ final class PartitionCursor implements LiveReader {
   /** Set while the cursor is within a snapshot. */
   private @Nullable PartitionSnapshot snapshot;
 
+  /** When the first storage error since the last successful read came. Null if none has. */
+  private @Nullable Long storageErrorSinceMs;
+
   PartitionCursor(PartitionId partition, long offset, int cohort, Listener listener) {
     this.partition = partition;
     this.offset = offset;
@@ -139,5 +142,17 @@ final class PartitionCursor implements LiveReader {
       snapshot.release();
       snapshot = null;
     }
+  }
+
+  /** Returns for how long reads have been failing with storage errors. */
+  long onStorageError(long nowMs) {
+    if (storageErrorSinceMs == null) {
+      storageErrorSinceMs = nowMs;
+    }
+    return nowMs - storageErrorSinceMs;
+  }
+
+  void clearStorageError() {
+    storageErrorSinceMs = null;
   }
 }

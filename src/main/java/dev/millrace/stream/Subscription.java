@@ -40,6 +40,9 @@ public final class Subscription {
   /** Credit that is never used up. */
   public static final long UNLIMITED = Long.MAX_VALUE;
 
+  /** Long enough for another replica to take over from a leader whose disk has failed. */
+  private static final long STORAGE_FAILOVER_MS = 5000;
+
   /** Which partitions a subscription reads, and for how long. */
   public enum Scope {
     /** The assigned partitions, up to their ends. */
@@ -238,6 +241,7 @@ public final class Subscription {
               if (isAssigned(cursor) && result.failed()) {
                 onCatchUpFailed(cursor, result.cause());
               } else if (isAssigned(cursor)) {
+                cursor.clearStorageError();
                 long end = result.result().lastStableOffset();
                 boolean isAtEnd = cursor.offset() >= end;
                 if (!isAtEnd || !tryFinishCatchUp(cursor, end)) {
@@ -283,11 +287,25 @@ public final class Subscription {
   }
 
   private void onCatchUpFailed(PartitionCursor cursor, Throwable cause) {
-    if (Retries.isRetriable(cause) || Retries.isOffsetOutOfRange(cause)) {
+    if (Retries.isRetriable(cause)
+        || Retries.isOffsetOutOfRange(cause)
+        || mayFailOver(cursor, cause)) {
       catchUpAfterBackoff(cursor);
     } else {
       fail(cause);
     }
+  }
+
+  /** Whether the leader has a storage error, and another replica may yet replace it. */
+  private boolean mayFailOver(PartitionCursor cursor, Throwable cause) {
+    if (!(cause instanceof BrokerException error)
+        || error.code() != ErrorCode.KAFKA_STORAGE_ERROR) {
+      return false;
+    }
+    Topic current = context.broker().topics().metadata(principal).find(topic.id());
+    return current != null
+        && current.partitions().get(cursor.partition().index()).replicas().size() > 1
+        && cursor.onStorageError(loop.monotonicMs()) < STORAGE_FAILOVER_MS;
   }
 
   private void catchUpAfterBackoff(PartitionCursor cursor) {
