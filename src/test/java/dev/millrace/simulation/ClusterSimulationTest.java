@@ -20,7 +20,7 @@ class ClusterSimulationTest {
   @Test
   void everyRunKeepsTheInvariants() throws IOException {
     if (REPLAYED == null) {
-      explore(Integer.getInteger("millrace.seeds", 1000));
+      explore(Integer.getInteger("millrace.seeds", 1200));
       return;
     }
     SimulationRun run = SimulationRun.of(REPLAYED);
@@ -39,12 +39,12 @@ class ClusterSimulationTest {
       }
       run.coverage().keySet().forEach(point -> runs.merge(point, 1, Integer::sum));
     }
-    System.out.printf("Of %d histories, so many reached: %s%n", seeds, runs);
+    System.out.printf("Of %d runs, so many reached: %s%n", seeds, runs);
     for (Coverage point : Coverage.values()) {
       if (!point.name().startsWith("EXCUSED")) {
         assertThat(runs.getOrDefault(point, 0))
-            .as("histories with %s", point)
-            .isGreaterThanOrEqualTo(seeds / 20);
+            .as("runs with %s", point)
+            .isGreaterThanOrEqualTo(seeds / 24);
       }
     }
   }

@@ -138,7 +138,7 @@ class ReplicationScenariosTest {
     }
     cluster.network.cut(asker.view().controller().orElseThrow(), 1);
     int newcomer = asker.view().controller().orElseThrow() == 5 ? 4 : 5;
-    new ControllerClient(asker.loop(), asker.frontEnd(), asker.view())
+    new ControllerClient(asker.loop(), asker.rpc(), asker.view())
         .call(new ReassignPartition(partition.id(), List.of(1, 2, newcomer)));
     cluster.scheduler.runFor(1000);
     cluster.network.heal();

@@ -2,10 +2,14 @@ package dev.millrace.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.simulation.cluster.PlantedBrokerBugs;
 import dev.millrace.simulation.cluster.PlantedBug;
 import dev.millrace.simulation.cluster.SimulatedCluster;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class SimulationItselfTest {
@@ -13,7 +17,7 @@ class SimulationItselfTest {
 
   @Test
   void theSameSeedGivesTheSameTrace() {
-    for (long seed = 0; seed < 8; seed++) {
+    for (long seed = 0; seed < 12; seed++) {
       assertThat(SimulationRun.of(seed).trace())
           .isEqualTo(SimulationRun.of(seed).trace())
           .hasSizeGreaterThan(50);
@@ -23,7 +27,8 @@ class SimulationItselfTest {
   @Test
   void itCatchesTruncationThatIgnoresEpochs() {
     SimulationRun caught =
-        firstFailure(false, cluster -> cluster.network.plant(PlantedBug.hidingEpochs()));
+        firstFailure(
+            Workload.REPLICATION, cluster -> cluster.network.plant(PlantedBug.hidingEpochs()));
 
     assertThat(caught.failure().getMessage()).containsPattern(LOSS + "|REPLICAS_CONVERGE");
   }
@@ -32,7 +37,8 @@ class SimulationItselfTest {
   void itCatchesAWatermarkThatRunsAheadOfAFollower() {
     SimulationRun caught =
         firstFailure(
-            false, cluster -> cluster.network.plant(PlantedBug.overstatingProgress(cluster)));
+            Workload.REPLICATION,
+            cluster -> cluster.network.plant(PlantedBug.overstatingProgress(cluster)));
 
     assertThat(caught.failure().getMessage()).containsPattern(LOSS);
     assertThat(caught.report()).contains("-Dseed=" + caught.seed(), "in sync");
@@ -40,37 +46,88 @@ class SimulationItselfTest {
 
   @Test
   void itCatchesALateMarkerThatEndsTheNextTransaction() {
-    assertThat(firstOfTransactions(PlantedBug::hidingDecisions)).contains("WHOLE_OR_NOT_AT_ALL");
+    assertThat(firstViolation(Workload.TRANSACTIONS, PlantedBug::hidingDecisions))
+        .contains("WHOLE_OR_NOT_AT_ALL");
   }
 
   @Test
   void itCatchesALateWriteThatOpensATransaction() {
-    assertThat(firstOfTransactions(PlantedBug::renewingVerifications))
+    assertThat(firstViolation(Workload.TRANSACTIONS, PlantedBug::renewingVerifications))
         .contains("NO_TRANSACTION_HANGS");
   }
 
   @Test
   void itCatchesCompactionThatDoesNotWaitForAReplica() {
-    assertThat(firstOfTransactions(PlantedBug::overstatingCompaction))
+    assertThat(firstViolation(Workload.TRANSACTIONS, PlantedBug::overstatingCompaction))
         .containsPattern("COMPACTION_LEAVES|WHOLE_OR_NOT_AT_ALL|NO_TRANSACTION_HANGS");
   }
 
-  private static String firstOfTransactions(Supplier<PlantedBug> bug) {
-    return firstFailure(true, cluster -> cluster.network.plant(bug.get())).failure().getMessage();
+  @Test
+  void itCatchesARetriedPublishThatIsStoredTwice() {
+    requireCaughtAs(
+        "PUBLISH_IS_STORED_ONCE.*is also at", PlantedBrokerBugs::droppingIdempotencyKeys);
+  }
+
+  @Test
+  void itCatchesAPublishThatIsAcknowledgedBeforeItIsReplicated() {
+    requireCaughtAs("PUBLISH_IS_STORED_ONCE", PlantedBrokerBugs::acknowledgingBeforeReplication);
+  }
+
+  @Test
+  void itCatchesASubscriptionThatSkipsARecord() {
+    requireCaughtAs("EACH_COMMITTED_RECORD_ONCE.*instead of", PlantedBrokerBugs::skippingAnOffset);
+  }
+
+  @Test
+  void itCatchesASubscriptionThatDeliversAnAbortedRecord() {
+    requireCaughtAs(
+        "EACH_COMMITTED_RECORD_ONCE.*uncommitted", PlantedBrokerBugs::hidingAbortedTransactions);
+  }
+
+  @Test
+  void itCatchesAnOffsetCommitThatIsAcknowledgedAndNotStored() {
+    requireCaughtAs("OFFSET_COMMIT_IS_LOST", PlantedBrokerBugs::droppingCommittedOffsets);
+  }
+
+  @Test
+  void itCatchesAPartitionWithTwoOwnersInAGroup() {
+    requireCaughtAs("ONE_OWNER_IN_THE_GROUP", PlantedBrokerBugs::assigningAPartitionTwice);
+  }
+
+  /**
+   * Each of these bugs can break several invariants, so the first run to fail may break another.
+   */
+  private static void requireCaughtAs(String violation, Supplier<PlantedBug> bug) {
+    Pattern pattern = Pattern.compile(violation);
+    assertThat(
+            failures(Workload.BROKER, cluster -> cluster.network.plant(bug.get()))
+                .anyMatch(run -> pattern.matcher(run.failure().toString()).find()))
+        .as("a run that fails with %s", violation)
+        .isTrue();
+  }
+
+  private static String firstViolation(Workload workload, Supplier<PlantedBug> bug) {
+    return firstFailure(workload, cluster -> cluster.network.plant(bug.get()))
+        .failure()
+        .getMessage();
   }
 
   private static SimulationRun firstFailure(
-      boolean ofTransactions, Consumer<SimulatedCluster> plantBug) {
-    for (long seed = 0; seed < 500; seed++) {
-      if (SimulationRun.isOfTransactions(seed) != ofTransactions) {
-        continue;
-      }
-      SimulationRun run = SimulationRun.of(seed, plantBug);
-      if (run.failed()) {
-        System.out.println("Caught by seed " + seed + ": " + run.failure());
-        return run;
-      }
-    }
-    throw new AssertionError("No history noticed");
+      Workload workload, Consumer<SimulatedCluster> plantBug) {
+    SimulationRun run =
+        failures(workload, plantBug)
+            .findFirst()
+            .orElseThrow(() -> new AssertionError("No run noticed"));
+    System.out.println("Caught by seed " + run.seed() + ": " + run.failure());
+    return run;
+  }
+
+  /** Lazy: a seed runs only when the stream is asked for it. */
+  private static Stream<SimulationRun> failures(
+      Workload workload, Consumer<SimulatedCluster> plantBug) {
+    return LongStream.range(0, 1200)
+        .filter(seed -> Workload.of(seed) == workload)
+        .mapToObj(seed -> SimulationRun.of(seed, plantBug))
+        .filter(SimulationRun::failed);
   }
 }

@@ -32,7 +32,7 @@ public record LeaderRoute(SimulatedMachine leader, int epoch, Address owner) {
 
   /** No response comes from a node that is dead, or dies. */
   public <R> void call(Request<R> request, Consumer<R> onResponse, Consumer<ErrorCode> onError) {
-    RpcEndpoint rpc = leader.frontEnd();
+    RpcEndpoint rpc = leader.rpc();
     SimulatedLoop loop = leader.loop();
     // Handled in a task of their own, since a future would swallow a broken invariant.
     loop.execute(

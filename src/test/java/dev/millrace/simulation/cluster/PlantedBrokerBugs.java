@@ -108,7 +108,7 @@ public final class PlantedBrokerBugs {
     return inMessages(
         message ->
             message instanceof Envelope.Call call
-                ? new Envelope.Call(call.id(), forgery.apply(call.request()))
+                ? new Envelope.Call(call.correlationId(), forgery.apply(call.request()))
                 : message);
   }
 
@@ -117,7 +117,9 @@ public final class PlantedBrokerBugs {
         message ->
             message instanceof Envelope.Response response
                 ? new Envelope.Response(
-                    response.id(), response.requestType(), forgery.apply(response.value()))
+                    response.correlationId(),
+                    response.requestType(),
+                    forgery.apply(response.value()))
                 : message);
   }
 

@@ -14,6 +14,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
@@ -34,6 +35,8 @@ public final class SimulatedCluster implements AutoCloseable {
   private final Map<Integer, SimulatedMachine> machines = new TreeMap<>();
   private final Set<Integer> removed = new HashSet<>();
   private final Map<PartitionId, TrackedPartition> partitions = new LinkedHashMap<>();
+
+  private long firstFailedSyncMs = Long.MAX_VALUE;
 
   public SimulatedCluster(SeededRandom random, int nodes) {
     this.random = random;
@@ -60,6 +63,12 @@ public final class SimulatedCluster implements AutoCloseable {
     return machines.values().stream().filter(each -> !removed.contains(each.id())).toList();
   }
 
+  /** A front end of any node. Empty if that node is down or starting. */
+  public Optional<SimulatedFrontEnd> anyFrontEnd() {
+    List<SimulatedFrontEnd> frontEnds = random.pick(machines()).frontEnds();
+    return frontEnds.isEmpty() ? Optional.empty() : Optional.of(random.pick(frontEnds));
+  }
+
   public Collection<SimulatedMachine> allMachines() {
     return machines.values();
   }
@@ -84,7 +93,7 @@ public final class SimulatedCluster implements AutoCloseable {
   public <R> Future<R> callController(ControllerRequest<R> request) {
     SimulatedMachine via = random.pick(machines());
     Promise<R> response = Promise.promise();
-    var client = new ControllerClient(via.loop(), via.frontEnd(), via.view());
+    var client = new ControllerClient(via.loop(), via.rpc(), via.view());
     via.loop().execute(() -> client.call(request).onComplete(response));
     return response.future();
   }
@@ -133,8 +142,14 @@ public final class SimulatedCluster implements AutoCloseable {
     }
   }
 
+  /** Whether any fsync had failed that long ago. */
+  public boolean hadFailedSync(long agoMs) {
+    return firstFailedSyncMs <= scheduler.nowMs() - agoMs;
+  }
+
   /** After a failed fsync, nothing that the replica holds can be relied on. */
   void onFailedSync(SimulatedMachine machine, Path path) {
+    firstFailedSyncMs = Math.min(firstFailedSyncMs, scheduler.nowMs());
     for (TrackedPartition partition : partitions.values()) {
       if (path.startsWith(partition.folder()) || partition.folder().startsWith(path)) {
         trace.cover(Coverage.FLUSH_FAILED);

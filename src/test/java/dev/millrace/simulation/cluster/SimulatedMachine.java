@@ -1,9 +1,12 @@
 package dev.millrace.simulation.cluster;
 
+import dev.millrace.broker.NodeServices;
 import dev.millrace.bus.Address;
 import dev.millrace.bus.RpcEndpoint;
+import dev.millrace.config.Config;
 import dev.millrace.disk.FakeDisk;
 import dev.millrace.disk.FakeDisk.Operation;
+import dev.millrace.group.GroupService;
 import dev.millrace.metadata.LocalHeartbeat;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.NodeHeartbeat.Phase;
@@ -27,7 +30,8 @@ import java.util.Map;
 import java.util.UUID;
 
 /**
- * One node's host: its disk, and the real controller, partitions and coordinator of its process.
+ * One node's host: its disk, and the real controller, partitions, coordinators and front ends of
+ * its process.
  */
 public final class SimulatedMachine {
   static final Path TOPICS = Path.of("/data/topics");
@@ -39,6 +43,7 @@ public final class SimulatedMachine {
 
   private final SimulatedCluster cluster;
   private final int id;
+  private final Config config;
   private final List<UUID> incarnations = new ArrayList<>();
   private FakeDisk disk;
   private UUID folderId;
@@ -51,9 +56,11 @@ public final class SimulatedMachine {
   private MetadataView view;
   private LocalHeartbeat own;
   private SimulatedHeartbeats heartbeats;
-  private RpcEndpoint frontEnd;
+  private RpcEndpoint rpc;
   private List<PartitionService> services;
   private TransactionService transactions;
+  private GroupService groups;
+  private List<SimulatedFrontEnd> frontEnds;
   private boolean closing;
   private int writesLeft;
   private Runnable onHalt;
@@ -61,6 +68,7 @@ public final class SimulatedMachine {
   SimulatedMachine(SimulatedCluster cluster, int id) {
     this.cluster = cluster;
     this.id = id;
+    config = Config.of(Map.of("node", String.valueOf(id), "groups.max-bytes", "1048576"));
     replaceDisk();
   }
 
@@ -93,9 +101,14 @@ public final class SimulatedMachine {
     return heartbeats;
   }
 
-  /** Calls as a front end on this node would. Use it on {@link #loop} only. */
-  public RpcEndpoint frontEnd() {
-    return frontEnd;
+  /** Calls partitions and coordinators directly, without a broker. Use it on {@link #loop} only. */
+  public RpcEndpoint rpc() {
+    return rpc;
+  }
+
+  /** None until the node has started. */
+  List<SimulatedFrontEnd> frontEnds() {
+    return isDown() ? List.of() : frontEnds;
   }
 
   public boolean isDown() {
@@ -110,13 +123,18 @@ public final class SimulatedMachine {
     return isDown() && incarnations.get(incarnations.size() - 1).equals(cleanIncarnation);
   }
 
-  /** In the order of {@code Node}: controller, registration, tidying, partitions, ready. */
+  /**
+   * In the order of {@code Node}: controller, registration, stale folders, partitions,
+   * coordinators, front ends, ready.
+   */
   public void start() {
     note("starts");
     powered = true;
     closing = false;
     services = null;
     transactions = null;
+    groups = null;
+    frontEnds = List.of();
     writesLeft = 0;
     incarnations.add(cluster.random.id());
     loop = new SimulatedLoop(cluster, id, this::endIfHalted);
@@ -142,8 +160,8 @@ public final class SimulatedMachine {
             loop,
             new Controller.Dependencies(id, limits, view, log, heartbeats, cluster.random::id))
         .start();
-    frontEnd = new RpcEndpoint(loop, new Address(id, "front-end"));
-    frontEnd.open();
+    rpc = new RpcEndpoint(loop, new Address(id, "direct"));
+    rpc.open();
     view.watch(loop, () -> openOnceRegistered(self));
   }
 
@@ -263,6 +281,10 @@ public final class SimulatedMachine {
             unused -> {
               transactions = new TransactionService(loop, id, RULES, view, owners);
               transactions.start();
+              var node = new NodeServices(config, view, owners);
+              groups = new GroupService(loop, config, view, owners, node.authorizer());
+              groups.start();
+              frontEnds = SimulatedFrontEnd.start(loop, node, self.loops());
               if (own.current().phase() == Phase.STARTING) {
                 own.ready(self);
               }
@@ -276,6 +298,7 @@ public final class SimulatedMachine {
     closing = true;
     if (transactions != null) {
       transactions.stop();
+      groups.stop();
     }
     List<Future<Boolean>> flushed =
         services == null ? List.of() : services.stream().map(PartitionService::stop).toList();

@@ -80,9 +80,11 @@ public final class SimulatedNetwork {
     }
     Envelope altered = bug.alter(to, sent);
     altered.messages().forEach(message -> observe(to, message));
-    Envelope envelope = encodes ? encodedAndDecoded(to, altered) : altered;
+    byte[] encoded = encodes ? WireFormat.encode(to.verticle(), altered) : null;
     int copies = random.percent(conditions.repeated()) ? 2 : 1;
     for (int copy = 0; copy < copies; copy++) {
+      // Each copy gets buffers of its own, for its receiver to change and release.
+      Envelope envelope = encodes ? decode(encoded.clone()) : altered;
       int worstMs =
           copy > 0 || random.percent(conditions.late()) ? random.pick(List.of(50, 500, 6000)) : 2;
       cluster.scheduler.after(
@@ -112,9 +114,9 @@ public final class SimulatedNetwork {
         });
   }
 
-  private static Envelope encodedAndDecoded(Address to, Envelope envelope) {
+  private static Envelope decode(byte[] encoded) {
     try {
-      return WireFormat.decode(WireFormat.encode(to.verticle(), envelope));
+      return WireFormat.decode(encoded);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -39,6 +39,17 @@ public final class Trace extends AppenderBase<ILoggingEvent> implements AutoClos
     coverage.merge(point, 1, Integer::sum);
   }
 
+  /**
+   * For a check that the product calls, since a future of the product's would swallow its failure.
+   */
+  public void failOnThrow(Runnable check) {
+    try {
+      check.run();
+    } catch (AssertionError | RuntimeException failure) {
+      firstFailure = firstFailure == null ? failure : firstFailure;
+    }
+  }
+
   void running(int node) {
     runningNode = node;
   }

@@ -83,7 +83,9 @@ public final class BrokerWorkload {
             last::step, () -> last.acknowledged() > 0, "nothing is published"));
     published.requireStoredOnce();
     cluster.await(
-        Invariant.A_SUBSCRIBER_GETS_EACH_COMMITTED_RECORD_ONCE_IN_ORDER, TIMEOUT_MS, this::unread);
+        Invariant.A_SUBSCRIBER_GETS_EACH_COMMITTED_RECORD_ONCE_IN_ORDER,
+        TIMEOUT_MS,
+        () -> Subscriber.stepUntilRead(subscribers));
     subscribers.forEach(Subscriber::requireComplete);
     cluster.await(Invariant.A_GROUP_SKIPS_NO_RECORD, TIMEOUT_MS, this::uncommitted);
     history.requireNothingSkipped(published);
@@ -148,11 +150,6 @@ public final class BrokerWorkload {
       }
     }
     return problems;
-  }
-
-  private List<String> unread() {
-    subscribers.forEach(Subscriber::step);
-    return subscribers.stream().flatMap(subscriber -> subscriber.unread().stream()).toList();
   }
 
   private List<String> uncommitted() {

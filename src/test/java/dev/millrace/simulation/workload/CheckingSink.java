@@ -1,17 +1,24 @@
 package dev.millrace.simulation.workload;
 
 import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
 import dev.millrace.simulation.cluster.Invariant;
 import dev.millrace.simulation.workload.PublishedRecords.PublishedRecord;
 import dev.millrace.stream.SubscriptionSink;
 import dev.millrace.stream.render.RenderedRecords;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 
 /**
  * A subscription's sink that checks what it gets. No record is ever deleted, so a gap is a fault.
  */
 final class CheckingSink implements SubscriptionSink {
+  /**
+   * A leader whose disk has failed, and that cannot be replaced in this time, ends subscriptions.
+   */
+  private static final long STORAGE_FAILOVER_MS = 5000;
+
   interface Receiver {
     /** The records may be none. {@code next} is where to resume after them. */
     void receive(int partition, SortedMap<Long, PublishedRecord> records, long next);
@@ -19,10 +26,12 @@ final class CheckingSink implements SubscriptionSink {
 
   private final ConnectedClient client;
   private final Receiver receiver;
+  private final Consumer<String> onExcusedEnd;
 
-  CheckingSink(ConnectedClient client, Receiver receiver) {
+  CheckingSink(ConnectedClient client, Receiver receiver, Consumer<String> onExcusedEnd) {
     this.client = client;
     this.receiver = receiver;
+    this.onExcusedEnd = onExcusedEnd;
   }
 
   @Override
@@ -50,7 +59,13 @@ final class CheckingSink implements SubscriptionSink {
 
   @Override
   public void onEnded(Throwable cause) {
-    fail("loses its subscription: " + BrokerException.of(cause).code() + " " + cause.getMessage());
+    ErrorCode code = BrokerException.of(cause).code();
+    if (code == ErrorCode.KAFKA_STORAGE_ERROR
+        && client.cluster.hadFailedSync(STORAGE_FAILOVER_MS)) {
+      onExcusedEnd.accept(cause.getMessage());
+    } else {
+      fail("loses its subscription: " + code + " " + cause.getMessage());
+    }
   }
 
   private void fail(String problem) {

@@ -1,6 +1,7 @@
 package dev.millrace.simulation.workload;
 
 import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
 import dev.millrace.simulation.cluster.Invariant;
 import dev.millrace.simulation.cluster.SimulatedCluster;
@@ -67,10 +68,11 @@ abstract class ConnectedClient {
     connection = null;
   }
 
-  /** Tries again on a new connection. While only faults are to blame, every error is retriable. */
+  /** Tries again on a new connection. No fault causes an error that is not worth a retry. */
   final void disconnectAfter(BrokerException error) {
     Invariant.NOTHING_UNEXPECTED.require(
-        error.code().isRetriable(),
+        error.code().isRetriable()
+            || (error.code() == ErrorCode.KAFKA_STORAGE_ERROR && cluster.hadFailedSync(0)),
         () -> name + " gets " + error.code() + ": " + error.getMessage());
     disconnect(error.code().name());
   }

@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -54,8 +55,33 @@ public final class FaultInjector {
         () -> fillDisk(anyMachine()));
   }
 
+  /** A few kinds of fault and operation under which no acknowledged record may be lost. */
+  List<Runnable> drawLossless(SimulatedOperator operator) {
+    List<Runnable> disruptions =
+        new ArrayList<>(random.some(kindsThatLoseDataOnlyOn(anyMachine()), random.between(2, 6)));
+    disruptions.addAll(random.some(operator.kindsThatKeepThreeReplicas(), random.between(0, 2)));
+    return disruptions;
+  }
+
+  /** Steps the clients, with disruptions in between, and then ends the faults. */
+  void runClients(List<Runnable> clients, List<Runnable> disruptions, long durationMs) {
+    cluster.raft.setErratic(random.percent(50));
+    int disruptionPercent = random.between(2, 6);
+    long endMs = cluster.scheduler.nowMs() + durationMs;
+    while (cluster.scheduler.nowMs() < endMs) {
+      random.some(clients, 2).forEach(Runnable::run);
+      cluster.scheduler.runFor(random.between(0, 20));
+      if (random.percent(disruptionPercent)) {
+        random.pick(disruptions).run();
+      }
+      cluster.scheduler.runFor(random.between(0, 80));
+    }
+    cluster.raft.setErratic(false);
+    end();
+  }
+
   /** With three replicas, two of which must have each record, these lose nothing. */
-  List<Runnable> kindsThatLoseDataOnlyOn(SimulatedMachine victim) {
+  private List<Runnable> kindsThatLoseDataOnlyOn(SimulatedMachine victim) {
     return List.of(
         this::degradeNetwork,
         this::split,

@@ -4,7 +4,6 @@ import dev.millrace.broker.group.WebJoinRequest;
 import dev.millrace.broker.group.WebMemberListener;
 import dev.millrace.broker.group.WebMembership;
 import dev.millrace.model.BrokerException;
-import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
 import dev.millrace.simulation.cluster.Coverage;
 import dev.millrace.simulation.cluster.Invariant;
@@ -73,7 +72,7 @@ final class GroupMember extends ConnectedClient implements WebMemberListener {
                 new View(null, false),
                 Subscription.Scope.ASSIGNED_PARTITIONS,
                 Subscription.UNLIMITED,
-                new CheckingSink(this, this::receive));
+                new CheckingSink(this, this::receive, this::leave));
     var join = new WebJoinRequest(GroupHistory.GROUP_ID, published.topic.id(), name, null, "");
     frontEnd.whenDone(
         frontEnd
@@ -94,10 +93,7 @@ final class GroupMember extends ConnectedClient implements WebMemberListener {
       return;
     }
     if (!isReliable && cluster.random.percent(3)) {
-      membership.leave();
-      subscription.close();
-      owned.clear();
-      disconnect("of its own accord");
+      leave("of its own accord");
     } else if (!owned.isEmpty()) {
       commit(owned.keySet(), membership::commit);
     }
@@ -142,6 +138,13 @@ final class GroupMember extends ConnectedClient implements WebMemberListener {
                     name + " is put out of its group: " + cause.code() + " " + cause.getMessage()));
   }
 
+  private void leave(String reason) {
+    membership.leave();
+    subscription.close();
+    owned.clear();
+    disconnect(reason);
+  }
+
   private void receive(int partition, SortedMap<Long, PublishedRecord> records, long next) {
     owned.get(partition).position = next;
     history.onDelivered(records.values());
@@ -160,11 +163,7 @@ final class GroupMember extends ConnectedClient implements WebMemberListener {
           offsets.forEach(
               (partition, offset) -> onCommitted(partition, ownerships.get(partition), offset));
         },
-        error -> {
-          if (error.code() == ErrorCode.FENCED_MEMBER_EPOCH) {
-            cluster.trace.cover(Coverage.COMMIT_FENCED);
-          }
-        });
+        error -> log("gets " + error.code() + " for " + offsets));
   }
 
   /**

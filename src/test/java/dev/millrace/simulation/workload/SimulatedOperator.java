@@ -10,6 +10,7 @@ import dev.millrace.metadata.controller.ControllerRequest.ReassignPartition;
 import dev.millrace.metadata.controller.ControllerRequest.RemoveNode;
 import dev.millrace.metadata.settings.SettingChange;
 import dev.millrace.partition.api.PartitionRequest.DeleteRecords;
+import dev.millrace.simulation.cluster.Invariant;
 import dev.millrace.simulation.cluster.LeaderRoute;
 import dev.millrace.simulation.cluster.SeededRandom;
 import dev.millrace.simulation.cluster.SimulatedCluster;
@@ -20,10 +21,12 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** Does what an operator might, at the worst of times, and ignores errors. */
 public final class SimulatedOperator {
   private static final int MAX_NODES = 5;
+  private static final long CREATE_TIMEOUT_MS = 40_000;
 
   private final SimulatedCluster cluster;
   private final SeededRandom random;
@@ -84,6 +87,25 @@ public final class SimulatedOperator {
             + settings.stream().map(s -> s.key() + "=" + s.value()).toList());
     cluster.callController(
         new CreateTopic(name, random.between(1, 2), replicas, List.of(), settings, false));
+  }
+
+  /**
+   * Creates a topic with three replicas, and runs the cluster until it exists. Settings are {@code
+   * key=value}.
+   */
+  List<TrackedPartition> createAndAwait(String name, int partitions, String... settings) {
+    List<SettingChange> changes =
+        Stream.of(settings)
+            .map(setting -> setting.split("=", 2))
+            .map(pair -> SettingChange.set(pair[0], pair[1]))
+            .toList();
+    int before = cluster.partitions().size();
+    cluster.callController(new CreateTopic(name, partitions, 3, List.of(), changes, false));
+    cluster.await(
+        Invariant.THE_CLUSTER_SETTLES,
+        CREATE_TIMEOUT_MS,
+        () -> cluster.partitions().size() > before ? List.of() : List.of(name + " is not created"));
+    return cluster.partitions().subList(before, before + partitions);
   }
 
   void setMinIsr(TrackedPartition partition, int count) {

@@ -47,8 +47,13 @@ final class Subscriber extends ConnectedClient {
     isEager = true;
   }
 
-  /** Empty once it has been told of the end of every partition. */
-  List<String> unread() {
+  /** For {@link SimulatedCluster#await}: empty once all have been told of every partition's end. */
+  static List<String> stepUntilRead(List<Subscriber> subscribers) {
+    subscribers.forEach(Subscriber::step);
+    return subscribers.stream().flatMap(subscriber -> subscriber.unread().stream()).toList();
+  }
+
+  private List<String> unread() {
     return IntStream.range(0, published.partitionCount())
         .filter(
             partition ->
@@ -123,7 +128,7 @@ final class Subscriber extends ConnectedClient {
                 new View(null, false),
                 Subscription.Scope.WHOLE_TOPIC,
                 0,
-                new CheckingSink(this, this::receive));
+                new CheckingSink(this, this::receive, this::disconnect));
     subscription.assign(start);
   }
 

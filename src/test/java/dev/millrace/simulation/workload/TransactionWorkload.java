@@ -1,8 +1,6 @@
 package dev.millrace.simulation.workload;
 
-import dev.millrace.metadata.controller.ControllerRequest.CreateTopic;
 import dev.millrace.metadata.controller.ControllerRequest.EnsureTransactionsTopic;
-import dev.millrace.metadata.settings.SettingChange;
 import dev.millrace.record.Batch;
 import dev.millrace.record.RecordCursor;
 import dev.millrace.simulation.cluster.Invariant;
@@ -12,7 +10,6 @@ import dev.millrace.simulation.cluster.TrackedPartition;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 
 /**
  * Transactions over three partitions: one that keeps all, one whose records are being deleted, and
@@ -27,11 +24,13 @@ public final class TransactionWorkload {
 
   private final SimulatedCluster cluster;
   private final SeededRandom random;
+  private final SimulatedOperator operator;
   private final TransactionChecker checker;
 
   public TransactionWorkload(SimulatedCluster cluster) {
     this.cluster = cluster;
     random = cluster.random;
+    operator = new SimulatedOperator(cluster);
     cluster.callController(new EnsureTransactionsTopic());
     checker =
         new TransactionChecker(
@@ -46,14 +45,8 @@ public final class TransactionWorkload {
   }
 
   public void run() {
-    var operator = new SimulatedOperator(cluster);
     var faults = new FaultInjector(cluster);
-    List<Runnable> disruptions =
-        new ArrayList<>(
-            random.some(
-                faults.kindsThatLoseDataOnlyOn(random.pick(cluster.machines())),
-                random.between(2, 6)));
-    disruptions.addAll(random.some(operator.kindsThatKeepThreeReplicas(), random.between(0, 2)));
+    List<Runnable> disruptions = faults.drawLossless(operator);
     disruptions.add(
         () ->
             operator.deleteBefore(
@@ -61,21 +54,12 @@ public final class TransactionWorkload {
     if (random.percent(40)) {
       cluster.scheduler.after(random.between(1000, 4000), faults::keepOneDown);
     }
-    List<Runnable> clients = clients();
-    cluster.raft.setErratic(random.percent(50));
-    int disruptionPercent = random.between(2, 6);
-    for (long endMs = cluster.scheduler.nowMs() + FAULT_PERIOD_MS;
-        cluster.scheduler.nowMs() < endMs; ) {
-      random.some(clients, 2).forEach(Runnable::run);
-      cluster.scheduler.runFor(random.between(0, 20));
-      if (random.percent(disruptionPercent)) {
-        random.pick(disruptions).run();
-      }
-      cluster.scheduler.runFor(random.between(0, 80));
-    }
-    cluster.raft.setErratic(false);
-    faults.end();
+    faults.runClients(clients(), disruptions, FAULT_PERIOD_MS);
     check();
+  }
+
+  private TrackedPartition create(String name, String... settings) {
+    return operator.createAndAwait(name, 1, settings).get(0);
   }
 
   private List<Runnable> clients() {
@@ -135,20 +119,5 @@ public final class TransactionWorkload {
       }
     }
     return problems;
-  }
-
-  private TrackedPartition create(String name, String... settings) {
-    List<SettingChange> changes =
-        Stream.of(settings)
-            .map(setting -> setting.split("=", 2))
-            .map(pair -> SettingChange.set(pair[0], pair[1]))
-            .toList();
-    int before = cluster.partitions().size();
-    cluster.callController(new CreateTopic(name, 1, 3, List.of(), changes, false));
-    cluster.await(
-        Invariant.THE_CLUSTER_SETTLES,
-        TIMEOUT_MS,
-        () -> cluster.partitions().size() > before ? List.of() : List.of(name + " is not created"));
-    return cluster.partitions().get(before);
   }
 }
