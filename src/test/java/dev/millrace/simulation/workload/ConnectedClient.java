@@ -35,7 +35,7 @@ abstract class ConnectedClient {
     } else if (frontEnd.loop().isRunning()) {
       frontEnd.execute(
           () -> {
-            if (connection == frontEnd) {
+            if (frontEnd.equals(connection)) {
               act(frontEnd);
             }
           });
