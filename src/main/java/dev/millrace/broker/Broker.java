@@ -147,9 +147,10 @@ public final class Broker {
 
   /** A producer in this process. It fences the id's last holder, and aborts its transaction. */
   public Future<TransactionalProducer> openTransactionalProducer(
-      Principal who, String transactionalId, int timeoutMs) {
+      Principal principal, String transactionalId, int timeoutMs) {
     return Retries.retry(
-            loop, () -> transactions.init(who, Routing.CLUSTER, transactionalId, timeoutMs, null))
+            loop,
+            () -> transactions.init(principal, Routing.CLUSTER, transactionalId, timeoutMs, null))
         .map(
             producer ->
                 new TransactionalProducer(
@@ -157,7 +158,7 @@ public final class Broker {
                     newBatchProducer(),
                     transactions,
                     groups,
-                    who,
+                    principal,
                     transactionalId,
                     producer));
   }

@@ -65,12 +65,12 @@ class ReplicationScenariosTest {
       cluster.network.cut(1, other);
       cluster.network.cut(other, 1);
     }
-    var writer = new IdempotentProducer(cluster, partition, true);
-    writer.step();
+    var producer = new IdempotentProducer(cluster, partition, true);
+    producer.step();
     cluster.scheduler.runFor(10_000);
 
     assertThat(partition.storedOn(1).batches()).isNotEmpty();
-    assertThat(writer.acknowledged()).isZero();
+    assertThat(producer.acknowledged()).isZero();
     assertThat(partition.partitionState().leader()).isEqualTo(2);
     write(partition, true);
     cluster.network.heal();
@@ -91,13 +91,13 @@ class ReplicationScenariosTest {
             .findFirst()
             .orElseThrow();
 
-    List<ErrorCode> refusals = new ArrayList<>();
+    List<ErrorCode> errors = new ArrayList<>();
     var marker = new TransactionMarker(7, (short) 0, true, 0, 5);
     route.call(
-        new WriteTxnMarker(partition.id(), oldEpoch, marker, 1000), stored -> {}, refusals::add);
+        new WriteTxnMarker(partition.id(), oldEpoch, marker, 1000), stored -> {}, errors::add);
     cluster.scheduler.runFor(2000);
 
-    assertThat(refusals).containsExactly(ErrorCode.FENCED_LEADER_EPOCH);
+    assertThat(errors).containsExactly(ErrorCode.FENCED_LEADER_EPOCH);
     assertThat(partition.storedOn(route.leader().id()).endOffset()).isZero();
   }
 
@@ -118,7 +118,7 @@ class ReplicationScenariosTest {
   }
 
   @Test
-  void anIdleFollowerWhoseFlushFailedLeavesTheInSyncSet() {
+  void anIdleFollowerWhoseFsyncFailedLeavesTheIsr() {
     TrackedPartition partition = create();
     cluster.machine(3).failSyncs(true);
     new IdempotentProducer(cluster, partition, true).step();
@@ -128,17 +128,17 @@ class ReplicationScenariosTest {
   }
 
   @Test
-  void anIdlePartitionMovesThoughItsLeaderHearsOfItLast() {
+  void anIdlePartitionIsReassignedThoughItsLeaderLearnsOfItLast() {
     TrackedPartition partition = create();
-    SimulatedMachine asker = cluster.machine(4);
-    while (asker.view().controller().orElse(1) == 1) {
+    SimulatedMachine caller = cluster.machine(4);
+    while (caller.view().controller().orElse(1) == 1) {
       cluster.machine(1).loop().freeze();
       cluster.scheduler.runFor(1300);
       cluster.machine(1).loop().thaw();
     }
-    cluster.network.cut(asker.view().controller().orElseThrow(), 1);
-    int newcomer = asker.view().controller().orElseThrow() == 5 ? 4 : 5;
-    new ControllerClient(asker.loop(), asker.rpc(), asker.view())
+    cluster.network.cut(caller.view().controller().orElseThrow(), 1);
+    int newcomer = caller.view().controller().orElseThrow() == 5 ? 4 : 5;
+    new ControllerClient(caller.loop(), caller.rpc(), caller.view())
         .call(new ReassignPartition(partition.id(), List.of(1, 2, newcomer)));
     cluster.scheduler.runFor(1000);
     cluster.network.heal();
@@ -148,7 +148,7 @@ class ReplicationScenariosTest {
   }
 
   @Test
-  void aReplicaThatWasMovedAwayAndBackWhileDownBringsBackNoDeletedKey() {
+  void aReplicaThatWasReassignedAwayAndBackWhileDownBringsBackNoDeletedKey() {
     TrackedPartition partition =
         create("cleanup.policy=compact", "max.compaction.lag.ms=100", "delete.retention.ms=0");
     writeKey(partition, new byte[1]);
@@ -170,7 +170,7 @@ class ReplicationScenariosTest {
     var batch = new BatchBuilder().add(new Message(0, new byte[1], value, List.of())).build();
     LeaderRoute.find(cluster, partition.id())
         .orElseThrow()
-        .call(new Append(partition.id(), -1, batch, true, 1000), stored -> {}, refusal -> {});
+        .call(new Append(partition.id(), -1, batch, true, 1000), stored -> {}, error -> {});
     cluster.scheduler.runFor(1000);
   }
 
@@ -195,12 +195,12 @@ class ReplicationScenariosTest {
   }
 
   private void write(TrackedPartition partition, boolean acksAll) {
-    var writer = new IdempotentProducer(cluster, partition, acksAll);
+    var producer = new IdempotentProducer(cluster, partition, acksAll);
     for (int step = 0; step < 10; step++) {
-      writer.step();
+      producer.step();
       cluster.scheduler.runFor(250);
     }
-    assertThat(writer.acknowledged()).isPositive();
+    assertThat(producer.acknowledged()).isPositive();
   }
 
   private void stop(int node) {

@@ -31,39 +31,39 @@ public final class ClusterAdmin {
    * The metadata with every topic, for cluster operators. Throws if the user may not do the
    * operation.
    */
-  public Metadata metadata(Principal who, Operation onCluster) {
-    authorizer.require(who, onCluster, Resource.CLUSTER);
+  public Metadata metadata(Principal principal, Operation onCluster) {
+    authorizer.require(principal, onCluster, Resource.CLUSTER);
     return view.current();
   }
 
   /** Runs the action on {@link #metadata}, or fails if the user is not authorized. */
   public <R> Future<R> withMetadata(
-      Principal who, Operation onCluster, Function<Metadata, Future<R>> action) {
-    return Futures.attempt(() -> action.apply(metadata(who, onCluster)));
+      Principal principal, Operation onCluster, Function<Metadata, Future<R>> action) {
+    return Futures.attempt(() -> action.apply(metadata(principal, onCluster)));
   }
 
   /** Empty while this node cannot reach a majority. */
-  public OptionalInt controller(Principal who) {
+  public OptionalInt controller(Principal principal) {
     return view.controller();
   }
 
   /** Elects a leader for a partition, or reassigns the partition. */
   public Future<PartitionState> alterPartition(
-      Principal who, ControllerRequest<PartitionState> request) {
-    return alter(who, request);
+      Principal principal, ControllerRequest<PartitionState> request) {
+    return alter(principal, request);
   }
 
   /**
    * Completes once the node's replicas have begun to move away. It is removed when they all have.
    */
-  public Future<Integer> remove(Principal who, int node) {
-    return alter(who, new RemoveNode(node));
+  public Future<Integer> remove(Principal principal, int node) {
+    return alter(principal, new RemoveNode(node));
   }
 
-  private <R> Future<R> alter(Principal who, ControllerRequest<R> request) {
+  private <R> Future<R> alter(Principal principal, ControllerRequest<R> request) {
     return Futures.attempt(
         () -> {
-          authorizer.require(who, Operation.ALTER, Resource.CLUSTER);
+          authorizer.require(principal, Operation.ALTER, Resource.CLUSTER);
           return controller.call(request);
         });
   }

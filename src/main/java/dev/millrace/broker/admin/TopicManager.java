@@ -40,20 +40,20 @@ public final class TopicManager {
   }
 
   /** The metadata as this user may see it. */
-  public Metadata metadata(Principal who) {
-    return metadata(who, Operation.DESCRIBE);
+  public Metadata metadata(Principal principal) {
+    return metadata(principal, Operation.DESCRIBE);
   }
 
   /** With only the topics that the user may do this to. */
-  public Metadata metadata(Principal who, Operation operation) {
-    return authorizer.metadata(who, operation);
+  public Metadata metadata(Principal principal, Operation operation) {
+    return authorizer.metadata(principal, operation);
   }
 
   /**
    * Throws, in this order, for a user who is not authorized, an invalid name, and an unknown topic.
    */
-  public Topic requireByName(Principal who, Operation operation, String name) {
-    Metadata metadata = metadata(who, operation);
+  public Topic requireByName(Principal principal, Operation operation, String name) {
+    Metadata metadata = metadata(principal, operation);
     if (metadata.find(name) == null && !metadata.hides(name)) {
       TopicNames.check(name);
     }
@@ -66,34 +66,34 @@ public final class TopicManager {
   }
 
   /** The topic, which is first created if {@code mayCreate} and the node's settings allow. */
-  public Future<Topic> find(Principal who, String name, boolean mayCreate) {
-    Topic topic = metadata(who).find(name);
+  public Future<Topic> find(Principal principal, String name, boolean mayCreate) {
+    Topic topic = metadata(principal).find(name);
     if (topic != null) {
       return Future.succeededFuture(topic);
     }
     return Futures.attempt(
         () -> {
-          authorizer.require(who, Operation.DESCRIBE, Resource.topic(name));
+          authorizer.require(principal, Operation.DESCRIBE, Resource.topic(name));
           TopicNames.check(name);
           if (!mayCreate || !autoCreate) {
-            return Future.succeededFuture(metadata(who).require(name));
+            return Future.succeededFuture(metadata(principal).require(name));
           }
-          return change(who, CreateTopic.withDefaults(name))
+          return change(principal, CreateTopic.withDefaults(name))
               .recover(
                   failure ->
                       BrokerException.of(failure).code() == ErrorCode.TOPIC_ALREADY_EXISTS
-                          ? awaitVisible(who, name)
+                          ? awaitVisible(principal, name)
                           : Future.failedFuture(failure));
         });
   }
 
   /** The topic, even if it was made through another node a moment ago. It is never created. */
-  public Future<Topic> require(Principal who, String name) {
-    Metadata metadata = metadata(who);
+  public Future<Topic> require(Principal principal, String name) {
+    Metadata metadata = metadata(principal);
     return metadata.find(name) == null
             && !metadata.hides(name)
             && metadata.registrations().size() > 1
-        ? awaitVisible(who, name)
+        ? awaitVisible(principal, name)
         : Futures.attempt(() -> Future.succeededFuture(metadata.require(name)));
   }
 
@@ -102,16 +102,16 @@ public final class TopicManager {
     return controller.catchUp().mapEmpty();
   }
 
-  public Future<Topic> findForWrite(Principal who, String name) {
+  public Future<Topic> findForWrite(Principal principal, String name) {
     Resource topic = Resource.topic(name);
-    if (!authorizer.isAllowed(who, Operation.WRITE, topic)) {
-      return Future.failedFuture(authorizer.authorizationError(who, Operation.WRITE, topic));
+    if (!authorizer.isAllowed(principal, Operation.WRITE, topic)) {
+      return Future.failedFuture(authorizer.authorizationError(principal, Operation.WRITE, topic));
     }
-    return find(who, name, mayCreate(who, name))
+    return find(principal, name, mayCreate(principal, name))
         .recover(
             failure ->
                 BrokerException.of(failure).code() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
-                    ? require(who, name)
+                    ? require(principal, name)
                     : Future.failedFuture(failure));
   }
 
@@ -119,40 +119,41 @@ public final class TopicManager {
    * Creates, grows, configures or deletes a topic. Completes with the topic as it then is, or was
    * before its deletion.
    */
-  public Future<Topic> change(Principal who, ControllerRequest<Topic> request) {
+  public Future<Topic> change(Principal principal, ControllerRequest<Topic> request) {
     return Futures.attempt(
         () -> {
-          authorize(who, request);
+          authorize(principal, request);
           return controller.call(request);
         });
   }
 
-  private void authorize(Principal who, ControllerRequest<Topic> request) {
+  private void authorize(Principal principal, ControllerRequest<Topic> request) {
     if (request instanceof CreateTopic create) {
-      if (!mayCreate(who, create.name())) {
-        throw authorizer.authorizationError(who, Operation.CREATE, Resource.topic(create.name()));
+      if (!mayCreate(principal, create.name())) {
+        throw authorizer.authorizationError(
+            principal, Operation.CREATE, Resource.topic(create.name()));
       }
     } else if (request instanceof ControllerRequest.AddPartitions add) {
-      authorizer.require(who, Operation.ALTER, add.topicId());
+      authorizer.require(principal, Operation.ALTER, add.topicId());
     } else if (request instanceof ControllerRequest.ChangeSettings change) {
-      authorizer.require(who, Operation.ALTER_CONFIGS, change.topicId());
+      authorizer.require(principal, Operation.ALTER_CONFIGS, change.topicId());
     } else if (request instanceof ControllerRequest.DeleteTopic delete) {
-      authorizer.require(who, Operation.DELETE, delete.topicId());
+      authorizer.require(principal, Operation.DELETE, delete.topicId());
     } else {
-      authorizer.require(who, Operation.ALTER, Resource.CLUSTER);
+      authorizer.require(principal, Operation.ALTER, Resource.CLUSTER);
     }
   }
 
-  private boolean mayCreate(Principal who, String name) {
-    return authorizer.isAllowed(who, Operation.CREATE, Resource.topic(name))
-        || authorizer.isAllowed(who, Operation.CREATE, Resource.CLUSTER);
+  private boolean mayCreate(Principal principal, String name) {
+    return authorizer.isAllowed(principal, Operation.CREATE, Resource.topic(name))
+        || authorizer.isAllowed(principal, Operation.CREATE, Resource.CLUSTER);
   }
 
   /**
    * For a topic that another client has just created, which this node's metadata may not have yet.
    */
-  private Future<Topic> awaitVisible(Principal who, String name) {
-    return controller.catchUp().map(unused -> metadata(who).require(name));
+  private Future<Topic> awaitVisible(Principal principal, String name) {
+    return controller.catchUp().map(unused -> metadata(principal).require(name));
   }
 
   public static void requireWritable(Topic topic) {

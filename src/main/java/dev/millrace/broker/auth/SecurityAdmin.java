@@ -39,8 +39,8 @@ public final class SecurityAdmin {
   }
 
   /** In order of name. Throws if the caller may not see them. */
-  public Collection<User> users(Principal who) {
-    authorizer.require(who, Operation.DESCRIBE, Resource.CLUSTER);
+  public Collection<User> users(Principal principal) {
+    authorizer.require(principal, Operation.DESCRIBE, Resource.CLUSTER);
     return view.current().access().users();
   }
 
@@ -48,10 +48,10 @@ public final class SecurityAdmin {
    * Runs {@code change}, which may throw a {@link BrokerException}, only for a caller who may
    * change users.
    */
-  public Future<Boolean> changeUser(Principal who, Supplier<ChangeUser> change) {
+  public Future<Boolean> changeUser(Principal principal, Supplier<ChangeUser> change) {
     return Futures.attempt(
         () -> {
-          authorizer.require(who, Operation.ALTER, Resource.CLUSTER);
+          authorizer.require(principal, Operation.ALTER, Resource.CLUSTER);
           ChangeUser request = change.get();
           if (passwords.isConfiguredAdmin(request.name()) && !request.set().isEmpty()) {
             throw new BrokerException(
@@ -63,33 +63,33 @@ public final class SecurityAdmin {
   }
 
   /** Throws if the caller may not see them. */
-  public List<Acl> acls(Principal who, AclFilter filter) {
-    requireForAcls(who, Operation.DESCRIBE);
+  public List<Acl> acls(Principal principal, AclFilter filter) {
+    requireForAcls(principal, Operation.DESCRIBE);
     return view.current().access().acls().stream().filter(filter::matches).toList();
   }
 
-  public Future<Boolean> addAcl(Principal who, Acl acl) {
-    return changeAcls(who, new ControllerRequest.AddAcl(acl));
+  public Future<Boolean> addAcl(Principal principal, Acl acl) {
+    return changeAcls(principal, new ControllerRequest.AddAcl(acl));
   }
 
   /** Completes with the ACLs that were removed. */
-  public Future<List<Acl>> removeAcls(Principal who, AclFilter filter) {
-    return changeAcls(who, new ControllerRequest.RemoveAcls(filter));
+  public Future<List<Acl>> removeAcls(Principal principal, AclFilter filter) {
+    return changeAcls(principal, new ControllerRequest.RemoveAcls(filter));
   }
 
-  private <R> Future<R> changeAcls(Principal who, ControllerRequest<R> request) {
+  private <R> Future<R> changeAcls(Principal principal, ControllerRequest<R> request) {
     return Futures.attempt(
         () -> {
-          requireForAcls(who, Operation.ALTER);
+          requireForAcls(principal, Operation.ALTER);
           return controller.call(request);
         });
   }
 
   /** Rejects ACL requests while authorization is off: a stored ACL would seem to be enforced. */
-  private void requireForAcls(Principal who, Operation operation) {
+  private void requireForAcls(Principal principal, Operation operation) {
     if (!authorizer.isEnabled()) {
       throw new BrokerException(ErrorCode.SECURITY_DISABLED, "ACLs need auth.required to be true");
     }
-    authorizer.require(who, operation, Resource.CLUSTER);
+    authorizer.require(principal, operation, Resource.CLUSTER);
   }
 }

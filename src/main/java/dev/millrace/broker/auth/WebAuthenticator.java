@@ -68,7 +68,7 @@ public final class WebAuthenticator {
     return passwords
         .authenticate(loop, name, password, host)
         .compose(
-            who -> {
+            principal -> {
               String secret = PasswordAuthenticator.newSessionSecret();
               var login =
                   new Login(
@@ -84,10 +84,10 @@ public final class WebAuthenticator {
   }
 
   /** Ends the caller's session on every node, if a session authenticated the caller. */
-  public Future<?> logOut(Principal who) {
-    return who.session() == null
+  public Future<?> logOut(Principal principal) {
+    return principal.session() == null
         ? Future.succeededFuture()
-        : controller.call(new ControllerRequest.LogOut(who.session()));
+        : controller.call(new ControllerRequest.LogOut(principal.session()));
   }
 
   private Authentication authenticateSession(String secret, String host) {

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DelayedFetch {
 
-  private static final int MAX_SAMPLE_BYTES = 64 << 10;
+  private static final int MAX_PREFETCH_BYTES = 64 << 10;
 
   private final Loop loop;
   private final RpcEndpoint rpc;
@@ -101,9 +101,9 @@ public final class DelayedFetch {
   /** Runs after the wait, so that an ACL that was removed meanwhile counts. */
   private List<PositionStatus> rejectUnauthorized(List<PositionStatus> watchResults) {
     for (int i = 0; accessCheck != null && i < partitions.size(); i++) {
-      BrokerException refusal = accessErrorOf(partitions.get(i));
-      if (refusal != null) {
-        FetchReader.releaseSample(watchResults.set(i, failed(refusal)));
+      BrokerException error = accessErrorOf(partitions.get(i));
+      if (error != null) {
+        FetchReader.releasePrefetched(watchResults.set(i, failed(error)));
       }
     }
     return watchResults;
@@ -113,8 +113,8 @@ public final class DelayedFetch {
     try {
       requireNonNull(accessCheck).accept(partition.position().partition());
       return null;
-    } catch (BrokerException refusal) {
-      return refusal;
+    } catch (BrokerException error) {
+      return error;
     }
   }
 
@@ -147,9 +147,9 @@ public final class DelayedFetch {
         (owner, indexes) -> {
           List<ReadPosition> positions =
               indexes.stream().map(i -> nextPosition(i, previous)).toList();
-          int sampleBytes =
+          int prefetchBytes =
               previous == null && missingBytes <= 1
-                  ? Math.min(limits.maxBytes(), MAX_SAMPLE_BYTES)
+                  ? Math.min(limits.maxBytes(), MAX_PREFETCH_BYTES)
                   : 0;
           WatchId id = watchIds.get();
           watching.put(owner, id);
@@ -157,7 +157,12 @@ public final class DelayedFetch {
               rpc.call(
                       owner,
                       new Watch(
-                          id, positions, waitLeftMs(), share, limits.readCommitted(), sampleBytes))
+                          id,
+                          positions,
+                          waitLeftMs(),
+                          share,
+                          limits.readCommitted(),
+                          prefetchBytes))
                   .andThen(
                       response -> {
                         watching.remove(owner);
@@ -175,8 +180,8 @@ public final class DelayedFetch {
   }
 
   private static PositionStatus failed(Throwable failure) {
-    BrokerException refusal = BrokerException.of(failure);
-    return new PositionStatus.Failed(refusal.code(), refusal.getMessage());
+    BrokerException error = BrokerException.of(failure);
+    return new PositionStatus.Failed(error.code(), error.getMessage());
   }
 
   private ReadPosition nextPosition(int partition, @Nullable List<FetchResult> previous) {

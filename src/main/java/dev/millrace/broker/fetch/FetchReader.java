@@ -46,9 +46,9 @@ final class FetchReader {
     readCommitted = limits.readCommitted();
   }
 
-  static void releaseSample(PositionStatus watchResult) {
-    if (watchResult instanceof PositionStatus.Available open && open.prefetched() != null) {
-      open.prefetched().payload().release();
+  static void releasePrefetched(PositionStatus watchResult) {
+    if (watchResult instanceof PositionStatus.Available readable && readable.prefetched() != null) {
+      readable.prefetched().payload().release();
     }
   }
 
@@ -57,17 +57,19 @@ final class FetchReader {
     watchResults = new ArrayList<>(found);
     for (int i = 0; i < partitions.size(); i++) {
       long offset = partitions.get(i).position().offset();
-      if (watchResults.get(i) instanceof PositionStatus.Available open) {
+      if (watchResults.get(i) instanceof PositionStatus.Available readable) {
         fetched.add(
-            new FetchResult.Records(new ReadResult(MemoryPayload.EMPTY, offset, open.bounds())));
-        if (open.bounds().end(readCommitted) > offset) {
+            new FetchResult.Records(
+                new ReadResult(MemoryPayload.EMPTY, offset, readable.bounds())));
+        if (readable.bounds().end(readCommitted) > offset) {
           unread.add(i);
         }
-      } else if (watchResults.get(i) instanceof PositionStatus.Failed closed) {
-        fetched.add(new FetchResult.Failed(new BrokerException(closed.code(), closed.message())));
+      } else if (watchResults.get(i) instanceof PositionStatus.Failed failed) {
+        fetched.add(new FetchResult.Failed(new BrokerException(failed.code(), failed.message())));
       }
     }
-    return readInParallel(1).andThen(unused -> watchResults.forEach(FetchReader::releaseSample));
+    return readInParallel(1)
+        .andThen(unused -> watchResults.forEach(FetchReader::releasePrefetched));
   }
 
   private Future<List<FetchResult>> readInParallel(int minReads) {
@@ -93,10 +95,10 @@ final class FetchReader {
       var read =
           new Read(
               at.partition(), at.leaderEpoch(), at.offset(), maxBytes, atLeastOne, readCommitted);
-      ReadResult sample = takeSample(index, maxBytes);
+      ReadResult prefetched = takePrefetched(index, maxBytes);
       reads.add(
-          sample != null
-              ? Future.succeededFuture(sample)
+          prefetched != null
+              ? Future.succeededFuture(prefetched)
               : rpc.call(owners.of(at.partition()), read));
     }
     return Future.join(reads)
@@ -104,12 +106,12 @@ final class FetchReader {
   }
 
   /** Records that came with the watch result replace a read, if they fit. */
-  private @Nullable ReadResult takeSample(int index, int maxBytes) {
-    if (watchResults.get(index) instanceof PositionStatus.Available open
-        && open.prefetched() != null
-        && open.prefetched().payload().size() <= maxBytes) {
-      watchResults.set(index, new PositionStatus.Available(open.bounds(), null));
-      return open.prefetched();
+  private @Nullable ReadResult takePrefetched(int index, int maxBytes) {
+    if (watchResults.get(index) instanceof PositionStatus.Available readable
+        && readable.prefetched() != null
+        && readable.prefetched().payload().size() <= maxBytes) {
+      watchResults.set(index, new PositionStatus.Available(readable.bounds(), null));
+      return readable.prefetched();
     }
     return null;
   }

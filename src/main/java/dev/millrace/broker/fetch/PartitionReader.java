@@ -53,50 +53,51 @@ public final class PartitionReader {
   }
 
   /** Reads from many partitions under one limit, and waits for records if there are too few. */
-  public DelayedFetch fetch(Principal who, List<PartitionFetch> partitions, FetchLimits limits) {
+  public DelayedFetch fetch(
+      Principal principal, List<PartitionFetch> partitions, FetchLimits limits) {
     var fetch =
         new DelayedFetch(
             loop, rpc, owners, () -> new WatchId(rpc.address(), nextWatchId++), partitions, limits);
     if (authorizer.isEnabled()) {
-      fetch.setAccessCheck(partition -> requireUnfilteredRead(who, partition));
+      fetch.setAccessCheck(partition -> requireUnfilteredRead(principal, partition));
     }
     fetch.start();
     return fetch;
   }
 
   /** Reads what one partition has now. The caller releases the payload. */
-  public Future<ReadResult> read(Principal who, Read request) {
+  public Future<ReadResult> read(Principal principal, Read request) {
     return Futures.attempt(
         () -> {
-          requireUnfilteredRead(who, request.partition());
+          requireUnfilteredRead(principal, request.partition());
           return call(request.partition(), request);
         });
   }
 
-  public Future<OffsetResult> findOffset(Principal who, ListOffset request) {
-    return call(who, Operation.DESCRIBE, request.partition(), request);
+  public Future<OffsetResult> findOffset(Principal principal, ListOffset request) {
+    return call(principal, Operation.DESCRIBE, request.partition(), request);
   }
 
-  public Future<OffsetResult> findEpochEnd(Principal who, OffsetForLeaderEpoch request) {
-    return call(who, Operation.DESCRIBE, request.partition(), request);
+  public Future<OffsetResult> findEpochEnd(Principal principal, OffsetForLeaderEpoch request) {
+    return call(principal, Operation.DESCRIBE, request.partition(), request);
   }
 
-  public Future<LeaderStatus> status(Principal who, PartitionId partition) {
-    return call(who, Operation.DESCRIBE, partition, new DescribeLeader(partition));
+  public Future<LeaderStatus> status(Principal principal, PartitionId partition) {
+    return call(principal, Operation.DESCRIBE, partition, new DescribeLeader(partition));
   }
 
   /** The bytes in this node's replica. */
-  public Future<Long> replicaBytes(Principal who, PartitionId partition) {
-    return callForNode(who, owners.localOwnerOf(partition), new DescribeLogSize(partition));
+  public Future<Long> replicaBytes(Principal principal, PartitionId partition) {
+    return callForNode(principal, owners.localOwnerOf(partition), new DescribeLogSize(partition));
   }
 
   /** The room on this node's disk. */
-  public Future<DiskUsage> diskUse(Principal who) {
-    return callForNode(who, owners.local().get(0), new DescribeDisk());
+  public Future<DiskUsage> diskUse(Principal principal) {
+    return callForNode(principal, owners.local().get(0), new DescribeDisk());
   }
 
-  public Future<List<ActiveProducer>> producers(Principal who, PartitionId partition) {
-    return call(who, Operation.READ, partition, new DescribeProducers(partition));
+  public Future<List<ActiveProducer>> producers(Principal principal, PartitionId partition) {
+    return call(principal, Operation.READ, partition, new DescribeProducers(partition));
   }
 
   /**
@@ -104,10 +105,10 @@ public final class PartitionReader {
    * null.
    */
   public Future<Long> deleteRecords(
-      Principal who, Topic topic, int index, @Nullable Long beforeOffset) {
+      Principal principal, Topic topic, int index, @Nullable Long beforeOffset) {
     return Futures.attempt(
         () -> {
-          authorizer.require(who, Operation.DELETE, topic.id());
+          authorizer.require(principal, Operation.DELETE, topic.id());
           TopicManager.requireWritable(topic);
           PartitionId partition = topic.partition(index);
           return call(partition, new DeleteRecords(partition, beforeOffset));
@@ -115,28 +116,28 @@ public final class PartitionReader {
   }
 
   /** Records leave here unfiltered, so a token with filters gets them only by a subscription. */
-  private void requireUnfilteredRead(Principal who, PartitionId partition) {
-    authorizer.require(who, Operation.READ, partition.topicId());
-    if (who.scope() != null) {
+  private void requireUnfilteredRead(Principal principal, PartitionId partition) {
+    authorizer.require(principal, Operation.READ, partition.topicId());
+    if (principal.scope() != null) {
       throw new BrokerException(
           ErrorCode.TOPIC_AUTHORIZATION_FAILED,
           "This token has filters, which this call cannot apply");
     }
   }
 
-  private <R> Future<R> callForNode(Principal who, Address owner, Request<R> request) {
+  private <R> Future<R> callForNode(Principal principal, Address owner, Request<R> request) {
     return Futures.attempt(
         () -> {
-          authorizer.require(who, Operation.DESCRIBE, Resource.CLUSTER);
+          authorizer.require(principal, Operation.DESCRIBE, Resource.CLUSTER);
           return rpc.call(owner, request);
         });
   }
 
   private <R> Future<R> call(
-      Principal who, Operation operation, PartitionId partition, Request<R> request) {
+      Principal principal, Operation operation, PartitionId partition, Request<R> request) {
     return Futures.attempt(
         () -> {
-          authorizer.require(who, operation, partition.topicId());
+          authorizer.require(principal, operation, partition.topicId());
           return call(partition, request);
         });
   }

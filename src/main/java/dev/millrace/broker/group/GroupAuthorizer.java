@@ -14,19 +14,21 @@ import java.util.List;
 
 /** Checks the ACLs that each group request needs. */
 record GroupAuthorizer(Authorizer authorizer) {
-  List<GroupSummary> visible(Principal who, List<GroupSummary> groups, boolean allForOperators) {
-    return allForOperators && authorizer.isAllowed(who, Operation.DESCRIBE, Resource.CLUSTER)
+  List<GroupSummary> visible(
+      Principal principal, List<GroupSummary> groups, boolean allForOperators) {
+    return allForOperators && authorizer.isAllowed(principal, Operation.DESCRIBE, Resource.CLUSTER)
         ? groups
         : groups.stream()
             .filter(
                 group ->
-                    authorizer.isAllowed(who, Operation.DESCRIBE, Resource.group(group.groupId())))
+                    authorizer.isAllowed(
+                        principal, Operation.DESCRIBE, Resource.group(group.groupId())))
             .toList();
   }
 
-  void requireMember(Principal who, WebJoinRequest join) {
-    authorizer.require(who, Operation.READ, Resource.group(join.groupId()));
-    authorizer.require(who, Operation.READ, join.topicId());
+  void requireMember(Principal principal, WebJoinRequest join) {
+    authorizer.require(principal, Operation.READ, Resource.group(join.groupId()));
+    authorizer.require(principal, Operation.READ, join.topicId());
   }
 
   /**
@@ -34,35 +36,35 @@ record GroupAuthorizer(Authorizer authorizer) {
    * view of the metadata resolves the ids.
    */
   @SuppressWarnings("unchecked") // A heartbeat stays a heartbeat.
-  <R> GroupRequest<R> authorize(Principal who, GroupRequest<R> request) {
+  <R> GroupRequest<R> authorize(Principal principal, GroupRequest<R> request) {
     if (!authorizer.isEnabled()) {
       return request;
     }
-    require(who, request);
+    require(principal, request);
     return request instanceof ConsumerGroupHeartbeat heartbeat
-        ? (GroupRequest<R>) heartbeat.withPrincipal(who)
+        ? (GroupRequest<R>) heartbeat.withPrincipal(principal)
         : request;
   }
 
-  private void require(Principal who, GroupRequest<?> request) {
-    authorizer.require(who, requiredOperation(request), Resource.group(request.groupId()));
+  private void require(Principal principal, GroupRequest<?> request) {
+    authorizer.require(principal, requiredOperation(request), Resource.group(request.groupId()));
     if (request instanceof GroupRequest.CommitOffsets commit) {
-      commit.offsets().forEach(each -> requireRead(who, each.partition()));
-    } else if (request instanceof TxnOffsetRequest.CommitTxnOffsets stage) {
-      stage.offsets().forEach(each -> requireRead(who, each.partition()));
+      commit.offsets().forEach(each -> requireRead(principal, each.partition()));
+    } else if (request instanceof TxnOffsetRequest.CommitTxnOffsets txnCommit) {
+      txnCommit.offsets().forEach(each -> requireRead(principal, each.partition()));
     } else if (request instanceof GroupRequest.DeleteOffsets delete) {
-      delete.partitions().forEach(each -> requireRead(who, each));
-    } else if (request instanceof WebMemberRequest.JoinWebMember enter) {
-      authorizer.require(who, Operation.READ, enter.topicId());
+      delete.partitions().forEach(each -> requireRead(principal, each));
+    } else if (request instanceof WebMemberRequest.JoinWebMember join) {
+      authorizer.require(principal, Operation.READ, join.topicId());
     } else if (request instanceof ConsumerGroupHeartbeat heartbeat && heartbeat.topics() != null) {
       heartbeat
           .topics()
-          .forEach(name -> authorizer.require(who, Operation.DESCRIBE, Resource.topic(name)));
+          .forEach(name -> authorizer.require(principal, Operation.DESCRIBE, Resource.topic(name)));
     }
   }
 
-  private void requireRead(Principal who, PartitionId partition) {
-    authorizer.require(who, Operation.READ, partition.topicId());
+  private void requireRead(Principal principal, PartitionId partition) {
+    authorizer.require(principal, Operation.READ, partition.topicId());
   }
 
   private static Operation requiredOperation(GroupRequest<?> request) {

@@ -56,13 +56,15 @@ public final class GroupCoordinatorClient {
    * group has classic members, or members with another filter on the topic.
    */
   public Future<WebMembership> join(
-      Principal who, WebJoinRequest join, WebMemberListener listener) {
-    return new LeasedWebMembership(loop, router, groupAuthorizer, who, join, listener).start();
+      Principal principal, WebJoinRequest join, WebMemberListener listener) {
+    return new LeasedWebMembership(loop, router, groupAuthorizer, principal, join, listener)
+        .start();
   }
 
   /** Every node's groups that the user may describe, in order of name. */
-  public Future<List<GroupSummary>> list(Principal who) {
-    return Retries.retry(loop, this::listOnce).map(all -> groupAuthorizer.visible(who, all, false));
+  public Future<List<GroupSummary>> list(Principal principal) {
+    return Retries.retry(loop, this::listOnce)
+        .map(all -> groupAuthorizer.visible(principal, all, false));
   }
 
   private Future<List<GroupSummary>> listOnce() {
@@ -78,21 +80,21 @@ public final class GroupCoordinatorClient {
   }
 
   /** Fails with {@code GROUP_ID_NOT_FOUND} if there is no such group. */
-  public Future<GroupDescription> describe(Principal who, String groupId) {
-    return Retries.retry(loop, () -> call(who, new DescribeGroup(groupId)));
+  public Future<GroupDescription> describe(Principal principal, String groupId) {
+    return Retries.retry(loop, () -> call(principal, new DescribeGroup(groupId)));
   }
 
   /**
    * A group's offsets once no open transaction can change them, which is retried for a few seconds.
    */
   public Future<List<CommittedOffset>> stableOffsets(
-      Principal who, String groupId, List<PartitionId> partitions) {
+      Principal principal, String groupId, List<PartitionId> partitions) {
     var nonMember = new MemberClaim("", null, -1, connection(0));
     var request = new FetchStableOffsets(groupId, nonMember, partitions);
     return Retries.retry(
         loop,
         () ->
-            call(who, request)
+            call(principal, request)
                 .map(
                     stable -> {
                       if (partitions.stream().anyMatch(stable.unstable()::contains)) {
@@ -106,14 +108,14 @@ public final class GroupCoordinatorClient {
 
   /** Sets the group's committed offsets. Fails with {@code NON_EMPTY_GROUP} if it has members. */
   public Future<Void> resetOffsets(
-      Principal who, String groupId, Topic topic, Map<Integer, Long> offsets) {
+      Principal principal, String groupId, Topic topic, Map<Integer, Long> offsets) {
     List<CommittedOffset> commits =
         offsets.entrySet().stream()
             .map(at -> CommittedOffset.plain(topic.partition(at.getKey()), at.getValue()))
             .toList();
     var nonMember = new MemberClaim("", null, -1, connection(-1));
     var commit = new CommitOffsets(groupId, nonMember, commits, CommitOffsets.DEFAULT_RETENTION);
-    return Retries.retry(loop, () -> call(who, commit))
+    return Retries.retry(loop, () -> call(principal, commit))
         .recover(
             failure ->
                 Future.failedFuture(
@@ -133,29 +135,31 @@ public final class GroupCoordinatorClient {
   }
 
   /** The node that coordinates the group. Empty while a coordinator is being elected. */
-  public Future<OptionalInt> coordinatorOf(Principal who, String groupId) {
+  public Future<OptionalInt> coordinatorOf(Principal principal, String groupId) {
     return Futures.attempt(
         () -> {
-          groupAuthorizer.authorizer().require(who, Operation.DESCRIBE, Resource.group(groupId));
+          groupAuthorizer
+              .authorizer()
+              .require(principal, Operation.DESCRIBE, Resource.group(groupId));
           return Future.succeededFuture(router.coordinatorOf(groupId));
         });
   }
 
   /** Calls the group's coordinator, on whichever node it is. */
-  public <R> Future<R> call(Principal who, GroupRequest<R> request) {
-    return Futures.attempt(() -> router.call(groupAuthorizer.authorize(who, request)));
+  public <R> Future<R> call(Principal principal, GroupRequest<R> request) {
+    return Futures.attempt(() -> router.call(groupAuthorizer.authorize(principal, request)));
   }
 
   /** For Kafka clients, which find the coordinator's node themselves. */
-  public <R> Future<R> callLocal(Principal who, GroupRequest<R> request) {
+  public <R> Future<R> callLocal(Principal principal, GroupRequest<R> request) {
     return Futures.attempt(
-        () -> rpc.call(localCoordinator, groupAuthorizer.authorize(who, request)));
+        () -> rpc.call(localCoordinator, groupAuthorizer.authorize(principal, request)));
   }
 
   /** The groups that this node coordinates. */
-  public Future<List<GroupSummary>> listLocal(Principal who) {
+  public Future<List<GroupSummary>> listLocal(Principal principal) {
     return rpc.call(localCoordinator, new ListGroups())
-        .map(all -> groupAuthorizer.visible(who, all, true));
+        .map(all -> groupAuthorizer.visible(principal, all, true));
   }
 
   /** What one of this front end's connections is called in a {@link MemberClaim}. */

@@ -33,13 +33,17 @@ public final class GroupReporter {
 
   /** Reports that share a {@code boundsCache} query each partition once. */
   public Future<GroupReport> report(
-      Principal who, String groupId, Map<PartitionId, Future<OffsetBounds>> boundsCache) {
-    return groups.describe(who, groupId).compose(group -> withLag(who, group, boundsCache));
+      Principal principal, String groupId, Map<PartitionId, Future<OffsetBounds>> boundsCache) {
+    return groups
+        .describe(principal, groupId)
+        .compose(group -> withLag(principal, group, boundsCache));
   }
 
   private Future<GroupReport> withLag(
-      Principal who, GroupDescription group, Map<PartitionId, Future<OffsetBounds>> boundsCache) {
-    Metadata metadata = topics.metadata(who);
+      Principal principal,
+      GroupDescription group,
+      Map<PartitionId, Future<OffsetBounds>> boundsCache) {
+    Metadata metadata = topics.metadata(principal);
     Map<PartitionId, Long> committed = group.committed();
     List<PartitionLag> partitions = new ArrayList<>();
     assignees(group)
@@ -49,7 +53,7 @@ public final class GroupReporter {
               if (topic != null) {
                 Future<OffsetBounds> bounds =
                     boundsCache.computeIfAbsent(
-                        partition, id -> reads.status(who, id).map(LeaderStatus::bounds));
+                        partition, id -> reads.status(principal, id).map(LeaderStatus::bounds));
                 Long offset = committed.get(partition);
                 partitions.add(
                     new PartitionLag(topic.name(), partition.index(), offset, assignee, bounds));

@@ -33,7 +33,7 @@ final class LeasedWebMembership implements WebMembership {
   private final Loop loop;
   private final GroupRouter router;
   private final GroupAuthorizer authorizer;
-  private final Principal who;
+  private final Principal principal;
   private final WebJoinRequest join;
   private final WebMemberListener listener;
   private final Runnable leaseCheck = this::checkLease;
@@ -54,13 +54,13 @@ final class LeasedWebMembership implements WebMembership {
       Loop loop,
       GroupRouter router,
       GroupAuthorizer authorizer,
-      Principal who,
+      Principal principal,
       WebJoinRequest join,
       WebMemberListener listener) {
     this.loop = loop;
     this.router = router;
     this.authorizer = authorizer;
-    this.who = who;
+    this.principal = principal;
     this.join = join;
     this.listener = listener;
     joinId = loop.randomUuid();
@@ -96,9 +96,9 @@ final class LeasedWebMembership implements WebMembership {
   /** A new coordinator gives the partitions to others at once, so the old one's lease is void. */
   private void checkLease() {
     try {
-      authorizer.requireMember(who, join);
-    } catch (BrokerException refusal) {
-      end(refusal);
+      authorizer.requireMember(principal, join);
+    } catch (BrokerException error) {
+      end(error);
     }
     if (memberId != null && !isLeaseValid()) {
       onLeaseLost();
@@ -130,7 +130,7 @@ final class LeasedWebMembership implements WebMembership {
 
   /** The coordinator's node may not know of a new topic yet. */
   private BrokerException translateJoinError(BrokerException cause) {
-    if (cause.code() == ErrorCode.INCONSISTENT_GROUP_PROTOCOL && who.scope() != null) {
+    if (cause.code() == ErrorCode.INCONSISTENT_GROUP_PROTOCOL && principal.scope() != null) {
       // The coordinator's message quotes the others' filter, which may be another token's.
       return new BrokerException(
           cause.code(), "The group's members read differently; use another group");
@@ -246,7 +246,7 @@ final class LeasedWebMembership implements WebMembership {
   }
 
   private <R> Future<R> call(GroupRequest<R> request) {
-    return Futures.attempt(() -> router.call(authorizer.authorize(who, request)));
+    return Futures.attempt(() -> router.call(authorizer.authorize(principal, request)));
   }
 
   private void setTimer(long delayMs, Runnable task) {

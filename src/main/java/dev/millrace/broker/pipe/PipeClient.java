@@ -27,33 +27,33 @@ public final class PipeClient {
     this.authorizer = authorizer;
   }
 
-  public Future<List<PipeReport>> call(Principal who, PipeRequest request) {
+  public Future<List<PipeReport>> call(Principal principal, PipeRequest request) {
     boolean isReadOnly =
         request instanceof PipeRequest.ListAll || request instanceof PipeRequest.Describe;
     return Futures.attempt(
             () -> {
               authorizer.require(
-                  who, isReadOnly ? Operation.DESCRIBE : Operation.ALTER, Resource.CLUSTER);
+                  principal, isReadOnly ? Operation.DESCRIBE : Operation.ALTER, Resource.CLUSTER);
               return rpc.call(new Address(rpc.address().node(), VERTICLE), request);
             })
-        .map(pipes -> pipes.stream().map(pipe -> asSeenBy(who, pipe)).toList());
+        .map(pipes -> pipes.stream().map(pipe -> asSeenBy(principal, pipe)).toList());
   }
 
   /**
    * Hides the last error, which may quote a record, from a caller who may not read the records.
    * Whoever may alter the cluster could grant themselves that.
    */
-  private PipeReport asSeenBy(Principal who, PipeReport pipe) {
+  private PipeReport asSeenBy(Principal principal, PipeReport pipe) {
     Map<String, String> fields = pipe.fields();
     String topic = fields.getOrDefault("from.topic", fields.getOrDefault("to.topic", ""));
-    return authorizer.isAllowed(who, Operation.ALTER, Resource.CLUSTER)
-            || authorizer.isAllowed(who, Operation.READ, Resource.topic(topic))
+    return authorizer.isAllowed(principal, Operation.ALTER, Resource.CLUSTER)
+            || authorizer.isAllowed(principal, Operation.READ, Resource.topic(topic))
         ? pipe
         : pipe.withErrorText("It takes READ on the pipe's records to see this error");
   }
 
   /** For the pipes' own verticle. Completes with false if another change came first. */
-  public Future<Boolean> store(CompareAndSetPipe swap) {
-    return controller.call(swap);
+  public Future<Boolean> store(CompareAndSetPipe change) {
+    return controller.call(change);
   }
 }

@@ -42,7 +42,8 @@ public final class BatchProducer {
   private static final long MAX_JOB_MS = 5;
   private static final int MAX_JOB_BATCHES = 256;
 
-  private record QueuedBatch(Principal who, ProduceBatch produce, Promise<AppendResult> response) {}
+  private record QueuedBatch(
+      Principal principal, ProduceBatch produce, Promise<AppendResult> response) {}
 
   private final Loop loop;
   private final RpcEndpoint rpc;
@@ -66,18 +67,18 @@ public final class BatchProducer {
   }
 
   /** Takes ownership of the records, and releases them whatever happens. */
-  public Future<AppendResult> append(Principal who, ProduceBatch produce) {
+  public Future<AppendResult> append(Principal principal, ProduceBatch produce) {
     Resource topic = Resource.topic(produce.topic().name());
-    if (!authorizer.isAllowed(who, Operation.WRITE, topic)) {
+    if (!authorizer.isAllowed(principal, Operation.WRITE, topic)) {
       produce.records().release();
-      return Future.failedFuture(authorizer.authorizationError(who, Operation.WRITE, topic));
+      return Future.failedFuture(authorizer.authorizationError(principal, Operation.WRITE, topic));
     }
     if (queue.isEmpty()
         && !produce.classic()
         && BatchValidator.isQuick(produce.records(), produce.topic().settings().batchRules())) {
-      return send(who, produce, validate(produce));
+      return send(principal, produce, validate(produce));
     }
-    var queued = new QueuedBatch(who, produce, Promise.promise());
+    var queued = new QueuedBatch(principal, produce, Promise.promise());
     queue.add(queued);
     if (queue.size() == 1) {
       loop.endOfTurn(this::validateQueued);
@@ -109,7 +110,7 @@ public final class BatchProducer {
    * queued ones.
    */
   private void forward(QueuedBatch queued, Future<ByteBuf> validated) {
-    Future<AppendResult> sent = send(queued.who(), queued.produce(), validated);
+    Future<AppendResult> sent = send(queued.principal(), queued.produce(), validated);
     loop.endOfTurn(() -> sent.onComplete(queued.response()));
   }
 
@@ -141,8 +142,8 @@ public final class BatchProducer {
               loop.nowMs());
       validateProducer(Batch.of(batch), produce);
       return Future.succeededFuture(batch);
-    } catch (BrokerException refusal) {
-      return Future.failedFuture(refusal);
+    } catch (BrokerException error) {
+      return Future.failedFuture(error);
     }
   }
 
@@ -160,7 +161,7 @@ public final class BatchProducer {
 
   @SuppressWarnings("ReferenceEquality") // Validation returns either the same buffer or a copy.
   private Future<AppendResult> send(
-      Principal who, ProduceBatch produce, Future<ByteBuf> validated) {
+      Principal principal, ProduceBatch produce, Future<ByteBuf> validated) {
     if (validated.result() != produce.records()) {
       produce.records().release();
     }
@@ -172,7 +173,7 @@ public final class BatchProducer {
       if (verifier == null) {
         verifier = new TransactionVerifier(loop, rpc, owners, transactions);
       }
-      return verifier.send(who, produce, batch);
+      return verifier.send(principal, produce, batch);
     }
     Append request = produce.toAppend(batch, null);
     return rpc.call(owners.of(request.partition()), request);

@@ -25,9 +25,13 @@ final class IdempotencyHash {
     }
   }
 
-  static long producerId(Principal who, Topic topic, String idempotencyKey) {
+  static long producerId(Principal principal, Topic topic, String idempotencyKey) {
     return IdempotencyKeyWrite.producerId(
-        new IdempotencyHash().text(who.name()).text(topic.id()).text(idempotencyKey).finish());
+        new IdempotencyHash()
+            .text(principal.name())
+            .text(topic.id())
+            .text(idempotencyKey)
+            .finish());
   }
 
   static short fingerprint(List<ProduceRecord> records) {

@@ -31,13 +31,13 @@ record PartitionedBatches(
     UUID topicId, Map<Integer, ByteBuf> batches, List<PartitionOffset> relativeOffsets) {
 
   /** Records without a key stay together, in a partition that is chosen round-robin. */
-  static PartitionedBatches plain(
+  static PartitionedBatches withoutKey(
       Topic topic, List<ProduceRecord> records, long keylessPartition, long nowMs) {
     return of(
         topic, records, topic.partitions().size(), keylessPartition, BatchBuilder::new, nowMs);
   }
 
-  static PartitionedBatches keyed(
+  static PartitionedBatches withKey(
       Topic topic,
       List<ProduceRecord> records,
       long producerId,

@@ -66,14 +66,14 @@ public final class RecordPublisher {
    * did not.
    */
   public Publication publish(
-      Principal who,
+      Principal principal,
       String topicName,
       List<ProduceRecord> records,
       @Nullable String idempotencyKey) {
-    Future<Topic> found = topics.findForWrite(who, topicName).map(RecordPublisher::writable);
-    if (topics.metadata(who).registrations().size() > 1) {
+    Future<Topic> found = topics.findForWrite(principal, topicName).map(RecordPublisher::writable);
+    if (topics.metadata(principal).registrations().size() > 1) {
       Future<List<PartitionOffset>> stored =
-          found.compose(topic -> storeInCluster(who, topic, records, idempotencyKey));
+          found.compose(topic -> storeInCluster(principal, topic, records, idempotencyKey));
       return new Publication(stored.<Void>mapEmpty().otherwiseEmpty(), stored);
     }
     Future<Future<List<PartitionOffset>>> sent =
@@ -82,7 +82,7 @@ public final class RecordPublisher {
                 topic ->
                     idempotencyKey == null
                         ? planWithoutKey(topic, records)
-                        : planWithKey(who, topic, records, idempotencyKey))
+                        : planWithKey(principal, topic, records, idempotencyKey))
             .map(this::send);
     return new Publication(sent.<Void>mapEmpty().otherwiseEmpty(), sent.compose(stored -> stored));
   }
@@ -97,7 +97,10 @@ public final class RecordPublisher {
    * retried.
    */
   private Future<List<PartitionOffset>> storeInCluster(
-      Principal who, Topic topic, List<ProduceRecord> records, @Nullable String idempotencyKey) {
+      Principal principal,
+      Topic topic,
+      List<ProduceRecord> records,
+      @Nullable String idempotencyKey) {
     long ownId = IdempotencyKeyWrite.producerId(loop.randomLong());
     var ownWrite = new IdempotencyKeyWrite((short) 0, topic.partitions().size());
     long nowMs = loop.nowMs();
@@ -105,9 +108,13 @@ public final class RecordPublisher {
         idempotencyKey == null
             ? () ->
                 loop.computeWorkers()
-                    .run(() -> PartitionedBatches.keyed(topic, records, ownId, ownWrite, nowMs))
+                    .run(() -> PartitionedBatches.withKey(topic, records, ownId, ownWrite, nowMs))
             : () ->
-                planWithKey(who, topics.metadata(who).require(topic.id()), records, idempotencyKey);
+                planWithKey(
+                    principal,
+                    topics.metadata(principal).require(topic.id()),
+                    records,
+                    idempotencyKey);
     Promise<List<PartitionOffset>> stored = Promise.promise();
     attempt(plan, loop.monotonicMs() + RETRY_TIMEOUT_MS, stored);
     return stored.future();
@@ -122,11 +129,11 @@ public final class RecordPublisher {
         .onSuccess(stored::complete)
         .onFailure(
             failure -> {
-              BrokerException refusal = BrokerException.of(failure);
-              if (refusal.code().isRetriable() && loop.monotonicMs() < deadlineMs) {
+              BrokerException error = BrokerException.of(failure);
+              if (error.code().isRetriable() && loop.monotonicMs() < deadlineMs) {
                 loop.after(RETRY_DELAY_MS, () -> attempt(plan, deadlineMs, stored));
               } else {
-                stored.fail(refusal);
+                stored.fail(error);
               }
             });
   }
@@ -135,12 +142,12 @@ public final class RecordPublisher {
     long keylessPartition = nextKeylessPartition++;
     long nowMs = loop.nowMs();
     return loop.computeWorkers()
-        .run(() -> PartitionedBatches.plain(topic, records, keylessPartition, nowMs));
+        .run(() -> PartitionedBatches.withoutKey(topic, records, keylessPartition, nowMs));
   }
 
   private Future<PartitionedBatches> planWithKey(
-      Principal who, Topic topic, List<ProduceRecord> records, String idempotencyKey) {
-    long producerId = IdempotencyHash.producerId(who, topic, idempotencyKey);
+      Principal principal, Topic topic, List<ProduceRecord> records, String idempotencyKey) {
+    long producerId = IdempotencyHash.producerId(principal, topic, idempotencyKey);
     long nowMs = loop.nowMs();
     return findEarlier(topic, producerId)
         .compose(
@@ -148,7 +155,7 @@ public final class RecordPublisher {
                 loop.computeWorkers()
                     .run(
                         () ->
-                            PartitionedBatches.keyed(
+                            PartitionedBatches.withKey(
                                 topic,
                                 records,
                                 producerId,

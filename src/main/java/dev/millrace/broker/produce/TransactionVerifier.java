@@ -38,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class TransactionVerifier {
   private record Requester(
-      Principal who, ProduceTransaction transaction, ProducerIdAndEpoch producer) {}
+      Principal principal, ProduceTransaction transaction, ProducerIdAndEpoch producer) {}
 
   private record PendingVerification(
       Set<PartitionId> partitions, Promise<AddToTxnResult> response) {}
@@ -81,13 +81,13 @@ final class TransactionVerifier {
   }
 
   /** Takes ownership of the batch, which has been validated. */
-  Future<AppendResult> send(Principal who, ProduceBatch produce, ByteBuf batch) {
+  Future<AppendResult> send(Principal principal, ProduceBatch produce, ByteBuf batch) {
     Batch header = Batch.of(batch);
     ProduceTransaction transaction = produce.transaction();
     Future<AddToTxnResult> verification = null;
     if (header.isTransactional() && transaction != null) {
       var producer = new ProducerIdAndEpoch(header.producerId(), header.producerEpoch());
-      var requester = new Requester(who, transaction, producer);
+      var requester = new Requester(principal, transaction, producer);
       verification = verificationFor(requester, produce.partitionId(), header.baseSequence() == 0);
     }
     var queued = new QueuedBatch(produce, batch, verification, Promise.promise());
@@ -102,7 +102,7 @@ final class TransactionVerifier {
       return verifyAtEndOfTurn(requester, partition);
     }
     if (!requester.equals(cachedFor)
-        || !transactions.mayWrite(requester.who(), requester.transaction().id())) {
+        || !transactions.mayWrite(requester.principal(), requester.transaction().id())) {
       cached.clear();
       cachedFor = requester;
     }
@@ -138,10 +138,10 @@ final class TransactionVerifier {
                   TransactionParticipants.of(pending.partitions()),
                   transaction.addsPartition());
           transactions
-              .addToTransaction(requester.who(), Routing.CLUSTER, request)
+              .addToTransaction(requester.principal(), Routing.CLUSTER, request)
               .onComplete(
-                  (enlisted, failure) -> {
-                    pending.response().complete(enlisted, failure);
+                  (added, failure) -> {
+                    pending.response().complete(added, failure);
                     forwardVerified();
                   });
         });
@@ -178,11 +178,12 @@ final class TransactionVerifier {
           new BrokerException(
               ErrorCode.TRANSACTION_ABORTABLE, "The partition is not in an open transaction"));
     }
-    boolean adds = requireNonNull(queued.produce().transaction()).addsPartition();
+    boolean addsPartition = requireNonNull(queued.produce().transaction()).addsPartition();
     Future<AppendResult> sent =
-        append(queued, new TransactionVerification(verification.result().position(), adds));
+        append(
+            queued, new TransactionVerification(verification.result().position(), addsPartition));
     // A client may end a transaction and keep its epoch, which outdates the cached verification.
-    return !adds
+    return !addsPartition
         ? sent
         : sent.recover(
             failure -> {

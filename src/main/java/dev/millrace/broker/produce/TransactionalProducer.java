@@ -35,7 +35,7 @@ public final class TransactionalProducer {
   private final BatchProducer batches;
   private final TransactionCoordinatorClient transactions;
   private final GroupCoordinatorClient groups;
-  private final Principal who;
+  private final Principal principal;
   private final String id;
   private final Map<PartitionId, Integer> sequences = new HashMap<>();
 
@@ -50,14 +50,14 @@ public final class TransactionalProducer {
       BatchProducer batches,
       TransactionCoordinatorClient transactions,
       GroupCoordinatorClient groups,
-      Principal who,
+      Principal principal,
       String id,
       ProducerIdAndEpoch producer) {
     this.loop = loop;
     this.batches = batches;
     this.transactions = transactions;
     this.groups = groups;
-    this.who = who;
+    this.principal = principal;
     this.id = id;
     this.producer = producer;
   }
@@ -75,7 +75,7 @@ public final class TransactionalProducer {
         target,
         () ->
             batches.append(
-                who,
+                principal,
                 new ProduceBatch(
                     topic, partition, batch.build(), false, true, WRITE_TIMEOUT_MS, transaction)));
   }
@@ -90,12 +90,12 @@ public final class TransactionalProducer {
         groupId,
         () ->
             transactions
-                .verifyOffsets(who, id, producer, groupId, true)
+                .verifyOffsets(principal, id, producer, groupId, true)
                 .map(
                     position ->
                         new CommitTxnOffsets(
                             groupId, null, member, producer.id(), position, offsets))
-                .compose(request -> groups.call(who, request))
+                .compose(request -> groups.call(principal, request))
                 .compose(
                     rejections ->
                         rejections.isEmpty()
@@ -138,7 +138,7 @@ public final class TransactionalProducer {
     isEnding = true;
     ProducerIdAndEpoch ending = producer;
     Supplier<Future<ProducerIdAndEpoch>> end =
-        () -> transactions.end(who, Routing.CLUSTER, id, ending, commits, true);
+        () -> transactions.end(principal, Routing.CLUSTER, id, ending, commits, true);
     return steps
         .compose(unused -> Retries.retry(loop, end))
         .map(

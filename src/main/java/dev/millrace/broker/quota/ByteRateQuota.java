@@ -20,7 +20,7 @@ public final class ByteRateQuota {
   private final Map<String, Long> byUser;
 
   /** When each user's bytes so far will have fitted the rate. Only future times matter. */
-  private final Map<String, Double> paidAtMs = new HashMap<>();
+  private final Map<String, Double> withinRateAtMs = new HashMap<>();
 
   private int sweepAt = FIRST_SWEEP_AT;
 
@@ -31,32 +31,34 @@ public final class ByteRateQuota {
   }
 
   /** The most that one response should carry, so that the throttle time after it stays short. */
-  public int burstBytes(Principal who) {
-    long rate = rateOf(who);
+  public int burstBytes(Principal principal) {
+    long rate = rateOf(principal);
     return rate == 0 ? Integer.MAX_VALUE : (int) Math.min(Integer.MAX_VALUE, rate);
   }
 
   /** Returns the user's throttle time in milliseconds. */
-  public int record(Principal who, long bytes, Loop clock) {
-    long rate = rateOf(who);
-    return rate == 0 ? 0 : record(who.name(), bytes * 1000.0 / rate, (double) clock.monotonicMs());
+  public int record(Principal principal, long bytes, Loop clock) {
+    long rate = rateOf(principal);
+    return rate == 0
+        ? 0
+        : record(principal.name(), bytes * 1000.0 / rate, (double) clock.monotonicMs());
   }
 
-  public int throttleTimeMs(Principal who, Loop clock) {
-    return record(who, 0, clock);
+  public int throttleTimeMs(Principal principal, Loop clock) {
+    return record(principal, 0, clock);
   }
 
   synchronized int record(String user, double costMs, double nowMs) {
-    double paidAt = Math.max(nowMs, paidAtMs.getOrDefault(user, nowMs)) + costMs;
-    paidAtMs.put(user, paidAt);
-    if (paidAtMs.size() >= sweepAt) {
-      paidAtMs.values().removeIf(at -> at <= nowMs);
-      sweepAt = Math.max(FIRST_SWEEP_AT, 2 * paidAtMs.size());
+    double withinRateAt = Math.max(nowMs, withinRateAtMs.getOrDefault(user, nowMs)) + costMs;
+    withinRateAtMs.put(user, withinRateAt);
+    if (withinRateAtMs.size() >= sweepAt) {
+      withinRateAtMs.values().removeIf(at -> at <= nowMs);
+      sweepAt = Math.max(FIRST_SWEEP_AT, 2 * withinRateAtMs.size());
     }
-    return (int) Math.ceil(Math.max(0, paidAt - nowMs - BURST_MS));
+    return (int) Math.ceil(Math.max(0, withinRateAt - nowMs - BURST_MS));
   }
 
-  private long rateOf(Principal who) {
-    return byUser.isEmpty() ? defaultRate : byUser.getOrDefault(who.name(), defaultRate);
+  private long rateOf(Principal principal) {
+    return byUser.isEmpty() ? defaultRate : byUser.getOrDefault(principal.name(), defaultRate);
   }
 }

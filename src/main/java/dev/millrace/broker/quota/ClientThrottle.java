@@ -22,8 +22,8 @@ public final class ClientThrottle {
    * Whether the client is throttled. If so, {@code onUnthrottled} runs when it is time to check
    * again.
    */
-  public boolean maybeThrottle(Principal who, ByteRateQuota quota) {
-    int waitMs = isThrottled ? 0 : quota.throttleTimeMs(who, loop);
+  public boolean maybeThrottle(Principal principal, ByteRateQuota quota) {
+    int waitMs = isThrottled ? 0 : quota.throttleTimeMs(principal, loop);
     if (waitMs > 0) {
       isThrottled = true;
       loop.after(waitMs, this::unthrottle);

@@ -11,8 +11,8 @@ public final class Futures {
   public static <T> Future<T> attempt(Supplier<Future<T>> action) {
     try {
       return action.get();
-    } catch (BrokerException refusal) {
-      return Future.failedFuture(refusal);
+    } catch (BrokerException error) {
+      return Future.failedFuture(error);
     }
   }
 }

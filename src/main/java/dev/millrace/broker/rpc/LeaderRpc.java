@@ -17,11 +17,11 @@ public final class LeaderRpc {
    * the error here.
    */
   public static <R> Future<R> call(RpcEndpoint rpc, Address owner, Request<R> request) {
-    Future<R> answer = rpc.call(owner, request);
+    Future<R> response = rpc.call(owner, request);
     if (owner.node() == rpc.address().node()) {
-      return answer;
+      return response;
     }
-    return answer.recover(
+    return response.recover(
         failure -> {
           ErrorCode code = BrokerException.of(failure).code();
           boolean isUnknown =

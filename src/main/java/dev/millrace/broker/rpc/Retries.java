@@ -17,13 +17,13 @@ public final class Retries {
   private Retries() {}
 
   public static boolean isRetriable(Throwable failure) {
-    return failure instanceof BrokerException refusal && refusal.code().isRetriable();
+    return failure instanceof BrokerException error && error.code().isRetriable();
   }
 
   /** Whether the log start offset moved between a look at the log's bounds and the read. */
   public static boolean isOffsetOutOfRange(Throwable failure) {
-    return failure instanceof BrokerException refusal
-        && refusal.code() == ErrorCode.OFFSET_OUT_OF_RANGE;
+    return failure instanceof BrokerException error
+        && error.code() == ErrorCode.OFFSET_OUT_OF_RANGE;
   }
 
   public static long delayMs(int earlierFailures) {

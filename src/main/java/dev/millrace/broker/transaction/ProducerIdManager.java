@@ -26,11 +26,11 @@ public final class ProducerIdManager {
   }
 
   /** An id that was never given out before, crashes included. */
-  public Future<Long> next(Principal who) {
-    if (!authorizer.isAllowed(who, Operation.IDEMPOTENT_WRITE, Resource.CLUSTER)
-        && !authorizer.isAllowedOnAny(who, Operation.WRITE, ResourceType.TOPIC)) {
+  public Future<Long> next(Principal principal) {
+    if (!authorizer.isAllowed(principal, Operation.IDEMPOTENT_WRITE, Resource.CLUSTER)
+        && !authorizer.isAllowedOnAny(principal, Operation.WRITE, ResourceType.TOPIC)) {
       return Future.failedFuture(
-          authorizer.authorizationError(who, Operation.IDEMPOTENT_WRITE, Resource.CLUSTER));
+          authorizer.authorizationError(principal, Operation.IDEMPOTENT_WRITE, Resource.CLUSTER));
     }
     if (block == null || block.failed() || taken == BLOCK_SIZE) {
       block = controller.call(new AllocateProducerIds(BLOCK_SIZE));

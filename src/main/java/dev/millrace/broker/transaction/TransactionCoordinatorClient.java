@@ -72,41 +72,42 @@ public final class TransactionCoordinatorClient {
   }
 
   /** The number of the node that coordinates the id. */
-  public Future<Integer> coordinatorOf(Principal who, String transactionalId) {
-    return ensureStateTopic(who, Operation.DESCRIBE, transactionalId)
+  public Future<Integer> coordinatorOf(Principal principal, String transactionalId) {
+    return ensureStateTopic(principal, Operation.DESCRIBE, transactionalId)
         .map(unused -> leaderOf(transactionalId));
   }
 
   /** See {@link InitProducerId}. */
   public Future<ProducerIdAndEpoch> init(
-      Principal who,
+      Principal principal,
       Routing routing,
       String transactionalId,
       int timeoutMs,
       @Nullable ProducerIdAndEpoch current) {
-    return ensureStateTopic(who, Operation.WRITE, transactionalId)
+    return ensureStateTopic(principal, Operation.WRITE, transactionalId)
         .compose(unused -> spareId())
         .compose(
             spareId ->
                 call(
-                    who,
+                    principal,
                     routing,
                     new InitProducerId(transactionalId, timeoutMs, current, spareId)));
   }
 
-  public Future<AddToTxnResult> addToTransaction(Principal who, Routing routing, AddToTxn request) {
+  public Future<AddToTxnResult> addToTransaction(
+      Principal principal, Routing routing, AddToTxn request) {
     return Futures.attempt(
         () -> {
           authorizer.require(
-              who, Operation.WRITE, Resource.transactionalId(request.transactionalId()));
+              principal, Operation.WRITE, Resource.transactionalId(request.transactionalId()));
           for (String group : request.participants().groups()) {
-            authorizer.require(who, Operation.READ, Resource.group(group));
+            authorizer.require(principal, Operation.READ, Resource.group(group));
           }
           for (PartitionId partition : request.participants().partitions()) {
-            authorizer.require(who, Operation.WRITE, partition.topicId());
+            authorizer.require(principal, Operation.WRITE, partition.topicId());
             requireWritable(partition);
           }
-          return call(who, routing, request);
+          return call(principal, routing, request);
         });
   }
 
@@ -115,13 +116,13 @@ public final class TransactionCoordinatorClient {
    * the transaction log at which that held.
    */
   public Future<Long> verifyOffsets(
-      Principal who,
+      Principal principal,
       String transactionalId,
       ProducerIdAndEpoch producer,
       String groupId,
       boolean adds) {
     return addToTransaction(
-            who,
+            principal,
             Routing.CLUSTER,
             new AddToTxn(transactionalId, producer, TransactionParticipants.ofGroup(groupId), adds))
         .map(
@@ -136,7 +137,7 @@ public final class TransactionCoordinatorClient {
 
   /** See {@link EndTxn}. */
   public Future<ProducerIdAndEpoch> end(
-      Principal who,
+      Principal principal,
       Routing routing,
       String transactionalId,
       ProducerIdAndEpoch producer,
@@ -149,15 +150,17 @@ public final class TransactionCoordinatorClient {
     return spare.compose(
         spareId ->
             call(
-                who, routing, new EndTxn(transactionalId, producer, commits, bumpsEpoch, spareId)));
+                principal,
+                routing,
+                new EndTxn(transactionalId, producer, commits, bumpsEpoch, spareId)));
   }
 
-  public Future<TransactionSummary> describeLocal(Principal who, String transactionalId) {
-    return call(who, Routing.LOCAL, new DescribeTransaction(transactionalId));
+  public Future<TransactionSummary> describeLocal(Principal principal, String transactionalId) {
+    return call(principal, Routing.LOCAL, new DescribeTransaction(transactionalId));
   }
 
   /** The transactional ids that this node coordinates. */
-  public Future<List<TransactionSummary>> listLocal(Principal who) {
+  public Future<List<TransactionSummary>> listLocal(Principal principal) {
     return rpc.call(TransactionService.addressOn(rpc.address().node()), new ListTransactions())
         .map(
             all ->
@@ -165,7 +168,7 @@ public final class TransactionCoordinatorClient {
                     .filter(
                         it ->
                             authorizer.isAllowed(
-                                who,
+                                principal,
                                 Operation.DESCRIBE,
                                 Resource.transactionalId(it.transactionalId())))
                     .toList());
@@ -173,7 +176,7 @@ public final class TransactionCoordinatorClient {
 
   /** For an operator who ends a transaction in one partition, without its coordinator. */
   public Future<Void> writeMarker(
-      Principal who,
+      Principal principal,
       String topic,
       int index,
       ProducerIdAndEpoch producer,
@@ -181,8 +184,8 @@ public final class TransactionCoordinatorClient {
       int coordinatorEpoch) {
     return Futures.attempt(
         () -> {
-          if (!authorizer.isAllowed(who, Operation.CLUSTER_ACTION, Resource.CLUSTER)) {
-            authorizer.require(who, Operation.ALTER, Resource.CLUSTER);
+          if (!authorizer.isAllowed(principal, Operation.CLUSTER_ACTION, Resource.CLUSTER)) {
+            authorizer.require(principal, Operation.ALTER, Resource.CLUSTER);
           }
           PartitionId partition = view.current().require(topic).partition(index);
           requireWritable(partition);
@@ -206,16 +209,18 @@ public final class TransactionCoordinatorClient {
         });
   }
 
-  public boolean mayWrite(Principal who, String transactionalId) {
-    return authorizer.isAllowed(who, Operation.WRITE, Resource.transactionalId(transactionalId));
+  public boolean mayWrite(Principal principal, String transactionalId) {
+    return authorizer.isAllowed(
+        principal, Operation.WRITE, Resource.transactionalId(transactionalId));
   }
 
-  private <R> Future<R> call(Principal who, Routing routing, TransactionRequest<R> request) {
+  private <R> Future<R> call(Principal principal, Routing routing, TransactionRequest<R> request) {
     return Futures.attempt(
         () -> {
           Operation needed =
               request instanceof DescribeTransaction ? Operation.DESCRIBE : Operation.WRITE;
-          authorizer.require(who, needed, Resource.transactionalId(request.transactionalId()));
+          authorizer.require(
+              principal, needed, Resource.transactionalId(request.transactionalId()));
           int node =
               routing == Routing.LOCAL ? rpc.address().node() : leaderOf(request.transactionalId());
           return rpc.call(TransactionService.addressOn(node), request);
@@ -239,10 +244,11 @@ public final class TransactionCoordinatorClient {
     return node;
   }
 
-  private Future<?> ensureStateTopic(Principal who, Operation operation, String transactionalId) {
+  private Future<?> ensureStateTopic(
+      Principal principal, Operation operation, String transactionalId) {
     Resource id = Resource.transactionalId(transactionalId);
-    if (!authorizer.isAllowed(who, operation, id)) {
-      return Future.failedFuture(authorizer.authorizationError(who, operation, id));
+    if (!authorizer.isAllowed(principal, operation, id)) {
+      return Future.failedFuture(authorizer.authorizationError(principal, operation, id));
     }
     if (topicCreation.isComplete() && view.current().find(Topic.TRANSACTIONS) == null) {
       topicCreation =

@@ -52,7 +52,7 @@ public final class DataLossModel {
     losses.removeIf(loss -> loss.node() == node && loss.incarnations() <= incarnation);
   }
 
-  void onPlacement(PartitionState partitionState, int quorum) {
+  void onPartitionState(PartitionState partitionState, int quorum) {
     if (partitionState.isr().size() >= quorum) {
       holders.clear();
     }

@@ -23,11 +23,11 @@ public record LeaderRoute(SimulatedMachine leader, int epoch, Address owner) {
     PartitionState partitionState = topic.partitions().get(id.index());
     return Optional.ofNullable(metadata.registration(partitionState.leader()))
         .map(
-            member ->
+            registration ->
                 new LeaderRoute(
-                    cluster.machine(member.id()),
+                    cluster.machine(registration.id()),
                     partitionState.leaderEpoch(),
-                    member.node().ownerOf(id)));
+                    registration.node().ownerOf(id)));
   }
 
   /** No response comes from a node that is dead, or dies. */

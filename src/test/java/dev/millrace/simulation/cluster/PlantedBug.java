@@ -33,10 +33,10 @@ public interface PlantedBug {
   static PlantedBug hidingDecisions() {
     return ofLate(
         request -> {
-          if (!(request instanceof WriteTxnMarker asked)) {
+          if (!(request instanceof WriteTxnMarker original)) {
             return request;
           }
-          TransactionMarker real = asked.marker();
+          TransactionMarker real = original.marker();
           var bare =
               new TransactionMarker(
                   real.producerId(),
@@ -45,7 +45,7 @@ public interface PlantedBug {
                   real.coordinatorEpoch(),
                   TransactionMarker.NO_DECISION);
           return new WriteTxnMarker(
-              asked.partition(), asked.leaderEpoch(), bare, asked.timeoutMs());
+              original.partition(), original.leaderEpoch(), bare, original.timeoutMs());
         });
   }
 
@@ -69,16 +69,16 @@ public interface PlantedBug {
    */
   static PlantedBug overstatingCompaction() {
     return new InReplicaFetches(
-        (leader, tail) ->
+        (leader, position) ->
             new FollowerPosition(
-                tail.partition(),
-                tail.leaderEpoch(),
-                tail.partitionEpoch(),
-                tail.logStartOffset(),
-                tail.logEndOffset(),
-                tail.lastEpoch(),
+                position.partition(),
+                position.leaderEpoch(),
+                position.partitionEpoch(),
+                position.logStartOffset(),
+                position.logEndOffset(),
+                position.lastEpoch(),
                 new ReplicaFetchRequest.CompactionProgress(
-                    Long.MAX_VALUE, tail.compaction().limits())));
+                    Long.MAX_VALUE, position.compaction().limits())));
   }
 
   private static PlantedBug ofLate(UnaryOperator<Request<?>> forgery) {
@@ -98,29 +98,31 @@ public interface PlantedBug {
   /** Leaders are not told their followers' epochs, and so compare logs by length alone. */
   static PlantedBug hidingEpochs() {
     return new InReplicaFetches(
-        (leader, tail) -> withEnd(tail, tail.logEndOffset(), ReplicaFetchRequest.NO_EPOCH));
+        (leader, position) ->
+            withEnd(position, position.logEndOffset(), ReplicaFetchRequest.NO_EPOCH));
   }
 
   /** Now and then a follower seems to have all that its leader has, which lifts the watermark. */
   static PlantedBug overstatingProgress(SimulatedCluster cluster) {
     return new InReplicaFetches(
-        (leader, tail) -> {
-          StoredLog log = cluster.stored(leader, tail.partition());
-          return log.endOffset() > tail.logEndOffset() && cluster.random.percent(5)
-              ? withEnd(tail, log.endOffset(), ReplicaFetchRequest.NO_EPOCH)
-              : tail;
+        (leader, position) -> {
+          StoredLog log = cluster.stored(leader, position.partition());
+          return log.endOffset() > position.logEndOffset() && cluster.random.percent(5)
+              ? withEnd(position, log.endOffset(), ReplicaFetchRequest.NO_EPOCH)
+              : position;
         });
   }
 
-  private static FollowerPosition withEnd(FollowerPosition tail, long endOffset, int lastEpoch) {
+  private static FollowerPosition withEnd(
+      FollowerPosition position, long endOffset, int lastEpoch) {
     return new FollowerPosition(
-        tail.partition(),
-        tail.leaderEpoch(),
-        tail.partitionEpoch(),
-        tail.logStartOffset(),
+        position.partition(),
+        position.leaderEpoch(),
+        position.partitionEpoch(),
+        position.logStartOffset(),
         endOffset,
         lastEpoch,
-        tail.compaction());
+        position.compaction());
   }
 
   /**
@@ -129,10 +131,10 @@ public interface PlantedBug {
    */
   final class InReplicaFetches implements PlantedBug {
     private interface Forgery {
-      FollowerPosition of(int leader, FollowerPosition tail);
+      FollowerPosition of(int leader, FollowerPosition position);
     }
 
-    private record Forged(Address follower, FollowerPosition tail) {}
+    private record Forged(Address follower, FollowerPosition position) {}
 
     private final Forgery forgery;
     private final Map<Forged, FollowerPosition> originals = new HashMap<>();
@@ -143,39 +145,47 @@ public interface PlantedBug {
 
     @Override
     public Envelope alter(Address to, Envelope envelope) {
-      List<Message> letters = envelope.messages().stream().map(each -> alter(to, each)).toList();
-      return new Envelope(envelope.from(), envelope.transport(), letters);
+      List<Message> messages = envelope.messages().stream().map(each -> alter(to, each)).toList();
+      return new Envelope(envelope.from(), envelope.transport(), messages);
     }
 
-    private Message alter(Address to, Message letter) {
-      if (letter instanceof Call question
-          && question.request() instanceof ReplicaFetchRequest asked) {
-        List<FollowerPosition> tails = new ArrayList<>();
-        for (FollowerPosition tail : asked.positions()) {
-          FollowerPosition forged = forgery.of(to.node(), tail);
-          originals.put(new Forged(asked.follower(), forged), tail);
-          tails.add(forged);
+    private Message alter(Address to, Message message) {
+      if (message instanceof Call call && call.request() instanceof ReplicaFetchRequest original) {
+        List<FollowerPosition> positions = new ArrayList<>();
+        for (FollowerPosition position : original.positions()) {
+          FollowerPosition forged = forgery.of(to.node(), position);
+          originals.put(new Forged(original.follower(), forged), position);
+          positions.add(forged);
         }
         return new Call(
-            letter.correlationId(),
+            message.correlationId(),
             new ReplicaFetchRequest(
-                asked.follower(), asked.incarnation(), asked.session(), asked.sequence(), tails));
+                original.follower(),
+                original.incarnation(),
+                original.session(),
+                original.sequence(),
+                positions));
       }
-      if (letter instanceof Response response && response.value() instanceof List<?> shipments) {
+      if (message instanceof Response response
+          && response.value() instanceof List<?> partitionResponses) {
         return new Response(
-            letter.correlationId(),
+            message.correlationId(),
             response.requestType(),
-            shipments.stream().map(each -> restore(to, (PartitionResponse) each)).toList());
+            partitionResponses.stream()
+                .map(each -> restore(to, (PartitionResponse) each))
+                .toList());
       }
-      return letter;
+      return message;
     }
 
-    private PartitionResponse restore(Address follower, PartitionResponse shipment) {
-      FollowerPosition original = originals.get(new Forged(follower, shipment.position()));
-      boolean fits = original.logEndOffset() == shipment.position().logEndOffset();
+    private PartitionResponse restore(Address follower, PartitionResponse partitionResponse) {
+      FollowerPosition real = originals.get(new Forged(follower, partitionResponse.position()));
+      boolean fits = real.logEndOffset() == partitionResponse.position().logEndOffset();
       return new PartitionResponse(
-          original,
-          fits ? shipment.result() : new FetchResult.Failed(ErrorCode.NOT_LEADER_OR_FOLLOWER));
+          real,
+          fits
+              ? partitionResponse.result()
+              : new FetchResult.Failed(ErrorCode.NOT_LEADER_OR_FOLLOWER));
     }
   }
 }

@@ -159,18 +159,20 @@ public final class SimulatedCluster implements AutoCloseable {
   }
 
   void onCommitted(Metadata before, Metadata now) {
-    for (NodeRegistration member : now.registrations()) {
-      NodeRegistration earlier = before.registration(member.id());
-      if (!member.equals(earlier)) {
+    for (NodeRegistration registration : now.registrations()) {
+      NodeRegistration earlier = before.registration(registration.id());
+      if (!registration.equals(earlier)) {
         trace.log(
-            "metadata: node %d is %s in run %d%s"
+            "metadata: node %d is %s in incarnation %d%s"
                 .formatted(
-                    member.id(),
-                    member.fenced() ? "fenced" : "up",
-                    machine(member.id()).incarnations().indexOf(member.node().incarnation()),
-                    member.leaving() ? ", and leaving" : ""));
+                    registration.id(),
+                    registration.fenced() ? "fenced" : "up",
+                    machine(registration.id())
+                        .incarnations()
+                        .indexOf(registration.node().incarnation()),
+                    registration.leaving() ? ", and leaving" : ""));
       }
-      if (earlier == null && member.id() > initialNodes) {
+      if (earlier == null && registration.id() > initialNodes) {
         trace.cover(Coverage.NODE_ADDED);
       }
     }

@@ -38,7 +38,8 @@ public final class SimulatedMachine {
 
   private static final long CONTROLLED_SHUTDOWN_MS = 3000;
   private static final int ROOMY_BYTES = 2 << 20;
-  private static final TransactionLimits RULES = new TransactionLimits(60_000, 86_400_000, 1 << 20);
+  private static final TransactionLimits TRANSACTION_LIMITS =
+      new TransactionLimits(60_000, 86_400_000, 1 << 20);
   private static final PartitionMeters METERS = new PartitionMeters(new CompositeMeterRegistry());
 
   private final SimulatedCluster cluster;
@@ -128,7 +129,7 @@ public final class SimulatedMachine {
    * coordinators, front ends, ready.
    */
   public void start() {
-    note("starts");
+    log("starts");
     powered = true;
     closing = false;
     services = null;
@@ -154,11 +155,12 @@ public final class SimulatedMachine {
             1);
     own = new LocalHeartbeat(self, cleanIncarnation, view);
     heartbeats = new SimulatedHeartbeats(cluster, id, loop, own);
-    MetadataLog log = cluster.raft.join(id, loop, view);
+    MetadataLog metadataLog = cluster.raft.join(id, loop, view);
     var limits = new Controller.Limits(1, 100, 100, cluster.initialNodes);
     new Controller(
             loop,
-            new Controller.Dependencies(id, limits, view, log, heartbeats, cluster.random::id))
+            new Controller.Dependencies(
+                id, limits, view, metadataLog, heartbeats, cluster.random::id))
         .start();
     rpc = new RpcEndpoint(loop, new Address(id, "direct"));
     rpc.open();
@@ -170,7 +172,7 @@ public final class SimulatedMachine {
    * first.
    */
   public void stop(Runnable then) {
-    note("is told to stop");
+    log("is told to stop");
     loop.execute(own::stopping);
     loop.after(CONTROLLED_SHUTDOWN_MS, () -> close(then));
     Runnable closeIfFenced =
@@ -184,12 +186,12 @@ public final class SimulatedMachine {
   }
 
   public void kill() {
-    note("is killed");
+    log("is killed");
     end();
   }
 
   public void cutPower() {
-    note("loses power");
+    log("loses power");
     powered = false;
     loop.end();
     disk.kill();
@@ -203,7 +205,7 @@ public final class SimulatedMachine {
   }
 
   public void replaceWithEmptyDisk() {
-    note("gets an empty folder");
+    log("gets an empty folder");
     replaceDisk();
     cluster.partitions().forEach(partition -> partition.lossModel().onLoss(this, 0));
   }
@@ -214,7 +216,7 @@ public final class SimulatedMachine {
   }
 
   public void fillDisk() {
-    note("has a full disk");
+    log("has a full disk");
     hasFilled = true;
     disk.fill();
   }
@@ -279,7 +281,7 @@ public final class SimulatedMachine {
     Future.all(services.stream().map(PartitionService::start).toList())
         .onSuccess(
             unused -> {
-              transactions = new TransactionService(loop, id, RULES, view, owners);
+              transactions = new TransactionService(loop, id, TRANSACTION_LIMITS, view, owners);
               transactions.start();
               var node = new NodeServices(config, view, owners);
               groups = new GroupService(loop, config, view, owners, node.authorizer());
@@ -309,7 +311,7 @@ public final class SimulatedMachine {
                 cleanIncarnation = incarnations.get(incarnations.size() - 1);
               }
               end();
-              note(stoppedCleanly() ? "has stopped cleanly" : "has stopped, but not cleanly");
+              log(stoppedCleanly() ? "has stopped cleanly" : "has stopped, but not cleanly");
               then.run();
             });
   }
@@ -320,7 +322,7 @@ public final class SimulatedMachine {
     cluster.allMachines().forEach(other -> other.heartbeats().onRefused(id));
   }
 
-  private void note(String what) {
+  private void log(String what) {
     cluster.trace.log("node " + id + " " + what);
   }
 }

@@ -129,18 +129,18 @@ public final class SimulatedNetwork {
   }
 
   private void observe(Address to, Message message) {
-    if (message instanceof Call question
-        && question.request() instanceof WriteTxnMarker marker
+    if (message instanceof Call call
+        && call.request() instanceof WriteTxnMarker marker
         && cluster.random.percent(25)) {
       sendLate(new LeaderRoute(cluster.machine(to.node()), marker.leaderEpoch(), to), marker);
     }
     Object value = message instanceof Response response ? response.value() : null;
     if (value instanceof ReplicaLogInfo) {
       cluster.trace.cover(Coverage.LOGS_COMPARED);
-    } else if (value instanceof List<?> shipments) {
-      for (Object each : shipments) {
-        if (each instanceof PartitionResponse shipment
-            && shipment.result() instanceof FetchResult.DivergingEpoch) {
+    } else if (value instanceof List<?> partitionResponses) {
+      for (Object each : partitionResponses) {
+        if (each instanceof PartitionResponse partitionResponse
+            && partitionResponse.result() instanceof FetchResult.DivergingEpoch) {
           cluster.trace.cover(Coverage.TRUNCATION);
         }
       }

@@ -150,7 +150,7 @@ public final class TrackedPartition {
         onChange(before);
       }
     }
-    lossModel.onPlacement(
+    lossModel.onPartitionState(
         partitionState, topic.settings().effectiveMinIsr(partitionState.replicationFactor()));
   }
 
@@ -179,7 +179,7 @@ public final class TrackedPartition {
     if (log.isWhole() && log.endOffset() >= corruption.endOffset()) {
       lossModel.onCorruption(null);
       if (corruption.batches().stream().anyMatch(log.batches()::contains)) {
-        cluster.trace.cover(Coverage.DAMAGE_HEALED);
+        cluster.trace.cover(Coverage.CORRUPTION_REPAIRED);
       }
     }
   }
@@ -207,10 +207,10 @@ public final class TrackedPartition {
     }
   }
 
-  private void onElectedFromOutside(PartitionState.LeaderCandidates fallback) {
-    if (fallback.eligible().contains(partitionState.leader())) {
+  private void onElectedFromOutside(PartitionState.LeaderCandidates candidates) {
+    if (candidates.eligible().contains(partitionState.leader())) {
       cluster.trace.cover(Coverage.ELIGIBLE_REPLICA_ELECTED);
-    } else if (fallback.lastKnownEligible().contains(partitionState.leader())) {
+    } else if (candidates.lastKnownEligible().contains(partitionState.leader())) {
       cluster.trace.cover(Coverage.LAST_KNOWN_ELIGIBLE_ELECTED);
     }
     long intactUpTo = mayElectUncleanly ? 0 : lossModel.intactUpTo();
@@ -240,17 +240,17 @@ public final class TrackedPartition {
   }
 
   public static String describe(PartitionState partitionState) {
-    PartitionState.LeaderCandidates fallback = partitionState.candidates();
+    PartitionState.LeaderCandidates candidates = partitionState.candidates();
     return (partitionState.hasLeader() ? "is led by " + partitionState.leader() : "has no leader")
         + (" in epoch " + partitionState.leaderEpoch() + ", on " + partitionState.replicas())
         + (", in sync " + partitionState.isr())
-        + (fallback.eligible().isEmpty() ? "" : ", eligible " + fallback.eligible())
-        + (fallback.lastKnownEligible().isEmpty()
+        + (candidates.eligible().isEmpty() ? "" : ", eligible " + candidates.eligible())
+        + (candidates.lastKnownEligible().isEmpty()
             ? ""
-            : ", doubted " + fallback.lastKnownEligible())
+            : ", last known eligible " + candidates.lastKnownEligible())
         + (partitionState.reassignment() == null
             ? ""
-            : ", moving to " + partitionState.reassignment().to());
+            : ", being reassigned to " + partitionState.reassignment().to());
   }
 
   @Override

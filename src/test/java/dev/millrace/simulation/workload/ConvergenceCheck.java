@@ -49,10 +49,10 @@ public final class ConvergenceCheck {
     cluster.scheduler.runFor(DRAIN_MS);
     await(Invariant.THE_CLUSTER_SETTLES, () -> unsettled(cluster));
     for (TrackedPartition partition : cluster.partitions()) {
-      var writer = new IdempotentProducer(cluster, partition, true);
-      retryUntil(writer::step, () -> writer.acknowledged() > 0, partition + " takes no write");
-      var reader = new PartitionConsumer(cluster, partition);
-      retryUntil(reader::step, reader::isAtEnd, partition + " cannot be read through");
+      var producer = new IdempotentProducer(cluster, partition, true);
+      retryUntil(producer::step, () -> producer.acknowledged() > 0, partition + " takes no write");
+      var consumer = new PartitionConsumer(cluster, partition);
+      retryUntil(consumer::step, consumer::isAtEnd, partition + " cannot be read through");
     }
     await(Invariant.REPLICAS_CONVERGE, this::differences);
     for (TrackedPartition partition : cluster.partitions()) {
@@ -62,7 +62,10 @@ public final class ConvergenceCheck {
     }
   }
 
-  /** Empty if all nodes are up, all replicas in sync, preferred leaders lead and nothing moves. */
+  /**
+   * Empty if all nodes are up, all replicas in sync, preferred leaders lead and no reassignment is
+   * under way.
+   */
   public static List<String> unsettled(SimulatedCluster cluster) {
     Metadata metadata = cluster.raft.committed();
     List<String> open = new ArrayList<>();
@@ -103,21 +106,21 @@ public final class ConvergenceCheck {
   /** Where no other replica has what the leader cannot read, an operator deletes past it. */
   private void deleteUnrecoverableRecords(TrackedPartition partition) {
     partition.checkCorruptionRepaired();
-    DataLossModel.Corruption damage = partition.lossModel().corruption();
+    DataLossModel.Corruption corruption = partition.lossModel().corruption();
     PartitionState partitionState = partition.partitionState();
-    if (damage == null
-        || damage.node() != partitionState.leader()
+    if (corruption == null
+        || corruption.node() != partitionState.leader()
         || cluster.scheduler.nowMs() - beganMs < 2 * DRAIN_MS
         || partitionState.replicas().stream()
             .map(partition::storedOn)
-            .anyMatch(damage::isAbsentFrom)) {
+            .anyMatch(corruption::isAbsentFrom)) {
       return;
     }
     if (abandoned.add(partition.id())) {
-      cluster.trace.cover(Coverage.EXCUSED_AS_THE_ONLY_COPY_WAS_DAMAGED);
+      cluster.trace.cover(Coverage.EXCUSED_AS_THE_ONLY_COPY_WAS_CORRUPT);
       operator.setMinIsr(partition, 1);
     }
-    deleteUpTo(partition, damage.endOffset());
+    deleteUpTo(partition, corruption.endOffset());
   }
 
   /** Stops at the end of the log: a crash may have taken the unflushed end of a corrupt range. */
@@ -134,10 +137,10 @@ public final class ConvergenceCheck {
     List<String> open = unsettled(cluster);
     for (TrackedPartition partition :
         open.isEmpty() ? cluster.partitions() : List.<TrackedPartition>of()) {
-      StoredLog model = partition.storedOn(partition.partitionState().leader());
+      StoredLog leaderLog = partition.storedOn(partition.partitionState().leader());
       for (SimulatedMachine machine : cluster.machines()) {
         if (partition.partitionState().replicas().contains(machine.id())) {
-          if (!isCopy(partition, machine.id(), model)) {
+          if (!isCopy(partition, machine.id(), leaderLog)) {
             open.add(partition + " on node " + machine.id() + " differs from its leader's");
           }
         } else if (!partition.storedOn(machine.id()).batches().isEmpty()) {
@@ -148,16 +151,18 @@ public final class ConvergenceCheck {
     return open;
   }
 
-  /** A follower may have deleted more, as an earlier leader. Damage shows only when it is read. */
-  private static boolean isCopy(TrackedPartition partition, int node, StoredLog model) {
+  /**
+   * A follower may have deleted more, as an earlier leader. Corruption shows only when it is read.
+   */
+  private static boolean isCopy(TrackedPartition partition, int node, StoredLog leaderLog) {
     StoredLog log = partition.storedOn(node);
-    Map<StoredBatch, ByteBuf> expected = new HashMap<>(model.bytes());
+    Map<StoredBatch, ByteBuf> expected = new HashMap<>(leaderLog.bytes());
     expected.keySet().removeIf(batch -> batch.nextOffset() <= log.startOffset());
-    DataLossModel.Corruption damage = partition.lossModel().corruption();
-    if (damage != null && damage.node() == node) {
-      damage.batches().stream().filter(batch -> !log.holds(batch)).forEach(expected::remove);
+    DataLossModel.Corruption corruption = partition.lossModel().corruption();
+    if (corruption != null && corruption.node() == node) {
+      corruption.batches().stream().filter(batch -> !log.holds(batch)).forEach(expected::remove);
     }
-    return log.startOffset() >= model.startOffset() && log.bytes().equals(expected);
+    return log.startOffset() >= leaderLog.startOffset() && log.bytes().equals(expected);
   }
 
   private static void requireInOrder(TrackedPartition partition) {

@@ -29,7 +29,7 @@ public final class FaultInjector {
   private final SimulatedCluster cluster;
   private final SeededRandom random;
   private final Set<SimulatedMachine> withFailedSyncs = new LinkedHashSet<>();
-  private final Set<PartitionId> damaged = new HashSet<>();
+  private final Set<PartitionId> corrupted = new HashSet<>();
   private boolean hasEnded;
 
   public FaultInjector(SimulatedCluster cluster) {
@@ -49,8 +49,8 @@ public final class FaultInjector {
         () -> stop(anyMachine(), () -> {}),
         () -> several().forEach(each -> stop(each, () -> {})),
         () -> whileDown(anyMachine(), SimulatedMachine::replaceWithEmptyDisk),
-        () -> whileDown(anyMachine(), this::damage),
-        this::damageInAnOutage,
+        () -> whileDown(anyMachine(), this::corrupt),
+        this::corruptInAnOutage,
         () -> failSyncs(anyMachine()),
         () -> fillDisk(anyMachine()));
   }
@@ -140,11 +140,11 @@ public final class FaultInjector {
   }
 
   private void degradeNetwork() {
-    var weather =
+    var conditions =
         new SimulatedNetwork.Conditions(
             random.between(0, 10), random.between(0, 30), random.between(0, 20));
-    cluster.trace.log("the network has " + weather);
-    cluster.network.setConditions(weather);
+    cluster.trace.log("the network has " + conditions);
+    cluster.network.setConditions(conditions);
     cluster.scheduler.after(
         durationMs(), () -> cluster.network.setConditions(SimulatedNetwork.Conditions.HEALTHY));
   }
@@ -171,7 +171,7 @@ public final class FaultInjector {
   }
 
   private void cutSomeDirections() {
-    for (int ways = random.between(1, 3); ways > 0; ways--) {
+    for (int directions = random.between(1, 3); directions > 0; directions--) {
       List<SimulatedMachine> ends = random.some(cluster.allMachines(), 2);
       cluster.trace.log("node " + ends.get(0).id() + " cannot reach " + ends.get(1).id());
       cluster.network.cut(ends.get(0).id(), ends.get(1).id());
@@ -237,9 +237,9 @@ public final class FaultInjector {
   }
 
   /** A node that has stopped cleanly is trusted most, and with others away it may have to lead. */
-  private void damageInAnOutage() {
+  private void corruptInAnOutage() {
     List<SimulatedMachine> stopping = several();
-    stop(stopping.get(0), () -> damage(stopping.get(0)));
+    stop(stopping.get(0), () -> corrupt(stopping.get(0)));
     stopping.stream()
         .skip(1)
         .forEach(
@@ -270,14 +270,14 @@ public final class FaultInjector {
   }
 
   /** Corrupts at most one replica of each partition in a run. */
-  private void damage(SimulatedMachine machine) {
+  private void corrupt(SimulatedMachine machine) {
 
     for (TrackedPartition partition : cluster.partitions()) {
       StoredLog log = partition.storedOn(machine.id());
       List<StoredBatch> exposed = log.batches().stream().filter(partition::wasExposed).toList();
-      if (!exposed.isEmpty() && random.percent(70) && damaged.add(partition.id())) {
+      if (!exposed.isEmpty() && random.percent(70) && corrupted.add(partition.id())) {
         try {
-          damage(machine, partition, log.files().get(random.pick(exposed)));
+          corrupt(machine, partition, log.files().get(random.pick(exposed)));
         } catch (IOException e) {
           throw new UncheckedIOException(e);
         }
@@ -291,7 +291,7 @@ public final class FaultInjector {
     }
   }
 
-  private void damage(SimulatedMachine machine, TrackedPartition partition, Path segment)
+  private void corrupt(SimulatedMachine machine, TrackedPartition partition, Path segment)
       throws IOException {
     FakeDisk disk = machine.disk();
     String how = random.pick(List.of("a flipped bit", "a missing segment", "a missing folder"));

@@ -61,7 +61,7 @@ public final class PartitionConsumer {
     while (bytes.isReadable()) {
       Batch batch = Batch.of(bytes);
       Invariant.NO_OFFSET_THAT_WAS_SEEN_CHANGES.require(
-          batch.checksumMatches(), () -> partition + " serves a damaged batch");
+          batch.checksumMatches(), () -> partition + " serves a corrupt batch");
       cluster.trace.cover(Coverage.READ);
       partition.onExposed(route.epoch(), StoredBatch.of(batch), false);
       bytes.skipBytes(batch.size());
@@ -77,10 +77,10 @@ public final class PartitionConsumer {
           found -> {
             offset = ((OffsetResult.Found) found).offset();
             if (offset > 0) {
-              cluster.trace.cover(Coverage.START_MOVED);
+              cluster.trace.cover(Coverage.LOG_START_OFFSET_ADVANCED);
             }
           },
-          refusal -> {});
+          error -> {});
     }
   }
 }

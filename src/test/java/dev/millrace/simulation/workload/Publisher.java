@@ -85,7 +85,7 @@ final class Publisher {
     if (wasStored) {
       cluster.trace.cover(Coverage.REPEATED_PUBLISH_RECOGNIZED);
     }
-    if (publish == unacknowledged) {
+    if (publish.equals(unacknowledged)) {
       dueMs = 0;
       // Otherwise the response is lost on its way.
       if (cluster.random.percent(95)) {
@@ -100,7 +100,7 @@ final class Publisher {
     Invariant.NOTHING_UNEXPECTED.require(
         error.code().isRetriable() || error.code() == ErrorCode.KAFKA_STORAGE_ERROR,
         () -> name + " gets " + error.code() + ": " + error.getMessage());
-    if (publish == unacknowledged) {
+    if (publish.equals(unacknowledged)) {
       dueMs = 0;
     }
   }

@@ -57,15 +57,15 @@ public final class ReplicationWorkload {
   }
 
   private List<Runnable> clientsOf(TrackedPartition partition) {
-    var reader = new PartitionConsumer(cluster, partition);
+    var consumer = new PartitionConsumer(cluster, partition);
     return List.of(
         new IdempotentProducer(cluster, partition, true)::step,
         new IdempotentProducer(cluster, partition, false)::step,
         () -> {
           if (random.percent(5)) {
-            reader.rewind();
+            consumer.rewind();
           }
-          reader.step();
+          consumer.step();
         });
   }
 }

@@ -143,7 +143,8 @@ public final class SimulatedOperator {
   }
 
   private Future<PartitionState> reassign(TrackedPartition partition, List<Integer> to) {
-    cluster.trace.log("operator: move " + partition + (to == null ? " no further" : " to " + to));
+    cluster.trace.log(
+        "operator: reassign " + partition + (to == null ? " no further" : " to " + to));
     return cluster.callController(new ReassignPartition(partition.id(), to));
   }
 

@@ -68,13 +68,13 @@ public final class TransactionWorkload {
       clients.add(new TransactionalClient(cluster, checker, "p" + i, random.percent(50))::step);
     }
     for (TrackedPartition partition : checker.partitions()) {
-      var reader = new ReadCommittedConsumer(cluster, checker, partition);
+      var consumer = new ReadCommittedConsumer(cluster, checker, partition);
       clients.add(
           () -> {
             if (random.percent(10)) {
-              reader.jump();
+              consumer.jump();
             }
-            reader.step(random.between(100, 2000));
+            consumer.step(random.between(100, 2000));
           });
     }
     return clients;
@@ -91,12 +91,14 @@ public final class TransactionWorkload {
         TIMEOUT_MS,
         SimulatedCluster.retrying(last::step, () -> last.commits() > 0, "nothing commits"));
     for (TrackedPartition partition : checker.partitions()) {
-      var reader = new ReadCommittedConsumer(cluster, checker, partition);
+      var consumer = new ReadCommittedConsumer(cluster, checker, partition);
       cluster.await(
           Invariant.NO_TRANSACTION_HANGS,
           TIMEOUT_MS,
           SimulatedCluster.retrying(
-              () -> reader.step(1 << 20), reader::isAtEnd, partition + " cannot be read through"));
+              () -> consumer.step(1 << 20),
+              consumer::isAtEnd,
+              partition + " cannot be read through"));
     }
     checker.requireAtomic();
     cluster.await(Invariant.COMPACTION_LEAVES_EACH_KEYS_NEWEST, TIMEOUT_MS, this::miscompacted);

@@ -109,12 +109,12 @@ final class TransactionalClient {
   }
 
   private void verifyAndAppend(int index) {
-    TransactionParticipants parts =
+    TransactionParticipants participants =
         TransactionParticipants.of(List.of(transaction.records.get(index).partition.id()));
     then(
         () ->
             call(
-                new AddToTxn(id, producer, parts, true),
+                new AddToTxn(id, producer, participants, true),
                 added -> append(index, new TransactionVerification(added.position(), bumpsEpoch))));
   }
 
