@@ -54,7 +54,8 @@ public final class ClusterAdmin {
   }
 
   /**
-   * Completes once the node's replicas have begun to move away. It is removed when they all have.
+   * Completes once the reassignment of the node's replicas has begun. The node is removed when that
+   * has finished.
    */
   public Future<Integer> remove(Principal principal, int node) {
     return alter(principal, new RemoveNode(node));

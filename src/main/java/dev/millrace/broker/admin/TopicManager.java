@@ -44,7 +44,7 @@ public final class TopicManager {
     return metadata(principal, Operation.DESCRIBE);
   }
 
-  /** With only the topics that the user may do this to. */
+  /** The metadata with only the topics on which the user may do the operation. */
   public Metadata metadata(Principal principal, Operation operation) {
     return authorizer.metadata(principal, operation);
   }

@@ -38,7 +38,7 @@ public final class SecurityAdmin {
     this.passwords = passwords;
   }
 
-  /** In order of name. Throws if the caller may not see them. */
+  /** In order of name. Throws if the caller may not describe users. */
   public Collection<User> users(Principal principal) {
     authorizer.require(principal, Operation.DESCRIBE, Resource.CLUSTER);
     return view.current().access().users();
@@ -62,7 +62,7 @@ public final class SecurityAdmin {
         });
   }
 
-  /** Throws if the caller may not see them. */
+  /** Throws if the caller may not describe ACLs. */
   public List<Acl> acls(Principal principal, AclFilter filter) {
     requireForAcls(principal, Operation.DESCRIBE);
     return view.current().access().acls().stream().filter(filter::matches).toList();

@@ -162,7 +162,7 @@ public final class GroupCoordinatorClient {
         .map(all -> groupAuthorizer.visible(principal, all, true));
   }
 
-  /** What one of this front end's connections is called in a {@link MemberClaim}. */
+  /** The id of one of this front end's connections, for a {@link MemberClaim}. */
   public ConnectionId connection(long number) {
     return new ConnectionId(rpc.address(), number);
   }

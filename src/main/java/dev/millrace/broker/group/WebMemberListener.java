@@ -16,7 +16,10 @@ public interface WebMemberListener {
    */
   void assigned(List<Integer> partitions, Map<Integer, Long> committed);
 
-  /** Stop delivering these and {@link WebMembership#release} them. After 5 s they go anyway. */
+  /**
+   * Stop delivering the partitions and {@link WebMembership#release} them. After 5 s the revocation
+   * is forced.
+   */
   void revoke(List<Integer> partitions);
 
   /** The membership is over: with {@code UNKNOWN_TOPIC_ID} if the topic was deleted. */

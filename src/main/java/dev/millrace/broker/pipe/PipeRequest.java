@@ -19,7 +19,7 @@ public sealed interface PipeRequest extends Request<List<PipeReport>> {
   /**
    * Makes a pipe or, with {@code replace}, changes one.
    *
-   * @param owner the user who asks
+   * @param owner the user who sends the request
    * @param fields by dotted name
    */
   @WireId(502)

@@ -25,7 +25,7 @@ import java.util.function.Supplier;
 
 /**
  * Runs one transaction after another from inside the broker. The first write or offset opens one.
- * Its user bounds what it has in flight, and waits for one transaction's end before beginning the
+ * The caller bounds what it has in flight, and waits for one transaction's end before beginning the
  * next. After any failure, {@link #abort} or open the id anew.
  */
 public final class TransactionalProducer {

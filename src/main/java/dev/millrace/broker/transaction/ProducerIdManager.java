@@ -10,7 +10,7 @@ import dev.millrace.security.Resource;
 import io.vertx.core.Future;
 import org.jspecify.annotations.Nullable;
 
-/** Hands out producer ids from blocks, so that the controller flushes once for a thousand. */
+/** Hands out producer ids from blocks, so that the controller does one fsync for a thousand ids. */
 public final class ProducerIdManager {
   private static final int BLOCK_SIZE = 1000;
 

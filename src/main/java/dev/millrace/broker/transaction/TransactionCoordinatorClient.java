@@ -77,7 +77,7 @@ public final class TransactionCoordinatorClient {
         .map(unused -> leaderOf(transactionalId));
   }
 
-  /** See {@link InitProducerId}. */
+  /** Creates the transactions' topic on first use. See {@link InitProducerId}. */
   public Future<ProducerIdAndEpoch> init(
       Principal principal,
       Routing routing,

@@ -58,7 +58,7 @@ public final class SimulatedCluster implements AutoCloseable {
     return machines.get(node);
   }
 
-  /** Without those that were removed. */
+  /** Without the machines that were removed. */
   public List<SimulatedMachine> machines() {
     return machines.values().stream().filter(each -> !removed.contains(each.id())).toList();
   }
@@ -73,7 +73,7 @@ public final class SimulatedCluster implements AutoCloseable {
     return machines.values();
   }
 
-  /** Those of users' topics that still exist. */
+  /** The partitions of users' topics that still exist. */
   public List<TrackedPartition> partitions() {
     return List.copyOf(partitions.values());
   }

@@ -2,7 +2,7 @@ package dev.millrace.simulation.cluster;
 
 import dev.millrace.record.Batch;
 
-/** A batch and its place. No two batches that are written have the same producer and sequence. */
+/** A batch and its offsets. No two batches that are written have the same producer and sequence. */
 public record StoredBatch(long offset, long nextOffset, long producer, int sequence) {
   public static StoredBatch of(Batch batch) {
     return new StoredBatch(

@@ -16,8 +16,8 @@ import java.util.Set;
 /**
  * What a replica's files hold, read without the product's help.
  *
- * @param bytes each sound batch that reaches past the start, in order
- * @param files the segment that each of those is in
+ * @param bytes each valid batch that reaches past the start, in order
+ * @param files the segment that each of those batches is in
  */
 public record StoredLog(
     long startOffset, Map<StoredBatch, ByteBuf> bytes, Map<StoredBatch, Path> files) {
