@@ -13,6 +13,7 @@ import dev.millrace.kafka.KafkaVerticle;
 import dev.millrace.metadata.LocalHeartbeat;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.controller.Controller;
+import dev.millrace.metadata.controller.ControllerLimits;
 import dev.millrace.metadata.controller.ControllerVerticle;
 import dev.millrace.model.Ids;
 import dev.millrace.net.ConnectionLimit;
@@ -150,7 +151,7 @@ final class NodeDeployment {
 
   private void deployController(LoopFactory loops) {
     var limits =
-        new Controller.Limits(
+        new ControllerLimits(
             config.get(Settings.TOPICS_PARTITIONS),
             config.get(Settings.TOPICS_MAX),
             config.get(Settings.TOPICS_MAX_PARTITIONS),

@@ -42,14 +42,10 @@ import java.util.function.Supplier;
 public final class Controller {
   private static final long RECONCILE_INTERVAL_MS = 1000;
 
-  /** {@code configuredNodes} is how many {@code cluster.members} lists, or 1. */
-  public record Limits(
-      int defaultPartitions, int maxTopics, int maxPartitions, int configuredNodes) {}
-
   /** What a controller needs from its node. */
   public record Dependencies(
       int node,
-      Limits limits,
+      ControllerLimits limits,
       MetadataView view,
       MetadataLog log,
       NodeLiveness liveness,

@@ -22,10 +22,10 @@ import java.util.stream.Stream;
 
 /** Creates, grows, configures and deletes topics. A rejected request leaves the delta unchanged. */
 final class TopicControl {
-  private final Controller.Limits limits;
+  private final ControllerLimits limits;
   private final Supplier<UUID> newIds;
 
-  TopicControl(Controller.Limits limits, Supplier<UUID> newIds) {
+  TopicControl(ControllerLimits limits, Supplier<UUID> newIds) {
     this.limits = limits;
     this.newIds = newIds;
   }

@@ -29,7 +29,7 @@ import java.util.stream.Stream;
 public final class ControllerFixture {
   private final MetadataView view = new MetadataView();
   private final TopicControl topics =
-      new TopicControl(new Controller.Limits(1, 1000, 1000, 1), this::newId);
+      new TopicControl(new ControllerLimits(1, 1000, 1000, 1), this::newId);
   private final ClusterReconciler reconciler =
       new ClusterReconciler(new InternalTopics(this::newId, 1), this::newId);
   private final Map<Integer, NodeInfo> nodes = new TreeMap<>();

@@ -12,6 +12,7 @@ import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.NodeHeartbeat.Phase;
 import dev.millrace.metadata.NodeInfo;
 import dev.millrace.metadata.controller.Controller;
+import dev.millrace.metadata.controller.ControllerLimits;
 import dev.millrace.metadata.store.MetadataLog;
 import dev.millrace.partition.PartitionService;
 import dev.millrace.partition.TopicFolders;
@@ -156,7 +157,7 @@ public final class SimulatedMachine {
     own = new LocalHeartbeat(self, cleanIncarnation, view);
     heartbeats = new SimulatedHeartbeats(cluster, id, loop, own);
     MetadataLog metadataLog = cluster.raft.join(id, loop, view);
-    var limits = new Controller.Limits(1, 100, 100, cluster.initialNodes);
+    var limits = new ControllerLimits(1, 100, 100, cluster.initialNodes);
     new Controller(
             loop,
             new Controller.Dependencies(
