@@ -19,7 +19,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** Makes the results of compaction part of the log. Each method runs as a task of its executor. */
+/**
+ * Makes the results of compaction part of the log. Each method runs as a task of the log's
+ * executor.
+ */
 record SegmentSwapper(LocalLog log, OpenFiles files, Workers workers, LogFlusher flusher) {
   /**
    * Replaces the sources with the draft compacted from them. The flush comes first, because a

@@ -215,8 +215,7 @@ public final class LogRecovery {
     if (segment.baseOffset() == recoveryPoint.segmentBase()) {
       replayer.readStored(segment, file, recoveryPoint.boundary(), flushedMs);
     }
-    // Even with no new bytes: the last process may have truncated the file and died before the
-    // fsync.
+    // Even with no new bytes: the last process may have died between truncating and fsyncing.
     if (file != null) {
       needFsync.add(segment);
     }

@@ -67,8 +67,7 @@ public final class IncrementalScanner {
       BatchScanner scanner = BatchScanner.of(folder, segment, file, next, epochs);
       for (long cost = 0; scanner.nextReaching(fromOffset); ) {
         Batch batch = scanner.loadBatch(bufferFor(scanner.header().size()));
-        // Check again: these bytes were read a second time, and compaction may give them a new
-        // checksum.
+        // Check this second read too, because compaction may give the bytes a new checksum.
         if (batch.storedChecksum() != scanner.header().storedChecksum()
             || !batch.checksumMatches()) {
           throw new DamagedSegmentException(
