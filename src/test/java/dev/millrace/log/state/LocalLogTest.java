@@ -176,6 +176,9 @@ class LocalLogTest {
   }
 
   private void append() {
+    if (log.activeSegment().size() == 0) {
+      log.beginCreateFile();
+    }
     log.beginWrite();
     log.append(Batch.of(StoredBatch.of(log.endOffset(), 0, CompressionCodec.NONE, 10, 1).bytes()));
   }
