@@ -10,7 +10,7 @@ import java.util.concurrent.CompletableFuture;
 final class Preloader {
   private static final CompletableFuture<String> DIRECTIVES = new CompletableFuture<>();
 
-  private static final Thread THREAD = new Thread(Preloader::preload, "millrace-head-start");
+  private static final Thread THREAD = new Thread(Preloader::preload, "millrace-preloader");
 
   private Preloader() {}
 

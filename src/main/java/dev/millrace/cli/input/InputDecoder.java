@@ -28,11 +28,14 @@ final class InputDecoder {
   private static final int READ_BYTES = 64 << 10;
   private static final int IDLE_MS = 200;
 
-  /**
-   * What Excel saves CSV in, in Western Europe and the Americas. The detector often has no usable
-   * result for such tables: addresses with "ß", amounts with "£" or a no-break space.
-   */
+  /** What Excel saves CSV in, in Western Europe and the Americas. */
   private static final Charset DEFAULT_CODE_PAGE = Charset.forName("windows-1252");
+
+  /**
+   * The detector needs whole words beyond ASCII. Given only a few accents, it names no encoding for
+   * one small table in ten, and takes another one in ten for Greek or Cyrillic.
+   */
+  private static final Pattern WORD_BEYOND_ASCII = Pattern.compile("\\P{ASCII}{4}");
 
   /** Text has no zero byte in its first line, or straight after it, unless it is UTF-16 or 32. */
   private static final Pattern EARLY_ZERO_BYTE = Pattern.compile("[^\\n\\x00]*+\\n?\\x00");
@@ -137,13 +140,9 @@ final class InputDecoder {
     if (isDamagedUtf8()) {
       throw notText(line);
     }
-    if (detected != null && decodesSample(detected)) {
-      return detected;
-    }
-    if (decodesSample(DEFAULT_CODE_PAGE)) {
-      return DEFAULT_CODE_PAGE;
-    }
-    throw notText(line);
+    return detected != null && WORD_BEYOND_ASCII.matcher(undecoded(ISO_8859_1)).find()
+        ? detected
+        : DEFAULT_CODE_PAGE;
   }
 
   /** Runs the detector on what has arrived, waiting for no more than the current line's end. */
@@ -164,11 +163,6 @@ final class InputDecoder {
         || undecoded(UTF_8)
             .lines()
             .anyMatch(line -> !line.contains("\uFFFD") && line.chars().anyMatch(c -> c > 0x7F));
-  }
-
-  private boolean decodesSample(Charset charset) {
-    var chars = CharBuffer.allocate(2 * bytes.remaining());
-    return !charset.newDecoder().decode(bytes.duplicate(), chars, ended).isError();
   }
 
   private void switchTo(Charset charset, long line) {

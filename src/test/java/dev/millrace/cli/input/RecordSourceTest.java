@@ -73,6 +73,9 @@ class RecordSourceTest {
   @CsvSource({
     "Windows-1252, São Paulo",
     "Windows-1252, café",
+    "Windows-1252, Größe",
+    "Windows-1252, Grüße",
+    "Windows-1252, Þór",
     "Windows-1252, Hauptstraße 5",
     "Windows-1252, £12",
     "Windows-1252, 12 €",
