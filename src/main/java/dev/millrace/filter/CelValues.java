@@ -35,6 +35,12 @@ final class CelValues {
                   .build())
           .build();
 
+  /**
+   * A factory keeps some thousands of the field names that it has met, whatever their size. So a
+   * payload above this size gets a factory of its own.
+   */
+  private static final int MAX_BYTES_FOR_SHARED_NAMES = 2048;
+
   private CelValues() {}
 
   static Object ofBytes(byte @Nullable [] bytes) {
@@ -53,7 +59,8 @@ final class CelValues {
     if (payload == null || !JsonValue.isValid(payload)) {
       return ofBytes(payload);
     }
-    try (JsonParser parser = JSON.createParser(payload)) {
+    JsonFactory factory = payload.length <= MAX_BYTES_FOR_SHARED_NAMES ? JSON : JSON.copy();
+    try (JsonParser parser = factory.createParser(payload)) {
       parser.nextToken();
       return read(parser, digits);
     } catch (IOException beyondJacksonsLimits) {
