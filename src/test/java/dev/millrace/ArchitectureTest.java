@@ -1,6 +1,10 @@
 package dev.millrace;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
@@ -8,7 +12,11 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -117,6 +125,61 @@ class ArchitectureTest {
       assertThat(files.filter(Files::isRegularFile).map(Path::getParent).distinct())
           .allSatisfy(folder -> assertThat(folder.resolve("package-info.java")).exists());
     }
+  }
+
+  @Test
+  void noTwoPackagesImportEachOther() {
+    slices()
+        .matching("dev.millrace.(**)")
+        .should()
+        .beFreeOfCycles()
+        // The client's public interfaces create their implementations.
+        .ignoreDependency(
+            resideInAPackage("dev.millrace.client"), resideInAPackage(all("client.internal")))
+        .check(CLASSES);
+  }
+
+  @Test
+  void noPackageHasMoreThan25Classes() throws IOException {
+    assertThat(classFiles().stream().collect(groupingBy(Path::getParent, counting())))
+        .allSatisfy((folder, count) -> assertThat(count).as("%s", folder).isLessThanOrEqualTo(25));
+  }
+
+  @Test
+  void aClassNameRepeatsOnlyWhereThePackageMakesItObvious() throws IOException {
+    var counts = classFiles().stream().collect(groupingBy(ArchitectureTest::className, counting()));
+    counts.values().removeIf(count -> count == 1);
+
+    assertThat(counts).containsOnlyKeys("Header", "Subscription");
+  }
+
+  @Test
+  void theArchitecturePageNamesOnlyClassesThatExist() throws IOException {
+    Set<String> known = new HashSet<>(Set.of("WireMessagesTest"));
+    CLASSES.forEach(type -> known.add(type.getSimpleName()));
+
+    assertThat(
+            Pattern.compile("(?<=`)[A-Z][a-z]\\w+(?=`)|\\b([A-Z][a-z]+){2,}\\b")
+                .matcher(Files.readString(Path.of("docs/architecture.md")))
+                .results()
+                .map(MatchResult::group)
+                .filter(
+                    name ->
+                        !Set.of("CompilerDirectivesFile", "HotSpot", "WebSocket").contains(name)))
+        .isNotEmpty()
+        .allMatch(known::contains);
+  }
+
+  private static List<Path> classFiles() throws IOException {
+    try (Stream<Path> files = Files.walk(SOURCES)) {
+      return files
+          .filter(file -> Files.isRegularFile(file) && !file.endsWith("package-info.java"))
+          .toList();
+    }
+  }
+
+  private static String className(Path file) {
+    return file.getFileName().toString().replace(".java", "");
   }
 
   private static String all(String name) {
