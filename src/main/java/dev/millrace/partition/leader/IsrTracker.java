@@ -24,6 +24,10 @@ final class IsrTracker {
 
   private static final class FollowerProgress {
     @Nullable UUID incarnation;
+
+    /** The incarnation whose progress the pending ISR was decided on. */
+    @Nullable UUID proposedIncarnation;
+
     long partitionEpoch = UNKNOWN;
     long startOffset = UNKNOWN;
     long endOffset = UNKNOWN;
@@ -142,6 +146,9 @@ final class IsrTracker {
       boolean same =
           isr.size() == partitionState.isr().size() && isr.containsAll(partitionState.isr());
       pendingIsr = same ? null : isr;
+      if (!same) {
+        progress.values().forEach(follower -> follower.proposedIncarnation = follower.incarnation);
+      }
     }
     return pendingIsr;
   }
@@ -150,10 +157,13 @@ final class IsrTracker {
     return pendingIsr != null;
   }
 
-  /** The incarnation that sent the follower's last fetch, or null if there was none. */
-  @Nullable UUID incarnationOf(int node) {
+  /**
+   * The incarnation that had sent the follower's last fetch when the pending ISR was decided, or
+   * null if none had. A proposal is repeated, and a later incarnation may have lost its log.
+   */
+  @Nullable UUID proposedIncarnationOf(int node) {
     FollowerProgress follower = progress.get(node);
-    return follower == null ? null : follower.incarnation;
+    return follower == null ? null : follower.proposedIncarnation;
   }
 
   private boolean belongsInIsr(

@@ -361,7 +361,8 @@ public final class PartitionLeader {
     if (isr != null) {
       context
           .alterPartition()
-          .proposeIsr(replica.id(), replica.partitionState(), isr, isrTracker::incarnationOf);
+          .proposeIsr(
+              replica.id(), replica.partitionState(), isr, isrTracker::proposedIncarnationOf);
     }
   }
 

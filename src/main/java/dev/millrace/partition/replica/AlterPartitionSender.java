@@ -30,8 +30,8 @@ public final class AlterPartitionSender {
   }
 
   /**
-   * A joining replica is named by the incarnation that sent its last fetch, so that the controller
-   * can reject one that has restarted since. The others are named by their registered incarnations.
+   * A joining replica is named by the incarnation that caught up, so that the controller can reject
+   * one that has restarted since. The others are named by their registered incarnations.
    */
   public void proposeIsr(
       PartitionId id,

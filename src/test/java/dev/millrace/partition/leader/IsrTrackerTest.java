@@ -104,6 +104,22 @@ class IsrTrackerTest {
   }
 
   @Test
+  void aRepeatedProposalNamesTheIncarnationThatCaughtUpAndNotOneThatLostItsLog() {
+    setIsr(1);
+    fetch(2, 20, 20, 0);
+    UUID caughtUp = cluster.incarnationOf(2);
+    assertThat(proposal(20, 20, 0)).containsExactly(1, 2);
+    cluster.restartAfterCrash(2);
+
+    fetch(2, 0, 20, 0);
+
+    assertThat(proposal(20, 20, 0)).containsExactly(1, 2);
+    assertThat(tracker.proposedIncarnationOf(2))
+        .isEqualTo(caughtUp)
+        .isNotEqualTo(cluster.incarnationOf(2));
+  }
+
+  @Test
   void progressInAnEarlierPartitionEpochDoesNotLetAFollowerIn() {
     setIsr(1, 2);
     fetch(2, 20, 20, 0);
