@@ -49,12 +49,19 @@ final class FakeWebMember {
 
   void commit(Map<Integer, Long> offsets) {
     fixture.coordinator.commitWebOffsets(
-        new CommitWebOffsets(GroupCoordinatorFixture.GROUP, id, ++sequence, offsets, false));
+        new CommitWebOffsets(
+            GroupCoordinatorFixture.GROUP, id, ++sequence, latestEpoch(), offsets, false));
   }
 
   void release(Map<Integer, Long> offsets) {
     fixture.coordinator.commitWebOffsets(
-        new CommitWebOffsets(GroupCoordinatorFixture.GROUP, id, ++sequence, offsets, true));
+        new CommitWebOffsets(
+            GroupCoordinatorFixture.GROUP, id, ++sequence, latestEpoch(), offsets, true));
+  }
+
+  /** As if it had received the assignment that has been pushed. */
+  private long latestEpoch() {
+    return (poll.isDone() ? poll.get() : assignment).assignmentEpoch();
   }
 
   private void poll() {

@@ -41,11 +41,12 @@ class WebMembersTest {
   void aLateCommitMovesNoOffsetBackButCountsWhereNothingNewerCame() {
     FakeWebMember member = new FakeWebMember(fixture, "two");
     fixture.coordinator.commitWebOffsets(
-        new CommitWebOffsets(GroupCoordinatorFixture.GROUP, member.id, 2, Map.of(0, 20L), false));
+        new CommitWebOffsets(
+            GroupCoordinatorFixture.GROUP, member.id, 2, 1, Map.of(0, 20L), false));
 
     fixture.coordinator.commitWebOffsets(
         new CommitWebOffsets(
-            GroupCoordinatorFixture.GROUP, member.id, 1, Map.of(0, 10L, 1, 7L), false));
+            GroupCoordinatorFixture.GROUP, member.id, 1, 1, Map.of(0, 10L, 1, 7L), false));
 
     fixture.leave(member.id);
     assertThat(new FakeWebMember(fixture, "two").receive().committed())
@@ -53,11 +54,31 @@ class WebMembersTest {
   }
 
   @Test
+  void aCommitFromBeforeAPartitionWentAwayAndCameBackIsFenced() {
+    FakeWebMember first = new FakeWebMember(fixture, "two");
+    long oldEpoch = first.receive().assignmentEpoch();
+    FakeWebMember second = new FakeWebMember(fixture, "two");
+    first.release(Map.of());
+    second.receive();
+    second.commit(Map.of(1, 24L));
+    fixture.leave(second.id);
+    var stale =
+        new CommitWebOffsets(
+            GroupCoordinatorFixture.GROUP, first.id, 2, oldEpoch, Map.of(1, 20L), false);
+
+    assertRefused(ErrorCode.FENCED_MEMBER_EPOCH, () -> fixture.coordinator.commitWebOffsets(stale));
+
+    assertThat(first.receive().committed()).isEqualTo(Map.of(1, 24L));
+    first.commit(Map.of(1, 25L));
+    assertThat(fixture.offsets()).hasSize(1);
+  }
+
+  @Test
   void aRepeatedReleaseDoesNotEndALaterRevocation() {
     FakeWebMember first = new FakeWebMember(fixture, "two");
     FakeWebMember second = new FakeWebMember(fixture, "two");
     var release =
-        new CommitWebOffsets(GroupCoordinatorFixture.GROUP, first.id, 1, Map.of(1, 5L), true);
+        new CommitWebOffsets(GroupCoordinatorFixture.GROUP, first.id, 1, 1, Map.of(1, 5L), true);
     fixture.coordinator.commitWebOffsets(release);
     fixture.leave(second.id);
     FakeWebMember third = new FakeWebMember(fixture, "two");

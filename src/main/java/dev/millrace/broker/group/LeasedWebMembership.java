@@ -235,7 +235,13 @@ final class LeasedWebMembership implements WebMembership {
       return Future.failedFuture(router.isIsolated() ? isolatedError() : fencedError());
     }
     var commit =
-        new CommitWebOffsets(join.groupId(), memberId, ++sequence, Map.copyOf(offsets), release);
+        new CommitWebOffsets(
+            join.groupId(),
+            memberId,
+            ++sequence,
+            assignment.assignmentEpoch(),
+            Map.copyOf(offsets),
+            release);
     return Retries.retry(loop, () -> call(commit), () -> commit.memberId().equals(memberId))
         .recover(
             failure ->

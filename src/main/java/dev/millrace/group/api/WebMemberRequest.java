@@ -63,9 +63,16 @@ public interface WebMemberRequest {
    *
    * @param sequence grows with each of a member's commits, from 1, so that a late one undoes
    *     nothing
+   * @param assignmentEpoch of the last assignment that the member had received. A partition that
+   *     has been away since may have a newer offset from another member
    */
   @WireId(315)
   record CommitWebOffsets(
-      String groupId, String memberId, long sequence, Map<Integer, Long> offsets, boolean release)
+      String groupId,
+      String memberId,
+      long sequence,
+      long assignmentEpoch,
+      Map<Integer, Long> offsets,
+      boolean release)
       implements GroupRequest<Void> {}
 }

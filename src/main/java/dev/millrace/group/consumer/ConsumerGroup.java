@@ -123,7 +123,7 @@ public final class ConsumerGroup implements GroupMembership {
                 return;
               }
               PartitionId partition = new PartitionId(member.join().topicId(), index);
-              if (!member.assignment().all().contains(partition)) {
+              if (!member.hasOwnedSince(partition, request.assignmentEpoch())) {
                 throw new BrokerException(
                     ErrorCode.FENCED_MEMBER_EPOCH, "This member does not hold partition " + index);
               }

@@ -85,6 +85,7 @@ public final class PlantedBrokerBugs {
                     commit.groupId(),
                     commit.memberId(),
                     commit.sequence(),
+                    commit.assignmentEpoch(),
                     Map.of(),
                     commit.release())
                 : request);
