@@ -155,7 +155,7 @@ class ArchitectureTest {
 
   @Test
   void theArchitecturePageNamesOnlyClassesThatExist() throws IOException {
-    Set<String> known = new HashSet<>(Set.of("WireMessagesTest"));
+    Set<String> known = new HashSet<>(Set.of("ArchitectureTest", "WireMessagesTest"));
     CLASSES.forEach(type -> known.add(type.getSimpleName()));
 
     assertThat(
