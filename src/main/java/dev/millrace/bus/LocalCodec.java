@@ -14,12 +14,13 @@ final class LocalCodec implements MessageCodec<Object, Object> {
 
   @Override
   public void encodeToWire(Buffer buffer, Object message) {
-    throw new UnsupportedOperationException("Mail for other nodes is encoded before it is sent");
+    throw new UnsupportedOperationException("Messages for other nodes are encoded before sending");
   }
 
   @Override
   public Object decodeFromWire(int position, Buffer buffer) {
-    throw new UnsupportedOperationException("Mail from other nodes is decoded by its receiver");
+    throw new UnsupportedOperationException(
+        "Messages from other nodes are decoded by the receiver");
   }
 
   @Override

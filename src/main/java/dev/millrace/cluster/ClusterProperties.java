@@ -47,23 +47,23 @@ record ClusterProperties(@Nullable ClusterIdentity clusterIdentity, OptionalLong
     if (id == null) {
       return Optional.of(EMPTY);
     }
-    var founders = Pattern.compile(",").splitAsStream(lines.getProperty("founders"));
+    var initialVoters = Pattern.compile(",").splitAsStream(lines.getProperty("founders"));
     String index = lines.getProperty("reached-index");
     return Optional.of(
         new ClusterProperties(
-            new ClusterIdentity(UUID.fromString(id), founders.map(Voter::parse).toList()),
+            new ClusterIdentity(UUID.fromString(id), initialVoters.map(Voter::parse).toList()),
             index == null ? OptionalLong.empty() : OptionalLong.of(Long.parseLong(index))));
   }
 
   byte[] bytes() {
     var text = new StringBuilder("format=" + FORMAT + "\n");
     if (clusterIdentity != null) {
-      String founders =
+      String initialVoters =
           clusterIdentity.initialVoters().stream()
               .map(Voter::name)
               .collect(Collectors.joining(","));
       text.append("raft-group=").append(clusterIdentity.id()).append('\n');
-      text.append("founders=").append(founders).append('\n');
+      text.append("founders=").append(initialVoters).append('\n');
     }
     reachedIndex.ifPresent(index -> text.append("reached-index=").append(index).append('\n'));
     return FRAME.wrap(text.toString().getBytes(UTF_8));

@@ -22,8 +22,8 @@ public final class BrokerException extends RuntimeException {
 
   /** The error to give a client for any failure. Any other exception is a bug, and is logged. */
   public static BrokerException of(Throwable failure) {
-    if (failure instanceof BrokerException refusal) {
-      return refusal;
+    if (failure instanceof BrokerException error) {
+      return error;
     }
     LOG.error("Unexpected failure", failure);
     return new BrokerException(

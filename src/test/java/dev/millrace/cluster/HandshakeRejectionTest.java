@@ -130,7 +130,10 @@ class HandshakeRejectionTest {
         }
       }
       assertThat(log.lines)
-          .anyMatch(line -> line.matches("Node 11 closes .* protocol version 2; stop all nodes.*"));
+          .anyMatch(
+              line ->
+                  line.matches(
+                      "Node 11 closes .* If it is running .* protocol version 2; stop all nodes.*"));
     } finally {
       newcomer.stop();
     }

@@ -242,7 +242,7 @@ public final class HeartbeatService implements AutoCloseable {
       return;
     }
     HandshakeResponse response = validator.validate(request, heard.get(node));
-    ChannelFuture answered = FrameHandler.write(channel, HandshakeCodec.encode(response));
+    ChannelFuture responded = FrameHandler.write(channel, HandshakeCodec.encode(response));
     if (!response.isAccepted()) {
       Handshake existing = heard.get(node);
       // At the same address the node has most likely restarted, and its next attempt will be
@@ -250,7 +250,7 @@ public final class HeartbeatService implements AutoCloseable {
       if (existing == null || !address.equals(existing.node().peer())) {
         warnings.warn("Refused a node at " + address + ": " + response.reason());
       }
-      answered.addListener(ChannelFutureListener.CLOSE);
+      responded.addListener(ChannelFutureListener.CLOSE);
       return;
     }
     failureDetector.heard(node);
@@ -361,8 +361,9 @@ public final class HeartbeatService implements AutoCloseable {
     @Override
     public void onIgnored(int node) {
       warnings.warn(
-          ("Node %d closes this node's connections without a response. If their cluster.tls"
-                  + " settings agree, it does not speak protocol version %s; %s")
+          ("Node %d closes this node's connections without a response. If it is running"
+                  + " and their cluster.tls settings agree, it does not speak protocol version %s;"
+                  + " %s")
               .formatted(node, handshake().protocols().text(), UPGRADE_ADVICE));
     }
 

@@ -18,6 +18,9 @@ import dev.millrace.record.Batch;
  *   <li>The batches below the log start offset. A follower that has deleted all its records copies
  *       whatever its leader has next, which after an unclean election can be of an older epoch.
  * </ul>
+ *
+ * <p>The check can still fire without a bug: when a leader's log has a damaged epoch, and a
+ * follower's fetch ends just where the epochs go back. Reopening that follower's log clears it.
  */
 final class LeaderEpochCache {
   private static final int NO_EPOCH = Integer.MIN_VALUE;
