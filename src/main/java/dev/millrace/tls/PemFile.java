@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.millrace.config.TextDecoder;
 import dev.millrace.model.StartupException;
 import java.io.ByteArrayInputStream;
+import java.io.CharConversionException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.AccessDeniedException;
@@ -36,6 +37,8 @@ record PemFile(String setting, Path path) {
       throw invalid("does not exist");
     } catch (AccessDeniedException e) {
       throw invalid("may not be read by this user");
+    } catch (CharConversionException e) {
+      throw invalid(e.getMessage() + ". A DER or PKCS #12 file must be converted to PEM");
     } catch (IOException e) {
       throw invalid("cannot be read: " + e.getMessage());
     }

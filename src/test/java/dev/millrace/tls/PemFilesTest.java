@@ -49,6 +49,15 @@ class PemFilesTest {
     assertRefused("cluster.tls.ca", theirs.authority(), "does not vouch for this node");
   }
 
+  @Test
+  void aBinaryCertificateIsToldToBeConverted() throws Exception {
+    var pem = new PemFile("tls.cert", ours.cert());
+    byte[] der = pem.parseCertificates(pem.read()).get(0).getEncoded();
+
+    assertRefused(
+        "tls.cert", Files.write(folder.resolve("cert.der"), der), "must be converted to PEM");
+  }
+
   @ParameterizedTest
   @CsvSource({
     "tls.cert, a.pem, tls.key",

@@ -2,6 +2,7 @@ package dev.millrace.pipe.definition;
 
 import dev.millrace.config.PipeField;
 import dev.millrace.config.TextDecoder;
+import java.io.CharConversionException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -31,7 +32,11 @@ public sealed interface PipeSecret {
       if (!Files.isRegularFile(path) || !Files.isReadable(path) || Files.size(path) > MAX_BYTES) {
         throw new IOException(path + " is not a readable file of at most " + MAX_BYTES + " bytes");
       }
-      return TextDecoder.decode(Files.readAllBytes(path)).replaceFirst("\\r?\\n\\z", "");
+      try {
+        return TextDecoder.decode(Files.readAllBytes(path)).replaceFirst("\\r?\\n\\z", "");
+      } catch (CharConversionException e) {
+        throw new IOException(path + " " + e.getMessage(), e);
+      }
     }
   }
 
