@@ -14,6 +14,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -68,6 +69,24 @@ class LogDamageTest {
 
     for (int start = 0; start < 2; start++) {
       assertThat(fixture.open().log.endOffset()).isEqualTo(2);
+      disk.kill();
+    }
+  }
+
+  @Test
+  void withoutACheckpointATornBatchDoesNotConfirmTheOffsetOfTheOneBefore() throws IOException {
+    LogFixture fixture = LogFixture.on(disk, LogFixture.KEEP_ALL);
+    fixture.append(3, 100);
+    fixture.close();
+    disk.delete(fixture.folder.resolve("checkpoint"));
+    int size = fixture.appended.get(0).size();
+    byte[] lastTwo = Arrays.copyOfRange(disk.readAll(fixture.segment(0)), size, 3 * size);
+    lastTwo[lastTwo.length - 1] ^= 1;
+    fixture.overwrite(fixture.segment(0), size + 13L, lastTwo);
+
+    for (int start = 0; start < 2; start++) {
+      assertThat(fixture.open().log.endOffset()).isEqualTo(1);
+      assertThat(fixture.state.offsets()).containsExactly(0L);
       disk.kill();
     }
   }

@@ -59,7 +59,7 @@ class LogTruncationTest {
     fixture.append(2, 100);
     dropped.onTruncated(() -> events.add("notified late"));
 
-    assertThat(events).containsExactly("notified", "truncated", "notified late");
+    assertThat(events).containsExactly("notified", "truncated", "truncated", "notified late");
     assertThat(StoredBatch.split(kept))
         .isEqualTo(StoredBatch.buffers(fixture.appended.subList(0, 2)));
     assertThatThrownBy(() -> StoredBatch.split(dropped)).hasMessageContaining("truncated");

@@ -84,6 +84,7 @@ public record LogFolder(Disk disk, Path path) {
 
   private void deleteSegments(Iterable<Long> bases) throws IOException {
     for (long base : bases) {
+      tearAt(base, 0);
       deleteSegment(base);
     }
     sync();
@@ -92,9 +93,27 @@ public record LogFolder(Disk disk, Path path) {
   private void shorten(long baseOffset, long position) throws IOException {
     if (disk.exists(segment(baseOffset))) {
       index(baseOffset).truncate(position);
+      tearAt(baseOffset, position);
       try (DiskFile file = disk.openExisting(segment(baseOffset))) {
         file.truncate(position);
         file.sync();
+      }
+    }
+  }
+
+  /**
+   * Durably reduces what follows the position to one byte, which recovery truncates as a torn tail.
+   * This comes before the bytes are removed, because a process can die between a removal and its
+   * fsync. The next process cannot tell, and appends. A power cut then undoes the removal, and must
+   * find no old batches to bring back among the new ones.
+   */
+  private void tearAt(long baseOffset, long position) throws IOException {
+    if (disk.exists(segment(baseOffset))) {
+      try (DiskFile file = disk.openExisting(segment(baseOffset))) {
+        if (file.size() > position) {
+          file.truncate(position + 1);
+          file.sync();
+        }
       }
     }
   }

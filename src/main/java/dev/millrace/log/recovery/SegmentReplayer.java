@@ -75,15 +75,42 @@ final class SegmentReplayer {
    */
   void readTail(SegmentExtent segment, DiskFile file, boolean recoveryPointUnknown)
       throws IOException {
-    BatchScanner scanner =
-        scan(segment, file, new BatchBoundary(BatchScanner.UNKNOWN_END, file.size()));
-    while (readValid(segment, scanner, nowMs) == BatchScanner.Step.DAMAGE && recoveryPointUnknown) {
-      DamagedRange damage = scanner.skipDamage();
-      if (damage.to().offset() == BatchScanner.UNKNOWN_END) {
-        return;
+    BatchScanner scanner = scanTail(segment, file, file.size());
+    if (readValid(segment, scanner, nowMs) == BatchScanner.Step.DAMAGE && recoveryPointUnknown) {
+      scanner = scanTail(segment, file, sizeWithoutTornTail(segment, file));
+      while (readValid(segment, scanner, nowMs) == BatchScanner.Step.DAMAGE) {
+        keepDamage(segment, scanner.skipDamage(), nowMs);
       }
-      keepDamage(segment, damage, nowMs);
     }
+  }
+
+  /**
+   * The size at which the file ends with a valid batch. Near damage, a batch's validity depends on
+   * the bytes after it. The next recovery will not see the truncated ones and must find the same
+   * log, so the scan repeats without them until nothing more goes.
+   */
+  private long sizeWithoutTornTail(SegmentExtent segment, DiskFile file) throws IOException {
+    long size = file.size();
+    while (true) {
+      long validEnd = segment.size();
+      BatchScanner scanner = scanTail(segment, file, size);
+      for (var step = scanner.next(); step != BatchScanner.Step.END; step = scanner.next()) {
+        if (step == BatchScanner.Step.BATCH) {
+          validEnd = scanner.after().position();
+        } else {
+          scanner.skipDamage();
+        }
+      }
+      if (validEnd == size) {
+        return size;
+      }
+      size = validEnd;
+    }
+  }
+
+  private BatchScanner scanTail(SegmentExtent segment, DiskFile file, long size)
+      throws IOException {
+    return scan(segment, file, new BatchBoundary(BatchScanner.UNKNOWN_END, size));
   }
 
   private BatchScanner scan(SegmentExtent segment, DiskFile file, BatchBoundary end)
