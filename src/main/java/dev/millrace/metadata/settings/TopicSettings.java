@@ -31,11 +31,15 @@ public final class TopicSettings {
   private final BatchRules batchRules;
   private final List<String> policies;
 
+  /** Parsed once, because every append reads it. */
+  private final long flushMs;
+
   /** For values that were checked before they were stored. */
   @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
   public TopicSettings(Map<String, String> overrides) {
     this.overrides = Collections.unmodifiableMap(new TreeMap<>(overrides));
     policies = SettingValidator.items(text(TopicSetting.CLEANUP_POLICY));
+    flushMs = number(TopicSetting.FLUSH_MS);
     batchRules =
         new BatchRules(
             (int) number(TopicSetting.MAX_MESSAGE_BYTES),
@@ -82,7 +86,7 @@ public final class TopicSettings {
   }
 
   public long flushMs() {
-    return number(TopicSetting.FLUSH_MS);
+    return flushMs;
   }
 
   /** The smallest ISR that accepts a write with {@code acks=all}. */
