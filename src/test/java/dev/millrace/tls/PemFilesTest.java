@@ -50,12 +50,14 @@ class PemFilesTest {
   }
 
   @Test
-  void aBinaryCertificateIsToldToBeConverted() throws Exception {
+  void theErrorForABinaryCertificateSaysToConvertIt() throws Exception {
     var pem = new PemFile("tls.cert", ours.cert());
     byte[] der = pem.parseCertificates(pem.read()).get(0).getEncoded();
 
     assertRefused(
-        "tls.cert", Files.write(folder.resolve("cert.der"), der), "must be converted to PEM");
+        "tls.cert",
+        Files.write(folder.resolve("cert.der"), der),
+        "line 1: this is not UTF-8 text; save the file as UTF-8. A DER or PKCS #12 file must be");
   }
 
   @ParameterizedTest
