@@ -48,8 +48,8 @@ public final class Broker {
   private final PartitionOwners owners;
   private final Authorizer authorizer;
   private final ClientQuotas quotas;
-  private final SecurityAdmin accounts;
-  private final WebAuthenticator logins;
+  private final SecurityAdmin securityAdmin;
+  private final WebAuthenticator webAuthenticator;
 
   /** {@code name} is the verticle's, and unique on its node. */
   public Broker(Loop loop, String name, NodeServices services) {
@@ -70,10 +70,10 @@ public final class Broker {
     producerIds = new ProducerIdManager(controller, authorizer);
     groups = new GroupCoordinatorClient(loop, rpc, view, authorizer);
     groupReporter = new GroupReporter(groups, topics, reads);
-    logins =
+    webAuthenticator =
         new WebAuthenticator(
             loop, controller, view, authorizer, services.passwords(), services.tokens());
-    accounts = new SecurityAdmin(controller, view, authorizer, services.passwords());
+    securityAdmin = new SecurityAdmin(controller, view, authorizer, services.passwords());
     transactions =
         new TransactionCoordinatorClient(rpc, view, controller, owners, producerIds, authorizer);
     nodes = new ClusterAdmin(controller, view, authorizer);
@@ -99,12 +99,12 @@ public final class Broker {
     return authorizer;
   }
 
-  public WebAuthenticator logins() {
-    return logins;
+  public WebAuthenticator webAuthenticator() {
+    return webAuthenticator;
   }
 
-  public SecurityAdmin accounts() {
-    return accounts;
+  public SecurityAdmin securityAdmin() {
+    return securityAdmin;
   }
 
   /** Front ends record usage against the quotas, since only a front end can throttle a client. */

@@ -28,7 +28,7 @@ public final class Authorizer {
   private static final int ALL_OPERATIONS = -1;
   private static final int WRITE_OPERATIONS = Operation.bits(Operation.WRITE, Operation.DESCRIBE);
 
-  private record CachedIndex(Object edition, AclIndex acls) {}
+  private record CachedIndex(Object aclVersionToken, AclIndex acls) {}
 
   private final MetadataView view;
   private final boolean isEnabled;
@@ -182,7 +182,7 @@ public final class Authorizer {
   private AclIndex acls() {
     AccessTable access = view.current().access();
     CachedIndex cached = cachedIndex;
-    if (!cached.edition().equals(access.aclVersionToken())) {
+    if (!cached.aclVersionToken().equals(access.aclVersionToken())) {
       cached = new CachedIndex(access.aclVersionToken(), new AclIndex(access.acls()));
       cachedIndex = cached;
     }

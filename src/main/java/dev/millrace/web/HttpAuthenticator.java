@@ -60,7 +60,9 @@ record HttpAuthenticator(Broker broker) {
     String host = request.remoteAddress().hostAddress();
     String header = request.getHeader(HttpHeaders.AUTHORIZATION);
     if (header != null && header.regionMatches(true, 0, BEARER, 0, BEARER.length())) {
-      return broker.logins().authenticate(header.substring(BEARER.length()).strip(), host);
+      return broker
+          .webAuthenticator()
+          .authenticate(header.substring(BEARER.length()).strip(), host);
     }
     Cookie cookie = request.getCookie(SessionRoutes.COOKIE);
     Future<Authentication> found =
@@ -69,7 +71,7 @@ record HttpAuthenticator(Broker broker) {
                 WebError.unauthorized(
                     "This server needs a token, as Authorization: Bearer or in the cookie "
                         + SessionRoutes.COOKIE))
-            : broker.logins().authenticate(cookie.getValue(), host);
+            : broker.webAuthenticator().authenticate(cookie.getValue(), host);
     return requirement == Requirement.REQUIRED ? found : found.otherwise(Authentication.NONE);
   }
 }

@@ -15,7 +15,7 @@ import { COMMIT_MS, recordLag, catchUpEstimate, lagTrendOf } from "./lag-trend.j
 const KINDS = { web: "WebSocket", classic: "Kafka, classic", consumer: "Kafka" };
 
 /** @typedef {Member & { lag: number }} MemberRow */
-/** @typedef {PartitionLag & { holder?: Member }} StandingRow */
+/** @typedef {PartitionLag & { holder?: Member }} LagRow */
 
 /** @param {Member} member */
 const nameOf = (member) => visible(member.name || member.clientId || member.id);
@@ -26,12 +26,12 @@ export function groupPage({ name, signal }) {
   const [beside, actions] = [h("div"), h("div")];
   const lags = new Chart(signal, { title: "Lag", lines: ["Records"], format: count });
   const rates = new Chart(signal, { title: "Records a second", lines: ["Read", "Written"], format: rate });
-  const [members, standings] = [memberTable(), lagTable()];
+  const [members, lagRows] = [memberTable(), lagTable()];
 
   /** @param {Group} group */
   const show = (group) => {
     recordLag(group);
-    const pace = lagTrendOf(name);
+    const trend = lagTrendOf(name);
     patch(beside, stateBadge(group));
     patch(
       actions,
@@ -44,8 +44,8 @@ export function groupPage({ name, signal }) {
       ["Active members", count(activeIn(group))],
       ["Standing by", count(group.standbys)],
     ]);
-    lags.show(pace.lag.points);
-    rates.show(pace.read.rates(COMMIT_MS), pace.written.rates(COMMIT_MS));
+    lags.show(trend.lag.points);
+    rates.show(trend.read.rates(COMMIT_MS), trend.written.rates(COMMIT_MS));
     const rows = group.members.map((member) => ({ ...member, lag: 0 }));
     const holders = new Map(rows.map((member) => [member.id, member]));
     for (const { member, lag = 0 } of group.offsets) {
@@ -53,7 +53,7 @@ export function groupPage({ name, signal }) {
       if (holder) holder.lag += lag;
     }
     members.show(rows.sort((a, b) => a.role.localeCompare(b.role) || nameOf(a).localeCompare(nameOf(b))));
-    standings.show(group.offsets.map((each) => ({ ...each, holder: holders.get(each.member ?? "") })));
+    lagRows.show(group.offsets.map((each) => ({ ...each, holder: holders.get(each.member ?? "") })));
   };
 
   return h(
@@ -66,7 +66,7 @@ export function groupPage({ name, signal }) {
       stats.element,
       h("div", { class: "pair" }, lags.element, rates.element),
       card("Members", members.element),
-      card("Partitions", standings.element),
+      card("Partitions", lagRows.element),
     ),
   );
 }
@@ -97,12 +97,12 @@ function assignmentOf({ partitions }) {
 }
 
 function lagTable() {
-  /** @param {StandingRow} row */
+  /** @param {LagRow} row */
   const unread = ({ topic, partition, offset }) =>
     href(["topics", topic, "records"], { from: "offset", partition, offset: Math.max(0, offset ?? 0) });
   return new Table({
     label: "Partitions",
-    key: (/** @type {StandingRow} */ row) => `${row.topic} ${row.partition}`,
+    key: (/** @type {LagRow} */ row) => `${row.topic} ${row.partition}`,
     empty: () => empty("No offsets", "The group holds no partition, and has committed nothing."),
     columns: [
       {

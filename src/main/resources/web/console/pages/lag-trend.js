@@ -18,17 +18,17 @@ export const lagTrendOf = (name) => ({
 
 /** @param {Group} group */
 export function recordLag({ name, lag, offsets }, atMs = Date.now()) {
-  const pace = lagTrendOf(name);
+  const trend = lagTrendOf(name);
   const isWhole = offsets.every((each) => each.end !== undefined);
   // Totals over other partitions than before, or across an offset reset, would make a false rate.
-  const isComparable = (pace.partitions.points.at(-1)?.[1] ?? offsets.length) === offsets.length;
+  const isComparable = (trend.partitions.points.at(-1)?.[1] ?? offsets.length) === offsets.length;
   const ends = isWhole && isComparable ? sum(offsets, (each) => each.end) : null;
   const read = ends === null ? null : ends - lag;
-  const hasMoved = read !== null && read < (pace.read.points.at(-1)?.[1] ?? 0);
-  pace.partitions.add(offsets.length, atMs);
-  pace.lag.add(isWhole ? lag : null, atMs);
-  pace.written.add(ends, atMs);
-  pace.read.add(hasMoved ? null : read, atMs);
+  const hasMoved = read !== null && read < (trend.read.points.at(-1)?.[1] ?? 0);
+  trend.partitions.add(offsets.length, atMs);
+  trend.lag.add(isWhole ? lag : null, atMs);
+  trend.written.add(ends, atMs);
+  trend.read.add(hasMoved ? null : read, atMs);
 }
 
 /**
@@ -38,10 +38,10 @@ export function recordLag({ name, lag, offsets }, atMs = Date.now()) {
 export function catchUpEstimate({ name, lag, members, offsets }) {
   if (offsets.some((each) => each.end === undefined)) return { tone: "warn", text: "Unknown" };
   if (lag === 0) return { tone: "good", text: "Caught up" };
-  const pace = lagTrendOf(name);
-  const [read, written] = [pace.read.rate(TREND_MS), pace.written.rate(TREND_MS)];
+  const trend = lagTrendOf(name);
+  const [read, written] = [trend.read.rate(TREND_MS), trend.written.rate(TREND_MS)];
   if (members.length === 0) return { tone: "plain", text: "No readers" };
-  const watchedMs = pace.read.knownForMs();
+  const watchedMs = trend.read.knownForMs();
   if (read === null || written === null || (read <= written && watchedMs < COMMIT_MS)) {
     return { tone: "plain", text: "Measuring…" };
   }

@@ -26,7 +26,7 @@ public final class WebAuthenticator {
   private static final Pattern SESSION_SECRET = Pattern.compile("[0-9a-f]{48}");
 
   /** {@code secret} is for the client alone. */
-  public record NewSession(Secret secret, Authentication grant) {}
+  public record NewSession(Secret secret, Authentication authentication) {}
 
   private final Loop loop;
   private final ControllerClient controller;
@@ -57,9 +57,9 @@ public final class WebAuthenticator {
             ? Futures.attempt(() -> Future.succeededFuture(authenticateSession(token, host)))
             : tokens.authenticate(loop, token, host);
     return found.map(
-        grant -> {
-          authorizer.requireAuthenticated(grant.principal());
-          return grant;
+        authentication -> {
+          authorizer.requireAuthenticated(authentication.principal());
+          return authentication;
         });
   }
 

@@ -92,7 +92,7 @@ public final class PartitionReader {
   }
 
   /** The room on this node's disk. */
-  public Future<DiskUsage> diskUse(Principal principal) {
+  public Future<DiskUsage> diskUsage(Principal principal) {
     return callForNode(principal, owners.local().get(0), new DescribeDisk());
   }
 

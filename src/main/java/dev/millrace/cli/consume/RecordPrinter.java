@@ -45,13 +45,13 @@ final class RecordPrinter implements AutoCloseable {
     List<Header> headers = new ArrayList<>();
     record.headers().forEach(header -> headers.add(new Header(header.key(), header.value())));
     var message = new Message(record.timestamp(), record.key(), record.value(), headers);
-    Filter.Result verdict =
+    Filter.Result result =
         filter == null
             ? Filter.Result.MATCH
             : filter.test(new FilterInput(record.partition(), record.offset(), message));
-    if (verdict == Filter.Result.CANNOT_EVALUATE) {
+    if (result == Filter.Result.CANNOT_EVALUATE) {
       unevaluated++;
-    } else if (verdict == Filter.Result.MATCH) {
+    } else if (result == Filter.Result.MATCH) {
       terminal.writeLine(
           json
               ? RecordJson.writeExactly(record.partition(), record.offset(), message)

@@ -20,14 +20,14 @@ final class JsonSource implements RecordSource {
       Pattern.compile("\\{\"partition\":\\d+,\"offset\":\\d+,\"timestamp\":");
 
   private final JsonValueReader values;
-  private final Function<byte[], ProduceRecord> toDraft;
+  private final Function<byte[], ProduceRecord> toRecord;
   private Consumer<byte[]> onFirst;
 
   private JsonSource(
-      LookaheadReader text, Function<byte[], ProduceRecord> toDraft, Consumer<byte[]> onFirst)
+      LookaheadReader text, Function<byte[], ProduceRecord> toRecord, Consumer<byte[]> onFirst)
       throws IOException {
     values = new JsonValueReader(text);
-    this.toDraft = toDraft;
+    this.toRecord = toRecord;
     this.onFirst = onFirst;
   }
 
@@ -63,7 +63,7 @@ final class JsonSource implements RecordSource {
     onFirst.accept(json);
     onFirst = later -> {};
     try {
-      return new InputRecord(values.line(), toDraft.apply(json));
+      return new InputRecord(values.line(), toRecord.apply(json));
     } catch (BrokerException invalid) {
       throw new InvalidInputException(values.line(), invalid.getMessage());
     }

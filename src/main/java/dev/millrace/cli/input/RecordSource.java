@@ -28,7 +28,7 @@ public interface RecordSource {
   }
 
   /** A record, and the line that it starts on. */
-  record InputRecord(long line, ProduceRecord draft) {
+  record InputRecord(long line, ProduceRecord record) {
     static InputRecord of(long line, byte @Nullable [] key, byte[] value) {
       return new InputRecord(line, new ProduceRecord(null, null, key, value, List.of()));
     }

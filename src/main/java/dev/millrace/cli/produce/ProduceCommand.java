@@ -98,8 +98,8 @@ public final class ProduceCommand implements Callable<Integer> {
     Terminal terminal = output.terminal();
     try {
       RecordSource source = open(input, options, terminal::note);
-      for (InputRecord record = source.next(); record != null; record = source.next()) {
-        terminal.writeLine(RecordJson.write(record.draft()));
+      for (InputRecord next = source.next(); next != null; next = source.next()) {
+        terminal.writeLine(RecordJson.write(next.record()));
         terminal.flush();
       }
     } catch (InvalidInputException invalid) {
@@ -122,10 +122,10 @@ public final class ProduceCommand implements Callable<Integer> {
         progress;
         sender) {
       RecordSource source = open(input, options, progress::note);
-      InputRecord record = source.next();
-      while (record != null && sender.send(record)) {
+      InputRecord next = source.next();
+      while (next != null && sender.send(next)) {
         progress.update(input.position(), () -> TextFormat.count(results.stored(), "record"));
-        record = source.next();
+        next = source.next();
       }
     } catch (InvalidInputException invalid) {
       problem = input.name() + " " + invalid.getMessage();

@@ -50,13 +50,13 @@ final class RecordSender implements AutoCloseable {
       open = connect();
       connection = open;
     }
-    ProduceRecord draft = input.draft();
-    if (draft.partition() != null) {
-      target.ensurePartition(draft.partition(), input.line());
+    ProduceRecord record = input.record();
+    if (record.partition() != null) {
+      target.ensurePartition(record.partition(), input.line());
     }
     // A rejection fails the whole batch while later batches succeed. Sending a doubtful record
     // alone keeps the stored records a prefix of the input.
-    boolean sendAlone = mayBeRejected(draft, open.limits());
+    boolean sendAlone = mayBeRejected(record, open.limits());
     if (sendAlone) {
       open.producer().flush();
     }
@@ -84,7 +84,7 @@ final class RecordSender implements AutoCloseable {
   }
 
   private void sendAsync(InputRecord input, KafkaProducer<byte[], byte[]> producer) {
-    int permits = (int) Math.min(size(input.draft()), IN_FLIGHT_BYTES);
+    int permits = (int) Math.min(size(input.record()), IN_FLIGHT_BYTES);
     inFlightBytes.acquireUninterruptibly(permits);
     if (stopped) {
       return;
@@ -94,7 +94,7 @@ final class RecordSender implements AutoCloseable {
     try {
       var unused =
           producer.send(
-              toRecord(input.draft()),
+              toProducerRecord(input.record()),
               (metadata, failure) -> {
                 if (failure == null) {
                   results.stored(number, metadata.partition(), metadata.offset());
@@ -130,30 +130,30 @@ final class RecordSender implements AutoCloseable {
         limits);
   }
 
-  private ProducerRecord<byte[], byte[]> toRecord(ProduceRecord draft) {
-    var record =
+  private ProducerRecord<byte[], byte[]> toProducerRecord(ProduceRecord record) {
+    var converted =
         new ProducerRecord<byte[], byte[]>(
-            target.name(), draft.partition(), draft.key(), draft.value()) {
+            target.name(), record.partition(), record.key(), record.value()) {
           /** The constructor rejects -1, which a record without a timestamp must keep. */
           @Override
           public @Nullable Long timestamp() {
-            return draft.timestamp();
+            return record.timestamp();
           }
         };
-    draft.headers().forEach(header -> record.headers().add(header.name(), header.value()));
-    return record;
+    record.headers().forEach(header -> converted.headers().add(header.name(), header.value()));
+    return converted;
   }
 
-  private static boolean mayBeRejected(ProduceRecord draft, TargetTopic.Limits limits) {
-    Long timestamp = draft.timestamp();
-    return size(draft) > limits.maxBatchBytes()
-        || (limits.needsKeys() && draft.key() == null)
+  private static boolean mayBeRejected(ProduceRecord record, TargetTopic.Limits limits) {
+    Long timestamp = record.timestamp();
+    return size(record) > limits.maxBatchBytes()
+        || (limits.needsKeys() && record.key() == null)
         || (timestamp != null && timestamp > System.currentTimeMillis() + CLOCK_SLACK_MS);
   }
 
-  private static long size(ProduceRecord draft) {
-    long size = RECORD_OVERHEAD + length(draft.key()) + length(draft.value());
-    for (Header header : draft.headers()) {
+  private static long size(ProduceRecord record) {
+    long size = RECORD_OVERHEAD + length(record.key()) + length(record.value());
+    for (Header header : record.headers()) {
       size += 3L * header.name().length() + length(header.value()) + 2 * Integer.BYTES;
     }
     return size;

@@ -37,7 +37,7 @@ record DescribeLogDirsApi(Broker broker) implements ApiTable.Handler<DescribeLog
     var logDir = new DescribeLogDirsResult().setLogDir("");
     var parts = new ResponseParts();
     parts.add(
-        () -> broker.reads().diskUse(context.principal()),
+        () -> broker.reads().diskUsage(context.principal()),
         usage -> {
           logDir.setErrorCode(KafkaTypes.code(usage.cause()));
           if (usage.succeeded()) {

@@ -37,14 +37,15 @@ public final class SecurityApis {
     table.add(
         DESCRIBE_USER_SCRAM_CREDENTIALS,
         DescribeUserScramCredentialsRequestData.class,
-        new DescribeUserScramCredentialsApi(broker.accounts()));
+        new DescribeUserScramCredentialsApi(broker.securityAdmin()));
     table.add(
         ALTER_USER_SCRAM_CREDENTIALS,
         AlterUserScramCredentialsRequestData.class,
-        new AlterUserScramCredentialsApi(broker.accounts()));
-    table.add(CREATE_ACLS, CreateAclsRequestData.class, new CreateAclsApi(broker.accounts()));
-    table.add(DESCRIBE_ACLS, DescribeAclsRequestData.class, new DescribeAclsApi(broker.accounts()));
-    table.add(DELETE_ACLS, DeleteAclsRequestData.class, new DeleteAclsApi(broker.accounts()));
+        new AlterUserScramCredentialsApi(broker.securityAdmin()));
+    table.add(CREATE_ACLS, CreateAclsRequestData.class, new CreateAclsApi(broker.securityAdmin()));
+    table.add(
+        DESCRIBE_ACLS, DescribeAclsRequestData.class, new DescribeAclsApi(broker.securityAdmin()));
+    table.add(DELETE_ACLS, DeleteAclsRequestData.class, new DeleteAclsApi(broker.securityAdmin()));
     table.add(
         DESCRIBE_CLIENT_QUOTAS,
         DescribeClientQuotasRequestData.class,

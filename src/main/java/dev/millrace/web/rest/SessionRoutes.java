@@ -39,19 +39,19 @@ public record SessionRoutes(WebBackend backend, boolean usesTls) {
             credentials ->
                 backend
                     .broker()
-                    .logins()
+                    .webAuthenticator()
                     .logIn(credentials.user(), credentials.password().reveal(), host))
         .compose(
             opened -> {
               setCookie(call, opened.secret().reveal(), WebAuthenticator.SESSION_MS / 1000);
-              return respond(call, opened.grant());
+              return respond(call, opened.authentication());
             });
   }
 
   public Future<?> logOut(HttpCall call) {
     return backend
         .broker()
-        .logins()
+        .webAuthenticator()
         .logOut(call.principal())
         .onSuccess(
             unused -> {

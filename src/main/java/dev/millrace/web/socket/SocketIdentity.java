@@ -70,7 +70,7 @@ final class SocketIdentity {
     isAuthenticating = true;
     return backend
         .broker()
-        .logins()
+        .webAuthenticator()
         .authenticate(token.reveal(), host)
         .andThen(unused -> isAuthenticating = false)
         .map(

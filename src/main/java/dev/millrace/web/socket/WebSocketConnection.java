@@ -53,7 +53,7 @@ final class WebSocketConnection
   private final WebSocketTransport transport;
   private final WebSocketFrameReader reader;
   private final SocketSession session;
-  private final Queue<InboundMessage> inbox = new ArrayDeque<>(2);
+  private final Queue<InboundMessage> pendingMessages = new ArrayDeque<>(2);
   private final Promise<Void> closed = Promise.promise();
   private long inboxBytes;
   private int busyBytes;
@@ -163,7 +163,7 @@ final class WebSocketConnection
     // A client that finishes a message is keeping up, so it goes to the back of the eviction order.
     transport.reportInboundBytes(0);
     if (isOpen) {
-      inbox.add(message);
+      pendingMessages.add(message);
       inboxBytes += message.bytes().length + BYTES_PER_MESSAGE;
       processInbox();
     }
@@ -209,8 +209,10 @@ final class WebSocketConnection
 
   /** Messages that arrived just before the close are still handled, above all a last commit. */
   private void processInbox() {
-    while (!isBusy && !inbox.isEmpty() && (!isOpen || unreadResponseBytes <= MAX_BACKLOG_BYTES)) {
-      InboundMessage message = inbox.remove();
+    while (!isBusy
+        && !pendingMessages.isEmpty()
+        && (!isOpen || unreadResponseBytes <= MAX_BACKLOG_BYTES)) {
+      InboundMessage message = pendingMessages.remove();
       inboxBytes -= message.bytes().length + BYTES_PER_MESSAGE;
       isBusy = true;
       busyBytes = message.bytes().length;

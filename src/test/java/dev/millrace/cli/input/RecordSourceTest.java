@@ -322,7 +322,7 @@ class RecordSourceTest {
     read.clear();
     RecordSource source = open(format, in);
     for (var entry = source.next(); entry != null; entry = source.next()) {
-      read.add(new String(entry.draft().value(), UTF_8));
+      read.add(new String(entry.record().value(), UTF_8));
     }
     return read;
   }
