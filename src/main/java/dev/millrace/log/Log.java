@@ -52,7 +52,7 @@ public final class Log {
   private final LogTrimmer trimmer;
   private final LogTruncator truncator;
   private final LogCompactor compactor;
-  private final OptionalLong firstMissingOffset;
+  private final OptionalLong firstCorruptOffset;
   private LogSettings settings;
   private int pendingTruncations;
 
@@ -64,7 +64,7 @@ public final class Log {
       ByteBuffer staging,
       ByteBuf scratch) {
     this.log = recovered.log();
-    firstMissingOffset = recovered.firstMissingOffset();
+    firstCorruptOffset = recovered.firstCorruptOffset();
     this.settings = settings;
     this.files = files;
     this.workers = workers;
@@ -120,9 +120,9 @@ public final class Log {
     log.status().takeOffline(cause);
   }
 
-  /** The base offset of the first segment that recovery found missing or too short. */
-  public OptionalLong firstMissingOffset() {
-    return firstMissingOffset;
+  /** Where the first damage that recovery found begins. Recovery does not read every batch. */
+  public OptionalLong firstCorruptOffset() {
+    return firstCorruptOffset;
   }
 
   public void configure(LogSettings newSettings) {
@@ -299,7 +299,7 @@ public final class Log {
         () -> {
           log.segments().forEach(files::retire);
           log.status().markDeleted();
-          return DiskTask.run(workers, () -> log.folder().disk().deleteTree(log.folder().path()));
+          return DiskTask.run(workers, log.folder()::delete);
         });
   }
 

@@ -1,6 +1,7 @@
 package dev.millrace.partition;
 
 import dev.millrace.disk.Disk;
+import dev.millrace.log.format.LogFolder;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.StartupException;
@@ -61,10 +62,11 @@ public record TopicFolders(Disk disk, Path root) {
         for (int index = 0; index < topic.partitions().size(); index++) {
           if (!topic.partitions().get(index).replicas().contains(node)
               && disk.exists(of(topic, index))) {
-            disk.deleteTree(of(topic, index));
+            new LogFolder(disk, of(topic, index)).delete();
           }
         }
       } else if (metadata.wasDeleted(folder.getValue())) {
+        // A deleted topic's id never returns, so no log is opened from what a crash leaves here.
         disk.deleteTree(folder.getKey());
       } else {
         LOG.warn("{} belongs to no topic, and is left as it is", folder.getKey());

@@ -309,7 +309,7 @@ final class CompactionSimulation {
     assertThat(fixture.log.compactedOffset())
         .as("progress survives")
         .isGreaterThanOrEqualTo(promisedCompacted);
-    assertThat(fixture.log.firstMissingOffset()).isEmpty();
+    assertThat(fixture.log.firstCorruptOffset()).isEmpty();
     model.truncateTo(fixture.log.endOffset());
     batches.tailMap(fixture.log.endOffset()).clear();
     check();

@@ -23,6 +23,7 @@ import dev.millrace.simulation.workload.ConvergenceCheck;
 import dev.millrace.simulation.workload.IdempotentProducer;
 import dev.millrace.simulation.workload.SimulatedOperator;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -115,6 +116,35 @@ class ReplicationScenariosTest {
     cluster.machine(2).start();
     cluster.machine(3).start();
     requireConvergence();
+  }
+
+  @Test
+  void aFollowerCopiesAgainWhatItsRecoveryCannotRead() throws IOException {
+    TrackedPartition partition = create("segment.ms=500");
+    write(partition, true);
+    stop(3);
+    List<Path> segments =
+        partition.storedOn(3).files().values().stream().distinct().sorted().toList();
+    // No snapshot lists the missing segment, as after an interrupted truncation back to it.
+    cluster.machine(3).disk().delete(partition.folder().resolve("checkpoint"));
+    cluster.machine(3).disk().delete(partition.folder().resolve("snapshot"));
+    cluster.machine(3).disk().delete(segments.get(1));
+    cluster.machine(3).start();
+    requireConvergence();
+  }
+
+  @Test
+  void aLogThatIsDeletedAtAStartStaysDeletedAfterAPowerCut() {
+    TrackedPartition partition = create("segment.ms=100");
+    write(partition, true);
+    stop(3);
+    cluster.callController(new ReassignPartition(partition.id(), List.of(1, 2, 4)));
+    cluster.scheduler.runFor(3000);
+    cluster.machine(3).start();
+    settle();
+    cluster.machine(3).cutPower();
+
+    assertThat(partition.storedOn(3).batches()).isEmpty();
   }
 
   @Test

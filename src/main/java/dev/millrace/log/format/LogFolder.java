@@ -3,6 +3,7 @@ package dev.millrace.log.format;
 import dev.millrace.disk.Disk;
 import dev.millrace.disk.DiskFile;
 import java.io.IOException;
+import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.NavigableSet;
@@ -124,13 +125,56 @@ public record LogFolder(Disk disk, Path path) {
     disk.open(intent).close();
     sync();
     disk.syncDirectory(Disk.folderOf(path));
+    deleteAllBut(intent);
+    disk.move(intent, numbered(offset, START));
+    sync();
+  }
+
+  /**
+   * Removes the folder, if it exists. A crash leaves the whole log or an empty one: some of its
+   * files alone could pass for a log that starts later.
+   */
+  public void delete() throws IOException {
+    try {
+      disk.delete(path);
+    } catch (DirectoryNotEmptyException notEmpty) {
+      Path intent = numbered(0, RESTART);
+      if (tryCreate(intent)) {
+        sync();
+      } else {
+        deleteBatchesNewestFirst();
+      }
+      deleteAllBut(intent);
+      disk.deleteTree(path);
+    }
+  }
+
+  /** Some file systems refuse even a new name when full. */
+  private boolean tryCreate(Path file) {
+    try {
+      disk.open(file).close();
+      return true;
+    } catch (IOException noRoom) {
+      return false;
+    }
+  }
+
+  /** Needs no disk space. A crash leaves the log's beginning, and recovery reports the rest. */
+  private void deleteBatchesNewestFirst() throws IOException {
+    for (Path entry : new TreeSet<>(disk.list(path)).descendingSet()) {
+      if (entry.toString().endsWith("." + SEGMENT) || entry.toString().endsWith(".swap")) {
+        disk.delete(entry);
+        sync();
+      }
+    }
+  }
+
+  private void deleteAllBut(Path kept) throws IOException {
     for (Path entry : disk.list(path)) {
-      if (!entry.equals(intent)) {
+      if (!entry.equals(kept)) {
         disk.deleteTree(entry);
       }
     }
-    sync();
-    disk.move(intent, numbered(offset, START));
     sync();
   }
 

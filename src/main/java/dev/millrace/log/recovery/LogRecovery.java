@@ -41,10 +41,11 @@ public final class LogRecovery {
   /**
    * A recovered log.
    *
-   * @param firstMissingOffset the base offset of the first segment that is missing or too short
+   * @param firstCorruptOffset the lowest offset of any damage found, or the base offset of a
+   *     segment that is missing or too short
    */
   public record Result(
-      LocalLog log, RecoveredSnapshots snapshots, OptionalLong firstMissingOffset) {}
+      LocalLog log, RecoveredSnapshots snapshots, OptionalLong firstCorruptOffset) {}
 
   private final LogFolder folder;
   private final LogStateMachine state;
@@ -67,7 +68,7 @@ public final class LogRecovery {
   /** Without a checkpoint, anything may have been flushed, so no valid batch may be truncated. */
   private boolean recoveryPointUnknown;
 
-  private OptionalLong firstMissingOffset = OptionalLong.empty();
+  private OptionalLong firstCorruptOffset = OptionalLong.empty();
 
   public static Result run(LogFolder folder, LogStateMachine state, long nowMs) throws IOException {
     List<Path> entries = folder.disk().list(folder.path());
@@ -98,7 +99,7 @@ public final class LogRecovery {
         findStartOffset(LogFolder.offsetsIn(entries, LogFolder.START), saved, snapshot, files);
     recoveryPoint = findRecoveryPoint(startOffset, saved, snapshot, files);
     LeaderEpochHistory epochs = snapshot == null ? LeaderEpochHistory.EMPTY : snapshot.epochs();
-    replayer = new SegmentReplayer(folder, state, epochs, startOffset, nowMs);
+    replayer = new SegmentReplayer(folder, state, epochs, startOffset, nowMs, this::recordCorrupt);
   }
 
   /**
@@ -248,7 +249,7 @@ public final class LogRecovery {
     }
     if (fileSize < segment.size()) {
       if (segment.endOffset() > startOffset) {
-        recordMissing(segment);
+        recordCorrupt(segment.baseOffset());
         LOG.error(
             "{} has {} of the {} bytes that were flushed. The log goes on at offset {}",
             path,
@@ -263,16 +264,15 @@ public final class LogRecovery {
   private void reportMissing(List<SegmentExtent> rolled) {
     for (SegmentExtent segment : rolled) {
       if (segment.endOffset() > startOffset && !files.contains(segment.baseOffset())) {
-        recordMissing(segment);
+        recordCorrupt(segment.baseOffset());
         Path path = folder.segment(segment.baseOffset());
         LOG.error("{}", new DamagedRange(path, segment.info().start(), segment.end()).describe());
       }
     }
   }
 
-  private void recordMissing(SegmentExtent segment) {
-    firstMissingOffset =
-        OptionalLong.of(Math.min(segment.baseOffset(), firstMissingOffset.orElse(Long.MAX_VALUE)));
+  private void recordCorrupt(long offset) {
+    firstCorruptOffset = OptionalLong.of(Math.min(offset, firstCorruptOffset.orElse(offset)));
   }
 
   private Result finish(CompactionCheckpoint compacted) throws IOException {
@@ -306,7 +306,7 @@ public final class LogRecovery {
             durable == null ? 0 : durable.recoveryPoint().offset(),
             snapshot == null ? 0 : snapshot.size(),
             replayer.replayedBytes()),
-        firstMissingOffset);
+        firstCorruptOffset);
   }
 
   private SegmentExtent last() {

@@ -11,6 +11,7 @@ import dev.millrace.log.state.LogStateMachine;
 import dev.millrace.record.Batch;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,20 +27,24 @@ final class SegmentReplayer {
   private final LogStateMachine state;
   private final long startOffset;
   private final long nowMs;
+  private final LongConsumer onCorrupt;
   private LeaderEpochHistory epochs;
   private long replayedBytes;
 
+  /** {@code onCorrupt} gets the first offset of each damaged range that loses records. */
   SegmentReplayer(
       LogFolder folder,
       LogStateMachine state,
       LeaderEpochHistory epochs,
       long startOffset,
-      long nowMs) {
+      long nowMs,
+      LongConsumer onCorrupt) {
     this.folder = folder;
     this.state = state;
     this.epochs = epochs;
     this.startOffset = startOffset;
     this.nowMs = nowMs;
+    this.onCorrupt = onCorrupt;
   }
 
   LeaderEpochHistory epochs() {
@@ -135,6 +140,7 @@ final class SegmentReplayer {
   private void keepDamage(SegmentExtent segment, DamagedRange damage, long appendedMs) {
     if (damage.losesOffsetsFrom(startOffset)) {
       LOG.error("{}", damage.describe());
+      onCorrupt.accept(damage.from().offset());
     } else if (damage.losesOffsetsFrom(0)) {
       state.skipDeleted();
     }

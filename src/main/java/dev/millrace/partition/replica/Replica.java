@@ -67,7 +67,7 @@ public final class Replica implements FlushScheduler.Flushable {
     this.log = log;
     this.producers = producers;
     this.context = context;
-    integrity = new ReplicaIntegrity(context.node(), log.firstMissingOffset(), isNewLog);
+    integrity = new ReplicaIntegrity(context.node(), log.firstCorruptOffset(), isNewLog);
     highWatermark = log.startOffset();
   }
 

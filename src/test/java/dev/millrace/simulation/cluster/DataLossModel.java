@@ -19,8 +19,13 @@ public final class DataLossModel {
   /** {@code incarnations} is how many times the node had started by then. */
   private record Loss(int node, int incarnations, long fromOffset) {}
 
-  /** Batches that were made unreadable on one replica. */
-  public record Corruption(int node, List<StoredBatch> batches) {
+  /**
+   * Batches that were made unreadable on one replica.
+   *
+   * @param resumeOffset where reading can go on. That is past the batches if a power cut had torn
+   *     the end off a segment that then went missing: nothing shows where that segment ended
+   */
+  public record Corruption(int node, List<StoredBatch> batches, long resumeOffset) {
     public long endOffset() {
       return batches.get(batches.size() - 1).nextOffset();
     }

@@ -120,7 +120,7 @@ public final class ConvergenceCheck {
       cluster.trace.cover(Coverage.EXCUSED_AS_THE_ONLY_COPY_WAS_CORRUPT);
       operator.setMinIsr(partition, 1);
     }
-    deleteUpTo(partition, corruption.endOffset());
+    deleteUpTo(partition, corruption.resumeOffset());
   }
 
   /** Stops at the end of the log: a crash may have taken the unflushed end of a corrupt range. */

@@ -276,8 +276,12 @@ public final class FaultInjector {
       StoredLog log = partition.storedOn(machine.id());
       List<StoredBatch> exposed = log.batches().stream().filter(partition::wasExposed).toList();
       if (!exposed.isEmpty() && random.percent(70) && corrupted.add(partition.id())) {
+        long missingUpTo;
         try {
-          corrupt(machine, partition, log.files().get(random.pick(exposed)));
+          Path segment = log.files().get(random.pick(exposed));
+          corrupt(machine, partition, segment);
+          missingUpTo =
+              machine.disk().exists(segment) ? 0 : nextBaseOffset(machine.disk(), segment);
         } catch (IOException e) {
           throw new UncheckedIOException(e);
         }
@@ -285,10 +289,24 @@ public final class FaultInjector {
         List<StoredBatch> lost = log.batches().stream().filter(it -> !left.holds(it)).toList();
         if (!lost.isEmpty()) {
           cluster.trace.log("node " + machine.id() + " cannot read " + partition + " " + lost);
-          partition.lossModel().onCorruption(new DataLossModel.Corruption(machine.id(), lost));
+          long resumeOffset = Math.max(missingUpTo, lost.get(lost.size() - 1).nextOffset());
+          partition
+              .lossModel()
+              .onCorruption(new DataLossModel.Corruption(machine.id(), lost, resumeOffset));
         }
       }
     }
+  }
+
+  /** The base offset of the segment file after this one, or 0 if there is none. */
+  private static long nextBaseOffset(FakeDisk disk, Path segment) throws IOException {
+    List<Path> entries =
+        disk.exists(segment.getParent()) ? disk.list(segment.getParent()) : List.of();
+    return entries.stream()
+        .filter(entry -> entry.toString().endsWith(".log") && entry.compareTo(segment) > 0)
+        .mapToLong(entry -> Long.parseLong(entry.getFileName().toString().replace(".log", "")))
+        .min()
+        .orElse(0);
   }
 
   private void corrupt(SimulatedMachine machine, TrackedPartition partition, Path segment)
