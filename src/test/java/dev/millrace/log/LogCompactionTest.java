@@ -71,6 +71,26 @@ class LogCompactionTest {
   }
 
   @Test
+  void aPassLeavesTheSegmentThatWasActiveWhenItBegan() throws IOException {
+    write("a");
+    compact(FREELY);
+    fixture.tick(60_000);
+    write("b=1");
+    write("c=1");
+    fixture.await(fixture.log.deleteBefore(2));
+    assertThat(fixture.log.needsCompaction(FREELY)).as("for the deleted tombstone").isTrue();
+    Future<Void> pass = begin(FREELY);
+    fixture.epoch++;
+    write("d=1");
+    fixture.nowMs += 2000;
+    fixture.log.applyRetention(fixture.nowMs, ALL);
+    fixture.log.needsCompaction(FREELY); // Rolls the active segment.
+    fixture.await(pass);
+
+    assertThat(contents()).containsExactly("2 c=1", "3 d=1");
+  }
+
+  @Test
   void theDirtyRatioAndTheLagsDecideWhenAPassIsDue() throws IOException {
     write("a=" + "1".repeat(500));
     compact(FREELY);

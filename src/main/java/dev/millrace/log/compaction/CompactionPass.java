@@ -34,6 +34,12 @@ final class CompactionPass {
   private final CompactionFilter filter;
   private final SerialExecutor steps = new SerialExecutor();
 
+  /**
+   * The base offset of the segment that was active when the pass began. The pass's epochs and
+   * producer state do not cover later appends, so it leaves that segment alone even after a roll.
+   */
+  private final long activeBaseOffset;
+
   /** The segments being read. Retention may delete them at any time. */
   private List<Segment> sources = List.of();
 
@@ -54,6 +60,7 @@ final class CompactionPass {
     this.budget = budget;
     this.range = range;
     epochs = log.epochs();
+    activeBaseOffset = log.activeSegment().baseOffset();
     // No reader may get an aborted transaction whose marker this pass removes.
     log.evictObsoleteAborts();
     filter =
@@ -139,7 +146,7 @@ final class CompactionPass {
     for (int i = log.segmentIndexOf(offset); i < log.segments().size() - 1; i++) {
       Segment next = log.segments().get(i);
       bytes += next.size();
-      if (next.baseOffset() >= filter.mappedUpTo()
+      if (next.baseOffset() >= Math.min(filter.mappedUpTo(), activeBaseOffset)
           || group.size() == MAX_MERGED
           || (!group.isEmpty() && !mergeLimits.allow(group.get(0), next, bytes))) {
         break;
