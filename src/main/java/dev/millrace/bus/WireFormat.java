@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
  * The ids are {@link WireId}s.
  */
 public final class WireFormat {
-  private static final byte VERSION = 2;
+  public static final byte VERSION = 2;
   private static final byte CALL = 0;
   private static final byte RESPONSE = 1;
   private static final byte ERROR = 2;

@@ -8,6 +8,7 @@ import com.hazelcast.config.NetworkConfig;
 import com.hazelcast.config.TcpIpConfig;
 import com.hazelcast.instance.EndpointQualifier;
 import com.hazelcast.spi.MemberAddressProvider;
+import dev.millrace.bus.WireFormat;
 import dev.millrace.cluster.peer.ClusterPort;
 import dev.millrace.cluster.peer.PeerRoutes;
 import dev.millrace.config.HostPort;
@@ -70,7 +71,8 @@ final class HazelcastSettings {
   static Config of(UUID cluster, InetSocketAddress bound, HostPort advertised, PeerRoutes routes) {
     // Hazelcast logs some things before it reads its configuration.
     System.getProperties().putIfAbsent("hazelcast.logging.type", "slf4j");
-    var config = new Config().setClusterName("millrace-" + cluster);
+    // With the version, so that nodes that cannot read each other's envelopes do not share a bus.
+    var config = new Config().setClusterName("millrace-" + WireFormat.VERSION + "-" + cluster);
     PRIVATE.forEach(config::setProperty);
     QUICK_TO_HEAL.forEach(config::setProperty);
     QUICK_TO_JOIN.forEach(config::setProperty);
