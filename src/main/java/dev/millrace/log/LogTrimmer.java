@@ -97,10 +97,10 @@ final class LogTrimmer {
     boolean snapshot = deletes && flusher.durableSnapshotOffset() < keptBase;
     return flusher
         .flushNow(snapshot ? SnapshotPolicy.DURABLY : SnapshotPolicy.IF_DUE)
-        .compose(flushed -> storeStart(previous, offset, deletes));
+        .compose(flushed -> storeStart(previous, offset));
   }
 
-  private Future<Future<Void>> storeStart(long previous, long offset, boolean deletes) {
+  private Future<Future<Void>> storeStart(long previous, long offset) {
     log.validateStartOffset(offset);
     return DiskTask.run(workers, () -> log.folder().writeStartOffset(previous, offset))
         .transform(
@@ -108,8 +108,11 @@ final class LogTrimmer {
               if (written.succeeded()) {
                 return Future.succeededFuture(deleteLater(drop(offset)));
               }
-              return deletes
-                  ? deleteThenWriteStart(previous, offset).map(Future.<Void>succeededFuture())
+              // Without a checkpoint, only the newest segment file records the log end offset.
+              int deletedLast = !flusher.hasCheckpoint() && offset == log.endOffset() ? 1 : 0;
+              return log.segmentIndexOf(offset) > deletedLast
+                  ? deleteThenWriteStart(previous, offset, deletedLast)
+                      .map(Future.<Void>succeededFuture())
                   : Future.failedFuture(written.cause());
             });
   }
@@ -136,20 +139,26 @@ final class LogTrimmer {
 
   /**
    * Some file systems refuse even a new name when full. Then the segments must be deleted first.
+   *
+   * @param deletedLast how many of the newest dropped segments stay until the start is written
    */
-  private Future<Void> deleteThenWriteStart(long previous, long offset) {
+  private Future<Void> deleteThenWriteStart(long previous, long offset, int deletedLast) {
     List<Segment> dropped = drop(offset);
+    int deletedFirst = dropped.size() - deletedLast;
     Checkpoint checkpoint = log.checkpoint();
     return DiskTask.run(
         workers,
         () -> {
           log.folder().checkpoints().overwrite(checkpoint);
           log.folder().sync();
-          for (Segment segment : dropped) {
+          for (Segment segment : dropped.subList(0, deletedFirst)) {
             log.folder().deleteSegment(segment.baseOffset());
             log.folder().sync(); // Oldest first: a hole in the middle would look like a lost tail.
           }
           log.folder().writeStartOffset(previous, offset);
+          for (Segment segment : dropped.subList(deletedFirst, dropped.size())) {
+            log.folder().deleteSegment(segment.baseOffset());
+          }
         });
   }
 }

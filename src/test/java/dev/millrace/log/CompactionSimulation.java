@@ -40,6 +40,14 @@ final class CompactionSimulation {
   private final List<Throwable> violations = new ArrayList<>();
   private long promisedEnd;
 
+  /**
+   * Whether the {@code compacted} file was renamed into place, and the folder not fsynced since.
+   */
+  private boolean progressUnsynced;
+
+  /** The progress that is durable, while the log reports what a killed process left unsynced. */
+  private long durableProgressLimit = Long.MAX_VALUE;
+
   private boolean full;
   private boolean wasEverFull;
   private boolean stateMayForget;
@@ -63,6 +71,19 @@ final class CompactionSimulation {
             compaction);
     fixture =
         new LogFixture(disk, Path.of("/data/logs/table-0"), settings, random.nextLong()).open();
+    disk.watch(
+        (operation, path) -> {
+          if (operation == FakeDisk.Operation.MOVE && path.endsWith("compacted.tmp")) {
+            progressUnsynced = true;
+          } else if (operation == FakeDisk.Operation.SYNC_DIRECTORY) {
+            onNamesSettled();
+          }
+        });
+  }
+
+  private void onNamesSettled() {
+    progressUnsynced = false;
+    durableProgressLimit = Long.MAX_VALUE;
   }
 
   void run(int steps) throws IOException {
@@ -286,10 +307,12 @@ final class CompactionSimulation {
 
   private void crash() throws IOException {
     releaseHeld();
-    long promisedCompacted = fixture.log.compactedOffset();
+    long reportedCompacted = fixture.log.compactedOffset();
+    long promisedCompacted = Math.min(reportedCompacted, durableProgressLimit);
     do {
       if (random.nextBoolean()) {
         disk.crash();
+        onNamesSettled();
       } else {
         disk.kill();
       }
@@ -312,15 +335,17 @@ final class CompactionSimulation {
     assertThat(fixture.log.firstCorruptOffset()).isEmpty();
     model.truncateTo(fixture.log.endOffset());
     batches.tailMap(fixture.log.endOffset()).clear();
-    check();
+    durableProgressLimit = progressUnsynced ? promisedCompacted : Long.MAX_VALUE;
+    // The records stay compacted as far as was reported, even if that number is lost.
+    check(Math.max(reportedCompacted, fixture.log.compactedOffset()));
   }
 
-  private List<KeyedRecord> check() throws IOException {
+  private List<KeyedRecord> check(long compactedOffset) throws IOException {
     long start = fixture.log.startOffset();
     List<ByteBuf> stored = fixture.readFrom(start);
     List<KeyedRecord> found =
         KeyedRecord.in(stored).stream().filter(each -> each.offset() >= start).toList();
-    model.check(found, start, fixture.log.compactedOffset());
+    model.check(found, start, compactedOffset);
     assertThat(
             fixture
                 .await(fixture.log.maxTimestamp(Long.MAX_VALUE))
@@ -363,6 +388,7 @@ final class CompactionSimulation {
         fixture.await(compact());
       }
     }
-    assertThat(check()).isEqualTo(model.whollyCompacted(fixture.log.startOffset()));
+    assertThat(check(fixture.log.compactedOffset()))
+        .isEqualTo(model.whollyCompacted(fixture.log.startOffset()));
   }
 }

@@ -117,6 +117,18 @@ class LogRetentionTest {
     assertThat(fixture.state.applied).as("the snapshot was made up for").hasSize(13);
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {3, 8})
+  void theEndOffsetSurvivesADiskThatNeverHadRoomForACheckpoint(int batches) throws IOException {
+    fixture.append(batches, 100);
+    disk.namesNeedRoom(true);
+    disk.setCapacity(0);
+    assertThat(fixture.workers.finish(fixture.log.deleteBefore(batches)).failed()).isTrue();
+    disk.crash();
+
+    assertThat(fixture.open().log.endOffset()).isEqualTo(batches);
+  }
+
   @Test
   void deletingRecordsInsideABatchHidesThemFromTimeLookups() throws IOException {
     fixture.append(StoredBatch.of(0, 3, CompressionCodec.GZIP, 10, 900, 100, 700, 500));

@@ -100,6 +100,11 @@ public final class LogFlusher {
     return done.future();
   }
 
+  /** Whether the folder has a readable checkpoint, which can be overwritten on a full disk. */
+  public boolean hasCheckpoint() {
+    return hasCheckpoint;
+  }
+
   /** The end offset of the snapshot that survives a power cut. */
   public long durableSnapshotOffset() {
     return snapshots.durableOffset();
