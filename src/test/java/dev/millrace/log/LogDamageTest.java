@@ -74,6 +74,21 @@ class LogDamageTest {
   }
 
   @Test
+  void aMissingSegmentThatTheCheckpointEndsIsReportedAndATornTailAfterItIsTruncated()
+      throws IOException {
+    LogFixture fixture = LogFixture.on(disk, LogFixture.KEEP_ALL);
+    fixture.append(2, 100);
+    fixture.close();
+    disk.delete(fixture.segment(0));
+    fixture.open().append(3, 100);
+    disk.kill();
+    fixture.flip(fixture.segment(2), fixture.appended.get(2).size() + 80L, 1);
+
+    assertThat(fixture.open().log.firstCorruptOffset()).hasValue(0);
+    assertThat(fixture.log.endOffset()).isEqualTo(3);
+  }
+
+  @Test
   void withoutACheckpointATornBatchDoesNotConfirmTheOffsetOfTheOneBefore() throws IOException {
     LogFixture fixture = LogFixture.on(disk, LogFixture.KEEP_ALL);
     fixture.append(3, 100);

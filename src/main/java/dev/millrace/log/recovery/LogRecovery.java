@@ -181,9 +181,13 @@ public final class LogRecovery {
       SegmentExtent segment = last();
       Long nextBase = bases.higher(segment.baseOffset());
       boolean exists = files.contains(segment.baseOffset());
-      // A crash cannot lose a file and keep one that was created later.
+      // A crash cannot lose a file and keep one that was created later. So a file that held offsets
+      // past the recovery point went some other way, and the recovery point cannot be relied on.
       recoveryPointUnknown |=
-          !exists && nextBase != null && segment.baseOffset() >= recoveryPoint.segmentBase();
+          !exists
+              && nextBase != null
+              && segment.baseOffset() >= recoveryPoint.segmentBase()
+              && nextBase != recoveryPoint.offset();
       long fileSize = 0;
       try (DiskFile file =
           exists ? folder.disk().openExisting(folder.segment(segment.baseOffset())) : null) {
@@ -195,6 +199,9 @@ public final class LogRecovery {
           || (!stored && (segment.endOffset() != nextBase || fileSize > segment.size()))) {
         endAt(segment, fileSize);
         return;
+      }
+      if (fileSize < segment.size() && segment.endOffset() > startOffset) {
+        recordCorrupt(segment.baseOffset());
       }
       segments.add(SegmentExtent.empty(nextBase));
     }

@@ -1,6 +1,5 @@
 package dev.millrace.simulation.cluster;
 
-import dev.millrace.metadata.PartitionState;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -57,12 +56,12 @@ public final class DataLossModel {
     losses.removeIf(loss -> loss.node() == node && loss.incarnations() <= incarnation);
   }
 
-  void onPartitionState(PartitionState partitionState, int quorum) {
-    if (partitionState.isr().size() >= quorum) {
+  void onIsr(List<Integer> isr, List<Integer> replicas, int quorum) {
+    if (isr.size() >= quorum) {
       holders.clear();
     }
-    holders.addAll(partitionState.isr());
-    holders.retainAll(partitionState.replicas());
+    holders.addAll(isr);
+    holders.retainAll(replicas);
   }
 
   /** An operator has given up on the replicas that are down. */

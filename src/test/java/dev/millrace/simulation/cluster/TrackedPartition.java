@@ -150,8 +150,14 @@ public final class TrackedPartition {
         onChange(before);
       }
     }
-    lossModel.onPartitionState(
-        partitionState, topic.settings().effectiveMinIsr(partitionState.replicationFactor()));
+    onIsr(partitionState.isr());
+  }
+
+  private void onIsr(List<Integer> isr) {
+    lossModel.onIsr(
+        isr,
+        partitionState.replicas(),
+        topic.settings().effectiveMinIsr(partitionState.replicationFactor()));
   }
 
   /**
@@ -195,6 +201,8 @@ public final class TrackedPartition {
     }
     if (before.isr().isEmpty() && partitionState.hasLeader()) {
       onElectedFromOutside(before.candidates());
+    } else if (before.isr().isEmpty() && partitionState.leaderEpoch() > before.leaderEpoch()) {
+      onElectedAndFenced(partitionState.candidates().outOfSync().get(0));
     }
     for (int node : partitionState.isr()) {
       if (!before.isr().contains(node)) {
@@ -204,6 +212,17 @@ public final class TrackedPartition {
       } else if (node == partitionState.leader() && node != before.leader()) {
         requireHeldBy(node);
       }
+    }
+  }
+
+  /**
+   * One entry of the metadata log can elect a leader and fence it, and shows only the result. That
+   * leader was the whole ISR in between, which counts only if it has every exposed batch.
+   */
+  private void onElectedAndFenced(int node) {
+    if (exposed.values().stream().map(ExposedBatch::batch).allMatch(storedOn(node)::holds)) {
+      cluster.trace.log(this + " was led by " + node + " within that entry");
+      onIsr(List.of(node));
     }
   }
 
