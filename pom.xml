@@ -220,7 +220,7 @@
       <optional>true</optional>
     </dependency>
     <dependency>
-      <!-- The console's charts. web.Assets names the same version. -->
+      <!-- The console's charts. web.StaticAssets names the same version. -->
       <groupId>org.webjars.npm</groupId>
       <artifactId>uplot</artifactId>
       <version>1.6.30</version>

@@ -7,7 +7,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.google.common.base.Utf8;
 import dev.millrace.json.JsonValue;
 import dev.millrace.json.RecordJson;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
@@ -86,7 +86,7 @@ public final class JsonValidation {
 
   private static byte[] render(byte[] value) {
     return RecordJson.write(
-        3, 123_456_789, new Message(1_517_363_399_650L, KEY, value, List.of()), false);
+        3, 123_456_789, new RecordContents(1_517_363_399_650L, KEY, value, List.of()), false);
   }
 
   private static long median(long[] samples) {

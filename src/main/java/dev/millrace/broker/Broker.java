@@ -8,7 +8,7 @@ import dev.millrace.broker.fetch.PartitionReader;
 import dev.millrace.broker.group.GroupCoordinatorClient;
 import dev.millrace.broker.group.GroupReporter;
 import dev.millrace.broker.pipe.PipeClient;
-import dev.millrace.broker.produce.BatchProducer;
+import dev.millrace.broker.produce.BatchAppender;
 import dev.millrace.broker.produce.RecordPublisher;
 import dev.millrace.broker.produce.TransactionalProducer;
 import dev.millrace.broker.quota.ClientQuotas;
@@ -92,8 +92,8 @@ public final class Broker {
   }
 
   /**
-   * Every call here consults the authorizer already. Front ends use it to tell callers what they
-   * may do.
+   * Calls that need a permission consult the authorizer themselves. Front ends use it to tell
+   * callers what they may do.
    */
   public Authorizer authorizer() {
     return authorizer;
@@ -141,8 +141,8 @@ public final class Broker {
   }
 
   /** For clients that send ready-made batches: one for each connection. */
-  public BatchProducer newBatchProducer() {
-    return new BatchProducer(loop, rpc, owners, transactions, authorizer);
+  public BatchAppender newBatchProducer() {
+    return new BatchAppender(loop, rpc, owners, transactions, authorizer);
   }
 
   /** A producer in this process. It fences the id's last holder, and aborts its transaction. */

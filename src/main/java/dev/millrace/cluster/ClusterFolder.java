@@ -43,7 +43,10 @@ public final class ClusterFolder {
     this.journal = journal;
   }
 
-  /** For a node without {@code cluster.members}, which would serve stale replicas as the truth. */
+  /**
+   * For a node without {@code cluster.members}, which would serve stale replicas as if they were
+   * current.
+   */
   public static void refuseIfInCluster(Disk disk, Path root) throws IOException {
     if (disk.exists(root.resolve(FILE)) || disk.exists(root.resolve(RAFT))) {
       throw new StartupException(

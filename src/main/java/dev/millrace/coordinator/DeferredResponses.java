@@ -3,7 +3,7 @@ package dev.millrace.coordinator;
 import dev.millrace.bus.Loop;
 import dev.millrace.model.BrokerException;
 import dev.millrace.record.BatchBuilder;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.ArrayList;
@@ -46,7 +46,7 @@ final class DeferredResponses {
     return hasCommitted;
   }
 
-  void append(Message record) {
+  void append(RecordContents record) {
     nextBatch.add(record);
     scheduleTurnEnd();
   }

@@ -1,6 +1,6 @@
 package dev.millrace.filter;
 
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import java.util.IdentityHashMap;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 public final class FilterInput {
   private final int partition;
   private final long offset;
-  private final Message message;
+  private final RecordContents message;
   private @Nullable Object key;
   private @Nullable Object value;
   private @Nullable Object headers;
@@ -20,19 +20,19 @@ public final class FilterInput {
   /** By identity, so that a computed number never passes for one in the record. */
   private final @Nullable IdentityHashMap<Object, String> digits;
 
-  public FilterInput(int partition, long offset, Message message) {
+  public FilterInput(int partition, long offset, RecordContents message) {
     this(partition, offset, message, null);
   }
 
   /** One that remembers how its numbers were written, for a {@link ValueMapper}. */
-  public static FilterInput keepingDigits(int partition, long offset, Message message) {
+  public static FilterInput keepingDigits(int partition, long offset, RecordContents message) {
     return new FilterInput(partition, offset, message, new IdentityHashMap<>(8));
   }
 
   private FilterInput(
       int partition,
       long offset,
-      Message message,
+      RecordContents message,
       @Nullable IdentityHashMap<Object, String> digits) {
     this.digits = digits;
     this.partition = partition;

@@ -11,7 +11,7 @@ import dev.millrace.group.api.GroupRequest.CommitOffsets;
 import dev.millrace.group.api.GroupRequest.PartitionError;
 import dev.millrace.group.api.GroupState;
 import dev.millrace.group.api.GroupSummary;
-import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.api.MemberIdAndEpoch;
 import dev.millrace.group.api.TxnOffsetRequest.CommitTxnOffsets;
 import dev.millrace.group.api.WebMemberClaim;
 import dev.millrace.group.classic.ClassicGroup;
@@ -157,7 +157,7 @@ final class Group implements GroupStore {
   }
 
   List<PartitionError> commitOffsets(CommitOffsets request) {
-    MemberClaim claim = request.claim();
+    MemberIdAndEpoch claim = request.claim();
     if (membership != null) {
       membership.validateOffsetCommit(claim, partitionsOf(request.offsets()));
     } else {
@@ -167,7 +167,7 @@ final class Group implements GroupStore {
   }
 
   List<PartitionError> commitTxnOffsets(CommitTxnOffsets request) {
-    MemberClaim claim = request.claim();
+    MemberIdAndEpoch claim = request.claim();
     WebMemberClaim webClaim = request.webClaim();
     List<PartitionId> partitions = partitionsOf(request.offsets());
     if (webClaim != null) {
@@ -245,7 +245,7 @@ final class Group implements GroupStore {
     return offsets.stream().map(CommittedOffset::partition).toList();
   }
 
-  private void requireNonMember(MemberClaim claim) {
+  private void requireNonMember(MemberIdAndEpoch claim) {
     if (claim.epoch() >= 0) {
       throw isUnused() ? notFound(id) : GroupMembership.unknownMember(claim.memberId());
     }

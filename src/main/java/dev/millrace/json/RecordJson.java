@@ -5,21 +5,21 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.base.Utf8;
 import dev.millrace.record.Batch;
 import dev.millrace.record.Header;
-import dev.millrace.record.Message;
 import dev.millrace.record.ProduceRecord;
+import dev.millrace.record.RecordContents;
 import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The one form that a record has as JSON. What comes out can go back in. */
+/** Converts records to and from JSON. Its output is valid input. */
 public final class RecordJson {
   private static final int BYTES_AROUND_PAYLOAD = 160;
 
   private RecordJson() {}
 
   /** One line. With {@code raw}, a payload that is JSON comes as text like any other. */
-  public static byte[] write(int partition, long offset, Message message, boolean raw) {
+  public static byte[] write(int partition, long offset, RecordContents message, boolean raw) {
     byte[] value = message.value();
     var json = new JsonWriter(BYTES_AROUND_PAYLOAD + (value == null ? 0 : value.length));
     json.beginObject()
@@ -38,16 +38,17 @@ public final class RecordJson {
     if (record.timestamp() != null) {
       json.field("timestamp", record.timestamp());
     }
-    var message = new Message(Batch.NO_TIMESTAMP, record.key(), record.value(), record.headers());
+    var message =
+        new RecordContents(Batch.NO_TIMESTAMP, record.key(), record.value(), record.headers());
     return writeContents(json, message, embeddingChanges(record.value()));
   }
 
   /** One line that {@link #read} gives back byte for byte, if need be by way of text. */
-  public static byte[] writeExactly(int partition, long offset, Message message) {
+  public static byte[] writeExactly(int partition, long offset, RecordContents message) {
     return write(partition, offset, message, embeddingChanges(message.value()));
   }
 
-  /** Line breaks are lost on the way out, and outer white space on the way in. */
+  /** Line breaks are lost when a value is written, and outer white space when it is parsed. */
   private static boolean embeddingChanges(byte @Nullable [] value) {
     for (int at = 0; value != null && at < value.length; at++) {
       boolean isOuter = at == 0 || at == value.length - 1;
@@ -58,7 +59,7 @@ public final class RecordJson {
     return false;
   }
 
-  private static byte[] writeContents(JsonWriter json, Message message, boolean raw) {
+  private static byte[] writeContents(JsonWriter json, RecordContents message, boolean raw) {
     byte[] value = message.value();
     writeBytes(json, message.key(), "key", "keyBase64");
     if (value != null && !raw && JsonValue.isValid(value)) {

@@ -1,5 +1,5 @@
 /**
- * A record as JSON, both ways, and the strict reading and writing that it rests on. Start at {@link
+ * Converts records to and from JSON, with strict reading and writing. Start at {@link
  * dev.millrace.json.RecordJson}. Only Jackson's streaming parser and generator are used, as its
  * databind is slow to load.
  */

@@ -15,7 +15,7 @@ import dev.millrace.log.read.StableReader;
 import dev.millrace.log.read.TimestampAndOffset;
 import dev.millrace.log.recovery.LogRecovery;
 import dev.millrace.log.segment.OpenFiles;
-import dev.millrace.log.state.LocalLog;
+import dev.millrace.log.state.LogState;
 import dev.millrace.log.state.LogStatus;
 import dev.millrace.log.util.DiskTask;
 import dev.millrace.log.util.SerialExecutor;
@@ -35,11 +35,11 @@ import org.jspecify.annotations.Nullable;
  * One partition's batches, in order. A log belongs to one event loop: every call comes from there,
  * and every future completes there. Work that can block on the disk runs on workers.
  *
- * <p>The state is in {@link LocalLog}. This class only routes each call to the part that does the
+ * <p>The state is in {@link LogState}. This class only routes each call to the part that does the
  * job.
  */
 public final class Log {
-  private final LocalLog log;
+  private final LogState log;
   private final OpenFiles files;
   private final Workers workers;
 
@@ -49,7 +49,7 @@ public final class Log {
   private final LogAppender appender;
   private final LogReader reader;
   private final LogFlusher flusher;
-  private final LogTrimmer trimmer;
+  private final LogRetention retention;
   private final LogTruncator truncator;
   private final LogCompactor compactor;
   private final OptionalLong firstCorruptOffset;
@@ -71,7 +71,7 @@ public final class Log {
     appender = new LogAppender(log, files, staging);
     reader = new LogReader(log, files, workers, executor, scratch);
     flusher = new LogFlusher(log, executor, workers, recovered.snapshots());
-    trimmer = new LogTrimmer(log, files, workers, executor, flusher);
+    retention = new LogRetention(log, files, workers, executor, flusher);
     truncator = new LogTruncator(log, files, workers, flusher, reader);
     compactor = new LogCompactor(log, files, workers, executor, flusher);
   }
@@ -213,7 +213,7 @@ public final class Log {
     }
     return offset > endOffset()
         ? Future.failedFuture(reader.outOfRange(offset))
-        : trimmer.deleteBefore(offset);
+        : retention.deleteBefore(offset);
   }
 
   /**
@@ -229,7 +229,7 @@ public final class Log {
     log.evictObsoleteAborts();
     log.expireRecentBatches();
     flusher.snapshotIfDue();
-    return trimmer.applyRetention(settings, upToOffset);
+    return retention.applyRetention(settings, upToOffset);
   }
 
   /** No key has two records below this offset, and a crash does not change that. */
@@ -266,16 +266,16 @@ public final class Log {
 
   /**
    * Durably drops every batch that has an offset at or past this one, and rebuilds the state
-   * machine. An offset below the log start offset means {@link #restartAt}. Nothing may be appended
-   * until the future completes.
+   * machine. An offset below the log start offset means {@link #truncateFullyAndStartAt}. Nothing
+   * may be appended until the future completes.
    */
   public Future<Void> truncateTo(long offset) {
     return submitTruncation(offset, () -> truncator.truncateTo(offset));
   }
 
   /** Durably drops every batch, resets the state machine, and continues at this offset. */
-  public Future<Void> restartAt(long offset) {
-    return submitTruncation(offset, () -> truncator.restartAt(offset));
+  public Future<Void> truncateFullyAndStartAt(long offset) {
+    return submitTruncation(offset, () -> truncator.truncateFullyAndStartAt(offset));
   }
 
   /** Flushes, and leaves a snapshot, so that the next open reads no segment. */
@@ -320,6 +320,6 @@ public final class Log {
   private Future<Void> submitExclusive(Supplier<Future<Void>> task) {
     Future<Void> stopped = compactor.stop();
     return executor.submit(
-        () -> stopped.compose(done -> trimmer.idle()).compose(idle -> task.get()));
+        () -> stopped.compose(done -> retention.idle()).compose(idle -> task.get()));
   }
 }

@@ -3,7 +3,7 @@ package dev.millrace.log;
 import dev.millrace.disk.DiskFile;
 import dev.millrace.log.segment.OpenFiles;
 import dev.millrace.log.segment.Segment;
-import dev.millrace.log.state.LocalLog;
+import dev.millrace.log.state.LogState;
 import dev.millrace.log.util.InvariantViolation;
 import dev.millrace.record.Batch;
 import io.netty.buffer.ByteBuf;
@@ -15,13 +15,13 @@ import java.util.List;
 
 /** Writes batches to the active segment, on the event loop. */
 final class LogAppender {
-  private final LocalLog log;
+  private final LogState log;
   private final OpenFiles files;
 
   /** Shared by the logs of one event loop. */
   private final ByteBuffer staging;
 
-  LogAppender(LocalLog log, OpenFiles files, ByteBuffer staging) {
+  LogAppender(LogState log, OpenFiles files, ByteBuffer staging) {
     this.log = log;
     this.files = files;
     this.staging = staging;

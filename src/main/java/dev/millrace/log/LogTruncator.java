@@ -15,7 +15,7 @@ import dev.millrace.log.read.LogReader;
 import dev.millrace.log.segment.BatchScanner;
 import dev.millrace.log.segment.OpenFiles;
 import dev.millrace.log.segment.Segment;
-import dev.millrace.log.state.LocalLog;
+import dev.millrace.log.state.LogState;
 import dev.millrace.log.util.DiskTask;
 import dev.millrace.model.Workers;
 import dev.millrace.record.Batch;
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * runs as a task of the log's executor.
  */
 record LogTruncator(
-    LocalLog log, OpenFiles files, Workers workers, LogFlusher flusher, LogReader reader) {
+    LogState log, OpenFiles files, Workers workers, LogFlusher flusher, LogReader reader) {
   /**
    * Where a segment is to end.
    *
@@ -42,7 +42,7 @@ record LogTruncator(
 
   Future<Void> truncateTo(long offset) {
     if (offset < log.startOffset()) {
-      return restartAt(offset);
+      return truncateFullyAndStartAt(offset);
     }
     Future<Void> flushed = flusher.flushNow(SnapshotPolicy.IF_DUE);
     if (offset >= log.endOffset()) {
@@ -56,11 +56,11 @@ record LogTruncator(
         .compose(
             point ->
                 point.end.offset() < log.startOffset()
-                    ? restartAt(log.startOffset())
+                    ? truncateFullyAndStartAt(log.startOffset())
                     : truncateAt(segment, point).onFailure(log.status()::takeOffline));
   }
 
-  Future<Void> restartAt(long offset) {
+  Future<Void> truncateFullyAndStartAt(long offset) {
     Throwable failure = log.status().failure();
     if (failure != null) {
       return Future.failedFuture(failure);

@@ -6,7 +6,7 @@ import dev.millrace.log.format.LeaderEpochHistory;
 import dev.millrace.log.format.LogSnapshot;
 import dev.millrace.log.format.SegmentInfo;
 import dev.millrace.log.segment.BatchScanner;
-import dev.millrace.log.state.LocalLog;
+import dev.millrace.log.state.LogState;
 import dev.millrace.model.Workers;
 import dev.millrace.record.Batch;
 import io.vertx.core.Future;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * Rebuilds the state machine after a truncation: a worker reads batch headers, and the event loop
  * applies them.
  */
-record StateRebuilder(LocalLog log, Workers workers) {
+record StateRebuilder(LogState log, Workers workers) {
   private static final int MAX_HEADERS_PER_CHUNK = 4096;
 
   private record Chunk(List<Batch> headers, BatchBoundary end) {}

@@ -38,7 +38,7 @@ public final class MetadataDelta {
   }
 
   /** As {@link #metadata}, but cheap, for callers that do not look at the partitions' states. */
-  public Metadata withoutPendingPartitions() {
+  public Metadata withStalePartitionStates() {
     return metadata;
   }
 

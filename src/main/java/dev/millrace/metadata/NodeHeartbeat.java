@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param cleanIncarnation the node's previous incarnation, if it shut down with every log flushed
  */
 public record NodeHeartbeat(
-    NodeInfo node, Phase phase, @Nullable UUID cleanIncarnation, long metadataVersion) {
+    NodeInfo node, Phase phase, @Nullable UUID cleanIncarnation, long appliedVersion) {
   public enum Phase {
     @WireId(0)
     STARTING,

@@ -53,14 +53,14 @@ final class DelayedReads {
   }
 
   /** {@code isFinal} is true for the response, and false for the first check of whether to wait. */
-  private PositionStatus statusOf(ReadPosition position, boolean stableOnly, boolean isFinal) {
+  private PositionStatus statusOf(ReadPosition position, boolean readCommitted, boolean isFinal) {
     try {
       PartitionLeader leader = replicas.requireLeader(position.partition(), position.leaderEpoch());
       Replica replica = leader.replica();
       ReplicaReader.requireInRange(replica, position.offset());
       // A reader that stops at the end must not mistake a new leader's lagging high watermark for
       // the end.
-      if (isFinal && position.offset() >= replica.bounds().end(stableOnly)) {
+      if (isFinal && position.offset() >= replica.bounds().end(readCommitted)) {
         leader.requireHighWatermarkInEpoch();
       }
       return new PositionStatus.Available(replica.bounds(), null);
@@ -101,14 +101,14 @@ final class DelayedReads {
 
     @Override
     public void onHighWatermarkAdvanced(long committedBytes) {
-      if (!watch.stableOnly()) {
+      if (!watch.readCommitted()) {
         count(committedBytes);
       }
     }
 
     @Override
     public void onLastStableOffsetAdvanced(long stableBytes) {
-      if (watch.stableOnly()) {
+      if (watch.readCommitted()) {
         count(stableBytes);
       }
     }
@@ -167,13 +167,13 @@ final class DelayedReads {
               position.offset(),
               watch.prefetchBytes(),
               false,
-              watch.stableOnly());
+              watch.readCommitted());
       return replicas
           .whenOpen(
               position.partition(), partition -> ReplicaReader.read(partition.replica(), read))
           .map(
               result -> {
-                if (result.nextOffset() < result.bounds().end(watch.stableOnly())) {
+                if (result.nextOffset() < result.bounds().end(watch.readCommitted())) {
                   result.payload().release();
                 } else {
                   meters.recordRead(read, result);
@@ -185,7 +185,7 @@ final class DelayedReads {
 
     private long recordsAfter(ReadPosition position, PositionStatus status) {
       return status instanceof PositionStatus.Available available
-          ? available.bounds().end(watch.stableOnly()) - position.offset()
+          ? available.bounds().end(watch.readCommitted()) - position.offset()
           : 0;
     }
 
@@ -193,7 +193,7 @@ final class DelayedReads {
       List<PositionStatus> statuses = new ArrayList<>(watch.positions().size());
       watch
           .positions()
-          .forEach(position -> statuses.add(statusOf(position, watch.stableOnly(), isFinal)));
+          .forEach(position -> statuses.add(statusOf(position, watch.readCommitted(), isFinal)));
       return statuses;
     }
 

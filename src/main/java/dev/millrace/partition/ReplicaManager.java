@@ -175,7 +175,8 @@ final class ReplicaManager {
             all ->
                 closing.stream()
                     .map(Future::result)
-                    .noneMatch(each -> each.integrity().isWronglyTrusted(each.partitionState())))
+                    .noneMatch(
+                        each -> each.integrity().isIncompleteButInIsrOrElr(each.partitionState())))
         .otherwise(false);
   }
 

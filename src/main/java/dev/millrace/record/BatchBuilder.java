@@ -37,7 +37,7 @@ public final class BatchBuilder {
     return transactional();
   }
 
-  public BatchBuilder add(Message message) {
+  public BatchBuilder add(RecordContents message) {
     if (count == 0) {
       baseTimestamp = message.timestamp();
     }

@@ -53,9 +53,9 @@ public final class BatchValidator {
       throw invalid("The records field holds no batch");
     }
     if (batch.magic() != Batch.MAGIC) {
-      boolean isClassic = batch.magic() == 0 || batch.magic() == 1;
+      boolean isLegacy = batch.magic() == 0 || batch.magic() == 1;
       throw new BrokerException(
-          isClassic ? ErrorCode.INVALID_RECORD : ErrorCode.CORRUPT_MESSAGE,
+          isLegacy ? ErrorCode.INVALID_RECORD : ErrorCode.CORRUPT_MESSAGE,
           "A batch must have magic 2, not " + batch.magic());
     }
     if (batch.size() < Batch.HEADER_BYTES || batch.size() > given) {

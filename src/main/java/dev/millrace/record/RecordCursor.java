@@ -152,8 +152,8 @@ public final class RecordCursor {
     return headers;
   }
 
-  public Message message() {
-    return new Message(timestamp(), key(), value(), headers());
+  public RecordContents message() {
+    return new RecordContents(timestamp(), key(), value(), headers());
   }
 
   public int size() {

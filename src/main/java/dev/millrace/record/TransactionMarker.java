@@ -16,12 +16,17 @@ import org.jspecify.annotations.Nullable;
  * header "decision": version (1), position (8)
  * </pre>
  *
- * @param decision the position in the coordinator's log at which the transaction was decided
+ * @param decisionPosition the position in the coordinator's log at which the transaction was
+ *     decided
  */
 public record TransactionMarker(
-    long producerId, short producerEpoch, boolean isCommit, int coordinatorEpoch, long decision) {
+    long producerId,
+    short producerEpoch,
+    boolean isCommit,
+    int coordinatorEpoch,
+    long decisionPosition) {
   /** The decision of a marker that an operator requests. */
-  public static final long NO_DECISION = -1;
+  public static final long NO_DECISION_POSITION = -1;
 
   private static final String DECISION = "decision";
   private static final byte VERSION = 1;
@@ -32,14 +37,14 @@ public record TransactionMarker(
   /** Parses a whole control batch. */
   public static TransactionMarker of(Batch batch) {
     var record = new RecordCursor(batch);
-    Message message = record.next() ? record.message() : null;
+    RecordContents message = record.next() ? record.message() : null;
     if (message == null) {
       throw noMarker(batch);
     }
-    long decision = NO_DECISION;
+    long decisionPosition = NO_DECISION_POSITION;
     for (Header header : message.headers()) {
       if (header.name().equals(DECISION) && header.value() != null) {
-        decision = field(header.value(), DECISION_BYTES, batch).getLong(1);
+        decisionPosition = field(header.value(), DECISION_BYTES, batch).getLong(1);
       }
     }
     return new TransactionMarker(
@@ -47,18 +52,19 @@ public record TransactionMarker(
         batch.producerEpoch(),
         field(message.key(), KEY_BYTES, batch).getShort(2) == 1,
         field(message.value(), VALUE_BYTES, batch).getInt(2),
-        decision);
+        decisionPosition);
   }
 
   /** The control batch, at offset 0, in heap bytes that need no release. */
   public ByteBuf toBatch(long nowMs) {
     byte[] key = ByteBuffer.allocate(KEY_BYTES).putShort(2, (short) (isCommit ? 1 : 0)).array();
     byte[] value = ByteBuffer.allocate(VALUE_BYTES).putInt(2, coordinatorEpoch).array();
-    byte[] decided = ByteBuffer.allocate(DECISION_BYTES).put(VERSION).putLong(decision).array();
+    byte[] decided =
+        ByteBuffer.allocate(DECISION_BYTES).put(VERSION).putLong(decisionPosition).array();
     return new BatchBuilder()
         .producer(producerId, producerEpoch, -1)
         .control()
-        .add(new Message(nowMs, key, value, List.of(new Header(DECISION, decided))))
+        .add(new RecordContents(nowMs, key, value, List.of(new Header(DECISION, decided))))
         .build();
   }
 

@@ -12,7 +12,7 @@ import static dev.millrace.model.FieldCodec.writeText;
 
 import dev.millrace.coordinator.CoordinatorRecordSerde;
 import dev.millrace.model.FieldCodec;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import dev.millrace.transaction.api.ProducerIdAndEpoch;
 import dev.millrace.transaction.api.TransactionParticipants;
 import dev.millrace.transaction.api.TransactionPhase;
@@ -36,9 +36,9 @@ final class TransactionLogFormat implements CoordinatorRecordSerde<TransactionLo
   private static final List<TransactionPhase> PHASES = List.of(TransactionPhase.values());
 
   @Override
-  public Message encode(TransactionLogRecord record, long nowMs) {
+  public RecordContents encode(TransactionLogRecord record, long nowMs) {
     TransactionMetadata metadata = record.metadata();
-    return new Message(
+    return new RecordContents(
         nowMs,
         toBytes(out -> writeText(out.writeByte(METADATA_KEY), record.transactionalId())),
         metadata == null ? null : toBytes(out -> write(out, metadata)),

@@ -133,8 +133,9 @@ final class TransactionMarkerSender {
   }
 
   /**
-   * Both epochs come from one version of the metadata. So a coordinator that has been replaced
-   * reaches no leader that began after the producer's next transaction did.
+   * Both epochs come from one version of the metadata. So a replaced coordinator sends a stale
+   * leader epoch, and any leader elected since the producer's next transaction began rejects its
+   * marker.
    */
   private Future<Void> write(
       TransactionDecision decision, PartitionId partition, TransactionMarker marker) {
@@ -164,6 +165,6 @@ final class TransactionMarkerSender {
     return rpc.call(
         GroupService.addressOn(node),
         new CompleteTransaction(
-            groupId, marker.producerId(), marker.isCommit(), marker.decision()));
+            groupId, marker.producerId(), marker.isCommit(), marker.decisionPosition()));
   }
 }

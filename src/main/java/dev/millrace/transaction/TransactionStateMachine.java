@@ -96,8 +96,8 @@ final class TransactionStateMachine {
   }
 
   /** Bumps the epoch, so that the producer's further writes cannot open a new transaction. */
-  void abortAndFence(boolean keepsPrevious) {
-    transitionTo(prepareEnd(false).withBumpedEpoch(keepsPrevious));
+  void abortAndFence(boolean keepsLastProducerEpoch) {
+    transitionTo(prepareEnd(false).withBumpedEpoch(keepsLastProducerEpoch));
   }
 
   /** For a decided transaction. Markers that are being written are not sent again. */

@@ -1,7 +1,7 @@
 package dev.millrace.coordinator;
 
 import dev.millrace.bus.Clock;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -28,7 +28,7 @@ public abstract class InMemoryShardHost<E> implements Clock {
 
   /** Encodes and decodes the record, so that the log holds only what would survive. */
   public void store(E entry) {
-    Message bytes = serde.encode(entry, nowMs);
+    RecordContents bytes = serde.encode(entry, nowMs);
     log.add(serde.decode(bytes.key(), bytes.value()));
   }
 

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.filter.Filter.Result;
 import dev.millrace.model.BrokerException;
 import dev.millrace.record.Header;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -55,7 +55,7 @@ class FilterTest {
             new Header("trace", bytes("last")),
             new Header("nil", null),
             new Header("binary", new byte[] {-1}));
-    var input = new FilterInput(2, 7, new Message(5, bytes("us"), bytes(QUAKE), headers));
+    var input = new FilterInput(2, 7, new RecordContents(5, bytes("us"), bytes(QUAKE), headers));
     assertThat(Filter.compile(filter).test(input)).isEqualTo(expected);
   }
 
@@ -116,7 +116,7 @@ class FilterTest {
 
   private static Result test(String filter, byte[] value) {
     return Filter.compile(filter)
-        .test(new FilterInput(0, 0, new Message(0, null, value, List.of())));
+        .test(new FilterInput(0, 0, new RecordContents(0, null, value, List.of())));
   }
 
   private static byte[] bytes(String text) {

@@ -14,8 +14,8 @@ import dev.millrace.record.BatchBuilder;
 import dev.millrace.record.BatchFilter;
 import dev.millrace.record.BatchRules;
 import dev.millrace.record.BatchValidator;
-import dev.millrace.record.ClassicMessages;
 import dev.millrace.record.CompressionCodec;
+import dev.millrace.record.LegacyRecords;
 import dev.millrace.record.TransactionMarker;
 import dev.millrace.testing.Batches;
 import io.netty.buffer.ByteBuf;
@@ -128,7 +128,7 @@ public final class BatchesTarget implements Target {
       assertEquals(accepted, validate(ByteBufUtil.getBytes(accepted), rules));
     }
 
-    ByteBuf classic = ClassicMessages.fromBatches(accepted, 0, Integer.MAX_VALUE, true);
+    ByteBuf classic = LegacyRecords.fromBatches(accepted, 0, Integer.MAX_VALUE, true);
     assertEquals(records.stream().map(Seen::withoutHeaders).toList(), Records.kafkas(classic));
     classic.release();
     Batch compacted = BatchFilter.retain(batch, record -> record.offset() % 2 == 1);

@@ -15,8 +15,8 @@ import dev.millrace.json.JsonValue;
 import dev.millrace.json.RecordJson;
 import dev.millrace.model.BrokerException;
 import dev.millrace.record.Header;
-import dev.millrace.record.Message;
 import dev.millrace.record.ProduceRecord;
+import dev.millrace.record.RecordContents;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -59,7 +59,7 @@ final class JsonTarget implements Target {
 
   private static void checkServed(byte[] payload, boolean isJson) throws IOException {
     var header = new Header(new String(payload, UTF_8), payload);
-    var message = new Message(5, payload, payload, List.of(header));
+    var message = new RecordContents(5, payload, payload, List.of(header));
     var sent = new ProduceRecord(1, 5L, payload, payload, message.headers());
     assertEquals(contents(sent), contents(read(RecordJson.writeExactly(1, 2, message))));
     byte[] line = RecordJson.write(1, 2, message, false);
@@ -113,7 +113,7 @@ final class JsonTarget implements Target {
   }
 
   private static List<?> contents(ProduceRecord draft) {
-    var message = new Message(0, draft.key(), draft.value(), draft.headers());
+    var message = new RecordContents(0, draft.key(), draft.value(), draft.headers());
     return Arrays.asList(draft.partition(), draft.timestamp(), Records.seen(0, message));
   }
 }

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.record.Batch;
 import dev.millrace.record.CompressionCodec;
 import dev.millrace.record.Header;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import dev.millrace.record.RecordCursor;
 import dev.millrace.testing.Batches;
 import io.netty.buffer.ByteBuf;
@@ -35,11 +35,13 @@ final class Records {
           CompressionCodec.LZ4,
           CompressionCodec.ZSTD);
 
-  static final List<Message> SAMPLES =
+  static final List<RecordContents> SAMPLES =
       List.of(
-          new Message(NOW_MS, utf8("key"), utf8("{\"a\":[1,\"\\u00e9\"]}"), List.of()),
-          new Message(NOW_MS - 5, null, utf8("é\n".repeat(30)), List.of(new Header("h", null))),
-          new Message(NOW_MS + 300, new byte[] {-1}, null, List.of(new Header("", utf8("v")))));
+          new RecordContents(NOW_MS, utf8("key"), utf8("{\"a\":[1,\"\\u00e9\"]}"), List.of()),
+          new RecordContents(
+              NOW_MS - 5, null, utf8("é\n".repeat(30)), List.of(new Header("h", null))),
+          new RecordContents(
+              NOW_MS + 300, new byte[] {-1}, null, List.of(new Header("", utf8("v")))));
 
   record Seen(long offset, long timestamp, ByteBuffer key, ByteBuffer value, List<?> headers) {
     Seen withoutHeaders() {
@@ -67,7 +69,7 @@ final class Records {
         .toList();
   }
 
-  static Seen seen(long offset, Message message) {
+  static Seen seen(long offset, RecordContents message) {
     List<?> headers =
         message.headers().stream().map(h -> Arrays.asList(h.name(), wrap(h.value()))).toList();
     return new Seen(
@@ -89,8 +91,8 @@ final class Records {
         * Math.min(CompressionCodec.MAX_DECOMPRESSED_BYTES, Runtime.getRuntime().maxMemory() / 16);
   }
 
-  private static Message message(Record record) {
-    return new Message(
+  private static RecordContents message(Record record) {
+    return new RecordContents(
         record.timestamp(),
         Utils.toNullableArray(record.key()),
         Utils.toNullableArray(record.value()),

@@ -47,7 +47,7 @@ public final class Targets {
               new SaslTarget(),
               new WebSocketFrameReaderTarget());
       case "batches" -> new BatchesTarget();
-      case "classic" -> new ClassicTarget();
+      case "classic" -> new LegacyRecordsTarget();
       case "json" -> Target.anyOf(new JsonTarget(), new SocketRequestTarget());
       case "cursors" -> new CursorsTarget();
       case "recovery" ->

@@ -10,7 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.group.api.ClassicGroupRequest.MemberProtocol;
 import dev.millrace.group.api.GroupDescription;
 import dev.millrace.group.api.GroupState;
-import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.api.MemberIdAndEpoch;
 import dev.millrace.group.store.GroupKey;
 import dev.millrace.group.store.GroupRecord;
 import dev.millrace.group.store.GroupValue;
@@ -197,7 +197,7 @@ class ClassicGroupTest {
     fixture.topic("t", 1);
     PartitionId partition = fixture.partition("t", 0);
     form(a);
-    MemberClaim old = a.claim();
+    MemberIdAndEpoch old = a.claim();
     b.join();
     fixture.commit(old, partition, 1);
 

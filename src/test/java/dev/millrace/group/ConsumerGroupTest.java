@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.group.api.GroupProtocol;
 import dev.millrace.group.api.GroupState;
-import dev.millrace.group.api.MemberClaim;
 import dev.millrace.group.api.MemberDescription;
+import dev.millrace.group.api.MemberIdAndEpoch;
 import dev.millrace.group.store.GroupKey;
 import dev.millrace.group.store.GroupRecord;
 import dev.millrace.group.store.GroupValue;
@@ -115,7 +115,7 @@ class ConsumerGroupTest {
   void aCommitIsValidForAsLongAsThePartitionIsOwned() {
     PartitionId kept = fixture.partition("t", 0);
     PartitionId moved = fixture.partition("t", 1);
-    MemberClaim early = a.heartbeat().claim();
+    MemberIdAndEpoch early = a.heartbeat().claim();
     b.heartbeat();
     fixture.commit(a.heartbeat().claim(), moved, 1);
     reconcile(a, b);
@@ -170,7 +170,7 @@ class ConsumerGroupTest {
 
   @Test
   void anOffsetInADeletedTopicCannotBeCommittedToItsReCreatedTopic() {
-    MemberClaim before = a.heartbeat().claim();
+    MemberIdAndEpoch before = a.heartbeat().claim();
     fixture.deleteTopic("t");
     fixture.topic("t", 2);
     PartitionId namesake = fixture.partition("t", 0);

@@ -11,7 +11,7 @@ import dev.millrace.group.api.ClassicGroupRequest.MemberProtocol;
 import dev.millrace.group.api.ClassicGroupRequest.SyncGroup;
 import dev.millrace.group.api.ClassicGroupRequest.SyncGroupResult;
 import dev.millrace.group.api.ConnectionId;
-import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.api.MemberIdAndEpoch;
 import dev.millrace.group.api.OpaqueBytes;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
@@ -80,8 +80,8 @@ final class FakeClassicMember {
     return this;
   }
 
-  MemberClaim claim() {
-    return new MemberClaim(id, instanceId, generation, connection);
+  MemberIdAndEpoch claim() {
+    return new MemberIdAndEpoch(id, instanceId, generation, connection);
   }
 
   FakeClassicMember join() {

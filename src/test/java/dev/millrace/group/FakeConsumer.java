@@ -3,7 +3,7 @@ package dev.millrace.group;
 import dev.millrace.group.api.ConnectionId;
 import dev.millrace.group.api.ConsumerGroupHeartbeat;
 import dev.millrace.group.api.ConsumerGroupHeartbeat.HeartbeatResult;
-import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.api.MemberIdAndEpoch;
 import dev.millrace.model.PartitionId;
 import java.util.List;
 import java.util.Set;
@@ -52,8 +52,8 @@ final class FakeConsumer {
     return this;
   }
 
-  MemberClaim claim() {
-    return new MemberClaim(id, instanceId, epoch, connection);
+  MemberIdAndEpoch claim() {
+    return new MemberIdAndEpoch(id, instanceId, epoch, connection);
   }
 
   /** A heartbeat with every field, whose response the consumer ignores. */

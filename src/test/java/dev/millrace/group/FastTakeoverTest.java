@@ -4,7 +4,7 @@ import static dev.millrace.group.FakeClassicMember.form;
 import static dev.millrace.group.FakeConsumer.reconcile;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.api.MemberIdAndEpoch;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -58,7 +58,7 @@ class FastTakeoverTest {
     fixture.topic("t", 1);
     form(member);
     fixture.commit(
-        new MemberClaim(member.id, null, member.generation, fixture.connect()),
+        new MemberIdAndEpoch(member.id, null, member.generation, fixture.connect()),
         fixture.partition("t", 0),
         1);
 

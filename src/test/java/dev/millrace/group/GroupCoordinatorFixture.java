@@ -17,8 +17,8 @@ import dev.millrace.group.api.GroupRequest.DescribeGroup;
 import dev.millrace.group.api.GroupRequest.FetchOffsets;
 import dev.millrace.group.api.GroupRequest.LeaveGroup;
 import dev.millrace.group.api.GroupRequest.PartitionError;
-import dev.millrace.group.api.MemberClaim;
 import dev.millrace.group.api.MemberDescription;
+import dev.millrace.group.api.MemberIdAndEpoch;
 import dev.millrace.group.common.GroupContext;
 import dev.millrace.group.common.GroupCoordinatorConfig;
 import dev.millrace.group.store.GroupRecord;
@@ -123,11 +123,11 @@ final class GroupCoordinatorFixture extends InMemoryShardHost<GroupRecord> imple
     return new ConnectionId(new Address(1, "kafka-0"), ++serial);
   }
 
-  MemberClaim nonMember() {
-    return new MemberClaim("", null, -1, connect());
+  MemberIdAndEpoch nonMember() {
+    return new MemberIdAndEpoch("", null, -1, connect());
   }
 
-  List<PartitionError> commit(MemberClaim claim, PartitionId partition, long offset) {
+  List<PartitionError> commit(MemberIdAndEpoch claim, PartitionId partition, long offset) {
     List<CommittedOffset> offsets = List.of(CommittedOffset.plain(partition, offset));
     return coordinator.commitOffsets(
         new CommitOffsets(GROUP, claim, offsets, CommitOffsets.DEFAULT_RETENTION));

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.group.api.ConsumerGroupHeartbeat;
 import dev.millrace.group.api.ConsumerGroupHeartbeat.HeartbeatResult;
-import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.api.MemberIdAndEpoch;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
@@ -39,7 +39,7 @@ final class GroupSimulation {
   private static final List<String> TOPICS = List.of("a", "b", "c");
   private static final int STEPS = 300;
 
-  private record LateCommit(MemberClaim claim, PartitionId partition, long turn) {}
+  private record LateCommit(MemberIdAndEpoch claim, PartitionId partition, long turn) {}
 
   private final Random random;
   private final Fault fault;
@@ -205,7 +205,7 @@ final class GroupSimulation {
   }
 
   private void commit(LateCommit late) {
-    MemberClaim claim = late.claim();
+    MemberIdAndEpoch claim = late.claim();
     for (FakeConsumer member : consumers) {
       if (fault == Fault.COMMITS_NOT_FENCED && member.owned.contains(late.partition())) {
         claim = member.claim();

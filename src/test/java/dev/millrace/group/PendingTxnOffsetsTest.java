@@ -12,7 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.group.api.CommittedOffset;
 import dev.millrace.group.api.GroupRequest.DeleteGroup;
-import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.api.MemberIdAndEpoch;
 import dev.millrace.group.api.TxnOffsetRequest.CommitTxnOffsets;
 import dev.millrace.group.api.TxnOffsetRequest.CompleteTransaction;
 import dev.millrace.group.api.TxnOffsetRequest.FetchStableOffsets;
@@ -180,7 +180,7 @@ class PendingTxnOffsetsTest {
   void aClassicMemberMayCommitDuringARebalanceButNotForAnEarlierGeneration() {
     var member = new FakeClassicMember(fixture);
     FakeClassicMember.form(member);
-    MemberClaim earlier = member.claim();
+    MemberIdAndEpoch earlier = member.claim();
     new FakeClassicMember(fixture).join();
     member.join().joined();
 
@@ -193,7 +193,7 @@ class PendingTxnOffsetsTest {
   @Test
   void aConsumerProtocolMemberIsFencedWhereItHasLostThePartition() {
     var first = new FakeConsumer(fixture, "a", "t").heartbeat();
-    MemberClaim earlier = first.claim();
+    MemberIdAndEpoch earlier = first.claim();
     var second = new FakeConsumer(fixture, "b", "t").heartbeat();
     FakeConsumer.reconcile(first, second);
 
@@ -234,7 +234,7 @@ class PendingTxnOffsetsTest {
         .isEmpty();
   }
 
-  private void commitInTxn(MemberClaim claim, WebMemberClaim webClaim, int index) {
+  private void commitInTxn(MemberIdAndEpoch claim, WebMemberClaim webClaim, int index) {
     var offsets = List.of(CommittedOffset.plain(partition(index), 1));
     assertThat(
             fixture.coordinator.commitTxnOffsets(

@@ -7,8 +7,8 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.record.Header;
-import dev.millrace.record.Message;
 import dev.millrace.record.ProduceRecord;
+import dev.millrace.record.RecordContents;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
@@ -31,7 +31,7 @@ class RecordJsonPropertyTest {
   void aRecordComesOutAsOneLineOfJsonAndGoesBackIn(@ForAll long seed) throws IOException {
     var random = new Random(seed);
     var message =
-        new Message(
+        new RecordContents(
             random.nextInt(1 << 30),
             bytes(random),
             bytes(random),
@@ -70,7 +70,7 @@ class RecordJsonPropertyTest {
       bytes[i] = (byte) edges[i == 0 ? random.nextInt(edges.length) : random.nextInt(8)];
     }
     boolean isUtf8 = decode(bytes) != null;
-    byte[] json = RecordJson.write(0, 0, new Message(0, bytes, null, List.of()), false);
+    byte[] json = RecordJson.write(0, 0, new RecordContents(0, bytes, null, List.of()), false);
     assertThat(decode(json)).contains(isUtf8 ? "\"key\":" : "\"keyBase64\":");
     byte[] quoted =
         ByteBuffer.allocate(bytes.length + 2).put((byte) '"').put(bytes).put((byte) '"').array();

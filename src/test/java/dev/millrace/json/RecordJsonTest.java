@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.model.BrokerException;
 import dev.millrace.record.Header;
-import dev.millrace.record.Message;
 import dev.millrace.record.ProduceRecord;
+import dev.millrace.record.RecordContents;
 import java.util.HexFormat;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -26,7 +26,10 @@ class RecordJsonTest {
     assertThat(
             new String(
                 RecordJson.write(
-                    2, 7, new Message(5, bytes("uw"), bytes("{\"mag\": 0.310}"), headers), false),
+                    2,
+                    7,
+                    new RecordContents(5, bytes("uw"), bytes("{\"mag\": 0.310}"), headers),
+                    false),
                 UTF_8))
         .isEqualTo(
             PLACE
@@ -163,7 +166,8 @@ class RecordJsonTest {
 
   private static String payload(byte[] value) {
     String json =
-        new String(RecordJson.write(2, 7, new Message(5, null, value, List.of()), false), UTF_8);
+        new String(
+            RecordJson.write(2, 7, new RecordContents(5, null, value, List.of()), false), UTF_8);
     return json.substring(PLACE.length(), json.length() - 1);
   }
 

@@ -6,7 +6,7 @@ import dev.millrace.record.Batch;
 import dev.millrace.record.BatchBuilder;
 import dev.millrace.record.CompressionCodec;
 import dev.millrace.record.Header;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import dev.millrace.record.RecordCursor;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
@@ -20,7 +20,7 @@ record KeyedRecord(long offset, int epoch, long timestamp, String key, String va
   static ByteBuf batchOf(List<KeyedRecord> records, CompressionCodec codec) {
     var builder = new BatchBuilder();
     for (KeyedRecord each : records) {
-      builder.add(new Message(each.timestamp, bytes(each.key), bytes(each.value), HEADERS));
+      builder.add(new RecordContents(each.timestamp, bytes(each.key), bytes(each.value), HEADERS));
     }
     ByteBuf batch = builder.build(codec);
     Batch.of(batch).assignOffset(records.get(0).offset, records.get(0).epoch);

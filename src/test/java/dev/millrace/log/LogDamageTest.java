@@ -9,7 +9,7 @@ import dev.millrace.model.ErrorCode;
 import dev.millrace.record.Batch;
 import dev.millrace.record.BatchBuilder;
 import dev.millrace.record.CompressionCodec;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import java.io.IOException;
@@ -152,7 +152,8 @@ class LogDamageTest {
     LogFixture fixture = LogFixture.on(disk, LogFixture.KEEP_ALL);
     byte[] forged =
         ByteBufUtil.getBytes(StoredBatch.of(1, 0, CompressionCodec.NONE, 10, 5).bytes());
-    ByteBuf carrier = new BatchBuilder().add(new Message(1, null, forged, List.of())).build();
+    ByteBuf carrier =
+        new BatchBuilder().add(new RecordContents(1, null, forged, List.of())).build();
     Batch.of(carrier).assignOffset(0, 0);
     fixture.append(new StoredBatch(carrier, List.of(1L)));
     fixture.append(2, 50);

@@ -73,7 +73,7 @@ class LogInvariantsTest {
   @ValueSource(booleans = {false, true})
   void aLogWithoutRecordsTakesAnyEpoch(boolean restarted) throws IOException {
     appendInEpoch(5);
-    fixture.await(restarted ? fixture.log.restartAt(1) : fixture.log.deleteBefore(1));
+    fixture.await(restarted ? fixture.log.truncateFullyAndStartAt(1) : fixture.log.deleteBefore(1));
 
     appendInEpoch(2);
 
@@ -136,7 +136,7 @@ class LogInvariantsTest {
             fixture.log.flush(),
             fixture.log.deleteBefore(1),
             fixture.log.truncateTo(1),
-            fixture.log.restartAt(9))) {
+            fixture.log.truncateFullyAndStartAt(9))) {
       assertThat(fixture.workers.finish(change).cause()).isSameAs(cause);
     }
     fixture.assertHoldsAllAppended();

@@ -179,7 +179,8 @@ final class LogSimulation {
     }
     readers.read();
     readers.lookUp();
-    Future<Void> done = restart ? fixture.log.restartAt(offset) : fixture.log.truncateTo(offset);
+    Future<Void> done =
+        restart ? fixture.log.truncateFullyAndStartAt(offset) : fixture.log.truncateTo(offset);
     fixture.workers.finish(done);
     readers.truncatedTo(fixture.log.endOffset());
     promisedEnd = restarting.isPresent() ? promisedEnd : Math.min(promisedEnd, end);

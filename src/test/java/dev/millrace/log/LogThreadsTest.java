@@ -65,7 +65,7 @@ class LogThreadsTest {
     Log reopened = open(0);
     on(() -> reopened.applyRetention(10_000_000, Long.MAX_VALUE));
     assertThat(reopened.startOffset()).isEqualTo(22);
-    on(() -> reopened.restartAt(100));
+    on(() -> reopened.truncateFullyAndStartAt(100));
     on(reopened::delete);
 
     assertThat(onTheLoop).containsOnly(Operation.OPEN, Operation.WRITE);

@@ -81,7 +81,7 @@ class LogTruncationTest {
   void aRestartDropsEverythingAndContinuesAtALowerOrHigherOffset(long offset) throws IOException {
     fixture.append(12, 100);
     fixture.await(fixture.log.deleteBefore(6));
-    fixture.await(fixture.log.restartAt(offset));
+    fixture.await(fixture.log.truncateFullyAndStartAt(offset));
     assertThat(fixture.state.applied).isEmpty();
     assertThat(fixture.log.lastEpoch()).isEmpty();
 

@@ -4,7 +4,7 @@ import dev.millrace.log.read.Slice;
 import dev.millrace.record.Batch;
 import dev.millrace.record.BatchBuilder;
 import dev.millrace.record.CompressionCodec;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
@@ -22,7 +22,7 @@ public record StoredBatch(ByteBuf bytes, List<Long> timestamps) {
     for (long timestamp : timestamps) {
       byte[] value = new byte[valueBytes];
       random.nextBytes(value);
-      builder.add(new Message(timestamp, null, value, List.of()));
+      builder.add(new RecordContents(timestamp, null, value, List.of()));
     }
     ByteBuf bytes = builder.build(codec);
     Batch.of(bytes).assignOffset(offset, epoch);

@@ -36,7 +36,7 @@ import dev.millrace.partition.replica.PartitionMeters;
 import dev.millrace.partition.replica.Replica;
 import dev.millrace.partition.replica.ReplicaContext;
 import dev.millrace.record.BatchBuilder;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.vertx.core.Future;
 import java.nio.file.Path;
@@ -228,7 +228,7 @@ class PartitionInvariantsTest {
   }
 
   private Future<AppendResult> append(PartitionId id) {
-    var batch = new BatchBuilder().add(new Message(0, null, new byte[1], List.of())).build();
+    var batch = new BatchBuilder().add(new RecordContents(0, null, new byte[1], List.of())).build();
     Future<AppendResult> result =
         replicas
             .requireLeader(id, PartitionRequest.ANY_EPOCH)

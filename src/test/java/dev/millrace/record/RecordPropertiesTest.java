@@ -78,10 +78,10 @@ class RecordPropertiesTest {
     for (int round = 0; round < 100; round++) {
       SimpleRecord[] records = randomRecords(false);
       ByteBuf batch =
-          ClassicMessages.toBatch(Unpooled.wrappedBuffer(Batches.inLayout(1, codec, records)));
+          LegacyRecords.toBatch(Unpooled.wrappedBuffer(Batches.inLayout(1, codec, records)));
 
       assertThat(asKafkaReads(batch)).containsExactly(records);
-      assertThat(asKafkaReads(ClassicMessages.fromBatches(batch, 0, 1 << 20, true)))
+      assertThat(asKafkaReads(LegacyRecords.fromBatches(batch, 0, 1 << 20, true)))
           .containsExactly(records);
     }
   }
@@ -96,8 +96,7 @@ class RecordPropertiesTest {
       var checksum = new CRC32();
       checksum.update(mutant, 16, mutant.length - 16);
       ByteBuffer.wrap(mutant).putInt(12, (int) checksum.getValue());
-      ByteBuf batch =
-          orNullIfRefused(() -> ClassicMessages.toBatch(Unpooled.wrappedBuffer(mutant)));
+      ByteBuf batch = orNullIfRefused(() -> LegacyRecords.toBatch(Unpooled.wrappedBuffer(mutant)));
       if (batch != null) {
         accepted++;
         assertThat(asKafkaReads(batch)).hasSize(Batch.of(batch).recordCount());

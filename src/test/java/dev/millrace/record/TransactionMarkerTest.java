@@ -34,7 +34,7 @@ class TransactionMarkerTest {
   @CsvSource({"3,6,9", "4,5,9", "4,6,8"})
   void aFieldThatIsCutShortIsRefused(int key, int value, int decision) {
     var headers = List.of(new Header("decision", new byte[decision]));
-    var message = new Message(1000, new byte[key], new byte[value], headers);
+    var message = new RecordContents(1000, new byte[key], new byte[value], headers);
     Batch batch = Batch.of(new BatchBuilder().control().add(message).build());
 
     assertThatThrownBy(() -> TransactionMarker.of(batch))

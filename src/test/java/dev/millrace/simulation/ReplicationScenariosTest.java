@@ -11,7 +11,7 @@ import dev.millrace.partition.api.PartitionRequest.Append;
 import dev.millrace.partition.api.PartitionRequest.WriteTxnMarker;
 import dev.millrace.record.Batch;
 import dev.millrace.record.BatchBuilder;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import dev.millrace.record.TransactionMarker;
 import dev.millrace.simulation.cluster.Invariant;
 import dev.millrace.simulation.cluster.LeaderRoute;
@@ -197,7 +197,8 @@ class ReplicationScenariosTest {
   }
 
   private void writeKey(TrackedPartition partition, byte[] value) {
-    var batch = new BatchBuilder().add(new Message(0, new byte[1], value, List.of())).build();
+    var batch =
+        new BatchBuilder().add(new RecordContents(0, new byte[1], value, List.of())).build();
     LeaderRoute.find(cluster, partition.id())
         .orElseThrow()
         .call(new Append(partition.id(), -1, batch, true, 1000), stored -> {}, error -> {});

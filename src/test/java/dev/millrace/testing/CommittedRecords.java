@@ -3,7 +3,7 @@ package dev.millrace.testing;
 import dev.millrace.model.Payload;
 import dev.millrace.record.AbortedTxn;
 import dev.millrace.record.Batch;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import dev.millrace.record.RecordCursor;
 import dev.millrace.record.TransactionMarker;
 import io.netty.buffer.ByteBuf;
@@ -40,13 +40,13 @@ public final class CommittedRecords {
     return batches;
   }
 
-  public static SortedMap<Long, Message> of(
+  public static SortedMap<Long, RecordContents> of(
       List<Batch> batches, List<AbortedTxn> aborted, long from) {
     Queue<AbortedTxn> ahead =
         new PriorityQueue<>(Comparator.comparingLong(AbortedTxn::firstOffset));
     ahead.addAll(aborted);
     Set<Long> aborting = new HashSet<>();
-    SortedMap<Long, Message> records = new TreeMap<>();
+    SortedMap<Long, RecordContents> records = new TreeMap<>();
     for (Batch batch : batches) {
       while (!ahead.isEmpty() && ahead.element().firstOffset() < batch.nextOffset()) {
         aborting.add(ahead.remove().producerId());

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.model.PartitionId;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import dev.millrace.transaction.api.ProducerIdAndEpoch;
 import dev.millrace.transaction.api.TransactionParticipants;
 import dev.millrace.transaction.api.TransactionPhase;
@@ -67,7 +67,7 @@ class TransactionLogFormatTest {
 
   private void assertStoredAs(TransactionMetadata metadata, String value) {
     var entry = new TransactionLogRecord("t", metadata);
-    Message stored = layout.encode(entry, 0);
+    RecordContents stored = layout.encode(entry, 0);
     assertThat(stored.key()).isEqualTo(bytes(KEY));
     assertThat(stored.value()).isEqualTo(bytes(value));
     assertThat(layout.decode(bytes(KEY), bytes(value))).isEqualTo(entry);

@@ -15,7 +15,7 @@ import dev.millrace.group.store.GroupKey;
 import dev.millrace.group.store.GroupRecordSerde;
 import dev.millrace.group.store.GroupValue;
 import dev.millrace.model.PartitionId;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import dev.millrace.testing.Batches;
 import dev.millrace.transaction.api.ProducerIdAndEpoch;
 import dev.millrace.transaction.api.TransactionParticipants;
@@ -81,7 +81,7 @@ public final class TransactionLogTarget implements Target {
             });
     if (entry != null) {
       assertEquals(value == null, layout.isTombstone(entry));
-      Message again = layout.encode(entry, 0);
+      RecordContents again = layout.encode(entry, 0);
       assertEquals(entry, layout.decode(again.key(), again.value()));
     }
   }
@@ -90,7 +90,7 @@ public final class TransactionLogTarget implements Target {
     return seed(1, groups.encode(new dev.millrace.group.store.GroupRecord("g", key, value), 0));
   }
 
-  private static byte[] seed(int layout, Message record) {
+  private static byte[] seed(int layout, RecordContents record) {
     return Choices.seed(Batches.joined(record.key(), record.value()), layout, record.key().length);
   }
 }

@@ -48,7 +48,7 @@ public final class ClusterAdmin {
   }
 
   /** Elects a leader for a partition, or reassigns the partition. */
-  public Future<PartitionState> alterPartition(
+  public Future<PartitionState> electOrReassign(
       Principal principal, ControllerRequest<PartitionState> request) {
     return alter(principal, request);
   }

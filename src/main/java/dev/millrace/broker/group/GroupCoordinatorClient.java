@@ -15,7 +15,7 @@ import dev.millrace.group.api.GroupRequest;
 import dev.millrace.group.api.GroupRequest.CommitOffsets;
 import dev.millrace.group.api.GroupRequest.DescribeGroup;
 import dev.millrace.group.api.GroupSummary;
-import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.api.MemberIdAndEpoch;
 import dev.millrace.group.api.TxnOffsetRequest.FetchStableOffsets;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.Topic;
@@ -89,7 +89,7 @@ public final class GroupCoordinatorClient {
    */
   public Future<List<CommittedOffset>> stableOffsets(
       Principal principal, String groupId, List<PartitionId> partitions) {
-    var nonMember = new MemberClaim("", null, -1, connection(0));
+    var nonMember = new MemberIdAndEpoch("", null, -1, connection(0));
     var request = new FetchStableOffsets(groupId, nonMember, partitions);
     return Retries.retry(
         loop,
@@ -113,7 +113,7 @@ public final class GroupCoordinatorClient {
         offsets.entrySet().stream()
             .map(at -> CommittedOffset.plain(topic.partition(at.getKey()), at.getValue()))
             .toList();
-    var nonMember = new MemberClaim("", null, -1, connection(-1));
+    var nonMember = new MemberIdAndEpoch("", null, -1, connection(-1));
     var commit = new CommitOffsets(groupId, nonMember, commits, CommitOffsets.DEFAULT_RETENTION);
     return Retries.retry(loop, () -> call(principal, commit))
         .recover(
@@ -162,7 +162,7 @@ public final class GroupCoordinatorClient {
         .map(all -> groupAuthorizer.visible(principal, all, true));
   }
 
-  /** The id of one of this front end's connections, for a {@link MemberClaim}. */
+  /** The id of one of this front end's connections, for a {@link MemberIdAndEpoch}. */
   public ConnectionId connection(long number) {
     return new ConnectionId(rpc.address(), number);
   }

@@ -9,8 +9,8 @@ import dev.millrace.record.BatchBuilder;
 import dev.millrace.record.BatchRules;
 import dev.millrace.record.BatchValidator;
 import dev.millrace.record.KeyPartitioner;
-import dev.millrace.record.Message;
 import dev.millrace.record.ProduceRecord;
+import dev.millrace.record.RecordContents;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -77,7 +77,7 @@ record PartitionedBatches(
       BatchBuilder builder = builders.computeIfAbsent(partition, unused -> newBuilder.get());
       int sizeBefore = builder.size();
       long timestamp = Objects.requireNonNullElse(record.timestamp(), nowMs);
-      builder.add(new Message(timestamp, record.key(), record.value(), record.headers()));
+      builder.add(new RecordContents(timestamp, record.key(), record.value(), record.headers()));
       int sizeAlone = Batch.HEADER_BYTES + builder.size() - sizeBefore;
       if (sizeAlone > rules.maxBatchBytes()) {
         throw new BrokerException(

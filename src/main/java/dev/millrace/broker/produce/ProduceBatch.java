@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The records that a Produce request has for one partition.
  *
- * @param records one batch or, if {@code classic}, a run of classic messages
+ * @param records one batch or, if {@code legacy}, a run of legacy messages
  * @param acksAll whether the client asked for {@code acks=all}
  * @param transaction null from a client without a transactional id
  */
@@ -19,7 +19,7 @@ public record ProduceBatch(
     Topic topic,
     int partition,
     ByteBuf records,
-    boolean classic,
+    boolean legacy,
     boolean acksAll,
     int timeoutMs,
     @Nullable ProduceTransaction transaction) {

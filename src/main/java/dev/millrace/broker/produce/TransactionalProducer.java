@@ -15,7 +15,7 @@ import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
 import dev.millrace.partition.api.PartitionRequest.AppendResult;
 import dev.millrace.record.BatchBuilder;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import dev.millrace.transaction.api.ProducerIdAndEpoch;
 import io.vertx.core.Future;
 import java.util.HashMap;
@@ -32,7 +32,7 @@ public final class TransactionalProducer {
   private static final int WRITE_TIMEOUT_MS = 5_000;
 
   private final Loop loop;
-  private final BatchProducer batches;
+  private final BatchAppender batches;
   private final TransactionCoordinatorClient transactions;
   private final GroupCoordinatorClient groups;
   private final Principal principal;
@@ -47,7 +47,7 @@ public final class TransactionalProducer {
 
   public TransactionalProducer(
       Loop loop,
-      BatchProducer batches,
+      BatchAppender batches,
       TransactionCoordinatorClient transactions,
       GroupCoordinatorClient groups,
       Principal principal,
@@ -63,7 +63,7 @@ public final class TransactionalProducer {
   }
 
   /** Writes one batch, after those that were given for the partition before. */
-  public Future<AppendResult> write(Topic topic, int partition, List<Message> messages) {
+  public Future<AppendResult> write(Topic topic, int partition, List<RecordContents> messages) {
     var target = new PartitionId(topic.id(), partition);
     int sequence = sequences.getOrDefault(target, 0);
     sequences.put(target, (sequence + messages.size()) & Integer.MAX_VALUE);

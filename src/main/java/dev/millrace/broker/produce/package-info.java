@@ -1,5 +1,5 @@
 /**
- * The write path. {@code BatchProducer} takes Kafka clients' batches, {@code RecordPublisher} web
+ * The write path. {@code BatchAppender} takes Kafka clients' batches, {@code RecordPublisher} web
  * clients' single records, and {@code TransactionalProducer} the transactions of pipes.
  */
 @NullMarked

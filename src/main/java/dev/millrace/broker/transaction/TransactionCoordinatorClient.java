@@ -202,7 +202,7 @@ public final class TransactionCoordinatorClient {
                   producer.epoch(),
                   commits,
                   coordinatorEpoch,
-                  TransactionMarker.NO_DECISION);
+                  TransactionMarker.NO_DECISION_POSITION);
           return rpc.call(
               owners.of(partition),
               new WriteTxnMarker(partition, ANY_EPOCH, marker, MARKER_TIMEOUT_MS));

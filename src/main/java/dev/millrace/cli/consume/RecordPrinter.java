@@ -7,7 +7,7 @@ import dev.millrace.filter.Filter;
 import dev.millrace.filter.FilterInput;
 import dev.millrace.json.RecordJson;
 import dev.millrace.record.Header;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -44,7 +44,7 @@ final class RecordPrinter implements AutoCloseable {
   void print(ConsumerRecord<byte[], byte[]> record) {
     List<Header> headers = new ArrayList<>();
     record.headers().forEach(header -> headers.add(new Header(header.key(), header.value())));
-    var message = new Message(record.timestamp(), record.key(), record.value(), headers);
+    var message = new RecordContents(record.timestamp(), record.key(), record.value(), headers);
     Filter.Result result =
         filter == null
             ? Filter.Result.MATCH

@@ -88,7 +88,7 @@ record BatchDump(Path file, long position, Batch batch) {
       TransactionMarker marker = TransactionMarker.of(batch);
       fields.put("marker", marker.isCommit() ? "commit" : "abort");
       fields.put("coordinatorEpoch", marker.coordinatorEpoch());
-      fields.put("decision", marker.decision());
+      fields.put("decision", marker.decisionPosition());
     }
     return fields;
   }

@@ -98,7 +98,7 @@ final class RaftLeaderTasks {
         .sorted(
             Comparator.comparing(
                     (NodeHeartbeat heartbeat) -> heartbeat.phase() == NodeHeartbeat.Phase.READY)
-                .thenComparingLong(NodeHeartbeat::metadataVersion)
+                .thenComparingLong(NodeHeartbeat::appliedVersion)
                 .reversed())
         .map(heartbeat -> Voter.of(heartbeat.node()))
         .filter(voter -> !voter.equals(self) && voters.contains(voter))

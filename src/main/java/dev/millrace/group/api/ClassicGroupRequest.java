@@ -18,7 +18,7 @@ public interface ClassicGroupRequest {
   @WireId(300)
   record JoinGroup(
       String groupId,
-      MemberClaim claim,
+      MemberIdAndEpoch claim,
       ClientInfo client,
       int sessionTimeoutMs,
       int rebalanceTimeoutMs,
@@ -56,7 +56,7 @@ public interface ClassicGroupRequest {
   @WireId(301)
   record SyncGroup(
       String groupId,
-      MemberClaim claim,
+      MemberIdAndEpoch claim,
       @Nullable String protocolType,
       @Nullable String protocol,
       Map<String, OpaqueBytes> assignments)
@@ -65,5 +65,5 @@ public interface ClassicGroupRequest {
   record SyncGroupResult(String protocolType, String protocol, OpaqueBytes assignment) {}
 
   @WireId(302)
-  record Heartbeat(String groupId, MemberClaim claim) implements GroupRequest<Void> {}
+  record Heartbeat(String groupId, MemberIdAndEpoch claim) implements GroupRequest<Void> {}
 }

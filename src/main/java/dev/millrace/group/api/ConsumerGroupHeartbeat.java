@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 @WireId(303)
 public record ConsumerGroupHeartbeat(
     String groupId,
-    MemberClaim claim,
+    MemberIdAndEpoch claim,
     ClientInfo client,
     @Nullable String rackId,
     @Nullable Integer rebalanceTimeoutMs,
@@ -41,7 +41,7 @@ public record ConsumerGroupHeartbeat(
 
   public ConsumerGroupHeartbeat(
       String groupId,
-      MemberClaim claim,
+      MemberIdAndEpoch claim,
       ClientInfo client,
       @Nullable String rackId,
       @Nullable Integer rebalanceTimeoutMs,

@@ -33,7 +33,7 @@ public interface GroupRequest<R> extends Request<R> {
   /** The response has an error for each offset that was not stored. */
   @WireId(304)
   record CommitOffsets(
-      String groupId, MemberClaim claim, List<CommittedOffset> offsets, long retentionMs)
+      String groupId, MemberIdAndEpoch claim, List<CommittedOffset> offsets, long retentionMs)
       implements GroupRequest<List<PartitionError>> {
     /** The {@code retentionMs} that selects the broker's setting. */
     public static final long DEFAULT_RETENTION = 0;
@@ -41,7 +41,8 @@ public interface GroupRequest<R> extends Request<R> {
 
   /** The response lists the partitions that have an offset. Null fetches all. */
   @WireId(305)
-  record FetchOffsets(String groupId, MemberClaim claim, @Nullable List<PartitionId> partitions)
+  record FetchOffsets(
+      String groupId, MemberIdAndEpoch claim, @Nullable List<PartitionId> partitions)
       implements GroupRequest<List<CommittedOffset>> {}
 
   @WireId(306)

@@ -23,7 +23,7 @@ public interface TxnOffsetRequest {
   @WireId(310)
   record CommitTxnOffsets(
       String groupId,
-      @Nullable MemberClaim claim,
+      @Nullable MemberIdAndEpoch claim,
       @Nullable WebMemberClaim webClaim,
       long producerId,
       long verifiedPosition,
@@ -50,7 +50,7 @@ public interface TxnOffsetRequest {
    */
   @WireId(312)
   record FetchStableOffsets(
-      String groupId, MemberClaim claim, @Nullable List<PartitionId> partitions)
+      String groupId, MemberIdAndEpoch claim, @Nullable List<PartitionId> partitions)
       implements GroupRequest<StableOffsets> {}
 
   record StableOffsets(List<CommittedOffset> offsets, Set<PartitionId> unstable) {}

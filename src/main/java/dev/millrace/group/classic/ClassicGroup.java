@@ -10,11 +10,11 @@ import dev.millrace.group.api.GroupDescription;
 import dev.millrace.group.api.GroupProtocol;
 import dev.millrace.group.api.GroupState;
 import dev.millrace.group.api.GroupSummary;
-import dev.millrace.group.api.MemberClaim;
 import dev.millrace.group.api.MemberDescription;
 import dev.millrace.group.api.MemberDescription.Detail;
 import dev.millrace.group.api.MemberDescription.Kind;
 import dev.millrace.group.api.MemberDescription.Role;
+import dev.millrace.group.api.MemberIdAndEpoch;
 import dev.millrace.group.api.OpaqueBytes;
 import dev.millrace.group.common.GroupContext;
 import dev.millrace.group.common.GroupMembership;
@@ -111,7 +111,7 @@ public final class ClassicGroup implements GroupMembership {
     rebalance.onSynced(member.id());
   }
 
-  public void heartbeat(MemberClaim claim) {
+  public void heartbeat(MemberIdAndEpoch claim) {
     requireCurrent(claim).heartbeat(context.clock().monotonicMs());
     if (rebalance.isIn(GroupState.PREPARING_REBALANCE)) {
       throw ClassicGroupMember.rebalanceInProgress();
@@ -136,7 +136,7 @@ public final class ClassicGroup implements GroupMembership {
 
   /** During PreparingRebalance, members still own their partitions, and may commit. */
   @Override
-  public void validateOffsetCommit(MemberClaim claim, List<PartitionId> partitions) {
+  public void validateOffsetCommit(MemberIdAndEpoch claim, List<PartitionId> partitions) {
     if (claim.epoch() < 0 && members.isEmpty()) {
       return;
     }
@@ -148,12 +148,12 @@ public final class ClassicGroup implements GroupMembership {
 
   /** Allowed during a rebalance: the partitions' next owner waits for stable offsets. */
   @Override
-  public void validateTxnOffsetCommit(MemberClaim claim, List<PartitionId> partitions) {
+  public void validateTxnOffsetCommit(MemberIdAndEpoch claim, List<PartitionId> partitions) {
     requireCurrent(claim);
   }
 
   @Override
-  public void validateOffsetFetch(MemberClaim claim) {
+  public void validateOffsetFetch(MemberIdAndEpoch claim) {
     // Classic members do not say who they are when they fetch.
   }
 
@@ -224,7 +224,7 @@ public final class ClassicGroup implements GroupMembership {
         new Detail.Classic(metadata, assignment));
   }
 
-  private ClassicGroupMember requireCurrent(MemberClaim claim) {
+  private ClassicGroupMember requireCurrent(MemberIdAndEpoch claim) {
     ClassicGroupMember member = members.require(claim.memberId(), claim.instanceId());
     int generation = rebalance.metadata().generation();
     if (claim.epoch() != generation) {

@@ -3,7 +3,7 @@ package dev.millrace.group.common;
 import dev.millrace.group.api.CommittedOffset;
 import dev.millrace.group.api.GroupDescription;
 import dev.millrace.group.api.GroupSummary;
-import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.api.MemberIdAndEpoch;
 import dev.millrace.group.store.GroupKey;
 import dev.millrace.group.store.GroupValue;
 import dev.millrace.model.BrokerException;
@@ -26,15 +26,15 @@ public interface GroupMembership {
   boolean isEmpty();
 
   /** Throws unless the member may commit for these partitions. */
-  void validateOffsetCommit(MemberClaim claim, List<PartitionId> partitions);
+  void validateOffsetCommit(MemberIdAndEpoch claim, List<PartitionId> partitions);
 
   /** The same, for a commit in a transaction. */
-  default void validateTxnOffsetCommit(MemberClaim claim, List<PartitionId> partitions) {
+  default void validateTxnOffsetCommit(MemberIdAndEpoch claim, List<PartitionId> partitions) {
     validateOffsetCommit(claim, partitions);
   }
 
   /** Throws if a member fetches offsets with a stale epoch. */
-  void validateOffsetFetch(MemberClaim claim);
+  void validateOffsetFetch(MemberIdAndEpoch claim);
 
   /** Tests whether any member may be reading a topic. */
   Predicate<UUID> topicsInUse();

@@ -10,7 +10,7 @@ import dev.millrace.group.api.GroupDescription;
 import dev.millrace.group.api.GroupProtocol;
 import dev.millrace.group.api.GroupState;
 import dev.millrace.group.api.GroupSummary;
-import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.api.MemberIdAndEpoch;
 import dev.millrace.group.api.WebMemberClaim;
 import dev.millrace.group.api.WebMemberRequest.CommitWebOffsets;
 import dev.millrace.group.api.WebMemberRequest.JoinWebMember;
@@ -186,7 +186,7 @@ public final class ConsumerGroup implements GroupMembership {
    * current member may commit for a partition that the group does not assign.
    */
   @Override
-  public void validateOffsetCommit(MemberClaim claim, List<PartitionId> partitions) {
+  public void validateOffsetCommit(MemberIdAndEpoch claim, List<PartitionId> partitions) {
     if (claim.epoch() < 0 && isEmpty()) {
       return;
     }
@@ -212,7 +212,7 @@ public final class ConsumerGroup implements GroupMembership {
   }
 
   @Override
-  public void validateOffsetFetch(MemberClaim claim) {
+  public void validateOffsetFetch(MemberIdAndEpoch claim) {
     if (claim.epoch() < 0) {
       return;
     }

@@ -1,7 +1,7 @@
 package dev.millrace.group.consumer;
 
 import dev.millrace.group.api.ConsumerGroupHeartbeat;
-import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.api.MemberIdAndEpoch;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
@@ -15,7 +15,7 @@ public final class HeartbeatValidator {
   private HeartbeatValidator() {}
 
   public static void validate(ConsumerGroupHeartbeat request) {
-    MemberClaim claim = request.claim();
+    MemberIdAndEpoch claim = request.claim();
     require(!request.groupId().isBlank(), "The group id must not be empty");
     require(!isBlank(claim.instanceId()), "The instance id must not be empty");
     require(!isBlank(request.rackId()), "The rack id must not be empty");

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.group.api.ConsumerGroupHeartbeat;
 import dev.millrace.group.api.ConsumerGroupHeartbeat.HeartbeatResult;
-import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.api.MemberIdAndEpoch;
 import dev.millrace.group.common.GroupContext;
 import dev.millrace.group.common.GroupCoordinatorConfig;
 import dev.millrace.group.common.GroupMembership;
@@ -86,7 +86,7 @@ final class KafkaMembers {
   }
 
   HeartbeatResult heartbeat(ConsumerGroupHeartbeat request) {
-    MemberClaim claim = request.claim();
+    MemberIdAndEpoch claim = request.claim();
     if (claim.epoch() < 0) {
       leaveByHeartbeat(require(claim.memberId(), claim.instanceId()), claim.epoch());
       return new HeartbeatResult(claim.memberId(), claim.epoch(), 0, null);
@@ -159,7 +159,7 @@ final class KafkaMembers {
   }
 
   private KafkaMember join(ConsumerGroupHeartbeat request) {
-    MemberClaim claim = request.claim();
+    MemberIdAndEpoch claim = request.claim();
     String id =
         claim.memberId().isEmpty() ? context.newMemberId(request.client().id()) : claim.memberId();
     KafkaMember before = predecessor(id, claim.instanceId());
@@ -204,7 +204,7 @@ final class KafkaMembers {
   }
 
   private KafkaMember validateAndUpdate(ConsumerGroupHeartbeat request) {
-    MemberClaim claim = request.claim();
+    MemberIdAndEpoch claim = request.claim();
     KafkaMember member = require(claim.memberId(), claim.instanceId());
     GroupValue.ConsumerMember previous = member.stored();
     Set<PartitionId> owned = request.owned();

@@ -22,7 +22,7 @@ import dev.millrace.group.api.GroupState;
 import dev.millrace.group.api.OpaqueBytes;
 import dev.millrace.model.FieldCodec;
 import dev.millrace.model.PartitionId;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import io.netty.buffer.ByteBuf;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -72,9 +72,9 @@ public final class GroupRecordSerde implements CoordinatorRecordSerde<GroupRecor
   private record CompactionKey(String groupId, GroupKey key) {}
 
   @Override
-  public Message encode(GroupRecord record, long nowMs) {
+  public RecordContents encode(GroupRecord record, long nowMs) {
     GroupValue value = record.value();
-    return new Message(
+    return new RecordContents(
         nowMs,
         toBytes(out -> writeKey(out, record.groupId(), record.key())),
         value == null ? null : toBytes(out -> writeValue(out, value)),

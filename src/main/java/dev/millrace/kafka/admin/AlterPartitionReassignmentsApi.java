@@ -55,7 +55,7 @@ record AlterPartitionReassignmentsApi(Broker broker)
               if (!request.allowReplicationFactorChange()) {
                 requireSameFactor(topic, reassignment);
               }
-              return broker.nodes().alterPartition(context.principal(), reassignment);
+              return broker.nodes().electOrReassign(context.principal(), reassignment);
             },
             done ->
                 result

@@ -59,7 +59,7 @@ record ElectLeadersApi(Broker broker) implements ApiTable.Handler<ElectLeadersRe
                 () ->
                     broker
                         .nodes()
-                        .alterPartition(
+                        .electOrReassign(
                             context.principal(),
                             new ElectLeader(metadata.require(name).partition(index), unclean)),
                 done ->

@@ -1,7 +1,7 @@
 package dev.millrace.kafka.group;
 
 import dev.millrace.group.api.ClassicGroupRequest.Heartbeat;
-import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.api.MemberIdAndEpoch;
 import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.model.ErrorCode;
@@ -16,7 +16,7 @@ record HeartbeatApi(LocalCoordinator coordinator)
   @Override
   public Future<HeartbeatResponseData> handle(
       RequestContext context, HeartbeatRequestData request) {
-    MemberClaim claim =
+    MemberIdAndEpoch claim =
         coordinator.claim(
             context, request.memberId(), request.groupInstanceId(), request.generationId());
     return coordinator

@@ -7,7 +7,7 @@ import dev.millrace.broker.group.GroupCoordinatorClient;
 import dev.millrace.group.api.ClientInfo;
 import dev.millrace.group.api.ConnectionId;
 import dev.millrace.group.api.GroupRequest;
-import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.api.MemberIdAndEpoch;
 import dev.millrace.kafka.protocol.ClientSession;
 import dev.millrace.kafka.protocol.KafkaTypes;
 import dev.millrace.kafka.protocol.RequestContext;
@@ -49,9 +49,9 @@ record LocalCoordinator(Broker broker) {
     return new ClientInfo(context.clientId(), context.client().host());
   }
 
-  MemberClaim claim(
+  MemberIdAndEpoch claim(
       RequestContext context, @Nullable String memberId, @Nullable String instanceId, int epoch) {
-    return new MemberClaim(
+    return new MemberIdAndEpoch(
         requireNonNullElse(memberId, ""), instanceId, epoch, connectionOf(context));
   }
 

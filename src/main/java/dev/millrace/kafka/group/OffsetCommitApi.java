@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.group.api.CommittedOffset;
 import dev.millrace.group.api.GroupRequest.CommitOffsets;
-import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.api.MemberIdAndEpoch;
 import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.protocol.KafkaTypes;
 import dev.millrace.kafka.protocol.RequestContext;
@@ -76,7 +76,7 @@ record OffsetCommitApi(LocalCoordinator coordinator)
       OffsetCommitRequestData request,
       List<CommittedOffset> offsets,
       List<PartitionResult> results) {
-    MemberClaim claim =
+    MemberIdAndEpoch claim =
         coordinator.claim(
             context,
             request.memberId(),

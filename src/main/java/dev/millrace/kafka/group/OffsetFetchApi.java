@@ -1,7 +1,7 @@
 package dev.millrace.kafka.group;
 
 import dev.millrace.group.api.CommittedOffset;
-import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.api.MemberIdAndEpoch;
 import dev.millrace.group.api.TxnOffsetRequest.FetchStableOffsets;
 import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.protocol.KafkaTypes;
@@ -61,7 +61,7 @@ record OffsetFetchApi(LocalCoordinator coordinator)
       RequestContext context, OffsetFetchRequestGroup requested, boolean requireStable) {
     var topics =
         new TopicLookup(coordinator.metadata(context), context.version() >= FIRST_WITH_TOPIC_IDS);
-    MemberClaim claim =
+    MemberIdAndEpoch claim =
         coordinator.claim(context, requested.memberId(), null, requested.memberEpoch());
     List<PartitionId> partitions =
         requested.topics() == null ? null : topics.partitionsOf(requested.topics());

@@ -1,7 +1,7 @@
 package dev.millrace.kafka.group;
 
 import dev.millrace.group.api.ClassicGroupRequest.SyncGroup;
-import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.api.MemberIdAndEpoch;
 import dev.millrace.group.api.OpaqueBytes;
 import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.protocol.RequestContext;
@@ -23,7 +23,7 @@ record SyncGroupApi(LocalCoordinator coordinator)
     request
         .assignments()
         .forEach(each -> assignments.put(each.memberId(), new OpaqueBytes(each.assignment())));
-    MemberClaim claim =
+    MemberIdAndEpoch claim =
         coordinator.claim(
             context, request.memberId(), request.groupInstanceId(), request.generationId());
     return coordinator

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.group.api.CommittedOffset;
 import dev.millrace.group.api.GroupRequest.PartitionError;
-import dev.millrace.group.api.MemberClaim;
+import dev.millrace.group.api.MemberIdAndEpoch;
 import dev.millrace.group.api.TxnOffsetRequest.CommitTxnOffsets;
 import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.protocol.KafkaTypes;
@@ -84,7 +84,7 @@ record TxnOffsetCommitApi(LocalCoordinator coordinator)
     int epoch = request.generationIdOrMemberEpoch();
     boolean isMember =
         epoch >= 0 || !request.memberId().isEmpty() || request.groupInstanceId() != null;
-    MemberClaim claim =
+    MemberIdAndEpoch claim =
         isMember
             ? coordinator.claim(context, request.memberId(), request.groupInstanceId(), epoch)
             : null;

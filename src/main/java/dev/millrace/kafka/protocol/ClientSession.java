@@ -1,6 +1,6 @@
 package dev.millrace.kafka.protocol;
 
-import dev.millrace.broker.produce.BatchProducer;
+import dev.millrace.broker.produce.BatchAppender;
 import dev.millrace.config.HostPort;
 import dev.millrace.model.Principal;
 import java.util.LinkedHashSet;
@@ -22,7 +22,7 @@ public final class ClientSession {
   private final String host;
   private final String listener;
   private final HostPort advertised;
-  private final BatchProducer producer;
+  private final BatchAppender producer;
   private final Set<CloseHook> hooks = new LinkedHashSet<>();
   private final BooleanSupplier isMemoryShort;
   private final AuthenticationState authentication;
@@ -34,7 +34,7 @@ public final class ClientSession {
       String host,
       String listener,
       HostPort advertised,
-      BatchProducer producer,
+      BatchAppender producer,
       BooleanSupplier isMemoryShort,
       boolean isEncrypted,
       AuthenticationState authentication) {
@@ -84,7 +84,7 @@ public final class ClientSession {
     return advertised;
   }
 
-  public BatchProducer producer() {
+  public BatchAppender producer() {
     return producer;
   }
 

@@ -89,7 +89,7 @@ final class FetchApi {
   }
 
   /**
-   * Classic messages cannot move a client past a compaction gap, so the broker fetches again beyond
+   * Legacy messages cannot move a client past a compaction gap, so the broker fetches again beyond
    * it.
    */
   private Future<List<FetchResult>> fetchLegacy(

@@ -9,7 +9,7 @@ import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.MemoryPayload;
 import dev.millrace.partition.api.PartitionRequest.ReadResult;
-import dev.millrace.record.ClassicMessages;
+import dev.millrace.record.LegacyRecords;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
@@ -24,8 +24,8 @@ import org.apache.kafka.common.message.FetchResponseData.FetchableTopicResponse;
 import org.apache.kafka.common.message.FetchResponseData.PartitionData;
 
 /**
- * Fetch v2 and v3, which carry the classic message format (magic 0 and 1), and which Kafka's
- * classes no longer support.
+ * Fetch v2 and v3, which carry the legacy message format (magic 0 and 1), and which Kafka's classes
+ * no longer support.
  */
 final class LegacyFetch {
   static final int FIRST_WITH_BATCHES = 4;
@@ -119,8 +119,8 @@ final class LegacyFetch {
       ByteBuf stored = Unpooled.wrappedBuffer(new byte[chunk.payload().size()]).clear();
       chunk.payload().copyTo(stored);
       var messages =
-          new MemoryPayload(ClassicMessages.fromBatches(stored, offset, maxBytes, atLeastOne));
-      if (messages.size() == 0 && !ClassicMessages.hasAny(stored, offset)) {
+          new MemoryPayload(LegacyRecords.fromBatches(stored, offset, maxBytes, atLeastOne));
+      if (messages.size() == 0 && !LegacyRecords.hasAny(stored, offset)) {
         requested.setFetchOffset(chunk.nextOffset());
       }
       return new FetchResult.Records(new ReadResult(messages, chunk.nextOffset(), chunk.bounds()));

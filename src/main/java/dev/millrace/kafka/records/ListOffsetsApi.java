@@ -41,7 +41,7 @@ record ListOffsetsApi(Broker broker) implements ApiTable.Handler<ListOffsetsRequ
                     topic ->
                         topic.partitions().stream()
                             .map(each -> new TopicPartition(topic.name(), each.partitionIndex()))));
-    boolean stableOnly = request.isolationLevel() == IsolationLevel.READ_COMMITTED.id();
+    boolean readCommitted = request.isolationLevel() == IsolationLevel.READ_COMMITTED.id();
     Set<TopicPartition> seen = new HashSet<>();
     Metadata metadata = broker.topics().metadata(context.principal());
     var response = new ListOffsetsResponseData();
@@ -67,7 +67,7 @@ record ListOffsetsApi(Broker broker) implements ApiTable.Handler<ListOffsetsRequ
                   context,
                   metadata.require(topic.name()).partition(requested.partitionIndex()),
                   requested,
-                  stableOnly);
+                  readCommitted);
             },
             found -> {
               result.setErrorCode(KafkaTypes.codeByName(found.cause()));
@@ -83,7 +83,10 @@ record ListOffsetsApi(Broker broker) implements ApiTable.Handler<ListOffsetsRequ
   }
 
   private Future<OffsetResult> find(
-      RequestContext context, PartitionId id, ListOffsetsPartition requested, boolean stableOnly) {
+      RequestContext context,
+      PartitionId id,
+      ListOffsetsPartition requested,
+      boolean readCommitted) {
     long time = requested.timestamp();
     if (time < 0
         && (time < -FIRST_VERSIONS.length || context.version() < FIRST_VERSIONS[(int) -time - 1])) {
@@ -108,6 +111,6 @@ record ListOffsetsApi(Broker broker) implements ApiTable.Handler<ListOffsetsRequ
         .reads()
         .findOffset(
             context.principal(),
-            new ListOffset(id, requested.currentLeaderEpoch(), kind, time, stableOnly));
+            new ListOffset(id, requested.currentLeaderEpoch(), kind, time, readCommitted));
   }
 }

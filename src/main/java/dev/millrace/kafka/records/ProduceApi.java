@@ -118,13 +118,13 @@ final class ProduceApi {
     } catch (BrokerException error) {
       return Future.failedFuture(error);
     }
-    boolean classic = context.version() < FIRST_WITH_BATCHES;
+    boolean legacy = context.version() < FIRST_WITH_BATCHES;
     var batch =
         new ProduceBatch(
             topic,
             data.index(),
             data.records().retain(),
-            classic,
+            legacy,
             acks == -1,
             options.timeoutMs(),
             options.transaction());

@@ -5,7 +5,7 @@ import dev.millrace.log.format.LogFolder;
 import dev.millrace.log.format.SegmentInfo;
 import dev.millrace.log.segment.IncrementalScanner;
 import dev.millrace.log.segment.Segment;
-import dev.millrace.log.state.LocalLog;
+import dev.millrace.log.state.LogState;
 import dev.millrace.log.txn.AbortedTxnCache;
 import dev.millrace.log.txn.AbortedTxnSearch;
 import dev.millrace.record.AbortedTxn;
@@ -26,7 +26,7 @@ final class AbortedBatchFinder {
   private Predicate<Batch> isAborted = batch -> false;
 
   /** Earlier passes have left no transactional batch below {@code firstDirtyOffset}. */
-  AbortedBatchFinder(LocalLog log, long firstDirtyOffset) {
+  AbortedBatchFinder(LogState log, long firstDirtyOffset) {
     this.firstDirtyOffset = firstDirtyOffset;
     folder = log.folder();
     epochs = log.epochs();

@@ -3,8 +3,8 @@ package dev.millrace.log.compaction;
 /**
  * How far a log's owner currently lets compaction go.
  *
- * @param committedOffset records from here on are not removed, and supersede no others. Every
+ * @param lastStableOffset records from here on are not removed, and supersede no others. Every
  *     transaction with a batch below this offset has ended
  * @param tombstonesBelow tombstones and markers from here on stay, however old they are
  */
-public record CompactionLimits(long committedOffset, long tombstonesBelow) {}
+public record CompactionLimits(long lastStableOffset, long tombstonesBelow) {}

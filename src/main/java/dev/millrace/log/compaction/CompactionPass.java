@@ -6,7 +6,7 @@ import dev.millrace.log.format.SegmentInfo;
 import dev.millrace.log.format.SwapFiles;
 import dev.millrace.log.segment.IncrementalScanner;
 import dev.millrace.log.segment.Segment;
-import dev.millrace.log.state.LocalLog;
+import dev.millrace.log.state.LogState;
 import dev.millrace.log.util.DiskTask;
 import dev.millrace.log.util.SerialExecutor;
 import io.vertx.core.Future;
@@ -24,7 +24,7 @@ import java.util.function.Supplier;
 final class CompactionPass {
   private static final int MAX_MERGED = 64;
 
-  private final LocalLog log;
+  private final LogState log;
   private final SerialExecutor executor;
   private final SegmentSwapper swapper;
   private final MergeLimits mergeLimits;
@@ -47,7 +47,7 @@ final class CompactionPass {
   private Future<Void> cleanedUp = Future.succeededFuture();
 
   CompactionPass(
-      LocalLog log,
+      LogState log,
       SerialExecutor executor,
       SegmentSwapper swapper,
       MergeLimits mergeLimits,

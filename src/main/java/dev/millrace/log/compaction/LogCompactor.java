@@ -3,7 +3,7 @@ package dev.millrace.log.compaction;
 import dev.millrace.log.flush.LogFlusher;
 import dev.millrace.log.segment.OpenFiles;
 import dev.millrace.log.segment.Segment;
-import dev.millrace.log.state.LocalLog;
+import dev.millrace.log.state.LogState;
 import dev.millrace.log.util.SerialExecutor;
 import dev.millrace.model.Backoff;
 import dev.millrace.model.Workers;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public final class LogCompactor {
   private static final Backoff BACKOFF = new Backoff(5000, 300_000);
 
-  private final LocalLog log;
+  private final LogState log;
   private final SerialExecutor executor;
   private final SegmentSwapper swapper;
 
@@ -29,7 +29,7 @@ public final class LogCompactor {
   private long backoffMs;
 
   public LogCompactor(
-      LocalLog log, OpenFiles files, Workers workers, SerialExecutor executor, LogFlusher flusher) {
+      LogState log, OpenFiles files, Workers workers, SerialExecutor executor, LogFlusher flusher) {
     this.log = log;
     this.executor = executor;
     swapper = new SegmentSwapper(log, files, workers, flusher);
@@ -108,7 +108,7 @@ public final class LogCompactor {
     int index = firstDirtyIndex();
     for (; index < log.segments().size() - 1; index++) {
       Segment segment = log.segments().get(index);
-      if (segment.endOffset() > limits.committedOffset()
+      if (segment.endOffset() > limits.lastStableOffset()
           || (settings.minLagMs() > 0 && segment.ageMs(log.nowMs()) < settings.minLagMs())) {
         break;
       }

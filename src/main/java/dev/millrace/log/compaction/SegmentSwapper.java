@@ -10,7 +10,7 @@ import dev.millrace.log.format.SwapFiles;
 import dev.millrace.log.segment.OpenFiles;
 import dev.millrace.log.segment.Segment;
 import dev.millrace.log.segment.SharedFile;
-import dev.millrace.log.state.LocalLog;
+import dev.millrace.log.state.LogState;
 import dev.millrace.log.util.DiskTask;
 import dev.millrace.model.Workers;
 import io.vertx.core.Future;
@@ -23,7 +23,7 @@ import java.util.Optional;
  * Makes the results of compaction part of the log. Each method runs as a task of the log's
  * executor.
  */
-record SegmentSwapper(LocalLog log, OpenFiles files, Workers workers, LogFlusher flusher) {
+record SegmentSwapper(LogState log, OpenFiles files, Workers workers, LogFlusher flusher) {
   /**
    * Replaces the sources with the draft compacted from them. The flush comes first, because a
    * record may be removed only once the record that supersedes it is durable.

@@ -1,7 +1,7 @@
 package dev.millrace.log.flush;
 
 import dev.millrace.log.format.LogSnapshot;
-import dev.millrace.log.state.LocalLog;
+import dev.millrace.log.state.LogState;
 import dev.millrace.log.state.PendingFlush;
 import dev.millrace.log.util.InvariantViolation;
 import dev.millrace.log.util.SerialExecutor;
@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
 public final class LogFlusher {
   private static final Logger LOG = LoggerFactory.getLogger(LogFlusher.class);
 
-  private final LocalLog log;
+  private final LogState log;
   private final SerialExecutor executor;
   private final Workers workers;
   private final SnapshotScheduler snapshots;
@@ -36,7 +36,7 @@ public final class LogFlusher {
   private boolean hasCheckpoint;
 
   public LogFlusher(
-      LocalLog log, SerialExecutor executor, Workers workers, RecoveredSnapshots recovered) {
+      LogState log, SerialExecutor executor, Workers workers, RecoveredSnapshots recovered) {
     this.log = log;
     this.executor = executor;
     this.workers = workers;

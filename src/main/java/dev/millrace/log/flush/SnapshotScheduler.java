@@ -1,7 +1,7 @@
 package dev.millrace.log.flush;
 
 import dev.millrace.log.format.LogSnapshot;
-import dev.millrace.log.state.LocalLog;
+import dev.millrace.log.state.LogState;
 
 /**
  * Decides which flushes take a snapshot, and which snapshots are fsynced. A snapshot costs its size
@@ -19,7 +19,7 @@ final class SnapshotScheduler {
   private static final long MAX_BYTES_BETWEEN_SNAPSHOTS = 64L << 20;
   private static final long MAX_BYTES_BETWEEN_DURABLE = 256L << 20;
 
-  private final LocalLog log;
+  private final LogState log;
 
   /** The end offset of the snapshot that survives a power cut. */
   private long durableOffset;
@@ -36,7 +36,7 @@ final class SnapshotScheduler {
   /** Whether a flush has failed to write its files since a snapshot was last stored. */
   private boolean writeFailed;
 
-  SnapshotScheduler(LocalLog log, RecoveredSnapshots recovered) {
+  SnapshotScheduler(LogState log, RecoveredSnapshots recovered) {
     this.log = log;
     durableOffset = recovered.durableSnapshotOffset();
     snapshotBytes = recovered.snapshotBytes();

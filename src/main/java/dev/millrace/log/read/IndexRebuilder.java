@@ -10,7 +10,7 @@ import dev.millrace.log.format.SegmentInfo;
 import dev.millrace.log.segment.BatchScanner;
 import dev.millrace.log.segment.Segment;
 import dev.millrace.log.segment.SegmentExtent;
-import dev.millrace.log.state.LocalLog;
+import dev.millrace.log.state.LogState;
 import dev.millrace.log.util.DiskTask;
 import dev.millrace.log.util.SerialExecutor;
 import dev.millrace.model.Workers;
@@ -25,7 +25,7 @@ import org.slf4j.LoggerFactory;
  * Rebuilds a segment's index in the background, once a read has had to scan too far from the
  * nearest entry.
  */
-record IndexRebuilder(LocalLog log, SerialExecutor executor, Workers workers) {
+record IndexRebuilder(LogState log, SerialExecutor executor, Workers workers) {
   private static final Logger LOG = LoggerFactory.getLogger(IndexRebuilder.class);
   private static final long MAX_SCANNED_BYTES = 4L * SegmentIndex.INTERVAL_BYTES;
 

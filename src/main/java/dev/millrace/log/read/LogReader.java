@@ -11,7 +11,7 @@ import dev.millrace.log.segment.OpenFiles;
 import dev.millrace.log.segment.RecentBatches;
 import dev.millrace.log.segment.Segment;
 import dev.millrace.log.segment.SharedFile;
-import dev.millrace.log.state.LocalLog;
+import dev.millrace.log.state.LogState;
 import dev.millrace.log.state.LogStatus;
 import dev.millrace.log.util.SerialExecutor;
 import dev.millrace.model.BrokerException;
@@ -35,7 +35,7 @@ public final class LogReader {
   private static final Logger LOG = LoggerFactory.getLogger(LogReader.class);
   private static final int MAX_KNOWN_DAMAGE = 256;
 
-  private final LocalLog log;
+  private final LogState log;
   private final OpenFiles files;
   private final Workers workers;
   private final IndexRebuilder indexRebuilder;
@@ -46,7 +46,7 @@ public final class LogReader {
   private final List<DamagedRange> knownDamage = new ArrayList<>();
 
   public LogReader(
-      LocalLog log, OpenFiles files, Workers workers, SerialExecutor executor, ByteBuf scratch) {
+      LogState log, OpenFiles files, Workers workers, SerialExecutor executor, ByteBuf scratch) {
     this.log = log;
     this.files = files;
     this.workers = workers;

@@ -2,7 +2,7 @@ package dev.millrace.log.read;
 
 import dev.millrace.log.format.SegmentInfo;
 import dev.millrace.log.segment.Segment;
-import dev.millrace.log.state.LocalLog;
+import dev.millrace.log.state.LogState;
 import dev.millrace.log.txn.AbortedTxnCache;
 import dev.millrace.log.txn.AbortedTxnSearch;
 import dev.millrace.model.Workers;
@@ -15,7 +15,7 @@ import java.util.List;
  * Serves {@code read_committed} reads: batches whose transactions have all ended, with the aborted
  * transactions among them.
  */
-public record StableReader(LocalLog log, LogReader reader, Workers workers) {
+public record StableReader(LogState log, LogReader reader, Workers workers) {
   public Future<StableRead> read(ReadRequest request) {
     AbortedTxnCache aborts = log.stateMachine().aborts();
     long offset = request.offset();

@@ -15,7 +15,7 @@ import dev.millrace.log.segment.DamagedRange;
 import dev.millrace.log.segment.LogSegments;
 import dev.millrace.log.segment.Segment;
 import dev.millrace.log.segment.SegmentExtent;
-import dev.millrace.log.state.LocalLog;
+import dev.millrace.log.state.LogState;
 import dev.millrace.log.state.LogStateMachine;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -45,7 +45,7 @@ public final class LogRecovery {
    *     segment that is missing or too short
    */
   public record Result(
-      LocalLog log, RecoveredSnapshots snapshots, OptionalLong firstCorruptOffset) {}
+      LogState log, RecoveredSnapshots snapshots, OptionalLong firstCorruptOffset) {}
 
   private final LogFolder folder;
   private final LogStateMachine state;
@@ -289,7 +289,7 @@ public final class LogRecovery {
             startOffset);
     boolean folderUnused = files.isEmpty() && saved.checkpoint() == null && snapshot == null;
     var log =
-        new LocalLog(
+        new LogState(
             folder,
             state,
             recovered,

@@ -38,7 +38,7 @@ final class AccessControl {
 
   /** Returns whether the user is left with a credential, and so exists. */
   static boolean changeUser(MetadataDelta delta, ChangeUser request, long nowMs) {
-    AccessTable access = delta.withoutPendingPartitions().access();
+    AccessTable access = delta.withStalePartitionStates().access();
     String name = request.name();
     if (name.isEmpty()
         || name.equals(Acl.ANY)
@@ -83,7 +83,7 @@ final class AccessControl {
   static boolean addAcl(MetadataDelta delta, AddAcl request) {
     Acl acl = request.acl();
     check(acl);
-    Set<Acl> acls = delta.withoutPendingPartitions().access().acls();
+    Set<Acl> acls = delta.withStalePartitionStates().access().acls();
     if (acls.contains(acl)) {
       return false;
     }
@@ -98,7 +98,7 @@ final class AccessControl {
 
   static List<Acl> removeAcls(MetadataDelta delta, RemoveAcls request) {
     List<Acl> found =
-        delta.withoutPendingPartitions().access().acls().stream()
+        delta.withStalePartitionStates().access().acls().stream()
             .filter(request.filter()::matches)
             .toList();
     found.forEach(acl -> apply(delta, new AccessChange.AclRemoved(acl)));
@@ -108,7 +108,7 @@ final class AccessControl {
   /** Makes room by ending the logins that have expired, and then the oldest. */
   static Login logIn(MetadataDelta delta, LogIn request, long nowMs) {
     logOut(delta, login -> login.expiresMs() <= nowMs);
-    List<Login> all = delta.withoutPendingPartitions().access().logins();
+    List<Login> all = delta.withStalePartitionStates().access().logins();
     List<Login> own =
         all.stream().filter(each -> each.user().equals(request.login().user())).toList();
     if (own.size() >= MAX_LOGINS_PER_USER) {
@@ -123,7 +123,7 @@ final class AccessControl {
   /** Ends the matching logins, and returns whether there were any. */
   static boolean logOut(MetadataDelta delta, Predicate<Login> which) {
     List<Login> found =
-        delta.withoutPendingPartitions().access().logins().stream().filter(which).toList();
+        delta.withStalePartitionStates().access().logins().stream().filter(which).toList();
     found.forEach(login -> apply(delta, new AccessChange.LoggedOut(login.digest())));
     return !found.isEmpty();
   }

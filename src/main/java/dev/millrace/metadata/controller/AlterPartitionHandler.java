@@ -23,12 +23,12 @@ final class AlterPartitionHandler {
    */
   static void handle(MetadataDelta delta, AlterPartition request) {
     PartitionState state = delta.partitionState(request.partition());
-    boolean resigns = removesOnlyProposer(state, request);
+    boolean leavesIsr = removesOnlyProposer(state, request);
     if (state.partitionEpoch() != request.partitionEpoch()
-        || (state.leader() != request.proposer() && !resigns)) {
+        || (state.leader() != request.proposer() && !leavesIsr)) {
       return;
     }
-    boolean granted = isValidIsr(delta.withoutPendingPartitions(), state, request.isr());
+    boolean granted = isValidIsr(delta.withStalePartitionStates(), state, request.isr());
     List<Integer> newIsr = state.replicas().stream().filter(request.isr()::containsKey).toList();
     PartitionChangeBuilder.change(
         delta,
@@ -37,8 +37,8 @@ final class AlterPartitionHandler {
           if (granted) {
             builder.setIsr(newIsr);
           }
-          if (granted && resigns) {
-            // A replica resigns when its log has failed.
+          if (granted && leavesIsr) {
+            // A replica leaves the ISR by itself when its log has failed.
             builder.markLogLost(List.of(request.proposer()));
           }
           builder.bumpPartitionEpoch();

@@ -31,13 +31,13 @@ final class ClusterReconciler {
   /** Returns false if the liveness of some node is not known yet, which holds up the rest. */
   boolean reconcile(
       MetadataDelta delta, Map<Integer, NodeHeartbeat> alive, Set<Integer> gone, long nowMs) {
-    if (!delta.withoutPendingPartitions().isFormed()) {
+    if (!delta.withStalePartitionStates().isFormed()) {
       delta.apply(new MetadataChange.ClusterFormed(newIds.get()));
     }
     if (!NodeFencer.reconcile(delta, alive, gone)) {
       return false;
     }
-    List<Integer> up = delta.withoutPendingPartitions().upNodes();
+    List<Integer> up = delta.withStalePartitionStates().upNodes();
     upSinceMs.keySet().retainAll(up);
     up.forEach(node -> upSinceMs.putIfAbsent(node, nowMs));
     internalTopics.maintain(delta, alive);

@@ -86,7 +86,7 @@ public final class Controller {
         EnsureTransactionsTopic.class,
         (delta, request) -> internalTopics.ensureTransactionsTopic(delta));
     serve(CompareAndSetPipe.class, PipeControl::compareAndSet);
-    serve(GetMetadataVersion.class, (delta, request) -> delta.withoutPendingPartitions().version());
+    serve(GetMetadataVersion.class, (delta, request) -> delta.withStalePartitionStates().version());
     serve(AllocateProducerIds.class, Controller::allocateProducerIds);
     servePartitionChange(
         AlterPartition.class, AlterPartition::partition, AlterPartitionHandler::handle);
@@ -135,7 +135,7 @@ public final class Controller {
   }
 
   private static Long allocateProducerIds(MetadataDelta delta, AllocateProducerIds request) {
-    long first = delta.withoutPendingPartitions().nextProducerId();
+    long first = delta.withStalePartitionStates().nextProducerId();
     delta.apply(new MetadataChange.ProducerIdsAllocated(first + request.count()));
     return first;
   }

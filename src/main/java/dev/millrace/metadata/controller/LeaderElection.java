@@ -63,7 +63,7 @@ final class LeaderElection {
   private static void electUncleanly(MetadataDelta delta, PartitionId id, PartitionState state) {
     int node =
         state.candidates().outOfSync().stream()
-            .filter(delta.withoutPendingPartitions()::isUp)
+            .filter(delta.withStalePartitionStates()::isUp)
             .findFirst()
             .orElseThrow(
                 () ->

@@ -29,7 +29,7 @@ final class NodeFencer {
     alive
         .values()
         .removeIf(
-            heartbeat -> delta.withoutPendingPartitions().wasRemoved(heartbeat.node().folderId()));
+            heartbeat -> delta.withStalePartitionStates().wasRemoved(heartbeat.node().folderId()));
   }
 
   /**
@@ -39,7 +39,7 @@ final class NodeFencer {
    */
   static boolean reconcile(
       MetadataDelta delta, Map<Integer, NodeHeartbeat> alive, Set<Integer> gone) {
-    for (NodeRegistration registration : delta.withoutPendingPartitions().registrations()) {
+    for (NodeRegistration registration : delta.withStalePartitionStates().registrations()) {
       if (!registration.fenced()
           && !alive.containsKey(registration.id())
           && !gone.contains(registration.id())) {
@@ -52,7 +52,7 @@ final class NodeFencer {
 
   private void reconcile() {
     for (NodeRegistration registration :
-        List.copyOf(delta.withoutPendingPartitions().registrations())) {
+        List.copyOf(delta.withStalePartitionStates().registrations())) {
       if (!registration.fenced() && !isServing(registration)) {
         down.add(registration.id());
         change(
@@ -88,7 +88,7 @@ final class NodeFencer {
 
   private void onHeartbeat(NodeHeartbeat heartbeat) {
     NodeInfo node = heartbeat.node();
-    NodeRegistration known = delta.withoutPendingPartitions().registration(node.id());
+    NodeRegistration known = delta.withStalePartitionStates().registration(node.id());
     if (known == null || !known.node().incarnation().equals(node.incarnation())) {
       if (known != null && !known.node().folderId().equals(node.folderId())) {
         wiped.add(node.id());
@@ -99,7 +99,7 @@ final class NodeFencer {
       change(new NodeRegistration(node, true, delta.version(), known != null && known.leaving()));
     } else if (known.fenced()
         && isServing(known)
-        && heartbeat.metadataVersion() >= known.fencedAtVersion()) {
+        && heartbeat.appliedVersion() >= known.fencedAtVersion()) {
       change(new NodeRegistration(node, false, known.fencedAtVersion(), known.leaving()));
     }
   }

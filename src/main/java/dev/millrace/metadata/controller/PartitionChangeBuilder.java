@@ -47,7 +47,7 @@ final class PartitionChangeBuilder {
   /** Takes the steps on the partition's state, and adds the result to the delta if it differs. */
   static void change(MetadataDelta delta, PartitionId id, Consumer<PartitionChangeBuilder> steps) {
     PartitionState before = delta.partitionState(id);
-    TopicSettings settings = delta.withoutPendingPartitions().require(id.topicId()).settings();
+    TopicSettings settings = delta.withStalePartitionStates().require(id.topicId()).settings();
     var builder = new PartitionChangeBuilder(before, settings);
     steps.accept(builder);
     PartitionState after = builder.build();

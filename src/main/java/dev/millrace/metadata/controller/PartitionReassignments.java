@@ -26,7 +26,7 @@ final class PartitionReassignments {
     Reassignment reassignment = delta.partitionState(request.partition()).reassignment();
     List<Integer> target = request.replicas();
     if (target != null) {
-      new ReplicaPlacer(delta.withoutPendingPartitions().withoutTopics(), List.of()).check(target);
+      new ReplicaPlacer(delta.withStalePartitionStates().withoutTopics(), List.of()).check(target);
       PartitionChangeBuilder.change(
           delta, request.partition(), builder -> builder.reassignTo(target));
     } else if (reassignment != null) {
@@ -70,14 +70,14 @@ final class PartitionReassignments {
   /** Reassigns the replicas of nodes that are leaving, and removes each node that has none left. */
   static void drainLeavingNodes(MetadataDelta delta) {
     List<NodeRegistration> leavingNodes =
-        delta.withoutPendingPartitions().registrations().stream()
+        delta.withStalePartitionStates().registrations().stream()
             .filter(NodeRegistration::leaving)
             .toList();
     if (leavingNodes.isEmpty()) {
       return;
     }
     List<Integer> leaving = leavingNodes.stream().map(NodeRegistration::id).toList();
-    int staying = delta.withoutPendingPartitions().registrations().size() - leavingNodes.size();
+    int staying = delta.withStalePartitionStates().registrations().size() - leavingNodes.size();
     List<Integer> inUse = new ArrayList<>();
     for (Topic topic : List.copyOf(delta.metadata().topics())) {
       ReplicaPlacer placer = null;

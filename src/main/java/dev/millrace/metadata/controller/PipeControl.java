@@ -17,7 +17,7 @@ final class PipeControl {
   private PipeControl() {}
 
   static Boolean compareAndSet(MetadataDelta delta, CompareAndSetPipe request) {
-    Map<String, StoredPipe> pipes = delta.withoutPendingPartitions().pipes();
+    Map<String, StoredPipe> pipes = delta.withStalePartitionStates().pipes();
     if (!Objects.equals(pipes.get(request.name()), request.expected())) {
       return false;
     }

@@ -48,11 +48,11 @@ final class UncleanRecoveryElection {
       MetadataDelta delta, PartitionId id, int leaderEpoch, Map<Integer, ReplicaLogInfo> logs) {
     PartitionState state = delta.partitionState(id);
     Map<Integer, ReplicaLogInfo> compared = new LinkedHashMap<>();
-    for (int node : replicasToCompare(state, delta.withoutPendingPartitions())) {
+    for (int node : replicasToCompare(state, delta.withStalePartitionStates())) {
       ReplicaLogInfo log = logs.get(node);
       if (state.leaderEpoch() != leaderEpoch
           || log == null
-          || !delta.withoutPendingPartitions().isRegistered(node, log.incarnation())) {
+          || !delta.withStalePartitionStates().isRegistered(node, log.incarnation())) {
         return;
       }
       compared.put(node, log);
@@ -63,14 +63,14 @@ final class UncleanRecoveryElection {
             .map(Map.Entry::getKey)
             .toList();
     PartitionChangeBuilder.change(delta, id, builder -> builder.markUncleanShutdown(damaged));
-    if (!replicasToCompare(delta.partitionState(id), delta.withoutPendingPartitions()).isEmpty()) {
+    if (!replicasToCompare(delta.partitionState(id), delta.withStalePartitionStates()).isEmpty()) {
       LeaderElection.elect(delta, id, bestReplica(compared, state.candidates()));
     }
   }
 
   /**
    * A corrupt log counts only up to the corruption if a replica that was in sync with it is intact.
-   * Against a replica that fell behind it counts whole, or one hole would cost all that follows it.
+   * Otherwise its full length counts, so that one corrupt batch does not discard all later records.
    */
   private static int bestReplica(Map<Integer, ReplicaLogInfo> logs, LeaderCandidates candidates) {
     boolean hasIntactPeer =

@@ -12,7 +12,7 @@ public record OffsetBounds(long logStartOffset, long highWatermark, long unstabl
     return highWatermark - unstableOffsets;
   }
 
-  public long end(boolean stableOnly) {
-    return stableOnly ? lastStableOffset() : highWatermark;
+  public long end(boolean readCommitted) {
+    return readCommitted ? lastStableOffset() : highWatermark;
   }
 }

@@ -16,16 +16,16 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The requests that a partition's owner serves, and their responses. A {@code leaderEpoch} is the
- * one that the caller expects, or {@link #ANY_EPOCH}. With {@code stableOnly}, the partition ends
- * at its last stable offset instead of its high watermark.
+ * one that the caller expects, or {@link #ANY_EPOCH}. With {@code readCommitted}, the partition
+ * ends at its last stable offset instead of its high watermark.
  */
 public interface PartitionRequest {
   int ANY_EPOCH = -1;
 
   /**
-   * Appends one validated batch. With {@code awaitCommit} ({@code acks=all}), the response waits
-   * until the batch is below the high watermark, or for {@code timeoutMs}. Either way it waits for
-   * a flush that the topic requires.
+   * Appends one validated batch. With {@code acksAll} ({@code acks=all}), the response waits until
+   * the batch is below the high watermark, or for {@code timeoutMs}. Either way it waits for a
+   * flush that the topic requires.
    *
    * <p>A transactional batch needs a verification unless its transaction is open in this partition.
    * Without a valid one, it is rejected with {@code INVALID_TXN_STATE} and left unchanged.
@@ -35,13 +35,13 @@ public interface PartitionRequest {
       PartitionId partition,
       int leaderEpoch,
       ByteBuf batch,
-      boolean awaitCommit,
+      boolean acksAll,
       int timeoutMs,
       @Nullable TransactionVerification verification)
       implements Request<AppendResult> {
     public Append(
-        PartitionId partition, int leaderEpoch, ByteBuf batch, boolean awaitCommit, int timeoutMs) {
-      this(partition, leaderEpoch, batch, awaitCommit, timeoutMs, null);
+        PartitionId partition, int leaderEpoch, ByteBuf batch, boolean acksAll, int timeoutMs) {
+      this(partition, leaderEpoch, batch, acksAll, timeoutMs, null);
     }
 
     @Override
@@ -104,7 +104,7 @@ public interface PartitionRequest {
       long offset,
       int maxBytes,
       boolean atLeastOne,
-      boolean stableOnly)
+      boolean readCommitted)
       implements Request<ReadResult> {
     public Read(
         PartitionId partition, int leaderEpoch, long offset, int maxBytes, boolean atLeastOne) {
@@ -115,7 +115,7 @@ public interface PartitionRequest {
   /**
    * The caller releases the payload.
    *
-   * @param aborted the aborted transactions to filter out, for a {@code stableOnly} read
+   * @param aborted the aborted transactions to filter out, for a {@code readCommitted} read
    */
   record ReadResult(
       Payload payload, long nextOffset, OffsetBounds bounds, List<AbortedTxn> aborted) {
@@ -139,7 +139,7 @@ public interface PartitionRequest {
       List<ReadPosition> positions,
       long maxWaitMs,
       long minBytes,
-      boolean stableOnly,
+      boolean readCommitted,
       int prefetchBytes)
       implements Request<List<PositionStatus>> {
     @Override
@@ -169,7 +169,11 @@ public interface PartitionRequest {
   /** {@code timestamp} counts for {@link OffsetKind#TIMESTAMP} only. */
   @WireId(106)
   record ListOffset(
-      PartitionId partition, int leaderEpoch, OffsetKind kind, long timestamp, boolean stableOnly)
+      PartitionId partition,
+      int leaderEpoch,
+      OffsetKind kind,
+      long timestamp,
+      boolean readCommitted)
       implements Request<OffsetResult> {
     public ListOffset(PartitionId partition, int leaderEpoch, OffsetKind kind, long timestamp) {
       this(partition, leaderEpoch, kind, timestamp, false);

@@ -122,8 +122,8 @@ final class IsrTracker {
   }
 
   /**
-   * The offset below which every replica, in sync or not, has compacted its log. None of them has a
-   * record that a tombstone down there deletes, so none can bring it back, or hand it to another.
+   * The offset below which every replica, in sync or not, has compacted its log. No replica still
+   * holds a record that a tombstone below it deletes, so those tombstones can be removed.
    */
   long minCompactedOffset(long ownCompactedOffset) {
     long min = ownCompactedOffset;

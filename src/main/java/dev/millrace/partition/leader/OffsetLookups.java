@@ -35,7 +35,7 @@ public final class OffsetLookups {
     }
     OffsetBounds bounds = leader.replica().bounds();
     Log log = leader.replica().log();
-    long end = bounds.end(request.stableOnly());
+    long end = bounds.end(request.readCommitted());
     return switch (request.kind()) {
       case EARLIEST ->
           withoutTimestamp(

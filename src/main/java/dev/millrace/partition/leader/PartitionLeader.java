@@ -256,7 +256,7 @@ public final class PartitionLeader {
     long durableEnd = replica.durableEndOffset();
     delayedWrites.acknowledgeDurable(durableEnd);
     OffsetBounds before = replica.bounds();
-    // Checked before the advance, which would hide a fall.
+    // Checked first, since advancing would hide a decrease of the high watermark.
     if (!replica.enforce(
         ReplicaInvariants.checkLeaderHighWatermark(exposedHighWatermark, before.highWatermark()))) {
       return;

@@ -246,7 +246,7 @@ final class ReplicaFetchSession {
     public void onCompactionTick() {
       CompactionLimits known = position.compaction().limits();
       CompactionLimits limits = leader.compactionLimits();
-      if (known.committedOffset() < limits.committedOffset()
+      if (known.lastStableOffset() < limits.lastStableOffset()
           || known.tombstonesBelow() != limits.tombstonesBelow()) {
         readable.add(this);
         sendAtEndOfTurn();

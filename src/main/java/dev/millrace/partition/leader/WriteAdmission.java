@@ -25,7 +25,7 @@ record WriteAdmission(Replica replica, DiskReserve reserve, IdempotencyKeyQuota 
   }
 
   @Nullable BrokerException check(Append request, int minIsr) {
-    BrokerException belowMinIsr = request.awaitCommit() ? checkMinIsr(minIsr) : null;
+    BrokerException belowMinIsr = request.acksAll() ? checkMinIsr(minIsr) : null;
     if (belowMinIsr != null) {
       return belowMinIsr;
     }

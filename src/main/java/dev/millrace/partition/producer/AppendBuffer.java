@@ -161,7 +161,7 @@ public final class AppendBuffer {
   private Future<AppendResult> addPendingWrite(
       Append request, long baseOffset, long endOffset, long appendTime, int size) {
     return addPendingWrite(
-        request.awaitCommit(), request.timeoutMs(), baseOffset, endOffset, appendTime, size);
+        request.acksAll(), request.timeoutMs(), baseOffset, endOffset, appendTime, size);
   }
 
   private Future<AppendResult> addPendingWrite(

@@ -92,7 +92,7 @@ final class ProducerSnapshotFormat {
 
   private static void write(ProducerTransactionState state, ByteBuf out) {
     out.writeLong(state.firstOffset())
-        .writeLong(state.lastDecision())
+        .writeLong(state.lastDecisionPosition())
         .writeLong(state.markerOffset());
     out.writeLong(state.markerTimestamp()).writeInt(state.coordinatorEpoch());
   }

@@ -7,12 +7,12 @@ import dev.millrace.record.TransactionMarker;
  * The state of a producer's transactions in one partition. Each number is -1 for none.
  *
  * @param firstOffset the first offset of the open transaction
- * @param lastDecision the position in the coordinator's log up to which the producer's decisions
- *     have been applied here
+ * @param lastDecisionPosition the position in the coordinator's log up to which the producer's
+ *     decisions have been applied here
  */
 record ProducerTransactionState(
     long firstOffset,
-    long lastDecision,
+    long lastDecisionPosition,
     long markerOffset,
     long markerTimestamp,
     int coordinatorEpoch) {
@@ -36,17 +36,20 @@ record ProducerTransactionState(
   ProducerTransactionState afterMarker(Batch batch, TransactionMarker marker) {
     return new ProducerTransactionState(
         NONE,
-        Math.max(lastDecision, marker.decision()),
+        Math.max(lastDecisionPosition, marker.decisionPosition()),
         batch.baseOffset(),
         batch.maxTimestamp(),
         Math.max(coordinatorEpoch, marker.coordinatorEpoch()));
   }
 
-  /** A verification implies the last decision, which helps where the last marker has expired. */
+  /**
+   * A verification shows that all earlier markers have been applied, which helps where the last one
+   * has expired.
+   */
   ProducerTransactionState verifiedAt(long position) {
     return new ProducerTransactionState(
         firstOffset,
-        Math.max(lastDecision, position - 1),
+        Math.max(lastDecisionPosition, position - 1),
         markerOffset,
         markerTimestamp,
         coordinatorEpoch);
@@ -58,6 +61,6 @@ record ProducerTransactionState(
 
   private ProducerTransactionState withFirstOffset(long offset) {
     return new ProducerTransactionState(
-        offset, lastDecision, markerOffset, markerTimestamp, coordinatorEpoch);
+        offset, lastDecisionPosition, markerOffset, markerTimestamp, coordinatorEpoch);
   }
 }

@@ -28,7 +28,7 @@ final class TransactionValidator {
     ProducerTransactionState state =
         producer == null ? ProducerTransactionState.INITIAL : producer.transaction();
     return !state.isOpen()
-        && (verification == null || verification.position() <= state.lastDecision());
+        && (verification == null || verification.position() <= state.lastDecisionPosition());
   }
 
   static BrokerException notInTransaction(Batch batch) {
@@ -63,8 +63,8 @@ final class TransactionValidator {
       @Nullable ProducerState producer, TransactionMarker marker) {
     ProducerTransactionState state =
         producer == null ? ProducerTransactionState.INITIAL : producer.transaction();
-    if (marker.decision() != TransactionMarker.NO_DECISION) {
-      return marker.decision() > state.lastDecision() ? marker : null;
+    if (marker.decisionPosition() != TransactionMarker.NO_DECISION_POSITION) {
+      return marker.decisionPosition() > state.lastDecisionPosition() ? marker : null;
     }
     if (producer != null && producer.isStored() && marker.producerEpoch() < producer.epoch()) {
       throw producer.fenced(marker.producerId(), marker.producerEpoch());
@@ -81,6 +81,6 @@ final class TransactionValidator {
         marker.producerEpoch(),
         marker.isCommit(),
         marker.coordinatorEpoch(),
-        state.lastDecision());
+        state.lastDecisionPosition());
   }
 }

@@ -189,9 +189,9 @@ public final class Replica implements FlushScheduler.Flushable {
     return log.truncateTo(offset).andThen(unused -> clampHighWatermark());
   }
 
-  /** See {@link Log#restartAt}. */
+  /** See {@link Log#truncateFullyAndStartAt}. */
   public Future<Void> truncateFullyAndStartAt(long offset) {
-    return log.restartAt(offset).andThen(unused -> clampHighWatermark());
+    return log.truncateFullyAndStartAt(offset).andThen(unused -> clampHighWatermark());
   }
 
   @Override

@@ -48,7 +48,7 @@ public final class ReplicaIntegrity {
   }
 
   /** Whether the controller would be wrong to rely on this replica after a clean stop. */
-  public boolean isWronglyTrusted(PartitionState state) {
+  public boolean isIncompleteButInIsrOrElr(PartitionState state) {
     return !isIntact()
         && (state.isr().contains(node) || state.candidates().eligible().contains(node));
   }

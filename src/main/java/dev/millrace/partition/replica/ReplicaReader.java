@@ -36,11 +36,11 @@ public final class ReplicaReader {
     requireInRange(replica, request.offset());
     OffsetBounds bounds = replica.bounds();
     long offset = request.offset();
-    long end = bounds.end(request.stableOnly());
+    long end = bounds.end(request.readCommitted());
     if (offset >= end) {
       return Future.succeededFuture(new ReadResult(MemoryPayload.EMPTY, offset, bounds));
     }
-    if (request.stableOnly()) {
+    if (request.readCommitted()) {
       return replica
           .log()
           .readStable(offset, end, request.maxBytes(), request.atLeastOne())

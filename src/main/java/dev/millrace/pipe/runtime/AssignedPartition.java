@@ -9,7 +9,7 @@ import dev.millrace.metadata.Topic;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
 import dev.millrace.pipe.definition.PipeDefinition;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import io.vertx.core.Future;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +22,7 @@ public final class AssignedPartition {
   private static final int TRANSACTION_TIMEOUT_MS = 30_000;
 
   /** One batch for a topic. */
-  record Write(Topic topic, int partition, List<Message> messages) {}
+  record Write(Topic topic, int partition, List<RecordContents> messages) {}
 
   private final TaskContext context;
   private final TaskMembership membership;

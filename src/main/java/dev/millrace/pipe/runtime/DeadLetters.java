@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.millrace.metadata.Topic;
 import dev.millrace.pipe.definition.PipeDefinition;
 import dev.millrace.record.Header;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -51,14 +51,14 @@ final class DeadLetters {
             pipe.from().label(),
             String.valueOf(record.partition()),
             String.valueOf(record.offset()));
-    Message message = record.message();
+    RecordContents message = record.message();
     List<Header> headers = new ArrayList<>(message.headers());
     for (int i = 0; i < ADDED_HEADERS.size(); i++) {
       headers.add(new Header(ADDED_HEADERS.get(i), texts.get(i).getBytes(UTF_8)));
     }
     PipeRecord deadLetter =
         record.withMessage(
-            new Message(message.timestamp(), message.key(), message.value(), headers));
+            new RecordContents(message.timestamp(), message.key(), message.value(), headers));
     Topic topic = context.findOrCreate(topicName, 1, TOPIC_SETTINGS);
     TopicSink.store(
         partition,
@@ -70,7 +70,7 @@ final class DeadLetters {
 
   /** The original record, or null if this is not a dead letter of this pipe. */
   static @Nullable PipeRecord original(PipeDefinition pipe, PipeRecord deadLetter) {
-    Message message = deadLetter.message();
+    RecordContents message = deadLetter.message();
     int ownHeaderCount = message.headers().size() - ADDED_HEADERS.size();
     Map<String, String> added = new HashMap<>();
     for (Header header :
@@ -88,7 +88,7 @@ final class DeadLetters {
     return new PipeRecord(
         Integer.parseInt(sourcePartition),
         Long.parseLong(offset),
-        new Message(
+        new RecordContents(
             message.timestamp(),
             message.key(),
             message.value(),

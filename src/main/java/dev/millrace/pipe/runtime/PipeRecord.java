@@ -1,7 +1,7 @@
 package dev.millrace.pipe.runtime;
 
 import dev.millrace.record.Header;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,8 +10,9 @@ import org.jspecify.annotations.Nullable;
  * @param partition where it first came from, as is {@code offset}
  * @param nextPosition the position that follows it
  */
-public record PipeRecord(int partition, long offset, Message message, SourcePosition nextPosition) {
-  PipeRecord withMessage(Message other) {
+public record PipeRecord(
+    int partition, long offset, RecordContents message, SourcePosition nextPosition) {
+  PipeRecord withMessage(RecordContents other) {
     return new PipeRecord(partition, offset, other, nextPosition);
   }
 

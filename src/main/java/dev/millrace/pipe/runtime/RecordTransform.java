@@ -4,7 +4,7 @@ import dev.millrace.filter.Filter;
 import dev.millrace.filter.FilterInput;
 import dev.millrace.filter.ValueMapper;
 import dev.millrace.pipe.definition.PipeDefinition;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import org.jspecify.annotations.Nullable;
 
 /** A pipe's filter and map. */
@@ -23,7 +23,7 @@ public record RecordTransform(@Nullable Filter filter, @Nullable ValueMapper map
     if (filter == null && map == null) {
       return record;
     }
-    Message message = record.message();
+    RecordContents message = record.message();
     FilterInput input =
         map == null
             ? new FilterInput(record.partition(), record.offset(), message)
@@ -36,7 +36,8 @@ public record RecordTransform(@Nullable Filter filter, @Nullable ValueMapper map
     }
     try {
       return record.withMessage(
-          new Message(message.timestamp(), message.key(), map.apply(input), message.headers()));
+          new RecordContents(
+              message.timestamp(), message.key(), map.apply(input), message.headers()));
     } catch (ValueMapper.EvaluationException failure) {
       throw new RecordRejectedException("The map fails: " + failure.getMessage());
     }

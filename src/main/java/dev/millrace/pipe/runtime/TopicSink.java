@@ -9,7 +9,7 @@ import dev.millrace.record.Batch;
 import dev.millrace.record.BatchBuilder;
 import dev.millrace.record.BatchRules;
 import dev.millrace.record.KeyPartitioner;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -90,7 +90,7 @@ public final class TopicSink implements PipeSink {
     }
   }
 
-  private static void check(Message message, boolean isLarge, Topic topic, BatchRules rules)
+  private static void check(RecordContents message, boolean isLarge, Topic topic, BatchRules rules)
       throws RecordRejectedException {
     if (rules.needsKeys() && message.key() == null) {
       throw new RecordRejectedException(

@@ -6,7 +6,7 @@ import com.google.common.base.Utf8;
 import dev.millrace.json.JsonValue;
 import dev.millrace.model.BrokerException;
 import dev.millrace.pipe.runtime.RecordRejectedException;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -40,7 +40,7 @@ final class RowMapper {
     names = columns.stream().map(TableColumn::name).collect(Collectors.toSet());
   }
 
-  Change changeOf(Message message) throws RecordRejectedException {
+  Change changeOf(RecordContents message) throws RecordRejectedException {
     byte[] value = message.value();
     try {
       return value == null ? deletionOf(message.key()) : rowOf(message.key(), value);

@@ -10,7 +10,7 @@ import dev.millrace.pipe.runtime.PipeRecord;
 import dev.millrace.pipe.runtime.PipeSource;
 import dev.millrace.pipe.runtime.SourcePosition;
 import dev.millrace.pipe.runtime.TaskContext;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -108,7 +108,7 @@ public final class TableSource implements PipeSource {
         }
         long offset = after.offset() + into.size();
         var message =
-            new Message(
+            new RecordContents(
                 System.currentTimeMillis(),
                 key == null ? null : key.getBytes(UTF_8),
                 value,

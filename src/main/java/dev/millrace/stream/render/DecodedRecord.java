@@ -3,7 +3,7 @@ package dev.millrace.stream.render;
 import dev.millrace.filter.Filter;
 import dev.millrace.filter.FilterInput;
 import dev.millrace.json.RecordJson;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,12 +12,12 @@ import org.jspecify.annotations.Nullable;
 public final class DecodedRecord {
   private final int partition;
   private final long offset;
-  private final Message message;
+  private final RecordContents message;
   private final FilterInput filterInput;
   private byte @Nullable [] json;
   private byte @Nullable [] rawJson;
 
-  DecodedRecord(int partition, long offset, Message message) {
+  DecodedRecord(int partition, long offset, RecordContents message) {
     this.partition = partition;
     this.offset = offset;
     this.message = message;
@@ -28,7 +28,7 @@ public final class DecodedRecord {
     return offset;
   }
 
-  public Message message() {
+  public RecordContents message() {
     return message;
   }
 

@@ -9,7 +9,7 @@ import dev.millrace.group.api.GroupRequest;
 import dev.millrace.group.api.GroupState;
 import dev.millrace.group.api.OpaqueBytes;
 import dev.millrace.model.PartitionId;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -128,7 +128,7 @@ class GroupRecordSerdeTest {
   private static void assertStoredAs(
       GroupKey key, GroupValue value, String keyHex, String valueHex) {
     GroupRecord record = new GroupRecord("g", key, value);
-    Message message = SERDE.encode(record, 0);
+    RecordContents message = SERDE.encode(record, 0);
     assertThat(message.key()).isEqualTo(bytes(keyHex));
     assertThat(message.value()).isEqualTo(bytes(valueHex));
     assertThat(SERDE.decode(bytes(keyHex), bytes(valueHex))).isEqualTo(record);

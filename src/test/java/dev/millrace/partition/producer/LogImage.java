@@ -7,7 +7,7 @@ import dev.millrace.log.LogStore;
 import dev.millrace.log.ManualWorkers;
 import dev.millrace.record.Batch;
 import dev.millrace.record.BatchBuilder;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import dev.millrace.record.TransactionMarker;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -104,7 +104,7 @@ record LogImage(
   static Batch batch(int number, long offset, int valueBytes) {
     var builder = new BatchBuilder();
     for (int i = 0; i < 2; i++) {
-      builder.add(new Message(NOW_MS + number, null, new byte[valueBytes], List.of()));
+      builder.add(new RecordContents(NOW_MS + number, null, new byte[valueBytes], List.of()));
     }
     int sequence = number / 4 * 2;
     ByteBuf bytes =

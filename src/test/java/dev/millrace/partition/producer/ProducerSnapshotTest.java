@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.model.StartupException;
 import dev.millrace.record.Batch;
 import dev.millrace.record.BatchBuilder;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import dev.millrace.record.TransactionMarker;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -92,7 +92,7 @@ class ProducerSnapshotTest {
   }
 
   private static Batch batch(BatchBuilder builder, long offset) {
-    Batch batch = Batch.of(builder.add(new Message(1000, null, null, List.of())).build());
+    Batch batch = Batch.of(builder.add(new RecordContents(1000, null, null, List.of())).build());
     batch.assignOffset(offset, 0);
     return batch;
   }

@@ -6,7 +6,7 @@ import dev.millrace.partition.api.IdempotencyKeyWrite;
 import dev.millrace.record.Batch;
 import dev.millrace.record.BatchBuilder;
 import dev.millrace.record.BatchFilter;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
@@ -38,7 +38,7 @@ class ProducerStateCompactionTest {
   }
 
   private static Batch batch(long producerId, int sequence, long offset) {
-    var message = new Message(1000 + offset, new byte[1], new byte[1], List.of());
+    var message = new RecordContents(1000 + offset, new byte[1], new byte[1], List.of());
     Batch batch =
         Batch.of(new BatchBuilder().producer(producerId, (short) 0, sequence).add(message).build());
     batch.assignOffset(offset, 0);

@@ -4,7 +4,7 @@ import static dev.millrace.model.ErrorCode.INVALID_PRODUCER_EPOCH;
 import static dev.millrace.model.ErrorCode.INVALID_TXN_STATE;
 import static dev.millrace.model.ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER;
 import static dev.millrace.model.ErrorCode.TRANSACTION_COORDINATOR_FENCED;
-import static dev.millrace.record.TransactionMarker.NO_DECISION;
+import static dev.millrace.record.TransactionMarker.NO_DECISION_POSITION;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -14,7 +14,7 @@ import dev.millrace.partition.api.PartitionRequest.ActiveProducer;
 import dev.millrace.partition.api.PartitionRequest.TransactionVerification;
 import dev.millrace.record.Batch;
 import dev.millrace.record.BatchBuilder;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import dev.millrace.record.TransactionMarker;
 import java.io.IOException;
 import java.util.List;
@@ -121,15 +121,19 @@ class TransactionValidatorTest {
     replica.writeMarker(7, 2, true, 11);
     replica.write(7, 2, 0, at(12), "a=1");
 
-    assertRejected(INVALID_PRODUCER_EPOCH, () -> replica.writeMarker(7, 1, false, NO_DECISION));
+    assertRejected(
+        INVALID_PRODUCER_EPOCH, () -> replica.writeMarker(7, 1, false, NO_DECISION_POSITION));
     assertRejected(
         TRANSACTION_COORDINATOR_FENCED,
-        () -> replica.writeMarker(new TransactionMarker(7, (short) 2, false, 2, NO_DECISION)));
-    replica.writeMarker(7, 2, false, NO_DECISION);
+        () ->
+            replica.writeMarker(
+                new TransactionMarker(7, (short) 2, false, 2, NO_DECISION_POSITION)));
+    replica.writeMarker(7, 2, false, NO_DECISION_POSITION);
 
     assertThat(replica.lastStableOffset()).isEqualTo(3);
     assertThat(replica.readCommitted()).isEmpty();
-    assertThat(TransactionMarker.of(replica.batchesFrom(2).get(0)).decision()).isEqualTo(11);
+    assertThat(TransactionMarker.of(replica.batchesFrom(2).get(0)).decisionPosition())
+        .isEqualTo(11);
   }
 
   @Test
@@ -152,7 +156,7 @@ class TransactionValidatorTest {
   void aProducerWithAnOpenTransactionNeverExpires() {
     replica.writeMarker(7, 0, true, 9);
     replica.write(7, 0, 0, at(10), "a=1", "b=1");
-    var message = new Message(0, null, null, List.of());
+    var message = new RecordContents(0, null, null, List.of());
     Batch other = Batch.of(new BatchBuilder().producer(0, (short) 0, 0).add(message).build());
     for (long id = 100; id <= 100 + ProducerStateManager.MAX_PRODUCERS; id++) {
       other.buffer().setLong(43, id);

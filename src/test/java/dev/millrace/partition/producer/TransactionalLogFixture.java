@@ -18,7 +18,7 @@ import dev.millrace.partition.api.PartitionRequest.TransactionVerification;
 import dev.millrace.partition.api.PartitionRequest.WriteTxnMarker;
 import dev.millrace.record.Batch;
 import dev.millrace.record.BatchBuilder;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import dev.millrace.record.TransactionMarker;
 import dev.millrace.testing.CommittedRecords;
 import io.vertx.core.Future;
@@ -90,7 +90,7 @@ final class TransactionalLogFixture {
     for (String record : records) {
       String[] parts = record.split("=", 2);
       byte[] value = parts.length > 1 ? parts[1].getBytes(UTF_8) : null;
-      batch.add(new Message(nowMs, parts[0].getBytes(UTF_8), value, List.of()));
+      batch.add(new RecordContents(nowMs, parts[0].getBytes(UTF_8), value, List.of()));
     }
     var append = new Append(ID, 0, batch.build(), true, 0, verification);
     return append(buffer -> buffer.add(append, nowMs)).baseOffset();
@@ -175,7 +175,7 @@ final class TransactionalLogFixture {
     }
   }
 
-  private static String text(Message message) {
+  private static String text(RecordContents message) {
     String key = new String(message.key(), UTF_8);
     return message.value() == null ? key : key + "=" + new String(message.value(), UTF_8);
   }

@@ -103,7 +103,7 @@ class TransactionalLogTest {
 
     replica.writeMarker(1, 0, false, 2);
     var late = new TransactionalLogFixture(2, 1 << 20);
-    late.await(late.log.restartAt(1));
+    late.await(late.log.truncateFullyAndStartAt(1));
     late.copyFrom(replica, Integer.MAX_VALUE);
     assertThat(replica.readCommitted()).containsExactly("1 b=1");
     assertThat(late.readCommitted()).containsExactly("1 b=1");

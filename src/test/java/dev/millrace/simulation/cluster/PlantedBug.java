@@ -43,7 +43,7 @@ public interface PlantedBug {
                   real.producerEpoch(),
                   real.isCommit(),
                   real.coordinatorEpoch(),
-                  TransactionMarker.NO_DECISION);
+                  TransactionMarker.NO_DECISION_POSITION);
           return new WriteTxnMarker(
               original.partition(), original.leaderEpoch(), bare, original.timeoutMs());
         });

@@ -4,7 +4,7 @@ import dev.millrace.model.ErrorCode;
 import dev.millrace.partition.api.PartitionRequest.Append;
 import dev.millrace.partition.api.PartitionRequest.AppendResult;
 import dev.millrace.record.BatchBuilder;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import dev.millrace.simulation.cluster.Coverage;
 import dev.millrace.simulation.cluster.Invariant;
 import dev.millrace.simulation.cluster.LeaderRoute;
@@ -84,7 +84,7 @@ public final class IdempotentProducer {
     batch.retryAtMs = nowMs + (route.leader().isDown() ? 0 : TIMEOUT_MS);
     var builder = new BatchBuilder().producer(batch.producer, (short) 0, batch.sequence);
     for (int i = 0; i < batch.records; i++) {
-      builder.add(new Message(route.leader().loop().nowMs(), null, new byte[20], List.of()));
+      builder.add(new RecordContents(route.leader().loop().nowMs(), null, new byte[20], List.of()));
     }
     if (acksAll && batch.attempts == 1 && !cutOffFrom(route, batch).isEmpty()) {
       cluster.trace.cover(Coverage.WRITE_TRIED_ACROSS_A_SPLIT);

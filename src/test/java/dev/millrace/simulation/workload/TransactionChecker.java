@@ -3,7 +3,7 @@ package dev.millrace.simulation.workload;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.record.Header;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import dev.millrace.simulation.cluster.Invariant;
 import dev.millrace.simulation.cluster.SeededRandom;
 import dev.millrace.simulation.cluster.SimulatedCluster;
@@ -55,9 +55,9 @@ final class TransactionChecker {
       this.isTombstone = isTombstone;
     }
 
-    Message message(long nowMs) {
+    RecordContents message(long nowMs) {
       var name = new Header(String.valueOf(number), null);
-      return new Message(
+      return new RecordContents(
           nowMs, key.getBytes(UTF_8), isTombstone ? null : new byte[8], List.of(name));
     }
 
@@ -118,7 +118,7 @@ final class TransactionChecker {
     return transaction;
   }
 
-  TrackedRecord recordOf(Message message) {
+  TrackedRecord recordOf(RecordContents message) {
     return records.get(Integer.parseInt(message.headers().get(0).name()));
   }
 
@@ -137,7 +137,8 @@ final class TransactionChecker {
     record.offset = offset;
   }
 
-  void onRead(TrackedPartition partition, long from, long next, SortedMap<Long, Message> shown) {
+  void onRead(
+      TrackedPartition partition, long from, long next, SortedMap<Long, RecordContents> shown) {
     shown.forEach(
         (offset, message) -> {
           TrackedRecord record = recordOf(message);

@@ -3,7 +3,7 @@ package dev.millrace.simulation.workload;
 import dev.millrace.broker.produce.TransactionalProducer;
 import dev.millrace.model.Principal;
 import dev.millrace.partition.api.PartitionRequest.AppendResult;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import dev.millrace.simulation.cluster.SimulatedCluster;
 import dev.millrace.simulation.cluster.SimulatedFrontEnd;
 import dev.millrace.simulation.workload.PublishedRecords.PublishedRecord;
@@ -58,7 +58,7 @@ final class TransactionalPublisher extends ConnectedClient {
   private void begin(SimulatedFrontEnd frontEnd) {
     writes = new LinkedHashMap<>();
     for (PublishedRecord record : published.createTransaction()) {
-      var message = new Message(frontEnd.loop().nowMs(), null, record.value(), List.of());
+      var message = new RecordContents(frontEnd.loop().nowMs(), null, record.value(), List.of());
       writes.put(record, producer.write(published.topic, record.partition, List.of(message)));
     }
   }

@@ -7,7 +7,7 @@ import dev.millrace.model.Payload;
 import dev.millrace.partition.api.OffsetBounds;
 import dev.millrace.partition.api.PartitionRequest.ReadResult;
 import dev.millrace.record.BatchBuilder;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
@@ -51,7 +51,7 @@ class DecodedChunkTest {
 
   private static ByteBuf batch(long offset, int attributes) {
     return new BatchBuilder()
-        .add(new Message(0, null, new byte[1], List.of()))
+        .add(new RecordContents(0, null, new byte[1], List.of()))
         .build()
         .setLong(0, offset)
         .setShort(ATTRIBUTES_AT, attributes);

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.filter.Filter;
-import dev.millrace.record.Message;
+import dev.millrace.record.RecordContents;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.LongStream;
@@ -60,7 +60,8 @@ class RenderedRecordsTest {
   private static List<DecodedRecord> records(int valueBytes, long... offsets) {
     byte[] value = "x".repeat(valueBytes).getBytes(UTF_8);
     return LongStream.of(offsets)
-        .mapToObj(offset -> new DecodedRecord(0, offset, new Message(0, null, value, List.of())))
+        .mapToObj(
+            offset -> new DecodedRecord(0, offset, new RecordContents(0, null, value, List.of())))
         .toList();
   }
 }

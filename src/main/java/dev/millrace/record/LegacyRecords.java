@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  *
  * Magic 0 has no timestamp. A compressed message's value is a sequence of plain messages.
  */
-public final class ClassicMessages {
+public final class LegacyRecords {
   private static final int SMALLEST_BODY_BYTES = 14;
   private static final int OVERHEAD_BYTES = 34;
 
@@ -28,11 +28,11 @@ public final class ClassicMessages {
   private CompressionCodec codec = CompressionCodec.NONE;
   private int bytesLeft = CompressionCodec.MAX_PRODUCED_BYTES;
 
-  private ClassicMessages() {}
+  private LegacyRecords() {}
 
   /** One batch of all the messages, compressed as they were, in bytes that need no release. */
   public static ByteBuf toBatch(ByteBuf messages) {
-    var conversion = new ClassicMessages();
+    var conversion = new LegacyRecords();
     conversion.readAll(messages.duplicate(), false);
     if (conversion.builder.count() == 0) {
       throw new BrokerException(ErrorCode.INVALID_RECORD, "The records field holds no message");
@@ -54,7 +54,7 @@ public final class ClassicMessages {
         if (records.offset() < fromOffset) {
           continue;
         }
-        Message message = records.message();
+        RecordContents message = records.message();
         long size = (long) OVERHEAD_BYTES + length(message.key()) + length(message.value());
         if (out.readableBytes() + size > maxBytes && (out.isReadable() || !atLeastOne)) {
           return out;
@@ -108,7 +108,7 @@ public final class ClassicMessages {
       throw corrupt("A message's fields do not add up to its length");
     }
     if (wrapperCodec == CompressionCodec.NONE) {
-      builder.add(new Message(timestamp, key, value, List.of()));
+      builder.add(new RecordContents(timestamp, key, value, List.of()));
     } else {
       readWrapped(wrapperCodec, magic, nested ? null : value);
     }
@@ -134,7 +134,8 @@ public final class ClassicMessages {
     return length < 0 ? null : ByteBufUtil.getBytes(body.readSlice(length));
   }
 
-  private static void write(long offset, boolean logAppendTime, Message message, ByteBuf out) {
+  private static void write(
+      long offset, boolean logAppendTime, RecordContents message, ByteBuf out) {
     int start = out.writerIndex();
     out.writeLong(offset).writeLong(0).writeByte(1);
     out.writeByte(logAppendTime ? Batch.LOG_APPEND_TIME_FLAG : 0).writeLong(message.timestamp());

@@ -5,7 +5,7 @@ import dev.millrace.log.flush.SnapshotPolicy;
 import dev.millrace.log.format.Checkpoint;
 import dev.millrace.log.segment.OpenFiles;
 import dev.millrace.log.segment.Segment;
-import dev.millrace.log.state.LocalLog;
+import dev.millrace.log.state.LogState;
 import dev.millrace.log.util.DiskTask;
 import dev.millrace.log.util.SerialExecutor;
 import dev.millrace.model.Workers;
@@ -18,8 +18,8 @@ import java.util.function.Supplier;
  * Advances the log start offset and deletes the segments below it, for retention or DeleteRecords.
  * Works on a full disk.
  */
-final class LogTrimmer {
-  private final LocalLog log;
+final class LogRetention {
+  private final LogState log;
   private final OpenFiles files;
   private final Workers workers;
   private final SerialExecutor executor;
@@ -30,8 +30,8 @@ final class LogTrimmer {
 
   private Future<Void> retention = Future.succeededFuture();
 
-  LogTrimmer(
-      LocalLog log, OpenFiles files, Workers workers, SerialExecutor executor, LogFlusher flusher) {
+  LogRetention(
+      LogState log, OpenFiles files, Workers workers, SerialExecutor executor, LogFlusher flusher) {
     this.log = log;
     this.files = files;
     this.workers = workers;

@@ -27,8 +27,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Breaks each invariant as a bug in a caller would. The log starts with segments 0, 2 and 4. */
-class LocalLogTest {
-  private final LocalLog log = recovered(0, RecoveryPoint.startOf(0), segment(0, 0));
+class LogStateTest {
+  private final LogState log = recovered(0, RecoveryPoint.startOf(0), segment(0, 0));
 
   @BeforeEach
   void appendFiveBatchesAndFlushFour() {
@@ -139,7 +139,7 @@ class LocalLogTest {
 
   @Test
   void aRecoveredStartMayBePastAStaleRecoveryPointUntilTheFirstFlush() {
-    LocalLog stale = recovered(1, RecoveryPoint.startOf(0), segment(0, 2));
+    LogState stale = recovered(1, RecoveryPoint.startOf(0), segment(0, 2));
 
     assertThat(stale.needsFlush()).isTrue();
     stale.completeFlush(stale.beginFlush(false));
@@ -192,8 +192,8 @@ class LocalLogTest {
     return new Segment(new SegmentExtent(info), false);
   }
 
-  private static LocalLog recovered(long startOffset, RecoveryPoint point, Segment... segments) {
-    return new LocalLog(
+  private static LogState recovered(long startOffset, RecoveryPoint point, Segment... segments) {
+    return new LogState(
         new LogFolder(new FakeDisk(1), Path.of("/data/logs/events-0")),
         new AppliedBatches(),
         new LogSegments(List.of(segments), startOffset),

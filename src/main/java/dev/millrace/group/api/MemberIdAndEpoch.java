@@ -9,5 +9,5 @@ import org.jspecify.annotations.Nullable;
  * @param epoch its generation or member epoch; negative from a client that has none
  * @param connection the connection that carried the request
  */
-public record MemberClaim(
+public record MemberIdAndEpoch(
     String memberId, @Nullable String instanceId, int epoch, ConnectionId connection) {}

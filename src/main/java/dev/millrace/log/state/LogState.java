@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * change that would break one takes the log offline and throws {@link InvariantViolation}. Each
  * check comes before the files change, so a restart recovers the log as it was.
  */
-public final class LocalLog {
+public final class LogState {
   private final LogFolder folder;
   private final LogStateMachine stateMachine;
   private final LogSegments segments;
@@ -50,7 +50,7 @@ public final class LocalLog {
    *
    * @param folderUnused whether the folder has no segment, checkpoint or snapshot
    */
-  public LocalLog(
+  public LogState(
       LogFolder folder,
       LogStateMachine stateMachine,
       LogSegments segments,

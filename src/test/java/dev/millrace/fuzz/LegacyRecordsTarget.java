@@ -10,8 +10,8 @@ import dev.millrace.model.ErrorCode;
 import dev.millrace.record.Batch;
 import dev.millrace.record.BatchRules;
 import dev.millrace.record.BatchValidator;
-import dev.millrace.record.ClassicMessages;
 import dev.millrace.record.CompressionCodec;
+import dev.millrace.record.LegacyRecords;
 import dev.millrace.testing.Batches;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -26,7 +26,7 @@ import org.apache.kafka.common.InvalidRecordException;
 import org.apache.kafka.common.record.internal.SimpleRecord;
 
 /** Messages of magic 0 and 1: the batch made of them holds what Kafka's client finds in them. */
-public final class ClassicTarget implements Target {
+public final class LegacyRecordsTarget implements Target {
   private static final Set<ErrorCode> REFUSALS =
       Set.of(
           ErrorCode.CORRUPT_MESSAGE,
@@ -72,7 +72,7 @@ public final class ClassicTarget implements Target {
     ByteBuf batch =
         allocatingAtMost(
             2 * Records.decompressionBudget(),
-            () -> unlessRefused(REFUSALS, () -> ClassicMessages.toBatch(messages)));
+            () -> unlessRefused(REFUSALS, () -> LegacyRecords.toBatch(messages)));
     if (batch == null) {
       return;
     }
@@ -85,12 +85,12 @@ public final class ClassicTarget implements Target {
           stricter.getMessage().matches(".*(wrapper|no inner records).*"), stricter::toString);
     }
 
-    ByteBuf again = ClassicMessages.fromBatches(batch, 0, Integer.MAX_VALUE, false);
+    ByteBuf again = LegacyRecords.fromBatches(batch, 0, Integer.MAX_VALUE, false);
     assertEquals(records, Records.kafkas(again));
-    assertEquals(records, Records.ours(ClassicMessages.toBatch(again)));
+    assertEquals(records, Records.ours(LegacyRecords.toBatch(again)));
     again.release();
 
-    ByteBuf part = ClassicMessages.fromBatches(batch, fromOffset, maxBytes, true);
+    ByteBuf part = LegacyRecords.fromBatches(batch, fromOffset, maxBytes, true);
     List<Seen> fetched = Records.kafkas(part);
     assertEquals(records.stream().skip(fromOffset).limit(fetched.size()).toList(), fetched);
     assertEquals(fromOffset >= records.size(), fetched.isEmpty());

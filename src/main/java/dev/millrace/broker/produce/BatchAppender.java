@@ -15,7 +15,7 @@ import dev.millrace.partition.api.PartitionRequest.Append;
 import dev.millrace.partition.api.PartitionRequest.AppendResult;
 import dev.millrace.record.Batch;
 import dev.millrace.record.BatchValidator;
-import dev.millrace.record.ClassicMessages;
+import dev.millrace.record.LegacyRecords;
 import dev.millrace.security.Authorizer;
 import dev.millrace.security.Resource;
 import io.netty.buffer.ByteBuf;
@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * Uncompressed batches are validated on the loop. Those that need decompressing go to a worker, and
  * later batches wait behind them.
  */
-public final class BatchProducer {
+public final class BatchAppender {
   /**
    * A worker's job ends once it has produced this much, which bounds memory and lets other jobs
    * run.
@@ -53,7 +53,7 @@ public final class BatchProducer {
   private final TransactionCoordinatorClient transactions;
   private @Nullable TransactionVerifier verifier;
 
-  public BatchProducer(
+  public BatchAppender(
       Loop loop,
       RpcEndpoint rpc,
       PartitionOwners owners,
@@ -74,7 +74,7 @@ public final class BatchProducer {
       return Future.failedFuture(authorizer.authorizationError(principal, Operation.WRITE, topic));
     }
     if (queue.isEmpty()
-        && !produce.classic()
+        && !produce.legacy()
         && BatchValidator.isQuick(produce.records(), produce.topic().settings().batchRules())) {
       return send(principal, produce, validate(produce));
     }
@@ -137,7 +137,7 @@ public final class BatchProducer {
       ByteBuf given = produce.records();
       ByteBuf batch =
           BatchValidator.validate(
-              produce.classic() ? ClassicMessages.toBatch(given) : given,
+              produce.legacy() ? LegacyRecords.toBatch(given) : given,
               topic.settings().batchRules(),
               loop.nowMs());
       validateProducer(Batch.of(batch), produce);
