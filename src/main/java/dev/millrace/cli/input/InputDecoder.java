@@ -37,6 +37,10 @@ final class InputDecoder {
    */
   private static final Pattern WORD_BEYOND_ASCII = Pattern.compile("\\P{ASCII}{4}");
 
+  /** Excel saves in none of these, and the detector often takes Windows-1251 for one of them. */
+  private static final Pattern UNLIKELY_CODE_PAGE =
+      Pattern.compile("KOI8-R|x-Mac.*|IBM.*|ISO-8859-5");
+
   /** Text has no zero byte in its first line, or straight after it, unless it is UTF-16 or 32. */
   private static final Pattern EARLY_ZERO_BYTE = Pattern.compile("[^\\n\\x00]*+\\n?\\x00");
 
@@ -140,9 +144,16 @@ final class InputDecoder {
     if (isDamagedUtf8()) {
       throw notText(line);
     }
-    return detected != null && WORD_BEYOND_ASCII.matcher(undecoded(ISO_8859_1)).find()
-        ? detected
-        : DEFAULT_CODE_PAGE;
+    if (detected == null || !WORD_BEYOND_ASCII.matcher(undecoded(ISO_8859_1)).find()) {
+      return DEFAULT_CODE_PAGE;
+    }
+    if (UNLIKELY_CODE_PAGE.matcher(detected.name()).matches()) {
+      throw new InvalidInputException(
+          line,
+          "this is not UTF-8 text, and may be Windows-1251 or %s; name its encoding with --encoding"
+              .formatted(detected));
+    }
+    return detected;
   }
 
   /** Runs the detector on what has arrived, waiting for no more than the current line's end. */

@@ -97,6 +97,16 @@ class RecordSourceTest {
         .endsWith("Привет, Москва");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"ИВАНОВ ИВАН ИВАНОВИЧ", "мясо говяжье, яблоко"})
+  void cyrillicThatTheDetectorMistakesIsRejected(String value) throws IOException {
+    byte[] bytes = (value + "\n").getBytes("windows-1251");
+
+    assertThatThrownBy(() -> read(LINES, bytes))
+        .hasMessageContainingAll("line 1", "Windows-1251", "--encoding");
+    assertThat(read).isEmpty();
+  }
+
   @Test
   void theOptionOverridesTheDetector() throws IOException {
     Cli.Result result = dryRun("Łódź\n".getBytes("windows-1250"), "--encoding", "cp1250");
