@@ -130,7 +130,7 @@ public final class SaslTarget implements Target {
             new Class<?>[] {Loop.class},
             (self, method, args) ->
                 switch (method.getName()) {
-                  case "steadyMs" -> nowMs;
+                  case "monotonicMs" -> nowMs;
                   case "computeWorkers" -> workers;
                   case "execute", "after" -> {
                     ((Runnable) args[args.length - 1]).run();
