@@ -124,6 +124,11 @@ public record Batch(ByteBuf buffer, int at) {
     return buffer.getInt(at + BASE_SEQUENCE_AT);
   }
 
+  /** The base sequence of the producer's next batch. It wraps to 0 after the largest int. */
+  public int nextSequence() {
+    return (baseSequence() + lastOffsetDelta() + 1) & Integer.MAX_VALUE;
+  }
+
   public int recordCount() {
     return buffer.getInt(at + COUNT_AT);
   }

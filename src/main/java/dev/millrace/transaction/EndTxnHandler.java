@@ -60,7 +60,8 @@ final class EndTxnHandler {
    * The epoch was bumped by an earlier copy of this request, or because the transaction timed out.
    */
   private static void endWithPreviousEpoch(TransactionStateMachine transaction, EndTxn request) {
-    if (!transaction.phase().isDecided()) {
+    // Kafka Streams recovers from being fenced, and not from INVALID_TXN_STATE.
+    if (!transaction.phase().isDecided() || (request.commits() && !transaction.phase().commits())) {
       throw transaction.fenced(request.producer());
     }
     requireOutcome(transaction.phase(), request.commits());
@@ -74,7 +75,7 @@ final class EndTxnHandler {
     if (phase.commits() != commits) {
       throw new BrokerException(
           ErrorCode.INVALID_TXN_STATE,
-          "The transaction was " + (phase.commits() ? "committed" : "aborted, or timed out"));
+          "The transaction was " + (phase.commits() ? "committed" : "aborted"));
     }
   }
 }

@@ -3,7 +3,7 @@ package dev.millrace.web;
 import dev.millrace.broker.Broker;
 import dev.millrace.security.Authentication;
 import dev.millrace.web.common.WebError;
-import dev.millrace.web.rest.JsonResponses;
+import dev.millrace.web.rest.ErrorResponses;
 import dev.millrace.web.rest.SessionRoutes;
 import io.vertx.core.Future;
 import io.vertx.core.http.Cookie;
@@ -51,7 +51,7 @@ record HttpAuthenticator(Broker broker) {
               if (failure == null) {
                 context.put(AUTHENTICATION, authentication).next();
               } else {
-                JsonResponses.sendError(context.response(), WebError.of(failure));
+                ErrorResponses.send(context.request(), WebError.of(failure));
               }
             });
   }

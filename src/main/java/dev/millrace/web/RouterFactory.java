@@ -5,6 +5,7 @@ import dev.millrace.web.RouteTable.Route;
 import dev.millrace.web.common.WebError;
 import dev.millrace.web.common.WebLimits;
 import dev.millrace.web.net.WebChannel;
+import dev.millrace.web.rest.ErrorResponses;
 import dev.millrace.web.rest.HttpCall;
 import dev.millrace.web.rest.JsonResponses;
 import dev.millrace.web.rest.SessionRoutes;
@@ -94,7 +95,7 @@ final class RouterFactory {
             unused ->
                 new HttpCall(context, authenticator.authenticationOf(context, route.requirement())))
         .compose(call -> route.action().apply(routes, call))
-        .onFailure(cause -> JsonResponses.sendError(context.response(), WebError.of(cause)));
+        .onFailure(cause -> ErrorResponses.send(context.request(), WebError.of(cause)));
   }
 
   private static void handleFailure(RoutingContext context, WebLimits limits) {
@@ -116,7 +117,7 @@ final class RouterFactory {
     } else if (failure == null || status < 500) {
       failure = WebError.badRequest("The request's path, headers or body cannot be read");
     }
-    JsonResponses.sendError(context.response(), WebError.of(failure));
+    ErrorResponses.send(context.request(), WebError.of(failure));
   }
 
   private static void rejectMethod(RoutingContext context, String methods) {

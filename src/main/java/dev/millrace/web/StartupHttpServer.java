@@ -8,12 +8,14 @@ import dev.millrace.tls.ChannelEncryption;
 import dev.millrace.tls.TlsContexts;
 import dev.millrace.web.common.WebError;
 import dev.millrace.web.net.WebChannels;
+import dev.millrace.web.rest.ErrorResponses;
 import dev.millrace.web.rest.JsonResponses;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
+import io.vertx.ext.web.Router;
 
 /**
  * Holds the HTTP port while a node waits for its cluster, so that an orchestrator sees it alive.
@@ -29,11 +31,15 @@ public final class StartupHttpServer implements AutoCloseable {
   /** Blocks until the port is bound. */
   public static StartupHttpServer listen(Vertx vertx, Config config, TlsContexts tls) {
     ChannelEncryption encryption = tls.forClients(config.httpUsesTls());
+    Router router = Router.router(vertx);
+    // Without the guard's CORS headers, another site's EventSource would give up.
+    router.route().handler(new OriginGuard(config)::check);
+    router.route().handler(context -> respond(context.request()));
     HttpServer server =
         vertx
             .createHttpServer(WebVerticle.options())
             .connectionHandler(connection -> encryption.accept(WebChannels.channelOf(connection)))
-            .requestHandler(StartupHttpServer::respond);
+            .requestHandler(router);
     var address = new HostPort(config.httpHost(), config.get(Settings.HTTP_PORT));
     PortBinder.bind(address, WebVerticle.PORT_GROUP, "http.port", server::listen).await();
     return new StartupHttpServer(server);
@@ -50,8 +56,8 @@ public final class StartupHttpServer implements AutoCloseable {
     if ("/health/live".equals(request.path())) {
       JsonResponses.send(response, 200, json -> json.field("status", "ok"));
     } else {
-      JsonResponses.sendError(
-          response, new WebError(503, "unavailable", "The node is joining its cluster"));
+      ErrorResponses.send(
+          request, new WebError(503, "unavailable", "The node is joining its cluster"));
     }
   }
 }

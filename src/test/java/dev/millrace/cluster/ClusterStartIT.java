@@ -8,6 +8,9 @@ import dev.millrace.testing.Ports;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -23,13 +26,15 @@ class ClusterStartIT {
   private final int port = Ports.freeBlock(10);
 
   @Test
-  void aNodeThatWaitsForItsPeersIsLiveSaysSoAndStopsOnSigterm() throws IOException {
+  void aNodeThatWaitsForItsPeersIsLiveSaysSoAndStopsOnSigterm() throws Exception {
     try (var node = new BrokerProcess(folder)) {
       node.set("cluster.port", "" + port);
       node.set("cluster.members", "1@127.0.0.1:" + port + ",2@127.0.0.1:" + (port + 5)).launch();
 
       soon().ignoreExceptions().until(() -> status(node, "/health/live") == 200);
       assertThat(status(node, "/health/ready")).isEqualTo(503);
+      assertThat(status(node, "/v1/topics/t/records")).isEqualTo(503);
+      assertEventSourceIsToldToRetry(node);
       soon().until(() -> node.output().contains("Waiting for node 2"));
 
       assertThat(node.stop()).isZero();
@@ -61,6 +66,23 @@ class ClusterStartIT {
       assertThat(node.set("cluster.members", "").launch().awaitExit()).isOne();
       assertThat(node.output()).contains("cannot run alone").hasLineCount(1);
     }
+  }
+
+  private static void assertEventSourceIsToldToRetry(BrokerProcess node) throws Exception {
+    var request =
+        HttpRequest.newBuilder(
+                URI.create("http://127.0.0.1:" + node.httpPort() + "/v1/topics/t/events"))
+            .headers("Origin", "http://localhost:3000", "Last-Event-ID", "last")
+            .build();
+    var response = HttpClient.newHttpClient().send(request, BodyHandlers.ofString());
+    assertThat(response.statusCode()).isEqualTo(200);
+    assertThat(response.headers().firstValue("Content-Type"))
+        .contains("text/event-stream; charset=utf-8");
+    assertThat(response.headers().firstValue("Access-Control-Allow-Origin"))
+        .contains("http://localhost:3000");
+    assertThat(response.body())
+        .startsWith("retry: 1000\nevent: error\nid: last\ndata: {\"code\":\"unavailable\"")
+        .endsWith("}\n\n");
   }
 
   private static int status(BrokerProcess node, String path) throws IOException {

@@ -187,7 +187,7 @@ class FaultyDiskTest {
 
     var early = client.produce(topic, 0, Batches.fromProducer(producer, 0, 1, "b"));
 
-    assertThat(Errors.forCode(early.errorCode())).isEqualTo(Errors.OUT_OF_ORDER_SEQUENCE_NUMBER);
+    assertThat(Errors.forCode(early.errorCode())).isEqualTo(Errors.KAFKA_STORAGE_ERROR);
     client.store(topic, 0, Batches.fromProducer(producer, 0, 0, "a"));
     client.store(topic, 0, Batches.fromProducer(producer, 0, 1, "b"));
     assertThat(client.values(topic, 0)).containsExactly("a", "b");

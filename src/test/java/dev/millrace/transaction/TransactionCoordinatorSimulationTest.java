@@ -28,7 +28,6 @@ class TransactionCoordinatorSimulationTest {
             "crash with markers on their way",
             "late write refused",
             "new producer id",
-            "PRODUCER_FENCED",
-            "INVALID_TXN_STATE");
+            "PRODUCER_FENCED");
   }
 }

@@ -5,7 +5,6 @@ import static dev.millrace.model.ErrorCode.CONCURRENT_TRANSACTIONS;
 import static dev.millrace.model.ErrorCode.INVALID_GROUP_ID;
 import static dev.millrace.model.ErrorCode.INVALID_PRODUCER_ID_MAPPING;
 import static dev.millrace.model.ErrorCode.INVALID_REQUEST;
-import static dev.millrace.model.ErrorCode.INVALID_TXN_STATE;
 import static dev.millrace.model.ErrorCode.POLICY_VIOLATION;
 import static dev.millrace.model.ErrorCode.PRODUCER_FENCED;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -111,7 +110,7 @@ class TransactionCoordinatorTest {
 
     assertThat(writeMarkers().commits()).isFalse();
     assertRejected(PRODUCER_FENCED, addToTxn(producer, PARTICIPANTS));
-    assertRejected(INVALID_TXN_STATE, end(producer, true));
+    assertRejected(PRODUCER_FENCED, end(producer, true));
     assertThat(end(producer, false).result()).isEqualTo(producer.nextEpoch());
   }
 

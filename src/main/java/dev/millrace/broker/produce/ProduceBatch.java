@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param records one batch or, if {@code legacy}, a run of legacy messages
  * @param acksAll whether the client asked for {@code acks=all}
  * @param transaction null from a client without a transactional id
+ * @param followsUnacknowledged as in {@link Append}
  */
 public record ProduceBatch(
     Topic topic,
@@ -22,13 +23,20 @@ public record ProduceBatch(
     boolean legacy,
     boolean acksAll,
     int timeoutMs,
-    @Nullable ProduceTransaction transaction) {
+    @Nullable ProduceTransaction transaction,
+    boolean followsUnacknowledged) {
   PartitionId partitionId() {
     return topic.partition(partition);
   }
 
   Append toAppend(ByteBuf validated, @Nullable TransactionVerification verification) {
     return new Append(
-        partitionId(), PartitionRequest.ANY_EPOCH, validated, acksAll, timeoutMs, verification);
+        partitionId(),
+        PartitionRequest.ANY_EPOCH,
+        validated,
+        acksAll,
+        timeoutMs,
+        verification,
+        followsUnacknowledged);
   }
 }

@@ -77,7 +77,14 @@ public final class TransactionalProducer {
             batches.append(
                 principal,
                 new ProduceBatch(
-                    topic, partition, batch.build(), false, true, WRITE_TIMEOUT_MS, transaction)));
+                    topic,
+                    partition,
+                    batch.build(),
+                    false,
+                    true,
+                    WRITE_TIMEOUT_MS,
+                    transaction,
+                    false)));
   }
 
   /**

@@ -1,10 +1,12 @@
 package dev.millrace.kafka.admin;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.rpc.Retries;
 import dev.millrace.config.HostPort;
 import dev.millrace.kafka.protocol.AdvertisedEndpoints;
 import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.protocol.AuthorizedOperations;
+import dev.millrace.kafka.protocol.FatalRequestException;
 import dev.millrace.kafka.protocol.KafkaTypes;
 import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.kafka.protocol.ResponseParts;
@@ -33,8 +35,19 @@ record MetadataApi(Broker broker) implements ApiTable.Handler<MetadataRequestDat
 
   @Override
   public Future<MetadataResponseData> handle(RequestContext context, MetadataRequestData request) {
+    return Retries.retry(broker.loop(), () -> nodes(context, request))
+        .recover(
+            failure ->
+                Future.failedFuture(
+                    Retries.isRetriable(failure)
+                        ? new FatalRequestException("no node is serving yet")
+                        : failure))
+        .compose(response -> withTopics(context, request, response));
+  }
+
+  private Future<MetadataResponseData> withTopics(
+      RequestContext context, MetadataRequestData request, MetadataResponseData response) {
     Metadata metadata = broker.topics().metadata(context.principal());
-    MetadataResponseData response = nodes(context, request);
     List<MetadataResponseTopic> topics = new ArrayList<>();
     var parts = new ResponseParts();
     if (request.topics() == null || (context.version() == 0 && request.topics().isEmpty())) {
@@ -56,14 +69,15 @@ record MetadataApi(Broker broker) implements ApiTable.Handler<MetadataRequestDat
     return parts.whenComplete(response).andThen(unused -> response.topics().addAll(topics));
   }
 
-  private MetadataResponseData nodes(RequestContext context, MetadataRequestData request) {
+  /**
+   * Fails while every node is fenced, as when all are starting. librdkafka forgets the brokers that
+   * a response leaves out, and with none left it never asks again.
+   */
+  private Future<MetadataResponseData> nodes(RequestContext context, MetadataRequestData request) {
     Metadata metadata = broker.topics().metadata(context.principal());
     var endpoints = new AdvertisedEndpoints(context.client(), broker.node(), metadata);
     var response =
-        new MetadataResponseData()
-            .setClusterId(MetadataLookups.clusterId(broker, context))
-            // Any node forwards admin requests to the controller.
-            .setControllerId(broker.node());
+        new MetadataResponseData().setClusterId(MetadataLookups.clusterId(broker, context));
     for (NodeRegistration registration : metadata.registrations()) {
       HostPort address = endpoints.of(registration.id());
       if (address != null && !registration.fenced()) {
@@ -77,10 +91,19 @@ record MetadataApi(Broker broker) implements ApiTable.Handler<MetadataRequestDat
                     .setRack(registration.node().rack()));
       }
     }
+    if (response.brokers().isEmpty()) {
+      return Future.failedFuture(
+          new BrokerException(ErrorCode.NOT_CONTROLLER, "No node is serving"));
+    }
+    // Any node forwards admin requests to the controller.
+    response.setControllerId(
+        response.brokers().find(broker.node()) != null
+            ? broker.node()
+            : response.brokers().iterator().next().nodeId());
     if (request.includeClusterAuthorizedOperations()) {
       response.setClusterAuthorizedOperations(AuthorizedOperations.onCluster(broker, context));
     }
-    return response;
+    return Future.succeededFuture(response);
   }
 
   private Future<Topic> find(

@@ -23,6 +23,7 @@ public final class ClientSession {
   private final String listener;
   private final HostPort advertised;
   private final BatchAppender producer;
+  private final ProducePipeline pipeline = new ProducePipeline();
   private final Set<CloseHook> hooks = new LinkedHashSet<>();
   private final BooleanSupplier isMemoryShort;
   private final AuthenticationState authentication;
@@ -86,6 +87,10 @@ public final class ClientSession {
 
   public BatchAppender producer() {
     return producer;
+  }
+
+  public ProducePipeline pipeline() {
+    return pipeline;
   }
 
   /** Whether responses should be kept small, for lack of memory. Any thread may call this. */

@@ -22,11 +22,14 @@ import org.apache.kafka.common.message.ListOffsetsRequestData.ListOffsetsPartiti
 import org.apache.kafka.common.message.ListOffsetsResponseData;
 import org.apache.kafka.common.message.ListOffsetsResponseData.ListOffsetsPartitionResponse;
 import org.apache.kafka.common.message.ListOffsetsResponseData.ListOffsetsTopicResponse;
+import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.ListOffsetsRequest;
+import org.jspecify.annotations.Nullable;
 
 /** ListOffsets. */
 record ListOffsetsApi(Broker broker) implements ApiTable.Handler<ListOffsetsRequestData> {
   private static final int FIRST_WITH_EPOCHS = 4;
+  private static final int FIRST_WITH_OFFSET_NOT_AVAILABLE = 5;
 
   /** The first version of ListOffsets for each special timestamp, from -1 down to -6. */
   private static final int[] FIRST_VERSIONS = {1, 1, 7, 8, 9, 11};
@@ -70,7 +73,7 @@ record ListOffsetsApi(Broker broker) implements ApiTable.Handler<ListOffsetsRequ
                   readCommitted);
             },
             found -> {
-              result.setErrorCode(KafkaTypes.codeByName(found.cause()));
+              result.setErrorCode(errorCode(found.cause(), context.version()));
               if (found.result() instanceof OffsetResult.Found at) {
                 result.setOffset(at.offset()).setTimestamp(at.timestamp());
                 result.setLeaderEpoch(
@@ -80,6 +83,13 @@ record ListOffsetsApi(Broker broker) implements ApiTable.Handler<ListOffsetsRequ
       }
     }
     return parts.whenComplete(response);
+  }
+
+  static short errorCode(@Nullable Throwable failure, int version) {
+    short code = KafkaTypes.codeByName(failure);
+    return code == Errors.OFFSET_NOT_AVAILABLE.code() && version < FIRST_WITH_OFFSET_NOT_AVAILABLE
+        ? Errors.LEADER_NOT_AVAILABLE.code()
+        : code;
   }
 
   private Future<OffsetResult> find(

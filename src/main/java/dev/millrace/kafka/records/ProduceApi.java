@@ -66,7 +66,16 @@ final class ProduceApi {
     List<Future<AppendResult>> results = new ArrayList<>(1);
     for (TopicData topic : topics) {
       for (PartitionData partition : topic.partitions()) {
-        results.add(append(context, options, metadata, topic.ref(), partition));
+        results.add(
+            context
+                .client()
+                .pipeline()
+                .send(
+                    topic.ref().hashCode(),
+                    partition.index(),
+                    partition.records(),
+                    follows ->
+                        append(context, options, metadata, topic.ref(), partition, follows)));
       }
     }
     Future<?> all = results.size() == 1 ? results.get(0) : Future.join(results);
@@ -102,7 +111,8 @@ final class ProduceApi {
       ProduceOptions options,
       Metadata metadata,
       TopicRef ref,
-      PartitionData data) {
+      PartitionData data,
+      boolean followsUnacknowledged) {
     short acks = options.acks();
     Topic topic;
     try {
@@ -127,7 +137,8 @@ final class ProduceApi {
             legacy,
             acks == -1,
             options.timeoutMs(),
-            options.transaction());
+            options.transaction(),
+            followsUnacknowledged);
     return context.client().producer().append(context.principal(), batch);
   }
 

@@ -29,6 +29,9 @@ public interface PartitionRequest {
    *
    * <p>A transactional batch needs a verification unless its transaction is open in this partition.
    * Without a valid one, it is rejected with {@code INVALID_TXN_STATE} and left unchanged.
+   *
+   * @param followsUnacknowledged whether the batch before this one in its producer's sequence may
+   *     have been rejected. If so, this one cannot be the producer's first in the partition.
    */
   @WireId(100)
   record Append(
@@ -37,8 +40,19 @@ public interface PartitionRequest {
       ByteBuf batch,
       boolean acksAll,
       int timeoutMs,
-      @Nullable TransactionVerification verification)
+      @Nullable TransactionVerification verification,
+      boolean followsUnacknowledged)
       implements Request<AppendResult> {
+    public Append(
+        PartitionId partition,
+        int leaderEpoch,
+        ByteBuf batch,
+        boolean acksAll,
+        int timeoutMs,
+        @Nullable TransactionVerification verification) {
+      this(partition, leaderEpoch, batch, acksAll, timeoutMs, verification, false);
+    }
+
     public Append(
         PartitionId partition, int leaderEpoch, ByteBuf batch, boolean acksAll, int timeoutMs) {
       this(partition, leaderEpoch, batch, acksAll, timeoutMs, null);

@@ -1,6 +1,8 @@
 package dev.millrace.partition.producer;
 
 import dev.millrace.log.Log;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
 import dev.millrace.partition.api.PartitionRequest.Append;
 import dev.millrace.partition.api.PartitionRequest.AppendResult;
 import dev.millrace.partition.api.PartitionRequest.TransactionVerification;
@@ -64,6 +66,11 @@ public final class AppendBuffer {
       if (TransactionValidator.lacksVerification(producer, batch, request.verification())) {
         producers.awaitRetryOf(batch, nowMs);
         throw TransactionValidator.notInTransaction(batch);
+      }
+      if (request.followsUnacknowledged() && (producer == null || !producer.isStored())) {
+        throw new BrokerException(
+            ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER,
+            "The batch that producer " + batch.producerId() + " sent before this one was rejected");
       }
       BatchMetadata duplicate =
           producer == null || producer.isSupersededBy(batch) ? null : producer.findDuplicate(batch);

@@ -70,7 +70,7 @@ record ProducerState(
 
     return new ProducerState(
         batch.producerEpoch(),
-        sequenceAfter(batch),
+        batch.nextSequence(),
         nowMs,
         recentBatches,
         transactionOf(before).afterRecords(batch));
@@ -82,13 +82,15 @@ record ProducerState(
   }
 
   /**
-   * Whether the batch replaces the one whose retry is awaited. The awaited batch may have been
-   * rejected for being in no transaction, and must then fence nobody.
+   * Whether the batch replaces the one whose retry is awaited. An earlier batch may have been
+   * rejected before it reached the partition. And the awaited batch may have been rejected for
+   * being in no transaction, and must then fence nobody.
    */
   boolean isSupersededBy(Batch batch) {
     return !isStored()
-        && batch.isTransactional()
-        && (batch.producerEpoch() != epoch || batch.baseSequence() < nextSequence);
+        && (batch.producerEpoch() == epoch
+            ? batch.baseSequence() < nextSequence
+            : batch.isTransactional());
   }
 
   ProducerState with(ProducerTransactionState changed) {
@@ -147,7 +149,7 @@ record ProducerState(
     }
     BatchMetadata oldest = recentBatches.get(0);
     return batch.baseOffset() >= oldest.baseOffset
-        || (batch.producerEpoch() == epoch && sequenceAfter(batch) == oldest.baseSequence);
+        || (batch.producerEpoch() == epoch && batch.nextSequence() == oldest.baseSequence);
   }
 
   ActiveProducer describe(long id) {
@@ -164,11 +166,6 @@ record ProducerState(
 
   private static ProducerTransactionState transactionOf(@Nullable ProducerState producer) {
     return producer == null ? ProducerTransactionState.INITIAL : producer.transaction;
-  }
-
-  /** Sequence numbers wrap to 0 after the largest int. */
-  private static int sequenceAfter(Batch batch) {
-    return (batch.baseSequence() + batch.lastOffsetDelta() + 1) & Integer.MAX_VALUE;
   }
 
   BatchMetadata lastBatch() {

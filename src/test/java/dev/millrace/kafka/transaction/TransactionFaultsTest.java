@@ -130,7 +130,7 @@ class TransactionFaultsTest {
     assertThat(producer.write(topic, 0, 1, "b", PRODUCE))
         .isEqualTo(Errors.NOT_ENOUGH_REPLICAS.code());
     assertThat(producer.write(topic, 0, 2, "c", PRODUCE))
-        .isEqualTo(Errors.OUT_OF_ORDER_SEQUENCE_NUMBER.code());
+        .isEqualTo(Errors.NOT_ENOUGH_REPLICAS.code());
     assertThat(producer.write(topic, 0, 1, "b", PRODUCE)).isZero();
   }
 
