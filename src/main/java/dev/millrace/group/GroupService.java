@@ -39,9 +39,7 @@ import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.PartitionId;
 import dev.millrace.partition.api.PartitionOwners;
-import dev.millrace.partition.api.PartitionRequest.EnsureDurable;
 import dev.millrace.security.Authorizer;
 import io.vertx.core.Future;
 import java.util.Set;
@@ -68,16 +66,12 @@ public final class GroupService {
     void handle(GroupCoordinator coordinator, Q request, Responder<R> responder);
   }
 
-  private final MetadataView view;
-  private final PartitionOwners owners;
   private final RpcEndpoint rpc;
   private final CoordinatorLogger logger;
   private final CoordinatorRuntime<GroupRecord, GroupCoordinator> runtime;
 
   public GroupService(
       Loop loop, Config config, MetadataView view, PartitionOwners owners, Authorizer authorizer) {
-    this.view = view;
-    this.owners = owners;
     rpc = new RpcEndpoint(loop, addressOn(config.get(Settings.NODE)));
     logger = new CoordinatorLogger(GroupService.class, loop);
     long maxBytes =
@@ -121,7 +115,7 @@ public final class GroupService {
     serveVoid(CommitWebOffsets.class, GroupCoordinator::commitWebOffsets);
     serveVoid(LeaveGroup.class, GroupCoordinator::leaveGroup);
     serveVoid(DeleteGroup.class, GroupCoordinator::deleteGroup);
-    rpc.serve(CompleteTransaction.class, this::completeTransaction);
+    serveVoid(CompleteTransaction.class, GroupCoordinator::completeTransaction);
     rpc.serve(ListGroups.class, request -> runtime.queryAll(GroupCoordinator::listGroups));
     rpc.serve(ConnectionClosed.class, this::onConnectionClosed);
     return rpc.open().onSuccess(unused -> runtime.start());
@@ -129,22 +123,6 @@ public final class GroupService {
 
   public void stop() {
     runtime.stop();
-  }
-
-  /** Like a partition's transaction marker, this is acknowledged only once it has been fsynced. */
-  private Future<Void> completeTransaction(CompleteTransaction marker) {
-    return this.<Boolean, CompleteTransaction>submit(
-            marker,
-            (coordinator, request, responder) -> {
-              coordinator.completeTransaction(request);
-              responder.respond(true);
-            })
-        .compose(
-            committed -> {
-              int index = GroupRequest.partitionOf(marker.groupId());
-              PartitionId log = view.current().require(Topic.GROUPS).partition(index);
-              return rpc.call(owners.localOwnerOf(log), new EnsureDurable(log));
-            });
   }
 
   private Future<Void> onConnectionClosed(ConnectionClosed event) {

@@ -5,6 +5,7 @@ import dev.millrace.log.compaction.CompactionLimits;
 import dev.millrace.log.compaction.CompactionSettings;
 import dev.millrace.log.compaction.LogCompactor;
 import dev.millrace.log.flush.LogFlusher;
+import dev.millrace.log.flush.LogSyncer;
 import dev.millrace.log.flush.SnapshotPolicy;
 import dev.millrace.log.format.EpochEnd;
 import dev.millrace.log.read.LogReader;
@@ -20,6 +21,7 @@ import dev.millrace.log.state.LogStatus;
 import dev.millrace.log.util.DiskTask;
 import dev.millrace.log.util.SerialExecutor;
 import dev.millrace.model.Workers;
+import dev.millrace.record.Batch;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import java.io.IOException;
@@ -49,6 +51,7 @@ public final class Log {
   private final LogAppender appender;
   private final LogReader reader;
   private final LogFlusher flusher;
+  private final LogSyncer syncer;
   private final LogRetention retention;
   private final LogTruncator truncator;
   private final LogCompactor compactor;
@@ -71,6 +74,7 @@ public final class Log {
     appender = new LogAppender(log, files, staging);
     reader = new LogReader(log, files, workers, executor, scratch);
     flusher = new LogFlusher(log, executor, workers, recovered.snapshots());
+    syncer = new LogSyncer(log, flusher);
     retention = new LogRetention(log, files, workers, executor, flusher);
     truncator = new LogTruncator(log, files, workers, flusher, reader);
     compactor = new LogCompactor(log, files, workers, executor, flusher);
@@ -86,8 +90,24 @@ public final class Log {
   }
 
   /** Every record below this offset survives a power cut. */
-  public long flushedOffset() {
-    return Math.max(log.startOffset(), log.recoveryPoint().offset());
+  public long syncedOffset() {
+    return log.durableOffset();
+  }
+
+  /**
+   * Every record below this offset is as durable as the settings demand: it is synced, or need not
+   * be yet. Only truncation moves it back.
+   */
+  public long durableEndOffset() {
+    return syncer.durableEndOffset();
+  }
+
+  /**
+   * The listener runs when a sync has ended, which advances the {@link #durableEndOffset} or else
+   * is a {@link #failure}.
+   */
+  public void setSyncListener(Runnable listener) {
+    syncer.setListener(listener);
   }
 
   public long sizeBytes() {
@@ -130,12 +150,14 @@ public final class Log {
       compactor.stop(); // A running pass uses the old settings, which may allow more.
     }
     settings = newSettings;
+    syncer.onConfigured(settings.flushMessages());
   }
 
   /**
    * Hands the batches to the operating system in one write, or stores none of them. Each buffer is
    * one valid batch that has its offsets, at or past the log end offset. The buffers are not
-   * changed. An append whose leader epoch goes back takes the log offline.
+   * changed. A sync follows by itself, if the settings call for one. An append whose leader epoch
+   * goes back takes the log offline.
    */
   public void append(List<ByteBuf> batches, long nowMs) throws IOException {
     log.status().requireWritable();
@@ -144,7 +166,9 @@ public final class Log {
     }
     log.updateClock(nowMs);
     if (!batches.isEmpty()) {
+      long endOffsetBefore = log.endOffset();
       appender.append(batches, settings);
+      syncer.onAppended(endOffsetBefore, hasTransactional(batches), settings.flushMessages());
     }
   }
 
@@ -152,7 +176,10 @@ public final class Log {
     return log.needsFlush() && !log.status().isOffline();
   }
 
-  /** Makes all appended batches durable. Callers that arrive during an fsync share the next one. */
+  /**
+   * Fsyncs the segments and moves the recovery point. Callers that arrive meanwhile share the next
+   * flush.
+   */
   public Future<Void> flush() {
     return flusher.flush();
   }
@@ -301,6 +328,15 @@ public final class Log {
           log.status().markDeleted();
           return DiskTask.run(workers, log.folder()::delete);
         });
+  }
+
+  private static boolean hasTransactional(List<ByteBuf> batches) {
+    for (int i = 0; i < batches.size(); i++) {
+      if (Batch.of(batches.get(i)).isTransactional()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private Future<Void> submitTruncation(long offset, Supplier<Future<Void>> task) {

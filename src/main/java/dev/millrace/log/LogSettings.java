@@ -5,8 +5,10 @@ import dev.millrace.log.compaction.MergeLimits;
 import org.jspecify.annotations.Nullable;
 
 /**
- * When a log starts a new segment, and how much it keeps. Retention may be {@link #NO_LIMIT}.
+ * When a log starts a new segment, how much it keeps, and when it syncs. Retention may be {@link
+ * #NO_LIMIT}.
  *
+ * @param flushMessages an append that leaves this many records unsynced is synced at once
  * @param compaction null if the log is not compacted
  */
 public record LogSettings(
@@ -14,6 +16,7 @@ public record LogSettings(
     long segmentMs,
     long retentionMs,
     long retentionBytes,
+    long flushMessages,
     @Nullable CompactionSettings compaction) {
   public static final long NO_LIMIT = -1;
 

@@ -22,7 +22,6 @@ import dev.millrace.partition.api.PartitionRequest.DescribeLeader;
 import dev.millrace.partition.api.PartitionRequest.DescribeLogSize;
 import dev.millrace.partition.api.PartitionRequest.DescribeProducers;
 import dev.millrace.partition.api.PartitionRequest.EndWatch;
-import dev.millrace.partition.api.PartitionRequest.EnsureDurable;
 import dev.millrace.partition.api.PartitionRequest.FindIdempotencyKey;
 import dev.millrace.partition.api.PartitionRequest.ListOffset;
 import dev.millrace.partition.api.PartitionRequest.OffsetForLeaderEpoch;
@@ -135,9 +134,6 @@ public final class PartitionService {
                 request.partition(),
                 request.leaderEpoch(),
                 leader -> leader.appendMarker(request)));
-    rpc.serve(
-        EnsureDurable.class,
-        request -> onLeader(request.partition(), ANY_EPOCH, PartitionLeader::ensureDurable));
     rpc.serve(Read.class, this::read);
     rpc.serve(Watch.class, delayedReads::begin);
     rpc.serve(EndWatch.class, delayedReads::end);

@@ -1,7 +1,6 @@
 package dev.millrace.partition;
 
 import dev.millrace.bus.RpcEndpoint;
-import dev.millrace.log.Log;
 import dev.millrace.log.LogStore;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.Topic;
@@ -241,22 +240,14 @@ final class ReplicaManager {
     long nowMs = context.loop().nowMs();
     return store
         .open(folders.of(topic, index), topic.settings().logSettings(), producers, nowMs)
-        .compose(log -> flushIfRequired(topic, log))
+        // A recovered tail would be hidden from the first readers until it is flushed.
+        .compose(log -> log.flush().otherwiseEmpty().map(log))
         .map(log -> new Replica(topic, index, log, isNewLog, producers, context))
         .map(replica -> new Partition(replica, context.node(), this::newLeader, fetchers));
   }
 
   private PartitionLeader newLeader(Replica replica) {
     return new PartitionLeader(replica, context, appendScheduler, keyQuota);
-  }
-
-  /**
-   * A recovered tail counts as unflushed, and would be hidden from the first readers until it is.
-   */
-  private static Future<Log> flushIfRequired(Topic topic, Log log) {
-    return log.endOffset() - log.flushedOffset() < topic.settings().flushMessages()
-        ? Future.succeededFuture(log)
-        : log.flush().transform(unused -> Future.succeededFuture(log));
   }
 
   private void delete(Topic topic) {

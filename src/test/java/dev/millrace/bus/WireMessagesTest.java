@@ -103,7 +103,7 @@ class WireMessagesTest {
       }
     } else {
       ids.addAll(Arrays.stream(choice.getPermittedSubclasses()).map(WireIds::of).toList());
-      for (Class<?> variant : choice.getPermittedSubclasses()) {
+      for (Class<?> variant : WireSamples.variantsOf(choice)) {
         addValue("variant of " + choice.getSimpleName(), variant, choice);
       }
     }

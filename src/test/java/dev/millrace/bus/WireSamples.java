@@ -10,6 +10,7 @@ import io.netty.buffer.Unpooled;
 import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -43,7 +44,7 @@ final class WireSamples {
       return new Sample(first, first.name());
     } else if (raw.isSealed()) {
       choices.add(raw);
-      return of(TypeFactory.defaultInstance().constructType(raw.getPermittedSubclasses()[0]));
+      return of(TypeFactory.defaultInstance().constructType(variantsOf(raw).get(0)));
     } else if (raw.isRecord()) {
       return record(type);
     } else if (raw == List.class || raw == Set.class) {
@@ -107,5 +108,12 @@ final class WireSamples {
       return new TopicSettings(Map.of("retention.ms", Integer.toString(number)));
     }
     throw new AssertionError(type + " cannot be sent between nodes");
+  }
+
+  /** By wire id, since the compiler lists them in no fixed order. */
+  static List<Class<?>> variantsOf(Class<?> sealed) {
+    return Arrays.stream(sealed.getPermittedSubclasses())
+        .sorted(Comparator.comparing(WireIds::of))
+        .toList();
   }
 }

@@ -68,6 +68,7 @@ final class CompactionSimulation {
             Long.MAX_VALUE,
             random.nextInt(5) == 0 ? 150_000 : LogSettings.NO_LIMIT,
             LogSettings.NO_LIMIT,
+            Long.MAX_VALUE,
             compaction);
     fixture =
         new LogFixture(disk, Path.of("/data/logs/table-0"), settings, random.nextLong()).open();

@@ -256,7 +256,8 @@ class LogCompactionTest {
 
   private static LogSettings settings(double ratio, long minLagMs, long maxLagMs) {
     var compaction = new CompactionSettings(ratio, minLagMs, maxLagMs, 60_000);
-    return new LogSettings(1 << 20, NEVER, LogSettings.NO_LIMIT, LogSettings.NO_LIMIT, compaction);
+    return new LogSettings(
+        1 << 20, NEVER, LogSettings.NO_LIMIT, LogSettings.NO_LIMIT, Long.MAX_VALUE, compaction);
   }
 
   private void write(String... records) throws IOException {

@@ -47,7 +47,8 @@ final class LogFixture {
   }
 
   static LogSettings segmentsOf(long bytes) {
-    return new LogSettings(bytes, Long.MAX_VALUE, LogSettings.NO_LIMIT, LogSettings.NO_LIMIT, null);
+    return new LogSettings(
+        bytes, Long.MAX_VALUE, LogSettings.NO_LIMIT, LogSettings.NO_LIMIT, Long.MAX_VALUE, null);
   }
 
   /** Opens the log as a new process would. Whatever the last one had under way is abandoned. */

@@ -96,12 +96,12 @@ class LogFlushTest {
       flushes.add(fixture.log.flush());
     }
     fixture.await(flushes.get(0));
-    assertThat(fixture.log.flushedOffset()).isEqualTo(2);
+    assertThat(fixture.log.syncedOffset()).isEqualTo(2);
     assertThat(flushes.get(1).isComplete()).isFalse();
 
     fixture.await(Future.all(flushes));
     assertThat(Collections.frequency(operations, Operation.SYNC)).isEqualTo(2);
-    assertThat(fixture.log.flushedOffset()).isEqualTo(51);
+    assertThat(fixture.log.syncedOffset()).isEqualTo(51);
     assertThat(fixture.log.needsFlush()).isFalse();
   }
 
@@ -129,7 +129,7 @@ class LogFlushTest {
 
     assertThat(fixture.log.failure()).hasMessage("Input/output error");
     assertThat(fixture.log.flush().failed()).isTrue();
-    assertThat(fixture.log.flushedOffset()).isEqualTo(1);
+    assertThat(fixture.log.syncedOffset()).isEqualTo(1);
     assertThatThrownBy(() -> fixture.append(1, 100)).hasMessageContaining("offline");
     assertThat(fixture.workers.finish(fixture.log.close()).failed()).isTrue();
     assertThat(disk.openFiles()).isZero();

@@ -56,7 +56,7 @@ class LogInvariantsTest {
     fixture.await(other.flush());
 
     assertThat(other.failure()).isNull();
-    assertThat(other.flushedOffset()).isEqualTo(1);
+    assertThat(other.syncedOffset()).isEqualTo(1);
   }
 
   @Test

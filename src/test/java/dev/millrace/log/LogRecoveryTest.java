@@ -53,7 +53,7 @@ class LogRecoveryTest {
     fixture.open();
 
     assertThat(reads).hasSize(1);
-    assertThat(fixture.log.flushedOffset()).isEqualTo(200);
+    assertThat(fixture.log.syncedOffset()).isEqualTo(200);
     assertThat(fixture.log.needsFlush()).isTrue();
     assertThat(fixture.state.applied).hasSize(203);
     fixture.assertHoldsAllAppended();

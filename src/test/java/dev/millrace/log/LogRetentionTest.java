@@ -19,18 +19,18 @@ import org.junit.jupiter.params.provider.ValueSource;
 class LogRetentionTest {
   private static final long NONE = LogSettings.NO_LIMIT;
   private static final LogSettings ONE_MINUTE =
-      new LogSettings(1000, Long.MAX_VALUE, 60_000, NONE, null);
+      new LogSettings(1000, Long.MAX_VALUE, 60_000, NONE, Long.MAX_VALUE, null);
 
   private final FakeDisk disk = new FakeDisk(1);
   private final LogFixture fixture = LogFixture.on(disk, ONE_MINUTE);
 
   @Test
   void segmentsRollBySizeAndByAge() throws IOException {
-    fixture.log.configure(new LogSettings(1000, 5000, NONE, NONE, null));
+    fixture.log.configure(new LogSettings(1000, 5000, NONE, NONE, Long.MAX_VALUE, null));
     fixture.append(7, 100);
     fixture.close();
     fixture.nowMs += 5001;
-    fixture.open().log.configure(new LogSettings(1000, 5000, NONE, NONE, null));
+    fixture.open().log.configure(new LogSettings(1000, 5000, NONE, NONE, Long.MAX_VALUE, null));
     fixture.append(1, 100);
     fixture.append(1, 3000);
     fixture.append(1, 100);
@@ -88,11 +88,13 @@ class LogRetentionTest {
   @Test
   void retentionBySizeKeepsAtLeastTheLimit() throws IOException {
     fixture.append(17, 100);
-    fixture.log.configure(new LogSettings(1000, Long.MAX_VALUE, NONE, 7 * 170 + 1, null));
+    fixture.log.configure(
+        new LogSettings(1000, Long.MAX_VALUE, NONE, 7 * 170 + 1, Long.MAX_VALUE, null));
     fixture.tick(1);
     assertThat(fixture.segmentBases()).containsExactly(5L, 10L, 15L);
 
-    fixture.log.configure(new LogSettings(1000, Long.MAX_VALUE, NONE, 7 * 170, null));
+    fixture.log.configure(
+        new LogSettings(1000, Long.MAX_VALUE, NONE, 7 * 170, Long.MAX_VALUE, null));
     fixture.tick(1);
     assertThat(fixture.segmentBases()).containsExactly(10L, 15L);
     assertThat(fixture.log.sizeBytes()).isEqualTo(7 * 170);

@@ -58,6 +58,7 @@ final class LogSimulation {
             random.nextBoolean() ? 200_000 : Long.MAX_VALUE,
             limit == 0 ? RETENTION_MS : LogSettings.NO_LIMIT,
             limit == 1 ? random.nextLong(2 * segmentBytes) : LogSettings.NO_LIMIT,
+            Long.MAX_VALUE,
             null);
     fixture =
         new LogFixture(disk, Path.of("/data/logs/events-0"), settings, random.nextLong()).open();

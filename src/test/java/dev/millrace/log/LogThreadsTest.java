@@ -92,7 +92,8 @@ class LogThreadsTest {
 
   private Log open(int partition) throws Exception {
     LogSettings settings =
-        new LogSettings(1000, Long.MAX_VALUE, 1_000_000, LogSettings.NO_LIMIT, null);
+        new LogSettings(
+            1000, Long.MAX_VALUE, 1_000_000, LogSettings.NO_LIMIT, Long.MAX_VALUE, null);
     return on(() -> store.open(Path.of("/logs/t-" + partition), settings, new AppliedBatches(), 0));
   }
 

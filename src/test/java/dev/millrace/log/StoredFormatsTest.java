@@ -55,7 +55,7 @@ class StoredFormatsTest {
     fixture.open();
 
     assertThat(fixture.log.startOffset()).isEqualTo(1);
-    assertThat(fixture.log.flushedOffset()).isEqualTo(2);
+    assertThat(fixture.log.syncedOffset()).isEqualTo(2);
     assertThat(fixture.log.lastEpoch()).hasValue(7);
     assertThat(fixture.state.offsets()).containsExactly(0L, 1L);
     assertThat(fixture.readFrom(1)).containsExactly(small(1).bytes());

@@ -42,9 +42,9 @@ class FaultyDiskTest {
   }
 
   @Test
-  void withFlushMessages1APowerCutLosesNothingAcknowledged() {
+  void aPowerCutLosesNothingAcknowledged() {
     var random = new Random(1);
-    Named topic = client.topic(1, "flush.messages", "1");
+    Named topic = client.topic(1);
     long producer = client.producerId();
     int acknowledged = 0;
     for (int cut = 0; cut < 6; cut++) {
@@ -69,7 +69,7 @@ class FaultyDiskTest {
 
   @Test
   void writesThatWaitTogetherShareAFlush() {
-    Named topic = client.topic(1, "flush.messages", "1");
+    Named topic = client.topic(1);
     AtomicInteger syncs = countSegmentSyncs();
     var frames = new ByteArrayOutputStream();
     for (int n = 0; n < 200; n++) {
@@ -85,8 +85,8 @@ class FaultyDiskTest {
   }
 
   @Test
-  void otherWritesAreFlushedSoonWithoutBeingAsked() {
-    Named topic = client.topic(10);
+  void aTopicThatOptsOutIsFlushedSoonWithoutBeingAsked() {
+    Named topic = client.topic(10, "flush.messages", "1000");
     AtomicInteger syncs = countSegmentSyncs();
     IntStream.range(0, 10).forEach(partition -> client.store(topic, partition, Batches.of("v")));
 
@@ -101,7 +101,7 @@ class FaultyDiskTest {
 
   @Test
   void aFailedFlushTakesOnlyThatPartitionOffline() {
-    Named topic = client.topic(3, "flush.messages", "1");
+    Named topic = client.topic(3);
     IntStream.range(0, 3).forEach(partition -> client.store(topic, partition, Batches.of("kept")));
     disk.watch(
         (operation, path) ->
@@ -126,7 +126,7 @@ class FaultyDiskTest {
         (operation, path) ->
             (Thread.currentThread().getName().contains("eventloop") ? onLoops : onWorkers)
                 .add(operation));
-    Named topic = client.topic(1, "flush.messages", "1", "segment.bytes", "1048576");
+    Named topic = client.topic(1, "segment.bytes", "1048576");
     client.producerId();
     IntStream.range(0, 4).forEach(n -> client.store(topic, 0, Batches.of("x".repeat(600_000))));
 

@@ -7,7 +7,7 @@ import dev.millrace.log.util.InvariantViolation;
 import java.util.List;
 
 /**
- * How much of a log is durable, and whether a flush has anything to do.
+ * How much of a log is durable in its own files, and whether a flush has anything to do.
  *
  * <p>Invariants:
  *
@@ -24,7 +24,7 @@ final class FlushTracker {
   /** Counts writes, not offsets, because a failed write changes the file and not the log's end. */
   private long writes;
 
-  /** The writes that are durable. At most {@link #writes}. */
+  /** The writes that flushes have covered. At most {@link #writes}. */
   private long flushedWrites;
 
   /** Whether the folder may have names that no flush, finished or running, covers. */
@@ -44,6 +44,14 @@ final class FlushTracker {
 
   RecoveryPoint recoveryPoint() {
     return recoveryPoint;
+  }
+
+  long writes() {
+    return writes;
+  }
+
+  long flushedWrites() {
+    return flushedWrites;
   }
 
   boolean needsFlush() {

@@ -23,9 +23,10 @@ import org.jspecify.annotations.Nullable;
  * machine. Each change is one method here, which updates all of them together. The callers do the
  * file I/O that goes with it. Used only on the log's event loop, except for {@link #folder}.
  *
- * <p>{@link LogSegments}, {@link FlushTracker} and {@link LeaderEpochCache} state the invariants. A
- * change that would break one takes the log offline and throws {@link InvariantViolation}. Each
- * check comes before the files change, so a restart recovers the log as it was.
+ * <p>{@link LogSegments}, {@link FlushTracker}, {@link DurabilityTracker} and {@link
+ * LeaderEpochCache} state the invariants. A change that would break one takes the log offline and
+ * throws {@link InvariantViolation}. Each check comes before the files change, so a restart
+ * recovers the log as it was.
  */
 public final class LogState {
   private final LogFolder folder;
@@ -33,6 +34,7 @@ public final class LogState {
   private final LogSegments segments;
   private final LeaderEpochCache epochs;
   private final FlushTracker flushes;
+  private final DurabilityTracker durability = new DurabilityTracker();
   private final RewriteTracker rewrites = new RewriteTracker();
   private final LogStatus status;
 
@@ -138,6 +140,25 @@ public final class LogState {
 
   public RecoveryPoint recoveryPoint() {
     return flushes.recoveryPoint();
+  }
+
+  /** Everything before this point survives a power cut, in the segments or the write-ahead log. */
+  public RecoveryPoint durablePoint() {
+    return durability.durablePoint(flushes.flushedWrites(), recoveryPoint());
+  }
+
+  public long durableOffset() {
+    return Math.max(startOffset(), durablePoint().offset());
+  }
+
+  /** Numbers the writes to the segments since the log was opened, the failed ones too. */
+  public long writes() {
+    return flushes.writes();
+  }
+
+  /** The writes up to this one are before the {@link #durablePoint}. */
+  public long durableWrites() {
+    return durability.durableWrites(flushes.flushedWrites());
   }
 
   public CompactionCheckpoint compactionCheckpoint() {
@@ -255,6 +276,7 @@ public final class LogState {
     } catch (InvariantViolation violation) {
       throw takeOffline(violation);
     }
+    durability.onFlushed(flushes.flushedWrites());
   }
 
   /** Leaves the flush's work to the next. Only for a flush in which no fsync failed. */

@@ -32,11 +32,11 @@ final class InternalTopics {
     int replicas = replicationFactor(metadata);
     Topic transactions = metadata.find(Topic.TRANSACTIONS);
     if (transactions != null) {
-      PartitionReassignments.raiseReplicationFactor(delta, transactions, replicas);
+      maintain(delta, transactions, replicas);
     }
     Topic groups = metadata.find(Topic.GROUPS);
     if (groups != null) {
-      PartitionReassignments.raiseReplicationFactor(delta, groups, replicas);
+      maintain(delta, groups, replicas);
     } else if (replicas == TopicSettings.DEFAULT_REPLICAS
         // Waiting for nodes that are starting saves reassigning replicas to them later.
         || (replicas >= Math.min(2, configuredNodes)
@@ -56,16 +56,19 @@ final class InternalTopics {
       throw new BrokerException(
           ErrorCode.COORDINATOR_NOT_AVAILABLE, "Too few nodes are up to keep transactions safe");
     }
-    topic = create(delta, Topic.TRANSACTIONS, Topic.TRANSACTIONS_PARTITIONS, replicas);
-    // A single replica that lost its tail would forget open transactions, and give out old producer
-    // epochs again.
-    if (replicas == 1) {
-      var flushEveryWrite = SettingChange.set(TopicSetting.FLUSH_MESSAGES.key(), "1");
+    return create(delta, Topic.TRANSACTIONS, Topic.TRANSACTIONS_PARTITIONS, replicas);
+  }
+
+  private static void maintain(MetadataDelta delta, Topic topic, int replicas) {
+    PartitionReassignments.raiseReplicationFactor(delta, topic, replicas);
+    // Metadata of data format 1 can hold a larger value. The coordinators rely on every write being
+    // synced.
+    if (topic.settings().flushMessages() > 1) {
+      var reset =
+          new SettingChange(SettingChange.Kind.RESET, TopicSetting.FLUSH_MESSAGES.key(), null);
       delta.apply(
-          new MetadataChange.SettingsChanged(
-              topic.id(), topic.settings().with(List.of(flushEveryWrite))));
+          new MetadataChange.SettingsChanged(topic.id(), topic.settings().with(List.of(reset))));
     }
-    return delta.metadata().require(topic.id());
   }
 
   private Topic create(MetadataDelta delta, String name, int partitions, int replicas) {

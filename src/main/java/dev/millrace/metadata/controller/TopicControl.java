@@ -10,7 +10,6 @@ import dev.millrace.metadata.controller.ControllerRequest.AddPartitions;
 import dev.millrace.metadata.controller.ControllerRequest.ChangeSettings;
 import dev.millrace.metadata.controller.ControllerRequest.CreateTopic;
 import dev.millrace.metadata.controller.ControllerRequest.DeleteTopic;
-import dev.millrace.metadata.settings.TopicSetting;
 import dev.millrace.metadata.settings.TopicSettings;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
@@ -75,17 +74,12 @@ final class TopicControl {
   }
 
   Topic changeSettings(MetadataDelta delta, ChangeSettings request) {
-    // Flushing is the only setting of an internal topic that an operator may change.
-    boolean onlyFlushing =
-        !request.replace()
-            && request.changes().stream()
-                .allMatch(change -> change.key().equals(TopicSetting.FLUSH_MESSAGES.key()));
-    Topic topic =
-        onlyFlushing
-            ? delta.metadata().require(request.topicId())
-            : requireUserTopic(delta.metadata(), request.topicId());
+    Topic topic = delta.metadata().require(request.topicId());
     TopicSettings base = request.replace() ? TopicSettings.DEFAULTS : topic.settings();
     TopicSettings settings = base.with(request.changes());
+    if (!settings.hasSameValuesAs(topic.settings())) {
+      requireUserTopic(delta.metadata(), topic.id());
+    }
     if (!request.dryRun()) {
       delta.apply(new MetadataChange.SettingsChanged(topic.id(), settings));
       // A lower min.insync.replicas can let commits go on, which empties the ELR.

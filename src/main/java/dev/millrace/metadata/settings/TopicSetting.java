@@ -20,7 +20,7 @@ public enum TopicSetting {
   CLEANUP_POLICY("delete", listOf("compact, delete, both or empty", "compact|delete")),
   COMPRESSION_TYPE("producer", oneOf("producer", "uncompressed", "gzip", "snappy", "lz4", "zstd")),
   DELETE_RETENTION_MS(86_400_000, longFrom(0)),
-  FLUSH_MESSAGES(Long.MAX_VALUE, longFrom(1)),
+  FLUSH_MESSAGES(1L, longFrom(1)),
   FLUSH_MS(Long.MAX_VALUE, longFrom(0)),
   MAX_COMPACTION_LAG_MS(Long.MAX_VALUE, longFrom(1)),
   MAX_DECOMPRESSED_MESSAGE_BYTES(2_147_483_639, intBetween(1, 2_147_483_639)),

@@ -10,6 +10,7 @@ import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.record.BatchRules;
 import dev.millrace.record.CompressionCodec;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -77,10 +78,11 @@ public final class TopicSettings {
         number(TopicSetting.SEGMENT_MS),
         deletes ? number(TopicSetting.RETENTION_MS) : NO_LIMIT,
         deletes ? Math.max(number(TopicSetting.RETENTION_BYTES), NO_LIMIT) : NO_LIMIT,
+        flushMessages(),
         compacts() ? compaction() : null);
   }
 
-  /** A write that leaves this many records unflushed waits for a flush. */
+  /** A write that leaves this many records unsynced waits for an fsync. */
   public long flushMessages() {
     return flushMs() == 0 ? 1 : number(TopicSetting.FLUSH_MESSAGES);
   }
@@ -107,6 +109,12 @@ public final class TopicSettings {
 
   public String text(TopicSetting setting) {
     return overrides.getOrDefault(setting.key(), setting.defaultValue());
+  }
+
+  /** Whether every setting has the same value in both, be it given or the default. */
+  public boolean hasSameValuesAs(TopicSettings other) {
+    return Arrays.stream(TopicSetting.values())
+        .allMatch(each -> text(each).equals(other.text(each)));
   }
 
   /** Applies the changes. The error for an invalid one names its setting. */

@@ -78,9 +78,9 @@ public interface PartitionRequest {
 
   /**
    * Ends the producer's transaction, if it has one here, and fences its earlier epochs. The
-   * response comes once the marker is committed and {@link EnsureDurable durable}. A marker whose
-   * decision is not above the producer's last is not stored, so a retry is safe. A marker without a
-   * decision is an operator's, and is rejected if either of its epochs is stale.
+   * response comes once the marker is committed. A marker whose decision is not above the
+   * producer's last is not stored, so a retry is safe. A marker without a decision is an
+   * operator's, and is rejected if either of its epochs is stale.
    *
    * <p>Always give the leader epoch: a later leader may have fetched the log after the producer's
    * last marker was deleted, and could not tell that this one is late.
@@ -99,13 +99,6 @@ public interface PartitionRequest {
       return Transport.PEER;
     }
   }
-
-  /**
-   * Completes once committed records survive any one node's power cut. That needs a flush only if
-   * the leader is alone in the ISR.
-   */
-  @WireId(102)
-  record EnsureDurable(PartitionId partition) implements Request<Void> {}
 
   /** {@code logAppendTime} is -1 unless the topic uses the broker's clock. */
   record AppendResult(long baseOffset, long logAppendTime, long logStartOffset) {}

@@ -80,7 +80,6 @@ public final class PartitionLeader {
   /** The high watermark that clients may have seen in this epoch. */
   private long exposedHighWatermark;
 
-  private boolean flushPending;
   private boolean closed;
 
   public PartitionLeader(
@@ -149,25 +148,7 @@ public final class PartitionLeader {
     if (error != null) {
       throw error;
     }
-    return appendBufferFor(Batch.HEADER_BYTES)
-        .add(request, context.loop().nowMs())
-        .compose(committed -> ensureDurable());
-  }
-
-  /**
-   * Completes once committed records survive one node's power cut. An acknowledged marker is never
-   * sent again, so losing it would leave a transaction open.
-   */
-  public Future<Void> ensureDurable() {
-    return replica.partitionState().isr().size() > 1 || !log.needsFlush()
-        ? Future.succeededFuture()
-        : replica
-            .flush()
-            .compose(
-                flushed -> {
-                  replica.requireLeaderEpoch(epoch);
-                  return Future.succeededFuture();
-                });
+    return appendBufferFor(Batch.HEADER_BYTES).add(request, context.loop().nowMs()).mapEmpty();
   }
 
   /** Completes with the new log start offset, once the whole ISR has reached it. */
@@ -280,9 +261,6 @@ public final class PartitionLeader {
       }
     }
     completeDeletions();
-    if (durableEnd < log.endOffset()) {
-      flushForWaitingWrites();
-    }
   }
 
   /** Appends the buffered batches to the log. */
@@ -319,19 +297,6 @@ public final class PartitionLeader {
       long start = isrTracker.minLogStartOffset(log.startOffset());
       deletions.removeIf(
           each -> each.startOffset() <= start && each.replicated().tryComplete(start));
-    }
-  }
-
-  private void flushForWaitingWrites() {
-    if (!flushPending) {
-      flushPending = true;
-      replica
-          .flush()
-          .onSuccess(
-              unused -> {
-                flushPending = false;
-                maybeAdvanceHighWatermark();
-              });
     }
   }
 

@@ -40,8 +40,7 @@ public final class Replica implements FlushScheduler.Flushable {
   private @Nullable Listener listener;
   private Topic topic;
 
-  /** The topic's {@code flush.messages}, or 0 until the first {@link #configure}. */
-  private long flushMessages;
+  private boolean isConfigured;
 
   /** Not stored: it begins at the log start offset, and is learnt again after a restart. */
   private long highWatermark;
@@ -69,6 +68,7 @@ public final class Replica implements FlushScheduler.Flushable {
     this.context = context;
     integrity = new ReplicaIntegrity(context.node(), log.firstCorruptOffset(), isNewLog);
     highWatermark = log.startOffset();
+    log.setSyncListener(this::onSynced);
   }
 
   public void setListener(Listener owner) {
@@ -106,10 +106,9 @@ public final class Replica implements FlushScheduler.Flushable {
     return new OffsetBounds(start, highWatermark, highWatermark - stable);
   }
 
-  /** The log end offset, or the flushed offset if {@code flush.messages} calls for a flush. */
+  /** See {@link Log#durableEndOffset}. */
   public long durableEndOffset() {
-    boolean mustFlush = log.endOffset() - log.flushedOffset() >= flushMessages;
-    return mustFlush ? log.flushedOffset() : log.endOffset();
+    return log.durableEndOffset();
   }
 
   /** Returns whether the high watermark moved. A lower offset is ignored. */
@@ -133,12 +132,12 @@ public final class Replica implements FlushScheduler.Flushable {
   @SuppressWarnings("ReferenceEquality") // Whatever changes is a new object.
   public boolean configure(Topic changed) {
     PartitionState before = partitionState();
-    boolean isSameSettings = flushMessages > 0 && changed.settings() == topic.settings();
+    boolean isSameSettings = isConfigured && changed.settings() == topic.settings();
     topic = changed;
     if (isSameSettings && partitionState() == before) {
       return false;
     }
-    flushMessages = changed.settings().flushMessages();
+    isConfigured = true;
     log.configure(changed.settings().logSettings());
     if (enforce(ReplicaInvariants.checkEpochs(before, partitionState()))) {
       integrity.onPartitionState(partitionState());
@@ -218,9 +217,13 @@ public final class Replica implements FlushScheduler.Flushable {
             });
   }
 
-  /** Schedules a background flush. Call after each append. */
+  /**
+   * Call after each append. If the topic exempts that from a sync, it gets one in the background.
+   */
   public void flushSoon() {
-    context.flushScheduler().flushSoon(this, topic.settings().flushMs());
+    if (log.durableEndOffset() > log.syncedOffset()) {
+      context.flushScheduler().flushSoon(this, topic.settings().flushMs());
+    }
   }
 
   /** Returns whether the offsets are in order and the replica is still open. */
@@ -278,6 +281,15 @@ public final class Replica implements FlushScheduler.Flushable {
     leaveIsr();
     return new BrokerException(
         ErrorCode.NOT_LEADER_OR_FOLLOWER, corruption.getMessage() + "; another replica takes over");
+  }
+
+  private void onSynced() {
+    Throwable failure = log.failure();
+    if (failure != null) {
+      takeOffline(failure);
+    } else if (listener != null) {
+      listener.onFlushed();
+    }
   }
 
   /** A high watermark from before a truncation must not cover the records that come after it. */

@@ -35,7 +35,7 @@ public final class ReplicaLogInfoHandler {
     long end = log.endOffset();
     long validEnd =
         Math.min(
-            isOffline ? log.flushedOffset() : end, replica.integrity().corruptOffset().orElse(end));
+            isOffline ? log.syncedOffset() : end, replica.integrity().corruptOffset().orElse(end));
     return new ReplicaLogInfo(
         incarnation,
         replica.integrity().isIntact() && !isOffline,

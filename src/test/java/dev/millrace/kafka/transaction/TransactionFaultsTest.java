@@ -59,7 +59,7 @@ class TransactionFaultsTest {
   @BeforeEach
   void begin() {
     client = broker.raw();
-    topic = client.topic(2, "flush.messages", "1");
+    topic = client.topic(2);
     producer = new RawTransactor(client.wire(), topic.name());
     until(() -> producer.init(60_000, 5) == 0);
   }
@@ -119,6 +119,9 @@ class TransactionFaultsTest {
         .hasMessageContaining("invalid topic");
     assertThatThrownBy(() -> set(Topic.TRANSACTIONS, "cleanup.policy", "delete"))
         .hasMessageContaining("internal");
+    assertThatThrownBy(() -> set(Topic.TRANSACTIONS, "flush.messages", "2"))
+        .hasMessageContaining("internal");
+    set(Topic.TRANSACTIONS, "flush.messages", "1");
   }
 
   @Test
@@ -166,15 +169,14 @@ class TransactionFaultsTest {
   /** Several partitions and groups, because a power cut spares some writes by chance. */
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
-  void aPowerCutTakesNoMarkerThatTheCoordinatorIsDoneWith(boolean commits) {
-    topic = client.topic(8);
+  void aPowerCutTakesNothingOfATransactionEvenFromATopicThatOptsOutOfSyncs(boolean commits) {
+    topic = client.topic(8, "flush.messages", "1000000");
     List<Integer> parts = IntStream.range(0, 8).boxed().toList();
     for (int part : parts) {
       assertThat(producer.write(topic, part, 0, "a", PRODUCE)).isZero();
       var offset = producer.offsetCommit(topic.name() + part, topic, 7);
       assertThat(producer.commitOffset(offset, 6)).isZero();
     }
-    DISK.writeBack();
     assertThat(producer.end(commits, END)).isZero();
     until(() -> producer.addGroup("of the next transaction", 4) == 0);
 

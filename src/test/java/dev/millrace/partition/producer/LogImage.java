@@ -97,7 +97,8 @@ record LogImage(
   }
 
   static LogSettings segmentsOf(long bytes) {
-    return new LogSettings(bytes, Long.MAX_VALUE, LogSettings.NO_LIMIT, LogSettings.NO_LIMIT, null);
+    return new LogSettings(
+        bytes, Long.MAX_VALUE, LogSettings.NO_LIMIT, LogSettings.NO_LIMIT, Long.MAX_VALUE, null);
   }
 
   /** By turns: a plain batch, an idempotent one, one in a transaction, and its marker. */

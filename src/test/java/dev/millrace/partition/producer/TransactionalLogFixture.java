@@ -48,7 +48,7 @@ final class TransactionalLogFixture {
   TransactionalLogFixture(long seed, int segmentBytes) {
     disk = new FakeDisk(seed);
     var compaction = new CompactionSettings(0, 0, 1, 0);
-    settings = new LogSettings(segmentBytes, Long.MAX_VALUE, -1, -1, compaction);
+    settings = new LogSettings(segmentBytes, Long.MAX_VALUE, -1, -1, Long.MAX_VALUE, compaction);
     open();
   }
 

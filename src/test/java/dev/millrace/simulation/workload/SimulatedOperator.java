@@ -71,7 +71,7 @@ public final class SimulatedOperator {
     List<SettingChange> settings = new ArrayList<>();
     settings.add(SettingChange.set("segment.ms", String.valueOf(random.between(1000, 6000))));
     if (random.percent(40)) {
-      settings.add(SettingChange.set("flush.messages", "1"));
+      settings.add(SettingChange.set("flush.messages", random.pick(List.of("5", "1000000"))));
     }
     if (random.percent(50)) {
       settings.add(SettingChange.set("min.insync.replicas", String.valueOf(random.between(1, 3))));
