@@ -68,6 +68,8 @@ public final class Logging extends ContextAwareBase implements Configurator {
           .setLevel(level.isGreaterOrEqual(Level.WARN) ? level : Level.WARN);
       if (level.isGreaterOrEqual(Level.INFO)) {
         NOISY_LOGGERS.forEach(each -> loggers().getLogger(each).setLevel(Level.ERROR));
+        // Reports a race for the file of the voters, which Millrace then writes itself.
+        loggers().getLogger("org.apache.ratis.server.storage.RaftStorage").setLevel(Level.OFF);
       }
     }
   }

@@ -52,8 +52,11 @@ final class DataFolder implements AutoCloseable {
       folder = new DataFolder(path, disk.open(path.resolve("lock")));
       folder.lock();
       if (!check(disk, path, node)) {
+        syncNameOf(disk, path);
         folder.renewId(disk, node);
       }
+      // The last run may have been killed between renaming a file here and syncing the folder.
+      disk.syncDirectory(path);
       return folder;
     } catch (IOException | RuntimeException e) {
       if (folder != null) {
@@ -167,6 +170,15 @@ final class DataFolder implements AutoCloseable {
       }
     } catch (OverlappingFileLockException e) {
       throw inUse(path);
+    }
+  }
+
+  /** Whoever made the folder, such as {@code mkdir} a moment ago, may not have. */
+  private static void syncNameOf(Disk disk, Path path) throws IOException {
+    try {
+      disk.syncDirectory(Disk.folderOf(path));
+    } catch (AccessDeniedException unreadable) {
+      // A broker needs no right to read the folder above its own.
     }
   }
 

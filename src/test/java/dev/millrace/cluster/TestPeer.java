@@ -2,6 +2,7 @@ package dev.millrace.cluster;
 
 import dev.millrace.config.Config;
 import dev.millrace.config.HostPort;
+import dev.millrace.disk.Disk;
 import dev.millrace.disk.RealDisk;
 import dev.millrace.metadata.LocalHeartbeat;
 import dev.millrace.metadata.MetadataView;
@@ -27,6 +28,7 @@ import java.util.stream.Collectors;
 final class TestPeer {
   final int id;
   final BlockingQueue<byte[]> inbox = new LinkedBlockingQueue<>();
+  Disk disk = new RealDisk();
   Path folder;
   UUID folderId = UUID.randomUUID();
   HostPort address = new HostPort("127.0.0.1", Ports.freeBlock(5));
@@ -48,7 +50,6 @@ final class TestPeer {
   }
 
   TestPeer start(List<TestPeer> listed) throws IOException {
-    var disk = new RealDisk();
     disk.createDirectories(folder);
     ClusterFolder files =
         ClusterFolder.open(

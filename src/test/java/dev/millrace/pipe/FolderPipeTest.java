@@ -13,6 +13,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -129,6 +130,19 @@ class FolderPipeTest extends PipeTestBase {
 
     eventually(() -> assertThat(numbers()).containsExactly(3));
     assertThat(api.numbers(dead)).containsExactly(1, 2, 0);
+  }
+
+  @Test
+  void aStagedFileThatTheDiskLostPartOfIsWrittenAgain() throws IOException {
+    api.produceNumbers(source, 10, 15);
+    String pipe = start(",'format':'values','roll-bytes':90" + NEVER);
+    api.awaitField(pipe, "delivered", 5);
+    Files.write(staged().get(0), new byte[8], StandardOpenOption.WRITE);
+
+    api.produceNumbers(source, 15, 20);
+
+    eventually(() -> assertThat(published(folder)).isNotEmpty());
+    assertThat(numbers()).isEqualTo(range(10, 20));
   }
 
   @Test

@@ -1,15 +1,16 @@
 package dev.millrace.cluster.raft;
 
 import dev.millrace.disk.Disk;
-import dev.millrace.disk.DiskFile;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.store.MetadataChangeCodec;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
+import org.apache.ratis.proto.RaftProtos.RaftConfigurationProto;
 import org.apache.ratis.protocol.Message;
 import org.apache.ratis.protocol.RaftGroupId;
 import org.apache.ratis.protocol.RaftGroupMemberId;
@@ -25,9 +26,13 @@ import org.apache.ratis.statemachine.impl.SimpleStateMachineStorage;
 import org.apache.ratis.statemachine.impl.SingleFileSnapshotInfo;
 import org.apache.ratis.util.LifeCycle.State;
 import org.apache.ratis.util.MD5FileUtil;
+import org.apache.ratis.util.function.CheckedRunnable;
 import org.jspecify.annotations.Nullable;
 
-/** Applies committed entries to the node's view, and keeps snapshots of it. */
+/**
+ * Applies committed entries to the node's view, and keeps snapshots of it. Ratis's notifications
+ * are also the moments to sync its files.
+ */
 final class MetadataStateMachine extends BaseStateMachine {
   /** The reply to an entry that the view took. Any other reply means that it was stale. */
   static final Message APPLIED = Message.valueOf("applied");
@@ -37,6 +42,7 @@ final class MetadataStateMachine extends BaseStateMachine {
 
   private final SimpleStateMachineStorage snapshots = new SimpleStateMachineStorage();
   private final Disk disk;
+  private final RaftFileSyncer syncer;
   private final MetadataView view;
   private final Optional<Metadata> initialSnapshot;
   private final Runnable onLeaderChange;
@@ -44,11 +50,19 @@ final class MetadataStateMachine extends BaseStateMachine {
   private volatile @Nullable RuntimeException unreadable;
 
   MetadataStateMachine(
-      Disk disk, MetadataView view, Optional<Metadata> initialSnapshot, Runnable onLeaderChange) {
-    this.disk = disk;
+      RaftFiles files,
+      MetadataView view,
+      Optional<Metadata> initialSnapshot,
+      Runnable onLeaderChange) {
+    disk = files.disk();
+    syncer = new RaftFileSyncer(files);
     this.view = view;
     this.initialSnapshot = initialSnapshot;
     this.onLeaderChange = onLeaderChange;
+  }
+
+  RaftFileSyncer syncer() {
+    return syncer;
   }
 
   /** After one failed write, Ratis's log refuses all others until it is opened again. */
@@ -77,6 +91,7 @@ final class MetadataStateMachine extends BaseStateMachine {
   /** Ratis is about to put the leader's snapshot in place, and then calls {@link #reinitialize}. */
   @Override
   public void pause() {
+    syncOrFail(syncer::syncReceivedSnapshot);
     if (getLifeCycle().compareAndTransition(State.RUNNING, State.PAUSING)) {
       getLifeCycle().transition(State.PAUSED);
     }
@@ -116,9 +131,29 @@ final class MetadataStateMachine extends BaseStateMachine {
     return last.getIndex();
   }
 
+  /** Ratis waits for this before it counts entries as flushed, which may be in a new segment. */
+  @Override
+  public CompletableFuture<Void> flush(long index) {
+    try {
+      syncer.syncCurrentFolder();
+      return CompletableFuture.completedFuture(null);
+    } catch (IOException e) {
+      return CompletableFuture.failedFuture(e);
+    }
+  }
+
+  /** A new leader sends nothing before this returns, so its vote for itself is durable by then. */
   @Override
   public void notifyLeaderChanged(RaftGroupMemberId self, RaftPeerId leader) {
+    syncOrFail(syncer::syncCurrentFolder);
     onLeaderChange.run();
+  }
+
+  @Override
+  public void notifyConfigurationChanged(long term, long index, RaftConfigurationProto voters) {
+    var entry =
+        LogEntryProto.newBuilder().setTerm(term).setIndex(index).setConfigurationEntry(voters);
+    syncOrFail(() -> syncer.storeVoters(entry.build()));
   }
 
   @Override
@@ -129,6 +164,16 @@ final class MetadataStateMachine extends BaseStateMachine {
   @Override
   public void notifyLogFailed(Throwable cause, LogEntryProto entry) {
     hasLogFailed = true;
+  }
+
+  /** A failure also has this server replaced by a new one. */
+  private void syncOrFail(CheckedRunnable<IOException> sync) {
+    try {
+      sync.run();
+    } catch (IOException e) {
+      hasLogFailed = true;
+      throw new UncheckedIOException(e);
+    }
   }
 
   private void store(TermIndex last, Metadata metadata) throws IOException {
@@ -147,12 +192,7 @@ final class MetadataStateMachine extends BaseStateMachine {
       return;
     }
     Path file = latest.getFile().getPath();
-    // Ratis does not flush a snapshot that it has received.
-    try (DiskFile received = disk.openExisting(file)) {
-      received.sync();
-    }
-    disk.syncDirectory(Disk.folderOf(file));
-    disk.syncDirectory(Disk.folderOf(Disk.folderOf(file)));
+    syncer.syncAllFolders();
     try {
       byte[] changes = RaftSnapshotFile.decode(disk.readAll(file), file);
       Metadata stored = Metadata.EMPTY.after(MetadataChangeCodec.decode(changes));

@@ -57,25 +57,35 @@ public record RaftFiles(Disk disk, Path root, UUID group) {
     }
   }
 
-  /** Ratis fsyncs its files, but not their directories. */
-  void syncDirectories() throws IOException {
-    for (Path folder : List.of(folder("current"), Disk.folderOf(folder("current")), root)) {
-      disk.syncDirectory(folder);
-    }
+  Path current() {
+    return folder("current");
+  }
+
+  Path voters() {
+    return current().resolve("raft-meta.conf");
+  }
+
+  Path snapshots() {
+    return folder("sm");
+  }
+
+  /** Has a folder for each snapshot that the leader has begun to send. */
+  Path incomingSnapshots() {
+    return folder("tmp");
   }
 
   private Path folder(String name) {
     return root.resolve(group.toString()).resolve(name);
   }
 
-  private List<Path> list(Path folder) throws IOException {
+  List<Path> list(Path folder) throws IOException {
     return disk.exists(folder) ? disk.list(folder) : List.of();
   }
 
   /** Returns the first index that no snapshot covers. */
   private long checkSnapshots() throws IOException {
     long next = 0;
-    for (Path file : list(folder("sm"))) {
+    for (Path file : list(snapshots())) {
       if (SimpleStateMachineStorage.SNAPSHOT_REGEX.matcher(name(file)).matches()) {
         RaftSnapshotFile.decode(disk.readAll(file), file);
         if (MD5FileUtil.readStoredMd5ForFile(file.toFile()) != null) {
@@ -92,7 +102,7 @@ public record RaftFiles(Disk disk, Path root, UUID group) {
   /** Returns the first index that neither the snapshot nor the log holds. */
   private long checkLog(long afterSnapshot, OptionalLong reached) throws IOException {
     List<LogSegmentPath> segments =
-        list(folder("current")).stream()
+        list(current()).stream()
             .map(LogSegmentPath::matchLogSegment)
             .filter(Objects::nonNull)
             .sorted(Comparator.comparing(LogSegmentPath::getStartEnd))
@@ -132,9 +142,9 @@ public record RaftFiles(Disk disk, Path root, UUID group) {
         throw new IOException(name(file) + " is unreadable from byte " + intactBytes, unreadable);
       }
       LOG.warn("{}: dropping an unfinished entry at byte {}", file, intactBytes);
+      // Every start syncs this file before Raft runs, so a cut that a kill left unsynced is too.
       try (DiskFile open = disk.openExisting(file)) {
         open.truncate(intactBytes);
-        open.sync();
       }
     }
     return entries;
@@ -161,7 +171,7 @@ public record RaftFiles(Disk disk, Path root, UUID group) {
 
   /** The term and vote, and the voters as of the last snapshot. */
   private void checkVote(boolean mustExist) throws IOException {
-    Path vote = folder("current").resolve("raft-meta");
+    Path vote = current().resolve("raft-meta");
     if (disk.exists(vote)) {
       var lines = new Properties();
       lines.load(new StringReader(new String(disk.readAll(vote), UTF_8)));
@@ -171,7 +181,7 @@ public record RaftFiles(Disk disk, Path root, UUID group) {
     } else if (mustExist) {
       throw new IOException("raft-meta is missing");
     }
-    Path voters = folder("current").resolve("raft-meta.conf");
+    Path voters = voters();
     if (disk.exists(voters)
         && !LogEntryProto.parseFrom(disk.readAll(voters)).hasConfigurationEntry()) {
       throw new IOException("raft-meta.conf is unreadable");

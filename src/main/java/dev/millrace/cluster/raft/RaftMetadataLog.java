@@ -93,7 +93,7 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
       ClusterIdentity clusterIdentity, RaftFiles files, Optional<Metadata> initialSnapshot)
       throws IOException {
     connections.open();
-    var fresh = new MetadataStateMachine(files.disk(), view, initialSnapshot, this::publishLeader);
+    var fresh = new MetadataStateMachine(files, view, initialSnapshot, this::publishLeader);
     machine = fresh;
     server = RaftPeerServer.start(self, bound, tls, clusterIdentity, files, fresh);
   }

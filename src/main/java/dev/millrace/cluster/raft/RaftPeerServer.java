@@ -72,13 +72,16 @@ final class RaftPeerServer implements AutoCloseable {
     var parameters = new Parameters();
     tls.ifPresent(given -> GrpcConfigKeys.TLS.setConf(parameters, RaftSettings.mutual(given)));
     GrpcConfigKeys.Server.setServicesCustomizer(
-        parameters, (grpc, services) -> grpc.intercept(new RecipientInterceptor(id)));
+        parameters,
+        (grpc, services) ->
+            grpc.intercept(new DurableReplyInterceptor(machine.syncer()))
+                .intercept(new RecipientInterceptor(id)));
     List<Voter> first =
         clusterIdentity.initialVoters().contains(self)
             ? clusterIdentity.initialVoters()
             : List.of();
     RaftGroupId group = RaftGroupId.valueOf(clusterIdentity.id());
-    files.disk().createDirectoriesDurably(files.root());
+    machine.syncer().beforeStart();
     RaftServer server =
         RaftServer.newBuilder()
             .setServerId(id)
@@ -90,7 +93,7 @@ final class RaftPeerServer implements AutoCloseable {
             .build();
     try {
       server.start();
-      files.syncDirectories();
+      machine.syncer().syncAllFolders();
       return new RaftPeerServer(server, group);
     } catch (IOException | RuntimeException e) {
       server.close();

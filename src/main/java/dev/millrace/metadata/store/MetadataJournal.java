@@ -49,8 +49,11 @@ public final class MetadataJournal {
   private long length;
   private long rewriteAtLength = MIN_REWRITE_BYTES;
 
-  /** After a failed write the file's tail is unknown, so the next write replaces the whole file. */
-  private boolean lastWriteFailed;
+  /**
+   * After a failed write, or a crash during one, the disk may not hold the tail that reads show,
+   * and an fsync need not say so. The next write then replaces the whole file.
+   */
+  private boolean isTailInDoubt;
 
   private MetadataJournal(Disk disk, Path path) {
     this.disk = disk;
@@ -75,20 +78,19 @@ public final class MetadataJournal {
    * Stores the changes atomically, and fsyncs. {@code result} is the metadata after the changes.
    */
   void append(List<MetadataChange> changes, Metadata result) throws IOException {
-    boolean mustRewrite = lastWriteFailed || length == 0;
-    lastWriteFailed = true;
+    boolean mustRewrite = isTailInDoubt || length == 0;
+    isTailInDoubt = true;
     if (mustRewrite || length >= rewriteAtLength) {
       rewrite(result);
     } else {
       extend(encodeEntry(changes));
     }
-    lastWriteFailed = false;
+    isTailInDoubt = false;
   }
 
   private void extend(ByteBuffer entry) throws IOException {
     long end = length + entry.remaining();
     try (DiskFile file = disk.openExisting(path)) {
-      file.truncate(length);
       file.write(length, entry);
       file.sync();
       file.write(FLUSHED_AT, encodeFlushedLength(end));
@@ -123,6 +125,7 @@ public final class MetadataJournal {
     if (length < file.limit()) {
       LOG.warn("{}: dropping an unfinished entry at byte {}", path, length);
     }
+    isTailInDoubt = flushed < file.limit();
     loaded = metadata.build();
   }
 

@@ -23,6 +23,8 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.zip.CRC32C;
+import java.util.zip.Checksum;
 
 /**
  * Writes each record into exactly one file. Files grow in a staging folder under a random token.
@@ -38,8 +40,13 @@ public final class FolderSink implements PipeSink {
     final String token = HexFormat.of().toHexDigits(Ids.random().getLeastSignificantBits());
     final long startNanos = System.nanoTime();
     final Map<LocalDate, StagedFile> files = new TreeMap<>();
+    final Map<LocalDate, Checksum> checksums = new HashMap<>();
     long bytes;
     boolean mayBeCommitted;
+
+    Checksum checksumOf(StagedFile file) {
+      return checksums.computeIfAbsent(file.date(), unused -> new CRC32C());
+    }
   }
 
   private final TaskContext context;
@@ -154,14 +161,17 @@ public final class FolderSink implements PipeSink {
       pending.bytes += lines.get(at).length + 1;
     }
     for (Map.Entry<StagedFile, ByteArrayOutputStream> addition : additions.entrySet()) {
-      staging.append(addition.getKey(), addition.getValue().toByteArray());
+      byte[] bytes = addition.getValue().toByteArray();
+      pending.checksumOf(addition.getKey()).update(bytes);
+      staging.append(addition.getKey(), bytes);
     }
     return at;
   }
 
   private void commit(AssignedPartition partition, PendingFiles pending) throws IOException {
     for (Map.Entry<LocalDate, StagedFile> file : pending.files.entrySet()) {
-      file.setValue(staging.seal(file.getValue(), target.gzip()));
+      file.setValue(
+          staging.seal(file.getValue(), pending.checksumOf(file.getValue()), target.gzip()));
     }
     staging.fsync();
     pending.mayBeCommitted = true;

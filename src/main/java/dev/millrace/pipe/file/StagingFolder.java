@@ -3,14 +3,15 @@ package dev.millrace.pipe.file;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
-import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.millrace.disk.Disk;
+import dev.millrace.disk.RealDisk;
 import dev.millrace.model.BrokerException;
 import dev.millrace.pipe.definition.ExternalAccessPolicy;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -18,6 +19,9 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.stream.Stream;
+import java.util.zip.CRC32C;
+import java.util.zip.CheckedInputStream;
+import java.util.zip.Checksum;
 import java.util.zip.GZIPOutputStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,6 +33,7 @@ import org.slf4j.LoggerFactory;
 final class StagingFolder {
   private static final Logger LOG = LoggerFactory.getLogger(StagingFolder.class);
 
+  private final Disk disk = new RealDisk();
   private final Path root;
   private final ExternalAccessPolicy accessPolicy;
 
@@ -55,26 +60,38 @@ final class StagingFolder {
     Files.write(pathOf(file), lines, APPEND, NOFOLLOW_LINKS);
   }
 
-  /** Compresses the file if asked, and fsyncs it. */
-  StagedFile seal(StagedFile file, boolean gzip) throws IOException {
+  /**
+   * Compresses the file, or else writes it over itself, and fsyncs the result. Linux may have
+   * failed to write what was appended, and forgotten that since the file was closed. So the bytes
+   * are checked against their checksum, and written through the channel that is synced.
+   */
+  StagedFile seal(StagedFile file, Checksum appended, boolean gzip) throws IOException {
     StagedFile sealed = gzip ? file.zipped() : file;
-    if (gzip) {
-      try (InputStream in = Files.newInputStream(pathOf(file), NOFOLLOW_LINKS);
-          OutputStream out =
-              new GZIPOutputStream(Files.newOutputStream(pathOf(sealed), CREATE_NEW), 64 << 10)) {
-        in.transferTo(out);
+    try (var in =
+            new CheckedInputStream(
+                Files.newInputStream(pathOf(file), NOFOLLOW_LINKS), new CRC32C());
+        FileChannel channel =
+            FileChannel.open(pathOf(sealed), WRITE, gzip ? CREATE_NEW : NOFOLLOW_LINKS);
+        OutputStream plain = Channels.newOutputStream(channel);
+        OutputStream out = gzip ? new GZIPOutputStream(plain, 64 << 10) : plain) {
+      in.transferTo(out);
+      if (in.getChecksum().getValue() != appended.getValue()) {
+        throw new IOException(pathOf(file) + " does not hold what was written to it");
       }
-      Files.delete(pathOf(file));
-    }
-    try (FileChannel channel = FileChannel.open(pathOf(sealed), WRITE, NOFOLLOW_LINKS)) {
+      if (out instanceof GZIPOutputStream zipped) {
+        zipped.finish();
+      }
       channel.force(true);
+    }
+    if (gzip) {
+      Files.delete(pathOf(file));
     }
     return sealed;
   }
 
   /** Fsyncs the staging folder, so that its files' names survive a crash. */
   void fsync() throws IOException {
-    fsync(staging());
+    syncWithName(staging());
   }
 
   void publish(StagedFile file, String prefix) throws IOException {
@@ -89,7 +106,7 @@ final class StagingFolder {
         throw gone;
       }
     }
-    fsync(folder);
+    syncWithName(folder);
   }
 
   void discard(StagedFile file) {
@@ -111,16 +128,13 @@ final class StagingFolder {
   private Path folder(String name) throws IOException {
     Path folder = root.resolve(name);
     accessPolicy.checkFolder(folder);
-    if (!Files.isDirectory(folder)) {
-      Files.createDirectories(folder);
-      fsync(root);
-    }
+    disk.createDirectoriesDurably(folder);
     return folder;
   }
 
-  private static void fsync(Path folder) throws IOException {
-    try (FileChannel channel = FileChannel.open(folder, READ)) {
-      channel.force(true);
-    }
+  /** The folder's maker, on any node, may have been killed before it synced the name. */
+  private void syncWithName(Path folder) throws IOException {
+    disk.syncDirectory(folder);
+    disk.syncDirectory(root);
   }
 }

@@ -16,6 +16,7 @@ import dev.millrace.model.StartupException;
 import dev.millrace.testing.Batches;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HexFormat;
@@ -198,6 +199,28 @@ class MetadataJournalTest {
     disk.crash();
 
     assertThat(loaded()).isEqualTo(after(HISTORY.size()).snapshot());
+  }
+
+  @Test
+  void anEntryThatFailedToSyncBeforeARestartIsWrittenAgain() throws IOException {
+    MetadataJournal journal = MetadataJournal.open(disk, FILE);
+    journal.append(HISTORY.subList(0, 1), after(1));
+    disk.failSyncs(true);
+    assertThat(append(journal, 1)).isOne();
+    disk.failSyncs(false);
+    disk.kill();
+    List<Path> written = new ArrayList<>();
+    disk.watch(
+        (operation, path) -> {
+          if (operation == FakeDisk.Operation.WRITE) {
+            written.add(path);
+          }
+        });
+
+    MetadataJournal.open(disk, FILE).append(HISTORY.subList(2, 3), after(3));
+
+    assertThat(written).containsExactly(Path.of(FILE + ".tmp"));
+    assertThat(loaded()).isEqualTo(after(3).snapshot());
   }
 
   @Test
