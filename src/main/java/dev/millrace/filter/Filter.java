@@ -1,9 +1,13 @@
 package dev.millrace.filter;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.filter.function.CostBudget;
+import dev.millrace.filter.value.Failure;
+import dev.millrace.filter.value.Type;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import java.util.List;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -13,23 +17,32 @@ public final class Filter {
 
   public enum Result {
     MATCH,
+    /** The filter is false, or needs a field, header or item that the record lacks. */
     NO_MATCH,
-    /** A field is missing, a type is wrong, or the record would cost too much. */
+    /** A type is wrong, a number is divided by zero, or the record would cost too much. */
     CANNOT_EVALUATE
   }
 
   /** One source, or those that a record must pass in turn. */
   private final List<String> sources;
 
-  private final Function<FilterInput, Result> program;
+  private final List<Expression> conditions;
+  private final List<IndexTerm> terms;
+  private final String keyPrefix;
+  private final boolean isCheap;
 
-  private Filter(List<String> sources, Function<FilterInput, Result> program) {
+  private Filter(List<String> sources, List<Expression> conditions) {
     this.sources = sources;
-    this.program = program;
+    this.conditions = conditions;
+    Expression all =
+        conditions.stream().reduce((a, b) -> new Expression.Logical(false, a, b)).orElseThrow();
+    terms = TermFinder.terms(all);
+    keyPrefix = TermFinder.keyPrefix(all);
+    isCheap = ExpressionCost.isCheap(all);
   }
 
   /**
-   * Call it on a worker thread: the first call loads CEL, which takes most of a second.
+   * Call it on a worker thread: the first call loads CEL's parser.
    *
    * @throws InvalidExpressionException if the source is wrong
    */
@@ -40,11 +53,37 @@ public final class Filter {
           "The filter has %d characters, and the limit is %d"
               .formatted(source.length(), MAX_LENGTH));
     }
-    return new Filter(List.of(source), CelPrograms.compile(source));
+    Expression condition = ExpressionCompiler.compile("filter", source);
+    if (!condition.type().mayBe(Type.BOOL)) {
+      throw new InvalidExpressionException(
+          "A filter must give true or false, and this one gives " + condition.type().description());
+    }
+    return new Filter(List.of(source), List.of(condition));
   }
 
   public Result test(FilterInput input) {
-    return program.apply(input);
+    int last = conditions.size() - 1;
+    for (int i = 0; i < last; i++) {
+      if (test(conditions.get(i), input) != Result.MATCH) {
+        return Result.NO_MATCH;
+      }
+    }
+    return test(conditions.get(last), input);
+  }
+
+  /** Conditions that every matching record meets, one for each field, the most selective first. */
+  public List<IndexTerm> terms() {
+    return terms;
+  }
+
+  /** The bytes that every matching key begins with, if the filter names any. */
+  public byte @Nullable [] keyPrefix() {
+    return keyPrefix.isEmpty() ? null : keyPrefix.getBytes(UTF_8);
+  }
+
+  /** Whether a test takes only a few passes over the record, so that an event loop may run it. */
+  public boolean isCheap() {
+    return isCheap;
   }
 
   /**
@@ -53,7 +92,7 @@ public final class Filter {
   public Filter and(Filter second) {
     return new Filter(
         Stream.concat(sources.stream(), second.sources.stream()).toList(),
-        input -> test(input) == Result.MATCH ? second.test(input) : Result.NO_MATCH);
+        Stream.concat(conditions.stream(), second.conditions.stream()).toList());
   }
 
   /** Whether every record that passes has first passed a filter with this source. */
@@ -74,5 +113,16 @@ public final class Filter {
   @Override
   public int hashCode() {
     return sources.hashCode();
+  }
+
+  private static Result test(Expression condition, FilterInput input) {
+    Object result = condition.evaluate(input, new CostBudget());
+    if (result instanceof Boolean matches) {
+      return matches ? Result.MATCH : Result.NO_MATCH;
+    }
+    // The filter value.open on {"open": null} is as good as missing.
+    boolean isMissing =
+        result instanceof Failure failure ? failure.isMissing() : Type.NULL.has(result);
+    return isMissing ? Result.NO_MATCH : Result.CANNOT_EVALUATE;
   }
 }

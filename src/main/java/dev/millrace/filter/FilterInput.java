@@ -1,15 +1,35 @@
 package dev.millrace.filter;
 
+import dev.millrace.filter.value.ExactNumber;
+import dev.millrace.filter.value.RecordValues;
+import dev.millrace.filter.value.Type;
 import dev.millrace.record.RecordContents;
-import java.util.IdentityHashMap;
-import java.util.Optional;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A record as filters see it. Its value is parsed when a filter first needs it, and kept for the
- * others.
+ * A record as filters see it. Each part is decoded when a filter first needs it, and kept for the
+ * others. Thread-safe without locks: the parts are immutable, and at worst decoded twice.
  */
 public final class FilterInput {
+  /** The names that an expression can use. */
+  enum Variable {
+    KEY(Type.ANY),
+    VALUE(Type.ANY),
+    HEADERS(Type.MAP),
+    DELETED(Type.BOOL),
+    TIMESTAMP(Type.NUMBER),
+    PARTITION(Type.NUMBER),
+    OFFSET(Type.NUMBER);
+
+    final Type type;
+    final String spelling = name().toLowerCase(Locale.ROOT);
+
+    Variable(Type type) {
+      this.type = type;
+    }
+  }
+
   private final int partition;
   private final long offset;
   private final RecordContents message;
@@ -17,65 +37,45 @@ public final class FilterInput {
   private @Nullable Object value;
   private @Nullable Object headers;
 
-  /** By identity, so that a computed number never passes for one in the record. */
-  private final @Nullable IdentityHashMap<Object, String> digits;
-
   public FilterInput(int partition, long offset, RecordContents message) {
-    this(partition, offset, message, null);
-  }
-
-  /** One that remembers how its numbers were written, for a {@link ValueMapper}. */
-  public static FilterInput keepingDigits(int partition, long offset, RecordContents message) {
-    return new FilterInput(partition, offset, message, new IdentityHashMap<>(8));
-  }
-
-  private FilterInput(
-      int partition,
-      long offset,
-      RecordContents message,
-      @Nullable IdentityHashMap<Object, String> digits) {
-    this.digits = digits;
     this.partition = partition;
     this.offset = offset;
     this.message = message;
   }
 
-  synchronized @Nullable String digitsOf(Double number) {
-    return digits == null ? null : digits.get(number);
+  Object get(Variable variable) {
+    return switch (variable) {
+      case KEY -> key();
+      case VALUE -> value();
+      case HEADERS -> headers();
+      case DELETED -> message.value() == null;
+      case TIMESTAMP -> ExactNumber.of(message.timestamp());
+      case PARTITION -> ExactNumber.of(partition);
+      case OFFSET -> ExactNumber.of(offset);
+    };
   }
 
-  Optional<Object> find(String variable) {
-    return Optional.ofNullable(
-        switch (variable) {
-          case "key" -> key();
-          case "value" -> value();
-          case "headers" -> headers();
-          case "deleted" -> message.value() == null;
-          case "timestamp" -> message.timestamp();
-          case "partition" -> (long) partition;
-          case "offset" -> offset;
-          default -> null;
-        });
-  }
-
-  private synchronized Object key() {
-    if (key == null) {
-      key = CelValues.ofBytes(message.key());
+  private Object key() {
+    Object known = key;
+    if (known == null) {
+      key = known = RecordValues.ofBytes(message.key());
     }
-    return key;
+    return known;
   }
 
-  private synchronized @Nullable Object value() {
-    if (value == null) {
-      value = CelValues.ofPayload(message.value(), digits);
+  private Object value() {
+    Object known = value;
+    if (known == null) {
+      value = known = RecordValues.ofPayload(message.value());
     }
-    return value;
+    return known;
   }
 
-  private synchronized Object headers() {
-    if (headers == null) {
-      headers = CelValues.ofHeaders(message.headers());
+  private Object headers() {
+    Object known = headers;
+    if (known == null) {
+      headers = known = RecordValues.ofHeaders(message.headers());
     }
-    return headers;
+    return known;
   }
 }

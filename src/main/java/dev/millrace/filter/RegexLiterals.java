@@ -2,59 +2,46 @@ package dev.millrace.filter;
 
 import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
-import dev.cel.common.CelAbstractSyntaxTree;
-import dev.cel.common.ast.CelConstant;
-import dev.cel.common.ast.CelExpr;
-import dev.cel.common.navigation.CelNavigableAst;
+import dev.millrace.json.JsonValue;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 
-/** A filter's regular expressions. They must be literals, so that they are compiled only once. */
+/**
+ * An expression's regular expressions. They must be literals, so that they are compiled only once.
+ */
 final class RegexLiterals {
   private static final int MAX_PROGRAM_SIZE = 2000;
   private static final double MAX_EXPANDED_LENGTH = 200_000;
+  private static final String TOO_COMPLEX =
+      "its regular expressions are too complex; use smaller counts";
 
   /** Group 1 is there if the count may apply to more than one character or class. */
   private static final java.util.regex.Pattern COUNT =
       java.util.regex.Pattern.compile("([)E])?\\{(?:\\d+,)?(\\d+),?}");
 
-  private RegexLiterals() {}
+  private final Map<String, Pattern> compiled = new HashMap<>();
 
-  static Map<String, Pattern> compileAllIn(CelAbstractSyntaxTree tree) {
-    Map<String, Pattern> patterns = new HashMap<>();
-    CelNavigableAst.fromAst(tree)
-        .getRoot()
-        .allNodes()
-        .map(node -> node.expr().callOrDefault())
-        .filter(call -> call.function().equals("matches"))
-        .forEach(call -> patterns.computeIfAbsent(literal(call.args()), RegexLiterals::compile));
-    if (patterns.values().stream().mapToInt(Pattern::programSize).sum() > MAX_PROGRAM_SIZE) {
-      throw tooComplex();
-    }
-    return patterns;
-  }
-
-  private static String literal(List<CelExpr> arguments) {
-    CelConstant pattern = arguments.get(arguments.size() - 1).constantOrDefault();
-    if (pattern.getKind() != CelConstant.Kind.STRING_VALUE) {
-      throw new InvalidExpressionException(
-          "The pattern given to matches must be a string in quotes");
-    }
-    return pattern.stringValue();
-  }
-
-  private static Pattern compile(String source) {
+  /** {@code refusal} makes the exception to throw, given the problem. */
+  Pattern compile(String source, Function<String, InvalidExpressionException> refusal) {
     if (maxExpandedLength(source) > MAX_EXPANDED_LENGTH) {
-      throw tooComplex();
+      throw refusal.apply(TOO_COMPLEX);
     }
+    Pattern pattern;
     try {
-      return Pattern.compile(source);
+      pattern = compiled.computeIfAbsent(source, Pattern::compile);
     } catch (PatternSyntaxException e) {
-      throw new InvalidExpressionException(
-          "The filter has a wrong regular expression: " + e.getMessage());
+      throw refusal.apply(
+          "it has a wrong regular expression: "
+              + e.getDescription()
+              + " in "
+              + JsonValue.quote(e.getPattern()));
     }
+    if (compiled.values().stream().mapToInt(Pattern::programSize).sum() > MAX_PROGRAM_SIZE) {
+      throw refusal.apply(TOO_COMPLEX);
+    }
+    return pattern;
   }
 
   /** RE2/J writes counted repeats out in full, so nested ones must be caught before it starts. */
@@ -70,10 +57,5 @@ final class RegexLiterals {
       }
     }
     return (source.length() + ofAtoms) * ofGroups;
-  }
-
-  private static InvalidExpressionException tooComplex() {
-    return new InvalidExpressionException(
-        "The filter's regular expressions are too complex; use smaller counts");
   }
 }

@@ -1,5 +1,9 @@
 package dev.millrace.filter;
 
+import dev.millrace.filter.function.CostBudget;
+import dev.millrace.filter.value.Failure;
+import dev.millrace.filter.value.ResultWriter;
+
 /** A compiled expression that gives a record's new value, for any thread. */
 public final class ValueMapper {
   /** The expression has no result for a record. */
@@ -11,14 +15,10 @@ public final class ValueMapper {
     }
   }
 
-  interface Program {
-    Object evaluate(FilterInput input) throws EvaluationException;
-  }
+  private final Expression expression;
 
-  private final Program program;
-
-  private ValueMapper(Program program) {
-    this.program = program;
+  private ValueMapper(Expression expression) {
+    this.expression = expression;
   }
 
   /**
@@ -32,11 +32,19 @@ public final class ValueMapper {
           "The map has %d characters, and the limit is %d"
               .formatted(source.length(), Filter.MAX_LENGTH));
     }
-    return new ValueMapper(CelPrograms.compileMapping(source));
+    return new ValueMapper(ExpressionCompiler.compile("map", source));
   }
 
   /** A string or bytes become the payload as they are, and all else becomes JSON. */
   public byte[] apply(FilterInput input) throws EvaluationException {
-    return new CelResultWriter(input).payloadOf(program.evaluate(input));
+    Object result = expression.evaluate(input, new CostBudget());
+    if (result instanceof Failure failure) {
+      throw new EvaluationException(failure.reason());
+    }
+    try {
+      return ResultWriter.payloadOf(result);
+    } catch (IllegalArgumentException e) {
+      throw new EvaluationException(String.valueOf(e.getMessage()));
+    }
   }
 }

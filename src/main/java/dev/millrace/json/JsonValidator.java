@@ -1,6 +1,7 @@
 package dev.millrace.json;
 
 import com.google.common.base.Utf8;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Checks that bytes are JSON as RFC 8259 defines it, in UTF-8, with no escape that leaves half a
@@ -12,14 +13,25 @@ import com.google.common.base.Utf8;
  * and lone surrogates.
  */
 final class JsonValidator {
+  /** The characters that can follow a backslash, other than u. */
+  static final String SHORT_ESCAPES = "\"\\/bfnrt";
+
   private static final int END = 0;
 
   private final byte[] bytes;
   private final int maxDepth;
+  private final JsonIndex.@Nullable Builder index;
   private int at;
+  private int escapes;
   private String problem = "";
 
   JsonValidator(byte[] bytes, int maxDepth) {
+    this(bytes, maxDepth, null);
+  }
+
+  /** Also tells the index where each value and name lies. */
+  JsonValidator(byte[] bytes, int maxDepth, JsonIndex.@Nullable Builder index) {
+    this.index = index;
     this.bytes = bytes;
     this.maxDepth = maxDepth;
   }
@@ -45,15 +57,21 @@ final class JsonValidator {
 
   private boolean value(int depth) {
     skipSpace();
-    return switch (peek()) {
-      case '{' -> container('}', depth + 1);
-      case '[' -> container(']', depth + 1);
-      case '"' -> string();
-      case 't' -> word("true");
-      case 'f' -> word("false");
-      case 'n' -> word("null");
-      default -> number();
-    };
+    int token = index == null ? 0 : index.begin(at);
+    boolean isValid =
+        switch (peek()) {
+          case '{' -> container('}', depth + 1);
+          case '[' -> container(']', depth + 1);
+          case '"' -> string();
+          case 't' -> word("true");
+          case 'f' -> word("false");
+          case 'n' -> word("null");
+          default -> number();
+        };
+    if (index != null) {
+      index.end(token, at);
+    }
+    return isValid;
   }
 
   /** Steps over white space, and over {@code symbol} if that comes next. */
@@ -90,12 +108,20 @@ final class JsonValidator {
     if (peek() != '"') {
       return fail("expected a field's name in double quotes");
     }
-    return string() && (takeSymbol(':') || fail("expected a colon"));
+    int from = at;
+    int escapesBefore = escapes;
+    if (!string()) {
+      return false;
+    }
+    if (index != null) {
+      index.addName(from, at, escapes > escapesBefore);
+    }
+    return takeSymbol(':') || fail("expected a colon");
   }
 
   private boolean string() {
     at++;
-    while (at < bytes.length) {
+    while (skipPlainText()) {
       byte next = bytes[at];
       if (next < 0) {
         int length = next < (byte) 0xe0 ? 2 : next < (byte) 0xf0 ? 3 : 4;
@@ -118,8 +144,19 @@ final class JsonValidator {
     return fail("a string never ends");
   }
 
+  /** Steps over the ASCII that a string holds as it is. Returns whether more follows. */
+  private boolean skipPlainText() {
+    int end = at;
+    while (end < bytes.length && bytes[end] >= ' ' && bytes[end] != '"' && bytes[end] != '\\') {
+      end++;
+    }
+    at = end;
+    return end < bytes.length;
+  }
+
   private boolean escape() {
-    if ("\"\\/bfnrt".indexOf(peek()) >= 0) {
+    escapes++;
+    if (SHORT_ESCAPES.indexOf(peek()) >= 0) {
       at++;
       return true;
     }

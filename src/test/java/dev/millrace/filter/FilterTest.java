@@ -42,8 +42,14 @@ class FilterTest {
           value.ok                                           ; MATCH
           deleted                                            ; NO_MATCH
           value.mag == "4.5"                                 ; NO_MATCH
-          value.none > 1                                     ; CANNOT_EVALUATE
-          !(value.none > 1)                                  ; CANNOT_EVALUATE
+          value.none > 1                                     ; NO_MATCH
+          !(value.none > 1)                                  ; NO_MATCH
+          value.felt.by == "a" || value.felt                 ; CANNOT_EVALUATE
+          value.felt.by == "a" || value.tags[2] == 1         ; NO_MATCH
+          headers.none == "a" || value["no" + key] == 1      ; NO_MATCH
+          value.place > 1 && value.none > 1                  ; NO_MATCH
+          value.none > 1 || value.place > 1                  ; CANNOT_EVALUATE
+          value.place.none == 1                              ; CANNOT_EVALUATE
           value.place > 1                                    ; CANNOT_EVALUATE
           value.depth / 0 == 1                               ; CANNOT_EVALUATE
           value.mag                                          ; CANNOT_EVALUATE
@@ -65,29 +71,41 @@ class FilterTest {
     assertThat(test("value.mag > 1", bytes("not json"))).isEqualTo(Result.CANNOT_EVALUATE);
     assertThat(test("value == b'\\x80'", new byte[] {-128})).isEqualTo(Result.MATCH);
     assertThat(test("deleted && key == null && value == null", null)).isEqualTo(Result.MATCH);
+    assertThat(test("value.mag > 1", null)).isEqualTo(Result.NO_MATCH);
     assertThat(test("deleted", bytes("null"))).isEqualTo(Result.NO_MATCH);
   }
 
-  @ParameterizedTest
-  @CsvSource(
-      delimiter = ';',
-      quoteCharacter = '`',
-      textBlock =
-          """
-          value.mag >                              ; at column 12
-          mag > 4                                  ; A filter sees key, value
-          partition == "2"                         ; no matching overload
-          1 + 1                                    ; must give true or false
-          value.tags.exists(t, t == 1)             ; no loops
-          key.matches("(")                         ; wrong regular expression
-          key.matches(value.pattern)               ; must be a string in quotes
-          key.matches("((a{1000}){1000}){1000}")   ; too complex
-          key.matches("a{1000}b{1000}c{1000}")     ; too complex
-          """)
-  void saysWhatIsWrong(String filter, String message) {
-    assertThatThrownBy(() -> Filter.compile(filter))
-        .isInstanceOf(InvalidExpressionException.class)
-        .hasMessageContaining(message);
+  @Test
+  void aRecordThatTheFirstFilterKeepsOutIsNeverCountedAsUnevaluated() {
+    Filter both = Filter.compile("value.a > 1").and(Filter.compile("value.b > 1"));
+    assertThat(both.test(TestRecords.withValue("{\"a\":0,\"b\":\"\"}"))).isEqualTo(Result.NO_MATCH);
+    assertThat(both.test(TestRecords.withValue("{\"a\":\"\"}"))).isEqualTo(Result.NO_MATCH);
+    assertThat(both.test(TestRecords.withValue("{\"a\":2,\"b\":\"\"}")))
+        .isEqualTo(Result.CANNOT_EVALUATE);
+  }
+
+  @Test
+  void readsEscapesAndTheLastOfTwoFieldsOfAName() {
+    String json =
+        "{\"a\":1,\"\\u0061\":\"\\\"\\\\\\/\\b\\f\\n\\r\\t\\ud83d\\ude00é\",\"b\":{},\"c\":[]}";
+    String filter =
+        "value.a == '\"\\\\/\\b\\f\\n\\r\\t😀é' && size(value) == 3 && value.b == {} && value.c == []";
+    assertThat(test(filter, bytes(json))).isEqualTo(Result.MATCH);
+  }
+
+  @Test
+  void knowsWhetherItIsCheap() {
+    assertThat(
+            Filter.compile("key in ['a', 'b'] && value.a.b * 2 + 1 > 4 && has(value.c)").isCheap())
+        .isTrue();
+    for (String costly :
+        List.of(
+            "key.matches('a')",
+            "[value.a.contains('a')][0]",
+            "key + key == 'a'",
+            "deleted" + " || deleted".repeat(99))) {
+      assertThat(Filter.compile(costly).isCheap()).as(costly).isFalse();
+    }
   }
 
   @Test

@@ -60,7 +60,7 @@ class TopicPipeTest extends PipeTestBase {
     assertThat(api.values(target))
         .containsExactly(
             quoted(
-                "{'mag':4.50,'big':123456789012345678901234567890.1,'in':{'z':[1e3,null],'a':true},'twice':9.0,'at':0}"),
+                "{'mag':4.50,'big':123456789012345678901234567890.1,'in':{'z':[1e3,null],'a':true},'twice':9,'at':0}"),
             null);
   }
 

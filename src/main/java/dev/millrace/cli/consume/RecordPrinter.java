@@ -64,7 +64,7 @@ final class RecordPrinter implements AutoCloseable {
   public void close() {
     if (unevaluated > 0) {
       terminal.note(
-          "The filter could not be evaluated on %s: a field is missing, or has another type."
+          "The filter could not be evaluated on %s: a value has another type than it expects."
               .formatted(TextFormat.count(unevaluated, "record")));
     }
   }

@@ -24,10 +24,7 @@ public record RecordTransform(@Nullable Filter filter, @Nullable ValueMapper map
       return record;
     }
     RecordContents message = record.message();
-    FilterInput input =
-        map == null
-            ? new FilterInput(record.partition(), record.offset(), message)
-            : FilterInput.keepingDigits(record.partition(), record.offset(), message);
+    var input = new FilterInput(record.partition(), record.offset(), message);
     if (filter != null && filter.test(input) != Filter.Result.MATCH) {
       return null;
     }
