@@ -1,14 +1,19 @@
 package dev.millrace.bus;
 
 import dev.millrace.model.RateLimitedLog;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.eventbus.DeliveryOptions;
+import io.vertx.core.eventbus.MessageConsumer;
 import java.io.IOException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -22,10 +27,15 @@ public final class MessageRouter {
   private static final DeliveryOptions LOCAL =
       new DeliveryOptions().setLocalOnly(true).setCodecName(LocalCodec.NAME);
 
+  /** A verticle that listens. Its registration ends when it is undeployed. */
+  private record Listener(
+      Context context, MessageConsumer<?> registration, Consumer<Envelope> receiver) {}
+
   private final Vertx vertx;
   private final int node;
   private final boolean alwaysEncode;
   private final Map<Transport, NodeLink> links = new ConcurrentHashMap<>();
+  private final Map<String, Listener> listeners = new ConcurrentHashMap<>();
 
   /**
    * With {@code alwaysEncode}, local envelopes are encoded too, so that tests cover the encoding.
@@ -42,14 +52,24 @@ public final class MessageRouter {
     links.put(transport, link);
   }
 
-  /** Takes an envelope that a {@link NodeLink} has received. May be called from any thread. */
-  public void deliver(byte[] bytes) {
+  /**
+   * See {@link NodeLink.Inbox}. This bypasses the event bus, which would not release an envelope
+   * that it drops.
+   */
+  public @Nullable Context deliver(ByteBuf envelope) {
     try {
-      var to = new Address(node, WireFormat.receiverOf(bytes));
-      vertx.eventBus().send(to.busName(), bytes, LOCAL);
+      Listener listener = listeners.get(WireFormat.receiverOf(envelope));
+      if (listener != null) {
+        listener.context().runOnContext(unused -> receive(envelope, listener));
+        return listener.context();
+      }
     } catch (IOException e) {
       warnUnreadable(e);
+    } catch (RejectedExecutionException stopped) {
+      // The node has stopped.
     }
+    envelope.release();
+    return null;
   }
 
   void send(Context from, Address to, Envelope envelope) {
@@ -57,27 +77,37 @@ public final class MessageRouter {
       vertx.eventBus().send(to.busName(), envelope, LOCAL);
       return;
     }
-    byte[] bytes = WireFormat.encode(to.verticle(), envelope);
+    EncodedEnvelope encoded = WireFormat.encode(to.verticle(), envelope);
     NodeLink link = links.get(envelope.transport());
-    if (to.node() == node) {
-      deliver(bytes);
-    } else if (link != null) {
-      link.send(from, to.node(), bytes);
+    try {
+      if (to.node() == node) {
+        deliver(Unpooled.wrappedBuffer(encoded.toByteArray()));
+      } else if (link != null) {
+        link.send(from, to, encoded);
+      } else {
+        encoded.release();
+      }
+    } catch (IOException e) {
+      WARNINGS.warn("Records for node " + to.node() + " cannot be read: " + e.getMessage());
     }
   }
 
-  Future<Void> listen(Address self, Consumer<Envelope> receiver) {
-    return vertx
-        .eventBus()
-        .localConsumer(self.busName(), message -> receive(message.body(), receiver))
-        .completion();
+  Future<Void> listen(Context context, Address self, Consumer<Envelope> receiver) {
+    MessageConsumer<Envelope> registration =
+        vertx.eventBus().localConsumer(self.busName(), message -> receiver.accept(message.body()));
+    listeners.put(self.verticle(), new Listener(context, registration, receiver));
+    return registration.completion();
   }
 
-  private static void receive(Object body, Consumer<Envelope> receiver) {
+  private static void receive(ByteBuf envelope, Listener listener) {
     try {
-      receiver.accept(body instanceof byte[] bytes ? WireFormat.decode(bytes) : (Envelope) body);
+      if (listener.registration().isRegistered()) {
+        listener.receiver().accept(WireFormat.decode(envelope));
+      }
     } catch (IOException e) {
       warnUnreadable(e);
+    } finally {
+      envelope.release();
     }
   }
 

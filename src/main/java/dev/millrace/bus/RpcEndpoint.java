@@ -8,6 +8,7 @@ import dev.millrace.bus.Envelope.Message;
 import dev.millrace.bus.Envelope.Response;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
+import dev.millrace.model.RateLimitedLog;
 import io.netty.util.collection.LongObjectHashMap;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -17,6 +18,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
 import java.util.function.Predicate;
@@ -34,6 +36,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class RpcEndpoint {
   private static final Logger LOG = LoggerFactory.getLogger(RpcEndpoint.class);
+  private static final RateLimitedLog WARNINGS = new RateLimitedLog(LOG);
   private static final long SWEEP_MS = 100;
 
   private record Route(Address to, Transport transport) {}
@@ -79,6 +82,16 @@ public final class RpcEndpoint {
     servedTypesById.clear();
   }
 
+  /** Handles requests of this type that are sent by {@link #tell}. */
+  public <Q extends Request<Void>> void onTold(Class<Q> type, Consumer<Q> handler) {
+    serve(
+        type,
+        request -> {
+          handler.accept(request);
+          return Future.<Void>succeededFuture();
+        });
+  }
+
   /** The future fails only with a {@link BrokerException}. */
   @SuppressWarnings("unchecked") // The request's type fixes the type of its response.
   public <R> Future<R> call(Address to, Request<R> request) {
@@ -91,9 +104,13 @@ public final class RpcEndpoint {
           id, new RemoteCall(id, to.node(), loop.monotonicMs() + request.rpcTimeoutMs()));
       scheduleSweep();
     }
-    // Within a node there is one transport, so that all messages keep their order.
-    enqueue(new Route(to, isRemote ? request.transport() : Transport.BUS), new Call(id, request));
+    enqueue(routeOf(to, request), new Call(id, request));
     return (Future<R>) response.future();
+  }
+
+  /** Sends a request that gets no response, not even an error. */
+  public void tell(Address to, Request<Void> request) {
+    enqueue(routeOf(to, request), new Call(Envelope.ONE_WAY, request));
   }
 
   /** Fails the calls to nodes that are known to be down. */
@@ -126,6 +143,19 @@ public final class RpcEndpoint {
     for (RemoteCall call : remoteCalls.values().stream().filter(shouldFail).toList()) {
       String message = "Node " + call.node() + " did not answer";
       complete(new ErrorResponse(call.id(), ErrorCode.REQUEST_TIMED_OUT, message));
+    }
+  }
+
+  /** Within a node there is one transport, so that all messages keep their order. */
+  private Route routeOf(Address to, Request<?> request) {
+    return new Route(to, to.node() == self.node() ? Transport.BUS : request.transport());
+  }
+
+  private void respond(Route back, Message response) {
+    if (response.correlationId() != Envelope.ONE_WAY) {
+      enqueue(back, response);
+    } else if (response instanceof ErrorResponse error) {
+      WARNINGS.warn("A message from node " + back.to().node() + " failed: " + error.message());
     }
   }
 
@@ -181,7 +211,9 @@ public final class RpcEndpoint {
 
   private static void decodeAndComplete(PendingCall call, EncodedResponse response) {
     try {
-      call.response().complete(WireCodec.decodeResponse(call.requestType(), response.body()));
+      call.response()
+          .complete(
+              WireCodec.decodeResponse(call.requestType(), response.body(), response.attached()));
     } catch (IOException e) {
       String message =
           "The response to request %d cannot be read: %s"
@@ -198,15 +230,18 @@ public final class RpcEndpoint {
     Class<?> type = servedTypesById.get(call.requestId());
     if (type == null) {
       String message = self + " does not serve request " + call.requestId();
-      enqueue(
+      respond(
           back, new ErrorResponse(call.correlationId(), ErrorCode.UNSUPPORTED_VERSION, message));
       return;
     }
     try {
-      handle(back, call.correlationId(), (Request<?>) WireCodec.decode(call.body(), type));
+      handle(
+          back,
+          call.correlationId(),
+          (Request<?>) WireCodec.decode(call.body(), call.attached(), type));
     } catch (IOException e) {
       String message = "Request " + call.requestId() + " cannot be read: " + e.getMessage();
-      enqueue(back, new ErrorResponse(call.correlationId(), ErrorCode.INVALID_REQUEST, message));
+      respond(back, new ErrorResponse(call.correlationId(), ErrorCode.INVALID_REQUEST, message));
     }
   }
 
@@ -216,10 +251,10 @@ public final class RpcEndpoint {
         .onComplete(
             (value, failure) -> {
               if (failure == null) {
-                enqueue(back, new Response(correlationId, type, value));
+                respond(back, new Response(correlationId, type, value));
               } else {
                 BrokerException error = BrokerException.of(failure);
-                enqueue(back, new ErrorResponse(correlationId, error.code(), error.getMessage()));
+                respond(back, new ErrorResponse(correlationId, error.code(), error.getMessage()));
               }
             });
   }

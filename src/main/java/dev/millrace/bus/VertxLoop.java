@@ -94,7 +94,7 @@ final class VertxLoop implements Loop {
 
   @Override
   public Future<Void> listen(Address self, Consumer<Envelope> receiver) {
-    return router.listen(self, receiver);
+    return router.listen(context, self, receiver);
   }
 
   private Workers workers(Executor pool) {

@@ -10,17 +10,27 @@ import com.fasterxml.jackson.databind.module.SimpleModule;
 import dev.millrace.model.MemoryPayload;
 import dev.millrace.model.Payload;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
-import io.netty.buffer.UnpooledByteBufAllocator;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Sends {@link ByteBuf}s and {@link Payload}s as CBOR byte strings, and avoids copying them. */
+/**
+ * Keeps {@link ByteBuf}s and {@link Payload}s out of a message's body, which has only their sizes.
+ * Their bytes are attached to the message, in the same order, and so are never copied by the codec.
+ */
 final class WireBuffers extends SimpleModule {
   private static final long serialVersionUID = 1L;
+
+  /** A writer's attribute, under this class: where the payloads that it meets are put. */
+  record Outgoing(List<Payload> payloads) {}
+
+  /** A reader's attribute, under this class: the attached bytes, and the views of them so far. */
+  record Incoming(ByteBuf rest, List<ByteBuf> taken) {
+    Incoming(ByteBuf attached) {
+      this(attached.slice(), new ArrayList<>());
+    }
+  }
 
   WireBuffers() {
     addSerializer(ByteBuf.class, new BufferWriter());
@@ -29,71 +39,53 @@ final class WireBuffers extends SimpleModule {
     addDeserializer(Payload.class, new PayloadReader());
   }
 
-  private static void write(byte[] immutable, int from, int count, JsonGenerator out)
+  private static void write(Payload payload, JsonGenerator out, SerializerProvider provider)
       throws IOException {
-    if (out.getOutputTarget() instanceof GatheringOutputStream message) {
-      message.borrow(immutable);
-    }
-    out.writeBinary(immutable, from, count);
+    ((Outgoing) provider.getAttribute(Outgoing.class)).payloads().add(payload);
+    out.writeNumber(payload.size());
   }
 
-  /** The parser reads from one whole array and writes out parts of it, which are kept as views. */
-  private static ByteBuf read(JsonParser in) throws IOException {
-    List<ByteBuf> parts = new ArrayList<>(1);
-    in.readBinaryValue(
-        new OutputStream() {
-          @Override
-          public void write(int value) {
-            write(new byte[] {(byte) value}, 0, 1);
-          }
-
-          @Override
-          public void write(byte[] bytes, int from, int count) {
-            parts.add(Unpooled.wrappedBuffer(bytes, from, count));
-          }
-        });
-    return Unpooled.wrappedBuffer(parts.toArray(ByteBuf[]::new));
+  private static ByteBuf read(JsonParser in, DeserializationContext context) throws IOException {
+    int size = in.getIntValue();
+    if (size == 0) {
+      return Unpooled.EMPTY_BUFFER;
+    }
+    var attached = (Incoming) context.getAttribute(Incoming.class);
+    if (attached == null || size < 0 || size > attached.rest().readableBytes()) {
+      throw new IOException("a payload of " + size + " bytes is not attached");
+    }
+    ByteBuf view = attached.rest().readSlice(size);
+    attached.taken().add(view);
+    return view;
   }
 
   private static final class BufferWriter extends JsonSerializer<ByteBuf> {
     @Override
-    public void serialize(ByteBuf bytes, JsonGenerator out, SerializerProvider unused)
+    public void serialize(ByteBuf bytes, JsonGenerator out, SerializerProvider provider)
         throws IOException {
-      // A pooled buffer's memory is used again as soon as it is released.
-      if (bytes.hasArray() && bytes.alloc() instanceof UnpooledByteBufAllocator) {
-        write(bytes.array(), bytes.arrayOffset() + bytes.readerIndex(), bytes.readableBytes(), out);
-      } else {
-        write(ByteBufUtil.getBytes(bytes), 0, bytes.readableBytes(), out);
-      }
-      bytes.release();
+      write(new MemoryPayload(bytes), out, provider);
     }
   }
 
   private static final class PayloadWriter extends JsonSerializer<Payload> {
     @Override
-    public void serialize(Payload payload, JsonGenerator out, SerializerProvider unused)
+    public void serialize(Payload payload, JsonGenerator out, SerializerProvider provider)
         throws IOException {
-      try {
-        byte[] bytes = new byte[payload.size()];
-        payload.copyTo(Unpooled.wrappedBuffer(bytes).clear());
-        write(bytes, 0, bytes.length, out);
-      } finally {
-        payload.release();
-      }
+      write(payload, out, provider);
     }
   }
 
   private static final class BufferReader extends JsonDeserializer<ByteBuf> {
     @Override
-    public ByteBuf deserialize(JsonParser in, DeserializationContext unused) throws IOException {
-      return read(in);
+    public ByteBuf deserialize(JsonParser in, DeserializationContext context) throws IOException {
+      return read(in, context);
     }
   }
 
   private static final class PayloadReader extends JsonDeserializer<Payload> {
     @Override
-    public Payload deserialize(JsonParser in, DeserializationContext unused) throws IOException {
-      return new MemoryPayload(read(in));
+    public Payload deserialize(JsonParser in, DeserializationContext context) throws IOException {
+      return new MemoryPayload(read(in, context));
     }
   }
 }

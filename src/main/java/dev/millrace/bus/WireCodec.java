@@ -8,10 +8,16 @@ import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.ObjectWriter;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.dataformat.cbor.databind.CBORMapper;
+import dev.millrace.bus.WireBuffers.Incoming;
+import dev.millrace.bus.WireBuffers.Outgoing;
+import dev.millrace.model.Payload;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,19 +40,31 @@ public final class WireCodec {
           .disable(SerializationFeature.FLUSH_AFTER_WRITE_VALUE)
           .build();
 
-  private record ResponseCodec(ObjectReader reader, ObjectWriter writer) {}
+  private record Codec(ObjectReader reader, ObjectWriter writer) {
+    Codec(JavaType type) {
+      this(CBOR.readerFor(type), CBOR.writerFor(type));
+    }
+  }
 
-  private static final ClassValue<ResponseCodec> RESPONSES =
+  private static final ClassValue<Codec> VALUES =
       new ClassValue<>() {
         @Override
-        protected ResponseCodec computeValue(Class<?> requestType) {
-          JavaType type = responseTypeOf(requestType);
-          return new ResponseCodec(CBOR.readerFor(type), CBOR.writerFor(type));
+        protected Codec computeValue(Class<?> type) {
+          return new Codec(CBOR.constructType(type));
+        }
+      };
+
+  private static final ClassValue<Codec> RESPONSES =
+      new ClassValue<>() {
+        @Override
+        protected Codec computeValue(Class<?> requestType) {
+          return new Codec(responseTypeOf(requestType));
         }
       };
 
   private WireCodec() {}
 
+  /** For a value without buffers. */
   public static byte[] encode(Object value) {
     try {
       return CBOR.writeValueAsBytes(value);
@@ -55,31 +73,56 @@ public final class WireCodec {
     }
   }
 
-  /** Buffers in the result are views of {@code bytes}, which must be on the heap. */
+  /** For a value without buffers. {@code bytes} must be on the heap. */
   public static <T> T decode(ByteBuffer bytes, Class<T> type) throws IOException {
-    Object value = read(CBOR.readerFor(type), bytes);
+    return decode(bytes, Unpooled.EMPTY_BUFFER, type);
+  }
+
+  /** Each buffer in the result is a view of {@code attached}, and holds a reference to it. */
+  static <T> T decode(ByteBuffer body, ByteBuf attached, Class<T> type) throws IOException {
+    Object value = read(VALUES.get(type), body, attached);
     if (value == null) {
       throw new IOException("it is null");
     }
     return type.cast(value);
   }
 
-  static void write(Object value, OutputStream out) throws IOException {
-    CBOR.writeValue(out, value);
+  /** Adds the value's buffers to {@code payloads}. */
+  static void write(Object value, OutputStream body, List<Payload> payloads) throws IOException {
+    write(VALUES.get(value.getClass()), value, body, payloads);
   }
 
-  static void writeResponse(Class<?> requestType, @Nullable Object value, OutputStream out)
+  static void writeResponse(
+      Class<?> requestType, @Nullable Object value, OutputStream body, List<Payload> payloads)
       throws IOException {
-    RESPONSES.get(requestType).writer().writeValue(out, value);
+    write(RESPONSES.get(requestType), value, body, payloads);
   }
 
-  static @Nullable Object decodeResponse(Class<?> requestType, ByteBuffer bytes)
+  static @Nullable Object decodeResponse(Class<?> requestType, ByteBuffer body, ByteBuf attached)
       throws IOException {
-    return read(RESPONSES.get(requestType).reader(), bytes);
+    return read(RESPONSES.get(requestType), body, attached);
   }
 
   static JavaType responseTypeOf(Class<?> requestType) {
     return CBOR.constructType(requestType).findTypeParameters(Request.class)[0];
+  }
+
+  private static void write(
+      Codec codec, @Nullable Object value, OutputStream body, List<Payload> payloads)
+      throws IOException {
+    codec.writer().withAttribute(Outgoing.class, new Outgoing(payloads)).writeValue(body, value);
+  }
+
+  private static @Nullable Object read(Codec codec, ByteBuffer body, ByteBuf attached)
+      throws IOException {
+    if (!attached.isReadable()) {
+      return read(codec.reader(), body);
+    }
+    var incoming = new Incoming(attached);
+    Object value = read(codec.reader().withAttribute(Incoming.class, incoming), body);
+    // Only now, so that a message that cannot be read leaves nothing to release.
+    incoming.taken().forEach(ByteBuf::retain);
+    return value;
   }
 
   @SuppressWarnings("ByteBufferBackingArray") // The offset and the position are both counted.

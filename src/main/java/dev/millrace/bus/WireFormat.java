@@ -9,24 +9,30 @@ import dev.millrace.bus.Envelope.ErrorResponse;
 import dev.millrace.bus.Envelope.Message;
 import dev.millrace.bus.Envelope.Response;
 import dev.millrace.model.ErrorCode;
+import dev.millrace.model.MemoryPayload;
+import dev.millrace.model.Payload;
 import dev.millrace.model.WireId;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufOutputStream;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The bytes of an envelope between nodes. Each message has its own length, so one that cannot be
- * decoded does not affect the others.
+ * The bytes of an envelope between nodes: a small head, and after it the payloads that its messages
+ * attach. Each message has its own lengths, so one that cannot be decoded does not affect the
+ * others.
  *
  * <pre>
  * envelope: version (1), receiving verticle, sending node (4), sending verticle, transport (1),
- *           message...
+ *           length of the messages (4), message..., each message's attached bytes
  * verticle: length (1), name in UTF-8
- * message:  kind (1), correlation id (8), type (2), length (4), body
+ * message:  kind (1), correlation id (8), type (2), attached length (4), body length (4), body
  *
  * kind        type                        body
  * 0 call      the request's id            the request, by {@link WireCodec}
@@ -38,152 +44,171 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WireFormat {
   public static final byte VERSION = 2;
+
   private static final byte CALL = 0;
   private static final byte RESPONSE = 1;
   private static final byte ERROR = 2;
-  private static final int MESSAGE_HEADER_BYTES = 1 + 8 + 2 + 4;
 
   private WireFormat() {}
 
-  /** Releases the reference-counted buffers in the envelope. */
-  public static byte[] encode(String toVerticle, Envelope envelope) {
-    byte[] to = toVerticle.getBytes(UTF_8);
-    byte[] from = envelope.from().verticle().getBytes(UTF_8);
-    var out = new GatheringOutputStream();
-    out.reserve(1 + 1 + to.length + 4 + 1 + from.length + 1)
-        .put(VERSION)
-        .put((byte) to.length)
-        .put(to)
-        .putInt(envelope.from().node())
-        .put((byte) from.length)
-        .put(from)
-        .put((byte) WireIds.of(envelope.transport()));
+  /** The result takes over the reference-counted buffers in the envelope. */
+  public static EncodedEnvelope encode(String toVerticle, Envelope envelope) {
+    ByteBuf head = Unpooled.buffer().writeByte(VERSION);
+    writeVerticle(toVerticle, head);
+    writeVerticle(envelope.from().verticle(), head.writeInt(envelope.from().node()));
+    int messagesAt = head.writeByte(WireIds.of(envelope.transport())).writeInt(0).writerIndex();
+    List<Payload> payloads = new ArrayList<>();
     try {
       for (Message message : envelope.messages()) {
-        writeOrReplaceWithError(message, out);
+        payloads.addAll(
+            envelope.transport() == Transport.BUS && message instanceof Response
+                ? writeAndLoad(message, head)
+                : write(message, head));
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    return out.toByteArray();
+    setLengthBefore(messagesAt, head);
+    return new EncodedEnvelope(head, payloads);
   }
 
   /** The name of the verticle that the envelope is for. */
-  static String receiverOf(byte[] envelope) throws IOException {
+  static String receiverOf(ByteBuf envelope) throws IOException {
     try {
-      return readReceiver(ByteBuffer.wrap(envelope));
-    } catch (BufferUnderflowException e) {
+      return readReceiver(envelope.slice());
+    } catch (IndexOutOfBoundsException e) {
       throw truncated(e);
     }
   }
 
-  /** Calls and responses stay encoded, as views of {@code envelope}. */
-  public static Envelope decode(byte[] envelope) throws IOException {
-    ByteBuffer in = ByteBuffer.wrap(envelope);
+  /**
+   * Calls and responses stay encoded. Their attached bytes are views of {@code envelope}, which the
+   * caller holds until they have been decoded.
+   */
+  public static Envelope decode(ByteBuf envelope) throws IOException {
+    ByteBuf in = envelope.slice();
     try {
       readReceiver(in);
-      var from = new Address(in.getInt(), readVerticle(in));
-      int transportId = in.get();
+      var from = new Address(in.readInt(), readVerticle(in));
+      int transportId = in.readByte();
       Transport transport =
           WireIds.constant(Transport.class, transportId)
               .orElseThrow(() -> new IOException("transport " + transportId + " is unknown"));
+      ByteBuf encoded = slice(in, in.readInt());
       List<Message> messages = new ArrayList<>();
-      while (in.hasRemaining()) {
-        Message message = readMessage(in);
+      while (encoded.isReadable()) {
+        Message message = readMessage(encoded, in);
         if (message != null) {
           messages.add(message);
         }
       }
       return new Envelope(from, transport, messages);
-    } catch (BufferUnderflowException e) {
+    } catch (IndexOutOfBoundsException e) {
       throw truncated(e);
     }
   }
 
-  /** A response's records are read from their file only now, which can fail for it alone. */
-  private static void writeOrReplaceWithError(Message message, GatheringOutputStream out)
-      throws IOException {
-    int mark = out.mark();
-    try {
-      write(message, out);
-    } catch (IOException e) {
-      if (!(message instanceof Response)) {
-        throw e;
+  /**
+   * The event bus sends from memory. A response's records are read from their file here, where that
+   * can fail for it alone.
+   */
+  private static List<Payload> writeAndLoad(Message response, ByteBuf head) throws IOException {
+    int start = head.writerIndex();
+    List<Payload> payloads = write(response, head);
+    for (int i = 0; i < payloads.size(); i++) {
+      try {
+        payloads.set(i, MemoryPayload.load(payloads.get(i)));
+      } catch (IOException e) {
+        payloads.remove(i);
+        payloads.forEach(Payload::release);
+        String reason = "The answer could not be sent: " + e.getMessage();
+        return write(
+            new ErrorResponse(response.correlationId(), ErrorCode.KAFKA_STORAGE_ERROR, reason),
+            head.writerIndex(start));
       }
-      out.rewindTo(mark);
-      String reason = "The answer could not be sent: " + e.getMessage();
-      write(new ErrorResponse(message.correlationId(), ErrorCode.KAFKA_STORAGE_ERROR, reason), out);
     }
+    return payloads;
   }
 
-  private static void write(Message message, GatheringOutputStream out) throws IOException {
-    ByteBuffer header = out.reserve(MESSAGE_HEADER_BYTES);
-    int bodyStart = out.mark();
-    byte kind;
-    int type;
+  /** Returns the payloads to attach. */
+  private static List<Payload> write(Message message, ByteBuf head) throws IOException {
+    List<Payload> payloads = new ArrayList<>();
+    var body = new ByteBufOutputStream(head);
+    int bodyAt;
     if (message instanceof Call call) {
-      kind = CALL;
-      type = WireIds.of(call.request().getClass());
-      WireCodec.write(call.request(), out);
+      bodyAt = writeHeader(CALL, message, WireIds.of(call.request().getClass()), head);
+      WireCodec.write(call.request(), body, payloads);
     } else if (message instanceof Response response) {
-      kind = RESPONSE;
-      type = WireIds.of(response.requestType());
-      WireCodec.writeResponse(response.requestType(), response.value(), out);
+      bodyAt = writeHeader(RESPONSE, message, WireIds.of(response.requestType()), head);
+      WireCodec.writeResponse(response.requestType(), response.value(), body, payloads);
     } else if (message instanceof ErrorResponse error) {
-      kind = ERROR;
-      type = WireIds.of(error.code());
-      out.write(error.message().getBytes(UTF_8));
+      bodyAt = writeHeader(ERROR, message, WireIds.of(error.code()), head);
+      head.writeCharSequence(error.message(), UTF_8);
     } else {
       throw new IllegalArgumentException("A message from another node is never forwarded");
     }
-    header.put(kind).putLong(message.correlationId()).putShort((short) type);
-    header.putInt(out.sizeSince(bodyStart));
+    int attachedBytes = 0;
+    for (Payload payload : payloads) {
+      attachedBytes = Math.addExact(attachedBytes, payload.size());
+    }
+    head.setInt(bodyAt - 2 * Integer.BYTES, attachedBytes);
+    setLengthBefore(bodyAt, head);
+    return payloads;
+  }
+
+  /** Leaves the two lengths at zero, and returns where the body starts. */
+  private static int writeHeader(byte kind, Message message, int type, ByteBuf head) {
+    head.writeByte(kind).writeLong(message.correlationId()).writeShort(type);
+    return head.writeInt(0).writeInt(0).writerIndex();
+  }
+
+  private static void setLengthBefore(int start, ByteBuf head) {
+    head.setInt(start - Integer.BYTES, head.writerIndex() - start);
+  }
+
+  private static void writeVerticle(String name, ByteBuf head) {
+    head.writeByte(ByteBufUtil.utf8Bytes(name)).writeCharSequence(name, UTF_8);
   }
 
   /** Returns null for a kind of message that this release does not know. */
-  private static @Nullable Message readMessage(ByteBuffer in) {
-    byte kind = in.get();
-    long correlationId = in.getLong();
-    int type = in.getShort();
-    ByteBuffer body = slice(in, in.getInt());
+  private static @Nullable Message readMessage(ByteBuf in, ByteBuf allAttached) {
+    byte kind = in.readByte();
+    long correlationId = in.readLong();
+    int type = in.readShort();
+    ByteBuf attached = slice(allAttached, in.readInt());
+    ByteBuffer body = ByteBuffer.wrap(ByteBufUtil.getBytes(slice(in, in.readInt())));
     return switch (kind) {
-      case CALL -> new EncodedCall(correlationId, type, body);
-      case RESPONSE -> new EncodedResponse(correlationId, body);
+      case CALL -> new EncodedCall(correlationId, type, body, attached);
+      case RESPONSE -> new EncodedResponse(correlationId, body, attached);
       case ERROR ->
           new ErrorResponse(
               correlationId,
               WireIds.constant(ErrorCode.class, type).orElse(ErrorCode.UNKNOWN_SERVER_ERROR),
-              text(body));
+              UTF_8.decode(body).toString());
       default -> null;
     };
   }
 
-  private static String readReceiver(ByteBuffer in) throws IOException {
-    byte version = in.get();
+  private static String readReceiver(ByteBuf in) throws IOException {
+    byte version = in.readByte();
     if (version != VERSION) {
       throw new IOException("it has version " + version + ", not " + VERSION);
     }
     return readVerticle(in);
   }
 
-  private static String readVerticle(ByteBuffer in) {
-    return text(slice(in, Byte.toUnsignedInt(in.get())));
+  private static String readVerticle(ByteBuf in) {
+    return slice(in, in.readUnsignedByte()).toString(UTF_8);
   }
 
-  private static ByteBuffer slice(ByteBuffer in, int length) {
-    if (length < 0 || length > in.remaining()) {
-      throw new BufferUnderflowException();
+  private static ByteBuf slice(ByteBuf in, int length) {
+    if (length < 0 || length > in.readableBytes()) {
+      throw new IndexOutOfBoundsException(length);
     }
-    ByteBuffer slice = in.slice(in.position(), length);
-    in.position(in.position() + length);
-    return slice;
+    return length == 0 ? Unpooled.EMPTY_BUFFER : in.readSlice(length);
   }
 
-  private static String text(ByteBuffer bytes) {
-    return UTF_8.decode(bytes).toString();
-  }
-
-  private static IOException truncated(BufferUnderflowException cause) {
+  private static IOException truncated(IndexOutOfBoundsException cause) {
     return new IOException("it is truncated", cause);
   }
 }

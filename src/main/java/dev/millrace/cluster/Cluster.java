@@ -123,10 +123,10 @@ public final class Cluster implements AutoCloseable {
     return busLink.build(builder, options);
   }
 
-  /** Passes the messages from both links to {@code deliver}, on any thread. Blocks briefly. */
-  public void listen(Vertx vertx, Consumer<byte[]> deliver) {
-    peerLink.listen(vertx, ClusterPort.LINK.of(addresses.bound()), deliver);
-    busLink.listen(vertx, deliver);
+  /** Passes the messages from both links to {@code inbox}, on any thread. Blocks briefly. */
+  public void listen(Vertx vertx, NodeLink.Inbox inbox) {
+    peerLink.listen(vertx, ClusterPort.LINK.of(addresses.bound()), inbox);
+    busLink.listen(vertx, inbox);
   }
 
   public NodeLink peerLink() {

@@ -1,6 +1,6 @@
 /**
- * Socket code that the Kafka and web front ends share: binding a port, limiting connections and
- * sizing reads. Start at {@link dev.millrace.net.ConnectionPolicy}.
+ * Socket code that the front ends and the peer link share: binding a port, limiting connections,
+ * sizing reads and sending from files. Start at {@link dev.millrace.net.ConnectionPolicy}.
  */
 @NullMarked
 package dev.millrace.net;

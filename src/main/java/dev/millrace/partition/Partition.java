@@ -65,7 +65,7 @@ final class Partition implements Replica.Listener {
 
   /** A follower reports its progress at once, because every replica's tombstones wait for it. */
   void onCompacted() {
-    fetchers.refetch(replica);
+    fetchers.report(replica);
   }
 
   /** The bytes appended since the last call. */
@@ -97,6 +97,8 @@ final class Partition implements Replica.Listener {
   public void onFlushed() {
     if (leader != null) {
       leader.maybeAdvanceHighWatermark();
+    } else {
+      fetchers.report(replica);
     }
   }
 

@@ -30,6 +30,8 @@ import dev.millrace.partition.api.PartitionRequest.ReadResult;
 import dev.millrace.partition.api.PartitionRequest.Watch;
 import dev.millrace.partition.api.PartitionRequest.WriteTxnMarker;
 import dev.millrace.partition.api.ReplicaFetchRequest;
+import dev.millrace.partition.api.ReplicaFetchResponse;
+import dev.millrace.partition.follower.ReplicaFetcherManager;
 import dev.millrace.partition.leader.IdempotencyKeyQuota;
 import dev.millrace.partition.leader.OffsetLookups;
 import dev.millrace.partition.leader.PartitionLeader;
@@ -73,6 +75,7 @@ public final class PartitionService {
   private final ReplicaManager replicas;
   private final DelayedReads delayedReads;
   private final ReplicaFetchSessions fetchSessions;
+  private final ReplicaFetcherManager fetchers;
   private final PartitionMaintenance maintenance;
 
   public PartitionService(Loop loop, Address address, NodeResources resources) {
@@ -94,6 +97,7 @@ public final class PartitionService {
     int maxOpenFiles = Math.max(1, resources.maxOpenFiles() / verticles);
     var store = new LogStore(resources.folders().disk(), maxOpenFiles, loop.diskWorkers());
     var keyQuota = new IdempotencyKeyQuota(verticles);
+    fetchers = new ReplicaFetcherManager(context, rpc);
     replicas =
         new ReplicaManager(
             id -> resources.owners().of(id).equals(address),
@@ -101,12 +105,13 @@ public final class PartitionService {
             store,
             context,
             rpc,
+            fetchers,
             keyQuota);
     maintenance =
         new PartitionMaintenance(
             replicas, context, keyQuota, verticles, resources.producerLifetimeMs());
     delayedReads = new DelayedReads(loop, replicas, resources.meters());
-    fetchSessions = new ReplicaFetchSessions(loop, resources.view(), replicas::requireLeader);
+    fetchSessions = new ReplicaFetchSessions(loop, rpc, resources.view(), replicas::requireLeader);
   }
 
   /** Completes once every log has been recovered. */
@@ -115,7 +120,12 @@ public final class PartitionService {
     serveNodes();
     resources.view().watch(loop, replicas::applyMetadata);
     loop.every(PartitionMaintenance.PERIOD_MS, maintenance::run);
-    loop.every(ReplicaFetchRequest.MAX_WAIT_MS, fetchSessions::maintain);
+    loop.every(
+        ReplicaFetchRequest.KEEPALIVE_MS,
+        () -> {
+          fetchSessions.maintain();
+          fetchers.maintain();
+        });
     loop.every(REOPEN_MS, replicas::reopenFailed);
     return rpc.open().compose(unused -> replicas.openAll());
   }
@@ -169,12 +179,13 @@ public final class PartitionService {
   }
 
   private void serveNodes() {
-    rpc.serve(
+    rpc.onTold(
         ReplicaFetchRequest.class,
         request -> {
           replicas.applyMetadata();
-          return fetchSessions.onRequest(request);
+          fetchSessions.onRequest(request);
         });
+    rpc.onTold(ReplicaFetchResponse.class, fetchers::onResponse);
     rpc.serve(
         ReplicaLogInfo.Query.class,
         request ->

@@ -64,6 +64,7 @@ final class ReplicaManager {
       LogStore store,
       ReplicaContext context,
       RpcEndpoint rpc,
+      ReplicaFetcherManager fetchers,
       IdempotencyKeyQuota keyQuota) {
     this.isOnThisLoop = isOnThisLoop;
     this.folders = folders;
@@ -72,7 +73,7 @@ final class ReplicaManager {
     this.rpc = rpc;
     this.keyQuota = keyQuota;
     appendScheduler = new AppendScheduler(context.loop());
-    fetchers = new ReplicaFetcherManager(context, rpc);
+    this.fetchers = fetchers;
   }
 
   /** Fails only if the node must not start. Any other log that cannot be opened stays offline. */

@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.WireId;
+import io.netty.buffer.Unpooled;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -35,6 +37,9 @@ class RpcEndpointTest {
   @WireId(9001)
   record Unknown() implements Request<Integer> {}
 
+  @WireId(9002)
+  record Note(String text) implements Request<Void> {}
+
   private static final Address SERVER = new Address(2, "server");
 
   private final Vertx callerVertx = Vertx.vertx();
@@ -42,6 +47,8 @@ class RpcEndpointTest {
   private final Context callerContext = callerVertx.getOrCreateContext();
   private final WorkerPools pools = WorkerPools.create();
   private final AtomicInteger envelopesSent = new AtomicInteger();
+  private final AtomicInteger envelopesReturned = new AtomicInteger();
+  private final CompletableFuture<Note> told = new CompletableFuture<>();
   private RpcEndpoint caller;
 
   @BeforeEach
@@ -50,15 +57,21 @@ class RpcEndpointTest {
     var serverRouter = new MessageRouter(serverVertx, 2, false);
     callerRouter.connect(
         Transport.BUS,
-        (from, node, bytes) -> {
+        (from, to, envelope) -> {
           envelopesSent.incrementAndGet();
-          serverRouter.deliver(bytes);
+          serverRouter.deliver(Unpooled.wrappedBuffer(envelope.toByteArray()));
         });
-    serverRouter.connect(Transport.BUS, (from, node, bytes) -> callerRouter.deliver(bytes));
+    serverRouter.connect(
+        Transport.BUS,
+        (from, to, envelope) -> {
+          envelopesReturned.incrementAndGet();
+          callerRouter.deliver(Unpooled.wrappedBuffer(envelope.toByteArray()));
+        });
 
     Context serverContext = serverVertx.getOrCreateContext();
     var server = new RpcEndpoint(new VertxLoop(serverContext, pools, serverRouter), SERVER);
     server.serve(Twice.class, request -> Future.succeededFuture(2 * request.number()));
+    server.onTold(Note.class, told::complete);
     on(serverContext, server::open);
     caller =
         new RpcEndpoint(
@@ -76,6 +89,14 @@ class RpcEndpointTest {
   @Test
   void aRequestIsKnownByItsIdAlone() throws TimeoutException {
     assertThat(on(callerContext, () -> caller.call(SERVER, new RenamedTwice(4)))).isEqualTo(8);
+  }
+
+  @Test
+  void aOneWayRequestGetsNoResponse() throws Exception {
+    callerContext.runOnContext(unused -> caller.tell(SERVER, new Note("hello")));
+    assertThat(told.get(30, TimeUnit.SECONDS)).isEqualTo(new Note("hello"));
+    assertThat(on(callerContext, () -> caller.call(SERVER, new Twice(4)))).isEqualTo(8);
+    assertThat(envelopesReturned).hasValue(1);
   }
 
   @Test

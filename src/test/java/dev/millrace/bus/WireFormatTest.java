@@ -7,14 +7,15 @@ import dev.millrace.bus.Envelope.EncodedCall;
 import dev.millrace.bus.Envelope.EncodedResponse;
 import dev.millrace.bus.Envelope.ErrorResponse;
 import dev.millrace.model.ErrorCode;
+import dev.millrace.model.MemoryPayload;
 import dev.millrace.model.Payload;
 import dev.millrace.model.WireId;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -66,16 +67,19 @@ class WireFormatTest {
       "00"
           + "0000000000000005"
           + "2328"
-          + "0000001f"
-          + "9f5000000000000000010000000000000002f6623837bf0362c3a9ff4104ff";
+          + "00000001"
+          + "0000001e"
+          + "9f5000000000000000010000000000000002f6623837bf0362c3a9ff01ff";
   private static final String RESPONSE_BYTES =
-      "01" + "0000000000000006" + "2328" + "0000000e" + "829f61309fffff9f61319ff5ffff";
+      "01" + "0000000000000006" + "2328" + "00000000" + "0000000e" + "829f61309fffff9f61319ff5ffff";
   private static final String ERROR_BYTES =
-      "02" + "0000000000000007" + "0028" + "00000002" + "6e6f";
-  private static final String VERSION_2 = HEADER + CALL_BYTES + RESPONSE_BYTES + ERROR_BYTES;
+      "02" + "0000000000000007" + "0028" + "00000000" + "00000002" + "6e6f";
+  private static final String ATTACHED = "04";
+  private static final String VERSION_2 =
+      HEADER + "00000067" + CALL_BYTES + RESPONSE_BYTES + ERROR_BYTES + ATTACHED;
 
   @Test
-  void version2IsWritten() {
+  void version2IsWritten() throws IOException {
     Envelope envelope =
         envelope(
             List.of(
@@ -83,14 +87,14 @@ class WireFormatTest {
                 new Envelope.Response(6, Probe.class, SHAPES),
                 ERROR));
 
-    assertThat(HEX.formatHex(WireFormat.encode("b", envelope))).isEqualTo(VERSION_2);
+    assertThat(ByteBufUtil.hexDump(encode(envelope))).isEqualTo(VERSION_2);
   }
 
   @Test
   void version2IsRead() throws IOException {
-    Envelope envelope = WireFormat.decode(HEX.parseHex(VERSION_2));
+    Envelope envelope = WireFormat.decode(bytesOf(VERSION_2));
 
-    assertThat(WireFormat.receiverOf(HEX.parseHex(VERSION_2))).isEqualTo("b");
+    assertThat(WireFormat.receiverOf(bytesOf(VERSION_2))).isEqualTo("b");
     assertThat(envelope.from()).isEqualTo(new Address(1, "a"));
     assertThat(envelope.transport()).isEqualTo(Transport.PEER);
     assertThat(envelope.messages())
@@ -98,10 +102,11 @@ class WireFormatTest {
         .containsExactly(5L, 6L, 7L);
     var call = (EncodedCall) envelope.messages().get(0);
     assertThat(call.requestId()).isEqualTo(9000);
-    assertThat(WireCodec.decode(call.body(), Probe.class))
+    assertThat(WireCodec.decode(call.body(), call.attached(), Probe.class))
         .isEqualTo(probe(Unpooled.wrappedBuffer(new byte[] {4})));
     var response = (EncodedResponse) envelope.messages().get(1);
-    assertThat(WireCodec.decodeResponse(Probe.class, response.body())).isEqualTo(SHAPES);
+    assertThat(WireCodec.decodeResponse(Probe.class, response.body(), response.attached()))
+        .isEqualTo(SHAPES);
     assertThat(envelope.messages().get(2)).isEqualTo(ERROR);
   }
 
@@ -119,14 +124,12 @@ class WireFormatTest {
             .<Envelope.Message>map(each -> new Envelope.Call(1, probe(each)))
             .toList();
 
-    List<Envelope.Message> received =
-        WireFormat.decode(WireFormat.encode("b", envelope(calls))).messages();
+    List<Envelope.Message> received = WireFormat.decode(encode(envelope(calls))).messages();
 
     assertThat(pooled.refCnt()).isZero();
     assertThat(received).hasSize(3);
     for (Envelope.Message call : received) {
-      assertThat(WireCodec.decode(((EncodedCall) call).body(), Probe.class).bytes())
-          .isEqualTo(Unpooled.wrappedBuffer(bytes, 7, size));
+      assertThat(probeIn(call).bytes()).isEqualTo(Unpooled.wrappedBuffer(bytes, 7, size));
     }
   }
 
@@ -156,14 +159,15 @@ class WireFormatTest {
 
   @Test
   void anUnknownKindOfMessageIsSkipped() throws IOException {
-    byte[] bytes = HEX.parseHex(HEADER + "09" + CALL_BYTES.substring(2) + ERROR_BYTES);
+    ByteBuf bytes =
+        bytesOf(HEADER + "00000046" + "09" + CALL_BYTES.substring(2) + ERROR_BYTES + ATTACHED);
 
     assertThat(WireFormat.decode(bytes).messages()).containsExactly(ERROR);
   }
 
   @Test
   void anUnknownErrorCodeKeepsItsMessage() throws IOException {
-    byte[] bytes = HEX.parseHex(HEADER + ERROR_BYTES.replace("0028", "7000"));
+    ByteBuf bytes = bytesOf(HEADER + "00000015" + ERROR_BYTES.replace("0028", "7000"));
 
     assertThat(WireFormat.decode(bytes).messages())
         .containsExactly(new ErrorResponse(7, ErrorCode.UNKNOWN_SERVER_ERROR, "no"));
@@ -186,9 +190,13 @@ class WireFormatTest {
           @Override
           public void release() {}
         };
-    Envelope sent = envelope(List.of(new Envelope.Response(1, ReadFile.class, unreadable), ERROR));
+    var sent =
+        new Envelope(
+            new Address(1, "a"),
+            Transport.BUS,
+            List.of(new Envelope.Response(1, ReadFile.class, unreadable), ERROR));
 
-    assertThat(WireFormat.decode(WireFormat.encode("b", sent)).messages())
+    assertThat(WireFormat.decode(encode(sent)).messages())
         .containsExactly(
             new ErrorResponse(
                 1, ErrorCode.KAFKA_STORAGE_ERROR, "The answer could not be sent: bad sector"),
@@ -197,20 +205,67 @@ class WireFormatTest {
 
   @Test
   void anotherVersionIsRefused() {
-    byte[] later = HEX.parseHex("03" + VERSION_2.substring(2));
+    ByteBuf later = bytesOf("03" + VERSION_2.substring(2));
 
     assertThatThrownBy(() -> WireFormat.decode(later)).hasMessageContaining("version 3, not 2");
   }
 
   @Test
   void aTruncatedEnvelopeIsRefused() {
-    byte[] whole = HEX.parseHex(HEADER + CALL_BYTES);
-    for (int length = 0; length < whole.length; length++) {
-      if (length != HEADER.length() / 2) {
-        byte[] part = Arrays.copyOf(whole, length);
-        assertThatThrownBy(() -> WireFormat.decode(part)).hasMessage("it is truncated");
-      }
+    ByteBuf whole = bytesOf(VERSION_2);
+    for (int length = 0; length < whole.readableBytes(); length++) {
+      ByteBuf part = whole.slice(0, length);
+      assertThatThrownBy(() -> WireFormat.decode(part)).hasMessage("it is truncated");
     }
+  }
+
+  @Test
+  void aPayloadIsAttachedAndNotCopied() {
+    ByteBuf bytes = Unpooled.wrappedBuffer(new byte[1 << 20]);
+
+    EncodedEnvelope encoded =
+        WireFormat.encode("b", envelope(List.of(new Envelope.Call(1, probe(bytes)))));
+
+    assertThat(encoded.head().readableBytes()).isLessThan(100);
+    assertThat(((MemoryPayload) encoded.payloads().get(0)).bytes()).isSameAs(bytes);
+  }
+
+  @Test
+  void aDecodedPayloadKeepsTheEnvelopesBytesUntilItIsReleased() throws IOException {
+    ByteBuf received = bytesOf(VERSION_2);
+    Probe probe = probeIn(WireFormat.decode(received).messages().get(0));
+
+    assertThat(received.release()).isFalse();
+    probe.bytes().release();
+    assertThat(received.refCnt()).isZero();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "more than is attached, 02ff",
+    "a negative size, 20ff",
+    "text for a size, 60ff",
+    "no end after it, 01fe"
+  })
+  void aMessageThatCannotBeReadKeepsNothing(String what, String end) throws IOException {
+    ByteBuf received = bytesOf(VERSION_2.replace("c3a9ff01ff", "c3a9ff" + end));
+    Envelope.Message call = WireFormat.decode(received).messages().get(0);
+
+    assertThatThrownBy(() -> probeIn(call), what).isInstanceOf(IOException.class);
+    assertThat(received.refCnt()).isOne();
+  }
+
+  private static Probe probeIn(Envelope.Message message) throws IOException {
+    var call = (EncodedCall) message;
+    return WireCodec.decode(call.body(), call.attached(), Probe.class);
+  }
+
+  private static ByteBuf encode(Envelope envelope) throws IOException {
+    return Unpooled.wrappedBuffer(WireFormat.encode("b", envelope).toByteArray());
+  }
+
+  private static ByteBuf bytesOf(String hex) {
+    return Unpooled.wrappedBuffer(HEX.parseHex(hex));
   }
 
   private static Probe probe(ByteBuf bytes) {

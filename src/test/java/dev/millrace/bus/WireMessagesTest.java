@@ -2,14 +2,18 @@ package dev.millrace.bus;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.JavaType;
 import com.fasterxml.jackson.databind.type.TypeFactory;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.millrace.bus.WireSamples.Sample;
 import dev.millrace.cluster.peer.Handshake;
+import dev.millrace.model.Payload;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -72,23 +76,24 @@ class WireMessagesTest {
 
   private void addValue(String title, Class<?> type, Class<?> readAs) throws Exception {
     Sample sample = new WireSamples(choices).of(TypeFactory.defaultInstance().constructType(type));
-    byte[] bytes = WireCodec.encode(sample.value());
-
-    assertThat(WireCodec.encode(WireCodec.decode(ByteBuffer.wrap(bytes), readAs)))
-        .as(title)
-        .isEqualTo(bytes);
-    add(title + " " + type.getSimpleName(), sample, bytes);
+    Encoded encoded = Encoded.of(sample.value(), WireCodec::write);
+    Object decoded = WireCodec.decode(encoded.body(), encoded.attached(), readAs);
+    assertThat(Encoded.of(decoded, WireCodec::write).hex()).as(title).isEqualTo(encoded.hex());
+    lines.addAll(
+        List.of(title + " " + type.getSimpleName(), "  " + sample.text(), "  " + encoded.hex()));
   }
 
   private void addResponse(Class<?> request) throws Exception {
-    JavaType type = WireCodec.responseTypeOf(request);
-    Sample sample = new WireSamples(choices).of(type);
-    byte[] bytes = encodeResponse(request, sample.value());
-
-    assertThat(encodeResponse(request, WireCodec.decodeResponse(request, ByteBuffer.wrap(bytes))))
+    Sample sample = new WireSamples(choices).of(WireCodec.responseTypeOf(request));
+    Writer writer =
+        (value, body, payloads) -> WireCodec.writeResponse(request, value, body, payloads);
+    Encoded encoded = Encoded.of(sample.value(), writer);
+    Object decoded = WireCodec.decodeResponse(request, encoded.body(), encoded.attached());
+    assertThat(Encoded.of(decoded, writer).hex())
         .as("the response to " + request)
-        .isEqualTo(bytes);
-    add("response " + WireIds.of(request), sample, bytes);
+        .isEqualTo(encoded.hex());
+    lines.addAll(
+        List.of("response " + WireIds.of(request), "  " + sample.text(), "  " + encoded.hex()));
   }
 
   private void addMembers(Class<?> choice) throws Exception {
@@ -110,13 +115,22 @@ class WireMessagesTest {
     assertThat(ids).as("the ids in " + choice).doesNotHaveDuplicates();
   }
 
-  private void add(String title, Sample sample, byte[] bytes) {
-    lines.addAll(List.of(title, "  " + sample.text(), "  " + HexFormat.of().formatHex(bytes)));
+  private interface Writer {
+    void write(Object value, OutputStream body, List<Payload> payloads) throws IOException;
   }
 
-  private static byte[] encodeResponse(Class<?> request, Object value) throws IOException {
-    var out = new ByteArrayOutputStream();
-    WireCodec.writeResponse(request, value, out);
-    return out.toByteArray();
+  private record Encoded(ByteBuffer body, ByteBuf attached) {
+    static Encoded of(Object value, Writer writer) throws IOException {
+      var body = new ByteArrayOutputStream();
+      List<Payload> payloads = new ArrayList<>();
+      writer.write(value, body, payloads);
+      byte[] attached = new EncodedEnvelope(Unpooled.EMPTY_BUFFER, payloads).toByteArray();
+      return new Encoded(ByteBuffer.wrap(body.toByteArray()), Unpooled.wrappedBuffer(attached));
+    }
+
+    String hex() {
+      return ByteBufUtil.hexDump(Unpooled.wrappedBuffer(body))
+          + (attached.isReadable() ? " + " + ByteBufUtil.hexDump(attached) : "");
+    }
   }
 }

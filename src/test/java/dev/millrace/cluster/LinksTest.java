@@ -4,17 +4,23 @@ import static dev.millrace.cluster.TestPeers.soon;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 
+import dev.millrace.bus.Address;
+import dev.millrace.bus.EncodedEnvelope;
 import dev.millrace.bus.NodeLink;
 import dev.millrace.bus.Transport;
 import dev.millrace.config.HostPort;
+import dev.millrace.model.MemoryPayload;
 import dev.millrace.testing.Ports;
+import io.netty.buffer.Unpooled;
 import io.vertx.core.Context;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -61,6 +67,28 @@ class LinksTest {
     }
   }
 
+  /** Connections are first dealt out in turn, so one of the two starts on another loop. */
+  @Test
+  void thePeerLinkIsReadOnTheLoopOfItsReceiver() throws Exception {
+    awaitDelivery(Transport.PEER, sender, receiver);
+    var loop = new CompletableFuture<Thread>();
+    receiver.context.runOnContext(unused -> loop.complete(Thread.currentThread()));
+
+    for (String verticle : List.of("one", "another")) {
+      soon()
+          .until(
+              () -> {
+                send(
+                    Transport.PEER,
+                    sender,
+                    new Address(receiver.id, verticle),
+                    List.of(new byte[2]));
+                assertThat(nextAfterProbes(receiver)).hasSize(2);
+                return receiver.readingThread.equals(loop.get());
+              });
+    }
+  }
+
   @Test
   void bothLinksFindANodeThatHasRestartedElsewhere() throws IOException {
     receiver.stop();
@@ -96,8 +124,21 @@ class LinksTest {
   }
 
   private static void send(Transport transport, TestPeer from, int to, List<byte[]> messages) {
+    send(transport, from, new Address(to, "any"), messages);
+  }
+
+  private static void send(Transport transport, TestPeer from, Address to, List<byte[]> messages) {
     NodeLink link = transport == Transport.PEER ? from.cluster.peerLink() : from.cluster.busLink();
     Context context = from.context;
-    context.runOnContext(unused -> messages.forEach(message -> link.send(context, to, message)));
+    context.runOnContext(
+        unused -> {
+          for (byte[] message : messages) {
+            var head = Unpooled.wrappedBuffer(message, 0, 1);
+            var payload = new MemoryPayload(Unpooled.wrappedBuffer(message, 1, message.length - 1));
+            assertThatNoException()
+                .isThrownBy(
+                    () -> link.send(context, to, new EncodedEnvelope(head, List.of(payload))));
+          }
+        });
   }
 }

@@ -9,6 +9,7 @@ import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.NodeInfo;
 import dev.millrace.testing.Ports;
 import dev.millrace.tls.TlsContexts;
+import io.netty.buffer.ByteBufUtil;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
@@ -40,6 +41,9 @@ final class TestPeer {
   Cluster cluster;
   Vertx vertx;
   Context context;
+
+  /** The thread that has read the latest message. */
+  volatile Thread readingThread;
 
   /** Why the cluster stopped this node. */
   CompletableFuture<String> fatal;
@@ -90,8 +94,15 @@ final class TestPeer {
   /** Also starts Vert.x, Hazelcast and both links. */
   void startLinks() {
     vertx = cluster.vertx(Vertx.builder(), new VertxOptions().setEventLoopPoolSize(2));
-    cluster.listen(vertx, inbox::add);
     context = vertx.getOrCreateContext();
+    cluster.listen(
+        vertx,
+        envelope -> {
+          readingThread = Thread.currentThread();
+          inbox.add(ByteBufUtil.getBytes(envelope));
+          envelope.release();
+          return context;
+        });
   }
 
   void stop() {

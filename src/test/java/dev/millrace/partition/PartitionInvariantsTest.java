@@ -28,6 +28,7 @@ import dev.millrace.partition.api.OffsetBounds;
 import dev.millrace.partition.api.PartitionRequest;
 import dev.millrace.partition.api.PartitionRequest.Append;
 import dev.millrace.partition.api.PartitionRequest.AppendResult;
+import dev.millrace.partition.follower.ReplicaFetcherManager;
 import dev.millrace.partition.leader.IdempotencyKeyQuota;
 import dev.millrace.partition.replica.AlterPartitionSender;
 import dev.millrace.partition.replica.DiskReserve;
@@ -79,13 +80,15 @@ class PartitionInvariantsTest {
             new PartitionMeters(new SimpleMeterRegistry()),
             new FlushScheduler(loop),
             new AlterPartitionSender(1, view, proposals::add));
+    var rpc = new RpcEndpoint(loop, new Address(1, "partitions-0"));
     replicas =
         new ReplicaManager(
             id -> true,
             new TopicFolders(disk, folder),
             new LogStore(disk, 8, loop),
             context,
-            new RpcEndpoint(loop, new Address(1, "partitions-0")),
+            rpc,
+            new ReplicaFetcherManager(context, rpc),
             new IdempotencyKeyQuota(1));
     PartitionState state = state(1, 5, 10, 1);
     apply(

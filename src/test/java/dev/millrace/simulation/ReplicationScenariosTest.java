@@ -3,9 +3,7 @@ package dev.millrace.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.metadata.controller.ControllerClient;
-import dev.millrace.metadata.controller.ControllerRequest.CreateTopic;
 import dev.millrace.metadata.controller.ControllerRequest.ReassignPartition;
-import dev.millrace.metadata.settings.SettingChange;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.partition.api.PartitionRequest.Append;
 import dev.millrace.partition.api.PartitionRequest.WriteTxnMarker;
@@ -13,33 +11,19 @@ import dev.millrace.record.Batch;
 import dev.millrace.record.BatchBuilder;
 import dev.millrace.record.RecordContents;
 import dev.millrace.record.TransactionMarker;
-import dev.millrace.simulation.cluster.Invariant;
 import dev.millrace.simulation.cluster.LeaderRoute;
-import dev.millrace.simulation.cluster.SeededRandom;
-import dev.millrace.simulation.cluster.SimulatedCluster;
 import dev.millrace.simulation.cluster.SimulatedMachine;
 import dev.millrace.simulation.cluster.TrackedPartition;
-import dev.millrace.simulation.workload.ConvergenceCheck;
 import dev.millrace.simulation.workload.IdempotentProducer;
-import dev.millrace.simulation.workload.SimulatedOperator;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-/** Chosen scenarios on the simulated cluster, under the same invariants as the random runs. */
-class ReplicationScenariosTest {
-  private final SimulatedCluster cluster = new SimulatedCluster(new SeededRandom(1), 5);
-
-  @AfterEach
-  void close() {
-    cluster.close();
-  }
-
+class ReplicationScenariosTest extends ClusterScenario {
   @Test
   void retentionStopsAtTheHighWatermark() {
     TrackedPartition partition =
@@ -138,7 +122,7 @@ class ReplicationScenariosTest {
     TrackedPartition partition = create("segment.ms=100");
     write(partition, true);
     stop(3);
-    cluster.callController(new ReassignPartition(partition.id(), List.of(1, 2, 4)));
+    reassign(partition, List.of(1, 2, 4));
     cluster.scheduler.runFor(3000);
     cluster.machine(3).start();
     settle();
@@ -168,8 +152,7 @@ class ReplicationScenariosTest {
     }
     cluster.network.cut(caller.view().controller().orElseThrow(), 1);
     int newcomer = caller.view().controller().orElseThrow() == 5 ? 4 : 5;
-    new ControllerClient(caller.loop(), caller.rpc(), caller.view())
-        .call(new ReassignPartition(partition.id(), List.of(1, 2, newcomer)));
+    reassign(partition, List.of(1, 2, newcomer));
     cluster.scheduler.runFor(1000);
     cluster.network.heal();
     settle();
@@ -184,16 +167,23 @@ class ReplicationScenariosTest {
     writeKey(partition, new byte[1]);
     stop(3);
     writeKey(partition, null);
-    cluster.callController(new ReassignPartition(partition.id(), List.of(1, 2, 4)));
+    reassign(partition, List.of(1, 2, 4));
     cluster.scheduler.runFor(10_000);
     assertThat(recordsOn(partition, 1)).isZero();
     assertThat(recordsOn(partition, 3)).isOne();
 
-    cluster.callController(new ReassignPartition(partition.id(), List.of(3, 1, 2)));
+    reassign(partition, List.of(3, 1, 2));
     cluster.scheduler.runFor(1000);
     cluster.machine(3).start();
     settle();
     assertThat(recordsOn(partition, 3)).isZero();
+  }
+
+  /** Through node 4, which is up. */
+  private void reassign(TrackedPartition partition, List<Integer> replicas) {
+    SimulatedMachine caller = cluster.machine(4);
+    new ControllerClient(caller.loop(), caller.rpc(), caller.view())
+        .call(new ReassignPartition(partition.id(), replicas));
   }
 
   private void writeKey(TrackedPartition partition, byte[] value) {
@@ -209,42 +199,5 @@ class ReplicationScenariosTest {
     return partition.storedOn(node).bytes().values().stream()
         .mapToInt(it -> Batch.of(it).recordCount())
         .sum();
-  }
-
-  /** One partition, on nodes 1, 2 and 3. */
-  private TrackedPartition create(String... settings) {
-    settle();
-    List<SettingChange> changes =
-        Stream.of(settings)
-            .map(setting -> setting.split("=", 2))
-            .map(pair -> SettingChange.set(pair[0], pair[1]))
-            .toList();
-    cluster.callController(
-        new CreateTopic("t", null, null, List.of(List.of(1, 2, 3)), changes, false));
-    cluster.scheduler.runFor(500);
-    return cluster.partitions().get(0);
-  }
-
-  private void write(TrackedPartition partition, boolean acksAll) {
-    var producer = new IdempotentProducer(cluster, partition, acksAll);
-    for (int step = 0; step < 10; step++) {
-      producer.step();
-      cluster.scheduler.runFor(250);
-    }
-    assertThat(producer.acknowledged()).isPositive();
-  }
-
-  private void stop(int node) {
-    cluster.machine(node).stop(() -> {});
-    cluster.scheduler.runFor(4000);
-    assertThat(cluster.machine(node).stoppedCleanly()).isTrue();
-  }
-
-  private void settle() {
-    cluster.await(Invariant.THE_CLUSTER_SETTLES, 20_000, () -> ConvergenceCheck.unsettled(cluster));
-  }
-
-  private void requireConvergence() {
-    new ConvergenceCheck(cluster, new SimulatedOperator(cluster)).check();
   }
 }

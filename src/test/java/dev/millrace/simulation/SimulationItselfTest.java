@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.simulation.cluster.PlantedBrokerBugs;
 import dev.millrace.simulation.cluster.PlantedBug;
+import dev.millrace.simulation.cluster.PlantedReplicationBugs;
 import dev.millrace.simulation.cluster.SimulatedCluster;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -28,7 +29,8 @@ class SimulationItselfTest {
   void itCatchesTruncationThatIgnoresEpochs() {
     SimulationRun caught =
         firstFailure(
-            Workload.REPLICATION, cluster -> cluster.network.plant(PlantedBug.hidingEpochs()));
+            Workload.REPLICATION,
+            cluster -> cluster.network.plant(PlantedReplicationBugs.hidingEpochs()));
 
     assertThat(caught.failure().getMessage()).containsPattern(LOSS + "|REPLICAS_CONVERGE");
   }
@@ -38,10 +40,22 @@ class SimulationItselfTest {
     SimulationRun caught =
         firstFailure(
             Workload.REPLICATION,
-            cluster -> cluster.network.plant(PlantedBug.overstatingProgress(cluster)));
+            cluster -> cluster.network.plant(PlantedReplicationBugs.overstatingProgress(cluster)));
 
     assertThat(caught.failure().getMessage()).containsPattern(LOSS);
     assertThat(caught.report()).contains("-Dseed=" + caught.seed(), "in sync");
+  }
+
+  @Test
+  void itCatchesAFollowerThatGoesOnAfterALostResponse() {
+    assertThat(firstViolation(Workload.REPLICATION, PlantedReplicationBugs::hidingLostRecords))
+        .containsPattern(LOSS);
+  }
+
+  @Test
+  void itCatchesATruncationThatIsRepeatedInALaterFetch() {
+    assertThat(firstViolation(Workload.REPLICATION, PlantedReplicationBugs::repeatingTruncations))
+        .containsPattern(LOSS);
   }
 
   @Test
@@ -58,7 +72,7 @@ class SimulationItselfTest {
 
   @Test
   void itCatchesCompactionThatDoesNotWaitForAReplica() {
-    assertThat(firstViolation(Workload.TRANSACTIONS, PlantedBug::overstatingCompaction))
+    assertThat(firstViolation(Workload.TRANSACTIONS, PlantedReplicationBugs::overstatingCompaction))
         .containsPattern("COMPACTION_LEAVES|WHOLE_OR_NOT_AT_ALL|NO_TRANSACTION_HANGS");
   }
 

@@ -1,5 +1,7 @@
 package dev.millrace.cluster.eventbus;
 
+import dev.millrace.bus.Address;
+import dev.millrace.bus.EncodedEnvelope;
 import dev.millrace.bus.NodeLink;
 import dev.millrace.cluster.eventbus.EventBusDestinations.Destination;
 import dev.millrace.cluster.peer.ClusterPort;
@@ -7,11 +9,13 @@ import dev.millrace.cluster.peer.PeerRoutes;
 import dev.millrace.config.HostPort;
 import dev.millrace.model.StartupException;
 import dev.millrace.tls.ClusterTls;
+import io.netty.buffer.Unpooled;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxBuilder;
 import io.vertx.core.VertxOptions;
+import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.Objects;
 import java.util.Optional;
@@ -81,11 +85,12 @@ public final class EventBusLink implements NodeLink, AutoCloseable {
   }
 
   /** Blocks briefly. Hazelcast starts only after this, so that a member can always be sent to. */
-  public void listen(Vertx vertx, Consumer<byte[]> deliver) {
+  public void listen(Vertx vertx, Inbox inbox) {
     vertx
         .eventBus()
         .<byte[]>consumer(
-            EventBusClusterManager.inboxOf(self), message -> deliver.accept(message.body()))
+            EventBusClusterManager.inboxOf(self),
+            message -> inbox.deliver(Unpooled.wrappedBuffer(message.body())))
         .completion()
         .await();
     built.complete(null);
@@ -120,7 +125,9 @@ public final class EventBusLink implements NodeLink, AutoCloseable {
   }
 
   @Override
-  public void send(Context from, int node, byte[] message) {
+  public void send(Context from, Address to, EncodedEnvelope envelope) throws IOException {
+    int node = to.node();
+    byte[] message = envelope.toByteArray();
     Destination destination = clusterManager.destinations().of(node);
     int bytes = message.length;
     if (destination != null && destination.sendLimit().tryAcquire(bytes)) {

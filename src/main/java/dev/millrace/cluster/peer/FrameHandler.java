@@ -3,7 +3,6 @@ package dev.millrace.cluster.peer;
 import dev.millrace.model.RateLimitedLog;
 import dev.millrace.tls.ChannelEncryption;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandler;
@@ -11,6 +10,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.handler.ssl.NotSslRecordException;
+import io.netty.handler.stream.ChunkedWriteHandler;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLException;
@@ -28,7 +28,8 @@ abstract class FrameHandler extends SimpleChannelInboundHandler<ByteBuf> {
   private final PeerFrameDecoder decoder = new PeerFrameDecoder();
   private boolean hasReceivedFrame;
 
-  abstract void receive(Channel channel, byte[] frame) throws IOException;
+  /** The frame is released after the call, unless it is retained. */
+  abstract void receive(Channel channel, ByteBuf frame) throws IOException;
 
   static ChannelFuture write(Channel channel, byte[] frame) {
     ByteBuf out = channel.alloc().ioBuffer(Integer.BYTES + frame.length);
@@ -46,11 +47,19 @@ abstract class FrameHandler extends SimpleChannelInboundHandler<ByteBuf> {
     channel.pipeline().addLast(decoder, this);
   }
 
+  /** See {@link PeerFrameDecoder#readInPlace}. */
+  final void readInPlace(Channel channel) {
+    decoder.readInPlace(channel);
+  }
+
   /** Sets up an outbound connection. */
   final ChannelHandler initializer(ChannelEncryption encryption) {
     return new ChannelInitializer<>() {
       @Override
       protected void initChannel(Channel channel) {
+        if (encryption.isEnabled()) {
+          channel.pipeline().addLast(new ChunkedWriteHandler());
+        }
         addTo(channel);
         encryption.connect(channel);
       }
@@ -84,7 +93,7 @@ abstract class FrameHandler extends SimpleChannelInboundHandler<ByteBuf> {
       throws IOException {
     if (context.channel().isOpen()) {
       hasReceivedFrame = true;
-      receive(context.channel(), ByteBufUtil.getBytes(frame));
+      receive(context.channel(), frame);
     }
   }
 

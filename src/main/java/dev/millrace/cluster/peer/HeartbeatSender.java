@@ -3,6 +3,8 @@ package dev.millrace.cluster.peer;
 import dev.millrace.config.HostPort;
 import dev.millrace.tls.ChannelEncryption;
 import io.netty.bootstrap.Bootstrap;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelOption;
@@ -223,8 +225,8 @@ final class HeartbeatSender {
     }
 
     @Override
-    void receive(Channel from, byte[] frame) throws IOException {
-      HandshakeResponse response = HandshakeCodec.decodeResponse(frame);
+    void receive(Channel from, ByteBuf frame) throws IOException {
+      HandshakeResponse response = HandshakeCodec.decodeResponse(ByteBufUtil.getBytes(frame));
       if (from.equals(channel)) {
         lastResponseMs = owner.awakeMs();
         hasResponse = true;

@@ -7,6 +7,8 @@ import dev.millrace.config.HostPort;
 import dev.millrace.model.RateLimitedLog;
 import dev.millrace.tls.ChannelEncryption;
 import io.netty.bootstrap.ServerBootstrap;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
@@ -296,8 +298,8 @@ public final class HeartbeatService implements AutoCloseable {
       var frames =
           new FrameHandler() {
             @Override
-            void receive(Channel channel, byte[] frame) throws IOException {
-              onFrame(channel, frame);
+            void receive(Channel channel, ByteBuf frame) throws IOException {
+              onFrame(channel, ByteBufUtil.getBytes(frame));
             }
           };
       listening.add(accepted);

@@ -1,5 +1,8 @@
 package dev.millrace.cluster.peer;
 
+import dev.millrace.bus.EncodedEnvelope;
+import dev.millrace.model.RateLimitedLog;
+import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelOption;
@@ -11,10 +14,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
-/** One context's connection to one node. Its state belongs to that context's loop. */
+/**
+ * One context's connection to one verticle of another node. Its state belongs to that context's
+ * loop.
+ */
 @SuppressWarnings("FutureReturnValueIgnored") // Each outcome is handled by a listener.
 final class PeerConnection {
+  private static final RateLimitedLog WARNINGS =
+      new RateLimitedLog(LoggerFactory.getLogger(PeerConnection.class));
   private static final long RECONNECT_NANOS = 20_000_000;
 
   private final Context context;
@@ -31,17 +40,19 @@ final class PeerConnection {
     this.heartbeats = heartbeats;
   }
 
-  /** Any thread may call. */
-  void send(byte[] message) {
+  /** Takes the envelope over. Any thread may call. */
+  void send(EncodedEnvelope envelope) {
     if (!loop.inEventLoop()) {
-      runOnLoop(() -> send(message));
+      runOnLoop(() -> send(envelope));
       return;
     }
     if (connection == null || !connection.channel.isOpen()) {
       connection = connect();
     }
     if (connection != null) {
-      connection.send(message);
+      connection.send(envelope);
+    } else {
+      envelope.release();
     }
   }
 
@@ -70,55 +81,69 @@ final class PeerConnection {
             .handler(new OneWay().initializer(heartbeats.encryption()))
             .connect(target);
     var made = new Socket(connecting.channel());
-    made.send(HandshakeCodec.encode(new Handshake.Addressed(node, heartbeats.handshake())));
     connecting.addListener(
         outcome -> {
           if (outcome.isSuccess()) {
             made.open();
           } else {
             connectAtNanos = System.nanoTime() + RECONNECT_NANOS;
-            made.queuedBeforeConnect.clear();
+            made.abandon();
           }
         });
     return made;
   }
 
-  private static final class Socket {
+  private final class Socket {
     private final Channel channel;
-    private final List<byte[]> queuedBeforeConnect = new ArrayList<>();
+    private final EnvelopeWriter writer;
+    private final List<EncodedEnvelope> queuedBeforeConnect = new ArrayList<>();
     private final SendBufferLimit sendLimit = new SendBufferLimit();
-    private boolean isConnected;
+    private boolean isConnecting = true;
 
     Socket(Channel channel) {
       this.channel = channel;
+      writer = new EnvelopeWriter(channel, heartbeats.encryption().isEnabled());
     }
 
-    void send(byte[] message) {
-      if (sendLimit.tryAcquire(message.length)) {
-        if (isConnected) {
-          write(message);
-        } else {
-          queuedBeforeConnect.add(message);
-        }
+    void send(EncodedEnvelope envelope) {
+      if (!channel.isOpen() || !sendLimit.tryAcquire(envelope.size())) {
+        envelope.release();
+      } else if (isConnecting) {
+        queuedBeforeConnect.add(envelope);
+      } else {
+        write(envelope);
       }
     }
 
     void open() {
-      isConnected = true;
+      isConnecting = false;
+      FrameHandler.write(
+          channel, HandshakeCodec.encode(new Handshake.Addressed(node, heartbeats.handshake())));
       queuedBeforeConnect.forEach(this::write);
       queuedBeforeConnect.clear();
     }
 
-    private void write(byte[] message) {
-      int bytes = message.length;
-      FrameHandler.write(channel, message).addListener(unused -> sendLimit.release(bytes));
+    void abandon() {
+      channel.close();
+      queuedBeforeConnect.forEach(EncodedEnvelope::release);
+      queuedBeforeConnect.clear();
+    }
+
+    private void write(EncodedEnvelope envelope) {
+      int bytes = envelope.size();
+      try {
+        writer.write(envelope).addListener(unused -> sendLimit.release(bytes));
+      } catch (IOException e) {
+        sendLimit.release(bytes);
+        WARNINGS.warn("Records for node " + node + " cannot be read: " + e.getMessage());
+      }
     }
   }
 
   /** Responses come on the other node's own connections. */
   private static final class OneWay extends FrameHandler {
     @Override
-    void receive(Channel channel, byte[] frame) throws IOException {
+    void receive(Channel channel, ByteBuf frame) throws IOException {
       throw new IOException("The peer link goes one way");
     }
   }

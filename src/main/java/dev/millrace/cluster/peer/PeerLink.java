@@ -1,6 +1,10 @@
 package dev.millrace.cluster.peer;
 
+import dev.millrace.bus.Address;
+import dev.millrace.bus.EncodedEnvelope;
 import dev.millrace.bus.NodeLink;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
@@ -14,16 +18,16 @@ import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Carries replication and controller requests over plain TCP. Each sending context has its own
- * connection to each node, which starts with a handshake and then carries messages one way.
+ * connection to each verticle of another node, which starts with a handshake and then carries
+ * messages one way. It is read on that verticle's event loop.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // A channel that fails is closed, and is made anew.
 public final class PeerLink implements NodeLink, AutoCloseable {
-  private record ConnectionKey(Context from, int node) {}
+  private record ConnectionKey(Context from, Address to) {}
 
   private final HeartbeatService heartbeats;
   private final Map<ConnectionKey, PeerConnection> connections = new ConcurrentHashMap<>();
@@ -35,9 +39,9 @@ public final class PeerLink implements NodeLink, AutoCloseable {
     heartbeats.routes().onChange(this::dropIfUnreached);
   }
 
-  /** Blocks until it listens. {@code deliver} is called on any of the event loops. */
-  public void listen(Vertx vertx, InetSocketAddress address, Consumer<byte[]> deliver) {
-    var acceptor = new Acceptor(NettyLoops.all(vertx), deliver);
+  /** Blocks until it listens. {@code inbox} is called on any of the event loops. */
+  public void listen(Vertx vertx, InetSocketAddress address, Inbox inbox) {
+    var acceptor = new Acceptor(NettyLoops.all(vertx), inbox);
     ChannelFuture bound =
         NettyLoops.server(vertx)
             .option(ChannelOption.SO_REUSEADDR, true)
@@ -52,14 +56,15 @@ public final class PeerLink implements NodeLink, AutoCloseable {
   }
 
   @Override
-  public void send(Context from, int node, byte[] message) {
-    var key = new ConnectionKey(from, node);
+  public void send(Context from, Address to, EncodedEnvelope envelope) {
+    var key = new ConnectionKey(from, to);
     PeerConnection connection = connections.get(key);
     if (connection == null) {
       connection =
-          connections.computeIfAbsent(key, unused -> new PeerConnection(from, node, heartbeats));
+          connections.computeIfAbsent(
+              key, unused -> new PeerConnection(from, to.node(), heartbeats));
     }
-    connection.send(message);
+    connection.send(envelope);
   }
 
   /** Blocks. Call it before Vert.x closes. */
@@ -76,7 +81,7 @@ public final class PeerLink implements NodeLink, AutoCloseable {
     if (!heartbeats.routes().reaches(node)) {
       connections.forEach(
           (key, connection) -> {
-            if (key.node() == node) {
+            if (key.to().node() == node) {
               connection.reset();
             }
           });
@@ -89,23 +94,33 @@ public final class PeerLink implements NodeLink, AutoCloseable {
     }
   }
 
+  /** What was read before the move is queued on that loop before it, so the order is kept. */
+  private static void moveTo(EventLoop loop, Channel channel) {
+    if (!loop.inEventLoop()) {
+      channel.deregister().addListener(unused -> loop.register(channel));
+    }
+  }
+
   /** Deals connections out to the loops itself, in place of Netty's acceptor, which comes next. */
   private final class Acceptor extends ChannelInboundHandlerAdapter {
     private final List<EventLoop> loops;
-    private final Consumer<byte[]> deliver;
+    private final Inbox inbox;
     private int next;
 
-    Acceptor(List<EventLoop> loops, Consumer<byte[]> deliver) {
+    Acceptor(List<EventLoop> loops, Inbox inbox) {
       this.loops = loops;
-      this.deliver = deliver;
+      this.inbox = inbox;
     }
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object accepted) {
       var channel = (Channel) accepted;
-      var messages = new InboundHandler(deliver);
+      var messages = new InboundHandler(inbox);
       messages.addTo(channel);
       heartbeats.encryption().accept(channel);
+      if (!heartbeats.encryption().isEnabled()) {
+        messages.readInPlace(channel);
+      }
       channel.config().setOption(ChannelOption.SO_KEEPALIVE, true);
       next = (next + 1) % loops.size();
       loops
@@ -116,20 +131,25 @@ public final class PeerLink implements NodeLink, AutoCloseable {
   }
 
   private final class InboundHandler extends FrameHandler {
-    private final Consumer<byte[]> deliver;
+    private final Inbox inbox;
     private boolean handshakeDone;
+    private boolean isOnReceiversLoop;
 
-    InboundHandler(Consumer<byte[]> deliver) {
-      this.deliver = deliver;
+    InboundHandler(Inbox inbox) {
+      this.inbox = inbox;
     }
 
     @Override
-    void receive(Channel channel, byte[] frame) throws IOException {
+    void receive(Channel channel, ByteBuf frame) throws IOException {
       if (handshakeDone) {
-        deliver.accept(frame);
+        Context receiver = inbox.deliver(frame.retain());
+        if (receiver != null && !isOnReceiversLoop) {
+          isOnReceiversLoop = true;
+          moveTo(NettyLoops.of(receiver), channel);
+        }
         return;
       }
-      Handshake.Addressed request = HandshakeCodec.decodeRequest(frame);
+      Handshake.Addressed request = HandshakeCodec.decodeRequest(ByteBufUtil.getBytes(frame));
       if (!heartbeats.accepts(request)) {
         throw new IOException("The caller is not of this cluster; its heartbeats are told why");
       }

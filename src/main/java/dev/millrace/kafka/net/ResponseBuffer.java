@@ -2,14 +2,12 @@ package dev.millrace.kafka.net;
 
 import dev.millrace.kafka.protocol.ResponseBody;
 import dev.millrace.kafka.protocol.ResponseWriter;
-import dev.millrace.log.read.Slice;
 import dev.millrace.model.MemoryPayload;
 import dev.millrace.model.Payload;
+import dev.millrace.net.SliceTransfers;
 import io.netty.buffer.ByteBuf;
-import io.netty.util.ReferenceCountUtil;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.channels.FileChannel;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -21,9 +19,6 @@ import org.jspecify.annotations.Nullable;
 final class ResponseBuffer extends ResponseWriter {
   private static final int FIRST_BUFFER_BYTES = 512;
   private static final int LATER_BUFFER_BYTES = 64;
-
-  /** Below this, a copy costs less than the two more system calls of a file region. */
-  private static final int MAX_COPIED_PAYLOAD_BYTES = 16 << 10;
 
   private static final int MAX_COPIED_BYTES = 256 << 10;
 
@@ -82,13 +77,7 @@ final class ResponseBuffer extends ResponseWriter {
 
   void discard() {
     seal();
-    for (Object part : parts) {
-      if (part instanceof ChunkedSliceInput chunks) {
-        chunks.close();
-      } else {
-        ReferenceCountUtil.release(part);
-      }
-    }
+    parts.forEach(SliceTransfers::discard);
     parts.clear();
     memoryBytes = 0;
   }
@@ -98,16 +87,10 @@ final class ResponseBuffer extends ResponseWriter {
     int roomBytes = memory.isShort() ? RequestMemory.ALLOWANCE_BYTES : MAX_COPIED_BYTES;
     boolean worthCopying =
         payload.size() == 0
-            || (payload.size() <= MAX_COPIED_PAYLOAD_BYTES
+            || (payload.size() <= SliceTransfers.MAX_COPIED_BYTES
                 && memoryBytes() + payload.size() <= roomBytes);
-    FileChannel file = payload instanceof Slice slice ? slice.channel() : null;
-    if (!worthCopying && file != null && payload instanceof Slice slice) {
-      slice.onTruncated(socket::close);
-      addPart(
-          socket.isEncrypted()
-              ? new ChunkedSliceInput(slice, socket::close)
-              : new SliceFileRegion(file, slice),
-          slice.size());
+    if (!worthCopying && SliceTransfers.isInFile(payload)) {
+      addPart(SliceTransfers.of(payload, socket.isEncrypted(), socket::close), payload.size());
     } else if (!worthCopying && payload instanceof MemoryPayload inMemory) {
       memoryBytes += inMemory.size();
       addPart(inMemory.bytes(), inMemory.size());

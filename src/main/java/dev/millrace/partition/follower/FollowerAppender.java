@@ -1,7 +1,8 @@
 package dev.millrace.partition.follower;
 
 import dev.millrace.log.Log;
-import dev.millrace.partition.api.ReplicaFetchRequest.FetchResult;
+import dev.millrace.model.MemoryPayload;
+import dev.millrace.partition.api.ReplicaFetchResponse.FetchResult;
 import dev.millrace.partition.replica.Replica;
 import dev.millrace.partition.replica.ReplicaContext;
 import dev.millrace.record.Batch;
@@ -10,6 +11,7 @@ import io.vertx.core.Future;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -22,18 +24,24 @@ final class FollowerAppender {
 
   private FollowerAppender() {}
 
+  /** The result is complete at once, unless the log's start has to move. */
   static Future<Void> append(Replica replica, FetchResult.Records records, ReplicaContext context) {
     Log log = replica.log();
-    List<ByteBuf> batches = validBatches(records.batches());
-    if (batches.stream().mapToInt(ByteBuf::readableBytes).sum()
-        != records.batches().readableBytes()) {
-      LOG.warn("{}: a batch from the leader does not match its checksum", replica);
+    // Whatever comes from another node is in memory.
+    ByteBuf bytes = ((MemoryPayload) records.batches()).bytes();
+    List<ByteBuf> batches = split(bytes, records);
+    if (batches == null || records.fromOffset() != log.endOffset()) {
+      LOG.warn(
+          "{}: the leader's batches from offset {} are damaged or do not continue the log, and are fetched again",
+          replica,
+          records.fromOffset());
       return Future.failedFuture("damaged on the way");
     }
-
     long firstOffset = batches.isEmpty() ? Long.MAX_VALUE : Batch.of(batches.get(0)).baseOffset();
+    bytes.retain();
     return FollowerTruncator.truncateUnlessContinued(replica, records.logStartOffset(), firstOffset)
         .compose(unused -> write(replica, batches, context))
+        .andThen(unused -> bytes.release())
         .compose(
             unused -> {
               replica.advanceHighWatermark(Math.min(records.highWatermark(), log.endOffset()));
@@ -61,19 +69,26 @@ final class FollowerAppender {
     return Future.succeededFuture();
   }
 
-  /** The batches up to the first that is corrupt. */
-  private static List<ByteBuf> validBatches(ByteBuf bytes) {
+  /**
+   * The batches, or null if any is damaged. Their checksums do not cover their offsets, and a
+   * leader that truncates its file can zero bytes that it has already handed to the socket.
+   */
+  private static @Nullable List<ByteBuf> split(ByteBuf bytes, FetchResult.Records records) {
     ByteBuf rest = bytes.slice();
     List<ByteBuf> batches = new ArrayList<>();
+    long nextOffset = Math.max(records.fromOffset(), records.logStartOffset());
     while (rest.isReadable(Batch.HEADER_BYTES)) {
       Batch batch = Batch.of(rest);
       if (batch.size() < Batch.HEADER_BYTES
           || !rest.isReadable(batch.size())
-          || !batch.checksumMatches()) {
-        break;
+          || !batch.checksumMatches()
+          // The first may hold the offset that was asked for.
+          || (batches.isEmpty() ? batch.nextOffset() - 1 : batch.baseOffset()) < nextOffset) {
+        return null;
       }
+      nextOffset = batch.nextOffset();
       batches.add(rest.readSlice(batch.size()));
     }
-    return batches;
+    return rest.isReadable() || nextOffset != records.nextOffset() ? null : batches;
   }
 }

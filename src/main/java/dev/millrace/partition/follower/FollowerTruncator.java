@@ -3,7 +3,7 @@ package dev.millrace.partition.follower;
 import dev.millrace.log.Log;
 import dev.millrace.log.format.EpochEnd;
 import dev.millrace.metadata.PartitionState;
-import dev.millrace.partition.api.ReplicaFetchRequest.FetchResult;
+import dev.millrace.partition.api.ReplicaFetchResponse.FetchResult;
 import dev.millrace.partition.replica.Replica;
 import io.vertx.core.Future;
 import java.util.OptionalLong;

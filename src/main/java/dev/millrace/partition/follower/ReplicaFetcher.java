@@ -8,9 +8,10 @@ import dev.millrace.model.Backoff;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.partition.api.ReplicaFetchRequest;
-import dev.millrace.partition.api.ReplicaFetchRequest.FetchResult;
+import dev.millrace.partition.api.ReplicaFetchRequest.FetchProgress;
 import dev.millrace.partition.api.ReplicaFetchRequest.FollowerPosition;
-import dev.millrace.partition.api.ReplicaFetchRequest.PartitionResponse;
+import dev.millrace.partition.api.ReplicaFetchResponse;
+import dev.millrace.partition.api.ReplicaFetchResponse.FetchResult;
 import dev.millrace.partition.replica.Replica;
 import dev.millrace.partition.replica.ReplicaContext;
 import io.vertx.core.Future;
@@ -23,8 +24,13 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The follower's side of a fetch session: sends {@link ReplicaFetchRequest}s to one verticle of
- * another node, and applies the responses.
+ * The follower's side of a fetch session with one verticle of another node: it opens a fetch for
+ * each replica, applies the results, and reports what has become durable. Nothing waits for a sync:
+ * more records are appended meanwhile, and share the next.
+ *
+ * <p>While a replica's fetch is open, nothing but that fetch's records changes its log. Whatever
+ * else must change it, such as a truncation, ends the fetch first. The results that are still in
+ * flight then name a fetch that is unknown, and are dropped.
  */
 final class ReplicaFetcher {
   /**
@@ -33,19 +39,27 @@ final class ReplicaFetcher {
    */
   private static final Backoff BACKOFF = new Backoff(25, 500);
 
+  private static final long TIMEOUT_MS = 4 * ReplicaFetchRequest.KEEPALIVE_MS;
+
   private final ReplicaContext context;
   private final Loop loop;
   private final RpcEndpoint rpc;
   private final Address leader;
   private final Map<PartitionId, Replica> replicas = new LinkedHashMap<>();
 
-  /** The positions that were sent in this session, and have had no response. */
-  private final Map<PartitionId, FollowerPosition> inFlight = new HashMap<>();
+  // The open fetches, both ways round.
+  private final Map<Long, Replica> byFetchId = new HashMap<>();
+  private final Map<PartitionId, FetchProgress> reported = new HashMap<>();
 
-  private final Set<PartitionId> toFetch = new LinkedHashSet<>();
+  /** The next request opens a fetch for these, or reports their progress if they have one. */
+  private final Set<PartitionId> due = new LinkedHashSet<>();
+
+  private List<Long> ended = new ArrayList<>();
+  private long nextFetchId;
   private long session;
-  private long sequence;
-  private int pendingRequests;
+  private long nextRequest;
+  private long nextResponse;
+  private long lastHeardMs;
   private int consecutiveFailures;
   private boolean sendScheduled;
 
@@ -54,6 +68,8 @@ final class ReplicaFetcher {
     this.context = context;
     this.loop = context.loop();
     this.leader = leader;
+    // Far from the sessions of the previous incarnation, whose responses may still arrive.
+    session = loop.randomLong() >>> 2;
   }
 
   void add(Replica replica) {
@@ -63,14 +79,58 @@ final class ReplicaFetcher {
 
   void remove(Replica replica) {
     replicas.remove(replica.id());
-    inFlight.remove(replica.id());
-    toFetch.remove(replica.id());
+    endFetch(replica);
+  }
+
+  /** Call when the replica's durable end offset or its compacted offset may have moved. */
+  void report(Replica replica) {
+    if (reported.containsKey(replica.id())) {
+      fetch(replica);
+    }
+  }
+
+  /** Call every {@link ReplicaFetchRequest#KEEPALIVE_MS}. */
+  void maintain() {
+    if (nextRequest == 0) {
+      return;
+    }
+    if (replicas.isEmpty() || loop.monotonicMs() - lastHeardMs > TIMEOUT_MS) {
+      resetSession();
+    } else {
+      sendRequest(List.of(), List.of());
+    }
+  }
+
+  /** The caller releases the response. */
+  void onResponse(ReplicaFetchResponse response) {
+    if (response.session() != session) {
+      return;
+    }
+    if (response.sequence() == nextResponse) {
+      nextResponse++;
+      lastHeardMs = loop.monotonicMs();
+      consecutiveFailures = 0;
+      response.results().forEach(this::onResult);
+    } else if (response.sequence() > nextResponse
+        || response.sequence() == ReplicaFetchResponse.NO_SESSION) {
+      resetSession();
+    }
   }
 
   @SuppressWarnings("ReferenceEquality") // The replica may have been deleted and reopened.
   private void fetch(Replica replica) {
     if (replicas.get(replica.id()) == replica) {
-      toFetch.add(replica.id());
+      due.add(replica.id());
+      scheduleSend();
+    }
+  }
+
+  private void endFetch(Replica replica) {
+    due.remove(replica.id());
+    FetchProgress last = reported.remove(replica.id());
+    if (last != null) {
+      byFetchId.remove(last.fetchId());
+      ended.add(last.fetchId());
       scheduleSend();
     }
   }
@@ -83,115 +143,118 @@ final class ReplicaFetcher {
   }
 
   private void send() {
-    List<FollowerPosition> positions = new ArrayList<>();
-    List<PartitionId> ids = List.copyOf(toFetch);
-    toFetch.clear();
+    List<FollowerPosition> opened = new ArrayList<>();
+    List<FetchProgress> progress = new ArrayList<>();
+    List<PartitionId> ids = List.copyOf(due);
+    due.clear();
     sendScheduled = false;
     for (PartitionId id : ids) {
       Replica replica = replicas.get(id);
-      if (replica != null && !inFlight.containsKey(id) && isReady(replica)) {
-        Log log = replica.log();
-        int lastEpoch = log.lastEpoch().orElse(ReplicaFetchRequest.NO_EPOCH);
-        var position =
-            new FollowerPosition(
-                id,
-                replica.partitionState().leaderEpoch(),
-                replica.partitionState().partitionEpoch(),
-                log.startOffset(),
-                log.endOffset(),
-                lastEpoch,
-                new ReplicaFetchRequest.CompactionProgress(
-                    log.compactedOffset(), replica.followerCompactionLimits()));
-        inFlight.put(id, position);
-        positions.add(position);
+      if (replica == null || !isReady(replica)) {
+        continue;
+      }
+      FetchProgress before = reported.get(id);
+      FetchProgress now = progressOf(replica, before == null ? nextFetchId++ : before.fetchId());
+      reported.put(id, now);
+      if (before == null) {
+        opened.add(open(replica, now));
+      } else if (now.durableEndOffset() != before.durableEndOffset()
+          || now.compactedOffset() != before.compactedOffset()) {
+        progress.add(now);
       }
     }
-    if (!positions.isEmpty() || (pendingRequests == 0 && !inFlight.isEmpty())) {
-      sendRequest(positions);
+    if (!opened.isEmpty() || !progress.isEmpty() || !ended.isEmpty()) {
+      sendRequest(opened, progress);
     }
   }
 
-  /** A position is sent only when the log is idle, and as durable as the topic requires. */
+  /** A fetch is open only while the log is idle and sound. */
   private boolean isReady(Replica replica) {
-    if (replica.whenIdle().isComplete()) {
-      replica.trackFollowerWork(prepareToFetch(replica));
-    }
-    boolean isReady = replica.whenIdle().isComplete();
-    if (!isReady) {
+    if (!replica.whenIdle().isComplete()) {
       replica.whenIdle().onComplete(unused -> fetch(replica));
+      return false;
     }
-    return isReady && replica.isFollowing();
-  }
-
-  private static Future<Void> prepareToFetch(Replica replica) {
     Future<Void> truncation = FollowerTruncator.truncateIfCorruptOrStale(replica);
     if (truncation != null) {
-      return truncation;
+      fetchAfter(truncation, replica);
     }
-    return replica.durableEndOffset() < replica.log().endOffset()
-        ? replica.flush()
-        : Future.succeededFuture();
+    return truncation == null && replica.isFollowing();
   }
 
-  private void sendRequest(List<FollowerPosition> positions) {
-    long requestSession = session;
-    pendingRequests++;
-    rpc.call(
-            leader,
-            new ReplicaFetchRequest(
-                rpc.address(), context.incarnation(), session, sequence++, positions))
-        .onComplete(
-            (responses, failure) -> {
-              if (requestSession != session) {
-                return;
-              }
-              if (failure != null) {
-                resetSession();
-                return;
-              }
-              pendingRequests--;
-              consecutiveFailures = 0;
-              responses.forEach(this::onResponse);
-              scheduleSend();
-            });
+  private static FetchProgress progressOf(Replica replica, long fetchId) {
+    Log log = replica.log();
+    return new FetchProgress(
+        fetchId, log.endOffset(), replica.durableEndOffset(), log.compactedOffset());
   }
 
-  /**
-   * After a failed request, it is unknown which positions arrived and which responses were lost.
-   */
+  private FollowerPosition open(Replica replica, FetchProgress progress) {
+    byFetchId.put(progress.fetchId(), replica);
+    return new FollowerPosition(
+        replica.id(),
+        replica.partitionState().leaderEpoch(),
+        replica.partitionState().partitionEpoch(),
+        replica.log().startOffset(),
+        replica.log().lastEpoch().orElse(ReplicaFetchRequest.NO_EPOCH),
+        progress);
+  }
+
+  private void sendRequest(List<FollowerPosition> opened, List<FetchProgress> progress) {
+    if (nextRequest == 0) {
+      lastHeardMs = loop.monotonicMs();
+    }
+    rpc.tell(
+        leader,
+        new ReplicaFetchRequest(
+            rpc.address(), context.incarnation(), session, nextRequest++, ended, opened, progress));
+    ended = new ArrayList<>();
+  }
+
+  /** After a lost message, it is unknown which reports and which results have arrived. */
   private void resetSession() {
     session++;
-    sequence = 0;
-    pendingRequests = 0;
-    inFlight.clear();
+    nextRequest = 0;
+    nextResponse = 0;
+    byFetchId.clear();
+    reported.clear();
+    due.clear();
+    ended.clear();
     loop.after(
-        BACKOFF.delayMs(consecutiveFailures++),
-        () -> {
-          toFetch.addAll(replicas.keySet());
-          scheduleSend();
-        });
+        BACKOFF.delayMs(consecutiveFailures++), () -> replicas.values().forEach(this::fetch));
   }
 
-  private void onResponse(PartitionResponse response) {
-    PartitionId id = response.position().partition();
-    Replica replica = replicas.get(id);
-    if (replica == null || !inFlight.remove(id, response.position())) {
+  private void onResult(FetchResult result) {
+    Replica replica = byFetchId.get(result.fetchId());
+    if (replica == null) {
       return;
     }
-    if (response.result() instanceof FetchResult.Failed failed) {
+    if (result instanceof FetchResult.Records records) {
+      onRecords(replica, records);
+    } else if (result instanceof FetchResult.DivergingEpoch diverging) {
+      fetchAfter(FollowerTruncator.truncateDiverged(replica, diverging), replica);
+    } else if (result instanceof FetchResult.Failed failed) {
       boolean isPersistent =
           failed.code() == ErrorCode.CORRUPT_MESSAGE
               || failed.code() == ErrorCode.KAFKA_STORAGE_ERROR;
+      endFetch(replica);
       loop.after(isPersistent ? BACKOFF.maxMs() : BACKOFF.initialMs(), () -> fetch(replica));
-      return;
     }
-    Future<Void> applied =
-        response.result() instanceof FetchResult.DivergingEpoch diverging
-            ? FollowerTruncator.truncateDiverged(replica, diverging)
-            : FollowerAppender.append(replica, (FetchResult.Records) response.result(), context);
-    replica.trackFollowerWork(applied);
-    applied
-        .onSuccess(unused -> fetch(replica))
+  }
+
+  private void onRecords(Replica replica, FetchResult.Records records) {
+    long startOffset = replica.log().startOffset();
+    Future<Void> applied = FollowerAppender.append(replica, records, context);
+    if (!applied.succeeded() || replica.log().startOffset() != startOffset) {
+      fetchAfter(applied, replica);
+    } else if (replica.checkOffsets(replica.bounds())) {
+      report(replica); // If the records need a sync, there is no news until it ends.
+    }
+  }
+
+  /** Ends the replica's fetch, and opens another once the work on its log is done. */
+  private void fetchAfter(Future<Void> work, Replica replica) {
+    endFetch(replica);
+    replica.trackFollowerWork(work);
+    work.onSuccess(unused -> fetch(replica))
         .onFailure(unused -> loop.after(BACKOFF.maxMs(), () -> fetch(replica)));
   }
 }

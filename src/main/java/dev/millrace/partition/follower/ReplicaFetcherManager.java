@@ -4,6 +4,8 @@ import dev.millrace.bus.Address;
 import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.metadata.NodeRegistration;
 import dev.millrace.model.PartitionId;
+import dev.millrace.partition.api.ReplicaFetchRequest;
+import dev.millrace.partition.api.ReplicaFetchResponse;
 import dev.millrace.partition.replica.Replica;
 import dev.millrace.partition.replica.ReplicaContext;
 import java.util.HashMap;
@@ -11,7 +13,7 @@ import java.util.Map;
 
 /** Assigns each replica that one verticle follows to the fetcher for its leader's verticle. */
 public final class ReplicaFetcherManager {
-  /** The position is sent again in each partition epoch. */
+  /** A new fetch is opened in each partition epoch. */
   private record Assignment(ReplicaFetcher fetcher, int partitionEpoch) {}
 
   private final ReplicaContext context;
@@ -24,13 +26,29 @@ public final class ReplicaFetcherManager {
     this.rpc = rpc;
   }
 
-  /** Sends a follower's position again, after a change that no fetch response caused. */
-  public void refetch(Replica replica) {
+  /** Call when a replica has been flushed or compacted, which its leader waits to hear. */
+  public void report(Replica replica) {
     Assignment assignment = assigned.get(replica.id());
-    if (assignment != null && replica.isFollowing()) {
-      assignment.fetcher().remove(replica);
-      assignment.fetcher().add(replica);
+    if (assignment != null) {
+      assignment.fetcher().report(replica);
     }
+  }
+
+  /** Takes the response over. */
+  public void onResponse(ReplicaFetchResponse response) {
+    try {
+      ReplicaFetcher fetcher = byLeader.get(response.leader());
+      if (fetcher != null) {
+        fetcher.onResponse(response);
+      }
+    } finally {
+      ReplicaFetchResponse.release(response.results());
+    }
+  }
+
+  /** Call every {@link ReplicaFetchRequest#KEEPALIVE_MS}. */
+  public void maintain() {
+    byLeader.values().forEach(ReplicaFetcher::maintain);
   }
 
   /** Call whenever the replica's role may have changed. */

@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Decides when the leader shrinks and expands the ISR, and how far the high watermark may advance,
- * from the followers' progress in one leader epoch. It does no I/O.
+ * from the followers' progress in one leader epoch. Only what a follower has durably counts, so one
+ * whose disk stalls lags like one that stops fetching. It does no I/O.
  */
 final class IsrTracker {
   /** A follower that lags for this long leaves the ISR, so that commits go on without it. */
@@ -30,7 +31,7 @@ final class IsrTracker {
 
     long partitionEpoch = UNKNOWN;
     long startOffset = UNKNOWN;
-    long endOffset = UNKNOWN;
+    long durableOffset = UNKNOWN;
     long compactedOffset;
 
     /** The follower has all that the leader had at this time. */
@@ -77,7 +78,7 @@ final class IsrTracker {
 
   void onAppend(long endOffsetBefore, long nowMs) {
     for (FollowerProgress follower : progress.values()) {
-      if (follower.endOffset >= endOffsetBefore) {
+      if (follower.durableOffset >= endOffsetBefore) {
         follower.caughtUpMs = nowMs;
       }
     }
@@ -93,12 +94,12 @@ final class IsrTracker {
     follower.incarnation = incarnation;
     follower.partitionEpoch = position.partitionEpoch();
     follower.startOffset = position.logStartOffset();
-    follower.endOffset = position.logEndOffset();
-    follower.compactedOffset = position.compaction().compactedOffset();
-    if (follower.endOffset >= follower.catchUpTargetOffset) {
+    follower.durableOffset = position.progress().durableEndOffset();
+    follower.compactedOffset = position.progress().compactedOffset();
+    if (follower.durableOffset >= follower.catchUpTargetOffset) {
       follower.caughtUpMs = Math.max(follower.caughtUpMs, follower.catchUpTargetMs);
     }
-    if (follower.endOffset >= follower.catchUpTargetOffset
+    if (follower.durableOffset >= follower.catchUpTargetOffset
         || follower.catchUpTargetOffset == Long.MAX_VALUE) {
       follower.catchUpTargetOffset = leaderEndOffset;
       follower.catchUpTargetMs = nowMs;
@@ -113,7 +114,7 @@ final class IsrTracker {
   long committableOffset(long ownEndOffset, int minIsr) {
     return partitionState.isr().size() < minIsr
         ? UNKNOWN
-        : minOverIsr(ownEndOffset, each -> each.endOffset);
+        : minOverIsr(ownEndOffset, each -> each.durableOffset);
   }
 
   /** The lowest log start offset in the ISR and the pending ISR. */
@@ -177,7 +178,7 @@ final class IsrTracker {
 
   /** The rule that shrinks the ISR. */
   private static boolean isLagging(FollowerProgress follower, long leaderEndOffset, long nowMs) {
-    return follower.endOffset < leaderEndOffset && nowMs - follower.caughtUpMs > MAX_LAG_MS;
+    return follower.durableOffset < leaderEndOffset && nowMs - follower.caughtUpMs > MAX_LAG_MS;
   }
 
   /** The rule that expands the ISR. */
@@ -185,7 +186,7 @@ final class IsrTracker {
       int node, FollowerProgress follower, Metadata metadata, OffsetBounds bounds) {
     // A new leader's high watermark may be behind what its predecessor committed, but the start of
     // its epoch is not.
-    return follower.endOffset >= Math.max(bounds.highWatermark(), epochStartOffset)
+    return follower.durableOffset >= Math.max(bounds.highWatermark(), epochStartOffset)
         && follower.startOffset >= bounds.logStartOffset()
         // Since a fetch in an earlier partition epoch, the follower may have deleted or truncated
         // its log.

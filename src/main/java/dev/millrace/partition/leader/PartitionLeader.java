@@ -32,9 +32,10 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A partition's leader for one leader epoch. A write is buffered, appended at the end of the loop
- * turn, flushed if the topic requires it, and fetched by the followers. Then the high watermark
- * advances, which acknowledges the write and wakes readers.
+ * A partition's leader for one leader epoch. A write is buffered, and appended at the end of the
+ * loop turn. It is then sent to the followers while it is being flushed, so that all replicas flush
+ * at once. When it is durable on the whole ISR the high watermark advances, which acknowledges the
+ * write and wakes readers.
  */
 public final class PartitionLeader {
   /** A waiting reader or follower. */
@@ -48,8 +49,8 @@ public final class PartitionLeader {
     /** At most {@code bytes} have become stable. */
     default void onLastStableOffsetAdvanced(long bytes) {}
 
-    /** Once a second, in a compacted topic with followers. */
-    default void onCompactionTick() {}
+    /** Once a second, in a partition with followers. */
+    default void onTick() {}
 
     /** This node has stopped leading in this epoch. */
     void onClosed();
@@ -191,10 +192,7 @@ public final class PartitionLeader {
     if (hasFollowers()) {
       maybeShrinkOrExpandIsr();
       delayedWrites.expire(context.loop().monotonicMs());
-      notifyLogChanged(); // Retention may have moved the start.
-      if (replica.topic().settings().compacts()) {
-        List.copyOf(listeners).forEach(Listener::onCompactionTick);
-      }
+      List.copyOf(listeners).forEach(Listener::onTick);
     }
   }
 

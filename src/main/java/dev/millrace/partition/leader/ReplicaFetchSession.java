@@ -1,108 +1,129 @@
 package dev.millrace.partition.leader;
 
+import dev.millrace.bus.Address;
 import dev.millrace.bus.Loop;
-import dev.millrace.log.Log;
-import dev.millrace.log.compaction.CompactionLimits;
-import dev.millrace.log.format.EpochEnd;
-import dev.millrace.log.read.Slice;
+import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.PartitionId;
-import dev.millrace.partition.api.OffsetBounds;
 import dev.millrace.partition.api.ReplicaFetchRequest;
-import dev.millrace.partition.api.ReplicaFetchRequest.FetchResult;
+import dev.millrace.partition.api.ReplicaFetchRequest.FetchProgress;
 import dev.millrace.partition.api.ReplicaFetchRequest.FollowerPosition;
-import dev.millrace.partition.api.ReplicaFetchRequest.PartitionResponse;
-import dev.millrace.partition.replica.Replica;
-import dev.millrace.partition.replica.ReplicaReader;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
-import io.vertx.core.Future;
-import io.vertx.core.Promise;
-import java.io.IOException;
+import dev.millrace.partition.api.ReplicaFetchResponse;
+import dev.millrace.partition.api.ReplicaFetchResponse.FetchResult;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.UUID;
 
 /**
- * The leader's side of one fetch session: the {@link ReplicaFetchRequest}s that one follower
- * verticle sends to this verticle.
+ * The leader's side of one fetch session: the fetches that one follower verticle has open at this
+ * verticle. It sends their records at the end of the loop turn, in one response, and does not wait
+ * for the follower while its window has room.
  */
-final class ReplicaFetchSession {
-  private static final int MAX_PARTITION_BYTES = 1 << 20;
-  private static final int MAX_BUFFERED_BYTES = 4 << 20;
+final class ReplicaFetchSession implements ReplicaFetch.Owner {
+  /** Bounds all of its fetches together, as {@link ReplicaFetch#WINDOW_BYTES} does each. */
+  private static final int WINDOW_BYTES = 8 << 20;
+
+  /** The follower works on a response only once it has all of it. */
+  private static final int FULL_RESPONSE_BYTES = 1 << 20;
 
   private final Loop loop;
+  private final RpcEndpoint rpc;
   private final LeaderLookup leaders;
-  private final ReplicaFetchRequest firstRequest;
-  private final Map<PartitionId, PendingFetch> pendingFetches = new HashMap<>();
+  private final Address follower;
+  private final UUID incarnation;
+  private final long id;
+  private final Map<Long, ReplicaFetch> fetches = new HashMap<>();
 
-  /** The pending fetches that have something to read. */
-  private final Set<PendingFetch> readable = new LinkedHashSet<>();
+  /** The fetches that wait for their turn to read. None of them is in {@link #reading}. */
+  private final Set<ReplicaFetch> readable = new LinkedHashSet<>();
 
-  private List<PartitionResponse> ready = new ArrayList<>();
-  private long bufferedBytes;
-  private long nextSequence;
+  /** A cold read takes a while, and counts against the window at its largest size meanwhile. */
+  private final Set<ReplicaFetch> reading = new HashSet<>();
+
+  private List<FetchResult> ready = new ArrayList<>();
+  private long readyBytes;
+
+  /** The sum over {@link #fetches}. */
+  private long inFlightBytes;
+
+  private long nextRequest;
+  private long nextResponse;
   private long lastRequestMs;
-  private @Nullable Promise<List<PartitionResponse>> waitingRequest;
-  private boolean turnEndScheduled;
+  private boolean sendScheduled;
+  private boolean closed;
 
-  ReplicaFetchSession(Loop loop, LeaderLookup leaders, ReplicaFetchRequest firstRequest) {
+  ReplicaFetchSession(Loop loop, RpcEndpoint rpc, LeaderLookup leaders, ReplicaFetchRequest first) {
     this.loop = loop;
+    this.rpc = rpc;
     this.leaders = leaders;
-    this.firstRequest = firstRequest;
+    follower = first.follower();
+    incarnation = first.incarnation();
+    id = first.session();
   }
 
-  boolean isContinuedBy(ReplicaFetchRequest request) {
-    return isSameSession(request) && request.sequence() == nextSequence;
-  }
-
-  boolean isSameSession(ReplicaFetchRequest request) {
-    return request.incarnation().equals(firstRequest.incarnation())
-        && request.session() == firstRequest.session();
+  /** Whether the request is of a later session than this one. */
+  boolean isReplacedBy(ReplicaFetchRequest request) {
+    return !request.incarnation().equals(incarnation) || request.session() > id;
   }
 
   long lastRequestMs() {
     return lastRequestMs;
   }
 
-  Future<List<PartitionResponse>> onRequest(ReplicaFetchRequest request) {
-    nextSequence++;
+  /** Returns false if the request's session is over. A request that comes twice is ignored. */
+  boolean onRequest(ReplicaFetchRequest request) {
+    if (request.session() != id) {
+      return false;
+    }
+    if (request.sequence() > nextRequest) {
+      close();
+    }
+    if (closed || request.sequence() < nextRequest) {
+      return !closed;
+    }
+    nextRequest++;
     lastRequestMs = loop.monotonicMs();
-    respond();
-    Promise<List<PartitionResponse>> promise = Promise.promise();
-    waitingRequest = promise;
-    request.positions().forEach(this::onPosition);
-    sendAtEndOfTurn();
-    return promise.future();
+    request.ended().forEach(this::end);
+    request.opened().forEach(this::open);
+    request.progress().forEach(this::onProgress);
+    return true;
   }
 
-  /** Responds to the waiting request with whatever is ready, which may be nothing. */
+  /** Sends whatever is ready, which may be nothing. */
   void respond() {
-    Promise<List<PartitionResponse>> promise = waitingRequest;
-    if (promise != null) {
-      List<PartitionResponse> responses = ready;
-      waitingRequest = null;
+    if (!closed) {
+      rpc.tell(follower, new ReplicaFetchResponse(rpc.address(), id, nextResponse++, ready));
       ready = new ArrayList<>();
-      bufferedBytes -= responses.stream().mapToLong(response -> sizeOf(response.result())).sum();
-      promise.complete(responses);
+      readyBytes = 0;
     }
   }
 
   void close() {
-    respond();
-    List.copyOf(pendingFetches.values()).forEach(PendingFetch::cancel);
+    closed = true;
+    List.copyOf(fetches.keySet()).forEach(this::end);
+    ReplicaFetchResponse.release(ready);
+    ready.clear();
   }
 
-  private void onPosition(FollowerPosition position) {
-    PendingFetch earlier = pendingFetches.get(position.partition());
-    if (earlier != null) {
-      earlier.cancel();
+  @Override
+  public void onReadable(ReplicaFetch fetch) {
+    if (isOpen(fetch) && !reading.contains(fetch)) {
+      readable.add(fetch);
+      scheduleSend();
     }
+  }
+
+  @Override
+  public void onLeaderClosed(ReplicaFetch fetch) {
+    fail(fetch.id(), ErrorCode.NOT_LEADER_OR_FOLLOWER);
+  }
+
+  private void open(FollowerPosition position) {
     try {
       PartitionLeader leader = leaders.requireLeader(position.partition(), position.leaderEpoch());
       if (position.partitionEpoch() > leader.replica().partitionState().partitionEpoch()) {
@@ -110,162 +131,122 @@ final class ReplicaFetchSession {
         throw new BrokerException(
             ErrorCode.UNKNOWN_LEADER_EPOCH, "The follower's metadata is newer");
       }
-      FetchResult divergingEpoch = divergingEpoch(position, leader.replica().log());
+      FetchResult divergingEpoch = ReplicaFetch.divergingEpoch(position, leader.replica().log());
       if (divergingEpoch != null) {
-        ready.add(new PartitionResponse(position, divergingEpoch));
+        addResult(divergingEpoch);
         return;
       }
-      var fetch = new PendingFetch(position, leader);
-      pendingFetches.put(position.partition(), fetch);
+      var fetch = new ReplicaFetch(this, leader, position);
+      fetches.put(fetch.id(), fetch);
       leader.addListener(fetch);
-      fetch.onLogChanged();
-      leader.onFetch(firstRequest.follower().node(), firstRequest.incarnation(), position);
+      onProgress(position.progress());
     } catch (BrokerException error) {
-      ready.add(new PartitionResponse(position, new FetchResult.Failed(error.code())));
+      fail(position.progress().fetchId(), error.code());
     }
   }
 
-  /**
-   * Null if the follower's log is a prefix of the leader's. Two logs that have a record of the same
-   * epoch at the same offset agree up to there.
-   */
-  private static @Nullable FetchResult divergingEpoch(FollowerPosition position, Log log) {
-    var whole = new EpochEnd(position.lastEpoch(), log.endOffset());
-    EpochEnd shared =
-        position.lastEpoch() == ReplicaFetchRequest.NO_EPOCH
-            ? whole
-            : log.endOfEpoch(position.lastEpoch()).orElse(whole);
-    boolean isEmpty = position.logStartOffset() == position.logEndOffset();
-    boolean agrees =
-        isEmpty
-            ? position.logEndOffset() <= log.endOffset()
-            : shared.epoch() == position.lastEpoch()
-                && position.logEndOffset() <= shared.endOffset();
-    return agrees ? null : new FetchResult.DivergingEpoch(shared.epoch(), shared.endOffset());
-  }
-
-  private void sendAtEndOfTurn() {
-    if (!turnEndScheduled) {
-      turnEndScheduled = true;
-      loop.endOfTurn(this::sendReady);
+  /** The fetch may have been ended here, while the report was on its way. */
+  private void onProgress(FetchProgress progress) {
+    ReplicaFetch fetch = fetches.get(progress.fetchId());
+    if (fetch != null) {
+      long before = fetch.inFlightBytes();
+      FollowerPosition position = fetch.advance(progress);
+      onWindowFreed(before - fetch.inFlightBytes());
+      fetch.onLogChanged();
+      fetch.leader().onFetch(follower.node(), incarnation, position);
     }
   }
 
-  private void sendReady() {
-    while (waitingRequest != null && !readable.isEmpty() && bufferedBytes < MAX_BUFFERED_BYTES) {
-      load(readable.iterator().next());
+  private void end(long fetchId) {
+    ReplicaFetch fetch = fetches.remove(fetchId);
+    if (fetch != null) {
+      fetch.leader().removeListener(fetch);
+      readable.remove(fetch);
+      onWindowFreed(fetch.inFlightBytes());
     }
-    turnEndScheduled = false;
+  }
+
+  private void fail(long fetchId, ErrorCode code) {
+    end(fetchId);
+    addResult(new FetchResult.Failed(fetchId, code));
+  }
+
+  private void onWindowFreed(long bytes) {
+    inFlightBytes -= bytes;
+    if (canRead()) {
+      scheduleSend();
+    }
+  }
+
+  private void addResult(FetchResult result) {
+    ready.add(result);
+    scheduleSend();
+  }
+
+  private void scheduleSend() {
+    if (!sendScheduled) {
+      sendScheduled = true;
+      loop.endOfTurn(this::send);
+    }
+  }
+
+  private void send() {
+    while (canRead() && readyBytes < FULL_RESPONSE_BYTES) {
+      read(readable.iterator().next());
+    }
     if (!ready.isEmpty()) {
       respond();
     }
+    sendScheduled = false;
+    if (canRead()) {
+      scheduleSend();
+    }
   }
 
-  /** Reads asynchronously, so that a cold read does not delay the other partitions. */
-  private void load(PendingFetch fetch) {
-    fetch.cancel();
-    bufferedBytes += MAX_PARTITION_BYTES;
-    read(fetch.leader, fetch.position)
-        .otherwise(
-            failure ->
-                new FetchResult.Failed(
+  private boolean canRead() {
+    return !readable.isEmpty()
+        && inFlightBytes + (long) reading.size() * ReplicaFetch.MAX_READ_BYTES < WINDOW_BYTES;
+  }
+
+  /** Does not wait, so that a cold read does not delay the other partitions. */
+  private void read(ReplicaFetch fetch) {
+    readable.remove(fetch);
+    reading.add(fetch);
+    fetch
+        .read()
+        .onComplete(
+            (records, failure) -> {
+              reading.remove(fetch);
+              scheduleSend();
+              if (failure == null) {
+                onRead(fetch, records);
+              } else if (isOpen(fetch)) {
+                fail(
+                    fetch.id(),
                     failure instanceof BrokerException error
                         ? error.code()
-                        : ErrorCode.KAFKA_STORAGE_ERROR))
-        .onSuccess(
-            result -> {
-              bufferedBytes += sizeOf(result) - MAX_PARTITION_BYTES;
-              ready.add(new PartitionResponse(fetch.position, result));
-              sendAtEndOfTurn();
+                        : ErrorCode.KAFKA_STORAGE_ERROR);
+              }
             });
   }
 
-  private static Future<FetchResult> read(PartitionLeader leader, FollowerPosition position) {
-    Replica replica = leader.replica();
-    Log log = replica.log();
-    OffsetBounds bounds = replica.bounds();
-    long compacted = leader.minCompactedOffset();
-    long from = Math.max(position.logEndOffset(), bounds.logStartOffset());
-    if (from >= log.endOffset()) {
-      return Future.succeededFuture(
-          new FetchResult.Records(
-              Unpooled.EMPTY_BUFFER, bounds.logStartOffset(), bounds.highWatermark(), compacted));
+  private void onRead(ReplicaFetch fetch, FetchResult.Records records) {
+    // During a cold read, leadership may have ended and the log been truncated.
+    if (!isOpen(fetch)) {
+      records.batches().release();
+      return;
     }
-    return ReplicaReader.slice(replica, from, log.endOffset(), MAX_PARTITION_BYTES, true)
-        .compose(ReplicaFetchSession::copy)
-        .map(
-            batches -> {
-              // During a cold read, leadership may have ended and the log been truncated.
-              replica.requireLeaderEpoch(position.leaderEpoch());
-              return new FetchResult.Records(
-                  batches, bounds.logStartOffset(), bounds.highWatermark(), compacted);
-            });
-  }
-
-  private static Future<ByteBuf> copy(Slice slice) {
-    try {
-      ByteBuf bytes = Unpooled.wrappedBuffer(new byte[slice.size()]).clear();
-      slice.copyTo(bytes);
-      return Future.succeededFuture(Unpooled.unreleasableBuffer(bytes));
-    } catch (IOException e) {
-      return Future.failedFuture(e);
-    } finally {
-      slice.release();
+    fetch.onSent(records);
+    ready.add(records);
+    readyBytes += records.batches().size();
+    inFlightBytes += records.batches().size();
+    // A read that found nothing would find nothing again, and must not spin.
+    if (records.batches().size() > 0) {
+      fetch.onLogChanged();
     }
   }
 
-  private static int sizeOf(FetchResult result) {
-    return result instanceof FetchResult.Records records ? records.batches().readableBytes() : 0;
-  }
-
-  /** A follower's position in one partition, which waits for something to send. */
-  private final class PendingFetch implements PartitionLeader.Listener {
-    private final FollowerPosition position;
-    private final PartitionLeader leader;
-
-    PendingFetch(FollowerPosition position, PartitionLeader leader) {
-      this.position = position;
-      this.leader = leader;
-    }
-
-    @Override
-    public void onLogChanged() {
-      Log log = leader.replica().log();
-      if (log.endOffset() > position.logEndOffset()
-          || log.startOffset() > position.logStartOffset()) {
-        readable.add(this);
-        sendAtEndOfTurn();
-      }
-    }
-
-    /**
-     * A follower learns its compaction limits from responses, and an idle partition would send
-     * none.
-     */
-    @Override
-    public void onCompactionTick() {
-      CompactionLimits known = position.compaction().limits();
-      CompactionLimits limits = leader.compactionLimits();
-      if (known.lastStableOffset() < limits.lastStableOffset()
-          || known.tombstonesBelow() != limits.tombstonesBelow()) {
-        readable.add(this);
-        sendAtEndOfTurn();
-      }
-    }
-
-    @Override
-    public void onClosed() {
-      cancel();
-      ready.add(
-          new PartitionResponse(
-              position, new FetchResult.Failed(ErrorCode.NOT_LEADER_OR_FOLLOWER)));
-      sendAtEndOfTurn();
-    }
-
-    void cancel() {
-      leader.removeListener(this);
-      readable.remove(this);
-      pendingFetches.remove(position.partition(), this);
-    }
+  private boolean isOpen(ReplicaFetch fetch) {
+    return fetches.containsKey(fetch.id());
   }
 }

@@ -3,6 +3,7 @@ package dev.millrace.cluster.peer;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.embedded.EmbeddedChannel;
@@ -27,8 +28,8 @@ class FrameHandlerTest {
   void connect() {
     new FrameHandler() {
       @Override
-      void receive(Channel from, byte[] frame) {
-        received.add(frame);
+      void receive(Channel from, ByteBuf frame) {
+        received.add(ByteBufUtil.getBytes(frame));
         allowLargeFrames();
       }
     }.addTo(channel);

@@ -2,12 +2,11 @@ package dev.millrace.partition.leader;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.log.compaction.CompactionLimits;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.controller.ControllerFixture;
 import dev.millrace.model.PartitionId;
 import dev.millrace.partition.api.OffsetBounds;
-import dev.millrace.partition.api.ReplicaFetchRequest;
+import dev.millrace.partition.api.ReplicaFetchRequest.FetchProgress;
 import dev.millrace.partition.api.ReplicaFetchRequest.FollowerPosition;
 import java.util.List;
 import java.util.UUID;
@@ -154,11 +153,8 @@ class IsrTrackerTest {
   }
 
   private static void report(IsrTracker tracker, int node, long compactedOffset) {
-    var compaction =
-        new ReplicaFetchRequest.CompactionProgress(compactedOffset, new CompactionLimits(100, 0));
     var position =
-        new ReplicaFetchRequest.FollowerPosition(
-            new PartitionId(new UUID(1, 1), 0), 0, 0, 0, 100, 0, compaction);
+        new FollowerPosition(ID, 0, 0, 0, 0, new FetchProgress(0, 100, 100, compactedOffset));
     tracker.onFetch(node, new UUID(0, node), position, 100, 0);
   }
 
@@ -174,10 +170,10 @@ class IsrTrackerTest {
     tracker.onPartitionState(partitionState, 0);
   }
 
-  private void fetch(int node, long endOffset, long leaderEndOffset, long nowMs) {
-    var compaction = new ReplicaFetchRequest.CompactionProgress(0, new CompactionLimits(0, 0));
-    var position =
-        new FollowerPosition(ID, 1, partitionState.partitionEpoch(), 0, endOffset, 1, compaction);
+  /** The follower has appended all that the leader has. */
+  private void fetch(int node, long durableOffset, long leaderEndOffset, long nowMs) {
+    var progress = new FetchProgress(0, leaderEndOffset, durableOffset, 0);
+    var position = new FollowerPosition(ID, 1, partitionState.partitionEpoch(), 0, 1, progress);
     tracker.onFetch(node, cluster.incarnationOf(node), position, leaderEndOffset, nowMs);
   }
 

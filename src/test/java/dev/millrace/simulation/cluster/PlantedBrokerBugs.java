@@ -105,7 +105,7 @@ public final class PlantedBrokerBugs {
                 : value);
   }
 
-  private static PlantedBug inRequests(UnaryOperator<Request<?>> forgery) {
+  static PlantedBug inRequests(UnaryOperator<Request<?>> forgery) {
     return inMessages(
         message ->
             message instanceof Envelope.Call call

@@ -30,6 +30,7 @@ public final class SimulatedLoop implements Loop {
   private final Map<Address, Consumer<Envelope>> receivers = new HashMap<>();
   private final Set<Long> cancelled = new HashSet<>();
   private final Queue<Runnable> deferred = new ArrayDeque<>();
+  private Promise<Void> workersFree;
   private long timers;
   private boolean frozen;
   private boolean ended;
@@ -63,6 +64,17 @@ public final class SimulatedLoop implements Loop {
     while (!deferred.isEmpty()) {
       perform(deferred.remove());
     }
+  }
+
+  /** Holds up the jobs that workers get from now on, syncs among them, while the loop runs on. */
+  public void stallWorkers() {
+    workersFree = Promise.promise();
+  }
+
+  public void resumeWorkers() {
+    Promise<Void> stall = workersFree;
+    workersFree = null;
+    stall.complete();
   }
 
   public void receive(Address to, Envelope envelope) {
@@ -170,6 +182,9 @@ public final class SimulatedLoop implements Loop {
 
   /** A job and its completion are two steps, so that anything can come between them. */
   private <T> Future<T> work(Callable<T> job) {
+    if (workersFree != null) {
+      return workersFree.future().compose(unused -> work(job));
+    }
     Promise<T> done = Promise.promise();
     later(
         cluster.random.delayMs(3, slowestDiskMs),

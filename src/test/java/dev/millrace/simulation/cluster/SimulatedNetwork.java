@@ -9,10 +9,12 @@ import dev.millrace.bus.Request;
 import dev.millrace.bus.WireFormat;
 import dev.millrace.metadata.ReplicaLogInfo;
 import dev.millrace.model.ErrorCode;
+import dev.millrace.model.MemoryPayload;
 import dev.millrace.partition.api.PartitionRequest.Append;
 import dev.millrace.partition.api.PartitionRequest.WriteTxnMarker;
-import dev.millrace.partition.api.ReplicaFetchRequest.FetchResult;
-import dev.millrace.partition.api.ReplicaFetchRequest.PartitionResponse;
+import dev.millrace.partition.api.ReplicaFetchResponse.FetchResult.Records;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.HashMap;
@@ -32,12 +34,15 @@ public final class SimulatedNetwork {
 
   private final SimulatedCluster cluster;
   private final Map<Direction, Long> cutSinceMs = new HashMap<>();
+  private final Map<Direction, Long> lastArrivalMs = new HashMap<>();
+  private final FetchObserver fetches;
   private Conditions conditions = Conditions.HEALTHY;
   private boolean encodes;
   private PlantedBug bug = (to, envelope) -> envelope;
 
   SimulatedNetwork(SimulatedCluster cluster) {
     this.cluster = cluster;
+    fetches = new FetchObserver(cluster.trace);
   }
 
   public void setConditions(Conditions changed) {
@@ -72,24 +77,57 @@ public final class SimulatedNetwork {
     return cutSinceMs.getOrDefault(new Direction(from, to), Long.MAX_VALUE) < timeMs;
   }
 
-  public void send(Address to, Envelope sent) {
-    int from = sent.from().node();
+  public void send(Address to, Envelope original) {
+    Envelope sent = withRecordsInMemory(original);
+    var direction = new Direction(original.from().node(), to.node());
     SeededRandom random = cluster.random;
-    if (!canSend(from, to.node()) || random.percent(conditions.lost())) {
+    if (sent == null
+        || !canSend(direction.from(), direction.to())
+        || random.percent(conditions.lost())) {
       return;
     }
     Envelope altered = bug.alter(to, sent);
     altered.messages().forEach(message -> observe(to, message));
-    byte[] encoded = encodes ? WireFormat.encode(to.verticle(), altered) : null;
+    byte[] encoded = encodes ? encode(to, altered) : null;
     int copies = random.percent(conditions.repeated()) ? 2 : 1;
     for (int copy = 0; copy < copies; copy++) {
       // Each copy gets buffers of its own, for its receiver to change and release.
       Envelope envelope = encodes ? decode(encoded.clone()) : altered;
-      int worstMs =
-          copy > 0 || random.percent(conditions.late()) ? random.pick(List.of(50, 500, 6000)) : 2;
       cluster.scheduler.after(
-          random.between(1, worstMs),
+          copy > 0 || random.percent(conditions.late())
+              ? random.between(1, random.pick(List.of(50, 500, 6000)))
+              : delayInOrder(direction),
           () -> cluster.machine(to.node()).loop().receive(to, envelope));
+    }
+  }
+
+  /** A message that is not late overtakes no other, as on a connection. */
+  private long delayInOrder(Direction direction) {
+    long nowMs = cluster.scheduler.nowMs();
+    return lastArrivalMs.merge(direction, nowMs + cluster.random.between(1, 2), Math::max) - nowMs;
+  }
+
+  /**
+   * Reads the records for followers from their files, as the peer link does, into buffers that can
+   * be lost or delivered twice. Null if a file cannot be read.
+   */
+  private static Envelope withRecordsInMemory(Envelope envelope) {
+    try {
+      return PlantedReplicationBugs.inResults(
+              (response, result) -> result instanceof Records records ? inMemory(records) : result)
+          .alter(envelope.from(), envelope);
+    } catch (UncheckedIOException halted) {
+      return null;
+    }
+  }
+
+  private static Records inMemory(Records records) {
+    try {
+      ByteBuf bytes = Unpooled.unreleasableBuffer(MemoryPayload.load(records.batches()).bytes());
+      return PlantedReplicationBugs.withBatches(
+          records, records.fromOffset(), new MemoryPayload(bytes));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 
@@ -114,9 +152,17 @@ public final class SimulatedNetwork {
         });
   }
 
+  private static byte[] encode(Address to, Envelope envelope) {
+    try {
+      return WireFormat.encode(to.verticle(), envelope).toByteArray();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   private static Envelope decode(byte[] encoded) {
     try {
-      return WireFormat.decode(encoded);
+      return WireFormat.decode(Unpooled.wrappedBuffer(encoded));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -134,16 +180,11 @@ public final class SimulatedNetwork {
         && cluster.random.percent(25)) {
       sendLate(new LeaderRoute(cluster.machine(to.node()), marker.leaderEpoch(), to), marker);
     }
-    Object value = message instanceof Response response ? response.value() : null;
-    if (value instanceof ReplicaLogInfo) {
-      cluster.trace.cover(Coverage.LOGS_COMPARED);
-    } else if (value instanceof List<?> partitionResponses) {
-      for (Object each : partitionResponses) {
-        if (each instanceof PartitionResponse partitionResponse
-            && partitionResponse.result() instanceof FetchResult.DivergingEpoch) {
-          cluster.trace.cover(Coverage.TRUNCATION);
-        }
-      }
+    if (message instanceof Call call) {
+      fetches.observe(call.request());
     }
+    coverIf(
+        message instanceof Response response && response.value() instanceof ReplicaLogInfo,
+        Coverage.LOGS_COMPARED);
   }
 }

@@ -1,4 +1,4 @@
-package dev.millrace.kafka.net;
+package dev.millrace.net;
 
 import dev.millrace.log.read.Slice;
 import io.netty.buffer.ByteBuf;

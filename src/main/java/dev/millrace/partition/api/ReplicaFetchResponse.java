@@ -1,0 +1,67 @@
+package dev.millrace.partition.api;
+
+import dev.millrace.bus.Address;
+import dev.millrace.bus.Request;
+import dev.millrace.bus.Transport;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.Payload;
+import dev.millrace.model.WireId;
+import java.util.List;
+
+/**
+ * A one-way message from a leader's verticle to a follower's, with news for the fetches that its
+ * {@link ReplicaFetchRequest}s have opened.
+ *
+ * @param sequence counts from 0 in each session, or is {@link #NO_SESSION}
+ */
+@WireId(119)
+public record ReplicaFetchResponse(
+    Address leader, long session, long sequence, List<FetchResult> results)
+    implements Request<Void> {
+  /** The leader has ended this session, or never had it. */
+  public static final long NO_SESSION = -1;
+
+  /** Any result but {@link Records} ends its fetch. */
+  public sealed interface FetchResult {
+    long fetchId();
+
+    /**
+     * Whole batches that continue the follower's log, or none if only the other values have
+     * changed.
+     *
+     * @param fromOffset where the follower's log ends, once it has the earlier results
+     * @param nextOffset where it ends with this one
+     */
+    @WireId(0)
+    record Records(
+        long fetchId,
+        long fromOffset,
+        long nextOffset,
+        Payload batches,
+        long logStartOffset,
+        long highWatermark,
+        long minCompactedOffset)
+        implements FetchResult {}
+
+    /** The logs differ. At the leader, the records of this epoch and those before it end here. */
+    @WireId(1)
+    record DivergingEpoch(long fetchId, int epoch, long endOffset) implements FetchResult {}
+
+    @WireId(2)
+    record Failed(long fetchId, ErrorCode code) implements FetchResult {}
+  }
+
+  /** Releases the batches in these results. */
+  public static void release(List<FetchResult> results) {
+    for (FetchResult result : results) {
+      if (result instanceof FetchResult.Records records) {
+        records.batches().release();
+      }
+    }
+  }
+
+  @Override
+  public Transport transport() {
+    return Transport.PEER;
+  }
+}

@@ -1,0 +1,184 @@
+package dev.millrace.partition.leader;
+
+import dev.millrace.log.Log;
+import dev.millrace.log.format.EpochEnd;
+import dev.millrace.log.read.Slice;
+import dev.millrace.model.MemoryPayload;
+import dev.millrace.model.Payload;
+import dev.millrace.partition.api.OffsetBounds;
+import dev.millrace.partition.api.ReplicaFetchRequest;
+import dev.millrace.partition.api.ReplicaFetchRequest.FetchProgress;
+import dev.millrace.partition.api.ReplicaFetchRequest.FollowerPosition;
+import dev.millrace.partition.api.ReplicaFetchResponse.FetchResult;
+import dev.millrace.partition.replica.ReplicaReader;
+import io.vertx.core.Future;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The leader's side of one follower's fetch of one partition: what has been sent, and how much of
+ * it is not yet durable there. It lasts for at most one leader epoch, in which the leader's log
+ * only grows. So if the follower's log is a prefix of it at the start, it stays one.
+ */
+final class ReplicaFetch implements PartitionLeader.Listener {
+  static final int MAX_READ_BYTES = 1 << 20;
+
+  /** No more is read while this much has been sent that is not yet durable at the follower. */
+  static final int WINDOW_BYTES = 4 << 20;
+
+  private static final long NOT_SENT = -1;
+
+  /** The session that the fetch belongs to. */
+  interface Owner {
+    /** {@link #isReadable} has become true. */
+    void onReadable(ReplicaFetch fetch);
+
+    void onLeaderClosed(ReplicaFetch fetch);
+  }
+
+  private record InFlight(long nextOffset, int bytes) {}
+
+  private final Owner owner;
+  private final PartitionLeader leader;
+  private final FollowerPosition opening;
+
+  /** Oldest first. Their bytes add up to {@link #inFlightBytes}. */
+  private final Queue<InFlight> inFlight = new ArrayDeque<>(1);
+
+  private long inFlightBytes;
+
+  /** Where the follower's log ends, once it has all that was sent. */
+  private long nextOffset;
+
+  private long sentStartOffset;
+  private long sentHighWatermark = NOT_SENT;
+  private long sentMinCompactedOffset = NOT_SENT;
+
+  /** Whether a result is to be sent even if it has no records. */
+  private boolean isUpdateDue;
+
+  ReplicaFetch(Owner owner, PartitionLeader leader, FollowerPosition opening) {
+    this.owner = owner;
+    this.leader = leader;
+    this.opening = opening;
+    nextOffset = opening.progress().logEndOffset();
+    sentStartOffset = opening.logStartOffset();
+  }
+
+  /**
+   * Null if the follower's log is a prefix of the leader's. Two logs that have a record of the same
+   * epoch at the same offset agree up to there.
+   */
+  static @Nullable FetchResult divergingEpoch(FollowerPosition position, Log log) {
+    long endOffset = position.progress().logEndOffset();
+    var whole = new EpochEnd(position.lastEpoch(), log.endOffset());
+    EpochEnd shared =
+        position.lastEpoch() == ReplicaFetchRequest.NO_EPOCH
+            ? whole
+            : log.endOfEpoch(position.lastEpoch()).orElse(whole);
+    boolean agrees =
+        position.logStartOffset() == endOffset
+            ? endOffset <= log.endOffset()
+            : shared.epoch() == position.lastEpoch() && endOffset <= shared.endOffset();
+    return agrees
+        ? null
+        : new FetchResult.DivergingEpoch(
+            position.progress().fetchId(), shared.epoch(), shared.endOffset());
+  }
+
+  long id() {
+    return opening.progress().fetchId();
+  }
+
+  PartitionLeader leader() {
+    return leader;
+  }
+
+  long inFlightBytes() {
+    return inFlightBytes;
+  }
+
+  /** Whether there is something to send, and room for it. */
+  boolean isReadable() {
+    Log log = leader.replica().log();
+    return inFlightBytes < WINDOW_BYTES
+        && (isUpdateDue || log.endOffset() > nextOffset || log.startOffset() > sentStartOffset);
+  }
+
+  /** Frees the window of what has become durable, and returns the follower's new position. */
+  FollowerPosition advance(FetchProgress progress) {
+    while (!inFlight.isEmpty() && inFlight.element().nextOffset() <= progress.durableEndOffset()) {
+      inFlightBytes -= inFlight.remove().bytes();
+    }
+    return opening.with(progress);
+  }
+
+  /** Reads what comes next, up to the log end, durable or not. Call {@link #onSent} in between. */
+  Future<FetchResult.Records> read() {
+    OffsetBounds bounds = leader.replica().bounds();
+    long compacted = leader.minCompactedOffset();
+    long from = Math.max(nextOffset, bounds.logStartOffset());
+    return ReplicaReader.slice(leader.replica(), from, Long.MAX_VALUE, MAX_READ_BYTES, true)
+        .compose(
+            slice ->
+                payloadOf(slice)
+                    .map(
+                        batches ->
+                            new FetchResult.Records(
+                                id(),
+                                nextOffset,
+                                slice.nextOffset(),
+                                batches,
+                                bounds.logStartOffset(),
+                                bounds.highWatermark(),
+                                compacted)));
+  }
+
+  void onSent(FetchResult.Records records) {
+    nextOffset = records.nextOffset();
+    sentStartOffset = records.logStartOffset();
+    sentHighWatermark = records.highWatermark();
+    sentMinCompactedOffset = records.minCompactedOffset();
+    isUpdateDue = false;
+    if (records.batches().size() > 0) {
+      inFlight.add(new InFlight(nextOffset, records.batches().size()));
+      inFlightBytes += records.batches().size();
+    }
+  }
+
+  @Override
+  public void onLogChanged() {
+    if (isReadable()) {
+      owner.onReadable(this);
+    }
+  }
+
+  /** These values travel with records, and an idle partition sends none. */
+  @Override
+  public void onTick() {
+    isUpdateDue =
+        leader.replica().bounds().highWatermark() != sentHighWatermark
+            || leader.minCompactedOffset() != sentMinCompactedOffset;
+    onLogChanged(); // Retention may have moved the start.
+  }
+
+  @Override
+  public void onClosed() {
+    owner.onLeaderClosed(this);
+  }
+
+  /**
+   * A file that turns out to be unreadable while it is being sent ends the whole session. So a
+   * fetch's first batches are read here, and in the next session that file fails only its own.
+   */
+  private Future<Payload> payloadOf(Slice slice) {
+    try {
+      return Future.succeededFuture(
+          sentHighWatermark == NOT_SENT ? MemoryPayload.load(slice) : slice);
+    } catch (IOException e) {
+      return Future.failedFuture(e);
+    }
+  }
+}
