@@ -4,7 +4,7 @@ import dev.millrace.cli.common.BrokenPipeException;
 import dev.millrace.cli.common.CommandException;
 import dev.millrace.cli.common.Terminal;
 import dev.millrace.client.MillraceException;
-import dev.millrace.client.internal.ClientErrors;
+import dev.millrace.client.internal.common.ClientErrors;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.StartupException;
 import java.io.IOException;

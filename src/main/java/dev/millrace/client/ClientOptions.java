@@ -1,6 +1,6 @@
 package dev.millrace.client;
 
-import dev.millrace.client.internal.BrokerAddress;
+import dev.millrace.client.internal.common.BrokerAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;

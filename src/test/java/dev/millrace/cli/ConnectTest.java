@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.client.ClientOptions;
 import dev.millrace.client.internal.BrokerProbe;
-import dev.millrace.client.internal.KafkaClientConfigs;
+import dev.millrace.client.internal.common.KafkaClientConfigs;
 import dev.millrace.testing.Certificates;
 import dev.millrace.testing.Cli;
 import dev.millrace.testing.Ports;

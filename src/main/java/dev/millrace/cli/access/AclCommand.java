@@ -2,7 +2,7 @@ package dev.millrace.cli.access;
 
 import dev.millrace.cli.common.AdminCommand;
 import dev.millrace.cli.common.CommandException;
-import dev.millrace.client.internal.ClientErrors;
+import dev.millrace.client.internal.common.ClientErrors;
 import java.util.Collection;
 import java.util.List;
 import org.apache.kafka.clients.admin.Admin;

@@ -5,7 +5,7 @@ import dev.millrace.cli.common.CommandException;
 import dev.millrace.cli.common.PasswordFile;
 import dev.millrace.cli.common.Table;
 import dev.millrace.cli.common.Terminal;
-import dev.millrace.client.internal.ClientErrors;
+import dev.millrace.client.internal.common.ClientErrors;
 import dev.millrace.security.Scram;
 import java.nio.file.Path;
 import java.util.ArrayList;

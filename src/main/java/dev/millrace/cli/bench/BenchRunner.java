@@ -5,7 +5,7 @@ import dev.millrace.cli.common.ProgressBar;
 import dev.millrace.cli.common.ServerOptions;
 import dev.millrace.cli.common.Terminal;
 import dev.millrace.cli.common.TextFormat;
-import dev.millrace.client.internal.ClientErrors;
+import dev.millrace.client.internal.common.ClientErrors;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;

@@ -1,7 +1,7 @@
 package dev.millrace.cli.cluster;
 
 import dev.millrace.cli.common.AdminCommand;
-import dev.millrace.client.internal.ClientErrors;
+import dev.millrace.client.internal.common.ClientErrors;
 import io.vertx.core.json.JsonObject;
 import org.apache.kafka.clients.admin.Admin;
 import picocli.CommandLine.Command;

@@ -1,7 +1,7 @@
 package dev.millrace.cli.common;
 
 import dev.millrace.client.MillraceException;
-import dev.millrace.client.internal.ClientErrors;
+import dev.millrace.client.internal.common.ClientErrors;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;

@@ -4,7 +4,7 @@ import dev.millrace.client.ClientOptions;
 import dev.millrace.client.Mechanism;
 import dev.millrace.client.MillraceException;
 import dev.millrace.client.internal.BrokerProbe;
-import dev.millrace.client.internal.KafkaClientConfigs;
+import dev.millrace.client.internal.common.KafkaClientConfigs;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;

@@ -8,7 +8,7 @@ import dev.millrace.cli.common.Terminal;
 import dev.millrace.cli.common.TextFormat;
 import dev.millrace.client.MillraceException;
 import dev.millrace.client.MillraceException.Code;
-import dev.millrace.client.internal.ClientErrors;
+import dev.millrace.client.internal.common.ClientErrors;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;

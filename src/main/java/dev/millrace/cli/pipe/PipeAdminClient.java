@@ -3,7 +3,7 @@ package dev.millrace.cli.pipe;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.cli.common.CommandException;
-import dev.millrace.client.internal.ClientErrors;
+import dev.millrace.client.internal.common.ClientErrors;
 import dev.millrace.json.JsonValue;
 import dev.millrace.kafka.admin.PipeConfigs;
 import dev.millrace.pipe.PipeJson;

@@ -11,7 +11,7 @@ import dev.millrace.cli.input.InvalidInputException;
 import dev.millrace.cli.input.RecordSource;
 import dev.millrace.cli.input.RecordSource.InputRecord;
 import dev.millrace.client.MillraceException;
-import dev.millrace.client.internal.ClientErrors;
+import dev.millrace.client.internal.common.ClientErrors;
 import dev.millrace.json.RecordJson;
 import dev.millrace.metadata.TopicNames;
 import dev.millrace.record.CompressionCodec;

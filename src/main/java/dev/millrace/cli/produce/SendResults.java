@@ -2,7 +2,7 @@ package dev.millrace.cli.produce;
 
 import dev.millrace.cli.common.TextFormat;
 import dev.millrace.client.MillraceException;
-import dev.millrace.client.internal.ClientErrors;
+import dev.millrace.client.internal.common.ClientErrors;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -2,6 +2,7 @@ package dev.millrace.client.internal;
 
 import dev.millrace.client.MillraceException;
 import dev.millrace.client.MillraceException.Code;
+import dev.millrace.client.internal.common.ClientErrors;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;

@@ -5,6 +5,7 @@ import dev.millrace.client.Position;
 import dev.millrace.client.Role;
 import dev.millrace.client.StoredRecord;
 import dev.millrace.client.Subscription;
+import dev.millrace.client.internal.common.VertxFutures;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;

@@ -7,6 +7,7 @@ import dev.millrace.client.MillraceException;
 import dev.millrace.client.MillraceException.Code;
 import dev.millrace.client.Position;
 import dev.millrace.client.Role;
+import dev.millrace.client.internal.common.ClientErrors;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;

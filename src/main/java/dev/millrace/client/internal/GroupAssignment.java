@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.millrace.client.MillraceException;
 import dev.millrace.client.MillraceException.Code;
 import dev.millrace.client.Role;
+import dev.millrace.client.internal.common.ClientErrors;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toMap;
 import dev.millrace.client.MillraceException;
 import dev.millrace.client.MillraceException.Code;
 import dev.millrace.client.Position;
+import dev.millrace.client.internal.common.ClientErrors;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.client.MillraceException;
 import dev.millrace.client.MillraceException.Code;
+import dev.millrace.client.internal.common.BrokerAddress;
+import dev.millrace.client.internal.common.DaemonThreads;
 import java.io.Closeable;
 import java.io.DataInputStream;
 import java.io.IOException;

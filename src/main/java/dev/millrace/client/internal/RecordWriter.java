@@ -2,6 +2,8 @@ package dev.millrace.client.internal;
 
 import dev.millrace.client.NewRecord;
 import dev.millrace.client.Place;
+import dev.millrace.client.internal.common.ClientErrors;
+import dev.millrace.client.internal.common.VertxFutures;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;

@@ -6,6 +6,8 @@ import dev.millrace.client.ClientOptions;
 import dev.millrace.client.Position;
 import dev.millrace.client.SubscribeOptions;
 import dev.millrace.client.Subscription;
+import dev.millrace.client.internal.common.ClientErrors;
+import dev.millrace.client.internal.common.KafkaClientConfigs;
 import io.vertx.core.Vertx;
 import java.util.Map;
 import java.util.Objects;

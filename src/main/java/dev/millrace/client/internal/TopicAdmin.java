@@ -4,6 +4,7 @@ import dev.millrace.client.MillraceException;
 import dev.millrace.client.MillraceException.Code;
 import dev.millrace.client.TopicInfo;
 import dev.millrace.client.TopicOptions;
+import dev.millrace.client.internal.common.ClientErrors;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -2,6 +2,7 @@ package dev.millrace.client.internal;
 
 import dev.millrace.client.MillraceException;
 import dev.millrace.client.MillraceException.Code;
+import dev.millrace.client.internal.common.ClientErrors;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.TopicDescription;

@@ -1,4 +1,4 @@
-package dev.millrace.client.internal;
+package dev.millrace.client.internal.common;
 
 import dev.millrace.client.MillraceException;
 import dev.millrace.client.MillraceException.Code;
@@ -55,7 +55,7 @@ public final class ClientErrors {
   }
 
   /** Replaces the message of a failure with this code, since Kafka's names no topic or group. */
-  static <T> T join(KafkaFuture<T> future, Code code, String message) {
+  public static <T> T join(KafkaFuture<T> future, Code code, String message) {
     try {
       return join(future);
     } catch (MillraceException e) {
@@ -63,11 +63,11 @@ public final class ClientErrors {
     }
   }
 
-  static String noTopic(String topic) {
+  public static String noTopic(String topic) {
     return "There is no topic '" + topic + "'";
   }
 
-  static MillraceException closed(String what) {
+  public static MillraceException closed(String what) {
     return new MillraceException(Code.CLOSED, "The " + what + " is closed");
   }
 

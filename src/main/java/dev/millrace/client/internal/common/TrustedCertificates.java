@@ -1,4 +1,4 @@
-package dev.millrace.client.internal;
+package dev.millrace.client.internal.common;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.joining;
@@ -21,14 +21,14 @@ import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
 
 /** The certificates that a client trusts. Its methods read a file, and so block. */
-final class TrustedCertificates {
+public final class TrustedCertificates {
   private static final Pattern CERTIFICATE =
       Pattern.compile("-----BEGIN CERTIFICATE-----.*?-----END CERTIFICATE-----", Pattern.DOTALL);
 
   private TrustedCertificates() {}
 
   /** The certificates alone, as PEM. The file may be in UTF-16, or hold a key too. */
-  static String certificatesIn(Path pemFile) {
+  public static String certificatesIn(Path pemFile) {
     try {
       String ascii = Files.readString(pemFile, ISO_8859_1).replaceAll("[^\\n\\r -~]", "");
       String pem =
@@ -43,7 +43,7 @@ final class TrustedCertificates {
   }
 
   /** Without a file, it trusts what the JVM does. */
-  static SSLContext contextOf(@Nullable Path pemFile) {
+  public static SSLContext contextOf(@Nullable Path pemFile) {
     try {
       if (pemFile == null) {
         return SSLContext.getDefault();

@@ -1,15 +1,15 @@
-package dev.millrace.client.internal;
+package dev.millrace.client.internal.common;
 
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import java.util.concurrent.CompletableFuture;
 
 /** Brings results from the client's threads back to the caller's Vert.x context. */
-final class VertxFutures {
+public final class VertxFutures {
   private VertxFutures() {}
 
   /** Call it on the caller's thread: the future belongs to that context. */
-  static <T> Future<T> onCallerContext(Vertx vertx, CompletableFuture<T> result) {
+  public static <T> Future<T> onCallerContext(Vertx vertx, CompletableFuture<T> result) {
     var translated = new CompletableFuture<T>();
     Future<T> future = Future.fromCompletionStage(translated, vertx.getOrCreateContext());
     var unused =

@@ -1,4 +1,4 @@
-package dev.millrace.client.internal;
+package dev.millrace.client.internal.common;
 
 import dev.millrace.client.ClientOptions;
 import dev.millrace.client.Mechanism;
@@ -47,7 +47,7 @@ public final class KafkaClientConfigs {
     return settings;
   }
 
-  static Map<String, Object> producer(ClientOptions options) {
+  public static Map<String, Object> producer(ClientOptions options) {
     Map<String, Object> settings = common(options);
     settings.putIfAbsent("delivery.timeout.ms", timeoutMs(options));
     settings.putIfAbsent("linger.ms", 0);
@@ -60,7 +60,7 @@ public final class KafkaClientConfigs {
     return settings;
   }
 
-  static Map<String, Object> consumer(ClientOptions options, SubscribeOptions subscription) {
+  public static Map<String, Object> consumer(ClientOptions options, SubscribeOptions subscription) {
     Map<String, Object> settings = admin(options);
     settings.putIfAbsent("fetch.max.bytes", 8 << 20);
     settings.put("isolation.level", "read_committed");
@@ -78,7 +78,7 @@ public final class KafkaClientConfigs {
     return settings;
   }
 
-  static int timeoutMs(ClientOptions options) {
+  public static int timeoutMs(ClientOptions options) {
     return (int) options.getTimeout().toMillis();
   }
 

@@ -1,4 +1,4 @@
-package dev.millrace.client.internal;
+package dev.millrace.client.internal.common;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -9,7 +9,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.Supplier;
 
 /** The client's own threads. They are daemons: Vert.x's decide when a program ends. */
-final class DaemonThreads {
+public final class DaemonThreads {
   private DaemonThreads() {}
 
   private static Thread create(String name, Runnable task) {
@@ -19,7 +19,7 @@ final class DaemonThreads {
   }
 
   /** The pool's threads end when they have been idle for a while. */
-  static ExecutorService pool(String name, int threads, int maxWaiting) {
+  public static ExecutorService pool(String name, int threads, int maxWaiting) {
     var pool =
         new ThreadPoolExecutor(
             threads,
@@ -33,11 +33,11 @@ final class DaemonThreads {
   }
 
   /** Runs blocking work on a thread of its own. */
-  static <T> CompletableFuture<T> supply(String name, Supplier<T> work) {
+  public static <T> CompletableFuture<T> supply(String name, Supplier<T> work) {
     return CompletableFuture.supplyAsync(work, task -> start(name, task));
   }
 
-  static void start(String name, Runnable task) {
+  public static void start(String name, Runnable task) {
     create(name, task).start();
   }
 }

@@ -1,4 +1,4 @@
-package dev.millrace.client.internal;
+package dev.millrace.client.internal.common;
 
 import static java.util.stream.Collectors.joining;
 
