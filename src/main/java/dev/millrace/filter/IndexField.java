@@ -10,8 +10,10 @@ import dev.millrace.filter.value.RecordValues;
 import dev.millrace.filter.value.Type;
 import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class IndexField {
   public static final IndexField KEY = new IndexField(Variable.KEY, List.of(), false);
+
+  private static final Pattern STEP = Pattern.compile("\\[\"((?:[^\"\\\\]|\\\\.)*+)\"]");
 
   /** No filter is long enough to name a longer value. */
   private static final int MAX_VALUE_CHARS = Filter.MAX_LENGTH;
@@ -47,6 +51,21 @@ public final class IndexField {
           .append("\"]");
     }
     name = text.append(isMultiValued ? "[*]" : "").toString();
+  }
+
+  /** The field that has this {@link #name}. Throws {@link IllegalArgumentException} if none has. */
+  public static IndexField named(String name) {
+    List<FieldName> path =
+        STEP.matcher(name)
+            .results()
+            .map(step -> new FieldName(step.group(1).replaceAll("(?s)\\\\(.)", "$1")))
+            .toList();
+    Variable variable = Variable.valueOf(name.split("\\[", 2)[0].toUpperCase(Locale.ROOT));
+    var field = new IndexField(variable, path, name.endsWith("[*]"));
+    if (!field.name.equals(name)) {
+      throw new IllegalArgumentException("No field is named " + name);
+    }
+    return field;
   }
 
   /** Unique, such as {@code key} or {@code value["a"]["b"]}. */

@@ -2,7 +2,7 @@ package dev.millrace.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.base.Utf8;
+import dev.millrace.json.RecordLine.Name;
 import dev.millrace.record.Batch;
 import dev.millrace.record.Header;
 import dev.millrace.record.ProduceRecord;
@@ -16,31 +16,56 @@ import org.jspecify.annotations.Nullable;
 public final class RecordJson {
   private static final int BYTES_AROUND_PAYLOAD = 160;
 
+  private static final Name PARTITION = new Name("partition");
+  private static final Name OFFSET = new Name("offset");
+  private static final Name TIMESTAMP = new Name("timestamp");
+  private static final Name KEY = new Name("key");
+  private static final Name KEY_BASE64 = new Name("keyBase64");
+  private static final Name VALUE = new Name("value");
+  private static final Name TEXT = new Name("text");
+  private static final Name BASE64 = new Name("base64");
+  private static final Name HEADERS = new Name("headers");
+  private static final Name NAME = new Name("name");
+  private static final Name RETRACTED = new Name("retracted");
+
   private RecordJson() {}
 
   /** One line. With {@code raw}, a payload that is JSON comes as text like any other. */
   public static byte[] write(int partition, long offset, RecordContents message, boolean raw) {
-    byte[] value = message.value();
-    var json = new JsonWriter(BYTES_AROUND_PAYLOAD + (value == null ? 0 : value.length));
-    json.beginObject()
-        .field("partition", partition)
-        .field("offset", offset)
-        .field("timestamp", message.timestamp());
-    return writeContents(json, message, raw);
+    return writeChecked(partition, offset, message, !raw && isJson(message.value()));
+  }
+
+  /**
+   * As {@link #write}, for a caller that knows whether the payload is {@linkplain JsonValue#isValid
+   * valid} JSON.
+   */
+  public static byte[] writeChecked(
+      int partition, long offset, RecordContents message, boolean isJson) {
+    return writeContents(
+        begin(partition, offset, message, sizeOf(message.value())), message, isJson);
+  }
+
+  /** Says that the record's key has left a view, without its payload and headers. */
+  public static byte[] writeRetraction(int partition, long offset, RecordContents message) {
+    return begin(partition, offset, message, 0)
+        .bytes(KEY, KEY_BASE64, message.key())
+        .json(RETRACTED, "true".getBytes(UTF_8))
+        .toBytes();
   }
 
   /** One line, with only the fields that the record has. */
   public static byte[] write(ProduceRecord record) {
-    var json = new JsonWriter().beginObject();
+    var line = new RecordLine(BYTES_AROUND_PAYLOAD + sizeOf(record.value()));
     if (record.partition() != null) {
-      json.field("partition", record.partition());
+      line.number(PARTITION, record.partition());
     }
     if (record.timestamp() != null) {
-      json.field("timestamp", record.timestamp());
+      line.number(TIMESTAMP, record.timestamp());
     }
     var message =
         new RecordContents(Batch.NO_TIMESTAMP, record.key(), record.value(), record.headers());
-    return writeContents(json, message, embeddingChanges(record.value()));
+    return writeContents(
+        line, message, !embeddingChanges(record.value()) && isJson(record.value()));
   }
 
   /** One line that {@link #read} gives back byte for byte, if need be by way of text. */
@@ -59,22 +84,41 @@ public final class RecordJson {
     return false;
   }
 
-  private static byte[] writeContents(JsonWriter json, RecordContents message, boolean raw) {
+  private static RecordLine begin(
+      int partition, long offset, RecordContents message, int payloadBytes) {
+    return new RecordLine(BYTES_AROUND_PAYLOAD + payloadBytes)
+        .number(PARTITION, partition)
+        .number(OFFSET, offset)
+        .number(TIMESTAMP, message.timestamp());
+  }
+
+  private static byte[] writeContents(RecordLine line, RecordContents message, boolean isJson) {
     byte[] value = message.value();
-    writeBytes(json, message.key(), "key", "keyBase64");
-    if (value != null && !raw && JsonValue.isValid(value)) {
-      json.name("value").embed(value, 0, value.length);
+    line.bytes(KEY, KEY_BASE64, message.key());
+    if (value != null && isJson) {
+      line.json(VALUE, value);
     } else {
-      writeBytes(json, value, "text", "base64");
+      line.bytes(TEXT, BASE64, value);
     }
     if (!message.headers().isEmpty()) {
-      json.objects(
-          "headers",
-          message.headers(),
-          header ->
-              writeBytes(json.field("name", header.name()), header.value(), "text", "base64"));
+      line.beginArray(HEADERS);
+      for (Header header : message.headers()) {
+        line.beginObject()
+            .string(NAME, header.name().getBytes(UTF_8))
+            .bytes(TEXT, BASE64, header.value())
+            .endObject();
+      }
+      line.endArray();
     }
-    return json.endObject().toBytes();
+    return line.toBytes();
+  }
+
+  private static boolean isJson(byte @Nullable [] payload) {
+    return payload != null && JsonValue.isValid(payload);
+  }
+
+  private static int sizeOf(byte @Nullable [] payload) {
+    return payload == null ? 0 : payload.length;
   }
 
   /** Refuses a wrong record by its path and field. */
@@ -125,18 +169,6 @@ public final class RecordJson {
             fields ->
                 new Header(fields.require("name").string(), readBytes(fields, "text", "base64")))
         .toList();
-  }
-
-  private static void writeBytes(
-      JsonWriter json, byte @Nullable [] bytes, String textName, String base64Name) {
-    if (bytes == null) {
-      return;
-    }
-    if (Utf8.isWellFormed(bytes)) {
-      json.name(textName).string(bytes);
-    } else {
-      json.name(base64Name).string(Base64.getEncoder().encode(bytes));
-    }
   }
 
   private static byte @Nullable [] readBytes(

@@ -99,6 +99,16 @@ class IndexTermTest {
   }
 
   @Test
+  void aFieldIsFoundAgainByItsName() {
+    String filter =
+        "key == 'a' && headers[''] == 'a' && value.a['\"][\\\\\\n'] == 1 && 1 in value['[*]']";
+    assertThat(Filter.compile(filter).terms())
+        .hasSize(4)
+        .allSatisfy(
+            term -> assertThat(IndexField.named(term.field().name())).isEqualTo(term.field()));
+  }
+
+  @Test
   void givesTheKeysToLookUp() {
     IndexTerm term = Filter.compile("key in ['é', b'\\xff', b'a', null, 6]").terms().get(0);
     assertThat(term.keys()).containsExactly(bytes("é"), new byte[] {-1});

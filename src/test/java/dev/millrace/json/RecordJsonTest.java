@@ -38,6 +38,14 @@ class RecordJsonTest {
   }
 
   @Test
+  void aRetractionHasOnlyThePlaceAndTheKey() {
+    var message = new RecordContents(-1, bytes("a\"b"), bytes("1"), List.of(new Header("h", null)));
+    assertThat(new String(RecordJson.writeRetraction(10, Long.MAX_VALUE, message), UTF_8))
+        .isEqualTo(
+            "{\"partition\":10,\"offset\":9223372036854775807,\"timestamp\":-1,\"key\":\"a\\\"b\",\"retracted\":true}");
+  }
+
+  @Test
   void aTombstoneHasNoPayloadAndAnEmptyOneIsText() {
     assertThat(payload(null)).isEmpty();
     assertThat(payload(new byte[0])).isEqualTo(",\"text\":\"\"");

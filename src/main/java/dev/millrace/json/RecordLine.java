@@ -1,0 +1,131 @@
+package dev.millrace.json;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Utf8;
+import java.util.Arrays;
+import java.util.Base64;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Builds one record's JSON object. A replay writes millions, and setting up Jackson's generator for
+ * each takes longer than all the rest, so that is used only for escapes and line breaks.
+ */
+final class RecordLine {
+  /** A field's name with its quotes and colon. */
+  static final class Name {
+    private final byte[] json;
+
+    Name(String name) {
+      json = ('"' + name + "\":").getBytes(UTF_8);
+    }
+  }
+
+  private static final int MAX_NUMBER_BYTES = 20;
+
+  private byte[] bytes;
+  private int size;
+
+  RecordLine(int expectedBytes) {
+    bytes = new byte[expectedBytes];
+    add('{');
+  }
+
+  RecordLine number(Name name, long number) {
+    name(name);
+    if (number < 0) {
+      return add(Long.toString(number).getBytes(UTF_8));
+    }
+    int digits = 1;
+    for (long rest = number; rest >= 10; rest /= 10) {
+      digits++;
+    }
+    makeRoom(MAX_NUMBER_BYTES);
+    size += digits;
+    long rest = number;
+    for (int at = size - 1; at >= size - digits; at--, rest /= 10) {
+      bytes[at] = (byte) ('0' + rest % 10);
+    }
+    return this;
+  }
+
+  /** As text if it is UTF-8, else in base64, and not at all if it is null. */
+  RecordLine bytes(Name asText, Name asBase64, byte @Nullable [] data) {
+    if (data == null) {
+      return this;
+    }
+    return Utf8.isWellFormed(data)
+        ? string(asText, data)
+        : string(asBase64, Base64.getEncoder().encode(data));
+  }
+
+  RecordLine string(Name name, byte[] utf8) {
+    name(name);
+    for (byte each : utf8) {
+      if ((each >= 0 && each < ' ') || each == '"' || each == '\\') {
+        return add(new JsonWriter(utf8.length + 16).string(utf8).toBytes());
+      }
+    }
+    return add('"').add(utf8).add('"');
+  }
+
+  /** Copies JSON that is known to be valid, leaving out its line breaks. */
+  RecordLine json(Name name, byte[] json) {
+    name(name);
+    for (byte each : json) {
+      if (each == '\n' || each == '\r') {
+        return add(new JsonWriter(json.length).embed(json, 0, json.length).toBytes());
+      }
+    }
+    return add(json);
+  }
+
+  RecordLine beginArray(Name name) {
+    return name(name).add('[');
+  }
+
+  RecordLine beginObject() {
+    return separate().add('{');
+  }
+
+  RecordLine endObject() {
+    return add('}');
+  }
+
+  RecordLine endArray() {
+    return add(']');
+  }
+
+  /** Ends the record. */
+  byte[] toBytes() {
+    endObject();
+    return Arrays.copyOf(bytes, size);
+  }
+
+  private RecordLine name(Name name) {
+    return separate().add(name.json);
+  }
+
+  private RecordLine separate() {
+    return bytes[size - 1] == '{' || bytes[size - 1] == '[' ? this : add(',');
+  }
+
+  private RecordLine add(char symbol) {
+    makeRoom(1);
+    bytes[size++] = (byte) symbol;
+    return this;
+  }
+
+  private RecordLine add(byte[] more) {
+    makeRoom(more.length);
+    System.arraycopy(more, 0, bytes, size, more.length);
+    size += more.length;
+    return this;
+  }
+
+  private void makeRoom(int more) {
+    if (more > bytes.length - size) {
+      bytes = Arrays.copyOf(bytes, size + more + (size >> 1));
+    }
+  }
+}
