@@ -3,6 +3,7 @@ package dev.millrace.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.bus.Envelope;
+import dev.millrace.model.MemoryPayload;
 import dev.millrace.partition.api.PartitionRequest.Append;
 import dev.millrace.partition.api.PartitionRequest.AppendResult;
 import dev.millrace.partition.api.PartitionRequest.Read;
@@ -17,11 +18,13 @@ import dev.millrace.simulation.cluster.StoredLog;
 import dev.millrace.simulation.cluster.TrackedPartition;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiConsumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Node 1 leads, and a node's syncs are held up while its loop runs on. */
+/** Node 1 leads, and 2 and 3 follow. */
 class PipelinedReplicationTest extends ClusterScenario {
   private final List<AppendResult> acknowledged = new ArrayList<>();
 
@@ -120,23 +123,71 @@ class PipelinedReplicationTest extends ClusterScenario {
   void anIdleFollowerIsToldTheHighWatermarkOnce() {
     TrackedPartition partition = create();
     List<Integer> told = new ArrayList<>();
-    cluster.network.plant(
-        (to, envelope) -> {
-          for (Envelope.Message message : envelope.messages()) {
-            if (message instanceof Envelope.Call call
-                && call.request() instanceof ReplicaFetchResponse response) {
-              response.results().stream()
-                  .filter(each -> each instanceof Records records && records.highWatermark() == 1)
-                  .forEach(each -> told.add(to.node()));
-            }
+    onRecords(
+        (follower, records) -> {
+          if (records.highWatermark() == 1) {
+            told.add(follower);
           }
-          return envelope;
         });
 
     append(partition, 10);
     cluster.scheduler.runFor(10_000);
 
     assertThat(told).containsExactlyInAnyOrder(2, 3);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, 3", "3, 1"})
+  void theLastMessageBeforeASilenceIsMissedWithinASecond(int from, int to) {
+    TrackedPartition partition = create();
+    cluster.network.cut(from, to);
+    append(partition, 10);
+    cluster.scheduler.runFor(700);
+    assertThat(acknowledged).isEmpty();
+
+    cluster.network.heal();
+    cluster.scheduler.runFor(1500);
+
+    assertThat(acknowledged).hasSize(1);
+    assertThat(partition.partitionState().isr()).hasSize(3);
+  }
+
+  /** The checksum does not cover it, and a follower restarts its log for an earlier batch. */
+  @Test
+  void aBaseOffsetThatIsZeroedOnItsWayCostsTheFollowerNothing() {
+    TrackedPartition partition = create();
+    write(partition, true);
+    List<Integer> toDamage = new ArrayList<>(List.of(3));
+    onRecords(
+        (follower, records) -> {
+          if (records.batches().size() > 0 && toDamage.remove(follower)) {
+            ((MemoryPayload) records.batches()).bytes().setLong(0, 0);
+          }
+        });
+
+    append(partition, 10);
+    cluster.scheduler.runFor(3000);
+
+    assertThat(toDamage).isEmpty();
+    assertThat(acknowledged).hasSize(1);
+    assertThat(cluster.trace.lines()).noneMatch(line -> line.contains("dropping offsets"));
+    assertThat(partition.storedOn(3).bytes()).isEqualTo(partition.storedOn(1).bytes());
+  }
+
+  /** Shows the listener all records on the network, with the node that they are for. */
+  private void onRecords(BiConsumer<Integer, Records> listener) {
+    cluster.network.plant(
+        (to, envelope) -> {
+          for (Envelope.Message message : envelope.messages()) {
+            if (message instanceof Envelope.Call call
+                && call.request() instanceof ReplicaFetchResponse response) {
+              response.results().stream()
+                  .filter(Records.class::isInstance)
+                  .forEach(each -> listener.accept(to.node(), (Records) each));
+            }
+          }
+          return envelope;
+        });
   }
 
   /** One record, in a loop turn of its own. */

@@ -39,8 +39,6 @@ final class ReplicaFetcher {
    */
   private static final Backoff BACKOFF = new Backoff(25, 500);
 
-  private static final long TIMEOUT_MS = 4 * ReplicaFetchRequest.KEEPALIVE_MS;
-
   private final ReplicaContext context;
   private final Loop loop;
   private final RpcEndpoint rpc;
@@ -59,7 +57,6 @@ final class ReplicaFetcher {
   private long session;
   private long nextRequest;
   private long nextResponse;
-  private long lastHeardMs;
   private int consecutiveFailures;
   private boolean sendScheduled;
 
@@ -89,12 +86,15 @@ final class ReplicaFetcher {
     }
   }
 
-  /** Call every {@link ReplicaFetchRequest#KEEPALIVE_MS}. */
+  /**
+   * Call every {@link ReplicaFetchRequest#KEEPALIVE_MS}. There is no timeout, which a large batch
+   * on a slow network could never meet: the first message that gets through shows any loss.
+   */
   void maintain() {
     if (nextRequest == 0) {
       return;
     }
-    if (replicas.isEmpty() || loop.monotonicMs() - lastHeardMs > TIMEOUT_MS) {
+    if (replicas.isEmpty()) {
       resetSession();
     } else {
       sendRequest(List.of(), List.of());
@@ -108,7 +108,6 @@ final class ReplicaFetcher {
     }
     if (response.sequence() == nextResponse) {
       nextResponse++;
-      lastHeardMs = loop.monotonicMs();
       consecutiveFailures = 0;
       response.results().forEach(this::onResult);
     } else if (response.sequence() > nextResponse
@@ -199,9 +198,6 @@ final class ReplicaFetcher {
   }
 
   private void sendRequest(List<FollowerPosition> opened, List<FetchProgress> progress) {
-    if (nextRequest == 0) {
-      lastHeardMs = loop.monotonicMs();
-    }
     rpc.tell(
         leader,
         new ReplicaFetchRequest(
