@@ -197,8 +197,8 @@ public final class ShardRunner<E, M extends CoordinatorShard<E>> {
     }
 
     /**
-     * Includes the epoch, because a power cut can lose a log's end, whose offsets a later epoch
-     * reuses.
+     * Includes the epoch, because an unclean election can lose a log's end, whose offsets a later
+     * epoch reuses.
      */
     @Override
     public long position() {

@@ -23,8 +23,7 @@ final class TransactionStateMachine {
 
   /**
    * How long storing a completion is delayed. It could be lost safely, since markers can be sent
-   * again. The delay lets replicas flush the markers first, and lets a busy producer's next record
-   * replace it.
+   * again. The delay lets a busy producer's next record replace it.
    */
   static final long STORE_COMPLETION_MS = 3_000;
 
