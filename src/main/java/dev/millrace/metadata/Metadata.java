@@ -269,7 +269,16 @@ public final class Metadata {
     changes.add(new ProducerIdsAllocated(nextProducerId));
     pipes.values().forEach(pipe -> changes.add(new MetadataChange.PipeStored(pipe)));
     topics.deleted().forEach(id -> changes.add(new TopicDeleted(id)));
-    topics.all().forEach(topic -> changes.add(new TopicCreated(topic)));
+    for (Topic topic : topics.all()) {
+      changes.add(new TopicCreated(topic.withIncreases(PartitionIncreases.NONE, 0)));
+      topic
+          .increases()
+          .ends()
+          .forEach(ends -> changes.add(new MetadataChange.IncreaseRecorded(topic.id(), ends)));
+      if (topic.isIncreasing()) {
+        changes.add(new MetadataChange.IncreaseMarked(topic.id(), topic.increaseBegunAt()));
+      }
+    }
     access.snapshot().forEach(change -> changes.add(new MetadataChange.AccessChanged(change)));
     return changes;
   }
@@ -287,6 +296,13 @@ public final class Metadata {
       List<PartitionState> partitions = new ArrayList<>(topic.partitions());
       partitions.addAll(added.added());
       topics.put(topic.withPartitions(partitions));
+    } else if (change instanceof MetadataChange.IncreaseMarked marked) {
+      Topic topic = require(marked.topicId());
+      topics.put(topic.withIncreases(topic.increases(), marked.begunAt()));
+    } else if (change instanceof MetadataChange.IncreaseRecorded recorded) {
+      Topic topic = require(recorded.topicId());
+      topics.put(
+          topic.withIncreases(topic.increases().and(recorded.ends()), topic.increaseBegunAt()));
     } else if (change instanceof SettingsChanged changed) {
       topics.put(require(changed.topicId()).withSettings(changed.settings()));
     } else if (change instanceof TopicDeleted gone) {

@@ -22,6 +22,17 @@ public sealed interface MetadataChange {
 
   record PartitionsAdded(UUID topicId, List<PartitionState> added) implements MetadataChange {}
 
+  /** Partitions are being added, since this version. */
+  record IncreaseMarked(UUID topicId, long begunAt) implements MetadataChange {
+    /** Removes the mark. */
+    public static IncreaseMarked none(UUID topicId) {
+      return new IncreaseMarked(topicId, 0);
+    }
+  }
+
+  /** One more of the topic's {@link PartitionIncreases}. */
+  record IncreaseRecorded(UUID topicId, List<Long> ends) implements MetadataChange {}
+
   record PartitionsChanged(UUID topicId, Map<Integer, PartitionState> byIndex)
       implements MetadataChange {}
 

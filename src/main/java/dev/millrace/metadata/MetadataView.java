@@ -8,11 +8,17 @@ import java.util.concurrent.CopyOnWriteArrayList;
 /** This node's newest metadata, shared by all its verticles. Thread-safe. */
 public final class MetadataView {
   private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
+  private final PlacedWrites placedWrites = new PlacedWrites(this::current);
   private volatile Metadata current = Metadata.EMPTY;
   private volatile OptionalInt controller = OptionalInt.empty();
 
   public Metadata current() {
     return current;
+  }
+
+  /** The writes that rely on this view for their topic's number of partitions. */
+  public PlacedWrites placedWrites() {
+    return placedWrites;
   }
 
   /** The node of the active controller, if this node knows of one. */

@@ -1,5 +1,6 @@
 package dev.millrace.metadata;
 
+import dev.millrace.log.LogSettings;
 import dev.millrace.metadata.settings.TopicSetting;
 import dev.millrace.metadata.settings.TopicSettings;
 import dev.millrace.model.BrokerException;
@@ -8,8 +9,18 @@ import dev.millrace.model.PartitionId;
 import java.util.List;
 import java.util.UUID;
 
-/** A topic at one version of the metadata. */
-public record Topic(UUID id, String name, List<PartitionState> partitions, TopicSettings settings) {
+/**
+ * A topic at one version of the metadata.
+ *
+ * @param increaseBegunAt while partitions are being added, the version at which that began; else 0
+ */
+public record Topic(
+    UUID id,
+    String name,
+    List<PartitionState> partitions,
+    TopicSettings settings,
+    PartitionIncreases increases,
+    long increaseBegunAt) {
   /** The group coordinator's topic. */
   public static final String GROUPS = "__millrace_groups";
 
@@ -29,6 +40,11 @@ public record Topic(UUID id, String name, List<PartitionState> partitions, Topic
   public static final long INTERNAL_TOMBSTONE_MS = 600_000;
 
   static final String RESERVED_PREFIX = "__millrace";
+
+  /** A topic as it is created. */
+  public Topic(UUID id, String name, List<PartitionState> partitions, TopicSettings settings) {
+    this(id, name, partitions, settings, PartitionIncreases.NONE, 0);
+  }
 
   /**
    * Clients may read an internal topic, but not write to it, nor change any setting but its
@@ -64,11 +80,27 @@ public record Topic(UUID id, String name, List<PartitionState> partitions, Topic
         : settings.text(setting);
   }
 
+  public boolean isIncreasing() {
+    return increaseBegunAt > 0;
+  }
+
+  /**
+   * Once keys have moved, a tombstone may be all that hides a value in another partition, so
+   * compaction keeps it.
+   */
+  public LogSettings logSettings() {
+    return settings.logSettings(!increases.isEmpty());
+  }
+
   public Topic withPartitions(List<PartitionState> changed) {
-    return new Topic(id, name, List.copyOf(changed), settings);
+    return new Topic(id, name, List.copyOf(changed), settings, increases, increaseBegunAt);
   }
 
   public Topic withSettings(TopicSettings changed) {
-    return new Topic(id, name, partitions, changed);
+    return new Topic(id, name, partitions, changed, increases, increaseBegunAt);
+  }
+
+  Topic withIncreases(PartitionIncreases changed, long begunAt) {
+    return new Topic(id, name, partitions, settings, changed, begunAt);
   }
 }

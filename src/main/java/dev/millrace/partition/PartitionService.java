@@ -7,6 +7,7 @@ import dev.millrace.bus.Loop;
 import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.log.LogStore;
 import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.PartitionEnd;
 import dev.millrace.metadata.ReplicaLogInfo;
 import dev.millrace.metadata.controller.ControllerClient;
 import dev.millrace.model.BrokerException;
@@ -186,6 +187,9 @@ public final class PartitionService {
           fetchSessions.onRequest(request);
         });
     rpc.onTold(ReplicaFetchResponse.class, fetchers::onResponse);
+    rpc.serve(
+        PartitionEnd.Query.class,
+        query -> onLeader(query.partition(), query.leaderEpoch(), OffsetLookups::end));
     rpc.serve(
         ReplicaLogInfo.Query.class,
         request ->

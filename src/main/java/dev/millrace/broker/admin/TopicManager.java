@@ -16,9 +16,16 @@ import dev.millrace.model.Principal;
 import dev.millrace.security.Authorizer;
 import dev.millrace.security.Resource;
 import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.Objects;
 
 /** Finds, creates, alters and deletes topics. */
 public final class TopicManager {
+  /** Longer than the controller tries, so that it passes only if there is no controller. */
+  private static final long MAX_WAIT_FOR_INCREASE_MS = 4000;
+
+  private static final long INCREASE_POLL_MS = 2;
+
   private final ControllerClient controller;
   private final MetadataView view;
   private final Authorizer authorizer;
@@ -113,6 +120,31 @@ public final class TopicManager {
                 BrokerException.of(failure).code() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
                     ? require(principal, name)
                     : Future.failedFuture(failure));
+  }
+
+  /**
+   * Gives the topic to choose a write's partitions by, and keeps their number fixed until {@link
+   * #endPlacedWrite}. It waits while partitions are being added.
+   */
+  public Future<Topic> beginPlacedWrite(Topic topic) {
+    Promise<Topic> current = Promise.promise();
+    beginPlacedWrite(topic, loop.monotonicMs() + MAX_WAIT_FOR_INCREASE_MS, current);
+    return current.future();
+  }
+
+  private void beginPlacedWrite(Topic topic, long deadlineMs, Promise<Topic> result) {
+    // A write to a deleted topic gets its error from the partition.
+    Topic current = Objects.requireNonNullElse(view.placedWrites().begin(topic.id()), topic);
+    if (current.isIncreasing() && loop.monotonicMs() < deadlineMs) {
+      endPlacedWrite(topic);
+      loop.after(INCREASE_POLL_MS, () -> beginPlacedWrite(topic, deadlineMs, result));
+    } else {
+      result.complete(current);
+    }
+  }
+
+  public void endPlacedWrite(Topic topic) {
+    view.placedWrites().end(topic.id());
   }
 
   /**

@@ -70,7 +70,21 @@ public final class RecordPublisher {
       String topicName,
       List<ProduceRecord> records,
       @Nullable String idempotencyKey) {
-    Future<Topic> found = topics.findForWrite(principal, topicName).map(RecordPublisher::writable);
+    Future<Topic> found =
+        topics
+            .findForWrite(principal, topicName)
+            .map(RecordPublisher::writable)
+            .compose(topics::beginPlacedWrite);
+    Publication publication = store(principal, found, records, idempotencyKey);
+    publication.stored().onComplete(unused -> found.onSuccess(topics::endPlacedWrite));
+    return publication;
+  }
+
+  private Publication store(
+      Principal principal,
+      Future<Topic> found,
+      List<ProduceRecord> records,
+      @Nullable String idempotencyKey) {
     if (topics.metadata(principal).registrations().size() > 1) {
       Future<List<PartitionOffset>> stored =
           found.compose(topic -> storeInCluster(principal, topic, records, idempotencyKey));

@@ -27,8 +27,14 @@ final class CompactionFilter {
    * @param firstDirtyOffset where the records begin that no pass has mapped yet
    * @param tombstonesBelow at most {@code firstDirtyOffset}: a tombstone is never removed in the
    *     same pass as the records that it deletes, so no crash can leave them without it
+   * @param keepsTombstones whether {@code tombstonesBelow} applies to markers only
    */
-  record Range(long startOffset, long firstDirtyOffset, long endOffset, long tombstonesBelow) {}
+  record Range(
+      long startOffset,
+      long firstDirtyOffset,
+      long endOffset,
+      long tombstonesBelow,
+      boolean keepsTombstones) {}
 
   private final Range range;
   private final OffsetMap offsetMap;
@@ -133,7 +139,7 @@ final class CompactionFilter {
     if (offset < range.startOffset || (key != null && offsetMap.hasNewer(key, offset))) {
       return false;
     }
-    return key == null || !record.isTombstone() || keepsTombstone(offset);
+    return key == null || !record.isTombstone() || range.keepsTombstones || keepsTombstone(offset);
   }
 
   private boolean keepsTombstone(long offset) {

@@ -75,7 +75,11 @@ public final class LogCompactor {
 
     var range =
         new CompactionFilter.Range(
-            log.startOffset(), firstDirtyOffset, targetOffset, tombstonesBelow(settings, limits));
+            log.startOffset(),
+            firstDirtyOffset,
+            targetOffset,
+            tombstonesBelow(settings, limits),
+            settings.keepsTombstones());
     var pass = new CompactionPass(log, executor, swapper, mergeLimits, budget, range);
     running = pass;
     return pass.run()

@@ -8,6 +8,7 @@ import dev.millrace.metadata.MetadataDelta;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.NodeLiveness;
 import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.PlacedWrites;
 import dev.millrace.metadata.controller.ControllerRequest.AddAcl;
 import dev.millrace.metadata.controller.ControllerRequest.AddPartitions;
 import dev.millrace.metadata.controller.ControllerRequest.AllocateProducerIds;
@@ -59,6 +60,7 @@ public final class Controller {
   private final InternalTopics internalTopics;
   private final ClusterReconciler reconciler;
   private final UncleanRecovery uncleanRecovery;
+  private final PartitionAdder partitionAdder;
   private boolean reconcilePending;
 
   public Controller(Loop loop, Dependencies dependencies) {
@@ -70,6 +72,7 @@ public final class Controller {
     internalTopics =
         new InternalTopics(dependencies.newIds(), dependencies.limits().configuredNodes());
     reconciler = new ClusterReconciler(internalTopics, dependencies.newIds());
+    partitionAdder = new PartitionAdder(loop, rpc, queue, dependencies.view(), topics);
     uncleanRecovery = new UncleanRecovery(loop, rpc, queue, dependencies.view());
   }
 
@@ -79,7 +82,10 @@ public final class Controller {
 
   public Future<Void> start() {
     serve(CreateTopic.class, topics::create);
-    serve(AddPartitions.class, topics::addPartitions);
+    rpc.serve(AddPartitions.class, partitionAdder::add);
+    rpc.serve(
+        PlacedWrites.Query.class,
+        query -> Future.succeededFuture(dependencies.view().placedWrites().areFinished(query)));
     serve(ChangeSettings.class, topics::changeSettings);
     serve(DeleteTopic.class, topics::delete);
     serve(
@@ -149,6 +155,7 @@ public final class Controller {
         .submit(
             delta -> {
               reconcilePending = false;
+              partitionAdder.removeAbandonedMarks(delta);
               return reconciler.reconcile(
                   delta,
                   dependencies.liveness().alive(),

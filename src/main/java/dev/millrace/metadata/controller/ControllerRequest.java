@@ -56,11 +56,29 @@ public sealed interface ControllerRequest<R>
     }
   }
 
-  /** {@code assignment}, if given, has the nodes of each new partition. */
+  /**
+   * Raises a topic's number of partitions.
+   *
+   * @param assignment if given, the nodes of each new partition
+   * @param assumedSettings for a dry run: changes that the caller will have made by the real one
+   */
   @WireId(201)
   record AddPartitions(
-      UUID topicId, int total, @Nullable List<List<Integer>> assignment, boolean dryRun)
-      implements ControllerRequest<Topic> {}
+      UUID topicId,
+      int total,
+      @Nullable List<List<Integer>> assignment,
+      List<SettingChange> assumedSettings,
+      boolean dryRun)
+      implements ControllerRequest<Topic> {
+    public AddPartitions(
+        UUID topicId, int total, @Nullable List<List<Integer>> assignment, boolean dryRun) {
+      this(topicId, total, assignment, List.of(), dryRun);
+    }
+
+    AddPartitions asDryRun() {
+      return new AddPartitions(topicId, total, assignment, assumedSettings, true);
+    }
+  }
 
   /** With {@code replace}, the settings that are not named go back to their defaults. */
   @WireId(202)

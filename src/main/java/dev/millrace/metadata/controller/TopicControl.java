@@ -3,6 +3,7 @@ package dev.millrace.metadata.controller;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataDelta;
+import dev.millrace.metadata.PartitionEnd;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.TopicNames;
@@ -10,6 +11,7 @@ import dev.millrace.metadata.controller.ControllerRequest.AddPartitions;
 import dev.millrace.metadata.controller.ControllerRequest.ChangeSettings;
 import dev.millrace.metadata.controller.ControllerRequest.CreateTopic;
 import dev.millrace.metadata.controller.ControllerRequest.DeleteTopic;
+import dev.millrace.metadata.settings.TopicSetting;
 import dev.millrace.metadata.settings.TopicSettings;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
@@ -21,6 +23,9 @@ import java.util.stream.Stream;
 
 /** Creates, grows, configures and deletes topics. A rejected request leaves the delta unchanged. */
 final class TopicControl {
+  /** Enough to go from 1 partition to 700 one by one, or to raise 10,000 by a few 25 times. */
+  private static final int MAX_RECORDED_ENDS = 250_000;
+
   private final ControllerLimits limits;
   private final Supplier<UUID> newIds;
 
@@ -44,7 +49,8 @@ final class TopicControl {
     return topic;
   }
 
-  Topic addPartitions(MetadataDelta delta, AddPartitions request) {
+  /** {@code ends} are those of the topic's partitions, and may be left out in a dry run. */
+  Topic addPartitions(MetadataDelta delta, AddPartitions request, List<PartitionEnd> ends) {
     Metadata metadata = delta.metadata();
     Topic topic = requireUserTopic(metadata, request.topicId());
     int currentCount = topic.partitions().size();
@@ -66,7 +72,16 @@ final class TopicControl {
         assignment == null
             ? place(metadata, topic.partitions(), count, topic.replicas())
             : assigned(metadata, assignment, topic.replicas());
+    boolean movesKeys = ends.stream().anyMatch(PartitionEnd::holdsRecords);
+    if (movesKeys) {
+      checkRekeying(topic.withSettings(topic.settings().with(request.assumedSettings())));
+    }
     if (!request.dryRun()) {
+      if (movesKeys) {
+        delta.apply(
+            new MetadataChange.IncreaseRecorded(
+                topic.id(), ends.stream().map(PartitionEnd::endOffset).toList()));
+      }
       delta.apply(new MetadataChange.PartitionsAdded(topic.id(), added));
     }
     return topic.withPartitions(
@@ -144,6 +159,23 @@ final class TopicControl {
     return assignment.stream()
         .map(nodes -> PartitionChangeBuilder.newPartition(List.copyOf(nodes), up))
         .toList();
+  }
+
+  private static void checkRekeying(Topic topic) {
+    if (topic.settings().compacts() && !topic.settings().allowsRekeying()) {
+      throw new BrokerException(
+          ErrorCode.INVALID_PARTITIONS,
+          ("Topic %s is compacted and holds records. More partitions would move its keys, and Kafka consumers would"
+                  + " then get old and deleted values for good. Copy it to a new topic with more partitions, or"
+                  + " set %s=true on it to go ahead")
+              .formatted(topic.name(), TopicSetting.PARTITIONS_ALLOW_REKEYING.key()));
+    }
+    if (topic.increases().ends().stream().mapToInt(List::size).sum() > MAX_RECORDED_ENDS) {
+      throw new BrokerException(
+          ErrorCode.INVALID_PARTITIONS,
+          "Topic %s has gained partitions %d times, which is all that can be recorded; copy it to a new topic"
+              .formatted(topic.name(), topic.increases().count()));
+    }
   }
 
   private void checkTopicLimits(Metadata metadata, int partitions) {

@@ -12,8 +12,11 @@ import static dev.millrace.metadata.settings.SettingValidator.onlyFalse;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
-/** Every setting that a topic can have, with Kafka's names, defaults and ranges. */
+/**
+ * Every setting that a topic can have, with Kafka's names, defaults and ranges where it has them.
+ */
 @SuppressWarnings("ImmutableEnumChecker") // The validators are stateless.
 public enum TopicSetting {
   // Honoured.
@@ -31,6 +34,7 @@ public enum TopicSetting {
   MIN_CLEANABLE_DIRTY_RATIO(0.5, fraction()),
   MIN_COMPACTION_LAG_MS(0, longFrom(0)),
   MIN_INSYNC_REPLICAS(1, intFrom(1)),
+  PARTITIONS_ALLOW_REKEYING("partitions.allow-rekeying", false, flag()),
   RETENTION_BYTES(-1, longFrom(Long.MIN_VALUE)),
   RETENTION_MS(604_800_000, longFrom(-1)),
   SEGMENT_BYTES(1 << 30, intFrom(1 << 20)),
@@ -61,11 +65,18 @@ public enum TopicSetting {
 
   private static final int MAX_VALUE_LENGTH = 10_000;
 
-  private final String key = name().toLowerCase(Locale.ROOT).replace('_', '.');
+  private final String key;
+
   private final String defaultValue;
   private final SettingValidator validator;
 
   TopicSetting(Object defaultValue, SettingValidator validator) {
+    this(null, defaultValue, validator);
+  }
+
+  /** {@code ownKey} is for a setting that Kafka does not have. */
+  TopicSetting(@Nullable String ownKey, Object defaultValue, SettingValidator validator) {
+    key = ownKey != null ? ownKey : name().toLowerCase(Locale.ROOT).replace('_', '.');
     this.defaultValue = defaultValue.toString();
     this.validator = validator;
   }

@@ -71,7 +71,15 @@ public final class TopicSettings {
     return policies.contains("delete");
   }
 
+  public boolean allowsRekeying() {
+    return Boolean.parseBoolean(text(TopicSetting.PARTITIONS_ALLOW_REKEYING));
+  }
+
   public LogSettings logSettings() {
+    return logSettings(false);
+  }
+
+  public LogSettings logSettings(boolean keepsTombstones) {
     boolean deletes = deletes();
     return new LogSettings(
         number(TopicSetting.SEGMENT_BYTES),
@@ -79,7 +87,7 @@ public final class TopicSettings {
         deletes ? number(TopicSetting.RETENTION_MS) : NO_LIMIT,
         deletes ? Math.max(number(TopicSetting.RETENTION_BYTES), NO_LIMIT) : NO_LIMIT,
         flushMessages(),
-        compacts() ? compaction() : null);
+        compacts() ? compaction(keepsTombstones) : null);
   }
 
   /** A write that leaves this many records unsynced waits for an fsync. */
@@ -133,7 +141,8 @@ public final class TopicSettings {
       }
     }
     var settings = new TopicSettings(changed);
-    if (settings.compaction().minLagMs() > settings.compaction().maxLagMs()) {
+    if (settings.number(TopicSetting.MIN_COMPACTION_LAG_MS)
+        > settings.number(TopicSetting.MAX_COMPACTION_LAG_MS)) {
       throw new BrokerException(
           ErrorCode.INVALID_CONFIG,
           "min.compaction.lag.ms must not be above max.compaction.lag.ms");
@@ -161,12 +170,13 @@ public final class TopicSettings {
     return String.join(",", items);
   }
 
-  private CompactionSettings compaction() {
+  private CompactionSettings compaction(boolean keepsTombstones) {
     return new CompactionSettings(
         Double.parseDouble(text(TopicSetting.MIN_CLEANABLE_DIRTY_RATIO)),
         number(TopicSetting.MIN_COMPACTION_LAG_MS),
         number(TopicSetting.MAX_COMPACTION_LAG_MS),
-        number(TopicSetting.DELETE_RETENTION_MS));
+        number(TopicSetting.DELETE_RETENTION_MS),
+        keepsTombstones);
   }
 
   private long number(TopicSetting setting) {

@@ -71,6 +71,7 @@ public final class JournalMetadataLog implements MetadataLog {
    */
   private static boolean isRebuiltOnRestart(MetadataChange change) {
     return change instanceof MetadataChange.VersionReached
+        || change instanceof MetadataChange.IncreaseMarked
         || change instanceof MetadataChange.NodeChanged
         || change instanceof MetadataChange.PartitionsChanged;
   }

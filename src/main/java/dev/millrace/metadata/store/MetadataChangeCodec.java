@@ -8,6 +8,8 @@ import static dev.millrace.model.FieldCodec.writeUuid;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataChange.AccessChanged;
 import dev.millrace.metadata.MetadataChange.ClusterFormed;
+import dev.millrace.metadata.MetadataChange.IncreaseMarked;
+import dev.millrace.metadata.MetadataChange.IncreaseRecorded;
 import dev.millrace.metadata.MetadataChange.NodeChanged;
 import dev.millrace.metadata.MetadataChange.NodeRemoved;
 import dev.millrace.metadata.MetadataChange.PartitionsAdded;
@@ -44,6 +46,8 @@ public final class MetadataChangeCodec {
   private static final int NODE_REMOVED = 10;
   private static final int PIPE_STORED = 17;
   private static final int PIPE_DELETED = 18;
+  private static final int INCREASE_MARKED = 19;
+  private static final int INCREASE_RECORDED = 20;
 
   private MetadataChangeCodec() {}
 
@@ -84,6 +88,14 @@ public final class MetadataChangeCodec {
       out.writeByte(PARTITIONS_ADDED);
       writeUuid(out, added.topicId());
       TopicCodec.writePartitions(out, added.added());
+    } else if (change instanceof IncreaseMarked marked) {
+      out.writeByte(INCREASE_MARKED);
+      writeUuid(out, marked.topicId());
+      out.writeLong(marked.begunAt());
+    } else if (change instanceof IncreaseRecorded recorded) {
+      out.writeByte(INCREASE_RECORDED);
+      writeUuid(out, recorded.topicId());
+      FieldCodec.writeList(out, recorded.ends(), out::writeLong);
     } else if (change instanceof SettingsChanged changed) {
       out.writeByte(SETTINGS_CHANGED);
       writeUuid(out, changed.topicId());
@@ -126,6 +138,9 @@ public final class MetadataChangeCodec {
       case CLUSTER_FORMED -> new ClusterFormed(readUuid(in));
       case TOPIC_CREATED -> new TopicCreated(TopicCodec.read(in));
       case PARTITIONS_ADDED -> new PartitionsAdded(readUuid(in), TopicCodec.readPartitions(in));
+      case INCREASE_MARKED -> new IncreaseMarked(readUuid(in), in.readLong());
+      case INCREASE_RECORDED ->
+          new IncreaseRecorded(readUuid(in), FieldCodec.readList(in, in::readLong));
       case SETTINGS_CHANGED -> new SettingsChanged(readUuid(in), TopicCodec.readSettings(in));
       case TOPIC_DELETED -> new TopicDeleted(readUuid(in));
       case PIPE_STORED -> new PipeStored(StoredPipeCodec.read(in));

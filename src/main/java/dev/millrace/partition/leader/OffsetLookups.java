@@ -2,6 +2,7 @@ package dev.millrace.partition.leader;
 
 import dev.millrace.log.Log;
 import dev.millrace.log.read.TimestampAndOffset;
+import dev.millrace.metadata.PartitionEnd;
 import dev.millrace.partition.api.OffsetBounds;
 import dev.millrace.partition.api.PartitionRequest.LeaderStatus;
 import dev.millrace.partition.api.PartitionRequest.ListOffset;
@@ -27,6 +28,18 @@ public final class OffsetLookups {
     long logVersion = ((long) leader.epoch() << Integer.SIZE) + log.rewrites();
     return Future.succeededFuture(
         new LeaderStatus(replica.bounds(), log.sizeBytes(), gaplessFrom, logVersion));
+  }
+
+  public static Future<PartitionEnd> end(PartitionLeader leader) {
+    OffsetBounds bounds = leader.replica().bounds();
+    Log log = leader.replica().log();
+    var end =
+        new PartitionEnd(
+            leader.epoch(), bounds.logStartOffset(), bounds.highWatermark(), log.endOffset());
+    // In a topic that opts out of fsync, a power cut could else move the end back.
+    return log.syncedOffset() < bounds.highWatermark()
+        ? leader.replica().flush().map(end)
+        : Future.succeededFuture(end);
   }
 
   public static Future<OffsetResult> listOffset(PartitionLeader leader, ListOffset request) {

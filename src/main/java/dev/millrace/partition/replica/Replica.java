@@ -132,13 +132,16 @@ public final class Replica implements FlushScheduler.Flushable {
   @SuppressWarnings("ReferenceEquality") // Whatever changes is a new object.
   public boolean configure(Topic changed) {
     PartitionState before = partitionState();
-    boolean isSameSettings = isConfigured && changed.settings() == topic.settings();
+    boolean isSameSettings =
+        isConfigured
+            && changed.settings() == topic.settings()
+            && changed.increases() == topic.increases();
     topic = changed;
     if (isSameSettings && partitionState() == before) {
       return false;
     }
     isConfigured = true;
-    log.configure(changed.settings().logSettings());
+    log.configure(changed.logSettings());
     if (enforce(ReplicaInvariants.checkEpochs(before, partitionState()))) {
       integrity.onPartitionState(partitionState());
     }

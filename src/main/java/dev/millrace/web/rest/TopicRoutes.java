@@ -131,7 +131,9 @@ public final class TopicRoutes {
         : configured.compose(
             unused ->
                 topics.change(
-                    call.principal(), new AddPartitions(topic.id(), total, null, dryRun)));
+                    call.principal(),
+                    new AddPartitions(
+                        topic.id(), total, null, dryRun ? patch.settings() : List.of(), dryRun)));
   }
 
   private static CreateTopic readCreate(JsonFields body) {

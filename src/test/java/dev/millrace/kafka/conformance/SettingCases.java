@@ -7,6 +7,7 @@ import static dev.millrace.testing.RawClient.newName;
 import dev.millrace.metadata.settings.TopicSetting;
 import dev.millrace.testing.RawClient;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.List;
 import org.apache.kafka.common.message.AlterConfigsRequestData;
 import org.apache.kafka.common.message.AlterConfigsResponseData;
@@ -93,10 +94,17 @@ final class SettingCases extends Cases {
     add("describe another node", c -> describe(c, 4, "9"));
     add("describe a node by a word", c -> describe(c, 4, "one"));
     add("describe resource type 0", c -> describe(c, 0, "x"));
-    for (TopicSetting setting : TopicSetting.values()) {
+    var notKafkas = EnumSet.of(TopicSetting.PARTITIONS_ALLOW_REKEYING);
+    for (TopicSetting setting : EnumSet.complementOf(notKafkas)) {
       add("default " + setting.key(), c -> describe(c, TOPIC, c.topic(1).name(), setting.key()));
     }
-    add("number of topic settings", c -> described(c, TOPIC, c.topic(1).name()).configs().size());
+    add(
+        "number of topic settings",
+        c ->
+            described(c, TOPIC, c.topic(1).name()).configs().stream()
+                .filter(
+                    config -> notKafkas.stream().noneMatch(own -> own.key().equals(config.name())))
+                .count());
     add(
         "list resources of type 0",
         client -> {

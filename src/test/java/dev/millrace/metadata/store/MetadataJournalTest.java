@@ -98,6 +98,35 @@ class MetadataJournalTest {
   }
 
   @Test
+  void anIncreaseIsStoredAndSurvivesASnapshot() {
+    List<MetadataChange> increase =
+        List.of(
+            new MetadataChange.IncreaseRecorded(TOPIC, List.of(5L, 0L)),
+            new MetadataChange.IncreaseMarked(TOPIC, 9));
+    String id = "00000000000000030000000000000004";
+    String stored =
+        "14"
+            + id
+            + "00000002"
+            + "0000000000000005"
+            + "0000000000000000"
+            + "13"
+            + id
+            + "0000000000000009";
+    assertThat(HexFormat.of().formatHex(MetadataChangeCodec.encode(increase))).isEqualTo(stored);
+
+    Metadata metadata = after(3).after(MetadataChangeCodec.decode(HexFormat.of().parseHex(stored)));
+    List<MetadataChange> snapshot =
+        MetadataChangeCodec.decode(MetadataChangeCodec.encode(metadata.snapshot()));
+    Topic topic = Metadata.EMPTY.after(snapshot).require(TOPIC);
+    assertThat(topic).isEqualTo(metadata.require(TOPIC));
+    assertThat(topic.isIncreasing()).isTrue();
+    assertThat(topic.increases().generationOf(0, 4)).isZero();
+    assertThat(topic.increases().generationOf(0, 5)).isOne();
+    assertThat(topic.increases().generationOf(2, 0)).isOne();
+  }
+
+  @Test
   void aPowerCutAtAnyStepKeepsWhatWasAcknowledged() throws IOException {
     int stored = 0;
     for (int steps = 0; stored < HISTORY.size(); steps++) {
