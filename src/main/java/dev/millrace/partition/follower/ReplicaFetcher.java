@@ -1,6 +1,7 @@
 package dev.millrace.partition.follower;
 
 import dev.millrace.bus.Address;
+import dev.millrace.bus.EndOfTurnTask;
 import dev.millrace.bus.Loop;
 import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.log.Log;
@@ -42,6 +43,7 @@ final class ReplicaFetcher {
   private final ReplicaContext context;
   private final Loop loop;
   private final RpcEndpoint rpc;
+  private final EndOfTurnTask sending;
   private final Address leader;
   private final Map<PartitionId, Replica> replicas = new LinkedHashMap<>();
 
@@ -58,13 +60,13 @@ final class ReplicaFetcher {
   private long nextRequest;
   private long nextResponse;
   private int consecutiveFailures;
-  private boolean sendScheduled;
 
   ReplicaFetcher(ReplicaContext context, RpcEndpoint rpc, Address leader) {
     this.rpc = rpc;
     this.context = context;
     this.loop = context.loop();
     this.leader = leader;
+    sending = new EndOfTurnTask(loop, this::send);
     // Far from the sessions of the previous incarnation, whose responses may still arrive.
     session = loop.randomLong() >>> 2;
   }
@@ -120,7 +122,7 @@ final class ReplicaFetcher {
   private void fetch(Replica replica) {
     if (replicas.get(replica.id()) == replica) {
       due.add(replica.id());
-      scheduleSend();
+      sending.schedule();
     }
   }
 
@@ -130,14 +132,7 @@ final class ReplicaFetcher {
     if (last != null) {
       byFetchId.remove(last.fetchId());
       ended.add(last.fetchId());
-      scheduleSend();
-    }
-  }
-
-  private void scheduleSend() {
-    if (!sendScheduled) {
-      sendScheduled = true;
-      loop.endOfTurn(this::send);
+      sending.schedule();
     }
   }
 
@@ -146,7 +141,6 @@ final class ReplicaFetcher {
     List<FetchProgress> progress = new ArrayList<>();
     List<PartitionId> ids = List.copyOf(due);
     due.clear();
-    sendScheduled = false;
     for (PartitionId id : ids) {
       Replica replica = replicas.get(id);
       if (replica == null || !isReady(replica)) {

@@ -1,6 +1,7 @@
 package dev.millrace.partition.leader;
 
 import dev.millrace.bus.Address;
+import dev.millrace.bus.EndOfTurnTask;
 import dev.millrace.bus.Loop;
 import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.model.BrokerException;
@@ -33,6 +34,7 @@ final class ReplicaFetchSession implements ReplicaFetch.Owner {
 
   private final Loop loop;
   private final RpcEndpoint rpc;
+  private final EndOfTurnTask sending;
   private final LeaderLookup leaders;
   private final Address follower;
   private final UUID incarnation;
@@ -54,7 +56,6 @@ final class ReplicaFetchSession implements ReplicaFetch.Owner {
   private long nextRequest;
   private long nextResponse;
   private long lastRequestMs;
-  private boolean sendScheduled;
   private boolean closed;
 
   ReplicaFetchSession(Loop loop, RpcEndpoint rpc, LeaderLookup leaders, ReplicaFetchRequest first) {
@@ -64,6 +65,7 @@ final class ReplicaFetchSession implements ReplicaFetch.Owner {
     follower = first.follower();
     incarnation = first.incarnation();
     id = first.session();
+    sending = new EndOfTurnTask(loop, this::send);
   }
 
   /** Whether the request is of a later session than this one. */
@@ -114,7 +116,7 @@ final class ReplicaFetchSession implements ReplicaFetch.Owner {
   public void onReadable(ReplicaFetch fetch) {
     if (isOpen(fetch) && !reading.contains(fetch)) {
       readable.add(fetch);
-      scheduleSend();
+      sending.schedule();
     }
   }
 
@@ -174,20 +176,13 @@ final class ReplicaFetchSession implements ReplicaFetch.Owner {
   private void onWindowFreed(long bytes) {
     inFlightBytes -= bytes;
     if (canRead()) {
-      scheduleSend();
+      sending.schedule();
     }
   }
 
   private void addResult(FetchResult result) {
     ready.add(result);
-    scheduleSend();
-  }
-
-  private void scheduleSend() {
-    if (!sendScheduled) {
-      sendScheduled = true;
-      loop.endOfTurn(this::send);
-    }
+    sending.schedule();
   }
 
   private void send() {
@@ -197,9 +192,8 @@ final class ReplicaFetchSession implements ReplicaFetch.Owner {
     if (!ready.isEmpty()) {
       respond();
     }
-    sendScheduled = false;
     if (canRead()) {
-      scheduleSend();
+      sending.schedule(); // What is left goes in an envelope of its own.
     }
   }
 
@@ -217,7 +211,7 @@ final class ReplicaFetchSession implements ReplicaFetch.Owner {
         .onComplete(
             (records, failure) -> {
               reading.remove(fetch);
-              scheduleSend();
+              sending.schedule();
               if (failure == null) {
                 onRead(fetch, records);
               } else if (isOpen(fetch)) {
