@@ -136,7 +136,8 @@ public final class RecordJson {
                 "text",
                 "base64",
                 "headers",
-                "id");
+                "id",
+                "retracted");
     // Clients add an id to the records that they read. Any other is data that would be lost.
     if (fields.find("id").isPresent() && fields.find("offset").isEmpty()) {
       throw record.refuse("has an \"id\" but no \"offset\"; put your own in key or value");
@@ -146,6 +147,10 @@ public final class RecordJson {
     JsonValue value = fields.all().get("value");
     if (value != null && payload != null) {
       throw record.refuse("can have only one of value, text and base64");
+    }
+    if (fields.find("retracted").map(JsonValue::bool).orElse(false)
+        && (value != null || payload != null)) {
+      throw record.refuse("is retracted, so it stands for a tombstone and can have no payload");
     }
     return new ProduceRecord(
         fields.find("partition").map(at -> (int) at.wholeNumber(0, Integer.MAX_VALUE)).orElse(null),
@@ -183,7 +188,8 @@ public final class RecordJson {
         .orElse(null);
   }
 
-  private static byte[] decodeBase64(JsonValue encoded) {
+  /** Refuses a wrong value by its path. */
+  public static byte[] decodeBase64(JsonValue encoded) {
     try {
       return Base64.getDecoder().decode(encoded.string());
     } catch (IllegalArgumentException wrong) {

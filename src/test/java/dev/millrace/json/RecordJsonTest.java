@@ -141,6 +141,16 @@ class RecordJsonTest {
   }
 
   @Test
+  void aRetractionGoesBackInAsATombstone() {
+    var message = new RecordContents(5, new byte[] {'k'}, new byte[] {'1'}, List.of());
+
+    var record = RecordJson.read(JsonValue.parse(RecordJson.writeRetraction(2, 7, message), ""));
+
+    assertThat(record.key()).isEqualTo(message.key());
+    assertThat(record.value()).isNull();
+  }
+
+  @Test
   void aRecordCanGoBackInWithTheIdThatAClientGaveIt() {
     assertThat(read("{\"id\":\"t:0:7\",\"offset\":7,\"value\":1}").value()).isEqualTo(bytes("1"));
   }
@@ -162,6 +172,7 @@ class RecordJsonTest {
           {"partition":-1}               | record.partition must be a whole number
           {"partition":2147483648}       | record.partition must be a whole number
           {"timestamp":1.5}              | record.timestamp must be a whole number
+          {"retracted":true,"value":1}   | record is retracted
           {"headers":{"a":"b"}}          | record.headers must be an array
           {"headers":[{"text":"b"}]}     | record.headers[0] needs the field "name"
           [1]                            | record must be an object
