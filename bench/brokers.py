@@ -1,4 +1,4 @@
-"""Starts, measures, kills and restarts real brokers on loopback: Millrace, or Apache Kafka."""
+"""Starts, measures, kills and restarts real brokers on loopback: Millrace, Apache Kafka, or one NATS server."""
 
 import os
 import shutil
@@ -8,9 +8,11 @@ import struct
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from programs import BENCH, JAR
+from programs import BENCH, JAR, launch_bridge
 
 
 def free_port_block() -> int:
@@ -34,6 +36,11 @@ def serves_metadata(port: int, nodes: int) -> bool:
         return len(reply) == 12 and struct.unpack(">iii", reply)[2] >= nodes
     except OSError:
         return False
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 class Cluster:
@@ -63,6 +70,12 @@ class Cluster:
         if self.kind == "kafka":
             environment["KAFKA_EXTRA"] = "\n".join(f"{k}={v}" for k, v in self.settings.items())
             command = [BENCH / "kafka/run", self.dir / str(node), self.base, node, self.nodes]
+        elif self.kind == "nats":
+            # The load generator does not answer its pings.
+            (self.dir / "nats.conf").write_text(
+                f'listen: "{self.bootstrap}"\nping_interval: "1h"\n'
+                f'websocket {{ listen: "{self.http()}", no_tls: true }}\n')
+            command = [shutil.which("nats-server") or "/usr/sbin/nats-server", "--config", "nats.conf"]
         else:
             command = [*self.launcher, "java", "-jar", JAR, "serve"]
             for key, value in self.millrace_settings(node).items():
@@ -82,9 +95,16 @@ class Cluster:
             settings["cluster.members"] = ",".join(f"{n}@127.0.0.1:{p}" for n, p in ports.items())
         return settings | self.settings
 
+    def is_ready(self, node: int, brokers: int) -> bool:
+        if self.kind == "nats":
+            return is_listening(self.port(node))
+        if "auth.required" in self.settings:  # Metadata would need a login.
+            return b" is serving " in (self.dir / f"{node}.log").read_bytes()
+        return serves_metadata(self.port(node), brokers)
+
     def await_ready(self, node: int, brokers: int = 1, seconds: float = 90) -> None:
         deadline = time.monotonic() + seconds
-        while not serves_metadata(self.port(node), brokers):
+        while not self.is_ready(node, brokers):
             if self.processes[node].poll() is not None or time.monotonic() > deadline:
                 tail = (self.dir / f"{node}.log").read_text(errors="replace")[-2000:]
                 raise RuntimeError(f"{self.kind} node {node} did not start:\n{tail}")
@@ -106,6 +126,24 @@ class Cluster:
     def start(self, node: int = 1) -> None:
         self.launch(node)
         self.await_ready(node)
+
+    @contextmanager
+    def websockets(self, topic: str) -> Iterator[None]:
+        """Gives Kafka its bridge for the topic. Among the cluster's processes, its CPU is counted."""
+        if self.kind != "kafka":
+            yield
+            return
+        port = self.http().split(":")[1]
+        bridge = self.processes[0] = launch_bridge(f"127.0.0.1:{self.port()}", topic, port)
+        try:
+            while not is_listening(int(port)):
+                if bridge.poll() is not None:
+                    raise RuntimeError("the bridge did not start")
+                time.sleep(0.1)
+            yield
+        finally:
+            bridge.kill()
+            del self.processes[0]
 
     def signal(self, node: int, number: signal.Signals) -> None:
         self.processes[node].send_signal(number)

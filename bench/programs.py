@@ -19,9 +19,9 @@ def classpath() -> str:
     return f"{BUILT / 'classes'}:{BENCH / 'java'}:{JAR}"
 
 
-def launch(cluster, workload: str, *words: object) -> subprocess.Popen:
+def launch(cluster, workload: str, *words: object, main: str = "Load") -> subprocess.Popen:
     command = ["java", "-Xmx1g", "-Dlogback.configurationFile=quiet.xml", "-cp", classpath(),
-               "dev.millrace.bench.Load", cluster.bootstrap, cluster.http(), cluster.nodes,
+               f"dev.millrace.bench.{main}", cluster.bootstrap, cluster.http(), cluster.nodes,
                ",".join(map(str, cluster.pids())), workload, *words]
     return subprocess.Popen([str(word) for word in command], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
@@ -33,8 +33,8 @@ def figures(load: subprocess.Popen) -> dict[str, float]:
     return {name: float(value) for name, value in map(str.split, output.splitlines())}
 
 
-def run(cluster, workload: str, *words: object) -> dict[str, float]:
-    return figures(launch(cluster, workload, *words))
+def run(cluster, workload: str, *words: object, main: str = "Load") -> dict[str, float]:
+    return figures(launch(cluster, workload, *words, main=main))
 
 
 def fetch_kafka() -> None:

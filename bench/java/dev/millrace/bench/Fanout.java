@@ -1,66 +1,101 @@
 package dev.millrace.bench;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.concurrent.TimeUnit.SECONDS;
-
+import java.io.IOException;
 import java.nio.channels.Selector;
 import java.util.Arrays;
-import java.util.List;
-import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerRecord;
+import java.util.Random;
+import java.util.concurrent.FutureTask;
 
-/** One producer, many WebSocket subscribers. Every subscriber must get every record, in order. */
+/**
+ * One producer, many WebSocket subscribers. Each must get its records once and in order: all of
+ * them, or those that name it. What has not come 10 s after the last was due counts as not
+ * delivered, and is not among the delays.
+ */
 final class Fanout {
-  private static final int WARM_UP_SECONDS = 30;
-  private static final int SECONDS = 10;
+  private static final long GRACE_NANOS = 10_000_000_000L;
+  private static final int SOCKETS_BETWEEN_POLLS = 500;
 
   /** Deliveries by delay, in tenths of a millisecond. */
   private final long[] delays = new long[300_000];
 
-  private final Target target;
-  private final String topic;
+  private final LiveServer server;
+  private final Processes processes;
+  private final boolean isToEveryone;
+  private final int subscribers;
+  private final Selector selector;
+  private long roundStart;
   private long delivered;
 
-  Fanout(Target target, String topic) {
-    this.target = target;
-    this.topic = topic;
-  }
-
-  void measure(int subscribers, int rate) throws Exception {
-    Selector selector = Selector.open();
+  Fanout(LiveServer server, Processes processes, int subscribers, boolean isToEveryone)
+      throws IOException {
+    this.server = server;
+    this.processes = processes;
+    this.subscribers = subscribers;
+    this.isToEveryone = isToEveryone;
+    selector = Selector.open();
     for (int i = 0; i < subscribers; i++) {
-      new WebSocket(target.httpAddress()).subscribe(topic).readBy(selector, new Subscriber());
-    }
-    try (var producer = target.producer(Map.of("linger.ms", "0"))) {
-      double cpu = 0;
-      for (int seconds : List.of(WARM_UP_SECONDS, SECONDS)) {
-        Arrays.fill(delays, 0);
-        delivered = 0;
-        cpu = target.processes.cpuSeconds();
-        var sending = CompletableFuture.runAsync(() -> send(producer, seconds, rate));
-        while (delivered < (long) seconds * rate * subscribers) {
-          if (!WebSocket.poll(selector, 30_000))
-            throw new IllegalStateException("stalled at " + delivered);
-        }
-        sending.get();
+      server.subscribe(user(i)).readBy(selector, new Subscriber(i));
+      if (i % SOCKETS_BETWEEN_POLLS == 0) {
+        WebSocket.poll(selector, 1); // Pings must be answered.
       }
-      Load.print(
-          "fanout.server_us_per_delivery", (target.processes.cpuSeconds() - cpu) * 1e6 / delivered);
-      Load.print("fanout.p50_ms", percentile(0.5));
-      Load.print("fanout.p99_ms", percentile(0.99));
     }
   }
 
-  private void send(KafkaProducer<byte[], byte[]> producer, int seconds, int rate) {
-    long due = System.nanoTime();
+  /** Reads a socket that only adds load. */
+  void addBystander(WebSocket socket) throws IOException {
+    socket.readBy(selector, (bytes, from, to) -> {});
+  }
+
+  void measure(String name, int rate, int warmUpSeconds, int seconds) throws Exception {
+    round(rate, warmUpSeconds);
+    double cpu = processes.cpuSeconds();
+    long expected = round(rate, seconds);
+    Load.print(
+        name + (isToEveryone ? ".server_us_per_delivery" : ".server_us_per_record"),
+        (processes.cpuSeconds() - cpu) * 1e6 / Math.max(delivered, 1));
+    Load.print(name + ".delivered_share", (double) delivered / expected);
+    Load.print(name + ".p50_ms", percentile(0.5));
+    Load.print(name + ".p99_ms", percentile(0.99));
+  }
+
+  /** Returns how many deliveries were due. */
+  private long round(int rate, int seconds) throws Exception {
+    Arrays.fill(delays, 0);
+    delivered = 0;
+    roundStart = System.nanoTime();
+    long expected = (long) seconds * rate * (isToEveryone ? subscribers : 1);
+    var sending = new FutureTask<>(() -> send(rate, seconds));
+    new Thread(sending).start();
+    long deadline = roundStart + seconds * 1_000_000_000L + GRACE_NANOS;
+    while (delivered < expected && System.nanoTime() < deadline) {
+      WebSocket.poll(selector, 100);
+    }
+    sending.get();
+    return expected;
+  }
+
+  /** A record holds when it was due and whom it is for, as {@code @TIME:SUBSCRIBER"}. */
+  private int send(int rate, int seconds) throws IOException {
+    var random = new Random(1);
+    long due = roundStart;
     for (int i = 0; i < seconds * rate; i++) {
       due += 1_000_000_000 / rate;
       Load.waitUntil(due);
-      String value = "{\"due\":\"@" + due + "\"," + new String(target.line(i), UTF_8).substring(1);
-      var unused = producer.send(new ProducerRecord<>(topic, value.getBytes(UTF_8)));
+      int to = random.nextInt(subscribers);
+      String fields =
+          "\"due\":\"@"
+              + due
+              + ":"
+              + to
+              + "\","
+              + (isToEveryone ? "" : "\"user\":\"" + user(to) + "\",");
+      server.publish(user(to), Earthquakes.withFields(fields, i));
     }
+    return seconds * rate;
+  }
+
+  private String user(int subscriber) {
+    return isToEveryone ? LiveServer.EVERYONE : "u" + subscriber;
   }
 
   private double percentile(double share) {
@@ -69,18 +104,42 @@ final class Fanout {
     return (bucket + 1) / 10.0;
   }
 
+  /** Keeps its place between messages, since NATS may split a record over two. */
   private final class Subscriber implements WebSocket.Reader {
+    private final int number;
     private long lastDue;
+    private long due;
+    private long digits = -1;
+
+    Subscriber(int number) {
+      this.number = number;
+    }
 
     @Override
     public void onMessage(byte[] frame, int from, int to) {
       long now = System.nanoTime();
       for (int i = from; i < to; i++) {
-        if (frame[i] != '@') continue;
-        long due = 0;
-        while (frame[++i] != '"') due = due * 10 + frame[i] - '0';
-        if (due <= lastDue) throw new IllegalStateException("a record came twice or out of order");
-        lastDue = due;
+        if (digits < 0) {
+          while (i < to && frame[i] != '@') i++;
+          if (i < to) digits = 0;
+        } else if (frame[i] == ':') {
+          due = digits;
+          digits = 0;
+        } else if (frame[i] == '"') {
+          onRecord(digits, now);
+          digits = -1;
+        } else {
+          digits = digits * 10 + frame[i] - '0';
+        }
+      }
+    }
+
+    private void onRecord(long recipient, long now) {
+      if (due <= lastDue) throw new IllegalStateException("a record came twice or out of order");
+      if (!isToEveryone && recipient != number)
+        throw new IllegalStateException("a record went to the wrong subscriber");
+      lastDue = due;
+      if (due > roundStart) {
         delays[(int) Math.min((now - due) / 100_000, delays.length - 1)]++;
         delivered++;
       }

@@ -1,9 +1,5 @@
 package dev.millrace.bench;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.io.IOException;
-import java.io.InputStream;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
 import java.util.List;
@@ -19,34 +15,33 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.security.scram.ScramLoginModule;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /** The broker under load, and stock clients for it. */
 final class Target implements AutoCloseable {
+  /** With auth.required: the password of the user admin, and the secret of tokens. Else empty. */
+  static final String SECRET = System.getenv().getOrDefault("BENCH_SECRET", "");
+
   final Processes processes;
   final Admin admin;
 
   private final String bootstrap;
   private final String http;
   private final short replicas;
-  private final List<byte[]> lines;
 
-  Target(String bootstrap, String http, short replicas, Processes processes) throws IOException {
+  Target(String bootstrap, String http, short replicas, Processes processes) {
     this.bootstrap = bootstrap;
     this.http = http;
     this.replicas = replicas;
     this.processes = processes;
-    try (InputStream in = Target.class.getResourceAsStream("/demo/earthquakes.jsonl")) {
-      lines =
-          new String(in.readAllBytes(), UTF_8).lines().map(line -> line.getBytes(UTF_8)).toList();
-    }
-    admin = Admin.create(Map.of("bootstrap.servers", bootstrap));
+    admin = Admin.create(clientSettings(Map.of()));
   }
 
   /** An earthquake report of about 200 bytes. */
   byte[] line(int number) {
-    return lines.get(number % lines.size());
+    return Earthquakes.line(number);
   }
 
   InetSocketAddress httpAddress() {
@@ -96,15 +91,13 @@ final class Target implements AutoCloseable {
   }
 
   KafkaProducer<byte[], byte[]> producer(Map<String, String> settings) {
-    Map<String, Object> all = new HashMap<>(settings);
-    all.put("bootstrap.servers", bootstrap);
-    return new KafkaProducer<>(all, new ByteArraySerializer(), new ByteArraySerializer());
+    return new KafkaProducer<>(
+        clientSettings(settings), new ByteArraySerializer(), new ByteArraySerializer());
   }
 
   KafkaConsumer<byte[], byte[]> consumer(Map<String, String> settings) {
-    Map<String, Object> all = new HashMap<>(settings);
-    all.put("bootstrap.servers", bootstrap);
-    return new KafkaConsumer<>(all, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+    return new KafkaConsumer<>(
+        clientSettings(settings), new ByteArrayDeserializer(), new ByteArrayDeserializer());
   }
 
   void delete(String topic) throws Exception {
@@ -120,7 +113,23 @@ final class Target implements AutoCloseable {
     admin.close();
   }
 
-  private static InetSocketAddress address(String hostAndPort) {
+  private Map<String, Object> clientSettings(Map<String, String> settings) {
+    Map<String, Object> all = new HashMap<>(settings);
+    all.put("bootstrap.servers", bootstrap);
+    if (!SECRET.isEmpty()) {
+      all.put("security.protocol", "SASL_PLAINTEXT");
+      all.put("sasl.mechanism", "SCRAM-SHA-256");
+      all.put(
+          "sasl.jaas.config",
+          ScramLoginModule.class.getName()
+              + " required username=\"admin\" password=\""
+              + SECRET
+              + "\";");
+    }
+    return all;
+  }
+
+  static InetSocketAddress address(String hostAndPort) {
     String[] parts = hostAndPort.split(":", 2);
     return new InetSocketAddress(parts[0], Integer.parseInt(parts[1]));
   }

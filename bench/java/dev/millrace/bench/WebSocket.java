@@ -2,6 +2,7 @@ package dev.millrace.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
@@ -15,21 +16,28 @@ import java.util.Map;
 final class WebSocket implements AutoCloseable {
   private static final int TEXT = 0x81;
   private static final int PONG = 0x8a;
+  private static final int MAX_READ_BYTES = 1 << 18;
 
   interface Reader {
     void onMessage(byte[] bytes, int from, int to) throws IOException;
   }
 
   private final SocketChannel channel;
-  private ByteBuffer input = ByteBuffer.allocate(1 << 14);
+  private ByteBuffer input = ByteBuffer.allocate(1 << 11);
 
   WebSocket(InetSocketAddress server) throws IOException {
+    this(server, "");
+  }
+
+  /** Each of the headers ends its line. */
+  WebSocket(InetSocketAddress server, String headers) throws IOException {
     channel = SocketChannel.open(server);
     channel.write(
         UTF_8.encode(
             "GET /v1/ws HTTP/1.1\r\nHost: 127.0.0.1:"
                 + server.getPort()
                 + "\r\nUpgrade: websocket\r\n"
+                + headers
                 + "Connection: Upgrade\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n"));
     await("\r\n\r\n");
   }
@@ -41,9 +49,20 @@ final class WebSocket implements AutoCloseable {
     return this;
   }
 
-  /** Short JSON, with single quotes for double ones. */
+  /** Subscribes without waiting for the answer. An empty filter is none. */
+  void requestRecords(String topic, String from, String filter) throws IOException {
+    sendText(
+        JsonObject.of("op", "subscribe", "id", "s", "topic", topic, "from", from, "filter", filter)
+            .encode());
+  }
+
+  void sendText(String text) throws IOException {
+    send(TEXT, text.getBytes(UTF_8));
+  }
+
+  /** JSON with single quotes for double ones. */
   void send(String json) throws IOException {
-    send(TEXT, json.replace('\'', '"').getBytes(UTF_8));
+    sendText(json.replace('\'', '"'));
   }
 
   /** From now on, {@link #poll} hands its messages to the reader. */
@@ -69,7 +88,8 @@ final class WebSocket implements AutoCloseable {
     channel.close();
   }
 
-  private void await(String text) throws IOException {
+  /** Waits for the text, and drops whatever comes with it. */
+  void await(String text) throws IOException {
     ByteBuffer seen = ByteBuffer.allocate(4096);
     while (!new String(seen.array(), 0, seen.position(), UTF_8).contains(text)) {
       if (channel.read(seen) <= 0)
@@ -78,19 +98,17 @@ final class WebSocket implements AutoCloseable {
   }
 
   private void send(int head, byte[] payload) throws IOException {
-    channel.write(
-        ByteBuffer.allocate(6 + payload.length)
-            .put((byte) head)
-            .put((byte) (0x80 | payload.length))
-            .putInt(0)
-            .put(payload)
-            .flip());
+    ByteBuffer frame = ByteBuffer.allocate(8 + payload.length).put((byte) head);
+    if (payload.length < 126) frame.put((byte) (0x80 | payload.length));
+    else frame.put((byte) (0x80 | 126)).putChar((char) payload.length);
+    channel.write(frame.putInt(0).put(payload).flip());
   }
 
   @SuppressWarnings("ByteBufferBackingArray") // It was allocated here.
   private void read(Reader reader) throws IOException {
     ByteBuffer in = input;
     if (channel.read(in) < 0) throw new IOException("the server closed a socket");
+    boolean wasFilled = !in.hasRemaining();
     for (in.flip(); in.remaining() >= 2; ) {
       int at = in.position();
       int code = in.get(at + 1) & 0x7f;
@@ -105,6 +123,7 @@ final class WebSocket implements AutoCloseable {
       in.position(end);
     }
     in.compact();
-    if (!in.hasRemaining()) input = ByteBuffer.allocate(in.capacity() * 2).put(in.flip());
+    if (!in.hasRemaining() || (wasFilled && in.capacity() < MAX_READ_BYTES))
+      input = ByteBuffer.allocate(in.capacity() * 2).put(in.flip());
   }
 }
