@@ -39,6 +39,11 @@ public interface Loop {
   /** For work that waits on a disk. */
   Workers diskWorkers();
 
+  /** For the write-ahead log's fsyncs, which must not wait for a free thread. */
+  default Workers walWorkers() {
+    return diskWorkers();
+  }
+
   /** For work that needs a core, or much memory, for long: decompressing, compiling, encoding. */
   Workers computeWorkers();
 

@@ -78,6 +78,11 @@ final class VertxLoop implements Loop {
   }
 
   @Override
+  public Workers walWorkers() {
+    return workers(pools.wal());
+  }
+
+  @Override
   public Workers computeWorkers() {
     return workers(pools.compute());
   }

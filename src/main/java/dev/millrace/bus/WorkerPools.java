@@ -1,7 +1,9 @@
 package dev.millrace.bus;
 
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -11,7 +13,8 @@ import java.util.concurrent.atomic.AtomicInteger;
  * jobs in flight. The threads are never interrupted, because an interrupt closes the file that a
  * thread is using.
  */
-public record WorkerPools(ExecutorService disk, ExecutorService compute, ExecutorService background)
+public record WorkerPools(
+    ExecutorService disk, ExecutorService wal, ExecutorService compute, ExecutorService background)
     implements AutoCloseable {
   private static final int DISK_THREADS = 16;
 
@@ -24,6 +27,8 @@ public record WorkerPools(ExecutorService disk, ExecutorService compute, Executo
     int computeThreads = (int) Math.min(runtime.availableProcessors(), fitInHeap);
     return new WorkerPools(
         pool("disk", DISK_THREADS),
+        // Each event loop has at most one job here.
+        Executors.newCachedThreadPool(threads("wal")),
         pool("compute", computeThreads),
         pool("background", Math.max(1, computeThreads / 2)));
   }
@@ -31,25 +36,25 @@ public record WorkerPools(ExecutorService disk, ExecutorService compute, Executo
   @Override
   public void close() {
     disk.shutdown();
+    wal.shutdown();
     compute.shutdown();
     background.shutdown();
   }
 
   private static ExecutorService pool(String name, int threads) {
-    var numbers = new AtomicInteger();
     var pool =
         new ThreadPoolExecutor(
-            threads,
-            threads,
-            1,
-            TimeUnit.MINUTES,
-            new LinkedBlockingQueue<>(),
-            job -> {
-              Thread thread = new Thread(job, "millrace-" + name + "-" + numbers.getAndIncrement());
-              thread.setDaemon(true);
-              return thread;
-            });
+            threads, threads, 1, TimeUnit.MINUTES, new LinkedBlockingQueue<>(), threads(name));
     pool.allowCoreThreadTimeOut(true);
     return pool;
+  }
+
+  private static ThreadFactory threads(String name) {
+    var numbers = new AtomicInteger();
+    return job -> {
+      Thread thread = new Thread(job, "millrace-" + name + "-" + numbers.getAndIncrement());
+      thread.setDaemon(true);
+      return thread;
+    };
   }
 }

@@ -11,11 +11,22 @@ import java.util.List;
  * after {@link DiskFile#sync}; its name is durable after {@link #syncDirectory} of its folder.
  */
 public interface Disk {
+  /** The unit of {@link #openDirect direct} writes: of their positions, sizes and addresses. */
+  int DIRECT_ALIGNMENT = 4096;
+
   /** Opens for reading and writing, and creates the file if it is missing. */
   DiskFile open(Path file) throws IOException;
 
   /** Opens for reading and writing, or throws {@link java.nio.file.NoSuchFileException}. */
   DiskFile openExisting(Path file) throws IOException;
+
+  /**
+   * Like {@link #open}, but writes bypass the page cache where the file system allows it. They must
+   * be whole units, from {@link #allocateAligned}.
+   */
+  default DiskFile openDirect(Path file) throws IOException {
+    return open(file);
+  }
 
   boolean exists(Path path) throws IOException;
 
@@ -83,6 +94,11 @@ public interface Disk {
       }
       delete(path);
     }
+  }
+
+  /** Zeros, for a direct write. The size must be whole units. */
+  static ByteBuffer allocateAligned(int bytes) {
+    return ByteBuffer.allocateDirect(bytes + DIRECT_ALIGNMENT - 1).alignedSlice(DIRECT_ALIGNMENT);
   }
 
   /** The folder that holds {@code path}, which may be relative. */

@@ -22,6 +22,18 @@ public interface DiskFile extends Closeable {
   /** Makes the bytes and the size durable. */
   void sync() throws IOException;
 
+  /**
+   * Writes these bytes back as they are, so that the next {@link #sync} stores them or fails. Linux
+   * marks pages clean when it fails to write them, and may tell only the handles that were open.
+   */
+  default void writeAgain(long from, long to) throws IOException {
+    ByteBuffer chunk = ByteBuffer.allocate((int) Math.min(to - from, 256 << 10));
+    for (long at = from; at < to; at += chunk.limit()) {
+      read(at, chunk.clear().limit((int) Math.min(chunk.capacity(), to - at)));
+      write(at, chunk.flip());
+    }
+  }
+
   /** For sending regions to a socket. It must not be closed, and a fake file has none. */
   @Nullable FileChannel channel();
 }

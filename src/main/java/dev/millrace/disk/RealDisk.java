@@ -4,6 +4,7 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import com.sun.nio.file.ExtendedOpenOption;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
@@ -25,6 +26,19 @@ public final class RealDisk implements Disk {
   @Override
   public DiskFile openExisting(Path file) throws IOException {
     return new RealFile(file, FileChannel.open(file, READ, WRITE));
+  }
+
+  @Override
+  public DiskFile openDirect(Path file) throws IOException {
+    try {
+      if (DIRECT_ALIGNMENT % Files.getFileStore(Disk.folderOf(file)).getBlockSize() == 0) {
+        return new RealFile(
+            file, FileChannel.open(file, READ, WRITE, CREATE, ExtendedOpenOption.DIRECT));
+      }
+    } catch (IOException | UnsupportedOperationException refused) {
+      // Some file systems have no direct I/O. Any other cause will come up again.
+    }
+    return open(file);
   }
 
   @Override

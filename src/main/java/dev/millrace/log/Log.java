@@ -4,9 +4,11 @@ import dev.millrace.log.compaction.CompactionBudget;
 import dev.millrace.log.compaction.CompactionLimits;
 import dev.millrace.log.compaction.CompactionSettings;
 import dev.millrace.log.compaction.LogCompactor;
+import dev.millrace.log.compaction.SegmentSwapper;
 import dev.millrace.log.flush.LogFlusher;
 import dev.millrace.log.flush.LogSyncer;
 import dev.millrace.log.flush.SnapshotPolicy;
+import dev.millrace.log.flush.WalFence;
 import dev.millrace.log.format.EpochEnd;
 import dev.millrace.log.read.LogReader;
 import dev.millrace.log.read.ReadRequest;
@@ -20,12 +22,11 @@ import dev.millrace.log.state.LogState;
 import dev.millrace.log.state.LogStatus;
 import dev.millrace.log.util.DiskTask;
 import dev.millrace.log.util.SerialExecutor;
+import dev.millrace.model.PartitionId;
 import dev.millrace.model.Workers;
-import dev.millrace.record.Batch;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -60,24 +61,24 @@ public final class Log {
   private int pendingTruncations;
 
   Log(
+      PartitionId partition,
       LogRecovery.Result recovered,
       LogSettings settings,
-      OpenFiles files,
-      Workers workers,
-      ByteBuffer staging,
-      ByteBuf scratch) {
+      LogResources shared) {
     this.log = recovered.log();
     firstCorruptOffset = recovered.firstCorruptOffset();
     this.settings = settings;
-    this.files = files;
-    this.workers = workers;
-    appender = new LogAppender(log, files, staging);
-    reader = new LogReader(log, files, workers, executor, scratch);
-    flusher = new LogFlusher(log, executor, workers, recovered.snapshots());
-    syncer = new LogSyncer(log, flusher);
+    files = shared.files();
+    workers = shared.workers();
+    appender = new LogAppender(log, files, shared.staging());
+    reader = new LogReader(log, files, workers, executor, shared.scratch());
+    flusher = new LogFlusher(log, executor, workers, shared.syncNanos(), recovered.snapshots());
+    var fence = new WalFence(log, partition, executor, workers, flusher);
+    syncer = new LogSyncer(log, executor, flusher, fence, shared.wal());
     retention = new LogRetention(log, files, workers, executor, flusher);
-    truncator = new LogTruncator(log, files, workers, flusher, reader);
-    compactor = new LogCompactor(log, files, workers, executor, flusher);
+    truncator = new LogTruncator(log, files, workers, flusher, fence, reader);
+    compactor =
+        new LogCompactor(log, executor, new SegmentSwapper(log, files, workers, flusher, fence));
   }
 
   public long startOffset() {
@@ -166,10 +167,16 @@ public final class Log {
     }
     log.updateClock(nowMs);
     if (!batches.isEmpty()) {
-      long endOffsetBefore = log.endOffset();
-      appender.append(batches, settings);
-      syncer.onAppended(endOffsetBefore, hasTransactional(batches), settings.flushMessages());
+      syncer.onAppended(appender.append(batches, settings), batches, settings.flushMessages());
     }
+  }
+
+  /**
+   * Call once, after opening. What recovery found past the recovery point becomes durable, or else
+   * the log goes offline. It never fails.
+   */
+  public Future<Void> syncRecovered() {
+    return syncer.syncRecovered();
   }
 
   public boolean needsFlush() {
@@ -328,15 +335,6 @@ public final class Log {
           log.status().markDeleted();
           return DiskTask.run(workers, log.folder()::delete);
         });
-  }
-
-  private static boolean hasTransactional(List<ByteBuf> batches) {
-    for (int i = 0; i < batches.size(); i++) {
-      if (Batch.of(batches.get(i)).isTransactional()) {
-        return true;
-      }
-    }
-    return false;
   }
 
   private Future<Void> submitTruncation(long offset, Supplier<Future<Void>> task) {

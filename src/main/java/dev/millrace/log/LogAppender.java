@@ -1,8 +1,10 @@
 package dev.millrace.log;
 
 import dev.millrace.disk.DiskFile;
+import dev.millrace.log.format.RecoveryPoint;
 import dev.millrace.log.segment.OpenFiles;
 import dev.millrace.log.segment.Segment;
+import dev.millrace.log.segment.SharedFile;
 import dev.millrace.log.state.LogState;
 import dev.millrace.log.util.InvariantViolation;
 import dev.millrace.record.Batch;
@@ -27,7 +29,8 @@ final class LogAppender {
     this.staging = staging;
   }
 
-  void append(List<ByteBuf> batches, LogSettings settings) throws IOException {
+  /** Returns where the batches begin. */
+  RecoveryPoint append(List<ByteBuf> batches, LogSettings settings) throws IOException {
     long bytes;
     try {
       bytes = log.validateAppend(batches);
@@ -35,10 +38,12 @@ final class LogAppender {
       throw new IOException(violation.getMessage(), violation);
     }
     maybeRoll(bytes, settings);
+    RecoveryPoint from = log.endPoint();
     write(log.activeSegment(), batches, bytes);
     for (int i = 0; i < batches.size(); i++) {
       log.append(Batch.of(batches.get(i)));
     }
+    return from;
   }
 
   private void maybeRoll(long bytes, LogSettings settings) {
@@ -57,8 +62,9 @@ final class LogAppender {
       }
       log.beginCreateFile();
     }
-    DiskFile file = files.get(segment, log.folder()).file();
-    log.beginWrite();
+    SharedFile handle = files.get(segment, log.folder());
+    DiskFile file = handle.file();
+    log.beginWrite(handle);
     try {
       file.write(segment.size(), gather(batches, bytes));
     } catch (IOException failure) {

@@ -3,6 +3,7 @@ package dev.millrace.log;
 import dev.millrace.disk.DiskFile;
 import dev.millrace.log.flush.LogFlusher;
 import dev.millrace.log.flush.SnapshotPolicy;
+import dev.millrace.log.flush.WalFence;
 import dev.millrace.log.format.BatchBoundary;
 import dev.millrace.log.format.Checkpoint;
 import dev.millrace.log.format.CheckpointFiles;
@@ -30,7 +31,12 @@ import org.jspecify.annotations.Nullable;
  * runs as a task of the log's executor.
  */
 record LogTruncator(
-    LogState log, OpenFiles files, Workers workers, LogFlusher flusher, LogReader reader) {
+    LogState log,
+    OpenFiles files,
+    Workers workers,
+    LogFlusher flusher,
+    WalFence fence,
+    LogReader reader) {
   /**
    * Where a segment is to end.
    *
@@ -52,6 +58,7 @@ record LogTruncator(
     SegmentInfo info = segment.info();
     LeaderEpochHistory epochs = log.epochs();
     return flushed
+        .compose(done -> fence.voidEntriesBelow(Long.MAX_VALUE))
         .compose(done -> workers.run(() -> findPoint(info, offset, epochs)))
         .compose(
             point ->
@@ -68,6 +75,7 @@ record LogTruncator(
     reader.truncateSlices(Long.MIN_VALUE);
     log.restartAt(offset).forEach(files::retire);
     flusher.onRestart(offset);
+    fence.onRestart();
     return DiskTask.run(workers, () -> log.folder().restartAt(offset))
         .onFailure(log.status()::takeOffline);
   }

@@ -7,8 +7,9 @@
  *
  * <pre>
  * compaction  removing superseded records
- * recovery    opening a log, and inspecting one offline
- * flush       group commit, checkpoints and snapshots
+ * recovery    replaying the write-ahead log, opening a log, and inspecting both offline
+ * flush       syncing appends, checkpoints and snapshots
+ * wal         the write-ahead log that the logs of one event loop share
  * read        reads by offset and by timestamp
  * state       the in-memory state of an open log, and its invariants
  * txn         aborted transactions

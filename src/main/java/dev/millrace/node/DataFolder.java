@@ -7,6 +7,7 @@ import dev.millrace.disk.DiskFile;
 import dev.millrace.model.StartupException;
 import java.io.IOException;
 import java.io.StringReader;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.AccessDeniedException;
@@ -23,7 +24,8 @@ import org.jspecify.annotations.Nullable;
  * A node's folder: locked while in use, and marked with its format and the node that it belongs to.
  */
 final class DataFolder implements AutoCloseable {
-  static final int FORMAT = 1;
+  /** Format 2 has a write-ahead log, without which a reader would lose acknowledged records. */
+  static final int FORMAT = 2;
 
   private static final String IDENTITY = "node.properties";
   private static final String CLEAN_RUN = "clean-run";
@@ -51,7 +53,9 @@ final class DataFolder implements AutoCloseable {
       disk.createDirectoriesDurably(path);
       folder = new DataFolder(path, disk.open(path.resolve("lock")));
       folder.lock();
-      if (!check(disk, path, node)) {
+      if (check(disk, path, node)) {
+        folder.raiseFormat(disk, node);
+      } else {
         syncNameOf(disk, path);
         folder.renewId(disk, node);
       }
@@ -119,9 +123,25 @@ final class DataFolder implements AutoCloseable {
   }
 
   void renewId(Disk disk, int node) throws IOException {
-    String identity =
-        "format=%d\nnode=%d\nfolder-id=%s\n".formatted(FORMAT, node, UUID.randomUUID());
-    disk.replace(path.resolve(IDENTITY), identity.getBytes(UTF_8));
+    disk.replace(path.resolve(IDENTITY), identity(node, UUID.randomUUID()));
+  }
+
+  /** In place, so that it works on a full disk. The file is within one sector, and cannot tear. */
+  private void raiseFormat(Disk disk, int node) throws IOException {
+    Path file = path.resolve(IDENTITY);
+    if (number(read(disk, file), "format", file) == FORMAT) {
+      return;
+    }
+    byte[] raised = identity(node, id(disk));
+    try (DiskFile open = disk.openExisting(file)) {
+      open.write(0, ByteBuffer.wrap(raised));
+      open.truncate(raised.length);
+      open.sync();
+    }
+  }
+
+  private static byte[] identity(int node, UUID id) {
+    return ("format=" + FORMAT + "\nnode=" + node + "\nfolder-id=" + id + "\n").getBytes(UTF_8);
   }
 
   /**

@@ -10,6 +10,7 @@ import dev.millrace.config.ListenerConfig;
 import dev.millrace.config.Settings;
 import dev.millrace.group.GroupVerticle;
 import dev.millrace.kafka.KafkaVerticle;
+import dev.millrace.log.wal.WalLimits;
 import dev.millrace.metadata.LocalHeartbeat;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.controller.Controller;
@@ -105,6 +106,8 @@ final class NodeDeployment {
     PartitionOwners owners = PartitionOwners.on(nodeId, config.get(Settings.EVENT_LOOPS));
     var folders = new TopicFolders(nodeContext.disk(), nodeContext.folder().topics());
     var reserve = new DiskReserve(nodeContext.disk(), nodeContext.folder().path(), pools.disk());
+    reserve.releaseIfFull();
+    folders.replayWal(pools.disk(), System.currentTimeMillis());
     reserve.check();
     vertx.setPeriodic(DISK_CHECK_MS, unused -> reserve.check());
     metrics.registerGauges(view, reserve);
@@ -171,6 +174,7 @@ final class NodeDeployment {
             folders,
             reserve,
             metrics.partitions(),
+            WalLimits.forEachOf(owners.local().size()),
             config.get(Settings.STORAGE_MAX_OPEN_FILES),
             config.get(Settings.PRODUCERS_EXPIRY_MS));
     partitions =

@@ -6,6 +6,8 @@ import dev.millrace.bus.Address;
 import dev.millrace.bus.Loop;
 import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.log.LogStore;
+import dev.millrace.log.wal.WalContext;
+import dev.millrace.log.wal.WalLimits;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.PartitionEnd;
 import dev.millrace.metadata.ReplicaLogInfo;
@@ -67,12 +69,14 @@ public final class PartitionService {
       TopicFolders folders,
       DiskReserve reserve,
       PartitionMeters meters,
+      WalLimits walLimits,
       int maxOpenFiles,
       long producerLifetimeMs) {}
 
   private final Loop loop;
   private final NodeResources resources;
   private final RpcEndpoint rpc;
+  private final LogStore store;
   private final ReplicaManager replicas;
   private final DelayedReads delayedReads;
   private final ReplicaFetchSessions fetchSessions;
@@ -96,7 +100,17 @@ public final class PartitionService {
             new AlterPartitionSender(address.node(), resources.view(), controller::sendOnce));
     int verticles = resources.owners().local().size();
     int maxOpenFiles = Math.max(1, resources.maxOpenFiles() / verticles);
-    var store = new LogStore(resources.folders().disk(), maxOpenFiles, loop.diskWorkers());
+    var walContext =
+        new WalContext(
+            resources.folders().disk(),
+            resources.folders().wal(),
+            resources.walLimits(),
+            loop.walWorkers(),
+            loop.diskWorkers(),
+            loop::endOfTurn,
+            loop::randomLong,
+            resources.meters()::recordSync);
+    store = new LogStore(walContext, maxOpenFiles);
     var keyQuota = new IdempotencyKeyQuota(verticles);
     fetchers = new ReplicaFetcherManager(context, rpc);
     replicas =
@@ -121,6 +135,7 @@ public final class PartitionService {
     serveNodes();
     resources.view().watch(loop, replicas::applyMetadata);
     loop.every(PartitionMaintenance.PERIOD_MS, maintenance::run);
+    loop.every(PartitionMaintenance.PERIOD_MS, store::maintain);
     loop.every(
         ReplicaFetchRequest.KEEPALIVE_MS,
         () -> {
@@ -133,7 +148,7 @@ public final class PartitionService {
 
   /** Completes with whether every log was flushed. */
   public Future<Boolean> stop() {
-    return replicas.closeAll();
+    return replicas.closeAll().eventually(store::close);
   }
 
   private void serveClients() {

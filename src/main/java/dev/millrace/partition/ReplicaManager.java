@@ -240,9 +240,13 @@ final class ReplicaManager {
     var producers = new ProducerStateManager();
     long nowMs = context.loop().nowMs();
     return store
-        .open(folders.of(topic, index), topic.settings().logSettings(), producers, nowMs)
-        // A recovered tail would be hidden from the first readers until it is flushed.
-        .compose(log -> log.flush().otherwiseEmpty().map(log))
+        .open(
+            topic.partition(index),
+            folders.of(topic, index),
+            topic.settings().logSettings(),
+            producers,
+            nowMs)
+        .compose(log -> log.syncRecovered().map(log))
         .map(log -> new Replica(topic, index, log, isNewLog, producers, context))
         .map(replica -> new Partition(replica, context.node(), this::newLeader, fetchers));
   }

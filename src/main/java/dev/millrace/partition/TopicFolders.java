@@ -2,15 +2,18 @@ package dev.millrace.partition;
 
 import dev.millrace.disk.Disk;
 import dev.millrace.log.format.LogFolder;
+import dev.millrace.log.recovery.WalReplay;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.StartupException;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.concurrent.Executor;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.slf4j.Logger;
@@ -34,6 +37,26 @@ public record TopicFolders(Disk disk, Path root) {
 
   Path of(Topic topic, int partition) {
     return of(topic).resolve(String.valueOf(partition));
+  }
+
+  /** The write-ahead log's folder, beside the topics'. */
+  Path wal() {
+    return root.resolveSibling("wal");
+  }
+
+  /** Blocks. Call before any log is opened or deleted. See {@link WalReplay#run}. */
+  public void replayWal(Executor workers, long nowMs) throws IOException {
+    Map<UUID, Path> byTopic = new HashMap<>();
+    list().forEach((folder, topicId) -> byTopic.put(topicId, folder));
+    WalReplay.run(
+        disk,
+        wal(),
+        id -> {
+          Path topic = byTopic.get(id.topicId());
+          return topic == null ? null : topic.resolve(String.valueOf(id.index()));
+        },
+        workers,
+        nowMs);
   }
 
   /**

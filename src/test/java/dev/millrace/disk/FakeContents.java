@@ -1,6 +1,7 @@
 package dev.millrace.disk;
 
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Random;
 
 /** One file's bytes: as programs see them, and as the last sync left them. */
@@ -12,6 +13,10 @@ final class FakeContents {
   private byte[] durable = new byte[0];
   private int durableSize;
   private int dirtyFrom = Integer.MAX_VALUE;
+  private int dirtyTo;
+
+  /** Bytes that programs still see, and that no sync will store unless they are written again. */
+  private final BitSet dropped = new BitSet();
 
   int size() {
     return size;
@@ -30,12 +35,16 @@ final class FakeContents {
     }
     System.arraycopy(source, 0, bytes, position, length);
     dirtyFrom = Math.min(dirtyFrom, Math.min(position, size));
+    dirtyTo = Math.max(dirtyTo, position + length);
+    dropped.clear(position, position + length);
     size = Math.max(size, position + length);
   }
 
   void truncate(long newSize) {
     if (newSize < size) {
       Arrays.fill(bytes, (int) newSize, size, (byte) 0);
+      dirtyTo = Math.max(dirtyTo, size);
+      dropped.clear((int) newSize, size);
       size = (int) newSize;
       dirtyFrom = Math.min(dirtyFrom, size);
     }
@@ -45,15 +54,41 @@ final class FakeContents {
     if (durable.length < size) {
       durable = Arrays.copyOf(durable, bytes.length);
     }
-    if (dirtyFrom < size) {
-      System.arraycopy(bytes, dirtyFrom, durable, dirtyFrom, size - dirtyFrom);
+    if (size < durableSize) {
+      Arrays.fill(durable, size, durableSize, (byte) 0);
+    }
+    int end = Math.min(dirtyTo, size);
+    for (int from = dirtyFrom; from < end; ) {
+      int nextDropped = dropped.nextSetBit(from);
+      int to = nextDropped < 0 ? end : Math.min(nextDropped, end);
+      System.arraycopy(bytes, from, durable, from, to - from);
+      from = dropped.nextClearBit(to);
     }
     durableSize = size;
     dirtyFrom = Integer.MAX_VALUE;
+    dirtyTo = 0;
+  }
+
+  /**
+   * As Linux does when it cannot write pages back: it marks them clean. Returns whether any were.
+   */
+  boolean dropDirty() {
+    int end = Math.min(dirtyTo, size);
+    if (dirtyFrom < end) {
+      dropped.set(dirtyFrom, end);
+    }
+    return dirtyFrom < end;
+  }
+
+  /** The dropped pages leave the cache, and reads get what the disk has. */
+  void evictDropped() {
+    dropped.stream().forEach(at -> bytes[at] = at < durableSize ? durable[at] : 0);
+    dropped.clear();
   }
 
   /** Keeps none, all, a prefix or some sectors of what was not synced. A sector is never mixed. */
   void losePower(Random random) {
+    evictDropped();
     if (dirtyFrom == Integer.MAX_VALUE) {
       return;
     }
@@ -78,6 +113,7 @@ final class FakeContents {
     bytes = left;
     size = newSize;
     dirtyFrom = 0;
+    dirtyTo = size;
     sync();
   }
 }

@@ -11,9 +11,12 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 
 /**
  * A disk in memory that loses power, fills up and fails to sync. One seed gives one history.
@@ -37,6 +40,7 @@ public final class FakeDisk implements Disk {
   }
 
   private static final String NO_SPACE = "No space left on device";
+  private static final String IO_ERROR = "Input/output error";
   private static final long UNLIMITED = 1L << 40;
 
   private final Random random;
@@ -47,6 +51,7 @@ public final class FakeDisk implements Disk {
   private long operationsLeft = Long.MAX_VALUE;
   private boolean failSyncs;
   private boolean namesNeedRoom;
+  private Function<Path, Executor> syncExecutors = path -> Runnable::run;
 
   public FakeDisk(long seed) {
     random = new Random(seed);
@@ -56,6 +61,11 @@ public final class FakeDisk implements Disk {
   public synchronized void crash() {
     tree.losePower(random);
     kill();
+  }
+
+  /** Makes the next power cut spare none of the bytes that have been written and not synced. */
+  public synchronized void loseAllThatIsNotSynced() {
+    tree.forEachFile(FakeContents::dropDirty);
   }
 
   /** Ends the process: open files are gone, and the operating system keeps what was written. */
@@ -101,6 +111,48 @@ public final class FakeDisk implements Disk {
     namesNeedRoom = needRoom;
   }
 
+  /**
+   * Fails to write back what the file has not synced. Only the handles that are open now are told,
+   * at their next sync.
+   *
+   * @param evict whether the pages also leave the cache
+   */
+  public synchronized void failWriteBack(Path file, boolean evict) throws IOException {
+    FakeContents contents = tree.require(file).contents;
+    if (contents.dropDirty()) {
+      handles.forEach(handle -> handle.hasUnseenError |= handle.contents == contents);
+    }
+    if (evict) {
+      contents.evictDropped();
+    }
+  }
+
+  /** Lets a file's sync return at once, and take effect when its executor gets to it. */
+  public synchronized void deferSyncs(Function<Path, Executor> executors) {
+    syncExecutors = executors;
+  }
+
+  /** A healthy disk with the files that programs see in this folder. */
+  public synchronized FakeDisk copyOf(Path folder) throws IOException {
+    var copy = new FakeDisk(0);
+    copy.copyFrom(tree.find(folder), folder);
+    return copy;
+  }
+
+  private void copyFrom(Node node, Path path) throws IOException {
+    if (node != null && node.contents != null) {
+      try (DiskFile file = open(path)) {
+        file.write(0, ByteBuffer.wrap(node.contents.read(0, node.contents.size())));
+      }
+    } else if (node != null) {
+      createDirectories(path);
+      for (Map.Entry<String, Node> entry : node.entries.entrySet()) {
+        copyFrom(entry.getValue(), path.resolve(entry.getKey()));
+      }
+    }
+  }
+
+  /** A sync that fails also drops the pages that it should have written. */
   public synchronized void failSyncs(boolean fail) {
     failSyncs = fail;
   }
@@ -161,7 +213,10 @@ public final class FakeDisk implements Disk {
 
   @Override
   public synchronized void syncDirectory(Path folder) throws IOException {
-    beginSync(Operation.SYNC_DIRECTORY, folder);
+    begin(Operation.SYNC_DIRECTORY, folder);
+    if (failSyncs) {
+      throw new IOException(IO_ERROR);
+    }
     tree.sync(tree.require(folder));
   }
 
@@ -212,13 +267,6 @@ public final class FakeDisk implements Disk {
     watcher.accept(operation, path);
   }
 
-  private void beginSync(Operation operation, Path path) throws IOException {
-    begin(operation, path);
-    if (failSyncs) {
-      throw new IOException("Input/output error");
-    }
-  }
-
   private long room() {
     return capacityBytes == UNLIMITED ? UNLIMITED : Math.max(0, capacityBytes - usedBytes());
   }
@@ -232,6 +280,7 @@ public final class FakeDisk implements Disk {
   private final class Handle implements DiskFile {
     private final Path path;
     private final FakeContents contents;
+    private boolean hasUnseenError;
 
     Handle(Path path, FakeContents contents) {
       this.path = path;
@@ -290,8 +339,15 @@ public final class FakeDisk implements Disk {
     public void sync() throws IOException {
       synchronized (FakeDisk.this) {
         checkOpen();
-        beginSync(Operation.SYNC, path);
-        contents.sync();
+        begin(Operation.SYNC, path);
+        if (failSyncs) {
+          contents.dropDirty();
+        }
+        if (failSyncs || hasUnseenError) {
+          hasUnseenError = false;
+          throw new IOException(IO_ERROR);
+        }
+        syncExecutors.apply(path).execute(contents::sync);
       }
     }
 

@@ -68,15 +68,17 @@ final class CompactionSimulation {
             Long.MAX_VALUE,
             random.nextInt(5) == 0 ? 150_000 : LogSettings.NO_LIMIT,
             LogSettings.NO_LIMIT,
-            Long.MAX_VALUE,
+            random.nextInt(3) > 0 ? 1 : Long.MAX_VALUE,
             compaction);
-    fixture =
-        new LogFixture(disk, Path.of("/data/logs/table-0"), settings, random.nextLong()).open();
+    fixture = new LogFixture(disk, Path.of("/data/logs/table-0"), settings, random.nextLong());
+    fixture.walLimits = LogFixture.someWalLimits(random);
+    fixture.open();
     disk.watch(
         (operation, path) -> {
           if (operation == FakeDisk.Operation.MOVE && path.endsWith("compacted.tmp")) {
             progressUnsynced = true;
-          } else if (operation == FakeDisk.Operation.SYNC_DIRECTORY) {
+          } else if (operation == FakeDisk.Operation.SYNC_DIRECTORY
+              && path.equals(fixture.folder)) {
             onNamesSettled();
           }
         });
@@ -90,6 +92,7 @@ final class CompactionSimulation {
   void run(int steps) throws IOException {
     for (int i = 0; i < steps; i++) {
       act();
+      promisedEnd = Math.max(promisedEnd, fixture.log.syncedOffset());
       if (disk.isHalted()) {
         crash();
       }
@@ -150,6 +153,7 @@ final class CompactionSimulation {
     fixture.nowMs += ms;
     model.oldEnoughMs = fixture.nowMs - TOMBSTONE_MS;
     fixture.log.applyRetention(fixture.nowMs, model.committed);
+    fixture.store.maintain();
   }
 
   private Future<Void> compact() {
@@ -282,7 +286,8 @@ final class CompactionSimulation {
   }
 
   private void close() throws IOException {
-    Future<Void> closed = fixture.workers.finish(fixture.log.close());
+    Future<Void> closed =
+        fixture.workers.finish(fixture.log.close().eventually(fixture.store::close));
     List<Path> atClose = disk.isHalted() ? null : listQuietly();
     fixture.workers.drain();
     releaseHeld();
@@ -324,6 +329,11 @@ final class CompactionSimulation {
         makeRoom();
       }
       Future<Log> opened = fixture.tryOpen();
+      if (opened.failed() && full && !disk.isHalted()) {
+        assertThat(opened.cause()).hasMessageContaining("make room on the disk");
+        makeRoom();
+        opened = fixture.tryOpen();
+      }
       assertThat(opened.succeeded() || disk.isHalted()).as("%s", opened.cause()).isTrue();
     } while (disk.isHalted());
     disk.haltAfter(Integer.MAX_VALUE);

@@ -7,8 +7,11 @@ import dev.millrace.disk.DiskFile;
 import dev.millrace.disk.FakeDisk;
 import dev.millrace.log.format.LogFolder;
 import dev.millrace.log.read.Slice;
+import dev.millrace.log.recovery.WalReplay;
+import dev.millrace.log.wal.WalLimits;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
+import dev.millrace.model.StartupException;
 import dev.millrace.record.CompressionCodec;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
@@ -17,6 +20,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
 import java.util.Set;
 
 /** One log on any disk, with a clock and workers that the test drives. */
@@ -28,6 +32,8 @@ final class LogFixture {
   final Path folder;
   final List<StoredBatch> appended = new ArrayList<>();
   LogSettings settings;
+  WalLimits walLimits = LogStores.NO_WAL;
+  LogStore store;
   long nowMs = START_MS;
   int epoch;
   ManualWorkers workers;
@@ -46,6 +52,20 @@ final class LogFixture {
     return new LogFixture(disk, Path.of("/data/logs/events-0"), settings, 1).open();
   }
 
+  /**
+   * A log that syncs every write, and has made the first few, after which small ones go to its
+   * write-ahead log. That has up to four files with room for 15 small groups each.
+   */
+  static LogFixture withWal(Disk disk, Path folder) throws IOException {
+    var settings =
+        new LogSettings(
+            1 << 20, Long.MAX_VALUE, LogSettings.NO_LIMIT, LogSettings.NO_LIMIT, 1, null);
+    var fixture = new LogFixture(disk, folder, settings, 1);
+    fixture.walLimits = new WalLimits(16 * Disk.DIRECT_ALIGNMENT, 4, 20_000, 5000);
+    fixture.open().appendSynced(3);
+    return fixture;
+  }
+
   static LogSettings segmentsOf(long bytes) {
     return new LogSettings(
         bytes, Long.MAX_VALUE, LogSettings.NO_LIMIT, LogSettings.NO_LIMIT, Long.MAX_VALUE, null);
@@ -55,9 +75,29 @@ final class LogFixture {
   Future<Log> tryOpen() {
     workers = new ManualWorkers(seed++);
     state = new AppliedBatches();
-    Future<Log> opened = new LogStore(disk, 2, workers).open(folder, settings, state, nowMs);
+    store = LogStores.of(disk, walFolder(), walLimits, 2, workers, seed);
+    try {
+      WalReplay.run(disk, walFolder(), partition -> folder, Runnable::run, nowMs);
+    } catch (IOException | StartupException failure) {
+      log = null;
+      return Future.failedFuture(failure);
+    }
+    Future<Log> opened = store.open(LogStores.PARTITION, folder, settings, state, nowMs);
     log = workers.finish(opened).result();
     return opened;
+  }
+
+  Path walFolder() {
+    return folder.resolveSibling("wal");
+  }
+
+  /** Small files, so that a short history fills and reuses them. */
+  static WalLimits someWalLimits(Random random) {
+    return new WalLimits(
+        random.nextInt(5, 17) * Disk.DIRECT_ALIGNMENT,
+        random.nextInt(1, 6),
+        8000,
+        1 << random.nextInt(9, 14));
   }
 
   LogFixture open() {
@@ -90,17 +130,31 @@ final class LogFixture {
     appended.add(batch);
   }
 
+  /** Waits for each append's sync, so that each gets a group of its own. */
+  void appendSynced(int count) throws IOException {
+    for (int i = 0; i < count; i++) {
+      append(1, 100);
+      workers.drain();
+      assertThat(log.durableEndOffset()).isEqualTo(log.endOffset());
+    }
+  }
+
+  List<Path> walFiles() throws IOException {
+    return disk.list(walFolder());
+  }
+
   void flush() {
     await(log.flush());
   }
 
   void close() {
-    await(log.close());
+    await(log.close().eventually(store::close));
     workers.drain();
   }
 
   void tick(long elapsedMs) {
     nowMs += elapsedMs;
+    store.maintain();
     await(log.applyRetention(nowMs, Long.MAX_VALUE));
     workers.drain();
   }

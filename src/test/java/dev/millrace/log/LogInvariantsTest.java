@@ -45,7 +45,7 @@ class LogInvariantsTest {
 
   @Test
   void theOtherLogsOfItsEventLoopContinue() throws IOException {
-    var store = new LogStore(disk, 2, fixture.workers);
+    var store = LogStores.withoutWal(disk, 2, fixture.workers);
     Log broken = open(store, "broken-0");
     Log other = open(store, "other-0");
     broken.append(List.of(batch(0, 5)), fixture.nowMs);
@@ -150,6 +150,7 @@ class LogInvariantsTest {
   private Log open(LogStore store, String name) {
     return fixture.await(
         store.open(
+            LogStores.PARTITION,
             fixture.folder.resolveSibling(name),
             fixture.settings,
             new AppliedBatches(),

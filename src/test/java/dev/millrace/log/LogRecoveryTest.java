@@ -52,7 +52,7 @@ class LogRecoveryTest {
     watchSegmentReads();
     fixture.open();
 
-    assertThat(reads).hasSize(1);
+    assertThat(reads).as("to write it again, and to replay it").hasSize(2);
     assertThat(fixture.log.syncedOffset()).isEqualTo(200);
     assertThat(fixture.log.needsFlush()).isTrue();
     assertThat(fixture.state.applied).hasSize(203);

@@ -44,6 +44,9 @@ final class LogSimulation {
 
   private boolean full;
 
+  /** Whether a sync or a write-back has failed since the log was opened. */
+  private boolean lostWrites;
+
   LogSimulation(long seed) {
     random = new Random(seed);
     disk = new FakeDisk(random.nextLong());
@@ -58,10 +61,11 @@ final class LogSimulation {
             random.nextBoolean() ? 200_000 : Long.MAX_VALUE,
             limit == 0 ? RETENTION_MS : LogSettings.NO_LIMIT,
             limit == 1 ? random.nextLong(2 * segmentBytes) : LogSettings.NO_LIMIT,
-            Long.MAX_VALUE,
+            random.nextInt(3) > 0 ? 1 : random.nextBoolean() ? 10 : Long.MAX_VALUE,
             null);
-    fixture =
-        new LogFixture(disk, Path.of("/data/logs/events-0"), settings, random.nextLong()).open();
+    fixture = new LogFixture(disk, Path.of("/data/logs/events-0"), settings, random.nextLong());
+    fixture.walLimits = LogFixture.someWalLimits(random);
+    fixture.open();
     readers = new SimulatedReaders(fixture, model, disk, random);
   }
 
@@ -69,10 +73,11 @@ final class LogSimulation {
     for (int i = 0; i < steps; i++) {
       act();
       readers.throwViolation();
-      if (disk.isHalted()) {
+      notePromises();
+      if (disk.isHalted() || (lostWrites && fixture.log.failure() != null)) {
         crash();
       }
-      assertThat(fixture.log.failure()).as("no invariant breaks, and no fsync fails").isNull();
+      assertThat(fixture.log.failure()).as("no invariant breaks").isNull();
       assertThat(fixture.log.endOffset()).isEqualTo(model.endOffset());
       checkStartMovedWithReason();
     }
@@ -80,17 +85,23 @@ final class LogSimulation {
     closeAndReopen();
   }
 
+  private void notePromises() {
+    Log log = fixture.log;
+    if (restarting.isEmpty()) {
+      boolean syncsAll = fixture.settings.flushMessages() == 1;
+      promisedEnd = Math.max(promisedEnd, syncsAll ? log.durableEndOffset() : log.syncedOffset());
+    }
+  }
+
   private void act() throws IOException {
     int dice = random.nextInt(100);
     if (dice < 28) {
       append();
-    } else if (dice < 38) {
+    } else if (dice < 32) {
       long end = model.endOffset();
       fixture.log.flush().onSuccess(done -> promisedEnd = Math.max(promisedEnd, end));
     } else if (dice < 58) {
-      for (int n = random.nextInt(6); n >= 0; n--) {
-        fixture.workers.step();
-      }
+      work();
     } else if (dice < 70) {
       readers.read();
     } else if (dice < 75) {
@@ -100,13 +111,14 @@ final class LogSimulation {
     } else if (dice < 88) {
       fixture.nowMs += random.nextInt(3) == 0 ? random.nextInt(70_000) : random.nextInt(1500);
       fixture.log.applyRetention(fixture.nowMs, Long.MAX_VALUE);
+      fixture.store.maintain();
     } else {
       injectFault();
     }
   }
 
   private void injectFault() throws IOException {
-    switch (random.nextInt(12)) {
+    switch (random.nextInt(14)) {
       case 0, 1 -> deleteBefore();
       case 2, 3 -> truncate();
       case 4, 5 -> disk.haltAfter(random.nextInt(30));
@@ -118,7 +130,40 @@ final class LogSimulation {
         full = true;
         mayForget = true;
       }
+      case 10 -> loseWrites();
       default -> makeRoom();
+    }
+  }
+
+  private void work() {
+    if (random.nextInt(3) == 0) {
+      fixture.workers.drain();
+      assertThat(
+              disk.isHalted() || lostWrites || fixture.log.durableEndOffset() == model.endOffset())
+          .as("no append waits for ever")
+          .isTrue();
+    }
+    for (int n = random.nextInt(6); n >= 0; n--) {
+      fixture.workers.step();
+    }
+  }
+
+  /** A sync fails, or else a write-back does, which only the open handles hear of. */
+  private void loseWrites() throws IOException {
+    lostWrites = true;
+    mayForget = true;
+    if (random.nextBoolean()) {
+      disk.failSyncs(true);
+      for (int n = random.nextInt(4); n >= 0; n--) {
+        fixture.workers.step();
+      }
+      disk.failSyncs(false);
+    } else {
+      for (Path segment : disk.copyOf(fixture.folder).list(fixture.folder)) {
+        if (segment.toString().endsWith(".log")) {
+          disk.failWriteBack(segment, false);
+        }
+      }
     }
   }
 
@@ -187,7 +232,8 @@ final class LogSimulation {
     promisedEnd = restarting.isPresent() ? promisedEnd : Math.min(promisedEnd, end);
     mayForget = true;
     if (done.failed()) {
-      assertThat(disk.isHalted()).as("%s", done.cause()).isTrue();
+      assertThat(disk.isHalted() || lostWrites).as("%s", done.cause()).isTrue();
+      disk.halt();
     } else if (restarting.isPresent()) {
       restarted();
     } else {
@@ -230,9 +276,10 @@ final class LogSimulation {
   private void closeAndReopen() throws IOException {
     fixture.workers.drain();
     readers.releaseAll();
-    Future<Void> closed = fixture.workers.finish(fixture.log.close());
+    Future<Void> closed =
+        fixture.workers.finish(fixture.log.close().eventually(fixture.store::close));
     fixture.workers.drain();
-    if (!disk.isHalted()) {
+    if (!disk.isHalted() && !(lostWrites && closed.failed())) {
       assertThat(closed.cause()).isNull();
       assertThat(disk.openFiles()).as("no pin or open file leaks").isZero();
       promisedEnd = model.endOffset();
@@ -258,14 +305,21 @@ final class LogSimulation {
         makeRoom();
       }
       Future<Log> opened = fixture.tryOpen();
+      if (opened.failed() && full && !disk.isHalted()) {
+        assertThat(opened.cause()).hasMessageContaining("make room on the disk");
+        makeRoom();
+        opened = fixture.tryOpen();
+      }
       assertThat(opened.succeeded() || disk.isHalted()).as("%s", opened.cause()).isTrue();
     } while (disk.isHalted());
+    lostWrites = false;
     disk.haltAfter(Integer.MAX_VALUE);
     if (keepsAll) {
       assertThat(fixture.log.endOffset())
           .as("a killed process loses nothing")
           .isEqualTo(model.endOffset());
     }
+    fixture.await(fixture.log.syncRecovered());
     checkSurvivors();
   }
 
@@ -279,6 +333,7 @@ final class LogSimulation {
     assertThat(log.startOffset())
         .as("deleted records stay so")
         .isGreaterThanOrEqualTo(promisedStart);
+    assertThat(log.firstCorruptOffset()).isEmpty();
     model.truncateTo(log.endOffset());
     assertThat(log.endOffset()).as("nothing is made up").isEqualTo(model.endOffset());
     if (fixture.settings.retentionBytes() >= 0) {

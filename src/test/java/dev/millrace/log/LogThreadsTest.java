@@ -36,7 +36,7 @@ class LogThreadsTest {
           return loop.executeBlocking(job, false);
         }
       };
-  private final LogStore store = new LogStore(disk, 4, workers);
+  private final LogStore store = LogStores.withoutWal(disk, 4, workers);
 
   @AfterEach
   void stop() {
@@ -94,7 +94,14 @@ class LogThreadsTest {
     LogSettings settings =
         new LogSettings(
             1000, Long.MAX_VALUE, 1_000_000, LogSettings.NO_LIMIT, Long.MAX_VALUE, null);
-    return on(() -> store.open(Path.of("/logs/t-" + partition), settings, new AppliedBatches(), 0));
+    return on(
+        () ->
+            store.open(
+                LogStores.PARTITION,
+                Path.of("/logs/t-" + partition),
+                settings,
+                new AppliedBatches(),
+                0));
   }
 
   private static Future<Void> append(Log log) {

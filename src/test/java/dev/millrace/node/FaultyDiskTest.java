@@ -48,7 +48,7 @@ class FaultyDiskTest {
     long producer = client.producerId();
     int acknowledged = 0;
     for (int cut = 0; cut < 6; cut++) {
-      disk.haltAfter(5 + random.nextInt(60));
+      disk.haltAfter(5 + random.nextInt(200));
       // The write in doubt is sent again after the restart, and must be stored once.
       while (client
               .produce(
@@ -70,7 +70,7 @@ class FaultyDiskTest {
   @Test
   void writesThatWaitTogetherShareAFlush() {
     Named topic = client.topic(1);
-    AtomicInteger syncs = countSegmentSyncs();
+    AtomicInteger syncs = countSyncsOfRecords();
     var frames = new ByteArrayOutputStream();
     for (int n = 0; n < 200; n++) {
       frames.writeBytes(Wire.frame(production(topic, 0, Batches.of("v")), 9, n));
@@ -87,7 +87,7 @@ class FaultyDiskTest {
   @Test
   void aTopicThatOptsOutIsFlushedSoonWithoutBeingAsked() {
     Named topic = client.topic(10, "flush.messages", "1000");
-    AtomicInteger syncs = countSegmentSyncs();
+    AtomicInteger syncs = countSyncsOfRecords();
     IntStream.range(0, 10).forEach(partition -> client.store(topic, partition, Batches.of("v")));
 
     await()
@@ -217,12 +217,12 @@ class FaultyDiskTest {
     return Errors.forCode(client.produce(topic, 0, Batches.of("refused")).errorCode());
   }
 
-  private AtomicInteger countSegmentSyncs() {
+  private AtomicInteger countSyncsOfRecords() {
     var syncs = new AtomicInteger();
     disk.watch(
         (operation, path) ->
             syncs.addAndGet(
-                operation == Operation.SYNC && path.toString().endsWith(".log") ? 1 : 0));
+                operation == Operation.SYNC && path.toString().matches(".*\\.(log|wal)") ? 1 : 0));
     return syncs;
   }
 

@@ -7,7 +7,7 @@ import dev.millrace.bus.Address;
 import dev.millrace.bus.ManualLoop;
 import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.disk.FakeDisk;
-import dev.millrace.log.LogStore;
+import dev.millrace.log.LogStores;
 import dev.millrace.log.util.InvariantViolation;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataChange.NodeChanged;
@@ -85,7 +85,7 @@ class PartitionInvariantsTest {
         new ReplicaManager(
             id -> true,
             new TopicFolders(disk, folder),
-            new LogStore(disk, 8, loop),
+            LogStores.withoutWal(disk, 8, loop),
             context,
             rpc,
             new ReplicaFetcherManager(context, rpc),

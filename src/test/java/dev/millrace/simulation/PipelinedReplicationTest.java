@@ -102,6 +102,7 @@ class PipelinedReplicationTest extends ClusterScenario {
     cluster.scheduler.runFor(3000);
 
     // It is back before anyone has missed it.
+    cluster.machine(1).disk().loseAllThatIsNotSynced();
     cluster.machine(1).cutPower();
     cluster.machine(1).start();
     cluster.scheduler.runFor(8000);

@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.simulation.cluster.PlantedBrokerBugs;
 import dev.millrace.simulation.cluster.PlantedBug;
 import dev.millrace.simulation.cluster.PlantedReplicationBugs;
+import dev.millrace.simulation.cluster.PlantedStorageBugs;
 import dev.millrace.simulation.cluster.SimulatedCluster;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class SimulationItselfTest {
@@ -27,121 +27,137 @@ class SimulationItselfTest {
 
   @Test
   void itCatchesTruncationThatIgnoresEpochs() {
-    SimulationRun caught =
-        firstFailure(
-            Workload.REPLICATION,
-            cluster -> cluster.network.plant(PlantedReplicationBugs.hidingEpochs()));
-
-    assertThat(caught.failure().getMessage()).containsPattern(LOSS + "|REPLICAS_CONVERGE");
+    requireCaughtAs(
+        LOSS + "|REPLICAS_CONVERGE",
+        Workload.REPLICATION,
+        cluster -> cluster.network.plant(PlantedReplicationBugs.hidingEpochs()));
   }
 
   @Test
   void itCatchesAWatermarkThatRunsAheadOfAFollower() {
     SimulationRun caught =
-        firstFailure(
+        requireCaughtAs(
+            LOSS,
             Workload.REPLICATION,
             cluster -> cluster.network.plant(PlantedReplicationBugs.overstatingProgress(cluster)));
-
-    assertThat(caught.failure().getMessage()).containsPattern(LOSS);
     assertThat(caught.report()).contains("-Dseed=" + caught.seed(), "in sync");
   }
 
   @Test
   void itCatchesAFollowerThatGoesOnAfterALostResponse() {
-    assertThat(firstViolation(Workload.REPLICATION, PlantedReplicationBugs::hidingLostRecords))
-        .containsPattern(LOSS);
+    requireCaughtAs(
+        LOSS, Workload.REPLICATION, onTheNetwork(PlantedReplicationBugs::hidingLostRecords));
   }
 
   @Test
   void itCatchesATruncationThatIsRepeatedInALaterFetch() {
-    assertThat(firstViolation(Workload.REPLICATION, PlantedReplicationBugs::repeatingTruncations))
-        .containsPattern(LOSS);
+    requireCaughtAs(
+        LOSS, Workload.REPLICATION, onTheNetwork(PlantedReplicationBugs::repeatingTruncations));
+  }
+
+  @Test
+  void itCatchesAnAcknowledgementBeforeTheSync() {
+    requireCaughtAs(
+        LOSS,
+        Workload.REPLICATION,
+        cluster -> cluster.plant(PlantedStorageBugs.acknowledgingBeforeTheSync()));
+  }
+
+  @Test
+  void itCatchesAReplayWithoutTheFence() {
+    requireCaughtAs(
+        LOSS + "|REPLICAS_CONVERGE|segments are contiguous",
+        Workload.REPLICATION,
+        cluster -> cluster.plant(PlantedStorageBugs.replayingWithoutTheFence()));
   }
 
   @Test
   void itCatchesALateMarkerThatEndsTheNextTransaction() {
-    assertThat(firstViolation(Workload.TRANSACTIONS, PlantedBug::hidingDecisions))
-        .contains("WHOLE_OR_NOT_AT_ALL");
+    requireCaughtAs(
+        "WHOLE_OR_NOT_AT_ALL", Workload.TRANSACTIONS, onTheNetwork(PlantedBug::hidingDecisions));
   }
 
   @Test
   void itCatchesALateWriteThatOpensATransaction() {
-    assertThat(firstViolation(Workload.TRANSACTIONS, PlantedBug::renewingVerifications))
-        .contains("NO_TRANSACTION_HANGS");
+    requireCaughtAs(
+        "NO_TRANSACTION_HANGS",
+        Workload.TRANSACTIONS,
+        onTheNetwork(PlantedBug::renewingVerifications));
   }
 
   @Test
   void itCatchesCompactionThatDoesNotWaitForAReplica() {
-    assertThat(firstViolation(Workload.TRANSACTIONS, PlantedReplicationBugs::overstatingCompaction))
-        .containsPattern("COMPACTION_LEAVES|WHOLE_OR_NOT_AT_ALL|NO_TRANSACTION_HANGS");
+    requireCaughtAs(
+        "COMPACTION_LEAVES|WHOLE_OR_NOT_AT_ALL|NO_TRANSACTION_HANGS",
+        Workload.TRANSACTIONS,
+        onTheNetwork(PlantedReplicationBugs::overstatingCompaction));
   }
 
   @Test
   void itCatchesARetriedPublishThatIsStoredTwice() {
     requireCaughtAs(
-        "PUBLISH_IS_STORED_ONCE.*is also at", PlantedBrokerBugs::droppingIdempotencyKeys);
+        "PUBLISH_IS_STORED_ONCE.*is also at",
+        Workload.BROKER,
+        onTheNetwork(PlantedBrokerBugs::droppingIdempotencyKeys));
   }
 
   @Test
   void itCatchesAPublishThatIsAcknowledgedBeforeItIsReplicated() {
-    requireCaughtAs("PUBLISH_IS_STORED_ONCE", PlantedBrokerBugs::acknowledgingBeforeReplication);
+    requireCaughtAs(
+        "PUBLISH_IS_STORED_ONCE",
+        Workload.BROKER,
+        onTheNetwork(PlantedBrokerBugs::acknowledgingBeforeReplication));
   }
 
   @Test
   void itCatchesASubscriptionThatSkipsARecord() {
-    requireCaughtAs("EACH_COMMITTED_RECORD_ONCE.*instead of", PlantedBrokerBugs::skippingAnOffset);
+    requireCaughtAs(
+        "EACH_COMMITTED_RECORD_ONCE.*instead of",
+        Workload.BROKER,
+        onTheNetwork(PlantedBrokerBugs::skippingAnOffset));
   }
 
   @Test
   void itCatchesASubscriptionThatDeliversAnAbortedRecord() {
     requireCaughtAs(
-        "EACH_COMMITTED_RECORD_ONCE.*uncommitted", PlantedBrokerBugs::hidingAbortedTransactions);
+        "EACH_COMMITTED_RECORD_ONCE.*uncommitted",
+        Workload.BROKER,
+        onTheNetwork(PlantedBrokerBugs::hidingAbortedTransactions));
   }
 
   @Test
   void itCatchesAnOffsetCommitThatIsAcknowledgedAndNotStored() {
-    requireCaughtAs("OFFSET_COMMIT_IS_LOST", PlantedBrokerBugs::droppingCommittedOffsets);
+    requireCaughtAs(
+        "OFFSET_COMMIT_IS_LOST",
+        Workload.BROKER,
+        onTheNetwork(PlantedBrokerBugs::droppingCommittedOffsets));
   }
 
   @Test
   void itCatchesAPartitionWithTwoOwnersInAGroup() {
-    requireCaughtAs("ONE_OWNER_IN_THE_GROUP", PlantedBrokerBugs::assigningAPartitionTwice);
+    requireCaughtAs(
+        "ONE_OWNER_IN_THE_GROUP",
+        Workload.BROKER,
+        onTheNetwork(PlantedBrokerBugs::assigningAPartitionTwice));
   }
 
-  /**
-   * Each of these bugs can break several invariants, so the first run to fail may break another.
-   */
-  private static void requireCaughtAs(String violation, Supplier<PlantedBug> bug) {
+  private static Consumer<SimulatedCluster> onTheNetwork(Supplier<PlantedBug> bug) {
+    return cluster -> cluster.network.plant(bug.get());
+  }
+
+  /** A bug can break several invariants, so the first run to fail may break another. */
+  private static SimulationRun requireCaughtAs(
+      String violation, Workload workload, Consumer<SimulatedCluster> plantBug) {
     Pattern pattern = Pattern.compile(violation);
-    assertThat(
-            failures(Workload.BROKER, cluster -> cluster.network.plant(bug.get()))
-                .anyMatch(run -> pattern.matcher(run.failure().toString()).find()))
-        .as("a run that fails with %s", violation)
-        .isTrue();
-  }
-
-  private static String firstViolation(Workload workload, Supplier<PlantedBug> bug) {
-    return firstFailure(workload, cluster -> cluster.network.plant(bug.get()))
-        .failure()
-        .getMessage();
-  }
-
-  private static SimulationRun firstFailure(
-      Workload workload, Consumer<SimulatedCluster> plantBug) {
-    SimulationRun run =
-        failures(workload, plantBug)
+    SimulationRun caught =
+        LongStream.range(0, 1200)
+            .filter(seed -> Workload.of(seed) == workload)
+            .mapToObj(seed -> SimulationRun.of(seed, plantBug))
+            .filter(run -> run.failed() && pattern.matcher(run.failure().toString()).find())
             .findFirst()
-            .orElseThrow(() -> new AssertionError("No run noticed"));
-    System.out.println("Caught by seed " + run.seed() + ": " + run.failure());
-    return run;
-  }
-
-  /** Lazy: a seed runs only when the stream is asked for it. */
-  private static Stream<SimulationRun> failures(
-      Workload workload, Consumer<SimulatedCluster> plantBug) {
-    return LongStream.range(0, 1200)
-        .filter(seed -> Workload.of(seed) == workload)
-        .mapToObj(seed -> SimulationRun.of(seed, plantBug))
-        .filter(SimulationRun::failed);
+            .orElseThrow(() -> new AssertionError("No run failed with " + violation));
+    System.out.println("Caught by seed " + caught.seed() + ": " + caught.failure());
+    assertThat(SimulationRun.of(caught.seed()).failure()).as("without the bug").isNull();
+    return caught;
   }
 }

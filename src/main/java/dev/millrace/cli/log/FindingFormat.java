@@ -25,15 +25,20 @@ final class FindingFormat {
 
   static String describe(UnreadableRange finding) {
     boolean torn = finding.kind() == Kind.TORN_TAIL;
+    String problem = torn ? "torn tail" : "damage";
+    if (finding.offset() == UnreadableRange.NO_OFFSET) {
+      return "%s: %s at position %d: %s."
+          .formatted(finding.file(), problem, finding.position(), finding.cause());
+    }
     long next = finding.nextOffset().orElse(-1);
     String consequence =
         torn
-            ? " It is not known to have been flushed, and the next start cuts it."
+            ? " It is not known to have been flushed, and the next start cuts it, unless the write-ahead log restores it."
             : next > finding.offset() ? " Reading can go on at offset " + next + "." : "";
     return "%s: %s at position %d, offset %d: %s.%s"
         .formatted(
             finding.file(),
-            torn ? "torn tail" : "damage",
+            problem,
             finding.position(),
             finding.offset(),
             finding.cause(),
@@ -45,7 +50,9 @@ final class FindingFormat {
     json.put("problem", finding.kind() == Kind.TORN_TAIL ? "torn_tail" : "damage");
     json.put("file", finding.file().toString());
     json.put("position", finding.position());
-    json.put("offset", finding.offset());
+    if (finding.offset() != UnreadableRange.NO_OFFSET) {
+      json.put("offset", finding.offset());
+    }
     finding.nextOffset().ifPresent(next -> json.put("nextOffset", next));
     json.put("cause", finding.cause());
     return json;

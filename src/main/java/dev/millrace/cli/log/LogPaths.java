@@ -4,6 +4,8 @@ import dev.millrace.cli.common.CommandException;
 import dev.millrace.disk.Disk;
 import dev.millrace.disk.ReadOnlyDisk;
 import dev.millrace.log.recovery.LogInspector;
+import dev.millrace.log.recovery.WalInspector;
+import dev.millrace.log.wal.WalReader;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -11,8 +13,12 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The logs under the paths that the user gave. Each is a segment or a partition's folder. */
-record LogPaths(List<Path> paths, long bytes) {
+/**
+ * The logs under the paths that the user gave.
+ *
+ * @param paths each is a segment or a partition's folder
+ */
+record LogPaths(List<Path> paths, List<Path> walFiles, long bytes) {
   /** The levels below a data folder: topics, a topic, a partition. */
   private static final int MAX_DEPTH = 3;
 
@@ -29,14 +35,16 @@ record LogPaths(List<Path> paths, long bytes) {
         throw new CommandException(path + " is not a segment; those end in .log");
       } else {
         found.add(path);
-        bytes += Files.size(path);
+        bytes += WalReader.isWalFile(path) ? 0 : Files.size(path);
       }
       if (found.size() == before && !isEmptyDataFolder(path)) {
         throw new CommandException(
             path + " holds no log; name a segment, a partition or a data folder");
       }
     }
-    return new LogPaths(found, bytes);
+    List<Path> walFiles = found.stream().filter(WalReader::isWalFile).toList();
+    found.removeAll(walFiles);
+    return new LogPaths(found, walFiles, bytes);
   }
 
   /** The partition number in the name of a segment's folder, or else 0. */
@@ -46,6 +54,7 @@ record LogPaths(List<Path> paths, long bytes) {
   }
 
   void inspect(LogInspector.Visitor visitor) throws IOException {
+    WalInspector.inspect(walFiles, visitor);
     for (Path path : paths) {
       if (Files.isDirectory(path)) {
         LogInspector.inspectFolder(path, visitor);
@@ -66,6 +75,8 @@ record LogPaths(List<Path> paths, long bytes) {
     for (Path entry : entries) {
       if (isLog && entry.toString().endsWith(".log")) {
         bytes += entry.toFile().length();
+      } else if (WalReader.isWalFile(entry)) {
+        found.add(entry);
       } else if (depth > 0 && Files.isDirectory(entry) && !entry.endsWith("lost+found")) {
         bytes += search(entry, depth - 1, found);
       }

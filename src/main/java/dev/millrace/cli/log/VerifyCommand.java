@@ -22,7 +22,8 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "verify",
-    description = "Check every batch and record. Exits with 1 on damage or a torn tail.",
+    description =
+        "Check every batch and record, and the write-ahead log. Exits with 1 on damage or a torn tail.",
     footerHeading = "%nExamples:%n",
     footer = {"  millrace log verify data", "  millrace log verify data/topics/quakes-* --json"})
 final class VerifyCommand implements Callable<Integer> {

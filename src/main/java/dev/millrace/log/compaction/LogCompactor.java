@@ -1,12 +1,9 @@
 package dev.millrace.log.compaction;
 
-import dev.millrace.log.flush.LogFlusher;
-import dev.millrace.log.segment.OpenFiles;
 import dev.millrace.log.segment.Segment;
 import dev.millrace.log.state.LogState;
 import dev.millrace.log.util.SerialExecutor;
 import dev.millrace.model.Backoff;
-import dev.millrace.model.Workers;
 import io.vertx.core.Future;
 import org.jspecify.annotations.Nullable;
 
@@ -28,11 +25,10 @@ public final class LogCompactor {
   /** How long after the last pass the next may start. Zero unless the last failed. */
   private long backoffMs;
 
-  public LogCompactor(
-      LogState log, OpenFiles files, Workers workers, SerialExecutor executor, LogFlusher flusher) {
+  public LogCompactor(LogState log, SerialExecutor executor, SegmentSwapper swapper) {
     this.log = log;
     this.executor = executor;
-    swapper = new SegmentSwapper(log, files, workers, flusher);
+    this.swapper = swapper;
   }
 
   /** Also rolls the active segment once its first record has waited for the maximum lag. */

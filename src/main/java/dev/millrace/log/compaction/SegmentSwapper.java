@@ -3,6 +3,7 @@ package dev.millrace.log.compaction;
 import dev.millrace.disk.DiskFile;
 import dev.millrace.log.flush.LogFlusher;
 import dev.millrace.log.flush.SnapshotPolicy;
+import dev.millrace.log.flush.WalFence;
 import dev.millrace.log.format.Checkpoint;
 import dev.millrace.log.format.CompactionCheckpoint;
 import dev.millrace.log.format.LogSnapshot;
@@ -23,16 +24,22 @@ import java.util.Optional;
  * Makes the results of compaction part of the log. Each method runs as a task of the log's
  * executor.
  */
-record SegmentSwapper(LogState log, OpenFiles files, Workers workers, LogFlusher flusher) {
+public record SegmentSwapper(
+    LogState log, OpenFiles files, Workers workers, LogFlusher flusher, WalFence fence) {
   /**
    * Replaces the sources with the draft compacted from them. The flush comes first, because a
    * record may be removed only once the record that supersedes it is durable.
    */
   Future<Void> swap(List<Segment> sources, Segment compacted) {
-    LogSnapshot snapshot = log.snapshotAfterSwap(sources, compacted);
-    return flusher
-        .flushNow(SnapshotPolicy.ALWAYS)
-        .compose(flushed -> swapFiles(sources, compacted, snapshot));
+    return fence
+        .voidEntriesBelow(compacted.endOffset())
+        .compose(
+            fenced -> {
+              LogSnapshot snapshot = log.snapshotAfterSwap(sources, compacted);
+              return flusher
+                  .flushNow(SnapshotPolicy.ALWAYS)
+                  .compose(flushed -> swapFiles(sources, compacted, snapshot));
+            });
   }
 
   /** Stores how far a pass has come, once the log is durable that far. */

@@ -2,13 +2,17 @@ package dev.millrace.log.flush;
 
 import dev.millrace.disk.Disk;
 import dev.millrace.disk.DiskFile;
+import dev.millrace.log.format.BatchBoundary;
+import dev.millrace.log.format.LeaderEpochHistory;
 import dev.millrace.log.format.LogFolder;
 import dev.millrace.log.format.LogSnapshot;
+import dev.millrace.log.segment.BatchScanner;
 import dev.millrace.log.segment.DirtySegment;
-import dev.millrace.log.segment.Segment;
-import dev.millrace.log.segment.SharedFile;
+import dev.millrace.log.segment.UnsyncedWrites;
 import dev.millrace.log.state.PendingFlush;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,8 +35,10 @@ record FlushJob(
    */
   record Outcome(boolean checkpointWritten, @Nullable IOException writeFailure) {}
 
-  Outcome run() throws IOException {
+  Outcome run(LongConsumer syncNanos) throws IOException {
+    long startNanos = System.nanoTime();
     fsyncData();
+    syncNanos.accept(System.nanoTime() - startNanos);
     IOException writeFailure = null;
     boolean checkpointWritten = false;
     try {
@@ -60,7 +66,7 @@ record FlushJob(
   private void fsyncData() throws IOException {
     for (DirtySegment each : flush.segments()) {
       if (each.needsFsync()) {
-        fsync(each.segment());
+        fsync(each);
       }
     }
     if (flush.folderDirty()) {
@@ -72,18 +78,38 @@ record FlushJob(
   }
 
   /** Retains the file only here, so that a long queue of flushes holds no files open. */
-  private void fsync(Segment segment) throws IOException {
-    SharedFile shared = segment.retainFileIfOpen();
-    if (shared == null) {
-      try (DiskFile file = folder.disk().openExisting(folder.segment(segment.baseOffset()))) {
-        file.sync();
+  private void fsync(DirtySegment dirty) throws IOException {
+    UnsyncedWrites writes = dirty.writes();
+    if (writes != null && writes.handle().tryRetain()) {
+      try {
+        writes.handle().file().sync();
+      } finally {
+        writes.handle().release();
       }
       return;
     }
-    try {
-      shared.file().sync();
-    } finally {
-      shared.release();
+    Path path = folder.segment(dirty.segment().baseOffset());
+    try (DiskFile file = folder.disk().openExisting(path)) {
+      if (writes != null) {
+        writeAgain(path, file, writes.from(), dirty.end());
+      }
+      file.sync();
+    }
+  }
+
+  /**
+   * The handle that wrote these batches has been closed, and Linux may since have failed to write
+   * them back, and forgotten that. Either it still has the pages, or the checksums show their loss.
+   */
+  private static void writeAgain(Path path, DiskFile file, BatchBoundary from, BatchBoundary end)
+      throws IOException {
+    file.writeAgain(from.position(), end.position());
+    var scanner = new BatchScanner(path, file, from, end, LeaderEpochHistory.EMPTY);
+    for (var step = scanner.next(); step != BatchScanner.Step.END; step = scanner.next()) {
+      if (step == BatchScanner.Step.DAMAGE) {
+        throw new IOException(
+            path + " has lost what was written to it at byte " + scanner.before().position());
+      }
     }
   }
 }

@@ -11,6 +11,7 @@ import io.vertx.core.Promise;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -22,6 +23,7 @@ public final class LogFlusher {
   private final LogState log;
   private final SerialExecutor executor;
   private final Workers workers;
+  private final LongConsumer syncNanos;
   private final SnapshotScheduler snapshots;
 
   /** The flush that a worker is running. Null between flushes. */
@@ -36,7 +38,12 @@ public final class LogFlusher {
   private boolean hasCheckpoint;
 
   public LogFlusher(
-      LogState log, SerialExecutor executor, Workers workers, RecoveredSnapshots recovered) {
+      LogState log,
+      SerialExecutor executor,
+      Workers workers,
+      LongConsumer syncNanos,
+      RecoveredSnapshots recovered) {
+    this.syncNanos = syncNanos;
     this.log = log;
     this.executor = executor;
     this.workers = workers;
@@ -86,7 +93,7 @@ public final class LogFlusher {
     running = job.flush();
     runningResult = done.future();
     workers
-        .run(job::run)
+        .run(() -> job.run(syncNanos))
         .onComplete(
             result -> {
               running = null;
@@ -98,6 +105,11 @@ public final class LogFlusher {
               }
             });
     return done.future();
+  }
+
+  /** Whether a flush waits to start, and so will cover the next write too. */
+  boolean hasQueued() {
+    return queued != null;
   }
 
   /** Whether the folder has a readable checkpoint, which can be overwritten on a full disk. */
@@ -162,13 +174,15 @@ public final class LogFlusher {
   }
 
   /**
-   * A failed fsync cannot be retried: the system may drop the dirty pages and report success the
-   * next time. A flush that only failed to open a file, as for lack of descriptors, can.
+   * Whether the work only failed to open a file, as for lack of descriptors, and can be retried. A
+   * failed fsync cannot: the system may drop the dirty pages and report success the next time.
    */
+  static boolean couldNotOpen(Throwable cause) {
+    return cause instanceof FileSystemException && !(cause instanceof NoSuchFileException);
+  }
+
   private void onFailed(FlushJob job, Throwable cause) {
-    boolean couldNotOpen =
-        cause instanceof FileSystemException && !(cause instanceof NoSuchFileException);
-    if (couldNotOpen) {
+    if (couldNotOpen(cause)) {
       log.abortFlush(job.flush());
       snapshots.onWriteFailed();
     } else {

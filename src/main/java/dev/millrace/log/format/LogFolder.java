@@ -7,6 +7,7 @@ import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.NavigableSet;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -22,6 +23,7 @@ public record LogFolder(Disk disk, Path path) {
   public static final String START = "start";
   public static final String RESTART = "restart";
 
+  private static final String FENCE = "fence";
   private static final int DIGITS = 20;
   private static final Pattern NUMBERED = Pattern.compile("(0[0-8][0-9]{18})\\.([a-z]+)");
 
@@ -57,6 +59,25 @@ public record LogFolder(Disk disk, Path path) {
       disk.open(numbered(offset, START)).close();
     }
     sync();
+  }
+
+  /** Durably lets replay apply the write-ahead log's entries that carry this token. */
+  public void createFencingToken(long token) throws IOException {
+    disk.open(numbered(token, FENCE)).close();
+    sync();
+  }
+
+  public boolean hasFencingToken(long token) throws IOException {
+    return disk.exists(numbered(token, FENCE));
+  }
+
+  /** Voids the entries that carry this token, once the folder is synced. Needs no disk space. */
+  public void deleteFencingToken(long token) throws IOException {
+    disk.delete(numbered(token, FENCE));
+  }
+
+  public static Set<Long> fencingTokensIn(List<Path> entries) {
+    return offsetsIn(entries, FENCE);
   }
 
   public void deleteSegment(long baseOffset) throws IOException {

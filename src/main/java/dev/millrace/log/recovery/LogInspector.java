@@ -35,7 +35,7 @@ public final class LogInspector {
   private static final Disk DISK = new ReadOnlyDisk();
   private static final Pattern SIDE_FILE =
       Pattern.compile(
-          "checkpoint|snapshot|compacted|lock|reserve|.*\\.(index|start|snapshot|journal|properties)");
+          "checkpoint|snapshot|compacted|lock|reserve|.*\\.(index|start|fence|snapshot|journal|properties)");
 
   private final LogFolder folder;
   private final Visitor visitor;

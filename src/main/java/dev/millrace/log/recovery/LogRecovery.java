@@ -83,6 +83,9 @@ public final class LogRecovery {
     }
     Result result = new LogRecovery(folder, state, entries, nowMs).recover(compacted);
     CompactionCheckpoint.deleteIfPast(result.log().endOffset(), folder);
+    for (long token : LogFolder.fencingTokensIn(entries)) {
+      folder.deleteFencingToken(token); // The write-ahead log has been replayed and emptied.
+    }
     return result;
   }
 
@@ -230,6 +233,9 @@ public final class LogRecovery {
     if (nextBase != null && recoveryPointUnknown) {
       replayer.readStored(segment, file, new BatchBoundary(nextBase, fileSize), nowMs);
     } else if (file != null && fileSize > segment.size()) {
+      // The last process may have lost these bytes to a failed fsync that it never saw.
+      file.writeAgain(segment.size(), fileSize);
+      file.sync();
       replayer.readTail(segment, file, recoveryPointUnknown);
     }
   }

@@ -11,10 +11,13 @@ import java.util.OptionalLong;
  */
 public record UnreadableRange(
     Kind kind, Path file, long position, long offset, OptionalLong nextOffset, String cause) {
+  /** For a range of the write-ahead log, which belongs to no one partition. */
+  public static final long NO_OFFSET = -1;
+
   public enum Kind {
     /** Bytes that were stored are wrong or gone. */
     DAMAGE,
-    /** Bytes that were never known to be flushed. The next start truncates them. */
+    /** Bytes that were never known to be flushed. The next start restores or truncates them. */
     TORN_TAIL
   }
 }

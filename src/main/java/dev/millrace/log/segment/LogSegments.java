@@ -1,7 +1,6 @@
 package dev.millrace.log.segment;
 
 import dev.millrace.log.format.BatchBoundary;
-import dev.millrace.log.format.IndexEntry;
 import dev.millrace.log.util.BinarySearch;
 import dev.millrace.log.util.InvariantViolation;
 import dev.millrace.record.Batch;
@@ -101,8 +100,8 @@ public final class LogSegments {
   }
 
   /** The active segment's file is about to be written to. Even a write that fails dirties it. */
-  public void beginWrite() {
-    active().markDirty();
+  public void beginWrite(SharedFile handle) {
+    active().beginWrite(handle);
   }
 
   /** Accounts for a batch that was written to the active segment. */
@@ -137,11 +136,9 @@ public final class LogSegments {
   public List<DirtySegment> beginFlush(long fromOffset) {
     List<DirtySegment> flushing = new ArrayList<>(1);
     for (int i = indexOf(fromOffset); i < segments.size(); i++) {
-      Segment segment = segments.get(i);
-      boolean needsFsync = segment.takeDirty();
-      List<IndexEntry> indexEntries = segment.takePendingIndexEntries();
-      if (needsFsync || !indexEntries.isEmpty()) {
-        flushing.add(new DirtySegment(segment, needsFsync, indexEntries));
+      DirtySegment dirty = segments.get(i).takeDirty();
+      if (dirty != null) {
+        flushing.add(dirty);
       }
     }
     return flushing;
@@ -151,11 +148,7 @@ public final class LogSegments {
    * Makes the next flush fsync these again. Their index entries are lost, and reads rebuild them.
    */
   public void abortFlush(List<DirtySegment> flushing) {
-    for (DirtySegment dirty : flushing) {
-      if (dirty.needsFsync()) {
-        dirty.segment().markDirty();
-      }
-    }
+    flushing.forEach(dirty -> dirty.segment().restoreDirty(dirty));
   }
 
   /** Advances the log start offset, and returns the segments that lie wholly below it. */

@@ -22,6 +22,9 @@ public final class Segment {
   /** Whether the file may have changes that no flush, finished or running, covers. */
   private boolean needsFsync;
 
+  /** Those of the changes that this process made. */
+  private @Nullable UnsyncedWrites unsynced;
+
   /** If present, locates the batches from some boundary up to the segment's end. */
   private @Nullable RecentBatches recentBatches;
 
@@ -145,19 +148,31 @@ public final class Segment {
     recentBatches = null;
   }
 
-  void markDirty() {
+  void beginWrite(SharedFile handle) {
     needsFsync = true;
+    if (unsynced == null) {
+      unsynced = new UnsyncedWrites(handle, end());
+    }
   }
 
-  /** Returns whether the file needs an fsync, which is then the caller's to do. */
-  boolean takeDirty() {
-    boolean wasDirty = needsFsync;
+  /** What a flush has to do here, which is then the caller's to do. Null if there is nothing. */
+  @Nullable DirtySegment takeDirty() {
+    List<IndexEntry> indexEntries = extent.takePendingIndexEntries();
+    if (!needsFsync && indexEntries.isEmpty()) {
+      return null;
+    }
+    var dirty = new DirtySegment(this, needsFsync, unsynced, end(), indexEntries);
     needsFsync = false;
-    return wasDirty;
+    unsynced = null;
+    return dirty;
   }
 
-  List<IndexEntry> takePendingIndexEntries() {
-    return extent.takePendingIndexEntries();
+  /** Takes back the fsync that a flush did not get to. */
+  void restoreDirty(DirtySegment dirty) {
+    needsFsync |= dirty.needsFsync();
+    if (dirty.writes() != null) {
+      unsynced = dirty.writes();
+    }
   }
 
   void attach(SharedFile opened) {

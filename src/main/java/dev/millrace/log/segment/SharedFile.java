@@ -29,7 +29,7 @@ public final class SharedFile {
   }
 
   /** Adds a reference, unless the file has closed. Returns whether it did. */
-  boolean tryRetain() {
+  public boolean tryRetain() {
     return refCount.getAndUpdate(n -> n == 0 ? 0 : n + 1) > 0;
   }
 

@@ -10,6 +10,7 @@ import dev.millrace.log.format.RecoveryPoint;
 import dev.millrace.log.segment.DirtySegment;
 import dev.millrace.log.segment.LogSegments;
 import dev.millrace.log.segment.Segment;
+import dev.millrace.log.segment.SharedFile;
 import dev.millrace.log.util.InvariantViolation;
 import dev.millrace.record.Batch;
 import io.netty.buffer.ByteBuf;
@@ -138,6 +139,12 @@ public final class LogState {
     return epochs.history();
   }
 
+  /** Where the next append goes, unless it starts a segment. */
+  public RecoveryPoint endPoint() {
+    Segment active = activeSegment();
+    return new RecoveryPoint(active.baseOffset(), active.size(), active.endOffset());
+  }
+
   public RecoveryPoint recoveryPoint() {
     return flushes.recoveryPoint();
   }
@@ -154,6 +161,11 @@ public final class LogState {
   /** Numbers the writes to the segments since the log was opened, the failed ones too. */
   public long writes() {
     return flushes.writes();
+  }
+
+  /** The writes up to this one are before the recovery point. */
+  public long flushedWrites() {
+    return flushes.flushedWrites();
   }
 
   /** The writes up to this one are before the {@link #durablePoint}. */
@@ -236,9 +248,9 @@ public final class LogState {
   /**
    * The active segment's file is about to be written to, and then needs a flush even if that fails.
    */
-  public void beginWrite() {
+  public void beginWrite(SharedFile handle) {
     flushes.beginWrite();
-    segments.beginWrite();
+    segments.beginWrite(handle);
   }
 
   /** Adds a validated batch that has been written to the active segment. */
@@ -246,6 +258,11 @@ public final class LogState {
     segments.append(header, nowMs);
     epochs.append(header);
     stateMachine.apply(header, nowMs);
+  }
+
+  /** The write-ahead log has synced this write, which ends here. */
+  public void completeLoggedWrite(long write, RecoveryPoint end) {
+    durability.onLogged(write, end, flushes.flushedWrites());
   }
 
   // Flushing: beginFlush, the fsyncs, and completeFlush or abortFlush. One flush runs at a time.
@@ -266,7 +283,7 @@ public final class LogState {
    */
   public PendingFlush beginFlush(boolean allSegments) {
     List<DirtySegment> dirty = segments.beginFlush(allSegments ? 0 : recoveryPoint().segmentBase());
-    return flushes.beginFlush(dirty, checkpointAt(RecoveryPoint.endOf(activeSegment().info())));
+    return flushes.beginFlush(dirty, checkpointAt(endPoint()));
   }
 
   /** Advances the recovery point over what the flush has made durable. */

@@ -17,6 +17,7 @@ public final class LogStatus {
 
   private final Path folder;
   private boolean closed;
+  private boolean deleted;
 
   /** Null unless the log is offline. */
   private @Nullable Throwable failure;
@@ -33,6 +34,10 @@ public final class LogStatus {
 
   public boolean isClosed() {
     return closed;
+  }
+
+  public boolean isDeleted() {
+    return deleted;
   }
 
   public boolean isOffline() {
@@ -61,6 +66,7 @@ public final class LogStatus {
 
   /** Ends flushes too, which would find no files to fsync. */
   public void markDeleted() {
+    deleted = true;
     failure = closedError();
   }
 

@@ -76,14 +76,25 @@ public final class DiskReserve {
     }
   }
 
-  private void adjust() throws IOException {
-    long size = Math.min(MAX_BYTES, disk.totalBytes(folder) / DISK_SHARE);
-    long free = disk.usableBytes(folder);
-    if (!released && free < size) {
+  /** Blocks. Call it before the first {@link #check}, to make room for the node's recovery. */
+  public void releaseIfFull() throws IOException {
+    if (!released && disk.usableBytes(folder) < size()) {
       released = true;
       allocated = false;
       disk.delete(file);
       LOG.warn("The disk of {} is full: writes are refused until there is room", folder);
+    }
+  }
+
+  private long size() throws IOException {
+    return Math.min(MAX_BYTES, disk.totalBytes(folder) / DISK_SHARE);
+  }
+
+  private void adjust() throws IOException {
+    long size = size();
+    long free = disk.usableBytes(folder);
+    if (free < size) {
+      releaseIfFull();
     } else if (!allocated && free >= 3 * size) {
       // Three times, so that allocating the reserve does not fill the disk again at once.
       if (released) {

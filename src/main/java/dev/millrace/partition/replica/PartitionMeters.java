@@ -34,7 +34,10 @@ public final class PartitionMeters {
         Counter.builder("millrace.records.in").description("Records stored").register(registry);
     bytesIn = Counter.builder("millrace.bytes.in").description("Bytes stored").register(registry);
     bytesOut = Counter.builder("millrace.bytes.out").description("Bytes read").register(registry);
-    flushes = Timer.builder("millrace.flush").description("Flushes of a log").register(registry);
+    flushes =
+        Timer.builder("millrace.flush")
+            .description("Fsyncs of a log or of the write-ahead log")
+            .register(registry);
   }
 
   public Traffic of(UUID topicId) {
@@ -72,7 +75,7 @@ public final class PartitionMeters {
     return replicatedBytes.sum();
   }
 
-  void recordFlush(long nanos) {
+  public void recordSync(long nanos) {
     flushes.record(nanos, TimeUnit.NANOSECONDS);
   }
 

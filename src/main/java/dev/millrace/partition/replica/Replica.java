@@ -25,7 +25,7 @@ public final class Replica implements FlushScheduler.Flushable {
 
   /** The replica's owner, which runs its leader or its fetching. */
   public interface Listener {
-    /** A flush has ended, so the durable end offset may have moved. */
+    /** A sync has ended, so the durable end offset may have moved. */
     void onFlushed();
 
     /** The replica has gone offline, or is being stopped or deleted. */
@@ -204,20 +204,7 @@ public final class Replica implements FlushScheduler.Flushable {
   /** Never fails: a failed fsync takes the replica offline instead. */
   @Override
   public Future<Void> flush() {
-    long startNanos = System.nanoTime();
-    return log.flush()
-        .transform(
-            outcome -> {
-              if (outcome.failed()) {
-                takeOffline(outcome.cause());
-              } else {
-                context.meters().recordFlush(System.nanoTime() - startNanos);
-              }
-              if (listener != null) {
-                listener.onFlushed();
-              }
-              return Future.succeededFuture();
-            });
+    return log.flush().onFailure(this::takeOffline).otherwiseEmpty();
   }
 
   /**

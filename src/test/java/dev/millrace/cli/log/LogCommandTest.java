@@ -2,6 +2,7 @@ package dev.millrace.cli.log;
 
 import static java.nio.file.StandardOpenOption.APPEND;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.millrace.record.Batch;
 import dev.millrace.record.TransactionMarker;
@@ -14,6 +15,7 @@ import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -139,6 +141,32 @@ class LogCommandTest {
         .isEqualTo(
             "  offset=1 timestamp=2000 time=1970-01-01T00:00:02Z size=8 key=null headers=[] value=\"v\"");
     assertThat(lines.get(4)).contains("control=true marker=abort coordinatorEpoch=3 decision=9");
+  }
+
+  @Test
+  void theWriteAheadLogOfAKilledNodeIsChecked(@TempDir Path running) throws IOException {
+    Path wal = Files.createDirectory(log.resolve("wal")).resolve("0000000000000001.wal");
+    try (var broker = new TestBroker(running).start()) {
+      String topic = broker.topic(1);
+      var producer = broker.producer(Map.of("linger.ms", "0"));
+      await()
+          .pollInterval(Duration.ofMillis(1))
+          .until(
+              () -> {
+                TestBroker.get(producer.send(new ProducerRecord<>(topic, "v")));
+                return Files.exists(running.resolve("wal"))
+                    && verify(running).err().matches("(?s).*copies of \\d\\d+ appends.*");
+              });
+      try (Stream<Path> files = Files.list(running.resolve("wal"))) {
+        Files.copy(files.findAny().orElseThrow(), wal);
+      }
+    }
+    assertThat(verify(wal).ok().out()).contains("all sound");
+
+    Files.write(wal, Batches.damaged(Files.readAllBytes(wal), 2 * 4096 + 4, 1));
+
+    assertThat(problems(log))
+        .contains(wal + ": damage at position 8192: a group does not match its checksum.");
   }
 
   private static String problems(Path path) {

@@ -179,7 +179,7 @@ class LogStateTest {
     if (log.activeSegment().size() == 0) {
       log.beginCreateFile();
     }
-    log.beginWrite();
+    log.beginWrite(log.activeSegment().share(null, null));
     log.append(Batch.of(StoredBatch.of(log.endOffset(), 0, CompressionCodec.NONE, 10, 1).bytes()));
   }
 

@@ -3,7 +3,7 @@ package dev.millrace.partition.producer;
 import dev.millrace.disk.FakeDisk;
 import dev.millrace.log.Log;
 import dev.millrace.log.LogSettings;
-import dev.millrace.log.LogStore;
+import dev.millrace.log.LogStores;
 import dev.millrace.log.ManualWorkers;
 import dev.millrace.record.Batch;
 import dev.millrace.record.BatchBuilder;
@@ -41,7 +41,9 @@ record LogImage(
     LogSettings settings = segmentsOf(isLarge ? 70_000 : 500);
     Log log =
         workers
-            .finish(new LogStore(disk, 2, workers).open(FOLDER, settings, state, NOW_MS))
+            .finish(
+                LogStores.withoutWal(disk, 2, workers)
+                    .open(LogStores.PARTITION, FOLDER, settings, state, NOW_MS))
             .result();
     List<Batch> written = new ArrayList<>();
     for (int i = 0; i < 12; i++) {

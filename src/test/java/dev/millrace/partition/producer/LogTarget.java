@@ -10,7 +10,7 @@ import dev.millrace.fuzz.Choices;
 import dev.millrace.fuzz.Harm;
 import dev.millrace.fuzz.Target;
 import dev.millrace.log.Log;
-import dev.millrace.log.LogStore;
+import dev.millrace.log.LogStores;
 import dev.millrace.log.ManualWorkers;
 import dev.millrace.log.read.Slice;
 import dev.millrace.model.BrokerException;
@@ -172,7 +172,8 @@ public final class LogTarget implements Target {
 
     RecoveredLog(FakeDisk disk) {
       Future<Log> opened =
-          new LogStore(disk, 2, workers).open(FOLDER, LogImage.segmentsOf(1 << 20), state, NOW_MS);
+          LogStores.withoutWal(disk, 2, workers)
+              .open(LogStores.PARTITION, FOLDER, LogImage.segmentsOf(1 << 20), state, NOW_MS);
       log =
           workers.finish(opened).cause() instanceof StartupException ? null : unlessDamaged(opened);
     }

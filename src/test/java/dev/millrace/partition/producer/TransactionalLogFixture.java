@@ -7,7 +7,7 @@ import dev.millrace.disk.FakeDisk;
 import dev.millrace.log.CompactionBudgets;
 import dev.millrace.log.Log;
 import dev.millrace.log.LogSettings;
-import dev.millrace.log.LogStore;
+import dev.millrace.log.LogStores;
 import dev.millrace.log.ManualWorkers;
 import dev.millrace.log.compaction.CompactionLimits;
 import dev.millrace.log.compaction.CompactionSettings;
@@ -55,7 +55,10 @@ final class TransactionalLogFixture {
   void open() {
     workers = new ManualWorkers(nowMs++);
     producers = new ProducerStateManager();
-    log = await(new LogStore(disk, 4, workers).open(FOLDER, settings, producers, nowMs));
+    log =
+        await(
+            LogStores.withoutWal(disk, 4, workers)
+                .open(LogStores.PARTITION, FOLDER, settings, producers, nowMs));
   }
 
   void restart() {

@@ -12,7 +12,7 @@ import java.util.TreeSet;
  * <p>The holders are the in-sync replicas, and those that have left the ISR since it was last large
  * enough to commit. When a leader is elected with an empty ISR, the records from some offset on are
  * excused only if a fault took that offset from every holder. A kill takes nothing, and neither
- * does a power cut after a clean shutdown or from a topic with {@code flush.messages=1}.
+ * does a power cut after a clean shutdown or from a topic that syncs every write.
  */
 public final class DataLossModel {
   /** {@code incarnations} is how many times the node had started by then. */

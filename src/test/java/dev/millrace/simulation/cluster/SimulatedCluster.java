@@ -1,5 +1,6 @@
 package dev.millrace.simulation.cluster;
 
+import dev.millrace.disk.FakeDisk;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.NodeRegistration;
 import dev.millrace.metadata.Topic;
@@ -18,6 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
@@ -31,6 +33,8 @@ public final class SimulatedCluster implements AutoCloseable {
   public final SimulatedNetwork network;
   public final SimulatedRaft raft;
   final int initialNodes;
+  Consumer<SimulatedMachine> beforeEachStart = machine -> {};
+  DiskWatcher diskWatcher = (machine, operation, path) -> {};
 
   private final Map<Integer, SimulatedMachine> machines = new TreeMap<>();
   private final Set<Integer> removed = new HashSet<>();
@@ -46,6 +50,21 @@ public final class SimulatedCluster implements AutoCloseable {
     for (int i = 0; i < nodes; i++) {
       addNode();
     }
+  }
+
+  /** Sees each operation of a running node on its disk, before it happens. */
+  public interface DiskWatcher {
+    void onOperation(SimulatedMachine machine, FakeDisk.Operation operation, Path path);
+  }
+
+  public void watchDisks(DiskWatcher watcher) {
+    diskWatcher = watcher;
+  }
+
+  /** The bug is applied to each machine now, and as each of its processes starts. */
+  public void plant(Consumer<SimulatedMachine> bug) {
+    beforeEachStart = bug;
+    machines.values().forEach(bug);
   }
 
   public void addNode() {
@@ -147,13 +166,15 @@ public final class SimulatedCluster implements AutoCloseable {
     return firstFailedSyncMs <= scheduler.nowMs() - agoMs;
   }
 
-  /** After a failed fsync, nothing that the replica holds can be relied on. */
+  /** A failed fsync excuses no loss from a topic that syncs every write. */
   void onFailedSync(SimulatedMachine machine, Path path) {
     firstFailedSyncMs = Math.min(firstFailedSyncMs, scheduler.nowMs());
     for (TrackedPartition partition : partitions.values()) {
       if (path.startsWith(partition.folder()) || partition.folder().startsWith(path)) {
         trace.cover(Coverage.FLUSH_FAILED);
-        partition.lossModel().onLoss(machine, 0);
+        if (!partition.flushesFirst()) {
+          partition.lossModel().onLoss(machine, 0);
+        }
       }
     }
   }

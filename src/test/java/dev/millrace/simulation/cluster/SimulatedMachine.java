@@ -4,9 +4,11 @@ import dev.millrace.broker.NodeServices;
 import dev.millrace.bus.Address;
 import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.config.Config;
+import dev.millrace.disk.Disk;
 import dev.millrace.disk.FakeDisk;
 import dev.millrace.disk.FakeDisk.Operation;
 import dev.millrace.group.GroupService;
+import dev.millrace.log.wal.WalLimits;
 import dev.millrace.metadata.LocalHeartbeat;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.NodeHeartbeat.Phase;
@@ -14,6 +16,7 @@ import dev.millrace.metadata.NodeInfo;
 import dev.millrace.metadata.controller.Controller;
 import dev.millrace.metadata.controller.ControllerLimits;
 import dev.millrace.metadata.store.MetadataLog;
+import dev.millrace.model.StartupException;
 import dev.millrace.partition.PartitionService;
 import dev.millrace.partition.TopicFolders;
 import dev.millrace.partition.api.PartitionOwners;
@@ -24,6 +27,7 @@ import dev.millrace.transaction.TransactionService;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.vertx.core.Future;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,6 +52,11 @@ public final class SimulatedMachine {
   private final Config config;
   private final List<UUID> incarnations = new ArrayList<>();
   private FakeDisk disk;
+
+  /** Whether the segments may lack what only the write-ahead log has, as after a power cut. */
+  private boolean needsReplay;
+
+  private FakeDisk replayedCopy;
   private UUID folderId;
   private UUID cleanIncarnation;
   private boolean powered;
@@ -56,6 +65,7 @@ public final class SimulatedMachine {
 
   private SimulatedLoop loop;
   private MetadataView view;
+  private DiskReserve reserve;
   private LocalHeartbeat own;
   private SimulatedHeartbeats heartbeats;
   private RpcEndpoint rpc;
@@ -80,6 +90,36 @@ public final class SimulatedMachine {
 
   public FakeDisk disk() {
     return disk;
+  }
+
+  /** The files as the node has them, or will once it has replayed its write-ahead log. */
+  FakeDisk recoverableFiles() {
+    if (needsReplay && replayedCopy == null) {
+      try {
+        replayedCopy = disk.copyOf(TOPICS.getParent());
+        new TopicFolders(replayedCopy, TOPICS).replayWal(Runnable::run, loop.nowMs());
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+    return needsReplay ? replayedCopy : disk;
+  }
+
+  /** Returns whether it could. Only a failing, full or halted disk may prevent it. */
+  public boolean replayWal() {
+    replayedCopy = null;
+    try {
+      reserve.releaseIfFull();
+      new TopicFolders(disk, TOPICS).replayWal(Runnable::run, loop.nowMs());
+      needsReplay = false;
+      return true;
+    } catch (IOException | StartupException failure) {
+      Invariant.NOTHING_UNEXPECTED.require(
+          (syncsFail || hasFilled || disk.isHalted()) && !failure.toString().contains("damaged"),
+          failure::toString);
+      log("cannot replay its write-ahead log: " + failure.getMessage());
+      return false;
+    }
   }
 
   UUID folderId() {
@@ -126,7 +166,7 @@ public final class SimulatedMachine {
   }
 
   /**
-   * In the order of {@code Node}: controller, registration, stale folders, partitions,
+   * In the order of {@code Node}: replay, controller, registration, stale folders, partitions,
    * coordinators, front ends, ready.
    */
   public void start() {
@@ -141,6 +181,7 @@ public final class SimulatedMachine {
     incarnations.add(cluster.random.id());
     loop = new SimulatedLoop(cluster, id, this::endIfHalted);
     view = new MetadataView();
+    reserve = new DiskReserve(disk, TOPICS.getParent(), task -> loop.after(1, task));
     int loops = cluster.random.between(1, 2);
     var self =
         new NodeInfo(
@@ -166,6 +207,12 @@ public final class SimulatedMachine {
     rpc = new RpcEndpoint(loop, new Address(id, "direct"));
     rpc.open();
     view.watch(loop, () -> openOnceRegistered(self));
+    cluster.beforeEachStart.accept(this);
+    if (!replayWal() && !disk.isHalted()) {
+      end();
+      cluster.scheduler.after(500, () -> cluster.startIfDown(this));
+    }
+    endIfHalted();
   }
 
   /**
@@ -196,7 +243,13 @@ public final class SimulatedMachine {
     powered = false;
     loop.end();
     disk.kill();
-    cluster.recordLosses(this, disk::crash);
+    cluster.recordLosses(
+        this,
+        () -> {
+          disk.crash();
+          needsReplay = true;
+          replayedCopy = null;
+        });
   }
 
   /** Halts in the midst of its work on the disk, and then runs {@code crash}. */
@@ -232,12 +285,16 @@ public final class SimulatedMachine {
     disk = new FakeDisk(cluster.random.between(0, 1 << 30));
     disk.watch(this::onDiskOperation);
     folderId = cluster.random.id();
+    needsReplay = false;
     cleanIncarnation = null;
     syncsFail = false;
     hasFilled = false;
   }
 
   private void onDiskOperation(Operation operation, Path path) {
+    if (!isDown()) {
+      cluster.diskWatcher.onOperation(this, operation, path);
+    }
     if (operation == Operation.READ || operation == Operation.OPEN || operation == Operation.LIST) {
       return;
     }
@@ -265,7 +322,6 @@ public final class SimulatedMachine {
     } catch (IOException halted) {
       return;
     }
-    var reserve = new DiskReserve(disk, TOPICS.getParent(), task -> loop.after(1, task));
     // On a disk without a limit, its 4 MB of filler would take longer than all else.
     loop.every(
         500,
@@ -275,9 +331,15 @@ public final class SimulatedMachine {
           }
         });
     PartitionOwners owners = PartitionOwners.on(id, self.loops());
+    var walLimits =
+        new WalLimits(
+            cluster.random.between(4, 16) * Disk.DIRECT_ALIGNMENT,
+            cluster.random.between(2, 4),
+            4000,
+            cluster.random.pick(List.of(130, 1000, 1000)));
     var shared =
         new PartitionService.NodeResources(
-            self.incarnation(), owners, view, folders, reserve, METERS, 8, 86_400_000);
+            self.incarnation(), owners, view, folders, reserve, METERS, walLimits, 8, 86_400_000);
     services = owners.local().stream().map(at -> new PartitionService(loop, at, shared)).toList();
     Future.all(services.stream().map(PartitionService::start).toList())
         .onSuccess(
@@ -323,7 +385,7 @@ public final class SimulatedMachine {
     cluster.allMachines().forEach(other -> other.heartbeats().onRefused(id));
   }
 
-  private void log(String what) {
+  void log(String what) {
     cluster.trace.log("node " + id + " " + what);
   }
 }

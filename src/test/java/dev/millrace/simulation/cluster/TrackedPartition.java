@@ -90,7 +90,7 @@ public final class TrackedPartition {
   }
 
   public StoredLog storedOn(int node) {
-    return StoredLog.read(cluster.machine(node).disk(), folder);
+    return StoredLog.read(cluster.machine(node).recoverableFiles(), folder);
   }
 
   /** The node has responded as the leader of this epoch. */

@@ -35,6 +35,7 @@ public final class FaultInjector {
   public FaultInjector(SimulatedCluster cluster) {
     this.cluster = cluster;
     random = cluster.random;
+    cluster.watchDisks(new TimedPowerCuts(cluster, machine -> dieNow(machine, true)));
   }
 
   public List<Runnable> kinds() {
@@ -88,10 +89,10 @@ public final class FaultInjector {
         this::cutSomeDirections,
         () -> freeze(anyMachine()),
         () -> die(anyMachine(), SimulatedMachine::kill),
-        () -> several().forEach(each -> dieNow(each, each == victim)),
+        () -> several().forEach(each -> dieNow(each, random.percent(70))),
         () -> stop(anyMachine(), () -> {}),
         () -> fillDisk(anyMachine()),
-        () -> die(victim, SimulatedMachine::cutPower),
+        () -> die(anyMachine(), SimulatedMachine::cutPower),
         () -> whileDown(victim, SimulatedMachine::replaceWithEmptyDisk),
         () -> failSyncs(victim));
   }
@@ -112,6 +113,7 @@ public final class FaultInjector {
   public void end() {
     hasEnded = true;
     cluster.trace.log("the faults end");
+    cluster.watchDisks((machine, operation, path) -> {});
     cluster.network.heal();
     cluster.network.setConditions(SimulatedNetwork.Conditions.HEALTHY);
     for (SimulatedMachine machine : cluster.machines()) {
@@ -271,6 +273,9 @@ public final class FaultInjector {
 
   /** Corrupts at most one replica of each partition in a run. */
   private void corrupt(SimulatedMachine machine) {
+    if (!machine.replayWal()) {
+      return; // Replay would mend some of the corruption.
+    }
 
     for (TrackedPartition partition : cluster.partitions()) {
       StoredLog log = partition.storedOn(machine.id());

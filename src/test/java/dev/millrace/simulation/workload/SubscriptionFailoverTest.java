@@ -35,7 +35,9 @@ class SubscriptionFailoverTest {
     int leader = partition.partitionState().leader();
     cluster.machine(leader).failSyncs(true);
     new Publisher(cluster, published, "publisher").step();
-    cluster.scheduler.runFor(20);
+    for (int ms = 0; ms < 5000 && !hasLogged("events-0 is offline"); ms++) {
+      cluster.scheduler.runFor(1);
+    }
     for (SimulatedMachine other : cluster.machines()) {
       if (other.id() != leader) {
         cluster.network.cut(leader, other.id());
@@ -68,6 +70,10 @@ class SubscriptionFailoverTest {
 
     assertThat(cluster.trace.lines())
         .anyMatch(line -> line.contains("disconnects: events-0 is offline"));
+  }
+
+  private boolean hasLogged(String text) {
+    return cluster.trace.lines().stream().anyMatch(line -> line.contains(text));
   }
 
   private void publishAndRead() {
