@@ -3,7 +3,6 @@ package dev.millrace.cli;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.management.ManagementFactory;
-import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Objects;
@@ -34,27 +33,12 @@ final class CompilerDirectives {
       Path file = Files.createTempFile("millrace-", ".json");
       try {
         Files.write(file, Objects.requireNonNull(text).readAllBytes());
-        return execute("Compiler.directives_add \"" + file + "\"").strip();
+        return DiagnosticCommands.execute("Compiler.directives_add \"" + file + "\"").strip();
       } finally {
         Files.delete(file);
       }
     } catch (IOException | ReflectiveOperationException | RuntimeException | LinkageError e) {
       return e.toString();
     }
-  }
-
-  /**
-   * The public API is the MBean server, which takes too long to load. The jar's manifest opens this
-   * internal package.
-   */
-  private static String execute(String command) throws ReflectiveOperationException {
-    Class.forName(
-        "com.sun.management.internal.PlatformMBeanProviderImpl"); // Loads the native code.
-    Class<?> commands = Class.forName("com.sun.management.internal.DiagnosticCommandImpl");
-    Method instance = commands.getDeclaredMethod("getDiagnosticCommandMBean");
-    Method execute = commands.getDeclaredMethod("executeDiagnosticCommand", String.class);
-    instance.setAccessible(true);
-    execute.setAccessible(true);
-    return String.valueOf(execute.invoke(instance.invoke(null), command));
   }
 }

@@ -1,6 +1,8 @@
 package dev.millrace.cli;
 
+import dev.millrace.node.Node;
 import io.vertx.core.transport.Transport;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -12,9 +14,18 @@ final class Preloader {
 
   private static final Thread THREAD = new Thread(Preloader::preload, "millrace-preloader");
 
+  /** Each turns off a part of a library that a node does not use, and that is slow to load. */
+  private static final Map<String, String> UNUSED_FEATURES =
+      Map.of(
+          // Vert.x connects only to addresses that are resolved already.
+          "vertx.disableDnsResolver", "true",
+          "io.netty.jfr.enabled", "false",
+          "picocli.converters.excludes", "java.sql.*,java.time.*");
+
   private Preloader() {}
 
   static void start() {
+    UNUSED_FEATURES.forEach(System.getProperties()::putIfAbsent);
     THREAD.start();
   }
 
@@ -40,5 +51,6 @@ final class Preloader {
     DIRECTIVES.complete(CompilerDirectives.install());
     Logging.loggers();
     Transport.nativeTransport();
+    Node.preload();
   }
 }

@@ -23,12 +23,17 @@ import io.vertx.core.net.NetServer;
 import io.vertx.core.net.NetServerOptions;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.kafka.common.message.ApiMessageType;
-import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.protocol.types.Type;
 
 /** Serves one event loop's share of the connections to every TCP listener. */
 public final class KafkaVerticle extends VerticleBase {
   private static final int ACCEPT_BACKLOG = 4096;
+
+  static {
+    // Messages' classes are initialized on first use, on any loop. Two threads that come to Type
+    // and to one of its subclasses at once can deadlock.
+    var unused = Type.INT8;
+  }
 
   private final String name;
   private final LoopFactory loops;
@@ -54,12 +59,6 @@ public final class KafkaVerticle extends VerticleBase {
     this.shared = shared;
     this.meters = meters;
     this.latencies = latencies;
-  }
-
-  /** Blocks while Kafka's several hundred message and error classes are loaded. */
-  public static void loadProtocol() {
-    var unusedApis = ApiMessageType.values();
-    var unusedErrors = Errors.values();
   }
 
   /** Where the listeners are bound, in their order, once started. */

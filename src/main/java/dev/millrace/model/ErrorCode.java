@@ -1,5 +1,10 @@
 package dev.millrace.model;
 
+import java.lang.reflect.Field;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Objects;
+
 /**
  * Why a request failed. Each has the name and the number of the Kafka error that it becomes on the
  * TCP port.
@@ -169,6 +174,26 @@ public enum ErrorCode {
   @WireId(33)
   UNSUPPORTED_SASL_MECHANISM,
 
+  // Only on the TCP port
+  @WireId(70)
+  FETCH_SESSION_ID_NOT_FOUND,
+  @WireId(106)
+  FETCH_SESSION_TOPIC_ID_ERROR,
+  @WireId(34)
+  ILLEGAL_SASL_STATE,
+  @WireId(71)
+  INVALID_FETCH_SESSION_EPOCH,
+  @WireId(5)
+  LEADER_NOT_AVAILABLE,
+  @WireId(114)
+  MISMATCHED_ENDPOINT_TYPE,
+  @WireId(55)
+  OPERATION_NOT_ATTEMPTED,
+  @WireId(129)
+  REBOOTSTRAP_REQUIRED,
+  @WireId(115)
+  UNSUPPORTED_ENDPOINT_TYPE,
+
   // Any call
   @WireId(42)
   INVALID_REQUEST,
@@ -178,6 +203,11 @@ public enum ErrorCode {
   UNKNOWN_SERVER_ERROR,
   @WireId(35)
   UNSUPPORTED_VERSION;
+
+  /** The error's number in Kafka's protocol. */
+  public short number() {
+    return Objects.requireNonNull(Numbers.BY_CODE.get(this));
+  }
 
   /** Whether a retry may succeed, because the cause is temporary, such as a change of leader. */
   public boolean isRetriable() {
@@ -197,5 +227,16 @@ public enum ErrorCode {
           true;
       default -> false;
     };
+  }
+
+  /** Read on first use. Kafka's own {@code Errors} loads an exception class for each of them. */
+  private static final class Numbers {
+    static final Map<ErrorCode, Short> BY_CODE = new EnumMap<>(ErrorCode.class);
+
+    static {
+      for (Field field : ErrorCode.class.getFields()) {
+        BY_CODE.put(valueOf(field.getName()), (short) field.getAnnotation(WireId.class).value());
+      }
+    }
   }
 }

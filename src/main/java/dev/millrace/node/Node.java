@@ -7,12 +7,13 @@ import dev.millrace.config.HostPort;
 import dev.millrace.config.Settings;
 import dev.millrace.disk.Disk;
 import dev.millrace.disk.RealDisk;
-import dev.millrace.kafka.KafkaVerticle;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.model.StartupException;
 import dev.millrace.pipe.PipeValidator;
 import dev.millrace.pipe.definition.PipeDefinition;
 import dev.millrace.tls.TlsContexts;
+import dev.millrace.web.WebVerticle;
+import io.netty.buffer.ByteBufAllocator;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.file.FileSystemOptions;
@@ -99,10 +100,6 @@ public final class Node implements AutoCloseable {
   }
 
   private static Node start(Config config, Parts parts, BooleanSupplier mustStop) {
-    // Most of a start is loading classes, and these load on another core.
-    var protocol =
-        CompletableFuture.runAsync(
-            KafkaVerticle::loadProtocol, job -> new Thread(job, "millrace-protocol").start());
     List<PipeDefinition> pipes = PipeValidator.validateConfigFile(config);
     NetworkExposureCheck.check(config);
     var folder =
@@ -112,7 +109,7 @@ public final class Node implements AutoCloseable {
     try {
       tls = new TlsContexts(config);
       node = new Node(config, parts.disk(), folder, tls, mustStop);
-      node.deployment.deploy(parts.encodeBus(), pipes, protocol);
+      node.deployment.deploy(parts.encodeBus(), pipes);
       return node;
     } catch (IOException | RuntimeException e) {
       // Closing waits too, and must not be cut short.
@@ -128,6 +125,13 @@ public final class Node implements AutoCloseable {
       }
       throw e instanceof RuntimeException failure ? failure : DataFolder.unusable(folder.path(), e);
     }
+  }
+
+  /** Loads what {@link #start} is slowest to, in its order. Call it earlier, on another thread. */
+  public static void preload() {
+    var unusedMetrics = new NodeMetrics();
+    var unusedAllocator = ByteBufAllocator.DEFAULT;
+    WebVerticle.preload();
   }
 
   /** Checks the data folder without changing or locking it, so a broker may be running on it. */

@@ -35,7 +35,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
-import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -98,8 +97,7 @@ final class NodeDeployment {
     }
   }
 
-  void deploy(boolean encodeBus, List<PipeDefinition> pipes, CompletableFuture<?> protocol)
-      throws IOException {
+  void deploy(boolean encodeBus, List<PipeDefinition> pipes) throws IOException {
     var router = new MessageRouter(vertx, nodeId, encodeBus);
     mode.connect(vertx, router);
     var loops = new LoopFactory(pools, router);
@@ -117,8 +115,6 @@ final class NodeDeployment {
     mode.awaitController(() -> view.current().isRegistered(nodeId, nodeContext.incarnation()));
     folders.deleteStale(view.current(), nodeId);
     deployPartitions(loops, owners, folders, reserve);
-    // Two threads that initialize Kafka's classes from different ends can deadlock.
-    protocol.join();
     var shared = new NodeServices(config, view, owners);
     verticles.deploy(List.of(new GroupVerticle(config, view, owners, loops, shared.authorizer())));
     verticles.deploy(List.of(new TransactionVerticle(config, view, owners, loops)));

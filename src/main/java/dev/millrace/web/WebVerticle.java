@@ -16,6 +16,7 @@ import dev.millrace.web.net.WebChannels;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.http.HttpServer;
+import io.vertx.core.http.HttpServerConfig;
 import io.vertx.core.http.HttpServerOptions;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -73,6 +74,12 @@ public final class WebVerticle extends VerticleBase {
                 new WebVerticle(
                     number, loops, shared, connectionPolicy, probes, streamState, guard))
         .toList();
+  }
+
+  /** Blocks while the classes of the routes and of the server's options are loaded. */
+  public static void preload() {
+    var unusedRoutes = RouteTable.ALL;
+    var unusedConfig = new HttpServerConfig(options());
   }
 
   /** The bound address, once started. */

@@ -54,6 +54,10 @@ class ClusterStartIT {
           .anyMatch(line -> line.contains("dev.millrace.node.Node "))
           .filteredOn(line -> line.contains("ratis") || line.contains("hazelcast"))
           .isEmpty();
+      assertThat(Files.readAllLines(classes))
+          .as("Kafka's lists of all messages and all errors, which are slow to load")
+          .noneMatch(
+              line -> line.contains(".ApiMessageType ") || line.contains(".protocol.Errors "));
 
       node.set("cluster.port", "" + port).set("cluster.members", "1@127.0.0.1:" + port).start();
       try (Admin admin = Admin.create(Map.of("bootstrap.servers", node.bootstrap()))) {

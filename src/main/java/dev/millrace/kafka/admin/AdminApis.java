@@ -1,21 +1,21 @@
 package dev.millrace.kafka.admin;
 
-import static org.apache.kafka.common.message.ApiMessageType.ALTER_CONFIGS;
-import static org.apache.kafka.common.message.ApiMessageType.ALTER_PARTITION_REASSIGNMENTS;
-import static org.apache.kafka.common.message.ApiMessageType.API_VERSIONS;
-import static org.apache.kafka.common.message.ApiMessageType.CREATE_PARTITIONS;
-import static org.apache.kafka.common.message.ApiMessageType.CREATE_TOPICS;
-import static org.apache.kafka.common.message.ApiMessageType.DELETE_TOPICS;
-import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_CLUSTER;
-import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_CONFIGS;
-import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_LOG_DIRS;
-import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_TOPIC_PARTITIONS;
-import static org.apache.kafka.common.message.ApiMessageType.ELECT_LEADERS;
-import static org.apache.kafka.common.message.ApiMessageType.INCREMENTAL_ALTER_CONFIGS;
-import static org.apache.kafka.common.message.ApiMessageType.LIST_CONFIG_RESOURCES;
-import static org.apache.kafka.common.message.ApiMessageType.LIST_PARTITION_REASSIGNMENTS;
-import static org.apache.kafka.common.message.ApiMessageType.METADATA;
-import static org.apache.kafka.common.message.ApiMessageType.UNREGISTER_BROKER;
+import static dev.millrace.kafka.protocol.ApiType.ALTER_CONFIGS;
+import static dev.millrace.kafka.protocol.ApiType.ALTER_PARTITION_REASSIGNMENTS;
+import static dev.millrace.kafka.protocol.ApiType.API_VERSIONS;
+import static dev.millrace.kafka.protocol.ApiType.CREATE_PARTITIONS;
+import static dev.millrace.kafka.protocol.ApiType.CREATE_TOPICS;
+import static dev.millrace.kafka.protocol.ApiType.DELETE_TOPICS;
+import static dev.millrace.kafka.protocol.ApiType.DESCRIBE_CLUSTER;
+import static dev.millrace.kafka.protocol.ApiType.DESCRIBE_CONFIGS;
+import static dev.millrace.kafka.protocol.ApiType.DESCRIBE_LOG_DIRS;
+import static dev.millrace.kafka.protocol.ApiType.DESCRIBE_TOPIC_PARTITIONS;
+import static dev.millrace.kafka.protocol.ApiType.ELECT_LEADERS;
+import static dev.millrace.kafka.protocol.ApiType.INCREMENTAL_ALTER_CONFIGS;
+import static dev.millrace.kafka.protocol.ApiType.LIST_CONFIG_RESOURCES;
+import static dev.millrace.kafka.protocol.ApiType.LIST_PARTITION_REASSIGNMENTS;
+import static dev.millrace.kafka.protocol.ApiType.METADATA;
+import static dev.millrace.kafka.protocol.ApiType.UNREGISTER_BROKER;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.config.Config;
@@ -41,7 +41,7 @@ public final class AdminApis {
   private AdminApis() {}
 
   public static void addTo(ApiTable table, Broker broker, Config config) {
-    table.addRaw(API_VERSIONS, 0, new ApiVersionsApi(broker, table)::handle);
+    table.addRaw(API_VERSIONS, new ApiVersionsApi(broker, table)::handle);
     table.add(METADATA, MetadataRequestData.class, new MetadataApi(broker));
     table.add(
         DESCRIBE_TOPIC_PARTITIONS,

@@ -5,14 +5,15 @@ import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.kafka.protocol.RequestReader;
 import dev.millrace.kafka.protocol.ResponseBody;
+import dev.millrace.model.ErrorCode;
 import io.vertx.core.Future;
+import java.util.regex.Pattern;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
 import org.apache.kafka.common.message.ApiVersionsResponseData.ApiVersion;
 import org.apache.kafka.common.message.ApiVersionsResponseData.FinalizedFeatureKey;
 import org.apache.kafka.common.message.ApiVersionsResponseData.SupportedFeatureKey;
-import org.apache.kafka.common.protocol.Errors;
-import org.apache.kafka.common.requests.ApiVersionsRequest;
+import org.jspecify.annotations.Nullable;
 
 /** ApiVersions. */
 final class ApiVersionsApi {
@@ -20,6 +21,11 @@ final class ApiVersionsApi {
   private static final String TRANSACTION_VERSION = "transaction.version";
 
   private static final short TRANSACTION_VERSION_LEVEL = 2;
+
+  private static final int FIRST_WITH_SOFTWARE = 3;
+
+  /** Letters and digits, with dots and dashes between them. */
+  private static final Pattern SOFTWARE = Pattern.compile("(?![.-])[\\p{Alnum}.-]+(?<![.-])");
 
   private final Broker broker;
   private final ApiTable table;
@@ -33,27 +39,35 @@ final class ApiVersionsApi {
     short version = context.version();
     if (version < 0 || version > ApiVersionsRequestData.HIGHEST_SUPPORTED_VERSION) {
       // In version 0, which every client reads, so that it can retry at a supported version.
-      var unsupported = supportedApis().setErrorCode(Errors.UNSUPPORTED_VERSION.code());
+      var unsupported = supportedApis().setErrorCode(ErrorCode.UNSUPPORTED_VERSION.number());
       return Future.succeededFuture(ResponseBody.of(unsupported, (short) 0));
     }
-    Errors error = validate(context, new ApiVersionsRequestData(in, version));
+    ErrorCode error = validate(context, new ApiVersionsRequestData(in, version));
     var response =
-        error == Errors.NONE
+        error == null
             ? withFeatures(supportedApis())
-            : new ApiVersionsResponseData().setErrorCode(error.code());
+            : new ApiVersionsResponseData().setErrorCode(error.number());
     return Future.succeededFuture(ResponseBody.of(response, version));
   }
 
-  private Errors validate(RequestContext context, ApiVersionsRequestData request) {
-    if (!new ApiVersionsRequest(request, context.version()).isValid()) {
-      return Errors.INVALID_REQUEST;
+  private @Nullable ErrorCode validate(RequestContext context, ApiVersionsRequestData request) {
+    if (!isValid(request, context.version())) {
+      return ErrorCode.INVALID_REQUEST;
     }
     // The client meant another node, which had this address when the client last fetched metadata.
     boolean isMisrouted =
         request.clusterId() != null
             && (!request.clusterId().equals(MetadataLookups.clusterId(broker, context))
                 || request.nodeId() != broker.node());
-    return isMisrouted ? Errors.REBOOTSTRAP_REQUIRED : Errors.NONE;
+    return isMisrouted ? ErrorCode.REBOOTSTRAP_REQUIRED : null;
+  }
+
+  private static boolean isValid(ApiVersionsRequestData request, short version) {
+    boolean namesNodeWhollyOrNotAtAll = (request.clusterId() == null) == (request.nodeId() == -1);
+    return namesNodeWhollyOrNotAtAll
+        && (version < FIRST_WITH_SOFTWARE
+            || (SOFTWARE.matcher(request.clientSoftwareName()).matches()
+                && SOFTWARE.matcher(request.clientSoftwareVersion()).matches()));
   }
 
   private static ApiVersionsResponseData withFeatures(ApiVersionsResponseData response) {
@@ -82,9 +96,9 @@ final class ApiVersionsApi {
           .apiKeys()
           .add(
               new ApiVersion()
-                  .setApiKey(api.type().apiKey())
-                  .setMinVersion(api.minVersion())
-                  .setMaxVersion(api.maxVersion()));
+                  .setApiKey(api.type().key())
+                  .setMinVersion(api.type().minVersion())
+                  .setMaxVersion(api.type().maxVersion()));
     }
     return response;
   }

@@ -59,8 +59,7 @@ record CreateTopicsApi(Broker broker) implements ApiTable.Handler<CreateTopicsRe
                   .topics()
                   .metadata(context.principal(), Operation.DESCRIBE_CONFIGS)
                   .hides(requested.name())) {
-                result.setTopicConfigErrorCode(
-                    KafkaTypes.code(ErrorCode.TOPIC_AUTHORIZATION_FAILED));
+                result.setTopicConfigErrorCode(ErrorCode.TOPIC_AUTHORIZATION_FAILED.number());
               } else {
                 describe(created.result(), result);
               }

@@ -8,12 +8,12 @@ import dev.millrace.kafka.protocol.AuthorizedOperations;
 import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.NodeRegistration;
+import dev.millrace.model.ErrorCode;
 import io.vertx.core.Future;
 import org.apache.kafka.clients.admin.EndpointType;
 import org.apache.kafka.common.message.DescribeClusterRequestData;
 import org.apache.kafka.common.message.DescribeClusterResponseData;
 import org.apache.kafka.common.message.DescribeClusterResponseData.DescribeClusterBroker;
-import org.apache.kafka.common.protocol.Errors;
 
 /** DescribeCluster. */
 record DescribeClusterApi(Broker broker) implements ApiTable.Handler<DescribeClusterRequestData> {
@@ -23,9 +23,10 @@ record DescribeClusterApi(Broker broker) implements ApiTable.Handler<DescribeClu
     var response = new DescribeClusterResponseData();
     if (request.endpointType() != EndpointType.BROKER.id()) {
       boolean isKnown = request.endpointType() == EndpointType.CONTROLLER.id();
-      Errors error = isKnown ? Errors.MISMATCHED_ENDPOINT_TYPE : Errors.UNSUPPORTED_ENDPOINT_TYPE;
+      ErrorCode error =
+          isKnown ? ErrorCode.MISMATCHED_ENDPOINT_TYPE : ErrorCode.UNSUPPORTED_ENDPOINT_TYPE;
       return Future.succeededFuture(
-          response.setErrorCode(error.code()).setErrorMessage("This endpoint is a broker's"));
+          response.setErrorCode(error.number()).setErrorMessage("This endpoint is a broker's"));
     }
     Metadata metadata = broker.topics().metadata(context.principal());
     var endpoints = new AdvertisedEndpoints(context.client(), broker.node(), metadata);

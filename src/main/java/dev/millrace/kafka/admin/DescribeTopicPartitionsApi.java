@@ -8,6 +8,7 @@ import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
+import dev.millrace.model.ErrorCode;
 import io.vertx.core.Future;
 import java.util.NavigableSet;
 import java.util.TreeSet;
@@ -16,7 +17,6 @@ import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData;
 import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData.Cursor;
 import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData.DescribeTopicPartitionsResponsePartition;
 import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData.DescribeTopicPartitionsResponseTopic;
-import org.apache.kafka.common.protocol.Errors;
 
 /** DescribeTopicPartitions: topics in order of name, a page of partitions at a time. */
 record DescribeTopicPartitionsApi(Broker broker)
@@ -42,7 +42,7 @@ record DescribeTopicPartitionsApi(Broker broker)
                   .add(
                       new DescribeTopicPartitionsResponseTopic()
                           .setName(name)
-                          .setErrorCode(Errors.INVALID_REQUEST.code())));
+                          .setErrorCode(ErrorCode.INVALID_REQUEST.number())));
       return Future.succeededFuture(response);
     }
     int remaining = Math.max(1, Math.min(request.responsePartitionLimit(), MAX_PAGE_PARTITIONS));

@@ -8,6 +8,7 @@ import dev.millrace.kafka.protocol.ResponseParts;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.access.Operation;
 import dev.millrace.metadata.controller.ControllerRequest.ElectLeader;
+import dev.millrace.model.ErrorCode;
 import io.vertx.core.Future;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,7 +18,6 @@ import org.apache.kafka.common.message.ElectLeadersRequestData;
 import org.apache.kafka.common.message.ElectLeadersResponseData;
 import org.apache.kafka.common.message.ElectLeadersResponseData.PartitionResult;
 import org.apache.kafka.common.message.ElectLeadersResponseData.ReplicaElectionResult;
-import org.apache.kafka.common.protocol.Errors;
 
 /** ElectLeaders: preferred and unclean elections. */
 record ElectLeadersApi(Broker broker) implements ApiTable.Handler<ElectLeadersRequestData> {
@@ -36,7 +36,7 @@ record ElectLeadersApi(Broker broker) implements ApiTable.Handler<ElectLeadersRe
     var response = new ElectLeadersResponseData();
     boolean unclean = request.electionType() == ElectionType.UNCLEAN.value;
     if (!unclean && request.electionType() != ElectionType.PREFERRED.value) {
-      return Future.succeededFuture(response.setErrorCode(Errors.INVALID_REQUEST.code()));
+      return Future.succeededFuture(response.setErrorCode(ErrorCode.INVALID_REQUEST.number()));
     }
     Map<String, List<Integer>> requested = new LinkedHashMap<>();
     if (request.topicPartitions() == null) {
@@ -76,7 +76,7 @@ record ElectLeadersApi(Broker broker) implements ApiTable.Handler<ElectLeadersRe
       RequestContext context, ElectLeadersRequestData request, Throwable failure) {
     var response =
         new ElectLeadersResponseData()
-            .setErrorCode(context.version() == 0 ? Errors.NONE.code() : KafkaTypes.code(failure));
+            .setErrorCode(context.version() == 0 ? KafkaTypes.NO_ERROR : KafkaTypes.code(failure));
     if (request.topicPartitions() != null) {
       for (var topic : request.topicPartitions()) {
         response

@@ -7,11 +7,11 @@ import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.access.Operation;
+import dev.millrace.model.ErrorCode;
 import io.vertx.core.Future;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.message.ListConfigResourcesRequestData;
 import org.apache.kafka.common.message.ListConfigResourcesResponseData;
-import org.apache.kafka.common.protocol.Errors;
 
 /** ListConfigResources. */
 record ListConfigResourcesApi(Broker broker)
@@ -39,7 +39,7 @@ record ListConfigResourcesApi(Broker broker)
     var response = new ListConfigResourcesResponseData();
     if (request.resourceTypes().stream()
         .anyMatch(type -> ConfigResource.Type.forId(type) == ConfigResource.Type.UNKNOWN)) {
-      return Future.succeededFuture(response.setErrorCode(Errors.UNSUPPORTED_VERSION.code()));
+      return Future.succeededFuture(response.setErrorCode(ErrorCode.UNSUPPORTED_VERSION.number()));
     }
     boolean all = context.version() > 0 && request.resourceTypes().isEmpty();
     if (all || request.resourceTypes().contains(TOPIC)) {

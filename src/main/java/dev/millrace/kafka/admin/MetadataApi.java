@@ -27,7 +27,6 @@ import org.apache.kafka.common.message.MetadataResponseData;
 import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseBroker;
 import org.apache.kafka.common.message.MetadataResponseData.MetadataResponsePartition;
 import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseTopic;
-import org.apache.kafka.common.protocol.Errors;
 
 /** Metadata. A topic that the request auto-creates is in the response already. */
 record MetadataApi(Broker broker) implements ApiTable.Handler<MetadataRequestData> {
@@ -141,8 +140,9 @@ record MetadataApi(Broker broker) implements ApiTable.Handler<MetadataRequestDat
         .setTopicId(requested.topicId())
         // Creating the topic failed for the moment, and this is the error that clients retry.
         .setErrorCode(
-            code == Errors.KAFKA_STORAGE_ERROR.code() || code == Errors.REQUEST_TIMED_OUT.code()
-                ? Errors.LEADER_NOT_AVAILABLE.code()
+            code == ErrorCode.KAFKA_STORAGE_ERROR.number()
+                    || code == ErrorCode.REQUEST_TIMED_OUT.number()
+                ? ErrorCode.LEADER_NOT_AVAILABLE.number()
                 : code);
   }
 
@@ -175,6 +175,8 @@ record MetadataApi(Broker broker) implements ApiTable.Handler<MetadataRequestDat
   }
 
   private static short leaderError(PartitionState partitionState) {
-    return (partitionState.hasLeader() ? Errors.NONE : Errors.LEADER_NOT_AVAILABLE).code();
+    return partitionState.hasLeader()
+        ? KafkaTypes.NO_ERROR
+        : ErrorCode.LEADER_NOT_AVAILABLE.number();
   }
 }

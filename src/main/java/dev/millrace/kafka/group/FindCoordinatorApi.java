@@ -4,16 +4,15 @@ import dev.millrace.broker.Broker;
 import dev.millrace.config.HostPort;
 import dev.millrace.kafka.protocol.AdvertisedEndpoints;
 import dev.millrace.kafka.protocol.ApiTable;
-import dev.millrace.kafka.protocol.KafkaTypes;
 import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.OptionalInt;
 import org.apache.kafka.common.message.FindCoordinatorRequestData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData.Coordinator;
-import org.apache.kafka.common.protocol.Errors;
 
 /** FindCoordinator: which node coordinates a group or a transactional id. */
 record FindCoordinatorApi(Broker broker) implements ApiTable.Handler<FindCoordinatorRequestData> {
@@ -58,7 +57,7 @@ record FindCoordinatorApi(Broker broker) implements ApiTable.Handler<FindCoordin
               failure ->
                   withError(
                       result,
-                      Errors.forCode(KafkaTypes.code(failure)),
+                      BrokerException.of(failure).code(),
                       BrokerException.of(failure).getMessage()));
     }
     // Clients retry COORDINATOR_NOT_AVAILABLE for ever, and would never show the reason.
@@ -66,7 +65,7 @@ record FindCoordinatorApi(Broker broker) implements ApiTable.Handler<FindCoordin
         keyType == SHARE_KEY
             ? "This broker does not serve share groups"
             : "There is no coordinator of type " + keyType;
-    return Future.succeededFuture(withError(result, Errors.INVALID_REQUEST, message));
+    return Future.succeededFuture(withError(result, ErrorCode.INVALID_REQUEST, message));
   }
 
   private Coordinator locate(RequestContext context, Coordinator result, OptionalInt node) {
@@ -75,16 +74,16 @@ record FindCoordinatorApi(Broker broker) implements ApiTable.Handler<FindCoordin
             context.client(), broker.node(), broker.topics().metadata(context.principal()));
     HostPort address = node.isPresent() ? endpoints.of(node.getAsInt()) : null;
     return address == null
-        ? withError(result, Errors.COORDINATOR_NOT_AVAILABLE, "A coordinator is being elected")
+        ? withError(result, ErrorCode.COORDINATOR_NOT_AVAILABLE, "A coordinator is being elected")
         : result.setNodeId(node.getAsInt()).setHost(address.host()).setPort(address.port());
   }
 
-  private static Coordinator withError(Coordinator result, Errors error, String message) {
+  private static Coordinator withError(Coordinator result, ErrorCode error, String message) {
     return result
         .setNodeId(-1)
         .setHost("")
         .setPort(-1)
-        .setErrorCode(error.code())
+        .setErrorCode(error.number())
         .setErrorMessage(message);
   }
 }

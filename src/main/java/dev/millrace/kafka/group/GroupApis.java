@@ -1,19 +1,19 @@
 package dev.millrace.kafka.group;
 
-import static org.apache.kafka.common.message.ApiMessageType.CONSUMER_GROUP_DESCRIBE;
-import static org.apache.kafka.common.message.ApiMessageType.CONSUMER_GROUP_HEARTBEAT;
-import static org.apache.kafka.common.message.ApiMessageType.DELETE_GROUPS;
-import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_GROUPS;
-import static org.apache.kafka.common.message.ApiMessageType.FIND_COORDINATOR;
-import static org.apache.kafka.common.message.ApiMessageType.HEARTBEAT;
-import static org.apache.kafka.common.message.ApiMessageType.JOIN_GROUP;
-import static org.apache.kafka.common.message.ApiMessageType.LEAVE_GROUP;
-import static org.apache.kafka.common.message.ApiMessageType.LIST_GROUPS;
-import static org.apache.kafka.common.message.ApiMessageType.OFFSET_COMMIT;
-import static org.apache.kafka.common.message.ApiMessageType.OFFSET_DELETE;
-import static org.apache.kafka.common.message.ApiMessageType.OFFSET_FETCH;
-import static org.apache.kafka.common.message.ApiMessageType.SYNC_GROUP;
-import static org.apache.kafka.common.message.ApiMessageType.TXN_OFFSET_COMMIT;
+import static dev.millrace.kafka.protocol.ApiType.CONSUMER_GROUP_DESCRIBE;
+import static dev.millrace.kafka.protocol.ApiType.CONSUMER_GROUP_HEARTBEAT;
+import static dev.millrace.kafka.protocol.ApiType.DELETE_GROUPS;
+import static dev.millrace.kafka.protocol.ApiType.DESCRIBE_GROUPS;
+import static dev.millrace.kafka.protocol.ApiType.FIND_COORDINATOR;
+import static dev.millrace.kafka.protocol.ApiType.HEARTBEAT;
+import static dev.millrace.kafka.protocol.ApiType.JOIN_GROUP;
+import static dev.millrace.kafka.protocol.ApiType.LEAVE_GROUP;
+import static dev.millrace.kafka.protocol.ApiType.LIST_GROUPS;
+import static dev.millrace.kafka.protocol.ApiType.OFFSET_COMMIT;
+import static dev.millrace.kafka.protocol.ApiType.OFFSET_DELETE;
+import static dev.millrace.kafka.protocol.ApiType.OFFSET_FETCH;
+import static dev.millrace.kafka.protocol.ApiType.SYNC_GROUP;
+import static dev.millrace.kafka.protocol.ApiType.TXN_OFFSET_COMMIT;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.kafka.protocol.ApiTable;

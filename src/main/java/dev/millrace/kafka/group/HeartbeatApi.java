@@ -3,12 +3,12 @@ package dev.millrace.kafka.group;
 import dev.millrace.group.api.ClassicGroupRequest.Heartbeat;
 import dev.millrace.group.api.MemberIdAndEpoch;
 import dev.millrace.kafka.protocol.ApiTable;
+import dev.millrace.kafka.protocol.KafkaTypes;
 import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.model.ErrorCode;
 import io.vertx.core.Future;
 import org.apache.kafka.common.message.HeartbeatRequestData;
 import org.apache.kafka.common.message.HeartbeatResponseData;
-import org.apache.kafka.common.protocol.Errors;
 
 /** Heartbeat, of a classic group's member. */
 record HeartbeatApi(LocalCoordinator coordinator)
@@ -28,6 +28,6 @@ record HeartbeatApi(LocalCoordinator coordinator)
   /** The Java client gives up if this API returns COORDINATOR_LOAD_IN_PROGRESS. */
   private static short errorCode(Throwable failure) {
     return LocalCoordinator.codeReplacing(
-        failure, ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, Errors.NONE);
+        failure, ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, KafkaTypes.NO_ERROR);
   }
 }

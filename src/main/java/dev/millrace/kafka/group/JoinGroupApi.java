@@ -8,11 +8,11 @@ import dev.millrace.group.api.OpaqueBytes;
 import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.protocol.KafkaTypes;
 import dev.millrace.kafka.protocol.RequestContext;
+import dev.millrace.model.ErrorCode;
 import io.vertx.core.Future;
 import org.apache.kafka.common.message.JoinGroupRequestData;
 import org.apache.kafka.common.message.JoinGroupResponseData;
 import org.apache.kafka.common.message.JoinGroupResponseData.JoinGroupResponseMember;
-import org.apache.kafka.common.protocol.Errors;
 
 /** JoinGroup, the first phase of a classic group's rebalance. */
 record JoinGroupApi(LocalCoordinator coordinator)
@@ -48,7 +48,7 @@ record JoinGroupApi(LocalCoordinator coordinator)
                     : errorResponse(
                         context,
                         ((JoinGroupResult.MemberIdRequired) result).memberId(),
-                        Errors.MEMBER_ID_REQUIRED.code()))
+                        ErrorCode.MEMBER_ID_REQUIRED.number()))
         .otherwise(failure -> errorResponse(context, request.memberId(), KafkaTypes.code(failure)));
   }
 

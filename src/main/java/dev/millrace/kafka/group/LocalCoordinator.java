@@ -23,7 +23,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,8 +40,9 @@ record LocalCoordinator(Broker broker) {
   }
 
   /** The code for a topic that was not found: {@code usual}, unless authorization hid the topic. */
-  static short missingTopicCode(boolean isHidden, Errors usual) {
-    return (isHidden ? Errors.TOPIC_AUTHORIZATION_FAILED : usual).code();
+  static short missingTopicCode(boolean isHidden, @Nullable ErrorCode usual) {
+    ErrorCode code = isHidden ? ErrorCode.TOPIC_AUTHORIZATION_FAILED : usual;
+    return code == null ? KafkaTypes.NO_ERROR : code.number();
   }
 
   ClientInfo clientInfo(RequestContext context) {
@@ -75,10 +75,8 @@ record LocalCoordinator(Broker broker) {
   }
 
   /** The failure's code, or {@code instead} if this API's clients do not expect that code. */
-  static short codeReplacing(Throwable failure, ErrorCode unexpected, Errors instead) {
-    return BrokerException.of(failure).code() == unexpected
-        ? instead.code()
-        : KafkaTypes.code(failure);
+  static short codeReplacing(Throwable failure, ErrorCode unexpected, short instead) {
+    return BrokerException.of(failure).code() == unexpected ? instead : KafkaTypes.code(failure);
   }
 
   /** Partition numbers by topic, in the order given. */

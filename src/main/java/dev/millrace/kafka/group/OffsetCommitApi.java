@@ -20,7 +20,6 @@ import org.apache.kafka.common.message.OffsetCommitRequestData;
 import org.apache.kafka.common.message.OffsetCommitResponseData;
 import org.apache.kafka.common.message.OffsetCommitResponseData.OffsetCommitResponsePartition;
 import org.apache.kafka.common.message.OffsetCommitResponseData.OffsetCommitResponseTopic;
-import org.apache.kafka.common.protocol.Errors;
 
 /** OffsetCommit. */
 record OffsetCommitApi(LocalCoordinator coordinator)
@@ -54,8 +53,8 @@ record OffsetCommitApi(LocalCoordinator coordinator)
                       ? metadata.hides(KafkaTypes.fromKafka(requested.topicId()))
                       : metadata.hides(requested.name()),
                   topic == null && byId
-                      ? Errors.UNKNOWN_TOPIC_ID
-                      : Errors.UNKNOWN_TOPIC_OR_PARTITION));
+                      ? ErrorCode.UNKNOWN_TOPIC_ID
+                      : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION));
           continue;
         }
         PartitionId partition = topic.partition(each.partitionIndex());
@@ -99,9 +98,9 @@ record OffsetCommitApi(LocalCoordinator coordinator)
   private static short errorCode(RequestContext context, Throwable failure) {
     ErrorCode code = BrokerException.of(failure).code();
     boolean tooNew = code == ErrorCode.GROUP_ID_NOT_FOUND || code == ErrorCode.STALE_MEMBER_EPOCH;
-    return KafkaTypes.code(
-        tooNew && context.version() < FIRST_WITH_MEMBER_EPOCHS
+    return (tooNew && context.version() < FIRST_WITH_MEMBER_EPOCHS
             ? ErrorCode.ILLEGAL_GENERATION
-            : code);
+            : code)
+        .number();
   }
 }

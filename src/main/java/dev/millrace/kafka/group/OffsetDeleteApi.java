@@ -6,6 +6,7 @@ import dev.millrace.kafka.protocol.KafkaTypes;
 import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.Topic;
+import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import io.vertx.core.Future;
 import java.util.ArrayList;
@@ -14,7 +15,6 @@ import org.apache.kafka.common.message.OffsetDeleteRequestData;
 import org.apache.kafka.common.message.OffsetDeleteResponseData;
 import org.apache.kafka.common.message.OffsetDeleteResponseData.OffsetDeleteResponsePartition;
 import org.apache.kafka.common.message.OffsetDeleteResponseData.OffsetDeleteResponseTopic;
-import org.apache.kafka.common.protocol.Errors;
 
 /** OffsetDelete. */
 record OffsetDeleteApi(LocalCoordinator coordinator)
@@ -35,7 +35,7 @@ record OffsetDeleteApi(LocalCoordinator coordinator)
         if (topic == null) {
           result.setErrorCode(
               LocalCoordinator.missingTopicCode(
-                  metadata.hides(requested.name()), Errors.UNKNOWN_TOPIC_OR_PARTITION));
+                  metadata.hides(requested.name()), ErrorCode.UNKNOWN_TOPIC_OR_PARTITION));
         } else {
           results.add(
               new PartitionResult(

@@ -8,6 +8,7 @@ import dev.millrace.kafka.protocol.KafkaTypes;
 import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.Topic;
+import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import io.vertx.core.Future;
 import java.util.ArrayList;
@@ -26,7 +27,6 @@ import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchRespon
 import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchResponsePartitions;
 import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchResponseTopic;
 import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchResponseTopics;
-import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** OffsetFetch. The older versions, which name one group, are handled as a batch of one. */
@@ -102,7 +102,7 @@ record OffsetFetchApi(LocalCoordinator coordinator)
   private static OffsetFetchResponseData asSingle(
       RequestContext context, OffsetFetchRequestGroup requested, OffsetFetchResponseGroup group) {
     List<OffsetFetchResponseTopics> topics = group.topics();
-    if (group.errorCode() != Errors.NONE.code() && context.version() < FIRST_WITH_GROUP_ERRORS) {
+    if (group.errorCode() != KafkaTypes.NO_ERROR && context.version() < FIRST_WITH_GROUP_ERRORS) {
       topics =
           requested.topics().stream()
               .map(topic -> withoutOffsets(topic, group.errorCode()))
@@ -197,15 +197,15 @@ record OffsetFetchApi(LocalCoordinator coordinator)
             byId
                 ? LocalCoordinator.missingTopicCode(
                     metadata.hides(KafkaTypes.fromKafka(requested.topicId())),
-                    Errors.UNKNOWN_TOPIC_ID)
-                : LocalCoordinator.missingTopicCode(metadata.hides(requested.name()), Errors.NONE));
+                    ErrorCode.UNKNOWN_TOPIC_ID)
+                : LocalCoordinator.missingTopicCode(metadata.hides(requested.name()), null));
       }
-      OffsetFetchResponseTopics result = withoutOffsets(requested, Errors.NONE.code());
+      OffsetFetchResponseTopics result = withoutOffsets(requested, KafkaTypes.NO_ERROR);
       for (OffsetFetchResponsePartitions each : result.partitions()) {
         var partition = new PartitionId(topic.id(), each.partitionIndex());
         CommittedOffset offset = found.get(partition);
         if (unstable.contains(partition)) {
-          each.setErrorCode(Errors.UNSTABLE_OFFSET_COMMIT.code());
+          each.setErrorCode(ErrorCode.UNSTABLE_OFFSET_COMMIT.number());
         } else if (offset != null) {
           each.setCommittedOffset(offset.offset())
               .setCommittedLeaderEpoch(offset.leaderEpoch())

@@ -1,7 +1,6 @@
 package dev.millrace.kafka.group;
 
 import dev.millrace.group.api.GroupRequest.PartitionError;
-import dev.millrace.kafka.protocol.KafkaTypes;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import java.util.HashMap;
@@ -17,7 +16,7 @@ record PartitionResult(PartitionId partition, Consumer<Short> setErrorCode) {
     for (PartitionResult result : results) {
       ErrorCode code = codes.get(result.partition());
       if (code != null) {
-        result.setErrorCode().accept(KafkaTypes.code(code));
+        result.setErrorCode().accept(code.number());
       }
     }
   }

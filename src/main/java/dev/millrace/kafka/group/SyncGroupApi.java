@@ -11,7 +11,6 @@ import java.util.HashMap;
 import java.util.Map;
 import org.apache.kafka.common.message.SyncGroupRequestData;
 import org.apache.kafka.common.message.SyncGroupResponseData;
-import org.apache.kafka.common.protocol.Errors;
 
 /** SyncGroup, the second phase of a classic group's rebalance. */
 record SyncGroupApi(LocalCoordinator coordinator)
@@ -47,6 +46,6 @@ record SyncGroupApi(LocalCoordinator coordinator)
   /** The Java client gives up if this API returns COORDINATOR_LOAD_IN_PROGRESS. */
   private static short errorCode(Throwable failure) {
     return LocalCoordinator.codeReplacing(
-        failure, ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, Errors.REBALANCE_IN_PROGRESS);
+        failure, ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, ErrorCode.REBALANCE_IN_PROGRESS.number());
   }
 }

@@ -72,8 +72,7 @@ record TxnOffsetCommitApi(LocalCoordinator coordinator)
         .map(response)
         .otherwise(
             failure -> {
-              short code =
-                  KafkaTypes.code(codeFor(context.version(), BrokerException.of(failure).code()));
+              short code = codeFor(context.version(), BrokerException.of(failure).code()).number();
               PartitionResult.failAll(results, code);
               return response;
             });

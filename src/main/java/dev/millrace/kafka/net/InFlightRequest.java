@@ -2,6 +2,7 @@ package dev.millrace.kafka.net;
 
 import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.protocol.ApiTable.Api;
+import dev.millrace.kafka.protocol.ApiType;
 import dev.millrace.kafka.protocol.AuthenticationState;
 import dev.millrace.kafka.protocol.ClientSession;
 import dev.millrace.kafka.protocol.FatalRequestException;
@@ -11,11 +12,10 @@ import dev.millrace.kafka.protocol.ResponseBody;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.vertx.core.Future;
-import org.apache.kafka.common.message.ApiMessageType;
 
 /** A request that has been started, and its future response. */
 record InFlightRequest(
-    ApiMessageType apiType,
+    ApiType apiType,
     long startNanos,
     int correlationId,
     boolean flexibleHeader,
@@ -31,11 +31,11 @@ record InFlightRequest(
   private static final int BYTES_PER_FIELD = 256;
 
   static boolean isProduce(ByteBuf frame) {
-    return frame.getShort(frame.readerIndex()) == ApiMessageType.PRODUCE.apiKey();
+    return frame.getShort(frame.readerIndex()) == ApiType.PRODUCE.key();
   }
 
   static boolean isFetch(ByteBuf frame) {
-    return frame.getShort(frame.readerIndex()) == ApiMessageType.FETCH.apiKey();
+    return frame.getShort(frame.readerIndex()) == ApiType.FETCH.key();
   }
 
   /** Other APIs count as 0, because they may wait for as long as their client likes. */
@@ -50,7 +50,7 @@ record InFlightRequest(
     AuthenticationState.SaslExchange headerless = client.authentication().headerlessExchange();
     if (headerless != null) {
       return new InFlightRequest(
-          ApiMessageType.SASL_AUTHENTICATE,
+          ApiType.SASL_AUTHENTICATE,
           startNanos,
           0,
           false,
@@ -67,19 +67,22 @@ record InFlightRequest(
     client.authentication().requireAllowed(api.type());
     if (!isProduce && size > MAX_OTHER_REQUEST_BYTES) {
       throw new FatalRequestException(
-          api.type().name + " may have " + MAX_OTHER_REQUEST_BYTES + " bytes, not " + size);
+          api.type().protocolName()
+              + " may have "
+              + MAX_OTHER_REQUEST_BYTES
+              + " bytes, not "
+              + size);
     }
     int correlationId = in.readInt();
     String clientId = in.readNullableString();
-    boolean isServed = version >= api.minVersion() && version <= api.maxVersion();
-    boolean flexible = isServed && isFlexible(api.type(), version);
+    boolean flexible = api.type().isFlexible(version);
     in.setFlexible(flexible);
     in.skipTags();
     Future<ResponseBody> response =
         api.handler()
             .handle(new RequestContext(client, version, clientId == null ? "" : clientId), in);
     // A client reads the ApiVersions response before it knows which headers this node supports.
-    boolean flexibleHeader = flexible && api.type() != ApiMessageType.API_VERSIONS;
+    boolean flexibleHeader = flexible && api.type() != ApiType.API_VERSIONS;
     int heldBytes = size + (isProduce ? BYTES_PER_FIELD * in.fieldsRead() : 0);
     return new InFlightRequest(
         api.type(),
@@ -90,10 +93,6 @@ record InFlightRequest(
         isProduce,
         heldBytes,
         response);
-  }
-
-  private static boolean isFlexible(ApiMessageType type, short version) {
-    return version >= type.lowestSupportedVersion() && type.requestHeaderVersion(version) >= 2;
   }
 
   /** Without a header, closing the connection is the only way to report an error. */

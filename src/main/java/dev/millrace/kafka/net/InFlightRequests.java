@@ -1,9 +1,9 @@
 package dev.millrace.kafka.net;
 
+import dev.millrace.kafka.protocol.ApiType;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayDeque;
 import java.util.Queue;
-import org.apache.kafka.common.message.ApiMessageType;
 import org.jspecify.annotations.Nullable;
 
 /** One connection's requests that have been started and not yet answered, in order. */
@@ -29,7 +29,7 @@ final class InFlightRequests {
 
   boolean isChangingUsers() {
     InFlightRequest oldest = started.peek();
-    return oldest != null && oldest.apiType() == ApiMessageType.ALTER_USER_SCRAM_CREDENTIALS;
+    return oldest != null && oldest.apiType() == ApiType.ALTER_USER_SCRAM_CREDENTIALS;
   }
 
   /** Only Produce requests are pipelined. */

@@ -1,8 +1,8 @@
 package dev.millrace.kafka.net;
 
+import dev.millrace.kafka.protocol.ApiType;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
-import org.apache.kafka.common.message.ApiMessageType;
 import org.jspecify.annotations.Nullable;
 
 /** Records the latencies of one loop's requests, without looking up a meter by name for each. */
@@ -15,11 +15,11 @@ public final class RequestLatencies {
     this.meterOfApi = meterOfApi;
   }
 
-  void record(ApiMessageType api, long nanos) {
-    LongConsumer meter = byKey[api.apiKey()];
+  void record(ApiType api, long nanos) {
+    LongConsumer meter = byKey[api.key()];
     if (meter == null) {
-      meter = meterOfApi.apply(api.name);
-      byKey[api.apiKey()] = meter;
+      meter = meterOfApi.apply(api.protocolName());
+      byKey[api.key()] = meter;
     }
     meter.accept(nanos);
   }

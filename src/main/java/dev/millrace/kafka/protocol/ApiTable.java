@@ -4,7 +4,6 @@ import io.vertx.core.Future;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
-import org.apache.kafka.common.message.ApiMessageType;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.jspecify.annotations.Nullable;
 
@@ -25,18 +24,16 @@ public final class ApiTable {
     Future<ResponseBody> handle(RequestContext context, RequestReader body);
   }
 
-  public record Api(ApiMessageType type, short minVersion, short maxVersion, RawHandler handler) {}
+  public record Api(ApiType type, RawHandler handler) {}
 
   private final @Nullable Api[] byKey = new Api[Byte.MAX_VALUE];
 
-  /** Serves the API at every version that Kafka does. */
-  public <Q extends ApiMessage> void add(
-      ApiMessageType type, Class<Q> request, Handler<Q> handler) {
+  /** The request's class is not initialized, nor its schemas built, until a client sends one. */
+  public <Q extends ApiMessage> void add(ApiType type, Class<Q> request, Handler<Q> handler) {
     addRaw(
         type,
-        type.lowestSupportedVersion(),
         (context, body) -> {
-          Q message = request.cast(type.newRequest());
+          Q message = newMessage(request);
           message.read(body, context.version());
           return handler
               .handle(context, message)
@@ -44,9 +41,8 @@ public final class ApiTable {
         });
   }
 
-  public void addRaw(ApiMessageType type, int minVersion, RawHandler handler) {
-    byKey[type.apiKey()] =
-        new Api(type, (short) minVersion, type.highestSupportedVersion(false), handler);
+  public void addRaw(ApiType type, RawHandler handler) {
+    byKey[type.key()] = new Api(type, handler);
   }
 
   public List<Api> all() {
@@ -59,12 +55,23 @@ public final class ApiTable {
       throw new FatalRequestException("call " + key + " is not served");
     }
     // A newer client must be told which versions of ApiVersions there are.
-    if ((version < api.minVersion() || version > api.maxVersion())
-        && api.type() != ApiMessageType.API_VERSIONS) {
+    if (!api.type().serves(version) && api.type() != ApiType.API_VERSIONS) {
       throw new FatalRequestException(
           "%s is served at versions %d to %d, not %d"
-              .formatted(api.type().name, api.minVersion(), api.maxVersion(), version));
+              .formatted(
+                  api.type().protocolName(),
+                  api.type().minVersion(),
+                  api.type().maxVersion(),
+                  version));
     }
     return api;
+  }
+
+  private static <Q> Q newMessage(Class<Q> type) {
+    try {
+      return type.getConstructor().newInstance();
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError(type + " cannot be made", e);
+    }
   }
 }

@@ -3,7 +3,6 @@ package dev.millrace.kafka.protocol;
 import dev.millrace.model.Principal;
 import io.vertx.core.Future;
 import java.util.function.BooleanSupplier;
-import org.apache.kafka.common.message.ApiMessageType;
 import org.jspecify.annotations.Nullable;
 
 /** One connection's principal and SASL state, and which APIs those allow. */
@@ -63,18 +62,18 @@ public final class AuthenticationState {
   }
 
   /** Throws if the connection may not use this API in its present state. */
-  public void requireAllowed(ApiMessageType api) {
+  public void requireAllowed(ApiType api) {
     if (closeReason != null) {
       throw new FatalRequestException(closeReason);
     }
     boolean isExpired = hasExpired != null && hasExpired.getAsBoolean();
     if ((!isAuthenticated() || isExpired || exchange != null)
-        && api != ApiMessageType.API_VERSIONS
-        && api != ApiMessageType.SASL_HANDSHAKE
-        && api != ApiMessageType.SASL_AUTHENTICATE) {
+        && api != ApiType.API_VERSIONS
+        && api != ApiType.SASL_HANDSHAKE
+        && api != ApiType.SASL_AUTHENTICATE) {
       throw new FatalRequestException(
           "it sent "
-              + api.name
+              + api.protocolName()
               + (isExpired
                   ? " after auth.reauthenticate-ms"
                   : " before it had authenticated by SASL"));

@@ -4,11 +4,12 @@ import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import java.util.UUID;
 import org.apache.kafka.common.Uuid;
-import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** Converts our ids and errors to Kafka's. */
 public final class KafkaTypes {
+  public static final short NO_ERROR = 0;
+
   /** Messages quote users' text, and a string on the wire has at most 32,767 bytes. */
   private static final int MAX_MESSAGE_LENGTH = 2000;
 
@@ -22,26 +23,24 @@ public final class KafkaTypes {
     return new UUID(id.getMostSignificantBits(), id.getLeastSignificantBits());
   }
 
-  public static short code(ErrorCode code) {
-    return Errors.valueOf(code.name()).code();
-  }
-
   /** 0 for no failure. */
   public static short code(@Nullable Throwable failure) {
-    return failure == null ? Errors.NONE.code() : code(BrokerException.of(failure).code());
+    return failure == null ? NO_ERROR : BrokerException.of(failure).code().number();
   }
 
   /** For a request that gives its topic by name, whose client does not expect UNKNOWN_TOPIC_ID. */
   public static short codeByName(@Nullable Throwable failure) {
     short code = code(failure);
-    return code == Errors.UNKNOWN_TOPIC_ID.code() ? Errors.UNKNOWN_TOPIC_OR_PARTITION.code() : code;
+    return code == ErrorCode.UNKNOWN_TOPIC_ID.number()
+        ? ErrorCode.UNKNOWN_TOPIC_OR_PARTITION.number()
+        : code;
   }
 
   /** For an API whose older versions lack PRODUCER_FENCED. */
   public static short fencingCode(@Nullable Throwable failure, boolean supportsProducerFenced) {
     short code = code(failure);
-    return code == Errors.PRODUCER_FENCED.code() && !supportsProducerFenced
-        ? Errors.INVALID_PRODUCER_EPOCH.code()
+    return code == ErrorCode.PRODUCER_FENCED.number() && !supportsProducerFenced
+        ? ErrorCode.INVALID_PRODUCER_EPOCH.number()
         : code;
   }
 

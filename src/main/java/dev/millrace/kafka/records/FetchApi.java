@@ -30,7 +30,6 @@ import org.apache.kafka.common.message.FetchResponseData;
 
 /** Fetch: finds the session and the partitions, and leaves the waiting and limits to the broker. */
 final class FetchApi {
-  static final int FIRST_VERSION = 2;
 
   private static final int FIRST_WITH_TOPIC_IDS = 13;
 
@@ -57,7 +56,7 @@ final class FetchApi {
             version >= FIRST_WITH_TOPIC_IDS,
             broker.loop().monotonicMs());
     if (lookup instanceof Lookup.Failed failed) {
-      var response = new FetchResponseData().setErrorCode(failed.error().code());
+      var response = new FetchResponseData().setErrorCode(failed.error().number());
       return Future.succeededFuture(ResponseBody.of(response, version));
     }
     var found = (Lookup.Found) lookup;

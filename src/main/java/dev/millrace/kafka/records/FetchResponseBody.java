@@ -6,6 +6,7 @@ import dev.millrace.kafka.protocol.ResponseBody;
 import dev.millrace.kafka.protocol.ResponseWriter;
 import dev.millrace.kafka.records.FetchSession.CachedPartition;
 import dev.millrace.kafka.records.FetchSessionCache.Lookup;
+import dev.millrace.model.ErrorCode;
 import dev.millrace.model.MemoryPayload;
 import dev.millrace.partition.api.OffsetBounds;
 import dev.millrace.record.AbortedTxn;
@@ -15,7 +16,6 @@ import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.FetchResponseData.AbortedTransaction;
 import org.apache.kafka.common.message.FetchResponseData.FetchableTopicResponse;
 import org.apache.kafka.common.message.FetchResponseData.PartitionData;
-import org.apache.kafka.common.protocol.Errors;
 
 /** The response to a fetch. It holds the records' files until it has been written. */
 final class FetchResponseBody implements ResponseBody {
@@ -94,8 +94,8 @@ final class FetchResponseBody implements ResponseBody {
           .setRecords(records);
     }
     short code = cached.key().topic().code(((FetchResult.Failed) result).error());
-    if (code == Errors.KAFKA_STORAGE_ERROR.code() && version < FIRST_WITH_STORAGE_ERROR) {
-      code = Errors.NOT_LEADER_OR_FOLLOWER.code();
+    if (code == ErrorCode.KAFKA_STORAGE_ERROR.number() && version < FIRST_WITH_STORAGE_ERROR) {
+      code = ErrorCode.NOT_LEADER_OR_FOLLOWER.number();
     }
     // Empty, not null, which librdkafka cannot read.
     return partition

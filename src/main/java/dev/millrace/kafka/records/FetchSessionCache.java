@@ -1,10 +1,10 @@
 package dev.millrace.kafka.records;
 
+import dev.millrace.model.ErrorCode;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import org.apache.kafka.common.message.FetchRequestData;
-import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.FetchMetadata;
 
 /**
@@ -20,7 +20,7 @@ final class FetchSessionCache {
     /** Unless {@code incremental}, the response lists every partition. */
     record Found(FetchSession session, boolean incremental) implements Lookup {}
 
-    record Failed(Errors error) implements Lookup {}
+    record Failed(ErrorCode error) implements Lookup {}
   }
 
   /** In order of last use. */
@@ -45,13 +45,13 @@ final class FetchSessionCache {
       return new Lookup.Found(fresh, false);
     }
     if (session == null) {
-      return new Lookup.Failed(Errors.FETCH_SESSION_ID_NOT_FOUND);
+      return new Lookup.Failed(ErrorCode.FETCH_SESSION_ID_NOT_FOUND);
     }
     if (session.nextEpoch() != epoch) {
-      return new Lookup.Failed(Errors.INVALID_FETCH_SESSION_EPOCH);
+      return new Lookup.Failed(ErrorCode.INVALID_FETCH_SESSION_EPOCH);
     }
     if (session.usesTopicIds() != usesTopicIds) {
-      return new Lookup.Failed(Errors.FETCH_SESSION_TOPIC_ID_ERROR);
+      return new Lookup.Failed(ErrorCode.FETCH_SESSION_TOPIC_ID_ERROR);
     }
     return resume(session, request, nowMs);
   }
@@ -65,7 +65,7 @@ final class FetchSessionCache {
       remove(session);
     }
     return outgrown
-        ? new Lookup.Failed(Errors.FETCH_SESSION_ID_NOT_FOUND)
+        ? new Lookup.Failed(ErrorCode.FETCH_SESSION_ID_NOT_FOUND)
         : new Lookup.Found(session, true);
   }
 

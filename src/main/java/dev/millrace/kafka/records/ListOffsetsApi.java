@@ -22,7 +22,6 @@ import org.apache.kafka.common.message.ListOffsetsRequestData.ListOffsetsPartiti
 import org.apache.kafka.common.message.ListOffsetsResponseData;
 import org.apache.kafka.common.message.ListOffsetsResponseData.ListOffsetsPartitionResponse;
 import org.apache.kafka.common.message.ListOffsetsResponseData.ListOffsetsTopicResponse;
-import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.ListOffsetsRequest;
 import org.jspecify.annotations.Nullable;
 
@@ -87,8 +86,9 @@ record ListOffsetsApi(Broker broker) implements ApiTable.Handler<ListOffsetsRequ
 
   static short errorCode(@Nullable Throwable failure, int version) {
     short code = KafkaTypes.codeByName(failure);
-    return code == Errors.OFFSET_NOT_AVAILABLE.code() && version < FIRST_WITH_OFFSET_NOT_AVAILABLE
-        ? Errors.LEADER_NOT_AVAILABLE.code()
+    return code == ErrorCode.OFFSET_NOT_AVAILABLE.number()
+            && version < FIRST_WITH_OFFSET_NOT_AVAILABLE
+        ? ErrorCode.LEADER_NOT_AVAILABLE.number()
         : code;
   }
 

@@ -19,7 +19,6 @@ import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -180,12 +179,12 @@ final class ProduceApi {
   private static void writeResult(
       ResponseWriter out, short version, TopicRef ref, Future<AppendResult> result) {
     short code = ref.code(result.cause());
-    if (code == Errors.KAFKA_STORAGE_ERROR.code() && version < FIRST_WITH_STORAGE_ERROR) {
-      code = Errors.NOT_LEADER_OR_FOLLOWER.code();
-    } else if (code == Errors.PRODUCER_FENCED.code()) {
-      code = Errors.INVALID_PRODUCER_EPOCH.code();
-    } else if (code == Errors.TRANSACTION_ABORTABLE.code() && version < FIRST_WITH_ABORTABLE) {
-      code = Errors.INVALID_TXN_STATE.code();
+    if (code == ErrorCode.KAFKA_STORAGE_ERROR.number() && version < FIRST_WITH_STORAGE_ERROR) {
+      code = ErrorCode.NOT_LEADER_OR_FOLLOWER.number();
+    } else if (code == ErrorCode.PRODUCER_FENCED.number()) {
+      code = ErrorCode.INVALID_PRODUCER_EPOCH.number();
+    } else if (code == ErrorCode.TRANSACTION_ABORTABLE.number() && version < FIRST_WITH_ABORTABLE) {
+      code = ErrorCode.INVALID_TXN_STATE.number();
     }
     AppendResult appended = result.succeeded() ? result.result() : NOT_APPENDED;
     out.writeShort(code);

@@ -1,10 +1,10 @@
 package dev.millrace.kafka.records;
 
-import static org.apache.kafka.common.message.ApiMessageType.DELETE_RECORDS;
-import static org.apache.kafka.common.message.ApiMessageType.FETCH;
-import static org.apache.kafka.common.message.ApiMessageType.LIST_OFFSETS;
-import static org.apache.kafka.common.message.ApiMessageType.OFFSET_FOR_LEADER_EPOCH;
-import static org.apache.kafka.common.message.ApiMessageType.PRODUCE;
+import static dev.millrace.kafka.protocol.ApiType.DELETE_RECORDS;
+import static dev.millrace.kafka.protocol.ApiType.FETCH;
+import static dev.millrace.kafka.protocol.ApiType.LIST_OFFSETS;
+import static dev.millrace.kafka.protocol.ApiType.OFFSET_FOR_LEADER_EPOCH;
+import static dev.millrace.kafka.protocol.ApiType.PRODUCE;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.kafka.protocol.ApiTable;
@@ -17,9 +17,8 @@ public final class RecordApis {
   private RecordApis() {}
 
   public static void addTo(ApiTable table, Broker broker) {
-    // From version 0, without which librdkafka before 2.11 stops compressing.
-    table.addRaw(PRODUCE, 0, new ProduceApi(broker)::handle);
-    table.addRaw(FETCH, FetchApi.FIRST_VERSION, new FetchApi(broker)::handle);
+    table.addRaw(PRODUCE, new ProduceApi(broker)::handle);
+    table.addRaw(FETCH, new FetchApi(broker)::handle);
     table.add(LIST_OFFSETS, ListOffsetsRequestData.class, new ListOffsetsApi(broker));
     table.add(
         OFFSET_FOR_LEADER_EPOCH,

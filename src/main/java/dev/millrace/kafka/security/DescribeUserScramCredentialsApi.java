@@ -8,6 +8,7 @@ import dev.millrace.kafka.protocol.ResponseParts;
 import dev.millrace.metadata.access.Credential;
 import dev.millrace.metadata.access.User;
 import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
 import io.vertx.core.Future;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -19,7 +20,6 @@ import org.apache.kafka.common.message.DescribeUserScramCredentialsRequestData.U
 import org.apache.kafka.common.message.DescribeUserScramCredentialsResponseData;
 import org.apache.kafka.common.message.DescribeUserScramCredentialsResponseData.CredentialInfo;
 import org.apache.kafka.common.message.DescribeUserScramCredentialsResponseData.DescribeUserScramCredentialsResult;
-import org.apache.kafka.common.protocol.Errors;
 
 /** DescribeUserScramCredentials. */
 record DescribeUserScramCredentialsApi(SecurityAdmin securityAdmin)
@@ -44,11 +44,11 @@ record DescribeUserScramCredentialsApi(SecurityAdmin securityAdmin)
       User user = users.get(name);
       if (duplicates.contains(name)) {
         result
-            .setErrorCode(Errors.DUPLICATE_RESOURCE.code())
+            .setErrorCode(ErrorCode.DUPLICATE_RESOURCE.number())
             .setErrorMessage("The request names this user twice");
       } else if (user == null) {
         result
-            .setErrorCode(Errors.RESOURCE_NOT_FOUND.code())
+            .setErrorCode(ErrorCode.RESOURCE_NOT_FOUND.number())
             .setErrorMessage("There is no such user");
       } else {
         result.setCredentialInfos(

@@ -5,10 +5,10 @@ import dev.millrace.kafka.protocol.AuthenticationState;
 import dev.millrace.kafka.protocol.FatalRequestException;
 import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
 import io.vertx.core.Future;
 import org.apache.kafka.common.message.SaslAuthenticateRequestData;
 import org.apache.kafka.common.message.SaslAuthenticateResponseData;
-import org.apache.kafka.common.protocol.Errors;
 
 /**
  * SaslAuthenticate, which carries the tokens of the exchange that SaslHandshake started.
@@ -26,7 +26,7 @@ record SaslAuthenticateApi(long lifetimeMs)
     if (exchange == null) {
       return Future.succeededFuture(
           response
-              .setErrorCode(Errors.ILLEGAL_SASL_STATE.code())
+              .setErrorCode(ErrorCode.ILLEGAL_SASL_STATE.number())
               .setErrorMessage("SaslHandshake comes first"));
     }
     return exchange
@@ -47,7 +47,7 @@ record SaslAuthenticateApi(long lifetimeMs)
               authentication.closeAfterResponse("its login failed");
               return Future.succeededFuture(
                   response
-                      .setErrorCode(Errors.SASL_AUTHENTICATION_FAILED.code())
+                      .setErrorCode(ErrorCode.SASL_AUTHENTICATION_FAILED.number())
                       .setErrorMessage(error.getMessage()));
             });
   }

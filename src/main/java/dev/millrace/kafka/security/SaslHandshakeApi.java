@@ -23,7 +23,6 @@ import java.util.Map;
 import java.util.function.Supplier;
 import org.apache.kafka.common.message.SaslHandshakeRequestData;
 import org.apache.kafka.common.message.SaslHandshakeResponseData;
-import org.apache.kafka.common.protocol.Errors;
 
 /**
  * SaslHandshake, which starts a SCRAM or PLAIN exchange, for a connection's first login or for
@@ -59,7 +58,7 @@ final class SaslHandshakeApi implements ApiTable.Handler<SaslHandshakeRequestDat
     Supplier<AuthenticationState.SaslExchange> chosen = offered.get(request.mechanism());
     if (client.authentication().exchange() != null) {
       client.authentication().closeAfterResponse("it began a login in the middle of another");
-      response.setErrorCode(Errors.ILLEGAL_SASL_STATE.code());
+      response.setErrorCode(ErrorCode.ILLEGAL_SASL_STATE.number());
     } else if (chosen == null) {
       client
           .authentication()
@@ -67,7 +66,7 @@ final class SaslHandshakeApi implements ApiTable.Handler<SaslHandshakeRequestDat
               request.mechanism().equals(PLAIN)
                   ? "PLAIN needs TLS"
                   : "it asked for a SASL mechanism that is not served");
-      response.setErrorCode(Errors.UNSUPPORTED_SASL_MECHANISM.code());
+      response.setErrorCode(ErrorCode.UNSUPPORTED_SASL_MECHANISM.number());
     } else {
       client.authentication().begin(chosen.get(), context.version() == 0);
     }

@@ -1,13 +1,13 @@
 package dev.millrace.kafka.security;
 
-import static org.apache.kafka.common.message.ApiMessageType.ALTER_USER_SCRAM_CREDENTIALS;
-import static org.apache.kafka.common.message.ApiMessageType.CREATE_ACLS;
-import static org.apache.kafka.common.message.ApiMessageType.DELETE_ACLS;
-import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_ACLS;
-import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_CLIENT_QUOTAS;
-import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_USER_SCRAM_CREDENTIALS;
-import static org.apache.kafka.common.message.ApiMessageType.SASL_AUTHENTICATE;
-import static org.apache.kafka.common.message.ApiMessageType.SASL_HANDSHAKE;
+import static dev.millrace.kafka.protocol.ApiType.ALTER_USER_SCRAM_CREDENTIALS;
+import static dev.millrace.kafka.protocol.ApiType.CREATE_ACLS;
+import static dev.millrace.kafka.protocol.ApiType.DELETE_ACLS;
+import static dev.millrace.kafka.protocol.ApiType.DESCRIBE_ACLS;
+import static dev.millrace.kafka.protocol.ApiType.DESCRIBE_CLIENT_QUOTAS;
+import static dev.millrace.kafka.protocol.ApiType.DESCRIBE_USER_SCRAM_CREDENTIALS;
+import static dev.millrace.kafka.protocol.ApiType.SASL_AUTHENTICATE;
+import static dev.millrace.kafka.protocol.ApiType.SASL_HANDSHAKE;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.NodeServices;

@@ -8,6 +8,7 @@ import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.access.Operation;
 import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.transaction.api.ProducerIdAndEpoch;
 import dev.millrace.transaction.api.TransactionParticipants;
@@ -26,7 +27,6 @@ import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartiti
 import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnResult;
 import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnTopicResult;
 import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnTopicResultCollection;
-import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** AddPartitionsToTxn. */
@@ -88,7 +88,7 @@ record AddPartitionsToTxnApi(Broker broker)
     if (!allKnown) {
       found
           .values()
-          .forEach(each -> each.setPartitionErrorCode(Errors.OPERATION_NOT_ATTEMPTED.code()));
+          .forEach(each -> each.setPartitionErrorCode(ErrorCode.OPERATION_NOT_ATTEMPTED.number()));
       return Future.succeededFuture();
     }
     var producer = new ProducerIdAndEpoch(requested.producerId(), requested.producerEpoch());
@@ -112,7 +112,7 @@ record AddPartitionsToTxnApi(Broker broker)
   private static short errorCode(
       RequestContext context, AsyncResult<AddToTxnResult> outcome, PartitionId partition) {
     return outcome.succeeded() && outcome.result().missing().partitions().contains(partition)
-        ? Errors.TRANSACTION_ABORTABLE.code()
+        ? ErrorCode.TRANSACTION_ABORTABLE.number()
         : errorCode(context, outcome.cause());
   }
 

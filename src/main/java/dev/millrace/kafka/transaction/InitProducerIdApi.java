@@ -11,7 +11,6 @@ import dev.millrace.transaction.api.ProducerIdAndEpoch;
 import io.vertx.core.Future;
 import org.apache.kafka.common.message.InitProducerIdRequestData;
 import org.apache.kafka.common.message.InitProducerIdResponseData;
-import org.apache.kafka.common.protocol.Errors;
 
 /** InitProducerId, for idempotent and transactional producers. */
 record InitProducerIdApi(Broker broker) implements ApiTable.Handler<InitProducerIdRequestData> {
@@ -22,7 +21,7 @@ record InitProducerIdApi(Broker broker) implements ApiTable.Handler<InitProducer
   public Future<InitProducerIdResponseData> handle(
       RequestContext context, InitProducerIdRequestData request) {
     if ((request.producerId() == -1) != (request.producerEpoch() == -1)) {
-      return Future.succeededFuture(errorResponse(Errors.INVALID_REQUEST.code()));
+      return Future.succeededFuture(errorResponse(ErrorCode.INVALID_REQUEST.number()));
     }
     if (request.transactionalId() != null) {
       return initTransactions(context, request);
@@ -37,7 +36,7 @@ record InitProducerIdApi(Broker broker) implements ApiTable.Handler<InitProducer
                 errorResponse(
                     BrokerException.of(failure).code() == ErrorCode.CLUSTER_AUTHORIZATION_FAILED
                         ? KafkaTypes.code(failure)
-                        : Errors.COORDINATOR_LOAD_IN_PROGRESS.code()));
+                        : ErrorCode.COORDINATOR_LOAD_IN_PROGRESS.number()));
   }
 
   private Future<InitProducerIdResponseData> initTransactions(

@@ -1,13 +1,13 @@
 package dev.millrace.kafka.transaction;
 
-import static org.apache.kafka.common.message.ApiMessageType.ADD_OFFSETS_TO_TXN;
-import static org.apache.kafka.common.message.ApiMessageType.ADD_PARTITIONS_TO_TXN;
-import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_PRODUCERS;
-import static org.apache.kafka.common.message.ApiMessageType.DESCRIBE_TRANSACTIONS;
-import static org.apache.kafka.common.message.ApiMessageType.END_TXN;
-import static org.apache.kafka.common.message.ApiMessageType.INIT_PRODUCER_ID;
-import static org.apache.kafka.common.message.ApiMessageType.LIST_TRANSACTIONS;
-import static org.apache.kafka.common.message.ApiMessageType.WRITE_TXN_MARKERS;
+import static dev.millrace.kafka.protocol.ApiType.ADD_OFFSETS_TO_TXN;
+import static dev.millrace.kafka.protocol.ApiType.ADD_PARTITIONS_TO_TXN;
+import static dev.millrace.kafka.protocol.ApiType.DESCRIBE_PRODUCERS;
+import static dev.millrace.kafka.protocol.ApiType.DESCRIBE_TRANSACTIONS;
+import static dev.millrace.kafka.protocol.ApiType.END_TXN;
+import static dev.millrace.kafka.protocol.ApiType.INIT_PRODUCER_ID;
+import static dev.millrace.kafka.protocol.ApiType.LIST_TRANSACTIONS;
+import static dev.millrace.kafka.protocol.ApiType.WRITE_TXN_MARKERS;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.kafka.protocol.ApiTable;

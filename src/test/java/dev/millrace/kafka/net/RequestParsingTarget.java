@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import dev.millrace.fuzz.Choices;
 import dev.millrace.fuzz.Target;
 import dev.millrace.kafka.protocol.ApiTable;
+import dev.millrace.kafka.protocol.ApiType;
 import dev.millrace.kafka.protocol.ClientSession;
 import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.kafka.protocol.RequestReader;
@@ -16,6 +17,7 @@ import io.vertx.core.Promise;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -35,10 +37,11 @@ public final class RequestParsingTarget implements Target {
   private ApiMessage request;
 
   public RequestParsingTarget() {
-    for (ApiKeys key : ApiKeys.brokerApis()) {
+    // Produce and Fetch have readers of their own, and older versions than Kafka's classes know.
+    for (ApiType api : EnumSet.complementOf(EnumSet.of(ApiType.PRODUCE, ApiType.FETCH))) {
       apis.add(
-          key.messageType,
-          ApiMessage.class,
+          api,
+          ApiMessageType.fromApiKey(api.key()).newRequest().getClass(),
           (header, body) -> {
             call = header;
             request = body;
@@ -74,7 +77,7 @@ public final class RequestParsingTarget implements Target {
     if (exchange == null) {
       return;
     }
-    ApiMessageType type = exchange.apiType();
+    ApiMessageType type = ApiMessageType.fromApiKey(exchange.apiType().key());
     short version = call.version();
     if (version < type.lowestSupportedVersion() || version > type.highestSupportedVersion(false)) {
       assertEquals(ApiMessageType.API_VERSIONS, type);

@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.millrace.fuzz.Choices;
 import dev.millrace.fuzz.Target;
+import dev.millrace.kafka.protocol.ApiType;
 import dev.millrace.kafka.protocol.Socketless;
 import dev.millrace.testing.AnyRequest;
 import dev.millrace.testing.Batches;
@@ -53,7 +54,7 @@ public final class HandWrittenReadersTarget implements Target {
     if (input.flag()) {
       checkProduce((short) (input.next() % PRODUCE_VERSIONS), input.rest());
     } else {
-      checkFetch((short) (FetchApi.FIRST_VERSION + input.next() % 2), input.rest());
+      checkFetch((short) (ApiType.FETCH.minVersion() + input.next() % 2), input.rest());
     }
   }
 
