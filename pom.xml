@@ -169,6 +169,18 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>org.threeten</groupId>
+      <artifactId>threeten-extra</artifactId>
+      <version>1.11.0</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.rocksdb</groupId>
+      <artifactId>rocksdbjni</artifactId>
+      <version>10.1.3</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>com.google.re2j</groupId>
       <artifactId>re2j</artifactId>
       <version>1.8</version>
@@ -329,6 +341,16 @@
                     <exclude>META-INF/*.SF</exclude>
                     <exclude>META-INF/*.RSA</exclude>
                     <exclude>META-INF/*.DSA</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <!-- 5 MB each. Left in are x86-64 and ARM64 for Linux and macOS, and x86-64 for Windows. -->
+                  <artifact>org.rocksdb:rocksdbjni</artifact>
+                  <excludes>
+                    <exclude>librocksdbjni-linux32*</exclude>
+                    <exclude>librocksdbjni-linux-ppc64le*</exclude>
+                    <exclude>librocksdbjni-linux-riscv64*</exclude>
+                    <exclude>librocksdbjni-linux-s390x*</exclude>
                   </excludes>
                 </filter>
                 <filter>

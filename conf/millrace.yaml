@@ -93,6 +93,16 @@ storage:
   # Log files held open at once. Keep it well below `ulimit -n`, which counts connections too.
   max-open-files: 2048
 
+views:
+  # Disk for all of this node's key tables. They never take more than half of the room that the logs leave.
+  #max-bytes: 10000000000
+  # A key table that nobody has used for this long is removed.
+  unused-ms: 604800000
+  # How much of the replaced and deleted records one table keeps. By default 256 MiB, or half of a larger table.
+  #history-bytes: 268435456
+  # How long a table at least remembers what retention or compaction removes.
+  history-ms: 300000
+
 groups:
   # Hand a Kafka consumer's partitions on soon after its connections close, instead of waiting out its session.
   fast-takeover: true

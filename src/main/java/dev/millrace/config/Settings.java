@@ -109,6 +109,18 @@ public final class Settings {
   public static final Setting<Integer> STORAGE_MAX_OPEN_FILES =
       declare("storage.max-open-files", integer(1, Integer.MAX_VALUE), 2048);
 
+  public static final Setting<Optional<Long>> VIEWS_MAX_BYTES =
+      declareUnset("views.max-bytes", wholeNumber(1, Long.MAX_VALUE));
+
+  public static final Setting<Long> VIEWS_UNUSED_MS =
+      declare("views.unused-ms", wholeNumber(1, Long.MAX_VALUE), 604_800_000L);
+
+  public static final Setting<Optional<Long>> VIEWS_HISTORY_BYTES =
+      declareUnset("views.history-bytes", wholeNumber(1, Long.MAX_VALUE));
+
+  public static final Setting<Long> VIEWS_HISTORY_MS =
+      declare("views.history-ms", wholeNumber(1, Long.MAX_VALUE), 300_000L);
+
   public static final Setting<Boolean> GROUPS_FAST_TAKEOVER =
       declare("groups.fast-takeover", BOOLEAN, true);
 

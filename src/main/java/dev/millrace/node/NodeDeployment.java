@@ -26,6 +26,7 @@ import dev.millrace.partition.api.PartitionOwners;
 import dev.millrace.partition.replica.DiskReserve;
 import dev.millrace.pipe.PipeVerticle;
 import dev.millrace.pipe.definition.PipeDefinition;
+import dev.millrace.stream.SharedStreamState;
 import dev.millrace.transaction.TransactionVerticle;
 import dev.millrace.web.NodeProbes;
 import dev.millrace.web.WebVerticle;
@@ -36,6 +37,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -57,6 +59,7 @@ final class NodeDeployment {
   private List<HostPort> tcpAddresses = List.of();
   private HostPort httpAddress = new HostPort("", 0);
   private List<PartitionVerticle> partitions = List.of();
+  private @Nullable SharedStreamState streamState;
 
   NodeDeployment(
       NodeContext nodeContext,
@@ -88,6 +91,9 @@ final class NodeDeployment {
   void undeploy() {
     connections.closeListeners();
     verticles.undeployAll();
+    if (streamState != null) {
+      streamState.close();
+    }
     if (!partitions.isEmpty() && partitions.stream().allMatch(PartitionVerticle::stoppedCleanly)) {
       try {
         nodeContext.folder().markClean(nodeContext.disk(), nodeContext.incarnation());
@@ -182,8 +188,15 @@ final class NodeDeployment {
     var health = new NodeHealth(nodeId, nodeContext.incarnation(), view, mode::canSpareVote);
     var status = new NodeProbes(health::isReady, health::isRestartable, metrics::scrape);
     var connectionPolicy = new ConnectionPolicy(nodeContext.tls(), connections);
+    var streams =
+        new SharedStreamState(
+            config,
+            nodeContext.folder().path().resolve("views"),
+            Runtime.getRuntime().maxMemory(),
+            metrics.registry());
+    streamState = streams;
     List<WebVerticle> web =
-        WebVerticle.forNode(loops, shared.acrossNodes(), connectionPolicy, status);
+        WebVerticle.forNode(loops, shared.acrossNodes(), connectionPolicy, status, streams);
     verticles.deploy(web);
     httpAddress = web.get(0).address();
     List<KafkaVerticle> kafka =

@@ -1,80 +1,67 @@
 package dev.millrace.stream;
 
 import dev.millrace.model.PartitionId;
+import dev.millrace.stream.live.Follower;
 import dev.millrace.stream.live.LiveFeed;
 import dev.millrace.stream.live.LiveReader;
 import dev.millrace.stream.render.RenderedRecords;
-import dev.millrace.stream.snapshot.PartitionSnapshot;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A subscription's position in one partition, which is all that a slow subscriber holds. A cursor
- * is live while it follows a feed, and otherwise catches up, possibly through a snapshot.
+ * is live while it follows a feed, and otherwise catches up.
  */
-final class PartitionCursor implements LiveReader {
-  /** Receives what the feed sends to a live cursor. */
-  interface Listener {
-    void onLiveRecords(PartitionCursor cursor, RenderedRecords rendered);
-
-    void onDetached(PartitionCursor cursor);
-  }
-
+final class PartitionCursor implements Follower.Listener {
+  private final Subscription subscription;
   private final PartitionId partition;
-  private final int cohort;
-  private final Listener listener;
 
-  /** The next offset to read. */
+  /** The next offset to read. While the cursor is live, the feed may have passed more for it. */
   private long offset;
 
   /** The value of {@link #offset} that the sink last received. */
   private long reportedOffset;
 
+  /** Whether the sink has been told the offset since the last {@link #takeRecentlyReported}. */
+  private boolean isRecentlyReported;
+
   /** Whether the record at {@link #offset} is known to be one to deliver. */
   private boolean isAtRecord;
 
   /** Set while the cursor is live. */
-  private @Nullable LiveFeed feed;
-
-  /** Set while the cursor is within a snapshot. */
-  private @Nullable PartitionSnapshot snapshot;
+  private @Nullable Follower follower;
 
   /** When the first storage error since the last successful read came. Null if none has. */
   private @Nullable Long storageErrorSinceMs;
 
-  PartitionCursor(PartitionId partition, long offset, int cohort, Listener listener) {
+  PartitionCursor(Subscription subscription, PartitionId partition, long offset) {
+    this.subscription = subscription;
     this.partition = partition;
     this.offset = offset;
-    this.cohort = cohort;
-    this.listener = listener;
     reportedOffset = offset;
   }
 
-  @Override
-  public PartitionId partition() {
+  PartitionId partition() {
     return partition;
   }
 
-  @Override
-  public long offset() {
+  int index() {
+    return partition.index();
+  }
+
+  long offset() {
     return offset;
   }
 
   @Override
-  public int cohort() {
-    return cohort;
-  }
-
-  @Override
   public void onRecords(RenderedRecords rendered) {
-    // The cursor may have unfollowed while an earlier reader of its cohort was served.
-    if (feed != null) {
-      listener.onLiveRecords(this, rendered);
-    }
+    subscription.onLiveRecords(this, rendered);
   }
 
   @Override
-  public void onDetached() {
-    listener.onDetached(this);
+  public void onDetached(long position) {
+    follower = null;
+    skipTo(position);
+    subscription.onDetached(this);
   }
 
   boolean isAtRecord() {
@@ -87,10 +74,26 @@ final class PartitionCursor implements LiveReader {
     offset = isAtRecord ? rendered.offset(index) : rendered.next();
   }
 
-  /** Moves past records that were deleted before they were read. */
-  void skipTo(long logStartOffset) {
-    offset = logStartOffset;
+  /** Moves past records that are gone, or not for this reader. Never goes back. */
+  void skipTo(long next) {
+    if (next > offset) {
+      offset = next;
+      isAtRecord = false;
+    }
+  }
+
+  /** Starts over at an offset that the sink has been told. */
+  void restartAt(long start) {
+    offset = start;
+    reportedOffset = start;
     isAtRecord = false;
+  }
+
+  /** Moves past the records that the feed has not offered, as they were for others. */
+  void syncWithFeed() {
+    if (follower != null) {
+      skipTo(follower.position());
+    }
   }
 
   long reportedOffset() {
@@ -103,44 +106,26 @@ final class PartitionCursor implements LiveReader {
 
   void markReported() {
     reportedOffset = offset;
+    isRecentlyReported = true;
+  }
+
+  boolean takeRecentlyReported() {
+    boolean was = isRecentlyReported;
+    isRecentlyReported = false;
+    return was;
   }
 
   /** Goes live, or returns false if the feed is already past the cursor. */
-  boolean follow(LiveFeed candidate, long lastStableOffset) {
-    feed = candidate.follow(this, lastStableOffset) ? candidate : null;
-    return feed != null;
+  boolean follow(LiveFeed feed, LiveReader reader, long lastStableOffset) {
+    follower = feed.follow(reader, index(), offset, lastStableOffset, this);
+    return follower != null;
   }
 
   void unfollow() {
-    if (feed != null) {
-      feed.unfollow(this);
-      feed = null;
-    }
-  }
-
-  @Nullable PartitionSnapshot snapshot() {
-    return snapshot;
-  }
-
-  /** The cursor releases the snapshot when it ends. */
-  void beginSnapshot(PartitionSnapshot scanned) {
-    snapshot = scanned;
-  }
-
-  /** Within a snapshot, moves to its next record, and ends the snapshot after its last. */
-  void seekInSnapshot() {
-    if (snapshot != null) {
-      offset = snapshot.firstFrom(offset);
-      if (snapshot.isCompleteAt(offset)) {
-        endSnapshot();
-      }
-    }
-  }
-
-  void endSnapshot() {
-    if (snapshot != null) {
-      snapshot.release();
-      snapshot = null;
+    if (follower != null) {
+      syncWithFeed();
+      follower.cancel();
+      follower = null;
     }
   }
 

@@ -5,8 +5,10 @@ import java.util.Collection;
 import java.util.List;
 
 /**
- * Reports to a sink how far its cursors have advanced past records that were not delivered: at once
- * after an idle period, and otherwise a few times a second, since each report costs a socket write.
+ * Tells a sink how far its cursors have advanced past records that were not delivered, and on how
+ * many the filter could not be evaluated. Each report costs a socket write, so a cursor that is
+ * catching up reports a few times a second, and a live one only in a {@link PositionSweeper}'s
+ * pass.
  */
 final class ProgressReporter {
   private static final long INTERVAL_MS = 200;
@@ -17,6 +19,8 @@ final class ProgressReporter {
   private long nextReportMs;
   private boolean scheduled;
   private boolean awaitsRoom;
+  private long unevaluated;
+  private long reportedUnevaluated;
 
   /** {@code cursors} must be a view that follows the subscription's assignment. */
   ProgressReporter(Loop loop, SubscriptionSink sink, Collection<PartitionCursor> cursors) {
@@ -45,6 +49,35 @@ final class ProgressReporter {
     }
   }
 
+  /** Reports the cursors that have had no report since the last sweep. Returns how many. */
+  int sweep() {
+    int sent = 0;
+    for (PartitionCursor cursor : List.copyOf(cursors)) {
+      cursor.syncWithFeed();
+      if (unevaluated != reportedUnevaluated && sink.room() > 0) {
+        reportUnevaluated(cursor);
+        sent++;
+      }
+      if (!cursor.takeRecentlyReported() && !cursor.isReported()) {
+        send(cursor);
+        sent++;
+      }
+    }
+    return sent;
+  }
+
+  void addUnevaluated(int count) {
+    unevaluated += count;
+  }
+
+  /** Call only when the sink has room. */
+  void reportUnevaluated(PartitionCursor cursor) {
+    if (unevaluated != reportedUnevaluated) {
+      reportedUnevaluated = unevaluated;
+      sink.onUnevaluated(cursor.index(), cursor.reportedOffset(), unevaluated);
+    }
+  }
+
   void resume() {
     if (awaitsRoom && sink.room() > 0) {
       sendAll();
@@ -64,8 +97,9 @@ final class ProgressReporter {
     if (sink.room() == 0) {
       awaitsRoom = true;
     } else {
+      reportUnevaluated(cursor);
       cursor.markReported();
-      sink.onProgress(cursor.partition().index(), cursor.offset());
+      sink.onProgress(cursor.index(), cursor.offset());
     }
   }
 }

@@ -1,6 +1,7 @@
 package dev.millrace.stream;
 
-import dev.millrace.broker.rpc.Retries;
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.bus.Loop;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.access.Operation;
@@ -8,82 +9,65 @@ import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
-import dev.millrace.partition.api.OffsetBounds;
-import dev.millrace.partition.api.PartitionRequest.LeaderStatus;
 import dev.millrace.security.Authorizer;
 import dev.millrace.security.Resource;
-import dev.millrace.stream.catchup.PartitionVersion;
+import dev.millrace.stream.live.LiveReader;
 import dev.millrace.stream.render.RenderedRecords;
-import dev.millrace.stream.render.View;
+import dev.millrace.stream.render.Selection;
 import dev.millrace.stream.seek.StartOffsets;
-import dev.millrace.stream.snapshot.PartitionSnapshot;
-import io.vertx.core.Future;
-import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Queue;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One subscriber's reading of one topic: a cursor for each partition, and the credit that they
- * share. A cursor is either live, following a {@link LiveFeed}, or queued to catch up through the
- * {@link CatchUpReader}, one read at a time. From both it takes only the records that continue at
- * its own offset, so switching between the two can neither skip nor repeat a record. Use on its
- * loop only.
+ * share. A cursor is either live, following a {@link LiveFeed}, or left to a {@link CatchUp}. From
+ * both it takes only the records that continue at its own offset, so switching between the two can
+ * neither skip nor repeat a record. Use on its loop only.
  */
 public final class Subscription {
   /** Credit that is never used up. */
   public static final long UNLIMITED = Long.MAX_VALUE;
 
-  /** Long enough for another replica to take over from a leader whose disk has failed. */
-  private static final long STORAGE_FAILOVER_MS = 5000;
-
   /** Which partitions a subscription reads, and for how long. */
   public enum Scope {
     /** The assigned partitions, up to their ends. */
     UNTIL_END,
-    /** The assigned partitions, live. */
+    /** The partitions that a group assigns, live. */
     ASSIGNED_PARTITIONS,
     /** The assigned partitions and any that the topic gains, live. */
     WHOLE_TOPIC
   }
 
   private final SubscriptionContext context;
-  private final Loop loop;
   private final Principal principal;
   private final Topic topic;
-  private final View view;
+  private final Selection selection;
   private final Scope scope;
   private final SubscriptionSink sink;
   private final Consumer<Subscription> onClosed;
   private final ProgressReporter progress;
-  private final PartitionCursor.Listener liveListener = new LiveListener();
+  private final LiveReader liveReader;
   private final Map<Integer, PartitionCursor> cursors = new HashMap<>();
 
-  /** The cursors that wait to catch up. Unassigned ones are dropped when their turn comes. */
-  private final Queue<PartitionCursor> behind = new ArrayDeque<>(2);
-
-  /** The cursors that stand at a record, and wait for credit to deliver it. */
-  private final Queue<PartitionCursor> outOfCredit = new ArrayDeque<>(2);
-
-  /** The same for every partition, so that their live records leave in one socket write. */
-  private final int cohort;
+  /** Chosen by the first assignment. */
+  private @Nullable CatchUp catchUp;
 
   private long credit;
-  private boolean isCatchingUp;
-  private int consecutiveFailures;
   private boolean isClosed;
 
   Subscription(
       SubscriptionContext context,
       Principal principal,
       Topic topic,
-      View view,
+      Selection selection,
       Scope scope,
       long credit,
       SubscriptionSink sink,
@@ -91,41 +75,33 @@ public final class Subscription {
     this.context = context;
     this.principal = principal;
     this.topic = topic;
-    this.view = view;
+    this.selection = selection;
     this.scope = scope;
     this.credit = credit;
     this.onClosed = onClosed;
-    loop = context.broker().loop();
-    cohort = context.feeds().nextCohort();
+    Loop loop = context.broker().loop();
+    liveReader = new LiveReader(selection);
     this.sink =
         new ThrottledSink(sink, principal, context.broker().quotas().reads(), loop, this::resume);
     progress = new ProgressReporter(loop, this.sink, cursors.values());
   }
 
-  /** Starts reading partitions that are not yet assigned. Never calls the sink directly. */
+  /**
+   * Starts reading partitions that are not yet assigned. Either all assignments are of a view, or
+   * none is. Never calls the sink directly.
+   */
   public void assign(StartOffsets start) {
-    if (isClosed) {
+    if (isClosed || start.offsets().isEmpty()) {
       return;
     }
-    List<PartitionCursor> added =
-        start.offsets().entrySet().stream()
-            .map(at -> addCursor(at.getKey(), at.getValue()))
-            .toList();
-    if (start.snapshot()) {
-      context
-          .snapshots()
-          .scan(principal, topic.id(), start, () -> added.stream().anyMatch(this::isAssigned))
-          .onComplete(snapshots -> beginSnapshot(added, snapshots), this::fail);
-    } else {
-      for (PartitionCursor cursor : added) {
-        boolean isAtEnd =
-            Objects.equals(start.ends().get(cursor.partition().index()), cursor.offset());
-        if (!isAtEnd || !tryFinishCatchUp(cursor, cursor.offset())) {
-          behind.add(cursor);
-        }
-      }
+    if (catchUp == null) {
+      catchUp =
+          start.view() == null
+              ? new LogCatchUp(this, context)
+              : new ViewCatchUp(this, context, topic.id());
     }
-    loop.endOfTurn(this::applyMetadata);
+    addCursors(start);
+    context.broker().loop().endOfTurn(this::applyMetadata);
   }
 
   /** No more records come from these partitions. */
@@ -134,7 +110,7 @@ public final class Subscription {
       PartitionCursor cursor = cursors.remove(partition);
       if (cursor != null) {
         cursor.unfollow();
-        cursor.endSnapshot();
+        catchUp().remove(cursor);
       }
     }
   }
@@ -148,21 +124,17 @@ public final class Subscription {
 
   public void addCredit(long records) {
     credit = records > UNLIMITED - credit ? UNLIMITED : credit + records;
-    behind.addAll(outOfCredit);
-    outOfCredit.clear();
+    if (catchUp != null) {
+      catchUp.onCredit();
+    }
     resume();
   }
 
   /** Continues catching up, if the sink has room. */
   public void resume() {
     progress.resume();
-    while (!isClosed && !isCatchingUp && !behind.isEmpty() && sink.room() > 0) {
-      PartitionCursor cursor = behind.remove();
-      if (isAssigned(cursor) && credit == 0 && cursor.isAtRecord()) {
-        outOfCredit.add(cursor);
-      } else if (isAssigned(cursor)) {
-        catchUp(cursor);
-      }
+    if (catchUp != null && !isClosed) {
+      catchUp.resume();
     }
   }
 
@@ -170,6 +142,9 @@ public final class Subscription {
     if (!isClosed) {
       isClosed = true;
       unassign(List.copyOf(cursors.keySet()));
+      if (catchUp != null) {
+        catchUp.close();
+      }
       onClosed.accept(this);
     }
   }
@@ -187,183 +162,128 @@ public final class Subscription {
               ErrorCode.UNKNOWN_TOPIC_ID, "Topic " + topic.name() + " was deleted"));
     } else {
       // Without cursors, the subscription still waits for its start offsets.
-      if (scope == Scope.WHOLE_TOPIC && !cursors.isEmpty()) {
-        for (int index = cursors.size(); index < current.partitions().size(); index++) {
-          behind.add(addCursor(index, 0));
-        }
+      if (scope == Scope.WHOLE_TOPIC && !cursors.isEmpty() && current.has(cursors.size())) {
+        var added = new StartOffsets(new TreeMap<>(), new TreeMap<>(), null);
+        IntStream.range(cursors.size(), current.partitions().size())
+            .forEach(index -> added.offsets().put(index, 0L));
+        addCursors(added);
       }
       resume();
     }
   }
 
-  private void fail(Throwable cause) {
+  /** Returns how many messages that took. */
+  int sweepPositions() {
+    return progress.sweep();
+  }
+
+  void fail(Throwable cause) {
     if (!isClosed) {
       close();
       sink.onEnded(cause);
     }
   }
 
-  private PartitionCursor addCursor(int partition, long offset) {
-    var cursor =
-        new PartitionCursor(new PartitionId(topic.id(), partition), offset, cohort, liveListener);
-    cursors.put(partition, cursor);
-    return cursor;
-  }
-
-  private boolean isAssigned(PartitionCursor cursor) {
-    return cursors.get(cursor.partition().index()) == cursor;
-  }
-
-  private void beginSnapshot(
-      List<PartitionCursor> added, Map<Integer, PartitionSnapshot> snapshots) {
-    for (PartitionCursor cursor : added) {
-      cursor.beginSnapshot(Objects.requireNonNull(snapshots.get(cursor.partition().index())));
-      if (isAssigned(cursor)) {
-        behind.add(cursor);
-      } else {
-        cursor.endSnapshot();
-      }
-    }
-    resume();
-  }
-
-  /** Does one read. Gets the leader's status first, so that no cache serves deleted records. */
-  private void catchUp(PartitionCursor cursor) {
-    isCatchingUp = true;
-    context
-        .broker()
-        .reads()
-        .status(principal, cursor.partition())
-        .compose(status -> readAndDeliver(cursor, status).map(status.bounds()))
-        .onComplete(
-            result -> {
-              isCatchingUp = false;
-              if (isAssigned(cursor) && result.failed()) {
-                onCatchUpFailed(cursor, result.cause());
-              } else if (isAssigned(cursor)) {
-                cursor.clearStorageError();
-                long end = result.result().lastStableOffset();
-                boolean isAtEnd = cursor.offset() >= end;
-                if (!isAtEnd || !tryFinishCatchUp(cursor, end)) {
-                  behind.add(cursor);
-                }
-                progress.report(cursor, isAtEnd);
-              }
-              resume();
-            });
-  }
-
-  private Future<Void> readAndDeliver(PartitionCursor cursor, LeaderStatus status) {
-    OffsetBounds bounds = status.bounds();
-    if (!isAssigned(cursor) || sink.room() == 0) {
-      return Future.succeededFuture();
-    }
-    if (cursor.offset() < bounds.logStartOffset()) {
-      long from = cursor.offset();
-      cursor.skipTo(bounds.logStartOffset());
-      cursor.markReported();
-      sink.onGap(cursor.partition().index(), from, cursor.offset());
-    }
-    cursor.seekInSnapshot();
-    if (cursor.offset() >= bounds.lastStableOffset()) {
-      return Future.succeededFuture();
-    }
-    return read(cursor, new PartitionVersion(cursor.partition(), status.logVersion()))
-        .map(
-            rendered -> {
-              consecutiveFailures = 0;
-              if (isAssigned(cursor)) {
-                deliver(cursor, rendered);
-              }
-              return null;
-            });
-  }
-
-  private Future<RenderedRecords> read(PartitionCursor cursor, PartitionVersion version) {
-    PartitionSnapshot snapshot = cursor.snapshot();
-    return snapshot == null
-        ? context.catchUp().render(principal, version, cursor.offset(), view)
-        : context.catchUp().renderSelected(principal, version, cursor.offset(), view, snapshot);
-  }
-
-  private void onCatchUpFailed(PartitionCursor cursor, Throwable cause) {
-    if (Retries.isRetriable(cause)
-        || Retries.isOffsetOutOfRange(cause)
-        || mayFailOver(cursor, cause)) {
-      catchUpAfterBackoff(cursor);
-    } else {
-      fail(cause);
+  void onLiveRecords(PartitionCursor cursor, RenderedRecords rendered) {
+    if (!deliver(cursor, rendered, false)) {
+      cursor.unfollow();
+      catchUp().onFellBehind(cursor);
     }
   }
 
-  /** Whether the leader has a storage error, and another replica may yet replace it. */
-  private boolean mayFailOver(PartitionCursor cursor, Throwable cause) {
-    if (!(cause instanceof BrokerException error)
-        || error.code() != ErrorCode.KAFKA_STORAGE_ERROR) {
-      return false;
+  void onDetached(PartitionCursor cursor) {
+    catchUp().onDetached(cursor);
+  }
+
+  /** Delivers what a catch-up has read. Returns whether the reader took all. */
+  boolean deliverCaughtUp(PartitionCursor cursor, RenderedRecords rendered) {
+    boolean isWhole = deliver(cursor, rendered, true);
+    if (isAssigned(cursor)) {
+      progress.report(cursor, false);
     }
-    Topic current = context.broker().topics().metadata(principal).find(topic.id());
-    return current != null
-        && current.partitions().get(cursor.partition().index()).replicas().size() > 1
-        && cursor.onStorageError(loop.monotonicMs()) < STORAGE_FAILOVER_MS;
+    return isWhole;
   }
 
-  private void catchUpAfterBackoff(PartitionCursor cursor) {
-    cursor.unfollow();
-    loop.after(
-        Retries.delayMs(consecutiveFailures++),
-        () -> {
-          behind.add(cursor);
-          resume();
-        });
+  /** How many of these records credit and room allow. They are charged. */
+  int takeRoom(int records) {
+    int count = (int) Math.min(records, credit);
+    count = count == 0 ? 0 : Math.min(count, sink.room());
+    credit -= credit == UNLIMITED ? 0 : count;
+    return count;
   }
 
-  /**
-   * Makes a cursor that has reached the last stable offset live, if the scope allows. Returns false
-   * if the feed has moved on, so that the cursor has more to read first.
-   */
-  private boolean tryFinishCatchUp(PartitionCursor cursor, long lastStableOffset) {
-    cursor.endSnapshot();
-    return scope == Scope.UNTIL_END
-        || cursor.follow(context.feeds().feed(topic.id(), view), lastStableOffset);
+  boolean isAssigned(PartitionCursor cursor) {
+    return cursors.get(cursor.index()) == cursor;
+  }
+
+  PartitionCursor cursor(int partition) {
+    return requireNonNull(cursors.get(partition));
+  }
+
+  List<PartitionCursor> cursors() {
+    return List.copyOf(cursors.values());
+  }
+
+  Principal principal() {
+    return principal;
+  }
+
+  Selection selection() {
+    return selection;
+  }
+
+  Scope scope() {
+    return scope;
+  }
+
+  long credit() {
+    return credit;
+  }
+
+  SubscriptionSink sink() {
+    return sink;
+  }
+
+  ProgressReporter progress() {
+    return progress;
+  }
+
+  LiveReader liveReader() {
+    return liveReader;
+  }
+
+  private void addCursors(StartOffsets start) {
+    List<PartitionCursor> added = new ArrayList<>();
+    start
+        .offsets()
+        .forEach(
+            (index, offset) ->
+                added.add(new PartitionCursor(this, new PartitionId(topic.id(), index), offset)));
+    added.forEach(cursor -> cursors.put(cursor.index(), cursor));
+    catchUp().add(added, start);
   }
 
   /** Delivers what credit and room allow, and stops the cursor at the first record left over. */
-  private void deliver(PartitionCursor cursor, RenderedRecords rendered) {
-    if (rendered.next() <= cursor.offset()) {
-      return;
+  private boolean deliver(PartitionCursor cursor, RenderedRecords rendered, boolean isCatchingUp) {
+    long from = cursor.offset();
+    if (rendered.next() <= from) {
+      return true;
     }
-    int first = rendered.indexOf(cursor.offset());
-    int count = (int) Math.min(rendered.count() - first, credit);
-    count = count == 0 ? 0 : Math.min(count, sink.room());
+    int first = rendered.indexOf(from);
+    int count = takeRoom(rendered.count() - first);
     cursor.advanceTo(rendered, first + count);
-    if (count == 0) {
-      progress.report(cursor, false);
-      return;
+    progress.addUnevaluated(rendered.countUnevaluated(from, cursor.offset()));
+    if (count > 0) {
+      if (isCatchingUp) {
+        progress.reportUnevaluated(cursor);
+      }
+      cursor.markReported();
+      sink.onRecords(cursor.index(), rendered, first, count, cursor.offset());
     }
-    credit -= credit == UNLIMITED ? 0 : count;
-    cursor.markReported();
-    sink.onRecords(cursor.partition().index(), rendered, first, count, cursor.offset());
+    return first + count == rendered.count();
   }
 
-  private final class LiveListener implements PartitionCursor.Listener {
-    @Override
-    public void onLiveRecords(PartitionCursor cursor, RenderedRecords rendered) {
-      consecutiveFailures = 0;
-      if (rendered.from() <= cursor.offset()) {
-        deliver(cursor, rendered);
-      }
-      // The cursor has missed records, or had no credit or room for all of these.
-      if (cursor.offset() < rendered.next()) {
-        cursor.unfollow();
-        behind.add(cursor);
-        resume();
-      }
-    }
-
-    @Override
-    public void onDetached(PartitionCursor cursor) {
-      catchUpAfterBackoff(cursor);
-    }
+  private CatchUp catchUp() {
+    return requireNonNull(catchUp);
   }
 }

@@ -1,6 +1,7 @@
 package dev.millrace.stream;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.rpc.Futures;
 import dev.millrace.bus.Loop;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.access.Operation;
@@ -9,55 +10,78 @@ import dev.millrace.security.Resource;
 import dev.millrace.stream.catchup.CatchUpCache;
 import dev.millrace.stream.catchup.CatchUpReader;
 import dev.millrace.stream.live.LiveFeeds;
-import dev.millrace.stream.render.View;
+import dev.millrace.stream.render.DecodedRecord;
+import dev.millrace.stream.render.Selection;
+import dev.millrace.stream.rows.TableState;
 import dev.millrace.stream.seek.OffsetResolver;
+import dev.millrace.stream.seek.PageTokens;
 import dev.millrace.stream.seek.SharedStartOffsets;
 import dev.millrace.stream.seek.StartOffsets;
 import dev.millrace.stream.seek.StartPosition;
-import dev.millrace.stream.snapshot.SnapshotScanner;
+import dev.millrace.stream.view.ViewPosition;
+import dev.millrace.stream.view.ViewSources;
 import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Opens one loop's subscriptions, and keeps them in step with the metadata. To subscribe: get a
- * {@link #view}, {@link #resolve} the start position, {@link #open} a subscription, and {@link
+ * {@link #selection}, {@link #resolve} the start position, {@link #open} a subscription, and {@link
  * Subscription#assign assign} it the offsets. Use on that loop only.
  */
 public final class SubscriptionManager {
   private static final long CACHE_TTL_MS = 30_000;
 
+  /** Without a controller no partition is added, so a lookup waits for it only this long. */
+  private static final long CONTROLLER_WAIT_MS = 500;
+
   private final Broker broker;
   private final SubscriptionContext context;
-  private final ViewCompiler views;
+  private final SelectionCompiler selections;
   private final OffsetResolver offsetResolver;
+  private final ViewSources views;
+  private final PageTokens pageTokens;
   private final Set<Subscription> subscriptions = new LinkedHashSet<>();
 
   public SubscriptionManager(Broker broker, SharedStreamState shared) {
     this.broker = broker;
     Loop loop = broker.loop();
     CatchUpCache cache = shared.catchUpCache();
-    var catchUp = new CatchUpReader(broker, cache, shared.catchUpPermits());
-    var snapshots = new SnapshotScanner(broker, shared.snapshotLimits(), catchUp);
-    context =
-        new SubscriptionContext(broker, new LiveFeeds(broker, shared.tails()), catchUp, snapshots);
-    views = new ViewCompiler(loop.backgroundWorkers());
+    var catchUp = new CatchUpReader(broker, cache, shared.readPermits());
+    var feeds =
+        new LiveFeeds(broker, shared.tails(), new PositionSweeper(loop, subscriptions)::onAdvanced);
     offsetResolver = new OffsetResolver(broker, catchUp);
+    views =
+        new ViewSources(
+            broker, offsetResolver, shared.tables(), shared.blockCache(), shared.readPermits());
+    context = new SubscriptionContext(broker, feeds, catchUp, views);
+    selections = new SelectionCompiler(loop.backgroundWorkers());
+    pageTokens = shared.pageTokens();
+    shared.tables().offerHost(broker);
     broker.topics().onChange(() -> List.copyOf(subscriptions).forEach(Subscription::applyMetadata));
-    loop.every(CACHE_TTL_MS, () -> cache.evictUnusedSince(loop.monotonicMs() - CACHE_TTL_MS));
+    loop.every(
+        CACHE_TTL_MS,
+        () -> {
+          cache.evictUnusedSince(loop.monotonicMs() - CACHE_TTL_MS);
+          shared.blockCache().evictUnusedSince(loop.monotonicMs() - CACHE_TTL_MS);
+        });
   }
 
   /**
    * Compiles the filter, if there is one, within the filter that the principal's token forces onto
    * the topic. Fails if the principal may not read the topic.
    */
-  public Future<View> view(Principal principal, Topic topic, @Nullable String filter, boolean raw) {
+  public Future<Selection> selection(
+      Principal principal, Topic topic, @Nullable String filter, boolean raw) {
     Resource resource = Resource.topic(topic.name());
     return broker.authorizer().isAllowed(principal, Operation.READ, resource)
-        ? views.compile(principal.filterOn(topic.name()), filter, raw)
+        ? selections.compile(principal.filterOn(topic.name()), filter, raw)
         : Future.failedFuture(
             broker.authorizer().authorizationError(principal, Operation.READ, resource));
   }
@@ -91,19 +115,85 @@ public final class SubscriptionManager {
   public Subscription open(
       Principal principal,
       Topic topic,
-      View view,
+      Selection selection,
       Subscription.Scope scope,
       long credit,
       SubscriptionSink sink) {
-    broker.authorizer().require(principal, Operation.READ, Resource.topic(topic.name()));
-    String forced = principal.filterOn(topic.name());
-    if (forced != null && (view.filter() == null || !view.filter().beginsWith(forced))) {
-      throw new IllegalArgumentException("The view lacks the token's filter");
-    }
+    requireAllowed(principal, topic, selection);
     var subscription =
         new Subscription(
-            context, principal, topic, view, scope, credit, sink, subscriptions::remove);
+            context, principal, topic, selection, scope, credit, sink, subscriptions::remove);
     subscriptions.add(subscription);
     return subscription;
+  }
+
+  /**
+   * The key's newest record, unless that is a tombstone or the selection's filter hides it. It sees
+   * every write that was acknowledged before this call, on any node.
+   */
+  public Future<Optional<DecodedRecord>> lookup(
+      Principal principal, Topic topic, Selection selection, byte[] key) {
+    return Futures.attempt(
+        () -> {
+          requireAllowed(principal, topic, selection);
+          return refresh(topic).compose(unused -> views.lookup(topic.id(), selection, key));
+        });
+  }
+
+  /** The topic with any partitions that were added through another node a moment ago. */
+  public Future<Topic> refresh(Topic topic) {
+    if (broker.topics().metadata(Principal.NODE).registrations().size() <= 1) {
+      return Future.succeededFuture(topic);
+    }
+    Promise<Void> refreshed = Promise.promise();
+    long timer = broker.loop().after(CONTROLLER_WAIT_MS, refreshed::tryComplete);
+    broker.topics().catchUp().onComplete(unused -> refreshed.tryComplete());
+    return refreshed
+        .future()
+        .andThen(unused -> broker.loop().cancel(timer))
+        .map(unused -> broker.topics().metadata(Principal.NODE).require(topic.id()));
+  }
+
+  /**
+   * Finds the token for a view's page that was asked for without one. Waits for the key table.
+   *
+   * @param isMidSnapshot whether the client says that it is paging through a snapshot
+   */
+  public Future<StartOffsets> resumePage(
+      PageTokens.Cursor cursor, StartOffsets start, int limit, boolean isMidSnapshot) {
+    return views
+        .currentState(cursor.topicId())
+        .map(
+            table ->
+                pageTokens.take(
+                    cursor, isMidSnapshot, token -> canPage(start.withView(token), table, limit)))
+        .map(start::withView);
+  }
+
+  /** For a member that has joined the group, and so may read the topic. */
+  public GroupView groupView(String group, Topic topic, Selection selection) {
+    return new GroupView(views, group, topic.id(), selection.fingerprint());
+  }
+
+  public PageTokens pageTokens() {
+    return pageTokens;
+  }
+
+  /** Retractions for retention move no offset, so a page full of them would come without end. */
+  private static boolean canPage(StartOffsets start, TableState table, int limit) {
+    Map<Integer, ViewPosition> positions = ViewPosition.of(start);
+    long expired =
+        positions.entrySet().stream()
+            .mapToLong(at -> at.getValue().expiredIn(table.partition(at.getKey())))
+            .sum();
+    return expired < limit && ViewPosition.canResume(positions, table, false);
+  }
+
+  private void requireAllowed(Principal principal, Topic topic, Selection selection) {
+    broker.authorizer().require(principal, Operation.READ, Resource.topic(topic.name()));
+    String forced = principal.filterOn(topic.name());
+    if (forced != null && (selection.filter() == null || !selection.filter().beginsWith(forced))) {
+      throw new IllegalArgumentException("The selection lacks the token's filter");
+    }
   }
 }

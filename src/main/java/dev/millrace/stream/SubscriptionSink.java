@@ -1,6 +1,8 @@
 package dev.millrace.stream;
 
 import dev.millrace.stream.render.RenderedRecords;
+import dev.millrace.stream.seek.StartOffsets;
+import dev.millrace.stream.seek.ViewToken;
 
 /** Receives a subscription's records, on the subscriber's loop. */
 public interface SubscriptionSink {
@@ -21,6 +23,18 @@ public interface SubscriptionSink {
 
   /** The records from {@code from} up to {@code to} were removed before they were read. */
   void onGap(int partition, long from, long to);
+
+  /** The filter could not be evaluated on this many records so far. {@code next} is no news. */
+  void onUnevaluated(int partition, long next, long total);
+
+  /** A view has a new token, which goes with {@code next} and all later offsets. */
+  void onViewToken(int partition, long next, ViewToken token);
+
+  /** A view cannot go on exactly. It must forget all that it holds, and a new snapshot follows. */
+  void onReset(StartOffsets start);
+
+  /** A view has been sent all that its key table had. */
+  default void onCaughtUp() {}
 
   /** The subscription has failed. Not called for one that its owner closed. */
   void onEnded(Throwable cause);

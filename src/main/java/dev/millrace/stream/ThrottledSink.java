@@ -5,6 +5,8 @@ import dev.millrace.broker.quota.ClientThrottle;
 import dev.millrace.bus.Loop;
 import dev.millrace.model.Principal;
 import dev.millrace.stream.render.RenderedRecords;
+import dev.millrace.stream.seek.StartOffsets;
+import dev.millrace.stream.seek.ViewToken;
 
 /**
  * Charges a subscription's records to its user's read quota, and has no room while the user is
@@ -49,6 +51,26 @@ final class ThrottledSink implements SubscriptionSink {
   @Override
   public void onGap(int partition, long from, long to) {
     sink.onGap(partition, from, to);
+  }
+
+  @Override
+  public void onUnevaluated(int partition, long next, long total) {
+    sink.onUnevaluated(partition, next, total);
+  }
+
+  @Override
+  public void onViewToken(int partition, long next, ViewToken token) {
+    sink.onViewToken(partition, next, token);
+  }
+
+  @Override
+  public void onReset(StartOffsets start) {
+    sink.onReset(start);
+  }
+
+  @Override
+  public void onCaughtUp() {
+    sink.onCaughtUp();
   }
 
   @Override

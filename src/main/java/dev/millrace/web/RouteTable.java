@@ -15,6 +15,7 @@ import dev.millrace.web.rest.GroupAdminRoutes;
 import dev.millrace.web.rest.GroupRoutes;
 import dev.millrace.web.rest.HttpCall;
 import dev.millrace.web.rest.JsonResponses;
+import dev.millrace.web.rest.KeyRoutes;
 import dev.millrace.web.rest.PipeRoutes;
 import dev.millrace.web.rest.RecordRoutes;
 import dev.millrace.web.rest.SessionRoutes;
@@ -77,6 +78,8 @@ final class RouteTable {
           new Route(
               POST, "/v1/topics/:topic/records", (table, call) -> table.records.produce(call)),
           new Route(GET, "/v1/topics/:topic/events", (table, call) -> table.records.events(call)),
+          new Route(GET, "/v1/topics/:topic/keys", (table, call) -> table.keys.byQuery(call)),
+          new Route(GET, "/v1/topics/:topic/keys/:key", (table, call) -> table.keys.byPath(call)),
           new Route(GET, "/v1/groups", (table, call) -> table.groups.list(call)),
           new Route(GET, "/v1/groups/:group", (table, call) -> table.groups.describe(call)),
           new Route(DELETE, "/v1/groups/:group", (table, call) -> table.groupAdmin.delete(call)),
@@ -115,6 +118,7 @@ final class RouteTable {
   private final SessionRoutes sessions;
   private final TopicRoutes topics;
   private final RecordRoutes records;
+  private final KeyRoutes keys;
   private final GroupRoutes groups;
   private final PipeRoutes pipes;
   private final ClusterRoutes cluster;
@@ -128,6 +132,7 @@ final class RouteTable {
     sessions = new SessionRoutes(backend, config.httpUsesTls());
     topics = new TopicRoutes(backend);
     records = new RecordRoutes(backend);
+    keys = new KeyRoutes(backend);
     pipes = new PipeRoutes(backend);
     groups = new GroupRoutes(backend.broker());
     cluster = new ClusterRoutes(backend.broker());

@@ -65,8 +65,8 @@ public final class WebVerticle extends VerticleBase {
       LoopFactory loops,
       NodeServices shared,
       ConnectionPolicy connectionPolicy,
-      NodeProbes probes) {
-    var streamState = new SharedStreamState(Runtime.getRuntime().maxMemory());
+      NodeProbes probes,
+      SharedStreamState streamState) {
     var guard = new OriginGuard(shared.config());
     return IntStream.range(0, shared.config().get(Settings.EVENT_LOOPS))
         .mapToObj(

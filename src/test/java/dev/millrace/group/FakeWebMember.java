@@ -50,13 +50,19 @@ final class FakeWebMember {
   void commit(Map<Integer, Long> offsets) {
     fixture.coordinator.commitWebOffsets(
         new CommitWebOffsets(
-            GroupCoordinatorFixture.GROUP, id, ++sequence, latestEpoch(), offsets, false));
+            GroupCoordinatorFixture.GROUP,
+            id,
+            ++sequence,
+            latestEpoch(),
+            offsets,
+            false,
+            Map.of()));
   }
 
   void release(Map<Integer, Long> offsets) {
     fixture.coordinator.commitWebOffsets(
         new CommitWebOffsets(
-            GroupCoordinatorFixture.GROUP, id, ++sequence, latestEpoch(), offsets, true));
+            GroupCoordinatorFixture.GROUP, id, ++sequence, latestEpoch(), offsets, true, Map.of()));
   }
 
   /** As if it had received the assignment that has been pushed. */

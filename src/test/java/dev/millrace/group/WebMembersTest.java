@@ -42,11 +42,17 @@ class WebMembersTest {
     FakeWebMember member = new FakeWebMember(fixture, "two");
     fixture.coordinator.commitWebOffsets(
         new CommitWebOffsets(
-            GroupCoordinatorFixture.GROUP, member.id, 2, 1, Map.of(0, 20L), false));
+            GroupCoordinatorFixture.GROUP, member.id, 2, 1, Map.of(0, 20L), false, Map.of()));
 
     fixture.coordinator.commitWebOffsets(
         new CommitWebOffsets(
-            GroupCoordinatorFixture.GROUP, member.id, 1, 1, Map.of(0, 10L, 1, 7L), false));
+            GroupCoordinatorFixture.GROUP,
+            member.id,
+            1,
+            1,
+            Map.of(0, 10L, 1, 7L),
+            false,
+            Map.of()));
 
     fixture.leave(member.id);
     assertThat(new FakeWebMember(fixture, "two").receive().committed())
@@ -64,7 +70,7 @@ class WebMembersTest {
     fixture.leave(second.id);
     var stale =
         new CommitWebOffsets(
-            GroupCoordinatorFixture.GROUP, first.id, 2, oldEpoch, Map.of(1, 20L), false);
+            GroupCoordinatorFixture.GROUP, first.id, 2, oldEpoch, Map.of(1, 20L), false, Map.of());
 
     assertRefused(ErrorCode.FENCED_MEMBER_EPOCH, () -> fixture.coordinator.commitWebOffsets(stale));
 
@@ -78,7 +84,8 @@ class WebMembersTest {
     FakeWebMember first = new FakeWebMember(fixture, "two");
     FakeWebMember second = new FakeWebMember(fixture, "two");
     var release =
-        new CommitWebOffsets(GroupCoordinatorFixture.GROUP, first.id, 1, 1, Map.of(1, 5L), true);
+        new CommitWebOffsets(
+            GroupCoordinatorFixture.GROUP, first.id, 1, 1, Map.of(1, 5L), true, Map.of());
     fixture.coordinator.commitWebOffsets(release);
     fixture.leave(second.id);
     FakeWebMember third = new FakeWebMember(fixture, "two");

@@ -138,6 +138,8 @@ class AuthorizationMatrixTest {
       GET /v1/topics/:topic/records   | READ T                     | 200 |
       POST /v1/topics/:topic/records  | WRITE T                    | 200 | {'records':[{'value':1}]}
       GET /v1/topics/:topic/events    | READ T                     | 200 |
+      GET /v1/topics/:topic/keys      | READ T                     | 404 |
+      GET /v1/topics/:topic/keys/:key | READ T                     | 404 |
       GET /v1/groups                  | DESCRIBE G                 | 200 | lists
       GET /v1/groups/:group           | DESCRIBE G                 | 200 |
       DELETE /v1/groups/:group        | DELETE G                   | 204 |
@@ -160,6 +162,7 @@ class AuthorizationMatrixTest {
       auth        | open           | error         | 'token':'wrong'
       subscribe   | READ T         | subscribed    | 'topic':':topic'
       subscribe   | READ T, READ G | subscribed    | 'topic':':topic','group':':group'
+      get         | READ T         | got           | 'topic':':topic','key':'none'
       produce     | WRITE T        | produced      | 'topic':':topic','records':[{'value':1}]
       credit      | READ T, READ G | pong          | member 'records':1
       commit      | READ T, READ G | committed     | member 'offsets':{'0':0}
@@ -395,6 +398,7 @@ class AuthorizationMatrixTest {
       return text.replace(":topic", topic.name())
           .replace(":group", group)
           .replace(":pipe", "none")
+          .replaceFirst("/keys$", "/keys?key=none")
           .replace(":folder/:file", "app/main.js");
     }
 

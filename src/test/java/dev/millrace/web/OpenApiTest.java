@@ -45,6 +45,8 @@ class OpenApiTest extends WebTestBase {
                 .path()
                 .replace(":topic", topic)
                 .replace(":pipe", pipe)
+                .replace(":key", "1")
+                .replaceFirst("/keys$", "/keys?key=1")
                 .replace(":group", "a%2Fb%20c")
                 .replace(":folder/:file", "app/main.js");
         TestHttpClient.Response reply = http.get(path);

@@ -2,9 +2,13 @@ package dev.millrace.web;
 
 import static dev.millrace.web.TestJson.numbered;
 import static dev.millrace.web.TestJson.values;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.stream.snapshot.SnapshotLimits;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.net.URLEncoder;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class SnapshotTest extends WebTestBase {
@@ -49,11 +53,17 @@ class SnapshotTest extends WebTestBase {
     assertThat(values(client.take(5))).containsExactlyInAnyOrder(1, 2, 3, 4, 5);
     client.expectNothingUpTo(14);
 
-    String pastPartitionZero = "%7B%220%22:8%7D";
-    String page = "/v1/topics/" + topic + "/records?from=snapshot&offsets=" + pastPartitionZero;
-    assertThat(http.get(page).json(200).get("records"))
-        .extracting(record -> record.get("value").asInt())
-        .containsExactly(1, 3);
+    List<Integer> paged = new ArrayList<>();
+    JsonNode page = null;
+    do {
+      String offsets =
+          page == null
+              ? ""
+              : "&offsets=" + URLEncoder.encode(page.get("offsets").toString(), UTF_8);
+      page = http.get("/v1/topics/" + topic + "/records?from=snapshot&limit=2" + offsets).json(200);
+      page.get("records").forEach(record -> paged.add(record.path("value").asInt()));
+    } while (!page.get("offsets").equals(page.get("ends")));
+    assertThat(paged).containsExactlyInAnyOrder(1, 2, 3, 4, 5);
   }
 
   @Test
@@ -85,21 +95,5 @@ class SnapshotTest extends WebTestBase {
     TestWebSocketClient client = client().subscribe(topic, "'from':'snapshot'");
     http.produce(topic, numbered(0, 4));
     assertThat(values(client.take(4))).containsExactlyInAnyOrder(0, 1, 2, 3);
-  }
-
-  @Test
-  void tooManyKeysAreRefusedBeforeAnyRecordIsSent() {
-    String topic = broker.topic(2);
-    for (int from = 0; from <= SnapshotLimits.MAX_KEYS; from += 50_001) {
-      http.produce(topic, numbered(from, from + 50_001));
-    }
-    assertThat(
-            client()
-                .subscribe(topic, "'from':'snapshot'")
-                .expectError("too_large")
-                .get("ended")
-                .asBoolean())
-        .isTrue();
-    http.get("/v1/topics/" + topic + "/records?from=snapshot").error(413, "too_large");
   }
 }

@@ -68,6 +68,15 @@ final class TestWebSocketClient implements WebSocket.Listener, AutoCloseable {
     }
   }
 
+  /** The messages that have come, without waiting for any. */
+  List<JsonNode> drain() {
+    List<JsonNode> drained = new ArrayList<>();
+    while (!messages.isEmpty()) {
+      drained.add(receive());
+    }
+    return drained;
+  }
+
   /** The next message that is not an empty {@code records}, which must have this op. */
   JsonNode expect(String op) {
     JsonNode message = receive();

@@ -71,13 +71,13 @@ final class LeasedWebMembership implements WebMembership {
   }
 
   @Override
-  public Future<Void> commit(Map<Integer, Long> offsets) {
-    return sendCommit(offsets, false);
+  public Future<Void> commit(Map<Integer, Long> offsets, Map<Integer, String> metadata) {
+    return sendCommit(offsets, metadata, false);
   }
 
   @Override
-  public Future<Void> release(Map<Integer, Long> offsets) {
-    return sendCommit(offsets, true);
+  public Future<Void> release(Map<Integer, Long> offsets, Map<Integer, String> metadata) {
+    return sendCommit(offsets, metadata, true);
   }
 
   @Override
@@ -230,7 +230,8 @@ final class LeasedWebMembership implements WebMembership {
     assignment = NO_ASSIGNMENT;
   }
 
-  private Future<Void> sendCommit(Map<Integer, Long> offsets, boolean release) {
+  private Future<Void> sendCommit(
+      Map<Integer, Long> offsets, Map<Integer, String> metadata, boolean release) {
     if (memberId == null) {
       return Future.failedFuture(router.isIsolated() ? isolatedError() : fencedError());
     }
@@ -241,7 +242,8 @@ final class LeasedWebMembership implements WebMembership {
             ++sequence,
             assignment.assignmentEpoch(),
             Map.copyOf(offsets),
-            release);
+            release,
+            Map.copyOf(metadata));
     return Retries.retry(loop, () -> call(commit), () -> commit.memberId().equals(memberId))
         .recover(
             failure ->

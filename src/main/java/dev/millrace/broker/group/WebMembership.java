@@ -12,13 +12,21 @@ public interface WebMembership {
    * FENCED_MEMBER_EPOCH}, and stores nothing, unless the member is assigned every one of the
    * partitions.
    */
-  Future<Void> commit(Map<Integer, Long> offsets);
+  Future<Void> commit(Map<Integer, Long> offsets, Map<Integer, String> metadata);
+
+  default Future<Void> commit(Map<Integer, Long> offsets) {
+    return commit(offsets, Map.of());
+  }
 
   /**
    * Commits, then gives up the partitions that were revoked; {@link WebMemberListener#assigned}
    * follows. If the commit fails, nothing is given up.
    */
-  Future<Void> release(Map<Integer, Long> offsets);
+  Future<Void> release(Map<Integer, Long> offsets, Map<Integer, String> metadata);
+
+  default Future<Void> release(Map<Integer, Long> offsets) {
+    return release(offsets, Map.of());
+  }
 
   /**
    * Who the member is as of its latest assignment, for commits in transactions. Null while it has

@@ -65,6 +65,7 @@ public interface WebMemberRequest {
    *     nothing
    * @param assignmentEpoch of the last assignment that the member had received. A partition that
    *     has been away since may have a newer offset from another member
+   * @param metadata to store with the offsets of some of the partitions
    */
   @WireId(315)
   record CommitWebOffsets(
@@ -73,6 +74,7 @@ public interface WebMemberRequest {
       long sequence,
       long assignmentEpoch,
       Map<Integer, Long> offsets,
-      boolean release)
+      boolean release,
+      Map<Integer, String> metadata)
       implements GroupRequest<Void> {}
 }

@@ -131,7 +131,9 @@ public final class ConsumerGroup implements GroupMembership {
                 throw new BrokerException(
                     ErrorCode.INVALID_REQUEST, "An offset cannot be " + offset);
               }
-              checked.add(CommittedOffset.plain(partition, offset));
+              checked.add(
+                  new CommittedOffset(
+                      partition, offset, -1, request.metadata().getOrDefault(index, "")));
             });
     return checked;
   }

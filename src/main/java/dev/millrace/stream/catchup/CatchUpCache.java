@@ -2,7 +2,7 @@ package dev.millrace.stream.catchup;
 
 import dev.millrace.stream.render.DecodedChunk;
 import dev.millrace.stream.render.RenderedRecords;
-import dev.millrace.stream.render.View;
+import dev.millrace.stream.render.Selection;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 public final class CatchUpCache {
   private static final int LARGE_CHUNK_BYTES = 4 << 20;
 
-  private record RenderKey(PartitionVersion version, View view) {}
+  private record RenderKey(PartitionVersion version, Selection selection) {}
 
   /** Small chunks have a budget of their own, so that a replay of them evicts no large chunk. */
   private final OffsetRangeCache<PartitionVersion, DecodedChunk> smallChunks;
@@ -43,12 +43,13 @@ public final class CatchUpCache {
   }
 
   @Nullable RenderedRecords findRendered(
-      PartitionVersion version, View view, long offset, long nowMs) {
-    return rendered.find(new RenderKey(version, view), offset, nowMs);
+      PartitionVersion version, Selection selection, long offset, long nowMs) {
+    return rendered.find(new RenderKey(version, selection), offset, nowMs);
   }
 
-  void putRendered(PartitionVersion version, View view, RenderedRecords records, long nowMs) {
-    var key = new RenderKey(version, view);
+  void putRendered(
+      PartitionVersion version, Selection selection, RenderedRecords records, long nowMs) {
+    var key = new RenderKey(version, selection);
     rendered.put(key, records.from(), records.next(), records, records.bytes(), nowMs);
   }
 }

@@ -7,13 +7,14 @@ import dev.millrace.partition.api.PartitionRequest;
 import dev.millrace.partition.api.PartitionRequest.Read;
 import dev.millrace.partition.api.PartitionRequest.ReadResult;
 import dev.millrace.stream.render.DecodedChunk;
+import dev.millrace.stream.render.FetchedBatches;
+import dev.millrace.stream.render.RecordRenderer;
 import dev.millrace.stream.render.RecordSpan;
 import dev.millrace.stream.render.RenderedRecords;
-import dev.millrace.stream.render.View;
+import dev.millrace.stream.render.Selection;
 import io.vertx.core.Future;
 import java.io.IOException;
 import java.util.function.Function;
-import java.util.function.LongPredicate;
 import java.util.function.LongSupplier;
 
 /**
@@ -25,12 +26,12 @@ import java.util.function.LongSupplier;
 public final class CatchUpReader {
   private final Broker broker;
   private final CatchUpCache cache;
-  private final AsyncSemaphore permits;
+  private final ReadPermits permits;
   private final Workers workers;
   private final LongSupplier clockMs;
 
   /** The cache and the permits are the node's. */
-  public CatchUpReader(Broker broker, CatchUpCache cache, AsyncSemaphore permits) {
+  public CatchUpReader(Broker broker, CatchUpCache cache, ReadPermits permits) {
     this.broker = broker;
     this.cache = cache;
     this.permits = permits;
@@ -40,31 +41,31 @@ public final class CatchUpReader {
 
   /** Renders a range that covers the offset. A cached range may begin earlier. */
   public Future<RenderedRecords> render(
-      Principal principal, PartitionVersion version, long offset, View view) {
-    RenderedRecords cached = cache.findRendered(version, view, offset, clockMs.getAsLong());
+      Principal principal, PartitionVersion version, long offset, Selection selection) {
+    RenderedRecords cached = cache.findRendered(version, selection, offset, clockMs.getAsLong());
     return cached != null
         ? Future.succeededFuture(cached)
-        : readSpan(principal, version, offset, span -> renderAndCache(version, span, offset, view));
-  }
-
-  /** Renders only the selected offsets. The result suits one subscriber, so it is not cached. */
-  public Future<RenderedRecords> renderSelected(
-      Principal principal,
-      PartitionVersion version,
-      long offset,
-      View view,
-      LongPredicate isSelected) {
-    return readSpan(
-        principal,
-        version,
-        offset,
-        span -> RenderedRecords.of(span.decode(), offset, span.next(), view, isSelected, clockMs));
+        : readSpan(
+            selection.isIndexed() ? permits.indexed() : permits.unindexed(),
+            principal,
+            version,
+            offset,
+            span -> renderAndCache(version, span, offset, selection));
   }
 
   /** Runs {@code work} on a worker, with the span that holds the offset. */
   public <T> Future<T> readSpan(
       Principal principal, PartitionVersion version, long offset, Function<RecordSpan, T> work) {
-    return permits.run(
+    return readSpan(permits.indexed(), principal, version, offset, work);
+  }
+
+  private <T> Future<T> readSpan(
+      AsyncSemaphore queue,
+      Principal principal,
+      PartitionVersion version,
+      long offset,
+      Function<RecordSpan, T> work) {
+    return queue.run(
         broker.loop(),
         () ->
             load(principal, version, offset)
@@ -84,7 +85,7 @@ public final class CatchUpReader {
             DecodedChunk.READ_BYTES,
             true,
             true);
-    // Unscoped, because the subscription's view applies the filter that the token forces.
+    // Unscoped, because the subscription's selection applies the filter that the token forces.
     return broker
         .reads()
         .read(principal.unscoped(), read)
@@ -99,18 +100,18 @@ public final class CatchUpReader {
       result.payload().release();
       return chunk;
     }
-    chunk = DecodedChunk.decode(version.partition(), offset, result);
+    chunk = DecodedChunk.decode(FetchedBatches.copyOf(version.partition(), offset, result));
     cache.putChunk(version, chunk, clockMs.getAsLong());
     return chunk;
   }
 
   /** On a worker. Another read may have rendered the same range meanwhile. */
   private RenderedRecords renderAndCache(
-      PartitionVersion version, RecordSpan span, long offset, View view) {
-    RenderedRecords rendered = cache.findRendered(version, view, offset, clockMs.getAsLong());
+      PartitionVersion version, RecordSpan span, long offset, Selection selection) {
+    RenderedRecords rendered = cache.findRendered(version, selection, offset, clockMs.getAsLong());
     if (rendered == null) {
-      rendered = RenderedRecords.of(span.decode(), offset, span.next(), view, any -> true, clockMs);
-      cache.putRendered(version, view, rendered, clockMs.getAsLong());
+      rendered = RecordRenderer.render(span.decode(), offset, span.next(), selection, clockMs);
+      cache.putRendered(version, selection, rendered, clockMs.getAsLong());
     }
     return rendered;
   }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * A thread-safe LRU cache of values that each cover a range of offsets. The newest value is never
  * evicted for its size, however large.
  */
-final class OffsetRangeCache<K, V> {
+public final class OffsetRangeCache<K, V> {
   private static final long BYTES_PER_ITEM = 256;
 
   private final class Item {
@@ -37,11 +37,11 @@ final class OffsetRangeCache<K, V> {
   private final Set<Item> leastRecentlyUsedFirst = new LinkedHashSet<>();
   private long bytes;
 
-  OffsetRangeCache(long budgetBytes) {
+  public OffsetRangeCache(long budgetBytes) {
     this.budgetBytes = budgetBytes;
   }
 
-  synchronized @Nullable V find(K key, long offset, long nowMs) {
+  public synchronized @Nullable V find(K key, long offset, long nowMs) {
     TreeMap<Long, Item> items = byKey.get(key);
     Map.Entry<Long, Item> floor = items == null ? null : items.floorEntry(offset);
     if (floor == null || floor.getValue().next <= offset) {
@@ -54,7 +54,7 @@ final class OffsetRangeCache<K, V> {
     return item.value;
   }
 
-  synchronized void put(K key, long from, long next, V value, long valueBytes, long nowMs) {
+  public synchronized void put(K key, long from, long next, V value, long valueBytes, long nowMs) {
     var item = new Item(key, from, next, value, valueBytes + BYTES_PER_ITEM);
     item.usedMs = nowMs;
     Item replaced = byKey.computeIfAbsent(key, unused -> new TreeMap<>()).put(from, item);
@@ -69,7 +69,7 @@ final class OffsetRangeCache<K, V> {
     }
   }
 
-  synchronized void evictUnusedSince(long cutoffMs) {
+  public synchronized void evictUnusedSince(long cutoffMs) {
     while (!leastRecentlyUsedFirst.isEmpty()
         && leastRecentlyUsedFirst.iterator().next().usedMs <= cutoffMs) {
       remove(leastRecentlyUsedFirst.iterator().next());

@@ -1,6 +1,6 @@
 /**
- * Reads the log for subscribers who are behind its end, and for snapshots and seeks: on background
- * workers, a few reads at a time, through a node-wide cache. Start at {@link
+ * Reads the log for subscribers who are behind its end, and for seeks: on background workers, a few
+ * reads at a time, through a node-wide cache. Start at {@link
  * dev.millrace.stream.catchup.CatchUpReader}.
  */
 @NullMarked

@@ -2,172 +2,247 @@ package dev.millrace.stream.live;
 
 import dev.millrace.bus.Loop;
 import dev.millrace.model.PartitionId;
-import dev.millrace.model.Workers;
-import dev.millrace.stream.render.RecordSpan;
-import dev.millrace.stream.render.RenderedRecords;
-import dev.millrace.stream.render.View;
-import io.vertx.core.Future;
+import dev.millrace.stream.render.Change;
+import dev.millrace.stream.render.DecodedRecord;
+import dev.millrace.stream.render.Selection;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
-import java.util.function.IntConsumer;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Renders one topic's live records for one view, and fans them out to the readers on one loop. A
- * reader that cannot take what is offered unfollows and catches up from the log, so the feed never
- * waits for it.
+ * Routes one topic's new records to the readers on one loop. A record visits only the audiences
+ * that the {@link SubscriberIndex} finds for it, and the others just share the feed's position. A
+ * reader that cannot take what is offered leaves and catches up, so the feed never waits for it.
  */
 public final class LiveFeed {
-  /** A feed that has more than this left to render when a round arrives detaches its readers. */
-  private static final int MAX_UNRENDERED_BYTES = TailListener.MAX_ROUND_BYTES;
+  /** With this much left to route, the feed makes its source wait. */
+  private static final int MAX_BACKLOG_BYTES = 4 << 20;
 
-  private static final long BYTES_PER_SPAN = 256;
-  private static final int MAX_SPANS_PER_RENDER = 32;
-  private static final int MAX_BYTES_PER_RENDER = 64 << 10;
+  /** More than this is parsed and encoded on a worker before it is routed. */
+  private static final int MAX_UNPREPARED_BYTES = 32 << 10;
+
+  private static final int MAX_BYTES_PER_TURN = 256 << 10;
 
   private final Loop loop;
-  private final TailHost host;
-  private final View view;
+  private final UUID topicId;
+  private final LiveSource source;
+  private final SendQueue sendQueue;
+  private final Runnable onAdvanced;
   private final Runnable onUnused;
-  private final Map<PartitionId, PartitionReaders> readersByPartition = new HashMap<>();
-  private final Queue<LiveSpan> unrendered = new ArrayDeque<>();
-  private final PendingDeliveries pending = new PendingDeliveries();
-  private final CohortScheduler scheduler;
-  private final TailListener tailListener = new LoopHandoff();
-  private FanOutPacing pacing = FanOutPacing.IMMEDIATE;
-  private long unrenderedBytes;
-  private boolean isRendering;
+  private final FilterLane lane;
+  private final SubscriberIndex index = new SubscriberIndex();
+  private final SpanListener spanListener = new LoopHandoff();
+  private final Map<Integer, FeedPartition> partitions = new HashMap<>();
+  private final Map<Selection, Audience> audiences = new LinkedHashMap<>();
+  private final Queue<LiveSpan> unrouted = new ArrayDeque<>();
 
-  LiveFeed(Loop loop, TailHost host, View view, Runnable onUnused) {
+  // The source reads these from its own loop.
+  private final AtomicLong backlogBytes = new AtomicLong();
+  private final AtomicInteger followers = new AtomicInteger();
+
+  private boolean isRouting;
+
+  LiveFeed(
+      Loop loop,
+      UUID topicId,
+      LiveSource source,
+      SendQueue sendQueue,
+      Runnable onAdvanced,
+      Runnable onUnused) {
     this.loop = loop;
-    this.host = host;
-    this.view = view;
+    this.topicId = topicId;
+    this.source = source;
+    this.sendQueue = sendQueue;
+    this.onAdvanced = onAdvanced;
     this.onUnused = onUnused;
-    scheduler = new CohortScheduler(loop, pending);
+    lane = new FilterLane(loop, sendQueue, this::afterAppends);
   }
 
   /**
-   * Adds a reader, or returns false if the feed is already past the reader's offset.
+   * Adds a reader that needs the records from {@code offset} on. Returns null if the feed is
+   * already past that.
    *
    * @param end the partition's last stable offset. Behind an open transaction the reader's offset
    *     may be higher, but the feed must not skip to there.
    */
-  public boolean follow(LiveReader reader, long end) {
-    PartitionReaders readers = readersByPartition.get(reader.partition());
-    if (readers == null) {
-      readers = new PartitionReaders(end);
-      readersByPartition.put(reader.partition(), readers);
-      host.follow(tailListener, reader.partition(), end);
+  public @Nullable Follower follow(
+      LiveReader reader, int partitionIndex, long offset, long end, Follower.Listener listener) {
+    FeedPartition partition =
+        partitions.computeIfAbsent(partitionIndex, unused -> followSource(partitionIndex, end));
+    if (partition.position > offset) {
+      return null;
     }
-    return readers.renderedOffset() <= reader.offset() && readers.add(reader);
+    Audience audience = audiences.computeIfAbsent(reader.selection(), this::addAudience);
+    Outbox outbox = audience.outboxes().get(partitionIndex);
+    if (outbox == null) {
+      outbox = new Outbox(this, audience, partition);
+      audience.outboxes().put(partitionIndex, outbox);
+      partition.audiences++;
+    }
+    followers.incrementAndGet();
+    return outbox.add(reader, listener);
   }
 
-  public void unfollow(LiveReader reader) {
-    PartitionReaders readers = readersByPartition.get(reader.partition());
-    if (readers != null && readers.remove(reader) && readers.size() == 0) {
-      readersByPartition.remove(reader.partition());
-      host.unfollow(tailListener, reader.partition());
-      if (readersByPartition.isEmpty()) {
-        onUnused.run();
-      }
-    }
-  }
-
-  private void queueRound(List<LiveSpan> round, FanOutPacing roundPacing, IntConsumer onQueued) {
-    pacing = roundPacing;
-    if (unrenderedBytes > MAX_UNRENDERED_BYTES) {
-      unrendered.clear();
-      unrenderedBytes = 0;
-      List.copyOf(readersByPartition.keySet()).forEach(this::detachReaders);
-    }
-    int readers = 0;
-    for (LiveSpan live : round) {
-      unrendered.add(live);
-      unrenderedBytes += weight(live);
-      readers += readerCount(live.span().partition());
-    }
-    onQueued.accept(readers);
-    renderNext();
-  }
-
-  private void renderNext() {
-    if (isRendering) {
+  void onUnfollowed(Outbox outbox, boolean wasLast) {
+    followers.decrementAndGet();
+    if (!wasLast) {
       return;
     }
-    List<RecordSpan> spans = new ArrayList<>();
-    List<Future<RenderedRecords>> results = new ArrayList<>();
-    Workers workers = loop.computeWorkers();
-    // A filter may be costly, so it gets only one worker at a time.
-    int maxSpans = view.filter() == null ? MAX_SPANS_PER_RENDER : 1;
-    for (int bytes = 0;
-        bytes < MAX_BYTES_PER_RENDER && spans.size() < maxSpans && !unrendered.isEmpty(); ) {
-      LiveSpan live = unrendered.remove();
-      unrenderedBytes -= weight(live);
-      if (readersByPartition.containsKey(live.span().partition())) {
-        spans.add(live.span());
-        results.add(live.render(view, loop, workers));
-        bytes += live.span().bytes();
+    Audience audience = outbox.audience();
+    FeedPartition partition = outbox.partition();
+    audience.outboxes().remove(partition.id.index());
+    if (audience.outboxes().isEmpty()) {
+      audiences.remove(audience.selection());
+      if (audience.isScanned()) {
+        lane.remove(audience);
+      } else {
+        index.remove(audience);
       }
     }
-    if (spans.isEmpty()) {
+    if (--partition.audiences == 0) {
+      partitions.remove(partition.id.index());
+      source.unfollow(spanListener, partition.id);
+    }
+    if (partitions.isEmpty()) {
+      onUnused.run();
+    }
+  }
+
+  private FeedPartition followSource(int partitionIndex, long offset) {
+    var partition = new FeedPartition(new PartitionId(topicId, partitionIndex), offset);
+    source.follow(spanListener, partition.id, offset);
+    return partition;
+  }
+
+  private Audience addAudience(Selection selection) {
+    var audience = new Audience(selection);
+    if (!index.add(audience)) {
+      lane.add(audience);
+    }
+    return audience;
+  }
+
+  private void routeNext() {
+    isRouting = !unrouted.isEmpty();
+    if (!isRouting) {
       return;
     }
-    isRendering = true;
-    Future.join(results)
-        .onComplete(
-            unused -> {
-              for (int i = 0; i < spans.size(); i++) {
-                enqueue(spans.get(i), results.get(i));
+    if (sendQueue.isBacklogged()) {
+      loop.after(1, this::routeNext);
+      return;
+    }
+    List<LiveSpan> spans = new ArrayList<>();
+    long bytes = 0;
+    while (bytes < MAX_BYTES_PER_TURN && !unrouted.isEmpty()) {
+      bytes += unrouted.element().bytes();
+      spans.add(unrouted.remove());
+    }
+    if (bytes <= MAX_UNPREPARED_BYTES || index.isEmpty()) {
+      routeAll(spans);
+    } else {
+      Consumer<DecodedRecord> preparation = index.preparation();
+      loop.computeWorkers()
+          .run(() -> prepare(spans, preparation))
+          .onComplete(unused -> routeAll(spans));
+    }
+  }
+
+  /** On a worker. */
+  private static List<LiveSpan> prepare(List<LiveSpan> spans, Consumer<DecodedRecord> preparation) {
+    spans.forEach(span -> span.changes().forEach(change -> preparation.accept(change.after())));
+    return spans;
+  }
+
+  private void routeAll(List<LiveSpan> spans) {
+    isRouting = !unrouted.isEmpty();
+    if (isRouting) {
+      loop.endOfTurn(this::routeNext);
+    }
+    backlogBytes.addAndGet(-spans.stream().mapToLong(LiveSpan::bytes).sum());
+    spans.forEach(this::route);
+    lane.run();
+    afterAppends();
+  }
+
+  private void route(LiveSpan span) {
+    FeedPartition partition = partitions.get(span.partition());
+    if (partition == null || span.next() <= partition.position) {
+      return;
+    }
+    if (span.from() > partition.position) {
+      detachFollowers(span.partition());
+      return;
+    }
+    List<Audience> concerned = new ArrayList<>();
+    for (Change change : index.isEmpty() ? List.<Change>of() : span.changes()) {
+      if (change.after().offset() >= partition.position) {
+        Consumer<Audience> offer =
+            audience -> {
+              if (audience.offer(span.partition(), change)) {
+                concerned.add(audience);
               }
-              scheduler.onRound(pacing.maxDelayMs());
-              isRendering = false;
-              renderNext();
-            });
-  }
-
-  private void enqueue(RecordSpan span, Future<RenderedRecords> result) {
-    PartitionReaders readers = readersByPartition.get(span.partition());
-    if (readers == null) {
-      return;
+            };
+        index.forEachCandidate(change.after(), offer);
+        change.before().forEach(before -> index.forEachCandidate(before, offer));
+      }
     }
-    readers.advanceTo(span.next());
-    if (result.failed() || result.result().next() < span.next()) {
-      // A filter that ran out of time is too costly for the workers that live traffic shares.
-      detachReaders(span.partition());
-      return;
+    for (Audience audience : concerned) {
+      audience.endSpan(span.partition(), partition.position, span.next(), sendQueue);
     }
-    pending.add(readers, result.result());
+    partition.position = span.next();
+    lane.append(span);
   }
 
-  private void detachReaders(PartitionId partition) {
-    PartitionReaders readers = readersByPartition.get(partition);
-    if (readers != null) {
-      readers.detachAll();
+  private void afterAppends() {
+    sendQueue.run();
+    onAdvanced.run();
+  }
+
+  private void detachFollowers(int partition) {
+    for (Audience audience : List.copyOf(audiences.values())) {
+      Outbox outbox = audience.outboxes().get(partition);
+      if (outbox != null) {
+        outbox.detachAll();
+      }
     }
   }
 
-  private int readerCount(PartitionId partition) {
-    PartitionReaders readers = readersByPartition.get(partition);
-    return readers == null ? 0 : readers.size();
-  }
-
-  private static long weight(LiveSpan live) {
-    return live.span().bytes() + BYTES_PER_SPAN;
-  }
-
-  /** Moves the tail's calls from its loop to the feed's. */
-  private final class LoopHandoff implements TailListener {
+  /** Moves the source's calls from its loop to the feed's. */
+  private final class LoopHandoff implements SpanListener {
     @Override
-    public void onRound(List<LiveSpan> round, FanOutPacing roundPacing, IntConsumer onQueued) {
-      loop.execute(() -> queueRound(round, roundPacing, onQueued));
+    public void onSpans(List<LiveSpan> spans) {
+      backlogBytes.addAndGet(spans.stream().mapToLong(LiveSpan::bytes).sum());
+      loop.execute(
+          () -> {
+            unrouted.addAll(spans);
+            if (!isRouting) {
+              routeNext();
+            }
+          });
     }
 
     @Override
     public void onAbandoned(PartitionId partition) {
-      loop.execute(() -> detachReaders(partition));
+      loop.execute(() -> detachFollowers(partition.index()));
+    }
+
+    @Override
+    public boolean isBacklogged() {
+      return backlogBytes.get() > MAX_BACKLOG_BYTES;
+    }
+
+    @Override
+    public int readers() {
+      return followers.get();
     }
   }
 }

@@ -1,24 +1,36 @@
 package dev.millrace.stream.live;
 
-import dev.millrace.model.PartitionId;
-import dev.millrace.stream.render.RenderedRecords;
+import dev.millrace.stream.render.Selection;
+import java.util.ArrayDeque;
+import java.util.Queue;
 
-/** One subscriber's position in one partition, as a feed sees it. Called on the feed's loop. */
-public interface LiveReader {
-  PartitionId partition();
+/**
+ * One subscriber as the feeds see it. All its partitions are served in one turn, so that their
+ * records leave in one socket write.
+ */
+public final class LiveReader {
+  private final Selection selection;
 
-  /** The next offset that the reader needs. */
-  long offset();
+  /** The followers that have records waiting. Not empty while the reader is in the send queue. */
+  private final Queue<Follower> pending = new ArrayDeque<>(1);
 
-  /** The cohort that the reader is served with, which must not change. */
-  int cohort();
+  public LiveReader(Selection selection) {
+    this.selection = selection;
+  }
 
-  /**
-   * Offers the partition's next records, which may overlap the reader's offset or begin after it.
-   * They are not offered again, so a reader that cannot take them all must unfollow and catch up.
-   */
-  void onRecords(RenderedRecords rendered);
+  Selection selection() {
+    return selection;
+  }
 
-  /** The feed cannot go on serving the partition, so the reader must unfollow and catch up. */
-  void onDetached();
+  /** Returns whether the reader had nothing waiting before. */
+  boolean addPending(Follower follower) {
+    pending.add(follower);
+    return pending.size() == 1;
+  }
+
+  void send() {
+    while (!pending.isEmpty()) {
+      pending.remove().send();
+    }
+  }
 }

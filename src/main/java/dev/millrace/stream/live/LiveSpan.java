@@ -1,68 +1,69 @@
 package dev.millrace.stream.live;
 
-import dev.millrace.bus.Loop;
-import dev.millrace.model.Workers;
-import dev.millrace.stream.render.DecodedRecord;
+import com.google.common.collect.Lists;
+import dev.millrace.stream.render.Change;
 import dev.millrace.stream.render.RecordSpan;
-import dev.millrace.stream.render.RenderedRecords;
-import dev.millrace.stream.render.View;
-import io.vertx.core.Future;
-import io.vertx.core.Promise;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A span just read by a tail and shared by every loop. Each view is rendered once for all of them.
- */
-final class LiveSpan {
-  private final RecordSpan span;
-  private final Map<View, CompletableFuture<RenderedRecords>> renderedByView =
-      new ConcurrentHashMap<>();
-  private @Nullable List<DecodedRecord> records;
+/** The changes in a range of a partition that has just been read. Every loop shares them. */
+public final class LiveSpan {
+  private static final int BYTES_PER_SPAN = 256;
 
-  LiveSpan(RecordSpan span) {
-    this.span = span;
+  private final int partition;
+  private final long from;
+  private final long next;
+  private final int bytes;
+  private final Supplier<List<Change>> decoder;
+  private volatile @Nullable List<Change> changes;
+
+  /** The decoder may be called on any thread, and more than once. */
+  public LiveSpan(int partition, long from, long next, int bytes, Supplier<List<Change>> decoder) {
+    this.partition = partition;
+    this.from = from;
+    this.next = next;
+    this.bytes = bytes;
+    this.decoder = decoder;
   }
 
-  RecordSpan span() {
-    return span;
+  /** Says only that the partition has been read up to the offset. */
+  public static LiveSpan emptyAt(int partition, long offset) {
+    return new LiveSpan(partition, offset, offset, 0, List::of);
   }
 
-  /** Completes on the loop. The first caller for a view renders it, on its own workers. */
-  Future<RenderedRecords> render(View view, Loop loop, Workers workers) {
-    var created = new CompletableFuture<RenderedRecords>();
-    CompletableFuture<RenderedRecords> existing = renderedByView.putIfAbsent(view, created);
-    if (existing == null) {
-      return workers.run(() -> renderInto(created, view, loop));
+  static LiveSpan of(RecordSpan span) {
+    return new LiveSpan(
+        span.partition().index(),
+        span.from(),
+        span.next(),
+        span.bytes(),
+        () -> Lists.transform(span.decode(), Change::append));
+  }
+
+  public int partition() {
+    return partition;
+  }
+
+  long from() {
+    return from;
+  }
+
+  long next() {
+    return next;
+  }
+
+  /** The approximate memory held. */
+  int bytes() {
+    return bytes + BYTES_PER_SPAN;
+  }
+
+  List<Change> changes() {
+    List<Change> decoded = changes;
+    if (decoded == null) {
+      decoded = List.copyOf(decoder.get());
+      changes = decoded;
     }
-    Promise<RenderedRecords> result = Promise.promise();
-    var unused =
-        existing.whenComplete(
-            (rendered, failure) -> loop.execute(() -> result.complete(rendered, failure)));
-    return result.future();
-  }
-
-  private RenderedRecords renderInto(
-      CompletableFuture<RenderedRecords> shared, View view, Loop loop) {
-    try {
-      RenderedRecords rendered =
-          RenderedRecords.of(
-              records(), span.from(), span.next(), view, any -> true, loop::monotonicMs);
-      shared.complete(rendered);
-      return rendered;
-    } catch (RuntimeException | Error failure) {
-      shared.completeExceptionally(failure);
-      throw failure;
-    }
-  }
-
-  private synchronized List<DecodedRecord> records() {
-    if (records == null) {
-      records = span.decode();
-    }
-    return records;
+    return decoded;
   }
 }

@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.UUID;
 
 /** The topic tails that one loop reads for its node. May be called from any loop. */
-final class TailHost {
+final class TailHost implements LiveSource {
   private final Broker broker;
   private final Map<UUID, TopicTail> byTopic = new HashMap<>();
 
@@ -15,22 +15,21 @@ final class TailHost {
     this.broker = broker;
   }
 
-  /**
-   * The listener gets the records from the offset on. If the tail is already past that offset, the
-   * listener first gets an empty span at the tail's offset.
-   */
-  void follow(TailListener listener, PartitionId partition, long offset) {
+  @Override
+  public void follow(SpanListener listener, PartitionId partition, long offset) {
     broker
         .loop()
         .execute(
             () ->
                 byTopic
                     .computeIfAbsent(
-                        partition.topicId(), id -> new TopicTail(broker, () -> byTopic.remove(id)))
+                        partition.topicId(),
+                        id -> new TopicTail(broker, id, () -> byTopic.remove(id)))
                     .follow(listener, partition, offset));
   }
 
-  void unfollow(TailListener listener, PartitionId partition) {
+  @Override
+  public void unfollow(SpanListener listener, PartitionId partition) {
     broker
         .loop()
         .execute(

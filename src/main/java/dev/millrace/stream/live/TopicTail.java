@@ -11,32 +11,35 @@ import dev.millrace.model.Principal;
 import dev.millrace.partition.api.PartitionRequest;
 import dev.millrace.partition.api.PartitionRequest.ReadPosition;
 import dev.millrace.partition.api.PartitionRequest.ReadResult;
+import dev.millrace.record.Batch;
 import dev.millrace.stream.render.DecodedChunk;
-import dev.millrace.stream.render.RecordSpan;
+import dev.millrace.stream.render.FetchedBatches;
 import io.vertx.core.Future;
-import io.vertx.core.Promise;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the end of one topic once for the whole node, in rounds, and hands each round to its
- * listeners. A round is one long-poll fetch of all followed partitions. An idle topic's next record
- * goes out at once, and a busy topic's rounds are spaced by {@link FanOutPacing}.
+ * listeners. A round is one long-poll fetch of all followed partitions.
  */
 final class TopicTail {
   private static final FetchLimits LIMITS =
       new FetchLimits(4 * DecodedChunk.READ_BYTES, 1, 10_000, true);
 
+  /** No further partition is decoded for a round that holds this much. */
+  private static final int MAX_ROUND_BYTES = 4 << 20;
+
+  /** A round up to this size takes less time to decode than to hand to a worker and back. */
+  private static final int MAX_BYTES_DECODED_ON_LOOP = 32 << 10;
+
   private static final class TailedPartition {
     final PartitionId partition;
-    final Set<TailListener> listeners = new LinkedHashSet<>();
     long offset;
 
     TailedPartition(PartitionId partition, long offset) {
@@ -48,39 +51,34 @@ final class TopicTail {
   private final Broker broker;
   private final Loop loop;
   private final Runnable onUnused;
+  private final SpanListeners listeners;
   private final Map<PartitionId, TailedPartition> partitions = new LinkedHashMap<>();
-  private FanOutPacing pacing = FanOutPacing.IMMEDIATE;
   private @Nullable DelayedFetch fetch;
 
-  TopicTail(Broker broker, Runnable onUnused) {
+  TopicTail(Broker broker, UUID topicId, Runnable onUnused) {
     this.broker = broker;
     this.onUnused = onUnused;
+    listeners = new SpanListeners(topicId);
     loop = broker.loop();
     loop.endOfTurn(this::startRound);
   }
 
-  void follow(TailListener listener, PartitionId partition, long offset) {
+  void follow(SpanListener listener, PartitionId partition, long offset) {
     TailedPartition tailed = partitions.get(partition);
     if (tailed == null) {
       tailed = new TailedPartition(partition, offset);
       partitions.put(partition, tailed);
       wakeUp();
-    } else if (tailed.offset > offset) {
-      listener.onRound(
-          List.of(new LiveSpan(RecordSpan.emptyAt(partition, tailed.offset))),
-          pacing,
-          readers -> {});
     }
-    tailed.listeners.add(listener);
+    listeners.add(listener, partition.index(), offset, tailed.offset);
   }
 
-  void unfollow(TailListener listener, PartitionId partition) {
-    TailedPartition tailed = partitions.get(partition);
-    if (tailed != null && tailed.listeners.remove(listener) && tailed.listeners.isEmpty()) {
-      partitions.remove(partition);
-      if (partitions.isEmpty()) {
-        wakeUp();
-      }
+  void unfollow(SpanListener listener, PartitionId partition) {
+    listeners.remove(listener, partition.index());
+    if (!listeners.isFollowed(partition.index())
+        && partitions.remove(partition) != null
+        && partitions.isEmpty()) {
+      wakeUp();
     }
   }
 
@@ -105,19 +103,11 @@ final class TopicTail {
                 Principal.NODE, requested.stream().map(TopicTail::partitionFetch).toList(), LIMITS);
     fetch
         .result()
-        .onComplete(
-            result -> {
-              fetch = null;
-              long startMs = loop.monotonicMs();
-              if (result.succeeded()) {
-                decode(requested, result.result())
-                    .compose(this::publish)
-                    .onSuccess(next -> scheduleNextRound(startMs, next));
-              } else {
-                requested.forEach(this::abandon);
-                startRound();
-              }
-            });
+        .andThen(unused -> fetch = null)
+        .compose(fetched -> decode(withRecords(requested, fetched)))
+        .onSuccess(this::publish)
+        .onFailure(failure -> requested.forEach(this::abandon))
+        .onComplete(unused -> listeners.scheduleNextRound(loop, this::startRound));
   }
 
   private static PartitionFetch partitionFetch(TailedPartition tailed) {
@@ -126,93 +116,81 @@ final class TopicTail {
         DecodedChunk.READ_BYTES);
   }
 
-  /** Decodes one partition after another until the round is full. The rest are fetched again. */
-  private Future<Map<TailedPartition, DecodedChunk>> decode(
+  private Map<TailedPartition, ReadResult> withRecords(
       List<TailedPartition> requested, List<FetchResult> fetched) {
-    Map<TailedPartition, ReadResult> chunks = new LinkedHashMap<>();
+    Map<TailedPartition, ReadResult> reads = new LinkedHashMap<>();
     for (int i = 0; i < requested.size(); i++) {
-      if (fetched.get(i) instanceof FetchResult.Records records) {
-        if (records.chunk().nextOffset() > requested.get(i).offset) {
-          chunks.put(requested.get(i), records.chunk());
-        } else {
-          records.release();
-        }
-      } else {
+      if (!(fetched.get(i) instanceof FetchResult.Records records)) {
         abandon(requested.get(i));
+      } else if (records.chunk().nextOffset() > requested.get(i).offset) {
+        reads.put(requested.get(i), records.chunk());
+      } else {
+        records.release();
       }
     }
-    if (chunks.isEmpty()) {
-      return Future.succeededFuture(Map.of());
-    }
-    return loop.computeWorkers()
-        .run(() -> decodeAll(chunks))
-        .otherwise(
-            failure -> {
-              chunks.keySet().forEach(this::abandon);
-              return Map.of();
-            });
+    return reads;
   }
 
-  private static Map<TailedPartition, DecodedChunk> decodeAll(
-      Map<TailedPartition, ReadResult> chunks) throws IOException {
-    Map<TailedPartition, DecodedChunk> decoded = new LinkedHashMap<>();
-    var unread = new ArrayDeque<>(chunks.entrySet());
+  private Future<Map<TailedPartition, DecodedChunk>> decode(
+      Map<TailedPartition, ReadResult> reads) {
+    long bytes = reads.values().stream().mapToLong(read -> read.payload().size()).sum();
+    if (bytes > MAX_BYTES_DECODED_ON_LOOP) {
+      return loop.computeWorkers().run(() -> decodeAll(copyAll(reads)));
+    }
     try {
-      for (long bytes = 0; bytes < TailListener.MAX_ROUND_BYTES && !unread.isEmpty(); ) {
+      Map<TailedPartition, FetchedBatches> copies = copyAll(reads);
+      return copies.values().stream()
+              .anyMatch(copy -> copy.batches().stream().anyMatch(Batch::isCompressed))
+          ? loop.computeWorkers().run(() -> decodeAll(copies))
+          : Future.succeededFuture(decodeAll(copies));
+    } catch (IOException failure) {
+      return Future.failedFuture(failure);
+    }
+  }
+
+  private static Map<TailedPartition, FetchedBatches> copyAll(
+      Map<TailedPartition, ReadResult> reads) throws IOException {
+    Map<TailedPartition, FetchedBatches> copies = new LinkedHashMap<>();
+    var unread = new ArrayDeque<>(reads.entrySet());
+    try {
+      while (!unread.isEmpty()) {
         Map.Entry<TailedPartition, ReadResult> next = unread.remove();
         TailedPartition tailed = next.getKey();
-        DecodedChunk chunk = DecodedChunk.decode(tailed.partition, tailed.offset, next.getValue());
-        decoded.put(tailed, chunk);
-        bytes += chunk.bytes();
+        copies.put(tailed, FetchedBatches.copyOf(tailed.partition, tailed.offset, next.getValue()));
       }
-      return decoded;
+      return copies;
     } finally {
       unread.forEach(left -> left.getValue().payload().release());
     }
   }
 
-  /**
-   * Completes once every listener has queued the round, with the pacing that suits the number of
-   * readers.
-   */
-  private Future<FanOutPacing> publish(Map<TailedPartition, DecodedChunk> decoded) {
-    Map<TailListener, List<LiveSpan>> rounds = new LinkedHashMap<>();
+  /** Decodes one partition after another until the round is full. The rest are fetched again. */
+  private static Map<TailedPartition, DecodedChunk> decodeAll(
+      Map<TailedPartition, FetchedBatches> copies) {
+    Map<TailedPartition, DecodedChunk> decoded = new LinkedHashMap<>();
+    long bytes = 0;
+    for (Map.Entry<TailedPartition, FetchedBatches> copy : copies.entrySet()) {
+      if (bytes < MAX_ROUND_BYTES) {
+        DecodedChunk chunk = DecodedChunk.decode(copy.getValue());
+        decoded.put(copy.getKey(), chunk);
+        bytes += chunk.bytes();
+      }
+    }
+    return decoded;
+  }
+
+  private void publish(Map<TailedPartition, DecodedChunk> decoded) {
+    List<LiveSpan> spans = new ArrayList<>();
     decoded.forEach(
         (tailed, chunk) -> {
-          tailed.offset = chunk.next();
-          List<LiveSpan> spans = chunk.spans().stream().map(LiveSpan::new).toList();
-          tailed.listeners.forEach(
-              listener ->
-                  rounds.computeIfAbsent(listener, unused -> new ArrayList<>()).addAll(spans));
           // To the back, so that one busy partition does not fill every round.
           if (partitions.remove(tailed.partition, tailed)) {
             partitions.put(tailed.partition, tailed);
+            tailed.offset = chunk.next();
+            chunk.spans().forEach(span -> spans.add(LiveSpan.of(span)));
           }
         });
-    List<Future<Integer>> queued = new ArrayList<>();
-    rounds.forEach(
-        (listener, spans) -> {
-          Promise<Integer> readers = Promise.promise();
-          listener.onRound(spans, pacing, count -> loop.execute(() -> readers.complete(count)));
-          queued.add(readers.future());
-        });
-    return Future.all(queued)
-        .map(
-            unused ->
-                FanOutPacing.of(
-                    queued.stream().mapToInt(Future::result).sum(),
-                    queued.size(),
-                    partitions.size()));
-  }
-
-  private void scheduleNextRound(long startMs, FanOutPacing next) {
-    pacing = next;
-    long leftMs = startMs + pacing.roundMs() - loop.monotonicMs();
-    if (leftMs > 0) {
-      loop.after(leftMs, this::startRound);
-    } else {
-      loop.endOfTurn(this::startRound);
-    }
+    listeners.publish(spans);
   }
 
   /**
@@ -221,7 +199,7 @@ final class TopicTail {
    */
   private void abandon(TailedPartition tailed) {
     if (partitions.remove(tailed.partition, tailed)) {
-      tailed.listeners.forEach(listener -> listener.onAbandoned(tailed.partition));
+      listeners.abandon(tailed.partition.index());
     }
   }
 }

@@ -1,14 +1,10 @@
 package dev.millrace.stream.render;
 
 import dev.millrace.model.PartitionId;
-import dev.millrace.model.Payload;
-import dev.millrace.partition.api.PartitionRequest.ReadResult;
 import dev.millrace.record.AbortedTxn;
 import dev.millrace.record.Batch;
 import dev.millrace.record.RecordCursor;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
@@ -33,23 +29,13 @@ public record DecodedChunk(List<RecordSpan> spans, long bytes) {
 
   private static final int BYTES_PER_RANGE = 160;
 
-  /**
-   * Call on a worker. Releases the payload, which was read at {@code offset}; its first batch may
-   * begin earlier. Transaction markers and aborted records are left out.
-   */
-  public static DecodedChunk decode(PartitionId partition, long offset, ReadResult read)
-      throws IOException {
-    Payload payload = read.payload();
-    ByteBuf batches;
-    try {
-      batches = Unpooled.wrappedBuffer(new byte[payload.size()]);
-      payload.copyTo(batches.clear());
-    } finally {
-      payload.release();
-    }
+  /** May decompress. Transaction markers and aborted records are left out. */
+  public static DecodedChunk decode(FetchedBatches fetched) {
+    ByteBuf batches = fetched.bytes();
+    long offset = fetched.offset();
     long from = batches.isReadable() ? Math.min(offset, Batch.of(batches).baseOffset()) : offset;
-    var splitter = new SpanSplitter(partition, from);
-    Predicate<Batch> isAborted = AbortedTxn.anyOf(read.aborted());
+    var splitter = new SpanSplitter(fetched.partition(), from);
+    Predicate<Batch> isAborted = AbortedTxn.anyOf(fetched.aborted());
     long reached = offset;
     int position = 0;
     while (position < batches.writerIndex()
@@ -61,7 +47,7 @@ public record DecodedChunk(List<RecordSpan> spans, long bytes) {
       reached = batch.nextOffset();
       position += batch.size();
     }
-    splitter.endSpan(position < batches.writerIndex() ? reached : read.nextOffset());
+    splitter.endSpan(position < batches.writerIndex() ? reached : fetched.nextOffset());
     return new DecodedChunk(splitter.spans, batches.capacity() + splitter.extraBytes);
   }
 

@@ -2,26 +2,38 @@ package dev.millrace.stream.render;
 
 import dev.millrace.filter.Filter;
 import dev.millrace.filter.FilterInput;
+import dev.millrace.filter.IndexField;
 import dev.millrace.json.RecordJson;
+import dev.millrace.record.Header;
 import dev.millrace.record.RecordContents;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One decoded record, which is parsed and encoded as JSON at most once, however many views use it.
+ * One decoded record, which is parsed and encoded as JSON at most once, however many selections use
+ * it. Any thread may use it.
  */
 public final class DecodedRecord {
+  private static final int BYTES_AROUND_CONTENTS = 64;
+
   private final int partition;
   private final long offset;
   private final RecordContents message;
   private final FilterInput filterInput;
-  private byte @Nullable [] json;
-  private byte @Nullable [] rawJson;
 
-  DecodedRecord(int partition, long offset, RecordContents message) {
+  // Not locked, so that a loop never waits for a worker. At worst two threads encode the same.
+  private volatile byte @Nullable [] json;
+  private volatile byte @Nullable [] rawJson;
+
+  public DecodedRecord(int partition, long offset, RecordContents message) {
     this.partition = partition;
     this.offset = offset;
     this.message = message;
     filterInput = new FilterInput(partition, offset, message);
+  }
+
+  public int partition() {
+    return partition;
   }
 
   public long offset() {
@@ -32,19 +44,49 @@ public final class DecodedRecord {
     return message;
   }
 
-  boolean matches(View view) {
-    Filter filter = view.filter();
-    return filter == null || filter.test(filterInput) == Filter.Result.MATCH;
+  /** About the size of its JSON. */
+  public int bytes() {
+    int bytes = BYTES_AROUND_CONTENTS + lengthOf(message.key()) + lengthOf(message.value());
+    for (Header header : message.headers()) {
+      bytes += header.name().length() + lengthOf(header.value());
+    }
+    return bytes;
   }
 
-  synchronized byte[] json(boolean raw) {
+  public boolean isTombstone() {
+    return message.value() == null;
+  }
+
+  /** Every record matches where there is no filter. */
+  public Filter.Result test(@Nullable Filter filter) {
+    return filter == null ? Filter.Result.MATCH : filter.test(filterInput);
+  }
+
+  /** Whether a view with this filter holds the record while it is its key's newest. */
+  public boolean isShownBy(@Nullable Filter filter) {
+    return !isTombstone() && test(filter) == Filter.Result.MATCH;
+  }
+
+  public List<String> valuesOf(IndexField field) {
+    return field.valuesIn(filterInput);
+  }
+
+  /** Shared: callers must not modify the array. */
+  public byte[] json(boolean raw) {
     byte[] cached = raw ? rawJson : json;
-    byte[] encoded = cached != null ? cached : RecordJson.write(partition, offset, message, raw);
+    if (cached != null) {
+      return cached;
+    }
+    byte[] encoded = RecordJson.write(partition, offset, message, raw);
     if (raw) {
       rawJson = encoded;
     } else {
       json = encoded;
     }
     return encoded;
+  }
+
+  private static int lengthOf(byte @Nullable [] bytes) {
+    return bytes == null ? 0 : bytes.length;
   }
 }

@@ -1,17 +1,17 @@
 package dev.millrace.stream.render;
 
+import com.google.common.primitives.Longs;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.LongPredicate;
-import java.util.function.LongSupplier;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 
 /**
- * The records in a range of offsets that match a view, as comma-separated JSON. Immutable, so all
- * subscribers with that view send the same bytes.
+ * What a selection is sent for a range of offsets, as comma-separated JSON. Immutable, so all
+ * subscribers with that selection send the same bytes.
  */
 public final class RenderedRecords {
-  private static final long MAX_FILTER_MS = 100;
   private static final int MAX_MERGED_BYTES = 32 << 10;
 
   private final long from;
@@ -22,33 +22,49 @@ public final class RenderedRecords {
   /** Where each record starts in the JSON, followed by the JSON's length. */
   private final int[] starts;
 
-  private RenderedRecords(long from, long next, long[] offsets, List<byte[]> records) {
+  /** The offsets of the records that the filter could not be evaluated on. */
+  private final long[] unevaluated;
+
+  RenderedRecords(
+      long from, long next, long[] offsets, byte[] json, int[] starts, long[] unevaluated) {
     this.from = from;
     this.next = next;
     this.offsets = offsets;
-    starts = new int[records.size() + 1];
-    for (int i = 0; i < records.size(); i++) {
-      starts[i + 1] = starts[i] + records.get(i).length + 1;
-    }
-    json = new byte[starts[records.size()]];
-    for (int i = 0; i < records.size(); i++) {
-      System.arraycopy(records.get(i), 0, json, starts[i], records.get(i).length);
-      json[starts[i + 1] - 1] = ',';
-    }
+    this.json = json;
+    this.starts = starts;
+    this.unevaluated = unevaluated;
   }
 
-  private RenderedRecords(List<RenderedRecords> parts) {
-    from = parts.get(0).from;
-    next = parts.get(parts.size() - 1).next;
+  /** Merges each run of small parts. They are in order, with nothing to send between them. */
+  public static List<RenderedRecords> merged(List<RenderedRecords> parts) {
+    List<RenderedRecords> merged = new ArrayList<>(1);
+    for (int first = 0, end; first < parts.size(); first = end) {
+      long bytes = parts.get(first).json.length;
+      for (end = first + 1; end < parts.size(); end++) {
+        bytes += parts.get(end).json.length;
+        if (bytes > MAX_MERGED_BYTES) {
+          break;
+        }
+      }
+      merged.add(end - first == 1 ? parts.get(first) : concat(parts.subList(first, end)));
+    }
+    return merged;
+  }
+
+  private static RenderedRecords concat(List<RenderedRecords> parts) {
     int count = 0;
     int bytes = 0;
+    long[] unevaluated = {};
     for (RenderedRecords part : parts) {
       count += part.count();
       bytes += part.json.length;
+      if (part.unevaluated.length > 0) {
+        unevaluated = Longs.concat(unevaluated, part.unevaluated);
+      }
     }
-    offsets = new long[count];
-    starts = new int[count + 1];
-    json = new byte[bytes];
+    long[] offsets = new long[count];
+    int[] starts = new int[count + 1];
+    byte[] json = new byte[bytes];
     int index = 0;
     for (RenderedRecords part : parts) {
       int start = starts[index];
@@ -58,57 +74,36 @@ public final class RenderedRecords {
         starts[++index] = start + part.starts[i];
       }
     }
+    long next = parts.get(parts.size() - 1).next;
+    return new RenderedRecords(parts.get(0).from, next, offsets, json, starts, unevaluated);
   }
 
-  /** Merges each run of small parts whose offset ranges are contiguous. */
-  public static List<RenderedRecords> merged(List<RenderedRecords> parts) {
-    List<RenderedRecords> merged = new ArrayList<>(1);
-    for (int first = 0, end; first < parts.size(); first = end) {
-      long bytes = parts.get(first).json.length;
-      for (end = first + 1; end < parts.size(); end++) {
-        bytes += parts.get(end).json.length;
-        if (bytes > MAX_MERGED_BYTES || parts.get(end).from != parts.get(end - 1).next) {
-          break;
-        }
-      }
-      merged.add(
-          end - first == 1 ? parts.get(first) : new RenderedRecords(parts.subList(first, end)));
+  /** Only the records below {@code end} whose index passes. Copies nothing if that is all. */
+  public RenderedRecords select(long end, IntPredicate isKept) {
+    int[] kept = IntStream.range(0, indexOf(end)).filter(isKept).toArray();
+    if (kept.length == count() && end >= next) {
+      return this;
     }
-    return merged;
+    long[] keptOffsets = new long[kept.length];
+    int[] keptStarts = new int[kept.length + 1];
+    for (int i = 0; i < kept.length; i++) {
+      keptOffsets[i] = offsets[kept[i]];
+      keptStarts[i + 1] = keptStarts[i] + starts[kept[i] + 1] - starts[kept[i]];
+    }
+    byte[] keptJson = new byte[keptStarts[kept.length]];
+    for (int i = 0; i < kept.length; i++) {
+      System.arraycopy(
+          json, starts[kept[i]], keptJson, keptStarts[i], keptStarts[i + 1] - keptStarts[i]);
+    }
+    return new RenderedRecords(
+        from, Math.min(end, next), keptOffsets, keptJson, keptStarts, unevaluated);
   }
 
-  /**
-   * Call on a worker. Covers the records from {@code from} up to {@code next}, but ends early
-   * rather than let a costly filter hold the worker for long.
-   *
-   * @param isSelected which offsets to consider at all
-   * @param clockMs a monotonic clock that the worker may read
-   */
-  public static RenderedRecords of(
-      List<DecodedRecord> decoded,
-      long from,
-      long next,
-      View view,
-      LongPredicate isSelected,
-      LongSupplier clockMs) {
-    long startMs = clockMs.getAsLong();
-    long[] offsets = new long[decoded.size()];
-    List<byte[]> records = new ArrayList<>();
-    long reached = next;
-    for (DecodedRecord record : decoded) {
-      if (record.offset() < from || !isSelected.test(record.offset())) {
-        continue;
-      }
-      if (record.matches(view)) {
-        offsets[records.size()] = record.offset();
-        records.add(record.json(view.raw()));
-      }
-      if (view.filter() != null && clockMs.getAsLong() - startMs > MAX_FILTER_MS) {
-        reached = record.offset() + 1;
-        break;
-      }
-    }
-    return new RenderedRecords(from, reached, Arrays.copyOf(offsets, records.size()), records);
+  /** The same records, as sent to a reader that stays at one offset meanwhile. */
+  public RenderedRecords at(long position) {
+    long[] positions = new long[count()];
+    Arrays.fill(positions, position);
+    return new RenderedRecords(position, position, positions, json, starts, unevaluated);
   }
 
   /** Shared: callers must not modify the array. */
@@ -116,6 +111,7 @@ public final class RenderedRecords {
     return json;
   }
 
+  /** Where to resume to be sent this record again. In a view it may not be the record's own. */
   public long offset(int index) {
     return offsets[index];
   }
@@ -144,14 +140,28 @@ public final class RenderedRecords {
     return offsets.length;
   }
 
+  /** Whether a subscriber learns nothing from this but its position. */
+  public boolean isEmpty() {
+    return offsets.length == 0 && unevaluated.length == 0;
+  }
+
   /** The index of the first record at or after the offset, or the count. */
   public int indexOf(long offset) {
-    int found = Arrays.binarySearch(offsets, offset);
-    return found >= 0 ? found : -found - 1;
+    return countBelow(offsets, offset);
+  }
+
+  /** How many records in this range of offsets the filter could not be evaluated on. */
+  public int countUnevaluated(long fromOffset, long toOffset) {
+    return countBelow(unevaluated, toOffset) - countBelow(unevaluated, fromOffset);
   }
 
   /** The approximate memory held. */
   public long bytes() {
-    return json.length + 12L * offsets.length;
+    return json.length + 12L * offsets.length + 8L * unevaluated.length;
+  }
+
+  private static int countBelow(long[] ascending, long offset) {
+    int found = Arrays.binarySearch(ascending, offset);
+    return found >= 0 ? found : -found - 1;
   }
 }

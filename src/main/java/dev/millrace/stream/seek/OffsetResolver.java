@@ -1,5 +1,7 @@
 package dev.millrace.stream.seek;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.rpc.Retries;
 import dev.millrace.metadata.Topic;
@@ -19,7 +21,9 @@ import dev.millrace.stream.catchup.CatchUpReader;
 import dev.millrace.stream.catchup.PartitionVersion;
 import io.vertx.core.Future;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.stream.IntStream;
@@ -78,10 +82,8 @@ public final class OffsetResolver {
 
   private Future<StartOffsets> resolveOnce(
       Principal principal, Topic topic, Collection<Integer> partitions, StartPosition from) {
-    var start =
-        new StartOffsets(new TreeMap<>(), new TreeMap<>(), from instanceof StartPosition.Snapshot);
-    StartPosition position =
-        from instanceof StartPosition.Snapshot snapshot ? snapshot.since() : from;
+    var start = new StartOffsets(new TreeMap<>(), new TreeMap<>(), null);
+    StartPosition position = from instanceof StartPosition.View view ? view.at() : from;
     return Future.succeededFuture()
         .compose(
             unused -> {
@@ -92,11 +94,25 @@ public final class OffsetResolver {
                   partitions.stream()
                       .<Future<?>>map(
                           index ->
-                              resolve(
-                                  principal, new PartitionId(topic.id(), index), position, start))
+                              resolve(principal, new PartitionId(topic.id(), index), from, start))
                       .toList();
-              return Future.all(lookups).map(start);
+              return Future.all(lookups).map(found -> withToken(start, from));
             });
+  }
+
+  private static StartOffsets withToken(StartOffsets start, StartPosition from) {
+    if (from instanceof StartPosition.Snapshot) {
+      Map<Integer, ViewToken.Bounds> bounds = new HashMap<>();
+      start
+          .offsets()
+          .forEach(
+              (index, offset) ->
+                  bounds.put(
+                      index,
+                      new ViewToken.Bounds(offset, requireNonNull(start.ends().get(index)))));
+      return start.withView(new ViewToken(0, bounds));
+    }
+    return from instanceof StartPosition.View view ? start.withView(view.token()) : start;
   }
 
   private Future<Long> resolve(
@@ -125,6 +141,10 @@ public final class OffsetResolver {
     long end = bounds.lastStableOffset();
     var seeker =
         new RecordSeeker(catchUp, principal, new PartitionVersion(partition, status.logVersion()));
+    if (from instanceof StartPosition.View view) {
+      // Not checked here: a view that cannot go on from its offsets is reset.
+      return Future.succeededFuture(view.at().offsets().getOrDefault(partition.index(), 0L));
+    }
     if (from instanceof StartPosition.Time time) {
       var request =
           new ListOffset(

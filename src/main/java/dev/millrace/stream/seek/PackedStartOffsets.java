@@ -7,12 +7,10 @@ package dev.millrace.stream.seek;
 public final class PackedStartOffsets {
   private final long[] offsets;
   private final long[] ends;
-  private final boolean snapshot;
 
   PackedStartOffsets(StartOffsets start) {
     offsets = start.offsets().values().stream().mapToLong(Long::longValue).toArray();
     ends = start.ends().values().stream().mapToLong(Long::longValue).toArray();
-    snapshot = start.snapshot();
   }
 
   public long offsetOf(int partition) {
@@ -21,9 +19,5 @@ public final class PackedStartOffsets {
 
   public long endOf(int partition) {
     return partition < ends.length ? ends[partition] : 0;
-  }
-
-  public boolean snapshot() {
-    return snapshot;
   }
 }

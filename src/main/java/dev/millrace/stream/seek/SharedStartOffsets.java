@@ -12,6 +12,7 @@ public final class SharedStartOffsets {
   private final StartOffsets start;
   private byte @Nullable [] offsetsJson;
   private byte @Nullable [] endsJson;
+
   private @Nullable PackedStartOffsets packed;
 
   SharedStartOffsets(StartOffsets start) {

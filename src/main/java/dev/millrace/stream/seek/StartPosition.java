@@ -19,12 +19,9 @@ public sealed interface StartPosition {
   /** A partition that is left out starts at its earliest. */
   record Offsets(Map<Integer, Long> offsets, @Nullable UUID topicId) implements StartPosition {}
 
-  /**
-   * Each key's newest record unless it is a tombstone, leaving out those before the given offsets.
-   */
-  record Snapshot(Offsets since) implements StartPosition {
-    public static Snapshot whole() {
-      return new Snapshot(new Offsets(Map.of(), null));
-    }
-  }
+  /** A new view: each key's newest record unless it is a tombstone, and then what changes. */
+  record Snapshot() implements StartPosition {}
+
+  /** Resumes a view. A partition that is left out has not been read at all. */
+  record View(Offsets at, ViewToken token) implements StartPosition {}
 }

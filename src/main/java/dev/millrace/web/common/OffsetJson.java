@@ -5,6 +5,7 @@ import dev.millrace.json.JsonFields;
 import dev.millrace.json.JsonValue;
 import dev.millrace.json.JsonWriter;
 import dev.millrace.stream.seek.StartPosition;
+import dev.millrace.stream.seek.ViewToken;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -25,7 +26,7 @@ public final class OffsetJson {
     if (!from.isObject()) {
       throw from.refuse("must be \"latest\", \"earliest\", \"snapshot\" or an object");
     }
-    JsonFields fields = from.fields().allow("time", "last", "offsets", "topicId");
+    JsonFields fields = from.fields().allow("time", "last", "offsets", "topicId", "view");
     Optional<UUID> topicId = fields.find("topicId").map(id -> topicId(id.string()));
     List<StartPosition> given =
         List.<Optional<StartPosition>>of(
@@ -47,14 +48,35 @@ public final class OffsetJson {
     if (topicId.isPresent() && !(given.get(0) instanceof StartPosition.Offsets)) {
       throw from.refuse("can have a topicId only with offsets");
     }
-    return given.get(0);
+    Optional<ViewToken> view =
+        fields
+            .find("view")
+            .flatMap(
+                token ->
+                    viewToken(token.isString() ? token.string() : String.valueOf(token.bool())));
+    if (view.isEmpty()) {
+      return given.get(0);
+    }
+    if (given.get(0) instanceof StartPosition.Offsets at) {
+      return new StartPosition.View(at, view.get());
+    }
+    throw from.refuse("can have view only with offsets");
+  }
+
+  /** Empty if the reader is no view. */
+  public static Optional<ViewToken> viewToken(String text) {
+    return switch (text) {
+      case "false" -> Optional.empty();
+      case "true", "" -> Optional.of(ViewToken.UNKNOWN);
+      default -> Optional.of(ViewToken.parse(text));
+    };
   }
 
   public static StartPosition namedPosition(String name) {
     return switch (name) {
       case "latest" -> new StartPosition.Latest();
       case "earliest" -> new StartPosition.Earliest();
-      case "snapshot" -> StartPosition.Snapshot.whole();
+      case "snapshot" -> new StartPosition.Snapshot();
       default ->
           throw WebError.badRequest(
               "from can be latest, earliest or snapshot, not " + JsonValue.quote(name));

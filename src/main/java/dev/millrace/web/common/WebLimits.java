@@ -3,7 +3,6 @@ package dev.millrace.web.common;
 import dev.millrace.filter.Filter;
 import dev.millrace.json.JsonValue;
 import dev.millrace.json.JsonWriter;
-import dev.millrace.stream.snapshot.SnapshotLimits;
 
 /**
  * The limits on web clients' requests.
@@ -31,7 +30,6 @@ public record WebLimits(int requestBytes, long loginTimeoutMs) {
         .field("maxProduceRecords", JsonValue.MAX_MEMBERS)
         .field("maxFilterLength", Filter.MAX_LENGTH)
         .field("maxSubscriptions", SUBSCRIPTIONS)
-        .field("maxSnapshotKeys", SnapshotLimits.MAX_KEYS)
         .field("maxNameLength", NAME_LENGTH)
         .field("maxPageRecords", PAGE_RECORDS)
         .field("maxPageBytes", PAGE_BYTES);

@@ -1,6 +1,8 @@
 package dev.millrace.web.rest;
 
+import dev.millrace.model.BrokerException;
 import dev.millrace.stream.seek.StartPosition;
+import dev.millrace.stream.seek.ViewToken;
 import dev.millrace.web.common.WebError;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -14,17 +16,20 @@ import java.util.UUID;
  *
  * <pre>
  * "1" "." topic id in base64url, then for each partition in order: "." offset in base 36
+ * "2" "." topic id in base64url "." a view's token, then the offsets likewise
  * </pre>
  */
 final class EventId {
   /** The id has to fit in a request's headers. */
   private static final int MAX_PARTITIONS = 4096;
 
-  private static final String VERSION = "1";
+  private static final String OF_LOG = "1";
+  private static final String OF_VIEW = "2";
   private static final int RADIX = 36;
   private static final int TOPIC_ID_BYTES = 16;
 
-  private final String prefix;
+  private final String topic;
+  private String prefix;
   private long[] offsets = {};
 
   EventId(UUID topicId, Map<Integer, Long> start) {
@@ -33,8 +38,13 @@ final class EventId {
             .putLong(topicId.getMostSignificantBits())
             .putLong(topicId.getLeastSignificantBits())
             .array();
-    prefix = VERSION + "." + Base64.getUrlEncoder().withoutPadding().encodeToString(id);
+    topic = Base64.getUrlEncoder().withoutPadding().encodeToString(id);
+    prefix = OF_LOG + "." + topic;
     start.forEach(this::advance);
+  }
+
+  void setViewToken(ViewToken token) {
+    prefix = OF_VIEW + "." + topic + "." + token;
   }
 
   static void requireFits(int partitions) {
@@ -46,19 +56,22 @@ final class EventId {
 
   static StartPosition parse(String text) {
     String[] parts = text.split("\\.", -1);
+    boolean isView = parts[0].equals(OF_VIEW);
+    int first = isView ? 3 : 2;
     try {
-      byte[] id = Base64.getUrlDecoder().decode(parts.length > 2 ? parts[1] : "");
+      byte[] id = Base64.getUrlDecoder().decode(parts.length > first ? parts[1] : "");
       Map<Integer, Long> offsets = new HashMap<>();
-      for (int i = 2; i < parts.length; i++) {
-        offsets.put(i - 2, Long.parseLong(parts[i], RADIX));
+      for (int i = first; i < parts.length; i++) {
+        offsets.put(i - first, Long.parseLong(parts[i], RADIX));
       }
-      if (parts[0].equals(VERSION)
+      if ((isView || parts[0].equals(OF_LOG))
           && id.length == TOPIC_ID_BYTES
           && offsets.values().stream().allMatch(at -> at >= 0)) {
         ByteBuffer bits = ByteBuffer.wrap(id);
-        return new StartPosition.Offsets(offsets, new UUID(bits.getLong(), bits.getLong()));
+        var at = new StartPosition.Offsets(offsets, new UUID(bits.getLong(), bits.getLong()));
+        return isView ? new StartPosition.View(at, ViewToken.parse(parts[2])) : at;
       }
-    } catch (IllegalArgumentException malformed) {
+    } catch (IllegalArgumentException | BrokerException malformed) {
       // Refused below.
     }
     throw WebError.badRequest("Last-Event-ID is not the id of one of this server's events");

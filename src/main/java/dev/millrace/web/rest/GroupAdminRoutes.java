@@ -66,8 +66,8 @@ public final class GroupAdminRoutes {
   private static OffsetReset readReset(JsonFields body) {
     JsonValue position = body.allow("topic", "to", "dryRun").require("to");
     StartPosition to = OffsetJson.from(position);
-    if (to instanceof StartPosition.Snapshot) {
-      throw position.refuse("cannot be a snapshot, which is not a place");
+    if (to instanceof StartPosition.Snapshot || to instanceof StartPosition.View) {
+      throw position.refuse("cannot be a snapshot or a view, which is not a place");
     }
     return new OffsetReset(
         body.require("topic").string(), to, body.find("dryRun").map(JsonValue::bool).orElse(false));

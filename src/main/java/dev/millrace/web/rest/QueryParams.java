@@ -7,6 +7,7 @@ import com.google.common.base.Utf8;
 import dev.millrace.json.JsonValue;
 import dev.millrace.metadata.Topic;
 import dev.millrace.stream.seek.StartPosition;
+import dev.millrace.stream.seek.ViewToken;
 import dev.millrace.web.common.OffsetJson;
 import dev.millrace.web.common.WebError;
 import java.net.URLDecoder;
@@ -87,9 +88,13 @@ record QueryParams(Map<String, String> values) {
     }
     StartPosition from = given.isEmpty() ? byDefault : given.get(0);
     String offsets = values.get("offsets");
+    Optional<ViewToken> view = find("view").flatMap(OffsetJson::viewToken);
     if (offsets == null) {
       if (values.containsKey("topicId")) {
         throw WebError.badRequest("topicId goes only with offsets");
+      }
+      if (view.isPresent() && !(from instanceof StartPosition.Snapshot)) {
+        throw WebError.badRequest("view goes only with offsets; a view begins with from=snapshot");
       }
       return from;
     }
@@ -97,24 +102,39 @@ record QueryParams(Map<String, String> values) {
         new StartPosition.Offsets(
             OffsetJson.offsets(JsonValue.parse(offsets.getBytes(UTF_8), "offsets")),
             find("topicId").map(OffsetJson::topicId).orElse(null));
-    return from instanceof StartPosition.Snapshot ? new StartPosition.Snapshot(position) : position;
+    return view.isPresent() || from instanceof StartPosition.Snapshot
+        ? new StartPosition.View(position, view.orElse(ViewToken.UNKNOWN))
+        : position;
+  }
+
+  boolean isFromSnapshot() {
+    return "snapshot".equals(values.get("from"));
   }
 
   private Optional<String> find(String name) {
     return Optional.ofNullable(values.get(name));
   }
 
-  /** A request line arrives as Latin-1, and curl sends UTF-8 in it unescaped. */
   private static String decode(String text) {
-    try {
-      byte[] bytes = URLDecoder.decode(text, ISO_8859_1).getBytes(ISO_8859_1);
-      if (Utf8.isWellFormed(bytes) && !hasSignedEscape(text)) {
-        return new String(bytes, UTF_8);
-      }
-    } catch (IllegalArgumentException wrongEscape) {
-      // Refused below.
+    byte[] bytes = decodeBytes(text);
+    if (bytes == null || !Utf8.isWellFormed(bytes)) {
+      throw WebError.badRequest("The query is not URL-encoded UTF-8");
     }
-    throw WebError.badRequest("The query is not URL-encoded UTF-8");
+    return new String(bytes, UTF_8);
+  }
+
+  /**
+   * Null for a wrong escape. A request line arrives as Latin-1, and curl sends UTF-8 in it
+   * unescaped.
+   */
+  static byte @Nullable [] decodeBytes(String text) {
+    try {
+      return hasSignedEscape(text)
+          ? null
+          : URLDecoder.decode(text, ISO_8859_1).getBytes(ISO_8859_1);
+    } catch (IllegalArgumentException wrongEscape) {
+      return null;
+    }
   }
 
   /** {@link URLDecoder} takes a sign for a digit. */

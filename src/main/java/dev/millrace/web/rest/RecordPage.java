@@ -8,8 +8,10 @@ import dev.millrace.model.ErrorCode;
 import dev.millrace.stream.Subscription;
 import dev.millrace.stream.SubscriptionSink;
 import dev.millrace.stream.render.RenderedRecords;
-import dev.millrace.stream.render.View;
+import dev.millrace.stream.render.Selection;
+import dev.millrace.stream.seek.PageTokens;
 import dev.millrace.stream.seek.StartOffsets;
+import dev.millrace.stream.seek.ViewToken;
 import dev.millrace.web.common.WebBackend;
 import dev.millrace.web.common.WebLimits;
 import io.vertx.core.Future;
@@ -37,35 +39,54 @@ final class RecordPage implements SubscriptionSink {
 
   private record Gap(int partition, long from, long to) {}
 
+  private final WebBackend backend;
   private final Loop loop;
   private final HttpCall call;
-  private final StartOffsets start;
+  private final Topic topic;
+  private final Selection selection;
+  private final boolean remembersToken;
+  private final int limit;
   private final Subscription subscription;
-  private final JsonWriter json = new JsonWriter();
-  private final Map<Integer, Long> offsets;
+  private final Map<Integer, Long> offsets = new TreeMap<>();
   private final Set<Integer> unfinished = new HashSet<>();
   private final List<Gap> gaps = new ArrayList<>();
   private final Promise<Void> done = Promise.promise();
-  private final long searchUntilMs;
+
+  // A reset begins these afresh.
+  private StartOffsets start;
+  private JsonWriter json = new JsonWriter();
   private int recordsLeft;
+
+  private boolean isReset;
+  private boolean isCaughtUp;
+  private long unevaluated;
+  private long searchUntilMs = Long.MAX_VALUE;
   private long heldBytes;
 
+  /** {@code remembersToken} is for a client that may not send a view's token back. */
   RecordPage(
-      WebBackend backend, HttpCall call, Topic topic, View view, StartOffsets start, int limit) {
+      WebBackend backend,
+      HttpCall call,
+      Topic topic,
+      Selection selection,
+      StartOffsets start,
+      int limit,
+      boolean remembersToken) {
+    this.backend = backend;
     this.call = call;
+    this.topic = topic;
+    this.selection = selection;
     this.start = start;
+    this.limit = limit;
+    this.remembersToken = remembersToken;
     loop = backend.loop();
-    recordsLeft = limit;
-    searchUntilMs = loop.monotonicMs() + SEARCH_MS;
-    offsets = new TreeMap<>(start.offsets());
-    json.beginObject().field("topicId", topic.id().toString()).name("records").beginArray();
     subscription =
         backend
             .subscriptions()
             .open(
                 call.principal(),
                 topic,
-                view,
+                selection,
                 Subscription.Scope.UNTIL_END,
                 Subscription.UNLIMITED,
                 this);
@@ -73,12 +94,7 @@ final class RecordPage implements SubscriptionSink {
 
   /** Completes when the page has been sent, or the client has gone. */
   Future<Void> fill() {
-    offsets.forEach(
-        (partition, offset) -> {
-          if (!isAtEnd(partition, offset)) {
-            unfinished.add(partition);
-          }
-        });
+    begin();
     var timedOut =
         new BrokerException(ErrorCode.REQUEST_TIMED_OUT, "The topic could not be read in time");
     long timer = loop.after(TIMEOUT_MS, () -> onEnded(timedOut));
@@ -97,7 +113,7 @@ final class RecordPage implements SubscriptionSink {
   /** An even share, so that one long partition does not keep the others off every page. */
   @Override
   public int room() {
-    return done.future().isComplete()
+    return done.future().isComplete() || isFull()
         ? 0
         : Math.max(1, recordsLeft / Math.max(1, unfinished.size()));
   }
@@ -111,18 +127,18 @@ final class RecordPage implements SubscriptionSink {
     int bytes = rendered.end(first + count - 1) - rendered.start(first);
     heldBytes += bytes;
     recordsLeft = BYTES_LEFT.addAndGet(-bytes) < 0 ? 0 : recordsLeft - count;
-    onProgress(partition, next);
+    advance(partition, next);
+    if (start.view() == null) {
+      sendIfComplete();
+    } else {
+      // The token that goes with retractions for retention follows them at once.
+      loop.endOfTurn(this::sendIfComplete);
+    }
   }
 
   @Override
   public void onProgress(int partition, long next) {
-    offsets.put(partition, next);
-    if (isAtEnd(partition, next)) {
-      unfinished.remove(partition);
-    }
-    if (loop.monotonicMs() >= searchUntilMs) {
-      recordsLeft = 0;
-    }
+    advance(partition, next);
     sendIfComplete();
   }
 
@@ -133,17 +149,69 @@ final class RecordPage implements SubscriptionSink {
   }
 
   @Override
+  public void onUnevaluated(int partition, long next, long total) {
+    unevaluated = total;
+  }
+
+  @Override
+  public void onViewToken(int partition, long next, ViewToken token) {
+    start = start.withView(token);
+    advance(partition, next);
+  }
+
+  @Override
+  public void onReset(StartOffsets fresh) {
+
+    isReset = true;
+    start = fresh;
+    begin();
+  }
+
+  @Override
+  public void onCaughtUp() {
+    isCaughtUp = true;
+    sendIfComplete();
+  }
+
+  @Override
   public void onEnded(Throwable cause) {
     done.tryFail(cause);
   }
 
-  private boolean isAtEnd(int partition, long offset) {
-    return offset >= start.ends().getOrDefault(partition, 0L);
+  private void begin() {
+    json = new JsonWriter();
+    json.beginObject().field("topicId", topic.id().toString()).name("records").beginArray();
+    recordsLeft = limit;
+    offsets.putAll(start.offsets());
+    unfinished.clear();
+    offsets.keySet().stream().filter(partition -> !isAtEnd(partition)).forEach(unfinished::add);
+  }
+
+  /** The search's time runs from its first step, since a view may first wait for its table. */
+  private void advance(int partition, long next) {
+    offsets.put(partition, next);
+    if (isAtEnd(partition)) {
+      unfinished.remove(partition);
+    }
+    searchUntilMs = Math.min(searchUntilMs, loop.monotonicMs() + SEARCH_MS);
+    if (loop.monotonicMs() >= searchUntilMs) {
+      recordsLeft = 0;
+    }
+  }
+
+  private boolean isAtEnd(int partition) {
+    return offsets.getOrDefault(partition, 0L) >= start.ends().getOrDefault(partition, 0L);
+  }
+
+  private boolean isFull() {
+    return recordsLeft <= 0 || json.size() >= WebLimits.PAGE_BYTES;
   }
 
   private void sendIfComplete() {
-    if (done.future().isComplete()
-        || (recordsLeft > 0 && json.size() < WebLimits.PAGE_BYTES && !unfinished.isEmpty())) {
+    ViewToken token = start.view();
+    // A view at its ends may still be owed retractions, or a reset.
+    boolean isRead = token == null ? unfinished.isEmpty() : isCaughtUp;
+    if (done.future().isComplete() || !(isFull() || isRead)) {
       return;
     }
     json.endArray()
@@ -156,7 +224,28 @@ final class RecordPage implements SubscriptionSink {
                 json.field("partition", gap.partition())
                     .field("from", gap.from())
                     .field("to", gap.to()));
+    if (token != null) {
+      json.field("view", token.toString()).field("more", !isRead);
+      if (remembersToken) {
+        backend
+            .subscriptions()
+            .pageTokens()
+            .remember(cursorOf(call, topic, selection, offsets), token, isRead);
+      }
+    }
+    if (isReset) {
+      json.field("reset", true);
+    }
+    if (unevaluated > 0) {
+      json.field("unevaluated", unevaluated);
+    }
     JsonResponses.send(call.response(), 200, json.endObject().toBytes());
     done.tryComplete();
+  }
+
+  static PageTokens.Cursor cursorOf(
+      HttpCall call, Topic topic, Selection selection, Map<Integer, Long> offsets) {
+    String client = call.principal().name() + "@" + call.request().remoteAddress().hostAddress();
+    return new PageTokens.Cursor(client, topic.id(), selection.fingerprint(), offsets);
   }
 }

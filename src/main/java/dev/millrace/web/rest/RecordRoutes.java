@@ -3,9 +3,10 @@ package dev.millrace.web.rest;
 import dev.millrace.broker.quota.ByteRateQuota;
 import dev.millrace.json.RecordJson;
 import dev.millrace.metadata.Topic;
-import dev.millrace.stream.render.View;
+import dev.millrace.stream.render.Selection;
 import dev.millrace.stream.seek.StartOffsets;
 import dev.millrace.stream.seek.StartPosition;
+import dev.millrace.stream.seek.ViewToken;
 import dev.millrace.web.common.OffsetJson;
 import dev.millrace.web.common.WebBackend;
 import dev.millrace.web.common.WebError;
@@ -55,24 +56,65 @@ public final class RecordRoutes {
   public Future<Void> page(HttpCall call) {
     QueryParams query =
         call.query(
-            "from", "time", "last", "offsets", "topicId", "filter", "raw", "limit", "partition");
+            "from",
+            "time",
+            "last",
+            "offsets",
+            "topicId",
+            "filter",
+            "raw",
+            "limit",
+            "partition",
+            "view");
     int limit =
         query.number("limit", 1, WebLimits.PAGE_RECORDS).orElse(DEFAULT_PAGE_RECORDS).intValue();
+    StartPosition from = query.from(new StartPosition.Earliest());
+    boolean isView = from instanceof StartPosition.Snapshot || from instanceof StartPosition.View;
     return backend
         .topic(call.principal(), call.topicName())
+        .compose(
+            topic ->
+                isView ? backend.subscriptions().refresh(topic) : Future.succeededFuture(topic))
         .compose(
             topic ->
                 read(
                     call,
                     topic,
                     query,
-                    query.from(new StartPosition.Earliest()),
-                    (view, start) ->
-                        new RecordPage(backend, call, topic, view, start, limit).fill()));
+                    from,
+                    (selection, start) -> page(call, topic, selection, start, limit, query)));
+  }
+
+  private Future<Void> page(
+      HttpCall call,
+      Topic topic,
+      Selection selection,
+      StartOffsets start,
+      int limit,
+      QueryParams query) {
+    ViewToken token = start.view();
+    boolean resumes = query.values().containsKey("offsets");
+    boolean lacksToken = token != null && token.filter() == 0;
+    Future<StartOffsets> known =
+        lacksToken && resumes
+            ? backend
+                .subscriptions()
+                .resumePage(
+                    RecordPage.cursorOf(call, topic, selection, start.offsets()),
+                    start,
+                    limit,
+                    query.isFromSnapshot())
+            : Future.succeededFuture(start);
+    return known.compose(
+        from ->
+            new RecordPage(
+                    backend, call, topic, selection, from.readBy(selection), limit, lacksToken)
+                .fill());
   }
 
   public Future<Void> events(HttpCall call) {
-    QueryParams query = call.query("from", "time", "last", "offsets", "topicId", "filter", "raw");
+    QueryParams query =
+        call.query("from", "time", "last", "offsets", "topicId", "filter", "raw", "view");
     return backend
         .topic(call.principal(), call.topicName())
         .compose(topic -> events(call, query, topic));
@@ -85,13 +127,17 @@ public final class RecordRoutes {
         lastId == null || lastId.isEmpty()
             ? query.from(new StartPosition.Latest())
             : EventId.parse(lastId);
+    if (query.isFromSnapshot() && from instanceof StartPosition.Offsets at) {
+      from = new StartPosition.View(at, ViewToken.UNKNOWN);
+    }
     return read(
         call,
         topic,
         query,
         from,
-        (view, start) -> {
-          var stream = new ServerSentEventStream(backend, call, topic, view, start);
+        (selection, start) -> {
+          var stream =
+              new ServerSentEventStream(backend, call, topic, selection, start.readBy(selection));
           eventStreams.add(stream);
           return stream.run().andThen(unused -> eventStreams.remove(stream));
         });
@@ -107,12 +153,12 @@ public final class RecordRoutes {
       Topic topic,
       QueryParams query,
       StartPosition from,
-      BiFunction<View, StartOffsets, Future<Void>> reader) {
+      BiFunction<Selection, StartOffsets, Future<Void>> reader) {
     return backend
         .subscriptions()
-        .view(call.principal(), topic, query.filter(), query.flag("raw"))
+        .selection(call.principal(), topic, query.filter(), query.flag("raw"))
         .compose(
-            view ->
+            selection ->
                 backend
                     .subscriptions()
                     .resolve(call.principal(), topic, query.partitions(topic), from)
@@ -120,6 +166,6 @@ public final class RecordRoutes {
                         start ->
                             call.response().closed()
                                 ? Future.succeededFuture()
-                                : reader.apply(view, start)));
+                                : reader.apply(selection, start)));
   }
 }

@@ -1,13 +1,16 @@
 package dev.millrace.web.rest;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.bus.Loop;
 import dev.millrace.json.JsonWriter;
 import dev.millrace.metadata.Topic;
 import dev.millrace.stream.Subscription;
 import dev.millrace.stream.SubscriptionSink;
 import dev.millrace.stream.render.RenderedRecords;
-import dev.millrace.stream.render.View;
+import dev.millrace.stream.render.Selection;
 import dev.millrace.stream.seek.StartOffsets;
+import dev.millrace.stream.seek.ViewToken;
 import dev.millrace.web.common.WebBackend;
 import dev.millrace.web.common.WebError;
 import dev.millrace.web.net.WebChannel;
@@ -16,6 +19,7 @@ import io.vertx.core.Promise;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerResponse;
+import java.util.Optional;
 
 /** A subscription as server-sent events. JSON is written on one line, so it cannot end an event. */
 final class ServerSentEventStream implements SubscriptionSink {
@@ -34,19 +38,20 @@ final class ServerSentEventStream implements SubscriptionSink {
   private final Promise<Void> done = Promise.promise();
 
   ServerSentEventStream(
-      WebBackend backend, HttpCall call, Topic topic, View view, StartOffsets start) {
+      WebBackend backend, HttpCall call, Topic topic, Selection selection, StartOffsets start) {
     this.call = call;
     this.start = start;
     loop = backend.loop();
     response = call.response();
     id = new EventId(topic.id(), start.offsets());
+    Optional.ofNullable(start.view()).ifPresent(id::setViewToken);
     subscription =
         backend
             .subscriptions()
             .open(
                 call.principal(),
                 topic,
-                view,
+                selection,
                 Subscription.Scope.WHOLE_TOPIC,
                 Subscription.UNLIMITED,
                 this);
@@ -120,6 +125,29 @@ final class ServerSentEventStream implements SubscriptionSink {
             .field("partition", partition)
             .field("from", from)
             .field("to", to));
+  }
+
+  @Override
+  public void onUnevaluated(int partition, long next, long total) {
+    send("unevaluated", new JsonWriter().beginObject().field("count", total));
+  }
+
+  @Override
+  public void onViewToken(int partition, long next, ViewToken token) {
+    id.setViewToken(token);
+    onProgress(partition, next);
+  }
+
+  @Override
+  public void onReset(StartOffsets fresh) {
+    id.setViewToken(requireNonNull(fresh.view()));
+    fresh.offsets().forEach(id::advance);
+    send(
+        "reset",
+        new JsonWriter()
+            .beginObject()
+            .offsets("offsets", fresh.offsets())
+            .offsets("ends", fresh.ends()));
   }
 
   @Override

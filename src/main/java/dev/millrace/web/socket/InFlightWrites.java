@@ -5,7 +5,7 @@ import io.vertx.core.Promise;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Bounds the produce and commit requests that one socket has in flight. */
+/** Bounds the produce, commit and get requests that one socket has in flight. */
 final class InFlightWrites {
   private static final int MAX_COUNT = 256;
   private static final long MAX_BYTES = 8 << 20;

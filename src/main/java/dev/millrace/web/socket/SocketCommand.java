@@ -25,6 +25,10 @@ sealed interface SocketCommand {
       boolean raw)
       implements SocketCommand {}
 
+  @SuppressWarnings("ArrayRecordComponent") // Carried, never compared.
+  record Get(String topic, byte[] key, @Nullable String filter, boolean raw)
+      implements SocketCommand {}
+
   record Credit(long records) implements SocketCommand {}
 
   record Commit(Map<Integer, Long> offsets) implements SocketCommand {}

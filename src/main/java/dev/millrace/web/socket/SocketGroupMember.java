@@ -1,5 +1,7 @@
 package dev.millrace.web.socket;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.broker.group.WebJoinRequest;
 import dev.millrace.broker.group.WebMemberListener;
 import dev.millrace.broker.group.WebMembership;
@@ -8,16 +10,17 @@ import dev.millrace.metadata.Topic;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
+import dev.millrace.stream.GroupView;
 import dev.millrace.stream.Subscription;
 import dev.millrace.stream.seek.PackedStartOffsets;
 import dev.millrace.stream.seek.StartOffsets;
 import dev.millrace.stream.seek.StartPosition;
+import dev.millrace.stream.seek.ViewToken;
 import dev.millrace.web.common.WebBackend;
 import io.vertx.core.Future;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -37,6 +40,7 @@ final class SocketGroupMember implements WebMemberListener {
   private final Principal principal;
   private final UUID topicId;
   private final PackedStartOffsets defaultStart;
+  private final @Nullable GroupView view;
   private final Subscription subscription;
   private final SocketResponder responder;
   private final Consumer<Throwable> onEnded;
@@ -50,12 +54,16 @@ final class SocketGroupMember implements WebMemberListener {
 
   private Future<?> lastResponse = Future.succeededFuture();
 
-  /** {@code defaultStart} is where to start in the partitions that have no committed offset. */
+  /**
+   * {@code defaultStart} is where to start in the partitions that have no committed offset, unless
+   * the group reads a {@code view}.
+   */
   SocketGroupMember(
       WebBackend backend,
       Principal principal,
       UUID topicId,
       PackedStartOffsets defaultStart,
+      @Nullable GroupView view,
       Subscription subscription,
       SocketResponder responder,
       Consumer<Throwable> onEnded) {
@@ -63,6 +71,7 @@ final class SocketGroupMember implements WebMemberListener {
     this.principal = principal;
     this.topicId = topicId;
     this.defaultStart = defaultStart;
+    this.view = view;
     this.subscription = subscription;
     this.responder = responder;
     this.onEnded = onEnded;
@@ -97,12 +106,21 @@ final class SocketGroupMember implements WebMemberListener {
   }
 
   Future<?> commit(Map<Integer, Long> offsets, InFlightWrites writes) {
-    return store(offsets, writes, membership()::commit, () -> responder.send("committed"));
+    return store(
+        offsets,
+        writes,
+        stored -> membership().commit(stored, notesFor(stored)),
+        () -> responder.send("committed"));
   }
 
   /** Success has no response of its own: the group sends a new assignment. */
   Future<?> release(Map<Integer, Long> offsets, InFlightWrites writes) {
-    return store(offsets, writes, membership()::release, () -> {});
+    return store(
+        offsets, writes, stored -> membership().release(stored, notesFor(stored)), () -> {});
+  }
+
+  void onViewToken(int partition, long next, ViewToken token) {
+    requireNonNull(view).onViewToken(partition, next, token);
   }
 
   @Override
@@ -149,6 +167,12 @@ final class SocketGroupMember implements WebMemberListener {
       List<Integer> partitions, Map<Integer, Long> committed, BooleanSupplier isLatest) {
     keepOnly(Set.copyOf(partitions));
     Set<Integer> reading = subscription.offsets().keySet();
+    if (view != null) {
+      return view.takeOver(partitions.stream().filter(index -> !reading.contains(index)).toList())
+          .compose(taken -> commitInitialOffsets(taken.unstored(), isLatest).map(taken))
+          .onSuccess(taken -> startReading(partitions, taken.start(), taken.reset()))
+          .mapEmpty();
+    }
     Map<Integer, Long> resumed = new HashMap<>();
     SortedMap<Integer, Long> uncommitted = new TreeMap<>();
     for (int partition : partitions) {
@@ -161,47 +185,55 @@ final class SocketGroupMember implements WebMemberListener {
     }
     return resolveOffsets(resumed)
         .compose(start -> commitInitialOffsets(uncommitted, isLatest).map(start))
-        .<Void>map(
+        .onSuccess(
             start -> {
-              startReading(partitions, start, uncommitted);
-              return null;
-            });
+              start.offsets().putAll(uncommitted);
+              uncommitted
+                  .keySet()
+                  .forEach(index -> start.ends().put(index, defaultStart.endOf(index)));
+              startReading(partitions, start, List.of());
+            })
+        .mapEmpty();
   }
 
   /**
    * Commits only for the latest assignment: since an older one, another member may have owned these
-   * partitions and committed further.
+   * partitions and committed further. A view may have waited long, so it reads only for the latest
+   * too.
    */
   private Future<Void> commitInitialOffsets(
       Map<Integer, Long> uncommitted, BooleanSupplier isLatest) {
-    if (uncommitted.isEmpty()) {
+    if (uncommitted.isEmpty() && (view == null || isLatest.getAsBoolean())) {
       return Future.succeededFuture();
     }
     return isLatest.getAsBoolean()
-        ? membership().commit(uncommitted)
+        ? membership().commit(uncommitted, notesFor(uncommitted))
         : Future.failedFuture(
             new BrokerException(ErrorCode.FENCED_MEMBER_EPOCH, "The group has moved on"));
   }
 
-  private void startReading(
-      List<Integer> partitions, StartOffsets resumed, SortedMap<Integer, Long> uncommitted) {
+  private void startReading(List<Integer> partitions, StartOffsets start, List<Integer> reset) {
     if (hasLeft) {
       return;
     }
-    SortedMap<Integer, Long> uncommittedEnds = new TreeMap<>();
-    uncommitted.keySet().forEach(index -> uncommittedEnds.put(index, defaultStart.endOf(index)));
-    subscription.assign(resumed);
-    subscription.assign(
-        new StartOffsets(
-            uncommitted, uncommittedEnds, defaultStart.snapshot() && !uncommitted.isEmpty()));
-    SortedMap<Integer, Long> ends = new TreeMap<>(resumed.ends());
-    ends.putAll(uncommittedEnds);
+    subscription.assign(start);
     responder.send(
         "assigned",
-        json ->
-            json.numbers("partitions", partitions)
-                .offsets("offsets", subscription.offsets())
-                .offsets("ends", ends));
+        json -> {
+          json.numbers("partitions", partitions)
+              .offsets("offsets", subscription.offsets())
+              .offsets("ends", start.ends());
+          if (!reset.isEmpty()) {
+            json.numbers("reset", reset);
+          }
+        });
+    if (!reset.isEmpty()) {
+      responder.reset(reset, start, null);
+    }
+  }
+
+  private Map<Integer, String> notesFor(Map<Integer, Long> offsets) {
+    return view == null ? Map.of() : view.notesFor(offsets);
   }
 
   /**
@@ -264,6 +296,6 @@ final class SocketGroupMember implements WebMemberListener {
   }
 
   private WebMembership membership() {
-    return Objects.requireNonNull(membership);
+    return requireNonNull(membership);
   }
 }

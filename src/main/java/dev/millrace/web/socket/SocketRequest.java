@@ -9,6 +9,7 @@ import dev.millrace.json.JsonValue;
 import dev.millrace.json.RecordJson;
 import dev.millrace.stream.Subscription;
 import dev.millrace.stream.seek.StartPosition;
+import dev.millrace.web.common.KeyJson;
 import dev.millrace.web.common.OffsetJson;
 import dev.millrace.web.common.WebError;
 import dev.millrace.web.common.WebLimits;
@@ -53,6 +54,7 @@ record SocketRequest(@Nullable String id, SocketCommand command) {
           new SocketCommand.Auth(
               new Secret(fields.allow("op", "id", "token").require("token").string()));
       case "subscribe" -> subscribe(fields);
+      case "get" -> get(fields);
       case "credit" ->
           new SocketCommand.Credit(count(fields.allow("op", "id", "records").require("records")));
       case "commit" ->
@@ -85,18 +87,31 @@ record SocketRequest(@Nullable String id, SocketCommand command) {
     fields
         .allow("op", "id", "topic", "from", "filter", "group", "name", "credit", "raw")
         .require("id");
-    String group = fields.find("group").map(JsonValue::string).orElse(null);
+    String group = text(fields, "group");
     return new SocketCommand.Subscribe(
         fields.require("topic").string(),
         fields
             .find("from")
             .map(OffsetJson::from)
             .orElse(group == null ? new StartPosition.Latest() : new StartPosition.Earliest()),
-        fields.find("filter").map(JsonValue::string).orElse(null),
+        text(fields, "filter"),
         group,
         name(fields, "name"),
         fields.find("credit").map(SocketRequest::count).orElse(Subscription.UNLIMITED),
         fields.find("raw").map(JsonValue::bool).orElse(false));
+  }
+
+  private static SocketCommand get(JsonFields fields) {
+    fields.allow("op", "id", "topic", "key", "keyBase64", "filter", "raw");
+    return new SocketCommand.Get(
+        fields.require("topic").string(),
+        KeyJson.keyOf(text(fields, "key"), text(fields, "keyBase64")),
+        text(fields, "filter"),
+        fields.find("raw").map(JsonValue::bool).orElse(false));
+  }
+
+  private static @Nullable String text(JsonFields fields, String field) {
+    return fields.find(field).map(JsonValue::string).orElse(null);
   }
 
   private static long count(JsonValue value) {

@@ -6,6 +6,7 @@ import dev.millrace.json.JsonValue;
 import dev.millrace.json.JsonWriter;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.BrokerException;
+import dev.millrace.model.Principal;
 import dev.millrace.security.Authentication;
 import dev.millrace.web.common.OffsetJson;
 import dev.millrace.web.common.WebBackend;
@@ -16,13 +17,14 @@ import io.vertx.core.Future;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Executes one socket's commands. Each takes effect before the next is read. */
 final class SocketSession implements SocketIdentity.Listener {
   private static final int PROTOCOL_VERSION = 1;
   private static final List<String> FEATURES =
-      List.of("filter", "groups", "snapshot", "idempotency");
+      List.of("filter", "groups", "snapshot", "idempotency", "views");
   private static final Future<Void> DONE = Future.succeededFuture();
 
   private final SocketOutput output;
@@ -102,6 +104,8 @@ final class SocketSession implements SocketIdentity.Listener {
       return subscribe(subscribe, responder);
     } else if (command instanceof SocketCommand.Produce produce) {
       return produce(produce, responder, size);
+    } else if (command instanceof SocketCommand.Get get) {
+      return writes.add(get(get, responder), size);
     } else if (command instanceof SocketCommand.Commit commit) {
       return subscriber(responder.id()).member().commit(commit.offsets(), writes);
     } else if (command instanceof SocketCommand.Release release) {
@@ -162,15 +166,15 @@ final class SocketSession implements SocketIdentity.Listener {
     String id = responder.id();
     return backend
         .subscriptions()
-        .view(identity.principal(), topic, request.filter(), request.raw())
+        .selection(identity.principal(), topic, request.filter(), request.raw())
         .compose(
-            view -> {
+            selection -> {
               var subscriber =
                   new SocketSubscriber(
                       backend,
                       identity.principal(),
                       topic,
-                      view,
+                      selection,
                       request,
                       responder,
                       () -> subscribers.remove(id));
@@ -186,6 +190,24 @@ final class SocketSession implements SocketIdentity.Listener {
       subscriber.close();
     }
     responder.send("unsubscribed");
+  }
+
+  private Future<?> get(SocketCommand.Get request, SocketResponder responder) {
+    Principal principal = identity.principal();
+    return backend
+        .topic(principal, request.topic())
+        .compose(
+            topic ->
+                backend
+                    .lookUp(principal, topic, request.filter(), request.raw(), request.key())
+                    .onSuccess(
+                        found -> responder.send("got", json -> writeGot(json, topic, found))))
+        .onFailure(cause -> responder.error(cause, false));
+  }
+
+  private static void writeGot(JsonWriter json, Topic topic, Optional<byte[]> record) {
+    json.field("topicId", topic.id().toString()).name("record");
+    record.ifPresentOrElse(json::encoded, () -> json.literal("null"));
   }
 
   private Future<?> produce(SocketCommand.Produce request, SocketResponder responder, int size) {

@@ -2,6 +2,7 @@ package dev.millrace.web.socket;
 
 import dev.millrace.broker.group.WebJoinRequest;
 import dev.millrace.filter.Filter;
+import dev.millrace.json.JsonWriter;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.access.Operation;
 import dev.millrace.model.BrokerException;
@@ -12,13 +13,16 @@ import dev.millrace.stream.Subscription;
 import dev.millrace.stream.Subscription.Scope;
 import dev.millrace.stream.SubscriptionSink;
 import dev.millrace.stream.render.RenderedRecords;
-import dev.millrace.stream.render.View;
+import dev.millrace.stream.render.Selection;
 import dev.millrace.stream.seek.SharedStartOffsets;
+import dev.millrace.stream.seek.StartOffsets;
+import dev.millrace.stream.seek.ViewToken;
 import dev.millrace.web.common.WebBackend;
 import dev.millrace.web.common.WebError;
 import io.vertx.core.Future;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One subscription of one socket: turns its records, gaps and errors into messages. */
@@ -26,7 +30,7 @@ final class SocketSubscriber implements SubscriptionSink {
   private final WebBackend backend;
   private final Principal principal;
   private final Topic topic;
-  private final View view;
+  private final Selection selection;
   private final @Nullable String group;
   private final SocketResponder responder;
   private final Runnable onClosed;
@@ -38,25 +42,25 @@ final class SocketSubscriber implements SubscriptionSink {
       WebBackend backend,
       Principal principal,
       Topic topic,
-      View view,
+      Selection selection,
       SocketCommand.Subscribe request,
       SocketResponder responder,
       Runnable onClosed) {
     this.backend = backend;
     this.principal = principal;
     this.topic = topic;
-    this.view = view;
+    this.selection = selection;
     group = request.group();
     this.responder = responder;
     this.onClosed = onClosed;
     Scope scope = request.group() == null ? Scope.WHOLE_TOPIC : Scope.ASSIGNED_PARTITIONS;
     subscription =
-        backend.subscriptions().open(principal, topic, view, scope, request.credit(), this);
+        backend.subscriptions().open(principal, topic, selection, scope, request.credit(), this);
   }
 
   /** Succeeds once the client has been sent a response, even an error. */
   Future<Void> begin(SocketCommand.Subscribe request, String clientHost) {
-    Filter filter = view.filter();
+    Filter filter = selection.filter();
     return backend
         .subscriptions()
         .resolveShared(principal, topic, request.from())
@@ -76,6 +80,9 @@ final class SocketSubscriber implements SubscriptionSink {
                       principal,
                       topic.id(),
                       resolved.packed(),
+                      resolved.start().view() == null
+                          ? null
+                          : backend.subscriptions().groupView(group, topic, selection),
                       subscription,
                       responder,
                       this::onEnded);
@@ -151,14 +158,27 @@ final class SocketSubscriber implements SubscriptionSink {
 
   @Override
   public void onProgress(int partition, long next) {
-    responder.send(
-        "records",
-        json ->
-            json.field("partition", partition)
-                .field("next", next)
-                .name("records")
-                .beginArray()
-                .endArray());
+    sendWithoutRecords(partition, next, json -> {});
+  }
+
+  @Override
+  public void onUnevaluated(int partition, long next, long total) {
+    sendWithoutRecords(partition, next, json -> json.field("unevaluated", total));
+  }
+
+  @Override
+  public void onViewToken(int partition, long next, ViewToken token) {
+    if (member == null) {
+      sendWithoutRecords(partition, next, json -> json.field("view", token.toString()));
+    } else {
+      member.onViewToken(partition, next, token);
+      onProgress(partition, next);
+    }
+  }
+
+  @Override
+  public void onReset(StartOffsets start) {
+    responder.reset(start.offsets().keySet(), start, start.view());
   }
 
   @Override
@@ -175,6 +195,18 @@ final class SocketSubscriber implements SubscriptionSink {
     }
   }
 
+  private void sendWithoutRecords(int partition, long next, Consumer<JsonWriter> writeNews) {
+    responder.send(
+        "records",
+        json ->
+            writeNews.accept(
+                json.field("partition", partition)
+                    .field("next", next)
+                    .name("records")
+                    .beginArray()
+                    .endArray()));
+  }
+
   private void confirm(SharedStartOffsets resolved) {
     responder.send(
         "subscribed",
@@ -182,6 +214,10 @@ final class SocketSubscriber implements SubscriptionSink {
           json.field("topicId", topic.id().toString());
           if (group == null) {
             resolved.writeOffsets(json);
+            ViewToken token = resolved.start().readBy(selection).view();
+            if (token != null) {
+              json.field("view", token.toString());
+            }
           } else {
             json.offsets("offsets", Map.of());
           }

@@ -87,7 +87,8 @@ public final class PlantedBrokerBugs {
                     commit.sequence(),
                     commit.assignmentEpoch(),
                     Map.of(),
-                    commit.release())
+                    commit.release(),
+                    commit.metadata())
                 : request);
   }
 

@@ -5,7 +5,9 @@ import dev.millrace.broker.NodeServices;
 import dev.millrace.model.BrokerException;
 import dev.millrace.stream.SharedStreamState;
 import dev.millrace.stream.SubscriptionManager;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.vertx.core.Future;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -18,7 +20,9 @@ public record SimulatedFrontEnd(
     SimulatedLoop loop, Broker broker, SubscriptionManager subscriptions) {
   /** One for each of the node's loops. They share their tails and caches, as on a real node. */
   static List<SimulatedFrontEnd> start(SimulatedLoop loop, NodeServices services, int loops) {
-    var streams = new SharedStreamState(64L << 20);
+    var streams =
+        new SharedStreamState(
+            services.config(), Path.of("no-views"), 64L << 20, new SimpleMeterRegistry());
     List<SimulatedFrontEnd> frontEnds = new ArrayList<>();
     for (int number = 0; number < loops; number++) {
       var broker = new Broker(loop, "web-" + number, services.acrossNodes());

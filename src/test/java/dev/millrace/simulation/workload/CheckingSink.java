@@ -6,6 +6,8 @@ import dev.millrace.simulation.cluster.Invariant;
 import dev.millrace.simulation.workload.PublishedRecords.PublishedRecord;
 import dev.millrace.stream.SubscriptionSink;
 import dev.millrace.stream.render.RenderedRecords;
+import dev.millrace.stream.seek.StartOffsets;
+import dev.millrace.stream.seek.ViewToken;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Consumer;
@@ -55,6 +57,21 @@ final class CheckingSink implements SubscriptionSink {
   @Override
   public void onGap(int partition, long from, long to) {
     fail("is told of a gap from " + from + " to " + to + " in partition " + partition);
+  }
+
+  @Override
+  public void onUnevaluated(int partition, long next, long total) {
+    fail("has no filter, and is told that it could not be evaluated");
+  }
+
+  @Override
+  public void onViewToken(int partition, long next, ViewToken token) {
+    fail("is no view, and is sent a token");
+  }
+
+  @Override
+  public void onReset(StartOffsets start) {
+    fail("is no view, and is reset");
   }
 
   @Override

@@ -11,7 +11,7 @@ import dev.millrace.simulation.cluster.SimulatedCluster;
 import dev.millrace.simulation.cluster.SimulatedFrontEnd;
 import dev.millrace.simulation.workload.PublishedRecords.PublishedRecord;
 import dev.millrace.stream.Subscription;
-import dev.millrace.stream.render.View;
+import dev.millrace.stream.render.Selection;
 import dev.millrace.stream.seek.StartOffsets;
 import io.vertx.core.Future;
 import java.util.Collection;
@@ -69,7 +69,7 @@ final class GroupMember extends ConnectedClient implements WebMemberListener {
             .open(
                 Principal.ANONYMOUS,
                 published.topic,
-                new View(null, false),
+                new Selection(null, false),
                 Subscription.Scope.ASSIGNED_PARTITIONS,
                 Subscription.UNLIMITED,
                 new CheckingSink(this, this::receive, this::leave));
@@ -116,7 +116,7 @@ final class GroupMember extends ConnectedClient implements WebMemberListener {
         starts.put(partition, ownership.position);
       }
     }
-    subscription.assign(new StartOffsets(starts, new TreeMap<>(), false));
+    subscription.assign(new StartOffsets(starts, new TreeMap<>(), null));
   }
 
   @Override

@@ -7,7 +7,7 @@ import dev.millrace.simulation.cluster.SimulatedCluster;
 import dev.millrace.simulation.cluster.SimulatedFrontEnd;
 import dev.millrace.simulation.workload.PublishedRecords.PublishedRecord;
 import dev.millrace.stream.Subscription;
-import dev.millrace.stream.render.View;
+import dev.millrace.stream.render.Selection;
 import dev.millrace.stream.seek.StartOffsets;
 import dev.millrace.stream.seek.StartPosition;
 import java.util.HashMap;
@@ -125,7 +125,7 @@ final class Subscriber extends ConnectedClient {
             .open(
                 Principal.ANONYMOUS,
                 published.topic,
-                new View(null, false),
+                new Selection(null, false),
                 Subscription.Scope.WHOLE_TOPIC,
                 0,
                 new CheckingSink(this, this::receive, this::disconnect));

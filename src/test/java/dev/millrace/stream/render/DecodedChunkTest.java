@@ -41,7 +41,8 @@ class DecodedChunkTest {
     ByteBuf batches =
         Unpooled.wrappedBuffer(batch(0, 0), batch(1, CONTROL), batch(2, 0), batch(3, CONTROL));
     var chunk = new ReadResult(new Stored(batches), 4, new OffsetBounds(0, 4, 0));
-    DecodedChunk decoded = DecodedChunk.decode(new PartitionId(new UUID(1, 1), 0), 0, chunk);
+    DecodedChunk decoded =
+        DecodedChunk.decode(FetchedBatches.copyOf(new PartitionId(new UUID(1, 1), 0), 0, chunk));
     assertThat(decoded.spanAt(0).decode())
         .extracting(DecodedRecord::offset)
         .containsExactly(0L, 2L);

@@ -22,11 +22,10 @@ class RenderedRecordsTest {
   }
 
   @Test
-  void partsWithAHoleOrAnOverlapBetweenThemStayApart() {
-    List<RenderedRecords> parts =
-        List.of(of(0, 2, 10, 0, 1), of(3, 5, 10, 3, 4), of(4, 6, 10, 4, 5));
-
-    assertThat(RenderedRecords.merged(parts)).isEqualTo(parts);
+  void aSelectionOfThePartsEqualsARenderingOfThose() {
+    assertThat(of(0, 9, 10, 0, 2, 5, 6, 7).select(7, index -> index != 1))
+        .usingRecursiveComparison()
+        .isEqualTo(of(0, 7, 10, 0, 5, 6));
   }
 
   @Test
@@ -42,19 +41,19 @@ class RenderedRecordsTest {
   @Test
   void aFilterStopsOnceItHasRunOutOfTime() {
     var clockMs = new AtomicLong();
-    var view = new View(Filter.compile("offset != 1"), false);
+    var selection = new Selection(Filter.compile("offset != 1 && value.matches('x+')"), false);
 
     RenderedRecords rendered =
-        RenderedRecords.of(
-            records(10, 0, 1, 2, 3, 4), 0, 5, view, any -> true, () -> clockMs.getAndAdd(40));
+        RecordRenderer.render(
+            records(10, 0, 1, 2, 3, 4), 0, 5, selection, () -> clockMs.getAndAdd(10));
 
     assertThat(rendered.next()).isEqualTo(3);
     assertThat(rendered.count()).isEqualTo(2);
   }
 
   private static RenderedRecords of(long from, long next, int valueBytes, long... offsets) {
-    var view = new View(null, false);
-    return RenderedRecords.of(records(valueBytes, offsets), from, next, view, any -> true, () -> 0);
+    var selection = new Selection(null, false);
+    return RecordRenderer.render(records(valueBytes, offsets), from, next, selection, () -> 0);
   }
 
   private static List<DecodedRecord> records(int valueBytes, long... offsets) {

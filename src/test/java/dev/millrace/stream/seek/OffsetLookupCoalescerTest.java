@@ -69,6 +69,6 @@ class OffsetLookupCoalescerTest {
 
   private static StartOffsets at(long offset) {
     var offsets = new TreeMap<>(Map.of(0, offset));
-    return new StartOffsets(offsets, offsets, false);
+    return new StartOffsets(offsets, offsets, null);
   }
 }

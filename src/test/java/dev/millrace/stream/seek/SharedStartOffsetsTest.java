@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 class SharedStartOffsetsTest {
   private final StartOffsets start =
       new StartOffsets(
-          new TreeMap<>(Map.of(0, 3L, 1, 4L)), new TreeMap<>(Map.of(0, 7L, 1, 8L)), false);
+          new TreeMap<>(Map.of(0, 3L, 1, 4L)), new TreeMap<>(Map.of(0, 7L, 1, 8L)), null);
   private final SharedStartOffsets shared = new SharedStartOffsets(start);
 
   @Test

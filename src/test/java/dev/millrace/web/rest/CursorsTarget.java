@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 /** The positions that HTTP clients send back: an event's id, and a URL's query. */
 public final class CursorsTarget implements Target {
   private static final String[] PARAMETERS = {
-    "from", "time", "last", "offsets", "topicId", "filter", "raw", "limit"
+    "from", "time", "last", "offsets", "topicId", "filter", "raw", "limit", "view"
   };
 
   @Override
@@ -38,6 +38,8 @@ public final class CursorsTarget implements Target {
             "0" + encoded(Map.of("offsets", "{\"1\": 7}", "filter", "key == 'é'")),
             "0time=1700000000000&raw&_=1",
             "0last=007&limit=10&raw=false",
+            "12.AAAAAAAAAAEAAAAAAAAAAg.1_-_5-z.16.0",
+            "0offsets={}&view=1_-9",
             "0from=earliest",
             "0from=latest")
         .map(text -> text.getBytes(ISO_8859_1))
@@ -54,7 +56,11 @@ public final class CursorsTarget implements Target {
     if (isEventId) {
       StartPosition from =
           allocatingAtMost(budget, () -> unlessRefused(BAD_REQUEST, () -> EventId.parse(text)));
-      if (from != null) {
+      if (from instanceof StartPosition.View view) {
+        var id = new EventId(view.at().topicId(), view.at().offsets());
+        id.setViewToken(view.token());
+        assertEquals(view, EventId.parse(id.toString()));
+      } else if (from != null) {
         checkEventId(text, (StartPosition.Offsets) from);
       }
     } else {
@@ -87,9 +93,7 @@ public final class CursorsTarget implements Target {
     StartPosition from = unlessRefused(BAD_REQUEST, () -> query.from(new StartPosition.Latest()));
     if (from != null && given.containsKey("offsets")) {
       var position =
-          from instanceof StartPosition.Snapshot snapshot
-              ? snapshot.since()
-              : (StartPosition.Offsets) from;
+          from instanceof StartPosition.View view ? view.at() : (StartPosition.Offsets) from;
       Map<String, Long> expected = new HashMap<>();
       Jackson.tree(given.get("offsets").getBytes(UTF_8))
           .properties()

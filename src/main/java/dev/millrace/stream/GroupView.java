@@ -1,0 +1,165 @@
+package dev.millrace.stream;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.group.api.CommittedOffset;
+import dev.millrace.group.api.GroupDescription;
+import dev.millrace.group.api.GroupRequest.DescribeGroup;
+import dev.millrace.model.Principal;
+import dev.millrace.stream.rows.PartitionProgress;
+import dev.millrace.stream.rows.TableState;
+import dev.millrace.stream.seek.StartOffsets;
+import dev.millrace.stream.seek.ViewToken;
+import dev.millrace.stream.view.ViewPosition;
+import dev.millrace.stream.view.ViewSources;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.UUID;
+
+/**
+ * One member's part in a view that a group reads together. The rest of each partition's position is
+ * stored with its committed offset, so whoever takes a partition over goes on exactly, in
+ * mid-snapshot too. Use on the member's loop only.
+ */
+public final class GroupView {
+  /**
+   * How a member begins in the partitions that it has gained.
+   *
+   * @param unstored offsets to commit before anything is sent
+   * @param reset the partitions whose keys the group must forget
+   */
+  public record Takeover(StartOffsets start, Map<Integer, Long> unstored, List<Integer> reset) {}
+
+  /** What to note with a partition's commits. */
+  private static final class Held {
+    final CommitNote atTakeover;
+    final long firstOffset;
+
+    /** The start that the member is known to have heard of. */
+    long start;
+
+    /** A newer start, which a commit above {@link #newStartAt} shows that it has heard of. */
+    long newStart;
+
+    long newStartAt;
+
+    Held(CommitNote atTakeover, long firstOffset) {
+      this.atTakeover = atTakeover;
+      this.firstOffset = firstOffset;
+      start = atTakeover.start();
+      newStart = start;
+    }
+
+    CommitNote noteFor(long offset) {
+      start = offset > newStartAt ? newStart : start;
+      boolean isResetOwed = atTakeover.isResetOwed() && offset <= firstOffset;
+      return new CommitNote(
+          atTakeover.filter(),
+          atTakeover.partitions(),
+          start,
+          atTakeover.snapshotEnd(),
+          isResetOwed);
+    }
+  }
+
+  private final ViewSources views;
+  private final String group;
+  private final UUID topicId;
+  private final long filter;
+  private final Map<Integer, Held> held = new HashMap<>();
+
+  GroupView(ViewSources views, String group, UUID topicId, long filter) {
+    this.filter = filter;
+    this.views = views;
+    this.group = group;
+    this.topicId = topicId;
+  }
+
+  /** Waits for the topic's key table. */
+  public Future<Takeover> takeOver(Collection<Integer> partitions) {
+    if (partitions.isEmpty()) {
+      var nothing = new StartOffsets(new TreeMap<>(), new TreeMap<>(), ViewToken.UNKNOWN);
+      return Future.succeededFuture(new Takeover(nothing, Map.of(), List.of()));
+    }
+    return views
+        .broker()
+        .groups()
+        .call(Principal.NODE, new DescribeGroup(group))
+        .map(GroupDescription::offsets)
+        .compose(
+            committed ->
+                views.currentState(topicId).map(table -> takeOver(partitions, committed, table)));
+  }
+
+  /** The metadata to store with these offsets. */
+  public Map<Integer, String> notesFor(Map<Integer, Long> offsets) {
+    Map<Integer, String> notes = new HashMap<>();
+    offsets.forEach(
+        (partition, offset) -> {
+          Held known = held.get(partition);
+          if (known != null) {
+            notes.put(partition, known.noteFor(offset).toString());
+          }
+        });
+    return notes;
+  }
+
+  /** As {@link SubscriptionSink#onViewToken}. */
+  public void onViewToken(int partition, long next, ViewToken token) {
+    Held known = requireNonNull(held.get(partition));
+    known.newStart = token.of(partition).start();
+    known.newStartAt = next;
+  }
+
+  private Takeover takeOver(
+      Collection<Integer> partitions, List<CommittedOffset> all, TableState table) {
+    int count = table.partitions().size();
+    Map<Integer, CommittedOffset> committed = new HashMap<>();
+    int countAtSnapshot = count;
+    for (CommittedOffset each : all) {
+      if (each.partition().topicId().equals(topicId)) {
+        committed.put(each.partition().index(), each);
+        countAtSnapshot =
+            Math.min(countAtSnapshot, CommitNote.parse(each.metadata(), count).partitions());
+      }
+    }
+    SortedMap<Integer, ViewPosition> positions = new TreeMap<>();
+    Map<Integer, Long> unstored = new HashMap<>();
+    List<Integer> reset = new ArrayList<>();
+    for (int partition : partitions) {
+      PartitionProgress progress = table.partition(partition);
+      CommittedOffset stored = committed.get(partition);
+      CommitNote note = stored == null ? null : CommitNote.parse(stored.metadata(), count);
+      ViewPosition at = ViewPosition.snapshotOf(progress);
+      if (stored != null && note != null) {
+        at = new ViewPosition(note.start(), stored.offset(), note.snapshotEnd());
+      } else if (partition >= countAtSnapshot) {
+        // Its records came after the group's snapshot, and may replace what that showed.
+        at = new ViewPosition(progress.start(), 0, 0);
+      }
+      boolean isLost =
+          (note != null && note.requiresReset(filter)) || !at.canResumeIn(progress, true);
+      at = isLost ? ViewPosition.snapshotOf(progress) : at;
+      if (isLost) {
+        reset.add(partition);
+        views.tables().meters().onReset();
+      }
+      if (isLost || stored == null) {
+        unstored.put(partition, at.offset());
+      }
+      positions.put(partition, at);
+      held.put(
+          partition,
+          new Held(
+              new CommitNote(filter, countAtSnapshot, at.start(), at.snapshotEnd(), isLost),
+              at.offset()));
+    }
+    return new Takeover(ViewPosition.toStart(positions, table), unstored, reset);
+  }
+}

@@ -1,0 +1,106 @@
+package dev.millrace.stream.render;
+
+import dev.millrace.filter.Filter;
+import dev.millrace.json.RecordJson;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/** Collects what one selection is sent for a range of one partition, in order. */
+public final class RecordRenderer implements EffectSink {
+  /** How long one filter may hold a worker, give or take one record. */
+  public static final long MAX_FILTER_MS = 25;
+
+  private static final long[] NONE = {};
+
+  private final Selection selection;
+  private final List<byte[]> records = new ArrayList<>();
+  private long[] offsets = NONE;
+  private LongStream.@Nullable Builder unevaluated;
+
+  public RecordRenderer(Selection selection) {
+    this.selection = selection;
+  }
+
+  /**
+   * Call on a worker. Covers the records from {@code from} up to {@code next}, but ends early
+   * rather than let a costly filter hold the worker for long.
+   *
+   * @param clockMs a monotonic clock that the worker may read
+   */
+  public static RenderedRecords render(
+      List<DecodedRecord> decoded,
+      long from,
+      long next,
+      Selection selection,
+      LongSupplier clockMs) {
+    var renderer = new RecordRenderer(selection);
+    BooleanSupplier isOutOfTime = timeLimit(selection, clockMs);
+    for (DecodedRecord record : decoded) {
+      if (record.offset() >= from) {
+        Change.append(record).applyTo(selection.filter(), renderer);
+        if (isOutOfTime.getAsBoolean()) {
+          return renderer.finish(from, record.offset() + 1);
+        }
+      }
+    }
+    return renderer.finish(from, next);
+  }
+
+  /**
+   * To be asked after each record of a span. A cheap filter is bounded by the span's size, and
+   * would spend much of its time reading the clock.
+   */
+  public static BooleanSupplier timeLimit(Selection selection, LongSupplier clockMs) {
+    Filter filter = selection.filter();
+    if (filter == null || filter.isCheap()) {
+      return () -> false;
+    }
+    long deadlineMs = clockMs.getAsLong() + MAX_FILTER_MS;
+    return () -> clockMs.getAsLong() > deadlineMs;
+  }
+
+  @Override
+  public void add(long position, DecodedRecord record, Effect effect) {
+    if (records.size() == offsets.length) {
+      offsets = Arrays.copyOf(offsets, 2 * offsets.length + 1);
+    }
+    offsets[records.size()] = position;
+    records.add(
+        effect == Effect.RECORD
+            ? record.json(selection.raw())
+            : RecordJson.writeRetraction(record.partition(), record.offset(), record.message()));
+  }
+
+  @Override
+  public void addUnevaluated(long position) {
+    if (unevaluated == null) {
+      unevaluated = LongStream.builder();
+    }
+    unevaluated.add(position);
+  }
+
+  /** Call once. */
+  public RenderedRecords finish(long from, long next) {
+    int[] starts = new int[records.size() + 1];
+    for (int i = 0; i < records.size(); i++) {
+      starts[i + 1] = starts[i] + records.get(i).length + 1;
+    }
+    byte[] json = new byte[starts[records.size()]];
+    for (int i = 0; i < records.size(); i++) {
+      System.arraycopy(records.get(i), 0, json, starts[i], records.get(i).length);
+      json[starts[i + 1] - 1] = ',';
+    }
+    return new RenderedRecords(
+        from,
+        next,
+        offsets.length == records.size() ? offsets : Arrays.copyOf(offsets, records.size()),
+        json,
+        starts,
+        unevaluated == null ? NONE : unevaluated.build().toArray());
+  }
+}

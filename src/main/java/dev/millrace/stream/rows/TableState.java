@@ -1,0 +1,82 @@
+package dev.millrace.stream.rows;
+
+import dev.millrace.filter.IndexField;
+import dev.millrace.metadata.PartitionIncreases;
+import dev.millrace.metadata.Topic;
+import dev.millrace.stream.store.StoreSession;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table between two commits. Immutable.
+ *
+ * @param startsVersion changes whenever a log start moves
+ */
+public record TableState(
+    UUID topicId,
+    TableHeader header,
+    List<PartitionProgress> partitions,
+    PartitionIncreases increases,
+    long startsVersion) {
+
+  public static TableState read(StoreSession session, Topic topic, TableHeader header) {
+    List<PartitionProgress> partitions = new ArrayList<>();
+    for (int index = 0; index < topic.partitions().size(); index++) {
+      byte[] stored = session.get(header.keys().progress(index));
+      partitions.add(stored == null ? PartitionProgress.EMPTY : PartitionProgress.decode(stored));
+    }
+    return new TableState(topic.id(), header, partitions, topic.increases(), 0);
+  }
+
+  /** A partition that the table has not met yet is empty. */
+  public PartitionProgress partition(int index) {
+    return index < partitions.size() ? partitions.get(index) : PartitionProgress.EMPTY;
+  }
+
+  public boolean hasSplitKeys() {
+    return header.splitKeys() > 0;
+  }
+
+  /** Whether a snapshot can begin at the table's ends. */
+  public boolean hasHistoryAtEnds() {
+    return partitions.stream().allMatch(partition -> partition.historyFrom <= partition.end);
+  }
+
+  public long historyBytes() {
+    return partitions.stream().mapToLong(PartitionProgress::historyBytes).sum();
+  }
+
+  public @Nullable TableIndex indexOn(IndexField field) {
+    return header.indexes().stream()
+        .filter(index -> index.field().equals(field))
+        .findAny()
+        .orElse(null);
+  }
+
+  /**
+   * Orders a key's heads in two partitions. One written after partitions were added beats one
+   * written before, then the later timestamp wins, and then the higher partition.
+   */
+  public boolean beats(Head head, @Nullable Head other) {
+    return other == null
+        || Comparator.<Head>comparingInt(at -> increases.generationOf(at.partition(), at.offset()))
+                .thenComparingLong(Head::timestamp)
+                .thenComparingInt(Head::partition)
+                .compare(head, other)
+            > 0;
+  }
+
+  /** The key's newest among the heads that have not expired. */
+  public @Nullable Head winnerOf(List<Head> heads) {
+    Head winner = null;
+    for (Head head : heads) {
+      if (head.offset() >= partition(head.partition()).start && beats(head, winner)) {
+        winner = head;
+      }
+    }
+    return winner;
+  }
+}

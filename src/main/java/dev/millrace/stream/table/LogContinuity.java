@@ -1,0 +1,163 @@
+package dev.millrace.stream.table;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.broker.rpc.Retries;
+import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.settings.TopicSetting;
+import dev.millrace.model.PartitionId;
+import dev.millrace.model.Principal;
+import dev.millrace.partition.api.PartitionRequest.LeaderStatus;
+import dev.millrace.partition.api.PartitionRequest.OffsetForLeaderEpoch;
+import dev.millrace.partition.api.PartitionRequest.OffsetResult;
+import dev.millrace.partition.api.PartitionRequest.ReadPosition;
+import dev.millrace.stream.rows.PartitionProgress;
+import io.vertx.core.Future;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides whether a table may go on reading one partition where it stopped. It may not if the log
+ * was truncated below there, or if compaction may have removed a tombstone that it has not read.
+ * Use on the table's loop.
+ */
+final class LogContinuity {
+  interface Listener {
+    void onVerified(int partition, long logStartOffset);
+
+    void onDiverged(int partition);
+  }
+
+  private static final int UNVERIFIED = -1;
+
+  private final Broker broker;
+  private final PartitionId partition;
+  private final Listener listener;
+
+  /** The leader epoch in which the table is known to hold a prefix of the log. */
+  private int leaderEpoch = UNVERIFIED;
+
+  private boolean isVerifying;
+  private int failures;
+  private @Nullable Long firstLogVersion;
+
+  /**
+   * When the table last lacked no record that could delete one of its own. Null for a stored table,
+   * since the topic's settings may have been anything while it was closed.
+   */
+  private @Nullable Long completeAtMs;
+
+  private long minTombstoneMs = Long.MAX_VALUE;
+
+  LogContinuity(Broker broker, PartitionId partition, Listener listener) {
+    this.broker = broker;
+    this.partition = partition;
+    this.listener = listener;
+  }
+
+  boolean wasEverVerified() {
+    return firstLogVersion != null;
+  }
+
+  /**
+   * Where to fetch. Empty until the listener hears that the current leader's log has been checked.
+   */
+  Optional<ReadPosition> position(Topic topic, PartitionProgress progress) {
+    minTombstoneMs =
+        Math.min(minTombstoneMs, Long.parseLong(topic.valueOf(TopicSetting.DELETE_RETENTION_MS)));
+    if (progress.end() == progress.start()) {
+      completeAtMs = broker.loop().monotonicMs();
+    }
+    int currentEpoch = topic.partitions().get(partition.index()).leaderEpoch();
+    if (leaderEpoch == currentEpoch) {
+      return Optional.of(new ReadPosition(partition, leaderEpoch, progress.end()));
+    }
+    if (!isVerifying) {
+      verify(currentEpoch, progress);
+    }
+    return Optional.empty();
+  }
+
+  void onFetchFailed() {
+    leaderEpoch = UNVERIFIED;
+    failures++;
+  }
+
+  /** The table has applied a fetch that began at {@code sentMs}. */
+  void onFetched(long sentMs, boolean isAtEnd) {
+    failures = 0;
+    if (isAtEnd) {
+      completeAtMs = sentMs;
+    }
+  }
+
+  /**
+   * Whether a gap in what has just been fetched may have been a tombstone for one of the table's
+   * records. A tombstone outlives the records that it deletes by {@code delete.retention.ms}, and
+   * nothing at all is removed while the log's version stays the same.
+   */
+  Future<Boolean> mayHaveLostTombstones() {
+    if (completeAtMs == null) {
+      return Future.succeededFuture(true);
+    }
+    if (broker.loop().monotonicMs() - completeAtMs < minTombstoneMs) {
+      return Future.succeededFuture(false);
+    }
+    return status()
+        .map(status -> !Objects.equals(firstLogVersion, status.logVersion()))
+        .otherwise(true);
+  }
+
+  private void verify(int currentEpoch, PartitionProgress progress) {
+    isVerifying = true;
+    Future<Void> backedOff =
+        failures == 0
+            ? Future.succeededFuture()
+            : Future.future(done -> broker.loop().after(Retries.delayMs(failures), done::complete));
+    backedOff
+        .compose(unused -> status())
+        .compose(
+            status ->
+                isPrefix(currentEpoch, progress, status)
+                    .onSuccess(isPrefix -> onChecked(currentEpoch, status, isPrefix)))
+        .onComplete(
+            result -> {
+              isVerifying = false;
+              failures += result.failed() ? 1 : 0;
+            });
+  }
+
+  private void onChecked(int currentEpoch, LeaderStatus status, boolean isPrefix) {
+    if (isPrefix) {
+      leaderEpoch = currentEpoch;
+      firstLogVersion = Objects.requireNonNullElse(firstLogVersion, status.logVersion());
+      listener.onVerified(partition.index(), status.bounds().logStartOffset());
+    } else {
+      listener.onDiverged(partition.index());
+    }
+  }
+
+  /** Two logs that have a batch of the same epoch at an offset are the same up to there. */
+  private Future<Boolean> isPrefix(
+      int currentEpoch, PartitionProgress progress, LeaderStatus status) {
+    if (progress.end() <= status.bounds().logStartOffset()) {
+      return Future.succeededFuture(true);
+    }
+    if (progress.end() == progress.start()) {
+      return Future.succeededFuture(progress.end() <= status.bounds().highWatermark());
+    }
+    var request = new OffsetForLeaderEpoch(partition, currentEpoch, progress.leaderEpoch());
+    return broker
+        .reads()
+        .findEpochEnd(Principal.NODE, request)
+        .map(
+            result ->
+                result instanceof OffsetResult.Found end
+                    && end.leaderEpoch() == progress.leaderEpoch()
+                    && end.offset() >= progress.end());
+  }
+
+  private Future<LeaderStatus> status() {
+    return broker.reads().status(Principal.NODE, partition);
+  }
+}
