@@ -1,5 +1,7 @@
 package dev.millrace.disk;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Random;
@@ -24,6 +26,11 @@ final class FakeContents {
 
   byte[] read(int position, int length) {
     return Arrays.copyOfRange(bytes, position, position + length);
+  }
+
+  /** One character for each byte that a power cut would leave for certain. */
+  String syncedText() {
+    return new String(durable, 0, durableSize, ISO_8859_1);
   }
 
   void write(int position, byte[] source, int length) {

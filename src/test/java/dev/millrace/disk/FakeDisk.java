@@ -1,5 +1,7 @@
 package dev.millrace.disk;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.millrace.disk.FakeTree.Node;
 import java.io.EOFException;
 import java.io.IOException;
@@ -17,6 +19,7 @@ import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * A disk in memory that loses power, fills up and fails to sync. One seed gives one history.
@@ -130,6 +133,17 @@ public final class FakeDisk implements Disk {
   /** Lets a file's sync return at once, and take effect when its executor gets to it. */
   public synchronized void deferSyncs(Function<Path, Executor> executors) {
     syncExecutors = executors;
+  }
+
+  /** Whether these bytes have been synced, somewhere in this file or in a file of this folder. */
+  public synchronized boolean hasSynced(Path path, byte[] bytes) {
+    Node node = tree.find(path);
+    if (node == null) {
+      return false;
+    }
+    String wanted = new String(bytes, ISO_8859_1);
+    return (node.contents != null ? Stream.of(node) : node.entries.values().stream())
+        .anyMatch(file -> file.contents != null && file.contents.syncedText().contains(wanted));
   }
 
   /** A healthy disk with the files that programs see in this folder. */

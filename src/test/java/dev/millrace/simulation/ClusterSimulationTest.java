@@ -11,8 +11,8 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /**
- * {@code -Dmillrace.seeds=N} runs more seeds. {@code -Dseed=N} replays one alone, and writes its
- * trace under {@code target/}.
+ * {@code -Dmillrace.seeds=N} runs more seeds, and {@code -Dmillrace.first-seed=N} other ones.
+ * {@code -Dseed=N} replays one alone, and writes its trace under {@code target/}.
  */
 class ClusterSimulationTest {
   private static final Long REPLAYED = Long.getLong("seed");
@@ -20,7 +20,7 @@ class ClusterSimulationTest {
   @Test
   void everyRunKeepsTheInvariants() throws IOException {
     if (REPLAYED == null) {
-      explore(Integer.getInteger("millrace.seeds", 1200));
+      explore(Long.getLong("millrace.first-seed", 0), Integer.getInteger("millrace.seeds", 1200));
       return;
     }
     SimulationRun run = SimulationRun.of(REPLAYED);
@@ -30,9 +30,9 @@ class ClusterSimulationTest {
     }
   }
 
-  private static void explore(int seeds) {
+  private static void explore(long firstSeed, int seeds) {
     Map<Coverage, Integer> runs = new EnumMap<>(Coverage.class);
-    for (long seed = 0; seed < seeds; seed++) {
+    for (long seed = firstSeed; seed < firstSeed + seeds; seed++) {
       SimulationRun run = SimulationRun.of(seed);
       if (run.failed()) {
         throw new AssertionError(run.report(), run.failure());

@@ -87,6 +87,36 @@ class PipelinedReplicationTest extends ClusterScenario {
   }
 
   @Test
+  void aLeaderThatCannotSyncHandsOverUntilItCan() {
+    TrackedPartition partition = create();
+    cluster.machine(1).loop().stallWorkers();
+    append(partition, 10);
+    cluster.scheduler.runFor(8000);
+    assertThat(partition.partitionState().isr()).containsExactly(2, 3);
+
+    append(partition, 10);
+    cluster.scheduler.runFor(8000);
+    assertThat(acknowledged).hasSize(1);
+    assertThat(partition.partitionState().isr()).containsExactly(2, 3);
+
+    cluster.machine(1).loop().resumeWorkers();
+    settle();
+  }
+
+  @Test
+  void aLeaderThatCannotSyncStaysWhileNothingCouldBeCommittedWithoutIt() {
+    TrackedPartition partition = create("min.insync.replicas=3");
+    cluster.machine(1).loop().stallWorkers();
+    append(partition, 10);
+    cluster.scheduler.runFor(10_000);
+
+    cluster.machine(1).loop().resumeWorkers();
+    cluster.scheduler.runFor(1000);
+
+    assertThat(acknowledged).hasSize(1);
+  }
+
+  @Test
   void aLeaderThatLostATailWhichItsFollowersKeptAppendsInANewEpoch() {
     TrackedPartition partition = create("min.insync.replicas=1");
     write(partition, true);

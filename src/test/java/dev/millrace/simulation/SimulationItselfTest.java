@@ -44,6 +44,14 @@ class SimulationItselfTest {
   }
 
   @Test
+  void itCatchesAWatermarkThatDoesNotWaitForAFollowersSync() {
+    requireCaughtAs(
+        "HAVE_SYNCED_WHAT_IS_COMMITTED",
+        Workload.REPLICATION,
+        onTheNetwork(PlantedReplicationBugs::countingUnsyncedRecords));
+  }
+
+  @Test
   void itCatchesAFollowerThatGoesOnAfterALostResponse() {
     requireCaughtAs(
         LOSS, Workload.REPLICATION, onTheNetwork(PlantedReplicationBugs::hidingLostRecords));
@@ -60,7 +68,10 @@ class SimulationItselfTest {
     requireCaughtAs(
         LOSS,
         Workload.REPLICATION,
-        cluster -> cluster.plant(PlantedStorageBugs.acknowledgingBeforeTheSync()));
+        cluster -> {
+          cluster.trustSyncs();
+          cluster.plant(PlantedStorageBugs.acknowledgingBeforeTheSync());
+        });
   }
 
   @Test

@@ -38,7 +38,7 @@ final class AlterPartitionHandler {
             builder.setIsr(newIsr);
           }
           if (granted && leavesIsr) {
-            // A replica leaves the ISR by itself when its log has failed.
+            // A replica leaves the ISR by itself when its log has failed or stalled.
             builder.markLogLost(List.of(request.proposer()));
           }
           builder.bumpPartitionEpoch();

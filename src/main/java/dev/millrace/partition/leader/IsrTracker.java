@@ -54,6 +54,11 @@ final class IsrTracker {
    */
   private @Nullable List<Integer> pendingIsr;
 
+  /** Where the leader's durable offset has stood behind its followers', or else unknown. */
+  private long stalledOffset = UNKNOWN;
+
+  private long stalledSinceMs;
+
   IsrTracker(int leaderId, PartitionState partitionState, long epochStartOffset, long nowMs) {
     this.leaderId = leaderId;
     this.partitionState = partitionState;
@@ -152,6 +157,28 @@ final class IsrTracker {
       }
     }
     return pendingIsr;
+  }
+
+  /**
+   * Whether the leader should leave the ISR: its own syncs have got nowhere for as long as a
+   * follower may lag, and the followers that are ahead of it are enough to commit without it. Call
+   * it at regular intervals.
+   */
+  boolean isLeaderStalled(long ownDurableOffset, int minIsr, long nowMs) {
+    long ahead =
+        partitionState.isr().stream()
+            .map(progress::get)
+            .filter(follower -> follower != null && follower.durableOffset > ownDurableOffset)
+            .count();
+    if (ahead < minIsr) {
+      stalledOffset = UNKNOWN;
+      return false;
+    }
+    if (ownDurableOffset != stalledOffset) {
+      stalledOffset = ownDurableOffset;
+      stalledSinceMs = nowMs;
+    }
+    return pendingIsr == null && nowMs - stalledSinceMs >= MAX_LAG_MS;
   }
 
   boolean hasPendingIsr() {

@@ -30,6 +30,8 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * A partition's leader for one leader epoch. A write is buffered, and appended at the end of the
@@ -38,6 +40,8 @@ import org.jspecify.annotations.Nullable;
  * write and wakes readers.
  */
 public final class PartitionLeader {
+  private static final Logger LOG = LoggerFactory.getLogger(PartitionLeader.class);
+
   /** A waiting reader or follower. */
   public interface Listener {
     /** The log has grown, or its start has moved. */
@@ -81,6 +85,7 @@ public final class PartitionLeader {
   /** The high watermark that clients may have seen in this epoch. */
   private long exposedHighWatermark;
 
+  private boolean isHandingOver;
   private boolean closed;
 
   public PartitionLeader(
@@ -190,8 +195,12 @@ public final class PartitionLeader {
   /** Call once a second. */
   public void maintain() {
     if (hasFollowers()) {
+      long nowMs = context.loop().monotonicMs();
       maybeShrinkOrExpandIsr();
-      delayedWrites.expire(context.loop().monotonicMs());
+      if (isrTracker.isLeaderStalled(replica.durableEndOffset(), minIsr, nowMs)) {
+        handOver();
+      }
+      delayedWrites.expire(nowMs);
       List.copyOf(listeners).forEach(Listener::onTick);
     }
   }
@@ -327,6 +336,14 @@ public final class PartitionLeader {
           .proposeIsr(
               replica.id(), replica.partitionState(), isr, isrTracker::proposedIncarnationOf);
     }
+  }
+
+  private void handOver() {
+    if (!isHandingOver) {
+      isHandingOver = true;
+      LOG.warn("{} is handed to a follower, because this node's disk has stalled", replica);
+    }
+    context.alterPartition().leaveIsr(replica.id(), replica.partitionState());
   }
 
   private void notifyLogChanged() {

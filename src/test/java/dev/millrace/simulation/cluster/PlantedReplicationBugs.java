@@ -50,6 +50,14 @@ public final class PlantedReplicationBugs {
                 : real);
   }
 
+  /** What a follower has appended counts as durable. */
+  public static PlantedBug countingUnsyncedRecords() {
+    return inProgress(
+        real ->
+            new FetchProgress(
+                real.fetchId(), real.logEndOffset(), real.logEndOffset(), real.compactedOffset()));
+  }
+
   /**
    * Followers seem to have compacted everything, so tombstones and markers do not wait for them.
    */

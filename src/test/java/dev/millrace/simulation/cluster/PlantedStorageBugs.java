@@ -1,5 +1,7 @@
 package dev.millrace.simulation.cluster;
 
+import static dev.millrace.simulation.cluster.SimulatedMachine.WAL;
+
 import dev.millrace.disk.FakeDisk;
 import dev.millrace.log.format.LogFolder;
 import dev.millrace.log.wal.FencedLog;
@@ -15,7 +17,6 @@ import java.util.function.Consumer;
 
 /** Bugs in a node's write-ahead log, for {@link SimulatedCluster#plant}. */
 public final class PlantedStorageBugs {
-  private static final Path WAL = SimulatedMachine.TOPICS.resolveSibling("wal");
   private static final long SYNC_DELAY_MS = 100;
 
   private PlantedStorageBugs() {}

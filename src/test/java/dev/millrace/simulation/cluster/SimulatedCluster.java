@@ -33,6 +33,7 @@ public final class SimulatedCluster implements AutoCloseable {
   public final SimulatedNetwork network;
   public final SimulatedRaft raft;
   final int initialNodes;
+  boolean checksSyncs = true;
   Consumer<SimulatedMachine> beforeEachStart = machine -> {};
   DiskWatcher diskWatcher = (machine, operation, path) -> {};
 
@@ -55,6 +56,11 @@ public final class SimulatedCluster implements AutoCloseable {
   /** Sees each operation of a running node on its disk, before it happens. */
   public interface DiskWatcher {
     void onOperation(SimulatedMachine machine, FakeDisk.Operation operation, Path path);
+  }
+
+  /** Leaves a missing sync to be found by what a power cut then loses. */
+  public void trustSyncs() {
+    checksSyncs = false;
   }
 
   public void watchDisks(DiskWatcher watcher) {

@@ -68,13 +68,17 @@ public final class SimulatedLoop implements Loop {
 
   /** Holds up the jobs that workers get from now on, syncs among them, while the loop runs on. */
   public void stallWorkers() {
-    workersFree = Promise.promise();
+    if (workersFree == null) {
+      workersFree = Promise.promise();
+    }
   }
 
   public void resumeWorkers() {
     Promise<Void> stall = workersFree;
     workersFree = null;
-    stall.complete();
+    if (stall != null) {
+      stall.complete();
+    }
   }
 
   public void receive(Address to, Envelope envelope) {

@@ -40,6 +40,7 @@ import java.util.UUID;
  */
 public final class SimulatedMachine {
   static final Path TOPICS = Path.of("/data/topics");
+  static final Path WAL = TOPICS.resolveSibling("wal");
 
   private static final long CONTROLLED_SHUTDOWN_MS = 3000;
   private static final int ROOMY_BYTES = 2 << 20;

@@ -1,8 +1,11 @@
 package dev.millrace.simulation.cluster;
 
+import dev.millrace.disk.FakeDisk;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.PartitionId;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -15,6 +18,8 @@ import java.util.UUID;
 
 /** What one partition's leaders have exposed to clients, checked against all that happens later. */
 public final class TrackedPartition {
+  private static final int MAGIC_AT = 16;
+
   private record ExposedBatch(StoredBatch batch, boolean acknowledged) {}
 
   /** What leaders before this epoch exposed past this offset no longer counts. */
@@ -130,9 +135,26 @@ public final class TrackedPartition {
         duplicate == null || Math.min(duplicate.offset(), batch.offset()) < deletableBelow,
         () -> this + " has both " + duplicate + " and " + batch);
     for (int node : partitionState.isr()) {
-      Invariant.IN_SYNC_REPLICAS_HOLD_WHAT_IS_COMMITTED.require(
-          lossModel.intactUpTo(node) < batch.nextOffset() || storedOn(node).holds(batch),
-          () -> this + " has committed " + batch + ", which node " + node + " does not have");
+      if (lossModel.intactUpTo(node) >= batch.nextOffset()) {
+        requireCommittedOn(node, batch);
+      }
+    }
+  }
+
+  private void requireCommittedOn(int node, StoredBatch batch) {
+    StoredLog log = storedOn(node);
+    Invariant.IN_SYNC_REPLICAS_HOLD_WHAT_IS_COMMITTED.require(
+        log.holds(batch),
+        () -> this + " has committed " + batch + ", which node " + node + " does not have");
+    ByteBuf stored = log.bytes().get(batch);
+    if (stored != null && flushesFirst() && cluster.checksSyncs) {
+      // Without the first fields, whose zeros make a search of the write-ahead log slow.
+      byte[] bytes = ByteBufUtil.getBytes(stored, MAGIC_AT, stored.readableBytes() - MAGIC_AT);
+      FakeDisk disk = cluster.machine(node).disk();
+      Invariant.IN_SYNC_REPLICAS_HAVE_SYNCED_WHAT_IS_COMMITTED.require(
+          disk.hasSynced(log.files().get(batch), bytes)
+              || disk.hasSynced(SimulatedMachine.WAL, bytes),
+          () -> this + " has committed " + batch + ", which node " + node + " has not synced");
     }
   }
 

@@ -44,6 +44,7 @@ public final class FaultInjector {
         this::split,
         this::cutSomeDirections,
         () -> freeze(anyMachine()),
+        () -> stallDisk(anyMachine()),
         () -> die(anyMachine(), SimulatedMachine::kill),
         () -> die(anyMachine(), SimulatedMachine::cutPower),
         () -> several().forEach(each -> dieNow(each, random.percent(70))),
@@ -88,6 +89,7 @@ public final class FaultInjector {
         this::split,
         this::cutSomeDirections,
         () -> freeze(anyMachine()),
+        () -> stallDisk(anyMachine()),
         () -> die(anyMachine(), SimulatedMachine::kill),
         () -> several().forEach(each -> dieNow(each, random.percent(70))),
         () -> stop(anyMachine(), () -> {}),
@@ -121,6 +123,7 @@ public final class FaultInjector {
       machine.failSyncs(false);
       machine.makeRoom();
       machine.loop().thaw();
+      machine.loop().resumeWorkers();
       if (withFailedSyncs.contains(machine) && !machine.isDown()) {
         machine.kill();
       }
@@ -134,7 +137,7 @@ public final class FaultInjector {
 
   private List<SimulatedMachine> several() {
     List<SimulatedMachine> all = cluster.machines();
-    return random.some(all, random.percent(40) ? all.size() : random.between(2, 3));
+    return random.some(all, random.percent(40) ? all.size() : random.between(2, all.size()));
   }
 
   private int durationMs() {
@@ -195,6 +198,13 @@ public final class FaultInjector {
     cluster.trace.log("node " + machine.id() + " freezes for " + durationMs + " ms");
     machine.loop().freeze();
     cluster.scheduler.after(durationMs, machine.loop()::thaw);
+  }
+
+  private void stallDisk(SimulatedMachine machine) {
+    int durationMs = random.between(100, 12_000);
+    cluster.trace.log("the disk of node " + machine.id() + " stalls for " + durationMs + " ms");
+    machine.loop().stallWorkers();
+    cluster.scheduler.after(durationMs, machine.loop()::resumeWorkers);
   }
 
   private void die(SimulatedMachine machine, Consumer<SimulatedMachine> how) {

@@ -65,7 +65,8 @@ final class TimedPowerCuts implements SimulatedCluster.DiskWatcher {
     cutPower.accept(halted);
     List<SimulatedMachine> others = new ArrayList<>(cluster.machines());
     others.remove(halted);
-    int count = cluster.random.percent(40) ? others.size() : cluster.random.between(0, 2);
+    int count =
+        cluster.random.percent(40) ? others.size() : cluster.random.between(0, others.size());
     cluster.random.some(others, count).forEach(cutPower);
     if (count >= others.size()) {
       cluster.trace.cover(Coverage.POWER_CUT_ON_EVERY_NODE);
