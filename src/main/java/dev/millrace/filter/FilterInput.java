@@ -3,8 +3,10 @@ package dev.millrace.filter;
 import dev.millrace.filter.value.ExactNumber;
 import dev.millrace.filter.value.RecordValues;
 import dev.millrace.filter.value.Type;
+import dev.millrace.json.JsonValue;
 import dev.millrace.record.RecordContents;
 import java.util.Locale;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +43,12 @@ public final class FilterInput {
     this.partition = partition;
     this.offset = offset;
     this.message = message;
+  }
+
+  /** Whether the payload is valid JSON. That costs nothing if a filter has looked into it. */
+  public boolean hasJsonPayload() {
+    byte[] payload = message.value();
+    return payload != null && (value instanceof Map || JsonValue.isValid(payload));
   }
 
   Object get(Variable variable) {

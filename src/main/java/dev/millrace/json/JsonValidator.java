@@ -1,6 +1,7 @@
 package dev.millrace.json;
 
 import com.google.common.base.Utf8;
+import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,18 +12,23 @@ import org.jspecify.annotations.Nullable;
  * passes through here. Jackson takes longer over JSON, and far longer over any other value, for
  * which it throws an exception: see "JSON" in docs/performance.md. It also accepts malformed UTF-8
  * and lone surrogates.
+ *
+ * <p>Each step takes a position and returns the one after what it read, or {@link #FAILED}, so that
+ * the position stays in a register.
  */
 final class JsonValidator {
   /** The characters that can follow a backslash, other than u. */
   static final String SHORT_ESCAPES = "\"\\/bfnrt";
 
   private static final int END = 0;
+  private static final int FAILED = -1;
+  private static final int UNICODE_ESCAPE_BYTES = 6;
 
   private final byte[] bytes;
   private final int maxDepth;
   private final JsonIndex.@Nullable Builder index;
-  private int at;
   private int escapes;
+  private int failedAt;
   private String problem = "";
 
   JsonValidator(byte[] bytes, int maxDepth) {
@@ -31,14 +37,14 @@ final class JsonValidator {
 
   /** Also tells the index where each value and name lies. */
   JsonValidator(byte[] bytes, int maxDepth, JsonIndex.@Nullable Builder index) {
-    this.index = index;
     this.bytes = bytes;
     this.maxDepth = maxDepth;
+    this.index = index;
   }
 
   /** The byte at which validation failed. */
   int at() {
-    return at;
+    return failedAt;
   }
 
   /** Why validation failed. */
@@ -48,190 +54,178 @@ final class JsonValidator {
 
   /** Whether the bytes are one value, with only white space around it. */
   boolean validate() {
-    if (!value(0)) {
+    int at = value(skipSpace(0), 0);
+    if (at == FAILED) {
       return false;
     }
-    skipSpace();
-    return at == bytes.length || fail("more follows the first value");
+    at = skipSpace(at);
+    return at == bytes.length || fail(at, "more follows the first value") != FAILED;
   }
 
-  private boolean value(int depth) {
-    skipSpace();
-    int token = index == null ? 0 : index.begin(at);
-    boolean isValid =
-        switch (peek()) {
-          case '{' -> container('}', depth + 1);
-          case '[' -> container(']', depth + 1);
-          case '"' -> string();
-          case 't' -> word("true");
-          case 'f' -> word("false");
-          case 'n' -> word("null");
-          default -> number();
+  private int value(int from, int depth) {
+    int token = index == null ? 0 : index.begin(from);
+    int to =
+        switch (byteAt(from)) {
+          case '"' -> string(from);
+          case '{' -> container(from, '}', depth + 1);
+          case '[' -> container(from, ']', depth + 1);
+          case 't' -> word(from, "true");
+          case 'f' -> word(from, "false");
+          case 'n' -> word(from, "null");
+          default -> number(from);
         };
     if (index != null) {
-      index.end(token, at);
+      index.end(token, to);
     }
-    return isValid;
+    return to;
   }
 
-  /** Steps over white space, and over {@code symbol} if that comes next. */
-  private boolean takeSymbol(char symbol) {
-    skipSpace();
-    return take(symbol);
-  }
-
-  private void skipSpace() {
-    for (int next = peek(); next == ' ' || next == '\n' || next == '\r' || next == '\t'; ) {
-      at++;
-      next = peek();
-    }
-  }
-
-  private boolean container(char closer, int depth) {
+  private int container(int from, char closer, int depth) {
     if (depth > maxDepth) {
-      return fail("it is nested too deeply");
+      return fail(from, "it is nested too deeply");
     }
-    at++;
-    if (takeSymbol(closer)) {
-      return true;
+    int at = skipSpace(from + 1);
+    if (byteAt(at) == closer) {
+      return at + 1;
     }
-    do {
-      if ((closer == '}' && !name()) || !value(depth)) {
-        return false;
+    while (true) {
+      at = closer == '}' ? name(at) : at;
+      at = at == FAILED ? FAILED : value(at, depth);
+      if (at == FAILED) {
+        return FAILED;
       }
-    } while (takeSymbol(','));
-    return take(closer) || fail("expected a comma or a closing bracket");
+      at = skipSpace(at);
+      if (byteAt(at) != ',') {
+        return byteAt(at) == closer ? at + 1 : fail(at, "expected a comma or a closing bracket");
+      }
+      at = skipSpace(at + 1);
+    }
   }
 
-  private boolean name() {
-    skipSpace();
-    if (peek() != '"') {
-      return fail("expected a field's name in double quotes");
+  /** Reads up to the field's value. */
+  private int name(int from) {
+    if (byteAt(from) != '"') {
+      return fail(from, "expected a field's name in double quotes");
     }
-    int from = at;
     int escapesBefore = escapes;
-    if (!string()) {
-      return false;
+    int at = string(from);
+    if (at == FAILED) {
+      return FAILED;
     }
     if (index != null) {
       index.addName(from, at, escapes > escapesBefore);
     }
-    return takeSymbol(':') || fail("expected a colon");
+    at = skipSpace(at);
+    return byteAt(at) == ':' ? skipSpace(at + 1) : fail(at, "expected a colon");
   }
 
-  private boolean string() {
-    at++;
-    while (skipPlainText()) {
-      byte next = bytes[at];
-      if (next < 0) {
-        int length = next < (byte) 0xe0 ? 2 : next < (byte) 0xf0 ? 3 : 4;
-        if (length > bytes.length - at || !Utf8.isWellFormed(bytes, at, length)) {
-          return fail("it is not UTF-8");
-        }
-        at += length;
-      } else if (next < ' ') {
-        return fail("a control character in a string must be escaped");
-      } else {
+  private int string(int from) {
+    byte[] text = bytes;
+    for (int at = from + 1; at < text.length; ) {
+      byte next = text[at];
+      if (next == '"') {
+        return at + 1;
+      } else if (next >= ' ' && next != '\\') {
         at++;
-        if (next == '"') {
-          return true;
-        }
-        if (next == '\\' && !escape()) {
-          return false;
-        }
+      } else if ((at = specialCharacter(at)) == FAILED) {
+        return FAILED;
       }
     }
-    return fail("a string never ends");
+    return fail(text.length, "a string never ends");
   }
 
-  /** Steps over the ASCII that a string holds as it is. Returns whether more follows. */
-  private boolean skipPlainText() {
-    int end = at;
-    while (end < bytes.length && bytes[end] >= ' ' && bytes[end] != '"' && bytes[end] != '\\') {
-      end++;
+  private int specialCharacter(int at) {
+    byte first = bytes[at];
+    if (first == '\\') {
+      return escape(at);
     }
-    at = end;
-    return end < bytes.length;
+    if (first >= 0) {
+      return fail(at, "a control character in a string must be escaped");
+    }
+    int length = first < (byte) 0xe0 ? 2 : first < (byte) 0xf0 ? 3 : 4;
+    return length <= bytes.length - at && Utf8.isWellFormed(bytes, at, length)
+        ? at + length
+        : fail(at, "it is not UTF-8");
   }
 
-  private boolean escape() {
+  private int escape(int from) {
     escapes++;
-    if (SHORT_ESCAPES.indexOf(peek()) >= 0) {
-      at++;
-      return true;
+    if (SHORT_ESCAPES.indexOf(byteAt(from + 1)) >= 0) {
+      return from + 2;
     }
-    if (!isUnicodeEscape()) {
-      return fail("an escape is wrong");
+    int unit = unicodeEscapeAt(from);
+    if (unit < 0) {
+      return fail(from + 1, "an escape is wrong");
     }
-    char unit = takeUnicodeEscape();
-    return !Character.isSurrogate(unit)
-        || (take('\\') && isUnicodeEscape() && Character.isSurrogatePair(unit, takeUnicodeEscape()))
-        || fail("a string holds half of a surrogate pair");
+    int at = from + UNICODE_ESCAPE_BYTES;
+    if (!Character.isSurrogate((char) unit)) {
+      return at;
+    }
+    return Character.isSurrogatePair((char) unit, (char) unicodeEscapeAt(at))
+        ? at + UNICODE_ESCAPE_BYTES
+        : fail(at, "a string holds half of a surrogate pair");
   }
 
-  private boolean isUnicodeEscape() {
-    boolean fits = peek() == 'u' && bytes.length - at > 4;
-    for (int i = 1; fits && i <= 4; i++) {
-      fits = bytes[at + i] > 0 && Character.digit(bytes[at + i], 16) >= 0;
+  /** The UTF-16 unit that the escape stands for, or -1 if there is none here. */
+  private int unicodeEscapeAt(int from) {
+    int unit = byteAt(from) == '\\' && byteAt(from + 1) == 'u' ? 0 : -1;
+    for (int at = from + 2; unit >= 0 && at < from + UNICODE_ESCAPE_BYTES; at++) {
+      unit = HexFormat.isHexDigit(byteAt(at)) ? unit * 16 + HexFormat.fromHexDigit(byteAt(at)) : -1;
     }
-    return fits;
+    return unit;
   }
 
-  private char takeUnicodeEscape() {
-    int unit = 0;
-    for (int i = 1; i <= 4; i++) {
-      unit = unit * 16 + Character.digit(bytes[at + i], 16);
+  private int number(int from) {
+    int at = byteAt(from) == '-' ? from + 1 : from;
+    at = byteAt(at) == '0' ? at + 1 : digits(at, "expected a value");
+    if (at != FAILED && byteAt(at) == '.') {
+      at = digits(at + 1, "expected a digit");
     }
-    at += 5;
-    return (char) unit;
+    if (at != FAILED && (byteAt(at) == 'e' || byteAt(at) == 'E')) {
+      boolean hasSign = byteAt(at + 1) == '+' || byteAt(at + 1) == '-';
+      at = digits(at + (hasSign ? 2 : 1), "expected a digit");
+    }
+    return at;
   }
 
-  private boolean number() {
-    take('-');
-    if (!take('0') && !digits()) {
-      return fail("expected a value");
-    }
-    if (take('.') && !digits()) {
-      return fail("expected a digit");
-    }
-    if (take('e') || take('E')) {
-      if (!take('+')) {
-        take('-');
-      }
-      return digits() || fail("expected a digit");
-    }
-    return true;
-  }
-
-  private boolean digits() {
-    int from = at;
-    while (peek() >= '0' && peek() <= '9') {
+  private int digits(int from, String ifNone) {
+    byte[] text = bytes;
+    int at = from;
+    while (at < text.length && text[at] >= '0' && text[at] <= '9') {
       at++;
     }
-    return at > from;
+    return at > from ? at : fail(at, ifNone);
   }
 
-  private boolean word(String word) {
+  private int word(int from, String word) {
     for (int i = 0; i < word.length(); i++) {
-      if (!take(word.charAt(i))) {
-        return fail("expected a value");
+      if (byteAt(from + i) != word.charAt(i)) {
+        return fail(from + i, "expected a value");
       }
     }
-    return true;
+    return from + word.length();
   }
 
-  private boolean take(char wanted) {
-    boolean found = peek() == wanted;
-    at += found ? 1 : 0;
-    return found;
+  /** Most JSON has none, so the loop is kept out of line. */
+  private int skipSpace(int from) {
+    return byteAt(from) > ' ' ? from : skipAnySpace(from);
   }
 
-  private int peek() {
+  private int skipAnySpace(int from) {
+    int at = from;
+    for (int next = byteAt(at); next == ' ' || next == '\n' || next == '\r' || next == '\t'; ) {
+      next = byteAt(++at);
+    }
+    return at;
+  }
+
+  private int byteAt(int at) {
     return at < bytes.length ? bytes[at] : END;
   }
 
-  private boolean fail(String reason) {
+  private int fail(int at, String reason) {
+    failedAt = at;
     problem = reason;
-    return false;
+    return FAILED;
   }
 }

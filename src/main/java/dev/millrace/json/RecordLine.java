@@ -23,11 +23,14 @@ final class RecordLine {
 
   private static final int MAX_NUMBER_BYTES = 20;
 
-  private byte[] bytes;
+  /** A line is built in its thread's buffer unless it is larger, and copied out at its size. */
+  private static final ThreadLocal<byte[]> BUFFERS = ThreadLocal.withInitial(() -> new byte[4096]);
+
+  private byte[] bytes = BUFFERS.get();
   private int size;
 
   RecordLine(int expectedBytes) {
-    bytes = new byte[expectedBytes];
+    makeRoom(expectedBytes);
     add('{');
   }
 

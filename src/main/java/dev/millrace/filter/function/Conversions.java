@@ -18,9 +18,14 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 
 /** The functions that are named after the type that they give, such as {@code int(x)}. */
 final class Conversions {
+  /** Checked before parsing, whose exception would take longer than all the rest of a filter. */
+  private static final Pattern DECIMAL =
+      Pattern.compile("\\s*+[-+]?(?:\\d++\\.?\\d*+|\\.\\d++)(?:[eE][-+]?\\d{1,9})?\\s*+");
+
   private Conversions() {}
 
   /** Empty if there is no such function. */
@@ -77,13 +82,10 @@ final class Conversions {
         unary(
             STRING,
             NUMBER,
-            (String text) -> {
-              try {
-                return convert.apply(ExactNumber.parse(text.strip()));
-              } catch (NumberFormatException wrong) {
-                return Failure.of(shown(text) + " is not a number");
-              }
-            }));
+            (String text) ->
+                DECIMAL.matcher(text).matches()
+                    ? convert.apply(ExactNumber.parse(text.strip()))
+                    : Failure.of(shown(text) + " is not a number")));
   }
 
   private static Object decode(CelByteString bytes) {

@@ -29,6 +29,7 @@ import org.threeten.extra.AmountFormats;
 /** The operators and methods of times and durations. */
 final class TimeFunctions {
   private static final int NANO_DIGITS = 9;
+  private static final ExactNumber NANOS_PER_SECOND = ExactNumber.of(1_000_000_000);
 
   /** The years 1 to 9999. */
   private static final long MIN_SECONDS = -62_135_596_800L;
@@ -81,10 +82,10 @@ final class TimeFunctions {
   }
 
   static Object ofEpochSeconds(ExactNumber seconds) {
-    BigDecimal exact = seconds.toDecimal();
-    BigDecimal whole = exact.setScale(0, RoundingMode.FLOOR);
-    long nanos = exact.subtract(whole).movePointRight(NANO_DIGITS).longValue();
-    return inRange(Instant.ofEpochSecond(whole.longValueExact(), nanos));
+    ExactNumber whole = seconds.truncated();
+    ExactNumber nanos = seconds.minus(whole).times(NANOS_PER_SECOND).truncated();
+    return inRange(
+        Instant.ofEpochSecond(whole.toDecimal().longValueExact(), nanos.toDecimal().longValue()));
   }
 
   static Object parseDuration(String text) {
