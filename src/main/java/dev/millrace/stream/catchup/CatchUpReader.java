@@ -110,7 +110,7 @@ public final class CatchUpReader {
       PartitionVersion version, RecordSpan span, long offset, Selection selection) {
     RenderedRecords rendered = cache.findRendered(version, selection, offset, clockMs.getAsLong());
     if (rendered == null) {
-      rendered = RecordRenderer.render(span.decode(), offset, span.next(), selection, clockMs);
+      rendered = RecordRenderer.render(span, offset, selection, clockMs);
       cache.putRendered(version, selection, rendered, clockMs.getAsLong());
     }
     return rendered;

@@ -24,6 +24,9 @@ public record DecodedChunk(List<RecordSpan> spans, long bytes) {
 
   private static final int SPAN_BYTES = 48 << 10;
 
+  /** So that one job for a worker covers a read, when a filter passes little of it. */
+  private static final int JOINED_SPANS = 8;
+
   /** About what a record's partition, offset and timestamp add to its JSON. */
   private static final int BYTES_PER_RECORD = 64;
 
@@ -59,7 +62,7 @@ public record DecodedChunk(List<RecordSpan> spans, long bytes) {
     return spans.get(spans.size() - 1).next();
   }
 
-  /** The span that holds the offset, or the last one. */
+  /** The span that holds the offset, or the last one, joined with a few that follow it. */
   public RecordSpan spanAt(long offset) {
     int low = 0;
     int high = spans.size() - 1;
@@ -71,7 +74,7 @@ public record DecodedChunk(List<RecordSpan> spans, long bytes) {
         high = middle;
       }
     }
-    return spans.get(low);
+    return RecordSpan.joined(spans.subList(low, Math.min(low + JOINED_SPANS, spans.size())));
   }
 
   private static final class SpanSplitter {

@@ -77,7 +77,8 @@ public final class DecodedRecord {
     if (cached != null) {
       return cached;
     }
-    byte[] encoded = RecordJson.write(partition, offset, message, raw);
+    byte[] encoded =
+        RecordJson.writeChecked(partition, offset, message, !raw && filterInput.hasJsonPayload());
     if (raw) {
       rawJson = encoded;
     } else {

@@ -15,11 +15,13 @@ public final class RecordRenderer implements EffectSink {
   /** How long one filter may hold a worker, give or take one record. */
   public static final long MAX_FILTER_MS = 25;
 
+  private static final int MESSAGE_BYTES = 60 << 10;
   private static final long[] NONE = {};
 
   private final Selection selection;
   private final List<byte[]> records = new ArrayList<>();
   private long[] offsets = NONE;
+  private int bytes;
   private LongStream.@Nullable Builder unevaluated;
 
   public RecordRenderer(Selection selection) {
@@ -27,27 +29,22 @@ public final class RecordRenderer implements EffectSink {
   }
 
   /**
-   * Call on a worker. Covers the records from {@code from} up to {@code next}, but ends early
-   * rather than let a costly filter hold the worker for long.
+   * Call on a worker. Covers the span from the offset on, but ends early when it has a message's
+   * worth, or rather than let a costly filter hold the worker for long.
    *
    * @param clockMs a monotonic clock that the worker may read
    */
   public static RenderedRecords render(
-      List<DecodedRecord> decoded,
-      long from,
-      long next,
-      Selection selection,
-      LongSupplier clockMs) {
+      RecordSpan span, long from, Selection selection, LongSupplier clockMs) {
     var renderer = new RecordRenderer(selection);
     BooleanSupplier isOutOfTime = timeLimit(selection, clockMs);
-    for (DecodedRecord record : decoded) {
-      if (record.offset() >= from) {
-        Change.append(record).applyTo(selection.filter(), renderer);
-        if (isOutOfTime.getAsBoolean()) {
-          return renderer.finish(from, record.offset() + 1);
-        }
-      }
-    }
+    long next =
+        span.decode(
+            from,
+            record -> {
+              Change.append(record).applyTo(selection.filter(), renderer);
+              return renderer.bytes < MESSAGE_BYTES && !isOutOfTime.getAsBoolean();
+            });
     return renderer.finish(from, next);
   }
 
@@ -70,10 +67,12 @@ public final class RecordRenderer implements EffectSink {
       offsets = Arrays.copyOf(offsets, 2 * offsets.length + 1);
     }
     offsets[records.size()] = position;
-    records.add(
+    byte[] json =
         effect == Effect.RECORD
             ? record.json(selection.raw())
-            : RecordJson.writeRetraction(record.partition(), record.offset(), record.message()));
+            : RecordJson.writeRetraction(record.partition(), record.offset(), record.message());
+    records.add(json);
+    bytes += json.length;
   }
 
   @Override

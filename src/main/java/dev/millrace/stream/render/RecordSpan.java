@@ -8,7 +8,8 @@ import java.util.function.Predicate;
 
 /**
  * The unit of rendering: all the deliverable records of a partition from offset {@code from} up to
- * {@code next}, usually at most some tens of kilobytes. Immutable, and any thread may decode it.
+ * {@code next}, usually at most some hundreds of kilobytes. Immutable, and any thread may decode
+ * it.
  */
 public record RecordSpan(
     PartitionId partition, long from, long next, int bytes, List<BatchRange> ranges) {
@@ -18,6 +19,19 @@ public record RecordSpan(
   /** A span without records, which says only that the partition has been read up to the offset. */
   public static RecordSpan emptyAt(PartitionId partition, long offset) {
     return new RecordSpan(partition, offset, offset, 0, List.of());
+  }
+
+  /** One span for several that follow each other. */
+  static RecordSpan joined(List<RecordSpan> spans) {
+    int bytes = 0;
+    List<BatchRange> ranges = new ArrayList<>();
+    for (RecordSpan span : spans) {
+      bytes += span.bytes;
+      ranges.addAll(span.ranges);
+    }
+    RecordSpan first = spans.get(0);
+    return new RecordSpan(
+        first.partition, first.from, spans.get(spans.size() - 1).next, bytes, ranges);
   }
 
   /** The offset of the first record that matches, or {@link #next}. Copies nothing. */
@@ -35,12 +49,21 @@ public record RecordSpan(
 
   public List<DecodedRecord> decode() {
     List<DecodedRecord> records = new ArrayList<>();
-    for (BatchRange range : ranges) {
-      RecordCursor cursor = range.position().fork();
-      for (int i = 0; i < range.count() && cursor.next(); i++) {
-        records.add(new DecodedRecord(partition.index(), cursor.offset(), cursor.message()));
-      }
-    }
+    decode(from, records::add);
     return records;
+  }
+
+  /**
+   * Decodes the records from an offset on, until the visitor returns false. Returns the offset
+   * after the last one visited in that case, and otherwise {@link #next}.
+   */
+  public long decode(long offset, Predicate<DecodedRecord> visitor) {
+    long stoppedAt =
+        find(
+            cursor ->
+                cursor.offset() >= offset
+                    && !visitor.test(
+                        new DecodedRecord(partition.index(), cursor.offset(), cursor.message())));
+    return Math.min(stoppedAt + 1, next);
   }
 }

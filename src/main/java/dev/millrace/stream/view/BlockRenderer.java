@@ -18,6 +18,7 @@ import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One read for a view, on a worker: renders its next blocks as JSON, or finds them in the cache.
@@ -46,10 +47,12 @@ final class BlockRenderer {
   private final BlockCache cache;
   private final Request request;
   private final SortedMap<Integer, ViewPosition> positions;
-  private final ViewScanner scanner;
+  private final RowFinder finder;
   private final LongSupplier clockMs;
   private final long startMs;
   private final List<ViewRead.Block> blocks = new ArrayList<>();
+  private @Nullable ViewScanner scanner;
+  private long deadlineMs;
   private long bytes;
   private long records;
 
@@ -67,10 +70,9 @@ final class BlockRenderer {
     this.clockMs = clockMs;
     state = snapshot.state();
     positions = request.positions();
-    scanner =
-        new ViewScanner(
-            snapshot, request.selection().filter(), finder, positions, request.mayHoldMore());
+    this.finder = finder;
     startMs = clockMs.getAsLong();
+    deadlineMs = startMs + MAX_MS;
   }
 
   ViewRead read() {
@@ -105,7 +107,7 @@ final class BlockRenderer {
   private void readExpired(int partition) {
     ViewPosition at = positionIn(partition);
     var renderer = new RecordRenderer(request.selection());
-    long start = scanner.scanExpired(partition, renderer, timeLimit());
+    long start = scanner().scanExpired(partition, renderer, timeLimit());
     add(
         new ViewRead.Block(partition, renderer.finish(at.start(), start), true),
         at.startingAt(start));
@@ -126,8 +128,9 @@ final class BlockRenderer {
           var renderer = new RecordRenderer(request.selection());
           LongStream.Builder successors = LongStream.builder();
           long next =
-              scanner.scanSnapshot(
-                  partition, renderer, row -> successors.add(row.successor()), timeLimit());
+              scanner()
+                  .scanSnapshot(
+                      partition, renderer, row -> successors.add(row.successor()), timeLimit());
           return new BlockCache.Cached(
               renderer.finish(at.offset(), next),
               successors.build().toArray(),
@@ -149,7 +152,7 @@ final class BlockRenderer {
     Supplier<BlockCache.Cached> render =
         () -> {
           var renderer = new RecordRenderer(request.selection());
-          long next = scanner.scanChanges(partition, renderer, timeLimit());
+          long next = scanner().scanChanges(partition, renderer, timeLimit());
           return new BlockCache.Cached(renderer.finish(at.offset(), next), new long[0], 0, 0);
         };
     if (state.hasSplitKeys()) {
@@ -181,6 +184,17 @@ final class BlockRenderer {
     return context;
   }
 
+  /** Finding the rows of a key prefix takes a scan, which a read of cached blocks is spared. */
+  private ViewScanner scanner() {
+    if (scanner == null) {
+      scanner =
+          new ViewScanner(
+              snapshot, request.selection().filter(), finder, positions, request.mayHoldMore());
+      deadlineMs = clockMs.getAsLong() + MAX_MS;
+    }
+    return scanner;
+  }
+
   private void add(ViewRead.Block block, ViewPosition after) {
     blocks.add(block);
     bytes += block.records().bytes();
@@ -192,7 +206,7 @@ final class BlockRenderer {
     return !blocks.isEmpty()
         && (bytes >= MAX_BYTES
             || records > request.maxRecords()
-            || clockMs.getAsLong() - startMs > MAX_MS);
+            || clockMs.getAsLong() > deadlineMs);
   }
 
   private boolean isInSnapshot(int partition) {

@@ -4,10 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.filter.Filter;
+import dev.millrace.model.PartitionId;
+import dev.millrace.record.BatchBuilder;
 import dev.millrace.record.RecordContents;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 class RenderedRecordsTest {
@@ -44,23 +46,49 @@ class RenderedRecordsTest {
     var selection = new Selection(Filter.compile("offset != 1 && value.matches('x+')"), false);
 
     RenderedRecords rendered =
-        RecordRenderer.render(
-            records(10, 0, 1, 2, 3, 4), 0, 5, selection, () -> clockMs.getAndAdd(10));
+        RecordRenderer.render(span(5, 10), 0, selection, () -> clockMs.getAndAdd(10));
 
     assertThat(rendered.next()).isEqualTo(3);
     assertThat(rendered.count()).isEqualTo(2);
   }
 
-  private static RenderedRecords of(long from, long next, int valueBytes, long... offsets) {
-    var selection = new Selection(null, false);
-    return RecordRenderer.render(records(valueBytes, offsets), from, next, selection, () -> 0);
+  @Test
+  void aRenderingEndsAtAMessagesWorthAndTheNextGoesOnFromThere() {
+    RecordSpan span = span(100, 2000);
+    var all = new Selection(null, false);
+
+    RenderedRecords first = RecordRenderer.render(span, 0, all, () -> 0);
+    RenderedRecords second = RecordRenderer.render(span, first.next(), all, () -> 0);
+    RenderedRecords rare =
+        RecordRenderer.render(
+            span, 0, new Selection(Filter.compile("offset % 10 == 0"), false), () -> 0);
+
+    assertThat(first.json().length).isBetween(60 << 10, 64 << 10);
+    assertThat(first.next()).isEqualTo(first.count());
+    assertThat(second.offset(0)).isEqualTo(first.next());
+    assertThat(rare.count()).isEqualTo(10);
+    assertThat(rare.next()).isEqualTo(100);
   }
 
-  private static List<DecodedRecord> records(int valueBytes, long... offsets) {
-    byte[] value = "x".repeat(valueBytes).getBytes(UTF_8);
-    return LongStream.of(offsets)
-        .mapToObj(
-            offset -> new DecodedRecord(0, offset, new RecordContents(0, null, value, List.of())))
-        .toList();
+  private static RenderedRecords of(long from, long next, int valueBytes, long... offsets) {
+    var renderer = new RecordRenderer(new Selection(null, false));
+    for (long offset : offsets) {
+      renderer.add(offset, new DecodedRecord(0, offset, contents(valueBytes)), Effect.RECORD);
+    }
+    return renderer.finish(from, next);
+  }
+
+  private static RecordSpan span(int records, int valueBytes) {
+    var batch = new BatchBuilder();
+    for (int i = 0; i < records; i++) {
+      batch.add(contents(valueBytes));
+    }
+    var partition = new PartitionId(new UUID(1, 1), 0);
+    return DecodedChunk.decode(new FetchedBatches(partition, 0, records, batch.build(), List.of()))
+        .spanAt(0);
+  }
+
+  private static RecordContents contents(int valueBytes) {
+    return new RecordContents(0, null, "x".repeat(valueBytes).getBytes(UTF_8), List.of());
   }
 }
