@@ -89,7 +89,7 @@ final class ServeCommand implements Callable<Integer> {
     try (Node node = Node.start(config, StopSignal::received)) {
       // Not through the log: scripts wait for this line, whatever log.level says.
       System.err.println(node.summary());
-      StartupMemory.releaseSoon();
+      MemoryTrimmer.start();
 
       var expelled = node.expelled();
       var unused = expelled.thenRun(StopSignal::raise);

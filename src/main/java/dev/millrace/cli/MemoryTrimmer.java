@@ -1,0 +1,108 @@
+package dev.millrace.cli;
+
+import com.sun.management.HotSpotDiagnosticMXBean;
+import com.sun.management.VMOption;
+import java.lang.management.ManagementFactory;
+import java.util.stream.Stream;
+
+/**
+ * Gives back memory that holds only garbage: once after the start, and then whenever a heap that
+ * nobody has sized outgrows what is live.
+ *
+ * <p>By default the JVM may take a quarter of the machine. Far below that, G1 grows the heap
+ * whenever pauses take 1% of the time, as they do in any replay, and shrinks it only at the end of
+ * a concurrent cycle, which garbage alone never starts. A jar cannot set the flags that would stop
+ * the growth, but it can turn on G1's periodic cycles for as long as the heap is too large.
+ */
+final class MemoryTrimmer {
+  /** Lets the clients that waited for the start be answered before the one full collection. */
+  private static final long START_DELAY_MS = 300;
+
+  /** A smaller heap is left alone, so that Kafka's clients, who need less, pay for no cycles. */
+  private static final long MIN_TRIMMED_BYTES = 320 << 20;
+
+  /** A cycle shrinks the heap until this much of it is free. The JVM's default is 70. */
+  private static final String MAX_FREE_PERCENT = "60";
+
+  private static final long CHECK_MS = 100;
+  private static final long CYCLE_INTERVAL_MS = 20;
+
+  /** G1 sees the flag within a second. If the heap has not shrunk by this time, it is needed. */
+  private static final long MAX_TRIM_MS = 3000;
+
+  private MemoryTrimmer() {}
+
+  static void start() {
+    var thread = new Thread(MemoryTrimmer::run, "millrace-memory-trimmer");
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  private static void run() {
+    try {
+      Thread.sleep(START_DELAY_MS);
+      releaseStartupMemory();
+      awaitHeapAbove(MIN_TRIMMED_BYTES);
+      var jvm = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
+      if (isHeapLeftToUs(jvm)) {
+        jvm.setVMOption("MaxHeapFreeRatio", MAX_FREE_PERCENT);
+        while (true) {
+          jvm.setVMOption("G1PeriodicGCInterval", String.valueOf(CYCLE_INTERVAL_MS));
+          long neededBytes = awaitShrinking();
+          jvm.setVMOption("G1PeriodicGCInterval", "0");
+          awaitHeapAbove(Math.max(MIN_TRIMMED_BYTES, neededBytes * 3 / 2));
+        }
+      }
+    } catch (InterruptedException | IllegalArgumentException | LinkageError notHotSpot) {
+      // The heap is left to the JVM.
+    }
+  }
+
+  /** Loading and compiling classes leaves a fifth of an idle node's memory unused. */
+  private static void releaseStartupMemory() {
+    System.gc();
+    try {
+      DiagnosticCommands.execute("System.trim_native_heap");
+    } catch (ReflectiveOperationException | RuntimeException | LinkageError unsupported) {
+      // Only recent JVMs on Linux have the command.
+    }
+  }
+
+  private static void awaitHeapAbove(long bytes) throws InterruptedException {
+    while (heapBytes() <= bytes) {
+      Thread.sleep(CHECK_MS);
+    }
+  }
+
+  /** Returns the heap's size after that. */
+  private static long awaitShrinking() throws InterruptedException {
+    long before = 0;
+    long size = heapBytes();
+    for (long waited = 0; size >= before && waited < MAX_TRIM_MS; waited += CYCLE_INTERVAL_MS) {
+      Thread.sleep(CYCLE_INTERVAL_MS);
+      before = size;
+      size = heapBytes();
+    }
+    return size;
+  }
+
+  private static long heapBytes() {
+    return Runtime.getRuntime().totalMemory();
+  }
+
+  private static boolean isHeapLeftToUs(HotSpotDiagnosticMXBean jvm) {
+    return Boolean.parseBoolean(jvm.getVMOption("UseG1GC").getValue())
+        && Stream.of(
+                "MaxHeapSize",
+                "MinHeapSize",
+                "InitialHeapSize",
+                "MaxRAMPercentage",
+                "MinHeapFreeRatio",
+                "MaxHeapFreeRatio",
+                "G1PeriodicGCInterval",
+                "G1PeriodicGCInvokesConcurrent")
+            .map(flag -> jvm.getVMOption(flag).getOrigin())
+            .allMatch(
+                origin -> origin == VMOption.Origin.DEFAULT || origin == VMOption.Origin.ERGONOMIC);
+  }
+}
