@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { useBroker } from "./support/broker.js";
 import { openClient, range, sorted } from "./support/clients.js";
 import { openProxy } from "./support/proxy.js";
+import { seededRandom } from "./support/views.js";
 import { until } from "./support/waiting.js";
 
 const SEED = Number(process.env.SEED ?? 1);
@@ -14,8 +15,8 @@ const WANTED = range(0, STEPS * RECORDS_A_STEP).filter((value) => value % 3 !== 
 const broker = useBroker();
 
 function seededPicker(seed) {
-  let state = seed;
-  return (choices) => choices[(state = (state * 48_271) % 2_147_483_647) % choices.length];
+  const random = seededRandom(seed);
+  return (choices) => choices[random(choices.length)];
 }
 
 /** Runs the given kinds of event, and gives the values that each member processed. */

@@ -89,6 +89,10 @@ example("Connect: PostgreSQL's changes in a browser", async (t, code) => {
   await assertLogs(page, ["1 c rye", "1 undefined undefined"]);
 });
 
+example("Views", async (t, code) => assertLogs(await inPage(t, code), ["1 Chile", "us"]));
+
+example("Looking up a key", async (t, code) => assertLogs(await inPage(t, code), ["Alaska"]));
+
 example("A dashboard", async (t, code) => assertLogs(await inPage(t, code), ["2 networks"]));
 
 example("Groups", async (t, code) => assertLogs(await inPage(t, code), ["active 0", "Tonga", "Alaska", "Chile"]));

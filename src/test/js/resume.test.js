@@ -103,13 +103,13 @@ function changeKeys(topic) {
   return broker.write(topic, [{ key: "k0" }, { key: "k9", value: "newer" }]);
 }
 
-const REST_OF_SNAPSHOT = [...range(2, 9).map((n) => `k${n}=new`), "k0=undefined", "k9=newer"];
+const REST_OF_SNAPSHOT = [...range(2, 10).map((n) => `k${n}=new`), "k0=undefined", "k9=newer"];
 
 async function takePairs(subscription, count) {
   return (await take(subscription, count)).map(({ key, value }) => `${key}=${value}`);
 }
 
-test("an interrupted snapshot brings no superseded value and misses no deletion", async (t) => {
+test("an interrupted snapshot goes on as of its start, and then misses no change", async (t) => {
   const topic = await topicOfKeys();
   const proxy = await openProxy(t, broker);
   const subscription = openClient(t, proxy.url).subscribe(topic, { from: "snapshot", buffer: 2 });
@@ -119,10 +119,10 @@ test("an interrupted snapshot brings no superseded value and misses no deletion"
   await changeKeys(topic);
   proxy.restore();
 
-  assert.deepEqual(await takePairs(subscription, 9), REST_OF_SNAPSHOT);
+  assert.deepEqual(await takePairs(subscription, 10), REST_OF_SNAPSHOT);
 });
 
-test("a cursor from the middle of a snapshot finishes it, and then is an ordinary cursor", async (t) => {
+test("a cursor from the middle of a snapshot finishes it, and lists the keys that are left", async (t) => {
   const topic = await topicOfKeys();
   const first = openClient(t, broker.url).subscribe(topic, { from: "snapshot" });
   await take(first, 3);
@@ -131,6 +131,6 @@ test("a cursor from the middle of a snapshot finishes it, and then is an ordinar
   await changeKeys(topic);
   const second = openClient(t, broker.url).subscribe(topic, { from: JSON.parse(JSON.stringify(first.cursor)) });
 
-  assert.deepEqual(await takePairs(second, 9), REST_OF_SNAPSHOT);
-  assert.deepEqual(second.cursor, { topicId: first.cursor.topicId, offsets: { 0: 21 } });
+  assert.deepEqual(await takePairs(second, 10), REST_OF_SNAPSHOT);
+  assert.deepEqual([second.cursor.offsets, second.cursor.keys], [{ 0: 21 }, range(1, 10).map((n) => `k${n}`)]);
 });

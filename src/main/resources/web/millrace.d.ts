@@ -22,6 +22,25 @@ export class Client {
      */
     subscribe<Value = any>(topic: string, options?: SubscribeOptions): Subscription<Value>;
     /**
+     * Each key's newest record, as a map that keeps itself up to date.
+     * @template [Value=any]
+     * @param {string} topic
+     * @param {ViewOptions} [options]
+     * @returns {View<Value>}
+     */
+    view<Value = any>(topic: string, options?: ViewOptions): View<Value>;
+    /**
+     * A key's newest record. It sees every write that was acknowledged before the call.
+     * @template [Value=any]
+     * @param {string} topic
+     * @param {string | { keyBase64: string }} key
+     * @param {GetOptions} [options]
+     * @returns {Promise<StoredRecord<Value> | undefined>} Undefined if the key has none, or is deleted or hidden.
+     */
+    get<Value = any>(topic: string, key: string | {
+        keyBase64: string;
+    }, options?: GetOptions): Promise<StoredRecord<Value> | undefined>;
+    /**
      * Stores records once each, however often the connection drops, and in the order of the calls for this topic.
      * @param {string} topic
      * @param {NewRecord | NewRecord[]} records
@@ -30,13 +49,13 @@ export class Client {
      */
     produce(topic: string, records: NewRecord | NewRecord[], options?: ProduceOptions): Promise<Placement[]>;
     /**
-     * Ends the subscriptions, waits for the produce calls under way, and disconnects.
+     * Ends the subscriptions, views and lookups, waits for the produce calls under way, and disconnects.
      * @returns {Promise<void>}
      */
     close(): Promise<void>;
     #private;
 }
-/** An error from the server, with its code, or the client's own `timeout`, `queue_full` or `closed`. */
+/** An error from the server, with its code, or the client's own `timeout`, `queue_full`, `reset` or `closed`. */
 export class MillraceError extends Error {
     /**
      * @param {string} code
@@ -64,9 +83,17 @@ export type Cursor = {
      */
     topicId?: string | undefined;
     /**
-     * Present while a snapshot is unfinished.
+     * Present in a snapshot's cursor, which resumes with retractions.
      */
-    snapshotEnds?: Offsets | undefined;
+    view?: string | true | undefined;
+    /**
+     * The keys that the loop holds, for a reset to retract.
+     */
+    keys?: string[] | undefined;
+    /**
+     * The loop has not been through a reset that had come.
+     */
+    resetting?: boolean | undefined;
 };
 export type From = "latest" | "earliest" | "snapshot" | {
     time: number;
@@ -111,11 +138,13 @@ export type Placement = {
     offset: number;
 };
 /**
- * A record that was read. Its `id` is unique, even among topics that had the same name.
+ * A record that was read. Its `id` is unique, even among topics that had the same name. One that is
+ * `retracted` has no payload, and says that its key has left the snapshot.
  */
 export type StoredRecord<Value = any> = NewRecord<Value> & Placement & {
     id: string;
     timestamp: number;
+    retracted?: true;
 };
 /**
  * Retention removed the records from `from` up to, but not including, `to` before they were read.
@@ -187,6 +216,15 @@ export type SubscribeOptions = {
      */
     onCaughtUp?: (() => void) | undefined;
     onGap?: ((gap: Gap) => void) | undefined;
+    /**
+     * Forget the keys of these partitions; a new snapshot follows.
+     * Without it, the loop gets a retraction for each.
+     */
+    onReset?: ((partitions: number[]) => void) | undefined;
+    /**
+     * The filter could not be evaluated on so many records by now.
+     */
+    onUnevaluated?: ((count: number) => void) | undefined;
     onRole?: ((role: Role, partitions: number[]) => void) | undefined;
     /**
      * A last chance to commit for these.
@@ -203,6 +241,10 @@ export type SubscriptionControls = {
      */
     cursor: Cursor | null;
     caughtUp: boolean;
+    /**
+     * How many records the filter could not be evaluated on.
+     */
+    unevaluated: number;
     /**
      * Null outside a group.
      */
@@ -222,6 +264,74 @@ export type SubscriptionControls = {
     close: () => Promise<void>;
 };
 export type Subscription<Value = any> = AsyncIterable<StoredRecord<Value>> & Readonly<SubscriptionControls>;
+export type GetOptions = {
+    /**
+     * Gives `text` in place of `value`, for numbers that JavaScript cannot hold.
+     */
+    raw?: boolean | undefined;
+    /**
+     * How long to keep trying. Default 60000.
+     */
+    timeoutMs?: number | undefined;
+    signal?: AbortSignal | undefined;
+};
+export type ViewOptions = {
+    /**
+     * A CEL expression that the server applies to each key's newest record.
+     */
+    filter?: string | undefined;
+    /**
+     * Gives `text` in place of `value`, for numbers that JavaScript cannot hold.
+     */
+    raw?: boolean | undefined;
+    /**
+     * With more rows, the view fails with `too_large`. Default 2000000.
+     */
+    maxRows?: number | undefined;
+    /**
+     * Closes the view.
+     */
+    signal?: AbortSignal | undefined;
+};
+/**
+ * A view is empty while "loading". While "stale" it is reconnecting or catching up, and keeps its last complete rows.
+ */
+export type ViewStatus = "loading" | "live" | "stale" | "closed";
+export type ViewState = {
+    status: ViewStatus;
+    /**
+     * Why it is closed, unless `close()` did that.
+     */
+    error: unknown;
+    /**
+     * How many records the filter could not be evaluated on.
+     */
+    unevaluated: number;
+};
+/**
+ * A view at one moment, in the order of its keys. It never changes.
+ */
+export type ViewSnapshot<Value = any> = ReadonlyMap<string, StoredRecord<Value>> & Readonly<ViewState>;
+export type ViewControls<Value = any> = {
+    /**
+     * Resolves once the view holds all of its first rows.
+     */
+    ready: Promise<void>;
+    /**
+     * Calls the listener now, and
+     * after each change. Gives a function that stops that.
+     */
+    subscribe: (listener: (snapshot: ViewSnapshot<Value>) => void) => () => void;
+    /**
+     * Gives the same object until something changes.
+     */
+    getSnapshot: () => ViewSnapshot<Value>;
+    close: () => Promise<void>;
+};
+/**
+ * A map that always reads from its newest snapshot.
+ */
+export type View<Value = any> = ViewSnapshot<Value> & Readonly<ViewControls<Value>>;
 export type ProduceOptions = {
     /**
      * Your own, to be safe across page loads too. Default: a random one.

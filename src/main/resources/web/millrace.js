@@ -11,6 +11,7 @@
 //   ProduceQueue  produce requests, in order, until each has its response
 //   RecordBuffer  one subscription's records, and each partition's positions
 //   Consumer      runs one subscription; StandaloneConsumer resumes by itself, GroupConsumer through a group
+//   ViewConsumer  applies a snapshot and its changes to Rows, for `view`; LookupQueue serves `get`
 //   Committer     commits a group member's offsets
 //
 // Only retries and the heartbeat use timers, because a background tab's may run once a minute.

@@ -160,7 +160,7 @@ test("every page fits 360 pixels under a proxy's prefix, whatever the names", as
   await broker.http("POST", `/v1/groups/${name}/offsets`, { topic: name, to: "earliest" });
   const context = { viewport: { width: 360, height: 700 } };
   const page = await open(t, "", { base: await openPrefixProxy(t, broker), context });
-  const tabs = ["records", "partitions", "settings", "records?from=time&time=0&record=0-0"];
+  const tabs = ["records", "keys", "partitions", "settings", "records?from=time&time=0&record=0-0"];
   for (const link of ["topics", "groups", `groups/${name}`, "cluster", ...tabs.map((tab) => `topics/${name}/${tab}`)]) {
     await visit(page, `#/${link}`);
     await page.locator(link.includes("record=") ? "dialog td" : "main td").first().waitFor();

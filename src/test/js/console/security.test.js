@@ -106,6 +106,28 @@ test("a page reads only its own records, on one socket that outlives its first t
   assert.equal(page.requests.filter((url) => url.endsWith("/v1/ws")).length, 1);
 });
 
+test("a view and lookups follow the filter of each new token, on one socket and across a reconnect", async (t) => {
+  const topic = await broker.createTopic();
+  await broker.write(topic, ["ann", "bob", "cy"].map((key) => ({ key, value: 1 })));
+  const page = await open(t, "");
+  let user = "ann";
+  await page.exposeFunction("nextToken", () => token(4, { filters: { [topic]: `key == '${user}'` } }));
+  await page.evaluate(async (name) => {
+    const client = (await import("/millrace.js")).connect(undefined, { token: globalThis.nextToken, deadLinkMs: 2000 });
+    const view = client.view(name);
+    globalThis.seen = async () => [view.status, ...view.keys(), (await client.get(name, "ann"))?.value];
+  }, topic);
+  const seen = () => page.evaluate(() => globalThis.seen());
+  await becomes(seen, ["live", "ann", 1]);
+
+  user = "bob";
+  await becomes(seen, ["live", "bob", undefined]);
+
+  user = "cy";
+  await page.evaluate(() => globalThis.dispatchEvent(new Event("pagehide")));
+  await becomes(seen, ["live", "cy", undefined]);
+});
+
 test("a user who may not see a topic's settings is told so", async (t) => {
   const topic = await broker.createTopic();
   const page = await open(t, `#/topics/${topic}/settings`);

@@ -1,16 +1,21 @@
 /** @import { Consumer } from "./consumer.js" */
 /** @import { ClientOptions, Status, SubscribeOptions, Subscription } from "./types.js" */
-/** @import { NewRecord, Placement, ProduceOptions } from "./types.js" */
+/** @import { GetOptions, NewRecord, Placement, ProduceOptions, StoredRecord, View, ViewOptions } from "./types.js" */
 import { socketUrl } from "./address.js";
 import { MillraceError } from "./error.js";
 import { GroupConsumer } from "./group-consumer.js";
 import { Connection } from "./connection.js";
 import { listen } from "./listen.js";
+import { LookupQueue } from "./lookup-queue.js";
 import { refuseUnknown } from "./options.js";
 import { ProduceQueue } from "./produce-queue.js";
 import { ProduceRequest } from "./produce-request.js";
 import { StandaloneConsumer } from "./standalone-consumer.js";
 import { subscriptionOf } from "./subscription.js";
+import { ViewConsumer } from "./view-consumer.js";
+import { viewOf } from "./view.js";
+
+const SUBSCRIBE_CALLBACKS = "onCaughtUp onGap onReset onUnevaluated onRole onRevoke";
 
 /**
  * Starts connecting, and returns at once. Calls made meanwhile wait for the connection.
@@ -25,6 +30,7 @@ export function connect(servers, options) {
 export class Client {
   #connection;
   #produceQueue;
+  #lookups;
   #stopListening;
   #closed = false;
   /** @type {Set<Consumer>} */
@@ -38,10 +44,11 @@ export class Client {
   constructor(servers = new URL(".", import.meta.url), options = {}) {
     refuseUnknown(options, "token onStatus deadLinkMs signal WebSocket");
     options.signal?.throwIfAborted();
-    /** @type {() => (Consumer | ProduceQueue)[]} */
-    const listeners = () => [...this.#consumers, this.#produceQueue];
+    /** @type {() => (Consumer | ProduceQueue | LookupQueue)[]} */
+    const listeners = () => [...this.#consumers, this.#produceQueue, this.#lookups];
     this.#connection = new Connection([servers].flat().map(socketUrl), options, listeners);
     this.#produceQueue = new ProduceQueue(this.#connection);
+    this.#lookups = new LookupQueue(this.#connection);
     this.#stopListening = listen([
       [options.signal, "abort", () => this.#abort(options.signal?.reason)],
       [globalThis, "online", () => this.#connection.retryNow()],
@@ -64,12 +71,40 @@ export class Client {
    * @returns {Subscription<Value>}
    */
   subscribe(topic, options = {}) {
-    refuseUnknown(options, "from filter group name commit raw buffer signal onCaughtUp onGap onRole onRevoke");
+    refuseUnknown(options, `from filter group name commit raw buffer signal ${SUBSCRIBE_CALLBACKS}`);
     this.#requireOpen(options.signal);
     const consumer = new (options.group == null ? StandaloneConsumer : GroupConsumer)(this.#connection, topic, options);
-    this.#consumers.add(consumer);
-    consumer.start(() => this.#consumers.delete(consumer));
+    this.#start(consumer);
     return subscriptionOf(consumer);
+  }
+
+  /**
+   * Each key's newest record, as a map that keeps itself up to date.
+   * @template [Value=any]
+   * @param {string} topic
+   * @param {ViewOptions} [options]
+   * @returns {View<Value>}
+   */
+  view(topic, options = {}) {
+    refuseUnknown(options, "filter raw maxRows signal");
+    this.#requireOpen(options.signal);
+    const consumer = new ViewConsumer(this.#connection, topic, options);
+    this.#start(consumer);
+    return viewOf(consumer);
+  }
+
+  /**
+   * A key's newest record. It sees every write that was acknowledged before the call.
+   * @template [Value=any]
+   * @param {string} topic
+   * @param {string | { keyBase64: string }} key
+   * @param {GetOptions} [options]
+   * @returns {Promise<StoredRecord<Value> | undefined>} Undefined if the key has none, or is deleted or hidden.
+   */
+  async get(topic, key, options = {}) {
+    refuseUnknown(options, "raw timeoutMs signal");
+    this.#requireOpen(options.signal);
+    return this.#lookups.get(topic, key, options);
   }
 
   /**
@@ -86,14 +121,21 @@ export class Client {
   }
 
   /**
-   * Ends the subscriptions, waits for the produce calls under way, and disconnects.
+   * Ends the subscriptions, views and lookups, waits for the produce calls under way, and disconnects.
    * @returns {Promise<void>}
    */
   async close() {
     this.#closed = true;
+    this.#lookups.fail(new MillraceError("closed", "The client is closed"));
     await Promise.all([this.#produceQueue.settled(), ...[...this.#consumers].map((consumer) => consumer.close())]);
     this.#stopListening();
     this.#connection.close();
+  }
+
+  /** @param {Consumer} consumer */
+  #start(consumer) {
+    this.#consumers.add(consumer);
+    consumer.start(() => this.#consumers.delete(consumer));
   }
 
   /** @param {AbortSignal} [signal] */
@@ -110,6 +152,7 @@ export class Client {
       void consumer.close({ error: reason });
     }
     this.#produceQueue.fail(reason);
+    this.#lookups.fail(reason);
     this.#stopListening();
     this.#connection.close();
   }

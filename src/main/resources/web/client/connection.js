@@ -1,6 +1,4 @@
-/** @import { Consumer } from "./consumer.js" */
 /** @import { Frame } from "./frames.js" */
-/** @import { ProduceQueue } from "./produce-queue.js" */
 /** @import { ClientOptions, Status } from "./types.js" */
 import { Credentials } from "./credentials.js";
 import { MillraceError } from "./error.js";
@@ -11,6 +9,8 @@ import { backoffMs, Timer } from "./timing.js";
 const DEFAULT_DEAD_LINK_MS = 10_000;
 const TICKS_UNTIL_PING = 2;
 const TICKS_UNTIL_DEAD = 4;
+
+/** @typedef {{ onConnected(): void, onDisconnected(): void, fail(error: unknown): void }} ConnectionListener */
 
 /** Keeps one WebSocket open to one of the servers. */
 export class Connection {
@@ -38,7 +38,7 @@ export class Connection {
   /**
    * @param {string[]} urls
    * @param {ClientOptions} options
-   * @param {() => (Consumer | ProduceQueue)[]} listeners Notified when the connection opens or is lost.
+   * @param {() => ConnectionListener[]} listeners Notified when the connection opens or is lost.
    */
   constructor(urls, options, listeners) {
     this.#WebSocket = options.WebSocket ?? globalThis.WebSocket;
@@ -83,7 +83,7 @@ export class Connection {
    */
   request(frame, onResponse) {
     const id = this.route((response) => {
-      if (!["hello", "authenticated", "error"].includes(response.op)) return;
+      if (!["hello", "authenticated", "got", "error"].includes(response.op)) return;
       this.forget(id);
       onResponse(response);
     });

@@ -3,10 +3,11 @@
 /** @import { Cursor, Offsets, Placement, Role, SubscribeOptions } from "./types.js" */
 import { Deferred } from "./deferred.js";
 import { MillraceError } from "./error.js";
-import { errorOf } from "./frames.js";
+import { errorOf, identify } from "./frames.js";
 import { RecordBuffer } from "./record-buffer.js";
 import { listen } from "./listen.js";
-import { ascending, entries } from "./offsets.js";
+import { ascending, entries, startsView } from "./offsets.js";
+import { ResetTracker } from "./reset-tracker.js";
 import { backoffMs, Timer } from "./timing.js";
 
 /** Runs one of the page's subscriptions, and subscribes again after each reconnect or retryable error. */
@@ -22,6 +23,10 @@ export class Consumer {
   ends = null;
   /** Set once nothing more will be taken from the server. @type {{ error?: unknown } | null} */
   ending = null;
+  /** How many records the filter could not be evaluated on. */
+  unevaluated = 0;
+  /** The part of that from earlier subscriptions on the wire. */
+  #unevaluatedBefore = 0;
   /** @type {Promise<void> | null} */
   #closing = null;
   /** @type {string | null} */
@@ -43,6 +48,8 @@ export class Consumer {
     this.topic = topic;
     this.options = options;
     this.buffer = new RecordBuffer(options);
+    this.isView = startsView(options.from);
+    this.resets = new ResetTracker(this.buffer, options);
     // The loop throws the same error, so nobody has to look at this promise.
     this.ready.promise.catch(() => {});
   }
@@ -72,11 +79,20 @@ export class Consumer {
   async *records() {
     try {
       while (!this.#closing) {
+        if (this.resets.isResetting) {
+          for (const retraction of this.resets.finish(this.topicId)) {
+            if (this.#closing) break;
+            yield retraction;
+          }
+          continue;
+        }
         const record = this.buffer.take();
         if (record) {
           this.#grantCredit();
+          if (this.isView && this.buffer.current) this.resets.onDelivered(this.buffer.current);
           yield record;
           // Reached only when the loop asks for more: `break` and exceptions go straight to `finally`.
+          this.resets.heldKeys?.onProcessed(record);
           this.buffer.finishCurrent();
           this.onProgress();
         } else if (this.ending) {
@@ -93,9 +109,15 @@ export class Consumer {
     }
   }
 
+  /** @param {Offsets} offsets Where the new snapshot starts. */
+  beginReset(offsets) {
+    this.resets.begin(offsets);
+    this.caughtUp = false;
+  }
+
   /** @param {Placement} [record] */
   async commit(record) {
-    const targets = record ? { [record.partition]: record.offset + 1 } : this.offsets("delivered");
+    const targets = record ? this.resets.offsetsAfter(record) : this.offsets("delivered");
     for (const [partition, next] of entries(targets)) this.buffer.markProcessed(partition, next);
     await this.store(targets);
   }
@@ -133,14 +155,8 @@ export class Consumer {
     if (this.#id !== null) this.#connection.forget(this.#id);
     this.#id = null;
     this.#accepted = false;
+    this.#unevaluatedBefore = this.unevaluated;
     this.interrupted();
-  }
-
-  /** Replaces the subscription on the wire with one that starts where `request` now says. */
-  resubscribe() {
-    this.send("unsubscribe");
-    this.onDisconnected();
-    this.onConnected();
   }
 
   /**
@@ -172,7 +188,7 @@ export class Consumer {
   onProgress() {
     if (this.ending) return;
     this.#grantCredit();
-    if (!this.caughtUp && !this.buffer.current && this.hasReachedEnds()) {
+    if (!this.caughtUp && !this.buffer.current && !this.resets.isResetting && this.hasReachedEnds()) {
       this.caughtUp = true;
       this.notify(() => this.options.onCaughtUp?.());
     }
@@ -200,6 +216,11 @@ export class Consumer {
   /** @param {Frame} _frame Any frame but an error that ends the subscription. */
   handle(_frame) {}
 
+  /** Whether to subscribe again when the server ends it because its rights have changed. */
+  followsRights() {
+    return false;
+  }
+
   /** The subscription on the wire is over. */
   interrupted() {}
 
@@ -222,7 +243,8 @@ export class Consumer {
       this.ends = frame.ends;
     } else if (frame.op === "records") {
       this.#failures = 0;
-      for (const record of frame.records) record.id = `${this.topicId}:${record.partition}:${record.offset}`;
+      for (const record of frame.records) identify(record, this.topicId);
+      if (frame.unevaluated) this.#countUnevaluated(frame.unevaluated);
     }
     this.handle(frame);
     if (frame.op === "subscribed") {
@@ -233,10 +255,18 @@ export class Consumer {
     this.#wakeLoop();
   }
 
+  /** @param {number} total */
+  #countUnevaluated(total) {
+    this.unevaluated = this.#unevaluatedBefore + total;
+    this.notify(() => this.options.onUnevaluated?.(this.unevaluated));
+  }
+
   /** @param {MillraceError} error */
   #endedByServer(error) {
+    const shouldRetry = error.retryable || (this.#accepted && error.code === "forbidden" && this.followsRights());
+    if (!shouldRetry) this.ending ??= { error };
     this.onDisconnected();
-    if (error.retryable) this.#retry.set(backoffMs(this.#failures++), () => this.onConnected());
+    if (shouldRetry) this.#retry.set(backoffMs(this.#failures++), () => this.onConnected());
     else this.fail(error);
   }
 

@@ -1,4 +1,4 @@
-/** An error from the server, with its code, or the client's own `timeout`, `queue_full` or `closed`. */
+/** An error from the server, with its code, or the client's own `timeout`, `queue_full`, `reset` or `closed`. */
 export class MillraceError extends Error {
   /**
    * @param {string} code

@@ -2,6 +2,7 @@
 /** @import { Offsets, Role } from "./types.js" */
 import { Committer } from "./committer.js";
 import { Consumer } from "./consumer.js";
+import { MillraceError } from "./error.js";
 import { errorOf } from "./frames.js";
 import { ascending, isCursor } from "./offsets.js";
 import { Timer } from "./timing.js";
@@ -16,6 +17,8 @@ export class GroupConsumer extends Consumer {
   #assignment = /** @type {Set<number>} */ (new Set());
   /** The assigned partitions that are being revoked. @type {Set<number>} */
   #revoked = new Set();
+  /** Those of which it has been given every record that the group has, so that it knows their keys. */
+  #readAlone = /** @type {Set<number>} */ (new Set());
   #runningRevokeCallbacks = 0;
   #isMember = false;
   #reported = "joining ";
@@ -34,8 +37,9 @@ export class GroupConsumer extends Consumer {
   /** @override */
   request() {
     const { group, name, from } = this.options;
-    if (isCursor(from)) return { group, name, from: { topicId: from.topicId, offsets: from.offsets } };
-    return { group, name, from: from ?? undefined };
+    if (!isCursor(from)) return { group, name, from: from ?? undefined };
+    const view = this.isView ? from.view || true : undefined;
+    return { group, name, from: { topicId: from.topicId, offsets: from.offsets, view } };
   }
 
   /**
@@ -44,7 +48,9 @@ export class GroupConsumer extends Consumer {
    */
   handle(frame) {
     const isReading = this.owned.has(frame.partition) && !this.#revoked.has(frame.partition);
-    if (frame.op === "records") this.buffer.add(frame, isReading ? Infinity : 0);
+    if (frame.op === "records" && isReading) this.buffer.add(frame, this.isView);
+    else if (frame.op === "records") this.buffer.ignore(frame);
+    else if (frame.op === "reset") this.beginReset(frame.offsets);
     else if (frame.op === "gap" && isReading) this.reportGap(frame);
     else if (frame.op === "assigned") this.#onAssigned(frame);
     else if (frame.op === "revoke") this.#revoke(frame.partitions);
@@ -101,13 +107,23 @@ export class GroupConsumer extends Consumer {
   }
 
   /** @param {Frame} frame */
-  #onAssigned({ partitions, offsets, ends }) {
+  #onAssigned({ partitions, offsets, ends, reset = [] }) {
+    if (!this.options.onReset && reset.some((partition) => !this.#readAlone.has(partition))) {
+      const cause = "The group must forget what it has read, and this member does not know all of those keys";
+      return this.fail(new MillraceError("reset", `${cause}. Pass onReset`));
+    }
     // A revoked partition that is listed again is being sent again, from the group's offset.
     const gained = partitions.filter((partition) => !this.owned.has(partition) || this.#revoked.has(partition));
     const lost = this.partitions.filter((partition) => !partitions.includes(partition));
     this.buffer.discard(new Set(lost));
     this.#release(lost);
-    for (const partition of gained) this.buffer.restart(partition, offsets[partition]);
+    for (const partition of gained) {
+      if (offsets[partition] === 0) this.#readAlone.add(partition);
+      else if (offsets[partition] > this.buffer.progress(partition).delivered) this.#readAlone.delete(partition);
+      this.buffer.restart(partition, offsets[partition]);
+    }
+    // Before the `reset` frame comes, an offset from before it must not be committed.
+    this.resets.restart(Object.fromEntries(reset.map((partition) => [partition, offsets[partition]])));
     this.#assignment = new Set(partitions);
     this.#revoked.clear();
     this.ends = { ...this.ends, ...ends };
@@ -133,7 +149,7 @@ export class GroupConsumer extends Consumer {
 
   /** Waits for the loop's body, and then for the commit, so that the next owner repeats nothing. */
   #releaseWhenDone() {
-    if (this.#revoked.size === 0 || this.#runningRevokeCallbacks > 0) return;
+    if (this.#revoked.size === 0 || this.#runningRevokeCallbacks > 0 || this.resets.isResetting) return;
     const revoked = [...this.#revoked];
     const isBusy = (/** @type {number} */ partition) =>
       this.buffer.current?.partition === partition || this.#committer.isBehind(partition);
@@ -147,6 +163,7 @@ export class GroupConsumer extends Consumer {
     for (const partition of partitions) {
       this.#assignment.delete(partition);
       this.#revoked.delete(partition);
+      this.#readAlone.delete(partition);
       this.buffer.release(partition);
     }
   }

@@ -9,6 +9,14 @@ export function isCursor(from) {
 }
 
 /**
+ * Whether reading from there gives a view. A cursor that 0.1.0 saved in mid-snapshot has `snapshotEnds`.
+ * @param {From | null | undefined} from
+ */
+export function startsView(from) {
+  return from === "snapshot" || (isCursor(from) && (Boolean(from.view) || "snapshotEnds" in from));
+}
+
+/**
  * @param {Offsets} offsets
  * @returns {[partition: number, offset: number][]}
  */

@@ -22,15 +22,19 @@ class Progress {
 class BufferedRecord {
   /**
    * @param {StoredRecord} record
+   * @param {number} partition The frame's.
    * @param {Progress} progress
    */
-  constructor(record, progress) {
+  constructor(record, partition, progress) {
     this.record = record;
     this.progress = progress;
-    this.partition = record.partition;
-    this.offset = record.offset;
-    /** The position after this record. It moves past filtered-out records, so that they need no entry. */
-    this.next = record.offset + 1;
+    this.partition = partition;
+    /** A view can also be sent a record of an earlier offset or of another partition, which moves no position. */
+    this.isInOrder = record.partition === partition && record.offset >= progress.received;
+    /** The position after this record. */
+    this.after = this.isInOrder ? record.offset + 1 : progress.received;
+    /** The same, but moved past filtered-out records, so that they need no entry. */
+    this.next = this.after;
   }
 }
 
@@ -51,6 +55,11 @@ export class RecordBuffer {
     if (commit !== "auto" && commit !== "manual") throw new TypeError('commit must be "auto" or "manual"');
     this.#capacity = wholeNumber("buffer", buffer);
     this.#isManual = commit === "manual";
+  }
+
+  /** Whether no record waits. One may still be in the loop's body. */
+  get isEmpty() {
+    return this.#queue.length === 0;
   }
 
   /**
@@ -77,22 +86,28 @@ export class RecordBuffer {
   }
 
   /**
-   * Takes a frame's records, leaving out any that came before and any from `limit` on.
+   * Takes a frame's records. Outside a view, it leaves out any that came before.
    * @param {Frame} frame
-   * @param {number} [limit]
+   * @param {boolean} isView
    */
-  add({ partition, records, next }, limit = Infinity) {
+  add({ partition, records, next }, isView) {
     const progress = this.progress(partition);
     for (const record of records) {
-      if (record.offset < progress.received || record.offset >= limit) {
+      const entry = new BufferedRecord(record, partition, progress);
+      if (!entry.isInOrder && !isView) {
         this.#pendingCredit++;
         continue;
       }
-      progress.unfinished = new BufferedRecord(record, progress);
-      progress.received = record.offset + 1;
-      this.#queue.push(progress.unfinished);
+      progress.unfinished = entry;
+      progress.received = entry.after;
+      this.#queue.push(entry);
     }
-    this.skipTo(partition, Math.min(next, limit));
+    this.skipTo(partition, next);
+  }
+
+  /** @param {Frame} frame One whose records are not wanted. Their credit is given back. */
+  ignore({ records }) {
+    this.#pendingCredit += records.length;
   }
 
   /**
@@ -112,8 +127,8 @@ export class RecordBuffer {
   take() {
     for (let entry; (entry = this.#queue.shift()); ) {
       this.#pendingCredit++;
-      if (entry.offset >= entry.progress.delivered) {
-        entry.progress.delivered = entry.offset + 1;
+      if (entry.after > entry.progress.delivered || !entry.isInOrder) {
+        entry.progress.delivered = Math.max(entry.progress.delivered, entry.after);
         this.current = entry;
         return entry.record;
       }
@@ -136,6 +151,15 @@ export class RecordBuffer {
     this.#pendingCredit += this.#queue.length - kept.length;
     this.#queue = kept;
     for (const partition of partitions) this.progress(partition).unfinished = null;
+  }
+
+  /**
+   * Forgets all about these partitions, and starts them afresh.
+   * @param {Map<number, number>} starts
+   */
+  reset(starts) {
+    this.discard(new Set(starts.keys()));
+    for (const [partition, offset] of starts) this.partitions.set(partition, new Progress(offset));
   }
 
   /**

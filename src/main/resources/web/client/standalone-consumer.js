@@ -1,21 +1,18 @@
 /** @import { Frame } from "./frames.js" */
 /** @import { Connection } from "./connection.js" */
-/** @import { Offsets, SubscribeOptions } from "./types.js" */
+/** @import { Placement, SubscribeOptions } from "./types.js" */
 import { Consumer } from "./consumer.js";
+import { MillraceError } from "./error.js";
 import { entries, isCursor } from "./offsets.js";
 
-/**
- * A consumer outside any group. It keeps its buffer through a reconnect, and asks for what follows.
- *
- * An interrupted snapshot cannot simply go on from its offsets, which would bring superseded values, nor start over,
- * which would miss deletions. So it takes from a second snapshot only what the first had not delivered, and then
- * reads on from where the first was to end.
- */
+/** A consumer outside any group. It keeps its buffer through a reconnect, and asks for what follows. */
 export class StandaloneConsumer extends Consumer {
-  /** @type {Offsets | undefined} */
-  #snapshotEnds;
-  /** Set while a second snapshot replaces the first. @type {Offsets | undefined} */
-  #limits;
+  /**
+   * The view token that goes with the received offsets, and that which goes with the processed ones. The second may
+   * be older than they are, but never newer. True stands for a view without a token.
+   * @type {{ received?: string | true, processed?: string | true }}
+   */
+  #tokens = {};
   #hasPosition = false;
 
   /**
@@ -29,21 +26,24 @@ export class StandaloneConsumer extends Consumer {
     if (!isCursor(from)) return;
     this.#hasPosition = true;
     this.topicId = from.topicId;
-    this.#snapshotEnds = from.snapshotEnds;
     for (const [partition, offset] of entries(from.offsets)) this.buffer.progress(partition, offset);
+    if (!this.isView) return;
+    this.#tokens.received = this.#tokens.processed = from.view || true;
+    if (from.resetting && this.#canReset()) this.beginReset(from.offsets);
   }
 
   /** @override */
   get cursor() {
     const cursor = super.cursor;
-    return cursor && this.#isInSnapshot("processed") ? { ...cursor, snapshotEnds: { ...this.#snapshotEnds } } : cursor;
+    if (!cursor || !this.isView) return cursor;
+    const resetting = this.resets.isResetting ? { resetting: true } : {};
+    return { ...cursor, view: this.#tokens.processed, ...resetting, ...this.resets.heldKeys?.forCursor() };
   }
 
   /** @override */
   request() {
     if (!this.#hasPosition) return { from: this.options.from ?? undefined };
-    this.#limits = this.#isInSnapshot("received") ? this.#snapshotEnds : undefined;
-    return { from: this.#limits ? "snapshot" : { topicId: this.topicId, offsets: this.offsets("received") } };
+    return { from: { topicId: this.topicId, offsets: this.offsets("received"), view: this.#tokens.received } };
   }
 
   /**
@@ -52,30 +52,50 @@ export class StandaloneConsumer extends Consumer {
    */
   handle(frame) {
     if (frame.op === "subscribed") this.#subscribed(frame);
-    else if (frame.op === "records") this.buffer.add(frame, this.#limit(frame.partition));
-    else if (frame.op === "gap" && !this.#limits) this.reportGap(frame);
-    if (this.#limits && !this.#isInSnapshot("received")) this.resubscribe();
+    else if (frame.op === "records") this.buffer.add(frame, this.isView);
+    else if (frame.op === "gap") this.reportGap(frame);
+    else if (frame.op === "reset") return this.#reset(frame);
+    this.#tokens.received = frame.view ?? this.#tokens.received;
+  }
+
+  /** @override */
+  onProgress() {
+    if (this.options.commit !== "manual" && !this.buffer.current) this.#adoptToken();
+    super.onProgress();
+  }
+
+  /**
+   * @override
+   * @param {Placement} [record]
+   */
+  commit(record) {
+    if (!record) this.#adoptToken();
+    return super.commit(record);
   }
 
   /** @param {Frame} frame */
-  #subscribed({ offsets, ends }) {
-    if (!this.#hasPosition && this.options.from === "snapshot") this.#snapshotEnds = ends;
+  #subscribed({ offsets, view }) {
     this.#hasPosition = true;
-    for (const [partition, offset] of entries(offsets)) {
-      const start = Math.min(offset, this.#limit(partition));
-      this.buffer.progress(partition, start);
-      if (this.#limits) this.buffer.skipTo(partition, start);
-    }
+    this.#tokens.processed ??= view;
+    for (const [partition, offset] of entries(offsets)) this.buffer.progress(partition, offset);
   }
 
-  /** @param {number} partition */
-  #limit(partition) {
-    return this.#limits ? (this.#limits[partition] ?? 0) : Infinity;
+  /** @param {Frame} frame */
+  #reset({ offsets, ends, view }) {
+    if (!this.#canReset()) return;
+    this.#tokens = { received: view, processed: view };
+    this.ends = ends;
+    this.beginReset(offsets);
   }
 
-  /** @param {"received" | "processed"} position */
-  #isInSnapshot(position) {
-    const ends = entries(this.#snapshotEnds ?? {});
-    return ends.some(([partition, end]) => this.buffer.progress(partition)[position] < end);
+  #canReset() {
+    if (this.resets.heldKeys || this.options.onReset) return true;
+    const advice = 'Pass onReset, or forget what was read and subscribe from "snapshot"';
+    this.fail(new MillraceError("reset", `This cursor cannot be resumed exactly, and lists no keys. ${advice}`));
+    return false;
+  }
+
+  #adoptToken() {
+    if (this.buffer.isEmpty) this.#tokens.processed = this.#tokens.received;
   }
 }

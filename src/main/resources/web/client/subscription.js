@@ -19,6 +19,9 @@ export function subscriptionOf(consumer) {
     get caughtUp() {
       return consumer.caughtUp;
     },
+    get unevaluated() {
+      return consumer.unevaluated;
+    },
     get role() {
       return consumer.role;
     },

@@ -8,7 +8,9 @@
  * @typedef {object} Cursor
  * @property {Offsets} offsets A partition that is left out starts at its earliest record.
  * @property {string} [topicId] Guards against a topic that was deleted and created again.
- * @property {Offsets} [snapshotEnds] Present while a snapshot is unfinished.
+ * @property {string | true} [view] Present in a snapshot's cursor, which resumes with retractions.
+ * @property {string[]} [keys] The keys that the loop holds, for a reset to retract.
+ * @property {boolean} [resetting] The loop has not been through a reset that had come.
  */
 
 /** @typedef {"latest" | "earliest" | "snapshot" | { time: number } | { last: number } | Cursor} From */
@@ -32,9 +34,10 @@
 /** @typedef {{ partition: number, offset: number }} Placement */
 
 /**
- * A record that was read. Its `id` is unique, even among topics that had the same name.
+ * A record that was read. Its `id` is unique, even among topics that had the same name. One that is
+ * `retracted` has no payload, and says that its key has left the snapshot.
  * @template [Value=any]
- * @typedef {NewRecord<Value> & Placement & { id: string, timestamp: number }} StoredRecord
+ * @typedef {NewRecord<Value> & Placement & { id: string, timestamp: number, retracted?: true }} StoredRecord
  */
 
 /**
@@ -67,6 +70,9 @@
  * @property {AbortSignal} [signal] Ends the subscription; the loop throws the signal's reason.
  * @property {() => void} [onCaughtUp] The loop has been through all that existed when it last connected.
  * @property {(gap: Gap) => void} [onGap]
+ * @property {(partitions: number[]) => void} [onReset] Forget the keys of these partitions; a new snapshot follows.
+ *   Without it, the loop gets a retraction for each.
+ * @property {(count: number) => void} [onUnevaluated] The filter could not be evaluated on so many records by now.
  * @property {(role: Role, partitions: number[]) => void} [onRole]
  * @property {(partitions: number[]) => void | Promise<void>} [onRevoke] A last chance to commit for these.
  */
@@ -76,6 +82,7 @@
  * @property {Promise<void>} ready Resolves once the server has accepted the subscription.
  * @property {Cursor | null} cursor Just past the processed records, or null until the start is known.
  * @property {boolean} caughtUp
+ * @property {number} unevaluated How many records the filter could not be evaluated on.
  * @property {Role | null} role Null outside a group.
  * @property {number[]} partitions Those being read.
  * @property {(record?: Placement) => Promise<void>} commit Marks as processed this record and those before it in
@@ -86,6 +93,55 @@
 /**
  * @template [Value=any]
  * @typedef {AsyncIterable<StoredRecord<Value>> & Readonly<SubscriptionControls>} Subscription
+ */
+
+/**
+ * @typedef {object} GetOptions
+ * @property {boolean} [raw] Gives `text` in place of `value`, for numbers that JavaScript cannot hold.
+ * @property {number} [timeoutMs] How long to keep trying. Default 60000.
+ * @property {AbortSignal} [signal]
+ */
+
+/**
+ * @typedef {object} ViewOptions
+ * @property {string} [filter] A CEL expression that the server applies to each key's newest record.
+ * @property {boolean} [raw] Gives `text` in place of `value`, for numbers that JavaScript cannot hold.
+ * @property {number} [maxRows] With more rows, the view fails with `too_large`. Default 2000000.
+ * @property {AbortSignal} [signal] Closes the view.
+ */
+
+/**
+ * A view is empty while "loading". While "stale" it is reconnecting or catching up, and keeps its last complete rows.
+ * @typedef {"loading" | "live" | "stale" | "closed"} ViewStatus
+ */
+
+/**
+ * @typedef {object} ViewState
+ * @property {ViewStatus} status
+ * @property {unknown} error Why it is closed, unless `close()` did that.
+ * @property {number} unevaluated How many records the filter could not be evaluated on.
+ */
+
+/**
+ * A view at one moment, in the order of its keys. It never changes.
+ * @template [Value=any]
+ * @typedef {ReadonlyMap<string, StoredRecord<Value>> & Readonly<ViewState>} ViewSnapshot
+ */
+
+/**
+ * @template [Value=any]
+ * @typedef {object} ViewControls
+ * @property {Promise<void>} ready Resolves once the view holds all of its first rows.
+ * @property {(listener: (snapshot: ViewSnapshot<Value>) => void) => () => void} subscribe Calls the listener now, and
+ *   after each change. Gives a function that stops that.
+ * @property {() => ViewSnapshot<Value>} getSnapshot Gives the same object until something changes.
+ * @property {() => Promise<void>} close
+ */
+
+/**
+ * A map that always reads from its newest snapshot.
+ * @template [Value=any]
+ * @typedef {ViewSnapshot<Value> & Readonly<ViewControls<Value>>} View
  */
 
 /**

@@ -12,6 +12,7 @@ import dev.millrace.cli.common.ProcessArguments;
 import dev.millrace.cli.common.StopSignal;
 import dev.millrace.cli.common.Terminal;
 import dev.millrace.cli.consume.ConsumeCommand;
+import dev.millrace.cli.consume.GetCommand;
 import dev.millrace.cli.demo.DemoCommand;
 import dev.millrace.cli.group.GroupCommand;
 import dev.millrace.cli.log.LogCommand;
@@ -59,6 +60,7 @@ public final class Main implements Terminal.Holder {
           entry("topic", TopicCommand.class),
           entry("produce", ProduceCommand.class),
           entry("consume", ConsumeCommand.class),
+          entry("get", GetCommand.class),
           entry("group", GroupCommand.class),
           entry("cluster", ClusterCommand.class),
           entry("pipe", PipeCommand.class),

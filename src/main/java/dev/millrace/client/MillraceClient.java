@@ -3,7 +3,9 @@ package dev.millrace.client;
 import dev.millrace.client.internal.DefaultMillraceClient;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
 import io.vertx.core.streams.WriteStream;
+import java.util.Optional;
 
 /**
  * Sends and reads records, and manages topics and groups.
@@ -46,10 +48,29 @@ public interface MillraceClient {
    */
   Future<Subscription> subscribe(String topic, SubscribeOptions options);
 
+  /**
+   * A key's newest record, or none if it was deleted or never written. It sees every write that was
+   * acknowledged before the call.
+   */
+  Future<Optional<StoredRecord>> get(String topic, Buffer key);
+
+  /** For a key that is this text in UTF-8. */
+  default Future<Optional<StoredRecord>> get(String topic, String key) {
+    return get(topic, Buffer.buffer(key));
+  }
+
+  /** Of all of the topic's keys. */
+  default Future<View> view(String topic) {
+    return view(topic, new ViewOptions());
+  }
+
+  /** Succeeds once the view holds all of its first rows. */
+  Future<View> view(String topic, ViewOptions options);
+
   Topics topics();
 
   Groups groups();
 
-  /** Closes the subscriptions, waits for calls that are under way, and disconnects. */
+  /** Closes the subscriptions and views, waits for calls that are under way, and disconnects. */
   Future<Void> close();
 }

@@ -13,8 +13,10 @@ import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.records.RecordApis;
 import dev.millrace.kafka.security.SecurityApis;
 import dev.millrace.kafka.transaction.TransactionApis;
+import dev.millrace.kafka.view.ViewApis;
 import dev.millrace.net.ConnectionPolicy;
 import dev.millrace.net.PortBinder;
+import dev.millrace.stream.SharedStreamState;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.Future;
@@ -38,6 +40,7 @@ public final class KafkaVerticle extends VerticleBase {
   private final String name;
   private final LoopFactory loops;
   private final NodeServices shared;
+  private final SharedStreamState streams;
   private final ConnectionPolicy connectionPolicy;
   private final MeterRegistry meters;
   private final RequestLatencies latencies;
@@ -50,6 +53,7 @@ public final class KafkaVerticle extends VerticleBase {
       int number,
       LoopFactory loops,
       NodeServices shared,
+      SharedStreamState streams,
       ConnectionPolicy connectionPolicy,
       MeterRegistry meters,
       RequestLatencies latencies) {
@@ -57,6 +61,7 @@ public final class KafkaVerticle extends VerticleBase {
     this.name = "kafka-" + number;
     this.loops = loops;
     this.shared = shared;
+    this.streams = streams;
     this.meters = meters;
     this.latencies = latencies;
   }
@@ -75,6 +80,8 @@ public final class KafkaVerticle extends VerticleBase {
     GroupApis.addTo(apis, broker);
     SecurityApis.addTo(apis, broker, shared);
     TransactionApis.addTo(apis, broker);
+    ViewApis.addTo(
+        apis, () -> new Broker(broker.loop(), name + "-views", shared.acrossNodes()), streams);
     connections =
         new KafkaConnections(
             context, broker, apis, shared.config(), connectionPolicy, meters, latencies);

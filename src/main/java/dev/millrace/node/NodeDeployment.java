@@ -207,6 +207,7 @@ final class NodeDeployment {
                         n,
                         loops,
                         shared,
+                        streams,
                         connectionPolicy,
                         metrics.registry(),
                         metrics.requestTimes()))

@@ -107,6 +107,7 @@ final class RouteTable {
               GET, "/console/:folder/:file", (table, call) -> table.assets.serveConsole(call)),
           file("/", "index.html"),
           file("/quakes.html", "quakes.html"),
+          file("/networks.html", "networks.html"),
           new Route(
               GET, "/millrace.js", (table, call) -> table.assets.serveBundle(call, "millrace.js")),
           file("/millrace.d.ts", "millrace.d.ts"),

@@ -1,6 +1,7 @@
 // Every request that the console makes, and its one socket.
 /** @import { Client, From, NewRecord, Offsets, Placement, Status } from "../../millrace.js" */
 /** @import { Cluster, Group, ListedTopic, Pipe, RecordPage, Session, Topic, TopicDetail } from "./types.js" */
+/** @import { RawRecord } from "./types.js" */
 import { connect } from "../../millrace.js";
 import { visible } from "../ui/format.js";
 
@@ -107,6 +108,10 @@ export const readRecords = (topic, query, signal) =>
     signal,
     timeoutMs: PAGE_TIMEOUT_MS,
   });
+
+/** @type {(topic: string, key: string, signal: AbortSignal) => Promise<RawRecord>} */
+export const lookUpKey = (topic, key, signal) =>
+  request("GET", ["topics", topic, "keys"], { query: { key, raw: true }, signal, timeoutMs: PAGE_TIMEOUT_MS });
 
 /** @type {(topic: string, record: NewRecord) => Promise<Placement>} */
 export const produce = async (topic, record) =>

@@ -1,5 +1,5 @@
 // Creating a topic, and giving one more partitions.
-/** @import { Topic } from "../app/types.js" */
+/** @import { TopicDetail } from "../app/types.js" */
 import { changeTopic, createTopic } from "../app/api.js";
 import { go, href } from "../app/links.js";
 import { field, fieldRow, input, numberIn, numberInput, openForm, select, shownFor } from "../ui/dialog.js";
@@ -43,8 +43,9 @@ export function openCreateTopic() {
   );
 }
 
-/** @param {Topic} topic */
-export function openAddPartitions({ name, partitions }) {
+/** @param {TopicDetail} topic */
+export function openAddPartitions({ name, partitions, effectiveSettings: settings }) {
+  const isGuarded = settings["cleanup.policy"]?.includes("compact") && settings["partitions.allow-rekeying"] !== "true";
   const total = numberInput({ min: partitions + 1, value: partitions + 1, required: true });
   const submit = async () => {
     await changeTopic(name, { partitions: total.valueAsNumber });
@@ -53,6 +54,14 @@ export function openAddPartitions({ name, partitions }) {
   openForm(
     { title: "Add partitions", action: "Add", submit },
     h("p", {}, "A key's new records may then go to another partition than its old ones. None can be removed later."),
+    isGuarded &&
+      h(
+        "p",
+        { class: "notice" },
+        "This topic is compacted, so once it holds records this takes partitions.allow-rekeying in its ",
+        h("a", { href: href(["topics", name, "settings"]) }, "settings"),
+        ".",
+      ),
     field("New total", total, `It has ${partitions} now.`),
   );
 }

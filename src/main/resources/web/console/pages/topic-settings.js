@@ -18,7 +18,9 @@ const MEANINGS = {
   "retention.bytes": "How much each partition keeps. -1 sets no limit.",
   "min.insync.replicas": "How many replicas must be in sync for a write to count.",
   "max.message.bytes": "The largest batch that may be written.",
-  "flush.messages": "With 1, a write is on disk before it is acknowledged. With more, a power cut can lose the last second.",
+  "flush.messages":
+    "With 1, a write is on disk before it is acknowledged. With more, a power cut can lose the last second.",
+  "partitions.allow-rekeying": "Lets a compacted topic gain partitions. Kafka consumers may then see old values.",
   "segment.bytes": "How large a file grows. Old records go a file at a time.",
   "segment.ms": "How long a file is written to before the next is begun.",
 };

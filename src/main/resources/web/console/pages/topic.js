@@ -1,10 +1,11 @@
-// One topic: its figures, and tabs for its records, partitions and settings.
+// One topic: its figures, and tabs for its records, keys, partitions and settings.
 /** @import { TopicDetail, PageContext } from "../app/types.js" */
 /** @import { Content } from "../ui/dom.js" */
 import { describeTopic } from "../app/api.js";
 import { series } from "../app/history.js";
 import { go, href } from "../app/links.js";
 import { recordsTab } from "../records/browser.js";
+import { keysTab } from "../records/keys-tab.js";
 import { openProduce } from "../records/produce.js";
 import { h, patch } from "../ui/dom.js";
 import { bytes, count, rate, sum } from "../ui/format.js";
@@ -18,6 +19,7 @@ import { settingsTab } from "./topic-settings.js";
 /** @type {{ id: string, title: string, open: (context: PageContext, topic: TopicDetail) => Tab }[]} */
 const TABS = [
   { id: "records", title: "Records", open: recordsTab },
+  { id: "keys", title: "Latest by key", open: keysTab },
   { id: "partitions", title: "Partitions", open: partitionsTab },
   { id: "settings", title: "Settings", open: settingsTab },
 ];

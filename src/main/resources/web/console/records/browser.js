@@ -4,10 +4,11 @@
 /** @import { Content } from "../ui/dom.js" */
 import { codeOf, messageOf } from "../app/api.js";
 import { go, hereWith, href } from "../app/links.js";
-import { field, input, numberInput, select, shownFor, timeInput } from "../ui/dialog.js";
+import { field, numberInput, select, shownFor, timeInput } from "../ui/dialog.js";
 import { h, patch } from "../ui/dom.js";
 import { button, failure } from "../ui/parts.js";
 import { openRecord } from "./detail.js";
+import { filterField } from "./filter-field.js";
 import { showLive } from "./live-list.js";
 import { showPage } from "./paged-list.js";
 import { listHead } from "./rows.js";
@@ -102,9 +103,7 @@ function searchForm(search) {
   const partition = numberInput({ id: "partition", value: search.partition, placeholder: "All" });
   const offset = numberInput({ id: "offset", value: search.offset, required: true });
   const time = timeInput(search.time, { id: "time", required: true });
-  const filter = input({ id: "filter", type: "search", value: search.filter, "aria-describedby": "filter-problem" });
-  filter.placeholder = 'value.mag >= 4.5 && key == "us"';
-  const problem = h("pre", { id: "filter-problem", class: "problem", role: "alert" });
+  const filter = filterField(search.filter);
   /** @param {SubmitEvent} event */
   const onsubmit = (event) => {
     event.preventDefault();
@@ -112,7 +111,7 @@ function searchForm(search) {
       time: from.value === "time" ? new Date(time.value).getTime() : null,
       offset: from.value === "offset" ? offset.value : null,
     };
-    const query = { from: from.value, partition: partition.value, ...place, filter: filter.value.trim() };
+    const query = { from: from.value, partition: partition.value, ...place, filter: filter.control.value.trim() };
     go(href(["topics", search.topic, "records"], query));
   };
   const element = h(
@@ -122,17 +121,12 @@ function searchForm(search) {
     field("Partition", partition),
     shownFor(from, ["time"], field("Time", time)),
     shownFor(from, ["offset"], field("Offset", offset)),
-    field("Filter (CEL)", filter),
+    filter.element,
     h("button", { id: "apply" }, "Apply"),
-    problem,
+    filter.problem,
   );
   from.addEventListener("change", () => ["live", "earliest"].includes(from.value) && element.requestSubmit());
-  /** @param {string} message */
-  const refuseFilter = (message) => {
-    filter.ariaInvalid = "true";
-    problem.textContent = message;
-  };
-  return { element, partition, refuseFilter };
+  return { element, partition, refuseFilter: filter.refuse };
 }
 
 /** @param {KeyboardEvent} event */

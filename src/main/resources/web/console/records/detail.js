@@ -1,6 +1,6 @@
 // One record in full. It is read anew, since the list keeps only a line of it.
 /** @import { RawRecord } from "../app/types.js" */
-import { readRecords } from "../app/api.js";
+import { codeOf, lookUpKey, readRecords } from "../app/api.js";
 import { remember } from "../app/links.js";
 import { openDialog } from "../ui/dialog.js";
 import { h, patch } from "../ui/dom.js";
@@ -19,19 +19,41 @@ const MOST_HEADER_CHARACTERS = 2000;
  * @param {string} id PARTITION-OFFSET
  * @param {AbortSignal} signal
  */
-export async function openRecord(topic, id, signal) {
+export function openRecord(topic, id, signal) {
   const [partition, offset] = id.split("-").map(Number);
-  const body = h("div", { class: "record" }, loading());
-  const dialog = openDialog(`Partition ${partition}, offset ${offset}`, "drawer", body);
-  remember({ record: id });
-  dialog.addEventListener("close", () => remember({ record: "" }), { signal });
-  try {
+  return openDrawer(`Partition ${partition}, offset ${offset}`, ["record", id], signal, async () => {
     const { records } = await readRecords(topic, { partition, offsets: { [partition]: offset }, limit: 1 }, signal);
     const gone = empty("There is no record here", "Retention or compaction has removed it, or it was never written.");
-    patch(body, records[0]?.offset === offset ? describe(records[0], `${topic}-${id}`) : gone);
-  } catch (error) {
-    patch(body, failure(error));
-  }
+    return records[0]?.offset === offset ? describe(records[0], `${topic}-${id}`) : gone;
+  });
+}
+
+/** @type {(topic: string, key: string, signal: AbortSignal) => Promise<void>} */
+export function openKey(topic, key, signal) {
+  return openDrawer(`Key ${brief(key)}`, ["key", key], signal, async () => {
+    try {
+      const record = await lookUpKey(topic, key, signal);
+      const place = section("Place", [], h("p", {}, `Partition ${record.partition}, offset ${record.offset}`));
+      return [place, ...describe(record, `${topic}-${record.partition}-${record.offset}`)];
+    } catch (error) {
+      if (codeOf(error) !== "unknown_key") throw error;
+      return empty("This key has no record", "It was deleted or never written, or retention has removed it.");
+    }
+  });
+}
+
+/**
+ * @param {string} title
+ * @param {[name: string, value: string]} state What the address holds while it is open.
+ * @param {AbortSignal} signal
+ * @param {() => Promise<HTMLElement | HTMLElement[]>} load
+ */
+async function openDrawer(title, [name, value], signal, load) {
+  const body = h("div", { class: "record" }, loading());
+  const dialog = openDialog(title, "drawer", body);
+  remember({ [name]: value });
+  dialog.addEventListener("close", () => remember({ [name]: "" }), { signal });
+  patch(body, await load().catch((error) => failure(error)));
 }
 
 /** @type {(record: RawRecord, fileName: string) => HTMLElement[]} */

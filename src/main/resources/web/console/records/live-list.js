@@ -103,7 +103,7 @@ export function showLive(search, list, signal) {
 }
 
 /** @type {(link: Status, readError: string) => HTMLElement} */
-function linkBadge(link, readError) {
+export function linkBadge(link, readError) {
   if (link === "connected" && readError) return badge("warn", "Waiting…", readError);
   if (link === "connected") return badge("good", [h("span", { class: "pulse" }), "Live"]);
   return link === "connecting" ? badge("plain", "Connecting…") : badge("warn", "Reconnecting…");

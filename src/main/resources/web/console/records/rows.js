@@ -87,7 +87,7 @@ function preview(text, base64) {
 const cut = (text) => [...text.slice(0, PREVIEW_LENGTH), "…"].join("");
 
 /** @param {NonNullable<Preview>} part */
-function shown(part) {
+export function shown(part) {
   if ("hex" in part) return [badge("info", "binary"), part.hex];
   if (part.text === "") return muted("empty");
   return /^\s*[[{]/.test(part.text) ? colourJson(part.text) : visible(part.text);

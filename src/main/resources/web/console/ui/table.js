@@ -6,7 +6,7 @@ import { count } from "./format.js";
 import { button, empty } from "./parts.js";
 
 const PAGE_ROWS = 50;
-const NAMES = new Intl.Collator("en", { numeric: true });
+export const NAMES = new Intl.Collator("en", { numeric: true });
 
 /**
  * @template Row

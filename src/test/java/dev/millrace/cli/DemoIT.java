@@ -110,7 +110,7 @@ class DemoIT {
   }
 
   private void checkThatItIsAlive() throws IOException {
-    for (String page : List.of("console", "example")) {
+    for (String page : List.of("console", "example", "view")) {
       try (InputStream html = URI.create(addresses.getString(page)).toURL().openStream()) {
         assertThat(new String(html.readAllBytes(), UTF_8)).contains("<script");
       }
@@ -125,6 +125,7 @@ class DemoIT {
                     .contains("3 active, 1 standby"));
     JsonObject record = cli.run("consume", "quakes", "--count=1", "--json").object();
     assertThat(record.getString("key")).isEqualTo(record.getJsonObject("value").getString("net"));
+    assertThat(cli.run("get", "quakes", "us").object().getString("net")).isEqualTo("us");
   }
 
   /** Checks what only a real process shows: its locale, its log and its pipes. */

@@ -53,11 +53,15 @@ class OutageTest {
           IntStream.range(0, 70).mapToObj(n -> client.send(topic, large)).toList();
       Future<?> listed = client.topics().list();
       Future<?> subscribed = client.subscribe(topic);
+      Future<?> found = client.get(topic, "k");
+      Future<?> viewed = client.view(topic);
 
       fails(sent.get(69), Code.QUEUE_FULL);
       sent.subList(0, 67).forEach(each -> fails(each, Code.UNAVAILABLE));
       fails(listed, Code.UNAVAILABLE);
       fails(subscribed, Code.UNAVAILABLE);
+      fails(found, Code.UNAVAILABLE);
+      fails(viewed, Code.UNAVAILABLE);
       fails(MillraceClient.connect(fixture.vertx, options), Code.UNAVAILABLE);
       get(client.close());
     }

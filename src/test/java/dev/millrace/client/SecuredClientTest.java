@@ -43,18 +43,26 @@ class SecuredClientTest {
 
       fails(client.send(topic, NewRecord.of("refused")), Code.FORBIDDEN);
       fails(client.subscribe(topic), Code.FORBIDDEN);
+      fails(client.get(topic, "k"), Code.FORBIDDEN);
+      fails(client.view(topic), Code.FORBIDDEN);
       secured.allow(user, "READ TOPIC " + topic, "WRITE TOPIC " + topic);
       fails(client.subscribe(topic, member), Code.FORBIDDEN);
       secured.allow(user, "READ GROUP g");
 
-      get(client.send(topic, NewRecord.of("allowed")));
+      get(client.send(topic, NewRecord.of("allowed").withKey("k")));
+      assertThat(get(client.get(topic, "k"))).isPresent();
+      View view = get(client.view(topic));
+      assertThat(view.size()).isOne();
       Subscription subscription = get(client.subscribe(topic, member));
       List<String> texts = texts(subscription);
       soon(() -> assertThat(texts).containsExactly("allowed"));
       fails(client.topics().delete(topic), Code.FORBIDDEN);
       Promise<Void> end = Promise.promise();
       subscription.exceptionHandler(end::fail);
+      Promise<Void> viewEnd = Promise.promise();
+      view.exceptionHandler(viewEnd::fail);
       secured.revoke(user, "READ TOPIC " + topic);
+      fails(viewEnd.future(), Code.FORBIDDEN);
       fails(end.future(), Code.FORBIDDEN);
       get(client.close());
     } finally {

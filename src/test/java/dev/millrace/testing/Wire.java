@@ -1,5 +1,7 @@
 package dev.millrace.testing;
 
+import dev.millrace.kafka.protocol.ApiType;
+import io.vertx.core.json.JsonObject;
 import java.io.DataInputStream;
 import java.io.EOFException;
 import java.io.IOException;
@@ -8,6 +10,7 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import org.apache.kafka.common.message.ApiMessageType;
 import org.apache.kafka.common.message.RequestHeaderData;
 import org.apache.kafka.common.message.ResponseHeaderData;
@@ -45,6 +48,15 @@ public final class Wire implements AutoCloseable {
         response,
         request,
         ApiMessageType.fromApiKey(request.apiKey()).highestSupportedVersion(false));
+  }
+
+  /** One of our own calls. Single quotes in the JSON stand for double ones. */
+  public JsonObject call(ApiType api, String json) {
+    byte[] body = json.replace('\'', '"').getBytes(StandardCharsets.UTF_8);
+    ByteBuffer frame = ByteBuffer.allocate(14 + body.length).putInt(10 + body.length);
+    frame.putShort(api.key()).putShort((short) 0).putInt(++correlationId).putShort((short) -1);
+    sendBytes(frame.put(body).array());
+    return new JsonObject(StandardCharsets.UTF_8.decode(receiveFrame().position(4)).toString());
   }
 
   public Sent send(ApiMessage request, int version) {

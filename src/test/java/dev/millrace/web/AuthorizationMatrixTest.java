@@ -119,6 +119,7 @@ class AuthorizationMatrixTest {
       GET /health/restartable         | open                       | 200 |
       GET /                           | open                       | 200 |
       GET /quakes.html                | open                       | 200 |
+      GET /networks.html              | open                       | 200 |
       GET /console/:folder/:file      | open                       | 200 |
       GET /millrace.js                | open                       | 200 |
       GET /millrace.d.ts              | open                       | 200 |

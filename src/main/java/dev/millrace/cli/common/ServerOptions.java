@@ -78,7 +78,8 @@ public final class ServerOptions {
     return Admin.create(KafkaClientConfigs.admin(options()));
   }
 
-  private ClientOptions options() {
+  /** The options for the calls that are not Kafka's. */
+  public ClientOptions options() {
     if (checked == null) {
       ClientOptions options = fromArguments(Terminal.of(Objects.requireNonNull(command)));
       try {

@@ -26,7 +26,8 @@ public final class ShutdownHook implements AutoCloseable {
     this(Duration.ZERO, onShutdown);
   }
 
-  private ShutdownHook(Duration timeout, Runnable onShutdown) {
+  /** For a command that {@code onShutdown} wakes, and that then cleans up by itself. */
+  public ShutdownHook(Duration timeout, Runnable onShutdown) {
     hook = new Thread(() -> runHook(timeout, onShutdown), "interruption");
     Runtime.getRuntime().addShutdownHook(hook);
   }

@@ -4,6 +4,9 @@ import dev.millrace.cli.common.CommandException;
 import dev.millrace.cli.common.OutputOptions;
 import dev.millrace.cli.common.ServerOptions;
 import dev.millrace.cli.common.ShutdownHook;
+import dev.millrace.client.MillraceException;
+import dev.millrace.client.internal.view.Connector;
+import dev.millrace.client.internal.view.ViewPoller;
 import dev.millrace.filter.Filter;
 import dev.millrace.filter.InvalidExpressionException;
 import dev.millrace.metadata.TopicNames;
@@ -24,6 +27,7 @@ import picocli.CommandLine.Parameters;
       "  millrace consume quakes --last 10",
       "  millrace consume quakes --from 15m --follow",
       "  millrace consume quakes --filter 'value.mag >= 4.5' --json",
+      "  millrace consume orders --from snapshot --follow --json",
       "  millrace consume quakes --group reports --count 100"
     })
 public final class ConsumeCommand implements Callable<Integer> {
@@ -35,7 +39,8 @@ public final class ConsumeCommand implements Callable<Integer> {
   @Option(
       names = "--from",
       paramLabel = "START",
-      description = "earliest (the default), latest, an ISO 8601 time, or an age such as 15m.")
+      description =
+          "earliest (the default), latest, an ISO 8601 time, an age such as 15m, or snapshot: each key's newest record.")
   private @Nullable String from;
 
   @Option(
@@ -80,6 +85,10 @@ public final class ConsumeCommand implements Callable<Integer> {
       throw CommandException.usage("--group needs a name");
     }
     TopicNames.check(topic);
+    if ("snapshot".equals(from)) {
+      printSnapshot();
+      return ExitCode.OK;
+    }
     ConsumeStart start =
         last != null
             ? new LastRecordsFinder(last)
@@ -91,6 +100,25 @@ public final class ConsumeCommand implements Callable<Integer> {
       loop.run(start, hook::triggered);
     }
     return ExitCode.OK;
+  }
+
+  private void printSnapshot() {
+    if (group != null) {
+      throw CommandException.usage("Give --from snapshot or --group, not both");
+    }
+    var reader = new ViewPoller(new Connector(server.options()), topic, filter, follow);
+    var hook = new ShutdownHook(COMMIT_TIMEOUT, reader::cancel);
+    try (hook;
+        reader;
+        var printer = new RecordPrinter(output, null, count)) {
+      new SnapshotLoop(reader, follow, printer).run();
+    } catch (MillraceException e) {
+      if (e.code() == MillraceException.Code.BAD_REQUEST && filter != null) {
+        throw CommandException.usage("--filter: " + e.getMessage());
+      } else if (!hook.triggered()) {
+        throw e;
+      }
+    }
   }
 
   private @Nullable Filter compileFilter() {

@@ -3,11 +3,13 @@ package dev.millrace.cli.consume;
 import dev.millrace.cli.common.OutputOptions;
 import dev.millrace.cli.common.Terminal;
 import dev.millrace.cli.common.TextFormat;
+import dev.millrace.client.internal.view.ViewRecord;
 import dev.millrace.filter.Filter;
 import dev.millrace.filter.FilterInput;
 import dev.millrace.json.RecordJson;
 import dev.millrace.record.Header;
 import dev.millrace.record.RecordContents;
+import io.vertx.core.buffer.Buffer;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -52,12 +54,50 @@ final class RecordPrinter implements AutoCloseable {
     if (result == Filter.Result.CANNOT_EVALUATE) {
       unevaluated++;
     } else if (result == Filter.Result.MATCH) {
-      terminal.writeLine(
-          json
-              ? RecordJson.writeExactly(record.partition(), record.offset(), message)
-              : record.value() == null ? new byte[0] : record.value());
-      printed++;
+      write(record.partition(), record.offset(), message);
     }
+  }
+
+  /** For a record that the broker has filtered. */
+  void print(ViewRecord record) {
+    long timestampMs = record.timestamp().toEpochMilli();
+    byte[] key = bytes(record.key());
+    if (record.isRetraction() && key != null) {
+      printRetraction(record.partition(), record.offset(), timestampMs, key);
+      return;
+    }
+    List<Header> headers =
+        record.headers().stream()
+            .map(each -> new Header(each.name(), bytes(each.value())))
+            .toList();
+    write(
+        record.partition(),
+        record.offset(),
+        new RecordContents(timestampMs, key, bytes(record.value()), headers));
+  }
+
+  /** Without {@code --json} it is an empty line, as a tombstone is. */
+  void printRetraction(int partition, long offset, long timestampMs, byte[] key) {
+    var message = new RecordContents(timestampMs, key, null, List.of());
+    terminal.writeLine(json ? RecordJson.writeRetraction(partition, offset, message) : new byte[0]);
+    printed++;
+  }
+
+  void setUnevaluated(long count) {
+    unevaluated = count;
+  }
+
+  private void write(int partition, long offset, RecordContents message) {
+    byte[] value = message.value();
+    terminal.writeLine(
+        json
+            ? RecordJson.writeExactly(partition, offset, message)
+            : value == null ? new byte[0] : value);
+    printed++;
+  }
+
+  private static byte @Nullable [] bytes(@Nullable Buffer buffer) {
+    return buffer == null ? null : buffer.getBytes();
   }
 
   @Override

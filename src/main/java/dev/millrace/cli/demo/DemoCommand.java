@@ -77,12 +77,14 @@ public final class DemoCommand implements Callable<Integer> {
   private void announce(DemoNodes nodes, Path folder) {
     String console = nodes.httpUrl() + "/";
     String map = console + "quakes.html";
+    String view = console + "networks.html";
     Terminal terminal = output.terminal();
     if (output.isJson()) {
       output.json(
           new JsonObject()
               .put("console", console)
               .put("example", map)
+              .put("view", view)
               .put("servers", nodes.servers())
               .put("dataDir", folder.toString()));
     } else {
@@ -94,11 +96,13 @@ public final class DemoCommand implements Callable<Integer> {
 
             Console        %s
             Live map       %s
+            Live view      %s
             Kafka clients  %s
 
           In another terminal, try:
 
             ./millrace consume %s --follow --filter 'value.mag >= 4.5'%s
+            ./millrace get %s us%s
             ./millrace group describe %s%s
 
           Ctrl-C stops it and deletes its data."""
@@ -106,7 +110,10 @@ public final class DemoCommand implements Callable<Integer> {
                   TextFormat.count(count, "node"),
                   console,
                   map,
+                  view,
                   nodes.servers(),
+                  DemoTraffic.TOPIC,
+                  server,
                   DemoTraffic.TOPIC,
                   server,
                   DemoTraffic.GROUP,

@@ -4,13 +4,10 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.millrace.client.GroupInfo;
 import dev.millrace.client.Groups;
-import dev.millrace.client.MillraceException;
-import dev.millrace.client.MillraceException.Code;
 import dev.millrace.client.Position;
 import dev.millrace.client.TopicInfo;
 import dev.millrace.client.TopicOptions;
 import dev.millrace.client.Topics;
-import dev.millrace.client.internal.common.ClientErrors;
 import dev.millrace.client.internal.common.DaemonThreads;
 import dev.millrace.client.internal.common.VertxFutures;
 import io.vertx.core.Future;
@@ -19,9 +16,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
 
@@ -125,16 +120,6 @@ final class AsyncAdmin {
   }
 
   private <T> Future<T> call(Supplier<T> work) {
-    CompletableFuture<T> result;
-    try {
-      result = CompletableFuture.supplyAsync(work, pool);
-    } catch (RejectedExecutionException e) {
-      result =
-          CompletableFuture.failedFuture(
-              pool.isShutdown()
-                  ? ClientErrors.closed("client")
-                  : new MillraceException(Code.QUEUE_FULL, MAX_WAITING + " calls are waiting"));
-    }
-    return VertxFutures.onCallerContext(vertx, result);
+    return VertxFutures.onCallerContext(vertx, DaemonThreads.submit(pool, work));
   }
 }

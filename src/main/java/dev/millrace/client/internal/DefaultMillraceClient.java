@@ -5,19 +5,25 @@ import dev.millrace.client.Groups;
 import dev.millrace.client.MillraceClient;
 import dev.millrace.client.NewRecord;
 import dev.millrace.client.Place;
+import dev.millrace.client.StoredRecord;
 import dev.millrace.client.SubscribeOptions;
 import dev.millrace.client.Subscription;
 import dev.millrace.client.Topics;
+import dev.millrace.client.View;
+import dev.millrace.client.ViewOptions;
 import dev.millrace.client.internal.common.ClientErrors;
 import dev.millrace.client.internal.common.DaemonThreads;
 import dev.millrace.client.internal.common.KafkaClientConfigs;
 import dev.millrace.client.internal.common.VertxFutures;
+import dev.millrace.client.internal.view.AsyncViews;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
 import io.vertx.core.streams.WriteStream;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -33,6 +39,7 @@ public final class DefaultMillraceClient implements MillraceClient {
   private final Admin admin;
   private final AsyncAdmin asyncAdmin;
   private final AsyncProducer producer;
+  private final AsyncViews views;
   private final Set<SubscriptionPoller> pollers = ConcurrentHashMap.newKeySet();
   private @Nullable CompletableFuture<Void> closed;
 
@@ -42,6 +49,7 @@ public final class DefaultMillraceClient implements MillraceClient {
     this.admin = admin;
     asyncAdmin = new AsyncAdmin(vertx, admin);
     producer = new AsyncProducer(options);
+    views = new AsyncViews(vertx, options);
   }
 
   public static Future<MillraceClient> connect(Vertx vertx, ClientOptions options) {
@@ -94,6 +102,16 @@ public final class DefaultMillraceClient implements MillraceClient {
   }
 
   @Override
+  public Future<Optional<StoredRecord>> get(String topic, Buffer key) {
+    return views.get(Objects.requireNonNull(topic, "topic"), key.getBytes());
+  }
+
+  @Override
+  public Future<View> view(String topic, ViewOptions wanted) {
+    return views.view(Objects.requireNonNull(topic, "topic"), wanted);
+  }
+
+  @Override
   public Topics topics() {
     return asyncAdmin.topics();
   }
@@ -108,6 +126,7 @@ public final class DefaultMillraceClient implements MillraceClient {
     if (closed == null) {
       List<SubscriptionPoller> open = List.copyOf(pollers);
       open.forEach(SubscriptionPoller::stop);
+      views.shutdown();
       closed =
           CompletableFuture.runAsync(
               () -> shutDown(open), task -> DaemonThreads.start("millrace-close", task));
@@ -122,6 +141,7 @@ public final class DefaultMillraceClient implements MillraceClient {
       asyncAdmin.shutdown();
       producer.close();
       asyncAdmin.awaitTermination(options.getTimeout());
+      views.awaitTermination();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } finally {

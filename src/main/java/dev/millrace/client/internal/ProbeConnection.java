@@ -15,7 +15,6 @@ import java.net.Proxy;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLContext;
@@ -67,14 +66,7 @@ final class ProbeConnection implements Closeable {
   /** The advertised addresses. A broker that wants credentials first closes the connection. */
   List<BrokerAddress> requestBrokers() throws IOException {
     byte[] noTopics = new byte[4];
-    ByteBuffer response = call(METADATA, 1, noTopics);
-    List<BrokerAddress> brokers = new ArrayList<>();
-    for (int left = response.getInt(); left > 0; left--) {
-      var unusedNode = response.getInt();
-      brokers.add(new BrokerAddress(text(response), response.getInt()));
-      var unusedRack = text(response);
-    }
-    return brokers;
+    return BrokerAddress.readAll(call(METADATA, 1, noTopics));
   }
 
   @Override
@@ -115,11 +107,5 @@ final class ProbeConnection implements Closeable {
     byte[] response = new byte[size - 4];
     in.readFully(response);
     return ByteBuffer.wrap(response);
-  }
-
-  private static String text(ByteBuffer from) {
-    byte[] bytes = new byte[Math.max(0, from.getShort())];
-    from.get(bytes);
-    return new String(bytes, UTF_8);
   }
 }

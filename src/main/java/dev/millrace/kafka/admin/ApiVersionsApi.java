@@ -2,6 +2,7 @@ package dev.millrace.kafka.admin;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.kafka.protocol.ApiTable;
+import dev.millrace.kafka.protocol.ApiType;
 import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.kafka.protocol.RequestReader;
 import dev.millrace.kafka.protocol.ResponseBody;
@@ -91,14 +92,14 @@ final class ApiVersionsApi {
 
   private ApiVersionsResponseData supportedApis() {
     var response = new ApiVersionsResponseData();
-    for (ApiTable.Api api : table.all()) {
+    for (ApiType api : table.advertised()) {
       response
           .apiKeys()
           .add(
               new ApiVersion()
-                  .setApiKey(api.type().key())
-                  .setMinVersion(api.type().minVersion())
-                  .setMaxVersion(api.type().maxVersion()));
+                  .setApiKey(api.key())
+                  .setMinVersion(api.minVersion())
+                  .setMaxVersion(api.maxVersion()));
     }
     return response;
   }

@@ -34,8 +34,10 @@ record InFlightRequest(
     return frame.getShort(frame.readerIndex()) == ApiType.PRODUCE.key();
   }
 
-  static boolean isFetch(ByteBuf frame) {
-    return frame.getShort(frame.readerIndex()) == ApiType.FETCH.key();
+  /** FetchView is left out, since its subscription waits out the read quota. */
+  static boolean isRead(ByteBuf frame) {
+    short key = frame.getShort(frame.readerIndex());
+    return key == ApiType.FETCH.key() || key == ApiType.GET_KEY.key();
   }
 
   /** Other APIs count as 0, because they may wait for as long as their client likes. */

@@ -293,8 +293,8 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
   private void start(ByteBuf frame) {
     hasSentLargeFrame |= frame.readableBytes() > RequestMemory.ALLOWANCE_BYTES;
     try {
-      if (closed && InFlightRequest.isFetch(frame)) {
-        return; // A fetch changes nothing, and nobody is left to read it.
+      if (closed && InFlightRequest.isRead(frame)) {
+        return; // A read changes nothing, and nobody is left to take it.
       }
       InFlightRequest request = InFlightRequest.start(frame, client, connections.apis());
       inFlight.add(request);

@@ -148,7 +148,7 @@ public final class KafkaConnections {
     if (InFlightRequest.isProduce(frame)) {
       return broker.quotas().writes();
     }
-    return InFlightRequest.isFetch(frame) ? broker.quotas().reads() : null;
+    return InFlightRequest.isRead(frame) ? broker.quotas().reads() : null;
   }
 
   ClientThrottle newThrottle(Runnable onUnthrottled) {

@@ -1,11 +1,10 @@
 package dev.millrace.kafka.protocol;
 
 import io.vertx.core.Future;
-import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
 import org.apache.kafka.common.protocol.ApiMessage;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The handlers by API key. ApiVersions is answered from this table, so only what works is
@@ -26,7 +25,7 @@ public final class ApiTable {
 
   public record Api(ApiType type, RawHandler handler) {}
 
-  private final @Nullable Api[] byKey = new Api[Byte.MAX_VALUE];
+  private final Map<Short, Api> byKey = new HashMap<>();
 
   /** The request's class is not initialized, nor its schemas built, until a client sends one. */
   public <Q extends ApiMessage> void add(ApiType type, Class<Q> request, Handler<Q> handler) {
@@ -42,15 +41,16 @@ public final class ApiTable {
   }
 
   public void addRaw(ApiType type, RawHandler handler) {
-    byKey[type.key()] = new Api(type, handler);
+    byKey.put(type.key(), new Api(type, handler));
   }
 
-  public List<Api> all() {
-    return Arrays.stream(byKey).filter(Objects::nonNull).toList();
+  /** Without our own calls, since some clients fail on a key that they do not know. */
+  public List<ApiType> advertised() {
+    return byKey.values().stream().map(Api::type).filter(type -> !type.isOwn()).sorted().toList();
   }
 
   public Api require(short key, short version) {
-    Api api = key >= 0 && key < byKey.length ? byKey[key] : null;
+    Api api = byKey.get(key);
     if (api == null) {
       throw new FatalRequestException("call " + key + " is not served");
     }

@@ -1,7 +1,7 @@
 package dev.millrace.kafka.protocol;
 
 /**
- * The Kafka APIs that are served, and their versions. Kafka's own {@code ApiMessageType} loads the
+ * The APIs that are served, and their versions. Kafka's own {@code ApiMessageType} loads the
  * schemas of all its messages, over 500 classes, which would be a fifth of a node's start.
  */
 public enum ApiType {
@@ -56,7 +56,12 @@ public enum ApiType {
   CONSUMER_GROUP_HEARTBEAT(68, "ConsumerGroupHeartbeat", 0, 1, 0),
   CONSUMER_GROUP_DESCRIBE(69, "ConsumerGroupDescribe", 0, 1, 0),
   LIST_CONFIG_RESOURCES(74, "ListConfigResources", 0, 1, 0),
-  DESCRIBE_TOPIC_PARTITIONS(75, "DescribeTopicPartitions", 0, 0, 0);
+  DESCRIBE_TOPIC_PARTITIONS(75, "DescribeTopicPartitions", 0, 0, 0),
+  GET_KEY(19_000, "GetKey", 0, 0, Short.MAX_VALUE),
+  OPEN_VIEW(19_001, "OpenView", 0, 0, Short.MAX_VALUE),
+  FETCH_VIEW(19_002, "FetchView", 0, 0, Short.MAX_VALUE);
+
+  private static final int FIRST_OWN_KEY = 19_000;
 
   private final short key;
   private final String protocolName;
@@ -74,6 +79,11 @@ public enum ApiType {
 
   public short key() {
     return key;
+  }
+
+  /** Whether it is a call that Kafka does not have. */
+  public boolean isOwn() {
+    return key >= FIRST_OWN_KEY;
   }
 
   public String protocolName() {

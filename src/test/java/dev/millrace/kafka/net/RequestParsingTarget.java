@@ -39,6 +39,9 @@ public final class RequestParsingTarget implements Target {
   public RequestParsingTarget() {
     // Produce and Fetch have readers of their own, and older versions than Kafka's classes know.
     for (ApiType api : EnumSet.complementOf(EnumSet.of(ApiType.PRODUCE, ApiType.FETCH))) {
+      if (api.isOwn()) {
+        continue;
+      }
       apis.add(
           api,
           ApiMessageType.fromApiKey(api.key()).newRequest().getClass(),

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.model.ErrorCode;
 import org.apache.kafka.common.message.ApiMessageType;
+import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Test;
 
@@ -12,6 +13,10 @@ class ApiTypeTest {
   @Test
   void everyApiIsServedAtKafkasVersions() {
     for (ApiType api : ApiType.values()) {
+      if (api.isOwn()) {
+        assertThat(ApiKeys.hasId(api.key())).as("%s", api).isFalse();
+        continue;
+      }
       ApiMessageType kafka = ApiMessageType.valueOf(api.name());
       assertThat(api.key()).as("%s", api).isEqualTo(kafka.apiKey());
       assertThat(api.protocolName()).isEqualTo(kafka.name);

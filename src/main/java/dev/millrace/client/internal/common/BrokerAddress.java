@@ -1,7 +1,10 @@
 package dev.millrace.client.internal.common;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -18,6 +21,17 @@ public record BrokerAddress(String host, int port) {
     return Arrays.stream(list.split(",", -1)).map(String::strip).map(BrokerAddress::parse).toList();
   }
 
+  /** Reads the brokers at the start of a Metadata response of version 1. */
+  public static List<BrokerAddress> readAll(ByteBuffer response) {
+    List<BrokerAddress> brokers = new ArrayList<>();
+    for (int left = response.getInt(); left > 0; left--) {
+      var unusedNode = response.getInt();
+      brokers.add(new BrokerAddress(text(response), response.getInt()));
+      var unusedRack = text(response);
+    }
+    return brokers;
+  }
+
   public static String join(List<BrokerAddress> addresses) {
     return addresses.stream().map(BrokerAddress::toString).collect(joining(","));
   }
@@ -32,6 +46,12 @@ public record BrokerAddress(String host, int port) {
     }
     throw new IllegalArgumentException(
         "expected a broker's TCP port as HOST:PORT, such as 127.0.0.1:9092, not '" + text + "'");
+  }
+
+  private static String text(ByteBuffer from) {
+    byte[] bytes = new byte[Math.max(0, from.getShort())];
+    from.get(bytes);
+    return new String(bytes, UTF_8);
   }
 
   @Override

@@ -2,9 +2,11 @@ package dev.millrace.client.internal.common;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.millrace.client.MillraceException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.Supplier;
 
@@ -30,6 +32,20 @@ public final class DaemonThreads {
             task -> create(name, task));
     pool.allowCoreThreadTimeOut(true);
     return pool;
+  }
+
+  /** Fails with {@code QUEUE_FULL} or {@code CLOSED} if the pool does not take the work. */
+  public static <T> CompletableFuture<T> submit(ExecutorService pool, Supplier<T> work) {
+    try {
+      return CompletableFuture.supplyAsync(work, pool);
+    } catch (RejectedExecutionException e) {
+      return CompletableFuture.failedFuture(
+          pool.isShutdown()
+              ? ClientErrors.closed("client")
+              : new MillraceException(
+                  MillraceException.Code.QUEUE_FULL,
+                  "Too many calls are waiting; await some of them"));
+    }
   }
 
   /** Runs blocking work on a thread of its own. */

@@ -1,0 +1,124 @@
+package dev.millrace.cli.consume;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.millrace.cli.common.CommandException;
+import dev.millrace.cli.common.ProgressBar;
+import dev.millrace.cli.common.Terminal;
+import dev.millrace.cli.common.TextFormat;
+import dev.millrace.client.internal.view.ViewPoller;
+import dev.millrace.client.internal.view.ViewRecord;
+import io.vertx.core.buffer.Buffer;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The loop of {@code consume --from snapshot}: each key's newest record, and under {@code --follow}
+ * every change. The broker picks the records, and applies the filter.
+ */
+final class SnapshotLoop {
+  private static final long MAX_KEY_BYTES = Runtime.getRuntime().maxMemory() / 4;
+  private static final int OVERHEAD_BYTES_PER_KEY = 128;
+
+  private record Place(int partition, long offset, long timestampMs) {}
+
+  private final ViewPoller reader;
+  private final boolean follow;
+  private final RecordPrinter printer;
+  private final Terminal terminal;
+
+  /**
+   * The keys that were printed and not removed since, for a reset to retract, with a character for
+   * each byte. Null if unknown.
+   */
+  private @Nullable Map<String, Place> printedKeys;
+
+  private long keyBytes;
+  private boolean isReachable = true;
+
+  SnapshotLoop(ViewPoller reader, boolean follow, RecordPrinter printer) {
+    this.reader = reader;
+    this.follow = follow;
+    this.printer = printer;
+    terminal = printer.terminal();
+    printedKeys = follow ? new LinkedHashMap<>() : null;
+  }
+
+  void run() {
+    var stallTimer = new StallTimer();
+    ViewPoller.Update update = reader.poll();
+    long total = reader.offsetsLeft();
+    boolean showsProgress = !follow && !terminal.outIsTty();
+    try (var progress = new ProgressBar(terminal, "Reading", total)) {
+      for (; ; update = reader.poll()) {
+        print(update);
+        if (printer.reachedLimit() || (update.isCaughtUp() && !follow)) {
+          return;
+        }
+        stallTimer.check(update.outage() == null || follow);
+        if (showsProgress) {
+          progress.update(
+              total - reader.offsetsLeft(), () -> TextFormat.count(printer.printed(), "record"));
+        }
+      }
+    }
+  }
+
+  private void print(ViewPoller.Update update) {
+    if (isReachable != (update.outage() == null)) {
+      isReachable = !isReachable;
+      terminal.note(
+          isReachable
+              ? "The brokers answer again."
+              : "The brokers do not answer. Waiting for them.");
+    }
+    if (update.isReset() && printer.printed() > 0) {
+      retractAll();
+    }
+    for (ViewRecord record : update.records()) {
+      if (!printer.reachedLimit()) {
+        printer.print(record);
+        remember(record);
+      }
+    }
+    printer.setUnevaluated(update.unevaluated());
+    terminal.flush();
+  }
+
+  private void remember(ViewRecord record) {
+    Buffer key = printedKeys == null ? null : record.key();
+    if (printedKeys == null || key == null) {
+      return;
+    }
+    int before = printedKeys.size();
+    if (record.hasValue()) {
+      printedKeys.put(
+          key.toString(ISO_8859_1),
+          new Place(record.partition(), record.offset(), record.timestamp().toEpochMilli()));
+    } else {
+      printedKeys.remove(key.toString(ISO_8859_1));
+    }
+    keyBytes += (long) (printedKeys.size() - before) * (key.length() + OVERHEAD_BYTES_PER_KEY);
+    if (keyBytes > MAX_KEY_BYTES) {
+      printedKeys = null;
+    }
+  }
+
+  private void retractAll() {
+    String cause = "Compaction or retention has overtaken this reader";
+    if (printedKeys == null) {
+      throw new CommandException(cause + ", so what it printed is incomplete; run it again");
+    }
+    terminal.note(cause + ". Every key is retracted, and a new snapshot follows.");
+    printedKeys.forEach(
+        (key, at) -> {
+          if (!printer.reachedLimit()) {
+            printer.printRetraction(
+                at.partition(), at.offset(), at.timestampMs(), key.getBytes(ISO_8859_1));
+          }
+        });
+    printedKeys.clear();
+    keyBytes = 0;
+  }
+}

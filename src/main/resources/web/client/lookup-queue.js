@@ -1,0 +1,114 @@
+/** @import { Connection } from "./connection.js" */
+/** @import { Frame } from "./frames.js" */
+/** @import { GetOptions, StoredRecord } from "./types.js" */
+import { Deferred } from "./deferred.js";
+import { MillraceError } from "./error.js";
+import { errorOf, identify } from "./frames.js";
+import { keyFields } from "./keys.js";
+import { listen } from "./listen.js";
+import { wholeNumber } from "./options.js";
+import { backoffMs, Timer } from "./timing.js";
+
+const DEFAULT_LOOKUP_TIMEOUT_MS = 60_000;
+const MAX_WAITING_LOOKUPS = 100_000;
+/** With 256 unanswered, a server stops reading the socket, and so holds up its subscriptions. */
+const MAX_SENT_LOOKUPS = 200;
+
+/**
+ * @typedef {object} Lookup
+ * @property {object} frame
+ * @property {Deferred<StoredRecord | undefined>} outcome
+ * @property {Timer} retry
+ * @property {number} failures
+ */
+
+/** Sends the calls of `get`, and sends them again after a reconnect or a retryable error. */
+export class LookupQueue {
+  #connection;
+  /** Every call that is not over. @type {Set<Lookup>} */
+  #waiting = new Set();
+  /** Those to send next, in order. @type {Set<Lookup>} */
+  #unsent = new Set();
+  /** Those that the server has yet to answer, even if nobody waits for that any more. @type {Set<Lookup>} */
+  #sent = new Set();
+
+  /** @param {Connection} connection */
+  constructor(connection) {
+    this.#connection = connection;
+  }
+
+  /**
+   * @param {string} topic
+   * @param {string | { keyBase64: string }} key
+   * @param {GetOptions} options
+   */
+  async get(topic, key, { raw, signal, timeoutMs = DEFAULT_LOOKUP_TIMEOUT_MS }) {
+    if (typeof key !== "string" && typeof key?.keyBase64 !== "string") {
+      throw new TypeError(`A key is a string or { keyBase64 }, not ${key === null ? key : typeof key}`);
+    }
+    if (this.#waiting.size >= MAX_WAITING_LOOKUPS) {
+      throw new MillraceError("queue_full", "Too many get calls are unanswered; await some of them", true);
+    }
+    const named = typeof key === "string" ? keyFields(key) : { keyBase64: key.keyBase64 };
+    const frame = { op: "get", topic, ...named, raw };
+    /** @type {Lookup} */
+    const lookup = { frame, outcome: new Deferred(), retry: new Timer(), failures: 0 };
+    const deadline = new Timer();
+    deadline.set(wholeNumber("timeoutMs", timeoutMs), () =>
+      lookup.outcome.reject(new MillraceError("timeout", `No answer in ${timeoutMs} ms for a key of ${topic}`)),
+    );
+    const stopListening = listen([[signal, "abort", () => lookup.outcome.reject(signal?.reason)]]);
+    try {
+      this.#waiting.add(lookup);
+      this.#enqueue(lookup);
+      return await lookup.outcome.promise;
+    } finally {
+      this.#waiting.delete(lookup);
+      this.#unsent.delete(lookup);
+      lookup.retry.clear();
+      deadline.clear();
+      stopListening();
+    }
+  }
+
+  onConnected() {
+    for (const lookup of this.#unsent) {
+      if (!this.#connection.isConnected || this.#sent.size >= MAX_SENT_LOOKUPS) return;
+      this.#unsent.delete(lookup);
+      this.#sent.add(lookup);
+      this.#connection.request(lookup.frame, (response) => this.#onResponse(lookup, response));
+    }
+  }
+
+  onDisconnected() {
+    this.#unsent = new Set([...this.#sent, ...this.#unsent].filter((lookup) => this.#waiting.has(lookup)));
+    this.#sent.clear();
+  }
+
+  /** @param {unknown} error */
+  fail(error) {
+    for (const lookup of this.#waiting) lookup.outcome.reject(error);
+  }
+
+  /** @param {Lookup} lookup */
+  #enqueue(lookup) {
+    this.#unsent.add(lookup);
+    this.onConnected();
+  }
+
+  /**
+   * @param {Lookup} lookup
+   * @param {Frame} response
+   */
+  #onResponse(lookup, response) {
+    this.#sent.delete(lookup);
+    if (response.op === "got") {
+      lookup.outcome.resolve(response.record ? identify(response.record, response.topicId) : undefined);
+    } else if (response.retryable && this.#waiting.has(lookup)) {
+      lookup.retry.set(backoffMs(lookup.failures++), () => this.#enqueue(lookup));
+    } else {
+      lookup.outcome.reject(errorOf(response));
+    }
+    this.onConnected();
+  }
+}
