@@ -105,9 +105,9 @@ public final class PartitionService {
             resources.folders().disk(),
             resources.folders().wal(),
             resources.walLimits(),
-            loop.walWorkers(),
+            loop.newWalWriter(),
             loop.diskWorkers(),
-            loop::endOfTurn,
+            loop::afterMicros,
             loop::randomLong,
             resources.meters()::recordSync);
     store = new LogStore(walContext, maxOpenFiles);

@@ -3,7 +3,6 @@ package dev.millrace.log.wal;
 import dev.millrace.disk.Disk;
 import dev.millrace.model.Workers;
 import java.nio.file.Path;
-import java.util.concurrent.Executor;
 import java.util.function.LongConsumer;
 import java.util.function.LongSupplier;
 
@@ -12,7 +11,6 @@ import java.util.function.LongSupplier;
  *
  * @param folder shared by all loops, and emptied by the replay at each start
  * @param writer for the writes that producers wait for, which must not queue behind other work
- * @param endOfTurn runs a task once the loop has handled what is ready now
  * @param syncNanos is told how long each fsync took, on any thread
  */
 public record WalContext(
@@ -21,6 +19,13 @@ public record WalContext(
     WalLimits limits,
     Workers writer,
     Workers workers,
-    Executor endOfTurn,
+    Scheduler scheduler,
     LongSupplier random,
-    LongConsumer syncNanos) {}
+    LongConsumer syncNanos) {
+
+  /** Runs tasks on the event loop. */
+  public interface Scheduler {
+    /** With no delay, the task runs once the loop has handled what is ready now. */
+    void afterMicros(long delayMicros, Runnable task);
+  }
+}
