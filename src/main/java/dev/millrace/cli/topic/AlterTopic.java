@@ -22,7 +22,7 @@ import picocli.CommandLine.Parameters;
     footerHeading = "%nExamples:%n",
     footer = {
       "  millrace topic alter orders --partitions 12",
-      "  millrace topic alter orders --set flush.messages=1 --unset retention.ms"
+      "  millrace topic alter orders --set min.insync.replicas=2 --unset retention.ms"
     })
 final class AlterTopic extends AdminCommand {
   @Parameters(paramLabel = "TOPIC", description = "Its name.")
