@@ -5,18 +5,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.disk.Disk;
 import dev.millrace.disk.FakeDisk;
+import dev.millrace.disk.RealDisk;
 import dev.millrace.log.compaction.CompactionLimits;
 import dev.millrace.log.compaction.CompactionSettings;
 import dev.millrace.model.StartupException;
 import dev.millrace.record.CompressionCodec;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -84,6 +87,39 @@ class WalReplayTest {
     fixture.assertHoldsAllAppended();
   }
 
+  @Test
+  void aSegmentIsSyncedEvenIfItsOnlyEntryIsDamaged() throws IOException {
+    fixture.await(fixture.log.flush());
+    fixture.appendSynced(1);
+    fixture.tick(1000);
+    disk.kill();
+    damageGroupOf(10);
+    fixture.open().await(fixture.log.syncRecovered());
+    cutPower();
+
+    fixture.open().assertHoldsAllAppended();
+  }
+
+  @Test
+  void aFolderThatCannotBeReadStopsTheStartAndKeepsTheEntries(@TempDir Path data)
+      throws IOException {
+    LogFixture real = LogFixture.withWal(new RealDisk(), data.resolve("events-0"));
+    long flushedBytes = real.log.sizeBytes();
+    real.appendSynced(20);
+    real.shorten(real.segment(0), flushedBytes);
+    // A link to itself, because permissions do not stop root.
+    Path aside = Files.move(real.folder, data.resolve("aside"));
+    Files.createSymbolicLink(real.folder, real.folder);
+
+    assertThat(real.tryOpen().cause())
+        .isInstanceOf(StartupException.class)
+        .hasMessageContaining(real.folder.toString());
+    Files.delete(real.folder);
+    Files.move(aside, real.folder);
+    real.open().assertHoldsAllAppended();
+    real.close();
+  }
+
   @ParameterizedTest
   @ValueSource(ints = {3, 5, 9})
   void otherwiseItsOffsetsAreReportedAndNotUsedAgainAndTheRestStays(int offset) throws IOException {
@@ -97,12 +133,16 @@ class WalReplayTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"the header", "2 groups", "too short"})
+  @ValueSource(strings = {"the header", "2 groups", "the last groups", "too short"})
   void damageThatHidesWhatWasLostStopsTheStartUntilTheFileIsMoved(String cause) throws IOException {
     disk.kill();
     switch (cause) {
       case "the header" -> fixture.flip(walFile, 14, 1);
       case "2 groups" -> fixture.overwrite(walFile, 2 * BLOCK, new byte[2 * BLOCK]);
+      case "the last groups" -> {
+        damageGroupOf(8);
+        damageGroupOf(9);
+      }
       default -> fixture.shorten(walFile, 5 * BLOCK);
     }
 

@@ -171,6 +171,47 @@ class WalSyncTest {
   }
 
   @Test
+  void theFilesThatAnOfflineLogKeepsDoNotSlowTheOthers() throws IOException {
+    var partition = new PartitionId(LogStores.PARTITION.topicId(), 100);
+    Path folder = FOLDER.resolveSibling("healthy");
+    Log healthy =
+        fixture.await(
+            fixture.store.open(partition, folder, fixture.settings, new AppliedBatches(), 0));
+    disk.watch(
+        (operation, path) -> {
+          disk.failSyncs(path.startsWith(FOLDER));
+          if (operation == Operation.SYNC && path.toString().endsWith(".log")) {
+            syncs.add("log");
+          }
+        });
+    for (int i = 0; i < 300; i++) {
+      if (fixture.log.failure() == null) {
+        fixture.append(1, 100);
+      }
+      healthy.append(List.of(StoredBatch.of(i, 0, CompressionCodec.NONE, 100, 1).bytes()), 0);
+      fixture.workers.drain();
+    }
+
+    assertThat(fixture.log.failure()).isNotNull();
+    assertThat(healthy.durableEndOffset()).isEqualTo(300);
+    assertThat(syncs).hasSizeLessThan(30);
+  }
+
+  @Test
+  void aListenerThatThrowsDoesNotStopLaterSyncs() throws IOException {
+    fixture.log.setSyncListener(
+        () -> {
+          throw new IllegalStateException("planted");
+        });
+    fixture.append(1, 100);
+    fixture.workers.drain();
+    fixture.append(1, 100);
+    fixture.workers.drain();
+
+    assertThat(fixture.log.durableEndOffset()).isEqualTo(5);
+  }
+
+  @Test
   void aLargeAppendWhoseSyncFailedUnseenIsWrittenAgainByTheNextProcess() throws IOException {
     fixture.append(1, 6000);
     disk.failWriteBack(fixture.segment(0), false);

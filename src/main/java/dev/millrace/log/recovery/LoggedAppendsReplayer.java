@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.SortedMap;
 
 /** Writes one log's appends from the write-ahead log into its segments, and syncs those. */
 record LoggedAppendsReplayer(LogFolder folder, Map<Path, DiskFile> walFiles) {
@@ -23,7 +24,14 @@ record LoggedAppendsReplayer(LogFolder folder, Map<Path, DiskFile> walFiles) {
     Checkpoint checkpoint = folder.checkpoints().read().checkpoint();
     RecoveryPoint flushed =
         checkpoint == null ? RecoveryPoint.startOf(0) : checkpoint.recoveryPoint();
-    for (Map.Entry<Long, List<Append>> segment : logged.after(flushed).entrySet()) {
+    RecoveryPoint confirmed = flushed.max(logged.confirmed());
+    SortedMap<Long, List<Append>> segments = logged.after(flushed);
+    if (!confirmed.equals(flushed)) {
+      // Their entries may all be in a damaged group, and their bytes only in the page cache.
+      segments.putIfAbsent(flushed.segmentBase(), List.of());
+      segments.putIfAbsent(confirmed.segmentBase(), List.of());
+    }
+    for (Map.Entry<Long, List<Append>> segment : segments.entrySet()) {
       Path path = folder.segment(segment.getKey());
       if (folder.disk().exists(path)) {
         try (DiskFile file = folder.disk().openExisting(path)) {
@@ -33,10 +41,8 @@ record LoggedAppendsReplayer(LogFolder folder, Map<Path, DiskFile> walFiles) {
       }
     }
     // Below this point recovery takes what it cannot read for damage, and not for a torn tail.
-    if (checkpoint != null && !flushed.max(logged.confirmed()).equals(flushed)) {
-      folder
-          .checkpoints()
-          .overwrite(new Checkpoint(logged.confirmed(), checkpoint.startOffset(), nowMs));
+    if (checkpoint != null && !confirmed.equals(flushed)) {
+      folder.checkpoints().overwrite(new Checkpoint(confirmed, checkpoint.startOffset(), nowMs));
     }
   }
 

@@ -7,46 +7,60 @@ import dev.millrace.log.wal.WalReader;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
 
 /** Reads write-ahead log files as a start would, without changing anything. */
 public final class WalInspector implements WalReader.Visitor {
-  private final LogInspector.Visitor visitor;
-  private long appends;
+  private final WalReader reader = new WalReader(new ReadOnlyDisk(), this);
+  private final List<UnreadableRange> faults = new ArrayList<>();
+  private long appendsInFile;
 
-  private WalInspector(LogInspector.Visitor visitor) {
-    this.visitor = visitor;
-  }
+  private WalInspector() {}
 
   public static void inspect(List<Path> files, LogInspector.Visitor visitor) throws IOException {
-    var inspector = new WalInspector(visitor);
-    var reader = new WalReader(new ReadOnlyDisk(), inspector);
+    var inspector = new WalInspector();
+    long appends = 0;
     for (Path file : files) {
       try {
-        reader.read(file);
+        inspector.lastingFaultsOf(file).forEach(visitor::unreadable);
+        appends += inspector.appendsInFile;
       } catch (NoSuchFileException deleted) {
         visitor.note(file + " has just been deleted by a running node");
       }
     }
-    if (inspector.appends > 0) {
+    if (appends > 0) {
       visitor.note(
           "The write-ahead log has copies of "
-              + inspector.appends
+              + appends
               + " appends. The next start restores any that a segment lacks");
     }
   }
 
   @Override
   public void entry(Path file, WalEntry entry) {
-    appends += entry.isConfirmation() ? 0 : 1;
+    appendsInFile += entry.isConfirmation() ? 0 : 1;
   }
 
   @Override
   public void fault(Path file, int position, WalReader.Fault fault, String cause) {
     Kind kind = fault == WalReader.Fault.TORN_TAIL ? Kind.TORN_TAIL : Kind.DAMAGE;
-    visitor.unreadable(
+    faults.add(
         new UnreadableRange(
             kind, file, position, UnreadableRange.NO_OFFSET, OptionalLong.empty(), cause));
+  }
+
+  /** A running node that overtakes the read leaves what looks like a gap, but not twice. */
+  private List<UnreadableRange> lastingFaultsOf(Path file) throws IOException {
+    List<UnreadableRange> first = read(file);
+    return first.isEmpty() ? first : read(file).stream().filter(first::contains).toList();
+  }
+
+  private List<UnreadableRange> read(Path file) throws IOException {
+    faults.clear();
+    appendsInFile = 0;
+    reader.read(file);
+    return List.copyOf(faults);
   }
 }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * log that cannot be flushed keeps its files from being freed, and the next start replays them.
  */
 final class WalCheckpointer {
-  /** Leaves workers and the disk free for the syncs that a client waits on. */
+  /** Keeps the workers' queue short for the syncs and reads that a client waits on. */
   private static final int MAX_CONCURRENT_FLUSHES = 4;
 
   private final WalFilePool pool;
@@ -48,7 +48,11 @@ final class WalCheckpointer {
       freed = freed.compose(unused -> flushLogsOf(file)).andThen(unused -> freeIfUnneeded(file));
     }
     running = current == null ? freed : freed.compose(unused -> flushLogsOf(current));
-    running.onComplete(unused -> runIfDue());
+    running.onComplete(
+        unused -> {
+          pool.setPinned(full.size() - newlyFull);
+          runIfDue();
+        });
   }
 
   /** Waits for the running checkpoint, and gives up the full files. */

@@ -38,6 +38,9 @@ final class WalFilePool {
   /** The files that are being created or made ready for reuse. */
   private int coming;
 
+  /** The files that are kept for logs that cannot be flushed. */
+  private int pinned;
+
   private boolean mayCreate = true;
 
   WalFilePool(WalContext context) {
@@ -54,11 +57,17 @@ final class WalFilePool {
 
   /** Creates a file unless one is free or soon will be, or the limit is reached. */
   void ensureSpare() {
-    if (free.isEmpty() && coming == 0 && mayCreate && files < context.limits().maxFiles()) {
+    int limit = context.limits().maxFiles() + Math.min(pinned, context.limits().maxFiles());
+    if (free.isEmpty() && coming == 0 && mayCreate && files < limit) {
       files++;
       var header = new FileHeader(newSalt(), context.limits().fileBytes());
       prepare(() -> create(header));
     }
+  }
+
+  /** Others may replace these files, so that an offline log does not slow the rest. */
+  void setPinned(int count) {
+    pinned = count;
   }
 
   /** Lets {@link #ensureSpare} try again after a failure, or a disk without room. */

@@ -17,12 +17,18 @@ public record WalLimits(int fileBytes, int maxFiles, int maxGroupBytes, int maxA
   /** A loop has two buffers, and all of them together take at most an eighth of the heap's size. */
   private static final int HEAP_SHARE = 16;
 
+  /** Twice what a replay holds in memory for a file of the smallest appends. */
+  private static final int HEAP_BYTES_PER_FILE = 12 << 20;
+
   public static WalLimits forEachOf(int loops) {
-    long bufferBytes = Runtime.getRuntime().maxMemory() / HEAP_SHARE / loops;
+    long heapBytes = Runtime.getRuntime().maxMemory();
+    int files = (int) Math.min(FILES_PER_NODE, heapBytes / HEAP_BYTES_PER_FILE);
+    // A buffer grows by doubling.
+    long bufferBytes = Long.highestOneBit(heapBytes / HEAP_SHARE / loops);
     return new WalLimits(
         MAX_FILE_BYTES,
-        Math.max(MIN_FILES_PER_LOOP, FILES_PER_NODE / loops),
-        (int) Math.min(bufferBytes, MAX_FILE_BYTES / 2 - 2 * WalFormat.BLOCK_BYTES),
+        Math.max(MIN_FILES_PER_LOOP, files / loops),
+        (int) Math.min(bufferBytes, MAX_FILE_BYTES / 2) - 2 * WalFormat.BLOCK_BYTES,
         MAX_APPEND_BYTES);
   }
 }

@@ -76,8 +76,19 @@ public final class WalReader {
       at += WalFormat.padded(group.length());
       soundEnd = at;
     }
-    if (WalFormat.beginsGroup(bytes, soundEnd, salt)) {
-      visitor.fault(path, soundEnd, Fault.TORN_TAIL, "the last group is not whole");
+    checkTail(path, soundEnd, salt);
+  }
+
+  /** A group is written only once the one before it is synced, so only the last can be torn. */
+  private void checkTail(Path path, int from, long salt) {
+    for (int at = from + WalFormat.BLOCK_BYTES; at < bytes.limit(); at += WalFormat.BLOCK_BYTES) {
+      if (WalFormat.beginsGroup(bytes, at, salt)) {
+        visitor.fault(path, from, Fault.UNKNOWN_LOSS, "the last groups cannot be read");
+        return;
+      }
+    }
+    if (WalFormat.beginsGroup(bytes, from, salt)) {
+      visitor.fault(path, from, Fault.TORN_TAIL, "the last group is not whole");
     }
   }
 

@@ -212,10 +212,15 @@ public final class WriteAheadLog {
 
   private void finish(GroupBuffer group, boolean isLogged) {
     for (WalWaiter waiter : group.waiters()) {
-      if (isLogged) {
-        waiter.client().onLogged(waiter.write(), waiter.end());
-      } else {
-        waiter.client().onNotLogged();
+      try {
+        if (isLogged) {
+          waiter.client().onLogged(waiter.write(), waiter.end());
+        } else {
+          waiter.client().onNotLogged();
+        }
+      } catch (RuntimeException bug) {
+        // Or one partition's bug would stop the writes of all on this loop.
+        LOG.error("A partition failed to handle its sync", bug);
       }
     }
     group.clear();

@@ -277,7 +277,10 @@ public final class Replica implements FlushScheduler.Flushable {
     Throwable failure = log.failure();
     if (failure != null) {
       takeOffline(failure);
-    } else if (listener != null) {
+      return;
+    }
+    flushSoon(); // For exempt appends that waited behind a transaction's.
+    if (listener != null) {
       listener.onFlushed();
     }
   }
