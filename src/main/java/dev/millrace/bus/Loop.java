@@ -31,15 +31,6 @@ public interface Loop {
   /** Returns an id for {@link #cancel}. */
   long after(long delayMs, Runnable task);
 
-  /** For a wait below a millisecond, which cannot be cancelled. Zero means {@link #endOfTurn}. */
-  default void afterMicros(long delayMicros, Runnable task) {
-    if (delayMicros == 0) {
-      endOfTurn(task);
-    } else {
-      after(1, task);
-    }
-  }
-
   /** Returns an id for {@link #cancel}. It also ends with the verticle. */
   long every(long periodMs, Runnable task);
 
@@ -48,8 +39,8 @@ public interface Loop {
   /** For work that waits on a disk. */
   Workers diskWorkers();
 
-  /** A new thread for one write-ahead log's fsyncs, which must not wait behind other work. */
-  default Workers newWalWriter() {
+  /** For the write-ahead log's fsyncs, which must not wait for a free thread. */
+  default Workers walWorkers() {
     return diskWorkers();
   }
 

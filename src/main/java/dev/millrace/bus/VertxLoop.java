@@ -9,7 +9,6 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /** A {@link Loop} on a Vert.x event loop. */
@@ -64,15 +63,6 @@ final class VertxLoop implements Loop {
   }
 
   @Override
-  public void afterMicros(long delayMicros, Runnable task) {
-    if (delayMicros == 0) {
-      endOfTurn(task);
-    } else {
-      context.owner().timer(delayMicros, TimeUnit.MICROSECONDS).onSuccess(unused -> task.run());
-    }
-  }
-
-  @Override
   public long every(long periodMs, Runnable task) {
     return context.owner().setPeriodic(periodMs, unused -> task.run());
   }
@@ -88,8 +78,8 @@ final class VertxLoop implements Loop {
   }
 
   @Override
-  public Workers newWalWriter() {
-    return workers(pools.newWalWriter());
+  public Workers walWorkers() {
+    return workers(pools.wal());
   }
 
   @Override

@@ -1,9 +1,9 @@
 package dev.millrace.bus;
 
-import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -14,10 +14,7 @@ import java.util.concurrent.atomic.AtomicInteger;
  * thread is using.
  */
 public record WorkerPools(
-    ExecutorService disk,
-    ExecutorService compute,
-    ExecutorService background,
-    List<ExecutorService> walWriters)
+    ExecutorService disk, ExecutorService wal, ExecutorService compute, ExecutorService background)
     implements AutoCloseable {
   private static final int DISK_THREADS = 16;
 
@@ -30,40 +27,34 @@ public record WorkerPools(
     int computeThreads = (int) Math.min(runtime.availableProcessors(), fitInHeap);
     return new WorkerPools(
         pool("disk", DISK_THREADS),
+        // Each event loop has at most one job here.
+        Executors.newCachedThreadPool(threads("wal")),
         pool("compute", computeThreads),
-        pool("background", Math.max(1, computeThreads / 2)),
-        new CopyOnWriteArrayList<>());
-  }
-
-  ExecutorService newWalWriter() {
-    ExecutorService writer = pool("wal", 1);
-    walWriters.add(writer);
-    return writer;
+        pool("background", Math.max(1, computeThreads / 2)));
   }
 
   @Override
   public void close() {
     disk.shutdown();
-    walWriters.forEach(ExecutorService::shutdown);
+    wal.shutdown();
     compute.shutdown();
     background.shutdown();
   }
 
   private static ExecutorService pool(String name, int threads) {
-    var numbers = new AtomicInteger();
     var pool =
         new ThreadPoolExecutor(
-            threads,
-            threads,
-            1,
-            TimeUnit.MINUTES,
-            new LinkedBlockingQueue<>(),
-            job -> {
-              Thread thread = new Thread(job, "millrace-" + name + "-" + numbers.getAndIncrement());
-              thread.setDaemon(true);
-              return thread;
-            });
+            threads, threads, 1, TimeUnit.MINUTES, new LinkedBlockingQueue<>(), threads(name));
     pool.allowCoreThreadTimeOut(true);
     return pool;
+  }
+
+  private static ThreadFactory threads(String name) {
+    var numbers = new AtomicInteger();
+    return job -> {
+      Thread thread = new Thread(job, "millrace-" + name + "-" + numbers.getAndIncrement());
+      thread.setDaemon(true);
+      return thread;
+    };
   }
 }

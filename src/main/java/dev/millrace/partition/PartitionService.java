@@ -105,9 +105,9 @@ public final class PartitionService {
             resources.folders().disk(),
             resources.folders().wal(),
             resources.walLimits(),
-            loop.newWalWriter(),
+            loop.walWorkers(),
             loop.diskWorkers(),
-            loop::afterMicros,
+            loop::endOfTurn,
             loop::randomLong,
             resources.meters()::recordSync);
     store = new LogStore(walContext, maxOpenFiles);

@@ -8,6 +8,7 @@ import dev.millrace.model.Workers;
 import java.nio.file.Path;
 import java.util.Random;
 import java.util.UUID;
+import java.util.concurrent.Executor;
 
 /** Log stores for tests, which keep their write-ahead log in a given folder. */
 public final class LogStores {
@@ -24,8 +25,7 @@ public final class LogStores {
 
   public static LogStore of(
       Disk disk, Path walFolder, WalLimits limits, int maxOpenFiles, Workers workers, long seed) {
-    WalContext.Scheduler scheduler =
-        (delayMicros, task) -> workers.run(() -> task).onSuccess(Runnable::run);
+    Executor endOfTurn = task -> workers.run(() -> task).onSuccess(Runnable::run);
     return new LogStore(
         new WalContext(
             disk,
@@ -33,7 +33,7 @@ public final class LogStores {
             limits,
             workers,
             workers,
-            scheduler,
+            endOfTurn,
             new Random(seed)::nextLong,
             nanos -> {}),
         maxOpenFiles);

@@ -17,8 +17,6 @@ final class GroupBuffer {
   /** Takes no memory until the first entry. */
   private ByteBuffer bytes = ByteBuffer.allocate(WalFormat.GROUP_HEADER_BYTES);
 
-  private int batchCount;
-
   GroupBuffer() {
     clear();
   }
@@ -33,7 +31,6 @@ final class GroupBuffer {
     }
     bytes.limit(bytes.capacity());
     waiters.add(waiter);
-    batchCount += batches.size();
   }
 
   void addConfirmation(FencedLog log, RecoveryPoint durable) {
@@ -43,10 +40,6 @@ final class GroupBuffer {
 
   List<WalWaiter> waiters() {
     return waiters;
-  }
-
-  int batchCount() {
-    return batchCount;
   }
 
   boolean isEmpty() {
@@ -66,7 +59,6 @@ final class GroupBuffer {
 
   void clear() {
     waiters.clear();
-    batchCount = 0;
     bytes.clear().position(WalFormat.GROUP_HEADER_BYTES);
   }
 

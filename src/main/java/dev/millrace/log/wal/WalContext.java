@@ -3,6 +3,7 @@ package dev.millrace.log.wal;
 import dev.millrace.disk.Disk;
 import dev.millrace.model.Workers;
 import java.nio.file.Path;
+import java.util.concurrent.Executor;
 import java.util.function.LongConsumer;
 import java.util.function.LongSupplier;
 
@@ -11,6 +12,7 @@ import java.util.function.LongSupplier;
  *
  * @param folder shared by all loops, and emptied by the replay at each start
  * @param writer for the writes that producers wait for, which must not queue behind other work
+ * @param endOfTurn runs a task once the loop has handled what is ready now
  * @param syncNanos is told how long each fsync took, on any thread
  */
 public record WalContext(
@@ -19,13 +21,6 @@ public record WalContext(
     WalLimits limits,
     Workers writer,
     Workers workers,
-    Scheduler scheduler,
+    Executor endOfTurn,
     LongSupplier random,
-    LongConsumer syncNanos) {
-
-  /** Runs tasks on the event loop. */
-  public interface Scheduler {
-    /** With no delay, the task runs once the loop has handled what is ready now. */
-    void afterMicros(long delayMicros, Runnable task);
-  }
-}
+    LongConsumer syncNanos) {}

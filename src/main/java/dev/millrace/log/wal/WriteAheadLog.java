@@ -29,9 +29,6 @@ public final class WriteAheadLog {
   /** A spare is prepared once this share of a file is used, so that a quiet loop has one file. */
   private static final int SPARE_AFTER_SHARE = 8;
 
-  private static final int BUSY_BATCHES = 24;
-  private static final long BUSY_PERIOD_MICROS = 600;
-
   private final WalContext context;
   private final WalLimits limits;
   private final RateLimitedLog warnings = new RateLimitedLog(LOG);
@@ -45,7 +42,6 @@ public final class WriteAheadLog {
 
   private @Nullable WalFile current;
   private boolean writeScheduled;
-  private boolean paused;
   private Future<Void> lastWrite = Future.succeededFuture();
   private long seconds;
   private boolean filledAFile;
@@ -124,33 +120,9 @@ public final class WriteAheadLog {
   }
 
   private void scheduleWrite() {
-    if (!writeScheduled && !paused && idle != null) {
+    if (!writeScheduled && idle != null) {
       writeScheduled = true;
-      context.scheduler().afterMicros(0, writeGroupTask);
-    }
-  }
-
-  private void scheduleWriteIfAwaited() {
-    if (!filling.waiters().isEmpty()) {
-      scheduleWrite();
-    }
-  }
-
-  /**
-   * A fast disk could take an fsync for every few requests, and each costs as much CPU as a dozen
-   * of them. So under load the fsyncs are spaced out. A few clients never wait for this.
-   */
-  private void pauseIfBusy(GroupBuffer group) {
-    if (group.batchCount() >= BUSY_BATCHES) {
-      paused = true;
-      context
-          .scheduler()
-          .afterMicros(
-              BUSY_PERIOD_MICROS,
-              () -> {
-                paused = false;
-                scheduleWriteIfAwaited();
-              });
+      context.endOfTurn().execute(writeGroupTask);
     }
   }
 
@@ -164,7 +136,6 @@ public final class WriteAheadLog {
       finish(group, false);
       return;
     }
-    pauseIfBusy(group);
     DiskTask write = file.add(group);
     lastWrite =
         DiskTask.run(
@@ -225,6 +196,8 @@ public final class WriteAheadLog {
     }
     group.clear();
     idle = group;
-    scheduleWriteIfAwaited();
+    if (!filling.waiters().isEmpty()) {
+      scheduleWrite();
+    }
   }
 }
