@@ -18,11 +18,18 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.AlterConfigOp.OpType;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -97,6 +104,31 @@ class FaultyDiskTest {
 
     IntStream.range(0, 10)
         .forEach(partition -> assertThat(client.values(topic, partition)).containsExactly("v"));
+  }
+
+  @Test
+  void anExemptWriteThatWaitedBehindASyncIsFlushedToo() throws Exception {
+    Named topic = client.topic(1);
+    var writes = new AtomicInteger();
+    var syncs = new AtomicInteger();
+    disk.watch(
+        (operation, path) -> {
+          if (path.toString().endsWith(".log") && operation == Operation.WRITE) {
+            writes.incrementAndGet();
+          } else if (path.toString().endsWith(".log") && operation == Operation.SYNC) {
+            syncs.incrementAndGet();
+            holdUntil(() -> writes.get() == 2);
+          }
+        });
+
+    client.wire().sendBytes(Wire.frame(production(topic, 0, Batches.of("synced")), 9, 0));
+    await().until(() -> syncs.get() == 1);
+    var optOut = new AlterConfigOp(new ConfigEntry("flush.messages", "1000"), OpType.SET);
+    var resource = new ConfigResource(ConfigResource.Type.TOPIC, topic.name());
+    broker.admin().incrementalAlterConfigs(Map.of(resource, List.of(optOut))).all().get();
+    broker.raw().store(topic, 0, Batches.of("exempt"));
+
+    await().until(() -> syncs.get() == 2);
   }
 
   @Test
@@ -215,6 +247,17 @@ class FaultyDiskTest {
 
   private Errors errorOf(Named topic) {
     return Errors.forCode(client.produce(topic, 0, Batches.of("refused")).errorCode());
+  }
+
+  /** For a watcher, which holds the disk's lock. Other operations go on meanwhile. */
+  private void holdUntil(BooleanSupplier condition) {
+    try {
+      while (!condition.getAsBoolean()) {
+        disk.wait(5);
+      }
+    } catch (InterruptedException stopped) {
+      Thread.currentThread().interrupt();
+    }
   }
 
   private AtomicInteger countSyncsOfRecords() {
