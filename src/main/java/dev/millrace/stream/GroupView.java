@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.group.api.CommittedOffset;
 import dev.millrace.group.api.GroupDescription;
 import dev.millrace.group.api.GroupRequest.DescribeGroup;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
 import dev.millrace.stream.rows.PartitionProgress;
 import dev.millrace.stream.rows.TableState;
@@ -13,13 +15,14 @@ import dev.millrace.stream.seek.ViewToken;
 import dev.millrace.stream.view.ViewPosition;
 import dev.millrace.stream.view.ViewSources;
 import io.vertx.core.Future;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
+import java.util.SortedSet;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.UUID;
 
 /**
@@ -33,8 +36,11 @@ public final class GroupView {
    *
    * @param unstored offsets to commit before anything is sent
    * @param reset the partitions whose keys the group must forget
+   * @param mustRejoin whether the reset has to cover the member's other partitions too. It cannot
+   *     while commits for those may be on their way.
    */
-  public record Takeover(StartOffsets start, Map<Integer, Long> unstored, List<Integer> reset) {}
+  public record Takeover(
+      StartOffsets start, Map<Integer, Long> unstored, List<Integer> reset, boolean mustRejoin) {}
 
   /** What to note with a partition's commits. */
   private static final class Held {
@@ -81,11 +87,15 @@ public final class GroupView {
     this.topicId = topicId;
   }
 
-  /** Waits for the topic's key table. */
-  public Future<Takeover> takeOver(Collection<Integer> partitions) {
+  /**
+   * Waits for the topic's key table.
+   *
+   * @param reading how many other partitions the member has
+   */
+  public Future<Takeover> takeOver(Collection<Integer> partitions, int reading) {
     if (partitions.isEmpty()) {
       var nothing = new StartOffsets(new TreeMap<>(), new TreeMap<>(), ViewToken.UNKNOWN);
-      return Future.succeededFuture(new Takeover(nothing, Map.of(), List.of()));
+      return Future.succeededFuture(new Takeover(nothing, Map.of(), List.of(), false));
     }
     return views
         .broker()
@@ -94,7 +104,16 @@ public final class GroupView {
         .map(GroupDescription::offsets)
         .compose(
             committed ->
-                views.currentState(topicId).map(table -> takeOver(partitions, committed, table)));
+                views
+                    .currentState(topicId)
+                    .map(table -> takeOver(partitions, reading, committed, table)));
+  }
+
+  /** Ends a member that needs a reset, which is sent only with an assignment. */
+  public static BrokerException rejoinError() {
+    return new BrokerException(
+        ErrorCode.OFFSET_NOT_AVAILABLE,
+        "This member has fallen behind what the node remembers; subscribe again");
   }
 
   /** The metadata to store with these offsets. */
@@ -118,7 +137,7 @@ public final class GroupView {
   }
 
   private Takeover takeOver(
-      Collection<Integer> partitions, List<CommittedOffset> all, TableState table) {
+      Collection<Integer> partitions, int reading, List<CommittedOffset> all, TableState table) {
     int count = table.partitions().size();
     Map<Integer, CommittedOffset> committed = new HashMap<>();
     int countAtSnapshot = count;
@@ -131,7 +150,7 @@ public final class GroupView {
     }
     SortedMap<Integer, ViewPosition> positions = new TreeMap<>();
     Map<Integer, Long> unstored = new HashMap<>();
-    List<Integer> reset = new ArrayList<>();
+    SortedSet<Integer> reset = new TreeSet<>();
     for (int partition : partitions) {
       PartitionProgress progress = table.partition(partition);
       CommittedOffset stored = committed.get(partition);
@@ -143,23 +162,31 @@ public final class GroupView {
         // Its records came after the group's snapshot, and may replace what that showed.
         at = new ViewPosition(progress.start(), 0, 0);
       }
-      boolean isLost =
-          (note != null && note.requiresReset(filter)) || !at.canResumeIn(progress, true);
-      at = isLost ? ViewPosition.snapshotOf(progress) : at;
-      if (isLost) {
+      if ((note != null && note.requiresReset(filter)) || !at.canResumeIn(progress, false)) {
         reset.add(partition);
-        views.tables().meters().onReset();
-      }
-      if (isLost || stored == null) {
+      } else if (stored == null) {
         unstored.put(partition, at.offset());
       }
       positions.put(partition, at);
-      held.put(
-          partition,
-          new Held(
-              new CommitNote(filter, countAtSnapshot, at.start(), at.snapshotEnd(), isLost),
-              at.offset()));
     }
-    return new Takeover(ViewPosition.toStart(positions, table), unstored, reset);
+    // What one partition has lost may have replaced, or hidden, the keys of another.
+    boolean resetsAll = !reset.isEmpty() && (table.hasSplitKeys() || !table.increases().isEmpty());
+    reset.addAll(resetsAll ? partitions : List.of());
+    for (int partition : reset) {
+      views.tables().meters().onReset();
+      ViewPosition fresh = ViewPosition.snapshotOf(table.partition(partition));
+      positions.put(partition, fresh);
+      unstored.put(partition, fresh.offset());
+    }
+    for (Map.Entry<Integer, ViewPosition> each : positions.entrySet()) {
+      ViewPosition at = each.getValue();
+      var note =
+          new CommitNote(
+              filter, countAtSnapshot, at.start(), at.snapshotEnd(), reset.contains(each.getKey()));
+      held.put(each.getKey(), new Held(note, at.offset()));
+    }
+    boolean mustRejoin = resetsAll && reading > 0 && reading + partitions.size() == count;
+    return new Takeover(
+        ViewPosition.toStart(positions, table), unstored, List.copyOf(reset), mustRejoin);
   }
 }

@@ -37,6 +37,8 @@ final class SelectionCompiler {
     if (forced == null) {
       return compile(filter, raw);
     }
+    // Always the second of two, since a reader is told only of failures of that one.
+    String narrower = filter == null || filter.isBlank() ? "true" : filter;
     return compile(forced, raw)
         .recover(
             cause ->
@@ -44,7 +46,7 @@ final class SelectionCompiler {
                     new BrokerException(
                         ErrorCode.TOPIC_AUTHORIZATION_FAILED,
                         "The token's filter is wrong: " + cause.getMessage())))
-        .compose(outer -> compile(filter, raw).map(own -> narrow(outer, own)));
+        .compose(outer -> compile(narrower, raw).map(own -> narrow(outer, own)));
   }
 
   private Future<Selection> compile(@Nullable String filter, boolean raw) {
@@ -64,8 +66,7 @@ final class SelectionCompiler {
   }
 
   private static Selection narrow(Selection outer, Selection own) {
-    return own.filter() == null
-        ? outer
-        : new Selection(requireNonNull(outer.filter()).and(own.filter()), own.raw());
+    return new Selection(
+        requireNonNull(outer.filter()).and(requireNonNull(own.filter())), own.raw());
   }
 }

@@ -18,6 +18,7 @@ import dev.millrace.stream.seek.PageTokens;
 import dev.millrace.stream.seek.SharedStartOffsets;
 import dev.millrace.stream.seek.StartOffsets;
 import dev.millrace.stream.seek.StartPosition;
+import dev.millrace.stream.view.KeyLookups;
 import dev.millrace.stream.view.ViewPosition;
 import dev.millrace.stream.view.ViewSources;
 import io.vertx.core.Future;
@@ -46,6 +47,7 @@ public final class SubscriptionManager {
   private final SelectionCompiler selections;
   private final OffsetResolver offsetResolver;
   private final ViewSources views;
+  private final KeyLookups lookups;
   private final PageTokens pageTokens;
   private final Set<Subscription> subscriptions = new LinkedHashSet<>();
 
@@ -60,6 +62,7 @@ public final class SubscriptionManager {
     views =
         new ViewSources(
             broker, offsetResolver, shared.tables(), shared.blockCache(), shared.readPermits());
+    lookups = new KeyLookups(views);
     context = new SubscriptionContext(broker, feeds, catchUp, views);
     selections = new SelectionCompiler(loop.backgroundWorkers());
     pageTokens = shared.pageTokens();
@@ -136,8 +139,19 @@ public final class SubscriptionManager {
     return Futures.attempt(
         () -> {
           requireAllowed(principal, topic, selection);
-          return refresh(topic).compose(unused -> views.lookup(topic.id(), selection, key));
+          return refresh(topic).compose(unused -> lookups.lookUp(topic.id(), selection, key));
         });
+  }
+
+  /**
+   * Refreshes the topic only if the position, which another node may have given, is ahead of it.
+   */
+  public Future<Topic> refreshFor(Topic topic, StartPosition from) {
+    StartPosition position = from instanceof StartPosition.View view ? view.at() : from;
+    return position instanceof StartPosition.Offsets given
+            && !given.offsets().keySet().stream().allMatch(topic::has)
+        ? refresh(topic)
+        : Future.succeededFuture(topic);
   }
 
   /** The topic with any partitions that were added through another node a moment ago. */

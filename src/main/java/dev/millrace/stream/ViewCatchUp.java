@@ -3,8 +3,6 @@ package dev.millrace.stream;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.rpc.Retries;
-import dev.millrace.model.BrokerException;
-import dev.millrace.model.ErrorCode;
 import dev.millrace.stream.render.RenderedRecords;
 import dev.millrace.stream.rows.TableState;
 import dev.millrace.stream.seek.StartOffsets;
@@ -37,6 +35,9 @@ final class ViewCatchUp implements CatchUp {
   private final ViewReader reader;
   private final Map<Integer, ViewToken.Bounds> bounds = new HashMap<>();
 
+  /** See {@link ViewPosition#inexactEnd}. Empty for a reader that began with its own token. */
+  private final Map<Integer, Long> inexactEnds = new HashMap<>();
+
   /** Changes with the assignment, and so outdates a read in progress. */
   private int version;
 
@@ -60,6 +61,9 @@ final class ViewCatchUp implements CatchUp {
   public void add(List<PartitionCursor> added, StartOffsets start) {
     ViewToken token = Objects.requireNonNullElse(start.view(), ViewToken.UNKNOWN);
     added.forEach(cursor -> bounds.put(cursor.index(), token.of(cursor.index())));
+    if (!token.isExact()) {
+      inexactEnds.putAll(start.ends());
+    }
     hasOtherFilter |= !token.suits(subscription.selection());
     version++;
     needsSync = true;
@@ -205,7 +209,8 @@ final class ViewCatchUp implements CatchUp {
     if (subscription.isAssigned(cursor)) {
       cursor.skipTo(start);
       cursor.markReported();
-      var token = new ViewToken(subscription.selection().fingerprint(), bounds);
+      var token =
+          new ViewToken(inexactEnds.isEmpty() ? subscription.selection().fingerprint() : 0, bounds);
       subscription.sink().onViewToken(cursor.index(), cursor.offset(), token);
     }
     return count == expired.count();
@@ -246,12 +251,10 @@ final class ViewCatchUp implements CatchUp {
     context.views().tables().meters().onReset();
     if (isInGroup()) {
       // A reset must be stored with the group's offsets before it is sent, as an assignment does.
-      subscription.fail(
-          new BrokerException(
-              ErrorCode.OFFSET_NOT_AVAILABLE,
-              "This member has fallen behind what the node remembers; subscribe again"));
+      subscription.fail(GroupView.rejoinError());
       return;
     }
+    inexactEnds.clear();
     SortedMap<Integer, ViewPosition> fresh = new TreeMap<>();
     bounds
         .keySet()
@@ -268,7 +271,13 @@ final class ViewCatchUp implements CatchUp {
         (index, at) -> {
           PartitionCursor cursor = subscription.cursor(index);
           cursor.skipTo(at.start());
-          positions.put(index, new ViewPosition(at.start(), cursor.offset(), at.snapshotEnd()));
+          positions.put(
+              index,
+              new ViewPosition(
+                  at.start(),
+                  cursor.offset(),
+                  at.snapshotEnd(),
+                  inexactEnds.getOrDefault(index, 0L)));
         });
     return positions;
   }

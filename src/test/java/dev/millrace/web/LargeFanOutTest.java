@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** Enough readers of one topic that they are served in cohorts. */
+/** Enough readers of one topic that the send queue takes several slices to go round them. */
 class LargeFanOutTest extends WebTestBase {
   private static final int RECORDS = 300;
 

@@ -23,6 +23,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Flow;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /** A reader of a view that applies what it is sent, and objects to what it should not be sent. */
@@ -33,7 +34,9 @@ abstract class ModelReader implements AutoCloseable {
     OFFSETS_ONLY
   }
 
-  final TestHttpClient http;
+  /** Gives the node for each new connection. */
+  final Supplier<TestHttpClient> http;
+
   final String topic;
   final TopicModel model;
   final TopicModel.Condition condition;
@@ -47,7 +50,7 @@ abstract class ModelReader implements AutoCloseable {
 
   int resets;
 
-  ModelReader(TestHttpClient http, String topic, TopicModel model, Random random) {
+  ModelReader(Supplier<TestHttpClient> http, String topic, TopicModel model, Random random) {
     this.http = http;
     this.topic = topic;
     this.model = model;
@@ -100,7 +103,7 @@ abstract class ModelReader implements AutoCloseable {
     ObjectNode request = new ObjectMapper().valueToTree(fields);
     request.put("op", "subscribe").put("id", "s").put("topic", topic);
     request.put("filter", condition.source()).put("credit", random.nextInt(5));
-    return new TestWebSocketClient(http.port()).sendText(request.toString());
+    return new TestWebSocketClient(http.get().port()).sendText(request.toString());
   }
 
   @Override
@@ -114,7 +117,12 @@ abstract class ModelReader implements AutoCloseable {
     private TestWebSocketClient client;
     private String token;
 
-    OnSocket(TestHttpClient http, String topic, TopicModel model, Random random, Resume resume) {
+    OnSocket(
+        Supplier<TestHttpClient> http,
+        String topic,
+        TopicModel model,
+        Random random,
+        Resume resume) {
       super(http, topic, model, random);
       this.resume = resume;
     }
@@ -163,7 +171,12 @@ abstract class ModelReader implements AutoCloseable {
     private final Resume resume;
     private String position = "from=snapshot";
 
-    OnPages(TestHttpClient http, String topic, TopicModel model, Random random, Resume resume) {
+    OnPages(
+        Supplier<TestHttpClient> http,
+        String topic,
+        TopicModel model,
+        Random random,
+        Resume resume) {
       super(http, topic, model, random);
       this.resume = resume;
       isExact = resume == Resume.TOKEN;
@@ -173,7 +186,8 @@ abstract class ModelReader implements AutoCloseable {
     void step(boolean isEager) {
       int limit = isEager ? 7 : 1 + random.nextInt(5);
       JsonNode page =
-          http.get(
+          http.get()
+              .get(
                   "/v1/topics/%s/records?%s&limit=%d&%s"
                       .formatted(topic, position, limit, encodedFilter()))
               .json(200);
@@ -200,7 +214,7 @@ abstract class ModelReader implements AutoCloseable {
     private final Map<String, String> event = new HashMap<>();
     private String lastId = "";
 
-    OnEvents(TestHttpClient http, String topic, TopicModel model, Random random) {
+    OnEvents(Supplier<TestHttpClient> http, String topic, TopicModel model, Random random) {
       super(http, topic, model, random);
     }
 
@@ -213,7 +227,7 @@ abstract class ModelReader implements AutoCloseable {
         event.clear();
         response =
             TestHttpClient.CLIENT.sendAsync(
-                http.request("GET", path, null, "Last-Event-ID", lastId),
+                http.get().request("GET", path, null, "Last-Event-ID", lastId),
                 BodyHandlers.fromLineSubscriber(collectInto(received)));
       }
       for (int left = isEager ? 10_000 : random.nextInt(40); left > 0 && !lines.isEmpty(); left--) {
@@ -273,7 +287,8 @@ abstract class ModelReader implements AutoCloseable {
     private final List<Map<String, Long>> processed = new ArrayList<>();
     private final String group = "group-" + UUID.randomUUID();
 
-    InGroup(TestHttpClient http, String topic, TopicModel model, Random random, int size) {
+    InGroup(
+        Supplier<TestHttpClient> http, String topic, TopicModel model, Random random, int size) {
       super(http, topic, model, random);
       members = new TestWebSocketClient[size];
       IntStream.range(0, size).forEach(unused -> processed.add(new HashMap<>()));

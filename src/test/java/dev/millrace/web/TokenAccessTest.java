@@ -177,6 +177,38 @@ class TokenAccessTest {
   }
 
   @Test
+  void aForcedFilterHidesOtherKeysFromViewsAndLookups() {
+    String topic = secured.topic();
+    http.produce(
+        topic,
+        "{'key':'a','value':1},{'key':'b','value':1},{'key':'b','value':2},{'key':'c','value':'x'}",
+        ADMIN);
+    String[] ann = bearer(scoped(topic, "value < 2", "g"));
+    String keys = "/v1/topics/" + topic + "/keys/";
+
+    http.get(keys + "a", ann).json(200);
+    assertThat(http.get(keys + "b?filter=true", ann).error(404, "unknown_key"))
+        .isEqualTo(http.get(keys + "none", ann).error(404, "unknown_key"));
+    JsonNode page = http.get("/v1/topics/" + topic + "/records?from=snapshot", ann).json(200);
+    assertThat(offsets(page.get("records"))).containsExactly(0);
+    assertThat(page.has("unevaluated")).as("a count of records that the token hides").isFalse();
+
+    TestWebSocketClient view = client(ann).subscribe(topic, "'from':'snapshot'");
+    view.take(1);
+    http.produce(topic, "{'key':'b'},{'key':'c'},{'key':'a','value':3}", ADMIN);
+    assertThat(view.take(1).get(0).fieldNames())
+        .toIterable()
+        .contains("retracted")
+        .doesNotContain("value");
+
+    client(bearer(scoped(topic, "value < 9", "g")))
+        .subscribe(
+            topic,
+            "'from':{'offsets':%s,'view':%s}".formatted(page.get("offsets"), page.get("view")))
+        .expect("reset");
+  }
+
+  @Test
   void aTokenWithFiltersOpensNothingElseEvenForASuperUser() {
     String topic = secured.topic();
     String group = Secured.newName("group");

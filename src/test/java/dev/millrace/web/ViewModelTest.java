@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import dev.millrace.record.KeyPartitioner;
+import dev.millrace.testing.Ports;
 import dev.millrace.testing.TestBroker;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -17,14 +18,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -37,18 +42,25 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 class ViewModelTest {
   private static final int ROUNDS = 4;
-  private static final int STEPS_PER_ROUND = 25;
+
   private static final int KEYS = 16;
 
-  private static final String[] COMPACTED = {
-    "cleanup.policy", "compact,delete",
-    "retention.ms", "-1",
-    "segment.ms", "100",
-    "max.compaction.lag.ms", "100",
-    "delete.retention.ms", "100",
-    "min.cleanable.dirty.ratio", "0",
-    "partitions.allow-rekeying", "true"
-  };
+  private static final Map<String, String> COMPACTED =
+      Map.of(
+          "cleanup.policy",
+          "compact,delete",
+          "retention.ms",
+          "-1",
+          "segment.ms",
+          "100",
+          "max.compaction.lag.ms",
+          "100",
+          "delete.retention.ms",
+          "100",
+          "min.cleanable.dirty.ratio",
+          "0",
+          "partitions.allow-rekeying",
+          "true");
 
   private enum Event {
     COMPACTION,
@@ -58,8 +70,11 @@ class ViewModelTest {
   }
 
   @TempDir Path folder;
+  private final List<TestBroker> nodes = new ArrayList<>();
+
+  /** The node that Kafka's clients start from. */
   private TestBroker broker;
-  private TestHttpClient http;
+
   private KafkaProducer<String, String> transactions;
   private Random random;
   private int serial;
@@ -74,12 +89,28 @@ class ViewModelTest {
   @ParameterizedTest(name = "seed {0}, short history: {1}")
   @MethodSource("runs")
   void everyReaderEndsEqualToTheTrueState(long seed, boolean hasShortHistory) throws IOException {
+    run(seed, hasShortHistory, 1, 6);
+  }
+
+  @Tag("heavy")
+  @ParameterizedTest(name = "seed {0}, short history: {1}")
+  @MethodSource("runs")
+  void alsoAfterManySteps(long seed, boolean hasShortHistory) throws IOException {
+    run(seed, hasShortHistory, 1, 25);
+  }
+
+  @Tag("heavy")
+  @ParameterizedTest(name = "seed {0}, short history: {1}")
+  @MethodSource("runs")
+  void alsoWhenEachConnectionGoesToAnyOfThreeNodes(long seed, boolean hasShortHistory)
+      throws IOException {
+    run(seed, hasShortHistory, 3, 10);
+  }
+
+  private void run(long seed, boolean hasShortHistory, int nodeCount, int stepsPerRound)
+      throws IOException {
     random = new Random(2 * seed + (hasShortHistory ? 1 : 0));
-    broker = new TestBroker(folder);
-    if (hasShortHistory) {
-      broker.with("views.history-bytes", 2000).with("views.history-ms", 300);
-    }
-    http = new TestHttpClient(broker.start().httpPort());
+    start(nodeCount, hasShortHistory);
     List<World> worlds =
         List.of(
             new World(),
@@ -90,7 +121,7 @@ class ViewModelTest {
             new World(Event.KEYS_IN_ANY_PARTITION, Event.RETENTION, Event.ADDED_PARTITIONS));
     try {
       for (int round = 0; round < ROUNDS; round++) {
-        for (int step = 0; step < STEPS_PER_ROUND; step++) {
+        for (int step = 0; step < stepsPerRound; step++) {
           worlds.forEach(World::step);
         }
         if (round % 2 == 0) {
@@ -105,20 +136,66 @@ class ViewModelTest {
       }
     } finally {
       worlds.forEach(World::disconnect);
-      broker.close();
+      nodes.forEach(TestBroker::close);
     }
   }
 
-  /** Without its tables, the node is like another that has never served these readers. */
+  private void start(int nodeCount, boolean hasShortHistory) {
+    List<Integer> ports = Stream.generate(() -> Ports.freeBlock(5)).limit(nodeCount).toList();
+    String members =
+        IntStream.range(0, nodeCount)
+            .mapToObj(id -> id + "@127.0.0.1:" + ports.get(id))
+            .collect(Collectors.joining(","));
+    for (int id = 0; id < nodeCount; id++) {
+      var node = new TestBroker(folder.resolve("" + id)).with("node", id);
+      if (nodeCount > 1) {
+        node.with("cluster.port", ports.get(id)).with("cluster.members", members);
+      }
+      if (hasShortHistory) {
+        node.with("views.history-bytes", 2000).with("views.history-ms", 300);
+      }
+      nodes.add(node);
+    }
+    broker = nodes.get(0);
+    nodes.stream()
+        .map(node -> CompletableFuture.runAsync(node::start, job -> new Thread(job).start()))
+        .toList()
+        .forEach(CompletableFuture::join);
+    awaitCluster();
+  }
+
+  /** Without its tables, a node is like another that has never served these readers. */
   private void restart(List<World> worlds, boolean losesTables) throws IOException {
     worlds.forEach(World::disconnect);
     broker.closeClients();
     transactions = null;
-    broker.stop();
+    int id = random.nextInt(nodes.size());
+    nodes.get(id).stop();
     if (losesTables) {
-      MoreFiles.deleteRecursively(folder.resolve("views"), RecursiveDeleteOption.ALLOW_INSECURE);
+      MoreFiles.deleteRecursively(
+          folder.resolve(id + "/views"), RecursiveDeleteOption.ALLOW_INSECURE);
     }
-    broker.start();
+    nodes.get(id).start();
+    awaitCluster();
+  }
+
+  private void awaitCluster() {
+    for (TestBroker node : nodes) {
+      await()
+          .pollDelay(Duration.ZERO)
+          .atMost(Duration.ofSeconds(60))
+          .until(
+              () -> new TestHttpClient(node.httpPort()).get("/v1/cluster").json(200),
+              cluster ->
+                  cluster.get("nodes").size() == nodes.size()
+                      && !cluster.findValuesAsText("fenced").contains("true")
+                      && cluster.get("underReplicated").asInt() + cluster.get("leaderless").asInt()
+                          == 0);
+    }
+  }
+
+  private TestHttpClient anyNode() {
+    return new TestHttpClient(nodes.get(random.nextInt(nodes.size())).httpPort());
   }
 
   /** One topic, with its model and its readers. */
@@ -133,8 +210,8 @@ class ViewModelTest {
       this.events = Set.of(events);
       topic =
           this.events.contains(Event.COMPACTION)
-              ? broker.topic(partitions, COMPACTED)
-              : broker.topic(partitions, "retention.ms", "-1");
+              ? createTopic(COMPACTED)
+              : createTopic(Map.of("retention.ms", "-1"));
       IntStream.range(0, 4).forEach(unused -> write());
       IntStream.range(0, 6).forEach(kind -> readers.add(newReader(kind)));
     }
@@ -146,7 +223,7 @@ class ViewModelTest {
       } else if (choice < 14 && events.contains(Event.RETENTION)) {
         model.expireSome(random).ifPresent(at -> deleteBefore(at.getKey(), at.getValue()));
       } else if (choice >= 14 && choice < 17 && events.contains(Event.ADDED_PARTITIONS)) {
-        http.grow(topic, ++partitions);
+        anyNode().grow(topic, ++partitions);
         model.onPartitionsAdded();
       } else if (choice >= 17 && choice < 25) {
         readers.add(newReader(random.nextInt(6)));
@@ -177,6 +254,13 @@ class ViewModelTest {
       readers.forEach(ModelReader::close);
     }
 
+    private String createTopic(Map<String, String> settings) {
+      var created =
+          new NewTopic("t" + serial++, partitions, (short) nodes.size()).configs(settings);
+      TestBroker.get(broker.admin().createTopics(List.of(created)).all());
+      return created.name();
+    }
+
     private List<String> unequalAfterStep() {
       readers.forEach(reader -> reader.step(true));
       return readers.stream()
@@ -199,6 +283,9 @@ class ViewModelTest {
       // Two members that write one key to a store would race with each other.
       boolean splitsKeys =
           events.contains(Event.ADDED_PARTITIONS) || events.contains(Event.KEYS_IN_ANY_PARTITION);
+      // Pages without a token rely on what their node remembers.
+      TestHttpClient fixed = anyNode();
+      Supplier<TestHttpClient> http = kind == 3 ? () -> fixed : ViewModelTest.this::anyNode;
       return switch (kind) {
         case 0, 1 -> new ModelReader.OnSocket(http, topic, model, random, resume);
         case 2, 3 -> new ModelReader.OnPages(http, topic, model, random, resume);
@@ -210,14 +297,14 @@ class ViewModelTest {
     private void lookUp(String key) {
       Integer expected = model.state(new TopicModel.Condition("", any -> true)).get(key);
       JsonNode found =
-          http.get("/v1/topics/" + topic + "/keys/" + key).json(expected == null ? 404 : 200);
+          anyNode().get("/v1/topics/" + topic + "/keys/" + key).json(expected == null ? 404 : 200);
       assertThat(found.at("/value/serial").asInt(-1)).isEqualTo(expected == null ? -1 : expected);
     }
 
     private void write() {
       List<TopicModel.Write> writes = randomWrites();
       String records = writes.stream().map(this::jsonOf).collect(Collectors.joining(","));
-      JsonNode results = http.produce(topic, records);
+      JsonNode results = anyNode().produce(topic, records);
       for (int i = 0; i < writes.size(); i++) {
         model.add(
             writes.get(i),

@@ -43,11 +43,13 @@ public record Change(Kind kind, DecodedRecord after, List<DecodedRecord> before)
    */
   public void applyTo(@Nullable Filter filter, EffectSink sink) {
     Filter.Result result = after.test(filter);
-    if (result == Filter.Result.CANNOT_EVALUATE) {
+    // In a view, a tombstone is no row for the filter to keep or leave out.
+    boolean isRow = kind == Kind.APPEND || !after.isTombstone();
+    if (isRow && result == Filter.Result.CANNOT_EVALUATE) {
       sink.addUnevaluated(after.offset());
     }
     boolean matches = result == Filter.Result.MATCH;
-    if ((matches && (kind == Kind.APPEND || !after.isTombstone())) || wasShownBy(filter)) {
+    if ((matches && isRow) || wasShownBy(filter)) {
       sink.add(after.offset(), after, matches ? Effect.RECORD : Effect.RETRACTION);
     }
   }

@@ -50,6 +50,16 @@ public record FetchedBatches(
     return expected < nextOffset;
   }
 
+  /** Of the batch that holds the offset. 0 if there is none, or compaction has rewritten it. */
+  public int checksumAt(long at) {
+    for (Batch batch : batches()) {
+      if (batch.baseOffset() <= at && at < batch.nextOffset()) {
+        return batch.recordCount() > batch.lastOffsetDelta() ? batch.storedChecksum() : 0;
+      }
+    }
+    return 0;
+  }
+
   /** The leader epoch of the last batch that begins below the offset. */
   public int leaderEpochBefore(long end, int otherwise) {
     int epoch = otherwise;

@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
  * How much of one partition a table holds. Only an editor changes one, and only its own copy.
  *
  * <pre>
- * leader epoch (4), then the other fields in their order (8 each)
+ * leader epoch (4), checksum (4), then the other fields in their order (8 each)
  * </pre>
  */
 public final class PartitionProgress {
@@ -16,6 +16,9 @@ public final class PartitionProgress {
 
   /** The leader epoch of the last batch applied, which identifies the log up to {@link #end}. */
   int leaderEpoch = NO_EPOCH;
+
+  /** The checksum of that batch, or 0 if it is not known. */
+  int checksum;
 
   /** Expired rows are kept from here on. At most {@link #start}. */
   long oldestStart;
@@ -40,6 +43,10 @@ public final class PartitionProgress {
 
   public int leaderEpoch() {
     return leaderEpoch;
+  }
+
+  public int checksum() {
+    return checksum;
   }
 
   public long oldestStart() {
@@ -67,7 +74,8 @@ public final class PartitionProgress {
   }
 
   byte[] encode() {
-    ByteBuffer out = ByteBuffer.allocate(Integer.BYTES + 6 * Long.BYTES).putInt(leaderEpoch);
+    ByteBuffer out = ByteBuffer.allocate(2 * Integer.BYTES + 6 * Long.BYTES);
+    out.putInt(leaderEpoch).putInt(checksum);
     out.putLong(oldestStart).putLong(start).putLong(end);
     return out.putLong(historyFrom).putLong(trimmedTo).putLong(historyBytes).array();
   }
@@ -76,6 +84,7 @@ public final class PartitionProgress {
     ByteBuffer in = ByteBuffer.wrap(stored);
     var progress = new PartitionProgress();
     progress.leaderEpoch = in.getInt();
+    progress.checksum = in.getInt();
     progress.oldestStart = in.getLong();
     progress.start = in.getLong();
     progress.end = in.getLong();

@@ -38,8 +38,9 @@ public final class TableEditor {
   }
 
   /** All records below {@code end} have been applied. */
-  public void advanceTo(long end, int leaderEpoch) {
+  public void advanceTo(long end, int leaderEpoch, int checksum) {
     progress.end = end;
+    progress.checksum = checksum;
     progress.leaderEpoch = leaderEpoch;
   }
 

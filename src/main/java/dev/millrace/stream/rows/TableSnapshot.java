@@ -4,7 +4,9 @@ import com.google.common.primitives.Longs;
 import dev.millrace.stream.render.DecodedRecord;
 import dev.millrace.stream.store.StoreSession;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
@@ -31,11 +33,26 @@ public final class TableSnapshot {
     return rowsRead;
   }
 
-  /** The key's newest record, which may be a tombstone. */
-  public Optional<DecodedRecord> newest(byte[] key) {
-    return Optional.ofNullable(state.winnerOf(heads(key)))
-        .map(head -> row(head.partition(), head.offset()))
-        .map(Row::record);
+  /**
+   * The key's newest record, which may be a tombstone.
+   *
+   * @param unapplied records of the key that the table may not have yet, one a partition at most
+   */
+  public Optional<DecodedRecord> newest(byte[] key, List<DecodedRecord> unapplied) {
+    List<Head> heads = new ArrayList<>(heads(key));
+    Map<Head, DecodedRecord> newer = new HashMap<>();
+    for (DecodedRecord record : unapplied) {
+      if (record.offset() >= state.partition(record.partition()).end()) {
+        heads.removeIf(head -> head.partition() == record.partition());
+        newer.put(
+            new Head(record.partition(), record.offset(), record.message().timestamp(), 0), record);
+      }
+    }
+    heads.addAll(newer.keySet());
+    Head winner = state.winnerOf(heads);
+    return winner == null || newer.containsKey(winner)
+        ? Optional.ofNullable(newer.get(winner))
+        : Optional.ofNullable(row(winner.partition(), winner.offset())).map(Row::record);
   }
 
   public List<Head> heads(byte[] key) {

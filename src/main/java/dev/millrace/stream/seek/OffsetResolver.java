@@ -57,16 +57,19 @@ public final class OffsetResolver {
         topic.id(),
         partitions,
         from,
-        () ->
-            resolve(requester, topic, IntStream.range(0, partitions).boxed().toList(), from)
-                .map(SharedStartOffsets::new));
+        () -> resolveAll(requester, topic, IntStream.range(0, partitions).boxed().toList(), from));
+  }
+
+  public Future<StartOffsets> resolve(
+      Principal principal, Topic topic, Collection<Integer> partitions, StartPosition from) {
+    return resolveAll(principal, topic, partitions, from).map(SharedStartOffsets::start);
   }
 
   /**
    * A stale leader reports an end that clients have already read past, so an offset out of range is
    * tried again with fresh metadata.
    */
-  public Future<StartOffsets> resolve(
+  private Future<SharedStartOffsets> resolveAll(
       Principal principal, Topic topic, Collection<Integer> partitions, StartPosition from) {
     return resolveOnce(principal, topic, partitions, from)
         .recover(
@@ -80,9 +83,10 @@ public final class OffsetResolver {
                     : Future.failedFuture(failure));
   }
 
-  private Future<StartOffsets> resolveOnce(
+  private Future<SharedStartOffsets> resolveOnce(
       Principal principal, Topic topic, Collection<Integer> partitions, StartPosition from) {
     var start = new StartOffsets(new TreeMap<>(), new TreeMap<>(), null);
+    Map<Integer, Long> highWatermarks = new HashMap<>();
     StartPosition position = from instanceof StartPosition.View view ? view.at() : from;
     return Future.succeededFuture()
         .compose(
@@ -94,9 +98,15 @@ public final class OffsetResolver {
                   partitions.stream()
                       .<Future<?>>map(
                           index ->
-                              resolve(principal, new PartitionId(topic.id(), index), from, start))
+                              resolve(
+                                  principal,
+                                  new PartitionId(topic.id(), index),
+                                  from,
+                                  start,
+                                  highWatermarks))
                       .toList();
-              return Future.all(lookups).map(found -> withToken(start, from));
+              return Future.all(lookups)
+                  .map(found -> new SharedStartOffsets(withToken(start, from), highWatermarks));
             });
   }
 
@@ -116,7 +126,11 @@ public final class OffsetResolver {
   }
 
   private Future<Long> resolve(
-      Principal principal, PartitionId partition, StartPosition from, StartOffsets start) {
+      Principal principal,
+      PartitionId partition,
+      StartPosition from,
+      StartOffsets start,
+      Map<Integer, Long> highWatermarks) {
     return Retries.retry(
             broker.loop(),
             () ->
@@ -124,8 +138,13 @@ public final class OffsetResolver {
                     .reads()
                     .status(principal, partition)
                     .onSuccess(
-                        status ->
-                            start.ends().put(partition.index(), status.bounds().lastStableOffset()))
+                        status -> {
+                          OffsetBounds bounds = status.bounds();
+                          start.ends().put(partition.index(), bounds.lastStableOffset());
+                          if (bounds.unstableOffsets() > 0) {
+                            highWatermarks.put(partition.index(), bounds.highWatermark());
+                          }
+                        })
                     .compose(status -> offsetIn(principal, partition, status, from)))
         .andThen(
             found -> {

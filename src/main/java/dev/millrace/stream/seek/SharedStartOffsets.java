@@ -10,13 +10,20 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SharedStartOffsets {
   private final StartOffsets start;
+  private final Map<Integer, Long> highWatermarks;
   private byte @Nullable [] offsetsJson;
   private byte @Nullable [] endsJson;
 
   private @Nullable PackedStartOffsets packed;
 
-  SharedStartOffsets(StartOffsets start) {
+  SharedStartOffsets(StartOffsets start, Map<Integer, Long> highWatermarks) {
     this.start = start;
+    this.highWatermarks = highWatermarks;
+  }
+
+  /** Only of the partitions whose end is held back by an open transaction. */
+  public Map<Integer, Long> highWatermarks() {
+    return highWatermarks;
   }
 
   public StartOffsets start() {

@@ -17,8 +17,18 @@ public record StartOffsets(
     return new StartOffsets(offsets, ends, token);
   }
 
-  /** What to tell a reader with this selection, so that a resume under another filter is reset. */
+  /**
+   * Puts the filter in the token of a view that holds nothing yet, so that a resume under another
+   * filter is reset.
+   */
   public StartOffsets readBy(Selection selection) {
-    return view == null ? this : withView(view.readBy(selection));
+    ViewToken token = view;
+    if (token == null
+        || token.isExact()
+        || offsets.entrySet().stream()
+            .anyMatch(at -> at.getValue() > token.of(at.getKey()).start())) {
+      return this;
+    }
+    return withView(new ViewToken(selection.fingerprint(), token.partitions()));
   }
 }

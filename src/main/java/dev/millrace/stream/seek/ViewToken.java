@@ -19,7 +19,8 @@ import java.util.regex.Pattern;
  *
  * Numbers are in base 36, and a zero is left out.
  *
- * @param filter the {@link Selection#fingerprint} of what the reader was sent, or 0 if unknown
+ * @param filter the {@link Selection#fingerprint} of what the reader was sent. It is 0 if the view
+ *     has ever gone on without its token.
  */
 public record ViewToken(long filter, Map<Integer, Bounds> partitions) {
   /** Claims nothing, which is always safe. */
@@ -74,9 +75,9 @@ public record ViewToken(long filter, Map<Integer, Bounds> partitions) {
     return filter == 0 || filter == selection.fingerprint();
   }
 
-  /** Names the selection's filter, unless it names one already. */
-  public ViewToken readBy(Selection selection) {
-    return filter == 0 ? new ViewToken(selection.fingerprint(), partitions) : this;
+  /** If not, the reader's snapshot may have ended later than the token says. */
+  public boolean isExact() {
+    return filter != 0;
   }
 
   public Bounds of(int partition) {
@@ -91,7 +92,7 @@ public record ViewToken(long filter, Map<Integer, Bounds> partitions) {
             new Bounds(
                 Math.min(own.start, other.of(index).start),
                 Math.min(own.snapshotEnd, other.of(index).snapshotEnd)));
-    return new ViewToken(filter, common);
+    return new ViewToken(equals(other) ? filter : 0, common);
   }
 
   @Override

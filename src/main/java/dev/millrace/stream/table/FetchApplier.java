@@ -94,7 +94,10 @@ final class FetchApplier {
               bytes += spans.element().bytes();
               end = apply(editor, spans.remove(), end, input.isFollowed() && !hasGaps);
             }
-            editor.advanceTo(end, fetched.leaderEpochBefore(end, progress.leaderEpoch()));
+            editor.advanceTo(
+                end,
+                fetched.leaderEpochBefore(end, progress.leaderEpoch()),
+                fetched.checksumAt(end - 1));
           });
     }
     return chunk.bytes();

@@ -4,12 +4,16 @@ import dev.millrace.broker.Broker;
 import dev.millrace.broker.rpc.Retries;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.settings.TopicSetting;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
 import dev.millrace.partition.api.PartitionRequest.LeaderStatus;
 import dev.millrace.partition.api.PartitionRequest.OffsetForLeaderEpoch;
 import dev.millrace.partition.api.PartitionRequest.OffsetResult;
+import dev.millrace.partition.api.PartitionRequest.Read;
 import dev.millrace.partition.api.PartitionRequest.ReadPosition;
+import dev.millrace.stream.render.FetchedBatches;
 import dev.millrace.stream.rows.PartitionProgress;
 import io.vertx.core.Future;
 import java.util.Objects;
@@ -154,7 +158,35 @@ final class LogContinuity {
             result ->
                 result instanceof OffsetResult.Found end
                     && end.leaderEpoch() == progress.leaderEpoch()
-                    && end.offset() >= progress.end());
+                    && end.offset() >= progress.end())
+        .compose(
+            agrees ->
+                agrees && !wasEverVerified()
+                    ? hasLastBatch(currentEpoch, progress)
+                    : Future.succeededFuture(agrees));
+  }
+
+  /** A log that was restored from a backup can have used the same epochs for other records. */
+  private Future<Boolean> hasLastBatch(int currentEpoch, PartitionProgress progress) {
+    long last = progress.end() - 1;
+    return broker
+        .reads()
+        .read(Principal.NODE, new Read(partition, currentEpoch, last, 1, true, false))
+        .compose(
+            read ->
+                broker
+                    .loop()
+                    .diskWorkers()
+                    .run(() -> FetchedBatches.copyOf(partition, last, read).checksumAt(last)))
+        .map(
+            checksum ->
+                checksum == 0 || progress.checksum() == 0 || checksum == progress.checksum())
+        // The table does not need the records of a batch that is damaged now.
+        .recover(
+            failure ->
+                BrokerException.of(failure).code() == ErrorCode.CORRUPT_MESSAGE
+                    ? Future.succeededFuture(true)
+                    : Future.failedFuture(failure));
   }
 
   private Future<LeaderStatus> status() {

@@ -18,10 +18,17 @@ import java.util.TreeMap;
  * @param start the log start offset, as far as the reader has heard
  * @param offset the next offset to read
  * @param snapshotEnd below this it is sent only the records that were newest there
+ * @param inexactEnd the records below this may have had their effect on the reader already, in an
+ *     order across partitions that is not known. That is so after a group's last commit, and for a
+ *     reader without a token.
  */
-public record ViewPosition(long start, long offset, long snapshotEnd) {
+public record ViewPosition(long start, long offset, long snapshotEnd, long inexactEnd) {
   public ViewPosition {
     offset = Math.max(offset, start);
+  }
+
+  public ViewPosition(long start, long offset, long snapshotEnd) {
+    this(start, offset, snapshotEnd, 0);
   }
 
   /** The beginning of a snapshot of all that the table has. */
@@ -56,8 +63,15 @@ public record ViewPosition(long start, long offset, long snapshotEnd) {
 
   public static boolean canResume(
       Map<Integer, ViewPosition> positions, TableState table, boolean mayHoldMore) {
+    boolean isNew = positions.values().stream().allMatch(at -> at.offset == at.start);
     return positions.entrySet().stream()
-        .allMatch(at -> at.getValue().canResumeIn(table.partition(at.getKey()), mayHoldMore));
+        .allMatch(
+            each -> {
+              ViewPosition at = each.getValue();
+              // Rows that it has not been sent yet may still have hidden those of other partitions.
+              boolean isUntouched = isNew || Math.max(at.cut(), at.inexactEnd) <= at.start;
+              return at.canResumeIn(table.partition(each.getKey()), isUntouched && !mayHoldMore);
+            });
   }
 
   /** The most retractions that the reader can be owed for what retention has removed. */
@@ -71,22 +85,21 @@ public record ViewPosition(long start, long offset, long snapshotEnd) {
   }
 
   public ViewPosition at(long next) {
-    return new ViewPosition(start, next, snapshotEnd);
+    return new ViewPosition(start, next, snapshotEnd, inexactEnd);
   }
 
   public ViewPosition startingAt(long newStart) {
-    return new ViewPosition(newStart, offset, snapshotEnd);
+    return new ViewPosition(newStart, offset, snapshotEnd, inexactEnd);
   }
 
   /**
    * Whether the table still knows all that the reader may hold.
    *
-   * @param mayHoldMore whether it may have been sent records past its offset, as in a group
+   * @param isUntouched whether no record of this partition has had any effect on it
    */
-  public boolean canResumeIn(PartitionProgress table, boolean mayHoldMore) {
-    boolean holdsNothing = offset == start && !mayHoldMore;
+  public boolean canResumeIn(PartitionProgress table, boolean isUntouched) {
     return cut() <= table.end()
-        && (holdsNothing
+        && (isUntouched
             ? Math.max(cut(), table.start()) >= table.historyFrom()
             : cut() >= table.historyFrom() && start >= table.oldestStart());
   }

@@ -44,7 +44,7 @@ public final class ViewReader {
           if (table == null) {
             table = sources.tables().acquire(topicId);
           }
-          return sources.await(table, topicId, finder.fields(), Long.MAX_VALUE);
+          return sources.await(table, topicId, finder.fields());
         });
   }
 

@@ -13,11 +13,13 @@ import dev.millrace.stream.rows.Row;
 import dev.millrace.stream.rows.TableSnapshot;
 import dev.millrace.stream.rows.TableState;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,9 +45,10 @@ public final class ViewScanner {
   private final RowFinder finder;
   private final Map<Integer, ViewPosition> positions;
   private final boolean mayHoldMore;
+  private final boolean isInexactWithSplitKeys;
 
   // For the current block.
-  private final Map<ByteBuffer, Optional<Row>> rivals = new HashMap<>();
+  private final Map<ByteBuffer, List<Row>> rivals = new HashMap<>();
   private long sentBytes;
   private long readBytes;
 
@@ -66,6 +69,9 @@ public final class ViewScanner {
     this.positions = positions;
     this.mayHoldMore = mayHoldMore;
     state = table.state();
+    isInexactWithSplitKeys =
+        state.hasSplitKeys()
+            && positions.values().stream().anyMatch(at -> at.offset() < at.inexactEnd());
     finder.prepare(table, this::positionIn);
   }
 
@@ -74,7 +80,7 @@ public final class ViewScanner {
     ViewPosition at = positionIn(partition);
     long start = state.partition(partition).start();
     long read = state.hasSplitKeys() ? at.cut() : at.offset();
-    long to = mayHoldMore ? start : Math.min(start, read);
+    long to = mayHoldUnread() ? start : Math.min(start, read);
     EffectSink counted = counting(sink);
     long next =
         scan(partition, at.start(), to, false, isOutOfTime, row -> expire(row, at, counted));
@@ -136,14 +142,21 @@ public final class ViewScanner {
     Row previous = row.previous() < at.start() ? null : table.row(row.partition(), row.previous());
     Row before = newestOf(previous, rival);
     Row after = requireNonNull(newestOf(row, rival));
-    if (after != before && isHeld(after, row)) {
+    // Another order of the partitions may have left the reader with any of the key's heads.
+    boolean isInexact = rival != null && row.offset() < at.inexactEnd();
+    if ((isInexact || after != before) && isHeld(after, row)) {
       sink.add(row.offset(), after.record(), Effect.RECORD);
       return;
     }
     // Another member may have missed that this partition's previous row was the one shown.
     boolean isShared = mayHoldMore || positions.size() < state.partitions().size();
     boolean mayHoldPrevious = isShared && isHeld(previous, row) && !isHeld(after, row);
-    Row held = mayHoldPrevious ? previous : after != before && isHeld(before, row) ? before : null;
+    // A member may have been sent more of the snapshot than it committed.
+    boolean mayHoldBefore = mayHoldMore ? anyShown(Stream.of(before)) != null : isHeld(before, row);
+    Row held = mayHoldPrevious ? previous : after != before && mayHoldBefore ? before : null;
+    if (isInexact && held == null) {
+      held = anyShown(Stream.concat(Stream.of(previous, row), rivalsOf(row).stream()));
+    }
     if (after == row) {
       Change.update(row.record(), held == null ? null : held.record()).applyTo(filter, sink);
     } else if (held != null) {
@@ -164,10 +177,12 @@ public final class ViewScanner {
             && (wasNewest
                 || (rival != null && rival.offset() < state.partition(rival.partition()).start()));
     if (rival != null && isHeld(rival, row)) {
-      if (wasNewest) {
+      if (wasNewest || isInexactWithSplitKeys) {
         sink.add(row.offset(), rival.record(), Effect.RECORD);
       }
-    } else if ((mayHoldMore || mayBeHeld) && row.record().isShownBy(filter)) {
+    } else if ((mayHoldUnread() || mayBeHeld)
+        && (row.record().isShownBy(filter)
+            || (isInexactWithSplitKeys && anyShown(rivalsOf(row).stream()) != null))) {
       sink.add(row.offset(), row.record(), Effect.RETRACTION);
     }
   }
@@ -180,19 +195,35 @@ public final class ViewScanner {
         && row.record().isShownBy(filter);
   }
 
-  /** The newest record of the row's key in the other partitions, at the reader's cut. */
-  private @Nullable Row rivalOf(Row row) {
-    if (!state.hasSplitKeys()) {
-      return null;
-    }
-    byte[] key = requireNonNull(row.key());
-    return rivals
-        .computeIfAbsent(ByteBuffer.wrap(key), unused -> findRival(key, row.partition()))
-        .orElse(null);
+  private @Nullable Row anyShown(Stream<@Nullable Row> rows) {
+    return rows.filter(row -> row != null && row.record().isShownBy(filter)).findAny().orElse(null);
   }
 
-  private Optional<Row> findRival(byte[] key, int ownPartition) {
+  /** Whether records past the reader's offsets may have decided what it holds. */
+  private boolean mayHoldUnread() {
+    return mayHoldMore || isInexactWithSplitKeys;
+  }
+
+  /** The newest record of the row's key in the other partitions, at the reader's cut. */
+  private @Nullable Row rivalOf(Row row) {
     Row newest = null;
+    for (Row rival : rivalsOf(row)) {
+      newest = newestOf(rival, newest);
+    }
+    return newest;
+  }
+
+  /** The same for each of those partitions. */
+  private List<Row> rivalsOf(Row row) {
+    if (!state.hasSplitKeys()) {
+      return List.of();
+    }
+    byte[] key = requireNonNull(row.key());
+    return rivals.computeIfAbsent(ByteBuffer.wrap(key), unused -> findRivals(key, row.partition()));
+  }
+
+  private List<Row> findRivals(byte[] key, int ownPartition) {
+    List<Row> found = new ArrayList<>();
     for (Head head : table.heads(key)) {
       ViewPosition at = positionIn(head.partition());
       Row row =
@@ -202,10 +233,10 @@ public final class ViewScanner {
       }
       if (row != null && row.offset() >= at.start()) {
         readBytes += row.size();
-        newest = newestOf(row, newest);
+        found.add(row);
       }
     }
-    return Optional.ofNullable(newest);
+    return found;
   }
 
   private @Nullable Row newestOf(@Nullable Row row, @Nullable Row rival) {

@@ -74,7 +74,9 @@ public final class RecordRoutes {
         .topic(call.principal(), call.topicName())
         .compose(
             topic ->
-                isView ? backend.subscriptions().refresh(topic) : Future.succeededFuture(topic))
+                isView
+                    ? backend.subscriptions().refresh(topic)
+                    : backend.subscriptions().refreshFor(topic, from))
         .compose(
             topic ->
                 read(
@@ -94,7 +96,7 @@ public final class RecordRoutes {
       QueryParams query) {
     ViewToken token = start.view();
     boolean resumes = query.values().containsKey("offsets");
-    boolean lacksToken = token != null && token.filter() == 0;
+    boolean lacksToken = token != null && (!resumes || token.equals(ViewToken.UNKNOWN));
     Future<StartOffsets> known =
         lacksToken && resumes
             ? backend
@@ -117,19 +119,29 @@ public final class RecordRoutes {
         call.query("from", "time", "last", "offsets", "topicId", "filter", "raw", "view");
     return backend
         .topic(call.principal(), call.topicName())
-        .compose(topic -> events(call, query, topic));
+        .compose(
+            known -> {
+              StartPosition from = startOfEvents(call, query);
+              return backend
+                  .subscriptions()
+                  .refreshFor(known, from)
+                  .compose(topic -> events(call, query, topic, from));
+            });
   }
 
-  private Future<Void> events(HttpCall call, QueryParams query, Topic topic) {
-    EventId.requireFits(topic.partitions().size());
+  private static StartPosition startOfEvents(HttpCall call, QueryParams query) {
     String lastId = call.request().getHeader("Last-Event-ID");
     StartPosition from =
         lastId == null || lastId.isEmpty()
             ? query.from(new StartPosition.Latest())
             : EventId.parse(lastId);
-    if (query.isFromSnapshot() && from instanceof StartPosition.Offsets at) {
-      from = new StartPosition.View(at, ViewToken.UNKNOWN);
-    }
+    return query.isFromSnapshot() && from instanceof StartPosition.Offsets at
+        ? new StartPosition.View(at, ViewToken.UNKNOWN)
+        : from;
+  }
+
+  private Future<Void> events(HttpCall call, QueryParams query, Topic topic, StartPosition from) {
+    EventId.requireFits(topic.partitions().size());
     return read(
         call,
         topic,

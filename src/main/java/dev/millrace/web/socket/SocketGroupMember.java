@@ -168,10 +168,17 @@ final class SocketGroupMember implements WebMemberListener {
     keepOnly(Set.copyOf(partitions));
     Set<Integer> reading = subscription.offsets().keySet();
     if (view != null) {
-      return view.takeOver(partitions.stream().filter(index -> !reading.contains(index)).toList())
-          .compose(taken -> commitInitialOffsets(taken.unstored(), isLatest).map(taken))
-          .onSuccess(taken -> startReading(partitions, taken.start(), taken.reset()))
-          .mapEmpty();
+      List<Integer> gained = partitions.stream().filter(index -> !reading.contains(index)).toList();
+      return view.takeOver(gained, reading.size())
+          .compose(
+              taken -> {
+                if (taken.mustRejoin()) {
+                  onEnded.accept(GroupView.rejoinError());
+                  return Future.succeededFuture();
+                }
+                return commitInitialOffsets(taken.unstored(), isLatest)
+                    .onSuccess(unused -> startReading(partitions, taken.start(), taken.reset()));
+              });
     }
     Map<Integer, Long> resumed = new HashMap<>();
     SortedMap<Integer, Long> uncommitted = new TreeMap<>();

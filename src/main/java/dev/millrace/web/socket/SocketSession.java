@@ -157,6 +157,7 @@ final class SocketSession implements SocketIdentity.Listener {
     }
     return backend
         .topic(identity.principal(), request.topic())
+        .compose(topic -> backend.subscriptions().refreshFor(topic, request.from()))
         .compose(topic -> subscribe(request, topic, responder))
         .onFailure(cause -> responder.error(cause, true));
   }

@@ -71,7 +71,7 @@ final class SocketSubscriber implements SubscriptionSink {
               }
               if (group == null) {
                 confirm(resolved);
-                subscription.assign(resolved.start());
+                subscription.assign(resolved.start().readBy(selection));
                 return Future.succeededFuture();
               }
               member =

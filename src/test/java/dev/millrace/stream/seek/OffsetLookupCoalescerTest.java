@@ -23,9 +23,9 @@ class OffsetLookupCoalescerTest {
     Future<SharedStartOffsets> first = submit();
     List<Future<SharedStartOffsets>> later = Stream.generate(() -> submit()).limit(100).toList();
 
-    lookups.get(0).complete(new SharedStartOffsets(at(1)));
+    lookups.get(0).complete(new SharedStartOffsets(at(1), Map.of()));
     assertThat(later).noneMatch(Future::isComplete);
-    lookups.get(1).complete(new SharedStartOffsets(at(2)));
+    lookups.get(1).complete(new SharedStartOffsets(at(2), Map.of()));
 
     assertThat(first.result().start()).isEqualTo(at(1));
     assertThat(later).allMatch(each -> each.result().start().equals(at(2)));
@@ -37,7 +37,7 @@ class OffsetLookupCoalescerTest {
     submit(Principal.ANONYMOUS);
     Future<SharedStartOffsets> other = submit(Principal.NODE);
 
-    lookups.get(1).complete(new SharedStartOffsets(at(2)));
+    lookups.get(1).complete(new SharedStartOffsets(at(2), Map.of()));
 
     assertThat(other.result().start()).isEqualTo(at(2));
   }

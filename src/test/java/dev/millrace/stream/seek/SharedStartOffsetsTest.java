@@ -12,7 +12,7 @@ class SharedStartOffsetsTest {
   private final StartOffsets start =
       new StartOffsets(
           new TreeMap<>(Map.of(0, 3L, 1, 4L)), new TreeMap<>(Map.of(0, 7L, 1, 8L)), null);
-  private final SharedStartOffsets shared = new SharedStartOffsets(start);
+  private final SharedStartOffsets shared = new SharedStartOffsets(start, Map.of());
 
   @Test
   void isEncodedOnceForAllSubscribers() {

@@ -1,0 +1,177 @@
+package dev.millrace.web;
+
+import static dev.millrace.web.TestJson.numbered;
+import static dev.millrace.web.TestJson.range;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import dev.millrace.stream.rows.TableKeys;
+import dev.millrace.stream.store.SortedStore;
+import dev.millrace.stream.store.StoreSession;
+import dev.millrace.testing.TestBroker;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A key table is a cache: whatever happens to it, readers get the log's state or a clear error. */
+class KeyTableFaultsTest {
+  private static final int KEYS = 2000;
+
+  @TempDir Path folder;
+  private Path data;
+  private TestBroker broker;
+  private TestHttpClient http;
+  private String topic;
+
+  @BeforeEach
+  void start() {
+    data = folder.resolve("data");
+    broker = new TestBroker(data).start();
+    http = new TestHttpClient(broker.httpPort());
+    topic = broker.topic(1, "cleanup.policy", "compact", "delete.retention.ms", "0");
+    http.produce(topic, numbered(0, KEYS));
+  }
+
+  @AfterEach
+  void stop() {
+    broker.close();
+  }
+
+  @Test
+  void itIsMadeOnFirstUseKeptOverARestartAndRemovedWithItsTopic() {
+    assertThat(data.resolve("views")).doesNotExist();
+    PagedView view = caughtUpView();
+    broker.restart();
+    http.produce(topic, "{'key':'0'}");
+
+    assertThat(view.catchUp()).isEqualTo(range(1, KEYS));
+    assertThat(view.resets).isZero();
+    assertThat(metric("millrace_view_table_builds_total")).isZero();
+    http.call("DELETE", "/v1/topics/" + topic, null);
+    await().until(() -> !Files.exists(data.resolve("views")));
+  }
+
+  @Test
+  void aDamagedOneIsRebuilt() throws IOException {
+    PagedView view = caughtUpView();
+    for (String files : List.of("*.sst", "MANIFEST-*", "CURRENT")) {
+      broker.stop();
+      try (var found = Files.newDirectoryStream(data.resolve("views"), files)) {
+        for (Path file : found) {
+          byte[] bytes = Files.readAllBytes(file);
+          bytes[bytes.length * 2 / 3] ^= 0x10;
+          Files.write(file, bytes);
+        }
+      }
+      broker.start();
+
+      caughtUpView();
+      assertThat(view.catchUp()).isEqualTo(range(0, KEYS));
+      assertThat(metric("millrace_view_table_builds_total")).as(files).isOne();
+    }
+  }
+
+  @Test
+  void oneOfAnotherFormatIsRebuilt() {
+    caughtUpView();
+    broker.stop();
+    try (var store = SortedStore.open(data.resolve("views"), 1 << 20)) {
+      StoreSession session = store.begin();
+      try (session) {
+        session.put(TableKeys.version(), new byte[] {TableKeys.FORMAT_VERSION + 1});
+      }
+      store.commit(session);
+    }
+    broker.start();
+
+    caughtUpView();
+    assertThat(metric("millrace_view_table_builds_total")).isOne();
+  }
+
+  @Test
+  void anOldOneThatMissedATombstoneIsRebuiltAndItsReaderReset() throws IOException {
+    PagedView view = caughtUpView();
+    broker.stop();
+    Files.move(data.resolve("views"), folder.resolve("old"));
+    broker.start();
+    http.produce(topic, "{'key':'0'},{'key':'1','value':1}");
+    http.call("PATCH", "/v1/topics/" + topic, "{'settings':{'max.compaction.lag.ms':'1'}}")
+        .json(200);
+    String first = "/v1/topics/" + topic + "/records?limit=1&filter=key%3D%3D%220%22";
+    await()
+        .atMost(Duration.ofSeconds(30))
+        .until(() -> http.get(first).json(200).get("records").isEmpty());
+    broker.stop();
+    Files.move(folder.resolve("old"), data.resolve("views"));
+    broker.start();
+
+    http.get("/v1/topics/" + topic + "/keys/0").error(404, "unknown_key");
+    assertThat(view.catchUp()).isEqualTo(range(1, KEYS));
+    assertThat(view.resets).isOne();
+  }
+
+  @Test
+  void oneThatIsAheadOfARestoredLogIsRebuilt() throws IOException {
+    broker.stop();
+    copy(data, folder.resolve("backup"));
+    broker.start();
+    http.produce(topic, "{'key':'lost','value':-1}");
+    http.get("/v1/topics/" + topic + "/keys/lost").json(200);
+    broker.stop();
+    Files.move(data.resolve("views"), folder.resolve("backup/views"));
+    MoreFiles.deleteRecursively(data, RecursiveDeleteOption.ALLOW_INSECURE);
+    Files.move(folder.resolve("backup"), data);
+    broker.start();
+    http.produce(topic, numbered(KEYS, KEYS + 2));
+
+    assertThat(new PagedView(http, topic, KEYS, true).catchUp()).isEqualTo(range(0, KEYS + 2));
+  }
+
+  @Test
+  void oneThatDoesNotFitIsRefusedByTheSettingsName() {
+    caughtUpView();
+    broker.with("views.max-bytes", 1000).restart();
+
+    try (var client = new TestWebSocketClient(http.port()).subscribe(topic, "'from':'snapshot'")) {
+      client.take(KEYS);
+      assertThat(client.expectError("too_large").get("message").asText())
+          .contains("views.max-bytes");
+    }
+    http.get("/v1/topics/" + topic + "/keys/0").error(413, "too_large");
+    assertThat(http.get("/v1/topics/" + topic + "/records").json(200).get("records")).hasSize(100);
+  }
+
+  private PagedView caughtUpView() {
+    var view = new PagedView(http, topic, KEYS / 2, true);
+    assertThat(view.catchUp()).isEqualTo(range(0, KEYS));
+    return view;
+  }
+
+  private double metric(String name) {
+    return http.get("/metrics")
+        .response()
+        .body()
+        .lines()
+        .filter(line -> line.startsWith(name + " "))
+        .mapToDouble(line -> Double.parseDouble(line.substring(name.length())))
+        .findAny()
+        .orElseThrow();
+  }
+
+  private static void copy(Path from, Path to) throws IOException {
+    try (Stream<Path> paths = Files.walk(from)) {
+      for (Path path : paths.toList()) {
+        Files.copy(path, to.resolve(from.relativize(path)));
+      }
+    }
+  }
+}
