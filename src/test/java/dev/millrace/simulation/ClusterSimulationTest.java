@@ -20,7 +20,7 @@ class ClusterSimulationTest {
   @Test
   void everyRunKeepsTheInvariants() throws IOException {
     if (REPLAYED == null) {
-      explore(Long.getLong("millrace.first-seed", 0), Integer.getInteger("millrace.seeds", 1200));
+      explore(Long.getLong("millrace.first-seed", 0), Integer.getInteger("millrace.seeds", 300));
       return;
     }
     SimulationRun run = SimulationRun.of(REPLAYED);

@@ -11,8 +11,10 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("heavy")
 class SimulationItselfTest {
   private static final String LOSS = "IS_LOST|SEEN_CHANGES|HOLD_WHAT_IS_COMMITTED";
 
