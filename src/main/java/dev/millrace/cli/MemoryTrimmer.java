@@ -3,6 +3,7 @@ package dev.millrace.cli;
 import com.sun.management.HotSpotDiagnosticMXBean;
 import com.sun.management.VMOption;
 import java.lang.management.ManagementFactory;
+import java.lang.management.OperatingSystemMXBean;
 import java.util.stream.Stream;
 
 /**
@@ -19,16 +20,25 @@ final class MemoryTrimmer {
   private static final long START_DELAY_MS = 300;
 
   /** A smaller heap is left alone, so that Kafka's clients, who need less, pay for no cycles. */
-  private static final long MIN_TRIMMED_BYTES = 320 << 20;
+  private static final long MIN_TRIMMED_BYTES = 360 << 20;
 
   /** A cycle shrinks the heap until this much of it is free. The JVM's default is 70. */
   private static final String MAX_FREE_PERCENT = "60";
 
-  private static final long CHECK_MS = 100;
-  private static final long CYCLE_INTERVAL_MS = 20;
+  private static final long IDLE_CHECK_MS = 200;
+  private static final long CHECK_MS = 25;
 
-  /** G1 sees the flag within a second. If the heap has not shrunk by this time, it is needed. */
+  /** If the heap has not shrunk by this time, it is needed. */
   private static final long MAX_TRIM_MS = 3000;
+
+  /** G1 skips a periodic cycle while the machine's load average is above this. */
+  private static final double NO_LOAD = 0.01;
+
+  private final HotSpotDiagnosticMXBean jvm =
+      ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
+  private final OperatingSystemMXBean machine = ManagementFactory.getOperatingSystemMXBean();
+
+  private boolean isTimerOn;
 
   private MemoryTrimmer() {}
 
@@ -42,17 +52,10 @@ final class MemoryTrimmer {
     try {
       Thread.sleep(START_DELAY_MS);
       releaseStartupMemory();
-      awaitHeapAbove(MIN_TRIMMED_BYTES);
-      var jvm = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
-      if (isHeapLeftToUs(jvm)) {
-        jvm.setVMOption("MaxHeapFreeRatio", MAX_FREE_PERCENT);
-        while (true) {
-          jvm.setVMOption("G1PeriodicGCInterval", String.valueOf(CYCLE_INTERVAL_MS));
-          long neededBytes = awaitShrinking();
-          jvm.setVMOption("G1PeriodicGCInterval", "0");
-          awaitHeapAbove(Math.max(MIN_TRIMMED_BYTES, neededBytes * 3 / 2));
-        }
+      while (heapBytes() < MIN_TRIMMED_BYTES / 2) {
+        Thread.sleep(IDLE_CHECK_MS);
       }
+      new MemoryTrimmer().keepHeapSmall();
     } catch (InterruptedException | IllegalArgumentException | LinkageError notHotSpot) {
       // The heap is left to the JVM.
     }
@@ -68,29 +71,54 @@ final class MemoryTrimmer {
     }
   }
 
-  private static void awaitHeapAbove(long bytes) throws InterruptedException {
+  private void keepHeapSmall() throws InterruptedException {
+    if (!isHeapLeftToUs()) {
+      return;
+    }
+    jvm.setVMOption("MaxHeapFreeRatio", MAX_FREE_PERCENT);
+    for (long neededBytes = 0; ; neededBytes = shrinkHeap()) {
+      awaitHeapAbove(Math.max(MIN_TRIMMED_BYTES, neededBytes * 3 / 2));
+    }
+  }
+
+  /**
+   * G1 takes up to a second to notice that its timer is on, in which a replay touches hundreds of
+   * megabytes. So on a busy machine the timer keeps running, and the load holds the cycles back.
+   */
+  private void awaitHeapAbove(long bytes) throws InterruptedException {
+    jvm.setVMOption("G1PeriodicGCSystemLoadThreshold", String.valueOf(NO_LOAD));
     while (heapBytes() <= bytes) {
-      Thread.sleep(CHECK_MS);
+      setTimer(machine.getSystemLoadAverage() > 10 * NO_LOAD);
+      Thread.sleep(isTimerOn ? CHECK_MS : IDLE_CHECK_MS);
     }
   }
 
   /** Returns the heap's size after that. */
-  private static long awaitShrinking() throws InterruptedException {
+  private long shrinkHeap() throws InterruptedException {
+    jvm.setVMOption("G1PeriodicGCSystemLoadThreshold", "0");
+    setTimer(true);
     long before = 0;
     long size = heapBytes();
-    for (long waited = 0; size >= before && waited < MAX_TRIM_MS; waited += CYCLE_INTERVAL_MS) {
-      Thread.sleep(CYCLE_INTERVAL_MS);
+    for (long waited = 0; size >= before && waited < MAX_TRIM_MS; waited += CHECK_MS) {
+      Thread.sleep(CHECK_MS);
       before = size;
       size = heapBytes();
     }
     return size;
   }
 
+  private void setTimer(boolean isOn) {
+    if (isOn != isTimerOn) {
+      isTimerOn = isOn;
+      jvm.setVMOption("G1PeriodicGCInterval", String.valueOf(isOn ? CHECK_MS : 0));
+    }
+  }
+
   private static long heapBytes() {
     return Runtime.getRuntime().totalMemory();
   }
 
-  private static boolean isHeapLeftToUs(HotSpotDiagnosticMXBean jvm) {
+  private boolean isHeapLeftToUs() {
     return Boolean.parseBoolean(jvm.getVMOption("UseG1GC").getValue())
         && Stream.of(
                 "MaxHeapSize",
@@ -100,6 +128,7 @@ final class MemoryTrimmer {
                 "MinHeapFreeRatio",
                 "MaxHeapFreeRatio",
                 "G1PeriodicGCInterval",
+                "G1PeriodicGCSystemLoadThreshold",
                 "G1PeriodicGCInvokesConcurrent")
             .map(flag -> jvm.getVMOption(flag).getOrigin())
             .allMatch(

@@ -206,8 +206,12 @@ public final class JsonWriter {
 
   /** Copies a value that another writer has written, and that therefore has no line breaks. */
   public JsonWriter encoded(byte[] json) {
+    return encoded(json, 0, json.length);
+  }
+
+  public JsonWriter encoded(byte[] json, int from, int to) {
     beginRawValue();
-    output.write(json);
+    output.write(json, from, to - from);
     return this;
   }
 

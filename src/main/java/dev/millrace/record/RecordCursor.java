@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -145,7 +144,7 @@ public final class RecordCursor {
     List<Header> headers = new ArrayList<>(count);
     for (int i = 0; i < count; i++) {
       int nameLength = skipField();
-      String name = bytes.toString(position - nameLength, nameLength, UTF_8);
+      String name = new String(copyOf(position - nameLength, nameLength), UTF_8);
       int length = skipField();
       headers.add(new Header(name, copy(position - length, length)));
     }
@@ -183,7 +182,13 @@ public final class RecordCursor {
   }
 
   private byte @Nullable [] copy(int at, int length) {
-    return length < 0 ? null : ByteBufUtil.getBytes(bytes, at, length);
+    return length < 0 ? null : copyOf(at, length);
+  }
+
+  private byte[] copyOf(int at, int length) {
+    byte[] copy = new byte[length];
+    view.get(at, copy);
+    return copy;
   }
 
   private int skipField() {
@@ -197,6 +202,11 @@ public final class RecordCursor {
 
   private int readInt() {
     int from = position;
+    int first = from < recordEnd ? view.get(from) : -1;
+    if (first >= 0) {
+      position = from + 1;
+      return (first >>> 1) ^ -(first & 1);
+    }
     long value = readLong();
     // Clients stop reading an int at its fifth byte, so a longer one would stall them for good.
     if (value != (int) value || position - from > 5) {

@@ -16,12 +16,15 @@ import java.util.Objects;
 import java.util.Queue;
 
 /**
- * Catches a subscription up from the log, one read at a time. Each cursor goes live by itself when
- * it reaches its partition's end.
+ * Catches a subscription up from the log, two partitions at a time. Each cursor goes live by itself
+ * when it reaches its partition's end.
  */
 final class LogCatchUp implements CatchUp {
   /** Long enough for another replica to take over from a leader whose disk has failed. */
   private static final long STORAGE_FAILOVER_MS = 5000;
+
+  /** So that one partition is rendered while another is read from disk or sent. */
+  private static final int MAX_READS_IN_FLIGHT = 2;
 
   private final Subscription subscription;
   private final SubscriptionContext context;
@@ -33,7 +36,7 @@ final class LogCatchUp implements CatchUp {
   /** The cursors that stand at a record, and wait for credit to deliver it. */
   private final Queue<PartitionCursor> outOfCredit = new ArrayDeque<>(2);
 
-  private boolean isReading;
+  private int readsInFlight;
   private int consecutiveFailures;
   private long lastFailureMs;
 
@@ -80,7 +83,9 @@ final class LogCatchUp implements CatchUp {
 
   @Override
   public void resume() {
-    while (!isReading && !behind.isEmpty() && subscription.sink().room() > 0) {
+    while (readsInFlight < MAX_READS_IN_FLIGHT
+        && !behind.isEmpty()
+        && subscription.sink().room() > 0) {
       PartitionCursor cursor = behind.remove();
       if (subscription.isAssigned(cursor) && subscription.credit() == 0 && cursor.isAtRecord()) {
         outOfCredit.add(cursor);
@@ -97,7 +102,7 @@ final class LogCatchUp implements CatchUp {
 
   /** Does one read. Gets the leader's status first, so that no cache serves deleted records. */
   private void read(PartitionCursor cursor) {
-    isReading = true;
+    readsInFlight++;
     context
         .broker()
         .reads()
@@ -105,7 +110,7 @@ final class LogCatchUp implements CatchUp {
         .compose(status -> readAndDeliver(cursor, status).map(status.bounds()))
         .onComplete(
             result -> {
-              isReading = false;
+              readsInFlight--;
               if (subscription.isAssigned(cursor) && result.failed()) {
                 onFailed(cursor, result.cause());
               } else if (subscription.isAssigned(cursor)) {

@@ -69,6 +69,19 @@ class NumbersTest {
   }
 
   @Test
+  void aPayloadsNumberEqualsTheSameLiteralAtEveryLength() {
+    for (int digits = 1; digits <= 21; digits++) {
+      String nines = "9".repeat(digits);
+      for (String number :
+          List.of(nines, "-" + nines, "-0.0" + nines, nines + ".50", nines + "E-2")) {
+        assertThat(map("value.n - (" + number + ")", withValue("{\"n\":" + number + "}")))
+            .as(number)
+            .isEqualTo("0");
+      }
+    }
+  }
+
+  @Test
   void decimalsAreExactAndTextConverts() {
     assertThat(map("value + 0.2 == 0.3", withValue("0.1"))).isEqualTo("true");
     assertThat(

@@ -20,6 +20,8 @@ public final class ExactNumber implements Comparable<ExactNumber> {
   /** Past this many zeros at either end, a number is written with an exponent. */
   private static final int MAX_PLAIN_ZEROS = 30;
 
+  private static final int MAX_LONG_DIGITS = 18;
+
   /** A payload's number that is too long to compute with. A map can still pass it on. */
   public record Oversized(String written) {}
 
@@ -56,7 +58,8 @@ public final class ExactNumber implements Comparable<ExactNumber> {
    */
   static Object ofJson(String written) {
     try {
-      return new ExactNumber(decimalOf(written), null, written);
+      BigDecimal usual = shortDecimalOf(written);
+      return new ExactNumber(usual != null ? usual : decimalOf(written), null, written);
     } catch (ArithmeticException | NumberFormatException tooLong) {
       return new Oversized(written);
     }
@@ -162,6 +165,27 @@ public final class ExactNumber implements Comparable<ExactNumber> {
 
   private static BigDecimal scaled(BigDecimal number, @Nullable BigDecimal factor) {
     return factor == null ? number : number.multiply(factor);
+  }
+
+  /** Null unless the JSON number has no exponent and fits a long, as nearly all do. */
+  private static @Nullable BigDecimal shortDecimalOf(String json) {
+    if (json.length() > MAX_LONG_DIGITS) {
+      return null;
+    }
+    boolean isNegative = json.charAt(0) == '-';
+    long digits = 0;
+    int scale = 0;
+    for (int at = isNegative ? 1 : 0; at < json.length(); at++) {
+      char next = json.charAt(at);
+      if (next == '.') {
+        scale = json.length() - at - 1;
+      } else if (next > '9') {
+        return null;
+      } else {
+        digits = digits * 10 + (next - '0');
+      }
+    }
+    return BigDecimal.valueOf(isNegative ? -digits : digits, scale);
   }
 
   private static BigDecimal decimalOf(String text) {

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class OffsetRangeCache<K, V> {
   private static final long BYTES_PER_ITEM = 256;
-  private static final int BUDGET_PER_PASSED_BYTE = 8;
+  private static final int BUDGET_PER_PASSED_BYTE = 16;
 
   private final class Item {
     final K key;

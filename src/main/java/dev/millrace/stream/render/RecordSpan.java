@@ -58,12 +58,16 @@ public record RecordSpan(
    * after the last one visited in that case, and otherwise {@link #next}.
    */
   public long decode(long offset, Predicate<DecodedRecord> visitor) {
-    long stoppedAt =
-        find(
-            cursor ->
-                cursor.offset() >= offset
-                    && !visitor.test(
-                        new DecodedRecord(partition.index(), cursor.offset(), cursor.message())));
-    return Math.min(stoppedAt + 1, next);
+    for (BatchRange range : ranges) {
+      RecordCursor cursor = range.position().fork();
+      for (int i = 0; i < range.count() && cursor.next(); i++) {
+        long at = cursor.offset();
+        if (at >= offset
+            && !visitor.test(new DecodedRecord(partition.index(), at, cursor.message()))) {
+          return at + 1;
+        }
+      }
+    }
+    return next;
   }
 }

@@ -5,9 +5,10 @@ import dev.millrace.stream.seek.StartPosition;
 import dev.millrace.stream.seek.ViewToken;
 import dev.millrace.web.common.WebError;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 
@@ -30,7 +31,9 @@ final class EventId {
 
   private final String topic;
   private String prefix;
-  private long[] offsets = {};
+
+  /** In base 36, since each event changes only one. */
+  private final List<String> offsets = new ArrayList<>();
 
   EventId(UUID topicId, Map<Integer, Long> start) {
     byte[] id =
@@ -79,22 +82,18 @@ final class EventId {
 
   /** A partition that was added later is at offset 0 until it is advanced. */
   void advance(int partition, long next) {
-    if (partition >= offsets.length) {
-      offsets = Arrays.copyOf(offsets, partition + 1);
+    while (offsets.size() <= partition) {
+      offsets.add("0");
     }
-    offsets[partition] = next;
+    offsets.set(partition, Long.toString(next, RADIX));
   }
 
   int partitions() {
-    return offsets.length;
+    return offsets.size();
   }
 
   @Override
   public String toString() {
-    var text = new StringBuilder(prefix);
-    for (long offset : offsets) {
-      text.append('.').append(Long.toString(offset, RADIX));
-    }
-    return text.toString();
+    return offsets.isEmpty() ? prefix : prefix + "." + String.join(".", offsets);
   }
 }

@@ -123,7 +123,7 @@ final class RecordPage implements SubscriptionSink {
     if (done.future().isComplete()) {
       return;
     }
-    json.embed(rendered.json(), rendered.start(first), rendered.end(first + count - 1));
+    json.encoded(rendered.json(), rendered.start(first), rendered.end(first + count - 1));
     int bytes = rendered.end(first + count - 1) - rendered.start(first);
     heldBytes += bytes;
     recordsLeft = BYTES_LEFT.addAndGet(-bytes) < 0 ? 0 : recordsLeft - count;

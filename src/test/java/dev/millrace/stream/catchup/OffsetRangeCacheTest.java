@@ -40,13 +40,13 @@ class OffsetRangeCacheTest {
     cache.put("other", 0, 1, "kept", 1000, 0);
     for (int at = 0; at < 100; at++) {
       cache.put("p", at, at + 1, "v" + at, 1000, 0);
-      if (at == 12) {
+      if (at == 11) {
         cache.find("p", 10, 0);
       }
     }
 
     assertThat(IntStream.range(0, 100).filter(at -> cache.find("p", at, 0) != null))
-        .containsExactly(10, 97, 98, 99);
+        .containsExactly(10, 98, 99);
     assertThat(cache.find("other", 0, 0)).isEqualTo("kept");
   }
 
