@@ -31,7 +31,9 @@ final class TopicServer implements LiveServer {
     HEADER,
     VALUE,
     /** The key, in a filter that the subscriber's token forces on it. */
-    TOKEN
+    TOKEN,
+    /** By key, as a view, whose records pass through the key table. */
+    VIEW
   }
 
   private final Target target;
@@ -60,6 +62,7 @@ final class TopicServer implements LiveServer {
       case KEY -> subscribeWith("key" + isUser);
       case HEADER -> subscribeWith("headers.user" + isUser);
       case VALUE -> subscribeWith("value.user" + isUser);
+      case VIEW -> subscribeWith("snapshot", "key" + isUser);
       case TOKEN ->
           new WebSocket(
                   target.httpAddress(),
@@ -69,8 +72,12 @@ final class TopicServer implements LiveServer {
   }
 
   WebSocket subscribeWith(String filter) throws IOException {
+    return subscribeWith("latest", filter);
+  }
+
+  private WebSocket subscribeWith(String from, String filter) throws IOException {
     var socket = new WebSocket(target.httpAddress());
-    socket.requestRecords(topic, "latest", filter);
+    socket.requestRecords(topic, from, filter);
     socket.await("subscribed");
     return socket;
   }
@@ -78,7 +85,9 @@ final class TopicServer implements LiveServer {
   @Override
   public void publish(String user, byte[] value) {
     byte[] name = user.getBytes(UTF_8);
-    var record = new ProducerRecord<>(topic, by == By.KEY || by == By.TOKEN ? name : null, value);
+    var record =
+        new ProducerRecord<>(
+            topic, by == By.KEY || by == By.TOKEN || by == By.VIEW ? name : null, value);
     if (by == By.HEADER) {
       record.headers().add("user", name);
     }

@@ -55,21 +55,26 @@ public final class GroupView {
 
     long newStartAt;
 
+    int leaderEpoch;
+
+    /** Whether the member has turned out to need a reset, whatever it commits. */
+    boolean isLost;
+
     Held(CommitNote atTakeover, long firstOffset) {
       this.atTakeover = atTakeover;
       this.firstOffset = firstOffset;
-      start = atTakeover.start();
+      start = atTakeover.bounds().start();
+      leaderEpoch = atTakeover.bounds().leaderEpoch();
       newStart = start;
     }
 
     CommitNote noteFor(long offset) {
       start = offset > newStartAt ? newStart : start;
-      boolean isResetOwed = atTakeover.isResetOwed() && offset <= firstOffset;
+      boolean isResetOwed = isLost || (atTakeover.isResetOwed() && offset <= firstOffset);
       return new CommitNote(
           atTakeover.filter(),
           atTakeover.partitions(),
-          start,
-          atTakeover.snapshotEnd(),
+          new ViewToken.Bounds(start, atTakeover.bounds().snapshotEnd(), leaderEpoch),
           isResetOwed);
     }
   }
@@ -132,8 +137,16 @@ public final class GroupView {
   /** As {@link SubscriptionSink#onViewToken}. */
   public void onViewToken(int partition, long next, ViewToken token) {
     Held known = requireNonNull(held.get(partition));
-    known.newStart = token.of(partition).start();
-    known.newStartAt = next;
+    known.leaderEpoch = token.of(partition).leaderEpoch();
+    if (known.newStart != token.of(partition).start()) {
+      known.newStart = token.of(partition).start();
+      known.newStartAt = next;
+    }
+  }
+
+  /** From now on, every note says that a reset is owed. */
+  public void onLost() {
+    held.values().forEach(known -> known.isLost = true);
   }
 
   private Takeover takeOver(
@@ -150,6 +163,7 @@ public final class GroupView {
     }
     SortedMap<Integer, ViewPosition> positions = new TreeMap<>();
     Map<Integer, Long> unstored = new HashMap<>();
+    Map<Integer, Integer> epochs = new HashMap<>();
     SortedSet<Integer> reset = new TreeSet<>();
     for (int partition : partitions) {
       PartitionProgress progress = table.partition(partition);
@@ -157,7 +171,8 @@ public final class GroupView {
       CommitNote note = stored == null ? null : CommitNote.parse(stored.metadata(), count);
       ViewPosition at = ViewPosition.snapshotOf(progress);
       if (stored != null && note != null) {
-        at = new ViewPosition(note.start(), stored.offset(), note.snapshotEnd());
+        at = new ViewPosition(note.bounds().start(), stored.offset(), note.bounds().snapshotEnd());
+        epochs.put(partition, note.bounds().leaderEpoch());
       } else if (partition >= countAtSnapshot) {
         // Its records came after the group's snapshot, and may replace what that showed.
         at = new ViewPosition(progress.start(), 0, 0);
@@ -177,16 +192,23 @@ public final class GroupView {
       ViewPosition fresh = ViewPosition.snapshotOf(table.partition(partition));
       positions.put(partition, fresh);
       unstored.put(partition, fresh.offset());
+      epochs.remove(partition);
     }
+    Map<Integer, ViewToken.Bounds> allBounds = new HashMap<>();
     for (Map.Entry<Integer, ViewPosition> each : positions.entrySet()) {
       ViewPosition at = each.getValue();
-      var note =
-          new CommitNote(
-              filter, countAtSnapshot, at.start(), at.snapshotEnd(), reset.contains(each.getKey()));
+      var bounds =
+          new ViewToken.Bounds(
+              at.start(), at.snapshotEnd(), epochs.getOrDefault(each.getKey(), -1));
+      allBounds.put(each.getKey(), bounds);
+      var note = new CommitNote(filter, countAtSnapshot, bounds, reset.contains(each.getKey()));
       held.put(each.getKey(), new Held(note, at.offset()));
     }
     boolean mustRejoin = resetsAll && reading > 0 && reading + partitions.size() == count;
     return new Takeover(
-        ViewPosition.toStart(positions, table), unstored, List.copyOf(reset), mustRejoin);
+        ViewPosition.toStart(positions, table).withView(new ViewToken(0, allBounds)),
+        unstored,
+        List.copyOf(reset),
+        mustRejoin);
   }
 }

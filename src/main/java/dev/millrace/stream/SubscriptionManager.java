@@ -186,7 +186,7 @@ public final class SubscriptionManager {
 
   /** For a member that has joined the group, and so may read the topic. */
   public GroupView groupView(String group, Topic topic, Selection selection) {
-    return new GroupView(views, group, topic.id(), selection.fingerprint());
+    return new GroupView(views, group, topic.id(), selection.fingerprint(topic.id()));
   }
 
   public PageTokens pageTokens() {

@@ -12,6 +12,7 @@ import dev.millrace.stream.view.ViewRead;
 import dev.millrace.stream.view.ViewReader;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -44,7 +45,7 @@ final class ViewCatchUp implements CatchUp {
   private int firstPartition;
   private int consecutiveFailures;
   private boolean needsSync = true;
-  private boolean hasOtherFilter;
+  private boolean needsReset;
   private boolean isBusy;
   private boolean isFinished;
   private boolean awaitsCredit;
@@ -64,7 +65,7 @@ final class ViewCatchUp implements CatchUp {
     if (!token.isExact()) {
       inexactEnds.putAll(start.ends());
     }
-    hasOtherFilter |= !token.suits(subscription.selection());
+    needsReset |= !token.suits(topicId, subscription.selection());
     version++;
     needsSync = true;
     leaveFeed();
@@ -106,7 +107,10 @@ final class ViewCatchUp implements CatchUp {
     int readVersion = version;
     Future<?> step =
         needsSync
-            ? reader.sync().onSuccess(ifCurrent(readVersion, this::onSynced))
+            ? reader
+                .sync()
+                .compose(this::checkEpochs)
+                .onSuccess(ifCurrent(readVersion, this::onSynced))
             : reader
                 .read(positions(), isInGroup(), firstPartition, subscription.credit())
                 .onSuccess(ifCurrent(readVersion, this::onRead));
@@ -141,10 +145,55 @@ final class ViewCatchUp implements CatchUp {
     }
   }
 
+  private Future<TableState> checkEpochs(TableState table) {
+    List<Future<Boolean>> checks = new ArrayList<>();
+    positions()
+        .forEach(
+            (index, at) ->
+                checks.add(
+                    context
+                        .views()
+                        .isInLog(
+                            table,
+                            index,
+                            at.cut(),
+                            requireNonNull(bounds.get(index)).leaderEpoch())));
+    return Future.all(checks)
+        .onSuccess(unused -> needsReset |= !checks.stream().allMatch(Future::result))
+        .map(table);
+  }
+
+  /** A token must name an epoch before the reader is sent any of its records. */
+  private void noteEpochs(TableState table) {
+    List<Integer> changed = new ArrayList<>();
+    for (int index : List.copyOf(bounds.keySet())) {
+      ViewToken.Bounds old = bounds.get(index);
+      int epoch = table.partition(index).leaderEpoch();
+      if (old != null && epoch > old.leaderEpoch()) {
+        bounds.put(index, old.inEpoch(epoch));
+        changed.add(index);
+      }
+    }
+    // Only a group keeps a token for each partition.
+    for (int index : isInGroup() ? changed : changed.stream().limit(1).toList()) {
+      if (bounds.containsKey(index)) {
+        sendToken(subscription.cursor(index));
+      }
+    }
+  }
+
+  private void sendToken(PartitionCursor cursor) {
+    long fingerprint = inexactEnds.isEmpty() ? subscription.selection().fingerprint(topicId) : 0;
+    cursor.markReported();
+    subscription
+        .sink()
+        .onViewToken(cursor.index(), cursor.offset(), new ViewToken(fingerprint, bounds));
+  }
+
   private void onSynced(TableState table) {
     needsSync = false;
-    if (reader.takeDiverged() || hasOtherFilter) {
-      hasOtherFilter = false;
+    if (reader.takeDiverged() || needsReset) {
+      needsReset = false;
       reset(table);
     }
   }
@@ -156,8 +205,12 @@ final class ViewCatchUp implements CatchUp {
       reset(table);
     } else if (read.isLost()) {
       needsSync = true;
-    } else if (deliver(read) && read.isAtEnd()) {
-      finish(table);
+    } else {
+      int readVersion = version;
+      noteEpochs(table);
+      if (readVersion == version && deliver(read) && read.isAtEnd()) {
+        finish(table);
+      }
     }
   }
 
@@ -199,7 +252,8 @@ final class ViewCatchUp implements CatchUp {
     long start = count < expired.count() ? expired.offset(count) : expired.next();
     bounds.compute(
         cursor.index(),
-        (index, old) -> new ViewToken.Bounds(start, requireNonNull(old).snapshotEnd()));
+        (index, old) ->
+            new ViewToken.Bounds(start, requireNonNull(old).snapshotEnd(), old.leaderEpoch()));
     if (count > 0) {
       cursor.markReported();
       subscription
@@ -208,10 +262,7 @@ final class ViewCatchUp implements CatchUp {
     }
     if (subscription.isAssigned(cursor)) {
       cursor.skipTo(start);
-      cursor.markReported();
-      var token =
-          new ViewToken(inexactEnds.isEmpty() ? subscription.selection().fingerprint() : 0, bounds);
-      subscription.sink().onViewToken(cursor.index(), cursor.offset(), token);
+      sendToken(cursor);
     }
     return count == expired.count();
   }
@@ -229,7 +280,7 @@ final class ViewCatchUp implements CatchUp {
                     cursor.offset());
       }
       // Checked last: for any later change, the table will detach the followers.
-      if (!isLive || !reader.table().hasSameStartsAs(table)) {
+      if (!isLive || !reader.table().hasSameBoundsAs(table)) {
         leaveFeed();
       }
     }
@@ -249,17 +300,13 @@ final class ViewCatchUp implements CatchUp {
 
   private void reset(TableState table) {
     context.views().tables().meters().onReset();
-    if (isInGroup()) {
-      // A reset must be stored with the group's offsets before it is sent, as an assignment does.
-      subscription.fail(GroupView.rejoinError());
-      return;
-    }
     inexactEnds.clear();
     SortedMap<Integer, ViewPosition> fresh = new TreeMap<>();
     bounds
         .keySet()
         .forEach(index -> fresh.put(index, ViewPosition.snapshotOf(table.partition(index))));
-    StartOffsets start = ViewPosition.toStart(fresh, table).readBy(subscription.selection());
+    StartOffsets start =
+        ViewPosition.toStart(fresh, table).readBy(topicId, subscription.selection());
     bounds.replaceAll((index, old) -> requireNonNull(start.view()).of(index));
     fresh.forEach((index, at) -> subscription.cursor(index).restartAt(at.offset()));
     subscription.sink().onReset(start);

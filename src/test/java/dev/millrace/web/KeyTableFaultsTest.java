@@ -16,7 +16,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -128,12 +131,61 @@ class KeyTableFaultsTest {
     http.get("/v1/topics/" + topic + "/keys/lost").json(200);
     broker.stop();
     Files.move(data.resolve("views"), folder.resolve("backup/views"));
-    MoreFiles.deleteRecursively(data, RecursiveDeleteOption.ALLOW_INSECURE);
-    Files.move(folder.resolve("backup"), data);
+    replace(data, folder.resolve("backup"));
     broker.start();
     http.produce(topic, numbered(KEYS, KEYS + 2));
 
     assertThat(new PagedView(http, topic, KEYS, true).catchUp()).isEqualTo(range(0, KEYS + 2));
+  }
+
+  @Test
+  void anOldOneThatRetentionHasPassedIsRebuilt() throws IOException {
+    topic = broker.topic(1);
+    http.produce(topic, numbered(0, 3));
+    var view = new PagedView(http, topic, 100, true);
+    view.catchUp();
+    broker.stop();
+    copy(data.resolve("views"), folder.resolve("old"));
+    broker.start();
+    http.produce(topic, numbered(3, 8));
+    view.catchUp();
+    broker.stop();
+    replace(data.resolve("views"), folder.resolve("old"));
+    broker.start();
+    var before = Map.of(new TopicPartition(topic, 0), RecordsToDelete.beforeOffset(6));
+    TestBroker.get(broker.admin().deleteRecords(before).all());
+
+    assertThat(view.catchUp()).containsExactly(6, 7);
+  }
+
+  @Test
+  void readersOfRecordsThatALaterLeaderLacksAreReset() throws IOException {
+    broker.stop();
+    copy(data, folder.resolve("backup"));
+    broker.start();
+    http.produce(topic, "{'key':'0','value':0}");
+    PagedView view = caughtUpView();
+    String fields = "'from':'snapshot','group':'g'";
+    try (var member = new TestWebSocketClient(http.port()).subscribe(topic, fields)) {
+      member.expect("assigned");
+      member.take(KEYS);
+      member.send("commit", "'offsets':{'0':%d}", KEYS + 1).expect("committed");
+    }
+    broker.stop();
+    // The group keeps its commit, and the topic goes back as after an unclean election.
+    replace(folderOfTopic(data), folderOfTopic(folder.resolve("backup")));
+    broker.start();
+    http.produce(topic, numbered(KEYS, KEYS + 2));
+
+    assertThat(view.catchUp()).isEqualTo(range(0, KEYS + 2));
+    assertThat(view.resets).isOne();
+    try (var member = new TestWebSocketClient(http.port()).subscribe(topic, fields)) {
+      member.expect("assigned");
+      member.expectError("unavailable");
+      member.subscribe(topic, fields).expect("assigned");
+      member.expect("reset");
+      member.take(KEYS + 2);
+    }
   }
 
   @Test
@@ -165,6 +217,17 @@ class KeyTableFaultsTest {
         .mapToDouble(line -> Double.parseDouble(line.substring(name.length())))
         .findAny()
         .orElseThrow();
+  }
+
+  private Path folderOfTopic(Path dataFolder) throws IOException {
+    try (var found = Files.newDirectoryStream(dataFolder.resolve("topics"), topic + "-*")) {
+      return found.iterator().next();
+    }
+  }
+
+  private static void replace(Path old, Path with) throws IOException {
+    MoreFiles.deleteRecursively(old, RecursiveDeleteOption.ALLOW_INSECURE);
+    Files.move(with, old);
   }
 
   private static void copy(Path from, Path to) throws IOException {

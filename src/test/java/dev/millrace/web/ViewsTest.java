@@ -80,6 +80,17 @@ class ViewsTest extends WebTestBase {
   }
 
   @Test
+  void aTokenOfATopicThatWasMadeAnewLeadsToAReset() {
+    String topic = topicOf(1, 3);
+    var view = new PagedView(http, topic, 100, true);
+    view.catchUp();
+    http.recreate(topic);
+    http.produce(topic, numbered(10, 15));
+
+    assertThat(view.catchUp()).isEqualTo(range(10, 15));
+  }
+
+  @Test
   void aPositionPastTheEndIsResetAndAMalformedTokenIsRefused() {
     String topic = topicOf(1, 2);
     var events = new TestEventSource(this, topic, "view=true&offsets=%7B%220%22:9%7D", "");
@@ -148,6 +159,7 @@ class ViewsTest extends WebTestBase {
 
     TestWebSocketClient client =
         client().subscribe(topic, "'from':'snapshot','filter':'value > 1'");
+    assertThat(client.receive().has("view")).as("a token with the leader's epoch").isTrue();
     assertThat(client.receive().get("unevaluated").asInt()).isOne();
     client.take(1);
     http.produce(topic, "{'key':'a'},{'key':'c','value':'y'}");

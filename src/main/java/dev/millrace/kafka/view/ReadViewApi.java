@@ -60,7 +60,11 @@ final class ReadViewApi {
                                 .resolve(principal, topic, from)
                                 .map(
                                     start ->
-                                        begin(client, topic, selection, start.readBy(selection)))));
+                                        begin(
+                                            client,
+                                            topic,
+                                            selection,
+                                            start.readBy(topic.id(), selection)))));
   }
 
   Future<byte[]> fetch(ClientSession client, JsonFields request) {

@@ -229,7 +229,8 @@ public interface PartitionRequest {
    *     readers see
    * @param logVersion changes whenever records may have been removed from the log
    */
-  record LeaderStatus(OffsetBounds bounds, long sizeBytes, long gaplessFrom, long logVersion) {}
+  record LeaderStatus(
+      OffsetBounds bounds, long sizeBytes, long gaplessFrom, long logVersion, long logEndOffset) {}
 
   /** The bytes in this node's replica, whether it leads or not. */
   @WireId(110)

@@ -27,7 +27,8 @@ public final class OffsetLookups {
     long gaplessFrom = Math.max(compacted, replica.producers().afterLastMarker());
     long logVersion = ((long) leader.epoch() << Integer.SIZE) + log.rewrites();
     return Future.succeededFuture(
-        new LeaderStatus(replica.bounds(), log.sizeBytes(), gaplessFrom, logVersion));
+        new LeaderStatus(
+            replica.bounds(), log.sizeBytes(), gaplessFrom, logVersion, log.endOffset()));
   }
 
   public static Future<PartitionEnd> end(PartitionLeader leader) {

@@ -64,7 +64,8 @@ final class FilterLane {
   /** Each audience's first link that it has not been tested on, longest waiting first. */
   private final Map<Audience, Link> places = new LinkedHashMap<>();
 
-  private Link last = new Link(0);
+  private Link first = new Link(0);
+  private Link last = first;
   private boolean isRunning;
   private boolean wasSlow;
 
@@ -124,9 +125,24 @@ final class FilterLane {
         .onComplete(
             unused -> {
               isRunning = false;
+              cutPassedLinks();
               onAdvanced.run();
               run();
             });
+  }
+
+  /** For the same reason as in an {@link Outbox}. Not while a job runs. */
+  private void cutPassedLinks() {
+    long passed = last.bytesBefore;
+    for (Link place : places.values()) {
+      passed = Math.min(passed, place.bytesBefore);
+    }
+    while (first.bytesBefore < passed) {
+      Link cut = first;
+      first = requireNonNull(cut.next);
+      cut.next = null;
+      cut.span = null;
+    }
   }
 
   /** On a worker. Returns how many audiences had their turn. */

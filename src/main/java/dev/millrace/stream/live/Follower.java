@@ -36,7 +36,10 @@ public final class Follower {
     this.listener = listener;
   }
 
-  /** Every record below this offset that is for the reader has been offered to it. */
+  /**
+   * Every record below this offset that is for the reader has been offered to it. Not after {@link
+   * #cancel}.
+   */
   public long position() {
     RenderedRecords waiting = untaken.records();
     return waiting == null ? outbox.position() : waiting.from();
@@ -44,7 +47,7 @@ public final class Follower {
 
   public void cancel() {
     if (slot >= 0) {
-      outbox.remove(this);
+      outbox.remove(this, untaken);
     }
   }
 
@@ -62,7 +65,7 @@ public final class Follower {
         return;
       }
     }
-    untaken = outbox.markServed(this);
+    untaken = outbox.markServed(this, untaken);
   }
 
   void detach() {

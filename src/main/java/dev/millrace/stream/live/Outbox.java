@@ -10,13 +10,17 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What one audience has yet to be sent from one partition. The records form a chain in which each
- * follower holds its own place, so a link is freed once the last follower has taken it.
+ * follower holds its own place, and a link is cut once the last follower has taken it. Left whole,
+ * one dead link in the old generation would make the collector copy all later ones.
  */
 final class Outbox {
   /** The last link of a chain is empty, and is filled by the next append. */
   static final class Link {
     private @Nullable RenderedRecords records;
     private @Nullable Link next;
+
+    /** How many followers are to take this link next. */
+    private int followers;
 
     // Followers that were last served together get the same bytes.
     private @Nullable Link mergedUpTo;
@@ -35,7 +39,8 @@ final class Outbox {
   private final List<Follower> followers = new ArrayList<>(1);
 
   private int waitingCount;
-  private Link last = new Link();
+  private Link first = new Link();
+  private Link last = first;
 
   /** For an audience of the {@link FilterLane}: how far its filter has been evaluated. */
   private long scannedTo;
@@ -62,15 +67,17 @@ final class Outbox {
 
   Follower add(LiveReader reader, Follower.Listener listener) {
     var follower = new Follower(this, last, reader, listener);
+    last.followers++;
     follower.slot = followers.size();
     followers.add(follower);
     return follower;
   }
 
-  void remove(Follower follower) {
+  void remove(Follower follower, Link untaken) {
     if (follower.slot < waitingCount) {
-      markServed(follower);
+      swap(follower.slot, --waitingCount);
     }
+    leave(untaken);
     swap(follower.slot, followers.size() - 1);
     followers.remove(followers.size() - 1);
     follower.slot = -1;
@@ -91,21 +98,23 @@ final class Outbox {
     sendQueue.onAppended(rendered.bytes());
   }
 
-  List<RenderedRecords> recordsFrom(Link first) {
-    if (first.mergedUpTo != last) {
+  List<RenderedRecords> recordsFrom(Link from) {
+    if (from.mergedUpTo != last) {
       List<RenderedRecords> parts = new ArrayList<>();
-      for (Link link = first; link != last; link = requireNonNull(link.next)) {
+      for (Link link = from; link != last; link = requireNonNull(link.next)) {
         parts.add(requireNonNull(link.records));
       }
-      first.merged = RenderedRecords.merged(parts);
-      first.mergedUpTo = last;
+      from.merged = RenderedRecords.merged(parts);
+      from.mergedUpTo = last;
     }
-    return first.merged;
+    return from.merged;
   }
 
-  /** Returns the link at which the follower goes on. */
-  Link markServed(Follower follower) {
+  /** The follower has taken all from this link on. Returns the link at which it goes on. */
+  Link markServed(Follower follower, Link taken) {
     swap(follower.slot, --waitingCount);
+    last.followers++;
+    leave(taken);
     return last;
   }
 
@@ -113,9 +122,21 @@ final class Outbox {
     List.copyOf(followers).forEach(Follower::detach);
   }
 
-  private void swap(int first, int second) {
-    Collections.swap(followers, first, second);
-    followers.get(first).slot = first;
-    followers.get(second).slot = second;
+  private void leave(Link link) {
+    link.followers--;
+    while (first != last && first.followers == 0) {
+      Link cut = first;
+      first = requireNonNull(cut.next);
+      cut.next = null;
+      cut.records = null;
+      cut.mergedUpTo = null;
+      cut.merged = List.of();
+    }
+  }
+
+  private void swap(int one, int other) {
+    Collections.swap(followers, one, other);
+    followers.get(one).slot = one;
+    followers.get(other).slot = other;
   }
 }

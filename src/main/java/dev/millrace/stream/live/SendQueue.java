@@ -13,7 +13,7 @@ final class SendQueue {
   /** Between two slices the loop does its other work, and newer records join those that wait. */
   private static final int READERS_PER_SLICE = 32;
 
-  private static final long PAUSE_PERCENT = 100;
+  private static final long PAUSE_MS = 2;
 
   /** With this much appended since the first reader began to wait, the feeds stop routing. */
   private static final long MAX_BACKLOG_BYTES = 4 << 20;
@@ -23,7 +23,7 @@ final class SendQueue {
   private final Loop loop;
   private final Queue<Waiting> queue = new ArrayDeque<>();
   private long appendedBytes;
-  private long pauseOwed;
+
   private boolean isScheduled;
 
   SendQueue(Loop loop) {
@@ -70,15 +70,13 @@ final class SendQueue {
 
   /**
    * A queue that never empties would take the whole loop, and the cores that producers need. So it
-   * rests for as long as it has worked. Whole milliseconds measure that well enough on average.
+   * rests for twice as long as it has worked. Whole milliseconds measure that well enough on
+   * average.
    */
   private void pauseOrSend(long sliceStartMs) {
-    pauseOwed += Math.min(loop.monotonicMs() - sliceStartMs, 1) * PAUSE_PERCENT;
-    if (pauseOwed >= 100 && !isBacklogged()) {
-      pauseOwed -= 100;
-      loop.after(1, this::sendSlice);
+    if (loop.monotonicMs() > sliceStartMs && !isBacklogged()) {
+      loop.after(PAUSE_MS, this::sendSlice);
     } else {
-      pauseOwed %= 100;
       sendSlice();
     }
   }

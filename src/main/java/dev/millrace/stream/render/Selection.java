@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.Hashing;
 import dev.millrace.filter.Filter;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,9 +21,12 @@ public record Selection(@Nullable Filter filter, boolean raw) {
         || (filter.isCheap() && (!filter.terms().isEmpty() || filter.keyPrefix() != null));
   }
 
-  /** A hash of the filter, above 0. Clients and groups keep it, so it must never change. */
-  public long fingerprint() {
-    String source = filter == null ? "" : filter.source();
+  /**
+   * A hash of the topic's id and the filter, above 0. Clients and groups keep it, so it must never
+   * change.
+   */
+  public long fingerprint(UUID topicId) {
+    String source = topicId + (filter == null ? "" : filter.source());
     return (Hashing.farmHashFingerprint64().hashString(source, UTF_8).asLong() >>> 24) + 1;
   }
 }

@@ -46,10 +46,10 @@ public final class TableDraft {
         partition, unused -> PartitionProgress.decode(base.partition(partition).encode()));
   }
 
-  /** The records below the offset have expired, also those that the table has not read. */
+  /** The records below the offset have expired. Only an empty partition may skip any. */
   public void expireBelow(int partition, long logStartOffset) {
     PartitionProgress progress = progress(partition);
-    if (progress.end == 0) {
+    if (progress.end == progress.oldestStart && logStartOffset > progress.end) {
       progress.oldestStart = logStartOffset;
     }
     progress.start = Math.max(progress.start, logStartOffset);
@@ -141,14 +141,16 @@ public final class TableDraft {
     while (partitions.size() < topic.partitions().size()) {
       partitions.add(PartitionProgress.EMPTY);
     }
-    long startsVersion = base.startsVersion();
+    long boundsVersion = base.boundsVersion();
     for (Map.Entry<Integer, PartitionProgress> entry : edited.entrySet()) {
       PartitionProgress progress = entry.getValue();
       session.put(keys.progress(entry.getKey()), progress.encode());
-      startsVersion += partitions.set(entry.getKey(), progress).start == progress.start ? 0 : 1;
+      PartitionProgress before = partitions.set(entry.getKey(), progress);
+      boundsVersion +=
+          before.start == progress.start && before.leaderEpoch == progress.leaderEpoch ? 0 : 1;
     }
     var header = new TableHeader(keys.table(), nowMs, splitKeys, List.copyOf(indexes));
     session.put(TableKeys.header(topic.id()), header.encode());
-    return new TableState(topic.id(), header, partitions, topic.increases(), startsVersion);
+    return new TableState(topic.id(), header, partitions, topic.increases(), boundsVersion);
   }
 }

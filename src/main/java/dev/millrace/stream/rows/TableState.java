@@ -13,14 +13,15 @@ import org.jspecify.annotations.Nullable;
 /**
  * A table between two commits. Immutable.
  *
- * @param startsVersion changes whenever a log start moves
+ * @param boundsVersion changes whenever a log start moves or a leader epoch begins, which readers'
+ *     tokens must follow
  */
 public record TableState(
     UUID topicId,
     TableHeader header,
     List<PartitionProgress> partitions,
     PartitionIncreases increases,
-    long startsVersion) {
+    long boundsVersion) {
 
   public static TableState read(StoreSession session, Topic topic, TableHeader header) {
     List<PartitionProgress> partitions = new ArrayList<>();

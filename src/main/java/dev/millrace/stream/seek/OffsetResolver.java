@@ -86,7 +86,7 @@ public final class OffsetResolver {
   private Future<SharedStartOffsets> resolveOnce(
       Principal principal, Topic topic, Collection<Integer> partitions, StartPosition from) {
     var start = new StartOffsets(new TreeMap<>(), new TreeMap<>(), null);
-    Map<Integer, Long> highWatermarks = new HashMap<>();
+    Map<Integer, LeaderStatus> unstable = new HashMap<>();
     StartPosition position = from instanceof StartPosition.View view ? view.at() : from;
     return Future.succeededFuture()
         .compose(
@@ -103,10 +103,10 @@ public final class OffsetResolver {
                                   new PartitionId(topic.id(), index),
                                   from,
                                   start,
-                                  highWatermarks))
+                                  unstable))
                       .toList();
               return Future.all(lookups)
-                  .map(found -> new SharedStartOffsets(withToken(start, from), highWatermarks));
+                  .map(found -> new SharedStartOffsets(withToken(start, from), unstable));
             });
   }
 
@@ -130,7 +130,7 @@ public final class OffsetResolver {
       PartitionId partition,
       StartPosition from,
       StartOffsets start,
-      Map<Integer, Long> highWatermarks) {
+      Map<Integer, LeaderStatus> unstable) {
     return Retries.retry(
             broker.loop(),
             () ->
@@ -141,8 +141,8 @@ public final class OffsetResolver {
                         status -> {
                           OffsetBounds bounds = status.bounds();
                           start.ends().put(partition.index(), bounds.lastStableOffset());
-                          if (bounds.unstableOffsets() > 0) {
-                            highWatermarks.put(partition.index(), bounds.highWatermark());
+                          if (status.logEndOffset() > bounds.lastStableOffset()) {
+                            unstable.put(partition.index(), status);
                           }
                         })
                     .compose(status -> offsetIn(principal, partition, status, from)))

@@ -1,6 +1,7 @@
 package dev.millrace.stream.seek;
 
 import dev.millrace.json.JsonWriter;
+import dev.millrace.partition.api.PartitionRequest.LeaderStatus;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -10,20 +11,20 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SharedStartOffsets {
   private final StartOffsets start;
-  private final Map<Integer, Long> highWatermarks;
+  private final Map<Integer, LeaderStatus> unstable;
   private byte @Nullable [] offsetsJson;
   private byte @Nullable [] endsJson;
 
   private @Nullable PackedStartOffsets packed;
 
-  SharedStartOffsets(StartOffsets start, Map<Integer, Long> highWatermarks) {
+  SharedStartOffsets(StartOffsets start, Map<Integer, LeaderStatus> unstable) {
     this.start = start;
-    this.highWatermarks = highWatermarks;
+    this.unstable = unstable;
   }
 
-  /** Only of the partitions whose end is held back by an open transaction. */
-  public Map<Integer, Long> highWatermarks() {
-    return highWatermarks;
+  /** Only of the partitions that have records past their last stable offsets. */
+  public Map<Integer, LeaderStatus> unstable() {
+    return unstable;
   }
 
   public StartOffsets start() {

@@ -2,6 +2,7 @@ package dev.millrace.stream.seek;
 
 import dev.millrace.stream.render.Selection;
 import java.util.SortedMap;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,10 +19,10 @@ public record StartOffsets(
   }
 
   /**
-   * Puts the filter in the token of a view that holds nothing yet, so that a resume under another
-   * filter is reset.
+   * Puts the topic and the filter in the token of a view that holds nothing yet, so that a resume
+   * with others is reset.
    */
-  public StartOffsets readBy(Selection selection) {
+  public StartOffsets readBy(UUID topicId, Selection selection) {
     ViewToken token = view;
     if (token == null
         || token.isExact()
@@ -29,6 +30,6 @@ public record StartOffsets(
             .anyMatch(at -> at.getValue() > token.of(at.getKey()).start())) {
       return this;
     }
-    return withView(new ViewToken(selection.fingerprint(), token.partitions()));
+    return withView(new ViewToken(selection.fingerprint(topicId), token.partitions()));
   }
 }

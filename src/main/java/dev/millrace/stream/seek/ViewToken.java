@@ -1,11 +1,13 @@
 package dev.millrace.stream.seek;
 
+import com.google.common.base.Strings;
 import com.google.common.collect.Maps;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.stream.render.Selection;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -14,7 +16,8 @@ import java.util.regex.Pattern;
  * version.
  *
  * <pre>
- * "1-" filter, then for each partition up to the last that is not all zeros: "_" start "-" snapshot end
+ * "1-" filter, then for each partition up to the last that is not all zeros: "_" start "-" snapshot end,
+ * and "-" leader epoch plus one if that is known
  * </pre>
  *
  * Numbers are in base 36, and a zero is left out.
@@ -31,16 +34,26 @@ public record ViewToken(long filter, Map<Integer, Bounds> partitions) {
 
   private static final String VERSION = "1";
   private static final int RADIX = 36;
-  private static final Pattern PAIR = Pattern.compile("([0-9a-z]*)-([0-9a-z]*)");
+  private static final Pattern PAIR =
+      Pattern.compile("([0-9a-z]*)-([0-9a-z]*)(?:-([0-9a-z]{1,5}))?");
 
   /**
    * One partition's share.
    *
    * @param start the reader has let go of the records below this, which retention removed
    * @param snapshotEnd it was sent no record that was replaced below this
+   * @param leaderEpoch all that it was sent is in the log of this epoch. -1 if that is not known.
    */
-  public record Bounds(long start, long snapshotEnd) {
+  public record Bounds(long start, long snapshotEnd, int leaderEpoch) {
     public static final Bounds ZERO = new Bounds(0, 0);
+
+    public Bounds(long start, long snapshotEnd) {
+      this(start, snapshotEnd, -1);
+    }
+
+    public Bounds inEpoch(int epoch) {
+      return new Bounds(start, snapshotEnd, epoch);
+    }
   }
 
   public ViewToken {
@@ -55,7 +68,12 @@ public record ViewToken(long filter, Map<Integer, Bounds> partitions) {
       for (int i = 1; i < parts.length; i++) {
         Matcher bounds = PAIR.matcher(parts[i]);
         if (bounds.matches()) {
-          partitions.put(i - 1, new Bounds(number(bounds.group(1)), number(bounds.group(2))));
+          partitions.put(
+              i - 1,
+              new Bounds(
+                  number(bounds.group(1)),
+                  number(bounds.group(2)),
+                  (int) number(Strings.nullToEmpty(bounds.group(3))) - 1));
         }
       }
       if (head.matches()
@@ -70,9 +88,9 @@ public record ViewToken(long filter, Map<Integer, Bounds> partitions) {
         ErrorCode.INVALID_REQUEST, "view must be true, or the token that the server gave");
   }
 
-  /** False if the reader holds what another filter let through, as after a change of its rights. */
-  public boolean suits(Selection selection) {
-    return filter == 0 || filter == selection.fingerprint();
+  /** False if the reader holds an earlier topic's keys, or what another filter let through. */
+  public boolean suits(UUID topicId, Selection selection) {
+    return filter == 0 || filter == selection.fingerprint(topicId);
   }
 
   /** If not, the reader's snapshot may have ended later than the token says. */
@@ -91,7 +109,8 @@ public record ViewToken(long filter, Map<Integer, Bounds> partitions) {
         (index, own) ->
             new Bounds(
                 Math.min(own.start, other.of(index).start),
-                Math.min(own.snapshotEnd, other.of(index).snapshotEnd)));
+                Math.min(own.snapshotEnd, other.of(index).snapshotEnd),
+                Math.min(own.leaderEpoch, other.of(index).leaderEpoch)));
     return new ViewToken(equals(other) ? filter : 0, common);
   }
 
@@ -103,7 +122,8 @@ public record ViewToken(long filter, Map<Integer, Bounds> partitions) {
       text.append('_')
           .append(digits(of(index).start))
           .append('-')
-          .append(digits(of(index).snapshotEnd));
+          .append(digits(of(index).snapshotEnd))
+          .append(of(index).leaderEpoch < 0 ? "" : "-" + digits(of(index).leaderEpoch + 1L));
     }
     return text.toString();
   }

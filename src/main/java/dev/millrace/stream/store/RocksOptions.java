@@ -58,11 +58,13 @@ final class RocksOptions implements AutoCloseable {
   static void loadLibrary(Path folder) {
     try {
       NativeLibraryLoader.getInstance().loadLibrary(folder.toString());
-      try (var unpacked = Files.newDirectoryStream(folder, "librocksdbjni*")) {
-        unpacked.forEach(file -> file.toFile().delete());
-      }
     } catch (IOException | RuntimeException | LinkageError refused) {
       // Tried again below.
+    }
+    try (var unpacked = Files.newDirectoryStream(folder, "librocksdbjni*")) {
+      unpacked.forEach(file -> file.toFile().delete());
+    } catch (IOException failure) {
+      throw new StoreException(failure.toString(), failure);
     }
     try {
       RocksDB.loadLibrary();

@@ -96,14 +96,13 @@ public final class KeyTable implements LiveSource {
 
   /** Call on a worker, after {@link #await}. */
   public <T> T read(Function<TableSnapshot, T> reader) {
-    BrokerException cause = closeCause;
-    if (cause != null) {
-      throw cause;
-    }
+    requireOpen();
     TableFile current = requireNonNull(file);
     try {
       return current.read(
           snapshot -> {
+            // The table may have been dropped just before this snapshot, and look empty.
+            requireOpen();
             T result = reader.apply(snapshot);
             tables.meters().onRowsRead(snapshot.rowsRead());
             return result;
@@ -113,9 +112,9 @@ public final class KeyTable implements LiveSource {
     }
   }
 
-  /** Whether the table is open, and no log start has moved since that state. */
-  public boolean hasSameStartsAs(TableState earlier) {
-    return !isClosed() && requireNonNull(file).state().startsVersion() == earlier.startsVersion();
+  /** Whether the table is open, and no log start or leader epoch has changed since that state. */
+  public boolean hasSameBoundsAs(TableState earlier) {
+    return !isClosed() && requireNonNull(file).state().boundsVersion() == earlier.boundsVersion();
   }
 
   public boolean isClosed() {
@@ -195,6 +194,13 @@ public final class KeyTable implements LiveSource {
       hasDiverged = isDiverged;
       tables.logRebuild(topicId, reason);
       close(KeyTables.unavailable("The topic's key table is being rebuilt"), true);
+    }
+  }
+
+  private void requireOpen() {
+    BrokerException cause = closeCause;
+    if (cause != null) {
+      throw cause;
     }
   }
 

@@ -42,6 +42,10 @@ public final class KeyTables implements AutoCloseable {
   /** A store that an earlier run left is not loaded while the node starts. */
   private static final long FIRST_SWEEP_MS = 60_000;
 
+  private static final long REPEATED_FAILURE_MS = 3_600_000;
+
+  private record Failure(@Nullable SortedStore store, long atMs, BrokerException error) {}
+
   private final TableSettings settings;
   private final ViewMeters meters;
   private final TableCatalog catalog;
@@ -51,6 +55,9 @@ public final class KeyTables implements AutoCloseable {
   private final Map<UUID, BrokerException> refused = new ConcurrentHashMap<>();
   private volatile @Nullable Broker host;
   private volatile TableJanitor.Report report = TableJanitor.Report.NO_STORE;
+
+  // Guarded by this.
+  private @Nullable Failure lastFailure;
 
   // On the host's loop only.
   private boolean isSweepScheduled;
@@ -123,9 +130,7 @@ public final class KeyTables implements AutoCloseable {
               try {
                 return catalog.open(topic, nowMs);
               } catch (StoreException failure) {
-                String message = "This node cannot keep key tables: " + failure.getMessage();
-                warnings.warn(message);
-                throw new BrokerException(ErrorCode.KAFKA_STORAGE_ERROR, message);
+                throw cannotKeepTables(failure);
               }
             });
   }
@@ -152,7 +157,7 @@ public final class KeyTables implements AutoCloseable {
 
   /** Call on any thread. Returns the error for whoever met the failure. */
   BrokerException onStoreFailed(@Nullable SortedStore store, StoreException failure) {
-    BrokerException cause = unavailable("This node's key tables are being rebuilt");
+    BrokerException cause = errorFor(store, failure);
 
     loop()
         .execute(
@@ -167,6 +172,29 @@ public final class KeyTables implements AutoCloseable {
                       });
             });
     return cause;
+  }
+
+  /** A store that fails again soon, as on a full disk, would keep its readers waiting for good. */
+  private synchronized BrokerException errorFor(
+      @Nullable SortedStore store, StoreException failure) {
+    if (lastFailure == null || lastFailure.store() != store) {
+      long nowMs = loop().monotonicMs();
+      boolean isRepeated = lastFailure != null && nowMs - lastFailure.atMs() < REPEATED_FAILURE_MS;
+      lastFailure =
+          new Failure(
+              store,
+              nowMs,
+              isRepeated
+                  ? cannotKeepTables(failure)
+                  : unavailable("This node's key tables are being rebuilt"));
+    }
+    return lastFailure.error();
+  }
+
+  private BrokerException cannotKeepTables(StoreException failure) {
+    String message = "This node cannot keep key tables: " + failure.getMessage();
+    warnings.warn(message);
+    return new BrokerException(ErrorCode.KAFKA_STORAGE_ERROR, message);
   }
 
   void logRebuild(UUID topicId, String reason) {

@@ -149,6 +149,12 @@ final class TableFeeder implements LogContinuity.Listener {
 
   private Future<Void> step(Topic topic) {
     requireKnownIncreases(topic);
+    if (maintenance.hasMissedRecords(state())) {
+      table.rebuild("retention has removed records that it had not read", false);
+    }
+    if (table.isClosed()) {
+      return Future.succeededFuture();
+    }
     long historyBytes = tables.settings().historyBytesFor(tables.sizeOf(topic.id()));
     Optional<Consumer<TableDraft>> edit =
         maintenance.next(state(), topic, loop.monotonicMs(), historyBytes);
@@ -304,8 +310,8 @@ final class TableFeeder implements LogContinuity.Listener {
   }
 
   private void publish(List<LiveSpan> spans) {
-    if (state().startsVersion() != requireNonNull(published).startsVersion()) {
-      // Each reader finds its own retractions in the table.
+    if (state().boundsVersion() != requireNonNull(published).boundsVersion()) {
+      // Each reader finds its own retractions and new token in the table.
       table.listeners().abandonAll();
     }
     published = state();

@@ -72,6 +72,16 @@ final class TableMaintenance {
     return isNews;
   }
 
+  /** Whether records expired that the table has not read, which readers may have from elsewhere. */
+  boolean hasMissedRecords(TableState state) {
+    return starts.entrySet().stream()
+        .anyMatch(
+            start -> {
+              PartitionProgress progress = state.partition(start.getKey());
+              return start.getValue() > progress.end() && progress.end() > progress.oldestStart();
+            });
+  }
+
   /**
    * The next edit, if one is due.
    *

@@ -11,6 +11,7 @@ import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
 import dev.millrace.model.Workers;
 import dev.millrace.partition.api.PartitionRequest;
+import dev.millrace.partition.api.PartitionRequest.LeaderStatus;
 import dev.millrace.partition.api.PartitionRequest.Read;
 import dev.millrace.stream.catchup.AsyncSemaphore;
 import dev.millrace.stream.render.DecodedChunk;
@@ -40,6 +41,7 @@ public final class KeyLookups {
   /** With more than this behind an open transaction, a lookup waits for that to end. */
   private static final long MAX_UNSTABLE_BYTES = 16 << 20;
 
+  private static final long MAX_POLL_MS = 250;
   private static final int MAX_OPEN_RUNS = 4096;
 
   private final ViewSources sources;
@@ -64,9 +66,48 @@ public final class KeyLookups {
                 table ->
                     sources
                         .currentOffsets(topicId)
+                        .compose(first -> awaitCommitted(topicId, first, first, 1, deadlineMs))
                         .compose(
                             now ->
                                 new Lookup(table, topicId, key, deadlineMs, now).run(selection))));
+  }
+
+  /**
+   * A write with {@code acks=1} is answered before it is committed. Completes with offsets at which
+   * all that the leaders had at {@code first} is committed, or lost.
+   */
+  private Future<SharedStartOffsets> awaitCommitted(
+      UUID topicId,
+      SharedStartOffsets first,
+      SharedStartOffsets latest,
+      long delayMs,
+      long deadlineMs) {
+    boolean isCommitted =
+        first.unstable().entrySet().stream()
+            .allMatch(
+                then -> {
+                  LeaderStatus now = latest.unstable().get(then.getKey());
+                  return now == null
+                      || now.bounds().highWatermark()
+                          >= Math.min(now.logEndOffset(), then.getValue().logEndOffset());
+                });
+    // A single replica commits a write before it answers.
+    if (isCommitted
+        || sources.broker().topics().metadata(Principal.NODE).require(topicId).replicas() == 1) {
+      return Future.succeededFuture(latest);
+    }
+    if (loop.monotonicMs() >= deadlineMs) {
+      return Future.failedFuture(
+          new BrokerException(
+              ErrorCode.REQUEST_TIMED_OUT,
+              "The topic's latest writes are not replicated yet; try again"));
+    }
+    return Future.<Void>future(waited -> loop.after(delayMs, waited::complete))
+        .compose(unused -> sources.currentOffsets(topicId))
+        .compose(
+            next ->
+                awaitCommitted(
+                    topicId, first, next, Math.min(2 * delayMs, MAX_POLL_MS), deadlineMs));
   }
 
   /** One attempt. */
@@ -95,7 +136,7 @@ public final class KeyLookups {
       Workers workers = isCheap ? loop.diskWorkers() : loop.backgroundWorkers();
       AsyncSemaphore queue = isCheap ? sources.permits().lookups() : sources.permits().unindexed();
       var stable = new TableNeed(now.start().offsets(), now.start().ends(), List.of());
-      return Future.all(now.highWatermarks().keySet().stream().map(this::search).toList())
+      return Future.all(now.unstable().keySet().stream().map(this::search).toList())
           .compose(unused -> await(stable, "The topic's key table is still being built"))
           .compose(
               state ->
@@ -120,7 +161,7 @@ public final class KeyLookups {
     private Future<Void> search(int index) {
       var partition = new PartitionId(topicId, index);
       long lastStableOffset = requireNonNull(now.start().ends().get(index));
-      long highWatermark = requireNonNull(now.highWatermarks().get(index));
+      long highWatermark = requireNonNull(now.unstable().get(index)).bounds().highWatermark();
       OpenRun known = openRuns.get(partition);
       OpenRun run =
           known != null && known.from() == lastStableOffset ? known : OpenRun.at(lastStableOffset);

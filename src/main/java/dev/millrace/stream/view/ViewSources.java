@@ -3,7 +3,11 @@ package dev.millrace.stream.view;
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.rpc.Futures;
 import dev.millrace.filter.IndexField;
+import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
+import dev.millrace.partition.api.PartitionRequest;
+import dev.millrace.partition.api.PartitionRequest.OffsetForLeaderEpoch;
+import dev.millrace.partition.api.PartitionRequest.OffsetResult;
 import dev.millrace.stream.catchup.ReadPermits;
 import dev.millrace.stream.rows.TableState;
 import dev.millrace.stream.seek.OffsetResolver;
@@ -39,6 +43,29 @@ public record ViewSources(
                 table
                     .await(broker.loop(), new TableNeed(now.offsets(), now.ends(), fields))
                     .future());
+  }
+
+  /**
+   * Whether the log still has what a reader was sent, as after an unclean election it may not.
+   *
+   * @param cut the reader's {@link ViewPosition#cut}
+   * @param leaderEpoch from its token
+   */
+  public Future<Boolean> isInLog(TableState table, int partition, long cut, int leaderEpoch) {
+    if (leaderEpoch < 0 || leaderEpoch == table.partition(partition).leaderEpoch()) {
+      return Future.succeededFuture(true);
+    }
+    var request =
+        new OffsetForLeaderEpoch(
+            new PartitionId(table.topicId(), partition), PartitionRequest.ANY_EPOCH, leaderEpoch);
+    return broker
+        .reads()
+        .findEpochEnd(Principal.NODE, request)
+        .map(
+            result ->
+                result instanceof OffsetResult.Found end
+                    && end.leaderEpoch() == leaderEpoch
+                    && end.offset() >= cut);
   }
 
   /** Where each partition starts and ends. */

@@ -246,6 +246,6 @@ final class RecordPage implements SubscriptionSink {
   static PageTokens.Cursor cursorOf(
       HttpCall call, Topic topic, Selection selection, Map<Integer, Long> offsets) {
     String client = call.principal().name() + "@" + call.request().remoteAddress().hostAddress();
-    return new PageTokens.Cursor(client, topic.id(), selection.fingerprint(), offsets);
+    return new PageTokens.Cursor(client, topic.id(), selection.fingerprint(topic.id()), offsets);
   }
 }

@@ -110,7 +110,13 @@ public final class RecordRoutes {
     return known.compose(
         from ->
             new RecordPage(
-                    backend, call, topic, selection, from.readBy(selection), limit, lacksToken)
+                    backend,
+                    call,
+                    topic,
+                    selection,
+                    from.readBy(topic.id(), selection),
+                    limit,
+                    lacksToken)
                 .fill());
   }
 
@@ -149,7 +155,8 @@ public final class RecordRoutes {
         from,
         (selection, start) -> {
           var stream =
-              new ServerSentEventStream(backend, call, topic, selection, start.readBy(selection));
+              new ServerSentEventStream(
+                  backend, call, topic, selection, start.readBy(topic.id(), selection));
           eventStreams.add(stream);
           return stream.run().andThen(unused -> eventStreams.remove(stream));
         });

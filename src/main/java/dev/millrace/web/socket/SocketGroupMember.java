@@ -119,6 +119,15 @@ final class SocketGroupMember implements WebMemberListener {
         offsets, writes, stored -> membership().release(stored, notesFor(stored)), () -> {});
   }
 
+  /** A reset is sent only with an assignment, so it is stored with the offsets for the next one. */
+  void onLost(Map<Integer, Long> offsets) {
+    requireNonNull(view).onLost();
+    subscription.close();
+    membership()
+        .commit(offsets, notesFor(offsets))
+        .onComplete(unused -> onEnded.accept(GroupView.rejoinError()));
+  }
+
   void onViewToken(int partition, long next, ViewToken token) {
     requireNonNull(view).onViewToken(partition, next, token);
   }

@@ -71,7 +71,7 @@ final class SocketSubscriber implements SubscriptionSink {
               }
               if (group == null) {
                 confirm(resolved);
-                subscription.assign(resolved.start().readBy(selection));
+                subscription.assign(resolved.start().readBy(topic.id(), selection));
                 return Future.succeededFuture();
               }
               member =
@@ -178,7 +178,11 @@ final class SocketSubscriber implements SubscriptionSink {
 
   @Override
   public void onReset(StartOffsets start) {
-    responder.reset(start.offsets().keySet(), start, start.view());
+    if (member == null) {
+      responder.reset(start.offsets().keySet(), start, start.view());
+    } else {
+      member.onLost(start.offsets());
+    }
   }
 
   @Override
@@ -214,7 +218,7 @@ final class SocketSubscriber implements SubscriptionSink {
           json.field("topicId", topic.id().toString());
           if (group == null) {
             resolved.writeOffsets(json);
-            ViewToken token = resolved.start().readBy(selection).view();
+            ViewToken token = resolved.start().readBy(topic.id(), selection).view();
             if (token != null) {
               json.field("view", token.toString());
             }

@@ -65,6 +65,9 @@ final class WebSocketConnection
   private long lastPingMs;
   private long bytesSincePing;
 
+  /** Shifts the later pings once, or sockets with the same records would all answer together. */
+  private long pingShiftBytes;
+
   WebSocketConnection(
       HttpConnection upgraded,
       WebSocketTransport.FlushBatch flushBatch,
@@ -75,6 +78,7 @@ final class WebSocketConnection
     loop = backend.loop();
     lastReceivedMs = clock.monotonicMs();
     lastPingMs = lastReceivedMs;
+    pingShiftBytes = Math.floorMod(loop.randomLong(), BYTES_PER_PING);
     reader = new WebSocketFrameReader(backend.limits().requestBytes(), this);
     session =
         new SocketSession(this, backend, authentication, upgraded.remoteAddress().hostAddress());
@@ -266,7 +270,8 @@ final class WebSocketConnection
   private void countSent(int bytes) {
     bytesSincePing += bytes;
     if (bytesSincePing >= BYTES_PER_PING) {
-      bytesSincePing = 0;
+      bytesSincePing = pingShiftBytes;
+      pingShiftBytes = 0;
       transport.send(WebSocketFrameReader.PING, EMPTY);
     }
   }
