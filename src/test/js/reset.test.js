@@ -129,7 +129,7 @@ test("a member commits nothing from before a reset, and retracts only that parti
 
   assert.deepEqual(summary(await take(reader, 3)), ["-a", "-b", "c"]);
   const commits = framesOf(client.sent, "commit").filter(({ id }) => id === second.id);
-  assert.deepEqual(commits.map(({ offsets }) => offsets), [{ 1: 1 }]);
+  assert.deepEqual(commits, []);
 });
 
 test("a member that took over cannot retract its predecessor's keys, so a reset needs onReset", async (t) => {
@@ -147,4 +147,32 @@ test("a member that took over cannot retract its predecessor's keys, so a reset 
 
   await assert.rejects(takeOver({}), { code: "reset" });
   assert.deepEqual([summary(await takeOver({ onReset: (each) => resets.push(each) })), resets], [["c"], [[0]]]);
+});
+
+test("a member that rejoins behind its work applies it all again, and commits none of it early", async (t) => {
+  const server = await openScriptedServer(t);
+  const client = openClient(t, server.url);
+  const reader = client.subscribe("t", { from: "snapshot", group: "g", commit: "manual" });
+  const join = async (offset) => {
+    const request = await server.next("subscribe");
+    request.answer("subscribed", { topicId: "id", offsets: {}, ends: { 0: 6 } });
+    request.answer("assigned", { partitions: [0], offsets: { 0: offset }, ends: { 0: 6 } });
+    return request;
+  };
+  const first = await join(0);
+  first.answer("records", frame(6, row("a", 1), row("x", 4), row("a", 5)));
+  await take(reader, 3);
+  const refused = assert.rejects(reader.commit(), { code: "not_owner" });
+  await server.next("commit");
+  first.socket.terminate();
+
+  const second = await join(4);
+  second.answer("records", frame(4, row("a", 1, { retracted: true }), row("x", 4, { retracted: true })));
+  second.answer("records", frame(6, row("a", 5)));
+
+  await refused;
+  const expired = await take(reader, 2);
+  await reader.commit(expired[1]);
+  assert.deepEqual(reader.cursor.offsets, { 0: 4 });
+  assert.deepEqual(summary([...expired, ...(await take(reader, 1))]), ["-a", "-x", "a"]);
 });

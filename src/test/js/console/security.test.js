@@ -108,7 +108,7 @@ test("a page reads only its own records, on one socket that outlives its first t
 
 test("a view and lookups follow the filter of each new token, on one socket and across a reconnect", async (t) => {
   const topic = await broker.createTopic();
-  await broker.write(topic, ["ann", "bob", "cy"].map((key) => ({ key, value: 1 })));
+  await broker.write(topic, ["ann", "bob", "cy"].map((name) => ({ key: name, value: 1 })));
   const page = await open(t, "");
   let user = "ann";
   await page.exposeFunction("nextToken", () => token(4, { filters: { [topic]: `key == '${user}'` } }));

@@ -73,10 +73,14 @@ export class Committer {
     return waiter.promise;
   }
 
+  /** A partition that is being read again from before a commit counts as lost too. */
   abandonUnowned() {
     this.#resolveStored();
     for (const [waiter, targets] of this.#waiters) {
-      const lost = this.#unstored(targets).find((partition) => !this.#consumer.owned.has(partition));
+      const { owned, buffer } = this.#consumer;
+      const lost = this.#unstored(targets).find(
+        (partition) => !owned.has(partition) || buffer.progress(partition).processed < targets[partition],
+      );
       if (lost === undefined) continue;
       this.#waiters.delete(waiter);
       waiter.reject(new MillraceError("not_owner", `This member no longer holds partition ${lost}`));

@@ -120,10 +120,10 @@ export class GroupConsumer extends Consumer {
     for (const partition of gained) {
       if (offsets[partition] === 0) this.#readAlone.add(partition);
       else if (offsets[partition] > this.buffer.progress(partition).delivered) this.#readAlone.delete(partition);
-      this.buffer.restart(partition, offsets[partition]);
+      // What a view is sent again can undo and redo what it has processed, so none of it may be skipped.
+      if (this.isView) this.resets.restart({ [partition]: offsets[partition] });
+      else this.buffer.restart(partition, offsets[partition]);
     }
-    // Before the `reset` frame comes, an offset from before it must not be committed.
-    this.resets.restart(Object.fromEntries(reset.map((partition) => [partition, offsets[partition]])));
     this.#assignment = new Set(partitions);
     this.#revoked.clear();
     this.ends = { ...this.ends, ...ends };

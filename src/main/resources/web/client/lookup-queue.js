@@ -13,6 +13,7 @@ const DEFAULT_LOOKUP_TIMEOUT_MS = 60_000;
 const MAX_WAITING_LOOKUPS = 100_000;
 /** With 256 unanswered, a server stops reading the socket, and so holds up its subscriptions. */
 const MAX_SENT_LOOKUPS = 200;
+const MAX_ID_BYTES = `,"id":"${Number.MAX_SAFE_INTEGER}"`.length;
 
 /**
  * @typedef {object} Lookup
@@ -75,8 +76,7 @@ export class LookupQueue {
     for (const lookup of this.#unsent) {
       if (!this.#connection.isConnected || this.#sent.size >= MAX_SENT_LOOKUPS) return;
       this.#unsent.delete(lookup);
-      this.#sent.add(lookup);
-      this.#connection.request(lookup.frame, (response) => this.#onResponse(lookup, response));
+      this.#send(lookup);
     }
   }
 
@@ -88,6 +88,17 @@ export class LookupQueue {
   /** @param {unknown} error */
   fail(error) {
     for (const lookup of this.#waiting) lookup.outcome.reject(error);
+  }
+
+  /** @param {Lookup} lookup */
+  #send(lookup) {
+    // The server closes the socket on a larger frame, so sending it again would hold up everything else.
+    const { maxFrameBytes = Infinity } = this.#connection.limits;
+    if (new TextEncoder().encode(JSON.stringify(lookup.frame)).length + MAX_ID_BYTES > maxFrameBytes) {
+      return lookup.outcome.reject(new MillraceError("too_large", `A lookup may take ${maxFrameBytes} bytes`));
+    }
+    this.#sent.add(lookup);
+    this.#connection.request(lookup.frame, (response) => this.#onResponse(lookup, response));
   }
 
   /** @param {Lookup} lookup */

@@ -22,15 +22,15 @@ class Progress {
 class BufferedRecord {
   /**
    * @param {StoredRecord} record
-   * @param {number} partition The frame's.
+   * @param {{ partition: number, next: number }} frame
    * @param {Progress} progress
    */
-  constructor(record, partition, progress) {
+  constructor(record, { partition, next }, progress) {
     this.record = record;
     this.progress = progress;
     this.partition = partition;
-    /** A view can also be sent a record of an earlier offset or of another partition, which moves no position. */
-    this.isInOrder = record.partition === partition && record.offset >= progress.received;
+    /** A view can also be sent a record from outside the frame's range or partition, which moves no position. */
+    this.isInOrder = record.partition === partition && record.offset >= progress.received && record.offset < next;
     /** The position after this record. */
     this.after = this.isInOrder ? record.offset + 1 : progress.received;
     /** The same, but moved past filtered-out records, so that they need no entry. */
@@ -90,10 +90,11 @@ export class RecordBuffer {
    * @param {Frame} frame
    * @param {boolean} isView
    */
-  add({ partition, records, next }, isView) {
+  add(frame, isView) {
+    const { partition, records, next } = frame;
     const progress = this.progress(partition);
     for (const record of records) {
-      const entry = new BufferedRecord(record, partition, progress);
+      const entry = new BufferedRecord(record, frame, progress);
       if (!entry.isInOrder && !isView) {
         this.#pendingCredit++;
         continue;

@@ -43,6 +43,7 @@ class ViewTest extends ClientTestBase {
     get(client.send(topic, NewRecord.tombstone(key)));
     assertThat(get(client.get(topic, key))).isEmpty();
     assertThat(get(client.get(topic, "never"))).isEmpty();
+    fails(client.get(topic, "k".repeat(7 << 20)), Code.TOO_LARGE);
     assertThat(fails(client.get("none", "k"), Code.UNKNOWN_TOPIC)).contains("none");
   }
 

@@ -1,5 +1,6 @@
 package dev.millrace.cli.consume;
 
+import com.google.common.collect.Lists;
 import dev.millrace.cli.common.OutputOptions;
 import dev.millrace.cli.common.Terminal;
 import dev.millrace.cli.common.TextFormat;
@@ -61,19 +62,17 @@ final class RecordPrinter implements AutoCloseable {
   /** For a record that the broker has filtered. */
   void print(ViewRecord record) {
     long timestampMs = record.timestamp().toEpochMilli();
-    byte[] key = bytes(record.key());
+    byte[] key = record.keyBytes();
     if (record.isRetraction() && key != null) {
       printRetraction(record.partition(), record.offset(), timestampMs, key);
       return;
     }
     List<Header> headers =
-        record.headers().stream()
-            .map(each -> new Header(each.name(), bytes(each.value())))
-            .toList();
+        Lists.transform(record.headers(), each -> new Header(each.name(), bytes(each.value())));
     write(
         record.partition(),
         record.offset(),
-        new RecordContents(timestampMs, key, bytes(record.value()), headers));
+        new RecordContents(timestampMs, key, record.valueBytes(), headers));
   }
 
   /** Without {@code --json} it is an empty line, as a tombstone is. */

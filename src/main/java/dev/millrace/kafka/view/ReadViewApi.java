@@ -50,6 +50,7 @@ final class ReadViewApi {
     return broker
         .topics()
         .require(principal, request.require("topic").string())
+        .compose(topic -> subscriptions.refreshFor(topic, from))
         .compose(
             topic ->
                 subscriptions

@@ -17,6 +17,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Looks up keys. It blocks, and keeps a connection for each thread that has called at once. */
 public final class KeyLookup implements AutoCloseable {
+  /** A broker closes the connection on a request of over 8 MiB. */
+  private static final int MAX_KEY_BYTES = 4 << 20;
+
   private final Connector connector;
   private final Deque<BrokerConnection> idle = new ArrayDeque<>();
   private volatile boolean closed;
@@ -33,6 +36,10 @@ public final class KeyLookup implements AutoCloseable {
    */
   public Optional<ViewRecord> get(
       String topic, byte[] key, long sinceNanos, BooleanSupplier onPending) {
+    if (key.length > MAX_KEY_BYTES) {
+      throw new MillraceException(
+          Code.TOO_LARGE, "A lookup's key may have " + MAX_KEY_BYTES + " bytes, not " + key.length);
+    }
     var request =
         new JsonObject()
             .put("topic", topic)

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A record, or a retraction, as the broker's JSON gave it. Its arrays are never handed out. */
+/** A record, or a retraction, as the broker's JSON gave it. */
 public final class ViewRecord implements StoredRecord {
   private final String topic;
   private final String topicId;
@@ -40,6 +40,16 @@ public final class ViewRecord implements StoredRecord {
   /** Whether its key has left the view without being deleted by this record. */
   public boolean isRetraction() {
     return isRetraction;
+  }
+
+  /** The key without a copy, which the caller must not change. */
+  public byte @Nullable [] keyBytes() {
+    return key;
+  }
+
+  /** The value, likewise. */
+  public byte @Nullable [] valueBytes() {
+    return value;
   }
 
   /** False for a tombstone and a retraction. */
