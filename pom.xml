@@ -213,6 +213,13 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <!-- Recognises the encoding of produce's input. Used under the Mozilla Public License 1.1. -->
+      <groupId>com.github.albfernandez</groupId>
+      <artifactId>juniversalchardet</artifactId>
+      <version>2.5.2</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>org.hdrhistogram</groupId>
       <artifactId>HdrHistogram</artifactId>
       <version>2.2.2</version>

@@ -12,18 +12,44 @@ import java.nio.charset.CharsetDecoder;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.mozilla.universalchardet.UniversalDetector;
 
 /**
- * Decodes an input as its bytes arrive: in the encoding that was given, or that its byte-order mark
- * names, or else as UTF-8. Malformed bytes are an error, never U+FFFD. No code page is guessed,
- * since the same bytes are "São" in one and "Săo" in another.
+ * Decodes an input as its bytes arrive. Malformed bytes are an error, never U+FFFD.
+ *
+ * <p>Without {@code --encoding}, the input is UTF-8 until a byte shows otherwise. If only ASCII
+ * came before that byte, juniversalchardet names the encoding. So valid UTF-8 never reaches the
+ * detector, and a pipe need not fill a sample before its first line is read.
  */
 final class InputDecoder {
   private static final int READ_BYTES = 64 << 10;
   private static final int IDLE_MS = 200;
+
+  /** What Excel saves CSV in, in Western Europe and the Americas. */
+  private static final Charset DEFAULT_CODE_PAGE = Charset.forName("windows-1252");
+
+  /**
+   * The detector needs whole words beyond ASCII. Given only a few accents, it names no encoding for
+   * one small table in ten, and takes another one in ten for Greek or Cyrillic.
+   */
+  private static final Pattern WORD_BEYOND_ASCII = Pattern.compile("\\P{ASCII}{4}");
+
+  /** What Central European, Turkish and DOS letters become in Windows-1252. */
+  private static final Pattern NOT_WESTERN =
+      Pattern.compile("[^\\x00-\\x7FÀ-ÏÑ-Üß-ïñ-üŒœ€‘’‚“”„–—…•°µ£§©®™«»¿¡±²½ºª\u00A0]");
+
+  /** Excel saves in none of these, and the detector often takes Windows-1251 for one of them. */
+  private static final Pattern UNLIKELY_CODE_PAGE =
+      Pattern.compile("KOI8-R|x-Mac.*|IBM.*|ISO-8859-5");
+
+  /** Text has no zero byte in its first line, or straight after it, unless it is UTF-16 or 32. */
+  private static final Pattern EARLY_ZERO_BYTE = Pattern.compile("[^\\n\\x00]*+\\n?\\x00");
+
+  /** The start of a Latin letter or a punctuation mark in UTF-8, as ISO 8859-1 shows it. */
+  private static final Pattern TRUNCATED_UTF_8 = Pattern.compile("[ÂÃâ].?");
 
   /** The magic numbers of files that are often given by mistake, and what to do about each. */
   private static final Map<String, String> BINARY_FORMATS =
@@ -32,69 +58,70 @@ final class InputDecoder {
           "\u00D0\u00CF\u0011\u00E0", "this is an Excel workbook; save it as CSV",
           "\u001F\u008B", "this is compressed with gzip; pipe it through gunzip");
 
-  private static final String NAME_THE_CODE_PAGE =
-      "save the file as UTF-8, or name its encoding. Excel's is --encoding windows-1252 in Western"
-          + " Europe and the Americas, windows-1250 in Central Europe, windows-1251 for Cyrillic"
-          + " and windows-1254 for Turkish";
-
-  private static final String ZERO_BYTE =
-      "this has a zero byte, as UTF-16 does; save the whole file as UTF-8, or name its encoding"
-          + " with --encoding";
-
   private final InputStream in;
-  private final CharsetDecoder decoder;
-  private final boolean isAssumedUtf8;
+  private final Consumer<String> notices;
 
-  /** The bytes that are not decoded yet. */
-  private final ByteBuffer bytes = ByteBuffer.allocate(READ_BYTES).flip();
+  /** The bytes that are not decoded yet. The second half is room for the detector's sample. */
+  private final ByteBuffer bytes = ByteBuffer.allocate(2 * READ_BYTES).flip();
+
+  private CharsetDecoder decoder;
+
+  /** True while no encoding was given or detected, and only ASCII has been decoded. */
+  private boolean isEncodingOpen;
 
   private boolean ended;
 
-  /** Whether a zero byte follows {@link #bytes}. */
-  private boolean isAtZeroByte;
-
-  InputDecoder(InputStream in, @Nullable Charset encoding) throws IOException {
+  InputDecoder(InputStream in, @Nullable Charset encoding, Consumer<String> notices)
+      throws IOException {
     this.in = in;
+    this.notices = notices;
+    decoder = (encoding == null ? UTF_8 : encoding).newDecoder();
+    isEncodingOpen = encoding == null;
     // Four bytes hold any magic number, but a shorter first line must not wait for more.
-    while (!ended
-        && bytes.remaining() < 4
-        && IntStream.range(0, bytes.limit()).noneMatch(this::isLineEnd)) {
+    while (!ended && bytes.remaining() < 4 && !hasWholeLine()) {
       readMore();
     }
-    String start = new String(bytes.array(), 0, bytes.limit(), ISO_8859_1);
+    String start = undecoded(ISO_8859_1);
     BINARY_FORMATS.forEach(
         (magic, advice) -> {
           if (start.startsWith(magic)) {
             throw new InvalidInputException(1, advice);
           }
         });
-    decoder = (encoding != null ? encoding : markedEncoding(start)).newDecoder();
-    isAssumedUtf8 = encoding == null && decoder.charset().equals(UTF_8);
-    stopAtZeroByte();
+    if (isEncodingOpen && EARLY_ZERO_BYTE.matcher(start).lookingAt()) {
+      // Zero bytes are valid UTF-8, so without this, UTF-16 that lacks its mark would be stored.
+      Charset detected = detect();
+      if (detected == null || !isUtf16Or32(detected)) {
+        throw notText(1);
+      }
+      switchTo(detected, 1);
+    }
   }
 
   /**
    * Appends at least one character, or returns false at the end of the input.
    *
-   * @param line the line that the next character is on, for errors
+   * @param line the line that the next character is on, for errors and notices
    */
   boolean decodeInto(CharBuffer chars, long line) throws IOException {
-    int from = chars.position();
+    int charsFrom = chars.position();
     while (true) {
+      int bytesFrom = bytes.position();
       boolean malformed = decoder.decode(bytes, chars, ended).isError();
-      if (chars.position() > from) {
+      int count = chars.position() - charsFrom;
+      if (count > 0) {
+        // Fewer characters than bytes: the input has proved to be UTF-8.
+        isEncodingOpen &= count == bytes.position() - bytesFrom;
         return true;
-      } else if (malformed) {
-        throw new InvalidInputException(
-            line, "this is not " + decoder.charset() + " text; " + NAME_THE_CODE_PAGE);
-      } else if (isAtZeroByte) {
-        throw new InvalidInputException(line, ZERO_BYTE);
+      }
+      if (malformed) {
+        switchTo(otherEncoding(line), line);
       } else if (ended) {
         return false;
+      } else {
+        bytes.compact().flip();
+        readMore();
       }
-      bytes.compact().flip();
-      readMore();
-      stopAtZeroByte();
     }
   }
 
@@ -109,33 +136,91 @@ final class InputDecoder {
     return true;
   }
 
-  private static Charset markedEncoding(String start) {
-    return Stream.of("UTF-32LE", "UTF-32BE", "UTF-16LE", "UTF-16BE")
-        .map(Charset::forName)
-        .filter(charset -> start.startsWith(new String("\uFEFF".getBytes(charset), ISO_8859_1)))
-        .findFirst()
-        .orElse(UTF_8);
+  /** The encoding to go on in, given that the next byte is malformed in the current one. */
+  private Charset otherEncoding(long line) throws IOException {
+    if (!isEncodingOpen) {
+      throw notText(line);
+    }
+    Charset detected = detect();
+    if (detected != null && isUtf16Or32(detected)) {
+      return detected;
+    }
+    if (isDamagedUtf8()) {
+      throw notText(line);
+    }
+    if (detected == null
+        || detected.equals(DEFAULT_CODE_PAGE)
+        || !WORD_BEYOND_ASCII.matcher(undecoded(ISO_8859_1)).find()) {
+      if (NOT_WESTERN.matcher(undecoded(DEFAULT_CODE_PAGE)).find()) {
+        throw notText(line);
+      }
+      return DEFAULT_CODE_PAGE;
+    }
+    if (UNLIKELY_CODE_PAGE.matcher(detected.name()).matches()) {
+      throw new InvalidInputException(
+          line,
+          "this is not UTF-8 text, and may be Windows-1251 or %s; name its encoding with --encoding"
+              .formatted(detected));
+    }
+    return detected;
   }
 
-  /**
-   * Zero bytes are valid UTF-8, so UTF-16 would pass where it lacks its mark, as when PowerShell
-   * appends it to a file. A line end straight before one is half a character, and ends no record.
-   */
-  private void stopAtZeroByte() {
-    for (int at = 0; isAssumedUtf8 && at < bytes.limit(); at++) {
-      if (bytes.get(at) == 0) {
-        isAtZeroByte = true;
-        bytes.limit(at > 0 && isLineEnd(at - 1) ? at - 1 : at);
+  /** Runs the detector on what has arrived, waiting for no more than the current line's end. */
+  private @Nullable Charset detect() throws IOException {
+    while (!ended && bytes.limit() < bytes.capacity() && (in.available() > 0 || !hasWholeLine())) {
+      readMore();
+    }
+    var detector = new UniversalDetector();
+    detector.handleData(bytes.array(), 0, bytes.limit());
+    detector.dataEnd();
+    String name = detector.getDetectedCharset();
+    return name != null && Charset.isSupported(name) ? Charset.forName(name) : null;
+  }
+
+  /** UTF-8 that is cut short, or mixed with lines in a code page, is wrong in any one encoding. */
+  private boolean isDamagedUtf8() {
+    return (ended && TRUNCATED_UTF_8.matcher(undecoded(ISO_8859_1)).matches())
+        || undecoded(UTF_8)
+            .lines()
+            .anyMatch(line -> !line.contains("\uFFFD") && line.chars().anyMatch(c -> c > 0x7F));
+  }
+
+  private void switchTo(Charset charset, long line) {
+    notices.accept(
+        "line %d is not UTF-8, so the input is read as %s; --encoding names another"
+            .formatted(line, charset.name().replace("windows", "Windows")));
+    decoder = charset.newDecoder();
+    isEncodingOpen = false;
+  }
+
+  private InvalidInputException notText(long line) {
+    return new InvalidInputException(
+        line,
+        "this is not %s text; save the file as UTF-8, or name its encoding with --encoding"
+            .formatted(decoder.charset()));
+  }
+
+  /** The detector names these only for a byte-order mark, so they are never a guess. */
+  private static boolean isUtf16Or32(Charset charset) {
+    return charset.name().startsWith("UTF-") && !charset.equals(UTF_8);
+  }
+
+  private boolean hasWholeLine() {
+    for (int at = bytes.position(); at < bytes.limit(); at++) {
+      if (bytes.get(at) == '\n' || bytes.get(at) == '\r') {
+        return true;
       }
     }
+    return false;
   }
 
-  private boolean isLineEnd(int at) {
-    return bytes.get(at) == '\n' || bytes.get(at) == '\r';
+  private String undecoded(Charset charset) {
+    return new String(bytes.array(), bytes.position(), bytes.remaining(), charset);
   }
 
   private void readMore() throws IOException {
-    int count = in.read(bytes.array(), bytes.limit(), bytes.capacity() - bytes.limit());
+    int room = Math.min(READ_BYTES, bytes.capacity() - bytes.limit());
+    int count = in.read(bytes.array(), bytes.limit(), room);
     ended = count < 0;
     bytes.limit(bytes.limit() + Math.max(count, 0));
   }

@@ -34,7 +34,7 @@ public interface RecordSource {
     }
   }
 
-  /** With no encoding, the input is UTF-8 unless its byte-order mark names another. */
+  /** A null encoding is detected from the input. */
   record Options(
       Format format, @Nullable Charset encoding, @Nullable String keyField, CsvOptions csv) {}
 
@@ -53,7 +53,7 @@ public interface RecordSource {
   /** {@code notices} receives a message for everything that was assumed or left out. */
   static RecordSource open(InputStream in, Options options, Consumer<String> notices)
       throws IOException {
-    var text = new LookaheadReader(new InputDecoder(in, options.encoding()));
+    var text = new LookaheadReader(new InputDecoder(in, options.encoding(), notices));
     return switch (options.format()) {
       case LINES -> new LineSource(text);
       case JSONL -> JsonSource.ofValues(text, options.keyField(), notices);

@@ -29,7 +29,8 @@ final class InputOptions {
   @Option(
       names = "--encoding",
       paramLabel = "NAME",
-      description = "Such as windows-1252. Default: UTF-8, or what a byte-order mark says.")
+      description =
+          "Such as windows-1250. Default: UTF-8, or else what the bytes suggest, with a notice.")
   private @Nullable String encoding;
 
   @Option(

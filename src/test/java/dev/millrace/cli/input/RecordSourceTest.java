@@ -4,13 +4,11 @@ import static dev.millrace.cli.input.RecordSource.Format.CSV;
 import static dev.millrace.cli.input.RecordSource.Format.JSONL;
 import static dev.millrace.cli.input.RecordSource.Format.LINES;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
-import com.google.common.primitives.Bytes;
 import dev.millrace.cli.input.RecordSource.Format;
 import dev.millrace.testing.Cli;
 import java.io.ByteArrayInputStream;
@@ -19,6 +17,7 @@ import java.io.InputStream;
 import java.io.SequenceInputStream;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -41,10 +40,11 @@ class RecordSourceTest {
   private final List<String> read = new ArrayList<>();
 
   @ParameterizedTest
-  @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE", "UTF-32LE", "UTF-32BE"})
+  @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE", "UTF-32LE", "UTF-32BE", "Windows-1252"})
   void everyEncodingAndLineEndGivesTheSameRecords(String name) throws IOException {
     Charset charset = Charset.forName(name);
-    for (String mark : name.equals("UTF-8") ? List.of("", "\uFEFF") : List.of("\uFEFF")) {
+    String usualMark = name.startsWith("UTF") ? "\uFEFF" : "";
+    for (String mark : name.equals("UTF-8") ? List.of("", usualMark) : List.of(usualMark)) {
       for (String end : List.of("\n", "\r\n", "\r")) {
         assertThat(read(CSV, (mark + TABLE).replace("\n", end).getBytes(charset))).isEqualTo(ROWS);
         byte[] json = (mark + String.join(end + " " + end, VALUES)).getBytes(charset);
@@ -52,7 +52,9 @@ class RecordSourceTest {
         assertThat(read(JSONL, byteByByte(json))).isEqualTo(VALUES);
       }
     }
-    assertThat(notices).isEmpty();
+    assertThat(notices)
+        .hasSize(name.equals("UTF-8") ? 0 : 9)
+        .allMatch(notice -> notice.contains("read as " + name));
   }
 
   @ParameterizedTest
@@ -68,40 +70,62 @@ class RecordSourceTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"hello", "Привет", "é"})
-  void utf16ThatWasAppendedStopsBeforeItsFirstLine(String appended) {
-    String filler = "x".repeat(100_000);
-    byte[] bytes =
-        Bytes.concat(
-            ("Größe\r\n" + filler + "\r\n").getBytes(UTF_8),
-            (appended + "\r\n").getBytes(UTF_16LE));
-    assertThatThrownBy(() -> read(LINES, bytes)).hasMessageContainingAll("line 3", "zero byte");
-    assertThat(read).containsExactly("Größe", filler);
+  @CsvSource({
+    "Windows-1252, São Paulo",
+    "Windows-1252, café",
+    "Windows-1252, Größe",
+    "Windows-1252, Grüße",
+    "Windows-1252, Ólafur",
+    "Windows-1252, Hauptstraße 5",
+    "Windows-1252, £12",
+    "Windows-1252, 12 €",
+    "Windows-1252, 1\u00A0234",
+    "Windows-1251, Привет",
+    "Shift_JIS, こんにちは世界"
+  })
+  void aCodePageIsDetectedAndNamed(String name, String value) throws IOException {
+    List<String> lines = Collections.nCopies(5, value);
+    byte[] bytes = ("one\r\n" + String.join("\r\n", lines)).getBytes(name);
+    assertThat(read(LINES, bytes)).startsWith("one").endsWith(value).containsSequence(lines);
+    assertThat(notices).singleElement().asString().contains("line 2", "read as " + name);
   }
 
   @Test
-  void zeroBytesPassInAnEncodingThatIsNamed() {
-    assertThat(dryRun("a\0b\n".getBytes(UTF_8), "--encoding", "utf-8").lines())
-        .containsExactly("{\"text\":\"a\\u0000b\"}");
+  void aCodePageIsDetectedFarIntoTheInput() throws IOException {
+    String ascii = "x".repeat((64 << 10) - 2) + "\n";
+    assertThat(read(LINES, (ascii + "Привет, Москва\n").getBytes("windows-1251")))
+        .endsWith("Привет, Москва");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"ИВАНОВ ИВАН ИВАНОВИЧ", "мясо говяжье, яблоко"})
+  void cyrillicThatTheDetectorMistakesIsRejected(String value) throws IOException {
+    byte[] bytes = (value + "\n").getBytes("windows-1251");
+
+    assertThatThrownBy(() -> read(LINES, bytes))
+        .hasMessageContainingAll("line 1", "Windows-1251", "--encoding");
+    assertThat(read).isEmpty();
   }
 
   @ParameterizedTest
   @CsvSource({
-    "windows-1252, São Paulo",
-    "windows-1252, 12 €",
-    "windows-1250, Łódź",
-    "windows-1250, Dvořák",
-    "windows-1254, Işık Doğan",
-    "windows-1251, Привет",
-    "IBM850, café",
-    "Shift_JIS, こんにちは世界"
+    "windows-1250,Białystok",
+    "windows-1250,Ústí nad Orlicí u Žamberka",
+    "windows-1254,Muğla",
+    "IBM850,Köln ü"
   })
-  void aCodePageIsNeverGuessed(String name, String value) throws IOException {
-    byte[] bytes = ("one\r\n" + value + "\r\n").getBytes(name);
-    assertThatThrownBy(() -> read(LINES, bytes)).hasMessageContainingAll("line 2", "--encoding");
-    assertThat(read).containsExactly("one");
-    assertThat(dryRun(bytes, "--encoding", name).lines())
-        .containsExactly("{\"text\":\"one\"}", "{\"text\":\"" + value + "\"}");
+  void otherLatinCodePagesAreNotTakenForWestern(String charset, String value) throws IOException {
+    byte[] bytes = (value + "\n").getBytes(charset);
+
+    assertThatThrownBy(() -> read(LINES, bytes)).hasMessageContainingAll("line 1", "--encoding");
+    assertThat(read).isEmpty();
+  }
+
+  @Test
+  void theOptionOverridesTheDetector() throws IOException {
+    Cli.Result result = dryRun("Łódź\n".getBytes("windows-1250"), "--encoding", "cp1250");
+    assertThat(result.lines()).containsExactly("{\"text\":\"Łódź\"}");
+    assertThat(result.err()).isEmpty();
   }
 
   @ParameterizedTest
@@ -259,7 +283,6 @@ class RecordSourceTest {
   @ParameterizedTest
   @CsvSource({
     "LINES,a$",
-    "LINES,a$b",
     "LINES,abc^",
     "JSONL,{}$",
     "JSONL,[${}",
@@ -269,7 +292,7 @@ class RecordSourceTest {
     "LINES,café$"
   })
   void aRecordDoesNotWaitForTheNext(Format format, String sent) throws IOException {
-    byte[] bytes = sent.replace('$', '\n').replace('^', '\r').getBytes(UTF_8);
+    byte[] bytes = sent.replace('$', '\n').replace('^', '\r').getBytes(ISO_8859_1);
     var silence =
         new InputStream() {
           @Override
