@@ -16,6 +16,7 @@ import dev.millrace.record.RecordContents;
 import dev.millrace.simulation.cluster.LeaderRoute;
 import dev.millrace.simulation.cluster.StoredLog;
 import dev.millrace.simulation.cluster.TrackedPartition;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
@@ -148,6 +149,31 @@ class PipelinedReplicationTest extends ClusterScenario {
     settle();
     assertThat(partition.storedOn(2).bytes()).isEqualTo(partition.storedOn(1).bytes());
     assertThat(partition.storedOn(3).bytes()).isEqualTo(partition.storedOn(1).bytes());
+  }
+
+  @Test
+  void aLastCandidateThatLostItsLogWaitsForTheReplicaWhoseSyncFailed() throws IOException {
+    TrackedPartition partition = create();
+    stop(3);
+    write(partition, true);
+    cluster.machine(2).failSyncs(true);
+    append(partition, 10);
+    cluster.scheduler.runFor(3000);
+    cluster.machine(2).failSyncs(false);
+    stop(1);
+    cluster.machine(2).kill();
+    cluster.machine(1).disk().deleteTree(partition.folder());
+    partition.lossModel().onLoss(cluster.machine(1), 0);
+
+    cluster.machine(3).start();
+    cluster.machine(1).start();
+    cluster.scheduler.runFor(8000);
+    assertThat(partition.partitionState().hasLeader()).isFalse();
+
+    cluster.machine(2).start();
+    settle();
+    assertThat(partition.storedOn(1).endOffset())
+        .isGreaterThanOrEqualTo(partition.exposedEndOffset());
   }
 
   @Test

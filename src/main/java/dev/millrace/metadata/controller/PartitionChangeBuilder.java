@@ -92,6 +92,18 @@ final class PartitionChangeBuilder {
   }
 
   /**
+   * These replicas, which are outside the ISR, are known to lack records. If that goes for every
+   * candidate, any replica may hold the only copy of some, so the election waits for them all.
+   */
+  PartitionChangeBuilder markDamaged(Collection<Integer> nodes) {
+    markUncleanShutdown(nodes);
+    if (eligible.isEmpty() && nodes.containsAll(lastKnownEligible)) {
+      lastKnownEligible = List.of();
+    }
+    return this;
+  }
+
+  /**
    * These replicas, which are outside the ISR, may have lost any part of their logs: they become
    * the last candidates.
    */

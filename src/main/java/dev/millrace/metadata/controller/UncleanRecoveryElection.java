@@ -62,7 +62,7 @@ final class UncleanRecoveryElection {
             .filter(log -> !log.getValue().intact())
             .map(Map.Entry::getKey)
             .toList();
-    PartitionChangeBuilder.change(delta, id, builder -> builder.markUncleanShutdown(damaged));
+    PartitionChangeBuilder.change(delta, id, builder -> builder.markDamaged(damaged));
     if (!replicasToCompare(delta.partitionState(id), delta.withStalePartitionStates()).isEmpty()) {
       LeaderElection.elect(delta, id, bestReplica(compared, state.candidates()));
     }
