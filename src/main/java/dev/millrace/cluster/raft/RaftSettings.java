@@ -73,6 +73,9 @@ final class RaftSettings {
     Log.setSegmentSizeMax(settings, SEGMENT);
     Log.setPreallocatedSize(settings, SEGMENT);
     Log.setSegmentCacheNumMax(settings, 2);
+    // With this on, a follower acknowledges a request without storing it if another with the same
+    // first index is still being synced. And after one append has failed, all later ones do.
+    Log.setAppendEntriesComposeEnabled(settings, false);
     Log.setPurgeGap(settings, 1);
     // Or else a node that is down would keep the others' logs growing.
     Log.setPurgeUptoSnapshotIndex(settings, true);
