@@ -71,11 +71,9 @@ final class TermFinder {
       return found;
     }
     Map<IndexField, Set<String>> found = new LinkedHashMap<>();
-    if (!(condition instanceof Call call)) {
-      add(found, fieldOf(condition, false), List.of(true));
-    } else if (call.name().equals("!_")) {
-      add(found, fieldOf(call.first(), false), List.of(false));
-    } else if (call.name().equals("_==_") || call.name().equals("@in")) {
+    // A bare field is no term: an index would hide the records on which it is not a boolean.
+    if (condition instanceof Call call
+        && (call.name().equals("_==_") || call.name().equals("@in"))) {
       boolean isIn = call.name().equals("@in");
       if (call.second() instanceof Constant constant) {
         add(

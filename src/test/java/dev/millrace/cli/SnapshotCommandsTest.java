@@ -9,8 +9,10 @@ import dev.millrace.cli.common.Terminal;
 import dev.millrace.testing.Cli;
 import dev.millrace.testing.TestBroker;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -18,6 +20,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 class SnapshotCommandsTest {
@@ -104,6 +107,41 @@ class SnapshotCommandsTest {
         .isEqualTo(json("{'partition':0,'offset':3,'timestamp':7,'key':'a','retracted':true}"));
     cli().input(out.toByteArray()).run("produce", "copy", "--format=records").ok();
     assertThat(snapshot("copy").lines()).containsExactly("3");
+  }
+
+  @Test
+  void aSnapshotCountsTheRecordsWhoseFieldIsNoBoolean() {
+    String topic = broker.topic(1);
+    produce(topic, "{'key':'a','value':{'open':'true'}}", "{'key':'b','value':{'open':true}}");
+
+    Cli.Result result = snapshot(topic, "--filter=value.open");
+    assertThat(result.lines()).containsExactly(json("{'open':true}"));
+    assertThat(result.err()).contains("could not be evaluated on 1 record");
+  }
+
+  @Test
+  @Timeout(15) // Less than a retrying command would take to give up.
+  void damageEndsBothCommandsAndIsNamed(@TempDir Path folder) throws IOException {
+    try (var damaged = new TestBroker(folder).start()) {
+      String topic = damaged.topic(1);
+      new Cli(damaged.bootstrap())
+          .input(json("{'k':'k'}"))
+          .run("produce", topic, "--key-field=k")
+          .ok();
+      damaged.stop();
+      try (var files = Files.walk(folder.resolve("topics"))) {
+        Path segment =
+            files.filter(it -> it.toString().matches(".*" + topic + ".*log")).findAny().get();
+        byte[] bytes = Files.readAllBytes(segment);
+        bytes[bytes.length - 2] ^= 1;
+        Files.write(segment, bytes);
+      }
+      String server = damaged.start().bootstrap();
+
+      assertThat(new Cli(server).run("get", topic, "k").failure()).contains("is damaged");
+      assertThat(new Cli(server).run("consume", topic, "--from=snapshot").failure())
+          .contains("is damaged");
+    }
   }
 
   private static void produce(String topic, String... records) {

@@ -34,7 +34,7 @@ public final class WalInspector implements WalReader.Visitor {
       visitor.note(
           "The write-ahead log has copies of "
               + appends
-              + " appends. The next start restores any that a segment lacks");
+              + " appends. A start restores those that were made after their partition's last flush");
     }
   }
 
@@ -46,9 +46,13 @@ public final class WalInspector implements WalReader.Visitor {
   @Override
   public void fault(Path file, int position, WalReader.Fault fault, String cause) {
     Kind kind = fault == WalReader.Fault.TORN_TAIL ? Kind.TORN_TAIL : Kind.DAMAGE;
+    String explained =
+        fault == WalReader.Fault.UNKNOWN_LOSS
+            ? cause + ", so the node refuses to start until this file is moved out of its folder"
+            : cause;
     faults.add(
         new UnreadableRange(
-            kind, file, position, UnreadableRange.NO_OFFSET, OptionalLong.empty(), cause));
+            kind, file, position, UnreadableRange.NO_OFFSET, OptionalLong.empty(), explained));
   }
 
   /** A running node that overtakes the read leaves what looks like a gap, but not twice. */

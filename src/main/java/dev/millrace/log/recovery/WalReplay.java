@@ -102,6 +102,9 @@ public final class WalReplay {
       reader.read(file);
       walFiles.put(file, disk.openExisting(file));
     }
+    if (!logs.isEmpty()) {
+      LOG.info("The last stop was not clean, so the write-ahead log is being replayed");
+    }
   }
 
   private void onFault(Path file, int position, WalReader.Fault fault, String cause) {

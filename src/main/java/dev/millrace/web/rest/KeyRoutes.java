@@ -28,6 +28,9 @@ public record KeyRoutes(WebBackend backend) {
 
   private Future<Void> lookUp(HttpCall call, QueryParams query, byte[] key) {
     boolean raw = query.flag("raw");
+    String missing =
+        "Topic %s has no record with this key%s"
+            .formatted(call.topicName(), query.filter() == null ? "" : " that passes the filter");
     return backend
         .topic(call.principal(), call.topicName())
         .compose(topic -> backend.lookUp(call.principal(), topic, query.filter(), raw, key))
@@ -37,11 +40,7 @@ public record KeyRoutes(WebBackend backend) {
                     json -> JsonResponses.send(call.response(), 200, json),
                     () ->
                         JsonResponses.sendError(
-                            call.response(),
-                            new WebError(
-                                404,
-                                "unknown_key",
-                                "Topic " + call.topicName() + " has no record with this key"))))
+                            call.response(), new WebError(404, "unknown_key", missing))))
         .mapEmpty();
   }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.millrace.client.MillraceException;
 import dev.millrace.client.internal.common.BrokerAddress;
 import dev.millrace.client.internal.common.ClientErrors;
 import io.vertx.core.buffer.Buffer;
@@ -118,6 +119,10 @@ final class BrokerConnection implements Closeable {
   static JsonObject parse(Buffer response) {
     var json = new JsonObject(response);
     Integer error = json.getInteger("error");
+    if (error != null && error == Errors.CORRUPT_MESSAGE.code()) {
+      // Kafka counts it as retriable, but damage on a disk does not pass.
+      throw new MillraceException(MillraceException.Code.OTHER, json.getString("message"));
+    }
     if (error != null) {
       throw ClientErrors.translate(
           Errors.forCode(error.shortValue()).exception(json.getString("message")));
