@@ -80,7 +80,12 @@ public interface Disk {
     if (!exists(folder)) {
       createDirectoriesDurably(folderOf(folder));
       createDirectories(folder);
-      syncDirectory(folderOf(folder));
+      try {
+        syncDirectory(folderOf(folder));
+      } catch (IOException failure) {
+        delete(folder); // Or the next attempt would find it, and take it for durable.
+        throw failure;
+      }
     }
   }
 

@@ -73,7 +73,10 @@ record FlushJob(
       folder.sync();
     }
     if (first) {
-      folder.disk().syncDirectory(Disk.folderOf(folder.path()));
+      Path topic = Disk.folderOf(folder.path());
+      folder.disk().syncDirectory(topic);
+      // The run that made the topic's folder may have been killed before it synced the name.
+      folder.disk().syncDirectory(Disk.folderOf(topic));
     }
   }
 
