@@ -46,6 +46,7 @@ public final class Metadata {
   private long version;
   private UUID clusterId = NO_CLUSTER;
   private long nextProducerId;
+  private boolean isBalanceDue;
 
   /** Shared with the metadata that this was copied from, until it changes. */
   private AccessTable access = NO_ACCESS;
@@ -241,6 +242,11 @@ public final class Metadata {
     return nextProducerId;
   }
 
+  /** Whether a node has joined that has yet to be given its share of the replicas. */
+  public boolean isBalanceDue() {
+    return isBalanceDue;
+  }
+
   /** The number of partitions, without those of internal topics. */
   public int partitionCount() {
     return topics.partitionCount();
@@ -256,6 +262,7 @@ public final class Metadata {
     copy.version = version;
     copy.clusterId = clusterId;
     copy.nextProducerId = nextProducerId;
+    copy.isBalanceDue = isBalanceDue;
     return copy;
   }
 
@@ -267,10 +274,18 @@ public final class Metadata {
     registrations.values().forEach(registration -> changes.add(new NodeChanged(registration)));
     changes.add(new ClusterFormed(clusterId));
     changes.add(new ProducerIdsAllocated(nextProducerId));
+    if (isBalanceDue) {
+      changes.add(new MetadataChange.BalanceDue(true));
+    }
     pipes.values().forEach(pipe -> changes.add(new MetadataChange.PipeStored(pipe)));
     topics.deleted().forEach(id -> changes.add(new TopicDeleted(id)));
     for (Topic topic : topics.all()) {
-      changes.add(new TopicCreated(topic.withIncreases(PartitionIncreases.NONE, 0)));
+      changes.add(
+          new TopicCreated(
+              new Topic(topic.id(), topic.name(), topic.partitions(), topic.settings())));
+      if (topic.placement() != Placement.UNRECORDED) {
+        changes.add(new MetadataChange.PlacementChanged(topic.id(), topic.placement()));
+      }
       topic
           .increases()
           .ends()
@@ -305,6 +320,10 @@ public final class Metadata {
           topic.withIncreases(topic.increases().and(recorded.ends()), topic.increaseBegunAt()));
     } else if (change instanceof SettingsChanged changed) {
       topics.put(require(changed.topicId()).withSettings(changed.settings()));
+    } else if (change instanceof MetadataChange.PlacementChanged changed) {
+      topics.put(require(changed.topicId()).withPlacement(changed.placement()));
+    } else if (change instanceof MetadataChange.BalanceDue due) {
+      isBalanceDue = due.isDue();
     } else if (change instanceof TopicDeleted gone) {
       topics.remove(gone.topicId());
     } else if (change instanceof MetadataChange.PipeStored stored) {

@@ -38,6 +38,11 @@ public sealed interface MetadataChange {
 
   record SettingsChanged(UUID topicId, TopicSettings settings) implements MetadataChange {}
 
+  record PlacementChanged(UUID topicId, Placement placement) implements MetadataChange {}
+
+  /** A node has joined and waits for its share of the replicas, or it has been given that. */
+  record BalanceDue(boolean isDue) implements MetadataChange {}
+
   record PipeStored(StoredPipe pipe) implements MetadataChange {}
 
   record PipeDeleted(String name) implements MetadataChange {}

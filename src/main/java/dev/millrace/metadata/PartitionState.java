@@ -60,6 +60,11 @@ public record PartitionState(
     return isr.size() < replicas.size();
   }
 
+  /** The replicas that the partition will have when its reassignment, if any, is complete. */
+  public List<Integer> targetReplicas() {
+    return reassignment == null ? replicas : reassignment.to();
+  }
+
   /** The number of replicas, without those that a reassignment is adding. */
   public int replicationFactor() {
     return reassignment == null ? replicas.size() : reassignment.from().size();

@@ -20,7 +20,8 @@ public record Topic(
     List<PartitionState> partitions,
     TopicSettings settings,
     PartitionIncreases increases,
-    long increaseBegunAt) {
+    long increaseBegunAt,
+    Placement placement) {
   /** The group coordinator's topic. */
   public static final String GROUPS = "__millrace_groups";
 
@@ -41,9 +42,9 @@ public record Topic(
 
   static final String RESERVED_PREFIX = "__millrace";
 
-  /** A topic as it is created. */
+  /** A topic as it is first stored. Its placement is a change of its own. */
   public Topic(UUID id, String name, List<PartitionState> partitions, TopicSettings settings) {
-    this(id, name, partitions, settings, PartitionIncreases.NONE, 0);
+    this(id, name, partitions, settings, PartitionIncreases.NONE, 0, Placement.UNRECORDED);
   }
 
   /**
@@ -93,14 +94,19 @@ public record Topic(
   }
 
   public Topic withPartitions(List<PartitionState> changed) {
-    return new Topic(id, name, List.copyOf(changed), settings, increases, increaseBegunAt);
+    return new Topic(
+        id, name, List.copyOf(changed), settings, increases, increaseBegunAt, placement);
   }
 
   public Topic withSettings(TopicSettings changed) {
-    return new Topic(id, name, partitions, changed, increases, increaseBegunAt);
+    return new Topic(id, name, partitions, changed, increases, increaseBegunAt, placement);
   }
 
   Topic withIncreases(PartitionIncreases changed, long begunAt) {
-    return new Topic(id, name, partitions, settings, changed, begunAt);
+    return new Topic(id, name, partitions, settings, changed, begunAt, placement);
+  }
+
+  Topic withPlacement(Placement changed) {
+    return new Topic(id, name, partitions, settings, increases, increaseBegunAt, changed);
   }
 }

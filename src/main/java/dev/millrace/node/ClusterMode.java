@@ -28,9 +28,7 @@ interface ClusterMode extends AutoCloseable {
   /** The front ends have started. Returns when the node may call itself ready. */
   void onFrontEndsStarted();
 
-  /**
-   * Whether the metadata quorum can do without this node, or is too small ever to do without it.
-   */
+  /** Whether the metadata quorum can do without this node. */
   boolean canSpareVote();
 
   /** Moves the leadership of partitions and of the metadata log to other nodes. */

@@ -120,7 +120,7 @@ final class MultiNodeMode implements ClusterMode {
 
   @Override
   public boolean canSpareVote() {
-    return nodeContext.view().current().registrations().size() <= 2 || cluster.canSpareThisNode();
+    return cluster.canSpareThisNode();
   }
 
   /**

@@ -178,15 +178,18 @@ final class NodeDeployment {
             metrics.partitions(),
             WalLimits.forEachOf(owners.local().size()),
             config.get(Settings.STORAGE_MAX_OPEN_FILES),
-            config.get(Settings.PRODUCERS_EXPIRY_MS));
+            config.get(Settings.PRODUCERS_EXPIRY_MS),
+            config.get(Settings.CLUSTER_MOVE_BYTES_PER_SECOND));
     partitions =
         owners.local().stream().map(at -> new PartitionVerticle(loops, at, shared)).toList();
     verticles.deploy(partitions);
   }
 
   private void deployFrontEnds(LoopFactory loops, NodeServices shared) {
-    var health = new NodeHealth(nodeId, nodeContext.incarnation(), view, mode::canSpareVote);
-    var status = new NodeProbes(health::isReady, health::isRestartable, metrics::scrape);
+    var health =
+        new NodeHealth(
+            nodeId, nodeContext.incarnation(), view, mode.liveness(), mode::canSpareVote);
+    var status = new NodeProbes(health::isReady, health::reasonNotToStop, metrics::scrape);
     var connectionPolicy = new ConnectionPolicy(nodeContext.tls(), connections);
     var streams =
         new SharedStreamState(

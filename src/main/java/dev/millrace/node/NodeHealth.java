@@ -2,13 +2,23 @@ package dev.millrace.node;
 
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.NodeHeartbeat;
+import dev.millrace.metadata.NodeLiveness;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
+import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
 
 /** The readiness and safe-to-restart checks that an orchestrator polls. */
-record NodeHealth(int node, UUID incarnation, MetadataView view, BooleanSupplier canSpareVote) {
+record NodeHealth(
+    int node,
+    UUID incarnation,
+    MetadataView view,
+    NodeLiveness liveness,
+    BooleanSupplier canSpareVote) {
   /** Whether this node is unfenced, and on the majority's side. */
   boolean isReady() {
     Metadata metadata = view.current();
@@ -18,28 +28,47 @@ record NodeHealth(int node, UUID incarnation, MetadataView view, BooleanSupplier
   }
 
   /**
-   * Whether stopping this node costs neither the metadata's majority nor any partition's {@code
-   * min.insync.replicas}. What could never do without the node, such as a lone replica, does not
-   * count.
+   * Empty if stopping this node costs neither the metadata's majority nor any partition's {@code
+   * min.insync.replicas}. The reason names no topic, since anyone may ask.
    */
-  boolean isRestartable() {
-    Metadata metadata = view.current();
-    long othersUp =
-        metadata.registrations().stream()
-            .filter(each -> each.id() != node && !each.fenced())
-            .count();
-    int nodes = metadata.registrations().size();
-    if (!isReady() || !canSpareVote.getAsBoolean() || (nodes > 2 && othersUp <= nodes / 2)) {
-      return false;
+  Optional<String> reasonNotToStop() {
+    if (!isReady()) {
+      return Optional.of("The node is not ready");
     }
-    return metadata.topics().stream()
-        .allMatch(topic -> topic.partitions().stream().allMatch(each -> canSpare(topic, each)));
+    Metadata metadata = view.current();
+    Set<Integer> others = othersServing(metadata);
+    if (others.size() <= metadata.registrations().size() / 2 || !canSpareVote.getAsBoolean()) {
+      return Optional.of("Stopping the node would cost the majority");
+    }
+    int offline = 0;
+    int unwritable = 0;
+    for (Topic topic : metadata.topics()) {
+      for (PartitionState state : topic.partitions()) {
+        if (state.replicas().contains(node)) {
+          long left = state.isr().stream().filter(others::contains).count();
+          if (left == 0) {
+            offline++;
+          } else if (left < topic.settings().effectiveMinIsr(state.replicationFactor())) {
+            unwritable++;
+          }
+        }
+      }
+    }
+    return offline + unwritable == 0
+        ? Optional.empty()
+        : Optional.of(
+            "Stopping the node would leave %d partition(s) offline, and %d below min.insync.replicas"
+                .formatted(offline, unwritable));
   }
 
-  private boolean canSpare(Topic topic, PartitionState partitionState) {
-    int minIsr = topic.settings().effectiveMinIsr(partitionState.replicationFactor());
-    int others = partitionState.isr().size() - (partitionState.isr().contains(node) ? 1 : 0);
-    return !partitionState.replicas().contains(node)
-        || others >= Math.min(minIsr, partitionState.replicas().size() - 1);
+  /** The heartbeats tell of a node that stops or has died before the metadata does. */
+  private Set<Integer> othersServing(Metadata metadata) {
+    return liveness.alive().values().stream()
+        .filter(heartbeat -> heartbeat.phase() == NodeHeartbeat.Phase.READY)
+        .map(NodeHeartbeat::node)
+        .filter(other -> metadata.isRegistered(other.id(), other.incarnation()))
+        .map(other -> other.id())
+        .filter(other -> other != node && metadata.isUp(other))
+        .collect(Collectors.toSet());
   }
 }

@@ -109,6 +109,16 @@ final class NodeMetrics {
     Gauge.builder("millrace.partitions.leaderless", () -> count(view, each -> !each.hasLeader()))
         .description("Partitions of the whole cluster that can be neither read nor written")
         .register(registry);
+    Gauge.builder(
+            "millrace.partitions.moving", () -> count(view, each -> each.reassignment() != null))
+        .description("Partitions of the whole cluster whose replicas are being moved or added")
+        .register(registry);
+    Gauge.builder("millrace.disk.free.bytes", reserve::freeBytes)
+        .description("Room on the disk of the data folder")
+        .register(registry);
+    Gauge.builder("millrace.disk.size.bytes", reserve::totalBytes)
+        .description("The size of the disk of the data folder")
+        .register(registry);
     Gauge.builder("millrace.disk.full", () -> reserve.isDiskFull() ? 1 : 0)
         .description("1 while writes are refused for want of room")
         .register(registry);

@@ -25,6 +25,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
@@ -35,7 +36,7 @@ import java.util.stream.Stream;
  * The series that carry a topic's, a group's or a node's name. They are made anew for each scrape,
  * so none outlives what it describes.
  */
-record ScrapeSnapshot(Metadata metadata, List<GroupReport> groups) {
+record ScrapeSnapshot(Metadata metadata, List<GroupReport> groups, Map<UUID, Long> topicSizes) {
   private static final int MAX_SERIES_PER_METRIC = 5000;
 
   /** A scrape matters most when other nodes do not respond, so it goes on without them. */
@@ -44,10 +45,16 @@ record ScrapeSnapshot(Metadata metadata, List<GroupReport> groups) {
   /** Includes only the groups that this node coordinates. */
   static Future<ScrapeSnapshot> take(Broker broker, Principal principal) {
     Future<List<GroupSummary>> groups = broker.groups().listLocal(principal);
-    return completedOrTimedOut(broker.loop(), groups)
+    Future<Map<UUID, Long>> sizes = broker.reads().topicSizes(principal);
+    return completedOrTimedOut(broker.loop(), Future.join(groups, sizes))
         .compose(
             unused -> reports(broker, principal, groups.succeeded() ? groups.result() : List.of()))
-        .map(reports -> new ScrapeSnapshot(broker.topics().metadata(principal), reports));
+        .map(
+            reports ->
+                new ScrapeSnapshot(
+                    broker.topics().metadata(principal),
+                    reports,
+                    sizes.succeeded() ? sizes.result() : Map.of()));
   }
 
   private static Future<List<GroupReport>> reports(
@@ -81,6 +88,14 @@ record ScrapeSnapshot(Metadata metadata, List<GroupReport> groups) {
         byTopic("bytes_in", "Bytes stored", meters, Traffic::bytesIn),
         byTopic("records_out", "Offsets that reads have passed", meters, Traffic::recordsOut),
         byTopic("bytes_out", "Bytes read", meters, Traffic::bytesOut),
+        gauge(
+            "millrace_topic_size_bytes",
+            "What this node's replicas of a topic take on disk",
+            metadata.topics().stream()
+                .filter(topic -> topicSizes.containsKey(topic.id()))
+                .map(
+                    topic ->
+                        point(topicSizes.getOrDefault(topic.id(), 0L), "topic", topic.name()))),
         byGroup("members", "Members, standbys included", each -> each.group().members().size()),
         byGroup("standbys", "Members that hold no partition", GroupReport::standbys),
         gauge(

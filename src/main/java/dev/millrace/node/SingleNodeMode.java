@@ -73,7 +73,7 @@ final class SingleNodeMode implements ClusterMode {
 
   @Override
   public boolean canSpareVote() {
-    return true;
+    return false;
   }
 
   @Override

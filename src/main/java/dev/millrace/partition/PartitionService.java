@@ -24,6 +24,7 @@ import dev.millrace.partition.api.PartitionRequest.DescribeDisk;
 import dev.millrace.partition.api.PartitionRequest.DescribeLeader;
 import dev.millrace.partition.api.PartitionRequest.DescribeLogSize;
 import dev.millrace.partition.api.PartitionRequest.DescribeProducers;
+import dev.millrace.partition.api.PartitionRequest.DescribeTopicSizes;
 import dev.millrace.partition.api.PartitionRequest.EndWatch;
 import dev.millrace.partition.api.PartitionRequest.FindIdempotencyKey;
 import dev.millrace.partition.api.PartitionRequest.ListOffset;
@@ -36,6 +37,7 @@ import dev.millrace.partition.api.ReplicaFetchRequest;
 import dev.millrace.partition.api.ReplicaFetchResponse;
 import dev.millrace.partition.follower.ReplicaFetcherManager;
 import dev.millrace.partition.leader.IdempotencyKeyQuota;
+import dev.millrace.partition.leader.MoveRates;
 import dev.millrace.partition.leader.OffsetLookups;
 import dev.millrace.partition.leader.PartitionLeader;
 import dev.millrace.partition.leader.ReplicaFetchSessions;
@@ -50,7 +52,9 @@ import dev.millrace.partition.replica.ReplicaReader;
 import io.vertx.core.Future;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.function.Function;
 
@@ -71,7 +75,8 @@ public final class PartitionService {
       PartitionMeters meters,
       WalLimits walLimits,
       int maxOpenFiles,
-      long producerLifetimeMs) {}
+      long producerLifetimeMs,
+      long moveBytesPerSecond) {}
 
   private final Loop loop;
   private final NodeResources resources;
@@ -126,7 +131,10 @@ public final class PartitionService {
         new PartitionMaintenance(
             replicas, context, keyQuota, verticles, resources.producerLifetimeMs());
     delayedReads = new DelayedReads(loop, replicas, resources.meters());
-    fetchSessions = new ReplicaFetchSessions(loop, rpc, resources.view(), replicas::requireLeader);
+    var moveRates =
+        new MoveRates(loop, resources.view(), resources.meters(), resources.moveBytesPerSecond());
+    fetchSessions =
+        new ReplicaFetchSessions(loop, rpc, resources.view(), replicas::requireLeader, moveRates);
   }
 
   /** Completes once every log has been recovered. */
@@ -190,6 +198,7 @@ public final class PartitionService {
     rpc.serve(
         DescribeLogSize.class,
         request -> onReplica(request.partition(), replica -> replica.log().sizeBytes()));
+    rpc.serve(DescribeTopicSizes.class, request -> Future.succeededFuture(topicSizes()));
     rpc.serve(DescribeDisk.class, request -> loop.diskWorkers().run(resources.reserve()::measure));
     rpc.serve(FindIdempotencyKey.class, this::findIdempotencyKey);
   }
@@ -262,6 +271,15 @@ public final class PartitionService {
       }
     }
     return found;
+  }
+
+  private Map<UUID, Long> topicSizes() {
+    Map<UUID, Long> sizes = new HashMap<>();
+    replicas.forEachOpen(
+        each ->
+            sizes.merge(
+                each.replica().id().topicId(), each.replica().log().sizeBytes(), Long::sum));
+    return sizes;
   }
 
   /** For requests that a follower can serve too. */

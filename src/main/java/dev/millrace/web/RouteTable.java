@@ -26,6 +26,7 @@ import io.vertx.core.Future;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
 
@@ -49,9 +50,6 @@ final class RouteTable {
 
   static final String SESSION = "/v1/session";
 
-  private static final String NOT_RESTARTABLE =
-      "The node is not ready, or stopping it now would cost the majority or a min.insync.replicas";
-
   static final List<Route> ALL =
       List.of(
           new Route(GET, "/health/live", (table, call) -> healthy(call)),
@@ -60,10 +58,7 @@ final class RouteTable {
               "/health/ready",
               (table, call) ->
                   health(call, table.probes.ready(), "The node is starting or stopping")),
-          new Route(
-              GET,
-              "/health/restartable",
-              (table, call) -> health(call, table.probes.restartable(), NOT_RESTARTABLE)),
+          new Route(GET, "/health/restartable", (table, call) -> table.restartable(call)),
           new Route(GET, "/metrics", RouteTable::metrics),
           new Route(GET, "/v1/ws", RouteTable::upgrade),
           new Route(GET, SESSION, (table, call) -> table.sessions.describe(call)),
@@ -157,6 +152,11 @@ final class RouteTable {
     }
     JsonResponses.sendError(call.response(), new WebError(503, "unavailable", failureMessage));
     return Future.succeededFuture();
+  }
+
+  private Future<?> restartable(HttpCall call) {
+    Optional<String> reason = probes.reasonNotToStop().get();
+    return health(call, reason::isEmpty, reason.orElse(""));
   }
 
   private static Future<?> healthy(HttpCall call) {

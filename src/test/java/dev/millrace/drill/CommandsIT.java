@@ -33,6 +33,20 @@ class CommandsIT {
                   .containsPattern("0 +\\d +1,2 ")
                   .containsPattern("1 +\\d +2,3 "));
 
+      run.apply("topic create crowded -p 3 -r 1").ok();
+      cli.input("c\n").run("produce", "crowded").ok();
+      run.apply("cluster move crowded --to 1 --wait").ok();
+      assertThat(run.apply("cluster balance --keep-placed --dry-run").ok().out())
+          .doesNotContain("crowded");
+      assertThat(run.apply("cluster balance --dry-run").ok().out())
+          .containsPattern("crowded +\\d +1 +3\n");
+      run.apply("cluster balance --wait").ok();
+      assertThat(run.apply("cluster balance --json").ok().out()).isEqualTo("[]\n");
+      assertThat(run.apply("consume crowded").lines()).containsExactly("c");
+      run.apply("topic delete crowded").ok();
+      run.apply("cluster move lonely --to 3 --wait").ok();
+      run.apply("cluster move orders --to 1,2,3 -r 2 --wait").ok();
+
       nodes.get(3).kill();
       awaitOnSurvivors(nodes, "has no leader", log -> log.get("leader").isNull());
 
@@ -48,6 +62,8 @@ class CommandsIT {
           .containsPattern("orders +2 +2 +2 ");
       assertThat(run.apply("topic describe lonely").ok().out()).containsPattern("0 +- +3 ");
       assertThat(run.apply("cluster elect lonely --unclean").failure()).contains("1 partition");
+
+      assertThat(run.apply("cluster balance").failure()).contains("Node 3 is down");
 
       run.apply("cluster move lonely --to 1").ok();
       awaitOnSurvivors(nodes, "is moving", log -> log.get("replicas").size() == 2);

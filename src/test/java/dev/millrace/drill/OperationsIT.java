@@ -75,7 +75,14 @@ class OperationsIT {
     nodes.form(1, 2, 3);
 
     assertThat(nodes.rest(3).get("/v1/cluster").get("clusterId")).isEqualTo(clusterId);
-    assertThat(nodes.logs(3, TOPIC)).allMatch(log -> log.get("replicas").size() == 1);
+    checkData(3);
+    eventually(
+        "the topic has three replicas, and three leaders",
+        () -> {
+          assertThat(nodes.logs(3, TOPIC)).allMatch(log -> log.get("inSync").size() == 3);
+          assertThat(nodes.logs(3, TOPIC).findValuesAsText("leader")).doesNotHaveDuplicates();
+          assertThat(nodes.rest(1).fetch("/health/restartable").statusCode()).isEqualTo(200);
+        });
     checkData(3);
   }
 

@@ -2,11 +2,14 @@ package dev.millrace.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.metadata.controller.ControllerClient;
 import dev.millrace.metadata.controller.ControllerRequest.CreateTopic;
+import dev.millrace.metadata.controller.ControllerRequest.ReassignPartition;
 import dev.millrace.metadata.settings.SettingChange;
 import dev.millrace.simulation.cluster.Invariant;
 import dev.millrace.simulation.cluster.SeededRandom;
 import dev.millrace.simulation.cluster.SimulatedCluster;
+import dev.millrace.simulation.cluster.SimulatedMachine;
 import dev.millrace.simulation.cluster.TrackedPartition;
 import dev.millrace.simulation.workload.ConvergenceCheck;
 import dev.millrace.simulation.workload.IdempotentProducer;
@@ -45,6 +48,13 @@ abstract class ClusterScenario {
       cluster.scheduler.runFor(250);
     }
     assertThat(producer.acknowledged()).isPositive();
+  }
+
+  /** Through node 4, which is up. */
+  void reassign(TrackedPartition partition, List<Integer> replicas) {
+    SimulatedMachine caller = cluster.machine(4);
+    new ControllerClient(caller.loop(), caller.rpc(), caller.view())
+        .call(new ReassignPartition(partition.id(), replicas));
   }
 
   void stop(int node) {

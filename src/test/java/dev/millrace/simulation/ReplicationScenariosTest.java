@@ -2,8 +2,6 @@ package dev.millrace.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.metadata.controller.ControllerClient;
-import dev.millrace.metadata.controller.ControllerRequest.ReassignPartition;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.partition.api.PartitionRequest.Append;
 import dev.millrace.partition.api.PartitionRequest.WriteTxnMarker;
@@ -177,13 +175,6 @@ class ReplicationScenariosTest extends ClusterScenario {
     cluster.machine(3).start();
     settle();
     assertThat(recordsOn(partition, 3)).isZero();
-  }
-
-  /** Through node 4, which is up. */
-  private void reassign(TrackedPartition partition, List<Integer> replicas) {
-    SimulatedMachine caller = cluster.machine(4);
-    new ControllerClient(caller.loop(), caller.rpc(), caller.view())
-        .call(new ReassignPartition(partition.id(), replicas));
   }
 
   private void writeKey(TrackedPartition partition, byte[] value) {

@@ -2,6 +2,7 @@ package dev.millrace.web;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.kafka.protocol.ApiType;
 import dev.millrace.testing.AnyRequest;
 import dev.millrace.testing.RawClient;
 import dev.millrace.testing.Secured;
@@ -116,7 +117,7 @@ class AuthorizationMatrixTest {
       """
       GET /health/live                | open                       | 200 |
       GET /health/ready               | open                       | 200 |
-      GET /health/restartable         | open                       | 200 |
+      GET /health/restartable         | open                       | 503 |
       GET /                           | open                       | 200 |
       GET /quakes.html                | open                       | 200 |
       GET /networks.html              | open                       | 200 |
@@ -214,6 +215,14 @@ class AuthorizationMatrixTest {
                 .map(type -> type.getSimpleName().toLowerCase(Locale.ROOT))
                 .filter(op -> !op.equals("invalid"))
                 .toList());
+  }
+
+  @Test
+  void balancingNeedsAlterOnTheCluster() {
+    Wire stranger = secured.raw(secured.user("stranger")).wire();
+    assertThat(stranger.call(ApiType.BALANCE, "{'dryRun':true}").getInteger("error"))
+        .isEqualTo(Errors.CLUSTER_AUTHORIZATION_FAILED.code());
+    assertThat(admin.wire().call(ApiType.BALANCE, "{}").getJsonArray("moves")).isEmpty();
   }
 
   @TestFactory

@@ -40,12 +40,20 @@ class MetricsTest extends WebTestBase {
         .containsEntry("millrace_topic_records_out_total" + label, 10.0)
         .containsEntry("millrace_topic_bytes_in_total" + label, bytes)
         .containsEntry("millrace_topic_bytes_out_total" + label, bytes)
+        .containsEntry("millrace_topic_size_bytes" + label, bytes)
         .containsEntry("millrace_topic_records_in_total{topic=\"" + idle + "\"}", 0.0);
 
     http.recreate(topic);
     assertThat(scrape()).containsEntry("millrace_topic_records_in_total" + label, 0.0);
     http.call("DELETE", "/v1/topics/" + topic, null);
     assertThat(scrape().keySet()).noneMatch(series -> series.contains(label));
+  }
+
+  @Test
+  void theDisksRoomIsWithinItsSize() {
+    Map<String, Double> series = scrape();
+    assertThat(series.get("millrace_disk_free_bytes"))
+        .isBetween(1.0, series.get("millrace_disk_size_bytes"));
   }
 
   @Test
@@ -104,7 +112,7 @@ class MetricsTest extends WebTestBase {
   }
 
   @Test
-  void theDashboardAndTheManualNameOnlyWhatIsServed() throws IOException {
+  void theDashboardTheAlertsAndTheManualNameOnlyWhatIsServed() throws IOException {
     produceByKafka(1);
     client().subscribe(topicOf(1, 1), "'group':'named'").expect("assigned");
     var dashboard = new ObjectMapper().readTree(Path.of("conf/grafana-dashboard.json").toFile());
@@ -113,6 +121,9 @@ class MetricsTest extends WebTestBase {
 
     Set<String> series = scrape().keySet();
     assertThat(charted).hasSizeGreaterThan(15).isSubsetOf(names(series.toString()));
+    assertThat(names(Files.readString(Path.of("conf/prometheus-alerts.yaml"))))
+        .hasSizeGreaterThan(7)
+        .isSubsetOf(names(series.toString()));
     Set<String> served =
         names(series.toString().replaceAll("_seconds_(bucket|count|sum|max)", "_seconds"));
     assertThat(documented).isSubsetOf(served);

@@ -50,6 +50,10 @@ class OpenApiTest extends WebTestBase {
                 .replace(":group", "a%2Fb%20c")
                 .replace(":folder/:file", "app/main.js");
         TestHttpClient.Response reply = http.get(path);
+        if (path.equals("/health/restartable")) {
+          assertThat(reply.status()).as("a single node cannot be spared").isEqualTo(503);
+          continue;
+        }
         var content =
             api.get("paths")
                 .get(route.path().replaceAll(":(\\w+)", "{$1}"))

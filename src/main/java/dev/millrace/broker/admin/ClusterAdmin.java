@@ -7,6 +7,8 @@ import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.access.Operation;
 import dev.millrace.metadata.controller.ControllerClient;
 import dev.millrace.metadata.controller.ControllerRequest;
+import dev.millrace.metadata.controller.ControllerRequest.Balance;
+import dev.millrace.metadata.controller.ControllerRequest.BalancePlan;
 import dev.millrace.metadata.controller.ControllerRequest.RemoveNode;
 import dev.millrace.model.Principal;
 import dev.millrace.security.Authorizer;
@@ -59,6 +61,11 @@ public final class ClusterAdmin {
    */
   public Future<Integer> remove(Principal principal, int node) {
     return alter(principal, new RemoveNode(node));
+  }
+
+  /** A dry run needs the same right, since planning takes the controller's time. */
+  public Future<BalancePlan> balance(Principal principal, Balance request) {
+    return alter(principal, request);
   }
 
   private <R> Future<R> alter(Principal principal, ControllerRequest<R> request) {

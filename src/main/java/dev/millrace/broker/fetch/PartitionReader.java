@@ -20,6 +20,7 @@ import dev.millrace.partition.api.PartitionRequest.DescribeDisk;
 import dev.millrace.partition.api.PartitionRequest.DescribeLeader;
 import dev.millrace.partition.api.PartitionRequest.DescribeLogSize;
 import dev.millrace.partition.api.PartitionRequest.DescribeProducers;
+import dev.millrace.partition.api.PartitionRequest.DescribeTopicSizes;
 import dev.millrace.partition.api.PartitionRequest.DiskUsage;
 import dev.millrace.partition.api.PartitionRequest.LeaderStatus;
 import dev.millrace.partition.api.PartitionRequest.ListOffset;
@@ -32,6 +33,9 @@ import dev.millrace.security.Authorizer;
 import dev.millrace.security.Resource;
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -92,6 +96,20 @@ public final class PartitionReader {
   }
 
   /** The room on this node's disk. */
+  /** The bytes in this node's replicas, by topic id. */
+  public Future<Map<UUID, Long>> topicSizes(Principal principal) {
+    List<Future<Map<UUID, Long>>> parts =
+        owners.local().stream()
+            .map(owner -> callForNode(principal, owner, new DescribeTopicSizes()))
+            .toList();
+    return Future.all(parts)
+        .map(
+            unused ->
+                parts.stream()
+                    .flatMap(part -> part.result().entrySet().stream())
+                    .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, Long::sum)));
+  }
+
   public Future<DiskUsage> diskUsage(Principal principal) {
     return callForNode(principal, owners.local().get(0), new DescribeDisk());
   }

@@ -5,10 +5,11 @@ import picocli.CommandLine.Command;
 /** The parent of the cluster commands. Without a subcommand, it runs {@code cluster status}. */
 @Command(
     name = "cluster",
-    description = "Shows the nodes, moves replicas, elects leaders and removes nodes.",
+    description = "Shows the nodes, moves and balances replicas, elects leaders and removes nodes.",
     subcommands = {
       ClusterStatus.class,
       ReassignPartitions.class,
+      BalanceCluster.class,
       ElectLeaders.class,
       RemoveNode.class
     },
@@ -17,6 +18,7 @@ import picocli.CommandLine.Command;
     footer = {
       "  millrace cluster",
       "  millrace cluster move orders --to 1,2,4 --wait",
+      "  millrace cluster balance --dry-run",
       "  millrace cluster remove 3"
     })
 public final class ClusterCommand extends AbstractClusterStatus {}

@@ -1,12 +1,7 @@
 package dev.millrace.cli.cluster;
 
-import static java.util.stream.Collectors.toSet;
-
 import dev.millrace.cli.common.AdminCommand;
 import dev.millrace.cli.common.CommandException;
-import dev.millrace.cli.common.ProgressBar;
-import dev.millrace.cli.common.Table;
-import dev.millrace.cli.common.TextFormat;
 import dev.millrace.client.internal.TopicAdmin;
 import dev.millrace.client.internal.common.ClientErrors;
 import java.util.ArrayList;
@@ -17,13 +12,11 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewPartitionReassignment;
 import org.apache.kafka.clients.admin.PartitionReassignment;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.TopicPartitionInfo;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -40,11 +33,6 @@ import picocli.CommandLine.Parameters;
       "  millrace cluster move orders --cancel"
     })
 final class ReassignPartitions extends AdminCommand {
-  private static final long POLL_NANOS = 200_000_000;
-
-  /** A partition's replicas before and after, the leader first. */
-  public record Reassignment(String topic, int partition, List<Integer> from, List<Integer> to) {}
-
   @Parameters(paramLabel = "TOPIC", description = "Its name.")
   private String name = "";
 
@@ -94,15 +82,12 @@ final class ReassignPartitions extends AdminCommand {
   protected void run(Admin admin) {
     TopicDescription topic = new TopicAdmin(admin).find(name);
     List<TopicPartition> partitions = TopicAdmin.partitions(topic, partitionNumbers);
-    List<Reassignment> reassignments =
+    List<PartitionMove> reassignments =
         cancel ? planCancellation(admin, partitions) : plan(topic, partitions);
     Map<TopicPartition, Optional<NewPartitionReassignment>> requests = new HashMap<>();
-    var table = new Table("TOPIC", "PARTITION", "FROM", "TO");
-    for (Reassignment reassignment : reassignments) {
-      table.row(
-          reassignment.topic(), reassignment.partition(), reassignment.from(), reassignment.to());
+    for (PartitionMove reassignment : reassignments) {
       requests.put(
-          new TopicPartition(name, reassignment.partition()),
+          reassignment.id(),
           cancel ? Optional.empty() : Optional.of(new NewPartitionReassignment(reassignment.to())));
     }
     if (dryRun) {
@@ -110,21 +95,20 @@ final class ReassignPartitions extends AdminCommand {
     } else if (!requests.isEmpty()) {
       ClientErrors.join(admin.alterPartitionReassignments(requests).all());
     }
-    output.result(reassignments, table);
+    output.result(reassignments, PartitionMove.tableOf(reassignments));
     if (waits && !dryRun) {
-      output.terminal().flush();
-      await(admin, reassignments);
+      new MoveWaiter(admin, output.terminal()).await(reassignments);
     }
   }
 
-  private List<Reassignment> plan(TopicDescription topic, List<TopicPartition> partitions) {
-    List<Reassignment> reassignments = new ArrayList<>();
+  private List<PartitionMove> plan(TopicDescription topic, List<TopicPartition> partitions) {
+    List<PartitionMove> reassignments = new ArrayList<>();
     for (TopicPartition each : partitions) {
       List<Integer> rotated = new ArrayList<>(nodes);
       Collections.rotate(rotated, -reassignments.size());
       List<Integer> from = TopicAdmin.ids(topic.partitions().get(each.partition()).replicas());
       reassignments.add(
-          new Reassignment(
+          new PartitionMove(
               name,
               each.partition(),
               from,
@@ -133,10 +117,10 @@ final class ReassignPartitions extends AdminCommand {
     return reassignments;
   }
 
-  private List<Reassignment> planCancellation(Admin admin, List<TopicPartition> partitions) {
+  private List<PartitionMove> planCancellation(Admin admin, List<TopicPartition> partitions) {
     var ongoing =
         ClientErrors.join(admin.listPartitionReassignments(Set.copyOf(partitions)).reassignments());
-    List<Reassignment> reassignments = new ArrayList<>();
+    List<PartitionMove> reassignments = new ArrayList<>();
     for (TopicPartition each : partitions) {
       PartitionReassignment reassignment = ongoing.get(each);
       if (reassignment != null) {
@@ -145,44 +129,9 @@ final class ReassignPartitions extends AdminCommand {
                 .filter(node -> !reassignment.addingReplicas().contains(node))
                 .toList();
         reassignments.add(
-            new Reassignment(name, each.partition(), reassignment.replicas(), original));
+            new PartitionMove(name, each.partition(), reassignment.replicas(), original));
       }
     }
     return reassignments;
-  }
-
-  /**
-   * Waits for the reassignments. A node's metadata may lag, so one poll that finds none in progress
-   * proves nothing.
-   */
-  private void await(Admin admin, List<Reassignment> reassignments) {
-    Set<TopicPartition> partitions =
-        reassignments.stream()
-            .map(reassignment -> new TopicPartition(name, reassignment.partition()))
-            .collect(toSet());
-    try (var progress = new ProgressBar(output.terminal(), "Moving", reassignments.size())) {
-      for (int emptyPolls = 0; emptyPolls < 10; ) {
-        int ongoing =
-            ClientErrors.join(admin.listPartitionReassignments(partitions).reassignments()).size();
-        List<TopicPartitionInfo> current = new TopicAdmin(admin).find(name).partitions();
-        long done =
-            reassignments.stream()
-                .filter(
-                    reassignment -> isComplete(reassignment, current.get(reassignment.partition())))
-                .count();
-        if (done == reassignments.size() && ongoing == 0) {
-          return;
-        }
-        progress.update(
-            done, () -> done + " of " + TextFormat.count(reassignments.size(), "partition"));
-        emptyPolls = ongoing == 0 ? emptyPolls + 1 : 0;
-        LockSupport.parkNanos(POLL_NANOS);
-      }
-    }
-    throw new CommandException("The move was called off, or replaced by another");
-  }
-
-  private static boolean isComplete(Reassignment reassignment, TopicPartitionInfo partition) {
-    return Set.copyOf(TopicAdmin.ids(partition.replicas())).equals(Set.copyOf(reassignment.to()));
   }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.cli.common;
 
+import dev.millrace.client.ClientOptions;
 import java.time.Duration;
 import java.util.Objects;
 import org.apache.kafka.clients.admin.Admin;
@@ -30,6 +31,11 @@ public abstract class AdminCommand implements Runnable {
   protected void validate() {}
 
   protected abstract void run(Admin admin);
+
+  /** For the calls that are not Kafka's. */
+  protected ClientOptions clientOptions() {
+    return server.options();
+  }
 
   /** Throws a usage error if the option was given with a count below 1. */
   protected static void requirePositive(String option, @Nullable Number count) {

@@ -20,6 +20,7 @@ import static dev.millrace.kafka.protocol.ApiType.UNREGISTER_BROKER;
 import dev.millrace.broker.Broker;
 import dev.millrace.config.Config;
 import dev.millrace.kafka.protocol.ApiTable;
+import dev.millrace.kafka.protocol.ApiType;
 import org.apache.kafka.common.message.AlterConfigsRequestData;
 import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData;
 import org.apache.kafka.common.message.CreatePartitionsRequestData;
@@ -60,6 +61,7 @@ public final class AdminApis {
         new ListPartitionReassignmentsApi(broker));
     table.add(
         UNREGISTER_BROKER, UnregisterBrokerRequestData.class, new UnregisterBrokerApi(broker));
+    table.addRaw(ApiType.BALANCE, new BalanceApi(broker));
     table.add(CREATE_TOPICS, CreateTopicsRequestData.class, new CreateTopicsApi(broker));
     table.add(
         CREATE_PARTITIONS, CreatePartitionsRequestData.class, new CreatePartitionsApi(broker));

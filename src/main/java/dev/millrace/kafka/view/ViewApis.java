@@ -4,12 +4,10 @@ import com.google.common.base.Suppliers;
 import dev.millrace.broker.Broker;
 import dev.millrace.filter.InvalidExpressionException;
 import dev.millrace.json.JsonFields;
-import dev.millrace.json.JsonValue;
-import dev.millrace.json.JsonWriter;
 import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.protocol.ApiType;
 import dev.millrace.kafka.protocol.ClientSession;
-import dev.millrace.kafka.protocol.KafkaTypes;
+import dev.millrace.kafka.protocol.JsonApi;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.stream.SharedStreamState;
@@ -17,10 +15,7 @@ import dev.millrace.stream.SubscriptionManager;
 import io.vertx.core.Future;
 import java.util.function.Supplier;
 
-/**
- * Registers this package's handlers. A request's body is one JSON object, and so is a response's,
- * which on failure has Kafka's {@code error} number and a {@code message}.
- */
+/** Registers this package's handlers. */
 public final class ViewApis {
   private record Handlers(GetKeyApi keys, ReadViewApi views) {}
 
@@ -56,29 +51,18 @@ public final class ViewApis {
   }
 
   private void add(ApiType api, Call call) {
-    table.addRaw(
-        api,
-        (context, in) -> {
-          byte[] body = in.readArray(in.unreadBytes());
-          return handlers
-              .get()
-              .compose(
-                  all -> call.handle(all, context.client(), JsonValue.parse(body, "").fields()))
-              .otherwise(ViewApis::errorOf)
-              .map(json -> out -> out.writeByteArray(json));
-        });
+    JsonApi handler =
+        (context, request) ->
+            handlers
+                .get()
+                .compose(all -> call.handle(all, context.client(), request))
+                .recover(failure -> Future.failedFuture(translate(failure)));
+    table.addRaw(api, handler);
   }
 
-  private static byte[] errorOf(Throwable failure) {
-    BrokerException error =
-        failure instanceof InvalidExpressionException
-            ? new BrokerException(ErrorCode.INVALID_REQUEST, String.valueOf(failure.getMessage()))
-            : BrokerException.of(failure);
-    return new JsonWriter()
-        .beginObject()
-        .field("error", KafkaTypes.codeByName(error))
-        .field("message", error.getMessage())
-        .endObject()
-        .toBytes();
+  private static Throwable translate(Throwable failure) {
+    return failure instanceof InvalidExpressionException
+        ? new BrokerException(ErrorCode.INVALID_REQUEST, String.valueOf(failure.getMessage()))
+        : failure;
   }
 }

@@ -13,6 +13,7 @@ import dev.millrace.metadata.controller.ControllerRequest.AddAcl;
 import dev.millrace.metadata.controller.ControllerRequest.AddPartitions;
 import dev.millrace.metadata.controller.ControllerRequest.AllocateProducerIds;
 import dev.millrace.metadata.controller.ControllerRequest.AlterPartition;
+import dev.millrace.metadata.controller.ControllerRequest.Balance;
 import dev.millrace.metadata.controller.ControllerRequest.ChangeSettings;
 import dev.millrace.metadata.controller.ControllerRequest.ChangeUser;
 import dev.millrace.metadata.controller.ControllerRequest.CompareAndSetPipe;
@@ -105,6 +106,7 @@ public final class Controller {
           PartitionReassignments.removeNode(delta, request);
           return request.node();
         });
+    serve(Balance.class, PlacementControl::balance);
     serveAccess();
     dependencies.view().watch(loop, this::reconcile);
     dependencies.liveness().onChange(() -> loop.execute(this::reconcile));

@@ -140,6 +140,20 @@ public sealed interface ControllerRequest<R>
   @WireId(211)
   record RemoveNode(int node) implements ControllerRequest<Integer> {}
 
+  /**
+   * Starts the moves that spread replicas and leaders evenly, and responds with them.
+   *
+   * @param keepsPlaced whether to leave alone the topics whose nodes a user chose
+   */
+  @WireId(225)
+  record Balance(boolean keepsPlaced, boolean dryRun) implements ControllerRequest<BalancePlan> {}
+
+  /** {@code remaining} more partitions should move, which did not fit in one request. */
+  record BalancePlan(List<PlannedMove> moves, int remaining) {}
+
+  /** A partition's replicas before and after, the preferred leader first. */
+  record PlannedMove(String topic, int partition, List<Integer> from, List<Integer> to) {}
+
   /** A user exists while it has a credential. Responds with whether the user exists afterwards. */
   @WireId(212)
   record ChangeUser(String name, List<Credential> set, List<ScramType> remove)

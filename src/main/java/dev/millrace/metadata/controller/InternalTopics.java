@@ -6,6 +6,7 @@ import dev.millrace.metadata.MetadataDelta;
 import dev.millrace.metadata.NodeHeartbeat;
 import dev.millrace.metadata.NodeHeartbeat.Phase;
 import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.Placement;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.settings.SettingChange;
 import dev.millrace.metadata.settings.TopicSetting;
@@ -28,15 +29,16 @@ final class InternalTopics {
   }
 
   void maintain(MetadataDelta delta, Map<Integer, NodeHeartbeat> alive) {
+    PlacementControl.raiseReplicas(delta, Topic::isInternal);
     Metadata metadata = delta.metadata();
-    int replicas = replicationFactor(metadata);
+    int replicas = PlacementControl.availableReplicas(metadata);
     Topic transactions = metadata.find(Topic.TRANSACTIONS);
     if (transactions != null) {
-      maintain(delta, transactions, replicas);
+      resetFlushing(delta, transactions);
     }
     Topic groups = metadata.find(Topic.GROUPS);
     if (groups != null) {
-      maintain(delta, groups, replicas);
+      resetFlushing(delta, groups);
     } else if (replicas == TopicSettings.DEFAULT_REPLICAS
         // Waiting for nodes that are starting saves reassigning replicas to them later.
         || (replicas >= Math.min(2, configuredNodes)
@@ -51,7 +53,7 @@ final class InternalTopics {
     if (topic != null) {
       return topic;
     }
-    int replicas = replicationFactor(delta.metadata());
+    int replicas = PlacementControl.availableReplicas(delta.metadata());
     if (replicas < Math.min(2, configuredNodes)) {
       throw new BrokerException(
           ErrorCode.COORDINATOR_NOT_AVAILABLE, "Too few nodes are up to keep transactions safe");
@@ -59,8 +61,7 @@ final class InternalTopics {
     return create(delta, Topic.TRANSACTIONS, Topic.TRANSACTIONS_PARTITIONS, replicas);
   }
 
-  private static void maintain(MetadataDelta delta, Topic topic, int replicas) {
-    PartitionReassignments.raiseReplicationFactor(delta, topic, replicas);
+  private static void resetFlushing(MetadataDelta delta, Topic topic) {
     // Metadata of data format 1 can hold a larger value. The coordinators rely on every write being
     // synced.
     if (topic.settings().flushMessages() > 1) {
@@ -85,12 +86,7 @@ final class InternalTopics {
         TopicControl.place(delta.metadata(), List.of(), partitions, replicas);
     var topic = new Topic(newIds.get(), name, placed, compacted);
     delta.apply(new MetadataChange.TopicCreated(topic));
+    PlacementControl.setPlacement(delta, topic.id(), Placement.DEFAULT_COUNT);
     return topic;
-  }
-
-  private static int replicationFactor(Metadata metadata) {
-    long staying =
-        metadata.registrations().stream().filter(node -> !node.fenced() && !node.leaving()).count();
-    return (int) Math.min(TopicSettings.DEFAULT_REPLICAS, staying);
   }
 }

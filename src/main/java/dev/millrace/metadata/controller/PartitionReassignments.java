@@ -6,18 +6,18 @@ import dev.millrace.metadata.MetadataDelta;
 import dev.millrace.metadata.NodeRegistration;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.PartitionState.Reassignment;
+import dev.millrace.metadata.Placement;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.controller.ControllerRequest.ReassignPartition;
 import dev.millrace.metadata.controller.ControllerRequest.RemoveNode;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 
 /**
- * Reassigns replicas: on request, off a node that is leaving, and as a cluster grows. {@link
- * PartitionChangeBuilder} completes a reassignment once its new replicas are in sync.
+ * Reassigns replicas: on request, and off a node that is leaving. {@link PartitionChangeBuilder}
+ * completes a reassignment once its new replicas are in sync.
  */
 final class PartitionReassignments {
   private PartitionReassignments() {}
@@ -36,6 +36,8 @@ final class PartitionReassignments {
       throw new BrokerException(
           ErrorCode.NO_REASSIGNMENT_IN_PROGRESS, "The partition is not being moved");
     }
+    // After a cancellation too, or the controller might start the same move again.
+    PlacementControl.setPlacement(delta, request.partition().topicId(), Placement.GIVEN_NODES);
   }
 
   static void removeNode(MetadataDelta delta, RemoveNode request) {
@@ -53,7 +55,10 @@ final class PartitionReassignments {
       int needed =
           topic.isInternal()
               ? 1
-              : topic.partitions().stream().mapToInt(state -> target(state).size()).max().orElse(1);
+              : topic.partitions().stream()
+                  .mapToInt(state -> state.targetReplicas().size())
+                  .max()
+                  .orElse(1);
       if (needed > staying) {
         throw new BrokerException(
             ErrorCode.INVALID_REPLICATION_FACTOR,
@@ -85,12 +90,14 @@ final class PartitionReassignments {
         PartitionState partitionState = topic.partitions().get(index);
         partitionState.replicas().stream().filter(leaving::contains).forEach(inUse::add);
         List<Integer> kept =
-            target(partitionState).stream().filter(node -> !leaving.contains(node)).toList();
-        if (kept.size() < target(partitionState).size()) {
+            partitionState.targetReplicas().stream()
+                .filter(node -> !leaving.contains(node))
+                .toList();
+        if (kept.size() < partitionState.targetReplicas().size()) {
           placer =
               placer == null ? new ReplicaPlacer(delta.metadata(), topic.partitions()) : placer;
           List<Integer> replicas =
-              placer.extend(kept, Math.min(target(partitionState).size(), staying));
+              placer.extend(kept, Math.min(partitionState.targetReplicas().size(), staying));
           PartitionChangeBuilder.change(
               delta, topic.partition(index), builder -> builder.reassignTo(replicas));
         }
@@ -101,28 +108,5 @@ final class PartitionReassignments {
         delta.apply(new MetadataChange.NodeRemoved(leavingNode.node().folderId()));
       }
     }
-  }
-
-  /**
-   * Gives an internal topic more replicas, and spreads its leaders, once there are nodes for it.
-   */
-  static void raiseReplicationFactor(MetadataDelta delta, Topic topic, int replicas) {
-    ReplicaPlacer placer = null;
-    for (int index = 0; index < topic.partitions().size(); index++) {
-      List<Integer> current = target(topic.partitions().get(index));
-      if (current.size() < replicas) {
-        placer = placer == null ? new ReplicaPlacer(delta.metadata(), List.of()) : placer;
-        List<Integer> grown = new ArrayList<>(placer.extend(current, replicas));
-        Collections.sort(grown);
-        Collections.rotate(grown, -index);
-        PartitionChangeBuilder.change(
-            delta, topic.partition(index), builder -> builder.reassignTo(List.copyOf(grown)));
-      }
-    }
-  }
-
-  private static List<Integer> target(PartitionState partitionState) {
-    Reassignment reassignment = partitionState.reassignment();
-    return reassignment == null ? partitionState.replicas() : reassignment.to();
   }
 }

@@ -5,6 +5,7 @@ import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataDelta;
 import dev.millrace.metadata.PartitionEnd;
 import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.Placement;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.TopicNames;
 import dev.millrace.metadata.controller.ControllerRequest.AddPartitions;
@@ -45,6 +46,7 @@ final class TopicControl {
     var topic = new Topic(newIds.get(), request.name(), placeNew(metadata, request), settings);
     if (!request.dryRun()) {
       delta.apply(new MetadataChange.TopicCreated(topic));
+      PlacementControl.setPlacement(delta, topic.id(), placementOf(request));
     }
     return topic;
   }
@@ -83,6 +85,9 @@ final class TopicControl {
                 topic.id(), ends.stream().map(PartitionEnd::endOffset).toList()));
       }
       delta.apply(new MetadataChange.PartitionsAdded(topic.id(), added));
+      if (assignment != null) {
+        PlacementControl.setPlacement(delta, topic.id(), Placement.GIVEN_NODES);
+      }
     }
     return topic.withPartitions(
         Stream.concat(topic.partitions().stream(), added.stream()).toList());
@@ -109,6 +114,13 @@ final class TopicControl {
     Topic topic = requireUserTopic(delta.metadata(), request.topicId());
     delta.apply(new MetadataChange.TopicDeleted(topic.id()));
     return topic;
+  }
+
+  private static Placement placementOf(CreateTopic request) {
+    if (!request.assignment().isEmpty()) {
+      return Placement.GIVEN_NODES;
+    }
+    return request.replicas() == null ? Placement.DEFAULT_COUNT : Placement.GIVEN_COUNT;
   }
 
   private List<PartitionState> placeNew(Metadata metadata, CreateTopic request) {

@@ -7,6 +7,7 @@ import static dev.millrace.model.FieldCodec.writeUuid;
 
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataChange.AccessChanged;
+import dev.millrace.metadata.MetadataChange.BalanceDue;
 import dev.millrace.metadata.MetadataChange.ClusterFormed;
 import dev.millrace.metadata.MetadataChange.IncreaseMarked;
 import dev.millrace.metadata.MetadataChange.IncreaseRecorded;
@@ -16,6 +17,7 @@ import dev.millrace.metadata.MetadataChange.PartitionsAdded;
 import dev.millrace.metadata.MetadataChange.PartitionsChanged;
 import dev.millrace.metadata.MetadataChange.PipeDeleted;
 import dev.millrace.metadata.MetadataChange.PipeStored;
+import dev.millrace.metadata.MetadataChange.PlacementChanged;
 import dev.millrace.metadata.MetadataChange.ProducerIdsAllocated;
 import dev.millrace.metadata.MetadataChange.SettingsChanged;
 import dev.millrace.metadata.MetadataChange.TopicCreated;
@@ -48,6 +50,8 @@ public final class MetadataChangeCodec {
   private static final int PIPE_DELETED = 18;
   private static final int INCREASE_MARKED = 19;
   private static final int INCREASE_RECORDED = 20;
+  private static final int PLACEMENT_CHANGED = 40;
+  private static final int BALANCE_DUE = 41;
 
   private MetadataChangeCodec() {}
 
@@ -100,6 +104,13 @@ public final class MetadataChangeCodec {
       out.writeByte(SETTINGS_CHANGED);
       writeUuid(out, changed.topicId());
       TopicCodec.writeSettings(out, changed.settings());
+    } else if (change instanceof PlacementChanged changed) {
+      out.writeByte(PLACEMENT_CHANGED);
+      writeUuid(out, changed.topicId());
+      TopicCodec.writePlacement(out, changed.placement());
+    } else if (change instanceof BalanceDue due) {
+      out.writeByte(BALANCE_DUE);
+      out.writeBoolean(due.isDue());
     } else if (change instanceof TopicDeleted deleted) {
       out.writeByte(TOPIC_DELETED);
       writeUuid(out, deleted.topicId());
@@ -142,6 +153,8 @@ public final class MetadataChangeCodec {
       case INCREASE_RECORDED ->
           new IncreaseRecorded(readUuid(in), FieldCodec.readList(in, in::readLong));
       case SETTINGS_CHANGED -> new SettingsChanged(readUuid(in), TopicCodec.readSettings(in));
+      case PLACEMENT_CHANGED -> new PlacementChanged(readUuid(in), TopicCodec.readPlacement(in));
+      case BALANCE_DUE -> new BalanceDue(in.readBoolean());
       case TOPIC_DELETED -> new TopicDeleted(readUuid(in));
       case PIPE_STORED -> new PipeStored(StoredPipeCodec.read(in));
       case PIPE_DELETED -> new PipeDeleted(readShortText(in));

@@ -18,14 +18,25 @@ import static dev.millrace.model.FieldCodec.writeUuid;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.PartitionState.LeaderCandidates;
 import dev.millrace.metadata.PartitionState.Reassignment;
+import dev.millrace.metadata.Placement;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.settings.TopicSettings;
 import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 
 /** The stored form of a {@link Topic}, with its partitions' states and its settings. */
 final class TopicCodec {
+  /** Each is stored as its position here. */
+  private static final List<Placement> PLACEMENTS =
+      List.of(
+          Placement.UNRECORDED,
+          Placement.DEFAULT_COUNT,
+          Placement.GIVEN_COUNT,
+          Placement.GIVEN_NODES);
+
   private TopicCodec() {}
 
   static void write(ByteBuf out, Topic topic) {
@@ -65,6 +76,19 @@ final class TopicCodec {
 
   static TopicSettings readSettings(ByteBuf in) {
     return new TopicSettings(readShortMap(in, () -> readShortText(in), () -> readShortText(in)));
+  }
+
+  static void writePlacement(ByteBuf out, Placement placement) {
+    out.writeByte(PLACEMENTS.indexOf(placement));
+  }
+
+  static Placement readPlacement(ByteBuf in) {
+    int stored = in.readUnsignedByte();
+    if (stored >= PLACEMENTS.size()) {
+      throw new UncheckedIOException(
+          new IOException("placement " + stored + " comes from a later release"));
+    }
+    return PLACEMENTS.get(stored);
   }
 
   private static void writeState(ByteBuf out, PartitionState state) {

@@ -11,6 +11,7 @@ import dev.millrace.record.AbortedTxn;
 import dev.millrace.record.TransactionMarker;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -235,6 +236,10 @@ public interface PartitionRequest {
   /** The bytes in this node's replica, whether it leads or not. */
   @WireId(110)
   record DescribeLogSize(PartitionId partition) implements Request<Long> {}
+
+  /** The bytes in the owner's replicas, by topic id. */
+  @WireId(170)
+  record DescribeTopicSizes() implements Request<Map<UUID, Long>> {}
 
   /** Describes the disk that holds the owner's partitions. */
   @WireId(111)

@@ -85,6 +85,7 @@ public final class PartitionLeader {
   /** The high watermark that clients may have seen in this epoch. */
   private long exposedHighWatermark;
 
+  private long appendedBytes;
   private boolean isHandingOver;
   private boolean closed;
 
@@ -209,6 +210,15 @@ public final class PartitionLeader {
     return new CompactionLimits(replica.bounds().lastStableOffset(), minCompactedOffset());
   }
 
+  /** The size of all that producers have written in this epoch. */
+  long appendedBytes() {
+    return appendedBytes;
+  }
+
+  boolean hasMinIsr() {
+    return replica.partitionState().isr().size() >= minIsr;
+  }
+
   long minCompactedOffset() {
     return isrTracker.minCompactedOffset(log.compactedOffset());
   }
@@ -287,6 +297,7 @@ public final class PartitionLeader {
       buffer.failForRetry(replica.storageError("could not be written to", e), nowMs);
       return;
     }
+    appendedBytes += buffer.bytes();
     delayedWrites.addAll(writes, hasFollowers());
     if (hasFollowers()) {
       isrTracker.onAppend(endBefore, context.loop().monotonicMs());

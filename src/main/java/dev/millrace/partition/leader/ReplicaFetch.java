@@ -59,12 +59,20 @@ final class ReplicaFetch implements PartitionLeader.Listener {
   /** Whether a result is to be sent even if it has no records. */
   private boolean isUpdateDue;
 
+  /** Whether all that the leader had has been sent at some time. */
+  private boolean hasCaughtUp;
+
+  /** How many of the leader's {@link PartitionLeader#appendedBytes} are no longer free. */
+  private long spentBytes;
+
   ReplicaFetch(Owner owner, PartitionLeader leader, FollowerPosition opening) {
     this.owner = owner;
     this.leader = leader;
     this.opening = opening;
     nextOffset = opening.progress().logEndOffset();
     sentStartOffset = opening.logStartOffset();
+    hasCaughtUp = nextOffset >= leader.replica().log().endOffset();
+    spentBytes = leader.appendedBytes();
   }
 
   /**
@@ -107,6 +115,28 @@ final class ReplicaFetch implements PartitionLeader.Listener {
         && (isUpdateDue || log.endOffset() > nextOffset || log.startOffset() > sentStartOffset);
   }
 
+  /**
+   * Whether it copies the backlog of a replica that a move adds. A replica that the partition needs
+   * in order to take writes is never held back.
+   */
+  boolean isThrottled(int follower) {
+    return !hasCaughtUp
+        && leader.replica().partitionState().isAdding(follower)
+        && leader.hasMinIsr();
+  }
+
+  /** What may be sent beyond the throttle's rate, to keep up with producers. */
+  long freeBytes() {
+    return leader.appendedBytes() - spentBytes;
+  }
+
+  /** Returns how many of the bytes were free. */
+  long takeFreeBytes(int bytes) {
+    long taken = Math.min(bytes, freeBytes());
+    spentBytes += taken;
+    return taken;
+  }
+
   /** Frees the window of what has become durable, and returns the follower's new position. */
   FollowerPosition advance(FetchProgress progress) {
     while (!inFlight.isEmpty() && inFlight.element().nextOffset() <= progress.durableEndOffset()) {
@@ -116,11 +146,11 @@ final class ReplicaFetch implements PartitionLeader.Listener {
   }
 
   /** Reads what comes next, up to the log end, durable or not. Call {@link #onSent} in between. */
-  Future<FetchResult.Records> read() {
+  Future<FetchResult.Records> read(int maxBytes) {
     OffsetBounds bounds = leader.replica().bounds();
     long compacted = leader.minCompactedOffset();
     long from = Math.max(nextOffset, bounds.logStartOffset());
-    return ReplicaReader.slice(leader.replica(), from, Long.MAX_VALUE, MAX_READ_BYTES, true)
+    return ReplicaReader.slice(leader.replica(), from, Long.MAX_VALUE, maxBytes, true)
         .compose(
             slice ->
                 payloadOf(slice)
@@ -142,6 +172,7 @@ final class ReplicaFetch implements PartitionLeader.Listener {
     sentHighWatermark = records.highWatermark();
     sentMinCompactedOffset = records.minCompactedOffset();
     isUpdateDue = false;
+    hasCaughtUp = hasCaughtUp || nextOffset >= leader.replica().log().endOffset();
     if (records.batches().size() > 0) {
       inFlight.add(new InFlight(nextOffset, records.batches().size()));
       inFlightBytes += records.batches().size();

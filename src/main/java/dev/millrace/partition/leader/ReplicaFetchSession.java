@@ -36,6 +36,7 @@ final class ReplicaFetchSession implements ReplicaFetch.Owner {
   private final RpcEndpoint rpc;
   private final EndOfTurnTask sending;
   private final LeaderLookup leaders;
+  private final MoveThrottle throttle;
   private final Address follower;
   private final UUID incarnation;
   private final long id;
@@ -58,7 +59,12 @@ final class ReplicaFetchSession implements ReplicaFetch.Owner {
   private long lastRequestMs;
   private boolean closed;
 
-  ReplicaFetchSession(Loop loop, RpcEndpoint rpc, LeaderLookup leaders, ReplicaFetchRequest first) {
+  ReplicaFetchSession(
+      Loop loop,
+      RpcEndpoint rpc,
+      LeaderLookup leaders,
+      MoveRates moveRates,
+      ReplicaFetchRequest first) {
     this.loop = loop;
     this.rpc = rpc;
     this.leaders = leaders;
@@ -66,6 +72,8 @@ final class ReplicaFetchSession implements ReplicaFetch.Owner {
     incarnation = first.incarnation();
     id = first.session();
     sending = new EndOfTurnTask(loop, this::send);
+    throttle =
+        new MoveThrottle(loop, moveRates, rpc.address().node(), follower.node(), this::queueRead);
   }
 
   /** Whether the request is of a later session than this one. */
@@ -114,15 +122,25 @@ final class ReplicaFetchSession implements ReplicaFetch.Owner {
 
   @Override
   public void onReadable(ReplicaFetch fetch) {
-    if (isOpen(fetch) && !reading.contains(fetch)) {
-      readable.add(fetch);
-      sending.schedule();
+    if (!isOpen(fetch) || reading.contains(fetch)) {
+      return;
+    }
+    if (fetch.isThrottled(follower.node()) && !readable.contains(fetch)) {
+      throttle.awaitTurn(fetch);
+    } else {
+      throttle.stopWaiting(fetch);
+      queueRead(fetch);
     }
   }
 
   @Override
   public void onLeaderClosed(ReplicaFetch fetch) {
     fail(fetch.id(), ErrorCode.NOT_LEADER_OR_FOLLOWER);
+  }
+
+  private void queueRead(ReplicaFetch fetch) {
+    readable.add(fetch);
+    sending.schedule();
   }
 
   private void open(FollowerPosition position) {
@@ -164,6 +182,7 @@ final class ReplicaFetchSession implements ReplicaFetch.Owner {
     if (fetch != null) {
       fetch.leader().removeListener(fetch);
       readable.remove(fetch);
+      throttle.remove(fetch);
       onWindowFreed(fetch.inFlightBytes());
     }
   }
@@ -207,7 +226,7 @@ final class ReplicaFetchSession implements ReplicaFetch.Owner {
     readable.remove(fetch);
     reading.add(fetch);
     fetch
-        .read()
+        .read(throttle.maxReadBytes(fetch))
         .onComplete(
             (records, failure) -> {
               reading.remove(fetch);
@@ -231,6 +250,7 @@ final class ReplicaFetchSession implements ReplicaFetch.Owner {
       return;
     }
     fetch.onSent(records);
+    throttle.onSent(fetch, records.batches().size());
     ready.add(records);
     readyBytes += records.batches().size();
     inFlightBytes += records.batches().size();

@@ -18,11 +18,14 @@ public final class ReplicaFetchSessions {
   private final RpcEndpoint rpc;
   private final MetadataView view;
   private final LeaderLookup leaders;
+  private final MoveRates moveRates;
 
   /** A closed session stays until it is replaced, so that a late request cannot start it again. */
   private final Map<Address, ReplicaFetchSession> sessions = new HashMap<>();
 
-  public ReplicaFetchSessions(Loop loop, RpcEndpoint rpc, MetadataView view, LeaderLookup leaders) {
+  public ReplicaFetchSessions(
+      Loop loop, RpcEndpoint rpc, MetadataView view, LeaderLookup leaders, MoveRates moveRates) {
+    this.moveRates = moveRates;
     this.loop = loop;
     this.rpc = rpc;
     this.view = view;
@@ -59,7 +62,7 @@ public final class ReplicaFetchSessions {
     if (known != null) {
       known.close();
     }
-    var session = new ReplicaFetchSession(loop, rpc, leaders, request);
+    var session = new ReplicaFetchSession(loop, rpc, leaders, moveRates, request);
     sessions.put(request.follower(), session);
     return session;
   }

@@ -28,6 +28,8 @@ public final class DiskReserve {
   private final AtomicBoolean checking = new AtomicBoolean();
   private volatile boolean released;
   private volatile boolean writesFail;
+  private volatile long freeBytes;
+  private volatile long totalBytes;
   private boolean allocated;
 
   public DiskReserve(Disk disk, Path folder, Executor workers) {
@@ -40,6 +42,15 @@ public final class DiskReserve {
   /** While this is true, only the internal topics may grow. */
   public boolean isDiskFull() {
     return released;
+  }
+
+  /** As of the last check, so that a stalled disk does not hold a scrape up. */
+  public long freeBytes() {
+    return freeBytes;
+  }
+
+  public long totalBytes() {
+    return totalBytes;
   }
 
   /** Checks the free space on a worker. Call about once a second, from any thread. */
@@ -87,12 +98,14 @@ public final class DiskReserve {
   }
 
   private long size() throws IOException {
-    return Math.min(MAX_BYTES, disk.totalBytes(folder) / DISK_SHARE);
+    totalBytes = disk.totalBytes(folder);
+    return Math.min(MAX_BYTES, totalBytes / DISK_SHARE);
   }
 
   private void adjust() throws IOException {
     long size = size();
     long free = disk.usableBytes(folder);
+    freeBytes = free;
     if (free < size) {
       releaseIfFull();
     } else if (!allocated && free >= 3 * size) {

@@ -25,6 +25,7 @@ public final class PartitionMeters {
   private final Counter recordsIn;
   private final Counter bytesIn;
   private final Counter bytesOut;
+  private final Counter movedBytes;
   private final Timer flushes;
   private final LongAdder replicatedBytes = new LongAdder();
   private final Map<UUID, Traffic> byTopic = new ConcurrentHashMap<>();
@@ -34,6 +35,10 @@ public final class PartitionMeters {
         Counter.builder("millrace.records.in").description("Records stored").register(registry);
     bytesIn = Counter.builder("millrace.bytes.in").description("Bytes stored").register(registry);
     bytesOut = Counter.builder("millrace.bytes.out").description("Bytes read").register(registry);
+    movedBytes =
+        Counter.builder("millrace.move.bytes")
+            .description("Bytes sent to moving replicas that are catching up")
+            .register(registry);
     flushes =
         Timer.builder("millrace.flush")
             .description("Fsyncs of a log or of the write-ahead log")
@@ -73,6 +78,10 @@ public final class PartitionMeters {
   /** The bytes that the node has appended as a follower, up to a second ago. */
   public long replicatedBytes() {
     return replicatedBytes.sum();
+  }
+
+  public void recordMoved(long bytes) {
+    movedBytes.increment((double) bytes);
   }
 
   public void recordSync(long nanos) {

@@ -12,6 +12,7 @@ import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.controller.ControllerRequest.AlterPartition;
 import dev.millrace.metadata.controller.ControllerRequest.CreateTopic;
+import dev.millrace.metadata.settings.SettingChange;
 import dev.millrace.metadata.store.MetadataChangeCodec;
 import dev.millrace.model.PartitionId;
 import java.util.Collections;
@@ -63,9 +64,10 @@ public final class ControllerFixture {
     return nodes.get(node).incarnation();
   }
 
-  Topic create(int partitions, int replicas) {
+  /** Null replicas are the default number. */
+  public Topic create(int partitions, Integer replicas, SettingChange... settings) {
     String name = "t" + ids;
-    var request = new CreateTopic(name, partitions, replicas, List.of(), List.of(), false);
+    var request = new CreateTopic(name, partitions, replicas, List.of(), List.of(settings), false);
     decide(delta -> topics.create(delta, request));
     return metadata().require(name);
   }
@@ -78,7 +80,7 @@ public final class ControllerFixture {
     return metadata().require(name).partition(0);
   }
 
-  void lose(Integer... lost) {
+  public void lose(Integer... lost) {
     gone.addAll(List.of(lost));
     unheard.removeAll(gone);
     reconcile();
@@ -100,12 +102,16 @@ public final class ControllerFixture {
   }
 
   /** A new node, or a known one that was wiped. */
-  void startEmpty(int node) {
-    boot(node, newId(), null);
+  public void startEmpty(int node) {
+    startEmpty(node, null);
+  }
+
+  void startEmpty(int node, String rack) {
+    boot(node, newId(), rack);
     reconcile();
   }
 
-  void advanceTime(long durationMs) {
+  public void advanceTime(long durationMs) {
     nowMs += durationMs;
     reconcile();
   }
@@ -127,7 +133,7 @@ public final class ControllerFixture {
   }
 
   /** Every replica that is up joins the ISR of every partition. */
-  void catchUp() {
+  public void catchUp() {
     metadata()
         .forEachPartition(
             (id, partitionState) ->

@@ -79,16 +79,16 @@ class ReplicaPlacerTest {
     assertThat(unevenness(3, leaders(grown))).isZero();
   }
 
-  private static List<Integer> leaders(List<PartitionState> placed) {
+  static List<Integer> leaders(List<PartitionState> placed) {
     return placed.stream().map(PartitionState::leader).toList();
   }
 
-  private static List<Integer> replicas(List<PartitionState> placed) {
+  static List<Integer> replicas(List<PartitionState> placed) {
     return placed.stream().flatMap(each -> each.replicas().stream()).toList();
   }
 
   /** How many more the busiest node has than the idlest. */
-  private static int unevenness(int nodes, List<Integer> chosen) {
+  static int unevenness(int nodes, List<Integer> chosen) {
     var counts =
         IntStream.rangeClosed(1, nodes)
             .map(node -> Collections.frequency(chosen, node))

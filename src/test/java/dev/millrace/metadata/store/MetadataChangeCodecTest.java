@@ -7,6 +7,7 @@ import dev.millrace.config.HostPort;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.NodeInfo;
 import dev.millrace.metadata.NodeRegistration;
+import dev.millrace.metadata.Placement;
 import java.io.EOFException;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -43,6 +44,19 @@ class MetadataChangeCodecTest {
             + "000000040000000500000006"
             + "00000000000000000701",
         List.of(new MetadataChange.NodeChanged(new NodeRegistration(node, false, 7, true))));
+  }
+
+  @Test
+  void aPlacementAndADueBalanceAreOneByteEach() {
+    var id = new UUID(0, 2);
+    String kindAndId = "2800000000000000000000000000000002";
+    assertStoredAs(
+        kindAndId + "01" + kindAndId + "02" + kindAndId + "03" + "2901",
+        List.of(
+            new MetadataChange.PlacementChanged(id, Placement.DEFAULT_COUNT),
+            new MetadataChange.PlacementChanged(id, Placement.GIVEN_COUNT),
+            new MetadataChange.PlacementChanged(id, Placement.GIVEN_NODES),
+            new MetadataChange.BalanceDue(true)));
   }
 
   @Test

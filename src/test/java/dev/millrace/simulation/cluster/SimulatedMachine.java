@@ -42,6 +42,9 @@ public final class SimulatedMachine {
   static final Path TOPICS = Path.of("/data/topics");
   static final Path WAL = TOPICS.resolveSibling("wal");
 
+  /** Low enough that the small logs here are throttled. */
+  public static final long MOVE_BYTES_PER_SECOND = 50_000;
+
   private static final long CONTROLLED_SHUTDOWN_MS = 3000;
   private static final int ROOMY_BYTES = 2 << 20;
   private static final TransactionLimits TRANSACTION_LIMITS =
@@ -340,7 +343,16 @@ public final class SimulatedMachine {
             cluster.random.pick(List.of(130, 1000, 1000)));
     var shared =
         new PartitionService.NodeResources(
-            self.incarnation(), owners, view, folders, reserve, METERS, walLimits, 8, 86_400_000);
+            self.incarnation(),
+            owners,
+            view,
+            folders,
+            reserve,
+            METERS,
+            walLimits,
+            8,
+            86_400_000,
+            MOVE_BYTES_PER_SECOND);
     services = owners.local().stream().map(at -> new PartitionService(loop, at, shared)).toList();
     Future.all(services.stream().map(PartitionService::start).toList())
         .onSuccess(

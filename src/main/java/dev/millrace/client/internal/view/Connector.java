@@ -5,6 +5,7 @@ import dev.millrace.client.MillraceException;
 import dev.millrace.client.internal.common.BrokerAddress;
 import dev.millrace.client.internal.common.ClientErrors;
 import dev.millrace.client.internal.common.KafkaClientConfigs;
+import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -62,6 +63,21 @@ public final class Connector {
       throw error;
     }
     return error;
+  }
+
+  /** Makes one call, on a connection of its own to the first broker that can be reached. */
+  public JsonObject callOnce(short api, JsonObject request) {
+    for (int untried = given.size() - 1; ; untried--) {
+      boolean isSent = false;
+      try (BrokerConnection connection = connect(() -> false)) {
+        isSent = true;
+        return connection.call(api, request);
+      } catch (IOException e) {
+        if (isSent || untried == 0) {
+          throw requireRetryable(e);
+        }
+      }
+    }
   }
 
   BrokerConnection connect(BooleanSupplier isCancelled) throws IOException {
