@@ -25,7 +25,7 @@ public record EncodedEnvelope(ByteBuf head, List<Payload> payloads) {
       byte[] bytes = new byte[size()];
       ByteBuf whole = Unpooled.wrappedBuffer(bytes).clear().writeBytes(head);
       for (Payload payload : payloads) {
-        payload.copyTo(whole);
+        payload.copyUncheckedTo(whole);
       }
       return bytes;
     } finally {

@@ -8,6 +8,7 @@ import dev.millrace.bus.Envelope.EncodedResponse;
 import dev.millrace.bus.Envelope.ErrorResponse;
 import dev.millrace.bus.Envelope.Message;
 import dev.millrace.bus.Envelope.Response;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.MemoryPayload;
 import dev.millrace.model.Payload;
@@ -118,13 +119,14 @@ public final class WireFormat {
     for (int i = 0; i < payloads.size(); i++) {
       try {
         payloads.set(i, MemoryPayload.load(payloads.get(i)));
-      } catch (IOException e) {
+      } catch (IOException | BrokerException e) {
         payloads.remove(i);
         payloads.forEach(Payload::release);
+        ErrorCode code =
+            e instanceof BrokerException error ? error.code() : ErrorCode.KAFKA_STORAGE_ERROR;
         String reason = "The answer could not be sent: " + e.getMessage();
         return write(
-            new ErrorResponse(response.correlationId(), ErrorCode.KAFKA_STORAGE_ERROR, reason),
-            head.writerIndex(start));
+            new ErrorResponse(response.correlationId(), code, reason), head.writerIndex(start));
       }
     }
     return payloads;

@@ -17,7 +17,15 @@ import dev.millrace.log.read.StableRead;
 import dev.millrace.log.read.StableReader;
 import dev.millrace.log.read.TimestampAndOffset;
 import dev.millrace.log.recovery.LogRecovery;
+import dev.millrace.log.repair.DamageSkipper;
+import dev.millrace.log.repair.LogRepairer;
+import dev.millrace.log.repair.LogScrub;
+import dev.millrace.log.repair.RepairData;
+import dev.millrace.log.repair.RepairRead;
+import dev.millrace.log.repair.RepairReader;
+import dev.millrace.log.repair.RepairSource;
 import dev.millrace.log.segment.OpenFiles;
+import dev.millrace.log.state.KnownDamage;
 import dev.millrace.log.state.LogState;
 import dev.millrace.log.state.LogStatus;
 import dev.millrace.log.util.DiskTask;
@@ -30,7 +38,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.OptionalLong;
+import java.util.concurrent.CancellationException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -56,7 +64,7 @@ public final class Log {
   private final LogRetention retention;
   private final LogTruncator truncator;
   private final LogCompactor compactor;
-  private final OptionalLong firstCorruptOffset;
+  private final LogRepairer repairer;
   private LogSettings settings;
   private int pendingTruncations;
 
@@ -66,7 +74,6 @@ public final class Log {
       LogSettings settings,
       LogResources shared) {
     this.log = recovered.log();
-    firstCorruptOffset = recovered.firstCorruptOffset();
     this.settings = settings;
     files = shared.files();
     workers = shared.workers();
@@ -77,8 +84,9 @@ public final class Log {
     syncer = new LogSyncer(log, executor, flusher, fence, shared.wal());
     retention = new LogRetention(log, files, workers, executor, flusher);
     truncator = new LogTruncator(log, files, workers, flusher, fence, reader);
-    compactor =
-        new LogCompactor(log, executor, new SegmentSwapper(log, files, workers, flusher, fence));
+    var swapper = new SegmentSwapper(log, files, workers, flusher, fence);
+    compactor = new LogCompactor(log, executor, swapper);
+    repairer = new LogRepairer(log, executor, swapper, compactor);
   }
 
   public long startOffset() {
@@ -141,9 +149,43 @@ public final class Log {
     log.status().takeOffline(cause);
   }
 
-  /** Where the first damage that recovery found begins. Recovery does not read every batch. */
-  public OptionalLong firstCorruptOffset() {
-    return firstCorruptOffset;
+  /** What recovery, reads, compaction and {@link #scrub} have found. Callers only read it. */
+  public KnownDamage damage() {
+    return log.damage();
+  }
+
+  /** Begins a check of every batch. */
+  public LogScrub scrub() {
+    return new LogScrub(log);
+  }
+
+  /** See {@link LogRepairer#run}. All other operations may continue meanwhile. */
+  public Future<Void> repair(RepairSource source, Workers background) {
+    return pendingTruncations > 0
+        ? Future.failedFuture(new CancellationException())
+        : repairer.run(source, background);
+  }
+
+  /** See {@link RepairReader#read}. */
+  public Future<RepairData> readForRepair(RepairRead request, long lastStableOffset) {
+    return new RepairReader(log, reader, workers).read(request, lastStableOffset);
+  }
+
+  /**
+   * Durably moves the log end offset to this one, and leaves the offsets in between as damage of
+   * this epoch. Nothing may be appended until the future completes.
+   */
+  public Future<Void> skipTo(long offset, int epoch) {
+    return submitTruncation(
+        offset, () -> new DamageSkipper(log, workers, flusher).skipTo(offset, epoch));
+  }
+
+  /**
+   * Call when {@link KnownDamage#needsStateRebuild}. Nothing may be appended, and the state machine
+   * is incomplete, until the future completes.
+   */
+  public Future<Void> rebuildState() {
+    return submitTruncation(endOffset(), truncator::rebuildState);
   }
 
   public void configure(LogSettings newSettings) {
@@ -234,6 +276,11 @@ public final class Log {
     return log.epochs().at(offset);
   }
 
+  /** Where the first epoch after this offset starts, or {@code Long.MAX_VALUE}. */
+  public long nextEpochStartAfter(long offset) {
+    return log.epochs().nextStartAfter(offset);
+  }
+
   public OptionalInt lastEpoch() {
     return log.epochs().at(Long.MAX_VALUE);
   }
@@ -280,6 +327,8 @@ public final class Log {
     return compaction != null
         && log.status().isWritable()
         && pendingTruncations == 0
+        && !repairer.isRewriting()
+        && !log.damage().needsStateRebuild()
         && compactor.isDue(compaction, limits);
   }
 
@@ -349,10 +398,11 @@ public final class Log {
   }
 
   /**
-   * Runs the task on the executor, once compaction and the deletion of old segments have stopped.
+   * Runs the task on the executor, once compaction, repair and the deletion of old segments have
+   * stopped.
    */
   private Future<Void> submitExclusive(Supplier<Future<Void>> task) {
-    Future<Void> stopped = compactor.stop();
+    Future<?> stopped = Future.join(compactor.stop(), repairer.stop());
     return executor.submit(
         () -> stopped.compose(done -> retention.idle()).compose(idle -> task.get()));
   }

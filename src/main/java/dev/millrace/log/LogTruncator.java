@@ -12,6 +12,7 @@ import dev.millrace.log.format.IndexEntry;
 import dev.millrace.log.format.LeaderEpochHistory;
 import dev.millrace.log.format.LogSnapshot;
 import dev.millrace.log.format.SegmentInfo;
+import dev.millrace.log.format.UnappliedRange;
 import dev.millrace.log.read.LogReader;
 import dev.millrace.log.segment.BatchScanner;
 import dev.millrace.log.segment.OpenFiles;
@@ -122,25 +123,49 @@ record LogTruncator(
             .toList();
     reader.truncateSlices(end.offset());
     log.truncateTo(segment, end, point.maxTimestamp).forEach(files::retire);
-    Checkpoint earlier = log.checkpoint();
-    LogSnapshot durable = ifNotPast(point.saved.durable(), end);
-    LogSnapshot latest = LogSnapshot.later(ifNotPast(point.saved.recent(), end), durable);
+    return rebuildStateFrom(
+        end.offset(),
+        point.saved,
+        () -> log.folder().truncate(segment.baseOffset(), end.position(), later));
+  }
+
+  /** Gives the state machine the batches that it lacked, now that they have been repaired. */
+  Future<Void> rebuildState() {
+    UnappliedRange unapplied = log.damage().unapplied();
+    if (unapplied == null) {
+      return Future.succeededFuture();
+    }
+    return flusher
+        .flushNow(SnapshotPolicy.IF_DUE)
+        .compose(flushed -> workers.run(log.folder().checkpoints()::read))
+        .compose(
+            saved ->
+                rebuildStateFrom(unapplied.fromOffset(), saved, () -> {})
+                    .onFailure(log.status()::takeOffline));
+  }
+
+  /** Drops the snapshots past the offset, changes the files, and replays the batches. */
+  private Future<Void> rebuildStateFrom(
+      long offset, CheckpointFiles.Saved saved, DiskTask changeFiles) {
+    Checkpoint checkpoint = log.checkpoint();
+    long endOffset = log.endOffset();
+    LogSnapshot durable = ifNotPast(saved.durable(), offset);
+    LogSnapshot latest = LogSnapshot.later(ifNotPast(saved.recent(), offset), durable);
     if (durable == null) {
       flusher.onDurableSnapshotDeleted();
     }
     return DiskTask.run(
             workers,
             () -> {
-              CompactionCheckpoint.deleteIfPast(end.offset(), log.folder());
-              log.folder().checkpoints().rewind(earlier, durable == null);
-              log.folder().truncate(segment.baseOffset(), end.position(), later);
+              CompactionCheckpoint.deleteIfPast(endOffset, log.folder());
+              log.folder().checkpoints().rewind(checkpoint, durable == null);
+              changeFiles.run();
             })
         .compose(done -> new StateRebuilder(log, workers).from(latest))
         .compose(done -> flusher.flushNow(SnapshotPolicy.ALWAYS));
   }
 
-  private static @Nullable LogSnapshot ifNotPast(
-      @Nullable LogSnapshot snapshot, BatchBoundary end) {
-    return snapshot != null && snapshot.recoveryPoint().offset() <= end.offset() ? snapshot : null;
+  private static @Nullable LogSnapshot ifNotPast(@Nullable LogSnapshot snapshot, long offset) {
+    return snapshot != null && snapshot.recoveryPoint().offset() <= offset ? snapshot : null;
   }
 }

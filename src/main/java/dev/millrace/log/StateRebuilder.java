@@ -5,8 +5,12 @@ import dev.millrace.log.format.BatchBoundary;
 import dev.millrace.log.format.LeaderEpochHistory;
 import dev.millrace.log.format.LogSnapshot;
 import dev.millrace.log.format.SegmentInfo;
+import dev.millrace.log.format.UnappliedRange;
 import dev.millrace.log.segment.BatchScanner;
+import dev.millrace.log.segment.DamagedRange;
+import dev.millrace.log.segment.DamagedSegmentException;
 import dev.millrace.log.state.LogState;
+import dev.millrace.log.util.DiskTask;
 import dev.millrace.model.Workers;
 import dev.millrace.record.Batch;
 import io.vertx.core.Future;
@@ -17,19 +21,35 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Rebuilds the state machine after a truncation: a worker reads batch headers, and the event loop
- * applies them.
+ * Rebuilds the state machine after a truncation or a repair: a worker reads batch headers, and the
+ * event loop applies them.
  */
-record StateRebuilder(LogState log, Workers workers) {
+final class StateRebuilder {
   private static final int MAX_HEADERS_PER_CHUNK = 4096;
 
-  private record Chunk(List<Batch> headers, BatchBoundary end) {}
+  private record Chunk(List<Batch> headers, List<DamagedRange> damage, BatchBoundary end) {}
+
+  private final LogState log;
+  private final Workers workers;
+
+  /** What the rebuilt state lacks. */
+  private @Nullable UnappliedRange unapplied;
+
+  StateRebuilder(LogState log, Workers workers) {
+    this.log = log;
+    this.workers = workers;
+  }
 
   /**
    * Restores the snapshot, or starts from nothing, and replays the batches up to the log end
    * offset.
    */
   Future<Void> from(@Nullable LogSnapshot snapshot) {
+    UnappliedRange before = log.damage().unapplied();
+    unapplied =
+        before == null || snapshot == null
+            ? null
+            : before.within(log.startOffset(), snapshot.recoveryPoint().offset());
     Promise<Void> done = Promise.promise();
     if (snapshot == null) {
       log.stateMachine().reset();
@@ -45,7 +65,15 @@ record StateRebuilder(LogState log, Workers workers) {
     } else {
       replay(snapshot.recoveryPoint().boundary(), done);
     }
-    return done.future();
+    return done.future().compose(replayed -> storeUnapplied(before));
+  }
+
+  private Future<Void> storeUnapplied(@Nullable UnappliedRange before) {
+    UnappliedRange after = unapplied;
+    log.damage().setUnapplied(after);
+    return before == null && after == null
+        ? Future.succeededFuture()
+        : DiskTask.run(workers, () -> UnappliedRange.store(after, log.folder()));
   }
 
   private void replay(BatchBoundary boundary, Promise<Void> done) {
@@ -63,27 +91,39 @@ record StateRebuilder(LogState log, Workers workers) {
 
   private BatchBoundary apply(Chunk chunk) {
     chunk.headers.forEach(header -> log.stateMachine().apply(header, log.nowMs()));
+    for (DamagedRange range : chunk.damage) {
+      if (range.losesOffsetsFrom(log.startOffset())) {
+        log.addDamage(range);
+        long to = range.to().offset();
+        UnappliedRange before = log.damage().unapplied();
+        long hiddenBelow =
+            before != null && before.overlaps(range.from().offset(), to)
+                ? Math.min(before.epochsHiddenBelow(), to)
+                : 0;
+        unapplied = new UnappliedRange(range.from().offset(), to, hiddenBelow).with(unapplied);
+      }
+    }
     return chunk.end;
   }
 
   private Chunk read(SegmentInfo segment, BatchBoundary from) throws IOException {
     List<Batch> headers = new ArrayList<>();
-    if (!log.folder().disk().exists(log.folder().segment(segment.baseOffset()))) {
-      return new Chunk(headers, segment.end());
-    }
+    List<DamagedRange> damage = new ArrayList<>();
     try (DiskFile file = BatchScanner.openSegment(log.folder(), segment)) {
       BatchScanner scanner =
           BatchScanner.of(log.folder(), segment, file, from, LeaderEpochHistory.EMPTY);
-      while (headers.size() < MAX_HEADERS_PER_CHUNK
+      while (headers.size() + damage.size() < MAX_HEADERS_PER_CHUNK
           && scanner.after().offset() < segment.endOffset()) {
         if (scanner.next() == BatchScanner.Step.BATCH) {
           Batch header = scanner.header();
           headers.add(header.isControl() ? scanner.loadBatch() : header.copyOfHeader());
         } else {
-          scanner.skipDamage();
+          damage.add(scanner.skipDamage());
         }
       }
-      return new Chunk(headers, scanner.after());
+      return new Chunk(headers, damage, scanner.after());
+    } catch (DamagedSegmentException missing) {
+      return new Chunk(headers, List.of(missing.damage()), segment.end());
     }
   }
 }

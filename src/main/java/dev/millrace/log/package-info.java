@@ -6,6 +6,7 @@
  * <p>Each sub-package uses only those on the lines below its own:
  *
  * <pre>
+ * repair      finding damage, and replacing it with sound copies
  * compaction  removing superseded records
  * recovery    replaying the write-ahead log, opening a log, and inspecting both offline
  * flush       syncing appends, checkpoints and snapshots

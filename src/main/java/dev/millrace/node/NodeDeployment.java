@@ -23,6 +23,7 @@ import dev.millrace.partition.PartitionService;
 import dev.millrace.partition.PartitionVerticle;
 import dev.millrace.partition.TopicFolders;
 import dev.millrace.partition.api.PartitionOwners;
+import dev.millrace.partition.repair.ScrubPace;
 import dev.millrace.partition.replica.DiskReserve;
 import dev.millrace.pipe.PipeVerticle;
 import dev.millrace.pipe.definition.PipeDefinition;
@@ -177,6 +178,7 @@ final class NodeDeployment {
             reserve,
             metrics.partitions(),
             WalLimits.forEachOf(owners.local().size()),
+            ScrubPace.forEachOf(owners.local().size()),
             config.get(Settings.STORAGE_MAX_OPEN_FILES),
             config.get(Settings.PRODUCERS_EXPIRY_MS),
             config.get(Settings.CLUSTER_MOVE_BYTES_PER_SECOND));

@@ -90,6 +90,8 @@ final class Partition implements Replica.Listener {
         .onFailure(cause -> LOG.warn("Retention failed in {}: {}", replica, cause.toString()));
     if (leader != null) {
       leader.maintain();
+    } else if (replica.log().damage().foundCount() > 0 && replica.whenIdle().isComplete()) {
+      onRepairEnded(); // Deleting the damage also ends a wait for its repair.
     }
   }
 
@@ -99,6 +101,14 @@ final class Partition implements Replica.Listener {
       leader.maybeAdvanceHighWatermark();
     } else {
       fetchers.report(replica);
+    }
+  }
+
+  @Override
+  public void onRepairEnded() {
+    if (leader == null) {
+      becomeLeaderOrFollower();
+      fetchers.report(replica); // It may have to rebuild its producer state.
     }
   }
 
@@ -120,8 +130,10 @@ final class Partition implements Replica.Listener {
     if (state.leader() != node) {
       return;
     }
-    if (!replica.whenIdle().isComplete()) {
-      replica.whenIdle().onComplete(unused -> becomeLeaderOrFollower());
+    if (!replica.whenIdle().isComplete() || (leader == null && !replica.prepareToLead())) {
+      if (!replica.whenIdle().isComplete()) {
+        replica.whenIdle().onComplete(unused -> becomeLeaderOrFollower());
+      }
       return;
     }
     if (leader == null) {

@@ -6,6 +6,7 @@ import dev.millrace.bus.Address;
 import dev.millrace.bus.Loop;
 import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.log.LogStore;
+import dev.millrace.log.repair.RepairData;
 import dev.millrace.log.wal.WalContext;
 import dev.millrace.log.wal.WalLimits;
 import dev.millrace.metadata.MetadataView;
@@ -19,7 +20,9 @@ import dev.millrace.partition.api.IdempotencyKeyWrite;
 import dev.millrace.partition.api.PartitionOwners;
 import dev.millrace.partition.api.PartitionRequest.Append;
 import dev.millrace.partition.api.PartitionRequest.AppendResult;
+import dev.millrace.partition.api.PartitionRequest.DamagedRecords;
 import dev.millrace.partition.api.PartitionRequest.DeleteRecords;
+import dev.millrace.partition.api.PartitionRequest.DescribeDamage;
 import dev.millrace.partition.api.PartitionRequest.DescribeDisk;
 import dev.millrace.partition.api.PartitionRequest.DescribeLeader;
 import dev.millrace.partition.api.PartitionRequest.DescribeLogSize;
@@ -33,6 +36,7 @@ import dev.millrace.partition.api.PartitionRequest.Read;
 import dev.millrace.partition.api.PartitionRequest.ReadResult;
 import dev.millrace.partition.api.PartitionRequest.Watch;
 import dev.millrace.partition.api.PartitionRequest.WriteTxnMarker;
+import dev.millrace.partition.api.ReadForRepair;
 import dev.millrace.partition.api.ReplicaFetchRequest;
 import dev.millrace.partition.api.ReplicaFetchResponse;
 import dev.millrace.partition.follower.ReplicaFetcherManager;
@@ -41,6 +45,9 @@ import dev.millrace.partition.leader.MoveRates;
 import dev.millrace.partition.leader.OffsetLookups;
 import dev.millrace.partition.leader.PartitionLeader;
 import dev.millrace.partition.leader.ReplicaFetchSessions;
+import dev.millrace.partition.repair.LogScrubber;
+import dev.millrace.partition.repair.RepairContext;
+import dev.millrace.partition.repair.ScrubPace;
 import dev.millrace.partition.replica.AlterPartitionSender;
 import dev.millrace.partition.replica.DiskReserve;
 import dev.millrace.partition.replica.FlushScheduler;
@@ -74,6 +81,7 @@ public final class PartitionService {
       DiskReserve reserve,
       PartitionMeters meters,
       WalLimits walLimits,
+      ScrubPace scrubPace,
       int maxOpenFiles,
       long producerLifetimeMs,
       long moveBytesPerSecond) {}
@@ -102,7 +110,8 @@ public final class PartitionService {
             resources.reserve(),
             resources.meters(),
             new FlushScheduler(loop),
-            new AlterPartitionSender(address.node(), resources.view(), controller::sendOnce));
+            new AlterPartitionSender(address.node(), resources.view(), controller::sendOnce),
+            new RepairContext(loop, rpc, resources.view(), resources.meters().damage()));
     int verticles = resources.owners().local().size();
     int maxOpenFiles = Math.max(1, resources.maxOpenFiles() / verticles);
     var walContext =
@@ -151,6 +160,8 @@ public final class PartitionService {
           fetchers.maintain();
         });
     loop.every(REOPEN_MS, replicas::reopenFailed);
+    new LogScrubber(loop, resources.scrubPace(), resources.meters().damage(), this::openLogs)
+        .start();
     return rpc.open().compose(unused -> replicas.openAll());
   }
 
@@ -201,6 +212,7 @@ public final class PartitionService {
     rpc.serve(DescribeTopicSizes.class, request -> Future.succeededFuture(topicSizes()));
     rpc.serve(DescribeDisk.class, request -> loop.diskWorkers().run(resources.reserve()::measure));
     rpc.serve(FindIdempotencyKey.class, this::findIdempotencyKey);
+    rpc.serve(DescribeDamage.class, request -> Future.succeededFuture(describeDamage()));
   }
 
   private void serveNodes() {
@@ -211,6 +223,7 @@ public final class PartitionService {
           fetchSessions.onRequest(request);
         });
     rpc.onTold(ReplicaFetchResponse.class, fetchers::onResponse);
+    rpc.serve(ReadForRepair.class, this::readForRepair);
     rpc.serve(
         PartitionEnd.Query.class,
         query -> onLeader(query.partition(), query.leaderEpoch(), OffsetLookups::end));
@@ -244,6 +257,34 @@ public final class PartitionService {
             request.leaderEpoch(),
             leader -> ReplicaReader.read(leader.replica(), request))
         .onSuccess(result -> resources.meters().recordRead(request, result));
+  }
+
+  private Future<RepairData> readForRepair(ReadForRepair request) {
+    return onReplica(request.partition(), Function.identity())
+        .compose(
+            replica ->
+                replica.log().readForRepair(request.range(), replica.bounds().lastStableOffset()))
+        .recover(failure -> translateIoFailure(request.partition(), failure));
+  }
+
+  private List<DamagedRecords> describeDamage() {
+    return openReplicas().stream()
+        .flatMap(replica -> replica.repairer().describe().stream())
+        .limit(DescribeDamage.MAX_LISTED)
+        .toList();
+  }
+
+  private List<LogScrubber.NamedLog> openLogs() {
+    return openReplicas().stream()
+        .filter(replica -> replica.log().sizeBytes() > 0)
+        .map(replica -> new LogScrubber.NamedLog(replica.toString(), replica.log()))
+        .toList();
+  }
+
+  private List<Replica> openReplicas() {
+    List<Replica> open = new ArrayList<>();
+    replicas.forEachOpen(partition -> open.add(partition.replica()));
+    return open;
   }
 
   private Future<List<IdempotencyKeyWrite>> findIdempotencyKey(FindIdempotencyKey request) {

@@ -163,6 +163,11 @@ public record Batch(ByteBuf buffer, int at) {
     return of(Unpooled.wrappedBuffer(ByteBufUtil.getBytes(buffer, at, HEADER_BYTES)));
   }
 
+  /** The batch's bytes, as a view of the buffer. */
+  public ByteBuf slice() {
+    return buffer.slice(at, size());
+  }
+
   /** Sets the base offset and the leader epoch. The checksum covers neither. */
   public void assignOffset(long baseOffset, int leaderEpoch) {
     buffer.setLong(at, baseOffset).setInt(at + LEADER_EPOCH_AT, leaderEpoch);

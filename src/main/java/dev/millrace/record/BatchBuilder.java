@@ -20,6 +20,15 @@ public final class BatchBuilder {
   private int baseSequence = -1;
   private int attributes;
 
+  /** A header without records, which takes one offset, as compaction leaves at the end of a gap. */
+  public static Batch empty(long offset, int leaderEpoch) {
+    Batch batch = Batch.of(new BatchBuilder().build());
+    batch.buffer().setInt(Batch.LAST_OFFSET_DELTA_AT, 0);
+    batch.updateChecksum();
+    batch.assignOffset(offset, leaderEpoch);
+    return batch;
+  }
+
   public BatchBuilder producer(long id, short epoch, int sequence) {
     producerId = id;
     producerEpoch = epoch;

@@ -82,6 +82,13 @@ public final class FakeDisk implements Disk {
     tree.syncAll();
   }
 
+  /** Changes bytes of a file in place and for good, as a failing disk does. */
+  public synchronized void corrupt(Path file, int position, byte[] bytes) throws IOException {
+    FakeContents contents = tree.require(file).contents;
+    contents.write(position, bytes, bytes.length);
+    contents.sync();
+  }
+
   /** Fails every operation from now until {@link #crash} or {@link #kill}. */
   public void halt() {
     haltAfter(0);

@@ -343,7 +343,7 @@ final class CompactionSimulation {
     assertThat(fixture.log.compactedOffset())
         .as("progress survives")
         .isGreaterThanOrEqualTo(promisedCompacted);
-    assertThat(fixture.log.firstCorruptOffset()).isEmpty();
+    assertThat(fixture.log.damage().ranges()).isEmpty();
     model.truncateTo(fixture.log.endOffset());
     batches.tailMap(fixture.log.endOffset()).clear();
     durableProgressLimit = progressUnsynced ? promisedCompacted : Long.MAX_VALUE;

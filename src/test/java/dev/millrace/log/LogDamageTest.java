@@ -84,7 +84,7 @@ class LogDamageTest {
     disk.kill();
     fixture.flip(fixture.segment(2), fixture.appended.get(2).size() + 80L, 1);
 
-    assertThat(fixture.open().log.firstCorruptOffset()).hasValue(0);
+    assertThat(fixture.open().firstDamagedOffset()).hasValue(0);
     assertThat(fixture.log.endOffset()).isEqualTo(3);
   }
 

@@ -21,7 +21,7 @@ class LogDeletionTest {
         disk -> {},
         losesPower,
         log -> {
-          assertThat(log.firstCorruptOffset()).isEmpty();
+          assertThat(log.damage().ranges()).isEmpty();
           assertThat(log.endOffset()).isIn(0L, (long) BATCHES);
         });
   }
@@ -65,7 +65,7 @@ class LogDeletionTest {
         fixture.open();
         assertThat(fixture.log.startOffset()).isZero();
         check.accept(fixture.log);
-        long readable = fixture.log.firstCorruptOffset().orElse(fixture.log.endOffset());
+        long readable = fixture.firstDamagedOffset().orElse(fixture.log.endOffset());
         fixture.await(fixture.log.truncateTo(readable));
         fixture.appended.subList((int) readable, BATCHES).clear();
         fixture.assertHoldsAllAppended();

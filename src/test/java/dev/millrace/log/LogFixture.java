@@ -20,6 +20,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Random;
 import java.util.Set;
 
@@ -194,6 +195,10 @@ final class LogFixture {
             .isEqualTo(StoredBatch.buffers(appended.subList(i, i + batches.size())));
       }
     }
+  }
+
+  OptionalLong firstDamagedOffset() {
+    return log.damage().ranges().stream().mapToLong(range -> range.from().offset()).findFirst();
   }
 
   Path segment(long baseOffset) {

@@ -333,7 +333,7 @@ final class LogSimulation {
     assertThat(log.startOffset())
         .as("deleted records stay so")
         .isGreaterThanOrEqualTo(promisedStart);
-    assertThat(log.firstCorruptOffset()).isEmpty();
+    assertThat(log.damage().ranges()).isEmpty();
     model.truncateTo(log.endOffset());
     assertThat(log.endOffset()).as("nothing is made up").isEqualTo(model.endOffset());
     if (fixture.settings.retentionBytes() >= 0) {

@@ -72,7 +72,7 @@ class WalReplayTest {
     damageGroupOf(9);
 
     fixture.appended.remove(9);
-    assertThat(fixture.open().log.firstCorruptOffset()).isEmpty();
+    assertThat(fixture.open().log.damage().ranges()).isEmpty();
     fixture.assertHoldsAllAppended();
   }
 
@@ -83,7 +83,7 @@ class WalReplayTest {
     disk.kill();
     damageGroupOf(offset);
 
-    assertThat(fixture.open().log.firstCorruptOffset()).isEmpty();
+    assertThat(fixture.open().log.damage().ranges()).isEmpty();
     fixture.assertHoldsAllAppended();
   }
 
@@ -127,7 +127,7 @@ class WalReplayTest {
     cutPower();
     damageGroupOf(offset);
 
-    assertThat(fixture.open().log.firstCorruptOffset().orElseThrow()).isLessThanOrEqualTo(offset);
+    assertThat(fixture.open().firstDamagedOffset().orElseThrow()).isLessThanOrEqualTo(offset);
     assertThat(fixture.log.endOffset()).isEqualTo(10);
     fixture.assertLostOnly(Set.of(fixture.appended.get(offset)));
   }

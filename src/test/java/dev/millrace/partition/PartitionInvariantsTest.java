@@ -30,6 +30,7 @@ import dev.millrace.partition.api.PartitionRequest.Append;
 import dev.millrace.partition.api.PartitionRequest.AppendResult;
 import dev.millrace.partition.follower.ReplicaFetcherManager;
 import dev.millrace.partition.leader.IdempotencyKeyQuota;
+import dev.millrace.partition.repair.RepairContext;
 import dev.millrace.partition.replica.AlterPartitionSender;
 import dev.millrace.partition.replica.DiskReserve;
 import dev.millrace.partition.replica.FlushScheduler;
@@ -70,6 +71,8 @@ class PartitionInvariantsTest {
   void open() {
     var disk = new FakeDisk(1);
     Path folder = Path.of("/data");
+    var rpc = new RpcEndpoint(loop, new Address(1, "partitions-0"));
+    var meters = new PartitionMeters(new SimpleMeterRegistry());
     var context =
         new ReplicaContext(
             1,
@@ -77,10 +80,10 @@ class PartitionInvariantsTest {
             loop,
             view,
             new DiskReserve(disk, folder, Runnable::run),
-            new PartitionMeters(new SimpleMeterRegistry()),
+            meters,
             new FlushScheduler(loop),
-            new AlterPartitionSender(1, view, proposals::add));
-    var rpc = new RpcEndpoint(loop, new Address(1, "partitions-0"));
+            new AlterPartitionSender(1, view, proposals::add),
+            new RepairContext(loop, rpc, view, meters.damage()));
     replicas =
         new ReplicaManager(
             id -> true,

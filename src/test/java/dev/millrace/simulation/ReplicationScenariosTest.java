@@ -110,6 +110,7 @@ class ReplicationScenariosTest extends ClusterScenario {
     // No snapshot lists the missing segment, as after an interrupted truncation back to it.
     cluster.machine(3).disk().delete(partition.folder().resolve("checkpoint"));
     cluster.machine(3).disk().delete(partition.folder().resolve("snapshot"));
+    partition.storedOn(3).batches().forEach(partition.lossModel()::onDamaged);
     cluster.machine(3).disk().delete(segments.get(1));
     cluster.machine(3).start();
     requireConvergence();

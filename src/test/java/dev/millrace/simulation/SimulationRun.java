@@ -5,6 +5,7 @@ import dev.millrace.simulation.cluster.Invariant;
 import dev.millrace.simulation.cluster.SeededRandom;
 import dev.millrace.simulation.cluster.SimulatedCluster;
 import dev.millrace.simulation.workload.ConvergenceCheck;
+import dev.millrace.simulation.workload.DamageWorkload;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -26,8 +27,21 @@ record SimulationRun(
   }
 
   static SimulationRun of(long seed, Consumer<SimulatedCluster> preparation) {
+    return of(seed, List.of(3, 3, 4, 5, 5), preparation, Workload.of(seed)::runOn);
+  }
+
+  /** A run of {@link DamageWorkload}, which is much shorter. */
+  static SimulationRun ofDamage(long seed, Consumer<SimulatedCluster> preparation) {
+    return of(seed, List.of(3), preparation, cluster -> new DamageWorkload(cluster).run());
+  }
+
+  private static SimulationRun of(
+      long seed,
+      List<Integer> sizes,
+      Consumer<SimulatedCluster> preparation,
+      Consumer<SimulatedCluster> workload) {
     var random = new SeededRandom(seed);
-    try (var cluster = new SimulatedCluster(random, random.pick(List.of(3, 3, 4, 5, 5)))) {
+    try (var cluster = new SimulatedCluster(random, random.pick(sizes))) {
       Throwable failure = null;
       try {
         preparation.accept(cluster);
@@ -36,7 +50,7 @@ record SimulationRun(
         }
         cluster.await(
             Invariant.THE_CLUSTER_SETTLES, 10_000, () -> ConvergenceCheck.unsettled(cluster));
-        Workload.of(seed).runOn(cluster);
+        workload.accept(cluster);
       } catch (AssertionError | RuntimeException e) {
         failure = e;
       }
@@ -50,8 +64,12 @@ record SimulationRun(
 
   /** For a failure: how to replay it, and the end of its trace. */
   String report() {
+    return report(ClusterSimulationTest.class);
+  }
+
+  String report(Class<?> test) {
     List<String> last = trace.subList(Math.max(0, trace.size() - SHOWN_LINES), trace.size());
-    return "%s%nFor the whole trace: mvn test -Dquick -Dtest=ClusterSimulationTest -Dseed=%d%n%s"
-        .formatted(failure, seed, String.join("\n", last));
+    return "%s%nFor the whole trace: mvn test -Dquick -Dtest=%s -Dseed=%d%n%s"
+        .formatted(failure, test.getSimpleName(), seed, String.join("\n", last));
   }
 }

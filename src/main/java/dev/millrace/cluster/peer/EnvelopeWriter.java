@@ -45,7 +45,7 @@ record EnvelopeWriter(Channel channel, boolean isEncrypted) {
         parts.add(open);
       }
       try {
-        payload.copyTo(open);
+        payload.copyUncheckedTo(open);
         payload.release();
       } catch (IOException e) {
         parts.forEach(SliceTransfers::discard);

@@ -101,7 +101,7 @@ final class ResponseBuffer extends ResponseWriter {
 
   private void copy(Payload payload) {
     try {
-      payload.copyTo(buffer());
+      payload.copyUncheckedTo(buffer());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     } finally {

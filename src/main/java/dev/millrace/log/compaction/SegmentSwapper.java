@@ -1,6 +1,5 @@
 package dev.millrace.log.compaction;
 
-import dev.millrace.disk.DiskFile;
 import dev.millrace.log.flush.LogFlusher;
 import dev.millrace.log.flush.SnapshotPolicy;
 import dev.millrace.log.flush.WalFence;
@@ -16,13 +15,14 @@ import dev.millrace.log.util.DiskTask;
 import dev.millrace.model.Workers;
 import io.vertx.core.Future;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
 /**
- * Makes the results of compaction part of the log. Each method runs as a task of the log's
- * executor.
+ * Makes the results of compaction or repair part of the log. Each method runs as a task of the
+ * log's executor.
  */
 public record SegmentSwapper(
     LogState log, OpenFiles files, Workers workers, LogFlusher flusher, WalFence fence) {
@@ -31,6 +31,11 @@ public record SegmentSwapper(
    * record may be removed only once the record that supersedes it is durable.
    */
   Future<Void> swap(List<Segment> sources, Segment compacted) {
+    return swap(sources, compacted, () -> {});
+  }
+
+  /** {@code onReplaced} runs before the reads that waited for the swap. */
+  public Future<Void> swap(List<Segment> sources, Segment compacted, Runnable onReplaced) {
     return fence
         .voidEntriesBelow(compacted.endOffset())
         .compose(
@@ -38,12 +43,12 @@ public record SegmentSwapper(
               LogSnapshot snapshot = log.snapshotAfterSwap(sources, compacted);
               return flusher
                   .flushNow(SnapshotPolicy.ALWAYS)
-                  .compose(flushed -> swapFiles(sources, compacted, snapshot));
+                  .compose(flushed -> swapFiles(sources, compacted, snapshot, onReplaced));
             });
   }
 
   /** Stores how far a pass has come, once the log is durable that far. */
-  Future<Void> saveCheckpoint(CompactionCheckpoint checkpoint) {
+  public Future<Void> saveCheckpoint(CompactionCheckpoint checkpoint) {
     return flusher
         .flushNow(SnapshotPolicy.IF_DUE)
         .compose(flushed -> DiskTask.run(workers, () -> checkpoint.write(log.folder())))
@@ -55,7 +60,8 @@ public record SegmentSwapper(
             });
   }
 
-  private Future<Void> swapFiles(List<Segment> sources, Segment compacted, LogSnapshot snapshot) {
+  private Future<Void> swapFiles(
+      List<Segment> sources, Segment compacted, LogSnapshot snapshot, Runnable onReplaced) {
     var swap = new SwapFiles(log.folder(), compacted.baseOffset(), compacted.endOffset());
     Checkpoint checkpoint = log.checkpoint();
     log.beginSwap(compacted);
@@ -65,9 +71,10 @@ public record SegmentSwapper(
         .run(
             () -> {
               for (Segment source : sources) {
-                DiskFile file =
-                    log.folder().disk().openExisting(log.folder().segment(source.baseOffset()));
-                held.add(source.share(file, workers));
+                Path path = log.folder().segment(source.baseOffset());
+                if (log.folder().disk().exists(path)) {
+                  held.add(source.share(log.folder().disk().openExisting(path), workers));
+                }
               }
               swap.commit(checkpoint, snapshot);
               return finish(swap);
@@ -80,6 +87,7 @@ public record SegmentSwapper(
               }
               sources.forEach(files::retire);
               log.replaceSegments(sources, compacted);
+              onReplaced.run();
               return Future.succeededFuture();
             })
         .andThen(

@@ -99,6 +99,18 @@ public record CompactionCheckpoint(long firstTombstone, List<Pass> passes) {
     return offset() > endOffset ? NONE : this;
   }
 
+  /** The checkpoint that holds once records come back from a log that is compacted this far. */
+  public CompactionCheckpoint backTo(long offset) {
+    List<Pass> kept = new ArrayList<>();
+    for (Pass pass : passes) {
+      kept.add(new Pass(Math.min(pass.endOffset, offset), pass.timeMs));
+      if (pass.endOffset >= offset) {
+        break;
+      }
+    }
+    return new CompactionCheckpoint(firstTombstone, List.copyOf(kept));
+  }
+
   /** Durably does to the file what {@link #within} does. Needs no disk space. */
   public static void deleteIfPast(long endOffset, LogFolder folder) throws IOException {
     if (read(folder).offset() > endOffset) {

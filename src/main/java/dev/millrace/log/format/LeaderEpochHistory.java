@@ -15,12 +15,32 @@ public record LeaderEpochHistory(List<EpochEntry> entries) {
 
   /** The history after this batch is appended. */
   public LeaderEpochHistory with(Batch header) {
-    if (!entries.isEmpty() && entries.get(entries.size() - 1).epoch == header.leaderEpoch()) {
+    return with(header.leaderEpoch(), header.baseOffset());
+  }
+
+  /** The history after offsets of this epoch are appended, from this one on. */
+  public LeaderEpochHistory with(int epoch, long offset) {
+    if (!entries.isEmpty() && entries.get(entries.size() - 1).epoch == epoch) {
       return this;
     }
     List<EpochEntry> longer = new ArrayList<>(entries);
-    longer.add(new EpochEntry(header.leaderEpoch(), header.baseOffset()));
+    longer.add(new EpochEntry(epoch, offset));
     return new LeaderEpochHistory(List.copyOf(longer));
+  }
+
+  /** The history with a batch that was missing from the middle of the log when it was read. */
+  public LeaderEpochHistory withRestored(Batch header) {
+    LeaderEpochHistory merged = before(header.baseOffset()).with(header);
+    for (EpochEntry later : entries.subList(countStartedBy(header.baseOffset()), entries.size())) {
+      merged = merged.with(later.epoch, later.startOffset);
+    }
+    return merged;
+  }
+
+  /** Where the first epoch after this offset starts, or {@code Long.MAX_VALUE}. */
+  public long nextStartAfter(long offset) {
+    int started = countStartedBy(offset);
+    return started == entries.size() ? Long.MAX_VALUE : entries.get(started).startOffset;
   }
 
   /** Without the epochs that end at or below this offset. The last epoch always stays. */

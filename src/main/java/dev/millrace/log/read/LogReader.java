@@ -21,8 +21,6 @@ import dev.millrace.record.Batch;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
@@ -33,7 +31,6 @@ import org.slf4j.LoggerFactory;
 /** Serves reads: of recent batches on the event loop, and of all others on a worker. */
 public final class LogReader {
   private static final Logger LOG = LoggerFactory.getLogger(LogReader.class);
-  private static final int MAX_KNOWN_DAMAGE = 256;
 
   private final LogState log;
   private final OpenFiles files;
@@ -42,8 +39,8 @@ public final class LogReader {
   private final ByteBuf scratch;
   private final Set<Slice> liveSlices = ConcurrentHashMap.newKeySet(2);
 
-  /** Clients retry forever. Each retry must cost neither a scan nor a logged error. */
-  private final List<DamagedRange> knownDamage = new ArrayList<>();
+  /** Set on any thread. The recent batches are then read like the others, which finds the cause. */
+  private volatile boolean hasDamagedSlice;
 
   public LogReader(
       LogState log, OpenFiles files, Workers workers, SerialExecutor executor, ByteBuf scratch) {
@@ -69,6 +66,10 @@ public final class LogReader {
     Future<Void> swap = log.swapCovering(offset);
     if (swap != null) {
       return swap.compose(swapped -> read(request));
+    }
+    if (hasDamagedSlice) {
+      hasDamagedSlice = false;
+      log.segments().forEach(Segment::dropRecentBatches);
     }
     Segment segment = log.segmentAt(offset);
     RecentBatches recent = segment.recentBatches();
@@ -131,7 +132,6 @@ public final class LogReader {
 
   /** Notifies the holders of slices that reach past this offset. */
   public void truncateSlices(long endOffset) {
-    knownDamage.clear();
     for (Slice slice : liveSlices) {
       if (slice.nextOffset() > endOffset) {
         try {
@@ -165,14 +165,13 @@ public final class LogReader {
       BatchBoundary next = recent.after(start, window);
       end = request.allows(start, end, next) ? next : end;
     }
-    return slice(file, start, end, request);
+    return slice(file, start, end, recent.isContiguous(), request);
   }
 
   private Future<Slice> readCold(Segment segment, ReadRequest request) {
-    for (DamagedRange damage : knownDamage) {
-      if (damage.contains(request.offset())) {
-        return Future.failedFuture(damage.toError());
-      }
+    DamagedRange known = log.damage().at(request.offset());
+    if (known != null) {
+      return Future.failedFuture(known.toError());
     }
     SegmentInfo info = segment.info();
     LeaderEpochHistory epochs = log.epochs();
@@ -196,7 +195,7 @@ public final class LogReader {
                 files.offer(segment, found.file());
                 indexRebuilder.maybeRebuild(segment, found);
                 return Future.succeededFuture(
-                    slice(found.file(), found.start(), found.end(), request));
+                    slice(found.file(), found.start(), found.end(), false, request));
               } finally {
                 found.file().release();
               }
@@ -211,10 +210,19 @@ public final class LogReader {
   }
 
   private Slice slice(
-      SharedFile file, BatchBoundary start, BatchBoundary end, ReadRequest request) {
+      SharedFile file,
+      BatchBoundary start,
+      BatchBoundary end,
+      boolean isContiguous,
+      ReadRequest request) {
     return end.equals(start)
         ? Slice.empty(request.offset())
-        : Slice.retaining(file, start, end, liveSlices);
+        : Slice.retaining(
+            file,
+            start,
+            end,
+            new SliceCheck(log.epochs(), isContiguous, () -> hasDamagedSlice = true),
+            liveSlices);
   }
 
   /** Turns damage into a {@code CORRUPT_MESSAGE} error, and logs it the first time. */
@@ -222,14 +230,7 @@ public final class LogReader {
     if (!(failure instanceof DamagedSegmentException damaged)) {
       return failure;
     }
-    DamagedRange damage = damaged.damage();
-    if (!knownDamage.contains(damage)) {
-      LOG.error("{}", damage.describe());
-      if (knownDamage.size() == MAX_KNOWN_DAMAGE) {
-        knownDamage.remove(0);
-      }
-      knownDamage.add(damage);
-    }
-    return damage.toError();
+    log.addDamage(damaged.damage());
+    return damaged.damage().toError();
   }
 }

@@ -18,6 +18,7 @@ public final class Slice implements Payload {
   private final @Nullable SharedFile file;
   private final BatchBoundary start;
   private final BatchBoundary end;
+  private final SliceCheck check;
 
   /** The log's unreleased slices. */
   private final Set<Slice> liveSlices;
@@ -26,7 +27,12 @@ public final class Slice implements Payload {
   private @Nullable Runnable onTruncated;
 
   private Slice(
-      @Nullable SharedFile file, BatchBoundary start, BatchBoundary end, Set<Slice> liveSlices) {
+      @Nullable SharedFile file,
+      BatchBoundary start,
+      BatchBoundary end,
+      SliceCheck check,
+      Set<Slice> liveSlices) {
+    this.check = check;
     this.file = file;
     this.start = start;
     this.end = end;
@@ -35,12 +41,16 @@ public final class Slice implements Payload {
 
   static Slice empty(long offset) {
     BatchBoundary nowhere = new BatchBoundary(offset, 0);
-    return new Slice(null, nowhere, nowhere, Set.of());
+    return new Slice(null, nowhere, nowhere, SliceCheck.NONE, Set.of());
   }
 
   static Slice retaining(
-      SharedFile file, BatchBoundary start, BatchBoundary end, Set<Slice> liveSlices) {
-    Slice slice = new Slice(file.retain(), start, end, liveSlices);
+      SharedFile file,
+      BatchBoundary start,
+      BatchBoundary end,
+      SliceCheck check,
+      Set<Slice> liveSlices) {
+    Slice slice = new Slice(file.retain(), start, end, check, liveSlices);
     liveSlices.add(slice);
     return slice;
   }
@@ -67,10 +77,17 @@ public final class Slice implements Payload {
 
   @Override
   public void copyTo(ByteBuf target) throws IOException {
+    int at = target.writerIndex();
+    copyUncheckedTo(target);
+    check.require(target.slice(at, size()), start.offset(), end.offset());
+  }
+
+  @Override
+  public void copyUncheckedTo(ByteBuf target) throws IOException {
     copyTo(target, 0, size());
   }
 
-  /** Copies {@code count} bytes, starting {@code skipped} bytes into the slice. */
+  /** Copies {@code count} bytes unchecked, starting {@code skipped} bytes into the slice. */
   public void copyTo(ByteBuf target, int skipped, int count) throws IOException {
     if (file == null) {
       return;

@@ -11,7 +11,7 @@ import dev.millrace.log.format.LogFolder;
 import dev.millrace.log.format.LogSnapshot;
 import dev.millrace.log.format.RecoveryPoint;
 import dev.millrace.log.format.SwapFiles;
-import dev.millrace.log.segment.DamagedRange;
+import dev.millrace.log.format.UnappliedRange;
 import dev.millrace.log.segment.LogSegments;
 import dev.millrace.log.segment.Segment;
 import dev.millrace.log.segment.SegmentExtent;
@@ -23,7 +23,6 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.NavigableSet;
-import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -38,14 +37,7 @@ import org.slf4j.LoggerFactory;
 public final class LogRecovery {
   private static final Logger LOG = LoggerFactory.getLogger(LogRecovery.class);
 
-  /**
-   * A recovered log.
-   *
-   * @param firstCorruptOffset the lowest offset of any damage found, or the base offset of a
-   *     segment that is missing or too short
-   */
-  public record Result(
-      LogState log, RecoveredSnapshots snapshots, OptionalLong firstCorruptOffset) {}
+  public record Result(LogState log, RecoveredSnapshots snapshots) {}
 
   private final LogFolder folder;
   private final LogStateMachine state;
@@ -68,7 +60,8 @@ public final class LogRecovery {
   /** Without a checkpoint, anything may have been flushed, so no valid batch may be truncated. */
   private boolean recoveryPointUnknown;
 
-  private OptionalLong firstCorruptOffset = OptionalLong.empty();
+  /** The base offsets of the segments whose files are missing, or shorter than they were. */
+  private final Set<Long> incomplete = new HashSet<>();
 
   public static Result run(LogFolder folder, LogStateMachine state, long nowMs) throws IOException {
     List<Path> entries = folder.disk().list(folder.path());
@@ -81,7 +74,10 @@ public final class LogRecovery {
     if (SwapFiles.recover(folder, entries)) {
       entries = folder.disk().list(folder.path());
     }
-    Result result = new LogRecovery(folder, state, entries, nowMs).recover(compacted);
+    var recovery = new LogRecovery(folder, state, entries, nowMs);
+    Result result = recovery.recover(compacted);
+    new RecoveredDamage(result.log(), UnappliedRange.in(entries))
+        .record(recovery.replayer.damage(), recovery.incomplete);
     CompactionCheckpoint.deleteIfPast(result.log().endOffset(), folder);
     for (long token : LogFolder.fencingTokensIn(entries)) {
       folder.deleteFencingToken(token); // The write-ahead log has been replayed and emptied.
@@ -102,7 +98,7 @@ public final class LogRecovery {
         findStartOffset(LogFolder.offsetsIn(entries, LogFolder.START), saved, snapshot, files);
     recoveryPoint = findRecoveryPoint(startOffset, saved, snapshot, files);
     LeaderEpochHistory epochs = snapshot == null ? LeaderEpochHistory.EMPTY : snapshot.epochs();
-    replayer = new SegmentReplayer(folder, state, epochs, startOffset, nowMs, this::recordCorrupt);
+    replayer = new SegmentReplayer(folder, state, epochs, startOffset, nowMs);
   }
 
   /**
@@ -170,7 +166,10 @@ public final class LogRecovery {
       segments.add(SegmentExtent.empty(bases.first()));
     } else {
       snapshot.segments().forEach(info -> segments.add(new SegmentExtent(info)));
-      reportMissing(segments.subList(0, segments.size() - 1));
+      segments.subList(0, segments.size() - 1).stream()
+          .map(SegmentExtent::baseOffset)
+          .filter(base -> !files.contains(base))
+          .forEach(incomplete::add);
     }
     replaySegments(bases);
     if (startOffset >= last().endOffset() && startOffset > last().baseOffset()) {
@@ -203,8 +202,8 @@ public final class LogRecovery {
         endAt(segment, fileSize);
         return;
       }
-      if (fileSize < segment.size() && segment.endOffset() > startOffset) {
-        recordCorrupt(segment.baseOffset());
+      if (fileSize < segment.size()) {
+        incomplete.add(segment.baseOffset());
       }
       segments.add(SegmentExtent.empty(nextBase));
     }
@@ -262,7 +261,7 @@ public final class LogRecovery {
     }
     if (fileSize < segment.size()) {
       if (segment.endOffset() > startOffset) {
-        recordCorrupt(segment.baseOffset());
+        incomplete.add(segment.baseOffset());
         LOG.error(
             "{} has {} of the {} bytes that were flushed. The log goes on at offset {}",
             path,
@@ -272,20 +271,6 @@ public final class LogRecovery {
       }
       segments.add(SegmentExtent.empty(segment.endOffset()));
     }
-  }
-
-  private void reportMissing(List<SegmentExtent> rolled) {
-    for (SegmentExtent segment : rolled) {
-      if (segment.endOffset() > startOffset && !files.contains(segment.baseOffset())) {
-        recordCorrupt(segment.baseOffset());
-        Path path = folder.segment(segment.baseOffset());
-        LOG.error("{}", new DamagedRange(path, segment.info().start(), segment.end()).describe());
-      }
-    }
-  }
-
-  private void recordCorrupt(long offset) {
-    firstCorruptOffset = OptionalLong.of(Math.min(offset, firstCorruptOffset.orElse(offset)));
   }
 
   private Result finish(CompactionCheckpoint compacted) throws IOException {
@@ -318,8 +303,7 @@ public final class LogRecovery {
             saved.checkpoint() != null,
             durable == null ? 0 : durable.recoveryPoint().offset(),
             snapshot == null ? 0 : snapshot.size(),
-            replayer.replayedBytes()),
-        firstCorruptOffset);
+            replayer.replayedBytes()));
   }
 
   private SegmentExtent last() {

@@ -11,44 +11,43 @@ import dev.millrace.log.state.LogStateMachine;
 import dev.millrace.record.Batch;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.function.LongConsumer;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Replays segment files for recovery: adds each batch to its segment, the epoch history and the
  * state machine.
  */
 final class SegmentReplayer {
-  private static final Logger LOG = LoggerFactory.getLogger(SegmentReplayer.class);
-
   private final LogFolder folder;
   private final LogStateMachine state;
   private final long startOffset;
   private final long nowMs;
-  private final LongConsumer onCorrupt;
+  private final List<DamagedRange> damage = new ArrayList<>();
   private LeaderEpochHistory epochs;
   private long replayedBytes;
 
-  /** {@code onCorrupt} gets the first offset of each damaged range that loses records. */
   SegmentReplayer(
       LogFolder folder,
       LogStateMachine state,
       LeaderEpochHistory epochs,
       long startOffset,
-      long nowMs,
-      LongConsumer onCorrupt) {
+      long nowMs) {
     this.folder = folder;
     this.state = state;
     this.epochs = epochs;
     this.startOffset = startOffset;
     this.nowMs = nowMs;
-    this.onCorrupt = onCorrupt;
   }
 
   LeaderEpochHistory epochs() {
     return epochs;
+  }
+
+  /** The ranges that lose records, and so were not replayed. */
+  List<DamagedRange> damage() {
+    return damage;
   }
 
   long replayedBytes() {
@@ -126,8 +125,8 @@ final class SegmentReplayer {
 
   private BatchScanner.Step readValid(SegmentExtent segment, BatchScanner scanner, long appendedMs)
       throws IOException {
-    BatchScanner.Step step = scanner.next();
-    for (; step == BatchScanner.Step.BATCH; step = scanner.next()) {
+    BatchScanner.Step step;
+    while ((step = scanner.nextAfter(epochs.at(Long.MAX_VALUE))) == BatchScanner.Step.BATCH) {
       Batch header = scanner.header();
       segment.add(header, appendedMs);
       epochs = epochs.with(header);
@@ -137,13 +136,12 @@ final class SegmentReplayer {
     return step;
   }
 
-  private void keepDamage(SegmentExtent segment, DamagedRange damage, long appendedMs) {
-    if (damage.losesOffsetsFrom(startOffset)) {
-      LOG.error("{}", damage.describe());
-      onCorrupt.accept(damage.from().offset());
-    } else if (damage.losesOffsetsFrom(0)) {
+  private void keepDamage(SegmentExtent segment, DamagedRange range, long appendedMs) {
+    if (range.losesOffsetsFrom(startOffset)) {
+      damage.add(range);
+    } else if (range.losesOffsetsFrom(0)) {
       state.skipDeleted();
     }
-    segment.skip(damage, appendedMs);
+    segment.skip(range, appendedMs);
   }
 }

@@ -11,6 +11,7 @@ import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.OptionalInt;
 
 /** Iterates over a segment's batches on a worker, and validates each before returning it. */
 public final class BatchScanner {
@@ -31,6 +32,7 @@ public final class BatchScanner {
   private final Batch header = Batch.of(headerBytes);
   private BatchBoundary before;
   private BatchBoundary after;
+  private OptionalInt previousEpoch = OptionalInt.empty();
 
   public BatchScanner(
       Path path, DiskFile file, BatchBoundary from, BatchBoundary end, LeaderEpochHistory epochs)
@@ -85,14 +87,21 @@ public final class BatchScanner {
     return Step.BATCH;
   }
 
+  /** Like {@link #next()}, past the end of the epoch history, which ends in this epoch. */
+  public Step nextAfter(OptionalInt epoch) throws IOException {
+    previousEpoch = epoch;
+    return next();
+  }
+
   /** Moves to the next valid batch, or to the end. */
   public DamagedRange skipDamage() throws IOException {
+    long leastOffset = before.offset() + window.recordCountAt(before.position());
     // Try the claimed length first, because a search could match a batch inside a record's value.
     Batch damaged = window.headerAt(before.position());
     long position = before.position() + (damaged == null ? 1 : damaged.size());
-    if (position < window.limit() && !canResumeAt(position)) {
+    if (position < window.limit() && !canResumeAt(position, leastOffset)) {
       position = before.position() + 1;
-      while (position < window.limit() && !canResumeAt(position)) {
+      while (position < window.limit() && !canResumeAt(position, leastOffset)) {
         position++;
       }
     }
@@ -142,6 +151,12 @@ public final class BatchScanner {
    * neighbouring batches and the epoch history.
    */
   private boolean isValid(long position) throws IOException {
+    return isIntact(position)
+        && (header.baseOffset() == before.offset() || !isContradictedAt(position + header.size()))
+        && !hasStrayEpoch(position + header.size());
+  }
+
+  private boolean isIntact(long position) throws IOException {
     Batch found = window.headerAt(position);
     if (found == null
         || found.baseOffset() < before.offset()
@@ -150,21 +165,40 @@ public final class BatchScanner {
       return false;
     }
     found.buffer().getBytes(found.at(), headerBytes, 0, Batch.HEADER_BYTES);
-    long batchEnd = position + header.size();
-    return window.checksum(position + Batch.CHECKED_FROM, batchEnd) == header.storedChecksum()
-        && (header.baseOffset() == before.offset() || !isContradictedAt(batchEnd));
+    return window.checksum(position + Batch.CHECKED_FROM, position + header.size())
+        == header.storedChecksum();
   }
 
-  /** Damage that seems to have lost no offset may have changed this batch's base offset too. */
-  private boolean canResumeAt(long position) throws IOException {
-    if (!isValid(position)) {
+  /**
+   * The damage may have changed this batch's base offset too. If that leaves too few offsets for
+   * the damage, the following batch has to confirm it.
+   *
+   * @param leastOffset past the records that the damaged header still tells of, if any
+   */
+  private boolean canResumeAt(long position, long leastOffset) throws IOException {
+    if (!isIntact(position)) {
       return false;
     }
-    if (header.baseOffset() > before.offset() || header.nextOffset() == end.offset()) {
+    if (header.baseOffset() == leastOffset && leastOffset > before.offset()) {
+      return true;
+    }
+    if (header.baseOffset() > before.offset() && isContradictedAt(position + header.size())) {
+      return false;
+    }
+    if (header.baseOffset() > leastOffset || header.nextOffset() == end.offset()) {
       return true;
     }
     Batch following = window.headerAt(position + header.size());
     return following != null && following.baseOffset() == header.nextOffset();
+  }
+
+  /** An epoch does not come back after one batch of another. */
+  private boolean hasStrayEpoch(long followingPosition) throws IOException {
+    if (previousEpoch.isEmpty() || header.leaderEpoch() == previousEpoch.getAsInt()) {
+      return false;
+    }
+    Batch following = window.headerAt(followingPosition);
+    return following != null && following.leaderEpoch() == previousEpoch.getAsInt();
   }
 
   /** A jump in offsets is a real gap only if the following batch continues from there. */

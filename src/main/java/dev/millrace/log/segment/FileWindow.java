@@ -55,6 +55,16 @@ public final class FileWindow {
     return plausible ? header : null;
   }
 
+  /** The count in a header that may be damaged, if its span of offsets confirms that, or else 0. */
+  int recordCountAt(long position) throws IOException {
+    if (limit - position < Batch.HEADER_BYTES) {
+      return 0;
+    }
+    var header = new Batch(scratch, fill(position, Batch.HEADER_BYTES));
+    int count = header.recordCount();
+    return count > 0 && count - 1 == header.lastOffsetDelta() ? count : 0;
+  }
+
   public int checksum(long start, long end) throws IOException {
     CRC32C checksum = new CRC32C();
     for (long position = start; position < end; ) {

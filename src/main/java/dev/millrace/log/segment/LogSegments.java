@@ -115,6 +115,11 @@ public final class LogSegments {
     appendedBytes += header.size();
   }
 
+  /** Ends the active segment with offsets that have no bytes. */
+  public void skip(DamagedRange missing, long nowMs) {
+    active().skip(missing, nowMs);
+  }
+
   /** Frees the in-memory index of the batches that may have left the page cache. */
   public void expireRecentBatches(long nowMs) {
     while (!withRecentBatches.isEmpty()

@@ -31,6 +31,7 @@ public final class RecentBatches {
 
   private int oldest;
   private int count;
+  private boolean isContiguous = true;
 
   RecentBatches(BatchBoundary from, long appendedBytes) {
     appendedAtStart = appendedBytes - from.position();
@@ -39,6 +40,7 @@ public final class RecentBatches {
 
   /** Indexes a batch that is about to be added to the segment. */
   void add(SegmentExtent segment, Batch header, long nowMs) {
+    isContiguous &= header.baseOffset() == segment.endOffset();
     SparseEntry last = sparse.isEmpty() ? null : sparse.get(sparse.size() - 1);
     if (last == null
         || segment.size() - last.position >= SegmentIndex.INTERVAL_BYTES
@@ -58,6 +60,11 @@ public final class RecentBatches {
       sparse.subList(0, old).clear();
     }
     return !sparse.isEmpty();
+  }
+
+  /** Whether each batch starts at the offset where the one before ends. */
+  public boolean isContiguous() {
+    return isContiguous;
   }
 
   public boolean contains(long offset, long nowMs, long appendedBytes) {
@@ -101,10 +108,12 @@ public final class RecentBatches {
         : readBoundaryAfter(start, window);
   }
 
-  private static BatchBoundary readBoundaryAfter(BatchBoundary start, FileWindow window)
+  private BatchBoundary readBoundaryAfter(BatchBoundary start, FileWindow window)
       throws IOException {
     Batch header = window.headerAt(start.position());
-    if (header == null || header.baseOffset() < start.offset()) {
+    if (header == null
+        || header.baseOffset() < start.offset()
+        || (isContiguous && header.baseOffset() > start.offset())) {
       throw new IOException("No batch starts at byte " + start.position());
     }
     return new BatchBoundary(header.nextOffset(), start.position() + header.size());

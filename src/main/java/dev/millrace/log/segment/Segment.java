@@ -135,6 +135,11 @@ public final class Segment {
     extent.add(header, nowMs);
   }
 
+  void skip(DamagedRange missing, long nowMs) {
+    extent.skip(missing, nowMs);
+    recentBatches = null;
+  }
+
   /** Returns whether any batch is still recent. */
   boolean expireRecentBatches(long nowMs, long logAppendedBytes) {
     if (recentBatches != null && !recentBatches.expire(nowMs, logAppendedBytes)) {

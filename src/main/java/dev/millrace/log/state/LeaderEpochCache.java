@@ -62,6 +62,14 @@ final class LeaderEpochCache {
     latestEpoch = header.leaderEpoch();
   }
 
+  void skip(int epoch, long fromOffset) {
+    history = history.with(epoch, fromOffset);
+  }
+
+  void restore(Batch header) {
+    history = history.withRestored(header);
+  }
+
   /** Drops the epochs that end at or below the new log start offset. */
   void truncateFromStart(long startOffset) {
     history = history.from(startOffset);

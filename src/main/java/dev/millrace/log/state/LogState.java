@@ -7,6 +7,8 @@ import dev.millrace.log.format.LeaderEpochHistory;
 import dev.millrace.log.format.LogFolder;
 import dev.millrace.log.format.LogSnapshot;
 import dev.millrace.log.format.RecoveryPoint;
+import dev.millrace.log.format.UnappliedRange;
+import dev.millrace.log.segment.DamagedRange;
 import dev.millrace.log.segment.DirtySegment;
 import dev.millrace.log.segment.LogSegments;
 import dev.millrace.log.segment.Segment;
@@ -38,6 +40,7 @@ public final class LogState {
   private final DurabilityTracker durability = new DurabilityTracker();
   private final RewriteTracker rewrites = new RewriteTracker();
   private final LogStatus status;
+  private final KnownDamage damage;
 
   /** Never past the log end offset. */
   private CompactionCheckpoint compactionCheckpoint;
@@ -70,6 +73,7 @@ public final class LogState {
     epochs = new LeaderEpochCache(epochHistory.from(segments.startOffset()), segments.endOffset());
     flushes = new FlushTracker(recoveryPoint, segments.endOffset(), folderUnused);
     status = new LogStatus(folder.path());
+    damage = new KnownDamage(segments.startOffset());
     try {
       segments.checkInvariants();
       FlushTracker.checkWithinLog(recoveryPoint, segments.endOffset());
@@ -88,6 +92,10 @@ public final class LogState {
 
   public LogStatus status() {
     return status;
+  }
+
+  public KnownDamage damage() {
+    return damage;
   }
 
   public long startOffset() {
@@ -260,6 +268,36 @@ public final class LogState {
     stateMachine.apply(header, nowMs);
   }
 
+  /**
+   * Moves the log end over offsets of one epoch that are missing, and starts a segment there. The
+   * log must be flushed, and its next flush must be durable before anything is appended.
+   */
+  public void skipTo(long offset, int epoch) {
+    Segment active = activeSegment();
+    var missing =
+        new DamagedRange(
+            folder.segment(active.baseOffset()),
+            active.end(),
+            new BatchBoundary(offset, active.size()));
+    epochs.skip(epoch, endOffset());
+    damage.addUnapplied(new UnappliedRange(endOffset(), offset, 0));
+    damage.add(missing);
+    flushes.beginCreateFile();
+    segments.skip(missing, nowMs);
+    roll();
+  }
+
+  /** Records damage that a worker has found. Reads then stop short of it, however recent it is. */
+  public void addDamage(DamagedRange found) {
+    damage.add(found);
+    segmentAt(found.from().offset()).dropRecentBatches();
+  }
+
+  /** A repair has found a batch whose epoch the history lacks. */
+  public void restoreEpoch(Batch header) {
+    epochs.restore(header);
+  }
+
   /** The write-ahead log has synced this write, which ends here. */
   public void completeLoggedWrite(long write, RecoveryPoint end) {
     durability.onLogged(write, end, flushes.flushedWrites());
@@ -337,6 +375,7 @@ public final class LogState {
     validateStartOffset(offset);
     segmentsChanged |= offset > startOffset();
     epochs.truncateFromStart(offset);
+    damage.retain(offset, endOffset());
     return segments.advanceStartTo(offset);
   }
 
@@ -355,6 +394,7 @@ public final class LogState {
     }
     rewrites.beginTruncation();
     epochs.truncateFromEnd(end.offset());
+    damage.retain(startOffset(), end.offset());
     flushes.truncateTo(new RecoveryPoint(segment.baseOffset(), end.position(), end.offset()));
     compactionCheckpoint = compactionCheckpoint.within(end.offset());
     return removed;
@@ -366,6 +406,7 @@ public final class LogState {
   public List<Segment> restartAt(long offset) {
     rewrites.beginTruncation();
     epochs.restartAt(offset);
+    damage.restartAt(offset);
     flushes.restartAt(offset);
     compactionCheckpoint = CompactionCheckpoint.NONE;
     stateMachine.reset();

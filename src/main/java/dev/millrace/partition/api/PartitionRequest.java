@@ -266,4 +266,29 @@ public interface PartitionRequest {
   @WireId(113)
   record FindIdempotencyKey(UUID topicId, List<Integer> partitions, long producerId)
       implements Request<List<IdempotencyKeyWrite>> {}
+
+  /** Lists the known damage in the owner's replicas, up to {@link #MAX_LISTED} ranges. */
+  @WireId(140)
+  record DescribeDamage() implements Request<List<DamagedRecords>> {
+    public static final int MAX_LISTED = 1000;
+
+    @Override
+    public long rpcTimeoutMs() {
+      return 1000;
+    }
+
+    @Override
+    public Transport transport() {
+      return Transport.PEER;
+    }
+  }
+
+  /**
+   * Offsets that one node's replica cannot read.
+   *
+   * @param toOffset where reading can go on
+   * @param lost whether no other replica has them either
+   */
+  record DamagedRecords(
+      PartitionId partition, int node, long fromOffset, long toOffset, boolean lost) {}
 }

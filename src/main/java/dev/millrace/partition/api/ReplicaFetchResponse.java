@@ -31,17 +31,22 @@ public record ReplicaFetchResponse(
      *
      * @param fromOffset where the follower's log ends, once it has the earlier results
      * @param nextOffset where it ends with this one
+     * @param epoch of every batch, which no checksum covers. It is {@link #SEVERAL_EPOCHS} only if
+     *     the leader has checked them
      */
     @WireId(0)
     record Records(
         long fetchId,
         long fromOffset,
         long nextOffset,
+        int epoch,
         Payload batches,
         long logStartOffset,
         long highWatermark,
         long minCompactedOffset)
-        implements FetchResult {}
+        implements FetchResult {
+      public static final int SEVERAL_EPOCHS = -1;
+    }
 
     /** The logs differ. At the leader, the records of this epoch and those before it end here. */
     @WireId(1)
@@ -49,6 +54,14 @@ public record ReplicaFetchResponse(
 
     @WireId(2)
     record Failed(long fetchId, ErrorCode code) implements FetchResult {}
+
+    /**
+     * No live replica can read these offsets, which are of one epoch. The follower goes on after
+     * them, and repairs them later if it can.
+     */
+    @WireId(3)
+    record Damaged(long fetchId, long fromOffset, long nextOffset, int epoch, long logStartOffset)
+        implements FetchResult {}
   }
 
   /** Releases the batches in these results. */

@@ -6,6 +6,7 @@ import dev.millrace.partition.api.ReplicaFetchResponse.FetchResult;
 import dev.millrace.partition.replica.Replica;
 import dev.millrace.partition.replica.ReplicaContext;
 import dev.millrace.record.Batch;
+import dev.millrace.record.BatchSequence;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import java.io.IOException;
@@ -29,7 +30,7 @@ final class FollowerAppender {
     Log log = replica.log();
     // Whatever comes from another node is in memory.
     ByteBuf bytes = ((MemoryPayload) records.batches()).bytes();
-    List<ByteBuf> batches = split(bytes, records);
+    List<ByteBuf> batches = split(bytes, records, log);
     if (batches == null || records.fromOffset() != log.endOffset()) {
       LOG.warn(
           "{}: the leader's batches from offset {} are damaged or do not continue the log, and are fetched again",
@@ -49,6 +50,22 @@ final class FollowerAppender {
               long start = Math.min(records.logStartOffset(), log.endOffset());
               return start > log.startOffset() ? log.deleteBefore(start) : Future.succeededFuture();
             });
+  }
+
+  /** Goes on after the leader's damage. */
+  static Future<Void> skip(Replica replica, FetchResult.Damaged damaged) {
+    Log log = replica.log();
+    if (damaged.fromOffset() != log.endOffset()) {
+      return Future.failedFuture("not at the end of the log");
+    }
+    LOG.warn(
+        "{} goes on after offsets {} to {}, which no live replica can read",
+        replica,
+        damaged.fromOffset(),
+        damaged.nextOffset() - 1);
+    return FollowerTruncator.truncateUnlessContinued(
+            replica, damaged.logStartOffset(), Long.MAX_VALUE)
+        .compose(unused -> log.skipTo(damaged.nextOffset(), damaged.epoch()));
   }
 
   private static Future<Void> write(
@@ -73,22 +90,26 @@ final class FollowerAppender {
    * The batches, or null if any is damaged. Their checksums do not cover their offsets, and a
    * leader that truncates its file can zero bytes that it has already handed to the socket.
    */
-  private static @Nullable List<ByteBuf> split(ByteBuf bytes, FetchResult.Records records) {
-    ByteBuf rest = bytes.slice();
-    List<ByteBuf> batches = new ArrayList<>();
-    long nextOffset = Math.max(records.fromOffset(), records.logStartOffset());
-    while (rest.isReadable(Batch.HEADER_BYTES)) {
-      Batch batch = Batch.of(rest);
-      if (batch.size() < Batch.HEADER_BYTES
-          || !rest.isReadable(batch.size())
-          || !batch.checksumMatches()
-          // The first may hold the offset that was asked for.
-          || (batches.isEmpty() ? batch.nextOffset() - 1 : batch.baseOffset()) < nextOffset) {
+  private static @Nullable List<ByteBuf> split(
+      ByteBuf bytes, FetchResult.Records records, Log log) {
+    long from = Math.max(records.fromOffset(), records.logStartOffset());
+    // A log can start inside a batch, which is then sent whole.
+    boolean mayBeginEarlier =
+        bytes.isReadable() && (from == records.logStartOffset() || from == log.startOffset());
+    List<Batch> batches =
+        BatchSequence.split(bytes, mayBeginEarlier ? 0 : from, records.nextOffset());
+    if (batches == null) {
+      return null;
+    }
+    List<ByteBuf> slices = new ArrayList<>(batches.size());
+    for (Batch batch : batches) {
+      if (batch.nextOffset() <= from
+          || (batch.leaderEpoch() != records.epoch()
+              && records.epoch() != FetchResult.Records.SEVERAL_EPOCHS)) {
         return null;
       }
-      nextOffset = batch.nextOffset();
-      batches.add(rest.readSlice(batch.size()));
+      slices.add(batch.slice());
     }
-    return rest.isReadable() || nextOffset != records.nextOffset() ? null : batches;
+    return slices;
   }
 }

@@ -12,8 +12,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Truncates a follower's log: where it diverges from the leader's, where it is corrupt, and wholly
- * if it is stale or the leader's log does not continue it.
+ * Truncates a follower's log: where it diverges from the leader's, where it ends in damage, and
+ * wholly if it is stale or the leader's log does not continue it.
  */
 final class FollowerTruncator {
   private static final Logger LOG = LoggerFactory.getLogger(FollowerTruncator.class);
@@ -39,11 +39,10 @@ final class FollowerTruncator {
   /** Call before a fetch. Returns the truncation, or null if the log needs none. */
   static @Nullable Future<Void> truncateIfCorruptOrStale(Replica replica) {
     PartitionState state = replica.partitionState();
-    OptionalLong corruptOffset = replica.integrity().takeCorruptOffset(state);
-    if (corruptOffset.isPresent()) {
-      LOG.warn(
-          "{} is damaged, and is copied anew from offset {}", replica, corruptOffset.getAsLong());
-      return replica.truncateTo(corruptOffset.getAsLong());
+    OptionalLong tail = replica.integrity().takeUnreadableTail(state);
+    if (tail.isPresent()) {
+      LOG.warn("{} ends in damage, and is copied anew from offset {}", replica, tail.getAsLong());
+      return replica.truncateTo(tail.getAsLong());
     }
     // An old compacted log could bring back keys whose tombstones are gone.
     if (replica.integrity().takeNewlyAdded(state)

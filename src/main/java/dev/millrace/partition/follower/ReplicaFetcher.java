@@ -168,10 +168,11 @@ final class ReplicaFetcher {
       return false;
     }
     Future<Void> truncation = FollowerTruncator.truncateIfCorruptOrStale(replica);
-    if (truncation != null) {
-      fetchAfter(truncation, replica);
+    Future<Void> work = truncation != null ? truncation : replica.rebuildStateIfRepaired();
+    if (work != null) {
+      fetchAfter(work, replica);
     }
-    return truncation == null && replica.isFollowing();
+    return work == null && replica.isFollowing();
   }
 
   private static FetchProgress progressOf(Replica replica, long fetchId) {
@@ -221,6 +222,8 @@ final class ReplicaFetcher {
       onRecords(replica, records);
     } else if (result instanceof FetchResult.DivergingEpoch diverging) {
       fetchAfter(FollowerTruncator.truncateDiverged(replica, diverging), replica);
+    } else if (result instanceof FetchResult.Damaged damaged) {
+      fetchAfter(FollowerAppender.skip(replica, damaged), replica);
     } else if (result instanceof FetchResult.Failed failed) {
       boolean isPersistent =
           failed.code() == ErrorCode.CORRUPT_MESSAGE

@@ -9,6 +9,7 @@ import dev.millrace.partition.api.PartitionRequest.ListOffset;
 import dev.millrace.partition.api.PartitionRequest.OffsetKind;
 import dev.millrace.partition.api.PartitionRequest.OffsetResult;
 import dev.millrace.partition.replica.Replica;
+import dev.millrace.partition.replica.ReplicaReader;
 import dev.millrace.record.Batch;
 import io.vertx.core.Future;
 import java.util.Optional;
@@ -55,9 +56,16 @@ public final class OffsetLookups {
           withoutTimestamp(
               bounds.logStartOffset(), log.epochAt(bounds.logStartOffset()).orElse(leader.epoch()));
       case LATEST -> withoutTimestamp(end, leader.epoch());
-      case TIMESTAMP -> log.firstAtOrAfter(request.timestamp(), end).map(OffsetLookups::found);
-      case MAX_TIMESTAMP -> log.maxTimestamp(end).map(OffsetLookups::found);
+      case TIMESTAMP -> found(leader, log.firstAtOrAfter(request.timestamp(), end));
+      case MAX_TIMESTAMP -> found(leader, log.maxTimestamp(end));
     };
+  }
+
+  private static Future<OffsetResult> found(
+      PartitionLeader leader, Future<Optional<TimestampAndOffset>> search) {
+    return search
+        .recover(failure -> ReplicaReader.translateFailure(leader.replica(), failure))
+        .map(OffsetLookups::found);
   }
 
   public static Future<OffsetResult> offsetForLeaderEpoch(PartitionLeader leader, int epoch) {

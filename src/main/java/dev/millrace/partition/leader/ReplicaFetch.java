@@ -1,8 +1,14 @@
 package dev.millrace.partition.leader;
 
+import static dev.millrace.partition.api.ReplicaFetchResponse.FetchResult.Records.SEVERAL_EPOCHS;
+
 import dev.millrace.log.Log;
 import dev.millrace.log.format.EpochEnd;
 import dev.millrace.log.read.Slice;
+import dev.millrace.log.segment.DamagedRange;
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
 import dev.millrace.model.MemoryPayload;
 import dev.millrace.model.Payload;
 import dev.millrace.partition.api.OffsetBounds;
@@ -10,7 +16,8 @@ import dev.millrace.partition.api.ReplicaFetchRequest;
 import dev.millrace.partition.api.ReplicaFetchRequest.FetchProgress;
 import dev.millrace.partition.api.ReplicaFetchRequest.FollowerPosition;
 import dev.millrace.partition.api.ReplicaFetchResponse.FetchResult;
-import dev.millrace.partition.replica.ReplicaReader;
+import dev.millrace.partition.repair.ReplicaRepairer;
+import dev.millrace.partition.replica.Replica;
 import io.vertx.core.Future;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -150,20 +157,56 @@ final class ReplicaFetch implements PartitionLeader.Listener {
     OffsetBounds bounds = leader.replica().bounds();
     long compacted = leader.minCompactedOffset();
     long from = Math.max(nextOffset, bounds.logStartOffset());
-    return ReplicaReader.slice(leader.replica(), from, Long.MAX_VALUE, maxBytes, true)
+    Log log = leader.replica().log();
+    return log.read(from, Long.MAX_VALUE, maxBytes, true)
         .compose(
-            slice ->
-                payloadOf(slice)
-                    .map(
-                        batches ->
-                            new FetchResult.Records(
-                                id(),
-                                nextOffset,
-                                slice.nextOffset(),
-                                batches,
-                                bounds.logStartOffset(),
-                                bounds.highWatermark(),
-                                compacted)));
+            slice -> {
+              int epoch =
+                  slice.nextOffset() <= log.nextEpochStartAfter(from)
+                      ? log.epochAt(from).orElse(SEVERAL_EPOCHS)
+                      : SEVERAL_EPOCHS;
+              return payloadOf(slice, epoch == SEVERAL_EPOCHS)
+                  .map(
+                      batches ->
+                          new FetchResult.Records(
+                              id(),
+                              nextOffset,
+                              slice.nextOffset(),
+                              epoch,
+                              batches,
+                              bounds.logStartOffset(),
+                              bounds.highWatermark(),
+                              compacted));
+            });
+  }
+
+  /**
+   * The result that ends the fetch after a read has failed. At damage the follower waits for the
+   * repair, and goes on after it if no live replica can help.
+   */
+  FetchResult onReadFailed(int follower, Throwable failure) {
+    Replica replica = leader.replica();
+    Log log = replica.log();
+    long from = Math.max(nextOffset, log.startOffset());
+    DamagedRange damage = log.damage().at(from);
+    PartitionState state = replica.partitionState();
+    ReplicaRepairer repairer = replica.repairer();
+    repairer.startIfDue();
+    // A new replica may take the place of one that is down, and has the only sound copy.
+    boolean isBeyondRepair =
+        damage != null
+            && (state.isAdding(follower) ? repairer.isLost() : repairer.hasTriedLiveReplicas());
+    if (isBeyondRepair && state.isr().contains(follower)) {
+      // These records were never committed, and must not be now. The next leader drops them.
+      replica.leaveIsr();
+    } else if (damage != null && isBeyondRepair) {
+      long next = Math.min(damage.to().offset(), log.nextEpochStartAfter(from));
+      int epoch = log.epochAt(from).orElse(log.epochAt(next).orElse(leader.epoch()));
+      return new FetchResult.Damaged(id(), nextOffset, next, epoch, log.startOffset());
+    }
+    return new FetchResult.Failed(
+        id(),
+        failure instanceof BrokerException error ? error.code() : ErrorCode.KAFKA_STORAGE_ERROR);
   }
 
   void onSent(FetchResult.Records records) {
@@ -203,11 +246,12 @@ final class ReplicaFetch implements PartitionLeader.Listener {
   /**
    * A file that turns out to be unreadable while it is being sent ends the whole session. So a
    * fetch's first batches are read here, and in the next session that file fails only its own.
+   * Reading them also checks them, which shows why the follower has rejected them.
    */
-  private Future<Payload> payloadOf(Slice slice) {
+  private Future<Payload> payloadOf(Slice slice, boolean needsCheck) {
     try {
       return Future.succeededFuture(
-          sentHighWatermark == NOT_SENT ? MemoryPayload.load(slice) : slice);
+          needsCheck || sentHighWatermark == NOT_SENT ? MemoryPayload.load(slice) : slice);
     } catch (IOException e) {
       return Future.failedFuture(e);
     }

@@ -234,11 +234,8 @@ final class ReplicaFetchSession implements ReplicaFetch.Owner {
               if (failure == null) {
                 onRead(fetch, records);
               } else if (isOpen(fetch)) {
-                fail(
-                    fetch.id(),
-                    failure instanceof BrokerException error
-                        ? error.code()
-                        : ErrorCode.KAFKA_STORAGE_ERROR);
+                end(fetch.id());
+                addResult(fetch.onReadFailed(follower.node(), failure));
               }
             });
   }

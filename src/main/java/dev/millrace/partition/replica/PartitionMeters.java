@@ -3,6 +3,7 @@ package dev.millrace.partition.replica;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.partition.api.PartitionRequest.Read;
 import dev.millrace.partition.api.PartitionRequest.ReadResult;
+import dev.millrace.partition.repair.DamageMeters;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
@@ -27,6 +28,7 @@ public final class PartitionMeters {
   private final Counter bytesOut;
   private final Counter movedBytes;
   private final Timer flushes;
+  private final DamageMeters damage;
   private final LongAdder replicatedBytes = new LongAdder();
   private final Map<UUID, Traffic> byTopic = new ConcurrentHashMap<>();
 
@@ -43,6 +45,16 @@ public final class PartitionMeters {
         Timer.builder("millrace.flush")
             .description("Fsyncs of a log or of the write-ahead log")
             .register(registry);
+    damage = new DamageMeters(registry);
+  }
+
+  public DamageMeters damage() {
+    return damage;
+  }
+
+  /** See {@link DamageMeters#damagedRanges}. */
+  public long damagedRanges() {
+    return damage.damagedRanges();
   }
 
   public Traffic of(UUID topicId) {

@@ -10,6 +10,7 @@ import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.partition.api.OffsetBounds;
 import dev.millrace.partition.producer.ProducerStateManager;
+import dev.millrace.partition.repair.ReplicaRepairer;
 import io.vertx.core.Future;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -28,6 +29,9 @@ public final class Replica implements FlushScheduler.Flushable {
     /** A sync has ended, so the durable end offset may have moved. */
     void onFlushed();
 
+    /** An attempt to repair the log has ended, with or without success. */
+    void onRepairEnded();
+
     /** The replica has gone offline, or is being stopped or deleted. */
     void onClosed(BrokerException reason);
   }
@@ -37,6 +41,7 @@ public final class Replica implements FlushScheduler.Flushable {
   private final ProducerStateManager producers;
   private final ReplicaContext context;
   private final ReplicaIntegrity integrity;
+  private final ReplicaRepairer repairer;
   private @Nullable Listener listener;
   private Topic topic;
 
@@ -66,7 +71,10 @@ public final class Replica implements FlushScheduler.Flushable {
     this.log = log;
     this.producers = producers;
     this.context = context;
-    integrity = new ReplicaIntegrity(context.node(), log.firstCorruptOffset(), isNewLog);
+    integrity = new ReplicaIntegrity(context.node(), log, isNewLog);
+    repairer =
+        new ReplicaRepairer(
+            context.repair(), id, toString(), log, this::partitionState, this::onRepairEnded);
     highWatermark = log.startOffset();
     log.setSyncListener(this::onSynced);
   }
@@ -97,6 +105,10 @@ public final class Replica implements FlushScheduler.Flushable {
 
   public ReplicaIntegrity integrity() {
     return integrity;
+  }
+
+  public ReplicaRepairer repairer() {
+    return repairer;
   }
 
   public OffsetBounds bounds() {
@@ -144,6 +156,7 @@ public final class Replica implements FlushScheduler.Flushable {
     log.configure(changed.logSettings());
     if (enforce(ReplicaInvariants.checkEpochs(before, partitionState()))) {
       integrity.onPartitionState(partitionState());
+      repairer.startIfDue();
     }
     return true;
   }
@@ -196,6 +209,36 @@ public final class Replica implements FlushScheduler.Flushable {
     return log.truncateFullyAndStartAt(offset).andThen(unused -> clampHighWatermark());
   }
 
+  /**
+   * Gives the producer state the batches that it lacked, if a repair has brought any. Null if there
+   * is nothing to do. Not for a leader.
+   */
+  public @Nullable Future<Void> rebuildStateIfRepaired() {
+    return log.damage().needsStateRebuild() && !repairer.isRunning()
+        ? log.rebuildState().onFailure(this::takeOffline)
+        : null;
+  }
+
+  /**
+   * Whether the replica can begin to lead. If it has never seen some batches, it would misjudge
+   * retries, transactions and followers' logs, so it first asks every live replica for them. The
+   * listener, or else {@link #whenIdle}, says when to call this again.
+   */
+  public boolean prepareToLead() {
+    if (log.damage().unapplied() == null) {
+      return true;
+    }
+    if (repairer.isRunning() || !repairer.hasTriedLiveReplicas()) {
+      repairer.startIfDue();
+      return false;
+    }
+    Future<Void> rebuild = rebuildStateIfRepaired();
+    if (rebuild != null) {
+      trackFollowerWork(rebuild);
+    }
+    return rebuild == null;
+  }
+
   @Override
   public boolean needsFlush() {
     return log.needsFlush();
@@ -229,7 +272,10 @@ public final class Replica implements FlushScheduler.Flushable {
     return !isClosed();
   }
 
-  /** Call once a second. An offline or corrupt replica keeps asking to leave the ISR. */
+  /**
+   * Call once a second. An offline replica keeps asking to leave the ISR. So does a leader that
+   * cannot store a repair, or has to rebuild its producer state after one.
+   */
   public void checkHealth() {
     Throwable failure = log.failure();
     if (failure != null) {
@@ -237,7 +283,12 @@ public final class Replica implements FlushScheduler.Flushable {
     } else if (followerWork.isComplete()) {
       checkOffsets(bounds());
     }
-    if (isClosed() || integrity.corruptOffset().isPresent()) {
+    repairer.startIfDue();
+    boolean needsSuccessor = repairer.hasFailed() || log.damage().needsStateRebuild();
+    if (isClosed()
+        || (needsSuccessor
+            && followerWork.isComplete()
+            && partitionState().leader() == context.node())) {
       leaveIsr();
     }
   }
@@ -245,6 +296,7 @@ public final class Replica implements FlushScheduler.Flushable {
   /** Fails the requests that wait, and all later ones, with this error. The log stays open. */
   public void close(BrokerException reason) {
     closeReason = reason;
+    repairer.close();
     if (listener != null) {
       listener.onClosed(reason);
     }
@@ -260,17 +312,21 @@ public final class Replica implements FlushScheduler.Flushable {
   }
 
   /**
-   * Returns the error for a reader that met corruption. If the ISR has another replica, this one
-   * leaves it, so that the other takes over.
+   * Starts a repair, and returns the error for the reader, who retries unless no replica can help.
    */
-  BrokerException onCorruption(long offset, BrokerException corruption) {
-    if (partitionState().isr().size() < 2) {
-      return corruption;
+  BrokerException onCorruption(BrokerException corruption) {
+    repairer.startIfDue();
+    return repairer.isLost()
+        ? corruption
+        : new BrokerException(
+            ErrorCode.NOT_LEADER_OR_FOLLOWER,
+            corruption.getMessage() + "; they are being asked for from another replica");
+  }
+
+  private void onRepairEnded() {
+    if (listener != null) {
+      listener.onRepairEnded();
     }
-    integrity.markCorrupt(offset);
-    leaveIsr();
-    return new BrokerException(
-        ErrorCode.NOT_LEADER_OR_FOLLOWER, corruption.getMessage() + "; another replica takes over");
   }
 
   private void onSynced() {
@@ -307,7 +363,8 @@ public final class Replica implements FlushScheduler.Flushable {
     leaveIsr();
   }
 
-  private void leaveIsr() {
+  /** Asks to leave the ISR, unless this is its only member. A leader thereby hands over. */
+  public void leaveIsr() {
     context.alterPartition().leaveIsr(id, partitionState());
   }
 

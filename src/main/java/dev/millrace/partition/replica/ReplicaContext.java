@@ -2,6 +2,7 @@ package dev.millrace.partition.replica;
 
 import dev.millrace.bus.Loop;
 import dev.millrace.metadata.MetadataView;
+import dev.millrace.partition.repair.RepairContext;
 import java.util.UUID;
 
 /**
@@ -17,4 +18,5 @@ public record ReplicaContext(
     DiskReserve reserve,
     PartitionMeters meters,
     FlushScheduler flushScheduler,
-    AlterPartitionSender alterPartition) {}
+    AlterPartitionSender alterPartition,
+    RepairContext repair) {}

@@ -1,38 +1,44 @@
 package dev.millrace.partition.replica;
 
+import dev.millrace.log.Log;
 import dev.millrace.metadata.PartitionState;
 import java.util.OptionalLong;
 
-/** Tracks whether a replica's log may be corrupt, incomplete or stale. It does no I/O. */
+/**
+ * Tracks whether a replica's log may be incomplete or stale. It does no I/O. Damage alone makes it
+ * neither, as long as the log knows which offsets and epochs to ask the other replicas for.
+ */
 public final class ReplicaIntegrity {
   private final int node;
 
-  /** The lowest offset that is known to be unreadable. */
-  private OptionalLong corruptOffset;
+  private final Log log;
 
-  /** The folder was missing, or corruption was truncated, since the replica was last in the ISR. */
+  /**
+   * The folder was missing, or an unreadable tail was cut, since the replica was last in the ISR.
+   */
   private boolean mayHaveLostRecords;
 
   /** Whether the log is known to be no older than the reassignment that is adding this replica. */
   private boolean restartedForReassignment;
 
-  ReplicaIntegrity(int node, OptionalLong corruptOffset, boolean isNewLog) {
+  ReplicaIntegrity(int node, Log log, boolean isNewLog) {
     this.node = node;
-    this.corruptOffset = corruptOffset;
+    this.log = log;
     mayHaveLostRecords = isNewLog;
   }
 
   /**
-   * The offset to truncate to and fetch again from, given once. It is withheld while the replica is
+   * Where to truncate a log that ends in damage which hides its epochs. No sound batch goes with
+   * that, and the leader can then tell whether the logs agree. It is withheld while the replica is
    * in the ISR, because commits rely on its log.
    */
-  public OptionalLong takeCorruptOffset(PartitionState state) {
-    OptionalLong offset = state.isr().contains(node) ? OptionalLong.empty() : corruptOffset;
-    if (offset.isPresent()) {
-      corruptOffset = OptionalLong.empty();
-      mayHaveLostRecords = true;
+  public OptionalLong takeUnreadableTail(PartitionState state) {
+    long offset = certainEndOffset();
+    if (offset == log.endOffset() || state.isr().contains(node)) {
+      return OptionalLong.empty();
     }
-    return offset;
+    mayHaveLostRecords = true;
+    return OptionalLong.of(offset);
   }
 
   /**
@@ -57,15 +63,12 @@ public final class ReplicaIntegrity {
     mayHaveLostRecords &= !state.isr().contains(node);
   }
 
-  void markCorrupt(long offset) {
-    corruptOffset = OptionalLong.of(Math.min(offset, corruptOffset.orElse(offset)));
-  }
-
-  OptionalLong corruptOffset() {
-    return corruptOffset;
+  /** Where the log ends, as far as it can be compared with another. */
+  long certainEndOffset() {
+    return log.damage().certainEndOffset(log.endOffset());
   }
 
   boolean isIntact() {
-    return !mayHaveLostRecords && corruptOffset.isEmpty();
+    return !mayHaveLostRecords && !log.damage().hidesEpochs();
   }
 }

@@ -32,29 +32,27 @@ public final class ReplicaLogInfoHandler {
     boolean isOffline = closeReason != null;
     Log log = replica.log();
     long start = log.startOffset();
-    long end = log.endOffset();
-    long validEnd =
-        Math.min(
-            isOffline ? log.syncedOffset() : end, replica.integrity().corruptOffset().orElse(end));
+    long end = replica.integrity().certainEndOffset();
+    long validEnd = isOffline ? Math.min(log.syncedOffset(), end) : end;
     return new ReplicaLogInfo(
         incarnation,
         replica.integrity().isIntact() && !isOffline,
         start,
         Math.max(start, validEnd),
         end,
-        latestEpochs(log));
+        latestEpochs(log, end));
   }
 
   /** Newest first. */
-  private static List<EpochEnd> latestEpochs(Log log) {
+  private static List<EpochEnd> latestEpochs(Log log, long endOffset) {
     List<EpochEnd> epochs = new ArrayList<>();
-    int epoch = log.epochAt(log.endOffset() - 1).orElse(-1);
+    int epoch = log.epochAt(endOffset - 1).orElse(-1);
     while (epoch >= 0 && epochs.size() < MAX_EPOCHS) {
       EpochEnd end = log.endOfEpoch(epoch).orElseThrow();
       if (end.endOffset() <= log.startOffset() && !epochs.isEmpty()) {
         break;
       }
-      epochs.add(end);
+      epochs.add(new EpochEnd(end.epoch(), Math.min(end.endOffset(), endOffset)));
       epoch = end.epoch() - 1;
     }
     return epochs;

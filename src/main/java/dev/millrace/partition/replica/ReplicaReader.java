@@ -1,7 +1,6 @@
 package dev.millrace.partition.replica;
 
 import dev.millrace.log.Log;
-import dev.millrace.log.read.Slice;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.MemoryPayload;
@@ -10,7 +9,7 @@ import dev.millrace.partition.api.PartitionRequest.Read;
 import dev.millrace.partition.api.PartitionRequest.ReadResult;
 import io.vertx.core.Future;
 
-/** Reads batches from a replica, for clients and for followers. */
+/** Reads batches from a replica, for clients. */
 public final class ReplicaReader {
 
   private ReplicaReader() {}
@@ -44,28 +43,23 @@ public final class ReplicaReader {
       return replica
           .log()
           .readStable(offset, end, request.maxBytes(), request.atLeastOne())
-          .recover(failure -> translateFailure(replica, offset, failure))
+          .recover(failure -> translateFailure(replica, failure))
           .map(
               read ->
                   new ReadResult(read.slice(), read.slice().nextOffset(), bounds, read.aborted()));
     }
-    return slice(replica, offset, end, request.maxBytes(), request.atLeastOne())
+    return replica
+        .log()
+        .read(offset, end, request.maxBytes(), request.atLeastOne())
+        .recover(failure -> translateFailure(replica, failure))
         .map(slice -> new ReadResult(slice, slice.nextOffset(), bounds));
   }
 
-  /** Reads below {@code upTo}, which for a follower may be past the high watermark. */
-  public static Future<Slice> slice(
-      Replica replica, long offset, long upTo, int maxBytes, boolean atLeastOne) {
-    return replica
-        .log()
-        .read(offset, upTo, maxBytes, atLeastOne)
-        .recover(failure -> translateFailure(replica, offset, failure));
-  }
-
-  private static <T> Future<T> translateFailure(Replica replica, long offset, Throwable failure) {
+  /** Makes damage a reason to retry, as long as another replica may have the records. */
+  public static <T> Future<T> translateFailure(Replica replica, Throwable failure) {
     return Future.failedFuture(
         failure instanceof BrokerException error && error.code() == ErrorCode.CORRUPT_MESSAGE
-            ? replica.onCorruption(offset, error)
+            ? replica.onCorruption(error)
             : failure);
   }
 }

@@ -36,6 +36,7 @@ public final class DataLossModel {
 
   private final Set<Integer> holders = new TreeSet<>();
   private final Set<Loss> losses = new HashSet<>();
+  private final Set<StoredBatch> everDamaged = new HashSet<>();
   private Corruption corruption;
 
   public void onLoss(SimulatedMachine machine, long fromOffset) {
@@ -44,6 +45,18 @@ public final class DataLossModel {
 
   public void onCorruption(Corruption done) {
     corruption = done;
+    if (done != null) {
+      everDamaged.addAll(done.batches());
+    }
+  }
+
+  /** Any replica may lack this batch for a while, since a follower can go on after damage. */
+  public void onDamaged(StoredBatch batch) {
+    everDamaged.add(batch);
+  }
+
+  boolean wasDamaged(StoredBatch batch) {
+    return everDamaged.contains(batch);
   }
 
   /** Null if there is no corruption that has not been repaired. */

@@ -81,7 +81,7 @@ public final class PlantedReplicationBugs {
           boolean isLost = real.batches().size() == 0 || response.sequence() % 20 == 19;
           followerEnds.put(fetch, isLost ? end : real.nextOffset());
           return isLost
-              ? new Records(real.fetchId(), end, end, MemoryPayload.EMPTY, 0, 0, 0)
+              ? new Records(real.fetchId(), end, end, real.epoch(), MemoryPayload.EMPTY, 0, 0, 0)
               : withBatches(real, end, real.batches());
         });
   }
@@ -134,6 +134,7 @@ public final class PlantedReplicationBugs {
         real.fetchId(),
         fromOffset,
         real.nextOffset(),
+        real.epoch(),
         batches,
         real.logStartOffset(),
         real.highWatermark(),

@@ -15,7 +15,7 @@ import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
-/** Bugs in a node's write-ahead log, for {@link SimulatedCluster#plant}. */
+/** Bugs in a node's storage, for {@link SimulatedCluster#plant}. */
 public final class PlantedStorageBugs {
   private static final long SYNC_DELAY_MS = 100;
 
@@ -49,6 +49,35 @@ public final class PlantedStorageBugs {
         machine.log("is spared the bug: " + failing.getMessage());
       }
     };
+  }
+
+  /** A starting node drops its log from the first damaged segment on, to copy that anew. */
+  public static Consumer<SimulatedMachine> cuttingBeforeCopying(SimulatedCluster cluster) {
+    return machine -> {
+      for (TrackedPartition partition : cluster.partitions()) {
+        StoredLog log = partition.storedOn(machine.id());
+        long next = log.startOffset();
+        for (StoredBatch batch : log.batches()) {
+          if (batch.offset() != next) {
+            cutFrom(log.files().get(batch), machine);
+            break;
+          }
+          next = batch.nextOffset();
+        }
+      }
+    };
+  }
+
+  private static void cutFrom(Path segment, SimulatedMachine machine) {
+    try {
+      for (Path file : machine.disk().list(segment.getParent())) {
+        if (file.compareTo(segment) >= 0) {
+          machine.disk().delete(file);
+        }
+      }
+    } catch (IOException failing) {
+      machine.log("is spared the bug: " + failing.getMessage());
+    }
   }
 
   private static Set<FencedLog> logsIn(FakeDisk disk) throws IOException {

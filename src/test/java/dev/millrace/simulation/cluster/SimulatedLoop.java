@@ -3,6 +3,7 @@ package dev.millrace.simulation.cluster;
 import dev.millrace.bus.Address;
 import dev.millrace.bus.Envelope;
 import dev.millrace.bus.Loop;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.Workers;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -197,7 +198,7 @@ public final class SimulatedLoop implements Loop {
           try {
             T result = job.call();
             later(returnMs, () -> done.complete(result));
-          } catch (IOException failure) {
+          } catch (IOException | BrokerException failure) {
             later(returnMs, () -> done.fail(failure));
           } catch (Exception bug) {
             throw new AssertionError(Invariant.NOTHING_UNEXPECTED + ": " + bug, bug);

@@ -20,6 +20,7 @@ import dev.millrace.model.StartupException;
 import dev.millrace.partition.PartitionService;
 import dev.millrace.partition.TopicFolders;
 import dev.millrace.partition.api.PartitionOwners;
+import dev.millrace.partition.repair.ScrubPace;
 import dev.millrace.partition.replica.DiskReserve;
 import dev.millrace.partition.replica.PartitionMeters;
 import dev.millrace.transaction.TransactionLimits;
@@ -49,6 +50,7 @@ public final class SimulatedMachine {
   private static final int ROOMY_BYTES = 2 << 20;
   private static final TransactionLimits TRANSACTION_LIMITS =
       new TransactionLimits(60_000, 86_400_000, 1 << 20);
+  private static final ScrubPace SCRUB_PACE = new ScrubPace(1 << 30, 1500, 4000);
   private static final PartitionMeters METERS = new PartitionMeters(new CompositeMeterRegistry());
 
   private final SimulatedCluster cluster;
@@ -350,6 +352,7 @@ public final class SimulatedMachine {
             reserve,
             METERS,
             walLimits,
+            SCRUB_PACE,
             8,
             86_400_000,
             MOVE_BYTES_PER_SECOND);

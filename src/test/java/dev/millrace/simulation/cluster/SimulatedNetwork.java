@@ -123,11 +123,15 @@ public final class SimulatedNetwork {
 
   private static Records inMemory(Records records) {
     try {
-      ByteBuf bytes = Unpooled.unreleasableBuffer(MemoryPayload.load(records.batches()).bytes());
+      ByteBuf bytes =
+          Unpooled.unreleasableBuffer(Unpooled.wrappedBuffer(new byte[records.batches().size()]));
+      records.batches().copyUncheckedTo(bytes.clear());
       return PlantedReplicationBugs.withBatches(
           records, records.fromOffset(), new MemoryPayload(bytes));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
+    } finally {
+      records.batches().release();
     }
   }
 

@@ -37,7 +37,7 @@ public record StoredLog(
       }
       var log = new StoredLog(start, new LinkedHashMap<>(), new HashMap<>());
       for (Path entry : entries) {
-        if (entry.toString().endsWith(".log")) {
+        if (entry.toString().endsWith(".log") || entry.toString().endsWith(".swap")) {
           log.add(entry, Unpooled.wrappedBuffer(disk.readAll(entry)));
         }
       }
@@ -75,12 +75,15 @@ public record StoredLog(
   private void add(Path file, ByteBuf rest) {
     while (rest.isReadable(Batch.HEADER_BYTES)) {
       Batch batch = Batch.of(rest);
-      if (batch.size() < Batch.HEADER_BYTES || !rest.isReadable(batch.size())) {
-        return;
+      if (batch.magic() != Batch.MAGIC
+          || batch.size() < Batch.HEADER_BYTES
+          || !rest.isReadable(batch.size())
+          || !batch.checksumMatches()) {
+        rest.skipBytes(1);
+        continue;
       }
-      boolean counts = batch.checksumMatches() && batch.nextOffset() > startOffset;
       ByteBuf whole = rest.readSlice(batch.size());
-      if (counts) {
+      if (batch.nextOffset() > startOffset) {
         bytes.put(StoredBatch.of(batch), whole);
         files.put(StoredBatch.of(batch), file);
       }

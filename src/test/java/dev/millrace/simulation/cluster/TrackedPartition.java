@@ -135,7 +135,7 @@ public final class TrackedPartition {
         duplicate == null || Math.min(duplicate.offset(), batch.offset()) < deletableBelow,
         () -> this + " has both " + duplicate + " and " + batch);
     for (int node : partitionState.isr()) {
-      if (lossModel.intactUpTo(node) >= batch.nextOffset()) {
+      if (lossModel.intactUpTo(node) >= batch.nextOffset() && !lossModel.wasDamaged(batch)) {
         requireCommittedOn(node, batch);
       }
     }
@@ -193,7 +193,8 @@ public final class TrackedPartition {
     for (ExposedBatch each : exposed.headMap(lossModel.intactUpTo(node)).values()) {
       invariantOf(each)
           .require(
-              log.holds(each.batch()), () -> this + " lacks " + each.batch() + " on node " + node);
+              log.holds(each.batch()) || lossModel.wasDamaged(each.batch()),
+              () -> this + " lacks " + each.batch() + " on node " + node);
     }
   }
 
@@ -210,6 +211,12 @@ public final class TrackedPartition {
         cluster.trace.cover(Coverage.CORRUPTION_REPAIRED);
       }
     }
+  }
+
+  /** A fault has taken every copy, and perhaps every sign of the batch's offsets. */
+  public void forget(StoredBatch batch) {
+    exposed.remove(batch.offset());
+    bySequence.remove(new ProducerSequence(batch.producer(), batch.sequence()));
   }
 
   public boolean wasExposed(StoredBatch batch) {

@@ -103,13 +103,12 @@ public final class ConvergenceCheck {
     await(Invariant.THE_CLUSTER_SETTLES, SimulatedCluster.retrying(step, isDone, problem));
   }
 
-  /** Where no other replica has what the leader cannot read, an operator deletes past it. */
+  /** Where no replica has what one cannot read, an operator deletes past it. */
   private void deleteUnrecoverableRecords(TrackedPartition partition) {
     partition.checkCorruptionRepaired();
     DataLossModel.Corruption corruption = partition.lossModel().corruption();
     PartitionState partitionState = partition.partitionState();
     if (corruption == null
-        || corruption.node() != partitionState.leader()
         || cluster.scheduler.nowMs() - beganMs < 2 * DRAIN_MS
         || partitionState.replicas().stream()
             .map(partition::storedOn)
@@ -151,17 +150,11 @@ public final class ConvergenceCheck {
     return open;
   }
 
-  /**
-   * A follower may have deleted more, as an earlier leader. Corruption shows only when it is read.
-   */
+  /** A follower may have deleted more, as an earlier leader. */
   private static boolean isCopy(TrackedPartition partition, int node, StoredLog leaderLog) {
     StoredLog log = partition.storedOn(node);
     Map<StoredBatch, ByteBuf> expected = new HashMap<>(leaderLog.bytes());
     expected.keySet().removeIf(batch -> batch.nextOffset() <= log.startOffset());
-    DataLossModel.Corruption corruption = partition.lossModel().corruption();
-    if (corruption != null && corruption.node() == node) {
-      corruption.batches().stream().filter(batch -> !log.holds(batch)).forEach(expected::remove);
-    }
     return log.startOffset() >= leaderLog.startOffset() && log.bytes().equals(expected);
   }
 

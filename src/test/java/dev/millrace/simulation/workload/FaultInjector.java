@@ -57,6 +57,19 @@ public final class FaultInjector {
         () -> fillDisk(anyMachine()));
   }
 
+  /** The kinds that interrupt work, and harm no stored record. */
+  List<Runnable> interruptions() {
+    return List.of(
+        this::degradeNetwork,
+        this::split,
+        () -> stallDisk(anyMachine()),
+        () -> die(anyMachine(), SimulatedMachine::kill),
+        () -> die(anyMachine(), SimulatedMachine::cutPower),
+        () -> several().forEach(each -> dieNow(each, random.percent(50))),
+        () -> stop(anyMachine(), () -> {}),
+        () -> fillDisk(anyMachine()));
+  }
+
   /** A few kinds of fault and operation under which no acknowledged record may be lost. */
   List<Runnable> drawLossless(SimulatedOperator operator) {
     List<Runnable> disruptions =
@@ -239,7 +252,7 @@ public final class FaultInjector {
         });
   }
 
-  private void whileDown(SimulatedMachine machine, Consumer<SimulatedMachine> harm) {
+  void whileDown(SimulatedMachine machine, Consumer<SimulatedMachine> harm) {
     if (random.percent(60)) {
       stop(machine, () -> harm.accept(machine));
     } else {

@@ -1,5 +1,6 @@
 package dev.millrace.simulation.workload;
 
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.partition.api.PartitionRequest.ListOffset;
 import dev.millrace.partition.api.PartitionRequest.OffsetKind;
@@ -16,6 +17,9 @@ import dev.millrace.simulation.cluster.TrackedPartition;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
 
 /** Reads one partition, and records all that it is shown in the {@link TrackedPartition}. */
 public final class PartitionConsumer {
@@ -39,35 +43,43 @@ public final class PartitionConsumer {
   }
 
   public void step() {
+    readAt(offset, served -> {});
+  }
+
+  /** The listener gets the batches, unless the read fails. */
+  void readAt(long from, Consumer<List<StoredBatch>> onServed) {
     LeaderRoute.find(cluster, partition.id())
         .ifPresent(
             route ->
                 route.call(
-                    new Read(partition.id(), route.epoch(), offset, 4000, true),
-                    chunk -> onChunk(route, chunk),
+                    new Read(partition.id(), route.epoch(), from, 4000, true),
+                    chunk -> onServed.accept(onChunk(route, chunk)),
                     code -> onError(route, code)));
   }
 
-  private void onChunk(LeaderRoute route, ReadResult chunk) {
+  private List<StoredBatch> onChunk(LeaderRoute route, ReadResult chunk) {
     partition.onServed(route.leader(), route.epoch());
     ByteBuf bytes = Unpooled.buffer();
     try {
       chunk.payload().copyTo(bytes);
-    } catch (IOException truncated) {
-      return;
+    } catch (IOException | BrokerException truncatedOrDamaged) {
+      return List.of();
     } finally {
       chunk.payload().release();
     }
+    List<StoredBatch> served = new ArrayList<>();
     while (bytes.isReadable()) {
       Batch batch = Batch.of(bytes);
       Invariant.NO_OFFSET_THAT_WAS_SEEN_CHANGES.require(
           batch.checksumMatches(), () -> partition + " serves a corrupt batch");
       cluster.trace.cover(Coverage.READ);
       partition.onExposed(route.epoch(), StoredBatch.of(batch), false);
+      served.add(StoredBatch.of(batch));
       bytes.skipBytes(batch.size());
     }
     offset = chunk.nextOffset();
     isAtEnd = offset >= partition.exposedEndOffset();
+    return served;
   }
 
   private void onError(LeaderRoute route, ErrorCode code) {

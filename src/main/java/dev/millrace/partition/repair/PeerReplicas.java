@@ -1,0 +1,113 @@
+package dev.millrace.partition.repair;
+
+import dev.millrace.log.repair.RepairData;
+import dev.millrace.log.repair.RepairRead;
+import dev.millrace.log.repair.RepairSource;
+import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.NodeRegistration;
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
+import dev.millrace.partition.api.ReadForRepair;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import io.vertx.core.Future;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** The other replicas of a partition during one repair attempt, and how they have responded. */
+final class PeerReplicas implements RepairSource {
+  private final RepairContext context;
+  private final PartitionId id;
+  private final PartitionState state;
+  private final List<Integer> peers;
+  private final Set<Integer> down = new HashSet<>();
+  private final Set<Integer> timedOut = new HashSet<>();
+
+  /** Whether a peer that is up could not say whether it has a range. */
+  private boolean hasRefusal;
+
+  PeerReplicas(RepairContext context, PartitionId id, PartitionState state) {
+    this.context = context;
+    this.id = id;
+    this.state = state;
+    peers = state.replicas().stream().filter(node -> node != context.node()).toList();
+  }
+
+  @Override
+  public Future<RepairData> read(RepairRead request) {
+    Future<RepairData> best = Future.succeededFuture(RepairData.noneBelow(request.upToOffset()));
+    for (int node : peers) {
+      best =
+          best.compose(
+              known ->
+                  known.hasBatches()
+                      ? Future.succeededFuture(known)
+                      : ask(node, request)
+                          .map(
+                              data ->
+                                  data.hasBatches() || data.nextOffset() < known.nextOffset()
+                                      ? data
+                                      : known));
+    }
+    return best;
+  }
+
+  /** Whether another attempt would meet the same replicas. */
+  boolean isCurrent(PartitionState now) {
+    return now.partitionEpoch() == state.partitionEpoch()
+        && down.stream().noneMatch(context.view().current()::isUp);
+  }
+
+  boolean hasTimeout() {
+    return !timedOut.isEmpty();
+  }
+
+  /** Whether every replica has said what it has. */
+  boolean haveAllAnswered() {
+    return down.isEmpty() && timedOut.isEmpty() && !hasRefusal;
+  }
+
+  /** Never fails. */
+  private Future<RepairData> ask(int node, RepairRead request) {
+    RepairData none = RepairData.noneBelow(request.upToOffset());
+    Metadata metadata = context.view().current();
+    NodeRegistration peer = metadata.registration(node);
+    if (peer == null || !metadata.isUp(node)) {
+      down.add(node);
+    } else if (request.isCompacted() && !state.isr().contains(node)) {
+      hasRefusal = true; // Its log may be so old that it has keys whose tombstones are gone here.
+    } else if (!timedOut.contains(node)) {
+      return context
+          .rpc()
+          .call(peer.node().ownerOf(id), new ReadForRepair(id, request))
+          .map(data -> checked(onHeap(data), request))
+          .otherwise(
+              failure -> {
+                if (BrokerException.of(failure).code() == ErrorCode.REQUEST_TIMED_OUT) {
+                  timedOut.add(node);
+                } else {
+                  hasRefusal = true;
+                }
+                return none;
+              });
+    }
+    return Future.succeededFuture(none);
+  }
+
+  private static RepairData onHeap(RepairData data) {
+    ByteBuf batches = Unpooled.wrappedBuffer(ByteBufUtil.getBytes(data.batches()));
+    data.batches().release();
+    return new RepairData(batches, data.nextOffset(), data.compactedOffset());
+  }
+
+  private static RepairData checked(RepairData data, RepairRead request) {
+    if (data.hasBatches() && !request.accepts(data)) {
+      throw new BrokerException(ErrorCode.CORRUPT_MESSAGE, "The copy does not fit");
+    }
+    return data;
+  }
+}
