@@ -48,10 +48,14 @@ public final class ClusterFolder {
    * current.
    */
   public static void refuseIfInCluster(Disk disk, Path root) throws IOException {
-    if (disk.exists(root.resolve(FILE)) || disk.exists(root.resolve(RAFT))) {
+    if (isInCluster(disk, root)) {
       throw new StartupException(
           root + " belongs to a cluster, and cannot run alone; set cluster.members");
     }
+  }
+
+  public static boolean isInCluster(Disk disk, Path root) throws IOException {
+    return disk.exists(root.resolve(FILE)) || disk.exists(root.resolve(RAFT));
   }
 
   /**

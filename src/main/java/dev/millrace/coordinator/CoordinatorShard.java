@@ -6,6 +6,15 @@ package dev.millrace.coordinator;
  * committed, and discards the whole shard if a write fails.
  */
 public interface CoordinatorShard<E> {
+  /**
+   * Comes first, if damage has taken records from the log. They may have had any key, so only a key
+   * that is {@link #replay replayed} or written from now on has a known value.
+   */
+  void onLostRecords(String description);
+
+  /** Takes a key's last value from before the loss, while loading. */
+  void replayDoubtful(E record);
+
   /** Applies the next record of the log, while loading. */
   void replay(E record);
 

@@ -137,7 +137,7 @@ public final class ShardRunner<E, M extends CoordinatorShard<E>> {
   private void load(CoordinatorLog from) {
     var loading = new ActiveContext(from);
     context = loading;
-    from.replay(spec.serde(), loading.shard::replay, loading::isCurrent)
+    from.replay(spec.serde(), loading.shard, loading::isCurrent)
         .onFailure(cause -> loading.fail(cause, LOAD_BACKOFF))
         .onSuccess(
             endOffset -> {

@@ -31,6 +31,9 @@ final class CommittedOffsets {
   private final GroupStore store;
   private final Map<PartitionId, GroupValue.Offset> offsets = new LinkedHashMap<>();
 
+  /** Stored, but a lost record may have replaced them. They are not served, renewed or expired. */
+  private final Set<PartitionId> doubtful = new HashSet<>();
+
   private final PendingTxnOffsets pending;
 
   CommittedOffsets(GroupContext context, GroupStore store) {
@@ -40,6 +43,7 @@ final class CommittedOffsets {
   }
 
   void apply(PartitionId partition, GroupValue.@Nullable Offset value) {
+    doubtful.remove(partition);
     if (value == null) {
       offsets.remove(partition);
     } else {
@@ -47,8 +51,20 @@ final class CommittedOffsets {
     }
   }
 
+  void doubt(PartitionId partition) {
+    offsets.remove(partition);
+    doubtful.add(partition);
+  }
+
+  /** Whether each was written after the log's lost records. Null means all that the group has. */
+  boolean areCertain(@Nullable List<PartitionId> partitions) {
+    return partitions == null
+        ? !offsets.isEmpty() && doubtful.stream().noneMatch(this::exists)
+        : offsets.keySet().containsAll(partitions);
+  }
+
   boolean isEmpty() {
-    return offsets.isEmpty() && pending.isEmpty();
+    return offsets.isEmpty() && doubtful.isEmpty() && pending.isEmpty();
   }
 
   OptionalLong of(PartitionId partition) {
@@ -129,7 +145,7 @@ final class CommittedOffsets {
         errors.add(new PartitionError(partition, ErrorCode.UNKNOWN_TOPIC_OR_PARTITION));
       } else if (inUse.test(partition.topicId())) {
         errors.add(new PartitionError(partition, ErrorCode.GROUP_SUBSCRIBED_TO_TOPIC));
-      } else if (offsets.containsKey(partition)) {
+      } else if (offsets.containsKey(partition) || doubtful.contains(partition)) {
         store.write(new GroupKey.Offset(partition), null);
       }
     }

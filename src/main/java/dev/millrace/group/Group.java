@@ -53,6 +53,7 @@ final class Group implements GroupStore {
 
   private @Nullable GroupMembership membership;
   private GroupValue.@Nullable EmptySince emptySince;
+  private boolean hasDoubtfulMembers;
 
   Group(String id, GroupContext context, GroupEffects effects, MemoryQuota shared) {
     this.id = id;
@@ -110,6 +111,28 @@ final class Group implements GroupStore {
     } else if (membership != null) {
       membership.apply(key, null);
     }
+  }
+
+  /** A lost record may have replaced this key's value. */
+  void doubt(GroupKey key) {
+    if (key instanceof GroupKey.Offset offset) {
+      offsets.doubt(offset.partition());
+    }
+    hasDoubtfulMembers |= key instanceof GroupKey.Member || key.equals(GroupKey.METADATA);
+  }
+
+  boolean hasDoubtfulMembers() {
+    return hasDoubtfulMembers;
+  }
+
+  /** They rejoin by themselves. The metadata goes last, since it takes the membership with it. */
+  void dropMembers() {
+    stored.keySet().stream()
+        .filter(GroupKey.Member.class::isInstance)
+        .toList()
+        .forEach(key -> write(key, null));
+    write(GroupKey.METADATA, null);
+    hasDoubtfulMembers = false;
   }
 
   @Nullable GroupMembership membership() {

@@ -43,12 +43,14 @@ import dev.millrace.group.store.GroupRecord;
 import dev.millrace.group.store.GroupValue;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
+import dev.millrace.model.PartitionId;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -68,12 +70,29 @@ final class GroupCoordinator implements CoordinatorShard<GroupRecord> {
   private final Timer expiryTimer;
   private String nextGroupToExpire = "";
 
+  /** Describes the records that damage has taken from the log, if it has. */
+  private @Nullable String loss;
+
   GroupCoordinator(GroupContext context, GroupEffects effects, MemoryQuota quota) {
     this.context = context;
     this.effects = effects;
     this.quota = quota;
     markers = new LastTxnMarkers(effects, quota);
     expiryTimer = context.timers().create(this::expireSomeGroups);
+  }
+
+  @Override
+  public void onLostRecords(String description) {
+    loss = description;
+  }
+
+  @Override
+  public void replayDoubtful(GroupRecord record) {
+    replay(record);
+    Group group = groups.get(record.groupId());
+    if (group != null) {
+      group.doubt(record.key());
+    }
   }
 
   @Override
@@ -89,6 +108,9 @@ final class GroupCoordinator implements CoordinatorShard<GroupRecord> {
 
   @Override
   public void onLoaded() {
+    List.copyOf(groups.values()).stream()
+        .filter(Group::hasDoubtfulMembers)
+        .forEach(group -> update(group, Group::dropMembers));
     memberships(GroupMembership.class).forEach(GroupMembership::onLoaded);
     expiryTimer.schedule(expiryPeriodMs());
   }
@@ -152,6 +174,11 @@ final class GroupCoordinator implements CoordinatorShard<GroupRecord> {
 
   String joinWebMember(JoinWebMember request) {
     requireGroupId(request.groupId());
+    requireKnownOffsets(
+        request.groupId(),
+        IntStream.range(0, context.catalog().partitionsOf(request.topicId()))
+            .mapToObj(index -> new PartitionId(request.topicId(), index))
+            .toList());
     return updateAndGet(
         getOrCreate(request.groupId()),
         group -> group.joinConsumer(consumers -> consumers.joinWebMember(request)));
@@ -193,6 +220,7 @@ final class GroupCoordinator implements CoordinatorShard<GroupRecord> {
     if (membership != null) {
       membership.validateOffsetFetch(request.claim());
     }
+    requireKnownOffsets(request.groupId(), request.partitions());
     Group group = groups.get(request.groupId());
     return group == null ? List.of() : group.offsets().fetch(request.partitions());
   }
@@ -246,6 +274,17 @@ final class GroupCoordinator implements CoordinatorShard<GroupRecord> {
 
   List<GroupSummary> listGroups() {
     return groups.values().stream().map(Group::summary).toList();
+  }
+
+  /** An older offset would repeat records, and none at all could skip them. Null means all. */
+  private void requireKnownOffsets(String groupId, @Nullable List<PartitionId> partitions) {
+    Group group = groups.get(groupId);
+    if (loss != null && (group == null || !group.offsets().areCertain(partitions))) {
+      throw new BrokerException(
+          ErrorCode.COORDINATOR_NOT_AVAILABLE,
+          "The offsets of group %s are unknown until they are set anew. %s"
+              .formatted(groupId, loss));
+    }
   }
 
   private <R> R updateAndGet(Group group, Function<Group, R> action) {

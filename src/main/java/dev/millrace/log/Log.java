@@ -18,12 +18,14 @@ import dev.millrace.log.read.StableReader;
 import dev.millrace.log.read.TimestampAndOffset;
 import dev.millrace.log.recovery.LogRecovery;
 import dev.millrace.log.repair.DamageSkipper;
+import dev.millrace.log.repair.DamagedBytes;
 import dev.millrace.log.repair.LogRepairer;
 import dev.millrace.log.repair.LogScrub;
 import dev.millrace.log.repair.RepairData;
 import dev.millrace.log.repair.RepairRead;
 import dev.millrace.log.repair.RepairReader;
 import dev.millrace.log.repair.RepairSource;
+import dev.millrace.log.segment.DamagedRange;
 import dev.millrace.log.segment.OpenFiles;
 import dev.millrace.log.state.KnownDamage;
 import dev.millrace.log.state.LogState;
@@ -164,6 +166,14 @@ public final class Log {
     return pendingTruncations > 0
         ? Future.failedFuture(new CancellationException())
         : repairer.run(source, background);
+  }
+
+  /** Fails if no damage is known at this offset, as when it has just been repaired. */
+  public Future<DamagedBytes> readDamaged(long offset) {
+    DamagedRange range = log.damage().at(offset);
+    return range == null
+        ? Future.failedFuture(new IOException("No damage is known at offset " + offset))
+        : workers.run(() -> DamagedBytes.read(log.folder().disk(), range));
   }
 
   /** See {@link RepairReader#read}. */
@@ -333,9 +343,9 @@ public final class Log {
   }
 
   /**
-   * Runs one compaction pass, if one is due. All other operations may continue meanwhile. Damage
-   * fails the pass with {@code CORRUPT_MESSAGE}. After any failure, the next pass is due only after
-   * a backoff.
+   * Runs one compaction pass, if one is due. All other operations may continue meanwhile. New
+   * damage fails the pass with {@code CORRUPT_MESSAGE}, and later ones leave its segment out. After
+   * any failure, the next pass is due only after a backoff.
    */
   public Future<Void> compact(CompactionLimits limits, CompactionBudget budget) {
     CompactionSettings compaction = settings.compaction();

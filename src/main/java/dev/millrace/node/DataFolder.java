@@ -71,6 +71,15 @@ final class DataFolder implements AutoCloseable {
     }
   }
 
+  /** For a tool that works on a stopped node, whatever its number. */
+  static DataFolder openExisting(Disk disk, Path path) throws IOException {
+    Path file = path.resolve(IDENTITY);
+    if (!disk.exists(file)) {
+      throw new StartupException(path + " is not a data folder: it has no " + IDENTITY);
+    }
+    return open(disk, path, number(read(disk, file), "node", file));
+  }
+
   /**
    * Refuses a folder of another node or a later release. Returns whether the folder has an identity
    * file.

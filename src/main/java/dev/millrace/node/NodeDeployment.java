@@ -191,7 +191,12 @@ final class NodeDeployment {
     var health =
         new NodeHealth(
             nodeId, nodeContext.incarnation(), view, mode.liveness(), mode::canSpareVote);
-    var status = new NodeProbes(health::isReady, health::reasonNotToStop, metrics::scrape);
+    var status =
+        new NodeProbes(
+            health::isReady,
+            health::reasonNotToStop,
+            () -> metrics.partitions().damagedRanges() == 0,
+            metrics::scrape);
     var connectionPolicy = new ConnectionPolicy(nodeContext.tls(), connections);
     var streams =
         new SharedStreamState(

@@ -55,7 +55,9 @@ final class CompactionScheduler {
   }
 
   private void scheduleIfNeeded(Partition partition) {
+    // Damage may hide a marker, so compaction waits for as long as a repair may bring that back.
     if (partition.replica().topic().settings().compacts()
+        && (partition.replica().log().damage().isEmpty() || partition.replica().repairer().isLost())
         && partition.replica().log().needsCompaction(partition.compactionLimits())) {
       due.add(partition);
       runNext();

@@ -33,6 +33,7 @@ import dev.millrace.partition.api.PartitionRequest.FindIdempotencyKey;
 import dev.millrace.partition.api.PartitionRequest.ListOffset;
 import dev.millrace.partition.api.PartitionRequest.OffsetForLeaderEpoch;
 import dev.millrace.partition.api.PartitionRequest.Read;
+import dev.millrace.partition.api.PartitionRequest.ReadDamaged;
 import dev.millrace.partition.api.PartitionRequest.ReadResult;
 import dev.millrace.partition.api.PartitionRequest.Watch;
 import dev.millrace.partition.api.PartitionRequest.WriteTxnMarker;
@@ -212,6 +213,11 @@ public final class PartitionService {
     rpc.serve(DescribeTopicSizes.class, request -> Future.succeededFuture(topicSizes()));
     rpc.serve(DescribeDisk.class, request -> loop.diskWorkers().run(resources.reserve()::measure));
     rpc.serve(FindIdempotencyKey.class, this::findIdempotencyKey);
+    rpc.serve(
+        ReadDamaged.class,
+        request ->
+            onReplica(request.partition(), Function.identity())
+                .compose(replica -> replica.log().readDamaged(request.offset())));
     rpc.serve(DescribeDamage.class, request -> Future.succeededFuture(describeDamage()));
   }
 

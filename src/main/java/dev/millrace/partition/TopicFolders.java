@@ -5,9 +5,11 @@ import dev.millrace.log.format.LogFolder;
 import dev.millrace.log.recovery.WalReplay;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.Topic;
+import dev.millrace.model.PartitionId;
 import dev.millrace.model.StartupException;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -40,7 +42,7 @@ public record TopicFolders(Disk disk, Path root) {
   }
 
   /** The write-ahead log's folder, beside the topics'. */
-  Path wal() {
+  public Path wal() {
     return root.resolveSibling("wal");
   }
 
@@ -96,6 +98,25 @@ public record TopicFolders(Disk disk, Path root) {
       }
     }
   }
+
+  /** Every partition's folder that is there, found without the metadata. */
+  public List<LogLocation> logs() throws IOException {
+    List<LogLocation> logs = new ArrayList<>();
+    for (Map.Entry<Path, UUID> topic : list().entrySet()) {
+      String name = topic.getKey().getFileName().toString().replace("-" + topic.getValue(), "");
+      for (Path folder : disk.list(topic.getKey())) {
+        String index = folder.getFileName().toString();
+        if (index.matches("\\d{1,9}")) {
+          var id = new PartitionId(topic.getValue(), Integer.parseInt(index));
+          logs.add(new LogLocation(name, id, folder));
+        }
+      }
+    }
+    return logs;
+  }
+
+  /** A very long topic name is cut short. */
+  public record LogLocation(String topic, PartitionId id, Path folder) {}
 
   private Map<Path, UUID> list() throws IOException {
     Map<Path, UUID> topicIds = new TreeMap<>();

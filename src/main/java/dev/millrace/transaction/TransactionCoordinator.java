@@ -17,9 +17,12 @@ import dev.millrace.transaction.api.TransactionRequest.DescribeTransaction;
 import dev.millrace.transaction.api.TransactionRequest.EndTxn;
 import dev.millrace.transaction.api.TransactionRequest.InitProducerId;
 import dev.millrace.transaction.api.TransactionSummary;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Coordinates the transactional ids of one partition of the transaction log. It does no I/O. A call
@@ -29,9 +32,25 @@ final class TransactionCoordinator implements CoordinatorShard<TransactionLogRec
   private final TransactionContext context;
   private final Map<String, TransactionStateMachine> transactions = new TreeMap<>();
 
+  /** Their transactions may have been decided since, so they are neither served nor timed out. */
+  private final Set<String> doubtfulIds = new HashSet<>();
+
+  private String loss = "";
+
   TransactionCoordinator(
       TransactionLimits limits, Clock clock, MemoryQuota quota, TransactionEffects effects) {
     context = new TransactionContext(limits, clock, new TimerQueue(clock), quota, effects);
+  }
+
+  /** An id that has no record left counts as expired: its next producer gets a new producer id. */
+  @Override
+  public void onLostRecords(String description) {
+    loss = description;
+  }
+
+  @Override
+  public void replayDoubtful(TransactionLogRecord record) {
+    doubtfulIds.add(record.transactionalId());
   }
 
   /** Each id is loaded once, with its latest metadata. */
@@ -59,7 +78,7 @@ final class TransactionCoordinator implements CoordinatorShard<TransactionLogRec
     String transactionalId = request.transactionalId();
     TransactionLimits.checkId(transactionalId);
     context.limits().checkTimeout(request.timeoutMs());
-    TransactionStateMachine known = transactions.get(transactionalId);
+    TransactionStateMachine known = find(transactionalId);
     if (known != null) {
       InitProducerIdHandler.handle(known, request, responder);
       return;
@@ -105,9 +124,18 @@ final class TransactionCoordinator implements CoordinatorShard<TransactionLogRec
     return transaction;
   }
 
+  private @Nullable TransactionStateMachine find(String transactionalId) {
+    if (doubtfulIds.contains(transactionalId)) {
+      throw new BrokerException(
+          ErrorCode.COORDINATOR_NOT_AVAILABLE,
+          "The state of the transactional id '%s' is unknown. %s".formatted(transactionalId, loss));
+    }
+    return transactions.get(transactionalId);
+  }
+
   private TransactionStateMachine require(TransactionRequest<?> request, ErrorCode ifUnknown) {
     TransactionLimits.checkId(request.transactionalId());
-    TransactionStateMachine transaction = transactions.get(request.transactionalId());
+    TransactionStateMachine transaction = find(request.transactionalId());
     if (transaction == null) {
       throw new BrokerException(
           ifUnknown,

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  *        timeout (4), phase (1), started (8), updated (8), position (8), partitions, groups
  * </pre>
  */
-final class TransactionLogFormat implements CoordinatorRecordSerde<TransactionLogRecord> {
+public final class TransactionLogFormat implements CoordinatorRecordSerde<TransactionLogRecord> {
   private static final int METADATA_KEY = 1;
   private static final int VERSION = 0;
   private static final List<TransactionPhase> PHASES = List.of(TransactionPhase.values());

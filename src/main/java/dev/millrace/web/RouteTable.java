@@ -50,6 +50,9 @@ final class RouteTable {
 
   static final String SESSION = "/v1/session";
 
+  private static final String DAMAGED =
+      "Records on this node are damaged, and not repaired; `millrace cluster` lists them";
+
   static final List<Route> ALL =
       List.of(
           new Route(GET, "/health/live", (table, call) -> healthy(call)),
@@ -59,6 +62,8 @@ final class RouteTable {
               (table, call) ->
                   health(call, table.probes.ready(), "The node is starting or stopping")),
           new Route(GET, "/health/restartable", (table, call) -> table.restartable(call)),
+          new Route(
+              GET, "/health/intact", (table, call) -> health(call, table.probes.intact(), DAMAGED)),
           new Route(GET, "/metrics", RouteTable::metrics),
           new Route(GET, "/v1/ws", RouteTable::upgrade),
           new Route(GET, SESSION, (table, call) -> table.sessions.describe(call)),

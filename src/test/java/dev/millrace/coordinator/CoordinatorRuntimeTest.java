@@ -56,6 +56,12 @@ class CoordinatorRuntimeTest {
 
   private static final class Idle implements CoordinatorShard<GroupRecord> {
     @Override
+    public void onLostRecords(String description) {}
+
+    @Override
+    public void replayDoubtful(GroupRecord entry) {}
+
+    @Override
     public void replay(GroupRecord entry) {}
 
     @Override

@@ -40,6 +40,15 @@ public abstract class InMemoryShardHost<E> implements Clock {
   protected Iterable<E> compacted() {
     var latest = new LatestRecords<>(serde);
     log.forEach(latest::add);
-    return latest;
+    return latest.certain();
+  }
+
+  /** Loads the shard as if damage had taken the records at these indexes of the log. */
+  protected void replayWithout(int from, int to, CoordinatorShard<E> shard) {
+    var latest = new LatestRecords<>(serde);
+    log.subList(0, from).forEach(latest::add);
+    latest.addLoss("Records are lost");
+    log.subList(to, log.size()).forEach(latest::add);
+    latest.replaySteps(shard).forEachRemaining(Runnable::run);
   }
 }

@@ -53,10 +53,10 @@ class LatestRecordsTest {
     assertThat(latestOf(read)).containsExactlyElementsOf(latestOf(log));
   }
 
-  private static LatestRecords<GroupRecord> latestOf(List<GroupRecord> records) {
+  private static Iterable<GroupRecord> latestOf(List<GroupRecord> records) {
     var latest = new LatestRecords<>(new GroupRecordSerde());
     records.forEach(latest::add);
-    return latest;
+    return latest.certain();
   }
 
   private static GroupRecord record(String group, long value) {

@@ -33,6 +33,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.Consumer;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 
 /** A coordinator with a clock, topics and a log in memory. Its one group is "g". */
@@ -82,12 +83,20 @@ final class GroupCoordinatorFixture extends InMemoryShardHost<GroupRecord> imple
   }
 
   void reload() {
+    reload(shard -> log.forEach(shard::replay));
+  }
+
+  void reloadWithout(int fromIndex, int toIndex) {
+    reload(shard -> replayWithout(fromIndex, toIndex, shard));
+  }
+
+  private void reload(Consumer<GroupCoordinator> replay) {
     patterns.clear();
     quota = new MemoryQuota(maxBytes, "groups.max-bytes");
     coordinator =
         new GroupCoordinator(
             GroupContext.of(groupConfig, topics, this, () -> new UUID(0, ++serial)), this, quota);
-    log.forEach(coordinator::replay);
+    replay.accept(coordinator);
     coordinator.onLoaded();
   }
 

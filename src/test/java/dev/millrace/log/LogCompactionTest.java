@@ -167,7 +167,7 @@ class LogCompactionTest {
   }
 
   @Test
-  void damageStopsCompactionUntilItIsDeleted() throws IOException {
+  void aPassThatMeetsDamageChangesNothingAndPauses() throws IOException {
     write("a=1");
     write("b=1");
     write("b=2");
@@ -184,6 +184,32 @@ class LogCompactionTest {
     fixture.tick(5000);
     compact(FREELY);
     assertThat(contents()).containsExactly("2 b=2");
+  }
+
+  @Test
+  void laterPassesLeaveOutADamagedSegmentAndKeepTheTombstonesUntilItIsGone() throws IOException {
+    write("lost=1");
+    writeSealed("a=1", "b=1");
+    writeSealed("a", "b=2");
+    writeSealed("b=3");
+    fixture.flush();
+    fixture.flip(fixture.segment(0), 65, 1);
+    assertThat(fixture.errorOf(begin(FREELY)).code()).isEqualTo(ErrorCode.CORRUPT_MESSAGE);
+    fixture.tick(5000);
+
+    compact(FREELY);
+    fixture.tick(600_000);
+    assertThat(fixture.log.needsCompaction(FREELY)).isFalse();
+    writeSealed("b=4");
+    compact(FREELY);
+    assertThat(fixture.log.compactedOffset()).isZero();
+    fixture.await(fixture.log.deleteBefore(1));
+    assertThat(contents()).containsExactly("1 a=1", "2 b=1", "3 a", "6 b=4");
+
+    compact(FREELY);
+    fixture.tick(60_000);
+    compact(FREELY);
+    assertThat(contents()).containsExactly("6 b=4");
   }
 
   @Test

@@ -149,7 +149,7 @@ class WalReplayTest {
     for (int start = 0; start < 2; start++) {
       assertThat(fixture.tryOpen().cause())
           .isInstanceOf(StartupException.class)
-          .hasMessageContainingAll(walFile + " is damaged", cause, "move this file");
+          .hasMessageContainingAll(walFile + " is damaged", cause, "log repair");
     }
     disk.delete(walFile);
     fixture.open().assertHoldsAllAppended();

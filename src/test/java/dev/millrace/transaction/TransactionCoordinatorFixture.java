@@ -10,6 +10,7 @@ import io.vertx.core.Promise;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 
 /**
  * A coordinator with a fake clock and a log in memory. As in a real shard, responses and markers
@@ -97,13 +98,21 @@ final class TransactionCoordinatorFixture extends InMemoryShardHost<TransactionL
 
   /** A new coordinator, whose log has all that was stored, committed or not. */
   void reload() {
+    reload(shard -> compacted().forEach(shard::replay));
+  }
+
+  void reloadWithout(int fromIndex, int toIndex) {
+    reload(shard -> replayWithout(fromIndex, toIndex, shard));
+  }
+
+  private void reload(Consumer<TransactionCoordinator> replay) {
     committed = log.size();
     awaitingCommit.clear();
     decisions.clear();
     coordinatorEpoch++;
     quota = new MemoryQuota(limits.maxBytes(), "transactions.max-bytes");
     coordinator = new TransactionCoordinator(limits, this, quota, this);
-    compacted().forEach(coordinator::replay);
+    replay.accept(coordinator);
     coordinator.onLoaded();
   }
 

@@ -2,6 +2,7 @@ package dev.millrace.transaction;
 
 import static dev.millrace.coordinator.MemoryQuotas.usedBytes;
 import static dev.millrace.model.ErrorCode.CONCURRENT_TRANSACTIONS;
+import static dev.millrace.model.ErrorCode.COORDINATOR_NOT_AVAILABLE;
 import static dev.millrace.model.ErrorCode.INVALID_GROUP_ID;
 import static dev.millrace.model.ErrorCode.INVALID_PRODUCER_ID_MAPPING;
 import static dev.millrace.model.ErrorCode.INVALID_REQUEST;
@@ -82,6 +83,29 @@ class TransactionCoordinatorTest {
     fixture.commit();
     assertThat(fixture.decisions).isEmpty();
     assertThat(phase()).isEqualTo(TransactionPhase.COMPLETE_COMMIT);
+  }
+
+  @Test
+  void aTransactionWhoseDecisionMayBeLostIsNeitherAbortedNorServed() {
+    ProducerIdAndEpoch producer = open();
+    end(producer, true);
+
+    fixture.reloadWithout(fixture.log.size() - 1, fixture.log.size());
+    pass(2 * TIMEOUT_MS);
+
+    assertThat(fixture.decisions).isEmpty();
+    assertRejected(COORDINATOR_NOT_AVAILABLE, init(null));
+    assertRejected(COORDINATOR_NOT_AVAILABLE, end(producer, false));
+  }
+
+  @Test
+  void anIdThatWasWrittenAfterALossGoesOn() {
+    ProducerIdAndEpoch producer = open();
+
+    fixture.reloadWithout(0, 1);
+    end(producer, true);
+
+    assertThat(writeMarkers().commits()).isTrue();
   }
 
   @Test

@@ -4,6 +4,7 @@ import dev.millrace.log.format.CompactionCheckpoint;
 import dev.millrace.log.format.LeaderEpochHistory;
 import dev.millrace.log.format.SegmentInfo;
 import dev.millrace.log.format.SwapFiles;
+import dev.millrace.log.segment.DamagedRange;
 import dev.millrace.log.segment.IncrementalScanner;
 import dev.millrace.log.segment.Segment;
 import dev.millrace.log.state.LogState;
@@ -15,6 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
+import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 
 /**
@@ -33,6 +35,9 @@ final class CompactionPass {
   private final LeaderEpochHistory epochs;
   private final CompactionFilter filter;
   private final SerialExecutor steps = new SerialExecutor();
+
+  /** The segments that have any of this are neither read nor changed. */
+  private final List<DamagedRange> damage;
 
   /**
    * The base offset of the segment that was active when the pass began. The pass's epochs and
@@ -60,6 +65,7 @@ final class CompactionPass {
     this.budget = budget;
     this.range = range;
     epochs = log.epochs();
+    damage = log.damage().ranges();
     activeBaseOffset = log.activeSegment().baseOffset();
     // No reader may get an aborted transaction whose marker this pass removes.
     log.evictObsoleteAborts();
@@ -72,15 +78,21 @@ final class CompactionPass {
             new AbortedBatchFinder(log, range.firstDirtyOffset()));
   }
 
-  /** A cancelled pass succeeds, and leaves the remaining work to the next. */
-  Future<Void> run() {
-    sources = log.segmentsBetween(range.firstDirtyOffset(), range.endOffset());
+  /**
+   * A cancelled pass succeeds, and leaves the remaining work to the next. One that has passed over
+   * damage stores no checkpoint, and tells the listener where it ended.
+   */
+  Future<Void> run(LongConsumer onPassedDamage) {
+    sources =
+        log.segmentsBetween(range.firstDirtyOffset(), range.endOffset()).stream()
+            .filter(segment -> !isDamaged(segment))
+            .toList();
     var scanner =
         new IncrementalScanner(
             log.folder(), Segment.infos(sources), epochs, range.firstDirtyOffset());
     return repeat(() -> filter.step(scanner, budget.stepBytes(), filter::mapKeys))
         .compose(mapped -> rewriteAll())
-        .compose(rewritten -> onLogExecutor(this::saveCheckpoint))
+        .compose(rewritten -> onLogExecutor(() -> finish(onPassedDamage)))
         .compose(saved -> cleanedUp)
         .recover(
             failure -> {
@@ -145,8 +157,12 @@ final class CompactionPass {
     long bytes = 0;
     for (int i = log.segmentIndexOf(offset); i < log.segments().size() - 1; i++) {
       Segment next = log.segments().get(i);
+      if (group.isEmpty() && isDamaged(next)) {
+        continue;
+      }
       bytes += next.size();
       if (next.baseOffset() >= Math.min(filter.mappedUpTo(), activeBaseOffset)
+          || isDamaged(next)
           || group.size() == MAX_MERGED
           || (!group.isEmpty() && !mergeLimits.allow(group.get(0), next, bytes))) {
         break;
@@ -156,7 +172,19 @@ final class CompactionPass {
     return group;
   }
 
-  private Future<Void> saveCheckpoint() {
+  private boolean isDamaged(Segment segment) {
+    return damage.stream()
+        .anyMatch(
+            each ->
+                each.from().offset() < segment.endOffset()
+                    && each.to().offset() > segment.baseOffset());
+  }
+
+  private Future<Void> finish(LongConsumer onPassedDamage) {
+    if (!damage.isEmpty()) {
+      onPassedDamage.accept(filter.mappedUpTo());
+      return Future.succeededFuture();
+    }
     var pass = new CompactionCheckpoint.Pass(filter.mappedUpTo(), log.nowMs());
     return swapper.saveCheckpoint(log.compactionCheckpoint().after(pass, filter.firstTombstone()));
   }

@@ -7,7 +7,13 @@ import dev.millrace.model.Backoff;
 import io.vertx.core.Future;
 import org.jspecify.annotations.Nullable;
 
-/** Decides when a log is due for a compaction pass, and how far the pass goes. */
+/**
+ * Decides when a log is due for a compaction pass, and how far the pass goes.
+ *
+ * <p>Passes leave damaged segments out. Those may still hold what later tombstones and markers
+ * delete, so all of these stay, and the checkpoint waits: once the damage is gone, a pass starts
+ * from there again.
+ */
 public final class LogCompactor {
   private static final Backoff BACKOFF = new Backoff(5000, 300_000);
 
@@ -19,6 +25,9 @@ public final class LogCompactor {
 
   /** Where the last pass would have ended if all keys had fitted in the offset map. */
   private long targetOffset;
+
+  /** Where the last pass that left out damaged segments ended. */
+  private long passedDamageUpTo;
 
   private long lastPassEndMs;
 
@@ -33,7 +42,7 @@ public final class LogCompactor {
 
   /** Also rolls the active segment once its first record has waited for the maximum lag. */
   public boolean isDue(CompactionSettings settings, CompactionLimits limits) {
-    long compacted = log.compactionCheckpoint().offset();
+    long compacted = compactedOffset();
     Segment active = log.activeSegment();
     // A crash can undo the roll of a segment in which a pass had found nothing to remove.
     if (log.nowMs() - active.firstAppendMs() > settings.maxLagMs()
@@ -63,7 +72,7 @@ public final class LogCompactor {
       MergeLimits mergeLimits,
       CompactionLimits limits,
       CompactionBudget budget) {
-    long firstDirtyOffset = Math.max(log.compactionCheckpoint().offset(), log.startOffset());
+    long firstDirtyOffset = Math.max(compactedOffset(), log.startOffset());
     targetOffset =
         Math.max(
             firstDirtyOffset,
@@ -78,7 +87,7 @@ public final class LogCompactor {
             settings.keepsTombstones());
     var pass = new CompactionPass(log, executor, swapper, mergeLimits, budget, range);
     running = pass;
-    return pass.run()
+    return pass.run(offset -> passedDamageUpTo = offset)
         .andThen(
             outcome -> {
               running = null;
@@ -90,17 +99,28 @@ public final class LogCompactor {
   /** Cancels the running pass, and completes once that will touch no more files. */
   public Future<Void> stop() {
     targetOffset = 0;
+    passedDamageUpTo = 0;
     return running == null ? Future.succeededFuture() : running.stop();
   }
 
+  private long compactedOffset() {
+    if (log.damage().isEmpty()) {
+      passedDamageUpTo = 0;
+    }
+    return Math.max(log.compactionCheckpoint().offset(), passedDamageUpTo);
+  }
+
   private long tombstonesBelow(CompactionSettings settings, CompactionLimits limits) {
+    if (!log.damage().isEmpty()) {
+      return 0;
+    }
     return Math.min(
         limits.tombstonesBelow(),
         log.compactionCheckpoint().offsetCompactedFor(settings.tombstoneMs(), log.nowMs()));
   }
 
   private int firstDirtyIndex() {
-    return log.segmentIndexOf(log.compactionCheckpoint().offset());
+    return log.segmentIndexOf(compactedOffset());
   }
 
   /** The index of the first dirty segment that cannot be compacted yet. */

@@ -31,12 +31,28 @@ import org.slf4j.LoggerFactory;
  * fencing token. So it brings back nothing that was truncated, compacted or deleted.
  */
 public final class WalReplay {
+  /** The cause of a refusal to start: nothing says what this file's damaged part held. */
+  public static final class UnknownLossException extends IOException {
+    private static final long serialVersionUID = 1L;
+
+    private final transient Path file;
+
+    UnknownLossException(Path file, String message) {
+      super(message);
+      this.file = file;
+    }
+
+    public Path file() {
+      return file;
+    }
+  }
+
   private static final Logger LOG = LoggerFactory.getLogger(WalReplay.class);
 
   private final Disk disk;
   private final Map<FencedLog, LoggedAppends> logs = new LinkedHashMap<>();
   private final Map<Path, DiskFile> walFiles = new HashMap<>();
-  private @Nullable String unknownLoss;
+  private @Nullable UnknownLossException unknownLoss;
 
   private WalReplay(Disk disk) {
     this.disk = disk;
@@ -70,7 +86,12 @@ public final class WalReplay {
       }
     }
     if (replay.unknownLoss != null) {
-      throw new StartupException(replay.unknownLoss);
+      throw new StartupException(
+          replay.unknownLoss.getMessage()
+              + ". All that can be read has been replayed. If the machine lost power, records"
+              + " that were acknowledged shortly before may be missing. Check the disk, and"
+              + " run `millrace log repair` to go on",
+          replay.unknownLoss);
     }
     for (Path entry : entries) {
       if (WalReader.isWalFile(entry) || entry.toString().endsWith(".tmp")) {
@@ -115,12 +136,7 @@ public final class WalReplay {
           LOG.error(
               "{}. Nothing is lost unless a partition now reports damage, with its offsets",
               damage);
-      case UNKNOWN_LOSS ->
-          unknownLoss =
-              damage
-                  + ". All that can be read has been replayed. If the machine lost power, records"
-                  + " that were acknowledged shortly before may be missing. Check the disk, and"
-                  + " move this file out of its folder to go on";
+      case UNKNOWN_LOSS -> unknownLoss = new UnknownLossException(file, damage);
     }
   }
 

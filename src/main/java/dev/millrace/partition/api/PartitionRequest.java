@@ -3,6 +3,7 @@ package dev.millrace.partition.api;
 import dev.millrace.bus.Address;
 import dev.millrace.bus.Request;
 import dev.millrace.bus.Transport;
+import dev.millrace.log.repair.DamagedBytes;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Payload;
@@ -266,6 +267,10 @@ public interface PartitionRequest {
   @WireId(113)
   record FindIdempotencyKey(UUID topicId, List<Integer> partitions, long producerId)
       implements Request<List<IdempotencyKeyWrite>> {}
+
+  /** For a read that has failed with {@code CORRUPT_MESSAGE} at this offset. */
+  @WireId(149)
+  record ReadDamaged(PartitionId partition, long offset) implements Request<DamagedBytes> {}
 
   /** Lists the known damage in the owner's replicas, up to {@link #MAX_LISTED} ranges. */
   @WireId(140)

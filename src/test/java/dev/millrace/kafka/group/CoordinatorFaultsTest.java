@@ -1,5 +1,6 @@
 package dev.millrace.kafka.group;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -100,9 +101,31 @@ class CoordinatorFaultsTest {
   }
 
   @Test
-  void aCorruptRecordMakesItsGroupsUnavailableRatherThanRewindThem() throws IOException {
+  void oneChangedByteCostsNoCommit() throws IOException {
     group.commit(group.commitRequest(1, 0), 8);
     group.commit(group.commitRequest(2, 0), 8);
+
+    damageLastRecord(1);
+
+    assertThat(group.reconnected(broker).offsets()).containsExactly(2L);
+  }
+
+  @Test
+  void aLostCommitMakesItsGroupWaitRatherThanRewindUntilItsOffsetsAreSetAnew() throws IOException {
+    group.commit(group.commitRequest(1, 0), 8);
+    group.commit(group.commitRequest(2, 0), 8);
+
+    damageLastRecord(5);
+
+    assertThat(Errors.forCode(group.reconnected(broker).fetchAll().errorCode()))
+        .isEqualTo(Errors.COORDINATOR_NOT_AVAILABLE);
+    assertThat(group.commit(group.commitRequest(1, 0), 8)).containsExactly(Errors.NONE);
+    assertThat(group.offsets()).containsExactly(1L);
+    broker.restart();
+    assertThat(group.reconnected(broker).offsets()).containsExactly(1L);
+  }
+
+  private void damageLastRecord(int bytes) throws IOException {
     broker.stop();
     Path topic =
         disk.list(FOLDER.resolve("topics")).stream()
@@ -112,12 +135,8 @@ class CoordinatorFaultsTest {
     Path segment =
         topic.resolve(GroupRequest.partitionOf(group.id) + "/" + "0".repeat(20) + ".log");
     try (DiskFile file = disk.openExisting(segment)) {
-      file.write(file.size() - 5, ByteBuffer.wrap(new byte[] {99}));
+      file.write(file.size() - 8, ByteBuffer.wrap("~".repeat(bytes).getBytes(UTF_8)));
     }
-
     broker.start();
-
-    assertThat(Errors.forCode(group.reconnected(broker).fetchAll().errorCode()))
-        .isEqualTo(Errors.COORDINATOR_NOT_AVAILABLE);
   }
 }
