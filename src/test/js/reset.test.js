@@ -149,6 +149,29 @@ test("a member that took over cannot retract its predecessor's keys, so a reset 
   assert.deepEqual([summary(await takeOver({ onReset: (each) => resets.push(each) })), resets], [["c"], [[0]]]);
 });
 
+test("a group without offsets needs no onReset, and its member lets go of what it held", async (t) => {
+  const server = await openScriptedServer(t);
+  const join = async (...rows) => {
+    const request = await server.next("subscribe");
+    request.answer("subscribed", { topicId: "id", offsets: {}, ends: { 0: 9 } });
+    request.answer("assigned", { partitions: [0], offsets: { 0: 2 }, ends: { 0: 9 }, fresh: [0] });
+    request.answer("records", frame(9, ...rows));
+    return request;
+  };
+  const reader = openClient(t, server.url).subscribe("t", { from: "snapshot", group: "g" });
+  const first = await join(row("a", 3));
+  assert.deepEqual(summary(await take(reader, 1)), ["a"]);
+  first.socket.terminate();
+  await join(row("b", 4));
+  assert.deepEqual(summary(await take(reader, 2)), ["-a", "b"]);
+
+  const resets = [];
+  const onReset = (partitions) => resets.push(partitions);
+  const other = openClient(t, server.url).subscribe("t", { from: "snapshot", group: "g", onReset });
+  await join(row("b", 4));
+  assert.deepEqual([summary(await take(other, 1)), resets], [["b"], [[0]]]);
+});
+
 test("a member that rejoins behind its work applies it all again, and commits none of it early", async (t) => {
   const server = await openScriptedServer(t);
   const client = openClient(t, server.url);

@@ -23,7 +23,8 @@ export class Committer {
   /** @param {number} partition */
   isBehind(partition) {
     const { committed, processed } = this.#consumer.buffer.progress(partition);
-    return committed < processed;
+    // A commit tells the group that a reset has been carried out.
+    return committed < processed && !this.#consumer.resets.covers(partition);
   }
 
   sendIfIdle() {

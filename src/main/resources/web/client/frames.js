@@ -7,7 +7,8 @@ import { MillraceError } from "./error.js";
  *   op: string, id: string, code: string, message: string, retryable: boolean, ended?: boolean,
  *   limits?: Record<string, number>, expires?: number | string, topicId: string, offsets: Offsets, ends: Offsets,
  *   partition: number, records: StoredRecord[], next: number, from: number, to: number, partitions: number[],
- *   results: Placement[], record: StoredRecord | null, view?: string, unevaluated?: number, reset?: number[]
+ *   results: Placement[], record: StoredRecord | null, view?: string, unevaluated?: number, reset?: number[],
+ *   fresh?: number[]
  * }} Frame
  */
 

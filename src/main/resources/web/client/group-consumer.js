@@ -4,7 +4,7 @@ import { Committer } from "./committer.js";
 import { Consumer } from "./consumer.js";
 import { MillraceError } from "./error.js";
 import { errorOf } from "./frames.js";
-import { ascending, isCursor } from "./offsets.js";
+import { ascending, entries, isCursor } from "./offsets.js";
 import { Timer } from "./timing.js";
 
 const FINAL_COMMIT_MS = 5_000;
@@ -85,7 +85,9 @@ export class GroupConsumer extends Consumer {
    * @param {Offsets} targets
    */
   store(targets) {
-    const stored = this.#committer.waitFor(targets);
+    const stored = this.#committer.waitFor(
+      Object.fromEntries(entries(targets).filter(([partition]) => !this.resets.covers(partition))),
+    );
     if (this.role === "left") this.#committer.abandonAll(this.ending?.error);
     else if (this.#isMember) this.#committer.abandonUnowned();
     return stored;
@@ -107,7 +109,7 @@ export class GroupConsumer extends Consumer {
   }
 
   /** @param {Frame} frame */
-  #onAssigned({ partitions, offsets, ends, reset = [] }) {
+  #onAssigned({ partitions, offsets, ends, reset = [], fresh = [] }) {
     if (!this.options.onReset && reset.some((partition) => !this.#readAlone.has(partition))) {
       const cause = "The group must forget what it has read, and this member does not know all of those keys";
       return this.fail(new MillraceError("reset", `${cause}. Pass onReset`));
@@ -118,11 +120,15 @@ export class GroupConsumer extends Consumer {
     this.buffer.discard(new Set(lost));
     this.#release(lost);
     for (const partition of gained) {
-      if (offsets[partition] === 0) this.#readAlone.add(partition);
+      if (offsets[partition] === 0 || fresh.includes(partition)) this.#readAlone.add(partition);
       else if (offsets[partition] > this.buffer.progress(partition).delivered) this.#readAlone.delete(partition);
       // What a view is sent again can undo and redo what it has processed, so none of it may be skipped.
       if (this.isView) this.resets.restart({ [partition]: offsets[partition] });
       else this.buffer.restart(partition, offsets[partition]);
+    }
+    // The group is new, or has lost its offsets. A loop that holds nothing needs to hear of neither.
+    if (fresh.length > 0 && (this.options.onReset || this.resets.heldKeys?.size)) {
+      this.beginReset(Object.fromEntries(fresh.map((partition) => [partition, offsets[partition]])));
     }
     this.#assignment = new Set(partitions);
     this.#revoked.clear();

@@ -15,6 +15,10 @@ export class HeldKeys {
     for (const key of keys) this.#add(key, 0);
   }
 
+  get size() {
+    return this.#keys.size;
+  }
+
   /**
    * Call it before the loop's body, so that a cursor taken there lacks no key.
    * @param {StoredRecord} record

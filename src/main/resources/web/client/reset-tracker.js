@@ -7,7 +7,8 @@ import { ascending, entries, isCursor, startsView } from "./offsets.js";
 export class ResetTracker {
   /** The partitions whose reset the loop has yet to be told of, and where they start. @type {Map<number, number>} */
   #pending = new Map();
-  #isRetracting = false;
+  /** Those that it is being told of. @type {Map<number, number>} */
+  #retracting = new Map();
   /** How often each partition was started afresh. @type {Map<number, number>} */
   #generations = new Map();
   /** @type {WeakMap<Placement, { partition: number, after: number, generation?: number } | null>} */
@@ -28,7 +29,15 @@ export class ResetTracker {
   }
 
   get isResetting() {
-    return this.#pending.size > 0 || this.#isRetracting;
+    return this.#pending.size > 0 || this.#retracting.size > 0;
+  }
+
+  /**
+   * Whether the loop has yet to forget this partition's keys.
+   * @param {number} partition
+   */
+  covers(partition) {
+    return this.#pending.has(partition) || this.#retracting.has(partition);
   }
 
   /**
@@ -59,13 +68,13 @@ export class ResetTracker {
     const starts = this.#pending;
     this.#pending = new Map();
     // It stays set if the loop ends halfway, so that the cursor tells of the rest.
-    this.#isRetracting = true;
+    this.#retracting = starts;
     this.#onReset?.(ascending(starts.keys()));
     for (const retraction of this.heldKeys?.retractions(starts, topicId) ?? []) {
       this.#positions.set(retraction, null);
       yield retraction;
     }
-    this.#isRetracting = false;
+    this.#retracting = new Map();
   }
 
   /** @param {{ record: StoredRecord, partition: number, after: number }} entry One that the loop is about to get. */

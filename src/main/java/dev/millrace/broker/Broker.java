@@ -87,6 +87,11 @@ public final class Broker {
     return rpc.address().node();
   }
 
+  /** For a front end's own requests between nodes. */
+  public RpcEndpoint rpc() {
+    return rpc;
+  }
+
   public Loop loop() {
     return loop;
   }

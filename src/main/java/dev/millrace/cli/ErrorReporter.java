@@ -3,6 +3,7 @@ package dev.millrace.cli;
 import dev.millrace.cli.common.BrokenPipeException;
 import dev.millrace.cli.common.CommandException;
 import dev.millrace.cli.common.Terminal;
+import dev.millrace.cli.consume.GetCommand;
 import dev.millrace.client.MillraceException;
 import dev.millrace.client.internal.common.ClientErrors;
 import dev.millrace.model.BrokerException;
@@ -11,6 +12,8 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
+import java.util.Arrays;
+import java.util.Set;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -38,6 +41,10 @@ final class ErrorReporter {
     }
     printError(error.getMessage());
     UnmatchedArgumentException.printSuggestions(error, command.getErr());
+    if (command.getCommand() instanceof GetCommand && hasUnknownOption(command, args)) {
+      terminal.note(
+          "Put -- before a key that starts with '-', as in 'millrace get TOPIC -- -KEY'.");
+    }
     return pointToHelp(command.getCommandSpec().qualifiedName());
   }
 
@@ -70,6 +77,13 @@ final class ErrorReporter {
       thrown.printStackTrace(terminal.err());
     }
     return ExitCode.SOFTWARE;
+  }
+
+  private static boolean hasUnknownOption(CommandLine command, String[] args) {
+    Set<String> known = command.getCommandSpec().optionsMap().keySet();
+    return Arrays.stream(args)
+        .takeWhile(arg -> !arg.equals("--"))
+        .anyMatch(arg -> arg.startsWith("-") && !known.contains(arg.split("=", 2)[0]));
   }
 
   private void printError(@Nullable String message) {

@@ -69,11 +69,11 @@ sealed interface Expression {
   record Logical(boolean isOr, Expression left, Expression right) implements Expression {
     @Override
     public Object evaluate(FilterInput input, CostBudget budget) {
-      Object first = asBool(left.evaluate(input, budget));
+      Object first = asBool(left, input, budget);
       if (first instanceof Boolean known) {
-        return known == isOr ? first : asBool(right.evaluate(input, budget));
+        return known == isOr ? first : asBool(right, input, budget);
       }
-      Object second = asBool(right.evaluate(input, budget));
+      Object second = asBool(right, input, budget);
       if (second instanceof Boolean known) {
         return known == isOr ? second : first;
       }
@@ -91,7 +91,7 @@ sealed interface Expression {
       implements Expression {
     @Override
     public Object evaluate(FilterInput input, CostBudget budget) {
-      Object chosen = asBool(condition.evaluate(input, budget));
+      Object chosen = asBool(condition, input, budget);
       return chosen instanceof Boolean holds
           ? (holds ? then : otherwise).evaluate(input, budget)
           : chosen;
@@ -128,7 +128,9 @@ sealed interface Expression {
           }
         }
       }
-      return Failure.of(Hints.cannotTake(name, Type.of(a), second == null ? null : Type.of(b)));
+      return isTombstonesValue(first, input) || isTombstonesValue(second, input)
+          ? Failure.missing("value in a tombstone")
+          : Failure.of(Hints.cannotTake(name, Type.of(a), second == null ? null : Type.of(b)));
     }
 
     @Override
@@ -185,9 +187,20 @@ sealed interface Expression {
     }
   }
 
-  private static Object asBool(Object value) {
-    return value instanceof Boolean || value instanceof Failure
-        ? value
+  /** Where that null does not fit, the record lacks a value, and has none of a wrong type. */
+  private static boolean isTombstonesValue(@Nullable Expression argument, FilterInput input) {
+    return argument instanceof Lookup lookup
+        && lookup.variable() == FilterInput.Variable.VALUE
+        && input.isTombstone();
+  }
+
+  private static Object asBool(Expression condition, FilterInput input, CostBudget budget) {
+    Object value = condition.evaluate(input, budget);
+    if (value instanceof Boolean || value instanceof Failure) {
+      return value;
+    }
+    return isTombstonesValue(condition, input)
+        ? Failure.missing("value in a tombstone")
         : Failure.of("a condition gives " + Type.of(value).description());
   }
 }

@@ -51,12 +51,16 @@ public final class FilterInput {
     return payload != null && (value instanceof Map || JsonValue.isValid(payload));
   }
 
+  boolean isTombstone() {
+    return message.value() == null;
+  }
+
   Object get(Variable variable) {
     return switch (variable) {
       case KEY -> key();
       case VALUE -> value();
       case HEADERS -> headers();
-      case DELETED -> message.value() == null;
+      case DELETED -> isTombstone();
       case TIMESTAMP -> ExactNumber.of(message.timestamp());
       case PARTITION -> ExactNumber.of(partition);
       case OFFSET -> ExactNumber.of(offset);

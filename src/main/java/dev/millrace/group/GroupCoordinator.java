@@ -32,6 +32,7 @@ import dev.millrace.group.api.TxnOffsetRequest.StableOffsets;
 import dev.millrace.group.api.WebMemberRequest.CommitWebOffsets;
 import dev.millrace.group.api.WebMemberRequest.JoinWebMember;
 import dev.millrace.group.api.WebMemberRequest.PollAssignment;
+import dev.millrace.group.api.WebMemberRequest.SetTopicUndivided;
 import dev.millrace.group.api.WebMemberRequest.WebAssignment;
 import dev.millrace.group.classic.ClassicGroup;
 import dev.millrace.group.common.GroupContext;
@@ -187,6 +188,10 @@ final class GroupCoordinator implements CoordinatorShard<GroupRecord> {
   void pollAssignment(PollAssignment request, Responder<WebAssignment> responder) {
     requireMembership(request, ConsumerGroup.class, request.memberId())
         .pollAssignment(request, responder);
+  }
+
+  void setTopicUndivided(SetTopicUndivided request) {
+    requireMembership(request, ConsumerGroup.class, request.memberId()).setTopicUndivided(request);
   }
 
   void commitWebOffsets(CommitWebOffsets request) {

@@ -31,6 +31,7 @@ import dev.millrace.group.api.TxnOffsetRequest.FetchStableOffsets;
 import dev.millrace.group.api.WebMemberRequest.CommitWebOffsets;
 import dev.millrace.group.api.WebMemberRequest.JoinWebMember;
 import dev.millrace.group.api.WebMemberRequest.PollAssignment;
+import dev.millrace.group.api.WebMemberRequest.SetTopicUndivided;
 import dev.millrace.group.common.GroupContext;
 import dev.millrace.group.common.GroupCoordinatorConfig;
 import dev.millrace.group.store.GroupRecord;
@@ -113,6 +114,7 @@ public final class GroupService {
     serve(DescribeGroup.class, GroupCoordinator::describeGroup);
     serveVoid(Heartbeat.class, GroupCoordinator::heartbeat);
     serveVoid(CommitWebOffsets.class, GroupCoordinator::commitWebOffsets);
+    serveVoid(SetTopicUndivided.class, GroupCoordinator::setTopicUndivided);
     serveVoid(LeaveGroup.class, GroupCoordinator::leaveGroup);
     serveVoid(DeleteGroup.class, GroupCoordinator::deleteGroup);
     serveVoid(CompleteTransaction.class, GroupCoordinator::completeTransaction);

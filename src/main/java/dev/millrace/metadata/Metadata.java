@@ -43,6 +43,7 @@ public final class Metadata {
   private Map<String, StoredPipe> pipes = new TreeMap<>();
   private Map<Integer, NodeRegistration> registrations = new TreeMap<>();
   private Set<UUID> removedFolders = new LinkedHashSet<>();
+  private MetadataHistory history = MetadataHistory.NONE;
   private long version;
   private UUID clusterId = NO_CLUSTER;
   private long nextProducerId;
@@ -87,6 +88,7 @@ public final class Metadata {
     filtered.pipes = pipes;
     filtered.registrations = registrations;
     filtered.removedFolders = removedFolders;
+    filtered.history = history;
     filtered.version = version;
     filtered.clusterId = clusterId;
     filtered.visibility = visibility;
@@ -100,6 +102,10 @@ public final class Metadata {
   /** How many entries of the metadata log have been applied. */
   public long version() {
     return version;
+  }
+
+  public MetadataHistory history() {
+    return history;
   }
 
   public UUID clusterId() {
@@ -258,6 +264,7 @@ public final class Metadata {
     copy.pipes.putAll(pipes);
     copy.registrations.putAll(registrations);
     copy.removedFolders.addAll(removedFolders);
+    copy.history = history;
     copy.access = access;
     copy.version = version;
     copy.clusterId = clusterId;
@@ -272,6 +279,9 @@ public final class Metadata {
     changes.add(new VersionReached(version));
     removedFolders.forEach(id -> changes.add(new NodeRemoved(id)));
     registrations.values().forEach(registration -> changes.add(new NodeChanged(registration)));
+    if (!history.equals(MetadataHistory.NONE)) {
+      changes.add(new MetadataChange.HistoryKept(history));
+    }
     changes.add(new ClusterFormed(clusterId));
     changes.add(new ProducerIdsAllocated(nextProducerId));
     if (isBalanceDue) {
@@ -288,8 +298,8 @@ public final class Metadata {
       }
       topic
           .increases()
-          .ends()
-          .forEach(ends -> changes.add(new MetadataChange.IncreaseRecorded(topic.id(), ends)));
+          .all()
+          .forEach(each -> changes.add(new MetadataChange.IncreaseRecorded(topic.id(), each)));
       if (topic.isIncreasing()) {
         changes.add(new MetadataChange.IncreaseMarked(topic.id(), topic.increaseBegunAt()));
       }
@@ -317,9 +327,14 @@ public final class Metadata {
     } else if (change instanceof MetadataChange.IncreaseRecorded recorded) {
       Topic topic = require(recorded.topicId());
       topics.put(
-          topic.withIncreases(topic.increases().and(recorded.ends()), topic.increaseBegunAt()));
+          topic.withIncreases(topic.increases().and(recorded.increase()), topic.increaseBegunAt()));
     } else if (change instanceof SettingsChanged changed) {
-      topics.put(require(changed.topicId()).withSettings(changed.settings()));
+      Topic before = require(changed.topicId());
+      Topic after = before.withSettings(changed.settings());
+      history = history.afterChange(before, after, version);
+      topics.put(after);
+    } else if (change instanceof MetadataChange.HistoryKept kept) {
+      history = kept.history();
     } else if (change instanceof MetadataChange.PlacementChanged changed) {
       topics.put(require(changed.topicId()).withPlacement(changed.placement()));
     } else if (change instanceof MetadataChange.BalanceDue due) {
@@ -338,7 +353,11 @@ public final class Metadata {
       changed.byIndex().forEach(partitions::set);
       topics.put(topic.withPartitions(partitions));
     } else if (change instanceof NodeChanged changed) {
-      registrations.put(changed.registration().id(), changed.registration());
+      NodeInfo node = changed.registration().node();
+      if (!isRegistered(node.id(), node.incarnation())) {
+        history = history.afterStartOf(node.incarnation());
+      }
+      registrations.put(node.id(), changed.registration());
     } else if (change instanceof MetadataChange.AccessChanged changed) {
       access = ownsAccess ? access : access.copy();
       ownsAccess = true;

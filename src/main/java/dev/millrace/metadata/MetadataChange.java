@@ -13,6 +13,9 @@ public sealed interface MetadataChange {
   /** The first change of every entry. */
   record VersionReached(long version) implements MetadataChange {}
 
+  /** Only in a snapshot: the other changes add to the history as they are applied. */
+  record HistoryKept(MetadataHistory history) implements MetadataChange {}
+
   /** A change to users, logins or ACLs. */
   record AccessChanged(AccessChange change) implements MetadataChange {}
 
@@ -31,7 +34,8 @@ public sealed interface MetadataChange {
   }
 
   /** One more of the topic's {@link PartitionIncreases}. */
-  record IncreaseRecorded(UUID topicId, List<Long> ends) implements MetadataChange {}
+  record IncreaseRecorded(UUID topicId, PartitionIncreases.Increase increase)
+      implements MetadataChange {}
 
   record PartitionsChanged(UUID topicId, Map<Integer, PartitionState> byIndex)
       implements MetadataChange {}

@@ -8,17 +8,34 @@ import java.util.stream.Stream;
  * partitions, and these ends tell which of a key's records is the later, whatever their timestamps.
  * An increase of a topic that held no records is not among them.
  *
- * @param ends for each increase, oldest first, the end offset of each partition that it found
+ * @param all oldest first
  */
-public record PartitionIncreases(List<List<Long>> ends) {
+public record PartitionIncreases(List<Increase> all) {
   public static final PartitionIncreases NONE = new PartitionIncreases(List.of());
 
+  /**
+   * One increase.
+   *
+   * @param ends the end offset of each partition that it found
+   * @param timeMs by the controller's clock, when it had learned those
+   */
+  public record Increase(List<Long> ends, long timeMs) {
+    public Increase {
+      ends = List.copyOf(ends);
+    }
+
+    /** 0 for a partition that it added, or that came later. */
+    public long endOf(int partition) {
+      return partition < ends.size() ? ends.get(partition) : 0;
+    }
+  }
+
   public int count() {
-    return ends.size();
+    return all.size();
   }
 
   public boolean isEmpty() {
-    return ends.isEmpty();
+    return all.isEmpty();
   }
 
   /**
@@ -26,8 +43,8 @@ public record PartitionIncreases(List<List<Long>> ends) {
    * the higher generation is the later.
    */
   public int generationOf(int partition, long offset) {
-    for (int generation = ends.size(); generation > 0; generation--) {
-      List<Long> before = ends.get(generation - 1);
+    for (int generation = all.size(); generation > 0; generation--) {
+      List<Long> before = all.get(generation - 1).ends;
       if (partition >= before.size() || offset >= before.get(partition)) {
         return generation;
       }
@@ -35,8 +52,7 @@ public record PartitionIncreases(List<List<Long>> ends) {
     return 0;
   }
 
-  PartitionIncreases and(List<Long> newest) {
-    return new PartitionIncreases(
-        Stream.concat(ends.stream(), Stream.of(List.copyOf(newest))).toList());
+  PartitionIncreases and(Increase newest) {
+    return new PartitionIncreases(Stream.concat(all.stream(), Stream.of(newest)).toList());
   }
 }

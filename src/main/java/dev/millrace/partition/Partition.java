@@ -25,6 +25,7 @@ final class Partition implements Replica.Listener {
   /** Set while this node leads, and replaced in each leader epoch. */
   private @Nullable PartitionLeader leader;
 
+  private final IncreaseRetention increases = new IncreaseRetention();
   private long countedBytes;
 
   Partition(
@@ -84,10 +85,15 @@ final class Partition implements Replica.Listener {
     replica.producers().expire(nowMs, producerLifetimeMs);
     // Followers delete what their leader has deleted, and nobody deletes what is not committed.
     long deletableBelow = leader == null ? 0 : replica.bounds().highWatermark();
+    Topic topic = replica.topic();
+    int index = replica.id().index();
     replica
         .log()
-        .applyRetention(nowMs, deletableBelow)
-        .onFailure(cause -> LOG.warn("Retention failed in {}: {}", replica, cause.toString()));
+        .applyRetention(nowMs, IncreaseRetention.limit(topic, index, nowMs, deletableBelow))
+        .onFailure(this::onRetentionFailed);
+    increases
+        .apply(topic, index, replica.log(), nowMs, deletableBelow)
+        .onFailure(this::onRetentionFailed);
     if (leader != null) {
       leader.maintain();
     } else if (replica.log().damage().foundCount() > 0 && replica.whenIdle().isComplete()) {
@@ -116,6 +122,10 @@ final class Partition implements Replica.Listener {
   public void onClosed(BrokerException reason) {
     stopLeading(reason);
     fetchers.update(replica);
+  }
+
+  private void onRetentionFailed(Throwable cause) {
+    LOG.warn("Retention failed in {}: {}", replica, cause.toString());
   }
 
   private void becomeLeaderOrFollower() {

@@ -18,6 +18,7 @@ import dev.millrace.stream.seek.PageTokens;
 import dev.millrace.stream.seek.SharedStartOffsets;
 import dev.millrace.stream.seek.StartOffsets;
 import dev.millrace.stream.seek.StartPosition;
+import dev.millrace.stream.seek.ViewToken;
 import dev.millrace.stream.view.KeyLookups;
 import dev.millrace.stream.view.ViewPosition;
 import dev.millrace.stream.view.ViewSources;
@@ -29,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -168,20 +170,11 @@ public final class SubscriptionManager {
         .map(unused -> broker.topics().metadata(Principal.NODE).require(topic.id()));
   }
 
-  /**
-   * Finds the token for a view's page that was asked for without one. Waits for the key table.
-   *
-   * @param isMidSnapshot whether the client says that it is paging through a snapshot
-   */
-  public Future<StartOffsets> resumePage(
-      PageTokens.Cursor cursor, StartOffsets start, int limit, boolean isMidSnapshot) {
+  /** Which tokens let a client that will not send them back page on. Waits for the key table. */
+  public Future<Predicate<ViewToken>> usableForPages(Topic topic, StartOffsets start, int limit) {
     return views
-        .currentState(cursor.topicId())
-        .map(
-            table ->
-                pageTokens.take(
-                    cursor, isMidSnapshot, token -> canPage(start.withView(token), table, limit)))
-        .map(start::withView);
+        .currentState(topic.id())
+        .map(table -> token -> canPage(start.withView(token), table, limit));
   }
 
   /** For a member that has joined the group, and so may read the topic. */

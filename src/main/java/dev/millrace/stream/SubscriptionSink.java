@@ -33,6 +33,12 @@ public interface SubscriptionSink {
   /** A view cannot go on exactly. It must forget all that it holds, and a new snapshot follows. */
   void onReset(StartOffsets start);
 
+  /**
+   * A group's view has keys in several partitions. It sends nothing more unless it is assigned all
+   * partitions.
+   */
+  default void onSplitKeys() {}
+
   /** A view has been sent all that its key table had. */
   default void onCaughtUp() {}
 

@@ -69,6 +69,11 @@ final class ThrottledSink implements SubscriptionSink {
   }
 
   @Override
+  public void onSplitKeys() {
+    sink.onSplitKeys();
+  }
+
+  @Override
   public void onCaughtUp() {
     sink.onCaughtUp();
   }

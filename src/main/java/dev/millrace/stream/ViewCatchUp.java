@@ -13,6 +13,7 @@ import dev.millrace.stream.view.ViewReader;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -42,6 +43,9 @@ final class ViewCatchUp implements CatchUp {
   /** Changes with the assignment, and so outdates a read in progress. */
   private int version;
 
+  /** See {@link ViewToken#run}. A group has none, since its commits are in the same copy. */
+  private long run;
+
   private int firstPartition;
   private int consecutiveFailures;
   private boolean needsSync = true;
@@ -49,6 +53,7 @@ final class ViewCatchUp implements CatchUp {
   private boolean isBusy;
   private boolean isFinished;
   private boolean awaitsCredit;
+  private boolean awaitsAllPartitions;
   private boolean isClosed;
 
   ViewCatchUp(Subscription subscription, SubscriptionContext context, UUID topicId) {
@@ -62,12 +67,14 @@ final class ViewCatchUp implements CatchUp {
   public void add(List<PartitionCursor> added, StartOffsets start) {
     ViewToken token = Objects.requireNonNullElse(start.view(), ViewToken.UNKNOWN);
     added.forEach(cursor -> bounds.put(cursor.index(), token.of(cursor.index())));
+    run = run == 0 ? token.run() : run;
     if (!token.isExact()) {
       inexactEnds.putAll(start.ends());
     }
     needsReset |= !token.suits(topicId, subscription.selection());
     version++;
     needsSync = true;
+    awaitsAllPartitions = false;
     leaveFeed();
   }
 
@@ -99,6 +106,7 @@ final class ViewCatchUp implements CatchUp {
         || isBusy
         || isFinished
         || awaitsCredit
+        || awaitsAllPartitions
         || bounds.isEmpty()
         || subscription.sink().room() == 0) {
       return;
@@ -147,6 +155,7 @@ final class ViewCatchUp implements CatchUp {
 
   private Future<TableState> checkEpochs(TableState table) {
     List<Future<Boolean>> checks = new ArrayList<>();
+    checks.add(context.views().hasHadRun(run));
     positions()
         .forEach(
             (index, at) ->
@@ -174,11 +183,17 @@ final class ViewCatchUp implements CatchUp {
         changed.add(index);
       }
     }
-    // Only a group keeps a token for each partition.
-    for (int index : isInGroup() ? changed : changed.stream().limit(1).toList()) {
-      if (bounds.containsKey(index)) {
-        sendToken(subscription.cursor(index));
+    if (isInGroup()) {
+      for (int index : changed) {
+        if (bounds.containsKey(index)) {
+          sendToken(subscription.cursor(index));
+        }
       }
+    } else if (!changed.isEmpty() || (run != 0 && run != context.views().lastRun())) {
+      run = context.views().lastRun();
+      sendToken(
+          subscription.cursor(
+              changed.isEmpty() ? Collections.min(bounds.keySet()) : changed.get(0)));
     }
   }
 
@@ -187,7 +202,7 @@ final class ViewCatchUp implements CatchUp {
     cursor.markReported();
     subscription
         .sink()
-        .onViewToken(cursor.index(), cursor.offset(), new ViewToken(fingerprint, bounds));
+        .onViewToken(cursor.index(), cursor.offset(), new ViewToken(fingerprint, run, bounds));
   }
 
   private void onSynced(TableState table) {
@@ -201,6 +216,13 @@ final class ViewCatchUp implements CatchUp {
   private void onRead(ViewRead read) {
     consecutiveFailures = 0;
     TableState table = read.table();
+    if (isInGroup() && table.hasSplitKeys()) {
+      awaitsAllPartitions = bounds.size() < table.partitions().size();
+      subscription.sink().onSplitKeys();
+    }
+    if (awaitsAllPartitions || isClosed) {
+      return;
+    }
     if (read.isLost() && table.hasHistoryAtEnds()) {
       reset(table);
     } else if (read.isLost()) {
@@ -301,6 +323,7 @@ final class ViewCatchUp implements CatchUp {
   private void reset(TableState table) {
     context.views().tables().meters().onReset();
     inexactEnds.clear();
+    run = 0;
     SortedMap<Integer, ViewPosition> fresh = new TreeMap<>();
     bounds
         .keySet()

@@ -51,7 +51,7 @@ public final class WebVerticle extends VerticleBase {
       NodeProbes probes,
       SharedStreamState streamState,
       OriginGuard guard) {
-    this.name = "web-" + number;
+    this.name = WebBackend.verticleName(number);
     this.loops = loops;
     this.shared = shared;
     this.connectionPolicy = connectionPolicy;

@@ -121,7 +121,7 @@ class SnapshotCommandsTest {
 
   @Test
   @Timeout(15) // Less than a retrying command would take to give up.
-  void damageEndsBothCommandsAndIsNamed(@TempDir Path folder) throws IOException {
+  void damageEndsEachCommandAndIsNamed(@TempDir Path folder) throws IOException {
     try (var damaged = new TestBroker(folder).start()) {
       String topic = damaged.topic(1);
       new Cli(damaged.bootstrap())
@@ -141,7 +141,19 @@ class SnapshotCommandsTest {
       assertThat(new Cli(server).run("get", topic, "k").failure()).contains("is damaged");
       assertThat(new Cli(server).run("consume", topic, "--from=snapshot").failure())
           .contains("is damaged");
+      assertThat(new Cli(server).run("consume", topic).failure())
+          .contains("00.log is damaged", "Reading can go on at offset 1");
     }
+  }
+
+  @Test
+  void aKeyThatLooksLikeAnOptionGetsAHintThatWorks() {
+    String topic = broker.topic(1);
+    produce(topic, "{'key':'-x1','value':1}");
+
+    assertThat(cli().run("get", topic, "-x1").wrongCall()).contains("millrace get TOPIC -- -KEY");
+    assertThat(cli().run("get", topic).wrongCall()).doesNotContain(" -- ");
+    assertThat(cli().run("get", topic, "--", "-x1").ok().out()).isEqualTo("1\n");
   }
 
   private static void produce(String topic, String... records) {

@@ -72,6 +72,16 @@ class FilterTest {
     assertThat(test("value == b'\\x80'", new byte[] {-128})).isEqualTo(Result.MATCH);
     assertThat(test("deleted && key == null && value == null", null)).isEqualTo(Result.MATCH);
     assertThat(test("value.mag > 1", null)).isEqualTo(Result.NO_MATCH);
+    for (String filter :
+        List.of(
+            "value > 1",
+            "'a' in value",
+            "value.startsWith('a')",
+            "int(value) == 1",
+            "value || false")) {
+      assertThat(test(filter, null)).as(filter).isEqualTo(Result.NO_MATCH);
+      assertThat(test(filter, bytes("null"))).as(filter).isEqualTo(Result.CANNOT_EVALUATE);
+    }
     assertThat(test("deleted", bytes("null"))).isEqualTo(Result.NO_MATCH);
   }
 

@@ -4,6 +4,7 @@ import static dev.millrace.filter.TestRecords.anyOf;
 import static dev.millrace.filter.TestRecords.map;
 import static dev.millrace.filter.TestRecords.withValue;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -97,6 +98,38 @@ class NumbersTest {
     assertThat(map("value", withValue(numbers))).isEqualTo(numbers);
     assertThat(map("[value[0], value[0] + 0]", withValue(numbers))).isEqualTo("[1.50,1.5]");
     assertThat(map("value[3] + 1", withValue(numbers))).isNull();
+  }
+
+  @Test
+  void equalityIsRightOrFailsAtAnyLength() {
+    String zeros = "0".repeat(1500);
+    String sevens = "7".repeat(1500);
+    List<List<String>> spellings =
+        List.of(
+            List.of("0", "-0." + zeros, "0e99999999999999999999"),
+            List.of("-6", "-6." + zeros, "-6" + zeros + "e-1500", "-0." + zeros + "6E+01501"),
+            List.of("1e1500", "1" + zeros, "10.0e1499"),
+            List.of("-1e1500"),
+            List.of(sevens, sevens + ".0", "0." + sevens + "e1500"),
+            List.of("0." + sevens, sevens + "e-1500"));
+    for (List<String> one : spellings) {
+      for (List<String> other : spellings) {
+        boolean isSame = one.equals(other);
+        for (String number : one) {
+          FilterInput pair = withValue("[" + number + "," + other.get(0) + "]");
+          assertThat(
+                  map("[value[0] == value[1], value[0] != value[1], value[0] in [value[1]]]", pair))
+              .isEqualTo("[%b,%b,%b]", isSame, !isSame, isSame);
+        }
+      }
+    }
+    assertThat(map("value + 1", withValue("6." + zeros))).isEqualTo("7");
+    assertThat(map("type(value) == int", withValue(sevens))).isEqualTo("true");
+    assertThat(map("value[0] == value[1] / value[2]", withValue("[1e1998,1e999,1e-999]"))).isNull();
+    assertThat(map("value[0] == value[1]", withValue("[1e" + sevens + ",1.0e" + sevens + "]")))
+        .isNull();
+    assertThatThrownBy(() -> Filter.compile("value == " + sevens))
+        .isInstanceOf(InvalidExpressionException.class);
   }
 
   @Property(tries = 1500, seed = "1")

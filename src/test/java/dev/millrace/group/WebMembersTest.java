@@ -38,6 +38,28 @@ class WebMembersTest {
   }
 
   @Test
+  void anUndividedTopicGoesToOneMemberUntilThatOneDividesIt() {
+    FakeWebMember first = new FakeWebMember(fixture, "two");
+    FakeWebMember second = new FakeWebMember(fixture, "two");
+    first.release(Map.of());
+
+    setUndivided(second, true);
+    assertThat(second.receive().revoking()).containsExactly(1);
+    second.release(Map.of());
+    setUndivided(second, false);
+    assertThat(first.receive().held()).containsExactly(0, 1);
+    assertThat(first.assignment.revoking()).isEmpty();
+    setUndivided(first, false);
+    assertThat(first.receive().revoking()).containsExactly(1);
+  }
+
+  private void setUndivided(FakeWebMember member, boolean isUndivided) {
+    fixture.coordinator.setTopicUndivided(
+        new WebMemberRequest.SetTopicUndivided(
+            GroupCoordinatorFixture.GROUP, member.id, isUndivided));
+  }
+
+  @Test
   void aLateCommitMovesNoOffsetBackButCountsWhereNothingNewerCame() {
     FakeWebMember member = new FakeWebMember(fixture, "two");
     fixture.coordinator.commitWebOffsets(

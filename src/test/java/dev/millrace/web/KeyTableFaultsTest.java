@@ -1,12 +1,12 @@
 package dev.millrace.web;
 
+import static dev.millrace.web.TestFolders.copy;
+import static dev.millrace.web.TestFolders.replace;
 import static dev.millrace.web.TestJson.numbered;
 import static dev.millrace.web.TestJson.range;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import com.google.common.io.MoreFiles;
-import com.google.common.io.RecursiveDeleteOption;
 import dev.millrace.stream.rows.TableKeys;
 import dev.millrace.stream.store.SortedStore;
 import dev.millrace.stream.store.StoreSession;
@@ -17,7 +17,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterEach;
@@ -102,17 +101,18 @@ class KeyTableFaultsTest {
 
   @Test
   void anOldOneThatMissedATombstoneIsRebuiltAndItsReaderReset() throws IOException {
+    changeSettings("'delete.retention.ms':'86400000'");
     PagedView view = caughtUpView();
     broker.stop();
     Files.move(data.resolve("views"), folder.resolve("old"));
     broker.start();
     http.produce(topic, "{'key':'0'},{'key':'1','value':1}");
-    http.call("PATCH", "/v1/topics/" + topic, "{'settings':{'max.compaction.lag.ms':'1'}}")
-        .json(200);
+    changeSettings("'delete.retention.ms':'0','max.compaction.lag.ms':'1'");
     String first = "/v1/topics/" + topic + "/records?limit=1&filter=key%3D%3D%220%22";
     await()
         .atMost(Duration.ofSeconds(30))
         .until(() -> http.get(first).json(200).get("records").isEmpty());
+    changeSettings("'delete.retention.ms':'86400000'");
     broker.stop();
     Files.move(folder.resolve("old"), data.resolve("views"));
     broker.start();
@@ -120,6 +120,40 @@ class KeyTableFaultsTest {
     http.get("/v1/topics/" + topic + "/keys/0").error(404, "unknown_key");
     assertThat(view.catchUp()).isEqualTo(range(1, KEYS));
     assertThat(view.resets).isOne();
+  }
+
+  @Test
+  void aStoredOneGoesOnOverCompactionThatCannotHaveRemovedATombstone() {
+    topic = broker.topic(1, "cleanup.policy", "compact", "max.compaction.lag.ms", "1");
+    http.produce(topic, numbered(0, 3));
+    http.get("/v1/topics/" + topic + "/keys/0").json(200);
+    http.produce(topic, numbered(3, 4));
+    http.get("/v1/topics/" + topic + "/keys/3").json(200);
+    broker.restart();
+    http.produce(topic, "{'key':'1','value':9},{'key':'0'},{'key':'1','value':1}");
+    String replaced = "/v1/topics/" + topic + "/records?filter=value%3D%3D9";
+    await().until(() -> http.get(replaced).json(200).get("records").isEmpty());
+
+    assertThat(new PagedView(http, topic, 100, true).catchUp()).containsExactly(1, 2, 3);
+    assertThat(metric("millrace_view_table_builds_total")).isZero();
+  }
+
+  @Test
+  void aPageEndsBeforeDamageAndTheNextNamesIt() throws IOException {
+    topic = broker.topic(1);
+    http.produce(topic, numbered(0, 2));
+    http.produce(topic, numbered(2, 3));
+    broker.stop();
+    Path segment = folderOfTopic(data).resolve("0/00000000000000000000.log");
+    byte[] bytes = Files.readAllBytes(segment);
+    bytes[bytes.length - 2] ^= 1;
+    Files.write(segment, bytes);
+    broker.start();
+
+    String path = "/v1/topics/" + topic + "/records";
+    assertThat(http.get(path).json(200).at("/offsets/0").asInt()).isEqualTo(2);
+    assertThat(http.get(path + "?offsets=%7B%220%22:2%7D").error(500, "internal"))
+        .contains("Reading can go on at offset 3");
   }
 
   @Test
@@ -202,6 +236,10 @@ class KeyTableFaultsTest {
     assertThat(http.get("/v1/topics/" + topic + "/records").json(200).get("records")).hasSize(100);
   }
 
+  private void changeSettings(String fields) {
+    http.call("PATCH", "/v1/topics/" + topic, "{'settings':{" + fields + "}}").json(200);
+  }
+
   private PagedView caughtUpView() {
     var view = new PagedView(http, topic, KEYS / 2, true);
     assertThat(view.catchUp()).isEqualTo(range(0, KEYS));
@@ -222,19 +260,6 @@ class KeyTableFaultsTest {
   private Path folderOfTopic(Path dataFolder) throws IOException {
     try (var found = Files.newDirectoryStream(dataFolder.resolve("topics"), topic + "-*")) {
       return found.iterator().next();
-    }
-  }
-
-  private static void replace(Path old, Path with) throws IOException {
-    MoreFiles.deleteRecursively(old, RecursiveDeleteOption.ALLOW_INSECURE);
-    Files.move(with, old);
-  }
-
-  private static void copy(Path from, Path to) throws IOException {
-    try (Stream<Path> paths = Files.walk(from)) {
-      for (Path path : paths.toList()) {
-        Files.copy(path, to.resolve(from.relativize(path)));
-      }
     }
   }
 }

@@ -2,6 +2,7 @@ package dev.millrace.web;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -9,14 +10,13 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Maps;
 import java.net.URLEncoder;
 import java.net.http.HttpResponse.BodyHandlers;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.Random;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -65,6 +65,13 @@ abstract class ModelReader implements AutoCloseable {
   @Override
   public abstract void close();
 
+  /**
+   * Does what the docs ask after a restore. Returns false if this kind of reader must begin anew.
+   */
+  boolean survivesRestore() {
+    return true;
+  }
+
   Map<String, Integer> state() {
     return Maps.transformValues(held, record -> record.at("/value/serial").asInt());
   }
@@ -91,6 +98,10 @@ abstract class ModelReader implements AutoCloseable {
 
   void reset(Predicate<Integer> isPartition) {
     resets++;
+    forget(isPartition);
+  }
+
+  void forget(Predicate<Integer> isPartition) {
     held.values().removeIf(record -> isPartition.test(record.get("partition").asInt()));
   }
 
@@ -157,6 +168,11 @@ abstract class ModelReader implements AutoCloseable {
     }
 
     @Override
+    boolean survivesRestore() {
+      return resume == Resume.TOKEN;
+    }
+
+    @Override
     public void close() {
       if (client != null) {
         client.close();
@@ -184,7 +200,13 @@ abstract class ModelReader implements AutoCloseable {
 
     @Override
     void step(boolean isEager) {
-      int limit = isEager ? 7 : 1 + random.nextInt(5);
+      for (int pages = 0; readPage(isEager ? 7 : 1 + random.nextInt(5)) && isEager; pages++) {
+        assertThat(pages).as("the pages of %s", this).isLessThan(200);
+      }
+    }
+
+    /** Returns whether there is more. */
+    private boolean readPage(int limit) {
       JsonNode page =
           http.get()
               .get(
@@ -201,6 +223,12 @@ abstract class ModelReader implements AutoCloseable {
               .formatted(
                   URLEncoder.encode(page.get("offsets").toString(), UTF_8),
                   resume == Resume.TOKEN ? page.get("view").asText() : "true");
+      return page.get("more").asBoolean();
+    }
+
+    @Override
+    boolean survivesRestore() {
+      return resume == Resume.TOKEN;
     }
 
     @Override
@@ -287,25 +315,48 @@ abstract class ModelReader implements AutoCloseable {
     private final List<Map<String, Long>> processed = new ArrayList<>();
     private final String group = "group-" + UUID.randomUUID();
 
-    InGroup(
-        Supplier<TestHttpClient> http, String topic, TopicModel model, Random random, int size) {
+    InGroup(Supplier<TestHttpClient> http, String topic, TopicModel model, Random random) {
       super(http, topic, model, random);
-      members = new TestWebSocketClient[size];
-      IntStream.range(0, size).forEach(unused -> processed.add(new HashMap<>()));
+      members = new TestWebSocketClient[1 + random.nextInt(3)];
+      IntStream.range(0, members.length).forEach(unused -> processed.add(new HashMap<>()));
       isExact = false;
     }
 
     @Override
+    boolean survivesRestore() {
+      loseOffsets();
+      return true;
+    }
+
+    private void loseOffsets() {
+      close();
+      TestHttpClient node = http.get();
+      await()
+          .pollDelay(Duration.ZERO)
+          .pollInterval(Duration.ofMillis(5))
+          .atMost(Duration.ofSeconds(20))
+          .until(
+              () -> node.call("DELETE", "/v1/groups/" + group, null).status(),
+              status -> status == 204 || status == 404);
+    }
+
+    @Override
     void step(boolean isEager) {
+      if (!isEager && random.nextInt(10) == 0) {
+        loseOffsets();
+        return;
+      }
       for (int i = 0; i < members.length; i++) {
         if (members[i] == null) {
           members[i] = subscribe(Map.of("from", "snapshot", "group", group));
           processed.get(i).clear();
         }
         members[i].send("credit", "'records':%d", isEager ? 1000 : random.nextInt(8));
-        boolean hasEnded = false;
-        for (JsonNode message : members[i].drain()) {
-          hasEnded |= !handle(members[i], processed.get(i), message);
+        List<JsonNode> messages = members[i].drain();
+        // One that has been ended drops what it has not applied, since others have its partitions.
+        boolean hasEnded = messages.stream().anyMatch(InGroup::isEnd);
+        for (JsonNode message : hasEnded ? List.<JsonNode>of() : messages) {
+          handle(members[i], processed.get(i), message);
         }
         if (hasEnded || (!isEager && random.nextInt(12) == 0)) {
           close(i);
@@ -315,27 +366,27 @@ abstract class ModelReader implements AutoCloseable {
       }
     }
 
-    /** Returns whether the subscription goes on. */
-    private boolean handle(
-        TestWebSocketClient member, Map<String, Long> offsets, JsonNode message) {
-      Set<Integer> partitions = new HashSet<>();
-      message.path("partitions").forEach(index -> partitions.add(index.asInt()));
+    private static boolean isEnd(JsonNode message) {
+      String code = message.path("code").asText();
+      assertThat(code).as("%s", message).isIn("", "not_owner", "unavailable", "bad_request");
+      return !code.isEmpty() && !code.equals("not_owner");
+    }
+
+    private static Predicate<Integer> isIn(JsonNode partitions) {
+      return index -> partitions.valueStream().anyMatch(each -> each.asInt() == index);
+    }
+
+    private void handle(TestWebSocketClient member, Map<String, Long> offsets, JsonNode message) {
       switch (message.get("op").asText()) {
-        case "reset" -> reset(partitions::contains);
+        case "assigned" -> forget(isIn(message.path("fresh")));
+        case "reset" -> reset(isIn(message.get("partitions")));
         case "revoke" -> commit(member, "release", offsets);
         case "records" -> {
           message.get("records").forEach(this::apply);
           offsets.put(message.get("partition").asText(), message.get("next").asLong());
         }
-        case "error" -> {
-          assertThat(message.get("code").asText())
-              .as("%s", message)
-              .isIn("not_owner", "unavailable", "bad_request");
-          return message.get("code").asText().equals("not_owner");
-        }
         default -> {}
       }
-      return true;
     }
 
     private static void commit(TestWebSocketClient member, String op, Map<String, Long> offsets) {

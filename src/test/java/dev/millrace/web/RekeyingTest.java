@@ -11,6 +11,7 @@ import java.util.Map;
 import org.apache.kafka.clients.admin.CreatePartitionsOptions;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.common.errors.InvalidPartitionsException;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Adding partitions to a compacted topic, which moves its keys. */
@@ -75,6 +76,33 @@ class RekeyingTest extends WebTestBase {
         .atMost(Duration.ofSeconds(30))
         .untilAsserted(() -> assertThat(keysOf(plain)).containsExactly("b"));
     assertThat(keysOf(grown)).containsExactlyInAnyOrder("a", "a", "b");
+  }
+
+  @Test
+  @Tag("heavy")
+  void aDeletedKeyDoesNotComeBackWhenItsTombstoneExpires() {
+    String topic = broker.topic(1, "retention.ms", "2000");
+    http.produce(topic, "{'key':'a','value':1}");
+    http.grow(topic, 2);
+    http.produce(topic, "{'key':'a','partition':1}");
+
+    await()
+        .pollInSameThread()
+        .atMost(Duration.ofSeconds(30))
+        .until(
+            () -> {
+              // This keeps the old record's segment from expiring.
+              http.produce(topic, "{'key':'b','partition':0,'value':1}");
+              boolean isGone = !keysOf(topic).contains("a");
+              http.get("/v1/topics/" + topic + "/keys/a").error(404, "unknown_key");
+              return isGone;
+            });
+    assertThat(
+            http.get("/v1/topics/" + topic + "/records?limit=1")
+                .json(200)
+                .at("/records/0/offset")
+                .asInt())
+        .isOne();
   }
 
   private List<String> keysOf(String topic) {

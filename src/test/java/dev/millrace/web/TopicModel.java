@@ -65,6 +65,19 @@ final class TopicModel {
     log.add(new Stored(write, partition, offset, generation));
   }
 
+  /** Returns what takes the model back to its present state. */
+  Runnable backUp() {
+    int size = log.size();
+    Map<Integer, Long> startsThen = Map.copyOf(starts);
+    int generationThen = generation;
+    return () -> {
+      log.subList(size, log.size()).clear();
+      starts.clear();
+      starts.putAll(startsThen);
+      generation = generationThen;
+    };
+  }
+
   void onPartitionsAdded() {
     generation++;
   }

@@ -36,9 +36,10 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Random writes, deletions, transactions, compaction, retention, added partitions, reconnects and
- * restarts. Every kind of reader must end equal to the {@link TopicModel}. The choices are seeded,
- * the timing is a real node's. {@code -Dseed=N} repeats a run, and {@code -Dseeds=N} tries more.
+ * Random writes, deletions, transactions, compaction, retention, added partitions, reconnects,
+ * groups that lose their offsets, restarts and restored folders. Every kind of reader must end
+ * equal to the {@link TopicModel}. The choices are seeded, the timing is a real node's. {@code
+ * -Dseed=N} repeats a run, and {@code -Dseeds=N} tries more.
  */
 class ViewModelTest {
   private static final int ROUNDS = 4;
@@ -79,9 +80,13 @@ class ViewModelTest {
   private Random random;
   private int serial;
 
-  static Stream<Arguments> runs() {
+  static LongStream seeds() {
     long first = Long.getLong("seed", 1);
-    return LongStream.range(first, first + Long.getLong("seeds", 1))
+    return LongStream.range(first, first + Long.getLong("seeds", 1));
+  }
+
+  static Stream<Arguments> runs() {
+    return seeds()
         .boxed()
         .flatMap(seed -> Stream.of(Arguments.of(seed, false), Arguments.of(seed, true)));
   }
@@ -107,18 +112,47 @@ class ViewModelTest {
     run(seed, hasShortHistory, 3, 10);
   }
 
+  @ParameterizedTest(name = "seed {0}")
+  @MethodSource("seeds")
+  void alsoAfterTheFolderIsPutBackFromACopy(long seed) throws IOException {
+    random = new Random(seed);
+    start(1, false);
+    List<World> worlds = newWorlds();
+    try {
+      stop(worlds, 0);
+      TestFolders.copy(folder.resolve("0"), folder.resolve("copy"));
+      List<Runnable> restores = worlds.stream().map(World::backUp).toList();
+      broker.start();
+      for (int step = 0; step < 4; step++) {
+        worlds.forEach(World::step);
+      }
+      worlds.forEach(World::requireEqual);
+      stop(worlds, 0);
+      TestFolders.replace(folder.resolve("0"), folder.resolve("copy"));
+      broker.start();
+      restores.forEach(Runnable::run);
+      worlds.forEach(World::requireEqual);
+    } finally {
+      worlds.forEach(World::disconnect);
+      broker.close();
+    }
+  }
+
+  private List<World> newWorlds() {
+    return List.of(
+        new World(),
+        new World(Event.COMPACTION),
+        new World(Event.COMPACTION, Event.RETENTION, Event.ADDED_PARTITIONS),
+        new World(Event.RETENTION),
+        new World(Event.ADDED_PARTITIONS),
+        new World(Event.KEYS_IN_ANY_PARTITION, Event.RETENTION, Event.ADDED_PARTITIONS));
+  }
+
   private void run(long seed, boolean hasShortHistory, int nodeCount, int stepsPerRound)
       throws IOException {
     random = new Random(2 * seed + (hasShortHistory ? 1 : 0));
     start(nodeCount, hasShortHistory);
-    List<World> worlds =
-        List.of(
-            new World(),
-            new World(Event.COMPACTION),
-            new World(Event.COMPACTION, Event.RETENTION, Event.ADDED_PARTITIONS),
-            new World(Event.RETENTION),
-            new World(Event.ADDED_PARTITIONS),
-            new World(Event.KEYS_IN_ANY_PARTITION, Event.RETENTION, Event.ADDED_PARTITIONS));
+    List<World> worlds = newWorlds();
     try {
       for (int round = 0; round < ROUNDS; round++) {
         for (int step = 0; step < stepsPerRound; step++) {
@@ -132,7 +166,9 @@ class ViewModelTest {
       }
       if (!hasShortHistory) {
         assertThat(worlds.get(0).readers).allMatch(reader -> reader.resets == 0, "never reset");
-        assertThat(worlds.get(4).readers).allMatch(reader -> reader.resets == 0, "never reset");
+        assertThat(worlds.get(4).readers)
+            .filteredOn(reader -> !(reader instanceof ModelReader.InGroup))
+            .allMatch(reader -> reader.resets == 0, "never reset");
       }
     } finally {
       worlds.forEach(World::disconnect);
@@ -166,17 +202,21 @@ class ViewModelTest {
 
   /** Without its tables, a node is like another that has never served these readers. */
   private void restart(List<World> worlds, boolean losesTables) throws IOException {
-    worlds.forEach(World::disconnect);
-    broker.closeClients();
-    transactions = null;
     int id = random.nextInt(nodes.size());
-    nodes.get(id).stop();
+    stop(worlds, id);
     if (losesTables) {
       MoreFiles.deleteRecursively(
           folder.resolve(id + "/views"), RecursiveDeleteOption.ALLOW_INSECURE);
     }
     nodes.get(id).start();
     awaitCluster();
+  }
+
+  private void stop(List<World> worlds, int id) {
+    worlds.forEach(World::disconnect);
+    broker.closeClients();
+    transactions = null;
+    nodes.get(id).stop();
   }
 
   private void awaitCluster() {
@@ -250,6 +290,24 @@ class ViewModelTest {
           .until(this::unequalAfterStep, List::isEmpty);
     }
 
+    /**
+     * Returns what to do once the copy is put back. The topic then grows past its readers'
+     * positions before they return, so that these look sound.
+     */
+    Runnable backUp() {
+      Runnable restoreModel = model.backUp();
+      int partitionsThen = partitions;
+      return () -> {
+        restoreModel.run();
+        if (partitions > partitionsThen) {
+          anyNode().grow(topic, partitions);
+          model.onPartitionsAdded();
+        }
+        IntStream.range(0, 12).forEach(unused -> write());
+        readers.removeIf(reader -> !reader.survivesRestore());
+      };
+    }
+
     void disconnect() {
       readers.forEach(ModelReader::close);
     }
@@ -280,17 +338,12 @@ class ViewModelTest {
     private ModelReader newReader(int kind) {
       ModelReader.Resume resume =
           kind % 2 == 0 ? ModelReader.Resume.TOKEN : ModelReader.Resume.OFFSETS_ONLY;
-      // Two members that write one key to a store would race with each other.
-      boolean splitsKeys =
-          events.contains(Event.ADDED_PARTITIONS) || events.contains(Event.KEYS_IN_ANY_PARTITION);
-      // Pages without a token rely on what their node remembers.
-      TestHttpClient fixed = anyNode();
-      Supplier<TestHttpClient> http = kind == 3 ? () -> fixed : ViewModelTest.this::anyNode;
+      Supplier<TestHttpClient> http = ViewModelTest.this::anyNode;
       return switch (kind) {
         case 0, 1 -> new ModelReader.OnSocket(http, topic, model, random, resume);
         case 2, 3 -> new ModelReader.OnPages(http, topic, model, random, resume);
         case 4 -> new ModelReader.OnEvents(http, topic, model, random);
-        default -> new ModelReader.InGroup(http, topic, model, random, splitsKeys ? 1 : 2);
+        default -> new ModelReader.InGroup(http, topic, model, random);
       };
     }
 

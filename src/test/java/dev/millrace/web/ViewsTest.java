@@ -132,6 +132,55 @@ class ViewsTest extends WebTestBase {
   }
 
   @Test
+  void aGroupWithoutOffsetsIsToldToBeginAfreshUntilItHasCommitted() {
+    String topic = broker.topic(2);
+    http.produce(topic, "{'key':'a','partition':0,'value':1}");
+
+    assertThat(freshOfOneVisit(topic, 0)).isEqualTo("[0,1]");
+    assertThat(freshOfOneVisit(topic, 1)).isEqualTo("[0,1]");
+    assertThat(freshOfOneVisit(topic, 1)).as("not in the empty partition either").isEmpty();
+    assertThat(http.call("DELETE", "/v1/groups/afresh", null).status()).isEqualTo(204);
+    assertThat(freshOfOneVisit(topic, 1)).isEqualTo("[0,1]");
+  }
+
+  private String freshOfOneVisit(String topic, int committed) {
+    TestWebSocketClient member =
+        client().subscribe(topic, "'from':'snapshot','group':'afresh','credit':0");
+    String fresh = member.expect("assigned").path("fresh").toString();
+    member.send("commit", "'offsets':{'0':%d}", committed).expect("committed");
+    member.send("unsubscribe", "").expect("unsubscribed");
+    await().until(() -> http.get("/v1/groups/afresh").json(200).get("members").isEmpty());
+    return fresh;
+  }
+
+  @Test
+  void aKeyThatMovesBetweenMembersGivesOneOfThemAllPartitionsAndAReset() {
+    String topic = broker.topic(2);
+    String fields = "'from':'snapshot','group':'moving'";
+    TestWebSocketClient first = client().subscribe(topic, fields);
+    first.expect("assigned");
+    TestWebSocketClient second = client().subscribe(topic, fields);
+    first.expect("revoke");
+    first.send("release", "").expect("assigned");
+    second.expect("assigned");
+    http.produce(topic, "{'key':'a','partition':0,'timestamp':1,'value':1}");
+    assertThat(values(first.take(1))).containsExactly(1);
+    http.produce(topic, "{'key':'b','partition':1}");
+    first.send("commit", "'offsets':{'0':1}").expect("committed");
+    second.send("commit", "'offsets':{'1':1}").expect("committed");
+
+    http.produce(topic, "{'key':'a','partition':1,'timestamp':2,'value':2}");
+    second.expect("revoke");
+    assertThat(second.send("release", "").expect("assigned").get("partitions")).isEmpty();
+    first.expectError("unavailable");
+
+    assertThat(second.expect("assigned").get("reset")).hasSize(2);
+    second.expect("reset");
+    assertThat(values(second.take(1))).containsExactly(2);
+    assertThat(first.subscribe(topic, fields).expect("assigned").get("partitions")).isEmpty();
+  }
+
+  @Test
   void pagesGetPastMoreRetractionsThanAPageHolds() {
     String topic = topicOf(1, 12);
     var withToken = new PagedView(http, topic, 3, true);

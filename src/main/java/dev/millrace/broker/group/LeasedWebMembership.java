@@ -10,6 +10,7 @@ import dev.millrace.group.api.WebMemberRequest;
 import dev.millrace.group.api.WebMemberRequest.CommitWebOffsets;
 import dev.millrace.group.api.WebMemberRequest.JoinWebMember;
 import dev.millrace.group.api.WebMemberRequest.PollAssignment;
+import dev.millrace.group.api.WebMemberRequest.SetTopicUndivided;
 import dev.millrace.group.api.WebMemberRequest.WebAssignment;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.UUID;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -78,6 +80,11 @@ final class LeasedWebMembership implements WebMembership {
   @Override
   public Future<Void> release(Map<Integer, Long> offsets, Map<Integer, String> metadata) {
     return sendCommit(offsets, metadata, true);
+  }
+
+  @Override
+  public Future<Void> setTopicUndivided(boolean isUndivided) {
+    return callAsMember(id -> new SetTopicUndivided(join.groupId(), id, isUndivided));
   }
 
   @Override
@@ -232,19 +239,25 @@ final class LeasedWebMembership implements WebMembership {
 
   private Future<Void> sendCommit(
       Map<Integer, Long> offsets, Map<Integer, String> metadata, boolean release) {
-    if (memberId == null) {
+    return callAsMember(
+        id ->
+            new CommitWebOffsets(
+                join.groupId(),
+                id,
+                ++sequence,
+                assignment.assignmentEpoch(),
+                Map.copyOf(offsets),
+                release,
+                Map.copyOf(metadata)));
+  }
+
+  private Future<Void> callAsMember(Function<String, GroupRequest<Void>> requestOf) {
+    String id = memberId;
+    if (id == null) {
       return Future.failedFuture(router.isIsolated() ? isolatedError() : fencedError());
     }
-    var commit =
-        new CommitWebOffsets(
-            join.groupId(),
-            memberId,
-            ++sequence,
-            assignment.assignmentEpoch(),
-            Map.copyOf(offsets),
-            release,
-            Map.copyOf(metadata));
-    return Retries.retry(loop, () -> call(commit), () -> commit.memberId().equals(memberId))
+    GroupRequest<Void> request = requestOf.apply(id);
+    return Retries.retry(loop, () -> call(request), () -> id.equals(memberId))
         .recover(
             failure ->
                 Future.failedFuture(

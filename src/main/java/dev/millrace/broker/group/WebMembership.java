@@ -28,6 +28,9 @@ public interface WebMembership {
     return release(offsets, Map.of());
   }
 
+  /** Has the group give all of the topic's partitions to one member, or share them out again. */
+  Future<Void> setTopicUndivided(boolean isUndivided);
+
   /**
    * Who the member is as of its latest assignment, for commits in transactions. Null while it has
    * no lease.

@@ -6,6 +6,7 @@ import dev.millrace.cli.common.ServerOptions;
 import dev.millrace.cli.common.ShutdownHook;
 import dev.millrace.client.MillraceException;
 import dev.millrace.client.internal.view.Connector;
+import dev.millrace.client.internal.view.DamageLookup;
 import dev.millrace.client.internal.view.ViewPoller;
 import dev.millrace.filter.Filter;
 import dev.millrace.filter.InvalidExpressionException;
@@ -13,6 +14,7 @@ import dev.millrace.metadata.TopicNames;
 import dev.millrace.model.BrokerException;
 import java.time.Duration;
 import java.util.concurrent.Callable;
+import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -98,6 +100,8 @@ public final class ConsumeCommand implements Callable<Integer> {
         printer;
         var loop = new ConsumeLoop(server, topic, group, follow, printer)) {
       loop.run(start, hook::triggered);
+    } catch (KafkaException failure) {
+      throw DamageLookup.explain(failure, new Connector(server.options()));
     }
     return ExitCode.OK;
   }

@@ -28,7 +28,10 @@ public final class GetCommand implements Callable<Integer> {
   @Parameters(index = "0", paramLabel = "TOPIC", description = "The topic to look in.")
   private String topic = "";
 
-  @Parameters(index = "1", paramLabel = "KEY", description = "The key, as text.")
+  @Parameters(
+      index = "1",
+      paramLabel = "KEY",
+      description = "The key, as text. Put -- before one that starts with -.")
   private String key = "";
 
   @Option(names = "--base64", description = "KEY is in base64, for one that is not text.")

@@ -6,9 +6,11 @@ import dev.millrace.cli.common.CommandException;
 import dev.millrace.cli.common.ProgressBar;
 import dev.millrace.cli.common.Terminal;
 import dev.millrace.cli.common.TextFormat;
+import dev.millrace.client.MillraceException;
 import dev.millrace.client.internal.view.ViewPoller;
 import dev.millrace.client.internal.view.ViewRecord;
 import io.vertx.core.buffer.Buffer;
+import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -68,10 +70,7 @@ final class SnapshotLoop {
   private void print(ViewPoller.Update update) {
     if (isReachable != (update.outage() == null)) {
       isReachable = !isReachable;
-      terminal.note(
-          isReachable
-              ? "The brokers answer again."
-              : "The brokers do not answer. Waiting for them.");
+      terminal.note(describe(update.outage()));
     }
     if (update.isReset() && printer.printed() > 0) {
       retractAll();
@@ -84,6 +83,15 @@ final class SnapshotLoop {
     }
     printer.setUnevaluated(update.unevaluated());
     terminal.flush();
+  }
+
+  private static String describe(@Nullable MillraceException outage) {
+    if (outage == null) {
+      return "The brokers answer again.";
+    }
+    return outage.getCause() instanceof IOException
+        ? "The brokers do not answer. Waiting for them."
+        : "Waiting for a broker that can serve the snapshot: " + outage.getMessage();
   }
 
   private void remember(ViewRecord record) {

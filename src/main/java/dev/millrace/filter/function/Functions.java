@@ -45,8 +45,8 @@ public final class Functions {
    */
   public static List<Overload> global(String name) {
     return switch (name) {
-      case "_==_" -> List.of(binary(ANY, ANY, BOOL, Object::equals));
-      case "_!=_" -> List.of(binary(ANY, ANY, BOOL, (a, b) -> !a.equals(b)));
+      case "_==_" -> List.of(binary(ANY, ANY, BOOL, (a, b) -> equality(a, b, true)));
+      case "_!=_" -> List.of(binary(ANY, ANY, BOOL, (a, b) -> equality(a, b, false)));
       case "_<_" -> ordering(order -> order < 0);
       case "_<=_" -> ordering(order -> order <= 0);
       case "_>_" -> ordering(order -> order > 0);
@@ -105,6 +105,16 @@ public final class Functions {
   public static Overload in(List<?> constants) {
     Set<Object> items = new HashSet<>(constants);
     return binary(ANY, LIST, BOOL, (item, list) -> items.contains(item));
+  }
+
+  private static Object equality(Object a, Object b, boolean ifEqual) {
+    boolean isUnknown =
+        a instanceof ExactNumber.Oversized first
+            ? first.isIncomparableWith(b)
+            : b instanceof ExactNumber.Oversized second && second.isIncomparableWith(a);
+    return isUnknown
+        ? Failure.of("it compares " + Type.OVERSIZED_NUMBER.description())
+        : a.equals(b) == ifEqual;
   }
 
   private static List<Overload> ordering(IntPredicate holds) {

@@ -22,8 +22,45 @@ public final class ExactNumber implements Comparable<ExactNumber> {
 
   private static final int MAX_LONG_DIGITS = 18;
 
-  /** A payload's number that is too long to compute with. A map can still pass it on. */
-  public record Oversized(String written) {}
+  /**
+   * A payload's number that is too long to compute with. It can still be tested for equality, and a
+   * map can pass it on.
+   */
+  public static final class Oversized {
+    private final String written;
+    private final @Nullable SignificantDigits value;
+
+    private Oversized(String written, @Nullable SignificantDigits value) {
+      this.written = written;
+      this.value = value;
+    }
+
+    String written() {
+      return written;
+    }
+
+    boolean isWhole() {
+      return value == null ? !written.matches(".*[eE]-.*") : value.exponent() >= 0;
+    }
+
+    /** Whether {@link #equals} may be false although the two are the same number. */
+    public boolean isIncomparableWith(Object other) {
+      return other instanceof Oversized that
+          ? (value == null || that.value == null) && !written.equals(that.written)
+          : other instanceof ExactNumber number && number.denominator != null;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Oversized that
+          && (value == null ? written.equals(that.written) : value.equals(that.value));
+    }
+
+    @Override
+    public int hashCode() {
+      return value == null ? written.hashCode() : value.hashCode();
+    }
+  }
 
   private final BigDecimal numerator;
 
@@ -61,7 +98,10 @@ public final class ExactNumber implements Comparable<ExactNumber> {
       BigDecimal usual = shortDecimalOf(written);
       return new ExactNumber(usual != null ? usual : decimalOf(written), null, written);
     } catch (ArithmeticException | NumberFormatException tooLong) {
-      return new Oversized(written);
+      SignificantDigits value = SignificantDigits.ofJson(written);
+      return value != null && value.fits(MAX_DIGITS)
+          ? new ExactNumber(value.toDecimal(), null, written)
+          : new Oversized(written, value);
     }
   }
 

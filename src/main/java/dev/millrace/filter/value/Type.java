@@ -53,7 +53,7 @@ public enum Type {
     return new Name(
         switch (type) {
           case NUMBER -> ((ExactNumber) value).isWhole() ? "int" : "double";
-          case OVERSIZED_NUMBER -> "double";
+          case OVERSIZED_NUMBER -> ((ExactNumber.Oversized) value).isWhole() ? "int" : "double";
           case NULL -> "null_type";
           case TIMESTAMP -> "google.protobuf.Timestamp";
           case DURATION -> "google.protobuf.Duration";

@@ -77,4 +77,12 @@ public interface WebMemberRequest {
       boolean release,
       Map<Integer, String> metadata)
       implements GroupRequest<Void> {}
+
+  /**
+   * Has the group give all partitions of the member's topic to one member, for as long as it has
+   * members on that topic. Only one that holds them all can take that back.
+   */
+  @WireId(318)
+  record SetTopicUndivided(String groupId, String memberId, boolean isUndivided)
+      implements GroupRequest<Void> {}
 }

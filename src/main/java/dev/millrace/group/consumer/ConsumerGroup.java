@@ -15,6 +15,7 @@ import dev.millrace.group.api.WebMemberClaim;
 import dev.millrace.group.api.WebMemberRequest.CommitWebOffsets;
 import dev.millrace.group.api.WebMemberRequest.JoinWebMember;
 import dev.millrace.group.api.WebMemberRequest.PollAssignment;
+import dev.millrace.group.api.WebMemberRequest.SetTopicUndivided;
 import dev.millrace.group.api.WebMemberRequest.WebAssignment;
 import dev.millrace.group.common.GroupContext;
 import dev.millrace.group.common.GroupMembership;
@@ -109,6 +110,16 @@ public final class ConsumerGroup implements GroupMembership {
 
   public void pollAssignment(PollAssignment request, Responder<WebAssignment> responder) {
     requireWebMember(request.memberId()).poll(request.seenVersion(), responder);
+  }
+
+  public void setTopicUndivided(SetTopicUndivided request) {
+    WebMember member = requireWebMember(request.memberId());
+    UUID topicId = member.join().topicId();
+    int held = member.assignment().withoutRevoking().all().size();
+    if (request.isUndivided() || held == context.catalog().partitionsOf(topicId)) {
+      targets.setUndivided(topicId, request.isUndivided());
+      reconciler.reconcile();
+    }
   }
 
   /** Returns the offsets to store. Throws unless the WebSocket member owns every partition. */

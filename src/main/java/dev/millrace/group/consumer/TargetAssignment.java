@@ -4,6 +4,7 @@ import dev.millrace.group.common.TopicCatalog;
 import dev.millrace.model.PartitionId;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -22,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  * bundle. Only its first topic, the primary, is balanced, and the others copy its assignment, so
  * that the topics are co-partitioned: a stream join finds partition {@code n} of each on one
  * member.
+ *
+ * <p>An undivided topic is balanced as if it had one partition, whose owner gets them all.
  */
 final class TargetAssignment {
   static final String UNIFORM = "uniform";
@@ -33,6 +36,7 @@ final class TargetAssignment {
   private final Map<String, Subscription> subscriptionByMember = new LinkedHashMap<>();
   private final Map<Set<UUID>, Integer> memberCountByTopics = new LinkedHashMap<>();
   private final Map<String, Integer> votes = new HashMap<>();
+  private final Set<UUID> undivided = new HashSet<>();
   private Map<UUID, List<UUID>> secondaryTopics = Map.of();
   private Map<UUID, UUID> primaryByTopic = Map.of();
   private boolean bundlesStale;
@@ -40,7 +44,7 @@ final class TargetAssignment {
 
   TargetAssignment(TopicCatalog catalog) {
     this.catalog = catalog;
-    uniformAssignor = new UniformAssignor(catalog::partitionsOf);
+    uniformAssignor = new UniformAssignor(this::sharesOf);
   }
 
   /** {@code assignor} is "" from a member with no preference. */
@@ -59,12 +63,25 @@ final class TargetAssignment {
     if (before != null) {
       count(before, -1);
       uniformAssignor.remove(memberId);
+      undivided.removeIf(topic -> !hasSubscribers(topic));
+    }
+  }
+
+  void setUndivided(UUID topic, boolean isUndivided) {
+    if (isUndivided ? undivided.add(topic) : undivided.remove(topic)) {
+      bundlesStale = true;
+      restartAssignor();
     }
   }
 
   void addNewPartitions() {
     bundlesStale = true;
-    uniformAssignor.addNewPartitions();
+    if (undivided.isEmpty()) {
+      uniformAssignor.addNewPartitions();
+    } else {
+      // The assignor would see no change, and so not name the owner among those to notify.
+      restartAssignor();
+    }
   }
 
   /** See {@link UniformAssignor#assign}. */
@@ -79,9 +96,9 @@ final class TargetAssignment {
   Set<PartitionId> of(String memberId) {
     Set<PartitionId> target = new LinkedHashSet<>();
     for (PartitionId partition : uniformAssignor.partitionsFor(memberId)) {
-      target.add(partition);
+      addShare(partition.topicId(), partition.index(), target);
       for (UUID secondary : secondaryTopics.getOrDefault(partition.topicId(), List.of())) {
-        target.add(new PartitionId(secondary, partition.index()));
+        addShare(secondary, partition.index(), target);
       }
     }
     return target;
@@ -89,7 +106,8 @@ final class TargetAssignment {
 
   @Nullable String ownerOf(PartitionId partition) {
     UUID primary = primaryByTopic.getOrDefault(partition.topicId(), partition.topicId());
-    return uniformAssignor.ownerOf(new PartitionId(primary, partition.index()));
+    int share = undivided.contains(partition.topicId()) ? 0 : partition.index();
+    return uniformAssignor.ownerOf(new PartitionId(primary, share));
   }
 
   boolean hasSubscribers(UUID topicId) {
@@ -99,6 +117,18 @@ final class TargetAssignment {
   /** The assignor that more members prefer. */
   String assignor() {
     return votes.getOrDefault(RANGE, 0) > votes.getOrDefault(UNIFORM, 0) ? RANGE : UNIFORM;
+  }
+
+  private int sharesOf(UUID topic) {
+    int partitions = catalog.partitionsOf(topic);
+    return undivided.contains(topic) ? Math.min(1, partitions) : partitions;
+  }
+
+  private void addShare(UUID topic, int share, Set<PartitionId> target) {
+    int end = undivided.contains(topic) ? catalog.partitionsOf(topic) : share + 1;
+    for (int index = share; index < end; index++) {
+      target.add(new PartitionId(topic, index));
+    }
   }
 
   private void count(@Nullable Subscription subscription, int change) {
@@ -121,9 +151,7 @@ final class TargetAssignment {
     int number = 0;
     for (Set<UUID> topics : memberCountByTopics.keySet()) {
       for (UUID topic : topics) {
-        signatures
-            .computeIfAbsent(topic, id -> new ArrayList<>(List.of(catalog.partitionsOf(id))))
-            .add(number);
+        signatures.computeIfAbsent(topic, id -> new ArrayList<>(List.of(sharesOf(id)))).add(number);
       }
       number++;
     }
@@ -147,7 +175,11 @@ final class TargetAssignment {
     primaryByTopic = new HashMap<>();
     bundles.forEach(
         (primary, rest) -> rest.forEach(secondary -> primaryByTopic.put(secondary, primary)));
-    uniformAssignor = new UniformAssignor(catalog::partitionsOf);
+    restartAssignor();
+  }
+
+  private void restartAssignor() {
+    uniformAssignor = new UniformAssignor(this::sharesOf);
     subscriptionByMember.forEach(
         (id, subscription) -> uniformAssignor.subscribe(id, primaryTopics(subscription.topics())));
   }

@@ -17,7 +17,7 @@ import java.util.function.Supplier;
 
 /** Registers this package's handlers. */
 public final class ViewApis {
-  private record Handlers(GetKeyApi keys, ReadViewApi views) {}
+  private record Handlers(GetKeyApi keys, ReadViewApi views, ProbeReadApi probes) {}
 
   private interface Call {
     Future<byte[]> handle(Handlers handlers, ClientSession client, JsonFields request);
@@ -39,6 +39,7 @@ public final class ViewApis {
     apis.add(ApiType.GET_KEY, (all, client, request) -> all.keys().handle(client, request));
     apis.add(ApiType.OPEN_VIEW, (all, client, request) -> all.views().open(client, request));
     apis.add(ApiType.FETCH_VIEW, (all, client, request) -> all.views().fetch(client, request));
+    apis.add(ApiType.PROBE_READ, (all, client, request) -> all.probes().handle(client, request));
   }
 
   private static Future<Handlers> start(Broker broker, SharedStreamState streams) {
@@ -47,7 +48,10 @@ public final class ViewApis {
         .map(unused -> new SubscriptionManager(broker, streams))
         .map(
             manager ->
-                new Handlers(new GetKeyApi(broker, manager), new ReadViewApi(broker, manager)));
+                new Handlers(
+                    new GetKeyApi(broker, manager),
+                    new ReadViewApi(broker, manager),
+                    new ProbeReadApi(broker)));
   }
 
   private void add(ApiType api, Call call) {

@@ -107,7 +107,8 @@ final class PartitionAdder {
     }
 
     private Future<ControllerResult<Topic>> check(List<PartitionEnd> ends) {
-      return queue.submit(delta -> topics.addPartitions(delta, request.asDryRun(), ends));
+      return queue.submit(
+          delta -> topics.addPartitions(delta, request.asDryRun(), ends, loop.nowMs()));
     }
 
     private Future<ControllerResult<Topic>> increase() {
@@ -132,7 +133,7 @@ final class PartitionAdder {
       if (delta.withStalePartitionStates().require(topicId).increaseBegunAt() != begunAt) {
         throw new BrokerException(ErrorCode.NOT_CONTROLLER, "Another controller has come between");
       }
-      topics.addPartitions(delta, request, ends);
+      topics.addPartitions(delta, request, ends, loop.nowMs());
       delta.apply(MetadataChange.IncreaseMarked.none(topicId));
       return delta.metadata().require(topicId);
     }

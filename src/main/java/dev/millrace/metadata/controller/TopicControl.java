@@ -4,6 +4,7 @@ import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataDelta;
 import dev.millrace.metadata.PartitionEnd;
+import dev.millrace.metadata.PartitionIncreases;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Placement;
 import dev.millrace.metadata.Topic;
@@ -52,7 +53,8 @@ final class TopicControl {
   }
 
   /** {@code ends} are those of the topic's partitions, and may be left out in a dry run. */
-  Topic addPartitions(MetadataDelta delta, AddPartitions request, List<PartitionEnd> ends) {
+  Topic addPartitions(
+      MetadataDelta delta, AddPartitions request, List<PartitionEnd> ends, long nowMs) {
     Metadata metadata = delta.metadata();
     Topic topic = requireUserTopic(metadata, request.topicId());
     int currentCount = topic.partitions().size();
@@ -82,7 +84,9 @@ final class TopicControl {
       if (movesKeys) {
         delta.apply(
             new MetadataChange.IncreaseRecorded(
-                topic.id(), ends.stream().map(PartitionEnd::endOffset).toList()));
+                topic.id(),
+                new PartitionIncreases.Increase(
+                    ends.stream().map(PartitionEnd::endOffset).toList(), nowMs)));
       }
       delta.apply(new MetadataChange.PartitionsAdded(topic.id(), added));
       if (assignment != null) {
@@ -182,7 +186,8 @@ final class TopicControl {
                   + " set %s=true on it to go ahead")
               .formatted(topic.name(), TopicSetting.PARTITIONS_ALLOW_REKEYING.key()));
     }
-    if (topic.increases().ends().stream().mapToInt(List::size).sum() > MAX_RECORDED_ENDS) {
+    if (topic.increases().all().stream().mapToInt(each -> each.ends().size()).sum()
+        > MAX_RECORDED_ENDS) {
       throw new BrokerException(
           ErrorCode.INVALID_PARTITIONS,
           "Topic %s has gained partitions %d times, which is all that can be recorded; copy it to a new topic"

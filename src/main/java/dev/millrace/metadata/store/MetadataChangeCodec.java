@@ -9,6 +9,7 @@ import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataChange.AccessChanged;
 import dev.millrace.metadata.MetadataChange.BalanceDue;
 import dev.millrace.metadata.MetadataChange.ClusterFormed;
+import dev.millrace.metadata.MetadataChange.HistoryKept;
 import dev.millrace.metadata.MetadataChange.IncreaseMarked;
 import dev.millrace.metadata.MetadataChange.IncreaseRecorded;
 import dev.millrace.metadata.MetadataChange.NodeChanged;
@@ -23,6 +24,8 @@ import dev.millrace.metadata.MetadataChange.SettingsChanged;
 import dev.millrace.metadata.MetadataChange.TopicCreated;
 import dev.millrace.metadata.MetadataChange.TopicDeleted;
 import dev.millrace.metadata.MetadataChange.VersionReached;
+import dev.millrace.metadata.MetadataHistory;
+import dev.millrace.metadata.PartitionIncreases;
 import dev.millrace.model.FieldCodec;
 import io.netty.buffer.ByteBuf;
 import java.io.EOFException;
@@ -50,6 +53,7 @@ public final class MetadataChangeCodec {
   private static final int PIPE_DELETED = 18;
   private static final int INCREASE_MARKED = 19;
   private static final int INCREASE_RECORDED = 20;
+  private static final int HISTORY_KEPT = 21;
   private static final int PLACEMENT_CHANGED = 40;
   private static final int BALANCE_DUE = 41;
 
@@ -99,7 +103,12 @@ public final class MetadataChangeCodec {
     } else if (change instanceof IncreaseRecorded recorded) {
       out.writeByte(INCREASE_RECORDED);
       writeUuid(out, recorded.topicId());
-      FieldCodec.writeList(out, recorded.ends(), out::writeLong);
+      FieldCodec.writeList(out, recorded.increase().ends(), out::writeLong);
+      out.writeLong(recorded.increase().timeMs());
+    } else if (change instanceof HistoryKept kept) {
+      out.writeByte(HISTORY_KEPT);
+      FieldCodec.writeList(out, kept.history().runs(), out::writeLong);
+      out.writeLong(kept.history().tombstoneTimeCutAt());
     } else if (change instanceof SettingsChanged changed) {
       out.writeByte(SETTINGS_CHANGED);
       writeUuid(out, changed.topicId());
@@ -151,7 +160,13 @@ public final class MetadataChangeCodec {
       case PARTITIONS_ADDED -> new PartitionsAdded(readUuid(in), TopicCodec.readPartitions(in));
       case INCREASE_MARKED -> new IncreaseMarked(readUuid(in), in.readLong());
       case INCREASE_RECORDED ->
-          new IncreaseRecorded(readUuid(in), FieldCodec.readList(in, in::readLong));
+          new IncreaseRecorded(
+              readUuid(in),
+              new PartitionIncreases.Increase(
+                  FieldCodec.readList(in, in::readLong), in.readLong()));
+      case HISTORY_KEPT ->
+          new HistoryKept(
+              new MetadataHistory(FieldCodec.readList(in, in::readLong), in.readLong()));
       case SETTINGS_CHANGED -> new SettingsChanged(readUuid(in), TopicCodec.readSettings(in));
       case PLACEMENT_CHANGED -> new PlacementChanged(readUuid(in), TopicCodec.readPlacement(in));
       case BALANCE_DUE -> new BalanceDue(in.readBoolean());

@@ -3,7 +3,6 @@ package dev.millrace.stream.live;
 import dev.millrace.bus.Loop;
 import dev.millrace.model.PartitionId;
 import dev.millrace.stream.render.Change;
-import dev.millrace.stream.render.DecodedRecord;
 import dev.millrace.stream.render.Selection;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -149,7 +148,7 @@ public final class LiveFeed {
     if (bytes <= MAX_UNPREPARED_BYTES || index.isEmpty()) {
       routeAll(spans);
     } else {
-      Consumer<DecodedRecord> preparation = index.preparation();
+      Consumer<Change> preparation = index.preparation();
       loop.computeWorkers()
           .run(() -> prepare(spans, preparation))
           .onComplete(unused -> routeAll(spans));
@@ -157,8 +156,10 @@ public final class LiveFeed {
   }
 
   /** On a worker. */
-  private static List<LiveSpan> prepare(List<LiveSpan> spans, Consumer<DecodedRecord> preparation) {
-    spans.forEach(span -> span.changes().forEach(change -> preparation.accept(change.after())));
+  private static List<LiveSpan> prepare(List<LiveSpan> spans, Consumer<Change> preparation) {
+    for (LiveSpan span : spans) {
+      span.changes().forEach(preparation);
+    }
     return spans;
   }
 

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.filter.Filter;
 import dev.millrace.filter.IndexField;
 import dev.millrace.filter.IndexTerm;
+import dev.millrace.stream.render.Change;
 import dev.millrace.stream.render.DecodedRecord;
 import dev.millrace.stream.render.Selection;
 import java.util.ArrayList;
@@ -99,13 +100,14 @@ final class SubscriberIndex {
     return unfiltered.isEmpty() && byField.isEmpty() && byPrefixLength.isEmpty();
   }
 
-  /** The parsing and encoding that routing a record will need, for a worker to do beforehand. */
-  Consumer<DecodedRecord> preparation() {
+  /** The parsing and encoding that routing a change will need, for a worker to do beforehand. */
+  Consumer<Change> preparation() {
     List<IndexField> fields = List.copyOf(byField.keySet());
     List<Selection> selections = unfiltered.stream().map(Audience::selection).toList();
-    return record -> {
-      fields.forEach(record::valuesOf);
-      selections.forEach(selection -> record.json(selection.raw()));
+    return change -> {
+      fields.forEach(change.after()::valuesOf);
+      change.before().forEach(before -> fields.forEach(before::valuesOf));
+      selections.forEach(selection -> change.after().json(selection.raw()));
     };
   }
 

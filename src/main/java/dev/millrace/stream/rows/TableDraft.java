@@ -25,6 +25,7 @@ public final class TableDraft {
   private final Map<Integer, PartitionProgress> edited = new HashMap<>();
   private final List<TableIndex> indexes;
   private long splitKeys;
+  private TombstoneDeadline deadline;
 
   public TableDraft(TableState base, StoreSession session) {
     this.session = session;
@@ -33,6 +34,7 @@ public final class TableDraft {
     keys = base.header().keys();
     indexes = new ArrayList<>(base.header().indexes());
     splitKeys = base.header().splitKeys();
+    deadline = base.header().deadline();
   }
 
   /** Its lookups see the draft's rows. Its scans and its state do not. */
@@ -54,6 +56,10 @@ public final class TableDraft {
     }
     progress.start = Math.max(progress.start, logStartOffset);
     progress.end = Math.max(progress.end, logStartOffset);
+  }
+
+  public void setDeadline(TombstoneDeadline later) {
+    deadline = later;
   }
 
   public void addIndex(IndexField field) {
@@ -141,7 +147,7 @@ public final class TableDraft {
     while (partitions.size() < topic.partitions().size()) {
       partitions.add(PartitionProgress.EMPTY);
     }
-    long boundsVersion = base.boundsVersion();
+    long boundsVersion = base.boundsVersion() + (splitKeys > 0 && !base.hasSplitKeys() ? 1 : 0);
     for (Map.Entry<Integer, PartitionProgress> entry : edited.entrySet()) {
       PartitionProgress progress = entry.getValue();
       session.put(keys.progress(entry.getKey()), progress.encode());
@@ -149,7 +155,7 @@ public final class TableDraft {
       boundsVersion +=
           before.start == progress.start && before.leaderEpoch == progress.leaderEpoch ? 0 : 1;
     }
-    var header = new TableHeader(keys.table(), nowMs, splitKeys, List.copyOf(indexes));
+    var header = new TableHeader(keys.table(), nowMs, splitKeys, deadline, List.copyOf(indexes));
     session.put(TableKeys.header(topic.id()), header.encode());
     return new TableState(topic.id(), header, partitions, topic.increases(), boundsVersion);
   }

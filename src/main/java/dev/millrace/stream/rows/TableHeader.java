@@ -16,13 +16,19 @@ import java.util.UUID;
  * A table's entry in the store's catalog.
  *
  * <pre>
- * number (4), last use (8), split keys (8), then for each index: id (4), 1 if complete, field's name
+ * number (4), last use (8), split keys (8), the deadline's time (8) and version (8),
+ * then for each index: id (4), 1 if complete, field's name
  * </pre>
  *
  * @param usedMs when it was last open, by the wall clock
  * @param splitKeys how many keys have rows in several partitions
  */
-public record TableHeader(int number, long usedMs, long splitKeys, List<TableIndex> indexes) {
+public record TableHeader(
+    int number, long usedMs, long splitKeys, TombstoneDeadline deadline, List<TableIndex> indexes) {
+  public static TableHeader empty(int number, long nowMs) {
+    return new TableHeader(number, nowMs, 0, TombstoneDeadline.PASSED, List.of());
+  }
+
   /** Every table in the store, by its topic's id. */
   public static Map<UUID, TableHeader> readAll(StoreSession session) {
     Map<UUID, TableHeader> headers = new LinkedHashMap<>();
@@ -42,6 +48,8 @@ public record TableHeader(int number, long usedMs, long splitKeys, List<TableInd
     out.writeInt(number);
     out.writeLong(usedMs);
     out.writeLong(splitKeys);
+    out.writeLong(deadline.timeMs());
+    out.writeLong(deadline.cutAt());
     for (TableIndex index : indexes) {
       byte[] name = index.field().name().getBytes(UTF_8);
       out.writeInt(index.id());
@@ -57,12 +65,13 @@ public record TableHeader(int number, long usedMs, long splitKeys, List<TableInd
     int number = in.getInt();
     long usedMs = in.getLong();
     long splitKeys = in.getLong();
+    var deadline = new TombstoneDeadline(in.getLong(), in.getLong());
     List<TableIndex> indexes = new ArrayList<>();
     while (in.hasRemaining()) {
       int id = in.getInt();
       boolean isComplete = in.get() == 1;
       indexes.add(new TableIndex(id, IndexField.named(LengthPrefixed.getText(in)), isComplete));
     }
-    return new TableHeader(number, usedMs, splitKeys, List.copyOf(indexes));
+    return new TableHeader(number, usedMs, splitKeys, deadline, List.copyOf(indexes));
   }
 }

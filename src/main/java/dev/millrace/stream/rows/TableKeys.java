@@ -25,7 +25,7 @@ public record TableKeys(int table) {
   /**
    * A store of another version is discarded. Raise it too if an index's canonical values change.
    */
-  public static final byte FORMAT_VERSION = 1;
+  public static final byte FORMAT_VERSION = 2;
 
   private static final TableKeys CATALOG = new TableKeys(0);
   private static final int PREFIX_BYTES = Integer.BYTES + 1;

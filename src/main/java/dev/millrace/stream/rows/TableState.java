@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * A table between two commits. Immutable.
  *
  * @param boundsVersion changes whenever a log start moves or a leader epoch begins, which readers'
- *     tokens must follow
+ *     tokens must follow, and with the first split key, at which a group's members must stop
  */
 public record TableState(
     UUID topicId,

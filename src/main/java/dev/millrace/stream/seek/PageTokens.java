@@ -5,14 +5,14 @@ import com.google.common.cache.CacheBuilder;
 import java.time.Duration;
 import java.util.Map;
 import java.util.UUID;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The tokens of the view pages that a node has just sent, for a client that asks for the next page
- * by its offsets alone. Those cannot tell a snapshot that began a moment ago from a reader that has
- * been away for a month. So that the one is not taken for the other, a token is kept only for its
- * own client, and only until that asks again. Thread-safe.
+ * The tokens of the view pages that were just sent, for a client that asks for the next page by its
+ * offsets alone. Those cannot tell a snapshot that began a moment ago from a reader that has been
+ * away for a month. So that the one is not taken for the other, a token is kept only for its own
+ * client, and only until that asks again. Thread-safe.
  */
 public final class PageTokens {
   private static final int MAX_PARTITION_ENTRIES = 50_000;
@@ -21,14 +21,26 @@ public final class PageTokens {
   /**
    * A page's end.
    *
-   * @param client its user and address
    * @param filter the fingerprint of its filter
    */
-  public record Cursor(String client, UUID topicId, long filter, Map<Integer, Long> offsets) {
+  public record Cursor(
+      String user, String address, UUID topicId, long filter, Map<Integer, Long> offsets) {
     public Cursor {
       offsets = Map.copyOf(offsets);
     }
+
+    private Cursor fromAnyAddress() {
+      return new Cursor(user, "", topicId, filter, offsets);
+    }
   }
+
+  /**
+   * What was remembered for a cursor.
+   *
+   * @param isOfOtherAddress whether there is none, but the user has just been sent such a page at
+   *     another address
+   */
+  public record Taken(@Nullable String token, boolean isOfOtherAddress) {}
 
   /** Where several readers stop at the same offsets, the token has to suit them all. */
   private record Waiting(ViewToken token, int readers) {}
@@ -52,26 +64,26 @@ public final class PageTokens {
             cursor,
             new Waiting(isLastPage ? ViewToken.UNKNOWN : token, 1),
             (old, added) -> new Waiting(old.token.min(added.token), old.readers + 1));
+    if (!isLastPage) {
+      waiting.get().put(cursor.fromAnyAddress(), new Waiting(ViewToken.UNKNOWN, 0));
+    }
   }
 
-  /**
-   * The token to go on with: the remembered one, one that claims nothing, or else {@link
-   * ViewToken#LOST}.
-   *
-   * @param prefersRemembered if not, the remembered token only serves to avoid a reset
-   */
-  public synchronized ViewToken take(
-      Cursor cursor, boolean prefersRemembered, Predicate<ViewToken> isUsable) {
-    // One that is of no use stays removed, or the new snapshot would meet it again, without end.
+  /** Gives out the cursor's token once for each time that it was remembered. */
+  public synchronized Taken take(Cursor cursor) {
     Waiting found = waiting.get().remove(cursor);
-    if (found != null && isUsable.test(found.token)) {
-      if (found.readers > 1) {
-        waiting.get().put(cursor, new Waiting(found.token, found.readers - 1));
-      }
-      return prefersRemembered || !isUsable.test(ViewToken.UNKNOWN)
-          ? found.token
-          : ViewToken.UNKNOWN;
+    if (found == null) {
+      return new Taken(null, waiting.get().containsKey(cursor.fromAnyAddress()));
     }
-    return isUsable.test(ViewToken.UNKNOWN) ? ViewToken.UNKNOWN : ViewToken.LOST;
+    waiting.get().remove(cursor.fromAnyAddress());
+    if (found.readers > 1) {
+      waiting.get().put(cursor, new Waiting(found.token, found.readers - 1));
+    }
+    return new Taken(found.token.toString(), false);
+  }
+
+  /** A token that is of no use must go, or the new snapshot would meet it again, without end. */
+  public synchronized void forget(Cursor cursor) {
+    waiting.get().remove(cursor);
   }
 }

@@ -30,6 +30,6 @@ public record StartOffsets(
             .anyMatch(at -> at.getValue() > token.of(at.getKey()).start())) {
       return this;
     }
-    return withView(new ViewToken(selection.fingerprint(topicId), token.partitions()));
+    return withView(new ViewToken(selection.fingerprint(topicId), token.run(), token.partitions()));
   }
 }

@@ -16,16 +16,18 @@ import java.util.regex.Pattern;
  * version.
  *
  * <pre>
- * "1-" filter, then for each partition up to the last that is not all zeros: "_" start "-" snapshot end,
- * and "-" leader epoch plus one if that is known
+ * "1-" filter, and "-" run if that is known. Then for each partition up to the last that is not all zeros:
+ * "_" start "-" snapshot end, and "-" leader epoch plus one if that is known
  * </pre>
  *
  * Numbers are in base 36, and a zero is left out.
  *
  * @param filter the {@link Selection#fingerprint} of what the reader was sent. It is 0 if the view
  *     has ever gone on without its token.
+ * @param run one of the metadata's {@link dev.millrace.metadata.MetadataHistory#runs}, no earlier
+ *     than the one in which the leader epochs began. 0 if it is not known.
  */
-public record ViewToken(long filter, Map<Integer, Bounds> partitions) {
+public record ViewToken(long filter, long run, Map<Integer, Bounds> partitions) {
   /** Claims nothing, which is always safe. */
   public static final ViewToken UNKNOWN = new ViewToken(0, Map.of());
 
@@ -34,6 +36,7 @@ public record ViewToken(long filter, Map<Integer, Bounds> partitions) {
 
   private static final String VERSION = "1";
   private static final int RADIX = 36;
+  private static final Pattern HEAD = Pattern.compile(VERSION + "-([0-9a-z]*)(?:-([0-9a-z]+))?");
   private static final Pattern PAIR =
       Pattern.compile("([0-9a-z]*)-([0-9a-z]*)(?:-([0-9a-z]{1,5}))?");
 
@@ -60,9 +63,13 @@ public record ViewToken(long filter, Map<Integer, Bounds> partitions) {
     partitions = Map.copyOf(Maps.filterValues(partitions, bounds -> !bounds.equals(Bounds.ZERO)));
   }
 
+  public ViewToken(long filter, Map<Integer, Bounds> partitions) {
+    this(filter, 0, partitions);
+  }
+
   public static ViewToken parse(String text) {
     String[] parts = text.split("_", -1);
-    Matcher head = PAIR.matcher(parts[0]);
+    Matcher head = HEAD.matcher(parts[0]);
     Map<Integer, Bounds> partitions = new HashMap<>();
     try {
       for (int i = 1; i < parts.length; i++) {
@@ -76,10 +83,9 @@ public record ViewToken(long filter, Map<Integer, Bounds> partitions) {
                   (int) number(Strings.nullToEmpty(bounds.group(3))) - 1));
         }
       }
-      if (head.matches()
-          && head.group(1).equals(VERSION)
-          && partitions.size() == parts.length - 1) {
-        return new ViewToken(number(head.group(2)), partitions);
+      if (head.matches() && partitions.size() == parts.length - 1) {
+        return new ViewToken(
+            number(head.group(1)), number(Strings.nullToEmpty(head.group(2))), partitions);
       }
     } catch (NumberFormatException tooLarge) {
       // Refused below.
@@ -111,12 +117,16 @@ public record ViewToken(long filter, Map<Integer, Bounds> partitions) {
                 Math.min(own.start, other.of(index).start),
                 Math.min(own.snapshotEnd, other.of(index).snapshotEnd),
                 Math.min(own.leaderEpoch, other.of(index).leaderEpoch)));
-    return new ViewToken(equals(other) ? filter : 0, common);
+    return new ViewToken(
+        filter == other.filter && partitions.equals(other.partitions) ? filter : 0,
+        run == other.run ? run : 0,
+        common);
   }
 
   @Override
   public String toString() {
     var text = new StringBuilder(VERSION).append('-').append(digits(filter));
+    text.append(run == 0 ? "" : "-" + digits(run));
     int last = partitions.keySet().stream().max(Integer::compare).orElse(-1);
     for (int index = 0; index <= last; index++) {
       text.append('_')

@@ -1,7 +1,9 @@
 package dev.millrace.stream.table;
 
+import com.google.common.math.LongMath;
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.rpc.Retries;
+import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.settings.TopicSetting;
 import dev.millrace.model.BrokerException;
@@ -15,6 +17,7 @@ import dev.millrace.partition.api.PartitionRequest.Read;
 import dev.millrace.partition.api.PartitionRequest.ReadPosition;
 import dev.millrace.stream.render.FetchedBatches;
 import dev.millrace.stream.rows.PartitionProgress;
+import dev.millrace.stream.rows.TombstoneDeadline;
 import io.vertx.core.Future;
 import java.util.Objects;
 import java.util.Optional;
@@ -45,18 +48,25 @@ final class LogContinuity {
   private int failures;
   private @Nullable Long firstLogVersion;
 
+  private TombstoneDeadline deadline;
+
   /**
-   * When the table last lacked no record that could delete one of its own. Null for a stored table,
-   * since the topic's settings may have been anything while it was closed.
+   * Whether, since it was opened, the table has once lacked no record that could delete its own.
    */
-  private @Nullable Long completeAtMs;
+  private boolean wasComplete;
 
-  private long minTombstoneMs = Long.MAX_VALUE;
+  /** The deadline that the fetch in progress gives, if it reaches the partition's end. */
+  private TombstoneDeadline ofFetch = TombstoneDeadline.PASSED;
 
-  LogContinuity(Broker broker, PartitionId partition, Listener listener) {
+  LogContinuity(Broker broker, PartitionId partition, TombstoneDeadline stored, Listener listener) {
     this.broker = broker;
     this.partition = partition;
     this.listener = listener;
+    deadline = stored;
+  }
+
+  TombstoneDeadline deadline() {
+    return deadline;
   }
 
   boolean wasEverVerified() {
@@ -67,10 +77,16 @@ final class LogContinuity {
    * Where to fetch. Empty until the listener hears that the current leader's log has been checked.
    */
   Optional<ReadPosition> position(Topic topic, PartitionProgress progress) {
-    minTombstoneMs =
-        Math.min(minTombstoneMs, Long.parseLong(topic.valueOf(TopicSetting.DELETE_RETENTION_MS)));
+    // The setting and the version of its last cut must be of one image.
+    Metadata metadata = broker.topics().metadata(Principal.NODE);
+    long tombstoneMs =
+        Long.parseLong(metadata.require(topic.id()).valueOf(TopicSetting.DELETE_RETENTION_MS));
+    ofFetch =
+        new TombstoneDeadline(
+            LongMath.saturatedAdd(broker.loop().nowMs(), tombstoneMs),
+            metadata.history().tombstoneTimeCutAt());
     if (progress.end() == progress.start()) {
-      completeAtMs = broker.loop().monotonicMs();
+      onComplete();
     }
     int currentEpoch = topic.partitions().get(partition.index()).leaderEpoch();
     if (leaderEpoch == currentEpoch) {
@@ -87,11 +103,11 @@ final class LogContinuity {
     failures++;
   }
 
-  /** The table has applied a fetch that began at {@code sentMs}. */
-  void onFetched(long sentMs, boolean isAtEnd) {
+  /** The table has applied the fetch from the last {@link #position}. */
+  void onFetched(boolean isAtEnd) {
     failures = 0;
     if (isAtEnd) {
-      completeAtMs = sentMs;
+      onComplete();
     }
   }
 
@@ -101,15 +117,21 @@ final class LogContinuity {
    * nothing at all is removed while the log's version stays the same.
    */
   Future<Boolean> mayHaveLostTombstones() {
-    if (completeAtMs == null) {
-      return Future.succeededFuture(true);
-    }
-    if (broker.loop().monotonicMs() - completeAtMs < minTombstoneMs) {
+    long cutAt = broker.topics().metadata(Principal.NODE).history().tombstoneTimeCutAt();
+    if (deadline.leftMs(broker.loop().nowMs(), cutAt) > 0) {
       return Future.succeededFuture(false);
+    }
+    if (!wasComplete) {
+      return Future.succeededFuture(true);
     }
     return status()
         .map(status -> !Objects.equals(firstLogVersion, status.logVersion()))
         .otherwise(true);
+  }
+
+  private void onComplete() {
+    wasComplete = true;
+    deadline = ofFetch;
   }
 
   private void verify(int currentEpoch, PartitionProgress progress) {

@@ -12,7 +12,6 @@ import dev.millrace.stream.store.StoreSession;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.Consumer;
@@ -112,7 +111,7 @@ final class TableCatalog {
     TableHeader header = headers.get(topic.id());
     if (header == null) {
       int number = headers.values().stream().mapToInt(TableHeader::number).max().orElse(0) + 1;
-      header = new TableHeader(number, nowMs, 0, List.of());
+      header = TableHeader.empty(number, nowMs);
       meters.onBuild();
     }
     TableFile file;

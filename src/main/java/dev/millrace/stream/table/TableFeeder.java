@@ -27,6 +27,7 @@ import io.vertx.core.Promise;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -50,6 +51,9 @@ final class TableFeeder implements LogContinuity.Listener {
 
   /** A new table keeps the history of about this much of the log, and skips that of the rest. */
   private static final long FIRST_HISTORY_BYTES = 64 << 20;
+
+  /** The stored deadline for tombstones lags by up to this, so an idle table seldom writes. */
+  private static final long DEADLINE_STEP_MS = 30_000;
 
   private final KeyTable table;
   private final KeyTables tables;
@@ -157,7 +161,7 @@ final class TableFeeder implements LogContinuity.Listener {
     }
     long historyBytes = tables.settings().historyBytesFor(tables.sizeOf(topic.id()));
     Optional<Consumer<TableDraft>> edit =
-        maintenance.next(state(), topic, loop.monotonicMs(), historyBytes);
+        maintenance.next(state(), topic, loop.monotonicMs(), historyBytes).or(this::storeDeadline);
     if (edit.isEmpty()) {
       publish(List.of());
       return fetch(topic, MAX_WAIT_MS);
@@ -176,6 +180,18 @@ final class TableFeeder implements LogContinuity.Listener {
                 state().historyBytes() / 2 > historyBytes
                     ? Future.succeededFuture()
                     : fetch(topic, 0));
+  }
+
+  /** So that the table can go on after a restart, over what compaction has removed meanwhile. */
+  private Optional<Consumer<TableDraft>> storeDeadline() {
+    long nowMs = loop.nowMs();
+    long cutAt = broker.topics().metadata(Principal.NODE).history().tombstoneTimeCutAt();
+    long storedLeftMs = Math.max(0, state().header().deadline().leftMs(nowMs, cutAt));
+    return partitions.stream()
+        .map(LogContinuity::deadline)
+        .min(Comparator.comparingLong(deadline -> deadline.leftMs(nowMs, cutAt)))
+        .filter(deadline -> deadline.leftMs(nowMs, cutAt) - storedLeftMs > DEADLINE_STEP_MS)
+        .map(deadline -> draft -> draft.setDeadline(deadline));
   }
 
   /** This node can read records past an increase's ends before its metadata has that increase. */
@@ -197,7 +213,8 @@ final class TableFeeder implements LogContinuity.Listener {
     List<PartitionFetch> requested = new ArrayList<>();
     for (int index = 0; index < topic.partitions().size(); index++) {
       if (index == partitions.size()) {
-        partitions.add(new LogContinuity(broker, topic.partition(index), this));
+        partitions.add(
+            new LogContinuity(broker, topic.partition(index), state().header().deadline(), this));
       }
       partitions
           .get(index)
@@ -210,7 +227,6 @@ final class TableFeeder implements LogContinuity.Listener {
     }
     // So that one busy partition does not fill every fetch.
     Collections.rotate(requested, rounds++);
-    long sentMs = loop.monotonicMs();
     fetch =
         broker
             .reads()
@@ -221,7 +237,7 @@ final class TableFeeder implements LogContinuity.Listener {
         .compose(
             fetched ->
                 apply(topic, requested, fetched)
-                    .onSuccess(unused -> noteProgress(requested, fetched, sentMs)));
+                    .onSuccess(unused -> noteProgress(requested, fetched)));
   }
 
   private Future<Void> sleep(long waitMs) {
@@ -290,14 +306,13 @@ final class TableFeeder implements LogContinuity.Listener {
                     keepsHistory && table.listeners().isFollowed(index)));
   }
 
-  private void noteProgress(
-      List<PartitionFetch> requested, List<FetchResult> fetched, long sentMs) {
+  private void noteProgress(List<PartitionFetch> requested, List<FetchResult> fetched) {
     for (int i = 0; i < requested.size(); i++) {
       if (fetched.get(i) instanceof FetchResult.Records records) {
         int index = requested.get(i).position().partition().index();
         OffsetBounds bounds = records.chunk().bounds();
         maintenance.onLogStart(state(), index, bounds.logStartOffset());
-        partitions.get(index).onFetched(sentMs, publishedEnd(index) >= bounds.lastStableOffset());
+        partitions.get(index).onFetched(publishedEnd(index) >= bounds.lastStableOffset());
       }
     }
   }

@@ -3,6 +3,7 @@ package dev.millrace.stream.view;
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.rpc.Futures;
 import dev.millrace.filter.IndexField;
+import dev.millrace.metadata.MetadataHistory;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
 import dev.millrace.partition.api.PartitionRequest;
@@ -66,6 +67,25 @@ public record ViewSources(
                 result instanceof OffsetResult.Found end
                     && end.leaderEpoch() == leaderEpoch
                     && end.offset() >= cut);
+  }
+
+  /** The run for the token of a reader of this node's tables. */
+  public long lastRun() {
+    return history().lastRun();
+  }
+
+  /**
+   * Whether the cluster has been through a token's run. If not, its folders were put back from a
+   * copy, and the token's leader epochs may have been used again for other records.
+   */
+  public Future<Boolean> hasHadRun(long run) {
+    return run == 0 || history().runs().contains(run)
+        ? Future.succeededFuture(true)
+        : broker.topics().catchUp().map(unused -> history().runs().contains(run));
+  }
+
+  private MetadataHistory history() {
+    return broker.topics().metadata(Principal.NODE).history();
   }
 
   /** Where each partition starts and ends. */

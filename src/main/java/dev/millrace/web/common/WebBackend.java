@@ -13,6 +13,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The broker, subscriptions and limits that one loop's WebSockets and routes use. */
 public record WebBackend(Broker broker, SubscriptionManager subscriptions, WebLimits limits) {
+  public static String verticleName(int number) {
+    return "web-" + number;
+  }
+
   private static final int MAX_BYTES_PARSED_ON_LOOP = 16 << 10;
 
   public Loop loop() {

@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /** One page of records: a subscription that ends when the page is full or the topic is read. */
 final class RecordPage implements SubscriptionSink {
@@ -39,12 +40,11 @@ final class RecordPage implements SubscriptionSink {
 
   private record Gap(int partition, long from, long to) {}
 
-  private final WebBackend backend;
   private final Loop loop;
   private final HttpCall call;
   private final Topic topic;
   private final Selection selection;
-  private final boolean remembersToken;
+  private final @Nullable PageTokenRouter pageTokens;
   private final int limit;
   private final Subscription subscription;
   private final Map<Integer, Long> offsets = new TreeMap<>();
@@ -57,13 +57,14 @@ final class RecordPage implements SubscriptionSink {
   private JsonWriter json = new JsonWriter();
   private int recordsLeft;
 
+  private boolean isSealed;
   private boolean isReset;
   private boolean isCaughtUp;
   private long unevaluated;
   private long searchUntilMs = Long.MAX_VALUE;
   private long heldBytes;
 
-  /** {@code remembersToken} is for a client that may not send a view's token back. */
+  /** {@code pageTokens} is for a client that may not send a view's token back. */
   RecordPage(
       WebBackend backend,
       HttpCall call,
@@ -71,14 +72,13 @@ final class RecordPage implements SubscriptionSink {
       Selection selection,
       StartOffsets start,
       int limit,
-      boolean remembersToken) {
-    this.backend = backend;
+      @Nullable PageTokenRouter pageTokens) {
     this.call = call;
     this.topic = topic;
     this.selection = selection;
     this.start = start;
     this.limit = limit;
-    this.remembersToken = remembersToken;
+    this.pageTokens = pageTokens;
     loop = backend.loop();
     subscription =
         backend
@@ -113,14 +113,12 @@ final class RecordPage implements SubscriptionSink {
   /** An even share, so that one long partition does not keep the others off every page. */
   @Override
   public int room() {
-    return done.future().isComplete() || isFull()
-        ? 0
-        : Math.max(1, recordsLeft / Math.max(1, unfinished.size()));
+    return isOver() || isFull() ? 0 : Math.max(1, recordsLeft / Math.max(1, unfinished.size()));
   }
 
   @Override
   public void onRecords(int partition, RenderedRecords rendered, int first, int count, long next) {
-    if (done.future().isComplete()) {
+    if (isOver()) {
       return;
     }
     json.encoded(rendered.json(), rendered.start(first), rendered.end(first + count - 1));
@@ -161,7 +159,6 @@ final class RecordPage implements SubscriptionSink {
 
   @Override
   public void onReset(StartOffsets fresh) {
-
     isReset = true;
     start = fresh;
     begin();
@@ -175,7 +172,15 @@ final class RecordPage implements SubscriptionSink {
 
   @Override
   public void onEnded(Throwable cause) {
-    done.tryFail(cause);
+    boolean isDamage =
+        cause instanceof BrokerException error && error.code() == ErrorCode.CORRUPT_MESSAGE;
+    // The sound records before the damage make a short page, and the next page has the error.
+    if (isDamage && start.view() == null && !offsets.equals(start.offsets())) {
+      recordsLeft = 0;
+      sendIfComplete();
+    } else if (!isSealed) {
+      done.tryFail(cause);
+    }
   }
 
   private void begin() {
@@ -203,6 +208,10 @@ final class RecordPage implements SubscriptionSink {
     return offsets.getOrDefault(partition, 0L) >= start.ends().getOrDefault(partition, 0L);
   }
 
+  private boolean isOver() {
+    return isSealed || done.future().isComplete();
+  }
+
   private boolean isFull() {
     return recordsLeft <= 0 || json.size() >= WebLimits.PAGE_BYTES;
   }
@@ -211,9 +220,10 @@ final class RecordPage implements SubscriptionSink {
     ViewToken token = start.view();
     // A view at its ends may still be owed retractions, or a reset.
     boolean isRead = token == null ? unfinished.isEmpty() : isCaughtUp;
-    if (done.future().isComplete() || !(isFull() || isRead)) {
+    if (isOver() || !(isFull() || isRead)) {
       return;
     }
+    isSealed = true;
     json.endArray()
         .offsets("offsets", offsets)
         .offsets("ends", start.ends())
@@ -226,12 +236,6 @@ final class RecordPage implements SubscriptionSink {
                     .field("to", gap.to()));
     if (token != null) {
       json.field("view", token.toString()).field("more", !isRead);
-      if (remembersToken) {
-        backend
-            .subscriptions()
-            .pageTokens()
-            .remember(cursorOf(call, topic, selection, offsets), token, isRead);
-      }
     }
     if (isReset) {
       json.field("reset", true);
@@ -239,13 +243,27 @@ final class RecordPage implements SubscriptionSink {
     if (unevaluated > 0) {
       json.field("unevaluated", unevaluated);
     }
-    JsonResponses.send(call.response(), 200, json.endObject().toBytes());
-    done.tryComplete();
+    byte[] page = json.endObject().toBytes();
+    Future<Void> remembered =
+        token == null || pageTokens == null
+            ? Future.succeededFuture()
+            : pageTokens.remember(cursorOf(call, topic, selection, offsets), token, isRead);
+    remembered.onComplete(
+        unused -> {
+          if (!done.future().isComplete()) {
+            JsonResponses.send(call.response(), 200, page);
+            done.tryComplete();
+          }
+        });
   }
 
   static PageTokens.Cursor cursorOf(
       HttpCall call, Topic topic, Selection selection, Map<Integer, Long> offsets) {
-    String client = call.principal().name() + "@" + call.request().remoteAddress().hostAddress();
-    return new PageTokens.Cursor(client, topic.id(), selection.fingerprint(topic.id()), offsets);
+    return new PageTokens.Cursor(
+        call.principal().name(),
+        call.request().remoteAddress().hostAddress(),
+        topic.id(),
+        selection.fingerprint(topic.id()),
+        offsets);
   }
 }

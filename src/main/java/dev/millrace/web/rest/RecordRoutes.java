@@ -24,10 +24,12 @@ public final class RecordRoutes {
   private static final String IDEMPOTENCY_KEY = "Idempotency-Key";
 
   private final WebBackend backend;
+  private final PageTokenRouter pageTokens;
   private final Set<ServerSentEventStream> eventStreams = new HashSet<>();
 
   public RecordRoutes(WebBackend backend) {
     this.backend = backend;
+    pageTokens = new PageTokenRouter(backend);
   }
 
   public Future<Void> produce(HttpCall call) {
@@ -101,11 +103,14 @@ public final class RecordRoutes {
         lacksToken && resumes
             ? backend
                 .subscriptions()
-                .resumePage(
-                    RecordPage.cursorOf(call, topic, selection, start.offsets()),
-                    start,
-                    limit,
-                    query.isFromSnapshot())
+                .usableForPages(topic, start, limit)
+                .compose(
+                    isUsable ->
+                        pageTokens.take(
+                            RecordPage.cursorOf(call, topic, selection, start.offsets()),
+                            query.isFromSnapshot(),
+                            isUsable))
+                .map(start::withView)
             : Future.succeededFuture(start);
     return known.compose(
         from ->
@@ -116,7 +121,7 @@ public final class RecordRoutes {
                     selection,
                     from.readBy(topic.id(), selection),
                     limit,
-                    lacksToken)
+                    lacksToken ? pageTokens : null)
                 .fill());
   }
 

@@ -2,6 +2,7 @@ package dev.millrace.web.socket;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Maps;
 import dev.millrace.broker.group.WebJoinRequest;
 import dev.millrace.broker.group.WebMemberListener;
 import dev.millrace.broker.group.WebMembership;
@@ -46,7 +47,15 @@ final class SocketGroupMember implements WebMemberListener {
   private final Consumer<Throwable> onEnded;
   private @Nullable WebMembership membership;
   private Set<Integer> owned = Set.of();
+
+  /** The partitions of the last assignment that the client was sent. */
+  private Set<Integer> announced = Set.of();
+
   private long assignments;
+
+  /** The assignment under which the member last asked for an undivided topic. */
+  private long askedUndividedAt = -1;
+
   private boolean hasLeft;
 
   /** Assignments and revocations are applied in order, though some have to wait for a commit. */
@@ -132,6 +141,13 @@ final class SocketGroupMember implements WebMemberListener {
     requireNonNull(view).onViewToken(partition, next, token);
   }
 
+  void onSplitKeys() {
+    if (askedUndividedAt != assignments) {
+      askedUndividedAt = assignments;
+      membership().setTopicUndivided(true).onFailure(this::endUnlessFenced);
+    }
+  }
+
   @Override
   public void assigned(List<Integer> partitions, Map<Integer, Long> committed) {
     owned = Set.copyOf(partitions);
@@ -152,10 +168,16 @@ final class SocketGroupMember implements WebMemberListener {
   @Override
   public void revoke(List<Integer> partitions) {
     subscription.unassign(partitions);
+    long number = assignments;
     enqueue(
         () -> {
           subscription.unassign(partitions);
-          responder.send("revoke", json -> json.numbers("partitions", partitions));
+          List<Integer> known = partitions.stream().filter(announced::contains).toList();
+          if (!known.isEmpty()) {
+            responder.send("revoke", json -> json.numbers("partitions", known));
+          } else if (number == assignments) {
+            membership().release(Map.of()).onFailure(this::endUnlessFenced);
+          }
           return Future.succeededFuture();
         });
   }
@@ -178,16 +200,7 @@ final class SocketGroupMember implements WebMemberListener {
     Set<Integer> reading = subscription.offsets().keySet();
     if (view != null) {
       List<Integer> gained = partitions.stream().filter(index -> !reading.contains(index)).toList();
-      return view.takeOver(gained, reading.size())
-          .compose(
-              taken -> {
-                if (taken.mustRejoin()) {
-                  onEnded.accept(GroupView.rejoinError());
-                  return Future.succeededFuture();
-                }
-                return commitInitialOffsets(taken.unstored(), isLatest)
-                    .onSuccess(unused -> startReading(partitions, taken.start(), taken.reset()));
-              });
+      return takeOverView(view, partitions, gained, isLatest);
     }
     Map<Integer, Long> resumed = new HashMap<>();
     SortedMap<Integer, Long> uncommitted = new TreeMap<>();
@@ -207,9 +220,67 @@ final class SocketGroupMember implements WebMemberListener {
               uncommitted
                   .keySet()
                   .forEach(index -> start.ends().put(index, defaultStart.endOf(index)));
-              startReading(partitions, start, List.of());
+              startReading(partitions, start, List.of(), List.of());
             })
         .mapEmpty();
+  }
+
+  private Future<Void> takeOverView(
+      GroupView view, List<Integer> partitions, List<Integer> gained, BooleanSupplier isLatest) {
+    if (gained.isEmpty()) {
+      return commitInitialOffsets(Map.of(), isLatest).onSuccess(unused -> keepReading());
+    }
+    return view.plan(gained, subscription.offsets().keySet())
+        .compose(
+            plan ->
+                plan.needsAllPartitions() && isLatest.getAsBoolean()
+                    ? membership().setTopicUndivided(true).map(plan)
+                    : Future.succeededFuture(plan))
+        .compose(
+            plan -> {
+              if (!isLatest.getAsBoolean() || (plan.mustWait() && announced.isEmpty())) {
+                return Future.succeededFuture();
+              } else if (plan.mustWait()) {
+                keepReading();
+                return Future.succeededFuture();
+              } else if (plan.mustRejoin()) {
+                onEnded.accept(GroupView.rejoinError());
+                return Future.succeededFuture();
+              }
+              view.adopt(plan);
+              return commitInitialOffsets(plan.unstored(), isLatest)
+                  .onSuccess(
+                      unused -> {
+                        startReading(partitions, plan.start(), plan.reset(), plan.fresh());
+                        if (plan.mayDivideAfterwards()) {
+                          membership().setTopicUndivided(false).onFailure(this::endUnlessFenced);
+                        }
+                      });
+            });
+  }
+
+  /** Tells the client of an assignment in which it gains nothing. */
+  private void keepReading() {
+    var nothing = new StartOffsets(new TreeMap<>(), new TreeMap<>(), null);
+    startReading(List.copyOf(subscription.offsets().keySet()), nothing, List.of(), List.of());
+  }
+
+  /** A member that is fenced gets a new assignment, and begins again with that. */
+  private void endUnlessFenced(Throwable cause) {
+    if (BrokerException.of(cause).code() != ErrorCode.FENCED_MEMBER_EPOCH) {
+      onEnded.accept(cause);
+    }
+  }
+
+  /** If this commit fails, the next owner is only told once more to forget those partitions. */
+  private void confirmRestarts(Map<Integer, Long> offsets) {
+    Map<Integer, Long> silent =
+        view == null || !owned.containsAll(offsets.keySet())
+            ? Map.of()
+            : Maps.filterKeys(view.confirmRestarts(offsets), owned::contains);
+    if (!silent.isEmpty()) {
+      var unused = membership().commit(silent, notesFor(silent));
+    }
   }
 
   /**
@@ -228,11 +299,13 @@ final class SocketGroupMember implements WebMemberListener {
             new BrokerException(ErrorCode.FENCED_MEMBER_EPOCH, "The group has moved on"));
   }
 
-  private void startReading(List<Integer> partitions, StartOffsets start, List<Integer> reset) {
+  private void startReading(
+      List<Integer> partitions, StartOffsets start, List<Integer> reset, List<Integer> fresh) {
     if (hasLeft) {
       return;
     }
     subscription.assign(start);
+    announced = Set.copyOf(partitions);
     responder.send(
         "assigned",
         json -> {
@@ -241,6 +314,9 @@ final class SocketGroupMember implements WebMemberListener {
               .offsets("ends", start.ends());
           if (!reset.isEmpty()) {
             json.numbers("reset", reset);
+          }
+          if (!fresh.isEmpty()) {
+            json.numbers("fresh", fresh);
           }
         });
     if (!reset.isEmpty()) {
@@ -267,7 +343,12 @@ final class SocketGroupMember implements WebMemberListener {
       Function<Map<Integer, Long>, Future<Void>> write,
       Runnable onStored) {
     Future<StartOffsets> checked = requireWithinLog(offsets);
-    Future<Void> stored = checked.compose(unused -> write.apply(offsets));
+    Future<Void> stored =
+        checked.compose(
+            unused -> {
+              confirmRestarts(offsets);
+              return write.apply(offsets);
+            });
     lastResponse =
         lastResponse
             .transform(unused -> stored)

@@ -186,6 +186,11 @@ final class SocketSubscriber implements SubscriptionSink {
   }
 
   @Override
+  public void onSplitKeys() {
+    member().onSplitKeys();
+  }
+
+  @Override
   public void onGap(int partition, long from, long to) {
     responder.send(
         "gap", json -> json.field("partition", partition).field("from", from).field("to", to));

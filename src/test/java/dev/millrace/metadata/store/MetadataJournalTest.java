@@ -9,6 +9,7 @@ import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.NodeInfo;
 import dev.millrace.metadata.NodeRegistration;
+import dev.millrace.metadata.PartitionIncreases;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.settings.TopicSettings;
@@ -101,7 +102,8 @@ class MetadataJournalTest {
   void anIncreaseIsStoredAndSurvivesASnapshot() {
     List<MetadataChange> increase =
         List.of(
-            new MetadataChange.IncreaseRecorded(TOPIC, List.of(5L, 0L)),
+            new MetadataChange.IncreaseRecorded(
+                TOPIC, new PartitionIncreases.Increase(List.of(5L, 0L), 7)),
             new MetadataChange.IncreaseMarked(TOPIC, 9));
     String id = "00000000000000030000000000000004";
     String stored =
@@ -110,6 +112,7 @@ class MetadataJournalTest {
             + "00000002"
             + "0000000000000005"
             + "0000000000000000"
+            + "0000000000000007"
             + "13"
             + id
             + "0000000000000009";
@@ -124,6 +127,27 @@ class MetadataJournalTest {
     assertThat(topic.increases().generationOf(0, 4)).isZero();
     assertThat(topic.increases().generationOf(0, 5)).isOne();
     assertThat(topic.increases().generationOf(2, 0)).isOne();
+  }
+
+  @Test
+  void theHistoryIsStoredAndSurvivesASnapshot() {
+    var shorter = new TopicSettings(Map.of("delete.retention.ms", "1"));
+    Metadata metadata =
+        after(HISTORY.size() - 2)
+            .after(
+                List.of(
+                    new MetadataChange.NodeChanged(new NodeRegistration(NODE, false, 9, false)),
+                    new MetadataChange.SettingsChanged(TOPIC, shorter),
+                    new MetadataChange.VersionReached(10),
+                    new MetadataChange.SettingsChanged(TOPIC, TopicSettings.DEFAULTS),
+                    new MetadataChange.NodeRemoved(NODE.folderId())));
+    List<MetadataChange> kept = List.of(new MetadataChange.HistoryKept(metadata.history()));
+    assertThat(HexFormat.of().formatHex(MetadataChangeCodec.encode(kept)))
+        .isEqualTo("15" + "00000001" + "0000000000000008" + "0000000000000009");
+
+    List<MetadataChange> snapshot =
+        MetadataChangeCodec.decode(MetadataChangeCodec.encode(metadata.snapshot()));
+    assertThat(Metadata.EMPTY.after(snapshot).history()).isEqualTo(metadata.history());
   }
 
   @Test

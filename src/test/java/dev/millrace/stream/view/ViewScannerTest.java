@@ -93,7 +93,7 @@ class ViewScannerTest {
               Collections.nCopies(PARTITIONS, partition),
               TopicSettings.DEFAULTS);
       try (StoreSession session = store.begin()) {
-        state = TableState.read(session, topic, new TableHeader(seed, 0, 0, List.of()));
+        state = TableState.read(session, topic, TableHeader.empty(seed, 0));
       }
     }
 

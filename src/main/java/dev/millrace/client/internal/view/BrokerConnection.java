@@ -41,6 +41,7 @@ final class BrokerConnection implements Closeable {
   static final short GET_KEY = 19_000;
   static final short OPEN_VIEW = 19_001;
   static final short FETCH_VIEW = 19_002;
+  static final short PROBE_READ = 19_003;
   private static final short METADATA = 3;
 
   private static final String ID = "0";

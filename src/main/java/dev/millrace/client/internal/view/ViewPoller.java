@@ -46,6 +46,14 @@ public final class ViewPoller implements AutoCloseable {
   private volatile @Nullable BrokerConnection connection;
   private int failures;
 
+  /**
+   * Why a view that was opened could not be read at all. An open that succeeds is then no sign that
+   * the outage is over.
+   */
+  private @Nullable MillraceException unreadable;
+
+  private boolean awaitsFirstFetch;
+
   /** The position, which every response moves as a whole. Null before the first. */
   private @Nullable String topicId;
 
@@ -73,6 +81,7 @@ public final class ViewPoller implements AutoCloseable {
       return open == null ? open() : fetch(open);
     } catch (IOException | MillraceException e) {
       MillraceException outage = Connector.requireRetryable(e);
+      unreadable = awaitsFirstFetch ? outage : null;
       BrokerConnection failed = connection;
       connection = null;
       if (failed != null) {
@@ -127,8 +136,11 @@ public final class ViewPoller implements AutoCloseable {
     topicId = start.getString("topicId");
     token = start.getString("view");
     unevaluatedBefore = unevaluated;
+    awaitsFirstFetch = true;
     requestMore(opened);
-    return update(false, List.of());
+    return unreadable == null
+        ? update(false, List.of())
+        : new Update(false, List.of(), false, unevaluated, unreadable);
   }
 
   private Update fetch(BrokerConnection open) throws IOException {
@@ -137,6 +149,7 @@ public final class ViewPoller implements AutoCloseable {
     requestMore(open);
     JsonArray messages = BrokerConnection.parse(response).getJsonArray("messages");
     failures = 0;
+    awaitsFirstFetch = false;
     boolean isReset = false;
     List<ViewRecord> records = new ArrayList<>();
     for (int i = 0; i < messages.size(); i++) {
