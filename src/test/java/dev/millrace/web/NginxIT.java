@@ -47,22 +47,27 @@ class NginxIT extends WebTestBase {
   @BeforeAll
   void startNginx(@TempDir Path folder) throws IOException {
     certificates = new Certificates(folder);
+    nginx = startNginx(folder, port, http.port());
+  }
+
+  private Process startNginx(Path folder, int ownPort, int brokerPort) throws IOException {
     Files.writeString(folder.resolve("nginx.conf"), MAIN_CONFIG);
     Files.writeString(
         folder.resolve("site.conf"),
         Files.readString(Path.of("conf/nginx.conf"))
-            .replace("127.0.0.1:8080", "127.0.0.1:" + http.port())
-            .replace("listen 443", "listen 127.0.0.1:" + port)
+            .replace("127.0.0.1:8080", "127.0.0.1:" + brokerPort)
+            .replace("listen 443", "listen 127.0.0.1:" + ownPort)
             .replace("/etc/ssl/millrace/cert.pem", certificates.cert().toString())
             .replace("/etc/ssl/millrace/key.pem", certificates.key().toString()));
     Path log = folder.resolve("log");
-    nginx =
+    Process started =
         new ProcessBuilder("/usr/sbin/nginx", "-p", folder + "/", "-c", "nginx.conf", "-e", "log")
             .start();
     await()
-        .failFast(() -> assertThat(nginx.isAlive() ? "" : Files.readString(log)).isEmpty())
+        .failFast(() -> assertThat(started.isAlive() ? "" : Files.readString(log)).isEmpty())
         .ignoreExceptions()
-        .untilAsserted(this::connect);
+        .untilAsserted(() -> connect(ownPort));
+    return started;
   }
 
   @AfterAll
@@ -97,6 +102,20 @@ class NginxIT extends WebTestBase {
       int next = client.socket.getInputStream().read();
       assertThat(next).as(received::toString).isNotNegative();
       received.append((char) next);
+    }
+  }
+
+  @Test
+  void anEventStreamIsToldToTryAgainWhileNoNodeAnswers(@TempDir Path folder) throws IOException {
+    int own = Ports.freeBlock(2);
+    Process alone = startNginx(folder, own, own + 1);
+    try {
+      assertThat(connect(own).request("/v1/topics/t/events", "Host: " + host))
+          .startsWith("HTTP/1.1 200")
+          .contains("text/event-stream");
+      assertThat(connect(own).request("/v1/topics", "Host: " + host)).startsWith("HTTP/1.1 502");
+    } finally {
+      alone.destroyForcibly().onExit().join();
     }
   }
 
@@ -137,7 +156,11 @@ class NginxIT extends WebTestBase {
   }
 
   private RawSocketClient connect() throws IOException {
+    return connect(port);
+  }
+
+  private RawSocketClient connect(int to) throws IOException {
     return closing(
-        new RawSocketClient(certificates.client().getSocketFactory().createSocket(), port));
+        new RawSocketClient(certificates.client().getSocketFactory().createSocket(), to));
   }
 }
