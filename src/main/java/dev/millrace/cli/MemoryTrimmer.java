@@ -4,6 +4,7 @@ import com.sun.management.HotSpotDiagnosticMXBean;
 import com.sun.management.VMOption;
 import java.lang.management.ManagementFactory;
 import java.lang.management.OperatingSystemMXBean;
+import java.util.Objects;
 import java.util.stream.Stream;
 
 /**
@@ -16,7 +17,7 @@ import java.util.stream.Stream;
  * the growth, but it can turn on G1's periodic cycles for as long as the heap is too large.
  */
 final class MemoryTrimmer {
-  /** Lets the clients that waited for the start be answered before the one full collection. */
+  /** Lets the clients that waited for the start be answered before the full collection. */
   private static final long START_DELAY_MS = 300;
 
   /** A smaller heap is left alone, so that Kafka's clients, who need less, pay for no cycles. */
@@ -24,6 +25,9 @@ final class MemoryTrimmer {
 
   /** A cycle shrinks the heap until this much of it is free. The JVM's default is 70. */
   private static final String MAX_FREE_PERCENT = "60";
+
+  /** A single node's heap is smaller than this after its start, and a cluster node's is not. */
+  private static final long MAX_IDLE_BYTES = 64 << 20;
 
   private static final long IDLE_CHECK_MS = 200;
   private static final long CHECK_MS = 25;
@@ -38,6 +42,9 @@ final class MemoryTrimmer {
       ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
   private final OperatingSystemMXBean machine = ManagementFactory.getOperatingSystemMXBean();
 
+  /** Read before any flag is set here. */
+  private final boolean isHeapLeftToUs = hasDefaultHeapFlags();
+
   private boolean isTimerOn;
 
   private MemoryTrimmer() {}
@@ -51,19 +58,24 @@ final class MemoryTrimmer {
   private static void run() {
     try {
       Thread.sleep(START_DELAY_MS);
-      releaseStartupMemory();
+      System.gc();
+      // It is made only when it is needed, since it loads the JVM's management classes.
+      MemoryTrimmer trimmer = heapBytes() > MAX_IDLE_BYTES ? new MemoryTrimmer() : null;
+      if (trimmer != null) {
+        trimmer.shrinkIdleHeap();
+      }
+      trimNativeHeap();
       while (heapBytes() < MIN_TRIMMED_BYTES / 2) {
         Thread.sleep(IDLE_CHECK_MS);
       }
-      new MemoryTrimmer().keepHeapSmall();
+      Objects.requireNonNullElseGet(trimmer, MemoryTrimmer::new).keepHeapSmall();
     } catch (InterruptedException | IllegalArgumentException | LinkageError notHotSpot) {
       // The heap is left to the JVM.
     }
   }
 
   /** Loading and compiling classes leaves a fifth of an idle node's memory unused. */
-  private static void releaseStartupMemory() {
-    System.gc();
+  private static void trimNativeHeap() {
     try {
       DiagnosticCommands.execute("System.trim_native_heap");
     } catch (ReflectiveOperationException | RuntimeException | LinkageError unsupported) {
@@ -71,8 +83,18 @@ final class MemoryTrimmer {
     }
   }
 
+  /** An idle node's garbage would in time touch all the free heap that G1 keeps. */
+  private void shrinkIdleHeap() {
+    if (isHeapLeftToUs) {
+      String usual = jvm.getVMOption("MaxHeapFreeRatio").getValue();
+      jvm.setVMOption("MaxHeapFreeRatio", jvm.getVMOption("MinHeapFreeRatio").getValue());
+      System.gc();
+      jvm.setVMOption("MaxHeapFreeRatio", usual);
+    }
+  }
+
   private void keepHeapSmall() throws InterruptedException {
-    if (!isHeapLeftToUs()) {
+    if (!isHeapLeftToUs) {
       return;
     }
     jvm.setVMOption("MaxHeapFreeRatio", MAX_FREE_PERCENT);
@@ -118,7 +140,7 @@ final class MemoryTrimmer {
     return Runtime.getRuntime().totalMemory();
   }
 
-  private boolean isHeapLeftToUs() {
+  private boolean hasDefaultHeapFlags() {
     return Boolean.parseBoolean(jvm.getVMOption("UseG1GC").getValue())
         && Stream.of(
                 "MaxHeapSize",

@@ -1,10 +1,11 @@
 package dev.millrace.cluster.eventbus;
 
+import com.hazelcast.config.AdvancedNetworkConfig;
 import com.hazelcast.config.ClassFilter;
 import com.hazelcast.config.Config;
 import com.hazelcast.config.JavaSerializationFilterConfig;
 import com.hazelcast.config.JoinConfig;
-import com.hazelcast.config.NetworkConfig;
+import com.hazelcast.config.ServerSocketEndpointConfig;
 import com.hazelcast.config.TcpIpConfig;
 import com.hazelcast.instance.EndpointQualifier;
 import com.hazelcast.spi.MemberAddressProvider;
@@ -60,10 +61,7 @@ final class HazelcastSettings {
           "hazelcast.operation.response.thread.count", "1",
           "hazelcast.io.thread.count", "1",
           "hazelcast.event.thread.count", "1",
-          "hazelcast.event.queue.capacity", "1000",
-          "hazelcast.clientengine.thread.count", "1",
-          "hazelcast.clientengine.query.thread.count", "1",
-          "hazelcast.clientengine.blocking.thread.count", "1");
+          "hazelcast.event.queue.capacity", "1000");
 
   private HazelcastSettings() {}
 
@@ -81,7 +79,7 @@ final class HazelcastSettings {
     config.getMetricsConfig().setEnabled(false);
     config.getManagementCenterConfig().setScriptingEnabled(false).setDataAccessEnabled(false);
     network(
-        config.getNetworkConfig(),
+        config.getAdvancedNetworkConfig(),
         ClusterPort.HAZELCAST.of(bound),
         ClusterPort.HAZELCAST.of(advertised),
         routes);
@@ -90,8 +88,14 @@ final class HazelcastSettings {
   }
 
   private static void network(
-      NetworkConfig network, InetSocketAddress bound, HostPort advertised, PeerRoutes routes) {
-    network.setPort(bound.getPort()).setPortAutoIncrement(false).setReuseAddress(true);
+      AdvancedNetworkConfig network,
+      InetSocketAddress bound,
+      HostPort advertised,
+      PeerRoutes routes) {
+    // With an endpoint for members alone, Hazelcast neither loads nor serves its clients' protocol.
+    var members = new ServerSocketEndpointConfig();
+    members.setPort(bound.getPort()).setPortAutoIncrement(false).setReuseAddress(true);
+    network.setEnabled(true).setMemberEndpointConfig(members);
     network
         .getMemberAddressProviderConfig()
         .setEnabled(true)
