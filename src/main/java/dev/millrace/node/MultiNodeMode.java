@@ -33,6 +33,9 @@ final class MultiNodeMode implements ClusterMode {
   private static final long BUS_WAIT_MS = 15_000;
   private static final long CONTROLLED_SHUTDOWN_MS = 3000;
 
+  /** After handing over, a node goes on answering, to tell its clients where the leaders are. */
+  private static final long REDIRECT_MS = 250;
+
   private final NodeContext nodeContext;
   private final int nodeId;
   private final BooleanSupplier mustStop;
@@ -130,6 +133,7 @@ final class MultiNodeMode implements ClusterMode {
   @Override
   public void transferLeadership() {
     MetadataView view = nodeContext.view();
+    boolean wasServing = view.current().isUp(nodeId);
     heartbeat.stopping();
     if (!fatal.isDone() && view.current().isRegistered(nodeId, nodeContext.incarnation())) {
       nodeContext
@@ -137,6 +141,9 @@ final class MultiNodeMode implements ClusterMode {
           .until(
               () -> !view.current().isUp(nodeId) || cannotElectController(),
               CONTROLLED_SHUTDOWN_MS);
+      if (wasServing && !view.current().isUp(nodeId)) {
+        nodeContext.metadataWaiter().until(() -> view.current().upNodes().isEmpty(), REDIRECT_MS);
+      }
     }
     cluster.transferLeadership();
   }

@@ -6,9 +6,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.metadata.Topic;
+import dev.millrace.testing.Batches;
+import dev.millrace.testing.RawClient;
+import dev.millrace.testing.Wire;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.message.ProduceResponseData;
+import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -59,6 +65,7 @@ class NodeLossIT {
     assertThat(one.commit(held, 2)).isEqualTo("committed");
     JsonNode places = writeKeyed(victim);
     JsonNode members = nodes.rest(second).get("/v1/groups/" + kafkaGroup).at("/members/0/id");
+    checkAFollowerNamesTheLeader();
     awaitRestartable(victim);
 
     nodes.get(victim).kill();
@@ -92,6 +99,20 @@ class NodeLossIT {
         "the web group has read it all",
         () ->
             assertThat(log).allMatch(each -> one.seen.contains(each) || other.seen.contains(each)));
+  }
+
+  private void checkAFollowerNamesTheLeader() {
+    int leader = nodes.logs(victim, TOPIC).at("/0/leader").asInt();
+    var request =
+        RawClient.production(new RawClient.Named(TOPIC, Uuid.ZERO_UUID), 0, Batches.of("refused"));
+    try (var wire = new Wire(nodes.get(leader % 3 + 1).tcpPort())) {
+      ProduceResponseData response = wire.call(ProduceResponseData.class, request, 12);
+      var result = response.responses().iterator().next().partitionResponses().get(0);
+      assertThat(result.errorCode()).isEqualTo(Errors.NOT_LEADER_OR_FOLLOWER.code());
+      assertThat(result.currentLeader().leaderId()).isEqualTo(leader);
+      assertThat(response.nodeEndpoints().find(leader).port())
+          .isEqualTo(nodes.get(leader).tcpPort());
+    }
   }
 
   private JsonNode writeKeyed(int node) {

@@ -8,6 +8,7 @@ import dev.millrace.cluster.peer.Voter;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.NodeHeartbeat;
 import dev.millrace.metadata.NodeLiveness;
 import dev.millrace.metadata.store.MetadataChangeCodec;
 import dev.millrace.metadata.store.MetadataLog;
@@ -21,6 +22,7 @@ import io.vertx.core.Promise;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
@@ -51,6 +53,7 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
   private final InetSocketAddress bound;
   private final Optional<ClusterTls> tls;
   private final MetadataView view;
+  private final NodeLiveness liveness;
   private final RaftLeaderTasks leaderTasks;
   private final RaftConnections connections;
 
@@ -68,6 +71,9 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
   private volatile @Nullable MetadataStateMachine machine;
   private volatile boolean hasKnownLeader;
 
+  /** Raft's leader at the last poll, if the heartbeats heard it too. */
+  private Optional<Voter> heardLeader = Optional.empty();
+
   /** {@code listed} has the node ids in {@code cluster.members}. */
   public RaftMetadataLog(
       Voter self,
@@ -81,6 +87,7 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
     this.bound = bound;
     this.tls = tls;
     this.view = view;
+    this.liveness = liveness;
     connections = new RaftConnections(liveness, routes);
     leaderTasks = new RaftLeaderTasks(self, view, liveness, listed);
   }
@@ -114,6 +121,7 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
   public void poll() {
     RaftPeerServer running = server;
     if (running != null) {
+      replaceLostLeader(running);
       connections.reconnectChanged(running);
       publishLeader();
       leaderTasks.reconcile(running);
@@ -225,6 +233,23 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
     boolean neverStored =
         cause instanceof LeaderNotReadyException || cause instanceof LeaderSteppingDownException;
     outcome.completeExceptionally(neverStored ? notController() : outcomeUnknown());
+  }
+
+  private void replaceLostLeader(RaftPeerServer running) {
+    Optional<Voter> leader = running.leader();
+    Map<Integer, NodeHeartbeat> alive = liveness.alive();
+    boolean wasHeard = leader.equals(heardLeader);
+    heardLeader = leader.filter(voter -> alive.containsKey(voter.node()));
+    if (leader.isPresent()
+        && wasHeard
+        && heardLeader.isEmpty()
+        && EarlyElection.candidate(running.voters(), alive.values()).equals(Optional.of(self))) {
+      try {
+        running.campaignInPlaceOf(leader.get());
+      } catch (IOException | IllegalStateException e) {
+        LOG.debug("The election is left to Raft's timeouts", e);
+      }
+    }
   }
 
   private synchronized void publishLeader() {

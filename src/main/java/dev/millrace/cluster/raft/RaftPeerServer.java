@@ -16,6 +16,9 @@ import java.util.logging.Logger;
 import java.util.stream.Collectors;
 import org.apache.ratis.conf.Parameters;
 import org.apache.ratis.grpc.GrpcConfigKeys;
+import org.apache.ratis.proto.RaftProtos.RaftGroupIdProto;
+import org.apache.ratis.proto.RaftProtos.RaftRpcRequestProto;
+import org.apache.ratis.proto.RaftProtos.StartLeaderElectionRequestProto;
 import org.apache.ratis.protocol.ClientId;
 import org.apache.ratis.protocol.Message;
 import org.apache.ratis.protocol.RaftClientReply;
@@ -28,6 +31,7 @@ import org.apache.ratis.protocol.SetConfigurationRequest;
 import org.apache.ratis.protocol.TransferLeadershipRequest;
 import org.apache.ratis.server.DivisionInfo;
 import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.server.storage.RaftStorage.StartupOption;
 import org.apache.ratis.thirdparty.com.google.protobuf.UnsafeByteOperations;
 import org.apache.ratis.util.ExitUtils;
@@ -161,6 +165,25 @@ final class RaftPeerServer implements AutoCloseable {
             server.transferLeadershipAsync(
                 new TransferLeadershipRequest(
                     client, server.getId(), group, calls.incrementAndGet(), to, timeoutMs)));
+  }
+
+  /**
+   * Stands for election now, as if the leader had asked it to. Ratis declines if it has moved on to
+   * another leader or term.
+   */
+  void campaignInPlaceOf(Voter leader) throws IOException {
+    TermIndex last = division.getRaftLog().getLastEntryTermIndex();
+    if (last != null) {
+      server.startLeaderElection(
+          StartLeaderElectionRequestProto.newBuilder()
+              .setServerRequest(
+                  RaftRpcRequestProto.newBuilder()
+                      .setRequestorId(VoterNameResolver.idOf(leader).toByteString())
+                      .setReplyId(server.getId().toByteString())
+                      .setRaftGroupId(RaftGroupIdProto.newBuilder().setId(group.toByteString())))
+              .setLeaderLastEntry(last.toProto())
+              .build());
+    }
   }
 
   /** Replaces the connection at once, and then blocks for seconds while the old one drains. */

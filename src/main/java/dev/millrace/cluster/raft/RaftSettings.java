@@ -59,6 +59,9 @@ final class RaftSettings {
   private static void timing(RaftProperties settings) {
     Rpc.setTimeoutMin(settings, ms(500));
     Rpc.setTimeoutMax(settings, ms(1000));
+    // At a start there may be no leader to wait for. If there is one, the pre-vote protects it.
+    Rpc.setFirstElectionTimeoutMin(settings, ms(150));
+    Rpc.setFirstElectionTimeoutMax(settings, ms(400));
     RaftServerConfigKeys.setStagingTimeout(settings, ms(5000));
     // How long a leader that lost its majority stays out of elections, which it may have to win.
     LeaderElection.setLeaderStepDownWaitTime(settings, ms(1500));

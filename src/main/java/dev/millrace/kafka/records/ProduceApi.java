@@ -3,6 +3,7 @@ package dev.millrace.kafka.records;
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.produce.ProduceBatch;
 import dev.millrace.broker.produce.ProduceTransaction;
+import dev.millrace.kafka.protocol.AdvertisedEndpoints;
 import dev.millrace.kafka.protocol.FatalRequestException;
 import dev.millrace.kafka.protocol.KafkaTypes;
 import dev.millrace.kafka.protocol.RequestContext;
@@ -83,7 +84,23 @@ final class ProduceApi {
             acks == 0
                 ? noResponse(done.cause())
                 : Future.succeededFuture(
-                    out -> write(out, context.version(), topics, results, throttleMs)));
+                    out ->
+                        write(
+                            out,
+                            context.version(),
+                            topics,
+                            results,
+                            throttleMs,
+                            done.failed() ? leaderHints(context) : null)));
+  }
+
+  private @Nullable LeaderHints leaderHints(RequestContext context) {
+    if (context.version() < LeaderHints.FIRST_VERSION) {
+      return null;
+    }
+    Metadata metadata = broker.topics().metadata(context.principal());
+    return new LeaderHints(
+        new AdvertisedEndpoints(context.client(), broker.node(), metadata), context.version());
   }
 
   static List<TopicData> readTopics(RequestReader in, short version) {
@@ -154,7 +171,8 @@ final class ProduceApi {
       short version,
       List<TopicData> topics,
       List<Future<AppendResult>> results,
-      int throttleMs) {
+      int throttleMs,
+      @Nullable LeaderHints hints) {
     int next = 0;
     out.writeArrayLength(topics.size());
     for (TopicData topic : topics) {
@@ -166,17 +184,27 @@ final class ProduceApi {
       out.writeArrayLength(topic.partitions().size());
       for (PartitionData partition : topic.partitions()) {
         out.writeInt(partition.index());
-        writeResult(out, version, topic.ref(), results.get(next++));
+        short code = writeResult(out, version, topic.ref(), results.get(next++));
+        if (hints != null && code == ErrorCode.NOT_LEADER_OR_FOLLOWER.number()) {
+          hints.writePartitionTags(out, topic.ref(), partition.index());
+        } else {
+          out.writeEmptyTags();
+        }
       }
       out.writeEmptyTags();
     }
     if (version >= 1) {
       out.writeInt(throttleMs);
     }
-    out.writeEmptyTags();
+    if (hints != null) {
+      hints.writeResponseTags(out);
+    } else {
+      out.writeEmptyTags();
+    }
   }
 
-  private static void writeResult(
+  /** Returns the error code. The caller writes the tags. */
+  private static short writeResult(
       ResponseWriter out, short version, TopicRef ref, Future<AppendResult> result) {
     short code = ref.code(result.cause());
     if (code == ErrorCode.KAFKA_STORAGE_ERROR.number() && version < FIRST_WITH_STORAGE_ERROR) {
@@ -199,6 +227,6 @@ final class ProduceApi {
       out.writeArrayLength(0); // Errors by record. The message names the record.
       out.writeString(KafkaTypes.message(result.cause()));
     }
-    out.writeEmptyTags();
+    return code;
   }
 }

@@ -20,6 +20,10 @@ record TopicRef(boolean isById, String name, Uuid id) {
     return isById ? metadata.require(KafkaTypes.fromKafka(id)) : metadata.require(name);
   }
 
+  @Nullable Topic find(Metadata metadata) {
+    return isById ? metadata.find(KafkaTypes.fromKafka(id)) : metadata.find(name);
+  }
+
   short code(@Nullable Throwable failure) {
     return isById ? KafkaTypes.code(failure) : KafkaTypes.codeByName(failure);
   }

@@ -53,8 +53,8 @@ final class ClusterReconciler {
     IntPredicate isStable = node -> nowMs - upSinceMs.getOrDefault(node, nowMs) >= STABLE_AFTER_MS;
     // Nodes are often started together, and one plan for them all moves less.
     if (up.stream().allMatch(isStable::test)) {
-      PlacementControl.raiseReplicas(delta, PlacementControl::followsDefault);
       PlacementControl.balanceIfDue(delta);
+      PlacementControl.raiseReplicas(delta, PlacementControl::followsDefault);
     }
     LeaderElection.electPreferredLeaders(delta, isStable);
     return true;
