@@ -1,6 +1,7 @@
 package dev.millrace.metadata;
 
 import dev.millrace.metadata.NodeHeartbeat.Phase;
+import dev.millrace.metadata.progress.NodeProgress;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -10,21 +11,30 @@ import org.jspecify.annotations.Nullable;
 public final class LocalHeartbeat {
   private final MetadataView view;
   private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
-  private volatile NodeHeartbeat latest;
+  private final @Nullable UUID cleanIncarnation;
+  private final NodeProgress progress;
+  private volatile State state;
 
-  public LocalHeartbeat(NodeInfo node, @Nullable UUID cleanIncarnation, MetadataView view) {
+  private record State(NodeInfo node, Phase phase) {}
+
+  public LocalHeartbeat(
+      NodeInfo node, @Nullable UUID cleanIncarnation, NodeProgress progress, MetadataView view) {
     this.view = view;
-    latest = new NodeHeartbeat(node, Phase.STARTING, cleanIncarnation, 0);
+    this.cleanIncarnation = cleanIncarnation;
+    this.progress = progress;
+    state = new State(node, Phase.STARTING);
     view.onChange(this::notifyListeners);
   }
 
   public NodeHeartbeat current() {
-    NodeHeartbeat heartbeat = latest;
+    State now = state;
     return new NodeHeartbeat(
-        heartbeat.node(),
-        heartbeat.phase(),
-        heartbeat.cleanIncarnation(),
-        view.current().version());
+        now.node(),
+        now.phase(),
+        cleanIncarnation,
+        view.current().version(),
+        progress.startedFrom(),
+        progress.mark());
   }
 
   /** The listener runs on the thread that made the change, so it must be quick. */
@@ -34,13 +44,13 @@ public final class LocalHeartbeat {
 
   /** Reports that this node's logs are open and its listeners bound, so that it can lead. */
   public void ready(NodeInfo listening) {
-    latest = new NodeHeartbeat(listening, Phase.READY, latest.cleanIncarnation(), 0);
+    state = new State(listening, Phase.READY);
     notifyListeners();
   }
 
   /** Begins a controlled shutdown: asks the controller to move all leadership to other nodes. */
   public void stopping() {
-    latest = new NodeHeartbeat(latest.node(), Phase.STOPPING, latest.cleanIncarnation(), 0);
+    state = new State(state.node(), Phase.STOPPING);
     notifyListeners();
   }
 

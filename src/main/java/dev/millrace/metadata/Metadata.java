@@ -10,6 +10,7 @@ import dev.millrace.metadata.MetadataChange.SettingsChanged;
 import dev.millrace.metadata.MetadataChange.TopicCreated;
 import dev.millrace.metadata.MetadataChange.TopicDeleted;
 import dev.millrace.metadata.MetadataChange.VersionReached;
+import dev.millrace.metadata.progress.NodeMark;
 import dev.millrace.metadata.settings.TopicSettings;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
@@ -42,6 +43,7 @@ public final class Metadata {
   private TopicTable topics = new TopicTable();
   private Map<String, StoredPipe> pipes = new TreeMap<>();
   private Map<Integer, NodeRegistration> registrations = new TreeMap<>();
+  private Map<Integer, NodeMark> marks = new TreeMap<>();
   private Set<UUID> removedFolders = new LinkedHashSet<>();
   private MetadataHistory history = MetadataHistory.NONE;
   private long version;
@@ -87,6 +89,7 @@ public final class Metadata {
     filtered.topics = topics;
     filtered.pipes = pipes;
     filtered.registrations = registrations;
+    filtered.marks = marks;
     filtered.removedFolders = removedFolders;
     filtered.history = history;
     filtered.version = version;
@@ -187,6 +190,11 @@ public final class Metadata {
     return registrations.get(node);
   }
 
+  /** The furthest that the node is known to have come, on any of its folders. */
+  public NodeMark markOf(int node) {
+    return marks.getOrDefault(node, NodeMark.NONE);
+  }
+
   /** Whether the node is registered and not fenced. */
   public boolean isUp(int node) {
     NodeRegistration registration = registrations.get(node);
@@ -220,6 +228,18 @@ public final class Metadata {
         action.accept(topic.partition(index), topic.partitions().get(index));
       }
     }
+  }
+
+  /** The partitions that the node has a replica of. */
+  public Set<PartitionId> partitionsOn(int node) {
+    Set<PartitionId> assigned = new LinkedHashSet<>();
+    forEachPartition(
+        (id, state) -> {
+          if (state.replicas().contains(node)) {
+            assigned.add(id);
+          }
+        });
+    return assigned;
   }
 
   public List<Integer> upNodes() {
@@ -263,6 +283,7 @@ public final class Metadata {
     copy.topics = topics.copy();
     copy.pipes.putAll(pipes);
     copy.registrations.putAll(registrations);
+    copy.marks.putAll(marks);
     copy.removedFolders.addAll(removedFolders);
     copy.history = history;
     copy.access = access;
@@ -282,6 +303,7 @@ public final class Metadata {
     if (!history.equals(MetadataHistory.NONE)) {
       changes.add(new MetadataChange.HistoryKept(history));
     }
+    marks.forEach((node, mark) -> changes.add(new MetadataChange.NodeMarked(node, mark)));
     changes.add(new ClusterFormed(clusterId));
     changes.add(new ProducerIdsAllocated(nextProducerId));
     if (isBalanceDue) {
@@ -362,10 +384,13 @@ public final class Metadata {
       access = ownsAccess ? access : access.copy();
       ownsAccess = true;
       access.apply(changed.change());
+    } else if (change instanceof MetadataChange.NodeMarked marked) {
+      marks.put(marked.node(), marked.mark());
     } else if (change instanceof NodeRemoved removed) {
       registrations
           .values()
           .removeIf(registration -> registration.node().folderId().equals(removed.folderId()));
+      marks.keySet().retainAll(registrations.keySet());
       removedFolders.add(removed.folderId());
     }
   }

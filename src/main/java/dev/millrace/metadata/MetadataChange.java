@@ -1,5 +1,6 @@
 package dev.millrace.metadata;
 
+import dev.millrace.metadata.progress.NodeMark;
 import dev.millrace.metadata.settings.TopicSettings;
 import java.util.List;
 import java.util.Map;
@@ -57,6 +58,8 @@ public sealed interface MetadataChange {
   record ProducerIdsAllocated(long next) implements MetadataChange {}
 
   record NodeChanged(NodeRegistration registration) implements MetadataChange {}
+
+  record NodeMarked(int node, NodeMark mark) implements MetadataChange {}
 
   /** The data folder can never join again, though its node id can be given to a new folder. */
   record NodeRemoved(UUID folderId) implements MetadataChange {}

@@ -66,6 +66,9 @@ public final class MetadataInvariants {
     if (next.leaderEpoch() < current.leaderEpoch()) {
       return "the leader epoch never goes back";
     }
+    if (next.resumeOffset() < current.resumeOffset()) {
+      return "the resume offset never goes back";
+    }
     if (next.leader() != current.leader() && next.leaderEpoch() == current.leaderEpoch()) {
       return "the leader epoch grows when the leader changes";
     }

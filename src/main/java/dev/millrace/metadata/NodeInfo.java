@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a node reports about itself in its heartbeats.
  *
- * @param folderId random for each data folder: a new id means that the node has lost all its data
+ * @param folderId random for each data folder: a new id means that the node has lost its copy of
+ *     the metadata
  * @param incarnation random for each start
  * @param peer the node's cluster port, or null if it runs alone
  * @param listeners the addresses advertised to Kafka clients, by listener; empty until it listens

@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
  * @param partitionEpoch grows with every change
  * @param replicas the preferred leader first
  * @param isr the in-sync replicas: they have every committed record, and a commit waits for them
+ * @param resumeOffset where the partition goes on after the last election that may have lost
+ *     records, past every offset that those can have had. 0 if there was none
  */
 public record PartitionState(
     int leader,
@@ -18,7 +20,8 @@ public record PartitionState(
     List<Integer> replicas,
     List<Integer> isr,
     LeaderCandidates candidates,
-    @Nullable Reassignment reassignment) {
+    @Nullable Reassignment reassignment,
+    long resumeOffset) {
 
   /** The same value as in Kafka's protocol. */
   public static final int NO_LEADER = -1;
@@ -36,12 +39,29 @@ public record PartitionState(
       List<Integer> outOfSync, List<Integer> eligible, List<Integer> lastKnownEligible) {
     public static final LeaderCandidates NONE =
         new LeaderCandidates(List.of(), List.of(), List.of());
+
+    /** Whether any of them had every committed record, and is not known to have lost one. */
+    public boolean hasComplete() {
+      return !eligible.isEmpty() || !lastKnownEligible.isEmpty();
+    }
   }
 
   /**
    * A reassignment in progress. Until it completes, the partition has the replicas of both lists.
    */
   public record Reassignment(List<Integer> from, List<Integer> to) {}
+
+  /** For a partition that has never lost records. */
+  public PartitionState(
+      int leader,
+      int leaderEpoch,
+      int partitionEpoch,
+      List<Integer> replicas,
+      List<Integer> isr,
+      LeaderCandidates candidates,
+      @Nullable Reassignment reassignment) {
+    this(leader, leaderEpoch, partitionEpoch, replicas, isr, candidates, reassignment, 0);
+  }
 
   public boolean hasLeader() {
     return leader != NO_LEADER;

@@ -3,6 +3,7 @@ package dev.millrace.metadata;
 import dev.millrace.bus.Request;
 import dev.millrace.bus.Transport;
 import dev.millrace.log.format.EpochEnd;
+import dev.millrace.metadata.progress.ReplicaMark;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.WireId;
 import java.util.ArrayList;
@@ -16,6 +17,7 @@ import java.util.UUID;
  * @param intact false if the replica knows that it may lack records that it once had
  * @param validEndOffset where known corruption begins, or else the log end offset
  * @param epochs where each leader epoch's records end, the newest first
+ * @param mark how far the replica has come, which may be further than its log now reaches
  */
 public record ReplicaLogInfo(
     UUID incarnation,
@@ -23,7 +25,11 @@ public record ReplicaLogInfo(
     long startOffset,
     long validEndOffset,
     long endOffset,
-    List<EpochEnd> epochs) {
+    List<EpochEnd> epochs,
+    ReplicaMark mark) {
+  /** Logs that differ further back than this are not compared, and the more recent one wins. */
+  public static final int MAX_EPOCHS = 100;
+
   /**
    * A replica responds only once it knows that the partition has no leader in this epoch, so that
    * its log cannot change any more.
@@ -45,23 +51,47 @@ public record ReplicaLogInfo(
       kept.add(new EpochEnd(end.epoch(), Math.min(end.endOffset(), validEndOffset)));
     }
     return new ReplicaLogInfo(
-        incarnation, intact, startOffset, validEndOffset, validEndOffset, kept);
+        incarnation, intact, startOffset, validEndOffset, validEndOffset, kept, mark);
   }
 
-  /**
-   * Whether this log has all that the other has, or has already deleted it, and either has more or
-   * is the only one that is intact.
-   */
+  /** Whether this log {@link #covers} the other, and has more or is the only one that is intact. */
   public boolean continues(ReplicaLogInfo other) {
-    if (endOffset < other.endOffset
-        || (endOffset == other.endOffset && (other.intact || !intact))) {
-      return false;
-    }
-    if (other.epochs.isEmpty() || startOffset >= other.endOffset) {
-      return true;
-    }
-    int lastEpoch = other.epochs.get(0).epoch();
-    return epochs.stream()
-        .anyMatch(end -> end.epoch() == lastEpoch && end.endOffset() >= other.endOffset);
+    return covers(other) && (endOffset > other.endOffset || (intact && !other.intact));
+  }
+
+  /** Whether this log has all that the other has, or has already deleted it. */
+  public boolean covers(ReplicaLogInfo other) {
+    return other.epochs.isEmpty()
+        ? endOffset >= other.endOffset
+        : reaches(other.endOffset, other.epochs.get(0).epoch());
+  }
+
+  /** Whether this log has the records below the mark, or has already deleted them. */
+  public boolean holds(ReplicaMark other) {
+    boolean isComparable =
+        other.epoch() != ReplicaMark.UNKNOWN_EPOCH
+            && (epochs.size() < MAX_EPOCHS || other.epoch() >= epochs.get(MAX_EPOCHS - 1).epoch());
+    return isComparable ? reaches(other.offset(), other.epoch()) : endOffset >= other.offset();
+  }
+
+  /** How far this log is known to have the records below the mark. */
+  public long heldBelow(ReplicaMark other) {
+    // If the mark's epoch ends early here, the log is the same up to there.
+    return holds(other)
+        ? other.offset()
+        : epochs.stream()
+            .filter(end -> end.epoch() == other.epoch())
+            .mapToLong(EpochEnd::endOffset)
+            .max()
+            .orElse(0);
+  }
+
+  public boolean hasLostRecords() {
+    return mark.isIncomplete() || !holds(mark);
+  }
+
+  private boolean reaches(long offset, int epoch) {
+    return startOffset >= offset
+        || epochs.stream().anyMatch(end -> end.epoch() == epoch && end.endOffset() >= offset);
   }
 }

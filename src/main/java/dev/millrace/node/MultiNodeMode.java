@@ -8,6 +8,7 @@ import dev.millrace.config.Settings;
 import dev.millrace.metadata.LocalHeartbeat;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.NodeLiveness;
+import dev.millrace.metadata.store.MetadataJournal;
 import dev.millrace.metadata.store.MetadataLog;
 import dev.millrace.model.StartupException;
 import dev.millrace.web.StartupHttpServer;
@@ -52,6 +53,10 @@ final class MultiNodeMode implements ClusterMode {
     this.fatal = fatal;
     nodeId = nodeContext.config().get(Settings.NODE);
     DataFolder data = nodeContext.folder();
+    if (nodeContext.disk().exists(data.journal())) {
+      MetadataJournal.open(nodeContext.disk(), data.journal())
+          .requireCurrent(nodeContext.progress());
+    }
     ClusterFolder folder =
         ClusterFolder.open(
             nodeContext.disk(),

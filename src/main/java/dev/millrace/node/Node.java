@@ -8,6 +8,7 @@ import dev.millrace.config.Settings;
 import dev.millrace.disk.Disk;
 import dev.millrace.disk.RealDisk;
 import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.progress.NodeProgress;
 import dev.millrace.model.StartupException;
 import dev.millrace.pipe.PipeValidator;
 import dev.millrace.pipe.definition.PipeDefinition;
@@ -60,11 +61,12 @@ public final class Node implements AutoCloseable {
     this.folder = folder;
     nodeId = config.get(Settings.NODE);
 
+    var progress = NodeProgress.open(disk, folder.path());
     var view = new MetadataView();
     pools = WorkerPools.create();
     var nodeContext =
         new NodeContext(
-            config, tls, disk, folder, UUID.randomUUID(), view, new MetadataWaiter(view));
+            config, tls, disk, folder, progress, UUID.randomUUID(), view, new MetadataWaiter(view));
     mode =
         config.get(Settings.CLUSTER_MEMBERS).isEmpty()
             ? new SingleNodeMode(nodeContext, pools.disk())

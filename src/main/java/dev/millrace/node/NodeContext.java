@@ -8,6 +8,7 @@ import dev.millrace.disk.Disk;
 import dev.millrace.metadata.LocalHeartbeat;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.NodeInfo;
+import dev.millrace.metadata.progress.NodeProgress;
 import dev.millrace.tls.TlsContexts;
 import java.io.IOException;
 import java.util.Map;
@@ -19,6 +20,7 @@ record NodeContext(
     TlsContexts tls,
     Disk disk,
     DataFolder folder,
+    NodeProgress progress,
     UUID incarnation,
     MetadataView view,
     MetadataWaiter metadataWaiter) {
@@ -43,6 +45,6 @@ record NodeContext(
             config.get(Settings.EVENT_LOOPS),
             NodeInfo.PROTOCOL_VERSION,
             DataFolder.FORMAT);
-    return new LocalHeartbeat(self, folder.cleanIncarnation(disk), view);
+    return new LocalHeartbeat(self, folder.cleanIncarnation(disk), progress, view);
   }
 }

@@ -12,6 +12,7 @@ import dev.millrace.group.GroupVerticle;
 import dev.millrace.kafka.KafkaVerticle;
 import dev.millrace.log.wal.WalLimits;
 import dev.millrace.metadata.LocalHeartbeat;
+import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.controller.Controller;
 import dev.millrace.metadata.controller.ControllerLimits;
@@ -120,7 +121,11 @@ final class NodeDeployment {
     // Logs are opened only once this incarnation is registered, and so with metadata that is up to
     // date.
     mode.awaitController(() -> view.current().isRegistered(nodeId, nodeContext.incarnation()));
-    folders.deleteStale(view.current(), nodeId);
+    Metadata metadata = view.current();
+    nodeContext
+        .progress()
+        .onRegistered(metadata.version(), metadata.markOf(nodeId), metadata.partitionsOn(nodeId));
+    folders.deleteStale(metadata, nodeId, nodeContext.progress());
     deployPartitions(loops, owners, folders, reserve);
     var shared = new NodeServices(config, view, owners);
     verticles.deploy(List.of(new GroupVerticle(config, view, owners, loops, shared.authorizer())));
@@ -175,6 +180,7 @@ final class NodeDeployment {
             owners,
             view,
             folders,
+            nodeContext.progress(),
             reserve,
             metrics.partitions(),
             WalLimits.forEachOf(owners.local().size()),

@@ -31,10 +31,15 @@ final class SingleNodeMode implements ClusterMode {
     ClusterFolder.refuseIfInCluster(nodeContext.disk(), folder.path());
     MetadataJournal journal = MetadataJournal.open(nodeContext.disk(), folder.journal());
     new TopicFolders(nodeContext.disk(), folder.topics()).requireKnownTo(journal.loaded());
+    journal.requireCurrent(nodeContext.progress());
     heartbeat = nodeContext.newHeartbeat();
     log =
         JournalMetadataLog.open(
-            nodeContext.config().get(Settings.NODE), journal, nodeContext.view(), diskWorkers);
+            nodeContext.config().get(Settings.NODE),
+            journal,
+            nodeContext.progress(),
+            nodeContext.view(),
+            diskWorkers);
   }
 
   @Override

@@ -137,7 +137,7 @@ final class Partition implements Replica.Listener {
       stopLeading(notLeader());
     }
     fetchers.update(replica);
-    if (state.leader() != node) {
+    if (state.leader() != node || replica.resignIfIncomplete()) {
       return;
     }
     if (!replica.whenIdle().isComplete() || (leader == null && !replica.prepareToLead())) {
@@ -163,9 +163,8 @@ final class Partition implements Replica.Listener {
   private BrokerException notLeader() {
     return new BrokerException(
         ErrorCode.NOT_LEADER_OR_FOLLOWER,
-        replica
-            + (replica.partitionState().hasLeader()
-                ? " is not led by node " + node
-                : " has no leader just now"));
+        replica.partitionState().hasLeader()
+            ? replica + " is not led by node " + node
+            : replica.describeMissingLeader());
   }
 }

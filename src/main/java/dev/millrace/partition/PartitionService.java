@@ -13,6 +13,7 @@ import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.PartitionEnd;
 import dev.millrace.metadata.ReplicaLogInfo;
 import dev.millrace.metadata.controller.ControllerClient;
+import dev.millrace.metadata.progress.NodeProgress;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
@@ -79,6 +80,7 @@ public final class PartitionService {
       PartitionOwners owners,
       MetadataView view,
       TopicFolders folders,
+      NodeProgress progress,
       DiskReserve reserve,
       PartitionMeters meters,
       WalLimits walLimits,
@@ -96,6 +98,7 @@ public final class PartitionService {
   private final ReplicaFetchSessions fetchSessions;
   private final ReplicaFetcherManager fetchers;
   private final PartitionMaintenance maintenance;
+  private final ProgressRecorder progress;
 
   public PartitionService(Loop loop, Address address, NodeResources resources) {
     this.loop = loop;
@@ -132,6 +135,7 @@ public final class PartitionService {
         new ReplicaManager(
             id -> resources.owners().of(id).equals(address),
             resources.folders(),
+            resources.progress(),
             store,
             context,
             rpc,
@@ -140,6 +144,8 @@ public final class PartitionService {
     maintenance =
         new PartitionMaintenance(
             replicas, context, keyQuota, verticles, resources.producerLifetimeMs());
+    boolean isFirst = resources.owners().local().get(0).equals(address);
+    progress = new ProgressRecorder(replicas, resources.progress(), loop.diskWorkers(), isFirst);
     delayedReads = new DelayedReads(loop, replicas, resources.meters());
     var moveRates =
         new MoveRates(loop, resources.view(), resources.meters(), resources.moveBytesPerSecond());
@@ -160,15 +166,16 @@ public final class PartitionService {
           fetchSessions.maintain();
           fetchers.maintain();
         });
+    loop.every(ProgressRecorder.PERIOD_MS, progress::run);
     loop.every(REOPEN_MS, replicas::reopenFailed);
     new LogScrubber(loop, resources.scrubPace(), resources.meters().damage(), this::openLogs)
         .start();
-    return rpc.open().compose(unused -> replicas.openAll());
+    return rpc.open().compose(unused -> replicas.openAll()).compose(unused -> progress.storeNow());
   }
 
   /** Completes with whether every log was flushed. */
   public Future<Boolean> stop() {
-    return replicas.closeAll().eventually(store::close);
+    return replicas.closeAll().eventually(progress::storeNow).eventually(store::close);
   }
 
   private void serveClients() {

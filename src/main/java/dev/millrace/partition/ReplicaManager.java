@@ -3,7 +3,10 @@ package dev.millrace.partition;
 import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.log.LogStore;
 import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.MissingLeader;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.progress.NodeProgress;
+import dev.millrace.metadata.progress.ReplicaMark;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
@@ -39,6 +42,7 @@ final class ReplicaManager {
 
   private final Predicate<PartitionId> isOnThisLoop;
   private final TopicFolders folders;
+  private final NodeProgress progress;
   private final LogStore store;
   private final ReplicaContext context;
   private final RpcEndpoint rpc;
@@ -61,6 +65,7 @@ final class ReplicaManager {
   ReplicaManager(
       Predicate<PartitionId> isOnThisLoop,
       TopicFolders folders,
+      NodeProgress progress,
       LogStore store,
       ReplicaContext context,
       RpcEndpoint rpc,
@@ -68,6 +73,7 @@ final class ReplicaManager {
       IdempotencyKeyQuota keyQuota) {
     this.isOnThisLoop = isOnThisLoop;
     this.folders = folders;
+    this.progress = progress;
     this.store = store;
     this.context = context;
     this.rpc = rpc;
@@ -168,7 +174,7 @@ final class ReplicaManager {
     var reason = new BrokerException(ErrorCode.NOT_LEADER_OR_FOLLOWER, "The node is stopping");
     List<Future<Replica>> closing =
         partitions.values().stream()
-            .map(opened -> close(opened, reason).compose(each -> each.log().close().map(each)))
+            .map(opened -> close(opened, reason).compose(each -> each.closeLog().map(each)))
             .toList();
     return Future.join(closing)
         .map(
@@ -185,6 +191,15 @@ final class ReplicaManager {
     // Callers look topics up first, so an unknown topic means that this node's metadata is behind.
     if (partition == null && context.view().current().wasDeleted(id.topicId())) {
       throw new BrokerException(ErrorCode.UNKNOWN_TOPIC_ID, "The topic was deleted");
+    }
+    Topic topic = topics.get(id.topicId());
+    if (partition == null
+        && topic != null
+        && topic.has(id.index())
+        && !topic.partitions().get(id.index()).hasLeader()) {
+      throw new BrokerException(
+          ErrorCode.NOT_LEADER_OR_FOLLOWER,
+          MissingLeader.describe(topic, id.index(), context.view().current()));
     }
     if (partition == null || !partition.isComplete()) {
       throw new BrokerException(
@@ -247,7 +262,16 @@ final class ReplicaManager {
             producers,
             nowMs)
         .compose(log -> log.syncRecovered().map(log))
-        .map(log -> new Replica(topic, index, log, isNewLog, producers, context))
+        .map(
+            log ->
+                new Replica(
+                    topic,
+                    index,
+                    log,
+                    isNewLog,
+                    progress.markOf(topic.partition(index)),
+                    producers,
+                    context))
         .map(replica -> new Partition(replica, context.node(), this::newLeader, fetchers));
   }
 
@@ -267,6 +291,7 @@ final class ReplicaManager {
 
   private Future<?> delete(Topic topic, PartitionId id, BrokerException reason) {
     Future<Partition> opened = partitions.remove(id);
+    progress.update(id, ReplicaMark.NONE);
     if (opened == null) {
       return Future.succeededFuture();
     }

@@ -4,7 +4,10 @@ import dev.millrace.disk.Disk;
 import dev.millrace.log.format.LogFolder;
 import dev.millrace.log.recovery.WalReplay;
 import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.progress.NodeProgress;
+import dev.millrace.metadata.store.MetadataJournal;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.StartupException;
 import java.io.IOException;
@@ -70,8 +73,8 @@ public record TopicFolders(Disk disk, Path root) {
       if (metadata.find(folder.getValue()) == null && !metadata.wasDeleted(folder.getValue())) {
         throw new StartupException(
             folder.getKey()
-                + " belongs to no topic in the metadata journal; restore the journal, or move the"
-                + " folder away (no data was changed)");
+                + " belongs to no topic in the metadata journal; move the folder away, or "
+                + MetadataJournal.ADVICE);
       }
     }
   }
@@ -79,14 +82,20 @@ public record TopicFolders(Disk disk, Path root) {
   /**
    * Deletes the logs that were deleted or reassigned while the node was down, or as it crashed.
    * Call before any log is opened, with current metadata.
+   *
+   * <p>A partition that is moving here goes too, unless the node has a mark of it. Its folder may
+   * be what a crash left of a deletion in data format 1, which can pass for a log that starts
+   * later.
    */
-  public void deleteStale(Metadata metadata, int node) throws IOException {
+  public void deleteStale(Metadata metadata, int node, NodeProgress progress) throws IOException {
     for (Map.Entry<Path, UUID> folder : list().entrySet()) {
       Topic topic = metadata.find(folder.getValue());
       if (topic != null) {
         for (int index = 0; index < topic.partitions().size(); index++) {
-          if (!topic.partitions().get(index).replicas().contains(node)
-              && disk.exists(of(topic, index))) {
+          PartitionState state = topic.partitions().get(index);
+          boolean isUnknown =
+              state.isAdding(node) && progress.markOf(topic.partition(index)).offset() == 0;
+          if ((isUnknown || !state.replicas().contains(node)) && disk.exists(of(topic, index))) {
             new LogFolder(disk, of(topic, index)).delete();
           }
         }

@@ -97,6 +97,13 @@ public final class BatchBuilder {
     return assemble(Batch.of(header), Unpooled.wrappedBuffer(records.toByteArray()), codec);
   }
 
+  /** A batch that takes this many offsets and has no records, as compaction can leave one. */
+  public static ByteBuf empty(int offsets) {
+    ByteBuf batch = new BatchBuilder().build().setInt(Batch.LAST_OFFSET_DELTA_AT, offsets - 1);
+    Batch.of(batch).updateChecksum();
+    return batch;
+  }
+
   /** A new batch with the header of {@code template} and these records, compressed by the codec. */
   static ByteBuf assemble(Batch template, ByteBuf plainRecords, CompressionCodec codec) {
     ByteBuf body = codec.compress(plainRecords, Batch.MAGIC);

@@ -7,6 +7,7 @@ import dev.millrace.cluster.peer.Handshake;
 import dev.millrace.cluster.peer.Voter;
 import dev.millrace.metadata.NodeHeartbeat;
 import dev.millrace.metadata.NodeInfo;
+import dev.millrace.metadata.progress.NodeMark;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -86,7 +87,8 @@ class ClusterFormationTest {
       int id, ClusterIdentity clusterIdentity, boolean journal, List<Integer> listed) {
     var info = new NodeInfo(id, voter(id).folderId(), NEW_ID, null, null, Map.of(), null, 1, 1, 1);
     var one = new Handshake.Versions(1, 1);
-    var heartbeat = new NodeHeartbeat(info, NodeHeartbeat.Phase.STARTING, null, 0);
+    var heartbeat =
+        new NodeHeartbeat(info, NodeHeartbeat.Phase.STARTING, null, 0, 0, NodeMark.NONE);
     return new Handshake(heartbeat, one, one, clusterIdentity, journal, listed);
   }
 }

@@ -7,6 +7,7 @@ import dev.millrace.disk.RealDisk;
 import dev.millrace.metadata.LocalHeartbeat;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.NodeInfo;
+import dev.millrace.metadata.progress.NodeProgress;
 import dev.millrace.testing.Ports;
 import dev.millrace.tls.TlsContexts;
 import io.netty.buffer.ByteBufUtil;
@@ -77,7 +78,7 @@ final class TestPeer {
     var info =
         new NodeInfo(
             id, folderId, UUID.randomUUID(), null, address, Map.of(), null, 1, protocolVersion, 1);
-    localHeartbeat = new LocalHeartbeat(info, null, view);
+    localHeartbeat = new LocalHeartbeat(info, null, NodeProgress.open(disk, folder), view);
     var reason = new CompletableFuture<String>();
     fatal = reason;
     cluster =

@@ -156,8 +156,13 @@ public final class FakeDisk implements Disk {
   /** A healthy disk with the files that programs see in this folder. */
   public synchronized FakeDisk copyOf(Path folder) throws IOException {
     var copy = new FakeDisk(0);
-    copy.copyFrom(tree.find(folder), folder);
+    copy.copyFrom(this, folder);
     return copy;
+  }
+
+  /** Adds the other disk's folder to this disk, unsynced. */
+  public synchronized void copyFrom(FakeDisk other, Path folder) throws IOException {
+    copyFrom(other.tree.find(folder), folder);
   }
 
   private void copyFrom(Node node, Path path) throws IOException {

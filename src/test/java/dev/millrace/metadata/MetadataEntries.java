@@ -1,6 +1,7 @@
 package dev.millrace.metadata;
 
 import dev.millrace.disk.Disk;
+import dev.millrace.metadata.progress.NodeProgress;
 import dev.millrace.metadata.settings.TopicSettings;
 import dev.millrace.metadata.store.JournalMetadataLog;
 import dev.millrace.metadata.store.MetadataJournal;
@@ -53,7 +54,12 @@ public final class MetadataEntries {
   /** Writes the journal of a single node whose metadata has reached this version. */
   public static void writeJournal(Disk disk, Path file, UUID cluster, long version)
       throws IOException {
-    JournalMetadataLog.open(1, MetadataJournal.open(disk, file), new MetadataView(), Runnable::run)
+    JournalMetadataLog.open(
+            1,
+            MetadataJournal.open(disk, file),
+            NodeProgress.open(disk, Disk.folderOf(file)),
+            new MetadataView(),
+            Runnable::run)
         .append(
             List.of(
                 new MetadataChange.VersionReached(version),

@@ -8,6 +8,7 @@ import dev.millrace.metadata.NodeHeartbeat.Phase;
 import dev.millrace.metadata.NodeLiveness;
 import dev.millrace.metadata.NodeRegistration;
 import dev.millrace.metadata.controller.ControllerFixture;
+import dev.millrace.metadata.progress.NodeMark;
 import dev.millrace.metadata.settings.SettingChange;
 import java.util.HashMap;
 import java.util.Map;
@@ -77,7 +78,7 @@ class NodeHealthTest implements NodeLiveness {
     Map<Integer, NodeHeartbeat> alive = new HashMap<>();
     for (NodeRegistration each : controller.metadata().registrations()) {
       Phase phase = phases.getOrDefault(each.id(), Phase.READY);
-      alive.put(each.id(), new NodeHeartbeat(each.node(), phase, null, 0));
+      alive.put(each.id(), new NodeHeartbeat(each.node(), phase, null, 0, 0, NodeMark.NONE));
     }
     return alive;
   }

@@ -20,6 +20,7 @@ import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.PartitionState.LeaderCandidates;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.controller.ControllerRequest.AlterPartition;
+import dev.millrace.metadata.progress.NodeProgress;
 import dev.millrace.metadata.settings.TopicSettings;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
@@ -41,6 +42,7 @@ import dev.millrace.record.BatchBuilder;
 import dev.millrace.record.RecordContents;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.vertx.core.Future;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -68,7 +70,7 @@ class PartitionInvariantsTest {
 
   /** Node 1 leads both partitions, alone in the ISR, and partition 0 has 3 committed records. */
   @BeforeEach
-  void open() {
+  void open() throws IOException {
     var disk = new FakeDisk(1);
     Path folder = Path.of("/data");
     var rpc = new RpcEndpoint(loop, new Address(1, "partitions-0"));
@@ -88,6 +90,7 @@ class PartitionInvariantsTest {
         new ReplicaManager(
             id -> true,
             new TopicFolders(disk, folder),
+            NodeProgress.open(disk, folder),
             LogStores.withoutWal(disk, 8, loop),
             context,
             rpc,

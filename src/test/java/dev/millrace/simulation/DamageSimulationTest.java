@@ -2,6 +2,7 @@ package dev.millrace.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.simulation.cluster.PlantedReplicationBugs;
 import dev.millrace.simulation.cluster.PlantedStorageBugs;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -12,6 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Takes the same properties as {@link ClusterSimulationTest}. */
@@ -26,6 +28,10 @@ class DamageSimulationTest {
           "goes on after offsets",
           "ends in damage",
           "some records were destroyed",
+          "gets an old copy of its data folder",
+          "gets an old copy of t-0",
+          "and its folder ends at",
+          "operator: give up on",
           "all is repaired");
 
   @Test
@@ -51,6 +57,24 @@ class DamageSimulationTest {
                         seed,
                         cluster -> cluster.plant(PlantedStorageBugs.cuttingBeforeCopying(cluster))))
             .filter(run -> String.valueOf(run.failure()).contains("THE_LAST_SOUND_COPY_IS_KEPT"))
+            .findFirst();
+
+    assertThat(caught).isPresent();
+    assertThat(SimulationRun.ofDamage(caught.get().seed(), cluster -> {}).failure()).isNull();
+  }
+
+  @Test
+  @Tag("heavy")
+  void itCatchesAnElectionThatIgnoresMarks() {
+    Optional<SimulationRun> caught =
+        LongStream.range(0, 600)
+            .mapToObj(
+                seed ->
+                    SimulationRun.ofDamage(
+                        seed,
+                        cluster -> cluster.network.plant(PlantedReplicationBugs.hidingMarks())))
+            .filter(
+                run -> String.valueOf(run.failure()).matches(".*(IS_KEPT|IS_LOST|USED_TWICE).*"))
             .findFirst();
 
     assertThat(caught).isPresent();

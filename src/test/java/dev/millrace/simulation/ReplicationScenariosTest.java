@@ -9,6 +9,7 @@ import dev.millrace.record.Batch;
 import dev.millrace.record.BatchBuilder;
 import dev.millrace.record.RecordContents;
 import dev.millrace.record.TransactionMarker;
+import dev.millrace.simulation.cluster.DataFolderCopy;
 import dev.millrace.simulation.cluster.LeaderRoute;
 import dev.millrace.simulation.cluster.SimulatedMachine;
 import dev.millrace.simulation.cluster.TrackedPartition;
@@ -161,8 +162,7 @@ class ReplicationScenariosTest extends ClusterScenario {
 
   @Test
   void aReplicaThatWasReassignedAwayAndBackWhileDownBringsBackNoDeletedKey() {
-    TrackedPartition partition =
-        create("cleanup.policy=compact", "max.compaction.lag.ms=100", "delete.retention.ms=0");
+    TrackedPartition partition = createCompacted();
     writeKey(partition, new byte[1]);
     stop(3);
     writeKey(partition, null);
@@ -176,6 +176,51 @@ class ReplicationScenariosTest extends ClusterScenario {
     cluster.machine(3).start();
     settle();
     assertThat(recordsOn(partition, 3)).isZero();
+  }
+
+  @Test
+  void norDoesOneThatWasCutOffMeanwhileAndAlreadyBeingAdded() {
+    TrackedPartition partition = createCompacted();
+    reassign(partition, List.of(1, 2));
+    writeKey(partition, new byte[1]);
+    // Node 5 is down, so the move that adds node 3 does not end.
+    stop(5);
+    reassign(partition, List.of(1, 2, 3, 5));
+    cluster.scheduler.runFor(2000);
+    assertThat(recordsOn(partition, 3)).isOne();
+    cluster.machine(3).loop().freeze();
+    cluster.scheduler.runFor(4000);
+    writeKey(partition, null);
+    reassign(partition, List.of(1, 2));
+    cluster.scheduler.runFor(10_000);
+    assertThat(recordsOn(partition, 1)).isZero();
+
+    reassign(partition, List.of(3, 1, 2));
+    cluster.scheduler.runFor(1000);
+    cluster.machine(3).loop().thaw();
+    cluster.machine(5).start();
+    settle();
+    assertThat(recordsOn(partition, 3)).isZero();
+  }
+
+  @Test
+  void norDoesAnOldCopyOfItsFolder() {
+    TrackedPartition partition = createCompacted();
+    writeKey(partition, new byte[1]);
+    DataFolderCopy old = cluster.machine(3).copyDataFolder();
+    writeKey(partition, null);
+    cluster.scheduler.runFor(10_000);
+    assertThat(recordsOn(partition, 1)).isZero();
+
+    stop(3);
+    old.restore(partition.folder(), cluster.machine(3).disk());
+    cluster.machine(3).start();
+    settle();
+    assertThat(recordsOn(partition, 3)).isZero();
+  }
+
+  private TrackedPartition createCompacted() {
+    return create("cleanup.policy=compact", "max.compaction.lag.ms=100", "delete.retention.ms=0");
   }
 
   private void writeKey(TrackedPartition partition, byte[] value) {

@@ -10,6 +10,7 @@ import static org.awaitility.Awaitility.await;
 import dev.millrace.stream.rows.TableKeys;
 import dev.millrace.stream.store.SortedStore;
 import dev.millrace.stream.store.StoreSession;
+import dev.millrace.testing.Cli;
 import dev.millrace.testing.TestBroker;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -206,17 +207,17 @@ class KeyTableFaultsTest {
       member.send("commit", "'offsets':{'0':%d}", KEYS + 1).expect("committed");
     }
     broker.stop();
-    // The group keeps its commit, and the topic goes back as after an unclean election.
+    // The group keeps its commit, and the topic goes back in an unclean election.
     replace(folderOfTopic(data), folderOfTopic(folder.resolve("backup")));
     broker.start();
+    await().until(() -> metric("millrace_partitions_leaderless") == 1);
+    new Cli(broker.bootstrap()).run("cluster", "elect", topic, "--unclean").ok();
     http.produce(topic, numbered(KEYS, KEYS + 2));
 
     assertThat(view.catchUp()).isEqualTo(range(0, KEYS + 2));
     assertThat(view.resets).isOne();
     try (var member = new TestWebSocketClient(http.port()).subscribe(topic, fields)) {
       member.expect("assigned");
-      member.expectError("unavailable");
-      member.subscribe(topic, fields).expect("assigned");
       member.expect("reset");
       member.take(KEYS + 2);
     }

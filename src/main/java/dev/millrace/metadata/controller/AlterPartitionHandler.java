@@ -28,7 +28,10 @@ final class AlterPartitionHandler {
         || (state.leader() != request.proposer() && !leavesIsr)) {
       return;
     }
-    boolean granted = isValidIsr(delta.withStalePartitionStates(), state, request.isr());
+    boolean granted =
+        request.isr().isEmpty()
+            ? leavesIsr
+            : isValidIsr(delta.withStalePartitionStates(), state, request.isr());
     List<Integer> newIsr = state.replicas().stream().filter(request.isr()::containsKey).toList();
     PartitionChangeBuilder.change(
         delta,
@@ -38,7 +41,7 @@ final class AlterPartitionHandler {
             builder.setIsr(newIsr);
           }
           if (granted && leavesIsr) {
-            // A replica leaves the ISR by itself when its log has failed or stalled.
+            // A replica leaves the ISR by itself when its log has failed, stalled or lost records.
             builder.markLogLost(List.of(request.proposer()));
           }
           builder.bumpPartitionEpoch();
@@ -53,8 +56,7 @@ final class AlterPartitionHandler {
   /** A replica that has restarted since the leader heard from it may have lost records. */
   private static boolean isValidIsr(
       Metadata metadata, PartitionState state, Map<Integer, UUID> incarnations) {
-    return !incarnations.isEmpty()
-        && state.replicas().containsAll(incarnations.keySet())
+    return state.replicas().containsAll(incarnations.keySet())
         && incarnations.keySet().stream().allMatch(metadata::isUp)
         && incarnations.entrySet().stream()
             .allMatch(each -> metadata.isRegistered(each.getKey(), each.getValue()));

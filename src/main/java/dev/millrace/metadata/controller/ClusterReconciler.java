@@ -23,6 +23,7 @@ final class ClusterReconciler {
   private final InternalTopics internalTopics;
   private final Supplier<UUID> newIds;
 
+  private final NodeMarkRecorder marks = new NodeMarkRecorder();
   private final Map<Integer, Long> upSinceMs = new HashMap<>();
 
   ClusterReconciler(InternalTopics internalTopics, Supplier<UUID> newIds) {
@@ -38,9 +39,11 @@ final class ClusterReconciler {
     }
     PlacementControl.inferUnrecordedPlacements(delta);
     int knownNodes = delta.withStalePartitionStates().registrations().size();
+    marks.onHeartbeats(delta, alive);
     if (!NodeFencer.reconcile(delta, alive, gone)) {
       return false;
     }
+    marks.recordIfDue(delta, nowMs);
     Metadata metadata = delta.withStalePartitionStates();
     if (metadata.registrations().size() > knownNodes && !metadata.topics().isEmpty()) {
       delta.apply(new MetadataChange.BalanceDue(true));

@@ -17,6 +17,7 @@ import dev.millrace.metadata.controller.ControllerRequest.Balance;
 import dev.millrace.metadata.controller.ControllerRequest.ChangeSettings;
 import dev.millrace.metadata.controller.ControllerRequest.ChangeUser;
 import dev.millrace.metadata.controller.ControllerRequest.CompareAndSetPipe;
+import dev.millrace.metadata.controller.ControllerRequest.ControllerResult;
 import dev.millrace.metadata.controller.ControllerRequest.CreateTopic;
 import dev.millrace.metadata.controller.ControllerRequest.DeleteTopic;
 import dev.millrace.metadata.controller.ControllerRequest.ElectLeader;
@@ -97,7 +98,7 @@ public final class Controller {
     serve(AllocateProducerIds.class, Controller::allocateProducerIds);
     servePartitionChange(
         AlterPartition.class, AlterPartition::partition, AlterPartitionHandler::handle);
-    servePartitionChange(ElectLeader.class, ElectLeader::partition, LeaderElection::handle);
+    rpc.serve(ElectLeader.class, this::electLeader);
     servePartitionChange(
         ReassignPartition.class, ReassignPartition::partition, PartitionReassignments::reassign);
     serve(
@@ -140,6 +141,17 @@ public final class Controller {
           rule.accept(delta, request);
           return delta.partitionState(partition.apply(request));
         });
+  }
+
+  private Future<ControllerResult<PartitionState>> electLeader(ElectLeader request) {
+    PartitionId id = request.partition();
+    return request.unclean()
+        ? uncleanRecovery.electUncleanly(id)
+        : queue.submit(
+            delta -> {
+              LeaderElection.electPreferred(delta, id);
+              return delta.partitionState(id);
+            });
   }
 
   private static Long allocateProducerIds(MetadataDelta delta, AllocateProducerIds request) {

@@ -121,7 +121,7 @@ public sealed interface ControllerRequest<R>
       implements ControllerRequest<PartitionState> {}
 
   /**
-   * Elects the preferred replica or, if {@code unclean}, any live replica of a leaderless
+   * Elects the preferred replica or, if {@code unclean}, the best live replica of a leaderless
    * partition.
    */
   @WireId(209)

@@ -6,6 +6,7 @@ import dev.millrace.metadata.NodeHeartbeat;
 import dev.millrace.metadata.NodeHeartbeat.Phase;
 import dev.millrace.metadata.NodeInfo;
 import dev.millrace.metadata.NodeRegistration;
+import dev.millrace.metadata.progress.NodeMark;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -90,7 +91,7 @@ final class NodeFencer {
     NodeInfo node = heartbeat.node();
     NodeRegistration known = delta.withStalePartitionStates().registration(node.id());
     if (known == null || !known.node().incarnation().equals(node.incarnation())) {
-      if (known != null && !known.node().folderId().equals(node.folderId())) {
+      if (known != null && hasLostData(known, heartbeat)) {
         wiped.add(node.id());
       } else if (known != null
           && !known.node().incarnation().equals(heartbeat.cleanIncarnation())) {
@@ -102,6 +103,15 @@ final class NodeFencer {
         && heartbeat.appliedVersion() >= known.fencedAtVersion()) {
       change(new NodeRegistration(node, false, known.fencedAtVersion(), known.leaving()));
     }
+  }
+
+  /** The node comes to the same answer from its mark, which is why one is made up if need be. */
+  private boolean hasLostData(NodeRegistration known, NodeHeartbeat heartbeat) {
+    if (delta.withStalePartitionStates().markOf(known.id()).number() == 0
+        && !known.node().folderId().equals(heartbeat.node().folderId())) {
+      delta.apply(new MetadataChange.NodeMarked(known.id(), new NodeMark(1, 0)));
+    }
+    return heartbeat.startedFrom() < delta.withStalePartitionStates().markOf(known.id()).number();
   }
 
   private void change(NodeRegistration registration) {

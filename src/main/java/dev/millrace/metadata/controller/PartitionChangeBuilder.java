@@ -30,6 +30,7 @@ final class PartitionChangeBuilder {
   private List<Integer> eligible;
   private List<Integer> lastKnownEligible;
   private @Nullable Reassignment reassignment;
+  private long resumeOffset;
   private boolean epochBumpForced;
 
   private PartitionChangeBuilder(PartitionState before, TopicSettings settings) {
@@ -42,6 +43,7 @@ final class PartitionChangeBuilder {
     eligible = before.candidates().eligible();
     lastKnownEligible = before.candidates().lastKnownEligible();
     reassignment = before.reassignment();
+    resumeOffset = before.resumeOffset();
   }
 
   /** Takes the steps on the partition's state, and adds the result to the delta if it differs. */
@@ -92,18 +94,6 @@ final class PartitionChangeBuilder {
   }
 
   /**
-   * These replicas, which are outside the ISR, are known to lack records. If that goes for every
-   * candidate, any replica may hold the only copy of some, so the election waits for them all.
-   */
-  PartitionChangeBuilder markDamaged(Collection<Integer> nodes) {
-    markUncleanShutdown(nodes);
-    if (eligible.isEmpty() && nodes.containsAll(lastKnownEligible)) {
-      lastKnownEligible = List.of();
-    }
-    return this;
-  }
-
-  /**
    * These replicas, which are outside the ISR, may have lost any part of their logs: they become
    * the last candidates.
    */
@@ -120,6 +110,12 @@ final class PartitionChangeBuilder {
       setIsr(List.of(node));
     }
     leader = node;
+    return this;
+  }
+
+  /** See {@link PartitionState#resumeOffset}. */
+  PartitionChangeBuilder resumeAt(long offset) {
+    resumeOffset = offset;
     return this;
   }
 
@@ -162,11 +158,25 @@ final class PartitionChangeBuilder {
             : new LeaderCandidates(outOfSync, eligible, lastKnownEligible);
     var same =
         new PartitionState(
-            leader, epoch, before.partitionEpoch(), replicas, isr, candidates, reassignment);
+            leader,
+            epoch,
+            before.partitionEpoch(),
+            replicas,
+            isr,
+            candidates,
+            reassignment,
+            resumeOffset);
     return same.equals(before) && !epochBumpForced
         ? before
         : new PartitionState(
-            leader, epoch, before.partitionEpoch() + 1, replicas, isr, candidates, reassignment);
+            leader,
+            epoch,
+            before.partitionEpoch() + 1,
+            replicas,
+            isr,
+            candidates,
+            reassignment,
+            resumeOffset);
   }
 
   private void completeReassignmentIfSafe() {

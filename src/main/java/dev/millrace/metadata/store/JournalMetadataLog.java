@@ -3,6 +3,8 @@ package dev.millrace.metadata.store;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.progress.NodeProgress;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import io.vertx.core.Future;
@@ -19,21 +21,28 @@ public final class JournalMetadataLog implements MetadataLog {
   private static final Logger LOG = LoggerFactory.getLogger(JournalMetadataLog.class);
 
   private final MetadataJournal journal;
+  private final NodeProgress progress;
   private final MetadataView view;
   private final Executor workers;
 
-  private JournalMetadataLog(MetadataJournal journal, MetadataView view, Executor workers) {
+  private JournalMetadataLog(
+      MetadataJournal journal, NodeProgress progress, MetadataView view, Executor workers) {
     this.journal = journal;
+    this.progress = progress;
     this.view = view;
     this.workers = workers;
   }
 
   /** Publishes the journal's metadata in the view, with this node as the controller. */
   public static JournalMetadataLog open(
-      int node, MetadataJournal journal, MetadataView view, Executor workers) {
+      int node,
+      MetadataJournal journal,
+      NodeProgress progress,
+      MetadataView view,
+      Executor workers) {
     view.publish(journal.loaded());
     view.setController(OptionalInt.of(node));
-    return new JournalMetadataLog(journal, view, workers);
+    return new JournalMetadataLog(journal, progress, view, workers);
   }
 
   @Override
@@ -55,10 +64,11 @@ public final class JournalMetadataLog implements MetadataLog {
     Metadata next = view.current().after(changes);
     try {
       journal.append(changes, next);
+      progress.setJournalVersion(next.version());
     } catch (IOException e) {
       String message = "The metadata could not be stored: " + e.getMessage();
       LOG.warn(message);
-      if (!changes.stream().allMatch(JournalMetadataLog::isRebuiltOnRestart)) {
+      if (!changes.stream().allMatch(this::isRebuiltOnRestart)) {
         throw new BrokerException(ErrorCode.KAFKA_STORAGE_ERROR, message);
       }
     }
@@ -69,10 +79,22 @@ public final class JournalMetadataLog implements MetadataLog {
    * Such changes are applied even if they cannot be stored, so that a node can start on a full
    * disk, to serve reads and delete data.
    */
-  private static boolean isRebuiltOnRestart(MetadataChange change) {
+  private boolean isRebuiltOnRestart(MetadataChange change) {
     return change instanceof MetadataChange.VersionReached
         || change instanceof MetadataChange.IncreaseMarked
         || change instanceof MetadataChange.NodeChanged
-        || change instanceof MetadataChange.PartitionsChanged;
+        || change instanceof MetadataChange.NodeMarked
+        || (change instanceof MetadataChange.PartitionsChanged changed && !skipsOffsets(changed));
+  }
+
+  private boolean skipsOffsets(MetadataChange.PartitionsChanged changed) {
+    Topic topic = view.current().find(changed.topicId());
+    return topic == null
+        || changed.byIndex().entrySet().stream()
+            .anyMatch(
+                each ->
+                    !topic.has(each.getKey())
+                        || each.getValue().resumeOffset()
+                            != topic.partitions().get(each.getKey()).resumeOffset());
   }
 }

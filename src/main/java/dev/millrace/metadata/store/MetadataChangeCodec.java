@@ -13,6 +13,7 @@ import dev.millrace.metadata.MetadataChange.HistoryKept;
 import dev.millrace.metadata.MetadataChange.IncreaseMarked;
 import dev.millrace.metadata.MetadataChange.IncreaseRecorded;
 import dev.millrace.metadata.MetadataChange.NodeChanged;
+import dev.millrace.metadata.MetadataChange.NodeMarked;
 import dev.millrace.metadata.MetadataChange.NodeRemoved;
 import dev.millrace.metadata.MetadataChange.PartitionsAdded;
 import dev.millrace.metadata.MetadataChange.PartitionsChanged;
@@ -26,6 +27,7 @@ import dev.millrace.metadata.MetadataChange.TopicDeleted;
 import dev.millrace.metadata.MetadataChange.VersionReached;
 import dev.millrace.metadata.MetadataHistory;
 import dev.millrace.metadata.PartitionIncreases;
+import dev.millrace.metadata.progress.NodeMark;
 import dev.millrace.model.FieldCodec;
 import io.netty.buffer.ByteBuf;
 import java.io.EOFException;
@@ -56,6 +58,7 @@ public final class MetadataChangeCodec {
   private static final int HISTORY_KEPT = 21;
   private static final int PLACEMENT_CHANGED = 40;
   private static final int BALANCE_DUE = 41;
+  private static final int NODE_MARKED = 32;
 
   private MetadataChangeCodec() {}
 
@@ -142,6 +145,9 @@ public final class MetadataChangeCodec {
     } else if (change instanceof NodeChanged changed) {
       out.writeByte(NODE_CHANGED);
       NodeRegistrationCodec.write(out, changed.registration());
+    } else if (change instanceof NodeMarked marked) {
+      out.writeByte(NODE_MARKED).writeInt(marked.node());
+      out.writeLong(marked.mark().number()).writeLong(marked.mark().highestOffset());
     } else if (change instanceof NodeRemoved removed) {
       out.writeByte(NODE_REMOVED);
       writeUuid(out, removed.folderId());
@@ -178,6 +184,7 @@ public final class MetadataChangeCodec {
       case PARTITIONS_CHANGED ->
           new PartitionsChanged(readUuid(in), TopicCodec.readPartitionsByIndex(in));
       case NODE_CHANGED -> new NodeChanged(NodeRegistrationCodec.read(in));
+      case NODE_MARKED -> new NodeMarked(in.readInt(), new NodeMark(in.readLong(), in.readLong()));
       case NODE_REMOVED -> new NodeRemoved(readUuid(in));
       case AccessChangeCodec.USER_CHANGED,
           AccessChangeCodec.USER_REMOVED,

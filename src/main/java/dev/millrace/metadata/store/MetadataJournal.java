@@ -9,6 +9,7 @@ import dev.millrace.disk.Disk;
 import dev.millrace.disk.DiskFile;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataChange;
+import dev.millrace.metadata.progress.NodeProgress;
 import dev.millrace.model.StartupException;
 import java.io.EOFException;
 import java.io.IOException;
@@ -34,6 +35,11 @@ import org.slf4j.LoggerFactory;
  */
 public final class MetadataJournal {
   private static final Logger LOG = LoggerFactory.getLogger(MetadataJournal.class);
+
+  /** A journal alone must not be restored: it would give out producer ids and epochs again. */
+  public static final String ADVICE =
+      "restore the whole data-dir from one backup (no data was changed)";
+
   private static final int MAGIC = 0x4d524d4a;
   private static final int VERSION = 1;
   private static final int FLUSHED_AT = 8;
@@ -67,6 +73,15 @@ public final class MetadataJournal {
       journal.replay(ByteBuffer.wrap(disk.readAll(path)));
     }
     return journal;
+  }
+
+  /** Refuses a journal that is older than the data beside it. */
+  public void requireCurrent(NodeProgress progress) {
+    if (loaded.version() < progress.journalVersion()) {
+      throw new StartupException(
+          "%s is missing, or older than the data beside it: it has %d of %d changes. Put the current one back, or %s"
+              .formatted(path, loaded.version(), progress.journalVersion(), ADVICE));
+    }
   }
 
   /** The metadata as it was when the journal was opened. */
@@ -174,10 +189,6 @@ public final class MetadataJournal {
   }
 
   private StartupException damaged(long position) {
-    return new StartupException(
-        path
-            + " is damaged at byte "
-            + position
-            + "; restore it from a backup (no data was changed)");
+    return new StartupException(path + " is damaged at byte " + position + "; " + ADVICE);
   }
 }

@@ -2,14 +2,12 @@ package dev.millrace.metadata.store;
 
 import static dev.millrace.model.FieldCodec.readList;
 import static dev.millrace.model.FieldCodec.readMap;
-import static dev.millrace.model.FieldCodec.readOptional;
 import static dev.millrace.model.FieldCodec.readShortList;
 import static dev.millrace.model.FieldCodec.readShortMap;
 import static dev.millrace.model.FieldCodec.readShortText;
 import static dev.millrace.model.FieldCodec.readUuid;
 import static dev.millrace.model.FieldCodec.writeList;
 import static dev.millrace.model.FieldCodec.writeMap;
-import static dev.millrace.model.FieldCodec.writeOptional;
 import static dev.millrace.model.FieldCodec.writeShortList;
 import static dev.millrace.model.FieldCodec.writeShortMap;
 import static dev.millrace.model.FieldCodec.writeShortText;
@@ -36,6 +34,10 @@ final class TopicCodec {
           Placement.DEFAULT_COUNT,
           Placement.GIVEN_COUNT,
           Placement.GIVEN_NODES);
+
+  // The flags for the optional fields that end a partition's state.
+  private static final int HAS_REASSIGNMENT = 1;
+  private static final int HAS_RESUME_OFFSET = 2;
 
   private TopicCodec() {}
 
@@ -98,24 +100,36 @@ final class TopicCodec {
     writeNodes(out, state.candidates().outOfSync());
     writeNodes(out, state.candidates().eligible());
     writeNodes(out, state.candidates().lastKnownEligible());
-    writeOptional(
-        out,
-        state.reassignment(),
-        reassignment -> {
-          writeNodes(out, reassignment.from());
-          writeNodes(out, reassignment.to());
-        });
+    Reassignment reassignment = state.reassignment();
+    out.writeByte(
+        (reassignment == null ? 0 : HAS_REASSIGNMENT)
+            | (state.resumeOffset() == 0 ? 0 : HAS_RESUME_OFFSET));
+    if (reassignment != null) {
+      writeNodes(out, reassignment.from());
+      writeNodes(out, reassignment.to());
+    }
+    if (state.resumeOffset() != 0) {
+      out.writeLong(state.resumeOffset());
+    }
   }
 
   private static PartitionState readState(ByteBuf in) {
+    int leader = in.readInt();
+    int leaderEpoch = in.readInt();
+    int partitionEpoch = in.readInt();
+    List<Integer> replicas = readNodes(in);
+    List<Integer> isr = readNodes(in);
+    var candidates = new LeaderCandidates(readNodes(in), readNodes(in), readNodes(in));
+    int flags = in.readUnsignedByte();
     return new PartitionState(
-        in.readInt(),
-        in.readInt(),
-        in.readInt(),
-        readNodes(in),
-        readNodes(in),
-        new LeaderCandidates(readNodes(in), readNodes(in), readNodes(in)),
-        readOptional(in, () -> new Reassignment(readNodes(in), readNodes(in))));
+        leader,
+        leaderEpoch,
+        partitionEpoch,
+        replicas,
+        isr,
+        candidates,
+        (flags & HAS_REASSIGNMENT) == 0 ? null : new Reassignment(readNodes(in), readNodes(in)),
+        (flags & HAS_RESUME_OFFSET) == 0 ? 0 : in.readLong());
   }
 
   private static void writeNodes(ByteBuf out, List<Integer> nodes) {

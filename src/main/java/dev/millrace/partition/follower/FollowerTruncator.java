@@ -3,6 +3,7 @@ package dev.millrace.partition.follower;
 import dev.millrace.log.Log;
 import dev.millrace.log.format.EpochEnd;
 import dev.millrace.metadata.PartitionState;
+import dev.millrace.model.RateLimitedLog;
 import dev.millrace.partition.api.ReplicaFetchResponse.FetchResult;
 import dev.millrace.partition.replica.Replica;
 import io.vertx.core.Future;
@@ -18,22 +19,38 @@ import org.slf4j.LoggerFactory;
 final class FollowerTruncator {
   private static final Logger LOG = LoggerFactory.getLogger(FollowerTruncator.class);
 
+  private static final RateLimitedLog REFUSALS = new RateLimitedLog(LOG);
+
   private FollowerTruncator() {}
 
   /**
    * Truncates by leader epoch, never by high watermark: a follower's high watermark lags, and
-   * truncating to it would drop committed records. The next fetch shows whether the logs agree.
+   * truncating to it would drop committed records. The next fetch shows whether the logs agree. It
+   * fails rather than drop records that are known to be committed, and not given up on.
    */
   static Future<Void> truncateDiverged(Replica replica, FetchResult.DivergingEpoch leader) {
     Log log = replica.log();
     long ownEnd = log.endOfEpoch(leader.epoch()).map(EpochEnd::endOffset).orElse(log.endOffset());
     long offset = Math.min(leader.endOffset(), ownEnd);
+    PartitionState state = replica.partitionState();
+    long committed = replica.bounds().highWatermark();
+    boolean dropsCommitted = Math.max(offset, log.startOffset()) < committed;
+    if (dropsCommitted && committed >= state.resumeOffset()) {
+      REFUSALS.warn(
+          ("%s keeps its committed offsets %d to %d, which the leader on node %d does not have, and stays out of sync."
+                  + " To give them up, stop this node and move the partition's folder away")
+              .formatted(replica, offset, committed - 1, state.leader()));
+      return Future.failedFuture("the leader lacks committed records");
+    }
     LOG.info(
         "{}: dropping offsets {} to {}, which the leader does not have",
         replica,
         offset,
         log.endOffset() - 1);
-    return replica.truncateTo(offset);
+    // Compaction may have removed records in favour of those that go now.
+    return dropsCommitted && wasCompacted(replica)
+        ? replica.truncateFullyAndStartAt(0)
+        : replica.truncateTo(offset);
   }
 
   /** Call before a fetch. Returns the truncation, or null if the log needs none. */
@@ -45,10 +62,10 @@ final class FollowerTruncator {
       return replica.truncateTo(tail.getAsLong());
     }
     // An old compacted log could bring back keys whose tombstones are gone.
-    if (replica.integrity().takeNewlyAdded(state)
-        && replica.topic().settings().compacts()
+    if (replica.progress().takeMayPredateCompaction()
+        && wasCompacted(replica)
         && replica.log().endOffset() > 0) {
-      LOG.info("{} is moving to this node, and is copied from its start", replica);
+      LOG.info("{} may have missed deletions of keys, and is copied from its start", replica);
       return replica.truncateFullyAndStartAt(0);
     }
     return null;
@@ -66,5 +83,9 @@ final class FollowerTruncator {
     return leaderStartOffset <= endOffset && firstOffset >= endOffset
         ? Future.succeededFuture()
         : replica.truncateFullyAndStartAt(Math.min(firstOffset, leaderStartOffset));
+  }
+
+  private static boolean wasCompacted(Replica replica) {
+    return replica.topic().settings().compacts() || replica.log().compactedOffset() > 0;
   }
 }

@@ -25,7 +25,11 @@ public final class OffsetLookups {
     // A replica can have fetched gaps that its own compaction has not reached.
     long compacted =
         replica.topic().settings().compacts() ? log.endOffset() : log.compactedOffset();
-    long gaplessFrom = Math.max(compacted, replica.producers().afterLastMarker());
+    long gaplessFrom =
+        Math.max(
+            compacted,
+            Math.max(
+                replica.producers().afterLastMarker(), replica.partitionState().resumeOffset()));
     long logVersion = ((long) leader.epoch() << Integer.SIZE) + log.rewrites();
     return Future.succeededFuture(
         new LeaderStatus(

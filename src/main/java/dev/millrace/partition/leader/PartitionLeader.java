@@ -134,6 +134,7 @@ public final class PartitionLeader {
     minIsr = settings.effectiveMinIsr(partitionState.replicationFactor());
     segmentBytes = settings.logSettings().segmentBytes();
     isrTracker.onPartitionState(partitionState, context.loop().monotonicMs());
+    skipLostOffsets();
     maybeAdvanceHighWatermark();
   }
 
@@ -195,6 +196,7 @@ public final class PartitionLeader {
 
   /** Call once a second. */
   public void maintain() {
+    skipLostOffsets();
     if (hasFollowers()) {
       long nowMs = context.loop().monotonicMs();
       maybeShrinkOrExpandIsr();
@@ -322,7 +324,21 @@ public final class PartitionLeader {
     return replica.partitionState().replicas().size() > 1;
   }
 
+  /** Returns whether the log has reached the offset where new records may go. */
+  private boolean skipLostOffsets() {
+    if (log.endOffset() < replica.partitionState().resumeOffset()
+        && OffsetSkipper.skip(replica, context)) {
+      notifyLogChanged();
+      maybeAdvanceHighWatermark();
+    }
+    return log.endOffset() >= replica.partitionState().resumeOffset();
+  }
+
   private AppendBuffer appendBufferFor(int bytes) {
+    if (appendBuffer == null && !skipLostOffsets()) {
+      throw new BrokerException(
+          ErrorCode.KAFKA_STORAGE_ERROR, replica + " could not be written to");
+    }
     if (appendBuffer != null && appendBuffer.bytes() + bytes > segmentBytes) {
       writeBuffered();
     }

@@ -51,6 +51,11 @@ public final class AlterPartitionSender {
     controller.accept(new AlterPartition(id, localNode, current.partitionEpoch(), incarnations));
   }
 
+  /** Proposes an empty ISR, which leaves the partition without a leader. */
+  public void resignAsOnlyReplica(PartitionId id, PartitionState current) {
+    proposeIsr(id, current, List.of(), node -> null);
+  }
+
   /** Proposes an ISR without this node, if it is in the ISR and not the only member. */
   public void leaveIsr(PartitionId id, PartitionState current) {
     List<Integer> others = current.isr().stream().filter(node -> node != localNode).toList();

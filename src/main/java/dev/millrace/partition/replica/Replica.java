@@ -3,8 +3,10 @@ package dev.millrace.partition.replica;
 import dev.millrace.log.Log;
 import dev.millrace.log.compaction.CompactionLimits;
 import dev.millrace.log.util.InvariantViolation;
+import dev.millrace.metadata.MissingLeader;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.progress.ReplicaMark;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
@@ -42,12 +44,15 @@ public final class Replica implements FlushScheduler.Flushable {
   private final ReplicaContext context;
   private final ReplicaIntegrity integrity;
   private final ReplicaRepairer repairer;
+  private final ReplicaProgress progress;
   private @Nullable Listener listener;
   private Topic topic;
 
   private boolean isConfigured;
 
-  /** Not stored: it begins at the log start offset, and is learnt again after a restart. */
+  private boolean isLogClosed;
+
+  /** Begins at the stored mark, if the log still has the records below that. */
   private long highWatermark;
 
   /** On a follower, the offset below which every replica has compacted, as the leader reported. */
@@ -64,6 +69,7 @@ public final class Replica implements FlushScheduler.Flushable {
       int index,
       Log log,
       boolean isNewLog,
+      ReplicaMark storedMark,
       ProducerStateManager producers,
       ReplicaContext context) {
     this.id = topic.partition(index);
@@ -75,7 +81,16 @@ public final class Replica implements FlushScheduler.Flushable {
     repairer =
         new ReplicaRepairer(
             context.repair(), id, toString(), log, this::partitionState, this::onRepairEnded);
-    highWatermark = log.startOffset();
+    progress = new ReplicaProgress(context.node(), log, storedMark);
+    highWatermark = progress.restoredHighWatermark();
+    producers.onHighWatermarkUpdated(highWatermark);
+    if (storedMark.offset() > log.endOffset()) {
+      LOG.warn(
+          "{} has had the records up to offset {}, and its folder ends at {}",
+          this,
+          storedMark.offset(),
+          log.endOffset());
+    }
     log.setSyncListener(this::onSynced);
   }
 
@@ -109,6 +124,33 @@ public final class Replica implements FlushScheduler.Flushable {
 
   public ReplicaRepairer repairer() {
     return repairer;
+  }
+
+  public ReplicaProgress progress() {
+    return progress;
+  }
+
+  /** How far this replica has come, to be kept outside its folder. */
+  public ReplicaMark mark() {
+    return progress.mark(highWatermark, isLogClosed);
+  }
+
+  /** Returns whether this replica was made the leader though it has lost records. */
+  public boolean resignIfIncomplete() {
+    boolean resigns = progress.mustNotLead(partitionState());
+    if (resigns) {
+      context.alterPartition().resignAsOnlyReplica(id, partitionState());
+    }
+    return resigns;
+  }
+
+  public String describeMissingLeader() {
+    return MissingLeader.describe(topic, id.index(), context.view().current());
+  }
+
+  /** See {@link Log#close}. */
+  public Future<Void> closeLog() {
+    return log.close().andThen(closed -> isLogClosed = closed.succeeded());
   }
 
   public OffsetBounds bounds() {
@@ -156,6 +198,7 @@ public final class Replica implements FlushScheduler.Flushable {
     log.configure(changed.logSettings());
     if (enforce(ReplicaInvariants.checkEpochs(before, partitionState()))) {
       integrity.onPartitionState(partitionState());
+      progress.onPartitionState(partitionState());
       repairer.startIfDue();
     }
     return true;
@@ -283,6 +326,7 @@ public final class Replica implements FlushScheduler.Flushable {
     } else if (followerWork.isComplete()) {
       checkOffsets(bounds());
     }
+    resignIfIncomplete();
     repairer.startIfDue();
     boolean needsSuccessor = repairer.hasFailed() || log.damage().needsStateRebuild();
     if (isClosed()
@@ -343,6 +387,9 @@ public final class Replica implements FlushScheduler.Flushable {
 
   /** A high watermark from before a truncation must not cover the records that come after it. */
   private void clampHighWatermark() {
+    if (log.endOffset() < highWatermark) {
+      progress.onCommittedRecordsDropped();
+    }
     highWatermark = Math.max(log.startOffset(), Math.min(highWatermark, log.endOffset()));
   }
 

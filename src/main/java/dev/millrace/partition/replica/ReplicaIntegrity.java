@@ -5,8 +5,8 @@ import dev.millrace.metadata.PartitionState;
 import java.util.OptionalLong;
 
 /**
- * Tracks whether a replica's log may be incomplete or stale. It does no I/O. Damage alone makes it
- * neither, as long as the log knows which offsets and epochs to ask the other replicas for.
+ * Tracks whether a replica's log may be incomplete. It does no I/O. Damage alone does not make it
+ * so, as long as the log knows which offsets and epochs to ask the other replicas for.
  */
 public final class ReplicaIntegrity {
   private final int node;
@@ -17,9 +17,6 @@ public final class ReplicaIntegrity {
    * The folder was missing, or an unreadable tail was cut, since the replica was last in the ISR.
    */
   private boolean mayHaveLostRecords;
-
-  /** Whether the log is known to be no older than the reassignment that is adding this replica. */
-  private boolean restartedForReassignment;
 
   ReplicaIntegrity(int node, Log log, boolean isNewLog) {
     this.node = node;
@@ -39,18 +36,6 @@ public final class ReplicaIntegrity {
     }
     mayHaveLostRecords = true;
     return OptionalLong.of(offset);
-  }
-
-  /**
-   * True once for each reassignment that adds this replica. Its log may date from before the
-   * partition was reassigned away, after which tombstones and markers did not wait for it.
-   */
-  public boolean takeNewlyAdded(PartitionState state) {
-    boolean isAdding = state.isAdding(node);
-    boolean isNewlyAdded = isAdding && !restartedForReassignment;
-    restartedForReassignment =
-        isAdding || (restartedForReassignment && state.reassignment() != null);
-    return isNewlyAdded;
   }
 
   /** Whether the controller would be wrong to rely on this replica after a clean stop. */

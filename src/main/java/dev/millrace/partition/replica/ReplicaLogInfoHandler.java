@@ -12,9 +12,6 @@ import java.util.UUID;
 
 /** Describes a replica's log to the controller, which compares logs when the ISR is empty. */
 public final class ReplicaLogInfoHandler {
-  /** Logs that differ further back than this are not compared, and the more recent one wins. */
-  private static final int MAX_EPOCHS = 100;
-
   private ReplicaLogInfoHandler() {}
 
   /** An offline replica responds too, so that it does not delay the election. */
@@ -36,18 +33,19 @@ public final class ReplicaLogInfoHandler {
     long validEnd = isOffline ? Math.min(log.syncedOffset(), end) : end;
     return new ReplicaLogInfo(
         incarnation,
-        replica.integrity().isIntact() && !isOffline,
+        replica.integrity().isIntact() && !replica.progress().hasLostRecords() && !isOffline,
         start,
         Math.max(start, validEnd),
         end,
-        latestEpochs(log, end));
+        latestEpochs(log, end),
+        replica.mark());
   }
 
   /** Newest first. */
   private static List<EpochEnd> latestEpochs(Log log, long endOffset) {
     List<EpochEnd> epochs = new ArrayList<>();
     int epoch = log.epochAt(endOffset - 1).orElse(-1);
-    while (epoch >= 0 && epochs.size() < MAX_EPOCHS) {
+    while (epoch >= 0 && epochs.size() < ReplicaLogInfo.MAX_EPOCHS) {
       EpochEnd end = log.endOfEpoch(epoch).orElseThrow();
       if (end.endOffset() <= log.startOffset() && !epochs.isEmpty()) {
         break;

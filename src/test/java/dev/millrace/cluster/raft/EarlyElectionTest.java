@@ -1,4 +1,5 @@
 package dev.millrace.cluster.raft;
+import dev.millrace.metadata.progress.NodeMark;
 
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -28,7 +29,7 @@ class EarlyElectionTest {
 
   @Test
   void aNodeThatIsStoppingVotesButDoesNotStand() {
-    assertThat(candidate(ready(1, 7), new NodeHeartbeat(node(2), Phase.STOPPING, null, 7)))
+    assertThat(candidate(ready(1, 7), new NodeHeartbeat(node(2), Phase.STOPPING, null, 7, 0, NodeMark.NONE)))
         .contains(1);
   }
 
@@ -42,7 +43,7 @@ class EarlyElectionTest {
   }
 
   private static NodeHeartbeat ready(int id, long version) {
-    return new NodeHeartbeat(node(id), Phase.READY, null, version);
+    return new NodeHeartbeat(node(id), Phase.READY, null, version, 0, NodeMark.NONE);
   }
 
   private static NodeInfo node(int id) {

@@ -12,6 +12,7 @@ import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.controller.ControllerRequest.AlterPartition;
 import dev.millrace.metadata.controller.ControllerRequest.CreateTopic;
+import dev.millrace.metadata.progress.NodeMark;
 import dev.millrace.metadata.settings.SettingChange;
 import dev.millrace.metadata.store.MetadataChangeCodec;
 import dev.millrace.model.PartitionId;
@@ -163,7 +164,8 @@ public final class ControllerFixture {
         if (!gone.contains(node.id()) && !unheard.contains(node.id())) {
           alive.put(
               node.id(),
-              new NodeHeartbeat(node, Phase.READY, cleanIncarnations.get(node.id()), seen));
+              new NodeHeartbeat(
+                  node, Phase.READY, cleanIncarnations.get(node.id()), seen, 0, NodeMark.NONE));
         }
       }
       decide(delta -> reconciler.reconcile(delta, alive, gone, nowMs));

@@ -3,9 +3,10 @@ package dev.millrace.metadata.controller;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
 import dev.millrace.metadata.ReplicaLogInfo;
-import dev.millrace.metadata.controller.ControllerRequest.ElectLeader;
 import dev.millrace.metadata.controller.ControllerRequest.ReassignPartition;
 import dev.millrace.metadata.controller.ControllerRequest.RemoveNode;
+import dev.millrace.metadata.progress.ReplicaMark;
+import dev.millrace.metadata.progress.ReplicaMark.Kind;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.PartitionId;
 import java.util.ArrayList;
@@ -57,9 +58,7 @@ class ControllerInvariantsTest {
       case 8 ->
           controller.decide(
               delta -> PartitionReassignments.reassign(delta, new ReassignPartition(id, null)));
-      case 9 ->
-          controller.decide(
-              delta -> LeaderElection.handle(delta, new ElectLeader(id, random.nextBoolean())));
+      case 9 -> controller.decide(delta -> LeaderElection.electPreferred(delta, id));
       case 10 ->
           controller.decide(
               delta -> PartitionReassignments.removeNode(delta, new RemoveNode(node)));
@@ -74,10 +73,26 @@ class ControllerInvariantsTest {
       logs.put(
           node,
           new ReplicaLogInfo(
-              controller.incarnationOf(node), random.nextBoolean(), 0, end, end, List.of()));
+              controller.incarnationOf(node),
+              random.nextBoolean(),
+              0,
+              end,
+              end,
+              List.of(),
+              new ReplicaMark(
+                  random.nextInt(3),
+                  ReplicaMark.UNKNOWN_EPOCH,
+                  List.of(Kind.values()).get(random.nextInt(3)))));
     }
     int epoch = controller.partitionState(id).leaderEpoch();
     controller.decide(delta -> UncleanRecoveryElection.elect(delta, id, epoch, logs));
+    if (random.nextBoolean()) {
+      controller.decide(
+          delta -> {
+            LeaderElection.requireLeaderless(delta, id);
+            UncleanRecoveryElection.electUncleanly(delta, id, epoch, logs);
+          });
+    }
   }
 
   private static List<Integer> someNodes(Random random) {

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.log.format.EpochEnd;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.ReplicaLogInfo;
-import dev.millrace.metadata.controller.ControllerRequest.ElectLeader;
+import dev.millrace.metadata.progress.ReplicaMark;
 import dev.millrace.model.PartitionId;
 import java.util.HashMap;
 import java.util.List;
@@ -116,7 +116,8 @@ class UncleanRecoveryElectionTest {
 
   @Test
   void anUncleanElectionGivesUpOnReplicasThatAreDown() {
-    controller.decide(delta -> LeaderElection.handle(delta, new ElectLeader(id, true)));
+    int epoch = controller.partitionState(id).leaderEpoch();
+    controller.decide(delta -> UncleanRecoveryElection.electUncleanly(delta, id, epoch, logs));
 
     assertThat(controller.partitionState(id).leader()).isEqualTo(3);
     assertThat(controller.partitionState(id).candidates().eligible()).isEmpty();
@@ -132,14 +133,26 @@ class UncleanRecoveryElectionTest {
     logs.put(
         node,
         new ReplicaLogInfo(
-            controller.incarnationOf(node), true, 0, end, end, List.of(newestFirst)));
+            controller.incarnationOf(node),
+            true,
+            0,
+            end,
+            end,
+            List.of(newestFirst),
+            ReplicaMark.NONE));
   }
 
   private void holdsDamaged(int node, long damagedAt, EpochEnd end) {
     logs.put(
         node,
         new ReplicaLogInfo(
-            controller.incarnationOf(node), false, 0, damagedAt, end.endOffset(), List.of(end)));
+            controller.incarnationOf(node),
+            false,
+            0,
+            damagedAt,
+            end.endOffset(),
+            List.of(end),
+            ReplicaMark.NONE));
   }
 
   private int elected() {

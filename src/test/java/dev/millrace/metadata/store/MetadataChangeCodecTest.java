@@ -7,7 +7,10 @@ import dev.millrace.config.HostPort;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.NodeInfo;
 import dev.millrace.metadata.NodeRegistration;
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.PartitionState.LeaderCandidates;
 import dev.millrace.metadata.Placement;
+import dev.millrace.metadata.progress.NodeMark;
 import java.io.EOFException;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -57,6 +60,28 @@ class MetadataChangeCodecTest {
             new MetadataChange.PlacementChanged(id, Placement.GIVEN_COUNT),
             new MetadataChange.PlacementChanged(id, Placement.GIVEN_NODES),
             new MetadataChange.BalanceDue(true)));
+  }
+
+  @Test
+  void aNodesMarkAndAPartitionsResumeOffset() {
+    var state = new PartitionState(1, 2, 3, List.of(1), List.of(1), LeaderCandidates.NONE, null, 4);
+    assertStoredAs(
+        "20"
+            + "00000001"
+            + "0000000000000002"
+            + "0000000000000003"
+            + "03"
+            + "00000000000000000000000000000002"
+            + "00000001"
+            + "000000010000000200000003"
+            + "000100000001"
+            + "000100000001"
+            + "000000000000"
+            + "02"
+            + "0000000000000004",
+        List.of(
+            new MetadataChange.NodeMarked(1, new NodeMark(2, 3)),
+            new MetadataChange.PartitionsAdded(new UUID(0, 2), List.of(state))));
   }
 
   @Test

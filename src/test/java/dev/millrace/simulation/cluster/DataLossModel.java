@@ -55,6 +55,10 @@ public final class DataLossModel {
     everDamaged.add(batch);
   }
 
+  boolean hasHadDamage() {
+    return !everDamaged.isEmpty();
+  }
+
   boolean wasDamaged(StoredBatch batch) {
     return everDamaged.contains(batch);
   }

@@ -114,7 +114,7 @@ public final class PlantedBrokerBugs {
                 : message);
   }
 
-  private static PlantedBug inResponses(UnaryOperator<Object> forgery) {
+  static PlantedBug inResponses(UnaryOperator<Object> forgery) {
     return inMessages(
         message ->
             message instanceof Envelope.Response response

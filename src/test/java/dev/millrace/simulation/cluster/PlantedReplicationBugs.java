@@ -1,6 +1,8 @@
 package dev.millrace.simulation.cluster;
 
 import dev.millrace.bus.Address;
+import dev.millrace.metadata.ReplicaLogInfo;
+import dev.millrace.metadata.progress.ReplicaMark;
 import dev.millrace.model.MemoryPayload;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Payload;
@@ -115,6 +117,22 @@ public final class PlantedReplicationBugs {
               return result;
             });
     return (to, envelope) -> repeat.alter(to, watch.alter(to, envelope));
+  }
+
+  /** In an election, an emptied folder or an old copy passes for a complete log. */
+  public static PlantedBug hidingMarks() {
+    return PlantedBrokerBugs.inResponses(
+        value ->
+            value instanceof ReplicaLogInfo real
+                ? new ReplicaLogInfo(
+                    real.incarnation(),
+                    true,
+                    real.startOffset(),
+                    real.validEndOffset(),
+                    real.endOffset(),
+                    real.epochs(),
+                    ReplicaMark.NONE)
+                : value);
   }
 
   static PlantedBug inResults(BiFunction<ReplicaFetchResponse, FetchResult, FetchResult> change) {

@@ -10,11 +10,13 @@ import dev.millrace.disk.FakeDisk.Operation;
 import dev.millrace.group.GroupService;
 import dev.millrace.log.wal.WalLimits;
 import dev.millrace.metadata.LocalHeartbeat;
+import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.NodeHeartbeat.Phase;
 import dev.millrace.metadata.NodeInfo;
 import dev.millrace.metadata.controller.Controller;
 import dev.millrace.metadata.controller.ControllerLimits;
+import dev.millrace.metadata.progress.NodeProgress;
 import dev.millrace.metadata.store.MetadataLog;
 import dev.millrace.model.StartupException;
 import dev.millrace.partition.PartitionService;
@@ -72,6 +74,7 @@ public final class SimulatedMachine {
   private SimulatedLoop loop;
   private MetadataView view;
   private DiskReserve reserve;
+  private NodeProgress progress;
   private LocalHeartbeat own;
   private SimulatedHeartbeats heartbeats;
   private RpcEndpoint rpc;
@@ -201,7 +204,12 @@ public final class SimulatedMachine {
             loops,
             1,
             1);
-    own = new LocalHeartbeat(self, cleanIncarnation, view);
+    try {
+      progress = NodeProgress.open(disk, TOPICS.getParent());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    own = new LocalHeartbeat(self, cleanIncarnation, progress, view);
     heartbeats = new SimulatedHeartbeats(cluster, id, loop, own);
     MetadataLog metadataLog = cluster.raft.join(id, loop, view);
     var limits = new ControllerLimits(1, 100, 100, cluster.initialNodes);
@@ -270,6 +278,22 @@ public final class SimulatedMachine {
     cluster.partitions().forEach(partition -> partition.lossModel().onLoss(this, 0));
   }
 
+  /** As a snapshot of the volume takes it, whether the node runs or not. */
+  public DataFolderCopy copyDataFolder() {
+    return DataFolderCopy.of(disk, folderId, cleanIncarnation);
+  }
+
+  public void restore(DataFolderCopy copy) {
+    log("gets an old copy of its data folder");
+    replaceDisk();
+    copy.restore(TOPICS.getParent(), disk);
+    folderId = copy.folderId();
+    cleanIncarnation = copy.cleanIncarnation();
+    needsReplay = true;
+    replayedCopy = null;
+    cluster.partitions().forEach(partition -> partition.lossModel().onLoss(this, 0));
+  }
+
   public void failSyncs(boolean fail) {
     syncsFail = fail;
     disk.failSyncs(fail);
@@ -289,6 +313,11 @@ public final class SimulatedMachine {
 
   private void replaceDisk() {
     disk = new FakeDisk(cluster.random.between(0, 1 << 30));
+    try {
+      disk.createDirectoriesDurably(TOPICS.getParent());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
     disk.watch(this::onDiskOperation);
     folderId = cluster.random.id();
     needsReplay = false;
@@ -323,8 +352,10 @@ public final class SimulatedMachine {
       return;
     }
     var folders = new TopicFolders(disk, TOPICS);
+    Metadata metadata = view.current();
+    progress.onRegistered(metadata.version(), metadata.markOf(id), metadata.partitionsOn(id));
     try {
-      folders.deleteStale(view.current(), id);
+      folders.deleteStale(metadata, id, progress);
     } catch (IOException halted) {
       return;
     }
@@ -349,6 +380,7 @@ public final class SimulatedMachine {
             owners,
             view,
             folders,
+            progress,
             reserve,
             METERS,
             walLimits,

@@ -9,6 +9,11 @@ public record StoredBatch(long offset, long nextOffset, long producer, int seque
         batch.baseOffset(), batch.nextOffset(), batch.producerId(), batch.baseSequence());
   }
 
+  /** False for a batch that only skips the offsets of lost records. */
+  public boolean hasRecords() {
+    return producer != Batch.NO_PRODUCER;
+  }
+
   public int nextSequence() {
     return sequence + (int) (nextOffset - offset);
   }

@@ -36,6 +36,7 @@ public final class TrackedPartition {
   private final List<AllowedLoss> allowedLosses = new ArrayList<>();
   private final Map<Integer, UUID> servingIncarnations = new HashMap<>();
   private final Map<Integer, Integer> leaders = new HashMap<>();
+  private final List<StoredBatch> destroyed = new ArrayList<>();
   private Topic topic;
   private PartitionState partitionState;
   private long deletableBelow;
@@ -94,6 +95,14 @@ public final class TrackedPartition {
     mayElectUncleanly = true;
   }
 
+  /** A partition may wait for an operator only if every replica that was relied on lost data. */
+  public void requireCauseToWait() {
+    cluster.trace.cover(Coverage.EXCUSED_BY_AN_OPERATOR_WHO_WAS_AWAITED);
+    Invariant.THE_CLUSTER_SETTLES.require(
+        lossModel.intactUpTo() < Long.MAX_VALUE || lossModel.hasHadDamage(),
+        () -> this + " waits for an operator without cause");
+  }
+
   public StoredLog storedOn(int node) {
     return StoredLog.read(cluster.machine(node).recoverableFiles(), folder);
   }
@@ -117,6 +126,14 @@ public final class TrackedPartition {
             .anyMatch(it -> epoch < it.epoch() && batch.nextOffset() > it.offset())) {
       return;
     }
+    for (StoredBatch gone : batch.hasRecords() ? destroyed : List.<StoredBatch>of()) {
+      Invariant.NO_OFFSET_IS_USED_TWICE.require(
+          gone.equals(batch)
+              || !gone.hasRecords()
+              || gone.nextOffset() <= batch.offset()
+              || batch.nextOffset() <= gone.offset(),
+          () -> this + " gives " + batch + " the offsets of " + gone);
+    }
     Map.Entry<Long, ExposedBatch> below = exposed.lowerEntry(batch.nextOffset());
     if (below != null && below.getValue().batch().nextOffset() > batch.offset()) {
       ExposedBatch earlier = below.getValue();
@@ -132,7 +149,9 @@ public final class TrackedPartition {
     StoredBatch duplicate =
         bySequence.put(new ProducerSequence(batch.producer(), batch.sequence()), batch);
     Invariant.NOTHING_IS_STORED_TWICE_OR_OUT_OF_ORDER.require(
-        duplicate == null || Math.min(duplicate.offset(), batch.offset()) < deletableBelow,
+        duplicate == null
+            || !batch.hasRecords()
+            || Math.min(duplicate.offset(), batch.offset()) < deletableBelow,
         () -> this + " has both " + duplicate + " and " + batch);
     for (int node : partitionState.isr()) {
       if (lossModel.intactUpTo(node) >= batch.nextOffset() && !lossModel.wasDamaged(batch)) {
@@ -213,8 +232,13 @@ public final class TrackedPartition {
     }
   }
 
-  /** A fault has taken every copy, and perhaps every sign of the batch's offsets. */
-  public void forget(StoredBatch batch) {
+  /**
+   * A fault has taken every copy. Its offsets may be used again only if it left no sign of them.
+   */
+  public void forget(StoredBatch batch, boolean leftSigns) {
+    if (leftSigns) {
+      destroyed.add(batch);
+    }
     exposed.remove(batch.offset());
     bySequence.remove(new ProducerSequence(batch.producer(), batch.sequence()));
   }

@@ -94,6 +94,7 @@ public final class ConvergenceCheck {
         invariant,
         TIMEOUT_MS,
         () -> {
+          operator.giveUpOnLostRecords();
           cluster.partitions().forEach(this::deleteUnrecoverableRecords);
           return awaited.get();
         });
@@ -165,7 +166,7 @@ public final class ConvergenceCheck {
     for (StoredBatch batch : log.batches()) {
       StoredBatch before = latest.put(batch.producer(), batch);
       Invariant.NOTHING_IS_STORED_TWICE_OR_OUT_OF_ORDER.require(
-          before == null || before.nextSequence() == batch.sequence(),
+          before == null || !batch.hasRecords() || before.nextSequence() == batch.sequence(),
           () -> partition + " has " + batch + " after " + before);
     }
   }

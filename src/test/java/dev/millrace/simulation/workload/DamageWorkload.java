@@ -23,14 +23,18 @@ public final class DamageWorkload {
   private final FaultInjector faults;
   private final TrackedPartition partition;
   private final SoundCopies copies;
+  private final FolderFaults folders;
+  private final SimulatedOperator operator;
 
   public DamageWorkload(SimulatedCluster cluster) {
     this.cluster = cluster;
     random = cluster.random;
     faults = new FaultInjector(cluster);
     String segmentMs = "segment.ms=" + random.pick(List.of(1000, 1000, 60_000));
-    partition = new SimulatedOperator(cluster).createAndAwait("t", 1, segmentMs).get(0);
+    operator = new SimulatedOperator(cluster);
+    partition = operator.createAndAwait("t", 1, segmentMs).get(0);
     copies = new SoundCopies(cluster, partition);
+    folders = new FolderFaults(cluster, partition, copies);
   }
 
   /** The kinds of damage. Each run draws a few. */
@@ -43,7 +47,12 @@ public final class DamageWorkload {
         () -> faults.whileDown(anyMachine(), segments::flipBit),
         () -> cluster.machines().forEach(each -> faults.whileDown(each, segments::flipBit)),
         () -> faults.whileDown(anyMachine(), segments::shortenOrDeleteSegment),
-        () -> faults.whileDown(anyMachine(), segments::loseSnapshots));
+        () -> faults.whileDown(anyMachine(), segments::loseSnapshots),
+        () -> faults.whileDown(anyMachine(), folders::emptyFolder),
+        () -> faults.whileDown(anyMachine(), folders::restoreFolder),
+        () -> faults.whileDown(anyMachine(), folders::restoreDataFolder),
+        () -> faults.whileDown(anyMachine(), folders::replaceDisk),
+        () -> cluster.machines().forEach(each -> faults.whileDown(each, folders::harmOrSpare)));
   }
 
   public void run() {
@@ -55,6 +64,9 @@ public final class DamageWorkload {
     int disruptionPercent = random.between(10, 30);
     while (cluster.scheduler.nowMs() < firstFaultMs + FAULT_PERIOD_MS) {
       producer.step();
+      if (random.percent(10)) {
+        folders.takeCopy(anyMachine());
+      }
       if (random.percent(20)) {
         consumer.rewind();
       }
@@ -113,7 +125,13 @@ public final class DamageWorkload {
   /** Checks for a loss first, which would else show only as a timeout. */
   private void await(Invariant invariant, Supplier<List<String>> awaited) {
     try {
-      cluster.await(invariant, TIMEOUT_MS, awaited);
+      cluster.await(
+          invariant,
+          TIMEOUT_MS,
+          () -> {
+            operator.giveUpOnLostRecords();
+            return awaited.get();
+          });
     } catch (AssertionError failure) {
       copies.requireKept();
       throw failure;

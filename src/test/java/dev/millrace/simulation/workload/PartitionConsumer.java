@@ -47,7 +47,7 @@ public final class PartitionConsumer {
   }
 
   /** The listener gets the batches, unless the read fails. */
-  void readAt(long from, Consumer<List<StoredBatch>> onServed) {
+  public void readAt(long from, Consumer<List<StoredBatch>> onServed) {
     LeaderRoute.find(cluster, partition.id())
         .ifPresent(
             route ->

@@ -1,5 +1,6 @@
 package dev.millrace.simulation.workload;
 
+import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.NodeRegistration;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.controller.ControllerRequest.ChangeSettings;
@@ -9,6 +10,7 @@ import dev.millrace.metadata.controller.ControllerRequest.ElectLeader;
 import dev.millrace.metadata.controller.ControllerRequest.ReassignPartition;
 import dev.millrace.metadata.controller.ControllerRequest.RemoveNode;
 import dev.millrace.metadata.settings.SettingChange;
+import dev.millrace.model.PartitionId;
 import dev.millrace.partition.api.PartitionRequest.DeleteRecords;
 import dev.millrace.simulation.cluster.Invariant;
 import dev.millrace.simulation.cluster.LeaderRoute;
@@ -19,7 +21,9 @@ import dev.millrace.simulation.cluster.TrackedPartition;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
@@ -27,9 +31,11 @@ import java.util.stream.Stream;
 public final class SimulatedOperator {
   private static final int MAX_NODES = 5;
   private static final long CREATE_TIMEOUT_MS = 40_000;
+  private static final long PATIENCE_MS = 2000;
 
   private final SimulatedCluster cluster;
   private final SeededRandom random;
+  private final Map<PartitionId, Long> waitingSinceMs = new HashMap<>();
   private int topics;
 
   public SimulatedOperator(SimulatedCluster cluster) {
@@ -65,6 +71,33 @@ public final class SimulatedOperator {
         }
       }
     };
+  }
+
+  /**
+   * Elects where the controller asks for it, which is with every replica up. That excuses no loss:
+   * the election must still keep all that a replica has.
+   */
+  public void giveUpOnLostRecords() {
+    Metadata metadata = cluster.raft.committed();
+    metadata.forEachPartition(
+        (id, state) -> {
+          boolean waits =
+              !state.hasLeader()
+                  && !state.candidates().hasComplete()
+                  && state.replicas().stream().allMatch(metadata::isUp);
+          if (!waits) {
+            waitingSinceMs.remove(id);
+          } else if (cluster.scheduler.nowMs()
+                  - waitingSinceMs.computeIfAbsent(id, unused -> cluster.scheduler.nowMs())
+              > PATIENCE_MS) {
+            waitingSinceMs.remove(id);
+            cluster.partitions().stream()
+                .filter(each -> each.id().equals(id))
+                .forEach(TrackedPartition::requireCauseToWait);
+            cluster.trace.log("operator: give up on what " + id + " has lost");
+            cluster.callController(new ElectLeader(id, true));
+          }
+        });
   }
 
   public void createTopic() {
@@ -161,8 +194,9 @@ public final class SimulatedOperator {
   }
 
   private void deleteRecords(TrackedPartition partition) {
-    int end = (int) partition.exposedEndOffset();
-    deleteBefore(partition, random.percent(30) ? end : random.between(0, end));
+    long end = partition.exposedEndOffset();
+    deleteBefore(
+        partition, random.percent(30) ? end : end - random.between(0, (int) Math.min(end, 1000)));
   }
 
   private void replaceTopic(TrackedPartition partition) {

@@ -31,6 +31,8 @@ final class SoundCopies {
   /** A fault has taken the last sound copy of these. */
   private final Set<StoredBatch> destroyed = new HashSet<>();
 
+  private boolean hasAllBeenNoticeable = true;
+
   SoundCopies(SimulatedCluster cluster, TrackedPartition partition) {
     this.cluster = cluster;
     this.partition = partition;
@@ -38,6 +40,12 @@ final class SoundCopies {
 
   /** Runs a fault that may destroy stored bytes. Every such fault must go through here. */
   void harm(SimulatedMachine machine, Runnable fault) {
+    hasAllBeenNoticeable = false;
+    harmNoticeably(machine, fault);
+  }
+
+  /** For a fault that the node's marks must show, so that no offset may be used again. */
+  void harmNoticeably(SimulatedMachine machine, Runnable fault) {
     // Disks fail seldom, so whatever another replica has by then is durable.
     cluster.machines().forEach(each -> each.disk().writeBack());
     requireKept();
@@ -56,7 +64,7 @@ final class SoundCopies {
     for (StoredBatch batch : withoutCopy(logs())) {
       cluster.trace.log("the last sound copy of " + batch + " is destroyed");
       destroyed.add(batch);
-      partition.forget(batch);
+      partition.forget(batch, hasAllBeenNoticeable);
     }
   }
 

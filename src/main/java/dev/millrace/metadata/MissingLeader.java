@@ -1,0 +1,18 @@
+package dev.millrace.metadata;
+
+/** Says why a partition has no leader, for a client's error and for the node's log. */
+public final class MissingLeader {
+  private MissingLeader() {}
+
+  public static String describe(Topic topic, int index, Metadata metadata) {
+    PartitionState state = topic.partitions().get(index);
+    String partition = topic.name() + "-" + index;
+    if (state.candidates().hasComplete() || !state.replicas().stream().allMatch(metadata::isUp)) {
+      return partition + " has no leader just now";
+    }
+    return ("%s has no leader, because no replica is known to have all its records. Put the missing"
+            + " files back, or give up on those records with: millrace cluster elect %s"
+            + " --partition %d --unclean")
+        .formatted(partition, topic.name(), index);
+  }
+}

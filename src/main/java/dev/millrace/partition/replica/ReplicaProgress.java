@@ -1,0 +1,110 @@
+package dev.millrace.partition.replica;
+
+import dev.millrace.log.Log;
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.progress.ReplicaMark;
+import dev.millrace.metadata.progress.ReplicaMark.Kind;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Compares a replica's log with the mark that its node has kept of it, and so knows an emptied
+ * folder or an old copy from a complete log. It gives the marks to keep, and does no I/O.
+ */
+public final class ReplicaProgress {
+  private static final int NOT_SEEN = -2;
+
+  private final int node;
+  private final Log log;
+  private final long restoredHighWatermark;
+
+  /** The stored mark, for as long as the log falls short of it. */
+  private @Nullable ReplicaMark missed;
+
+  /** See {@link Kind#INCOMPLETE}. */
+  private boolean isIncomplete;
+
+  /** Whether other replicas may have removed tombstones and markers that this log has not got. */
+  private boolean mayPredateCompaction;
+
+  private int partitionEpoch = NOT_SEEN;
+
+  ReplicaProgress(int node, Log log, ReplicaMark stored) {
+    this.node = node;
+    this.log = log;
+    boolean isHeld = holds(stored);
+    restoredHighWatermark = Math.max(log.startOffset(), isHeld ? stored.offset() : 0);
+    missed = isHeld ? null : stored;
+    isIncomplete = stored.isIncomplete() || (!isHeld && stored.kind() != Kind.EXACT);
+    mayPredateCompaction = hasLostRecords();
+  }
+
+  /** Whether the log lacks records that it once had, or may. */
+  public boolean hasLostRecords() {
+    return missed != null || isIncomplete;
+  }
+
+  /**
+   * The controller elects a partition's only replica without asking about its log, so that replica
+   * has to refuse. It may lead once an operator has given up on what it lacks.
+   */
+  public boolean mustNotLead(PartitionState state) {
+    return hasLostRecords()
+        && state.replicationFactor() == 1
+        && state.leader() == node
+        && (missed == null ? restoredHighWatermark : missed.offset()) >= state.resumeOffset();
+  }
+
+  /** True once, each time that the log may have missed what compaction has removed since. */
+  public boolean takeMayPredateCompaction() {
+    boolean was = mayPredateCompaction;
+    mayPredateCompaction = false;
+    return was;
+  }
+
+  long restoredHighWatermark() {
+    return restoredHighWatermark;
+  }
+
+  void onPartitionState(PartitionState state) {
+    // A move off this node and one back take two epochs, and tombstones do not wait in between.
+    mayPredateCompaction |= state.isAdding(node) && state.partitionEpoch() - 2 >= partitionEpoch;
+    partitionEpoch = state.partitionEpoch();
+    // Nobody compares logs with such a mark any more, so it cannot show that this one is whole.
+    isIncomplete |= missed != null && missed.offset() < state.resumeOffset();
+    if (state.isr().contains(node) && !mustNotLead(state)) {
+      missed = null;
+      isIncomplete = false;
+      mayPredateCompaction = false;
+    }
+  }
+
+  void onCommittedRecordsDropped() {
+    isIncomplete = true;
+  }
+
+  /** {@code isClosed} says that the log is flushed, and takes no more appends. */
+  ReplicaMark mark(long highWatermark, boolean isClosed) {
+    long offset = Math.min(highWatermark, log.syncedOffset());
+    if (missed != null && offset >= missed.offset()) {
+      missed = null;
+    }
+    Kind kind = isClosed && offset == log.endOffset() && offset > 0 ? Kind.EXACT : Kind.AT_LEAST;
+    ReplicaMark mark = missed == null ? new ReplicaMark(offset, epochBefore(offset), kind) : missed;
+    return isIncomplete ? mark.as(Kind.INCOMPLETE) : mark;
+  }
+
+  private boolean holds(ReplicaMark mark) {
+    int epoch = epochBefore(mark.offset());
+    return mark.offset() <= log.endOffset()
+        && (epoch == mark.epoch()
+            || epoch == ReplicaMark.UNKNOWN_EPOCH
+            || mark.epoch() == ReplicaMark.UNKNOWN_EPOCH);
+  }
+
+  /** Damage that recovery met may hide the start of an epoch. */
+  private int epochBefore(long offset) {
+    return offset <= log.startOffset() || log.damage().hidesEpochAt(offset - 1)
+        ? ReplicaMark.UNKNOWN_EPOCH
+        : log.epochAt(offset - 1).orElse(ReplicaMark.UNKNOWN_EPOCH);
+  }
+}
