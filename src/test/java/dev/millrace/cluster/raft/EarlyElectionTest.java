@@ -1,5 +1,4 @@
 package dev.millrace.cluster.raft;
-import dev.millrace.metadata.progress.NodeMark;
 
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -8,6 +7,7 @@ import dev.millrace.cluster.peer.Voter;
 import dev.millrace.metadata.NodeHeartbeat;
 import dev.millrace.metadata.NodeHeartbeat.Phase;
 import dev.millrace.metadata.NodeInfo;
+import dev.millrace.metadata.progress.NodeMark;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,7 +29,9 @@ class EarlyElectionTest {
 
   @Test
   void aNodeThatIsStoppingVotesButDoesNotStand() {
-    assertThat(candidate(ready(1, 7), new NodeHeartbeat(node(2), Phase.STOPPING, null, 7, 0, NodeMark.NONE)))
+    assertThat(
+            candidate(
+                ready(1, 7), new NodeHeartbeat(node(2), Phase.STOPPING, null, 7, 0, NodeMark.NONE)))
         .contains(1);
   }
 
