@@ -25,6 +25,7 @@ import dev.millrace.group.store.GroupValue;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -54,6 +55,7 @@ final class Group implements GroupStore {
   private @Nullable GroupMembership membership;
   private GroupValue.@Nullable EmptySince emptySince;
   private boolean hasDoubtfulMembers;
+  private final List<GroupKey> doubtfulPending = new ArrayList<>(0);
 
   Group(String id, GroupContext context, GroupEffects effects, MemoryQuota shared) {
     this.id = id;
@@ -117,16 +119,26 @@ final class Group implements GroupStore {
   void doubt(GroupKey key) {
     if (key instanceof GroupKey.Offset offset) {
       offsets.doubt(offset.partition());
+    } else if (key instanceof GroupKey.PendingOffset) {
+      doubtfulPending.add(key);
     }
     hasDoubtfulMembers |= key instanceof GroupKey.Member || key.equals(GroupKey.METADATA);
   }
 
-  boolean hasDoubtfulMembers() {
-    return hasDoubtfulMembers;
+  /**
+   * Call after loading. A pending offset's transaction may have ended in the lost records, and its
+   * producer's next commit would then apply it.
+   */
+  void dropDoubtful() {
+    doubtfulPending.forEach(key -> write(key, null));
+    doubtfulPending.clear();
+    if (hasDoubtfulMembers) {
+      dropMembers();
+    }
   }
 
   /** They rejoin by themselves. The metadata goes last, since it takes the membership with it. */
-  void dropMembers() {
+  private void dropMembers() {
     stored.keySet().stream()
         .filter(GroupKey.Member.class::isInstance)
         .toList()

@@ -109,9 +109,9 @@ final class GroupCoordinator implements CoordinatorShard<GroupRecord> {
 
   @Override
   public void onLoaded() {
-    List.copyOf(groups.values()).stream()
-        .filter(Group::hasDoubtfulMembers)
-        .forEach(group -> update(group, Group::dropMembers));
+    if (loss != null) {
+      List.copyOf(groups.values()).forEach(group -> update(group, Group::dropDoubtful));
+    }
     memberships(GroupMembership.class).forEach(GroupMembership::onLoaded);
     expiryTimer.schedule(expiryPeriodMs());
   }

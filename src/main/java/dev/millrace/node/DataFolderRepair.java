@@ -13,10 +13,13 @@ import dev.millrace.partition.TopicFolders;
 import dev.millrace.partition.TopicFolders.LogLocation;
 import dev.millrace.partition.repair.OfflineLogRepair;
 import dev.millrace.record.Batch;
+import dev.millrace.record.TransactionMarker;
 import dev.millrace.transaction.TransactionLogFormat;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Makes a stopped node's damaged folder usable. Backs {@code millrace log repair}. */
 public final class DataFolderRepair {
@@ -27,6 +30,8 @@ public final class DataFolderRepair {
     void onRepaired(String topic, int partition, LossAcceptor.Outcome outcome);
 
     void onLogChecked();
+
+    void onLogsLeftToCluster();
   }
 
   /** The topics whose records can be checked beyond their checksum. */
@@ -35,29 +40,41 @@ public final class DataFolderRepair {
 
   private DataFolderRepair() {}
 
+  /** One damaged range, by any of its offsets. */
+  public record Target(String topic, int partition, long offset) {
+    boolean isIn(LogLocation log) {
+      return log.topic().equals(topic) && log.id().index() == partition;
+    }
+  }
+
   /**
-   * Blocks. The damaged bytes are kept under {@code damaged/} in the folder.
-   *
-   * @param evenInCluster other replicas would take the gaps that this leaves for sound
+   * Blocks. The damaged bytes are kept under {@code damaged/} in the folder. In a cluster, records
+   * are given up only at a target: other replicas may have the rest, and would copy the gaps.
    */
-  public static void run(Disk disk, Path path, boolean evenInCluster, Listener listener)
+  public static void run(Disk disk, Path path, @Nullable Target target, Listener listener)
       throws IOException {
     try (DataFolder folder = DataFolder.openExisting(disk, path)) {
-      if (!evenInCluster && ClusterFolder.isInCluster(disk, folder.path())) {
-        throw new StartupException(
-            path
-                + " belongs to a cluster, whose nodes repair each other. If `millrace cluster`"
-                + " shows that the records are lost on every replica, add --in-cluster");
-      }
       long nowMs = System.currentTimeMillis();
       Path kept = folder.path().resolve("damaged").resolve(String.valueOf(nowMs));
       var topics = new TopicFolders(disk, folder.topics());
       replayWal(topics, kept, nowMs, listener);
+      if (target == null && ClusterFolder.isInCluster(disk, folder.path())) {
+        listener.onLogsLeftToCluster();
+        return;
+      }
+      List<LogLocation> logs =
+          topics.logs().stream().filter(log -> target == null || target.isIn(log)).toList();
+      if (target != null && logs.isEmpty()) {
+        throw new StartupException(
+            "%s has no partition %d of %s".formatted(path, target.partition(), target.topic()));
+      }
+      Long onlyOffset = target == null ? null : target.offset();
       var repair = new OfflineLogRepair(disk, topics.wal());
-      for (LogLocation log : topics.logs()) {
+      for (LogLocation log : logs) {
         Path keptOfLog = kept.resolve(folder.topics().relativize(log.folder()));
         repair
-            .repair(log.id(), log.folder(), keptOfLog, batch -> decodes(log.topic(), batch))
+            .repair(
+                log.id(), log.folder(), onlyOffset, keptOfLog, batch -> decodes(log.topic(), batch))
             .forEach(outcome -> listener.onRepaired(log.topic(), log.id().index(), outcome));
         listener.onLogChecked();
       }
@@ -87,6 +104,9 @@ public final class DataFolderRepair {
   private static boolean decodes(String topic, Batch batch) {
     CoordinatorRecordSerde<?> serde = SERDES.get(topic);
     try {
+      if (batch.isControl()) {
+        return TransactionMarker.of(batch).producerId() >= 0;
+      }
       return serde != null && serde.decodeAll(batch).size() == batch.recordCount();
     } catch (BrokerException wronglyCorrected) {
       return false;

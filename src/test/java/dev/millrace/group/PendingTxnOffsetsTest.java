@@ -9,6 +9,7 @@ import static dev.millrace.model.ErrorCode.INVALID_COMMIT_OFFSET_SIZE;
 import static dev.millrace.model.ErrorCode.INVALID_TXN_STATE;
 import static dev.millrace.model.ErrorCode.STALE_MEMBER_EPOCH;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.group.api.CommittedOffset;
 import dev.millrace.group.api.GroupRequest.DeleteGroup;
@@ -220,6 +221,18 @@ class PendingTxnOffsetsTest {
     assertThat(unstable()).hasSize(2);
     fixture.leave(first.id);
     assertRefused(FENCED_MEMBER_EPOCH, () -> commitInTxn(null, earlier, 1 - moved));
+  }
+
+  @Test
+  void anOffsetWhoseAbortIsLostIsNotAppliedByItsProducersNextCommit() {
+    commitInTxn(PRODUCER, 10, 5);
+    int beforeAbort = fixture.log.size();
+    completeTxn(PRODUCER, false, 11);
+    fixture.reloadWithout(beforeAbort, fixture.log.size());
+
+    completeTxn(PRODUCER, true, 20);
+
+    assertThatThrownBy(fixture::offsets).hasMessageContaining("unknown until they are set anew");
   }
 
   private PartitionId partition(int index) {

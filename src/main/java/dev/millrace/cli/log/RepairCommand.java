@@ -13,6 +13,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
@@ -31,10 +33,19 @@ final class RepairCommand implements Callable<Integer>, DataFolderRepair.Listene
   @Parameters(paramLabel = "FOLDER", description = "The node's data folder.")
   private Path folder = Path.of("");
 
-  @Option(
-      names = "--in-cluster",
-      description = "Repair a cluster's node too. Only for records that no replica has.")
-  private boolean inCluster;
+  @ArgGroup(exclusive = false, heading = "%nOnly one range, as a cluster's node requires:%n")
+  private @Nullable Range only;
+
+  static final class Range {
+    @Option(names = "--topic", required = true, description = "The range's topic.")
+    private String topic = "";
+
+    @Option(names = "--partition", required = true, description = "Its partition.")
+    private int partition;
+
+    @Option(names = "--offset", required = true, description = "Any of its offsets.")
+    private long offset;
+  }
 
   @Mixin private OutputOptions output = new OutputOptions();
 
@@ -45,7 +56,9 @@ final class RepairCommand implements Callable<Integer>, DataFolderRepair.Listene
 
   @Override
   public Integer call() throws IOException {
-    DataFolderRepair.run(new RealDisk(), folder, inCluster, this);
+    var target =
+        only == null ? null : new DataFolderRepair.Target(only.topic, only.partition, only.offset);
+    DataFolderRepair.run(new RealDisk(), folder, target, this);
     if (output.isJson()) {
       output.json(
           Map.of("logs", logs, "repaired", places, "lostOffsets", lostOffsets, "repairs", listed));
@@ -99,9 +112,19 @@ final class RepairCommand implements Callable<Integer>, DataFolderRepair.Listene
     logs++;
   }
 
+  @Override
+  public void onLogsLeftToCluster() {
+    output
+        .terminal()
+        .note(
+            "This node belongs to a cluster, whose nodes repair each other's logs. To give up a"
+                + " range that `millrace cluster` shows as lost, name it with --topic, --partition"
+                + " and --offset.");
+  }
+
   private static String consequenceIn(String topic) {
     return switch (topic) {
-      case Topic.GROUPS -> " Some groups may be back at earlier offsets, or have none.";
+      case Topic.GROUPS -> " Some groups may be back at earlier offsets, or have none: check them.";
       case Topic.TRANSACTIONS -> " Transactions of that time may stay open, or be aborted in part.";
       default -> "";
     };

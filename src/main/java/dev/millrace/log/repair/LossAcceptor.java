@@ -4,9 +4,12 @@ import dev.millrace.disk.Disk;
 import dev.millrace.disk.DiskFile;
 import dev.millrace.log.segment.DamagedRange;
 import dev.millrace.log.state.KnownDamage;
+import dev.millrace.log.txn.AbortedTxnCache;
 import dev.millrace.model.Workers;
+import dev.millrace.record.AbortedTxn;
 import dev.millrace.record.Batch;
 import dev.millrace.record.BatchBuilder;
+import dev.millrace.record.TransactionMarker;
 import io.vertx.core.Future;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -36,6 +39,7 @@ public final class LossAcceptor implements RepairSource {
   private final Disk disk;
   private final Workers workers;
   private final KnownDamage damage;
+  private final AbortedTxnCache aborts;
   private final Path keptFolder;
   private final Predicate<Batch> acceptsCorrection;
   private final NavigableMap<Long, Outcome> outcomes = new TreeMap<>();
@@ -45,11 +49,13 @@ public final class LossAcceptor implements RepairSource {
       Disk disk,
       Workers workers,
       KnownDamage damage,
+      AbortedTxnCache aborts,
       Path keptFolder,
       Predicate<Batch> acceptsCorrection) {
     this.disk = disk;
     this.workers = workers;
     this.damage = damage;
+    this.aborts = aborts;
     this.keptFolder = keptFolder;
     this.acceptsCorrection = acceptsCorrection;
   }
@@ -79,9 +85,24 @@ public final class LossAcceptor implements RepairSource {
     if (!outcomes.containsKey(from)) {
       outcomes.put(from, new Outcome(request.offset(), to, isCorrected, keep(range)));
     }
-    return isCorrected && batch != null
-        ? batch
-        : BatchBuilder.empty(request.upToOffset() - 1, request.epoch());
+    return isCorrected && batch != null ? batch : gapFor(request);
+  }
+
+  /**
+   * Without its marker, Kafka's consumers would take an abort to cover the producer's next records.
+   */
+  private Batch gapFor(RepairRead request) {
+    for (AbortedTxn aborted : aborts.overlapping(request.offset(), request.upToOffset())) {
+      if (aborted.markerOffset() < request.upToOffset()) {
+        var marker =
+            new TransactionMarker(
+                aborted.producerId(), (short) 0, false, 0, TransactionMarker.NO_DECISION_POSITION);
+        Batch batch = Batch.of(marker.toBatch(0));
+        batch.assignOffset(aborted.markerOffset(), request.epoch());
+        return batch;
+      }
+    }
+    return BatchBuilder.empty(request.upToOffset() - 1, request.epoch());
   }
 
   private @Nullable Path keep(DamagedRange range) throws IOException {

@@ -6,6 +6,9 @@ import dev.millrace.log.LogSettings;
 import dev.millrace.log.LogStore;
 import dev.millrace.log.repair.LogScrub;
 import dev.millrace.log.repair.LossAcceptor;
+import dev.millrace.log.repair.RepairData;
+import dev.millrace.log.repair.RepairSource;
+import dev.millrace.log.segment.DamagedRange;
 import dev.millrace.log.wal.WalContext;
 import dev.millrace.log.wal.WalLimits;
 import dev.millrace.model.PartitionId;
@@ -23,6 +26,7 @@ import java.util.Queue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gives up the damaged records of a stopped node's logs. The calling thread stands in for both the
@@ -73,34 +77,67 @@ public final class OfflineLogRepair {
 
   /**
    * Reads every batch of the log, and leaves it without damage. It can be repeated after a crash.
+   *
+   * @param onlyOffset for a log with other replicas: gives up just the range that has this offset
    */
   public List<LossAcceptor.Outcome> repair(
-      PartitionId partition, Path folder, Path keptFolder, Predicate<Batch> acceptsCorrection)
+      PartitionId partition,
+      Path folder,
+      @Nullable Long onlyOffset,
+      Path keptFolder,
+      Predicate<Batch> acceptsCorrection)
       throws IOException {
+    var producers = new ProducerStateManager();
     long nowMs = System.currentTimeMillis();
-    Log log = await(store.open(partition, folder, SETTINGS, new ProducerStateManager(), nowMs));
-    var acceptor = new LossAcceptor(disk, workers, log.damage(), keptFolder, acceptsCorrection);
+    Log log = await(store.open(partition, folder, SETTINGS, producers, nowMs));
+    var acceptor =
+        new LossAcceptor(
+            disk, workers, log.damage(), producers.aborts(), keptFolder, acceptsCorrection);
     await(log.syncRecovered());
-    // Only so many ranges are remembered at a time.
-    while (findDamage(log)) {
-      if (log.damage().certainEndOffset(log.endOffset()) < log.endOffset()) {
-        // Damage is replaced only if a batch after it bounds its leader epoch.
-        Batch bound = BatchBuilder.empty(log.endOffset(), log.lastEpoch().orElse(0));
-        log.append(List.of(bound.slice()), nowMs);
-        await(log.flush());
-      }
-      long repairedBefore = log.damage().repairedCount();
-      await(log.repair(acceptor, workers));
-      if (log.damage().repairedCount() == repairedBefore) {
-        throw new IOException(
-            "This cannot be repaired: " + log.damage().ranges().get(0).describe());
-      }
+    if (onlyOffset == null) {
+      repairAll(log, acceptor);
+    } else {
+      repairOne(log, acceptor, onlyOffset);
     }
     if (log.damage().needsStateRebuild()) {
       await(log.rebuildState());
     }
     await(log.close());
     return acceptor.outcomes();
+  }
+
+  private void repairAll(Log log, RepairSource acceptor) throws IOException {
+    // Only so many ranges are remembered at a time.
+    while (findDamage(log)) {
+      if (log.damage().certainEndOffset(log.endOffset()) < log.endOffset()) {
+        // Damage is replaced only if a batch after it bounds its leader epoch.
+        Batch bound = BatchBuilder.empty(log.endOffset(), log.lastEpoch().orElse(0));
+        log.append(List.of(bound.slice()), System.currentTimeMillis());
+        await(log.flush());
+      }
+      repairSome(log, acceptor, log.damage().ranges().get(0));
+    }
+  }
+
+  /** It appends nothing, since another replica may have other records at that offset. */
+  private void repairOne(Log log, RepairSource acceptor, long offset) throws IOException {
+    DamagedRange range = findDamage(log) ? log.damage().at(offset) : null;
+    if (range != null) {
+      RepairSource source =
+          request ->
+              range.contains(request.offset())
+                  ? acceptor.read(request)
+                  : Future.succeededFuture(RepairData.noneBelow(request.upToOffset()));
+      repairSome(log, source, range);
+    }
+  }
+
+  private void repairSome(Log log, RepairSource source, DamagedRange expected) throws IOException {
+    long repairedBefore = log.damage().repairedCount();
+    await(log.repair(source, workers));
+    if (log.damage().repairedCount() == repairedBefore) {
+      throw new IOException("This cannot be repaired here: " + expected.describe());
+    }
   }
 
   private boolean findDamage(Log log) throws IOException {

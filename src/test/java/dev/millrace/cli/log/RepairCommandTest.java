@@ -98,16 +98,50 @@ class RepairCommandTest {
   }
 
   @Test
-  void itRefusesAnythingButASingleNodesFolder() throws IOException {
+  void aLostAbortMarkerHidesNoLaterCommit() throws IOException {
+    var producer = broker.producer(Map.of("transactional.id", "t"));
+    producer.initTransactions();
+    producer.beginTransaction();
+    TestBroker.get(producer.send(new ProducerRecord<>(topic, "aborted")));
+    producer.abortTransaction();
+    producer.beginTransaction();
+    TestBroker.get(producer.send(new ProducerRecord<>(topic, "committed")));
+    producer.commitTransaction();
     broker.stop();
-    assertThat(new Cli().run("log", "repair", data.resolve("topics").toString()).failure())
-        .contains("is not a data folder");
-    Files.createDirectory(data.resolve("raft"));
-    assertThat(repair().failure()).contains("belongs to a cluster", "--in-cluster");
+    Path file = fileWith("record-0");
+    Files.writeString(
+        file, Files.readString(file, ISO_8859_1).replaceFirst("decision", "rottenXX"), ISO_8859_1);
+
+    assertThat(repair().ok().out()).contains("lost offset 6");
+
+    broker.start();
+    assertThat(consume().ok().lines()).endsWith("record-4", "committed");
   }
 
-  private Cli.Result repair() {
-    return new Cli().run("log", "repair", data.toString());
+  @Test
+  void aClustersNodeGivesUpOnlyTheRangeThatIsNamed() throws IOException {
+    broker.stop();
+    replaceOnDisk("record-1", "rotten-1");
+    replaceOnDisk("record-3", "rotten-3");
+    Files.createDirectory(data.resolve("raft"));
+
+    assertThat(repair().ok().err()).contains("belongs to a cluster", "--offset");
+    assertThat(repair("--topic", "other", "--partition", "0", "--offset", "3").failure())
+        .contains("has no partition 0 of other");
+    assertThat(repair("--topic", topic, "--partition", "0", "--offset", "3").ok().out())
+        .contains("lost offset 3.", "lost 1 offset");
+
+    assertThat(new Cli().run("log", "verify", data.toString()).out())
+        .contains("offset 1:", "damage in 1 place");
+    assertThat(new Cli().run("log", "repair", data.resolve("topics").toString()).failure())
+        .contains("is not a data folder");
+  }
+
+  private Cli.Result repair(String... options) {
+    return new Cli()
+        .run(
+            Stream.concat(Stream.of("log", "repair", data.toString()), Stream.of(options))
+                .toArray(String[]::new));
   }
 
   private Cli.Result consume() {
