@@ -24,7 +24,7 @@ final class MemoryTrimmer {
   private static final long MIN_TRIMMED_BYTES = 360 << 20;
 
   /** A cycle shrinks the heap until this much of it is free. The JVM's default is 70. */
-  private static final String MAX_FREE_PERCENT = "60";
+  private static final String MAX_FREE_PERCENT = "50";
 
   /** A single node's heap is smaller than this after its start, and a cluster node's is not. */
   private static final long MAX_IDLE_BYTES = 64 << 20;
@@ -99,7 +99,7 @@ final class MemoryTrimmer {
     }
     jvm.setVMOption("MaxHeapFreeRatio", MAX_FREE_PERCENT);
     for (long neededBytes = 0; ; neededBytes = shrinkHeap()) {
-      awaitHeapAbove(Math.max(MIN_TRIMMED_BYTES, neededBytes * 3 / 2));
+      awaitHeapAbove(neededBytes > MIN_TRIMMED_BYTES ? neededBytes * 3 / 2 : MIN_TRIMMED_BYTES);
     }
   }
 

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Builds one record's JSON object. A replay writes millions, and setting up Jackson's generator for
- * each takes longer than all the rest, so that is used only for escapes and line breaks.
+ * each takes longer than all the rest, so that is used only for control characters.
  */
 final class RecordLine {
   /** A field's name with its quotes and colon. */
@@ -64,12 +64,15 @@ final class RecordLine {
 
   RecordLine string(Name name, byte[] utf8) {
     name(name);
+    int escapes = 0;
     for (byte each : utf8) {
-      if ((each >= 0 && each < ' ') || each == '"' || each == '\\') {
+      if (each >= 0 && each < ' ') {
         return add(new JsonWriter(utf8.length + 16).string(utf8).toBytes());
       }
+      escapes += each == '"' || each == '\\' ? 1 : 0;
     }
-    return add('"').add(utf8).add('"');
+    add('"');
+    return (escapes == 0 ? add(utf8) : addEscaped(utf8, escapes)).add('"');
   }
 
   /** Copies JSON that is known to be valid, leaving out its line breaks. */
@@ -103,6 +106,21 @@ final class RecordLine {
   byte[] toBytes() {
     endObject();
     return Arrays.copyOf(bytes, size);
+  }
+
+  /** JSON that is given as text is full of quotes. */
+  private RecordLine addEscaped(byte[] utf8, int escapes) {
+    makeRoom(utf8.length + escapes);
+    byte[] line = bytes;
+    int at = size;
+    for (byte each : utf8) {
+      if (each == '"' || each == '\\') {
+        line[at++] = '\\';
+      }
+      line[at++] = each;
+    }
+    size = at;
+    return this;
   }
 
   private RecordLine name(Name name) {

@@ -29,6 +29,7 @@ import dev.millrace.partition.replica.DiskReserve;
 import dev.millrace.pipe.PipeVerticle;
 import dev.millrace.pipe.definition.PipeDefinition;
 import dev.millrace.stream.SharedStreamState;
+import dev.millrace.stream.catchup.SpareWorker;
 import dev.millrace.transaction.TransactionVerticle;
 import dev.millrace.web.NodeProbes;
 import dev.millrace.web.WebVerticle;
@@ -209,6 +210,8 @@ final class NodeDeployment {
             config,
             nodeContext.folder().path().resolve("views"),
             Runtime.getRuntime().maxMemory(),
+            new SpareWorker(
+                metrics.partitions()::storedBytes, metrics.partitions()::replicatedBytes),
             metrics.registry());
     streamState = streams;
     List<WebVerticle> web =

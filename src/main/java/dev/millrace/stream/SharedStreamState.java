@@ -3,6 +3,7 @@ package dev.millrace.stream;
 import dev.millrace.config.Config;
 import dev.millrace.stream.catchup.CatchUpCache;
 import dev.millrace.stream.catchup.ReadPermits;
+import dev.millrace.stream.catchup.SpareWorker;
 import dev.millrace.stream.live.TailRegistry;
 import dev.millrace.stream.seek.PageTokens;
 import dev.millrace.stream.table.KeyTables;
@@ -18,12 +19,15 @@ public final class SharedStreamState implements AutoCloseable {
   private final TailRegistry tails = new TailRegistry();
   private final ReadPermits readPermits = new ReadPermits();
   private final PageTokens pageTokens = new PageTokens();
+  private final SpareWorker spareWorker;
   private final CatchUpCache catchUpCache;
   private final BlockCache blockCache;
   private final KeyTables tables;
 
   /** The memory budgets are fractions of {@code heapBytes}. The key tables go in the folder. */
-  public SharedStreamState(Config config, Path folder, long heapBytes, MeterRegistry registry) {
+  public SharedStreamState(
+      Config config, Path folder, long heapBytes, SpareWorker spareWorker, MeterRegistry registry) {
+    this.spareWorker = spareWorker;
     catchUpCache = new CatchUpCache(heapBytes);
     blockCache = new BlockCache(heapBytes);
     tables = new KeyTables(TableSettings.of(config, folder, heapBytes), registry);
@@ -41,6 +45,10 @@ public final class SharedStreamState implements AutoCloseable {
 
   ReadPermits readPermits() {
     return readPermits;
+  }
+
+  SpareWorker spareWorker() {
+    return spareWorker;
   }
 
   PageTokens pageTokens() {

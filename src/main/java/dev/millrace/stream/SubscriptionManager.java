@@ -57,7 +57,7 @@ public final class SubscriptionManager {
     this.broker = broker;
     Loop loop = broker.loop();
     CatchUpCache cache = shared.catchUpCache();
-    var catchUp = new CatchUpReader(broker, cache, shared.readPermits());
+    var catchUp = new CatchUpReader(broker, cache, shared.readPermits(), shared.spareWorker());
     var feeds =
         new LiveFeeds(broker, shared.tails(), new PositionSweeper(loop, subscriptions)::onAdvanced);
     offsetResolver = new OffsetResolver(broker, catchUp);

@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.millrace.cli.common.Terminal;
+import dev.millrace.client.ClientOptions;
+import dev.millrace.client.internal.view.Connector;
+import dev.millrace.client.internal.view.ViewPoller;
 import dev.millrace.testing.Cli;
 import dev.millrace.testing.TestBroker;
 import java.io.ByteArrayOutputStream;
@@ -154,6 +157,20 @@ class SnapshotCommandsTest {
     assertThat(cli().run("get", topic, "-x1").wrongCall()).contains("millrace get TOPIC -- -KEY");
     assertThat(cli().run("get", topic).wrongCall()).doesNotContain(" -- ");
     assertThat(cli().run("get", topic, "--", "-x1").ok().out()).isEqualTo("1\n");
+  }
+
+  @Test
+  void anOutageIsNotOverWhileAViewOpensButCannotBeRead(@TempDir Path folder) throws IOException {
+    try (var broken = new TestBroker(folder).start()) {
+      Files.createSymbolicLink(folder.resolve("views"), folder.resolve("missing/views"));
+      var connector = new Connector(new ClientOptions().setServers(broken.bootstrap()));
+      try (var reader = new ViewPoller(connector, broken.topic(1), null, true)) {
+        await().pollInSameThread().until(() -> reader.poll().outage() != null);
+        for (int i = 0; i < 3; i++) {
+          assertThat(reader.poll().outage()).hasMessageContaining("cannot keep key tables");
+        }
+      }
+    }
   }
 
   private static void produce(String topic, String... records) {

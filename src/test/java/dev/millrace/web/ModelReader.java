@@ -248,6 +248,10 @@ abstract class ModelReader implements AutoCloseable {
 
     @Override
     void step(boolean isEager) {
+      // As an EventSource does, when the client has picked a connection that a restart has closed.
+      if (response != null && response.isCompletedExceptionally()) {
+        close();
+      }
       if (response == null) {
         Queue<String> received = new ConcurrentLinkedQueue<>();
         String path = "/v1/topics/" + topic + "/events?from=snapshot&" + encodedFilter();

@@ -91,13 +91,14 @@ public final class Functions {
 
   /** {@code matches}, for the pattern that is its second argument. */
   public static Overload matches(Pattern pattern) {
+    var required = new RequiredText(pattern.pattern());
     return new Overload(
         STRING,
         STRING,
         BOOL,
         (text, source, budget) -> {
           budget.charge((long) ((String) text).length() * pattern.programSize());
-          return pattern.matcher((String) text).find();
+          return required.mayMatch((String) text) && pattern.matcher((String) text).find();
         });
   }
 

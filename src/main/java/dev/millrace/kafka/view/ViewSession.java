@@ -79,7 +79,7 @@ final class ViewSession implements SubscriptionSink {
     beginRecords(partition, next)
         .name("records")
         .beginArray()
-        .embed(rendered.json(), rendered.start(first), rendered.end(first + count - 1))
+        .encoded(rendered.json(), rendered.start(first), rendered.end(first + count - 1))
         .endArray()
         .endObject();
   }

@@ -2,7 +2,6 @@ package dev.millrace.stream.catchup;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.model.Principal;
-import dev.millrace.model.Workers;
 import dev.millrace.partition.api.PartitionRequest;
 import dev.millrace.partition.api.PartitionRequest.Read;
 import dev.millrace.partition.api.PartitionRequest.ReadResult;
@@ -27,15 +26,15 @@ public final class CatchUpReader {
   private final Broker broker;
   private final CatchUpCache cache;
   private final ReadPermits permits;
-  private final Workers workers;
+  private final SpareWorker spare;
   private final LongSupplier clockMs;
 
-  /** The cache and the permits are the node's. */
-  public CatchUpReader(Broker broker, CatchUpCache cache, ReadPermits permits) {
+  /** The cache, the permits and the spare worker are the node's. */
+  public CatchUpReader(Broker broker, CatchUpCache cache, ReadPermits permits, SpareWorker spare) {
     this.broker = broker;
     this.cache = cache;
     this.permits = permits;
-    workers = broker.loop().backgroundWorkers();
+    this.spare = spare;
     clockMs = broker.loop()::monotonicMs;
   }
 
@@ -69,7 +68,8 @@ public final class CatchUpReader {
         broker.loop(),
         () ->
             load(principal, version, offset)
-                .compose(chunk -> workers.run(() -> work.apply(chunk.spanAt(offset)))));
+                .compose(
+                    chunk -> spare.run(broker.loop(), () -> work.apply(chunk.spanAt(offset)))));
   }
 
   private Future<DecodedChunk> load(Principal principal, PartitionVersion version, long offset) {
@@ -89,7 +89,7 @@ public final class CatchUpReader {
     return broker
         .reads()
         .read(principal.unscoped(), read)
-        .compose(result -> workers.run(() -> decodeAndCache(version, offset, result)));
+        .compose(result -> spare.run(broker.loop(), () -> decodeAndCache(version, offset, result)));
   }
 
   /** On a worker. Another read may have decoded the same chunk meanwhile. */

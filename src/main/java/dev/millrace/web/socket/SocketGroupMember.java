@@ -3,6 +3,7 @@ package dev.millrace.web.socket;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
 import dev.millrace.broker.group.WebJoinRequest;
 import dev.millrace.broker.group.WebMemberListener;
 import dev.millrace.broker.group.WebMembership;
@@ -20,6 +21,7 @@ import dev.millrace.stream.seek.ViewToken;
 import dev.millrace.web.common.WebBackend;
 import io.vertx.core.Future;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -50,6 +52,9 @@ final class SocketGroupMember implements WebMemberListener {
 
   /** The partitions of the last assignment that the client was sent. */
   private Set<Integer> announced = Set.of();
+
+  /** Those of them that it has since been told to release. */
+  private final Set<Integer> revoked = new HashSet<>();
 
   private long assignments;
 
@@ -174,6 +179,7 @@ final class SocketGroupMember implements WebMemberListener {
           subscription.unassign(partitions);
           List<Integer> known = partitions.stream().filter(announced::contains).toList();
           if (!known.isEmpty()) {
+            revoked.addAll(known);
             responder.send("revoke", json -> json.numbers("partitions", known));
           } else if (number == assignments) {
             membership().release(Map.of()).onFailure(this::endUnlessFenced);
@@ -228,7 +234,7 @@ final class SocketGroupMember implements WebMemberListener {
   private Future<Void> takeOverView(
       GroupView view, List<Integer> partitions, List<Integer> gained, BooleanSupplier isLatest) {
     if (gained.isEmpty()) {
-      return commitInitialOffsets(Map.of(), isLatest).onSuccess(unused -> keepReading());
+      return commitInitialOffsets(Map.of(), isLatest).onSuccess(unused -> keepReading(partitions));
     }
     return view.plan(gained, subscription.offsets().keySet())
         .compose(
@@ -241,7 +247,9 @@ final class SocketGroupMember implements WebMemberListener {
               if (!isLatest.getAsBoolean() || (plan.mustWait() && announced.isEmpty())) {
                 return Future.succeededFuture();
               } else if (plan.mustWait()) {
-                keepReading();
+                // One that is about to be revoked stays listed, or the client would not release it.
+                Set<Integer> kept = Sets.difference(announced, revoked);
+                keepReading(partitions.stream().filter(kept::contains).toList());
                 return Future.succeededFuture();
               } else if (plan.mustRejoin()) {
                 onEnded.accept(GroupView.rejoinError());
@@ -260,9 +268,9 @@ final class SocketGroupMember implements WebMemberListener {
   }
 
   /** Tells the client of an assignment in which it gains nothing. */
-  private void keepReading() {
+  private void keepReading(List<Integer> partitions) {
     var nothing = new StartOffsets(new TreeMap<>(), new TreeMap<>(), null);
-    startReading(List.copyOf(subscription.offsets().keySet()), nothing, List.of(), List.of());
+    startReading(partitions, nothing, List.of(), List.of());
   }
 
   /** A member that is fenced gets a new assignment, and begins again with that. */
@@ -306,6 +314,7 @@ final class SocketGroupMember implements WebMemberListener {
     }
     subscription.assign(start);
     announced = Set.copyOf(partitions);
+    revoked.clear();
     responder.send(
         "assigned",
         json -> {

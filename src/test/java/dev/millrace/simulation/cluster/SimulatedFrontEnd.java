@@ -5,6 +5,7 @@ import dev.millrace.broker.NodeServices;
 import dev.millrace.model.BrokerException;
 import dev.millrace.stream.SharedStreamState;
 import dev.millrace.stream.SubscriptionManager;
+import dev.millrace.stream.catchup.SpareWorker;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.vertx.core.Future;
 import java.nio.file.Path;
@@ -22,7 +23,11 @@ public record SimulatedFrontEnd(
   static List<SimulatedFrontEnd> start(SimulatedLoop loop, NodeServices services, int loops) {
     var streams =
         new SharedStreamState(
-            services.config(), Path.of("no-views"), 64L << 20, new SimpleMeterRegistry());
+            services.config(),
+            Path.of("no-views"),
+            64L << 20,
+            new SpareWorker(() -> 0, () -> 0),
+            new SimpleMeterRegistry());
     List<SimulatedFrontEnd> frontEnds = new ArrayList<>();
     for (int number = 0; number < loops; number++) {
       var broker = new Broker(loop, "web-" + number, services.acrossNodes());
