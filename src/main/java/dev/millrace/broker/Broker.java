@@ -76,7 +76,7 @@ public final class Broker {
     securityAdmin = new SecurityAdmin(controller, view, authorizer, services.passwords());
     transactions =
         new TransactionCoordinatorClient(rpc, view, controller, owners, producerIds, authorizer);
-    nodes = new ClusterAdmin(controller, view, authorizer);
+    nodes = new ClusterAdmin(controller, rpc, view, authorizer);
   }
 
   public Future<Void> open() {

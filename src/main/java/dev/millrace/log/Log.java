@@ -183,11 +183,12 @@ public final class Log {
 
   /**
    * Durably moves the log end offset to this one, and leaves the offsets in between as damage of
-   * this epoch. Nothing may be appended until the future completes.
+   * this epoch, if one is given. Nothing may be appended until the future completes.
    */
-  public Future<Void> skipTo(long offset, int epoch) {
+  public Future<Void> skipTo(long offset, @Nullable Integer epoch, boolean isEpochHidden) {
     return submitTruncation(
-        offset, () -> new DamageSkipper(log, workers, flusher).skipTo(offset, epoch));
+        offset,
+        () -> new DamageSkipper(log, workers, flusher).skipTo(offset, epoch, isEpochHidden));
   }
 
   /**

@@ -90,6 +90,9 @@ class DamageSimulationTest {
         System.out.println("Seed " + seed + " fails: " + run.failure());
         failed.add(run);
       }
+      if ((seed - firstSeed + 1) % 5000 == 0) {
+        System.out.println("Up to seed " + seed + ", " + failed.size() + " have failed");
+      }
       EVENTS.stream()
           .filter(event -> run.trace().stream().anyMatch(line -> line.contains(event)))
           .forEach(event -> runs.merge(event, 1, Integer::sum));

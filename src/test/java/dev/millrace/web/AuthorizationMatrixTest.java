@@ -218,6 +218,14 @@ class AuthorizationMatrixTest {
   }
 
   @Test
+  void listingDamageNeedsDescribeOnTheCluster() {
+    Wire stranger = secured.raw(secured.user("passer-by")).wire();
+    assertThat(stranger.call(ApiType.LIST_DAMAGE, "{}").getInteger("error"))
+        .isEqualTo(Errors.CLUSTER_AUTHORIZATION_FAILED.code());
+    assertThat(admin.wire().call(ApiType.LIST_DAMAGE, "{}").getJsonArray("damaged")).isEmpty();
+  }
+
+  @Test
   void balancingNeedsAlterOnTheCluster() {
     Wire stranger = secured.raw(secured.user("stranger")).wire();
     assertThat(stranger.call(ApiType.BALANCE, "{'dryRun':true}").getInteger("error"))

@@ -1,6 +1,7 @@
 package dev.millrace.broker.admin;
 
 import dev.millrace.broker.rpc.Futures;
+import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.PartitionState;
@@ -20,10 +21,13 @@ import java.util.function.Function;
 /** Cluster administration: leader elections, reassignments and the removal of nodes. */
 public final class ClusterAdmin {
   private final ControllerClient controller;
+  private final RpcEndpoint rpc;
   private final MetadataView view;
   private final Authorizer authorizer;
 
-  public ClusterAdmin(ControllerClient controller, MetadataView view, Authorizer authorizer) {
+  public ClusterAdmin(
+      ControllerClient controller, RpcEndpoint rpc, MetadataView view, Authorizer authorizer) {
+    this.rpc = rpc;
     this.authorizer = authorizer;
     this.controller = controller;
     this.view = view;
@@ -42,6 +46,11 @@ public final class ClusterAdmin {
   public <R> Future<R> withMetadata(
       Principal principal, Operation onCluster, Function<Metadata, Future<R>> action) {
     return Futures.attempt(() -> action.apply(metadata(principal, onCluster)));
+  }
+
+  public Future<DamageReport> damage(Principal principal) {
+    return withMetadata(
+        principal, Operation.DESCRIBE, metadata -> DamageReport.collect(rpc, metadata));
   }
 
   /** Empty while this node cannot reach a majority. */

@@ -3,9 +3,12 @@ package dev.millrace.cli.cluster;
 import dev.millrace.cli.common.AdminCommand;
 import dev.millrace.cli.common.NodeQueries;
 import dev.millrace.cli.common.Table;
+import dev.millrace.client.MillraceException;
 import dev.millrace.client.internal.TopicAdmin;
 import dev.millrace.client.internal.common.BrokerAddress;
 import dev.millrace.client.internal.common.ClientErrors;
+import dev.millrace.client.internal.view.Connector;
+import io.vertx.core.json.JsonObject;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -20,8 +23,10 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.TopicPartitionInfo;
 import org.jspecify.annotations.Nullable;
 
-/** Shows the nodes, and the partitions that are offline, under-replicated or being reassigned. */
+/** Shows the nodes, and the partitions that are offline, under-replicated, moving or damaged. */
 abstract class AbstractClusterStatus extends AdminCommand {
+  private static final short LIST_DAMAGE_API = 19_011;
+
   /** One node. Its sizes are null if it did not report them. */
   public record NodeStatus(
       int node,
@@ -42,6 +47,13 @@ abstract class AbstractClusterStatus extends AdminCommand {
       List<Integer> behind,
       @Nullable List<Integer> movingTo) {}
 
+  /** Offsets that one replica cannot read. They are lost if no other has them. */
+  public record Damage(String topic, int partition, int node, long from, long to, boolean lost) {}
+
+  /** The broker's response. */
+  public record DamageList(List<Damage> damaged) {}
+
+  /** {@code damaged} is null if the broker did not say, as to a user without the right. */
   public record Status(
       String id,
       @Nullable Integer controller,
@@ -49,7 +61,8 @@ abstract class AbstractClusterStatus extends AdminCommand {
       int partitions,
       long underReplicated,
       long leaderless,
-      List<PartitionStatus> behind) {}
+      List<PartitionStatus> behind,
+      @Nullable List<Damage> damaged) {}
 
   @Override
   protected void run(Admin admin) {
@@ -73,7 +86,18 @@ abstract class AbstractClusterStatus extends AdminCommand {
             partitions.size(),
             unhealthy.stream().filter(each -> !each.behind().isEmpty()).count(),
             unhealthy.stream().filter(each -> each.leader() == null).count(),
-            unhealthy));
+            unhealthy,
+            damage()));
+  }
+
+  private @Nullable List<Damage> damage() {
+    try {
+      JsonObject response =
+          new Connector(clientOptions()).callOnce(LIST_DAMAGE_API, new JsonObject());
+      return response.mapTo(DamageList.class).damaged();
+    } catch (MillraceException unknown) {
+      return null;
+    }
   }
 
   private void print(Status status) {
@@ -117,11 +141,27 @@ abstract class AbstractClusterStatus extends AdminCommand {
           each.behind(),
           each.movingTo());
     }
-    if (status.behind().isEmpty()) {
-      output.result(status, summary, nodes);
-    } else {
-      output.result(status, summary, nodes, behind);
+    List<Table> tables = new ArrayList<>(List.of(summary, nodes));
+    if (!status.behind().isEmpty()) {
+      tables.add(behind);
     }
+    if (status.damaged() != null && !status.damaged().isEmpty()) {
+      tables.add(tableOf(status.damaged()));
+    }
+    output.result(status, tables.toArray(Table[]::new));
+  }
+
+  private static Table tableOf(List<Damage> damaged) {
+    var table = new Table("TOPIC", "PARTITION", "NODE", "DAMAGED OFFSETS", "STATE");
+    for (Damage each : damaged) {
+      table.row(
+          each.topic(),
+          each.partition(),
+          each.node(),
+          each.from() + " to " + (each.to() - 1),
+          each.lost() ? "lost" : "awaits repair");
+    }
+    return table;
   }
 
   private static NodeStatus nodeStatus(

@@ -61,7 +61,8 @@ public enum ApiType {
   OPEN_VIEW(19_001, "OpenView", 0, 0, Short.MAX_VALUE),
   FETCH_VIEW(19_002, "FetchView", 0, 0, Short.MAX_VALUE),
   PROBE_READ(19_003, "ProbeRead", 0, 0, Short.MAX_VALUE),
-  BALANCE(19_010, "Balance", 0, 0, Short.MAX_VALUE);
+  BALANCE(19_010, "Balance", 0, 0, Short.MAX_VALUE),
+  LIST_DAMAGE(19_011, "ListDamage", 0, 0, Short.MAX_VALUE);
 
   private static final int FIRST_OWN_KEY = 19_000;
 

@@ -1,20 +1,11 @@
 package dev.millrace.log.compaction;
 
-import dev.millrace.disk.Disk;
-import dev.millrace.disk.DiskFile;
 import dev.millrace.log.format.LogFolder;
 import dev.millrace.log.format.SegmentInfo;
-import dev.millrace.log.format.SwapFiles;
 import dev.millrace.log.segment.IncrementalScanner;
 import dev.millrace.log.segment.Segment;
-import dev.millrace.log.segment.SegmentExtent;
-import dev.millrace.log.util.CpuThrottler;
 import dev.millrace.record.Batch;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.UnpooledByteBufAllocator;
-import io.netty.buffer.UnpooledHeapByteBuf;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Supplier;
 
@@ -22,21 +13,11 @@ import java.util.function.Supplier;
  * Copies what the filter retains of adjacent segments into one draft file, in steps, on workers.
  */
 final class SegmentRewriter {
-  private static final int WRITE_BYTES = 256 << 10;
-
-  /** Disk space that is left to producers: this much, or this share of a small disk. */
-  private static final long SPARE_BYTES = 8L << 20;
-
-  private static final int SPARE_SHARE = 32;
-
-  private final LogFolder folder;
   private final List<SegmentInfo> sources;
   private final Supplier<IncrementalScanner> scanners;
   private final CompactionFilter filter;
-  private final SegmentExtent result;
+  private final DraftWriter draft;
   private final long endOffset;
-  private final ByteBuf unwritten =
-      new UnpooledHeapByteBuf(UnpooledByteBufAllocator.DEFAULT, 256, Integer.MAX_VALUE);
 
   private IncrementalScanner scanner;
 
@@ -48,11 +29,10 @@ final class SegmentRewriter {
       List<SegmentInfo> sources,
       Supplier<IncrementalScanner> scanners,
       CompactionFilter filter) {
-    this.folder = folder;
     this.sources = sources;
     this.scanners = scanners;
     this.filter = filter;
-    result = SegmentExtent.empty(sources.get(0).baseOffset());
+    draft = new DraftWriter(folder, sources.get(0).baseOffset());
     endOffset = sources.get(sources.size() - 1).endOffset();
     scanner = scanners.get();
     writing = sources.size() > 1;
@@ -69,18 +49,11 @@ final class SegmentRewriter {
       }
       return more || writing;
     }
-    Path path = SwapFiles.draft(folder);
-    try (DiskFile draft =
-        result.size() == 0 ? folder.disk().open(path) : folder.disk().openExisting(path)) {
-      draft.truncate(result.size());
-      boolean more = filter.step(scanner, maxBytes, batch -> copy(batch, draft));
-      write(draft);
-      draft.sync(); // In each step, so that no single fsync takes long.
-      if (!more && (result.endOffset() != endOffset || result.size() > Integer.MAX_VALUE)) {
-        throw new IOException(path + " cannot stand for the offsets up to " + endOffset);
-      }
-      return more;
+    boolean more = draft.step(() -> filter.step(scanner, maxBytes, this::copy));
+    if (!more) {
+      draft.requireEnd(endOffset);
     }
+    return more;
   }
 
   boolean hasDraft() {
@@ -89,8 +62,7 @@ final class SegmentRewriter {
 
   /** The segment in the draft, once the last step has fsynced it. */
   Segment result() {
-    result.inheritAppendTimes(sources);
-    return new Segment(result, false);
+    return draft.result(sources);
   }
 
   private boolean isUnchanged(Batch batch) {
@@ -98,26 +70,11 @@ final class SegmentRewriter {
     return !writing;
   }
 
-  private boolean copy(Batch batch, DiskFile draft) throws IOException {
+  private boolean copy(Batch batch) throws IOException {
     Batch retained = filter.retain(batch, batch.nextOffset() == endOffset);
     if (retained != null) {
-      unwritten.writeBytes(retained.buffer(), retained.at(), retained.size());
-      result.add(retained, 0);
-      if (unwritten.readableBytes() >= WRITE_BYTES) {
-        write(draft);
-      }
+      draft.add(retained);
     }
     return true;
-  }
-
-  private void write(DiskFile draft) throws IOException {
-    Disk disk = folder.disk();
-    long spare = Math.min(SPARE_BYTES, disk.totalBytes(folder.path()) / SPARE_SHARE);
-    if (disk.usableBytes(folder.path()) < unwritten.readableBytes() + spare) {
-      throw new IOException("The disk has no room for a compacted copy of a segment");
-    }
-    draft.write(result.size() - unwritten.readableBytes(), unwritten.nioBuffer());
-    CpuThrottler.maybeYield(unwritten.readableBytes());
-    unwritten.clear();
   }
 }

@@ -162,7 +162,10 @@ public final class LogRecovery {
     NavigableSet<Long> bases = new TreeSet<>(files);
     bases.add(recoveryPoint.segmentBase());
     if (snapshot == null) {
-      bases.add(Math.min(startOffset, bases.first()));
+      if (startOffset < bases.first()) {
+        bases.add(
+            0L); // The first segment is missing, and its first batch may begin before the start.
+      }
       segments.add(SegmentExtent.empty(bases.first()));
     } else {
       snapshot.segments().forEach(info -> segments.add(new SegmentExtent(info)));

@@ -9,6 +9,7 @@ import dev.millrace.log.util.DiskTask;
 import dev.millrace.model.Workers;
 import io.vertx.core.Future;
 import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 
 /** Lets a follower's log go on after offsets that its leader cannot read. */
 public record DamageSkipper(LogState log, Workers workers, LogFlusher flusher) {
@@ -16,8 +17,9 @@ public record DamageSkipper(LogState log, Workers workers, LogFlusher flusher) {
    * Runs as a task of the log's executor. The checkpoint is fsynced, because recovery takes missing
    * offsets after it for a torn tail, and would cut what follows them.
    */
-  public Future<Void> skipTo(long offset, int epoch) {
-    var unapplied = new UnappliedRange(log.endOffset(), offset, 0).with(log.damage().unapplied());
+  public Future<Void> skipTo(long offset, @Nullable Integer epoch, boolean isEpochHidden) {
+    var skipped = new UnappliedRange(log.endOffset(), offset, isEpochHidden ? offset : 0);
+    var unapplied = skipped.with(log.damage().unapplied());
     return flusher
         .flushNow(SnapshotPolicy.ALWAYS)
         .compose(
@@ -27,7 +29,7 @@ public record DamageSkipper(LogState log, Workers workers, LogFlusher flusher) {
                     : Future.failedFuture(new IOException("The disk has no room for a checkpoint")))
         .compose(
             stored -> {
-              log.skipTo(offset, epoch);
+              log.skip(skipped, epoch);
               return flusher
                   .flushNow(SnapshotPolicy.DURABLY)
                   .compose(flushed -> storeCheckpoint())

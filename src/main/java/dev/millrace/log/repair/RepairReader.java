@@ -47,7 +47,7 @@ public record RepairReader(LogState log, LogReader reader, Workers workers) {
         .compose(
             read ->
                 workers
-                    .run(() -> copy(read, offset, sharedEnd, request.isCompacted(), epochs))
+                    .run(() -> copy(read, request, sharedEnd, epochs))
                     .andThen(copied -> read.slice().release()))
         .transform(
             result -> {
@@ -78,7 +78,7 @@ public record RepairReader(LogState log, LogReader reader, Workers workers) {
 
   /** On a worker. */
   private static Copy copy(
-      StableRead read, long offset, long endOffset, boolean isCompacted, LeaderEpochHistory epochs)
+      StableRead read, RepairRead request, long endOffset, LeaderEpochHistory epochs)
       throws IOException {
     if (read.slice().size() == 0) {
       throw new BrokerException(ErrorCode.OFFSET_NOT_AVAILABLE, "The records are not stable yet");
@@ -87,16 +87,19 @@ public record RepairReader(LogState log, LogReader reader, Workers workers) {
     read.slice().copyTo(stored);
     Predicate<Batch> isAborted = AbortedTxn.anyOf(read.aborted());
     List<ByteBuf> batches = new ArrayList<>();
-    long nextOffset = offset;
+    long nextOffset = request.offset();
     for (;
         stored.isReadable() && nextOffset < endOffset;
         stored.skipBytes(Batch.of(stored).size())) {
       Batch batch = Batch.of(stored);
-      if (batch.baseOffset() >= endOffset) {
+      if (batch.baseOffset() < request.minOffset()) {
+        // The asking log starts inside this batch, and has no place for it.
+        return new Copy(Unpooled.EMPTY_BUFFER, batch.nextOffset());
+      } else if (batch.baseOffset() >= endOffset) {
         batch = BatchBuilder.empty(endOffset - 1, epochs.at(endOffset - 1).orElseThrow());
       } else if (batch.nextOffset() > endOffset) {
         break;
-      } else if (isCompacted && batch.isTransactional() && !batch.isControl()) {
+      } else if (request.isCompacted() && batch.isTransactional() && !batch.isControl()) {
         batch =
             BatchFilter.outsideTransaction(
                 isAborted.test(batch) ? BatchFilter.retain(batch, record -> false) : batch);

@@ -272,15 +272,17 @@ public final class LogState {
    * Moves the log end over offsets of one epoch that are missing, and starts a segment there. The
    * log must be flushed, and its next flush must be durable before anything is appended.
    */
-  public void skipTo(long offset, int epoch) {
+  public void skip(UnappliedRange skipped, @Nullable Integer epoch) {
     Segment active = activeSegment();
     var missing =
         new DamagedRange(
             folder.segment(active.baseOffset()),
             active.end(),
-            new BatchBoundary(offset, active.size()));
-    epochs.skip(epoch, endOffset());
-    damage.addUnapplied(new UnappliedRange(endOffset(), offset, 0));
+            new BatchBoundary(skipped.toOffset(), active.size()));
+    if (epoch != null) {
+      epochs.skip(epoch, endOffset());
+    }
+    damage.addUnapplied(skipped);
     damage.add(missing);
     flushes.beginCreateFile();
     segments.skip(missing, nowMs);

@@ -7,6 +7,7 @@ import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Payload;
 import dev.millrace.model.WireId;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A one-way message from a leader's verticle to a follower's, with news for the fetches that its
@@ -58,9 +59,19 @@ public record ReplicaFetchResponse(
     /**
      * No live replica can read these offsets, which are of one epoch. The follower goes on after
      * them, and repairs them later if it can.
+     *
+     * @param epoch as the leader's history has it, if that reaches so far back
+     * @param isEpochHidden whether the damage may hide the start of another epoch from the leader
+     * @param logStartOffset where an emptied log would start, which is not inside a batch
      */
     @WireId(3)
-    record Damaged(long fetchId, long fromOffset, long nextOffset, int epoch, long logStartOffset)
+    record Damaged(
+        long fetchId,
+        long fromOffset,
+        long nextOffset,
+        @Nullable Integer epoch,
+        boolean isEpochHidden,
+        long logStartOffset)
         implements FetchResult {}
   }
 

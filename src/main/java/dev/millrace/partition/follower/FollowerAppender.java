@@ -58,6 +58,7 @@ final class FollowerAppender {
     if (damaged.fromOffset() != log.endOffset()) {
       return Future.failedFuture("not at the end of the log");
     }
+    replica.integrity().onSkip(replica.partitionState());
     LOG.warn(
         "{} goes on after offsets {} to {}, which no live replica can read",
         replica,
@@ -65,7 +66,8 @@ final class FollowerAppender {
         damaged.nextOffset() - 1);
     return FollowerTruncator.truncateUnlessContinued(
             replica, damaged.logStartOffset(), Long.MAX_VALUE)
-        .compose(unused -> log.skipTo(damaged.nextOffset(), damaged.epoch()));
+        .compose(
+            unused -> log.skipTo(damaged.nextOffset(), damaged.epoch(), damaged.isEpochHidden()));
   }
 
   private static Future<Void> write(

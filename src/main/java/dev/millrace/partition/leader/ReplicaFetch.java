@@ -21,6 +21,7 @@ import dev.millrace.partition.replica.Replica;
 import io.vertx.core.Future;
 import java.io.IOException;
 import java.util.ArrayDeque;
+import java.util.OptionalInt;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
@@ -201,8 +202,14 @@ final class ReplicaFetch implements PartitionLeader.Listener {
       replica.leaveIsr();
     } else if (damage != null && isBeyondRepair) {
       long next = Math.min(damage.to().offset(), log.nextEpochStartAfter(from));
-      int epoch = log.epochAt(from).orElse(log.epochAt(next).orElse(leader.epoch()));
-      return new FetchResult.Damaged(id(), nextOffset, next, epoch, log.startOffset());
+      OptionalInt known = log.epochAt(from);
+      return new FetchResult.Damaged(
+          id(),
+          nextOffset,
+          next,
+          known.isPresent() ? known.getAsInt() : null,
+          known.isEmpty() || log.damage().hidesEpochAt(next - 1),
+          Math.min(log.startOffset(), damage.from().offset()));
     }
     return new FetchResult.Failed(
         id(),

@@ -79,7 +79,9 @@ final class PeerReplicas implements RepairSource {
     if (peer == null || !metadata.isUp(node)) {
       down.add(node);
     } else if (request.isCompacted() && !state.isr().contains(node)) {
-      hasRefusal = true; // Its log may be so old that it has keys whose tombstones are gone here.
+      // Its log may be so old that it has keys whose tombstones are gone here. One that is being
+      // added has only what it copied, and cannot join the ISR until the range is given up.
+      hasRefusal |= !state.isAdding(node);
     } else if (!timedOut.contains(node)) {
       return context
           .rpc()

@@ -13,6 +13,9 @@ public final class ReplicaIntegrity {
 
   private final Log log;
 
+  /** The leader epoch in which the log last went on after its leader's damage. */
+  private int skippedInEpoch = -1;
+
   /**
    * The folder was missing, or an unreadable tail was cut, since the replica was last in the ISR.
    */
@@ -31,7 +34,9 @@ public final class ReplicaIntegrity {
    */
   public OptionalLong takeUnreadableTail(PartitionState state) {
     long offset = certainEndOffset();
-    if (offset == log.endOffset() || state.isr().contains(node)) {
+    if (offset == log.endOffset()
+        || state.isr().contains(node)
+        || state.leaderEpoch() == skippedInEpoch) {
       return OptionalLong.empty();
     }
     mayHaveLostRecords = true;
@@ -46,6 +51,11 @@ public final class ReplicaIntegrity {
 
   void onPartitionState(PartitionState state) {
     mayHaveLostRecords &= !state.isr().contains(node);
+  }
+
+  /** The log is about to end in damage that is its leader's too, and needs no cutting. */
+  public void onSkip(PartitionState state) {
+    skippedInEpoch = state.leaderEpoch();
   }
 
   /** Where the log ends, as far as it can be compared with another. */

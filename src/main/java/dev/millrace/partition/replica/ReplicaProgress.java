@@ -27,6 +27,7 @@ public final class ReplicaProgress {
   private boolean mayPredateCompaction;
 
   private int partitionEpoch = NOT_SEEN;
+  private boolean wasFollowing;
 
   ReplicaProgress(int node, Log log, ReplicaMark stored) {
     this.node = node;
@@ -71,7 +72,10 @@ public final class ReplicaProgress {
     partitionEpoch = state.partitionEpoch();
     // Nobody compares logs with such a mark any more, so it cannot show that this one is whole.
     isIncomplete |= missed != null && missed.offset() < state.resumeOffset();
-    if (state.isr().contains(node) && !mustNotLead(state)) {
+    // One change can let a follower into the ISR, and end a move that leaves it the only replica.
+    boolean wasAdmitted = wasFollowing || !mustNotLead(state);
+    wasFollowing = state.hasLeader() && state.leader() != node;
+    if (state.isr().contains(node) && wasAdmitted) {
       missed = null;
       isIncomplete = false;
       mayPredateCompaction = false;

@@ -1,6 +1,7 @@
 package dev.millrace.web.rest;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.admin.DamageReport;
 import dev.millrace.config.HostPort;
 import dev.millrace.json.JsonWriter;
 import dev.millrace.metadata.Metadata;
@@ -16,7 +17,10 @@ import java.util.OptionalInt;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Describes the nodes and the under-replicated partitions, from this node's metadata. */
+/**
+ * Describes the nodes and the under-replicated partitions, from this node's metadata, and the
+ * damage that the nodes know of.
+ */
 public final class ClusterRoutes {
   private static final int MAX_LISTED_UNDER_REPLICATED = 1000;
 
@@ -29,6 +33,10 @@ public final class ClusterRoutes {
   }
 
   public Future<Void> describe(HttpCall call) {
+    return broker.nodes().damage(call.principal()).compose(damage -> describe(call, damage));
+  }
+
+  private Future<Void> describe(HttpCall call, DamageReport damage) {
     Metadata metadata = broker.nodes().metadata(call.principal(), Operation.DESCRIBE);
     List<Partition> all = new ArrayList<>();
     for (Topic topic : metadata.topics()) {
@@ -56,6 +64,7 @@ public final class ClusterRoutes {
                   each ->
                       writePartitionState(
                           json.field("topic", each.topic()), each.index(), each.partitionState()));
+          damage.writeTo(json);
         });
   }
 

@@ -42,7 +42,7 @@ import java.util.UUID;
  * its process.
  */
 public final class SimulatedMachine {
-  static final Path TOPICS = Path.of("/data/topics");
+  public static final Path TOPICS = Path.of("/data/topics");
   static final Path WAL = TOPICS.resolveSibling("wal");
 
   /** Low enough that the small logs here are throttled. */

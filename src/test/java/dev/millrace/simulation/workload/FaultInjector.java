@@ -2,6 +2,8 @@ package dev.millrace.simulation.workload;
 
 import dev.millrace.disk.DiskFile;
 import dev.millrace.disk.FakeDisk;
+import dev.millrace.log.format.Checkpoint;
+import dev.millrace.log.format.LogFolder;
 import dev.millrace.model.PartitionId;
 import dev.millrace.record.Batch;
 import dev.millrace.simulation.cluster.DataLossModel;
@@ -13,6 +15,7 @@ import dev.millrace.simulation.cluster.SimulatedNetwork;
 import dev.millrace.simulation.cluster.StoredBatch;
 import dev.millrace.simulation.cluster.StoredLog;
 import dev.millrace.simulation.cluster.TrackedPartition;
+import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -109,6 +112,7 @@ public final class FaultInjector {
         () -> fillDisk(anyMachine()),
         () -> die(anyMachine(), SimulatedMachine::cutPower),
         () -> whileDown(victim, SimulatedMachine::replaceWithEmptyDisk),
+        () -> flipBits(victim),
         () -> failSyncs(victim));
   }
 
@@ -292,6 +296,49 @@ public final class FaultInjector {
   private void fillDisk(SimulatedMachine machine) {
     machine.fillDisk();
     cluster.scheduler.after(durationMs(), machine::makeRoom);
+  }
+
+  /** In flushed records of any of its logs, the coordinators' too, while it runs. */
+  private void flipBits(SimulatedMachine machine) {
+    FakeDisk disk = machine.disk();
+    try {
+      if (machine.isDown() || !disk.exists(SimulatedMachine.TOPICS)) {
+        return;
+      }
+      disk.writeBack();
+      for (Path topic : disk.list(SimulatedMachine.TOPICS)) {
+        for (Path folder : disk.list(topic)) {
+          flipBit(machine, new LogFolder(disk, folder));
+        }
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private void flipBit(SimulatedMachine machine, LogFolder folder) throws IOException {
+    StoredLog log = StoredLog.read(machine.disk(), folder.path());
+    Checkpoint checkpoint = folder.checkpoints().read().checkpoint();
+    long flushed = checkpoint == null ? 0 : checkpoint.recoveryPoint().offset();
+    List<StoredBatch> batches =
+        log.batches().stream().filter(it -> it.nextOffset() <= flushed).toList();
+    if (batches.isEmpty() || random.percent(30)) {
+      return;
+    }
+    StoredBatch batch = random.pick(batches);
+    ByteBuf bytes = log.bytes().get(batch);
+    int at = random.between(Batch.CHECKED_FROM, bytes.readableBytes() - 1);
+    cluster.trace.log(
+        "node " + machine.id() + " gets a flipped bit in " + folder.path() + " " + batch);
+    machine
+        .disk()
+        .corrupt(
+            log.files().get(batch),
+            bytes.arrayOffset() + at,
+            new byte[] {(byte) (bytes.getByte(at) ^ 1)});
+    cluster.partitions().stream()
+        .filter(partition -> partition.folder().equals(folder.path()))
+        .forEach(partition -> partition.lossModel().onDamaged(batch));
   }
 
   /** Corrupts at most one replica of each partition in a run. */

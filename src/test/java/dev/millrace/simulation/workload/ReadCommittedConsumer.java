@@ -1,5 +1,6 @@
 package dev.millrace.simulation.workload;
 
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.partition.api.PartitionRequest.DescribeLeader;
 import dev.millrace.partition.api.PartitionRequest.Read;
@@ -51,7 +52,7 @@ final class ReadCommittedConsumer {
     List<Batch> batches;
     try {
       batches = CommittedRecords.batchesOf(chunk.payload());
-    } catch (IOException truncated) {
+    } catch (IOException | BrokerException truncatedOrDamaged) {
       return;
     }
     checker.onRead(

@@ -22,7 +22,7 @@ import java.util.Map;
 /**
  * Damages the stored bytes of one partition. Only those before the checkpoint are harmed: after it,
  * nothing tells damage from a torn tail. No checksum covers a base offset or an epoch, so one is
- * changed only where the neighbouring batches or a snapshot can show it.
+ * changed only where the neighbouring batches can show it.
  */
 final class SegmentFaults {
   private static final int EPOCH_AT = 12;
@@ -32,25 +32,20 @@ final class SegmentFaults {
     void apply(FakeDisk disk, Target target) throws IOException;
   }
 
-  /**
-   * @param isInSnapshot whether the log has a record of the batch's epoch beside the batch
-   */
   private record Target(
       StoredBatch batch,
       Path file,
       int position,
       ByteBuf bytes,
-      boolean isInSnapshot,
+      boolean isAmidItsEpoch,
       boolean hasSoundNeighbours) {}
 
   private final SimulatedCluster cluster;
   private final SeededRandom random;
   private final TrackedPartition partition;
   private final SoundCopies copies;
-  private final Map<SimulatedMachine, List<StoredBatch>> moved = new HashMap<>();
+  private final Map<SimulatedMachine, List<StoredBatch>> changedHeaders = new HashMap<>();
   private StoredBatch lastHarmed;
-  private boolean hasChangedEpoch;
-  private boolean hasLostSnapshots;
 
   SegmentFaults(SimulatedCluster cluster, TrackedPartition partition, SoundCopies copies) {
     this.cluster = cluster;
@@ -67,13 +62,12 @@ final class SegmentFaults {
           int last = random.pick(List.of(Batch.CHECKED_FROM, target.bytes.readableBytes())) - 1;
           int at = random.percent(15) ? Long.BYTES - 1 : random.between(0, last);
           boolean isEpoch = at >= EPOCH_AT && at < EPOCH_AT + Integer.BYTES;
-          if ((isEpoch && (!target.isInSnapshot || hasLostSnapshots))
+          if ((isEpoch && !target.isAmidItsEpoch)
               || (at < Long.BYTES && !target.hasSoundNeighbours)) {
             at = Batch.HEADER_BYTES;
-          } else if (at < Long.BYTES) {
-            moved.computeIfAbsent(machine, unused -> new ArrayList<>()).add(target.batch);
+          } else if (isEpoch || at < Long.BYTES) {
+            changedHeaders.computeIfAbsent(machine, unused -> new ArrayList<>()).add(target.batch);
           }
-          hasChangedEpoch |= isEpoch;
           int bit = random.between(0, 7);
           log(machine, "bit " + bit + " of byte " + at + " flipped in " + target.batch);
           byte flipped = (byte) (target.bytes.getByte(at) ^ (1 << bit));
@@ -113,12 +107,9 @@ final class SegmentFaults {
     harm(
         machine,
         (disk, target) -> {
-          if (!hasChangedEpoch) {
-            hasLostSnapshots = true;
-            log(machine, "no snapshots");
-            CheckpointFiles files = new LogFolder(disk, partition.folder()).checkpoints();
-            files.rewind(files.read().checkpoint(), true);
-          }
+          log(machine, "no snapshots");
+          CheckpointFiles files = new LogFolder(disk, partition.folder()).checkpoints();
+          files.rewind(files.read().checkpoint(), true);
         });
   }
 
@@ -160,17 +151,13 @@ final class SegmentFaults {
     CheckpointFiles.Saved saved =
         new LogFolder(machine.disk(), partition.folder()).checkpoints().read();
     long flushed = saved.checkpoint() == null ? 0 : saved.checkpoint().recoveryPoint().offset();
-    long inSnapshot = saved.durable() == null ? 0 : saved.durable().recoveryPoint().offset();
-    if (saved.recent() != null) {
-      inSnapshot = Math.max(inSnapshot, saved.recent().recoveryPoint().offset());
-    }
     List<Target> targets = new ArrayList<>();
     List<StoredBatch> sound = copies.soundIn(log);
-    List<StoredBatch> stillMoved = moved.getOrDefault(machine, new ArrayList<>());
-    stillMoved.removeAll(sound);
+    List<StoredBatch> stillChanged = changedHeaders.getOrDefault(machine, new ArrayList<>());
+    stillChanged.removeAll(sound);
     for (StoredBatch batch : sound) {
       if (batch.nextOffset() <= flushed
-          && stillMoved.stream().noneMatch(it -> areNeighbours(it, batch))) {
+          && stillChanged.stream().noneMatch(it -> areNeighbours(it, batch))) {
         boolean isAmidSound =
             copies.known().stream()
                 .noneMatch(it -> areNeighbours(it, batch) && !sound.contains(it));
@@ -181,7 +168,7 @@ final class SegmentFaults {
                 log.files().get(batch),
                 bytes.arrayOffset(),
                 bytes,
-                batch.nextOffset() <= inSnapshot,
+                isAmidSound && isAmidItsEpoch(batch, sound, log, flushed),
                 isAmidSound));
       }
     }
@@ -192,6 +179,19 @@ final class SegmentFaults {
   private static boolean areNeighbours(StoredBatch one, StoredBatch other) {
     return Math.max(one.offset() - other.nextOffset(), other.offset() - one.nextOffset())
         <= MAX_RECORDS_PER_BATCH;
+  }
+
+  private static boolean isAmidItsEpoch(
+      StoredBatch batch, List<StoredBatch> sound, StoredLog log, long flushed) {
+    int index = sound.indexOf(batch);
+    if (index == 0 || index == sound.size() - 1) {
+      return false;
+    }
+    StoredBatch next = sound.get(index + 1);
+    return next.nextOffset() <= flushed
+        && log.files().get(next).equals(log.files().get(batch))
+        && Batch.of(log.bytes().get(next)).leaderEpoch()
+            == Batch.of(log.bytes().get(sound.get(index - 1))).leaderEpoch();
   }
 
   private void log(SimulatedMachine machine, String what) {

@@ -1,5 +1,6 @@
 package dev.millrace.simulation.workload;
 
+import dev.millrace.metadata.PartitionState;
 import dev.millrace.simulation.cluster.Invariant;
 import dev.millrace.simulation.cluster.SimulatedCluster;
 import dev.millrace.simulation.cluster.SimulatedMachine;
@@ -88,7 +89,13 @@ final class SoundCopies {
 
   void requireKept() {
     List<StoredLog> logs = logs();
-    for (StoredLog log : logs) {
+    // Another replica may have an earlier attempt of the same write, which was never committed.
+    PartitionState state = partition.partitionState();
+    List<Integer> holders = new ArrayList<>(state.isr());
+    holders.addAll(state.candidates().eligible());
+    holders.addAll(state.candidates().lastKnownEligible());
+    for (int node : holders) {
+      StoredLog log = logs.get(node - 1);
       log.bytes()
           .forEach(
               (batch, bytes) -> {
