@@ -187,7 +187,9 @@ public final class Cluster implements AutoCloseable {
           new Versions(OLDEST_FORMAT, node.formatVersion()),
           clusterIdentity,
           hasJournal && clusterIdentity == null,
-          listed);
+          listed,
+          folder.runs(),
+          view.controller().isPresent());
     }
 
     @Override

@@ -1,13 +1,16 @@
 package dev.millrace.cluster;
 
 import dev.millrace.cluster.peer.ClusterIdentity;
+import dev.millrace.cluster.peer.VoterRuns;
 import dev.millrace.cluster.raft.RaftFiles;
 import dev.millrace.disk.Disk;
 import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.progress.NodeProgress;
 import dev.millrace.metadata.store.MetadataJournal;
 import dev.millrace.model.StartupException;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +22,8 @@ import org.slf4j.LoggerFactory;
  *
  * <p>Raft is safe only while a voter remembers its votes and its log. So {@code cluster.properties}
  * is written before Raft first runs and records the index that Raft's files have reached, and a
- * folder whose files fall short of that index takes a new id before it contacts any node.
+ * folder whose files fall short of that index takes a new id before it contacts any node. So does
+ * one whose {@code cluster.properties} falls short of the {@link NodeProgress} beside it.
  */
 public final class ClusterFolder {
   private static final Logger LOG = LoggerFactory.getLogger(ClusterFolder.class);
@@ -34,13 +38,21 @@ public final class ClusterFolder {
   private final Disk disk;
   private final Path root;
   private final Path journal;
+  private final NodeProgress progress;
+  private final FolderIdRenewer renewer;
   private volatile ClusterProperties state = ClusterProperties.EMPTY;
   private volatile boolean hasJournal;
 
-  private ClusterFolder(Disk disk, Path root, Path journal) {
+  /** As in the state, but with what has been seen of other nodes since that was stored. */
+  private volatile VoterRuns runs = VoterRuns.NONE;
+
+  private ClusterFolder(
+      Disk disk, Path root, Path journal, NodeProgress progress, FolderIdRenewer renewer) {
     this.disk = disk;
     this.root = root;
     this.journal = journal;
+    this.progress = progress;
+    this.renewer = renewer;
   }
 
   /**
@@ -62,16 +74,22 @@ public final class ClusterFolder {
    * With {@code hasOthers} false nobody could send the metadata again, so damage stops the node.
    */
   public static ClusterFolder open(
-      Disk disk, Path root, Path journal, boolean hasOthers, FolderIdRenewer renewer)
+      Disk disk,
+      Path root,
+      Path journal,
+      NodeProgress progress,
+      boolean hasOthers,
+      FolderIdRenewer renewer)
       throws IOException {
-    var folder = new ClusterFolder(disk, root, journal);
+    var folder = new ClusterFolder(disk, root, journal, progress, renewer);
     Optional<String> damage = folder.load();
     if (damage.isPresent()) {
       if (!hasOthers) {
         throw new StartupException(
-            damage.get() + ", and no other node is listed; restore it from a backup");
+            damage.get()
+                + ", and no other node is listed; restore the whole data-dir from one backup");
       }
-      folder.resetWithNewFolderId(damage.get(), renewer);
+      folder.resetWithNewFolderId(damage.get());
     }
     return folder;
   }
@@ -86,7 +104,7 @@ public final class ClusterFolder {
   }
 
   void join(ClusterIdentity clusterIdentity) throws IOException {
-    store(new ClusterProperties(clusterIdentity, OptionalLong.empty()));
+    store(new ClusterProperties(clusterIdentity, OptionalLong.empty(), runs));
     hasJournal = false;
   }
 
@@ -101,12 +119,25 @@ public final class ClusterFolder {
         : Optional.empty();
   }
 
-  /** Raft's files hold everything up to this index, and have been flushed. */
-  void recordReachedIndex(long index) throws IOException {
-    OptionalLong before = state.reachedIndex();
-    if (before.isEmpty() || index > before.getAsLong()) {
-      store(new ClusterProperties(state.clusterIdentity(), OptionalLong.of(index)));
+  VoterRuns runs() {
+    return runs;
+  }
+
+  /** They must differ only in what was seen of others, and are stored with the next own run. */
+  void noteSeenRuns(VoterRuns seen) {
+    runs = seen;
+  }
+
+  /** Raft's files hold everything up to the run's index, and have been flushed. */
+  void recordReached(VoterRuns.Run run) throws IOException {
+    if (run.index() > state.reachedIndex().orElse(0)) {
+      store(
+          new ClusterProperties(
+              state.clusterIdentity(), OptionalLong.of(run.index()), runs.withOwn(run)));
+      progress.setRaftIndex(run.index());
       retireJournal();
+    } else if (!runs.equals(state.runs())) {
+      store(new ClusterProperties(state.clusterIdentity(), state.reachedIndex(), runs));
     }
   }
 
@@ -129,11 +160,15 @@ public final class ClusterFolder {
         return Optional.of(file + " is damaged");
       }
       state = read.get();
+      runs = state.runs();
     } else {
       hasJournal = disk.exists(journal);
     }
     if (state.reachedIndex().isPresent()) {
       retireJournal();
+    }
+    if (state.reachedIndex().orElse(0) < progress.raftIndex()) {
+      return Optional.of(file + " is missing, or older than the data beside it");
     }
     return inspectRaft();
   }
@@ -141,7 +176,7 @@ public final class ClusterFolder {
   /**
    * After a crash at any step, either the damage is found again or the new id has not voted yet.
    */
-  private void resetWithNewFolderId(String damage, FolderIdRenewer renewer) throws IOException {
+  void resetWithNewFolderId(String damage) throws IOException {
     renewer.renewFolderId();
     retireJournal();
     hasJournal = false;
@@ -154,7 +189,13 @@ public final class ClusterFolder {
       LOG.warn("{}", damage);
     }
     LOG.warn("This node rejoins under a new folder id, and copies the metadata from the others");
-    store(new ClusterProperties(state.clusterIdentity(), OptionalLong.empty()));
+    store(
+        new ClusterProperties(
+            state.clusterIdentity(),
+            OptionalLong.empty(),
+            new VoterRuns(List.of(), runs.others())));
+    progress.setRaftIndex(0);
+    progress.store();
   }
 
   private void retireJournal() throws IOException {
@@ -167,5 +208,6 @@ public final class ClusterFolder {
   private void store(ClusterProperties next) throws IOException {
     disk.replace(root.resolve(FILE), next.bytes());
     state = next;
+    runs = next.runs();
   }
 }

@@ -5,18 +5,24 @@ import dev.millrace.cluster.peer.ClusterIdentity;
 import dev.millrace.cluster.peer.Handshake;
 import dev.millrace.cluster.peer.HeartbeatService;
 import dev.millrace.cluster.peer.LocalNode;
+import dev.millrace.cluster.peer.Voter;
+import dev.millrace.cluster.peer.VoterRuns;
 import dev.millrace.cluster.raft.RaftMetadataLog;
+import dev.millrace.metadata.NodeInfo;
 import dev.millrace.model.RateLimitedLog;
 import dev.millrace.model.StartupException;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,6 +46,7 @@ final class ClusterLifecycle implements AutoCloseable {
   private final CountDownLatch stop = new CountDownLatch(1);
   private volatile CompletableFuture<Void> stopped = CompletableFuture.completedFuture(null);
   private volatile String formingWaitsFor = "the other nodes to answer";
+  private volatile @Nullable String abstainsFor;
   private long recordAtNanos = System.nanoTime();
   private boolean hasStartedRaft;
 
@@ -72,6 +79,10 @@ final class ClusterLifecycle implements AutoCloseable {
   String waitingFor() {
     if (folder.clusterIdentity() == null) {
       return formingWaitsFor;
+    }
+    String abstention = abstainsFor;
+    if (abstention != null) {
+      return abstention;
     }
     List<Integer> missing =
         localNode.knownNodes().keySet().stream()
@@ -125,6 +136,8 @@ final class ClusterLifecycle implements AutoCloseable {
     ClusterIdentity clusterIdentity = folder.clusterIdentity();
     if (clusterIdentity == null) {
       form();
+    } else if (!mayVote()) {
+      log.stop();
     } else if (!log.isRunning()) {
       bus.join(clusterIdentity.id(), onFatal);
       startRaft(clusterIdentity);
@@ -134,6 +147,33 @@ final class ClusterLifecycle implements AutoCloseable {
         recordAppliedIndex();
       }
     }
+  }
+
+  /** Also notes how far the other nodes have come. */
+  private boolean mayVote() throws IOException {
+    Handshake self = localNode.handshake();
+    Map<Integer, Handshake> heard = heartbeats.liveness().heard();
+    List<Handshake> others = heard.values().stream().filter(self::sharesClusterWith).toList();
+    folder.noteSeenRuns(OldCopyCheck.learn(self, others));
+    OldCopyCheck.Verdict verdict =
+        self.hasController() ? new OldCopyCheck.Vote() : OldCopyCheck.check(self, others);
+    abstainsFor = verdict instanceof OldCopyCheck.Abstain abstain ? abstain.whatFor() : null;
+    if (verdict instanceof OldCopyCheck.Rejoin rejoin) {
+      log.stop();
+      folder.resetWithNewFolderId("The metadata is out of date: " + rejoin.reason());
+      throw StartupException.curedByRestart(
+          "This node has set its old copy of the metadata aside; start it again, and it will rejoin");
+    }
+    return abstainsFor == null && (hasStartedRaft || !awaitsHeartbeat(heard.keySet()));
+  }
+
+  /** A node that has answered this one's heartbeat sends its own a moment later. */
+  private boolean awaitsHeartbeat(Set<Integer> heard) {
+    Set<Integer> gone = heartbeats.liveness().gone();
+    return localNode.knownNodes().keySet().stream()
+        .anyMatch(
+            node ->
+                heartbeats.routes().reaches(node) && !heard.contains(node) && !gone.contains(node));
   }
 
   private void form() throws IOException {
@@ -166,7 +206,9 @@ final class ClusterLifecycle implements AutoCloseable {
     OptionalLong index = log.appliedIndex();
     if (index.isPresent()) {
       recordAtNanos = System.nanoTime() + RECORD_EVERY_NANOS;
-      folder.recordReachedIndex(index.getAsLong());
+      NodeInfo self = localNode.handshake().node();
+      folder.recordReached(
+          new VoterRuns.Run(Voter.of(self), self.incarnation(), index.getAsLong()));
     }
   }
 }

@@ -6,11 +6,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.cluster.peer.ClusterIdentity;
 import dev.millrace.cluster.peer.Voter;
+import dev.millrace.cluster.peer.VoterRuns;
+import dev.millrace.cluster.peer.VoterRuns.Run;
 import dev.millrace.disk.ChecksummedFrame;
 import dev.millrace.model.StartupException;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Properties;
@@ -25,8 +28,10 @@ import org.jspecify.annotations.Nullable;
  * @param clusterIdentity null if the folder has been in a cluster, and has lost the record of which
  * @param reachedIndex empty until Raft has stored something
  */
-record ClusterProperties(@Nullable ClusterIdentity clusterIdentity, OptionalLong reachedIndex) {
-  static final ClusterProperties EMPTY = new ClusterProperties(null, OptionalLong.empty());
+record ClusterProperties(
+    @Nullable ClusterIdentity clusterIdentity, OptionalLong reachedIndex, VoterRuns runs) {
+  static final ClusterProperties EMPTY =
+      new ClusterProperties(null, OptionalLong.empty(), VoterRuns.NONE);
 
   private static final int FORMAT = 1;
   private static final ChecksummedFrame FRAME = ChecksummedFrame.of(BODY, CHECKSUM_LINE);
@@ -52,7 +57,21 @@ record ClusterProperties(@Nullable ClusterIdentity clusterIdentity, OptionalLong
     return Optional.of(
         new ClusterProperties(
             new ClusterIdentity(UUID.fromString(id), initialVoters.map(Voter::parse).toList()),
-            index == null ? OptionalLong.empty() : OptionalLong.of(Long.parseLong(index))));
+            index == null ? OptionalLong.empty() : OptionalLong.of(Long.parseLong(index)),
+            new VoterRuns(parseRuns(lines, "own-runs"), parseRuns(lines, "seen-runs"))));
+  }
+
+  private static List<Run> parseRuns(Properties lines, String key) {
+    String runs = lines.getProperty(key);
+    return runs == null
+        ? List.of()
+        : Pattern.compile(",").splitAsStream(runs).map(Run::parse).toList();
+  }
+
+  private static void appendRuns(StringBuilder text, String key, List<Run> runs) {
+    if (!runs.isEmpty()) {
+      text.append(runs.stream().map(Run::text).collect(Collectors.joining(",", key + "=", "\n")));
+    }
   }
 
   byte[] bytes() {
@@ -66,6 +85,8 @@ record ClusterProperties(@Nullable ClusterIdentity clusterIdentity, OptionalLong
       text.append("founders=").append(initialVoters).append('\n');
     }
     reachedIndex.ifPresent(index -> text.append("reached-index=").append(index).append('\n'));
+    appendRuns(text, "own-runs", runs.own());
+    appendRuns(text, "seen-runs", runs.others());
     return FRAME.wrap(text.toString().getBytes(UTF_8));
   }
 }

@@ -6,12 +6,25 @@ import java.nio.file.Path;
 public final class StartupException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
+  private boolean isCuredByRestart;
+
   public StartupException(String message) {
     super(message);
   }
 
   public StartupException(String message, Throwable cause) {
     super(message, cause);
+  }
+
+  /** The node has changed its folder, and can go on only as a new incarnation. */
+  public static StartupException curedByRestart(String message) {
+    var failure = new StartupException(message);
+    failure.isCuredByRestart = true;
+    return failure;
+  }
+
+  public boolean isCuredByRestart() {
+    return isCuredByRestart;
   }
 
   public static StartupException laterFormat(Path file, Object found, int readable) {

@@ -117,6 +117,11 @@ final class DataFolder implements AutoCloseable {
     return new StartupException("Cannot use data-dir " + path + ": " + reason, cause);
   }
 
+  int node(Disk disk) throws IOException {
+    Path file = path.resolve(IDENTITY);
+    return number(read(disk, file), "node", file);
+  }
+
   Path path() {
     return path;
   }

@@ -6,7 +6,13 @@ import dev.millrace.disk.Disk;
 import dev.millrace.group.store.GroupRecordSerde;
 import dev.millrace.log.recovery.WalReplay;
 import dev.millrace.log.repair.LossAcceptor;
+import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.controller.OldJournalAcceptor;
+import dev.millrace.metadata.controller.OldJournalAcceptor.FoundTopic;
+import dev.millrace.metadata.progress.NodeProgress;
+import dev.millrace.metadata.store.MetadataJournal;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.StartupException;
 import dev.millrace.partition.TopicFolders;
@@ -20,6 +26,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import java.util.TreeMap;
+import java.util.UUID;
 
 /** Makes a stopped node's damaged folder usable. Backs {@code millrace log repair}. */
 public final class DataFolderRepair {
@@ -78,6 +86,35 @@ public final class DataFolderRepair {
             .forEach(outcome -> listener.onRepaired(log.topic(), log.id().index(), outcome));
         listener.onLogChecked();
       }
+    }
+  }
+
+  /**
+   * Blocks. Lets a single node start with a journal that is older than its data, or with none.
+   * Returns the names of the topics that the journal did not know.
+   */
+  public static List<String> acceptJournal(Disk disk, Path path) throws IOException {
+    try (DataFolder folder = DataFolder.openExisting(disk, path)) {
+      if (ClusterFolder.isInCluster(disk, folder.path())) {
+        throw new StartupException(path + " belongs to a cluster, and has no journal");
+      }
+      Map<UUID, FoundTopic> found = new TreeMap<>();
+      for (LogLocation log : new TopicFolders(disk, folder.topics()).logs()) {
+        var topic = new FoundTopic(log.id().topicId(), log.topic(), log.id().index() + 1);
+        found.merge(topic.id(), topic, (a, b) -> a.partitions() > b.partitions() ? a : b);
+      }
+      MetadataJournal journal = MetadataJournal.open(disk, folder.journal());
+      var progress = NodeProgress.open(disk, folder.path());
+      Metadata old = journal.loaded();
+      List<MetadataChange> changes =
+          OldJournalAcceptor.accept(old, progress, folder.node(disk), found.values());
+      Metadata accepted = old.after(changes);
+      journal.append(changes, accepted);
+      progress.setJournalVersion(accepted.version());
+      return accepted.topics().stream()
+          .filter(topic -> old.find(topic.id()) == null)
+          .map(Topic::name)
+          .toList();
     }
   }
 

@@ -62,6 +62,7 @@ final class MultiNodeMode implements ClusterMode {
             nodeContext.disk(),
             data.path(),
             data.journal(),
+            nodeContext.progress(),
             nodeContext.config().nodeCount() > 1,
             () -> data.renewId(nodeContext.disk(), nodeId));
     if (nodeContext.config().get(Settings.AUTH_REQUIRED)

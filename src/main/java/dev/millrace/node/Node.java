@@ -102,6 +102,17 @@ public final class Node implements AutoCloseable {
   }
 
   private static Node start(Config config, Parts parts, BooleanSupplier mustStop) {
+    try {
+      return startOnce(config, parts, mustStop);
+    } catch (StartupException failure) {
+      if (failure.isCuredByRestart()) {
+        return startOnce(config, parts, mustStop);
+      }
+      throw failure;
+    }
+  }
+
+  private static Node startOnce(Config config, Parts parts, BooleanSupplier mustStop) {
     List<PipeDefinition> pipes = PipeValidator.validateConfigFile(config);
     NetworkExposureCheck.check(config);
     var folder =

@@ -30,8 +30,8 @@ final class SingleNodeMode implements ClusterMode {
     DataFolder folder = nodeContext.folder();
     ClusterFolder.refuseIfInCluster(nodeContext.disk(), folder.path());
     MetadataJournal journal = MetadataJournal.open(nodeContext.disk(), folder.journal());
-    new TopicFolders(nodeContext.disk(), folder.topics()).requireKnownTo(journal.loaded());
     journal.requireCurrent(nodeContext.progress());
+    new TopicFolders(nodeContext.disk(), folder.topics()).requireKnownTo(journal.loaded());
     heartbeat = nodeContext.newHeartbeat();
     log =
         JournalMetadataLog.open(

@@ -7,8 +7,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.cluster.peer.ClusterIdentity;
 import dev.millrace.cluster.peer.Voter;
+import dev.millrace.cluster.peer.VoterRuns;
 import dev.millrace.disk.RealDisk;
 import dev.millrace.metadata.MetadataEntries;
+import dev.millrace.metadata.progress.NodeProgress;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -115,7 +117,8 @@ class ClusterFolderTest {
   void theFileKeepsItsFormat() throws IOException {
     var founders = List.of(new Voter(1, new UUID(0, 2)), new Voter(2, new UUID(0, 3)));
     var file =
-        new ClusterProperties(new ClusterIdentity(new UUID(0, 1), founders), OptionalLong.of(7));
+        new ClusterProperties(
+            new ClusterIdentity(new UUID(0, 1), founders), OptionalLong.of(7), VoterRuns.NONE);
     String golden =
         """
         format=1
@@ -126,6 +129,35 @@ class ClusterFolderTest {
         """;
     assertThat(new String(file.bytes(), UTF_8)).isEqualTo(golden);
     assertThat(ClusterProperties.parse(golden.getBytes(UTF_8), folder)).contains(file);
+  }
+
+  @Test
+  void runsAreStoredOneListToALine() throws IOException {
+    var run = new VoterRuns.Run(new Voter(1, new UUID(0, 2)), new UUID(0, 3), 4);
+    var identity = new ClusterIdentity(new UUID(0, 1), List.of(run.voter()));
+    var file =
+        new ClusterProperties(
+            identity, OptionalLong.of(4), new VoterRuns(List.of(run, run), List.of(run)));
+    String text = "1_00000000-0000-0000-0000-000000000002:00000000-0000-0000-0000-000000000003:4";
+
+    assertThat(new String(file.bytes(), UTF_8))
+        .contains(
+            "\nreached-index=4\nown-runs="
+                + text
+                + ","
+                + text
+                + "\nseen-runs="
+                + text
+                + "\nchecksum=");
+    assertThat(ClusterProperties.parse(file.bytes(), folder)).contains(file);
+  }
+
+  @Test
+  void metadataThatIsOlderThanTheDataBesideItIsSetAside() throws IOException {
+    NodeProgress progress = NodeProgress.open(new RealDisk(), folder);
+    progress.setRaftIndex(progress.raftIndex() + 1);
+
+    assertResetOnce();
   }
 
   private void assertResetOnce() throws IOException {
@@ -140,7 +172,13 @@ class ClusterFolderTest {
 
   private ClusterFolder open(boolean hasOthers) throws IOException {
     Path journal = folder.resolve("metadata.journal");
-    return ClusterFolder.open(new RealDisk(), folder, journal, hasOthers, () -> renewals++);
+    return ClusterFolder.open(
+        new RealDisk(),
+        folder,
+        journal,
+        NodeProgress.open(new RealDisk(), folder),
+        hasOthers,
+        () -> renewals++);
   }
 
   private Path find(String name) throws IOException {

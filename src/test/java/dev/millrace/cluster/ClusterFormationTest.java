@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.cluster.peer.ClusterIdentity;
 import dev.millrace.cluster.peer.Handshake;
 import dev.millrace.cluster.peer.Voter;
+import dev.millrace.cluster.peer.VoterRuns;
 import dev.millrace.metadata.NodeHeartbeat;
 import dev.millrace.metadata.NodeInfo;
 import dev.millrace.metadata.progress.NodeMark;
@@ -89,6 +90,7 @@ class ClusterFormationTest {
     var one = new Handshake.Versions(1, 1);
     var heartbeat =
         new NodeHeartbeat(info, NodeHeartbeat.Phase.STARTING, null, 0, 0, NodeMark.NONE);
-    return new Handshake(heartbeat, one, one, clusterIdentity, journal, listed);
+    return new Handshake(
+        heartbeat, one, one, clusterIdentity, journal, listed, VoterRuns.NONE, false);
   }
 }

@@ -56,9 +56,15 @@ final class TestPeer {
 
   TestPeer start(List<TestPeer> listed) throws IOException {
     disk.createDirectories(folder);
+    var progress = NodeProgress.open(disk, folder);
     ClusterFolder files =
         ClusterFolder.open(
-            disk, folder, journal(), listed.size() > 1, () -> folderId = UUID.randomUUID());
+            disk,
+            folder,
+            journal(),
+            progress,
+            listed.size() > 1,
+            () -> folderId = UUID.randomUUID());
     String members =
         listed.stream().map(it -> it.id + "@" + it.address).collect(Collectors.joining(","));
     Map<String, String> all = new HashMap<>(settings);
@@ -78,7 +84,7 @@ final class TestPeer {
     var info =
         new NodeInfo(
             id, folderId, UUID.randomUUID(), null, address, Map.of(), null, 1, protocolVersion, 1);
-    localHeartbeat = new LocalHeartbeat(info, null, NodeProgress.open(disk, folder), view);
+    localHeartbeat = new LocalHeartbeat(info, null, progress, view);
     var reason = new CompletableFuture<String>();
     fatal = reason;
     cluster =

@@ -53,6 +53,7 @@ class OperationsIT {
     growFromOneNode();
     reassignAndElect();
     loseAFolder();
+    restoreOneNode();
     damageASegment();
     electUncleanly();
     refuseADuplicateNodeId();
@@ -114,6 +115,19 @@ class OperationsIT {
     written.addAll(operator.write(1, TOPIC, "meanwhile", 0, 1, 2));
 
     bringBack(3);
+  }
+
+  private void restoreOneNode() throws IOException {
+    assertThat(nodes.get(3).stop()).isZero();
+    Operator.copy(nodes.folder(3), root.resolve("old"));
+    bringBack(3);
+    nodes.get(3).kill();
+    Files.move(nodes.folder(3), root.resolve("current"));
+    Files.move(root.resolve("old"), nodes.folder(3));
+
+    bringBack(3);
+
+    assertThat(nodes.get(3).output()).contains("data-dir is older than node");
   }
 
   private void damageASegment() throws IOException {

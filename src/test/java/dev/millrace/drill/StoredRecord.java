@@ -45,7 +45,7 @@ record StoredRecord(int partition, long offset, String text) {
           "all of " + topic + " is read",
           () -> {
             consumer.poll(Duration.ofSeconds(1)).forEach(record -> all.add(of(record)));
-            assertThat((long) all.size()).isEqualTo(total);
+            assertThat(partitions.stream().mapToLong(consumer::position).sum()).isEqualTo(total);
           });
       return all;
     }

@@ -112,6 +112,27 @@ class OlderFilesTest {
     assertThat(write("b")).isZero();
   }
 
+  @Test
+  void anAcceptedOldJournalHidesNoTopicAndGivesNoProducerIdTwice() throws IOException {
+    FakeDisk backup = disk.copyOf(DATA);
+    String later = broker.topic(2);
+    for (int round = 0; round < 3; round++) {
+      assertThat(write("a")).isEqualTo(round);
+      broker.stop();
+      restore(round == 1 ? new FakeDisk(1) : backup, JOURNAL);
+
+      assertThat(DataFolderRepair.acceptJournal(disk, DATA)).contains(later);
+
+      broker.start();
+    }
+    assertThat(write("a")).isEqualTo(3);
+    assertThat(
+            TestBroker.get(broker.admin().describeTopics(List.of(later)).allTopicNames())
+                .get(later)
+                .partitions())
+        .hasSize(2);
+  }
+
   /** With a new producer, which takes a new id. */
   private long write(String value) {
     long offset =

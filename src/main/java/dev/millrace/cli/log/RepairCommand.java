@@ -47,6 +47,12 @@ final class RepairCommand implements Callable<Integer>, DataFolderRepair.Listene
     private long offset;
   }
 
+  @Option(
+      names = "--accept-journal",
+      description =
+          "Instead, go on with a metadata.journal that is older than the data, or with none.")
+  private boolean acceptsJournal;
+
   @Mixin private OutputOptions output = new OutputOptions();
 
   private final List<Map<String, Object>> listed = new ArrayList<>();
@@ -56,6 +62,10 @@ final class RepairCommand implements Callable<Integer>, DataFolderRepair.Listene
 
   @Override
   public Integer call() throws IOException {
+    if (acceptsJournal) {
+      acceptJournal();
+      return ExitCode.OK;
+    }
     var target =
         only == null ? null : new DataFolderRepair.Target(only.topic, only.partition, only.offset);
     DataFolderRepair.run(new RealDisk(), folder, target, this);
@@ -120,6 +130,18 @@ final class RepairCommand implements Callable<Integer>, DataFolderRepair.Listene
             "This node belongs to a cluster, whose nodes repair each other's logs. To give up a"
                 + " range that `millrace cluster` shows as lost, name it with --topic, --partition"
                 + " and --offset.");
+  }
+
+  private void acceptJournal() throws IOException {
+    List<String> found = DataFolderRepair.acceptJournal(new RealDisk(), folder);
+    String text =
+        "The journal is accepted. Topic settings, users, ACLs and pipes are as it has them.";
+    if (!found.isEmpty()) {
+      text +=
+          " These topics were not in it, and keep all their records until you give them settings: "
+              + String.join(", ", found);
+    }
+    output.done(Map.of("foundTopics", found), TextFormat.escape(text));
   }
 
   private static String consequenceIn(String topic) {

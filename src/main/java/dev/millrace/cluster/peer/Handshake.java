@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param clusterIdentity null until the folder belongs to a cluster
  * @param hasJournal whether the folder holds a single node's metadata, and is in no cluster yet
  * @param listed the node ids in its {@code cluster.members}, in order
+ * @param hasController whether it knows of an active controller
  */
 public record Handshake(
     NodeHeartbeat heartbeat,
@@ -18,7 +19,9 @@ public record Handshake(
     Versions formats,
     @Nullable ClusterIdentity clusterIdentity,
     boolean hasJournal,
-    List<Integer> listed) {
+    List<Integer> listed,
+    VoterRuns runs,
+    boolean hasController) {
 
   /** Both ends are included. */
   public record Versions(int oldest, int newest) {
@@ -38,7 +41,7 @@ public record Handshake(
     return heartbeat.node();
   }
 
-  boolean sharesClusterWith(Handshake other) {
+  public boolean sharesClusterWith(Handshake other) {
     return clusterIdentity != null && clusterIdentity.equals(other.clusterIdentity);
   }
 }

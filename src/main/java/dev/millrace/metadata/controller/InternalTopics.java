@@ -20,6 +20,14 @@ import java.util.function.Supplier;
 
 /** Creates the coordinators' topics, and gives them more replicas as the cluster grows. */
 final class InternalTopics {
+  /** Small segments, because the active one is not compacted, and a coordinator loads all of it. */
+  static final TopicSettings SETTINGS =
+      new TopicSettings(
+          Map.of(
+              TopicSetting.CLEANUP_POLICY.key(), "compact",
+              TopicSetting.SEGMENT_BYTES.key(), String.valueOf(1 << 20),
+              TopicSetting.DELETE_RETENTION_MS.key(), String.valueOf(Topic.INTERNAL_TOMBSTONE_MS)));
+
   private final Supplier<UUID> newIds;
   private final int configuredNodes;
 
@@ -73,18 +81,9 @@ final class InternalTopics {
   }
 
   private Topic create(MetadataDelta delta, String name, int partitions, int replicas) {
-    // Small segments, because the active segment is not compacted, and a coordinator loads all of
-    // it.
-    var compacted =
-        new TopicSettings(
-            Map.of(
-                TopicSetting.CLEANUP_POLICY.key(), "compact",
-                TopicSetting.SEGMENT_BYTES.key(), String.valueOf(1 << 20),
-                TopicSetting.DELETE_RETENTION_MS.key(),
-                    String.valueOf(Topic.INTERNAL_TOMBSTONE_MS)));
     List<PartitionState> placed =
         TopicControl.place(delta.metadata(), List.of(), partitions, replicas);
-    var topic = new Topic(newIds.get(), name, placed, compacted);
+    var topic = new Topic(newIds.get(), name, placed, SETTINGS);
     delta.apply(new MetadataChange.TopicCreated(topic));
     PlacementControl.setPlacement(delta, topic.id(), Placement.DEFAULT_COUNT);
     return topic;

@@ -38,7 +38,7 @@ public final class MetadataJournal {
 
   /** A journal alone must not be restored: it would give out producer ids and epochs again. */
   public static final String ADVICE =
-      "restore the whole data-dir from one backup (no data was changed)";
+      "restore the whole data-dir from one backup, or go on with an old journal or none by `millrace log repair --accept-journal` (no data was changed)";
 
   private static final int MAGIC = 0x4d524d4a;
   private static final int VERSION = 1;
@@ -92,7 +92,7 @@ public final class MetadataJournal {
   /**
    * Stores the changes atomically, and fsyncs. {@code result} is the metadata after the changes.
    */
-  void append(List<MetadataChange> changes, Metadata result) throws IOException {
+  public void append(List<MetadataChange> changes, Metadata result) throws IOException {
     boolean mustRewrite = isTailInDoubt || length == 0;
     isTailInDoubt = true;
     if (mustRewrite || length >= rewriteAtLength) {
