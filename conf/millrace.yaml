@@ -163,7 +163,7 @@ cluster:
   # The first of five ports in a row. A node that runs alone binds none of them.
   port: 9700
   # How fast a node sends, or receives, the old records of replicas that are moving. 0 is no limit.
-  move-bytes-per-second: 33554432
+  move-bytes-per-second: 16777216
   # Mutual TLS among nodes. Whoever has a certificate from this authority is a node.
   #tls:
   #  ca: /etc/millrace/nodes-ca.pem

@@ -33,6 +33,20 @@ groups:
         annotations:
           summary: "{{ $value }} partitions are moving, but nothing is copied. A node may be down or full."
 
+      # Damage that has a sound copy is repaired long before this fires.
+      - alert: MillraceDamageNotRepaired
+        expr: millrace_damaged_ranges > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has {{ $value }} damaged ranges that no replica has mended."
+
+      - alert: MillraceDamageFound
+        expr: increase(millrace_damage_found_total[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has found damaged records. Its disk may be failing."
+
       - alert: MillraceDiskFull
         expr: millrace_disk_full == 1
         labels: {severity: critical}

@@ -4,6 +4,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.FutureTask;
 import java.util.stream.LongStream;
 import org.apache.kafka.clients.admin.NewPartitionReassignment;
 import org.apache.kafka.common.TopicPartition;
@@ -15,20 +16,22 @@ import org.apache.kafka.common.TopicPartition;
 final class Moves {
   private static final String TOPIC = "stored";
   private static final int PARTITIONS = 6;
-  private static final int ALONE_SECONDS = 4;
+  private static final int ALONE_SECONDS = 8;
   private static final int LOOK_MS = 250;
 
   private Moves() {}
 
   static void measure(Target target, int rounds) throws Exception {
-    moveTo(target, 1);
+    // Each node sends and receives during the warm-up, or a short run would show mostly the work of
+    // the JIT compilers.
+    var rehearsal = new FutureTask<>(() -> moveTo(target, 1, 2, 3, 1));
+    new Thread(rehearsal).start();
     try (var latency = new Latency(target)) {
-      // Or a short run would show mostly the work of the JIT compilers.
-      latency.during(() -> moveTo(target, 2));
+      latency.during(rehearsal::get);
       LongStream.Builder alone = LongStream.builder();
       LongStream.Builder beside = LongStream.builder();
       for (int round = 0; round < rounds; round++) {
-        int node = (round + 2) % 3 + 1;
+        int node = (round + 1) % 3 + 1;
         LongStream.of(latency.delays(ALONE_SECONDS)).forEach(alone);
         LongStream.of(latency.during(() -> moveTo(target, node))).forEach(beside);
       }
@@ -40,7 +43,14 @@ final class Moves {
     }
   }
 
-  private static Void moveTo(Target target, int node) throws Exception {
+  private static Void moveTo(Target target, int... inTurn) throws Exception {
+    for (int node : inTurn) {
+      moveAndWait(target, node);
+    }
+    return null;
+  }
+
+  private static void moveAndWait(Target target, int node) throws Exception {
     Map<TopicPartition, Optional<NewPartitionReassignment>> moves = new HashMap<>();
     for (TopicPartition partition : Target.all(TOPIC, PARTITIONS)) {
       moves.put(partition, Optional.of(new NewPartitionReassignment(List.of(node))));
@@ -49,7 +59,6 @@ final class Moves {
     do {
       Thread.sleep(LOOK_MS);
     } while (!target.admin.listPartitionReassignments().reassignments().get().isEmpty());
-    return null;
   }
 
   private static long storedBytes(Target target) throws Exception {

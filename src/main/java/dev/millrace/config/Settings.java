@@ -193,7 +193,7 @@ public final class Settings {
       declare("cluster.port", integer(0, HostPort.MAX_PORT - 4), 9700);
 
   public static final Setting<Long> CLUSTER_MOVE_BYTES_PER_SECOND =
-      declare("cluster.move-bytes-per-second", wholeNumber(0, Long.MAX_VALUE), 33_554_432L);
+      declare("cluster.move-bytes-per-second", wholeNumber(0, Long.MAX_VALUE), 16_777_216L);
 
   public static final Setting<Optional<Path>> CLUSTER_TLS_CA =
       declareUnset("cluster.tls.ca", SettingType.PATH);

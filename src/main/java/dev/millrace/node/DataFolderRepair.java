@@ -25,9 +25,9 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.TreeMap;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** Makes a stopped node's damaged folder usable. Backs {@code millrace log repair}. */
 public final class DataFolderRepair {

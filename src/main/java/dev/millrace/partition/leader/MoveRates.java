@@ -20,8 +20,11 @@ public final class MoveRates {
   /** Counting visits every partition, and each move that completes changes the metadata. */
   private static final long RECOUNT_MS = 250;
 
-  /** A live write waits behind one read at most, so reads are small and many. */
-  private static final int READS_PER_SECOND = 500;
+  /**
+   * A read must be short, since live writes wait behind it. But at the default rate it is too large
+   * for the follower's write-ahead log, whose syncs they wait for too.
+   */
+  private static final int READS_PER_SECOND = 64;
 
   private record Session(Address leader, Address follower) {}
 
