@@ -117,6 +117,7 @@ class AuthorizationMatrixTest {
       """
       GET /health/live                | open                       | 200 |
       GET /health/ready               | open                       | 200 |
+      GET /health/intact              | open                       | 200 |
       GET /health/restartable         | open                       | 503 |
       GET /                           | open                       | 200 |
       GET /quakes.html                | open                       | 200 |

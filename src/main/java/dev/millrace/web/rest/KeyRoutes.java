@@ -29,8 +29,8 @@ public record KeyRoutes(WebBackend backend) {
   private Future<Void> lookUp(HttpCall call, QueryParams query, byte[] key) {
     boolean raw = query.flag("raw");
     String missing =
-        "Topic %s has no record with this key%s"
-            .formatted(call.topicName(), query.filter() == null ? "" : " that passes the filter");
+        "Topic %s has no record with this key, or none that passes the filter"
+            .formatted(call.topicName());
     return backend
         .topic(call.principal(), call.topicName())
         .compose(topic -> backend.lookUp(call.principal(), topic, query.filter(), raw, key))

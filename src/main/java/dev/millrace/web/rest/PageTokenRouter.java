@@ -22,7 +22,7 @@ import java.util.function.Predicate;
  */
 final class PageTokenRouter {
   /** Most clients send the token back, and a slow node must not hold up their first page. */
-  private static final long MAX_REMEMBER_MS = 500;
+  private static final long MAX_OPTIONAL_MS = 500;
 
   @WireId(600)
   record RememberPageToken(Cursor cursor, String token, boolean isLastPage)
@@ -52,11 +52,8 @@ final class PageTokenRouter {
 
   /** Never fails: a token that is lost leads to a reset at worst. */
   Future<Void> remember(Cursor cursor, ViewToken token, boolean isLastPage) {
-    Promise<Void> done = Promise.promise();
-    long timer = broker.loop().after(MAX_REMEMBER_MS, done::tryComplete);
-    call(cursor, new RememberPageToken(cursor, token.toString(), isLastPage))
-        .onComplete(unused -> done.tryComplete());
-    return done.future().andThen(unused -> broker.loop().cancel(timer));
+    return soon(call(cursor, new RememberPageToken(cursor, token.toString(), isLastPage)))
+        .otherwiseEmpty();
   }
 
   /**
@@ -68,7 +65,8 @@ final class PageTokenRouter {
   Future<ViewToken> take(Cursor cursor, boolean prefersRemembered, Predicate<ViewToken> isUsable) {
     boolean needsToken = !isUsable.test(ViewToken.UNKNOWN);
     ViewToken otherwise = needsToken ? ViewToken.LOST : ViewToken.UNKNOWN;
-    return call(cursor, new TakePageToken(cursor))
+    Future<Taken> answer = call(cursor, new TakePageToken(cursor));
+    return (needsToken ? answer : soon(answer))
         .compose(
             taken -> {
               if (taken.isOfOtherAddress() && needsToken) {
@@ -87,6 +85,13 @@ final class PageTokenRouter {
         .recover(
             failure ->
                 needsToken ? Future.failedFuture(failure) : Future.succeededFuture(otherwise));
+  }
+
+  private <R> Future<R> soon(Future<R> answer) {
+    Promise<R> first = Promise.promise();
+    long timer = broker.loop().after(MAX_OPTIONAL_MS, () -> first.tryFail("The node is slow"));
+    answer.onComplete(first::tryComplete, first::tryFail);
+    return first.future().andThen(unused -> broker.loop().cancel(timer));
   }
 
   private <R> Future<R> call(Cursor cursor, Request<R> request) {
