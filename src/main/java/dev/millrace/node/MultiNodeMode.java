@@ -53,7 +53,10 @@ final class MultiNodeMode implements ClusterMode {
     this.fatal = fatal;
     nodeId = nodeContext.config().get(Settings.NODE);
     DataFolder data = nodeContext.folder();
-    if (nodeContext.disk().exists(data.journal())) {
+    boolean hasNeverJoined =
+        nodeContext.progress().raftIndex() == 0
+            && !ClusterFolder.isInCluster(nodeContext.disk(), data.path());
+    if (hasNeverJoined || nodeContext.disk().exists(data.journal())) {
       MetadataJournal.open(nodeContext.disk(), data.journal())
           .requireCurrent(nodeContext.progress());
     }

@@ -126,7 +126,7 @@ final class NodeDeployment {
     nodeContext
         .progress()
         .onRegistered(metadata.version(), metadata.markOf(nodeId), metadata.partitionsOn(nodeId));
-    folders.deleteStale(metadata, nodeId, nodeContext.progress());
+    folders.deleteStale(metadata, nodeId);
     deployPartitions(loops, owners, folders, reserve);
     var shared = new NodeServices(config, view, owners);
     verticles.deploy(List.of(new GroupVerticle(config, view, owners, loops, shared.authorizer())));

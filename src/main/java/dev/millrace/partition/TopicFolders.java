@@ -6,7 +6,6 @@ import dev.millrace.log.recovery.WalReplay;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
-import dev.millrace.metadata.progress.NodeProgress;
 import dev.millrace.metadata.store.MetadataJournal;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.StartupException;
@@ -82,20 +81,14 @@ public record TopicFolders(Disk disk, Path root) {
   /**
    * Deletes the logs that were deleted or reassigned while the node was down, or as it crashed.
    * Call before any log is opened, with current metadata.
-   *
-   * <p>A partition that is moving here goes too, unless the node has a mark of it. Its folder may
-   * be what a crash left of a deletion in data format 1, which can pass for a log that starts
-   * later.
    */
-  public void deleteStale(Metadata metadata, int node, NodeProgress progress) throws IOException {
+  public void deleteStale(Metadata metadata, int node) throws IOException {
     for (Map.Entry<Path, UUID> folder : list().entrySet()) {
       Topic topic = metadata.find(folder.getValue());
       if (topic != null) {
         for (int index = 0; index < topic.partitions().size(); index++) {
           PartitionState state = topic.partitions().get(index);
-          boolean isUnknown =
-              state.isAdding(node) && progress.markOf(topic.partition(index)).offset() == 0;
-          if ((isUnknown || !state.replicas().contains(node)) && disk.exists(of(topic, index))) {
+          if (!state.replicas().contains(node) && disk.exists(of(topic, index))) {
             new LogFolder(disk, of(topic, index)).delete();
           }
         }

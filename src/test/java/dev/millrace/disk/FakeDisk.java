@@ -12,6 +12,7 @@ import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -49,6 +50,7 @@ public final class FakeDisk implements Disk {
   private final Random random;
   private final FakeTree tree = new FakeTree();
   private final Set<Handle> handles = new HashSet<>();
+  private final Map<FakeContents, Long> unreadable = new IdentityHashMap<>();
   private BiConsumer<Operation, Path> watcher = (operation, path) -> {};
   private long capacityBytes = UNLIMITED;
   private long operationsLeft = Long.MAX_VALUE;
@@ -87,6 +89,11 @@ public final class FakeDisk implements Disk {
     FakeContents contents = tree.require(file).contents;
     contents.write(position, bytes, bytes.length);
     contents.sync();
+  }
+
+  /** Fails every read of this byte, for as long as the file exists. */
+  public synchronized void makeUnreadable(Path file, long position) throws IOException {
+    unreadable.put(tree.require(file).contents, position);
   }
 
   /** Fails every operation from now until {@link #crash} or {@link #kill}. */
@@ -347,6 +354,10 @@ public final class FakeDisk implements Disk {
         begin(Operation.READ, path);
         if (position + target.remaining() > contents.size()) {
           throw new EOFException(path + " ends at byte " + contents.size());
+        }
+        long bad = unreadable.getOrDefault(contents, -1L);
+        if (bad >= position && bad < position + target.remaining()) {
+          throw new IOException(IO_ERROR);
         }
         target.put(contents.read((int) position, target.remaining()));
       }

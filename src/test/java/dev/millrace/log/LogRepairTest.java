@@ -60,6 +60,28 @@ class LogRepairTest {
     own.open().assertHoldsAllAppended();
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {0, 5000, 13_000})
+  void aBlockThatTheDiskCannotReadIsRepairedToo(int position) throws IOException {
+    own = LogFixture.on(disk = new FakeDisk(1), LogFixture.segmentsOf(1 << 20));
+    own.append(BATCHES, 1100);
+    for (StoredBatch batch : own.appended) {
+      peer.append(batch);
+    }
+    own.close();
+    own.open();
+    disk.makeUnreadable(own.segment(0), position);
+
+    scrub(own);
+    assertThat(own.log.damage().ranges())
+        .singleElement()
+        .satisfies(range -> assertThat(range.to().offset() - range.from().offset()).isLessThan(6));
+    own.await(repair());
+
+    assertThat(own.log.damage().ranges()).isEmpty();
+    own.assertHoldsAllAppended();
+  }
+
   @Test
   void aCrashAtAnyStepCostsNoSoundBatch() throws IOException {
     boolean isRepaired = false;

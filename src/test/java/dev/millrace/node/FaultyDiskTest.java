@@ -232,16 +232,23 @@ class FaultyDiskTest {
     Named topic = client.topic(1);
     client.store(topic, 0, Batches.of("kept"));
     broker.stop();
-    byte[] current = disk.readAll(journal);
+    FakeDisk current = disk.copyOf(FOLDER);
 
     disk.replace(journal, older);
+    assertThatThrownBy(broker::start)
+        .isInstanceOf(StartupException.class)
+        .hasMessageContaining("older than the data beside it");
+    disk.delete(FOLDER.resolve("progress.0"));
+    disk.delete(FOLDER.resolve("progress.1"));
     assertThatThrownBy(broker::start)
         .isInstanceOf(StartupException.class)
         .hasMessageContaining(topic.name());
     disk.delete(journal);
     assertThatThrownBy(broker::start).isInstanceOf(StartupException.class);
 
-    disk.replace(journal, current);
+    for (String file : List.of("metadata.journal", "progress.0", "progress.1")) {
+      disk.replace(FOLDER.resolve(file), current.readAll(FOLDER.resolve(file)));
+    }
     assertThat(broker.start().raw().values(topic, 0)).containsExactly("kept");
   }
 

@@ -113,6 +113,34 @@ class OlderFilesTest {
   }
 
   @Test
+  void aNodeThatHasLostItsJournalDoesNotGrowIntoAnEmptyCluster() throws IOException {
+    write("a");
+    broker.stop();
+    disk.delete(JOURNAL);
+    broker.with("cluster.members", "1@127.0.0.1:9700");
+
+    assertThatThrownBy(broker::start).hasMessageContaining("metadata.journal is missing");
+  }
+
+  @Test
+  void aJournalThatIsRestoredAlongWithItsProgressGivesNoProducerIdTwice() throws IOException {
+    FakeDisk backup = disk.copyOf(DATA);
+    write("a");
+    broker.stop();
+    for (String file : List.of("metadata.journal", "progress.0", "progress.1")) {
+      restore(backup, DATA.resolve(file));
+    }
+    broker.start();
+    var web = new PipeApi(broker.httpPort());
+    eventually(
+        () ->
+            assertThat(web.call("GET", "/v1/topics/" + topic + "/records", null).text())
+                .contains("\"offset\":0"));
+
+    assertThat(write("b")).isOne();
+  }
+
+  @Test
   void anAcceptedOldJournalHidesNoTopicAndGivesNoProducerIdTwice() throws IOException {
     FakeDisk backup = disk.copyOf(DATA);
     String later = broker.topic(2);

@@ -12,6 +12,8 @@ import dev.millrace.record.TransactionMarker;
 import dev.millrace.simulation.cluster.DataFolderCopy;
 import dev.millrace.simulation.cluster.LeaderRoute;
 import dev.millrace.simulation.cluster.SimulatedMachine;
+import dev.millrace.simulation.cluster.StoredBatch;
+import dev.millrace.simulation.cluster.StoredLog;
 import dev.millrace.simulation.cluster.TrackedPartition;
 import dev.millrace.simulation.workload.IdempotentProducer;
 import java.io.IOException;
@@ -217,6 +219,30 @@ class ReplicationScenariosTest extends ClusterScenario {
     cluster.machine(3).start();
     settle();
     assertThat(recordsOn(partition, 3)).isZero();
+  }
+
+  @Test
+  void anOldCopyOfACompactedLogIsKeptUntilItsSoundRecordsHaveRepairedTheLeader()
+      throws IOException {
+    TrackedPartition partition = create("cleanup.policy=compact");
+    write(partition, true);
+    DataFolderCopy old = cluster.machine(3).copyDataFolder();
+    write(partition, true);
+    StoredLog whole = partition.storedOn(1);
+    StoredBatch first = whole.batches().iterator().next();
+    stop(3);
+    old.restore(partition.folder(), cluster.machine(3).disk());
+    partition.lossModel().onDamaged(first);
+    for (int node : List.of(1, 2)) {
+      Path segment = partition.storedOn(node).files().get(first);
+      cluster.machine(node).disk().corrupt(segment, Batch.HEADER_BYTES, new byte[4]);
+    }
+
+    cluster.machine(3).start();
+    settle();
+
+    assertThat(partition.storedOn(1).batches()).isEqualTo(whole.batches());
+    assertThat(partition.storedOn(3).batches()).isEqualTo(whole.batches());
   }
 
   private TrackedPartition createCompacted() {

@@ -163,8 +163,8 @@ public final class LogRecovery {
     bases.add(recoveryPoint.segmentBase());
     if (snapshot == null) {
       if (startOffset < bases.first()) {
-        bases.add(
-            0L); // The first segment is missing, and its first batch may begin before the start.
+        // The first segment is missing, and its first batch may begin before the start.
+        bases.add(0L);
       }
       segments.add(SegmentExtent.empty(bases.first()));
     } else {

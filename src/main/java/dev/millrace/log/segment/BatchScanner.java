@@ -53,8 +53,11 @@ public final class BatchScanner {
       BatchBoundary from,
       LeaderEpochHistory epochs)
       throws IOException {
-    return new BatchScanner(
-        folder.segment(segment.baseOffset()), file, from, segment.end(), epochs);
+    var scanner =
+        new BatchScanner(folder.segment(segment.baseOffset()), file, from, segment.end(), epochs);
+    // Not in a tail, which would be cut as torn.
+    scanner.window.takeBadBlocksForDamage();
+    return scanner;
   }
 
   /** Opens a segment's file for scanning, and reports a missing file as damage. */

@@ -5,6 +5,7 @@ import dev.millrace.log.util.CpuThrottler;
 import dev.millrace.record.Batch;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
@@ -13,6 +14,11 @@ import org.jspecify.annotations.Nullable;
 /** Reads the first {@code limit} bytes of a segment through a buffer of fixed size. */
 public final class FileWindow {
   private static final int WORKER_BYTES = 128 << 10;
+  private static final int BLOCK_BYTES = 4096;
+
+  /** No field of a batch's header is valid when it is made of these. */
+  private static final int UNREADABLE = 0xff;
+
   private static final ThreadLocal<ByteBuf> WORKER_SCRATCH =
       ThreadLocal.withInitial(
           () -> Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(WORKER_BYTES)));
@@ -22,6 +28,7 @@ public final class FileWindow {
   private final ByteBuf scratch;
   private long from;
   private int length;
+  private boolean areBadBlocksDamage;
 
   public FileWindow(DiskFile file, long limit, ByteBuf scratch) {
     this.file = file;
@@ -32,6 +39,11 @@ public final class FileWindow {
   /** Uses the thread's own buffer, so a thread works with one such window at a time. */
   static FileWindow onWorker(DiskFile file, long limit) throws IOException {
     return new FileWindow(file, Math.min(limit, file.size()), WORKER_SCRATCH.get());
+  }
+
+  /** From now on, a block that the disk cannot read is no error, and fails every check instead. */
+  void takeBadBlocksForDamage() {
+    areBadBlocksDamage = true;
   }
 
   long limit() {
@@ -94,10 +106,41 @@ public final class FileWindow {
     if (position < from || position + count > from + length) {
       int wanted = (int) Math.min(scratch.capacity(), limit - position);
       length = 0;
-      file.read(position, scratch.internalNioBuffer(0, wanted));
+      try {
+        file.read(position, scratch.internalNioBuffer(0, wanted));
+      } catch (IOException failure) {
+        // A disk that reads nothing at all may be back in a moment.
+        if (!areBadBlocksDamage
+            || failure instanceof EOFException
+            || !(tryRead(0, 0, 1) || tryRead(limit - 1, 0, 1))) {
+          throw failure;
+        }
+        fillByBlocks(position, wanted);
+      }
       from = position;
       length = wanted;
     }
     return (int) (position - from);
+  }
+
+  private void fillByBlocks(long position, int wanted) {
+    for (int at = 0; at < wanted; ) {
+      int count = (int) Math.min(wanted - at, BLOCK_BYTES - (position + at) % BLOCK_BYTES);
+      if (!tryRead(position + at, at, count)) {
+        for (int index = at; index < at + count; index++) {
+          scratch.setByte(index, UNREADABLE);
+        }
+      }
+      at += count;
+    }
+  }
+
+  private boolean tryRead(long position, int at, int count) {
+    try {
+      file.read(position, scratch.internalNioBuffer(at, count));
+      return true;
+    } catch (IOException unreadable) {
+      return false;
+    }
   }
 }

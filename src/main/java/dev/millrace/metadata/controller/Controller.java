@@ -45,6 +45,9 @@ import java.util.function.Supplier;
 public final class Controller {
   private static final long RECONCILE_INTERVAL_MS = 1000;
 
+  /** More than are ever given out, and few enough that an id is exact as a JSON number. */
+  private static final long PRODUCER_IDS_PER_MS = 1000;
+
   /** What a controller needs from its node. */
   public record Dependencies(
       int node,
@@ -95,7 +98,7 @@ public final class Controller {
         (delta, request) -> internalTopics.ensureTransactionsTopic(delta));
     serve(CompareAndSetPipe.class, PipeControl::compareAndSet);
     serve(GetMetadataVersion.class, (delta, request) -> delta.withStalePartitionStates().version());
-    serve(AllocateProducerIds.class, Controller::allocateProducerIds);
+    serve(AllocateProducerIds.class, this::allocateProducerIds);
     servePartitionChange(
         AlterPartition.class, AlterPartition::partition, AlterPartitionHandler::handle);
     rpc.serve(ElectLeader.class, this::electLeader);
@@ -154,8 +157,14 @@ public final class Controller {
             });
   }
 
-  private static Long allocateProducerIds(MetadataDelta delta, AllocateProducerIds request) {
-    long first = delta.withStalePartitionStates().nextProducerId();
+  /**
+   * Ids keep up with the clock, so metadata that is restored from a backup gives out none that a
+   * log or a running producer has. A write under a reused id would be dropped as a repeat.
+   */
+  private Long allocateProducerIds(MetadataDelta delta, AllocateProducerIds request) {
+    long first =
+        Math.max(
+            delta.withStalePartitionStates().nextProducerId(), loop.nowMs() * PRODUCER_IDS_PER_MS);
     delta.apply(new MetadataChange.ProducerIdsAllocated(first + request.count()));
     return first;
   }

@@ -19,16 +19,10 @@ import java.util.UUID;
 
 /**
  * Makes an old copy of a single node's metadata fit the data beside it, on an operator's word. It
- * takes in the topics and partitions that were made since, and moves past the producer ids and
- * leader epochs that may have been given out. It does no I/O.
+ * takes in the topics and partitions that were made since, and moves past the leader epochs that
+ * may have been given out. It does no I/O.
  */
 public final class OldJournalAcceptor {
-  /** No entry allocates as many, so this bounds the ids of any history with that many entries. */
-  private static final long IDS_PER_VERSION = 1L << 24;
-
-  /** For a journal of data format 1, whose later versions are unknown. */
-  private static final long SKIPPED_IDS = 1L << 40;
-
   /** A replica's mark has the epoch of its last committed record, which later ones may follow. */
   private static final int SKIPPED_EPOCHS = 1000;
 
@@ -46,8 +40,6 @@ public final class OldJournalAcceptor {
       Metadata old, NodeProgress progress, int node, Collection<FoundTopic> found) {
     long version = Math.max(old.version(), progress.journalVersion());
     var delta = new MetadataDelta(old.after(List.of(new MetadataChange.VersionReached(version))));
-    long nextId = Math.max(old.nextProducerId(), SKIPPED_IDS + delta.version() * IDS_PER_VERSION);
-    delta.apply(new MetadataChange.ProducerIdsAllocated(nextId));
     found.stream()
         .filter(topic -> !old.wasDeleted(topic.id()))
         .forEach(topic -> takeIn(delta, topic, node, found));

@@ -37,6 +37,9 @@ public record ReplicaFetchRequest(
   /**
    * Where a follower's log starts and ends, and the leader epoch and partition epoch that it knows.
    * Only the progress changes during a fetch.
+   *
+   * @param isStale whether the follower has to copy the log from its start. It keeps what it has
+   *     until the leader answers {@link ReplicaFetchResponse.FetchResult.CopyAnew}
    */
   public record FollowerPosition(
       PartitionId partition,
@@ -44,10 +47,11 @@ public record ReplicaFetchRequest(
       int partitionEpoch,
       long logStartOffset,
       int lastEpoch,
+      boolean isStale,
       FetchProgress progress) {
     public FollowerPosition with(FetchProgress later) {
       return new FollowerPosition(
-          partition, leaderEpoch, partitionEpoch, logStartOffset, lastEpoch, later);
+          partition, leaderEpoch, partitionEpoch, logStartOffset, lastEpoch, isStale, later);
     }
   }
 

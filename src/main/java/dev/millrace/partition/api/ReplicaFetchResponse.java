@@ -73,6 +73,10 @@ public record ReplicaFetchResponse(
         boolean isEpochHidden,
         long logStartOffset)
         implements FetchResult {}
+
+    /** The leader has checked that it holds what a stale follower does, which may now drop that. */
+    @WireId(4)
+    record CopyAnew(long fetchId) implements FetchResult {}
   }
 
   /** Releases the batches in these results. */

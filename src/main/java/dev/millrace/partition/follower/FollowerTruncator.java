@@ -54,21 +54,25 @@ final class FollowerTruncator {
   }
 
   /** Call before a fetch. Returns the truncation, or null if the log needs none. */
-  static @Nullable Future<Void> truncateIfCorruptOrStale(Replica replica) {
+  static @Nullable Future<Void> truncateIfCorrupt(Replica replica) {
     PartitionState state = replica.partitionState();
     OptionalLong tail = replica.integrity().takeUnreadableTail(state);
     if (tail.isPresent()) {
       LOG.warn("{} ends in damage, and is copied anew from offset {}", replica, tail.getAsLong());
       return replica.truncateTo(tail.getAsLong());
     }
-    // An old compacted log could bring back keys whose tombstones are gone.
-    if (replica.progress().takeMayPredateCompaction()
-        && wasCompacted(replica)
-        && replica.log().endOffset() > 0) {
-      LOG.info("{} may have missed deletions of keys, and is copied from its start", replica);
-      return replica.truncateFullyAndStartAt(0);
-    }
     return null;
+  }
+
+  /** Call as a fetch is opened. */
+  static boolean isStale(Replica replica) {
+    return replica.progress().checkStale(wasCompacted(replica));
+  }
+
+  /** Call once the leader has confirmed that it has what this log has. */
+  static Future<Void> truncateStale(Replica replica) {
+    LOG.info("{} may have missed deletions or lost files, and is copied from its start", replica);
+    return replica.truncateFullyAndStartAt(0);
   }
 
   /**

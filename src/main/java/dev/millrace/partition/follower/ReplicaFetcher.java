@@ -167,7 +167,7 @@ final class ReplicaFetcher {
       replica.whenIdle().onComplete(unused -> fetch(replica));
       return false;
     }
-    Future<Void> truncation = FollowerTruncator.truncateIfCorruptOrStale(replica);
+    Future<Void> truncation = FollowerTruncator.truncateIfCorrupt(replica);
     Future<Void> work = truncation != null ? truncation : replica.rebuildStateIfRepaired();
     if (work != null) {
       fetchAfter(work, replica);
@@ -189,6 +189,7 @@ final class ReplicaFetcher {
         replica.partitionState().partitionEpoch(),
         replica.log().startOffset(),
         replica.log().lastEpoch().orElse(ReplicaFetchRequest.NO_EPOCH),
+        FollowerTruncator.isStale(replica),
         progress);
   }
 
@@ -224,6 +225,8 @@ final class ReplicaFetcher {
       fetchAfter(FollowerTruncator.truncateDiverged(replica, diverging), replica);
     } else if (result instanceof FetchResult.Damaged damaged) {
       fetchAfter(FollowerAppender.skip(replica, damaged), replica);
+    } else if (result instanceof FetchResult.CopyAnew) {
+      fetchAfter(FollowerTruncator.truncateStale(replica), replica);
     } else if (result instanceof FetchResult.Failed failed) {
       boolean isPersistent =
           failed.code() == ErrorCode.CORRUPT_MESSAGE

@@ -46,8 +46,7 @@ final class MoveThrottle {
 
   int maxReadBytes(ReplicaFetch fetch) {
     return fetch.equals(current)
-        ? (int)
-            Math.min(ReplicaFetch.MAX_READ_BYTES, Math.max(rates.readBytes(), fetch.freeBytes()))
+        ? (int) Math.min(ReplicaFetch.MAX_READ_BYTES, rates.readBytes() + fetch.freeBytes())
         : ReplicaFetch.MAX_READ_BYTES;
   }
 

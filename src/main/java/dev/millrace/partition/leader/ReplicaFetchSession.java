@@ -11,6 +11,7 @@ import dev.millrace.partition.api.ReplicaFetchRequest.FetchProgress;
 import dev.millrace.partition.api.ReplicaFetchRequest.FollowerPosition;
 import dev.millrace.partition.api.ReplicaFetchResponse;
 import dev.millrace.partition.api.ReplicaFetchResponse.FetchResult;
+import dev.millrace.partition.replica.Replica;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -156,6 +157,10 @@ final class ReplicaFetchSession implements ReplicaFetch.Owner {
         addResult(divergingEpoch);
         return;
       }
+      if (position.isStale()) {
+        answerStale(position.progress().fetchId(), leader.replica());
+        return;
+      }
       var fetch = new ReplicaFetch(this, leader, position);
       fetches.put(fetch.id(), fetch);
       leader.addListener(fetch);
@@ -163,6 +168,19 @@ final class ReplicaFetchSession implements ReplicaFetch.Owner {
     } catch (BrokerException error) {
       fail(position.progress().fetchId(), error.code());
     }
+  }
+
+  /** The follower may have the only sound copy of a record whose damage is not yet known here. */
+  private void answerStale(long fetchId, Replica replica) {
+    replica
+        .repairer()
+        .checkWholeLog()
+        .onComplete(
+            checked ->
+                addResult(
+                    checked.succeeded() && checked.result()
+                        ? new FetchResult.CopyAnew(fetchId)
+                        : new FetchResult.Failed(fetchId, ErrorCode.KAFKA_STORAGE_ERROR)));
   }
 
   /** The fetch may have been ended here, while the report was on its way. */

@@ -1,11 +1,14 @@
 package dev.millrace.partition.repair;
 
 import dev.millrace.log.Log;
+import dev.millrace.log.repair.LogScrub;
 import dev.millrace.log.state.KnownDamage;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.model.Backoff;
 import dev.millrace.model.PartitionId;
 import dev.millrace.partition.api.PartitionRequest.DamagedRecords;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.function.Supplier;
@@ -21,6 +24,8 @@ public final class ReplicaRepairer {
   private static final Logger LOG = LoggerFactory.getLogger(ReplicaRepairer.class);
   private static final Backoff BACKOFF = new Backoff(500, 30_000);
 
+  private static final int CHECK_STEP_BYTES = 1 << 20;
+
   /** An attempt that has ended. It covered the first {@code foundCount} ranges. */
   private record Attempt(PeerReplicas peers, long foundCount, boolean hasFailed) {}
 
@@ -35,6 +40,7 @@ public final class ReplicaRepairer {
   private boolean isRunning;
   private boolean isClosed;
   private @Nullable Attempt last;
+  private Future<Void> check = Future.succeededFuture();
   private long backoffMs;
   private long retryAtMs;
 
@@ -76,6 +82,19 @@ public final class ReplicaRepairer {
     log.repair(peers, context.loop().backgroundWorkers())
         .onComplete(
             (unused, failure) -> context.loop().execute(() -> onEnded(peers, foundCount, failure)));
+  }
+
+  /**
+   * Reads every batch now. Completes with false while there is damage that a live replica may still
+   * repair.
+   */
+  public Future<Boolean> checkWholeLog() {
+    if (check.isComplete() && hasTriedLiveReplicas()) {
+      Promise<Void> done = Promise.promise();
+      check = done.future();
+      checkRest(log.scrub(), done);
+    }
+    return check.andThen(unused -> startIfDue()).map(unused -> !isClosed && hasTriedLiveReplicas());
   }
 
   public boolean isRunning() {
@@ -120,6 +139,16 @@ public final class ReplicaRepairer {
   public void close() {
     isClosed = true;
     updateMeters();
+  }
+
+  private void checkRest(LogScrub scrub, Promise<Void> done) {
+    if (scrub.isDone()) {
+      done.complete();
+    } else {
+      scrub
+          .step(CHECK_STEP_BYTES, context.loop().backgroundWorkers())
+          .onComplete(bytes -> checkRest(scrub, done), done::fail);
+    }
   }
 
   private void onEnded(PeerReplicas peers, long foundCount, @Nullable Throwable failure) {

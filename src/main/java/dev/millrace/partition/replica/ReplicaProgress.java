@@ -26,6 +26,12 @@ public final class ReplicaProgress {
   /** Whether other replicas may have removed tombstones and markers that this log has not got. */
   private boolean mayPredateCompaction;
 
+  /**
+   * Whether the log has records that no mark knows of. If the partition is moving here, they may be
+   * what a crash left of a deletion in data format 1, which passes for a log that starts later.
+   */
+  private boolean mayLackStart;
+
   private int partitionEpoch = NOT_SEEN;
   private boolean wasFollowing;
 
@@ -37,6 +43,7 @@ public final class ReplicaProgress {
     missed = isHeld ? null : stored;
     isIncomplete = stored.isIncomplete() || (!isHeld && stored.kind() != Kind.EXACT);
     mayPredateCompaction = hasLostRecords();
+    mayLackStart = stored.offset() == 0 && log.endOffset() > 0;
   }
 
   /** Whether the log lacks records that it once had, or may. */
@@ -55,11 +62,14 @@ public final class ReplicaProgress {
         && (missed == null ? restoredHighWatermark : missed.offset()) >= state.resumeOffset();
   }
 
-  /** True once, each time that the log may have missed what compaction has removed since. */
-  public boolean takeMayPredateCompaction() {
-    boolean was = mayPredateCompaction;
-    mayPredateCompaction = false;
-    return was;
+  /**
+   * Whether the log has to be copied from its start, as an old compacted one has: it could bring
+   * back keys whose tombstones are gone. Once it is not, the fetches that follow keep it current.
+   */
+  public boolean checkStale(boolean wasCompacted) {
+    mayPredateCompaction &= wasCompacted && log.endOffset() > 0;
+    mayLackStart &= log.endOffset() > 0;
+    return mayPredateCompaction || mayLackStart;
   }
 
   long restoredHighWatermark() {
@@ -69,6 +79,7 @@ public final class ReplicaProgress {
   void onPartitionState(PartitionState state) {
     // A move off this node and one back take two epochs, and tombstones do not wait in between.
     mayPredateCompaction |= state.isAdding(node) && state.partitionEpoch() - 2 >= partitionEpoch;
+    mayLackStart &= state.isAdding(node) && !state.isr().contains(node);
     partitionEpoch = state.partitionEpoch();
     // Nobody compares logs with such a mark any more, so it cannot show that this one is whole.
     isIncomplete |= missed != null && missed.offset() < state.resumeOffset();

@@ -154,7 +154,8 @@ class IsrTrackerTest {
 
   private static void report(IsrTracker tracker, int node, long compactedOffset) {
     var position =
-        new FollowerPosition(ID, 0, 0, 0, 0, new FetchProgress(0, 100, 100, compactedOffset));
+        new FollowerPosition(
+            ID, 0, 0, 0, 0, false, new FetchProgress(0, 100, 100, compactedOffset));
     tracker.onFetch(node, new UUID(0, node), position, 100, 0);
   }
 
@@ -173,7 +174,8 @@ class IsrTrackerTest {
   /** The follower has appended all that the leader has. */
   private void fetch(int node, long durableOffset, long leaderEndOffset, long nowMs) {
     var progress = new FetchProgress(0, leaderEndOffset, durableOffset, 0);
-    var position = new FollowerPosition(ID, 1, partitionState.partitionEpoch(), 0, 1, progress);
+    var position =
+        new FollowerPosition(ID, 1, partitionState.partitionEpoch(), 0, 1, false, progress);
     tracker.onFetch(node, cluster.incarnationOf(node), position, leaderEndOffset, nowMs);
   }
 

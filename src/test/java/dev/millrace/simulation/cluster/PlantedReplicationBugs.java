@@ -35,6 +35,7 @@ public final class PlantedReplicationBugs {
                 position.partitionEpoch(),
                 position.logStartOffset(),
                 ReplicaFetchRequest.NO_EPOCH,
+                position.isStale(),
                 position.progress()),
         progress -> progress);
   }

@@ -355,7 +355,7 @@ public final class SimulatedMachine {
     Metadata metadata = view.current();
     progress.onRegistered(metadata.version(), metadata.markOf(id), metadata.partitionsOn(id));
     try {
-      folders.deleteStale(metadata, id, progress);
+      folders.deleteStale(metadata, id);
     } catch (IOException halted) {
       return;
     }
