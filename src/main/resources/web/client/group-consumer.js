@@ -126,7 +126,7 @@ export class GroupConsumer extends Consumer {
       if (this.isView) this.resets.restart({ [partition]: offsets[partition] });
       else this.buffer.restart(partition, offsets[partition]);
     }
-    // The group is new, has lost its offsets, or its keys have split. A loop that holds nothing need not hear of it.
+    // The group is new, or has lost its offsets. A loop that holds nothing needs to hear of neither.
     if (fresh.length > 0 && (this.options.onReset || this.resets.heldKeys?.size)) {
       this.beginReset(Object.fromEntries(fresh.map((partition) => [partition, offsets[partition]])));
     }

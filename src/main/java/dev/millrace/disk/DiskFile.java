@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /** An open file, which several threads may use at once. */
 public interface DiskFile extends Closeable {
+  int BLOCK_BYTES = 4096;
+
   long size() throws IOException;
 
   /** Writes all of the buffers, one after another. After a failure, any part may be there. */
@@ -15,6 +17,23 @@ public interface DiskFile extends Closeable {
 
   /** Fills {@code target}, or throws {@link java.io.EOFException}. */
   void read(long position, ByteBuffer target) throws IOException;
+
+  /** Like {@link #read}, but each block that the disk cannot read comes as bytes of 0xff. */
+  default void readAroundBadBlocks(long position, ByteBuffer target) {
+    for (long at = position; target.hasRemaining(); ) {
+      int count = (int) Math.min(target.remaining(), BLOCK_BYTES - at % BLOCK_BYTES);
+      ByteBuffer block = target.slice(target.position(), count);
+      try {
+        read(at, block);
+      } catch (IOException unreadable) {
+        for (block.clear(); block.hasRemaining(); ) {
+          block.put((byte) 0xff);
+        }
+      }
+      target.position(target.position() + count);
+      at += count;
+    }
+  }
 
   /** Shortens the file, if it is longer. */
   void truncate(long size) throws IOException;

@@ -22,7 +22,7 @@ record CommitNote(
   /** Why a partition's keys must be removed. A later constant outweighs an earlier one. */
   enum Restart {
     NONE,
-    /** The group has no offset: it is new, has lost its offsets, or its keys have split. */
+    /** The group has no offset: it is new, or has lost its offsets. */
     FRESH,
     /** The group has an offset, and cannot go on from it. */
     RESET

@@ -16,14 +16,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 
 /**
  * Where a member of a group's view begins in the partitions that it has gained, given the group's
  * commits and the key table.
  *
  * <p>Members are not ordered against each other. So while any key is in several partitions, one
- * member reads them all, and what several members have read until then is read afresh.
+ * member reads them all, and what several members have read until then is reset.
  */
 public final class TakeoverPlan {
   /** One partition's beginning, and the note that goes with it. */
@@ -69,13 +68,13 @@ public final class TakeoverPlan {
     wasShared = kept.stream().anyMatch(CommitNote::isShared);
     gained.forEach(partition -> entries.put(partition, plan(partition)));
 
-    // A group whose keys have split has missed nothing, and needs only their newest records again.
     Restart ofAll =
-        Stream.concat(
-                Stream.of(wasShared && table.hasSplitKeys() ? Restart.FRESH : Restart.NONE),
-                entries.values().stream().map(entry -> entry.note.owed()))
-            .max(Comparator.naturalOrder())
-            .orElseThrow();
+        wasShared && table.hasSplitKeys()
+            ? Restart.RESET
+            : entries.values().stream()
+                .map(entry -> entry.note.owed())
+                .max(Comparator.naturalOrder())
+                .orElse(Restart.NONE);
     // What one partition has lost may have replaced, or hidden, the keys of another.
     restartsAll = ofAll != Restart.NONE && needsAllPartitions();
     if (restartsAll) {
@@ -123,7 +122,7 @@ public final class TakeoverPlan {
     return owing(Restart.RESET);
   }
 
-  /** The partitions in which the group starts afresh, and must forget its keys if it has any. */
+  /** The partitions in which the group has no offset, and must forget its keys if it has any. */
   public List<Integer> fresh() {
     return owing(Restart.FRESH);
   }

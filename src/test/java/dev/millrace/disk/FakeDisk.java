@@ -50,7 +50,7 @@ public final class FakeDisk implements Disk {
   private final Random random;
   private final FakeTree tree = new FakeTree();
   private final Set<Handle> handles = new HashSet<>();
-  private final Map<FakeContents, Long> unreadable = new IdentityHashMap<>();
+  private final IdentityHashMap<FakeContents, Long> unreadable = new IdentityHashMap<>();
   private BiConsumer<Operation, Path> watcher = (operation, path) -> {};
   private long capacityBytes = UNLIMITED;
   private long operationsLeft = Long.MAX_VALUE;
@@ -91,9 +91,9 @@ public final class FakeDisk implements Disk {
     contents.sync();
   }
 
-  /** Fails every read of this byte, for as long as the file exists. */
+  /** Fails every read in the block that has this byte, for as long as the file exists. */
   public synchronized void makeUnreadable(Path file, long position) throws IOException {
-    unreadable.put(tree.require(file).contents, position);
+    unreadable.put(tree.require(file).contents, position - position % DiskFile.BLOCK_BYTES);
   }
 
   /** Fails every operation from now until {@link #crash} or {@link #kill}. */
@@ -356,7 +356,7 @@ public final class FakeDisk implements Disk {
           throw new EOFException(path + " ends at byte " + contents.size());
         }
         long bad = unreadable.getOrDefault(contents, -1L);
-        if (bad >= position && bad < position + target.remaining()) {
+        if (bad >= 0 && bad + BLOCK_BYTES > position && bad < position + target.remaining()) {
           throw new IOException(IO_ERROR);
         }
         target.put(contents.read((int) position, target.remaining()));

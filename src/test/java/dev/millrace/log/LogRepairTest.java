@@ -10,19 +10,23 @@ import dev.millrace.log.format.CheckpointFiles;
 import dev.millrace.log.format.LogFolder;
 import dev.millrace.log.read.Slice;
 import dev.millrace.log.repair.LogScrub;
+import dev.millrace.log.repair.LossAcceptor;
 import dev.millrace.log.repair.RepairData;
 import dev.millrace.model.BrokerException;
+import dev.millrace.partition.producer.ProducerStateManager;
 import dev.millrace.record.Batch;
 import dev.millrace.record.CompressionCodec;
 import io.netty.buffer.Unpooled;
 import io.vertx.core.Future;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A damaged log, and the log of another replica that has rolled at other offsets. */
@@ -61,18 +65,10 @@ class LogRepairTest {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {0, 5000, 13_000})
-  void aBlockThatTheDiskCannotReadIsRepairedToo(int position) throws IOException {
-    own = LogFixture.on(disk = new FakeDisk(1), LogFixture.segmentsOf(1 << 20));
-    own.append(BATCHES, 1100);
-    for (StoredBatch batch : own.appended) {
-      peer.append(batch);
-    }
-    own.close();
-    own.open();
-    disk.makeUnreadable(own.segment(0), position);
+  @CsvSource({"12, 0", "12, 5000", "12, 13000", "1, 0", "60, 33000"})
+  void aBlockThatTheDiskCannotReadIsRepairedToo(int batches, int position) throws IOException {
+    fillWithBadBlock(batches, position);
 
-    scrub(own);
     assertThat(own.log.damage().ranges())
         .singleElement()
         .satisfies(range -> assertThat(range.to().offset() - range.from().offset()).isLessThan(6));
@@ -80,6 +76,43 @@ class LogRepairTest {
 
     assertThat(own.log.damage().ranges()).isEmpty();
     own.assertHoldsAllAppended();
+  }
+
+  @Test
+  void aBlockThatNoReplicaCanReadHoldsUpNoOtherRepair() throws IOException {
+    fillWithBadBlock(BATCHES, 5000);
+    for (int offset = 3; offset < 8; offset++) {
+      flip(peer, offset);
+    }
+    own.overwrite(own.segment(0), 13_000, new byte[100]);
+    scrub(own);
+    assertThat(own.log.damage().ranges()).hasSize(2);
+
+    own.await(repair());
+
+    assertThat(own.log.damage().ranges())
+        .singleElement()
+        .satisfies(range -> assertThat(range.to().offset()).isLessThan(9));
+  }
+
+  @Test
+  void aBlockThatTheDiskCannotReadCanBeGivenUp() throws IOException {
+    fillWithBadBlock(BATCHES, 5000);
+    var acceptor =
+        new LossAcceptor(
+            disk,
+            own.workers,
+            own.log.damage(),
+            new ProducerStateManager().aborts(),
+            Path.of("/kept"),
+            batch -> true);
+
+    own.await(own.log.repair(acceptor, own.workers));
+
+    assertThat(own.log.damage().ranges()).isEmpty();
+    assertThat(acceptor.outcomes())
+        .singleElement()
+        .satisfies(outcome -> assertThat(disk.readAll(outcome.keptFile())).isNotEmpty());
   }
 
   @Test
@@ -286,6 +319,19 @@ class LogRepairTest {
   }
 
   /** Gives both logs the same batches, in these epochs. */
+  private void fillWithBadBlock(int batches, int position) throws IOException {
+    disk = new FakeDisk(1);
+    own = LogFixture.on(disk, LogFixture.segmentsOf(1 << 20));
+    own.append(batches, 1100);
+    for (StoredBatch batch : own.appended) {
+      peer.append(batch);
+    }
+    own.close();
+    own.open();
+    disk.makeUnreadable(own.segment(0), position);
+    scrub(own);
+  }
+
   private void fill(int... epochs) throws IOException {
     for (int epoch : epochs) {
       own.epoch = epoch;

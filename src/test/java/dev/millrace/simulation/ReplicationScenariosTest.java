@@ -245,6 +245,28 @@ class ReplicationScenariosTest extends ClusterScenario {
     assertThat(partition.storedOn(3).batches()).isEqualTo(whole.batches());
   }
 
+  @Test
+  void anOldCopyIsKeptIfItHasTheOnlySoundCopyOfCompactedRecords() throws IOException {
+    TrackedPartition partition = createCompacted();
+    writeKey(partition, new byte[1]);
+    DataFolderCopy old = cluster.machine(3).copyDataFolder();
+    write(partition, true);
+    cluster.scheduler.runFor(10_000);
+    StoredBatch first = partition.storedOn(1).batches().iterator().next();
+    stop(3);
+    old.restore(partition.folder(), cluster.machine(3).disk());
+    partition.lossModel().onDamaged(first);
+    for (int node : List.of(1, 2)) {
+      Path segment = partition.storedOn(node).files().get(first);
+      cluster.machine(node).disk().corrupt(segment, Batch.HEADER_BYTES, new byte[4]);
+    }
+
+    cluster.machine(3).start();
+    cluster.scheduler.runFor(60_000);
+
+    assertThat(partition.storedOn(3).batches()).containsExactly(first);
+  }
+
   private TrackedPartition createCompacted() {
     return create("cleanup.policy=compact", "max.compaction.lag.ms=100", "delete.retention.ms=0");
   }

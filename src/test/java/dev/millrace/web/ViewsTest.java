@@ -154,7 +154,7 @@ class ViewsTest extends WebTestBase {
   }
 
   @Test
-  void aKeyThatMovesBetweenMembersGivesOneOfThemAllPartitionsAfresh() {
+  void aKeyThatMovesBetweenMembersGivesOneOfThemAllPartitionsAndAReset() {
     String topic = broker.topic(2);
     String fields = "'from':'snapshot','group':'moving'";
     TestWebSocketClient first = client().subscribe(topic, fields);
@@ -174,7 +174,8 @@ class ViewsTest extends WebTestBase {
     assertThat(second.send("release", "").expect("assigned").get("partitions")).isEmpty();
     first.expectError("unavailable");
 
-    assertThat(second.expect("assigned").get("fresh")).hasSize(2);
+    assertThat(second.expect("assigned").get("reset")).hasSize(2);
+    second.expect("reset");
     assertThat(values(second.take(1))).containsExactly(2);
     assertThat(first.subscribe(topic, fields).expect("assigned").get("partitions")).isEmpty();
   }

@@ -3,6 +3,7 @@ package dev.millrace.log.format;
 import dev.millrace.disk.Disk;
 import dev.millrace.disk.DiskFile;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.Path;
 import java.util.List;
@@ -78,6 +79,24 @@ public record LogFolder(Disk disk, Path path) {
 
   public static Set<Long> fencingTokensIn(List<Path> entries) {
     return offsetsIn(entries, FENCE);
+  }
+
+  /** Whether the disk can read the last byte of any file here. */
+  public boolean hasReadableFile() {
+    try {
+      return disk.list(path).stream().anyMatch(this::isReadable);
+    } catch (IOException unreadable) {
+      return false;
+    }
+  }
+
+  private boolean isReadable(Path entry) {
+    try (DiskFile file = disk.openExisting(entry)) {
+      file.read(Math.max(0, file.size() - 1), ByteBuffer.allocate(1));
+      return true;
+    } catch (IOException unreadable) {
+      return false;
+    }
   }
 
   public void deleteSegment(long baseOffset) throws IOException {

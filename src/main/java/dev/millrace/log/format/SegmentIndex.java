@@ -100,7 +100,7 @@ public record SegmentIndex(Disk disk, Path path) {
       return false;
     }
     byte[] header = new byte[Batch.HEADER_BYTES];
-    data.read(entry.position(), ByteBuffer.wrap(header));
+    data.readAroundBadBlocks(entry.position(), ByteBuffer.wrap(header));
     return IndexEntry.fingerprintOf(Batch.of(Unpooled.wrappedBuffer(header)))
         == entry.fingerprint();
   }

@@ -24,7 +24,7 @@ public record DamagedBytes(long fromOffset, long toOffset, byte[] bytes) {
       try (DiskFile file = disk.openExisting(range.file())) {
         if (range.to().position() <= file.size()) {
           bytes = new byte[(int) size];
-          file.read(range.from().position(), ByteBuffer.wrap(bytes));
+          file.readAroundBadBlocks(range.from().position(), ByteBuffer.wrap(bytes));
         }
       }
     }

@@ -120,7 +120,7 @@ public final class LossAcceptor implements RepairSource {
       try (DiskFile kept = disk.open(path)) {
         for (long done = 0; done < size; done += COPY_BYTES) {
           byte[] bytes = new byte[(int) Math.min(COPY_BYTES, size - done)];
-          segment.read(start + done, ByteBuffer.wrap(bytes));
+          segment.readAroundBadBlocks(start + done, ByteBuffer.wrap(bytes));
           kept.write(done, ByteBuffer.wrap(bytes));
         }
         kept.sync();

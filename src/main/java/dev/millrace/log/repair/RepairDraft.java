@@ -156,7 +156,7 @@ final class RepairDraft {
       long end = Math.min(range.to().position(), file.size());
       for (long position = range.from().position(); position < end; position += STEP_BYTES) {
         byte[] bytes = new byte[(int) Math.min(STEP_BYTES, end - position)];
-        file.read(position, ByteBuffer.wrap(bytes));
+        file.readAroundBadBlocks(position, ByteBuffer.wrap(bytes));
         draft.addDamaged(Unpooled.wrappedBuffer(bytes), range.to().offset());
       }
     }

@@ -56,7 +56,7 @@ public final class BatchScanner {
     var scanner =
         new BatchScanner(folder.segment(segment.baseOffset()), file, from, segment.end(), epochs);
     // Not in a tail, which would be cut as torn.
-    scanner.window.takeBadBlocksForDamage();
+    scanner.window.takeBadBlocksForDamage(folder);
     return scanner;
   }
 

@@ -1,6 +1,7 @@
 package dev.millrace.log.segment;
 
 import dev.millrace.disk.DiskFile;
+import dev.millrace.log.format.LogFolder;
 import dev.millrace.log.util.CpuThrottler;
 import dev.millrace.record.Batch;
 import io.netty.buffer.ByteBuf;
@@ -8,16 +9,13 @@ import io.netty.buffer.Unpooled;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.function.BooleanSupplier;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the first {@code limit} bytes of a segment through a buffer of fixed size. */
 public final class FileWindow {
   private static final int WORKER_BYTES = 128 << 10;
-  private static final int BLOCK_BYTES = 4096;
-
-  /** No field of a batch's header is valid when it is made of these. */
-  private static final int UNREADABLE = 0xff;
 
   private static final ThreadLocal<ByteBuf> WORKER_SCRATCH =
       ThreadLocal.withInitial(
@@ -28,7 +26,7 @@ public final class FileWindow {
   private final ByteBuf scratch;
   private long from;
   private int length;
-  private boolean areBadBlocksDamage;
+  private BooleanSupplier isBadBlock = () -> false;
 
   public FileWindow(DiskFile file, long limit, ByteBuf scratch) {
     this.file = file;
@@ -41,9 +39,12 @@ public final class FileWindow {
     return new FileWindow(file, Math.min(limit, file.size()), WORKER_SCRATCH.get());
   }
 
-  /** From now on, a block that the disk cannot read is no error, and fails every check instead. */
-  void takeBadBlocksForDamage() {
-    areBadBlocksDamage = true;
+  /**
+   * From now on, a block that the disk cannot read is no error, and fails every check instead. That
+   * takes a disk that reads anything else: one that does not may be back in a moment.
+   */
+  void takeBadBlocksForDamage(LogFolder folder) {
+    isBadBlock = folder::hasReadableFile;
   }
 
   long limit() {
@@ -109,38 +110,14 @@ public final class FileWindow {
       try {
         file.read(position, scratch.internalNioBuffer(0, wanted));
       } catch (IOException failure) {
-        // A disk that reads nothing at all may be back in a moment.
-        if (!areBadBlocksDamage
-            || failure instanceof EOFException
-            || !(tryRead(0, 0, 1) || tryRead(limit - 1, 0, 1))) {
+        if (failure instanceof EOFException || !isBadBlock.getAsBoolean()) {
           throw failure;
         }
-        fillByBlocks(position, wanted);
+        file.readAroundBadBlocks(position, scratch.internalNioBuffer(0, wanted));
       }
       from = position;
       length = wanted;
     }
     return (int) (position - from);
-  }
-
-  private void fillByBlocks(long position, int wanted) {
-    for (int at = 0; at < wanted; ) {
-      int count = (int) Math.min(wanted - at, BLOCK_BYTES - (position + at) % BLOCK_BYTES);
-      if (!tryRead(position + at, at, count)) {
-        for (int index = at; index < at + count; index++) {
-          scratch.setByte(index, UNREADABLE);
-        }
-      }
-      at += count;
-    }
-  }
-
-  private boolean tryRead(long position, int at, int count) {
-    try {
-      file.read(position, scratch.internalNioBuffer(at, count));
-      return true;
-    } catch (IOException unreadable) {
-      return false;
-    }
   }
 }

@@ -36,7 +36,7 @@ import org.slf4j.LoggerFactory;
 public final class MetadataJournal {
   private static final Logger LOG = LoggerFactory.getLogger(MetadataJournal.class);
 
-  /** A journal alone must not be restored: it would give out producer ids and epochs again. */
+  /** A journal alone must not be restored: it would hide topics and give out epochs again. */
   public static final String ADVICE =
       "restore the whole data-dir from one backup, or go on with an old journal or none by `millrace log repair --accept-journal` (no data was changed)";
 

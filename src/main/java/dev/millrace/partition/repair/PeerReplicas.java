@@ -17,6 +17,7 @@ import io.vertx.core.Future;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.TreeSet;
 
 /** The other replicas of a partition during one repair attempt, and how they have responded. */
 final class PeerReplicas implements RepairSource {
@@ -26,6 +27,9 @@ final class PeerReplicas implements RepairSource {
   private final List<Integer> peers;
   private final Set<Integer> down = new HashSet<>();
   private final Set<Integer> timedOut = new HashSet<>();
+
+  /** The peers that have a range, in a log that may be too old to copy from. */
+  private final Set<Integer> declined = new TreeSet<>();
 
   /** Whether a peer that is up could not say whether it has a range. */
   private boolean hasRefusal;
@@ -66,9 +70,18 @@ final class PeerReplicas implements RepairSource {
     return !timedOut.isEmpty();
   }
 
-  /** Whether every replica has said what it has. */
+  Set<Integer> declined() {
+    return declined;
+  }
+
+  /** Whether a replica that is up may have records that were not copied. */
+  boolean mayLiveReplicaHaveMore() {
+    return hasTimeout() || hasRefusal || !declined.isEmpty();
+  }
+
+  /** Whether every replica has given what it has. */
   boolean haveAllAnswered() {
-    return down.isEmpty() && timedOut.isEmpty() && !hasRefusal;
+    return down.isEmpty() && !mayLiveReplicaHaveMore();
   }
 
   /** Never fails. */
@@ -76,17 +89,17 @@ final class PeerReplicas implements RepairSource {
     RepairData none = RepairData.noneBelow(request.upToOffset());
     Metadata metadata = context.view().current();
     NodeRegistration peer = metadata.registration(node);
+    // Such a log may be so old that it has keys whose tombstones are gone here. One that is being
+    // added has only what it copied, and cannot join the ISR until the range is given up.
+    boolean mayBeStale = request.isCompacted() && !state.isr().contains(node);
     if (peer == null || !metadata.isUp(node)) {
       down.add(node);
-    } else if (request.isCompacted() && !state.isr().contains(node)) {
-      // Its log may be so old that it has keys whose tombstones are gone here. One that is being
-      // added has only what it copied, and cannot join the ISR until the range is given up.
-      hasRefusal |= !state.isAdding(node);
-    } else if (!timedOut.contains(node)) {
+    } else if (!timedOut.contains(node) && !(mayBeStale && state.isAdding(node))) {
       return context
           .rpc()
           .call(peer.node().ownerOf(id), new ReadForRepair(id, request))
           .map(data -> checked(onHeap(data), request))
+          .map(data -> mayBeStale && data.hasBatches() ? decline(node, none) : data)
           .otherwise(
               failure -> {
                 if (BrokerException.of(failure).code() == ErrorCode.REQUEST_TIMED_OUT) {
@@ -98,6 +111,11 @@ final class PeerReplicas implements RepairSource {
               });
     }
     return Future.succeededFuture(none);
+  }
+
+  private RepairData decline(int node, RepairData none) {
+    declined.add(node);
+    return none;
   }
 
   private static RepairData onHeap(RepairData data) {

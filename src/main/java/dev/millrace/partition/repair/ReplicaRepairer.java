@@ -85,16 +85,16 @@ public final class ReplicaRepairer {
   }
 
   /**
-   * Reads every batch now. Completes with false while there is damage that a live replica may still
-   * repair.
+   * Reads every batch now. Completes with false while there is damage whose records a live replica
+   * may have.
    */
   public Future<Boolean> checkWholeLog() {
-    if (check.isComplete() && hasTriedLiveReplicas()) {
+    if (check.isComplete() && hasAllOfLiveReplicas()) {
       Promise<Void> done = Promise.promise();
       check = done.future();
       checkRest(log.scrub(), done);
     }
-    return check.andThen(unused -> startIfDue()).map(unused -> !isClosed && hasTriedLiveReplicas());
+    return check.andThen(unused -> startIfDue()).map(unused -> !isClosed && hasAllOfLiveReplicas());
   }
 
   public boolean isRunning() {
@@ -141,6 +141,12 @@ public final class ReplicaRepairer {
     updateMeters();
   }
 
+  private boolean hasAllOfLiveReplicas() {
+    Attempt attempt = current();
+    return hasTriedLiveReplicas()
+        && (damage.isEmpty() || attempt == null || !attempt.peers.mayLiveReplicaHaveMore());
+  }
+
   private void checkRest(LogScrub scrub, Promise<Void> done) {
     if (scrub.isDone()) {
       done.complete();
@@ -159,6 +165,14 @@ public final class ReplicaRepairer {
     }
     if (failure != null) {
       LOG.warn("{} could not be repaired, and will be tried again: {}", name, failure.toString());
+    }
+    if (!damage.isEmpty() && !peers.declined().isEmpty()) {
+      LOG.warn(
+          "{} has damaged records that only nodes {} still have. Those are out of sync, and may"
+              + " have keys that were deleted since. If they stay so, read what you need there with"
+              + " `millrace log dump`, and give the range up here with `millrace log repair`",
+          name,
+          peers.declined());
     }
     last = new Attempt(peers, foundCount, failure != null);
     backoffMs = peers.hasTimeout() && failure == null ? 0 : BACKOFF.nextDelayMs(backoffMs);

@@ -99,7 +99,8 @@ public final class ReplicaProgress {
 
   /** {@code isClosed} says that the log is flushed, and takes no more appends. */
   ReplicaMark mark(long highWatermark, boolean isClosed) {
-    long offset = Math.min(highWatermark, log.syncedOffset());
+    // With a mark, a log that may lack its start would pass for whole after a restart.
+    long offset = mayLackStart ? 0 : Math.min(highWatermark, log.syncedOffset());
     if (missed != null && offset >= missed.offset()) {
       missed = null;
     }
