@@ -1,6 +1,5 @@
 package dev.millrace.kafka.net;
 
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -41,10 +40,17 @@ final class RequestMemory {
 
   private record Permit(Kind kind, boolean frameIsComplete) {}
 
-  private final long limitBytes;
+  /**
+   * A frame that waits to be finished. Permits go by weighted fair queuing, so a frame overtakes
+   * larger ones, which may belong to clients that have stalled, and none waits for ever.
+   */
+  private record Waiting(int frameBytes, long finishTag) {}
 
-  /** In order of arrival, each with the size of the frame that it waits to finish. */
-  private final Map<Holder, Integer> paused = new LinkedHashMap<>();
+  private final long limitBytes;
+  private final Map<Holder, Waiting> paused = new LinkedHashMap<>();
+
+  /** The bytes that each waiting frame would have had so far, if they all shared the permits. */
+  private long virtualTime;
 
   private final Map<Holder, Permit> permits = new HashMap<>();
   private long usedBytes;
@@ -111,7 +117,10 @@ final class RequestMemory {
       }
       remove(holder);
     }
-    paused.put(holder, frameBytes);
+    Waiting waiting = paused.get(holder);
+    if (waiting == null || waiting.frameBytes() != frameBytes) {
+      paused.put(holder, new Waiting(frameBytes, virtualTime + frameBytes));
+    }
     return grantPermit(holder, frameBytes);
   }
 
@@ -128,14 +137,14 @@ final class RequestMemory {
       paused.remove(holder);
     }
     if (!permits.isEmpty() && permits.remove(holder) != null) {
-      // Holders that have sent large frames keep their order. The rest go by frame size.
-      List<Holder> waiting = new ArrayList<>(paused.keySet());
-      waiting.sort(
-          Comparator.comparingInt(
-              each -> each.hasSentLargeFrame() ? 0 : paused.getOrDefault(each, 0)));
-      for (Holder next : waiting) {
-        if (grantPermit(next, paused.getOrDefault(next, 0))) {
-          next.retry();
+      List<Map.Entry<Holder, Waiting>> queue =
+          paused.entrySet().stream()
+              .map(Map.Entry::copyOf)
+              .sorted(Comparator.comparingLong(each -> each.getValue().finishTag()))
+              .toList();
+      for (Map.Entry<Holder, Waiting> next : queue) {
+        if (grantPermit(next.getKey(), next.getValue().frameBytes())) {
+          next.getKey().retry();
         }
       }
     }
@@ -148,6 +157,7 @@ final class RequestMemory {
     if (frameBytes == 0 || taken >= (isLarge ? 1 : SMALL_FRAME_PERMITS)) {
       return false;
     }
+    virtualTime += frameBytes / paused.size();
     paused.remove(holder);
     permits.put(holder, new Permit(kind, false));
     return true;

@@ -62,20 +62,26 @@ class RequestMemoryTest {
 
   @Test
   void aConnectionThatSentLargeFramesDoesNotWaitForNewOnes() {
-    var largeSender =
-        new RequestMemory.Holder() {
-          @Override
-          public void retry() {}
-
-          @Override
-          public boolean hasSentLargeFrame() {
-            return true;
-          }
-        };
     memory.mayRead(first, HELD, LIMIT);
 
     assertThat(memory.mayRead(second, HELD, LIMIT)).isFalse();
-    assertThat(memory.mayRead(largeSender, HELD, LIMIT)).isTrue();
+    assertThat(memory.mayRead(largeSender("known"), HELD, LIMIT)).isTrue();
+  }
+
+  @Test
+  void aFrameOvertakesLargerOnesButNotForEver() {
+    RequestMemory.Holder holding = largeSender("holding");
+    memory.mayRead(holding, HELD, LIMIT);
+    memory.mayRead(largeSender("larger"), HELD, LIMIT);
+
+    for (int round = 0; round < 10; round++) {
+      RequestMemory.Holder next = largeSender("smaller");
+      memory.mayRead(next, HELD, LIMIT / 4);
+      memory.remove(holding);
+      holding = next;
+    }
+
+    assertThat(woken).startsWith("smaller", "smaller").contains("larger");
   }
 
   @Test
@@ -85,5 +91,19 @@ class RequestMemoryTest {
 
     assertThat(woken).containsExactly("first");
     assertThat(memory.mayRead(first, HELD, 0)).isTrue();
+  }
+
+  private RequestMemory.Holder largeSender(String name) {
+    return new RequestMemory.Holder() {
+      @Override
+      public void retry() {
+        woken.add(name);
+      }
+
+      @Override
+      public boolean hasSentLargeFrame() {
+        return true;
+      }
+    };
   }
 }
