@@ -2,7 +2,11 @@ package dev.millrace.partition;
 
 import dev.millrace.metadata.progress.NodeProgress;
 import dev.millrace.model.Workers;
+import dev.millrace.partition.replica.Replica;
 import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Hands the marks of one verticle's replicas to the node's {@link NodeProgress}, and stores it. */
 final class ProgressRecorder {
@@ -30,9 +34,18 @@ final class ProgressRecorder {
 
   /** Call once in a period. */
   void run() {
-    collect();
-    if (storesPeriodically && storing.isComplete() && progress.needsStore()) {
-      storing = diskWorkers.run(progress::store);
+    List<Promise<Void>> waiting = collect();
+    if (storing.isComplete()
+        && (!waiting.isEmpty() || (storesPeriodically && progress.needsStore()))) {
+      storing =
+          diskWorkers
+              .run(progress::store)
+              .onSuccess(
+                  isStored -> {
+                    if (isStored) {
+                      waiting.forEach(Promise::tryComplete);
+                    }
+                  });
     }
   }
 
@@ -42,8 +55,18 @@ final class ProgressRecorder {
     return diskWorkers.run(progress::store).<Void>mapEmpty().otherwiseEmpty();
   }
 
-  private void collect() {
+  /** Returns the promises that wait for these marks to be stored. */
+  private List<Promise<Void>> collect() {
+    List<Promise<Void>> waiting = new ArrayList<>();
     replicas.forEachOpen(
-        partition -> progress.update(partition.replica().id(), partition.replica().mark()));
+        partition -> {
+          Replica replica = partition.replica();
+          progress.update(replica.id(), replica.mark());
+          Promise<Void> awaited = replica.progress().awaitedStore();
+          if (awaited != null) {
+            waiting.add(awaited);
+          }
+        });
+    return waiting;
   }
 }

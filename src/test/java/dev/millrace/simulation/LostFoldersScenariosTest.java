@@ -7,6 +7,7 @@ import dev.millrace.metadata.controller.ControllerRequest.ElectLeader;
 import dev.millrace.metadata.progress.NodeProgress;
 import dev.millrace.metadata.progress.ReplicaMark;
 import dev.millrace.simulation.cluster.DataFolderCopy;
+import dev.millrace.simulation.cluster.SimulatedMachine;
 import dev.millrace.simulation.cluster.StoredBatch;
 import dev.millrace.simulation.cluster.TrackedPartition;
 import dev.millrace.simulation.workload.PartitionConsumer;
@@ -160,6 +161,26 @@ class LostFoldersScenariosTest extends ClusterScenario {
     start(3);
 
     assertThat(partition.storedOn(3).batches()).isEqualTo(partition.storedOn(1).batches());
+  }
+
+  @Test
+  void aNewDiskThatHasJoinedTheIsrCountsAsCompleteAfterAPowerCut() {
+    TrackedPartition partition = create();
+    write(partition, true);
+    stop(3);
+    cluster.machine(3).replaceWithEmptyDisk();
+    cluster.machine(3).start();
+    while (!partition.partitionState().isr().contains(3)) {
+      cluster.scheduler.runFor(1);
+    }
+    cluster.machines().forEach(SimulatedMachine::cutPower);
+    cluster.machine(1).replaceWithEmptyDisk();
+    cluster.machine(2).replaceWithEmptyDisk();
+
+    start(1, 2, 3, 4, 5);
+
+    requireConvergence();
+    assertThat(partition.partitionState().resumeOffset()).isZero();
   }
 
   @Test

@@ -40,6 +40,8 @@ public record ReplicaFetchRequest(
    *
    * @param isStale whether the follower has to copy the log from its start. It keeps what it has
    *     until the leader answers {@link ReplicaFetchResponse.FetchResult.CopyAnew}
+   * @param isIncomplete whether the follower's disk says that it has lost records. It joins the ISR
+   *     only once it has stored otherwise, or else a crash would make it doubt a complete log
    */
   public record FollowerPosition(
       PartitionId partition,
@@ -48,10 +50,18 @@ public record ReplicaFetchRequest(
       long logStartOffset,
       int lastEpoch,
       boolean isStale,
+      boolean isIncomplete,
       FetchProgress progress) {
     public FollowerPosition with(FetchProgress later) {
       return new FollowerPosition(
-          partition, leaderEpoch, partitionEpoch, logStartOffset, lastEpoch, isStale, later);
+          partition,
+          leaderEpoch,
+          partitionEpoch,
+          logStartOffset,
+          lastEpoch,
+          isStale,
+          isIncomplete,
+          later);
     }
   }
 

@@ -77,6 +77,10 @@ public record ReplicaFetchResponse(
     /** The leader has checked that it holds what a stale follower does, which may now drop that. */
     @WireId(4)
     record CopyAnew(long fetchId) implements FetchResult {}
+
+    /** An incomplete follower has every committed record again. The fetch goes on. */
+    @WireId(5)
+    record CaughtUp(long fetchId) implements FetchResult {}
   }
 
   /** Releases the batches in these results. */

@@ -190,6 +190,7 @@ final class ReplicaFetcher {
         replica.log().startOffset(),
         replica.log().lastEpoch().orElse(ReplicaFetchRequest.NO_EPOCH),
         FollowerTruncator.isStale(replica),
+        replica.progress().isStoredAsIncomplete(),
         progress);
   }
 
@@ -227,12 +228,22 @@ final class ReplicaFetcher {
       fetchAfter(FollowerAppender.skip(replica, damaged), replica);
     } else if (result instanceof FetchResult.CopyAnew) {
       fetchAfter(FollowerTruncator.truncateStale(replica), replica);
+    } else if (result instanceof FetchResult.CaughtUp caughtUp) {
+      replica.progress().onCaughtUp().onSuccess(stored -> reopen(caughtUp.fetchId()));
     } else if (result instanceof FetchResult.Failed failed) {
       boolean isPersistent =
           failed.code() == ErrorCode.CORRUPT_MESSAGE
               || failed.code() == ErrorCode.KAFKA_STORAGE_ERROR;
       endFetch(replica);
       loop.after(isPersistent ? BACKOFF.maxMs() : BACKOFF.initialMs(), () -> fetch(replica));
+    }
+  }
+
+  private void reopen(long fetchId) {
+    Replica replica = byFetchId.get(fetchId);
+    if (replica != null) {
+      endFetch(replica);
+      fetch(replica);
     }
   }
 

@@ -33,6 +33,7 @@ final class IsrTracker {
     long startOffset = UNKNOWN;
     long durableOffset = UNKNOWN;
     long compactedOffset;
+    boolean isIncomplete;
 
     /** The follower has all that the leader had at this time. */
     long caughtUpMs;
@@ -98,6 +99,7 @@ final class IsrTracker {
     }
     follower.incarnation = incarnation;
     follower.partitionEpoch = position.partitionEpoch();
+    follower.isIncomplete = position.isIncomplete();
     follower.startOffset = position.logStartOffset();
     follower.durableOffset = position.progress().durableEndOffset();
     follower.compactedOffset = position.progress().compactedOffset();
@@ -181,6 +183,14 @@ final class IsrTracker {
     return pendingIsr == null && nowMs - stalledSinceMs >= MAX_LAG_MS;
   }
 
+  /**
+   * A new leader's high watermark may be behind what its predecessor committed, but the start of
+   * its epoch is not.
+   */
+  boolean hasAllCommitted(long durableOffset, OffsetBounds bounds) {
+    return durableOffset >= Math.max(bounds.highWatermark(), epochStartOffset);
+  }
+
   boolean hasPendingIsr() {
     return pendingIsr != null;
   }
@@ -211,9 +221,8 @@ final class IsrTracker {
   /** The rule that expands the ISR. */
   private boolean canJoinIsr(
       int node, FollowerProgress follower, Metadata metadata, OffsetBounds bounds) {
-    // A new leader's high watermark may be behind what its predecessor committed, but the start of
-    // its epoch is not.
-    return follower.durableOffset >= Math.max(bounds.highWatermark(), epochStartOffset)
+    return hasAllCommitted(follower.durableOffset, bounds)
+        && !follower.isIncomplete
         && follower.startOffset >= bounds.logStartOffset()
         // Since a fetch in an earlier partition epoch, the follower may have deleted or truncated
         // its log.

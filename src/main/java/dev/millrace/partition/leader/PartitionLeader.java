@@ -194,6 +194,10 @@ public final class PartitionLeader {
     }
   }
 
+  boolean hasAllCommitted(long durableOffset) {
+    return isrTracker.hasAllCommitted(durableOffset, replica.bounds());
+  }
+
   /** Call once a second. */
   public void maintain() {
     skipLostOffsets();

@@ -70,6 +70,8 @@ final class ReplicaFetch implements PartitionLeader.Listener {
   /** Whether all that the leader had has been sent at some time. */
   private boolean hasCaughtUp;
 
+  private boolean isIncomplete;
+
   /** How many of the leader's {@link PartitionLeader#appendedBytes} are no longer free. */
   private long spentBytes;
 
@@ -80,6 +82,7 @@ final class ReplicaFetch implements PartitionLeader.Listener {
     nextOffset = opening.progress().logEndOffset();
     sentStartOffset = opening.logStartOffset();
     hasCaughtUp = nextOffset >= leader.replica().log().endOffset();
+    isIncomplete = opening.isIncomplete();
     spentBytes = leader.appendedBytes();
   }
 
@@ -151,6 +154,13 @@ final class ReplicaFetch implements PartitionLeader.Listener {
       inFlightBytes -= inFlight.remove().bytes();
     }
     return opening.with(progress);
+  }
+
+  /** True once, when an incomplete follower has come to hold every committed record. */
+  boolean completes(FetchProgress progress) {
+    boolean completes = isIncomplete && leader.hasAllCommitted(progress.durableEndOffset());
+    isIncomplete &= !completes;
+    return completes;
   }
 
   /** Reads what comes next, up to the log end, durable or not. Call {@link #onSent} in between. */

@@ -191,6 +191,9 @@ final class ReplicaFetchSession implements ReplicaFetch.Owner {
       FollowerPosition position = fetch.advance(progress);
       onWindowFreed(before - fetch.inFlightBytes());
       fetch.onLogChanged();
+      if (fetch.completes(progress)) {
+        addResult(new FetchResult.CaughtUp(fetch.id()));
+      }
       fetch.leader().onFetch(follower.node(), incarnation, position);
     }
   }

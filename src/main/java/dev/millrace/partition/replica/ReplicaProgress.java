@@ -4,6 +4,8 @@ import dev.millrace.log.Log;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.progress.ReplicaMark;
 import dev.millrace.metadata.progress.ReplicaMark.Kind;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +33,9 @@ public final class ReplicaProgress {
    * what a crash left of a deletion in data format 1, which passes for a log that starts later.
    */
   private boolean mayLackStart;
+
+  /** Set from the moment that an incomplete log has caught up, until its mark is stored. */
+  private @Nullable Promise<Void> markStored;
 
   private int partitionEpoch = NOT_SEEN;
   private boolean wasFollowing;
@@ -70,6 +75,27 @@ public final class ReplicaProgress {
     mayPredateCompaction &= wasCompacted && log.endOffset() > 0;
     mayLackStart &= log.endOffset() > 0;
     return mayPredateCompaction || mayLackStart;
+  }
+
+  /** Whether a restart may find this replica's mark incomplete. */
+  public boolean isStoredAsIncomplete() {
+    return isIncomplete || awaitedStore() != null;
+  }
+
+  /**
+   * Call when the log has all that its leader knows to be committed. Completes once that is stored.
+   */
+  public Future<Void> onCaughtUp() {
+    if (isIncomplete || markStored == null) {
+      markStored = Promise.promise();
+    }
+    isIncomplete = false;
+    return markStored.future();
+  }
+
+  /** For whoever stores the mark to complete, or null if nothing waits for that. */
+  public @Nullable Promise<Void> awaitedStore() {
+    return markStored == null || markStored.future().isComplete() ? null : markStored;
   }
 
   long restoredHighWatermark() {

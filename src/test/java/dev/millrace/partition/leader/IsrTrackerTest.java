@@ -155,7 +155,7 @@ class IsrTrackerTest {
   private static void report(IsrTracker tracker, int node, long compactedOffset) {
     var position =
         new FollowerPosition(
-            ID, 0, 0, 0, 0, false, new FetchProgress(0, 100, 100, compactedOffset));
+            ID, 0, 0, 0, 0, false, false, new FetchProgress(0, 100, 100, compactedOffset));
     tracker.onFetch(node, new UUID(0, node), position, 100, 0);
   }
 
@@ -175,7 +175,7 @@ class IsrTrackerTest {
   private void fetch(int node, long durableOffset, long leaderEndOffset, long nowMs) {
     var progress = new FetchProgress(0, leaderEndOffset, durableOffset, 0);
     var position =
-        new FollowerPosition(ID, 1, partitionState.partitionEpoch(), 0, 1, false, progress);
+        new FollowerPosition(ID, 1, partitionState.partitionEpoch(), 0, 1, false, false, progress);
     tracker.onFetch(node, cluster.incarnationOf(node), position, leaderEndOffset, nowMs);
   }
 

@@ -36,6 +36,7 @@ public final class PlantedReplicationBugs {
                 position.logStartOffset(),
                 ReplicaFetchRequest.NO_EPOCH,
                 position.isStale(),
+                position.isIncomplete(),
                 position.progress()),
         progress -> progress);
   }

@@ -73,6 +73,8 @@ public record StoredLog(
   }
 
   private void add(Path file, ByteBuf rest) {
+    long nextOffset = Long.parseLong(file.getFileName().toString().substring(0, DIGITS));
+    StoredBatch jumped = null;
     while (rest.isReadable(Batch.HEADER_BYTES)) {
       Batch batch = Batch.of(rest);
       if (batch.magic() != Batch.MAGIC
@@ -83,6 +85,13 @@ public record StoredLog(
         continue;
       }
       ByteBuf whole = rest.readSlice(batch.size());
+      // No checksum covers the base offset, but the following batch shows one that is too high.
+      if (jumped != null && batch.baseOffset() < jumped.offset()) {
+        bytes.remove(jumped);
+        files.remove(jumped);
+      }
+      jumped = batch.baseOffset() > nextOffset ? StoredBatch.of(batch) : null;
+      nextOffset = batch.nextOffset();
       if (batch.nextOffset() > startOffset) {
         bytes.put(StoredBatch.of(batch), whole);
         files.put(StoredBatch.of(batch), file);
