@@ -57,6 +57,17 @@ class LogDamageTest {
   }
 
   @Test
+  void aMissingFirstSegmentIsDamageInALogThatWasNeverFlushed() throws IOException {
+    LogFixture fixture = LogFixture.on(disk, LogFixture.segmentsOf(400));
+    fixture.append(3, 100);
+    disk.kill();
+    disk.delete(fixture.segment(0));
+
+    assertThat(fixture.open().log.startOffset()).isZero();
+    assertThat(fixture.errorOf(fixture.read(0)).code()).isEqualTo(ErrorCode.CORRUPT_MESSAGE);
+  }
+
+  @Test
   void withoutACheckpointAnEmptiedLastSegmentStillRecordsTheEndOffset() throws IOException {
     LogFixture fixture = LogFixture.on(disk, LogFixture.segmentsOf(400));
     fixture.append(3, 100);

@@ -107,9 +107,7 @@ public final class LogInspector {
     // While a swap is unfinished, the snapshot may list the segments that it replaces.
     LogSnapshot snapshot = swap == null ? LogSnapshot.later(saved.recent(), saved.durable()) : null;
     recoveryPointUnknown = saved.checkpoint() == null && !folder.checkpoints().isNeverFlushed();
-    startOffset =
-        LogRecovery.findStartOffset(
-            LogFolder.offsetsIn(entries, LogFolder.START), saved, snapshot, files);
+    startOffset = LogRecovery.findStartOffset(entries, saved, snapshot, recoveryPointUnknown);
     recoveryPoint = LogRecovery.findRecoveryPoint(startOffset, saved, snapshot, files);
     epochs = snapshot == null ? LeaderEpochHistory.EMPTY : snapshot.epochs();
     if (snapshot != null) {

@@ -94,8 +94,7 @@ public final class LogRecovery {
     saved = folder.checkpoints().read();
     snapshot = restored(LogSnapshot.later(saved.recent(), saved.durable()), state, folder);
     recoveryPointUnknown = saved.checkpoint() == null && !folder.checkpoints().isNeverFlushed();
-    startOffset =
-        findStartOffset(LogFolder.offsetsIn(entries, LogFolder.START), saved, snapshot, files);
+    startOffset = findStartOffset(entries, saved, snapshot, recoveryPointUnknown);
     recoveryPoint = findRecoveryPoint(startOffset, saved, snapshot, files);
     LeaderEpochHistory epochs = snapshot == null ? LeaderEpochHistory.EMPTY : snapshot.epochs();
     replayer = new SegmentReplayer(folder, state, epochs, startOffset, nowMs);
@@ -119,20 +118,26 @@ public final class LogRecovery {
   }
 
   /**
-   * The highest log start offset that a file records, or else the base offset of the first segment.
+   * The highest log start offset that a file records. Without one, a log that has lost its
+   * checkpoint starts at its first segment, and one that never had a checkpoint at 0.
    */
   static long findStartOffset(
-      NavigableSet<Long> recorded,
+      List<Path> entries,
       CheckpointFiles.Saved saved,
       @Nullable LogSnapshot snapshot,
-      NavigableSet<Long> files) {
+      boolean isCheckpointLost) {
+    NavigableSet<Long> recorded = LogFolder.offsetsIn(entries, LogFolder.START);
+    NavigableSet<Long> files = LogFolder.offsetsIn(entries, LogFolder.SEGMENT);
     if (saved.checkpoint() != null) {
       recorded.add(saved.checkpoint().startOffset());
     }
     if (snapshot != null) {
       recorded.add(snapshot.segments().get(0).baseOffset());
     }
-    return !recorded.isEmpty() ? recorded.last() : files.isEmpty() ? 0 : files.first();
+    if (!recorded.isEmpty()) {
+      return recorded.last();
+    }
+    return isCheckpointLost && !files.isEmpty() ? files.first() : 0;
   }
 
   static RecoveryPoint findRecoveryPoint(

@@ -62,6 +62,8 @@ public final class SimulatedMachine {
   private FakeDisk disk;
 
   /** Whether the segments may lack what only the write-ahead log has, as after a power cut. */
+  private boolean hasUnseenDisk;
+
   private boolean needsReplay;
 
   private FakeDisk replayedCopy;
@@ -272,6 +274,11 @@ public final class SimulatedMachine {
     onHalt = crash;
   }
 
+  /** Whether its disk was replaced, and it has not registered since. */
+  boolean hasUnseenDisk() {
+    return hasUnseenDisk;
+  }
+
   public void replaceWithEmptyDisk() {
     log("gets an empty folder");
     replaceDisk();
@@ -320,6 +327,7 @@ public final class SimulatedMachine {
     }
     disk.watch(this::onDiskOperation);
     folderId = cluster.random.id();
+    hasUnseenDisk = true;
     needsReplay = false;
     cleanIncarnation = null;
     syncsFail = false;
@@ -351,6 +359,7 @@ public final class SimulatedMachine {
     if (services != null || closing || !view.current().isRegistered(id, self.incarnation())) {
       return;
     }
+    hasUnseenDisk = false;
     var folders = new TopicFolders(disk, TOPICS);
     Metadata metadata = view.current();
     progress.onRegistered(metadata.version(), metadata.markOf(id), metadata.partitionsOn(id));

@@ -37,6 +37,10 @@ public final class TrackedPartition {
   private final Map<Integer, UUID> servingIncarnations = new HashMap<>();
   private final Map<Integer, Integer> leaders = new HashMap<>();
   private final List<StoredBatch> destroyed = new ArrayList<>();
+
+  /** A new disk cannot show that it came before the partition did. */
+  private final boolean beganOnUnseenDisk;
+
   private Topic topic;
   private PartitionState partitionState;
   private long deletableBelow;
@@ -47,6 +51,9 @@ public final class TrackedPartition {
     this.cluster = cluster;
     this.topic = topic;
     this.id = id;
+    beganOnUnseenDisk =
+        topic.partitions().get(id.index()).replicas().stream()
+            .anyMatch(node -> cluster.machine(node).hasUnseenDisk());
     folder = SimulatedMachine.TOPICS.resolve(topic.name() + "-" + topic.id() + "/" + id.index());
     if (topic.settings().overrides().containsKey("retention.ms")) {
       deletableBelow = Long.MAX_VALUE;
@@ -99,7 +106,7 @@ public final class TrackedPartition {
   public void requireCauseToWait() {
     cluster.trace.cover(Coverage.EXCUSED_BY_AN_OPERATOR_WHO_WAS_AWAITED);
     Invariant.THE_CLUSTER_SETTLES.require(
-        lossModel.intactUpTo() < Long.MAX_VALUE || lossModel.hasHadDamage(),
+        lossModel.intactUpTo() < Long.MAX_VALUE || lossModel.hasHadDamage() || beganOnUnseenDisk,
         () -> this + " waits for an operator without cause");
   }
 

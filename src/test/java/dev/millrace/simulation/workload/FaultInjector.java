@@ -320,8 +320,15 @@ public final class FaultInjector {
     StoredLog log = StoredLog.read(machine.disk(), folder.path());
     Checkpoint checkpoint = folder.checkpoints().read().checkpoint();
     long flushed = checkpoint == null ? 0 : checkpoint.recoveryPoint().offset();
+    // A batch that no other replica has yet could not be repaired.
+    Set<StoredBatch> copied = new HashSet<>();
+    cluster.machines().stream()
+        .filter(other -> other.id() != machine.id())
+        .forEach(other -> copied.addAll(StoredLog.read(other.disk(), folder.path()).batches()));
     List<StoredBatch> batches =
-        log.batches().stream().filter(it -> it.nextOffset() <= flushed).toList();
+        log.batches().stream()
+            .filter(it -> it.nextOffset() <= flushed && copied.contains(it))
+            .toList();
     if (batches.isEmpty() || random.percent(30)) {
       return;
     }
