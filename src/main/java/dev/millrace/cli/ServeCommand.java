@@ -95,7 +95,11 @@ final class ServeCommand implements Callable<Integer> {
       var unused = expelled.thenRun(StopSignal::raise);
       StopSignal.await();
       if (expelled.isDone()) {
-        throw expelled.join();
+        if (!expelled.join().isRemoval()) {
+          throw expelled.join();
+        }
+        // No failure, or a service manager would keep starting it.
+        System.err.println("This node was removed from the cluster.");
       }
     } catch (CancellationException stoppedWhileWaiting) {
       // Nothing was served, and the node has closed itself.

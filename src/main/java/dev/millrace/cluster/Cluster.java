@@ -221,8 +221,8 @@ public final class Cluster implements AutoCloseable {
     }
 
     @Override
-    public void onRejected(String reason) {
-      onFatal.accept(new StartupException(reason));
+    public void onRejected(String reason, boolean wasRemoved) {
+      onFatal.accept(wasRemoved ? StartupException.removal(reason) : new StartupException(reason));
     }
   }
 }

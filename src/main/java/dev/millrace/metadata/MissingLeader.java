@@ -10,8 +10,8 @@ public final class MissingLeader {
     if (state.candidates().hasComplete() || !state.replicas().stream().allMatch(metadata::isUp)) {
       return partition + " has no leader just now";
     }
-    return ("%s has no leader, because no replica is known to have all its records. Put the missing"
-            + " files back, or give up on those records with: millrace cluster elect %s"
+    return ("%s has no leader, because no replica is known to have all its records. Put back what"
+            + " files you have. If it still waits, go on with the records that are there: millrace cluster elect %s"
             + " --partition %d --unclean")
         .formatted(partition, topic.name(), index);
   }

@@ -7,6 +7,7 @@ public final class StartupException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
   private boolean isCuredByRestart;
+  private boolean isRemoval;
 
   public StartupException(String message) {
     super(message);
@@ -25,6 +26,17 @@ public final class StartupException extends RuntimeException {
 
   public boolean isCuredByRestart() {
     return isCuredByRestart;
+  }
+
+  /** An operator has taken the node out of its cluster. */
+  public static StartupException removal(String message) {
+    var failure = new StartupException(message);
+    failure.isRemoval = true;
+    return failure;
+  }
+
+  public boolean isRemoval() {
+    return isRemoval;
   }
 
   public static StartupException laterFormat(Path file, Object found, int readable) {

@@ -203,7 +203,7 @@ class OperationsIT {
     }
 
     nodes.awaitHealthy(1, 2, 4);
-    nodes.get(3).awaitExit();
+    assertThat(nodes.get(3).awaitExit()).isZero();
     assertThat(nodes.get(3).output()).contains("was removed from the cluster");
     assertThat(nodes.logs(4, TOPIC))
         .allSatisfy(

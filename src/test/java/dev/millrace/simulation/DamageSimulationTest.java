@@ -24,7 +24,7 @@ class DamageSimulationTest {
   /** What the runs must reach, or else they would show little. */
   private static final List<String> EVENTS =
       List.of(
-          "has been repaired from another replica",
+          "has been repaired",
           "goes on after offsets",
           "ends in damage",
           "some records were destroyed",

@@ -159,7 +159,7 @@ abstract class AbstractClusterStatus extends AdminCommand {
           each.partition(),
           each.node(),
           each.from() + " to " + (each.to() - 1),
-          each.lost() ? "lost" : "awaits repair");
+          each.lost() ? "lost: see `millrace log repair`" : "awaits repair");
     }
     return table;
   }

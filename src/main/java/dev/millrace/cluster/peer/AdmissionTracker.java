@@ -50,6 +50,10 @@ final class AdmissionTracker {
             .noneMatch(each -> each.kind() == Kind.DUPLICATE || each.kind() == Kind.REMOVED);
   }
 
+  boolean wasRemoved() {
+    return responses.values().stream().anyMatch(each -> each.response().kind() == Kind.REMOVED);
+  }
+
   /** Why this node must stop, if it must. */
   Optional<String> reasonToStop(boolean established, boolean hasJournal, long nowMs) {
     boolean acceptedByNone =

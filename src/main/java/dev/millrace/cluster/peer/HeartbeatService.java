@@ -205,7 +205,7 @@ public final class HeartbeatService implements AutoCloseable {
               localNode.isEstablished(), handshake().hasJournal(), failureDetector.awakeMs());
       isExpelled = expulsion.isPresent();
       isAdmitted = !isExpelled && admission.isAdmitted();
-      expulsion.ifPresent(localNode::onRejected);
+      expulsion.ifPresent(reason -> localNode.onRejected(reason, admission.wasRemoved()));
     }
   }
 

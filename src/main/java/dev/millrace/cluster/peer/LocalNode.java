@@ -20,5 +20,5 @@ public interface LocalNode {
   Map<Integer, HostPort> knownNodes();
 
   /** The other nodes have rejected this node, which must stop. */
-  void onRejected(String reason);
+  void onRejected(String reason, boolean wasRemoved);
 }

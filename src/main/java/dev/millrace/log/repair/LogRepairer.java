@@ -88,8 +88,9 @@ public final class LogRepairer {
       log.roll();
     }
     Path file = log.folder().segment(segment.baseOffset());
-    running = new SegmentRepair(log, executor, workers, swapper, copies, segment);
-    return running
+    var repair = new SegmentRepair(log, executor, workers, swapper, copies, segment);
+    running = repair;
+    return repair
         .run(compactor.stop())
         .andThen(
             outcome -> {
@@ -97,9 +98,15 @@ public final class LogRepairer {
               if (outcome.succeeded()) {
                 int left = log.damage().between(segment.baseOffset(), segment.endOffset()).size();
                 LOG.warn(
-                    "{} has been repaired from another replica{}",
+                    "{} has been repaired{}{}",
                     file,
-                    left == 0 ? "" : ", except for damaged ranges that none could give: " + left);
+                    left == 0
+                        ? ""
+                        : ", except for damaged ranges that no replica could give: " + left,
+                    repair.emptyOffsets() == 0
+                        ? ""
+                        : ". Offsets that now have no record, since it was given up or compacted: "
+                            + repair.emptyOffsets());
               }
             });
   }

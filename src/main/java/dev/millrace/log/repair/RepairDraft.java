@@ -39,6 +39,7 @@ final class RepairDraft {
   private LeaderEpochHistory repairedEpochs;
   private IncrementalScanner scanner;
   private long sourcesCompactedOffset = Long.MAX_VALUE;
+  private long emptyOffsets;
 
   RepairDraft(LogFolder folder, SegmentInfo source, LeaderEpochHistory epochs) {
     this.folder = folder;
@@ -93,6 +94,7 @@ final class RepairDraft {
               repairedEpochs = repairedEpochs.withRestored(batch);
               restoredEpochs.add(batch.copyOfHeader());
             }
+            emptyOffsets += batch.nextOffset() - endOffset() - batch.recordCount();
             draft.add(batch);
           }
           return true;
@@ -119,6 +121,11 @@ final class RepairDraft {
   /** The damage that the draft still has. */
   List<DamagedRange> remaining() {
     return remaining;
+  }
+
+  /** How many damaged offsets the copies have no record for. */
+  long emptyOffsets() {
+    return emptyOffsets;
   }
 
   List<Batch> restoredEpochs() {

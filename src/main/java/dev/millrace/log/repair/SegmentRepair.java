@@ -69,6 +69,10 @@ final class SegmentRepair {
             });
   }
 
+  long emptyOffsets() {
+    return draft.emptyOffsets();
+  }
+
   /** Completes once no more files will be touched. Does not wait for the log's executor. */
   Future<Void> stop() {
     if (stopped == null) {

@@ -129,6 +129,10 @@ public final class OfflineLogRepair {
                   ? acceptor.read(request)
                   : Future.succeededFuture(RepairData.noneBelow(request.upToOffset()));
       repairSome(log, source, range);
+    } else if (!log.damage().isEmpty()) {
+      throw new IOException(
+          "Offset %d is not damaged. %s"
+              .formatted(offset, log.damage().ranges().get(0).describe()));
     }
   }
 

@@ -128,6 +128,8 @@ class RepairCommandTest {
     assertThat(repair().ok().err()).contains("belongs to a cluster", "--offset");
     assertThat(repair("--topic", "other", "--partition", "0", "--offset", "3").failure())
         .contains("has no partition 0 of other");
+    assertThat(repair("--topic", topic, "--partition", "0", "--offset", "0").failure())
+        .contains("Offset 0 is not damaged", "from offset 1");
     assertThat(repair("--topic", topic, "--partition", "0", "--offset", "3").ok().out())
         .contains("lost offset 3.", "lost 1 offset");
 

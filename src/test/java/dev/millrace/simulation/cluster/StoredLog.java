@@ -37,7 +37,8 @@ public record StoredLog(
       }
       var log = new StoredLog(start, new LinkedHashMap<>(), new HashMap<>());
       for (Path entry : entries) {
-        if (entry.toString().endsWith(".log") || entry.toString().endsWith(".swap")) {
+        if (entry.toString().endsWith(".swap")
+            || (entry.toString().endsWith(".log") && !isSwappedOut(entry, entries))) {
           log.add(entry, Unpooled.wrappedBuffer(disk.readAll(entry)));
         }
       }
@@ -45,6 +46,18 @@ public record StoredLog(
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** A swap file's name has the offsets of the segments that it has replaced. */
+  private static boolean isSwappedOut(Path segment, List<Path> entries) {
+    String base = segment.getFileName().toString().substring(0, DIGITS);
+    return entries.stream()
+        .map(entry -> entry.getFileName().toString())
+        .filter(name -> name.endsWith(".swap"))
+        .anyMatch(
+            name ->
+                base.compareTo(name.substring(0, DIGITS)) >= 0
+                    && base.compareTo(name.substring(DIGITS + 1, 2 * DIGITS + 1)) < 0);
   }
 
   public Set<StoredBatch> batches() {

@@ -51,9 +51,11 @@ public final class TrackedPartition {
     this.cluster = cluster;
     this.topic = topic;
     this.id = id;
+    // One entry can create a partition and fence its whole ISR, and shows only the result.
+    PartitionState first = topic.partitions().get(id.index());
+    lossModel.onIsr(first.candidates().eligible(), first.replicas(), 0);
     beganOnUnseenDisk =
-        topic.partitions().get(id.index()).replicas().stream()
-            .anyMatch(node -> cluster.machine(node).hasUnseenDisk());
+        first.replicas().stream().anyMatch(node -> cluster.machine(node).hasUnseenDisk());
     folder = SimulatedMachine.TOPICS.resolve(topic.name() + "-" + topic.id() + "/" + id.index());
     if (topic.settings().overrides().containsKey("retention.ms")) {
       deletableBelow = Long.MAX_VALUE;
