@@ -51,7 +51,8 @@ public record ReplicaFetchResponse(
 
     /** The logs differ. At the leader, the records of this epoch and those before it end here. */
     @WireId(1)
-    record DivergingEpoch(long fetchId, int epoch, long endOffset) implements FetchResult {}
+    record DivergingEpoch(long fetchId, int epoch, long endOffset, long logStartOffset)
+        implements FetchResult {}
 
     @WireId(2)
     record Failed(long fetchId, ErrorCode code) implements FetchResult {}

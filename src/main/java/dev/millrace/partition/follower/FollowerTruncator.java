@@ -35,7 +35,10 @@ final class FollowerTruncator {
     PartitionState state = replica.partitionState();
     long committed = replica.bounds().highWatermark();
     boolean dropsCommitted = Math.max(offset, log.startOffset()) < committed;
-    if (dropsCommitted && committed >= state.resumeOffset()) {
+    // A leader may have forgotten the epochs of the records that it has deleted.
+    if (dropsCommitted
+        && committed > leader.logStartOffset()
+        && committed >= state.resumeOffset()) {
       REFUSALS.warn(
           ("%s keeps its committed offsets %d to %d, which the leader on node %d does not have, and stays out of sync."
                   + " To give them up, stop this node and move the partition's folder away")

@@ -104,7 +104,7 @@ final class ReplicaFetch implements PartitionLeader.Listener {
     return agrees
         ? null
         : new FetchResult.DivergingEpoch(
-            position.progress().fetchId(), shared.epoch(), shared.endOffset());
+            position.progress().fetchId(), shared.epoch(), shared.endOffset(), log.startOffset());
   }
 
   long id() {

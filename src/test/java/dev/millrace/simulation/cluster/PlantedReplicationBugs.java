@@ -114,7 +114,8 @@ public final class PlantedReplicationBugs {
                 late.put(follower, diverging);
               } else if (response.sequence() % 10 == 9 && late.containsKey(follower)) {
                 DivergingEpoch old = late.remove(follower);
-                return new DivergingEpoch(result.fetchId(), old.epoch(), old.endOffset());
+                return new DivergingEpoch(
+                    result.fetchId(), old.epoch(), old.endOffset(), old.logStartOffset());
               }
               return result;
             });
