@@ -114,8 +114,9 @@ public final class PlantedReplicationBugs {
                 late.put(follower, diverging);
               } else if (response.sequence() % 10 == 9 && late.containsKey(follower)) {
                 DivergingEpoch old = late.remove(follower);
+                // With the leader's true start, a follower would refuse to drop committed records.
                 return new DivergingEpoch(
-                    result.fetchId(), old.epoch(), old.endOffset(), old.logStartOffset());
+                    result.fetchId(), old.epoch(), old.endOffset(), Long.MAX_VALUE);
               }
               return result;
             });
