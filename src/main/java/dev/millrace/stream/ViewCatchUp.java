@@ -244,6 +244,9 @@ final class ViewCatchUp implements CatchUp {
       if (cutShort.contains(block.partition())) {
         continue;
       }
+      if (read.table().hasSplitKeys() && !(reportAll() && readVersion == version)) {
+        return false;
+      }
       firstPartition = block.partition() + 1;
       PartitionCursor cursor = subscription.cursor(block.partition());
       boolean isWhole =
@@ -263,6 +266,16 @@ final class ViewCatchUp implements CatchUp {
       }
     }
     return cutShort.isEmpty() && readVersion == version;
+  }
+
+  /**
+   * A block may send a record that the reader has passed in silence in another partition. A resume
+   * from before that record would not know that it is held. Returns whether there was room.
+   */
+  private boolean reportAll() {
+    List<PartitionCursor> cursors = subscription.cursors();
+    cursors.forEach(cursor -> subscription.progress().report(cursor, true));
+    return cursors.stream().allMatch(PartitionCursor::isReported);
   }
 
   /** These lie behind the reader, so they move the start in its token and not its offset. */

@@ -61,6 +61,33 @@ class ViewsTest extends WebTestBase {
   }
 
   @Test
+  void aReaderHearsThatItHasPassedARecordBeforeAnotherPartitionBringsItOut() {
+    String topic = broker.topic(3);
+    http.produce(topic, "{'key':'a','partition':2,'timestamp':9,'value':0}");
+    String token =
+        client()
+            .send("subscribe", "'topic':'%s','from':'snapshot'", topic)
+            .expect("subscribed")
+            .get("view")
+            .asText();
+    http.produce(topic, "{'key':'a','partition':0,'timestamp':1,'value':1}");
+    http.produce(topic, "{'key':'a','partition':1,'timestamp':5,'value':2}");
+    http.produce(topic, "{'key':'a','partition':2,'timestamp':2,'value':3}");
+
+    TestWebSocketClient reader =
+        client().subscribe(topic, "'from':{'offsets':{'0':0,'1':0,'2':1},'view':'" + token + "'}");
+    long[] next = new long[3];
+    JsonNode message = reader.receive();
+    for (; message.path("records").isEmpty(); message = reader.receive()) {
+      next[message.get("partition").asInt()] = message.get("next").asLong();
+    }
+
+    // A resume from before it would not be told when that record expires.
+    assertThat(message.at("/records/0/value").asInt()).isEqualTo(2);
+    assertThat(next[1]).isOne();
+  }
+
+  @Test
   void aTokenOfAnotherFilterLeadsToAReset() {
     String topic = topicOf(1, 4);
     String token =
