@@ -88,6 +88,28 @@ class ViewsTest extends WebTestBase {
   }
 
   @Test
+  void andSoDoesALiveOneBeforeARecordThatWinsOnlyBecauseOfIt() {
+    String topic = broker.topic(2);
+    http.produce(topic, "{'key':'a','partition':0,'timestamp':9,'value':0}");
+    http.produce(topic, "{'key':'a','partition':1,'timestamp':5,'value':0}");
+    TestWebSocketClient reader =
+        client().subscribe(topic, "'from':'snapshot','filter':'value == 1'");
+    http.produce(topic, "{'key':'b','partition':1,'value':1}");
+    reader.take(1);
+    http.produce(topic, "{'key':'a','partition':0,'timestamp':1,'value':0}");
+    http.get("/v1/topics/" + topic + "/keys/a").json(200);
+    http.produce(topic, "{'key':'a','partition':1,'timestamp':6,'value':1}");
+
+    long[] next = new long[2];
+    JsonNode message = reader.receive();
+    for (; message.path("records").isEmpty(); message = reader.receive()) {
+      next[message.get("partition").asInt()] = message.get("next").asLong();
+    }
+    assertThat(message.at("/records/0/key").asText()).isEqualTo("a");
+    assertThat(next[0]).isEqualTo(2);
+  }
+
+  @Test
   void aTokenOfAnotherFilterLeadsToAReset() {
     String topic = topicOf(1, 4);
     String token =

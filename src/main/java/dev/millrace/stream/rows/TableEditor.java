@@ -108,7 +108,7 @@ public final class TableEditor {
 
   private Change changeOf(
       DecodedRecord record, @Nullable Row replaced, List<Head> before, List<Head> after) {
-    if (after.size() == 1 || (isWonHere(before) && isWonHere(after))) {
+    if (after.size() == 1 || isWonHereAtAnyCut(before)) {
       boolean isHeld = replaced != null && replaced.offset() >= progress.start;
       return Change.update(record, isHeld ? requireNonNull(replaced).record() : null);
     }
@@ -121,8 +121,19 @@ public final class TableEditor {
     return new Change(Change.Kind.SPLIT, record, rivals);
   }
 
-  private boolean isWonHere(List<Head> heads) {
+  /**
+   * Only a later generation wins however far a reader has come in the other partitions. A timestamp
+   * does not: a reader that resumes may be at an earlier record there, with a later one.
+   */
+  private boolean isWonHereAtAnyCut(List<Head> heads) {
     Head winner = rows.state().winnerOf(heads);
-    return winner != null && winner.partition() == partition;
+    return winner != null
+        && winner.partition() == partition
+        && heads.stream()
+            .allMatch(head -> head.equals(winner) || generationOf(head) < generationOf(winner));
+  }
+
+  private int generationOf(Head head) {
+    return rows.state().increases().generationOf(head.partition(), head.offset());
   }
 }
