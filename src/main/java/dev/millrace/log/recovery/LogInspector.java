@@ -107,7 +107,8 @@ public final class LogInspector {
     // While a swap is unfinished, the snapshot may list the segments that it replaces.
     LogSnapshot snapshot = swap == null ? LogSnapshot.later(saved.recent(), saved.durable()) : null;
     recoveryPointUnknown = saved.checkpoint() == null && !folder.checkpoints().isNeverFlushed();
-    startOffset = LogRecovery.findStartOffset(entries, saved, snapshot, recoveryPointUnknown);
+    startOffset =
+        LogRecovery.findStartOffset(entries, saved, snapshot, files, recoveryPointUnknown);
     recoveryPoint = LogRecovery.findRecoveryPoint(startOffset, saved, snapshot, files);
     epochs = snapshot == null ? LeaderEpochHistory.EMPTY : snapshot.epochs();
     if (snapshot != null) {

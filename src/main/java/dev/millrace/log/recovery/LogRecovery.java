@@ -94,7 +94,7 @@ public final class LogRecovery {
     saved = folder.checkpoints().read();
     snapshot = restored(LogSnapshot.later(saved.recent(), saved.durable()), state, folder);
     recoveryPointUnknown = saved.checkpoint() == null && !folder.checkpoints().isNeverFlushed();
-    startOffset = findStartOffset(entries, saved, snapshot, recoveryPointUnknown);
+    startOffset = findStartOffset(entries, saved, snapshot, files, recoveryPointUnknown);
     recoveryPoint = findRecoveryPoint(startOffset, saved, snapshot, files);
     LeaderEpochHistory epochs = snapshot == null ? LeaderEpochHistory.EMPTY : snapshot.epochs();
     replayer = new SegmentReplayer(folder, state, epochs, startOffset, nowMs);
@@ -125,9 +125,9 @@ public final class LogRecovery {
       List<Path> entries,
       CheckpointFiles.Saved saved,
       @Nullable LogSnapshot snapshot,
+      NavigableSet<Long> files,
       boolean isCheckpointLost) {
     NavigableSet<Long> recorded = LogFolder.offsetsIn(entries, LogFolder.START);
-    NavigableSet<Long> files = LogFolder.offsetsIn(entries, LogFolder.SEGMENT);
     if (saved.checkpoint() != null) {
       recorded.add(saved.checkpoint().startOffset());
     }

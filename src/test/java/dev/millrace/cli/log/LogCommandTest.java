@@ -123,6 +123,14 @@ class LogCommandTest {
   }
 
   @Test
+  void anUnfinishedSwapOfTheFirstSegmentIsReadWithoutACheckpoint() throws IOException {
+    Files.move(first, log.resolve("00000000000000000000-00000000000000000003.swap"));
+    Files.delete(log.resolve("checkpoint"));
+
+    assertThat(verify(log).ok().out()).contains("6 records");
+  }
+
+  @Test
   void aDumpShowsCompressedRecordsAndMarkers() throws IOException {
     byte[] records =
         Batches.changed(
