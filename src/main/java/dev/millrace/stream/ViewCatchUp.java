@@ -244,6 +244,8 @@ final class ViewCatchUp implements CatchUp {
       if (cutShort.contains(block.partition())) {
         continue;
       }
+      // A block may send a record that the reader has passed in silence in another partition. A
+      // resume from before that record would not know that it is held.
       if (read.table().hasSplitKeys() && !(reportAll() && readVersion == version)) {
         return false;
       }
@@ -268,10 +270,7 @@ final class ViewCatchUp implements CatchUp {
     return cutShort.isEmpty() && readVersion == version;
   }
 
-  /**
-   * A block may send a record that the reader has passed in silence in another partition. A resume
-   * from before that record would not know that it is held. Returns whether there was room.
-   */
+  /** Tells the reader how far it is in each partition. Returns whether there was room. */
   private boolean reportAll() {
     List<PartitionCursor> cursors = subscription.cursors();
     cursors.forEach(cursor -> subscription.progress().report(cursor, true));
@@ -319,7 +318,7 @@ final class ViewCatchUp implements CatchUp {
         leaveFeed();
       }
     }
-    subscription.cursors().forEach(cursor -> subscription.progress().report(cursor, true));
+    reportAll();
     if (!isClosed) {
       subscription.sink().onCaughtUp();
     }

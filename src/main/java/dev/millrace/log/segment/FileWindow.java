@@ -16,7 +16,6 @@ import org.jspecify.annotations.Nullable;
 /** Reads the first {@code limit} bytes of a segment through a buffer of fixed size. */
 public final class FileWindow {
   private static final int WORKER_BYTES = 128 << 10;
-
   private static final ThreadLocal<ByteBuf> WORKER_SCRATCH =
       ThreadLocal.withInitial(
           () -> Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(WORKER_BYTES)));

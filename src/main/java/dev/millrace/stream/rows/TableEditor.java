@@ -126,14 +126,13 @@ public final class TableEditor {
    * does not: a reader that resumes may be at an earlier record there, with a later one.
    */
   private boolean isWonHereAtAnyCut(List<Head> heads) {
-    Head winner = rows.state().winnerOf(heads);
+    TableState state = rows.state();
+    Head winner = state.winnerOf(heads);
     return winner != null
         && winner.partition() == partition
         && heads.stream()
-            .allMatch(head -> head.equals(winner) || generationOf(head) < generationOf(winner));
-  }
-
-  private int generationOf(Head head) {
-    return rows.state().increases().generationOf(head.partition(), head.offset());
+            .allMatch(
+                head ->
+                    head.equals(winner) || state.generationOf(head) < state.generationOf(winner));
   }
 }

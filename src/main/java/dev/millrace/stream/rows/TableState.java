@@ -63,11 +63,15 @@ public record TableState(
    */
   public boolean beats(Head head, @Nullable Head other) {
     return other == null
-        || Comparator.<Head>comparingInt(at -> increases.generationOf(at.partition(), at.offset()))
+        || Comparator.comparingInt(this::generationOf)
                 .thenComparingLong(Head::timestamp)
                 .thenComparingInt(Head::partition)
                 .compare(head, other)
             > 0;
+  }
+
+  int generationOf(Head head) {
+    return increases.generationOf(head.partition(), head.offset());
   }
 
   /** The key's newest among the heads that have not expired. */
