@@ -318,7 +318,6 @@ class LogRepairTest {
     own.open().assertLostOnly(Set.of(own.appended.get(1)));
   }
 
-  /** Gives both logs the same batches, in these epochs. */
   private void fillWithBadBlock(int batches, int position) throws IOException {
     disk = new FakeDisk(1);
     own = LogFixture.on(disk, LogFixture.segmentsOf(1 << 20));
@@ -332,6 +331,7 @@ class LogRepairTest {
     scrub(own);
   }
 
+  /** Gives both logs the same batches, in these epochs. */
   private void fill(int... epochs) throws IOException {
     for (int epoch : epochs) {
       own.epoch = epoch;

@@ -230,13 +230,7 @@ class ReplicationScenariosTest extends ClusterScenario {
     write(partition, true);
     StoredLog whole = partition.storedOn(1);
     StoredBatch first = whole.batches().iterator().next();
-    stop(3);
-    old.restore(partition.folder(), cluster.machine(3).disk());
-    partition.lossModel().onDamaged(first);
-    for (int node : List.of(1, 2)) {
-      Path segment = partition.storedOn(node).files().get(first);
-      cluster.machine(node).disk().corrupt(segment, Batch.HEADER_BYTES, new byte[4]);
-    }
+    leaveOnlySoundCopyOnStoppedNode3(partition, first, old);
 
     cluster.machine(3).start();
     settle();
@@ -253,18 +247,23 @@ class ReplicationScenariosTest extends ClusterScenario {
     write(partition, true);
     cluster.scheduler.runFor(10_000);
     StoredBatch first = partition.storedOn(1).batches().iterator().next();
-    stop(3);
-    old.restore(partition.folder(), cluster.machine(3).disk());
-    partition.lossModel().onDamaged(first);
-    for (int node : List.of(1, 2)) {
-      Path segment = partition.storedOn(node).files().get(first);
-      cluster.machine(node).disk().corrupt(segment, Batch.HEADER_BYTES, new byte[4]);
-    }
+    leaveOnlySoundCopyOnStoppedNode3(partition, first, old);
 
     cluster.machine(3).start();
     cluster.scheduler.runFor(60_000);
 
     assertThat(partition.storedOn(3).batches()).containsExactly(first);
+  }
+
+  private void leaveOnlySoundCopyOnStoppedNode3(
+      TrackedPartition partition, StoredBatch batch, DataFolderCopy old) throws IOException {
+    stop(3);
+    old.restore(partition.folder(), cluster.machine(3).disk());
+    partition.lossModel().onDamaged(batch);
+    for (int node : List.of(1, 2)) {
+      Path segment = partition.storedOn(node).files().get(batch);
+      cluster.machine(node).disk().corrupt(segment, Batch.HEADER_BYTES, new byte[4]);
+    }
   }
 
   private TrackedPartition createCompacted() {

@@ -64,12 +64,7 @@ class ViewsTest extends WebTestBase {
   void aReaderHearsThatItHasPassedARecordBeforeAnotherPartitionBringsItOut() {
     String topic = broker.topic(3);
     http.produce(topic, "{'key':'a','partition':2,'timestamp':9,'value':0}");
-    String token =
-        client()
-            .send("subscribe", "'topic':'%s','from':'snapshot'", topic)
-            .expect("subscribed")
-            .get("view")
-            .asText();
+    String token = viewToken(topic, "'from':'snapshot'");
     http.produce(topic, "{'key':'a','partition':0,'timestamp':1,'value':1}");
     http.produce(topic, "{'key':'a','partition':1,'timestamp':5,'value':2}");
     http.produce(topic, "{'key':'a','partition':2,'timestamp':2,'value':3}");
@@ -77,10 +72,7 @@ class ViewsTest extends WebTestBase {
     TestWebSocketClient reader =
         client().subscribe(topic, "'from':{'offsets':{'0':0,'1':0,'2':1},'view':'" + token + "'}");
     long[] next = new long[3];
-    JsonNode message = reader.receive();
-    for (; message.path("records").isEmpty(); message = reader.receive()) {
-      next[message.get("partition").asInt()] = message.get("next").asLong();
-    }
+    JsonNode message = receiveRecords(reader, next);
 
     // A resume from before it would not be told when that record expires.
     assertThat(message.at("/records/0/value").asInt()).isEqualTo(2);
@@ -101,10 +93,7 @@ class ViewsTest extends WebTestBase {
     http.produce(topic, "{'key':'a','partition':1,'timestamp':6,'value':1}");
 
     long[] next = new long[2];
-    JsonNode message = reader.receive();
-    for (; message.path("records").isEmpty(); message = reader.receive()) {
-      next[message.get("partition").asInt()] = message.get("next").asLong();
-    }
+    JsonNode message = receiveRecords(reader, next);
     assertThat(message.at("/records/0/key").asText()).isEqualTo("a");
     assertThat(next[0]).isEqualTo(2);
   }
@@ -112,12 +101,7 @@ class ViewsTest extends WebTestBase {
   @Test
   void aTokenOfAnotherFilterLeadsToAReset() {
     String topic = topicOf(1, 4);
-    String token =
-        client()
-            .send("subscribe", "'topic':'%s','from':'snapshot','filter':'value < 2'", topic)
-            .expect("subscribed")
-            .get("view")
-            .asText();
+    String token = viewToken(topic, "'from':'snapshot','filter':'value < 2'");
     String from = "'from':{'offsets':{'0':4},'view':'" + token + "'}";
 
     TestWebSocketClient same = client().subscribe(topic, from + ",'filter':'value < 2'");
@@ -190,6 +174,23 @@ class ViewsTest extends WebTestBase {
     assertThat(freshOfOneVisit(topic, 1)).as("not in the empty partition either").isEmpty();
     assertThat(http.call("DELETE", "/v1/groups/afresh", null).status()).isEqualTo(204);
     assertThat(freshOfOneVisit(topic, 1)).isEqualTo("[0,1]");
+  }
+
+  private String viewToken(String topic, String fields) {
+    return client()
+        .send("subscribe", "'topic':'%s',%s", topic, fields)
+        .expect("subscribed")
+        .get("view")
+        .asText();
+  }
+
+  /** Fills {@code next} with the progress that each partition reports before the records come. */
+  private static JsonNode receiveRecords(TestWebSocketClient reader, long[] next) {
+    JsonNode message = reader.receive();
+    for (; message.path("records").isEmpty(); message = reader.receive()) {
+      next[message.get("partition").asInt()] = message.get("next").asLong();
+    }
+    return message;
   }
 
   private String freshOfOneVisit(String topic, int committed) {

@@ -61,9 +61,9 @@ public final class SimulatedMachine {
   private final List<UUID> incarnations = new ArrayList<>();
   private FakeDisk disk;
 
-  /** Whether the segments may lack what only the write-ahead log has, as after a power cut. */
   private boolean hasUnseenDisk;
 
+  /** Whether the segments may lack what only the write-ahead log has, as after a power cut. */
   private boolean needsReplay;
 
   private FakeDisk replayedCopy;
