@@ -134,7 +134,7 @@ transactions:
 auth:
   # Everyone must authenticate, on every listener, and may do only what an ACL allows.
   required: false
-  # Users who may do everything.
+  # Users who may do everything, or Group:NAME for a token's group.
   super-users: []
   # Gives the user "admin", who may do everything, this password. Or name a file that holds it.
   #admin-password: change-this-password
@@ -158,6 +158,8 @@ auth:
     #audience: millrace
     # Makes the provider's subject ann the user ann, and not provider:ann.
     subjects-are-users: false
+    # The claims that hold the groups or roles which ACLs name, such as realm_access.roles.
+    groups-claim: [groups]
 
 cluster:
   # Every node, this one too, as NODE@HOST:PORT with its cluster.port. Empty runs one node alone.

@@ -73,10 +73,11 @@ record SettingType<T>(String expected, boolean isList, Function<String, Optional
   /** Kafka's spelling, {@code User:NAME}, is taken too. */
   static final SettingType<List<String>> USERS =
       list(
-          "names of users",
-          text ->
-              Optional.of(text.replaceFirst("^User:", ""))
-                  .filter(name -> !name.isEmpty() && !name.equals("*")));
+          "names of users, or Group:NAME",
+          text -> Optional.of(text).filter(name -> !name.matches("(User:|Group:)?\\*?")));
+
+  static final SettingType<List<String>> CLAIMS =
+      list("names of claims", text -> Optional.of(text).filter(name -> !name.isEmpty()));
 
   static final SettingType<URI> SAFE_URL =
       scalar(

@@ -185,6 +185,9 @@ public final class Settings {
       declareUnset("auth.jwt.audience", SettingType.LABEL);
   public static final Setting<Boolean> AUTH_JWT_SUBJECTS_ARE_USERS =
       declare("auth.jwt.subjects-are-users", BOOLEAN, false);
+  public static final Setting<List<String>> AUTH_JWT_GROUPS_CLAIM =
+      declare("auth.jwt.groups-claim", SettingType.CLAIMS, List.of("groups"));
+
   public static final Setting<Boolean> AUTH_ALLOW_ANONYMOUS_NETWORK =
       declare("auth.allow-anonymous-network", BOOLEAN, false);
 

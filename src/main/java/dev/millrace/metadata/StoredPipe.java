@@ -28,7 +28,8 @@ public record StoredPipe(
    * A definition that came through the API.
    *
    * @param id distinguishes the pipe from earlier ones of the same name
-   * @param owner the principal that the pipe acts as, without a session or a scope
+   * @param owner the principal that the pipe acts as, with the groups that it had then, and without
+   *     a session, a token or a scope
    * @param fields by dotted name, in the order given
    */
   public record Declared(UUID id, Principal owner, Map<String, String> fields) {}

@@ -99,7 +99,7 @@ final class PipeRequestHandler {
     var declared =
         new StoredPipe.Declared(
             earlier == null ? Ids.random() : earlier.id(),
-            new Principal(owner.kind(), owner.name(), owner.host(), owner.sinceMs(), null, null),
+            owner.withoutCredential(),
             request.fields());
     PipeDefinition pipe = PipeDefinitionParser.fromApi(name, declared);
     TaskContext.authorize(broker.authorizer(), owner, pipe);

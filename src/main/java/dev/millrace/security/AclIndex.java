@@ -29,22 +29,25 @@ final class AclIndex {
   /** {@code address} is null for any host. */
   private record Rule(@Nullable String address, long operations) {}
 
-  /** One user's rules about one type of resource. */
-  private static final class UserRules {
+  /** One user's or group's rules about one type of resource. */
+  private static final class PrincipalRules {
     final Map<String, List<Rule>> literal = new HashMap<>();
     final NavigableMap<String, List<Rule>> prefixed = new TreeMap<>();
   }
 
-  private final Map<ResourceType, Map<String, UserRules>> byTypeAndUser =
+  private final Map<ResourceType, Map<String, PrincipalRules>> byTypeAndUser =
+      new EnumMap<>(ResourceType.class);
+  private final Map<ResourceType, Map<String, PrincipalRules>> byTypeAndGroup =
       new EnumMap<>(ResourceType.class);
 
   AclIndex(Collection<Acl> acls) {
     for (Acl acl : acls) {
-      UserRules rules =
-          byTypeAndUser
+      String principal = acl.principal();
+      PrincipalRules rules =
+          (principal.startsWith(Acl.GROUP_PREFIX) ? byTypeAndGroup : byTypeAndUser)
               .computeIfAbsent(acl.type(), unused -> new HashMap<>())
               .computeIfAbsent(
-                  acl.principal().substring(Acl.USER_PREFIX.length()), unused -> new UserRules());
+                  principal.substring(principal.indexOf(':') + 1), unused -> new PrincipalRules());
       (acl.prefixed() ? rules.prefixed : rules.literal)
           .computeIfAbsent(acl.name(), unused -> new ArrayList<>(1))
           .add(new Rule(Acl.address(acl.host()), operationsOf(acl)));
@@ -53,21 +56,30 @@ final class AclIndex {
 
   /** The bits of the operations that some rule allows and none denies. */
   int granted(Principal principal, Resource resource) {
-    Map<String, UserRules> byUser = byTypeAndUser.getOrDefault(resource.type(), Map.of());
+    Map<String, PrincipalRules> byUser = byTypeAndUser.getOrDefault(resource.type(), Map.of());
     long found =
         find(byUser.get(principal.name()), resource.name(), principal.host())
             | find(byUser.get(Acl.ANY), resource.name(), principal.host());
+    Map<String, PrincipalRules> byGroup = byTypeAndGroup.get(resource.type());
+    if (byGroup != null) {
+      for (String group : principal.groups()) {
+        found |= find(byGroup.get(group), resource.name(), principal.host());
+      }
+    }
     return (int) found & ~(int) (found >>> DENIED);
   }
 
   /**
-   * The resource names in this user's rules. If the user is granted any resource, one of these is
-   * granted.
+   * The resource names in the rules for this user and their groups. If the user is granted any
+   * resource, one of these is granted.
    */
   Stream<String> namesFor(Principal principal, ResourceType type) {
-    Map<String, UserRules> byUser = byTypeAndUser.getOrDefault(type, Map.of());
-    return Stream.of(principal.name(), Acl.ANY)
-        .flatMap(user -> Stream.ofNullable(byUser.get(user)))
+    Map<String, PrincipalRules> byUser = byTypeAndUser.getOrDefault(type, Map.of());
+    Map<String, PrincipalRules> byGroup = byTypeAndGroup.getOrDefault(type, Map.of());
+    return Stream.concat(
+            Stream.of(principal.name(), Acl.ANY).map(byUser::get),
+            principal.groups().stream().map(byGroup::get))
+        .flatMap(Stream::ofNullable)
         .flatMap(
             rules ->
                 Stream.concat(
@@ -86,7 +98,7 @@ final class AclIndex {
         | ((bits & Operation.ALTER_CONFIGS.bit()) == 0 ? 0 : Operation.DESCRIBE_CONFIGS.bit());
   }
 
-  private static long find(@Nullable UserRules rules, String name, String host) {
+  private static long find(@Nullable PrincipalRules rules, String name, String host) {
     if (rules == null) {
       return 0;
     }

@@ -12,6 +12,7 @@ import dev.millrace.metadata.access.ResourceType;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -32,13 +33,18 @@ public final class Authorizer {
 
   private final MetadataView view;
   private final boolean isEnabled;
-  private final Set<String> superUsers;
+  private final Set<String> superUsers = new HashSet<>();
+  private final Set<String> superGroups = new HashSet<>();
   private volatile CachedIndex cachedIndex = new CachedIndex(new Object(), new AclIndex(List.of()));
 
   public Authorizer(Config config, MetadataView view) {
     this.view = view;
     isEnabled = config.get(Settings.AUTH_REQUIRED);
-    superUsers = new HashSet<>(config.get(Settings.AUTH_SUPER_USERS));
+    for (String given : config.get(Settings.AUTH_SUPER_USERS)) {
+      String principal = Acl.principalOf(given);
+      (principal.startsWith(Acl.GROUP_PREFIX) ? superGroups : superUsers)
+          .add(principal.substring(principal.indexOf(':') + 1));
+    }
     if (config.adminPassword().isPresent()) {
       superUsers.add(ADMIN);
     }
@@ -155,7 +161,9 @@ public final class Authorizer {
       return 0;
     }
     boolean isSuper =
-        principal.kind() == Principal.Kind.NODE || superUsers.contains(principal.name());
+        principal.kind() == Principal.Kind.NODE
+            || superUsers.contains(principal.name())
+            || !Collections.disjoint(principal.groups(), superGroups);
     int granted = isSuper ? ALL_OPERATIONS : acls().granted(principal, resource);
     return principal.scope() == null
         ? granted
@@ -174,7 +182,7 @@ public final class Authorizer {
         }
         yield (granted & Operation.WRITE.bit()) == 0 ? 0 : WRITE_OPERATIONS;
       }
-      case GROUP -> scope.groups().contains(resource.name()) ? Operation.READ.bit() : 0;
+      case GROUP -> scope.consumerGroups().contains(resource.name()) ? Operation.READ.bit() : 0;
       case CLUSTER, TRANSACTIONAL_ID -> 0;
     };
   }

@@ -17,7 +17,10 @@ import org.jspecify.annotations.Nullable;
  * @param namePrefix goes before the subject, to make the user's name
  */
 public record ClaimsValidator(
-    @Nullable String issuer, @Nullable String audience, String namePrefix) {
+    @Nullable String issuer,
+    @Nullable String audience,
+    String namePrefix,
+    GroupClaims groupClaims) {
   public static final String FILTERS = "filters";
 
   /** Not "groups", which identity providers use for groups of people. */
@@ -59,8 +62,9 @@ public record ClaimsValidator(
       throw invalidToken("needs a subject (sub) of 1 to " + MAX_SUBJECT_LENGTH + " characters");
     }
     return new Authentication(
-        new Principal(
-            Principal.Kind.USER, namePrefix + subject, host, issuedMs, null, scope(claims)),
+        Principal.user(namePrefix + subject, host, issuedMs)
+            .withScope(scope(claims))
+            .withGroups(groupClaims.groupsIn(claims)),
         expiresMs);
   }
 

@@ -43,11 +43,16 @@ public final class TokenAuthenticator {
         new ClaimsValidator(
             config.get(Settings.AUTH_JWT_ISSUER).orElse(null),
             config.get(Settings.AUTH_JWT_AUDIENCE).orElse(null),
-            "");
+            "",
+            new GroupClaims(config.get(Settings.AUTH_JWT_GROUPS_CLAIM)));
     providerClaims =
         config.get(Settings.AUTH_JWT_SUBJECTS_ARE_USERS)
             ? claims
-            : new ClaimsValidator(claims.issuer(), claims.audience(), Principal.PROVIDER_PREFIX);
+            : new ClaimsValidator(
+                claims.issuer(),
+                claims.audience(),
+                Principal.PROVIDER_PREFIX,
+                claims.groupClaims());
     Optional<Path> file = config.get(Settings.AUTH_JWT_KEYS);
     Optional<URI> url = config.get(Settings.AUTH_JWT_KEYS_URL);
     if (file.isPresent() && url.isPresent()) {

@@ -49,4 +49,21 @@ class StoredPipeTest {
     assertThat(Metadata.EMPTY.after(Metadata.EMPTY.after(changes).snapshot()).pipes())
         .isEqualTo(Map.of("p", pipe));
   }
+
+  @Test
+  void itsOwnersGroupsFollowItUnderAKindOfTheirOwn() {
+    var id = new UUID(1, 2);
+    Principal owner = Principal.user("u", "h", 7).withGroups(List.of("b", "a"));
+    StoredPipe pipe =
+        StoredPipe.initial("p")
+            .with(new StoredPipe.Declared(id, owner, Map.of("k", "v")))
+            .resume()
+            .pause()
+            .resend(id, List.of(5L));
+    List<MetadataChange> changes = List.of(new MetadataChange.PipeStored(pipe));
+    String stored = "3c" + STORED.substring(2, STORED.length() - 8) + "00000002000161000162";
+
+    assertThat(HexFormat.of().formatHex(MetadataChangeCodec.encode(changes))).isEqualTo(stored);
+    assertThat(MetadataChangeCodec.decode(HexFormat.of().parseHex(stored))).isEqualTo(changes);
+  }
 }

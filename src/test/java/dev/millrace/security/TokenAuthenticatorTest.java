@@ -31,7 +31,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class TokenAuthenticatorTest {
   private static final long NOW_MS = 1_000_000_000;
-  private static final ClaimsValidator RULES = new ClaimsValidator("provider", "millrace", "");
+  private static final ClaimsValidator RULES =
+      new ClaimsValidator("provider", "millrace", "", new GroupClaims(List.of()));
   private static final String VALID =
       "{'iss':'provider','aud':['other','millrace'],'sub':'ann','exp':1000001,'iat':1000030}";
 
@@ -66,7 +67,7 @@ class TokenAuthenticatorTest {
 
   @Test
   void aTokenForAnyAudienceIsNotForAServerThatHasNone() {
-    var rules = new ClaimsValidator(null, null, "");
+    var rules = new ClaimsValidator(null, null, "", RULES.groupClaims());
     JsonObject claims = json(VALID);
     assertThatThrownBy(() -> rules.validate(claims, "", NOW_MS)).hasMessageContaining("(aud)");
 

@@ -102,7 +102,7 @@ public final class WebAuthenticator {
         Long sinceMs = passwords.sinceMs(login.user());
         if (sinceMs != null) {
           return new Authentication(
-              new Principal(Principal.Kind.USER, login.user(), host, sinceMs, login.digest(), null),
+              Principal.user(login.user(), host, sinceMs).withSession(login.digest()),
               login.expiresMs());
         }
       }

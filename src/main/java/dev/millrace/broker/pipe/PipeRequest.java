@@ -22,7 +22,7 @@ public sealed interface PipeRequest extends Request<List<PipeReport>> {
    * @param owner the user who sends the request
    * @param fields by dotted name
    */
-  @WireId(532)
+  @WireId(562)
   record Declare(String name, Principal owner, Map<String, String> fields, boolean replace)
       implements PipeRequest {}
 
@@ -34,7 +34,7 @@ public sealed interface PipeRequest extends Request<List<PipeReport>> {
   record Delete(String name) implements PipeRequest {}
 
   /** Has the pipe act as {@code owner}, who sends the request, and changes nothing else. */
-  @WireId(536)
+  @WireId(566)
   record Adopt(String name, Principal owner) implements PipeRequest {}
 
   /**

@@ -3,6 +3,7 @@ package dev.millrace.cli.access;
 import dev.millrace.cli.common.AdminCommand;
 import dev.millrace.cli.common.CommandException;
 import dev.millrace.client.internal.common.ClientErrors;
+import dev.millrace.metadata.access.Acl;
 import java.util.Collection;
 import java.util.List;
 import org.apache.kafka.clients.admin.Admin;
@@ -30,6 +31,7 @@ import picocli.CommandLine.Parameters;
     footer = {
       "  millrace acl allow ann read --topic orders --group billing --user admin",
       "  millrace acl allow shop write,create --topic shop. --prefix --user admin",
+      "  millrace acl allow Group:support read --topic orders --user admin",
       "  millrace acl remove ann --topic orders --user admin"
     })
 public final class AclCommand {
@@ -42,14 +44,14 @@ public final class AclCommand {
     @Parameters(
         arity = "0..1",
         paramLabel = "USER",
-        description = "Only those that name this user.")
+        description = "Only those that name this user, or Group:NAME.")
     private @Nullable String user;
 
     @Override
     protected void run(Admin admin) {
       var entries =
           new AccessControlEntryFilter(
-              user == null ? null : AclOptions.principal(user),
+              user == null ? null : Acl.principalOf(user),
               null,
               AclOperation.ANY,
               AclPermissionType.ANY);

@@ -27,7 +27,8 @@ final class AclOptions {
   @Parameters(
       index = "0",
       paramLabel = "USER",
-      description = "A user or a token's subject, or * for all of them.")
+      description =
+          "A user or a token's subject, * for all of them, or Group:NAME for a token's group or role.")
   private String user = "";
 
   @Parameters(
@@ -63,10 +64,6 @@ final class AclOptions {
       description = "Only for clients at this IP address.")
   private @Nullable String host;
 
-  static String principal(String user) {
-    return user.startsWith(Acl.USER_PREFIX) ? user : Acl.USER_PREFIX + user;
-  }
-
   /** Binds each operation to the resources that it applies to. */
   List<AclBinding> toAdd(AclPermissionType permission) {
     if (operations.isEmpty() || resources().isEmpty()) {
@@ -85,7 +82,7 @@ final class AclOptions {
               new AclBinding(
                   resource,
                   new AccessControlEntry(
-                      principal(user),
+                      Acl.principalOf(user),
                       requireNonNullElse(host, Acl.ANY),
                       AclOperation.fromCode(operation.code()),
                       permission)));
@@ -128,7 +125,7 @@ final class AclOptions {
                   new AclBindingFilter(
                       pattern,
                       new AccessControlEntryFilter(
-                          principal(user), host, operation, AclPermissionType.ANY))));
+                          Acl.principalOf(user), host, operation, AclPermissionType.ANY))));
     }
     return filters;
   }

@@ -50,7 +50,7 @@ public record AclRow(
 
   private static AclRow of(AclBinding acl) {
     return new AclRow(
-        acl.entry().principal().replaceFirst("^" + Acl.USER_PREFIX, ""),
+        Acl.shortNameOf(acl.entry().principal()),
         cliName(acl.entry().permissionType()),
         cliName(acl.entry().operation()),
         cliName(acl.pattern().resourceType()),

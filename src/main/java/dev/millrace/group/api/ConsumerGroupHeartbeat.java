@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param principal the pattern matches only topics that this user may describe; the broker sets it
  *     when authorization is on
  */
-@WireId(303)
+@WireId(343)
 public record ConsumerGroupHeartbeat(
     String groupId,
     MemberIdAndEpoch claim,

@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** The controller's rules for users, their logins, and ACLs. */
@@ -33,7 +34,8 @@ final class AccessControl {
   static final int MAX_LOGINS = 10_000;
   static final int MAX_LOGINS_PER_USER = 32;
   private static final int MAX_NAME_BYTES = 255;
-  private static final Pattern PRINCIPAL = Pattern.compile(Acl.USER_PREFIX + "\\P{Cc}+");
+  private static final Pattern PRINCIPAL =
+      Pattern.compile("(?:" + Acl.USER_PREFIX + "|" + Acl.GROUP_PREFIX + "(?!\\*$))(\\P{Cc}+)");
 
   private AccessControl() {}
 
@@ -56,6 +58,11 @@ final class AccessControl {
       throw new BrokerException(
           ErrorCode.UNACCEPTABLE_CREDENTIAL,
           "Names that begin with " + Principal.PROVIDER_PREFIX + " are an identity provider's");
+    }
+    if (before == null && name.startsWith(Principal.CERTIFICATE_PREFIX)) {
+      throw new BrokerException(
+          ErrorCode.UNACCEPTABLE_CREDENTIAL,
+          "Names that begin with " + Principal.CERTIFICATE_PREFIX + " are client certificates'");
     }
     Map<ScramType, Credential> credentials = new EnumMap<>(ScramType.class);
     if (before != null) {
@@ -149,9 +156,10 @@ final class AccessControl {
     if (acl.type() == ResourceType.CLUSTER && !acl.name().equals(Acl.CLUSTER_NAME)) {
       throw invalid("The cluster's name in an ACL is " + Acl.CLUSTER_NAME);
     }
-    if (!PRINCIPAL.matcher(acl.principal()).matches()
-        || isTooLong(acl.principal().substring(Acl.USER_PREFIX.length()))) {
-      throw invalid("A principal is User:NAME, or User:* for everyone who has authenticated");
+    Matcher principal = PRINCIPAL.matcher(acl.principal());
+    if (!principal.matches() || isTooLong(principal.group(1))) {
+      throw invalid(
+          "A principal is User:NAME, Group:NAME, or User:* for everyone who has authenticated");
     }
     if (!acl.host().equals(Acl.ANY) && Acl.address(acl.host()) == null) {
       throw invalid("A host is an IP address, or * for any");

@@ -95,7 +95,7 @@ public sealed interface ControllerRequest<R>
   /**
    * Responds false, and changes nothing, if the pipe is not as expected. Null stands for no pipe.
    */
-  @WireId(205)
+  @WireId(245)
   record CompareAndSetPipe(String name, @Nullable StoredPipe expected, @Nullable StoredPipe wanted)
       implements ControllerRequest<Boolean> {}
 

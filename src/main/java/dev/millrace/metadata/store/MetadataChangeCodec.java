@@ -59,6 +59,7 @@ public final class MetadataChangeCodec {
   private static final int PLACEMENT_CHANGED = 40;
   private static final int BALANCE_DUE = 41;
   private static final int NODE_MARKED = 32;
+  private static final int PIPE_STORED_WITH_GROUPS = 60;
 
   private MetadataChangeCodec() {}
 
@@ -126,6 +127,9 @@ public final class MetadataChangeCodec {
     } else if (change instanceof TopicDeleted deleted) {
       out.writeByte(TOPIC_DELETED);
       writeUuid(out, deleted.topicId());
+    } else if (change instanceof PipeStored stored && StoredPipeCodec.hasGroups(stored.pipe())) {
+      out.writeByte(PIPE_STORED_WITH_GROUPS);
+      StoredPipeCodec.writeWithGroups(out, stored.pipe());
     } else if (change instanceof PipeStored stored) {
       out.writeByte(PIPE_STORED);
       StoredPipeCodec.write(out, stored.pipe());
@@ -178,6 +182,7 @@ public final class MetadataChangeCodec {
       case BALANCE_DUE -> new BalanceDue(in.readBoolean());
       case TOPIC_DELETED -> new TopicDeleted(readUuid(in));
       case PIPE_STORED -> new PipeStored(StoredPipeCodec.read(in));
+      case PIPE_STORED_WITH_GROUPS -> new PipeStored(StoredPipeCodec.readWithGroups(in));
       case PIPE_DELETED -> new PipeDeleted(readShortText(in));
       case PRODUCER_IDS_ALLOCATED -> new ProducerIdsAllocated(in.readLong());
       case VERSION_REACHED -> new VersionReached(in.readLong());

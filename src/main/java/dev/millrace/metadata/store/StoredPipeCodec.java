@@ -10,10 +10,13 @@ import static dev.millrace.model.FieldCodec.writeMap;
 import static dev.millrace.model.FieldCodec.writeOptional;
 import static dev.millrace.model.FieldCodec.writeShortText;
 import static dev.millrace.model.FieldCodec.writeUuid;
+import static java.util.Objects.requireNonNull;
 
 import dev.millrace.metadata.StoredPipe;
 import dev.millrace.model.Principal;
 import io.netty.buffer.ByteBuf;
+import java.util.List;
+import java.util.TreeSet;
 
 /** The stored form of a {@link StoredPipe}. */
 final class StoredPipeCodec {
@@ -37,6 +40,28 @@ final class StoredPipeCodec {
         readList(in, in::readLong));
   }
 
+  /** Whether the pipe needs the longer form, in which its owner's groups follow it. */
+  static boolean hasGroups(StoredPipe pipe) {
+    return pipe.declared() != null && !pipe.declared().owner().groups().isEmpty();
+  }
+
+  static void writeWithGroups(ByteBuf out, StoredPipe pipe) {
+    write(out, pipe);
+    var groups = new TreeSet<>(requireNonNull(pipe.declared()).owner().groups());
+    writeList(out, groups, group -> writeShortText(out, group));
+  }
+
+  static StoredPipe readWithGroups(ByteBuf in) {
+    StoredPipe pipe = read(in);
+    List<String> groups = readList(in, () -> readShortText(in));
+    StoredPipe.Declared declared = pipe.declared();
+    return declared == null
+        ? pipe
+        : pipe.with(
+            new StoredPipe.Declared(
+                declared.id(), declared.owner().withGroups(groups), declared.fields()));
+  }
+
   private static void writeDeclared(ByteBuf out, StoredPipe.Declared declared) {
     writeUuid(out, declared.id());
     out.writeBoolean(declared.owner().isAnonymous());
@@ -57,6 +82,6 @@ final class StoredPipeCodec {
 
   private static Principal readOwner(ByteBuf in) {
     Principal.Kind kind = in.readBoolean() ? Principal.Kind.ANONYMOUS : Principal.Kind.USER;
-    return new Principal(kind, readShortText(in), readShortText(in), in.readLong(), null, null);
+    return Principal.of(kind, readShortText(in), readShortText(in), in.readLong());
   }
 }

@@ -163,7 +163,12 @@ class AclTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"ann,*,User:NAME", "Group:ops,*,User:NAME", "User:ann,example.com,IP address"})
+  @CsvSource({
+    "ann,*,User:NAME",
+    "Role:ops,*,Group:NAME",
+    "Group:*,*,User:*",
+    "User:ann,example.com,IP address"
+  })
   void anAclThatCouldNeverFitIsRefused(String principal, String host, String why) {
     var acl =
         new AclBinding(
