@@ -8,6 +8,7 @@ import static io.vertx.core.http.HttpMethod.PUT;
 
 import dev.millrace.broker.pipe.PipeRequest.Action;
 import dev.millrace.config.Config;
+import dev.millrace.web.access.RightsRoutes;
 import dev.millrace.web.common.WebBackend;
 import dev.millrace.web.common.WebError;
 import dev.millrace.web.rest.ClusterRoutes;
@@ -69,6 +70,7 @@ final class RouteTable {
           new Route(GET, SESSION, (table, call) -> table.sessions.describe(call)),
           new Route(POST, SESSION, (table, call) -> table.sessions.logIn(call)),
           new Route(DELETE, SESSION, (table, call) -> table.sessions.logOut(call)),
+          new Route(GET, "/v1/rights", (table, call) -> table.rights.describe(call)),
           new Route(GET, "/v1/topics", (table, call) -> table.topics.list(call)),
           new Route(POST, "/v1/topics", (table, call) -> table.topics.create(call)),
           new Route(GET, "/v1/topics/:topic", (table, call) -> table.topics.describe(call)),
@@ -119,6 +121,7 @@ final class RouteTable {
   private final NodeProbes probes;
   private final WebSocketServer sockets;
   private final SessionRoutes sessions;
+  private final RightsRoutes rights;
   private final TopicRoutes topics;
   private final RecordRoutes records;
   private final KeyRoutes keys;
@@ -133,6 +136,7 @@ final class RouteTable {
     this.probes = probes;
     sockets = new WebSocketServer(context, backend);
     sessions = new SessionRoutes(backend, config.httpUsesTls());
+    rights = new RightsRoutes(backend.broker());
     topics = new TopicRoutes(backend);
     records = new RecordRoutes(backend);
     keys = new KeyRoutes(backend);

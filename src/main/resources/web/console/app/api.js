@@ -1,7 +1,7 @@
 // Every request that the console makes, and its one socket.
 /** @import { Client, From, NewRecord, Offsets, Placement, Status } from "../../millrace.js" */
 /** @import { Cluster, Group, ListedTopic, Pipe, RecordPage, Session, Topic, TopicDetail } from "./types.js" */
-/** @import { PreviewedRecord, RawRecord } from "./types.js" */
+/** @import { PreviewedRecord, RawRecord, Rights } from "./types.js" */
 import { connect } from "../../millrace.js";
 import { visible } from "../ui/format.js";
 import { ConsoleSocket } from "./socket.js";
@@ -85,6 +85,10 @@ export const logIn = (user, password) => request("POST", ["session"], { body: { 
 
 /** @type {() => Promise<void>} */
 export const logOut = () => request("DELETE", ["session"]);
+
+/** @type {(topics: string[], groups: string[], signal: AbortSignal) => Promise<Rights>} */
+export const describeRights = (topics, groups, signal) =>
+  request("GET", ["rights"], { query: { topics, groups }, signal });
 
 /** @type {(internal: boolean, signal: AbortSignal) => Promise<ListedTopic[]>} */
 export const listTopics = async (internal, signal) =>

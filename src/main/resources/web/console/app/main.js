@@ -14,17 +14,29 @@ import { empty } from "../ui/parts.js";
 import { describeSession, LOGGED_OUT } from "./api.js";
 import { here, href } from "./links.js";
 import { warn } from "./poll.js";
+import { followRights, may } from "./rights.js";
 import { loginPage, logoutButton } from "./session.js";
 import { switchThemeWith } from "./theme.js";
 
 /** @typedef {(context: PageContext) => Node} Page */
 
-/** @type {{ id: "topics" | "groups" | "pipes" | "cluster", title: string, list: Page, one?: Page }[]} */
+/**
+ * @typedef {object} Section
+ * @property {Parameters<typeof icon>[0]} id
+ * @property {string} title
+ * @property {Page} list
+ * @property {Page} [one]
+ * @property {() => boolean} [isOffered]
+ */
+
+const seesCluster = () => may("describe", "cluster");
+
+/** @type {Section[]} */
 const SECTIONS = [
   { id: "topics", title: "Topics", list: topicsPage, one: topicPage },
-  { id: "groups", title: "Groups", list: groupsPage, one: groupPage },
-  { id: "pipes", title: "Pipes", list: pipesPage, one: pipePage },
-  { id: "cluster", title: "Cluster", list: clusterPage },
+  { id: "groups", title: "Groups", list: groupsPage, one: groupPage, isOffered: () => may("describe", "group") },
+  { id: "pipes", title: "Pipes", list: pipesPage, one: pipePage, isOffered: seesCluster },
+  { id: "cluster", title: "Cluster", list: clusterPage, isOffered: seesCluster },
 ];
 
 /** @param {string} id */
@@ -35,7 +47,7 @@ const main = byId("page");
 let pageLifetime;
 let isLoggedOut = false;
 
-function show() {
+async function show() {
   const isFirst = !pageLifetime;
   const focused = document.activeElement?.id;
   pageLifetime?.abort();
@@ -49,13 +61,19 @@ function show() {
   const section = SECTIONS.find((each) => each.id === id);
   const page = (name ? section?.one : section?.list) ?? noSuchPage;
   document.title = [visible(name), section?.title, "Millrace"].filter(Boolean).join(" · ");
+  const { signal } = pageLifetime;
+  const names = { topic: id === "topics" && name ? [name] : [], group: id === "groups" && name ? [name] : [] };
+  // If the broker could not be asked at first, it may well require a login.
+  if (session?.required !== false) await followRights(names, signal, show);
+  if (signal.aborted) return;
+  byId("metrics").hidden = !seesCluster();
   patch(
     byId("sections"),
-    SECTIONS.map((each) =>
+    SECTIONS.filter((each) => each.isOffered?.() ?? true).map((each) =>
       h("a", { href: href([each.id]), "aria-current": each === section && "page" }, icon(each.id), each.title),
     ),
   );
-  main.replaceChildren(page({ name, tab, query, signal: pageLifetime.signal }));
+  main.replaceChildren(page({ name, tab, query, signal }));
   if (isFirst) return;
   scrollTo(0, 0);
   // A control that is on the new page too keeps the focus.
@@ -66,6 +84,7 @@ function show() {
 function showLogin() {
   document.title = "Log in · Millrace";
   byId("sections").replaceChildren();
+  byId("metrics").hidden = true;
   document.getElementById("logout")?.remove();
   main.replaceChildren(loginPage());
   main.querySelector("input")?.focus();
@@ -78,7 +97,7 @@ function noSuchPage() {
 addEventListener(LOGGED_OUT, () => {
   if (isLoggedOut) return;
   isLoggedOut = true;
-  show();
+  void show();
 });
 addEventListener("keydown", (event) => {
   const isBusy = event.target instanceof Element && event.target.closest("input, textarea, select, dialog");
@@ -94,4 +113,4 @@ const session = await describeSession().catch(() => null);
 isLoggedOut = Boolean(session?.required && !session.user);
 if (session?.user) byId("theme").after(logoutButton(session));
 addEventListener("hashchange", show);
-show();
+void show();

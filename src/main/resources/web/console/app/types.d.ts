@@ -139,6 +139,18 @@ export interface PageContext {
   signal: AbortSignal;
 }
 
+export type Operation =
+  | "read" | "write" | "create" | "delete" | "alter" | "describe"
+  | "cluster-action" | "describe-configs" | "alter-configs" | "idempotent-write";
+
+export interface Rights {
+  cluster: Operation[];
+  anyTopic: Operation[];
+  anyGroup: Operation[];
+  topics: Record<string, Operation[]>;
+  groups: Record<string, Operation[]>;
+}
+
 export interface Session {
   required: boolean;
   user: string | null;

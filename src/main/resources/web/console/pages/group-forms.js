@@ -3,6 +3,7 @@
 /** @import { Group } from "../app/types.js" */
 import { deleteGroup, messageOf, moveGroup } from "../app/api.js";
 import { go, href } from "../app/links.js";
+import { may } from "../app/rights.js";
 import * as form from "../ui/dialog.js";
 import { h, patch } from "../ui/dom.js";
 import { count, plural } from "../ui/format.js";
@@ -18,8 +19,12 @@ const PLACES = [
 ];
 
 /** @param {Group} group */
+export const movableTopics = (group) =>
+  topicsOf(group).filter((topic) => may("read", "group", group.name) && may("read", "topic", topic));
+
+/** @param {Group} group */
 export function openResetOffsets(group) {
-  const topic = form.select(topicsOf(group).map((name) => [name, name]), null, { required: true });
+  const topic = form.select(movableTopics(group).map((name) => [name, name]), null, { required: true });
   const place = form.select(PLACES);
   const time = form.timeInput(Math.floor(Date.now() / 60_000 - 60) * 60_000, { required: true });
   const [partition, offset] = [1, 2].map(() => form.numberInput({ value: 0, required: true }));

@@ -2,12 +2,13 @@
 /** @import { Group, Member, PartitionLag, PageContext } from "../app/types.js" */
 import { describeGroup } from "../app/api.js";
 import { href } from "../app/links.js";
+import { may } from "../app/rights.js";
 import { Chart } from "../ui/chart.js";
 import { h, patch } from "../ui/dom.js";
 import { UNKNOWN, count, ranges, rate, visible } from "../ui/format.js";
 import { badge, button, card, empty, heading, live, muted, nameLink, statRow } from "../ui/parts.js";
 import { Table } from "../ui/table.js";
-import { openDeleteGroup, openResetOffsets } from "./group-forms.js";
+import { movableTopics, openDeleteGroup, openResetOffsets } from "./group-forms.js";
 import { activeIn, stateBadge } from "./groups.js";
 import { COMMIT_MS, recordLag, catchUpEstimate, lagTrendOf } from "./lag-trend.js";
 
@@ -35,8 +36,8 @@ export function groupPage({ name, signal }) {
     patch(beside, stateBadge(group));
     patch(
       actions,
-      button("Delete", () => openDeleteGroup(group), { class: "danger" }),
-      button("Move offsets", () => openResetOffsets(group), { class: "primary" }),
+      may("delete", "group", name) && button("Delete", () => openDeleteGroup(group), { class: "danger" }),
+      movableTopics(group).length > 0 && button("Move offsets", () => openResetOffsets(group), { class: "primary" }),
     );
     stats.show([
       ["Lag", count(group.lag)],
@@ -114,7 +115,10 @@ function lagTable() {
       {
         title: "Committed",
         class: "number wide",
-        cell: (row) => h("a", { href: unread(row), title: "Read on from here" }, count(row.offset)),
+        cell: (row) =>
+          may("read", "topic", row.topic)
+            ? h("a", { href: unread(row), title: "Read on from here" }, count(row.offset))
+            : count(row.offset),
         order: (row) => row.offset,
       },
       { title: "End", class: "number wide", cell: (row) => count(row.end), order: (row) => row.end },

@@ -1,6 +1,7 @@
 // One pipe: its definition, its progress and its last error.
 /** @import { Pipe, PageContext } from "../app/types.js" */
 import { describePipe } from "../app/api.js";
+import { may } from "../app/rights.js";
 import { Chart } from "../ui/chart.js";
 import { h, patch } from "../ui/dom.js";
 import { bytes, count, plural, rate, time, visible } from "../ui/format.js";
@@ -34,14 +35,14 @@ export function pipePage({ name, signal }) {
   const show = (pipe) => {
     recordThroughput(pipe);
     patch(beside, pipeBadge(pipe));
-    patch(
-      actions,
+    const commands = [
       pipe.origin === "api" && button("Delete", () => openDeletePipe(pipe), { class: "danger" }),
       "dead-letters" in pipe.definition && button("Resend", () => openResend(pipe)),
       pipe.origin === "api" && button("Edit", () => openEditPipe(pipe)),
       pipe.needsOwner && button("Adopt", () => openAdopt(pipe)),
       pauseButton(pipe, "primary"),
-    );
+    ];
+    patch(actions, may("alter", "cluster") && commands);
     stats.show([
       pipe.slot
         ? ["Slot's lag", pipe.slot.lagBytes === null ? badge("bad", "No slot") : bytes(pipe.slot.lagBytes)]
@@ -94,6 +95,6 @@ function lastError(pipe) {
 /** @param {string[]} field */
 function fieldLine([name, value]) {
   const isTopic = ["from.topic", "to.topic", "dead-letters"].includes(name);
-  const shown = isTopic ? nameLink("topics", value) : h("code", {}, visible(value));
+  const shown = isTopic && may("describe", "topic", value) ? nameLink("topics", value) : h("code", {}, visible(value));
   return h("tr", {}, h("th", { scope: "row" }, visible(name)), h("td", {}, shown));
 }

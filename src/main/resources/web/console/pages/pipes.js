@@ -3,6 +3,7 @@
 /** @import { Tone } from "../ui/parts.js" */
 import { listPipes } from "../app/api.js";
 import { series } from "../app/history.js";
+import { may } from "../app/rights.js";
 import { sparkline } from "../ui/chart.js";
 import { h } from "../ui/dom.js";
 import { count, rate, sum, visible } from "../ui/format.js";
@@ -49,7 +50,7 @@ export function pipesPage({ signal }) {
         order: (pipe) => throughputOf(pipe).delivered.rate(),
       },
       { title: "Lag", class: "number", cell: (pipe) => count(pipe.lag), order: (pipe) => pipe.lag },
-      { title: "Change", class: "action wide", cell: (pipe) => pauseButton(pipe, "quiet") },
+      { title: "Change", class: "action wide", cell: (pipe) => may("alter", "cluster") && pauseButton(pipe, "quiet") },
     ],
   });
 
@@ -66,10 +67,11 @@ export function pipesPage({ signal }) {
   };
 
   const list = h("section", { class: "card" }, h("div", { class: "tools" }, table.search()), table.element);
+  const create = button([icon("plus"), "Create pipe"], openCreatePipe, { class: "primary" });
   return h(
     "div",
     {},
-    heading("Pipes", { actions: button([icon("plus"), "Create pipe"], openCreatePipe, { class: "primary" }) }),
+    heading("Pipes", { actions: may("alter", "cluster") && create }),
     live(signal, { load: () => listPipes(signal), show }, stats.element, list),
   );
 }

@@ -3,6 +3,7 @@
 /** @import { Tab } from "./topic.js" */
 import { series } from "../app/history.js";
 import { href } from "../app/links.js";
+import { may } from "../app/rights.js";
 import { Chart } from "../ui/chart.js";
 import { h, patch } from "../ui/dom.js";
 import { bytes, count, rate } from "../ui/format.js";
@@ -21,6 +22,7 @@ export function partitionsTab({ name, signal }) {
   const actions = h("div", { class: "corner" });
   /** @param {Log} log */
   const records = ({ partition }) => href(["topics", name, "records"], { from: "earliest", partition });
+  const mayRead = may("read", "topic", name);
   const table = new Table({
     label: "Partitions",
     key: (/** @type {Log} */ log) => log.partition,
@@ -29,7 +31,7 @@ export function partitionsTab({ name, signal }) {
       {
         title: "Partition",
         cell: (log) => [
-          h("a", { class: "name", href: records(log), title: "Read its records" }, log.partition),
+          h("a", { class: "name", ...(mayRead && { href: records(log), title: "Read its records" }) }, log.partition),
           log.error && badge("bad", "unavailable", log.error.message),
         ],
         order: (log) => log.partition,
@@ -45,7 +47,8 @@ export function partitionsTab({ name, signal }) {
     show(/** @type {TopicDetail} */ topic) {
       rates.show(series("written", topic.topicId).rates());
       sizes.show(series("bytes", topic.topicId).points);
-      patch(actions, !topic.internal && button("Add partitions", () => openAddPartitions(topic)));
+      const mayAdd = !topic.internal && may("alter", "topic", name);
+      patch(actions, mayAdd && button("Add partitions", () => openAddPartitions(topic)));
       table.show(topic.logs);
     },
   };

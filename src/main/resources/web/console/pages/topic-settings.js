@@ -3,6 +3,7 @@
 /** @import { Tab } from "./topic.js" */
 import { changeTopic, deleteTopic } from "../app/api.js";
 import { go, href } from "../app/links.js";
+import { may } from "../app/rights.js";
 import { confirmDeletion, field, input, openForm } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { bytes, duration } from "../ui/format.js";
@@ -54,12 +55,14 @@ export function settingsTab(_context, first) {
         class: "action",
         cell: (setting) =>
           !first.internal &&
+          may("alter-configs", "topic", first.name) &&
           button("Edit", () => openEdit(setting), { class: "quiet", "aria-label": `Edit ${setting.key}` }),
       },
     ],
   });
-  const remove = button("Delete topic", () => openDelete(first.name), { class: "danger" });
-  const tools = h("div", { class: "tools" }, table.search(), !first.internal && h("div", { class: "end" }, remove));
+  const remove = button("Delete topic", () => openDeleteTopic(first.name), { class: "danger" });
+  const mayDelete = !first.internal && may("delete", "topic", first.name);
+  const tools = h("div", { class: "tools" }, table.search(), mayDelete && h("div", { class: "end" }, remove));
   return {
     content: h("section", { class: "card" }, tools, table.element),
     show(topic) {
@@ -101,7 +104,7 @@ function openEdit({ topic, key, value }) {
 }
 
 /** @param {string} name */
-function openDelete(name) {
+export function openDeleteTopic(name) {
   const submit = async () => {
     await deleteTopic(name);
     go(href(["topics"]));

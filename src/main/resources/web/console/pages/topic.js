@@ -1,9 +1,10 @@
 // One topic: its figures, and tabs for its records, keys, partitions and settings.
-/** @import { TopicDetail, PageContext } from "../app/types.js" */
+/** @import { Operation, TopicDetail, PageContext } from "../app/types.js" */
 /** @import { Content } from "../ui/dom.js" */
 import { describeTopic } from "../app/api.js";
 import { series } from "../app/history.js";
 import { go, href } from "../app/links.js";
+import { may } from "../app/rights.js";
 import { recordsTab } from "../records/browser.js";
 import { keysTab } from "../records/keys-tab.js";
 import { openProduce } from "../records/produce.js";
@@ -12,16 +13,18 @@ import { bytes, count, rate, sum } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { badge, button, heading, live, statRow } from "../ui/parts.js";
 import { partitionsTab } from "./topic-partitions.js";
-import { settingsTab } from "./topic-settings.js";
+import { openDeleteTopic, settingsTab } from "./topic-settings.js";
 
 /** @typedef {{ content: Content, show: (topic: TopicDetail) => void }} Tab */
 
-/** @type {{ id: string, title: string, open: (context: PageContext, topic: TopicDetail) => Tab }[]} */
+/** @typedef {(context: PageContext, topic: TopicDetail) => Tab} OpenTab */
+
+/** @type {{ id: string, title: string, needs: Operation, open: OpenTab }[]} */
 const TABS = [
-  { id: "records", title: "Records", open: recordsTab },
-  { id: "keys", title: "Latest by key", open: keysTab },
-  { id: "partitions", title: "Partitions", open: partitionsTab },
-  { id: "settings", title: "Settings", open: settingsTab },
+  { id: "records", title: "Records", needs: "read", open: recordsTab },
+  { id: "keys", title: "Latest by key", needs: "read", open: keysTab },
+  { id: "partitions", title: "Partitions", needs: "describe", open: partitionsTab },
+  { id: "settings", title: "Settings", needs: "describe-configs", open: settingsTab },
 ];
 
 /** @type {TopicDetail | undefined} Shown at once when only the tab or the search changes. */
@@ -30,7 +33,8 @@ let lastSeen;
 /** @param {PageContext} context */
 export function topicPage(context) {
   const { name, signal } = context;
-  const chosen = TABS.find((tab) => tab.id === context.tab) ?? TABS[0];
+  const offered = TABS.filter((tab) => may(tab.needs, "topic", name));
+  const chosen = TABS.find((tab) => tab.id === context.tab) ?? offered[0] ?? TABS[0];
   const stats = statRow();
   const [actions, body] = [h("div"), h("div", { class: "stack" })];
   /** @type {Tab & { topicId: string } | undefined} The id tells of a topic that was deleted and made anew. */
@@ -39,7 +43,13 @@ export function topicPage(context) {
   /** @param {TopicDetail} topic */
   const show = (topic) => {
     const produce = button([icon("plus"), "Produce"], () => openProduce(topic), { class: "primary" });
-    patch(actions, topic.internal ? badge("plain", "internal, read only") : produce);
+    // It is among the settings for those who see them.
+    const remove =
+      may("delete", "topic", name) &&
+      !may("describe-configs", "topic", name) &&
+      button("Delete topic", () => openDeleteTopic(name), { class: "danger" });
+    const commands = [remove, may("write", "topic", name) && produce];
+    patch(actions, topic.internal ? badge("plain", "internal, read only") : commands);
     stats.show([
       ["Records a second", rate(series("written", topic.topicId).rate())],
       ["Records", count(sum(topic.logs, (log) => (log.end ?? 0) - (log.start ?? 0)))],
@@ -59,7 +69,7 @@ export function topicPage(context) {
     return (lastSeen = topic);
   };
 
-  const links = TABS.map((each) =>
+  const links = offered.map((each) =>
     h(
       "a",
       { id: `tab-${each.id}`, href: href(["topics", name, each.id]), "aria-current": each === chosen && "page" },

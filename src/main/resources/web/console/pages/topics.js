@@ -3,6 +3,7 @@
 import { listTopics } from "../app/api.js";
 import { series } from "../app/history.js";
 import { go, hereWith } from "../app/links.js";
+import { may } from "../app/rights.js";
 import { sparkline } from "../ui/chart.js";
 import { h } from "../ui/dom.js";
 import { bytes, count, rate, sum } from "../ui/format.js";
@@ -36,10 +37,11 @@ export function topicsPage({ query, signal }) {
   };
 
   const tools = h("div", { class: "tools" }, table.search(), h("label", {}, internal, "Internal topics"));
+  const create = button([icon("plus"), "Create topic"], openCreateTopic, { class: "primary" });
   return h(
     "div",
     {},
-    heading("Topics", { actions: button([icon("plus"), "Create topic"], openCreateTopic, { class: "primary" }) }),
+    heading("Topics", { actions: may("create", "topic") && create }),
     live(
       signal,
       { load: () => listTopics(withInternal, signal), show },
@@ -54,7 +56,10 @@ function topicTable() {
   return new Table({
     label: "Topics",
     key: (/** @type {ListedTopic} */ topic) => topic.name,
-    empty: () => empty("No topics yet", "Create one here, or write to a new name with any Kafka client."),
+    empty: () =>
+      may("create", "topic")
+        ? empty("No topics yet", "Create one here, or write to a new name with any Kafka client.")
+        : empty("No topics for you", "None exists that you may see. An administrator can add an ACL for you."),
     columns: [
       { title: "Name", cell: (topic) => [nameLink("topics", topic.name), marks(topic)], order: (topic) => topic.name },
       { title: "Partitions", class: "number wide", cell: (t) => count(t.partitions), order: (t) => t.partitions },

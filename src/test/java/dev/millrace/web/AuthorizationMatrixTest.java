@@ -130,6 +130,7 @@ class AuthorizationMatrixTest {
       GET /v1/session                 | open                       | 200 |
       POST /v1/session                | open                       | 400 | {}
       DELETE /v1/session              | open                       | 204 |
+      GET /v1/rights                  | known                      | 200 |
       GET /metrics                    | DESCRIBE C                 | 200 |
       GET /v1/cluster                 | DESCRIBE C                 | 200 |
       GET /v1/topics                  | DESCRIBE T                 | 200 | lists

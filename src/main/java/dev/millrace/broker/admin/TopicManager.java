@@ -6,7 +6,9 @@ import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.TopicNames;
+import dev.millrace.metadata.access.Acl;
 import dev.millrace.metadata.access.Operation;
+import dev.millrace.metadata.access.ResourceType;
 import dev.millrace.metadata.controller.ControllerClient;
 import dev.millrace.metadata.controller.ControllerRequest;
 import dev.millrace.metadata.controller.ControllerRequest.CreateTopic;
@@ -176,7 +178,13 @@ public final class TopicManager {
     }
   }
 
-  private boolean mayCreate(Principal principal, String name) {
+  /** Whether there is any name under which the principal may create a topic. */
+  public boolean mayCreateAny(Principal principal) {
+    return authorizer.isAllowedOnAny(principal, Operation.CREATE, ResourceType.TOPIC)
+        || mayCreate(principal, Acl.ANY);
+  }
+
+  public boolean mayCreate(Principal principal, String name) {
     return authorizer.isAllowed(principal, Operation.CREATE, Resource.topic(name))
         || authorizer.isAllowed(principal, Operation.CREATE, Resource.CLUSTER);
   }

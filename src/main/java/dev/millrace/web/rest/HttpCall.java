@@ -36,17 +36,17 @@ public record HttpCall(RoutingContext context, Authentication authentication, St
     return context.pathParam("topic");
   }
 
-  QueryParams query(String... known) {
+  public QueryParams query(String... known) {
     return QueryParams.parse(request().query(), known);
   }
 
-  <T> Future<T> body(WebBackend backend, Function<JsonFields, T> reader) {
+  public <T> Future<T> body(WebBackend backend, Function<JsonFields, T> reader) {
     Buffer body = context.body().buffer();
     byte[] bytes = body == null ? new byte[0] : body.getBytes();
     return backend.parse(bytes.length, () -> reader.apply(JsonValue.parse(bytes, "").fields()));
   }
 
-  Future<Void> respond(int status, Consumer<JsonWriter> writeFields) {
+  public Future<Void> respond(int status, Consumer<JsonWriter> writeFields) {
     JsonResponses.send(response(), status, writeFields);
     return Future.succeededFuture();
   }

@@ -20,7 +20,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A URL's query parameters. */
-record QueryParams(Map<String, String> values) {
+public record QueryParams(Map<String, String> values) {
   /** The cache-busting parameter that scripts add. */
   private static final String IGNORED = "_";
 
@@ -49,7 +49,7 @@ record QueryParams(Map<String, String> values) {
     return values.get("filter");
   }
 
-  boolean flag(String name) {
+  public boolean flag(String name) {
     return switch (values.getOrDefault(name, "false")) {
       case "true", "" -> true;
       case "false" -> false;
