@@ -70,6 +70,7 @@ http:
 #  max-per-address: 10000
 
 # What each user may send to and read from each node. 0 is no limit.
+# A quota from `millrace quota set` overrides these.
 quotas:
   write-bytes-per-second: 0
   read-bytes-per-second: 0

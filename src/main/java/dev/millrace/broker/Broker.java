@@ -12,6 +12,7 @@ import dev.millrace.broker.produce.BatchAppender;
 import dev.millrace.broker.produce.RecordPublisher;
 import dev.millrace.broker.produce.TransactionalProducer;
 import dev.millrace.broker.quota.ClientQuotas;
+import dev.millrace.broker.quota.QuotaAdmin;
 import dev.millrace.broker.rpc.Retries;
 import dev.millrace.broker.transaction.ProducerIdManager;
 import dev.millrace.broker.transaction.TransactionCoordinatorClient;
@@ -48,6 +49,7 @@ public final class Broker {
   private final PartitionOwners owners;
   private final Authorizer authorizer;
   private final ClientQuotas quotas;
+  private final QuotaAdmin quotaAdmin;
   private final SecurityAdmin securityAdmin;
   private final WebAuthenticator webAuthenticator;
 
@@ -67,6 +69,7 @@ public final class Broker {
     pipes = new PipeClient(rpc, controller, authorizer);
     reads = new PartitionReader(loop, rpc, owners, authorizer);
     publisher = new RecordPublisher(loop, rpc, owners, topics);
+    quotaAdmin = new QuotaAdmin(controller, view, authorizer);
     producerIds = new ProducerIdManager(controller, authorizer);
     groups = new GroupCoordinatorClient(loop, rpc, view, authorizer, services.pipeGroups());
     groupReporter = new GroupReporter(groups, topics, reads);
@@ -115,6 +118,10 @@ public final class Broker {
   /** Front ends record usage against the quotas, since only a front end can throttle a client. */
   public ClientQuotas quotas() {
     return quotas;
+  }
+
+  public QuotaAdmin quotaAdmin() {
+    return quotaAdmin;
   }
 
   public TopicManager topics() {

@@ -27,7 +27,7 @@ public record NodeServices(
         config,
         view,
         owners,
-        new ClientQuotas(config),
+        new ClientQuotas(config, view),
         new Authorizer(config, view),
         new PasswordAuthenticator(config, view),
         new TokenAuthenticator(config),

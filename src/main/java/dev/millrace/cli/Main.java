@@ -18,6 +18,7 @@ import dev.millrace.cli.group.GroupCommand;
 import dev.millrace.cli.log.LogCommand;
 import dev.millrace.cli.pipe.PipeCommand;
 import dev.millrace.cli.produce.ProduceCommand;
+import dev.millrace.cli.quota.QuotaCommand;
 import dev.millrace.cli.topic.TopicCommand;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -68,6 +69,7 @@ public final class Main implements Terminal.Holder {
           entry("user", UserCommand.class),
           entry("acl", AclCommand.class),
           entry("token", TokenCommand.class),
+          entry("quota", QuotaCommand.class),
           entry("bench", BenchCommand.class));
 
   private final Terminal terminal;

@@ -10,6 +10,7 @@ import dev.millrace.kafka.group.GroupApis;
 import dev.millrace.kafka.net.KafkaConnections;
 import dev.millrace.kafka.net.RequestLatencies;
 import dev.millrace.kafka.protocol.ApiTable;
+import dev.millrace.kafka.quota.QuotaApis;
 import dev.millrace.kafka.records.RecordApis;
 import dev.millrace.kafka.security.SecurityApis;
 import dev.millrace.kafka.transaction.TransactionApis;
@@ -79,6 +80,7 @@ public final class KafkaVerticle extends VerticleBase {
     RecordApis.addTo(apis, broker);
     GroupApis.addTo(apis, broker);
     SecurityApis.addTo(apis, broker, shared);
+    QuotaApis.addTo(apis, broker);
     TransactionApis.addTo(apis, broker);
     ViewApis.addTo(
         apis, () -> new Broker(broker.loop(), name + "-views", shared.acrossNodes()), streams);

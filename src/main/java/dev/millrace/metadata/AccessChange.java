@@ -3,6 +3,7 @@ package dev.millrace.metadata;
 import dev.millrace.metadata.access.Acl;
 import dev.millrace.metadata.access.Login;
 import dev.millrace.metadata.access.User;
+import dev.millrace.metadata.quota.ClientQuota;
 
 /** One stored change to the {@link AccessTable}. */
 public sealed interface AccessChange {
@@ -13,6 +14,9 @@ public sealed interface AccessChange {
   record AclAdded(Acl acl) implements AccessChange {}
 
   record AclRemoved(Acl acl) implements AccessChange {}
+
+  /** A quota with no rate is removed. */
+  record QuotaChanged(ClientQuota quota) implements AccessChange {}
 
   record LoggedIn(Login login) implements AccessChange {}
 

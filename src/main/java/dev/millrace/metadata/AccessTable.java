@@ -3,6 +3,8 @@ package dev.millrace.metadata;
 import dev.millrace.metadata.access.Acl;
 import dev.millrace.metadata.access.Login;
 import dev.millrace.metadata.access.User;
+import dev.millrace.metadata.quota.ClientQuota;
+import dev.millrace.metadata.quota.QuotaEntity;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -14,7 +16,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** The part of the metadata that holds users, logins and ACLs. */
+/** The part of the metadata that holds users, logins, ACLs and quotas. */
 public final class AccessTable {
   private static final int REMEMBERED_REMOVALS = 10_000;
 
@@ -22,6 +24,8 @@ public final class AccessTable {
   private final Map<String, Long> removedAtMs = new LinkedHashMap<>();
   private final Map<String, Login> logins = new LinkedHashMap<>();
   private final Set<Acl> acls = new LinkedHashSet<>();
+  private final Map<QuotaEntity, ClientQuota> quotas = new LinkedHashMap<>();
+  private final Map<QuotaEntity, ClientQuota> quotasView = Collections.unmodifiableMap(quotas);
   private Object aclVersionToken = new Object();
 
   AccessTable() {}
@@ -49,6 +53,10 @@ public final class AccessTable {
     return Collections.unmodifiableSet(acls);
   }
 
+  public Map<QuotaEntity, ClientQuota> quotas() {
+    return quotasView;
+  }
+
   /** A token that keeps its identity until the ACLs change, for use as a cache key. */
   public Object aclVersionToken() {
     return aclVersionToken;
@@ -65,6 +73,7 @@ public final class AccessTable {
     copy.removedAtMs.putAll(removedAtMs);
     copy.logins.putAll(logins);
     copy.acls.addAll(acls);
+    copy.quotas.putAll(quotas);
     copy.aclVersionToken = aclVersionToken;
     return copy;
   }
@@ -74,6 +83,7 @@ public final class AccessTable {
     List<AccessChange> changes = new ArrayList<>();
     removedAtMs.forEach((name, atMs) -> changes.add(new AccessChange.UserRemoved(name, atMs)));
     users.values().forEach(user -> changes.add(new AccessChange.UserChanged(user)));
+    quotas.values().forEach(quota -> changes.add(new AccessChange.QuotaChanged(quota)));
     logins.values().forEach(login -> changes.add(new AccessChange.LoggedIn(login)));
     acls.forEach(acl -> changes.add(new AccessChange.AclAdded(acl)));
     return changes;
@@ -89,6 +99,9 @@ public final class AccessTable {
       if (removedAtMs.size() > REMEMBERED_REMOVALS) {
         removedAtMs.remove(removedAtMs.keySet().iterator().next());
       }
+    } else if (change instanceof AccessChange.QuotaChanged changed) {
+      ClientQuota quota = changed.quota();
+      quotas.compute(quota.entity(), (entity, before) -> quota.isUnset() ? null : quota);
     } else if (change instanceof AccessChange.LoggedIn in) {
       logins.put(in.login().digest(), in.login());
     } else if (change instanceof AccessChange.LoggedOut out) {

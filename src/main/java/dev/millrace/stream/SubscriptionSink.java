@@ -1,5 +1,6 @@
 package dev.millrace.stream;
 
+import dev.millrace.broker.quota.ByteRateQuota;
 import dev.millrace.stream.render.RenderedRecords;
 import dev.millrace.stream.seek.StartOffsets;
 import dev.millrace.stream.seek.ViewToken;
@@ -44,4 +45,9 @@ public interface SubscriptionSink {
 
   /** The subscription has failed. Not called for one that its owner closed. */
   void onEnded(Throwable cause);
+
+  /** The client id that the records count against, for quotas. */
+  default String clientId() {
+    return ByteRateQuota.NO_CLIENT_ID;
+  }
 }

@@ -34,12 +34,13 @@ final class ThrottledSink implements SubscriptionSink {
 
   @Override
   public int room() {
-    return throttle.maybeThrottle(principal, quota) ? 0 : sink.room();
+    return throttle.maybeThrottle(principal, sink.clientId(), quota) ? 0 : sink.room();
   }
 
   @Override
   public void onRecords(int partition, RenderedRecords rendered, int first, int count, long next) {
-    quota.record(principal, rendered.end(first + count - 1) - rendered.start(first), loop);
+    quota.record(
+        principal, sink.clientId(), rendered.end(first + count - 1) - rendered.start(first), loop);
     sink.onRecords(partition, rendered, first, count, next);
   }
 

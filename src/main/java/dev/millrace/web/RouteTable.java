@@ -18,6 +18,7 @@ import dev.millrace.web.rest.HttpCall;
 import dev.millrace.web.rest.JsonResponses;
 import dev.millrace.web.rest.KeyRoutes;
 import dev.millrace.web.rest.PipeRoutes;
+import dev.millrace.web.rest.QuotaRoutes;
 import dev.millrace.web.rest.RecordRoutes;
 import dev.millrace.web.rest.SessionRoutes;
 import dev.millrace.web.rest.TopicRoutes;
@@ -87,6 +88,8 @@ final class RouteTable {
           new Route(DELETE, "/v1/groups/:group", (table, call) -> table.groupAdmin.delete(call)),
           new Route(
               POST, "/v1/groups/:group/offsets", (table, call) -> table.groupAdmin.reset(call)),
+          new Route(GET, "/v1/quotas", (table, call) -> table.quotas.list(call)),
+          new Route(PATCH, "/v1/quotas", (table, call) -> table.quotas.change(call)),
           new Route(GET, "/v1/pipes", (table, call) -> table.pipes.list(call)),
           new Route(POST, "/v1/pipes", (table, call) -> table.pipes.create(call)),
           new Route(POST, "/v1/pipe-preview", (table, call) -> table.pipes.preview(call)),
@@ -127,6 +130,7 @@ final class RouteTable {
   private final KeyRoutes keys;
   private final GroupRoutes groups;
   private final PipeRoutes pipes;
+  private final QuotaRoutes quotas;
   private final ClusterRoutes cluster;
   private final GroupAdminRoutes groupAdmin;
   private final StaticAssets assets;
@@ -141,6 +145,7 @@ final class RouteTable {
     records = new RecordRoutes(backend);
     keys = new KeyRoutes(backend);
     pipes = new PipeRoutes(backend);
+    quotas = new QuotaRoutes(backend);
     groups = new GroupRoutes(backend.broker());
     cluster = new ClusterRoutes(backend.broker());
     groupAdmin = new GroupAdminRoutes(backend);

@@ -56,6 +56,7 @@ public final class AnyRequest {
       case "INT16" -> (Object) (short) number;
       case "INT32" -> (Object) number;
       case "INT64" -> (Object) (long) number;
+      case "FLOAT64" -> (Object) (double) number;
       case "BYTES" -> ByteBuffer.allocate(32);
       case "RECORDS" -> Batches.wrap(Batches.of("x"));
       case "STRING" -> given != null || type.isNullable() ? given : "x";

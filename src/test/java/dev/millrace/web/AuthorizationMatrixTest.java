@@ -107,6 +107,7 @@ class AuthorizationMatrixTest {
       DESCRIBE_USER_SCRAM_CREDENTIALS | DESCRIBE C               |
       ALTER_USER_SCRAM_CREDENTIALS    | ALTER C                  |
       DESCRIBE_CLIENT_QUOTAS          | DESCRIBE_CONFIGS C       |
+      ALTER_CLIENT_QUOTAS             | ALTER_CONFIGS C          | entity_type=user entity_name=idle key=producer_byte_rate value=5
       CREATE_ACLS                     | ALTER C                  | resource_type=2 resource_pattern_type=3 operation=3 permission_type=3
       DESCRIBE_ACLS                   | DESCRIBE C               | resource_type_filter=1 pattern_type_filter=1 operation=1 permission_type=1
       DELETE_ACLS                     | ALTER C                  | resource_type_filter=1 pattern_type_filter=1 operation=1 permission_type=1 principal_filter=User:none
@@ -148,6 +149,8 @@ class AuthorizationMatrixTest {
       GET /v1/groups/:group           | DESCRIBE G                 | 200 |
       DELETE /v1/groups/:group        | DELETE G                   | 204 |
       POST /v1/groups/:group/offsets  | READ G, READ T             | 200 | {'topic':':topic','to':'latest'}
+      GET /v1/quotas                  | DESCRIBE_CONFIGS C         | 200 |
+      PATCH /v1/quotas                | ALTER_CONFIGS C            | 200 | {'user':'idle','readBytesPerSecond':5}
       GET /v1/pipes                   | DESCRIBE C                 | 200 |
       POST /v1/pipes                  | ALTER C, READ T, WRITE O   | 201 | {'name':'p','from':{'topic':':topic'},'to':{'topic':':topic-copy'}}
       GET /v1/pipes/:pipe             | DESCRIBE C                 | 404 |

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.testing.Batches;
 import dev.millrace.testing.TestBroker;
 import java.nio.file.Path;
+import java.util.List;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.ProduceResponseData;
 import org.junit.jupiter.api.AfterEach;
@@ -80,6 +81,43 @@ class QuotasTest {
 
     assertThat(fetched.throttleTimeMs()).isBetween(500, 510);
     assertThat(msSince(start)).isGreaterThan(450);
+  }
+
+  @Test
+  void aStoredQuotaOverridesTheConfigOnOpenSocketsUntilItIsRemoved() {
+    broker = new TestBroker(folder).with("quotas.write-bytes-per-second", 1L << 40).start();
+    var http = new TestHttpClient(broker.httpPort());
+    String topic = broker.topic(1);
+    String write = "'topic':'%s','records':[{'text':'%s'}]";
+    try (var reader =
+            new TestWebSocketClient(broker.httpPort()).subscribe(topic, "'from':'earliest'");
+        var writer = new TestWebSocketClient(broker.httpPort())) {
+      String rates = "{'eachUser':true,'writeBytesPerSecond':%s,'readBytesPerSecond':%<s}";
+      var set = http.call("PATCH", "/v1/quotas", rates.formatted(1)).json(200);
+      assertThat(http.call("GET", "/v1/quotas", null).json(200).get("quotas")).containsExactly(set);
+
+      writer.send("produce", write, topic, "x".repeat(10_000)).expect("produced");
+      reader.take(1);
+      writer.send("produce", write, topic, "held");
+      http.call("POST", "/v1/topics/" + topic + "/records", "{'records':[{}]}").json(429);
+      http.call("PATCH", "/v1/quotas", "{'eachUser':true,'writeBytesPerSecond':null}").json(200);
+      writer.expect("produced");
+      reader.expectNothing();
+
+      http.call("PATCH", "/v1/quotas", rates.formatted("null")).json(200);
+      assertThat(reader.take(1).get(0).get("text").asText()).isEqualTo("held");
+      assertThat(http.call("GET", "/v1/quotas", null).json(200).get("quotas")).isEmpty();
+    }
+    for (String wrong :
+        List.of(
+            "{'user':'ann'}",
+            "{'readBytesPerSecond':1}",
+            "{'user':'','readBytesPerSecond':1}",
+            "{'user':'ann','readBytesPerSecond':0}",
+            "{'user':'ann','eachUser':true,'readBytesPerSecond':1}",
+            "{'user':'ann','requestPercentage':1}")) {
+      http.call("PATCH", "/v1/quotas", wrong).json(400);
+    }
   }
 
   @Test

@@ -1,6 +1,6 @@
 /**
- * Byte-rate quotas for each user ({@code ByteRateQuota}), and the throttling of clients that exceed
- * them.
+ * Byte-rate quotas ({@code ByteRateQuota}), the throttling of clients that exceed them, and their
+ * administration ({@code QuotaAdmin}).
  */
 @NullMarked
 package dev.millrace.broker.quota;

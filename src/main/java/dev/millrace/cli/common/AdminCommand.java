@@ -39,7 +39,7 @@ public abstract class AdminCommand implements Runnable {
 
   /** Throws a usage error if the option was given with a count below 1. */
   protected static void requirePositive(String option, @Nullable Number count) {
-    if (count != null && count.intValue() < 1) {
+    if (count != null && count.longValue() < 1) {
       throw CommandException.usage(option + " must be 1 or more, not " + count);
     }
   }

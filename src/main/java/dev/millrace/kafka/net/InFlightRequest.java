@@ -12,6 +12,7 @@ import dev.millrace.kafka.protocol.ResponseBody;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.vertx.core.Future;
+import java.util.Objects;
 
 /** A request that has been started, and its future response. */
 record InFlightRequest(
@@ -76,13 +77,13 @@ record InFlightRequest(
               + size);
     }
     int correlationId = in.readInt();
-    String clientId = in.readNullableString();
+    String clientId = Objects.requireNonNullElse(in.readNullableString(), "");
+    client.setClientId(clientId);
     boolean flexible = api.type().isFlexible(version);
     in.setFlexible(flexible);
     in.skipTags();
     Future<ResponseBody> response =
-        api.handler()
-            .handle(new RequestContext(client, version, clientId == null ? "" : clientId), in);
+        api.handler().handle(new RequestContext(client, version, clientId), in);
     // A client reads the ApiVersions response before it knows which headers this node supports.
     boolean flexibleHeader = flexible && api.type() != ApiType.API_VERSIONS;
     int heldBytes = size + (isProduce ? BYTES_PER_FIELD * in.fieldsRead() : 0);

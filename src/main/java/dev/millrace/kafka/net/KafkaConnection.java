@@ -287,7 +287,7 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
   /** For clients that ignore their throttle time, or that open further connections. */
   private boolean isThrottled(ByteBuf frame) {
     ByteRateQuota quota = connections.quotaOf(frame);
-    return quota != null && throttle.maybeThrottle(client.principal(), quota);
+    return quota != null && throttle.maybeThrottle(client.principal(), client.clientId(), quota);
   }
 
   private void start(ByteBuf frame) {

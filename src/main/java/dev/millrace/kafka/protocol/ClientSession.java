@@ -28,6 +28,7 @@ public final class ClientSession {
   private final BooleanSupplier isMemoryShort;
   private final AuthenticationState authentication;
   private final boolean isEncrypted;
+  private String clientId = "";
   private boolean isClosed;
   private boolean closedByClient;
 
@@ -55,6 +56,15 @@ public final class ClientSession {
 
   public Principal principal() {
     return authentication.principal();
+  }
+
+  /** The client id of the newest request that was started. */
+  public String clientId() {
+    return clientId;
+  }
+
+  public void setClientId(String clientId) {
+    this.clientId = clientId;
   }
 
   public AuthenticationState authentication() {

@@ -84,7 +84,10 @@ final class FetchApi {
     for (FetchResult result : results) {
       bytes += result.size();
     }
-    return broker.quotas().reads().record(context.principal(), bytes, broker.loop());
+    return broker
+        .quotas()
+        .reads()
+        .record(context.principal(), context.clientId(), bytes, broker.loop());
   }
 
   /**
@@ -140,7 +143,7 @@ final class FetchApi {
     int maxBytes =
         Math.min(
             Math.min(request.maxBytes(), MAX_BYTES),
-            broker.quotas().reads().burstBytes(context.principal()));
+            broker.quotas().reads().burstBytes(context.principal(), context.clientId()));
     var limits =
         new FetchLimits(
             maxBytes,

@@ -50,7 +50,10 @@ final class ProduceApi {
 
   Future<ResponseBody> handle(RequestContext context, RequestReader in) {
     int throttleMs =
-        broker.quotas().writes().record(context.principal(), in.unreadBytes(), broker.loop());
+        broker
+            .quotas()
+            .writes()
+            .record(context.principal(), context.clientId(), in.unreadBytes(), broker.loop());
     String transactionalId =
         context.version() >= FIRST_WITH_BATCHES ? in.readNullableString() : null;
     ProduceTransaction transaction =

@@ -4,7 +4,6 @@ import static dev.millrace.kafka.protocol.ApiType.ALTER_USER_SCRAM_CREDENTIALS;
 import static dev.millrace.kafka.protocol.ApiType.CREATE_ACLS;
 import static dev.millrace.kafka.protocol.ApiType.DELETE_ACLS;
 import static dev.millrace.kafka.protocol.ApiType.DESCRIBE_ACLS;
-import static dev.millrace.kafka.protocol.ApiType.DESCRIBE_CLIENT_QUOTAS;
 import static dev.millrace.kafka.protocol.ApiType.DESCRIBE_USER_SCRAM_CREDENTIALS;
 import static dev.millrace.kafka.protocol.ApiType.SASL_AUTHENTICATE;
 import static dev.millrace.kafka.protocol.ApiType.SASL_HANDSHAKE;
@@ -17,7 +16,6 @@ import org.apache.kafka.common.message.AlterUserScramCredentialsRequestData;
 import org.apache.kafka.common.message.CreateAclsRequestData;
 import org.apache.kafka.common.message.DeleteAclsRequestData;
 import org.apache.kafka.common.message.DescribeAclsRequestData;
-import org.apache.kafka.common.message.DescribeClientQuotasRequestData;
 import org.apache.kafka.common.message.DescribeUserScramCredentialsRequestData;
 import org.apache.kafka.common.message.SaslAuthenticateRequestData;
 import org.apache.kafka.common.message.SaslHandshakeRequestData;
@@ -46,9 +44,5 @@ public final class SecurityApis {
     table.add(
         DESCRIBE_ACLS, DescribeAclsRequestData.class, new DescribeAclsApi(broker.securityAdmin()));
     table.add(DELETE_ACLS, DeleteAclsRequestData.class, new DeleteAclsApi(broker.securityAdmin()));
-    table.add(
-        DESCRIBE_CLIENT_QUOTAS,
-        DescribeClientQuotasRequestData.class,
-        new DescribeClientQuotasApi(broker));
   }
 }

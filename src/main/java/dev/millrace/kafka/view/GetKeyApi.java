@@ -48,7 +48,12 @@ final class GetKeyApi {
     return response
         .future()
         .andThen(unused -> broker.loop().cancel(timer))
-        .onSuccess(json -> broker.quotas().reads().record(principal, json.length, broker.loop()));
+        .onSuccess(
+            json ->
+                broker
+                    .quotas()
+                    .reads()
+                    .record(principal, client.clientId(), json.length, broker.loop()));
   }
 
   private Future<byte[]> lookUp(Principal principal, Topic topic, byte[] key) {

@@ -69,6 +69,11 @@ final class ViewSession implements SubscriptionSink {
   }
 
   @Override
+  public String clientId() {
+    return client.clientId();
+  }
+
+  @Override
   public int room() {
     int maxBytes = fetch == null || client.isMemoryShort() ? MAX_IDLE_BYTES : MAX_RESPONSE_BYTES;
     return messages == null || messages.size() < maxBytes ? Integer.MAX_VALUE : 0;

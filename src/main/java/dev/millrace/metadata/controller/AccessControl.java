@@ -13,9 +13,11 @@ import dev.millrace.metadata.access.ResourceType;
 import dev.millrace.metadata.access.ScramType;
 import dev.millrace.metadata.access.User;
 import dev.millrace.metadata.controller.ControllerRequest.AddAcl;
+import dev.millrace.metadata.controller.ControllerRequest.ChangeQuota;
 import dev.millrace.metadata.controller.ControllerRequest.ChangeUser;
 import dev.millrace.metadata.controller.ControllerRequest.LogIn;
 import dev.millrace.metadata.controller.ControllerRequest.RemoveAcls;
+import dev.millrace.metadata.quota.ClientQuota;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
@@ -27,7 +29,7 @@ import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The controller's rules for users, their logins, and ACLs. */
+/** The controller's rules for users, their logins, ACLs and quotas. */
 final class AccessControl {
   static final int MAX_USERS = 10_000;
   static final int MAX_ACLS = 10_000;
@@ -123,6 +125,15 @@ final class AccessControl {
             .toList();
     found.forEach(acl -> apply(delta, new AccessChange.AclRemoved(acl)));
     return found;
+  }
+
+  static ClientQuota changeQuota(MetadataDelta delta, ChangeQuota request) {
+    ClientQuota quota =
+        request.change().applyTo(delta.withStalePartitionStates().access().quotas());
+    if (!request.dryRun()) {
+      apply(delta, new AccessChange.QuotaChanged(quota));
+    }
+    return quota;
   }
 
   /** Makes room by ending the logins that have expired, and then the oldest. */

@@ -14,6 +14,7 @@ import dev.millrace.metadata.controller.ControllerRequest.AddPartitions;
 import dev.millrace.metadata.controller.ControllerRequest.AllocateProducerIds;
 import dev.millrace.metadata.controller.ControllerRequest.AlterPartition;
 import dev.millrace.metadata.controller.ControllerRequest.Balance;
+import dev.millrace.metadata.controller.ControllerRequest.ChangeQuota;
 import dev.millrace.metadata.controller.ControllerRequest.ChangeSettings;
 import dev.millrace.metadata.controller.ControllerRequest.ChangeUser;
 import dev.millrace.metadata.controller.ControllerRequest.CompareAndSetPipe;
@@ -122,6 +123,7 @@ public final class Controller {
     serve(
         ChangeUser.class,
         (delta, request) -> AccessControl.changeUser(delta, request, loop.nowMs()));
+    serve(ChangeQuota.class, AccessControl::changeQuota);
     serve(AddAcl.class, AccessControl::addAcl);
     serve(RemoveAcls.class, AccessControl::removeAcls);
     serve(LogIn.class, (delta, request) -> AccessControl.logIn(delta, request, loop.nowMs()));

@@ -10,6 +10,8 @@ import dev.millrace.metadata.access.AclFilter;
 import dev.millrace.metadata.access.Credential;
 import dev.millrace.metadata.access.Login;
 import dev.millrace.metadata.access.ScramType;
+import dev.millrace.metadata.quota.ClientQuota;
+import dev.millrace.metadata.quota.QuotaChange;
 import dev.millrace.metadata.settings.SettingChange;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.WireId;
@@ -166,6 +168,11 @@ public sealed interface ControllerRequest<R>
   /** Responds with the ACLs that were removed. */
   @WireId(214)
   record RemoveAcls(AclFilter filter) implements ControllerRequest<List<Acl>> {}
+
+  /** Responds with the entity's quota afterwards. */
+  @WireId(222)
+  record ChangeQuota(QuotaChange change, boolean dryRun)
+      implements ControllerRequest<ClientQuota> {}
 
   @WireId(215)
   record LogIn(Login login) implements ControllerRequest<Login> {}

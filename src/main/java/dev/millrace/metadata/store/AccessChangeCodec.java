@@ -11,6 +11,9 @@ import dev.millrace.metadata.access.Operation;
 import dev.millrace.metadata.access.ResourceType;
 import dev.millrace.metadata.access.ScramType;
 import dev.millrace.metadata.access.User;
+import dev.millrace.metadata.quota.ClientQuota;
+import dev.millrace.metadata.quota.QuotaEntity;
+import dev.millrace.model.FieldCodec;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -25,6 +28,7 @@ final class AccessChangeCodec {
   static final int USER_REMOVED = 12;
   static final int ACL_ADDED = 13;
   static final int ACL_REMOVED = 14;
+  static final int QUOTA_CHANGED = 72;
   static final int LOGGED_IN = 15;
   static final int LOGGED_OUT = 16;
 
@@ -44,6 +48,9 @@ final class AccessChangeCodec {
     } else if (change instanceof AccessChange.AclRemoved removed) {
       out.writeByte(ACL_REMOVED);
       writeAcl(out, removed.acl());
+    } else if (change instanceof AccessChange.QuotaChanged changed) {
+      out.writeByte(QUOTA_CHANGED);
+      writeQuota(out, changed.quota());
     } else if (change instanceof AccessChange.LoggedIn in) {
       out.writeByte(LOGGED_IN);
       writeShortText(out, in.login().digest());
@@ -61,6 +68,7 @@ final class AccessChangeCodec {
       case USER_REMOVED -> new AccessChange.UserRemoved(readShortText(in), in.readLong());
       case ACL_ADDED -> new AccessChange.AclAdded(readAcl(in));
       case ACL_REMOVED -> new AccessChange.AclRemoved(readAcl(in));
+      case QUOTA_CHANGED -> new AccessChange.QuotaChanged(readQuota(in));
       case LOGGED_IN ->
           new AccessChange.LoggedIn(new Login(readShortText(in), readShortText(in), in.readLong()));
       case LOGGED_OUT -> new AccessChange.LoggedOut(readShortText(in));
@@ -79,6 +87,17 @@ final class AccessChangeCodec {
       writeShortText(out, credential.storedKey());
       writeShortText(out, credential.serverKey());
     }
+  }
+
+  private static void writeQuota(ByteBuf out, ClientQuota quota) {
+    FieldCodec.writeOptionalText(out, quota.entity().user());
+    FieldCodec.writeOptionalText(out, quota.entity().clientId());
+    out.writeLong(quota.writeRate()).writeLong(quota.readRate());
+  }
+
+  private static ClientQuota readQuota(ByteBuf in) {
+    var entity = new QuotaEntity(FieldCodec.readOptionalText(in), FieldCodec.readOptionalText(in));
+    return new ClientQuota(entity, in.readLong(), in.readLong());
   }
 
   private static User readUser(ByteBuf in) {

@@ -193,6 +193,7 @@ public final class MetadataChangeCodec {
       case NODE_REMOVED -> new NodeRemoved(readUuid(in));
       case AccessChangeCodec.USER_CHANGED,
           AccessChangeCodec.USER_REMOVED,
+          AccessChangeCodec.QUOTA_CHANGED,
           AccessChangeCodec.ACL_ADDED,
           AccessChangeCodec.ACL_REMOVED,
           AccessChangeCodec.LOGGED_IN,

@@ -2,6 +2,7 @@ package dev.millrace.web.common;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.quota.ByteRateQuota;
+import dev.millrace.broker.quota.ClientThrottle;
 import dev.millrace.bus.Loop;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.Principal;
@@ -34,12 +35,7 @@ public record WebBackend(Broker broker, SubscriptionManager subscriptions, WebLi
   public Future<Optional<byte[]>> lookUp(
       Principal principal, Topic topic, @Nullable String filter, boolean raw, byte[] key) {
     ByteRateQuota quota = broker.quotas().reads();
-    int waitMs = quota.throttleTimeMs(principal, loop());
-    Future<Void> unthrottled =
-        waitMs == 0
-            ? Future.succeededFuture()
-            : Future.future(waited -> loop().after(waitMs, waited::succeed));
-    return unthrottled
+    return ClientThrottle.waitOut(principal, quota, loop())
         .compose(unused -> subscriptions.selection(principal, topic, filter, raw))
         .compose(selection -> subscriptions.lookup(principal, topic, selection, key))
         .map(found -> found.map(record -> record.json(raw)))

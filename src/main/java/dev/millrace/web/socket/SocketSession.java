@@ -1,6 +1,8 @@
 package dev.millrace.web.socket;
 
 import dev.millrace.broker.produce.RecordPublisher.Publication;
+import dev.millrace.broker.quota.ByteRateQuota;
+import dev.millrace.broker.quota.ClientThrottle;
 import dev.millrace.config.Secret;
 import dev.millrace.json.JsonValue;
 import dev.millrace.json.JsonWriter;
@@ -224,14 +226,14 @@ final class SocketSession implements SocketIdentity.Listener {
         .onComplete(
             results -> responder.send("produced", json -> OffsetJson.writeResults(json, results)),
             cause -> responder.error(cause, false));
-    int waitMs =
-        backend.broker().quotas().writes().record(identity.principal(), size, backend.loop());
+    ByteRateQuota quota = backend.broker().quotas().writes();
+    int waitMs = quota.record(identity.principal(), size, backend.loop());
     Future<Void> next =
         publication.sequenced().compose(unused -> writes.add(publication.stored(), size));
     return waitMs == 0
         ? next
         : next.eventually(
-            () -> Future.future(unthrottled -> backend.loop().after(waitMs, unthrottled::succeed)));
+            () -> ClientThrottle.waitOut(identity.principal(), quota, backend.loop()));
   }
 
   private SocketSubscriber subscriber(@Nullable String id) {

@@ -14,6 +14,7 @@ import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataEntries;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.StoredPipe;
+import dev.millrace.metadata.quota.StoredQuotaTest;
 import dev.millrace.model.Principal;
 import dev.millrace.model.StartupException;
 import java.io.IOException;
@@ -46,7 +47,8 @@ public final class JournalTarget implements Target {
         List.of(new MetadataChange.PipeStored(pipe), new MetadataChange.PipeDeleted("q"));
     List<byte[]> seeds = new ArrayList<>();
     for (List<MetadataChange> history :
-        List.of(MetadataJournalTest.HISTORY, AccessTableTest.HISTORY, pipes)) {
+        List.of(
+            MetadataJournalTest.HISTORY, AccessTableTest.HISTORY, StoredQuotaTest.HISTORY, pipes)) {
       var disk = new FakeDisk(0);
       MetadataJournal journal = MetadataJournal.open(disk, FILE);
       for (int i = 1; i <= history.size(); i++) {
