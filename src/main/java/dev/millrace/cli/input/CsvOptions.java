@@ -11,11 +11,19 @@ import org.jspecify.annotations.Nullable;
 public record CsvOptions(
     Map<String, ColumnType> types,
     @Nullable Character separator,
+    @Nullable Quoting quoting,
     @Nullable Integer headerLine,
     List<String> columns,
     @Nullable Character decimalMark) {
 
-  public static final CsvOptions NONE = new CsvOptions(Map.of(), null, null, List.of(), null);
+  public static final CsvOptions NONE = new CsvOptions(Map.of(), null, null, null, List.of(), null);
+
+  public enum Quoting {
+    /** Quotes enclose cells, by RFC 4180. */
+    CSV,
+    /** Quotes are text. */
+    NONE
+  }
 
   public enum ColumnType {
     TEXT,

@@ -1,5 +1,6 @@
 package dev.millrace.cli.input;
 
+import dev.millrace.cli.input.CsvOptions.Quoting;
 import java.io.IOException;
 import java.io.Reader;
 import java.io.UncheckedIOException;
@@ -33,12 +34,14 @@ final class CsvRowReader {
   private final long firstLine;
 
   /** With {@code padded}, the spaces around a cell are not part of it. */
-  CsvRowReader(Reader reader, long firstLine, char separator, boolean padded) throws IOException {
+  CsvRowReader(Reader reader, long firstLine, char separator, Quoting quoting, boolean padded)
+      throws IOException {
     this.firstLine = firstLine;
     parser =
         CSVFormat.RFC4180
             .builder()
             .setDelimiter(separator)
+            .setQuote(quoting == Quoting.CSV ? Character.valueOf('"') : null)
             .setIgnoreSurroundingSpaces(padded)
             .get()
             .parse(reader);
@@ -59,7 +62,7 @@ final class CsvRowReader {
         throw new InvalidInputException(
             line,
             "a quoted cell is not closed just before a separator or a line's end;"
-                + " a quote within a cell is written twice");
+                + " a quote within a cell is written twice, or see --quoting");
       }
       throw new IOException(failure.getMessage(), failure);
     }

@@ -1,5 +1,6 @@
 package dev.millrace.cli.input;
 
+import dev.millrace.cli.input.CsvOptions.Quoting;
 import dev.millrace.cli.input.CsvRowReader.Row;
 import java.io.IOException;
 import java.io.StringReader;
@@ -27,10 +28,11 @@ record CsvSample(char separator, List<Row> above, List<Row> table) {
       Comparator.comparingLong(CsvSample::fittingRows)
           .thenComparingInt(sample -> sample.fittingRows() == 0 ? 0 : sample.first().width());
 
-  static CsvSample of(String text, long firstLine, char separator, CsvOptions options)
+  static CsvSample of(
+      String text, long firstLine, char separator, Quoting quoting, CsvOptions options)
       throws IOException {
     List<Row> rows = new ArrayList<>();
-    var reader = new CsvRowReader(new StringReader(text), firstLine, separator, true);
+    var reader = new CsvRowReader(new StringReader(text), firstLine, separator, quoting, true);
     try {
       for (Row row = reader.next(); row != null; row = reader.next()) {
         if (row.width() > 0) {

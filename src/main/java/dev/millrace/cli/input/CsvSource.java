@@ -1,5 +1,6 @@
 package dev.millrace.cli.input;
 
+import dev.millrace.cli.input.CsvOptions.Quoting;
 import dev.millrace.cli.input.CsvRowReader.Row;
 import dev.millrace.json.JsonValue;
 import java.io.IOException;
@@ -7,6 +8,7 @@ import java.io.Reader;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -15,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** Each row of a table is a JSON object. The first lines show the separator and the header. */
 final class CsvSource implements RecordSource {
   private static final String SEPARATORS = ",;\t|";
+  private static final String TAB_FIRST = "\t,;|";
   private static final int SAMPLE_LINES = 100;
   private static final int SAMPLE_CHARS = 1 << 20;
   private static final Pattern EXCEL_HINT = Pattern.compile("(?i)\"?sep=([^\"])\"?[,;\\s]*");
@@ -22,27 +25,40 @@ final class CsvSource implements RecordSource {
 
   private final LookaheadReader text;
   private final Consumer<String> notices;
-  private final CsvRowReader rows;
+  private final char separator;
+  private final boolean isPadded;
+  private CsvRowReader rows;
+  private @Nullable QuotingDetector quotingDetector;
   private final @Nullable CsvColumns columns;
   private List<String> header = List.of();
   private long rowLine;
   private int rowChars;
   private long totalLine;
 
+  /** With {@code prefersTabs}, tabs separate the cells unless another character fits better. */
   CsvSource(
-      LookaheadReader text, @Nullable String keyField, CsvOptions options, Consumer<String> notices)
+      LookaheadReader text,
+      @Nullable String keyField,
+      CsvOptions options,
+      boolean prefersTabs,
+      Consumer<String> notices)
       throws IOException {
     this.text = text;
     this.notices = notices;
-    String separators = skipToTable(options);
+    String separators = skipToTable(options, prefersTabs ? TAB_FIRST : SEPARATORS);
     CsvSample sample = sample(separators, options);
     if (!options.locatesHeader() && !sample.table().isEmpty()) {
       sample.requireClearHeader(notices);
       skipTo(sample.first().line());
     }
-    rows =
-        new CsvRowReader(
-            new LineReader(), text.line(), sample.separator(), isPadded(sample.separator()));
+    separator = sample.separator();
+    isPadded = isPadded(separator);
+    Quoting quoting = Objects.requireNonNullElse(options.quoting(), Quoting.CSV);
+    rows = new CsvRowReader(new LineReader(), text.line(), separator, quoting, isPadded);
+    if (options.quoting() == null && QuotingDetector.isNeededFor(separator)) {
+      int width = sample.table().isEmpty() ? 1 : sample.first().cells().size();
+      quotingDetector = new QuotingDetector(text, separator, width, isPadded);
+    }
     Row names = new Row(text.line(), options.columns());
     if (options.columns().isEmpty() || options.headerLine() != null) {
       Row found = nextNonBlank();
@@ -83,10 +99,10 @@ final class CsvSource implements RecordSource {
   }
 
   /** Returns the separators that the table may have. */
-  private String skipToTable(CsvOptions options) throws IOException {
+  private String skipToTable(CsvOptions options, String usual) throws IOException {
     Integer headerLine = options.headerLine();
     Matcher hint = EXCEL_HINT.matcher(text.ahead(text.endOfLine(0)));
-    String separators = SEPARATORS;
+    String separators = usual;
     if (hint.matches()) {
       separators = hint.group(1);
       text.takeLine();
@@ -134,7 +150,14 @@ final class CsvSource implements RecordSource {
     List<CsvSample> candidates = new ArrayList<>();
     for (int at = 0; at < separators.length(); at++) {
       char separator = separators.charAt(at);
-      candidates.add(CsvSample.of(text.ahead(length), text.line(), separator, options));
+      for (Quoting quoting : Quoting.values()) {
+        if (options.quoting() == null
+            ? quoting == Quoting.CSV || QuotingDetector.isNeededFor(separator)
+            : quoting == options.quoting()) {
+          candidates.add(
+              CsvSample.of(text.ahead(length), text.line(), separator, quoting, options));
+        }
+      }
     }
     return Collections.max(candidates, CsvSample.BY_FIT);
   }
@@ -147,6 +170,13 @@ final class CsvSource implements RecordSource {
 
   private @Nullable Row nextNonBlank() throws IOException {
     while (true) {
+      if (quotingDetector != null && quotingDetector.ofNextRow() == Quoting.NONE) {
+        notices.accept(
+            "from line %d on, quotes are kept as text, since not all enclose cells; see --quoting"
+                .formatted(text.line()));
+        quotingDetector = null;
+        rows = new CsvRowReader(new LineReader(), text.line(), separator, Quoting.NONE, isPadded);
+      }
       rowLine = rows.line();
       rowChars = 0;
       Row row = rows.next();
@@ -165,15 +195,13 @@ final class CsvSource implements RecordSource {
       if (rowChars > LookaheadReader.MAX_RECORD_CHARS) {
         throw LookaheadReader.tooLong(rowLine);
       }
-      int count = 0;
-      for (int next = 0;
-          count < maxLength && next != '\n' && text.peek(0) != LookaheadReader.END;
-          count++) {
-        next = text.take();
-        target[from + count] = (char) next;
+      if (text.peek(0) == LookaheadReader.END) {
+        return -1;
       }
+      int count = text.peekInto(0, target, from, Math.min(maxLength, text.endOfLine(0) + 1));
+      text.skip(count);
       rowChars += count;
-      return count == 0 && maxLength > 0 ? -1 : count;
+      return count;
     }
 
     @Override

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.mozilla.universalchardet.UniversalDetector;
@@ -56,7 +57,10 @@ final class InputDecoder {
       Map.of(
           "PK\u0003\u0004", "this is a workbook or a zip archive; save it as CSV, or unpack it",
           "\u00D0\u00CF\u0011\u00E0", "this is an Excel workbook; save it as CSV",
-          "\u001F\u008B", "this is compressed with gzip; pipe it through gunzip");
+          "\u001F\u008B", "this is compressed with gzip twice; pipe it through gunzip",
+          "(\u00B5/\u00FD", "this is compressed with zstd; pipe it through unzstd",
+          "\u00FD7zX", "this is compressed with xz; pipe it through unxz",
+          "BZh91AY&SY", "this is compressed with bzip2; pipe it through bunzip2");
 
   private final InputStream in;
   private final Consumer<String> notices;
@@ -103,7 +107,7 @@ final class InputDecoder {
    *
    * @param line the line that the next character is on, for errors and notices
    */
-  boolean decodeInto(CharBuffer chars, long line) throws IOException {
+  boolean decodeInto(CharBuffer chars, LongSupplier line) throws IOException {
     int charsFrom = chars.position();
     while (true) {
       int bytesFrom = bytes.position();
@@ -115,7 +119,7 @@ final class InputDecoder {
         return true;
       }
       if (malformed) {
-        switchTo(otherEncoding(line), line);
+        switchTo(otherEncoding(line.getAsLong()), line.getAsLong());
       } else if (ended) {
         return false;
       } else {

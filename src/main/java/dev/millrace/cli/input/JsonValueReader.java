@@ -46,7 +46,7 @@ final class JsonValueReader {
   }
 
   private final LookaheadReader text;
-  private final JsonParser parser;
+  private JsonParser parser;
   private State state = State.START;
   private long line;
 
@@ -71,6 +71,16 @@ final class JsonValueReader {
     if (state == State.START) {
       start();
     }
+    if (state == State.SEQUENCE) {
+      byte[] wholeLine = takeWholeLine();
+      if (wholeLine != null) {
+        return wholeLine;
+      }
+      parser.close();
+      parser = JSON.createParser(new PeekingReader());
+      consumed = 0;
+      peeked = 0;
+    }
     JsonToken token = state == State.END ? null : nextToken();
     if (token == null) {
       return null;
@@ -85,6 +95,23 @@ final class JsonValueReader {
     } else {
       state = State.LATER_ITEM;
     }
+    return value;
+  }
+
+  /** The next line if it is one value, as most are. That takes no parser to find. */
+  private byte @Nullable [] takeWholeLine() throws IOException {
+    skipSpace();
+    int length = text.endOfLine(0);
+    int end = length;
+    while (end > 0 && isSpace(text.peek(end - 1))) {
+      end--;
+    }
+    byte[] value = text.ahead(end).getBytes(UTF_8);
+    if (JsonSyntaxError.find(value).isPresent()) {
+      return null;
+    }
+    line = text.line();
+    text.skipLine(length);
     return value;
   }
 

@@ -2,7 +2,6 @@ package dev.millrace.cli.input;
 
 import java.io.IOException;
 import java.nio.CharBuffer;
-import java.util.Arrays;
 
 /**
  * Reads an input's characters, with line numbers and lookahead. CRLF and CR become LF, and a
@@ -19,11 +18,12 @@ final class LookaheadReader {
 
   private final InputDecoder decoder;
   private final CharBuffer chunk = CharBuffer.allocate(CHUNK_CHARS);
-  private char[] chars = new char[2 * CHUNK_CHARS];
+
+  /** Not an array, since the JVM searches and copies strings many characters at a time. */
+  private final StringBuilder chars = new StringBuilder();
+
   private int at;
-  private int end;
   private long line = 1;
-  private long lineAtEnd = 1;
   private char lastDecoded = '\n';
 
   LookaheadReader(InputDecoder decoder) {
@@ -36,12 +36,12 @@ final class LookaheadReader {
   }
 
   int peek(int ahead) throws IOException {
-    while (ahead >= end - at) {
+    while (ahead >= buffered()) {
       if (!fill()) {
         return END;
       }
     }
-    return chars[at + ahead];
+    return chars.charAt(at + ahead);
   }
 
   /**
@@ -52,50 +52,58 @@ final class LookaheadReader {
     if (peek(ahead) == END) {
       return END;
     }
-    int count = Math.min(length, end - at - ahead);
-    System.arraycopy(chars, at + ahead, target, from, count);
+    int count = Math.min(length, buffered() - ahead);
+    chars.getChars(at + ahead, at + ahead + count, target, from);
     return count;
   }
 
   /** Consumes characters that have been peeked at. */
   void skip(int count) {
-    for (int stop = at + count; at < stop; at++) {
-      line += chars[at] == '\n' ? 1 : 0;
-    }
-  }
-
-  int take() throws IOException {
-    int next = peek(0);
-    if (next != END) {
-      skip(1);
-    }
-    return next;
+    line += lineBreaks(count);
+    at += count;
   }
 
   /** The distance to the end of the line that holds the character {@code ahead} places on. */
   int endOfLine(int ahead) throws IOException {
-    int length = ahead;
-    for (int next = peek(length); next != END && next != '\n'; next = peek(length)) {
-      length++;
+    int searched = ahead;
+    while (peek(searched) != END) {
+      int found = chars.indexOf("\n", at + searched);
+      if (found >= 0) {
+        return found - at;
+      }
+      searched = buffered();
     }
-    return length;
+    return searched;
   }
 
   /** The next characters, which must have been peeked at. They are not consumed. */
   String ahead(int length) {
-    return new String(chars, at, Math.min(length, end - at));
+    return between(0, length);
+  }
+
+  /** As {@link #ahead}, without the first {@code from} characters. */
+  String between(int from, int to) {
+    return chars.substring(at + from, at + Math.min(to, buffered()));
   }
 
   String takeLine() throws IOException {
     String rest = ahead(endOfLine(0));
-    at += rest.length();
-    take();
+    skipLine(rest.length());
     return rest;
+  }
+
+  /** Consumes the rest of the line, whose length {@link #endOfLine} gave, and its line break. */
+  void skipLine(int length) {
+    at += length;
+    if (buffered() > 0) {
+      at++;
+      line++;
+    }
   }
 
   /** Whether looking this far ahead would mean waiting for a slow pipe. */
   boolean wouldBlockAt(int ahead) throws IOException {
-    return ahead >= end - at && decoder.wouldBlock();
+    return ahead >= buffered() && decoder.wouldBlock();
   }
 
   static InvalidInputException tooLong(long line) {
@@ -103,32 +111,43 @@ final class LookaheadReader {
         line, "the record has more than " + MAX_RECORD_CHARS + " characters");
   }
 
+  private int buffered() {
+    return chars.length() - at;
+  }
+
+  private int lineBreaks(int length) {
+    int count = 0;
+    for (int next = at; next < at + length; next++) {
+      count += chars.charAt(next) == '\n' ? 1 : 0;
+    }
+    return count;
+  }
+
   private boolean fill() throws IOException {
-    if (end - at > MAX_RECORD_CHARS) {
+    if (buffered() > MAX_RECORD_CHARS) {
       throw tooLong(line);
     }
-    if (!decoder.decodeInto(chunk.clear(), lineAtEnd)) {
+    if (!decoder.decodeInto(chunk.clear(), () -> line + lineBreaks(buffered()))) {
       return false;
     }
-    if (chars.length - end < CHUNK_CHARS) {
-      chars = Arrays.copyOfRange(chars, at, at + 2 * Math.max(end - at, CHUNK_CHARS));
-      end -= at;
-      at = 0;
-    }
-    for (chunk.flip(); chunk.hasRemaining(); ) {
-      add(chunk.get());
-    }
+    chars.delete(0, at);
+    at = 0;
+    String decoded = chunk.flip().toString();
+    chars.append(normalized(decoded));
+    lastDecoded = decoded.charAt(decoded.length() - 1);
     return true;
   }
 
-  private void add(char next) {
-    boolean startsLine = lastDecoded == '\n' || lastDecoded == '\r';
-    if (next == '\r' || (next == '\n' && lastDecoded != '\r')) {
-      chars[end++] = '\n';
-      lineAtEnd++;
-    } else if (next != '\n' && !(next == '\uFEFF' && startsLine)) {
-      chars[end++] = next;
+  private String normalized(String decoded) {
+    String text = lastDecoded == '\r' && decoded.startsWith("\n") ? decoded.substring(1) : decoded;
+    if (text.indexOf('\r') >= 0) {
+      text = text.replace("\r\n", "\n").replace('\r', '\n');
     }
-    lastDecoded = next;
+    if (text.indexOf('\uFEFF') >= 0) {
+      boolean startsLine = lastDecoded == '\n' || lastDecoded == '\r';
+      text = startsLine && text.startsWith("\uFEFF") ? text.substring(1) : text;
+      text = text.replace("\n\uFEFF", "\n");
+    }
+    return text;
   }
 }

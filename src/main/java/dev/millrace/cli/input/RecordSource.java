@@ -15,13 +15,17 @@ public interface RecordSource {
     LINES,
     JSONL,
     CSV,
+    /** The same as CSV, but with tabs where the first lines leave the separator open. */
+    TSV,
     RECORDS;
 
     /** The format that a file name's extension implies, if any. */
     public static @Nullable Format ofName(String name) {
-      return switch (name.substring(name.lastIndexOf('.') + 1).toLowerCase(Locale.ROOT)) {
+      String unpacked = name.toLowerCase(Locale.ROOT).replaceFirst("\\.(gz|gzip)$", "");
+      return switch (unpacked.substring(unpacked.lastIndexOf('.') + 1)) {
         case "jsonl", "ndjson", "json" -> JSONL;
-        case "csv", "tsv" -> CSV;
+        case "csv" -> CSV;
+        case "tsv", "tab" -> TSV;
         default -> null;
       };
     }
@@ -53,12 +57,16 @@ public interface RecordSource {
   /** {@code notices} receives a message for everything that was assumed or left out. */
   static RecordSource open(InputStream in, Options options, Consumer<String> notices)
       throws IOException {
-    var text = new LookaheadReader(new InputDecoder(in, options.encoding(), notices));
+    var text =
+        new LookaheadReader(
+            new InputDecoder(GzipInput.unpackIfGzip(in), options.encoding(), notices));
     return switch (options.format()) {
       case LINES -> new LineSource(text);
       case JSONL -> JsonSource.ofValues(text, options.keyField(), notices);
       case RECORDS -> JsonSource.ofRecords(text);
-      case CSV -> new CsvSource(text, options.keyField(), options.csv(), notices);
+      case CSV, TSV ->
+          new CsvSource(
+              text, options.keyField(), options.csv(), options.format() == Format.TSV, notices);
     };
   }
 }

@@ -17,7 +17,7 @@ final class InputOptions {
   @Option(
       names = "--format",
       paramLabel = "FORMAT",
-      description = "lines, jsonl, csv or records. Default: by the file's name, else lines.")
+      description = "lines, jsonl, csv, tsv or records. Default: by the file's name, else lines.")
   private @Nullable Format format;
 
   @Option(
@@ -47,6 +47,13 @@ final class InputOptions {
   private @Nullable String separator;
 
   @Option(
+      names = "--quoting",
+      paramLabel = "KIND",
+      description =
+          "CSV: csv if quotes enclose cells, none if they are text. Tabs may have either.")
+  private CsvOptions.@Nullable Quoting quoting;
+
+  @Option(
       names = "--header-line",
       paramLabel = "N",
       description = "CSV: the line with the column names. All above it is left out.")
@@ -72,14 +79,14 @@ final class InputOptions {
     if (decimalMark != null && decimalMark != '.' && decimalMark != ',') {
       throw CommandException.usage("--decimal takes . or ,");
     }
-    var csv = new CsvOptions(types, separator(), headerLine, columns, decimalMark);
+    var csv = new CsvOptions(types, separator(), quoting, headerLine, columns, decimalMark);
     Format chosen = format != null ? format : Format.ofName(fileName);
     if (chosen == null) {
       chosen = keyField == null ? Format.LINES : Format.JSONL;
     }
-    if (chosen != Format.CSV && !csv.equals(CsvOptions.NONE)) {
+    if (chosen != Format.CSV && chosen != Format.TSV && !csv.equals(CsvOptions.NONE)) {
       throw CommandException.usage(
-          "--types, --separator, --header-line, --columns and --decimal need --format csv");
+          "--types, --separator, --quoting, --header-line, --columns and --decimal need --format csv");
     }
     if (keyField != null && (chosen == Format.LINES || chosen == Format.RECORDS)) {
       throw CommandException.usage("--key-field needs --format jsonl or csv");

@@ -94,7 +94,7 @@ public final class ProduceCommand implements Callable<Integer> {
     return ExitCode.OK;
   }
 
-  private void print(InputFile input, RecordSource.Options options) throws IOException {
+  private void print(InputFile input, RecordSource.Options options) {
     Terminal terminal = output.terminal();
     try {
       RecordSource source = open(input, options, terminal::note);
@@ -104,6 +104,8 @@ public final class ProduceCommand implements Callable<Integer> {
       }
     } catch (InvalidInputException invalid) {
       throw new CommandException(input.name() + " " + invalid.getMessage(), invalid);
+    } catch (IOException unreadable) {
+      throw new CommandException(cannotRead(input, unreadable), unreadable);
     }
   }
 
@@ -130,7 +132,7 @@ public final class ProduceCommand implements Callable<Integer> {
     } catch (InvalidInputException invalid) {
       problem = input.name() + " " + invalid.getMessage();
     } catch (IOException unreadable) {
-      problem = "Cannot read " + input.name() + ": " + unreadable.getMessage();
+      problem = cannotRead(input, unreadable);
     } catch (KafkaException | MillraceException failure) {
       problem = ClientErrors.translate(failure).getMessage();
     }
@@ -149,6 +151,10 @@ public final class ProduceCommand implements Callable<Integer> {
       skipped++;
     }
     return source;
+  }
+
+  private static String cannotRead(InputFile input, IOException failure) {
+    return "Cannot read " + input.name() + ": " + failure.getMessage();
   }
 
   private void interrupted(RecordSender sender, ProgressBar progress, SendResults results) {
