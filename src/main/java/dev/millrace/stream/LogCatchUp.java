@@ -2,9 +2,6 @@ package dev.millrace.stream;
 
 import dev.millrace.broker.rpc.Retries;
 import dev.millrace.bus.Loop;
-import dev.millrace.metadata.Topic;
-import dev.millrace.model.BrokerException;
-import dev.millrace.model.ErrorCode;
 import dev.millrace.partition.api.OffsetBounds;
 import dev.millrace.partition.api.PartitionRequest.LeaderStatus;
 import dev.millrace.stream.catchup.PartitionVersion;
@@ -20,9 +17,6 @@ import java.util.Queue;
  * when it reaches its partition's end.
  */
 final class LogCatchUp implements CatchUp {
-  /** Long enough for another replica to take over from a leader whose disk has failed. */
-  private static final long STORAGE_FAILOVER_MS = 5000;
-
   /** So that one partition is rendered while another is read from disk or sent. */
   private static final int MAX_READS_IN_FLIGHT = 2;
 
@@ -114,7 +108,7 @@ final class LogCatchUp implements CatchUp {
               if (subscription.isAssigned(cursor) && result.failed()) {
                 onFailed(cursor, result.cause());
               } else if (subscription.isAssigned(cursor)) {
-                cursor.clearStorageError();
+                cursor.retries().onSuccess();
                 long end = result.result().lastStableOffset();
                 boolean isAtEnd = cursor.offset() >= end;
                 if (!isAtEnd || !tryFinish(cursor, end)) {
@@ -155,30 +149,11 @@ final class LogCatchUp implements CatchUp {
   }
 
   private void onFailed(PartitionCursor cursor, Throwable cause) {
-    if (Retries.isRetriable(cause)
-        || Retries.isOffsetOutOfRange(cause)
-        || mayFailOver(cursor, cause)) {
+    if (cursor.retries().isPassing(context.broker(), cause)) {
       onDetached(cursor);
     } else {
       subscription.fail(cause);
     }
-  }
-
-  /** Whether the leader has a storage error, and another replica may yet replace it. */
-  private boolean mayFailOver(PartitionCursor cursor, Throwable cause) {
-    if (!(cause instanceof BrokerException error)
-        || error.code() != ErrorCode.KAFKA_STORAGE_ERROR) {
-      return false;
-    }
-    Topic current =
-        context
-            .broker()
-            .topics()
-            .metadata(subscription.principal())
-            .find(cursor.partition().topicId());
-    return current != null
-        && current.partitions().get(cursor.index()).replicas().size() > 1
-        && cursor.onStorageError(loop.monotonicMs()) < STORAGE_FAILOVER_MS;
   }
 
   /**

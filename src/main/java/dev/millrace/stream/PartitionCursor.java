@@ -1,6 +1,7 @@
 package dev.millrace.stream;
 
 import dev.millrace.model.PartitionId;
+import dev.millrace.stream.catchup.ReadRetries;
 import dev.millrace.stream.live.Follower;
 import dev.millrace.stream.live.LiveFeed;
 import dev.millrace.stream.live.LiveReader;
@@ -30,8 +31,8 @@ final class PartitionCursor implements Follower.Listener {
   /** Set while the cursor is live. */
   private @Nullable Follower follower;
 
-  /** When the first storage error since the last successful read came. Null if none has. */
-  private @Nullable Long storageErrorSinceMs;
+  /** Made on first use, since most cursors are only ever live. */
+  private @Nullable ReadRetries retries;
 
   PartitionCursor(Subscription subscription, PartitionId partition, long offset) {
     this.subscription = subscription;
@@ -129,15 +130,10 @@ final class PartitionCursor implements Follower.Listener {
     }
   }
 
-  /** Returns for how long reads have been failing with storage errors. */
-  long onStorageError(long nowMs) {
-    if (storageErrorSinceMs == null) {
-      storageErrorSinceMs = nowMs;
+  ReadRetries retries() {
+    if (retries == null) {
+      retries = new ReadRetries(partition);
     }
-    return nowMs - storageErrorSinceMs;
-  }
-
-  void clearStorageError() {
-    storageErrorSinceMs = null;
+    return retries;
   }
 }

@@ -19,6 +19,9 @@ import dev.millrace.stream.seek.SharedStartOffsets;
 import dev.millrace.stream.seek.StartOffsets;
 import dev.millrace.stream.seek.StartPosition;
 import dev.millrace.stream.seek.ViewToken;
+import dev.millrace.stream.timeline.Timeline;
+import dev.millrace.stream.timeline.TimelineRange;
+import dev.millrace.stream.timeline.TimelineSink;
 import dev.millrace.stream.view.KeyLookups;
 import dev.millrace.stream.view.ViewPosition;
 import dev.millrace.stream.view.ViewSources;
@@ -132,6 +135,34 @@ public final class SubscriptionManager {
     return subscription;
   }
 
+  /** A reader of the range in order of time. Throws if the principal may not read the topic. */
+  public Timeline timeline(
+      Principal principal,
+      Topic topic,
+      Selection selection,
+      TimelineRange range,
+      TimelineSink sink) {
+    requireAllowed(principal, topic, selection);
+    return new Timeline(broker, context.catchUp(), principal, topic.id(), selection, range, sink);
+  }
+
+  /**
+   * The range from {@code start} to the partitions' ends, or backwards to their starts. It stops
+   * sooner in the partitions that {@code until} names.
+   */
+  public Future<TimelineRange> range(
+      Principal principal,
+      Topic topic,
+      StartOffsets start,
+      Map<Integer, Long> until,
+      boolean isBackward) {
+    until.keySet().forEach(partition -> OffsetResolver.requirePartition(topic, partition));
+    return isBackward
+        ? resolve(principal, topic, start.offsets().keySet(), new StartPosition.Earliest())
+            .map(earliest -> TimelineRange.backward(start, earliest.offsets(), until))
+        : Future.succeededFuture(TimelineRange.forward(start, until));
+  }
+
   /**
    * The key's newest record, unless that is a tombstone or the selection's filter hides it. It sees
    * every write that was acknowledged before this call, on any node.
@@ -196,7 +227,8 @@ public final class SubscriptionManager {
     return expired < limit && ViewPosition.canResume(positions, table, false);
   }
 
-  private void requireAllowed(Principal principal, Topic topic, Selection selection) {
+  /** Throws if the principal may not read the topic with this selection. */
+  public void requireAllowed(Principal principal, Topic topic, Selection selection) {
     broker.authorizer().require(principal, Operation.READ, Resource.topic(topic.name()));
     String forced = principal.filterOn(topic.name());
     if (forced != null && (selection.filter() == null || !selection.filter().beginsWith(forced))) {

@@ -20,6 +20,7 @@ import dev.millrace.security.Resource;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.Objects;
+import java.util.UUID;
 
 /** Finds, creates, alters and deletes topics. */
 public final class TopicManager {
@@ -122,6 +123,23 @@ public final class TopicManager {
                 BrokerException.of(failure).code() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
                     ? require(principal, name)
                     : Future.failedFuture(failure));
+  }
+
+  /** For a writer who means the topic with this id, and no later one of its name. */
+  public Future<Topic> requireForWrite(Principal principal, String name, UUID id) {
+    return Futures.attempt(
+            () -> {
+              authorizer.require(principal, Operation.WRITE, Resource.topic(name));
+              return require(principal, name);
+            })
+        .map(
+            topic -> {
+              if (!topic.id().equals(id)) {
+                throw new BrokerException(
+                    ErrorCode.UNKNOWN_TOPIC_ID, "Topic " + name + " was deleted and made anew");
+              }
+              return topic;
+            });
   }
 
   /**

@@ -24,6 +24,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -70,9 +71,20 @@ public final class RecordPublisher {
       String topicName,
       List<ProduceRecord> records,
       @Nullable String idempotencyKey) {
+    return publish(principal, topicName, null, records, idempotencyKey);
+  }
+
+  /** With a {@code topicId} it writes only to that topic, and so never creates one. */
+  public Publication publish(
+      Principal principal,
+      String topicName,
+      @Nullable UUID topicId,
+      List<ProduceRecord> records,
+      @Nullable String idempotencyKey) {
     Future<Topic> found =
-        topics
-            .findForWrite(principal, topicName)
+        (topicId == null
+                ? topics.findForWrite(principal, topicName)
+                : topics.requireForWrite(principal, topicName, topicId))
             .map(RecordPublisher::writable)
             .compose(topics::beginPlacedWrite);
     Publication publication = store(principal, found, records, idempotencyKey);

@@ -45,10 +45,10 @@ public final class CatchUpReader {
     return cached != null
         ? Future.succeededFuture(cached)
         : readSpan(
-            selection.isIndexed() ? permits.indexed() : permits.unindexed(),
             principal,
             version,
             offset,
+            selection,
             span -> renderAndCache(version, span, offset, selection));
   }
 
@@ -56,6 +56,17 @@ public final class CatchUpReader {
   public <T> Future<T> readSpan(
       Principal principal, PartitionVersion version, long offset, Function<RecordSpan, T> work) {
     return readSpan(permits.indexed(), principal, version, offset, work);
+  }
+
+  /** The same, for work that applies the selection's filter. */
+  public <T> Future<T> readSpan(
+      Principal principal,
+      PartitionVersion version,
+      long offset,
+      Selection selection,
+      Function<RecordSpan, T> work) {
+    AsyncSemaphore queue = selection.isIndexed() ? permits.indexed() : permits.unindexed();
+    return readSpan(queue, principal, version, offset, work);
   }
 
   private <T> Future<T> readSpan(

@@ -205,11 +205,14 @@ public final class OffsetResolver {
           "These offsets are not of the topic that is now named %s: it was deleted and made anew"
               .formatted(topic.name()));
     }
-    for (int partition : given.offsets().keySet()) {
-      if (!topic.has(partition)) {
-        throw new BrokerException(
-            ErrorCode.INVALID_REQUEST, "Topic " + topic.name() + " has no partition " + partition);
-      }
+    given.offsets().keySet().forEach(partition -> requirePartition(topic, partition));
+  }
+
+  /** Throws if the topic has no such partition. */
+  public static void requirePartition(Topic topic, int partition) {
+    if (!topic.has(partition)) {
+      throw new BrokerException(
+          ErrorCode.INVALID_REQUEST, "Topic " + topic.name() + " has no partition " + partition);
     }
   }
 }

@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -87,9 +88,8 @@ public record QueryParams(Map<String, String> values) {
       throw WebError.badRequest("Give only one of from, time and last");
     }
     StartPosition from = given.isEmpty() ? byDefault : given.get(0);
-    String offsets = values.get("offsets");
     Optional<ViewToken> view = find("view").flatMap(OffsetJson::viewToken);
-    if (offsets == null) {
+    if (!values.containsKey("offsets")) {
       if (values.containsKey("topicId")) {
         throw WebError.badRequest("topicId goes only with offsets");
       }
@@ -98,13 +98,29 @@ public record QueryParams(Map<String, String> values) {
       }
       return from;
     }
-    var position =
-        new StartPosition.Offsets(
-            OffsetJson.offsets(JsonValue.parse(offsets.getBytes(UTF_8), "offsets")),
-            find("topicId").map(OffsetJson::topicId).orElse(null));
+    var position = new StartPosition.Offsets(offsets("offsets"), topicId());
     return view.isPresent() || from instanceof StartPosition.Snapshot
         ? new StartPosition.View(position, view.orElse(ViewToken.UNKNOWN))
         : position;
+  }
+
+  /** Empty if the parameter is left out. */
+  Map<Integer, Long> offsets(String name) {
+    return find(name)
+        .map(json -> OffsetJson.offsets(JsonValue.parse(json.getBytes(UTF_8), name)))
+        .orElse(Map.of());
+  }
+
+  @Nullable UUID topicId() {
+    return find("topicId").map(OffsetJson::topicId).orElse(null);
+  }
+
+  boolean isNewestFirst() {
+    return switch (values.getOrDefault("order", "oldest")) {
+      case "newest" -> true;
+      case "oldest" -> false;
+      default -> throw WebError.badRequest("order must be oldest or newest");
+    };
   }
 
   boolean isFromSnapshot() {

@@ -16,6 +16,7 @@ import io.vertx.core.http.HttpHeaders;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.BiFunction;
 
 /** Writes records, and reads them as pages or as server-sent events. */
@@ -33,6 +34,7 @@ public final class RecordRoutes {
   }
 
   public Future<Void> produce(HttpCall call) {
+    UUID topicId = call.query("topicId").topicId();
     String given = call.request().getHeader(IDEMPOTENCY_KEY);
     String key = given == null ? null : WebLimits.requireName(IDEMPOTENCY_KEY, given);
     ByteRateQuota quota = backend.broker().quotas().writes();
@@ -50,7 +52,7 @@ public final class RecordRoutes {
                 backend
                     .broker()
                     .publisher()
-                    .publish(call.principal(), call.topicName(), records, key)
+                    .publish(call.principal(), call.topicName(), topicId, records, key)
                     .stored())
         .compose(results -> call.respond(200, json -> OffsetJson.writeResults(json, results)));
   }
@@ -67,11 +69,19 @@ public final class RecordRoutes {
             "raw",
             "limit",
             "partition",
+            "order",
+            "until",
             "view");
     int limit =
         query.number("limit", 1, WebLimits.PAGE_RECORDS).orElse(DEFAULT_PAGE_RECORDS).intValue();
-    StartPosition from = query.from(new StartPosition.Earliest());
+    boolean isBackward = query.isNewestFirst();
+    StartPosition from =
+        query.from(isBackward ? new StartPosition.Latest() : new StartPosition.Earliest());
     boolean isView = from instanceof StartPosition.Snapshot || from instanceof StartPosition.View;
+    if (isView && (query.values().containsKey("order") || query.values().containsKey("until"))) {
+      throw WebError.badRequest(
+          "A view has an order of its own, and takes neither order nor until");
+    }
     return backend
         .topic(call.principal(), call.topicName())
         .compose(
@@ -86,19 +96,35 @@ public final class RecordRoutes {
                     topic,
                     query,
                     from,
-                    (selection, start) -> page(call, topic, selection, start, limit, query)));
+                    (selection, start) ->
+                        isView
+                            ? viewPage(call, topic, selection, start, limit, query)
+                            : timelinePage(call, topic, selection, start, limit, query)));
   }
 
-  private Future<Void> page(
+  private Future<Void> timelinePage(
       HttpCall call,
       Topic topic,
       Selection selection,
       StartOffsets start,
       int limit,
       QueryParams query) {
-    ViewToken token = start.view();
+    var page = new TimelinePage(new PageBody(call, topic, limit));
+    return backend
+        .subscriptions()
+        .range(call.principal(), topic, start, query.offsets("until"), query.isNewestFirst())
+        .compose(range -> page.fill(backend, call, topic, selection, range));
+  }
+
+  private Future<Void> viewPage(
+      HttpCall call,
+      Topic topic,
+      Selection selection,
+      StartOffsets start,
+      int limit,
+      QueryParams query) {
     boolean resumes = query.values().containsKey("offsets");
-    boolean lacksToken = token != null && (!resumes || token.equals(ViewToken.UNKNOWN));
+    boolean lacksToken = !resumes || ViewToken.UNKNOWN.equals(start.view());
     Future<StartOffsets> known =
         lacksToken && resumes
             ? backend
@@ -107,14 +133,14 @@ public final class RecordRoutes {
                 .compose(
                     isUsable ->
                         pageTokens.take(
-                            RecordPage.cursorOf(call, topic, selection, start.offsets()),
+                            ViewPage.cursorOf(call, topic, selection, start.offsets()),
                             query.isFromSnapshot(),
                             isUsable))
                 .map(start::withView)
             : Future.succeededFuture(start);
     return known.compose(
         from ->
-            new RecordPage(
+            new ViewPage(
                     backend,
                     call,
                     topic,
