@@ -15,6 +15,10 @@ export default [
     },
   },
   { files: ["src/main/**"], languageOptions: { ecmaVersion: 2022, globals: globals.browser } },
+  {
+    files: ["src/main/resources/web/console/{pages,records}/**"],
+    rules: { "no-restricted-properties": ["error", { property: "valueAsNumber", message: "Use numberIn." }] },
+  },
   // web.JsModuleBundler sees only the first name of a declaration.
   { files: ["src/main/resources/web/client/**"], rules: { "one-var": ["error", "never"] } },
   { ignores: ["src/main/**"], languageOptions: { globals: globals.nodeBuiltin } },

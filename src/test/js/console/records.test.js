@@ -41,7 +41,7 @@ test("a tail that is outrun jumps to the end, and says how far", async (t) => {
   await broker.writeNumbers(topic, range(0, 5000));
   await press(page, "Resume");
   await becomes(() => values(page), texts(range(4900, 5000).reverse()));
-  await sees(page, /^4,800 skipped$/);
+  await sees(page, /^4,900 skipped$/);
 
   await broker.writeNumbers(topic, range(5000, 95_000));
   await becomes(() => values(page), texts(range(94_900, 95_000).reverse()));
@@ -49,16 +49,16 @@ test("a tail that is outrun jumps to the end, and says how far", async (t) => {
   assert.ok(skipped > 80_000 && skipped < 95_000, `${skipped}`);
 });
 
-test("each jump leaves a note at its place among the records", async (t) => {
+test("what a filter matched during a pause is found, however much else was written", async (t) => {
   const topic = await broker.createTopic();
   const page = await open(t, `#/topics/${topic}/records?filter=value < 0`);
-  await sees(page, "No recent record matches");
+  await sees(page, "No record matches");
   const expected = [];
-  for (const [match, before] of [[-1, 1100], [-2, 1200]]) {
+  for (const match of [-1, -2]) {
     await press(page, "Pause");
-    await broker.write(topic, [...range(1, before), match].map((value) => ({ value })));
+    await broker.write(topic, [match, ...range(1, 1200)].map((value) => ({ value })));
     await press(page, "Resume");
-    expected.unshift(String(match), `Skipped ${before - 1000} records here to stay live.`);
+    expected.unshift(String(match));
     await becomes(async () => (await cells(page, "Records")).map((row) => row.at(-1)), expected);
   }
 });
@@ -93,7 +93,7 @@ test("seeks by local time and by offset, and pages on, each with a link of its o
   await page.getByRole("link", { name: "Next page" }).click();
   await page.reload();
   await sees(page, "30 records, to the end");
-  assert.deepEqual([...first, ...(await values(page))].sort(), texts(range(0, 130)).sort());
+  assert.deepEqual([...first, ...(await values(page))], texts(range(0, 130)));
 
   await fieldOf(page, "Read").selectOption("From a time");
   await fieldOf(page, "Time").fill("2020-01-01T14:07");

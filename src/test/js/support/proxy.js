@@ -14,6 +14,7 @@ class FaultyProxy {
   #isRefusing = false;
   #server = createServer({ noDelay: true }, (client) => this.#accept(client));
   #port;
+  #bytesASecond = Infinity;
 
   constructor(port) {
     this.#port = port;
@@ -49,9 +50,20 @@ class FaultyProxy {
     for (const link of this.#links) link.losesRequests = true;
   }
 
+  /** What the broker sends on each connection takes as long as at this rate. */
+  slowTo(bytesASecond) {
+    this.#bytesASecond = bytesASecond;
+  }
+
   close() {
     this.cut();
     this.#server.close();
+  }
+
+  #pass(bytes, broker, client) {
+    if (this.#bytesASecond === Infinity) return client.write(bytes);
+    broker.pause();
+    setTimeout(() => client.write(bytes, () => broker.resume()), (1000 * bytes.length) / this.#bytesASecond);
   }
 
   #accept(client) {
@@ -66,7 +78,7 @@ class FaultyProxy {
     };
     this.#links.add(link);
     client.on("data", (bytes) => link.losesRequests || broker.write(bytes));
-    broker.on("data", (bytes) => link.losesAnswers || client.write(bytes));
+    broker.on("data", (bytes) => link.losesAnswers || this.#pass(bytes, broker, client));
     for (const socket of [client, broker]) socket.on("error", link.close).on("close", link.close);
   }
 }

@@ -42,10 +42,10 @@ export const passes = (error) => ["unreachable", "unavailable"].includes(codeOf(
 /**
  * @param {string} method
  * @param {string[]} path Its segments after /v1.
- * @param {{ query?: object, body?: object, signal?: AbortSignal, timeoutMs?: number }} [options]
+ * @param {{ query?: object, body?: object, headers?: object, signal?: AbortSignal, timeoutMs?: number }} [options]
  * @returns {Promise<any>}
  */
-async function request(method, path, { query = {}, body, signal, timeoutMs = TIMEOUT_MS } = {}) {
+async function request(method, path, { query = {}, body, headers, signal, timeoutMs = TIMEOUT_MS } = {}) {
   if (path.some((segment) => /^\.{0,2}$/.test(segment))) {
     throw new ApiError("bad_request", "A browser cannot ask for a name that is empty, or one or two dots.");
   }
@@ -58,7 +58,7 @@ async function request(method, path, { query = {}, body, signal, timeoutMs = TIM
   try {
     response = await fetch(url, {
       method,
-      headers: { "Millrace-Console": "true", ...(body && { "Content-Type": "application/json" }) },
+      headers: { "Millrace-Console": "true", ...(body && { "Content-Type": "application/json" }), ...headers },
       body: body && JSON.stringify(body),
       signal: AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(signal ? [signal] : [])]),
     });
@@ -118,9 +118,14 @@ export const readRecords = (topic, query, signal) =>
 export const lookUpKey = (topic, key, signal) =>
   request("GET", ["topics", topic, "keys"], { query: { key, raw: true }, signal, timeoutMs: PAGE_TIMEOUT_MS });
 
-/** @type {(topic: string, record: NewRecord) => Promise<Placement>} */
-export const produce = async (topic, record) =>
-  (await request("POST", ["topics", topic, "records"], { body: { records: [record] } })).results[0];
+/**
+ * With the topic's id, a topic that was deleted meanwhile is not made again.
+ * @type {(topic: Topic, record: NewRecord, idempotencyKey: string) => Promise<Placement>}
+ */
+export async function produce({ name, topicId }, record, idempotencyKey) {
+  const options = { query: { topicId }, headers: { "Idempotency-Key": idempotencyKey }, body: { records: [record] } };
+  return (await request("POST", ["topics", name, "records"], options)).results[0];
+}
 
 /** @type {(signal: AbortSignal) => Promise<Group[]>} */
 export const listGroups = async (signal) => (await request("GET", ["groups"], { signal })).groups;

@@ -2,6 +2,9 @@
 
 /** @typedef {Record<string, string | number | null | undefined>} Query Empty values are left out. */
 
+/** The state that says which record is open over a view. */
+export const NO_DRAWER = { record: "", key: "" };
+
 /**
  * @param {string[]} path
  * @param {Query} [query]
@@ -12,8 +15,8 @@ export function href(path, query = {}) {
   return `#/${path.map(encodeURIComponent).join("/")}${search && "?"}${search}`;
 }
 
-export function here() {
-  const [, path, search] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/) ?? [];
+export function here(hash = location.hash) {
+  const [, path, search] = hash.match(/^#?\/?([^?]*)\??(.*)$/) ?? [];
   return { path: path.split("/").filter(Boolean).map(decode), query: new URLSearchParams(search) };
 }
 
@@ -21,8 +24,8 @@ export function here() {
  * The link to this view with some of its state changed.
  * @param {Query} changes
  */
-export function hereWith(changes) {
-  const { path, query } = here();
+export function hereWith(changes, hash = location.hash) {
+  const { path, query } = here(hash);
   return href(path, { ...Object.fromEntries(query), ...changes });
 }
 
@@ -31,7 +34,7 @@ export function hereWith(changes) {
  * @param {Query} changes
  */
 export function remember(changes) {
-  history.replaceState(null, "", hereWith(changes));
+  history.replaceState(history.state, "", hereWith(changes));
 }
 
 /**
@@ -41,6 +44,20 @@ export function remember(changes) {
 export function go(link) {
   if (link === location.hash) dispatchEvent(new HashChangeEvent("hashchange"));
   else location.hash = link;
+}
+
+/**
+ * Calls the listener when the address changes, unless only a record opens or closes over the same view.
+ * @param {() => void} listener
+ */
+export function onNewView(listener) {
+  /** @param {string} url */
+  const viewOf = (url) => hereWith(NO_DRAWER, new URL(url).hash);
+  /** @param {string} url */
+  const stateOf = (url) => hereWith({}, new URL(url).hash);
+  addEventListener("hashchange", ({ oldURL, newURL }) => {
+    if (!oldURL || viewOf(oldURL) !== viewOf(newURL) || stateOf(oldURL) === stateOf(newURL)) listener();
+  });
 }
 
 /** @param {string} segment */

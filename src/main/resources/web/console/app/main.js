@@ -11,8 +11,9 @@ import { h, patch } from "../ui/dom.js";
 import { visible } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { empty } from "../ui/parts.js";
+import { ignoreRepeats } from "../ui/repeats.js";
 import { describeSession, LOGGED_OUT } from "./api.js";
-import { here, href } from "./links.js";
+import { here, href, onNewView } from "./links.js";
 import { warn } from "./poll.js";
 import { followRights, may } from "./rights.js";
 import { loginPage, logoutButton } from "./session.js";
@@ -106,11 +107,12 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   search.focus();
 });
+ignoreRepeats();
 byId("skip").onclick = () => main.focus();
 switchThemeWith(byId("theme"));
 // If the broker cannot be asked, the page says so itself.
 const session = await describeSession().catch(() => null);
 isLoggedOut = Boolean(session?.required && !session.user);
 if (session?.user) byId("theme").after(logoutButton(session));
-addEventListener("hashchange", show);
+onNewView(show);
 void show();

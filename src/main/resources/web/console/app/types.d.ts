@@ -50,6 +50,7 @@ export interface RecordPage {
   offsets: Offsets;
   ends: Offsets;
   gaps: { partition: number; from: number; to: number }[];
+  unevaluated?: number;
 }
 
 export interface Member {

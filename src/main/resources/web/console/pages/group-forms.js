@@ -32,8 +32,8 @@ export function openResetOffsets(group) {
 
   /** @returns {From} */
   const to = () => {
-    if (place.value === "time") return { time: new Date(time.value).getTime() };
-    if (place.value === "offset") return { offsets: { [partition.valueAsNumber]: offset.valueAsNumber } };
+    if (place.value === "time") return { time: form.timeIn(time) };
+    if (place.value === "offset") return { offsets: { [form.numberIn(partition) ?? 0]: form.numberIn(offset) ?? 0 } };
     return place.value === "latest" ? "latest" : "earliest";
   };
   let asked = 0;

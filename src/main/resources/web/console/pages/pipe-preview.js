@@ -2,7 +2,7 @@
 /** @import { PreviewedRecord, RawRecord } from "../app/types.js" */
 /** @import { Tone } from "../ui/parts.js" */
 import { previewPipe } from "../app/api.js";
-import { rowOf, shown } from "../records/rows.js";
+import { rowOf, shown, shownKey } from "../records/rows.js";
 import { h } from "../ui/dom.js";
 import { visible } from "../ui/format.js";
 import { badge, button, failure, loading, muted } from "../ui/parts.js";
@@ -60,5 +60,5 @@ function lineOf({ record, outcome, result, error }) {
 /** @param {RawRecord} record */
 function contentOf(record) {
   const { key, value } = rowOf(record);
-  return [key && h("small", {}, shown(key)), h("code", {}, value ? shown(value) : muted("tombstone"))];
+  return [key && h("small", {}, shownKey(key)), h("code", {}, value ? shown(value) : muted("tombstone"))];
 }

@@ -48,8 +48,8 @@ export function openAddPartitions({ name, partitions, effectiveSettings: setting
   const isGuarded = settings["cleanup.policy"]?.includes("compact") && settings["partitions.allow-rekeying"] !== "true";
   const total = numberInput({ min: partitions + 1, value: partitions + 1, required: true });
   const submit = async () => {
-    await changeTopic(name, { partitions: total.valueAsNumber });
-    toast(`${name} now has ${plural(total.valueAsNumber, "partition")}`);
+    await changeTopic(name, { partitions: numberIn(total) });
+    toast(`${name} now has ${plural(numberIn(total) ?? 0, "partition")}`);
   };
   openForm(
     { title: "Add partitions", action: "Add", submit },

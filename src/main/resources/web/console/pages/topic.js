@@ -1,7 +1,7 @@
 // One topic: its figures, and tabs for its records, keys, partitions and settings.
 /** @import { Operation, TopicDetail, PageContext } from "../app/types.js" */
 /** @import { Content } from "../ui/dom.js" */
-import { describeTopic } from "../app/api.js";
+import { codeOf, describeTopic } from "../app/api.js";
 import { series } from "../app/history.js";
 import { go, href } from "../app/links.js";
 import { may } from "../app/rights.js";
@@ -62,7 +62,13 @@ export function topicPage(context) {
   };
 
   const load = async () => {
-    const topic = await describeTopic(name, signal);
+    const topic = await describeTopic(name, signal).catch((error) => {
+      if (codeOf(error) === "unknown_topic") {
+        lastSeen = undefined;
+        patch(actions);
+      }
+      throw error;
+    });
     const isWhole = topic.logs.every((log) => !log.error);
     series("written", topic.topicId).add(isWhole ? sum(topic.logs, (log) => log.end) : null);
     series("bytes", topic.topicId).add(isWhole ? sum(topic.logs, (log) => log.bytes) : null);

@@ -1,20 +1,22 @@
 // The record browser: where to read, a filter, and the list.
-/** @import { PageContext } from "../app/types.js" */
+/** @import { PageContext, Topic } from "../app/types.js" */
 /** @import { Tab } from "../pages/topic.js" */
 /** @import { Content } from "../ui/dom.js" */
 import { codeOf, messageOf } from "../app/api.js";
 import { go, hereWith, href } from "../app/links.js";
-import { field, numberInput, select, shownFor, timeInput } from "../ui/dialog.js";
+import { field, numberIn, numberInput, select, shownFor, timeIn, timeInput } from "../ui/dialog.js";
 import { h, patch } from "../ui/dom.js";
+import { wholeNumber } from "../ui/format.js";
 import { button, failure } from "../ui/parts.js";
-import { openRecord } from "./detail.js";
+import { recordDrawer } from "./drawer.js";
 import { filterField } from "./filter-field.js";
 import { showLive } from "./live-list.js";
-import { showPage } from "./paged-list.js";
+import { offsetsIn, showPage } from "./paged-list.js";
 import { listHead } from "./rows.js";
 
 const STARTS = [
   ["live", "Live"],
+  ["newest", "Newest"],
   ["earliest", "Oldest"],
   ["time", "From a time"],
   ["offset", "From an offset"],
@@ -32,11 +34,13 @@ const STARTS = [
 
 /**
  * @param {PageContext} context
+ * @param {Topic} topic
  * @returns {Tab}
  */
-export function recordsTab({ name, query, signal }) {
+export function recordsTab({ name, query, signal }, topic) {
   const search = searchOf(name, query);
-  const controls = searchForm(search);
+  const controls = searchForm(search, topic.partitions);
+  const open = recordDrawer(name, signal);
   const [status, instead, lines] = [h("div", { class: "tools status" }), h("div"), h("tbody")];
   const table = h("table", { class: "records", "aria-label": "Records", hidden: true }, listHead(), lines);
   /** @type {List} */
@@ -63,17 +67,19 @@ export function recordsTab({ name, query, signal }) {
     if (!line?.dataset.record || event.ctrlKey || event.metaKey || event.shiftKey || isSelecting) return;
     event.preventDefault();
     line.querySelector("a")?.focus();
-    void openRecord(name, line.dataset.record, signal);
+    void open({ record: line.dataset.record });
   };
   lines.onkeydown = stepThrough;
 
-  if (search.from === "live") showLive(search, list, signal);
+  if (search.problems.length > 0) list.show([], failure(new Error(search.problems.join(" "))));
+  else if (search.from === "live") showLive(search, list, signal);
   else void showPage(search, list, signal);
-  const linked = query.get("record");
-  if (linked?.match(/^\d+-\d+$/)) void openRecord(name, linked, signal);
   return {
     content: h("section", { class: "card" }, controls.element, status, table, instead),
-    show: ({ partitions }) => (controls.partition.max = String(partitions - 1)),
+    show({ partitions }) {
+      controls.partition.max = String(partitions - 1);
+      controls.partition.dispatchEvent(new Event("input"));
+    },
   };
 }
 
@@ -82,25 +88,39 @@ export function recordsTab({ name, query, signal }) {
  * @param {URLSearchParams} query
  */
 function searchOf(topic, query) {
-  /** @param {string} name */
-  const number = (name) => (/^\d+$/.test(query.get(name) ?? "") ? Number(query.get(name)) : undefined);
-  const from = STARTS.find(([id]) => id === query.get("from"))?.[0] ?? "live";
+  /** What the address has that cannot be read. A default in its place would show other records. @type {string[]} */
+  const problems = [];
+  /** @type {<T>(name: string, parse: (text: string) => T | undefined, expected: string) => T | undefined} */
+  const read = (name, parse, expected) => {
+    const text = query.get(name);
+    const value = text ? parse(text) : undefined;
+    if (text && value === undefined) problems.push(`In the address, ${name} must be ${expected}, not “${text}”.`);
+    return value;
+  };
+  const ids = STARTS.map(([id]) => id);
+  const from = read("from", (text) => ids.find((id) => id === text), `one of ${ids.join(", ")}`) ?? "live";
   return {
     topic,
     from,
-    partition: number("partition") ?? (from === "offset" ? 0 : undefined),
-    offset: number("offset") ?? 0,
-    time: number("time") ?? Math.floor(Date.now() / 60_000 - 15) * 60_000,
+    partition: read("partition", wholeNumber, "a whole number") ?? (from === "offset" ? 0 : undefined),
+    offset: read("offset", wholeNumber, "a whole number") ?? 0,
+    time: read("time", wholeNumber, "milliseconds since 1970") ?? Math.floor(Date.now() / 60_000 - 15) * 60_000,
     filter: query.get("filter")?.trim() ?? "",
-    /** Where the page before ended. */
-    after: query.get("after"),
+    /** Where the page before this one ends. */
+    after: read("after", offsetsIn, "a page's end"),
+    /** Where the page after this one begins. */
+    before: read("before", offsetsIn, "a page's start"),
+    problems,
   };
 }
 
-/** @param {Search} search */
-function searchForm(search) {
+/**
+ * @param {Search} search
+ * @param {number} partitions
+ */
+function searchForm(search, partitions) {
   const from = select(STARTS, search.from, { id: "from" });
-  const partition = numberInput({ id: "partition", value: search.partition, placeholder: "All" });
+  const partition = numberInput({ id: "partition", value: search.partition, max: partitions - 1, placeholder: "All" });
   const offset = numberInput({ id: "offset", value: search.offset, required: true });
   const time = timeInput(search.time, { id: "time", required: true });
   const filter = filterField(search.filter);
@@ -108,10 +128,10 @@ function searchForm(search) {
   const onsubmit = (event) => {
     event.preventDefault();
     const place = {
-      time: from.value === "time" ? new Date(time.value).getTime() : null,
-      offset: from.value === "offset" ? offset.value : null,
+      time: from.value === "time" ? timeIn(time) : null,
+      offset: from.value === "offset" ? numberIn(offset) : null,
     };
-    const query = { from: from.value, partition: partition.value, ...place, filter: filter.control.value.trim() };
+    const query = { from: from.value, partition: numberIn(partition), ...place, filter: filter.control.value.trim() };
     go(href(["topics", search.topic, "records"], query));
   };
   const element = h(
@@ -125,7 +145,7 @@ function searchForm(search) {
     h("button", { id: "apply" }, "Apply"),
     filter.problem,
   );
-  from.addEventListener("change", () => ["live", "earliest"].includes(from.value) && element.requestSubmit());
+  from.addEventListener("change", () => ["live", "newest", "earliest"].includes(from.value) && element.requestSubmit());
   return { element, partition, refuseFilter: filter.refuse };
 }
 

@@ -1,36 +1,38 @@
 // One record in full. It is read anew, since the list keeps only a line of it.
 /** @import { RawRecord } from "../app/types.js" */
 import { codeOf, lookUpKey, readRecords } from "../app/api.js";
-import { remember } from "../app/links.js";
-import { openDialog } from "../ui/dialog.js";
-import { h, patch } from "../ui/dom.js";
-import { bytes, count, time, visible } from "../ui/format.js";
-import { badge, button, empty, failure, loading, muted } from "../ui/parts.js";
+import { h } from "../ui/dom.js";
+import { bytes, count, time, wholeNumber } from "../ui/format.js";
+import { badge, button, empty, muted } from "../ui/parts.js";
 import { colourJson, indentJson, isJson } from "./json.js";
 import { decodeBase64, hex, hexDump } from "./payload.js";
+import { absent, spaced } from "./spaces.js";
 
 const MOST_CHARACTERS = 100_000;
 const MOST_BYTES = 4096;
 const MOST_HEADERS = 200;
 const MOST_HEADER_CHARACTERS = 2000;
 
-/**
- * @param {string} topic
- * @param {string} id PARTITION-OFFSET
- * @param {AbortSignal} signal
- */
-export function openRecord(topic, id, signal) {
-  const [partition, offset] = id.split("-").map(Number);
-  return openDrawer(`Partition ${partition}, offset ${offset}`, ["record", id], signal, async () => {
-    const { records } = await readRecords(topic, { partition, offsets: { [partition]: offset }, limit: 1 }, signal);
-    const gone = empty("There is no record here", "Retention or compaction has removed it, or it was never written.");
-    return records[0]?.offset === offset ? describe(records[0], `${topic}-${id}`) : gone;
-  });
+/** @typedef {{ title: string, content: Promise<HTMLElement | HTMLElement[]> }} Detail */
+
+/** @type {(topic: string, id: string, signal: AbortSignal) => Detail} The id is PARTITION-OFFSET. */
+export function recordDetail(topic, id, signal) {
+  const [partition, offset, ...rest] = id.split("-").map(wholeNumber);
+  if (partition === undefined || offset === undefined || rest.length > 0) {
+    return { title: "Record", content: Promise.reject(new Error(`“${id}” is not a partition and an offset.`)) };
+  }
+  const load = async () => {
+    const range = { offsets: { [partition]: offset }, until: { [partition]: offset + 1 } };
+    const [record] = (await readRecords(topic, { partition, ...range }, signal)).records;
+    const why = "Retention or compaction has removed it, it belongs to no committed transaction, or it is yet to come.";
+    return record ? describe(record, `${topic}-${id}`) : empty("There is no record here", why);
+  };
+  return { title: `Partition ${partition}, offset ${offset}`, content: load() };
 }
 
-/** @type {(topic: string, key: string, signal: AbortSignal) => Promise<void>} */
-export function openKey(topic, key, signal) {
-  return openDrawer(`Key ${brief(key)}`, ["key", key], signal, async () => {
+/** @type {(topic: string, key: string, signal: AbortSignal) => Detail} */
+export function keyDetail(topic, key, signal) {
+  const load = async () => {
     try {
       const record = await lookUpKey(topic, key, signal);
       const place = section("Place", [], h("p", {}, `Partition ${record.partition}, offset ${record.offset}`));
@@ -39,28 +41,15 @@ export function openKey(topic, key, signal) {
       if (codeOf(error) !== "unknown_key") throw error;
       return empty("This key has no record", "It was deleted or never written, or retention has removed it.");
     }
-  });
-}
-
-/**
- * @param {string} title
- * @param {[name: string, value: string]} state What the address holds while it is open.
- * @param {AbortSignal} signal
- * @param {() => Promise<HTMLElement | HTMLElement[]>} load
- */
-async function openDrawer(title, [name, value], signal, load) {
-  const body = h("div", { class: "record" }, loading());
-  const dialog = openDialog(title, "drawer", body);
-  remember({ [name]: value });
-  dialog.addEventListener("close", () => remember({ [name]: "" }), { signal });
-  patch(body, await load().catch((error) => failure(error)));
+  };
+  return { title: `Key ${brief(key)}`, content: load() };
 }
 
 /** @type {(record: RawRecord, fileName: string) => HTMLElement[]} */
 function describe({ timestamp, key, keyBase64, text, base64, headers = [] }, fileName) {
   const rows = headers
     .slice(0, MOST_HEADERS)
-    .map((header) => h("tr", {}, h("th", { scope: "row" }, brief(header.name)), h("td", {}, headerValue(header))));
+    .map((header) => h("tr", {}, h("th", { scope: "row" }, spaced(brief(header.name))), headerValue(header)));
   return [
     section("Time", [], h("p", {}, time(timestamp), " ", muted(`local, ${timestamp} ms since 1970`))),
     payload("Key", key, keyBase64, `${fileName}-key`) ?? section("Key", [], h("p", {}, muted("None"))),
@@ -86,7 +75,9 @@ function payload(title, text, base64, file) {
   const kind = text === undefined ? "binary" : isJson(text) ? "JSON" : "text";
   const isCut = text === undefined ? exact.length > MOST_BYTES : text.length > MOST_CHARACTERS;
   const start = text?.slice(0, MOST_CHARACTERS) ?? hexDump(exact.subarray(0, MOST_BYTES));
-  const shown = kind === "JSON" && !isCut ? colourJson(indentJson(start)) : visible(start);
+  // In a key, white space around JSON makes it another key.
+  const isKey = title === "Key" && kind !== "binary";
+  const shown = isKey ? spaced(start) : kind === "JSON" && !isCut ? colourJson(indentJson(start)) : start;
   const actions = h(
     "div",
     { class: "end" },
@@ -97,20 +88,20 @@ function payload(title, text, base64, file) {
   return section(
     title,
     [badge("plain", kind), muted(bytes(exact.length)), actions],
-    h("pre", { class: kind.toLowerCase() }, exact.length ? shown : muted("empty")),
+    h("pre", { class: kind.toLowerCase() }, exact.length ? shown : absent("empty")),
     isCut && h("p", { class: "notice" }, "This is only its start. Save it to see the rest."),
   );
 }
 
 /** @param {{ text?: string, base64?: string }} header */
 function headerValue({ text, base64 }) {
-  if (base64 !== undefined) return [badge("info", "binary"), " ", brief(hex(decodeBase64(base64.slice(0, 1000))))];
-  return text ? brief(text) : muted(text === "" ? "empty" : "null");
+  if (base64 === undefined) return h("td", {}, text === undefined ? absent("null") : spaced(brief(text)));
+  return h("td", {}, badge("info", "binary"), " ", brief(hex(decodeBase64(base64.slice(0, 1000)))));
 }
 
 /** @param {string} text */
 function brief(text) {
-  return visible(text.slice(0, MOST_HEADER_CHARACTERS)) + (text.length > MOST_HEADER_CHARACTERS ? "…" : "");
+  return text.slice(0, MOST_HEADER_CHARACTERS) + (text.length > MOST_HEADER_CHARACTERS ? "…" : "");
 }
 
 /** @type {(text: string, label: string) => HTMLElement} */

@@ -1,6 +1,6 @@
 // The field for a filter, and the place for what is wrong with it.
 import { field, input } from "../ui/dialog.js";
-import { h } from "../ui/dom.js";
+import { h, patch } from "../ui/dom.js";
 
 /** @param {string} filter */
 export function filterField(filter) {
@@ -10,7 +10,7 @@ export function filterField(filter) {
   /** @param {string} message */
   const refuse = (message) => {
     control.ariaInvalid = "true";
-    problem.textContent = message;
+    patch(problem, message);
   };
   return { control, element: field("Filter (CEL)", control), problem, refuse };
 }

@@ -1,6 +1,6 @@
 // JSON is laid out from its text and never from parsed values, so that numbers keep every digit.
 import { h } from "../ui/dom.js";
-import { visible } from "../ui/format.js";
+import { spaced } from "./spaces.js";
 
 const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/.source;
 const TOKENS = new RegExp(`${STRING}|\\{\\s*\\}|\\[\\s*\\]|[[\\]{},:]|[^\\s"[\\]{},:]+`, "g");
@@ -37,8 +37,8 @@ export function indentJson(json) {
  * @param {string} text
  */
 export function colourJson(text) {
-  return [...visible(text).matchAll(COLOURED)].map(([token, name, string, literal]) => {
+  return [...text.matchAll(COLOURED)].map(([token, name, string, literal]) => {
     const kind = (name && "json-name") || (string && "json-string") || (literal && "json-literal");
-    return kind ? h("span", { class: kind }, token) : token;
+    return kind ? h("span", { class: kind }, literal ?? spaced(token)) : token;
   });
 }

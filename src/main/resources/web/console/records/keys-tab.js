@@ -1,6 +1,7 @@
 // A topic as a table: each key's newest record, live, and the lookup of one key.
 /** @import { PageContext } from "../app/types.js" */
 /** @import { Tab } from "../pages/topic.js" */
+/** @import { OpenDrawer } from "./drawer.js" */
 /** @import { KeyRow } from "./latest.js" */
 import { codeOf, messageOf, openSocket } from "../app/api.js";
 import { go, hereWith, href } from "../app/links.js";
@@ -9,11 +10,11 @@ import { h, patch } from "../ui/dom.js";
 import { count, plural, time } from "../ui/format.js";
 import { badge, button, empty, failure, loading, muted } from "../ui/parts.js";
 import { Table } from "../ui/table.js";
-import { openKey, openRecord } from "./detail.js";
+import { recordDrawer } from "./drawer.js";
 import { filterField } from "./filter-field.js";
 import { Latest, MOST_KEYS } from "./latest.js";
 import { linkBadge } from "./live-list.js";
-import { shown } from "./rows.js";
+import { shown, shownKey } from "./rows.js";
 
 const PAINT_MS = 250;
 
@@ -25,7 +26,8 @@ export function keysTab({ name, query, signal }) {
   const filter = query.get("filter")?.trim() ?? "";
   const filtering = filterField(filter);
   const [status, notes, instead] = [h("div", { class: "tools status" }), h("div", { class: "notes" }), h("div")];
-  const table = keysTable(name, signal, () => (latest.isSample ? null : noKeys(filter)));
+  const open = recordDrawer(name, signal);
+  const table = keysTable(open, () => (latest.isSample ? null : noKeys(filter)));
 
   const client = openSocket(signal, () => (latest.isChanged = true));
   const latest = new Latest(client, name, filter);
@@ -53,10 +55,7 @@ export function keysTab({ name, query, signal }) {
     patch(instead, !isFilter && failure(error, button("Try again", () => go(hereWith({})))));
   });
 
-  const [key, record] = [query.get("key"), query.get("record")];
-  if (key) void openKey(name, key, signal);
-  else if (record?.match(/^\d+-\d+$/)) void openRecord(name, record, signal);
-  const forms = h("div", { class: "forms" }, filterForm(name, filtering), lookupForm(name, key, signal));
+  const forms = h("div", { class: "forms" }, filterForm(name, filtering), lookupForm(query.get("key"), open));
   return {
     content: h("section", { class: "card keys" }, forms, status, notes, table.element, instead),
     show: ({ logs }) => latest.compareWith(logs),
@@ -74,19 +73,19 @@ function filterForm(topic, { control, element, problem }) {
   return h("form", { class: "search", role: "search", onsubmit }, element, apply, problem);
 }
 
-/** @type {(topic: string, key: string | null, signal: AbortSignal) => HTMLElement} */
-function lookupForm(topic, key, signal) {
+/** @type {(key: string | null, open: OpenDrawer) => HTMLElement} */
+function lookupForm(key, open) {
   const control = input({ id: "key", value: key, required: true });
   /** @param {SubmitEvent} event */
   const onsubmit = (event) => {
     event.preventDefault();
-    void openKey(topic, control.value, signal);
+    void open({ key: control.value });
   };
   return h("form", { class: "search", onsubmit }, field("Key", control), h("button", {}, "Look up"));
 }
 
-/** @type {(topic: string, signal: AbortSignal, ifNone: () => HTMLElement | null) => Table<KeyRow>} */
-function keysTable(topic, signal, ifNone) {
+/** @type {(open: OpenDrawer, ifNone: () => HTMLElement | null) => Table<KeyRow>} */
+function keysTable(open, ifNone) {
   /** @param {KeyRow} row */
   const keyLink = ({ partition, offset, key }) => {
     const id = `${partition}-${offset}`;
@@ -94,9 +93,9 @@ function keysTable(topic, signal, ifNone) {
     const onclick = (event) => {
       if (event.ctrlKey || event.metaKey || event.shiftKey) return;
       event.preventDefault();
-      void openRecord(topic, id, signal);
+      void open({ record: id });
     };
-    return h("a", { class: "name", href: hereWith({ record: id, key: "" }), onclick }, key && shown(key));
+    return h("a", { class: "name", href: hereWith({ record: id, key: "" }), onclick }, key && shownKey(key));
   };
   return new Table({
     label: "Latest by key",

@@ -1,20 +1,17 @@
 // The newest records, newest first, as they come.
 /** @import { Status } from "../../millrace.js" */
-/** @import { Row } from "./rows.js" */
 /** @import { List, Search } from "./browser.js" */
 import { messageOf, openSocket } from "../app/api.js";
-import { hereWith } from "../app/links.js";
+import { hereWith, NO_DRAWER } from "../app/links.js";
 import { h, patch } from "../ui/dom.js";
 import { count, plural } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { badge, button, empty, loading, muted } from "../ui/parts.js";
-import { gapLine, interleave, noteLine, recordLine, rowOf } from "./rows.js";
+import { MOST_LINES, Recent } from "./recent.js";
+import { gapText, rowOf } from "./rows.js";
 import { Tail } from "./tail.js";
 
-const MOST_LINES = 100;
 const PAINT_MS = 250;
-/** What was there at the start is put in order as a whole, unless it takes longer than this to come. */
-const BACKLOG_MS = 1500;
 
 /**
  * @param {Search} search
@@ -24,58 +21,57 @@ const BACKLOG_MS = 1500;
 export function showLive(search, list, signal) {
   /** @type {HTMLElement[]} */
   let lines = [];
-  /** @type {Row[]} */
-  let fresh = [];
+  const recent = new Recent();
   /** @type {AbortController | null} */
   let running = null;
   /** @type {Status} */
   let link = "connecting";
   let readError = "";
-  let [skipped, isCaughtUp, isChanged, hasFailed] = [0, false, true, false];
-  const startMs = performance.now();
-
-  /** @param {HTMLElement[]} notes */
-  const takeFresh = (...notes) => {
-    const newest = interleave(fresh).slice(-MOST_LINES).reverse();
-    lines = [...notes, ...newest.map(recordLine), ...lines].slice(0, MOST_LINES);
-    fresh = [];
-    isChanged = true;
-  };
+  let [skipped, hasBacklog, isAllSearched, isChanged, hasFailed] = [0, false, false, true, false];
 
   const client = openSocket(signal, (status) => {
     link = status;
     isChanged = true;
   });
   const tail = new Tail(client, search, {
-    record: (record) => void fresh.push(rowOf(record)),
-    skipped(offsets) {
-      skipped += offsets;
-      takeFresh(noteLine(`Skipped ${plural(offsets, "record")} here to stay live.`));
+    round: (ends) => recent.beginRound(ends),
+    record(record) {
+      recent.add(rowOf(record));
+      isChanged = true;
     },
-    // Only the start can lie before the oldest record, and that is no loss.
-    gap: (gap) => isCaughtUp && takeFresh(gapLine(gap)),
+    left({ since, unread }) {
+      [hasBacklog, isChanged] = [true, true];
+      if (!since) isAllSearched = unread === 0;
+      if (!since || unread === 0) return;
+      skipped += unread;
+      recent.addNote(`Skipped ${plural(unread, "record")} here to stay live.`, since);
+    },
+    gap(gap, position) {
+      recent.addNote(gapText(gap), position);
+      isChanged = true;
+    },
     held(cause) {
       const was = readError;
       readError = cause ? `The topic cannot be read just now. ${messageOf(cause)}` : "";
       isChanged ||= readError !== was;
     },
-    caughtUp() {
-      isCaughtUp = true;
-      takeFresh();
-    },
   });
 
   const paint = () => {
-    if (running && fresh.length > 0 && (isCaughtUp || performance.now() - startMs > BACKLOG_MS)) takeFresh();
     if (!isChanged || hasFailed) return;
     isChanged = false;
+    if (running) lines = recent.lines();
     const state = !running ? badge("plain", "Paused") : linkBadge(link, readError);
     const toggle = running
       ? button([icon("pause"), "Pause"], pause, { id: "pause" })
       : button([icon("play"), "Resume"], resume, { id: "pause" });
     const skips = skipped > 0 && badge("warn", `${count(skipped)} skipped`, "The topic is too fast to show whole");
-    patch(list.status, h("span", { role: "status" }, state), muted(`Newest first, up to ${MOST_LINES}`), skips, toggle);
-    list.show(lines, isCaughtUp ? nothingYet(search) : running && loading(readError || undefined));
+    const hasOlder = hasBacklog && (!isAllSearched || lines.length === MOST_LINES);
+    const older = hasOlder && h("a", { href: hereWith({ ...NO_DRAWER, from: "newest" }) }, "Page back");
+    const extent = muted(`Newest first, up to ${MOST_LINES}`, older && [". ", older]);
+    patch(list.status, h("span", { role: "status" }, state), extent, skips, toggle);
+    const waiting = loading(readError || (search.filter ? "Searching…" : undefined));
+    list.show(lines, hasBacklog ? nothingYet(search, isAllSearched) : running && waiting);
   };
 
   const resume = () => {
@@ -109,9 +105,10 @@ export function linkBadge(link, readError) {
   return link === "connecting" ? badge("plain", "Connecting…") : badge("warn", "Reconnecting…");
 }
 
-/** @param {Search} search */
-function nothingYet({ filter }) {
+/** @type {(search: Search, isAllSearched: boolean) => HTMLElement} */
+function nothingYet({ filter }, isAllSearched) {
   if (!filter) return empty("No records yet", "They appear here as they are written.");
+  if (isAllSearched) return empty("No record matches", "New ones that do will appear here.");
   const searchAll = h("a", { href: hereWith({ from: "earliest" }) }, "Search from the oldest record");
   return empty("No recent record matches", "New ones that do will appear here.", searchAll);
 }

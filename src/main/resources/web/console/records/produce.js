@@ -1,10 +1,11 @@
 // The form that writes one record.
-/** @import { Header } from "../../millrace.js" */
+/** @import { Header, NewRecord } from "../../millrace.js" */
 /** @import { Topic } from "../app/types.js" */
-import { messageOf, produce } from "../app/api.js";
+import { codeOf, messageOf, passes, produce } from "../app/api.js";
 import { field, fieldRow, input, numberIn, numberInput, openForm, select, shownFor } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { toast } from "../ui/parts.js";
+import { hex } from "./payload.js";
 
 const FORMATS = [
   ["json", "JSON"],
@@ -13,15 +14,20 @@ const FORMATS = [
   ["tombstone", "Tombstone"],
 ];
 
+/** The broker remembers a key for two minutes. This leaves time for the request to get there. */
+const KEY_LIFETIME_MS = 100_000;
+
 /** @param {Topic} topic */
-export function openProduce({ name, partitions }) {
+export function openProduce(topic) {
+  const { name, partitions } = topic;
+  const send = sender(topic);
   const key = input({ placeholder: "None" });
   const partition = numberInput({ max: partitions - 1, placeholder: "By key" });
   const format = select(FORMATS);
   const value = h("textarea", { rows: 7, spellcheck: "false" });
   const headers = h("textarea", { rows: 2, spellcheck: "false" });
   const submit = async () => {
-    const place = await produce(name, {
+    const place = await send({
       key: key.value || undefined,
       partition: numberIn(partition),
       headers: readHeaders(headers.value),
@@ -34,9 +40,40 @@ export function openProduce({ name, partitions }) {
     field("Key", key),
     fieldRow(field("Format", format), field("Partition", partition)),
     shownFor(format, ["json", "text", "base64"], field("Value", value)),
-    field("Headers", headers, "One a line, as name: value."),
+    field("Headers", headers, "One a line, as name: value. Any further spaces are kept."),
   );
 }
+
+/**
+ * Stores a record once, however often it is sent. Each opening of the form has its own, so that the same record can be
+ * stored twice on purpose.
+ * @param {Topic} topic
+ */
+function sender(topic) {
+  /** The records that got no answer, and so may be stored. @type {Map<string, { key: string, sentMs: number }>} */
+  const inDoubt = new Map();
+  /** @param {NewRecord} record */
+  return async (record) => {
+    const content = JSON.stringify(record);
+    const attempt = inDoubt.get(content) ?? { key: randomKey(), sentMs: Date.now() };
+    if (Date.now() - attempt.sentMs > KEY_LIFETIME_MS) {
+      inDoubt.delete(content);
+      throw new Error(
+        "This record may be stored already, and it is now too late for the broker to know it again. " +
+          "Look for it among the records, or press Produce to send it regardless.",
+      );
+    }
+    try {
+      return await produce(topic, record, attempt.key);
+    } catch (error) {
+      if (passes(error) || codeOf(error) === "internal") inDoubt.set(content, attempt);
+      throw error;
+    }
+  };
+}
+
+/** Only a secure page has `crypto.randomUUID`. */
+const randomKey = () => hex(crypto.getRandomValues(new Uint8Array(16))).replaceAll(" ", "");
 
 /**
  * JSON goes as the text that was typed, so that its numbers keep every digit.
@@ -60,6 +97,6 @@ function readHeaders(text) {
     const colon = line.indexOf(":");
     if (line.trim() === "") return [];
     if (colon < 1) throw new Error(`Line ${index + 1} of the headers is not name: value.`);
-    return { name: line.slice(0, colon).trim(), text: line.slice(colon + 1).trim() };
+    return { name: line.slice(0, colon), text: line.slice(colon + 1).replace(/^ /, "") };
   });
 }

@@ -2,10 +2,11 @@
 /** @import { RawRecord } from "../app/types.js" */
 import { hereWith } from "../app/links.js";
 import { h } from "../ui/dom.js";
-import { count, plural, time, visible } from "../ui/format.js";
-import { badge, muted } from "../ui/parts.js";
+import { count, plural, time } from "../ui/format.js";
+import { badge } from "../ui/parts.js";
 import { colourJson } from "./json.js";
 import { decodeBase64, hex } from "./payload.js";
+import { absent, spaced } from "./spaces.js";
 
 const PREVIEW_LENGTH = 200;
 const PREVIEW_BASE64 = 32;
@@ -34,19 +35,6 @@ export const rowOf = ({ partition, offset, timestamp, key, keyBase64, text, base
   headers: headers?.length ?? 0,
 });
 
-/**
- * Oldest first, but never against the order within a partition, whatever the timestamps say.
- * @param {Row[]} rows
- */
-export function interleave(rows) {
-  /** @type {Record<number, number>} */
-  const latest = {};
-  return rows
-    .map((row) => ({ row, at: (latest[row.partition] = Math.max(latest[row.partition] ?? -1, row.timestamp)) }))
-    .sort((a, b) => a.at - b.at)
-    .map(({ row }) => row);
-}
-
 export function listHead() {
   const titles = ["Offset", "Partition", "Time", "Key", "Value"];
   return h("thead", {}, h("tr", {}, titles.map((title) => h("th", { scope: "col" }, title))));
@@ -63,7 +51,7 @@ export function recordLine({ partition, offset, timestamp, key, value, headers }
     h("td", {}, h("a", { href: hereWith({ record: id }), "aria-label": label }, offset)),
     h("td", {}, partition),
     h("td", {}, time(timestamp)),
-    h("td", {}, key ? shown(key) : muted("–")),
+    h("td", {}, key ? shownKey(key) : absent("–", "No key")),
     h("td", {}, mark, value ? shown(value) : badge("warn", "tombstone")),
   );
 }
@@ -72,8 +60,8 @@ export function recordLine({ partition, offset, timestamp, key, value, headers }
 export const noteLine = (text) => h("tr", { class: "note", "data-key": ++notes }, h("td", { colspan: 5 }, text));
 
 /** @param {{ partition: number, from: number, to: number }} gap */
-export const gapLine = ({ partition, from, to }) =>
-  noteLine(`Partition ${partition} no longer has offsets ${count(from)} to ${count(to - 1)}.`);
+export const gapText = ({ partition, from, to }) =>
+  `Partition ${partition} no longer has offsets ${count(from)} to ${count(to - 1)}.`;
 
 /** @type {(text?: string, base64?: string) => Preview} */
 function preview(text, base64) {
@@ -87,8 +75,11 @@ function preview(text, base64) {
 const cut = (text) => [...text.slice(0, PREVIEW_LENGTH), "…"].join("");
 
 /** @param {NonNullable<Preview>} part */
+export function shownKey(part) {
+  return "hex" in part ? [badge("info", "binary"), part.hex] : spaced(part.text);
+}
+
+/** @param {NonNullable<Preview>} part */
 export function shown(part) {
-  if ("hex" in part) return [badge("info", "binary"), part.hex];
-  if (part.text === "") return muted("empty");
-  return /^\s*[[{]/.test(part.text) ? colourJson(part.text) : visible(part.text);
+  return "text" in part && /^\s*[[{]/.test(part.text) ? colourJson(part.text) : shownKey(part);
 }

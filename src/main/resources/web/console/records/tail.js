@@ -3,20 +3,22 @@
 /** @import { RawRecord } from "../app/types.js" */
 import { passes, readRecords } from "../app/api.js";
 import { sleep } from "../app/poll.js";
+import { sum } from "../ui/format.js";
+import { Backlog } from "./backlog.js";
 
 const ROUND_MS = 1000;
 const RECORDS_A_ROUND = 1000;
 const CHARACTERS_A_ROUND = 4_000_000;
 const BUFFER_RECORDS = 64;
-/** How far before the end it starts and lands, shared among the partitions. A filter needs more to find some. */
-const LOOK_BACK = { plain: 200, filtered: 1000 };
+/** How many offsets it may be behind before it jumps. The broker passes over most of them if there is a filter. */
+const MOST_BEHIND = { plain: 200, filtered: 1000 };
 
 /**
  * @typedef {object} TailListener
  * @property {(record: RawRecord) => void} record
- * @property {(offsets: number) => void} skipped
- * @property {(gap: Gap) => void} gap
- * @property {() => void} caughtUp
+ * @property {(ends: Offsets) => void} round
+ * @property {(backlog: Backlog) => void} left No more of this backlog will be read.
+ * @property {(gap: Gap, position: Offsets) => void} gap
  * @property {(cause: unknown) => void} held Why the topic cannot be read just now, or null if it can.
  */
 
@@ -27,6 +29,8 @@ export class Tail {
   #topicId;
   /** @type {Subscription | undefined} */
   #subscription;
+  /** @type {Backlog | undefined} */
+  #backlog;
   #spent = { records: 0, characters: 0 };
   #wakeReader = () => {};
   #client;
@@ -64,10 +68,12 @@ export class Tail {
         const { ends, topicId } = await readRecords(topic, { from: "latest", filter }, signal);
         signal.throwIfAborted();
         this.#topicId ??= topicId;
+        this.#listener.round(ends);
         // The end always runs a little ahead of a reader, so one that is not held back is judged by the last round's.
         if (!endsBefore || this.#isBehind(this.#isSpent ? ends : endsBefore)) this.#jump(ends);
         if (!this.#subscription) this.#read().catch((error) => failed.abort(error));
         endsBefore = ends;
+        await this.#readBacklog(signal);
         this.#listener.held(null);
       } catch (error) {
         if (passes(error)) this.#listener.held(error);
@@ -89,35 +95,32 @@ export class Tail {
   /** @param {Offsets} ends */
   #isBehind(ends) {
     const position = this.#position();
-    const share = this.#share(ends);
-    return Object.entries(ends).some(([at, end]) => this.#isWanted(at) && (position[at] ?? 0) < end - share);
-  }
-
-  /** @param {string} partition */
-  #isWanted(partition) {
-    return (this.#search.partition ?? Number(partition)) === Number(partition);
-  }
-
-  /** @param {Offsets} ends */
-  #share(ends) {
     const { filter, partition } = this.#search;
-    const among = partition === undefined ? Object.keys(ends).length : 1;
-    return Math.ceil(LOOK_BACK[filter ? "filtered" : "plain"] / among);
+    const wanted = Object.entries(ends).filter(([at]) => (partition ?? Number(at)) === Number(at));
+    const behind = sum(wanted, ([at, end]) => Math.max(0, end - (position[at] ?? 0)));
+    return behind > MOST_BEHIND[filter ? "filtered" : "plain"];
   }
 
   /** @param {Offsets} ends */
   #jump(ends) {
     this.#leave();
-    const [was, share] = [this.#offsets, this.#share(ends)];
-    let skipped = 0;
-    this.#offsets = {};
-    for (const [partition, end] of Object.entries(ends)) {
-      const next = was?.[partition] ?? 0;
-      const isWanted = this.#isWanted(partition);
-      this.#offsets[partition] = Math.max(next, isWanted ? end - share : end);
-      if (isWanted) skipped += this.#offsets[partition] - next;
-    }
-    if (was && skipped > 0) this.#listener.skipped(skipped);
+    const last = this.#backlog;
+    if (last?.isOpen && last.isBegun) this.#listener.left(last);
+    // A backlog that a pause or a fault has kept from being read becomes part of this one.
+    const since = last?.isOpen && !last.isBegun ? last.since : this.#offsets;
+    this.#backlog = new Backlog(this.#search, since, ends);
+    const furthest = Object.entries(ends).map(([at, end]) => [at, Math.max(end, this.#offsets?.[at] ?? 0)]);
+    this.#offsets = Object.fromEntries(furthest);
+  }
+
+  /** @param {AbortSignal} signal */
+  async #readBacklog(signal) {
+    const backlog = this.#backlog;
+    if (!backlog?.isOpen) return;
+    const { records, gaps } = await backlog.read(signal);
+    records.forEach(this.#listener.record);
+    for (const gap of gaps) this.#listener.gap(gap, backlog.since ?? {});
+    if (!backlog.isOpen) this.#listener.left(backlog);
   }
 
   #leave() {
@@ -137,8 +140,7 @@ export class Tail {
       filter: terms.filter(Boolean).join(" && ") || undefined,
       raw: true,
       buffer: BUFFER_RECORDS,
-      onGap: this.#listener.gap,
-      onCaughtUp: this.#listener.caughtUp,
+      onGap: (gap) => this.#listener.gap(gap, this.#position()),
     }));
     for await (const record of subscription) {
       while (this.#isSpent && subscription === this.#subscription) {

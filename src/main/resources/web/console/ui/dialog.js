@@ -1,8 +1,8 @@
 // Dialogs and the forms in them. The browser keeps the focus inside, closes on Escape, and gives the focus back.
 /** @import { Attributes, Content } from "./dom.js" */
 import { messageOf } from "../app/api.js";
-import { h } from "./dom.js";
-import { time, visible } from "./format.js";
+import { h, patch } from "./dom.js";
+import { count, time, visible, wholeNumber } from "./format.js";
 import { icon } from "./icons.js";
 import { button } from "./parts.js";
 
@@ -40,7 +40,7 @@ export function openForm({ title, action, isDangerous, kind = "box", submit }, .
       await submit();
       dialog.close();
     } catch (error) {
-      problem.textContent = messageOf(error);
+      patch(problem, messageOf(error));
       problem.scrollIntoView({ block: "nearest" });
       send.ariaDisabled = null;
     }
@@ -81,15 +81,56 @@ export const fieldRow = (...content) => h("div", { class: "fields" }, ...content
 export const input = (attributes) =>
   h("input", { autocomplete: "off", autocapitalize: "off", spellcheck: "false", ...attributes });
 
-/** @param {Attributes} [attributes] */
-export const numberInput = (attributes) => input({ type: "number", min: 0, ...attributes });
-
-/** @type {(ms: number, attributes?: Attributes) => HTMLInputElement} */
-export const timeInput = (ms, attributes) =>
-  input({ type: "datetime-local", step: "any", value: time(ms).replace(" ", "T").replace(".000", ""), ...attributes });
+/**
+ * A field for a whole number from `min` to `max`, to be read with `numberIn`. It is a text field, since one of the type
+ * "number" drops the characters that it does not like, and so takes 0x10 for 10.
+ * @param {Attributes} [attributes]
+ */
+export function numberInput(attributes) {
+  return validated(input({ inputmode: "numeric", min: 0, ...attributes }), ({ value, min, max }) => {
+    const number = wholeNumber(value) ?? NaN;
+    const [least, most] = [Number(min), max ? Number(max) : Infinity];
+    if (value === "" || (number >= least && number <= most)) return "";
+    return `Give a whole number${max ? ` from ${count(least)} to ${count(most)}` : `, ${count(least)} or more`}.`;
+  });
+}
 
 /** @param {HTMLInputElement} control */
-export const numberIn = (control) => (control.value === "" ? undefined : control.valueAsNumber);
+export const numberIn = (control) => wholeNumber(control.value);
+
+/**
+ * A field for a local time, to be read with `timeIn`.
+ * @type {(ms: number, attributes?: Attributes) => HTMLInputElement}
+ */
+export function timeInput(ms, attributes) {
+  const value = time(ms).replace(" ", "T").replace(".000", "");
+  const control = input({ type: "datetime-local", step: "any", max: "9999-12-31T23:59", value, ...attributes });
+  Object.assign(control.dataset, { ms, shown: control.value });
+  return validated(control, () => {
+    if (!control.value || control.validity.rangeOverflow) return "";
+    if (timeIn(control) < 0) return `Give a time from ${time(0).slice(0, 16)} on.`;
+    const exists = time(timeIn(control)).startsWith(control.value.replace("T", " "));
+    return exists ? "" : "The clocks were put forward then, so there is no such local time.";
+  });
+}
+
+/**
+ * A field that was not changed keeps its time, also in the hour that comes twice when the clocks are put back.
+ * @param {HTMLInputElement} control
+ */
+export const timeIn = ({ value, dataset }) => (value === dataset.shown ? Number(dataset.ms) : Date.parse(value));
+
+/** @type {(control: HTMLInputElement, problemOf: (control: HTMLInputElement) => string) => HTMLInputElement} */
+function validated(control, problemOf) {
+  const check = () => {
+    const problem = problemOf(control);
+    control.setCustomValidity(problem);
+    control.ariaInvalid = problem ? "true" : null;
+  };
+  control.addEventListener("input", check);
+  check();
+  return control;
+}
 
 /** @type {(options: string[][], chosen?: string | null, attributes?: Attributes) => HTMLSelectElement} */
 export const select = (options, chosen, attributes) =>

@@ -1,8 +1,13 @@
 // Builds and updates elements. A string only ever becomes a text node or an attribute's value.
+import { visible } from "./format.js";
 
 /** @typedef {Node | string | number | false | null | undefined} Leaf */
 /** @typedef {Leaf | (Leaf | Leaf[])[]} Content */
 /** @typedef {Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>} Attributes */
+
+const RTL = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]+/u.source;
+/** Words of a right-to-left script, with what stands between the words of a sentence. */
+const RTL_PHRASE = new RegExp(`(${RTL}(?:(?:[,.!?]? (?:\\d+ )?|['-]|\\p{Join_Control})${RTL})*)`, "u");
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -31,7 +36,7 @@ export function svg(tag, attributes, ...content) {
  */
 export function patch(parent, ...content) {
   const focused = document.activeElement;
-  patchChildren(parent, nodesOf(content));
+  patchChildren(parent, nodesOf(parent, content));
   if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true });
 }
 
@@ -44,18 +49,34 @@ export function patch(parent, ...content) {
 function fill(element, attributes, content) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") Object.assign(element, { [name]: value });
+    else if (name === "title" && typeof value === "string") element.setAttribute(name, visible(value));
     else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : String(value));
   }
-  for (const node of nodesOf(content)) element.append(node);
+  for (const node of nodesOf(element, content)) element.append(node);
   return element;
 }
 
-/** @param {Content[]} content */
-function nodesOf(content) {
+/** @type {(parent: Element, content: Content[]) => Node[]} */
+function nodesOf(parent, content) {
   return content
     .flat(2)
     .filter((leaf) => leaf != null && leaf !== false && leaf !== "")
-    .map((leaf) => (leaf instanceof Node ? leaf : new Text(String(leaf))));
+    .map((leaf) => (leaf instanceof Node ? leaf : textIn(parent, String(leaf))));
+}
+
+/**
+ * Text that cannot reorder what is around it. Left alone, a browser draws the numbers and punctuation next to Hebrew or
+ * Arabic from right to left too.
+ * @type {(parent: Element, text: string) => Node}
+ */
+function textIn(parent, text) {
+  // What is edited must stay exact.
+  if (parent instanceof HTMLTextAreaElement) return new Text(text);
+  const parts = visible(text).split(RTL_PHRASE);
+  if (parts.length === 1 || parent instanceof HTMLOptionElement) return new Text(parts.join(""));
+  const span = h("span");
+  parts.forEach((part, index) => span.append(index % 2 ? h("bdi", {}, new Text(part)) : part));
+  return span;
 }
 
 /** @param {Node} node */

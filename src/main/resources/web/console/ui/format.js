@@ -8,7 +8,9 @@ const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
 /** @type {[string, number][]} */
 const TIME_UNITS = [["d", 86_400_000], ["h", 3_600_000], ["min", 60_000], ["s", 1000], ["ms", 1]];
 /** Controls but for tabs and line ends, and the marks that hide text or turn it round. */
-const UNSEEN = /[^\P{Cc}\t\n\r]|\r(?!\n)|[\u061c\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]/gu;
+const UNSEEN = /[^\P{Cc}\t\n\r]|\r(?!\n)|[\p{Bidi_Control}\u00ad\u200b\u2028\u2029\u2060-\u206f\ufeff]/gu;
+/** Plain digits, or grouped as `count` writes them, or with a power of ten. */
+const WHOLE_NUMBER = /^(\d+(e\+?\d+)?|[1-9]\d{0,2}(,\d{3})+)$/i;
 
 /** @typedef {(value: number | null | undefined) => string} Format */
 
@@ -59,7 +61,19 @@ export const clock = (ms) => time(ms).slice(11, 19);
 
 /** @param {string} text */
 export function visible(text) {
-  return text.replace(UNSEEN, (unseen) => `‹U+${unseen.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}›`);
+  return text.replace(UNSEEN, codePoint);
+}
+
+/** @param {string} char */
+export const codePoint = (char) => `‹U+${char.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}›`;
+
+/**
+ * Reads what a user typed. Undefined for all that could be taken in two ways, or that a number cannot hold exactly.
+ * @param {string} text
+ */
+export function wholeNumber(text) {
+  const number = WHOLE_NUMBER.test(text.trim()) ? Number(text.replaceAll(",", "")) : NaN;
+  return Number.isSafeInteger(number) ? number : undefined;
 }
 
 /**

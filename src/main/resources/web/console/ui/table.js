@@ -2,7 +2,7 @@
 /** @import { Content } from "./dom.js" */
 import { here, remember } from "../app/links.js";
 import { h, patch } from "./dom.js";
-import { count } from "./format.js";
+import { count, wholeNumber } from "./format.js";
 import { button, empty } from "./parts.js";
 
 const PAGE_ROWS = 50;
@@ -58,7 +58,7 @@ export class Table {
       return patch(this.element, none);
     }
     const pages = Math.ceil(found.length / PAGE_ROWS);
-    const page = Math.min(pages, Math.max(1, parseInt(this.#state.page) || 1));
+    const page = Math.min(pages, Math.max(1, wholeNumber(this.#state.page) ?? 1));
     const shown = found.slice((page - 1) * PAGE_ROWS, page * PAGE_ROWS);
     /** @param {Row} row */
     const line = (row) =>
