@@ -34,7 +34,7 @@ final class IdempotencyHash {
             .finish());
   }
 
-  static short fingerprint(List<ProduceRecord> records) {
+  static RequestFingerprint fingerprint(List<ProduceRecord> records) {
     var hash = new IdempotencyHash();
     for (ProduceRecord record : records) {
       hash.text(record.partition())
@@ -46,7 +46,7 @@ final class IdempotencyHash {
         hash.text(header.name()).bytes(header.value());
       }
     }
-    return (short) (hash.finish() & Short.MAX_VALUE);
+    return new RequestFingerprint(hash.finish());
   }
 
   private IdempotencyHash text(@Nullable Object value) {

@@ -25,10 +25,14 @@ import java.util.function.Supplier;
  * its records or none. The client did not choose the batches, so the topic's size limit applies to
  * each record instead.
  *
+ * @param records those of each batch
  * @param relativeOffsets each record's partition, and its offset within that partition's batch
  */
 record PartitionedBatches(
-    UUID topicId, Map<Integer, ByteBuf> batches, List<PartitionOffset> relativeOffsets) {
+    UUID topicId,
+    Map<Integer, ByteBuf> batches,
+    Map<Integer, List<ProduceRecord>> records,
+    List<PartitionOffset> relativeOffsets) {
 
   /** Records without a key stay together, in a partition that is chosen round-robin. */
   static PartitionedBatches withoutKey(
@@ -42,10 +46,11 @@ record PartitionedBatches(
       List<ProduceRecord> records,
       long producerId,
       IdempotencyKeyWrite write,
+      int partitionCount,
       long nowMs) {
     Supplier<BatchBuilder> builders =
-        () -> new BatchBuilder().producer(producerId, write.fingerprint(), write.partitionCount());
-    return of(topic, records, write.partitionCount(), producerId, builders, nowMs);
+        () -> new BatchBuilder().producer(producerId, write.epoch(), write.sequence());
+    return of(topic, records, partitionCount, producerId, builders, nowMs);
   }
 
   List<PartitionOffset> offsets(Map<Integer, Long> baseOffsets) {
@@ -66,6 +71,7 @@ record PartitionedBatches(
       long nowMs) {
     BatchRules rules = topic.settings().batchRules();
     Map<Integer, BatchBuilder> builders = new HashMap<>();
+    Map<Integer, List<ProduceRecord>> byPartition = new HashMap<>();
     List<PartitionOffset> offsets = new ArrayList<>();
     for (ProduceRecord record : records) {
       if (rules.needsKeys() && record.key() == null) {
@@ -85,6 +91,7 @@ record PartitionedBatches(
             "Record %d takes %d bytes, and the topic's max.message.bytes is %d"
                 .formatted(offsets.size(), sizeAlone, rules.maxBatchBytes()));
       }
+      byPartition.computeIfAbsent(partition, unused -> new ArrayList<>()).add(record);
       offsets.add(new PartitionOffset(partition, builder.count() - 1));
     }
     BatchRules anySize = rules.withMaxBatchBytes(Integer.MAX_VALUE);
@@ -92,7 +99,7 @@ record PartitionedBatches(
     builders.forEach(
         (partition, builder) ->
             batches.put(partition, BatchValidator.validate(builder.build(), anySize, nowMs)));
-    return new PartitionedBatches(topic.id(), batches, offsets);
+    return new PartitionedBatches(topic.id(), batches, byPartition, offsets);
   }
 
   private static int partitionOf(

@@ -1,5 +1,7 @@
 package dev.millrace.broker.produce;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.broker.admin.TopicManager;
 import dev.millrace.broker.rpc.Futures;
 import dev.millrace.broker.rpc.LeaderRpc;
@@ -8,7 +10,6 @@ import dev.millrace.bus.Loop;
 import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.BrokerException;
-import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
 import dev.millrace.partition.api.IdempotencyKeyWrite;
@@ -24,6 +25,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.UUID;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +53,7 @@ public final class RecordPublisher {
   private final RpcEndpoint rpc;
   private final PartitionOwners owners;
   private final TopicManager topics;
+  private final RepeatVerifier repeats;
   private long nextKeylessPartition;
 
   public RecordPublisher(Loop loop, RpcEndpoint rpc, PartitionOwners owners, TopicManager topics) {
@@ -58,6 +61,7 @@ public final class RecordPublisher {
     this.rpc = rpc;
     this.owners = owners;
     this.topics = topics;
+    repeats = new RepeatVerifier(loop, rpc, owners);
   }
 
   /**
@@ -128,13 +132,17 @@ public final class RecordPublisher {
       List<ProduceRecord> records,
       @Nullable String idempotencyKey) {
     long ownId = IdempotencyKeyWrite.producerId(loop.randomLong());
-    var ownWrite = new IdempotencyKeyWrite((short) 0, topic.partitions().size());
+    int count = topic.partitions().size();
+    IdempotencyKeyWrite ownWrite = new RequestFingerprint(0).toWrite(count);
     long nowMs = loop.nowMs();
     Supplier<Future<PartitionedBatches>> plan =
         idempotencyKey == null
             ? () ->
                 loop.computeWorkers()
-                    .run(() -> PartitionedBatches.withKey(topic, records, ownId, ownWrite, nowMs))
+                    .run(
+                        () ->
+                            PartitionedBatches.withKey(
+                                topic, records, ownId, ownWrite, count, nowMs))
             : () ->
                 planWithKey(
                     principal,
@@ -179,14 +187,7 @@ public final class RecordPublisher {
         .compose(
             earlier ->
                 loop.computeWorkers()
-                    .run(
-                        () ->
-                            PartitionedBatches.withKey(
-                                topic,
-                                records,
-                                producerId,
-                                sameOrNew(earlier, topic, records),
-                                nowMs)));
+                    .run(() -> repeatOrNew(earlier, topic, records, producerId, nowMs)));
   }
 
   /**
@@ -209,15 +210,30 @@ public final class RecordPublisher {
         .map(unused -> responses.stream().flatMap(response -> response.result().stream()).toList());
   }
 
-  private static IdempotencyKeyWrite sameOrNew(
-      List<IdempotencyKeyWrite> earlier, Topic topic, List<ProduceRecord> records) {
-    short fingerprint = IdempotencyHash.fingerprint(records);
-    if (earlier.stream().anyMatch(write -> write.fingerprint() != fingerprint)) {
-      throw new BrokerException(ErrorCode.INVALID_REQUEST, IdempotencyKeyWrite.REUSED_MESSAGE);
+  /**
+   * Two requests that raced under one key may both be stored, in different partitions. Either may
+   * be repeated.
+   */
+  private static PartitionedBatches repeatOrNew(
+      List<IdempotencyKeyWrite> earlier,
+      Topic topic,
+      List<ProduceRecord> records,
+      long producerId,
+      long nowMs) {
+    RequestFingerprint fingerprint = IdempotencyHash.fingerprint(records);
+    int count = topic.partitions().size();
+    for (IdempotencyKeyWrite write : earlier) {
+      OptionalInt countThen = fingerprint.partitionCountOf(write, count);
+      if (countThen.isPresent()) {
+        return PartitionedBatches.withKey(
+            topic, records, producerId, write, countThen.getAsInt(), nowMs);
+      }
     }
-    return earlier.isEmpty()
-        ? new IdempotencyKeyWrite(fingerprint, topic.partitions().size())
-        : earlier.get(0);
+    if (!earlier.isEmpty()) {
+      throw IdempotencyKeyWrite.reusedError();
+    }
+    return PartitionedBatches.withKey(
+        topic, records, producerId, fingerprint.toWrite(count), count, nowMs);
   }
 
   private Future<List<PartitionOffset>> send(PartitionedBatches plan) {
@@ -228,7 +244,10 @@ public final class RecordPublisher {
               var id = new PartitionId(plan.topicId(), index);
               var append =
                   new Append(id, PartitionRequest.ANY_EPOCH, batch, true, COMMIT_TIMEOUT_MS);
-              responses.put(index, LeaderRpc.call(rpc, owners.of(id), append));
+              responses.put(
+                  index,
+                  LeaderRpc.call(rpc, owners.of(id), append)
+                      .compose(result -> verifyIfDuplicate(plan, id, result)));
             });
     return Future.join(List.copyOf(responses.values()))
         .map(
@@ -238,5 +257,14 @@ public final class RecordPublisher {
                   (index, response) -> baseOffsets.put(index, response.result().baseOffset()));
               return plan.offsets(baseOffsets);
             });
+  }
+
+  private Future<AppendResult> verifyIfDuplicate(
+      PartitionedBatches plan, PartitionId id, AppendResult result) {
+    return result.isDuplicate()
+        ? repeats
+            .verify(id, result.baseOffset(), requireNonNull(plan.records().get(id.index())))
+            .map(result)
+        : Future.succeededFuture(result);
   }
 }

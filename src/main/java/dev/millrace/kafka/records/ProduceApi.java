@@ -33,7 +33,7 @@ final class ProduceApi {
   private static final int FIRST_WITH_ABORTABLE = 11;
   private static final int FIRST_THAT_ADDS_PARTITIONS = 12;
   private static final int FIRST_WITH_TOPIC_IDS = 13;
-  private static final AppendResult NOT_APPENDED = new AppendResult(-1, -1, -1);
+  private static final AppendResult NOT_APPENDED = new AppendResult(-1, -1, -1, false);
 
   private record ProduceOptions(
       short acks, int timeoutMs, @Nullable ProduceTransaction transaction) {}

@@ -35,7 +35,7 @@ public interface PartitionRequest {
    * @param followsUnacknowledged whether the batch before this one in its producer's sequence may
    *     have been rejected. If so, this one cannot be the producer's first in the partition.
    */
-  @WireId(100)
+  @WireId(125)
   record Append(
       PartitionId partition,
       int leaderEpoch,
@@ -102,8 +102,12 @@ public interface PartitionRequest {
     }
   }
 
-  /** {@code logAppendTime} is -1 unless the topic uses the broker's clock. */
-  record AppendResult(long baseOffset, long logAppendTime, long logStartOffset) {}
+  /**
+   * @param logAppendTime -1 unless the topic uses the broker's clock
+   * @param isDuplicate whether nothing was stored, and the offset is an earlier batch's
+   */
+  record AppendResult(
+      long baseOffset, long logAppendTime, long logStartOffset, boolean isDuplicate) {}
 
   /** Whole batches, beginning with the one that holds {@code offset}. It does not wait. */
   @WireId(103)

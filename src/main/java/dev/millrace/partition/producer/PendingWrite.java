@@ -3,7 +3,11 @@ package dev.millrace.partition.producer;
 import dev.millrace.partition.api.PartitionRequest.AppendResult;
 import io.vertx.core.Promise;
 
-/** A batch that has its offsets, and whose producer waits for the acknowledgement. */
+/**
+ * A batch that has its offsets, and whose producer waits for the acknowledgement.
+ *
+ * @param bytes 0 for a duplicate
+ */
 public record PendingWrite(
     long baseOffset,
     long nextOffset,
@@ -14,6 +18,6 @@ public record PendingWrite(
     Promise<AppendResult> response) {
 
   public void acknowledge(long startOffset) {
-    response.tryComplete(new AppendResult(baseOffset, logAppendTime, startOffset));
+    response.tryComplete(new AppendResult(baseOffset, logAppendTime, startOffset, bytes == 0));
   }
 }

@@ -111,7 +111,7 @@ record ProducerState(
       }
     }
     if (IdempotencyKeyWrite.isKeyProducerId(batch.producerId())) {
-      throw new BrokerException(ErrorCode.INVALID_REQUEST, IdempotencyKeyWrite.REUSED_MESSAGE);
+      throw IdempotencyKeyWrite.reusedError();
     }
     if (batch.producerEpoch() < epoch) {
       throw fenced(batch.producerId(), batch.producerEpoch());
