@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { useBroker } from "./support/broker.js";
 import { framesOf, gather, openClient, range, sorted, take, takeValues, untilReceived } from "./support/clients.js";
 import { openProxy } from "./support/proxy.js";
@@ -99,6 +100,37 @@ test("a revoke waits for the body that is running, so the two members share out 
 
   assert.deepEqual(sorted([...seenByFirst, ...rest.values, ...second.values]), range(0, 40));
   assert.ok(rest.values.every((value) => value % 2 !== revoked), "the buffer's revoked records were handed out");
+});
+
+/** A member whose loop is in the body for partition 1's only record, and a second member that is due to get it. */
+async function revokeDuringJob(t, options) {
+  const topic = await broker.createTopic({ partitions: 2 });
+  const client = openClient(t, broker.url);
+  await client.produce(topic, { partition: 1, value: 7 });
+  const first = join(t, topic, options, client);
+  await takeValues(first, 1);
+  const second = join(t, topic);
+  await untilReceived(client, "revoke");
+  return { first, second };
+}
+
+test("by default a job of several seconds is not started by another member too", async (t) => {
+  const { first, second } = await revokeDuringJob(t, {});
+  const { values } = gather(second);
+
+  await setTimeout(6_000); // The job.
+  assert.equal(second.role, "joining");
+  gather(first);
+  await until("the second has caught up", () => second.caughtUp);
+
+  assert.deepEqual([second.partitions, values], [[1], []]);
+});
+
+test("a job that outlasts its member's rebalanceTimeoutMs goes to another", async (t) => {
+  const { second } = await revokeDuringJob(t, { rebalanceTimeoutMs: 100 });
+
+  assert.deepEqual(await takeValues(second, 1), [7]);
+  assert.throws(() => join(t, "t", { rebalanceTimeoutMs: "5 s" }), RangeError);
 });
 
 test("onRevoke lets a member with manual commits save its work first", async (t) => {

@@ -196,6 +196,11 @@ export type SubscribeOptions = {
      */
     name?: string | undefined;
     /**
+     * How long a partition that must move waits for the loop's body and for
+     * `onRevoke`. Default 300000.
+     */
+    rebalanceTimeoutMs?: number | undefined;
+    /**
      * With "manual", only `commit()` marks a record as processed.
      */
     commit?: "auto" | "manual" | undefined;

@@ -71,7 +71,7 @@ export class Client {
    * @returns {Subscription<Value>}
    */
   subscribe(topic, options = {}) {
-    refuseUnknown(options, `from filter group name commit raw buffer signal ${SUBSCRIBE_CALLBACKS}`);
+    refuseUnknown(options, `from filter group name rebalanceTimeoutMs commit raw buffer signal ${SUBSCRIBE_CALLBACKS}`);
     this.#requireOpen(options.signal);
     const consumer = new (options.group == null ? StandaloneConsumer : GroupConsumer)(this.#connection, topic, options);
     this.#start(consumer);

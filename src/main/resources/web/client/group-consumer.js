@@ -5,6 +5,7 @@ import { Consumer } from "./consumer.js";
 import { MillraceError } from "./error.js";
 import { errorOf } from "./frames.js";
 import { ascending, entries, isCursor } from "./offsets.js";
+import { wholeNumber } from "./options.js";
 import { Timer } from "./timing.js";
 
 const FINAL_COMMIT_MS = 5_000;
@@ -23,6 +24,14 @@ export class GroupConsumer extends Consumer {
   #isMember = false;
   #reported = "joining ";
   #committer = new Committer(this);
+  #rebalanceTimeoutMs;
+
+  /** @param {ConstructorParameters<typeof Consumer>} given */
+  constructor(...given) {
+    super(...given);
+    const { rebalanceTimeoutMs } = this.options;
+    if (rebalanceTimeoutMs != null) this.#rebalanceTimeoutMs = wholeNumber("rebalanceTimeoutMs", rebalanceTimeoutMs);
+  }
 
   /** @override */
   get partitions() {
@@ -37,9 +46,10 @@ export class GroupConsumer extends Consumer {
   /** @override */
   request() {
     const { group, name, from } = this.options;
-    if (!isCursor(from)) return { group, name, from: from ?? undefined };
+    const member = { group, name, rebalanceTimeoutMs: this.#rebalanceTimeoutMs };
+    if (!isCursor(from)) return { ...member, from: from ?? undefined };
     const view = this.isView ? from.view || true : undefined;
-    return { group, name, from: { topicId: from.topicId, offsets: from.offsets, view } };
+    return { ...member, from: { topicId: from.topicId, offsets: from.offsets, view } };
   }
 
   /**

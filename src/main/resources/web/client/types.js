@@ -64,6 +64,8 @@
  * @property {string} [filter] A CEL expression that the server applies.
  * @property {string} [group] Shares the partitions, and the progress, with this group's other members.
  * @property {string} [name] This member's name, for display.
+ * @property {number} [rebalanceTimeoutMs] How long a partition that must move waits for the loop's body and for
+ *   `onRevoke`. Default 300000.
  * @property {"auto" | "manual"} [commit] With "manual", only `commit()` marks a record as processed.
  * @property {boolean} [raw] Gives `text` in place of `value`, for numbers that JavaScript cannot hold.
  * @property {number} [buffer] The most records to hold ahead of the loop. Default 500.

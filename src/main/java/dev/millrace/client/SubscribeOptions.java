@@ -1,5 +1,6 @@
 package dev.millrace.client;
 
+import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -8,6 +9,7 @@ public final class SubscribeOptions {
   private @Nullable Position from;
   private @Nullable String group;
   private @Nullable String name;
+  private Duration rebalanceTimeout = Duration.ofMinutes(5);
   private boolean autoCommit = true;
   private boolean follow = true;
 
@@ -17,6 +19,7 @@ public final class SubscribeOptions {
     from = other.from;
     group = other.group;
     name = other.name;
+    rebalanceTimeout = other.rebalanceTimeout;
     autoCommit = other.autoCommit;
     follow = other.follow;
   }
@@ -59,6 +62,23 @@ public final class SubscribeOptions {
   /** What this member is shown as. By default the client's name. */
   public SubscribeOptions setName(String name) {
     this.name = Objects.requireNonNull(name, "name");
+    return this;
+  }
+
+  public Duration getRebalanceTimeout() {
+    return rebalanceTimeout;
+  }
+
+  /**
+   * How long a partition that must move to another member waits for the record in hand and for the
+   * revoke handler. By default five minutes.
+   */
+  public SubscribeOptions setRebalanceTimeout(Duration timeout) {
+    if (timeout.compareTo(Duration.ofMillis(1)) < 0 || timeout.toDays() >= 24) {
+      throw new IllegalArgumentException(
+          "A rebalance timeout must be at least 1 ms and under 24 days, not " + timeout);
+    }
+    rebalanceTimeout = timeout;
     return this;
   }
 

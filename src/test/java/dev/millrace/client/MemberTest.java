@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -163,5 +164,40 @@ class MemberTest extends ClientTestBase {
     assertThat(roles).doesNotContain(Role.STANDBY).endsWith(Role.ACTIVE);
     assertThat(slow.partitions()).hasSize(1).doesNotContainAnyElementsOf(newcomer.partitions());
     get(Future.all(slow.close(), newcomer.close()));
+  }
+
+  @Test
+  @Tag("heavy")
+  void byDefaultAJobOfSeveralSecondsIsNotStartedByAnotherMemberToo() {
+    assertThat(startsOfJob(new SubscribeOptions(), 7_000)).isEqualTo(1);
+  }
+
+  @Test
+  void aJobThatOutlastsTheRebalanceTimeoutGoesToAnotherMember() {
+    var options = new SubscribeOptions().setRebalanceTimeout(Duration.ofMillis(50));
+
+    assertThat(startsOfJob(options, 600_000)).isEqualTo(2);
+  }
+
+  /** How often a job is started whose partition is revoked while it runs. */
+  private int startsOfJob(SubscribeOptions options, long jobMs) {
+    String topic = fixture.topic(2);
+    fixture.send(topic, 1, "job");
+    var starts = new AtomicInteger();
+    Subscription first = fixture.subscribe(topic, options.setGroup(name()));
+    first.handler(
+        record -> {
+          first.pause();
+          starts.incrementAndGet();
+          fixture.vertx.setTimer(jobMs, unused -> first.resume());
+        });
+    soon(() -> assertThat(starts).hasValue(1));
+    Subscription second =
+        fixture.subscribe(topic, options).handler(record -> starts.incrementAndGet());
+
+    soon(() -> assertThat(second.partitions()).containsExactly(1));
+    soon(() -> assertThat(fixture.committed(options.getGroup())).containsExactly(0L, 1L));
+    get(Future.all(first.close(), second.close()));
+    return starts.get();
   }
 }

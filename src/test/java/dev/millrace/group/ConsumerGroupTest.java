@@ -122,7 +122,6 @@ class ConsumerGroupTest {
 
     fixture.commit(early, kept, 2);
     assertRefused(ErrorCode.STALE_MEMBER_EPOCH, () -> fixture.commit(early, moved, 3));
-    assertRefused(ErrorCode.STALE_MEMBER_EPOCH, () -> fixture.commit(a.claim(), moved, 4));
     b.leave(FakeConsumer.LEAVING);
     assertThat(a.heartbeat().owned).contains(moved);
     assertRefused(ErrorCode.STALE_MEMBER_EPOCH, () -> fixture.commit(early, moved, 5));
@@ -282,5 +281,51 @@ class ConsumerGroupTest {
     members[0].leave(FakeConsumer.LEAVING);
     reconcile(Arrays.copyOfRange(members, 1, members.length));
     assertThat(fixture.log).hasSize(stored + 1 + 2 * 5);
+  }
+
+  @Test
+  void aCommitInTheCurrentEpochMayNameAPartitionThatWasGivenAway() {
+    reconcile(a);
+    reconcile(a, b);
+    assertThat(a.indexes()).containsExactly(0);
+
+    fixture.commit(a.claim(), fixture.partition("t", 1), 4);
+
+    assertThat(fixture.offsets()).containsExactly(4L);
+  }
+
+  @Test
+  void aRejoinKeepsWhatItLeavesOut() {
+    reconcile(a.named("host-1"));
+    a.epoch = 0;
+    a.instanceId = null;
+
+    assertThat(a.ping().partitions()).hasSize(2);
+    assertThat(fixture.describe().members().get(0).name()).isEqualTo("host-1");
+  }
+
+  @Test
+  void aStrangerWhoseTopicsAreUnknownOrWhoStillReadsIsToldToJoinAfresh() {
+    assertRefused(ErrorCode.UNKNOWN_MEMBER_ID, a::ping);
+    a.owned = Set.of(fixture.partition("t", 0));
+    assertRefused(ErrorCode.UNKNOWN_MEMBER_ID, a::send);
+
+    a.owned = Set.of();
+
+    assertThat(a.heartbeat().owned).hasSize(2);
+  }
+
+  @Test
+  void aRejoinFreesNoPartitionThatTheMemberStillReads() {
+    a.heartbeat();
+    b.heartbeat();
+    a.send();
+    a.epoch = 0;
+
+    a.heartbeat();
+    assertThat(b.heartbeat().owned).isEmpty();
+
+    reconcile(a, b);
+    assertThat(b.owned).hasSize(1);
   }
 }

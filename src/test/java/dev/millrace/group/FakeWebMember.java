@@ -10,6 +10,7 @@ import java.util.UUID;
 
 /** A web member's node, which a test moves one poll at a time. */
 final class FakeWebMember {
+  static final int REBALANCE_MS = 5_000;
 
   final String id;
   final UUID topicId;
@@ -34,7 +35,8 @@ final class FakeWebMember {
                 topicId,
                 "page",
                 filter,
-                "127.0.0.1"));
+                "127.0.0.1",
+                REBALANCE_MS));
     poll();
   }
 

@@ -138,7 +138,8 @@ class WebMembersTest {
             fixture.topics.idOf("one"),
             null,
             null,
-            "127.0.0.1");
+            "127.0.0.1",
+            FakeWebMember.REBALANCE_MS);
     assertThat(fixture.coordinator.joinWebMember(record))
         .isEqualTo(fixture.coordinator.joinWebMember(record));
     FakeWebMember waiting = new FakeWebMember(fixture, "one");
@@ -164,7 +165,7 @@ class WebMembersTest {
   }
 
   @Test
-  void aRevocationIsForcedFiveSecondsAfterTheMemberHasBeenToldOfIt() {
+  void aRevocationIsForcedOnceTheMemberHasKnownOfItForItsRebalanceTimeout() {
     FakeWebMember first = new FakeWebMember(fixture, "two");
     first.receive();
     FakeWebMember second = new FakeWebMember(fixture, "two");
@@ -172,7 +173,7 @@ class WebMembersTest {
     first.receive();
     second.receive();
 
-    fixture.advance(4_999);
+    fixture.advance(FakeWebMember.REBALANCE_MS - 1);
     assertThat(second.receive().held()).isEmpty();
     fixture.advance(1);
 

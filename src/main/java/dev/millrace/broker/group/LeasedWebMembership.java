@@ -124,7 +124,13 @@ final class LeasedWebMembership implements WebMembership {
     coordinatorEpoch = router.coordinatorEpochOf(join.groupId());
     var request =
         new JoinWebMember(
-            join.groupId(), joinId, join.topicId(), join.name(), join.filter(), join.clientHost());
+            join.groupId(),
+            joinId,
+            join.topicId(),
+            join.name(),
+            join.filter(),
+            join.clientHost(),
+            join.rebalanceTimeoutMs());
     return call(request)
         .recover(failure -> Future.failedFuture(translateJoinError(BrokerException.of(failure))))
         .andThen(

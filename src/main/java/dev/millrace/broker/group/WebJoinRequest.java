@@ -8,10 +8,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param name the member's, for display
  * @param filter compared as text with that of the group's other members on the topic
+ * @param rebalanceTimeoutMs how long the member may take to release a revoked partition
  */
 public record WebJoinRequest(
     String groupId,
     UUID topicId,
     @Nullable String name,
     @Nullable String filter,
-    String clientHost) {}
+    String clientHost,
+    int rebalanceTimeoutMs) {}

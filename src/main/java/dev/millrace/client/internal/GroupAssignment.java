@@ -28,11 +28,15 @@ import org.slf4j.LoggerFactory;
 final class GroupAssignment extends PartitionAssignment implements ConsumerRebalanceListener {
   private static final Logger LOG = LoggerFactory.getLogger(GroupAssignment.class);
   private static final long COMMIT_PERIOD_NANOS = 100_000_000;
-  private static final Duration REVOKE_TIMEOUT = Duration.ofSeconds(5);
+  private static final Duration COMMIT_TIMEOUT = Duration.ofSeconds(5);
+
+  /** Short, since a handler may itself be waiting for the close. */
+  private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(5);
 
   private final Admin admin;
   private final SubscriptionPoller poller;
   private final String group;
+  private final Duration rebalanceTimeout;
 
   /** What the broker has confirmed, and what it has been sent. */
   private final Map<TopicPartition, Long> confirmed = new HashMap<>();
@@ -49,6 +53,7 @@ final class GroupAssignment extends PartitionAssignment implements ConsumerRebal
     this.admin = context.admin();
     this.poller = context.poller();
     this.group = group;
+    rebalanceTimeout = context.options().getRebalanceTimeout();
   }
 
   @Override
@@ -86,7 +91,7 @@ final class GroupAssignment extends PartitionAssignment implements ConsumerRebal
       revoke(Set.copyOf(assigned));
     } finally {
       try {
-        consumer.close(CloseOptions.timeout(REVOKE_TIMEOUT));
+        consumer.close(CloseOptions.timeout(CLOSE_TIMEOUT));
       } catch (KafkaException e) {
         LOG.debug("Group '{}' will notice by itself that this member is gone", group, e);
       }
@@ -157,9 +162,9 @@ final class GroupAssignment extends PartitionAssignment implements ConsumerRebal
   /** Lets the handler finish and commit, so that the next member repeats nothing. */
   private void revoke(Set<TopicPartition> partitions) {
     Set<Integer> numbers = numbers(partitions);
-    long deadline = System.nanoTime() + REVOKE_TIMEOUT.toNanos();
+    long deadline = System.nanoTime() + rebalanceTimeout.toNanos();
     buffer.dropWaiting(numbers);
-    runTasksUntil(() -> !buffer.isBusyWith(numbers), deadline);
+    deadline = runTasksUntil(() -> !buffer.isBusyWith(numbers), deadline);
     if (!poller.hasFailed() && !partitions.isEmpty()) {
       runTasksUntil(subscription.revoke(numbers)::isDone, deadline);
     }
@@ -168,11 +173,17 @@ final class GroupAssignment extends PartitionAssignment implements ConsumerRebal
     release(partitions);
   }
 
-  private void runTasksUntil(BooleanSupplier done, long deadlineNanos) {
-    while (!done.getAsBoolean() && System.nanoTime() - deadlineNanos < 0) {
+  /** Returns the deadline, which closing the subscription brings forward. */
+  private long runTasksUntil(BooleanSupplier done, long deadlineNanos) {
+    long deadline = deadlineNanos;
+    while (!done.getAsBoolean() && System.nanoTime() - deadline < 0) {
+      if (buffer.isStopped() && deadline - System.nanoTime() > CLOSE_TIMEOUT.toNanos()) {
+        deadline = System.nanoTime() + CLOSE_TIMEOUT.toNanos();
+      }
       tasks.runPending();
       tasks.await(5);
     }
+    return deadline;
   }
 
   private void release(Set<TopicPartition> partitions) {
@@ -187,7 +198,7 @@ final class GroupAssignment extends PartitionAssignment implements ConsumerRebal
 
   private void tryCommitSync() {
     try {
-      commitSync(commit -> consumer.commitSync(commit, REVOKE_TIMEOUT));
+      commitSync(commit -> consumer.commitSync(commit, COMMIT_TIMEOUT));
     } catch (KafkaException e) {
       LOG.warn(
           "A commit for group '{}' failed, so records may be repeated: {}", group, e.getMessage());

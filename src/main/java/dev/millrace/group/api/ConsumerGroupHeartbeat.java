@@ -53,6 +53,10 @@ public record ConsumerGroupHeartbeat(
         groupId, claim, client, rackId, rebalanceTimeoutMs, topics, pattern, assignor, owned, null);
   }
 
+  public boolean hasSubscription() {
+    return topics != null || pattern != null;
+  }
+
   public ConsumerGroupHeartbeat withPrincipal(Principal user) {
     return new ConsumerGroupHeartbeat(
         groupId, claim, client, rackId, rebalanceTimeoutMs, topics, pattern, assignor, owned, user);

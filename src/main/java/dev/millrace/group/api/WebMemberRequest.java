@@ -22,14 +22,15 @@ public interface WebMemberRequest {
   /**
    * The response is the member's id. A retry with the same {@code joinId} makes no second member.
    */
-  @WireId(313)
+  @WireId(325)
   record JoinWebMember(
       String groupId,
       UUID joinId,
       UUID topicId,
       @Nullable String name,
       @Nullable String filter,
-      String clientHost)
+      String clientHost,
+      int rebalanceTimeoutMs)
       implements GroupRequest<String> {}
 
   /**

@@ -195,8 +195,9 @@ public final class ConsumerGroup implements GroupMembership {
   }
 
   /**
-   * A commit from an earlier epoch is valid if the member has owned the partitions ever since. Any
-   * current member may commit for a partition that the group does not assign.
+   * As in Kafka, a commit in the member's current epoch may name any partition, and one from an
+   * earlier epoch only those that the member has owned ever since. But commits name topics, so a
+   * member that still reads a deleted topic could put its offsets in a successor of that name.
    */
   @Override
   public void validateOffsetCommit(MemberIdAndEpoch claim, List<PartitionId> partitions) {
@@ -206,11 +207,14 @@ public final class ConsumerGroup implements GroupMembership {
     KafkaMember member = kafkaMembers.require(claim.memberId(), claim.instanceId());
     member.session().seenOn(claim.connection());
     int epoch = member.stored().epoch();
+    boolean holdsDeletedTopic =
+        member.assignment().ownedSince().keySet().stream()
+            .anyMatch(each -> context.catalog().partitionsOf(each.topicId()) == 0);
     for (PartitionId partition : partitions) {
       Integer since = member.assignment().ownedSince().get(partition);
       boolean allowed =
           since == null
-              ? claim.epoch() == epoch && !isAssigned(partition)
+              ? claim.epoch() == epoch && !(holdsDeletedTopic && isAssigned(partition))
               : since <= claim.epoch() && claim.epoch() <= epoch;
       if (!allowed) {
         throw new BrokerException(

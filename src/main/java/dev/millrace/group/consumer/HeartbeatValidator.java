@@ -4,8 +4,6 @@ import dev.millrace.group.api.ConsumerGroupHeartbeat;
 import dev.millrace.group.api.MemberIdAndEpoch;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
-import dev.millrace.model.PartitionId;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Rejects a ConsumerGroupHeartbeat that is invalid whatever the state of its group. */
@@ -24,12 +22,9 @@ public final class HeartbeatValidator {
         claim.epoch() >= ConsumerGroupHeartbeat.STATIC_LEAVE_EPOCH,
         "The member epoch must be -2 or more");
     if (claim.epoch() == ConsumerGroupHeartbeat.JOIN_EPOCH) {
-      Set<PartitionId> owned = request.owned();
+      // Kafka asks for every field. librdkafka can rejoin without them, and this error ends it.
       require(
-          request.rebalanceTimeoutMs() != null, "A joining member must give its rebalance timeout");
-      require(owned != null && owned.isEmpty(), "A joining member must say that it owns nothing");
-      require(
-          request.topics() != null || request.pattern() != null,
+          request.hasSubscription() || !claim.memberId().isEmpty(),
           "A joining member must give its topics or a pattern");
     } else {
       require(!claim.memberId().isEmpty(), "The member id must not be empty");

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.group.api.ConsumerGroupHeartbeat;
 import dev.millrace.group.api.ConsumerGroupHeartbeat.HeartbeatResult;
+import dev.millrace.group.api.GroupRequest;
 import dev.millrace.group.api.MemberIdAndEpoch;
 import dev.millrace.group.common.GroupContext;
 import dev.millrace.group.common.GroupCoordinatorConfig;
@@ -163,15 +164,34 @@ final class KafkaMembers {
     String id =
         claim.memberId().isEmpty() ? context.newMemberId(request.client().id()) : claim.memberId();
     KafkaMember before = predecessor(id, claim.instanceId());
+    KafkaMember same = find(id);
+    Set<PartitionId> owned = requireNonNullElse(request.owned(), Set.of());
+    if (same == null && (!request.hasSubscription() || !owned.isEmpty())) {
+      // On this error, clients give up their partitions and join with every field.
+      throw new BrokerException(
+          ErrorCode.UNKNOWN_MEMBER_ID,
+          "'%s' is no member; it must join with its topics or a pattern, and own nothing"
+              .formatted(id));
+    }
     if (before == null) {
       context.config().requireRoomForMember(reconciler.members().size());
     }
-    GroupValue.MemberMetadata blank =
+    boolean isComplete = request.hasSubscription() && request.rebalanceTimeoutMs() != null;
+    var blank =
         new GroupValue.MemberMetadata(
-            claim.instanceId(), null, request.client(), 0, List.of(), "", "");
-    GroupValue.MemberMetadata metadata = updated(blank, request);
-    CurrentAssignment assignment =
-        before == null ? CurrentAssignment.EMPTY : before.assignment().withoutRevoking();
+            claim.instanceId(),
+            null,
+            request.client(),
+            GroupRequest.DEFAULT_REBALANCE_TIMEOUT_MS,
+            List.of(),
+            "",
+            "");
+    GroupValue.MemberMetadata metadata =
+        updated(same == null || isComplete ? blank : same.metadata(), request);
+    CurrentAssignment assignment = before == null ? CurrentAssignment.EMPTY : before.assignment();
+    if (Collections.disjoint(owned, assignment.revoking())) {
+      assignment = assignment.withoutRevoking();
+    }
     int epoch = GroupMembership.nextEpoch(groupEpoch);
     var record =
         new GroupValue.ConsumerMember(metadata, epoch, epoch, ownedSince(assignment, epoch));

@@ -29,8 +29,6 @@ import org.jspecify.annotations.Nullable;
  * Nothing of it is stored: it lasts no longer than this shard.
  */
 final class WebMember implements ConsumerGroupMember {
-  private static final long REVOKE_MS = 5_000;
-
   /**
    * Longer than the lease as the member counts it, so that the member has stopped before another
    * starts.
@@ -105,7 +103,7 @@ final class WebMember implements ConsumerGroupMember {
     pollTimer.schedule(WebMemberRequest.POLL_MS);
     // Only now is it certain that the member has stopped delivering what was revoked.
     if (assignment.isRevoking() && !revocationTimer.isScheduled()) {
-      revocationTimer.schedule(REVOKE_MS);
+      revocationTimer.schedule(join.rebalanceTimeoutMs());
     }
   }
 

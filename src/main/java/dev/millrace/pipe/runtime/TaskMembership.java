@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** A task's membership of its pipe's group. The listener's methods run on the loop. */
 public final class TaskMembership implements WebMemberListener {
   private static final String NAME_PREFIX = "node-";
+  private static final int REBALANCE_TIMEOUT_MS = 5_000;
 
   private final BlockingCalls calls;
   private final UUID topicId;
@@ -46,7 +47,12 @@ public final class TaskMembership implements WebMemberListener {
     var member = new TaskMembership(context.calls(), topic.id());
     var request =
         new WebJoinRequest(
-            context.group(), topic.id(), NAME_PREFIX + context.calls().broker().node(), null, "");
+            context.group(),
+            topic.id(),
+            NAME_PREFIX + context.calls().broker().node(),
+            null,
+            "",
+            REBALANCE_TIMEOUT_MS);
     try {
       context
           .calls()

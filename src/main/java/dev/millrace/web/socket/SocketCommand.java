@@ -21,6 +21,7 @@ sealed interface SocketCommand {
       @Nullable String filter,
       @Nullable String group,
       @Nullable String name,
+      int rebalanceTimeoutMs,
       long credit,
       boolean raw)
       implements SocketCommand {}

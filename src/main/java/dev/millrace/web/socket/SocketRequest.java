@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.millrace.config.Secret;
+import dev.millrace.group.api.GroupRequest;
 import dev.millrace.json.JsonFields;
 import dev.millrace.json.JsonValue;
 import dev.millrace.json.RecordJson;
@@ -85,7 +86,17 @@ record SocketRequest(@Nullable String id, SocketCommand command) {
 
   private static SocketCommand subscribe(JsonFields fields) {
     fields
-        .allow("op", "id", "topic", "from", "filter", "group", "name", "credit", "raw")
+        .allow(
+            "op",
+            "id",
+            "topic",
+            "from",
+            "filter",
+            "group",
+            "name",
+            "rebalanceTimeoutMs",
+            "credit",
+            "raw")
         .require("id");
     String group = text(fields, "group");
     return new SocketCommand.Subscribe(
@@ -97,6 +108,10 @@ record SocketRequest(@Nullable String id, SocketCommand command) {
         text(fields, "filter"),
         group,
         name(fields, "name"),
+        fields
+            .find("rebalanceTimeoutMs")
+            .map(value -> (int) value.wholeNumber(1, Integer.MAX_VALUE))
+            .orElse(GroupRequest.DEFAULT_REBALANCE_TIMEOUT_MS),
         fields.find("credit").map(SocketRequest::count).orElse(Subscription.UNLIMITED),
         fields.find("raw").map(JsonValue::bool).orElse(false));
   }

@@ -87,7 +87,14 @@ final class SocketSubscriber implements SubscriptionSink {
                       responder,
                       this::onEnded);
               String source = filter == null ? null : filter.source();
-              var join = new WebJoinRequest(group, topic.id(), request.name(), source, clientHost);
+              var join =
+                  new WebJoinRequest(
+                      group,
+                      topic.id(),
+                      request.name(),
+                      source,
+                      clientHost,
+                      request.rebalanceTimeoutMs());
               return member.join(join, () -> confirm(resolved));
             })
         .onFailure(this::onEnded)

@@ -271,13 +271,24 @@ class MembershipApisTest {
   }
 
   @Test
+  void aJoinMayLeaveFieldsOut() {
+    var group = new RawGroup(broker);
+    var brief = group.consumerJoin("m").setRebalanceTimeoutMs(-1).setTopicPartitions(null);
+    var first = group.send(brief);
+    var again = group.send(brief.setSubscribedTopicNames(null));
+
+    assertThat(Errors.forCode(again.errorCode())).isEqualTo(Errors.NONE);
+    assertThat(again.assignment().topicPartitions())
+        .isNotEmpty()
+        .isEqualTo(first.assignment().topicPartitions());
+  }
+
+  @Test
   void anInvalidConsumerHeartbeatIsRefusedWithTheReason() {
     var group = new RawGroup(broker);
     Stream.of(
             group.consumerJoin("m").setGroupId(""),
-            group.consumerJoin("m").setRebalanceTimeoutMs(-1),
-            group.consumerJoin("m").setTopicPartitions(null),
-            group.consumerJoin("m").setSubscribedTopicNames(null),
+            group.consumerJoin("").setSubscribedTopicNames(null),
             group.consumerJoin("m").setInstanceId(""),
             group.consumerJoin("m").setMemberEpoch(-2),
             group.consumerJoin("m").setMemberEpoch(-3),

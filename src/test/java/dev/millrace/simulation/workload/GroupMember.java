@@ -73,7 +73,8 @@ final class GroupMember extends ConnectedClient implements WebMemberListener {
                 Subscription.Scope.ASSIGNED_PARTITIONS,
                 Subscription.UNLIMITED,
                 new CheckingSink(this, this::receive, this::leave));
-    var join = new WebJoinRequest(GroupHistory.GROUP_ID, published.topic.id(), name, null, "");
+    var join =
+        new WebJoinRequest(GroupHistory.GROUP_ID, published.topic.id(), name, null, "", 5_000);
     frontEnd.whenDone(
         frontEnd
             .broker()

@@ -3,6 +3,7 @@ package dev.millrace.client.internal.common;
 import dev.millrace.client.ClientOptions;
 import dev.millrace.client.Mechanism;
 import dev.millrace.client.SubscribeOptions;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -71,6 +72,10 @@ public final class KafkaClientConfigs {
     if (subscription.getGroup() != null) {
       settings.put("group.id", subscription.getGroup());
       settings.put("group.protocol", "consumer");
+      // The member gives up first, and so commits and stays in the group.
+      Duration limit = subscription.getRebalanceTimeout().plus(options.getTimeout()).plusMinutes(1);
+      settings.putIfAbsent(
+          "max.poll.interval.ms", (int) Math.min(limit.toMillis(), Integer.MAX_VALUE));
     }
     if (subscription.getName() != null) {
       settings.put("client.id", subscription.getName());
