@@ -10,7 +10,7 @@ let groups = 0;
 /** The catchUpEstimate after samples of [end, lag], 2 s apart. */
 function outlookAfter(samples, members = [{}]) {
   const name = `group-${groups++}`;
-  const states = samples.map(([end, lag]) => ({ name, lag, members, offsets: [{ end }] }));
+  const states = samples.map(([end, lag]) => ({ name, lag, members, offsets: [{ end, lag: lag ?? undefined }] }));
   states.forEach((group, index) => recordLag(group, index * 2000));
   return catchUpEstimate(states.at(-1)).text;
 }
@@ -30,7 +30,7 @@ test("time to catch up is the lag over how much faster a group reads than is wri
 test("no verdict comes from a pause between commits, a move, or a partition that does not answer", () => {
   assert.equal(outlookAfter(steadily(100, 0, 400).slice(0, 3)), "Measuring…");
   assert.equal(outlookAfter([...steadily(0, 10, 100), [1e6, 5000]]), "Measuring…");
-  assert.equal(outlookAfter([...steadily(0, 10, 100), [undefined, 0]]), "Unknown");
+  assert.equal(outlookAfter([...steadily(0, 10, 100), [undefined, null]]), "Unknown");
 });
 
 test("a rate is not taken across an unknown value or a long silence, and history is bounded", () => {

@@ -98,7 +98,7 @@ test("a topic is created, grown, changed and deleted", async (t) => {
   await fieldOf(page, "Value").fill("much");
   await press(page, "Save");
   await sees(page, 'Invalid value "much" for retention.bytes');
-  await fieldOf(page, "Value").fill("9007199254740993");
+  await fieldOf(page, "Value").fill("9007199254740993 B");
   await press(page, "Save");
   await sees(page, "Changed retention.bytes");
   await press(page, "Edit retention.ms");

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { becomes, cells, fieldOf, press, sees, stat, useConsole } from "../support/console.js";
+import { screenshot } from "../support/screenshot.js";
 
 const { broker, open } = useConsole();
 
@@ -16,13 +17,18 @@ test("a pipe is created, paused, resumed and deleted", async (t) => {
   await press(page, "Create");
   await page.getByRole("dialog").getByRole("alert").getByText("filter").waitFor();
   await fieldOf(page, "Filter (CEL)").fill("value > 1");
+  await fieldOf(page, "Map key (CEL)").fill('"n" + string(value)');
+  await screenshot(page, "pipe-create");
   await press(page, "Create");
   await becomes(() => Promise.all(["Delivered", "Filtered out"].map((label) => stat(page, label))), ["2", "1"]);
   assert.deepEqual((await cells(page, "Definition")).sort(), [
     ["filter", "value > 1"],
     ["from.topic", "numbers"],
+    ["map-key", '"n" + string(value)'],
     ["to.topic", "large-numbers"],
   ]);
+  const { records } = await broker.http("GET", "/v1/topics/large-numbers/records");
+  assert.deepEqual(records.map((record) => record.key).sort(), ["n2", "n3"]);
 
   await press(page, "Pause large");
   await page.getByRole("navigation").getByRole("link", { name: "Pipes" }).click();

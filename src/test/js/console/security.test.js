@@ -9,6 +9,7 @@ import { after, before, test } from "node:test";
 import { Broker } from "../support/broker.js";
 import { launchBrowser } from "../support/browser.js";
 import { becomes, column, fieldOf, openConsole, press, sees } from "../support/console.js";
+import { screenshot } from "../support/screenshot.js";
 
 const [PASSWORD, SECRET] = ["the admin's password", "a-shared-secret-of-32-characters"];
 const folder = mkdtempSync(join(tmpdir(), "millrace-tls-"));
@@ -88,6 +89,16 @@ test("a login leads to the page that was asked for, and a logout anywhere leads 
   await press(page, "Log out admin");
   await fieldOf(page, "Password").waitFor();
   assert.deepEqual(await page.context().cookies(), []);
+});
+
+test("Log out appears although the first request for the session failed", async (t) => {
+  const page = await openConsole(t, browser, `${broker.url}/`, "", { refusals: /401|net::ERR/ });
+  await logIn(page, PASSWORD);
+  await sees(page, "Log out admin");
+  await page.route("**/v1/session", (route) => route.abort(), { times: 1 });
+  await Promise.all([page.waitForEvent("requestfailed", (asked) => asked.url().endsWith("/session")), page.reload()]);
+  await sees(page, "Log out admin");
+  await screenshot(page, "logout-after-failed-session");
 });
 
 test("a page reads only its own records, on one socket that outlives its first tokens", async (t) => {

@@ -6,13 +6,14 @@ import dev.millrace.broker.auth.SecurityAdmin;
 import dev.millrace.broker.auth.WebAuthenticator;
 import dev.millrace.broker.fetch.PartitionReader;
 import dev.millrace.broker.group.GroupCoordinatorClient;
-import dev.millrace.broker.group.GroupReporter;
+import dev.millrace.broker.group.GroupMover;
 import dev.millrace.broker.pipe.PipeClient;
 import dev.millrace.broker.produce.BatchAppender;
 import dev.millrace.broker.produce.RecordPublisher;
 import dev.millrace.broker.produce.TransactionalProducer;
 import dev.millrace.broker.quota.ClientQuotas;
 import dev.millrace.broker.quota.QuotaAdmin;
+import dev.millrace.broker.report.GroupReporter;
 import dev.millrace.broker.rpc.Retries;
 import dev.millrace.broker.transaction.ProducerIdManager;
 import dev.millrace.broker.transaction.TransactionCoordinatorClient;
@@ -43,6 +44,7 @@ public final class Broker {
   private final ProducerIdManager producerIds;
   private final GroupCoordinatorClient groups;
   private final GroupReporter groupReporter;
+  private final GroupMover groupMover;
   private final TransactionCoordinatorClient transactions;
   private final ClusterAdmin nodes;
   private final PipeClient pipes;
@@ -67,12 +69,13 @@ public final class Broker {
         new TopicManager(
             controller, view, authorizer, loop, services.config().get(Settings.TOPICS_AUTO_CREATE));
     pipes = new PipeClient(rpc, controller, authorizer);
-    reads = new PartitionReader(loop, rpc, owners, authorizer);
+    reads = new PartitionReader(loop, rpc, owners, view, authorizer);
     publisher = new RecordPublisher(loop, rpc, owners, topics);
     quotaAdmin = new QuotaAdmin(controller, view, authorizer);
     producerIds = new ProducerIdManager(controller, authorizer);
     groups = new GroupCoordinatorClient(loop, rpc, view, authorizer, services.pipeGroups());
-    groupReporter = new GroupReporter(groups, topics, reads);
+    groupMover = new GroupMover(loop, groups, reads, services.pipeGroups());
+    groupReporter = new GroupReporter(groups, topics, reads, view);
     webAuthenticator =
         new WebAuthenticator(
             loop, controller, view, authorizer, services.passwords(), services.tokens());
@@ -134,6 +137,10 @@ public final class Broker {
 
   public GroupReporter groupReporter() {
     return groupReporter;
+  }
+
+  public GroupMover groupMover() {
+    return groupMover;
   }
 
   public TransactionCoordinatorClient transactions() {

@@ -13,7 +13,8 @@ public interface Groups {
 
   /**
    * Sets where a group goes on reading a topic, and gives the new offsets by partition. Fails with
-   * {@code GROUP_IN_USE} while it has members. A group that does not exist is made.
+   * {@code GROUP_IN_USE} while it has members, and with {@code OFFSET_OUT_OF_RANGE} for an offset
+   * outside the log. A group that does not exist is made.
    */
   Future<Map<Integer, Long>> seek(String group, String topic, Position position);
 

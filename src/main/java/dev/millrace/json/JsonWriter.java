@@ -122,6 +122,10 @@ public final class JsonWriter {
     return name(name).number(number);
   }
 
+  public JsonWriter numberOrNull(String name, @Nullable Number number) {
+    return number == null ? field(name, null) : field(name, number.longValue());
+  }
+
   public JsonWriter field(String name, boolean value) {
     return name(name).literal(String.valueOf(value));
   }

@@ -12,6 +12,7 @@ import dev.millrace.kafka.net.RequestLatencies;
 import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.quota.QuotaApis;
 import dev.millrace.kafka.records.RecordApis;
+import dev.millrace.kafka.report.ReportApis;
 import dev.millrace.kafka.security.SecurityApis;
 import dev.millrace.kafka.transaction.TransactionApis;
 import dev.millrace.kafka.view.ViewApis;
@@ -84,6 +85,8 @@ public final class KafkaVerticle extends VerticleBase {
     TransactionApis.addTo(apis, broker);
     ViewApis.addTo(
         apis, () -> new Broker(broker.loop(), name + "-views", shared.acrossNodes()), streams);
+    ReportApis.addTo(
+        apis, () -> new Broker(broker.loop(), name + "-reports", shared.acrossNodes()));
     connections =
         new KafkaConnections(
             context, broker, apis, shared.config(), connectionPolicy, meters, latencies);

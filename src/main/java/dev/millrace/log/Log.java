@@ -325,6 +325,11 @@ public final class Log {
     return retention.applyRetention(settings, upToOffset);
   }
 
+  /** Where {@link #applyRetention} would have the log start, with these settings at this time. */
+  public long firstRetainedOffset(LogSettings other, long nowMs, long upToOffset) {
+    return Math.max(startOffset(), retention.firstRetainedOffset(other, nowMs, upToOffset));
+  }
+
   /** No key has two records below this offset, and a crash does not change that. */
   public long compactedOffset() {
     return log.compactionCheckpoint().offset();

@@ -44,10 +44,10 @@ final class LogRetention {
       return retention;
     }
     if (log.firstSegment().endOffset() > upToOffset
-        || !isExpired(log.firstSegment(), log.sizeBytes(), settings)) {
+        || !isExpired(log.firstSegment(), log.sizeBytes(), settings, log.nowMs())) {
       return Future.succeededFuture();
     }
-    retention = trim(() -> firstRetainedOffset(settings, upToOffset));
+    retention = trim(() -> firstRetainedOffset(settings, log.nowMs(), upToOffset));
     return retention;
   }
 
@@ -66,10 +66,10 @@ final class LogRetention {
         .compose(Function.identity());
   }
 
-  private long firstRetainedOffset(LogSettings settings, long upToOffset) {
+  long firstRetainedOffset(LogSettings settings, long nowMs, long upToOffset) {
     long sizeBytes = log.sizeBytes();
     for (Segment segment : log.segments()) {
-      if (segment.endOffset() > upToOffset || !isExpired(segment, sizeBytes, settings)) {
+      if (segment.endOffset() > upToOffset || !isExpired(segment, sizeBytes, settings, nowMs)) {
         return segment.baseOffset();
       }
       sizeBytes -= segment.size();
@@ -78,9 +78,10 @@ final class LogRetention {
   }
 
   /** By size, a segment expires only if the segments after it still reach the limit. */
-  private boolean isExpired(Segment oldest, long sizeBytes, LogSettings settings) {
+  private static boolean isExpired(
+      Segment oldest, long sizeBytes, LogSettings settings, long nowMs) {
     return oldest.endOffset() > oldest.baseOffset()
-        && ((settings.retentionMs() >= 0 && oldest.ageMs(log.nowMs()) > settings.retentionMs())
+        && ((settings.retentionMs() >= 0 && oldest.ageMs(nowMs) > settings.retentionMs())
             || (settings.retentionBytes() >= 0
                 && sizeBytes - oldest.size() >= settings.retentionBytes()));
   }

@@ -3,7 +3,9 @@ package dev.millrace.metadata;
 import dev.millrace.bus.Loop;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
 
 /** This node's newest metadata, shared by all its verticles. Thread-safe. */
 public final class MetadataView {
@@ -11,6 +13,7 @@ public final class MetadataView {
   private final PlacedWrites placedWrites = new PlacedWrites(this::current);
   private volatile Metadata current = Metadata.EMPTY;
   private volatile OptionalInt controller = OptionalInt.empty();
+  private volatile Supplier<Set<Integer>> silentNodes = Set::of;
 
   public Metadata current() {
     return current;
@@ -24,6 +27,15 @@ public final class MetadataView {
   /** The node of the active controller, if this node knows of one. */
   public OptionalInt controller() {
     return controller;
+  }
+
+  /** For reports only: decisions go by the metadata alone. */
+  public ClusterHealth health() {
+    return new ClusterHealth(current, controller, silentNodes.get());
+  }
+
+  public void setLiveness(NodeLiveness liveness) {
+    silentNodes = liveness::gone;
   }
 
   /** Runs {@code onChange} on the loop after each change, for as long as the node runs. */

@@ -5,14 +5,20 @@ public final class MissingLeader {
   private MissingLeader() {}
 
   public static String describe(Topic topic, int index, Metadata metadata) {
-    PartitionState state = topic.partitions().get(index);
     String partition = topic.name() + "-" + index;
-    if (state.candidates().hasComplete() || !state.replicas().stream().allMatch(metadata::isUp)) {
-      return partition + " has no leader just now";
-    }
-    return ("%s has no leader, because no replica is known to have all its records. Put back what"
-            + " files you have. If it still waits, go on with the records that are there: millrace cluster elect %s"
+    return waitsForOperator(topic.partitions().get(index), metadata)
+        ? partition + " has no leader, because " + operatorAdvice(topic, index)
+        : partition + " has no leader just now";
+  }
+
+  static boolean waitsForOperator(PartitionState state, Metadata metadata) {
+    return !state.candidates().hasComplete() && state.replicas().stream().allMatch(metadata::isUp);
+  }
+
+  static String operatorAdvice(Topic topic, int index) {
+    return ("no replica is known to have all its records. Put back what files you have. If it still"
+            + " waits, go on with the records that are there: millrace cluster elect %s"
             + " --partition %d --unclean")
-        .formatted(partition, topic.name(), index);
+        .formatted(topic.name(), index);
   }
 }

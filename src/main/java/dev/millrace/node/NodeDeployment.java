@@ -128,6 +128,7 @@ final class NodeDeployment {
         .onRegistered(metadata.version(), metadata.markOf(nodeId), metadata.partitionsOn(nodeId));
     folders.deleteStale(metadata, nodeId);
     deployPartitions(loops, owners, folders, reserve);
+    view.setLiveness(mode.liveness());
     var shared = new NodeServices(config, view, owners);
     verticles.deploy(List.of(new GroupVerticle(config, view, owners, loops, shared.authorizer())));
     verticles.deploy(List.of(new TransactionVerticle(config, view, owners, loops)));

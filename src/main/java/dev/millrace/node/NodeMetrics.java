@@ -104,10 +104,12 @@ final class NodeMetrics {
         .register(registry);
     Gauge.builder(
             "millrace.partitions.under.replicated",
-            () -> count(view, PartitionState::isUnderReplicated))
+            () -> count(view, view.health()::isUnderReplicated))
         .description("Partitions of the whole cluster with a replica that is not in sync")
         .register(registry);
-    Gauge.builder("millrace.partitions.leaderless", () -> count(view, each -> !each.hasLeader()))
+    Gauge.builder(
+            "millrace.partitions.leaderless",
+            () -> count(view, each -> view.health().leaderOf(each) == null))
         .description("Partitions of the whole cluster that can be neither read nor written")
         .register(registry);
     Gauge.builder(

@@ -1,16 +1,17 @@
 package dev.millrace.node;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.group.GroupReport;
-import dev.millrace.broker.group.GroupReport.PartitionLag;
 import dev.millrace.broker.pipe.PipeReport;
 import dev.millrace.broker.pipe.PipeRequest;
+import dev.millrace.broker.report.GroupReport;
+import dev.millrace.broker.report.GroupReport.PartitionLag;
 import dev.millrace.bus.Loop;
 import dev.millrace.group.api.GroupSummary;
+import dev.millrace.metadata.ClusterHealth;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
-import dev.millrace.partition.api.OffsetBounds;
+import dev.millrace.partition.api.ReadableRange;
 import dev.millrace.partition.replica.PartitionMeters;
 import dev.millrace.partition.replica.PartitionMeters.Traffic;
 import io.prometheus.metrics.model.snapshots.CounterSnapshot;
@@ -40,6 +41,7 @@ import java.util.stream.Stream;
  */
 record ScrapeSnapshot(
     Metadata metadata,
+    ClusterHealth health,
     List<GroupReport> groups,
     List<PipeReport> pipes,
     Map<UUID, Long> topicSizes) {
@@ -61,6 +63,7 @@ record ScrapeSnapshot(
             reports ->
                 new ScrapeSnapshot(
                     broker.topics().metadata(principal),
+                    broker.nodes().health(),
                     reports,
                     pipes.succeeded() ? pipes.result() : List.of(),
                     sizes.succeeded() ? sizes.result() : Map.of()));
@@ -68,7 +71,7 @@ record ScrapeSnapshot(
 
   private static Future<List<GroupReport>> reports(
       Broker broker, Principal principal, List<GroupSummary> groups) {
-    Map<PartitionId, Future<OffsetBounds>> logs = new HashMap<>();
+    Map<PartitionId, Future<ReadableRange>> logs = new HashMap<>();
     List<Future<GroupReport>> reports =
         groups.stream()
             .map(GroupSummary::groupId)
@@ -106,10 +109,11 @@ record ScrapeSnapshot(
                     topic ->
                         point(topicSizes.getOrDefault(topic.id(), 0L), "topic", topic.name()))),
         byGroup("members", "Members, standbys included", each -> each.group().members().size()),
-        byGroup("standbys", "Members that hold no partition", GroupReport::standbys),
+        byGroup(
+            "standbys", "Members that hold no partition, and wait for none", GroupReport::standbys),
         gauge(
             "millrace_group_lag",
-            "Offsets between a group's commits and the end of a topic",
+            "Offsets between a group's commits and a topic's last records",
             groups.stream().flatMap(ScrapeSnapshot::lagPoints)),
         pipeRecords(),
         gauge(
@@ -178,8 +182,8 @@ record ScrapeSnapshot(
         .collect(Collectors.groupingBy(PartitionLag::topic))
         .forEach(
             (topic, lags) -> {
-              if (lags.stream().allMatch(each -> each.bounds().succeeded())) {
-                long lag = lags.stream().mapToLong(PartitionLag::lag).sum();
+              Long lag = GroupReport.totalLag(lags);
+              if (lag != null) {
                 points.add(point(lag, "group", report.group().groupId(), "topic", topic));
               }
             });
@@ -192,7 +196,7 @@ record ScrapeSnapshot(
     metadata.forEachPartition(
         (id, partitionState) ->
             partitionState.replicas().stream()
-                .filter(node -> !partitionState.isr().contains(node))
+                .filter(node -> !health.inSync(partitionState).contains(node))
                 .forEach(node -> byNode.merge(node, 1L, Long::sum)));
     return byNode.entrySet().stream()
         .map(each -> point(each.getValue(), "node", each.getKey().toString()));

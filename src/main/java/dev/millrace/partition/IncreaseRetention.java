@@ -33,6 +33,20 @@ final class IncreaseRetention {
 
   /** Removes the expired records that lie below an increase, though their segment goes on. */
   Future<Void> apply(Topic topic, int partition, Log log, long nowMs, long committed) {
+    if (retentionMs(topic) < 0 || !deletion.isComplete()) {
+      return Future.succeededFuture();
+    }
+    deletion =
+        firstRetainedOffset(topic, partition, log, nowMs, committed)
+            .compose(
+                start ->
+                    start > log.startOffset() ? log.deleteBefore(start) : Future.succeededFuture());
+    return deletion;
+  }
+
+  /** Where {@link #apply} would have the log start. */
+  static Future<Long> firstRetainedOffset(
+      Topic topic, int partition, Log log, long nowMs, long committed) {
     long retentionMs = retentionMs(topic);
     long expired = 0;
     for (Increase increase : topic.increases().all()) {
@@ -40,17 +54,12 @@ final class IncreaseRetention {
         expired = Math.min(committed, increase.endOf(partition));
       }
     }
-    if (expired <= log.startOffset() || !deletion.isComplete()) {
-      return Future.succeededFuture();
+    if (expired <= log.startOffset()) {
+      return Future.succeededFuture(log.startOffset());
     }
     long end = expired;
-    deletion =
-        log.firstAtOrAfter(nowMs - retentionMs, end)
-            .map(young -> young.map(TimestampAndOffset::offset).orElse(end))
-            .compose(
-                start ->
-                    start > log.startOffset() ? log.deleteBefore(start) : Future.succeededFuture());
-    return deletion;
+    return log.firstAtOrAfter(nowMs - retentionMs, end)
+        .map(young -> young.map(TimestampAndOffset::offset).orElse(end));
   }
 
   /** Negative if it does not matter. */

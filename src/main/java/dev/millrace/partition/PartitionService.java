@@ -14,6 +14,7 @@ import dev.millrace.metadata.PartitionEnd;
 import dev.millrace.metadata.ReplicaLogInfo;
 import dev.millrace.metadata.controller.ControllerClient;
 import dev.millrace.metadata.progress.NodeProgress;
+import dev.millrace.metadata.settings.TopicSettings;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
@@ -40,8 +41,10 @@ import dev.millrace.partition.api.PartitionRequest.ReadResult;
 import dev.millrace.partition.api.PartitionRequest.Watch;
 import dev.millrace.partition.api.PartitionRequest.WriteTxnMarker;
 import dev.millrace.partition.api.ReadForRepair;
+import dev.millrace.partition.api.ReadableRange;
 import dev.millrace.partition.api.ReplicaFetchRequest;
 import dev.millrace.partition.api.ReplicaFetchResponse;
+import dev.millrace.partition.api.RetentionPreview;
 import dev.millrace.partition.follower.ReplicaFetcherManager;
 import dev.millrace.partition.leader.IdempotencyKeyQuota;
 import dev.millrace.partition.leader.MoveRates;
@@ -213,6 +216,10 @@ public final class PartitionService {
         DescribeLeader.class,
         request -> onLeader(request.partition(), ANY_EPOCH, OffsetLookups::describeLeader));
     rpc.serve(
+        ReadableRange.Query.class,
+        query -> onLeader(query.partition(), ANY_EPOCH, PartitionLeader::readableRange));
+    rpc.serve(RetentionPreview.Query.class, this::previewRetention);
+    rpc.serve(
         DescribeProducers.class,
         request -> onReplica(request.partition(), replica -> replica.producers().describe()));
     rpc.serve(
@@ -276,6 +283,14 @@ public final class PartitionService {
             request.leaderEpoch(),
             leader -> ReplicaReader.read(leader.replica(), request))
         .onSuccess(result -> resources.meters().recordRead(request, result));
+  }
+
+  private Future<RetentionPreview> previewRetention(RetentionPreview.Query query) {
+    var settings = new TopicSettings(query.settings());
+    return onLeader(
+        query.partition(),
+        ANY_EPOCH,
+        leader -> RetentionPreviewer.preview(leader.replica(), settings, loop.nowMs()));
   }
 
   private Future<RepairData> readForRepair(ReadForRepair request) {

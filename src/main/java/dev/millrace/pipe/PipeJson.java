@@ -9,7 +9,6 @@ import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /** Pipes as JSON, for the HTTP routes and the command line. */
 public final class PipeJson {
@@ -69,17 +68,12 @@ public final class PipeJson {
         .field("target", pipe.target());
     nest(json.name("definition"), pipe.fields());
     json.field("group", pipe.group());
-    number(
-        json,
-        "lag",
-        pipe.partitions().isEmpty()
-            ? null
-            : pipe.partitions().stream().mapToLong(PipeReport.Partition::lag).sum());
+    json.numberOrNull("lag", pipe.lag()).field("countsStale", pipe.areCountsStale());
     json.field("delivered", pipe.counts().delivered())
         .field("filtered", pipe.counts().filtered())
         .field("deadLetters", pipe.counts().deadLetters())
         .field("lost", pipe.counts().lost());
-    number(json, "deadLettersWaiting", pipe.deadLettersWaiting());
+    json.numberOrNull("deadLettersWaiting", pipe.deadLettersWaiting());
     PipeReport.LastError error = pipe.lastError();
     if (error == null) {
       json.field("lastError", null);
@@ -95,10 +89,10 @@ public final class PipeJson {
     if (slot == null) {
       json.field("slot", null);
     } else {
-      number(
-              json.name("slot").beginObject().field("name", slot.name()),
-              "lagBytes",
-              slot.lagBytes())
+      json.name("slot")
+          .beginObject()
+          .field("name", slot.name())
+          .numberOrNull("lagBytes", slot.lagBytes())
           .field("time", slot.timeMs())
           .endObject();
     }
@@ -106,14 +100,11 @@ public final class PipeJson {
         "partitions",
         pipe.partitions(),
         each ->
-            number(json.field("partition", each.index()), "node", each.node())
-                .field("offset", each.offset())
-                .field("end", each.end())
-                .field("lag", each.lag()));
-  }
-
-  private static JsonWriter number(JsonWriter json, String name, @Nullable Number number) {
-    return number == null ? json.field(name, null) : json.field(name, number.longValue());
+            json.field("partition", each.index())
+                .numberOrNull("node", each.node())
+                .numberOrNull("offset", each.offset())
+                .numberOrNull("end", each.end())
+                .numberOrNull("lag", each.lag()));
   }
 
   private static void nest(JsonWriter json, Map<String, String> fields) {

@@ -102,6 +102,10 @@ final class PipeManager {
     pipeGroups.set(
         wanted.values().stream()
             .flatMap(pipe -> Stream.of(pipe.group(), pipe.resendGroup()))
+            .toList(),
+        wanted.values().stream()
+            .filter(pipe -> pipe.to() instanceof PipeDefinition.ToTable)
+            .map(PipeDefinition::group)
             .toList());
     for (LocalPipe pipe : all()) {
       PipeDefinition next = wanted.get(pipe.definition().name());

@@ -12,6 +12,7 @@ import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.group.api.CommittedOffset;
 import dev.millrace.group.api.GroupDescription;
 import dev.millrace.group.api.MemberDescription;
+import dev.millrace.metadata.ClusterHealth;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.BrokerException;
@@ -19,18 +20,18 @@ import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
 import dev.millrace.model.WireId;
-import dev.millrace.partition.api.PartitionRequest.LeaderStatus;
+import dev.millrace.partition.api.ReadableRange;
 import dev.millrace.pipe.definition.PipeDefinition;
 import dev.millrace.pipe.runtime.PipeStatus;
 import dev.millrace.pipe.runtime.StoredCounts;
 import dev.millrace.pipe.runtime.TaskMembership;
 import io.vertx.core.Future;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
+import java.util.function.BinaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +41,9 @@ final class PipeReporter {
   /** The response has the status of that node's pipes, by name. */
   @WireId(535)
   record NodeStatusRequest() implements Request<Map<String, PipeNodeStatus>> {}
+
+  /** The answers of the nodes, and whether those are all that may run pipes. */
+  private record NodeStatuses(List<Map<String, PipeNodeStatus>> answers, boolean isComplete) {}
 
   private final Broker broker;
   private final RpcEndpoint rpc;
@@ -54,42 +58,54 @@ final class PipeReporter {
   }
 
   /**
-   * Unreachable nodes and partitions are left out: a report is wanted most when something is down.
+   * Says what cannot be known, and does not fail: a report is wanted most when something is down.
    */
   Future<List<PipeReport>> report(List<LocalPipe> pipes) {
     if (pipes.isEmpty()) {
       return Future.succeededFuture(List.of());
     }
-    List<Future<Map<String, PipeNodeStatus>>> nodes = new ArrayList<>();
-    nodes.add(Future.succeededFuture(pipeManager.nodeStatuses()));
-    view.current().registrations().stream()
-        .filter(node -> !node.fenced() && node.id() != broker.node())
-        .forEach(
-            node ->
-                nodes.add(
-                    rpc.call(new Address(node.id(), PipeClient.VERTICLE), new NodeStatusRequest())
-                        .otherwise(Map.of())));
-    return report(pipes, all(nodes));
+    ClusterHealth health = view.health();
+    List<Future<Map<String, PipeNodeStatus>>> calls =
+        health.metadata().registrations().stream()
+            .filter(node -> !node.fenced() || node.id() == broker.node())
+            .map(node -> statusesOn(node.id(), health))
+            .toList();
+    return report(
+        pipes,
+        Future.join(calls)
+            .transform(
+                all ->
+                    Future.succeededFuture(
+                        new NodeStatuses(
+                            calls.stream().filter(Future::succeeded).map(Future::result).toList(),
+                            all.succeeded() && !health.isStale()))));
+  }
+
+  private Future<Map<String, PipeNodeStatus>> statusesOn(int node, ClusterHealth health) {
+    if (node == broker.node()) {
+      return Future.succeededFuture(pipeManager.nodeStatuses());
+    }
+    return health.silent().contains(node)
+        ? Future.failedFuture("Node " + node + " does not answer")
+        : rpc.call(new Address(node, PipeClient.VERTICLE), new NodeStatusRequest());
   }
 
   Future<List<PipeReport>> reportCoordinated() {
     OptionalInt self = OptionalInt.of(broker.node());
     return report(
         pipeManager.all().stream().filter(pipe -> self.equals(coordinatorOf(pipe))).toList(),
-        Future.succeededFuture(List.of()));
+        Future.succeededFuture(new NodeStatuses(List.of(), false)));
   }
 
   private @Nullable OptionalInt coordinatorOf(LocalPipe pipe) {
     return broker.groups().coordinatorOf(Principal.NODE, pipe.definition().group()).result();
   }
 
-  private Future<List<PipeReport>> report(
-      List<LocalPipe> pipes, Future<List<Map<String, PipeNodeStatus>>> nodes) {
+  private Future<List<PipeReport>> report(List<LocalPipe> pipes, Future<NodeStatuses> nodes) {
     return all(pipes.stream().map(pipe -> report(pipe, nodes)).toList());
   }
 
-  private Future<PipeReport> report(
-      LocalPipe pipe, Future<List<Map<String, PipeNodeStatus>>> nodes) {
+  private Future<PipeReport> report(LocalPipe pipe, Future<NodeStatuses> nodes) {
     PipeDefinition definition = pipe.definition();
     Future<@Nullable GroupDescription> group = describe(definition.group());
     Future<@Nullable GroupDescription> resendGroup = describe(definition.resendGroup());
@@ -100,18 +116,19 @@ final class PipeReporter {
     return Future.join(group, resendGroup, partitions, waiting, nodes)
         .transform(
             unused -> {
-              if (group.succeeded() && resendGroup.succeeded()) {
+              boolean hasGroups = group.succeeded() && resendGroup.succeeded();
+              if (hasGroups) {
                 pipe.setStoredCounts(storedCounts(group.result(), resendGroup.result()));
               }
               return partitions.map(
-                  found -> buildReport(pipe, nodes.result(), found, waiting.result()));
+                  found -> buildReport(pipe, nodes.result(), hasGroups, found, waiting.result()));
             });
   }
 
   /** Null if there is no such group. */
   private Future<@Nullable GroupDescription> describe(String group) {
     return broker
-        .groups()
+        .groupReporter()
         .describe(Principal.NODE, group)
         .recover(
             error ->
@@ -151,12 +168,13 @@ final class PipeReporter {
 
   private PipeReport buildReport(
       LocalPipe pipe,
-      List<Map<String, PipeNodeStatus>> nodes,
+      NodeStatuses nodes,
+      boolean hasGroups,
       List<PipeReport.Partition> partitions,
       @Nullable Long deadLettersWaiting) {
     PipeDefinition definition = pipe.definition();
     List<PipeNodeStatus> statuses =
-        nodes.stream()
+        nodes.answers().stream()
             .flatMap(node -> Stream.ofNullable(node.get(definition.name())))
             .filter(status -> status.id().equals(definition.id()))
             .toList();
@@ -168,13 +186,15 @@ final class PipeReporter {
             ? State.PAUSED
             : statuses.stream()
                 .map(PipeNodeStatus::state)
-                .max(Comparator.naturalOrder())
-                .orElse(State.STARTING),
+                .reduce(
+                    nodes.isComplete() && hasGroups ? State.STARTING : State.UNKNOWN,
+                    BinaryOperator.maxBy(Comparator.naturalOrder())),
         definition.from().label(),
         definition.to().label(),
         definition.written(),
         definition.group(),
         totalOf(pipe, statuses),
+        !hasGroups,
         deadLettersWaiting,
         statuses.stream()
             .flatMap(status -> Stream.ofNullable(status.lastError()))
@@ -196,40 +216,44 @@ final class PipeReporter {
     if (topic == null) {
       return Future.succeededFuture(List.of());
     }
-    List<Future<LeaderStatus>> logs =
+    return all(
         IntStream.range(0, topic.partitions().size())
-            .mapToObj(index -> broker.reads().status(Principal.NODE, topic.partition(index)))
-            .toList();
-    return Future.join(group, Future.join(logs))
-        .transform(
-            unused ->
-                Future.succeededFuture(
-                    IntStream.range(0, logs.size())
-                        .filter(index -> group.succeeded() && logs.get(index).succeeded())
-                        .mapToObj(
-                            index ->
-                                partition(
-                                    topic.partition(index),
-                                    group.result(),
-                                    logs.get(index).result()))
-                        .toList()));
+            .mapToObj(index -> partitionOf(topic.partition(index), group))
+            .toList());
   }
 
-  private static PipeReport.Partition partition(
-      PartitionId id, @Nullable GroupDescription group, LeaderStatus log) {
-    long committed = group == null ? 0 : group.committed().getOrDefault(id, 0L);
-    Integer node = null;
-    for (MemberDescription member :
-        group == null ? List.<MemberDescription>of() : group.members()) {
+  private Future<PipeReport.Partition> partitionOf(
+      PartitionId id, Future<@Nullable GroupDescription> group) {
+    Future<ReadableRange> range = broker.reads().readableRange(Principal.NODE, id);
+    return Future.join(group, range)
+        .otherwiseEmpty()
+        .map(
+            unused -> {
+              Long end = range.succeeded() ? range.result().bounds().lastStableOffset() : null;
+              if (group.failed()) {
+                return new PipeReport.Partition(id.index(), null, null, end, null);
+              }
+              GroupDescription found = group.result();
+              long offset = found == null ? 0 : found.committed().getOrDefault(id, 0L);
+              Integer node = found == null ? null : holderOf(id, found);
+              return range.failed()
+                  ? new PipeReport.Partition(id.index(), node, offset, null, null)
+                  : new PipeReport.Partition(
+                      id.index(),
+                      node,
+                      Math.max(offset, range.result().bounds().logStartOffset()),
+                      end,
+                      range.result().lagAt(offset));
+            });
+  }
+
+  private static @Nullable Integer holderOf(PartitionId id, GroupDescription group) {
+    for (MemberDescription member : group.members()) {
       if (member.partitions().contains(id)) {
-        node = TaskMembership.nodeOf(member.name());
+        return TaskMembership.nodeOf(member.name());
       }
     }
-    return new PipeReport.Partition(
-        id.index(),
-        node,
-        Math.max(committed, log.bounds().logStartOffset()),
-        log.bounds().lastStableOffset());
+    return null;
   }
 
   static <T> Future<List<T>> all(List<Future<T>> futures) {

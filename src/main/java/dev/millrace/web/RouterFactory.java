@@ -19,6 +19,7 @@ import io.vertx.ext.web.RoutingContext;
 import io.vertx.ext.web.handler.BodyHandler;
 import java.io.IOException;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 
 /**
@@ -33,9 +34,11 @@ final class RouterFactory {
       OriginGuard guard,
       HttpAuthenticator authenticator,
       RouteTable routes,
-      WebLimits limits) {
+      WebLimits limits,
+      BooleanSupplier isStale) {
     Router router = Router.router(vertx);
     router.route().handler(guard::check).failureHandler(context -> handleFailure(context, limits));
+    router.route("/v1/*").handler(context -> markIfStale(context, isStale));
     BodyHandler body = BodyHandler.create(false).setBodyLimit(limits.requestBytes());
     BodyHandler loginBody = BodyHandler.create(false).setBodyLimit(SessionRoutes.MAX_BODY_BYTES);
     for (Route route : RouteTable.ALL) {
@@ -73,6 +76,14 @@ final class RouterFactory {
         request.response(),
         new WebError(400, "bad_request", "The request cannot be read" + reason));
     request.connection().close();
+  }
+
+  /** A node that is cut off still answers from what it last knew. */
+  private static void markIfStale(RoutingContext context, BooleanSupplier isStale) {
+    if (isStale.getAsBoolean()) {
+      context.response().putHeader("Millrace-Stale", "no-majority");
+    }
+    context.next();
   }
 
   private static io.vertx.ext.web.Route match(Router router, Route route) {

@@ -107,7 +107,14 @@ public final class WebVerticle extends VerticleBase {
         vertx
             .createHttpServer(options())
             .connectionHandler(new WebChannels(broker.loop(), config, connectionPolicy)::accept)
-            .requestHandler(RouterFactory.router(vertx, guard, authenticator, routes, limits))
+            .requestHandler(
+                RouterFactory.router(
+                    vertx,
+                    guard,
+                    authenticator,
+                    routes,
+                    limits,
+                    () -> broker.nodes().health().isStale()))
             .invalidRequestHandler(RouterFactory::rejectMalformed)
             .exceptionHandler(cause -> LOG.debug("An HTTP connection broke", cause));
     var address = new HostPort(config.httpHost(), config.get(Settings.HTTP_PORT));

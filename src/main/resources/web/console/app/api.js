@@ -1,7 +1,7 @@
 // Every request that the console makes, and its one socket.
 /** @import { Client, From, NewRecord, Offsets, Placement, Status } from "../../millrace.js" */
 /** @import { Cluster, Group, ListedTopic, Pipe, RecordPage, Session, Topic, TopicDetail } from "./types.js" */
-/** @import { PreviewedRecord, RawRecord, Rights } from "./types.js" */
+/** @import { PreviewedRecord, RawRecord, Rights, TopicPreview } from "./types.js" */
 import { connect } from "../../millrace.js";
 import { visible } from "../ui/format.js";
 import { ConsoleSocket } from "./socket.js";
@@ -14,6 +14,9 @@ const PAGE_TIMEOUT_MS = 65_000;
 
 /** Fires "change" when a request that changes something has succeeded. */
 export const changes = new EventTarget();
+
+/** What the node's last answer said of itself. Without a majority, its view of the cluster may be out of date. */
+export const node = { lacksMajority: false };
 
 /** The window's event for a request that was refused because nobody is logged in. */
 export const LOGGED_OUT = "loggedout";
@@ -54,6 +57,7 @@ async function request(method, path, { query = {}, body, headers, signal, timeou
     if (value == null || value === "") continue;
     url.searchParams.set(name, typeof value === "object" ? JSON.stringify(value) : String(value));
   }
+  const isChange = method !== "GET" && !(body && "dryRun" in body);
   let response, answer;
   try {
     response = await fetch(url, {
@@ -66,14 +70,15 @@ async function request(method, path, { query = {}, body, headers, signal, timeou
   } catch {
     signal?.throwIfAborted();
   }
+  node.lacksMajority = response?.headers.has("Millrace-Stale") ?? false;
   if (response?.ok && answer !== undefined) {
-    if (method !== "GET") changes.dispatchEvent(new Event("change"));
+    if (isChange) changes.dispatchEvent(new Event("change"));
     return answer;
   }
   if (response?.status === 401 && path[0] !== "session") dispatchEvent(new Event(LOGGED_OUT));
   if (answer?.code) throw new ApiError(answer.code, answer.message);
   const status = response && !response.ok ? `: a proxy answered ${response.status}` : "";
-  const fate = method === "GET" ? "" : " The change may or may not have been made.";
+  const fate = isChange ? " The change may or may not have been made." : "";
   throw new ApiError("unreachable", `The broker cannot be reached${status}.${fate}`);
 }
 
@@ -102,6 +107,10 @@ export const createTopic = (body) => request("POST", ["topics"], { body });
 
 /** @type {(name: string, body: { partitions?: number, settings?: object }) => Promise<Topic>} */
 export const changeTopic = (name, body) => request("PATCH", ["topics", name], { body });
+
+/** @type {(name: string, settings: object) => Promise<TopicPreview>} */
+export const previewTopic = (name, settings) =>
+  request("PATCH", ["topics", name], { body: { settings, dryRun: true } });
 
 /** @type {(name: string) => Promise<void>} */
 export const deleteTopic = (name) => request("DELETE", ["topics", name]);
@@ -133,7 +142,7 @@ export const listGroups = async (signal) => (await request("GET", ["groups"], { 
 /** @type {(name: string, signal: AbortSignal) => Promise<Group>} */
 export const describeGroup = (name, signal) => request("GET", ["groups", name], { signal });
 
-/** @type {(name: string, body: { topic: string, to: From, dryRun?: boolean }) => Promise<{ offsets: Offsets }>} */
+/** @type {(name: string, body: { topic: string, to: From, dryRun?: true }) => Promise<{ offsets: Offsets }>} */
 export const moveGroup = (name, body) => request("POST", ["groups", name, "offsets"], { body });
 
 /** @type {(name: string) => Promise<void>} */

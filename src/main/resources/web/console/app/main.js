@@ -1,5 +1,5 @@
 // Shows the page that the address names.
-/** @import { PageContext } from "./types.js" */
+/** @import { PageContext, Session } from "./types.js" */
 import { clusterPage } from "../pages/cluster.js";
 import { groupPage } from "../pages/group.js";
 import { groupsPage } from "../pages/groups.js";
@@ -30,6 +30,8 @@ import { switchThemeWith } from "./theme.js";
  * @property {() => boolean} [isOffered]
  */
 
+const SESSION_RETRY_MS = 2000;
+
 const seesCluster = () => may("describe", "cluster");
 
 /** @type {Section[]} */
@@ -47,6 +49,8 @@ const main = byId("page");
 /** @type {AbortController | undefined} */
 let pageLifetime;
 let isLoggedOut = false;
+/** @type {Session | null} Null until the broker has answered. */
+let session = null;
 
 async function show() {
   const isFirst = !pageLifetime;
@@ -91,6 +95,15 @@ function showLogin() {
   main.querySelector("input")?.focus();
 }
 
+/** Asks until the broker answers. Meanwhile the page is shown, and says itself what is wrong. */
+async function loadSession() {
+  session = await describeSession().catch(() => null);
+  if (!session) return void setTimeout(loadSession, SESSION_RETRY_MS);
+  // A page that is already shown learns of a missing login from its own requests.
+  if (!pageLifetime) isLoggedOut = session.required && !session.user;
+  if (session.user && !isLoggedOut) byId("theme").after(logoutButton(session));
+}
+
 function noSuchPage() {
   return empty("There is no such page", h("a", { href: href(["topics"]) }, "Go to the topics"));
 }
@@ -110,9 +123,6 @@ addEventListener("keydown", (event) => {
 ignoreRepeats();
 byId("skip").onclick = () => main.focus();
 switchThemeWith(byId("theme"));
-// If the broker cannot be asked, the page says so itself.
-const session = await describeSession().catch(() => null);
-isLoggedOut = Boolean(session?.required && !session.user);
-if (session?.user) byId("theme").after(logoutButton(session));
+await loadSession();
 onNewView(show);
 void show();

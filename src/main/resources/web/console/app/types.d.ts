@@ -10,6 +10,11 @@ export interface Topic {
   settings: Record<string, string>;
 }
 
+/** A topic as a change would leave it. */
+export interface TopicPreview extends Topic {
+  deletes: { warning: string | null };
+}
+
 export interface Figures {
   records: number;
   written: number;
@@ -27,6 +32,8 @@ export interface Replicas {
   leader: number | null;
   replicas: number[];
   inSync: number[];
+  whyNoLeader?: string;
+  movingTo?: number[];
 }
 
 export interface Log extends Replicas {
@@ -56,7 +63,9 @@ export interface RecordPage {
 export interface Member {
   id: string;
   name: string | null;
-  role: "active" | "standby";
+  label: string;
+  role: "active" | "joining" | "standby";
+  lag: number | null;
   kind: string;
   clientId: string;
   clientHost: string;
@@ -68,6 +77,7 @@ export interface PartitionLag {
   partition: number;
   member: string | null;
   offset?: number;
+  start?: number;
   end?: number;
   lag?: number;
 }
@@ -77,7 +87,7 @@ export interface Group {
   state: string;
   protocol: string;
   standbys: number;
-  lag: number;
+  lag: number | null;
   members: Member[];
   offsets: PartitionLag[];
 }
@@ -91,6 +101,7 @@ export interface Pipe {
   target: string;
   definition: object;
   lag: number | null;
+  countsStale: boolean;
   delivered: number;
   filtered: number;
   deadLetters: number;
@@ -98,7 +109,7 @@ export interface Pipe {
   slot: { name: string; lagBytes: number | null; time: number } | null;
   lost: number;
   lastError: { message: string; time: number; node: number } | null;
-  partitions: { partition: number; node: number | null; offset: number; end: number; lag: number }[];
+  partitions: { partition: number; node: number | null; offset: number | null; end: number | null; lag: number | null }[];
 }
 
 export interface PreviewedRecord {
@@ -110,7 +121,7 @@ export interface PreviewedRecord {
 
 export interface ClusterNode {
   node: number;
-  fenced: boolean;
+  state: "up" | "unreachable" | "down";
   leaving: boolean;
   rack: string | null;
   httpAddress: string | null;
@@ -129,6 +140,7 @@ export interface Cluster {
   leaderless: number;
   nodes: ClusterNode[];
   behind: (Replicas & { topic: string })[];
+  damaged: { topic: string; partition: number; node: number; from: number; to: number; lost: boolean }[];
 }
 
 /** What a page is given. It lives until `signal` aborts. */

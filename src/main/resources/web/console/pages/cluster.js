@@ -13,7 +13,8 @@ import { replicaColumns } from "./replicas.js";
 export function clusterPage({ signal }) {
   const stats = statRow();
   const [beside, more, about] = [h("div"), h("div", { class: "corner muted" }), h("p", { class: "muted text" })];
-  const nodes = nodeTable();
+  const [nodes, damage] = [nodeTable(), damageTable()];
+  const damageCard = card("Damaged records", damage.element);
   const behind = new Table({
     label: "Replicas that are behind",
     key: (/** @type {Cluster["behind"][0]} */ row) => `${row.topic} ${row.partition}`,
@@ -28,16 +29,17 @@ export function clusterPage({ signal }) {
   const show = (cluster) => {
     patch(beside, health(cluster));
     stats.show([
-      ["Nodes up", `${cluster.nodes.filter((node) => !node.fenced).length} of ${cluster.nodes.length}`],
+      ["Nodes up", `${cluster.nodes.filter((node) => node.state === "up").length} of ${cluster.nodes.length}`],
       ["Partitions", count(cluster.partitions)],
       ["Under-replicated", count(cluster.underReplicated)],
       ["Without a leader", count(cluster.leaderless)],
     ]);
     nodes.show(cluster.nodes.map((node) => ({ ...node, cluster })));
+    damageCard.hidden = cluster.damaged.length === 0;
+    damage.show(cluster.damaged);
     behind.show(cluster.behind);
     patch(more, cluster.underReplicated > cluster.behind.length && `The first ${count(cluster.behind.length)}`);
-    const doubt = cluster.controller === null && " It cannot reach a majority, so this may be out of date.";
-    patch(about, `Cluster ${cluster.clusterId}, as node ${cluster.node} sees it.`, doubt);
+    patch(about, `Cluster ${cluster.clusterId}, as node ${cluster.node} sees it.`);
   };
 
   return h(
@@ -49,6 +51,7 @@ export function clusterPage({ signal }) {
       { load: () => describeCluster(signal), show },
       stats.element,
       card("Nodes", nodes.element),
+      damageCard,
       card("Replicas that are behind", more, behind.element),
       about,
     ),
@@ -56,11 +59,19 @@ export function clusterPage({ signal }) {
 }
 
 /** @param {Cluster} cluster */
-function health({ controller, leaderless, underReplicated, nodes }) {
-  if (controller === null) return badge("bad", "no controller");
+function health({ controller, leaderless, underReplicated, nodes, damaged }) {
+  if (controller === null) return badge("bad", "no majority");
   if (leaderless > 0) return badge("bad", "partly unavailable");
-  if (underReplicated > 0 || nodes.some((node) => node.fenced)) return badge("warn", "degraded");
+  if (damaged.length > 0) return badge("bad", "damaged");
+  if (underReplicated > 0 || nodes.some((node) => node.state !== "up")) return badge("warn", "degraded");
   return badge("good", "healthy");
+}
+
+/** @param {NodeRow} row */
+function stateBadge({ state, cluster }) {
+  if (state === "down") return badge("bad", state, "Starting, stopping or silent");
+  if (state === "unreachable") return badge("bad", state, `Node ${cluster.node} gets no heartbeats from it`);
+  return cluster.controller === null ? badge("warn", "up, no majority") : badge("good", "up");
 }
 
 function nodeTable() {
@@ -80,10 +91,7 @@ function nodeTable() {
       },
       {
         title: "State",
-        cell: ({ fenced, leaving }) => [
-          fenced ? badge("bad", "down", "Starting, stopping or silent") : badge("good", "up"),
-          leaving && badge("warn", "leaving"),
-        ],
+        cell: (row) => [stateBadge(row), row.leaving && badge("warn", "leaving")],
       },
       { title: "Kafka", class: "wide", cell: (row) => Object.values(row.listeners).map((at) => h("div", {}, at)) },
       { title: "HTTP", class: "wide", cell: (row) => row.httpAddress ?? muted(UNKNOWN) },
@@ -96,6 +104,24 @@ function nodeTable() {
         ],
       },
       { title: "In sync", class: "number", cell: (row) => [count(row.inSync), muted(` of ${count(row.replicas)}`)] },
+    ],
+  });
+}
+
+function damageTable() {
+  return new Table({
+    label: "Damaged records",
+    prefix: "damage-",
+    key: (/** @type {Cluster["damaged"][0]} */ row) => `${row.topic} ${row.partition} ${row.node} ${row.from}`,
+    empty: () => null,
+    columns: [
+      { title: "Partition", cell: (row) => [nameLink("topics", row.topic), " ", row.partition] },
+      { title: "Node", cell: (row) => `Node ${row.node}` },
+      { title: "Offsets", cell: ({ from, to }) => `${count(from)} to ${count(to - 1)}` },
+      {
+        title: "State",
+        cell: ({ lost }) => (lost ? badge("bad", "lost", "See millrace log repair") : badge("warn", "awaits repair")),
+      },
     ],
   });
 }

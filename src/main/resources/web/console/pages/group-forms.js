@@ -22,9 +22,13 @@ const PLACES = [
 export const movableTopics = (group) =>
   topicsOf(group).filter((topic) => may("read", "group", group.name) && may("read", "topic", topic));
 
-/** @param {Group} group */
+/**
+ * @param {Group} group
+ * @returns {(latest: Group) => void} Keeps the form true to the group, whose members may stop while it is open.
+ */
 export function openResetOffsets(group) {
-  const topic = form.select(movableTopics(group).map((name) => [name, name]), null, { required: true });
+  const topic = form.select([], null, { required: true });
+  const inUse = h("p", { class: "notice" });
   const place = form.select(PLACES);
   const time = form.timeInput(Math.floor(Date.now() / 60_000 - 60) * 60_000, { required: true });
   const [partition, offset] = [1, 2].map(() => form.numberInput({ value: 0, required: true }));
@@ -39,7 +43,7 @@ export function openResetOffsets(group) {
   let asked = 0;
   const updatePreview = async () => {
     const turn = ++asked;
-    const body = { topic: topic.value, to: to(), dryRun: true };
+    const body = { topic: topic.value, to: to(), dryRun: /** @type {const} */ (true) };
     const isFilled = [topic, time, partition, offset].every((control) => control.checkValidity());
     const shown =
       isFilled &&
@@ -54,10 +58,9 @@ export function openResetOffsets(group) {
     toast(`Moved ${plural(Object.keys(offsets).length, "offset")}`);
   };
 
-  form.openForm(
+  const dialog = form.openForm(
     { title: "Move offsets", action: "Move", submit },
-    group.members.length > 0 &&
-      h("p", { class: "notice" }, `The group is in use. Stop its ${plural(group.members.length, "member")} first.`),
+    inUse,
     form.fieldRow(form.field("Topic", topic), form.field("Move to", place)),
     form.shownFor(place, ["time"], form.field("Time", time, "Local time.")),
     form.shownFor(place, ["offset"], form.fieldRow(form.field("Partition", partition), form.field("Offset", offset))),
@@ -65,16 +68,31 @@ export function openResetOffsets(group) {
   );
   for (const choice of [topic, place]) choice.addEventListener("change", updatePreview);
   for (const typed of [time, partition, offset]) typed.addEventListener("input", updatePreview);
-  void updatePreview();
+
+  /** @param {Group} latest */
+  const update = (latest) => {
+    if (!dialog.open) return;
+    const haveLeft = group.members.length > 0 && latest.members.length === 0;
+    if (haveLeft) patch(/** @type {Element} */ (dialog.querySelector("[role=alert]")));
+    group = latest;
+    inUse.hidden = group.members.length === 0;
+    patch(inUse, `The group is in use. Stop its ${plural(group.members.length, "member")} first.`);
+    // A topic in which nothing was committed leaves the group with its members, and can still be moved in.
+    const offered = [...topic.options].map((option) => option.value);
+    for (const name of movableTopics(group)) if (!offered.includes(name)) topic.add(new Option(name, name));
+    void updatePreview();
+  };
+  update(group);
+  return update;
 }
 
 /** @type {(group: Group, topic: string, offsets: Offsets) => HTMLElement} */
 function changes(group, topic, offsets) {
-  const now = new Map(group.offsets.filter((at) => at.topic === topic).map((at) => [at.partition, at.offset]));
+  const now = new Map(group.offsets.filter((at) => at.topic === topic).map((at) => [at.partition, at]));
   const moves = Object.entries(offsets);
   const rows = moves.slice(0, PREVIEW_ROWS).map(([partition, next]) => {
-    const was = now.get(Number(partition));
-    const step = next - (was ?? next);
+    const { offset: was, start = 0 } = now.get(Number(partition)) ?? {};
+    const step = was === undefined ? 0 : next - Math.max(was, start);
     const effect = step < 0 ? `reads ${count(-step)} again` : step > 0 && `skips ${count(step)}`;
     return h("tr", {}, [partition, count(was), count(next), effect].map((cell) => h("td", {}, cell)));
   });

@@ -1,11 +1,12 @@
 // One group: who holds which partition, who stands by, and how its lag develops.
 /** @import { Group, Member, PartitionLag, PageContext } from "../app/types.js" */
+/** @import { Tone } from "../ui/parts.js" */
 import { describeGroup } from "../app/api.js";
 import { href } from "../app/links.js";
 import { may } from "../app/rights.js";
 import { Chart } from "../ui/chart.js";
 import { h, patch } from "../ui/dom.js";
-import { UNKNOWN, count, ranges, rate, visible } from "../ui/format.js";
+import { count, ranges, rate, visible } from "../ui/format.js";
 import { badge, button, card, empty, heading, live, muted, nameLink, statRow } from "../ui/parts.js";
 import { Table } from "../ui/table.js";
 import { movableTopics, openDeleteGroup, openResetOffsets } from "./group-forms.js";
@@ -15,11 +16,13 @@ import { COMMIT_MS, recordLag, catchUpEstimate, lagTrendOf } from "./lag-trend.j
 /** @type {Record<string, string>} */
 const KINDS = { web: "WebSocket", classic: "Kafka, classic", consumer: "Kafka" };
 
-/** @typedef {Member & { lag: number }} MemberRow */
+/** @type {Record<Member["role"], Tone>} */
+const ROLE_TONES = { active: "good", joining: "warn", standby: "info" };
+
 /** @typedef {PartitionLag & { holder?: Member }} LagRow */
 
 /** @param {Member} member */
-const nameOf = (member) => visible(member.name || member.clientId || member.id);
+const nameOf = (member) => visible(member.label);
 
 /** @param {PageContext} context */
 export function groupPage({ name, signal }) {
@@ -28,32 +31,32 @@ export function groupPage({ name, signal }) {
   const lags = new Chart(signal, { title: "Lag", lines: ["Records"], format: count });
   const rates = new Chart(signal, { title: "Records a second", lines: ["Read", "Written"], format: rate });
   const [members, lagRows] = [memberTable(), lagTable()];
+  /** @type {((group: Group) => void) | undefined} */
+  let updateMoveForm;
 
   /** @param {Group} group */
   const show = (group) => {
     recordLag(group);
+    updateMoveForm?.(group);
     const trend = lagTrendOf(name);
     patch(beside, stateBadge(group));
     patch(
       actions,
       may("delete", "group", name) && button("Delete", () => openDeleteGroup(group), { class: "danger" }),
-      movableTopics(group).length > 0 && button("Move offsets", () => openResetOffsets(group), { class: "primary" }),
+      movableTopics(group).length > 0 &&
+        button("Move offsets", () => (updateMoveForm = openResetOffsets(group)), { class: "primary" }),
     );
+    const joining = group.members.filter((member) => member.role === "joining").length;
     stats.show([
       ["Lag", count(group.lag)],
       ["Time to catch up", catchUpEstimate(group).text],
-      ["Active members", count(activeIn(group))],
+      ["Active members", [count(activeIn(group)), joining > 0 && badge("warn", `${joining} joining`)]],
       ["Standing by", count(group.standbys)],
     ]);
     lags.show(trend.lag.points);
     rates.show(trend.read.rates(COMMIT_MS), trend.written.rates(COMMIT_MS));
-    const rows = group.members.map((member) => ({ ...member, lag: 0 }));
-    const holders = new Map(rows.map((member) => [member.id, member]));
-    for (const { member, lag = 0 } of group.offsets) {
-      const holder = holders.get(member ?? "");
-      if (holder) holder.lag += lag;
-    }
-    members.show(rows.sort((a, b) => a.role.localeCompare(b.role) || nameOf(a).localeCompare(nameOf(b))));
+    const holders = new Map(group.members.map((member) => [member.id, member]));
+    members.show([...group.members].sort((a, b) => a.role.localeCompare(b.role) || a.label.localeCompare(b.label)));
     lagRows.show(group.offsets.map((each) => ({ ...each, holder: holders.get(each.member ?? "") })));
   };
 
@@ -76,31 +79,41 @@ function memberTable() {
   return new Table({
     label: "Members",
     prefix: "members-",
-    key: (/** @type {MemberRow} */ member) => member.id,
+    key: (/** @type {Member} */ member) => member.id,
     empty: () => empty("No members", "The group's offsets are kept, and can be moved now."),
     columns: [
       { title: "Member", cell: (m) => h("span", { class: "name", title: m.id }, nameOf(m)), order: nameOf },
-      { title: "Role", cell: ({ role }) => badge(role === "active" ? "good" : "info", role), order: (m) => m.role },
+      { title: "Role", cell: ({ role }) => badge(ROLE_TONES[role], role), order: (m) => m.role },
       { title: "Holds", cell: assignmentOf },
       { title: "Client", class: "wide", cell: ({ kind, clientHost }) => [KINDS[kind] ?? kind, " ", muted(clientHost)] },
-      { title: "Lag", class: "number wide", cell: (m) => (m.partitions.length ? count(m.lag) : UNKNOWN) },
+      { title: "Lag", class: "number wide", cell: (member) => count(member.lag) },
     ],
   });
 }
 
 /** @param {Member} member */
-function assignmentOf({ partitions }) {
+function assignmentOf({ partitions, role }) {
   const topics = [...new Set(partitions.map((held) => held.topic))];
   /** @param {string} topic */
   const heldIn = (topic) => partitions.filter((held) => held.topic === topic).map((held) => held.partition);
-  if (topics.length === 0) return muted("nothing");
+  if (topics.length === 0) return muted(role === "joining" ? "waits for the rebalance" : "nothing");
   return topics.map((topic) => h("div", {}, nameLink("topics", topic), " ", ranges(heldIn(topic))));
 }
 
+/** @param {PartitionLag} row */
+function doubtAbout({ offset, start, end }) {
+  if (start === undefined || end === undefined) return badge("bad", "no answer");
+  if (offset === undefined || offset >= start) return null;
+  return badge("warn", `${count(start - offset)} deleted unread`, "A consumer goes on as its auto.offset.reset says");
+}
+
+/** @param {PartitionLag} row */
+const committed = ({ offset }) => (offset === undefined ? muted("none") : count(offset));
+
 function lagTable() {
   /** @param {LagRow} row */
-  const unread = ({ topic, partition, offset }) =>
-    href(["topics", topic, "records"], { from: "offset", partition, offset: Math.max(0, offset ?? 0) });
+  const unread = ({ topic, partition, offset = 0, start = 0 }) =>
+    href(["topics", topic, "records"], { from: "offset", partition, offset: Math.max(start, offset) });
   return new Table({
     label: "Partitions",
     key: (/** @type {LagRow} */ row) => `${row.topic} ${row.partition}`,
@@ -108,7 +121,7 @@ function lagTable() {
     columns: [
       {
         title: "Partition",
-        cell: (row) => [nameLink("topics", row.topic), " ", row.partition],
+        cell: (row) => [nameLink("topics", row.topic), " ", h("span", {}, row.partition), doubtAbout(row)],
         order: (row) => `${row.topic} ${row.partition}`,
       },
       { title: "Held by", class: "text", cell: ({ holder }) => (holder ? nameOf(holder) : muted("nobody")) },
@@ -116,9 +129,9 @@ function lagTable() {
         title: "Committed",
         class: "number wide",
         cell: (row) =>
-          may("read", "topic", row.topic)
+          row.offset !== undefined && may("read", "topic", row.topic)
             ? h("a", { href: unread(row), title: "Read on from here" }, count(row.offset))
-            : count(row.offset),
+            : committed(row),
         order: (row) => row.offset,
       },
       { title: "End", class: "number wide", cell: (row) => count(row.end), order: (row) => row.end },

@@ -3,7 +3,7 @@
 import { listGroups } from "../app/api.js";
 import { sparkline } from "../ui/chart.js";
 import { h } from "../ui/dom.js";
-import { count, sum } from "../ui/format.js";
+import { count, sum, total } from "../ui/format.js";
 import { badge, empty, heading, live, muted, nameLink, statRow } from "../ui/parts.js";
 import { Table } from "../ui/table.js";
 import { recordLag, catchUpEstimate, lagTrendOf } from "./lag-trend.js";
@@ -11,7 +11,7 @@ import { recordLag, catchUpEstimate, lagTrendOf } from "./lag-trend.js";
 const TOPICS_NAMED = 2;
 
 /** @param {Group} group */
-export const activeIn = (group) => group.members.length - group.standbys;
+export const activeIn = (group) => group.members.filter((member) => member.role === "active").length;
 
 /** @param {Group} group */
 export const topicsOf = (group) => [...new Set(group.offsets.map((each) => each.topic))];
@@ -52,7 +52,7 @@ export function groupsPage({ signal }) {
       ["Groups", count(groups.length)],
       ["Active members", count(sum(groups, activeIn))],
       ["Standing by", count(sum(groups, (group) => group.standbys))],
-      ["Lag", count(sum(groups, (group) => group.lag))],
+      ["Lag", total(groups, (group) => group.lag)],
     ]);
     table.show(groups);
   };

@@ -19,14 +19,14 @@ export const lagTrendOf = (name) => ({
 /** @param {Group} group */
 export function recordLag({ name, lag, offsets }, atMs = Date.now()) {
   const trend = lagTrendOf(name);
-  const isWhole = offsets.every((each) => each.end !== undefined);
+  const counted = offsets.filter((each) => each.lag !== undefined);
   // Totals over other partitions than before, or across an offset reset, would make a false rate.
-  const isComparable = (trend.partitions.points.at(-1)?.[1] ?? offsets.length) === offsets.length;
-  const ends = isWhole && isComparable ? sum(offsets, (each) => each.end) : null;
-  const read = ends === null ? null : ends - lag;
+  const isComparable = (trend.partitions.points.at(-1)?.[1] ?? counted.length) === counted.length;
+  const ends = lag !== null && counted.length > 0 && isComparable ? sum(counted, (each) => each.end) : null;
+  const read = ends === null || lag === null ? null : ends - lag;
   const hasMoved = read !== null && read < (trend.read.points.at(-1)?.[1] ?? 0);
-  trend.partitions.add(offsets.length, atMs);
-  trend.lag.add(isWhole ? lag : null, atMs);
+  trend.partitions.add(counted.length, atMs);
+  trend.lag.add(lag, atMs);
   trend.written.add(ends, atMs);
   trend.read.add(hasMoved ? null : read, atMs);
 }
@@ -36,7 +36,11 @@ export function recordLag({ name, lag, offsets }, atMs = Date.now()) {
  * @returns {{ tone: Tone, text: string }}
  */
 export function catchUpEstimate({ name, lag, members, offsets }) {
-  if (offsets.some((each) => each.end === undefined)) return { tone: "warn", text: "Unknown" };
+  if (lag === null) return { tone: "warn", text: "Unknown" };
+  const uncounted = offsets.filter((each) => each.lag === undefined);
+  if (uncounted.length === offsets.length) return { tone: "plain", text: "No commits yet" };
+  // Many clients never commit in a partition that has given them nothing.
+  if (lag === 0 && uncounted.some((each) => each.end !== each.start)) return { tone: "plain", text: "Commits missing" };
   if (lag === 0) return { tone: "good", text: "Caught up" };
   const trend = lagTrendOf(name);
   const [read, written] = [trend.read.rate(TREND_MS), trend.written.rate(TREND_MS)];

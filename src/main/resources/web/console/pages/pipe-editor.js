@@ -8,7 +8,7 @@ import { button, toast } from "../ui/parts.js";
 import { pipePreview } from "./pipe-preview.js";
 
 /** @type {Record<string, string>} Offered even where the pipe lacks them. */
-const HINTS = {
+export const HINTS = {
   filter: "Which records go on, as in value.mag >= 4.5",
   map: 'The new value, as in {"mag": value.mag}',
   "map-key": "The new key, as in value.id",

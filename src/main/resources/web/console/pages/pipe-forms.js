@@ -5,6 +5,7 @@ import { go, href } from "../app/links.js";
 import { confirmDeletion, field, fieldRow, input, openForm, select, shownFor } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { button, toast } from "../ui/parts.js";
+import { HINTS } from "./pipe-editor.js";
 import { pipePreview } from "./pipe-preview.js";
 
 const KINDS = [
@@ -14,7 +15,7 @@ const KINDS = [
 
 export function openCreatePipe() {
   const [name, from, to] = [1, 2, 3].map(() => input({ required: true }));
-  const [filter, map, deadLetters] = [1, 2, 3].map(() => input({ placeholder: "None" }));
+  const [filter, map, mapKey, deadLetters] = [1, 2, 3, 4].map(() => input({ placeholder: "None" }));
   const kind = select(KINDS);
   const example = '{\n  "from": { "topic": "quakes" },\n  "to": { "folder": "/srv/quakes" }\n}';
   const json = h("textarea", { rows: 10, spellcheck: "false", required: true, placeholder: example });
@@ -24,6 +25,7 @@ export function openCreatePipe() {
     from: { topic: given(from) },
     filter: given(filter),
     map: given(map),
+    "map-key": given(mapKey),
     to: { topic: given(to) },
     "dead-letters": given(deadLetters),
   });
@@ -37,9 +39,10 @@ export function openCreatePipe() {
     "div",
     { class: "stack" },
     fieldRow(field("From topic", from), field("To topic", to)),
-    field("Filter (CEL)", filter, "Which records go on, as in value.mag >= 4.5"),
-    field("Map (CEL)", map, 'The new value, as in {"mag": value.mag}'),
-    field("Dead-letter topic", deadLetters, "Without one, a record that cannot go on stops the pipe."),
+    field("Filter (CEL)", filter, HINTS.filter),
+    field("Map (CEL)", map, HINTS.map),
+    field("Map key (CEL)", mapKey, HINTS["map-key"]),
+    field("Dead-letter topic", deadLetters, HINTS["dead-letters"]),
   );
   const fields = h(
     "div",

@@ -4,12 +4,14 @@ import { describePipe } from "../app/api.js";
 import { may } from "../app/rights.js";
 import { Chart } from "../ui/chart.js";
 import { h, patch } from "../ui/dom.js";
-import { bytes, count, plural, rate, time, visible } from "../ui/format.js";
+import { UNKNOWN, atLeast, bytes, count, plural, rate, time, visible } from "../ui/format.js";
 import { badge, button, card, empty, heading, live, muted, nameLink, statRow } from "../ui/parts.js";
 import { Table } from "../ui/table.js";
 import { fieldsOf, openEditPipe } from "./pipe-editor.js";
 import { openAdopt, openDeletePipe, openResend, pauseButton } from "./pipe-forms.js";
 import { throughputOf, isFailing, recordThroughput, pipeBadge } from "./pipes.js";
+
+const UNKNOWN_STATE = "Whether it runs is not known: a node that runs it or keeps its position gives no answer.";
 
 /** @param {PageContext} context */
 export function pipePage({ name, signal }) {
@@ -24,7 +26,10 @@ export function pipePage({ name, signal }) {
     empty: () => empty("No partitions", "Its source is a table, or a topic that does not exist yet."),
     columns: [
       { title: "Partition", cell: (row) => row.partition, order: (row) => row.partition },
-      { title: "Runs on", cell: ({ node }) => (node === null ? muted("no node") : `Node ${node}`) },
+      {
+        title: "Runs on",
+        cell: ({ node, offset }) => (node === null ? muted(offset === null ? UNKNOWN : "no node") : `Node ${node}`),
+      },
       { title: "Offset", class: "number wide", cell: (row) => count(row.offset) },
       { title: "End", class: "number wide", cell: (row) => count(row.end) },
       { title: "Lag", class: "number", cell: (row) => count(row.lag), order: (row) => row.lag },
@@ -47,11 +52,11 @@ export function pipePage({ name, signal }) {
       pipe.slot
         ? ["Slot's lag", pipe.slot.lagBytes === null ? badge("bad", "No slot") : bytes(pipe.slot.lagBytes)]
         : ["Lag", count(pipe.lag)],
-      ["Delivered", count(pipe.delivered)],
-      ["Filtered out", count(pipe.filtered)],
+      ["Delivered", atLeast(pipe.delivered, pipe.countsStale)],
+      ["Filtered out", atLeast(pipe.filtered, pipe.countsStale)],
       ["Dead letters", deadLetters(pipe)],
     ]);
-    patch(faults, lastError(pipe));
+    patch(faults, pipe.state === "unknown" && h("p", { class: "notice" }, UNKNOWN_STATE), lastError(pipe));
     lags.show(throughputOf(pipe).lag.points);
     rates.show(throughputOf(pipe).delivered.rates());
     patch(origin, pipe.origin === "file" && "From the config file");
@@ -76,9 +81,9 @@ export function pipePage({ name, signal }) {
 }
 
 /** @param {Pipe} pipe */
-function deadLetters({ deadLetters: ever, deadLettersWaiting: waiting, lost }) {
+function deadLetters({ deadLetters: ever, deadLettersWaiting: waiting, lost, countsStale }) {
   return [
-    count(ever),
+    atLeast(ever, countsStale),
     waiting !== null && waiting > 0 && badge("warn", `${count(waiting)} waiting`),
     lost > 0 && badge("bad", `${plural(lost, "record")} lost`),
   ];

@@ -6,14 +6,14 @@ import { series } from "../app/history.js";
 import { may } from "../app/rights.js";
 import { sparkline } from "../ui/chart.js";
 import { h } from "../ui/dom.js";
-import { count, rate, sum, visible } from "../ui/format.js";
+import { count, rate, total, visible } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { badge, button, empty, heading, live, nameLink, statRow } from "../ui/parts.js";
 import { Table } from "../ui/table.js";
 import { openCreatePipe, pauseButton } from "./pipe-forms.js";
 
 /** @type {Record<string, Tone>} */
-const TONES = { running: "good", starting: "info", waiting: "info", retrying: "warn", failed: "bad" };
+const TONES = { running: "good", starting: "info", waiting: "info", unknown: "warn", retrying: "warn", failed: "bad" };
 
 /** @param {Pipe} pipe */
 export const pipeBadge = ({ state }) => badge(TONES[state] ?? "plain", state);
@@ -27,7 +27,7 @@ export const throughputOf = ({ name }) => ({ lag: series("pipe lag", name), deli
 /** @param {Pipe} pipe */
 export function recordThroughput(pipe) {
   throughputOf(pipe).lag.add(pipe.lag);
-  throughputOf(pipe).delivered.add(pipe.delivered);
+  throughputOf(pipe).delivered.add(pipe.countsStale ? null : pipe.delivered);
 }
 
 /** @param {PageContext} context */
@@ -57,11 +57,14 @@ export function pipesPage({ signal }) {
   /** @param {Pipe[]} pipes */
   const show = (pipes) => {
     pipes.forEach(recordThroughput);
+    /** @param {string} state */
+    const inState = (state) => pipes.filter((pipe) => pipe.state === state).length;
+    const unknown = inState("unknown");
     stats.show([
       ["Pipes", count(pipes.length)],
-      ["Running", count(pipes.filter((pipe) => pipe.state === "running").length)],
+      ["Running", [count(inState("running")), unknown > 0 && badge("warn", `${count(unknown)} unknown`)]],
       ["Failed or retrying", count(pipes.filter(isFailing).length)],
-      ["Lag", count(sum(pipes, (pipe) => pipe.lag))],
+      ["Lag", total(pipes.filter((pipe) => pipe.partitions.length > 0), (pipe) => pipe.lag)],
     ]);
     table.show(pipes);
   };

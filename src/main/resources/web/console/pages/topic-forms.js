@@ -6,12 +6,7 @@ import { field, fieldRow, input, numberIn, numberInput, openForm, select, shownF
 import { h } from "../ui/dom.js";
 import { plural } from "../ui/format.js";
 import { toast } from "../ui/parts.js";
-
-const POLICIES = [
-  ["", "Delete old records"],
-  ["compact", "Keep each key's newest"],
-  ["compact,delete", "Both"],
-];
+import { POLICIES } from "./setting-values.js";
 
 const RETENTIONS = [
   ["3600000", "An hour"],
@@ -24,10 +19,10 @@ const RETENTIONS = [
 export function openCreateTopic() {
   const name = input({ required: true });
   const [partitions, replicas] = [1, 2].map(() => numberInput({ min: 1, placeholder: "Default" }));
-  const [policy, retention] = [select(POLICIES, ""), select(RETENTIONS, "")];
+  const [policy, retention] = [select(POLICIES), select(RETENTIONS, "")];
   const submit = async () => {
     const settings = {
-      "cleanup.policy": policy.value || undefined,
+      "cleanup.policy": policy.value === "delete" ? undefined : policy.value,
       "retention.ms": (policy.value !== "compact" && retention.value) || undefined,
     };
     const sizes = { partitions: numberIn(partitions), replicas: numberIn(replicas) };
@@ -39,7 +34,10 @@ export function openCreateTopic() {
     { title: "Create a topic", action: "Create", submit },
     field("Name", name, "Letters, digits, dots, dashes and underscores."),
     fieldRow(field("Partitions", partitions), field("Replicas", replicas)),
-    fieldRow(field("Clean-up", policy), shownFor(policy, ["", "compact,delete"], field("Keep records", retention))),
+    fieldRow(
+      field("Clean-up", policy),
+      shownFor(policy, ["delete", "compact,delete"], field("Keep records", retention)),
+    ),
   );
 }
 

@@ -1,30 +1,15 @@
 // A topic's settings, and its deletion.
 /** @import { TopicDetail, PageContext } from "../app/types.js" */
 /** @import { Tab } from "./topic.js" */
-import { changeTopic, deleteTopic } from "../app/api.js";
+import { deleteTopic } from "../app/api.js";
 import { go, href } from "../app/links.js";
 import { may } from "../app/rights.js";
-import { confirmDeletion, field, input, openForm } from "../ui/dialog.js";
+import { confirmDeletion } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
-import { bytes, duration } from "../ui/format.js";
-import { badge, button, empty, muted, toast } from "../ui/parts.js";
+import { badge, button, empty, toast } from "../ui/parts.js";
 import { Table } from "../ui/table.js";
-
-const NO_LIMIT = ["-1", "9223372036854775807"];
-
-/** @type {Record<string, string>} The ones that most people look for. They come first. */
-const MEANINGS = {
-  "cleanup.policy": "delete drops old records; compact keeps each key's newest. Both may be given.",
-  "retention.ms": "How long records are kept. -1 keeps them for good.",
-  "retention.bytes": "How much each partition keeps. -1 sets no limit.",
-  "min.insync.replicas": "How many replicas must be in sync for a write to count.",
-  "max.message.bytes": "The largest batch that may be written.",
-  "flush.messages":
-    "With 1, a write is on disk before it is acknowledged. With more, a power cut can lose the last second.",
-  "partitions.allow-rekeying": "Lets a compacted topic gain partitions. Kafka consumers may then see old values.",
-  "segment.bytes": "How large a file grows. Old records go a file at a time.",
-  "segment.ms": "How long a file is written to before the next is begun.",
-};
+import { openSettingEditor } from "./setting-editor.js";
+import { MEANINGS, readable } from "./setting-values.js";
 
 /** @typedef {{ topic: TopicDetail, key: string, value: string }} Setting */
 
@@ -47,6 +32,7 @@ export function settingsTab(_context, first) {
         title: "Value",
         cell: ({ topic, key, value }) => [
           h("span", {}, readable(key, value)),
+          isIdle(topic, key) && badge("plain", "not in effect", "Retention needs delete in cleanup.policy"),
           key in topic.settings && badge("info", "set", "Set on this topic, in place of the default"),
         ],
       },
@@ -73,35 +59,12 @@ export function settingsTab(_context, first) {
   };
 }
 
-/** @type {(key: string, value: string) => string | HTMLElement} */
-function readable(key, value) {
-  if (value === "") return muted("none");
-  if (NO_LIMIT.includes(value) && /^(?!remote).*\.(ms|bytes|messages)$/.test(key)) return "no limit";
-  if (!/^\d+$/.test(value) || !/\.(ms|bytes)$/.test(key)) return value;
-  return h("span", { title: value }, (key.endsWith(".ms") ? duration : bytes)(Number(value)));
-}
+/** @type {(topic: TopicDetail, key: string) => boolean} */
+const isIdle = ({ effectiveSettings }, key) =>
+  key.startsWith("retention.") && !effectiveSettings["cleanup.policy"].includes("delete");
 
 /** @param {Setting} setting */
-function openEdit({ topic, key, value }) {
-  const typed = input({ value });
-  const meaning = h("span");
-  typed.oninput = () => {
-    const text = typed.value.trim();
-    const read = text === "" ? "The default" : readable(key, text);
-    meaning.replaceChildren(read === text ? "" : read);
-  };
-  typed.dispatchEvent(new Event("input"));
-  const submit = async () => {
-    await changeTopic(topic.name, { settings: { [key]: typed.value.trim() || null } });
-    toast(`Changed ${key}`);
-  };
-  openForm(
-    { title: `Change ${key}`, action: "Save", submit },
-    h("p", {}, MEANINGS[key], " Leave it empty to go back to the default."),
-    field("Value", typed, meaning),
-  );
-  typed.select();
-}
+const openEdit = ({ topic, key, value }) => openSettingEditor(topic.name, key, value);
 
 /** @param {string} name */
 export function openDeleteTopic(name) {

@@ -9,7 +9,7 @@ import { recordsTab } from "../records/browser.js";
 import { keysTab } from "../records/keys-tab.js";
 import { openProduce } from "../records/produce.js";
 import { h, patch } from "../ui/dom.js";
-import { bytes, count, rate, sum } from "../ui/format.js";
+import { bytes, count, rate, sum, total } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { badge, button, heading, live, statRow } from "../ui/parts.js";
 import { partitionsTab } from "./topic-partitions.js";
@@ -52,8 +52,8 @@ export function topicPage(context) {
     patch(actions, topic.internal ? badge("plain", "internal, read only") : commands);
     stats.show([
       ["Records a second", rate(series("written", topic.topicId).rate())],
-      ["Records", count(sum(topic.logs, (log) => (log.end ?? 0) - (log.start ?? 0)))],
-      ["Size", bytes(sum(topic.logs, (log) => log.bytes))],
+      ["Records", total(topic.logs, ({ start = 0, end }) => (end === undefined ? null : end - start))],
+      ["Size", total(topic.logs, (log) => log.bytes, bytes)],
       ["Partitions", [count(topic.partitions), health(topic)]],
     ]);
     if (opened && opened.topicId !== topic.topicId) return go(location.hash);

@@ -6,7 +6,7 @@ import { go, hereWith } from "../app/links.js";
 import { may } from "../app/rights.js";
 import { sparkline } from "../ui/chart.js";
 import { h } from "../ui/dom.js";
-import { bytes, count, rate, sum } from "../ui/format.js";
+import { atLeast, bytes, count, rate, sum } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { badge, button, empty, heading, live, nameLink, statRow } from "../ui/parts.js";
 import { Table } from "../ui/table.js";
@@ -14,6 +14,9 @@ import { openCreateTopic } from "./topic-forms.js";
 
 /** @param {ListedTopic} topic */
 const written = (topic) => series("written", topic.topicId);
+
+/** @param {ListedTopic} topic */
+const isPartlyKnown = (topic) => topic.figures.unavailable > 0;
 
 /** @param {PageContext} context */
 export function topicsPage({ query, signal }) {
@@ -27,11 +30,12 @@ export function topicsPage({ query, signal }) {
   const show = (topics) => {
     for (const topic of topics) written(topic).add(topic.figures.unavailable ? null : topic.figures.written);
     const rates = topics.flatMap((topic) => written(topic).rate() ?? []);
+    const isPartial = topics.some(isPartlyKnown);
     stats.show([
       ["Topics", count(topics.length)],
       ["Partitions", count(sum(topics, (topic) => topic.partitions))],
-      ["Records a second", rate(rates.length ? sum(rates, Number) : null)],
-      ["Size", bytes(sum(topics, (topic) => topic.figures.bytes))],
+      ["Records a second", rates.length ? atLeast(sum(rates, Number), isPartial, rate) : rate(null)],
+      ["Size", atLeast(sum(topics, (topic) => topic.figures.bytes), isPartial, bytes)],
     ]);
     table.show(topics);
   };
@@ -73,10 +77,15 @@ function topicTable() {
       {
         title: "Records",
         class: "number wide",
-        cell: (topic) => count(topic.figures.records),
+        cell: (topic) => atLeast(topic.figures.records, isPartlyKnown(topic)),
         order: (topic) => topic.figures.records,
       },
-      { title: "Size", class: "number", cell: (t) => bytes(t.figures.bytes), order: (t) => t.figures.bytes },
+      {
+        title: "Size",
+        class: "number",
+        cell: (topic) => atLeast(topic.figures.bytes, isPartlyKnown(topic), bytes),
+        order: (topic) => topic.figures.bytes,
+      },
     ],
   });
 }

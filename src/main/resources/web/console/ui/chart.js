@@ -83,10 +83,13 @@ export class Chart {
       ticks: { show: false },
       values: (/** @type {uPlot} */ _, /** @type {number[]} */ splits) => splits.map(label),
     });
-    /** @typedef {(plot: uPlot, least: number, most: number) => number[]} Range */
-    /** @type {Range} */
-    const timeRange = (_, least, most) => [Math.min(least, most - LEAST_SPAN_S), most];
-    /** @type {Range} */
+    // uPlot would spread a single point over years.
+    const timeRange = () => {
+      const [times] = this.#data;
+      const last = times.at(-1) ?? Date.now() / 1000;
+      return [Math.min(times[0] ?? last, last - LEAST_SPAN_S), last];
+    };
+    /** @type {(plot: uPlot, least: number, most: number) => number[]} */
     const valueRange = (_, _least, most) => [0, Math.max(4, most * 1.15)];
     return {
       padding: [8, 26, 0, 0],
@@ -119,7 +122,9 @@ export class Chart {
 
 /** @param {Point[]} points */
 export function sparkline(points) {
-  const values = points.slice(-SPARK_POINTS).flatMap(([, value]) => value ?? []);
+  // Only since the last unknown value, or an old line would pass for the present.
+  const known = points.slice(points.map(([, value]) => value).lastIndexOf(null) + 1);
+  const values = known.slice(-SPARK_POINTS).flatMap(([, value]) => value ?? []);
   const most = Math.max(...values);
   const step = 80 / Math.max(1, values.length - 1);
   const line = values.map((value, index) => `${index * step},${18 - (16 * value) / (most || 1)}`).join(" ");

@@ -30,6 +30,8 @@ export function openDialog(title, kind, ...content) {
 export function openForm({ title, action, isDangerous, kind = "box", submit }, ...content) {
   const problem = h("p", { class: "problem", role: "alert" });
   const send = h("button", { class: isDangerous ? "danger solid" : "primary" }, action);
+  // The second half of a double click was meant for whatever opened this form.
+  if (isDangerous) send.onclick = (event) => event.detail < 2;
   /** @param {SubmitEvent} event */
   const onsubmit = async (event) => {
     event.preventDefault();
@@ -47,6 +49,7 @@ export function openForm({ title, action, isDangerous, kind = "box", submit }, .
   };
   const foot = h("footer", {}, button("Cancel", () => dialog.close()), send);
   const dialog = openDialog(title, kind, h("form", { onsubmit }, ...content, problem, foot));
+  return dialog;
 }
 
 /**

@@ -4,9 +4,9 @@ export const UNKNOWN = "–";
 
 const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const SHORT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
-const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
+export const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
 /** @type {[string, number][]} */
-const TIME_UNITS = [["d", 86_400_000], ["h", 3_600_000], ["min", 60_000], ["s", 1000], ["ms", 1]];
+export const TIME_UNITS = [["d", 86_400_000], ["h", 3_600_000], ["min", 60_000], ["s", 1000], ["ms", 1]];
 /** Controls but for tabs and line ends, and the marks that hide text or turn it round. */
 const UNSEEN = /[^\P{Cc}\t\n\r]|\r(?!\n)|[\p{Bidi_Control}\u00ad\u200b\u2028\u2029\u2060-\u206f\ufeff]/gu;
 /** Plain digits, or grouped as `count` writes them, or with a power of ten. */
@@ -93,3 +93,16 @@ export function ranges(numbers) {
 
 /** @type {<T>(items: T[], figure: (item: T) => number | null | undefined) => number} */
 export const sum = (items, figure) => items.reduce((total, item) => total + (figure(item) ?? 0), 0);
+
+/**
+ * A sum some of whose parts may be unknown, in which case it is only a lower bound.
+ * @type {<T>(items: T[], figure: (item: T) => number | null | undefined, format?: Format) => string}
+ */
+export const total = (items, figure, format = count) =>
+  atLeast(sum(items, figure), items.some((item) => figure(item) == null), format);
+
+/** @type {(value: number, isPartial: boolean, format?: Format) => string} */
+export function atLeast(value, isPartial, format = count) {
+  if (!isPartial) return format(value);
+  return value === 0 ? UNKNOWN : `≥ ${format(value)}`;
+}

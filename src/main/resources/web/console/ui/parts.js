@@ -11,6 +11,7 @@ import { visible } from "./format.js";
 /** @type {Record<string, string>} */
 const FAILURES = {
   unreachable: "No connection",
+  unavailable: "Not known just now",
   unknown_topic: "There is no such topic",
   unknown_group: "There is no such group",
   unknown_pipe: "There is no such pipe",

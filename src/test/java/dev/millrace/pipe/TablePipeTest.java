@@ -161,6 +161,17 @@ class TablePipeTest extends TableTestBase {
   }
 
   @Test
+  void aMoveOfTheGroupIsRefusedSinceTheDatabaseHasThePosition() {
+    create("n int");
+    api.produceNumbers(source, 0, 2);
+    String group = api.steer(into("", ""), "pause").get("group").asText();
+    String move = "{'topic':'%s','to':'earliest'}".formatted(source);
+
+    assertThat(api.call("POST", "/v1/groups/" + group + "/offsets", move).refusal(400))
+        .contains("millrace_offsets");
+  }
+
+  @Test
   void aFrozenOwnersTransactionIsEndedRatherThanWaitedFor() throws SQLException {
     create("n int");
     api.produceNumbers(source, 0, 2);

@@ -18,6 +18,7 @@ public final class Cli {
   private final Map<String, String> variables = new HashMap<>();
   private byte[] input = {};
   private boolean screen;
+  private boolean keyboard;
 
   public Cli() {}
 
@@ -45,11 +46,18 @@ public final class Cli {
     return this;
   }
 
+  /** As if a person typed this at a terminal. */
+  public Cli typing(String text) {
+    keyboard = true;
+    return input(text).atScreen();
+  }
+
   public Result run(String... args) {
     var out = new ByteArrayOutputStream();
     var err = new ByteArrayOutputStream();
     var in = new ByteArrayInputStream(input);
-    int exitCode = Main.run(new Terminal(in, out, err, variables, fd -> screen && fd > 0), args);
+    int exitCode =
+        Main.run(new Terminal(in, out, err, variables, fd -> fd == 0 ? keyboard : screen), args);
     return new Result(exitCode, out.toString(UTF_8), err.toString(UTF_8));
   }
 

@@ -225,11 +225,34 @@ class AuthorizationMatrixTest {
   }
 
   @Test
-  void listingDamageNeedsDescribeOnTheCluster() {
+  void describingHealthNeedsDescribeOnTheCluster() {
     Wire stranger = secured.raw(secured.user("passer-by")).wire();
-    assertThat(stranger.call(ApiType.LIST_DAMAGE, "{}").getInteger("error"))
+    assertThat(stranger.call(ApiType.DESCRIBE_HEALTH, "{}").getInteger("error"))
         .isEqualTo(Errors.CLUSTER_AUTHORIZATION_FAILED.code());
-    assertThat(admin.wire().call(ApiType.LIST_DAMAGE, "{}").getJsonArray("damaged")).isEmpty();
+    assertThat(admin.wire().call(ApiType.DESCRIBE_HEALTH, "{}").getJsonArray("damaged")).isEmpty();
+  }
+
+  @Test
+  void reportsMovesAndPreviewsNeedWhatTheirRoutesNeed() {
+    String topic = secured.topic();
+    String user = secured.user();
+    secured.allow(user, "DESCRIBE TOPIC " + topic);
+    Wire viewer = secured.raw(user).wire();
+    String move =
+        "{'group':'moved','topic':'%s','offsets':[{'partition':0,'offset':0}]}".formatted(topic);
+    String preview = "{'topic':'%s','settings':{'retention.ms':'1 h'}}".formatted(topic);
+
+    assertThat(viewer.call(ApiType.MOVE_GROUP, move).getInteger("error"))
+        .isEqualTo(Errors.GROUP_AUTHORIZATION_FAILED.code());
+    assertThat(admin.wire().call(ApiType.MOVE_GROUP, move)).isEmpty();
+    assertThat(viewer.call(ApiType.REPORT_GROUPS, "{'group':'moved'}").getInteger("error"))
+        .isEqualTo(Errors.GROUP_AUTHORIZATION_FAILED.code());
+    assertThat(viewer.call(ApiType.REPORT_GROUPS, "{}").getJsonArray("groups")).isEmpty();
+    assertThat(admin.wire().call(ApiType.REPORT_GROUPS, "{}").getJsonArray("groups")).isNotEmpty();
+    assertThat(viewer.call(ApiType.PREVIEW_SETTINGS, preview).getInteger("error"))
+        .isEqualTo(Errors.TOPIC_AUTHORIZATION_FAILED.code());
+    assertThat(admin.wire().call(ApiType.PREVIEW_SETTINGS, preview).containsKey("deletes"))
+        .isTrue();
   }
 
   @Test

@@ -2,6 +2,7 @@ package dev.millrace.broker.admin;
 
 import dev.millrace.broker.rpc.Futures;
 import dev.millrace.bus.RpcEndpoint;
+import dev.millrace.metadata.ClusterHealth;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.PartitionState;
@@ -48,9 +49,15 @@ public final class ClusterAdmin {
     return Futures.attempt(() -> action.apply(metadata(principal, onCluster)));
   }
 
-  public Future<DamageReport> damage(Principal principal) {
+  public Future<ClusterReport> report(Principal principal) {
     return withMetadata(
-        principal, Operation.DESCRIBE, metadata -> DamageReport.collect(rpc, metadata));
+            principal, Operation.DESCRIBE, unused -> DamageReport.collect(rpc, health()))
+        .map(damage -> new ClusterReport(rpc.address().node(), health(), damage));
+  }
+
+  /** Its metadata has every topic, so show only those that the user may see. */
+  public ClusterHealth health() {
+    return view.health();
   }
 
   /** Empty while this node cannot reach a majority. */

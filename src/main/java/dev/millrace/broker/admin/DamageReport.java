@@ -3,6 +3,7 @@ package dev.millrace.broker.admin;
 import dev.millrace.bus.Address;
 import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.json.JsonWriter;
+import dev.millrace.metadata.ClusterHealth;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.NodeInfo;
 import dev.millrace.metadata.NodeRegistration;
@@ -23,10 +24,12 @@ public record DamageReport(List<Range> ranges) {
   public record Range(String topic, DamagedRecords records) {}
 
   /** Leaves out a node that does not respond in time. */
-  static Future<DamageReport> collect(RpcEndpoint rpc, Metadata metadata) {
+  static Future<DamageReport> collect(RpcEndpoint rpc, ClusterHealth health) {
+    Metadata metadata = health.metadata();
     List<Future<List<DamagedRecords>>> calls = new ArrayList<>();
     for (NodeRegistration member : metadata.registrations()) {
-      for (int loop = 0; !member.fenced() && loop < member.node().loops(); loop++) {
+      boolean isUp = health.stateOf(member.id()) == ClusterHealth.NodeState.UP;
+      for (int loop = 0; isUp && loop < member.node().loops(); loop++) {
         Address owner = NodeInfo.partitionVerticle(member.id(), loop);
         calls.add(rpc.call(owner, new DescribeDamage()).otherwise(List.of()));
       }

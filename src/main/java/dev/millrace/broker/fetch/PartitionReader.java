@@ -7,8 +7,10 @@ import dev.millrace.bus.Address;
 import dev.millrace.bus.Loop;
 import dev.millrace.bus.Request;
 import dev.millrace.bus.RpcEndpoint;
+import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.access.Operation;
+import dev.millrace.metadata.settings.TopicSettings;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
@@ -29,6 +31,8 @@ import dev.millrace.partition.api.PartitionRequest.OffsetResult;
 import dev.millrace.partition.api.PartitionRequest.Read;
 import dev.millrace.partition.api.PartitionRequest.ReadResult;
 import dev.millrace.partition.api.PartitionRequest.WatchId;
+import dev.millrace.partition.api.ReadableRange;
+import dev.millrace.partition.api.RetentionPreview;
 import dev.millrace.security.Authorizer;
 import dev.millrace.security.Resource;
 import io.vertx.core.Future;
@@ -46,10 +50,16 @@ public final class PartitionReader {
   private final RpcEndpoint rpc;
   private final PartitionOwners owners;
   private final Authorizer authorizer;
+  private final MetadataView view;
   private long nextWatchId;
 
   public PartitionReader(
-      Loop loop, RpcEndpoint rpc, PartitionOwners owners, Authorizer authorizer) {
+      Loop loop,
+      RpcEndpoint rpc,
+      PartitionOwners owners,
+      MetadataView view,
+      Authorizer authorizer) {
+    this.view = view;
     this.authorizer = authorizer;
     this.loop = loop;
     this.rpc = rpc;
@@ -97,12 +107,26 @@ public final class PartitionReader {
     return call(principal, Operation.DESCRIBE, partition, new DescribeLeader(partition));
   }
 
+  /** As {@link #status}, but like the next two it does not wait for a leader that is silent. */
+  public Future<LeaderStatus> statusForReport(Principal principal, PartitionId partition) {
+    return callForReport(principal, partition, new DescribeLeader(partition));
+  }
+
+  public Future<ReadableRange> readableRange(Principal principal, PartitionId partition) {
+    return callForReport(principal, partition, new ReadableRange.Query(partition));
+  }
+
+  public Future<RetentionPreview> previewRetention(
+      Principal principal, PartitionId partition, TopicSettings settings) {
+    return callForReport(
+        principal, partition, new RetentionPreview.Query(partition, settings.overrides()));
+  }
+
   /** The bytes in this node's replica. */
   public Future<Long> replicaBytes(Principal principal, PartitionId partition) {
     return callForNode(principal, owners.localOwnerOf(partition), new DescribeLogSize(partition));
   }
 
-  /** The room on this node's disk. */
   /** The bytes in this node's replicas, by topic id. */
   public Future<Map<UUID, Long>> topicSizes(Principal principal) {
     List<Future<Map<UUID, Long>>> parts =
@@ -117,6 +141,7 @@ public final class PartitionReader {
                     .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, Long::sum)));
   }
 
+  /** The room on this node's disk. */
   public Future<DiskUsage> diskUsage(Principal principal) {
     return callForNode(principal, owners.local().get(0), new DescribeDisk());
   }
@@ -153,6 +178,21 @@ public final class PartitionReader {
           ErrorCode.TOPIC_AUTHORIZATION_FAILED,
           "This token has filters, which this call cannot apply");
     }
+  }
+
+  private <R> Future<R> callForReport(
+      Principal principal, PartitionId partition, Request<R> request) {
+    return Futures.attempt(
+        () -> {
+          authorizer.require(principal, Operation.DESCRIBE, partition.topicId());
+          int leader = owners.of(partition).node();
+          if (view.health().silent().contains(leader)) {
+            throw new BrokerException(
+                ErrorCode.NOT_LEADER_OR_FOLLOWER,
+                "The leader, node " + leader + ", does not answer");
+          }
+          return call(partition, request);
+        });
   }
 
   private <R> Future<R> callForNode(Principal principal, Address owner, Request<R> request) {

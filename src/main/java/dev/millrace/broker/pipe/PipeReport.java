@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param owner null for a pipe from the config file
  * @param needsOwner whether the owner is anonymous under authentication, or was removed
+ * @param areCountsStale whether the stored counts could not be read, so that they may be too low
  * @param deadLettersWaiting those that a resend would take; null until they have been counted
  * @param source for display, as is {@code target}
  * @param fields the definition as it was written, by dotted name
@@ -25,10 +26,23 @@ public record PipeReport(
     Map<String, String> fields,
     String group,
     Counts counts,
+    boolean areCountsStale,
     @Nullable Long deadLettersWaiting,
     @Nullable LastError lastError,
     @Nullable Slot slot,
     List<Partition> partitions) {
+
+  /** Null without partitions, or if the lag in one is not known. */
+  public @Nullable Long lag() {
+    long total = 0;
+    for (Partition each : partitions) {
+      if (each.lag() == null) {
+        return null;
+      }
+      total += each.lag();
+    }
+    return partitions.isEmpty() ? null : total;
+  }
 
   PipeReport withErrorText(String text) {
     LastError error =
@@ -43,6 +57,7 @@ public record PipeReport(
         fields,
         group,
         counts,
+        areCountsStale,
         deadLettersWaiting,
         error,
         slot,
@@ -58,6 +73,9 @@ public record PipeReport(
     /** For the source topic to exist, or for a transaction in the source database to end. */
     @WireId(1)
     WAITING,
+    /** A node that may run it, or its group's coordinator, gives no answer. */
+    @WireId(6)
+    UNKNOWN,
     @WireId(3)
     RETRYING,
     @WireId(4)
@@ -105,10 +123,14 @@ public record PipeReport(
 
   public record LastError(String message, long timeMs, int node) {}
 
-  /** {@code offset} is the next to deliver, and {@code node} the one that holds the partition. */
-  public record Partition(int index, @Nullable Integer node, long offset, long end) {
-    public long lag() {
-      return Math.max(0, end - offset);
-    }
-  }
+  /**
+   * {@code offset} is the next to deliver, and {@code node} the one that holds the partition. What
+   * is not known is null.
+   */
+  public record Partition(
+      int index,
+      @Nullable Integer node,
+      @Nullable Long offset,
+      @Nullable Long end,
+      @Nullable Long lag) {}
 }

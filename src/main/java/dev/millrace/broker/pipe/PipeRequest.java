@@ -10,10 +10,10 @@ import java.util.Map;
  * Requests to a node's pipe verticle. Each response reports on the pipes that the request is about.
  */
 public sealed interface PipeRequest extends Request<List<PipeReport>> {
-  @WireId(530)
+  @WireId(550)
   record ListAll() implements PipeRequest {}
 
-  @WireId(531)
+  @WireId(551)
   record Describe(String name) implements PipeRequest {}
 
   /**
@@ -22,26 +22,26 @@ public sealed interface PipeRequest extends Request<List<PipeReport>> {
    * @param owner the user who sends the request
    * @param fields by dotted name
    */
-  @WireId(562)
+  @WireId(552)
   record Declare(String name, Principal owner, Map<String, String> fields, boolean replace)
       implements PipeRequest {}
 
-  @WireId(533)
+  @WireId(553)
   record Control(String name, Action action) implements PipeRequest {}
 
   /** The response is empty. */
-  @WireId(534)
+  @WireId(554)
   record Delete(String name) implements PipeRequest {}
 
   /** Has the pipe act as {@code owner}, who sends the request, and changes nothing else. */
-  @WireId(566)
+  @WireId(556)
   record Adopt(String name, Principal owner) implements PipeRequest {}
 
   /**
    * For metrics: the pipes whose groups this node coordinates, with only the stored counts, which
    * never go back.
    */
-  @WireId(537)
+  @WireId(557)
   record ListCoordinated() implements PipeRequest {}
 
   enum Action {

@@ -1,31 +1,28 @@
 package dev.millrace.cli.cluster;
 
+import static java.util.Comparator.comparing;
+import static java.util.stream.Collectors.toMap;
+
 import dev.millrace.cli.common.AdminCommand;
 import dev.millrace.cli.common.NodeQueries;
 import dev.millrace.cli.common.Table;
-import dev.millrace.client.MillraceException;
-import dev.millrace.client.internal.TopicAdmin;
 import dev.millrace.client.internal.common.BrokerAddress;
 import dev.millrace.client.internal.common.ClientErrors;
 import dev.millrace.client.internal.view.Connector;
 import io.vertx.core.json.JsonObject;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.DescribeClusterResult;
 import org.apache.kafka.clients.admin.LogDirDescription;
-import org.apache.kafka.clients.admin.PartitionReassignment;
-import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.Node;
-import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.TopicPartitionInfo;
 import org.jspecify.annotations.Nullable;
 
 /** Shows the nodes, and the partitions that are offline, under-replicated, moving or damaged. */
 abstract class AbstractClusterStatus extends AdminCommand {
-  private static final short LIST_DAMAGE_API = 19_011;
+  private static final short DESCRIBE_HEALTH_API = 19_011;
 
   /** One node. Its sizes are null if it did not report them. */
   public record NodeStatus(
@@ -33,6 +30,7 @@ abstract class AbstractClusterStatus extends AdminCommand {
       String address,
       @Nullable String rack,
       boolean up,
+      String state,
       int leads,
       int replicas,
       @Nullable Long bytes,
@@ -45,15 +43,13 @@ abstract class AbstractClusterStatus extends AdminCommand {
       @Nullable Integer leader,
       List<Integer> replicas,
       List<Integer> behind,
-      @Nullable List<Integer> movingTo) {}
+      @Nullable List<Integer> movingTo,
+      @Nullable String whyNoLeader) {}
 
   /** Offsets that one replica cannot read. They are lost if no other has them. */
   public record Damage(String topic, int partition, int node, long from, long to, boolean lost) {}
 
-  /** The broker's response. */
-  public record DamageList(List<Damage> damaged) {}
-
-  /** {@code damaged} is null if the broker did not say, as to a user without the right. */
+  /** Without a controller, the rest may be out of date. */
   public record Status(
       String id,
       @Nullable Integer controller,
@@ -62,49 +58,48 @@ abstract class AbstractClusterStatus extends AdminCommand {
       long underReplicated,
       long leaderless,
       List<PartitionStatus> behind,
-      @Nullable List<Damage> damaged) {}
+      List<Damage> damaged) {}
 
   @Override
   protected void run(Admin admin) {
-    var topics = new TopicAdmin(admin);
-    List<TopicDescription> all = topics.findAll(topics.list(true));
-    List<TopicPartitionInfo> partitions =
-        all.stream().flatMap(topic -> topic.partitions().stream()).toList();
+    JsonObject report =
+        new Connector(clientOptions()).callOnce(DESCRIBE_HEALTH_API, new JsonObject());
+    Map<Integer, JsonObject> reported =
+        objects(report, "nodes").collect(toMap(node -> node.getInteger("node"), node -> node));
+    // Kafka's calls give the id and the addresses as Kafka's clients know them.
     List<Node> nodes = NodeQueries.all(admin);
-    Map<Integer, LogDirDescription> logDirs = NodeQueries.logDirs(admin, nodes);
-    List<PartitionStatus> unhealthy =
-        unhealthy(all, ClientErrors.join(admin.listPartitionReassignments().reassignments()));
-    DescribeClusterResult cluster = admin.describeCluster();
-    Node controller = ClientErrors.join(cluster.controller());
+    Map<Integer, LogDirDescription> logDirs =
+        NodeQueries.logDirs(
+            admin, nodes.stream().filter(node -> isUp(reported.get(node.id()))).toList());
     print(
         new Status(
-            ClientErrors.join(cluster.clusterId()),
-            controller == null ? null : controller.id(),
+            ClientErrors.join(admin.describeCluster().clusterId()),
+            report.getInteger("controller"),
             nodes.stream()
-                .map(node -> nodeStatus(node, partitions, logDirs.get(node.id())))
+                .flatMap(
+                    node ->
+                        Stream.ofNullable(reported.get(node.id()))
+                            .map(json -> nodeStatus(node, json, logDirs.get(node.id()))))
                 .toList(),
-            partitions.size(),
-            unhealthy.stream().filter(each -> !each.behind().isEmpty()).count(),
-            unhealthy.stream().filter(each -> each.leader() == null).count(),
-            unhealthy,
-            damage()));
-  }
-
-  private @Nullable List<Damage> damage() {
-    try {
-      JsonObject response =
-          new Connector(clientOptions()).callOnce(LIST_DAMAGE_API, new JsonObject());
-      return response.mapTo(DamageList.class).damaged();
-    } catch (MillraceException unknown) {
-      return null;
-    }
+            report.getInteger("partitions"),
+            report.getLong("underReplicated"),
+            report.getLong("leaderless"),
+            objects(report, "behind")
+                .map(AbstractClusterStatus::partitionStatus)
+                .sorted(comparing(PartitionStatus::topic).thenComparing(PartitionStatus::partition))
+                .toList(),
+            objects(report, "damaged").map(each -> each.mapTo(Damage.class)).toList()));
   }
 
   private void print(Status status) {
     Table summary =
         Table.ofProperties()
             .row("Cluster", status.id())
-            .row("Controller", status.controller() == null ? "none" : "node " + status.controller())
+            .row(
+                "Controller",
+                status.controller() == null
+                    ? "none: no majority of nodes can be reached, so the rest may be out of date"
+                    : "node " + status.controller())
             .row(
                 "Nodes",
                 status.nodes().stream().filter(NodeStatus::up).count()
@@ -125,7 +120,7 @@ abstract class AbstractClusterStatus extends AdminCommand {
           each.node(),
           each.address(),
           each.rack(),
-          each.up() ? "up" : "down",
+          each.state(),
           each.leads(),
           each.replicas(),
           Table.bytes(each.bytes()),
@@ -145,7 +140,10 @@ abstract class AbstractClusterStatus extends AdminCommand {
     if (!status.behind().isEmpty()) {
       tables.add(behind);
     }
-    if (status.damaged() != null && !status.damaged().isEmpty()) {
+    if (status.leaderless() > 0) {
+      tables.add(reasonsIn(status.behind()));
+    }
+    if (!status.damaged().isEmpty()) {
       tables.add(tableOf(status.damaged()));
     }
     output.result(status, tables.toArray(Table[]::new));
@@ -164,14 +162,23 @@ abstract class AbstractClusterStatus extends AdminCommand {
     return table;
   }
 
-  private static NodeStatus nodeStatus(
-      Node node, List<TopicPartitionInfo> partitions, @Nullable LogDirDescription logDir) {
-    int leads = 0;
-    int replicas = 0;
-    for (TopicPartitionInfo each : partitions) {
-      leads += Objects.equals(TopicAdmin.leader(each), node.id()) ? 1 : 0;
-      replicas += TopicAdmin.ids(each.replicas()).contains(node.id()) ? 1 : 0;
+  /** One row for a topic's partitions that have the same reason. */
+  private static Table reasonsIn(List<PartitionStatus> partitions) {
+    Map<List<String>, List<Integer>> alike = new LinkedHashMap<>();
+    for (PartitionStatus each : partitions) {
+      if (each.whyNoLeader() != null) {
+        alike
+            .computeIfAbsent(List.of(each.topic(), each.whyNoLeader()), unused -> new ArrayList<>())
+            .add(each.partition());
+      }
     }
+    var table = new Table("TOPIC", "PARTITIONS", "NO LEADER BECAUSE");
+    alike.forEach((key, numbers) -> table.row(key.get(0), numbers, key.get(1)));
+    return table;
+  }
+
+  private static NodeStatus nodeStatus(
+      Node node, JsonObject reported, @Nullable LogDirDescription logDir) {
     Long bytes =
         logDir == null
             ? null
@@ -182,38 +189,36 @@ abstract class AbstractClusterStatus extends AdminCommand {
         node.id(),
         new BrokerAddress(node.host(), node.port()).toString(),
         node.rack(),
-        !node.isFenced(),
-        leads,
-        replicas,
+        isUp(reported),
+        reported.getString("state"),
+        reported.getInteger("leaders"),
+        reported.getInteger("replicas"),
         bytes,
         free);
   }
 
-  private static List<PartitionStatus> unhealthy(
-      List<TopicDescription> topics, Map<TopicPartition, PartitionReassignment> reassignments) {
-    List<PartitionStatus> unhealthy = new ArrayList<>();
-    for (TopicDescription topic : topics) {
-      for (TopicPartitionInfo each : topic.partitions()) {
-        List<Integer> replicas = TopicAdmin.ids(each.replicas());
-        List<Integer> behind = without(replicas, TopicAdmin.ids(each.isr()));
-        PartitionReassignment reassignment =
-            reassignments.get(new TopicPartition(topic.name(), each.partition()));
-        Integer leader = TopicAdmin.leader(each);
-        if (leader == null || !behind.isEmpty() || reassignment != null) {
-          List<Integer> target =
-              reassignment == null
-                  ? null
-                  : without(reassignment.replicas(), reassignment.removingReplicas());
-          unhealthy.add(
-              new PartitionStatus(
-                  topic.name(), each.partition(), leader, replicas, behind, target));
-        }
-      }
-    }
-    return unhealthy;
+  private static boolean isUp(@Nullable JsonObject node) {
+    return node != null && node.getString("state").equals("up");
   }
 
-  private static List<Integer> without(List<Integer> nodes, List<Integer> others) {
-    return nodes.stream().filter(node -> !others.contains(node)).toList();
+  private static PartitionStatus partitionStatus(JsonObject partition) {
+    List<Integer> replicas = numbers(partition, "replicas");
+    List<Integer> inSync = numbers(partition, "inSync");
+    return new PartitionStatus(
+        partition.getString("topic"),
+        partition.getInteger("partition"),
+        partition.getInteger("leader"),
+        replicas,
+        replicas.stream().filter(node -> !inSync.contains(node)).toList(),
+        partition.containsKey("movingTo") ? numbers(partition, "movingTo") : null,
+        partition.getString("whyNoLeader"));
+  }
+
+  private static Stream<JsonObject> objects(JsonObject parent, String name) {
+    return parent.getJsonArray(name).stream().map(JsonObject.class::cast);
+  }
+
+  private static List<Integer> numbers(JsonObject parent, String name) {
+    return parent.getJsonArray(name).stream().map(Integer.class::cast).toList();
   }
 }

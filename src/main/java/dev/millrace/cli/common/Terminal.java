@@ -3,10 +3,12 @@ package dev.millrace.cli.common;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedOutputStream;
+import java.io.BufferedReader;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
@@ -131,6 +133,18 @@ public final class Terminal {
 
   public PrintStream err() {
     return err;
+  }
+
+  /** Asks on standard error. Any answer but yes is a no. */
+  public boolean confirm(String question) {
+    err.print(TextFormat.escape(question) + " [y/N] ");
+    err.flush();
+    try {
+      String answer = new BufferedReader(new InputStreamReader(in, UTF_8)).readLine();
+      return answer != null && answer.strip().matches("(?i)y|yes");
+    } catch (IOException e) {
+      throw new CommandException("Cannot read the answer: " + e.getMessage(), e);
+    }
   }
 
   /** Prompts for a password without echo. Null if there is no terminal. */

@@ -31,9 +31,9 @@ final class DeleteGroups extends AdminCommand {
   }
 
   /** Kafka's client drops the broker's message, which names the pipe. */
-  private static void delete(Admin admin, String name) {
+  private void delete(Admin admin, String name) {
     try {
-      new GroupAdmin(admin).delete(name);
+      new GroupAdmin(admin, clientOptions()).delete(name);
     } catch (MillraceException e) {
       throw e.code() == MillraceException.Code.GROUP_IN_USE
               && name.startsWith(GroupRequest.PIPE_PREFIX)

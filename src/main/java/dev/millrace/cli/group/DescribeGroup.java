@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 import dev.millrace.cli.common.AdminCommand;
 import dev.millrace.cli.common.Table;
 import dev.millrace.client.GroupInfo;
-import dev.millrace.client.Role;
 import dev.millrace.client.internal.GroupAdmin;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
@@ -31,9 +30,9 @@ final class DescribeGroup extends AdminCommand {
 
   @Override
   protected void run(Admin admin) {
-    GroupInfo group = new GroupAdmin(admin).describe(name);
-    Map<String, String> labels = labels(group);
-    Map<String, Long> lags = new HashMap<>();
+    GroupInfo group = new GroupAdmin(admin, clientOptions()).describe(name);
+    Map<String, String> labels = new HashMap<>();
+    group.members().forEach(member -> labels.put(member.id(), member.label()));
     var partitions = new Table("TOPIC", "PARTITION", "OFFSET", "END", "LAG", "MEMBER");
     for (GroupInfo.Partition each : group.partitions()) {
       partitions.row(
@@ -43,17 +42,13 @@ final class DescribeGroup extends AdminCommand {
           each.end(),
           each.lag(),
           labels.get(each.member()));
-      if (each.member() != null && each.lag() != null) {
-        lags.merge(each.member(), each.lag(), Long::sum);
-      }
     }
     var members = new Table("MEMBER", "ROLE", "HOST", "LAG", "PARTITIONS");
     var membersJson = new JsonArray();
     for (GroupInfo.Member each : group.members()) {
       String role = each.role().name().toLowerCase(Locale.ROOT);
-      members.row(
-          labels.get(each.id()), role, each.host(), lags.get(each.id()), formatAssignment(each));
-      membersJson.add(JsonObject.mapFrom(each).put("role", role).put("lag", lags.get(each.id())));
+      members.row(each.label(), role, each.host(), each.lag(), formatAssignment(each));
+      membersJson.add(JsonObject.mapFrom(each).put("role", role));
     }
     JsonObject json =
         GroupTotals.summary(group)
@@ -63,34 +58,13 @@ final class DescribeGroup extends AdminCommand {
         Table.ofProperties()
             .row("Group", name)
             .row("State", group.state())
-            .row(
-                "Members",
-                GroupTotals.count(group, Role.ACTIVE)
-                    + " active, "
-                    + GroupTotals.count(group, Role.STANDBY)
-                    + " standby")
-            .row("Total lag", group.lag());
+            .row("Members", GroupTotals.describeMembers(group))
+            .row("Total lag", GroupTotals.describeLag(group));
     if (group.members().isEmpty()) {
       output.result(json, summary, partitions);
     } else {
       output.result(json, summary, members, partitions);
     }
-  }
-
-  /**
-   * A label for each member id: the member's name, plus the end of its id if the name is not
-   * unique.
-   */
-  private static Map<String, String> labels(GroupInfo group) {
-    Map<String, Integer> uses = new HashMap<>();
-    group.members().forEach(member -> uses.merge(member.name(), 1, Integer::sum));
-    Map<String, String> labels = new HashMap<>();
-    for (GroupInfo.Member member : group.members()) {
-      String end = member.id().substring(Math.max(0, member.id().length() - 6));
-      boolean isUnique = !member.name().isEmpty() && uses.getOrDefault(member.name(), 1) == 1;
-      labels.put(member.id(), isUnique ? member.name() : member.name() + "#" + end);
-    }
-    return labels;
   }
 
   private static @Nullable String formatAssignment(GroupInfo.Member member) {

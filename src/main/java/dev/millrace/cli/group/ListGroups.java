@@ -21,8 +21,7 @@ import picocli.CommandLine.Command;
 final class ListGroups extends AdminCommand {
   @Override
   protected void run(Admin admin) {
-    var groups = new GroupAdmin(admin);
-    List<GroupInfo> all = groups.describeAll(groups.list());
+    List<GroupInfo> all = new GroupAdmin(admin, clientOptions()).describeAll();
     var table = new Table("GROUP", "STATE", "ACTIVE", "STANDBY", "LAG", "TOPICS");
     for (GroupInfo group : all) {
       table.row(

@@ -63,9 +63,9 @@ final class SeekGroup extends AdminCommand {
 
   @Override
   protected void run(Admin admin) {
-    var groups = new GroupAdmin(admin);
+    var groups = new GroupAdmin(admin, clientOptions());
     List<GroupInfo> found =
-        topics.isEmpty() ? List.of(groups.describe(name)) : groups.describeAll(List.of(name));
+        topics.isEmpty() ? List.of(groups.describe(name)) : groups.find(name).stream().toList();
     List<String> chosen = topics.isEmpty() ? GroupTotals.topics(found.get(0)) : topics;
     if (chosen.isEmpty()) {
       throw new CommandException("Group '" + name + "' has no offsets; name a topic with --topic");
@@ -73,10 +73,11 @@ final class SeekGroup extends AdminCommand {
     Map<TopicPartition, Long> wanted = new TreeMap<>(TopicAdmin.IN_ORDER);
     chosen.forEach(
         topic -> wanted.putAll(Objects.requireNonNull(target).resolve(admin, topic, partitions)));
+    groups.move(name, wanted, true); // Every topic is checked before any is moved.
     if (dryRun) {
       output.terminal().note("This is a dry run: nothing is changed.");
     } else {
-      groups.commit(name, wanted);
+      groups.move(name, wanted, false);
     }
 
     Map<TopicPartition, @Nullable Long> before = new HashMap<>();

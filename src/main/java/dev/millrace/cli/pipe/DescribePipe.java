@@ -37,6 +37,9 @@ final class DescribePipe extends AdminCommand {
             .row("Dead letters waiting", pipe.getLong("deadLettersWaiting"))
             .row("Lost to retention", pipe.getLong("lost"))
             .row("Last error", textOf(pipe.getJsonObject("lastError")));
+    if (pipe.getBoolean("countsStale")) {
+      summary.row("Counts", "may be too low: the node that stores them does not answer");
+    }
     JsonObject slot = pipe.getJsonObject("slot");
     if (slot != null) {
       Long lag = slot.getLong("lagBytes");

@@ -5,6 +5,7 @@ import dev.millrace.client.MillraceException;
 import dev.millrace.client.MillraceException.Code;
 import dev.millrace.client.TopicOptions;
 import dev.millrace.client.internal.TopicAdmin;
+import dev.millrace.metadata.settings.SettingUnits;
 import io.vertx.core.json.JsonObject;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -22,7 +23,7 @@ import picocli.CommandLine.Parameters;
     description = "Creates topics.",
     footerHeading = "%nExamples:%n",
     footer = {
-      "  millrace topic create orders --partitions 6 --set retention.ms=86400000",
+      "  millrace topic create orders --partitions 6 --set retention.ms=1d",
       "  millrace topic create prices --set cleanup.policy=compact --if-not-exists"
     })
 final class CreateTopics extends AdminCommand {
@@ -47,7 +48,8 @@ final class CreateTopics extends AdminCommand {
   @Option(
       names = "--set",
       paramLabel = "KEY=VALUE",
-      description = "One of the topic's settings, by Kafka's name.")
+      description =
+          "One of the topic's settings, by Kafka's name. A time or a size may have a unit.")
   private Map<String, String> settings = new LinkedHashMap<>();
 
   @Option(
@@ -66,7 +68,7 @@ final class CreateTopics extends AdminCommand {
     var options = new TopicOptions();
     Optional.ofNullable(partitions).ifPresent(options::setPartitions);
     Optional.ofNullable(replicas).ifPresent(options::setReplicas);
-    settings.forEach(options::putSetting);
+    settings.forEach((key, value) -> options.putSetting(key, SettingUnits.toPlain(key, value)));
     for (String name : names) {
       try {
         new TopicAdmin(admin).create(name, options);

@@ -2,6 +2,7 @@ package dev.millrace.client.internal;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.millrace.client.ClientOptions;
 import dev.millrace.client.GroupInfo;
 import dev.millrace.client.Groups;
 import dev.millrace.client.Position;
@@ -30,10 +31,10 @@ final class AsyncAdmin {
   private final GroupAdmin groups;
   private final ExecutorService pool = DaemonThreads.pool("millrace-admin", THREADS, MAX_WAITING);
 
-  AsyncAdmin(Vertx vertx, Admin admin) {
+  AsyncAdmin(Vertx vertx, Admin admin, ClientOptions options) {
     this.vertx = vertx;
     topics = new TopicAdmin(admin);
-    groups = new GroupAdmin(admin);
+    groups = new GroupAdmin(admin, options);
   }
 
   Topics topics() {

@@ -47,7 +47,7 @@ public final class DefaultMillraceClient implements MillraceClient {
     this.vertx = vertx;
     this.options = options;
     this.admin = admin;
-    asyncAdmin = new AsyncAdmin(vertx, admin);
+    asyncAdmin = new AsyncAdmin(vertx, admin, options);
     producer = new AsyncProducer(options);
     views = new AsyncViews(vertx, options);
   }

@@ -18,7 +18,6 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.common.GroupState;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.slf4j.Logger;
@@ -273,7 +272,9 @@ final class GroupAssignment extends PartitionAssignment implements ConsumerRebal
               .noneMatch(
                   each ->
                       each.consumerId().equals(self)
-                          && GroupAdmin.role(each, GroupState.STABLE) == Role.STANDBY);
+                          && each.assignment().topicPartitions().isEmpty()
+                          && each.targetAssignment().stream()
+                              .allMatch(target -> target.topicPartitions().isEmpty()));
     } catch (MillraceException e) {
       mayBeStandby = e.isRetryable();
     }

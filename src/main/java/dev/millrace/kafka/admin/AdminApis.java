@@ -62,7 +62,6 @@ public final class AdminApis {
     table.add(
         UNREGISTER_BROKER, UnregisterBrokerRequestData.class, new UnregisterBrokerApi(broker));
     table.addRaw(ApiType.BALANCE, new BalanceApi(broker));
-    table.addRaw(ApiType.LIST_DAMAGE, new ListDamageApi(broker));
     table.add(CREATE_TOPICS, CreateTopicsRequestData.class, new CreateTopicsApi(broker));
     table.add(
         CREATE_PARTITIONS, CreatePartitionsRequestData.class, new CreatePartitionsApi(broker));

@@ -63,7 +63,10 @@ public enum ApiType {
   FETCH_VIEW(19_002, "FetchView", 0, 0, Short.MAX_VALUE),
   PROBE_READ(19_003, "ProbeRead", 0, 0, Short.MAX_VALUE),
   BALANCE(19_010, "Balance", 0, 0, Short.MAX_VALUE),
-  LIST_DAMAGE(19_011, "ListDamage", 0, 0, Short.MAX_VALUE);
+  DESCRIBE_HEALTH(19_011, "DescribeHealth", 0, 0, Short.MAX_VALUE),
+  REPORT_GROUPS(19_012, "ReportGroups", 0, 0, Short.MAX_VALUE),
+  MOVE_GROUP(19_013, "MoveGroup", 0, 0, Short.MAX_VALUE),
+  PREVIEW_SETTINGS(19_014, "PreviewSettings", 0, 0, Short.MAX_VALUE);
 
   private static final int FIRST_OWN_KEY = 19_000;
 

@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ImmutableEnumChecker") // The validators are stateless.
 public enum TopicSetting {
   // Honoured.
-  CLEANUP_POLICY("delete", listOf("compact, delete, both or empty", "compact|delete")),
+  CLEANUP_POLICY(
+      "delete", listOf("delete, compact, \"compact,delete\" or empty", "compact|delete")),
   COMPRESSION_TYPE("producer", oneOf("producer", "uncompressed", "gzip", "snappy", "lz4", "zstd")),
   DELETE_RETENTION_MS(86_400_000, longFrom(0)),
   FLUSH_MESSAGES(1L, longFrom(1)),

@@ -12,6 +12,7 @@ import dev.millrace.partition.api.PartitionRequest.Append;
 import dev.millrace.partition.api.PartitionRequest.AppendResult;
 import dev.millrace.partition.api.PartitionRequest.DeleteRecords;
 import dev.millrace.partition.api.PartitionRequest.WriteTxnMarker;
+import dev.millrace.partition.api.ReadableRange;
 import dev.millrace.partition.api.ReplicaFetchRequest.FollowerPosition;
 import dev.millrace.partition.producer.AppendBuffer;
 import dev.millrace.partition.producer.PendingWrite;
@@ -73,6 +74,7 @@ public final class PartitionLeader {
   private final WriteAdmission admission;
   private final Set<Listener> listeners = new LinkedHashSet<>();
   private final DelayedWrites delayedWrites;
+  private final RecordsEndFinder recordsEnd;
 
   private final List<PendingDeletion> deletions = new ArrayList<>(0);
   private @Nullable AppendBuffer appendBuffer;
@@ -98,6 +100,7 @@ public final class PartitionLeader {
     this.appendScheduler = appendScheduler;
     this.context = context;
     log = replica.log();
+    recordsEnd = new RecordsEndFinder(replica, context.loop().diskWorkers());
     admission = new WriteAdmission(replica, context.reserve(), keyQuota);
     delayedWrites = new DelayedWrites(replica);
     epoch = replica.partitionState().leaderEpoch();
@@ -108,6 +111,11 @@ public final class PartitionLeader {
             replica.partitionState(),
             epochStartOffset,
             context.loop().monotonicMs());
+  }
+
+  public Future<ReadableRange> readableRange() {
+    requireHighWatermarkInEpoch();
+    return recordsEnd.find();
   }
 
   public Replica replica() {

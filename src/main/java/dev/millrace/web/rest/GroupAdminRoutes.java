@@ -52,15 +52,13 @@ public final class GroupAdminRoutes {
                 .resolve(call.principal(), topic, given.offsets().keySet(), given)
             : backend.subscriptions().resolve(call.principal(), topic, reset.to());
     String group = call.context().pathParam("group");
-    return reset.dryRun()
-        ? found
-        : found.compose(
-            start ->
-                backend
-                    .broker()
-                    .groups()
-                    .resetOffsets(call.principal(), group, topic, start.offsets())
-                    .map(start));
+    return found.compose(
+        start ->
+            backend
+                .broker()
+                .groupMover()
+                .move(call.principal(), group, topic, start.offsets(), reset.dryRun())
+                .map(start));
   }
 
   private static OffsetReset readReset(JsonFields body) {

@@ -1,8 +1,12 @@
 package dev.millrace.web.rest;
 
+import dev.millrace.broker.admin.ClusterReport;
 import dev.millrace.broker.admin.TopicManager;
+import dev.millrace.broker.report.SettingsPreview;
 import dev.millrace.json.JsonFields;
+import dev.millrace.json.JsonValue;
 import dev.millrace.json.JsonWriter;
+import dev.millrace.metadata.ClusterHealth;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.access.Operation;
 import dev.millrace.metadata.controller.ControllerRequest.AddPartitions;
@@ -10,20 +14,21 @@ import dev.millrace.metadata.controller.ControllerRequest.ChangeSettings;
 import dev.millrace.metadata.controller.ControllerRequest.CreateTopic;
 import dev.millrace.metadata.controller.ControllerRequest.DeleteTopic;
 import dev.millrace.metadata.settings.SettingChange;
+import dev.millrace.metadata.settings.SettingUnits;
 import dev.millrace.metadata.settings.TopicSetting;
 import dev.millrace.partition.api.PartitionRequest.LeaderStatus;
 import dev.millrace.web.common.WebBackend;
 import dev.millrace.web.common.WebError;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpHeaders;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Lists, creates, describes, changes and deletes topics. */
 public final class TopicRoutes {
-  private record Patch(@Nullable Integer partitions, List<SettingChange> settings) {}
+  private record Patch(
+      @Nullable Integer partitions, List<SettingChange> settings, boolean dryRun) {}
 
   private final WebBackend backend;
   private final TopicManager topics;
@@ -53,7 +58,9 @@ public final class TopicRoutes {
         200,
         json ->
             json.objects(
-                "topics", all, each -> each.write(writeSummary(call, json, each.topic()))));
+                "topics",
+                all,
+                each -> each.write(writeSummary(call, json, each.topic()), health())));
   }
 
   public Future<Void> create(HttpCall call) {
@@ -76,7 +83,12 @@ public final class TopicRoutes {
     List<Integer> indexes = IntStream.range(0, topic.partitions().size()).boxed().toList();
     List<Future<LeaderStatus>> statuses =
         indexes.stream()
-            .map(index -> backend.broker().reads().status(call.principal(), topic.partition(index)))
+            .map(
+                index ->
+                    backend
+                        .broker()
+                        .reads()
+                        .statusForReport(call.principal(), topic.partition(index)))
             .toList();
     return Future.join(statuses)
         .transform(
@@ -106,9 +118,25 @@ public final class TopicRoutes {
   private Future<Void> change(HttpCall call, Topic topic) {
     return call.body(backend, TopicRoutes::readPatch)
         .compose(
-            patch ->
-                apply(call, topic, patch, true).compose(unused -> apply(call, topic, patch, false)))
+            patch -> patch.dryRun() ? preview(call, topic, patch) : change(call, topic, patch));
+  }
+
+  private Future<Void> change(HttpCall call, Topic topic, Patch patch) {
+    return apply(call, topic, patch, true)
+        .compose(unused -> apply(call, topic, patch, false))
         .compose(changed -> call.respond(200, json -> writeSummary(call, json, changed)));
+  }
+
+  private Future<Void> preview(HttpCall call, Topic topic, Patch patch) {
+    return apply(call, topic, patch, true)
+        .map(checked -> checked.withSettings(topic.settings().with(patch.settings())))
+        .compose(
+            after ->
+                SettingsPreview.of(backend.broker().reads(), call.principal(), topic, after)
+                    .compose(
+                        preview ->
+                            call.respond(
+                                200, json -> preview.writeTo(writeSummary(call, json, after)))));
   }
 
   public Future<Void> delete(HttpCall call) {
@@ -148,7 +176,11 @@ public final class TopicRoutes {
   }
 
   private static Patch readPatch(JsonFields body) {
-    return new Patch(count(body.allow("partitions", "settings"), "partitions"), settings(body));
+    body.allow("partitions", "settings", "dryRun");
+    return new Patch(
+        count(body, "partitions"),
+        settings(body),
+        body.find("dryRun").map(JsonValue::bool).orElse(false));
   }
 
   private static @Nullable Integer count(JsonFields body, String name) {
@@ -156,20 +188,10 @@ public final class TopicRoutes {
   }
 
   private static List<SettingChange> settings(JsonFields body) {
-    List<SettingChange> changes = new ArrayList<>();
-    body.find("settings")
-        .ifPresent(
-            settings ->
-                settings
-                    .fields()
-                    .all()
-                    .forEach(
-                        (key, value) ->
-                            changes.add(
-                                value.isNull()
-                                    ? new SettingChange(SettingChange.Kind.RESET, key, null)
-                                    : SettingChange.set(key, value.scalarText()))));
-    return changes;
+    return body.find("settings")
+        .map(JsonValue::fields)
+        .map(SettingUnits::changesIn)
+        .orElse(List.of());
   }
 
   private JsonWriter writeSummary(HttpCall call, JsonWriter json, Topic topic) {
@@ -186,14 +208,17 @@ public final class TopicRoutes {
     return json.endObject();
   }
 
+  private ClusterHealth health() {
+    return backend.broker().nodes().health();
+  }
+
   private boolean showsSettings(HttpCall call, Topic topic) {
     return !topics.metadata(call.principal(), Operation.DESCRIBE_CONFIGS).hides(topic.name());
   }
 
   /** A partition that is offline must not hide the others. */
-  private static void writeLog(
-      JsonWriter json, Topic topic, int index, Future<LeaderStatus> status) {
-    ClusterRoutes.writePartitionState(json, index, topic.partitions().get(index));
+  private void writeLog(JsonWriter json, Topic topic, int index, Future<LeaderStatus> status) {
+    ClusterReport.writePartition(json, health(), topic, index);
     if (status.failed()) {
       WebError.of(status.cause()).writeFields(json.name("error").beginObject()).endObject();
     } else {

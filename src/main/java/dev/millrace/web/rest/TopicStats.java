@@ -2,7 +2,7 @@ package dev.millrace.web.rest;
 
 import dev.millrace.broker.fetch.PartitionReader;
 import dev.millrace.json.JsonWriter;
-import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.ClusterHealth;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.Principal;
 import dev.millrace.partition.api.PartitionRequest.LeaderStatus;
@@ -40,7 +40,7 @@ final class TopicStats {
       for (int index = 0; index < stats.topic.partitions().size(); index++) {
         requests.add(
             reads
-                .status(principal, stats.topic.partition(index))
+                .statusForReport(principal, stats.topic.partition(index))
                 .andThen(
                     status -> {
                       if (status.succeeded()) {
@@ -60,7 +60,7 @@ final class TopicStats {
     return topic;
   }
 
-  void write(JsonWriter json) {
+  void write(JsonWriter json, ClusterHealth health) {
     json.name("figures")
         .beginObject()
         .field("records", records)
@@ -68,7 +68,7 @@ final class TopicStats {
         .field("bytes", bytes)
         .field(
             "underReplicated",
-            topic.partitions().stream().filter(PartitionState::isUnderReplicated).count())
+            topic.partitions().stream().filter(health::isUnderReplicated).count())
         .field("unavailable", unavailable)
         .endObject();
   }

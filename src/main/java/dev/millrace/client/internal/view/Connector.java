@@ -14,6 +14,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.jspecify.annotations.Nullable;
@@ -76,6 +77,25 @@ public final class Connector {
         if (isSent || untried == 0) {
           throw requireRetryable(e);
         }
+      }
+    }
+  }
+
+  /** For a call that is safe to repeat. It is tried until the timeout, as Kafka's own are. */
+  public JsonObject call(short api, JsonObject request) {
+    long startNanos = System.nanoTime();
+    for (int failures = 0; ; failures++) {
+      BrokerAddress address = next();
+      try (BrokerConnection connection = connect(() -> false)) {
+        return connection.call(api, request);
+      } catch (IOException | MillraceException e) {
+        MillraceException failure = requireRetryable(e);
+        if (System.nanoTime() - startNanos >= timeout().toNanos()
+            || Thread.currentThread().isInterrupted()) {
+          throw failure;
+        }
+        putLast(address);
+        LockSupport.parkNanos(Duration.ofMillis(backoffMs(failures)).toNanos());
       }
     }
   }
