@@ -93,7 +93,17 @@ example("Views", async (t, code) => assertLogs(await inPage(t, code), ["1 Chile"
 
 example("Looking up a key", async (t, code) => assertLogs(await inPage(t, code), ["Alaska"]));
 
-example("A dashboard", async (t, code) => assertLogs(await inPage(t, code), ["2 networks"]));
+example("A dashboard", async (t, code) => {
+  const topic = await broker.createTopic();
+  const held = [{ text: "" }, { text: "not JSON" }, { base64: "/w==" }, { value: null }, { value: 0 }];
+  await broker.write(topic, held.map((payload, at) => ({ key: `k${at}`, ...payload })));
+  await broker.write(topic, ["/w==", "/g==", "/Q=="].map((keyBase64) => ({ keyBase64, value: 1 })));
+  const script = code.replace("quakes", topic).replace(/}\n$/, "if (record.key === 'end') onCaughtUp(); }");
+  const page = await inPage(t, script);
+  await assertLogs(page, ["8 networks"]);
+  await broker.write(topic, [{ keyBase64: "/Q==" }, { key: "k0" }, { key: "end", text: "x" }]);
+  await assertLogs(page, ["8 networks", "7 networks"]);
+});
 
 example("Groups", async (t, code) => assertLogs(await inPage(t, code), ["active 0", "Tonga", "Alaska", "Chile"]));
 

@@ -15,7 +15,7 @@ test("a lost answer leads to a retry that stores nothing twice and keeps the ord
 
   proxy.loseAnswers();
   const calls = Promise.all(range(1, 10).map((value) => client.produce(topic, { value })));
-  await until("the first is stored", async () => (await broker.readValues(topic)).length === 2);
+  await until("they are stored", async () => (await broker.readValues(topic)).length === 10);
   proxy.cut();
 
   assert.deepEqual((await calls).map(([{ offset }]) => offset), range(1, 10));

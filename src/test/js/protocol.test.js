@@ -57,16 +57,19 @@ test("a subscription that the server ends for the moment resumes where it was", 
 test("a produce that is refused for the moment keeps its key and its place in line", async (t) => {
   const server = await openScriptedServer(t);
   const client = openClient(t, server.url);
-  const calls = Promise.all([client.produce("t", { value: "a" }), client.produce("t", { value: "b" })]);
+  const calls = [client.produce("t", { value: "a" })];
 
   const first = await server.next("produce");
   first.answer("error", UNAVAILABLE);
+  await untilReceived(client, "error");
+  calls.push(client.produce("t", { value: "b" }));
   const retry = await server.next("produce");
   retry.answer("produced", { results: [] });
   const second = await server.next("produce");
   second.answer("produced", { results: [] });
-  await calls;
+  await Promise.all(calls);
 
+  assert.equal(second.after, retry.id);
   assert.deepEqual([retry.records, second.records], [[{ value: "a" }], [{ value: "b" }]]);
   assert.equal(retry.idempotencyKey, first.idempotencyKey);
   assert.notEqual(second.idempotencyKey, first.idempotencyKey);

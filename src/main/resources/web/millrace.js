@@ -8,7 +8,7 @@
 //   Client        what `connect` returns
 //   Connection    one WebSocket at a time: reconnecting, the heartbeat, and routing responses by id
 //   Credentials   presents and renews the token
-//   ProduceQueue  produce requests, in order, until each has its response
+//   ProduceQueue  produce calls, until each has its outcome; a TopicProducer batches and pipelines one topic's
 //   RecordBuffer  one subscription's records, and each partition's positions
 //   Consumer      runs one subscription; StandaloneConsumer resumes by itself, GroupConsumer through a group
 //   ViewConsumer  applies a snapshot and its changes to Rows, for `view`; LookupQueue serves `get`

@@ -15,6 +15,8 @@ class FaultyProxy {
   #server = createServer({ noDelay: true }, (client) => this.#accept(client));
   #port;
   #bytesASecond = Infinity;
+  /** How long bytes take in each direction. Set it before the first connection. */
+  delayMs = 0;
 
   constructor(port) {
     this.#port = port;
@@ -77,8 +79,9 @@ class FaultyProxy {
       },
     };
     this.#links.add(link);
-    client.on("data", (bytes) => link.losesRequests || broker.write(bytes));
-    broker.on("data", (bytes) => link.losesAnswers || this.#pass(bytes, broker, client));
+    const delayed = (write) => (this.delayMs ? setTimeout(write, this.delayMs) : write());
+    client.on("data", (bytes) => link.losesRequests || delayed(() => broker.write(bytes)));
+    broker.on("data", (bytes) => link.losesAnswers || delayed(() => this.#pass(bytes, broker, client)));
     for (const socket of [client, broker]) socket.on("error", link.close).on("close", link.close);
   }
 }

@@ -7,15 +7,16 @@ import { GroupConsumer } from "./group-consumer.js";
 import { Connection } from "./connection.js";
 import { listen } from "./listen.js";
 import { LookupQueue } from "./lookup-queue.js";
-import { refuseUnknown } from "./options.js";
+import { isCursor } from "./offsets.js";
+import { CLIENT_OPTIONS, GET_OPTIONS, PRODUCE_OPTIONS, SUBSCRIBE_OPTIONS, VIEW_OPTIONS } from "./option-types.js";
+import { CURSOR_FIELDS, START_FIELDS } from "./option-types.js";
+import { checkOptions, checkType } from "./options.js";
 import { ProduceQueue } from "./produce-queue.js";
 import { ProduceRequest } from "./produce-request.js";
 import { StandaloneConsumer } from "./standalone-consumer.js";
 import { subscriptionOf } from "./subscription.js";
 import { ViewConsumer } from "./view-consumer.js";
 import { viewOf } from "./view.js";
-
-const SUBSCRIBE_CALLBACKS = "onCaughtUp onGap onReset onUnevaluated onRole onRevoke";
 
 /**
  * Starts connecting, and returns at once. Calls made meanwhile wait for the connection.
@@ -42,7 +43,7 @@ export class Client {
    * @param {ClientOptions} [options]
    */
   constructor(servers = new URL(".", import.meta.url), options = {}) {
-    refuseUnknown(options, "token onStatus deadLinkMs signal WebSocket");
+    checkOptions(options, CLIENT_OPTIONS);
     options.signal?.throwIfAborted();
     /** @type {() => (Consumer | ProduceQueue | LookupQueue)[]} */
     const listeners = () => [...this.#consumers, this.#produceQueue, this.#lookups];
@@ -71,7 +72,10 @@ export class Client {
    * @returns {Subscription<Value>}
    */
   subscribe(topic, options = {}) {
-    refuseUnknown(options, `from filter group name rebalanceTimeoutMs commit raw buffer signal ${SUBSCRIBE_CALLBACKS}`);
+    checkType("topic", topic, "string");
+    checkOptions(options, SUBSCRIBE_OPTIONS);
+    const { from } = options;
+    if (from && typeof from === "object") checkOptions(from, isCursor(from) ? CURSOR_FIELDS : START_FIELDS, "from");
     this.#requireOpen(options.signal);
     const consumer = new (options.group == null ? StandaloneConsumer : GroupConsumer)(this.#connection, topic, options);
     this.#start(consumer);
@@ -86,7 +90,8 @@ export class Client {
    * @returns {View<Value>}
    */
   view(topic, options = {}) {
-    refuseUnknown(options, "filter raw maxRows signal");
+    checkType("topic", topic, "string");
+    checkOptions(options, VIEW_OPTIONS);
     this.#requireOpen(options.signal);
     const consumer = new ViewConsumer(this.#connection, topic, options);
     this.#start(consumer);
@@ -102,7 +107,8 @@ export class Client {
    * @returns {Promise<StoredRecord<Value> | undefined>} Undefined if the key has none, or is deleted or hidden.
    */
   async get(topic, key, options = {}) {
-    refuseUnknown(options, "raw timeoutMs signal");
+    checkType("topic", topic, "string");
+    checkOptions(options, GET_OPTIONS);
     this.#requireOpen(options.signal);
     return this.#lookups.get(topic, key, options);
   }
@@ -115,7 +121,8 @@ export class Client {
    * @returns {Promise<Placement[]>} One for each record, in the order given.
    */
   async produce(topic, records, options = {}) {
-    refuseUnknown(options, "idempotencyKey timeoutMs signal");
+    checkType("topic", topic, "string");
+    checkOptions(options, PRODUCE_OPTIONS);
     this.#requireOpen(options.signal);
     return this.#produceQueue.add(new ProduceRequest(topic, [records].flat(), options));
   }

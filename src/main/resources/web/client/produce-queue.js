@@ -1,20 +1,19 @@
 /** @import { Connection } from "./connection.js" */
 /** @import { ProduceRequest } from "./produce-request.js" */
 import { MillraceError } from "./error.js";
-import { errorOf } from "./frames.js";
 import { listen } from "./listen.js";
-import { backoffMs, Timer } from "./timing.js";
+import { Timer } from "./timing.js";
+import { TopicProducer } from "./topic-producer.js";
 
 const MAX_WAITING_PRODUCES = 10_000;
 const MAX_WAITING_BYTES = 64 * 1024 * 1024;
 
-/** Sends one produce call at a time for each topic, so that a retry cannot be overtaken. */
+/** Bounds the unanswered produce calls, ends them at their deadlines, and gives each to its topic's producer. */
 export class ProduceQueue {
   #connection;
+  #waitingCalls = 0;
   #waitingBytes = 0;
-  /** @type {Map<ProduceRequest, () => void>} Every unanswered call, with what stops its deadline and its signal. */
-  #waiting = new Map();
-  /** @type {Map<string, Set<ProduceRequest>>} */
+  /** @type {Map<string, TopicProducer>} */
   #byTopic = new Map();
 
   /** @param {Connection} connection */
@@ -24,100 +23,42 @@ export class ProduceQueue {
 
   /** @param {ProduceRequest} call */
   add(call) {
-    if (call.bytes > MAX_WAITING_BYTES) throw tooLarge(call, MAX_WAITING_BYTES);
-    if (this.#waiting.size >= MAX_WAITING_PRODUCES || this.#waitingBytes + call.bytes > MAX_WAITING_BYTES) {
+    if (call.bytes > MAX_WAITING_BYTES) throw call.tooLargeError(MAX_WAITING_BYTES);
+    if (this.#waitingCalls >= MAX_WAITING_PRODUCES || this.#waitingBytes + call.bytes > MAX_WAITING_BYTES) {
       throw new MillraceError("queue_full", "Too many produce calls are unanswered; await some of them", true);
     }
+    const { topic, signal } = call;
+    const producer = this.#byTopic.get(topic) ?? new TopicProducer(this.#connection, () => this.#byTopic.delete(topic));
+    this.#byTopic.set(topic, producer);
     const deadline = new Timer();
-    deadline.set(call.timeoutMs, () => this.#reject(call, call.timeoutError()));
-    const stopListening = listen([[call.signal, "abort", () => this.#reject(call, call.signal?.reason)]]);
-    this.#waiting.set(call, () => {
+    deadline.set(call.timeoutMs, () => producer.reject(call, call.timeoutError()));
+    const stopListening = listen([[signal, "abort", () => producer.reject(call, signal?.reason)]]);
+    this.#waitingCalls++;
+    this.#waitingBytes += call.bytes;
+    producer.add(call, () => {
       deadline.clear();
       stopListening();
+      this.#waitingCalls--;
+      this.#waitingBytes -= call.bytes;
     });
-    this.#waitingBytes += call.bytes;
-    this.#byTopic.set(call.topic, (this.#byTopic.get(call.topic) ?? new Set()).add(call));
-    this.#sendNext(call.topic);
     return call.outcome.promise;
   }
 
   settled() {
-    return Promise.allSettled([...this.#waiting.keys()].map((call) => call.outcome.promise));
+    const calls = [...this.#byTopic.values()].flatMap((producer) => producer.calls);
+    return Promise.allSettled(calls.map((call) => call.outcome.promise));
   }
 
   onConnected() {
-    for (const topic of [...this.#byTopic.keys()]) this.#sendNext(topic);
+    for (const producer of this.#byTopic.values()) producer.sendSoon();
   }
 
   onDisconnected() {
-    for (const call of this.#waiting.keys()) call.id = null;
+    for (const producer of this.#byTopic.values()) producer.onDisconnected();
   }
 
   /** @param {unknown} error */
   fail(error) {
-    for (const call of [...this.#waiting.keys()]) this.#remove(call).reject(error);
+    for (const producer of this.#byTopic.values()) for (const call of producer.calls) producer.reject(call, error);
   }
-
-  /** @param {string} topic */
-  #sendNext(topic) {
-    if (!this.#connection.isConnected) return;
-    const { maxFrameBytes = Infinity } = this.#connection.limits;
-    for (const call of this.#byTopic.get(topic) ?? []) {
-      if (call.id !== null || call.retry.isSet) return;
-      // The deadline's timer may be late, and by now the server may have forgotten the key.
-      if (call.isExpired) this.#remove(call).reject(call.timeoutError());
-      else if (call.signal?.aborted) this.#remove(call).reject(call.signal.reason);
-      else if (call.bytes > maxFrameBytes) this.#remove(call).reject(tooLarge(call, maxFrameBytes));
-      else return this.#send(call);
-    }
-  }
-
-  /** @param {ProduceRequest} call */
-  #send(call) {
-    const id = this.#connection.route((frame) => {
-      if (frame.op === "produced") {
-        this.#remove(call).resolve(frame.results);
-        this.#sendNext(call.topic);
-      } else if (frame.op === "error" && frame.retryable) {
-        this.#connection.forget(id);
-        call.id = null;
-        call.retry.set(backoffMs(call.attempts - 1), () => this.#sendNext(call.topic));
-      } else if (frame.op === "error") {
-        this.#reject(call, errorOf(frame));
-      }
-    });
-    call.id = id;
-    call.attempts++;
-    this.#connection.send(call.frame(id));
-  }
-
-  /**
-   * @param {ProduceRequest} call
-   * @param {unknown} error
-   */
-  #reject(call, error) {
-    this.#remove(call).reject(error);
-    this.#sendNext(call.topic);
-  }
-
-  /** @param {ProduceRequest} call */
-  #remove(call) {
-    this.#waiting.get(call)?.();
-    this.#waiting.delete(call);
-    this.#waitingBytes -= call.bytes;
-    call.retry.clear();
-    if (call.id !== null) this.#connection.forget(call.id);
-    const queue = this.#byTopic.get(call.topic);
-    queue?.delete(call);
-    if (queue?.size === 0) this.#byTopic.delete(call.topic);
-    return call.outcome;
-  }
-}
-
-/**
- * @param {ProduceRequest} call
- * @param {number} maxBytes
- */
-function tooLarge(call, maxBytes) {
-  return new MillraceError("too_large", `These records take ${call.bytes} bytes, and one call may take ${maxBytes}`);
 }

@@ -2,35 +2,33 @@
 import { Deferred } from "./deferred.js";
 import { MillraceError } from "./error.js";
 import { wholeNumber } from "./options.js";
-import { Timer } from "./timing.js";
 
 /** Half the time that the server remembers an idempotency key, which leaves a retry time to arrive. */
 const MAX_TIMEOUT_MS = 60_000;
+const UTF_8 = new TextEncoder();
 
 /** One call of `produce`. */
 export class ProduceRequest {
   /** @type {Deferred<Placement[]>} */
   outcome = new Deferred();
-  /** The id of the attempt that awaits its response. @type {string | null} */
-  id = null;
-  attempts = 0;
-  retry = new Timer();
+  wasSent = false;
   #startedAtMs = Date.now();
   #startedAtUptimeMs = performance.now();
-  #fields;
 
   /**
    * @param {string} topic
    * @param {NewRecord[]} records
    * @param {ProduceOptions} options
    */
-  constructor(topic, records, { idempotencyKey = randomKey(), timeoutMs = MAX_TIMEOUT_MS, signal }) {
+  constructor(topic, records, { idempotencyKey, timeoutMs = MAX_TIMEOUT_MS, signal }) {
     this.topic = topic;
     this.signal = signal;
+    this.idempotencyKey = idempotencyKey ?? undefined;
     this.timeoutMs = wholeNumber("timeoutMs", timeoutMs, MAX_TIMEOUT_MS);
-    // Encoded now, so that every attempt is the same even if the caller changes its objects.
-    this.#fields = JSON.stringify({ op: "produce", topic, idempotencyKey, records: records.map(withoutId) });
-    this.bytes = new TextEncoder().encode(this.frame(String(Number.MAX_SAFE_INTEGER))).length;
+    this.count = records.length;
+    /** The records with commas between. Encoded now, so that the caller may change its objects. */
+    this.json = JSON.stringify(records.map(toSend)).slice(1, -1);
+    this.bytes = utf8Length(this.json);
   }
 
   /** Reads both clocks: one can be set back, and the other stops while a laptop sleeps. */
@@ -38,26 +36,33 @@ export class ProduceRequest {
     return Math.max(Date.now() - this.#startedAtMs, performance.now() - this.#startedAtUptimeMs) >= this.timeoutMs;
   }
 
-  /** @param {string} id */
-  frame(id) {
-    return `{"id":"${id}",${this.#fields.slice(1)}`;
-  }
-
   timeoutError() {
-    const outcome = this.attempts > 0 ? "they may have been stored" : "they were never sent";
+    const outcome = this.wasSent ? "they may have been stored" : "they were never sent";
     return new MillraceError("timeout", `No answer in ${this.timeoutMs} ms for records to ${this.topic}; ${outcome}`);
   }
+
+  /** @param {number} maxBytes */
+  tooLargeError(maxBytes) {
+    return new MillraceError("too_large", `These records take ${this.bytes} bytes, and one call may take ${maxBytes}`);
+  }
 }
 
-/** `crypto.randomUUID` is missing from pages that are served over plain HTTP. */
-function randomKey() {
-  return Array.from(crypto.getRandomValues(new Uint32Array(4)), (word) => word.toString(36)).join("-");
+/** @param {string} text */
+export function utf8Length(text) {
+  return /[\u0080-\uffff]/.test(text) ? UTF_8.encode(text).length : text.length;
 }
 
-/**
- * Lets a record that was read be produced again. Any other `id` is a mistake, for the server to name.
- * @param {NewRecord} record
- */
-function withoutId(record) {
-  return record instanceof Object && "offset" in record ? { ...record, id: undefined } : record;
+/** @param {NewRecord} record */
+function toSend(record) {
+  if (typeof record !== "object" || record === null) return record;
+  // JSON would leave these out or empty them, and a record without its value deletes its key.
+  if (record instanceof Promise) throw new TypeError("A record cannot be a promise; await it");
+  for (const [name, field] of Object.entries(record)) {
+    const isLost = typeof field === "function" || typeof field === "symbol" || /** @type {any} */ (field)?.then?.call;
+    if (isLost || (typeof field === "number" && !Number.isFinite(field))) {
+      throw new TypeError(`A record's ${name} cannot be ${typeof field === "function" ? "a function" : String(field)}`);
+    }
+  }
+  // A record that was read may be produced again. Any other `id` is a mistake, for the server to name.
+  return "offset" in record ? { ...record, id: undefined } : record;
 }

@@ -45,6 +45,29 @@ class ProduceTest extends WebTestBase {
   }
 
   @Test
+  void aRequestIsStoredOnlyAfterTheOneThatItNames() {
+    String topic = broker.topic(1);
+    TestWebSocketClient client = client();
+    String fields =
+        "{'op':'produce','id':'%s','topic':'" + topic + "','records':[{'value':1%s}]%s}";
+    client.sendText(TestJson.text(fields, "a", "", ""));
+    client.sendText(TestJson.text(fields, "b", ",'partition':9", ",'after':'a'"));
+    client.sendText(TestJson.text(fields, "c", "", ",'after':'b'"));
+    client.sendText(TestJson.text(fields, "d", "", ",'after':'c'"));
+    client.sendText(TestJson.text(fields, "e", "", ",'validateOnly':true"));
+    client.sendText(TestJson.text(fields, "f", "", ""));
+    client.sendText(TestJson.text(fields, "g", "", ",'after':'f'"));
+
+    client.expect("produced");
+    client.expectError("bad_request");
+    client.expectError("unavailable");
+    client.expectError("unavailable");
+    client.expect("validated");
+    assertThat(client.expect("produced").at("/results/0/offset").asInt()).isEqualTo(1);
+    assertThat(client.expect("produced").at("/results/0/offset").asInt()).isEqualTo(2);
+  }
+
+  @Test
   void oneWrongRecordStoresNone() {
     String topic = broker.topic(2, "max.message.bytes", "1000");
     TestWebSocketClient client = client();

@@ -96,6 +96,14 @@ public final class RecordPublisher {
     return publication;
   }
 
+  /** Fails where {@link #publish} would refuse the records, and stores nothing. */
+  public Future<Void> validate(Principal principal, String topicName, List<ProduceRecord> records) {
+    return topics
+        .findForWrite(principal, topicName)
+        .compose(topic -> planWithoutKey(writable(topic), records))
+        .mapEmpty();
+  }
+
   private Publication store(
       Principal principal,
       Future<Topic> found,

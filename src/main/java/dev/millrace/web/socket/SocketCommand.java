@@ -38,7 +38,12 @@ sealed interface SocketCommand {
 
   record Unsubscribe() implements SocketCommand {}
 
-  record Produce(String topic, List<ProduceRecord> records, @Nullable String idempotencyKey)
+  record Produce(
+      String topic,
+      List<ProduceRecord> records,
+      @Nullable String idempotencyKey,
+      @Nullable String after,
+      boolean validateOnly)
       implements SocketCommand {}
 
   /** A message that could not be parsed. */

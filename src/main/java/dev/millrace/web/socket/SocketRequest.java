@@ -75,11 +75,13 @@ record SocketRequest(@Nullable String id, SocketCommand command) {
       case "produce" ->
           new SocketCommand.Produce(
               fields
-                  .allow("op", "id", "topic", "records", "idempotencyKey")
+                  .allow("op", "id", "topic", "records", "idempotencyKey", "after", "validateOnly")
                   .require("topic")
                   .string(),
               RecordJson.readAll(fields.require("records")),
-              name(fields, "idempotencyKey"));
+              name(fields, "idempotencyKey"),
+              name(fields, "after"),
+              fields.find("validateOnly").map(JsonValue::bool).orElse(false));
       default -> throw WebError.badRequest("There is no op " + JsonValue.quote(op));
     };
   }

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 final class SocketSession implements SocketIdentity.Listener {
   private static final int PROTOCOL_VERSION = 1;
   private static final List<String> FEATURES =
-      List.of("filter", "groups", "snapshot", "idempotency", "views");
+      List.of("filter", "groups", "snapshot", "idempotency", "views", "pipelining");
   private static final Future<Void> DONE = Future.succeededFuture();
 
   private final SocketOutput output;
@@ -35,6 +35,7 @@ final class SocketSession implements SocketIdentity.Listener {
   private final SocketIdentity identity;
   private final Map<String, SocketSubscriber> subscribers = new HashMap<>(2);
   private final InFlightWrites writes;
+  private final ProduceOrder produceOrder = new ProduceOrder();
 
   SocketSession(
       SocketOutput output, WebBackend backend, Authentication authentication, String clientHost) {
@@ -215,6 +216,23 @@ final class SocketSession implements SocketIdentity.Listener {
   }
 
   private Future<?> produce(SocketCommand.Produce request, SocketResponder responder, int size) {
+    Future<Void> next =
+        (request.validateOnly()
+                ? validate(request, responder)
+                : produceOrder
+                    .awaitStored(request.topic(), request.after())
+                    .compose(unused -> publish(request, responder, size)))
+            .onFailure(cause -> responder.error(cause, false));
+    ByteRateQuota quota = backend.broker().quotas().writes();
+    int waitMs = quota.record(identity.principal(), size, backend.loop());
+    return waitMs == 0
+        ? next
+        : next.eventually(
+            () -> ClientThrottle.waitOut(identity.principal(), quota, backend.loop()));
+  }
+
+  /** Completes when the next message may follow. It responds by itself, even if the write fails. */
+  private Future<Void> publish(SocketCommand.Produce request, SocketResponder responder, int size) {
     Publication publication =
         backend
             .broker()
@@ -226,14 +244,16 @@ final class SocketSession implements SocketIdentity.Listener {
         .onComplete(
             results -> responder.send("produced", json -> OffsetJson.writeResults(json, results)),
             cause -> responder.error(cause, false));
-    ByteRateQuota quota = backend.broker().quotas().writes();
-    int waitMs = quota.record(identity.principal(), size, backend.loop());
-    Future<Void> next =
-        publication.sequenced().compose(unused -> writes.add(publication.stored(), size));
-    return waitMs == 0
-        ? next
-        : next.eventually(
-            () -> ClientThrottle.waitOut(identity.principal(), quota, backend.loop()));
+    produceOrder.add(request.topic(), responder.id(), publication.stored());
+    return publication.sequenced().compose(unused -> writes.add(publication.stored(), size));
+  }
+
+  private Future<Void> validate(SocketCommand.Produce request, SocketResponder responder) {
+    return backend
+        .broker()
+        .publisher()
+        .validate(identity.principal(), request.topic(), request.records())
+        .onSuccess(unused -> responder.send("validated"));
   }
 
   private SocketSubscriber subscriber(@Nullable String id) {
