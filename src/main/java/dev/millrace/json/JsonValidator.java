@@ -28,6 +28,7 @@ final class JsonValidator {
   private final int maxDepth;
   private final JsonIndex.@Nullable Builder index;
   private int escapes;
+  private boolean hasLineBreaks;
   private int failedAt;
   private String problem = "";
 
@@ -50,6 +51,11 @@ final class JsonValidator {
   /** Why validation failed. */
   String problem() {
     return problem;
+  }
+
+  /** Whether the bytes are one value on one line, with no white space around it. */
+  boolean validateBareLine() {
+    return value(0, 0) == bytes.length && !hasLineBreaks;
   }
 
   /** Whether the bytes are one value, with only white space around it. */
@@ -214,6 +220,7 @@ final class JsonValidator {
   private int skipAnySpace(int from) {
     int at = from;
     for (int next = byteAt(at); next == ' ' || next == '\n' || next == '\r' || next == '\t'; ) {
+      hasLineBreaks |= next == '\n' || next == '\r';
       next = byteAt(++at);
     }
     return at;

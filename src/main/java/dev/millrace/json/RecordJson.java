@@ -41,8 +41,8 @@ public final class RecordJson {
    */
   public static byte[] writeChecked(
       int partition, long offset, RecordContents message, boolean isJson) {
-    return writeContents(
-        begin(partition, offset, message, sizeOf(message.value())), message, isJson);
+    byte[] json = isJson ? withoutLineBreaks(message.value()) : null;
+    return writeContents(begin(partition, offset, message, sizeOf(message.value())), message, json);
   }
 
   /** Says that the record's key has left a view, without its payload and headers. */
@@ -64,24 +64,30 @@ public final class RecordJson {
     }
     var message =
         new RecordContents(Batch.NO_TIMESTAMP, record.key(), record.value(), record.headers());
-    return writeContents(
-        line, message, !embeddingChanges(record.value()) && isJson(record.value()));
+    return writeContents(line, message, ifEmbedsExactly(record.value()));
   }
 
   /** One line that {@link #read} gives back byte for byte, if need be by way of text. */
   public static byte[] writeExactly(int partition, long offset, RecordContents message) {
-    return write(partition, offset, message, embeddingChanges(message.value()));
+    byte[] value = message.value();
+    return writeContents(
+        begin(partition, offset, message, sizeOf(value)), message, ifEmbedsExactly(value));
   }
 
   /** Line breaks are lost when a value is written, and outer white space when it is parsed. */
-  private static boolean embeddingChanges(byte @Nullable [] value) {
-    for (int at = 0; value != null && at < value.length; at++) {
-      boolean isOuter = at == 0 || at == value.length - 1;
-      if (value[at] == '\n' || value[at] == '\r' || (isOuter && value[at] <= ' ')) {
-        return true;
+  private static byte @Nullable [] ifEmbedsExactly(byte @Nullable [] value) {
+    return value != null && new JsonValidator(value, JsonValue.MAX_DEPTH).validateBareLine()
+        ? value
+        : null;
+  }
+
+  private static byte @Nullable [] withoutLineBreaks(byte @Nullable [] json) {
+    for (int at = 0; json != null && at < json.length; at++) {
+      if (json[at] == '\n' || json[at] == '\r') {
+        return new JsonWriter(json.length).embed(json, 0, json.length).toBytes();
       }
     }
-    return false;
+    return json;
   }
 
   private static RecordLine begin(
@@ -92,13 +98,14 @@ public final class RecordJson {
         .number(TIMESTAMP, message.timestamp());
   }
 
-  private static byte[] writeContents(RecordLine line, RecordContents message, boolean isJson) {
-    byte[] value = message.value();
+  /** {@code json} is the payload on one line, or null to write it as text or base64. */
+  private static byte[] writeContents(
+      RecordLine line, RecordContents message, byte @Nullable [] json) {
     line.bytes(KEY, KEY_BASE64, message.key());
-    if (value != null && isJson) {
-      line.json(VALUE, value);
+    if (json != null) {
+      line.json(VALUE, json);
     } else {
-      line.bytes(TEXT, BASE64, value);
+      line.bytes(TEXT, BASE64, message.value());
     }
     if (!message.headers().isEmpty()) {
       line.beginArray(HEADERS);

@@ -75,15 +75,9 @@ final class RecordLine {
     return (escapes == 0 ? add(utf8) : addEscaped(utf8, escapes)).add('"');
   }
 
-  /** Copies JSON that is known to be valid, leaving out its line breaks. */
+  /** Copies JSON that is known to be valid, and on one line. */
   RecordLine json(Name name, byte[] json) {
-    name(name);
-    for (byte each : json) {
-      if (each == '\n' || each == '\r') {
-        return add(new JsonWriter(json.length).embed(json, 0, json.length).toBytes());
-      }
-    }
-    return add(json);
+    return name(name).add(json);
   }
 
   RecordLine beginArray(Name name) {

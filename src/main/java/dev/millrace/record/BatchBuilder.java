@@ -5,13 +5,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
-import java.io.ByteArrayOutputStream;
+import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Builds one batch, at offset 0. */
 public final class BatchBuilder {
-  private final ByteArrayOutputStream records = new ByteArrayOutputStream();
-  private final ByteArrayOutputStream record = new ByteArrayOutputStream();
+  private byte[] records;
+  private int length;
   private int count;
   private long baseTimestamp;
   private long maxTimestamp = Batch.NO_TIMESTAMP;
@@ -19,6 +20,14 @@ public final class BatchBuilder {
   private short producerEpoch = -1;
   private int baseSequence = -1;
   private int attributes;
+
+  public BatchBuilder() {
+    this(0);
+  }
+
+  public BatchBuilder(int expectedBytes) {
+    records = new byte[expectedBytes];
+  }
 
   /** A header without records, which takes one offset, as compaction leaves at the end of a gap. */
   public static Batch empty(long offset, int leaderEpoch) {
@@ -51,19 +60,28 @@ public final class BatchBuilder {
       baseTimestamp = message.timestamp();
     }
     maxTimestamp = Math.max(maxTimestamp, message.timestamp());
-    record.reset();
-    record.write(0);
-    writeVarint(record, message.timestamp() - baseTimestamp);
-    writeVarint(record, count++);
+    long timestampDelta = message.timestamp() - baseTimestamp;
+    List<Header> headers = message.headers();
+    int size = 1 + varintSize(timestampDelta) + varintSize(count) + varintSize(headers.size());
+    size += fieldSize(message.key()) + fieldSize(message.value());
+    for (Header header : headers) {
+      size += fieldSize(header.name().getBytes(UTF_8)) + fieldSize(header.value());
+    }
+    int needed = length + varintSize(size) + size;
+    if (needed > records.length) {
+      records = Arrays.copyOf(records, Math.max(needed, 2 * records.length));
+    }
+    writeVarint(size);
+    records[length++] = 0;
+    writeVarint(timestampDelta);
+    writeVarint(count++);
     writeField(message.key());
     writeField(message.value());
-    writeVarint(record, message.headers().size());
-    for (Header header : message.headers()) {
+    writeVarint(headers.size());
+    for (Header header : headers) {
       writeField(header.name().getBytes(UTF_8));
       writeField(header.value());
     }
-    writeVarint(records, record.size());
-    records.writeBytes(record.toByteArray());
     return this;
   }
 
@@ -73,7 +91,7 @@ public final class BatchBuilder {
 
   /** The size that the batch would have now, uncompressed. */
   public int size() {
-    return Batch.HEADER_BYTES + records.size();
+    return Batch.HEADER_BYTES + length;
   }
 
   /** The batch, uncompressed, in heap bytes that need no release. */
@@ -94,7 +112,7 @@ public final class BatchBuilder {
         .setShort(Batch.PRODUCER_EPOCH_AT, producerEpoch)
         .setInt(Batch.BASE_SEQUENCE_AT, baseSequence)
         .setInt(Batch.COUNT_AT, count);
-    return assemble(Batch.of(header), Unpooled.wrappedBuffer(records.toByteArray()), codec);
+    return assemble(Batch.of(header), Unpooled.wrappedBuffer(records, 0, length), codec);
   }
 
   /** A batch that takes this many offsets and has no records, as compaction can leave one. */
@@ -118,17 +136,34 @@ public final class BatchBuilder {
   }
 
   private void writeField(byte @Nullable [] field) {
-    writeVarint(record, field == null ? -1 : field.length);
+    writeVarint(field == null ? -1 : field.length);
     if (field != null) {
-      record.writeBytes(field);
+      System.arraycopy(field, 0, records, length, field.length);
+      length += field.length;
     }
   }
 
-  private static void writeVarint(ByteArrayOutputStream out, long value) {
-    long rest = (value << 1) ^ (value >> 63);
+  private void writeVarint(long value) {
+    long rest = zigzag(value);
     for (; rest >>> 7 != 0; rest >>>= 7) {
-      out.write((int) (rest | 0x80));
+      records[length++] = (byte) (rest | 0x80);
     }
-    out.write((int) rest);
+    records[length++] = (byte) rest;
+  }
+
+  private static int fieldSize(byte @Nullable [] field) {
+    return field == null ? varintSize(-1) : varintSize(field.length) + field.length;
+  }
+
+  private static int varintSize(long value) {
+    int size = 1;
+    for (long rest = zigzag(value) >>> 7; rest != 0; rest >>>= 7) {
+      size++;
+    }
+    return size;
+  }
+
+  private static long zigzag(long value) {
+    return (value << 1) ^ (value >> 63);
   }
 }

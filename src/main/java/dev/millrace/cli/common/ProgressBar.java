@@ -16,9 +16,9 @@ public final class ProgressBar implements AutoCloseable {
   private final Terminal terminal;
   private final String label;
   private final long total;
-  private boolean enabled;
+  private volatile boolean enabled;
   private boolean drawn;
-  private long nextDrawNanos = System.nanoTime() + FIRST_DRAW_NANOS;
+  private volatile long nextDrawNanos = System.nanoTime() + FIRST_DRAW_NANOS;
 
   /** A total of 0 or less means unknown: the label and the detail are shown without a bar. */
   public ProgressBar(Terminal terminal, String label, long total) {
@@ -31,8 +31,14 @@ public final class ProgressBar implements AutoCloseable {
   /**
    * Cheap enough to call for every record. {@code detail} is evaluated only when the bar is drawn.
    */
-  public synchronized void update(long done, Supplier<String> detail) {
-    if (!enabled || System.nanoTime() - nextDrawNanos < 0) {
+  public void update(long done, Supplier<String> detail) {
+    if (enabled && System.nanoTime() - nextDrawNanos >= 0) {
+      draw(done, detail);
+    }
+  }
+
+  private synchronized void draw(long done, Supplier<String> detail) {
+    if (!enabled) {
       return;
     }
     nextDrawNanos = System.nanoTime() + REDRAW_NANOS;

@@ -64,6 +64,9 @@ final class ConsumeLoop implements AutoCloseable {
     // A waiting fetch delays the seeks and the leaving of the group that follow it.
     settings.put("fetch.max.wait.ms", follow ? 250 : 20);
     settings.put("fetch.max.bytes", 8 << 20);
+    settings.put("max.partition.fetch.bytes", 4 << 20);
+    // The default of 64 KiB would keep the system from sizing it for the link.
+    settings.put("receive.buffer.bytes", -1);
     settings.put("max.poll.records", 5000);
     settings.put("default.api.timeout.ms", (int) TIMEOUT.toMillis());
     if (group != null) {
@@ -134,17 +137,8 @@ final class ConsumeLoop implements AutoCloseable {
       return true;
     }
     for (TopicPartition partition : polled.partitions()) {
-      for (ConsumerRecord<byte[], byte[]> record : polled.records(partition)) {
-        if (printer.reachedLimit() || interrupted.getAsBoolean()) {
-          return true;
-        }
-        if (record.offset() < end(partition)) {
-          printer.print(record);
-          if (group != null) {
-            terminal.flush(); // Only records that have been written out may be committed.
-          }
-          positions.advance(partition, record.offset() + 1);
-        }
+      if (!print(partition, polled.records(partition), positions, interrupted)) {
+        return true;
       }
     }
     // These offsets also skip transaction markers, aborted records and the gaps that compaction
@@ -159,6 +153,28 @@ final class ConsumeLoop implements AutoCloseable {
               }
             });
     return !polled.nextOffsets().isEmpty();
+  }
+
+  /** False if it stopped before the last. Outside a group, the caller advances the position. */
+  private boolean print(
+      TopicPartition partition,
+      List<ConsumerRecord<byte[], byte[]>> records,
+      ConsumedOffsets positions,
+      BooleanSupplier interrupted) {
+    long end = end(partition);
+    for (ConsumerRecord<byte[], byte[]> record : records) {
+      if (printer.reachedLimit() || interrupted.getAsBoolean()) {
+        return false;
+      }
+      if (record.offset() < end) {
+        printer.print(record);
+        if (group != null) {
+          terminal.flush(); // Only records that have been written out may be committed.
+          positions.advance(partition, record.offset() + 1);
+        }
+      }
+    }
+    return true;
   }
 
   private void skipDeleted(Map<TopicPartition, Long> requested, ConsumedOffsets positions) {

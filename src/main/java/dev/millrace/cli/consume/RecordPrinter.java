@@ -46,7 +46,11 @@ final class RecordPrinter implements AutoCloseable {
 
   void print(ConsumerRecord<byte[], byte[]> record) {
     List<Header> headers = new ArrayList<>();
-    record.headers().forEach(header -> headers.add(new Header(header.key(), header.value())));
+    if (json || filter != null) {
+      for (var header : record.headers().toArray()) {
+        headers.add(new Header(header.key(), header.value()));
+      }
+    }
     var message = new RecordContents(record.timestamp(), record.key(), record.value(), headers);
     Filter.Result result =
         filter == null

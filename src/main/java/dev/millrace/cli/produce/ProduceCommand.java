@@ -21,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -124,9 +125,10 @@ public final class ProduceCommand implements Callable<Integer> {
         progress;
         sender) {
       RecordSource source = open(input, options, progress::note);
+      Supplier<String> detail = () -> TextFormat.count(results.stored(), "record");
       InputRecord next = source.next();
       while (next != null && sender.send(next)) {
-        progress.update(input.position(), () -> TextFormat.count(results.stored(), "record"));
+        progress.update(input.position(), detail);
         next = source.next();
       }
     } catch (InvalidInputException invalid) {

@@ -1,38 +1,46 @@
 package dev.millrace.cli.produce;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.millrace.cli.input.RecordSource.InputRecord;
+import dev.millrace.record.Batch;
 import dev.millrace.record.CompressionCodec;
 import dev.millrace.record.Header;
+import dev.millrace.record.KeyPartitioner;
 import dev.millrace.record.ProduceRecord;
+import dev.millrace.record.RecordContents;
 import java.time.Duration;
-import java.util.Locale;
-import java.util.Map;
-import java.util.concurrent.Semaphore;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import org.apache.kafka.common.Cluster;
+import org.apache.kafka.common.PartitionInfo;
 import org.jspecify.annotations.Nullable;
 
-/** Sends records in order, with bounded bytes in flight, until one fails. */
+/** Gives each record a partition and has it sent, in order, until one fails. */
 final class RecordSender implements AutoCloseable {
-  private static final int IN_FLIGHT_BYTES = 8 << 20;
-  private static final int BATCH_BYTES = 128 << 10;
-  private static final int TIMEOUT_MS = 30_000;
+  private static final int BATCH_BYTES = 256 << 10;
   private static final int CLOCK_SLACK_MS = 60_000;
 
-  /** An allowance for the producer's bookkeeping for a record, and for the batch header. */
-  private static final int RECORD_OVERHEAD = 200;
+  /** The most that a record's lengths and deltas take. */
+  private static final int RECORD_OVERHEAD = 36;
 
-  private record Connection(KafkaProducer<byte[], byte[]> producer, TargetTopic.Limits limits) {}
+  private record Session(
+      TargetTopic.Limits limits,
+      BatchQueue queue,
+      ProducerConnection connection,
+      BatchSender sender,
+      Thread thread) {}
 
   private final TargetTopic target;
   private final CompressionCodec codec;
   private final SendResults results;
-  private final Semaphore inFlightBytes = new Semaphore(IN_FLIGHT_BYTES);
-  private volatile @Nullable Connection connection;
-  private long sent;
+  private volatile @Nullable Session session;
   private volatile boolean stopped;
+
+  /** Records without a key stay in one partition for a batch's worth of bytes. */
+  private int keylessPartition;
+
+  private int keyedPartitions;
+  private long bytesUntilSwitch;
 
   RecordSender(TargetTopic target, CompressionCodec codec, SendResults results) {
     this.target = target;
@@ -42,119 +50,112 @@ final class RecordSender implements AutoCloseable {
 
   /** False once no more should be sent. The topic is not created before the first record. */
   boolean send(InputRecord input) {
-    if (stopped) {
+    Session open = session;
+    if (open == null && !stopped) {
+      open = connect();
+      session = open;
+    }
+    if (open == null || stopped) {
       return false;
     }
-    Connection open = connection;
-    if (open == null) {
-      open = connect();
-      connection = open;
-    }
     ProduceRecord record = input.record();
-    if (record.partition() != null) {
-      target.ensurePartition(record.partition(), input.line());
-    }
-    // A rejection fails the whole batch while later batches succeed. Sending a doubtful record
-    // alone keeps the stored records a prefix of the input.
-    boolean sendAlone = mayBeRejected(record, open.limits());
+    long size = maxSize(record);
+    long nowMs = System.currentTimeMillis();
+    long timestamp = record.timestamp() == null ? nowMs : record.timestamp();
+    int partition = partitionOf(input, size, open.connection());
+    // Other partitions go on after a rejection. Sending a doubtful record alone keeps the stored
+    // records a prefix of the input.
+    boolean sendAlone =
+        Batch.HEADER_BYTES + size > open.limits().maxBatchBytes()
+            || (open.limits().needsKeys() && record.key() == null)
+            || timestamp > nowMs + CLOCK_SLACK_MS;
+    BatchQueue queue = open.queue();
     if (sendAlone) {
-      open.producer().flush();
+      queue.awaitEmpty();
     }
-    sendAsync(input, open.producer());
+    var contents = new RecordContents(timestamp, record.key(), record.value(), record.headers());
+    if (queue.add(partition, contents, size, input.line())) {
+      open.connection().wakeup();
+    }
     if (sendAlone) {
-      open.producer().flush();
+      queue.awaitEmpty();
     }
-    return !stopped;
+    return !queue.isStopped();
   }
 
   /** Waits until every record is acknowledged or has failed. */
   @Override
   public void close() {
-    stop(Duration.ofMillis(2L * TIMEOUT_MS));
+    stop(null);
   }
 
-  /** Thread-safe. Records that are not acknowledged within the timeout are in doubt. */
-  void stop(Duration timeout) {
+  /** Thread-safe. Records that are not acknowledged within the timeout, if any, are in doubt. */
+  void stop(@Nullable Duration timeout) {
     stopped = true;
     target.close();
-    Connection open = connection;
+    Session open = session;
     if (open != null) {
-      open.producer().close(timeout);
-    }
-  }
-
-  private void sendAsync(InputRecord input, KafkaProducer<byte[], byte[]> producer) {
-    int permits = (int) Math.min(size(input.record()), IN_FLIGHT_BYTES);
-    inFlightBytes.acquireUninterruptibly(permits);
-    if (stopped) {
-      return;
-    }
-    long number = ++sent;
-    long line = input.line();
-    try {
-      var unused =
-          producer.send(
-              toProducerRecord(input.record()),
-              (metadata, failure) -> {
-                if (failure == null) {
-                  results.stored(number, metadata.partition(), metadata.offset());
-                } else {
-                  fail(number, line, failure);
-                }
-                inFlightBytes.release(permits);
-              });
-    } catch (KafkaException | IllegalStateException failure) {
-      if (!stopped) {
-        fail(number, line, failure);
+      open.queue().stop();
+      open.connection().wakeup();
+      if (timeout != null) {
+        Uninterruptibles.joinUninterruptibly(open.thread(), timeout);
+        open.sender().abort();
       }
+      Uninterruptibles.joinUninterruptibly(open.thread());
     }
   }
 
-  private void fail(long number, long line, Exception error) {
-    stopped = true;
-    results.failed(number, line, error);
+  private int partitionOf(InputRecord input, long size, ProducerConnection connection) {
+    ProduceRecord record = input.record();
+    if (record.partition() != null) {
+      target.ensurePartition(record.partition(), input.line());
+      return record.partition();
+    }
+    if (bytesUntilSwitch <= 0) {
+      switchPartition(connection.cluster());
+    }
+    bytesUntilSwitch -= size;
+    byte[] key = record.key();
+    return key == null
+        ? keylessPartition
+        : KeyPartitioner.partitionOf(key, Math.max(keyedPartitions, target.partitions()));
   }
 
-  private Connection connect() {
+  private void switchPartition(Cluster cluster) {
+    keyedPartitions = Math.max(keyedPartitions, cluster.partitionsForTopic(target.name()).size());
+    List<PartitionInfo> led = cluster.availablePartitionsForTopic(target.name());
+    if (!led.isEmpty()) {
+      keylessPartition = led.get(ThreadLocalRandom.current().nextInt(led.size())).partition();
+    }
+    bytesUntilSwitch = BATCH_BYTES;
+  }
+
+  private Session connect() {
     TargetTopic.Limits limits = target.open();
-    Map<String, Object> settings = target.clientProperties();
-    settings.put("batch.size", Math.min(BATCH_BYTES, limits.maxBatchBytes()));
-    settings.put("compression.type", codec.name().toLowerCase(Locale.ROOT));
-    // Leave the size check to the broker, whose error names the setting.
-    settings.put("max.request.size", CompressionCodec.MAX_DECOMPRESSED_BYTES);
-    settings.put("buffer.memory", CompressionCodec.MAX_DECOMPRESSED_BYTES);
-    settings.put("delivery.timeout.ms", TIMEOUT_MS);
-    settings.put("max.block.ms", TIMEOUT_MS);
-    return new Connection(
-        new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer()),
-        limits);
+    var queue = new BatchQueue(results, Math.min(BATCH_BYTES, limits.maxBatchBytes()));
+    var connection = new ProducerConnection(target.clientProperties(), target.name());
+    try {
+      var sender = new BatchSender(connection, queue, target.name(), codec);
+      Thread thread =
+          new Thread(
+              () -> {
+                try (connection) {
+                  sender.run();
+                }
+              },
+              "millrace-sender");
+      thread.start();
+      return new Session(limits, queue, connection, sender, thread);
+    } catch (RuntimeException failure) {
+      connection.close();
+      throw failure;
+    }
   }
 
-  private ProducerRecord<byte[], byte[]> toProducerRecord(ProduceRecord record) {
-    var converted =
-        new ProducerRecord<byte[], byte[]>(
-            target.name(), record.partition(), record.key(), record.value()) {
-          /** The constructor rejects -1, which a record without a timestamp must keep. */
-          @Override
-          public @Nullable Long timestamp() {
-            return record.timestamp();
-          }
-        };
-    record.headers().forEach(header -> converted.headers().add(header.name(), header.value()));
-    return converted;
-  }
-
-  private static boolean mayBeRejected(ProduceRecord record, TargetTopic.Limits limits) {
-    Long timestamp = record.timestamp();
-    return size(record) > limits.maxBatchBytes()
-        || (limits.needsKeys() && record.key() == null)
-        || (timestamp != null && timestamp > System.currentTimeMillis() + CLOCK_SLACK_MS);
-  }
-
-  private static long size(ProduceRecord record) {
+  private static long maxSize(ProduceRecord record) {
     long size = RECORD_OVERHEAD + length(record.key()) + length(record.value());
     for (Header header : record.headers()) {
-      size += 3L * header.name().length() + length(header.value()) + 2 * Integer.BYTES;
+      size += 3L * header.name().length() + length(header.value()) + 10;
     }
     return size;
   }

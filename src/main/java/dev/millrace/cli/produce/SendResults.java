@@ -29,10 +29,10 @@ final class SendResults {
     this.skipped = skipped;
   }
 
-  synchronized void stored(long number, int partition, long offset) {
-    stored++;
-    lastStored = Math.max(lastStored, number);
-    nextOffsets.merge(partition, offset + 1, Math::max);
+  synchronized void stored(int count, long lastNumber, int partition, long nextOffset) {
+    stored += count;
+    lastStored = Math.max(lastStored, lastNumber);
+    nextOffsets.merge(partition, nextOffset, Math::max);
   }
 
   synchronized long stored() {

@@ -50,6 +50,10 @@ final class TargetTopic implements AutoCloseable {
     return topic;
   }
 
+  int partitions() {
+    return partitions;
+  }
+
   Map<String, Object> clientProperties() {
     return server.properties();
   }

@@ -11,8 +11,8 @@ class SendResultsTest {
 
   @Test
   void failedRecordsAmongStoredOnesAreListedByLine() {
-    receipts.stored(1, 0, 0);
-    receipts.stored(4, 0, 1);
+    receipts.stored(1, 1, 0, 1);
+    receipts.stored(1, 4, 0, 2);
     for (int number : new int[] {5, 3, 2}) {
       receipts.failed(number, 10 + number, new InvalidRecordException("No " + number));
     }
@@ -24,7 +24,7 @@ class SendResultsTest {
 
   @Test
   void aRecordWithoutAResponseIsInDoubt() {
-    receipts.stored(1, 0, 0);
+    receipts.stored(1, 1, 0, 1);
     receipts.failed(2, 2, new TimeoutException("Expired"));
 
     assertThat(receipts.describe("t"))
