@@ -88,6 +88,16 @@ topics:
   # Across all topics.
   max-partitions: 100000
 
+audit:
+  # Records logins, changes and refusals in the topic __millrace_audit, and in the log.
+  enabled: true
+  # How long the topic keeps an entry: 90 days.
+  retention-ms: 7776000000
+  # Also removes the oldest entries once the topic is larger than this. Unset, there is no limit.
+  # retention-bytes: 10000000000
+  # Repeated logins, refusals and failures come as one entry in this time. With 0, each is an entry.
+  summary-ms: 60000
+
 producers:
   # How long a partition remembers an idempotent producer that has stopped writing.
   expiry-ms: 86400000

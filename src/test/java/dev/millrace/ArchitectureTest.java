@@ -27,7 +27,7 @@ class ArchitectureTest {
           List.of("client", "model"),
           List.of("config", "record", "bus", "disk"),
           List.of("log", "tls", "json"),
-          List.of("metadata"),
+          List.of("metadata", "audit"),
           List.of("security"),
           List.of("net"),
           List.of("partition", "cluster"),

@@ -1,5 +1,6 @@
 package dev.millrace.broker;
 
+import dev.millrace.audit.AuditTrail;
 import dev.millrace.broker.admin.ClusterAdmin;
 import dev.millrace.broker.admin.TopicManager;
 import dev.millrace.broker.auth.SecurityAdmin;
@@ -108,6 +109,11 @@ public final class Broker {
    */
   public Authorizer authorizer() {
     return authorizer;
+  }
+
+  /** Calls record their own changes and refusals. Front ends only report a missing login. */
+  public AuditTrail audit() {
+    return authorizer.audit();
   }
 
   public WebAuthenticator webAuthenticator() {

@@ -1,5 +1,6 @@
 package dev.millrace.broker;
 
+import dev.millrace.audit.AuditTrail;
 import dev.millrace.broker.pipe.PipeGroups;
 import dev.millrace.broker.quota.ClientQuotas;
 import dev.millrace.config.Config;
@@ -23,15 +24,23 @@ public record NodeServices(
     TokenAuthenticator tokens,
     PipeGroups pipeGroups) {
   public NodeServices(Config config, MetadataView view, PartitionOwners owners) {
+    this(config, view, owners, new AuditTrail(config));
+  }
+
+  private NodeServices(Config config, MetadataView view, PartitionOwners owners, AuditTrail audit) {
     this(
         config,
         view,
         owners,
         new ClientQuotas(config, view),
-        new Authorizer(config, view),
-        new PasswordAuthenticator(config, view),
+        new Authorizer(config, view, audit),
+        new PasswordAuthenticator(config, view, audit),
         new TokenAuthenticator(config),
         new PipeGroups());
+  }
+
+  public AuditTrail audit() {
+    return authorizer.audit();
   }
 
   /** For clients that do not find leaders themselves. */

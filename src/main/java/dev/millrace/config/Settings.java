@@ -191,6 +191,14 @@ public final class Settings {
   public static final Setting<Boolean> AUTH_ALLOW_ANONYMOUS_NETWORK =
       declare("auth.allow-anonymous-network", BOOLEAN, false);
 
+  public static final Setting<Boolean> AUDIT_ENABLED = declare("audit.enabled", BOOLEAN, true);
+  public static final Setting<Long> AUDIT_RETENTION_MS =
+      declare("audit.retention-ms", wholeNumber(1, Long.MAX_VALUE), 7_776_000_000L);
+  public static final Setting<Optional<Long>> AUDIT_RETENTION_BYTES =
+      declareUnset("audit.retention-bytes", wholeNumber(1, Long.MAX_VALUE));
+  public static final Setting<Long> AUDIT_SUMMARY_MS =
+      declare("audit.summary-ms", wholeNumber(0, 86_400_000), 60_000L);
+
   public static final Setting<List<ClusterMember>> CLUSTER_MEMBERS =
       declare("cluster.members", SettingType.MEMBERS, List.of());
 

@@ -61,8 +61,12 @@ public final class Metadata {
   public interface TopicVisibility {
     boolean isVisible(String topic);
 
-    /** The error for a hidden topic, which is the same whether the topic exists or not. */
-    BrokerException hiddenTopicError(String topicOrId);
+    /**
+     * Records a refusal, and gives its error, which is the same whether the topic exists or not.
+     *
+     * @param askedAs the name or id in the request, which is all that the error may tell
+     */
+    BrokerException refuse(String topic, String askedAs);
   }
 
   /**
@@ -131,6 +135,25 @@ public final class Metadata {
     return topic == null || hides(topic.name()) ? null : topic;
   }
 
+  /** For the audit trail, so it names hidden topics too. */
+  public String nameOrId(UUID id) {
+    Topic topic = topics.find(id);
+    return topic == null ? id.toString() : topic.name();
+  }
+
+  /** Like {@link #hides}, where the request is refused for it, which the audit trail records. */
+  public boolean refuses(String name) {
+    if (visibility == null || !hides(name)) {
+      return false;
+    }
+    var unused = visibility.refuse(name, name);
+    return true;
+  }
+
+  public boolean refuses(UUID id) {
+    return hides(id) && refuses(nameOrId(id));
+  }
+
   /** Whether a topic of this name would be hidden. It says nothing of whether the topic exists. */
   public boolean hides(String name) {
     return visibility != null && !visibility.isVisible(name);
@@ -146,7 +169,7 @@ public final class Metadata {
     Topic topic = find(name);
     if (topic == null) {
       if (visibility != null && hides(name)) {
-        throw visibility.hiddenTopicError(name);
+        throw visibility.refuse(name, name);
       }
       throw new BrokerException(
           ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "There is no topic named " + name);
@@ -158,7 +181,7 @@ public final class Metadata {
     Topic topic = find(id);
     if (topic == null) {
       if (visibility != null && hides(id)) {
-        throw visibility.hiddenTopicError(id.toString());
+        throw visibility.refuse(nameOrId(id), id.toString());
       }
       throw new BrokerException(ErrorCode.UNKNOWN_TOPIC_ID, "There is no topic with id " + id);
     }

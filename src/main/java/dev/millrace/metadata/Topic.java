@@ -40,6 +40,9 @@ public record Topic(
    */
   public static final long INTERNAL_TOMBSTONE_MS = 600_000;
 
+  /** The audit trail. It has one partition, so that its entries have one order. */
+  public static final String AUDIT = "__millrace_audit";
+
   static final String RESERVED_PREFIX = "__millrace";
 
   /** A topic as it is first stored. Its placement is a change of its own. */
@@ -53,6 +56,11 @@ public record Topic(
    */
   public boolean isInternal() {
     return name.startsWith(RESERVED_PREFIX);
+  }
+
+  /** The coordinators' topics, without which nobody could free a full disk. */
+  public boolean mayUseDiskReserve() {
+    return isInternal() && !name.equals(AUDIT);
   }
 
   public boolean has(int partition) {

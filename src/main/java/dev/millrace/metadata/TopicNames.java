@@ -11,6 +11,13 @@ public final class TopicNames {
 
   private TopicNames() {}
 
+  /** For a topic to read, which may also be the audit trail. */
+  public static void checkSource(String name) {
+    if (!name.equals(Topic.AUDIT)) {
+      check(name);
+    }
+  }
+
   public static void check(String name) {
     if (!LEGAL.matcher(name).matches()) {
       String shown =

@@ -53,6 +53,11 @@ public record Principal(
    */
   public record Scope(Map<String, String> filters, Set<String> consumerGroups) {}
 
+  /** A client that has not logged in, with its address for the audit trail. */
+  public static Principal anonymous(String host) {
+    return of(Kind.ANONYMOUS, ANONYMOUS.name(), host, 0);
+  }
+
   public static Principal user(String name, String host, long sinceMs) {
     return of(Kind.USER, name, host, sinceMs);
   }

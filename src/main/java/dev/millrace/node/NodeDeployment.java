@@ -1,5 +1,8 @@
 package dev.millrace.node;
 
+import dev.millrace.broker.audit.UnwrittenEntries;
+import dev.millrace.model.Principal;
+import dev.millrace.audit.AuditEvent;
 import dev.millrace.broker.NodeServices;
 import dev.millrace.bus.LoopFactory;
 import dev.millrace.bus.MessageRouter;
@@ -130,6 +133,7 @@ final class NodeDeployment {
     deployPartitions(loops, owners, folders, reserve);
     view.setLiveness(mode.liveness());
     var shared = new NodeServices(config, view, owners);
+    deployAudit(loops, shared);
     verticles.deploy(List.of(new GroupVerticle(config, view, owners, loops, shared.authorizer())));
     verticles.deploy(List.of(new TransactionVerticle(config, view, owners, loops)));
     var streams =
@@ -179,10 +183,21 @@ final class NodeDeployment {
             config.get(Settings.TOPICS_PARTITIONS),
             config.get(Settings.TOPICS_MAX),
             config.get(Settings.TOPICS_MAX_PARTITIONS),
-            config.nodeCount());
+            config.nodeCount(),
+            config.get(Settings.AUDIT_ENABLED) ? new ControllerLimits.AuditRetention(config.get(Settings.AUDIT_RETENTION_MS), config.get(Settings.AUDIT_RETENTION_BYTES).orElse(-1L)) : null);
     var parts =
         new Controller.Dependencies(nodeId, limits, view, mode.log(), mode.liveness(), Ids::random);
     verticles.deploy(List.of(new ControllerVerticle(loops, parts)));
+  }
+
+  private void deployAudit(LoopFactory loops, NodeServices shared) throws IOException {
+    if (shared.audit().isEnabled()) {
+      var unwritten = new UnwrittenEntries(nodeContext.disk(), nodeContext.folder().path());
+      verticles.deploy(List.of(new AuditVerticle(loops, shared.acrossNodes(), unwritten)));
+    }
+    if (!config.get(Settings.CLUSTER_MEMBERS).isEmpty()) {
+      shared.audit().record(AuditEvent.of(Principal.NODE, "node.join", "node:" + nodeId));
+    }
   }
 
   private void deployPartitions(

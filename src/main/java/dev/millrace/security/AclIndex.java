@@ -1,5 +1,6 @@
 package dev.millrace.security;
 
+import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.access.Acl;
 import dev.millrace.metadata.access.Operation;
 import dev.millrace.metadata.access.ResourceType;
@@ -102,7 +103,8 @@ final class AclIndex {
     if (rules == null) {
       return 0;
     }
-    long found = forHost(rules.literal.get(name), host) | forHost(rules.literal.get(Acl.ANY), host);
+    long named = forHost(rules.literal.get(name), host);
+    long found = forHost(rules.literal.get(Acl.ANY), host);
     // The greatest key up to the name is either a prefix of the name, or bounds the length of the
     // next prefix to try.
     var entry = rules.prefixed.floorEntry(name);
@@ -115,7 +117,8 @@ final class AclIndex {
         entry = rules.prefixed.floorEntry(commonPrefix(name, key));
       }
     }
-    return found;
+    // Only its full name gives a right to the audit trail. Any rule can deny one.
+    return named | (name.equals(Topic.AUDIT) ? found >>> DENIED << DENIED : found);
   }
 
   private static long forHost(@Nullable List<Rule> rules, String host) {

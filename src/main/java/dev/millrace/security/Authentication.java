@@ -7,5 +7,7 @@ import dev.millrace.model.Principal;
  * expires.
  */
 public record Authentication(Principal principal, long expiresMs) {
-  public static final Authentication NONE = new Authentication(Principal.ANONYMOUS, Long.MAX_VALUE);
+  public static Authentication none(String host) {
+    return new Authentication(Principal.anonymous(host), Long.MAX_VALUE);
+  }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.security;
 
+import dev.millrace.audit.AuditEvent;
+import dev.millrace.audit.AuditTrail;
 import dev.millrace.config.Config;
 import dev.millrace.config.Settings;
 import dev.millrace.metadata.AccessTable;
@@ -20,7 +22,7 @@ import java.util.UUID;
 
 /**
  * Authorizes operations by the ACLs in this node's latest metadata: whatever no ACL allows is
- * denied. With {@code auth.required} off, everything is allowed. Thread-safe.
+ * denied. With {@code auth.required} off, everything is allowed. Each error that it gives is recorded in the audit trail. Thread-safe.
  */
 public final class Authorizer {
   /** The user whose password is in the config. It is a super user. */
@@ -32,13 +34,15 @@ public final class Authorizer {
   private record CachedIndex(Object aclVersionToken, AclIndex acls) {}
 
   private final MetadataView view;
+  private final AuditTrail audit;
   private final boolean isEnabled;
   private final Set<String> superUsers = new HashSet<>();
   private final Set<String> superGroups = new HashSet<>();
   private volatile CachedIndex cachedIndex = new CachedIndex(new Object(), new AclIndex(List.of()));
 
-  public Authorizer(Config config, MetadataView view) {
+  public Authorizer(Config config, MetadataView view, AuditTrail audit) {
     this.view = view;
+    this.audit = audit;
     isEnabled = config.get(Settings.AUTH_REQUIRED);
     for (String given : config.get(Settings.AUTH_SUPER_USERS)) {
       String principal = Acl.principalOf(given);
@@ -48,6 +52,10 @@ public final class Authorizer {
     if (config.adminPassword().isPresent()) {
       superUsers.add(ADMIN);
     }
+  }
+
+  public AuditTrail audit() {
+    return audit;
   }
 
   /** Whether callers must authenticate, and ACLs count. */
@@ -69,16 +77,23 @@ public final class Authorizer {
     }
   }
 
+  /** Records a refusal as this attempt, for a right that allows several kinds of change. */
+  public void require(
+      Principal principal, Operation operation, Resource resource, AuditEvent attempt) {
+    if (!isAllowed(principal, operation, resource)) {
+      throw recorded(attempt, denial(principal, operation, resource));
+    }
+  }
+
   /** For a topic that is known by its id. */
   public void require(Principal principal, Operation operation, UUID topicId) {
     if (isEnabled && principal.kind() != Principal.Kind.NODE) {
-      Topic topic = view.current().find(topicId);
-      if (topic == null || !isAllowed(principal, operation, Resource.topic(topic.name()))) {
+      Resource topic = Resource.topic(view.current().require(topicId).name());
+      if (!isAllowed(principal, operation, topic)) {
         // The error names the topic only to a user who may describe it.
-        throw authorizationError(
-            principal,
-            operation,
-            Resource.topic(metadata(principal, Operation.DESCRIBE).require(topicId).name()));
+        boolean isNamed = isAllowed(principal, Operation.DESCRIBE, topic);
+        throw refuse(
+            principal, operation, topic, isNamed ? topic : Resource.topic(topicId.toString()));
       }
     }
   }
@@ -128,15 +143,37 @@ public final class Authorizer {
               }
 
               @Override
-              public BrokerException hiddenTopicError(String topicOrId) {
-                return Authorizer.this.authorizationError(
-                    principal, operation, Resource.topic(topicOrId));
+              public BrokerException refuse(String topic, String askedAs) {
+                return Authorizer.this.refuse(
+                    principal, operation, Resource.topic(topic), Resource.topic(askedAs));
               }
             });
   }
 
+  /** Records a refusal, and gives its error. */
   public BrokerException authorizationError(
       Principal principal, Operation operation, Resource resource) {
+    return refuse(principal, operation, resource, resource);
+  }
+
+  /** Records a refusal that has another reason than the ACLs, and returns its error. */
+  public BrokerException refusal(
+      Principal principal, Operation operation, Resource resource, BrokerException error) {
+    return recorded(
+        AuditEvent.of(principal, resource.auditAction(operation), resource.auditName()), error);
+  }
+
+  private BrokerException refuse(
+      Principal principal, Operation operation, Resource resource, Resource askedAs) {
+    return refusal(principal, operation, resource, denial(principal, operation, askedAs));
+  }
+
+  private BrokerException recorded(AuditEvent attempt, BrokerException error) {
+    audit.record(attempt.refused(error.code()));
+    return error;
+  }
+
+  private BrokerException denial(Principal principal, Operation operation, Resource resource) {
     if (!isAuthenticated(principal)) {
       return unauthenticated(principal);
     }

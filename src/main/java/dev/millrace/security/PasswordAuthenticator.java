@@ -1,5 +1,6 @@
 package dev.millrace.security;
 
+import dev.millrace.audit.AuditTrail;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.bus.Loop;
@@ -25,15 +26,12 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Authenticates passwords for a whole node. An unknown user gets a dummy credential, so that the
  * login takes the same steps and time, and ends in the same error, as a wrong password.
  */
 public final class PasswordAuthenticator {
-  private static final Logger LOG = LoggerFactory.getLogger(PasswordAuthenticator.class);
   private static final long FAILURE_DELAY_MS = 200;
   private static final int MAX_NAME_LENGTH = 255;
 
@@ -46,14 +44,16 @@ public final class PasswordAuthenticator {
   record Account(String name, Credential credential, @Nullable Long sinceMs) {}
 
   private final MetadataView view;
+  private final AuditTrail audit;
   private final Optional<Secret> adminPassword;
   private final LoginRateLimiter rateLimiter;
   private final Map<ScramType, Credential> adminCredentials = new ConcurrentHashMap<>();
   private final Queue<Runnable> waiting = new ArrayDeque<>();
   private boolean busy;
 
-  public PasswordAuthenticator(Config config, MetadataView view) {
+  public PasswordAuthenticator(Config config, MetadataView view, AuditTrail audit) {
     this.view = view;
+    this.audit = audit;
     adminPassword = config.adminPassword();
     rateLimiter = new LoginRateLimiter(config.get(Settings.AUTH_MAX_FAILED_LOGINS));
   }
@@ -120,16 +120,14 @@ public final class PasswordAuthenticator {
               Long sinceMs = account.sinceMs();
               if (!matches.test(account.credential()) || sinceMs == null) {
                 rateLimiter.recordFailure(host, name, loop.monotonicMs());
-                // An unknown name is not logged: it may be a password typed into the wrong field.
-                LOG.info(
-                    "A login from {} as {} failed",
-                    host,
-                    sinceMs == null ? "an unknown user" : name);
                 throw new BrokerException(
                     ErrorCode.SASL_AUTHENTICATION_FAILED, "The user name or the password is wrong");
               }
               return Principal.user(account.name(), host, sinceMs);
             })
+        .onSuccess(principal -> audit.loggedIn("password", principal))
+        // An unknown name is not recorded: it may be a password typed into the wrong field.
+        .onFailure(error -> audit.loginFailed("password", account.sinceMs() == null ? null : name, host, error))
         .onComplete(
             result::complete, error -> loop.after(FAILURE_DELAY_MS, () -> result.fail(error)));
     return result.future();

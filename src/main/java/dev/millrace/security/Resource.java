@@ -1,5 +1,8 @@
 package dev.millrace.security;
 
+import dev.millrace.metadata.access.Operation;
+import java.util.Locale;
+import dev.millrace.audit.AuditEvent;
 import dev.millrace.metadata.access.Acl;
 import dev.millrace.metadata.access.ResourceType;
 import dev.millrace.model.ErrorCode;
@@ -18,6 +21,20 @@ public record Resource(ResourceType type, String name) {
 
   public static Resource transactionalId(String name) {
     return new Resource(ResourceType.TRANSACTIONAL_ID, name);
+  }
+
+  /** As the audit trail names it, such as {@code topic:orders}. */
+  public String auditName() {
+    return type == ResourceType.CLUSTER ? AuditEvent.CLUSTER : auditWord(type) + ":" + name;
+  }
+
+  /** The audit trail's action for an operation on it, such as {@code topic.alter-configs}. */
+  String auditAction(Operation operation) {
+    return auditWord(type) + "." + auditWord(operation);
+  }
+
+  private static String auditWord(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 
   ErrorCode authorizationError() {

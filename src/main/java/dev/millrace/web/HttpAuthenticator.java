@@ -31,12 +31,13 @@ record HttpAuthenticator(Broker broker, TrustedProxies proxies) {
    * by delaying its body or by not reading earlier responses.
    */
   HttpCall callOf(RoutingContext context, Requirement requirement) {
-    Authentication authentication = context.get(AUTHENTICATION, Authentication.NONE);
+    String host = proxies.clientOf(context.request());
+    Authentication authentication = context.get(AUTHENTICATION, Authentication.none(host));
     if (requirement == Requirement.REQUIRED
         && authentication.expiresMs() <= broker.loop().nowMs()) {
       throw WebError.unauthorized("The token has expired");
     }
-    return new HttpCall(context, authentication, proxies.clientOf(context.request()));
+    return new HttpCall(context, authentication, host);
   }
 
   void authenticate(RoutingContext context, Requirement requirement) {
@@ -65,6 +66,9 @@ record HttpAuthenticator(Broker broker, TrustedProxies proxies) {
     }
     Cookie own = request.getCookie(SessionRoutes.cookieFor(request));
     Cookie cookie = own == null ? request.getCookie(SessionRoutes.COOKIE) : own;
+    if (cookie == null && requirement == Requirement.REQUIRED) {
+      broker.audit().refusedWithoutLogin(host, "HTTP");
+    }
     Future<Authentication> found =
         cookie == null
             ? Future.failedFuture(
@@ -72,6 +76,6 @@ record HttpAuthenticator(Broker broker, TrustedProxies proxies) {
                     "This server needs a token, as Authorization: Bearer or in the cookie "
                         + SessionRoutes.COOKIE))
             : broker.webAuthenticator().authenticate(cookie.getValue(), host);
-    return requirement == Requirement.REQUIRED ? found : found.otherwise(Authentication.NONE);
+    return requirement == Requirement.REQUIRED ? found : found.otherwise(Authentication.none(host));
   }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.broker.admin;
 
+import dev.millrace.audit.AuditEvent;
 import dev.millrace.broker.rpc.Futures;
 import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.metadata.ClusterHealth;
@@ -68,7 +69,8 @@ public final class ClusterAdmin {
   /** Elects a leader for a partition, or reassigns the partition. */
   public Future<PartitionState> electOrReassign(
       Principal principal, ControllerRequest<PartitionState> request) {
-    return alter(principal, request);
+    AuditEvent attempt = AdminEvents.attempt(principal, request, view.current());
+    return alter(principal, request, attempt, state -> attempt.with("leader", state.leader()));
   }
 
   /**
@@ -76,19 +78,21 @@ public final class ClusterAdmin {
    * has finished.
    */
   public Future<Integer> remove(Principal principal, int node) {
-    return alter(principal, new RemoveNode(node));
+    AuditEvent attempt = AuditEvent.of(principal, "node.remove", "node:" + node);
+    return alter(principal, new RemoveNode(node), attempt, unused -> attempt);
   }
 
   /** A dry run needs the same right, since planning takes the controller's time. */
   public Future<BalancePlan> balance(Principal principal, Balance request) {
-    return alter(principal, request);
+    AuditEvent attempt = AdminEvents.dryRunIf(request.dryRun(), AuditEvent.of(principal, "cluster.balance", AuditEvent.CLUSTER));
+    return alter(principal, request, attempt, plan -> AdminEvents.planned(attempt, plan));
   }
 
-  private <R> Future<R> alter(Principal principal, ControllerRequest<R> request) {
+  private <R> Future<R> alter(Principal principal, ControllerRequest<R> request, AuditEvent attempt, Function<R, AuditEvent> accepted) {
     return Futures.attempt(
         () -> {
-          authorizer.require(principal, Operation.ALTER, Resource.CLUSTER);
-          return controller.call(request);
+          authorizer.require(principal, Operation.ALTER, Resource.CLUSTER, attempt);
+          return authorizer.audit().change(attempt, () -> controller.call(request), accepted);
         });
   }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.broker.admin;
 
+import dev.millrace.audit.AuditEvent;
 import dev.millrace.broker.rpc.Futures;
 import dev.millrace.bus.Loop;
 import dev.millrace.metadata.Metadata;
@@ -175,7 +176,9 @@ public final class TopicManager {
     return Futures.attempt(
         () -> {
           authorize(principal, request);
-          return controller.call(request);
+          Metadata before = view.current();
+          AuditEvent attempt = AdminEvents.attempt(principal, request, before);
+          return authorizer.audit().change(attempt, () -> controller.call(request), after -> AdminEvents.accepted(attempt, request, before, after));
         });
   }
 
@@ -214,10 +217,19 @@ public final class TopicManager {
     return controller.catchUp().map(unused -> metadata(principal).require(name));
   }
 
-  public static void requireWritable(Topic topic) {
+  public void requireWritable(Principal principal, Topic topic) {
+    requireWritable(authorizer, principal, topic);
+  }
+
+  /** Records the refusal. */
+  public static void requireWritable(Authorizer authorizer, Principal principal, Topic topic) {
     if (topic.isInternal()) {
-      throw new BrokerException(
-          ErrorCode.INVALID_TOPIC_EXCEPTION, topic.name() + " is internal, and can only be read");
+      throw authorizer.refusal(principal, Operation.WRITE, Resource.topic(topic.name()), readOnlyError(topic));
     }
+  }
+
+  public static BrokerException readOnlyError(Topic topic) {
+    return new BrokerException(
+        ErrorCode.INVALID_TOPIC_EXCEPTION, topic.name() + " is internal, and can only be read");
   }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.broker.auth;
 
+import java.util.function.Function;
+import dev.millrace.audit.AuditEvent;
 import dev.millrace.broker.rpc.Futures;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.access.Acl;
@@ -48,48 +50,58 @@ public final class SecurityAdmin {
    * Runs {@code change}, which may throw a {@link BrokerException}, only for a caller who may
    * change users.
    */
-  public Future<Boolean> changeUser(Principal principal, Supplier<ChangeUser> change) {
+  public Future<Boolean> changeUser(Principal principal, String name, Supplier<ChangeUser> change) {
+    boolean exists = view.current().access().user(name) != null;
+    AuditEvent attempt = AuditEvent.of(principal, "user.alter", "user:" + name);
     return Futures.attempt(
         () -> {
-          authorizer.require(principal, Operation.ALTER, Resource.CLUSTER);
-          ChangeUser request = change.get();
-          if (passwords.isConfiguredAdmin(request.name()) && !request.set().isEmpty()) {
-            throw new BrokerException(
-                ErrorCode.UNACCEPTABLE_CREDENTIAL,
-                "The password of " + request.name() + " is set by auth.admin-password");
-          }
-          return controller.call(request);
+          authorizer.require(principal, Operation.ALTER, Resource.CLUSTER, attempt);
+          return authorizer.audit().change(attempt, () -> store(change.get()),
+              remains -> AuditEvent.of(principal, !remains ? "user.delete" : exists ? "user.alter" : "user.create", attempt.resource()));
         });
+  }
+
+  private Future<Boolean> store(ChangeUser request) {
+    if (passwords.isConfiguredAdmin(request.name()) && !request.set().isEmpty()) {
+      throw new BrokerException(
+          ErrorCode.UNACCEPTABLE_CREDENTIAL,
+          "The password of " + request.name() + " is set by auth.admin-password");
+    }
+    return controller.call(request);
   }
 
   /** Throws if the caller may not describe ACLs. */
   public List<Acl> acls(Principal principal, AclFilter filter) {
-    requireForAcls(principal, Operation.DESCRIBE);
+    requireAclsEnabled();
+    authorizer.require(principal, Operation.DESCRIBE, Resource.CLUSTER);
     return view.current().access().acls().stream().filter(filter::matches).toList();
   }
 
   public Future<Boolean> addAcl(Principal principal, Acl acl) {
-    return changeAcls(principal, new ControllerRequest.AddAcl(acl));
+    AuditEvent attempt = AclEvents.adding(principal, acl);
+    return changeAcls(principal, new ControllerRequest.AddAcl(acl), attempt, isNew -> List.of(attempt.doneIf(isNew)));
   }
 
   /** Completes with the ACLs that were removed. */
   public Future<List<Acl>> removeAcls(Principal principal, AclFilter filter) {
-    return changeAcls(principal, new ControllerRequest.RemoveAcls(filter));
+    return changeAcls(principal, new ControllerRequest.RemoveAcls(filter), AclEvents.removing(principal, filter), acls -> AclEvents.removed(principal, filter, acls));
   }
 
-  private <R> Future<R> changeAcls(Principal principal, ControllerRequest<R> request) {
+  private <R> Future<R> changeAcls(Principal principal, ControllerRequest<R> request, AuditEvent attempt, Function<R, List<AuditEvent>> accepted) {
     return Futures.attempt(
         () -> {
-          requireForAcls(principal, Operation.ALTER);
-          return controller.call(request);
+          authorizer.require(principal, Operation.ALTER, Resource.CLUSTER, attempt);
+          return authorizer.audit().changeEach(attempt, () -> {
+            requireAclsEnabled();
+            return controller.call(request);
+          }, accepted);
         });
   }
 
   /** Rejects ACL requests while authorization is off: a stored ACL would seem to be enforced. */
-  private void requireForAcls(Principal principal, Operation operation) {
+  private void requireAclsEnabled() {
     if (!authorizer.isEnabled()) {
       throw new BrokerException(ErrorCode.SECURITY_DISABLED, "ACLs need auth.required to be true");
     }
-    authorizer.require(principal, operation, Resource.CLUSTER);
   }
 }

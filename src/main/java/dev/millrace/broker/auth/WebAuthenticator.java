@@ -1,5 +1,6 @@
 package dev.millrace.broker.auth;
 
+import dev.millrace.audit.AuditEvent;
 import dev.millrace.broker.rpc.Futures;
 import dev.millrace.bus.Loop;
 import dev.millrace.config.Secret;
@@ -53,15 +54,20 @@ public final class WebAuthenticator {
   /** Takes a JSON Web Token or a session's secret, also with the line end of its file. */
   public Future<Authentication> authenticate(String given, String host) {
     String token = given.strip();
+    boolean isSession = SESSION_SECRET.matcher(token).matches();
     Future<Authentication> found =
-        SESSION_SECRET.matcher(token).matches()
+        isSession
             ? Futures.attempt(() -> Future.succeededFuture(authenticateSession(token, host)))
             : tokens.authenticate(loop, token, host);
     return found.map(
         authentication -> {
           authorizer.requireAuthenticated(authentication.principal());
+          // A session's login was recorded when it was opened.
+          if (!isSession) {
+            authorizer.audit().loggedIn("token", authentication.principal());
+          }
           return authentication;
-        });
+        }).onFailure(error -> authorizer.audit().loginFailed(isSession ? "session" : "token", null, host, error));
   }
 
   public Future<NewSession> logIn(String name, String password, String host) {
@@ -86,9 +92,11 @@ public final class WebAuthenticator {
 
   /** Ends the caller's session on every node, if a session authenticated the caller. */
   public Future<?> logOut(Principal principal) {
-    return principal.session() == null
-        ? Future.succeededFuture()
-        : controller.call(new ControllerRequest.LogOut(principal.session()));
+    if (principal.session() == null) {
+      return Future.succeededFuture();
+    }
+    var logOut = new ControllerRequest.LogOut(principal.session());
+    return authorizer.audit().change(AuditEvent.of(principal, "logout", AuditEvent.CLUSTER), () -> controller.call(logOut));
   }
 
   private Authentication authenticateSession(String secret, String host) {

@@ -1,5 +1,6 @@
 package dev.millrace.broker.fetch;
 
+import dev.millrace.audit.AuditEvent;
 import dev.millrace.broker.admin.TopicManager;
 import dev.millrace.broker.rpc.Futures;
 import dev.millrace.broker.rpc.LeaderRpc;
@@ -156,13 +157,21 @@ public final class PartitionReader {
    */
   public Future<Long> deleteRecords(
       Principal principal, Topic topic, int index, @Nullable Long beforeOffset) {
+    Resource resource = Resource.topic(topic.name());
+    AuditEvent attempt = AuditEvent.of(principal, "records.delete", resource.auditName()).with("partition", index);
     return Futures.attempt(
         () -> {
-          authorizer.require(principal, Operation.DELETE, topic.id());
-          TopicManager.requireWritable(topic);
-          PartitionId partition = topic.partition(index);
-          return call(partition, new DeleteRecords(partition, beforeOffset));
+          authorizer.require(principal, Operation.DELETE, resource, attempt);
+          return authorizer.audit().change(attempt, () -> trim(topic, index, beforeOffset), start -> attempt.with("start", start));
         });
+  }
+
+  private Future<Long> trim(Topic topic, int index, @Nullable Long beforeOffset) {
+    if (topic.isInternal()) {
+      throw TopicManager.readOnlyError(topic);
+    }
+    PartitionId partition = topic.partition(index);
+    return call(partition, new DeleteRecords(partition, beforeOffset));
   }
 
   private DelayedFetch newFetch(List<PartitionFetch> partitions, FetchLimits limits) {
@@ -174,9 +183,9 @@ public final class PartitionReader {
   private void requireUnfilteredRead(Principal principal, PartitionId partition) {
     authorizer.require(principal, Operation.READ, partition.topicId());
     if (principal.scope() != null) {
-      throw new BrokerException(
+      throw authorizer.refusal(principal, Operation.READ, Resource.topic(authorizer.metadata(Principal.NODE, Operation.READ).nameOrId(partition.topicId())), new BrokerException(
           ErrorCode.TOPIC_AUTHORIZATION_FAILED,
-          "This token has filters, which this call cannot apply");
+          "This token has filters, which this call cannot apply"));
     }
   }
 

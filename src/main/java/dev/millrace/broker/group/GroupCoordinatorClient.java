@@ -41,6 +41,7 @@ public final class GroupCoordinatorClient {
 
   private final GroupRouter router;
   private final GroupAuthorizer groupAuthorizer;
+  private final GroupAuditor auditor;
   private final PipeGroups pipeGroups;
   private final Address localCoordinator;
 
@@ -48,6 +49,7 @@ public final class GroupCoordinatorClient {
       Loop loop, RpcEndpoint rpc, MetadataView view, Authorizer authorizer, PipeGroups pipeGroups) {
     this.pipeGroups = pipeGroups;
     groupAuthorizer = new GroupAuthorizer(authorizer);
+    auditor = new GroupAuditor(authorizer.audit(), view);
     this.loop = loop;
     this.rpc = rpc;
     router = new GroupRouter(loop, rpc, view);
@@ -150,12 +152,12 @@ public final class GroupCoordinatorClient {
 
   /** Calls the group's coordinator, on whichever node it is. */
   public <R> Future<R> call(Principal principal, GroupRequest<R> request) {
-    return Futures.attempt(() -> router.call(checked(principal, request)));
+    return Futures.attempt(() -> auditor.send(principal, groupAuthorizer.authorize(principal, request), this::send, false));
   }
 
   /** For Kafka clients, which find the coordinator's node themselves. */
   public <R> Future<R> callLocal(Principal principal, GroupRequest<R> request) {
-    return Futures.attempt(() -> rpc.call(localCoordinator, checked(principal, request)));
+    return Futures.attempt(() -> auditor.send(principal, groupAuthorizer.authorize(principal, request), this::sendLocal, true));
   }
 
   /** The groups that this node coordinates. */
@@ -174,9 +176,13 @@ public final class GroupCoordinatorClient {
     rpc.call(localCoordinator, new ConnectionClosed(connection, byClient));
   }
 
-  private <R> GroupRequest<R> checked(Principal principal, GroupRequest<R> request) {
-    GroupRequest<R> authorized = groupAuthorizer.authorize(principal, request);
-    pipeGroups.check(authorized);
-    return authorized;
+  private <R> Future<R> send(GroupRequest<R> request) {
+    pipeGroups.check(request);
+    return router.call(request);
+  }
+
+  private <R> Future<R> sendLocal(GroupRequest<R> request) {
+    pipeGroups.check(request);
+    return rpc.call(localCoordinator, request);
   }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.broker.pipe;
 
+import dev.millrace.audit.AuditEvent;
 import dev.millrace.broker.rpc.Futures;
 import dev.millrace.bus.Address;
 import dev.millrace.bus.RpcEndpoint;
@@ -28,17 +29,19 @@ public final class PipeClient {
   }
 
   public Future<List<PipeReport>> call(Principal principal, PipeRequest request) {
-    boolean isReadOnly =
-        request instanceof PipeRequest.ListAll
-            || request instanceof PipeRequest.ListCoordinated
-            || request instanceof PipeRequest.Describe;
-    return Futures.attempt(
-            () -> {
-              authorizer.require(
-                  principal, isReadOnly ? Operation.DESCRIBE : Operation.ALTER, Resource.CLUSTER);
-              return rpc.call(new Address(rpc.address().node(), VERTICLE), request);
-            })
+    return Futures.attempt(() -> authorizeAndSend(principal, request))
         .map(pipes -> pipes.stream().map(pipe -> asSeenBy(principal, pipe)).toList());
+  }
+
+  private Future<List<PipeReport>> authorizeAndSend(Principal principal, PipeRequest request) {
+    var verticle = new Address(rpc.address().node(), VERTICLE);
+    AuditEvent change = PipeEvents.attempt(principal, request);
+    if (change == null) {
+      authorizer.require(principal, Operation.DESCRIBE, Resource.CLUSTER);
+      return rpc.call(verticle, request);
+    }
+    authorizer.require(principal, Operation.ALTER, Resource.CLUSTER, change);
+    return authorizer.audit().change(change, () -> rpc.call(verticle, request), unused -> PipeEvents.accepted(change, request));
   }
 
   /**

@@ -76,7 +76,7 @@ public final class BatchAppender {
     if (queue.isEmpty()
         && !produce.legacy()
         && BatchValidator.isQuick(produce.records(), produce.topic().settings().batchRules())) {
-      return send(principal, produce, validate(produce));
+      return send(principal, produce, validate(principal, produce));
     }
     var queued = new QueuedBatch(principal, produce, Promise.promise());
     queue.add(queued);
@@ -87,8 +87,7 @@ public final class BatchAppender {
   }
 
   private void validateQueued() {
-    List<ProduceBatch> job =
-        queue.stream().limit(MAX_JOB_BATCHES).map(QueuedBatch::produce).toList();
+    List<QueuedBatch> job = queue.stream().limit(MAX_JOB_BATCHES).toList();
     loop.computeWorkers()
         .run(() -> validateSome(job))
         .otherwise(bug -> List.of(Future.failedFuture(bug)))
@@ -114,12 +113,12 @@ public final class BatchAppender {
     loop.endOfTurn(() -> sent.onComplete(queued.response()));
   }
 
-  private List<Future<ByteBuf>> validateSome(List<ProduceBatch> job) {
+  private List<Future<ByteBuf>> validateSome(List<QueuedBatch> job) {
     List<Future<ByteBuf>> outcomes = new ArrayList<>();
     long deadlineMs = loop.monotonicMs() + MAX_JOB_MS;
     long bytes = 0;
-    for (ProduceBatch produce : job) {
-      Future<ByteBuf> outcome = validate(produce);
+    for (QueuedBatch queued : job) {
+      Future<ByteBuf> outcome = validate(queued.principal(), queued.produce());
       outcomes.add(outcome);
       bytes += outcome.succeeded() ? outcome.result().readableBytes() : 0;
       if (bytes >= MAX_JOB_BYTES || loop.monotonicMs() >= deadlineMs) {
@@ -129,10 +128,10 @@ public final class BatchAppender {
     return outcomes;
   }
 
-  private Future<ByteBuf> validate(ProduceBatch produce) {
+  private Future<ByteBuf> validate(Principal principal, ProduceBatch produce) {
     try {
       Topic topic = produce.topic();
-      TopicManager.requireWritable(topic);
+      TopicManager.requireWritable(authorizer, principal, topic);
       topic.partition(produce.partition());
       ByteBuf given = produce.records();
       ByteBuf batch =

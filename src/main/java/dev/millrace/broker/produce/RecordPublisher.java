@@ -89,7 +89,7 @@ public final class RecordPublisher {
         (topicId == null
                 ? topics.findForWrite(principal, topicName)
                 : topics.requireForWrite(principal, topicName, topicId))
-            .map(RecordPublisher::writable)
+            .map(topic -> writable(principal, topic))
             .compose(topics::beginPlacedWrite);
     Publication publication = store(principal, found, records, idempotencyKey);
     publication.stored().onComplete(unused -> found.onSuccess(topics::endPlacedWrite));
@@ -100,8 +100,14 @@ public final class RecordPublisher {
   public Future<Void> validate(Principal principal, String topicName, List<ProduceRecord> records) {
     return topics
         .findForWrite(principal, topicName)
-        .compose(topic -> planWithoutKey(writable(topic), records))
+        .compose(topic -> planWithoutKey(writable(principal, topic), records))
         .mapEmpty();
+  }
+
+  /** For the node's own writes to an internal topic, which no client's request may reach. */
+  public Future<List<PartitionOffset>> publishAsNode(
+      Topic topic, List<ProduceRecord> records, @Nullable String idempotencyKey) {
+    return store(Principal.NODE, Future.succeededFuture(topic), records, idempotencyKey).stored();
   }
 
   private Publication store(
@@ -125,8 +131,8 @@ public final class RecordPublisher {
     return new Publication(sent.<Void>mapEmpty().otherwiseEmpty(), sent.compose(stored -> stored));
   }
 
-  private static Topic writable(Topic topic) {
-    TopicManager.requireWritable(topic);
+  private Topic writable(Principal principal, Topic topic) {
+    topics.requireWritable(principal, topic);
     return topic;
   }
 

@@ -1,5 +1,6 @@
 package dev.millrace.broker.transaction;
 
+import dev.millrace.audit.AuditEvent;
 import static dev.millrace.partition.api.PartitionRequest.ANY_EPOCH;
 
 import dev.millrace.broker.admin.TopicManager;
@@ -105,7 +106,7 @@ public final class TransactionCoordinatorClient {
           }
           for (PartitionId partition : request.participants().partitions()) {
             authorizer.require(principal, Operation.WRITE, partition.topicId());
-            requireWritable(partition);
+            requireWritable(principal, partition);
           }
           return call(principal, routing, request);
         });
@@ -182,13 +183,17 @@ public final class TransactionCoordinatorClient {
       ProducerIdAndEpoch producer,
       boolean commits,
       int coordinatorEpoch) {
+    AuditEvent attempt =
+        AuditEvent.of(principal, commits ? "transaction.commit" : "transaction.abort", "topic:" + topic)
+            .with("partition", index)
+            .with("producer", producer.id());
     return Futures.attempt(
         () -> {
           if (!authorizer.isAllowed(principal, Operation.CLUSTER_ACTION, Resource.CLUSTER)) {
-            authorizer.require(principal, Operation.ALTER, Resource.CLUSTER);
+            authorizer.require(principal, Operation.ALTER, Resource.CLUSTER, attempt);
           }
           PartitionId partition = view.current().require(topic).partition(index);
-          requireWritable(partition);
+          requireWritable(principal, partition);
           if (producer.id() < 0
               || producer.epoch() < 0
               || IdempotencyKeyWrite.isKeyProducerId(producer.id())) {
@@ -203,9 +208,8 @@ public final class TransactionCoordinatorClient {
                   commits,
                   coordinatorEpoch,
                   TransactionMarker.NO_DECISION_POSITION);
-          return rpc.call(
-              owners.of(partition),
-              new WriteTxnMarker(partition, ANY_EPOCH, marker, MARKER_TIMEOUT_MS));
+          var write = new WriteTxnMarker(partition, ANY_EPOCH, marker, MARKER_TIMEOUT_MS);
+          return authorizer.audit().change(attempt, () -> rpc.call(owners.of(partition), write));
         });
   }
 
@@ -227,10 +231,10 @@ public final class TransactionCoordinatorClient {
         });
   }
 
-  private void requireWritable(PartitionId partition) {
+  private void requireWritable(Principal principal, PartitionId partition) {
     Topic topic = view.current().find(partition.topicId());
     if (topic != null) {
-      TopicManager.requireWritable(topic);
+      TopicManager.requireWritable(authorizer, principal, topic);
     }
   }
 

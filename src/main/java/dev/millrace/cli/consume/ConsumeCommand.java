@@ -86,7 +86,7 @@ public final class ConsumeCommand implements Callable<Integer> {
     if (group != null && group.isBlank()) {
       throw CommandException.usage("--group needs a name");
     }
-    TopicNames.check(topic);
+    TopicNames.checkSource(topic);
     if ("snapshot".equals(from)) {
       printSnapshot();
       return ExitCode.OK;

@@ -81,7 +81,7 @@ record ConsumerGroupDescribeApi(LocalCoordinator coordinator)
   private static Member member(MemberDescription member, Metadata metadata) {
     var detail = (Detail.Consumer) member.detail();
     if (detail.topics().stream().anyMatch(metadata::hides)
-        || member.partitions().stream().anyMatch(each -> metadata.hides(each.topicId()))) {
+        || member.partitions().stream().anyMatch(each -> metadata.refuses(each.topicId()))) {
       throw new BrokerException(
           ErrorCode.TOPIC_AUTHORIZATION_FAILED,
           "The group reads topics that this user may not describe");

@@ -50,8 +50,8 @@ record OffsetCommitApi(LocalCoordinator coordinator)
           result.setErrorCode(
               LocalCoordinator.missingTopicCode(
                   byId
-                      ? metadata.hides(KafkaTypes.fromKafka(requested.topicId()))
-                      : metadata.hides(requested.name()),
+                      ? metadata.refuses(KafkaTypes.fromKafka(requested.topicId()))
+                      : metadata.refuses(requested.name()),
                   topic == null && byId
                       ? ErrorCode.UNKNOWN_TOPIC_ID
                       : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION));

@@ -35,7 +35,7 @@ record OffsetDeleteApi(LocalCoordinator coordinator)
         if (topic == null) {
           result.setErrorCode(
               LocalCoordinator.missingTopicCode(
-                  metadata.hides(requested.name()), ErrorCode.UNKNOWN_TOPIC_OR_PARTITION));
+                  metadata.refuses(requested.name()), ErrorCode.UNKNOWN_TOPIC_OR_PARTITION));
         } else {
           results.add(
               new PartitionResult(

@@ -196,9 +196,9 @@ record OffsetFetchApi(LocalCoordinator coordinator)
             requested,
             byId
                 ? LocalCoordinator.missingTopicCode(
-                    metadata.hides(KafkaTypes.fromKafka(requested.topicId())),
+                    metadata.refuses(KafkaTypes.fromKafka(requested.topicId())),
                     ErrorCode.UNKNOWN_TOPIC_ID)
-                : LocalCoordinator.missingTopicCode(metadata.hides(requested.name()), null));
+                : LocalCoordinator.missingTopicCode(metadata.refuses(requested.name()), null));
       }
       OffsetFetchResponseTopics result = withoutOffsets(requested, KafkaTypes.NO_ERROR);
       for (OffsetFetchResponsePartitions each : result.partitions()) {

@@ -103,7 +103,7 @@ public final class KafkaConnections {
                 broker.newBatchProducer(),
                 memory::isShort,
                 listener.tls(),
-                new AuthenticationState(broker.authorizer().isEnabled())),
+                new AuthenticationState(broker.authorizer().isEnabled(), host, broker.audit())),
             this);
     open.add(connection);
     socket.listen(connection);

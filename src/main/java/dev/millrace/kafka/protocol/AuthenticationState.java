@@ -1,5 +1,6 @@
 package dev.millrace.kafka.protocol;
 
+import dev.millrace.audit.AuditTrail;
 import dev.millrace.model.Principal;
 import io.vertx.core.Future;
 import java.util.function.BooleanSupplier;
@@ -14,13 +15,16 @@ public final class AuthenticationState {
   }
 
   private final boolean isRequired;
-  private Principal principal = Principal.ANONYMOUS;
+  private final AuditTrail audit;
+  private Principal principal;
   private @Nullable BooleanSupplier hasExpired;
   private @Nullable SaslExchange exchange;
   private boolean isHeaderless;
   private @Nullable String closeReason;
 
-  public AuthenticationState(boolean isRequired) {
+  public AuthenticationState(boolean isRequired, String host, AuditTrail audit) {
+    this.audit = audit;
+    principal = Principal.anonymous(host);
     this.isRequired = isRequired;
   }
 
@@ -71,6 +75,7 @@ public final class AuthenticationState {
         && api != ApiType.API_VERSIONS
         && api != ApiType.SASL_HANDSHAKE
         && api != ApiType.SASL_AUTHENTICATE) {
+      audit.refusedWithoutLogin(principal.host(), "Kafka");
       throw new FatalRequestException(
           "it sent "
               + api.protocolName()

@@ -45,6 +45,7 @@ record AlterUserScramCredentialsApi(SecurityAdmin securityAdmin)
           () ->
               securityAdmin.changeUser(
                   context.principal(),
+                  name,
                   () ->
                       change(
                           name,

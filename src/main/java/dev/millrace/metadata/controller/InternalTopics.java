@@ -1,5 +1,7 @@
 package dev.millrace.metadata.controller;
 
+import dev.millrace.metadata.controller.ControllerLimits.AuditRetention;
+import org.jspecify.annotations.Nullable;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataDelta;
@@ -18,7 +20,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.function.Supplier;
 
-/** Creates the coordinators' topics, and gives them more replicas as the cluster grows. */
+/** Creates the coordinators' and the audit trail's topics, and gives them more replicas as the cluster grows. */
 final class InternalTopics {
   /** Small segments, because the active one is not compacted, and a coordinator loads all of it. */
   static final TopicSettings SETTINGS =
@@ -28,10 +30,15 @@ final class InternalTopics {
               TopicSetting.SEGMENT_BYTES.key(), String.valueOf(1 << 20),
               TopicSetting.DELETE_RETENTION_MS.key(), String.valueOf(Topic.INTERNAL_TOMBSTONE_MS)));
 
+  private static final long MAX_AUDIT_SEGMENT_MS = 86_400_000;
+  private static final long MAX_AUDIT_SEGMENT_BYTES = 64 << 20;
+
   private final Supplier<UUID> newIds;
   private final int configuredNodes;
+  private final @Nullable TopicSettings auditSettings;
 
-  InternalTopics(Supplier<UUID> newIds, int configuredNodes) {
+  InternalTopics(Supplier<UUID> newIds, int configuredNodes, @Nullable AuditRetention audit) {
+    auditSettings = audit == null ? null : auditSettings(audit);
     this.newIds = newIds;
     this.configuredNodes = configuredNodes;
   }
@@ -52,8 +59,39 @@ final class InternalTopics {
         || (replicas >= Math.min(2, configuredNodes)
             && alive.values().stream()
                 .noneMatch(heartbeat -> heartbeat.phase() == Phase.STARTING))) {
-      create(delta, Topic.GROUPS, Topic.GROUPS_PARTITIONS, replicas);
+      create(delta, Topic.GROUPS, Topic.GROUPS_PARTITIONS, replicas, SETTINGS);
     }
+    if (auditSettings != null) {
+      maintainAudit(delta, auditSettings, replicas);
+    }
+  }
+
+  /** Waits for as many nodes as the groups' topic does. */
+  private void maintainAudit(MetadataDelta delta, TopicSettings settings, int replicas) {
+    Metadata metadata = delta.metadata();
+    Topic audit = metadata.find(Topic.AUDIT);
+    if (audit == null) {
+      if (replicas > 0 && metadata.find(Topic.GROUPS) != null) {
+        create(delta, Topic.AUDIT, 1, replicas, settings);
+      }
+    } else if (!audit.settings().overrides().equals(settings.overrides())) {
+      delta.apply(new MetadataChange.SettingsChanged(audit.id(), settings));
+    }
+  }
+
+  /** Retention removes whole segments, so they are kept well below its limits. */
+  private static TopicSettings auditSettings(AuditRetention retention) {
+    long segmentBytes =
+        retention.bytes() < 0
+            ? MAX_AUDIT_SEGMENT_BYTES
+            : Math.max(1 << 20, Math.min(retention.bytes() / 8, MAX_AUDIT_SEGMENT_BYTES));
+    long segmentMs = Math.max(1000, Math.min(retention.ms() / 8, MAX_AUDIT_SEGMENT_MS));
+    return new TopicSettings(
+        Map.of(
+            TopicSetting.RETENTION_MS.key(), String.valueOf(retention.ms()),
+            TopicSetting.RETENTION_BYTES.key(), String.valueOf(retention.bytes()),
+            TopicSetting.SEGMENT_MS.key(), String.valueOf(segmentMs),
+            TopicSetting.SEGMENT_BYTES.key(), String.valueOf(segmentBytes)));
   }
 
   Topic ensureTransactionsTopic(MetadataDelta delta) {
@@ -66,7 +104,7 @@ final class InternalTopics {
       throw new BrokerException(
           ErrorCode.COORDINATOR_NOT_AVAILABLE, "Too few nodes are up to keep transactions safe");
     }
-    return create(delta, Topic.TRANSACTIONS, Topic.TRANSACTIONS_PARTITIONS, replicas);
+    return create(delta, Topic.TRANSACTIONS, Topic.TRANSACTIONS_PARTITIONS, replicas, SETTINGS);
   }
 
   private static void resetFlushing(MetadataDelta delta, Topic topic) {
@@ -80,10 +118,10 @@ final class InternalTopics {
     }
   }
 
-  private Topic create(MetadataDelta delta, String name, int partitions, int replicas) {
+  private Topic create(MetadataDelta delta, String name, int partitions, int replicas, TopicSettings settings) {
     List<PartitionState> placed =
         TopicControl.place(delta.metadata(), List.of(), partitions, replicas);
-    var topic = new Topic(newIds.get(), name, placed, SETTINGS);
+    var topic = new Topic(newIds.get(), name, placed, settings);
     delta.apply(new MetadataChange.TopicCreated(topic));
     PlacementControl.setPlacement(delta, topic.id(), Placement.DEFAULT_COUNT);
     return topic;

@@ -101,7 +101,9 @@ final class TopicControl {
     Topic topic = delta.metadata().require(request.topicId());
     TopicSettings base = request.replace() ? TopicSettings.DEFAULTS : topic.settings();
     TopicSettings settings = base.with(request.changes());
-    if (!settings.hasSameValuesAs(topic.settings())) {
+    if (topic.name().equals(Topic.AUDIT)
+        || !settings.hasSameValuesAs(topic.settings())
+        || settings.minIsr(topic.replicas()) != topic.settings().minIsr(topic.replicas())) {
       requireUserTopic(delta.metadata(), topic.id());
     }
     if (!request.dryRun()) {
@@ -217,7 +219,8 @@ final class TopicControl {
     Topic topic = metadata.require(topicId);
     if (topic.isInternal()) {
       throw new BrokerException(
-          ErrorCode.POLICY_VIOLATION, topic.name() + " is internal, and cannot be changed");
+          ErrorCode.POLICY_VIOLATION, topic.name() + " is internal, and cannot be changed"
+ + (topic.name().equals(Topic.AUDIT) ? "; audit.retention-ms in the config sets its retention" : ""));
     }
     return topic;
   }

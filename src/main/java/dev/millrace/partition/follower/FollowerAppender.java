@@ -75,7 +75,7 @@ final class FollowerAppender {
     if (batches.isEmpty()) {
       return Future.succeededFuture();
     }
-    if (context.reserve().isDiskFull() && !replica.topic().isInternal()) {
+    if (context.reserve().isDiskFull() && !replica.topic().mayUseDiskReserve()) {
       return Future.failedFuture("the disk is full");
     }
     try {

@@ -29,7 +29,7 @@ record WriteAdmission(Replica replica, DiskReserve reserve, IdempotencyKeyQuota 
     if (belowMinIsr != null) {
       return belowMinIsr;
     }
-    if (reserve.isDiskFull() && !replica.topic().isInternal()) {
+    if (reserve.isDiskFull() && !replica.topic().mayUseDiskReserve()) {
       return new BrokerException(ErrorCode.KAFKA_STORAGE_ERROR, "The disk is full");
     }
     long producerId = Batch.of(request.batch()).producerId();

@@ -243,7 +243,11 @@ public final class PipeDefinitionParser {
 
   private static TopicEnd topic(DefinitionFields fields, String key, String name) {
     try {
-      TopicNames.check(name);
+      if (key.equals("from.topic")) {
+        TopicNames.checkSource(name);
+      } else {
+        TopicNames.check(name);
+      }
     } catch (BrokerException e) {
       throw fields.invalid(key, "is wrong: " + e.getMessage());
     }

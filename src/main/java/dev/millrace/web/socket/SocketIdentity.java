@@ -27,7 +27,7 @@ final class SocketIdentity {
   private final Authorizer authorizer;
   private final String host;
   private final Listener listener;
-  private Principal principal = Principal.ANONYMOUS;
+  private Principal principal;
   private @Nullable String subject;
   private OptionalLong timer = OptionalLong.empty();
   private boolean isAuthenticating;
@@ -37,6 +37,7 @@ final class SocketIdentity {
       WebBackend backend, Authentication authentication, String host, Listener listener) {
     this.backend = backend;
     this.host = host;
+    principal = Principal.anonymous(host);
     this.listener = listener;
     authorizer = backend.broker().authorizer();
     if (authorizer.isEnabled()) {
@@ -58,6 +59,7 @@ final class SocketIdentity {
 
   void requireAuthenticated() {
     if (authorizer.isEnabled() && principal.isAnonymous()) {
+      authorizer.audit().refusedWithoutLogin(host, "WebSocket");
       throw WebError.unauthorized("This server needs a token; send it with the op auth");
     }
   }
@@ -109,7 +111,7 @@ final class SocketIdentity {
   }
 
   private void revoke(String cause) {
-    apply(Authentication.NONE);
+    apply(Authentication.none(host));
     listener.onRevoked(WebError.unauthorized(cause));
   }
 

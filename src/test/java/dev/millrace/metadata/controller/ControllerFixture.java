@@ -31,9 +31,9 @@ import java.util.stream.Stream;
 public final class ControllerFixture {
   private final MetadataView view = new MetadataView();
   private final TopicControl topics =
-      new TopicControl(new ControllerLimits(1, 1000, 1000, 1), this::newId);
+      new TopicControl(new ControllerLimits(1, 1000, 1000, 1, null), this::newId);
   private final ClusterReconciler reconciler =
-      new ClusterReconciler(new InternalTopics(this::newId, 1), this::newId);
+      new ClusterReconciler(new InternalTopics(this::newId, 1, null), this::newId);
   private final Map<Integer, NodeInfo> nodes = new TreeMap<>();
   private final Map<Integer, UUID> cleanIncarnations = new HashMap<>();
   private final Set<Integer> gone = new TreeSet<>();

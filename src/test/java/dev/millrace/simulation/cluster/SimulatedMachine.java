@@ -214,7 +214,7 @@ public final class SimulatedMachine {
     own = new LocalHeartbeat(self, cleanIncarnation, progress, view);
     heartbeats = new SimulatedHeartbeats(cluster, id, loop, own);
     MetadataLog metadataLog = cluster.raft.join(id, loop, view);
-    var limits = new ControllerLimits(1, 100, 100, cluster.initialNodes);
+    var limits = new ControllerLimits(1, 100, 100, cluster.initialNodes, null);
     new Controller(
             loop,
             new Controller.Dependencies(

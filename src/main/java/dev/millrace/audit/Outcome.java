@@ -1,0 +1,30 @@
+package dev.millrace.audit;
+
+import dev.millrace.model.ErrorCode;
+
+/** What became of an attempt. */
+public enum Outcome {
+  DONE,
+  /** It was allowed, and all was as asked already. */
+  UNCHANGED,
+  /** It was a dry run. */
+  VALIDATED,
+  /** It was allowed, and did not take effect. */
+  FAILED,
+  /** It was allowed, and no answer came, so it may have taken effect. */
+  UNKNOWN,
+  REFUSED;
+
+  static Outcome of(ErrorCode error) {
+    return switch (error) {
+      case CLUSTER_AUTHORIZATION_FAILED,
+          GROUP_AUTHORIZATION_FAILED,
+          TOPIC_AUTHORIZATION_FAILED,
+          TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
+          SASL_AUTHENTICATION_FAILED ->
+          REFUSED;
+      case REQUEST_TIMED_OUT, UNKNOWN_SERVER_ERROR -> UNKNOWN;
+      default -> FAILED;
+    };
+  }
+}
