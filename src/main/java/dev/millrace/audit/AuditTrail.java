@@ -1,8 +1,5 @@
 package dev.millrace.audit;
 
-import java.util.function.Supplier;
-import java.util.function.Function;
-import io.vertx.core.Future;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.config.Config;
@@ -10,9 +7,12 @@ import dev.millrace.config.Settings;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
+import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,7 +21,8 @@ import org.slf4j.LoggerFactory;
  * A node's audit trail. It logs each entry, and holds it until it is in the topic. Recording never
  * fails, and never waits for the topic. Thread-safe.
  *
- * <p>The {@code Authorizer} records refusals. Once a change is authorized, make it by {@link #change}.
+ * <p>The {@code Authorizer} records refusals. Once a change is authorized, make it by {@link
+ * #change}.
  */
 public final class AuditTrail {
   private static final Logger LOG = LoggerFactory.getLogger(AuditTrail.class);

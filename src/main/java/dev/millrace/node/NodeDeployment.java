@@ -1,9 +1,8 @@
 package dev.millrace.node;
 
-import dev.millrace.broker.audit.UnwrittenEntries;
-import dev.millrace.model.Principal;
 import dev.millrace.audit.AuditEvent;
 import dev.millrace.broker.NodeServices;
+import dev.millrace.broker.audit.UnwrittenEntries;
 import dev.millrace.bus.LoopFactory;
 import dev.millrace.bus.MessageRouter;
 import dev.millrace.bus.WorkerPools;
@@ -21,6 +20,7 @@ import dev.millrace.metadata.controller.Controller;
 import dev.millrace.metadata.controller.ControllerLimits;
 import dev.millrace.metadata.controller.ControllerVerticle;
 import dev.millrace.model.Ids;
+import dev.millrace.model.Principal;
 import dev.millrace.net.ConnectionLimit;
 import dev.millrace.net.ConnectionPolicy;
 import dev.millrace.partition.PartitionService;
@@ -184,7 +184,11 @@ final class NodeDeployment {
             config.get(Settings.TOPICS_MAX),
             config.get(Settings.TOPICS_MAX_PARTITIONS),
             config.nodeCount(),
-            config.get(Settings.AUDIT_ENABLED) ? new ControllerLimits.AuditRetention(config.get(Settings.AUDIT_RETENTION_MS), config.get(Settings.AUDIT_RETENTION_BYTES).orElse(-1L)) : null);
+            config.get(Settings.AUDIT_ENABLED)
+                ? new ControllerLimits.AuditRetention(
+                    config.get(Settings.AUDIT_RETENTION_MS),
+                    config.get(Settings.AUDIT_RETENTION_BYTES).orElse(-1L))
+                : null);
     var parts =
         new Controller.Dependencies(nodeId, limits, view, mode.log(), mode.liveness(), Ids::random);
     verticles.deploy(List.of(new ControllerVerticle(loops, parts)));

@@ -7,7 +7,6 @@ import dev.millrace.config.Settings;
 import dev.millrace.metadata.AccessTable;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataView;
-import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.access.Acl;
 import dev.millrace.metadata.access.Operation;
 import dev.millrace.metadata.access.ResourceType;
@@ -22,7 +21,8 @@ import java.util.UUID;
 
 /**
  * Authorizes operations by the ACLs in this node's latest metadata: whatever no ACL allows is
- * denied. With {@code auth.required} off, everything is allowed. Each error that it gives is recorded in the audit trail. Thread-safe.
+ * denied. With {@code auth.required} off, everything is allowed. Each error that it gives is
+ * recorded in the audit trail. Thread-safe.
  */
 public final class Authorizer {
   /** The user whose password is in the config. It is a super user. */

@@ -1,8 +1,8 @@
 package dev.millrace.security;
 
-import dev.millrace.audit.AuditTrail;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.audit.AuditTrail;
 import dev.millrace.bus.Loop;
 import dev.millrace.config.Config;
 import dev.millrace.config.Secret;
@@ -127,7 +127,9 @@ public final class PasswordAuthenticator {
             })
         .onSuccess(principal -> audit.loggedIn("password", principal))
         // An unknown name is not recorded: it may be a password typed into the wrong field.
-        .onFailure(error -> audit.loginFailed("password", account.sinceMs() == null ? null : name, host, error))
+        .onFailure(
+            error ->
+                audit.loginFailed("password", account.sinceMs() == null ? null : name, host, error))
         .onComplete(
             result::complete, error -> loop.after(FAILURE_DELAY_MS, () -> result.fail(error)));
     return result.future();

@@ -1,11 +1,11 @@
 package dev.millrace.security;
 
-import dev.millrace.metadata.access.Operation;
-import java.util.Locale;
 import dev.millrace.audit.AuditEvent;
 import dev.millrace.metadata.access.Acl;
+import dev.millrace.metadata.access.Operation;
 import dev.millrace.metadata.access.ResourceType;
 import dev.millrace.model.ErrorCode;
+import java.util.Locale;
 
 /** The target of an operation, as in an ACL. It need not exist. */
 public record Resource(ResourceType type, String name) {

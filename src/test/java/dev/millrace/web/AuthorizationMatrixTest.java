@@ -11,24 +11,12 @@ import dev.millrace.testing.Wire;
 import java.io.IOException;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.function.Consumer;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.apache.kafka.common.Uuid;
-import org.apache.kafka.common.acl.AccessControlEntry;
-import org.apache.kafka.common.acl.AclBinding;
-import org.apache.kafka.common.acl.AclBindingFilter;
-import org.apache.kafka.common.acl.AclPermissionType;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
-import org.apache.kafka.common.message.InitProducerIdRequestData;
-import org.apache.kafka.common.message.InitProducerIdResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
@@ -37,12 +25,12 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
-import org.junit.jupiter.api.function.ThrowingConsumer;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Runs every Kafka call, WebSocket op and HTTP route anonymously, as a user who is denied just one
- * of the rights that it needs, and as a user who has only those rights.
+ * of the rights that it needs, and as a user who has only those rights. {@link MatrixAudit} then
+ * checks each row's entries in the audit trail, and has the table of those.
  */
 class AuthorizationMatrixTest {
   /**
@@ -189,21 +177,23 @@ class AuthorizationMatrixTest {
           Errors.CLUSTER_AUTHORIZATION_FAILED,
           "TRANSACTIONAL_ID",
           Errors.TRANSACTIONAL_ID_AUTHORIZATION_FAILED);
-  private static final String[] ADMIN = bearer("admin");
 
   @AutoClose static Secured secured;
   private static TestHttpClient http;
   private static RawClient admin;
   private static Wire wrong;
   private static Wire right;
+  private static MatrixAudit audit;
 
   @BeforeAll
   static void start(@TempDir Path folder) {
-    secured = new Secured(new TestBroker(folder).withEncodedBus()).start();
+    secured =
+        new Secured(new TestBroker(folder).withEncodedBus().with("audit.summary-ms", 0)).start();
     http = new TestHttpClient(secured.broker().httpPort());
     admin = secured.raw("admin");
     wrong = secured.raw(secured.user("wrong")).wire();
     right = secured.raw(secured.user("right")).wire();
+    audit = new MatrixAudit(secured);
   }
 
   @Test
@@ -278,8 +268,7 @@ class AuthorizationMatrixTest {
     return tests(SOCKET, AuthorizationMatrixTest::tryOp);
   }
 
-  private static void tryKafka(List<String> row) throws IOException {
-    var fixture = new Fixture(row.get(1));
+  private static void tryKafka(List<String> row, MatrixFixture fixture) throws IOException {
     ApiKeys key = ApiKeys.valueOf(row.get(0));
     Map<String, Object> fields = fixture.fields(row.get(2));
     boolean lists = fields.containsKey("lists");
@@ -323,8 +312,7 @@ class AuthorizationMatrixTest {
         });
   }
 
-  private static void tryRoute(List<String> row) {
-    var fixture = new Fixture(row.get(1));
+  private static void tryRoute(List<String> row, MatrixFixture fixture) {
     String[] route = fixture.fill(row.get(0)).split(" ", -1);
     boolean lists = row.get(3).equals("lists");
     String body = lists || row.get(3).isEmpty() ? null : fixture.fill(row.get(3));
@@ -358,8 +346,7 @@ class AuthorizationMatrixTest {
         });
   }
 
-  private static void tryOp(List<String> row) {
-    var fixture = new Fixture(row.get(1));
+  private static void tryOp(List<String> row, MatrixFixture fixture) {
     String op = row.get(0);
     boolean asMember = row.get(3).startsWith("member");
     String fields = fixture.fill(row.get(3).replaceFirst("^member ?", ""));
@@ -395,124 +382,26 @@ class AuthorizationMatrixTest {
         });
   }
 
-  /**
-   * A topic, a group and a transactional id that exist, and the rights to them that a row names.
-   */
-  private static final class Fixture {
-    private final RawClient.Named topic = admin.create(Secured.newName("topic") + ".", 1);
-    private final String group = Secured.newName("group") + ".";
-    private final String transaction = Secured.newName("transaction") + ".";
-    private final List<String> rights = new ArrayList<>();
-
-    Fixture(String needs) {
-      Map<String, String> results =
-          Map.of(
-              "T",
-              "TOPIC " + topic.name(),
-              "O",
-              "TOPIC " + topic.name() + "-copy",
-              "G",
-              "GROUP " + group,
-              "X",
-              "TRANSACTIONAL_ID " + transaction,
-              "C",
-              "CLUSTER");
-      for (Matcher need = Pattern.compile("(\\w+) (\\w)").matcher(needs); need.find(); ) {
-        rights.add(need.group(1) + " " + results.get(need.group(2)));
-      }
-      if (needs.contains(" G")) {
-        http.call(
-                "POST",
-                fill("/v1/groups/:group/offsets"),
-                fill("{'topic':':topic','to':'latest'}"),
-                ADMIN)
-            .json(200);
-      }
-      if (needs.contains(" X")) {
-        var init =
-            new InitProducerIdRequestData()
-                .setTransactionalId(transaction)
-                .setTransactionTimeoutMs(60_000);
-        RawClient.until(
-            () -> admin.wire().call(InitProducerIdResponseData.class, init).errorCode() == 0);
-      }
-    }
-
-    String lastName() {
-      return rights.get(rights.size() - 1).replaceAll(".* ", "");
-    }
-
-    String fill(String text) {
-      return text.replace(":topic", topic.name())
-          .replace(":group", group)
-          .replace(":pipe", "none")
-          .replaceFirst("/keys$", "/keys?key=none")
-          .replace(":folder/:file", "app/main.js");
-    }
-
-    Map<String, Object> fields(String more) {
-      Map<String, Object> fields = new HashMap<>(Map.of("topic_id", topic.id()));
-      Stream.of("name", "topic", "topic_names", "resource_name", "subscribed_topic_names")
-          .forEach(name -> fields.put(name, topic.name()));
-      Stream.of("group_id", "groups", "group_ids", "groups_names")
-          .forEach(name -> fields.put(name, group));
-      Stream.of("transactional_id", "transactional_ids", "v3_and_below_transactional_id")
-          .forEach(name -> fields.put(name, transaction));
-      for (String field : more.split(" ", -1)) {
-        String text = field.replaceFirst("^\\w*=?", "");
-        fields.put(
-            field.replaceFirst("=.*", ""),
-            switch (text) {
-              case "null" -> null;
-              case "[]" -> List.of();
-              case "none" -> Uuid.ZERO_UUID;
-              case "G" -> group;
-              case "X" -> transaction;
-              default ->
-                  text.matches("-?\\d+") && !field.contains("name=") ? Integer.valueOf(text) : text;
-            });
-      }
-      return fields;
-    }
-
-    /** "wrong" has every other right to what the row names. */
-    void withEachDenied(Consumer<String> attempt) {
-      String[] all =
-          rights.stream()
-              .map(right -> right.replaceFirst("\\w+", "ALL"))
-              .distinct()
-              .toArray(String[]::new);
-      for (String denied : rights) {
-        List<AclBinding> acls = new ArrayList<>(Secured.bindings("wrong", all));
-        // WriteTxnMarkers takes CLUSTER_ACTION in place of ALTER.
-        for (String each : List.of(denied, "CLUSTER_ACTION CLUSTER")) {
-          AclBinding allowing = Secured.bindings("wrong", each).get(0);
-          acls.add(
-              new AclBinding(
-                  allowing.pattern(),
-                  new AccessControlEntry(
-                      "User:wrong", "*", allowing.entry().operation(), AclPermissionType.DENY)));
-        }
-        with(acls, () -> attempt.accept(denied));
-      }
-    }
-
-    void withRights(Runnable attempt) {
-      with(Secured.bindings("right", rights.toArray(String[]::new)), attempt);
-    }
-
-    private static void with(List<AclBinding> acls, Runnable attempt) {
-      TestBroker.get(secured.admin().createAcls(acls).all());
-      try {
-        attempt.run();
-      } finally {
-        TestBroker.get(secured.admin().deleteAcls(List.of(AclBindingFilter.ANY)).all());
-      }
-    }
+  private interface RowTest {
+    void run(List<String> row, MatrixFixture fixture) throws IOException;
   }
 
-  private static Stream<DynamicTest> tests(String table, ThrowingConsumer<List<String>> test) {
-    return DynamicTest.stream(rows(table), row -> row.get(0) + " with " + row.get(1), test);
+  private static Stream<DynamicTest> tests(String table, RowTest test) {
+    audit.skip();
+    return DynamicTest.stream(
+        rows(table),
+        row -> row.get(0) + " with " + row.get(1),
+        row -> {
+          var fixture = new MatrixFixture(secured, admin, http, row.get(1));
+          try {
+            test.run(row, fixture);
+          } catch (AssertionError failure) {
+            audit.skip();
+            throw failure;
+          }
+          boolean lists = row.stream().anyMatch(cell -> cell.startsWith("lists"));
+          audit.check(row.get(0), row.get(1), fixture, lists);
+        });
   }
 
   private static Stream<List<String>> rows(String table) {

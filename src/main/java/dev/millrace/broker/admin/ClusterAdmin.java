@@ -84,11 +84,17 @@ public final class ClusterAdmin {
 
   /** A dry run needs the same right, since planning takes the controller's time. */
   public Future<BalancePlan> balance(Principal principal, Balance request) {
-    AuditEvent attempt = AdminEvents.dryRunIf(request.dryRun(), AuditEvent.of(principal, "cluster.balance", AuditEvent.CLUSTER));
+    AuditEvent attempt =
+        AdminEvents.dryRunIf(
+            request.dryRun(), AuditEvent.of(principal, "cluster.balance", AuditEvent.CLUSTER));
     return alter(principal, request, attempt, plan -> AdminEvents.planned(attempt, plan));
   }
 
-  private <R> Future<R> alter(Principal principal, ControllerRequest<R> request, AuditEvent attempt, Function<R, AuditEvent> accepted) {
+  private <R> Future<R> alter(
+      Principal principal,
+      ControllerRequest<R> request,
+      AuditEvent attempt,
+      Function<R, AuditEvent> accepted) {
     return Futures.attempt(
         () -> {
           authorizer.require(principal, Operation.ALTER, Resource.CLUSTER, attempt);

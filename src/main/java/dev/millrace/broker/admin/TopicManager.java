@@ -178,7 +178,12 @@ public final class TopicManager {
           authorize(principal, request);
           Metadata before = view.current();
           AuditEvent attempt = AdminEvents.attempt(principal, request, before);
-          return authorizer.audit().change(attempt, () -> controller.call(request), after -> AdminEvents.accepted(attempt, request, before, after));
+          return authorizer
+              .audit()
+              .change(
+                  attempt,
+                  () -> controller.call(request),
+                  after -> AdminEvents.accepted(attempt, request, before, after));
         });
   }
 
@@ -224,7 +229,8 @@ public final class TopicManager {
   /** Records the refusal. */
   public static void requireWritable(Authorizer authorizer, Principal principal, Topic topic) {
     if (topic.isInternal()) {
-      throw authorizer.refusal(principal, Operation.WRITE, Resource.topic(topic.name()), readOnlyError(topic));
+      throw authorizer.refusal(
+          principal, Operation.WRITE, Resource.topic(topic.name()), readOnlyError(topic));
     }
   }
 

@@ -1,6 +1,5 @@
 package dev.millrace.broker.auth;
 
-import java.util.function.Function;
 import dev.millrace.audit.AuditEvent;
 import dev.millrace.broker.rpc.Futures;
 import dev.millrace.metadata.MetadataView;
@@ -20,6 +19,7 @@ import dev.millrace.security.Resource;
 import io.vertx.core.Future;
 import java.util.Collection;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** Manages users and ACLs. Listing needs DESCRIBE on the cluster, and changing needs ALTER. */
@@ -56,8 +56,16 @@ public final class SecurityAdmin {
     return Futures.attempt(
         () -> {
           authorizer.require(principal, Operation.ALTER, Resource.CLUSTER, attempt);
-          return authorizer.audit().change(attempt, () -> store(change.get()),
-              remains -> AuditEvent.of(principal, !remains ? "user.delete" : exists ? "user.alter" : "user.create", attempt.resource()));
+          return authorizer
+              .audit()
+              .change(
+                  attempt,
+                  () -> store(change.get()),
+                  remains ->
+                      AuditEvent.of(
+                          principal,
+                          !remains ? "user.delete" : exists ? "user.alter" : "user.create",
+                          attempt.resource()));
         });
   }
 
@@ -79,22 +87,39 @@ public final class SecurityAdmin {
 
   public Future<Boolean> addAcl(Principal principal, Acl acl) {
     AuditEvent attempt = AclEvents.adding(principal, acl);
-    return changeAcls(principal, new ControllerRequest.AddAcl(acl), attempt, isNew -> List.of(attempt.doneIf(isNew)));
+    return changeAcls(
+        principal,
+        new ControllerRequest.AddAcl(acl),
+        attempt,
+        isNew -> List.of(attempt.doneIf(isNew)));
   }
 
   /** Completes with the ACLs that were removed. */
   public Future<List<Acl>> removeAcls(Principal principal, AclFilter filter) {
-    return changeAcls(principal, new ControllerRequest.RemoveAcls(filter), AclEvents.removing(principal, filter), acls -> AclEvents.removed(principal, filter, acls));
+    return changeAcls(
+        principal,
+        new ControllerRequest.RemoveAcls(filter),
+        AclEvents.removing(principal, filter),
+        acls -> AclEvents.removed(principal, filter, acls));
   }
 
-  private <R> Future<R> changeAcls(Principal principal, ControllerRequest<R> request, AuditEvent attempt, Function<R, List<AuditEvent>> accepted) {
+  private <R> Future<R> changeAcls(
+      Principal principal,
+      ControllerRequest<R> request,
+      AuditEvent attempt,
+      Function<R, List<AuditEvent>> accepted) {
     return Futures.attempt(
         () -> {
           authorizer.require(principal, Operation.ALTER, Resource.CLUSTER, attempt);
-          return authorizer.audit().changeEach(attempt, () -> {
-            requireAclsEnabled();
-            return controller.call(request);
-          }, accepted);
+          return authorizer
+              .audit()
+              .changeEach(
+                  attempt,
+                  () -> {
+                    requireAclsEnabled();
+                    return controller.call(request);
+                  },
+                  accepted);
         });
   }
 

@@ -59,15 +59,19 @@ public final class WebAuthenticator {
         isSession
             ? Futures.attempt(() -> Future.succeededFuture(authenticateSession(token, host)))
             : tokens.authenticate(loop, token, host);
-    return found.map(
-        authentication -> {
-          authorizer.requireAuthenticated(authentication.principal());
-          // A session's login was recorded when it was opened.
-          if (!isSession) {
-            authorizer.audit().loggedIn("token", authentication.principal());
-          }
-          return authentication;
-        }).onFailure(error -> authorizer.audit().loginFailed(isSession ? "session" : "token", null, host, error));
+    return found
+        .map(
+            authentication -> {
+              authorizer.requireAuthenticated(authentication.principal());
+              // A session's login was recorded when it was opened.
+              if (!isSession) {
+                authorizer.audit().loggedIn("token", authentication.principal());
+              }
+              return authentication;
+            })
+        .onFailure(
+            error ->
+                authorizer.audit().loginFailed(isSession ? "session" : "token", null, host, error));
   }
 
   public Future<NewSession> logIn(String name, String password, String host) {
@@ -96,7 +100,10 @@ public final class WebAuthenticator {
       return Future.succeededFuture();
     }
     var logOut = new ControllerRequest.LogOut(principal.session());
-    return authorizer.audit().change(AuditEvent.of(principal, "logout", AuditEvent.CLUSTER), () -> controller.call(logOut));
+    return authorizer
+        .audit()
+        .change(
+            AuditEvent.of(principal, "logout", AuditEvent.CLUSTER), () -> controller.call(logOut));
   }
 
   private Authentication authenticateSession(String secret, String host) {

@@ -158,11 +158,17 @@ public final class PartitionReader {
   public Future<Long> deleteRecords(
       Principal principal, Topic topic, int index, @Nullable Long beforeOffset) {
     Resource resource = Resource.topic(topic.name());
-    AuditEvent attempt = AuditEvent.of(principal, "records.delete", resource.auditName()).with("partition", index);
+    AuditEvent attempt =
+        AuditEvent.of(principal, "records.delete", resource.auditName()).with("partition", index);
     return Futures.attempt(
         () -> {
           authorizer.require(principal, Operation.DELETE, resource, attempt);
-          return authorizer.audit().change(attempt, () -> trim(topic, index, beforeOffset), start -> attempt.with("start", start));
+          return authorizer
+              .audit()
+              .change(
+                  attempt,
+                  () -> trim(topic, index, beforeOffset),
+                  start -> attempt.with("start", start));
         });
   }
 
@@ -183,9 +189,14 @@ public final class PartitionReader {
   private void requireUnfilteredRead(Principal principal, PartitionId partition) {
     authorizer.require(principal, Operation.READ, partition.topicId());
     if (principal.scope() != null) {
-      throw authorizer.refusal(principal, Operation.READ, Resource.topic(authorizer.metadata(Principal.NODE, Operation.READ).nameOrId(partition.topicId())), new BrokerException(
-          ErrorCode.TOPIC_AUTHORIZATION_FAILED,
-          "This token has filters, which this call cannot apply"));
+      throw authorizer.refusal(
+          principal,
+          Operation.READ,
+          Resource.topic(
+              authorizer.metadata(Principal.NODE, Operation.READ).nameOrId(partition.topicId())),
+          new BrokerException(
+              ErrorCode.TOPIC_AUTHORIZATION_FAILED,
+              "This token has filters, which this call cannot apply"));
     }
   }
 

@@ -152,12 +152,18 @@ public final class GroupCoordinatorClient {
 
   /** Calls the group's coordinator, on whichever node it is. */
   public <R> Future<R> call(Principal principal, GroupRequest<R> request) {
-    return Futures.attempt(() -> auditor.send(principal, groupAuthorizer.authorize(principal, request), this::send, false));
+    return Futures.attempt(
+        () ->
+            auditor.send(
+                principal, groupAuthorizer.authorize(principal, request), this::send, false));
   }
 
   /** For Kafka clients, which find the coordinator's node themselves. */
   public <R> Future<R> callLocal(Principal principal, GroupRequest<R> request) {
-    return Futures.attempt(() -> auditor.send(principal, groupAuthorizer.authorize(principal, request), this::sendLocal, true));
+    return Futures.attempt(
+        () ->
+            auditor.send(
+                principal, groupAuthorizer.authorize(principal, request), this::sendLocal, true));
   }
 
   /** The groups that this node coordinates. */

@@ -41,7 +41,12 @@ public final class PipeClient {
       return rpc.call(verticle, request);
     }
     authorizer.require(principal, Operation.ALTER, Resource.CLUSTER, change);
-    return authorizer.audit().change(change, () -> rpc.call(verticle, request), unused -> PipeEvents.accepted(change, request));
+    return authorizer
+        .audit()
+        .change(
+            change,
+            () -> rpc.call(verticle, request),
+            unused -> PipeEvents.accepted(change, request));
   }
 
   /**

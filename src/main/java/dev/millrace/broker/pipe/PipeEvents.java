@@ -41,7 +41,8 @@ final class PipeEvents {
         || request instanceof PipeRequest.Describe) {
       return null;
     }
-    throw new IllegalArgumentException("Not known to be a change or a query: " + request.getClass());
+    throw new IllegalArgumentException(
+        "Not known to be a change or a query: " + request.getClass());
   }
 
   /** A definition is shown only once it is accepted: until then any field may hold anything. */

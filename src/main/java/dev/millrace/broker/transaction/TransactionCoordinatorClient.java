@@ -1,8 +1,8 @@
 package dev.millrace.broker.transaction;
 
-import dev.millrace.audit.AuditEvent;
 import static dev.millrace.partition.api.PartitionRequest.ANY_EPOCH;
 
+import dev.millrace.audit.AuditEvent;
 import dev.millrace.broker.admin.TopicManager;
 import dev.millrace.broker.rpc.Futures;
 import dev.millrace.bus.RpcEndpoint;
@@ -184,7 +184,8 @@ public final class TransactionCoordinatorClient {
       boolean commits,
       int coordinatorEpoch) {
     AuditEvent attempt =
-        AuditEvent.of(principal, commits ? "transaction.commit" : "transaction.abort", "topic:" + topic)
+        AuditEvent.of(
+                principal, commits ? "transaction.commit" : "transaction.abort", "topic:" + topic)
             .with("partition", index)
             .with("producer", producer.id());
     return Futures.attempt(

@@ -76,7 +76,10 @@ public final class Controller {
     queue = new ControllerQueue(loop, dependencies.node(), dependencies.view(), dependencies.log());
     topics = new TopicControl(dependencies.limits(), dependencies.newIds());
     internalTopics =
-        new InternalTopics(dependencies.newIds(), dependencies.limits().configuredNodes(), dependencies.limits().auditRetention());
+        new InternalTopics(
+            dependencies.newIds(),
+            dependencies.limits().configuredNodes(),
+            dependencies.limits().auditRetention());
     reconciler = new ClusterReconciler(internalTopics, dependencies.newIds());
     partitionAdder = new PartitionAdder(loop, rpc, queue, dependencies.view(), topics);
     uncleanRecovery = new UncleanRecovery(loop, rpc, queue, dependencies.view());

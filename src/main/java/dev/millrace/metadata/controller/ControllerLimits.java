@@ -9,7 +9,10 @@ import org.jspecify.annotations.Nullable;
  * @param auditRetention null if the audit trail is off
  */
 public record ControllerLimits(
-    int defaultPartitions, int maxTopics, int maxPartitions, int configuredNodes,
+    int defaultPartitions,
+    int maxTopics,
+    int maxPartitions,
+    int configuredNodes,
     @Nullable AuditRetention auditRetention) {
 
   /** {@code bytes} is -1 for no limit. */

@@ -1,7 +1,5 @@
 package dev.millrace.metadata.controller;
 
-import dev.millrace.metadata.controller.ControllerLimits.AuditRetention;
-import org.jspecify.annotations.Nullable;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataDelta;
@@ -10,6 +8,7 @@ import dev.millrace.metadata.NodeHeartbeat.Phase;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Placement;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.controller.ControllerLimits.AuditRetention;
 import dev.millrace.metadata.settings.SettingChange;
 import dev.millrace.metadata.settings.TopicSetting;
 import dev.millrace.metadata.settings.TopicSettings;
@@ -19,8 +18,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
-/** Creates the coordinators' and the audit trail's topics, and gives them more replicas as the cluster grows. */
+/**
+ * Creates the coordinators' and the audit trail's topics, and gives them more replicas as the
+ * cluster grows.
+ */
 final class InternalTopics {
   /** Small segments, because the active one is not compacted, and a coordinator loads all of it. */
   static final TopicSettings SETTINGS =
@@ -118,7 +121,8 @@ final class InternalTopics {
     }
   }
 
-  private Topic create(MetadataDelta delta, String name, int partitions, int replicas, TopicSettings settings) {
+  private Topic create(
+      MetadataDelta delta, String name, int partitions, int replicas, TopicSettings settings) {
     List<PartitionState> placed =
         TopicControl.place(delta.metadata(), List.of(), partitions, replicas);
     var topic = new Topic(newIds.get(), name, placed, settings);

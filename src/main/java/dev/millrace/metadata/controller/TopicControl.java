@@ -219,8 +219,12 @@ final class TopicControl {
     Topic topic = metadata.require(topicId);
     if (topic.isInternal()) {
       throw new BrokerException(
-          ErrorCode.POLICY_VIOLATION, topic.name() + " is internal, and cannot be changed"
- + (topic.name().equals(Topic.AUDIT) ? "; audit.retention-ms in the config sets its retention" : ""));
+          ErrorCode.POLICY_VIOLATION,
+          topic.name()
+              + " is internal, and cannot be changed"
+              + (topic.name().equals(Topic.AUDIT)
+                  ? "; audit.retention-ms in the config sets its retention"
+                  : ""));
     }
     return topic;
   }

@@ -1,12 +1,12 @@
 package dev.millrace.kafka.protocol;
 
-import java.util.Map;
-import dev.millrace.config.Config;
-import dev.millrace.audit.AuditTrail;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.millrace.audit.AuditTrail;
+import dev.millrace.config.Config;
 import dev.millrace.fuzz.Oracles;
 import io.netty.buffer.Unpooled;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 
@@ -20,13 +20,20 @@ public final class Socketless {
           IllegalArgumentException.class,
           RuntimeException.class);
 
-  private static final AuditTrail NO_AUDIT = new AuditTrail(Config.of(Map.of("audit.enabled", "false")));
+  private static final AuditTrail NO_AUDIT =
+      new AuditTrail(Config.of(Map.of("audit.enabled", "false")));
 
   private Socketless() {}
 
   public static ClientSession client(boolean mustLogIn) {
     return new ClientSession(
-        "127.0.0.1", "default", null, null, null, true, new AuthenticationState(mustLogIn, "127.0.0.1", NO_AUDIT));
+        "127.0.0.1",
+        "default",
+        null,
+        null,
+        null,
+        true,
+        new AuthenticationState(mustLogIn, "127.0.0.1", NO_AUDIT));
   }
 
   /** What the reader makes of a request's body, or null if that would end the connection. */
