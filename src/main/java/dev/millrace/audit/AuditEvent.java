@@ -51,6 +51,10 @@ public record AuditEvent(
     return endedBy(code).as(Outcome.REFUSED);
   }
 
+  public AuditEvent dryRunIf(boolean isDryRun) {
+    return isDryRun ? as(Outcome.VALIDATED) : this;
+  }
+
   public AuditEvent doneIf(boolean hasChanged) {
     return as(hasChanged ? Outcome.DONE : Outcome.UNCHANGED);
   }

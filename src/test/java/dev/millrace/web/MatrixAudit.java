@@ -40,6 +40,8 @@ final class MatrixAudit {
       ALTER_USER_SCRAM_CREDENTIALS                   | user.alter user::topic failed
       CREATE_ACLS                                    | acl.add topic::topic failed
       DELETE_ACLS                                    | acl.remove cluster unchanged
+      ALTER_CLIENT_QUOTAS                            | quota.alter cluster done
+      PATCH /v1/quotas                               | quota.alter cluster done
       POST /v1/topics                                | topic.create topic::topic failed
       PATCH /v1/topics/:topic with ALTER T           | topic.alter topic::topic validated
       PATCH /v1/topics/:topic with ALTER T           | topic.alter topic::topic done

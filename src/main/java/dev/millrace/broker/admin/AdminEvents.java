@@ -24,14 +24,12 @@ final class AdminEvents {
   /** Names settings without their values, which may be anything until they have been accepted. */
   static AuditEvent attempt(Principal principal, ControllerRequest<?> request, Metadata before) {
     if (request instanceof CreateTopic create) {
-      return dryRunIf(
-          create.dryRun(), AuditEvent.of(principal, "topic.create", "topic:" + create.name()));
+      return AuditEvent.of(principal, "topic.create", "topic:" + create.name()).dryRunIf(create.dryRun());
     } else if (request instanceof AddPartitions add) {
-      return dryRunIf(add.dryRun(), on(principal, "topic.alter", add.topicId(), before))
+      return on(principal, "topic.alter", add.topicId(), before).dryRunIf(add.dryRun())
           .with("partitions", add.total());
     } else if (request instanceof ChangeSettings change) {
-      return dryRunIf(
-              change.dryRun(), on(principal, "topic.alter-configs", change.topicId(), before))
+      return on(principal, "topic.alter-configs", change.topicId(), before).dryRunIf(change.dryRun())
           .with("keys", change.changes().stream().map(SettingChange::key).toList());
     } else if (request instanceof DeleteTopic delete) {
       return on(principal, "topic.delete", delete.topicId(), before);
@@ -71,9 +69,6 @@ final class AdminEvents {
     return attempt.outcome() == Outcome.DONE ? planned.doneIf(!plan.moves().isEmpty()) : planned;
   }
 
-  static AuditEvent dryRunIf(boolean dryRun, AuditEvent event) {
-    return dryRun ? event.as(Outcome.VALIDATED) : event;
-  }
 
   private static AuditEvent on(
       Principal principal, String action, PartitionId partition, Metadata metadata) {

@@ -85,8 +85,7 @@ public final class ClusterAdmin {
   /** A dry run needs the same right, since planning takes the controller's time. */
   public Future<BalancePlan> balance(Principal principal, Balance request) {
     AuditEvent attempt =
-        AdminEvents.dryRunIf(
-            request.dryRun(), AuditEvent.of(principal, "cluster.balance", AuditEvent.CLUSTER));
+        AuditEvent.of(principal, "cluster.balance", AuditEvent.CLUSTER).dryRunIf(request.dryRun());
     return alter(principal, request, attempt, plan -> AdminEvents.planned(attempt, plan));
   }
 

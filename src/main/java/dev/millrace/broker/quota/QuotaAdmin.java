@@ -1,5 +1,6 @@
 package dev.millrace.broker.quota;
 
+import dev.millrace.audit.AuditEvent;
 import dev.millrace.broker.rpc.Futures;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.access.Operation;
@@ -42,10 +43,24 @@ public final class QuotaAdmin {
    */
   public Future<ClientQuota> change(
       Principal principal, Supplier<QuotaChange> change, boolean dryRun) {
+    AuditEvent attempt = AuditEvent.of(principal, "quota.alter", AuditEvent.CLUSTER).dryRunIf(dryRun);
     return Futures.attempt(
         () -> {
-          authorizer.require(principal, Operation.ALTER_CONFIGS, Resource.CLUSTER);
-          return controller.call(new ChangeQuota(change.get(), dryRun));
+          authorizer.require(principal, Operation.ALTER_CONFIGS, Resource.CLUSTER, attempt);
+          return authorizer
+              .audit()
+              .change(
+                  attempt,
+                  () -> controller.call(new ChangeQuota(change.get(), dryRun)),
+                  quota -> accepted(attempt, quota));
         });
+  }
+
+  private static AuditEvent accepted(AuditEvent attempt, ClientQuota quota) {
+    return attempt
+        .with("user", quota.entity().user())
+        .with("clientId", quota.entity().clientId())
+        .with("writeBytesPerSecond", quota.writeRate())
+        .with("readBytesPerSecond", quota.readRate());
   }
 }
