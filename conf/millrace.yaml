@@ -94,7 +94,7 @@ audit:
   # How long the topic keeps an entry: 90 days.
   retention-ms: 7776000000
   # Also removes the oldest entries once the topic is larger than this. Unset, there is no limit.
-  # retention-bytes: 10000000000
+  #retention-bytes: 10000000000
   # Repeated logins, refusals and failures come as one entry in this time. With 0, each is an entry.
   summary-ms: 60000
 

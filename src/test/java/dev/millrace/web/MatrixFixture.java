@@ -1,5 +1,6 @@
 package dev.millrace.web;
 
+import org.apache.kafka.common.acl.AclOperation;
 import dev.millrace.testing.RawClient;
 import dev.millrace.testing.Secured;
 import dev.millrace.testing.TestBroker;
@@ -135,12 +136,18 @@ final class MatrixFixture {
     with(Secured.bindings("right", rights.toArray(String[]::new)), attempt);
   }
 
+  private static boolean isReadByRightUser(AclBinding acl) {
+    return acl.entry().principal().equals("User:right") && acl.entry().operation() == AclOperation.READ;
+  }
+
   private void with(List<AclBinding> acls, Runnable attempt) {
     TestBroker.get(secured.admin().createAcls(acls).all());
     try {
       attempt.run();
     } finally {
-      TestBroker.get(secured.admin().deleteAcls(List.of(AclBindingFilter.ANY)).all());
+      // A subscription may outlast its row, and to lose its right would be a refusal in another.
+List<AclBindingFilter> ended = acls.stream().filter(acl -> !isReadByRightUser(acl)).map(AclBinding::toFilter).toList();
+TestBroker.get(secured.admin().deleteAcls(ended).all());
     }
   }
 }
