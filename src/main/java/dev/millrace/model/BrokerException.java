@@ -7,7 +7,7 @@ import org.slf4j.LoggerFactory;
  * A request's failure, with an error code and a message for the user. It is expected, so it has no
  * stack trace.
  */
-public final class BrokerException extends RuntimeException {
+public class BrokerException extends RuntimeException {
   private static final long serialVersionUID = 1L;
   private static final Logger LOG = LoggerFactory.getLogger(BrokerException.class);
 
@@ -30,7 +30,7 @@ public final class BrokerException extends RuntimeException {
         ErrorCode.UNKNOWN_SERVER_ERROR, "The broker failed; its log has the cause");
   }
 
-  public ErrorCode code() {
+  public final ErrorCode code() {
     return code;
   }
 

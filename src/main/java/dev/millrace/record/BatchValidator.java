@@ -2,7 +2,9 @@ package dev.millrace.record;
 
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
+import dev.millrace.record.InvalidRecordsException.Fault;
 import io.netty.buffer.ByteBuf;
+import org.jspecify.annotations.Nullable;
 
 /** Validates a producer's batch, and recompresses it if the topic sets a codec. */
 public final class BatchValidator {
@@ -103,37 +105,45 @@ public final class BatchValidator {
     int maxRecordBytes =
         batch.isCompressed() ? rules.maxDecompressedRecordBytes() : Integer.MAX_VALUE;
     long maxTimestamp = Batch.NO_TIMESTAMP;
+    InvalidRecordsException.Builder faults = null;
     int count = 0;
     for (; records.next(); count++) {
       if (records.offsetDelta() != count) {
         throw invalid("Record " + count + " has the offset delta " + records.offsetDelta());
       }
-      if (records.size() > maxRecordBytes) {
-        throw invalid("Record " + count + " exceeds the topic's max.decompressed.message.bytes");
-      }
-      if (rules.needsKeys() && !records.hasKey()) {
-        throw invalid("Record " + count + " has no key, which a compacted topic needs");
-      }
       long timestamp = records.createTime();
-      if (!rules.logAppendTime() && timestamp != Batch.NO_TIMESTAMP) {
-        checkTimestamp(timestamp, count, rules, nowMs);
+      Fault fault = faultOf(records, maxRecordBytes, rules, nowMs);
+      if (fault != null) {
+        faults = faults == null ? new InvalidRecordsException.Builder() : faults;
+        faults.add(count, fault, timestamp);
       }
       maxTimestamp = Math.max(maxTimestamp, timestamp);
     }
     if (count != batch.recordCount()) {
       throw invalid("The batch claims " + batch.recordCount() + " records, but holds " + count);
     }
+    if (faults != null) {
+      throw faults.build(nowMs);
+    }
     return maxTimestamp;
   }
 
-  private static void checkTimestamp(long timestamp, int record, BatchRules rules, long nowMs) {
-    boolean isAhead = timestamp > nowMs && timestamp - nowMs > rules.maxAheadMs();
-    if (isAhead || timestamp < nowMs - rules.maxAgeMs()) {
-      throw new BrokerException(
-          ErrorCode.INVALID_TIMESTAMP,
-          "Record %d has the timestamp %d, further from now (%d) than message.timestamp.%s.max.ms allows"
-              .formatted(record, timestamp, nowMs, isAhead ? "after" : "before"));
+  private static @Nullable Fault faultOf(
+      RecordCursor record, int maxRecordBytes, BatchRules rules, long nowMs) {
+    if (record.size() > maxRecordBytes) {
+      return Fault.TOO_LARGE;
     }
+    if (rules.needsKeys() && !record.hasKey()) {
+      return Fault.NO_KEY;
+    }
+    long timestamp = record.createTime();
+    if (rules.logAppendTime() || timestamp == Batch.NO_TIMESTAMP) {
+      return null;
+    }
+    if (timestamp > nowMs && timestamp - nowMs > rules.maxAheadMs()) {
+      return Fault.TOO_NEW;
+    }
+    return timestamp < nowMs - rules.maxAgeMs() ? Fault.TOO_OLD : null;
   }
 
   private static BrokerException invalid(String message) {

@@ -67,8 +67,7 @@ public enum CompressionCodec {
     }
     int guess = (int) Math.min(maxBytes, Math.max(4L * compressed.readableBytes(), CHUNK_BYTES));
     ByteBuf plain = Unpooled.wrappedBuffer(new byte[guess]).clear();
-    ByteBuffer input = ByteBuffer.wrap(ByteBufUtil.getBytes(compressed));
-    try (InputStream in = compression().wrapForInput(input, magic, BufferSupplier.NO_CACHING)) {
+    try (InputStream in = open(ByteBufUtil.getBytes(compressed), magic)) {
       while (true) {
         if (!plain.isWritable()) {
           int next = in.read();
@@ -112,6 +111,12 @@ public enum CompressionCodec {
     }
     int capacity = (int) Math.min(maxBytes, 2L * full.capacity());
     return Unpooled.wrappedBuffer(new byte[capacity]).clear().writeBytes(full);
+  }
+
+  private InputStream open(byte[] compressed, byte magic) throws IOException {
+    return this == GZIP
+        ? new GzipStream(compressed)
+        : compression().wrapForInput(ByteBuffer.wrap(compressed), magic, BufferSupplier.NO_CACHING);
   }
 
   private Compression compression() {

@@ -61,6 +61,9 @@ final class OriginGuard {
     } else {
       response.putHeader(HttpHeaders.ACCESS_CONTROL_ALLOW_ORIGIN, origin);
       response.putHeader(HttpHeaders.ACCESS_CONTROL_ALLOW_CREDENTIALS, "true");
+      response.putHeader(
+          HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS,
+          "Accept-Encoding, Allow, ETag, Location, Millrace-Stale, Retry-After, WWW-Authenticate");
       if (request.method().equals(HttpMethod.OPTIONS)) {
         respondToPreflight(response);
       } else {
@@ -122,7 +125,8 @@ final class OriginGuard {
         .putHeader(HttpHeaders.ACCESS_CONTROL_ALLOW_METHODS, "GET, POST, PUT, PATCH, DELETE")
         .putHeader(
             HttpHeaders.ACCESS_CONTROL_ALLOW_HEADERS,
-            "Authorization, Cache-Control, Content-Type, Idempotency-Key, Last-Event-ID")
+            "Authorization, Cache-Control, Content-Encoding, Content-Type, Idempotency-Key, "
+                + "If-None-Match, Last-Event-ID")
         .putHeader(HttpHeaders.ACCESS_CONTROL_MAX_AGE, "600")
         .end();
   }

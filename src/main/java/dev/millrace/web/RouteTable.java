@@ -192,7 +192,12 @@ final class RouteTable {
   }
 
   private Future<?> upgrade(HttpCall call) {
-    sockets.accept(call.request(), call.authentication(), call.host());
+    WebError invalid = WebSocketHandshake.check(call.request());
+    if (invalid == null) {
+      sockets.accept(call.request(), call.authentication(), call.host());
+    } else {
+      JsonResponses.sendError(call.response(), invalid);
+    }
     return Future.succeededFuture();
   }
 }

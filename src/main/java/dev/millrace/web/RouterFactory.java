@@ -39,16 +39,21 @@ final class RouterFactory {
     Router router = Router.router(vertx);
     router.route().handler(guard::check).failureHandler(context -> handleFailure(context, limits));
     router.route("/v1/*").handler(context -> markIfStale(context, isStale));
-    BodyHandler body = BodyHandler.create(false).setBodyLimit(limits.requestBytes());
-    BodyHandler loginBody = BodyHandler.create(false).setBodyLimit(SessionRoutes.MAX_BODY_BYTES);
+    var decoder = new BodyDecoder(authenticator.broker().loop());
     for (Route route : RouteTable.ALL) {
       match(router, route)
           .handler(context -> authenticator.authenticate(context, route.requirement()));
       if (List.of(HttpMethod.POST, HttpMethod.PUT, HttpMethod.PATCH).contains(route.method())) {
-        router.route(route.method(), route.path()).handler(OriginGuard::requireJson);
-        router
-            .route(route.method(), route.path())
-            .handler(route.path().equals(RouteTable.SESSION) ? loginBody : body);
+        int maxBytes =
+            route.path().equals(RouteTable.SESSION)
+                ? SessionRoutes.MAX_BODY_BYTES
+                : limits.requestBytes();
+        match(router, route)
+            .handler(OriginGuard::requireJson)
+            .handler(BodyDecoder::requireKnownEncoding);
+        match(router, route)
+            .handler(BodyHandler.create(false).setBodyLimit(maxBytes))
+            .handler(context -> decoder.decode(context, maxBytes));
       }
       match(router, route).handler(context -> run(route, routes, authenticator, context));
     }

@@ -6,11 +6,14 @@ import static dev.millrace.cluster.TestPeers.leader;
 import static dev.millrace.cluster.TestPeers.soon;
 import static dev.millrace.cluster.TestPeers.without;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.millrace.config.HostPort;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataEntries;
+import dev.millrace.metadata.store.QuorumStatus;
+import dev.millrace.metadata.store.QuorumStatus.Replica;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.testing.Ports;
@@ -19,6 +22,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -67,6 +71,36 @@ class MetadataLogTest {
     assertThat(leader.version()).isEqualTo(before + 2);
     assertThat(leader.cluster.canSpareThisNode()).isFalse();
     assertThat(leader.cluster.waitingFor().orElseThrow()).contains("no word from nodes");
+  }
+
+  @Test
+  void theLeaderDescribesAStoppedFollowerAsBehindSinceItStopped() {
+    TestPeer leader = leader(all);
+    TestPeer stopped = without(all, leader).get(0);
+    Supplier<QuorumStatus> quorum = () -> leader.cluster.log().describeQuorum(0);
+    soon().ignoreExceptions().until(() -> lagging(quorum.get()).isEmpty());
+    assertThatThrownBy(() -> stopped.cluster.log().describeQuorum(0))
+        .hasMessageContaining("not the controller");
+
+    stopped.stop();
+    long stoppedMs = System.currentTimeMillis();
+    commit(without(all, stopped), MetadataEntries::any);
+
+    soon()
+        .untilAsserted(
+            () -> {
+              QuorumStatus status = quorum.get();
+              assertThat(status.leader()).isEqualTo(leader.id);
+              assertThat(status.replicas()).hasSize(3).allMatch(Replica::isVoter);
+              assertThat(lagging(status)).extracting(Replica::node).containsExactly(stopped.id);
+              assertThat(lagging(status).get(0).lastCaughtUpMs()).isBetween(1L, stoppedMs + 100);
+            });
+  }
+
+  private static List<Replica> lagging(QuorumStatus status) {
+    return status.replicas().stream()
+        .filter(replica -> replica.logEndOffset() < status.highWatermark())
+        .toList();
   }
 
   @Test

@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.message.AlterConfigsRequestData;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
@@ -43,6 +44,7 @@ import org.apache.kafka.common.message.OffsetForLeaderEpochRequestData.OffsetFor
 import org.apache.kafka.common.message.OffsetForLeaderEpochRequestData.OffsetForLeaderTopic;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.requests.DescribeQuorumRequest;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
@@ -199,6 +201,8 @@ class EveryVersionTest {
       case DESCRIBE_TOPIC_PARTITIONS ->
           new DescribeTopicPartitionsRequestData()
               .setTopics(List.of(new TopicRequest().setName(name)));
+      case DESCRIBE_QUORUM ->
+          DescribeQuorumRequest.singletonRequest(new TopicPartition("__cluster_metadata", 0));
       case DESCRIBE_CLUSTER, LIST_CONFIG_RESOURCES -> key.messageType.newRequest();
       default -> null;
     };
@@ -215,6 +219,7 @@ class EveryVersionTest {
       case OFFSET_FOR_LEADER_EPOCH -> "endOffset=2";
       case DESCRIBE_CONFIGS -> "name='retention.ms', value='604800000'";
       case DESCRIBE_PRODUCERS -> "lastSequence=1";
+      case DESCRIBE_QUORUM -> "currentVoters=[ReplicaState(replicaId=1,";
       case DESCRIBE_CLUSTER -> "port=" + broker.port();
       case LIST_CONFIG_RESOURCES -> "configResources=";
       default -> topic.name();

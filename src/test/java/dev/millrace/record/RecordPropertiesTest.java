@@ -120,6 +120,15 @@ class RecordPropertiesTest {
         .hasMessageContaining("decompresses");
   }
 
+  @Test
+  void aLongRunOfEmptyGzipMembersIsCorruptDataAndNoStackOverflow() {
+    String emptyMember = "1f8b08000000000000ff03000000000000000000";
+    var members = Unpooled.wrappedBuffer(HexFormat.of().parseHex(emptyMember.repeat(50_000)));
+
+    assertThatThrownBy(() -> CompressionCodec.GZIP.decompress(members, Batch.MAGIC, 1000))
+        .hasMessageContaining("not valid gzip");
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"ffffffff0700", "82534e4150505900000000010000000100000006ffffffff0700"})
   void aSnappyBlocksClaimIsNotAllocated(String hex) {

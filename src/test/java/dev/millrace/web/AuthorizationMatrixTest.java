@@ -65,6 +65,7 @@ class AuthorizationMatrixTest {
       INCREMENTAL_ALTER_CONFIGS       | ALTER_CONFIGS T          | resource_type=2 configs=[]
       LIST_CONFIG_RESOURCES           | DESCRIBE_CONFIGS C       | resource_types=2
       DESCRIBE_LOG_DIRS               | DESCRIBE C               | since=3
+      DESCRIBE_QUORUM                 | DESCRIBE C               | topic_name=__cluster_metadata
       ELECT_LEADERS                   | ALTER C                  |
       ALTER_PARTITION_REASSIGNMENTS   | ALTER C                  |
       LIST_PARTITION_REASSIGNMENTS    | DESCRIBE C               |

@@ -1,6 +1,5 @@
 package dev.millrace.web;
 
-import org.apache.kafka.common.acl.AclOperation;
 import dev.millrace.testing.RawClient;
 import dev.millrace.testing.Secured;
 import dev.millrace.testing.TestBroker;
@@ -16,6 +15,7 @@ import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.acl.AccessControlEntry;
 import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.acl.AclBindingFilter;
+import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.acl.AclPermissionType;
 import org.apache.kafka.common.message.InitProducerIdRequestData;
 import org.apache.kafka.common.message.InitProducerIdResponseData;
@@ -137,7 +137,8 @@ final class MatrixFixture {
   }
 
   private static boolean isReadByRightUser(AclBinding acl) {
-    return acl.entry().principal().equals("User:right") && acl.entry().operation() == AclOperation.READ;
+    return acl.entry().principal().equals("User:right")
+        && acl.entry().operation() == AclOperation.READ;
   }
 
   private void with(List<AclBinding> acls, Runnable attempt) {
@@ -146,8 +147,9 @@ final class MatrixFixture {
       attempt.run();
     } finally {
       // A subscription may outlast its row, and to lose its right would be a refusal in another.
-List<AclBindingFilter> ended = acls.stream().filter(acl -> !isReadByRightUser(acl)).map(AclBinding::toFilter).toList();
-TestBroker.get(secured.admin().deleteAcls(ended).all());
+      List<AclBindingFilter> ended =
+          acls.stream().filter(acl -> !isReadByRightUser(acl)).map(AclBinding::toFilter).toList();
+      TestBroker.get(secured.admin().deleteAcls(ended).all());
     }
   }
 }

@@ -43,7 +43,9 @@ class OriginGuardTest extends WebTestBase {
             "POST");
     assertThat(preflight.status()).isEqualTo(204);
     assertThat(preflight.header("Access-Control-Allow-Headers"))
-        .contains("Idempotency-Key", "Content-Type");
+        .contains("Idempotency-Key", "Content-Type", "Content-Encoding");
+    assertThat(http.get("/v1/topics", "Origin", origin).header("Access-Control-Expose-Headers"))
+        .contains("Retry-After", "Location");
     assertThat(rawClient().handshake("Origin: " + origin)).startsWith("HTTP/1.1 101");
   }
 

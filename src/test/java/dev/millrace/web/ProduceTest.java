@@ -79,6 +79,12 @@ class ProduceTest extends WebTestBase {
                 .get("message")
                 .asText())
         .contains("records[9]", "valeu");
+    assertThat(
+            client
+                .send("produce", good, "{'key':'0','timestamp':99999999999999}")
+                .expectError("bad_request")
+                .toString())
+        .contains("Record 9 has a timestamp");
     client.send("produce", good, "{'partition':2}").expectError("bad_request");
     client.send("produce", good, "{'text':'" + "x".repeat(1000) + "'}").expectError("too_large");
     assertThat(http.get("/v1/topics/" + topic + "/records").json(200).get("records")).isEmpty();

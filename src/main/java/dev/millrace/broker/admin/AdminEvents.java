@@ -24,12 +24,15 @@ final class AdminEvents {
   /** Names settings without their values, which may be anything until they have been accepted. */
   static AuditEvent attempt(Principal principal, ControllerRequest<?> request, Metadata before) {
     if (request instanceof CreateTopic create) {
-      return AuditEvent.of(principal, "topic.create", "topic:" + create.name()).dryRunIf(create.dryRun());
+      return AuditEvent.of(principal, "topic.create", "topic:" + create.name())
+          .dryRunIf(create.dryRun());
     } else if (request instanceof AddPartitions add) {
-      return on(principal, "topic.alter", add.topicId(), before).dryRunIf(add.dryRun())
+      return on(principal, "topic.alter", add.topicId(), before)
+          .dryRunIf(add.dryRun())
           .with("partitions", add.total());
     } else if (request instanceof ChangeSettings change) {
-      return on(principal, "topic.alter-configs", change.topicId(), before).dryRunIf(change.dryRun())
+      return on(principal, "topic.alter-configs", change.topicId(), before)
+          .dryRunIf(change.dryRun())
           .with("keys", change.changes().stream().map(SettingChange::key).toList());
     } else if (request instanceof DeleteTopic delete) {
       return on(principal, "topic.delete", delete.topicId(), before);
@@ -68,7 +71,6 @@ final class AdminEvents {
                 .toList());
     return attempt.outcome() == Outcome.DONE ? planned.doneIf(!plan.moves().isEmpty()) : planned;
   }
-
 
   private static AuditEvent on(
       Principal principal, String action, PartitionId partition, Metadata metadata) {

@@ -13,6 +13,7 @@ import dev.millrace.metadata.controller.ControllerRequest;
 import dev.millrace.metadata.controller.ControllerRequest.Balance;
 import dev.millrace.metadata.controller.ControllerRequest.BalancePlan;
 import dev.millrace.metadata.controller.ControllerRequest.RemoveNode;
+import dev.millrace.metadata.store.QuorumStatus;
 import dev.millrace.model.Principal;
 import dev.millrace.security.Authorizer;
 import dev.millrace.security.Resource;
@@ -59,6 +60,13 @@ public final class ClusterAdmin {
   /** Its metadata has every topic, so show only those that the user may see. */
   public ClusterHealth health() {
     return view.health();
+  }
+
+  public Future<QuorumStatus> quorum(Principal principal) {
+    return withMetadata(
+        principal,
+        Operation.DESCRIBE,
+        metadata -> controller.call(new ControllerRequest.DescribeQuorum()));
   }
 
   /** Empty while this node cannot reach a majority. */

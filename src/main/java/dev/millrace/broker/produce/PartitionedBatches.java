@@ -8,6 +8,7 @@ import dev.millrace.record.Batch;
 import dev.millrace.record.BatchBuilder;
 import dev.millrace.record.BatchRules;
 import dev.millrace.record.BatchValidator;
+import dev.millrace.record.InvalidRecordsException;
 import dev.millrace.record.KeyPartitioner;
 import dev.millrace.record.ProduceRecord;
 import dev.millrace.record.RecordContents;
@@ -97,8 +98,14 @@ record PartitionedBatches(
     BatchRules anySize = rules.withMaxBatchBytes(Integer.MAX_VALUE);
     Map<Integer, ByteBuf> batches = new HashMap<>();
     builders.forEach(
-        (partition, builder) ->
-            batches.put(partition, BatchValidator.validate(builder.build(), anySize, nowMs)));
+        (partition, builder) -> {
+          try {
+            batches.put(partition, BatchValidator.validate(builder.build(), anySize, nowMs));
+          } catch (InvalidRecordsException invalid) {
+            throw invalid.renumbered(
+                offsets.indexOf(new PartitionOffset(partition, invalid.namedIndex())));
+          }
+        });
     return new PartitionedBatches(topic.id(), batches, byPartition, offsets);
   }
 

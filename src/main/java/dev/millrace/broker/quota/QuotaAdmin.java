@@ -43,7 +43,8 @@ public final class QuotaAdmin {
    */
   public Future<ClientQuota> change(
       Principal principal, Supplier<QuotaChange> change, boolean dryRun) {
-    AuditEvent attempt = AuditEvent.of(principal, "quota.alter", AuditEvent.CLUSTER).dryRunIf(dryRun);
+    AuditEvent attempt =
+        AuditEvent.of(principal, "quota.alter", AuditEvent.CLUSTER).dryRunIf(dryRun);
     return Futures.attempt(
         () -> {
           authorizer.require(principal, Operation.ALTER_CONFIGS, Resource.CLUSTER, attempt);

@@ -12,6 +12,7 @@ import dev.millrace.metadata.NodeHeartbeat;
 import dev.millrace.metadata.NodeLiveness;
 import dev.millrace.metadata.store.MetadataChangeCodec;
 import dev.millrace.metadata.store.MetadataLog;
+import dev.millrace.metadata.store.QuorumStatus;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.StartupException;
@@ -56,6 +57,7 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
   private final NodeLiveness liveness;
   private final RaftLeaderTasks leaderTasks;
   private final RaftConnections connections;
+  private final QuorumMonitor quorum;
 
   /** Ratis takes locks that are held across flushes, so no event loop may call it. */
   private final ExecutorService appends =
@@ -89,6 +91,7 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
     this.view = view;
     this.liveness = liveness;
     connections = new RaftConnections(liveness, routes);
+    quorum = new QuorumMonitor(self);
     leaderTasks = new RaftLeaderTasks(self, view, liveness, listed);
   }
 
@@ -124,6 +127,7 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
       replaceLostLeader(running);
       connections.reconnectChanged(running);
       publishLeader();
+      running.reportTo(quorum);
       leaderTasks.reconcile(running);
     }
   }
@@ -132,6 +136,7 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
   public boolean stop() throws IOException {
     RaftPeerServer running = server;
     server = null;
+    quorum.clear();
     publishLeader();
     if (running != null) {
       running.close();
@@ -164,6 +169,16 @@ public final class RaftMetadataLog implements MetadataLog, AutoCloseable {
                             ? failure
                             : outcomeUnknown()));
     return result.future();
+  }
+
+  /** As of the last poll. */
+  @Override
+  public QuorumStatus describeQuorum(long nowMs) {
+    QuorumStatus status = quorum.latest();
+    if (status == null) {
+      throw notController();
+    }
+    return status;
   }
 
   /** Empty until something has been applied. All up to it is flushed here. */

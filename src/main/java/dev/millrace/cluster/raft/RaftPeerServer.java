@@ -135,6 +135,10 @@ final class RaftPeerServer implements AutoCloseable {
         .collect(Collectors.toSet());
   }
 
+  void reportTo(QuorumMonitor monitor) {
+    monitor.sample(division, voters(), System.currentTimeMillis());
+  }
+
   CompletableFuture<RaftClientReply> append(byte[] entry) {
     return submit(
         () ->

@@ -9,6 +9,7 @@ import static dev.millrace.kafka.protocol.ApiType.DELETE_TOPICS;
 import static dev.millrace.kafka.protocol.ApiType.DESCRIBE_CLUSTER;
 import static dev.millrace.kafka.protocol.ApiType.DESCRIBE_CONFIGS;
 import static dev.millrace.kafka.protocol.ApiType.DESCRIBE_LOG_DIRS;
+import static dev.millrace.kafka.protocol.ApiType.DESCRIBE_QUORUM;
 import static dev.millrace.kafka.protocol.ApiType.DESCRIBE_TOPIC_PARTITIONS;
 import static dev.millrace.kafka.protocol.ApiType.ELECT_LEADERS;
 import static dev.millrace.kafka.protocol.ApiType.INCREMENTAL_ALTER_CONFIGS;
@@ -29,6 +30,7 @@ import org.apache.kafka.common.message.DeleteTopicsRequestData;
 import org.apache.kafka.common.message.DescribeClusterRequestData;
 import org.apache.kafka.common.message.DescribeConfigsRequestData;
 import org.apache.kafka.common.message.DescribeLogDirsRequestData;
+import org.apache.kafka.common.message.DescribeQuorumRequestData;
 import org.apache.kafka.common.message.DescribeTopicPartitionsRequestData;
 import org.apache.kafka.common.message.ElectLeadersRequestData;
 import org.apache.kafka.common.message.IncrementalAlterConfigsRequestData;
@@ -49,6 +51,7 @@ public final class AdminApis {
         DescribeTopicPartitionsRequestData.class,
         new DescribeTopicPartitionsApi(broker));
     table.add(DESCRIBE_CLUSTER, DescribeClusterRequestData.class, new DescribeClusterApi(broker));
+    table.add(DESCRIBE_QUORUM, DescribeQuorumRequestData.class, new DescribeQuorumApi(broker));
     table.add(DESCRIBE_LOG_DIRS, DescribeLogDirsRequestData.class, new DescribeLogDirsApi(broker));
     table.add(ELECT_LEADERS, ElectLeadersRequestData.class, new ElectLeadersApi(broker));
     table.add(

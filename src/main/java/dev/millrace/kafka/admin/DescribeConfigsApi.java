@@ -97,7 +97,7 @@ record DescribeConfigsApi(Broker broker, Config config)
           ErrorCode.INVALID_REQUEST, "This is node " + broker.node() + ", not " + name);
     }
     // The empty name asks for dynamic cluster-wide defaults, and there are none.
-    return Future.succeededFuture(name.isEmpty() ? List.of() : nodeEntries(metadata));
+    return Future.succeededFuture(name.isEmpty() ? List.of() : nodeEntries(context, metadata));
   }
 
   private static DescribeConfigsResourceResult entry(
@@ -118,9 +118,15 @@ record DescribeConfigsApi(Broker broker, Config config)
   }
 
   /** The node settings that tools look for, under Kafka's names. */
-  private List<DescribeConfigsResourceResult> nodeEntries(Metadata metadata) {
+  private List<DescribeConfigsResourceResult> nodeEntries(
+      RequestContext context, Metadata metadata) {
     int replicas = metadata.defaultReplicas(config.nodeCount());
+    var listeners = new KafkaListeners(config.tcpListeners(), broker.authorizer().isEnabled());
     return List.of(
+        readOnlyEntry(
+            "advertised.listeners",
+            listeners.advertised(context.client(), metadata.registration(broker.node())),
+            ConfigType.LIST),
         readOnlyEntry(
             "auto.create.topics.enable",
             config.get(Settings.TOPICS_AUTO_CREATE),
@@ -130,6 +136,7 @@ record DescribeConfigsApi(Broker broker, Config config)
             "connections.max.idle.ms", config.get(Settings.TCP_IDLE_TIMEOUT_MS), ConfigType.LONG),
         readOnlyEntry("default.replication.factor", replicas, ConfigType.INT),
         readOnlyEntry("delete.topic.enable", true, ConfigType.BOOLEAN),
+        readOnlyEntry("listener.security.protocol.map", listeners.protocols(), ConfigType.STRING),
         readOnlyEntry(
             "log.cleanup.policy", TopicSetting.CLEANUP_POLICY.defaultValue(), ConfigType.LIST),
         readOnlyEntry(

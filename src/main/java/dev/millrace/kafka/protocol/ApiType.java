@@ -49,6 +49,7 @@ public enum ApiType {
   ALTER_CLIENT_QUOTAS(49, "AlterClientQuotas", 0, 1, 1),
   DESCRIBE_USER_SCRAM_CREDENTIALS(50, "DescribeUserScramCredentials", 0, 0, 0),
   ALTER_USER_SCRAM_CREDENTIALS(51, "AlterUserScramCredentials", 0, 0, 0),
+  DESCRIBE_QUORUM(55, "DescribeQuorum", 0, 2, 0),
   DESCRIBE_CLUSTER(60, "DescribeCluster", 0, 2, 0),
   DESCRIBE_PRODUCERS(61, "DescribeProducers", 0, 0, 0),
   UNREGISTER_BROKER(64, "UnregisterBroker", 0, 0, 0),

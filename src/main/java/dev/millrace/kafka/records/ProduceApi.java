@@ -16,6 +16,7 @@ import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.partition.api.PartitionRequest.AppendResult;
 import dev.millrace.record.Batch;
+import dev.millrace.record.InvalidRecordsException;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import java.util.ArrayList;
@@ -30,9 +31,14 @@ final class ProduceApi {
   private static final int FIRST_WITH_BATCHES = 3;
   private static final int FIRST_WITH_STORAGE_ERROR = 4;
   private static final int FIRST_WITH_ZSTD = 7;
+  private static final int FIRST_WITH_RECORD_ERRORS = 8;
   private static final int FIRST_WITH_ABORTABLE = 11;
   private static final int FIRST_THAT_ADDS_PARTITIONS = 12;
   private static final int FIRST_WITH_TOPIC_IDS = 13;
+
+  /** In one response. Twice the records in the largest batch that librdkafka makes by default. */
+  private static final int MAX_RECORD_ERRORS = 20_000;
+
   private static final AppendResult NOT_APPENDED = new AppendResult(-1, -1, -1, false);
 
   private record ProduceOptions(
@@ -177,6 +183,7 @@ final class ProduceApi {
       int throttleMs,
       @Nullable LeaderHints hints) {
     int next = 0;
+    int recordErrorsLeft = MAX_RECORD_ERRORS;
     out.writeArrayLength(topics.size());
     for (TopicData topic : topics) {
       if (version >= FIRST_WITH_TOPIC_IDS) {
@@ -187,7 +194,12 @@ final class ProduceApi {
       out.writeArrayLength(topic.partitions().size());
       for (PartitionData partition : topic.partitions()) {
         out.writeInt(partition.index());
-        short code = writeResult(out, version, topic.ref(), results.get(next++));
+        Future<AppendResult> result = results.get(next++);
+        short code = writeResult(out, version, topic.ref(), result);
+        if (version >= FIRST_WITH_RECORD_ERRORS) {
+          recordErrorsLeft -= writeRecordErrors(out, result.cause(), recordErrorsLeft);
+          out.writeString(KafkaTypes.message(result.cause()));
+        }
         if (hints != null && code == ErrorCode.NOT_LEADER_OR_FOLLOWER.number()) {
           hints.writePartitionTags(out, topic.ref(), partition.index());
         } else {
@@ -206,7 +218,7 @@ final class ProduceApi {
     }
   }
 
-  /** Returns the error code. The caller writes the tags. */
+  /** Returns the error code. The caller writes the rest. */
   private static short writeResult(
       ResponseWriter out, short version, TopicRef ref, Future<AppendResult> result) {
     short code = ref.code(result.cause());
@@ -226,10 +238,27 @@ final class ProduceApi {
     if (version >= 5) {
       out.writeLong(appended.logStartOffset());
     }
-    if (version >= 8) {
-      out.writeArrayLength(0); // Errors by record. The message names the record.
-      out.writeString(KafkaTypes.message(result.cause()));
-    }
     return code;
+  }
+
+  /**
+   * Lists all of a batch's invalid records or none, since clients take those left out for sound.
+   * Returns how many it listed.
+   */
+  private static int writeRecordErrors(ResponseWriter out, @Nullable Throwable failure, int max) {
+    if (!(failure instanceof InvalidRecordsException invalid) || invalid.count() > max) {
+      out.writeArrayLength(0);
+      return 0;
+    }
+    out.writeArrayLength(invalid.count());
+    invalid
+        .messages()
+        .forEach(
+            (index, message) -> {
+              out.writeInt(index);
+              out.writeString(message);
+              out.writeEmptyTags();
+            });
+    return invalid.count();
   }
 }

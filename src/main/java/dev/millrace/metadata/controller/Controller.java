@@ -21,6 +21,7 @@ import dev.millrace.metadata.controller.ControllerRequest.CompareAndSetPipe;
 import dev.millrace.metadata.controller.ControllerRequest.ControllerResult;
 import dev.millrace.metadata.controller.ControllerRequest.CreateTopic;
 import dev.millrace.metadata.controller.ControllerRequest.DeleteTopic;
+import dev.millrace.metadata.controller.ControllerRequest.DescribeQuorum;
 import dev.millrace.metadata.controller.ControllerRequest.ElectLeader;
 import dev.millrace.metadata.controller.ControllerRequest.EnsureTransactionsTopic;
 import dev.millrace.metadata.controller.ControllerRequest.GetMetadataVersion;
@@ -30,6 +31,7 @@ import dev.millrace.metadata.controller.ControllerRequest.ReassignPartition;
 import dev.millrace.metadata.controller.ControllerRequest.RemoveAcls;
 import dev.millrace.metadata.controller.ControllerRequest.RemoveNode;
 import dev.millrace.metadata.store.MetadataLog;
+import dev.millrace.metadata.store.QuorumStatus;
 import dev.millrace.model.PartitionId;
 import io.vertx.core.Future;
 import java.util.UUID;
@@ -102,6 +104,7 @@ public final class Controller {
         (delta, request) -> internalTopics.ensureTransactionsTopic(delta));
     serve(CompareAndSetPipe.class, PipeControl::compareAndSet);
     rpc.serve(GetMetadataVersion.class, request -> queue.confirmedVersion());
+    rpc.serve(DescribeQuorum.class, request -> Future.succeededFuture().map(unused -> quorum()));
     serve(AllocateProducerIds.class, this::allocateProducerIds);
     servePartitionChange(
         AlterPartition.class, AlterPartition::partition, AlterPartitionHandler::handle);
@@ -120,6 +123,10 @@ public final class Controller {
     dependencies.liveness().onChange(() -> loop.execute(this::reconcile));
     loop.every(RECONCILE_INTERVAL_MS, this::reconcile);
     return rpc.open().onSuccess(unused -> reconcile());
+  }
+
+  private ControllerResult<QuorumStatus> quorum() {
+    return new ControllerResult<>(dependencies.log().describeQuorum(loop.nowMs()), 0);
   }
 
   private void serveAccess() {

@@ -13,6 +13,7 @@ import dev.millrace.metadata.access.ScramType;
 import dev.millrace.metadata.quota.ClientQuota;
 import dev.millrace.metadata.quota.QuotaChange;
 import dev.millrace.metadata.settings.SettingChange;
+import dev.millrace.metadata.store.QuorumStatus;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.WireId;
 import java.util.List;
@@ -100,6 +101,9 @@ public sealed interface ControllerRequest<R>
   @WireId(245)
   record CompareAndSetPipe(String name, @Nullable StoredPipe expected, @Nullable StoredPipe wanted)
       implements ControllerRequest<Boolean> {}
+
+  @WireId(255)
+  record DescribeQuorum() implements ControllerRequest<QuorumStatus> {}
 
   /** Responds with the controller's metadata version. */
   @WireId(206)

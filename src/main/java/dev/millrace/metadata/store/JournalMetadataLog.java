@@ -1,5 +1,7 @@
 package dev.millrace.metadata.store;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataView;
@@ -12,6 +14,7 @@ import io.vertx.core.Promise;
 import java.io.IOException;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.UUID;
 import java.util.concurrent.Executor;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -63,6 +66,16 @@ public final class JournalMetadataLog implements MetadataLog {
   @Override
   public Future<Void> confirmLeadership() {
     return Future.succeededFuture();
+  }
+
+  @Override
+  public QuorumStatus describeQuorum(long nowMs) {
+    Metadata metadata = view.current();
+    int node = view.controller().orElseThrow();
+    UUID folderId = requireNonNull(metadata.registration(node)).node().folderId();
+    long end = metadata.version() + 1;
+    return new QuorumStatus(
+        node, 0, end, List.of(new QuorumStatus.Replica(node, folderId, true, end, nowMs, nowMs)));
   }
 
   private synchronized void store(List<MetadataChange> changes) {

@@ -16,6 +16,9 @@ public interface MetadataLog {
    */
   Future<Boolean> append(List<MetadataChange> entry);
 
+  /** Never blocks. Throws {@code NOT_CONTROLLER} unless this node leads the log. */
+  QuorumStatus describeQuorum(long nowMs);
+
   /**
    * Succeeds only if this node led the log at some time after the call, and has applied all that
    * came before. It stores an entry that no node applies: Ratis answers a read without asking the

@@ -83,6 +83,20 @@ public final class WebChannel extends ChannelDuplexHandler {
     return channel.isWritable();
   }
 
+  /**
+   * Counts what a request has grown by in decompression, until its response begins. Returns whether
+   * the connection is still open.
+   */
+  public static boolean addRequestBytes(HttpConnection connection, int bytes) {
+    Channel channel = WebChannels.channelOf(connection);
+    WebChannel found = channel.pipeline().get(WebChannel.class);
+    if (found != null) {
+      found.pendingRequestBytes += bytes;
+      found.reportInboundBytes(found.requestBytes + found.pendingRequestBytes);
+    }
+    return channel.isOpen();
+  }
+
   /** May evict this connection, or others. */
   public void reportInboundBytes(long bytes) {
     channels.inbound().set(this, channel.isOpen() ? bytes : 0);

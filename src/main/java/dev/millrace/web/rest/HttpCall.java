@@ -20,6 +20,13 @@ import java.util.function.Function;
  * @param host the client's IP address, as a trusted proxy gives it if there is one
  */
 public record HttpCall(RoutingContext context, Authentication authentication, String host) {
+  private static final String DECODED_BODY = "decodedBody";
+
+  /** Stands in for a body that came with a Content-Encoding. */
+  public static void setDecodedBody(RoutingContext context, Buffer body) {
+    context.put(DECODED_BODY, body);
+  }
+
   public Principal principal() {
     return authentication.principal();
   }
@@ -40,9 +47,13 @@ public record HttpCall(RoutingContext context, Authentication authentication, St
     return QueryParams.parse(request().query(), known);
   }
 
+  Buffer decodedBody() {
+    Buffer body = context.get(DECODED_BODY, context.body().buffer());
+    return body == null ? Buffer.buffer(0) : body;
+  }
+
   public <T> Future<T> body(WebBackend backend, Function<JsonFields, T> reader) {
-    Buffer body = context.body().buffer();
-    byte[] bytes = body == null ? new byte[0] : body.getBytes();
+    byte[] bytes = decodedBody().getBytes();
     return backend.parse(bytes.length, () -> reader.apply(JsonValue.parse(bytes, "").fields()));
   }
 

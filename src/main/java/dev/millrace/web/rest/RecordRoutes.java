@@ -45,7 +45,7 @@ public final class RecordRoutes {
       JsonResponses.sendError(call.response(), WebError.overQuota(waitMs));
       return Future.succeededFuture();
     }
-    quota.record(call.principal(), call.request().bytesRead(), backend.loop());
+    quota.record(call.principal(), call.decodedBody().length(), backend.loop());
     return call.body(backend, body -> RecordJson.readAll(body.allow("records").require("records")))
         .compose(
             records ->

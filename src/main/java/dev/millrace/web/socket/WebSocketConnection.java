@@ -2,11 +2,13 @@ package dev.millrace.web.socket;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.Utf8;
 import dev.millrace.bus.Clock;
 import dev.millrace.bus.Loop;
 import dev.millrace.security.Authentication;
 import dev.millrace.web.common.WebBackend;
 import dev.millrace.web.socket.WebSocketFrameReader.InboundMessage;
+import io.netty.handler.codec.http.websocketx.WebSocketCloseStatus;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.http.HttpConnection;
@@ -23,8 +25,8 @@ import org.jspecify.annotations.Nullable;
 final class WebSocketConnection
     implements SocketOutput, WebSocketTransport.Listener, WebSocketFrameReader.Listener {
   static final int GOING_AWAY = 1001;
-  private static final int PROTOCOL_ERROR = 1002;
   private static final int POLICY_VIOLATION = 1008;
+  private static final int MAX_STATUS = 4999;
 
   private static final long PING_AFTER_MS = 3000;
   private static final long IDLE_TIMEOUT_MS = 8000;
@@ -177,7 +179,7 @@ final class WebSocketConnection
   public void onControl(int opcode, byte[] payload) {
     if (opcode == WebSocketFrameReader.CLOSE) {
       if (isOpen) {
-        sendClose(Arrays.copyOf(payload, payload.length < 2 ? 0 : 2));
+        answerClose(payload);
       }
       transport.close();
     } else if (opcode == WebSocketFrameReader.PING) {
@@ -187,8 +189,8 @@ final class WebSocketConnection
   }
 
   @Override
-  public void onViolation(String reason) {
-    close(PROTOCOL_ERROR, reason);
+  public void onViolation(int status, String reason) {
+    close(status, reason);
   }
 
   @Override
@@ -250,6 +252,20 @@ final class WebSocketConnection
     if (pendingPing != null && unreadResponseBytes <= MAX_BACKLOG_BYTES) {
       send(WebSocketFrameReader.PONG, pendingPing);
       pendingPing = null;
+    }
+  }
+
+  /** A close frame is empty, or has a status that may be sent and a reason in UTF-8. */
+  private void answerClose(byte[] payload) {
+    int status = payload.length < 2 ? 0 : Short.toUnsignedInt(ByteBuffer.wrap(payload).getShort());
+    if (payload.length == 0) {
+      sendClose(EMPTY);
+    } else if (!WebSocketCloseStatus.isValidStatusCode(status) || status > MAX_STATUS) {
+      close(WebSocketFrameReader.PROTOCOL_ERROR, "The close frame has no valid status");
+    } else if (!Utf8.isWellFormed(payload, 2, payload.length - 2)) {
+      close(WebSocketFrameReader.INVALID_DATA, "A close reason must be UTF-8");
+    } else {
+      sendClose(Arrays.copyOf(payload, 2));
     }
   }
 

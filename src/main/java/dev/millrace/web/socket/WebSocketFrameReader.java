@@ -1,5 +1,6 @@
 package dev.millrace.web.socket;
 
+import com.google.common.base.Utf8;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 
@@ -20,6 +21,9 @@ final class WebSocketFrameReader {
   static final int CLOSE = 8;
   static final int PING = 9;
   static final int PONG = 10;
+  static final int PROTOCOL_ERROR = 1002;
+  static final int INVALID_DATA = 1007;
+
   static final int FINAL = 0x80;
   static final int MAX_SHORT_LENGTH = 125;
   static final int TWO_BYTE_LENGTH = 126;
@@ -44,8 +48,8 @@ final class WebSocketFrameReader {
 
     void onControl(int opcode, byte[] payload);
 
-    /** Nothing more is read after this. */
-    void onViolation(String reason);
+    /** Nothing more is read after this. {@code status} is the code to close with. */
+    void onViolation(int status, String reason);
   }
 
   private final int maxMessageBytes;
@@ -59,6 +63,10 @@ final class WebSocketFrameReader {
   private int messageOpcode = CONTINUATION;
   private byte[] message = EMPTY;
   private int messageSize;
+
+  /** How many of a text message's bytes are known to be UTF-8. */
+  private int validSize;
+
   private boolean isTruncated;
   private boolean broken;
 
@@ -74,7 +82,7 @@ final class WebSocketFrameReader {
       } else {
         readHeader(input.get());
       }
-      if (inPayload && frameRead == frameLength) {
+      if (!broken && inPayload && frameRead == frameLength) {
         endFrame();
       }
     }
@@ -146,8 +154,31 @@ final class WebSocketFrameReader {
       messageSize += kept;
       isTruncated |= kept < count;
       input.position(input.position() + count - kept);
+      checkText(endOfWholeCharacters());
     }
     frameRead += count;
+  }
+
+  /** Text is checked as it arrives, so that a message that never ends is refused too. */
+  private void checkText(int end) {
+    if (messageOpcode == TEXT && !Utf8.isWellFormed(message, validSize, end - validSize)) {
+      fail(INVALID_DATA, "A text message must be UTF-8");
+    }
+    validSize = end;
+  }
+
+  /** Leaves out a last character whose first byte promises more than has come. */
+  private int endOfWholeCharacters() {
+    for (int at = messageSize - 1; at >= Math.max(validSize, messageSize - 3); at--) {
+      int first = message[at] & 0xff;
+      if (first >= 0xc2 && first <= 0xf4) {
+        int length = first >= 0xf0 ? 4 : first >= 0xe0 ? 3 : 2;
+        return at + length > messageSize ? at : messageSize;
+      } else if ((first & 0xc0) != 0x80) {
+        break;
+      }
+    }
+    return messageSize;
   }
 
   private void unmask(ByteBuffer input, byte[] target, int at, int count) {
@@ -165,12 +196,22 @@ final class WebSocketFrameReader {
     if (opcode() >= CLOSE) {
       listener.onControl(opcode(), control);
     } else if (isFinal()) {
-      byte[] bytes = messageSize == message.length ? message : Arrays.copyOf(message, messageSize);
-      var whole = new InboundMessage(bytes, messageOpcode == TEXT, isTruncated);
-      message = EMPTY;
-      messageSize = 0;
-      messageOpcode = CONTINUATION;
-      isTruncated = false;
+      endMessage();
+    }
+  }
+
+  private void endMessage() {
+    if (!isTruncated) {
+      checkText(messageSize);
+    }
+    byte[] bytes = messageSize == message.length ? message : Arrays.copyOf(message, messageSize);
+    var whole = new InboundMessage(bytes, messageOpcode == TEXT, isTruncated);
+    message = EMPTY;
+    messageSize = 0;
+    validSize = 0;
+    messageOpcode = CONTINUATION;
+    isTruncated = false;
+    if (!broken) {
       listener.onMessage(whole);
     }
   }
@@ -184,9 +225,15 @@ final class WebSocketFrameReader {
   }
 
   private void require(boolean condition, String reason) {
-    if (!condition && !broken) {
+    if (!condition) {
+      fail(PROTOCOL_ERROR, reason);
+    }
+  }
+
+  private void fail(int status, String reason) {
+    if (!broken) {
       broken = true;
-      listener.onViolation(reason);
+      listener.onViolation(status, reason);
     }
   }
 }

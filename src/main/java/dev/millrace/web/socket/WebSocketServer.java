@@ -4,7 +4,6 @@ import dev.millrace.bus.Clock;
 import dev.millrace.bus.PauseAwareClock;
 import dev.millrace.security.Authentication;
 import dev.millrace.web.common.WebBackend;
-import dev.millrace.web.common.WebError;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpConnection;
@@ -38,14 +37,8 @@ public final class WebSocketServer {
     }
   }
 
-  /** Rejects a request that is not a WebSocket handshake. */
+  /** The request must be a valid opening handshake. */
   public void accept(HttpServerRequest request, Authentication authentication, String host) {
-    if (!request.canUpgradeToWebSocket()
-        || !"13".equals(request.getHeader("Sec-WebSocket-Version"))
-        || request.getHeader("Sec-WebSocket-Key") == null) {
-      throw WebError.badRequest(
-          "This route is for WebSocket clients; a proxy must pass the Upgrade header on");
-    }
     request.toWebSocket().onSuccess(socket -> add(request.connection(), authentication, host));
   }
 

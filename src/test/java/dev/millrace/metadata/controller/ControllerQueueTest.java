@@ -9,6 +9,8 @@ import dev.millrace.metadata.MetadataChange.VersionReached;
 import dev.millrace.metadata.MetadataDelta;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.controller.ControllerRequest.ControllerResult;
+import dev.millrace.metadata.store.MetadataLog;
+import dev.millrace.metadata.store.QuorumStatus;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import io.vertx.core.Future;
@@ -31,12 +33,21 @@ class ControllerQueueTest {
           loop,
           1,
           view,
-          entry -> {
-            if (isDeposed) {
-              return Future.failedFuture(new BrokerException(ErrorCode.REQUEST_TIMED_OUT, "Alone"));
+          new MetadataLog() {
+            @Override
+            public Future<Boolean> append(List<MetadataChange> entry) {
+              if (isDeposed) {
+                return Future.failedFuture(
+                    new BrokerException(ErrorCode.REQUEST_TIMED_OUT, "Alone"));
+              }
+              entries.add(entry);
+              return Future.succeededFuture(view.apply(entry));
             }
-            entries.add(entry);
-            return Future.succeededFuture(view.apply(entry));
+
+            @Override
+            public QuorumStatus describeQuorum(long nowMs) {
+              throw new UnsupportedOperationException();
+            }
           });
 
   @BeforeEach

@@ -7,6 +7,7 @@ import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.store.MetadataLog;
+import dev.millrace.metadata.store.QuorumStatus;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import io.vertx.core.Future;
@@ -119,6 +120,11 @@ public final class SimulatedRaft {
       this.node = node;
       this.loop = loop;
       this.view = view;
+    }
+
+    @Override
+    public QuorumStatus describeQuorum(long nowMs) {
+      throw new UnsupportedOperationException("No workload describes the quorum");
     }
 
     @Override

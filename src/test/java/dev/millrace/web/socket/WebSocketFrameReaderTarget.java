@@ -25,7 +25,8 @@ import java.util.List;
 
 /** A WebSocket's bytes: the same messages however they are cut, and those that Netty finds. */
 public final class WebSocketFrameReaderTarget implements Target {
-  private static final int VIOLATION = -1;
+  /** A violation is an event whose opcode is its negated close status. */
+  private static final int INVALID_TEXT = -WebSocketFrameReader.INVALID_DATA;
 
   private record Event(int opcode, ByteBuffer payload, boolean isTruncated) {}
 
@@ -61,7 +62,14 @@ public final class WebSocketFrameReaderTarget implements Target {
     assertEquals(events, read(Choices.cut(bytes, sizes), limit));
     // Netty stops sooner: at a close, and at a length that is longer than it need be.
     List<Event> nettyEvents = asNettyReads(bytes, limit);
-    assertEquals(nettyEvents, events.stream().limit(nettyEvents.size()).toList());
+    // But it reads on past text that is not UTF-8.
+    long beforeInvalid = events.stream().takeWhile(event -> event.opcode != INVALID_TEXT).count();
+    long common =
+        beforeInvalid < events.size()
+            ? Math.min(beforeInvalid, nettyEvents.size())
+            : nettyEvents.size();
+    assertEquals(
+        nettyEvents.stream().limit(common).toList(), events.stream().limit(common).toList());
     assertTrue(events.stream().limit(Math.max(0, events.size() - 1)).noneMatch(e -> e.opcode < 0));
   }
 
@@ -85,8 +93,8 @@ public final class WebSocketFrameReaderTarget implements Target {
               }
 
               @Override
-              public void onViolation(String reason) {
-                events.add(new Event(VIOLATION, null, false));
+              public void onViolation(int status, String reason) {
+                events.add(new Event(-status, null, false));
               }
             });
     for (byte[] read : reads) {

@@ -1,5 +1,6 @@
 package dev.millrace.web.socket;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.buffer.ByteBuf;
@@ -13,6 +14,7 @@ import io.netty.handler.codec.http.websocketx.WebSocket13FrameEncoder;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
@@ -34,6 +36,9 @@ class WebSocketFrameReaderTest {
     for (int n = 0; n < 3; n++) {
       byte[] message = new byte[SIZES[random.nextInt(SIZES.length)]];
       random.nextBytes(message);
+      for (int i = 0; i < message.length; i++) {
+        message[i] &= 0x7f;
+      }
       int split = random.nextInt(message.length + 1);
       if (random.nextBoolean()) {
         client.writeOutbound(new TextWebSocketFrame(Unpooled.wrappedBuffer(message)));
@@ -75,6 +80,28 @@ class WebSocketFrameReaderTest {
     assertThat(read(HEX.parseHex(hex + "818000000000"), 100)).containsExactly("violation");
   }
 
+  @Property(tries = 3000, seed = "1")
+  void textIsRefusedExactlyIfItIsNotUtf8HoweverItIsFragmented(@ForAll long seed) {
+    var random = new Random(seed);
+    byte[] text = "aé€😀\ud7ff\udbff\udfff".getBytes(UTF_8);
+    text = Arrays.copyOf(text, text.length - random.nextInt(2) * random.nextInt(text.length));
+    if (random.nextBoolean()) {
+      text[random.nextInt(text.length)] = (byte) random.nextInt();
+    }
+    int split = random.nextInt(text.length + 1);
+    String wire =
+        "01%02x00000000%s80%02x00000000%s"
+            .formatted(
+                0x80 | split,
+                HEX.formatHex(text, 0, split),
+                0x80 | (text.length - split),
+                HEX.formatHex(text, split, text.length));
+    boolean isValid = Arrays.equals(text, new String(text, UTF_8).getBytes(UTF_8));
+
+    assertThat(read(HEX.parseHex(wire), 1 + random.nextInt(30)))
+        .containsExactly(isValid ? "false " + HEX.formatHex(text) : "violation");
+  }
+
   private static List<String> read(byte[] wire, int step) {
     List<String> received = new ArrayList<>();
     var reader =
@@ -92,7 +119,7 @@ class WebSocketFrameReaderTest {
               }
 
               @Override
-              public void onViolation(String reason) {
+              public void onViolation(int status, String reason) {
                 received.add("violation");
               }
             });
