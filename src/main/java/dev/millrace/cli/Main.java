@@ -72,6 +72,10 @@ public final class Main implements Terminal.Holder {
           entry("quota", QuotaCommand.class),
           entry("bench", BenchCommand.class));
 
+  /** Those that use Kafka's client library. */
+  private static final List<String> CLIENT_COMMANDS =
+      List.of("topic", "produce", "consume", "get", "group", "cluster", "pipe", "user", "acl");
+
   private final Terminal terminal;
 
   private Main(Terminal terminal) {
@@ -79,6 +83,10 @@ public final class Main implements Terminal.Holder {
   }
 
   public static void main(String[] args) throws InterruptedException {
+    Preloader.skipUnusedFeatures();
+    if (args.length > 0 && CLIENT_COMMANDS.contains(args[0])) {
+      Preloader.startForClient();
+    }
     if (args.length > 0 && List.of(ServeCommand.NAME, DemoCommand.NAME).contains(args[0])) {
       // Before parsing, so that even a very early signal ends in a clean stop.
       StopSignal.listen();

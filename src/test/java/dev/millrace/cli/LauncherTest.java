@@ -2,6 +2,7 @@ package dev.millrace.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -37,7 +38,8 @@ class LauncherTest {
         Path.of("millrace"), checkout.resolve("millrace"), StandardCopyOption.COPY_ATTRIBUTES);
 
     tools = Files.createDirectories(folder.resolve("tools"));
-    for (String name : List.of("bash", "cat", "dirname", "find", "mkdir", "readlink", "rm")) {
+    for (String name :
+        List.of("bash", "cat", "dirname", "find", "mkdir", "mv", "nice", "readlink", "rm")) {
       Files.createSymbolicLink(tools.resolve(name), onPath(name));
     }
     fakeJava(tools.resolve("java"), "17.0.9");
@@ -63,6 +65,34 @@ class LauncherTest {
     Files.setLastModifiedTime(jar, FileTime.fromMillis(0));
 
     assertThat(run(checkout.resolve("millrace")).err()).contains("maven ran");
+  }
+
+  @Test
+  void aClientCommandGetsAClassArchiveThatFitsTheJar() throws Exception {
+    Path launcher = checkout.resolve("millrace");
+    Path archive = checkout.resolve("target/millrace.jsa");
+    script(
+        tools.resolve("java"),
+        "for a; do [[ $a != -XX:ArchiveClassesAtExit=* ]] || echo >\"${a#*=}\"; done; echo \"$*\"");
+    assertThat(run(launcher, "consume").out()).contains("SerialGC").doesNotContain("Archive");
+    await().until(() -> Files.exists(archive));
+    age(checkout.resolve("pom.xml"), checkout.resolve("src/main"), jar);
+
+    assertThat(run(launcher, "consume").out()).contains("-XX:SharedArchiveFile=" + archive);
+    assertThat(run(launcher, "serve").out()).doesNotContain("Archive", "SerialGC");
+    environment.put("JAVA_OPTS", "-XX:+UseZGC");
+    assertThat(run(launcher, "consume").out()).contains("ZGC").doesNotContain("SerialGC");
+
+    age(archive, checkout.resolve("target/millrace.jsa.log"));
+    Files.writeString(jar, "newer");
+    run(launcher, "consume");
+    await().until(() -> archive.toFile().lastModified() > 0);
+  }
+
+  private static void age(Path... files) throws IOException {
+    for (Path file : files) {
+      Files.setLastModifiedTime(file, FileTime.fromMillis(0));
+    }
   }
 
   @Test

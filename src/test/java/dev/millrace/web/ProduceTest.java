@@ -4,8 +4,10 @@ import static dev.millrace.web.TestJson.numbered;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.client.internal.TopicAdmin;
 import dev.millrace.testing.TestBroker;
 import java.util.Base64;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -65,6 +67,19 @@ class ProduceTest extends WebTestBase {
     client.expect("validated");
     assertThat(client.expect("produced").at("/results/0/offset").asInt()).isEqualTo(1);
     assertThat(client.expect("produced").at("/results/0/offset").asInt()).isEqualTo(2);
+  }
+
+  @Test
+  void aRepeatThatTheTopicNowRefusesIsNotCalledUnstored() {
+    String topic = broker.topic(1);
+    TestWebSocketClient client = client();
+    String request = "'topic':'%s','idempotencyKey':'k','records':[{'text':'%s'}]";
+    client.send("produce", request, topic, "x".repeat(2000)).expect("produced");
+    new TopicAdmin(broker.admin()).change(topic, Map.of("max.message.bytes", "1000"), List.of());
+
+    JsonNode error =
+        client.send("produce", request, topic, "x".repeat(2000)).expectError("internal");
+    assertThat(error.get("message").asText()).contains("An earlier attempt stored");
   }
 
   @Test

@@ -10,6 +10,7 @@ import dev.millrace.bus.Loop;
 import dev.millrace.bus.RpcEndpoint;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
 import dev.millrace.model.PartitionId;
 import dev.millrace.model.Principal;
 import dev.millrace.partition.api.IdempotencyKeyWrite;
@@ -239,8 +240,17 @@ public final class RecordPublisher {
     for (IdempotencyKeyWrite write : earlier) {
       OptionalInt countThen = fingerprint.partitionCountOf(write, count);
       if (countThen.isPresent()) {
-        return PartitionedBatches.withKey(
-            topic, records, producerId, write, countThen.getAsInt(), nowMs);
+        try {
+          return PartitionedBatches.withKey(
+              topic, records, producerId, write, countThen.getAsInt(), nowMs);
+        } catch (BrokerException refusal) {
+          // The refusal itself would say that nothing is stored, and invite a write under a new
+          // key.
+          throw new BrokerException(
+              ErrorCode.UNKNOWN_SERVER_ERROR,
+              "An earlier attempt stored some or all of these records, which the topic now refuses: "
+                  + refusal.getMessage());
+        }
       }
     }
     if (!earlier.isEmpty()) {

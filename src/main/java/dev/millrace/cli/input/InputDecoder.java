@@ -68,6 +68,7 @@ final class InputDecoder {
   /** The bytes that are not decoded yet. The second half is room for the detector's sample. */
   private final ByteBuffer bytes = ByteBuffer.allocate(2 * READ_BYTES).flip();
 
+  private final CharBuffer chars = CharBuffer.allocate(READ_BYTES);
   private CharsetDecoder decoder;
 
   /** True while no encoding was given or detected, and only ASCII has been decoded. */
@@ -103,25 +104,31 @@ final class InputDecoder {
   }
 
   /**
-   * Appends at least one character, or returns false at the end of the input.
+   * At least one character, or null at the end of the input.
    *
    * @param line the line that the next character is on, for errors and notices
    */
-  boolean decodeInto(CharBuffer chars, LongSupplier line) throws IOException {
-    int charsFrom = chars.position();
+  @Nullable String decode(LongSupplier line) throws IOException {
     while (true) {
       int bytesFrom = bytes.position();
-      boolean malformed = decoder.decode(bytes, chars, ended).isError();
-      int count = chars.position() - charsFrom;
-      if (count > 0) {
+      // For valid UTF-8 this is several times as fast as a decoder, which goes by way of chars.
+      String text = decoder.charset().equals(UTF_8) ? undecoded(UTF_8) : "";
+      boolean malformed = false;
+      if (!text.isEmpty() && text.indexOf('\uFFFD') < 0) {
+        bytes.position(bytes.limit());
+      } else {
+        malformed = decoder.decode(bytes, chars.clear(), ended).isError();
+        text = chars.flip().toString();
+      }
+      if (!text.isEmpty()) {
         // Fewer characters than bytes: the input has proved to be UTF-8.
-        isEncodingOpen &= count == bytes.position() - bytesFrom;
-        return true;
+        isEncodingOpen &= text.length() == bytes.position() - bytesFrom;
+        return text;
       }
       if (malformed) {
         switchTo(otherEncoding(line.getAsLong()), line.getAsLong());
       } else if (ended) {
-        return false;
+        return null;
       } else {
         bytes.compact().flip();
         readMore();

@@ -1,7 +1,6 @@
 package dev.millrace.cli.input;
 
 import java.io.IOException;
-import java.nio.CharBuffer;
 
 /**
  * Reads an input's characters, with line numbers and lookahead. CRLF and CR become LF, and a
@@ -14,10 +13,7 @@ final class LookaheadReader {
   static final int MAX_RECORD_CHARS =
       (int) Math.min(128 << 20, Runtime.getRuntime().maxMemory() / 16);
 
-  private static final int CHUNK_CHARS = 16 << 10;
-
   private final InputDecoder decoder;
-  private final CharBuffer chunk = CharBuffer.allocate(CHUNK_CHARS);
 
   /** Not an array, since the JVM searches and copies strings many characters at a time. */
   private final StringBuilder chars = new StringBuilder();
@@ -127,12 +123,12 @@ final class LookaheadReader {
     if (buffered() > MAX_RECORD_CHARS) {
       throw tooLong(line);
     }
-    if (!decoder.decodeInto(chunk.clear(), () -> line + lineBreaks(buffered()))) {
+    String decoded = decoder.decode(() -> line + lineBreaks(buffered()));
+    if (decoded == null) {
       return false;
     }
     chars.delete(0, at);
     at = 0;
-    String decoded = chunk.flip().toString();
     chars.append(normalized(decoded));
     lastDecoded = decoded.charAt(decoded.length() - 1);
     return true;

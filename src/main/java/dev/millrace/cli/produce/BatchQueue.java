@@ -42,8 +42,9 @@ final class BatchQueue {
     int inFlight;
 
     /**
-     * Whether the last response was a success. A broker that has yet to store a batch of this
-     * producer takes any sequence number, so the first one goes alone, as does a retry.
+     * A broker that has yet to store a batch of this producer takes any sequence number, so the
+     * first goes alone. So does a retry, or new batches could push it out of the broker's last
+     * five.
      */
     boolean mayPipeline;
 
@@ -88,7 +89,8 @@ final class BatchQueue {
     PendingBatch batch = partition.open;
     if (batch == null || batch.size() + maxSize > batchBytes) {
       close(partition);
-      batch = partition.open = new PendingBatch(index, partition.nextSequence, partition.lastSize);
+      int expectedBytes = Math.min(batchBytes, partition.lastSize + partition.lastSize / 4);
+      batch = partition.open = new PendingBatch(index, partition.nextSequence, expectedBytes);
     } else {
       bytes -= batch.memory();
     }
@@ -156,10 +158,9 @@ final class BatchQueue {
 
   synchronized void onStored(PendingBatch batch, long baseOffset) {
     Partition partition = answered(batch);
-    // Otherwise an earlier batch has failed, and must be sent again first.
-    partition.mayPipeline = partition.closed.peekFirst() == batch;
     partition.waitingSinceMs = null;
     partition.closed.remove(batch);
+    partition.mayPipeline = partition.closed.stream().noneMatch(each -> each.isInDoubt);
     results.stored(
         batch.count(),
         batch.number(batch.count() - 1),

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Gives each record a partition and has it sent, in order, until one fails. */
 final class RecordSender implements AutoCloseable {
-  private static final int BATCH_BYTES = 256 << 10;
+  private static final int BATCH_BYTES = 512 << 10;
   private static final int CLOCK_SLACK_MS = 60_000;
 
   /** The most that a record's lengths and deltas take. */
