@@ -63,6 +63,8 @@ http:
 #tls:
 #  cert: /etc/millrace/fullchain.pem
 #  key: /etc/millrace/privkey.pem
+#  # Certificates from these authorities log clients in.
+#  client-ca: /etc/millrace/clients-ca.pem
 
 # To the TCP and HTTP ports together. By default, what the heap and `ulimit -n` can afford.
 #connections:
@@ -171,6 +173,11 @@ auth:
     subjects-are-users: false
     # The claims that hold the groups or roles which ACLs name, such as realm_access.roles.
     groups-claim: [groups]
+  cert:
+    # Makes a name from a client certificate's subject, as Kafka's ssl.principal.mapping.rules does.
+    name-rules: DEFAULT
+    # Makes that name ann the user ann, and not cert:ann.
+    names-are-users: false
 
 cluster:
   # Every node, this one too, as NODE@HOST:PORT with its cluster.port. Empty runs one node alone.

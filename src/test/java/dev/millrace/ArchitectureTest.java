@@ -113,7 +113,7 @@ class ArchitectureTest {
     noClasses()
         .that()
         .haveNameNotMatching(
-            "dev\\.millrace\\.(kafka\\.net\\.RawSocket|web\\.socket\\.WebSocketTransport|web\\.net\\.WebChannels|cluster\\.peer\\.NettyLoops|node\\.BoundedEpollTransport)(\\$.*)?")
+            "dev\\.millrace\\.(kafka\\.net\\.RawSocket|web\\.socket\\.WebSocketTransport|web\\.net\\.WebChannels|cluster\\.peer\\.NettyLoops|cluster\\.eventbus\\.EventBusTls|node\\.BoundedEpollTransport)(\\$.*)?")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("io.vertx..internal..", "io.vertx..impl..")

@@ -4,6 +4,7 @@ import dev.millrace.audit.AuditTrail;
 import dev.millrace.broker.admin.ClusterAdmin;
 import dev.millrace.broker.admin.TopicManager;
 import dev.millrace.broker.auth.SecurityAdmin;
+import dev.millrace.broker.auth.TokenRevoker;
 import dev.millrace.broker.auth.WebAuthenticator;
 import dev.millrace.broker.fetch.PartitionReader;
 import dev.millrace.broker.group.GroupCoordinatorClient;
@@ -28,6 +29,7 @@ import dev.millrace.metadata.controller.ControllerClient;
 import dev.millrace.model.Principal;
 import dev.millrace.partition.api.PartitionOwners;
 import dev.millrace.security.Authorizer;
+import dev.millrace.security.CertificateAuthenticator;
 import io.vertx.core.Future;
 
 /**
@@ -54,6 +56,8 @@ public final class Broker {
   private final ClientQuotas quotas;
   private final QuotaAdmin quotaAdmin;
   private final SecurityAdmin securityAdmin;
+  private final CertificateAuthenticator certificates;
+  private final TokenRevoker tokenRevoker;
   private final WebAuthenticator webAuthenticator;
 
   /** {@code name} is the verticle's, and unique on its node. */
@@ -80,6 +84,8 @@ public final class Broker {
     webAuthenticator =
         new WebAuthenticator(
             loop, controller, view, authorizer, services.passwords(), services.tokens());
+    certificates = new CertificateAuthenticator(services.config(), authorizer);
+    tokenRevoker = new TokenRevoker(loop, controller, authorizer, services.tokens());
     securityAdmin = new SecurityAdmin(controller, view, authorizer, services.passwords());
     transactions =
         new TransactionCoordinatorClient(rpc, view, controller, owners, producerIds, authorizer);
@@ -118,6 +124,14 @@ public final class Broker {
 
   public WebAuthenticator webAuthenticator() {
     return webAuthenticator;
+  }
+
+  public CertificateAuthenticator certificates() {
+    return certificates;
+  }
+
+  public TokenRevoker tokenRevoker() {
+    return tokenRevoker;
   }
 
   public SecurityAdmin securityAdmin() {

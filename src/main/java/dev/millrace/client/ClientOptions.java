@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Where the brokers are and how to talk to them. A client copies its options when it is made. */
@@ -18,6 +19,9 @@ public final class ClientOptions {
   private @Nullable Path trustedCertificates;
   private @Nullable String user;
   private @Nullable String password;
+  private @Nullable Supplier<String> token;
+  private @Nullable Path certificate;
+  private @Nullable Path key;
   private Mechanism mechanism = Mechanism.SCRAM_SHA_256;
   private Duration timeout = Duration.ofSeconds(30);
   private final Map<String, String> properties = new HashMap<>();
@@ -31,6 +35,9 @@ public final class ClientOptions {
     trustedCertificates = other.trustedCertificates;
     user = other.user;
     password = other.password;
+    token = other.token;
+    certificate = other.certificate;
+    key = other.key;
     mechanism = other.mechanism;
     timeout = other.timeout;
     properties.putAll(other.properties);
@@ -87,13 +94,49 @@ public final class ClientOptions {
     return password;
   }
 
+  /** Logs in with a password, in place of a token. */
   public ClientOptions setCredentials(String user, String password) {
     if (user.isEmpty() || password.isEmpty()) {
       throw new IllegalArgumentException("Neither the user nor the password may be empty");
     }
     this.user = user;
     this.password = password;
+    token = null;
     return this;
+  }
+
+  public @Nullable Supplier<String> getToken() {
+    return token;
+  }
+
+  /**
+   * Logs in with a JSON Web Token, in place of a password. {@code token} is asked at each login,
+   * and again before a connection's token runs out. It runs on the client's network threads, so it
+   * should keep a token for as long as that is good.
+   */
+  public ClientOptions setToken(Supplier<String> token) {
+    this.token = Objects.requireNonNull(token, "token");
+    user = null;
+    password = null;
+    return this;
+  }
+
+  public @Nullable Path getCertificate() {
+    return certificate;
+  }
+
+  public @Nullable Path getKey() {
+    return key;
+  }
+
+  /**
+   * Turns TLS on, and shows this certificate, which logs the client in unless it has a password or
+   * a token. Both files are PEM, and may be the same. The key must not be encrypted.
+   */
+  public ClientOptions setCertificate(Path certificate, Path key) {
+    this.certificate = Objects.requireNonNull(certificate, "certificate");
+    this.key = Objects.requireNonNull(key, "key");
+    return setTls(true);
   }
 
   public Mechanism getMechanism() {

@@ -146,9 +146,12 @@ final class ConfigFile {
       readSection(key + ".", section);
     } else if (value instanceof SequenceNode list) {
       List<String> items = list.getValue().stream().map(item -> text(key, item)).toList();
-      String text = String.join(",", items);
-      rawSettings.add(
-          new RawSetting(key, SettingKeys.isPipeKey(key) ? "[" + text + "]" : text, true, source));
+      // The space tells these commas from those in a certificate's name.
+      String text =
+          SettingKeys.isPipeKey(key)
+              ? "[" + String.join(",", items) + "]"
+              : String.join(", ", items);
+      rawSettings.add(new RawSetting(key, text, true, source));
     } else {
       String text = text(key, value);
       rawSettings.add(new RawSetting(key, text, false, source, ((ScalarNode) value).getValue()));

@@ -26,6 +26,7 @@ final class ConfigValidator {
     requireCertificate(Settings.HTTP_TLS.key(), config.httpUsesTls());
     requireWith(Settings.TLS_CERT, Settings.TLS_KEY);
     requireWith(Settings.TLS_KEY, Settings.TLS_CERT);
+    requireWith(Settings.TLS_CLIENT_CA, Settings.TLS_CERT);
     requireWith(Settings.CLUSTER_TLS_CERT, Settings.CLUSTER_TLS_KEY);
     requireWith(Settings.CLUSTER_TLS_KEY, Settings.CLUSTER_TLS_CERT);
     requireWith(Settings.CLUSTER_TLS_CERT, Settings.CLUSTER_TLS_CA);

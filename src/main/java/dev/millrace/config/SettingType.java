@@ -72,9 +72,11 @@ record SettingType<T>(String expected, boolean isList, Function<String, Optional
 
   /** Kafka's spelling, {@code User:NAME}, is taken too. */
   static final SettingType<List<String>> USERS =
-      list(
-          "names of users, or Group:NAME",
-          text -> Optional.of(text).filter(name -> !name.matches("(User:|Group:)?\\*?")));
+      new SettingType<>("names of users, or Group:NAME", true, SettingType::parseUsers);
+
+  static final SettingType<CertificateNameRules> NAME_RULES =
+      new SettingType<>(
+          "rules such as RULE:^CN=([^,]+).*$/$1/L, or DEFAULT", true, CertificateNameRules::parse);
 
   static final SettingType<List<String>> CLAIMS =
       list("names of claims", text -> Optional.of(text).filter(name -> !name.isEmpty()));
@@ -136,12 +138,20 @@ record SettingType<T>(String expected, boolean isList, Function<String, Optional
 
   private static <T> SettingType<List<T>> list(
       String expected, Function<String, Optional<T>> item) {
-    return new SettingType<>(expected, true, text -> parseList(text, item));
+    return new SettingType<>(expected, true, text -> parseList(text.split(",", -1), item));
   }
 
-  private static <T> Optional<List<T>> parseList(String text, Function<String, Optional<T>> item) {
+  /** A comma within a certificate's name, as in {@code CN=ann,O=Shop}, separates nothing. */
+  private static Optional<List<String>> parseUsers(String text) {
+    return parseList(
+        text.split("(?<!\\\\),(?![A-Z0-9.]+=)", -1),
+        part -> Optional.of(part).filter(name -> !name.matches("(User:|Group:)?\\*?")));
+  }
+
+  private static <T> Optional<List<T>> parseList(
+      String[] parts, Function<String, Optional<T>> item) {
     List<T> items = new ArrayList<>();
-    for (String part : text.split(",", -1)) {
+    for (String part : parts) {
       if (!part.isBlank()) {
         Optional<T> parsed = item.apply(part.strip());
         if (parsed.isEmpty()) {

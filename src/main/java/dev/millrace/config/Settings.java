@@ -76,6 +76,9 @@ public final class Settings {
 
   public static final Setting<Optional<Path>> TLS_KEY = declareUnset("tls.key", SettingType.PATH);
 
+  public static final Setting<Optional<Path>> TLS_CLIENT_CA =
+      declareUnset("tls.client-ca", SettingType.PATH);
+
   public static final Setting<Optional<String>> HTTP_HOST =
       declareUnset("http.host", SettingType.HOST);
 
@@ -187,6 +190,12 @@ public final class Settings {
       declare("auth.jwt.subjects-are-users", BOOLEAN, false);
   public static final Setting<List<String>> AUTH_JWT_GROUPS_CLAIM =
       declare("auth.jwt.groups-claim", SettingType.CLAIMS, List.of("groups"));
+
+  public static final Setting<CertificateNameRules> AUTH_CERT_NAME_RULES =
+      declare("auth.cert.name-rules", SettingType.NAME_RULES, CertificateNameRules.DEFAULT);
+
+  public static final Setting<Boolean> AUTH_CERT_NAMES_ARE_USERS =
+      declare("auth.cert.names-are-users", BOOLEAN, false);
 
   public static final Setting<Boolean> AUTH_ALLOW_ANONYMOUS_NETWORK =
       declare("auth.allow-anonymous-network", BOOLEAN, false);

@@ -2,6 +2,7 @@ package dev.millrace.metadata;
 
 import dev.millrace.metadata.access.Acl;
 import dev.millrace.metadata.access.Login;
+import dev.millrace.metadata.access.Revocation;
 import dev.millrace.metadata.access.User;
 import dev.millrace.metadata.quota.ClientQuota;
 
@@ -21,4 +22,8 @@ public sealed interface AccessChange {
   record LoggedIn(Login login) implements AccessChange {}
 
   record LoggedOut(String digest) implements AccessChange {}
+
+  record TokenRevoked(Revocation revocation) implements AccessChange {}
+
+  record RevocationExpired(String tokenId) implements AccessChange {}
 }

@@ -2,6 +2,7 @@ package dev.millrace.metadata;
 
 import dev.millrace.metadata.access.Acl;
 import dev.millrace.metadata.access.Login;
+import dev.millrace.metadata.access.Revocation;
 import dev.millrace.metadata.access.User;
 import dev.millrace.metadata.quota.ClientQuota;
 import dev.millrace.metadata.quota.QuotaEntity;
@@ -23,6 +24,7 @@ public final class AccessTable {
   private final Map<String, User> users = new TreeMap<>();
   private final Map<String, Long> removedAtMs = new LinkedHashMap<>();
   private final Map<String, Login> logins = new LinkedHashMap<>();
+  private final Map<String, Revocation> revocations = new LinkedHashMap<>();
   private final Set<Acl> acls = new LinkedHashSet<>();
   private final Map<QuotaEntity, ClientQuota> quotas = new LinkedHashMap<>();
   private final Map<QuotaEntity, ClientQuota> quotasView = Collections.unmodifiableMap(quotas);
@@ -46,6 +48,14 @@ public final class AccessTable {
 
   public @Nullable Login login(String digest) {
     return logins.get(digest);
+  }
+
+  public @Nullable Revocation revocation(String tokenId) {
+    return revocations.get(tokenId);
+  }
+
+  public Collection<Revocation> revocations() {
+    return Collections.unmodifiableCollection(revocations.values());
   }
 
   /** The oldest first. */
@@ -72,6 +82,7 @@ public final class AccessTable {
     copy.users.putAll(users);
     copy.removedAtMs.putAll(removedAtMs);
     copy.logins.putAll(logins);
+    copy.revocations.putAll(revocations);
     copy.acls.addAll(acls);
     copy.quotas.putAll(quotas);
     copy.aclVersionToken = aclVersionToken;
@@ -86,6 +97,7 @@ public final class AccessTable {
     quotas.values().forEach(quota -> changes.add(new AccessChange.QuotaChanged(quota)));
     logins.values().forEach(login -> changes.add(new AccessChange.LoggedIn(login)));
     acls.forEach(acl -> changes.add(new AccessChange.AclAdded(acl)));
+    revocations.values().forEach(each -> changes.add(new AccessChange.TokenRevoked(each)));
     return changes;
   }
 
@@ -106,6 +118,10 @@ public final class AccessTable {
       logins.put(in.login().digest(), in.login());
     } else if (change instanceof AccessChange.LoggedOut out) {
       logins.remove(out.digest());
+    } else if (change instanceof AccessChange.TokenRevoked revoked) {
+      revocations.put(revoked.revocation().tokenId(), revoked.revocation());
+    } else if (change instanceof AccessChange.RevocationExpired expired) {
+      revocations.remove(expired.tokenId());
     } else if (change instanceof AccessChange.AclAdded added) {
       acls.add(added.acl());
       aclVersionToken = new Object();

@@ -96,6 +96,11 @@ public record Principal(
     return scope == null ? null : scope.filters().get(topic);
   }
 
+  /** A token with filters keeps its other limits, and may read no topic at all. */
+  public Principal withoutFilteredReads() {
+    return scope == null ? this : withScope(new Scope(Map.of(), scope.consumerGroups()));
+  }
+
   /** Only for the code that applies the filters. */
   public Principal unscoped() {
     return scope == null ? this : withScope(null);

@@ -98,7 +98,7 @@ public final class Authorizer {
     }
   }
 
-  /** Throws if the principal has not authenticated, has since been removed, or has logged out. */
+  /** Throws if the principal has not authenticated, or its user, session or token is gone. */
   public void requireAuthenticated(Principal principal) {
     if (!isAuthenticated(principal)) {
       throw unauthenticated(principal);
@@ -112,6 +112,7 @@ public final class Authorizer {
     AccessTable access = view.current().access();
     return !principal.isAnonymous()
         && principal.sinceMs() > access.removedAtMs(principal.name())
+        && !isRevoked(principal, access)
         && (principal.session() == null || access.login(principal.session()) != null);
   }
 
@@ -185,12 +186,27 @@ public final class Authorizer {
         resource.authorizationError(), reason + " to " + operation + " on " + resource);
   }
 
-  private static BrokerException unauthenticated(Principal principal) {
-    return new BrokerException(
-        ErrorCode.SASL_AUTHENTICATION_FAILED,
-        principal.isAnonymous()
-            ? "This server requires authentication"
-            : "The user was removed, or has logged out");
+  /** Why a principal is not authenticated, given that it is not. */
+  public String whyUnauthenticated(Principal principal) {
+    if (principal.isAnonymous()) {
+      return "This server requires authentication";
+    }
+    return isRevoked(principal, view.current().access())
+        ? "The token was revoked"
+        : "The user was removed, or has logged out";
+  }
+
+  private BrokerException unauthenticated(Principal principal) {
+    return new BrokerException(ErrorCode.SASL_AUTHENTICATION_FAILED, whyUnauthenticated(principal));
+  }
+
+  private static boolean isRevoked(Principal principal, AccessTable access) {
+    for (String id : principal.tokenIds()) {
+      if (access.revocation(id) != null) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private int granted(Principal principal, Resource resource) {

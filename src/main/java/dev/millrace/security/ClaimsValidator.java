@@ -48,7 +48,7 @@ public record ClaimsValidator(
             : audience.equals(audiences))) {
       throw invalidToken("does not have auth.jwt.audience as its audience (aud)");
     }
-    long expiresMs = timeMs(claims, "exp").orElseThrow(() -> invalidToken("needs an expiry (exp)"));
+    long expiresMs = expiresMs(claims);
     if (expiresMs <= nowMs) {
       throw invalidToken("has expired");
     }
@@ -66,6 +66,10 @@ public record ClaimsValidator(
             .withScope(scope(claims))
             .withGroups(groupClaims.groupsIn(claims)),
         expiresMs);
+  }
+
+  static long expiresMs(JsonObject claims) {
+    return timeMs(claims, "exp").orElseThrow(() -> invalidToken("needs an expiry (exp)"));
   }
 
   static BrokerException invalidToken(String problem) {

@@ -16,7 +16,9 @@ import io.vertx.core.Promise;
 import io.vertx.core.json.JsonObject;
 import java.net.URI;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Base64;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +29,22 @@ public final class TokenAuthenticator {
    * authentication.
    */
   public static final int MAX_LENGTH = 16_000;
+
+  /** Claims whose signature is good, and the rules for their signer. */
+  private record Signed(JsonObject claims, ClaimsValidator rules, boolean isProviders) {
+    Authentication authenticate(String token, String host, long nowMs) {
+      Authentication valid = rules.validate(claims, host, nowMs);
+      if (isProviders && valid.principal().name().startsWith(Principal.CERTIFICATE_PREFIX)) {
+        throw ClaimsValidator.invalidToken("has a subject (sub) that is a client certificate's");
+      }
+      List<String> ids = new ArrayList<>(List.of(TokenIds.ofToken(token)));
+      Object jti = claims.getValue("jti");
+      if (jti != null) {
+        ids.add(TokenIds.ofJti(jti.toString()));
+      }
+      return new Authentication(valid.principal().withTokenIds(ids), valid.expiresMs());
+    }
+  }
 
   private final Optional<JwtKeySet> secretKey;
   private final @Nullable ProviderKeys provider;
@@ -90,8 +108,22 @@ public final class TokenAuthenticator {
             Scram.hmac(ScramType.SHA_256, secret.reveal().getBytes(UTF_8), signed));
   }
 
+  /** Whether any token can be accepted. */
+  public boolean isEnabled() {
+    return secretKey.isPresent() || provider != null;
+  }
+
   /** No error message quotes the token. */
   public Future<Authentication> authenticate(Loop loop, String token, String host) {
+    return verify(loop, token).map(signed -> signed.authenticate(token, host, loop.nowMs()));
+  }
+
+  /** When a token that a known key has signed runs out, whether or not it is valid now. */
+  public Future<Long> expiresMs(Loop loop, String token) {
+    return verify(loop, token).map(signed -> ClaimsValidator.expiresMs(signed.claims()));
+  }
+
+  private Future<Signed> verify(Loop loop, String token) {
     if (token.length() > MAX_LENGTH) {
       return Future.failedFuture(
           ClaimsValidator.invalidToken("has over " + MAX_LENGTH + " characters"));
@@ -100,20 +132,21 @@ public final class TokenAuthenticator {
         .compose(
             verified ->
                 verified.isPresent()
-                    ? Future.succeededFuture(claims.validate(verified.get(), host, loop.nowMs()))
-                    : authenticateByProvider(loop, token, host));
+                    ? Future.succeededFuture(new Signed(verified.get(), claims, false))
+                    : verifyByProvider(loop, token));
   }
 
-  private Future<Authentication> authenticateByProvider(Loop loop, String token, String host) {
+  private Future<Signed> verifyByProvider(Loop loop, String token) {
     return orVerifyWithProvider(loop, token, Optional.empty(), false)
         .compose(verified -> orVerifyWithProvider(loop, token, verified, true))
-        .map(verified -> verified.orElseThrow(this::unverifiedError))
-        .map(verified -> providerClaims.validate(verified, host, loop.nowMs()));
+        .map(
+            verified ->
+                new Signed(verified.orElseThrow(this::unverifiedError), providerClaims, true));
   }
 
   private BrokerException unverifiedError() {
     return ClaimsValidator.invalidToken(
-        secretKey.isEmpty() && provider == null
+        !isEnabled()
             ? "cannot be checked: this server has no auth.jwt.secret or keys"
             : "is not signed by a key that this server knows");
   }

@@ -47,7 +47,7 @@ public final class Subscription {
   }
 
   private final SubscriptionContext context;
-  private final Principal principal;
+  private Principal principal;
   private final Topic topic;
   private final Selection selection;
   private final Scope scope;
@@ -146,6 +146,17 @@ public final class Subscription {
         catchUp.close();
       }
       onClosed.accept(this);
+    }
+  }
+
+  /**
+   * Goes on under the same user's new credential, so that its groups count, and not a revocation of
+   * the old one. Fails if that may not read the topic. The caller compares the tokens' filters.
+   */
+  public void renew(Principal renewed) {
+    principal = renewed;
+    if (!isClosed) {
+      applyMetadata();
     }
   }
 

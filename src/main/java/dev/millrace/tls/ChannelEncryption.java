@@ -2,20 +2,26 @@ package dev.millrace.tls;
 
 import io.netty.channel.Channel;
 import io.netty.handler.ssl.SslHandler;
+import io.netty.util.AttributeKey;
 import java.security.GeneralSecurityException;
+import java.security.cert.CertificateException;
+import java.security.cert.X509Certificate;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLPeerUnverifiedException;
 import javax.net.ssl.TrustManager;
 import org.jspecify.annotations.Nullable;
 
 /** Adds TLS 1.3 or 1.2 to Netty channels, before they have carried any data. */
 public final class ChannelEncryption {
   /** Leaves channels as they are. */
-  public static final ChannelEncryption NONE = new ChannelEncryption(null, false, Runnable::run);
+  public static final ChannelEncryption NONE =
+      new ChannelEncryption(null, false, null, Runnable::run);
 
   private static final String[] PROTOCOLS = {"TLSv1.3", "TLSv1.2"};
 
@@ -24,27 +30,45 @@ public final class ChannelEncryption {
 
   private static final int MAX_RESUMABLE_SESSIONS = 1024;
 
+  private static final AttributeKey<List<X509Certificate>> PEER_CHAIN =
+      AttributeKey.valueOf(ChannelEncryption.class, "peerChain");
+
   private final @Nullable SSLContext context;
   private final boolean isMutual;
+  private final @Nullable CertifiedConnections certified;
   private final Executor handshakes;
 
-  private ChannelEncryption(@Nullable SSLContext context, boolean isMutual, Executor handshakes) {
+  private ChannelEncryption(
+      @Nullable SSLContext context,
+      boolean isMutual,
+      @Nullable CertifiedConnections certified,
+      Executor handshakes) {
     this.context = context;
     this.isMutual = isMutual;
+    this.certified = certified;
     this.handshakes = handshakes;
   }
 
-  /** With {@code peers}, TLS is mutual: the other end must present a certificate too. */
-  static ChannelEncryption of(KeyManager keys, @Nullable TrustManager peers, Executor handshakes) {
-    try {
-      SSLContext context = SSLContext.getInstance("TLS");
-      TrustManager[] trust = Stream.ofNullable(peers).toArray(TrustManager[]::new);
-      context.init(new KeyManager[] {keys}, trust, null);
-      context.getServerSessionContext().setSessionCacheSize(MAX_RESUMABLE_SESSIONS);
-      return new ChannelEncryption(context, peers != null, handshakes);
-    } catch (GeneralSecurityException e) {
-      throw new IllegalStateException("This Java has no TLS", e);
-    }
+  /** With {@code certified}, clients are asked for a certificate, and may show none. */
+  static ChannelEncryption forClients(
+      KeyManager keys, @Nullable CertifiedConnections certified, Executor handshakes) {
+    TrustManager trust =
+        certified == null ? null : new ReloadingTrustManager(certified.authorities());
+    return new ChannelEncryption(context(keys, trust), false, certified, handshakes);
+  }
+
+  /** Both ends must show a certificate. {@code certified} is null if the trust never changes. */
+  static ChannelEncryption mutual(
+      KeyManager keys,
+      TrustManager peers,
+      @Nullable CertifiedConnections certified,
+      Executor handshakes) {
+    return new ChannelEncryption(context(keys, peers), true, certified, handshakes);
+  }
+
+  /** The trusted certificates that the peer has shown, its own first. Empty if it showed none. */
+  public static List<X509Certificate> peerChain(Channel channel) {
+    return channel.hasAttr(PEER_CHAIN) ? channel.attr(PEER_CHAIN).get() : List.of();
   }
 
   /** Whether a connection's first four bytes, which were taken for a length, begin a handshake. */
@@ -71,7 +95,11 @@ public final class ChannelEncryption {
     SSLEngine engine = Objects.requireNonNull(context).createSSLEngine();
     engine.setUseClientMode(isClient);
     engine.setEnabledProtocols(PROTOCOLS);
-    engine.setNeedClientAuth(isMutual);
+    if (isMutual) {
+      engine.setNeedClientAuth(true);
+    } else {
+      engine.setWantClientAuth(certified != null);
+    }
     return engine;
   }
 
@@ -80,7 +108,53 @@ public final class ChannelEncryption {
       var handler = new SslHandler(newEngine(isClient), handshakes);
       // A close must not wait for a peer that has stopped reading. Zero would mean for ever.
       handler.setCloseNotifyFlushTimeoutMillis(1);
+      if (certified != null) {
+        // It runs before the channel passes any data on.
+        var unused =
+            handler
+                .handshakeFuture()
+                .addListener(done -> admitPeer(certified, channel, handler.engine()));
+      }
       channel.pipeline().addFirst("tls", handler);
+    }
+  }
+
+  /** Checks the certificate again, since a handshake that resumes a session has not. */
+  private static void admitPeer(CertifiedConnections certified, Channel channel, SSLEngine engine) {
+    try {
+      X509Certificate[] chain =
+          Stream.of(engine.getSession().getPeerCertificates()).toArray(X509Certificate[]::new);
+      certified.admit(chain, engine.getUseClientMode(), new ChannelConnection(channel));
+      channel.attr(PEER_CHAIN).set(List.of(chain));
+    } catch (SSLPeerUnverifiedException showedNone) {
+      // A client may log in another way.
+    } catch (CertificateException untrusted) {
+      engine.getSession().invalidate();
+      var unused = channel.close();
+    }
+  }
+
+  private static SSLContext context(KeyManager keys, @Nullable TrustManager peers) {
+    try {
+      SSLContext context = SSLContext.getInstance("TLS");
+      TrustManager[] trust = Stream.ofNullable(peers).toArray(TrustManager[]::new);
+      context.init(new KeyManager[] {keys}, trust, null);
+      context.getServerSessionContext().setSessionCacheSize(MAX_RESUMABLE_SESSIONS);
+      return context;
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException("This Java has no TLS", e);
+    }
+  }
+
+  private record ChannelConnection(Channel channel) implements CertifiedConnections.Connection {
+    @Override
+    public boolean isClosed() {
+      return !channel.isOpen();
+    }
+
+    @Override
+    public void close() {
+      var unused = channel.close();
     }
   }
 }

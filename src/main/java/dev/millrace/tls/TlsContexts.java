@@ -5,8 +5,10 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.millrace.config.Config;
 import dev.millrace.config.Setting;
 import dev.millrace.config.Settings;
+import dev.millrace.model.StartupException;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.nio.file.Path;
+import java.security.GeneralSecurityException;
 import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
 import java.util.ArrayList;
@@ -16,7 +18,9 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import javax.net.ssl.X509TrustManager;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A node's TLS setup, for clients and for the cluster. With no certificate or secret set, it loads
@@ -25,7 +29,7 @@ import javax.net.ssl.X509TrustManager;
 public final class TlsContexts implements AutoCloseable {
   private static final long RELOAD_INTERVAL_MS = 1000;
 
-  private final List<Reloadable<?>> reloadables = new ArrayList<>();
+  private final List<Runnable> everySecond = new ArrayList<>();
 
   /**
    * Polls the files and runs handshakes' computations, of which at most one is queued for each
@@ -43,9 +47,18 @@ public final class TlsContexts implements AutoCloseable {
   public TlsContexts(Config config) {
     Optional<Reloadable<CertifiedKey>> serverKey =
         certifiedKey(config, Settings.TLS_CERT, Settings.TLS_KEY);
+    Optional<CertifiedConnections> clients =
+        file(config, Settings.TLS_CLIENT_CA).map(this::certifiedBy);
+    if (clients.isPresent() && !config.get(Settings.AUTH_REQUIRED)) {
+      throw new StartupException(
+          "tls.client-ca: a client without a certificate could do everything; set auth.required");
+    }
     forClients =
         serverKey
-            .map(files -> ChannelEncryption.of(new ReloadingKeyManager(files), null, clientThreads))
+            .map(
+                files ->
+                    ChannelEncryption.forClients(
+                        new ReloadingKeyManager(files), clients.orElse(null), clientThreads))
             .orElse(ChannelEncryption.NONE);
     forCluster =
         file(config, Settings.CLUSTER_TLS_CA)
@@ -57,10 +70,13 @@ public final class TlsContexts implements AutoCloseable {
                             .or(() -> serverKey)
                             .orElseThrow()))
             .or(() -> fromSecret(config));
-    if (!reloadables.isEmpty()) {
+    if (clients.isPresent() && forCluster.isPresent()) {
+      requireApart(clients.get().authorities().get(), forCluster.get().trust());
+    }
+    if (!everySecond.isEmpty()) {
       var unused =
           clientThreads.scheduleWithFixedDelay(
-              () -> reloadables.forEach(Reloadable::reload),
+              () -> everySecond.forEach(Runnable::run),
               RELOAD_INTERVAL_MS,
               RELOAD_INTERVAL_MS,
               MILLISECONDS);
@@ -82,12 +98,8 @@ public final class TlsContexts implements AutoCloseable {
   }
 
   private ClusterTls fromFiles(PemFile authorities, Reloadable<CertifiedKey> serverKey) {
-    var trust =
-        new ClusterTrustManager(
-            watch(
-                List.of(authorities),
-                texts ->
-                    ClusterTrustManager.trusting(authorities.parseCertificates(texts.get(0)))));
+    CertifiedConnections nodes = certifiedBy(authorities);
+    var trust = new NodeTrustManager(nodes);
     X509Certificate[] chain = serverKey.get().chain().toArray(X509Certificate[]::new);
     try {
       trust.checkClientTrusted(chain, "UNKNOWN");
@@ -97,7 +109,7 @@ public final class TlsContexts implements AutoCloseable {
           "does not vouch for this node's certificate as both a server's and a client's: "
               + e.getMessage());
     }
-    return clusterTls(serverKey, trust);
+    return clusterTls(serverKey, trust, nodes);
   }
 
   /** A single node does not pay for the derivation. */
@@ -110,15 +122,48 @@ public final class TlsContexts implements AutoCloseable {
         .map(
             secret -> {
               CertifiedKey key = SecretDerivedKey.of(secret);
-              X509TrustManager sameKey = ClusterTrustManager.trusting(key.chain());
-              return clusterTls(() -> key, new ClusterTrustManager(() -> sameKey));
+              X509TrustManager sameKey = ReloadingTrustManager.trusting(key.chain());
+              return clusterTls(() -> key, new ReloadingTrustManager(() -> sameKey), null);
             });
   }
 
-  private ClusterTls clusterTls(Supplier<CertifiedKey> key, ClusterTrustManager trust) {
+  private ClusterTls clusterTls(
+      Supplier<CertifiedKey> key,
+      ReloadingTrustManager trust,
+      @Nullable CertifiedConnections nodes) {
     var keys = new ReloadingKeyManager(key);
     return new ClusterTls(
-        ChannelEncryption.of(keys, trust, clusterThread), keys, trust, key.get().pem());
+        ChannelEncryption.mutual(keys, trust, nodes, clusterThread), keys, trust, key.get().pem());
+  }
+
+  private CertifiedConnections certifiedBy(PemFile authorities) {
+    var connections =
+        new CertifiedConnections(
+            watch(
+                List.of(authorities),
+                texts ->
+                    ReloadingTrustManager.trusting(authorities.parseCertificates(texts.get(0)))));
+    everySecond.add(connections::recheck);
+    return connections;
+  }
+
+  private static void requireApart(X509TrustManager clients, X509TrustManager nodes) {
+    for (X509Certificate authority : clients.getAcceptedIssuers()) {
+      if (Stream.of(nodes.getAcceptedIssuers()).anyMatch(each -> vouchesFor(each, authority))) {
+        throw new StartupException(
+            "tls.client-ca: cluster.tls.ca vouches for %s too, so each of its clients would be a node"
+                .formatted(authority.getSubjectX500Principal()));
+      }
+    }
+  }
+
+  private static boolean vouchesFor(X509Certificate authority, X509Certificate other) {
+    try {
+      other.verify(authority.getPublicKey());
+      return true;
+    } catch (GeneralSecurityException signedByAnother) {
+      return authority.getPublicKey().equals(other.getPublicKey());
+    }
   }
 
   private Optional<Reloadable<CertifiedKey>> certifiedKey(
@@ -135,7 +180,7 @@ public final class TlsContexts implements AutoCloseable {
 
   private <T> Reloadable<T> watch(List<PemFile> files, Function<List<String>, T> parser) {
     var value = new Reloadable<>(files, parser);
-    reloadables.add(value);
+    everySecond.add(value::reload);
     return value;
   }
 

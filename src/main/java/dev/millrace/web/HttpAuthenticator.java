@@ -2,7 +2,9 @@ package dev.millrace.web;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.security.Authentication;
+import dev.millrace.tls.ChannelEncryption;
 import dev.millrace.web.common.WebError;
+import dev.millrace.web.net.WebChannels;
 import dev.millrace.web.rest.ErrorResponses;
 import dev.millrace.web.rest.HttpCall;
 import dev.millrace.web.rest.SessionRoutes;
@@ -11,8 +13,13 @@ import io.vertx.core.http.Cookie;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.RoutingContext;
+import java.security.cert.X509Certificate;
+import java.util.List;
 
-/** Authenticates an HTTP request by its bearer token or cookie, before any of its body is read. */
+/**
+ * Authenticates an HTTP request by its bearer token, cookie or certificate, before any of its body
+ * is read.
+ */
 record HttpAuthenticator(Broker broker, TrustedProxies proxies) {
   private static final String AUTHENTICATION = "authentication";
   private static final String BEARER = "Bearer ";
@@ -66,6 +73,17 @@ record HttpAuthenticator(Broker broker, TrustedProxies proxies) {
     }
     Cookie own = request.getCookie(SessionRoutes.cookieFor(request));
     Cookie cookie = own == null ? request.getCookie(SessionRoutes.COOKIE) : own;
+    List<X509Certificate> chain =
+        ChannelEncryption.peerChain(WebChannels.channelOf(request.connection()));
+    // A proxy's certificate is its own, and says nothing of its clients.
+    if (cookie == null && !chain.isEmpty() && !proxies.isProxied(request)) {
+      return orAnonymous(
+          Future.succeededFuture()
+              .map(
+                  unused -> broker.certificates().authenticate(chain, host, broker.loop().nowMs())),
+          requirement,
+          host);
+    }
     if (cookie == null && requirement == Requirement.REQUIRED) {
       broker.audit().refusedWithoutLogin(host, "HTTP");
     }
@@ -76,6 +94,11 @@ record HttpAuthenticator(Broker broker, TrustedProxies proxies) {
                     "This server needs a token, as Authorization: Bearer or in the cookie "
                         + SessionRoutes.COOKIE))
             : broker.webAuthenticator().authenticate(cookie.getValue(), host);
+    return orAnonymous(found, requirement, host);
+  }
+
+  private static Future<Authentication> orAnonymous(
+      Future<Authentication> found, Requirement requirement, String host) {
     return requirement == Requirement.REQUIRED ? found : found.otherwise(Authentication.none(host));
   }
 }

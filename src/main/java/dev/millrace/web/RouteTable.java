@@ -8,6 +8,7 @@ import static io.vertx.core.http.HttpMethod.PUT;
 
 import dev.millrace.broker.pipe.PipeRequest.Action;
 import dev.millrace.config.Config;
+import dev.millrace.web.access.RevocationRoutes;
 import dev.millrace.web.access.RightsRoutes;
 import dev.millrace.web.common.WebBackend;
 import dev.millrace.web.common.WebError;
@@ -72,6 +73,10 @@ final class RouteTable {
           new Route(POST, SESSION, (table, call) -> table.sessions.logIn(call)),
           new Route(DELETE, SESSION, (table, call) -> table.sessions.logOut(call)),
           new Route(GET, "/v1/rights", (table, call) -> table.rights.describe(call)),
+          new Route(
+              POST,
+              "/v1/revocations",
+              (table, call) -> new RevocationRoutes(table.backend).revoke(call)),
           new Route(GET, "/v1/topics", (table, call) -> table.topics.list(call)),
           new Route(POST, "/v1/topics", (table, call) -> table.topics.create(call)),
           new Route(GET, "/v1/topics/:topic", (table, call) -> table.topics.describe(call)),

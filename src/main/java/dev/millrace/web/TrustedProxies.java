@@ -37,6 +37,10 @@ record TrustedProxies(List<IpSubnetFilterRule> networks) {
     return client;
   }
 
+  boolean isProxied(HttpServerRequest request) {
+    return isListed(request.remoteAddress().hostAddress());
+  }
+
   private boolean isListed(String host) {
     InetAddress address = NetUtil.createInetAddressFromIpAddressString(host);
     return address != null

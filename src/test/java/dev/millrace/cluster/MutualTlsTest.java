@@ -1,6 +1,7 @@
 package dev.millrace.cluster;
 
 import static dev.millrace.cluster.TestPeers.soon;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -11,10 +12,12 @@ import dev.millrace.bus.Transport;
 import dev.millrace.cluster.peer.ClusterPort;
 import dev.millrace.config.HostPort;
 import dev.millrace.testing.Certificates;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.net.Socket;
 import java.net.SocketException;
+import java.net.SocketTimeoutException;
 import java.nio.file.Path;
 import java.security.cert.X509Certificate;
 import java.util.ArrayList;
@@ -93,6 +96,40 @@ class MutualTlsTest {
     assertLinksWork();
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"TLSv1.2", "TLSv1.3"})
+  void aRemovedAuthoritysConnectionsEndAndItsSessionsCannotBeResumed(String protocol)
+      throws IOException {
+    SSLContext former = certificates.client(certificates);
+    List<SSLSocket> open = new ArrayList<>();
+    for (ClusterPort port : ClusterPort.values()) {
+      open.add(connect(both.get(0), port, former, protocol));
+      // Takes the ticket, if one is given.
+      assertThat(isEndedByServer(open.get(open.size() - 1), 200)).as(port.name()).isFalse();
+    }
+
+    certificates = new Certificates(root.resolve("tls"));
+
+    for (ClusterPort port : ClusterPort.values()) {
+      try (SSLSocket socket = open.get(port.ordinal())) {
+        // A library's socket closes at the next byte. These are how HTTP/2 begins, and too few for
+        // any other port's first message.
+        var bytes = new ByteArrayInputStream("PRI * HTTP/2.0".getBytes(US_ASCII));
+        while (!isEndedByServer(socket, 1000)) {
+          assertThat(bytes.available()).as(port.name()).isPositive();
+          socket.getOutputStream().write(bytes.read());
+        }
+      }
+    }
+    for (ClusterPort port : ClusterPort.values()) {
+      // Only a resumed session could get past this client's own check of the new certificate.
+      assertThatThrownBy(() -> connect(both.get(0), port, former, protocol).close())
+          .as(port.name())
+          .isInstanceOf(IOException.class);
+    }
+    assertLinksWork();
+  }
+
   @Test
   void idleConnectionsToHazelcastAreClosedAndKeepNoNodeOut() throws IOException {
     HostPort at = ClusterPort.HAZELCAST.of(both.get(0).address);
@@ -167,14 +204,32 @@ class MutualTlsTest {
   /** In TLS 1.2, a client that is refused learns so within the handshake. */
   private static BigInteger serialShown(TestPeer peer, ClusterPort port, SSLContext client)
       throws IOException {
-    HostPort at = port.of(peer.address);
-    try (var socket = (SSLSocket) client.getSocketFactory().createSocket(at.host(), at.port())) {
-      SSLParameters parameters = socket.getSSLParameters();
-      parameters.setProtocols(new String[] {"TLSv1.2"});
-      parameters.setApplicationProtocols(new String[] {"h2"});
-      socket.setSSLParameters(parameters);
-      socket.startHandshake();
+    try (SSLSocket socket = connect(peer, port, client, "TLSv1.2")) {
       return ((X509Certificate) socket.getSession().getPeerCertificates()[0]).getSerialNumber();
+    }
+  }
+
+  private static SSLSocket connect(
+      TestPeer peer, ClusterPort port, SSLContext client, String protocol) throws IOException {
+    HostPort at = port.of(peer.address);
+    var socket = (SSLSocket) client.getSocketFactory().createSocket(at.host(), at.port());
+    SSLParameters parameters = socket.getSSLParameters();
+    parameters.setProtocols(new String[] {protocol});
+    parameters.setApplicationProtocols(new String[] {"h2"});
+    socket.setSSLParameters(parameters);
+    socket.startHandshake();
+    return socket;
+  }
+
+  private static boolean isEndedByServer(SSLSocket socket, int waitMs) {
+    try {
+      socket.setSoTimeout(waitMs);
+      socket.getInputStream().readAllBytes();
+      return true;
+    } catch (SocketTimeoutException stillOpen) {
+      return false;
+    } catch (IOException failed) {
+      return true;
     }
   }
 }

@@ -7,6 +7,7 @@ import dev.millrace.metadata.access.Credential;
 import dev.millrace.metadata.access.Login;
 import dev.millrace.metadata.access.Operation;
 import dev.millrace.metadata.access.ResourceType;
+import dev.millrace.metadata.access.Revocation;
 import dev.millrace.metadata.access.ScramType;
 import dev.millrace.metadata.access.User;
 import dev.millrace.metadata.store.MetadataChangeCodec;
@@ -42,6 +43,24 @@ public class AccessTableTest {
   void format1IsWrittenAndRead() {
     assertThat(HexFormat.of().formatHex(MetadataChangeCodec.encode(HISTORY))).isEqualTo(FORMAT_1);
     assertThat(MetadataChangeCodec.decode(HexFormat.of().parseHex(FORMAT_1))).isEqualTo(HISTORY);
+  }
+
+  @Test
+  void revocationsHaveFixedBytesAndSurviveASnapshot() {
+    List<MetadataChange> changes =
+        Stream.of(
+                new AccessChange.TokenRevoked(new Revocation("a", "u", 3)),
+                new AccessChange.TokenRevoked(new Revocation("b", "", 4)),
+                new AccessChange.RevocationExpired("a"))
+            .<MetadataChange>map(MetadataChange.AccessChanged::new)
+            .toList();
+    String stored = "460001610001750000000000000003" + "4600016200000000000000000004" + "47000161";
+
+    assertThat(HexFormat.of().formatHex(MetadataChangeCodec.encode(changes))).isEqualTo(stored);
+    assertThat(MetadataChangeCodec.decode(HexFormat.of().parseHex(stored))).isEqualTo(changes);
+    assertThat(
+            Metadata.EMPTY.after(Metadata.EMPTY.after(changes).snapshot()).access().revocations())
+        .containsExactly(new Revocation("b", "", 4));
   }
 
   @Test

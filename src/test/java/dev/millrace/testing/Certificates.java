@@ -20,13 +20,16 @@ import java.util.concurrent.atomic.AtomicInteger;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
+import javax.security.auth.x500.X500Principal;
 import org.bouncycastle.asn1.ASN1Encodable;
 import org.bouncycastle.asn1.ASN1ObjectIdentifier;
 import org.bouncycastle.asn1.x500.X500Name;
 import org.bouncycastle.asn1.x509.BasicConstraints;
+import org.bouncycastle.asn1.x509.ExtendedKeyUsage;
 import org.bouncycastle.asn1.x509.Extension;
 import org.bouncycastle.asn1.x509.GeneralName;
 import org.bouncycastle.asn1.x509.GeneralNames;
+import org.bouncycastle.asn1.x509.KeyPurposeId;
 import org.bouncycastle.cert.X509CertificateHolder;
 import org.bouncycastle.cert.jcajce.JcaX509v3CertificateBuilder;
 import org.bouncycastle.openssl.jcajce.JcaPEMWriter;
@@ -78,6 +81,23 @@ public final class Certificates {
     return issued.getSerialNumber();
   }
 
+  /** A client's certificate, and its key, in one new file. */
+  public Path issue(String subject, Instant notAfter) {
+    KeyPair pair = newKeys("EC");
+    var usage = new ExtendedKeyUsage(KeyPurposeId.id_kp_clientAuth);
+    var subjectName = X500Name.getInstance(new X500Principal(subject).getEncoded());
+    Path file = folder.resolve("client-" + SERIALS.incrementAndGet() + ".pem");
+    write(
+        file,
+        sign(subjectName, pair, Extension.extendedKeyUsage, usage, notAfter),
+        new PemObject("PRIVATE KEY", pair.getPrivate().getEncoded()));
+    return file;
+  }
+
+  public Path issue(String subject) {
+    return issue(subject, Instant.now().plusSeconds(86_400));
+  }
+
   /** For a broker's client ports. */
   public Map<String, String> settings() {
     return Map.of("tls.cert", cert().toString(), "tls.key", key().toString());
@@ -106,20 +126,29 @@ public final class Certificates {
 
   /** A client that trusts this authority, and shows no certificate. */
   public SSLContext client() {
-    return client(null);
+    return showing(null, null);
   }
 
   /** A client that trusts this authority, and shows the certificate of {@code shown}. */
   public SSLContext client(Certificates shown) {
+    return shown == null ? client() : showing(shown.cert(), shown.key());
+  }
+
+  /** A client that trusts this authority, and shows what {@link #issue} has made. */
+  public SSLContext showing(Path issued) {
+    return showing(issued, issued);
+  }
+
+  private SSLContext showing(Path cert, Path key) {
     try {
       TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
       trust.init(trustStore());
       KeyManager[] own =
-          shown == null
+          cert == null
               ? null
               : new PemKeyCertOptions()
-                  .setCertValue(read(shown.cert()))
-                  .setKeyValue(read(shown.key()))
+                  .setCertValue(read(cert))
+                  .setKeyValue(read(key))
                   .getKeyManagerFactory(null)
                   .getKeyManagers();
       SSLContext context = SSLContext.getInstance("TLS");
@@ -132,13 +161,22 @@ public final class Certificates {
 
   private X509CertificateHolder sign(
       X500Name subject, KeyPair pair, ASN1ObjectIdentifier kind, ASN1Encodable extension) {
+    return sign(subject, pair, kind, extension, Instant.now().plusSeconds(86_400));
+  }
+
+  private X509CertificateHolder sign(
+      X500Name subject,
+      KeyPair pair,
+      ASN1ObjectIdentifier kind,
+      ASN1Encodable extension,
+      Instant notAfter) {
     try {
       Instant now = Instant.now();
       return new JcaX509v3CertificateBuilder(
               name,
               BigInteger.valueOf(SERIALS.incrementAndGet()),
               Date.from(now.minusSeconds(3600)),
-              Date.from(now.plusSeconds(86_400)),
+              Date.from(notAfter),
               subject,
               pair.getPublic())
           .addExtension(kind, false, extension)
@@ -162,11 +200,13 @@ public final class Certificates {
     return Buffer.buffer(Files.readAllBytes(file));
   }
 
-  private void write(Path file, Object content) {
+  private void write(Path file, Object... contents) {
     try {
       Files.createDirectories(folder);
       try (var out = new JcaPEMWriter(Files.newBufferedWriter(file))) {
-        out.writeObject(content);
+        for (Object content : contents) {
+          out.writeObject(content);
+        }
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);

@@ -3,6 +3,7 @@ package dev.millrace.testing;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.config.Secret;
+import dev.millrace.metadata.access.Acl;
 import dev.millrace.security.TokenAuthenticator;
 import io.vertx.core.json.JsonObject;
 import java.time.Duration;
@@ -34,6 +35,7 @@ import org.apache.kafka.common.message.SaslHandshakeResponseData;
 import org.apache.kafka.common.resource.PatternType;
 import org.apache.kafka.common.resource.ResourcePattern;
 import org.apache.kafka.common.resource.ResourceType;
+import org.apache.kafka.common.security.oauthbearer.internals.OAuthBearerClientInitialResponse;
 import org.apache.kafka.common.security.scram.internals.ScramSaslClient;
 
 /** A broker that requires authentication, and ways to give people passwords, rights and tokens. */
@@ -144,6 +146,24 @@ public final class Secured implements AutoCloseable {
     TestBroker.get(admin().createAcls(bindings(user, rights)).all());
   }
 
+  public void deny(String user, String... rights) {
+    TestBroker.get(admin().createAcls(denials(user, rights)).all());
+  }
+
+  public static List<AclBinding> denials(String user, String... rights) {
+    return bindings(user, rights).stream()
+        .map(
+            allowing ->
+                new AclBinding(
+                    allowing.pattern(),
+                    new AccessControlEntry(
+                        allowing.entry().principal(),
+                        "*",
+                        allowing.entry().operation(),
+                        AclPermissionType.DENY)))
+        .toList();
+  }
+
   public void revoke(String user, String... rights) {
     TestBroker.get(
         admin()
@@ -164,7 +184,10 @@ public final class Secured implements AutoCloseable {
                   prefixed ? words[2].replace("*", "") : words[2],
                   prefixed ? PatternType.PREFIXED : PatternType.LITERAL),
               new AccessControlEntry(
-                  "User:" + user, "*", AclOperation.valueOf(words[0]), AclPermissionType.ALLOW)));
+                  Acl.principalOf(user),
+                  "*",
+                  AclOperation.valueOf(words[0]),
+                  AclPermissionType.ALLOW)));
     }
     return bindings;
   }
@@ -198,6 +221,26 @@ public final class Secured implements AutoCloseable {
     } catch (SaslException e) {
       throw new AssertionError(e);
     }
+  }
+
+  /** The answer to the last message of a login by Kafka's own OAUTHBEARER client's message. */
+  public static SaslAuthenticateResponseData logIn(Wire wire, String token) {
+    wire.call(
+        SaslHandshakeResponseData.class,
+        new SaslHandshakeRequestData().setMechanism("OAUTHBEARER"));
+    try {
+      var answer = send(wire, new OAuthBearerClientInitialResponse(token, null).toBytes());
+      return answer.authBytes().length == 0 ? answer : send(wire, new byte[] {1});
+    } catch (SaslException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  /** A raw connection that has logged in with the token. */
+  public RawClient rawWithToken(String token) {
+    RawClient client = broker.raw();
+    assertThat(logIn(client.wire(), token).errorMessage()).isNull();
+    return client;
   }
 
   public static SaslAuthenticateResponseData send(Wire wire, byte[] token) {

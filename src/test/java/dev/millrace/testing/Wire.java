@@ -11,6 +11,7 @@ import java.net.Socket;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import javax.net.SocketFactory;
 import org.apache.kafka.common.message.ApiMessageType;
 import org.apache.kafka.common.message.RequestHeaderData;
 import org.apache.kafka.common.message.ResponseHeaderData;
@@ -28,8 +29,12 @@ public final class Wire implements AutoCloseable {
   private int correlationId;
 
   public Wire(int port) {
+    this(port, SocketFactory.getDefault());
+  }
+
+  public Wire(int port, SocketFactory sockets) {
     try {
-      socket = new Socket(InetAddress.getLoopbackAddress(), port);
+      socket = sockets.createSocket(InetAddress.getLoopbackAddress(), port);
       socket.setSoTimeout(30_000);
       socket.setTcpNoDelay(true);
       in = new DataInputStream(socket.getInputStream());

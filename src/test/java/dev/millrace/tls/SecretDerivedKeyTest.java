@@ -25,7 +25,7 @@ class SecretDerivedKeyTest {
 
   @Test
   void onlyACertificateFromTheSameSecretIsTrusted() throws CertificateException {
-    X509TrustManager trust = ClusterTrustManager.trusting(KEY.chain());
+    X509TrustManager trust = ReloadingTrustManager.trusting(KEY.chain());
     trust.checkClientTrusted(chainOf(SECRET), "EC");
     X509Certificate[] other = chainOf(new Secret(SECRET.reveal() + "x"));
     assertThatThrownBy(() -> trust.checkClientTrusted(other, "EC"))

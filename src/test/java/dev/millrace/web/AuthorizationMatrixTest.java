@@ -25,13 +25,16 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Runs every Kafka call, WebSocket op and HTTP route anonymously, as a user who is denied just one
- * of the rights that it needs, and as a user who has only those rights. {@link MatrixAudit} then
- * checks each row's entries in the audit trail, and has the table of those.
+ * of the rights that it needs, and as a user who has only those rights. Subclasses run it for other
+ * logins. {@link MatrixAudit} then checks each row's entries in the audit trail, and has the table
+ * of those.
  */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class AuthorizationMatrixTest {
   /**
    * Call, rights, and fields. Rights are on this row's topic (T), a second topic (O), group (G) or
@@ -121,6 +124,7 @@ class AuthorizationMatrixTest {
       POST /v1/session                | open                       | 400 | {}
       DELETE /v1/session              | open                       | 204 |
       GET /v1/rights                  | known                      | 200 |
+      POST /v1/revocations            | ALTER C                    | 200 | {'jti':'gone','expires':9000000000000}
       GET /metrics                    | DESCRIBE C                 | 200 |
       GET /v1/cluster                 | DESCRIBE C                 | 200 |
       GET /v1/topics                  | DESCRIBE T                 | 200 | lists
@@ -180,6 +184,7 @@ class AuthorizationMatrixTest {
           Errors.TRANSACTIONAL_ID_AUTHORIZATION_FAILED);
 
   @AutoClose static Secured secured;
+  private static MatrixLogin login;
   private static TestHttpClient http;
   private static RawClient admin;
   private static Wire wrong;
@@ -187,13 +192,22 @@ class AuthorizationMatrixTest {
   private static MatrixAudit audit;
 
   @BeforeAll
-  static void start(@TempDir Path folder) {
+  void start(@TempDir Path folder) {
+    start(folder, login());
+  }
+
+  MatrixLogin login() {
+    return new MatrixLogin();
+  }
+
+  private static void start(Path folder, MatrixLogin way) {
+    login = way;
     secured =
-        new Secured(new TestBroker(folder).withEncodedBus().with("audit.summary-ms", 0)).start();
-    http = new TestHttpClient(secured.broker().httpPort());
+        new Secured(login.broker(folder).withEncodedBus().with("audit.summary-ms", 0)).start();
+    http = login.http(secured.broker().httpPort());
     admin = secured.raw("admin");
-    wrong = secured.raw(secured.user("wrong")).wire();
-    right = secured.raw(secured.user("right")).wire();
+    wrong = login.kafka(secured, "wrong");
+    right = login.kafka(secured, "right");
     audit = new MatrixAudit(secured);
   }
 
@@ -252,6 +266,14 @@ class AuthorizationMatrixTest {
     assertThat(stranger.call(ApiType.BALANCE, "{'dryRun':true}").getInteger("error"))
         .isEqualTo(Errors.CLUSTER_AUTHORIZATION_FAILED.code());
     assertThat(admin.wire().call(ApiType.BALANCE, "{}").getJsonArray("moves")).isEmpty();
+  }
+
+  @Test
+  void revokingAnothersTokenNeedsAlterOnTheCluster() {
+    String request = "{'token':'" + Secured.token("leaver") + "'}";
+    assertThat(wrong.call(ApiType.REVOKE_TOKEN, request).getInteger("error"))
+        .isEqualTo(Errors.CLUSTER_AUTHORIZATION_FAILED.code());
+    assertThat(admin.wire().call(ApiType.REVOKE_TOKEN, request).getLong("expires")).isPositive();
   }
 
   @TestFactory
@@ -326,7 +348,8 @@ class AuthorizationMatrixTest {
     anonymous.error(401, "unauthorized");
     fixture.withEachDenied(
         denied -> {
-          TestHttpClient.Response reply = http.call(route[0], route[1], body, bearer("wrong"));
+          TestHttpClient.Response reply =
+              http("wrong").call(route[0], route[1], body, login.headers("wrong"));
           if (lists) {
             assertThat(reply.json(200).toString()).doesNotContain(fixture.lastName());
           } else {
@@ -335,10 +358,10 @@ class AuthorizationMatrixTest {
         });
     fixture.withRights(
         () -> {
-          var request = http.request(route[0], route[1], body, bearer("right"));
+          var request = http.request(route[0], route[1], body, login.headers("right"));
           var reply =
               TestBroker.get(
-                  TestHttpClient.CLIENT.sendAsync(request, HttpResponse.BodyHandlers.ofLines()));
+                  http("right").client().sendAsync(request, HttpResponse.BodyHandlers.ofLines()));
           try (Stream<String> lines = reply.body()) {
             assertThat(reply.statusCode()).isEqualTo(status);
             assertThat(!lists || lines.anyMatch(line -> line.contains(fixture.lastName())))
@@ -352,7 +375,7 @@ class AuthorizationMatrixTest {
     boolean asMember = row.get(3).startsWith("member");
     String fields = fixture.fill(row.get(3).replaceFirst("^member ?", ""));
     String join = fixture.fill("'topic':':topic','group':':group'");
-    try (var nobody = new TestWebSocketClient(http.port())) {
+    try (var nobody = new TestWebSocketClient(http)) {
       if (row.get(1).equals("open")) {
         nobody.send(op, fields).expect(row.get(2));
         return;
@@ -361,7 +384,7 @@ class AuthorizationMatrixTest {
     }
     fixture.withEachDenied(
         denied -> {
-          try (var client = new TestWebSocketClient(http.port(), bearer("wrong"))) {
+          try (var client = new TestWebSocketClient(http("wrong"), login.headers("wrong"))) {
             client
                 .send(asMember ? "subscribe" : op, asMember ? join : fields)
                 .expectError("forbidden");
@@ -372,7 +395,7 @@ class AuthorizationMatrixTest {
         });
     fixture.withRights(
         () -> {
-          try (var client = new TestWebSocketClient(http.port(), bearer("right"))) {
+          try (var client = new TestWebSocketClient(http("right"), login.headers("right"))) {
             if (asMember) {
               client.send("subscribe", join).expect("subscribed");
               client.expect("assigned");
@@ -393,7 +416,7 @@ class AuthorizationMatrixTest {
         rows(table),
         row -> row.get(0) + " with " + row.get(1),
         row -> {
-          var fixture = new MatrixFixture(secured, admin, http, row.get(1));
+          var fixture = new MatrixFixture(secured, login, admin, http, row.get(1));
           try {
             test.run(row, fixture);
           } catch (AssertionError failure) {
@@ -413,7 +436,7 @@ class AuthorizationMatrixTest {
     return rows(table).map(row -> row.get(0)).toList();
   }
 
-  private static String[] bearer(String user) {
-    return new String[] {"Authorization", "Bearer " + Secured.token(user)};
+  private static TestHttpClient http(String user) {
+    return login.http(http.port(), user);
   }
 }

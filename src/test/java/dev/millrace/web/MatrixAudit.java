@@ -2,6 +2,7 @@ package dev.millrace.web;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.security.TokenIds;
 import dev.millrace.testing.AuditReader;
 import dev.millrace.testing.Secured;
 import dev.millrace.testing.TestBroker;
@@ -42,6 +43,7 @@ final class MatrixAudit {
       DELETE_ACLS                                    | acl.remove cluster unchanged
       ALTER_CLIENT_QUOTAS                            | quota.alter cluster done
       PATCH /v1/quotas                               | quota.alter cluster done
+      POST /v1/revocations                           | token.revoke token:%s done
       POST /v1/topics                                | topic.create topic::topic failed
       PATCH /v1/topics/:topic with ALTER T           | topic.alter topic::topic validated
       PATCH /v1/topics/:topic with ALTER T           | topic.alter topic::topic done
@@ -57,7 +59,8 @@ final class MatrixAudit {
       POST /v1/pipes/:pipe/resume                    | pipe.resume pipe:none failed
       POST /v1/pipes/:pipe/resend                    | pipe.resend pipe:none failed
       POST /v1/pipes/:pipe/adopt                     | pipe.adopt pipe:none failed
-      """;
+      """
+          .formatted(TokenIds.ofJti("gone"));
 
   /** The entries of open calls, which are only made by nobody. */
   private static final String OPEN_ENTRIES =

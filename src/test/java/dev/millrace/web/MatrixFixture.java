@@ -12,11 +12,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.kafka.common.Uuid;
-import org.apache.kafka.common.acl.AccessControlEntry;
 import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.acl.AclBindingFilter;
 import org.apache.kafka.common.acl.AclOperation;
-import org.apache.kafka.common.acl.AclPermissionType;
 import org.apache.kafka.common.message.InitProducerIdRequestData;
 import org.apache.kafka.common.message.InitProducerIdResponseData;
 
@@ -26,13 +24,16 @@ import org.apache.kafka.common.message.InitProducerIdResponseData;
  */
 final class MatrixFixture {
   private final Secured secured;
+  private final MatrixLogin login;
   private final RawClient.Named topic;
   private final String group = Secured.newName("group") + ".";
   private final String transaction = Secured.newName("transaction") + ".";
   private final List<String> rights = new ArrayList<>();
 
-  MatrixFixture(Secured secured, RawClient admin, TestHttpClient http, String needs) {
+  MatrixFixture(
+      Secured secured, MatrixLogin login, RawClient admin, TestHttpClient http, String needs) {
     this.secured = secured;
+    this.login = login;
     topic = admin.create(Secured.newName("topic") + ".", 1);
     Map<String, String> results =
         Map.of(
@@ -118,26 +119,19 @@ final class MatrixFixture {
             .distinct()
             .toArray(String[]::new);
     for (String denied : rights) {
-      List<AclBinding> acls = new ArrayList<>(Secured.bindings("wrong", all));
+      List<AclBinding> acls = new ArrayList<>(Secured.bindings(login.grantee("wrong"), all));
       // WriteTxnMarkers takes CLUSTER_ACTION in place of ALTER.
-      for (String each : List.of(denied, "CLUSTER_ACTION CLUSTER")) {
-        AclBinding allowing = Secured.bindings("wrong", each).get(0);
-        acls.add(
-            new AclBinding(
-                allowing.pattern(),
-                new AccessControlEntry(
-                    "User:wrong", "*", allowing.entry().operation(), AclPermissionType.DENY)));
-      }
+      acls.addAll(Secured.denials(login.grantee("wrong"), denied, "CLUSTER_ACTION CLUSTER"));
       with(acls, () -> attempt.accept(denied));
     }
   }
 
   void withRights(Runnable attempt) {
-    with(Secured.bindings("right", rights.toArray(String[]::new)), attempt);
+    with(Secured.bindings(login.grantee("right"), rights.toArray(String[]::new)), attempt);
   }
 
   private static boolean isReadByRightUser(AclBinding acl) {
-    return acl.entry().principal().equals("User:right")
+    return acl.entry().principal().endsWith("right")
         && acl.entry().operation() == AclOperation.READ;
   }
 

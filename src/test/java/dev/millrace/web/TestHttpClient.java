@@ -9,11 +9,25 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
+import javax.net.ssl.SSLContext;
 
 /** Calls one broker's HTTP routes. */
-record TestHttpClient(int port) {
+record TestHttpClient(int port, HttpClient client) {
   static final HttpClient CLIENT =
       HttpClient.newBuilder().proxy(HttpClient.Builder.NO_PROXY).build();
+
+  TestHttpClient(int port) {
+    this(port, CLIENT);
+  }
+
+  TestHttpClient(int port, SSLContext tls) {
+    this(port, HttpClient.newBuilder().proxy(HttpClient.Builder.NO_PROXY).sslContext(tls).build());
+  }
+
+  /** Gives the scheme its s under TLS. */
+  URI uri(String scheme, String path) {
+    return URI.create(scheme + (client.equals(CLIENT) ? "" : "s") + "://127.0.0.1:" + port + path);
+  }
 
   record Response(HttpResponse<String> response) {
     int status() {
@@ -45,7 +59,7 @@ record TestHttpClient(int port) {
   Response call(String method, String path, String body, String... headers) {
     return new Response(
         TestBroker.get(
-            CLIENT.sendAsync(request(method, path, body, headers), BodyHandlers.ofString())));
+            client.sendAsync(request(method, path, body, headers), BodyHandlers.ofString())));
   }
 
   /** Returns the results. */
@@ -66,7 +80,7 @@ record TestHttpClient(int port) {
   }
 
   HttpRequest request(String method, String path, String body, String... headers) {
-    var request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path));
+    var request = HttpRequest.newBuilder(uri("http", path));
     if (body == null) {
       request.method(method, HttpRequest.BodyPublishers.noBody());
     } else {

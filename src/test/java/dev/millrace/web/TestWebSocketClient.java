@@ -28,8 +28,12 @@ final class TestWebSocketClient implements WebSocket.Listener, AutoCloseable {
   private final StringBuilder parts = new StringBuilder();
 
   TestWebSocketClient(int port, String... headers) {
-    URI uri = URI.create("ws://127.0.0.1:" + port + "/v1/ws");
-    var builder = TestHttpClient.CLIENT.newWebSocketBuilder();
+    this(new TestHttpClient(port), headers);
+  }
+
+  TestWebSocketClient(TestHttpClient http, String... headers) {
+    URI uri = http.uri("ws", "/v1/ws");
+    var builder = http.client().newWebSocketBuilder();
     for (int i = 0; i < headers.length; i += 2) {
       builder.header(headers[i], headers[i + 1]);
     }

@@ -35,7 +35,7 @@ final class LeasedWebMembership implements WebMembership {
   private final Loop loop;
   private final GroupRouter router;
   private final GroupAuthorizer authorizer;
-  private final Principal principal;
+  private Principal principal;
   private final WebJoinRequest join;
   private final WebMemberListener listener;
   private final Runnable leaseCheck = this::checkLease;
@@ -92,6 +92,11 @@ final class LeasedWebMembership implements WebMembership {
     return memberId == null
         ? null
         : new WebMemberClaim(join.groupId(), memberId, assignment.assignmentEpoch());
+  }
+
+  @Override
+  public void renew(Principal renewed) {
+    principal = renewed;
   }
 
   @Override

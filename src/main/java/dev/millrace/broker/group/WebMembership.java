@@ -1,6 +1,7 @@
 package dev.millrace.broker.group;
 
 import dev.millrace.group.api.WebMemberClaim;
+import dev.millrace.model.Principal;
 import io.vertx.core.Future;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +37,9 @@ public interface WebMembership {
    * no lease.
    */
   @Nullable WebMemberClaim claim();
+
+  /** Goes on under the same user's new credential. */
+  void renew(Principal renewed);
 
   /** Leaves the group, which rebalances at once. The listener is not called again. Idempotent. */
   void leave();

@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -29,7 +30,8 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.TypeConversionException;
 
 @Command(
-    description = "Print a token for web clients, signed with auth.jwt.secret. It needs no broker.",
+    description = "Print a token, signed with auth.jwt.secret. That needs no broker.",
+    subcommands = RevokeToken.class,
     footerHeading = "%nExamples:%n",
     footer = {
       "  millrace token prometheus --expires 365d --config millrace.yaml",
@@ -40,10 +42,12 @@ public final class TokenCommand implements Callable<Integer> {
       List.of(
           "MILLRACE_AUTH_JWT_SECRET",
           "MILLRACE_AUTH_JWT_SECRET_FILE",
+          "MILLRACE_AUTH_JWT_GROUPS_CLAIM",
           "MILLRACE_AUTH_JWT_ISSUER",
           "MILLRACE_AUTH_JWT_AUDIENCE");
 
   @Parameters(
+      arity = "0..1",
       paramLabel = "USER",
       description = "Whose ACLs count. It need not be a user with a password.")
   private String subject = "";
@@ -64,6 +68,12 @@ public final class TokenCommand implements Callable<Integer> {
   private List<String> groups = new ArrayList<>();
 
   @Option(
+      names = "--member-of",
+      paramLabel = "NAME",
+      description = "A group or role of the user's, for ACLs that name Group:NAME.")
+  private List<String> memberOf = new ArrayList<>();
+
+  @Option(
       names = "--config",
       paramLabel = "FILE",
       description = "The broker's config file, for the secret, the issuer and the audience.")
@@ -79,6 +89,9 @@ public final class TokenCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
+    if (subject.isEmpty()) {
+      throw CommandException.usage("A token needs a user's name");
+    }
     Config config = config();
     Secret secret =
         secretFile != null
@@ -92,13 +105,19 @@ public final class TokenCommand implements Callable<Integer> {
                         CommandException.usage(
                             "Give the secret by --config, --secret-file or MILLRACE_AUTH_JWT_SECRET"));
     long now = Instant.now().getEpochSecond();
-    long end = now + lifetimeSeconds();
-    if (subject.isEmpty()) {
-      throw CommandException.usage("A token needs a user's name");
-    }
+    long end = now + lifetimeSeconds(expires);
     JsonObject claims = new JsonObject().put("sub", subject).put("iat", now).put("exp", end);
     config.get(Settings.AUTH_JWT_ISSUER).ifPresent(issuer -> claims.put("iss", issuer));
     config.get(Settings.AUTH_JWT_AUDIENCE).ifPresent(audience -> claims.put("aud", audience));
+    // Tokens that are made in the same second must differ, or revoking one would revoke both.
+    claims.put("jti", UUID.randomUUID().toString());
+    if (!memberOf.isEmpty()) {
+      claims.put(
+          config.get(Settings.AUTH_JWT_GROUPS_CLAIM).stream()
+              .findFirst()
+              .orElseThrow(() -> CommandException.usage("--member-of needs auth.jwt.groups-claim")),
+          memberOf);
+    }
     if (!filters.isEmpty()) {
       claims.put(ClaimsValidator.FILTERS, checkedFilters()).put(ClaimsValidator.GROUPS, groups);
     } else if (!groups.isEmpty()) {
@@ -129,7 +148,7 @@ public final class TokenCommand implements Callable<Integer> {
     return ConfigLoader.load(configFile, environment, List.of(), warning -> {});
   }
 
-  private long lifetimeSeconds() {
+  static long lifetimeSeconds(String expires) {
     try {
       long seconds = TimeParser.duration(expires).toSeconds();
       if (seconds == 0) {

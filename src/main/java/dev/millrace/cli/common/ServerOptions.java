@@ -66,6 +66,27 @@ public final class ServerOptions {
       description = "SCRAM-SHA-256 (the default), SCRAM-SHA-512 or PLAIN.")
   private Mechanism mechanism = Mechanism.SCRAM_SHA_256;
 
+  @Option(
+      names = "--token-file",
+      order = LAST_IN_HELP + 6,
+      paramLabel = "FILE",
+      description = "Sign in with the token in this file. Default without --user: MILLRACE_TOKEN.")
+  private @Nullable Path tokenFile;
+
+  @Option(
+      names = "--tls-cert",
+      order = LAST_IN_HELP + 7,
+      paramLabel = "FILE",
+      description = "Use TLS, and sign in with the certificate in this PEM file.")
+  private @Nullable Path certificate;
+
+  @Option(
+      names = "--tls-key",
+      order = LAST_IN_HELP + 8,
+      paramLabel = "FILE",
+      description = "The certificate's key, if its own file does not hold it.")
+  private @Nullable Path key;
+
   private @Nullable ClientOptions checked;
 
   /** Properties for a producer, a consumer or an admin client. The caller may add to the map. */
@@ -87,7 +108,7 @@ public final class ServerOptions {
       } catch (MillraceException e) {
         throw new CommandException(e.getMessage() + hint(e, options), e);
       }
-      if (options.getUser() != null) {
+      if (BrokerProbe.usesSasl(options)) {
         signIn(options);
       }
       checked = options;
@@ -111,10 +132,26 @@ public final class ServerOptions {
     if (trustedCertificates != null) {
       options.setTrustedCertificates(trustedCertificates);
     }
+    if (certificate != null) {
+      options.setCertificate(certificate, Objects.requireNonNullElse(key, certificate));
+    } else if (key != null) {
+      throw CommandException.usage("Give the key's certificate with --tls-cert");
+    }
+    if (user != null && tokenFile != null) {
+      throw CommandException.usage("Give only one of --user and --token-file");
+    }
+    String token = terminal.variable("MILLRACE_TOKEN");
     if (user != null && !user.isEmpty()) {
       options.setCredentials(user, password(terminal));
     } else if (user != null || passwordFile != null) {
       throw CommandException.usage("Give a user's name with --user");
+    } else if (tokenFile != null) {
+      Path file = tokenFile;
+      var unused = PasswordFile.read(file);
+      // Read at each login, so that whatever renews the file keeps a long command going.
+      options.setToken(() -> PasswordFile.read(file));
+    } else if (token != null && certificate == null) {
+      options.setToken(() -> token);
     }
     return options;
   }

@@ -7,6 +7,7 @@ import dev.millrace.client.ClientOptions;
 import dev.millrace.client.MillraceException;
 import dev.millrace.client.MillraceException.Code;
 import dev.millrace.client.internal.common.BrokerAddress;
+import dev.millrace.client.internal.common.ClientCertificate;
 import dev.millrace.client.internal.common.ClientErrors;
 import dev.millrace.client.internal.common.DaemonThreads;
 import dev.millrace.client.internal.common.TrustedCertificates;
@@ -37,7 +38,11 @@ public final class BrokerProbe {
   private BrokerProbe(ClientOptions options, int timeoutMs) {
     this.options = options;
     this.timeoutMs = timeoutMs;
-    tls = options.isTls() ? TrustedCertificates.contextOf(options.getTrustedCertificates()) : null;
+    tls =
+        options.isTls()
+            ? TrustedCertificates.contextOf(
+                options.getTrustedCertificates(), ClientCertificate.of(options).orElse(null))
+            : null;
   }
 
   /** Blocks until one of the servers answers, or throws a {@link MillraceException}. */
@@ -49,7 +54,7 @@ public final class BrokerProbe {
   /** Blocks until a broker has taken the client's credentials, if it has any. */
   public static void signIn(Admin admin, ClientOptions options) {
     try {
-      if (options.getUser() != null) {
+      if (usesSasl(options)) {
         ClientErrors.join(admin.describeCluster().clusterId());
       }
     } catch (MillraceException e) {
@@ -59,10 +64,15 @@ public final class BrokerProbe {
             e.code() == Code.UNAVAILABLE
                 ? "no answer in time; check that the brokers' tcp.advertised can be reached"
                 : e.getMessage();
-        throw new MillraceException(
-            e.code(), "Cannot sign in as " + options.getUser() + ": " + reason, e);
+        String who = options.getUser() == null ? "with the token" : "as " + options.getUser();
+        throw new MillraceException(e.code(), "Cannot sign in " + who + ": " + reason, e);
       }
     }
+  }
+
+  /** Whether the client has a password or a token. */
+  public static boolean usesSasl(ClientOptions options) {
+    return options.getUser() != null || options.getToken() != null;
   }
 
   private void anyOf(List<BrokerAddress> addresses, Consumer<BrokerAddress> attempt) {
@@ -108,7 +118,11 @@ public final class BrokerProbe {
         connection.startTls(tls);
       }
       connection.requestApiVersions();
-      if (options.getUser() == null && !options.getProperties().containsKey("sasl.mechanism")) {
+      // The probe knows nothing of a login that properties set up.
+      if (!usesSasl(options)
+          && options.getProperties().keySet().stream()
+              .noneMatch(
+                  name -> name.equals("sasl.mechanism") || name.startsWith("ssl.keystore."))) {
         checkAdvertised(address, connection);
       }
     } catch (SocketTimeoutException e) {
@@ -126,7 +140,11 @@ public final class BrokerProbe {
     } catch (SocketTimeoutException e) {
       throw e;
     } catch (IOException e) {
-      throw new MillraceException(Code.UNAUTHORIZED, address + " wants a user and a password", e);
+      String problem =
+          options.getCertificate() == null
+              ? " wants a user and a password"
+              : " does not take the certificate " + options.getCertificate() + " for a login";
+      throw new MillraceException(Code.UNAUTHORIZED, address + problem, e);
     }
     if (!brokers.isEmpty() && !brokers.contains(address)) {
       try {
@@ -172,7 +190,7 @@ public final class BrokerProbe {
     boolean respondsOtherWay = true;
     try (ProbeConnection connection = connect(address)) {
       if (tls == null) {
-        connection.startTls(TrustedCertificates.contextOf(null));
+        connection.startTls(TrustedCertificates.contextOf(null, null));
       } else {
         connection.requestApiVersions();
       }

@@ -33,6 +33,7 @@ public final class EventBusLink implements NodeLink, AutoCloseable {
   private static final int PING_MS = 5000;
 
   private static final int IDLE_TIMEOUT_MS = 20_000;
+  private static final int TLS_CHECK_MS = 1000;
 
   private final int self;
   private final InetSocketAddress bound;
@@ -81,7 +82,10 @@ public final class EventBusLink implements NodeLink, AutoCloseable {
             .buildClustered()
             .recover(cause -> Future.failedFuture(ClusterPort.unusable(address, cause)))
             .await();
-    tls.ifPresent(given -> EventBusTls.useReloadingManagers(vertx.eventBus(), given));
+    if (tls.isPresent()) {
+      EventBusTls.useReloadingManagers(vertx.eventBus(), tls.get());
+      vertx.setPeriodic(TLS_CHECK_MS, timer -> EventBusTls.closeEndedConnections(vertx.eventBus()));
+    }
     return vertx;
   }
 

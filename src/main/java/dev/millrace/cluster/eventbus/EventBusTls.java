@@ -1,6 +1,8 @@
 package dev.millrace.cluster.eventbus;
 
 import dev.millrace.tls.ClusterTls;
+import io.netty.channel.Channel;
+import io.netty.handler.ssl.SslHandler;
 import io.vertx.core.eventbus.EventBus;
 import io.vertx.core.eventbus.EventBusOptions;
 import io.vertx.core.http.ClientAuth;
@@ -11,6 +13,7 @@ import io.vertx.core.net.NetServer;
 import io.vertx.core.net.PemTrustOptions;
 import io.vertx.core.net.ServerSSLOptions;
 import io.vertx.core.net.TrustOptions;
+import io.vertx.core.net.impl.tcp.NetClientImpl;
 import java.lang.reflect.Field;
 
 /**
@@ -41,6 +44,21 @@ final class EventBusTls {
     var client = new ClientSSLOptions().setHostnameVerificationAlgorithm("");
     client.setKeyCertOptions(keys).setTrustOptions(trust);
     privateField(bus, "client", NetClient.class).updateSSLOptions(client, true).await();
+  }
+
+  /**
+   * Closes the outgoing connections whose TLS was ended because an authority was removed. If both
+   * ends do that at once, neither hears of it, and Vert.x would wait for its ping to time out.
+   */
+  static void closeEndedConnections(EventBus bus) {
+    var client = (NetClientImpl) privateField(bus, "client", NetClient.class);
+    // The group's own close would also close every later connection.
+    for (Channel channel : client.channelGroup) {
+      SslHandler tls = channel.pipeline().get(SslHandler.class);
+      if (tls != null && tls.engine().isInboundDone()) {
+        var unused = channel.close();
+      }
+    }
   }
 
   private static <T> T privateField(EventBus bus, String name, Class<T> type) {

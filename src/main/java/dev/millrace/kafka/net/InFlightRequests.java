@@ -27,9 +27,16 @@ final class InFlightRequests {
     return heldBytes;
   }
 
-  boolean isChangingUsers() {
+  boolean isEndingLogins() {
     InFlightRequest oldest = started.peek();
-    return oldest != null && oldest.apiType() == ApiType.ALTER_USER_SCRAM_CREDENTIALS;
+    return oldest != null
+        && (oldest.apiType() == ApiType.ALTER_USER_SCRAM_CREDENTIALS
+            || oldest.apiType() == ApiType.REVOKE_TOKEN);
+  }
+
+  boolean isProducing() {
+    InFlightRequest oldest = started.peek();
+    return oldest != null && oldest.isProduce();
   }
 
   /** Only Produce requests are pipelined. */

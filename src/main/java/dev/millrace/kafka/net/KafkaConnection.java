@@ -2,6 +2,7 @@ package dev.millrace.kafka.net;
 
 import dev.millrace.broker.quota.ByteRateQuota;
 import dev.millrace.broker.quota.ClientThrottle;
+import dev.millrace.kafka.protocol.AuthenticationState;
 import dev.millrace.kafka.protocol.ClientSession;
 import dev.millrace.kafka.protocol.FatalRequestException;
 import dev.millrace.kafka.protocol.ResponseBody;
@@ -29,8 +30,6 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
   /** So small that it may be read, or started, however short memory is. */
   private static final int SMALL_BYTES = 4 << 10;
 
-  private static final String USER_REMOVED = "its user was removed";
-
   private final RawSocket socket;
   private final ClientSession client;
   private final KafkaConnections connections;
@@ -43,6 +42,7 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
   private long unsentBytes;
   private long accountedBytes;
   private long lastActiveMs;
+  private boolean hasSentBytes;
   private boolean runningExclusive;
   private boolean hasSentLargeFrame;
   private boolean reading = true;
@@ -73,6 +73,10 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
       bytes.release();
       return;
     }
+    if (!hasSentBytes && !socket.peerChain().isEmpty()) {
+      connections.logInByCertificate(client, socket.peerChain());
+    }
+    hasSentBytes = true;
     lastActiveMs = connections.coarseNowMs();
     stallDetector.onReceived(bytes.readableBytes());
     try {
@@ -131,7 +135,7 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
   void onTurnEnd() {
     turnEndScheduled = false;
     // A handler can see a user's removal before this loop is notified of it.
-    closeIfUserIsRemoved();
+    closeIfLoginHasEnded();
     boolean completedExclusive = false;
     for (InFlightRequest next = inFlight.pollCompleted();
         next != null;
@@ -178,16 +182,23 @@ final class KafkaConnection implements RawSocket.Listener, RequestMemory.Holder 
 
   /**
    * Requests in flight get no response, because clients understand an authentication error only in
-   * response to a login. The exception is a user who may be removing itself.
+   * response to a login. The exceptions are a user who may be ending its own login, and writes that
+   * began before an expiry, which their producer would otherwise repeat.
    */
-  void closeIfUserIsRemoved() {
-    if (!connections.isRemoved(client.principal())) {
+  void closeIfLoginHasEnded() {
+    String reason = connections.whyLoginHasEnded(client);
+    if (reason == null) {
       return;
     }
-    if (inFlight.isChangingUsers() || client.authentication().closeReason() != null) {
-      client.authentication().closeAfterResponse(USER_REMOVED);
+    AuthenticationState authentication = client.authentication();
+    boolean hasExpired = authentication.hasExpired(0);
+    if (inFlight.isEndingLogins()
+        || (hasExpired && inFlight.isProducing())
+        || authentication.closeReason() != null) {
+      authentication.closeAfterResponse(reason);
     } else {
-      disconnect(USER_REMOVED);
+      // Clients re-authenticate only when they have something to send, so an idle expiry is usual.
+      disconnect(hasExpired && inFlight.isEmpty() ? null : reason);
     }
   }
 

@@ -10,6 +10,7 @@ import dev.millrace.config.Settings;
 import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.protocol.AuthenticationState;
 import dev.millrace.kafka.protocol.ClientSession;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.Principal;
 import dev.millrace.net.ConnectionPolicy;
 import io.micrometer.core.instrument.Counter;
@@ -18,6 +19,7 @@ import io.netty.buffer.ByteBuf;
 import io.vertx.core.Context;
 import io.vertx.core.net.NetSocket;
 import java.net.InetSocketAddress;
+import java.security.cert.X509Certificate;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -81,7 +83,7 @@ public final class KafkaConnections {
     coarseNowMs = broker.loop().monotonicMs();
     broker.loop().every(SWEEP_MS, this::sweep);
     if (broker.authorizer().isEnabled()) {
-      broker.topics().onChange(this::closeRemovedUsers);
+      broker.topics().onChange(this::closeEndedLogins);
     }
   }
 
@@ -103,7 +105,8 @@ public final class KafkaConnections {
                 broker.newBatchProducer(),
                 memory::isShort,
                 listener.tls(),
-                new AuthenticationState(broker.authorizer().isEnabled(), host, broker.audit())),
+                new AuthenticationState(
+                    broker.authorizer().isEnabled(), host, broker.audit(), broker.loop())),
             this);
     open.add(connection);
     socket.listen(connection);
@@ -187,18 +190,39 @@ public final class KafkaConnections {
     uncountedRequests = 0;
   }
 
-  private void closeRemovedUsers() {
+  private void closeEndedLogins() {
     for (KafkaConnection connection : List.copyOf(open)) {
-      connection.closeIfUserIsRemoved();
+      connection.closeIfLoginHasEnded();
     }
   }
 
-  boolean isRemoved(Principal principal) {
-    return !principal.isAnonymous() && !broker.authorizer().isAuthenticated(principal);
+  /** Why the client's login no longer counts, or null if it does or there is none. */
+  @Nullable String whyLoginHasEnded(ClientSession client) {
+    Principal principal = client.principal();
+    if (!principal.isAnonymous() && !broker.authorizer().isAuthenticated(principal)) {
+      return "its user was removed, or its token revoked";
+    }
+    return client.authentication().hasExpired(loginTimeoutMs)
+        ? "its token or certificate has expired"
+        : null;
+  }
+
+  void logInByCertificate(ClientSession client, List<X509Certificate> chain) {
+    try {
+      client
+          .authentication()
+          .acceptCertificate(
+              broker.certificates().authenticate(chain, client.host(), broker.loop().nowMs()));
+    } catch (BrokerException recorded) {
+      // The client may still log in by SASL.
+    }
   }
 
   private void sweep() {
     coarseNowMs = broker.loop().monotonicMs();
+    if (broker.authorizer().isEnabled()) {
+      closeEndedLogins();
+    }
     // The clock was up to one sweep behind when a connection was last active.
     long nowMs = coarseNowMs - SWEEP_MS;
     List.copyOf(open).forEach(connection -> connection.closeIfStalled(nowMs, idleTimeoutMs));

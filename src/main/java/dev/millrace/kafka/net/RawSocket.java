@@ -20,6 +20,8 @@ import io.vertx.core.net.NetSocket;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
+import java.security.cert.X509Certificate;
+import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -85,6 +87,11 @@ final class RawSocket {
 
   boolean isEncrypted() {
     return encryption.isEnabled();
+  }
+
+  /** The client's certificates. Known once its first bytes have come. */
+  List<X509Certificate> peerChain() {
+    return ChannelEncryption.peerChain(vertxHandler.channel());
   }
 
   InetSocketAddress localAddress() {

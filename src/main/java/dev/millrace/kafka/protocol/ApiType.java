@@ -63,6 +63,7 @@ public enum ApiType {
   OPEN_VIEW(19_001, "OpenView", 0, 0, Short.MAX_VALUE),
   FETCH_VIEW(19_002, "FetchView", 0, 0, Short.MAX_VALUE),
   PROBE_READ(19_003, "ProbeRead", 0, 0, Short.MAX_VALUE),
+  REVOKE_TOKEN(19_030, "RevokeToken", 0, 0, Short.MAX_VALUE),
   BALANCE(19_010, "Balance", 0, 0, Short.MAX_VALUE),
   DESCRIBE_HEALTH(19_011, "DescribeHealth", 0, 0, Short.MAX_VALUE),
   REPORT_GROUPS(19_012, "ReportGroups", 0, 0, Short.MAX_VALUE),

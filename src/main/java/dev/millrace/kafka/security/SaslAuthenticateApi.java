@@ -10,13 +10,8 @@ import io.vertx.core.Future;
 import org.apache.kafka.common.message.SaslAuthenticateRequestData;
 import org.apache.kafka.common.message.SaslAuthenticateResponseData;
 
-/**
- * SaslAuthenticate, which carries the tokens of the exchange that SaslHandshake started.
- *
- * @param lifetimeMs how soon a client must re-authenticate, or 0 for never
- */
-record SaslAuthenticateApi(long lifetimeMs)
-    implements ApiTable.Handler<SaslAuthenticateRequestData> {
+/** SaslAuthenticate, which carries the tokens of the exchange that SaslHandshake started. */
+record SaslAuthenticateApi() implements ApiTable.Handler<SaslAuthenticateRequestData> {
   @Override
   public Future<SaslAuthenticateResponseData> handle(
       RequestContext context, SaslAuthenticateRequestData request) {
@@ -35,14 +30,16 @@ record SaslAuthenticateApi(long lifetimeMs)
             reply ->
                 response
                     .setAuthBytes(reply)
-                    .setSessionLifetimeMs(authentication.exchange() == null ? lifetimeMs : 0))
+                    .setSessionLifetimeMs(
+                        authentication.exchange() == null ? authentication.sessionLifetimeMs() : 0))
         .recover(
             failure -> {
               BrokerException error = BrokerException.of(failure);
               if (error.code().isRetriable()) {
                 // Clients give up on a failed login, and try again after a closed connection.
                 return Future.failedFuture(
-                    new FatalRequestException("too many logins are under way"));
+                    new FatalRequestException(
+                        "its login cannot be checked now: " + error.getMessage()));
               }
               authentication.closeAfterResponse("its login failed");
               return Future.succeededFuture(

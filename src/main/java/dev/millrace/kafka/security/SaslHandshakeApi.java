@@ -13,9 +13,11 @@ import dev.millrace.metadata.access.ScramType;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
+import dev.millrace.security.Authentication;
 import dev.millrace.security.Authorizer;
 import dev.millrace.security.PasswordAuthenticator;
 import dev.millrace.security.ScramExchange;
+import dev.millrace.security.TokenAuthenticator;
 import io.vertx.core.Future;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -25,20 +27,22 @@ import org.apache.kafka.common.message.SaslHandshakeRequestData;
 import org.apache.kafka.common.message.SaslHandshakeResponseData;
 
 /**
- * SaslHandshake, which starts a SCRAM or PLAIN exchange, for a connection's first login or for
- * re-authentication.
+ * SaslHandshake, which starts a SCRAM, PLAIN or OAUTHBEARER exchange, for a connection's first
+ * login or for re-authentication.
  */
 final class SaslHandshakeApi implements ApiTable.Handler<SaslHandshakeRequestData> {
   private static final String PLAIN = "PLAIN";
 
   private final Loop loop;
   private final PasswordAuthenticator passwords;
+  private final TokenAuthenticator tokens;
   private final Authorizer authorizer;
   private final long lifetimeMs;
 
   SaslHandshakeApi(Loop loop, NodeServices shared) {
     this.loop = loop;
     passwords = shared.passwords();
+    tokens = shared.tokens();
     authorizer = shared.authorizer();
     lifetimeMs = shared.config().get(Settings.AUTH_REAUTHENTICATE_MS);
   }
@@ -53,6 +57,9 @@ final class SaslHandshakeApi implements ApiTable.Handler<SaslHandshakeRequestDat
     }
     if (client.isEncrypted()) {
       offered.put(PLAIN, () -> token -> plain(client, token));
+    }
+    if (tokens.isEnabled()) {
+      offered.put(OAuthBearerExchange.MECHANISM, () -> bearer(client));
     }
     var response = new SaslHandshakeResponseData().setMechanisms(List.copyOf(offered.keySet()));
     Supplier<AuthenticationState.SaslExchange> chosen = offered.get(request.mechanism());
@@ -87,6 +94,14 @@ final class SaslHandshakeApi implements ApiTable.Handler<SaslHandshakeRequestDat
                 });
   }
 
+  private AuthenticationState.SaslExchange bearer(ClientSession client) {
+    return new OAuthBearerExchange(
+        token -> tokens.authenticate(loop, token, client.host()),
+        authentication -> accept(client, authentication),
+        client.host(),
+        authorizer.audit());
+  }
+
   /** RFC 4616: whom to act as, the user and the password, with a zero byte between them. */
   private Future<byte[]> plain(ClientSession client, byte[] token) {
     String[] fields = new String(token, UTF_8).split("\0", 4);
@@ -106,14 +121,12 @@ final class SaslHandshakeApi implements ApiTable.Handler<SaslHandshakeRequestDat
   }
 
   private void accept(ClientSession client, Principal principal) {
-    authorizer.requireAuthenticated(principal);
-    if (!client.principal().isAnonymous() && !client.principal().name().equals(principal.name())) {
-      throw failed("A connection cannot change its user");
-    }
-    long expiresMs = loop.monotonicMs() + lifetimeMs;
-    client
-        .authentication()
-        .accept(principal, lifetimeMs == 0 ? null : () -> loop.monotonicMs() > expiresMs);
+    accept(client, new Authentication(principal, Long.MAX_VALUE));
+  }
+
+  private void accept(ClientSession client, Authentication authentication) {
+    authorizer.requireAuthenticated(authentication.principal());
+    client.authentication().accept(authentication, lifetimeMs);
   }
 
   private static BrokerException failed(String message) {

@@ -10,8 +10,8 @@ import static dev.millrace.kafka.protocol.ApiType.SASL_HANDSHAKE;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.NodeServices;
-import dev.millrace.config.Settings;
 import dev.millrace.kafka.protocol.ApiTable;
+import dev.millrace.kafka.protocol.ApiType;
 import org.apache.kafka.common.message.AlterUserScramCredentialsRequestData;
 import org.apache.kafka.common.message.CreateAclsRequestData;
 import org.apache.kafka.common.message.DeleteAclsRequestData;
@@ -25,13 +25,11 @@ public final class SecurityApis {
   private SecurityApis() {}
 
   public static void addTo(ApiTable table, Broker broker, NodeServices shared) {
-    long lifetimeMs = shared.config().get(Settings.AUTH_REAUTHENTICATE_MS);
     table.add(
         SASL_HANDSHAKE,
         SaslHandshakeRequestData.class,
         new SaslHandshakeApi(broker.loop(), shared));
-    table.add(
-        SASL_AUTHENTICATE, SaslAuthenticateRequestData.class, new SaslAuthenticateApi(lifetimeMs));
+    table.add(SASL_AUTHENTICATE, SaslAuthenticateRequestData.class, new SaslAuthenticateApi());
     table.add(
         DESCRIBE_USER_SCRAM_CREDENTIALS,
         DescribeUserScramCredentialsRequestData.class,
@@ -40,6 +38,7 @@ public final class SecurityApis {
         ALTER_USER_SCRAM_CREDENTIALS,
         AlterUserScramCredentialsRequestData.class,
         new AlterUserScramCredentialsApi(broker.securityAdmin()));
+    table.addRaw(ApiType.REVOKE_TOKEN, new RevokeTokenApi(broker.tokenRevoker()));
     table.add(CREATE_ACLS, CreateAclsRequestData.class, new CreateAclsApi(broker.securityAdmin()));
     table.add(
         DESCRIBE_ACLS, DescribeAclsRequestData.class, new DescribeAclsApi(broker.securityAdmin()));

@@ -39,6 +39,7 @@ final class ViewSession implements SubscriptionSink {
     this.loop = loop;
     this.client = client;
     subscription = open.apply(this);
+    client.authentication().onRenewed(() -> subscription.renew(client.principal()));
   }
 
   static JsonWriter writeStart(JsonWriter json, StartOffsets start) {

@@ -10,6 +10,7 @@ import dev.millrace.metadata.access.Acl;
 import dev.millrace.metadata.access.Credential;
 import dev.millrace.metadata.access.Login;
 import dev.millrace.metadata.access.ResourceType;
+import dev.millrace.metadata.access.Revocation;
 import dev.millrace.metadata.access.ScramType;
 import dev.millrace.metadata.access.User;
 import dev.millrace.metadata.controller.ControllerRequest.AddAcl;
@@ -29,12 +30,18 @@ import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The controller's rules for users, their logins, ACLs and quotas. */
+/** The controller's rules for users, their logins, revoked tokens, ACLs and quotas. */
 final class AccessControl {
   static final int MAX_USERS = 10_000;
   static final int MAX_ACLS = 10_000;
   static final int MAX_LOGINS = 10_000;
   static final int MAX_LOGINS_PER_USER = 32;
+  static final int MAX_REVOCATIONS = 20_000;
+  static final int MAX_REVOCATIONS_PER_HOLDER = 100;
+
+  /** How long a revocation outlasts its token, for nodes whose clocks are behind. */
+  static final long REVOCATION_MARGIN_MS = 300_000;
+
   private static final int MAX_NAME_BYTES = 255;
   private static final Pattern PRINCIPAL =
       Pattern.compile("(?:" + Acl.USER_PREFIX + "|" + Acl.GROUP_PREFIX + "(?!\\*$))(\\P{Cc}+)");
@@ -157,6 +164,47 @@ final class AccessControl {
         delta.withStalePartitionStates().access().logins().stream().filter(which).toList();
     found.forEach(login -> apply(delta, new AccessChange.LoggedOut(login.digest())));
     return !found.isEmpty();
+  }
+
+  /**
+   * Returns whether that changed anything. None is dropped to make room, since its token would work
+   * again. Holders get only half of the room, so that they cannot keep administrators out.
+   */
+  static boolean revoke(MetadataDelta delta, Revocation revocation, long nowMs) {
+    AccessTable access = delta.withStalePartitionStates().access();
+    Revocation before = access.revocation(revocation.tokenId());
+    if (hasExpired(revocation, nowMs)
+        || (before != null && before.expiresMs() >= revocation.expiresMs())) {
+      return false;
+    }
+    String holder = revocation.holder();
+    int room = holder.isEmpty() ? MAX_REVOCATIONS : MAX_REVOCATIONS / 2;
+    if (before == null && access.revocations().size() >= room) {
+      throw new BrokerException(
+          ErrorCode.POLICY_VIOLATION,
+          room + " revoked tokens have yet to expire; deny the subject by an ACL instead");
+    }
+    if (!holder.isEmpty()
+        && access.revocations().stream().filter(each -> each.holder().equals(holder)).count()
+            >= MAX_REVOCATIONS_PER_HOLDER) {
+      throw new BrokerException(
+          ErrorCode.POLICY_VIOLATION,
+          "A user can revoke %d of their own unexpired tokens; an administrator can revoke more"
+              .formatted(MAX_REVOCATIONS_PER_HOLDER));
+    }
+    apply(delta, new AccessChange.TokenRevoked(revocation));
+    return true;
+  }
+
+  static void dropExpiredRevocations(MetadataDelta delta, long nowMs) {
+    delta.withStalePartitionStates().access().revocations().stream()
+        .filter(each -> hasExpired(each, nowMs))
+        .toList()
+        .forEach(each -> apply(delta, new AccessChange.RevocationExpired(each.tokenId())));
+  }
+
+  private static boolean hasExpired(Revocation revocation, long nowMs) {
+    return revocation.expiresMs() <= nowMs - REVOCATION_MARGIN_MS;
   }
 
   /** Rejects an ACL that could never match: a deny rule like that would only seem to protect. */

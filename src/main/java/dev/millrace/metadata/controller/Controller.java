@@ -30,6 +30,7 @@ import dev.millrace.metadata.controller.ControllerRequest.LogOut;
 import dev.millrace.metadata.controller.ControllerRequest.ReassignPartition;
 import dev.millrace.metadata.controller.ControllerRequest.RemoveAcls;
 import dev.millrace.metadata.controller.ControllerRequest.RemoveNode;
+import dev.millrace.metadata.controller.ControllerRequest.RevokeToken;
 import dev.millrace.metadata.store.MetadataLog;
 import dev.millrace.metadata.store.QuorumStatus;
 import dev.millrace.model.PartitionId;
@@ -134,6 +135,9 @@ public final class Controller {
         ChangeUser.class,
         (delta, request) -> AccessControl.changeUser(delta, request, loop.nowMs()));
     serve(ChangeQuota.class, AccessControl::changeQuota);
+    serve(
+        RevokeToken.class,
+        (delta, request) -> AccessControl.revoke(delta, request.revocation(), loop.nowMs()));
     serve(AddAcl.class, AccessControl::addAcl);
     serve(RemoveAcls.class, AccessControl::removeAcls);
     serve(LogIn.class, (delta, request) -> AccessControl.logIn(delta, request, loop.nowMs()));
@@ -191,6 +195,7 @@ public final class Controller {
             delta -> {
               reconcilePending = false;
               partitionAdder.removeAbandonedMarks(delta);
+              AccessControl.dropExpiredRevocations(delta, loop.nowMs());
               return reconciler.reconcile(
                   delta,
                   dependencies.liveness().alive(),

@@ -9,6 +9,7 @@ import dev.millrace.metadata.access.Acl;
 import dev.millrace.metadata.access.AclFilter;
 import dev.millrace.metadata.access.Credential;
 import dev.millrace.metadata.access.Login;
+import dev.millrace.metadata.access.Revocation;
 import dev.millrace.metadata.access.ScramType;
 import dev.millrace.metadata.quota.ClientQuota;
 import dev.millrace.metadata.quota.QuotaChange;
@@ -177,6 +178,10 @@ public sealed interface ControllerRequest<R>
   @WireId(222)
   record ChangeQuota(QuotaChange change, boolean dryRun)
       implements ControllerRequest<ClientQuota> {}
+
+  /** Responds with whether that changed anything. */
+  @WireId(246)
+  record RevokeToken(Revocation revocation) implements ControllerRequest<Boolean> {}
 
   @WireId(215)
   record LogIn(Login login) implements ControllerRequest<Login> {}

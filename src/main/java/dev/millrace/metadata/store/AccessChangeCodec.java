@@ -9,6 +9,7 @@ import dev.millrace.metadata.access.Credential;
 import dev.millrace.metadata.access.Login;
 import dev.millrace.metadata.access.Operation;
 import dev.millrace.metadata.access.ResourceType;
+import dev.millrace.metadata.access.Revocation;
 import dev.millrace.metadata.access.ScramType;
 import dev.millrace.metadata.access.User;
 import dev.millrace.metadata.quota.ClientQuota;
@@ -31,6 +32,8 @@ final class AccessChangeCodec {
   static final int QUOTA_CHANGED = 72;
   static final int LOGGED_IN = 15;
   static final int LOGGED_OUT = 16;
+  static final int TOKEN_REVOKED = 70;
+  static final int REVOCATION_EXPIRED = 71;
 
   private AccessChangeCodec() {}
 
@@ -56,6 +59,14 @@ final class AccessChangeCodec {
       writeShortText(out, in.login().digest());
       writeShortText(out, in.login().user());
       out.writeLong(in.login().expiresMs());
+    } else if (change instanceof AccessChange.TokenRevoked revoked) {
+      out.writeByte(TOKEN_REVOKED);
+      writeShortText(out, revoked.revocation().tokenId());
+      writeShortText(out, revoked.revocation().holder());
+      out.writeLong(revoked.revocation().expiresMs());
+    } else if (change instanceof AccessChange.RevocationExpired expired) {
+      out.writeByte(REVOCATION_EXPIRED);
+      writeShortText(out, expired.tokenId());
     } else if (change instanceof AccessChange.LoggedOut gone) {
       out.writeByte(LOGGED_OUT);
       writeShortText(out, gone.digest());
@@ -71,6 +82,10 @@ final class AccessChangeCodec {
       case QUOTA_CHANGED -> new AccessChange.QuotaChanged(readQuota(in));
       case LOGGED_IN ->
           new AccessChange.LoggedIn(new Login(readShortText(in), readShortText(in), in.readLong()));
+      case TOKEN_REVOKED ->
+          new AccessChange.TokenRevoked(
+              new Revocation(readShortText(in), readShortText(in), in.readLong()));
+      case REVOCATION_EXPIRED -> new AccessChange.RevocationExpired(readShortText(in));
       case LOGGED_OUT -> new AccessChange.LoggedOut(readShortText(in));
       default -> throw unknown();
     };

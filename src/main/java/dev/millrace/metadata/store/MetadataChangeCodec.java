@@ -194,6 +194,8 @@ public final class MetadataChangeCodec {
       case AccessChangeCodec.USER_CHANGED,
           AccessChangeCodec.USER_REMOVED,
           AccessChangeCodec.QUOTA_CHANGED,
+          AccessChangeCodec.TOKEN_REVOKED,
+          AccessChangeCodec.REVOCATION_EXPIRED,
           AccessChangeCodec.ACL_ADDED,
           AccessChangeCodec.ACL_REMOVED,
           AccessChangeCodec.LOGGED_IN,

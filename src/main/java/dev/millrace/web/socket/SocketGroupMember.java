@@ -40,7 +40,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class SocketGroupMember implements WebMemberListener {
   private final WebBackend backend;
-  private final Principal principal;
+  private Principal principal;
   private final UUID topicId;
   private final PackedStartOffsets defaultStart;
   private final @Nullable GroupView view;
@@ -91,6 +91,13 @@ final class SocketGroupMember implements WebMemberListener {
     this.onEnded = onEnded;
   }
 
+  void renew(Principal renewed) {
+    principal = renewed;
+    if (membership != null) {
+      membership.renew(renewed);
+    }
+  }
+
   /** {@code onJoined} runs before the client is sent any assignment. */
   Future<Void> join(WebJoinRequest request, Runnable onJoined) {
     Future<Void> joined =
@@ -101,6 +108,7 @@ final class SocketGroupMember implements WebMemberListener {
             .map(
                 granted -> {
                   membership = granted;
+                  granted.renew(principal);
                   if (hasLeft) {
                     granted.leave();
                   } else {

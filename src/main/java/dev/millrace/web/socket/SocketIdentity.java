@@ -62,6 +62,9 @@ final class SocketIdentity {
       authorizer.audit().refusedWithoutLogin(host, "WebSocket");
       throw WebError.unauthorized("This server needs a token; send it with the op auth");
     }
+    if (!principal.isAnonymous()) {
+      subject = principal.name();
+    }
   }
 
   /** A rejected token changes nothing. Completes with the expiry, or null if there is none. */
@@ -89,7 +92,7 @@ final class SocketIdentity {
   /** Call after a metadata change. */
   void revalidate() {
     if (!principal.isAnonymous() && !authorizer.isAuthenticated(principal)) {
-      revoke("The user was removed, or has logged out");
+      revoke(authorizer.whyUnauthenticated(principal));
     }
   }
 
@@ -103,7 +106,10 @@ final class SocketIdentity {
     if (principal.isAnonymous()) {
       setTimer(backend.limits().loginTimeoutMs(), listener::onLoginTimeout);
     } else {
-      subject = principal.name();
+      // A browser shows its certificate unasked. Until that is used, a page's token may replace it.
+      if (principal.session() != null || !principal.tokenIds().isEmpty()) {
+        subject = principal.name();
+      }
       setTimer(
           authentication.expiresMs() - backend.loop().nowMs(),
           () -> revoke("The token has expired"));

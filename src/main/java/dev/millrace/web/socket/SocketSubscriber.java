@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** One subscription of one socket: turns its records, gaps and errors into messages. */
 final class SocketSubscriber implements SubscriptionSink {
   private final WebBackend backend;
-  private final Principal principal;
+  private Principal principal;
   private final Topic topic;
   private final Selection selection;
   private final @Nullable String group;
@@ -121,6 +121,12 @@ final class SocketSubscriber implements SubscriptionSink {
           new BrokerException(
               ErrorCode.TOPIC_AUTHORIZATION_FAILED,
               "The new token gives other rights to this subscription"));
+      return;
+    }
+    principal = renewed;
+    subscription.renew(renewed);
+    if (member != null) {
+      member.renew(renewed);
     }
   }
 

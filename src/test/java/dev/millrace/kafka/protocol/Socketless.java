@@ -33,7 +33,7 @@ public final class Socketless {
         null,
         null,
         true,
-        new AuthenticationState(mustLogIn, "127.0.0.1", NO_AUDIT));
+        new AuthenticationState(mustLogIn, "127.0.0.1", NO_AUDIT, null));
   }
 
   /** What the reader makes of a request's body, or null if that would end the connection. */

@@ -41,7 +41,7 @@ public final class SaslTarget implements Target {
   private final ManualWorkers workers = new ManualWorkers(1);
   private final Map<String, byte[]> saltedPasswords = new HashMap<>();
   private final SaslHandshakeApi handshake;
-  private final SaslAuthenticateApi authenticate = new SaslAuthenticateApi(0);
+  private final SaslAuthenticateApi authenticate = new SaslAuthenticateApi();
   private long nowMs;
 
   public SaslTarget() {

@@ -11,6 +11,7 @@ import dev.millrace.metadata.access.Credential;
 import dev.millrace.metadata.access.Login;
 import dev.millrace.metadata.access.Operation;
 import dev.millrace.metadata.access.ResourceType;
+import dev.millrace.metadata.access.Revocation;
 import dev.millrace.metadata.access.ScramType;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -49,6 +50,36 @@ class AccessControlTest {
         delta, new ControllerRequest.ChangeUser("u", List.of(), List.of(ScramType.SHA_512)), 700);
 
     assertThat(access().acls()).containsExactlyInAnyOrder(denied, others);
+  }
+
+  @Test
+  void aRevocationIsKeptForItsLatestExpiryAndAMarginAndThenDropped() {
+    assertThat(AccessControl.revoke(delta, new Revocation("a", "", 1000), 0)).isTrue();
+    assertThat(AccessControl.revoke(delta, new Revocation("a", "", 500), 0)).isFalse();
+    assertThat(AccessControl.revoke(delta, new Revocation("b", "", Long.MAX_VALUE), 0)).isTrue();
+
+    AccessControl.dropExpiredRevocations(delta, 999 + AccessControl.REVOCATION_MARGIN_MS);
+    assertThat(access().revocations()).hasSize(2);
+    AccessControl.dropExpiredRevocations(delta, 1000 + AccessControl.REVOCATION_MARGIN_MS);
+    assertThat(access().revocations()).extracting(Revocation::tokenId).containsExactly("b");
+  }
+
+  @Test
+  void aHolderCannotTakeTheRoomForOthersRevocations() {
+    for (int i = 0; i < AccessControl.MAX_REVOCATIONS_PER_HOLDER; i++) {
+      AccessControl.revoke(delta, new Revocation("t" + i, "u", 1000), 0);
+    }
+
+    assertThatThrownBy(() -> AccessControl.revoke(delta, new Revocation("x", "u", 1000), 0))
+        .hasMessageContaining("an administrator can");
+    assertThat(AccessControl.revoke(delta, new Revocation("x", "", 1000), 0)).isTrue();
+    assertThat(AccessControl.revoke(delta, new Revocation("y", "v", 1000), 0)).isTrue();
+  }
+
+  @Test
+  void noUserTakesTheNameOfACertificate() {
+    assertThatThrownBy(() -> AccessControl.changeUser(delta, set("cert:u"), 0))
+        .hasMessageContaining("client certificates");
   }
 
   @Test

@@ -27,9 +27,13 @@ public final class KafkaClientConfigs {
       settings.put("security.protocol", options.isTls() ? "SASL_SSL" : "SASL_PLAINTEXT");
       settings.put("sasl.mechanism", options.getMechanism().toString());
       settings.put("sasl.jaas.config", login(options.getMechanism(), user, password));
+    } else if (options.getToken() != null) {
+      settings.put("security.protocol", options.isTls() ? "SASL_SSL" : "SASL_PLAINTEXT");
+      settings.putAll(TokenLogin.settings(options.getToken()));
     } else if (options.isTls()) {
       settings.put("security.protocol", "SSL");
     }
+    ClientCertificate.of(options).ifPresent(own -> settings.putAll(own.settings()));
     // Kafka's clients refuse to be given both certificates and a store.
     if (options.getTrustedCertificates() != null
         && !options.getProperties().containsKey("ssl.truststore.location")) {

@@ -16,7 +16,9 @@ import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManager;
 import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
 
@@ -43,25 +45,29 @@ public final class TrustedCertificates {
   }
 
   /** Without a file, it trusts what the JVM does. */
-  public static SSLContext contextOf(@Nullable Path pemFile) {
+  public static SSLContext contextOf(@Nullable Path pemFile, @Nullable ClientCertificate own) {
     try {
-      if (pemFile == null) {
-        return SSLContext.getDefault();
-      }
-      KeyStore trusted = KeyStore.getInstance(KeyStore.getDefaultType());
-      trusted.load(null, null);
-      var pem = new ByteArrayInputStream(certificatesIn(pemFile).getBytes(ISO_8859_1));
-      for (Certificate each : CertificateFactory.getInstance("X.509").generateCertificates(pem)) {
-        trusted.setCertificateEntry("trusted-" + trusted.size(), each);
-      }
-      var trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
-      trust.init(trusted);
       SSLContext context = SSLContext.getInstance("TLS");
-      context.init(null, trust.getTrustManagers(), null);
+      context.init(
+          own == null ? null : new KeyManager[] {own.keys()},
+          pemFile == null ? null : trustIn(pemFile),
+          null);
       return context;
     } catch (IOException | GeneralSecurityException e) {
       throw unreadable(pemFile, e);
     }
+  }
+
+  private static TrustManager[] trustIn(Path pemFile) throws IOException, GeneralSecurityException {
+    KeyStore trusted = KeyStore.getInstance(KeyStore.getDefaultType());
+    trusted.load(null, null);
+    var pem = new ByteArrayInputStream(certificatesIn(pemFile).getBytes(ISO_8859_1));
+    for (Certificate each : CertificateFactory.getInstance("X.509").generateCertificates(pem)) {
+      trusted.setCertificateEntry("trusted-" + trusted.size(), each);
+    }
+    var trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+    trust.init(trusted);
+    return trust.getTrustManagers();
   }
 
   private static MillraceException unreadable(@Nullable Path pemFile, Exception cause) {

@@ -14,14 +14,13 @@ import javax.net.ssl.X509ExtendedTrustManager;
 import javax.net.ssl.X509TrustManager;
 
 /**
- * Trusts any certificate from the cluster's authorities as a node's. Host names are not verified,
- * since nodes change address and find each other by number; the peer handshake that follows
- * identifies the node.
+ * Trusts any certificate from the current authorities. Host names are not verified: clients have
+ * none, and nodes change address and find each other by number.
  */
-final class ClusterTrustManager extends X509ExtendedTrustManager {
+sealed class ReloadingTrustManager extends X509ExtendedTrustManager permits NodeTrustManager {
   private final Supplier<X509TrustManager> authorities;
 
-  ClusterTrustManager(Supplier<X509TrustManager> authorities) {
+  ReloadingTrustManager(Supplier<X509TrustManager> authorities) {
     this.authorities = authorities;
   }
 
