@@ -44,6 +44,10 @@ test("one node's console counts the whole cluster's records, and shows what lost
   const status = await millrace(first, "cluster");
   assert.match(status, /1 of 3 up[^]* unreachable [^]*its leader, node 2, does not answer, and an election takes/);
 
+  const { partitions } = JSON.parse(await millrace(first, "topic", "describe", topic, "--json"));
+  assert.deepEqual(new Set(partitions.map(({ leader, end }) => `${leader} ${end}`)), new Set(["1 10", "null null"]));
+  assert.match(await millrace(first, "pipe", "list"), /copy +unknown +- /);
+
   const answers = await Promise.allSettled(GROUPS.map((group) => first.http("GET", `/v1/groups/${group}`)));
   const { name, lag } = answers.find((answer) => answer.value).value;
   assert.equal(lag, null);

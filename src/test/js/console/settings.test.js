@@ -51,7 +51,10 @@ test("a change that deletes records says so, and waits for a second word", async
   await sees(page, "This deletes all");
   await screenshot(page, "setting-warning");
   await press(page, "Save");
-  await press(page, "Delete and save");
+  const confirm = page.getByRole("button", { name: "Delete and save" });
+  await confirm.dispatchEvent("click", { detail: 2 });
+  assert.equal(await confirm.getAttribute("aria-disabled"), null, "the second half of a double click is ignored");
+  await confirm.click();
   await becomes(() => stat(page, "Records"), "0");
 });
 

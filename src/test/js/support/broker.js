@@ -48,6 +48,10 @@ export class Broker {
     this.#settings = settings;
   }
 
+  get folder() {
+    return this.#folder;
+  }
+
   get url() {
     return `http://127.0.0.1:${this.port}`;
   }

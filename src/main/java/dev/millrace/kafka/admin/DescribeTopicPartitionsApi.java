@@ -1,5 +1,7 @@
 package dev.millrace.kafka.admin;
 
+import java.util.Objects;
+import dev.millrace.metadata.ClusterHealth;
 import dev.millrace.broker.Broker;
 import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.protocol.AuthorizedOperations;
@@ -86,14 +88,16 @@ record DescribeTopicPartitionsApi(Broker broker)
         response.setNextCursor(new Cursor().setTopicName(topic).setPartitionIndex(partition)));
   }
 
-  private static DescribeTopicPartitionsResponsePartition describe(
+  /** Only admin clients ask this, so it can leave out silent nodes. Metadata is for routing. */
+  private DescribeTopicPartitionsResponsePartition describe(
       int index, PartitionState partitionState, Metadata metadata) {
+    ClusterHealth health = broker.nodes().health();
     return new DescribeTopicPartitionsResponsePartition()
         .setPartitionIndex(index)
-        .setLeaderId(partitionState.leader())
+        .setLeaderId(Objects.requireNonNullElse(health.leaderOf(partitionState), PartitionState.NO_LEADER))
         .setLeaderEpoch(partitionState.leaderEpoch())
         .setReplicaNodes(partitionState.replicas())
-        .setIsrNodes(partitionState.isr())
+        .setIsrNodes(health.inSync(partitionState))
         .setOfflineReplicas(MetadataLookups.offlineReplicas(partitionState, metadata))
         .setEligibleLeaderReplicas(partitionState.candidates().eligible())
         .setLastKnownElr(partitionState.candidates().lastKnownEligible());
