@@ -18,6 +18,7 @@ test("a pipe is created, paused, resumed and deleted", async (t) => {
   await page.getByRole("dialog").getByRole("alert").getByText("filter").waitFor();
   await fieldOf(page, "Filter (CEL)").fill("value > 1");
   await fieldOf(page, "Map key (CEL)").fill('"n" + string(value)');
+  assert.equal(await page.getByRole("dialog").locator("[role=alert]").textContent(), "");
   await screenshot(page, "pipe-create");
   await press(page, "Create");
   await becomes(() => Promise.all(["Delivered", "Filtered out"].map((label) => stat(page, label))), ["2", "1"]);
@@ -96,6 +97,12 @@ test("a pipe is edited, after its filter and map are tried on recent records", a
   await becomes(async () => (await cells(page, "Definition", 0)).flat().includes("map.id"), true);
   await press(page, "Edit");
   await fieldOf(page, "filter").fill("");
+  await fieldOf(page, "Another field's name").fill("to.roll-ms");
+  await page.keyboard.press("Enter");
+  await page.keyboard.type("7");
+  await press(page, "Save");
+  await sees(page, "to.roll-ms needs a unit");
+  await fieldOf(page, "to.roll-ms").fill("");
   await press(page, "Save");
   await becomes(async () => (await cells(page, "Definition", 0)).flat().sort(), ["from.topic", "map.id", "to.topic"]);
 });

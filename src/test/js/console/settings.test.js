@@ -23,11 +23,11 @@ test("times and sizes take units, and a bare number is not guessed", async (t) =
     await press(page, `Edit ${key}`);
     assert.equal(await fieldOf(page, "Value").inputValue(), shown);
     await page.keyboard.type("7\n");
-    await page.getByRole("alert").getByText("Add a unit").waitFor();
-    await screenshot(page, `setting-bare-${key}`);
+    await page.getByRole("alert").getByText("needs a unit").waitFor();
+    if (key === "retention.ms") await screenshot(page, "setting-bare-number");
     await fieldOf(page, "Value").fill(typed);
     await sees(page, "It becomes");
-    await screenshot(page, `setting-unit-${key}`);
+    if (key === "retention.ms") await screenshot(page, "setting-with-unit");
     await press(page, "Save");
     await sees(page, `Changed ${key}`);
   }

@@ -23,7 +23,7 @@ public record GroupInfo(
    * One reader.
    *
    * @param label its name, with the end of its id if another member has that name too
-   * @param lag as the group's, over what it holds; null too if that is nothing
+   * @param lag as the group's, over what it holds; null too if it has committed in none of that
    * @param partitions what it holds, by topic
    */
   public record Member(

@@ -91,8 +91,8 @@ function changes(group, topic, offsets) {
   const now = new Map(group.offsets.filter((at) => at.topic === topic).map((at) => [at.partition, at]));
   const moves = Object.entries(offsets);
   const rows = moves.slice(0, PREVIEW_ROWS).map(([partition, next]) => {
-    const { offset: was, start = 0 } = now.get(Number(partition)) ?? {};
-    const step = was === undefined ? 0 : next - Math.max(was, start);
+    const { offset: was, start = 0, lag = 0 } = now.get(Number(partition)) ?? {};
+    const step = was === undefined ? 0 : Math.min(lag, next - Math.max(was, start));
     const effect = step < 0 ? `reads ${count(-step)} again` : step > 0 && `skips ${count(step)}`;
     return h("tr", {}, [partition, count(was), count(next), effect].map((cell) => h("td", {}, cell)));
   });

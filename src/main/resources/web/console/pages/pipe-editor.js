@@ -6,6 +6,7 @@ import { h } from "../ui/dom.js";
 import { visible } from "../ui/format.js";
 import { button, toast } from "../ui/parts.js";
 import { pipePreview } from "./pipe-preview.js";
+import { requireUnit } from "./setting-values.js";
 
 /** @type {Record<string, string>} Offered even where the pipe lacks them. */
 export const HINTS = {
@@ -21,6 +22,9 @@ export function fieldsOf(definition, prefix = "") {
     value && typeof value === "object" ? fieldsOf(value, `${prefix}${name}.`) : [[prefix + name, String(value)]],
   );
 }
+
+/** @type {(key: string, text: string) => string} The names of headers and of a map's fields are the user's own. */
+const typedIn = (key, text) => (/^(from|to)\.[^.]+$/.test(key) ? requireUnit(key, text) : text);
 
 /** @param {Pipe} pipe */
 export function openEditPipe({ name, definition }) {
@@ -60,7 +64,7 @@ export function openEditPipe({ name, definition }) {
   const edited = () =>
     Object.fromEntries(
       [...controls]
-        .map(([key, { value }]) => [key, value === before.get(key) ? value : value.trim()])
+        .map(([key, { value }]) => [key, value === before.get(key) ? value : typedIn(key, value.trim())])
         .filter(([key, text]) => text !== "" || before.get(key) === ""),
     );
   const submit = async () => {

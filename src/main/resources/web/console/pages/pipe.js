@@ -11,6 +11,7 @@ import { fieldsOf, openEditPipe } from "./pipe-editor.js";
 import { openAdopt, openDeletePipe, openResend, pauseButton } from "./pipe-forms.js";
 import { throughputOf, isFailing, recordThroughput, pipeBadge } from "./pipes.js";
 
+const OLD_READING_MS = 60_000;
 const UNKNOWN_STATE = "Whether it runs is not known: a node that runs it or keeps its position gives no answer.";
 
 /** @param {PageContext} context */
@@ -49,9 +50,7 @@ export function pipePage({ name, signal }) {
     ];
     patch(actions, may("alter", "cluster") && commands);
     stats.show([
-      pipe.slot
-        ? ["Slot's lag", pipe.slot.lagBytes === null ? badge("bad", "No slot") : bytes(pipe.slot.lagBytes)]
-        : ["Lag", count(pipe.lag)],
+      pipe.slot ? ["Slot's lag", slotLag(pipe.slot)] : ["Lag", count(pipe.lag)],
       ["Delivered", atLeast(pipe.delivered, pipe.countsStale)],
       ["Filtered out", atLeast(pipe.filtered, pipe.countsStale)],
       ["Dead letters", deadLetters(pipe)],
@@ -78,6 +77,14 @@ export function pipePage({ name, signal }) {
       card("Partitions", partitions.element),
     ),
   );
+}
+
+/** @param {NonNullable<Pipe["slot"]>} slot The last reading stays while the database cannot be reached. */
+function slotLag({ lagBytes, time: atMs }) {
+  return [
+    lagBytes === null ? badge("bad", "No slot") : bytes(lagBytes),
+    Date.now() - atMs > OLD_READING_MS && badge("warn", `at ${time(atMs).slice(0, -4)}`),
+  ];
 }
 
 /** @param {Pipe} pipe */

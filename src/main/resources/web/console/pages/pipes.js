@@ -6,7 +6,7 @@ import { series } from "../app/history.js";
 import { may } from "../app/rights.js";
 import { sparkline } from "../ui/chart.js";
 import { h } from "../ui/dom.js";
-import { count, rate, total, visible } from "../ui/format.js";
+import { UNKNOWN, count, rate, total, visible } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { badge, button, empty, heading, live, nameLink, statRow } from "../ui/parts.js";
 import { Table } from "../ui/table.js";
@@ -59,12 +59,13 @@ export function pipesPage({ signal }) {
     pipes.forEach(recordThroughput);
     /** @param {string} state */
     const inState = (state) => pipes.filter((pipe) => pipe.state === state).length;
+    const fromTopics = pipes.filter((pipe) => pipe.partitions.length > 0);
     const unknown = inState("unknown");
     stats.show([
       ["Pipes", count(pipes.length)],
       ["Running", [count(inState("running")), unknown > 0 && badge("warn", `${count(unknown)} unknown`)]],
       ["Failed or retrying", count(pipes.filter(isFailing).length)],
-      ["Lag", total(pipes.filter((pipe) => pipe.partitions.length > 0), (pipe) => pipe.lag)],
+      ["Lag", fromTopics.length > 0 ? total(fromTopics, (pipe) => pipe.lag) : UNKNOWN],
     ]);
     table.show(pipes);
   };

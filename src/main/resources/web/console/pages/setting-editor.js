@@ -34,7 +34,6 @@ export function openSettingEditor(topic, key, value) {
   control.addEventListener("input", () => {
     forgetEffect();
     timer = setTimeout(showEffect, TYPING_PAUSE_MS);
-    patch(/** @type {Element} */ (dialog.querySelector("[role=alert]")));
   });
 
   const submit = async () => {
@@ -78,6 +77,6 @@ const newValue = (key, { settings }) => h("b", {}, key in settings ? readable(ke
 function effectOf(key, preview) {
   const { warning } = preview.deletes;
   const mayDelete = key.startsWith("retention.") || key === "cleanup.policy";
-  const outcome = warning ?? (mayDelete && "No records are deleted now.");
+  const outcome = warning ?? (mayDelete && "No records are deleted now, only as they pass the limits.");
   return h("p", { class: warning ? "problem" : "muted" }, "It becomes ", newValue(key, preview), ". ", outcome);
 }

@@ -30,7 +30,7 @@ export const POLICIES = [
 ];
 
 /** @param {string} key */
-const unitsOf = (key) => (key.endsWith(".ms") ? TIME_UNITS : key.endsWith(".bytes") ? SIZE_UNITS : null);
+const unitsOf = (key) => (/[.-]ms$/.test(key) ? TIME_UNITS : /[.-]bytes$/.test(key) ? SIZE_UNITS : null);
 
 /** @param {string} key */
 function unlimited(key) {
@@ -62,16 +62,19 @@ export function unitHint(key) {
   return unitsOf(key) && `With a unit, as in ${example}.${unlimited(key) ? ` Or type “${NO_LIMIT}”.` : ""}`;
 }
 
-/**
- * Null for the default. The broker would take a bare number for milliseconds or bytes, though its row shows days.
- * @type {(key: string, typed: string) => string | null}
- */
+/** @type {(key: string, typed: string) => string | null} Null for the default. */
 export function toSend(key, typed) {
   const text = typed.trim();
   if (text.toLowerCase() === NO_LIMIT) return unlimited(key) ?? text;
-  if (unitsOf(key) && Number(text) > 0) {
-    const units = key.endsWith(".ms") ? ["d", "h", "ms"] : ["GiB", "MiB", "B"];
-    throw new Error(`Add a unit: ${text} ${units[0]}, ${text} ${units[1]} or ${text} ${units[2]}?`);
-  }
-  return text || null;
+  return requireUnit(key, text) || null;
+}
+
+/**
+ * The broker would take a bare number for milliseconds or bytes, though the field has just shown days.
+ * @type {(key: string, text: string) => string}
+ */
+export function requireUnit(key, text) {
+  if (!unitsOf(key) || !(Number(text) > 0)) return text;
+  const [large, medium, small] = unitsOf(key) === TIME_UNITS ? ["d", "min", "ms"] : ["GiB", "MiB", "B"];
+  throw new Error(`${key} needs a unit: ${text} ${large}, ${text} ${medium} or ${text} ${small}?`);
 }

@@ -47,8 +47,10 @@ export function openForm({ title, action, isDangerous, kind = "box", submit }, .
       send.ariaDisabled = null;
     }
   };
+  // The reason was about what has just been changed.
+  const oninput = () => (problem.textContent = "");
   const foot = h("footer", {}, button("Cancel", () => dialog.close()), send);
-  const dialog = openDialog(title, kind, h("form", { onsubmit }, ...content, problem, foot));
+  const dialog = openDialog(title, kind, h("form", { onsubmit, oninput }, ...content, problem, foot));
   return dialog;
 }
 

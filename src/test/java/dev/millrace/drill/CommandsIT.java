@@ -48,13 +48,15 @@ class CommandsIT {
       run.apply("cluster move orders --to 1,2,3 -r 2 --wait").ok();
 
       nodes.get(3).kill();
-      awaitOnSurvivors(nodes, "has no leader", log -> log.get("leader").isNull());
+      awaitOnSurvivors(
+          nodes, "has no leader", log -> log.path("whyNoLeader").asText().contains("waits"));
 
       NodeProcesses.eventually(
           "the loss shows",
           () ->
               assertThat(run.apply("cluster").ok().out())
                   .contains("2 of 3 up", "1 no leader")
+                  .containsPattern("lonely +0 +it waits for node 3")
                   .containsPattern("3 +\\S+ +- +down")
                   .containsPattern("orders +1 +2 +2,3 +3 "));
       assertThat(run.apply("topic list").ok().out())

@@ -36,7 +36,7 @@ class FolderPipeTest extends PipeTestBase {
         "{'timestamp':86399999,'key':'../../x','value':{'n':0.10}}",
         "{'timestamp':86400000,'text':'two\\nlines'}",
         "{'timestamp':0,'key':'gone'}");
-    api.awaitCaughtUp(start(",'gzip':true,'roll-ms':1"));
+    api.awaitCaughtUp(start(",'gzip':true,'roll-ms':'1 ms','roll-bytes':'64 MiB'"));
 
     eventually(() -> assertThat(staged()).isEmpty());
     assertThat(published(folder))

@@ -40,6 +40,7 @@ class LagTest extends WebTestBase {
 
     assertLag("new", topic, 0);
     assertThat(describe("new").at("/offsets/0").has("lag")).isFalse();
+    assertThat(describe("new").at("/members/0/lag").isNull()).isTrue();
     assertThat(cli("group describe new").ok().out()).contains("no commit yet: 1");
   }
 

@@ -27,6 +27,7 @@ public final class GroupJson {
         group.members().stream().collect(groupingBy(GroupJson::nameOf, counting()));
     Map<String, List<PartitionLag>> held =
         report.partitions().stream()
+            .filter(each -> each.lag() != null || each.range() == null)
             .collect(groupingBy(each -> Objects.requireNonNullElse(each.member(), "")));
     json.field("name", group.groupId())
         .field("state", group.state().label())

@@ -45,7 +45,8 @@ final class DescribePipe extends AdminCommand {
       Long lag = slot.getLong("lagBytes");
       summary
           .row("Slot", slot.getString("name"))
-          .row("Slot's lag", lag == null ? "the slot is missing or lost" : lag + " bytes");
+          .row("Slot's lag", lag == null ? "the slot is missing or lost" : lag + " bytes")
+          .row("Slot seen at", Instant.ofEpochMilli(slot.getLong("time")).toString());
     }
     var fields = new Table("FIELD", "VALUE");
     PipeAdminClient.fieldsOf(pipe).forEach(fields::row);

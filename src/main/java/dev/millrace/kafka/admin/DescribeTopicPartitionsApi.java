@@ -1,18 +1,18 @@
 package dev.millrace.kafka.admin;
 
-import java.util.Objects;
-import dev.millrace.metadata.ClusterHealth;
 import dev.millrace.broker.Broker;
 import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.protocol.AuthorizedOperations;
 import dev.millrace.kafka.protocol.KafkaTypes;
 import dev.millrace.kafka.protocol.RequestContext;
+import dev.millrace.metadata.ClusterHealth;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.ErrorCode;
 import io.vertx.core.Future;
 import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.TreeSet;
 import org.apache.kafka.common.message.DescribeTopicPartitionsRequestData;
 import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData;
@@ -94,7 +94,8 @@ record DescribeTopicPartitionsApi(Broker broker)
     ClusterHealth health = broker.nodes().health();
     return new DescribeTopicPartitionsResponsePartition()
         .setPartitionIndex(index)
-        .setLeaderId(Objects.requireNonNullElse(health.leaderOf(partitionState), PartitionState.NO_LEADER))
+        .setLeaderId(
+            Objects.requireNonNullElse(health.leaderOf(partitionState), PartitionState.NO_LEADER))
         .setLeaderEpoch(partitionState.leaderEpoch())
         .setReplicaNodes(partitionState.replicas())
         .setIsrNodes(health.inSync(partitionState))

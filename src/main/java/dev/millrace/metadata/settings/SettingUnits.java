@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads the times and sizes that people type for topic settings, such as "7 d" or "1.5GiB". */
+/** Reads the times and sizes that people type for topics and pipes, such as "7 d" or "1.5GiB". */
 public final class SettingUnits {
   private static final Pattern PART =
       Pattern.compile("\\s*(\\d{1,19}(?:\\.\\d{1,19})?)\\s*([a-zA-Z]+)\\s*");
@@ -41,8 +41,8 @@ public final class SettingUnits {
    * value of any other setting, stays as it is.
    */
   public static String toPlain(String key, String value) {
-    boolean isTime = key.endsWith(".ms");
-    if ((!isTime && !key.endsWith(".bytes")) || value.strip().matches("[+-]?\\d*")) {
+    boolean isTime = key.matches(".*[.-]ms");
+    if ((!isTime && !key.matches(".*[.-]bytes")) || value.strip().matches("[+-]?\\d*")) {
       return value;
     }
     Map<String, Long> units = isTime ? TIME_UNITS : SIZE_UNITS;

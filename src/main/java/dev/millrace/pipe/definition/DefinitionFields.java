@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.config.PipeField;
+import dev.millrace.metadata.settings.SettingUnits;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import java.nio.file.InvalidPathException;
@@ -62,9 +63,15 @@ final class DefinitionFields {
   }
 
   long number(String key, long min, long max, long defaultValue) {
-    String text = find(key);
-    if (text == null) {
+    String written = find(key);
+    if (written == null) {
       return defaultValue;
+    }
+    String text;
+    try {
+      text = SettingUnits.toPlain(key, written);
+    } catch (BrokerException unreadable) {
+      throw invalid(key, "must be a whole number, or have a unit as in 30 s or 64 MiB");
     }
     if (text.matches("\\d{1,18}") && Long.parseLong(text) >= min && Long.parseLong(text) <= max) {
       return Long.parseLong(text);
