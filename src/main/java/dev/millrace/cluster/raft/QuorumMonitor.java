@@ -58,7 +58,7 @@ final class QuorumMonitor {
       Voter voter = VoterNameResolver.voterOf(RaftPeerId.valueOf(follower.getId().getId()));
       long offset = matched[i] < 0 ? UNKNOWN : matched[i] + 1;
       long heardMs = matched[i] < 0 ? UNKNOWN : nowMs - follower.getLastRpcElapsedTimeMs();
-      long caughtUpMs = offset == end ? heardMs : lastCaughtUpMs(voter);
+      long caughtUpMs = offset == end ? heardMs : Math.min(heardMs, lastCaughtUpMs(voter));
       replicas.add(
           new Replica(
               voter.node(), voter.folderId(), voters.contains(voter), offset, heardMs, caughtUpMs));

@@ -103,6 +103,8 @@ public interface PartitionRequest {
   }
 
   /**
+   * Where a batch is stored.
+   *
    * @param logAppendTime -1 unless the topic uses the broker's clock
    * @param isDuplicate whether nothing was stored, and the offset is an earlier batch's
    */
