@@ -50,7 +50,7 @@ test("a double click, or a held Enter, does what one click does", async (t) => {
 
 test("a number is read as it is meant or refused, in a field and in a link", async (t) => {
   const topic = await topicOf(1300);
-  const page = await open(t, `#/topics/${topic}/records?from=offset&offset=1e2`);
+  const page = await open(t, `#/topics/${topic}/records?offset=1e2`);
   await becomes(() => first(page), "100");
   const seek = async (text) => {
     await fieldOf(page, "Offset").fill("");

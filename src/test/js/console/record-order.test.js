@@ -83,12 +83,42 @@ test("Live is in order on a slow link, where each partition comes by itself", as
   await screenshot(page, "live-slow-link");
 });
 
-test("Live reads on where large records cut a page short", async (t) => {
+test("Live reads on where large records cut a page short, and notes a jump at its place", async (t) => {
   const topic = await broker.createTopic({ partitions: 2 });
   const start = Date.now();
-  for (const n of range(0, 8)) await broker.write(topic, [padded(n, 900_000, { timestamp: start + n })]);
+  const write = async (values) => {
+    for (const n of values) await broker.write(topic, [padded(n, 900_000, { timestamp: start + n })]);
+  };
+  await write(range(0, 6));
   const page = await open(t, `#/topics/${topic}`);
-  await becomes(() => numbers(page), down(0, 8));
+  await becomes(() => numbers(page), down(0, 6));
+
+  await press(page, "Pause");
+  await write(range(6, 13));
+  // Only the first page of the backlog is answered.
+  let pages = 0;
+  await page.route(/order=newest/, (route) => pages++ === 0 && route.continue());
+  await press(page, "Resume");
+  await becomes(async () => (await numbers(page))[0], 12);
+  await press(page, "Pause");
+  await press(page, "Resume");
+  const starts = async () => (await cells(page, "Records")).map((row) => row.at(-1).replace(/ x+…/, ""));
+  await becomes(starts, [...down(8, 13), "Skipped 2 records here to stay live.", ...down(0, 6)].map(String));
+  await screenshot(page, "live-skipped");
+});
+
+test("a jump in one partition leaves the others' records in their places", async (t) => {
+  const topic = await broker.createTopic({ partitions: 2 });
+  const start = Date.now();
+  const write = (values, partition) =>
+    broker.write(topic, values.map((value) => ({ value, partition, timestamp: start + value })));
+  await write([280, 290], 0);
+  const page = await open(t, `#/topics/${topic}`);
+  await becomes(() => numbers(page), [290, 280]);
+  await press(page, "Pause");
+  await write(range(0, 300).filter((n) => n !== 280 && n !== 290), 1);
+  await press(page, "Resume");
+  await becomes(() => numbers(page), down(200, 300));
 });
 
 test("what retention took during a pause is noted at its place", async (t) => {

@@ -67,7 +67,8 @@ test("a mark of writing direction is shown and not obeyed, wherever a user's tex
 
 test("keys and headers that differ only in white space look different", async (t) => {
   const topic = await broker.createTopic();
-  const keys = ["a b", " a b", "a b ", "a  b", "a\tb", "a\nb", "a\r\nb", "a\u00a0b", " ", "", "empty", undefined, "–"];
+  const keys = ["a b", " a b", "a b ", "a  b", "a\tb", "a\nb", "a\r\nb", "a\u00a0b", " "];
+  keys.push("", "empty", undefined, "none");
   const headers = [...keys, "null"].map((text) => ({ name: "h", text }));
   headers.push({ name: " h\t", text: "v" }, { name: "", text: "v" });
   await broker.write(topic, keys.map((key) => ({ key, value: { s: "a  b" }, headers })));

@@ -124,11 +124,11 @@ test("whatever a record holds is shown as text, with every digit and every byte"
   const page = await open(t, `#/topics/${topic}/records?from=earliest`);
   await becomes(() => cells(page, "Records", 3, 4), [
     [markup, `3 headers${markup}`],
-    ["–", '{"id":12345678901234567890123,"n":[1.10,1e400,{ }],"s":"a\\"<b>, :"}'],
+    ["none", '{"id":12345678901234567890123,"n":[1.10,1e400,{ }],"s":"a\\"<b>, :"}'],
     ["binaryff", "binary00 ff 68 69"],
     ["gone", "tombstone"],
-    ["–", "a‹U+202E›b‹U+0000›c"],
-    ["–", `${"x".repeat(200)}…`],
+    ["none", "a‹U+202E›b‹U+0000›c"],
+    ["none", `${"x".repeat(200)}…`],
   ]);
   const valueAt = async (offset) => {
     await page.keyboard.press("Escape");

@@ -1,5 +1,6 @@
 // The records that were there before a live list started or jumped. The newest of them are read as pages.
 /** @import { Offsets } from "../../millrace.js" */
+/** @import { RawRecord } from "../app/types.js" */
 import { readRecords } from "../app/api.js";
 import { sum } from "../ui/format.js";
 import { MOST_LINES } from "./recent.js";
@@ -11,6 +12,8 @@ export class Backlog {
   /** Whether another page could add to the list. */
   isOpen = true;
   isBegun = false;
+  /** The last that it has read. @type {RawRecord | undefined} */
+  oldest;
   #room = MOST_LINES;
   /** The unread range of each partition that has one. @type {{ partition: number, from: number, to: number }[]} */
   #ranges;
@@ -58,6 +61,7 @@ export class Backlog {
       .filter(({ from, to }) => from < to);
     const records = page.records.filter((record) => record.offset >= (this.since?.[record.partition] ?? 0));
     this.isBegun = true;
+    this.oldest = records.at(-1) ?? this.oldest;
     this.#room -= records.length;
     this.isOpen = isNamed && this.#room > 0 && records.length > 0 && this.unread > 0;
     return { records, gaps: page.gaps };

@@ -98,7 +98,8 @@ function searchOf(topic, query) {
     return value;
   };
   const ids = STARTS.map(([id]) => id);
-  const from = read("from", (text) => ids.find((id) => id === text), `one of ${ids.join(", ")}`) ?? "live";
+  const implied = ["offset", "time"].find((name) => query.get(name)) ?? "live";
+  const from = read("from", (text) => ids.find((id) => id === text), `one of ${ids.join(", ")}`) ?? implied;
   return {
     topic,
     from,

@@ -39,12 +39,12 @@ export function showLive(search, list, signal) {
       recent.add(rowOf(record));
       isChanged = true;
     },
-    left({ since, unread }) {
+    left({ since, unread, oldest }) {
       [hasBacklog, isChanged] = [true, true];
       if (!since) isAllSearched = unread === 0;
       if (!since || unread === 0) return;
       skipped += unread;
-      recent.addNote(`Skipped ${plural(unread, "record")} here to stay live.`, since);
+      recent.addNote(`Skipped ${plural(unread, "record")} here to stay live.`, since, oldest?.timestamp);
     },
     gap(gap, position) {
       recent.addNote(gapText(gap), position);

@@ -26,11 +26,12 @@ export async function showPage(search, list, signal) {
     const page = await readRecords(topic, query, signal);
     const sign = isBackward ? -1 : 1;
     const left = sum(Object.entries(page.ends), ([at, end]) => Math.max(0, sign * (end - (page.offsets[at] ?? 0))));
-    const rest = left ? `, with ${plural(left, "offset")} to go` : ", to the end";
+    const rest = left ? `, with ${plural(left, "offset")} to go` : `, to the ${isBackward ? "oldest" : "end"}`;
+    const start = left === 0 && `, from the ${isBackward ? "oldest" : "newest"}`;
     const unevaluated = page.unevaluated && `Filter not evaluated on ${plural(page.unevaluated, "record")}`;
     patch(
       list.status,
-      muted(plural(page.records.length, "record"), before ? !left && ", from the start" : rest),
+      muted(plural(page.records.length, "record"), before ? start : rest),
       unevaluated ? badge("warn", unevaluated, "They lack a field, or it has another type, and are left out") : null,
       pageLinks(search, page, left > 0),
     );
@@ -60,15 +61,16 @@ function startOf({ from, after, before, partition = 0, offset, time }) {
   return from === "time" ? { time } : {};
 }
 
-/** @type {(search: Search, page: RecordPage, hasMore: boolean) => (HTMLElement | undefined)[]} */
+/** @type {(search: Search, page: RecordPage, hasMore: boolean) => HTMLElement[]} */
 function pageLinks({ from, after, before }, page, hasMore) {
   const reached = hasMore ? page.offsets : undefined;
   const previous = before ? reached : (after ?? (["time", "offset"].includes(from) ? startIn(page) : undefined));
   const next = before ?? reached;
+  if (!previous && !next) return [];
   return [
-    (before ?? after) && pageLink("First", {}),
-    previous && pageLink("Previous", { before: previous }),
-    next && pageLink("Next", { after: next }),
+    pageLink("First", (before ?? after) && {}),
+    pageLink("Previous", previous && { before: previous }),
+    pageLink("Next", next && { after: next }),
   ];
 }
 
@@ -83,8 +85,12 @@ function startIn({ records, offsets }) {
   return Object.values(start).some((offset) => offset > 0) ? start : undefined;
 }
 
-/** @type {(name: string, place: { after?: Offsets, before?: Offsets }) => HTMLElement} */
+/**
+ * One that leads nowhere keeps its place, or else another would move under the pointer.
+ * @type {(name: string, place?: { after?: Offsets, before?: Offsets }) => HTMLElement}
+ */
 function pageLink(name, place) {
+  if (!place) return h("button", { disabled: true }, `${name} page`);
   const [after, before] = [place.after, place.before].map((offsets) =>
     Object.entries(offsets ?? {}).map((at) => at.join("-")).join("_"),
   );

@@ -66,8 +66,10 @@ function sender(topic) {
     try {
       return await produce(topic, record, attempt.key);
     } catch (error) {
-      if (passes(error) || codeOf(error) === "internal") inDoubt.set(content, attempt);
-      throw error;
+      if (!passes(error) && codeOf(error) !== "internal") throw error;
+      inDoubt.set(content, attempt);
+      const advice = "Press Produce again: it is stored only once.";
+      throw new Error(`${messageOf(error).replace(/\.?$/, ".")} ${advice}`, { cause: error });
     }
   };
 }

@@ -34,12 +34,15 @@ export class Recent {
   }
 
   /**
-   * Puts a note above the records that come before these offsets.
+   * Puts a note above the records that come before these offsets, and are no newer than the time. One partition may
+   * have been far ahead of another, so the offsets alone are no place in the list.
    * @param {string} text
    * @param {Offsets} offsets
    */
-  addNote(text, offsets) {
-    const below = [...this.#rows.values()].filter((row) => row.offset < (offsets[row.partition] ?? 0));
+  addNote(text, offsets, ms = Infinity) {
+    const below = [...this.#rows.values()].filter(
+      ({ partition, offset, timestamp }) => offset < (offsets[partition] ?? 0) && timestamp <= ms,
+    );
     for (const row of below) this.#rows.delete(idOf(row));
     this.#settled = [noteLine(text), ...newestOf(below).map(recordLine), ...this.#settled].slice(0, MOST_LINES);
   }

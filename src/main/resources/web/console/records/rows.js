@@ -51,7 +51,7 @@ export function recordLine({ partition, offset, timestamp, key, value, headers }
     h("td", {}, h("a", { href: hereWith({ record: id }), "aria-label": label }, offset)),
     h("td", {}, partition),
     h("td", {}, time(timestamp)),
-    h("td", {}, key ? shownKey(key) : absent("–", "No key")),
+    h("td", {}, key ? shownKey(key) : absent("none")),
     h("td", {}, mark, value ? shown(value) : badge("warn", "tombstone")),
   );
 }

@@ -16,5 +16,5 @@ export function spaced(text) {
   return parts.map((part, index) => (index % 2 ? h("span", { class: `blank ${KINDS[part[0]]}` }, part) : part));
 }
 
-/** @type {(word: string, title?: string) => HTMLElement} Says that there is no text, and looks unlike any. */
-export const absent = (word, title) => h("span", { class: "absent", title }, word);
+/** @type {(word: string) => HTMLElement} Says that there is no text, and looks unlike any. */
+export const absent = (word) => h("span", { class: "absent" }, word);

@@ -60,8 +60,11 @@ export class Tail {
     const failed = new AbortController();
     const signal = AbortSignal.any([until, failed.signal]);
     until.addEventListener("abort", () => this.#leave());
-    /** @type {Offsets | undefined} */
-    let endsBefore;
+    const follow = () => {
+      if (!this.#subscription && !signal.aborted) this.#read().catch((error) => failed.abort(error));
+    };
+    /** @type {Offsets} */
+    let endsBefore = {};
     while (!signal.aborted) {
       try {
         const { topic, filter } = this.#search;
@@ -70,10 +73,13 @@ export class Tail {
         this.#topicId ??= topicId;
         this.#listener.round(ends);
         // The end always runs a little ahead of a reader, so one that is not held back is judged by the last round's.
-        if (!endsBefore || this.#isBehind(this.#isSpent ? ends : endsBefore)) this.#jump(ends);
-        if (!this.#subscription) this.#read().catch((error) => failed.abort(error));
+        if (!this.#subscription || this.#isBehind(this.#isSpent ? ends : endsBefore)) this.#jump(ends);
         endsBefore = ends;
+        // At the start, new records must not wait for a long search among the old.
+        if (!this.#backlog?.since) follow();
         await this.#readBacklog(signal);
+        // Of a faster topic the socket would bring only some partitions in a round, where a page has all.
+        if ((this.#backlog?.unread ?? 0) <= RECORDS_A_ROUND) follow();
         this.#listener.held(null);
       } catch (error) {
         if (passes(error)) this.#listener.held(error);

@@ -43,7 +43,7 @@ export function openForm({ title, action, isDangerous, kind = "box", submit }, .
       dialog.close();
     } catch (error) {
       patch(problem, messageOf(error));
-      problem.scrollIntoView({ block: "nearest" });
+      for (const part of [foot, problem]) part.scrollIntoView({ block: "nearest" });
       send.ariaDisabled = null;
     }
   };
