@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * by one at a time.
  */
 final class Scan {
+  @SuppressWarnings("ArrayRecordComponent") // Matches are never compared.
   record Match(long offset, long timestamp, byte[] json) {}
 
   /** {@code keepsOne} keeps the nearest match even if it has more than {@code bytes}. */
