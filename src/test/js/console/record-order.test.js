@@ -119,6 +119,7 @@ test("a jump in one partition leaves the others' records in their places", async
   await write(range(0, 300).filter((n) => n !== 280 && n !== 290), 1);
   await press(page, "Resume");
   await becomes(() => numbers(page), down(200, 300));
+  await screenshot(page, "live-jump-in-one-partition");
 });
 
 test("what retention took during a pause is noted at its place", async (t) => {
