@@ -1,5 +1,8 @@
 package dev.millrace.testing;
 
+import org.apache.kafka.clients.admin.CreateTopicsOptions;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.Admin;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.metadata.Topic;
@@ -38,6 +41,14 @@ public final class AuditReader {
       }
     }
     return read;
+  }
+
+  /** The entries since the last call. They keep their order, so a marker shows that all came. */
+  public List<JsonObject> upToNow(Admin admin) {
+    String marker = Secured.newName("marker");
+    var topic = new NewTopic(marker, 1, (short) 1);
+    TestBroker.get(admin.createTopics(List.of(topic), new CreateTopicsOptions().validateOnly(true)).all());
+    return upTo(entry -> entry.getString("resource").equals("topic:" + marker));
   }
 
   /** Skips to the next entry with this {@link #summary}. */

@@ -81,12 +81,12 @@ final class MatrixAudit {
 
   /** Skips what has been recorded so far, so that one row's failure does not fail the next. */
   void skip() {
-    sinceLastRead();
+    trail.upToNow(secured.admin());
   }
 
   /** {@code lists}: whether the call leaves names out instead of refusing. */
   void check(String call, String needs, MatrixFixture fixture, boolean lists) {
-    List<JsonObject> entries = sinceLastRead();
+    List<JsonObject> entries = trail.upToNow(secured.admin());
     String row = call + " with " + needs;
     if (call.equals("POST /v1/pipes")) {
       pipeTopics = fixture.fill("topic::topic");
@@ -153,15 +153,4 @@ final class MatrixAudit {
         .toList();
   }
 
-  /** A node's entries keep their order, so all that came before a marker has arrived with it. */
-  private List<JsonObject> sinceLastRead() {
-    String marker = Secured.newName("marker");
-    var nothing = new ResourcePatternFilter(ResourceType.TOPIC, marker, PatternType.LITERAL);
-    TestBroker.get(
-        secured
-            .admin()
-            .deleteAcls(List.of(new AclBindingFilter(nothing, AccessControlEntryFilter.ANY)))
-            .all());
-    return trail.upTo(entry -> entry.encode().contains('"' + marker + '"'));
-  }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.broker.group;
 
+import dev.millrace.bus.Loop;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toMap;
@@ -26,7 +27,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Records the group requests that delete a group, or move or delete its offsets. */
-record GroupAuditor(AuditTrail audit, MetadataView view) {
+record GroupAuditor(AuditTrail audit, MetadataView view, Loop loop, CommitStreaks streaks) {
   /** Sends a request to its group's coordinator. */
   interface Sender {
     <R> Future<R> send(GroupRequest<R> request);
@@ -86,7 +87,8 @@ record GroupAuditor(AuditTrail audit, MetadataView view) {
           if (onlyAdvances && (from.equals(to) || hasLeaderEpochs(commit))) {
             return committed;
           }
-          AuditEvent attempt = event(principal, "offsets.move", commit);
+          boolean isConsumer = onlyAdvances && streaks.add(commit.claim().connection(), commit.groupId(), loop.monotonicMs());
+          AuditEvent attempt = event(principal, isConsumer ? "offsets.commit" : "offsets.move", commit);
           return committed
               .onFailure(failure -> audit.record(attempt.endedBy(failure)))
               .onSuccess(
@@ -99,7 +101,7 @@ record GroupAuditor(AuditTrail audit, MetadataView view) {
                                   event
                                       .with("offsets", byIndex(partitions, to::get))
                                       .with("before", byIndex(partitions, from::get)))
-                          .forEach(onlyAdvances ? audit::recordRepeating : audit::record));
+                          .forEach(isConsumer ? audit::recordRepeating : audit::record));
         });
   }
 

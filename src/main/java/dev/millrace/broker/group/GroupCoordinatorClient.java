@@ -49,7 +49,7 @@ public final class GroupCoordinatorClient {
       Loop loop, RpcEndpoint rpc, MetadataView view, Authorizer authorizer, PipeGroups pipeGroups) {
     this.pipeGroups = pipeGroups;
     groupAuthorizer = new GroupAuthorizer(authorizer);
-    auditor = new GroupAuditor(authorizer.audit(), view);
+    auditor = new GroupAuditor(authorizer.audit(), view, loop, new CommitStreaks());
     this.loop = loop;
     this.rpc = rpc;
     router = new GroupRouter(loop, rpc, view);

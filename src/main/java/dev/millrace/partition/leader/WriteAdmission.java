@@ -35,6 +35,8 @@ record WriteAdmission(Replica replica, DiskReserve reserve, IdempotencyKeyQuota 
     long producerId = Batch.of(request.batch()).producerId();
     if (IdempotencyKeyWrite.isKeyProducerId(producerId)
         && replica.producers().findIdempotencyKey(producerId) == null
+        // Clients that use up the keys must not hold up the audit trail.
+        && !replica.topic().isInternal()
         && !keyQuota.tryAcquire()) {
       return new BrokerException(
           ErrorCode.REQUEST_TIMED_OUT, "Too many idempotency keys are in use just now");
