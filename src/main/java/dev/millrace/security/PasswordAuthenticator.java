@@ -74,6 +74,13 @@ public final class PasswordAuthenticator {
                     credential -> Scram.matchesPassword(credential, password)));
   }
 
+  /** Records a login that fails before its password is checked, and gives its failure. */
+  public <T> Future<T> refuse(String host, String reason) {
+    var error = new BrokerException(ErrorCode.SASL_AUTHENTICATION_FAILED, reason);
+    audit.loginFailed("password", null, host, error);
+    return Future.failedFuture(error);
+  }
+
   public ScramExchange scram(Loop loop, ScramType type, String host) {
     return new ScramExchange(this, loop, type, host);
   }

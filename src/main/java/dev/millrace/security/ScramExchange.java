@@ -46,7 +46,7 @@ public final class ScramExchange {
     Challenge pending = challenge;
     Matcher parts = (pending == null ? CLIENT_FIRST : CLIENT_FINAL).matcher(message);
     if (message.length() > MAX_MESSAGE_LENGTH || !parts.matches()) {
-      return fail("This is not the message that " + type.saslName() + " expects");
+      return passwords.refuse(host, "This is not the message that " + type.saslName() + " expects");
     }
     return pending == null ? challenge(parts) : verifyFinal(pending, parts);
   }
@@ -56,7 +56,7 @@ public final class ScramExchange {
     if (authorizationId != null
         && !authorizationId.isEmpty()
         && !authorizationId.equals(clientFirst.group(4))) {
-      return fail("A user cannot act as another");
+      return passwords.refuse(host, "A user cannot act as another");
     }
     String nonce = clientFirst.group(5) + Nonces.next();
     return passwords
@@ -81,7 +81,7 @@ public final class ScramExchange {
     // librdkafka before 2.6.1 puts its own nonce in front once more.
     if (!clientFinal.group(3).endsWith(pending.nonce())
         || !clientFinal.group(2).equals(Scram.encode(pending.header().getBytes(UTF_8)))) {
-      return fail("This message belongs to another login");
+      return passwords.refuse(host, "This message belongs to another login");
     }
     String authMessage = pending.authMessagePrefix() + "," + clientFinal.group(1);
     byte[] proof = Scram.decode(clientFinal.group(4));
@@ -96,9 +96,5 @@ public final class ScramExchange {
                 new Reply(
                     "v=" + Scram.serverSignature(pending.account().credential(), authMessage),
                     principal));
-  }
-
-  private static Future<Reply> fail(String reason) {
-    return Future.failedFuture(new BrokerException(ErrorCode.SASL_AUTHENTICATION_FAILED, reason));
   }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.web;
 
+import java.util.function.Consumer;
 import dev.millrace.config.Config;
 import dev.millrace.config.Settings;
 import dev.millrace.json.JsonValue;
@@ -44,7 +45,7 @@ final class OriginGuard {
   }
 
   /** Checks the Host and Origin of every request, and answers preflights. */
-  void check(RoutingContext context) {
+  void check(RoutingContext context, Consumer<HttpServerRequest> onRefusal) {
     HttpServerRequest request = context.request();
     HttpServerResponse response = context.response();
     String host = request.getHeader(HttpHeaders.HOST);
@@ -52,10 +53,12 @@ final class OriginGuard {
     response.putHeader("X-Content-Type-Options", "nosniff").putHeader(HttpHeaders.VARY, "Origin");
     // A health probe may use any host name, since it learns only whether the node is up.
     if (host != null && !allowsHost(host) && !isProbe(request)) {
+      onRefusal.accept(request);
       forbid(response, "the host " + JsonValue.quote(host), Settings.HTTP_ALLOWED_HOSTS.key());
     } else if (origin == null) {
       context.next();
     } else if (!allowsOrigin(origin.toLowerCase(Locale.ROOT), host)) {
+      onRefusal.accept(request);
       forbid(
           response, "pages from " + JsonValue.quote(origin), Settings.HTTP_ALLOWED_ORIGINS.key());
     } else {

@@ -40,12 +40,7 @@ class FaultyDiskTest {
   private static final Path FOLDER = Path.of("/data");
 
   private final FakeDisk disk = new FakeDisk(7);
-
-  /** These tests count and hold the writes of all logs, so there must be no others. */
-  @AutoClose
-  private final TestBroker broker =
-      new TestBroker(FOLDER).withDisk(disk).with("audit.enabled", false);
-
+  @AutoClose private final TestBroker broker = new TestBroker(FOLDER).withDisk(disk);
   private RawClient client;
 
   @BeforeEach

@@ -54,9 +54,10 @@ public final class TestBroker implements AutoCloseable {
     return this;
   }
 
+  /** Turns the audit trail off, whose writes would race with the faults that a test plants. */
   public TestBroker withDisk(Disk other) {
     disk = other;
-    return this;
+    return with("audit.enabled", false);
   }
 
   /** Sends every bus message through its wire encoding. */

@@ -235,6 +235,7 @@ class AuthorizationMatrixTest {
     assertThat(stranger.call(ApiType.DESCRIBE_HEALTH, "{}").getInteger("error"))
         .isEqualTo(Errors.CLUSTER_AUTHORIZATION_FAILED.code());
     assertThat(admin.wire().call(ApiType.DESCRIBE_HEALTH, "{}").getJsonArray("damaged")).isEmpty();
+    assertThat(audit.entriesOf("passer-by")).containsExactly("cluster.describe cluster refused");
   }
 
   @Test
@@ -265,7 +266,9 @@ class AuthorizationMatrixTest {
     Wire stranger = secured.raw(secured.user("stranger")).wire();
     assertThat(stranger.call(ApiType.BALANCE, "{'dryRun':true}").getInteger("error"))
         .isEqualTo(Errors.CLUSTER_AUTHORIZATION_FAILED.code());
+    assertThat(audit.entriesOf("stranger")).containsExactly("cluster.balance cluster refused");
     assertThat(admin.wire().call(ApiType.BALANCE, "{}").getJsonArray("moves")).isEmpty();
+    assertThat(audit.entriesOf("admin")).contains("cluster.balance cluster unchanged");
   }
 
   @Test
@@ -274,6 +277,7 @@ class AuthorizationMatrixTest {
     assertThat(wrong.call(ApiType.REVOKE_TOKEN, request).getInteger("error"))
         .isEqualTo(Errors.CLUSTER_AUTHORIZATION_FAILED.code());
     assertThat(admin.wire().call(ApiType.REVOKE_TOKEN, request).getLong("expires")).isPositive();
+    assertThat(audit.entriesOf("admin")).anyMatch(entry -> entry.matches("token.revoke token:\\w+ done"));
   }
 
   @TestFactory

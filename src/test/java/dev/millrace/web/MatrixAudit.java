@@ -84,6 +84,11 @@ final class MatrixAudit {
     trail.upToNow(secured.admin());
   }
 
+  /** For a call of Millrace's own, which has no row: the entries of one user since the last look. */
+  List<String> entriesOf(String user) {
+    return of(user, trail.upToNow(secured.admin()));
+  }
+
   /** {@code lists}: whether the call leaves names out instead of refusing. */
   void check(String call, String needs, MatrixFixture fixture, boolean lists) {
     List<JsonObject> entries = trail.upToNow(secured.admin());

@@ -106,10 +106,10 @@ final class SaslHandshakeApi implements ApiTable.Handler<SaslHandshakeRequestDat
   private Future<byte[]> plain(ClientSession client, byte[] token) {
     String[] fields = new String(token, UTF_8).split("\0", 4);
     if (fields.length != 3) {
-      return Future.failedFuture(failed("This is not the message that PLAIN expects"));
+      return passwords.refuse(client.host(), "This is not the message that PLAIN expects");
     }
     if (!fields[0].isEmpty() && !fields[0].equals(fields[1])) {
-      return Future.failedFuture(failed("A user cannot act as another"));
+      return passwords.refuse(client.host(), "A user cannot act as another");
     }
     return passwords
         .authenticate(loop, fields[1], fields[2], client.host())
@@ -127,9 +127,5 @@ final class SaslHandshakeApi implements ApiTable.Handler<SaslHandshakeRequestDat
   private void accept(ClientSession client, Authentication authentication) {
     authorizer.requireAuthenticated(authentication.principal());
     client.authentication().accept(authentication, lifetimeMs);
-  }
-
-  private static BrokerException failed(String message) {
-    return new BrokerException(ErrorCode.SASL_AUTHENTICATION_FAILED, message);
   }
 }

@@ -37,7 +37,7 @@ class AuditClusterIT {
     eventually(() -> assertThat(partition().get("inSync")).hasSize(3));
     eventually(() -> assertThat(entries(1)).contains("through-1", "through-2", "through-3"));
     assertThat(nodes.get(0).output()).contains("\"resource\":\"topic:through-1\"");
-    cli(1).run("cluster", "reassign", "through-1", "--partition", "0", "--to", "3,2,1").ok();
+    cli(1).run("cluster", "move", "through-1", "--partition", "0", "--to", "3,2,1").ok();
     eventually(() -> assertThat(entries(1)).contains("partition.move"));
 
     int leader = partition().get("leader").asInt();
@@ -55,7 +55,7 @@ class AuditClusterIT {
   }
 
   private JsonNode partition() {
-    return http(1).call("GET", "/v1/topics/" + Topic.AUDIT, null).json(200).at("/partitions/0");
+    return http(1).call("GET", "/v1/topics/" + Topic.AUDIT, null).json(200).at("/logs/0");
   }
 
   private String entries(int node) {

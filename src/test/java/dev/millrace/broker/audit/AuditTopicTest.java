@@ -1,5 +1,13 @@
 package dev.millrace.broker.audit;
 
+import org.apache.kafka.common.message.SaslHandshakeResponseData;
+import org.apache.kafka.common.message.SaslHandshakeRequestData;
+import java.nio.charset.StandardCharsets;
+import java.net.http.HttpResponse;
+import java.net.http.HttpRequest;
+import java.net.http.HttpClient;
+import java.net.URI;
+import dev.millrace.testing.Wire;
 import static dev.millrace.metadata.Topic.AUDIT;
 import static dev.millrace.testing.TestBroker.get;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -35,7 +43,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Who may read the audit trail's topic, and that nobody may change it. */
+/** Who may read the audit trail's topic, that nobody may change it, and refusals that come before any ACL. */
 class AuditTopicTest {
   private static final String PATH = "/v1/topics/" + AUDIT;
 
@@ -120,6 +128,18 @@ class AuditTopicTest {
 
     add("*", PatternType.LITERAL, AclPermissionType.DENY);
     reader.call("GET", PATH + "/records", null).refusal(403);
+  }
+
+  @Test
+  void aMalformedLoginAndAForeignPageAreRefusals() {
+    Wire wire = secured.broker().wire();
+    wire.call(SaslHandshakeResponseData.class, new SaslHandshakeRequestData().setMechanism("SCRAM-SHA-256"));
+    Secured.send(wire, "hunter2".getBytes(StandardCharsets.UTF_8));
+    var request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + secured.broker().httpPort())).header("Origin", "https://other.test");
+    var client = HttpClient.newBuilder().proxy(HttpClient.Builder.NO_PROXY).build();
+    get(client.sendAsync(request.build(), HttpResponse.BodyHandlers.discarding()));
+
+    assertThat(new AuditReader(secured.broker().consumer(secured.settings("admin"))).upToNow(secured.admin()).toString()).contains("SCRAM-SHA-256 expects", "request.foreign", "https://other.test").doesNotContain("hunter2");
   }
 
   private static KafkaFuture<Void> set(String key, String value) {

@@ -29,7 +29,7 @@ class AuditWriterTest {
   private static final Path FILE = FOLDER.resolve("audit.unwritten");
 
   private final FakeDisk disk = new FakeDisk(3);
-  @AutoClose private final TestBroker broker = new TestBroker(FOLDER).withDisk(disk);
+  @AutoClose private final TestBroker broker = new TestBroker(FOLDER).withDisk(disk).with("audit.enabled", true);
 
   @Test
   void entriesWaitWhileTheDiskIsFull() {

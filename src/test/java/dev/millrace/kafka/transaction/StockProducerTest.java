@@ -47,7 +47,7 @@ class StockProducerTest {
     assertThat(get(broker.admin().listTransactions().all())).isEmpty();
     assertThat(get(broker.admin().listTopics(new ListTopicsOptions().listInternal(true)).names()))
         .as("a broker that has seen no transaction has no log for them")
-        .containsExactly("__millrace_groups");
+        .containsExactlyInAnyOrder("__millrace_groups", "__millrace_audit");
   }
 
   @AfterEach
