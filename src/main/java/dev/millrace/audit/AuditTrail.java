@@ -97,9 +97,10 @@ public final class AuditTrail {
 
   /** {@code method} is "password", "token", "session", "certificate" or "oidc". */
   public void loggedIn(String method, Principal principal) {
-    recordRepeating(AuditEvent.of(principal, "login." + method, AuditEvent.CLUSTER)
- .with("groups", principal.groups().isEmpty() ? null : principal.groups())
- .with("tokenIds", principal.tokenIds().isEmpty() ? null : principal.tokenIds()));
+    recordRepeating(
+        AuditEvent.of(principal, "login." + method, AuditEvent.CLUSTER)
+            .with("groups", principal.groups().isEmpty() ? null : principal.groups())
+            .with("tokenIds", principal.tokenIds().isEmpty() ? null : principal.tokenIds()));
   }
 
   /**

@@ -4,8 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.bus.Loop;
 import dev.millrace.metadata.access.ScramType;
-import dev.millrace.model.BrokerException;
-import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
 import io.vertx.core.Future;
 import java.util.regex.Matcher;

@@ -1,9 +1,9 @@
 package dev.millrace.web;
 
-import dev.millrace.model.Principal;
-import dev.millrace.audit.Outcome;
 import dev.millrace.audit.AuditEvent;
+import dev.millrace.audit.Outcome;
 import dev.millrace.broker.Broker;
+import dev.millrace.model.Principal;
 import dev.millrace.security.Authentication;
 import dev.millrace.tls.ChannelEncryption;
 import dev.millrace.web.common.WebError;
@@ -53,8 +53,13 @@ record HttpAuthenticator(Broker broker, TrustedProxies proxies) {
   /** For a request that the {@link OriginGuard} has refused. */
   void recordForeignRequest(HttpServerRequest request) {
     Principal client = Principal.anonymous(proxies.clientOf(request));
-    broker.audit().record(AuditEvent.of(client, "request.foreign", AuditEvent.CLUSTER).as(Outcome.REFUSED)
-      .with("host", request.getHeader(HttpHeaders.HOST)).with("origin", request.getHeader(HttpHeaders.ORIGIN)));
+    broker
+        .audit()
+        .record(
+            AuditEvent.of(client, "request.foreign", AuditEvent.CLUSTER)
+                .as(Outcome.REFUSED)
+                .with("host", request.getHeader(HttpHeaders.HOST))
+                .with("origin", request.getHeader(HttpHeaders.ORIGIN)));
   }
 
   void authenticate(RoutingContext context, Requirement requirement) {

@@ -1,6 +1,5 @@
 package dev.millrace.web;
 
-import java.util.function.Consumer;
 import dev.millrace.config.Config;
 import dev.millrace.config.Settings;
 import dev.millrace.json.JsonValue;
@@ -15,6 +14,7 @@ import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;

@@ -37,7 +37,10 @@ final class RouterFactory {
       WebLimits limits,
       BooleanSupplier isStale) {
     Router router = Router.router(vertx);
-    router.route().handler(context -> guard.check(context, authenticator::recordForeignRequest)).failureHandler(context -> handleFailure(context, limits));
+    router
+        .route()
+        .handler(context -> guard.check(context, authenticator::recordForeignRequest))
+        .failureHandler(context -> handleFailure(context, limits));
     router.route("/v1/*").handler(context -> markIfStale(context, isStale));
     var decoder = new BodyDecoder(authenticator.broker().loop());
     for (Route route : RouteTable.ALL) {

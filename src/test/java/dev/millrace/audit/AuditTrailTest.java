@@ -93,7 +93,8 @@ class AuditTrailTest {
       boolean isDryRun, ErrorCode code, String outcome, boolean allowed) {
     var failure = new BrokerException(code, "secret");
 
-    Future<?> result = trail.change(DELETION.dryRunIf(isDryRun), () -> Future.failedFuture(failure));
+    Future<?> result =
+        trail.change(DELETION.dryRunIf(isDryRun), () -> Future.failedFuture(failure));
 
     assertThat(result.cause()).isSameAs(failure);
     JsonObject entry = unwritten().get(0);

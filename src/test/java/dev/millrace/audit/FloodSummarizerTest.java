@@ -73,7 +73,8 @@ class FloodSummarizerTest {
     for (int i = 0; i < events; i++) {
       String user = "user-" + random.nextInt(1 + random.nextInt(50_000));
       AuditEvent event = refusal(user, "a" + random.nextInt(500), "t" + random.nextInt(3));
-      summarizer.add(i % 4 == 0 ? event.endedBy(ErrorCode.SASL_AUTHENTICATION_FAILED) : event, i, i);
+      summarizer.add(
+          i % 4 == 0 ? event.endedBy(ErrorCode.SASL_AUTHENTICATION_FAILED) : event, i, i);
       if (i % 5000 == 0) {
         summarizer.tick(i);
       }

@@ -1,8 +1,5 @@
 package dev.millrace.testing;
 
-import org.apache.kafka.clients.admin.CreateTopicsOptions;
-import org.apache.kafka.clients.admin.NewTopic;
-import org.apache.kafka.clients.admin.Admin;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.metadata.Topic;
@@ -14,6 +11,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.function.Predicate;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.CreateTopicsOptions;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 
@@ -47,7 +47,8 @@ public final class AuditReader {
   public List<JsonObject> upToNow(Admin admin) {
     String marker = Secured.newName("marker");
     var topic = new NewTopic(marker, 1, (short) 1);
-    TestBroker.get(admin.createTopics(List.of(topic), new CreateTopicsOptions().validateOnly(true)).all());
+    TestBroker.get(
+        admin.createTopics(List.of(topic), new CreateTopicsOptions().validateOnly(true)).all());
     return upTo(entry -> entry.getString("resource").equals("topic:" + marker));
   }
 

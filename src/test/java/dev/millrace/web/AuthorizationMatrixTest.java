@@ -277,7 +277,8 @@ class AuthorizationMatrixTest {
     assertThat(wrong.call(ApiType.REVOKE_TOKEN, request).getInteger("error"))
         .isEqualTo(Errors.CLUSTER_AUTHORIZATION_FAILED.code());
     assertThat(admin.wire().call(ApiType.REVOKE_TOKEN, request).getLong("expires")).isPositive();
-    assertThat(audit.entriesOf("admin")).anyMatch(entry -> entry.matches("token.revoke token:\\w+ done"));
+    assertThat(audit.entriesOf("admin"))
+        .anyMatch(entry -> entry.matches("token.revoke token:\\w+ done"));
   }
 
   @TestFactory

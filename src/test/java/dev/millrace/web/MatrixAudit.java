@@ -5,16 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.security.TokenIds;
 import dev.millrace.testing.AuditReader;
 import dev.millrace.testing.Secured;
-import dev.millrace.testing.TestBroker;
 import io.vertx.core.json.JsonObject;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
-import org.apache.kafka.common.acl.AccessControlEntryFilter;
-import org.apache.kafka.common.acl.AclBindingFilter;
-import org.apache.kafka.common.resource.PatternType;
-import org.apache.kafka.common.resource.ResourcePatternFilter;
-import org.apache.kafka.common.resource.ResourceType;
 
 /** Checks what a row of {@link AuthorizationMatrixTest} has left in the audit trail. */
 final class MatrixAudit {
@@ -84,7 +78,9 @@ final class MatrixAudit {
     trail.upToNow(secured.admin());
   }
 
-  /** For a call of Millrace's own, which has no row: the entries of one user since the last look. */
+  /**
+   * For a call of Millrace's own, which has no row: the entries of one user since the last look.
+   */
   List<String> entriesOf(String user) {
     return of(user, trail.upToNow(secured.admin()));
   }
@@ -144,7 +140,7 @@ final class MatrixAudit {
   private List<String> of(String user, List<JsonObject> entries) {
     return entries.stream()
         .filter(entry -> String.valueOf(user).equals(String.valueOf(entry.getString("user"))))
-        .filter(entry -> !AuditReader.summary(entry).matches("\\w+ login\\S+ cluster done"))
+        .filter(entry -> !AuditReader.summary(entry).matches("\\S+ login\\S+ cluster done"))
         .filter(
             entry -> !"right".equals(user) || !entry.getString("resource").startsWith(pipeTopics))
         .map(
@@ -157,5 +153,4 @@ final class MatrixAudit {
         .distinct()
         .toList();
   }
-
 }

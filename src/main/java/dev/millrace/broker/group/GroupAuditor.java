@@ -1,12 +1,12 @@
 package dev.millrace.broker.group;
 
-import dev.millrace.bus.Loop;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toMap;
 
 import dev.millrace.audit.AuditEvent;
 import dev.millrace.audit.AuditTrail;
+import dev.millrace.bus.Loop;
 import dev.millrace.group.api.CommittedOffset;
 import dev.millrace.group.api.GroupRequest;
 import dev.millrace.group.api.GroupRequest.CommitOffsets;
@@ -87,8 +87,11 @@ record GroupAuditor(AuditTrail audit, MetadataView view, Loop loop, CommitStreak
           if (onlyAdvances && (from.equals(to) || hasLeaderEpochs(commit))) {
             return committed;
           }
-          boolean isConsumer = onlyAdvances && streaks.add(commit.claim().connection(), commit.groupId(), loop.monotonicMs());
-          AuditEvent attempt = event(principal, isConsumer ? "offsets.commit" : "offsets.move", commit);
+          boolean isConsumer =
+              onlyAdvances
+                  && streaks.add(commit.claim().connection(), commit.groupId(), loop.monotonicMs());
+          AuditEvent attempt =
+              event(principal, isConsumer ? "offsets.commit" : "offsets.move", commit);
           return committed
               .onFailure(failure -> audit.record(attempt.endedBy(failure)))
               .onSuccess(

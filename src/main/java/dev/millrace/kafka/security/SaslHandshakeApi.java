@@ -10,7 +10,6 @@ import dev.millrace.kafka.protocol.AuthenticationState;
 import dev.millrace.kafka.protocol.ClientSession;
 import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.metadata.access.ScramType;
-import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
 import dev.millrace.security.Authentication;

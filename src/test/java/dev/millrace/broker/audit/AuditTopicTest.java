@@ -1,13 +1,5 @@
 package dev.millrace.broker.audit;
 
-import org.apache.kafka.common.message.SaslHandshakeResponseData;
-import org.apache.kafka.common.message.SaslHandshakeRequestData;
-import java.nio.charset.StandardCharsets;
-import java.net.http.HttpResponse;
-import java.net.http.HttpRequest;
-import java.net.http.HttpClient;
-import java.net.URI;
-import dev.millrace.testing.Wire;
 import static dev.millrace.metadata.Topic.AUDIT;
 import static dev.millrace.testing.TestBroker.get;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -17,6 +9,12 @@ import dev.millrace.testing.AuditReader;
 import dev.millrace.testing.PipeApi;
 import dev.millrace.testing.Secured;
 import dev.millrace.testing.TestBroker;
+import dev.millrace.testing.Wire;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +33,8 @@ import org.apache.kafka.common.acl.AclPermissionType;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.InvalidTopicException;
 import org.apache.kafka.common.errors.PolicyViolationException;
+import org.apache.kafka.common.message.SaslHandshakeRequestData;
+import org.apache.kafka.common.message.SaslHandshakeResponseData;
 import org.apache.kafka.common.resource.PatternType;
 import org.apache.kafka.common.resource.ResourcePattern;
 import org.apache.kafka.common.resource.ResourceType;
@@ -43,7 +43,10 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Who may read the audit trail's topic, that nobody may change it, and refusals that come before any ACL. */
+/**
+ * Who may read the audit trail's topic, that nobody may change it, and refusals that come before
+ * any ACL.
+ */
 class AuditTopicTest {
   private static final String PATH = "/v1/topics/" + AUDIT;
 
@@ -133,13 +136,22 @@ class AuditTopicTest {
   @Test
   void aMalformedLoginAndAForeignPageAreRefusals() {
     Wire wire = secured.broker().wire();
-    wire.call(SaslHandshakeResponseData.class, new SaslHandshakeRequestData().setMechanism("SCRAM-SHA-256"));
+    wire.call(
+        SaslHandshakeResponseData.class,
+        new SaslHandshakeRequestData().setMechanism("SCRAM-SHA-256"));
     Secured.send(wire, "hunter2".getBytes(StandardCharsets.UTF_8));
-    var request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + secured.broker().httpPort())).header("Origin", "https://other.test");
+    var request =
+        HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + secured.broker().httpPort()))
+            .header("Origin", "https://other.test");
     var client = HttpClient.newBuilder().proxy(HttpClient.Builder.NO_PROXY).build();
     get(client.sendAsync(request.build(), HttpResponse.BodyHandlers.discarding()));
 
-    assertThat(new AuditReader(secured.broker().consumer(secured.settings("admin"))).upToNow(secured.admin()).toString()).contains("SCRAM-SHA-256 expects", "request.foreign", "https://other.test").doesNotContain("hunter2");
+    assertThat(
+            new AuditReader(secured.broker().consumer(secured.settings("admin")))
+                .upToNow(secured.admin())
+                .toString())
+        .contains("SCRAM-SHA-256 expects", "request.foreign", "https://other.test")
+        .doesNotContain("hunter2");
   }
 
   private static KafkaFuture<Void> set(String key, String value) {

@@ -29,7 +29,10 @@ class AuditWriterTest {
   private static final Path FILE = FOLDER.resolve("audit.unwritten");
 
   private final FakeDisk disk = new FakeDisk(3);
-  @AutoClose private final TestBroker broker = new TestBroker(FOLDER).withDisk(disk).with("audit.enabled", true);
+
+  @AutoClose
+  private final TestBroker broker =
+      new TestBroker(FOLDER).withDisk(disk).with("audit.enabled", true);
 
   @Test
   void entriesWaitWhileTheDiskIsFull() {
@@ -50,7 +53,8 @@ class AuditWriterTest {
   @Test
   void whatTheTopicCannotTakeBeforeAStopIsWrittenAfterTheNextStart() {
     broker.start();
-    disk.watch((operation, path) -> disk.failSyncs(path.toString().matches(".*/(wal/|__m\\w+t-).*")));
+    disk.watch(
+        (operation, path) -> disk.failSyncs(path.toString().matches(".*/(wal/|__m\\w+t-).*")));
     broker.raw().create("first", 1);
     broker.raw().create("second", 1);
     broker.stop();
@@ -106,7 +110,8 @@ class AuditWriterTest {
     broker.with("audit.enabled", false).start();
     var file = new UnwrittenEntries(disk, FOLDER);
     file.save(List.of("{}".getBytes(UTF_8), "[]".getBytes(UTF_8)));
-    assertThat(HexFormat.of().formatHex(disk.readAll(FILE))).isEqualTo("6de770b5000000017b7d0a5b5d0a");
+    assertThat(HexFormat.of().formatHex(disk.readAll(FILE)))
+        .isEqualTo("6de770b5000000017b7d0a5b5d0a");
     assertThat(file.load()).extracting(line -> new String(line, UTF_8)).containsExactly("{}", "[]");
 
     disk.corrupt(FILE, 9, new byte[] {0});

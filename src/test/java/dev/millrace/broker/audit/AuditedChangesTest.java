@@ -1,13 +1,5 @@
 package dev.millrace.broker.audit;
 
-import org.apache.kafka.common.message.SaslHandshakeResponseData;
-import org.apache.kafka.common.message.SaslHandshakeRequestData;
-import java.nio.charset.StandardCharsets;
-import java.net.http.HttpResponse;
-import java.net.http.HttpRequest;
-import java.net.http.HttpClient;
-import java.net.URI;
-import dev.millrace.testing.Wire;
 import static dev.millrace.testing.TestBroker.get;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -187,7 +179,6 @@ class AuditedChangesTest {
     assertThat(entries.toString()).doesNotContain("hunter");
   }
 
-
   private static KafkaConsumer<String, String> consumer(String group) {
     Map<String, Object> settings = secured.settings("admin");
     settings.putAll(Map.of("group.id", group, "max.poll.records", 1));
@@ -200,7 +191,9 @@ class AuditedChangesTest {
   }
 
   private static List<JsonObject> about(String resource) {
-    return sinceLastRead().stream().filter(it -> it.getString("resource").equals(resource)).toList();
+    return sinceLastRead().stream()
+        .filter(it -> it.getString("resource").equals(resource))
+        .toList();
   }
 
   private static List<JsonObject> sinceLastRead() {

@@ -100,7 +100,8 @@ class SaslTest {
     Wire wire = secured.broker().wire();
     var response = wire.call(SaslHandshakeResponseData.class, handshake("PLAIN"));
     assertThat(response.errorCode()).isEqualTo(Errors.UNSUPPORTED_SASL_MECHANISM.code());
-    assertThat(response.mechanisms()).containsExactly("SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER");
+    assertThat(response.mechanisms())
+        .containsExactly("SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER");
     assertThat(wire.isHungUp()).isTrue();
   }
 
