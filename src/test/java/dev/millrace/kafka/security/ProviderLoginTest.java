@@ -24,6 +24,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.Metric;
 import org.apache.kafka.common.MetricName;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.security.oauthbearer.ClientJwtValidator;
 import org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginCallbackHandler;
 import org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule;
 import org.junit.jupiter.api.AutoClose;
@@ -48,6 +49,7 @@ class ProviderLoginTest {
     provider = new TokenEndpoint(LIFETIME_SECONDS);
     secured = new Secured(new TestBroker(folder).with(provider.brokerSettings())).start();
     secured.allow("Group:" + TokenEndpoint.ROLE, "READ TOPIC topic-*", "WRITE TOPIC topic-*");
+    secured.allow("provider:" + TokenEndpoint.CLIENT, "READ GROUP unused");
   }
 
   @Test
@@ -61,6 +63,8 @@ class ProviderLoginTest {
     settings.put("sasl.oauthbearer.token.endpoint.url", provider.tokenUrl());
     settings.put("sasl.oauthbearer.client.credentials.client.id", TokenEndpoint.CLIENT);
     settings.put("sasl.oauthbearer.client.credentials.client.secret", TokenEndpoint.SECRET);
+    // The default one needs jose4j, which kafka-clients does not bring.
+    settings.put("sasl.oauthbearer.jwt.validator.class", ClientJwtValidator.class);
     settings.put("sasl.login.refresh.window.factor", 0.5);
     try (var producer = secured.broker().producer(settings);
         var consumer = secured.broker().consumer(settings)) {
