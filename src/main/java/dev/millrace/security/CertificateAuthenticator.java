@@ -33,11 +33,15 @@ public final class CertificateAuthenticator {
     try {
       X509Certificate own = chain.get(0);
       long expiresMs =
-          chain.stream().mapToLong(each -> each.getNotAfter().getTime()).min().orElseThrow();
+          chain.stream()
+              .mapToLong(each -> each.getNotAfter().toInstant().toEpochMilli())
+              .min()
+              .orElseThrow();
       if (expiresMs <= nowMs) {
         throw invalid("has expired");
       }
-      Principal principal = Principal.user(nameIn(own), host, own.getNotBefore().getTime());
+      Principal principal =
+          Principal.user(nameIn(own), host, own.getNotBefore().toInstant().toEpochMilli());
       authorizer.requireAuthenticated(principal);
       authorizer.audit().loggedIn(METHOD, principal);
       return new Authentication(principal, expiresMs);

@@ -61,6 +61,9 @@ public record ClaimsValidator(
         || subject.length() > MAX_SUBJECT_LENGTH) {
       throw invalidToken("needs a subject (sub) of 1 to " + MAX_SUBJECT_LENGTH + " characters");
     }
+    if ((namePrefix + subject).startsWith(Principal.CERTIFICATE_PREFIX)) {
+      throw invalidToken("has a subject (sub) that is a client certificate's");
+    }
     return new Authentication(
         Principal.user(namePrefix + subject, host, issuedMs)
             .withScope(scope(claims))

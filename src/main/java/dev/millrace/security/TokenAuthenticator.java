@@ -31,12 +31,9 @@ public final class TokenAuthenticator {
   public static final int MAX_LENGTH = 16_000;
 
   /** Claims whose signature is good, and the rules for their signer. */
-  private record Signed(JsonObject claims, ClaimsValidator rules, boolean isProviders) {
+  private record Signed(JsonObject claims, ClaimsValidator rules) {
     Authentication authenticate(String token, String host, long nowMs) {
       Authentication valid = rules.validate(claims, host, nowMs);
-      if (isProviders && valid.principal().name().startsWith(Principal.CERTIFICATE_PREFIX)) {
-        throw ClaimsValidator.invalidToken("has a subject (sub) that is a client certificate's");
-      }
       List<String> ids = new ArrayList<>(List.of(TokenIds.ofToken(token)));
       Object jti = claims.getValue("jti");
       if (jti != null) {
@@ -132,16 +129,14 @@ public final class TokenAuthenticator {
         .compose(
             verified ->
                 verified.isPresent()
-                    ? Future.succeededFuture(new Signed(verified.get(), claims, false))
+                    ? Future.succeededFuture(new Signed(verified.get(), claims))
                     : verifyByProvider(loop, token));
   }
 
   private Future<Signed> verifyByProvider(Loop loop, String token) {
     return orVerifyWithProvider(loop, token, Optional.empty(), false)
         .compose(verified -> orVerifyWithProvider(loop, token, verified, true))
-        .map(
-            verified ->
-                new Signed(verified.orElseThrow(this::unverifiedError), providerClaims, true));
+        .map(verified -> new Signed(verified.orElseThrow(this::unverifiedError), providerClaims));
   }
 
   private BrokerException unverifiedError() {

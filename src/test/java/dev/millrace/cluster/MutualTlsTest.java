@@ -21,6 +21,7 @@ import java.net.SocketTimeoutException;
 import java.nio.file.Path;
 import java.security.cert.X509Certificate;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -101,17 +102,17 @@ class MutualTlsTest {
   void aRemovedAuthoritysConnectionsEndAndItsSessionsCannotBeResumed(String protocol)
       throws IOException {
     SSLContext former = certificates.client(certificates);
-    List<SSLSocket> open = new ArrayList<>();
+    Map<ClusterPort, SSLSocket> open = new EnumMap<>(ClusterPort.class);
     for (ClusterPort port : ClusterPort.values()) {
-      open.add(connect(both.get(0), port, former, protocol));
+      open.put(port, connect(both.get(0), port, former, protocol));
       // Takes the ticket, if one is given.
-      assertThat(isEndedByServer(open.get(open.size() - 1), 200)).as(port.name()).isFalse();
+      assertThat(isEndedByServer(open.get(port), 200)).as(port.name()).isFalse();
     }
 
     certificates = new Certificates(root.resolve("tls"));
 
     for (ClusterPort port : ClusterPort.values()) {
-      try (SSLSocket socket = open.get(port.ordinal())) {
+      try (SSLSocket socket = open.get(port)) {
         // A library's socket closes at the next byte. These are how HTTP/2 begins, and too few for
         // any other port's first message.
         var bytes = new ByteArrayInputStream("PRI * HTTP/2.0".getBytes(US_ASCII));

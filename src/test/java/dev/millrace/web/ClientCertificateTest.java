@@ -70,6 +70,9 @@ class ClientCertificateTest {
     SSLContext admin = server.showing(clients.issue("CN=Admin, OU=Staff"));
     var apart = new TestHttpClient(secured.broker().httpPort(), admin);
     assertThat(apart.get("/v1/cluster").error(403, "forbidden")).contains("cert:admin");
+    apart
+        .get("/v1/topics", "Authorization", "Bearer " + Secured.token("cert:admin"))
+        .error(401, "unauthorized");
 
     var settings = Map.of("auth.cert.name-rules", RULES, "auth.cert.names-are-users", "true");
     try (Secured joined = secure("joined", clients.authority(), settings).start()) {
