@@ -43,9 +43,11 @@ async function overLink(link, server) {
   const array = await measure(`one call of ${CALLS}, ${link}`, CALLS, (topic) => client.produce(topic, all));
   const each = (options) => (topic) => Promise.all(all.map((record) => client.produce(topic, record, options(record))));
   const calls = await measure(`${CALLS} calls, ${link}`, CALLS, each(() => ({})));
-  const keyed = await measure(`${CALLS} calls with own keys, ${link}`, CALLS, each(({ key }) => ({ idempotencyKey: key })));
+  const ownKey = ({ key }) => ({ idempotencyKey: key });
+  const keyed = await measure(`${CALLS} calls with own keys, ${link}`, CALLS, each(ownKey));
   await client.close();
-  return [array, calls, keyed].map((row) => ({ ...row, ratio: row.seconds / array.seconds, to: "times one call's time" }));
+  const rows = [array, calls, keyed];
+  return rows.map((row) => ({ ...row, ratio: row.seconds / array.seconds, to: "times one call's time" }));
 }
 
 async function browser() {
@@ -64,7 +66,8 @@ async function http() {
       for (let sent = 0; sent < requests / connections; sent++) await call("POST", `/v1/topics/${topic}/records`, body);
     };
     const write = (topic) => Promise.all(Array.from({ length: connections }, () => post(topic)));
-    rows.push(await measure(`${requests} requests of ${perRequest}, ${connections} at a time`, requests * perRequest, write));
+    const name = `${requests} requests of ${perRequest}, ${connections} at a time`;
+    rows.push(await measure(name, requests * perRequest, write));
   }
   return rows.map((row) => ({ ...row, ratio: row.perSecond / rows[0].perSecond, to: "times the first's rate" }));
 }
