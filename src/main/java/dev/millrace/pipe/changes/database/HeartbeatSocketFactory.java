@@ -57,6 +57,8 @@ public final class HeartbeatSocketFactory extends SocketFactory {
   }
 
   private static final class HeartbeatSocket extends Socket {
+    private final ReadBatcher batcher = new ReadBatcher();
+
     @Override
     public InputStream getInputStream() throws IOException {
       return new FilterInputStream(super.getInputStream()) {
@@ -72,11 +74,13 @@ public final class HeartbeatSocketFactory extends SocketFactory {
 
     private int readWith(Heartbeat heartbeat, InputStream in, byte[] into, int offset, int length)
         throws IOException {
+      batcher.beforeRead();
       int timeoutMs = getSoTimeout();
       setSoTimeout(INTERVAL_MS);
       for (long waitedMs = INTERVAL_MS; ; waitedMs += INTERVAL_MS) {
         try {
           int count = in.read(into, offset, length);
+          batcher.afterRead(count);
           setSoTimeout(timeoutMs);
           return count;
         } catch (SocketTimeoutException silence) {
