@@ -225,6 +225,19 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>org.apache.avro</groupId>
+      <artifactId>avro</artifactId>
+      <version>1.12.2</version>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <!-- Only for Avro's container files. -->
+          <groupId>org.apache.commons</groupId>
+          <artifactId>commons-compress</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <!-- Recognises the encoding of produce's input. Used under the Mozilla Public License 1.1. -->
       <groupId>com.github.albfernandez</groupId>
       <artifactId>juniversalchardet</artifactId>

@@ -115,6 +115,10 @@ public final class JsonValue {
     return token == JsonToken.VALUE_STRING;
   }
 
+  public boolean isNumber() {
+    return token.isNumeric();
+  }
+
   public boolean isObject() {
     return token == JsonToken.START_OBJECT;
   }

@@ -1,4 +1,5 @@
 package dev.millrace.json;
+import com.fasterxml.jackson.core.io.NumberOutput;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -167,12 +168,26 @@ public final class JsonWriter {
     }
   }
 
+  /** The shortest digits that give this number back. NaN and the infinities are strings. */
+  public JsonWriter real(double number) {
+    return Double.isFinite(number)
+        ? literal(NumberOutput.toString(number, true))
+        : string(Double.toString(number));
+  }
+
+  /** As for a double, so that 0.1f is 0.1. */
+  public JsonWriter real(float number) {
+    return Float.isFinite(number)
+        ? literal(NumberOutput.toString(number, true))
+        : string(Float.toString(number));
+  }
+
   public JsonWriter string(String text) {
     return string(text.getBytes(UTF_8));
   }
 
   /** The bytes must be valid UTF-8. */
-  JsonWriter string(byte[] utf8) {
+  public JsonWriter string(byte[] utf8) {
     try {
       generator.writeUTF8String(utf8, 0, utf8.length);
       return this;

@@ -1,0 +1,42 @@
+package dev.millrace.schema;
+
+import dev.millrace.json.JsonValue;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A schema that is ready for use. Immutable, and any thread may use it. */
+public interface ParsedSchema {
+  SchemaType type();
+
+  /** The text that the registry stores. It is the same however the schema was laid out. */
+  String canonicalText();
+
+  /** As {@link #canonicalText}, and the same too where only an order that means nothing differs. */
+  String normalizedText();
+
+  /**
+   * Why a reader with this schema could not read all that a writer with the other writes. Each
+   * reason names its field. Empty if it can. The other schema is of the same type.
+   */
+  List<String> problemsReading(ParsedSchema writer);
+
+  /**
+   * Decodes the bytes from {@code from} on, which follow the schema's id. The JSON is on one line,
+   * and within {@link DecodeLimits}.
+   */
+  Decoded decode(byte[] payload, int from) throws UndecodableException;
+
+  /**
+   * The bytes that follow the schema's id. What does not fit is refused by {@link
+   * JsonValue#refuse}, which names its path.
+   *
+   * @param message which of a Protobuf schema's messages it is, if not the first
+   */
+  byte[] encode(JsonValue value, @Nullable String message);
+
+  /** Checks what {@link #decode} leaves out: JSON Schema's readers need no schema. */
+  default void validate(Decoded decoded) throws UndecodableException {}
+
+  /** {@code message} is the full name of a Protobuf message. */
+  record Decoded(byte[] json, @Nullable String message) {}
+}

@@ -1,0 +1,116 @@
+package dev.millrace.schema.avro;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.json.JsonValue;
+import dev.millrace.json.JsonWriter;
+import dev.millrace.json.RecordJson;
+import dev.millrace.model.BrokerException;
+import dev.millrace.schema.InvalidSchemaException;
+import dev.millrace.schema.ParsedSchema;
+import dev.millrace.schema.SchemaSource;
+import dev.millrace.schema.SchemaType;
+import dev.millrace.schema.UndecodableException;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.avro.AvroRuntimeException;
+import org.apache.avro.NameValidator;
+import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** An Avro schema. */
+public final class AvroSchema implements ParsedSchema {
+  private final Schema schema;
+  private final String canonicalText;
+  private final AvroType type;
+
+  private AvroSchema(Schema schema, String canonicalText) {
+    this.schema = schema;
+    this.canonicalText = canonicalText;
+    type = new AvroTypes().of(schema);
+  }
+
+  public static ParsedSchema parse(SchemaSource source, boolean isNew) {
+    try {
+      JsonValue json = JsonValue.parse(source.text().getBytes(UTF_8), "The schema");
+      var parser =
+          new Schema.Parser(isNew ? NameValidator.UTF_VALIDATOR : NameValidator.NO_VALIDATION)
+              .setValidateDefaults(false);
+      source.imports().forEach(each -> parser.parse(each.text()));
+      Schema schema = parser.setValidateDefaults(isNew).parse(source.text());
+      // Avro's own text would spell out the types that are imported.
+      return new AvroSchema(
+          schema, source.imports().isEmpty() ? schema.toString() : compact(json, false));
+    } catch (AvroRuntimeException | BrokerException | IllegalArgumentException wrong) {
+      throw new InvalidSchemaException(String.valueOf(wrong.getMessage()));
+    } catch (NullPointerException undefined) {
+      // Avro's way to say so of a name at the top level.
+      throw new InvalidSchemaException("The schema names a type that is not defined");
+    }
+  }
+
+  @Override
+  public SchemaType type() {
+    return SchemaType.AVRO;
+  }
+
+  @Override
+  public String canonicalText() {
+    return canonicalText;
+  }
+
+  @Override
+  public String normalizedText() {
+    return compact(JsonValue.parse(canonicalText.getBytes(UTF_8), "The schema"), true);
+  }
+
+  @Override
+  public List<String> problemsReading(ParsedSchema writer) {
+    return AvroCompatibility.problems(schema, ((AvroSchema) writer).schema);
+  }
+
+  @Override
+  public Decoded decode(byte[] payload, int from) throws UndecodableException {
+    if (isBareBytes()) {
+      byte[] bytes = Arrays.copyOfRange(payload, from, payload.length);
+      return new Decoded(new JsonWriter().string(Base64.getEncoder().encode(bytes)).toBytes(), null);
+    }
+    return new Decoded(new AvroInput(payload, from).readWhole(type), null);
+  }
+
+  @Override
+  public byte[] encode(JsonValue value, @Nullable String message) {
+    if (message != null) {
+      throw value.refuse("has an Avro schema, and only Protobuf has a message to choose");
+    }
+    return isBareBytes() ? RecordJson.decodeBase64(value) : AvroOutput.writeWhole(type, value);
+  }
+
+  /** Confluent's serializers write these without their length. */
+  private boolean isBareBytes() {
+    return schema.getType() == Schema.Type.BYTES && schema.getLogicalType() == null;
+  }
+
+  private static String compact(JsonValue json, boolean sortsNames) {
+    return new String(copy(json, new JsonWriter(), sortsNames).toBytes(), UTF_8);
+  }
+
+  private static JsonWriter copy(JsonValue value, JsonWriter json, boolean sortsNames) {
+    if (value.isObject()) {
+      Map<String, JsonValue> fields = value.fields().all();
+      json.beginObject();
+      (sortsNames ? new TreeMap<>(fields) : fields)
+          .forEach((name, field) -> copy(field, json.name(name), sortsNames));
+      return json.endObject();
+    }
+    if (value.isArray()) {
+      json.beginArray();
+      value.items().forEach(item -> copy(item, json, sortsNames));
+      return json.endArray();
+    }
+    return json.encoded(value.source());
+  }
+}
