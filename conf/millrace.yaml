@@ -144,6 +144,10 @@ transactions:
   # Memory for the transactional ids that this node coordinates. By default, an eighth of the heap.
   #max-bytes: 134217728
 
+schemas:
+  # Memory for the built-in registry's schemas, on the node that leads it. By default, an eighth of the heap.
+  #max-bytes: 134217728
+
 auth:
   # Everyone must authenticate, on every listener, and may do only what an ACL allows.
   required: false

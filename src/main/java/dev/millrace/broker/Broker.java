@@ -1,4 +1,6 @@
 package dev.millrace.broker;
+import dev.millrace.broker.schema.RegistryClient;
+import dev.millrace.broker.schema.Schemas;
 
 import dev.millrace.audit.AuditTrail;
 import dev.millrace.broker.admin.ClusterAdmin;
@@ -51,6 +53,7 @@ public final class Broker {
   private final TransactionCoordinatorClient transactions;
   private final ClusterAdmin nodes;
   private final PipeClient pipes;
+  private final Schemas schemas;
   private final PartitionOwners owners;
   private final Authorizer authorizer;
   private final ClientQuotas quotas;
@@ -75,7 +78,8 @@ public final class Broker {
             controller, view, authorizer, loop, services.config().get(Settings.TOPICS_AUTO_CREATE));
     pipes = new PipeClient(rpc, controller, authorizer);
     reads = new PartitionReader(loop, rpc, owners, view, authorizer);
-    publisher = new RecordPublisher(loop, rpc, owners, topics);
+    schemas = Schemas.on(loop, new RegistryClient(loop, rpc, view, controller), services.schemas(), authorizer);
+    publisher = new RecordPublisher(loop, rpc, owners, topics, schemas);
     quotaAdmin = new QuotaAdmin(controller, view, authorizer);
     producerIds = new ProducerIdManager(controller, authorizer);
     groups = new GroupCoordinatorClient(loop, rpc, view, authorizer, services.pipeGroups());
@@ -175,13 +179,17 @@ public final class Broker {
     return pipes;
   }
 
+  public Schemas schemas() {
+    return schemas;
+  }
+
   public PartitionReader reads() {
     return reads;
   }
 
   /** For clients that send ready-made batches: one for each connection. */
   public BatchAppender newBatchProducer() {
-    return new BatchAppender(loop, rpc, owners, transactions, authorizer);
+    return new BatchAppender(loop, rpc, owners, transactions, authorizer, schemas.validator());
   }
 
   /** A producer in this process. It fences the id's last holder, and aborts its transaction. */

@@ -1,4 +1,5 @@
 package dev.millrace.broker;
+import dev.millrace.broker.schema.SchemaCache;
 
 import dev.millrace.audit.AuditTrail;
 import dev.millrace.broker.pipe.PipeGroups;
@@ -22,7 +23,8 @@ public record NodeServices(
     Authorizer authorizer,
     PasswordAuthenticator passwords,
     TokenAuthenticator tokens,
-    PipeGroups pipeGroups) {
+    PipeGroups pipeGroups,
+    SchemaCache schemas) {
   public NodeServices(Config config, MetadataView view, PartitionOwners owners) {
     this(config, view, owners, new AuditTrail(config));
   }
@@ -36,7 +38,8 @@ public record NodeServices(
         new Authorizer(config, view, audit),
         new PasswordAuthenticator(config, view, audit),
         new TokenAuthenticator(config),
-        new PipeGroups());
+        new PipeGroups(),
+        new SchemaCache());
   }
 
   public AuditTrail audit() {
@@ -46,6 +49,6 @@ public record NodeServices(
   /** For clients that do not find leaders themselves. */
   public NodeServices acrossNodes() {
     return new NodeServices(
-        config, view, owners.acrossNodes(view), quotas, authorizer, passwords, tokens, pipeGroups);
+        config, view, owners.acrossNodes(view), quotas, authorizer, passwords, tokens, pipeGroups, schemas);
   }
 }

@@ -161,6 +161,9 @@ public final class Settings {
   public static final Setting<Optional<Long>> TRANSACTIONS_MAX_BYTES =
       declareUnset("transactions.max-bytes", wholeNumber(1, Long.MAX_VALUE));
 
+  public static final Setting<Optional<Long>> SCHEMAS_MAX_BYTES =
+      declareUnset("schemas.max-bytes", wholeNumber(1, Long.MAX_VALUE));
+
   public static final Setting<Boolean> AUTH_REQUIRED = declare("auth.required", BOOLEAN, false);
   public static final Setting<List<String>> AUTH_SUPER_USERS =
       declare("auth.super-users", SettingType.USERS, List.of());

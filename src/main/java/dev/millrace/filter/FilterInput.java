@@ -1,4 +1,6 @@
 package dev.millrace.filter;
+import dev.millrace.json.DecodedPayload;
+import dev.millrace.schema.SchemaSet;
 
 import dev.millrace.filter.value.ExactNumber;
 import dev.millrace.filter.value.RecordValues;
@@ -35,14 +37,40 @@ public final class FilterInput {
   private final int partition;
   private final long offset;
   private final RecordContents message;
+  private final SchemaSet schemas;
+  private @Nullable DecodedPayload decodedKey;
+  private @Nullable DecodedPayload decodedValue;
   private @Nullable Object key;
   private @Nullable Object value;
   private @Nullable Object headers;
 
   public FilterInput(int partition, long offset, RecordContents message) {
+    this(partition, offset, message, SchemaSet.NONE);
+  }
+
+  public FilterInput(int partition, long offset, RecordContents message, SchemaSet schemas) {
+    this.schemas = schemas;
     this.partition = partition;
     this.offset = offset;
     this.message = message;
+  }
+
+  /** Null unless the key is framed as having a schema. */
+  public @Nullable DecodedPayload decodedKey() {
+    DecodedPayload known = decodedKey;
+    if (known == null) {
+      decodedKey = known = schemas.decode(message.key());
+    }
+    return known;
+  }
+
+  /** Null unless the value is framed as having a schema. */
+  public @Nullable DecodedPayload decodedValue() {
+    DecodedPayload known = decodedValue;
+    if (known == null) {
+      decodedValue = known = schemas.decode(message.value());
+    }
+    return known;
   }
 
   /** Whether the payload is valid JSON. That costs nothing if a filter has looked into it. */
@@ -70,7 +98,8 @@ public final class FilterInput {
   private Object key() {
     Object known = key;
     if (known == null) {
-      key = known = RecordValues.ofBytes(message.key());
+      byte[] json = jsonOf(decodedKey());
+      key = known = json == null ? RecordValues.ofBytes(message.key()) : RecordValues.ofPayload(json);
     }
     return known;
   }
@@ -78,9 +107,14 @@ public final class FilterInput {
   private Object value() {
     Object known = value;
     if (known == null) {
-      value = known = RecordValues.ofPayload(message.value());
+      byte[] json = jsonOf(decodedValue());
+      value = known = RecordValues.ofPayload(json == null ? message.value() : json);
     }
     return known;
+  }
+
+  private static byte @Nullable [] jsonOf(@Nullable DecodedPayload decoded) {
+    return decoded == null ? null : decoded.json();
   }
 
   private Object headers() {

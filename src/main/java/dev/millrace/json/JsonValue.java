@@ -1,4 +1,5 @@
 package dev.millrace.json;
+import java.util.TreeMap;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -132,6 +133,11 @@ public final class JsonValue {
     return sourceText().getBytes(UTF_8);
   }
 
+  /** The value without white space, and if asked with each object's fields in order of name. */
+  public byte[] compact(boolean sortsNames) {
+    return copyTo(new JsonWriter(), sortsNames).toBytes();
+  }
+
   public String string() {
     if (text == null) {
       throw refuse("must be a string");
@@ -206,6 +212,22 @@ public final class JsonValue {
       throw new BrokerException(ErrorCode.MESSAGE_TOO_LARGE, message);
     }
     return all;
+  }
+
+  private JsonWriter copyTo(JsonWriter json, boolean sortsNames) {
+    if (isObject()) {
+      Map<String, JsonValue> fields = fields().all();
+      json.beginObject();
+      (sortsNames ? new TreeMap<>(fields) : fields)
+          .forEach((each, field) -> field.copyTo(json.name(each), sortsNames));
+      return json.endObject();
+    }
+    if (isArray()) {
+      json.beginArray();
+      items().forEach(item -> item.copyTo(json, sortsNames));
+      return json.endArray();
+    }
+    return json.literal(sourceText());
   }
 
   private String sourceText() {

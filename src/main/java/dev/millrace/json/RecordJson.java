@@ -1,4 +1,6 @@
 package dev.millrace.json;
+import static java.util.Objects.requireNonNull;
+import dev.millrace.record.SchemaChoice;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -28,27 +30,40 @@ public final class RecordJson {
   private static final Name NAME = new Name("name");
   private static final Name RETRACTED = new Name("retracted");
 
+  private static final Name ID = new Name("id");
+  private static final Name TYPE = new Name("type");
+  private static final Name MESSAGE = new Name("message");
+
+  /** The fields of a key or a value that is framed as having a schema. */
+  private record FramedNames(Name json, Name schema, Name base64, Name error) {}
+
+  private static final FramedNames FRAMED_KEY =
+      new FramedNames(KEY, new Name("keySchema"), KEY_BASE64, new Name("keySchemaError"));
+  private static final FramedNames FRAMED_VALUE =
+      new FramedNames(VALUE, new Name("schema"), BASE64, new Name("schemaError"));
+
   private RecordJson() {}
 
   /** One line. With {@code raw}, a payload that is JSON comes as text like any other. */
   public static byte[] write(int partition, long offset, RecordContents message, boolean raw) {
-    return writeChecked(partition, offset, message, !raw && isJson(message.value()));
+    return writeChecked(partition, offset, message, !raw && isJson(message.value()), null, null);
   }
 
   /**
    * As {@link #write}, for a caller that knows whether the payload is {@linkplain JsonValue#isValid
-   * valid} JSON.
+   * valid} JSON, and what schemas make of the key and the value if they are framed.
    */
   public static byte[] writeChecked(
-      int partition, long offset, RecordContents message, boolean isJson) {
+      int partition, long offset, RecordContents message, boolean isJson,
+      @Nullable DecodedPayload key, @Nullable DecodedPayload value) {
     byte[] json = isJson ? withoutLineBreaks(message.value()) : null;
-    return writeContents(begin(partition, offset, message, sizeOf(message.value())), message, json);
+    RecordLine line = begin(partition, offset, message, sizeOf(message.value()));
+    return writeContents(line, message, json, key, value);
   }
 
   /** Says that the record's key has left a view, without its payload and headers. */
-  public static byte[] writeRetraction(int partition, long offset, RecordContents message) {
-    return begin(partition, offset, message, 0)
-        .bytes(KEY, KEY_BASE64, message.key())
+  public static byte[] writeRetraction(int partition, long offset, RecordContents message, @Nullable DecodedPayload key) {
+    return writeKey(begin(partition, offset, message, 0), message, key)
         .json(RETRACTED, "true".getBytes(UTF_8))
         .toBytes();
   }
@@ -64,14 +79,14 @@ public final class RecordJson {
     }
     var message =
         new RecordContents(Batch.NO_TIMESTAMP, record.key(), record.value(), record.headers());
-    return writeContents(line, message, ifEmbedsExactly(record.value()));
+    return writeContents(line, message, ifEmbedsExactly(record.value()), null, null);
   }
 
   /** One line that {@link #read} gives back byte for byte, if need be by way of text. */
   public static byte[] writeExactly(int partition, long offset, RecordContents message) {
     byte[] value = message.value();
     return writeContents(
-        begin(partition, offset, message, sizeOf(value)), message, ifEmbedsExactly(value));
+        begin(partition, offset, message, sizeOf(value)), message, ifEmbedsExactly(value), null, null);
   }
 
   /** Line breaks are lost when a value is written, and outer white space when it is parsed. */
@@ -100,9 +115,12 @@ public final class RecordJson {
 
   /** {@code json} is the payload on one line, or null to write it as text or base64. */
   private static byte[] writeContents(
-      RecordLine line, RecordContents message, byte @Nullable [] json) {
-    line.bytes(KEY, KEY_BASE64, message.key());
-    if (json != null) {
+      RecordLine line, RecordContents message, byte @Nullable [] json,
+      @Nullable DecodedPayload key, @Nullable DecodedPayload value) {
+    writeKey(line, message, key);
+    if (value != null) {
+      writeFramed(line, FRAMED_VALUE, requireNonNull(message.value()), value);
+    } else if (json != null) {
       line.json(VALUE, json);
     } else {
       line.bytes(TEXT, BASE64, message.value());
@@ -118,6 +136,24 @@ public final class RecordJson {
       line.endArray();
     }
     return line.toBytes();
+  }
+
+  private static RecordLine writeKey(RecordLine line, RecordContents message, @Nullable DecodedPayload key) {
+    return key == null
+        ? line.bytes(KEY, KEY_BASE64, message.key())
+        : writeFramed(line, FRAMED_KEY, requireNonNull(message.key()), key);
+  }
+
+  private static RecordLine writeFramed(RecordLine line, FramedNames names, byte[] stored, DecodedPayload decoded) {
+    if (decoded.json() == null) {
+      return line.string(names.base64(), Base64.getEncoder().encode(stored)).text(names.error(), decoded.error());
+    }
+    return line.json(names.json(), decoded.json())
+        .beginObject(names.schema())
+        .number(ID, decoded.schemaId())
+        .text(TYPE, decoded.type())
+        .text(MESSAGE, decoded.message())
+        .endObject();
   }
 
   private static boolean isJson(byte @Nullable [] payload) {
@@ -144,7 +180,11 @@ public final class RecordJson {
                 "base64",
                 "headers",
                 "id",
-                "retracted");
+                "retracted",
+                "schema",
+                "keySchema",
+                "schemaError",
+                "keySchemaError");
     // Clients add an id to the records that they read. Any other is data that would be lost.
     if (fields.find("id").isPresent() && fields.find("offset").isEmpty()) {
       throw record.refuse("has an \"id\" but no \"offset\"; put your own in key or value");
@@ -159,15 +199,23 @@ public final class RecordJson {
         && (value != null || payload != null)) {
       throw record.refuse("is retracted, so it stands for a tombstone and can have no payload");
     }
+    SchemaChoice keySchema = fields.find("keySchema").map(SchemaChoiceJson::read).orElse(null);
+    SchemaChoice valueSchema = fields.find("schema").map(SchemaChoiceJson::read).orElse(null);
+    if ((valueSchema != null && payload != null) || (keySchema != null && fields.find("keyBase64").isPresent())) {
+      throw record.refuse("has a schema, which encodes only what is given as key or value");
+    }
+    JsonValue key = fields.all().get("key");
     return new ProduceRecord(
         fields.find("partition").map(at -> (int) at.wholeNumber(0, Integer.MAX_VALUE)).orElse(null),
         fields
             .find("timestamp")
             .map(at -> at.wholeNumber(Batch.NO_TIMESTAMP, Long.MAX_VALUE))
             .orElse(null),
-        readBytes(fields, "key", "keyBase64"),
+        keySchema == null || key == null ? readBytes(fields, "key", "keyBase64") : key.source(),
         value == null ? payload : value.source(),
-        fields.find("headers").map(RecordJson::readHeaders).orElse(List.of()));
+        fields.find("headers").map(RecordJson::readHeaders).orElse(List.of()),
+        keySchema,
+        valueSchema);
   }
 
   public static List<ProduceRecord> readAll(JsonValue records) {

@@ -84,6 +84,15 @@ final class RecordLine {
     return name(name).add('[');
   }
 
+  /** Nothing if it is null. */
+  RecordLine text(Name name, @Nullable String text) {
+    return text == null ? this : string(name, text.getBytes(UTF_8));
+  }
+
+  RecordLine beginObject(Name name) {
+    return name(name).add('{');
+  }
+
   RecordLine beginObject() {
     return separate().add('{');
   }

@@ -43,6 +43,9 @@ public record Topic(
   /** The audit trail. It has one partition, so that its entries have one order. */
   public static final String AUDIT = "__millrace_audit";
 
+  /** The schema registry's topic, of one partition. It is created by the registry's first change. */
+  public static final String SCHEMAS = "__millrace_schemas";
+
   static final String RESERVED_PREFIX = "__millrace";
 
   /** A topic as it is first stored. Its placement is a change of its own. */

@@ -1,4 +1,5 @@
 package dev.millrace.node;
+import dev.millrace.registry.RegistryLogFormat;
 
 import dev.millrace.cluster.ClusterFolder;
 import dev.millrace.coordinator.CoordinatorRecordSerde;
@@ -44,7 +45,7 @@ public final class DataFolderRepair {
 
   /** The topics whose records can be checked beyond their checksum. */
   private static final Map<String, CoordinatorRecordSerde<?>> SERDES =
-      Map.of(Topic.GROUPS, new GroupRecordSerde(), Topic.TRANSACTIONS, new TransactionLogFormat());
+      Map.of(Topic.GROUPS, new GroupRecordSerde(), Topic.TRANSACTIONS, new TransactionLogFormat(), Topic.SCHEMAS, new RegistryLogFormat());
 
   private DataFolderRepair() {}
 

@@ -1,4 +1,5 @@
 package dev.millrace.node;
+import dev.millrace.registry.RegistryVerticle;
 
 import dev.millrace.audit.AuditEvent;
 import dev.millrace.broker.NodeServices;
@@ -136,6 +137,7 @@ final class NodeDeployment {
     deployAudit(loops, shared);
     verticles.deploy(List.of(new GroupVerticle(config, view, owners, loops, shared.authorizer())));
     verticles.deploy(List.of(new TransactionVerticle(config, view, owners, loops)));
+    verticles.deploy(List.of(new RegistryVerticle(config, view, owners, loops)));
     var streams =
         new SharedStreamState(
             config,

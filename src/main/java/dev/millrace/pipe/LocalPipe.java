@@ -1,4 +1,5 @@
 package dev.millrace.pipe;
+import dev.millrace.pipe.runtime.TaskSchemas;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.pipe.PipeReport;
@@ -196,6 +197,7 @@ final class LocalPipe {
   }
 
   private TaskContext context(PipeDefinition pipe, String group) {
+    var calls = new BlockingCalls(broker);
     return new TaskContext(
         pipe,
         group,
@@ -203,7 +205,8 @@ final class LocalPipe {
         () -> allPipes,
         config,
         keyTables,
-        new BlockingCalls(broker),
+        calls,
+        new TaskSchemas(calls),
         new TaskMemory(scheduler),
         status,
         () -> broker.loop().execute(this::restartResend));

@@ -1,4 +1,5 @@
 package dev.millrace.pipe;
+import dev.millrace.schema.SchemaSet;
 
 import dev.millrace.config.Config;
 import dev.millrace.filter.InvalidExpressionException;
@@ -61,7 +62,7 @@ public final class PipeValidator {
           throw new IOException(to.folder() + " is a file, not a folder");
         }
       }
-      RecordTransform.of(pipe);
+      RecordTransform.of(pipe, unused -> SchemaSet.NONE);
     } catch (IOException | SQLException | InvalidExpressionException e) {
       throw new BrokerException(
           ErrorCode.INVALID_REQUEST, "Pipe " + pipe.name() + " cannot work: " + e.getMessage());

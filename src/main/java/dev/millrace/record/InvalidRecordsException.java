@@ -21,7 +21,8 @@ public final class InvalidRecordsException extends BrokerException {
         ErrorCode.INVALID_TIMESTAMP,
         "has a timestamp further from now than message.timestamp.before.max.ms allows"),
     NO_KEY(ErrorCode.INVALID_RECORD, "has no key, which a compacted topic needs"),
-    TOO_LARGE(ErrorCode.INVALID_RECORD, "exceeds the topic's max.decompressed.message.bytes");
+    TOO_LARGE(ErrorCode.INVALID_RECORD, "exceeds the topic's max.decompressed.message.bytes"),
+    NOT_OF_SCHEMA(ErrorCode.INVALID_RECORD, "does not pass the topic's schema.validation");
 
     private final ErrorCode code;
     private final String predicate;
@@ -64,6 +65,12 @@ public final class InvalidRecordsException extends BrokerException {
     this.namedIndex = namedIndex;
     this.predicate = predicate;
     this.indexes = indexes;
+  }
+
+  /** {@code predicate} says what is wrong with the first of these records. */
+  public static InvalidRecordsException notOfSchema(BitSet places, String predicate) {
+    return new InvalidRecordsException(
+        ErrorCode.INVALID_RECORD, places.nextSetBit(0), predicate, new EnumMap<>(Map.of(Fault.NOT_OF_SCHEMA, places)));
   }
 
   /** The place in the batch of the record that the message names. */

@@ -1,4 +1,5 @@
 package dev.millrace.record;
+import com.google.common.collect.AbstractIterator;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -73,6 +74,19 @@ public final class RecordCursor {
     baseTimestamp = other.baseTimestamp;
     end = other.end;
     recordEnd = other.recordEnd;
+  }
+
+  /** Each iteration decompresses the batch anew. */
+  public static Iterable<RecordContents> messagesOf(Batch batch) {
+    return () ->
+        new AbstractIterator<>() {
+          private final RecordCursor cursor = new RecordCursor(batch);
+
+          @Override
+          protected @Nullable RecordContents computeNext() {
+            return cursor.next() ? cursor.message() : endOfData();
+          }
+        };
   }
 
   /** An independent cursor over the remaining records. It shares the decompressed bytes. */
@@ -162,6 +176,14 @@ public final class RecordCursor {
   /** The bytes of all the batch's records, uncompressed. */
   public int bodySize() {
     return batch.isCompressed() ? end : batch.size() - Batch.HEADER_BYTES;
+  }
+
+  int keySchemaId() {
+    return SchemaFraming.idOf(view, keyAt, keyLength);
+  }
+
+  int valueSchemaId() {
+    return SchemaFraming.idOf(view, valueAt, valueLength);
   }
 
   boolean hasKey() {

@@ -1,6 +1,8 @@
 package dev.millrace.schema;
 
 import dev.millrace.json.DecodedPayload;
+import dev.millrace.record.SchemaFraming;
+import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -17,22 +19,45 @@ public record SchemaSet(
 
   /** Null if the payload is not framed. */
   public @Nullable DecodedPayload decode(byte @Nullable [] payload) {
-    int id = hasRegistry ? Framing.idOf(payload) : Framing.NO_ID;
-    if (payload == null || id == Framing.NO_ID) {
+    int id = idOf(payload);
+    if (payload == null || id == SchemaFraming.NO_ID) {
       return null;
     }
     ParsedSchema schema = schemas.get(id);
     if (schema == null) {
-      return new DecodedPayload(
-          id, null, null, null, unusable.getOrDefault(id, "No schema has the id " + id));
+      return DecodedPayload.failed(whyMissing(id));
     }
-    String type = schema.type().name();
     try {
-      ParsedSchema.Decoded decoded = schema.decode(payload, Framing.BYTES);
-      return new DecodedPayload(id, type, decoded.message(), decoded.json(), null);
+      ParsedSchema.Decoded decoded = schema.decode(payload, SchemaFraming.BYTES);
+      return new DecodedPayload(id, schema.type().name(), decoded.message(), decoded.json(), null);
     } catch (UndecodableException wrong) {
-      return new DecodedPayload(
-          id, type, null, null, "It does not fit schema " + id + ": " + wrong.getMessage());
+      return DecodedPayload.failed("It does not fit schema " + id + ": " + wrong.getMessage());
     }
+  }
+
+  /** As {@link #decode}, for a reader who wants the bytes. */
+  public @Nullable DecodedPayload leaveEncoded(byte @Nullable [] payload) {
+    return idOf(payload) == SchemaFraming.NO_ID ? null : DecodedPayload.LEFT_ENCODED;
+  }
+
+  public String whyMissing(int id) {
+    return unusable.getOrDefault(id, "No schema has the id " + id);
+  }
+
+  /** Whether the registry has the id. */
+  public boolean has(int id) {
+    return schemas.containsKey(id) || unusable.containsKey(id);
+  }
+
+  public SchemaSet plus(SchemaSet other) {
+    Map<Integer, ParsedSchema> allSchemas = new HashMap<>(other.schemas);
+    allSchemas.putAll(schemas);
+    Map<Integer, String> allUnusable = new HashMap<>(other.unusable);
+    allUnusable.putAll(unusable);
+    return new SchemaSet(allSchemas, allUnusable, hasRegistry || other.hasRegistry);
+  }
+
+  private int idOf(byte @Nullable [] payload) {
+    return hasRegistry ? SchemaFraming.idOf(payload) : SchemaFraming.NO_ID;
   }
 }

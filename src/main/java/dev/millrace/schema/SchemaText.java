@@ -1,6 +1,10 @@
 package dev.millrace.schema;
 
+import com.google.common.hash.Hasher;
+import com.google.common.hash.Hashing;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +21,8 @@ public record SchemaText(
   /** Of one schema's text, in characters. */
   public static final int MAX_LENGTH = 1 << 20;
 
+  private static final int BYTES_PER_STRING = 64;
+
   /** {@code name} is what the text calls the other schema: a type, a file or a URL. */
   public record Reference(String name, String subject, int version) {}
 
@@ -24,12 +30,26 @@ public record SchemaText(
     this(type, text, List.of(), null, null);
   }
 
-  public SchemaText withText(String changed) {
-    return new SchemaText(type, changed, references, metadata, ruleSet);
+  public SchemaText with(String otherText, List<Reference> otherReferences) {
+    return new SchemaText(type, otherText, otherReferences, metadata, ruleSet);
+  }
+
+  /** Equal for equal schemas. It is stored, so it must never change. */
+  public String digest() {
+    Hasher hasher = Hashing.sha256().newHasher();
+    parts().forEach(part -> hasher.putInt(part.length()).putUnencodedChars(part));
+    return hasher.hash().toString();
   }
 
   /** About the memory that it takes. */
   public int bytes() {
-    return 100 + 2 * toString().length();
+    return parts().mapToInt(part -> BYTES_PER_STRING + part.length()).sum();
+  }
+
+  private Stream<String> parts() {
+    return Stream.concat(
+        Stream.of(type.name(), text, Objects.toString(metadata, ""), Objects.toString(ruleSet, "")),
+        references.stream()
+            .flatMap(it -> Stream.of(it.name(), it.subject(), String.valueOf(it.version()))));
   }
 }

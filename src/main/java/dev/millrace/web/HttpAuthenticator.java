@@ -1,4 +1,8 @@
 package dev.millrace.web;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.Base64;
+import dev.millrace.broker.rpc.Futures;
+import dev.millrace.web.rest.RegistryResponses;
 
 import dev.millrace.audit.AuditEvent;
 import dev.millrace.audit.Outcome;
@@ -26,6 +30,7 @@ import java.util.List;
 record HttpAuthenticator(Broker broker, TrustedProxies proxies) {
   private static final String AUTHENTICATION = "authentication";
   private static final String BEARER = "Bearer ";
+  private static final String BASIC = "Basic ";
 
   /** Whether a route needs authentication. Authorization is left to the broker. */
   enum Requirement {
@@ -80,11 +85,30 @@ record HttpAuthenticator(Broker broker, TrustedProxies proxies) {
             });
   }
 
+  /** No challenge asks for this, so no browser keeps a password and sends it for other sites. */
+  private Future<Authentication> byPassword(String encoded, String host) {
+    String[] login;
+    try {
+      login = new String(Base64.getDecoder().decode(encoded.strip()), UTF_8).split(":", 2);
+    } catch (IllegalArgumentException notBase64) {
+      login = new String[0];
+    }
+    if (login.length < 2) {
+      throw WebError.unauthorized("Basic authentication takes USER:PASSWORD in base64");
+    }
+    return broker.webAuthenticator().byPassword(login[0], login[1], host);
+  }
+
   private Future<Authentication> identify(HttpServerRequest request, Requirement requirement) {
     String host = proxies.clientOf(request);
     String header = request.getHeader(HttpHeaders.AUTHORIZATION);
     if (header != null && header.regionMatches(true, 0, BEARER, 0, BEARER.length())) {
       return broker.webAuthenticator().authenticate(header.substring(BEARER.length()), host);
+    }
+    if (header != null
+        && header.regionMatches(true, 0, BASIC, 0, BASIC.length())
+        && RegistryResponses.isRegistryPath(request.path())) {
+      return Futures.attempt(() -> byPassword(header.substring(BASIC.length()), host));
     }
     Cookie own = request.getCookie(SessionRoutes.cookieFor(request));
     Cookie cookie = own == null ? request.getCookie(SessionRoutes.COOKIE) : own;

@@ -1,4 +1,5 @@
 package dev.millrace.web;
+import dev.millrace.web.rest.ErrorResponses;
 
 import dev.millrace.config.Config;
 import dev.millrace.config.Settings;
@@ -24,6 +25,10 @@ import org.jspecify.annotations.Nullable;
  * browser would otherwise send to this server.
  */
 final class OriginGuard {
+  /** The schema registry's clients name their own kinds of JSON. */
+  private static final Pattern JSON_TYPES =
+      Pattern.compile("(?i)\\s*application/(vnd\\.schemaregistry(\\.v1)?\\+)?json\\s*(;.*)?");
+
   private static final Pattern ORIGIN = Pattern.compile("(https?)://([^/@]+)");
   private static final Pattern AUTHORITY =
       Pattern.compile("(?:\\[([0-9a-f:.]+)]|([^:\\[\\]]+))(?::\\d*)?");
@@ -78,11 +83,11 @@ final class OriginGuard {
   /** A form on any site can post text without a preflight, but not JSON. */
   static void requireJson(RoutingContext context) {
     String type = context.request().getHeader(HttpHeaders.CONTENT_TYPE);
-    if (type != null && type.split(";", 2)[0].strip().equalsIgnoreCase("application/json")) {
+    if (type != null && JSON_TYPES.matcher(type).matches()) {
       context.next();
     } else {
-      JsonResponses.sendError(
-          context.response(),
+      ErrorResponses.send(
+          context.request(),
           new WebError(415, "bad_request", "Send the header Content-Type: application/json"));
     }
   }

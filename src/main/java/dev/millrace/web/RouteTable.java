@@ -1,4 +1,6 @@
 package dev.millrace.web;
+import dev.millrace.web.rest.RegistryResponses;
+import dev.millrace.web.registry.RegistryRoutes;
 
 import static io.vertx.core.http.HttpMethod.DELETE;
 import static io.vertx.core.http.HttpMethod.GET;
@@ -41,7 +43,7 @@ final class RouteTable {
       if (path.equals("/v1/ws") || path.equals(SESSION)) {
         return HttpAuthenticator.Requirement.OPTIONAL;
       }
-      return path.startsWith("/v1/") || path.equals("/metrics")
+      return path.startsWith("/v1/") || path.equals("/metrics") || RegistryResponses.isRegistryPath(path)
           ? HttpAuthenticator.Requirement.REQUIRED
           : HttpAuthenticator.Requirement.NONE;
     }
@@ -125,7 +127,14 @@ final class RouteTable {
           file("/millrace.d.ts", "millrace.d.ts"),
           file("/openapi.json", "openapi.json"));
 
+  /** Confluent's API, which has its own form of errors. */
+  static final List<Route> REGISTRY =
+      RegistryRoutes.ALL.stream()
+          .map(it -> new Route(it.method(), it.path(), (table, call) -> table.registry.run(it, call)))
+          .toList();
+
   private final WebBackend backend;
+  private final RegistryRoutes registry;
   private final NodeProbes probes;
   private final WebSocketServer sockets;
   private final SessionRoutes sessions;
@@ -143,6 +152,7 @@ final class RouteTable {
   RouteTable(Context context, WebBackend backend, NodeProbes probes, Config config) {
     this.backend = backend;
     this.probes = probes;
+    registry = new RegistryRoutes(backend);
     sockets = new WebSocketServer(context, backend);
     sessions = new SessionRoutes(backend, config.httpUsesTls());
     rights = new RightsRoutes(backend.broker());

@@ -1,4 +1,5 @@
 package dev.millrace.web;
+import java.util.stream.Stream;
 
 import dev.millrace.json.JsonValue;
 import dev.millrace.web.RouteTable.Route;
@@ -43,7 +44,8 @@ final class RouterFactory {
         .failureHandler(context -> handleFailure(context, limits));
     router.route("/v1/*").handler(context -> markIfStale(context, isStale));
     var decoder = new BodyDecoder(authenticator.broker().loop());
-    for (Route route : RouteTable.ALL) {
+    List<Route> all = Stream.concat(RouteTable.ALL.stream(), RouteTable.REGISTRY.stream()).toList();
+    for (Route route : all) {
       match(router, route)
           .handler(context -> authenticator.authenticate(context, route.requirement()));
       if (List.of(HttpMethod.POST, HttpMethod.PUT, HttpMethod.PATCH).contains(route.method())) {
@@ -60,7 +62,7 @@ final class RouterFactory {
       }
       match(router, route).handler(context -> run(route, routes, authenticator, context));
     }
-    RouteTable.ALL.stream()
+    all.stream()
         .collect(
             Collectors.groupingBy(
                 Route::path,
@@ -138,7 +140,7 @@ final class RouterFactory {
 
   private static void rejectMethod(RoutingContext context, String methods) {
     context.response().putHeader(HttpHeaders.ALLOW, methods);
-    JsonResponses.sendError(
-        context.response(), new WebError(405, "bad_request", "This route takes only " + methods));
+    ErrorResponses.send(
+        context.request(), new WebError(405, "bad_request", "This route takes only " + methods));
   }
 }

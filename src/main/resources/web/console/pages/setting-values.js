@@ -19,6 +19,7 @@ export const MEANINGS = {
   "flush.messages":
     "With 1, a write is on disk before it is acknowledged. With more, a power cut can lose the last second.",
   "partitions.allow-rekeying": "Lets a compacted topic gain partitions. Kafka consumers may then see old values.",
+  "schema.validation": "none, key, value or both: refuses records that fit no schema of the topic's subject.",
   "segment.bytes": "How large a file grows. Old records go a file at a time.",
   "segment.ms": "How long a file is written to before the next is begun.",
 };

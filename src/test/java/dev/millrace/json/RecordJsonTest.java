@@ -40,7 +40,7 @@ class RecordJsonTest {
   @Test
   void aRetractionHasOnlyThePlaceAndTheKey() {
     var message = new RecordContents(-1, bytes("a\"b"), bytes("1"), List.of(new Header("h", null)));
-    assertThat(new String(RecordJson.writeRetraction(10, Long.MAX_VALUE, message), UTF_8))
+    assertThat(new String(RecordJson.writeRetraction(10, Long.MAX_VALUE, message, null), UTF_8))
         .isEqualTo(
             "{\"partition\":10,\"offset\":9223372036854775807,\"timestamp\":-1,\"key\":\"a\\\"b\",\"retracted\":true}");
   }
@@ -144,7 +144,7 @@ class RecordJsonTest {
   void aRetractionGoesBackInAsATombstone() {
     var message = new RecordContents(5, new byte[] {'k'}, new byte[] {'1'}, List.of());
 
-    var record = RecordJson.read(JsonValue.parse(RecordJson.writeRetraction(2, 7, message), ""));
+    var record = RecordJson.read(JsonValue.parse(RecordJson.writeRetraction(2, 7, message, null), ""));
 
     assertThat(record.key()).isEqualTo(message.key());
     assertThat(record.value()).isNull();

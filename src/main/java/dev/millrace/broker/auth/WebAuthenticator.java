@@ -74,6 +74,13 @@ public final class WebAuthenticator {
                 authorizer.audit().loginFailed(isSession ? "session" : "token", null, host, error));
   }
 
+  /** For one request, without a session. */
+  public Future<Authentication> byPassword(String name, String password, String host) {
+    return passwords
+        .authenticate(loop, name, password, host)
+        .map(principal -> new Authentication(principal, Long.MAX_VALUE));
+  }
+
   public Future<NewSession> logIn(String name, String password, String host) {
 
     return passwords

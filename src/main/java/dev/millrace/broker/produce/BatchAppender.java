@@ -1,4 +1,6 @@
 package dev.millrace.broker.produce;
+import dev.millrace.record.RecordCursor;
+import dev.millrace.broker.schema.SchemaValidator;
 
 import dev.millrace.broker.admin.TopicManager;
 import dev.millrace.broker.transaction.TransactionCoordinatorClient;
@@ -29,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Validates one client's batches and sends them to their partitions, in the order given.
- * Uncompressed batches are validated on the loop. Those that need decompressing go to a worker, and
+ * Uncompressed batches are validated on the loop. Those that need decompressing, or schemas, go to a worker, and
  * later batches wait behind them.
  */
 public final class BatchAppender {
@@ -49,6 +51,7 @@ public final class BatchAppender {
   private final RpcEndpoint rpc;
   private final PartitionOwners owners;
   private final Authorizer authorizer;
+  private final SchemaValidator schemaValidator;
   private final Queue<QueuedBatch> queue = new ArrayDeque<>(1);
   private final TransactionCoordinatorClient transactions;
   private @Nullable TransactionVerifier verifier;
@@ -58,7 +61,9 @@ public final class BatchAppender {
       RpcEndpoint rpc,
       PartitionOwners owners,
       TransactionCoordinatorClient transactions,
-      Authorizer authorizer) {
+      Authorizer authorizer,
+      SchemaValidator schemaValidator) {
+    this.schemaValidator = schemaValidator;
     this.authorizer = authorizer;
     this.loop = loop;
     this.rpc = rpc;
@@ -75,6 +80,7 @@ public final class BatchAppender {
     }
     if (queue.isEmpty()
         && !produce.legacy()
+        && !produce.topic().settings().validatesSchemas()
         && BatchValidator.isQuick(produce.records(), produce.topic().settings().batchRules())) {
       return send(principal, produce, validate(principal, produce));
     }
@@ -91,6 +97,7 @@ public final class BatchAppender {
     loop.computeWorkers()
         .run(() -> validateSome(job))
         .otherwise(bug -> List.of(Future.failedFuture(bug)))
+        .compose(outcomes -> validateSchemas(job, outcomes))
         .onSuccess(
             outcomes -> {
               List<QueuedBatch> done = new ArrayList<>();
@@ -102,6 +109,19 @@ public final class BatchAppender {
                 forward(done.get(i), outcomes.get(i));
               }
             });
+  }
+
+  /** Never fails: a batch that does not pass gets a failure as its outcome. */
+  private Future<List<Future<ByteBuf>>> validateSchemas(List<QueuedBatch> job, List<Future<ByteBuf>> outcomes) {
+    List<Future<ByteBuf>> checked = new ArrayList<>();
+    for (Future<ByteBuf> outcome : outcomes) {
+      Topic topic = job.get(checked.size()).produce().topic();
+      checked.add(
+          topic.settings().validatesSchemas()
+              ? outcome.compose(batch -> schemaValidator.validate(topic, RecordCursor.messagesOf(Batch.of(batch))).map(batch))
+              : outcome);
+    }
+    return Future.join(checked).transform(unused -> Future.succeededFuture(checked));
   }
 
   /**

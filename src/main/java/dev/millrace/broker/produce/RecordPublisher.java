@@ -1,4 +1,7 @@
 package dev.millrace.broker.produce;
+import dev.millrace.record.RecordContents;
+import com.google.common.collect.Lists;
+import dev.millrace.broker.schema.Schemas;
 
 import static java.util.Objects.requireNonNull;
 
@@ -54,10 +57,12 @@ public final class RecordPublisher {
   private final RpcEndpoint rpc;
   private final PartitionOwners owners;
   private final TopicManager topics;
+  private final Schemas schemas;
   private final RepeatVerifier repeats;
   private long nextKeylessPartition;
 
-  public RecordPublisher(Loop loop, RpcEndpoint rpc, PartitionOwners owners, TopicManager topics) {
+  public RecordPublisher(Loop loop, RpcEndpoint rpc, PartitionOwners owners, TopicManager topics, Schemas schemas) {
+    this.schemas = schemas;
     this.loop = loop;
     this.rpc = rpc;
     this.owners = owners;
@@ -86,22 +91,23 @@ public final class RecordPublisher {
       @Nullable UUID topicId,
       List<ProduceRecord> records,
       @Nullable String idempotencyKey) {
-    Future<Topic> found =
+    Future<Publication> begun =
         (topicId == null
                 ? topics.findForWrite(principal, topicName)
                 : topics.requireForWrite(principal, topicName, topicId))
-            .map(topic -> writable(principal, topic))
-            .compose(topics::beginPlacedWrite);
-    Publication publication = store(principal, found, records, idempotencyKey);
-    publication.stored().onComplete(unused -> found.onSuccess(topics::endPlacedWrite));
-    return publication;
+            .compose(
+                topic ->
+                    prepare(principal, topic, records)
+                        .map(encoded -> place(principal, topic, encoded, idempotencyKey)));
+    return new Publication(
+        begun.compose(Publication::sequenced).otherwiseEmpty(), begun.compose(Publication::stored));
   }
 
   /** Fails where {@link #publish} would refuse the records, and stores nothing. */
   public Future<Void> validate(Principal principal, String topicName, List<ProduceRecord> records) {
     return topics
         .findForWrite(principal, topicName)
-        .compose(topic -> planWithoutKey(writable(principal, topic), records))
+        .compose(topic -> prepare(principal, topic, records).compose(encoded -> planWithoutKey(topic, encoded)))
         .mapEmpty();
   }
 
@@ -109,6 +115,22 @@ public final class RecordPublisher {
   public Future<List<PartitionOffset>> publishAsNode(
       Topic topic, List<ProduceRecord> records, @Nullable String idempotencyKey) {
     return store(Principal.NODE, Future.succeededFuture(topic), records, idempotencyKey).stored();
+  }
+
+  private Future<List<ProduceRecord>> prepare(Principal principal, Topic topic, List<ProduceRecord> records) {
+    topics.requireWritable(principal, topic);
+    return schemas
+        .encoder()
+        .encode(principal, records)
+        .compose(encoded -> schemas.validator().validate(topic, Lists.transform(encoded, it -> new RecordContents(0, it.key(), it.value(), it.headers()))).map(encoded));
+  }
+
+  private Publication place(
+      Principal principal, Topic topic, List<ProduceRecord> records, @Nullable String idempotencyKey) {
+    Future<Topic> placed = topics.beginPlacedWrite(topic);
+    Publication publication = store(principal, placed, records, idempotencyKey);
+    publication.stored().onComplete(unused -> placed.onSuccess(topics::endPlacedWrite));
+    return publication;
   }
 
   private Publication store(
@@ -130,11 +152,6 @@ public final class RecordPublisher {
                         : planWithKey(principal, topic, records, idempotencyKey))
             .map(this::send);
     return new Publication(sent.<Void>mapEmpty().otherwiseEmpty(), sent.compose(stored -> stored));
-  }
-
-  private Topic writable(Principal principal, Topic topic) {
-    topics.requireWritable(principal, topic);
-    return topic;
   }
 
   /**

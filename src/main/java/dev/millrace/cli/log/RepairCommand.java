@@ -148,6 +148,7 @@ final class RepairCommand implements Callable<Integer>, DataFolderRepair.Listene
     return switch (topic) {
       case Topic.GROUPS -> " Some groups may be back at earlier offsets, or have none: check them.";
       case Topic.TRANSACTIONS -> " Transactions of that time may stay open, or be aborted in part.";
+      case Topic.SCHEMAS -> " Some schemas may be missing: import them with their ids.";
       default -> "";
     };
   }

@@ -1,4 +1,5 @@
 package dev.millrace.metadata.controller;
+import dev.millrace.metadata.Topic;
 
 import dev.millrace.bus.Address;
 import dev.millrace.bus.Loop;
@@ -102,7 +103,8 @@ public final class Controller {
     serve(DeleteTopic.class, topics::delete);
     serve(
         EnsureTransactionsTopic.class,
-        (delta, request) -> internalTopics.ensureTransactionsTopic(delta));
+        (delta, request) -> internalTopics.ensure(delta, Topic.TRANSACTIONS));
+    serve(ControllerRequest.EnsureSchemasTopic.class, (delta, request) -> internalTopics.ensure(delta, Topic.SCHEMAS));
     serve(CompareAndSetPipe.class, PipeControl::compareAndSet);
     rpc.serve(GetMetadataVersion.class, request -> queue.confirmedVersion());
     rpc.serve(DescribeQuorum.class, request -> Future.succeededFuture().map(unused -> quorum()));

@@ -96,6 +96,9 @@ public sealed interface ControllerRequest<R>
   @WireId(204)
   record EnsureTransactionsTopic() implements ControllerRequest<Topic> {}
 
+  @WireId(260)
+  record EnsureSchemasTopic() implements ControllerRequest<Topic> {}
+
   /**
    * Responds false, and changes nothing, if the pipe is not as expected. Null stands for no pipe.
    */

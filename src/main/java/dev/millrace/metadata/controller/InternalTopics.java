@@ -1,4 +1,5 @@
 package dev.millrace.metadata.controller;
+import static java.util.Objects.requireNonNull;
 
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.MetadataChange;
@@ -32,6 +33,10 @@ final class InternalTopics {
               TopicSetting.CLEANUP_POLICY.key(), "compact",
               TopicSetting.SEGMENT_BYTES.key(), String.valueOf(1 << 20),
               TopicSetting.DELETE_RETENTION_MS.key(), String.valueOf(Topic.INTERNAL_TOMBSTONE_MS)));
+
+  /** Of each coordinator's topic. */
+  static final Map<String, Integer> PARTITIONS =
+      Map.of(Topic.GROUPS, Topic.GROUPS_PARTITIONS, Topic.TRANSACTIONS, Topic.TRANSACTIONS_PARTITIONS, Topic.SCHEMAS, 1);
 
   private static final long MAX_AUDIT_SEGMENT_MS = 86_400_000;
   private static final long MAX_AUDIT_SEGMENT_BYTES = 64 << 20;
@@ -97,17 +102,18 @@ final class InternalTopics {
             TopicSetting.SEGMENT_BYTES.key(), String.valueOf(segmentBytes)));
   }
 
-  Topic ensureTransactionsTopic(MetadataDelta delta) {
-    Topic topic = delta.metadata().find(Topic.TRANSACTIONS);
+  /** Creates a coordinator's topic on its first use. */
+  Topic ensure(MetadataDelta delta, String name) {
+    Topic topic = delta.metadata().find(name);
     if (topic != null) {
       return topic;
     }
     int replicas = PlacementControl.availableReplicas(delta.metadata());
     if (replicas < Math.min(2, configuredNodes)) {
       throw new BrokerException(
-          ErrorCode.COORDINATOR_NOT_AVAILABLE, "Too few nodes are up to keep transactions safe");
+          ErrorCode.COORDINATOR_NOT_AVAILABLE, "Too few nodes are up to keep " + name + " safe");
     }
-    return create(delta, Topic.TRANSACTIONS, Topic.TRANSACTIONS_PARTITIONS, replicas, SETTINGS);
+    return create(delta, name, requireNonNull(PARTITIONS.get(name)), replicas, SETTINGS);
   }
 
   private static void resetFlushing(MetadataDelta delta, Topic topic) {

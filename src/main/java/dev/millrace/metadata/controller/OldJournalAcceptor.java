@@ -66,15 +66,9 @@ public final class OldJournalAcceptor {
     if (namesake != null) {
       delta.apply(new MetadataChange.TopicDeleted(namesake.id()));
     }
-    TopicSettings settings = KEEP_ALL;
-    int count = found.partitions();
-    if (found.name().equals(Topic.GROUPS) || found.name().equals(Topic.TRANSACTIONS)) {
-      settings = InternalTopics.SETTINGS;
-      count =
-          found.name().equals(Topic.GROUPS)
-              ? Topic.GROUPS_PARTITIONS
-              : Topic.TRANSACTIONS_PARTITIONS;
-    }
+    TopicSettings settings =
+        InternalTopics.PARTITIONS.containsKey(found.name()) ? InternalTopics.SETTINGS : KEEP_ALL;
+    int count = InternalTopics.PARTITIONS.getOrDefault(found.name(), found.partitions());
     delta.apply(
         new MetadataChange.TopicCreated(
             new Topic(found.id(), found.name(), partitions(count, node), settings)));

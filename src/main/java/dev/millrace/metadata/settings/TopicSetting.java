@@ -38,6 +38,7 @@ public enum TopicSetting {
   PARTITIONS_ALLOW_REKEYING("partitions.allow-rekeying", false, flag()),
   RETENTION_BYTES(-1, longFrom(Long.MIN_VALUE)),
   RETENTION_MS(604_800_000, longFrom(-1)),
+  SCHEMA_VALIDATION("schema.validation", "none", oneOf("none", "key", "value", "both")),
   SEGMENT_BYTES(1 << 30, intFrom(1 << 20)),
   SEGMENT_MS(604_800_000, longFrom(1)),
 

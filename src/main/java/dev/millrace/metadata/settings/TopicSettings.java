@@ -35,12 +35,16 @@ public final class TopicSettings {
   /** Parsed once, because every append reads it. */
   private final long flushMs;
 
+  /** Likewise. */
+  private final String schemaValidation;
+
   /** For values that were checked before they were stored. */
   @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
   public TopicSettings(Map<String, String> overrides) {
     this.overrides = Collections.unmodifiableMap(new TreeMap<>(overrides));
     policies = SettingValidator.items(text(TopicSetting.CLEANUP_POLICY));
     flushMs = number(TopicSetting.FLUSH_MS);
+    schemaValidation = text(TopicSetting.SCHEMA_VALIDATION);
     batchRules =
         new BatchRules(
             (int) number(TopicSetting.MAX_MESSAGE_BYTES),
@@ -60,6 +64,15 @@ public final class TopicSettings {
 
   public BatchRules batchRules() {
     return batchRules;
+  }
+
+  /** Which parts of a record must fit a schema: "none", "key", "value" or "both". */
+  public String schemaValidation() {
+    return schemaValidation;
+  }
+
+  public boolean validatesSchemas() {
+    return !schemaValidation.equals("none");
   }
 
   public boolean compacts() {

@@ -1,9 +1,10 @@
 package dev.millrace.pipe.file;
+import dev.millrace.pipe.runtime.RecordTransform;
+import dev.millrace.record.RecordContents;
 
 import dev.millrace.config.Settings;
 import dev.millrace.json.JsonValue;
 import dev.millrace.json.JsonWriter;
-import dev.millrace.json.RecordJson;
 import dev.millrace.model.Ids;
 import dev.millrace.pipe.definition.PipeDefinition;
 import dev.millrace.pipe.runtime.AssignedPartition;
@@ -200,10 +201,11 @@ public final class FolderSink implements PipeSink {
 
   /** Empty for a tombstone where only values are written. */
   private byte[] lineOf(PipeRecord record) throws RecordRejectedException {
-    byte[] value = record.message().value();
     if (!target.valuesOnly()) {
-      return RecordJson.write(record.partition(), record.offset(), record.message(), false);
+      return context.schemas().decode(record).json(false);
     }
+    RecordContents message = record.message();
+    byte[] value = RecordTransform.jsonOf(message, context.schemas().of(message).decode(message.value()));
     if (value != null && !JsonValue.isValid(value)) {
       throw new RecordRejectedException("Its value is not JSON");
     }

@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.common.base.Throwables;
 import com.google.common.hash.Hashing;
 import dev.millrace.json.JsonWriter;
-import dev.millrace.json.RecordJson;
 import dev.millrace.pipe.definition.PipeDefinition;
 import dev.millrace.pipe.runtime.AssignedPartition;
 import dev.millrace.pipe.runtime.PipeRecord;
@@ -89,11 +88,11 @@ public final class EndpointSink implements PipeSink {
     attemptByPartition.remove(partition.index());
   }
 
-  private static byte[] bodyOf(List<PipeRecord> records) {
+  private byte[] bodyOf(List<PipeRecord> records) {
     var body = new JsonWriter(records.stream().mapToInt(PipeRecord::size).sum());
     body.beginObject().name("records").beginArray();
     for (PipeRecord record : records) {
-      byte[] json = RecordJson.write(record.partition(), record.offset(), record.message(), false);
+      byte[] json = context.schemas().decode(record).json(false);
       body.embed(json, 0, json.length);
     }
     return body.endArray().endObject().toBytes();

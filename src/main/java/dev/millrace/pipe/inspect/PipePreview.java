@@ -1,10 +1,12 @@
 package dev.millrace.pipe.inspect;
+import dev.millrace.stream.render.DecodedRecord;
+import dev.millrace.record.SchemaIds;
+import dev.millrace.schema.SchemaSet;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.rpc.Futures;
 import dev.millrace.filter.InvalidExpressionException;
 import dev.millrace.json.JsonWriter;
-import dev.millrace.json.RecordJson;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.access.Operation;
 import dev.millrace.model.BrokerException;
@@ -63,14 +65,21 @@ public final class PipePreview {
     return new RecentRecords(broker, principal, request.limit())
         .find(topic)
         .compose(
-            records ->
-                broker.loop().backgroundWorkers().run(() -> tryAll(pipe, records, request.raw())));
+            records -> {
+              var ids = new SchemaIds();
+              records.forEach(record -> ids.add(record.message()));
+              return broker
+                  .schemas()
+                  .resolver()
+                  .resolve(ids.toSet())
+                  .compose(schemas -> broker.loop().backgroundWorkers().run(() -> tryAll(pipe, records, schemas, request.raw())));
+            });
   }
 
-  private static byte[] tryAll(PipeDefinition pipe, List<PipeRecord> records, boolean raw) {
+  private static byte[] tryAll(PipeDefinition pipe, List<PipeRecord> records, SchemaSet schemas, boolean raw) {
     RecordTransform transform;
     try {
-      transform = RecordTransform.of(pipe);
+      transform = RecordTransform.of(pipe, unused -> schemas);
     } catch (InvalidExpressionException e) {
       throw invalid(String.valueOf(e.getMessage()));
     }
@@ -84,20 +93,21 @@ public final class PipePreview {
 
   private static void writeOutcome(
       JsonWriter json, RecordTransform transform, PipeRecord record, boolean raw) {
-    write(json.name("record"), record, raw);
+    SchemaSet schemas = transform.schemas().apply(record.message());
+    write(json.name("record"), record, schemas, raw);
     try {
       PipeRecord result = transform.apply(record);
       json.field("outcome", result == null ? "filtered" : "passed");
       if (result != null) {
-        write(json.name("result"), result, raw);
+        write(json.name("result"), result, schemas, raw);
       }
     } catch (RecordRejectedException rejected) {
       json.field("outcome", "failed").field("error", rejected.getMessage());
     }
   }
 
-  private static void write(JsonWriter json, PipeRecord record, boolean raw) {
-    byte[] text = RecordJson.write(record.partition(), record.offset(), record.message(), raw);
+  private static void write(JsonWriter json, PipeRecord record, SchemaSet schemas, boolean raw) {
+    byte[] text = new DecodedRecord(record.partition(), record.offset(), record.message(), schemas).json(raw);
     json.embed(text, 0, text.length);
   }
 

@@ -1,4 +1,5 @@
 package dev.millrace.pipe.keyed;
+import dev.millrace.schema.SchemaSet;
 
 import dev.millrace.filter.FilterInput;
 import dev.millrace.metadata.Topic;
@@ -20,11 +21,12 @@ final class KeyedRecord {
   /** Makes them for one batch. */
   record Factory(RecordTransform transform, KeyedTarget.RowNamer namer) {
     KeyedRecord of(PipeRecord record) {
-      return new KeyedRecord(this, record);
+      return new KeyedRecord(this, record, transform.schemas().apply(record.message()));
     }
 
     KeyedRecord of(Row row) {
-      return of(PipeRecord.at(row.partition(), row.offset(), row.record().message()));
+      PipeRecord record = PipeRecord.at(row.partition(), row.offset(), row.record().message());
+      return new KeyedRecord(this, record, row.record().schemas());
     }
   }
 
@@ -41,10 +43,10 @@ final class KeyedRecord {
   private boolean isNamed;
   private @Nullable RowKey row;
 
-  private KeyedRecord(Factory factory, PipeRecord read) {
+  private KeyedRecord(Factory factory, PipeRecord read, SchemaSet schemas) {
     this.factory = factory;
     this.read = read;
-    input = new FilterInput(read.partition(), read.offset(), read.message());
+    input = new FilterInput(read.partition(), read.offset(), read.message(), schemas);
     try {
       matches = factory.transform().matches(input);
       if (matches && !isTombstone()) {
@@ -137,7 +139,7 @@ final class KeyedRecord {
       return earlier.isHidden();
     }
     // The map may fail on it for lack of a field that has no part in the row's key.
-    var keyOnly = new RecordTransform(null, null, factory.transform().mapKey());
+    RecordTransform keyOnly = factory.transform().onlyMappingKeys();
     return !earlier.hasRowApartFromKey() || Objects.equals(rowNamedBy(keyOnly), earlier.row());
   }
 

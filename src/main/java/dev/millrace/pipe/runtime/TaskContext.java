@@ -36,6 +36,7 @@ public record TaskContext(
     Config config,
     KeyTables keyTables,
     BlockingCalls calls,
+    TaskSchemas schemas,
     TaskMemory memory,
     PipeStatus status,
     Runnable restartResend) {

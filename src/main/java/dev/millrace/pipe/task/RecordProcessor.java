@@ -64,6 +64,7 @@ final class RecordProcessor implements PipeSource.Receiver {
   @Override
   public void accept(AssignedPartition partition, List<PipeRecord> records, SourcePosition next)
       throws Exception {
+    context.schemas().forget();
     planner.deliver(
         partition, records, next, deliveries -> write(partition, records, deliveries, next));
   }

@@ -1,4 +1,5 @@
 package dev.millrace.pipe.topic;
+import dev.millrace.schema.SchemaSet;
 
 import static java.util.Objects.requireNonNull;
 
@@ -56,7 +57,7 @@ public final class TopicTransaction implements AutoCloseable {
   public TopicTransaction(TaskContext context, AssignedPartition partition) {
     this.context = context;
     this.partition = partition;
-    transform = RecordTransform.of(context.pipe());
+    transform = RecordTransform.of(context.pipe(), unused -> SchemaSet.NONE);
     setSavepoint();
   }
 

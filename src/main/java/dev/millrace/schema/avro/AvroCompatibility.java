@@ -1,4 +1,8 @@
 package dev.millrace.schema.avro;
+import org.apache.avro.SchemaCompatibility.SchemaIncompatibilityType;
+import java.util.LinkedHashSet;
+import java.util.HashSet;
+import java.util.Set;
 
 import java.util.Iterator;
 import java.util.List;
@@ -8,16 +12,41 @@ import org.apache.avro.SchemaCompatibility.Incompatibility;
 
 /** Avro's rules for resolving a writer's schema against a reader's, with each field by its name. */
 final class AvroCompatibility {
+  private final Set<String> problems = new LinkedHashSet<>();
+
+  /** By name. A record can hold itself. */
+  private final Set<String> comparedRecords = new HashSet<>();
+
   private AvroCompatibility() {}
 
   static List<String> problems(Schema reader, Schema writer) {
-    return SchemaCompatibility.checkReaderWriterCompatibility(reader, writer)
-        .getResult()
-        .getIncompatibilities()
-        .stream()
-        .map(found -> placeOf(reader, found.getLocation()) + " " + reasonOf(found))
-        .distinct()
-        .toList();
+    var check = new AvroCompatibility();
+    check.compare(reader, writer, "");
+    return List.copyOf(check.problems);
+  }
+
+  private void compare(Schema reader, Schema writer, String outerPath) {
+    for (Incompatibility found :
+        SchemaCompatibility.checkReaderWriterCompatibility(reader, writer).getResult().getIncompatibilities()) {
+      String path = pathOf(reader, found.getLocation(), outerPath);
+      int before = problems.size();
+      if (found.getType() == SchemaIncompatibilityType.MISSING_UNION_BRANCH) {
+        compareBranches(found.getReaderFragment(), found.getWriterFragment(), path);
+      }
+      if (problems.size() == before) {
+        problems.add((path.isEmpty() ? "the type " + reader.getName() : "the field " + path) + " " + reasonOf(found));
+      }
+    }
+  }
+
+  /** Avro says only that no branch fits, though the cause may be a field within one. */
+  private void compareBranches(Schema union, Schema writer, String path) {
+    for (Schema written : writer.isUnion() ? writer.getTypes() : List.of(writer)) {
+      Integer index = union.getIndexNamed(written.getFullName());
+      if (index != null && (written.getType() != Schema.Type.RECORD || comparedRecords.add(written.getFullName()))) {
+        compare(union.getTypes().get(index), written, path);
+      }
+    }
   }
 
   private static String reasonOf(Incompatibility found) {
@@ -42,8 +71,8 @@ final class AvroCompatibility {
   }
 
   /** Avro's location is a JSON pointer into the reader's schema, with fields by their index. */
-  private static String placeOf(Schema reader, String location) {
-    var path = new StringBuilder();
+  private static String pathOf(Schema reader, String location, String outerPath) {
+    var path = new StringBuilder(outerPath);
     Schema at = reader;
     Iterator<String> steps = List.of(location.split("/", -1)).iterator();
     while (steps.hasNext()) {
@@ -60,6 +89,6 @@ final class AvroCompatibility {
         at = at.getValueType();
       }
     }
-    return path.isEmpty() ? "the type " + reader.getName() : "the field " + path;
+    return path.toString();
   }
 }

@@ -14,8 +14,6 @@ import dev.millrace.schema.UndecodableException;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.NameValidator;
 import org.apache.avro.Schema;
@@ -43,7 +41,7 @@ public final class AvroSchema implements ParsedSchema {
       Schema schema = parser.setValidateDefaults(isNew).parse(source.text());
       // Avro's own text would spell out the types that are imported.
       return new AvroSchema(
-          schema, source.imports().isEmpty() ? schema.toString() : compact(json, false));
+          schema, source.imports().isEmpty() ? schema.toString() : new String(json.compact(false), UTF_8));
     } catch (AvroRuntimeException | BrokerException | IllegalArgumentException wrong) {
       throw new InvalidSchemaException(String.valueOf(wrong.getMessage()));
     } catch (NullPointerException undefined) {
@@ -64,7 +62,7 @@ public final class AvroSchema implements ParsedSchema {
 
   @Override
   public String normalizedText() {
-    return compact(JsonValue.parse(canonicalText.getBytes(UTF_8), "The schema"), true);
+    return new String(JsonValue.parse(canonicalText.getBytes(UTF_8), "").compact(true), UTF_8);
   }
 
   @Override
@@ -92,25 +90,5 @@ public final class AvroSchema implements ParsedSchema {
   /** Confluent's serializers write these without their length. */
   private boolean isBareBytes() {
     return schema.getType() == Schema.Type.BYTES && schema.getLogicalType() == null;
-  }
-
-  private static String compact(JsonValue json, boolean sortsNames) {
-    return new String(copy(json, new JsonWriter(), sortsNames).toBytes(), UTF_8);
-  }
-
-  private static JsonWriter copy(JsonValue value, JsonWriter json, boolean sortsNames) {
-    if (value.isObject()) {
-      Map<String, JsonValue> fields = value.fields().all();
-      json.beginObject();
-      (sortsNames ? new TreeMap<>(fields) : fields)
-          .forEach((name, field) -> copy(field, json.name(name), sortsNames));
-      return json.endObject();
-    }
-    if (value.isArray()) {
-      json.beginArray();
-      value.items().forEach(item -> copy(item, json, sortsNames));
-      return json.endArray();
-    }
-    return json.encoded(value.source());
   }
 }

@@ -8,9 +8,6 @@ import dev.millrace.schema.avro.AvroSchema;
 
 /** Call it on a worker: the first schema of a format loads that format's library. */
 public final class SchemaParser {
-  /** Of a schema with all that it refers to, in characters. */
-  public static final int MAX_SOURCE_LENGTH = 8 * SchemaText.MAX_LENGTH;
-
   private SchemaParser() {}
 
   /**
@@ -19,10 +16,10 @@ public final class SchemaParser {
    * @throws InvalidSchemaException with the reason
    */
   public static ParsedSchema parse(SchemaSource source, boolean isNew) {
-    if (source.text().length() > SchemaText.MAX_LENGTH || source.length() > MAX_SOURCE_LENGTH) {
+    if (source.text().length() > SchemaText.MAX_LENGTH || source.length() > SchemaSource.MAX_LENGTH) {
       throw new InvalidSchemaException(
           "A schema may have %d characters, and %d with its references"
-              .formatted(SchemaText.MAX_LENGTH, MAX_SOURCE_LENGTH));
+              .formatted(SchemaText.MAX_LENGTH, SchemaSource.MAX_LENGTH));
     }
     try {
       return switch (source.type()) {

@@ -79,6 +79,7 @@ public final class CatchUpReader {
         broker.loop(),
         () ->
             load(principal, version, offset)
+                .compose(chunk -> broker.schemas().resolver().resolve(chunk.schemaIds()).map(chunk::with))
                 .compose(
                     chunk -> spare.run(broker.loop(), () -> work.apply(chunk.spanAt(offset)))));
   }
@@ -122,7 +123,9 @@ public final class CatchUpReader {
     RenderedRecords rendered = cache.findRendered(version, selection, offset, clockMs.getAsLong());
     if (rendered == null) {
       rendered = RecordRenderer.render(span, offset, selection, clockMs);
-      cache.putRendered(version, selection, rendered, clockMs.getAsLong());
+      if (!span.lacksSchemas()) {
+        cache.putRendered(version, selection, rendered, clockMs.getAsLong());
+      }
     }
     return rendered;
   }

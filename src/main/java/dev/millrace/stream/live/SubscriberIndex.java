@@ -84,8 +84,8 @@ final class SubscriberIndex {
             byValue.getOrDefault(value, List.of()).forEach(visitor);
           }
         });
-    byte[] key = record.message().key();
-    if (key != null && !byPrefixLength.isEmpty()) {
+    byte[] key = byPrefixLength.isEmpty() ? null : record.spelledKey();
+    if (key != null) {
       byPrefixLength
           .headMap(key.length + 1)
           .forEach(

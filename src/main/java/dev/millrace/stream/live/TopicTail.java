@@ -1,4 +1,6 @@
 package dev.millrace.stream.live;
+import java.util.HashSet;
+import java.util.Set;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.fetch.DelayedFetch;
@@ -105,6 +107,7 @@ final class TopicTail {
         .result()
         .andThen(unused -> fetch = null)
         .compose(fetched -> decode(withRecords(requested, fetched)))
+        .compose(this::withSchemas)
         .onSuccess(this::publish)
         .onFailure(failure -> requested.forEach(this::abandon))
         .onComplete(unused -> listeners.scheduleNextRound(loop, this::startRound));
@@ -177,6 +180,17 @@ final class TopicTail {
       }
     }
     return decoded;
+  }
+
+  private Future<Map<TailedPartition, DecodedChunk>> withSchemas(Map<TailedPartition, DecodedChunk> decoded) {
+    Set<Integer> ids = new HashSet<>();
+    decoded.values().forEach(chunk -> ids.addAll(chunk.schemaIds()));
+    return broker
+        .schemas()
+        .resolver()
+        .resolve(ids)
+        .onSuccess(schemas -> decoded.replaceAll((tailed, chunk) -> chunk.with(schemas)))
+        .map(decoded);
   }
 
   private void publish(Map<TailedPartition, DecodedChunk> decoded) {

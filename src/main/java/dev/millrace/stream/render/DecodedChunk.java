@@ -1,4 +1,7 @@
 package dev.millrace.stream.render;
+import java.util.Set;
+import dev.millrace.record.SchemaIds;
+import dev.millrace.schema.SchemaSet;
 
 import dev.millrace.model.PartitionId;
 import dev.millrace.record.AbortedTxn;
@@ -14,8 +17,9 @@ import java.util.function.Predicate;
  * large a batch is, it is decompressed once and then consumed span by span.
  *
  * @param bytes the approximate memory that the chunk holds
+ * @param schemaIds those that its records name. Their schemas are added by {@link #with}.
  */
-public record DecodedChunk(List<RecordSpan> spans, long bytes) {
+public record DecodedChunk(List<RecordSpan> spans, long bytes, Set<Integer> schemaIds) {
   /** The size of one read from the log. */
   public static final int READ_BYTES = 256 << 10;
 
@@ -51,7 +55,15 @@ public record DecodedChunk(List<RecordSpan> spans, long bytes) {
       position += batch.size();
     }
     splitter.endSpan(position < batches.writerIndex() ? reached : fetched.nextOffset());
-    return new DecodedChunk(splitter.spans, batches.capacity() + splitter.extraBytes);
+    return new DecodedChunk(splitter.spans, batches.capacity() + splitter.extraBytes, splitter.schemaIds.toSet());
+  }
+
+  public DecodedChunk with(SchemaSet schemas) {
+    if (schemaIds.isEmpty()) {
+      return this;
+    }
+    boolean lacksSome = !schemaIds.stream().allMatch(schemas::has);
+    return new DecodedChunk(spans.stream().map(span -> span.with(schemas, lacksSome)).toList(), bytes, schemaIds);
   }
 
   public long from() {
@@ -79,6 +91,7 @@ public record DecodedChunk(List<RecordSpan> spans, long bytes) {
 
   private static final class SpanSplitter {
     final List<RecordSpan> spans = new ArrayList<>();
+    final SchemaIds schemaIds = new SchemaIds();
     long uncompressedBytes;
     long extraBytes;
 
@@ -98,6 +111,7 @@ public record DecodedChunk(List<RecordSpan> spans, long bytes) {
       int count = 0;
       while (cursor.next()) {
         count++;
+        schemaIds.add(cursor);
         spanBytes += cursor.size() + BYTES_PER_RECORD;
         uncompressedBytes += cursor.size();
         extraBytes += batch.isCompressed() ? cursor.size() : 0;
@@ -113,7 +127,7 @@ public record DecodedChunk(List<RecordSpan> spans, long bytes) {
 
     void endSpan(long next) {
       if (next > spanFrom || spans.isEmpty()) {
-        spans.add(new RecordSpan(partition, spanFrom, next, spanBytes, List.copyOf(ranges)));
+        spans.add(new RecordSpan(partition, spanFrom, next, spanBytes, List.copyOf(ranges), SchemaSet.NONE, false));
       }
       ranges.clear();
       spanFrom = next;

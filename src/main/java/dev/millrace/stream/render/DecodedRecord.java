@@ -1,4 +1,6 @@
 package dev.millrace.stream.render;
+import dev.millrace.json.DecodedPayload;
+import dev.millrace.schema.SchemaSet;
 
 import dev.millrace.filter.Filter;
 import dev.millrace.filter.FilterInput;
@@ -19,17 +21,19 @@ public final class DecodedRecord {
   private final int partition;
   private final long offset;
   private final RecordContents message;
+  private final SchemaSet schemas;
   private final FilterInput filterInput;
 
   // Not locked, so that a loop never waits for a worker. At worst two threads encode the same.
   private volatile byte @Nullable [] json;
   private volatile byte @Nullable [] rawJson;
 
-  public DecodedRecord(int partition, long offset, RecordContents message) {
+  public DecodedRecord(int partition, long offset, RecordContents message, SchemaSet schemas) {
+    this.schemas = schemas;
     this.partition = partition;
     this.offset = offset;
     this.message = message;
-    filterInput = new FilterInput(partition, offset, message);
+    filterInput = new FilterInput(partition, offset, message, schemas);
   }
 
   public int partition() {
@@ -77,14 +81,33 @@ public final class DecodedRecord {
     if (cached != null) {
       return cached;
     }
-    byte[] encoded =
-        RecordJson.writeChecked(partition, offset, message, !raw && filterInput.hasJsonPayload());
+    DecodedPayload value = raw ? schemas.leaveEncoded(message.value()) : filterInput.decodedValue();
+    boolean isJson = !raw && value == null && filterInput.hasJsonPayload();
+    byte[] encoded = RecordJson.writeChecked(partition, offset, message, isJson, keyFor(raw), value);
     if (raw) {
       rawJson = encoded;
     } else {
       json = encoded;
     }
     return encoded;
+  }
+
+  public byte[] retractionJson(boolean raw) {
+    return RecordJson.writeRetraction(partition, offset, message, keyFor(raw));
+  }
+
+  /** The key as a lookup names it: its own bytes, unless a schema decodes it. */
+  public byte @Nullable [] spelledKey() {
+    DecodedPayload decoded = filterInput.decodedKey();
+    return decoded == null || decoded.json() == null ? message.key() : DecodedPayload.spell(decoded.json());
+  }
+
+  public SchemaSet schemas() {
+    return schemas;
+  }
+
+  private @Nullable DecodedPayload keyFor(boolean raw) {
+    return raw ? schemas.leaveEncoded(message.key()) : filterInput.decodedKey();
   }
 
   private static int lengthOf(byte @Nullable [] bytes) {

@@ -1,7 +1,6 @@
 package dev.millrace.stream.render;
 
 import dev.millrace.filter.Filter;
-import dev.millrace.json.RecordJson;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -70,7 +69,7 @@ public final class RecordRenderer implements EffectSink {
     byte[] json =
         effect == Effect.RECORD
             ? record.json(selection.raw())
-            : RecordJson.writeRetraction(record.partition(), record.offset(), record.message());
+            : record.retractionJson(selection.raw());
     records.add(json);
     bytes += json.length;
   }

@@ -1,4 +1,5 @@
 package dev.millrace.stream.render;
+import dev.millrace.schema.SchemaSet;
 
 import dev.millrace.model.PartitionId;
 import dev.millrace.record.RecordCursor;
@@ -10,15 +11,17 @@ import java.util.function.Predicate;
  * The unit of rendering: all the deliverable records of a partition from offset {@code from} up to
  * {@code next}, usually at most some hundreds of kilobytes. Immutable, and any thread may decode
  * it.
+ *
+ * @param lacksSchemas whether it may name a schema that is yet to be registered
  */
 public record RecordSpan(
-    PartitionId partition, long from, long next, int bytes, List<BatchRange> ranges) {
+    PartitionId partition, long from, long next, int bytes, List<BatchRange> ranges, SchemaSet schemas, boolean lacksSchemas) {
   /** {@code count} records of one batch, following the cursor's position. */
   record BatchRange(RecordCursor position, int count) {}
 
   /** A span without records, which says only that the partition has been read up to the offset. */
   public static RecordSpan emptyAt(PartitionId partition, long offset) {
-    return new RecordSpan(partition, offset, offset, 0, List.of());
+    return new RecordSpan(partition, offset, offset, 0, List.of(), SchemaSet.NONE, false);
   }
 
   /** One span for several that follow each other. */
@@ -31,7 +34,11 @@ public record RecordSpan(
     }
     RecordSpan first = spans.get(0);
     return new RecordSpan(
-        first.partition, first.from, spans.get(spans.size() - 1).next, bytes, ranges);
+        first.partition, first.from, spans.get(spans.size() - 1).next, bytes, ranges, first.schemas, first.lacksSchemas);
+  }
+
+  RecordSpan with(SchemaSet found, boolean lacksSome) {
+    return new RecordSpan(partition, from, next, bytes, ranges, found, lacksSome);
   }
 
   /** The offset of the first record that matches, or {@link #next}. Copies nothing. */
@@ -63,7 +70,7 @@ public record RecordSpan(
       for (int i = 0; i < range.count() && cursor.next(); i++) {
         long at = cursor.offset();
         if (at >= offset
-            && !visitor.test(new DecodedRecord(partition.index(), at, cursor.message()))) {
+            && !visitor.test(new DecodedRecord(partition.index(), at, cursor.message(), schemas))) {
           return at + 1;
         }
       }

@@ -1,4 +1,5 @@
 package dev.millrace.stream.rows;
+import dev.millrace.schema.SchemaSet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -32,9 +33,11 @@ public final class Row {
   private final long offset;
   private final ByteBuffer stored;
   private final LongSupplier successor;
+  private final SchemaSet schemas;
   private @Nullable DecodedRecord record;
 
-  Row(int partition, long offset, byte[] stored, LongSupplier successor) {
+  Row(int partition, long offset, byte[] stored, LongSupplier successor, SchemaSet schemas) {
+    this.schemas = schemas;
     this.partition = partition;
     this.offset = offset;
     this.stored = ByteBuffer.wrap(stored);
@@ -112,7 +115,7 @@ public final class Row {
         headers.add(new Header(LengthPrefixed.getText(stored), LengthPrefixed.get(stored)));
       }
       record =
-          new DecodedRecord(partition, offset, new RecordContents(timestamp, key, value, headers));
+          new DecodedRecord(partition, offset, new RecordContents(timestamp, key, value, headers), schemas);
     }
     return record;
   }

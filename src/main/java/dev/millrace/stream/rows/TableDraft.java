@@ -1,4 +1,6 @@
 package dev.millrace.stream.rows;
+import dev.millrace.json.DecodedPayload;
+import dev.millrace.schema.SchemaSet;
 
 import com.google.common.primitives.Longs;
 import dev.millrace.filter.IndexField;
@@ -26,6 +28,8 @@ public final class TableDraft {
   private final List<TableIndex> indexes;
   private long splitKeys;
   private TombstoneDeadline deadline;
+  private TableSchemas schemaIds;
+  private SchemaSet schemas;
 
   public TableDraft(TableState base, StoreSession session) {
     this.session = session;
@@ -35,6 +39,8 @@ public final class TableDraft {
     indexes = new ArrayList<>(base.header().indexes());
     splitKeys = base.header().splitKeys();
     deadline = base.header().deadline();
+    schemaIds = base.header().schemas();
+    schemas = base.schemas();
   }
 
   /** Its lookups see the draft's rows. Its scans and its state do not. */
@@ -60,6 +66,12 @@ public final class TableDraft {
 
   public void setDeadline(TombstoneDeadline later) {
     deadline = later;
+  }
+
+  /** In a draft of its own, before any with rows that name these ids. */
+  public void addSchemas(SchemaSet found, Set<Integer> ids) {
+    schemaIds = schemaIds.with(found, ids);
+    schemas = schemas.plus(found);
   }
 
   public void addIndex(IndexField field) {
@@ -107,10 +119,25 @@ public final class TableDraft {
 
   void replaceHeads(byte[] key, List<Head> before, List<Head> after) {
     splitKeys += (after.size() > 1 ? 1 : 0) - (before.size() > 1 ? 1 : 0);
+    if (before.isEmpty() != after.isEmpty()) {
+      replaceSpelling(key, after.isEmpty());
+    }
     if (after.isEmpty()) {
       session.delete(keys.heads(key));
     } else {
       session.put(keys.heads(key), Head.encode(after));
+    }
+  }
+
+  private void replaceSpelling(byte[] key, boolean isGone) {
+    DecodedPayload decoded = schemas.decode(key);
+    if (decoded != null && decoded.json() != null) {
+      byte[] entry = keys.spelling(DecodedPayload.spell(decoded.json()), key);
+      if (isGone) {
+        session.delete(entry);
+      } else {
+        session.put(entry, key);
+      }
     }
   }
 
@@ -155,8 +182,8 @@ public final class TableDraft {
       boundsVersion +=
           before.start == progress.start && before.leaderEpoch == progress.leaderEpoch ? 0 : 1;
     }
-    var header = new TableHeader(keys.table(), nowMs, splitKeys, deadline, List.copyOf(indexes));
+    var header = new TableHeader(keys.table(), nowMs, splitKeys, deadline, schemaIds, List.copyOf(indexes));
     session.put(TableKeys.header(topic.id()), header.encode());
-    return new TableState(topic.id(), header, partitions, topic.increases(), boundsVersion);
+    return new TableState(topic.id(), header, partitions, topic.increases(), boundsVersion, schemas);
   }
 }

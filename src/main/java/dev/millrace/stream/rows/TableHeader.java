@@ -17,16 +17,16 @@ import java.util.UUID;
  *
  * <pre>
  * number (4), last use (8), split keys (8), the deadline's time (8) and version (8),
- * then for each index: id (4), 1 if complete, field's name
+ * the known and the unknown schema ids, each a count (4) and the ids (4), then for each index: id (4), 1 if complete, field's name
  * </pre>
  *
  * @param usedMs when it was last open, by the wall clock
  * @param splitKeys how many keys have rows in several partitions
  */
 public record TableHeader(
-    int number, long usedMs, long splitKeys, TombstoneDeadline deadline, List<TableIndex> indexes) {
+    int number, long usedMs, long splitKeys, TombstoneDeadline deadline, TableSchemas schemas, List<TableIndex> indexes) {
   public static TableHeader empty(int number, long nowMs) {
-    return new TableHeader(number, nowMs, 0, TombstoneDeadline.PASSED, List.of());
+    return new TableHeader(number, nowMs, 0, TombstoneDeadline.PASSED, TableSchemas.NONE, List.of());
   }
 
   /** Every table in the store, by its topic's id. */
@@ -50,6 +50,7 @@ public record TableHeader(
     out.writeLong(splitKeys);
     out.writeLong(deadline.timeMs());
     out.writeLong(deadline.cutAt());
+    schemas.write(out);
     for (TableIndex index : indexes) {
       byte[] name = index.field().name().getBytes(UTF_8);
       out.writeInt(index.id());
@@ -66,12 +67,13 @@ public record TableHeader(
     long usedMs = in.getLong();
     long splitKeys = in.getLong();
     var deadline = new TombstoneDeadline(in.getLong(), in.getLong());
+    TableSchemas schemas = TableSchemas.read(in);
     List<TableIndex> indexes = new ArrayList<>();
     while (in.hasRemaining()) {
       int id = in.getInt();
       boolean isComplete = in.get() == 1;
       indexes.add(new TableIndex(id, IndexField.named(LengthPrefixed.getText(in)), isComplete));
     }
-    return new TableHeader(number, usedMs, splitKeys, deadline, List.copyOf(indexes));
+    return new TableHeader(number, usedMs, splitKeys, deadline, schemas, List.copyOf(indexes));
   }
 }

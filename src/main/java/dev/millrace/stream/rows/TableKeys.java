@@ -18,6 +18,7 @@ import java.util.UUID;
  * table 'r' partition offset                a {@link Row}
  * table 'r' partition offset 1              the offset of the row that replaced it
  * table 'k' key                             the key's {@link Head}s
+ * table 's' spelling key                    a key that a schema decodes, by how lookups spell it
  * table 'i' index hash partition offset     nothing: this row, or the one it replaced, has the value
  * </pre>
  */
@@ -25,7 +26,7 @@ public record TableKeys(int table) {
   /**
    * A store of another version is discarded. Raise it too if an index's canonical values change.
    */
-  public static final byte FORMAT_VERSION = 2;
+  public static final byte FORMAT_VERSION = 3;
 
   private static final TableKeys CATALOG = new TableKeys(0);
   private static final int PREFIX_BYTES = Integer.BYTES + 1;
@@ -80,6 +81,15 @@ public record TableKeys(int table) {
 
   byte[] heads(byte[] key) {
     return begin('k', key.length).put(key).array();
+  }
+
+  byte[] spelling(byte[] spelled, byte[] key) {
+    return begin('s', spelled.length + key.length).put(spelled).put(key).array();
+  }
+
+  /** Of the spelling in an entry that {@link #spelling} made. */
+  static int spelledLength(byte[] entry, byte[] key) {
+    return entry.length - PREFIX_BYTES - key.length;
   }
 
   byte[] index(int id) {

@@ -1,4 +1,6 @@
 package dev.millrace.stream.rows;
+import dev.millrace.json.DecodedPayload;
+import java.util.Arrays;
 
 import com.google.common.primitives.Longs;
 import dev.millrace.stream.render.DecodedRecord;
@@ -55,15 +57,41 @@ public final class TableSnapshot {
         : Optional.ofNullable(row(winner.partition(), winner.offset())).map(Row::record);
   }
 
+  /**
+   * The keys that a lookup means by this: the bytes themselves, and those that a schema decodes to
+   * them. There are several of the latter once the keys' schema has evolved.
+   */
+  public List<byte[]> keysSpelled(byte[] given) {
+    List<byte[]> found = new ArrayList<>(List.of(given));
+    if (state.header().schemas().known().isEmpty()) {
+      return found;
+    }
+    for (byte[] spelled : DecodedPayload.spellingsOf(given)) {
+      // What follows a spelling is its key, which begins with a zero.
+      scanSpellings(
+          Arrays.copyOf(spelled, spelled.length + 1),
+          (entry, key) -> TableKeys.spelledLength(entry, key) != spelled.length || found.add(key));
+    }
+    return found;
+  }
+
   public List<Head> heads(byte[] key) {
     return Head.decode(session.get(keys.heads(key)));
   }
 
-  /** Visits the heads of the keys with the prefix, until the visitor returns false. */
+  /** Visits the heads of the keys with the prefix, and maybe of others, until the visitor returns false. */
   public void scanHeads(byte[] prefix, Predicate<Head> visitor) {
     byte[] from = keys.heads(prefix);
     session.scan(
         from, TableKeys.after(from), (key, heads) -> Head.decode(heads).stream().allMatch(visitor));
+    scanSpellings(prefix, (entry, key) -> heads(key).stream().allMatch(visitor));
+  }
+
+  private void scanSpellings(byte[] prefix, BiPredicate<byte[], byte[]> visitor) {
+    if (!state.header().schemas().known().isEmpty()) {
+      byte[] from = keys.spelling(prefix, new byte[0]);
+      session.scan(from, TableKeys.after(from), visitor);
+    }
   }
 
   /** Null if the table has no such row, or no longer. */
@@ -73,7 +101,7 @@ public final class TableSnapshot {
       return null;
     }
     rowsRead++;
-    return new Row(partition, offset, stored, () -> successorOf(partition, offset));
+    return new Row(partition, offset, stored, () -> successorOf(partition, offset), state.schemas());
   }
 
   /**
@@ -134,7 +162,7 @@ public final class TableSnapshot {
       if (held == null) {
         return true;
       }
-      var row = new Row(partition, heldOffset, held, () -> successor);
+      var row = new Row(partition, heldOffset, held, () -> successor, state.schemas());
       held = null;
       rowsRead++;
       boolean wantsMore = visitor.test(row);

@@ -1,4 +1,5 @@
 package dev.millrace.stream.rows;
+import dev.millrace.schema.SchemaSet;
 
 import dev.millrace.filter.IndexField;
 import dev.millrace.metadata.PartitionIncreases;
@@ -15,13 +16,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param boundsVersion changes whenever a log start moves or a leader epoch begins, which readers'
  *     tokens must follow, and with the first split key, at which a group's members must stop
+ * @param schemas of the header's ids. A table that was just read has none until its feeder adds them.
  */
 public record TableState(
     UUID topicId,
     TableHeader header,
     List<PartitionProgress> partitions,
     PartitionIncreases increases,
-    long boundsVersion) {
+    long boundsVersion,
+    SchemaSet schemas) {
 
   public static TableState read(StoreSession session, Topic topic, TableHeader header) {
     List<PartitionProgress> partitions = new ArrayList<>();
@@ -29,7 +32,7 @@ public record TableState(
       byte[] stored = session.get(header.keys().progress(index));
       partitions.add(stored == null ? PartitionProgress.EMPTY : PartitionProgress.decode(stored));
     }
-    return new TableState(topic.id(), header, partitions, topic.increases(), 0);
+    return new TableState(topic.id(), header, partitions, topic.increases(), 0, SchemaSet.NONE);
   }
 
   /** A partition that the table has not met yet is empty. */

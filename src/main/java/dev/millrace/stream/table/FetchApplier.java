@@ -1,4 +1,9 @@
 package dev.millrace.stream.table;
+import dev.millrace.stream.rows.TableSchemas;
+import dev.millrace.stream.rows.TableState;
+import java.util.HashSet;
+import java.util.Set;
+import dev.millrace.schema.SchemaSet;
 
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.PartitionId;
@@ -44,6 +49,15 @@ final class FetchApplier {
     private static final long serialVersionUID = 1L;
   }
 
+  /** The registry has gained a schema that rows name, or has lost one. */
+  static final class SchemasChangedException extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+  }
+
+  private record Decoded(Input input, FetchedBatches fetched, DecodedChunk chunk) {}
+
+  private final List<Decoded> decoded = new ArrayList<>();
+  private final Set<Integer> schemaIds = new HashSet<>();
   private final TableFile file;
   private final Topic topic;
   private final long nowMs;
@@ -56,29 +70,61 @@ final class FetchApplier {
     this.nowMs = nowMs;
   }
 
-  /** Releases the payloads. Returns what live readers are to be told. */
-  List<LiveSpan> apply(List<Input> inputs) throws IOException {
+  /**
+   * Releases the payloads. If the table has the schemas of all their records, it applies them too.
+   * Else it returns the ids to look up for {@link #applyWith}.
+   */
+  Set<Integer> apply(List<Input> inputs) throws IOException {
     Queue<Input> left = new ArrayDeque<>(inputs);
     try {
       for (long bytes = 0; bytes < MAX_DECODED_BYTES && !left.isEmpty(); ) {
-        bytes += apply(left.remove());
+        bytes += decode(left.remove());
       }
-      return published;
     } finally {
       left.forEach(input -> input.read().payload().release());
     }
+    schemaIds.removeIf(file.state().schemas()::has);
+    if (schemaIds.isEmpty()) {
+      decoded.forEach(this::apply);
+    }
+    return schemaIds;
   }
 
-  private long apply(Input input) throws IOException {
-    int partition = input.partition().index();
-    long from = file.state().partition(partition).end();
+  void applyWith(SchemaSet found) {
+    TableState state = file.state();
+    TableSchemas held = state.header().schemas();
+    if (held.differsFrom(found, schemaIds)) {
+      throw new SchemasChangedException();
+    }
+    if (!held.equals(held.with(found, schemaIds)) || found.hasRegistry() != state.schemas().hasRegistry()) {
+      file.edit(topic, nowMs, draft -> draft.addSchemas(found, schemaIds));
+    }
+    decoded.forEach(this::apply);
+  }
+
+  /** What live readers are to be told. */
+  List<LiveSpan> published() {
+    return published;
+  }
+
+  private long decode(Input input) throws IOException {
+    long from = file.state().partition(input.partition().index()).end();
     FetchedBatches fetched = FetchedBatches.copyOf(input.partition(), from, input.read());
-    boolean hasGaps = fetched.hasGaps();
-    if (hasGaps && input.mayHaveLostTombstones()) {
+    if (input.mayHaveLostTombstones() && fetched.hasGaps()) {
       throw new LostTombstoneException();
     }
     DecodedChunk chunk = DecodedChunk.decode(fetched);
-    Queue<RecordSpan> spans = new ArrayDeque<>(chunk.spans());
+    decoded.add(new Decoded(input, fetched, chunk));
+    schemaIds.addAll(chunk.schemaIds());
+    return chunk.bytes();
+  }
+
+  private void apply(Decoded read) {
+    Input input = read.input();
+    FetchedBatches fetched = read.fetched();
+    int partition = input.partition().index();
+    boolean hasGaps = fetched.hasGaps();
+    Queue<RecordSpan> spans = new ArrayDeque<>(read.chunk().with(file.state().schemas()).spans());
     while (!spans.isEmpty()) {
       PartitionProgress progress = file.state().partition(partition);
       file.edit(
@@ -100,7 +146,6 @@ final class FetchApplier {
                 fetched.checksumAt(end - 1));
           });
     }
-    return chunk.bytes();
   }
 
   /** Returns the table's new end. */

@@ -1,4 +1,6 @@
 package dev.millrace.stream.table;
+import java.util.concurrent.Executors;
+import dev.millrace.model.Workers;
 
 import static java.util.Objects.requireNonNull;
 
@@ -60,6 +62,7 @@ final class TableFeeder implements LogContinuity.Listener {
   private final Broker broker;
   private final Loop loop;
   private final TableMaintenance maintenance;
+  private final SchemaWatch schemaWatch;
   private final List<LogContinuity> partitions = new ArrayList<>();
 
   /** The partitions in which the table has begun to keep history. */
@@ -79,6 +82,7 @@ final class TableFeeder implements LogContinuity.Listener {
     this.broker = broker;
     loop = broker.loop();
     maintenance = new TableMaintenance(table, tables.settings());
+    schemaWatch = new SchemaWatch(table, broker);
   }
 
   void start() {
@@ -91,6 +95,7 @@ final class TableFeeder implements LogContinuity.Listener {
                 withHistory.set(index, published.partition(index).end() > 0);
               }
             })
+        .compose(opened -> schemaWatch.load(opened, topic()))
         .onComplete(unused -> step(), this::onFailed);
   }
 
@@ -153,6 +158,7 @@ final class TableFeeder implements LogContinuity.Listener {
 
   private Future<Void> step(Topic topic) {
     requireKnownIncreases(topic);
+    schemaWatch.recheckIfDue(state());
     if (maintenance.hasMissedRecords(state())) {
       table.rebuild("retention has removed records that it had not read", false);
     }
@@ -272,13 +278,16 @@ final class TableFeeder implements LogContinuity.Listener {
     }
     boolean isLive = fetched.stream().mapToLong(FetchResult::size).sum() <= MAX_LIVE_BYTES;
     var applier = new FetchApplier(requireNonNull(file), topic, loop.nowMs());
+    Workers workers = isLive ? loop.diskWorkers() : loop.backgroundWorkers();
     return Future.all(inputs)
         .map(unused -> inputs.stream().map(Future::result).toList())
+        .compose(all -> workers.run(() -> applier.apply(all)))
         .compose(
-            all ->
-                (isLive ? loop.diskWorkers() : loop.backgroundWorkers())
-                    .run(() -> applier.apply(all)))
-        .onSuccess(this::publish)
+            ids ->
+                ids.isEmpty()
+                    ? Future.succeededFuture()
+                    : schemaWatch.resolve(ids).compose(found -> workers.run(Executors.callable(() -> applier.applyWith(found)))))
+        .onSuccess(unused -> publish(applier.published()))
         .mapEmpty();
   }
 
@@ -339,6 +348,8 @@ final class TableFeeder implements LogContinuity.Listener {
   private void onFailed(Throwable failure) {
     if (failure instanceof FetchApplier.LostTombstoneException) {
       table.rebuild("compaction may have removed tombstones that it had not read", false);
+    } else if (failure instanceof FetchApplier.SchemasChangedException) {
+      schemaWatch.rebuild();
     } else if (failure instanceof StoreException damage && file != null) {
       table.close(tables.onStoreFailed(file.store(), damage), false);
     } else {

@@ -1,4 +1,7 @@
 package dev.millrace.stream.view;
+import dev.millrace.stream.rows.TableSnapshot;
+import java.util.Comparator;
+import java.nio.ByteBuffer;
 
 import static java.util.Objects.requireNonNull;
 
@@ -151,11 +154,22 @@ public final class KeyLookups {
     /** On a worker, which also encodes the record. */
     private Optional<DecodedRecord> find(Selection selection) {
       Optional<DecodedRecord> found =
-          table
-              .read(rows -> rows.newest(key, unstable))
-              .filter(record -> record.isShownBy(selection.filter()));
+          table.read(this::newestOfEachKey).stream()
+              .filter(record -> record.isShownBy(selection.filter()))
+              .max(Comparator.comparingLong(record -> record.message().timestamp()));
       found.ifPresent(record -> record.json(selection.raw()));
       return found;
+    }
+
+    private List<DecodedRecord> newestOfEachKey(TableSnapshot rows) {
+      Map<ByteBuffer, List<DecodedRecord>> byKey = new LinkedHashMap<>();
+      rows.keysSpelled(key).forEach(each -> byKey.put(ByteBuffer.wrap(each), new ArrayList<>()));
+      for (DecodedRecord record : unstable) {
+        byKey.computeIfAbsent(ByteBuffer.wrap(requireNonNull(record.message().key())), unused -> new ArrayList<>()).add(record);
+      }
+      return byKey.entrySet().stream()
+          .flatMap(each -> rows.newest(each.getKey().array(), each.getValue()).stream())
+          .toList();
     }
 
     private Future<Void> search(int index) {
@@ -215,14 +229,22 @@ public final class KeyLookups {
           .broker()
           .reads()
           .read(Principal.NODE, read)
+          .compose(result -> loop.computeWorkers().run(() -> FetchedBatches.copyOf(partition, offset, result)))
           .compose(
-              result ->
-                  loop.computeWorkers()
-                      .run(
-                          () -> {
-                            search.search(FetchedBatches.copyOf(partition, offset, result));
-                            return search;
-                          }));
+              fetched ->
+                  sources
+                      .broker()
+                      .schemas()
+                      .resolver()
+                      .resolveFor(fetched.batches())
+                      .compose(
+                          schemas ->
+                              loop.computeWorkers()
+                                  .run(
+                                      () -> {
+                                        search.search(fetched, schemas);
+                                        return search;
+                                      })));
     }
 
     private Future<TableState> await(TableNeed need, String reasonIfLate) {

@@ -121,7 +121,9 @@ public final class RowFinder {
     List<Head> heads = new ArrayList<>();
     byte[] prefix = filter == null ? null : filter.keyPrefix();
     if (keyTerm.isPresent() && keyTerm.get().keys().size() == keyTerm.get().values().size()) {
-      keyTerm.get().keys().forEach(key -> heads.addAll(table.heads(key)));
+      keyTerm.get().keys().stream()
+          .flatMap(spelled -> table.keysSpelled(spelled).stream())
+          .forEach(key -> heads.addAll(table.heads(key)));
     } else if (prefix != null) {
       table.scanHeads(prefix, head -> heads.add(head) && heads.size() <= MAX_ROWS_BY_KEY);
     } else {

@@ -1,4 +1,7 @@
 package dev.millrace.stream.view;
+import dev.millrace.json.DecodedPayload;
+import java.util.List;
+import dev.millrace.schema.SchemaSet;
 
 import dev.millrace.record.Batch;
 import dev.millrace.record.RecordCursor;
@@ -29,6 +32,7 @@ final class UnstableKeySearch {
   }
 
   private final byte[] key;
+  private final List<byte[]> spellings;
   private final long highWatermark;
 
   /** By producer id. */
@@ -41,16 +45,17 @@ final class UnstableKeySearch {
 
   UnstableKeySearch(byte[] key, OpenRun run, long highWatermark) {
     this.key = key;
+    spellings = DecodedPayload.spellingsOf(key);
     this.run = run;
     this.highWatermark = highWatermark;
     offset = run.to();
   }
 
   /** Takes uncommitted batches that were read at {@link #offset}. May decompress. */
-  void search(FetchedBatches fetched) {
+  void search(FetchedBatches fetched, SchemaSet schemas) {
     for (Batch batch : fetched.batches()) {
       if (batch.baseOffset() < highWatermark) {
-        search(fetched.partition().index(), batch);
+        search(fetched.partition().index(), batch, schemas);
       }
     }
     offset = fetched.nextOffset();
@@ -77,7 +82,7 @@ final class UnstableKeySearch {
     return Optional.ofNullable(newest);
   }
 
-  private void search(int partition, Batch batch) {
+  private void search(int partition, Batch batch, SchemaSet schemas) {
     boolean extendsRun =
         searchedBytes == 0
             && batch.isTransactional()
@@ -96,8 +101,8 @@ final class UnstableKeySearch {
       return;
     }
     for (var cursor = new RecordCursor(batch); cursor.next(); ) {
-      if (Arrays.equals(cursor.key(), key)) {
-        var record = new DecodedRecord(partition, cursor.offset(), cursor.message());
+      var record = new DecodedRecord(partition, cursor.offset(), cursor.message(), schemas);
+      if (Arrays.equals(record.message().key(), key) || isSpelledLikeKey(record)) {
         if (batch.isTransactional()) {
           undecided.put(batch.producerId(), record);
         } else {
@@ -105,6 +110,11 @@ final class UnstableKeySearch {
         }
       }
     }
+  }
+
+  private boolean isSpelledLikeKey(DecodedRecord record) {
+    byte[] spelled = record.spelledKey();
+    return !Arrays.equals(spelled, record.message().key()) && spellings.stream().anyMatch(it -> Arrays.equals(it, spelled));
   }
 
   private void onCommitted(DecodedRecord record) {

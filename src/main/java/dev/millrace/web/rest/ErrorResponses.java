@@ -23,6 +23,10 @@ public final class ErrorResponses {
    */
   public static void send(HttpServerRequest request, WebError error) {
     HttpServerResponse response = request.response();
+    if (RegistryResponses.isRegistryPath(request.path())) {
+      RegistryResponses.sendError(response, error);
+      return;
+    }
     boolean isPassing = error.isRetryable() || error.status() == TOO_MANY_REQUESTS;
     if (!isPassing || !isEventStream(request) || response.headWritten() || response.closed()) {
       JsonResponses.sendError(response, error);

@@ -25,8 +25,8 @@ public final class JsonResponses {
 
   public static void sendUnknownRoute(RoutingContext context) {
     String path = JsonValue.quote(String.valueOf(context.request().path()));
-    sendError(
-        context.response(),
+    ErrorResponses.send(
+        context.request(),
         new WebError(404, "not_found", "There is no route " + path + "; /openapi.json lists them"));
   }
 

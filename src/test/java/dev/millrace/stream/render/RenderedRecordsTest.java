@@ -1,4 +1,5 @@
 package dev.millrace.stream.render;
+import dev.millrace.schema.SchemaSet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -73,7 +74,7 @@ class RenderedRecordsTest {
   private static RenderedRecords of(long from, long next, int valueBytes, long... offsets) {
     var renderer = new RecordRenderer(new Selection(null, false));
     for (long offset : offsets) {
-      renderer.add(offset, new DecodedRecord(0, offset, contents(valueBytes)), Effect.RECORD);
+      renderer.add(offset, new DecodedRecord(0, offset, contents(valueBytes), SchemaSet.NONE), Effect.RECORD);
     }
     return renderer.finish(from, next);
   }

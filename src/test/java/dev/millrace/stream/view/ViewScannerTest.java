@@ -1,4 +1,5 @@
 package dev.millrace.stream.view;
+import dev.millrace.schema.SchemaSet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -142,7 +143,7 @@ class ViewScannerTest {
           byte[] value = random.nextInt(5) == 0 ? null : ("" + log.size()).getBytes(UTF_8);
           var record =
               new DecodedRecord(
-                  index, at.end(), new RecordContents(random.nextInt(9), key, value, List.of()));
+                  index, at.end(), new RecordContents(random.nextInt(9), key, value, List.of()), SchemaSet.NONE);
           log.add(record);
           edit(
               draft -> {

@@ -1,0 +1,28 @@
+package dev.millrace.json;
+
+import dev.millrace.record.SchemaChoice;
+import org.jspecify.annotations.Nullable;
+
+/** A record's {@code schema} or {@code keySchema}. What is written for a reader is valid input. */
+final class SchemaChoiceJson {
+  private SchemaChoiceJson() {}
+
+  static SchemaChoice read(JsonValue given) {
+    JsonFields fields = given.fields().allow("id", "subject", "version", "message", "type");
+    var choice =
+        new SchemaChoice(
+            number(fields, "id"),
+            fields.find("subject").map(JsonValue::string).orElse(null),
+            number(fields, "version"),
+            fields.find("message").map(JsonValue::string).orElse(null));
+    if ((choice.id() == null) == (choice.subject() == null)
+        || (choice.id() != null && choice.version() != null)) {
+      throw given.refuse("needs either an id, or a subject and maybe its version");
+    }
+    return choice;
+  }
+
+  private static @Nullable Integer number(JsonFields fields, String name) {
+    return fields.find(name).map(it -> (int) it.wholeNumber(1, Integer.MAX_VALUE)).orElse(null);
+  }
+}

@@ -1,0 +1,117 @@
+package dev.millrace.web.registry;
+
+import dev.millrace.broker.schema.SchemaAdmin;
+import dev.millrace.broker.schema.SchemaAdmin.Registration;
+import dev.millrace.broker.schema.SchemaJson;
+import dev.millrace.broker.schema.SchemaQueries;
+import dev.millrace.broker.schema.SchemaQueries.VersionedSchema;
+import dev.millrace.json.JsonFields;
+import dev.millrace.json.JsonWriter;
+import dev.millrace.registry.api.Subject;
+import dev.millrace.web.common.WebBackend;
+import io.vertx.core.Future;
+import java.util.Optional;
+
+/** The routes under {@code /subjects} and {@code /compatibility}. */
+final class SubjectRoutes {
+  private final WebBackend backend;
+  private final SchemaQueries queries;
+  private final SchemaAdmin admin;
+
+  SubjectRoutes(WebBackend backend) {
+    this.backend = backend;
+    queries = backend.broker().schemas().queries();
+    admin = backend.broker().schemas().admin();
+  }
+
+  Future<Void> list(RegistryCall call) {
+    boolean onlyDeleted = call.flag("deletedOnly");
+    return queries
+        .subjects(call.principal(), SchemaRoutes.prefixOf(call), onlyDeleted || call.flag("deleted"))
+        .map(all -> all.stream().filter(it -> !onlyDeleted || it.versions(false).isEmpty()).map(Subject::name).toList())
+        .compose(names -> call.respondWithList(call.pageOf(names), JsonWriter::string));
+  }
+
+  Future<Void> versions(RegistryCall call) {
+    boolean onlyDeleted = call.flag("deletedOnly");
+    return queries
+        .subject(call.principal(), call.subject())
+        .map(subject -> subject.requireVersions(onlyDeleted || call.flag("deleted")))
+        .map(all -> all.stream().filter(it -> !onlyDeleted || it.isDeleted()).toList())
+        .compose(versions -> call.respondWithList(call.pageOf(versions), (json, it) -> json.number(it.number())));
+  }
+
+  Future<Void> version(RegistryCall call) {
+    return find(call).compose(found -> respond(call, found));
+  }
+
+  Future<Void> text(RegistryCall call) {
+    return find(call).compose(found -> call.respondWithText(found.schema().text()));
+  }
+
+  Future<Void> referrers(RegistryCall call) {
+    return queries
+        .referrers(call.principal(), call.subject(), call.version())
+        .compose(ids -> call.respondWithList(call.pageOf(ids), (json, each) -> json.number(each)));
+  }
+
+  Future<Void> register(RegistryCall call) {
+    String subject = call.subject();
+    boolean normalizes = call.flag("normalize");
+    return call.http()
+        .body(backend, body -> new Registration(subject, SchemaJson.read(body), normalizes, given(body, "id"), given(body, "version")))
+        .compose(request -> admin.register(call.principal(), request))
+        .compose(found -> respond(call, found));
+  }
+
+  Future<Void> lookUp(RegistryCall call) {
+    return call.http()
+        .body(backend, SchemaJson::read)
+        .compose(schema -> queries.lookUp(call.principal(), call.subject(), schema, call.flag("normalize"), call.flag("deleted")))
+        .compose(found -> respond(call, found));
+  }
+
+  Future<Void> delete(RegistryCall call) {
+    Integer version = call.hasVersion() ? call.version() : null;
+    return admin
+        .delete(call.principal(), call.subject(), version, call.flag("permanent"))
+        .compose(
+            numbers ->
+                version == null
+                    ? call.respondWithList(numbers, (json, each) -> json.number(each))
+                    : call.respond(json -> json.number(numbers.get(0))));
+  }
+
+  Future<Void> check(RegistryCall call) {
+    Optional<Integer> version = call.hasVersion() ? Optional.of(call.version()) : Optional.empty();
+    boolean isVerbose = call.flag("verbose");
+    return call.http()
+        .body(backend, SchemaJson::read)
+        .compose(schema -> queries.check(call.principal(), call.subject(), schema, version))
+        .compose(
+            problems ->
+                call.respond(
+                    json -> {
+                      json.beginObject().field("is_compatible", problems.isEmpty());
+                      if (isVerbose) {
+                        json.name("messages").beginArray();
+                        problems.forEach(json::string);
+                        json.endArray();
+                      }
+                      json.endObject();
+                    }));
+  }
+
+  private Future<VersionedSchema> find(RegistryCall call) {
+    return queries.version(call.principal(), call.subject(), call.version(), call.flag("deleted"));
+  }
+
+  private static Future<Void> respond(RegistryCall call, VersionedSchema found) {
+    return call.respond(json -> SchemaJson.writeVersion(json, found));
+  }
+
+  /** Clients send 0 or -1 for none. */
+  private static int given(JsonFields body, String name) {
+    return body.find(name).map(it -> (int) Math.max(0, it.wholeNumber(-1, Integer.MAX_VALUE))).orElse(0);
+  }
+}
