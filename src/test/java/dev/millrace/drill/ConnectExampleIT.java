@@ -35,7 +35,7 @@ class ConnectExampleIT {
 
   @BeforeEach
   void prepare(@TempDir Path folder) throws IOException {
-    example = new DocsExample("connect", folder);
+    example = new DocsExample(Path.of("docs/streams-and-connect.md"), "connect", folder);
     postgres = Postgres.startWithLogicalWal();
     broker = new BrokerProcess(folder.resolve("data"), "-Xmx256m").start();
     worker = new RestClient("127.0.0.1:" + Ports.freeBlock(1));
@@ -54,8 +54,7 @@ class ConnectExampleIT {
   void eachChangeReachesASubscriberOnceThroughAStopAndACrashOfTheWorker() throws IOException {
     example.start(WORKER);
     await().atMost(TIMEOUT).failFast(example::checkAlive).ignoreExceptions().until(this::isReady);
-    example.run(
-        "bash", "-c", DocsExample.shown("curl").replace("127.0.0.1:8083", worker.address()));
+    example.run("bash", "-c", example.shown("curl").replace("127.0.0.1:8083", worker.address()));
     expected.add("1 r null > 2 flour");
     awaitExpected();
     changeOrder(2);
@@ -89,7 +88,7 @@ class ConnectExampleIT {
         setTimeout(() => process.exit(1), 60_000);
         """
             .formatted(expected.size());
-    String script = DocsExample.shown("const socket").replace(":8080", ":" + broker.httpPort());
+    String script = example.shown("const socket").replace(":8080", ":" + broker.httpPort());
     return example.run("node", "--experimental-websocket", "--eval", untilDone + script);
   }
 

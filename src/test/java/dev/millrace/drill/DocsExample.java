@@ -10,14 +10,14 @@ import java.util.List;
 
 /** A copy of a folder under docs/examples, and the program that its page starts there. */
 final class DocsExample implements AutoCloseable {
-  private static final Path PAGE = Path.of("docs/streams-and-connect.md");
-
+  private final Path page;
   private final Path folder;
   private final Path output;
   private Process program;
 
   /** Copies the files, and fetches what their pom names. */
-  DocsExample(String name, Path parent) throws IOException {
+  DocsExample(Path page, String name, Path parent) throws IOException {
+    this.page = page;
     folder = Files.createDirectory(parent.resolve(name));
     output = Files.createFile(parent.resolve(name + ".out"));
     try (var files = Files.list(Path.of("docs/examples", name))) {
@@ -29,15 +29,20 @@ final class DocsExample implements AutoCloseable {
   }
 
   /** The page's text from these words to the end of their block of code. */
-  static String shown(String firstWords) throws IOException {
-    String page = Files.readString(PAGE);
-    int start = page.indexOf("\n" + firstWords) + 1;
+  String shown(String firstWords) throws IOException {
+    String text = Files.readString(page);
+    int start = text.indexOf("\n" + firstWords) + 1;
     assertThat(start).as("where the page has " + firstWords).isPositive();
-    return page.substring(start, page.indexOf("\n```", start));
+    return text.substring(start, text.indexOf("\n```", start));
   }
 
   String read(String file) throws IOException {
     return Files.readString(folder.resolve(file));
+  }
+
+  /** All that has been printed. */
+  String output() throws IOException {
+    return Files.readString(output);
   }
 
   /** As a user does whose addresses differ. */

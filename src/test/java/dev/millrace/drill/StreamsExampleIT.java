@@ -63,12 +63,12 @@ class StreamsExampleIT {
   @BeforeEach
   void prepare(@TempDir Path folder) throws IOException {
     quakes = Files.readAllLines(QUAKES);
-    example = new DocsExample("streams", folder);
+    example = new DocsExample(Path.of("docs/streams-and-connect.md"), "streams", folder);
     nodes = new NodeProcesses(folder);
     nodes.form(1, 2, 3);
     example.edit("streams.properties", "127.0.0.1:9092", nodes.bootstrap());
     // The earthquakes are sent a few at a time, so that the kills fall among them.
-    for (String line : DocsExample.shown("./millrace topic create").lines().toList()) {
+    for (String line : example.shown("./millrace topic create").lines().toList()) {
       if (!line.contains(QUAKES.toString())) {
         millrace(line);
       }
@@ -103,7 +103,7 @@ class StreamsExampleIT {
     awaitCountsOfNext(quakes.size() - sent);
 
     assertThat(total(read(READ_UNCOMMITTED))).as("with aborted ones").isGreaterThan(quakes.size());
-    String watch = DocsExample.shown("./millrace consume").replace(" --follow", "");
+    String watch = example.shown("./millrace consume").replace(" --follow", "");
     assertThat(millrace(watch)).hasLineCount(quakes.size());
   }
 

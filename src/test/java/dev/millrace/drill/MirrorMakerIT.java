@@ -1,0 +1,238 @@
+package dev.millrace.drill;
+
+import static dev.millrace.testing.TestBroker.get;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.google.common.collect.Maps;
+import dev.millrace.testing.BrokerProcess;
+import dev.millrace.testing.Cli;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.serialization.StringDeserializer;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.awaitility.core.ThrowingRunnable;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The guide to moving from Kafka and back, with a real Kafka and its MirrorMaker 2. */
+@Tag("heavy")
+class MirrorMakerIT {
+  private static final Path PAGE = Path.of("docs/moving-from-kafka.md");
+  private static final String SETTINGS = "mirror.properties";
+  private static final String KAFKA = "127.0.0.1:19092";
+  private static final String MILLRACE = "127.0.0.1:9092";
+  private static final String TOPIC = "orders";
+  private static final List<TopicPartition> PARTITIONS =
+      IntStream.range(0, 3).mapToObj(index -> new TopicPartition(TOPIC, index)).toList();
+
+  @AutoClose private DocsExample example;
+  @AutoClose private KafkaProcess kafka;
+  @AutoClose private BrokerProcess millrace;
+  private int nextNumber;
+
+  @Test
+  void recordsSettingsAndGroupsMoveToMillraceAndBack(@TempDir Path folder) throws IOException {
+    example = new DocsExample(PAGE, "mirror", folder);
+    kafka = new KafkaProcess(folder.resolve("mirror/target/kafka"), folder.resolve("kafka"));
+    millrace = new BrokerProcess(folder.resolve("data"), "-Xmx256m").start();
+    example.edit(SETTINGS, KAFKA, kafka.bootstrap());
+    example.edit(SETTINGS, MILLRACE, millrace.bootstrap());
+    try (var admin = admin(kafka.bootstrap())) {
+      var topic = new NewTopic(TOPIC, PARTITIONS.size(), (short) 1);
+      get(admin.createTopics(List.of(topic.configs(Map.of("retention.ms", "-1")))).all());
+    }
+
+    move(kafka.bootstrap(), millrace.bootstrap(), MILLRACE);
+
+    cli("millrace topic alter orders --set partitions.allow-rekeying=true --server " + MILLRACE);
+    cli(example.shown("millrace topic delete"));
+    String swapped = example.shown("kafka->millrace.enabled");
+    example.edit(
+        SETTINGS, "kafka->millrace.enabled = true\nmillrace->kafka.enabled = false", swapped);
+
+    move(millrace.bootstrap(), kafka.bootstrap(), KAFKA);
+
+    assertThat(example.output().lines().filter(line -> line.contains(" ERROR "))).isEmpty();
+    checkKafkasToolForQuotas();
+  }
+
+  /** The page's four steps. The group archive is left behind, and billing reads everything. */
+  private void move(String from, String to, String toAsShown) throws IOException {
+    write(from);
+    read(from, "archive");
+    read(from, "billing");
+    example.start("java -cp");
+    awaitSameLastRecords();
+    List<String> unread = write(from);
+    read(from, "billing");
+
+    awaitSameLastRecords();
+    String describe = example.shown("millrace group describe billing --server " + toAsShown);
+    eventually(
+        () -> {
+          assertThat(cli(describe)).containsPattern("Total lag +0\n");
+          try (var admin = admin(to)) {
+            for (String group : List.of("billing", "archive")) {
+              assertThat(get(admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata()))
+                  .containsOnlyKeys(PARTITIONS);
+            }
+          }
+        });
+    example.stop();
+
+    List<String> all = read(from, "check-" + nextNumber + "-from");
+    assertThat(all).hasSize(nextNumber);
+    assertThat(read(to, "check-" + nextNumber + "-to")).isEqualTo(all);
+    assertThat(read(to, "archive")).containsAll(unread).hasSizeLessThan(all.size());
+    List<String> afterTheMove = write(to);
+    assertThat(read(to, "billing")).containsExactlyInAnyOrderElementsOf(afterTheMove);
+    try (var admin = admin(to)) {
+      var topic = new ConfigResource(ConfigResource.Type.TOPIC, TOPIC);
+      assertThat(get(admin.describeConfigs(List.of(topic)).all()).get(topic).get("retention.ms"))
+          .returns("-1", setting -> setting.value());
+    }
+  }
+
+  /** Here because only this test has Kafka's tools. */
+  private void checkKafkasToolForQuotas() throws IOException {
+    String tool =
+        "java -cp 'target/kafka/*' kafka.admin.ConfigCommand --entity-type users"
+            + (" --bootstrap-server " + millrace.bootstrap());
+    example.run(
+        "bash", "-c", tool + " --alter --entity-name ann --add-config producer_byte_rate=1000");
+    assertThat(example.run("bash", "-c", tool + " --describe"))
+        .contains("user-principal 'ann' are producer_byte_rate=1000");
+  }
+
+  private void awaitSameLastRecords() throws IOException {
+    List<String> commands = example.shown("millrace consume").lines().toList();
+    eventually(
+        () ->
+            assertThat(cli(commands.get(0)).lines())
+                .hasSameSizeAs(PARTITIONS)
+                .containsExactlyInAnyOrderElementsOf(cli(commands.get(1)).lines().toList()));
+  }
+
+  private void eventually(ThrowingRunnable assertions) {
+    await()
+        .atMost(Duration.ofMinutes(2))
+        .pollInterval(Duration.ofMillis(500))
+        .failFast(example::checkAlive)
+        .untilAsserted(assertions);
+  }
+
+  private String cli(String line) {
+    String command = line.replace(KAFKA, kafka.bootstrap()).replace(MILLRACE, millrace.bootstrap());
+    return new Cli().run(command.substring("millrace ".length()).split(" ", -1)).ok().out();
+  }
+
+  /** An aborted transaction and then a committed one, so that offsets differ in the copy. */
+  private List<String> write(String servers) {
+    Map<String, Object> settings =
+        Map.of("bootstrap.servers", servers, "transactional.id", "shop", "compression.type", "lz4");
+    List<String> written = new ArrayList<>();
+    try (var producer =
+        new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer())) {
+      producer.initTransactions();
+      producer.beginTransaction();
+      PARTITIONS.forEach(
+          each ->
+              get(producer.send(new ProducerRecord<>(TOPIC, each.partition(), "k", "aborted"))));
+      producer.abortTransaction();
+      producer.beginTransaction();
+      for (int left = 300; left > 0; left--) {
+        int number = nextNumber++;
+        String value = number % 50 == 0 ? null : "order " + number;
+        long timeMs = 1_600_000_000_000L + number;
+        var record = new ProducerRecord<>(TOPIC, number % 3, timeMs, "k" + number, value);
+        record.headers().add("trace", "a1".getBytes(UTF_8));
+        producer.send(record, (stored, failure) -> {});
+        written.add("%d %d k%d %s trace=a1".formatted(number % 3, timeMs, number, value));
+      }
+      producer.commitTransaction();
+    }
+    return written;
+  }
+
+  /** What the group has yet to read, by partition. It commits that. */
+  private static List<String> read(String servers, String group) {
+    Map<String, Object> settings =
+        Map.of(
+            "bootstrap.servers",
+            servers,
+            "group.id",
+            group,
+            "enable.auto.commit",
+            false,
+            "fetch.max.wait.ms",
+            20,
+            "auto.offset.reset",
+            "earliest",
+            "isolation.level",
+            "read_committed");
+    Map<Integer, List<String>> byPartition = new TreeMap<>();
+    try (var admin = admin(servers);
+        var consumer =
+            new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer())) {
+      consumer.assign(PARTITIONS);
+      // Kafka writes a transaction's markers after it has answered the commit.
+      await()
+          .atMost(NodeProcesses.TIMEOUT)
+          .until(
+              () ->
+                  get(admin.listTransactions().all()).stream()
+                      .allMatch(each -> each.state().toString().startsWith("Complete")));
+      Map<TopicPartition, Long> ends = consumer.endOffsets(PARTITIONS);
+      await()
+          .atMost(NodeProcesses.TIMEOUT)
+          .pollInSameThread()
+          .until(
+              () -> {
+                for (var record : consumer.poll(Duration.ofMillis(100))) {
+                  byPartition
+                      .computeIfAbsent(record.partition(), unused -> new ArrayList<>())
+                      .add(describe(record));
+                }
+                return PARTITIONS.stream()
+                    .allMatch(each -> consumer.position(each) == ends.get(each));
+              });
+      consumer.commitSync(Maps.transformValues(ends, OffsetAndMetadata::new));
+    }
+    return byPartition.values().stream().flatMap(List::stream).toList();
+  }
+
+  private static String describe(ConsumerRecord<String, String> record) {
+    var header = record.headers().toArray()[0];
+    return "%d %d %s %s %s=%s"
+        .formatted(
+            record.partition(),
+            record.timestamp(),
+            record.key(),
+            record.value(),
+            header.key(),
+            new String(header.value(), UTF_8));
+  }
+
+  private static Admin admin(String servers) {
+    return Admin.create(Map.of("bootstrap.servers", servers));
+  }
+}
