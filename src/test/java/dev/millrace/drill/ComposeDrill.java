@@ -13,8 +13,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
 import org.yaml.snakeyaml.Yaml;
 
@@ -33,7 +31,7 @@ final class ComposeDrill {
       Map.of("MILLRACE_CLUSTER_SECRET", "c47e90a15b3d4f28a6e1b07d92f5c384");
 
   private final Path folder;
-  private final String dockerfile = Files.readString(Path.of("conf/docker/Dockerfile"));
+  private final DockerImage image = new DockerImage();
   private final JsonNode services =
       JSON.valueToTree(new Yaml().load(Files.readString(Path.of("conf/docker/compose.yaml"))))
           .get("services");
@@ -91,27 +89,22 @@ final class ComposeDrill {
   }
 
   private void start(int node) throws IOException {
-    List<String> command = words("ENTRYPOINT");
-    command.addAll(words("CMD"));
-    command.set(command.indexOf("/millrace.jar"), "target/millrace.jar");
+    List<String> command = image.entrypoint();
+    command.addAll(image.words("CMD"));
     // What a JVM learns from its container's limit.
     command.add(1, "-XX:MaxRAM=" + services.at("/node-" + node + "/mem_limit").asText());
     inside(node, command).inheritIO().start();
   }
 
   private boolean isHealthy(int node) throws IOException, InterruptedException {
-    return inside(node, words("  CMD")).start().waitFor() == 0;
+    return inside(node, image.words("  CMD")).start().waitFor() == 0;
   }
 
   private ProcessBuilder inside(int node, List<String> command) {
     command.addAll(0, entries.get(node));
     var builder = new ProcessBuilder(command);
     Map<String, String> variables = builder.environment();
-    variables.putAll(
-        Pattern.compile("(?m)^ENV (\\w+)=\"?([^\"\n]*)")
-            .matcher(dockerfile)
-            .results()
-            .collect(Collectors.toMap(line -> line.group(1), line -> line.group(2))));
+    variables.putAll(image.variables());
     services
         .at("/node-" + node + "/environment")
         .properties()
@@ -120,12 +113,6 @@ final class ComposeDrill {
     assertThat(services.at("/node-" + node + "/volumes/0").asText())
         .endsWith(":" + variables.put("MILLRACE_DATA_DIR", folder + "/node-" + node));
     return builder;
-  }
-
-  private List<String> words(String instruction) throws IOException {
-    String line =
-        dockerfile.lines().filter(each -> each.startsWith(instruction)).findAny().orElseThrow();
-    return JSON.readerForListOf(String.class).readValue(line.substring(instruction.length()));
   }
 
   private static RestClient rest(int node) {
