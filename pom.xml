@@ -9,6 +9,7 @@
   <version>0.1.0</version>
   <name>Millrace</name>
   <description>A durable, partitioned message log that Kafka clients use unchanged and browsers subscribe to directly.</description>
+  <url>https://millrace.dev</url>
 
   <licenses>
     <license>
@@ -16,6 +17,19 @@
       <url>https://www.apache.org/licenses/LICENSE-2.0</url>
     </license>
   </licenses>
+
+  <developers>
+    <developer>
+      <name>The Millrace maintainers</name>
+      <url>${project.url}</url>
+    </developer>
+  </developers>
+
+  <scm>
+    <url>${project.url}/millrace.git</url>
+    <connection>scm:git:${project.url}/millrace.git</connection>
+    <developerConnection>scm:git:${project.url}/millrace.git</developerConnection>
+  </scm>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
@@ -321,6 +335,18 @@
   </dependencies>
 
   <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
+        <directory>.</directory>
+        <includes>
+          <include>LICENSE</include>
+        </includes>
+        <targetPath>META-INF</targetPath>
+      </resource>
+    </resources>
     <plugins>
       <plugin>
         <artifactId>maven-resources-plugin</artifactId>
@@ -348,6 +374,26 @@
             </manifest>
           </archive>
         </configuration>
+        <executions>
+          <execution>
+            <!-- The fat jar as one file in a jar, for EmbeddedBroker. It is made by then. -->
+            <id>embedded</id>
+            <phase>pre-integration-test</phase>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+            <configuration>
+              <classifier>embedded</classifier>
+              <classesDirectory>${project.build.directory}</classesDirectory>
+              <includes>
+                <include>millrace.jar</include>
+              </includes>
+              <archive>
+                <compress>false</compress>
+              </archive>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
@@ -460,6 +506,50 @@
   </build>
 
   <profiles>
+    <profile>
+      <!-- Adds sources and Javadoc. It is on for the heavy tests too, which look at them. -->
+      <id>release</id>
+      <activation>
+        <property>
+          <name>groups</name>
+          <value>heavy</value>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <sourceFileIncludes>
+                <include>dev/millrace/client/*.java</include>
+                <include>dev/millrace/embedded/*.java</include>
+              </sourceFileIncludes>
+              <doclint>all,-missing</doclint>
+              <quiet>true</quiet>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <profile>
       <!-- On unless -Dquick is given, as the launcher does. -->
       <id>lint</id>

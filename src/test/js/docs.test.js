@@ -1,13 +1,10 @@
 // Runs each JavaScript example of the README and the docs as it is written, but for the broker's address.
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
-import { dirname } from "node:path";
 import { after, before, test } from "node:test";
-import { promisify } from "node:util";
 import { Broker } from "./support/broker.js";
 import { launchBrowser, openPage, openSite } from "./support/browser.js";
-import { saveClient } from "./support/saved-client.js";
+import { projectWithPackage, run } from "./support/npm-project.js";
 import { until } from "./support/waiting.js";
 
 const ROOT = new URL("../../../", import.meta.url);
@@ -112,11 +109,8 @@ example("Committing by hand", async (t, code) => {
   await assertLogs(page, ["saved Tonga, Alaska", "committed"]);
 });
 
-example("On Node.js", async (t, code) => {
-  const { stdout } = await promisify(execFile)(process.execPath, ["--input-type=module", "-e", code], {
-    cwd: dirname(await saveClient(t, broker)),
-    timeout: 30_000,
-  });
+example("The npm package", async (t, code) => {
+  const stdout = await run(await projectWithPackage(t), process.execPath, "--input-type=module", "-e", code);
   assert.equal(stdout, "Tonga\nAlaska\nChile\n");
 });
 

@@ -9,3 +9,10 @@ export function socketUrl(server) {
   }
   return `${url.protocol.replace("http", "ws")}//${url.host}${url.pathname.replace(/(\/v1\/ws)?\/?$/, "")}/v1/ws`;
 }
+
+/** The node that served this module. One that was installed or bundled has no such node, and is not named so. */
+export function servingNode() {
+  const folder = /^(https?:[^?#]*\/)millrace\.js([?#]|$)/.exec(import.meta.url)?.[1];
+  if (!folder) throw new TypeError("Give connect a node's address, such as http://localhost:8080");
+  return folder;
+}

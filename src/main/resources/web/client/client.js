@@ -1,7 +1,7 @@
 /** @import { Consumer } from "./consumer.js" */
 /** @import { ClientOptions, Status, SubscribeOptions, Subscription } from "./types.js" */
 /** @import { GetOptions, NewRecord, Placement, ProduceOptions, StoredRecord, View, ViewOptions } from "./types.js" */
-import { socketUrl } from "./address.js";
+import { servingNode, socketUrl } from "./address.js";
 import { MillraceError } from "./error.js";
 import { GroupConsumer } from "./group-consumer.js";
 import { Connection } from "./connection.js";
@@ -37,12 +37,11 @@ export class Client {
   /** @type {Set<Consumer>} */
   #consumers = new Set();
 
-  // A page runs the joined file, so `import.meta.url` is that of /millrace.js.
   /**
    * @param {string | URL | (string | URL)[]} [servers]
    * @param {ClientOptions} [options]
    */
-  constructor(servers = new URL(".", import.meta.url), options = {}) {
+  constructor(servers = servingNode(), options = {}) {
     checkOptions(options, CLIENT_OPTIONS);
     options.signal?.throwIfAborted();
     /** @type {() => (Consumer | ProduceQueue | LookupQueue)[]} */

@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
  * }
  * }</pre>
  *
- * <p>It needs the artifact with the classifier {@code all}, which holds the server's libraries.
+ * <p>It needs the artifact with the classifier {@code embedded}, which holds the server's
+ * libraries.
  */
 public final class EmbeddedBroker implements AutoCloseable {
   private final NodeHandle node = BrokerClassLoader.newNode();

@@ -13,20 +13,18 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import javax.tools.ToolProvider;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Compiles and runs the examples of docs/java-client.md, as a user's build would. */
+/**
+ * Compiles and runs the examples of docs/java-client.md, in an empty project that has its
+ * dependencies.
+ */
 @Tag("heavy")
 class DocumentedExamplesIT {
-  /** What the pom does not mark optional, and what those need in turn. */
-  private static final Pattern INHERITED =
-      Pattern.compile(
-          "(vertx-core|netty-(?!.*epoll)|jackson-core|kafka-clients|zstd-jni|lz4-java|snappy-java|slf4j-api|jspecify).*\\.jar");
-
   private static final String IMPORTS =
       """
       import dev.millrace.client.*;
@@ -44,12 +42,32 @@ class DocumentedExamplesIT {
   /** The program waits here until it has printed all that the lines above promise. */
   private static final String PAUSE = "System.in.read();\n";
 
+  private static final String OLDER_KAFKA =
+      """
+      <dependency>
+        <groupId>org.apache.kafka</groupId>
+        <artifactId>kafka-clients</artifactId>
+        <version>3.9.1</version>
+      </dependency>
+      """;
+
+  private static MavenProject project;
+  private static List<String> clientsJars;
+
   @TempDir Path folder;
+
+  @BeforeAll
+  static void install(@TempDir Path projectFolder) throws IOException {
+    project = new MavenProject(projectFolder);
+    clientsJars = project.resolve(MavenProject.documented("xml").get(0));
+  }
 
   @Test
   void theClientsExamplesRunOnTheThinJarAndWhatItBrings() throws Exception {
     List<String> examples =
-        examples().stream().filter(code -> !code.contains("EmbeddedBroker")).toList();
+        MavenProject.documented("java").stream()
+            .filter(code -> !code.contains("EmbeddedBroker"))
+            .toList();
     assertThat(examples).hasSizeGreaterThan(6);
     try (var broker = EmbeddedBroker.start()) {
       // The first one declares what the others use, and each reads what earlier ones have stored.
@@ -65,17 +83,29 @@ class DocumentedExamplesIT {
   }
 
   @Test
-  void thePomPassesOnOnlyFourLibraries() throws IOException {
-    String pom = Files.readString(Path.of("pom.xml"));
-    String dependencies =
-        pom.substring(pom.indexOf("</dependencyManagement>"), pom.indexOf("<build>"));
+  void theClientBringsNoneOfTheServersLibraries() {
+    assertThat(clientsJars)
+        .map(jar -> new File(jar).getName())
+        .allMatch(
+            Pattern.compile(
+                    "(millrace|vertx-core|netty-(?!.*epoll)|jackson-core|kafka-clients|zstd-jni|lz4-java|snappy-java|slf4j-api|jspecify).*")
+                .asMatchPredicate());
+  }
 
-    assertThat(
-            Stream.of(dependencies.split("<dependency>"))
-                .skip(1)
-                .filter(each -> !each.contains("<optional>true") && !each.contains("<scope>test"))
-                .map(each -> each.replaceAll("(?s).*?<artifactId>(.*?)<.*", "$1")))
-        .containsExactly("vertx-core", "kafka-clients", "slf4j-api", "jspecify");
+  @Test
+  void theEmbeddedBrokersExampleRunsBesideAnOlderKafkaThatIsListedAfterIt() throws Exception {
+    List<String> documented = MavenProject.documented("xml");
+    List<String> jars = project.resolve(documented.get(1), documented.get(0), OLDER_KAFKA);
+    assertThat(jars.get(0)).endsWith("-embedded.jar");
+
+    run(
+        String.join(File.pathSeparator, jars),
+        "Vertx vertx = Vertx.vertx();\n"
+            + embeddedExample()
+            + """
+            vertx.close().await();
+            System.out.println(org.apache.kafka.common.utils.AppInfoParser.getVersion()); // 3.9.1
+            """);
   }
 
   @Test
@@ -90,13 +120,11 @@ class DocumentedExamplesIT {
           <root level="ERROR"><appender-ref ref="out"/></root>
         </configuration>
         """);
-    String example =
-        examples().stream().filter(code -> code.contains("EmbeddedBroker")).collect(joining());
 
     run(
         "target/millrace.jar",
         "Vertx vertx = Vertx.vertx();\n"
-            + example
+            + embeddedExample()
             + "vertx.close().await();\norg.slf4j.LoggerFactory.getLogger(\"test\").error(\"this\"); // mine: this\n");
   }
 
@@ -129,7 +157,7 @@ class DocumentedExamplesIT {
         .isZero();
 
     run(
-        thinClassPath() + File.pathSeparator + "target/millrace.jar",
+        thinClassPath() + File.pathSeparator + MavenProject.artifact("-embedded"),
         """
         System.out.println(org.apache.kafka.common.protocol.ApiKeys.values()[0]); // OTHER
         try (EmbeddedBroker broker = EmbeddedBroker.start()) {
@@ -147,7 +175,7 @@ class DocumentedExamplesIT {
         try {
           EmbeddedBroker.start();
         } catch (IllegalStateException e) {
-          System.out.println(e.getMessage()); // The embedded broker needs dev.millrace:millrace with the classifier 'all'
+          System.out.println(e.getMessage()); // The embedded broker needs dev.millrace:millrace with the classifier 'embedded'
         }
         """);
   }
@@ -203,22 +231,13 @@ class DocumentedExamplesIT {
         .untilAsserted(() -> assertThat(Files.readAllLines(output)).containsAll(expected));
   }
 
-  private static List<String> examples() throws IOException {
-    return Pattern.compile("(?s)```java\n(.*?)```")
-        .matcher(Files.readString(Path.of("docs/java-client.md")))
-        .results()
-        .map(found -> found.group(1))
-        .toList();
+  private static String embeddedExample() throws IOException {
+    return MavenProject.documented("java").stream()
+        .filter(code -> code.contains("EmbeddedBroker"))
+        .collect(joining());
   }
 
-  private static String thinClassPath() throws Exception {
-    Path thin =
-        Path.of(MillraceClient.class.getProtectionDomain().getCodeSource().getLocation().toURI());
-    assertThat(thin.getFileName()).asString().isNotEqualTo("millrace.jar");
-    return Stream.concat(
-            Stream.of(thin.toString()),
-            Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
-                .filter(jar -> INHERITED.matcher(new File(jar).getName()).matches()))
-        .collect(joining(File.pathSeparator));
+  private static String thinClassPath() {
+    return String.join(File.pathSeparator, clientsJars);
   }
 }

@@ -1,9 +1,13 @@
 package dev.millrace.embedded.internal;
 
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 
 /**
@@ -13,6 +17,13 @@ import java.util.List;
 public final class BrokerClassLoader extends URLClassLoader {
   private static final String NODE_CLASS = "dev.millrace.embedded.internal.HostedNode";
   private static final String SERVER_LIBRARY = "io.micrometer.prometheusmetrics.PrometheusConfig";
+
+  /**
+   * The artifact 'embedded' holds the fat jar as one file, so that no library of it is on the class
+   * path.
+   */
+  private static final String NESTED_JAR = "millrace.jar";
+
   private static final ClassLoader APPLICATION_LOADER = BrokerClassLoader.class.getClassLoader();
 
   static {
@@ -38,7 +49,7 @@ public final class BrokerClassLoader extends URLClassLoader {
           .newInstance();
     } catch (ReflectiveOperationException e) {
       throw new IllegalStateException(
-          "The embedded broker needs dev.millrace:millrace with the classifier 'all'", e);
+          "The embedded broker needs dev.millrace:millrace with the classifier 'embedded'", e);
     }
   }
 
@@ -53,7 +64,10 @@ public final class BrokerClassLoader extends URLClassLoader {
   /** Without a fat jar, the server's libraries can only be on the application's class path. */
   private static ClassLoader choose() {
     List<String> withLibraries = rootsOf(SERVER_LIBRARY);
-    try {
+    try (InputStream nested = APPLICATION_LOADER.getResourceAsStream(NESTED_JAR)) {
+      if (nested != null) {
+        return new BrokerClassLoader(unpack(nested));
+      }
       for (String root : rootsOf(NODE_CLASS)) {
         if (withLibraries.contains(root)) {
           return new BrokerClassLoader(new URL(root));
@@ -63,6 +77,16 @@ public final class BrokerClassLoader extends URLClassLoader {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** Java loads no classes from a jar within a jar. */
+  private static URL unpack(InputStream jar) throws IOException {
+    Path file = Files.createTempFile("millrace-embedded-", ".jar");
+    file.toFile().deleteOnExit();
+    try (OutputStream out = Files.newOutputStream(file)) {
+      jar.transferTo(out);
+    }
+    return file.toUri().toURL();
   }
 
   /** The jars and folders that hold a class. */
