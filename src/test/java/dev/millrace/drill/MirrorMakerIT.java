@@ -18,6 +18,7 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -37,6 +38,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("heavy")
 class MirrorMakerIT {
   private static final Path PAGE = Path.of("docs/moving-from-kafka.md");
+  private static final String JAVA = "java -cp 'target/kafka/*' ";
   private static final String SETTINGS = "mirror.properties";
   private static final String KAFKA = "127.0.0.1:19092";
   private static final String MILLRACE = "127.0.0.1:9092";
@@ -61,7 +63,8 @@ class MirrorMakerIT {
       get(admin.createTopics(List.of(topic.configs(Map.of("retention.ms", "-1")))).all());
     }
 
-    move(kafka.bootstrap(), millrace.bootstrap(), MILLRACE);
+    move(kafka.bootstrap(), millrace.bootstrap());
+    assertThat(cli(example.shown("millrace group describe"))).containsPattern("Total lag +0\n");
 
     cli("millrace topic alter orders --set partitions.allow-rekeying=true --server " + MILLRACE);
     cli(example.shown("millrace topic delete"));
@@ -69,34 +72,45 @@ class MirrorMakerIT {
     example.edit(
         SETTINGS, "kafka->millrace.enabled = true\nmillrace->kafka.enabled = false", swapped);
 
-    move(millrace.bootstrap(), kafka.bootstrap(), KAFKA);
+    move(millrace.bootstrap(), kafka.bootstrap());
+    String describe =
+        example.shown(JAVA + "org.apache.kafka.tools").replace(KAFKA, kafka.bootstrap());
+    assertThat(example.run("bash", "-c", describe).lines())
+        .filteredOn(line -> line.matches("billing +orders +\\d +\\d+ +\\d+ +0 .*"))
+        .hasSameSizeAs(PARTITIONS);
 
-    assertThat(example.output().lines().filter(line -> line.contains(" ERROR "))).isEmpty();
     checkKafkasToolForQuotas();
   }
 
   /** The page's four steps. The group archive is left behind, and billing reads everything. */
-  private void move(String from, String to, String toAsShown) throws IOException {
+  private void move(String from, String to) throws IOException {
     write(from);
     read(from, "archive");
     read(from, "billing");
-    example.start("java -cp");
+    int printedBefore = example.output().length();
+    example.start(JAVA + "org.apache.kafka.connect");
     awaitSameLastRecords();
     List<String> unread = write(from);
     read(from, "billing");
 
     awaitSameLastRecords();
-    String describe = example.shown("millrace group describe billing --server " + toAsShown);
-    eventually(
-        () -> {
-          assertThat(cli(describe)).containsPattern("Total lag +0\n");
-          try (var admin = admin(to)) {
-            for (String group : List.of("billing", "archive")) {
-              assertThat(get(admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata()))
-                  .containsOnlyKeys(PARTITIONS);
-            }
-          }
-        });
+    try (var admin = admin(to)) {
+      var ends = get(admin.listOffsets(Maps.toMap(PARTITIONS, each -> OffsetSpec.latest())).all());
+      eventually(
+          () -> {
+            assertThat(offsets(admin, "archive")).containsOnlyKeys(PARTITIONS);
+            assertThat(offsets(admin, "billing"))
+                .isEqualTo(Maps.transformValues(ends, end -> end.offset()));
+          });
+    }
+    // Before the stop, which interrupts MirrorMaker's calls and so logs errors of its own.
+    assertThat(
+            example
+                .output()
+                .substring(printedBefore)
+                .lines()
+                .filter(line -> line.contains(" ERROR ")))
+        .isEmpty();
     example.stop();
 
     List<String> all = read(from, "check-" + nextNumber + "-from");
@@ -115,7 +129,8 @@ class MirrorMakerIT {
   /** Here because only this test has Kafka's tools. */
   private void checkKafkasToolForQuotas() throws IOException {
     String tool =
-        "java -cp 'target/kafka/*' kafka.admin.ConfigCommand --entity-type users"
+        JAVA
+            + "kafka.admin.ConfigCommand --entity-type users"
             + (" --bootstrap-server " + millrace.bootstrap());
     example.run(
         "bash", "-c", tool + " --alter --entity-name ann --add-config producer_byte_rate=1000");
@@ -230,6 +245,11 @@ class MirrorMakerIT {
             record.value(),
             header.key(),
             new String(header.value(), UTF_8));
+  }
+
+  private static Map<TopicPartition, Long> offsets(Admin admin, String group) {
+    var committed = get(admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata());
+    return Maps.transformValues(committed, OffsetAndMetadata::offset);
   }
 
   private static Admin admin(String servers) {
