@@ -90,19 +90,12 @@ class MirrorMakerIT {
     int printedBefore = example.output().length();
     example.start(JAVA + "org.apache.kafka.connect");
     awaitSameLastRecords();
+    awaitNoLag(to, "archive");
     List<String> unread = write(from);
     read(from, "billing");
 
     awaitSameLastRecords();
-    try (var admin = admin(to)) {
-      var ends = get(admin.listOffsets(Maps.toMap(PARTITIONS, each -> OffsetSpec.latest())).all());
-      eventually(
-          () -> {
-            assertThat(offsets(admin, "archive")).containsOnlyKeys(PARTITIONS);
-            assertThat(offsets(admin, "billing"))
-                .isEqualTo(Maps.transformValues(ends, end -> end.offset()));
-          });
-    }
+    awaitNoLag(to, "billing");
     // Before the stop, which interrupts MirrorMaker's calls and so logs errors of its own.
     assertThat(
             example
@@ -145,6 +138,14 @@ class MirrorMakerIT {
             assertThat(cli(commands.get(0)).lines())
                 .hasSameSizeAs(PARTITIONS)
                 .containsExactlyInAnyOrderElementsOf(cli(commands.get(1)).lines().toList()));
+  }
+
+  private void awaitNoLag(String servers, String group) {
+    try (var admin = admin(servers)) {
+      var ends = get(admin.listOffsets(Maps.toMap(PARTITIONS, each -> OffsetSpec.latest())).all());
+      Map<TopicPartition, Long> expected = Maps.transformValues(ends, end -> end.offset());
+      eventually(() -> assertThat(offsets(admin, group)).isEqualTo(expected));
+    }
   }
 
   private void eventually(ThrowingRunnable assertions) {
