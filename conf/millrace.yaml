@@ -162,6 +162,8 @@ auth:
   timeout-ms: 10000
   # How often Kafka clients must log in again on an open connection. 0 is never.
   reauthenticate-ms: 0
+  # How long a login to the console lasts.
+  session-ms: 43200000
   # Lets the node bind an address other than loopback while clients, or other nodes, need not authenticate.
   allow-anonymous-network: false
   # Web clients' tokens are signed with a shared secret, by an identity provider, or either.
@@ -182,6 +184,17 @@ auth:
     name-rules: DEFAULT
     # Makes that name ann the user ann, and not cert:ann.
     names-are-users: false
+  # Logins to the console through an OpenID Connect provider. Register the console's address there as the redirect URI.
+  oidc:
+    #issuer: https://id.example.com/
+    #client-id: millrace-console
+    # Leave both out for a public client.
+    #client-secret: change-this-to-the-providers
+    #client-secret-file: /run/secrets/millrace-oidc
+    # What to ask for besides openid. Some providers name a user's groups only for the scope groups.
+    scopes: []
+    # How long to wait for each of the provider's answers.
+    timeout-ms: 10000
 
 cluster:
   # Every node, this one too, as NODE@HOST:PORT with its cluster.port. Empty runs one node alone.

@@ -23,7 +23,7 @@ export function useBroker() {
 }
 
 /** Nodes of one cluster, which end with the test. */
-export async function startCluster(t, size) {
+export async function startCluster(t, size, create = (own) => new Broker(own)) {
   const ports = [];
   while (ports.length < size) {
     const first = await freePort(CLUSTER_PORTS);
@@ -31,7 +31,7 @@ export async function startCluster(t, size) {
   }
   const members = ports.map((port, index) => `${index + 1}@127.0.0.1:${port}`).join();
   const settings = ports.map((port, index) => ({ node: index + 1, "cluster.port": port, "cluster.members": members }));
-  const nodes = settings.map((each) => new Broker(each));
+  const nodes = settings.map(create);
   t.after(() => Promise.all(nodes.map((node) => node.remove())));
   await Promise.all(nodes.map((node) => node.start(CLUSTER_PATIENCE_MS)));
   return nodes;

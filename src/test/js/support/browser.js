@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
 
-/** Headless Chromium, for which every name under .test is loopback and no other name exists. */
+/** Headless Chromium, for which localhost and every name under .test are loopback, and no other name exists. */
 export function launchBrowser(...flags) {
   const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
   const executablePath = process.env.CHROMIUM ?? onPath.find((path) => existsSync(path));
@@ -20,7 +20,7 @@ export function launchBrowser(...flags) {
       "--disable-component-update",
       "--disable-sync",
       "--no-proxy-server",
-      "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+      "--host-resolver-rules=MAP *.test 127.0.0.1, MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
       ...flags,
     ],
   });

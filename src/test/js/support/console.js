@@ -19,10 +19,10 @@ export function useConsole() {
 }
 
 /**
- * The test fails if the page throws, logs anything, or asks for anything outside `base`. Chromium itself logs each
- * failed request, so a test that causes some says which with `refusals`.
+ * The test fails if the page throws, logs anything, or asks for anything outside `base` and `alsoAt`. Chromium itself
+ * logs each failed request, so a test that causes some says which with `refusals`.
  */
-export async function openConsole(t, browser, base, link, { refusals, context } = {}) {
+export async function openConsole(t, browser, base, link, { refusals, context, alsoAt = base } = {}) {
   const page = await browser.newPage({ timezoneId: "Asia/Tokyo", locale: "en-US", ...context });
   const faults = [];
   page.requests = [];
@@ -33,7 +33,7 @@ export async function openConsole(t, browser, base, link, { refusals, context } 
   t.after(async () => {
     await page.close();
     assert.deepEqual(faults, []);
-    assert.deepEqual(page.requests.filter((url) => !url.startsWith(base)), []);
+    assert.deepEqual(page.requests.filter((url) => !url.startsWith(base) && !url.startsWith(alsoAt)), []);
   });
   await page.goto(base + link);
   return page;

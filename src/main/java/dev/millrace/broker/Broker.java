@@ -6,6 +6,7 @@ import dev.millrace.audit.AuditTrail;
 import dev.millrace.broker.admin.ClusterAdmin;
 import dev.millrace.broker.admin.TopicManager;
 import dev.millrace.broker.auth.SecurityAdmin;
+import dev.millrace.broker.auth.SessionStore;
 import dev.millrace.broker.auth.TokenRevoker;
 import dev.millrace.broker.auth.WebAuthenticator;
 import dev.millrace.broker.fetch.PartitionReader;
@@ -85,12 +86,14 @@ public final class Broker {
     groups = new GroupCoordinatorClient(loop, rpc, view, authorizer, services.pipeGroups());
     groupMover = new GroupMover(loop, groups, reads, services.pipeGroups());
     groupReporter = new GroupReporter(groups, topics, reads, view);
+    var sessions =
+        new SessionStore(loop, controller, view, services.passwords(), services.config());
     webAuthenticator =
         new WebAuthenticator(
-            loop, controller, view, authorizer, services.passwords(), services.tokens());
+            loop, controller, sessions, authorizer, services.passwords(), services.tokens());
     certificates = new CertificateAuthenticator(services.config(), authorizer);
-    tokenRevoker = new TokenRevoker(loop, controller, authorizer, services.tokens());
-    securityAdmin = new SecurityAdmin(controller, view, authorizer, services.passwords());
+    tokenRevoker = new TokenRevoker(loop, controller, authorizer, services.tokens(), sessions);
+    securityAdmin = new SecurityAdmin(loop, controller, view, authorizer, services.passwords());
     transactions =
         new TransactionCoordinatorClient(rpc, view, controller, owners, producerIds, authorizer);
     nodes = new ClusterAdmin(controller, rpc, view, authorizer);

@@ -64,6 +64,11 @@ public final class Config {
     return SecretSetting.TOKEN_SECRET.readFrom(this);
   }
 
+  /** What this cluster proves to its OpenID Connect provider. This too may read a file. */
+  public Optional<Secret> oidcClientSecret() {
+    return SecretSetting.OIDC_CLIENT_SECRET.readFrom(this);
+  }
+
   /** The secret that nodes prove to each other. This too may read a file. */
   public Optional<Secret> clusterSecret() {
     Optional<Secret> secret = SecretSetting.CLUSTER_SECRET.readFrom(this);

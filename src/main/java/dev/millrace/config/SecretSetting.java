@@ -10,6 +10,8 @@ record SecretSetting(Setting<Optional<Secret>> plain, Setting<Optional<Path>> fi
       new SecretSetting(Settings.AUTH_ADMIN_PASSWORD, Settings.AUTH_ADMIN_PASSWORD_FILE);
   static final SecretSetting TOKEN_SECRET =
       new SecretSetting(Settings.AUTH_JWT_SECRET, Settings.AUTH_JWT_SECRET_FILE);
+  static final SecretSetting OIDC_CLIENT_SECRET =
+      new SecretSetting(Settings.AUTH_OIDC_CLIENT_SECRET, Settings.AUTH_OIDC_CLIENT_SECRET_FILE);
   static final SecretSetting CLUSTER_SECRET =
       new SecretSetting(Settings.CLUSTER_SECRET, Settings.CLUSTER_SECRET_FILE);
 

@@ -81,6 +81,9 @@ record SettingType<T>(String expected, boolean isList, Function<String, Optional
   static final SettingType<List<String>> CLAIMS =
       list("names of claims", text -> Optional.of(text).filter(name -> !name.isEmpty()));
 
+  static final SettingType<List<String>> SCOPES =
+      list("names of scopes", text -> Optional.of(text).filter(name -> name.matches("\\S+")));
+
   static final SettingType<URI> SAFE_URL =
       scalar(
           "an https URL without a password, or an http one on loopback", SettingType::parseSafeUrl);
@@ -202,7 +205,7 @@ record SettingType<T>(String expected, boolean isList, Function<String, Optional
     }
   }
 
-  private static Optional<URI> parseSafeUrl(String text) {
+  static Optional<URI> parseSafeUrl(String text) {
     try {
       return Optional.of(new URI(text))
           .filter(url -> url.getHost() != null && url.getUserInfo() == null)

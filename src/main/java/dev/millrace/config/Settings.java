@@ -173,6 +173,8 @@ public final class Settings {
       declare("auth.timeout-ms", integer(100, Integer.MAX_VALUE), 10_000);
   public static final Setting<Long> AUTH_REAUTHENTICATE_MS =
       declare("auth.reauthenticate-ms", wholeNumber(0, 31_536_000_000L), 0L);
+  public static final Setting<Long> AUTH_SESSION_MS =
+      declare("auth.session-ms", wholeNumber(1000, 31_536_000_000L), 43_200_000L);
   static final Setting<Optional<Secret>> AUTH_ADMIN_PASSWORD =
       declareUnset("auth.admin-password", SettingType.secret(8));
   static final Setting<Optional<Path>> AUTH_ADMIN_PASSWORD_FILE =
@@ -200,6 +202,18 @@ public final class Settings {
   public static final Setting<Boolean> AUTH_CERT_NAMES_ARE_USERS =
       declare("auth.cert.names-are-users", BOOLEAN, false);
 
+  public static final Setting<Optional<URI>> AUTH_OIDC_ISSUER =
+      declareUnset("auth.oidc.issuer", SettingType.SAFE_URL);
+  public static final Setting<Optional<String>> AUTH_OIDC_CLIENT_ID =
+      declareUnset("auth.oidc.client-id", SettingType.LABEL);
+  static final Setting<Optional<Secret>> AUTH_OIDC_CLIENT_SECRET =
+      declareUnset("auth.oidc.client-secret", SettingType.secret(1));
+  static final Setting<Optional<Path>> AUTH_OIDC_CLIENT_SECRET_FILE =
+      declareUnset("auth.oidc.client-secret-file", SettingType.PATH);
+  public static final Setting<List<String>> AUTH_OIDC_SCOPES =
+      declare("auth.oidc.scopes", SettingType.SCOPES, List.of());
+  public static final Setting<Integer> AUTH_OIDC_TIMEOUT_MS =
+      declare("auth.oidc.timeout-ms", integer(100, 15_000), 10_000);
   public static final Setting<Boolean> AUTH_ALLOW_ANONYMOUS_NETWORK =
       declare("auth.allow-anonymous-network", BOOLEAN, false);
 
@@ -254,6 +268,11 @@ public final class Settings {
       declare("api-pipes.secret-files", SettingType.PATHS, List.of());
 
   private Settings() {}
+
+  /** Whether a URL that does not come from the config meets the rule for those that do. */
+  public static boolean isSafeUrl(String url) {
+    return SettingType.parseSafeUrl(url).isPresent();
+  }
 
   static List<Setting<?>> all() {
     return List.copyOf(ALL);

@@ -1,6 +1,8 @@
 package dev.millrace.security;
 
+import dev.millrace.bus.Loop;
 import dev.millrace.config.Secret;
+import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.json.JsonObject;
 import io.vertx.ext.auth.JWTOptions;
@@ -20,6 +22,7 @@ import java.security.spec.X509EncodedKeySpec;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -96,6 +99,10 @@ final class JwtKeySet {
     } catch (ClassCastException timesAreNotNumbers) {
       throw ClaimsValidator.invalidToken("has an exp, iat or nbf that is not seconds since 1970");
     }
+  }
+
+  Future<Optional<JsonObject>> verifyOnWorker(Loop loop, String token) {
+    return loop.computeWorkers().run(() -> Optional.ofNullable(verify(token)));
   }
 
   private static JsonObject headerOf(String token) {

@@ -1,5 +1,7 @@
 package dev.millrace.security;
 
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * ten times as many for all names. Counting by address keeps anybody from locking a user out from
  * elsewhere. Thread-safe.
  */
-final class LoginRateLimiter {
+public final class LoginRateLimiter {
   private static final long MINUTE_MS = 60_000;
   private static final int ADDRESS_LIMIT_FACTOR = 10;
   private static final int MAX_ENTRIES = 10_000;
@@ -23,25 +25,33 @@ final class LoginRateLimiter {
   /** When each key's failures will all have expired, in order of last use. */
   private final Map<Key, Long> clearAtMs = new LinkedHashMap<>(16, 0.75f, true);
 
-  LoginRateLimiter(int perMinute) {
+  public LoginRateLimiter(int perMinute) {
     this.perMinute = perMinute;
   }
 
   /** How long until the next attempt is allowed. */
-  synchronized long waitMs(String host, String name, long nowMs) {
+  public synchronized long waitMs(String host, String name, long nowMs) {
     return keys(host, name).stream()
         .mapToLong(key -> Math.max(0, clearAtMsAfterFailure(key, nowMs) - MINUTE_MS - nowMs))
         .max()
         .orElseThrow();
   }
 
-  synchronized void recordFailure(String host, String name, long nowMs) {
+  public synchronized void recordFailure(String host, String name, long nowMs) {
     for (Key key : keys(host, name)) {
       clearAtMs.put(key, clearAtMsAfterFailure(key, nowMs));
       if (clearAtMs.size() > MAX_ENTRIES) {
         clearAtMs.remove(clearAtMs.keySet().iterator().next());
       }
     }
+  }
+
+  /** The error for an attempt that has to wait this long. */
+  public static BrokerException throttled(long waitMs) {
+    return new BrokerException(
+        ErrorCode.THROTTLING_QUOTA_EXCEEDED,
+        "Too many logins from this address have failed; try again in %d s"
+            .formatted(waitMs / 1000 + 1));
   }
 
   private long clearAtMsAfterFailure(Key key, long nowMs) {

@@ -19,12 +19,14 @@ import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.math.BigInteger;
 import java.util.ArrayDeque;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -79,6 +81,28 @@ public final class PasswordAuthenticator {
     var error = new BrokerException(ErrorCode.SASL_AUTHENTICATION_FAILED, reason);
     audit.loginFailed("password", null, host, error);
     return Future.failedFuture(error);
+  }
+
+  /** A new password's credentials, one for each mechanism. */
+  public Future<List<Credential>> newCredentials(Loop loop, Secret password) {
+    if (password.reveal().length() < Scram.MIN_PASSWORD_LENGTH) {
+      return Future.failedFuture(
+          new BrokerException(
+              ErrorCode.UNACCEPTABLE_CREDENTIAL,
+              "A password needs at least " + Scram.MIN_PASSWORD_LENGTH + " characters"));
+    }
+    return runSerially(
+        loop,
+        () ->
+            Stream.of(ScramType.values())
+                .map(
+                    type ->
+                        Scram.fromPassword(
+                            type,
+                            Scram.MIN_ITERATIONS,
+                            Nonces.next().getBytes(UTF_8),
+                            password.reveal()))
+                .toList());
   }
 
   public ScramExchange scram(Loop loop, ScramType type, String host) {
@@ -144,10 +168,7 @@ public final class PasswordAuthenticator {
 
   private static void requireNotThrottled(long waitMs) {
     if (waitMs > 0) {
-      throw new BrokerException(
-          ErrorCode.THROTTLING_QUOTA_EXCEEDED,
-          "Too many logins from this address have failed; try again in %d s"
-              .formatted(waitMs / 1000 + 1));
+      throw LoginRateLimiter.throttled(waitMs);
     }
   }
 

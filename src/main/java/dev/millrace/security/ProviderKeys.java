@@ -1,7 +1,13 @@
 package dev.millrace.security;
 
+import dev.millrace.bus.Loop;
 import dev.millrace.config.TextDecoder;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
 import dev.millrace.model.StartupException;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.json.JsonObject;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -49,6 +55,30 @@ final class ProviderKeys {
     } catch (IOException e) {
       throw new StartupException(errorMessage(e), e);
     }
+  }
+
+  /** The token's claims, or empty unless one of the provider's keys has signed it. */
+  Future<Optional<JsonObject>> verify(Loop loop, String token) {
+    return verify(loop, token, false)
+        .compose(
+            claims ->
+                claims.isPresent() ? Future.succeededFuture(claims) : verify(loop, token, true));
+  }
+
+  private Future<Optional<JsonObject>> verify(Loop loop, String token, boolean unknownKey) {
+    Promise<Optional<JwtKeySet>> keys = Promise.promise();
+    var unused =
+        get(loop.monotonicMs(), unknownKey)
+            .thenAccept(set -> loop.execute(() -> keys.complete(set)));
+    return keys.future()
+        .compose(
+            set ->
+                set.isPresent()
+                    ? set.get().verifyOnWorker(loop, token)
+                    : Future.failedFuture(
+                        new BrokerException(
+                            ErrorCode.REQUEST_TIMED_OUT,
+                            "The identity provider's keys cannot be fetched")));
   }
 
   /** The keys, or empty if none could ever be read. The future never fails. */

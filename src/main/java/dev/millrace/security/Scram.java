@@ -18,6 +18,7 @@ import javax.crypto.spec.SecretKeySpec;
  */
 public final class Scram {
   public static final int MIN_ITERATIONS = 4096;
+  public static final int MIN_PASSWORD_LENGTH = 8;
   private static final int MAX_ITERATIONS = 16_384;
   private static final int MAX_SALT_BYTES = 128;
 

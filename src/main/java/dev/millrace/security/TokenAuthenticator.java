@@ -8,11 +8,9 @@ import dev.millrace.config.Secret;
 import dev.millrace.config.Settings;
 import dev.millrace.metadata.access.ScramType;
 import dev.millrace.model.BrokerException;
-import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
 import dev.millrace.model.StartupException;
 import io.vertx.core.Future;
-import io.vertx.core.Promise;
 import io.vertx.core.json.JsonObject;
 import java.net.URI;
 import java.nio.file.Path;
@@ -134,8 +132,7 @@ public final class TokenAuthenticator {
   }
 
   private Future<Signed> verifyByProvider(Loop loop, String token) {
-    return orVerifyWithProvider(loop, token, Optional.empty(), false)
-        .compose(verified -> orVerifyWithProvider(loop, token, verified, true))
+    return (provider == null ? verify(loop, token, Optional.empty()) : provider.verify(loop, token))
         .map(verified -> new Signed(verified.orElseThrow(this::unverifiedError), providerClaims));
   }
 
@@ -146,31 +143,10 @@ public final class TokenAuthenticator {
             : "is not signed by a key that this server knows");
   }
 
-  private Future<Optional<JsonObject>> orVerifyWithProvider(
-      Loop loop, String token, Optional<JsonObject> verified, boolean unknownKey) {
-    if (verified.isPresent() || provider == null) {
-      return Future.succeededFuture(verified);
-    }
-    Promise<Optional<JwtKeySet>> keys = Promise.promise();
-    var unused =
-        provider
-            .get(loop.monotonicMs(), unknownKey)
-            .thenAccept(set -> loop.execute(() -> keys.complete(set)));
-    return keys.future()
-        .compose(
-            set ->
-                set.isPresent()
-                    ? verify(loop, token, set)
-                    : Future.failedFuture(
-                        new BrokerException(
-                            ErrorCode.REQUEST_TIMED_OUT,
-                            "The identity provider's keys cannot be fetched")));
-  }
-
   private static Future<Optional<JsonObject>> verify(
       Loop loop, String token, Optional<JwtKeySet> keys) {
     return keys.isEmpty()
         ? Future.succeededFuture(Optional.empty())
-        : loop.computeWorkers().run(() -> Optional.ofNullable(keys.get().verify(token)));
+        : keys.get().verifyOnWorker(loop, token);
   }
 }

@@ -10,8 +10,12 @@ import static io.vertx.core.http.HttpMethod.PUT;
 
 import dev.millrace.broker.pipe.PipeRequest.Action;
 import dev.millrace.config.Config;
+import dev.millrace.security.oidc.OidcAuthenticator;
+import dev.millrace.web.access.AclRoutes;
+import dev.millrace.web.access.ProviderLoginRoutes;
 import dev.millrace.web.access.RevocationRoutes;
 import dev.millrace.web.access.RightsRoutes;
+import dev.millrace.web.access.UserRoutes;
 import dev.millrace.web.common.WebBackend;
 import dev.millrace.web.common.WebError;
 import dev.millrace.web.rest.ClusterRoutes;
@@ -40,7 +44,7 @@ final class RouteTable {
   /** An error that {@code action} throws, or fails with, becomes the response. */
   record Route(HttpMethod method, String path, BiFunction<RouteTable, HttpCall, Future<?>> action) {
     HttpAuthenticator.Requirement requirement() {
-      if (path.equals("/v1/ws") || path.equals(SESSION)) {
+      if (path.equals("/v1/ws") || isLogin(path)) {
         return HttpAuthenticator.Requirement.OPTIONAL;
       }
       return path.startsWith("/v1/") || path.equals("/metrics") || RegistryResponses.isRegistryPath(path)
@@ -53,7 +57,7 @@ final class RouteTable {
     }
   }
 
-  static final String SESSION = "/v1/session";
+  private static final String SESSION = "/v1/session";
 
   private static final String DAMAGED =
       "Records on this node are damaged, and not repaired; `millrace cluster` lists them";
@@ -74,6 +78,19 @@ final class RouteTable {
           new Route(GET, SESSION, (table, call) -> table.sessions.describe(call)),
           new Route(POST, SESSION, (table, call) -> table.sessions.logIn(call)),
           new Route(DELETE, SESSION, (table, call) -> table.sessions.logOut(call)),
+          new Route(
+              POST, SESSION + "/authorization", (table, call) -> table.providerLogins.begin(call)),
+          new Route(
+              POST, SESSION + "/callback", (table, call) -> table.providerLogins.finish(call)),
+          new Route(GET, "/v1/sessions", (table, call) -> table.users.listSessions(call)),
+          new Route(DELETE, "/v1/sessions/:user", (table, call) -> table.users.endSessions(call)),
+          new Route(GET, "/v1/users", (table, call) -> table.users.list(call)),
+          new Route(POST, "/v1/users", (table, call) -> table.users.add(call)),
+          new Route(PATCH, "/v1/users/:user", (table, call) -> table.users.changePassword(call)),
+          new Route(DELETE, "/v1/users/:user", (table, call) -> table.users.remove(call)),
+          new Route(GET, "/v1/acls", (table, call) -> table.acls.list(call)),
+          new Route(POST, "/v1/acls", (table, call) -> table.acls.add(call)),
+          new Route(DELETE, "/v1/acls", (table, call) -> table.acls.remove(call)),
           new Route(GET, "/v1/rights", (table, call) -> table.rights.describe(call)),
           new Route(
               POST,
@@ -138,6 +155,9 @@ final class RouteTable {
   private final NodeProbes probes;
   private final WebSocketServer sockets;
   private final SessionRoutes sessions;
+  private final ProviderLoginRoutes providerLogins;
+  private final UserRoutes users;
+  private final AclRoutes acls;
   private final RightsRoutes rights;
   private final TopicRoutes topics;
   private final RecordRoutes records;
@@ -149,12 +169,20 @@ final class RouteTable {
   private final GroupAdminRoutes groupAdmin;
   private final StaticAssets assets;
 
-  RouteTable(Context context, WebBackend backend, NodeProbes probes, Config config) {
+  RouteTable(
+      Context context,
+      WebBackend backend,
+      NodeProbes probes,
+      Config config,
+      Optional<OidcAuthenticator> provider) {
     this.backend = backend;
     this.probes = probes;
     registry = new RegistryRoutes(backend);
     sockets = new WebSocketServer(context, backend);
-    sessions = new SessionRoutes(backend, config.httpUsesTls());
+    sessions = new SessionRoutes(backend, config.httpUsesTls(), provider);
+    providerLogins = new ProviderLoginRoutes(backend, sessions);
+    users = new UserRoutes(backend);
+    acls = new AclRoutes(backend);
     rights = new RightsRoutes(backend.broker());
     topics = new TopicRoutes(backend);
     records = new RecordRoutes(backend);
@@ -165,6 +193,11 @@ final class RouteTable {
     cluster = new ClusterRoutes(backend.broker());
     groupAdmin = new GroupAdminRoutes(backend);
     assets = new StaticAssets(backend.loop().diskWorkers());
+  }
+
+  /** Whether the path is one of those that log in, which strangers may call. */
+  static boolean isLogin(String path) {
+    return (path + "/").startsWith(SESSION + "/");
   }
 
   /** Closes the WebSockets and event streams, which never end by themselves. */

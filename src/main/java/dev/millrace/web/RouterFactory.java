@@ -50,9 +50,7 @@ final class RouterFactory {
           .handler(context -> authenticator.authenticate(context, route.requirement()));
       if (List.of(HttpMethod.POST, HttpMethod.PUT, HttpMethod.PATCH).contains(route.method())) {
         int maxBytes =
-            route.path().equals(RouteTable.SESSION)
-                ? SessionRoutes.MAX_BODY_BYTES
-                : limits.requestBytes();
+            RouteTable.isLogin(route.path()) ? SessionRoutes.MAX_BODY_BYTES : limits.requestBytes();
         match(router, route)
             .handler(OriginGuard::requireJson)
             .handler(BodyDecoder::requireKnownEncoding);
@@ -128,7 +126,7 @@ final class RouterFactory {
     }
     if (status == 413) {
       int maxBytes =
-          context.normalizedPath().startsWith(RouteTable.SESSION)
+          RouteTable.isLogin(context.normalizedPath())
               ? SessionRoutes.MAX_BODY_BYTES
               : limits.requestBytes();
       failure = WebError.tooLarge("A request's body can have at most " + maxBytes + " bytes");

@@ -8,6 +8,7 @@ import dev.millrace.config.HostPort;
 import dev.millrace.config.Settings;
 import dev.millrace.net.ConnectionPolicy;
 import dev.millrace.net.PortBinder;
+import dev.millrace.security.oidc.OidcAuthenticator;
 import dev.millrace.stream.SharedStreamState;
 import dev.millrace.stream.SubscriptionManager;
 import dev.millrace.web.common.WebBackend;
@@ -19,6 +20,7 @@ import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerConfig;
 import io.vertx.core.http.HttpServerOptions;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -40,6 +42,7 @@ public final class WebVerticle extends VerticleBase {
   private final NodeProbes probes;
   private final SharedStreamState streamState;
   private final OriginGuard guard;
+  private final Optional<OidcAuthenticator> provider;
   private @Nullable RouteTable routes;
   private volatile int port;
 
@@ -50,7 +53,8 @@ public final class WebVerticle extends VerticleBase {
       ConnectionPolicy connectionPolicy,
       NodeProbes probes,
       SharedStreamState streamState,
-      OriginGuard guard) {
+      OriginGuard guard,
+      Optional<OidcAuthenticator> provider) {
     this.name = WebBackend.verticleName(number);
     this.loops = loops;
     this.shared = shared;
@@ -58,6 +62,7 @@ public final class WebVerticle extends VerticleBase {
     this.probes = probes;
     this.streamState = streamState;
     this.guard = guard;
+    this.provider = provider;
   }
 
   /** Creates one verticle for each of the node's event loops. May block. */
@@ -68,11 +73,12 @@ public final class WebVerticle extends VerticleBase {
       NodeProbes probes,
       SharedStreamState streamState) {
     var guard = new OriginGuard(shared.config());
+    Optional<OidcAuthenticator> provider = OidcAuthenticator.of(shared.config());
     return IntStream.range(0, shared.config().get(Settings.EVENT_LOOPS))
         .mapToObj(
             number ->
                 new WebVerticle(
-                    number, loops, shared, connectionPolicy, probes, streamState, guard))
+                    number, loops, shared, connectionPolicy, probes, streamState, guard, provider))
         .toList();
   }
 
@@ -99,7 +105,8 @@ public final class WebVerticle extends VerticleBase {
             context,
             new WebBackend(broker, new SubscriptionManager(broker, streamState), limits),
             probes,
-            config);
+            config,
+            provider);
     var authenticator =
         new HttpAuthenticator(
             broker, new TrustedProxies(config.get(Settings.HTTP_TRUSTED_PROXIES)));

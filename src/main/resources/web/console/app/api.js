@@ -1,4 +1,4 @@
-// Every request that the console makes, and its one socket.
+// How the console makes a request, most of its requests, and its one socket.
 /** @import { Client, From, NewRecord, Offsets, Placement, Status } from "../../millrace.js" */
 /** @import { Cluster, Group, ListedTopic, Pipe, RecordPage, Session, Topic, TopicDetail } from "./types.js" */
 /** @import { PreviewedRecord, RawRecord, Rights, TopicPreview } from "./types.js" */
@@ -48,7 +48,7 @@ export const passes = (error) => ["unreachable", "unavailable"].includes(codeOf(
  * @param {{ query?: object, body?: object, headers?: object, signal?: AbortSignal, timeoutMs?: number }} [options]
  * @returns {Promise<any>}
  */
-async function request(method, path, { query = {}, body, headers, signal, timeoutMs = TIMEOUT_MS } = {}) {
+export async function request(method, path, { query = {}, body, headers, signal, timeoutMs = TIMEOUT_MS } = {}) {
   if (path.some((segment) => /^\.{0,2}$/.test(segment))) {
     throw new ApiError("bad_request", "A browser cannot ask for a name that is empty, or one or two dots.");
   }

@@ -1,5 +1,9 @@
 // Shows the page that the address names.
 /** @import { PageContext, Session } from "./types.js" */
+import { aclsPage } from "../access/acls.js";
+import { auditPage } from "../access/audit.js";
+import { AUDIT_TOPIC } from "../access/audit-pages.js";
+import { usersPage } from "../access/users.js";
 import { clusterPage } from "../pages/cluster.js";
 import { groupPage } from "../pages/group.js";
 import { groupsPage } from "../pages/groups.js";
@@ -12,11 +16,11 @@ import { visible } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { empty } from "../ui/parts.js";
 import { ignoreRepeats } from "../ui/repeats.js";
-import { describeSession, LOGGED_OUT } from "./api.js";
+import { LOGGED_OUT } from "./api.js";
 import { here, href, onNewView } from "./links.js";
 import { warn } from "./poll.js";
-import { followRights, may } from "./rights.js";
-import { loginPage, logoutButton } from "./session.js";
+import { followRights, isEnforced, may } from "./rights.js";
+import { loginPage, logoutButton, openSession } from "./session.js";
 import { switchThemeWith } from "./theme.js";
 
 /** @typedef {(context: PageContext) => Node} Page */
@@ -40,6 +44,9 @@ const SECTIONS = [
   { id: "groups", title: "Groups", list: groupsPage, one: groupPage, isOffered: () => may("describe", "group") },
   { id: "pipes", title: "Pipes", list: pipesPage, one: pipePage, isOffered: seesCluster },
   { id: "cluster", title: "Cluster", list: clusterPage, isOffered: seesCluster },
+  { id: "users", title: "Users", list: usersPage, isOffered: seesCluster },
+  { id: "acls", title: "ACLs", list: aclsPage, isOffered: () => isEnforced() && seesCluster() },
+  { id: "audit", title: "Audit", list: auditPage, isOffered: () => may("read", "topic", AUDIT_TOPIC) },
 ];
 
 /** @param {string} id */
@@ -67,7 +74,9 @@ async function show() {
   const page = (name ? section?.one : section?.list) ?? noSuchPage;
   document.title = [visible(name), section?.title, "Millrace"].filter(Boolean).join(" · ");
   const { signal } = pageLifetime;
-  const names = { topic: id === "topics" && name ? [name] : [], group: id === "groups" && name ? [name] : [] };
+  /** @param {string} kind */
+  const named = (kind) => (id === kind && name ? [name] : []);
+  const names = { topic: [AUDIT_TOPIC, ...named("topics")], group: named("groups") };
   // If the broker could not be asked at first, it may well require a login.
   if (session?.required !== false) await followRights(names, signal, show);
   if (signal.aborted) return;
@@ -91,13 +100,13 @@ function showLogin() {
   byId("sections").replaceChildren();
   byId("metrics").hidden = true;
   document.getElementById("logout")?.remove();
-  main.replaceChildren(loginPage());
-  main.querySelector("input")?.focus();
+  main.replaceChildren(loginPage(session));
+  main.querySelector(/** @type {"input"} */ ("button.primary, input"))?.focus();
 }
 
 /** Asks until the broker answers. Meanwhile the page is shown, and says itself what is wrong. */
 async function loadSession() {
-  session = await describeSession().catch(() => null);
+  session = await openSession(main);
   if (!session) return void setTimeout(loadSession, SESSION_RETRY_MS);
   // A page that is already shown learns of a missing login from its own requests.
   if (!pageLifetime) isLoggedOut = session.required && !session.user;
@@ -110,6 +119,8 @@ function noSuchPage() {
 
 addEventListener(LOGGED_OUT, () => {
   if (isLoggedOut) return;
+  // Only the broker can tell which ways there are to log in.
+  if (!session) return location.reload();
   isLoggedOut = true;
   void show();
 });

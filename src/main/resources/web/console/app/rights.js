@@ -23,6 +23,9 @@ let current;
  */
 export const may = (operation, kind, name) => current?.may(operation, kind, name) ?? true;
 
+/** Whether the server asks who the user is. */
+export const isEnforced = () => current !== undefined;
+
 /**
  * Keeps one page's rights fresh, and resolves when the page can be built.
  * @param {Names} names

@@ -166,5 +166,48 @@ export interface Rights {
 
 export interface Session {
   required: boolean;
+  provider: string | null;
   user: string | null;
+}
+
+export interface User {
+  name: string;
+  created: number;
+  mechanisms: string[];
+}
+
+export interface OpenSessions {
+  user: string;
+  sessions: number;
+  expires: number;
+  groups: string[];
+}
+
+export interface Acl {
+  user: string;
+  permission: string;
+  operation: string;
+  resource: string;
+  name: string;
+  prefix: boolean;
+  host: string;
+}
+
+export interface AclList {
+  acls: Acl[];
+  operations: Record<string, Operation[]>;
+}
+
+/** With its offset in the trail's topic. */
+export interface AuditEntry {
+  offset: number;
+  time: number;
+  user: string | null;
+  address: string | null;
+  action: string;
+  resource: string;
+  outcome: string;
+  error?: string;
+  detail?: Record<string, unknown>;
+  count: number;
 }

@@ -56,16 +56,16 @@ export function openForm({ title, action, isDangerous, kind = "box", submit }, .
 
 /**
  * Asks for the name to be typed, since nothing brings back what is deleted.
- * @param {{ kind: string, name: string, loss: string, submit: () => Promise<unknown> }} options
+ * @param {{ kind: string, verb?: string, name: string, loss: string, submit: () => Promise<unknown> }} options
  */
-export function confirmDeletion({ kind, name, loss, submit }) {
+export function confirmDeletion({ kind, verb = "Delete", name, loss, submit }) {
   const typed = input({ required: true });
   const check = async () => {
     if (![name, visible(name)].includes(typed.value)) throw new Error(`That is not the ${kind}'s name.`);
     await submit();
   };
   openForm(
-    { title: `Delete ${name}?`, action: `Delete ${kind}`, isDangerous: true, submit: check },
+    { title: `${verb} ${name}?`, action: `${verb} ${kind}`, isDangerous: true, submit: check },
     h("p", {}, `${loss} This cannot be undone.`),
     field(`Type the ${kind}'s name to confirm`, typed),
   );

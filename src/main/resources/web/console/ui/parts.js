@@ -15,6 +15,7 @@ const FAILURES = {
   unknown_topic: "There is no such topic",
   unknown_group: "There is no such group",
   unknown_pipe: "There is no such pipe",
+  no_audit: "There is no audit trail",
   forbidden: "Not allowed",
 };
 

@@ -25,7 +25,7 @@ public class AccessTableTest {
       Stream.of(
               new AccessChange.UserRemoved("u", 1),
               new AccessChange.UserChanged(new User("u", 2, List.of(CREDENTIAL))),
-              new AccessChange.LoggedIn(new Login("d", "u", 3)),
+              new AccessChange.LoggedIn(new Login("d", "u", 3, null)),
               new AccessChange.AclAdded(ACL),
               new AccessChange.AclRemoved(ACL),
               new AccessChange.LoggedOut("d"))
@@ -61,6 +61,17 @@ public class AccessTableTest {
     assertThat(
             Metadata.EMPTY.after(Metadata.EMPTY.after(changes).snapshot()).access().revocations())
         .containsExactly(new Revocation("b", "", 4));
+  }
+
+  @Test
+  void aProvidersLoginHasAKindOfItsOwn() {
+    var login = new Login("d", "u", 3, new Login.Provided(2, List.of("a", "b")));
+    List<MetadataChange> changes =
+        List.of(new MetadataChange.AccessChanged(new AccessChange.LoggedIn(login)));
+    String stored = "550001640001750000000000000003" + "0000000000000002" + "00000002000161000162";
+
+    assertThat(HexFormat.of().formatHex(MetadataChangeCodec.encode(changes))).isEqualTo(stored);
+    assertThat(MetadataChangeCodec.decode(HexFormat.of().parseHex(stored))).isEqualTo(changes);
   }
 
   @Test

@@ -123,6 +123,17 @@ class AuthorizationMatrixTest {
       GET /v1/session                 | open                       | 200 |
       POST /v1/session                | open                       | 400 | {}
       DELETE /v1/session              | open                       | 204 |
+      POST /v1/session/authorization  | open                       | 400 | {}
+      POST /v1/session/callback       | open                       | 400 | {}
+      GET /v1/sessions                | DESCRIBE C                 | 200 |
+      DELETE /v1/sessions/:user       | ALTER C                    | 204 |
+      GET /v1/users                   | DESCRIBE C                 | 200 |
+      POST /v1/users                  | ALTER C                    | 409 | {'name':'wrong','password':'12345678'}
+      PATCH /v1/users/:user           | ALTER C                    | 404 | {'password':'12345678'}
+      DELETE /v1/users/:user          | ALTER C                    | 404 |
+      GET /v1/acls                    | DESCRIBE C                 | 200 |
+      POST /v1/acls                   | ALTER C                    | 201 | {'user':'none','permission':'deny','operation':'all','resource':'cluster'}
+      DELETE /v1/acls                 | ALTER C                    | 404 |
       GET /v1/rights                  | known                      | 200 |
       POST /v1/revocations            | ALTER C                    | 200 | {'jti':'gone','expires':9000000000000}
       GET /metrics                    | DESCRIBE C                 | 200 |

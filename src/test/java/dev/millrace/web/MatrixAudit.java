@@ -38,6 +38,12 @@ final class MatrixAudit {
       ALTER_CLIENT_QUOTAS                            | quota.alter cluster done
       PATCH /v1/quotas                               | quota.alter cluster done
       POST /v1/revocations                           | token.revoke token:%s done
+      DELETE /v1/sessions/:user                      | session.end user:none unchanged
+      POST /v1/users                                 | user.alter user:wrong failed
+      PATCH /v1/users/:user                          | user.alter user:none failed
+      DELETE /v1/users/:user                         | user.alter user:none failed
+      POST /v1/acls                                  | acl.add cluster done
+      DELETE /v1/acls                                | acl.remove cluster unchanged
       POST /v1/topics                                | topic.create topic::topic failed
       PATCH /v1/topics/:topic with ALTER T           | topic.alter topic::topic validated
       PATCH /v1/topics/:topic with ALTER T           | topic.alter topic::topic done

@@ -82,6 +82,10 @@ final class MatrixFixture {
     return text.replace(":topic", topic.name())
         .replace(":group", group)
         .replace(":pipe", "none")
+        .replace("/:user", "/none")
+        .replace(
+            "DELETE /v1/acls",
+            "DELETE /v1/acls?user=gone&permission=deny&operation=all&resource=cluster")
         .replaceFirst("/keys$", "/keys?key=none")
         .replace(":folder/:file", "app/main.js");
   }

@@ -54,6 +54,10 @@ class OpenApiTest extends WebTestBase {
           assertThat(reply.status()).as("a single node cannot be spared").isEqualTo(503);
           continue;
         }
+        if (path.equals("/v1/acls")) {
+          assertThat(reply.error(400, "bad_request")).contains("auth.required");
+          continue;
+        }
         var content =
             api.get("paths")
                 .get(route.path().replaceAll(":(\\w+)", "{$1}"))

@@ -43,11 +43,7 @@ class ProviderTokensTest {
 
   @Test
   void keysAtAUrlServeRequestsAndSockets() throws Exception {
-    byte[] jwks =
-        TestJson.text(
-                "{'keys':[{'kty':'RSA','kid':'k','use':'sig','e':'AQAB','n':'%s'}]}",
-                encode(((RSAPublicKey) FIRST.getPublic()).getModulus().toByteArray()))
-            .getBytes(UTF_8);
+    byte[] jwks = jwks(FIRST).getBytes(UTF_8);
     var provider = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     provider.createContext(
         "/jwks",
@@ -120,6 +116,10 @@ class ProviderTokensTest {
             "{'iss':'provider','aud':'%s','sub':'ann','exp':%d" + moreClaims + "}",
             audience,
             System.currentTimeMillis() / 1000 + 3600);
+    return sign(keys, claims);
+  }
+
+  static String sign(KeyPair keys, String claims) throws GeneralSecurityException {
     String signed =
         encode(TestJson.text("{'alg':'RS256','kid':'k'}").getBytes(UTF_8))
             + "."
@@ -128,6 +128,12 @@ class ProviderTokensTest {
     signature.initSign(keys.getPrivate());
     signature.update(signed.getBytes(UTF_8));
     return signed + "." + encode(signature.sign());
+  }
+
+  static String jwks(KeyPair keys) {
+    return TestJson.text(
+        "{'keys':[{'kty':'RSA','kid':'k','use':'sig','e':'AQAB','n':'%s'}]}",
+        encode(((RSAPublicKey) keys.getPublic()).getModulus().toByteArray()));
   }
 
   private static String pem(KeyPair keys) {
@@ -140,7 +146,7 @@ class ProviderTokensTest {
     return Base64.getUrlEncoder().withoutPadding().encodeToString(bytes);
   }
 
-  private static KeyPair newKeys() {
+  static KeyPair newKeys() {
     try {
       return KeyPairGenerator.getInstance("RSA").generateKeyPair();
     } catch (GeneralSecurityException e) {

@@ -286,7 +286,7 @@ class TokenAccessTest {
         .isEqualTo(logIn("nobody", "").error(401, "unauthorized"));
     logIn(user, "wrong").error(401, "unauthorized");
     logIn(user, Secured.passwordOf(user)).error(429, "unauthorized");
-    assertThat(logIn(user, "x".repeat(5000)).error(413, "too_large")).contains("4096");
+    assertThat(logIn(user, "x".repeat(20_000)).error(413, "too_large")).contains("16384");
   }
 
   @Test

@@ -2,9 +2,13 @@ package dev.millrace.broker.auth;
 
 import dev.millrace.audit.AuditEvent;
 import dev.millrace.broker.rpc.Futures;
+import dev.millrace.bus.Loop;
+import dev.millrace.config.Secret;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.access.Acl;
 import dev.millrace.metadata.access.AclFilter;
+import dev.millrace.metadata.access.Credential;
+import dev.millrace.metadata.access.Login;
 import dev.millrace.metadata.access.Operation;
 import dev.millrace.metadata.access.User;
 import dev.millrace.metadata.controller.ControllerClient;
@@ -21,19 +25,26 @@ import java.util.Collection;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
-/** Manages users and ACLs. Listing needs DESCRIBE on the cluster, and changing needs ALTER. */
+/**
+ * Manages users, sessions and ACLs. Listing needs DESCRIBE on the cluster, and changing needs
+ * ALTER.
+ */
 public final class SecurityAdmin {
+  private final Loop loop;
   private final ControllerClient controller;
   private final MetadataView view;
   private final Authorizer authorizer;
   private final PasswordAuthenticator passwords;
 
   public SecurityAdmin(
+      Loop loop,
       ControllerClient controller,
       MetadataView view,
       Authorizer authorizer,
       PasswordAuthenticator passwords) {
+    this.loop = loop;
     this.controller = controller;
     this.view = view;
     this.authorizer = authorizer;
@@ -52,7 +63,7 @@ public final class SecurityAdmin {
    */
   public Future<Boolean> changeUser(Principal principal, String name, Supplier<ChangeUser> change) {
     boolean exists = view.current().access().user(name) != null;
-    AuditEvent attempt = AuditEvent.of(principal, "user.alter", "user:" + name);
+    AuditEvent attempt = altering(principal, name);
     return Futures.attempt(
         () -> {
           authorizer.require(principal, Operation.ALTER, Resource.CLUSTER, attempt);
@@ -67,6 +78,105 @@ public final class SecurityAdmin {
                           !remains ? "user.delete" : exists ? "user.alter" : "user.create",
                           attempt.resource()));
         });
+  }
+
+  /** Fails with {@code DUPLICATE_RESOURCE} if the name is taken. */
+  public Future<Boolean> addUser(Principal principal, String name, Secret password) {
+    return setPassword(
+        principal,
+        name,
+        password,
+        () -> {
+          if (view.current().access().user(name) != null) {
+            throw new BrokerException(ErrorCode.DUPLICATE_RESOURCE, "User " + name + " exists");
+          }
+        });
+  }
+
+  /** Fails with {@code RESOURCE_NOT_FOUND} if there is no such user. */
+  public Future<Boolean> changePassword(Principal principal, String name, Secret password) {
+    return setPassword(principal, name, password, () -> requireUser(name));
+  }
+
+  /** Fails with {@code RESOURCE_NOT_FOUND} if there is no such user. */
+  public Future<Boolean> removeUser(Principal principal, String name) {
+    return changeUser(
+        principal,
+        name,
+        () ->
+            new ChangeUser(
+                name,
+                List.of(),
+                requireUser(name).credentials().stream().map(Credential::mechanism).toList()));
+  }
+
+  /** The console sessions that have not expired. Throws if the caller may not describe users. */
+  public List<Login> sessions(Principal principal) {
+    authorizer.require(principal, Operation.DESCRIBE, Resource.CLUSTER);
+    return openSessions().toList();
+  }
+
+  /** Ends all of one user's console sessions, and completes with whether there were any. */
+  public Future<Boolean> endSessions(Principal principal, String name) {
+    AuditEvent attempt = AuditEvent.of(principal, "session.end", "user:" + name);
+    return Futures.attempt(
+        () -> {
+          authorizer.require(principal, Operation.ALTER, Resource.CLUSTER, attempt);
+          return authorizer
+              .audit()
+              .change(
+                  attempt,
+                  () -> controller.catchUp().compose(unused -> logOut(name)),
+                  attempt::doneIf);
+        });
+  }
+
+  private Future<Boolean> logOut(String name) {
+    List<Future<Boolean>> ended =
+        openSessions()
+            .filter(login -> login.user().equals(name))
+            .map(login -> controller.call(new ControllerRequest.LogOut(login.digest())))
+            .toList();
+    return Future.all(ended).map(!ended.isEmpty());
+  }
+
+  private Stream<Login> openSessions() {
+    return view.current().access().logins().stream()
+        .filter(login -> login.expiresMs() > loop.nowMs());
+  }
+
+  /** Hashing is slow, so the right is checked before it too. {@code check} sees fresh metadata. */
+  private Future<Boolean> setPassword(
+      Principal principal, String name, Secret password, Runnable check) {
+    return Futures.attempt(
+            () -> {
+              authorizer.require(
+                  principal, Operation.ALTER, Resource.CLUSTER, altering(principal, name));
+              return passwords.newCredentials(loop, password);
+            })
+        .compose(credentials -> controller.catchUp().map(credentials))
+        .compose(
+            credentials ->
+                changeUser(
+                    principal,
+                    name,
+                    () -> {
+                      check.run();
+                      return new ChangeUser(name, credentials, List.of());
+                    }));
+  }
+
+  private User requireUser(String name) {
+    User user = view.current().access().user(name);
+    if (user == null) {
+      throw new BrokerException(
+          ErrorCode.RESOURCE_NOT_FOUND, "There is no stored user named " + name);
+    }
+    return user;
+  }
+
+  private static AuditEvent altering(Principal principal, String name) {
+    return AuditEvent.of(principal, "user.alter", "user:" + name);
   }
 
   private Future<Boolean> store(ChangeUser request) {

@@ -11,6 +11,7 @@ import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
 import dev.millrace.security.Authorizer;
+import dev.millrace.security.Nonces;
 import dev.millrace.security.Resource;
 import dev.millrace.security.TokenAuthenticator;
 import dev.millrace.security.TokenIds;
@@ -25,13 +26,19 @@ public final class TokenRevoker {
   private final ControllerClient controller;
   private final Authorizer authorizer;
   private final TokenAuthenticator tokens;
+  private final SessionStore sessions;
 
   public TokenRevoker(
-      Loop loop, ControllerClient controller, Authorizer authorizer, TokenAuthenticator tokens) {
+      Loop loop,
+      ControllerClient controller,
+      Authorizer authorizer,
+      TokenAuthenticator tokens,
+      SessionStore sessions) {
     this.loop = loop;
     this.controller = controller;
     this.authorizer = authorizer;
     this.tokens = tokens;
+    this.sessions = sessions;
   }
 
   /**
@@ -48,6 +55,9 @@ public final class TokenRevoker {
   }
 
   private Future<Long> byToken(Principal caller, String token) {
+    if (Nonces.isOne(token)) {
+      return endSession(caller, token);
+    }
     String id = TokenIds.ofToken(token);
     AuditEvent attempt = attempt(caller, id);
     boolean isHolder =
@@ -64,6 +74,17 @@ public final class TokenRevoker {
                 .expiresMs(loop, token)
                 .recover(failure -> Future.failedFuture(asBadRequest(failure)))
                 .map(ms -> new Revocation(id, isHolder ? caller.name() : ADMINISTRATOR, ms)));
+  }
+
+  /** A session's secret serves as a token too. */
+  private Future<Long> endSession(Principal caller, String secret) {
+    AuditEvent attempt = attempt(caller, TokenIds.ofToken(secret));
+    authorizer.require(caller, Operation.ALTER, Resource.CLUSTER, attempt);
+    return authorizer
+        .audit()
+        .change(
+            attempt,
+            () -> sessions.end(secret).recover(error -> Future.failedFuture(asBadRequest(error))));
   }
 
   private Future<Long> byJti(Principal caller, JsonFields request) {

@@ -1,37 +1,29 @@
 package dev.millrace.broker.auth;
 
 import dev.millrace.audit.AuditEvent;
-import dev.millrace.broker.rpc.Futures;
 import dev.millrace.bus.Loop;
 import dev.millrace.config.Secret;
-import dev.millrace.metadata.MetadataView;
-import dev.millrace.metadata.access.Login;
 import dev.millrace.metadata.controller.ControllerClient;
 import dev.millrace.metadata.controller.ControllerRequest;
-import dev.millrace.model.BrokerException;
-import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
 import dev.millrace.security.Authentication;
 import dev.millrace.security.Authorizer;
+import dev.millrace.security.Nonces;
 import dev.millrace.security.PasswordAuthenticator;
 import dev.millrace.security.TokenAuthenticator;
 import io.vertx.core.Future;
-import java.util.List;
-import java.util.regex.Pattern;
 
-/** Authenticates web clients, by a token or by a session that a password opened. */
+/**
+ * Authenticates web clients, by a token or by a session that a password or an identity provider
+ * opened.
+ */
 public final class WebAuthenticator {
-  public static final long SESSION_MS = 12 * 3_600_000L;
-
-  /** Of a fixed length, so that nothing can be appended to it. */
-  private static final Pattern SESSION_SECRET = Pattern.compile("[0-9a-f]{48}");
-
   /** {@code secret} is for the client alone. */
   public record NewSession(Secret secret, Authentication authentication) {}
 
   private final Loop loop;
   private final ControllerClient controller;
-  private final MetadataView view;
+  private final SessionStore sessions;
   private final Authorizer authorizer;
   private final PasswordAuthenticator passwords;
   private final TokenAuthenticator tokens;
@@ -39,13 +31,13 @@ public final class WebAuthenticator {
   public WebAuthenticator(
       Loop loop,
       ControllerClient controller,
-      MetadataView view,
+      SessionStore sessions,
       Authorizer authorizer,
       PasswordAuthenticator passwords,
       TokenAuthenticator tokens) {
     this.loop = loop;
     this.controller = controller;
-    this.view = view;
+    this.sessions = sessions;
     this.authorizer = authorizer;
     this.passwords = passwords;
     this.tokens = tokens;
@@ -54,11 +46,9 @@ public final class WebAuthenticator {
   /** Takes a JSON Web Token or a session's secret, also with the line end of its file. */
   public Future<Authentication> authenticate(String given, String host) {
     String token = given.strip();
-    boolean isSession = SESSION_SECRET.matcher(token).matches();
+    boolean isSession = Nonces.isOne(token);
     Future<Authentication> found =
-        isSession
-            ? Futures.attempt(() -> Future.succeededFuture(authenticateSession(token, host)))
-            : tokens.authenticate(loop, token, host);
+        isSession ? sessions.authenticate(token, host) : tokens.authenticate(loop, token, host);
     return found
         .map(
             authentication -> {
@@ -82,22 +72,23 @@ public final class WebAuthenticator {
   }
 
   public Future<NewSession> logIn(String name, String password, String host) {
+    return passwords.authenticate(loop, name, password, host).compose(sessions::openForPassword);
+  }
 
-    return passwords
-        .authenticate(loop, name, password, host)
+  /** Opens a session for whomever an identity provider turns out to vouch for. */
+  public Future<NewSession> logInByProvider(Future<Principal> vouched, String host) {
+    return vouched
         .compose(
-            principal -> {
-              String secret = PasswordAuthenticator.newSessionSecret();
-              var login =
-                  new Login(
-                      passwords.sessionDigest(secret, passwords.isConfiguredAdmin(name)),
-                      name,
-                      loop.nowMs() + SESSION_MS);
-              return controller
-                  .call(new ControllerRequest.LogIn(login))
-                  .map(
-                      unused ->
-                          new NewSession(new Secret(secret), authenticateSession(secret, host)));
+            user -> {
+              authorizer.requireAuthenticated(user);
+              return sessions.openForProvider(user);
+            })
+        .onSuccess(
+            opened -> authorizer.audit().loggedIn("oidc", opened.authentication().principal()))
+        .onFailure(
+            error -> {
+              String user = vouched.succeeded() ? vouched.result().name() : null;
+              authorizer.audit().loginFailed("oidc", user, host, error);
             });
   }
 
@@ -111,25 +102,5 @@ public final class WebAuthenticator {
         .audit()
         .change(
             AuditEvent.of(principal, "logout", AuditEvent.CLUSTER), () -> controller.call(logOut));
-  }
-
-  private Authentication authenticateSession(String secret, String host) {
-
-    for (boolean ofConfiguredUser : List.of(false, true)) {
-      Login login =
-          view.current().access().login(passwords.sessionDigest(secret, ofConfiguredUser));
-      if (login != null
-          && login.expiresMs() > loop.nowMs()
-          && passwords.isConfiguredAdmin(login.user()) == ofConfiguredUser) {
-        Long sinceMs = passwords.sinceMs(login.user());
-        if (sinceMs != null) {
-          return new Authentication(
-              Principal.user(login.user(), host, sinceMs).withSession(login.digest()),
-              login.expiresMs());
-        }
-      }
-    }
-    throw new BrokerException(
-        ErrorCode.SASL_AUTHENTICATION_FAILED, "The session has ended; log in again");
   }
 }

@@ -72,7 +72,7 @@ final class AclOptions {
     }
     List<AclBinding> bindings = new ArrayList<>();
     for (ResourcePattern resource : resources()) {
-      if (resource.name().endsWith(Acl.ANY) && (prefix || !resource.name().equals(Acl.ANY))) {
+      if (Acl.hasLiteralWildcard(resource.name(), prefix)) {
         throw CommandException.usage(
             "A * works only alone; for names that start alike, leave it out and add --prefix");
       }
@@ -131,11 +131,9 @@ final class AclOptions {
   }
 
   private static boolean applies(Operation operation, ResourcePattern resource) {
-    int possible =
-        dev.millrace.metadata.access.ResourceType.withCode(resource.resourceType().code())
-            .orElseThrow()
-            .operations();
-    return operation == Operation.ALL || (possible & operation.bit()) != 0;
+    return dev.millrace.metadata.access.ResourceType.withCode(resource.resourceType().code())
+        .orElseThrow()
+        .has(operation);
   }
 
   private List<Operation> parsedOperations() {

@@ -115,7 +115,6 @@ public final class UserCommand {
 
   abstract static class SetPassword extends AdminCommand {
     private static final String VARIABLE = "MILLRACE_NEW_PASSWORD";
-    private static final int MIN_LENGTH = 8;
 
     @Parameters(paramLabel = "NAME")
     String name = "";
@@ -130,8 +129,9 @@ public final class UserCommand {
     /** Only salted hashes leave this process. */
     void store(Admin admin, String message) {
       String password = password();
-      if (password.length() < MIN_LENGTH) {
-        throw new CommandException("A password needs at least " + MIN_LENGTH + " characters");
+      if (password.length() < Scram.MIN_PASSWORD_LENGTH) {
+        throw new CommandException(
+            "A password needs at least " + Scram.MIN_PASSWORD_LENGTH + " characters");
       }
       List<UserScramCredentialAlteration> changes = new ArrayList<>();
       for (var mechanism : List.of(ScramMechanism.SCRAM_SHA_256, ScramMechanism.SCRAM_SHA_512)) {

@@ -45,6 +45,11 @@ public record Acl(
     return principalOf(name).equals(principal) ? name : principal;
   }
 
+  /** Whether the name ends in a * that looks like a wildcard, and matches only a *. */
+  public static boolean hasLiteralWildcard(String name, boolean prefixed) {
+    return name.endsWith(ANY) && (prefixed || !name.equals(ANY));
+  }
+
   /** The canonical form of an IP address, or null if the text is not one. */
   public static @Nullable String address(String text) {
     byte[] bytes = NetUtil.createByteArrayFromIpAddressString(text);

@@ -50,6 +50,11 @@ public enum ResourceType {
     return code;
   }
 
+  /** Whether the operation means anything for this type. */
+  public boolean has(Operation operation) {
+    return operation == Operation.ALL || (operations & operation.bit()) != 0;
+  }
+
   /** The bits of the operations that apply to this type. */
   public int operations() {
     return operations;

@@ -186,7 +186,7 @@ public sealed interface ControllerRequest<R>
   @WireId(246)
   record RevokeToken(Revocation revocation) implements ControllerRequest<Boolean> {}
 
-  @WireId(215)
+  @WireId(275)
   record LogIn(Login login) implements ControllerRequest<Login> {}
 
   /** Responds with whether the login was open. */

@@ -1,6 +1,8 @@
 package dev.millrace.metadata.store;
 
+import static dev.millrace.model.FieldCodec.readList;
 import static dev.millrace.model.FieldCodec.readShortText;
+import static dev.millrace.model.FieldCodec.writeList;
 import static dev.millrace.model.FieldCodec.writeShortText;
 
 import dev.millrace.metadata.AccessChange;
@@ -34,6 +36,7 @@ final class AccessChangeCodec {
   static final int LOGGED_OUT = 16;
   static final int TOKEN_REVOKED = 70;
   static final int REVOCATION_EXPIRED = 71;
+  static final int LOGGED_IN_BY_PROVIDER = 85;
 
   private AccessChangeCodec() {}
 
@@ -55,10 +58,8 @@ final class AccessChangeCodec {
       out.writeByte(QUOTA_CHANGED);
       writeQuota(out, changed.quota());
     } else if (change instanceof AccessChange.LoggedIn in) {
-      out.writeByte(LOGGED_IN);
-      writeShortText(out, in.login().digest());
-      writeShortText(out, in.login().user());
-      out.writeLong(in.login().expiresMs());
+      out.writeByte(in.login().provided() == null ? LOGGED_IN : LOGGED_IN_BY_PROVIDER);
+      writeLogin(out, in.login());
     } else if (change instanceof AccessChange.TokenRevoked revoked) {
       out.writeByte(TOKEN_REVOKED);
       writeShortText(out, revoked.revocation().tokenId());
@@ -80,8 +81,8 @@ final class AccessChangeCodec {
       case ACL_ADDED -> new AccessChange.AclAdded(readAcl(in));
       case ACL_REMOVED -> new AccessChange.AclRemoved(readAcl(in));
       case QUOTA_CHANGED -> new AccessChange.QuotaChanged(readQuota(in));
-      case LOGGED_IN ->
-          new AccessChange.LoggedIn(new Login(readShortText(in), readShortText(in), in.readLong()));
+      case LOGGED_IN, LOGGED_IN_BY_PROVIDER ->
+          new AccessChange.LoggedIn(readLogin(in, kind == LOGGED_IN_BY_PROVIDER));
       case TOKEN_REVOKED ->
           new AccessChange.TokenRevoked(
               new Revocation(readShortText(in), readShortText(in), in.readLong()));
@@ -127,6 +128,26 @@ final class AccessChangeCodec {
               mechanism, in.readInt(), readShortText(in), readShortText(in), readShortText(in)));
     }
     return new User(name, createdMs, List.copyOf(credentials));
+  }
+
+  private static void writeLogin(ByteBuf out, Login login) {
+    writeShortText(out, login.digest());
+    writeShortText(out, login.user());
+    out.writeLong(login.expiresMs());
+    if (login.provided() != null) {
+      out.writeLong(login.provided().issuedMs());
+      writeList(out, login.groups(), group -> writeShortText(out, group));
+    }
+  }
+
+  private static Login readLogin(ByteBuf in, boolean isProvided) {
+    return new Login(
+        readShortText(in),
+        readShortText(in),
+        in.readLong(),
+        isProvided
+            ? new Login.Provided(in.readLong(), readList(in, () -> readShortText(in)))
+            : null);
   }
 
   private static void writeAcl(ByteBuf out, Acl acl) {

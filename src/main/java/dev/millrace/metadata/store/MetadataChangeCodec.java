@@ -199,6 +199,7 @@ public final class MetadataChangeCodec {
           AccessChangeCodec.ACL_ADDED,
           AccessChangeCodec.ACL_REMOVED,
           AccessChangeCodec.LOGGED_IN,
+          AccessChangeCodec.LOGGED_IN_BY_PROVIDER,
           AccessChangeCodec.LOGGED_OUT ->
           new AccessChanged(AccessChangeCodec.read(kind, in));
       default ->

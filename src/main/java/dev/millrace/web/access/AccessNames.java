@@ -39,7 +39,8 @@ final class AccessNames {
       JsonWriter json, String field, ResourceType type, Predicate<Operation> which) {
     json.name(field).beginArray();
     Arrays.stream(Operation.values())
-        .filter(operation -> (type.operations() & operation.bit()) != 0 && which.test(operation))
+        .filter(
+            operation -> operation != Operation.ALL && type.has(operation) && which.test(operation))
         .forEach(operation -> json.string(nameOf(operation)));
     json.endArray();
   }

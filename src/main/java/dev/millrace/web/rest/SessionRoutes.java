@@ -4,6 +4,7 @@ import dev.millrace.broker.auth.WebAuthenticator;
 import dev.millrace.config.Secret;
 import dev.millrace.json.JsonFields;
 import dev.millrace.security.Authentication;
+import dev.millrace.security.oidc.OidcAuthenticator;
 import dev.millrace.web.common.WebBackend;
 import dev.millrace.web.common.WebError;
 import io.vertx.core.Future;
@@ -11,16 +12,19 @@ import io.vertx.core.http.Cookie;
 import io.vertx.core.http.CookieSameSite;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
+import java.util.Optional;
 
-/** Logs in with a password, as the console does, and logs out. */
-public record SessionRoutes(WebBackend backend, boolean usesTls) {
+/** Logs in with a password, as the console does, tells who is logged in, and logs out. */
+public record SessionRoutes(
+    WebBackend backend, boolean usesTls, Optional<OidcAuthenticator> provider) {
   /** The cookie holds a session's secret, or a token that an application has put there. */
   public static final String COOKIE = "millrace_token";
 
   /** The console's own session, which other pages of the site must not act under. */
   private static final String CONSOLE_COOKIE = "millrace_console";
 
-  public static final int MAX_BODY_BYTES = 4096;
+  /** Some identity providers' codes have several thousand characters. */
+  public static final int MAX_BODY_BYTES = 16 << 10;
 
   private record Credentials(String user, Secret password) {}
 
@@ -50,11 +54,13 @@ public record SessionRoutes(WebBackend backend, boolean usesTls) {
                     .broker()
                     .webAuthenticator()
                     .logIn(credentials.user(), credentials.password().reveal(), call.host()))
-        .compose(
-            opened -> {
-              setCookie(call, opened.secret().reveal(), WebAuthenticator.SESSION_MS / 1000);
-              return respond(call, opened.authentication());
-            });
+        .compose(opened -> respondOpened(call, opened));
+  }
+
+  public Future<Void> respondOpened(HttpCall call, WebAuthenticator.NewSession opened) {
+    long lastsMs = opened.authentication().expiresMs() - backend.loop().nowMs();
+    setCookie(call, cookieFor(call.request()), opened.secret().reveal(), (lastsMs + 999) / 1000);
+    return respond(call, opened.authentication());
   }
 
   public Future<?> logOut(HttpCall call) {
@@ -64,7 +70,7 @@ public record SessionRoutes(WebBackend backend, boolean usesTls) {
         .logOut(call.principal())
         .onSuccess(
             unused -> {
-              setCookie(call, "", 0);
+              setCookie(call, cookieFor(call.request()), "", 0);
               call.response().setStatusCode(204).end();
             });
   }
@@ -77,13 +83,13 @@ public record SessionRoutes(WebBackend backend, boolean usesTls) {
   }
 
   /** The page's own scheme counts too, since a proxy in front may be the one that speaks TLS. */
-  private void setCookie(HttpCall call, String value, long seconds) {
+  public void setCookie(HttpCall call, String name, String value, long seconds) {
     HttpServerRequest request = call.request();
     boolean isEncrypted =
         usesTls || String.valueOf(request.getHeader(HttpHeaders.ORIGIN)).startsWith("https:");
     call.response()
         .addCookie(
-            Cookie.cookie(cookieFor(request), value)
+            Cookie.cookie(name, value)
                 .setPath("/")
                 .setMaxAge(seconds)
                 .setHttpOnly(true)
@@ -96,6 +102,10 @@ public record SessionRoutes(WebBackend backend, boolean usesTls) {
         200,
         json -> {
           json.field("required", backend.broker().authorizer().isEnabled());
+          json.field("provider", provider.map(OidcAuthenticator::providerName).orElse(null));
+          json.name("groups").beginArray();
+          authentication.principal().groups().stream().sorted().forEach(json::string);
+          json.endArray();
           if (authentication.principal().isAnonymous()) {
             json.field("user", null).field("expires", null);
           } else {

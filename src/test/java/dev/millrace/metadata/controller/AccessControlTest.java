@@ -104,12 +104,13 @@ class AccessControlTest {
     assertThatThrownBy(() -> AccessControl.addAcl(delta, new ControllerRequest.AddAcl(ACL)))
         .hasMessageContaining("at most 10000 ACLs");
     for (int i = 0; i <= AccessControl.MAX_LOGINS_PER_USER; i++) {
-      AccessControl.logIn(delta, new ControllerRequest.LogIn(new Login("d" + i, "u0", 10)), 0);
+      AccessControl.logIn(
+          delta, new ControllerRequest.LogIn(new Login("d" + i, "u0", 10, null)), 0);
     }
     assertThat(access().logins())
         .hasSize(AccessControl.MAX_LOGINS_PER_USER)
         .noneMatch(login -> login.digest().equals("d0"));
-    AccessControl.logIn(delta, new ControllerRequest.LogIn(new Login("late", "u1", 20)), 10);
+    AccessControl.logIn(delta, new ControllerRequest.LogIn(new Login("late", "u1", 20, null)), 10);
     assertThat(access().logins()).hasSize(1);
   }
 
