@@ -181,7 +181,7 @@ class MirrorMakerIT {
         long timeMs = 1_600_000_000_000L + number;
         var record = new ProducerRecord<>(TOPIC, number % 3, timeMs, "k" + number, value);
         record.headers().add("trace", "a1".getBytes(UTF_8));
-        producer.send(record, (stored, failure) -> {});
+        var unused = producer.send(record); // The commit fails if a record did.
         written.add("%d %d k%d %s trace=a1".formatted(number % 3, timeMs, number, value));
       }
       producer.commitTransaction();
