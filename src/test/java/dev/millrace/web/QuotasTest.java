@@ -122,10 +122,10 @@ class QuotasTest {
 
   @Test
   void aTopicTooManyNamesTheLimit() {
-    broker = new TestBroker(folder).with("topics.max", 2).start();
+    broker = new TestBroker(folder).with("topics.max", 3).start();
     broker.topic(1);
 
-    assertThatThrownBy(() -> broker.topic(1)).hasMessageContaining("topics.max, which is 2");
+    assertThatThrownBy(() -> broker.topic(1)).hasMessageContaining("topics.max, which is 3");
   }
 
   private static long msSince(long startNanos) {
