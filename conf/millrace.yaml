@@ -145,6 +145,11 @@ transactions:
   #max-bytes: 134217728
 
 schemas:
+  # A registry that you have already, to use in place of the built-in one, and its login.
+  #url: https://registry.example.com
+  #user: millrace
+  #password: change-this-password
+  #password-file: /run/secrets/registry-password
   # Memory for the built-in registry's schemas, on the node that leads it. By default, an eighth of the heap.
   #max-bytes: 134217728
 

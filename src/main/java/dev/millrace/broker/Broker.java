@@ -79,7 +79,7 @@ public final class Broker {
             controller, view, authorizer, loop, services.config().get(Settings.TOPICS_AUTO_CREATE));
     pipes = new PipeClient(rpc, controller, authorizer);
     reads = new PartitionReader(loop, rpc, owners, view, authorizer);
-    schemas = Schemas.on(loop, new RegistryClient(loop, rpc, view, controller), services.schemas(), authorizer);
+    schemas = new Schemas(loop, new RegistryClient(loop, rpc, view, controller), services.schemas(), authorizer);
     publisher = new RecordPublisher(loop, rpc, owners, topics, schemas);
     quotaAdmin = new QuotaAdmin(controller, view, authorizer);
     producerIds = new ProducerIdManager(controller, authorizer);

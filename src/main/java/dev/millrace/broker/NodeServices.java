@@ -1,5 +1,5 @@
 package dev.millrace.broker;
-import dev.millrace.broker.schema.SchemaCache;
+import dev.millrace.broker.schema.Schemas;
 
 import dev.millrace.audit.AuditTrail;
 import dev.millrace.broker.pipe.PipeGroups;
@@ -24,7 +24,7 @@ public record NodeServices(
     PasswordAuthenticator passwords,
     TokenAuthenticator tokens,
     PipeGroups pipeGroups,
-    SchemaCache schemas) {
+    Schemas.Shared schemas) {
   public NodeServices(Config config, MetadataView view, PartitionOwners owners) {
     this(config, view, owners, new AuditTrail(config));
   }
@@ -39,7 +39,7 @@ public record NodeServices(
         new PasswordAuthenticator(config, view, audit),
         new TokenAuthenticator(config),
         new PipeGroups(),
-        new SchemaCache());
+        new Schemas.Shared(config));
   }
 
   public AuditTrail audit() {

@@ -88,6 +88,11 @@ record SettingType<T>(String expected, boolean isList, Function<String, Optional
       scalar(
           "an https URL without a password, or an http one on loopback", SettingType::parseSafeUrl);
 
+  static final SettingType<URI> HTTP_URL =
+      scalar(
+          "an http or https URL without a password or a query",
+          text -> Optional.of(text).filter(it -> it.matches("https?://[\\w.:\\[\\]-]+(/[\\w.~/-]*)?")).map(URI::create));
+
   static SettingType<Secret> secret(int minLength) {
     return scalar(
         "at least " + minLength + " characters",

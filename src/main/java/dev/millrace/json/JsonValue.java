@@ -202,6 +202,11 @@ public final class JsonValue {
     return invalid(path(), what);
   }
 
+  /** The same for a part of it, whose path goes on with {@code innerPath}. */
+  public BrokerException refuse(String innerPath, String what) {
+    return invalid(path() + innerPath, what);
+  }
+
   private List<JsonValue> members() {
     List<JsonValue> all =
         members != null

@@ -70,6 +70,16 @@ public final class JsonWriter {
     }
   }
 
+  /** Valid JSON on one line: the same array if it is so already. */
+  public static byte[] withoutLineBreaks(byte[] json) {
+    for (byte each : json) {
+      if (each == '\n' || each == '\r') {
+        return new JsonWriter(json.length).embed(json, 0, json.length).toBytes();
+      }
+    }
+    return json;
+  }
+
   public JsonWriter beginObject() {
     try {
       generator.writeStartObject();

@@ -56,7 +56,7 @@ public final class RecordJson {
   public static byte[] writeChecked(
       int partition, long offset, RecordContents message, boolean isJson,
       @Nullable DecodedPayload key, @Nullable DecodedPayload value) {
-    byte[] json = isJson ? withoutLineBreaks(message.value()) : null;
+    byte[] json = isJson ? JsonWriter.withoutLineBreaks(requireNonNull(message.value())) : null;
     RecordLine line = begin(partition, offset, message, sizeOf(message.value()));
     return writeContents(line, message, json, key, value);
   }
@@ -94,15 +94,6 @@ public final class RecordJson {
     return value != null && new JsonValidator(value, JsonValue.MAX_DEPTH).validateBareLine()
         ? value
         : null;
-  }
-
-  private static byte @Nullable [] withoutLineBreaks(byte @Nullable [] json) {
-    for (int at = 0; json != null && at < json.length; at++) {
-      if (json[at] == '\n' || json[at] == '\r') {
-        return new JsonWriter(json.length).embed(json, 0, json.length).toBytes();
-      }
-    }
-    return json;
   }
 
   private static RecordLine begin(

@@ -1,4 +1,5 @@
 package dev.millrace.node;
+import dev.millrace.config.RegistryLogin;
 
 import dev.millrace.config.Config;
 import dev.millrace.config.Settings;
@@ -18,6 +19,7 @@ final class NetworkExposureCheck {
   /** It may look names up and read files, and so block. */
   static void check(Config config) {
     var unusedPassword = config.adminPassword();
+    var unusedRegistry = RegistryLogin.of(config);
     var unusedTokens = new TokenAuthenticator(config);
     boolean authenticatesNodes =
         config.clusterSecret().isPresent() || config.get(Settings.CLUSTER_TLS_CA).isPresent();

@@ -57,8 +57,8 @@ public final class RegistryClient implements SchemaDirectory {
   }
 
   @Override
-  public Future<List<Integer>> idsOf(String subject) {
-    return subject(subject).map(found -> found.versions(false).stream().map(Subject.Version::id).toList());
+  public Future<Boolean> hasVersionWith(String subject, int id) {
+    return subject(subject).map(found -> found.versions(false).stream().anyMatch(it -> it.id() == id));
   }
 
   Future<Subject> subject(String name) {

@@ -22,6 +22,6 @@ public interface SchemaDirectory {
   /** Of a live version, which may be {@link Subject#LATEST}. Fails if there is none. */
   Future<Integer> idOf(String subject, int version);
 
-  /** Of the subject's live versions. Empty if it has none. */
-  Future<List<Integer>> idsOf(String subject);
+  /** Whether a live version of the subject has the schema. */
+  Future<Boolean> hasVersionWith(String subject, int id);
 }

@@ -1,4 +1,5 @@
 package dev.millrace.broker.schema;
+import java.util.stream.Collectors;
 
 import static java.util.Objects.requireNonNull;
 
@@ -27,6 +28,7 @@ public final class SchemaValidator {
   /** How long a version that was deleted may still be written. */
   private static final long TRUST_MS = 5000;
 
+  private static final int MAX_IDS_PER_BATCH = 1000;
   private static final int MAX_TRUSTED = 100_000;
 
   /** The keys or the values of a topic's records. */
@@ -75,8 +77,8 @@ public final class SchemaValidator {
     for (RecordContents record : records) {
       parts.forEach(part -> uses.add(new Use(part.subject(), SchemaFraming.idOf(part.payload().apply(record)))));
     }
-    uses.removeIf(use -> use.id() == SchemaFraming.NO_ID);
-    return uses;
+    // Each costs a question, and a batch with more than these is refused for the others.
+    return uses.stream().filter(use -> use.id() != SchemaFraming.NO_ID).limit(MAX_IDS_PER_BATCH).collect(Collectors.toSet());
   }
 
   private Future<Void> findAllowed(Set<Use> uses, Set<Use> allowed) {
@@ -84,31 +86,25 @@ public final class SchemaValidator {
       confirmedMs.clear();
     }
     long nowMs = loop.monotonicMs();
-    Set<String> toAsk = new HashSet<>();
-    for (Use use : uses) {
-      Long seenMs = confirmedMs.get(use);
-      if (seenMs != null && nowMs - seenMs < TRUST_MS) {
-        allowed.add(use);
-      } else {
-        toAsk.add(use.subject());
-      }
-    }
     return Futures.forEach(
-        toAsk,
-        subject ->
-            resolver
-                .directory()
-                .idsOf(subject)
-                .onSuccess(
-                    ids ->
-                        ids.stream()
-                            .map(id -> new Use(subject, id))
-                            .filter(uses::contains)
-                            .forEach(
-                                use -> {
-                                  allowed.add(use);
-                                  confirmedMs.put(use, nowMs);
-                                })));
+        uses,
+        use -> {
+          Long seenMs = confirmedMs.get(use);
+          if (seenMs != null && nowMs - seenMs < TRUST_MS) {
+            allowed.add(use);
+            return Future.succeededFuture();
+          }
+          return resolver
+              .directory()
+              .hasVersionWith(use.subject(), use.id())
+              .onSuccess(
+                  isAllowed -> {
+                    if (isAllowed) {
+                      allowed.add(use);
+                      confirmedMs.put(use, nowMs);
+                    }
+                  });
+        });
   }
 
   private static void check(List<Part> parts, Iterable<RecordContents> records, Set<Use> allowed, SchemaSet schemas) {

@@ -22,19 +22,19 @@ public interface RegistryRequest<R> extends Request<R> {
     return Transport.PEER;
   }
 
-  @WireId(600)
+  @WireId(700)
   record GetSubject(String name) implements RegistryRequest<Subject> {}
 
   /** Those that have versions, by name. */
-  @WireId(601)
+  @WireId(701)
   record ListSubjects() implements RegistryRequest<List<Subject>> {}
 
   /** Responds with those of the ids that a schema has. */
-  @WireId(602)
+  @WireId(702)
   record FindIds(List<Integer> ids) implements RegistryRequest<List<Integer>> {}
 
   /** Responds with none if no schema has the id. */
-  @WireId(603)
+  @WireId(703)
   record GetSchema(int id) implements RegistryRequest<List<Registered>> {}
 
   /** {@code uses} are the versions that have this schema. */
@@ -43,11 +43,11 @@ public interface RegistryRequest<R> extends Request<R> {
   record Use(String subject, int version, boolean isDeleted) {}
 
   /** Adds to a schema the text of all that it refers to. */
-  @WireId(604)
+  @WireId(704)
   record GetSource(SchemaText schema) implements RegistryRequest<SchemaSource> {}
 
   /** Responds with the ids of the schemas that refer to the version. */
-  @WireId(605)
+  @WireId(705)
   record FindReferrers(String subject, int version) implements RegistryRequest<List<Integer>> {}
 
   /**
@@ -56,12 +56,12 @@ public interface RegistryRequest<R> extends Request<R> {
    * @param checked the subject as it was when the schema's compatibility was checked
    * @param id 0 except for an import, and likewise {@code version}
    */
-  @WireId(606)
+  @WireId(706)
   record Register(Subject checked, SchemaText schema, int id, int version)
       implements RegistryRequest<Outcome> {}
 
   /** {@code version} is null for all of them. */
-  @WireId(607)
+  @WireId(707)
   record Delete(String subject, @Nullable Integer version, boolean isPermanent)
       implements RegistryRequest<Outcome> {}
 
@@ -70,7 +70,7 @@ public interface RegistryRequest<R> extends Request<R> {
    *
    * @param isForced whether a subject that has versions may go into the import mode
    */
-  @WireId(608)
+  @WireId(708)
   record Configure(String subject, Map<String, String> settings, boolean isForced)
       implements RegistryRequest<Outcome> {}
 

@@ -1,4 +1,5 @@
 package dev.millrace.schema.parse;
+import dev.millrace.schema.jsonschema.JsonSchema;
 
 import dev.millrace.schema.InvalidSchemaException;
 import dev.millrace.schema.ParsedSchema;
@@ -24,7 +25,7 @@ public final class SchemaParser {
     try {
       return switch (source.type()) {
         case AVRO -> AvroSchema.parse(source, isNew);
-        case JSON -> throw new InvalidSchemaException("JSON Schema is not supported");
+        case JSON -> JsonSchema.parse(source, isNew);
         case PROTOBUF -> throw new InvalidSchemaException("Protobuf is not supported");
       };
     } catch (StackOverflowError tooDeep) {

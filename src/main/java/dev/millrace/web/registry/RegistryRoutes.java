@@ -60,7 +60,7 @@ public final class RegistryRoutes {
 
   public RegistryRoutes(WebBackend backend) {
     subjects = new SubjectRoutes(backend);
-    schemas = new SchemaRoutes(backend.broker().schemas().queries());
+    schemas = new SchemaRoutes(backend.broker().schemas());
     settings = new SettingRoutes(backend);
   }
 

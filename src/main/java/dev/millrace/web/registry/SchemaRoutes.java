@@ -2,7 +2,7 @@ package dev.millrace.web.registry;
 
 import dev.millrace.broker.rpc.Futures;
 import dev.millrace.broker.schema.SchemaJson;
-import dev.millrace.broker.schema.SchemaQueries;
+import dev.millrace.broker.schema.Schemas;
 import dev.millrace.broker.schema.SchemaQueries.VersionedSchema;
 import dev.millrace.json.JsonWriter;
 import dev.millrace.registry.api.RegistryRequest.Use;
@@ -13,7 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The routes under {@code /schemas}. */
-record SchemaRoutes(SchemaQueries queries) {
+record SchemaRoutes(Schemas schemas) {
   /** Confluent's way to say "in any context". There is only the default one. */
   private static final String ANY_CONTEXT = ":*:";
 
@@ -33,7 +33,7 @@ record SchemaRoutes(SchemaQueries queries) {
   Future<Void> list(RegistryCall call) {
     boolean withDeleted = call.flag("deleted");
     boolean onlyLatest = call.flag("latestOnly");
-    return queries
+    return schemas.queries()
         .subjects(call.principal(), prefixOf(call), withDeleted)
         .compose(
             subjects -> {
@@ -49,13 +49,13 @@ record SchemaRoutes(SchemaQueries queries) {
   }
 
   Future<Void> byId(RegistryCall call) {
-    return queries
+    return schemas.queries()
         .byId(call.principal(), call.id())
         .compose(found -> call.respond(json -> SchemaJson.write(json.beginObject(), found.schema()).endObject()));
   }
 
   Future<Void> text(RegistryCall call) {
-    return queries.byId(call.principal(), call.id()).compose(found -> call.respondWithText(found.schema().text()));
+    return schemas.queries().byId(call.principal(), call.id()).compose(found -> call.respondWithText(found.schema().text()));
   }
 
   Future<Void> subjects(RegistryCall call) {
@@ -75,7 +75,7 @@ record SchemaRoutes(SchemaQueries queries) {
 
   private Future<List<Use>> uses(RegistryCall call) {
     boolean withDeleted = call.flag("deleted");
-    return queries
+    return schemas.queries()
         .byId(call.principal(), call.id())
         .map(found -> found.uses().stream().filter(it -> withDeleted || !it.isDeleted()).toList());
   }
@@ -83,7 +83,7 @@ record SchemaRoutes(SchemaQueries queries) {
   /** One after another, so that a long list holds up no other client. */
   private Future<List<VersionedSchema>> fetchAll(RegistryCall call, List<Use> wanted) {
     List<VersionedSchema> found = new ArrayList<>();
-    return Futures.forEach(wanted, use -> queries.version(call.principal(), use.subject(), use.version(), true).onSuccess(found::add))
+    return Futures.forEach(wanted, use -> schemas.queries().version(call.principal(), use.subject(), use.version(), true).onSuccess(found::add))
         .map(found);
   }
 }

@@ -13,20 +13,10 @@ import io.vertx.core.Future;
 import java.util.Optional;
 
 /** The routes under {@code /subjects} and {@code /compatibility}. */
-final class SubjectRoutes {
-  private final WebBackend backend;
-  private final SchemaQueries queries;
-  private final SchemaAdmin admin;
-
-  SubjectRoutes(WebBackend backend) {
-    this.backend = backend;
-    queries = backend.broker().schemas().queries();
-    admin = backend.broker().schemas().admin();
-  }
-
+record SubjectRoutes(WebBackend backend) {
   Future<Void> list(RegistryCall call) {
     boolean onlyDeleted = call.flag("deletedOnly");
-    return queries
+    return queries()
         .subjects(call.principal(), SchemaRoutes.prefixOf(call), onlyDeleted || call.flag("deleted"))
         .map(all -> all.stream().filter(it -> !onlyDeleted || it.versions(false).isEmpty()).map(Subject::name).toList())
         .compose(names -> call.respondWithList(call.pageOf(names), JsonWriter::string));
@@ -34,7 +24,7 @@ final class SubjectRoutes {
 
   Future<Void> versions(RegistryCall call) {
     boolean onlyDeleted = call.flag("deletedOnly");
-    return queries
+    return queries()
         .subject(call.principal(), call.subject())
         .map(subject -> subject.requireVersions(onlyDeleted || call.flag("deleted")))
         .map(all -> all.stream().filter(it -> !onlyDeleted || it.isDeleted()).toList())
@@ -50,7 +40,7 @@ final class SubjectRoutes {
   }
 
   Future<Void> referrers(RegistryCall call) {
-    return queries
+    return queries()
         .referrers(call.principal(), call.subject(), call.version())
         .compose(ids -> call.respondWithList(call.pageOf(ids), (json, each) -> json.number(each)));
   }
@@ -60,20 +50,20 @@ final class SubjectRoutes {
     boolean normalizes = call.flag("normalize");
     return call.http()
         .body(backend, body -> new Registration(subject, SchemaJson.read(body), normalizes, given(body, "id"), given(body, "version")))
-        .compose(request -> admin.register(call.principal(), request))
+        .compose(request -> admin().register(call.principal(), request))
         .compose(found -> respond(call, found));
   }
 
   Future<Void> lookUp(RegistryCall call) {
     return call.http()
         .body(backend, SchemaJson::read)
-        .compose(schema -> queries.lookUp(call.principal(), call.subject(), schema, call.flag("normalize"), call.flag("deleted")))
+        .compose(schema -> queries().lookUp(call.principal(), call.subject(), schema, call.flag("normalize"), call.flag("deleted")))
         .compose(found -> respond(call, found));
   }
 
   Future<Void> delete(RegistryCall call) {
     Integer version = call.hasVersion() ? call.version() : null;
-    return admin
+    return admin()
         .delete(call.principal(), call.subject(), version, call.flag("permanent"))
         .compose(
             numbers ->
@@ -87,7 +77,7 @@ final class SubjectRoutes {
     boolean isVerbose = call.flag("verbose");
     return call.http()
         .body(backend, SchemaJson::read)
-        .compose(schema -> queries.check(call.principal(), call.subject(), schema, version))
+        .compose(schema -> queries().check(call.principal(), call.subject(), schema, version))
         .compose(
             problems ->
                 call.respond(
@@ -102,8 +92,16 @@ final class SubjectRoutes {
                     }));
   }
 
+  private SchemaQueries queries() {
+    return backend.broker().schemas().queries();
+  }
+
+  private SchemaAdmin admin() {
+    return backend.broker().schemas().admin();
+  }
+
   private Future<VersionedSchema> find(RegistryCall call) {
-    return queries.version(call.principal(), call.subject(), call.version(), call.flag("deleted"));
+    return queries().version(call.principal(), call.subject(), call.version(), call.flag("deleted"));
   }
 
   private static Future<Void> respond(RegistryCall call, VersionedSchema found) {
