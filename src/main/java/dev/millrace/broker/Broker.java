@@ -1,6 +1,4 @@
 package dev.millrace.broker;
-import dev.millrace.broker.schema.RegistryClient;
-import dev.millrace.broker.schema.Schemas;
 
 import dev.millrace.audit.AuditTrail;
 import dev.millrace.broker.admin.ClusterAdmin;
@@ -20,6 +18,8 @@ import dev.millrace.broker.quota.ClientQuotas;
 import dev.millrace.broker.quota.QuotaAdmin;
 import dev.millrace.broker.report.GroupReporter;
 import dev.millrace.broker.rpc.Retries;
+import dev.millrace.broker.schema.RegistryClient;
+import dev.millrace.broker.schema.Schemas;
 import dev.millrace.broker.transaction.ProducerIdManager;
 import dev.millrace.broker.transaction.TransactionCoordinatorClient;
 import dev.millrace.broker.transaction.TransactionCoordinatorClient.Routing;
@@ -79,7 +79,9 @@ public final class Broker {
             controller, view, authorizer, loop, services.config().get(Settings.TOPICS_AUTO_CREATE));
     pipes = new PipeClient(rpc, controller, authorizer);
     reads = new PartitionReader(loop, rpc, owners, view, authorizer);
-    schemas = new Schemas(loop, new RegistryClient(loop, rpc, view, controller), services.schemas(), authorizer);
+    schemas =
+        new Schemas(
+            loop, new RegistryClient(loop, rpc, view, controller), services.schemas(), authorizer);
     publisher = new RecordPublisher(loop, rpc, owners, topics, schemas);
     quotaAdmin = new QuotaAdmin(controller, view, authorizer);
     producerIds = new ProducerIdManager(controller, authorizer);

@@ -1,9 +1,9 @@
 package dev.millrace.broker;
-import dev.millrace.broker.schema.Schemas;
 
 import dev.millrace.audit.AuditTrail;
 import dev.millrace.broker.pipe.PipeGroups;
 import dev.millrace.broker.quota.ClientQuotas;
+import dev.millrace.broker.schema.Schemas;
 import dev.millrace.config.Config;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.partition.api.PartitionOwners;
@@ -49,6 +49,14 @@ public record NodeServices(
   /** For clients that do not find leaders themselves. */
   public NodeServices acrossNodes() {
     return new NodeServices(
-        config, view, owners.acrossNodes(view), quotas, authorizer, passwords, tokens, pipeGroups, schemas);
+        config,
+        view,
+        owners.acrossNodes(view),
+        quotas,
+        authorizer,
+        passwords,
+        tokens,
+        pipeGroups,
+        schemas);
   }
 }

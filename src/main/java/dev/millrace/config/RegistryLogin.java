@@ -13,7 +13,8 @@ public record RegistryLogin(URI url, Optional<Secret> authorization) {
     Optional<URI> url = config.get(Settings.SCHEMAS_URL);
     Optional<String> user = config.get(Settings.SCHEMAS_USER);
     Optional<Secret> password =
-        new SecretSetting(Settings.SCHEMAS_PASSWORD, Settings.SCHEMAS_PASSWORD_FILE).readFrom(config);
+        new SecretSetting(Settings.SCHEMAS_PASSWORD, Settings.SCHEMAS_PASSWORD_FILE)
+            .readFrom(config);
     if (user.isPresent() != password.isPresent() || (user.isPresent() && url.isEmpty())) {
       throw config.invalid(
           (user.isPresent() ? Settings.SCHEMAS_USER : Settings.SCHEMAS_URL).key(),
@@ -21,7 +22,10 @@ public record RegistryLogin(URI url, Optional<Secret> authorization) {
     }
     Optional<Secret> header =
         user.flatMap(name -> password.map(secret -> name + ":" + secret.reveal()))
-            .map(login -> new Secret("Basic " + Base64.getEncoder().encodeToString(login.getBytes(UTF_8))));
+            .map(
+                login ->
+                    new Secret(
+                        "Basic " + Base64.getEncoder().encodeToString(login.getBytes(UTF_8))));
     return url.map(it -> new RegistryLogin(it, header));
   }
 }

@@ -91,7 +91,10 @@ record SettingType<T>(String expected, boolean isList, Function<String, Optional
   static final SettingType<URI> HTTP_URL =
       scalar(
           "an http or https URL without a password or a query",
-          text -> Optional.of(text).filter(it -> it.matches("https?://[\\w.:\\[\\]-]+(/[\\w.~/-]*)?")).map(URI::create));
+          text ->
+              Optional.of(text)
+                  .filter(it -> it.matches("https?://[\\w.:\\[\\]-]+(/[\\w.~/-]*)?"))
+                  .map(URI::create));
 
   static SettingType<Secret> secret(int minLength) {
     return scalar(

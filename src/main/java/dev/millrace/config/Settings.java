@@ -161,10 +161,14 @@ public final class Settings {
   public static final Setting<Optional<Long>> TRANSACTIONS_MAX_BYTES =
       declareUnset("transactions.max-bytes", wholeNumber(1, Long.MAX_VALUE));
 
-  static final Setting<Optional<URI>> SCHEMAS_URL = declareUnset("schemas.url", SettingType.HTTP_URL);
-  static final Setting<Optional<String>> SCHEMAS_USER = declareUnset("schemas.user", SettingType.LABEL);
-  static final Setting<Optional<Secret>> SCHEMAS_PASSWORD = declareUnset("schemas.password", SettingType.secret(1));
-  static final Setting<Optional<Path>> SCHEMAS_PASSWORD_FILE = declareUnset("schemas.password-file", SettingType.PATH);
+  static final Setting<Optional<URI>> SCHEMAS_URL =
+      declareUnset("schemas.url", SettingType.HTTP_URL);
+  static final Setting<Optional<String>> SCHEMAS_USER =
+      declareUnset("schemas.user", SettingType.LABEL);
+  static final Setting<Optional<Secret>> SCHEMAS_PASSWORD =
+      declareUnset("schemas.password", SettingType.secret(1));
+  static final Setting<Optional<Path>> SCHEMAS_PASSWORD_FILE =
+      declareUnset("schemas.password-file", SettingType.PATH);
   public static final Setting<Optional<Long>> SCHEMAS_MAX_BYTES =
       declareUnset("schemas.max-bytes", wholeNumber(1, Long.MAX_VALUE));
 

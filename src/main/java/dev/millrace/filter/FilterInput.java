@@ -1,12 +1,12 @@
 package dev.millrace.filter;
-import dev.millrace.json.DecodedPayload;
-import dev.millrace.schema.SchemaSet;
 
 import dev.millrace.filter.value.ExactNumber;
 import dev.millrace.filter.value.RecordValues;
 import dev.millrace.filter.value.Type;
+import dev.millrace.json.DecodedPayload;
 import dev.millrace.json.JsonValue;
 import dev.millrace.record.RecordContents;
+import dev.millrace.schema.SchemaSet;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -99,7 +99,8 @@ public final class FilterInput {
     Object known = key;
     if (known == null) {
       byte[] json = jsonOf(decodedKey());
-      key = known = json == null ? RecordValues.ofBytes(message.key()) : RecordValues.ofPayload(json);
+      key =
+          known = json == null ? RecordValues.ofBytes(message.key()) : RecordValues.ofPayload(json);
     }
     return known;
   }

@@ -1,10 +1,10 @@
 package dev.millrace.json;
-import dev.millrace.model.BrokerException;
-import java.util.Arrays;
-import java.util.List;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.model.BrokerException;
+import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,14 +1,14 @@
 package dev.millrace.json;
-import static java.util.Objects.requireNonNull;
-import dev.millrace.record.SchemaChoice;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.millrace.json.RecordLine.Name;
 import dev.millrace.record.Batch;
 import dev.millrace.record.Header;
 import dev.millrace.record.ProduceRecord;
 import dev.millrace.record.RecordContents;
+import dev.millrace.record.SchemaChoice;
 import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
@@ -54,15 +54,20 @@ public final class RecordJson {
    * valid} JSON, and what schemas make of the key and the value if they are framed.
    */
   public static byte[] writeChecked(
-      int partition, long offset, RecordContents message, boolean isJson,
-      @Nullable DecodedPayload key, @Nullable DecodedPayload value) {
+      int partition,
+      long offset,
+      RecordContents message,
+      boolean isJson,
+      @Nullable DecodedPayload key,
+      @Nullable DecodedPayload value) {
     byte[] json = isJson ? JsonWriter.withoutLineBreaks(requireNonNull(message.value())) : null;
     RecordLine line = begin(partition, offset, message, sizeOf(message.value()));
     return writeContents(line, message, json, key, value);
   }
 
   /** Says that the record's key has left a view, without its payload and headers. */
-  public static byte[] writeRetraction(int partition, long offset, RecordContents message, @Nullable DecodedPayload key) {
+  public static byte[] writeRetraction(
+      int partition, long offset, RecordContents message, @Nullable DecodedPayload key) {
     return writeKey(begin(partition, offset, message, 0), message, key)
         .json(RETRACTED, "true".getBytes(UTF_8))
         .toBytes();
@@ -86,7 +91,11 @@ public final class RecordJson {
   public static byte[] writeExactly(int partition, long offset, RecordContents message) {
     byte[] value = message.value();
     return writeContents(
-        begin(partition, offset, message, sizeOf(value)), message, ifEmbedsExactly(value), null, null);
+        begin(partition, offset, message, sizeOf(value)),
+        message,
+        ifEmbedsExactly(value),
+        null,
+        null);
   }
 
   /** Line breaks are lost when a value is written, and outer white space when it is parsed. */
@@ -106,8 +115,11 @@ public final class RecordJson {
 
   /** {@code json} is the payload on one line, or null to write it as text or base64. */
   private static byte[] writeContents(
-      RecordLine line, RecordContents message, byte @Nullable [] json,
-      @Nullable DecodedPayload key, @Nullable DecodedPayload value) {
+      RecordLine line,
+      RecordContents message,
+      byte @Nullable [] json,
+      @Nullable DecodedPayload key,
+      @Nullable DecodedPayload value) {
     writeKey(line, message, key);
     if (value != null) {
       writeFramed(line, FRAMED_VALUE, requireNonNull(message.value()), value);
@@ -129,15 +141,18 @@ public final class RecordJson {
     return line.toBytes();
   }
 
-  private static RecordLine writeKey(RecordLine line, RecordContents message, @Nullable DecodedPayload key) {
+  private static RecordLine writeKey(
+      RecordLine line, RecordContents message, @Nullable DecodedPayload key) {
     return key == null
         ? line.bytes(KEY, KEY_BASE64, message.key())
         : writeFramed(line, FRAMED_KEY, requireNonNull(message.key()), key);
   }
 
-  private static RecordLine writeFramed(RecordLine line, FramedNames names, byte[] stored, DecodedPayload decoded) {
+  private static RecordLine writeFramed(
+      RecordLine line, FramedNames names, byte[] stored, DecodedPayload decoded) {
     if (decoded.json() == null) {
-      return line.string(names.base64(), Base64.getEncoder().encode(stored)).text(names.error(), decoded.error());
+      return line.string(names.base64(), Base64.getEncoder().encode(stored))
+          .text(names.error(), decoded.error());
     }
     return line.json(names.json(), decoded.json())
         .beginObject(names.schema())
@@ -192,7 +207,8 @@ public final class RecordJson {
     }
     SchemaChoice keySchema = fields.find("keySchema").map(SchemaChoiceJson::read).orElse(null);
     SchemaChoice valueSchema = fields.find("schema").map(SchemaChoiceJson::read).orElse(null);
-    if ((valueSchema != null && payload != null) || (keySchema != null && fields.find("keyBase64").isPresent())) {
+    if ((valueSchema != null && payload != null)
+        || (keySchema != null && fields.find("keyBase64").isPresent())) {
       throw record.refuse("has a schema, which encodes only what is given as key or value");
     }
     JsonValue key = fields.all().get("key");

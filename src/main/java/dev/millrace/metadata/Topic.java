@@ -43,7 +43,9 @@ public record Topic(
   /** The audit trail. It has one partition, so that its entries have one order. */
   public static final String AUDIT = "__millrace_audit";
 
-  /** The schema registry's topic, of one partition. It is created by the registry's first change. */
+  /**
+   * The schema registry's topic, of one partition. It is created by the registry's first change.
+   */
   public static final String SCHEMAS = "__millrace_schemas";
 
   static final String RESERVED_PREFIX = "__millrace";

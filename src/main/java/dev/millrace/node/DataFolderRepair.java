@@ -1,5 +1,4 @@
 package dev.millrace.node;
-import dev.millrace.registry.RegistryLogFormat;
 
 import dev.millrace.cluster.ClusterFolder;
 import dev.millrace.coordinator.CoordinatorRecordSerde;
@@ -21,6 +20,7 @@ import dev.millrace.partition.TopicFolders.LogLocation;
 import dev.millrace.partition.repair.OfflineLogRepair;
 import dev.millrace.record.Batch;
 import dev.millrace.record.TransactionMarker;
+import dev.millrace.registry.RegistryLogFormat;
 import dev.millrace.transaction.TransactionLogFormat;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -45,7 +45,13 @@ public final class DataFolderRepair {
 
   /** The topics whose records can be checked beyond their checksum. */
   private static final Map<String, CoordinatorRecordSerde<?>> SERDES =
-      Map.of(Topic.GROUPS, new GroupRecordSerde(), Topic.TRANSACTIONS, new TransactionLogFormat(), Topic.SCHEMAS, new RegistryLogFormat());
+      Map.of(
+          Topic.GROUPS,
+          new GroupRecordSerde(),
+          Topic.TRANSACTIONS,
+          new TransactionLogFormat(),
+          Topic.SCHEMAS,
+          new RegistryLogFormat());
 
   private DataFolderRepair() {}
 

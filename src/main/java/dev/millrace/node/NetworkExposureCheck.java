@@ -1,7 +1,7 @@
 package dev.millrace.node;
-import dev.millrace.config.RegistryLogin;
 
 import dev.millrace.config.Config;
+import dev.millrace.config.RegistryLogin;
 import dev.millrace.config.Settings;
 import dev.millrace.model.StartupException;
 import dev.millrace.security.TokenAuthenticator;

@@ -1,5 +1,4 @@
 package dev.millrace.node;
-import dev.millrace.registry.RegistryVerticle;
 
 import dev.millrace.audit.AuditEvent;
 import dev.millrace.broker.NodeServices;
@@ -32,6 +31,7 @@ import dev.millrace.partition.repair.ScrubPace;
 import dev.millrace.partition.replica.DiskReserve;
 import dev.millrace.pipe.PipeVerticle;
 import dev.millrace.pipe.definition.PipeDefinition;
+import dev.millrace.registry.RegistryVerticle;
 import dev.millrace.stream.SharedStreamState;
 import dev.millrace.stream.catchup.SpareWorker;
 import dev.millrace.transaction.TransactionVerticle;

@@ -1,5 +1,4 @@
 package dev.millrace.pipe;
-import dev.millrace.pipe.runtime.TaskSchemas;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.pipe.PipeReport;
@@ -14,6 +13,7 @@ import dev.millrace.pipe.inspect.WaitingDeadLetters;
 import dev.millrace.pipe.runtime.BlockingCalls;
 import dev.millrace.pipe.runtime.PipeStatus;
 import dev.millrace.pipe.runtime.TaskContext;
+import dev.millrace.pipe.runtime.TaskSchemas;
 import dev.millrace.pipe.schedule.PipeScheduler;
 import dev.millrace.pipe.schedule.TaskMemory;
 import dev.millrace.pipe.task.PipeTask;

@@ -1,5 +1,4 @@
 package dev.millrace.pipe;
-import dev.millrace.schema.SchemaSet;
 
 import dev.millrace.config.Config;
 import dev.millrace.filter.InvalidExpressionException;
@@ -12,6 +11,7 @@ import dev.millrace.pipe.definition.PipeDefinition;
 import dev.millrace.pipe.definition.PipeDefinitionParser;
 import dev.millrace.pipe.runtime.RecordTransform;
 import dev.millrace.pipe.sql.jdbc.JdbcDrivers;
+import dev.millrace.schema.SchemaSet;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.sql.SQLException;

@@ -70,7 +70,10 @@ public final class InvalidRecordsException extends BrokerException {
   /** {@code predicate} says what is wrong with the first of these records. */
   public static InvalidRecordsException notOfSchema(BitSet places, String predicate) {
     return new InvalidRecordsException(
-        ErrorCode.INVALID_RECORD, places.nextSetBit(0), predicate, new EnumMap<>(Map.of(Fault.NOT_OF_SCHEMA, places)));
+        ErrorCode.INVALID_RECORD,
+        places.nextSetBit(0),
+        predicate,
+        new EnumMap<>(Map.of(Fault.NOT_OF_SCHEMA, places)));
   }
 
   /** The place in the batch of the record that the message names. */

@@ -1,8 +1,8 @@
 package dev.millrace.record;
-import com.google.common.collect.AbstractIterator;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.collect.AbstractIterator;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import io.netty.buffer.ByteBuf;

@@ -67,9 +67,11 @@ final class RegistryCoordinator implements CoordinatorShard<RegistryRecord> {
           RegistryException.SUBJECT_CHANGED, "The subject keeps changing; try again");
     }
     requireReferences(schema, subject.mode() == Mode.IMPORT);
-    var version = new Version(numberFor(request, subject), idFor(request, subject, digest), digest, false);
+    var version =
+        new Version(numberFor(request, subject), idFor(request, subject, digest), digest, false);
     boolean isNew = state.schema(version.id()).isEmpty();
-    quota.require(RegistryState.BYTES_PER_RECORD + (isNew ? schema.bytes() : 0), ErrorCode.POLICY_VIOLATION);
+    quota.require(
+        RegistryState.BYTES_PER_RECORD + (isNew ? schema.bytes() : 0), ErrorCode.POLICY_VIOLATION);
     if (isNew) {
       write(new SchemaRecord(version.id(), digest, schema));
       write(new NextIdRecord(state.nextId()));
@@ -113,8 +115,11 @@ final class RegistryCoordinator implements CoordinatorShard<RegistryRecord> {
     String mode = request.settings().get(Subject.MODE);
     if (mode == null) {
       requireWritable(subject);
-    } else if (mode.equals(Mode.IMPORT.name()) && subject.mode() != Mode.IMPORT && !request.isForced()) {
-      List<Subject> concerned = subject.name().equals(Subject.GLOBAL) ? state.subjects() : List.of(subject);
+    } else if (mode.equals(Mode.IMPORT.name())
+        && subject.mode() != Mode.IMPORT
+        && !request.isForced()) {
+      List<Subject> concerned =
+          subject.name().equals(Subject.GLOBAL) ? state.subjects() : List.of(subject);
       if (concerned.stream().anyMatch(it -> !it.versions(false).isEmpty())) {
         throw new RegistryException(
             NOT_PERMITTED, "There are schemas already; to import beside them, add ?force=true");
@@ -123,7 +128,8 @@ final class RegistryCoordinator implements CoordinatorShard<RegistryRecord> {
     Map<String, String> settings = new HashMap<>(subject.own());
     settings.putAll(request.settings());
     settings.values().removeIf(String::isEmpty);
-    quota.require(subject.own().isEmpty() ? RegistryState.BYTES_PER_RECORD : 0, ErrorCode.POLICY_VIOLATION);
+    quota.require(
+        subject.own().isEmpty() ? RegistryState.BYTES_PER_RECORD : 0, ErrorCode.POLICY_VIOLATION);
     write(new SettingsRecord(subject.name(), Map.copyOf(settings)));
     return List.of();
   }
@@ -191,7 +197,8 @@ final class RegistryCoordinator implements CoordinatorShard<RegistryRecord> {
     boolean isFree = subject.versions().stream().noneMatch(it -> it.number() == number);
     if (number == 0 || !isFree || (subject.mode() != Mode.IMPORT && number != next)) {
       throw new RegistryException(
-          NOT_PERMITTED, "The version cannot be %d; the subject's next is %d".formatted(number, next));
+          NOT_PERMITTED,
+          "The version cannot be %d; the subject's next is %d".formatted(number, next));
     }
     return number;
   }
@@ -208,7 +215,8 @@ final class RegistryCoordinator implements CoordinatorShard<RegistryRecord> {
       String taken = state.digestOf(request.id());
       if (taken != null && !taken.equals(digest)) {
         throw new RegistryException(
-            NOT_PERMITTED, "The id %d belongs to another schema, or once did".formatted(request.id()));
+            NOT_PERMITTED,
+            "The id %d belongs to another schema, or once did".formatted(request.id()));
       }
       return request.id();
     }
@@ -225,13 +233,19 @@ final class RegistryCoordinator implements CoordinatorShard<RegistryRecord> {
       List<Version> all = subject.requireVersions(true);
       List<Version> live = subject.versions(false);
       if (request.isPermanent() != live.isEmpty()) {
-        throw wrongStep(request, RegistryException.SUBJECT_NOT_SOFT_DELETED, RegistryException.SUBJECT_SOFT_DELETED);
+        throw wrongStep(
+            request,
+            RegistryException.SUBJECT_NOT_SOFT_DELETED,
+            RegistryException.SUBJECT_SOFT_DELETED);
       }
       return request.isPermanent() ? all : live;
     }
     Version version = subject.require(number, request.isPermanent() || number != Subject.LATEST);
     if (request.isPermanent() != version.isDeleted()) {
-      throw wrongStep(request, RegistryException.VERSION_NOT_SOFT_DELETED, RegistryException.VERSION_SOFT_DELETED);
+      throw wrongStep(
+          request,
+          RegistryException.VERSION_NOT_SOFT_DELETED,
+          RegistryException.VERSION_SOFT_DELETED);
     }
     return List.of(version);
   }
@@ -239,6 +253,7 @@ final class RegistryCoordinator implements CoordinatorShard<RegistryRecord> {
   private static RegistryException wrongStep(Delete request, int tooEarly, int repeated) {
     return request.isPermanent()
         ? new RegistryException(tooEarly, "Delete it without permanent=true first")
-        : new RegistryException(repeated, "It is soft-deleted already; permanent=true deletes it for good");
+        : new RegistryException(
+            repeated, "It is soft-deleted already; permanent=true deletes it for good");
   }
 }

@@ -97,7 +97,11 @@ public final class RegistryLogFormat implements CoordinatorRecordSerde<RegistryR
     } else if (record instanceof VersionRecord version) {
       out.writeInt(version.id()).writeBoolean(version.isDeleted());
     } else if (record instanceof SettingsRecord settings) {
-      writeMap(out, new TreeMap<>(settings.settings()), key -> writeText(out, key), value -> writeText(out, value));
+      writeMap(
+          out,
+          new TreeMap<>(settings.settings()),
+          key -> writeText(out, key),
+          value -> writeText(out, value));
     } else {
       out.writeLong(((NextIdRecord) record).id());
     }
@@ -108,19 +112,24 @@ public final class RegistryLogFormat implements CoordinatorRecordSerde<RegistryR
     switch (kind) {
       case SCHEMA -> {
         int id = key.readInt();
-        return readValue(value, in -> new SchemaRecord(id, readText(in), readOptional(in, () -> readSchema(in))));
+        return readValue(
+            value,
+            in -> new SchemaRecord(id, readText(in), readOptional(in, () -> readSchema(in))));
       }
       case VERSION -> {
         String subject = readText(key);
         int number = key.readInt();
         return value == null
             ? new VersionRecord(subject, number, VersionRecord.REMOVED, true)
-            : readValue(value, in -> new VersionRecord(subject, number, in.readInt(), in.readBoolean()));
+            : readValue(
+                value, in -> new VersionRecord(subject, number, in.readInt(), in.readBoolean()));
       }
       case SETTINGS -> {
         return new SettingsRecord(
             readText(key),
-            value == null ? Map.of() : readValue(value, in -> readMap(in, () -> readText(in), () -> readText(in))));
+            value == null
+                ? Map.of()
+                : readValue(value, in -> readMap(in, () -> readText(in), () -> readText(in))));
       }
       case NEXT_ID -> {
         return readValue(value, in -> new NextIdRecord(in.readLong()));

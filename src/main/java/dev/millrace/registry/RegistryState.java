@@ -58,8 +58,11 @@ final class RegistryState {
       apply(version);
     } else if (record instanceof SettingsRecord changed) {
       int before = settings.size();
-      settings.compute(changed.subject(), (name, old) -> changed.settings().isEmpty() ? null : changed.settings());
-      quota.add((long) (settings.size() - before) * (BYTES_PER_RECORD + changed.subject().length()));
+      settings.compute(
+          changed.subject(),
+          (name, old) -> changed.settings().isEmpty() ? null : changed.settings());
+      quota.add(
+          (long) (settings.size() - before) * (BYTES_PER_RECORD + changed.subject().length()));
     } else {
       nextId = Math.max(nextId, ((NextIdRecord) record).id());
     }
@@ -98,7 +101,10 @@ final class RegistryState {
       }
     }
     return new Subject(
-        name, known, settings.getOrDefault(name, Map.of()), settings.getOrDefault(Subject.GLOBAL, Map.of()));
+        name,
+        known,
+        settings.getOrDefault(name, Map.of()),
+        settings.getOrDefault(Subject.GLOBAL, Map.of()));
   }
 
   List<Subject> subjects() {
@@ -107,7 +113,9 @@ final class RegistryState {
 
   Optional<Registered> registered(int id) {
     List<Use> uses =
-        versionsOf(id).stream().map(it -> new Use(it.subject(), it.number(), it.isDeleted())).toList();
+        versionsOf(id).stream()
+            .map(it -> new Use(it.subject(), it.number(), it.isDeleted()))
+            .toList();
     return schema(id).map(schema -> new Registered(id, schema, sourceOf(schema), uses));
   }
 
@@ -119,11 +127,13 @@ final class RegistryState {
             version ->
                 schema(version.id()).stream()
                     .flatMap(schema -> schema.references().stream())
-                    .anyMatch(it -> it.subject().equals(subject) && numbers.contains(it.version())));
+                    .anyMatch(
+                        it -> it.subject().equals(subject) && numbers.contains(it.version())));
   }
 
   Optional<VersionRecord> version(Reference reference) {
-    return Optional.ofNullable(versions.get(reference.subject())).map(it -> it.get(reference.version()));
+    return Optional.ofNullable(versions.get(reference.subject()))
+        .map(it -> it.get(reference.version()));
   }
 
   /** A reference that leads nowhere is left out, and the schema's parser then names it. */
@@ -158,7 +168,8 @@ final class RegistryState {
     int bytes = BYTES_PER_RECORD + version.subject().length();
     VersionRecord old = ofSubject.remove(version.number());
     if (old != null) {
-      versionsById.computeIfPresent(old.id(), (id, all) -> all.remove(old) && all.isEmpty() ? null : all);
+      versionsById.computeIfPresent(
+          old.id(), (id, all) -> all.remove(old) && all.isEmpty() ? null : all);
       quota.add(-bytes);
     }
     if (version.id() != VersionRecord.REMOVED) {

@@ -64,14 +64,17 @@ public final class RegistryVerticle extends VerticleBase {
             1,
             new RegistryLogFormat(),
             new PauseAwareClock(loop::monotonicMs, loop::nowMs),
-            new MemoryQuota(config.get(Settings.SCHEMAS_MAX_BYTES).orElse(Runtime.getRuntime().maxMemory() / 8), Settings.SCHEMAS_MAX_BYTES.key()),
+            new MemoryQuota(
+                config.get(Settings.SCHEMAS_MAX_BYTES).orElse(Runtime.getRuntime().maxMemory() / 8),
+                Settings.SCHEMAS_MAX_BYTES.key()),
             shard -> new RegistryCoordinator(shard::append, shard.quota()));
     runtime = new CoordinatorRuntime<>(loop, rpc, view, owners, spec);
     query(GetSubject.class, (state, request) -> state.subject(request.name()));
     query(ListSubjects.class, (state, request) -> state.subjects());
     query(
         FindIds.class,
-        (state, request) -> request.ids().stream().filter(id -> state.schema(id).isPresent()).toList());
+        (state, request) ->
+            request.ids().stream().filter(id -> state.schema(id).isPresent()).toList());
     query(GetSchema.class, (state, request) -> state.registered(request.id()).stream().toList());
     query(GetSource.class, (state, request) -> state.sourceOf(request.schema()));
     query(
@@ -122,6 +125,8 @@ public final class RegistryVerticle extends VerticleBase {
             runtime
                 .runners()
                 .get(0)
-                .<R>submit((coordinator, responder) -> responder.respond(answer.apply(coordinator, request))));
+                .<R>submit(
+                    (coordinator, responder) ->
+                        responder.respond(answer.apply(coordinator, request))));
   }
 }

@@ -40,14 +40,20 @@ public enum Compatibility {
       String version = "version " + entry.getKey();
       ParsedSchema old = entry.getValue();
       if (this != NONE && old.type() != schema.type()) {
-        problems.add("The new schema is %s, and %s is %s".formatted(schema.type(), version, old.type()));
+        problems.add(
+            "The new schema is %s, and %s is %s".formatted(schema.type(), version, old.type()));
         continue;
       }
       if (readsOld) {
-        schema.problemsReading(old).forEach(it -> problems.add("The new schema cannot read " + version + ": " + it));
+        schema
+            .problemsReading(old)
+            .forEach(it -> problems.add("The new schema cannot read " + version + ": " + it));
       }
       if (isReadByOld) {
-        old.problemsReading(schema).forEach(it -> problems.add("A reader of " + version + " cannot read the new schema: " + it));
+        old.problemsReading(schema)
+            .forEach(
+                it ->
+                    problems.add("A reader of " + version + " cannot read the new schema: " + it));
       }
     }
     return problems.stream().limit(MAX_PROBLEMS).toList();

@@ -1,12 +1,11 @@
 package dev.millrace.web;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.Base64;
-import dev.millrace.broker.rpc.Futures;
-import dev.millrace.web.rest.RegistryResponses;
 
 import dev.millrace.audit.AuditEvent;
 import dev.millrace.audit.Outcome;
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.rpc.Futures;
 import dev.millrace.model.Principal;
 import dev.millrace.security.Authentication;
 import dev.millrace.tls.ChannelEncryption;
@@ -14,6 +13,7 @@ import dev.millrace.web.common.WebError;
 import dev.millrace.web.net.WebChannels;
 import dev.millrace.web.rest.ErrorResponses;
 import dev.millrace.web.rest.HttpCall;
+import dev.millrace.web.rest.RegistryResponses;
 import dev.millrace.web.rest.SessionRoutes;
 import io.vertx.core.Future;
 import io.vertx.core.http.Cookie;
@@ -21,6 +21,7 @@ import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.RoutingContext;
 import java.security.cert.X509Certificate;
+import java.util.Base64;
 import java.util.List;
 
 /**

@@ -1,10 +1,10 @@
 package dev.millrace.web;
-import dev.millrace.web.rest.ErrorResponses;
 
 import dev.millrace.config.Config;
 import dev.millrace.config.Settings;
 import dev.millrace.json.JsonValue;
 import dev.millrace.web.common.WebError;
+import dev.millrace.web.rest.ErrorResponses;
 import dev.millrace.web.rest.JsonResponses;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;

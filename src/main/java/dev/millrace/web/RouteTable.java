@@ -1,6 +1,4 @@
 package dev.millrace.web;
-import dev.millrace.web.rest.RegistryResponses;
-import dev.millrace.web.registry.RegistryRoutes;
 
 import static io.vertx.core.http.HttpMethod.DELETE;
 import static io.vertx.core.http.HttpMethod.GET;
@@ -18,6 +16,7 @@ import dev.millrace.web.access.RightsRoutes;
 import dev.millrace.web.access.UserRoutes;
 import dev.millrace.web.common.WebBackend;
 import dev.millrace.web.common.WebError;
+import dev.millrace.web.registry.RegistryRoutes;
 import dev.millrace.web.rest.ClusterRoutes;
 import dev.millrace.web.rest.GroupAdminRoutes;
 import dev.millrace.web.rest.GroupRoutes;
@@ -27,6 +26,7 @@ import dev.millrace.web.rest.KeyRoutes;
 import dev.millrace.web.rest.PipeRoutes;
 import dev.millrace.web.rest.QuotaRoutes;
 import dev.millrace.web.rest.RecordRoutes;
+import dev.millrace.web.rest.RegistryResponses;
 import dev.millrace.web.rest.SessionRoutes;
 import dev.millrace.web.rest.TopicRoutes;
 import dev.millrace.web.socket.WebSocketServer;
@@ -47,7 +47,9 @@ final class RouteTable {
       if (path.equals("/v1/ws") || isLogin(path)) {
         return HttpAuthenticator.Requirement.OPTIONAL;
       }
-      return path.startsWith("/v1/") || path.equals("/metrics") || RegistryResponses.isRegistryPath(path)
+      return path.startsWith("/v1/")
+              || path.equals("/metrics")
+              || RegistryResponses.isRegistryPath(path)
           ? HttpAuthenticator.Requirement.REQUIRED
           : HttpAuthenticator.Requirement.NONE;
     }
@@ -147,7 +149,9 @@ final class RouteTable {
   /** Confluent's API, which has its own form of errors. */
   static final List<Route> REGISTRY =
       RegistryRoutes.ALL.stream()
-          .map(it -> new Route(it.method(), it.path(), (table, call) -> table.registry.run(it, call)))
+          .map(
+              it ->
+                  new Route(it.method(), it.path(), (table, call) -> table.registry.run(it, call)))
           .toList();
 
   private final WebBackend backend;

@@ -1,5 +1,4 @@
 package dev.millrace.web;
-import java.util.stream.Stream;
 
 import dev.millrace.json.JsonValue;
 import dev.millrace.web.RouteTable.Route;
@@ -22,6 +21,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Builds the router: the origin check, authentication and the body limit come before each route,

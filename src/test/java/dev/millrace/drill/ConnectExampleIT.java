@@ -75,7 +75,8 @@ class ConnectExampleIT {
     assertThat(worker.get("/connectors/shop/status").at("/tasks/0/state").asText())
         .isEqualTo("RUNNING");
     example.kill();
-    assertThat(runThePagesScript()).contains("{\"id\":5} u { id: 5, item: 'rye', quantity: 7, price: 1.25 }");
+    assertThat(runThePagesScript())
+        .contains("{\"id\":5} u { id: 5, item: 'rye', quantity: 7, price: 1.25 }");
   }
 
   /** Until it has printed a line for each change. */

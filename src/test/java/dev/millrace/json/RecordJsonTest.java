@@ -144,7 +144,8 @@ class RecordJsonTest {
   void aRetractionGoesBackInAsATombstone() {
     var message = new RecordContents(5, new byte[] {'k'}, new byte[] {'1'}, List.of());
 
-    var record = RecordJson.read(JsonValue.parse(RecordJson.writeRetraction(2, 7, message, null), ""));
+    var record =
+        RecordJson.read(JsonValue.parse(RecordJson.writeRetraction(2, 7, message, null), ""));
 
     assertThat(record.key()).isEqualTo(message.key());
     assertThat(record.value()).isNull();

@@ -47,9 +47,16 @@ class RegistryAccessTest {
     var nobody = new RegistryApi(admin.port());
     for (RegistryRoutes.Route route : RegistryRoutes.ALL) {
       String method = route.method().name();
-      String path = route.path().replace(":subject", "secret-value").replace(":version", "1").replace(":id", "" + secretId);
+      String path =
+          route
+              .path()
+              .replace(":subject", "secret-value")
+              .replace(":version", "1")
+              .replace(":id", "" + secretId);
       String body =
-          method.equals("POST") ? avro("'long'").toString() : path.startsWith("/mode") ? "{\"mode\":\"READONLY\"}" : "{}";
+          method.equals("POST")
+              ? avro("'long'").toString()
+              : path.startsWith("/mode") ? "{\"mode\":\"READONLY\"}" : "{}";
 
       nobody.call(method, path, body).refusal(40101);
       RegistryApi.Reply reply = stranger.call(method, path, body);
@@ -69,22 +76,39 @@ class RegistryAccessTest {
   void aTopicsWriterAddsVersionsAndNoMore() {
     String user = secured.user();
     secured.allow(user, "WRITE TOPIC orders");
-    var audit = new AuditReader(secured.broker().consumer(secured.settings("SCRAM-SHA-256", "admin", Secured.ADMIN_PASSWORD)));
+    var audit =
+        new AuditReader(
+            secured
+                .broker()
+                .consumer(secured.settings("SCRAM-SHA-256", "admin", Secured.ADMIN_PASSWORD)));
     RegistryApi writer = as(user);
 
     int id = writer.register("orders-value", avro("'int'"));
     assertThat(writer.register("orders-key", avro("'long'"))).isEqualTo(secretId);
-    assertThat(writer.get("/schemas/ids/" + secretId + "/subjects").json()).map(JsonNode::asText).containsExactly("orders-key");
+    assertThat(writer.get("/schemas/ids/" + secretId + "/subjects").json())
+        .map(JsonNode::asText)
+        .containsExactly("orders-key");
     writer.delete("/subjects/orders-value").refusal(40301);
     writer.put("/config/orders-value", "{'compatibility':'NONE'}").refusal(40301);
     writer.post("/subjects/orders-value/versions", avro("'long'").put("id", 900)).refusal(40301);
     ObjectNode referring = avro("'long'");
-    referring.putArray("references").addObject().put("name", "s").put("subject", "secret-value").put("version", 1);
+    referring
+        .putArray("references")
+        .addObject()
+        .put("name", "s")
+        .put("subject", "secret-value")
+        .put("version", 1);
     writer.post("/subjects/orders-value/versions", referring).refusal(40301);
-    var endUser = new RegistryApi(admin.port(), "Bearer " + Secured.token("ann", "filters", Map.of("orders", "true")));
+    var endUser =
+        new RegistryApi(
+            admin.port(), "Bearer " + Secured.token("ann", "filters", Map.of("orders", "true")));
     endUser.post("/subjects/orders-value/versions", avro("'long'")).refusal(40301);
 
-    assertThat(audit.upTo(entry -> entry.getString("action").equals("schema.delete") && user.equals(entry.getString("user"))))
+    assertThat(
+            audit.upTo(
+                entry ->
+                    entry.getString("action").equals("schema.delete")
+                        && user.equals(entry.getString("user"))))
         .filteredOn(entry -> "subject:orders-value".equals(entry.getString("resource")))
         .satisfiesExactly(
             added -> assertThat(added.getJsonObject("detail").getInteger("id")).isEqualTo(id),

@@ -42,7 +42,10 @@ class RegistryApiTest {
     assertThat(api.get("/subjects").json()).isEmpty();
     assertThat(api.get("/config").text()).isEqualTo("{\"compatibilityLevel\":\"BACKWARD\"}");
     api.delete("/subjects/none").refusal(40401);
-    assertThat(new PipeApi(broker.httpPort()).call("GET", "/v1/topics/__millrace_schemas", null).status())
+    assertThat(
+            new PipeApi(broker.httpPort())
+                .call("GET", "/v1/topics/__millrace_schemas", null)
+                .status())
         .as("reading makes no topic")
         .isEqualTo(404);
   }
@@ -67,8 +70,12 @@ class RegistryApiTest {
     assertThat(api.register(subject + "%2Fother", spaced)).isEqualTo(id);
     assertThat(api.get(versions).text()).isEqualTo("[1]");
     assertThat(api.get("/schemas/ids/" + id).json()).isEqualTo(schema(A));
-    assertThat(api.get("/schemas/ids/" + id + "/subjects").json()).map(JsonNode::asText).containsExactly(subject, subject + "/other");
-    assertThat(api.get("/schemas?subjectPrefix=" + subject).json()).map(it -> it.get("id").asInt()).containsExactly(id, id);
+    assertThat(api.get("/schemas/ids/" + id + "/subjects").json())
+        .map(JsonNode::asText)
+        .containsExactly(subject, subject + "/other");
+    assertThat(api.get("/schemas?subjectPrefix=" + subject).json())
+        .map(it -> it.get("id").asInt())
+        .containsExactly(id, id);
     JsonNode found = api.post("/subjects/" + subject, spaced).json();
     assertThat(found).isEqualTo(schema(A).put("subject", subject).put("version", 1).put("id", id));
     assertThat(api.get(versions + "/latest").json()).isEqualTo(found);
@@ -93,7 +100,8 @@ class RegistryApiTest {
     api.put("/mode", "{'mode':'SOME'}").refusal(42204);
     api.get("/subjects/a%0Ab/versions").refusal(42208);
     api.get("/associations/resources/-/t").refusal(404);
-    assertThat(api.post(versions, schema(A, B)).refusal(409)).contains("version 1", "the field b has no default");
+    assertThat(api.post(versions, schema(A, B)).refusal(409))
+        .contains("version 1", "the field b has no default");
   }
 
   /** Versions 1 and 2 are: a required; a with a default. */
@@ -107,13 +115,15 @@ class RegistryApiTest {
     "FULL, false, true, false",
     "FULL_TRANSITIVE, false, false, false"
   })
-  void eachLevelLetsItsChangesPass(String level, boolean adding, boolean dropping, boolean widening) {
+  void eachLevelLetsItsChangesPass(
+      String level, boolean adding, boolean dropping, boolean widening) {
     api.register(subject, schema(A));
     api.register(subject, schema(A_OPTIONAL));
     api.put("/config/" + subject, "{'compatibility':'" + level + "'}").json();
 
     assertThat(List.of(schema(A, B), schema(), schema("{'name':'a','type':'long'}")))
-        .map(it -> api.post("/compatibility" + versions, it).json().get("is_compatible").asBoolean())
+        .map(
+            it -> api.post("/compatibility" + versions, it).json().get("is_compatible").asBoolean())
         .containsExactly(adding, dropping, widening);
     assertThat(api.post(versions, schema()).status()).isEqualTo(dropping ? 200 : 409);
   }
@@ -140,7 +150,8 @@ class RegistryApiTest {
     assertThat(api.register(subject, schema(A_OPTIONAL))).isGreaterThan(second);
     assertThat(api.register(subject, schema(A))).isEqualTo(first);
     api.put("/mode/" + subject + "?force=true", "{'mode':'IMPORT'}").json();
-    assertThat(api.post(versions, schema(B).put("id", second)).refusal(42205)).contains("or once did");
+    assertThat(api.post(versions, schema(B).put("id", second)).refusal(42205))
+        .contains("or once did");
   }
 
   @Test
@@ -150,7 +161,8 @@ class RegistryApiTest {
     api.put("/mode/" + subject, "{'mode':'IMPORT'}").json();
 
     assertThat(api.register(subject, schema(B).put("id", id).put("version", 7))).isEqualTo(id);
-    assertThat(api.register(subject, schema(A).put("id", id - 1).put("version", 3))).isEqualTo(id - 1);
+    assertThat(api.register(subject, schema(A).put("id", id - 1).put("version", 3)))
+        .isEqualTo(id - 1);
     api.post(versions, schema(A, B).put("id", id + 1).put("version", 3)).refusal(42205);
     api.post(versions, schema(A, B)).refusal(42205);
     api.put("/mode/" + subject, "{'mode':'READONLY'}").json();
@@ -169,8 +181,10 @@ class RegistryApiTest {
     api.register("M" + subject, middle);
     int id = api.register("O" + subject, referringTo("M" + subject, "O" + subject));
 
-    assertThat(api.get("/subjects/M" + subject + "/versions/1/referencedby").text()).isEqualTo("[" + id + "]");
-    assertThat(api.get("/subjects/M" + subject + "/versions/1").json().get("schema")).isEqualTo(middle.get("schema"));
+    assertThat(api.get("/subjects/M" + subject + "/versions/1/referencedby").text())
+        .isEqualTo("[" + id + "]");
+    assertThat(api.get("/subjects/M" + subject + "/versions/1").json().get("schema"))
+        .isEqualTo(middle.get("schema"));
     api.delete("/subjects/M" + subject).refusal(42206);
     api.delete("/subjects/O" + subject).json();
     api.delete("/subjects/M" + subject).json();
@@ -185,8 +199,16 @@ class RegistryApiTest {
 
     List<CompletableFuture<Integer>> racing =
         IntStream.range(0, 8)
-            .mapToObj(size -> "{'name':'f','default':null,'type':['null',{'type':'fixed','name':'F','size':" + size + "}]}")
-            .map(field -> CompletableFuture.supplyAsync(() -> api.post(versions, schema(field)).status(), task -> new Thread(task).start()))
+            .mapToObj(
+                size ->
+                    "{'name':'f','default':null,'type':['null',{'type':'fixed','name':'F','size':"
+                        + size
+                        + "}]}")
+            .map(
+                field ->
+                    CompletableFuture.supplyAsync(
+                        () -> api.post(versions, schema(field)).status(),
+                        task -> new Thread(task).start()))
             .toList();
 
     assertThat(racing).map(CompletableFuture::join).containsOnlyOnce(200).containsOnly(200, 409);
@@ -198,7 +220,11 @@ class RegistryApiTest {
 
   private static ObjectNode referringTo(String other, String name) {
     ObjectNode body = avroRecord(name, "{'name':'inner','type':'" + other + "'}");
-    body.putArray("references").addObject().put("name", other).put("subject", other).put("version", -1);
+    body.putArray("references")
+        .addObject()
+        .put("name", other)
+        .put("subject", other)
+        .put("version", -1);
     return body;
   }
 }

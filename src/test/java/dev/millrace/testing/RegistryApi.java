@@ -46,7 +46,8 @@ public record RegistryApi(int port, String authorization) {
 
   /** The same for a record with these fields. */
   public static ObjectNode avroRecord(String name, String... fields) {
-    return avro("{'type':'record','name':'%s','fields':[%s]}".formatted(name, String.join(",", fields)));
+    return avro(
+        "{'type':'record','name':'%s','fields':[%s]}".formatted(name, String.join(",", fields)));
   }
 
   /** Returns the id. */
@@ -74,11 +75,16 @@ public record RegistryApi(int port, String authorization) {
     var request =
         HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path))
             .header("Content-Type", CONTENT_TYPE)
-            .method(method, body == null ? HttpRequest.BodyPublishers.noBody() : HttpRequest.BodyPublishers.ofString(body));
+            .method(
+                method,
+                body == null
+                    ? HttpRequest.BodyPublishers.noBody()
+                    : HttpRequest.BodyPublishers.ofString(body));
     if (authorization != null) {
       request.header("Authorization", authorization);
     }
-    HttpResponse<String> response = TestBroker.get(CLIENT.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString()));
+    HttpResponse<String> response =
+        TestBroker.get(CLIENT.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString()));
     assertThat(response.headers().firstValue("Content-Type")).hasValue(CONTENT_TYPE);
     return new Reply(response.statusCode(), response.body());
   }

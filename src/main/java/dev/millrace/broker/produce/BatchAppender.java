@@ -1,8 +1,7 @@
 package dev.millrace.broker.produce;
-import dev.millrace.record.RecordCursor;
-import dev.millrace.broker.schema.SchemaValidator;
 
 import dev.millrace.broker.admin.TopicManager;
+import dev.millrace.broker.schema.SchemaValidator;
 import dev.millrace.broker.transaction.TransactionCoordinatorClient;
 import dev.millrace.bus.Loop;
 import dev.millrace.bus.RpcEndpoint;
@@ -18,6 +17,7 @@ import dev.millrace.partition.api.PartitionRequest.AppendResult;
 import dev.millrace.record.Batch;
 import dev.millrace.record.BatchValidator;
 import dev.millrace.record.LegacyRecords;
+import dev.millrace.record.RecordCursor;
 import dev.millrace.security.Authorizer;
 import dev.millrace.security.Resource;
 import io.netty.buffer.ByteBuf;
@@ -31,8 +31,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Validates one client's batches and sends them to their partitions, in the order given.
- * Uncompressed batches are validated on the loop. Those that need decompressing, or schemas, go to a worker, and
- * later batches wait behind them.
+ * Uncompressed batches are validated on the loop. Those that need decompressing, or schemas, go to
+ * a worker, and later batches wait behind them.
  */
 public final class BatchAppender {
   /**
@@ -112,13 +112,18 @@ public final class BatchAppender {
   }
 
   /** Never fails: a batch that does not pass gets a failure as its outcome. */
-  private Future<List<Future<ByteBuf>>> validateSchemas(List<QueuedBatch> job, List<Future<ByteBuf>> outcomes) {
+  private Future<List<Future<ByteBuf>>> validateSchemas(
+      List<QueuedBatch> job, List<Future<ByteBuf>> outcomes) {
     List<Future<ByteBuf>> checked = new ArrayList<>();
     for (Future<ByteBuf> outcome : outcomes) {
       Topic topic = job.get(checked.size()).produce().topic();
       checked.add(
           topic.settings().validatesSchemas()
-              ? outcome.compose(batch -> schemaValidator.validate(topic, RecordCursor.messagesOf(Batch.of(batch))).map(batch))
+              ? outcome.compose(
+                  batch ->
+                      schemaValidator
+                          .validate(topic, RecordCursor.messagesOf(Batch.of(batch)))
+                          .map(batch))
               : outcome);
     }
     return Future.join(checked).transform(unused -> Future.succeededFuture(checked));

@@ -1,13 +1,12 @@
 package dev.millrace.broker.produce;
-import dev.millrace.record.RecordContents;
-import com.google.common.collect.Lists;
-import dev.millrace.broker.schema.Schemas;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Lists;
 import dev.millrace.broker.admin.TopicManager;
 import dev.millrace.broker.rpc.Futures;
 import dev.millrace.broker.rpc.LeaderRpc;
+import dev.millrace.broker.schema.Schemas;
 import dev.millrace.bus.Address;
 import dev.millrace.bus.Loop;
 import dev.millrace.bus.RpcEndpoint;
@@ -23,6 +22,7 @@ import dev.millrace.partition.api.PartitionRequest.Append;
 import dev.millrace.partition.api.PartitionRequest.AppendResult;
 import dev.millrace.partition.api.PartitionRequest.FindIdempotencyKey;
 import dev.millrace.record.ProduceRecord;
+import dev.millrace.record.RecordContents;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.ArrayList;
@@ -61,7 +61,8 @@ public final class RecordPublisher {
   private final RepeatVerifier repeats;
   private long nextKeylessPartition;
 
-  public RecordPublisher(Loop loop, RpcEndpoint rpc, PartitionOwners owners, TopicManager topics, Schemas schemas) {
+  public RecordPublisher(
+      Loop loop, RpcEndpoint rpc, PartitionOwners owners, TopicManager topics, Schemas schemas) {
     this.schemas = schemas;
     this.loop = loop;
     this.rpc = rpc;
@@ -107,7 +108,10 @@ public final class RecordPublisher {
   public Future<Void> validate(Principal principal, String topicName, List<ProduceRecord> records) {
     return topics
         .findForWrite(principal, topicName)
-        .compose(topic -> prepare(principal, topic, records).compose(encoded -> planWithoutKey(topic, encoded)))
+        .compose(
+            topic ->
+                prepare(principal, topic, records)
+                    .compose(encoded -> planWithoutKey(topic, encoded)))
         .mapEmpty();
   }
 
@@ -117,16 +121,29 @@ public final class RecordPublisher {
     return store(Principal.NODE, Future.succeededFuture(topic), records, idempotencyKey).stored();
   }
 
-  private Future<List<ProduceRecord>> prepare(Principal principal, Topic topic, List<ProduceRecord> records) {
+  private Future<List<ProduceRecord>> prepare(
+      Principal principal, Topic topic, List<ProduceRecord> records) {
     topics.requireWritable(principal, topic);
     return schemas
         .encoder()
         .encode(principal, records)
-        .compose(encoded -> schemas.validator().validate(topic, Lists.transform(encoded, it -> new RecordContents(0, it.key(), it.value(), it.headers()))).map(encoded));
+        .compose(
+            encoded ->
+                schemas
+                    .validator()
+                    .validate(
+                        topic,
+                        Lists.transform(
+                            encoded,
+                            it -> new RecordContents(0, it.key(), it.value(), it.headers())))
+                    .map(encoded));
   }
 
   private Publication place(
-      Principal principal, Topic topic, List<ProduceRecord> records, @Nullable String idempotencyKey) {
+      Principal principal,
+      Topic topic,
+      List<ProduceRecord> records,
+      @Nullable String idempotencyKey) {
     Future<Topic> placed = topics.beginPlacedWrite(topic);
     Publication publication = store(principal, placed, records, idempotencyKey);
     publication.stored().onComplete(unused -> placed.onSuccess(topics::endPlacedWrite));

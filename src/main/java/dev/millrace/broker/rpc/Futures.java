@@ -1,10 +1,10 @@
 package dev.millrace.broker.rpc;
-import java.util.function.Function;
-import java.util.Iterator;
-import io.vertx.core.Promise;
 
 import dev.millrace.model.BrokerException;
 import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.Iterator;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** Helpers for code that returns futures. */
@@ -18,7 +18,9 @@ public final class Futures {
     return done.future();
   }
 
-  /** A loop, since steps that are complete at once would overflow the stack if they were chained. */
+  /**
+   * A loop, since steps that are complete at once would overflow the stack if they were chained.
+   */
   private static <T> void goOn(Iterator<T> items, Function<T, Future<?>> step, Promise<Void> done) {
     while (items.hasNext()) {
       T item = items.next();

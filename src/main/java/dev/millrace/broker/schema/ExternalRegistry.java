@@ -34,7 +34,8 @@ final class ExternalRegistry implements SchemaDirectory {
   @Override
   public Future<List<Integer>> findIds(List<Integer> ids) {
     List<Integer> known = new ArrayList<>();
-    return Futures.forEach(ids, id -> schemaOf(id).onSuccess(found -> found.ifPresent(unused -> known.add(id))))
+    return Futures.forEach(
+            ids, id -> schemaOf(id).onSuccess(found -> found.ifPresent(unused -> known.add(id))))
         .map(known);
   }
 
@@ -45,7 +46,12 @@ final class ExternalRegistry implements SchemaDirectory {
             found -> {
               Set<SchemaSource.Import> imports = new LinkedHashSet<>();
               return addImports(found, new HashSet<>(), imports)
-                  .map(unused -> found.map(schema -> new SchemaSource(schema.type(), schema.text(), List.copyOf(imports))));
+                  .map(
+                      unused ->
+                          found.map(
+                              schema ->
+                                  new SchemaSource(
+                                      schema.type(), schema.text(), List.copyOf(imports))));
             });
   }
 
@@ -58,7 +64,8 @@ final class ExternalRegistry implements SchemaDirectory {
                 found.orElseThrow(
                     () ->
                         new RegistryException(
-                            RegistryException.VERSION_NOT_FOUND, "Version %s of subject '%s' not found".formatted(name, subject))));
+                            RegistryException.VERSION_NOT_FOUND,
+                            "Version %s of subject '%s' not found".formatted(name, subject))));
   }
 
   @Override
@@ -66,7 +73,10 @@ final class ExternalRegistry implements SchemaDirectory {
     return http.get(
             names -> names.items().stream().map(JsonValue::string).anyMatch(subject::equals),
             "",
-            "schemas", "ids", String.valueOf(id), "subjects")
+            "schemas",
+            "ids",
+            String.valueOf(id),
+            "subjects")
         .map(found -> found.orElse(false));
   }
 
@@ -75,19 +85,34 @@ final class ExternalRegistry implements SchemaDirectory {
   }
 
   /** One that is missing, or past a bound, is left out, and the schema's parser then names it. */
-  private Future<Void> addImports(Optional<SchemaText> schema, Set<Reference> seen, Set<SchemaSource.Import> imports) {
+  private Future<Void> addImports(
+      Optional<SchemaText> schema, Set<Reference> seen, Set<SchemaSource.Import> imports) {
     return Futures.forEach(
         schema.map(SchemaText::references).orElse(List.of()),
         reference -> {
           long length = imports.stream().mapToLong(each -> each.text().length()).sum();
-          if (seen.size() >= MAX_IMPORTS || length > SchemaSource.MAX_LENGTH || !seen.add(reference)) {
+          if (seen.size() >= MAX_IMPORTS
+              || length > SchemaSource.MAX_LENGTH
+              || !seen.add(reference)) {
             return Future.succeededFuture();
           }
-          return http.get(ExternalRegistry::schemaIn, "?deleted=true", "subjects", reference.subject(), "versions", String.valueOf(reference.version()))
+          return http.get(
+                  ExternalRegistry::schemaIn,
+                  "?deleted=true",
+                  "subjects",
+                  reference.subject(),
+                  "versions",
+                  String.valueOf(reference.version()))
               .compose(
                   found ->
                       addImports(found, seen, imports)
-                          .onSuccess(unused -> found.ifPresent(it -> imports.add(new SchemaSource.Import(reference.name(), it.text())))));
+                          .onSuccess(
+                              unused ->
+                                  found.ifPresent(
+                                      it ->
+                                          imports.add(
+                                              new SchemaSource.Import(
+                                                  reference.name(), it.text())))));
         });
   }
 

@@ -50,7 +50,8 @@ public final class RecordEncoder {
       return Future.succeededFuture(records);
     }
     Map<SchemaChoice, Integer> ids = new HashMap<>();
-    return Futures.forEach(choices, choice -> idOf(principal, choice).onSuccess(id -> ids.put(choice, id)))
+    return Futures.forEach(
+            choices, choice -> idOf(principal, choice).onSuccess(id -> ids.put(choice, id)))
         .compose(unused -> resolver.resolve(Set.copyOf(ids.values())))
         .compose(schemas -> loop.computeWorkers().run(() -> encodeAll(records, ids, schemas)));
   }
@@ -81,7 +82,11 @@ public final class RecordEncoder {
   }
 
   private static byte @Nullable [] encode(
-      byte @Nullable [] json, String path, @Nullable SchemaChoice choice, Map<SchemaChoice, Integer> ids, SchemaSet schemas) {
+      byte @Nullable [] json,
+      String path,
+      @Nullable SchemaChoice choice,
+      Map<SchemaChoice, Integer> ids,
+      SchemaSet schemas) {
     if (json == null || choice == null) {
       return json;
     }

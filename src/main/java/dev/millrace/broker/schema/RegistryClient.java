@@ -29,7 +29,8 @@ public final class RegistryClient implements SchemaDirectory {
   private final MetadataView view;
   private final ControllerClient controller;
 
-  public RegistryClient(Loop loop, RpcEndpoint rpc, MetadataView view, ControllerClient controller) {
+  public RegistryClient(
+      Loop loop, RpcEndpoint rpc, MetadataView view, ControllerClient controller) {
     this.loop = loop;
     this.rpc = rpc;
     this.view = view;
@@ -58,7 +59,8 @@ public final class RegistryClient implements SchemaDirectory {
 
   @Override
   public Future<Boolean> hasVersionWith(String subject, int id) {
-    return subject(subject).map(found -> found.versions(false).stream().anyMatch(it -> it.id() == id));
+    return subject(subject)
+        .map(found -> found.versions(false).stream().anyMatch(it -> it.id() == id));
   }
 
   Future<Subject> subject(String name) {
@@ -74,11 +76,15 @@ public final class RegistryClient implements SchemaDirectory {
     if (isInUse()) {
       return call(request);
     }
-    return controller.catchUp().compose(unused -> isInUse() ? call(request) : Future.succeededFuture(ifUnused));
+    return controller
+        .catchUp()
+        .compose(unused -> isInUse() ? call(request) : Future.succeededFuture(ifUnused));
   }
 
   <R> Future<R> change(RegistryRequest<R> request) {
-    return isInUse() ? call(request) : controller.call(new EnsureSchemasTopic()).compose(unused -> call(request));
+    return isInUse()
+        ? call(request)
+        : controller.call(new EnsureSchemasTopic()).compose(unused -> call(request));
   }
 
   private <R> Future<R> call(RegistryRequest<R> request) {

@@ -49,7 +49,8 @@ final class RegistryHttpClient {
     String url =
         Stream.of(path)
             .map(UrlEscapers.urlPathSegmentEscaper()::escape)
-            .collect(Collectors.joining("/", login.url().toString().replaceFirst("/*$", "/"), query));
+            .collect(
+                Collectors.joining("/", login.url().toString().replaceFirst("/*$", "/"), query));
     return send(url)
         .compose(answer -> loop.computeWorkers().run(() -> read(answer, reader)))
         .onSuccess(unused -> isFailing = false)
@@ -61,10 +62,15 @@ final class RegistryHttpClient {
       client = Vertx.currentContext().owner().createHttpClient();
     }
     var options = new RequestOptions().setAbsoluteURI(url).setFollowRedirects(false);
-    login.authorization().ifPresent(header -> options.putHeader(HttpHeaders.AUTHORIZATION, header.reveal()));
+    login
+        .authorization()
+        .ifPresent(header -> options.putHeader(HttpHeaders.AUTHORIZATION, header.reveal()));
     Promise<Answer> answer = Promise.promise();
-    long timer = loop.after(TIMEOUT_MS, () -> answer.tryFail("no answer came in " + TIMEOUT_MS + " ms"));
-    client.request(options.setConnectTimeout(TIMEOUT_MS)).onComplete(request -> exchange(request, answer), answer::tryFail);
+    long timer =
+        loop.after(TIMEOUT_MS, () -> answer.tryFail("no answer came in " + TIMEOUT_MS + " ms"));
+    client
+        .request(options.setConnectTimeout(TIMEOUT_MS))
+        .onComplete(request -> exchange(request, answer), answer::tryFail);
     return answer.future().andThen(unused -> loop.cancel(timer));
   }
 
@@ -97,9 +103,14 @@ final class RegistryHttpClient {
     boolean isNotFound =
         answer.status() == 404
             && JsonValue.isValid(answer.body())
-            && JsonValue.parse(answer.body(), "its answer").fields().find("error_code").filter(code -> code.scalarText().matches("4040[1-3]")).isPresent();
+            && JsonValue.parse(answer.body(), "its answer")
+                .fields()
+                .find("error_code")
+                .filter(code -> code.scalarText().matches("4040[1-3]"))
+                .isPresent();
     if (!isNotFound) {
-      throw new BrokerException(ErrorCode.INVALID_REQUEST, "it answers with the status " + answer.status());
+      throw new BrokerException(
+          ErrorCode.INVALID_REQUEST, "it answers with the status " + answer.status());
     }
     return Optional.empty();
   }

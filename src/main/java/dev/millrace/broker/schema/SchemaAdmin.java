@@ -31,7 +31,8 @@ public final class SchemaAdmin {
   private static final int MAX_ROUNDS = 100;
 
   /** {@code id} and {@code version} are 0 except for an import. */
-  public record Registration(String subject, SchemaText schema, boolean normalizes, int id, int version) {}
+  public record Registration(
+      String subject, SchemaText schema, boolean normalizes, int id, int version) {}
 
   private record Registered(VersionedSchema schema, boolean isNew) {}
 
@@ -45,19 +46,28 @@ public final class SchemaAdmin {
     this.checker = checker;
   }
 
-  /** Gives the version that has the schema, which is a new one unless the subject has it already. */
+  /**
+   * Gives the version that has the schema, which is a new one unless the subject has it already.
+   */
   public Future<VersionedSchema> register(Principal principal, Registration request) {
     AuditEvent attempt = eventOf(principal, "schema.register", request.subject());
     return change(
             attempt,
             () -> {
               // A token with filters is an application's end user, who may write records only.
-              require(principal, principal.scope() == null ? Operation.WRITE : Operation.ALTER, request.subject(), attempt);
+              require(
+                  principal,
+                  principal.scope() == null ? Operation.WRITE : Operation.ALTER,
+                  request.subject(),
+                  attempt);
               if (request.id() != 0) {
                 authorizer.require(principal, Operation.ALTER, Resource.CLUSTER, attempt);
               }
             },
-            () -> checker.parse(principal, request.schema()).compose(candidate -> register(request, candidate, MAX_ROUNDS)),
+            () ->
+                checker
+                    .parse(principal, request.schema())
+                    .compose(candidate -> register(request, candidate, MAX_ROUNDS)),
             (event, done) ->
                 event
                     .with("version", done.schema().version().number())
@@ -67,8 +77,10 @@ public final class SchemaAdmin {
   }
 
   /** {@code version} is null for all. Gives the versions' numbers. */
-  public Future<List<Integer>> delete(Principal principal, String subject, @Nullable Integer version, boolean isPermanent) {
-    AuditEvent attempt = eventOf(principal, "schema.delete", subject).with("permanent", isPermanent);
+  public Future<List<Integer>> delete(
+      Principal principal, String subject, @Nullable Integer version, boolean isPermanent) {
+    AuditEvent attempt =
+        eventOf(principal, "schema.delete", subject).with("permanent", isPermanent);
     return change(
         attempt,
         () -> require(principal, Operation.DELETE, subject, attempt),
@@ -80,7 +92,8 @@ public final class SchemaAdmin {
   }
 
   /** An empty value removes a setting. Gives the subject as it was before. */
-  public Future<Subject> configure(Principal principal, String subject, Map<String, String> settings, boolean isForced) {
+  public Future<Subject> configure(
+      Principal principal, String subject, Map<String, String> settings, boolean isForced) {
     AuditEvent attempt = eventOf(principal, "schema.configure", subject).with("settings", settings);
     return change(
         attempt,
@@ -88,7 +101,12 @@ public final class SchemaAdmin {
         () ->
             registry
                 .subject(subject)
-                .compose(before -> registry.change(new Configure(subject, settings, isForced)).map(Outcome::orThrow).map(before)),
+                .compose(
+                    before ->
+                        registry
+                            .change(new Configure(subject, settings, isForced))
+                            .map(Outcome::orThrow)
+                            .map(before)),
         (event, before) -> event);
   }
 
@@ -99,15 +117,26 @@ public final class SchemaAdmin {
             subject -> {
               SchemaText schema = candidate.toStore(subject, request.normalizes());
               Optional<Version> held =
-                  candidate.findIn(subject, request.normalizes(), false).filter(it -> it.fits(request.id(), request.version()));
+                  candidate
+                      .findIn(subject, request.normalizes(), false)
+                      .filter(it -> it.fits(request.id(), request.version()));
               Future<Version> stored =
                   held.map(Future::succeededFuture)
-                      .orElseGet(() -> add(new Register(subject, schema, request.id(), request.version()), candidate));
-              return stored.map(version -> new Registered(new VersionedSchema(subject.name(), version, schema), held.isEmpty()));
+                      .orElseGet(
+                          () ->
+                              add(
+                                  new Register(subject, schema, request.id(), request.version()),
+                                  candidate));
+              return stored.map(
+                  version ->
+                      new Registered(
+                          new VersionedSchema(subject.name(), version, schema), held.isEmpty()));
             })
         .recover(
             failure ->
-                failure instanceof RegistryException refused && refused.number() == RegistryException.SUBJECT_CHANGED && rounds > 1
+                failure instanceof RegistryException refused
+                        && refused.number() == RegistryException.SUBJECT_CHANGED
+                        && rounds > 1
                     ? register(request, candidate, rounds - 1)
                     : Future.failedFuture(failure));
   }
@@ -116,7 +145,8 @@ public final class SchemaAdmin {
     Subject subject = request.checked();
     Future<List<String>> checked =
         subject.mode() == Mode.READWRITE
-            ? checker.problems(candidate, subject, subject.compatibility().compared(subject.versions(false)))
+            ? checker.problems(
+                candidate, subject, subject.compatibility().compared(subject.versions(false)))
             : Future.succeededFuture(List.of());
     return checked
         .compose(
@@ -125,7 +155,8 @@ public final class SchemaAdmin {
                 throw new RegistryException(
                     RegistryException.INCOMPATIBLE,
                     "The schema is incompatible with subject '%s', which is %s. %s."
-                        .formatted(subject.name(), subject.compatibility(), String.join(". ", problems)));
+                        .formatted(
+                            subject.name(), subject.compatibility(), String.join(". ", problems)));
               }
               return registry.change(request);
             })
@@ -134,7 +165,10 @@ public final class SchemaAdmin {
 
   /** Makes a change once {@code authorize} has let it pass, and records how it ended. */
   private <R> Future<R> change(
-      AuditEvent attempt, Runnable authorize, Supplier<Future<R>> action, BiFunction<AuditEvent, R, AuditEvent> done) {
+      AuditEvent attempt,
+      Runnable authorize,
+      Supplier<Future<R>> action,
+      BiFunction<AuditEvent, R, AuditEvent> done) {
     return Futures.attempt(
         () -> {
           authorize.run();
@@ -142,15 +176,20 @@ public final class SchemaAdmin {
         });
   }
 
-  private void require(Principal principal, Operation operation, String subject, AuditEvent attempt) {
+  private void require(
+      Principal principal, Operation operation, String subject, AuditEvent attempt) {
     authorizer.require(principal, operation, SubjectRights.resourceOf(subject), attempt);
   }
 
   private static AuditEvent eventOf(Principal principal, String action, String subject) {
-    return AuditEvent.of(principal, action, subject.equals(Subject.GLOBAL) ? AuditEvent.CLUSTER : "subject:" + subject);
+    return AuditEvent.of(
+        principal,
+        action,
+        subject.equals(Subject.GLOBAL) ? AuditEvent.CLUSTER : "subject:" + subject);
   }
 
   private static Outcome noSuchSubject(String subject) {
-    return new Outcome(List.of(), RegistryException.SUBJECT_NOT_FOUND, "Subject '" + subject + "' not found");
+    return new Outcome(
+        List.of(), RegistryException.SUBJECT_NOT_FOUND, "Subject '" + subject + "' not found");
   }
 }

@@ -23,7 +23,8 @@ public final class SchemaCache {
    *
    * @param checkedMs when the registry was last asked whether it still has the id
    */
-  record Entry(@Nullable ParsedSchema schema, @Nullable String error, int bytes, AtomicLong checkedMs) {}
+  record Entry(
+      @Nullable ParsedSchema schema, @Nullable String error, int bytes, AtomicLong checkedMs) {}
 
   /** Built on first use, since most nodes never need it. */
   private final Supplier<Cache<Integer, Entry>> entries =

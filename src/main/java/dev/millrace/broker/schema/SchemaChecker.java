@@ -23,7 +23,8 @@ import java.util.TreeMap;
 import java.util.concurrent.Callable;
 
 /** Parses the schemas that clients send, and compares them with a subject's, on a worker. */
-record SchemaChecker(Loop loop, RegistryClient registry, SchemaResolver resolver, SubjectRights rights) {
+record SchemaChecker(
+    Loop loop, RegistryClient registry, SchemaResolver resolver, SubjectRights rights) {
   private static final int MAX_REFERENCES = 1000;
 
   /** A client's schema, in the two forms in which the registry may hold it. */
@@ -46,7 +47,9 @@ record SchemaChecker(Loop loop, RegistryClient registry, SchemaResolver resolver
             schema -> {
               var bare = new SchemaSource(schema.type(), schema.text(), List.of());
               Future<SchemaSource> found =
-                  schema.references().isEmpty() ? Future.succeededFuture(bare) : registry.query(new GetSource(schema), bare);
+                  schema.references().isEmpty()
+                      ? Future.succeededFuture(bare)
+                      : registry.query(new GetSource(schema), bare);
               return found.compose(source -> onWorker(() -> candidateOf(schema, source)));
             });
   }
@@ -61,7 +64,9 @@ record SchemaChecker(Loop loop, RegistryClient registry, SchemaResolver resolver
                     () ->
                         subject
                             .compatibility()
-                            .problems(SchemaParser.parse(candidate.source(), true), byNumber(compared, held))));
+                            .problems(
+                                SchemaParser.parse(candidate.source(), true),
+                                byNumber(compared, held))));
   }
 
   private static SortedMap<Integer, ParsedSchema> byNumber(List<Version> versions, SchemaSet held) {
@@ -78,7 +83,8 @@ record SchemaChecker(Loop loop, RegistryClient registry, SchemaResolver resolver
 
   private static Candidate candidateOf(SchemaText given, SchemaSource source) {
     ParsedSchema parsed = SchemaParser.parse(source, false);
-    List<Reference> sorted = given.references().stream().sorted(Comparator.comparing(Reference::name)).toList();
+    List<Reference> sorted =
+        given.references().stream().sorted(Comparator.comparing(Reference::name)).toList();
     return new Candidate(
         source,
         given.with(parsed.canonicalText(), given.references()),
@@ -90,8 +96,10 @@ record SchemaChecker(Loop loop, RegistryClient registry, SchemaResolver resolver
     if (given.references().size() > MAX_REFERENCES) {
       return Future.failedFuture(invalid("it has more than " + MAX_REFERENCES + " references"));
     }
-    List<Future<Reference>> exact = given.references().stream().map(it -> exact(principal, it)).toList();
-    return Future.all(exact).map(unused -> given.with(given.text(), exact.stream().map(Future::result).toList()));
+    List<Future<Reference>> exact =
+        given.references().stream().map(it -> exact(principal, it)).toList();
+    return Future.all(exact)
+        .map(unused -> given.with(given.text(), exact.stream().map(Future::result).toList()));
   }
 
   private Future<Reference> exact(Principal principal, Reference reference) {
@@ -103,10 +111,17 @@ record SchemaChecker(Loop loop, RegistryClient registry, SchemaResolver resolver
         .map(
             subject -> {
               try {
-                int number = subject.require(reference.version(), reference.version() != Subject.LATEST).number();
+                int number =
+                    subject
+                        .require(reference.version(), reference.version() != Subject.LATEST)
+                        .number();
                 return new Reference(reference.name(), reference.subject(), number);
               } catch (RegistryException missing) {
-                throw invalid("its reference " + reference.name() + " leads nowhere: " + missing.getMessage());
+                throw invalid(
+                    "its reference "
+                        + reference.name()
+                        + " leads nowhere: "
+                        + missing.getMessage());
               }
             });
   }
@@ -126,6 +141,7 @@ record SchemaChecker(Loop loop, RegistryClient registry, SchemaResolver resolver
   }
 
   private static RegistryException invalid(String reason) {
-    return new RegistryException(RegistryException.INVALID_SCHEMA, "The schema is invalid: " + reason);
+    return new RegistryException(
+        RegistryException.INVALID_SCHEMA, "The schema is invalid: " + reason);
   }
 }

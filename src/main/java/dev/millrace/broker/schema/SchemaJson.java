@@ -24,11 +24,16 @@ public final class SchemaJson {
     JsonValue text =
         fields
             .find("schema")
-            .orElseThrow(() -> new RegistryException(RegistryException.INVALID_SCHEMA, "The field \"schema\" is missing"));
+            .orElseThrow(
+                () ->
+                    new RegistryException(
+                        RegistryException.INVALID_SCHEMA, "The field \"schema\" is missing"));
     return new SchemaText(
         fields.find("schemaType").map(type -> typeOf(type.string())).orElse(SchemaType.AVRO),
         text.string(),
-        fields.find("references").map(JsonValue::items).orElse(List.of()).stream().map(SchemaJson::readReference).toList(),
+        fields.find("references").map(JsonValue::items).orElse(List.of()).stream()
+            .map(SchemaJson::readReference)
+            .toList(),
         objectIn(fields, "metadata"),
         objectIn(fields, "ruleSet"));
   }
@@ -42,7 +47,10 @@ public final class SchemaJson {
       json.objects(
           "references",
           schema.references(),
-          it -> json.field("name", it.name()).field("subject", it.subject()).field("version", it.version()));
+          it ->
+              json.field("name", it.name())
+                  .field("subject", it.subject())
+                  .field("version", it.version()));
     }
     writeObject(json, "metadata", schema.metadata());
     writeObject(json, "ruleSet", schema.ruleSet());
@@ -65,7 +73,8 @@ public final class SchemaJson {
       return name.isEmpty() ? SchemaType.AVRO : SchemaType.valueOf(name);
     } catch (IllegalArgumentException unknown) {
       throw new RegistryException(
-          RegistryException.INVALID_SCHEMA, "schemaType must be one of " + Arrays.toString(SchemaType.values()));
+          RegistryException.INVALID_SCHEMA,
+          "schemaType must be one of " + Arrays.toString(SchemaType.values()));
     }
   }
 

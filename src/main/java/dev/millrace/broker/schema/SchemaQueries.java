@@ -36,7 +36,8 @@ public final class SchemaQueries {
         .map(
             all ->
                 all.stream()
-                    .filter(it -> it.name().startsWith(prefix) && !it.versions(withDeleted).isEmpty())
+                    .filter(
+                        it -> it.name().startsWith(prefix) && !it.versions(withDeleted).isEmpty())
                     .filter(it -> rights.mayRead(principal, it.name()))
                     .toList());
   }
@@ -50,8 +51,10 @@ public final class SchemaQueries {
         });
   }
 
-  public Future<VersionedSchema> version(Principal principal, String name, int number, boolean withDeleted) {
-    return subject(principal, name).compose(subject -> withSchema(name, subject.require(number, withDeleted)));
+  public Future<VersionedSchema> version(
+      Principal principal, String name, int number, boolean withDeleted) {
+    return subject(principal, name)
+        .compose(subject -> withSchema(name, subject.require(number, withDeleted)));
   }
 
   /** With only the uses that the principal may read. It takes one of those. */
@@ -64,7 +67,10 @@ public final class SchemaQueries {
         .map(found -> found.orElseThrow(() -> RegistryException.noSchema(id)))
         .map(
             found -> {
-              List<Use> uses = found.uses().stream().filter(it -> rights.mayRead(principal, it.subject())).toList();
+              List<Use> uses =
+                  found.uses().stream()
+                      .filter(it -> rights.mayRead(principal, it.subject()))
+                      .toList();
               if (uses.isEmpty()) {
                 throw rights.refusalOfId(principal, id);
               }
@@ -98,7 +104,8 @@ public final class SchemaQueries {
    * Why the schema could not follow one version, or else why it could not be registered. Empty if
    * it could.
    */
-  public Future<List<String>> check(Principal principal, String name, SchemaText given, Optional<Integer> number) {
+  public Future<List<String>> check(
+      Principal principal, String name, SchemaText given, Optional<Integer> number) {
     return subject(principal, name)
         .compose(
             subject -> {
@@ -107,14 +114,19 @@ public final class SchemaQueries {
                   number.isEmpty() || (live.isEmpty() && number.get() == Subject.LATEST)
                       ? subject.compatibility().compared(live)
                       : List.of(subject.require(number.get(), false));
-              return checker.parse(principal, given).compose(parsed -> checker.problems(parsed, subject, compared));
+              return checker
+                  .parse(principal, given)
+                  .compose(parsed -> checker.problems(parsed, subject, compared));
             });
   }
 
   /** The ids of the schemas that refer to the version. */
   public Future<List<Integer>> referrers(Principal principal, String name, int number) {
     return subject(principal, name)
-        .compose(subject -> registry.query(new FindReferrers(name, subject.require(number, false).number()), List.of()));
+        .compose(
+            subject ->
+                registry.query(
+                    new FindReferrers(name, subject.require(number, false).number()), List.of()));
   }
 
   private Future<VersionedSchema> withSchema(String subject, Subject.Version version) {

@@ -1,10 +1,10 @@
 package dev.millrace.broker.schema;
-import dev.millrace.broker.rpc.Futures;
-import dev.millrace.record.SchemaIds;
-import dev.millrace.record.Batch;
 
+import dev.millrace.broker.rpc.Futures;
 import dev.millrace.broker.schema.SchemaCache.Entry;
 import dev.millrace.bus.Loop;
+import dev.millrace.record.Batch;
+import dev.millrace.record.SchemaIds;
 import dev.millrace.schema.ParsedSchema;
 import dev.millrace.schema.SchemaSet;
 import io.vertx.core.Future;
@@ -38,7 +38,9 @@ public final class SchemaResolver {
     return directory;
   }
 
-  /** Complete at once if all are cached. It fails, retriably, while the registry cannot be asked. */
+  /**
+   * Complete at once if all are cached. It fails, retriably, while the registry cannot be asked.
+   */
   public Future<SchemaSet> resolve(Collection<Integer> ids) {
     if (ids.isEmpty() || !directory.isInUse()) {
       return Future.succeededFuture(SchemaSet.NONE);
@@ -56,7 +58,10 @@ public final class SchemaResolver {
     }
     return missing.isEmpty()
         ? Future.succeededFuture(setOf(found))
-        : directory.findIds(missing).compose(known -> loadAll(known, found)).map(unused -> setOf(found));
+        : directory
+            .findIds(missing)
+            .compose(known -> loadAll(known, found))
+            .map(unused -> setOf(found));
   }
 
   /** For the records of these batches, which it may decompress on a worker. */
@@ -76,19 +81,24 @@ public final class SchemaResolver {
 
   /** One after another, so that the texts of many are never in memory at once. */
   private Future<?> loadAll(List<Integer> ids, Map<Integer, Entry> found) {
-    return Futures.forEach(ids, id -> load(id).onSuccess(entry -> entry.ifPresent(it -> found.put(id, it))));
+    return Futures.forEach(
+        ids, id -> load(id).onSuccess(entry -> entry.ifPresent(it -> found.put(id, it))));
   }
 
   private Future<Optional<Entry>> load(int id) {
     Entry cached = cache.find(id);
-    Future<Optional<Entry>> running = cached == null ? loading.get(id) : Future.succeededFuture(Optional.of(cached));
+    Future<Optional<Entry>> running =
+        cached == null ? loading.get(id) : Future.succeededFuture(Optional.of(cached));
     if (running != null) {
       return running;
     }
     Future<Optional<Entry>> started =
         directory
             .sourceOf(id)
-            .compose(source -> loop.computeWorkers().run(() -> source.map(it -> cache.parse(id, it, loop.monotonicMs()))));
+            .compose(
+                source ->
+                    loop.computeWorkers()
+                        .run(() -> source.map(it -> cache.parse(id, it, loop.monotonicMs()))));
     loading.put(id, started);
     return started.andThen(unused -> loading.remove(id));
   }

@@ -1,5 +1,4 @@
 package dev.millrace.broker.schema;
-import java.util.stream.Collectors;
 
 import static java.util.Objects.requireNonNull;
 
@@ -21,6 +20,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Executors;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Applies a topic's {@code schema.validation}. A missing key, and a tombstone's value, pass. */
@@ -32,7 +32,8 @@ public final class SchemaValidator {
   private static final int MAX_TRUSTED = 100_000;
 
   /** The keys or the values of a topic's records. */
-  private record Part(String name, String subject, Function<RecordContents, byte @Nullable []> payload) {}
+  private record Part(
+      String name, String subject, Function<RecordContents, byte @Nullable []> payload) {}
 
   private record Use(String subject, int id) {}
 
@@ -68,17 +69,25 @@ public final class SchemaValidator {
         .run(() -> usesIn(parts, records))
         .compose(uses -> findAllowed(uses, allowed))
         .compose(unused -> resolver.resolve(allowed.stream().map(Use::id).toList()))
-        .compose(schemas -> loop.computeWorkers().run(Executors.callable(() -> check(parts, records, allowed, schemas))))
+        .compose(
+            schemas ->
+                loop.computeWorkers()
+                    .run(Executors.callable(() -> check(parts, records, allowed, schemas))))
         .mapEmpty();
   }
 
   private static Set<Use> usesIn(List<Part> parts, Iterable<RecordContents> records) {
     Set<Use> uses = new HashSet<>();
     for (RecordContents record : records) {
-      parts.forEach(part -> uses.add(new Use(part.subject(), SchemaFraming.idOf(part.payload().apply(record)))));
+      parts.forEach(
+          part ->
+              uses.add(new Use(part.subject(), SchemaFraming.idOf(part.payload().apply(record)))));
     }
     // Each costs a question, and a batch with more than these is refused for the others.
-    return uses.stream().filter(use -> use.id() != SchemaFraming.NO_ID).limit(MAX_IDS_PER_BATCH).collect(Collectors.toSet());
+    return uses.stream()
+        .filter(use -> use.id() != SchemaFraming.NO_ID)
+        .limit(MAX_IDS_PER_BATCH)
+        .collect(Collectors.toSet());
   }
 
   private Future<Void> findAllowed(Set<Use> uses, Set<Use> allowed) {
@@ -107,7 +116,8 @@ public final class SchemaValidator {
         });
   }
 
-  private static void check(List<Part> parts, Iterable<RecordContents> records, Set<Use> allowed, SchemaSet schemas) {
+  private static void check(
+      List<Part> parts, Iterable<RecordContents> records, Set<Use> allowed, SchemaSet schemas) {
     var invalid = new BitSet();
     String firstProblem = null;
     int index = 0;
@@ -116,7 +126,8 @@ public final class SchemaValidator {
         String problem = problemOf(part, part.payload().apply(record), allowed, schemas);
         if (problem != null) {
           invalid.set(index);
-          firstProblem = firstProblem == null ? "has a " + part.name() + " that " + problem : firstProblem;
+          firstProblem =
+              firstProblem == null ? "has a " + part.name() + " that " + problem : firstProblem;
         }
       }
       index++;
@@ -126,17 +137,20 @@ public final class SchemaValidator {
     }
   }
 
-  private static @Nullable String problemOf(Part part, byte @Nullable [] payload, Set<Use> allowed, SchemaSet schemas) {
+  private static @Nullable String problemOf(
+      Part part, byte @Nullable [] payload, Set<Use> allowed, SchemaSet schemas) {
     if (payload == null) {
       return null;
     }
     int id = SchemaFraming.idOf(payload);
     if (id == SchemaFraming.NO_ID) {
-      return "names no schema, and the topic's schema.validation asks for one of subject " + part.subject();
+      return "names no schema, and the topic's schema.validation asks for one of subject "
+          + part.subject();
     }
     ParsedSchema schema = schemas.schemas().get(id);
     if (schema == null || !allowed.contains(new Use(part.subject(), id))) {
-      return "names schema %d, which is no usable version of subject %s".formatted(id, part.subject());
+      return "names schema %d, which is no usable version of subject %s"
+          .formatted(id, part.subject());
     }
     try {
       schema.validate(schema.decode(payload, SchemaFraming.BYTES));

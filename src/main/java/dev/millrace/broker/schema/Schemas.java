@@ -27,7 +27,9 @@ public final class Schemas {
   public Schemas(Loop loop, RegistryClient registry, Shared shared, Authorizer authorizer) {
     isExternal = shared.external().isPresent();
     SchemaDirectory directory =
-        isExternal ? new ExternalRegistry(new RegistryHttpClient(loop, shared.external().orElseThrow())) : registry;
+        isExternal
+            ? new ExternalRegistry(new RegistryHttpClient(loop, shared.external().orElseThrow()))
+            : registry;
     var rights = new SubjectRights(authorizer);
     resolver = new SchemaResolver(loop, directory, shared.cache());
     encoder = new RecordEncoder(loop, resolver, rights);
@@ -65,7 +67,8 @@ public final class Schemas {
   private void requireBuiltIn() {
     if (isExternal) {
       throw new RegistryException(
-          RegistryException.NOT_PERMITTED, "The built-in registry is off: use the one at schemas.url");
+          RegistryException.NOT_PERMITTED,
+          "The built-in registry is off: use the one at schemas.url");
     }
   }
 }

@@ -1,9 +1,9 @@
 package dev.millrace.broker.schema;
-import dev.millrace.audit.AuditEvent;
-import dev.millrace.model.ErrorCode;
-import dev.millrace.model.BrokerException;
 
+import dev.millrace.audit.AuditEvent;
 import dev.millrace.metadata.access.Operation;
+import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
 import dev.millrace.registry.api.RegistryException;
 import dev.millrace.registry.api.Subject;
@@ -21,7 +21,9 @@ record SubjectRights(Authorizer authorizer) {
     if (subject.length() > MAX_NAME_LENGTH || subject.chars().anyMatch(Character::isISOControl)) {
       throw new RegistryException(
           RegistryException.INVALID_SUBJECT,
-          "A subject's name has at most " + MAX_NAME_LENGTH + " characters, and no control character");
+          "A subject's name has at most "
+              + MAX_NAME_LENGTH
+              + " characters, and no control character");
     }
     return subject.equals(Subject.GLOBAL)
         ? Resource.CLUSTER
@@ -35,9 +37,13 @@ record SubjectRights(Authorizer authorizer) {
   /** The usual refusal would name one of the schema's subjects. */
   BrokerException refusalOfId(Principal principal, int id) {
     ErrorCode code = ErrorCode.TOPIC_AUTHORIZATION_FAILED;
-    authorizer.audit().record(AuditEvent.of(principal, "schema.read", "schema:" + id).refused(code));
+    authorizer
+        .audit()
+        .record(AuditEvent.of(principal, "schema.read", "schema:" + id).refused(code));
     return new BrokerException(
-        code, "User %s has no right to describe the topic of any subject with the schema %d".formatted(principal.name(), id));
+        code,
+        "User %s has no right to describe the topic of any subject with the schema %d"
+            .formatted(principal.name(), id));
   }
 
   /** The global settings are no secret, since every subject shows them. */

@@ -82,7 +82,8 @@ final class RecordPrinter implements AutoCloseable {
   /** Without {@code --json} it is an empty line, as a tombstone is. */
   void printRetraction(int partition, long offset, long timestampMs, byte[] key) {
     var message = new RecordContents(timestampMs, key, null, List.of());
-    terminal.writeLine(json ? RecordJson.writeRetraction(partition, offset, message, null) : new byte[0]);
+    terminal.writeLine(
+        json ? RecordJson.writeRetraction(partition, offset, message, null) : new byte[0]);
     printed++;
   }
 

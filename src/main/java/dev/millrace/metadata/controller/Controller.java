@@ -1,5 +1,4 @@
 package dev.millrace.metadata.controller;
-import dev.millrace.metadata.Topic;
 
 import dev.millrace.bus.Address;
 import dev.millrace.bus.Loop;
@@ -10,6 +9,7 @@ import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.NodeLiveness;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.PlacedWrites;
+import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.controller.ControllerRequest.AddAcl;
 import dev.millrace.metadata.controller.ControllerRequest.AddPartitions;
 import dev.millrace.metadata.controller.ControllerRequest.AllocateProducerIds;
@@ -104,7 +104,9 @@ public final class Controller {
     serve(
         EnsureTransactionsTopic.class,
         (delta, request) -> internalTopics.ensure(delta, Topic.TRANSACTIONS));
-    serve(ControllerRequest.EnsureSchemasTopic.class, (delta, request) -> internalTopics.ensure(delta, Topic.SCHEMAS));
+    serve(
+        ControllerRequest.EnsureSchemasTopic.class,
+        (delta, request) -> internalTopics.ensure(delta, Topic.SCHEMAS));
     serve(CompareAndSetPipe.class, PipeControl::compareAndSet);
     rpc.serve(GetMetadataVersion.class, request -> queue.confirmedVersion());
     rpc.serve(DescribeQuorum.class, request -> Future.succeededFuture().map(unused -> quorum()));

@@ -1,4 +1,5 @@
 package dev.millrace.metadata.controller;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.metadata.Metadata;
@@ -36,7 +37,13 @@ final class InternalTopics {
 
   /** Of each coordinator's topic. */
   static final Map<String, Integer> PARTITIONS =
-      Map.of(Topic.GROUPS, Topic.GROUPS_PARTITIONS, Topic.TRANSACTIONS, Topic.TRANSACTIONS_PARTITIONS, Topic.SCHEMAS, 1);
+      Map.of(
+          Topic.GROUPS,
+          Topic.GROUPS_PARTITIONS,
+          Topic.TRANSACTIONS,
+          Topic.TRANSACTIONS_PARTITIONS,
+          Topic.SCHEMAS,
+          1);
 
   private static final long MAX_AUDIT_SEGMENT_MS = 86_400_000;
   private static final long MAX_AUDIT_SEGMENT_BYTES = 64 << 20;

@@ -1,6 +1,4 @@
 package dev.millrace.pipe.file;
-import dev.millrace.pipe.runtime.RecordTransform;
-import dev.millrace.record.RecordContents;
 
 import dev.millrace.config.Settings;
 import dev.millrace.json.JsonValue;
@@ -12,8 +10,10 @@ import dev.millrace.pipe.runtime.PipeRecord;
 import dev.millrace.pipe.runtime.PipeSink;
 import dev.millrace.pipe.runtime.PipeSource;
 import dev.millrace.pipe.runtime.RecordRejectedException;
+import dev.millrace.pipe.runtime.RecordTransform;
 import dev.millrace.pipe.runtime.SourcePosition;
 import dev.millrace.pipe.runtime.TaskContext;
+import dev.millrace.record.RecordContents;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.time.Instant;
@@ -205,7 +205,8 @@ public final class FolderSink implements PipeSink {
       return context.schemas().decode(record).json(false);
     }
     RecordContents message = record.message();
-    byte[] value = RecordTransform.jsonOf(message, context.schemas().of(message).decode(message.value()));
+    byte[] value =
+        RecordTransform.jsonOf(message, context.schemas().of(message).decode(message.value()));
     if (value != null && !JsonValue.isValid(value)) {
       throw new RecordRejectedException("Its value is not JSON");
     }

@@ -1,7 +1,4 @@
 package dev.millrace.pipe.inspect;
-import dev.millrace.stream.render.DecodedRecord;
-import dev.millrace.record.SchemaIds;
-import dev.millrace.schema.SchemaSet;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.rpc.Futures;
@@ -17,6 +14,9 @@ import dev.millrace.pipe.definition.PipeDefinitionParser;
 import dev.millrace.pipe.runtime.PipeRecord;
 import dev.millrace.pipe.runtime.RecordRejectedException;
 import dev.millrace.pipe.runtime.RecordTransform;
+import dev.millrace.record.SchemaIds;
+import dev.millrace.schema.SchemaSet;
+import dev.millrace.stream.render.DecodedRecord;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
@@ -72,11 +72,17 @@ public final class PipePreview {
                   .schemas()
                   .resolver()
                   .resolve(ids.toSet())
-                  .compose(schemas -> broker.loop().backgroundWorkers().run(() -> tryAll(pipe, records, schemas, request.raw())));
+                  .compose(
+                      schemas ->
+                          broker
+                              .loop()
+                              .backgroundWorkers()
+                              .run(() -> tryAll(pipe, records, schemas, request.raw())));
             });
   }
 
-  private static byte[] tryAll(PipeDefinition pipe, List<PipeRecord> records, SchemaSet schemas, boolean raw) {
+  private static byte[] tryAll(
+      PipeDefinition pipe, List<PipeRecord> records, SchemaSet schemas, boolean raw) {
     RecordTransform transform;
     try {
       transform = RecordTransform.of(pipe, unused -> schemas);
@@ -107,7 +113,8 @@ public final class PipePreview {
   }
 
   private static void write(JsonWriter json, PipeRecord record, SchemaSet schemas, boolean raw) {
-    byte[] text = new DecodedRecord(record.partition(), record.offset(), record.message(), schemas).json(raw);
+    byte[] text =
+        new DecodedRecord(record.partition(), record.offset(), record.message(), schemas).json(raw);
     json.embed(text, 0, text.length);
   }
 

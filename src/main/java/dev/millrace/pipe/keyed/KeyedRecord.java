@@ -1,5 +1,4 @@
 package dev.millrace.pipe.keyed;
-import dev.millrace.schema.SchemaSet;
 
 import dev.millrace.filter.FilterInput;
 import dev.millrace.metadata.Topic;
@@ -9,6 +8,7 @@ import dev.millrace.pipe.runtime.RecordRejectedException;
 import dev.millrace.pipe.runtime.RecordTransform;
 import dev.millrace.pipe.runtime.RowKey;
 import dev.millrace.record.RecordContents;
+import dev.millrace.schema.SchemaSet;
 import dev.millrace.stream.rows.Row;
 import java.util.List;
 import java.util.Objects;

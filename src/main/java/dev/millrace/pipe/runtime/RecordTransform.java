@@ -1,13 +1,13 @@
 package dev.millrace.pipe.runtime;
-import dev.millrace.json.DecodedPayload;
-import java.util.function.Function;
-import dev.millrace.schema.SchemaSet;
 
 import dev.millrace.filter.Filter;
 import dev.millrace.filter.FilterInput;
 import dev.millrace.filter.ValueMapper;
+import dev.millrace.json.DecodedPayload;
 import dev.millrace.pipe.definition.PipeDefinition;
 import dev.millrace.record.RecordContents;
+import dev.millrace.schema.SchemaSet;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,10 +17,14 @@ import org.jspecify.annotations.Nullable;
  * @param givesJson whether the target needs what a schema has encoded as JSON
  */
 public record RecordTransform(
-    @Nullable Filter filter, @Nullable ValueMapper map, @Nullable ValueMapper mapKey,
-    Function<RecordContents, SchemaSet> schemas, boolean givesJson) {
+    @Nullable Filter filter,
+    @Nullable ValueMapper map,
+    @Nullable ValueMapper mapKey,
+    Function<RecordContents, SchemaSet> schemas,
+    boolean givesJson) {
   /** Loads CEL only if there is something to compile. */
-  public static RecordTransform of(PipeDefinition pipe, Function<RecordContents, SchemaSet> schemas) {
+  public static RecordTransform of(
+      PipeDefinition pipe, Function<RecordContents, SchemaSet> schemas) {
     String filter = pipe.filter();
     String map = pipe.map();
     String mapKey = pipe.mapKey();
@@ -41,7 +45,9 @@ public record RecordTransform(
     if (filter == null && map == null && mapKey == null && !givesJson) {
       return record;
     }
-    var input = new FilterInput(record.partition(), record.offset(), record.message(), schemas.apply(record.message()));
+    var input =
+        new FilterInput(
+            record.partition(), record.offset(), record.message(), schemas.apply(record.message()));
     return matches(input) ? record.withMessage(mapped(record.message(), input)) : null;
   }
 
@@ -68,7 +74,8 @@ public record RecordTransform(
     return new RecordContents(message.timestamp(), key, value, message.headers());
   }
 
-  private byte @Nullable [] valueOf(RecordContents message, FilterInput input) throws RecordRejectedException {
+  private byte @Nullable [] valueOf(RecordContents message, FilterInput input)
+      throws RecordRejectedException {
     if (map == null) {
       return givesJson ? jsonOf(message, input.decodedValue()) : message.value();
     }
@@ -80,7 +87,8 @@ public record RecordTransform(
   }
 
   /** The record's value, as JSON if a schema has encoded it. */
-  public static byte @Nullable [] jsonOf(RecordContents message, @Nullable DecodedPayload decoded) throws RecordRejectedException {
+  public static byte @Nullable [] jsonOf(RecordContents message, @Nullable DecodedPayload decoded)
+      throws RecordRejectedException {
     if (decoded != null && decoded.json() == null) {
       throw new RecordRejectedException("Its value cannot be decoded. " + decoded.error());
     }
@@ -89,7 +97,9 @@ public record RecordTransform(
 
   private static @Nullable String causeOf(@Nullable String error, FilterInput input) {
     DecodedPayload decoded = input.decodedValue();
-    return decoded == null || decoded.error() == null ? error : error + ". Its value cannot be decoded. " + decoded.error();
+    return decoded == null || decoded.error() == null
+        ? error
+        : error + ". Its value cannot be decoded. " + decoded.error();
   }
 
   private byte @Nullable [] keyOf(RecordContents message, FilterInput input)

@@ -8,7 +8,9 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Finds the schemas of a task's records, and waits for the registry if it must. Not thread-safe. */
+/**
+ * Finds the schemas of a task's records, and waits for the registry if it must. Not thread-safe.
+ */
 public final class TaskSchemas {
   private final BlockingCalls calls;
   private final Set<Integer> askedIds = new HashSet<>();
@@ -31,11 +33,14 @@ public final class TaskSchemas {
   }
 
   public DecodedRecord decode(PipeRecord record) {
-    return new DecodedRecord(record.partition(), record.offset(), record.message(), of(record.message()));
+    return new DecodedRecord(
+        record.partition(), record.offset(), record.message(), of(record.message()));
   }
 
   private void add(int id) {
-    if (id == SchemaFraming.NO_ID || askedIds.contains(id) || !calls.broker().schemas().resolver().directory().isInUse()) {
+    if (id == SchemaFraming.NO_ID
+        || askedIds.contains(id)
+        || !calls.broker().schemas().resolver().directory().isInUse()) {
       return;
     }
     schemas = schemas.plus(calls.await(broker -> broker.schemas().resolver().resolve(List.of(id))));

@@ -178,7 +178,8 @@ public final class PipeTask {
       if (!context.pipe().isFromFile()) {
         CycleDetector.requireNoCycle(context.pipe(), context.allPipes().get());
       }
-      return new RecordProcessor(context, RecordTransform.of(context.pipe(), context.schemas()::of), sink);
+      return new RecordProcessor(
+          context, RecordTransform.of(context.pipe(), context.schemas()::of), sink);
     } catch (BrokerException | InvalidExpressionException e) {
       throw new TaskFailedException(String.valueOf(e.getMessage()));
     }

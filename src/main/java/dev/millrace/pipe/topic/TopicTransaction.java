@@ -1,5 +1,4 @@
 package dev.millrace.pipe.topic;
-import dev.millrace.schema.SchemaSet;
 
 import static java.util.Objects.requireNonNull;
 
@@ -16,6 +15,7 @@ import dev.millrace.pipe.runtime.TaskContext;
 import dev.millrace.pipe.runtime.TaskFailedException;
 import dev.millrace.record.KeyPartitioner;
 import dev.millrace.record.RecordContents;
+import dev.millrace.schema.SchemaSet;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,10 +1,11 @@
 package dev.millrace.registry.api;
-import dev.millrace.model.ErrorCode;
+
 import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
 
 /**
- * A refusal by the registry's rules. Its number is the error code of Confluent's API, and begins with the HTTP
- * status.
+ * A refusal by the registry's rules. Its number is the error code of Confluent's API, and begins
+ * with the HTTP status.
  */
 public final class RegistryException extends BrokerException {
   public static final int INCOMPATIBLE = 409;

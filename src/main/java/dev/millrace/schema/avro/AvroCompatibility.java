@@ -1,14 +1,14 @@
 package dev.millrace.schema.avro;
-import org.apache.avro.SchemaCompatibility.SchemaIncompatibilityType;
-import java.util.LinkedHashSet;
-import java.util.HashSet;
-import java.util.Set;
 
+import java.util.HashSet;
 import java.util.Iterator;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaCompatibility;
 import org.apache.avro.SchemaCompatibility.Incompatibility;
+import org.apache.avro.SchemaCompatibility.SchemaIncompatibilityType;
 
 /** Avro's rules for resolving a writer's schema against a reader's, with each field by its name. */
 final class AvroCompatibility {
@@ -27,14 +27,19 @@ final class AvroCompatibility {
 
   private void compare(Schema reader, Schema writer, String outerPath) {
     for (Incompatibility found :
-        SchemaCompatibility.checkReaderWriterCompatibility(reader, writer).getResult().getIncompatibilities()) {
+        SchemaCompatibility.checkReaderWriterCompatibility(reader, writer)
+            .getResult()
+            .getIncompatibilities()) {
       String path = pathOf(reader, found.getLocation(), outerPath);
       int before = problems.size();
       if (found.getType() == SchemaIncompatibilityType.MISSING_UNION_BRANCH) {
         compareBranches(found.getReaderFragment(), found.getWriterFragment(), path);
       }
       if (problems.size() == before) {
-        problems.add((path.isEmpty() ? "the type " + reader.getName() : "the field " + path) + " " + reasonOf(found));
+        problems.add(
+            (path.isEmpty() ? "the type " + reader.getName() : "the field " + path)
+                + " "
+                + reasonOf(found));
       }
     }
   }
@@ -43,7 +48,9 @@ final class AvroCompatibility {
   private void compareBranches(Schema union, Schema writer, String path) {
     for (Schema written : writer.isUnion() ? writer.getTypes() : List.of(writer)) {
       Integer index = union.getIndexNamed(written.getFullName());
-      if (index != null && (written.getType() != Schema.Type.RECORD || comparedRecords.add(written.getFullName()))) {
+      if (index != null
+          && (written.getType() != Schema.Type.RECORD
+              || comparedRecords.add(written.getFullName()))) {
         compare(union.getTypes().get(index), written, path);
       }
     }
@@ -56,7 +63,8 @@ final class AvroCompatibility {
       case READER_FIELD_MISSING_DEFAULT_VALUE -> "has no default, and the writer lacks it";
       case MISSING_ENUM_SYMBOLS -> "lacks the symbols " + found.getMessage() + ", and a default";
       case FIXED_SIZE_MISMATCH ->
-          "has %d bytes, and the writer's %d".formatted(reader.getFixedSize(), writer.getFixedSize());
+          "has %d bytes, and the writer's %d"
+              .formatted(reader.getFixedSize(), writer.getFixedSize());
       case NAME_MISMATCH ->
           "is named %s, and the writer's %s".formatted(reader.getFullName(), writer.getFullName());
       case TYPE_MISMATCH, MISSING_UNION_BRANCH ->

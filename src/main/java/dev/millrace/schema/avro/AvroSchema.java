@@ -41,7 +41,8 @@ public final class AvroSchema implements ParsedSchema {
       Schema schema = parser.setValidateDefaults(isNew).parse(source.text());
       // Avro's own text would spell out the types that are imported.
       return new AvroSchema(
-          schema, source.imports().isEmpty() ? schema.toString() : new String(json.compact(false), UTF_8));
+          schema,
+          source.imports().isEmpty() ? schema.toString() : new String(json.compact(false), UTF_8));
     } catch (AvroRuntimeException | BrokerException | IllegalArgumentException wrong) {
       throw new InvalidSchemaException(String.valueOf(wrong.getMessage()));
     } catch (NullPointerException undefined) {
@@ -74,7 +75,8 @@ public final class AvroSchema implements ParsedSchema {
   public Decoded decode(byte[] payload, int from) throws UndecodableException {
     if (isBareBytes()) {
       byte[] bytes = Arrays.copyOfRange(payload, from, payload.length);
-      return new Decoded(new JsonWriter().string(Base64.getEncoder().encode(bytes)).toBytes(), null);
+      return new Decoded(
+          new JsonWriter().string(Base64.getEncoder().encode(bytes)).toBytes(), null);
     }
     return new Decoded(new AvroInput(payload, from).readWhole(type), null);
   }

@@ -39,7 +39,8 @@ final class AvroTypes {
           new AvroType(
               in -> in.json.number(in.binary.readInt()),
               (value, out) ->
-                  out.binary.writeLong(Scalars.integer(value, Integer.MIN_VALUE, Integer.MAX_VALUE)));
+                  out.binary.writeLong(
+                      Scalars.integer(value, Integer.MIN_VALUE, Integer.MAX_VALUE)));
       case LONG ->
           new AvroType(
               in -> in.json.number(in.binary.readLong()),
@@ -114,7 +115,9 @@ final class AvroTypes {
     return new AvroType(
         in -> {
           in.json.beginArray();
-          for (long left = in.readBlockCount(); left > 0; left = left > 1 ? left - 1 : in.readBlockCount()) {
+          for (long left = in.readBlockCount();
+              left > 0;
+              left = left > 1 ? left - 1 : in.readBlockCount()) {
             in.readMember(item);
           }
           in.json.endArray();
@@ -133,7 +136,9 @@ final class AvroTypes {
     return new AvroType(
         in -> {
           in.json.beginObject();
-          for (long left = in.readBlockCount(); left > 0; left = left > 1 ? left - 1 : in.readBlockCount()) {
+          for (long left = in.readBlockCount();
+              left > 0;
+              left = left > 1 ? left - 1 : in.readBlockCount()) {
             in.json.name(new String(in.readUtf8(), UTF_8));
             in.readMember(item);
           }
@@ -193,7 +198,8 @@ final class AvroTypes {
     if (value != null) {
       field.type().writer().write(value, out);
     } else if (declared.hasDefaultValue() || declared.schema().isNullable()) {
-      Object fallback = declared.hasDefaultValue() ? GenericData.get().getDefaultValue(declared) : null;
+      Object fallback =
+          declared.hasDefaultValue() ? GenericData.get().getDefaultValue(declared) : null;
       new GenericDatumWriter<>(declared.schema()).write(fallback, out.binary);
     } else {
       throw given.object().refuse("needs the field " + JsonValue.quote(declared.name()));

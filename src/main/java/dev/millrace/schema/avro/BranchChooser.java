@@ -7,7 +7,9 @@ import java.util.function.ToIntFunction;
 import java.util.stream.IntStream;
 import org.apache.avro.Schema;
 
-/** Orders a union's branches for each kind of JSON value, so that the narrowest that fits is taken. */
+/**
+ * Orders a union's branches for each kind of JSON value, so that the narrowest that fits is taken.
+ */
 final class BranchChooser {
   private static final int UNFIT = Integer.MAX_VALUE;
 
@@ -74,7 +76,8 @@ final class BranchChooser {
 
   private static List<Integer> ofTypes(List<Schema> branches, Schema.Type... types) {
     List<Schema.Type> order = List.of(types);
-    return ranked(branches, it -> order.contains(it.getType()) ? order.indexOf(it.getType()) : UNFIT);
+    return ranked(
+        branches, it -> order.contains(it.getType()) ? order.indexOf(it.getType()) : UNFIT);
   }
 
   private static List<Integer> ranked(List<Schema> branches, ToIntFunction<Schema> rank) {

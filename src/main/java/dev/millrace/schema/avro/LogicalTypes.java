@@ -45,7 +45,8 @@ final class LogicalTypes {
   /** {@code size} is negative unless it is fixed. */
   private static AvroType decimal(Decimal type, int size) {
     return new AvroType(
-        in -> in.json.literal(plain(size < 0 ? in.readBytes() : in.readFixed(size), type.getScale())),
+        in ->
+            in.json.literal(plain(size < 0 ? in.readBytes() : in.readFixed(size), type.getScale())),
         (value, out) -> {
           BigDecimal given = Scalars.decimal(value).stripTrailingZeros();
           if (given.scale() > type.getScale()
@@ -82,7 +83,9 @@ final class LogicalTypes {
   }
 
   private static String plain(byte[] unscaled, int scale) throws UndecodableException {
-    if (unscaled.length == 0 || unscaled.length > MAX_DECIMAL_BYTES || Math.abs((long) scale) > MAX_SCALE) {
+    if (unscaled.length == 0
+        || unscaled.length > MAX_DECIMAL_BYTES
+        || Math.abs((long) scale) > MAX_SCALE) {
       throw new UndecodableException(
           "a decimal has %d bytes and a scale of %d".formatted(unscaled.length, scale));
     }
@@ -112,14 +115,17 @@ final class LogicalTypes {
   private static AvroType duration() {
     return new AvroType(
         in -> {
-          ByteBuffer parts = ByteBuffer.wrap(in.readFixed(DURATION_BYTES)).order(ByteOrder.LITTLE_ENDIAN);
+          ByteBuffer parts =
+              ByteBuffer.wrap(in.readFixed(DURATION_BYTES)).order(ByteOrder.LITTLE_ENDIAN);
           in.json.string(
               String.format(
                   Locale.ROOT,
                   "P%dM%dDT%sS",
                   Integer.toUnsignedLong(parts.getInt()),
                   Integer.toUnsignedLong(parts.getInt()),
-                  BigDecimal.valueOf(Integer.toUnsignedLong(parts.getInt()), 3).stripTrailingZeros().toPlainString()));
+                  BigDecimal.valueOf(Integer.toUnsignedLong(parts.getInt()), 3)
+                      .stripTrailingZeros()
+                      .toPlainString()));
         },
         (value, out) -> {
           Matcher given = DURATION.matcher(value.string());
@@ -129,7 +135,10 @@ final class LogicalTypes {
           ByteBuffer parts = ByteBuffer.allocate(DURATION_BYTES).order(ByteOrder.LITTLE_ENDIAN);
           for (int group = 1; group <= 3; group++) {
             String part = given.group(group);
-            long count = part == null ? 0 : new BigDecimal(part).movePointRight(group == 3 ? 3 : 0).longValue();
+            long count =
+                part == null
+                    ? 0
+                    : new BigDecimal(part).movePointRight(group == 3 ? 3 : 0).longValue();
             if (count >>> Integer.SIZE != 0) {
               throw notDuration(value);
             }

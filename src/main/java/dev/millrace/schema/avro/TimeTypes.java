@@ -70,7 +70,10 @@ final class TimeTypes {
 
   static @Nullable AvroType of(Schema schema) {
     boolean isInt = schema.getType() == Schema.Type.INT;
-    String name = schema.getLogicalType() == null ? schema.getProp("connect.name") : schema.getLogicalType().getName();
+    String name =
+        schema.getLogicalType() == null
+            ? schema.getProp("connect.name")
+            : schema.getLogicalType().getName();
     TimeType type = name == null ? null : BY_NAME.get(name);
     if (type == null || !(isInt || schema.getType() == Schema.Type.LONG)) {
       return null;

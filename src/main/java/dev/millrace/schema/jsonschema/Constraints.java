@@ -18,11 +18,13 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a writer's schema says of one value, with its {@code $ref} and {@code allOf} taken in. Of two
- * keywords with one name only one is kept, so it may allow more than the schema does, and never less.
+ * What a writer's schema says of one value, with its {@code $ref} and {@code allOf} taken in. Of
+ * two keywords with one name only one is kept, so it may allow more than the schema does, and never
+ * less.
  */
 final class Constraints {
-  private static final List<String> ALL_TYPES = List.of("null", "boolean", "number", "string", "array", "object");
+  private static final List<String> ALL_TYPES =
+      List.of("null", "boolean", "number", "string", "array", "object");
 
   private final Map<String, Node> keywords = new HashMap<>();
   private final Map<String, Node> properties = new LinkedHashMap<>();
@@ -52,7 +54,11 @@ final class Constraints {
     for (String choice : List.of("anyOf", "oneOf")) {
       Node branches = keywords.get(choice);
       if (branches != null) {
-        return branches.json().valueStream().map(branch -> with(choice, branches.at(branch))).toList();
+        return branches
+            .json()
+            .valueStream()
+            .map(branch -> with(choice, branches.at(branch)))
+            .toList();
       }
     }
     List<String> types = types();
@@ -89,15 +95,23 @@ final class Constraints {
   }
 
   static @Nullable List<JsonNode> listedIn(JsonNode constant, JsonNode choices) {
-    return !constant.isMissingNode() ? List.of(constant) : choices.isArray() ? choices.valueStream().toList() : null;
+    return !constant.isMissingNode()
+        ? List.of(constant)
+        : choices.isArray() ? choices.valueStream().toList() : null;
   }
 
   static List<String> typesIn(JsonNode type) {
-    return type.isMissingNode() ? ALL_TYPES : type.isArray() ? type.valueStream().map(JsonNode::asText).toList() : List.of(type.asText());
+    return type.isMissingNode()
+        ? ALL_TYPES
+        : type.isArray()
+            ? type.valueStream().map(JsonNode::asText).toList()
+            : List.of(type.asText());
   }
 
   static String typeOf(JsonNode value) {
-    return value.canConvertToExactIntegral() ? "integer" : value.getNodeType().name().toLowerCase(Locale.ROOT);
+    return value.canConvertToExactIntegral()
+        ? "integer"
+        : value.getNodeType().name().toLowerCase(Locale.ROOT);
   }
 
   private List<String> types() {
@@ -132,7 +146,8 @@ final class Constraints {
       switch (keyword.getKey()) {
         case "allOf" -> value.forEach(part -> parts.add(schema.at(part)));
         case "required" -> value.forEach(name -> required.add(name.asText()));
-        case "properties" -> value.properties().forEach(it -> properties.put(it.getKey(), schema.at(it.getValue())));
+        case "properties" ->
+            value.properties().forEach(it -> properties.put(it.getKey(), schema.at(it.getValue())));
         default -> keywords.put(keyword.getKey(), schema.at(value));
       }
     }

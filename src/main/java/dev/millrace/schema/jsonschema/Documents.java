@@ -39,7 +39,9 @@ final class Documents {
 
   Documents(SchemaSource source) {
     root = read(source.text());
-    source.imports().forEach(each -> imports.put(each.name().replaceFirst("^(\\.+/)+", ""), read(each.text())));
+    source
+        .imports()
+        .forEach(each -> imports.put(each.name().replaceFirst("^(\\.+/)+", ""), read(each.text())));
   }
 
   Node root() {

@@ -60,7 +60,8 @@ public final class JsonSchema implements ParsedSchema {
   public Decoded decode(byte[] payload, int from) throws UndecodableException {
     byte[] json = Arrays.copyOfRange(payload, from, payload.length);
     if (!JsonValue.isValid(json)) {
-      throw new UndecodableException("it is not JSON of at most " + JsonValue.MAX_DEPTH + " levels");
+      throw new UndecodableException(
+          "it is not JSON of at most " + JsonValue.MAX_DEPTH + " levels");
     }
     return new Decoded(JsonWriter.withoutLineBreaks(json), null);
   }
@@ -87,6 +88,7 @@ public final class JsonSchema implements ParsedSchema {
   }
 
   private static String compact(String text, boolean sortsNames) {
-    return new String(JsonValue.parse(text.getBytes(UTF_8), "The schema").compact(sortsNames), UTF_8);
+    return new String(
+        JsonValue.parse(text.getBytes(UTF_8), "The schema").compact(sortsNames), UTF_8);
   }
 }

@@ -16,7 +16,8 @@ import java.util.Set;
 
 /**
  * Finds what a writer's schema allows and a reader's does not. Where it cannot tell, it takes the
- * change to be incompatible. As in Confluent's registry, a property that has a default may become required.
+ * change to be incompatible. As in Confluent's registry, a property that has a default may become
+ * required.
  */
 final class SubsetCheck {
   private static final int MAX_STEPS = 1_000_000;
@@ -24,9 +25,22 @@ final class SubsetCheck {
   /** A reader may have these only as the writer has them. */
   private static final List<String> UNCOMPARED =
       List.of(
-          "not", "if", "then", "else", "dependencies", "dependentRequired", "dependentSchemas", "propertyNames",
-          "patternProperties", "contains", "minContains", "maxContains", "unevaluatedItems", "unevaluatedProperties",
-          "$dynamicRef", "$recursiveRef");
+          "not",
+          "if",
+          "then",
+          "else",
+          "dependencies",
+          "dependentRequired",
+          "dependentSchemas",
+          "propertyNames",
+          "patternProperties",
+          "contains",
+          "minContains",
+          "maxContains",
+          "unevaluatedItems",
+          "unevaluatedProperties",
+          "$dynamicRef",
+          "$recursiveRef");
 
   /** By reader, the writers that it is being compared with. A schema can hold itself. */
   private final Map<JsonNode, Set<JsonNode>> inProgress = new IdentityHashMap<>();
@@ -40,7 +54,9 @@ final class SubsetCheck {
   }
 
   private List<String> compare(Node reader, Node writer, String path) {
-    Set<JsonNode> writers = inProgress.computeIfAbsent(reader.json(), unused -> Collections.newSetFromMap(new IdentityHashMap<>()));
+    Set<JsonNode> writers =
+        inProgress.computeIfAbsent(
+            reader.json(), unused -> Collections.newSetFromMap(new IdentityHashMap<>()));
     if (!writers.add(writer.json())) {
       return List.of();
     }
@@ -61,13 +77,20 @@ final class SubsetCheck {
     List<Constraints> cases = writer.split();
     if (cases != null) {
       // One case says enough, where each of six types would say the same.
-      return cases.stream().map(it -> compare(reader, it, path)).filter(it -> !it.isEmpty()).findFirst().orElse(problems);
+      return cases.stream()
+          .map(it -> compare(reader, it, path))
+          .filter(it -> !it.isEmpty())
+          .findFirst()
+          .orElse(problems);
     }
     if (json.equals(BooleanNode.FALSE)) {
       return List.of(problem(path, "is not allowed, and the writer may have it"));
     }
     if (!allowsType(json, writer.type())) {
-      return List.of(problem(path, "is %s, and the writer's may be %s".formatted(json.get("type"), writer.type())));
+      return List.of(
+          problem(
+              path,
+              "is %s, and the writer's may be %s".formatted(json.get("type"), writer.type())));
     }
     compareParts(reader, writer, path, problems);
     ValueLimits.problems(json, writer).forEach(reason -> problems.add(problem(path, reason)));
@@ -78,7 +101,9 @@ final class SubsetCheck {
     }
     UNCOMPARED.stream()
         .filter(keyword -> json.has(keyword) && !json.get(keyword).equals(writer.get(keyword)))
-        .forEach(keyword -> problems.add(problem(path, "has another " + keyword + " than the writer's")));
+        .forEach(
+            keyword ->
+                problems.add(problem(path, "has another " + keyword + " than the writer's")));
     return problems;
   }
 
@@ -104,30 +129,54 @@ final class SubsetCheck {
     }
   }
 
-  private void compareProperties(Node reader, Constraints writer, String path, List<String> problems) {
+  private void compareProperties(
+      Node reader, Constraints writer, String path, List<String> problems) {
     JsonNode json = reader.json();
     String prefix = path.isEmpty() ? "" : path + ".";
-    Node readersOthers = reader.at(json.has("additionalProperties") ? json.get("additionalProperties") : BooleanNode.TRUE);
-    Node writersOthers = writer.get("patternProperties").isEmpty() ? writer.schemaAt("additionalProperties") : writer.schemaAt("");
+    Node readersOthers =
+        reader.at(
+            json.has("additionalProperties") ? json.get("additionalProperties") : BooleanNode.TRUE);
+    Node writersOthers =
+        writer.get("patternProperties").isEmpty()
+            ? writer.schemaAt("additionalProperties")
+            : writer.schemaAt("");
     for (Map.Entry<String, JsonNode> property : json.path("properties").properties()) {
       String name = property.getKey();
       Node written = writer.properties().get(name);
-      List<String> found = compare(reader.at(property.getValue()), written == null ? writersOthers : written, prefix + name);
+      List<String> found =
+          compare(
+              reader.at(property.getValue()),
+              written == null ? writersOthers : written,
+              prefix + name);
       if (written == null && !found.isEmpty()) {
-        found = List.of(problem(prefix + name, "is new, and the writer may have any value there, since its additionalProperties is not false"));
+        found =
+            List.of(
+                problem(
+                    prefix + name,
+                    "is new, and the writer may have any value there, since its additionalProperties is not false"));
       }
       problems.addAll(found);
     }
-    writer.properties().forEach(
-        (name, written) -> {
-          if (!json.path("properties").has(name)) {
-            problems.addAll(compare(readersOthers, written, prefix + name));
-          }
-        });
-    problems.addAll(compare(readersOthers, json.has("patternProperties") ? writer.schemaAt("additionalProperties") : writersOthers, prefix + "*"));
+    writer
+        .properties()
+        .forEach(
+            (name, written) -> {
+              if (!json.path("properties").has(name)) {
+                problems.addAll(compare(readersOthers, written, prefix + name));
+              }
+            });
+    problems.addAll(
+        compare(
+            readersOthers,
+            json.has("patternProperties") ? writer.schemaAt("additionalProperties") : writersOthers,
+            prefix + "*"));
     for (JsonNode name : json.path("required")) {
-      if (!writer.requires(name.asText()) && !json.path("properties").path(name.asText()).has("default")) {
-        problems.add(problem(prefix + name.asText(), "is required and has no default, and the writer may lack it"));
+      if (!writer.requires(name.asText())
+          && !json.path("properties").path(name.asText()).has("default")) {
+        problems.add(
+            problem(
+                prefix + name.asText(),
+                "is required and has no default, and the writer may lack it"));
       }
     }
   }
@@ -141,11 +190,15 @@ final class SubsetCheck {
     Node writersFirst = writer.schemaAt(writerListsItems ? "items" : "prefixItems");
     Node readersRest = reader.at(json.path(readerListsItems ? "additionalItems" : "items"));
     Node writersRest = writer.schemaAt(writerListsItems ? "additionalItems" : "items");
-    for (int index = 0; index < Math.max(readersFirst.size(), writersFirst.json().size()); index++) {
+    for (int index = 0;
+        index < Math.max(readersFirst.size(), writersFirst.json().size());
+        index++) {
       problems.addAll(
           compare(
               readersFirst.has(index) ? reader.at(readersFirst.get(index)) : readersRest,
-              writersFirst.json().has(index) ? writersFirst.at(writersFirst.json().get(index)) : writersRest,
+              writersFirst.json().has(index)
+                  ? writersFirst.at(writersFirst.json().get(index))
+                  : writersRest,
               path + "[" + index + "]"));
     }
     problems.addAll(compare(readersRest, writersRest, path + "[]"));

@@ -1,5 +1,4 @@
 package dev.millrace.schema.jsonschema;
-import com.networknt.schema.OutputFormat;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -7,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.networknt.schema.AbsoluteIri;
 import com.networknt.schema.ExecutionConfig;
 import com.networknt.schema.ExecutionContext;
+import com.networknt.schema.OutputFormat;
 import com.networknt.schema.Schema;
 import com.networknt.schema.SchemaException;
 import com.networknt.schema.SchemaLocation;
@@ -27,7 +27,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Validates JSON by one schema, within a bound on the work. As by the standard, a format is not checked. */
+/**
+ * Validates JSON by one schema, within a bound on the work. As by the standard, a format is not
+ * checked.
+ */
 final class Validator {
   /** Keywords that are tried for a value, and characters that one pattern reads. */
   private static final int BASE_STEPS = 100_000;
@@ -40,9 +43,18 @@ final class Validator {
 
   /** The first is for a schema that names none, as in Confluent's registry. */
   private static final List<Dialect> DIALECTS =
-      Stream.of(Dialects.getDraft7(), Dialects.getDraft4(), Dialects.getDraft6(), Dialects.getDraft201909(), Dialects.getDraft202012())
+      Stream.of(
+              Dialects.getDraft7(),
+              Dialects.getDraft4(),
+              Dialects.getDraft6(),
+              Dialects.getDraft201909(),
+              Dialects.getDraft202012())
           // By default, each unknown keyword is logged and remembered for good.
-          .map(it -> Dialect.builder(it).unknownKeywordFactory((name, context) -> new AnnotationKeyword(name)).build())
+          .map(
+              it ->
+                  Dialect.builder(it)
+                      .unknownKeywordFactory((name, context) -> new AnnotationKeyword(name))
+                      .build())
           .toList();
 
   private static final SchemaRegistryConfig CONFIG =
@@ -65,11 +77,17 @@ final class Validator {
   Validator(Documents documents, boolean isNew) {
     JsonNode root = documents.root().json();
     SchemaRegistry registry =
-        SchemaRegistry.withDialects(DIALECTS, builder -> builder.schemaRegistryConfig(CONFIG).schemaLoader(new Imports(documents)));
+        SchemaRegistry.withDialects(
+            DIALECTS,
+            builder -> builder.schemaRegistryConfig(CONFIG).schemaLoader(new Imports(documents)));
     try {
       if (isNew) {
         String dialect = root.path("$schema").asText(DIALECTS.get(0).getId());
-        Problem problem = check(registry.getSchema(SchemaLocation.of(registry.getDialect(dialect).getId())), root, root.toString().length());
+        Problem problem =
+            check(
+                registry.getSchema(SchemaLocation.of(registry.getDialect(dialect).getId())),
+                root,
+                root.toString().length());
         if (problem != null) {
           throw new InvalidSchemaException("$" + problem.path() + " " + problem.reason());
         }
@@ -85,8 +103,13 @@ final class Validator {
   @Nullable Problem check(byte[] json) {
     try {
       return check(schema, Documents.JSON.readTree(json), json.length);
-    } catch (IOException | SchemaException | ArithmeticException | IllegalArgumentException | InvalidSchemaException unreadable) {
-      return new Problem("", "cannot be validated: " + shortened(String.valueOf(unreadable.getMessage())));
+    } catch (IOException
+        | SchemaException
+        | ArithmeticException
+        | IllegalArgumentException
+        | InvalidSchemaException unreadable) {
+      return new Problem(
+          "", "cannot be validated: " + shortened(String.valueOf(unreadable.getMessage())));
     }
   }
 
@@ -99,15 +122,24 @@ final class Validator {
     }
     return context.getErrors().stream()
         .findFirst()
-        .map(error -> new Problem(error.getInstanceLocation().toString().substring(1), "does not fit: " + shortened(error.getMessage())))
+        .map(
+            error ->
+                new Problem(
+                    error.getInstanceLocation().toString().substring(1),
+                    "does not fit: " + shortened(error.getMessage())))
         .orElse(null);
   }
 
   private static String shortened(String reason) {
-    return reason.length() > MAX_REASON_LENGTH ? reason.substring(0, MAX_REASON_LENGTH) + "..." : reason;
+    return reason.length() > MAX_REASON_LENGTH
+        ? reason.substring(0, MAX_REASON_LENGTH) + "..."
+        : reason;
   }
 
-  /** Gives a schema's registered references and the library's copies of the meta-schemas, and fetches nothing. */
+  /**
+   * Gives a schema's registered references and the library's copies of the meta-schemas, and
+   * fetches nothing.
+   */
   private static final class Imports extends SchemaLoader {
     private final Documents documents;
 
@@ -122,10 +154,15 @@ final class Validator {
       InputStreamSource source =
           name.matches("https?://json-schema\\.org/[\\w/-]+#?")
               ? super.getSchemaResource(location)
-              : documents.find(name).<InputStreamSource>map(json -> () -> new ByteArrayInputStream(json.toString().getBytes(UTF_8))).orElse(null);
+              : documents
+                  .find(name)
+                  .<InputStreamSource>map(
+                      json -> () -> new ByteArrayInputStream(json.toString().getBytes(UTF_8)))
+                  .orElse(null);
       if (source == null) {
         throw new InvalidSchemaException(
-            "It refers to %s, which is not among its references; nothing is fetched".formatted(name.replace("https://schema.invalid/", "")));
+            "It refers to %s, which is not among its references; nothing is fetched"
+                .formatted(name.replace("https://schema.invalid/", "")));
       }
       return source;
     }
@@ -154,7 +191,8 @@ final class Validator {
     private final StepBudget budget;
 
     CountedContext(StepBudget budget) {
-      super(ExecutionConfig.builder().locale(Locale.ENGLISH).formatAssertionsEnabled(false).build());
+      super(
+          ExecutionConfig.builder().locale(Locale.ENGLISH).formatAssertionsEnabled(false).build());
       this.budget = budget;
     }
 

@@ -14,7 +14,8 @@ final class ValueLimits {
 
   /** Higher is stricter: an upper limit is negated. */
   private record Limit(BigDecimal at, boolean isExclusive) {
-    static final Comparator<Limit> ORDER = Comparator.comparing(Limit::at).thenComparing(Limit::isExclusive);
+    static final Comparator<Limit> ORDER =
+        Comparator.comparing(Limit::at).thenComparing(Limit::isExclusive);
   }
 
   private final JsonNode reader;
@@ -50,7 +51,9 @@ final class ValueLimits {
     if (allowed != null && written == null) {
       problems.add("lists its values, and the writer's does not");
     } else if (allowed != null && written != null && !allowed.containsAll(written)) {
-      problems.add("lacks the writer's values " + written.stream().filter(it -> !allowed.contains(it)).limit(10).toList());
+      problems.add(
+          "lacks the writer's values "
+              + written.stream().filter(it -> !allowed.contains(it)).limit(10).toList());
     }
   }
 
@@ -82,20 +85,24 @@ final class ValueLimits {
     }
     boolean divides =
         asked.signum() == 0
-            || (given.signum() != 0 && Math.abs((long) given.scale() - asked.scale()) < MAX_SCALE && given.remainder(asked).signum() == 0);
+            || (given.signum() != 0
+                && Math.abs((long) given.scale() - asked.scale()) < MAX_SCALE
+                && given.remainder(asked).signum() == 0);
     if (!divides) {
       problems.add("has a multipleOf that the writer's values need not meet");
     }
   }
 
   /** In draft 4, the exclusive keyword is a flag on the other. */
-  private static @Nullable Limit limitOf(Function<String, JsonNode> schema, String inclusive, String exclusive, int sign) {
+  private static @Nullable Limit limitOf(
+      Function<String, JsonNode> schema, String inclusive, String exclusive, int sign) {
     List<Limit> limits = new ArrayList<>();
     for (String keyword : List.of(inclusive, exclusive)) {
       JsonNode number = schema.apply(keyword);
       if (number.isNumber()) {
         BigDecimal at = sign > 0 ? number.decimalValue() : number.decimalValue().negate();
-        limits.add(new Limit(at, keyword.equals(exclusive) || schema.apply(exclusive).booleanValue()));
+        limits.add(
+            new Limit(at, keyword.equals(exclusive) || schema.apply(exclusive).booleanValue()));
       }
     }
     return limits.stream().max(Limit.ORDER).orElse(null);

@@ -1,11 +1,11 @@
 package dev.millrace.schema.parse;
-import dev.millrace.schema.jsonschema.JsonSchema;
 
 import dev.millrace.schema.InvalidSchemaException;
 import dev.millrace.schema.ParsedSchema;
 import dev.millrace.schema.SchemaSource;
 import dev.millrace.schema.SchemaText;
 import dev.millrace.schema.avro.AvroSchema;
+import dev.millrace.schema.jsonschema.JsonSchema;
 
 /** Call it on a worker: the first schema of a format loads that format's library. */
 public final class SchemaParser {
@@ -17,7 +17,8 @@ public final class SchemaParser {
    * @throws InvalidSchemaException with the reason
    */
   public static ParsedSchema parse(SchemaSource source, boolean isNew) {
-    if (source.text().length() > SchemaText.MAX_LENGTH || source.length() > SchemaSource.MAX_LENGTH) {
+    if (source.text().length() > SchemaText.MAX_LENGTH
+        || source.length() > SchemaSource.MAX_LENGTH) {
       throw new InvalidSchemaException(
           "A schema may have %d characters, and %d with its references"
               .formatted(SchemaText.MAX_LENGTH, SchemaSource.MAX_LENGTH));

@@ -79,7 +79,9 @@ public final class CatchUpReader {
         broker.loop(),
         () ->
             load(principal, version, offset)
-                .compose(chunk -> broker.schemas().resolver().resolve(chunk.schemaIds()).map(chunk::with))
+                .compose(
+                    chunk ->
+                        broker.schemas().resolver().resolve(chunk.schemaIds()).map(chunk::with))
                 .compose(
                     chunk -> spare.run(broker.loop(), () -> work.apply(chunk.spanAt(offset)))));
   }

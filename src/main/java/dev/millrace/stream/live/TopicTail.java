@@ -1,6 +1,4 @@
 package dev.millrace.stream.live;
-import java.util.HashSet;
-import java.util.Set;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.fetch.DelayedFetch;
@@ -20,9 +18,11 @@ import io.vertx.core.Future;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -182,7 +182,8 @@ final class TopicTail {
     return decoded;
   }
 
-  private Future<Map<TailedPartition, DecodedChunk>> withSchemas(Map<TailedPartition, DecodedChunk> decoded) {
+  private Future<Map<TailedPartition, DecodedChunk>> withSchemas(
+      Map<TailedPartition, DecodedChunk> decoded) {
     Set<Integer> ids = new HashSet<>();
     decoded.values().forEach(chunk -> ids.addAll(chunk.schemaIds()));
     return broker

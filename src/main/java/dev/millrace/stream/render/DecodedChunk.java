@@ -1,15 +1,15 @@
 package dev.millrace.stream.render;
-import java.util.Set;
-import dev.millrace.record.SchemaIds;
-import dev.millrace.schema.SchemaSet;
 
 import dev.millrace.model.PartitionId;
 import dev.millrace.record.AbortedTxn;
 import dev.millrace.record.Batch;
 import dev.millrace.record.RecordCursor;
+import dev.millrace.record.SchemaIds;
+import dev.millrace.schema.SchemaSet;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /**
@@ -55,7 +55,8 @@ public record DecodedChunk(List<RecordSpan> spans, long bytes, Set<Integer> sche
       position += batch.size();
     }
     splitter.endSpan(position < batches.writerIndex() ? reached : fetched.nextOffset());
-    return new DecodedChunk(splitter.spans, batches.capacity() + splitter.extraBytes, splitter.schemaIds.toSet());
+    return new DecodedChunk(
+        splitter.spans, batches.capacity() + splitter.extraBytes, splitter.schemaIds.toSet());
   }
 
   public DecodedChunk with(SchemaSet schemas) {
@@ -63,7 +64,8 @@ public record DecodedChunk(List<RecordSpan> spans, long bytes, Set<Integer> sche
       return this;
     }
     boolean lacksSome = !schemaIds.stream().allMatch(schemas::has);
-    return new DecodedChunk(spans.stream().map(span -> span.with(schemas, lacksSome)).toList(), bytes, schemaIds);
+    return new DecodedChunk(
+        spans.stream().map(span -> span.with(schemas, lacksSome)).toList(), bytes, schemaIds);
   }
 
   public long from() {
@@ -127,7 +129,9 @@ public record DecodedChunk(List<RecordSpan> spans, long bytes, Set<Integer> sche
 
     void endSpan(long next) {
       if (next > spanFrom || spans.isEmpty()) {
-        spans.add(new RecordSpan(partition, spanFrom, next, spanBytes, List.copyOf(ranges), SchemaSet.NONE, false));
+        spans.add(
+            new RecordSpan(
+                partition, spanFrom, next, spanBytes, List.copyOf(ranges), SchemaSet.NONE, false));
       }
       ranges.clear();
       spanFrom = next;

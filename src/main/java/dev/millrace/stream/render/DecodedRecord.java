@@ -1,13 +1,13 @@
 package dev.millrace.stream.render;
-import dev.millrace.json.DecodedPayload;
-import dev.millrace.schema.SchemaSet;
 
 import dev.millrace.filter.Filter;
 import dev.millrace.filter.FilterInput;
 import dev.millrace.filter.IndexField;
+import dev.millrace.json.DecodedPayload;
 import dev.millrace.json.RecordJson;
 import dev.millrace.record.Header;
 import dev.millrace.record.RecordContents;
+import dev.millrace.schema.SchemaSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -83,7 +83,8 @@ public final class DecodedRecord {
     }
     DecodedPayload value = raw ? schemas.leaveEncoded(message.value()) : filterInput.decodedValue();
     boolean isJson = !raw && value == null && filterInput.hasJsonPayload();
-    byte[] encoded = RecordJson.writeChecked(partition, offset, message, isJson, keyFor(raw), value);
+    byte[] encoded =
+        RecordJson.writeChecked(partition, offset, message, isJson, keyFor(raw), value);
     if (raw) {
       rawJson = encoded;
     } else {
@@ -99,7 +100,9 @@ public final class DecodedRecord {
   /** The key as a lookup names it: its own bytes, unless a schema decodes it. */
   public byte @Nullable [] spelledKey() {
     DecodedPayload decoded = filterInput.decodedKey();
-    return decoded == null || decoded.json() == null ? message.key() : DecodedPayload.spell(decoded.json());
+    return decoded == null || decoded.json() == null
+        ? message.key()
+        : DecodedPayload.spell(decoded.json());
   }
 
   public SchemaSet schemas() {

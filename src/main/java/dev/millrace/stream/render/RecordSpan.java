@@ -1,8 +1,8 @@
 package dev.millrace.stream.render;
-import dev.millrace.schema.SchemaSet;
 
 import dev.millrace.model.PartitionId;
 import dev.millrace.record.RecordCursor;
+import dev.millrace.schema.SchemaSet;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
@@ -15,7 +15,13 @@ import java.util.function.Predicate;
  * @param lacksSchemas whether it may name a schema that is yet to be registered
  */
 public record RecordSpan(
-    PartitionId partition, long from, long next, int bytes, List<BatchRange> ranges, SchemaSet schemas, boolean lacksSchemas) {
+    PartitionId partition,
+    long from,
+    long next,
+    int bytes,
+    List<BatchRange> ranges,
+    SchemaSet schemas,
+    boolean lacksSchemas) {
   /** {@code count} records of one batch, following the cursor's position. */
   record BatchRange(RecordCursor position, int count) {}
 
@@ -34,7 +40,13 @@ public record RecordSpan(
     }
     RecordSpan first = spans.get(0);
     return new RecordSpan(
-        first.partition, first.from, spans.get(spans.size() - 1).next, bytes, ranges, first.schemas, first.lacksSchemas);
+        first.partition,
+        first.from,
+        spans.get(spans.size() - 1).next,
+        bytes,
+        ranges,
+        first.schemas,
+        first.lacksSchemas);
   }
 
   RecordSpan with(SchemaSet found, boolean lacksSome) {

@@ -1,10 +1,10 @@
 package dev.millrace.stream.rows;
-import dev.millrace.schema.SchemaSet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.record.Header;
 import dev.millrace.record.RecordContents;
+import dev.millrace.schema.SchemaSet;
 import dev.millrace.stream.render.DecodedRecord;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -115,7 +115,8 @@ public final class Row {
         headers.add(new Header(LengthPrefixed.getText(stored), LengthPrefixed.get(stored)));
       }
       record =
-          new DecodedRecord(partition, offset, new RecordContents(timestamp, key, value, headers), schemas);
+          new DecodedRecord(
+              partition, offset, new RecordContents(timestamp, key, value, headers), schemas);
     }
     return record;
   }

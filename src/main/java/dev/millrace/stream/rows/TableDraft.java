@@ -1,10 +1,10 @@
 package dev.millrace.stream.rows;
-import dev.millrace.json.DecodedPayload;
-import dev.millrace.schema.SchemaSet;
 
 import com.google.common.primitives.Longs;
 import dev.millrace.filter.IndexField;
+import dev.millrace.json.DecodedPayload;
 import dev.millrace.metadata.Topic;
+import dev.millrace.schema.SchemaSet;
 import dev.millrace.stream.render.DecodedRecord;
 import dev.millrace.stream.store.StoreSession;
 import java.util.ArrayList;
@@ -182,8 +182,10 @@ public final class TableDraft {
       boundsVersion +=
           before.start == progress.start && before.leaderEpoch == progress.leaderEpoch ? 0 : 1;
     }
-    var header = new TableHeader(keys.table(), nowMs, splitKeys, deadline, schemaIds, List.copyOf(indexes));
+    var header =
+        new TableHeader(keys.table(), nowMs, splitKeys, deadline, schemaIds, List.copyOf(indexes));
     session.put(TableKeys.header(topic.id()), header.encode());
-    return new TableState(topic.id(), header, partitions, topic.increases(), boundsVersion, schemas);
+    return new TableState(
+        topic.id(), header, partitions, topic.increases(), boundsVersion, schemas);
   }
 }

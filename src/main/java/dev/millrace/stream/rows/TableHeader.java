@@ -24,9 +24,15 @@ import java.util.UUID;
  * @param splitKeys how many keys have rows in several partitions
  */
 public record TableHeader(
-    int number, long usedMs, long splitKeys, TombstoneDeadline deadline, TableSchemas schemas, List<TableIndex> indexes) {
+    int number,
+    long usedMs,
+    long splitKeys,
+    TombstoneDeadline deadline,
+    TableSchemas schemas,
+    List<TableIndex> indexes) {
   public static TableHeader empty(int number, long nowMs) {
-    return new TableHeader(number, nowMs, 0, TombstoneDeadline.PASSED, TableSchemas.NONE, List.of());
+    return new TableHeader(
+        number, nowMs, 0, TombstoneDeadline.PASSED, TableSchemas.NONE, List.of());
   }
 
   /** Every table in the store, by its topic's id. */

@@ -1,11 +1,11 @@
 package dev.millrace.stream.rows;
-import dev.millrace.json.DecodedPayload;
-import java.util.Arrays;
 
 import com.google.common.primitives.Longs;
+import dev.millrace.json.DecodedPayload;
 import dev.millrace.stream.render.DecodedRecord;
 import dev.millrace.stream.store.StoreSession;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -79,7 +79,10 @@ public final class TableSnapshot {
     return Head.decode(session.get(keys.heads(key)));
   }
 
-  /** Visits the heads of the keys with the prefix, and maybe of others, until the visitor returns false. */
+  /**
+   * Visits the heads of the keys with the prefix, and maybe of others, until the visitor returns
+   * false.
+   */
   public void scanHeads(byte[] prefix, Predicate<Head> visitor) {
     byte[] from = keys.heads(prefix);
     session.scan(
@@ -101,7 +104,8 @@ public final class TableSnapshot {
       return null;
     }
     rowsRead++;
-    return new Row(partition, offset, stored, () -> successorOf(partition, offset), state.schemas());
+    return new Row(
+        partition, offset, stored, () -> successorOf(partition, offset), state.schemas());
   }
 
   /**

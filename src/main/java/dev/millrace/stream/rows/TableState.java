@@ -1,9 +1,9 @@
 package dev.millrace.stream.rows;
-import dev.millrace.schema.SchemaSet;
 
 import dev.millrace.filter.IndexField;
 import dev.millrace.metadata.PartitionIncreases;
 import dev.millrace.metadata.Topic;
+import dev.millrace.schema.SchemaSet;
 import dev.millrace.stream.store.StoreSession;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param boundsVersion changes whenever a log start moves or a leader epoch begins, which readers'
  *     tokens must follow, and with the first split key, at which a group's members must stop
- * @param schemas of the header's ids. A table that was just read has none until its feeder adds them.
+ * @param schemas of the header's ids. A table that was just read has none until its feeder adds
+ *     them.
  */
 public record TableState(
     UUID topicId,

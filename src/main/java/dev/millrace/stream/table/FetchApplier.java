@@ -1,13 +1,9 @@
 package dev.millrace.stream.table;
-import dev.millrace.stream.rows.TableSchemas;
-import dev.millrace.stream.rows.TableState;
-import java.util.HashSet;
-import java.util.Set;
-import dev.millrace.schema.SchemaSet;
 
 import dev.millrace.metadata.Topic;
 import dev.millrace.model.PartitionId;
 import dev.millrace.partition.api.PartitionRequest.ReadResult;
+import dev.millrace.schema.SchemaSet;
 import dev.millrace.stream.live.LiveSpan;
 import dev.millrace.stream.render.Change;
 import dev.millrace.stream.render.DecodedChunk;
@@ -16,11 +12,15 @@ import dev.millrace.stream.render.FetchedBatches;
 import dev.millrace.stream.render.RecordSpan;
 import dev.millrace.stream.rows.PartitionProgress;
 import dev.millrace.stream.rows.TableEditor;
+import dev.millrace.stream.rows.TableSchemas;
+import dev.millrace.stream.rows.TableState;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Queue;
+import java.util.Set;
 
 /** Applies one fetch to a table, on a worker, in commits of a bounded size. */
 final class FetchApplier {
@@ -96,7 +96,8 @@ final class FetchApplier {
     if (held.differsFrom(found, schemaIds)) {
       throw new SchemasChangedException();
     }
-    if (!held.equals(held.with(found, schemaIds)) || found.hasRegistry() != state.schemas().hasRegistry()) {
+    if (!held.equals(held.with(found, schemaIds))
+        || found.hasRegistry() != state.schemas().hasRegistry()) {
       file.edit(topic, nowMs, draft -> draft.addSchemas(found, schemaIds));
     }
     decoded.forEach(this::apply);

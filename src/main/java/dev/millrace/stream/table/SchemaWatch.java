@@ -43,7 +43,11 @@ final class SchemaWatch {
         .compose(
             found ->
                 loop.diskWorkers()
-                    .run(Executors.callable(() -> file.edit(topic, nowMs, draft -> draft.addSchemas(found, Set.of())))));
+                    .run(
+                        Executors.callable(
+                            () ->
+                                file.edit(
+                                    topic, nowMs, draft -> draft.addSchemas(found, Set.of())))));
   }
 
   /** Nothing waits for it, so a registry that is down leaves the table as it is. */

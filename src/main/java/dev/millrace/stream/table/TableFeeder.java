@@ -1,6 +1,4 @@
 package dev.millrace.stream.table;
-import java.util.concurrent.Executors;
-import dev.millrace.model.Workers;
 
 import static java.util.Objects.requireNonNull;
 
@@ -15,6 +13,7 @@ import dev.millrace.metadata.Topic;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
+import dev.millrace.model.Workers;
 import dev.millrace.partition.api.OffsetBounds;
 import dev.millrace.partition.api.PartitionRequest.ReadPosition;
 import dev.millrace.partition.api.PartitionRequest.ReadResult;
@@ -33,6 +32,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Executors;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -286,7 +286,11 @@ final class TableFeeder implements LogContinuity.Listener {
             ids ->
                 ids.isEmpty()
                     ? Future.succeededFuture()
-                    : schemaWatch.resolve(ids).compose(found -> workers.run(Executors.callable(() -> applier.applyWith(found)))))
+                    : schemaWatch
+                        .resolve(ids)
+                        .compose(
+                            found ->
+                                workers.run(Executors.callable(() -> applier.applyWith(found)))))
         .onSuccess(unused -> publish(applier.published()))
         .mapEmpty();
   }

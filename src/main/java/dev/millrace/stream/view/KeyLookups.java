@@ -1,7 +1,4 @@
 package dev.millrace.stream.view;
-import dev.millrace.stream.rows.TableSnapshot;
-import java.util.Comparator;
-import java.nio.ByteBuffer;
 
 import static java.util.Objects.requireNonNull;
 
@@ -21,6 +18,7 @@ import dev.millrace.stream.render.DecodedChunk;
 import dev.millrace.stream.render.DecodedRecord;
 import dev.millrace.stream.render.FetchedBatches;
 import dev.millrace.stream.render.Selection;
+import dev.millrace.stream.rows.TableSnapshot;
 import dev.millrace.stream.rows.TableState;
 import dev.millrace.stream.seek.SharedStartOffsets;
 import dev.millrace.stream.table.KeyTable;
@@ -28,7 +26,9 @@ import dev.millrace.stream.table.TableNeed;
 import dev.millrace.stream.view.UnstableKeySearch.OpenRun;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -165,7 +165,11 @@ public final class KeyLookups {
       Map<ByteBuffer, List<DecodedRecord>> byKey = new LinkedHashMap<>();
       rows.keysSpelled(key).forEach(each -> byKey.put(ByteBuffer.wrap(each), new ArrayList<>()));
       for (DecodedRecord record : unstable) {
-        byKey.computeIfAbsent(ByteBuffer.wrap(requireNonNull(record.message().key())), unused -> new ArrayList<>()).add(record);
+        byKey
+            .computeIfAbsent(
+                ByteBuffer.wrap(requireNonNull(record.message().key())),
+                unused -> new ArrayList<>())
+            .add(record);
       }
       return byKey.entrySet().stream()
           .flatMap(each -> rows.newest(each.getKey().array(), each.getValue()).stream())
@@ -229,7 +233,9 @@ public final class KeyLookups {
           .broker()
           .reads()
           .read(Principal.NODE, read)
-          .compose(result -> loop.computeWorkers().run(() -> FetchedBatches.copyOf(partition, offset, result)))
+          .compose(
+              result ->
+                  loop.computeWorkers().run(() -> FetchedBatches.copyOf(partition, offset, result)))
           .compose(
               fetched ->
                   sources

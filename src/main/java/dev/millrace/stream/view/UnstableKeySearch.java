@@ -1,15 +1,15 @@
 package dev.millrace.stream.view;
-import dev.millrace.json.DecodedPayload;
-import java.util.List;
-import dev.millrace.schema.SchemaSet;
 
+import dev.millrace.json.DecodedPayload;
 import dev.millrace.record.Batch;
 import dev.millrace.record.RecordCursor;
 import dev.millrace.record.TransactionMarker;
+import dev.millrace.schema.SchemaSet;
 import dev.millrace.stream.render.DecodedRecord;
 import dev.millrace.stream.render.FetchedBatches;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -114,7 +114,8 @@ final class UnstableKeySearch {
 
   private boolean isSpelledLikeKey(DecodedRecord record) {
     byte[] spelled = record.spelledKey();
-    return !Arrays.equals(spelled, record.message().key()) && spellings.stream().anyMatch(it -> Arrays.equals(it, spelled));
+    return !Arrays.equals(spelled, record.message().key())
+        && spellings.stream().anyMatch(it -> Arrays.equals(it, spelled));
   }
 
   private void onCommitted(DecodedRecord record) {

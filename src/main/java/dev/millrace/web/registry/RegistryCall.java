@@ -1,5 +1,4 @@
 package dev.millrace.web.registry;
-import dev.millrace.web.rest.RegistryResponses;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -9,11 +8,8 @@ import dev.millrace.registry.api.RegistryException;
 import dev.millrace.registry.api.Subject;
 import dev.millrace.web.common.WebError;
 import dev.millrace.web.rest.HttpCall;
+import dev.millrace.web.rest.RegistryResponses;
 import io.vertx.core.Future;
-import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpHeaders;
-import io.vertx.core.http.HttpServerRequest;
-import io.vertx.core.http.HttpServerResponse;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BiConsumer;
@@ -29,7 +25,8 @@ public record RegistryCall(HttpCall http) {
 
   void fail(Throwable failure) {
     if (failure instanceof RegistryException refused) {
-      RegistryResponses.sendError(http.response(), refused.status(), refused.number(), refused.getMessage());
+      RegistryResponses.sendError(
+          http.response(), refused.status(), refused.number(), refused.getMessage());
     } else {
       RegistryResponses.sendError(http.response(), WebError.of(failure));
     }
@@ -78,7 +75,10 @@ public record RegistryCall(HttpCall http) {
   /** The part that {@code offset} and {@code limit} ask for. A negative limit is none. */
   <T> List<T> pageOf(List<T> all) {
     int limit = positive(parameter("limit"));
-    return all.stream().skip(positive(parameter("offset"))).limit(limit == 0 ? all.size() : limit).toList();
+    return all.stream()
+        .skip(positive(parameter("offset")))
+        .limit(limit == 0 ? all.size() : limit)
+        .toList();
   }
 
   Future<Void> respond(Consumer<JsonWriter> writer) {

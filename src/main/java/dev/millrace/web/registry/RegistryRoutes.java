@@ -15,7 +15,10 @@ import java.util.function.BiFunction;
 
 /** The registry's routes, and one loop's handlers for them. */
 public final class RegistryRoutes {
-  public record Route(HttpMethod method, String path, BiFunction<RegistryRoutes, RegistryCall, Future<Void>> action) {}
+  public record Route(
+      HttpMethod method,
+      String path,
+      BiFunction<RegistryRoutes, RegistryCall, Future<Void>> action) {}
 
   private static final String SUBJECT = "/subjects/:subject";
   private static final String VERSIONS = SUBJECT + "/versions";

@@ -2,8 +2,8 @@ package dev.millrace.web.registry;
 
 import dev.millrace.broker.rpc.Futures;
 import dev.millrace.broker.schema.SchemaJson;
-import dev.millrace.broker.schema.Schemas;
 import dev.millrace.broker.schema.SchemaQueries.VersionedSchema;
+import dev.millrace.broker.schema.Schemas;
 import dev.millrace.json.JsonWriter;
 import dev.millrace.registry.api.RegistryRequest.Use;
 import dev.millrace.registry.api.Subject;
@@ -23,7 +23,8 @@ record SchemaRoutes(Schemas schemas) {
   }
 
   Future<Void> types(RegistryCall call) {
-    return call.respondWithList(List.of(SchemaType.values()), (json, type) -> json.string(type.name()));
+    return call.respondWithList(
+        List.of(SchemaType.values()), (json, type) -> json.string(type.name()));
   }
 
   Future<Void> contexts(RegistryCall call) {
@@ -33,15 +34,19 @@ record SchemaRoutes(Schemas schemas) {
   Future<Void> list(RegistryCall call) {
     boolean withDeleted = call.flag("deleted");
     boolean onlyLatest = call.flag("latestOnly");
-    return schemas.queries()
+    return schemas
+        .queries()
         .subjects(call.principal(), prefixOf(call), withDeleted)
         .compose(
             subjects -> {
               List<Use> wanted = new ArrayList<>();
               for (Subject subject : subjects) {
                 List<Subject.Version> versions =
-                    onlyLatest ? List.of(subject.require(Subject.LATEST, withDeleted)) : subject.versions(withDeleted);
-                versions.forEach(it -> wanted.add(new Use(subject.name(), it.number(), it.isDeleted())));
+                    onlyLatest
+                        ? List.of(subject.require(Subject.LATEST, withDeleted))
+                        : subject.versions(withDeleted);
+                versions.forEach(
+                    it -> wanted.add(new Use(subject.name(), it.number(), it.isDeleted())));
               }
               return fetchAll(call, call.pageOf(wanted));
             })
@@ -49,13 +54,20 @@ record SchemaRoutes(Schemas schemas) {
   }
 
   Future<Void> byId(RegistryCall call) {
-    return schemas.queries()
+    return schemas
+        .queries()
         .byId(call.principal(), call.id())
-        .compose(found -> call.respond(json -> SchemaJson.write(json.beginObject(), found.schema()).endObject()));
+        .compose(
+            found ->
+                call.respond(
+                    json -> SchemaJson.write(json.beginObject(), found.schema()).endObject()));
   }
 
   Future<Void> text(RegistryCall call) {
-    return schemas.queries().byId(call.principal(), call.id()).compose(found -> call.respondWithText(found.schema().text()));
+    return schemas
+        .queries()
+        .byId(call.principal(), call.id())
+        .compose(found -> call.respondWithText(found.schema().text()));
   }
 
   Future<Void> subjects(RegistryCall call) {
@@ -70,12 +82,17 @@ record SchemaRoutes(Schemas schemas) {
             uses ->
                 call.respondWithList(
                     call.pageOf(uses),
-                    (json, it) -> json.beginObject().field("subject", it.subject()).field("version", it.version()).endObject()));
+                    (json, it) ->
+                        json.beginObject()
+                            .field("subject", it.subject())
+                            .field("version", it.version())
+                            .endObject()));
   }
 
   private Future<List<Use>> uses(RegistryCall call) {
     boolean withDeleted = call.flag("deleted");
-    return schemas.queries()
+    return schemas
+        .queries()
         .byId(call.principal(), call.id())
         .map(found -> found.uses().stream().filter(it -> withDeleted || !it.isDeleted()).toList());
   }
@@ -83,7 +100,13 @@ record SchemaRoutes(Schemas schemas) {
   /** One after another, so that a long list holds up no other client. */
   private Future<List<VersionedSchema>> fetchAll(RegistryCall call, List<Use> wanted) {
     List<VersionedSchema> found = new ArrayList<>();
-    return Futures.forEach(wanted, use -> schemas.queries().version(call.principal(), use.subject(), use.version(), true).onSuccess(found::add))
+    return Futures.forEach(
+            wanted,
+            use ->
+                schemas
+                    .queries()
+                    .version(call.principal(), use.subject(), use.version(), true)
+                    .onSuccess(found::add))
         .map(found);
   }
 }

@@ -49,12 +49,17 @@ record SettingRoutes(WebBackend backend) {
 
   Future<Void> setMode(RegistryCall call) {
     return call.http()
-        .body(backend, body -> nameOf(body.require(MODE), Mode.values(), RegistryException.INVALID_MODE))
-        .compose(mode -> configure(call, Map.of(MODE, mode)).compose(unused -> respondWithMode(call, mode)));
+        .body(
+            backend,
+            body -> nameOf(body.require(MODE), Mode.values(), RegistryException.INVALID_MODE))
+        .compose(
+            mode ->
+                configure(call, Map.of(MODE, mode)).compose(unused -> respondWithMode(call, mode)));
   }
 
   Future<Void> resetMode(RegistryCall call) {
-    return configure(call, Map.of(MODE, "")).compose(before -> respondWithMode(call, before.mode().name()));
+    return configure(call, Map.of(MODE, ""))
+        .compose(before -> respondWithMode(call, before.mode().name()));
   }
 
   private Schemas schemas() {
@@ -62,7 +67,9 @@ record SettingRoutes(WebBackend backend) {
   }
 
   private Future<Subject> configure(RegistryCall call, Map<String, String> settings) {
-    return schemas().admin().configure(call.principal(), call.subject(), settings, call.flag("force"));
+    return schemas()
+        .admin()
+        .configure(call.principal(), call.subject(), settings, call.flag("force"));
   }
 
   /** Refuses a subject that has none of these settings itself, unless the call says otherwise. */
@@ -74,7 +81,8 @@ record SettingRoutes(WebBackend backend) {
         .map(
             subject -> {
               if (!mayInherit && Stream.of(keys).noneMatch(subject.own()::containsKey)) {
-                throw new RegistryException(code, "Subject '%s' has no %s of its own".formatted(subject.name(), keys[0]));
+                throw new RegistryException(
+                    code, "Subject '%s' has no %s of its own".formatted(subject.name(), keys[0]));
               }
               return subject;
             });
@@ -91,12 +99,15 @@ record SettingRoutes(WebBackend backend) {
               }
               switch (name) {
                 case COMPATIBILITY, LEVEL ->
-                    settings.put(COMPATIBILITY, nameOf(value, Compatibility.values(), RegistryException.INVALID_CONFIG));
+                    settings.put(
+                        COMPATIBILITY,
+                        nameOf(value, Compatibility.values(), RegistryException.INVALID_CONFIG));
                 case NORMALIZE -> settings.put(NORMALIZE, String.valueOf(value.bool()));
                 default ->
                     throw new RegistryException(
                         RegistryException.INVALID_CONFIG,
-                        "There is no setting %s; there are compatibility and normalize".formatted(JsonValue.quote(name)));
+                        "There is no setting %s; there are compatibility and normalize"
+                            .formatted(JsonValue.quote(name)));
               }
             });
     return settings;
@@ -106,12 +117,14 @@ record SettingRoutes(WebBackend backend) {
     List<String> names = Stream.of(choices).map(Enum::name).toList();
     String name = given.string().toUpperCase(Locale.ROOT);
     if (!names.contains(name)) {
-      throw new RegistryException(code, given.refuse("must be one of " + String.join(", ", names)).getMessage());
+      throw new RegistryException(
+          code, given.refuse("must be one of " + String.join(", ", names)).getMessage());
     }
     return name;
   }
 
-  private static Future<Void> respondWithConfig(RegistryCall call, String levelName, Subject subject) {
+  private static Future<Void> respondWithConfig(
+      RegistryCall call, String levelName, Subject subject) {
     return call.respond(
         json -> {
           json.beginObject().field(levelName, subject.compatibility().name());

@@ -17,8 +17,14 @@ record SubjectRoutes(WebBackend backend) {
   Future<Void> list(RegistryCall call) {
     boolean onlyDeleted = call.flag("deletedOnly");
     return queries()
-        .subjects(call.principal(), SchemaRoutes.prefixOf(call), onlyDeleted || call.flag("deleted"))
-        .map(all -> all.stream().filter(it -> !onlyDeleted || it.versions(false).isEmpty()).map(Subject::name).toList())
+        .subjects(
+            call.principal(), SchemaRoutes.prefixOf(call), onlyDeleted || call.flag("deleted"))
+        .map(
+            all ->
+                all.stream()
+                    .filter(it -> !onlyDeleted || it.versions(false).isEmpty())
+                    .map(Subject::name)
+                    .toList())
         .compose(names -> call.respondWithList(call.pageOf(names), JsonWriter::string));
   }
 
@@ -28,7 +34,10 @@ record SubjectRoutes(WebBackend backend) {
         .subject(call.principal(), call.subject())
         .map(subject -> subject.requireVersions(onlyDeleted || call.flag("deleted")))
         .map(all -> all.stream().filter(it -> !onlyDeleted || it.isDeleted()).toList())
-        .compose(versions -> call.respondWithList(call.pageOf(versions), (json, it) -> json.number(it.number())));
+        .compose(
+            versions ->
+                call.respondWithList(
+                    call.pageOf(versions), (json, it) -> json.number(it.number())));
   }
 
   Future<Void> version(RegistryCall call) {
@@ -49,7 +58,15 @@ record SubjectRoutes(WebBackend backend) {
     String subject = call.subject();
     boolean normalizes = call.flag("normalize");
     return call.http()
-        .body(backend, body -> new Registration(subject, SchemaJson.read(body), normalizes, given(body, "id"), given(body, "version")))
+        .body(
+            backend,
+            body ->
+                new Registration(
+                    subject,
+                    SchemaJson.read(body),
+                    normalizes,
+                    given(body, "id"),
+                    given(body, "version")))
         .compose(request -> admin().register(call.principal(), request))
         .compose(found -> respond(call, found));
   }
@@ -57,7 +74,15 @@ record SubjectRoutes(WebBackend backend) {
   Future<Void> lookUp(RegistryCall call) {
     return call.http()
         .body(backend, SchemaJson::read)
-        .compose(schema -> queries().lookUp(call.principal(), call.subject(), schema, call.flag("normalize"), call.flag("deleted")))
+        .compose(
+            schema ->
+                queries()
+                    .lookUp(
+                        call.principal(),
+                        call.subject(),
+                        schema,
+                        call.flag("normalize"),
+                        call.flag("deleted")))
         .compose(found -> respond(call, found));
   }
 
@@ -101,7 +126,8 @@ record SubjectRoutes(WebBackend backend) {
   }
 
   private Future<VersionedSchema> find(RegistryCall call) {
-    return queries().version(call.principal(), call.subject(), call.version(), call.flag("deleted"));
+    return queries()
+        .version(call.principal(), call.subject(), call.version(), call.flag("deleted"));
   }
 
   private static Future<Void> respond(RegistryCall call, VersionedSchema found) {
@@ -110,6 +136,8 @@ record SubjectRoutes(WebBackend backend) {
 
   /** Clients send 0 or -1 for none. */
   private static int given(JsonFields body, String name) {
-    return body.find(name).map(it -> (int) Math.max(0, it.wholeNumber(-1, Integer.MAX_VALUE))).orElse(0);
+    return body.find(name)
+        .map(it -> (int) Math.max(0, it.wholeNumber(-1, Integer.MAX_VALUE)))
+        .orElse(0);
   }
 }

@@ -61,7 +61,8 @@ class AvroSchemaTest {
           {'type':'fixed','name':'F','size':12,'logicalType':'duration'} | 0100000002000000ac0d0000 | 'P1M2DT3.5S'
           {'type':'int','logicalType':'timestamp-millis'} | 02 | 1
           """)
-  void eachTypeHasItsJsonAndComesBackTheSame(String type, String hex, String json) throws Exception {
+  void eachTypeHasItsJsonAndComesBackTheSame(String type, String hex, String json)
+      throws Exception {
     assertThat(decode(type, hex)).isEqualTo(json.replace('\'', '"'));
     assertThat(encode(type, json)).isEqualTo(hex);
   }
@@ -81,11 +82,15 @@ class AvroSchemaTest {
     ParsedSchema ours = parse(text);
     for (Object datum : new RandomData(avro, 300, 1, true)) {
       var bytes = new ByteArrayOutputStream();
-      new GenericDatumWriter<>(avro).write(datum, EncoderFactory.get().directBinaryEncoder(bytes, null));
+      new GenericDatumWriter<>(avro)
+          .write(datum, EncoderFactory.get().directBinaryEncoder(bytes, null));
 
-      byte[] again = ours.encode(JsonValue.parse(ours.decode(bytes.toByteArray(), 0).json(), "value"), null);
+      byte[] again =
+          ours.encode(JsonValue.parse(ours.decode(bytes.toByteArray(), 0).json(), "value"), null);
 
-      assertThat(new GenericDatumReader<>(avro).read(null, DecoderFactory.get().binaryDecoder(again, null)))
+      assertThat(
+              new GenericDatumReader<>(avro)
+                  .read(null, DecoderFactory.get().binaryDecoder(again, null)))
           .isEqualTo(datum);
     }
   }
@@ -108,13 +113,16 @@ class AvroSchemaTest {
           {'type':'bytes','logicalType':'decimal','precision':3} | 00 | a decimal has 0 bytes
           """)
   void badBytesAreRefusedWithTheReason(String type, String hex, String reason) {
-    assertThatThrownBy(() -> decode(type, hex)).isInstanceOf(UndecodableException.class).hasMessageContaining(reason);
+    assertThatThrownBy(() -> decode(type, hex))
+        .isInstanceOf(UndecodableException.class)
+        .hasMessageContaining(reason);
   }
 
   @Test
   void depthIsBoundedAsForAnyJson() throws Exception {
     assertThat(JsonValue.isValid(decode(LIST, "02".repeat(99) + "00").getBytes(UTF_8))).isTrue();
-    assertThatThrownBy(() -> decode(LIST, "02".repeat(100) + "00")).hasMessageContaining("deeper than 100");
+    assertThatThrownBy(() -> decode(LIST, "02".repeat(100) + "00"))
+        .hasMessageContaining("deeper than 100");
   }
 
   @ParameterizedTest
@@ -146,16 +154,20 @@ class AvroSchemaTest {
 
   @Test
   void aFieldThatIsLeftOutGetsItsDefaultOrNull() {
-    String schema = recordOf("{'name':'a','type':'int','default':7},{'name':'b','type':['int','null']},{'name':'c','type':'long'}");
+    String schema =
+        recordOf(
+            "{'name':'a','type':'int','default':7},{'name':'b','type':['int','null']},{'name':'c','type':'long'}");
 
     assertThat(encode(schema, "{'c':'9007199254740993'}")).isEqualTo("0e02" + "8280808080808020");
   }
 
   @Test
   void anIncompatibilityNamesItsField() {
-    String inner = "{'name':'in','type':['null',{'type':'record','name':'I','fields':[%s]}]},{'name':'list','type':{'type':'array','items':{'type':'record','name':'J','fields':[%s]}}}";
+    String inner =
+        "{'name':'in','type':['null',{'type':'record','name':'I','fields':[%s]}]},{'name':'list','type':{'type':'array','items':{'type':'record','name':'J','fields':[%s]}}}";
     ParsedSchema old = parse(recordOf(inner.formatted("", "{'name':'n','type':'long'}")));
-    ParsedSchema changed = parse(recordOf(inner.formatted("{'name':'x','type':'int'}", "{'name':'n','type':'int'}")));
+    ParsedSchema changed =
+        parse(recordOf(inner.formatted("{'name':'x','type':'int'}", "{'name':'n','type':'int'}")));
 
     assertThat(changed.problemsReading(old))
         .containsExactlyInAnyOrder(
@@ -177,7 +189,9 @@ class AvroSchemaTest {
           {'type':'record','name':'a b','fields':[]} | a b
           """)
   void aWrongSchemaIsRefusedWithTheReason(String schema, String reason) {
-    assertThatThrownBy(() -> parse(schema)).isInstanceOf(InvalidSchemaException.class).hasMessageContaining(reason);
+    assertThatThrownBy(() -> parse(schema))
+        .isInstanceOf(InvalidSchemaException.class)
+        .hasMessageContaining(reason);
   }
 
   private static String recordOf(String fields) {
@@ -185,7 +199,8 @@ class AvroSchemaTest {
   }
 
   private static ParsedSchema parse(String schema) {
-    return SchemaParser.parse(new SchemaSource(SchemaType.AVRO, schema.replace('\'', '"'), List.of()), true);
+    return SchemaParser.parse(
+        new SchemaSource(SchemaType.AVRO, schema.replace('\'', '"'), List.of()), true);
   }
 
   private static String decode(String schema, String hex) throws UndecodableException {

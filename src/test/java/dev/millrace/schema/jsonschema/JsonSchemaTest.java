@@ -61,24 +61,36 @@ class JsonSchemaTest {
 
   @Test
   void whatDoesNotFitIsRefusedByItsPathThroughAReference() throws Exception {
-    var item = new SchemaSource.Import("item.json", "{\"properties\":{\"n\":{\"maximum\":9007199254740992}},\"x-own\":1}");
+    var item =
+        new SchemaSource.Import(
+            "item.json", "{\"properties\":{\"n\":{\"maximum\":9007199254740992}},\"x-own\":1}");
     ParsedSchema schema =
-        parse("{'$schema':'https://json-schema.org/draft/2020-12/schema','$id':'https://example.com/a/order.json','properties':{'lines':{'items':{'$ref':'item.json'}}}}", item);
+        parse(
+            "{'$schema':'https://json-schema.org/draft/2020-12/schema','$id':'https://example.com/a/order.json','properties':{'lines':{'items':{'$ref':'item.json'}}}}",
+            item);
 
     assertThat(encode(schema, "{'lines':[{'n':1.10}]}")).isEqualTo("{\"lines\":[{\"n\":1.10}]}");
-    assertThatThrownBy(() -> encode(schema, "{'lines':[{},{'n':9007199254740993}]}")).hasMessageContaining("value.lines[1].n does not fit");
+    assertThatThrownBy(() -> encode(schema, "{'lines':[{},{'n':9007199254740993}]}"))
+        .hasMessageContaining("value.lines[1].n does not fit");
     ParsedSchema.Decoded stored = schema.decode("{\"lines\":\n[{\"n\":1e99}]}".getBytes(UTF_8), 0);
     assertThat(new String(stored.json(), UTF_8)).doesNotContain("\n");
     assertThatThrownBy(() -> schema.validate(stored)).hasMessageContaining("$.lines[0].n");
-    assertThatThrownBy(() -> schema.decode("{".getBytes(UTF_8), 0)).hasMessageContaining("not JSON");
+    assertThatThrownBy(() -> schema.decode("{".getBytes(UTF_8), 0))
+        .hasMessageContaining("not JSON");
   }
 
   @Test
   void nothingIsFetched() throws Exception {
     try (var server = new ServerSocket(0, 5, InetAddress.getLoopbackAddress())) {
       String url = "http://127.0.0.1:" + server.getLocalPort() + "/a.json";
-      for (String schema : List.of("{'$ref':'" + url + "'}", "{'$schema':'" + url + "'}", "{'$ref':'classpath:web/openapi.json'}")) {
-        assertThatThrownBy(() -> parse(schema)).as(schema).isInstanceOf(InvalidSchemaException.class);
+      for (String schema :
+          List.of(
+              "{'$ref':'" + url + "'}",
+              "{'$schema':'" + url + "'}",
+              "{'$ref':'classpath:web/openapi.json'}")) {
+        assertThatThrownBy(() -> parse(schema))
+            .as(schema)
+            .isInstanceOf(InvalidSchemaException.class);
       }
       server.setSoTimeout(1);
       assertThatThrownBy(server::accept).isInstanceOf(SocketTimeoutException.class);
@@ -86,28 +98,48 @@ class JsonSchemaTest {
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', quoteCharacter = '~', value = {"[] | an object", "{'type':'text'} | $.type", "{'pattern':'('} | nclosed", "{'$ref':'#/no'} | /no"})
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '~',
+      value = {
+        "[] | an object",
+        "{'type':'text'} | $.type",
+        "{'pattern':'('} | nclosed",
+        "{'$ref':'#/no'} | /no"
+      })
   void aWrongSchemaIsRefusedWithTheReason(String schema, String reason) {
-    assertThatThrownBy(() -> parse(schema)).isInstanceOf(InvalidSchemaException.class).hasMessageContaining(reason);
+    assertThatThrownBy(() -> parse(schema))
+        .isInstanceOf(InvalidSchemaException.class)
+        .hasMessageContaining(reason);
   }
 
   @Test
   void workWithoutEndIsCutShort() {
     String doubling =
         IntStream.range(0, 40)
-            .mapToObj(n -> "'d%d':{'allOf':[{'$ref':'#/definitions/d%2$d'},{'$ref':'#/definitions/d%2$d'}]},".formatted(n, n + 1))
-            .collect(Collectors.joining("", "{'$ref':'#/definitions/d0','definitions':{", "'d40':{'type':'string'}}}"));
+            .mapToObj(
+                n ->
+                    "'d%d':{'allOf':[{'$ref':'#/definitions/d%2$d'},{'$ref':'#/definitions/d%2$d'}]},"
+                        .formatted(n, n + 1))
+            .collect(
+                Collectors.joining(
+                    "", "{'$ref':'#/definitions/d0','definitions':{", "'d40':{'type':'string'}}}"));
 
     for (String schema : List.of(doubling, "{'pattern':'^(.*a){20}b'}", "{'$ref':'#'}")) {
-      assertThatThrownBy(() -> encode(parse(schema), "'" + "a".repeat(40) + "'")).as(schema).hasMessageContaining("too much work");
+      assertThatThrownBy(() -> encode(parse(schema), "'" + "a".repeat(40) + "'"))
+          .as(schema)
+          .hasMessageContaining("too much work");
     }
   }
 
   private static ParsedSchema parse(String schema, SchemaSource.Import... imports) {
-    return SchemaParser.parse(new SchemaSource(SchemaType.JSON, schema.replace('\'', '"'), List.of(imports)), true);
+    return SchemaParser.parse(
+        new SchemaSource(SchemaType.JSON, schema.replace('\'', '"'), List.of(imports)), true);
   }
 
   private static String encode(ParsedSchema schema, String json) {
-    return new String(schema.encode(JsonValue.parse(json.replace('\'', '"').getBytes(UTF_8), "value"), null), UTF_8);
+    return new String(
+        schema.encode(JsonValue.parse(json.replace('\'', '"').getBytes(UTF_8), "value"), null),
+        UTF_8);
   }
 }

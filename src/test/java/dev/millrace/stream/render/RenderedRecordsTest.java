@@ -1,5 +1,4 @@
 package dev.millrace.stream.render;
-import dev.millrace.schema.SchemaSet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -8,6 +7,7 @@ import dev.millrace.filter.Filter;
 import dev.millrace.model.PartitionId;
 import dev.millrace.record.BatchBuilder;
 import dev.millrace.record.RecordContents;
+import dev.millrace.schema.SchemaSet;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
@@ -74,7 +74,10 @@ class RenderedRecordsTest {
   private static RenderedRecords of(long from, long next, int valueBytes, long... offsets) {
     var renderer = new RecordRenderer(new Selection(null, false));
     for (long offset : offsets) {
-      renderer.add(offset, new DecodedRecord(0, offset, contents(valueBytes), SchemaSet.NONE), Effect.RECORD);
+      renderer.add(
+          offset,
+          new DecodedRecord(0, offset, contents(valueBytes), SchemaSet.NONE),
+          Effect.RECORD);
     }
     return renderer.finish(from, next);
   }

@@ -1,5 +1,4 @@
 package dev.millrace.stream.view;
-import dev.millrace.schema.SchemaSet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,6 +9,7 @@ import dev.millrace.metadata.PartitionState.LeaderCandidates;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.settings.TopicSettings;
 import dev.millrace.record.RecordContents;
+import dev.millrace.schema.SchemaSet;
 import dev.millrace.stream.render.DecodedRecord;
 import dev.millrace.stream.render.Effect;
 import dev.millrace.stream.render.EffectSink;
@@ -143,7 +143,10 @@ class ViewScannerTest {
           byte[] value = random.nextInt(5) == 0 ? null : ("" + log.size()).getBytes(UTF_8);
           var record =
               new DecodedRecord(
-                  index, at.end(), new RecordContents(random.nextInt(9), key, value, List.of()), SchemaSet.NONE);
+                  index,
+                  at.end(),
+                  new RecordContents(random.nextInt(9), key, value, List.of()),
+                  SchemaSet.NONE);
           log.add(record);
           edit(
               draft -> {
