@@ -38,5 +38,6 @@ public interface ParsedSchema {
   default void validate(Decoded decoded) throws UndecodableException {}
 
   /** {@code message} is the full name of a Protobuf message. */
+  @SuppressWarnings("ArrayRecordComponent") // Carried, never compared.
   record Decoded(byte[] json, @Nullable String message) {}
 }

@@ -43,7 +43,7 @@ final class SubsetCheck {
           "$recursiveRef");
 
   /** By reader, the writers that it is being compared with. A schema can hold itself. */
-  private final Map<JsonNode, Set<JsonNode>> inProgress = new IdentityHashMap<>();
+  private final IdentityHashMap<JsonNode, Set<JsonNode>> inProgress = new IdentityHashMap<>();
 
   private int steps;
 

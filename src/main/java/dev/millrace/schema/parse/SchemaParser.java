@@ -12,6 +12,8 @@ public final class SchemaParser {
   private SchemaParser() {}
 
   /**
+   * Parses the schema with all that it refers to.
+   *
    * @param isNew whether to refuse mistakes that do not keep a schema from being used, which
    *     another registry may have let pass
    * @throws InvalidSchemaException with the reason
