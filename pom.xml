@@ -195,6 +195,30 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <!-- CEL uses it too, and needs at least the version that it was built with. -->
+      <groupId>com.google.protobuf</groupId>
+      <artifactId>protobuf-java</artifactId>
+      <version>4.36.2</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <!-- Only for its parser of .proto files, so without its code generators. -->
+      <groupId>com.squareup.wire</groupId>
+      <artifactId>wire-schema-jvm</artifactId>
+      <version>7.2.2</version>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>com.palantir.javapoet</groupId>
+          <artifactId>javapoet</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>com.squareup</groupId>
+          <artifactId>kotlinpoet-jvm</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>org.threeten</groupId>
       <artifactId>threeten-extra</artifactId>
       <version>1.11.0</version>

@@ -14,6 +14,11 @@ public interface ParsedSchema {
   /** As {@link #canonicalText}, and the same too where only an order that means nothing differs. */
   String normalizedText();
 
+  /** What {@code format=serialized} asks for: of Protobuf, its descriptor in base64. */
+  default String serializedText() {
+    return canonicalText();
+  }
+
   /**
    * Why a reader with this schema could not read all that a writer with the other writes. Each
    * reason names its field. Empty if it can. The other schema is of the same type.

@@ -4,6 +4,7 @@ import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import java.util.List;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,12 +23,21 @@ public record SchemaText(
   public static final int MAX_LENGTH = 1 << 20;
 
   private static final int BYTES_PER_STRING = 64;
+  private static final Pattern BASE64 = Pattern.compile("[A-Za-z0-9+/]*+={0,2}");
 
   /** {@code name} is what the text calls the other schema: a type, a file or a URL. */
   public record Reference(String name, String subject, int version) {}
 
   public SchemaText(SchemaType type, String text) {
     this(type, text, List.of(), null, null);
+  }
+
+  /**
+   * Whether a Protobuf schema is given as a descriptor in base64, which no .proto file can look
+   * like.
+   */
+  public static boolean isSerialized(String text) {
+    return BASE64.matcher(text.strip()).matches();
   }
 
   public SchemaText with(String otherText, List<Reference> otherReferences) {

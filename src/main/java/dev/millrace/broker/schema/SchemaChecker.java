@@ -69,6 +69,21 @@ record SchemaChecker(
                                 byNumber(compared, held))));
   }
 
+  /** The text of {@link ParsedSchema#serializedText}. */
+  Future<String> serialized(int id) {
+    return resolver
+        .resolve(List.of(id))
+        .compose(
+            held -> {
+              ParsedSchema schema = held.schemas().get(id);
+              if (schema == null) {
+                throw new RegistryException(
+                    RegistryException.SCHEMA_NOT_FOUND, held.whyMissing(id));
+              }
+              return onWorker(schema::serializedText);
+            });
+  }
+
   private static SortedMap<Integer, ParsedSchema> byNumber(List<Version> versions, SchemaSet held) {
     SortedMap<Integer, ParsedSchema> schemas = new TreeMap<>();
     for (Version version : versions) {

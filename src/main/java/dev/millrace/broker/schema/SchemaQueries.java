@@ -9,6 +9,7 @@ import dev.millrace.registry.api.RegistryRequest.Registered;
 import dev.millrace.registry.api.RegistryRequest.Use;
 import dev.millrace.registry.api.Subject;
 import dev.millrace.schema.SchemaText;
+import dev.millrace.schema.SchemaType;
 import dev.millrace.security.Authorizer;
 import io.vertx.core.Future;
 import java.util.List;
@@ -18,6 +19,8 @@ import java.util.Optional;
 public final class SchemaQueries {
   /** One version of a subject, with its schema. */
   public record VersionedSchema(String subject, Subject.Version version, SchemaText schema) {}
+
+  public static final String SERIALIZED = "serialized";
 
   private final RegistryClient registry;
   private final SubjectRights rights;
@@ -76,6 +79,20 @@ public final class SchemaQueries {
               }
               return new Registered(id, found.schema(), found.source(), uses);
             });
+  }
+
+  /**
+   * A schema that was found, in the format that a client asks for. Only Protobuf has a second one.
+   */
+  public Future<SchemaText> inFormat(String format, int id, SchemaText schema) {
+    return format.equalsIgnoreCase(SERIALIZED) && schema.type() == SchemaType.PROTOBUF
+        ? checker.serialized(id).map(text -> schema.with(text, schema.references()))
+        : Future.succeededFuture(schema);
+  }
+
+  public Future<VersionedSchema> inFormat(String format, VersionedSchema found) {
+    return inFormat(format, found.version().id(), found.schema())
+        .map(schema -> new VersionedSchema(found.subject(), found.version(), schema));
   }
 
   /** The subject's newest version that has this schema. */

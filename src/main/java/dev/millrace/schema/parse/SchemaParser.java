@@ -6,6 +6,7 @@ import dev.millrace.schema.SchemaSource;
 import dev.millrace.schema.SchemaText;
 import dev.millrace.schema.avro.AvroSchema;
 import dev.millrace.schema.jsonschema.JsonSchema;
+import dev.millrace.schema.protobuf.ProtobufSchema;
 
 /** Call it on a worker: the first schema of a format loads that format's library. */
 public final class SchemaParser {
@@ -29,7 +30,7 @@ public final class SchemaParser {
       return switch (source.type()) {
         case AVRO -> AvroSchema.parse(source, isNew);
         case JSON -> JsonSchema.parse(source, isNew);
-        case PROTOBUF -> throw new InvalidSchemaException("Protobuf is not supported");
+        case PROTOBUF -> ProtobufSchema.parse(source, isNew);
       };
     } catch (StackOverflowError tooDeep) {
       // The libraries follow named types by recursion, which no bound on the text's depth limits.

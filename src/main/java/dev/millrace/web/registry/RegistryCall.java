@@ -63,6 +63,10 @@ public record RegistryCall(HttpCall http) {
     return http.request().getParam(name, "");
   }
 
+  String format() {
+    return parameter("format");
+  }
+
   /** Python's client sends "True". */
   boolean flag(String name) {
     String given = parameter(name);

@@ -7,6 +7,7 @@ import dev.millrace.broker.schema.Schemas;
 import dev.millrace.json.JsonWriter;
 import dev.millrace.registry.api.RegistryRequest.Use;
 import dev.millrace.registry.api.Subject;
+import dev.millrace.schema.SchemaText;
 import dev.millrace.schema.SchemaType;
 import io.vertx.core.Future;
 import java.util.ArrayList;
@@ -54,20 +55,14 @@ record SchemaRoutes(Schemas schemas) {
   }
 
   Future<Void> byId(RegistryCall call) {
-    return schemas
-        .queries()
-        .byId(call.principal(), call.id())
+    return find(call)
         .compose(
-            found ->
-                call.respond(
-                    json -> SchemaJson.write(json.beginObject(), found.schema()).endObject()));
+            schema ->
+                call.respond(json -> SchemaJson.write(json.beginObject(), schema).endObject()));
   }
 
   Future<Void> text(RegistryCall call) {
-    return schemas
-        .queries()
-        .byId(call.principal(), call.id())
-        .compose(found -> call.respondWithText(found.schema().text()));
+    return find(call).compose(schema -> call.respondWithText(schema.text()));
   }
 
   Future<Void> subjects(RegistryCall call) {
@@ -89,6 +84,13 @@ record SchemaRoutes(Schemas schemas) {
                             .endObject()));
   }
 
+  private Future<SchemaText> find(RegistryCall call) {
+    return schemas
+        .queries()
+        .byId(call.principal(), call.id())
+        .compose(found -> schemas.queries().inFormat(call.format(), found.id(), found.schema()));
+  }
+
   private Future<List<Use>> uses(RegistryCall call) {
     boolean withDeleted = call.flag("deleted");
     return schemas
@@ -106,6 +108,7 @@ record SchemaRoutes(Schemas schemas) {
                 schemas
                     .queries()
                     .version(call.principal(), use.subject(), use.version(), true)
+                    .compose(each -> schemas.queries().inFormat(call.format(), each))
                     .onSuccess(found::add))
         .map(found);
   }

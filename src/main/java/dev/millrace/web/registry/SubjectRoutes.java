@@ -8,6 +8,7 @@ import dev.millrace.broker.schema.SchemaQueries.VersionedSchema;
 import dev.millrace.json.JsonFields;
 import dev.millrace.json.JsonWriter;
 import dev.millrace.registry.api.Subject;
+import dev.millrace.schema.SchemaText;
 import dev.millrace.web.common.WebBackend;
 import io.vertx.core.Future;
 import java.util.Optional;
@@ -41,11 +42,13 @@ record SubjectRoutes(WebBackend backend) {
   }
 
   Future<Void> version(RegistryCall call) {
-    return find(call).compose(found -> respond(call, found));
+    return find(call).compose(found -> respond(call, call.format(), found));
   }
 
   Future<Void> text(RegistryCall call) {
-    return find(call).compose(found -> call.respondWithText(found.schema().text()));
+    return find(call)
+        .compose(found -> queries().inFormat(call.format(), found))
+        .compose(found -> call.respondWithText(found.schema().text()));
   }
 
   Future<Void> referrers(RegistryCall call) {
@@ -67,8 +70,11 @@ record SubjectRoutes(WebBackend backend) {
                     normalizes,
                     given(body, "id"),
                     given(body, "version")))
-        .compose(request -> admin().register(call.principal(), request))
-        .compose(found -> respond(call, found));
+        .compose(
+            request ->
+                admin()
+                    .register(call.principal(), request)
+                    .compose(found -> respond(call, formatOf(call, request.schema()), found)));
   }
 
   Future<Void> lookUp(RegistryCall call) {
@@ -82,8 +88,8 @@ record SubjectRoutes(WebBackend backend) {
                         call.subject(),
                         schema,
                         call.flag("normalize"),
-                        call.flag("deleted")))
-        .compose(found -> respond(call, found));
+                        call.flag("deleted"))
+                    .compose(found -> respond(call, formatOf(call, schema), found)));
   }
 
   Future<Void> delete(RegistryCall call) {
@@ -130,8 +136,17 @@ record SubjectRoutes(WebBackend backend) {
         .version(call.principal(), call.subject(), call.version(), call.flag("deleted"));
   }
 
-  private static Future<Void> respond(RegistryCall call, VersionedSchema found) {
-    return call.respond(json -> SchemaJson.writeVersion(json, found));
+  /** A client that sends a descriptor keeps the answer, and later reads it as one. */
+  private static String formatOf(RegistryCall call, SchemaText given) {
+    return call.format().isEmpty() && SchemaText.isSerialized(given.text())
+        ? SchemaQueries.SERIALIZED
+        : call.format();
+  }
+
+  private Future<Void> respond(RegistryCall call, String format, VersionedSchema found) {
+    return queries()
+        .inFormat(format, found)
+        .compose(shown -> call.respond(json -> SchemaJson.writeVersion(json, shown)));
   }
 
   /** Clients send 0 or -1 for none. */
